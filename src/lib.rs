@@ -1,0 +1,14 @@
+//! A language and simulator for factories and warehouses.
+
+mod catalog;
+mod diagnostic;
+mod engine;
+mod eval;
+mod formats;
+mod ir;
+mod lower;
+mod report;
+mod source;
+mod study;
+mod syntax;
+mod units;
