@@ -1,1 +1,262 @@
+//! Files, their text, and places in it.
 
+use std::collections::HashMap;
+use std::fmt;
+use std::fs;
+use std::io::{self, Read};
+use std::ops::Range;
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use encoding_rs::{Encoding, UTF_8};
+use serde::Serialize;
+
+/// The largest model file, in bytes.
+pub const MAX_MODEL_BYTES: u64 = 32 << 20;
+/// The largest table file, in bytes.
+pub const MAX_TABLE_BYTES: u64 = 512 << 20;
+
+/// A file in [`Sources`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+pub struct FileId(pub u32);
+
+/// A stretch of a file's text, in bytes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+pub struct Span {
+    pub file: FileId,
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Span {
+    pub fn new(file: FileId, range: Range<usize>) -> Span {
+        Span { file, start: range.start as u32, end: range.end as u32 }
+    }
+
+    /// The smallest span that covers both, which must lie in one file.
+    pub fn to(self, other: Span) -> Span {
+        Span { file: self.file, start: self.start.min(other.start), end: self.end.max(other.end) }
+    }
+
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
+
+/// A place in a file as people and editors count it. All three count from 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Position {
+    pub line: u32,
+    /// In characters.
+    pub column: u32,
+    /// In UTF-16 code units, as the language server protocol counts.
+    pub utf16_column: u32,
+}
+
+/// The text of every file that a model has read.
+#[derive(Clone, Debug, Default)]
+pub struct Sources {
+    files: Vec<Source>,
+}
+
+#[derive(Clone, Debug)]
+struct Source {
+    path: PathBuf,
+    text: Arc<str>,
+    line_starts: Vec<u32>,
+}
+
+impl Sources {
+    pub fn add(&mut self, path: impl Into<PathBuf>, text: impl Into<Arc<str>>) -> FileId {
+        let text = text.into();
+        self.files.push(Source { path: path.into(), line_starts: line_starts(&text), text });
+        FileId(self.files.len() as u32 - 1)
+    }
+
+    /// Reads and decodes a model file, and adds it.
+    pub fn load(&mut self, files: &dyn Files, path: &Path) -> Result<FileId, FileError> {
+        let bytes = files.read(path, MAX_MODEL_BYTES)?;
+        Ok(self.add(path, decode(&bytes, UTF_8)?))
+    }
+
+    pub fn path(&self, file: FileId) -> &Path {
+        &self.files[file.0 as usize].path
+    }
+
+    pub fn text(&self, file: FileId) -> &Arc<str> {
+        &self.files[file.0 as usize].text
+    }
+
+    /// The text that a span covers.
+    pub fn snippet(&self, span: Span) -> &str {
+        self.text(span.file).get(span.range()).unwrap_or_default()
+    }
+
+    pub fn position(&self, file: FileId, offset: u32) -> Position {
+        let source = &self.files[file.0 as usize];
+        let line = source.line_starts.partition_point(|&start| start <= offset) - 1;
+        let before = &source.text[source.line_starts[line] as usize..source.text.floor_char_boundary(offset as usize)];
+        Position {
+            line: line as u32,
+            column: before.chars().count() as u32,
+            utf16_column: before.encode_utf16().count() as u32,
+        }
+    }
+
+    /// The line on which a span starts, counted from 1.
+    pub fn line_number(&self, span: Span) -> u32 {
+        self.files[span.file.0 as usize].line_starts.partition_point(|&start| start <= span.start) as u32
+    }
+}
+
+/// Lines end in LF, CRLF or a lone CR.
+fn line_starts(text: &str) -> Vec<u32> {
+    let bytes = text.as_bytes();
+    let ends_line = |i: usize| bytes[i] == b'\n' || (bytes[i] == b'\r' && bytes.get(i + 1) != Some(&b'\n'));
+    std::iter::once(0).chain((0..bytes.len()).filter(|&i| ends_line(i)).map(|i| i as u32 + 1)).collect()
+}
+
+/// Where files come from: the disk, or memory for editors and tests.
+pub trait Files: Send + Sync {
+    /// The whole file, unless it is longer than `limit` bytes.
+    fn read(&self, path: &Path, limit: u64) -> Result<Vec<u8>, FileError>;
+
+    /// One spelling for all the paths that lead to the same file.
+    fn identity(&self, path: &Path) -> PathBuf;
+}
+
+/// The files on disk.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Disk;
+
+impl Files for Disk {
+    fn read(&self, path: &Path, limit: u64) -> Result<Vec<u8>, FileError> {
+        // Asked before opening, because opening a pipe waits for a writer.
+        let metadata = fs::metadata(path)?;
+        if metadata.is_dir() {
+            return Err(FileError::Folder);
+        }
+        if !metadata.is_file() {
+            return Err(FileError::Device);
+        }
+        let mut bytes = Vec::new();
+        if metadata.len() <= limit {
+            bytes.reserve_exact(metadata.len() as usize);
+            fs::File::open(path)?.take(limit + 1).read_to_end(&mut bytes)?;
+        }
+        if metadata.len().max(bytes.len() as u64) > limit {
+            return Err(FileError::TooLarge { limit });
+        }
+        Ok(bytes)
+    }
+
+    fn identity(&self, path: &Path) -> PathBuf {
+        fs::canonicalize(path).unwrap_or_else(|_| without_dots(path))
+    }
+}
+
+/// Files held in memory.
+#[derive(Clone, Debug, Default)]
+pub struct Memory {
+    files: HashMap<PathBuf, Vec<u8>>,
+}
+
+impl Memory {
+    pub fn with(mut self, path: impl AsRef<Path>, bytes: impl Into<Vec<u8>>) -> Memory {
+        self.files.insert(without_dots(path.as_ref()), bytes.into());
+        self
+    }
+}
+
+impl Files for Memory {
+    fn read(&self, path: &Path, limit: u64) -> Result<Vec<u8>, FileError> {
+        match self.files.get(&without_dots(path)) {
+            None => Err(FileError::Missing),
+            Some(bytes) if bytes.len() as u64 > limit => Err(FileError::TooLarge { limit }),
+            Some(bytes) => Ok(bytes.clone()),
+        }
+    }
+
+    fn identity(&self, path: &Path) -> PathBuf {
+        without_dots(path)
+    }
+}
+
+fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir if plain.file_name().is_some() => {
+                plain.pop();
+            }
+            other => plain.push(other),
+        }
+    }
+    plain
+}
+
+/// The text of a file in `encoding`, or in the encoding that its byte order mark names. The mark is dropped.
+pub fn decode(bytes: &[u8], encoding: &'static Encoding) -> Result<String, FileError> {
+    let (text, encoding, malformed) = encoding.decode(bytes);
+    if text.contains('\0') {
+        return Err(FileError::Binary);
+    }
+    if malformed {
+        let sound = text.split(char::REPLACEMENT_CHARACTER).next().unwrap_or_default();
+        return Err(FileError::Encoding { encoding: encoding.name(), line: line_starts(sound).len() });
+    }
+    Ok(text.into_owned())
+}
+
+/// Why a file gave no text. It prints as a clause that can follow "cannot read `path`: ".
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum FileError {
+    Missing,
+    Folder,
+    Device,
+    TooLarge { limit: u64 },
+    Binary,
+    Encoding { encoding: &'static str, line: usize },
+    System(String),
+}
+
+impl FileError {
+    /// What to try.
+    pub fn help(&self) -> Option<&'static str> {
+        match self {
+            FileError::Missing => Some("check the spelling and the folder"),
+            FileError::Folder => Some("name a file inside it"),
+            FileError::Device => Some("save the text in a file, and name that"),
+            FileError::TooLarge { .. } => Some("split it into smaller files"),
+            FileError::Binary => Some("save it as plain text, in UTF-8 or in UTF-16 with a byte order mark"),
+            FileError::Encoding { .. } => Some("save it as UTF-8"),
+            FileError::System(_) => None,
+        }
+    }
+}
+
+impl fmt::Display for FileError {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            FileError::Missing => f.write_str("there is no such file"),
+            FileError::Folder => f.write_str("it is a folder"),
+            FileError::Device => f.write_str("it is a device or a pipe, not a file"),
+            FileError::TooLarge { limit } => write!(f, "it is larger than the limit of {} MiB", limit >> 20),
+            FileError::Binary => f.write_str("it is a binary file, not text"),
+            FileError::Encoding { encoding, line } => write!(f, "line {line} is not valid {encoding}"),
+            FileError::System(cause) => f.write_str(cause),
+        }
+    }
+}
+
+impl std::error::Error for FileError {}
+
+impl From<io::Error> for FileError {
+    fn from(error: io::Error) -> FileError {
+        match error.kind() {
+            io::ErrorKind::NotFound => FileError::Missing,
+            _ => FileError::System(error.to_string()),
+        }
+    }
+}

@@ -1,1 +1,11 @@
+//! Dimensions, units, and how quantities print. Inside Diorama every quantity is an `f64` in SI units.
 
+mod dimension;
+mod print;
+mod table;
+mod unit;
+
+pub use dimension::Dimension;
+pub use print::{show, show_number};
+pub use table::closest_unit;
+pub use unit::Unit;

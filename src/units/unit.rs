@@ -1,0 +1,85 @@
+//! Units, simple and compound.
+
+use std::sync::Arc;
+
+use serde::{Serialize, Serializer};
+
+use super::{Dimension, table};
+
+/// A unit such as `min`, `m/s^2` or `/h`, with the text that it was written in.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Unit {
+    text: Arc<str>,
+    times: f64,
+    per: f64,
+    dimension: Dimension,
+}
+
+impl Unit {
+    /// Reads names joined by `*` and `/`, each with an optional whole exponent. A leading `/` or `1/` means "per".
+    pub fn parse(text: &str) -> Option<Unit> {
+        let text = text.strip_prefix('1').filter(|rest| rest.starts_with('/')).unwrap_or(text);
+        let mut unit = Unit { text: text.into(), times: 1.0, per: 1.0, dimension: Dimension::NONE };
+        let (mut divides, mut rest) = text.strip_prefix('/').map_or((false, text), |rest| (true, rest));
+        loop {
+            let (factor, tail) = rest.split_at(rest.find(['*', '/']).unwrap_or(rest.len()));
+            let (name, power) = match factor.split_once('^') {
+                Some((name, power)) => (name, i32::from(power.parse::<i8>().ok()?)),
+                None => (factor, 1),
+            };
+            unit.multiply(table::find(name)?, if divides { -power } else { power })?;
+            if tail.is_empty() {
+                return unit.factor().is_normal().then_some(unit);
+            }
+            (divides, rest) = (tail.starts_with('/'), &tail[1..]);
+        }
+    }
+
+    fn multiply(&mut self, named: &table::NamedUnit, power: i32) -> Option<()> {
+        let (times, per) = if power < 0 { (named.per, named.times) } else { (named.times, named.per) };
+        for _ in 0..power.abs() {
+            self.times *= times;
+            self.per *= per;
+        }
+        self.dimension = self.dimension.checked_mul(named.dimension.checked_pow(power)?)?;
+        Some(())
+    }
+
+    /// Whether a single word, such as `min`, names a unit.
+    pub fn is_name(word: &str) -> bool {
+        table::find(word).is_some()
+    }
+
+    /// The SI unit of a dimension. That of a plain number has no text.
+    pub fn si(dimension: Dimension) -> Unit {
+        Unit { text: dimension.si_unit().into(), times: 1.0, per: 1.0, dimension }
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub fn dimension(&self) -> Dimension {
+        self.dimension
+    }
+
+    /// One of this unit, in SI. To convert, [`Unit::to_si`] rounds better.
+    pub fn factor(&self) -> f64 {
+        self.times / self.per
+    }
+
+    pub fn to_si(&self, count: f64) -> f64 {
+        count * self.times / self.per
+    }
+
+    /// How many of this unit make the SI value.
+    pub fn count(&self, si: f64) -> f64 {
+        si * self.per / self.times
+    }
+}
+
+impl Serialize for Unit {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.text)
+    }
+}
