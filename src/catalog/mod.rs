@@ -1,1 +1,41 @@
+//! Every kind, field, result and function of the language, declared once.
+//!
+//! Checking, "did you mean" and the manual all read these tables. They hold no behaviour.
 
+/// Declares fields as constants, which lowering uses as typed keys, and lists them in a constant of their own.
+macro_rules! fields {
+    ($list:ident: $(
+        $(#[doc = $doc:literal])+
+        $key:ident $name:literal: $accepts:expr, $timing:expr, $absent:expr, $example:literal;
+    )*) => {
+        $(pub const $key: &Field = &Field {
+            name: $name,
+            accepts: $accepts,
+            timing: $timing,
+            absent: $absent,
+            example: $example,
+            doc: concat!($($doc),+).trim_ascii(),
+        };)*
+        pub const $list: &[&Field] = &[$($key),*];
+    };
+}
+
+pub mod belt;
+pub mod buffer;
+pub mod control;
+mod field;
+mod function;
+mod kind;
+pub mod later;
+pub mod load;
+pub mod people;
+mod result;
+pub mod route;
+pub mod run;
+pub mod source;
+pub mod station;
+
+pub use field::{Absent, Accepts, Bounds, Field, Timing, element};
+pub use function::{Builtin, Constant};
+pub use kind::{Event, Kind, Kinds, Live};
+pub use result::{Measure, Outcome, Shape, TOTAL, measure};

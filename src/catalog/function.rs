@@ -1,0 +1,210 @@
+//! The built-in functions and constants.
+
+macro_rules! builtins {
+    ($($(#[doc = $doc:literal])+ $builtin:ident $name:literal [$($required:literal),*] [$($optional:literal),*];)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Builtin { $($(#[doc = $doc])+ $builtin),* }
+
+        impl Builtin {
+            pub const ALL: &[Builtin] = &[$(Builtin::$builtin),*];
+
+            pub fn name(self) -> &'static str {
+                match self { $(Builtin::$builtin => $name),* }
+            }
+
+            pub fn doc(self) -> &'static str {
+                match self { $(Builtin::$builtin => concat!($($doc),+).trim_ascii()),* }
+            }
+
+            /// The names of its parameters, the required ones first.
+            pub fn parameters(self) -> &'static [&'static str] {
+                match self { $(Builtin::$builtin => &[$($required,)* $($optional),*]),* }
+            }
+
+            /// How many parameters are required.
+            pub fn required(self) -> usize {
+                match self { $(Builtin::$builtin => [$($required),*].len()),* }
+            }
+        }
+    };
+}
+
+builtins! {
+    /// The size of `x`, without its sign.
+    Abs "abs" ["x"] [];
+    /// The least of its arguments, or of one list.
+    Min "min" ["x"] [];
+    /// The greatest of its arguments, or of one list.
+    Max "max" ["x"] [];
+    /// `x`, kept between `min` and `max`.
+    Clamp "clamp" ["x", "min", "max"] [];
+    /// The whole number at or below `x`.
+    Floor "floor" ["x"] [];
+    /// The whole number at or above `x`.
+    Ceil "ceil" ["x"] [];
+    /// The whole number nearest to `x`.
+    Round "round" ["x"] [];
+    /// The remainder of `a` ÷ `b`, with the sign of `b`.
+    Mod "mod" ["a", "b"] [];
+    /// The square root.
+    Sqrt "sqrt" ["x"] [];
+    /// e to the power of `x`.
+    Exp "exp" ["x"] [];
+    /// The natural logarithm.
+    Ln "ln" ["x"] [];
+    /// The sine of an angle.
+    Sin "sin" ["angle"] [];
+    /// The cosine of an angle.
+    Cos "cos" ["angle"] [];
+    /// The tangent of an angle.
+    Tan "tan" ["angle"] [];
+    /// The angle whose sine is `x`.
+    Asin "asin" ["x"] [];
+    /// The angle whose cosine is `x`.
+    Acos "acos" ["x"] [];
+    /// The angle from +X to the point (`x`, `y`).
+    Atan2 "atan2" ["y", "x"] [];
+    /// The value a share `t` of the way from `a` to `b`.
+    Lerp "lerp" ["a", "b", "t"] [];
+    /// Rises smoothly from 0 at `from` to 1 at `to`.
+    Smoothstep "smoothstep" ["from", "to", "x"] [];
+    /// The cubic that leaves `a` with one slope and reaches `b` with another, a share `t` of the way along.
+    Hermite "hermite" ["a", "slope_a", "b", "slope_b", "t"] [];
+    /// Smooth noise from −1 to 1, of a number or a vector.
+    Noise "noise" ["x"] [];
+    /// The length of a vector.
+    Length "length" ["v"] [];
+    /// The distance between two points.
+    Distance "distance" ["a", "b"] [];
+    /// The vector of length 1 that points the same way.
+    Normalize "normalize" ["v"] [];
+    /// The dot product.
+    Dot "dot" ["a", "b"] [];
+    /// The cross product.
+    Cross "cross" ["a", "b"] [];
+    /// The angle between two vectors.
+    Angle "angle" ["a", "b"] [];
+    /// A vector turned about `axis`, or about Z.
+    Rotate "rotate" ["v", "angle"] ["axis"];
+    /// How many members a list has, or how many characters a text.
+    Len "len" ["list"] [];
+    /// The sum of a list.
+    Sum "sum" ["list"] [];
+    /// The mean of a list or of a distribution.
+    Mean "mean" ["list"] [];
+    /// A list in rising order.
+    Sort "sort" ["list"] [];
+    /// A list without its repeats, in the order of first appearance.
+    Unique "unique" ["list"] [];
+    /// Its arguments, lists or texts, joined end to end.
+    Concat "concat" ["a"] [];
+    /// A list of lists as one list.
+    Flatten "flatten" ["lists"] [];
+    /// `count` evenly spaced values, with both ends.
+    Linspace "linspace" ["from", "to", "count"] [];
+    /// Its arguments as one text.
+    Text "text" ["x"] [];
+    /// The first record whose fields equal the other named arguments, as in `lookup(rows, part: "A")`.
+    Lookup "lookup" ["rows"] ["default"];
+    /// A value that changes with the clock: each of `values` holds from its time in `at`.
+    Steps "steps" ["at", "values"] ["repeat"];
+    /// The rows of a CSV file, as a list of records.
+    Table "table" ["path"] ["start", "encoding"];
+    /// Draws evenly between `min` and `max`.
+    Uniform "uniform" ["min", "max"] [];
+    /// Draws the gaps between events that come at random.
+    Exponential "exponential" ["mean"] [];
+    /// Draws the sum of `k` like exponential stages.
+    Erlang "erlang" ["mean", "k"] [];
+    /// Draws from the bell curve.
+    Normal "normal" ["mean", "sd"] [];
+    /// Draws between `min` and `max`, most often near `mode`.
+    Triangular "triangular" ["min", "mode", "max"] [];
+    /// Draws a value whose logarithm is normal. `mean` and `sd` are of the value.
+    Lognormal "lognormal" ["mean", "sd"] [];
+    /// Draws from the gamma distribution.
+    Gamma "gamma" ["mean", "sd"] [];
+    /// Draws from the Weibull distribution.
+    Weibull "weibull" ["scale", "shape"] [];
+    /// Draws a whole number, with both ends included.
+    UniformInt "uniform_int" ["min", "max"] [];
+    /// True with the probability `p`.
+    Chance "chance" ["p"] [];
+    /// Draws one of `values`, evenly or by `weights`.
+    Choice "choice" ["values"] ["weights"];
+    /// A list of `n` draws.
+    Draws "draws" ["n", "distribution"] [];
+    /// In `needs`: whichever of these resources is free first.
+    Any "any" ["resource"] [];
+    /// The event of the clock reaching a time.
+    At "at" ["time"] [];
+    /// An event that comes round, first after one period.
+    Every "every" ["period"] [];
+    /// The event of a condition turning true.
+    When "when" ["condition"] [];
+}
+
+impl Builtin {
+    pub fn from_name(name: &str) -> Option<Builtin> {
+        Builtin::ALL.iter().copied().find(|builtin| builtin.name() == name)
+    }
+
+    /// Whether it takes any number of further arguments by position.
+    pub fn takes_more(self) -> bool {
+        matches!(self, Builtin::Min | Builtin::Max | Builtin::Concat | Builtin::Text | Builtin::Any)
+    }
+}
+
+macro_rules! constants {
+    ($($(#[doc = $doc:literal])+ $constant:ident $name:literal;)*) => {
+        /// A name that every model has.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Constant { $($(#[doc = $doc])+ $constant),* }
+
+        impl Constant {
+            pub const ALL: &[Constant] = &[$(Constant::$constant),*];
+
+            pub fn name(self) -> &'static str {
+                match self { $(Constant::$constant => $name),* }
+            }
+
+            pub fn doc(self) -> &'static str {
+                match self { $(Constant::$constant => concat!($($doc),+).trim_ascii()),* }
+            }
+        }
+    };
+}
+
+constants! {
+    /// Half a turn, in radians, as a plain number.
+    Pi "pi";
+    /// More than any number. It fits any dimension.
+    Unlimited "unlimited";
+    /// The type of load that a source makes when it names none.
+    PlainLoad "Load";
+    /// In `setup` and `pick`, the key that the server was last set up for.
+    Previous "previous";
+    /// The time on the clock.
+    Now "now";
+    /// The load at hand.
+    Load "load";
+    /// The element whose field this is.
+    This "self";
+    /// The results of the whole model.
+    Total "total";
+    /// The settings of the run.
+    Run "run";
+    /// The settings of the scene.
+    World "world";
+}
+
+impl Constant {
+    pub fn from_name(name: &str) -> Option<Constant> {
+        Constant::ALL.iter().copied().find(|constant| constant.name() == name)
+    }
+
+    /// Whether a model may not declare this name.
+    pub fn is_reserved(self) -> bool {
+        !matches!(self, Constant::Pi | Constant::Unlimited | Constant::PlainLoad | Constant::Previous)
+    }
+}

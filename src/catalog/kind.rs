@@ -1,0 +1,211 @@
+//! The kinds of element, with their fields, results, live state and events.
+
+use super::{Field, Outcome, belt, buffer, control, element, load, people, result, route, run, source, station};
+
+macro_rules! kinds {
+    ($($(#[doc = $doc:literal])+ $kind:ident $name:literal [$($fields:expr),*] [$($results:ident),*];)*) => {
+        /// Whatever has fields. Routes and the run have no name of their own, and are written differently.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Kind { $($(#[doc = $doc])+ $kind),* }
+
+        impl Kind {
+            pub const ALL: &[Kind] = &[$(Kind::$kind),*];
+
+            pub fn name(self) -> &'static str {
+                match self { $(Kind::$kind => $name),* }
+            }
+
+            pub fn doc(self) -> &'static str {
+                match self { $(Kind::$kind => concat!($($doc),+).trim_ascii()),* }
+            }
+
+            fn field_groups(self) -> &'static [&'static [&'static Field]] {
+                match self { $(Kind::$kind => &[$($fields),*]),* }
+            }
+
+            pub fn results(self) -> &'static [&'static [Outcome]] {
+                match self { $(Kind::$kind => &[$(result::$results),*]),* }
+            }
+        }
+    };
+}
+
+use element::{LOOKS, PLACEMENT, SENDER, SHIFT_WORK, WAITING_LINE};
+
+kinds! {
+    /// A type of load.
+    Load "load" [load::FIELDS, LOOKS] [];
+    /// Creates loads. With none of `every`, `rate`, `arrivals` and `on`, it always has one ready.
+    Source "source" [source::FIELDS, SHIFT_WORK, SENDER, PLACEMENT, LOOKS] [PASSAGE, CREATION];
+    /// Holds loads until they can move on.
+    Buffer "buffer" [buffer::FIELDS, WAITING_LINE, SENDER, PLACEMENT, LOOKS] [PASSAGE, CREATION];
+    /// Works on loads.
+    Station "station"
+        [station::WORK, station::FIELDS, station::BATCHING, WAITING_LINE, SHIFT_WORK, SENDER, PLACEMENT, LOOKS]
+        [PASSAGE, STATION];
+    /// A station that takes loads from each incoming route. The first of the route written first carries the others.
+    Combiner "combiner"
+        [station::HANDLING, station::FIELDS, station::COMBINER, WAITING_LINE, SHIFT_WORK, SENDER, PLACEMENT, LOOKS]
+        [PASSAGE, STATION];
+    /// A station that unpacks what a load carries, carrier last, or makes copies of it.
+    Separator "separator"
+        [
+            station::HANDLING, station::FIELDS, station::BATCHING, station::SEPARATOR, WAITING_LINE, SHIFT_WORK, SENDER,
+            PLACEMENT, LOOKS
+        ]
+        [PASSAGE, STATION];
+    /// A conveyor.
+    Belt "belt" [belt::FIELDS, SHIFT_WORK, SENDER, PLACEMENT, LOOKS] [PASSAGE, BELT];
+    /// A photo-eye on a belt.
+    Sensor "sensor" [belt::SENSOR, PLACEMENT, LOOKS] [SENSOR];
+    /// A valve that holds no load. It opens by a cycle or by a condition.
+    Gate "gate" [control::GATE, SENDER, PLACEMENT, LOOKS] [PASSAGE, GATE];
+    /// Takes every load out of the model.
+    Sink "sink" [PLACEMENT, LOOKS] [PASSAGE, DELIVERY];
+    /// People or tools that stations and repairs share.
+    Resource "resource" [people::RESOURCE, SHIFT_WORK, PLACEMENT, LOOKS] [RESOURCE];
+    /// Working hours.
+    Shift "shift" [people::SHIFT, PLACEMENT, LOOKS] [];
+    /// Makes stations or belts fail.
+    Breakdown "breakdown" [people::BREAKDOWN, PLACEMENT, LOOKS] [BREAKDOWN];
+    /// A statistic of your own.
+    Tally "tally" [control::TALLY, PLACEMENT, LOOKS] [TALLIED, GROUPS];
+    /// The way from one element to the next, written `a -> b`.
+    Route "route" [route::FIELDS] [];
+    /// How long and how often the model runs.
+    Run "run" [run::FIELDS] [];
+}
+
+impl Kind {
+    /// The kinds that are written as `kind name { … }`.
+    pub fn declarable() -> impl Iterator<Item = Kind> {
+        Kind::ALL.iter().copied().filter(|kind| !matches!(kind, Kind::Route | Kind::Run))
+    }
+
+    pub fn from_name(name: &str) -> Option<Kind> {
+        Kind::declarable().find(|kind| kind.name() == name)
+    }
+
+    pub fn fields(self) -> impl Iterator<Item = &'static Field> {
+        self.field_groups().iter().flat_map(|group| group.iter().copied())
+    }
+
+    pub fn field(self, name: &str) -> Option<&'static Field> {
+        self.fields().find(|field| field.name == name)
+    }
+}
+
+/// A set of kinds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Kinds(u64);
+
+impl Kinds {
+    pub const STATIONS: Kinds = Kinds::only(Kind::Station).and(Kind::Combiner).and(Kind::Separator);
+    /// The kinds that loads pass.
+    pub const PASSED: Kinds =
+        Kinds::STATIONS.and(Kind::Source).and(Kind::Buffer).and(Kind::Belt).and(Kind::Gate).and(Kind::Sink);
+
+    pub const fn only(kind: Kind) -> Kinds {
+        Kinds(1 << kind as u8)
+    }
+
+    pub const fn and(self, kind: Kind) -> Kinds {
+        self.union(Kinds::only(kind))
+    }
+
+    pub const fn union(self, other: Kinds) -> Kinds {
+        Kinds(self.0 | other.0)
+    }
+
+    pub fn has(self, kind: Kind) -> bool {
+        self.covers(Kinds::only(kind))
+    }
+
+    pub fn covers(self, other: Kinds) -> bool {
+        other.0 & !self.0 == 0
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = Kind> {
+        Kind::ALL.iter().copied().filter(move |&kind| self.has(kind))
+    }
+}
+
+/// Declares the members that some kinds have beside their fields and results.
+macro_rules! members {
+    ($(#[$about:meta])* $set:ident: $($(#[doc = $doc:literal])+ $member:ident $name:literal $kinds:expr;)*) => {
+        $(#[$about])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum $set { $($(#[doc = $doc])+ $member),* }
+
+        impl $set {
+            pub fn of(kind: Kind) -> impl Iterator<Item = $set> {
+                [$($set::$member),*].into_iter().filter(move |member| member.kinds().has(kind))
+            }
+
+            pub fn name(self) -> &'static str {
+                match self { $($set::$member => $name),* }
+            }
+
+            pub fn doc(self) -> &'static str {
+                match self { $($set::$member => concat!($($doc),+).trim_ascii()),* }
+            }
+
+            pub fn kinds(self) -> Kinds {
+                match self { $($set::$member => $kinds),* }
+            }
+        }
+    };
+}
+
+members! {
+    /// What a formula can ask of an element during the run.
+    Live:
+    /// How many loads are in it, its queue included.
+    Content "content" Kinds::PASSED;
+    /// Whether it is broken down.
+    IsDown "is_down" Kinds::STATIONS.and(Kind::Belt);
+    /// Whether loads may pass.
+    IsOpen "is_open" Kinds::only(Kind::Gate);
+    /// Whether the shift is on.
+    IsOn "is_on" Kinds::only(Kind::Shift);
+    /// Whether a load is in front of it.
+    IsCovered "is_covered" Kinds::only(Kind::Sensor);
+    /// Whether it has been covered for its `delay`, and not yet clear for its `clear_delay`.
+    IsBlocked "is_blocked" Kinds::only(Kind::Sensor);
+    /// How many units are free.
+    Free "free" Kinds::only(Kind::Resource);
+}
+
+members! {
+    /// What can happen at an element.
+    Event:
+    /// A load comes in.
+    Enter "enter" Kinds::PASSED;
+    /// A load goes out.
+    Leave "leave" Kinds::PASSED;
+    /// A load is dropped.
+    Drop "drop" Kinds::only(Kind::Source).and(Kind::Buffer);
+    /// Work on a load starts.
+    Start "start" Kinds::STATIONS;
+    /// Work on a load ends.
+    Finish "finish" Kinds::STATIONS;
+    /// A load's head reaches it.
+    Cover "cover" Kinds::only(Kind::Sensor);
+    /// A load's tail passes it.
+    Uncover "uncover" Kinds::only(Kind::Sensor);
+    /// It becomes blocked.
+    Block "block" Kinds::only(Kind::Sensor);
+    /// It stops being blocked.
+    Clear "clear" Kinds::only(Kind::Sensor);
+    /// Something that it covers fails.
+    Fail "fail" Kinds::only(Kind::Breakdown);
+    /// A repair ends.
+    Repaired "repaired" Kinds::only(Kind::Breakdown);
+}
+
+impl Event {
+    /// Whether `load` has a meaning at this event.
+    pub fn has_load(self) -> bool {
+        !matches!(self, Event::Block | Event::Clear | Event::Fail | Event::Repaired)
+    }
+}

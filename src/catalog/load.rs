@@ -1,0 +1,24 @@
+//! Load types.
+
+use super::field::SIZE;
+use super::{Absent::*, Accepts, Bounds::*, Field, Timing::*};
+use crate::units::Dimension;
+
+/// The name of the built-in load type.
+pub const PLAIN: &str = "Load";
+
+/// What every load has, beside its attributes.
+pub const PROPERTIES: &[&str] = &["length", "width", "height", "mass", "id", "created", "age", "contents", "type"];
+
+fields! { FIELDS:
+    /// Its size along a belt.
+    LENGTH "length": SIZE, Fixed, Number(0.5), "40 cm";
+    /// Its size across a belt.
+    WIDTH "width": SIZE, Fixed, Number(0.4), "30 cm";
+    /// Its size upward.
+    HEIGHT "height": SIZE, Fixed, Number(0.3), "25 cm";
+    /// Its own mass, without what it carries.
+    MASS "mass": Accepts::Quantity(Dimension::MASS, NotNegative), Fixed, Number(1.0), "12 kg";
+    /// Attributes, drawn when a load is created. A later one may read an earlier one through `load`.
+    WITH "with": Accepts::Attributes, EachLoad, Nothing, "{ items: uniform_int(1, 5) }";
+}

@@ -1,0 +1,33 @@
+//! Resources, shifts and breakdowns.
+
+use super::field::{PERIOD, SPAN, UNLIMITED};
+use super::{Absent::*, Accepts, Bounds::*, Field, Kind, Kinds, Timing::*};
+
+fields! { RESOURCE:
+    /// How many units there are. It may change through `steps`; a busy unit finishes first.
+    COUNT "count": Accepts::Count(NotNegative), Stepped, Number(1.0), "2";
+}
+
+fields! { SHIFT:
+    /// When it is on. `22 h..6 h` runs over midnight.
+    HOURS "hours": Accepts::Hours, Fixed, Required, "[6 h..14 h]";
+    /// After how long the hours come round again.
+    REPEAT "repeat": PERIOD, Fixed, Number(86_400.0), "1 week";
+    /// At its end, work stops and later resumes, or work in hand is finished.
+    ENDING "ending": Accepts::Choice(&["pause", "finish"]), Fixed, Text("pause"), "\"finish\"";
+}
+
+fields! { BREAKDOWN:
+    /// What fails. Every server fails on its own.
+    OF "of": Accepts::Elements(Kinds::STATIONS.and(Kind::Belt)), Fixed, Required, "press";
+    /// The time, or the number of loads, from the end of a repair to the next failure.
+    AFTER "after": Accepts::Wear, EachTime, Required, "exponential(2 h)";
+    /// How long a repair takes.
+    REPAIR "repair": SPAN, EachTime, Required, "10 min";
+    /// What `after` counts: working time, all time, or loads.
+    CLOCK "clock": Accepts::Choice(&["busy", "time", "loads"]), Fixed, Text("busy"), "\"time\"";
+    /// The resource that a repair needs. Waiting for it counts as down.
+    BY "by": Accepts::Needs, Fixed, Nothing, "fitter";
+    /// How often each may fail.
+    LIMIT "limit": Accepts::Count(NotNegativeOrUnlimited), Fixed, UNLIMITED, "1";
+}
