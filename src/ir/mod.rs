@@ -1,1 +1,121 @@
+//! A model as plain typed data: indices, SI numbers and compiled formulas.
+//!
+//! It is immutable and shared between replications, and keeps spans so that a run-time error points at the source.
 
+mod flow;
+mod formula;
+mod function;
+mod operator;
+mod time;
+mod value;
+
+use serde::Serialize;
+
+pub use self::{flow::*, formula::*, function::*, operator::*, time::*, value::*};
+use crate::source::Span;
+use crate::units::{Dimension, Unit};
+
+macro_rules! ids {
+    ($($(#[$doc:meta])* $name:ident,)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+        pub struct $name(pub u32);
+
+        impl $name {
+            #[inline(always)]
+            pub fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+    )*};
+}
+
+ids! {
+    /// A place in [`Model::elements`].
+    ElementId,
+    /// A place in [`Model::load_types`].
+    LoadTypeId,
+    /// A place in [`Model::attributes`].
+    AttributeId,
+    /// A place in [`Model::vars`].
+    VarId,
+    /// A place in [`Model::reports`].
+    ReportId,
+    /// A name bound inside a formula or rule, below [`Model::locals`]. Each binding has its own.
+    LocalId,
+    /// A load in a running replication.
+    LoadId,
+}
+
+/// Every list is in written order, which settles ties at run time.
+#[derive(Clone, Debug, Serialize)]
+pub struct Model {
+    pub run: Run,
+    pub params: Vec<Param>,
+    pub load_types: Vec<LoadType>,
+    /// The names of all attributes. Types that use the same name share a slot.
+    pub attributes: Vec<String>,
+    pub elements: Vec<Element>,
+    pub routes: Vec<Route>,
+    pub vars: Vec<Var>,
+    pub rules: Vec<Rule>,
+    pub reports: Vec<Report>,
+    pub expects: Vec<Expect>,
+    pub locals: u32,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Run {
+    /// With none, the run goes on until the sources have ended and the model is empty.
+    pub duration: Option<Time>,
+    pub warmup: Time,
+    pub seed: u64,
+    pub replications: u32,
+    pub max_loads: u32,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Param {
+    pub name: String,
+    pub value: Value,
+    pub notation: Notation,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Report {
+    pub name: String,
+    pub formula: Formula,
+    pub notation: Notation,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Expect {
+    /// The condition as written.
+    pub text: String,
+    /// Counted from 1.
+    pub line: u32,
+    pub condition: Formula,
+    /// What a failure shows: both sides of each comparison in the condition.
+    pub sides: Vec<Side>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Side {
+    pub text: String,
+    pub formula: Formula,
+    pub notation: Notation,
+}
+
+/// How a value is printed for a person. Engines ignore it.
+#[derive(Clone, Debug, Serialize)]
+pub enum Notation {
+    /// Text, truth values, elements and load types.
+    Plain,
+    /// A number, vector or range; `unit` is set by `as`, and is `%` for a share.
+    Quantity {
+        dimension: Dimension,
+        unit: Option<Unit>,
+    },
+    List(Box<Notation>),
+    Record(Vec<(String, Notation)>),
+}

@@ -1,0 +1,81 @@
+//! The operators, implemented once for constant folding and for the run.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::{Value, nearly_equal};
+
+/// Why an operation has no result, as a sentence for the user.
+pub type Fault = String;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub enum Operator {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Power,
+    Equal,
+    NotEqual,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+}
+
+impl Operator {
+    #[inline]
+    pub fn apply(self, left: &Value, right: &Value) -> Result<Value, Fault> {
+        use Value::{Bool, Missing, Number, Text, Vector};
+        let vector = |part: &dyn Fn(usize) -> Result<f64, Fault>| Ok(Vector(Arc::new([part(0)?, part(1)?, part(2)?])));
+        match (self, left, right) {
+            (_, Number(a), Number(b)) => match self.compare(*a, *b) {
+                Some(truth) => Ok(Bool(truth)),
+                None => self.calculate(*a, *b).map(Number),
+            },
+            (_, Missing, _) | (_, _, Missing) => Ok(Missing),
+            (Operator::Equal, ..) => Ok(Bool(left.equals(right))),
+            (Operator::NotEqual, ..) => Ok(Bool(!left.equals(right))),
+            (Operator::Add, Text(a), Text(b)) => Ok(Text([&**a, &**b].concat().into())),
+            (_, Text(a), Text(b)) => self.compare(f64::from(a.cmp(b) as i8), 0.0).map(Bool).ok_or_else(misfit),
+            (_, Vector(a), Vector(b)) => vector(&|i| self.calculate(a[i], b[i])),
+            (_, Vector(a), Number(b)) => vector(&|i| self.calculate(a[i], *b)),
+            (_, Number(a), Vector(b)) => vector(&|i| self.calculate(*a, b[i])),
+            _ => Err(misfit()),
+        }
+    }
+
+    /// `None` where the operator is no comparison.
+    #[inline]
+    pub fn compare(self, a: f64, b: f64) -> Option<bool> {
+        Some(match self {
+            Operator::Equal => nearly_equal(a, b),
+            Operator::NotEqual => !nearly_equal(a, b),
+            Operator::Less => a < b && !nearly_equal(a, b),
+            Operator::LessOrEqual => a < b || nearly_equal(a, b),
+            Operator::Greater => a > b && !nearly_equal(a, b),
+            Operator::GreaterOrEqual => a > b || nearly_equal(a, b),
+            _ => return None,
+        })
+    }
+
+    #[inline]
+    fn calculate(self, a: f64, b: f64) -> Result<f64, Fault> {
+        let result = match self {
+            Operator::Add => a + b,
+            Operator::Subtract => a - b,
+            Operator::Multiply => a * b,
+            Operator::Divide if b == 0.0 => return Err("this divides by zero".into()),
+            Operator::Divide => a / b,
+            Operator::Power if a == 0.0 && b < 0.0 => return Err("this divides by zero".into()),
+            Operator::Power => libm::pow(a, b),
+            _ => return Err(misfit()),
+        };
+        if result.is_nan() { Err("this gives no number (NaN)".into()) } else { Ok(result) }
+    }
+}
+
+pub fn misfit() -> Fault {
+    "these values do not fit this operation".into()
+}

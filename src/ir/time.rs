@@ -1,0 +1,93 @@
+//! Whole nanoseconds and nanometres, so that sums of decimal quantities do not drift.
+
+use std::fmt;
+use std::ops::{Add, AddAssign, Sub};
+
+use serde::Serialize;
+
+/// An instant since the start of the run, or a stretch of time, in nanoseconds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+pub struct Time(pub u64);
+
+impl Time {
+    pub const ZERO: Time = Time(0);
+    pub const TICK: Time = Time(1);
+    /// The longest run: 100 years of 365 days.
+    pub const LIMIT: Time = Time(100 * 365 * 86_400 * 1_000_000_000);
+    /// Later than any run, yet small enough that adding two times cannot overflow.
+    pub const NEVER: Time = Time(1 << 62);
+
+    /// Rounds to the nearest tick. What is negative gives zero, and what is huge gives [`Time::NEVER`].
+    #[inline(always)]
+    pub fn from_seconds(seconds: f64) -> Time {
+        Time(((seconds * 1e9 + 0.5) as i64).clamp(0, Time::NEVER.0 as i64) as u64)
+    }
+
+    #[inline(always)]
+    pub fn seconds(self) -> f64 {
+        self.0 as i64 as f64 / 1e9
+    }
+}
+
+impl Add for Time {
+    type Output = Time;
+
+    #[inline(always)]
+    fn add(self, other: Time) -> Time {
+        Time(self.0 + other.0)
+    }
+}
+
+impl AddAssign for Time {
+    #[inline(always)]
+    fn add_assign(&mut self, other: Time) {
+        self.0 += other.0;
+    }
+}
+
+impl Sub for Time {
+    type Output = Time;
+
+    #[inline(always)]
+    fn sub(self, other: Time) -> Time {
+        Time(self.0 - other.0)
+    }
+}
+
+/// As a clock reads, to the millisecond: `1 day 2 h 30 min 4.5 s`.
+impl fmt::Display for Time {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let millis = (self.0 + 500_000) / 1_000_000;
+        let days = millis / 86_400_000;
+        let mut parts: Vec<String> = [
+            (days, if days == 1 { "day" } else { "days" }),
+            (millis / 3_600_000 % 24, "h"),
+            (millis / 60_000 % 60, "min"),
+        ]
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, unit)| format!("{count} {unit}"))
+        .collect();
+        if !millis.is_multiple_of(60_000) || parts.is_empty() {
+            parts.push(format!("{} s", (millis % 60_000) as f64 / 1e3));
+        }
+        f.write_str(&parts.join(" "))
+    }
+}
+
+/// A length along a belt, in nanometres.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+pub struct Length(pub i64);
+
+impl Length {
+    /// The longest belt or load, in metres.
+    pub const LIMIT: f64 = 1e6;
+
+    pub fn from_metres(metres: f64) -> Length {
+        Length((metres * 1e9).round() as i64)
+    }
+
+    pub fn metres(self) -> f64 {
+        self.0 as f64 / 1e9
+    }
+}
