@@ -1,0 +1,58 @@
+//! The text that pest reads, and the way back from it to the file.
+
+use std::iter;
+use std::ops::Range;
+
+use crate::source::{FileId, Span};
+
+/// Stands for a mistake that has been reported and could not be mended. No rule but a stray one matches it.
+pub const SCAR: &str = "\0";
+
+/// The file with its comments blanked and its mistakes mended. Without mistakes, every token keeps its offset.
+pub struct Draft<'a> {
+    file: FileId,
+    source: &'a str,
+    pub text: String,
+    /// How much of the source the text stands for so far.
+    consumed: usize,
+    /// Offsets in the text and in the source that belong together, after each change of length.
+    anchors: Vec<(usize, usize)>,
+}
+
+impl<'a> Draft<'a> {
+    pub fn new(file: FileId, source: &'a str) -> Draft<'a> {
+        Draft { file, source, text: String::with_capacity(source.len()), consumed: 0, anchors: Vec::new() }
+    }
+
+    /// Blanks the source up to `end`. The first blank is `lead`.
+    pub fn blank(&mut self, end: usize, lead: char) {
+        self.text.extend(iter::once(lead).chain(iter::repeat(' ')).take(end - self.consumed));
+        self.consumed = end;
+    }
+
+    /// Writes `replacement` for the source up to `end`.
+    pub fn replace(&mut self, end: usize, replacement: &str) {
+        self.text.push_str(replacement);
+        if replacement.len() != end - self.consumed {
+            self.anchors.push((self.text.len(), end));
+        }
+        self.consumed = end;
+    }
+
+    pub fn insert(&mut self, text: &str) {
+        self.replace(self.consumed, text);
+    }
+
+    /// The place in the file of a stretch of the text, without the blanks at its end.
+    pub fn span(&self, range: Range<usize>) -> Span {
+        let end = range.start + self.text[range.clone()].trim_ascii_end().len();
+        Span::new(self.file, self.source_offset(range.start)..self.source_offset(end))
+    }
+
+    fn source_offset(&self, offset: usize) -> usize {
+        let next = self.anchors.partition_point(|&(anchor, _)| anchor <= offset);
+        let (in_text, in_source) = next.checked_sub(1).map_or((0, 0), |last| self.anchors[last]);
+        let limit = self.anchors.get(next).map_or(self.source.len(), |&(_, in_source)| in_source);
+        self.source.floor_char_boundary((in_source + offset - in_text).min(limit))
+    }
+}

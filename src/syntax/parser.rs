@@ -1,0 +1,102 @@
+//! Runs pest over a draft, and holds what the builders of the tree share.
+
+use pest::Parser;
+
+use super::MAX_MISTAKES;
+use super::draft::Draft;
+use super::faults::Faults;
+use super::layout::{self, Content};
+use super::lexer::Tokens;
+use super::tree::Name;
+use crate::diagnostic::Diagnostic;
+use crate::source::Span;
+
+#[derive(pest_derive::Parser)]
+#[grammar = "../grammar/diorama.pest"]
+struct Grammar;
+
+pub type Pair<'i> = pest::iterators::Pair<'i, Rule>;
+pub type Pairs<'i> = pest::iterators::Pairs<'i, Rule>;
+
+/// What `build` makes of the parsed text, unless that was past parsing, and all the mistakes in written order.
+pub fn run<T>(
+    tokens: &Tokens,
+    content: Content,
+    build: impl FnOnce(&mut Builder, Pairs) -> T,
+) -> (Option<T>, Vec<Diagnostic>) {
+    let (draft, mut diagnostics) = layout::lay_out(tokens, content);
+    let rule = match content {
+        Content::Items => Rule::file,
+        Content::Expression => Rule::lone_expression,
+    };
+    let built = draft.and_then(|draft| match Grammar::parse(rule, &draft.text) {
+        Ok(pairs) => {
+            let faults = Faults::find(pairs.clone(), &draft, tokens, &mut diagnostics);
+            Some(build(
+                &mut Builder {
+                    tokens,
+                    draft: &draft,
+                    faults,
+                    diagnostics: &mut diagnostics,
+                    depth: 0,
+                    was_too_deep: false,
+                },
+                pairs,
+            ))
+        }
+        // The grammar matches every draft, so pest has run out of stack: `if if if …` nests without brackets.
+        Err(error) => {
+            let (pest::error::InputLocation::Pos(offset) | pest::error::InputLocation::Span((offset, _))) =
+                error.location;
+            diagnostics.push(too_deep(tokens.span(tokens.index_at(draft.span(offset..offset).start))));
+            None
+        }
+    });
+    diagnostics.sort_by_key(Diagnostic::span);
+    if diagnostics.len() > MAX_MISTAKES {
+        let next = diagnostics.split_off(MAX_MISTAKES).swap_remove(0);
+        let message = format!("there are more than {MAX_MISTAKES} mistakes, and the rest are not shown");
+        diagnostics.push(Diagnostic { labels: next.labels, ..Diagnostic::error("syntax", message) });
+    }
+    (built, diagnostics)
+}
+
+pub fn too_deep(span: Span) -> Diagnostic {
+    Diagnostic::error("syntax", "this expression is nested too deeply")
+        .label(span, "")
+        .help("name its inner parts with `let`")
+}
+
+/// Turns pest's pairs into the tree.
+pub struct Builder<'b> {
+    pub tokens: &'b Tokens<'b>,
+    pub draft: &'b Draft<'b>,
+    faults: Faults,
+    diagnostics: &'b mut Vec<Diagnostic>,
+    /// A bound on how deep the expression in hand lies in the tree.
+    pub depth: usize,
+    pub was_too_deep: bool,
+}
+
+impl Builder<'_> {
+    pub fn span(&self, pair: &Pair) -> Span {
+        self.draft.span(pair.as_span().start()..pair.as_span().end())
+    }
+
+    pub fn name(&self, pair: &Pair) -> Name {
+        Name { text: pair.as_str().to_owned(), span: self.span(pair) }
+    }
+
+    /// Reports a mistake that the grammar lets through, unless it may follow from one that the grammar found.
+    pub fn report(&mut self, diagnostic: Diagnostic) {
+        let follows = diagnostic.span().is_some_and(|span| self.faults.surround(span.start));
+        if !follows && self.diagnostics.len() <= 2 * MAX_MISTAKES {
+            self.diagnostics.push(diagnostic);
+        }
+    }
+}
+
+/// The next pair, if it is a `rule`.
+pub fn take<'i>(pairs: &mut Pairs<'i>, rule: Rule) -> Option<Pair<'i>> {
+    pairs.peek().filter(|pair| pair.as_rule() == rule).and_then(|_| pairs.next())
+}
