@@ -123,6 +123,7 @@ pub enum Property {
     Height,
     Mass,
     Contents,
+    Type,
     Is(LoadTypeId),
     Attribute(AttributeId),
 }

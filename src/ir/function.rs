@@ -1,20 +1,143 @@
 //! The pure built-in functions, implemented once for constant folding and for the run.
 
+mod list;
+mod math;
+
 use serde::Serialize;
 
-use super::{Fault, Value, misfit};
+pub use self::{
+    list::{ListFunction, place},
+    math::Math,
+};
+use super::{Fault, Range, Value, distance, misfit, nearly_equal};
+use crate::units::{self, Dimension};
+
+/// The most members of a list, and bytes of a text.
+pub const MAX_LIST: usize = 10_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub enum Function {
     Not,
+    /// `left == right +- tolerance`
+    Within,
+    /// From three numbers.
+    Vector,
+    /// Of a vector, or of each in a list.
+    Component(u8),
+    Range {
+        inclusive: bool,
+    },
+    /// A value as text. Its numbers have this dimension.
+    Show(Dimension),
+    /// Any one of these resources.
+    Any,
+    /// A count of something that never happened is 0.
+    OrZero,
+    Math(Math),
+    List(ListFunction),
 }
 
 impl Function {
     pub fn apply(self, arguments: &[Value]) -> Result<Value, Fault> {
-        match (self, arguments) {
-            (_, [Value::Missing]) => Ok(Value::Missing),
-            (Function::Not, [Value::Bool(truth)]) => Ok(Value::Bool(!truth)),
-            _ => Err(misfit()),
-        }
+        use Value::{Bool, List, Missing, Number, Vector};
+        Ok(match (self, arguments) {
+            (Function::OrZero, [Missing]) => Number(0.0),
+            (Function::OrZero, [value]) => value.clone(),
+            _ if arguments.iter().any(|argument| matches!(argument, Missing)) => Missing,
+            (Function::Math(math), _) => math.apply(arguments)?,
+            (Function::List(function), _) => function.apply(arguments)?,
+            (Function::Not, [Bool(truth)]) => Bool(!truth),
+            (Function::Within, [left, right, Number(tolerance)]) => within(left, right, *tolerance)?,
+            (Function::Vector, &[Number(x), Number(y), Number(z)]) => Vector([x, y, z].into()),
+            (Function::Component(axis), [Vector(vector)]) => Number(vector[usize::from(axis)]),
+            (Function::Component(_), [List(members)]) => {
+                List(members.chunks(1).map(|member| self.apply(member)).collect::<Result<_, _>>()?)
+            }
+            (Function::Range { inclusive }, &[Number(start), Number(end)]) => {
+                Value::Range(Range { start: snapped(start), end: snapped(end), inclusive }.into())
+            }
+            (Function::Show(dimension), [value]) => Value::Text(show(value, dimension)?.into()),
+            (Function::Any, _) => {
+                let mut resources = Vec::new();
+                gather_resources(arguments, &mut resources)?;
+                Value::Any(resources.into())
+            }
+            _ => return Err(misfit()),
+        })
     }
+}
+
+/// The whole number that `x` equals, as a model means equality; or else `x`.
+pub fn snapped(x: f64) -> f64 {
+    if nearly_equal(x, x.round()) { x.round() } else { x }
+}
+
+impl Range {
+    /// How many whole numbers it holds, if its ends are whole.
+    pub fn count(&self) -> Result<f64, Fault> {
+        if self.start.fract() != 0.0 || self.end.fract() != 0.0 {
+            return Err("only a range of whole numbers has members".into());
+        }
+        Ok((self.end - self.start + f64::from(u8::from(self.inclusive))).max(0.0))
+    }
+}
+
+fn within(left: &Value, right: &Value, tolerance: f64) -> Result<Value, Fault> {
+    let apart = match (left, right) {
+        (Value::Missing, _) | (_, Value::Missing) => return Ok(Value::Missing),
+        (Value::Number(a), Value::Number(b)) => {
+            let (low, high) = (b - tolerance, b + tolerance);
+            return Ok(Value::Bool((low..=high).contains(a) || nearly_equal(*a, low) || nearly_equal(*a, high)));
+        }
+        (Value::Vector(a), Value::Vector(b)) => distance(a, b),
+        (Value::List(a), Value::List(b)) => {
+            for (a, b) in a.iter().zip(b.iter()) {
+                let verdict = within(a, b, tolerance)?;
+                if !verdict.is_true() {
+                    return Ok(verdict);
+                }
+            }
+            return Ok(Value::Bool(a.len() == b.len()));
+        }
+        _ => return Err(misfit()),
+    };
+    Ok(Value::Bool(apart <= tolerance || nearly_equal(apart, tolerance) || left.equals(right)))
+}
+
+fn show(value: &Value, dimension: Dimension) -> Result<String, Fault> {
+    let number = |si: f64| match dimension {
+        Dimension::NONE => units::show_number(si, 12),
+        _ => units::show(si, dimension),
+    };
+    Ok(match value {
+        Value::Number(si) => number(*si),
+        Value::Bool(truth) => truth.to_string(),
+        Value::Text(text) => text.to_string(),
+        Value::Vector(vector) => format!("({})", vector.map(number).join(", ")),
+        Value::Range(range) => {
+            format!("{}..{}{}", number(range.start), if range.inclusive { "=" } else { "" }, number(range.end))
+        }
+        Value::List(members) => {
+            let mut text = String::new();
+            for (place, member) in members.iter().enumerate() {
+                text.extend([if place == 0 { "" } else { ", " }, &show(member, dimension)?]);
+                list::check_length(text.len() as f64)?;
+            }
+            format!("[{text}]")
+        }
+        _ => return Err(misfit()),
+    })
+}
+
+fn gather_resources(values: &[Value], resources: &mut Vec<super::ElementId>) -> Result<(), Fault> {
+    for value in values {
+        match value {
+            Value::Element(resource) => resources.push(*resource),
+            Value::Any(others) => resources.extend(others.iter()),
+            Value::List(members) => gather_resources(members, resources)?,
+            _ => return Err(misfit()),
+        }
+        list::check_length(resources.len() as f64)?;
+    }
+    if resources.is_empty() { Err("`any` needs at least one resource".into()) } else { Ok(()) }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::{Value, nearly_equal};
+use super::{Function, ListFunction, Value, nearly_equal};
 
 /// Why an operation has no result, as a sentence for the user.
 pub type Fault = String;
@@ -37,7 +37,9 @@ impl Operator {
             (_, Missing, _) | (_, _, Missing) => Ok(Missing),
             (Operator::Equal, ..) => Ok(Bool(left.equals(right))),
             (Operator::NotEqual, ..) => Ok(Bool(!left.equals(right))),
-            (Operator::Add, Text(a), Text(b)) => Ok(Text([&**a, &**b].concat().into())),
+            (Operator::Add, Text(a), Text(b)) => {
+                Function::List(ListFunction::Concat).apply(&[Text(a.clone()), Text(b.clone())])
+            }
             (_, Text(a), Text(b)) => self.compare(f64::from(a.cmp(b) as i8), 0.0).map(Bool).ok_or_else(misfit),
             (_, Vector(a), Vector(b)) => vector(&|i| self.calculate(a[i], b[i])),
             (_, Vector(a), Number(b)) => vector(&|i| self.calculate(a[i], *b)),
