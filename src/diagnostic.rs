@@ -97,3 +97,15 @@ pub fn did_you_mean<'a>(written: &str, candidates: impl IntoIterator<Item = &'a 
         .min_by_key(|&(slips, _)| slips)
         .map(|(_, candidate)| candidate)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::did_you_mean;
+
+    #[test]
+    fn only_a_close_name_is_offered() {
+        let offer = |written| did_you_mean(written, ["time", "servers", "station", "x"]);
+        assert_eq!(["tiem", "TIME", "server", "staton"].map(offer), ["time", "time", "servers", "station"].map(Some));
+        assert_eq!(["y", "speed", "time"].map(offer), [None; 3]);
+    }
+}

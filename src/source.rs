@@ -260,3 +260,36 @@ impl From<io::Error> for FileError {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn positions_count_every_line_end_and_both_kinds_of_column() {
+        let mut sources = Sources::default();
+        let text = "a\r\nb\rc\né📦x";
+        let file = sources.add("model.flow", text);
+        let position = sources.position(file, text.len() as u32 - 1);
+        assert_eq!(position, Position { line: 3, column: 2, utf16_column: 3 });
+    }
+
+    #[test]
+    fn text_is_utf8_or_marked_utf16() {
+        assert_eq!(decode(b"\xef\xbb\xbf\xc3\xa4", UTF_8).as_deref(), Ok("ä"));
+        assert_eq!(decode(b"\xff\xfe\xe4\x00", UTF_8).as_deref(), Ok("ä"));
+        assert_eq!(decode(b"a\n\xe4", UTF_8), Err(FileError::Encoding { encoding: "UTF-8", line: 2 }));
+        assert_eq!(decode(b"a\0b\0", UTF_8), Err(FileError::Binary));
+    }
+
+    #[test]
+    fn the_disk_refuses_what_is_missing_a_folder_or_too_large() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("model.flow");
+        assert_eq!(Disk.read(&path, 4), Err(FileError::Missing));
+        assert_eq!(Disk.read(folder.path(), 4), Err(FileError::Folder));
+        fs::write(&path, "four").unwrap();
+        assert_eq!(Disk.read(&path, 4), Ok(b"four".to_vec()));
+        assert_eq!(Disk.read(&path, 3), Err(FileError::TooLarge { limit: 3 }));
+    }
+}

@@ -1,1 +1,3 @@
+//! The file formats of other programs.
 
+pub mod table;

@@ -15,6 +15,7 @@ pub fn declared_names(tokens: &Tokens, span: Span) -> Vec<Name> {
         let before = index.wrapping_sub(1);
         let starts_line = tokens.list[index].starts_line;
         let follows_kind = !starts_line
+            && (tokens.span(before).start >= span.start || tokens.text(index + 1) == "{")
             && match tokens.kind(before) {
                 Kind::Name => true,
                 Kind::Keyword => matches!(tokens.text(before), "let" | "param" | "var" | "fn" | "template" | "report"),

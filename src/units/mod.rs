@@ -3,6 +3,8 @@
 mod dimension;
 mod print;
 mod table;
+#[cfg(test)]
+mod tests;
 mod unit;
 
 pub use dimension::Dimension;

@@ -75,8 +75,6 @@ const FOREIGN_SPELLINGS: &[(&str, &str)] = &[
     ("msec", "ms"),
     ("in", "inch"),
     ("kgs", "kg"),
-    ("ton", "t"),
-    ("tons", "t"),
     ("kph", "km/h"),
     ("kmh", "km/h"),
     ("mps", "m/s"),
@@ -84,10 +82,12 @@ const FOREIGN_SPELLINGS: &[(&str, &str)] = &[
     ("m2", "m^2"),
     ("m3", "m^3"),
     ("s2", "s^2"),
-    ("nm", "N*m"),
     ("pct", "%"),
     ("º", "°"),
 ];
+
+/// Like those, but with more than one meaning, so they are offered and never assumed.
+const DOUBTFUL_SPELLINGS: &[(&str, &str)] = &[("ton", "t"), ("tons", "t"), ("nm", "N*m")];
 
 pub(super) fn find(spelling: &str) -> Option<&'static NamedUnit> {
     static BY_SPELLING: LazyLock<HashMap<&str, &NamedUnit>> =
@@ -95,9 +95,18 @@ pub(super) fn find(spelling: &str) -> Option<&'static NamedUnit> {
     BY_SPELLING.get(spelling).copied()
 }
 
+/// The language's spelling of a unit name from outside, which may be in any letter case.
+pub(super) fn respell(written: &str) -> Option<&'static str> {
+    let own = UNITS.iter().flat_map(|unit| unit.spellings).map(|&name| (name, name));
+    own.chain(FOREIGN_SPELLINGS.iter().copied())
+        .find(|(name, _)| name.eq_ignore_ascii_case(written))
+        .map(|(_, own)| own)
+}
+
 /// The unit that someone who wrote the unknown unit `written` probably meant.
 pub fn closest_unit(written: &str) -> Option<&'static str> {
-    match FOREIGN_SPELLINGS.iter().find(|(foreign, _)| foreign.eq_ignore_ascii_case(written)) {
+    match FOREIGN_SPELLINGS.iter().chain(DOUBTFUL_SPELLINGS).find(|(foreign, _)| foreign.eq_ignore_ascii_case(written))
+    {
         Some((_, meant)) => Some(meant),
         None => did_you_mean(written, UNITS.iter().flat_map(|unit| unit.spellings).copied()),
     }

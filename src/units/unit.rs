@@ -35,6 +35,23 @@ impl Unit {
         }
     }
 
+    /// Reads a unit as a spreadsheet may have it: `MIN`, `mins`, `m / s`, `m²`, `pcs/h`, `s per piece`.
+    pub fn parse_loosely(text: &str) -> Option<Unit> {
+        const COUNTS: [&str; 11] = ["", "1", "pc", "pcs", "piece", "pieces", "unit", "units", "item", "items", "each"];
+        let text =
+            text.replace('²', "^2").replace('³', "^3").replace('·', "*").replace(" per ", "/").replace("per ", "/");
+        let mut spelled = String::new();
+        let operators = std::iter::once("").chain(text.matches(['*', '/']));
+        for (operator, factor) in operators.zip(text.split(['*', '/'])) {
+            let (name, power) = factor.split_at(factor.find('^').unwrap_or(factor.len()));
+            let name = name.trim().trim_end_matches('.');
+            if !COUNTS.iter().any(|count| count.eq_ignore_ascii_case(name)) {
+                spelled.extend([operator, table::respell(name)?, power.trim()]);
+            }
+        }
+        Unit::parse(&spelled)
+    }
+
     fn multiply(&mut self, named: &table::NamedUnit, power: i32) -> Option<()> {
         let (times, per) = if power < 0 { (named.per, named.times) } else { (named.times, named.per) };
         for _ in 0..power.abs() {

@@ -1,0 +1,124 @@
+//! The cells below the header, as text, column by column.
+
+use std::collections::HashSet;
+
+use super::heading::Heading;
+use super::layout::{self, Layout, is_value};
+use super::options::Settings;
+use super::rows::{Row, Rows};
+use super::{TableError, quote};
+
+const MAX_RECORDS: usize = 10_000_000;
+const MAX_CELLS: usize = 50_000_000;
+/// As many as a spreadsheet has.
+const MAX_COLUMNS: usize = 16_384;
+
+pub struct Grid {
+    pub separator: u8,
+    pub header_row: u32,
+    pub columns: Vec<TextColumn>,
+    pub rows: Vec<u32>,
+}
+
+pub struct TextColumn {
+    pub heading: Heading,
+    has_heading: bool,
+    /// All the cells, one after the other, and where each ends.
+    text: String,
+    ends: Vec<u32>,
+}
+
+impl TextColumn {
+    pub fn cell(&self, record: usize) -> &str {
+        let start = record.checked_sub(1).map_or(0, |before| self.ends[before]);
+        &self.text[start as usize..self.ends[record] as usize]
+    }
+
+    pub fn cells(&self) -> impl Iterator<Item = &str> {
+        (0..self.ends.len()).map(|record| self.cell(record))
+    }
+}
+
+impl Grid {
+    pub fn read(text: &str, settings: &Settings) -> Result<Grid, TableError> {
+        let Layout { separator, header } = layout::find(text, settings)?;
+        let mut grid =
+            Grid { separator, header_row: header.number, columns: empty_columns(&header)?, rows: Vec::new() };
+        let (mut rows, mut row) = (Rows::new(text, separator), Row::default());
+        // The records before the rows that are a footer unless another record follows.
+        let mut before_footer = None;
+        while rows.read(&mut row)? {
+            if row.number <= header.number || repeats(&row, &header) {
+                continue;
+            }
+            before_footer = match before_footer {
+                Some(_) if is_remark(&row) => before_footer,
+                _ if grid.columns.len() > 1 && !grid.rows.is_empty() && starts_footer(&row) => {
+                    before_footer.or(Some(grid.rows.len()))
+                }
+                _ => None,
+            };
+            grid.push(&row)?;
+        }
+        let records = before_footer.unwrap_or(grid.rows.len());
+        grid.rows.truncate(records);
+        grid.columns.iter_mut().for_each(|column| column.ends.truncate(records));
+        grid.columns.retain(|column| column.has_heading || column.cells().any(|cell| !cell.is_empty()));
+        Ok(grid)
+    }
+
+    fn push(&mut self, row: &Row) -> Result<(), TableError> {
+        let width = self.columns.len();
+        if row.width() > width {
+            let cause =
+                format!("there are {} cells, but the header in row {} has {width}", row.width(), self.header_row);
+            let help = "name every column, and put quotes around a cell that holds the separator, such as `\"0,5\"`; \
+                        `header:` and `separator:` say how to read the file";
+            return Err(TableError::new(cause, help).in_row(row.number));
+        }
+        if self.rows.len() >= MAX_RECORDS.min(MAX_CELLS / width) {
+            let cause = "a table holds at most 10 million records and 50 million cells";
+            return Err(TableError::new(cause, "leave out the rows and columns that the model does not need"));
+        }
+        for (column, cell) in self.columns.iter_mut().zip(row.cells().chain(std::iter::repeat(""))) {
+            column.text.push_str(cell);
+            column.ends.push(column.text.len() as u32);
+        }
+        self.rows.push(row.number);
+        Ok(())
+    }
+}
+
+fn empty_columns(header: &Row) -> Result<Vec<TextColumn>, TableError> {
+    let refuse = |cause: String, help: &str| Err(TableError::new(cause, help).in_row(header.number));
+    if header.width() > MAX_COLUMNS {
+        return refuse(format!("a table holds at most {MAX_COLUMNS} columns"), "give each record a row of its own");
+    }
+    let mut names = HashSet::new();
+    let mut columns = Vec::new();
+    for (position, cell) in header.cells().take(header.width()).enumerate() {
+        let heading = Heading::new(cell, position);
+        if !names.insert(heading.name.clone()) {
+            return refuse(format!("two columns are named {}", quote(&heading.name)), "rename one of them");
+        }
+        columns.push(TextColumn { heading, has_heading: !cell.is_empty(), text: String::new(), ends: Vec::new() });
+    }
+    Ok(columns)
+}
+
+/// Joined exports and paged reports have their header more than once.
+fn repeats(row: &Row, header: &Row) -> bool {
+    row.cells().zip(header.cells()).all(|(cell, name)| cell.eq_ignore_ascii_case(name)) && row.width() == header.width()
+}
+
+fn is_remark(row: &Row) -> bool {
+    row.width() == 1 && !row.filled_cells().any(is_value)
+}
+
+fn starts_footer(row: &Row) -> bool {
+    const TOTALS: [&str; 4] = ["total", "totals", "grand total", "sum"];
+    let mut cells = row.filled_cells();
+    let first = cells.next().unwrap_or_default().trim_end_matches(':');
+    let is_total = TOTALS.iter().any(|total| total.eq_ignore_ascii_case(first)) && cells.all(is_value);
+    is_total || row.follows_empty_row && is_remark(row)
+}

@@ -1,0 +1,166 @@
+//! Finds the separator and the header, from the first rows.
+
+use std::cmp::Reverse;
+
+use super::moment::Moment;
+use super::number::Number;
+use super::options::Settings;
+use super::rows::{Row, Rows};
+use super::{TableError, quote};
+
+/// The first wins a tie: a comma may well be a decimal one, and a tab is hardly ever anything but a separator.
+const SEPARATORS: [u8; 4] = *b"\t;|,";
+/// Decoded text has no NUL, so this leaves every row whole.
+const NO_SEPARATOR: u8 = 0;
+const SAMPLE_ROWS: usize = 100;
+
+pub struct Layout {
+    pub separator: u8,
+    pub header: Row,
+}
+
+pub fn find(text: &str, settings: &Settings) -> Result<Layout, TableError> {
+    let announced = announced_separator(text);
+    let first_row = settings.header.unwrap_or(1 + u32::from(announced.is_some()));
+    let separators = settings.separator.or(announced).map_or(SEPARATORS.to_vec(), |separator| vec![separator]);
+    let samples: Vec<Sample> = separators.iter().map(|&separator| Sample::new(text, separator, first_row)).collect();
+
+    let with_header = samples.iter().filter_map(|sample| {
+        let header = if settings.header.is_some() { 0 } else { sample.header()? };
+        Some((sample.fit(header)?, sample, header))
+    });
+    if let Some((_, sample, header)) = with_header.min_by_key(|&(fit, ..)| Reverse(fit)) {
+        return sample.layout(header, settings);
+    }
+    // One column. Its rows may still end in separators.
+    let whole_rows = Sample::new(text, NO_SEPARATOR, first_row);
+    let is_padded = |sample: &&Sample| {
+        sample.rows.iter().all(|row| row.filled_cells().count() == 1) && sample.rows.iter().any(|row| row.length() > 1)
+    };
+    let sample = samples.iter().find(is_padded).unwrap_or(&whole_rows);
+    let header = if settings.header.is_some() { 0 } else { sample.lone_header() };
+    let layout = sample.layout(header, settings)?;
+    let splits_into_values =
+        |other: &Sample| other.rows.iter().any(|row| row.number == layout.header.number && has_value(row));
+    if settings.header.is_none() && samples.iter().any(splits_into_values) {
+        let cause = format!(
+            "expected the names of the columns, but found {}",
+            quote(layout.header.filled_cells().next().unwrap_or(""))
+        );
+        let help = format!("add a row of names; if these are the names, add `header: {}`", layout.header.number);
+        return Err(TableError::new(cause, help).in_row(layout.header.number));
+    }
+    Ok(layout)
+}
+
+/// Excel's `sep=;` on the first line.
+fn announced_separator(text: &str) -> Option<u8> {
+    let (key, rest) = text.trim_start_matches('"').split_at_checked(4)?;
+    let sign = *rest.as_bytes().first()?;
+    (key.eq_ignore_ascii_case("sep=") && (sign.is_ascii_punctuation() || sign == b'\t')).then_some(sign)
+}
+
+pub fn is_value(cell: &str) -> bool {
+    Number::parse(cell).is_some() || Moment::parse(cell).is_some()
+}
+
+fn has_value(row: &Row) -> bool {
+    row.filled_cells().any(is_value)
+}
+
+/// The first rows, as one separator splits them.
+struct Sample {
+    separator: u8,
+    rows: Vec<Row>,
+    /// What ended the sample early.
+    error: Option<TableError>,
+}
+
+impl Sample {
+    fn new(text: &str, separator: u8, first_row: u32) -> Sample {
+        let mut sample = Sample { separator, rows: Vec::new(), error: None };
+        let (mut rows, mut row) = (Rows::new(text, separator), Row::default());
+        while sample.rows.len() < SAMPLE_ROWS {
+            match rows.read(&mut row) {
+                Ok(true) if row.number < first_row => {}
+                Ok(true) => sample.rows.push(row.clone()),
+                ended => {
+                    sample.error = ended.err();
+                    break;
+                }
+            }
+        }
+        sample
+    }
+
+    fn layout(&self, header: usize, settings: &Settings) -> Result<Layout, TableError> {
+        match (self.rows.get(header), settings.header) {
+            (Some(row), wanted) if wanted.is_none_or(|number| number == row.number) => {
+                Ok(Layout { separator: self.separator, header: row.clone() })
+            }
+            (_, Some(number)) => Err(TableError::new(
+                format!("`header` is {number}, but there are no names in that row"),
+                "give the row that names the columns, counted from 1",
+            )),
+            (_, None) => Err(self.error.clone().unwrap_or_else(|| {
+                TableError::new("the file is empty", "a table has a row of names, and then a row for each record")
+            })),
+        }
+    }
+
+    /// How well the rows below a header of several columns agree with it, if they do at all.
+    fn fit(&self, header: usize) -> Option<(usize, usize)> {
+        let (names, below) = self.rows.get(header..)?.split_first()?;
+        let width = names.width();
+        let is_split = below.is_empty() || below.iter().any(|row| row.length() > 1);
+        let agreeing = below.iter().filter(|row| row.width() <= width && row.length() >= width).count();
+        (width > 1 && is_split).then_some((agreeing, width))
+    }
+
+    /// The header of a table with several columns: the first row of names as wide as the table that is no title.
+    fn header(&self) -> Option<usize> {
+        let rows = &self.rows;
+        let widths: Vec<usize> = rows.iter().filter(|row| row.filled_cells().count() > 1).map(Row::width).collect();
+        let usual_width =
+            *widths.iter().max_by_key(|&width| (widths.iter().filter(|&other| other == width).count(), width))?;
+
+        let mut candidates = Vec::new();
+        // A header may leave its first cell empty, above a column of row numbers.
+        let heads_values = |index: usize| rows[index].width() > 1 && rows.get(index + 1).is_some_and(has_value);
+        let spans_columns = |&(index, row): &(usize, &Row)| row.filled_cells().count() > 1 || heads_values(index);
+        for (index, row) in rows.iter().enumerate().filter(spans_columns) {
+            if !has_value(row) {
+                candidates.push(index);
+            } else if row.width() >= usual_width && !self.is_title(index) {
+                break;
+            }
+        }
+        let heads_table = |&&index: &&usize| rows[index].width() >= usual_width && !self.is_title(index);
+        candidates.iter().find(heads_table).or(candidates.last()).copied()
+    }
+
+    /// Whether a row that is as wide as the table reads as a remark above the real header.
+    fn is_title(&self, index: usize) -> bool {
+        let (row, below) = (&self.rows[index], &self.rows[index + 1..]);
+        let first = row.filled_cells().next().unwrap_or_default();
+        let Some(names) = below.iter().take(5).position(|row| !has_value(row) && row.filled_cells().count() > 1) else {
+            return false;
+        };
+        let Some(record) = below.get(names + 1) else { return false };
+        let set_apart = names == 0 && below[0].follows_empty_row && !record.follows_empty_row;
+        let is_prose = row.is_spaced() && !below[names].is_spaced() || first.ends_with(':') || first.starts_with("# ");
+        let repeats_header = self.rows[..=index].iter().any(|above| above.cells().eq(below[names].cells()));
+        (is_prose || set_apart) && has_value(record) && !repeats_header
+    }
+
+    /// The header of a table with one column: the row above the first value, or else the first below any title.
+    fn lone_header(&self) -> usize {
+        match self.rows.iter().position(has_value) {
+            Some(first_value) if first_value <= 5 => first_value.saturating_sub(1),
+            _ => {
+                let is_set_apart = |pair: &[Row]| pair[0].follows_empty_row && !pair[1].follows_empty_row;
+                self.rows.windows(2).take(2).rposition(is_set_apart).unwrap_or(0)
+            }
+        }
+    }
+}

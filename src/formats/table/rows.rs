@@ -1,0 +1,106 @@
+//! The rows of a file that are not empty, each with its number.
+
+use csv::{Reader, ReaderBuilder, StringRecord};
+
+use super::TableError;
+
+#[derive(Clone, Default)]
+pub struct Row {
+    /// The line on which it starts, counted from 1.
+    pub number: u32,
+    pub follows_empty_row: bool,
+    record: StringRecord,
+}
+
+impl Row {
+    pub fn cells(&self) -> impl Iterator<Item = &str> {
+        self.record.iter().map(bare)
+    }
+
+    pub fn filled_cells(&self) -> impl Iterator<Item = &str> {
+        self.cells().filter(|cell| !cell.is_empty())
+    }
+
+    /// How many cells there are, the empty ones at the end included.
+    pub fn length(&self) -> usize {
+        self.record.len()
+    }
+
+    /// How many cells there are, up to the last that is filled.
+    pub fn width(&self) -> usize {
+        self.length() - self.record.iter().rev().take_while(|cell| bare(cell).is_empty()).count()
+    }
+
+    /// Whether a space follows a separator, as in a sentence.
+    pub fn is_spaced(&self) -> bool {
+        self.record.iter().skip(1).any(|cell| cell.starts_with(' '))
+    }
+}
+
+/// A cell without the spaces around it. Quotes after a space, and those of Excel's `="007"`, reach us as content.
+fn bare(cell: &str) -> &str {
+    let trimmed = cell.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}' | '\u{1a}'));
+    let opened = trimmed.strip_prefix("=\"").or_else(|| trimmed.strip_prefix('"').filter(|_| cell.starts_with(' ')));
+    opened.and_then(|rest| rest.strip_suffix('"')).unwrap_or(trimmed)
+}
+
+pub struct Rows<'t> {
+    text: &'t str,
+    reader: Reader<&'t [u8]>,
+    /// The start of the last record, and its line.
+    offset: usize,
+    line: u32,
+}
+
+impl<'t> Rows<'t> {
+    pub fn new(text: &'t str, separator: u8) -> Rows<'t> {
+        let reader =
+            ReaderBuilder::new().has_headers(false).flexible(true).delimiter(separator).from_reader(text.as_bytes());
+        Rows { text, reader, offset: 0, line: 1 }
+    }
+
+    /// Reads the next row into `row`, and says whether there was one.
+    pub fn read(&mut self, row: &mut Row) -> Result<bool, TableError> {
+        row.follows_empty_row = false;
+        loop {
+            let from = self.reader.position().byte() as usize;
+            let unreadable = |error: csv::Error| TableError::new(error.to_string(), "save the table again as CSV");
+            if !self.reader.read_record(&mut row.record).map_err(unreadable)? {
+                return Ok(false);
+            }
+            let end = self.reader.position().byte() as usize;
+            let written = self.text[from..end].trim_start_matches(['\r', '\n']);
+            let start = end - written.len();
+            let skipped = &self.text[self.offset..start];
+            row.follows_empty_row |= line_breaks(&skipped[skipped.trim_end_matches(['\r', '\n']).len()..]) > 1;
+            self.line += line_breaks(skipped);
+            (self.offset, row.number) = (start, self.line);
+            check_quotes(row, written)?;
+            if row.width() > 0 {
+                return Ok(true);
+            }
+            row.follows_empty_row = true;
+        }
+    }
+}
+
+fn line_breaks(text: &str) -> u32 {
+    let bytes = text.as_bytes();
+    let ends_line = |&(i, &byte): &(usize, &u8)| byte == b'\n' || byte == b'\r' && bytes.get(i + 1) != Some(&b'\n');
+    bytes.iter().enumerate().filter(ends_line).count() as u32
+}
+
+/// The csv crate lets a quote that is never closed take the following rows into its cell, without complaint.
+fn check_quotes(row: &Row, written: &str) -> Result<(), TableError> {
+    let mut rest = written;
+    if row.record.as_slice().bytes().any(|byte| matches!(byte, b'\r' | b'\n')) {
+        for cell in row.record.iter().filter(|cell| cell.contains(['\r', '\n'])) {
+            let Some((_, after)) = rest.split_once(&format!("\"{}\"", cell.replace('"', "\"\""))) else {
+                let help = "close the cell with `\"`, and write a quote inside it as `\"\"`";
+                return Err(TableError::new("a quote is never closed", help).in_row(row.number));
+            };
+            rest = after;
+        }
+    }
+    Ok(())
+}
