@@ -35,7 +35,7 @@ impl Builder<'_> {
     /// The expression that a row of operands and operators makes.
     pub fn row(&mut self, row: Vec<Pair>) -> Expr {
         let ends = row.first().zip(row.last());
-        let span = self.draft.span(ends.map_or(0..0, |(first, last)| first.as_span().start()..last.as_span().end()));
+        let span = self.section.span(ends.map_or(0..0, |(first, last)| first.as_span().start()..last.as_span().end()));
         let added_depth = 1 + stacked_operators(&row);
         if self.depth + added_depth > MAX_DEPTH {
             if !std::mem::replace(&mut self.was_too_deep, true) {

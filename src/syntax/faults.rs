@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use super::MAX_MISTAKES;
-use super::draft::{Draft, SCAR};
+use super::draft::{SCAR, Section};
 use super::lexer::{Kind, Tokens};
 use super::parser::{Pair, Pairs, Rule};
 use super::wording::{self, Fault, Wanted};
@@ -14,16 +14,18 @@ use crate::diagnostic::Diagnostic;
 const SEPARATORS: [char; 3] = [',', ';', '\n'];
 
 /// The stretches of the file, from one separator to the next, that hold a fault. Each gets one message at most.
+#[derive(Default)]
 pub struct Faults {
     stretches: Vec<Range<u32>>,
+    /// Once a reserved word has been refused as a name, its uses need no message.
+    misused_keywords: HashSet<String>,
 }
 
 impl Faults {
-    pub fn find(pairs: Pairs, draft: &Draft, tokens: &Tokens, diagnostics: &mut Vec<Diagnostic>) -> Faults {
-        let text = draft.text.as_str();
-        let mut stretches = Vec::new();
+    pub fn find(&mut self, pairs: Pairs, section: &Section, tokens: &Tokens, diagnostics: &mut Vec<Diagnostic>) {
+        let text = section.text;
         let mut in_step_from = 0;
-        let mut misused_keywords = HashSet::new();
+
         let most = diagnostics.len() + MAX_MISTAKES;
         for (wanted, range) in pairs.flatten().filter_map(|pair| fault(&pair)) {
             let follows_fault = range.start < in_step_from;
@@ -34,25 +36,23 @@ impl Faults {
                 if follows_fault { range.start } else { text[..range.start].rfind(SEPARATORS).map_or(0, |at| at + 1) };
             let end = text[range.end..].find(SEPARATORS).map_or(text.len(), |length| range.end + length);
             in_step_from = end + 1;
-            let stretch = draft.span(start..end);
-            stretches.push(stretch.start..stretch.end);
+            let stretch = section.span(start..end);
+            self.stretches.push(stretch.start..stretch.end);
             if follows_fault || text[start..end].contains(SCAR) || diagnostics.len() > most {
                 continue;
             }
             let at_line_end =
                 text[range.start..].trim_start_matches([' ', '\t']).bytes().next().is_none_or(|b| b == b'\n');
-            let index = tokens.index_at(draft.span(range.start..range.start).start);
-            // Once a reserved word has been refused as a name, its uses need no message.
+            let index = tokens.index_at(section.span(range.start..range.start).start);
             if !at_line_end && tokens.kind(index) == Kind::Keyword {
                 if wanted == Wanted::Name {
-                    misused_keywords.insert(tokens.text(index));
-                } else if misused_keywords.contains(tokens.text(index)) {
+                    self.misused_keywords.insert(tokens.text(index).to_owned());
+                } else if self.misused_keywords.contains(tokens.text(index)) {
                     continue;
                 }
             }
             diagnostics.push(wording::explain(&Fault { tokens, wanted, index, at_line_end }));
         }
-        Faults { stretches }
     }
 
     pub fn surround(&self, offset: u32) -> bool {

@@ -118,6 +118,9 @@ impl<'t, 'a> Layout<'t, 'a> {
         let token = self.tokens.list[index];
         self.supply_open_brace(index);
         let lead = if token.starts_line { self.start_line(index) } else { ' ' };
+        if self.open.is_empty() && (lead == '\n' || token.kind == Kind::Semicolon && self.file.holds_items) {
+            self.draft.end_item();
+        }
         self.draft.blank(token.start as usize, lead);
         self.follow_progress(index);
 

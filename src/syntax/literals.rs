@@ -14,7 +14,7 @@ impl Builder<'_> {
     pub fn add_literal(&mut self, pair: Pair, pieces: &mut Vec<Piece>) {
         let unit = pair.clone().into_inner().next_back().filter(|part| part.as_rule() == Rule::unit);
         let range = pair.as_span().start()..unit.as_ref().map_or(pair.as_span().end(), |unit| unit.as_span().start());
-        let span = self.draft.span(range.clone());
+        let span = self.section.span(range.clone());
         let rule = pair.as_rule();
         let inside = pair.into_inner().next().map(Pair::into_inner);
         let mut is_group = false;
@@ -26,7 +26,7 @@ impl Builder<'_> {
                 is_group = values.len() == 1;
                 if is_group { values.pop().map(|value| value.kind) } else { Some(self.vector(values, span)) }
             }
-            _ => self.number(self.draft.text[range].trim_ascii_end(), span).map(ExprKind::Number),
+            _ => self.number(self.section.text[range].trim_ascii_end(), span).map(ExprKind::Number),
         };
         let literal = Expr { kind: kind.unwrap_or(ExprKind::Error), span };
         let Some(unit) = unit else { return pieces.push(Piece::Operand(literal)) };
@@ -94,7 +94,7 @@ impl Builder<'_> {
 
     fn unit_text(&self, parts: &[Pair]) -> Option<(String, Span)> {
         let range = parts.first()?.as_span().start()..parts.last()?.as_span().end();
-        Some((self.draft.text[range.clone()].to_owned(), self.draft.span(range)))
+        Some((self.section.text[range.clone()].to_owned(), self.section.span(range)))
     }
 
     fn unit(&mut self, parts: &[Pair]) -> Option<Box<WrittenUnit>> {
@@ -144,7 +144,7 @@ impl Builder<'_> {
                     escaped @ ('"' | '\\') => escaped,
                     unknown => {
                         let start = pair.as_span().start() + 1 + offset;
-                        let span = self.draft.span(start..start + 1 + unknown.len_utf8());
+                        let span = self.section.span(start..start + 1 + unknown.len_utf8());
                         let help = "the escapes are `\\\"`, `\\\\` and `\\n`; in a path, write `/` between folders";
                         self.report(mistake(span, format!("`\\{unknown}` is not an escape")).help(help));
                         return None;

@@ -1,9 +1,10 @@
 //! Runs pest over a draft, and holds what the builders of the tree share.
 
 use pest::Parser;
+use pest::error::InputLocation;
 
 use super::MAX_MISTAKES;
-use super::draft::Draft;
+use super::draft::Section;
 use super::faults::Faults;
 use super::layout::{self, Content};
 use super::lexer::Tokens;
@@ -18,40 +19,34 @@ struct Grammar;
 pub type Pair<'i> = pest::iterators::Pair<'i, Rule>;
 pub type Pairs<'i> = pest::iterators::Pairs<'i, Rule>;
 
-/// What `build` makes of the parsed text, unless that was past parsing, and all the mistakes in written order.
+/// What `build` makes of each section of the text, unless that was past parsing, and all the mistakes in written order.
 pub fn run<T>(
     tokens: &Tokens,
     content: Content,
-    build: impl FnOnce(&mut Builder, Pairs) -> T,
-) -> (Option<T>, Vec<Diagnostic>) {
+    build: impl Fn(&mut Builder, Pairs) -> T,
+) -> (Option<Vec<T>>, Vec<Diagnostic>) {
     let (draft, mut diagnostics) = layout::lay_out(tokens, content);
     let rule = match content {
         Content::Items => Rule::file,
         Content::Expression => Rule::lone_expression,
     };
-    let built = draft.and_then(|draft| match Grammar::parse(rule, &draft.text) {
+    let mut faults = Faults::default();
+    let parse = |section: Section| match Grammar::parse(rule, section.text) {
         Ok(pairs) => {
-            let faults = Faults::find(pairs.clone(), &draft, tokens, &mut diagnostics);
-            Some(build(
-                &mut Builder {
-                    tokens,
-                    draft: &draft,
-                    faults,
-                    diagnostics: &mut diagnostics,
-                    depth: 0,
-                    was_too_deep: false,
-                },
-                pairs,
-            ))
+            faults.find(pairs.clone(), &section, tokens, &mut diagnostics);
+            let (section, faults, diagnostics) = (&section, &faults, &mut diagnostics);
+            let built =
+                build(&mut Builder { tokens, section, faults, diagnostics, depth: 0, was_too_deep: false }, pairs);
+            (diagnostics.len() <= MAX_MISTAKES).then_some(built)
         }
         // The grammar matches every draft, so pest has run out of stack: `if if if …` nests without brackets.
         Err(error) => {
-            let (pest::error::InputLocation::Pos(offset) | pest::error::InputLocation::Span((offset, _))) =
-                error.location;
-            diagnostics.push(too_deep(tokens.span(tokens.index_at(draft.span(offset..offset).start))));
+            let (InputLocation::Pos(offset) | InputLocation::Span((offset, _))) = error.location;
+            diagnostics.push(too_deep(tokens.span(tokens.index_at(section.span(offset..offset).start))));
             None
         }
-    });
+    };
+    let built = draft.and_then(|draft| draft.sections().map(parse).collect());
     diagnostics.sort_by_key(Diagnostic::span);
     if diagnostics.len() > MAX_MISTAKES {
         let next = diagnostics.split_off(MAX_MISTAKES).swap_remove(0);
@@ -70,8 +65,8 @@ pub fn too_deep(span: Span) -> Diagnostic {
 /// Turns pest's pairs into the tree.
 pub struct Builder<'b> {
     pub tokens: &'b Tokens<'b>,
-    pub draft: &'b Draft<'b>,
-    faults: Faults,
+    pub section: &'b Section<'b>,
+    faults: &'b Faults,
     diagnostics: &'b mut Vec<Diagnostic>,
     /// A bound on how deep the expression in hand lies in the tree.
     pub depth: usize,
@@ -80,7 +75,7 @@ pub struct Builder<'b> {
 
 impl Builder<'_> {
     pub fn span(&self, pair: &Pair) -> Span {
-        self.draft.span(pair.as_span().start()..pair.as_span().end())
+        self.section.span(pair.as_span().start()..pair.as_span().end())
     }
 
     pub fn name(&self, pair: &Pair) -> Name {

@@ -179,6 +179,9 @@ impl<'g> Reader<'g> {
             };
             if value.is_finite() { Ok(value) } else { Err(self.stray(cell, "a number of a usable size")) }
         })?;
+        if shown.is_none() {
+            self.refuse_day_numbers(&values)?;
+        }
         Ok(Cells::Numbers { values, unit: shown.unwrap_or_else(|| Unit::si(Dimension::NONE)) })
     }
 

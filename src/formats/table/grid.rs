@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::heading::Heading;
+use super::heading::{Heading, unit_below};
 use super::layout::{self, Layout, is_value};
 use super::options::Settings;
 use super::rows::{Row, Rows};
@@ -41,14 +41,21 @@ impl TextColumn {
 
 impl Grid {
     pub fn read(text: &str, settings: &Settings) -> Result<Grid, TableError> {
-        let Layout { separator, header } = layout::find(text, settings)?;
+        let Layout { separator, header, units } = layout::find(text, settings)?;
         let mut grid =
             Grid { separator, header_row: header.number, columns: empty_columns(&header)?, rows: Vec::new() };
+        for (column, cell) in grid.columns.iter_mut().zip(units.iter().flat_map(Row::cells)) {
+            if let Some((note, unit)) = unit_below(cell) {
+                (column.heading.note, column.heading.unit) = (note.to_owned(), Some(unit));
+            }
+        }
+        let last_header_row = units.as_ref().unwrap_or(&header).number;
         let (mut rows, mut row) = (Rows::new(text, separator), Row::default());
         // The records before the rows that are a footer unless another record follows.
         let mut before_footer = None;
+        let mut first_unsplit = None;
         while rows.read(&mut row)? {
-            if row.number <= header.number || repeats(&row, &header) {
+            if row.number <= last_header_row || repeats(&row, &header) {
                 continue;
             }
             before_footer = match before_footer {
@@ -58,9 +65,21 @@ impl Grid {
                 }
                 _ => None,
             };
+            if row.length() == 1 && grid.columns.len() > 2 {
+                first_unsplit.get_or_insert(grid.rows.len());
+            }
             grid.push(&row)?;
         }
         let records = before_footer.unwrap_or(grid.rows.len());
+        if let Some(record) = first_unsplit.filter(|&record| record < records) {
+            let cause = format!(
+                "{} is one cell, but the header has {}",
+                quote(grid.columns[0].cell(record)),
+                grid.columns.len()
+            );
+            return Err(TableError::new(cause, "separate its cells as in the header, or remove the row")
+                .in_row(grid.rows[record]));
+        }
         grid.rows.truncate(records);
         grid.columns.iter_mut().for_each(|column| column.ends.truncate(records));
         grid.columns.retain(|column| column.has_heading || column.cells().any(|cell| !cell.is_empty()));

@@ -2,6 +2,8 @@
 
 use crate::units::{Unit, closest_unit};
 
+const BRACKETS: [(char, char); 5] = [('[', ']'), ('(', ')'), ('［', '］'), ('（', '）'), ('【', '】')];
+
 pub struct Heading {
     pub name: String,
     /// What stands in brackets after the name: a unit, or a remark such as `(pcs)`.
@@ -13,7 +15,7 @@ impl Heading {
     /// `position` counts from 0, and names a column that has no name.
     pub fn new(cell: &str, position: usize) -> Heading {
         let bracketed = |open, close| cell.strip_suffix(close)?.rsplit_once(open);
-        let (name, note) = bracketed('[', ']').or_else(|| bracketed('(', ')')).unwrap_or((cell, ""));
+        let (name, note) = BRACKETS.into_iter().find_map(|(open, close)| bracketed(open, close)).unwrap_or((cell, ""));
         let (name, note) = if name.trim().is_empty() { (note, "") } else { (name, note.trim()) };
         let name = match column_name(name) {
             name if name.is_empty() => format!("column_{}", position + 1),
@@ -27,6 +29,12 @@ impl Heading {
     pub fn misspelt_unit(&self) -> Option<&'static str> {
         closest_unit(&self.note).filter(|_| self.unit.is_none() && self.note.chars().count() > 3)
     }
+}
+
+/// The unit in a cell of a row of units, with or without brackets.
+pub fn unit_below(cell: &str) -> Option<(&str, Unit)> {
+    let note = cell.trim_matches(|c| BRACKETS.iter().any(|&(open, close)| c == open || c == close));
+    Some((note, Unit::parse_loosely(note)?))
 }
 
 /// Lower case, with `_` for each run of spaces and signs.

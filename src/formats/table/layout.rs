@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use super::heading::unit_below;
 use super::moment::Moment;
 use super::number::Number;
 use super::options::Settings;
@@ -13,13 +14,19 @@ const SEPARATORS: [u8; 4] = *b"\t;|,";
 /// Decoded text has no NUL, so this leaves every row whole.
 const NO_SEPARATOR: u8 = 0;
 const SAMPLE_ROWS: usize = 100;
+const MAX_LINE_BYTES: usize = 1 << 20;
 
 pub struct Layout {
     pub separator: u8,
     pub header: Row,
+    /// A row below the header that gives the units.
+    pub units: Option<Row>,
 }
 
 pub fn find(text: &str, settings: &Settings) -> Result<Layout, TableError> {
+    if text.as_bytes().split(|byte| matches!(byte, b'\n' | b'\r')).any(|line| line.len() > MAX_LINE_BYTES) {
+        return Err(TableError::new("a line is longer than the limit of 1 MiB", "give each record a line of its own"));
+    }
     let announced = announced_separator(text);
     let first_row = settings.header.unwrap_or(1 + u32::from(announced.is_some()));
     let separators = settings.separator.or(announced).map_or(SEPARATORS.to_vec(), |separator| vec![separator]);
@@ -96,7 +103,7 @@ impl Sample {
     fn layout(&self, header: usize, settings: &Settings) -> Result<Layout, TableError> {
         match (self.rows.get(header), settings.header) {
             (Some(row), wanted) if wanted.is_none_or(|number| number == row.number) => {
-                Ok(Layout { separator: self.separator, header: row.clone() })
+                Ok(Layout { separator: self.separator, header: row.clone(), units: self.row_of_units(header).cloned() })
             }
             (_, Some(number)) => Err(TableError::new(
                 format!("`header` is {number}, but there are no names in that row"),
@@ -106,6 +113,12 @@ impl Sample {
                 TableError::new("the file is empty", "a table has a row of names, and then a row for each record")
             })),
         }
+    }
+
+    fn row_of_units(&self, header: usize) -> Option<&Row> {
+        let (row, record) = (self.rows.get(header + 1)?, self.rows.get(header + 2)?);
+        let heads_number = |(cell, below)| unit_below(cell).is_some() && Number::parse(below).is_some();
+        (!has_value(row) && row.cells().zip(record.cells()).any(heads_number)).then_some(row)
     }
 
     /// How well the rows below a header of several columns agree with it, if they do at all.
@@ -150,13 +163,18 @@ impl Sample {
         let set_apart = names == 0 && below[0].follows_empty_row && !record.follows_empty_row;
         let is_prose = row.is_spaced() && !below[names].is_spaced() || first.ends_with(':') || first.starts_with("# ");
         let repeats_header = self.rows[..=index].iter().any(|above| above.cells().eq(below[names].cells()));
-        (is_prose || set_apart) && has_value(record) && !repeats_header
+        let groups_columns = names == 0 && row.filled_cells().count() < below[0].filled_cells().count();
+        (is_prose || set_apart || groups_columns)
+            && self.row_of_units(index).is_none()
+            && has_value(record)
+            && !repeats_header
     }
 
     /// The header of a table with one column: the row above the first value, or else the first below any title.
     fn lone_header(&self) -> usize {
         match self.rows.iter().position(has_value) {
-            Some(first_value) if first_value <= 5 => first_value.saturating_sub(1),
+            Some(first_value @ 2..=5) if self.row_of_units(first_value - 2).is_some() => first_value - 2,
+            Some(first_value @ ..=5) => first_value.saturating_sub(1),
             _ => {
                 let is_set_apart = |pair: &[Row]| pair[0].follows_empty_row && !pair[1].follows_empty_row;
                 self.rows.windows(2).take(2).rposition(is_set_apart).unwrap_or(0)

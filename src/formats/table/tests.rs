@@ -68,6 +68,8 @@ fn every_way_of_saving_a_table_reads_the_same() {
         "Orders, week 10, north\nTime [min],Part name,Qty\n0.5,Gear,2\n1.5,Säge,1200",
         "Time,Part name,Qty\n30 s,Gear,2\nTime,Part name,Qty\n1.5min,Säge,1200",
         "Time,Part name,Qty\n0:00:30,Gear,2\n0:01:30,Säge,1200\nTotal,,1202\n\nPrinted on Monday",
+        "Time,Part name,Qty\n[min],,-\n0.5,Gear,2\n1.5,Säge,1200",
+        "Order,,Amounts\nTime（min）,Part name,Qty\n0.5,Gear,2\n1.5,Säge,1200",
         "Time [min],Part name,Qty\n0:30,Gear,2\n1:30,Säge,1200",
     ];
     assert_reads(&Options::default(), &files.map(|file| (file, ORDERS)));
@@ -114,6 +116,7 @@ fn what_is_broken_or_ambiguous_is_refused() {
             ("1,Gear\n2,Shaft", 1, "names of the columns"),
             ("a,A\n1,2", 1, "two columns"),
             ("a,b\n1,2\n0,5,2", 3, "3 cells"),
+            ("a,b,c\nx,1,2\ny;3;4", 3, "one cell"),
             ("a,b\n0,5,2\n1,5,2", 2, "3 cells"),
             ("a,b\n1,\"x\n2,y\n", 2, "never closed"),
             ("a,b\n1,\"x\n2,\"y\"\n", 2, "never closed"),
@@ -179,6 +182,7 @@ fn dates_count_from_the_start() {
             ("t\n03/03/2025\n03/04/2025", 3, "3 April 2025 or 4 March 2025"),
             ("t\n13/03/2025\n03/14/2025", 3, "day first"),
             ("t\n2025-02-28\n2025-02-30", 3, "calendar"),
+            ("time\n45719.25", 2, "number for a date"),
             ("t\n06:30\n05:50", 3, "before `start`"),
             ("t\n2025-03-03 07:00+01:00\n2025-04-03 07:00+02:00", 3, "offset"),
         ],

@@ -1,6 +1,6 @@
 //! From dates and clock times to seconds since the start.
 
-use jiff::civil::Date;
+use jiff::civil::{Date, date};
 
 use super::TableError;
 use super::convert::Reader;
@@ -30,6 +30,22 @@ impl Reader<'_> {
                 Some(dates) => self.clocks_on(dates),
                 None => self.clocks_since(start),
             },
+        }
+    }
+
+    /// A spreadsheet saves a date that has lost its format as the number of days since 30 December 1899.
+    pub fn refuse_day_numbers(&self, values: &[Option<f64>]) -> Result<(), TableError> {
+        let Some(start) = self.settings.start.and_then(|start| start.date) else { return Ok(()) };
+        let start = start.duration_since(date(1899, 12, 30)).as_secs_f64() / DAY;
+        let names_moment = self.name().split('_').any(|word| matches!(word, "time" | "date" | "due"));
+        let is_near_start = |days: &f64| (start - 366.0..start + 3660.0).contains(days);
+        match values.iter().position(Option::is_some) {
+            Some(first) if names_moment && values.iter().flatten().all(is_near_start) => {
+                let help = "format the column as dates and save it again; if these are no dates, give it a unit";
+                let error = self.refuse(self.column.cell(first), "looks like a spreadsheet's number for a date", help);
+                Err(error.in_row(self.grid.rows[first]))
+            }
+            _ => Ok(()),
         }
     }
 

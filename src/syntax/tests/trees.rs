@@ -142,6 +142,14 @@ fn lines_end_and_go_on() {
 }
 
 #[test]
+fn a_long_file_keeps_its_items_and_places() {
+    let text = "a\n  -> b; if c {\n  sink d\n}\nelse {}\n".repeat(500);
+    let (file, diagnostics) = parse(FILE, &text);
+    let items: Vec<_> = file.items.iter().map(|item| &text[item.span.range()]).collect();
+    assert_eq!((items, diagnostics), (["a\n  -> b", "if c {\n  sink d\n}\nelse {}"].repeat(500), Vec::new()));
+}
+
+#[test]
 fn doc_comments_belong_to_the_line_below_or_beside_them() {
     let text = "/// The file.\n\nsink a\n/// One.\n///  Two.\nsink b\nsink c /// Beside.\n//// Rule.\nsink d";
     let docs: Vec<_> = parse(FILE, text).0.items.into_iter().map(|item| item.doc).collect();
