@@ -130,8 +130,9 @@ impl Builder<'_> {
     }
 
     pub fn fields(&mut self, pair: Pair) -> Fields {
-        let mut fields = Fields::default();
-        for field in pair.into_inner() {
+        let pairs = pair.into_inner();
+        let mut fields = Fields { entries: Vec::with_capacity(pairs.len()), broken: false };
+        for field in pairs {
             // What a fault skips may have been more fields.
             fields.broken |= field.as_str().contains(SCAR) || field.clone().into_inner().any(|part| is_fault(&part));
             let parts = &mut field.into_inner();

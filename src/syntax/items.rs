@@ -193,6 +193,10 @@ fn distrust_end(kind: &mut ItemKind) {
         | ItemKind::Var { value, .. }
         | ItemKind::Function(Function { body: value, .. })
         | ItemKind::Expect(value) => value.kind = ExprKind::Error,
+        // `const n = 2` starts as an element does.
+        ItemKind::Element(Element { name, fields, .. }) if fields.entries.is_empty() => {
+            *kind = ItemKind::Error { declares: vec![name.clone()] };
+        }
         ItemKind::Element(Element { fields, .. }) | ItemKind::Settings { fields, .. } => fields.broken = true,
         ItemKind::Route(Route { stops, fields }) => {
             fields.broken = true;

@@ -8,7 +8,7 @@ use logos::{Lexer, Logos};
 use super::MAX_MISTAKES;
 use crate::source::{FileId, Span};
 
-pub const KEYWORDS: [&str; 20] = [
+const KEYWORDS: [&str; 20] = [
     "let", "param", "var", "fn", "template", "use", "as", "for", "in", "if", "else", "and", "or", "not", "is", "true",
     "false", "on", "expect", "report",
 ];

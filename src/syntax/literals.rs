@@ -33,7 +33,7 @@ impl Builder<'_> {
 
         let parts: Vec<Pair> = unit.into_inner().collect();
         let takes_unit = !is_group && !awaits_exponent(pieces);
-        let is_variable = |part: &Pair| !is_sign(part) && !(takes_unit && Unit::is_name(part.as_str()));
+        let is_variable = |part: &Pair| !(is_sign(part) || takes_unit && Unit::is_name(part.as_str()));
         let unit_length = parts
             .windows(2)
             .position(|pair| matches!(pair[0].as_rule(), Rule::per | Rule::times) && is_variable(&pair[1]));
@@ -99,10 +99,11 @@ impl Builder<'_> {
 
     fn unit(&mut self, parts: &[Pair]) -> Option<Box<WrittenUnit>> {
         let (text, span) = self.unit_text(parts)?;
-        let names: Vec<UnitName> = (parts.iter().enumerate())
+        let mut names: Vec<UnitName> = (parts.iter().enumerate())
             .filter(|(_, part)| part.as_rule() == Rule::unit_name)
             .map(|(position, part)| UnitName { name: self.name(part), follows_operator: position > 0 })
             .collect();
+        names.shrink_to_fit();
         if let Some(unit) = Unit::parse(&text) {
             return Some(Box::new(WrittenUnit { unit, names, span }));
         }
@@ -175,6 +176,6 @@ fn unknown_unit(name: &str, span: Span) -> Diagnostic {
             diagnostic.help(format!("did you mean `{meant}`?")).fix(span, meant)
         }
         _ if runs_on => diagnostic.help("add the parts up, as in `1 h + 30 min`"),
-        _ => diagnostic.help("a count takes no unit, and to multiply by a value, put `*` before it"),
+        _ => diagnostic.help("a count takes no unit, as in `12` or `360/h`; to multiply by a value, put `*` before it"),
     }
 }

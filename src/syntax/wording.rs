@@ -1,6 +1,6 @@
 //! What to say where the text departs from the grammar.
 
-use super::lexer::{Bracket, KEYWORDS, Kind, Tokens};
+use super::lexer::{Bracket, Kind, Tokens};
 use super::spelling::mistake;
 use crate::diagnostic::{Diagnostic, did_you_mean};
 use crate::source::Span;
@@ -78,6 +78,9 @@ pub struct Fault<'f> {
 }
 
 pub fn explain(fault: &Fault) -> Diagnostic {
+    if let Some(diagnostic) = fault.mistaken_keyword() {
+        return diagnostic;
+    }
     if fault.wanted == Wanted::Item {
         return fault.not_an_item();
     }
@@ -129,6 +132,39 @@ impl Fault<'_> {
         self.plain().help(help).fix(self.span(0), replacement)
     }
 
+    /// A line that went wrong soon after a first word such as `const` or `expct`.
+    fn mistaken_keyword(&self) -> Option<Diagnostic> {
+        let first = match self.wanted {
+            Wanted::Item
+                if !matches!(
+                    self.at(1).0,
+                    Kind::Equals | Kind::Colon | Kind::Comma | Kind::Dot | Kind::Operator | Kind::LineEnd
+                ) =>
+            {
+                0
+            }
+            Wanted::ItemEnd if self.at(-1).0 == Kind::Name => -2,
+            _ => return None,
+        };
+        let (kind, word) = self.at(first);
+        if kind != Kind::Name || !self.tokens.list[self.index.wrapping_add_signed(first)].starts_line {
+            return None;
+        }
+        let meant = match word {
+            "const" | "constant" | "set" | "define" => "let",
+            "parameter" => "param",
+            "def" | "func" | "function" => "fn",
+            "import" | "include" => "use",
+            "assert" => "expect",
+            _ => did_you_mean(
+                word,
+                ["let", "param", "var", "fn", "template", "use", "for", "if", "on", "expect", "report"],
+            )?,
+        };
+        let diagnostic = mistake(self.span(first), format!("expected {}, but found `{word}`", Wanted::Item.words()));
+        Some(diagnostic.help(format!("did you mean `{meant}`?")).fix(self.span(first), meant))
+    }
+
     fn misused_word(&self) -> Option<Diagnostic> {
         let (kind, word) = self.at(0);
         let stands_as_name = match self.wanted {
@@ -150,6 +186,12 @@ impl Fault<'_> {
             (Kind::Name | Kind::Keyword, _) if self.wanted == Wanted::Comma && self.at(1).0 == Kind::Colon => {
                 let end = Span { start: self.span(-1).end, ..self.span(-1) };
                 self.plain().help("separate fields with `,`, or give each its own line").fix(end, ",")
+            }
+            (Kind::Name, "when" | "where") if self.wanted == Wanted::ItemEnd => {
+                self.plain().help("the condition of a route goes between braces: `a -> b { when: … }`")
+            }
+            (Kind::Name, _) if self.wanted == Wanted::ItemEnd && self.at(1).0 == Kind::Open(Bracket::Curly) => {
+                self.plain().help("a name is one word; join its parts with `_`")
             }
             (Kind::Number, _) if self.wanted == Wanted::Name => self.plain().help("a name starts with a letter"),
             (Kind::Text, _) if matches!(self.wanted, Wanted::Name | Wanted::Field) => {
@@ -193,6 +235,8 @@ impl Fault<'_> {
             (Wanted::ItemEnd, "(" | ":") if self.at(-1).0 == Kind::Name => {
                 self.plain().help("fields go between braces, as in `station pack { time: 8 s }`")
             }
+            (Wanted::Name, "(") if before == "for" => self.plain().help(Wanted::In.example()?),
+            (Wanted::Block, ":") => self.plain().help("a body goes between `{` and `}`"),
             (Wanted::Value, "+") if self.at(1).0 == Kind::Number => self.swap("a positive number has no sign", ""),
             _ => return None,
         })
@@ -223,7 +267,9 @@ impl Fault<'_> {
             (Kind::Number, Kind::Number) if found.1.len() == 3 && !found.1.contains('.') => {
                 format!("group thousands with `_`, as in `{}_{}`", before.1, found.1)
             }
-            (Kind::Name, Kind::Name) if found.1 == "per" => "write a rate as in `360/h`".to_owned(),
+            (Kind::Name, Kind::Name) if found.1 == "per" || before.1 == "per" => {
+                "write a rate as in `360/h`".to_owned()
+            }
             (Kind::Name, _) if is_unit(found) && self.at(-2).0 == Kind::Number => {
                 "a unit has no spaces inside; join its parts with `*` or `/`, as in `N*m`".to_owned()
             }
@@ -252,9 +298,10 @@ impl Fault<'_> {
                 .fix(start, "let "),
             ((Kind::Name, name), Kind::Colon) => diagnostic
                 .help(format!("a field belongs between the braces of an element; a constant is `let {name} = …`")),
-            ((Kind::Name, kind), Kind::Text | Kind::Number) if did_you_mean(kind, KEYWORDS).is_none() => {
-                diagnostic.help(format!("an element's name is a word without quotes, as in `{kind} first`"))
-            }
+            ((Kind::Name, _), Kind::Comma) => diagnostic.help("several stops of a route go in a list: `[a, b] -> c`"),
+            ((Kind::Name, kind), Kind::Text | Kind::Number) => diagnostic.help(format!(
+                "an element's name starts with a letter and is written without quotes, as in `{kind} first`"
+            )),
             ((Kind::Name, _), Kind::Operator) if matches!(second.1, ">" | "-" | "<") => {
                 diagnostic.help("a route is written `from -> to`")
             }

@@ -108,6 +108,11 @@ pub fn closest_unit(written: &str) -> Option<&'static str> {
     match FOREIGN_SPELLINGS.iter().chain(DOUBTFUL_SPELLINGS).find(|(foreign, _)| foreign.eq_ignore_ascii_case(written))
     {
         Some((_, meant)) => Some(meant),
-        None => did_you_mean(written, UNITS.iter().flat_map(|unit| unit.spellings).copied()),
+        None => {
+            // Many everyday words are two slips from some unit, as `parts` is from `yards`.
+            let initial = |word: &str| word.bytes().next().map(|byte| byte.to_ascii_lowercase());
+            let spellings = UNITS.iter().flat_map(|unit| unit.spellings).copied();
+            did_you_mean(written, spellings.filter(|name| initial(name) == initial(written)))
+        }
     }
 }
