@@ -2,7 +2,10 @@
 
 use serde::Serialize;
 
-use super::{AttributeId, ElementId, Formula, Length, LoadTypeId, LocalId, Notation, Time, Value, VarRef};
+use super::{
+    AttributeId, Carriage, ElementId, Fleet, Formula, Length, LoadTypeId, LocalId, Notation, Path, Time, Value, VarRef,
+    Walk,
+};
 use crate::source::Span;
 
 #[derive(Clone, Debug, Serialize)]
@@ -45,6 +48,12 @@ pub enum Kind {
     Shift(Shift),
     Breakdown(Box<Breakdown>),
     Tally(Box<Tally>),
+    /// It has an `at`. A capacity is above 0.
+    Node {
+        capacity: Option<u32>,
+    },
+    Path(Box<Path>),
+    Vehicle(Box<Fleet>),
 }
 
 impl Kind {
@@ -66,6 +75,9 @@ impl Kind {
             Kind::Shift(_) => "shift",
             Kind::Breakdown(_) => "breakdown",
             Kind::Tally(_) => "tally",
+            Kind::Node { .. } => "node",
+            Kind::Path(_) => "path",
+            Kind::Vehicle(_) => "vehicle",
         }
     }
 }
@@ -201,7 +213,7 @@ pub enum Spacing {
 pub enum Gate {
     /// `open + closed` is above 0, and `offset` is below that sum.
     Cycle { open: Time, closed: Time, offset: Time },
-    /// Watched. It may read the load that wants to pass.
+    /// Watched.
     When(Formula),
 }
 
@@ -218,6 +230,7 @@ pub struct Resource {
     /// Reads nothing but `steps`.
     pub count: Formula,
     pub shift: Option<ElementId>,
+    pub walk: Option<Walk>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -236,7 +249,7 @@ pub enum Ending {
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Breakdown {
-    /// Stations and belts, each once.
+    /// Stations, belts and vehicles, each once.
     pub of: Vec<ElementId>,
     /// A time, or a number of loads with [`Clock::Loads`].
     pub after: Formula,
@@ -281,6 +294,8 @@ pub struct Route {
     pub leaves_at: Option<Length>,
     /// Where the route sets a load's tail on a sorter. With none, at its start.
     pub joins_at: Option<Length>,
+    /// Not on a route that is `dropped` or leaves a closed belt, nor with `leaves_at`.
+    pub carriage: Option<Carriage>,
 }
 
 #[derive(Clone, Debug, Serialize)]

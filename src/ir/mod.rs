@@ -2,16 +2,18 @@
 //!
 //! It is immutable and shared between replications, and keeps spans so that a run-time error points at the source.
 
+mod fleet;
 mod flow;
 mod formula;
 mod function;
+mod network;
 mod operator;
 mod time;
 mod value;
 
 use serde::Serialize;
 
-pub use self::{flow::*, formula::*, function::*, operator::*, time::*, value::*};
+pub use self::{fleet::*, flow::*, formula::*, function::*, network::*, operator::*, time::*, value::*};
 use crate::source::Span;
 use crate::units::{Dimension, Unit};
 
