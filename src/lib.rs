@@ -1,6 +1,7 @@
 //! A language and simulator for factories and warehouses.
 
 mod catalog;
+mod cli;
 mod diagnostic;
 mod engine;
 mod eval;
@@ -12,3 +13,6 @@ mod source;
 mod study;
 mod syntax;
 mod units;
+
+#[doc(hidden)]
+pub use cli::main;

@@ -1,1 +1,4 @@
+//! Results and diagnostics as people and programs read them.
 
+pub mod diagnostics;
+pub mod text;

@@ -1,0 +1,67 @@
+//! The command line: a file for each command.
+
+mod console;
+mod files;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::diagnostic::Diagnostic;
+use crate::source::Sources;
+
+/// A language and simulator for factories and warehouses.
+#[derive(Parser)]
+#[command(name = "diorama", version, after_help = EXIT_STATUS)]
+struct Call {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const EXIT_STATUS: &str = "Exit status: 0 fine, 1 an `expect` failed, 2 a mistake in the model or the call, \
+                           3 the run could not go on.";
+
+#[derive(Subcommand)]
+enum Command {}
+
+/// How a command ended. Of two, the later one is the worse.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Status {
+    Fine = 0,
+    /// An `expect` failed, or a comparison found a difference.
+    Unmet = 1,
+    /// In the model or the call.
+    Mistake = 2,
+    /// The run could not go on.
+    Stopped = 3,
+    /// As a shell reports Ctrl-C.
+    Interrupted = 130,
+}
+
+/// Why a command gave up.
+#[derive(Debug)]
+enum Failure {
+    /// About a file or the call, with no place in a model. It has yet to be shown.
+    Call(Diagnostic),
+    /// All has been said.
+    Shown(Status),
+}
+
+impl From<Diagnostic> for Failure {
+    fn from(diagnostic: Diagnostic) -> Failure {
+        Failure::Call(diagnostic)
+    }
+}
+
+/// Runs the `diorama` command with the arguments of this process.
+pub fn main() -> ExitCode {
+    let ending: Result<Status, Failure> = match Call::parse().command {};
+    let status = match ending {
+        Ok(status) | Err(Failure::Shown(status)) => status,
+        Err(Failure::Call(diagnostic)) => {
+            console::complain(&Sources::default(), &[diagnostic]);
+            Status::Mistake
+        }
+    };
+    ExitCode::from(status as u8)
+}

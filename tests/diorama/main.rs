@@ -1,0 +1,4 @@
+//! The tests that use Diorama from outside. They are one binary, to keep builds short.
+
+mod imports;
+mod sandbox;
