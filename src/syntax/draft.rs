@@ -62,6 +62,11 @@ impl<'a> Draft<'a> {
         }
     }
 
+    /// Whether the blanks at an offset end an item, a field or an entry. The text must have no mistakes.
+    pub fn separates_at(&self, offset: usize) -> bool {
+        self.text.as_bytes().get(offset) == Some(&b'\n')
+    }
+
     pub fn sections(&self) -> impl Iterator<Item = Section<'_>> {
         let starts = iter::once(0).chain(self.cuts.iter().copied());
         let ends = self.cuts.iter().copied().chain([self.text.len()]);

@@ -8,7 +8,7 @@ use logos::{Lexer, Logos};
 use super::MAX_MISTAKES;
 use crate::source::{FileId, Span};
 
-const KEYWORDS: [&str; 20] = [
+pub const KEYWORDS: [&str; 20] = [
     "let", "param", "var", "fn", "template", "use", "as", "for", "in", "if", "else", "and", "or", "not", "is", "true",
     "false", "on", "expect", "report",
 ];
@@ -147,6 +147,7 @@ pub struct Tokens<'a> {
     pub file: FileId,
     pub source: &'a str,
     pub list: Vec<Token>,
+    pub comments: Vec<Span>,
     pub foreign_comments: Vec<Span>,
     /// Doc comments, by the start of the first token on the line that they describe.
     pub docs: HashMap<u32, String>,
@@ -160,6 +161,7 @@ impl<'a> Tokens<'a> {
             file,
             source,
             list: Vec::new(),
+            comments: Vec::new(),
             foreign_comments: Vec::new(),
             docs: HashMap::new(),
             cut_short: false,
@@ -173,7 +175,10 @@ impl<'a> Tokens<'a> {
             match kind {
                 Kind::LineEnd if line_is_blank => doc_lines.clear(),
                 Kind::LineEnd => tokens.attach_doc(first_of_line.take(), &mut doc_lines),
-                Kind::Comment => doc_lines.extend(doc_line(&source[range])),
+                Kind::Comment => {
+                    doc_lines.extend(doc_line(&source[range.clone()]));
+                    tokens.comments.push(Span::new(file, range));
+                }
                 Kind::ForeignComment => tokens.foreign_comments.push(Span::new(file, range)),
                 _ => {
                     let (start, end) = (range.start as u32, range.end as u32);
@@ -242,7 +247,8 @@ impl<'a> Tokens<'a> {
     }
 }
 
-fn doc_line(comment: &str) -> Option<&str> {
+/// What a `///` comment says.
+pub fn doc_line(comment: &str) -> Option<&str> {
     let text = comment.strip_prefix("///").filter(|text| !text.starts_with('/'))?;
     Some(text.strip_prefix(' ').unwrap_or(text).trim_end())
 }

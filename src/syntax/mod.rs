@@ -10,9 +10,10 @@
 mod draft;
 mod expressions;
 mod faults;
+mod format;
 mod items;
 mod layout;
-mod lexer;
+pub mod lexer;
 mod literals;
 mod operators;
 mod parser;
@@ -21,10 +22,12 @@ mod spelling;
 #[cfg(test)]
 mod tests;
 pub mod tree;
+pub mod walk;
 mod wording;
 
 use crate::diagnostic::Diagnostic;
 use crate::source::{FileId, Span};
+pub use format::format;
 use layout::Content;
 use lexer::Tokens;
 use tree::{Expr, ExprKind, File, Item, ItemKind};

@@ -1,5 +1,6 @@
 //! Trees are compared as text, with every operation in parentheses and every unit in angle brackets.
 
+mod formatting;
 mod mistakes;
 mod robustness;
 mod trees;

@@ -7,7 +7,7 @@ use proptest::test_runner::RngSeed;
 use super::*;
 use crate::syntax::{MAX_MISTAKES, MAX_NESTING};
 
-const MODEL: &str = r#"use std.loads as loads
+pub const MODEL: &str = r#"use std.loads as loads
 /// How many pack.
 param packers = 2
 fn travel(distance: Length, speed = 0.5 m/s) = distance / speed as min
