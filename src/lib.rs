@@ -8,6 +8,7 @@ mod eval;
 mod formats;
 mod ir;
 mod lower;
+mod manual;
 mod report;
 mod source;
 mod study;

@@ -1,7 +1,11 @@
 //! The command line: a file for each command.
 
+mod completions;
 mod console;
+mod doc;
 mod files;
+mod fmt;
+mod new;
 
 use std::process::ExitCode;
 
@@ -22,7 +26,16 @@ const EXIT_STATUS: &str = "Exit status: 0 fine, 1 an `expect` failed, 2 a mistak
                            3 the run could not go on.";
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Write a starter model
+    New(new::Arguments),
+    /// Rewrite models in the standard style
+    Fmt(fmt::Arguments),
+    /// Explain a word of the language
+    Doc(doc::Arguments),
+    /// Print a script that completes these commands in a shell
+    Completions(completions::Arguments),
+}
 
 /// How a command ended. Of two, the later one is the worse.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -47,6 +60,18 @@ enum Failure {
     Shown(Status),
 }
 
+impl Failure {
+    fn show(self) -> Status {
+        match self {
+            Failure::Shown(status) => status,
+            Failure::Call(diagnostic) => {
+                console::complain(&Sources::default(), &[diagnostic]);
+                Status::Mistake
+            }
+        }
+    }
+}
+
 impl From<Diagnostic> for Failure {
     fn from(diagnostic: Diagnostic) -> Failure {
         Failure::Call(diagnostic)
@@ -55,13 +80,11 @@ impl From<Diagnostic> for Failure {
 
 /// Runs the `diorama` command with the arguments of this process.
 pub fn main() -> ExitCode {
-    let ending: Result<Status, Failure> = match Call::parse().command {};
-    let status = match ending {
-        Ok(status) | Err(Failure::Shown(status)) => status,
-        Err(Failure::Call(diagnostic)) => {
-            console::complain(&Sources::default(), &[diagnostic]);
-            Status::Mistake
-        }
+    let ending = match Call::parse().command {
+        Command::New(arguments) => new::execute(arguments),
+        Command::Fmt(arguments) => fmt::execute(arguments),
+        Command::Doc(arguments) => doc::execute(arguments),
+        Command::Completions(arguments) => completions::execute(arguments),
     };
-    ExitCode::from(status as u8)
+    ExitCode::from(ending.unwrap_or_else(Failure::show) as u8)
 }

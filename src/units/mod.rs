@@ -9,5 +9,5 @@ mod unit;
 
 pub use dimension::Dimension;
 pub use print::{show, show_number};
-pub use table::closest_unit;
+pub use table::{closest_unit, spellings};
 pub use unit::Unit;

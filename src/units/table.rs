@@ -89,6 +89,11 @@ const FOREIGN_SPELLINGS: &[(&str, &str)] = &[
 /// Like those, but with more than one meaning, so they are offered and never assumed.
 const DOUBTFUL_SPELLINGS: &[(&str, &str)] = &[("ton", "t"), ("tons", "t"), ("nm", "N*m")];
 
+/// The names of each unit, the usual one first.
+pub fn spellings() -> impl Iterator<Item = &'static [&'static str]> {
+    UNITS.iter().map(|unit| unit.spellings)
+}
+
 pub(super) fn find(spelling: &str) -> Option<&'static NamedUnit> {
     static BY_SPELLING: LazyLock<HashMap<&str, &NamedUnit>> =
         LazyLock::new(|| UNITS.iter().flat_map(|unit| unit.spellings.iter().map(move |&name| (name, unit))).collect());

@@ -17,11 +17,12 @@ const ALLOWED: &[(&str, &[&str])] = &[
     ("engine", &["ir"]),
     ("study", &["catalog", "ir", "lower", "engine"]),
     ("report", &["catalog", "ir", "engine", "study"]),
-    ("ide", &["syntax", "catalog", "ir", "eval", "lower"]),
-    ("lsp", &["syntax", "ide"]),
-    ("repl", &["syntax", "catalog", "ir", "eval", "lower", "study", "report", "ide"]),
+    ("manual", &["syntax", "catalog", "eval"]),
+    ("ide", &["syntax", "catalog", "ir", "eval", "lower", "manual"]),
+    ("lsp", &["syntax", "report", "ide"]),
+    ("repl", &["syntax", "catalog", "ir", "eval", "lower", "engine", "study", "report", "manual", "ide"]),
     ("library", &["lower", "study", "report"]),
-    ("cli", &["syntax", "catalog", "ir", "lower", "study", "report", "ide", "lsp", "repl"]),
+    ("cli", &["syntax", "catalog", "ir", "lower", "study", "report", "manual", "ide", "lsp", "repl"]),
 ];
 
 #[test]

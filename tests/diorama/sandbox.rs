@@ -60,6 +60,12 @@ impl Sandbox {
         self.command(arguments).output().unwrap().into()
     }
 
+    /// Calls it with this on standard input.
+    pub fn fed(&self, arguments: &[&str], input: impl AsRef<[u8]>) -> Reply {
+        self.write(".input", input);
+        self.command(arguments).stdin(fs::File::open(self.path(".input")).unwrap()).output().unwrap().into()
+    }
+
     /// Calls a command on `model.flow`.
     pub fn on_model(&self, command: &str, options: &[&str]) -> Reply {
         self.call(&[&[command, "model.flow"], options].concat())

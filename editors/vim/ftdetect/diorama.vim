@@ -1,0 +1,2 @@
+" vint: -ProhibitAutocmdWithNoGroup
+autocmd BufRead,BufNewFile *.flow,*.scene setlocal filetype=diorama

@@ -1,0 +1,15 @@
+//! `diorama doc`.
+
+use super::{Failure, Status, console};
+use crate::manual;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A kind, field, result, function, keyword, unit or module, such as `belt` or `belt.speed`. Without it, a list
+    name: Option<String>,
+}
+
+pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
+    console::print(&manual::explain(arguments.name.as_deref().unwrap_or_default())?)?;
+    Ok(Status::Fine)
+}
