@@ -8,12 +8,14 @@ mod formula;
 mod function;
 mod network;
 mod operator;
+mod study;
 mod time;
 mod value;
+mod walk;
 
 use serde::Serialize;
 
-pub use self::{fleet::*, flow::*, formula::*, function::*, network::*, operator::*, time::*, value::*};
+pub use self::{fleet::*, flow::*, formula::*, function::*, network::*, operator::*, study::*, time::*, value::*};
 use crate::source::Span;
 use crate::units::{Dimension, Unit};
 
@@ -63,6 +65,7 @@ pub struct Model {
     pub rules: Vec<Rule>,
     pub reports: Vec<Report>,
     pub expects: Vec<Expect>,
+    pub experiments: Vec<Experiment>,
     pub locals: u32,
 }
 
@@ -71,8 +74,12 @@ pub struct Run {
     /// With none, the run goes on until the sources have ended and the model is empty.
     pub duration: Option<Time>,
     pub warmup: Time,
+    /// `warmup: "auto"`: a pilot run is to set `warmup`, which is 0 until then. There is a `duration`.
+    pub finds_warmup: bool,
     pub seed: u64,
     pub replications: u32,
+    /// It chooses the number of replications, in place of `replications`.
+    pub precision: Option<Precision>,
     pub max_loads: u32,
 }
 
