@@ -1,14 +1,15 @@
 //! Belts and their sensors.
 
-use super::field::{DISTANCE as ALONG, SIZE, SPAN};
-use super::{Absent::*, Accepts, Bounds::*, Field, Kind, Kinds, Timing::*};
-use crate::units::Dimension;
+use super::field::{self, DISTANCE as ALONG, SIZE, SPAN};
+use super::{Absent::*, Accepts, Field, Kind, Kinds, Timing::*};
 
 fields! { FIELDS:
     /// From its start to its end.
-    LENGTH "length": SIZE, Fixed, Required, "12 m";
+    LENGTH "length": SIZE, Fixed, Nothing, "12 m";
+    /// The points that it runs through, in place of `length`.
+    PATH "path": Accepts::Points, Fixed, Nothing, "[(0, 0), (8, 0), (8, 4)] m";
     /// How fast it runs. A formula is looked at again whenever something that it reads changes.
-    SPEED "speed": Accepts::Quantity(Dimension::SPEED, Positive), Watched, Required, "0.5 m/s";
+    SPEED "speed": field::SPEED, Watched, Required, "0.5 m/s";
     /// The least room between two loads.
     GAP "gap": ALONG, Fixed, Number(0.0), "10 cm";
     /// A fixed zone length, in place of load length and gap.

@@ -1,6 +1,6 @@
 //! What the catalog says about a field.
 
-use super::Kinds;
+use super::{Kind, Kinds};
 use crate::units::Dimension;
 
 #[derive(Debug, PartialEq)]
@@ -25,6 +25,10 @@ pub enum Accepts {
     Choice(&'static [&'static str]),
     /// A quantity of any dimension.
     Amount,
+    /// An amount or a list of them.
+    Amounts,
+    /// A time, or `"auto"`.
+    Warmup,
     /// `"fifo"`, `"lifo"`, or an amount to sort by.
     Order,
     /// Something to tell loads apart by: a text, a quantity, a truth value, a load type or an element.
@@ -45,10 +49,28 @@ pub enum Accepts {
     Hours,
     /// A record of attributes.
     Attributes,
+    /// A record with a list of values for each of some params.
+    Variations,
+    /// A list of records that set params.
+    Cases,
     Position,
+    /// A list of positions.
+    Points,
     /// An angle about Z, or three about X, Y and Z.
     Turn,
     Color,
+}
+
+impl Accepts {
+    /// Of the number that the field takes.
+    pub fn dimension(self) -> Dimension {
+        match self {
+            Accepts::Quantity(dimension, _) => dimension,
+            Accepts::Warmup => Dimension::TIME,
+            Accepts::Turn => Dimension::ANGLE,
+            _ => Dimension::NONE,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,6 +99,8 @@ pub enum Timing {
     /// Whenever something that it reads changes, with no load at hand.
     Watched,
     WatchedLoad,
+    /// Once the run is over, from its results.
+    AfterRun,
 }
 
 /// What holds when a field is left out.
@@ -98,6 +122,8 @@ pub(super) const SPAN: Accepts = Accepts::Quantity(Dimension::TIME, Bounds::NotN
 pub(super) const PERIOD: Accepts = Accepts::Quantity(Dimension::TIME, Bounds::Positive);
 pub(super) const PATIENCE: Accepts = Accepts::Quantity(Dimension::TIME, Bounds::NotNegativeOrUnlimited);
 pub(super) const SIZE: Accepts = Accepts::Quantity(Dimension::LENGTH, Bounds::Positive);
+pub(super) const SPEED: Accepts = Accepts::Quantity(Dimension::SPEED, Bounds::Positive);
+pub(super) const NODE: Accepts = Accepts::Element(Kinds::only(Kind::Node));
 pub(super) const DISTANCE: Accepts = Accepts::Quantity(Dimension::LENGTH, Bounds::NotNegative);
 
 /// Fields that many kinds share.

@@ -109,7 +109,7 @@ builtins! {
     /// A value that changes with the clock: each of `values` holds from its time in `at`.
     Steps "steps" ["at", "values"] ["repeat"];
     /// The rows of a CSV file, as a list of records.
-    Table "table" ["path"] ["start", "encoding"];
+    Table "table" ["path"] ["start", "encoding", "units", "text", "decimal", "dates", "separator", "header"];
     /// Draws evenly between `min` and `max`.
     Uniform "uniform" ["min", "max"] [];
     /// Draws the gaps between events that come at random.
@@ -136,7 +136,7 @@ builtins! {
     Draws "draws" ["n", "distribution"] [];
     /// In `needs`: whichever of these resources is free first.
     Any "any" ["resource"] [];
-    /// The event of the clock reaching a time.
+    /// The event of the clock reaching a time, or each in a list.
     At "at" ["time"] [];
     /// An event that comes round, first after one period.
     Every "every" ["period"] [];

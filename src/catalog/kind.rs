@@ -1,6 +1,8 @@
 //! The kinds of element, with their fields, results, live state and events.
 
-use super::{Field, Outcome, belt, buffer, control, element, load, people, result, route, run, source, station};
+use super::{
+    Field, Outcome, belt, buffer, control, element, load, people, result, route, run, source, station, vehicle,
+};
 
 macro_rules! kinds {
     ($($(#[doc = $doc:literal])+ $kind:ident $name:literal [$($fields:expr),*] [$($results:ident),*];)*) => {
@@ -66,10 +68,18 @@ kinds! {
     Resource "resource" [people::RESOURCE, SHIFT_WORK, PLACEMENT, LOOKS] [RESOURCE];
     /// Working hours.
     Shift "shift" [people::SHIFT, PLACEMENT, LOOKS] [];
-    /// Makes stations or belts fail.
+    /// Makes stations, belts or vehicles fail.
     Breakdown "breakdown" [people::BREAKDOWN, PLACEMENT, LOOKS] [BREAKDOWN];
     /// A statistic of your own.
     Tally "tally" [control::TALLY, PLACEMENT, LOOKS] [TALLIED, GROUPS];
+    /// A place where paths meet, and where vehicles stop.
+    Node "node" [vehicle::NODE_FIELDS, &[element::TURN], LOOKS] [];
+    /// Straight segments from node to node, for vehicles and people.
+    Path "path" [vehicle::PATH_FIELDS, PLACEMENT, LOOKS] [];
+    /// A fleet of like vehicles, which carry loads along the routes that name it.
+    Vehicle "vehicle" [vehicle::FIELDS, SHIFT_WORK, PLACEMENT, LOOKS] [PASSAGE, VEHICLE, FLEET];
+    /// Variants of the model to compare, which `diorama sweep` runs.
+    Experiment "experiment" [run::EXPERIMENT] [];
     /// The way from one element to the next, written `a -> b`.
     Route "route" [route::FIELDS] [];
     /// How long and how often the model runs.
@@ -84,6 +94,11 @@ impl Kind {
 
     pub fn from_name(name: &str) -> Option<Kind> {
         Kind::declarable().find(|kind| kind.name() == name)
+    }
+
+    /// For messages: "a station".
+    pub fn with_article(self) -> String {
+        format!("{} {}", if self == Kind::Experiment { "an" } else { "a" }, self.name())
     }
 
     pub fn fields(self) -> impl Iterator<Item = &'static Field> {
@@ -101,7 +116,9 @@ pub struct Kinds(u64);
 
 impl Kinds {
     pub const STATIONS: Kinds = Kinds::only(Kind::Station).and(Kind::Combiner).and(Kind::Separator);
-    /// The kinds that loads pass.
+    /// The kinds that can break down.
+    pub const FAILING: Kinds = Kinds::STATIONS.and(Kind::Belt).and(Kind::Vehicle);
+    /// The kinds that routes join.
     pub const PASSED: Kinds =
         Kinds::STATIONS.and(Kind::Source).and(Kind::Buffer).and(Kind::Belt).and(Kind::Gate).and(Kind::Sink);
 
@@ -161,9 +178,9 @@ members! {
     /// What a formula can ask of an element during the run.
     Live:
     /// How many loads are in it, its queue included.
-    Content "content" Kinds::PASSED;
+    Content "content" Kinds::PASSED.and(Kind::Vehicle);
     /// Whether it is broken down.
-    IsDown "is_down" Kinds::STATIONS.and(Kind::Belt);
+    IsDown "is_down" Kinds::FAILING;
     /// Whether loads may pass.
     IsOpen "is_open" Kinds::only(Kind::Gate);
     /// Whether the shift is on.
@@ -180,9 +197,9 @@ members! {
     /// What can happen at an element.
     Event:
     /// A load comes in.
-    Enter "enter" Kinds::PASSED;
+    Enter "enter" Kinds::PASSED.and(Kind::Vehicle);
     /// A load goes out.
-    Leave "leave" Kinds::PASSED;
+    Leave "leave" Kinds::PASSED.and(Kind::Vehicle);
     /// A load is dropped.
     Drop "drop" Kinds::only(Kind::Source).and(Kind::Buffer);
     /// Work on a load starts.

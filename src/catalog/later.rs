@@ -3,10 +3,6 @@
 use super::Kind;
 
 pub const KINDS: &[&str] = &[
-    "node",
-    "path",
-    "vehicle",
-    "experiment",
     "object",
     "lamp",
     "camera",
@@ -56,16 +52,11 @@ pub const FUNCTIONS: &[&str] = &[
 
 pub const MODULES: &[&str] = &["people", "trees", "creatures", "wheels"];
 
-pub const TOTALS: &[&str] = &["bottleneck"];
-
 pub fn fields(kind: Kind) -> &'static [&'static str] {
     match kind {
         Kind::Load => &["shape"],
-        Kind::Belt => &["path"],
         Kind::Station | Kind::Combiner | Kind::Separator => &["holder"],
-        Kind::Resource => &["speed", "home"],
-        Kind::Route => &["by", "from", "to"],
-        Kind::Run => &["precision", "precision_of", "fps", "substeps", "record"],
+        Kind::Run => &["fps", "substeps", "record"],
         _ => &[],
     }
 }

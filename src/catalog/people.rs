@@ -1,11 +1,15 @@
 //! Resources, shifts and breakdowns.
 
-use super::field::{PERIOD, SPAN, UNLIMITED};
-use super::{Absent::*, Accepts, Bounds::*, Field, Kind, Kinds, Timing::*};
+use super::field::{self, NODE, PERIOD, SPAN, UNLIMITED};
+use super::{Absent::*, Accepts, Bounds::*, Field, Kinds, Timing::*};
 
 fields! { RESOURCE:
     /// How many units there are. It may change through `steps`; a busy unit finishes first.
     COUNT "count": Accepts::Count(NotNegative), Stepped, Number(1.0), "2";
+    /// How fast its units walk the paths to their work.
+    SPEED "speed": field::SPEED, Fixed, Nothing, "1.2 m/s";
+    /// The node from which they set out.
+    HOME "home": NODE, Fixed, Nothing, "office";
 }
 
 fields! { SHIFT:
@@ -18,8 +22,8 @@ fields! { SHIFT:
 }
 
 fields! { BREAKDOWN:
-    /// What fails. Every server fails on its own.
-    OF "of": Accepts::Elements(Kinds::STATIONS.and(Kind::Belt)), Fixed, Required, "press";
+    /// What fails. Every server or vehicle fails on its own.
+    OF "of": Accepts::Elements(Kinds::FAILING), Fixed, Required, "press";
     /// The time, or the number of loads, from the end of a repair to the next failure.
     AFTER "after": Accepts::Wear, EachTime, Required, "exponential(2 h)";
     /// How long a repair takes.
@@ -28,6 +32,8 @@ fields! { BREAKDOWN:
     CLOCK "clock": Accepts::Choice(&["busy", "time", "loads"]), Fixed, Text("busy"), "\"time\"";
     /// The resource that a repair needs. Waiting for it counts as down.
     BY "by": Accepts::Needs, Fixed, Nothing, "fitter";
+    /// Requests for resources are served lowest first.
+    PRIORITY "priority": Accepts::Amount, EachTime, Number(0.0), "-1";
     /// How often each may fail.
     LIMIT "limit": Accepts::Count(NotNegativeOrUnlimited), Fixed, UNLIMITED, "1";
 }

@@ -19,6 +19,10 @@ pub enum Shape {
     ByType(&'static [Outcome]),
     /// These results again for each key of a tally.
     ByKey(&'static [Outcome]),
+    /// These results again for each vehicle, as a list.
+    Each(&'static [Outcome]),
+    /// One value for each station and fleet, by its full name.
+    ByElement(Measure),
 }
 
 /// What a result measures.
@@ -31,19 +35,23 @@ pub enum Measure {
     /// A mean count.
     Number,
     Time,
+    Length,
     Throughput,
+    /// The full name of an element, as a text.
+    Name,
     /// Whatever the tally's `value` measures.
     Tallied,
 }
 
 impl Measure {
-    /// `None` where the tally decides.
+    /// `None` for a name, and where the tally decides.
     pub fn dimension(self) -> Option<Dimension> {
         match self {
             Measure::Count | Measure::Share | Measure::Number => Some(Dimension::NONE),
             Measure::Time => Some(Dimension::TIME),
             Measure::Throughput => Some(Dimension::RATE),
-            Measure::Tallied => None,
+            Measure::Length => Some(Dimension::LENGTH),
+            Measure::Name | Measure::Tallied => None,
         }
     }
 }
@@ -59,7 +67,8 @@ fn measure_in(outcomes: &[Outcome], path: &[&str]) -> Option<Measure> {
     match outcomes.iter().find(|outcome| outcome.name == *name)?.shape {
         Shape::Value(measure) => rest.is_empty().then_some(measure),
         Shape::Group(inner) => measure_in(inner, rest),
-        Shape::ByType(inner) | Shape::ByKey(inner) => measure_in(inner, rest.get(1..)?),
+        Shape::ByType(inner) | Shape::ByKey(inner) | Shape::Each(inner) => measure_in(inner, rest.get(1..)?),
+        Shape::ByElement(measure) => (rest.len() == 1).then_some(measure),
     }
 }
 
@@ -71,7 +80,7 @@ const fn group(name: &'static str, inner: &'static [Outcome], doc: &'static str)
     Outcome { name, shape: Shape::Group(inner), doc }
 }
 
-use Measure::{Count, Number, Share, Tallied, Throughput, Time};
+use Measure::{Count, Length, Name, Number, Share, Tallied, Throughput, Time};
 
 const LEVEL: &[Outcome] =
     &[value("mean", Number, "The mean, weighted by time."), value("max", Count, "The most that lasted any time.")];
@@ -114,6 +123,12 @@ pub const TOTAL: &[&[Outcome]] = &[
         value("in_system", Count, "Loads that were inside at the end."),
         WIP,
         value("elapsed", Time, "The span that the results cover."),
+        value("bottleneck", Name, "The station or fleet that most often had the longest unbroken active period."),
+        Outcome {
+            name: "bottleneck_shares",
+            shape: Shape::ByElement(Share),
+            doc: "For each station and fleet, the share of the span in which it was the bottleneck.",
+        },
     ],
     DELIVERY,
 ];
@@ -150,6 +165,25 @@ pub(super) const BREAKDOWN: &[Outcome] = &[
     value("count", Count, "Failures, of all that it covers."),
     value("downtime", Time, "The time down, summed over all that it covers."),
 ];
+
+const DRIVEN: &[Outcome] = &[value("loaded", Length, "With a load."), value("empty", Length, "Without a load.")];
+
+pub(super) const VEHICLE: &[Outcome] = &[
+    value("idle", Share, "The share of time with nothing to do."),
+    value("empty", Share, "The share of time driving without a load."),
+    value("loaded", Share, "The share of time driving with a load."),
+    value("handling", Share, "The share of time loading and unloading."),
+    value("blocked", Share, "The share of time waiting for a segment, a node or the target."),
+    value("charging", Share, "The share of time charging."),
+    DOWN,
+    value("off_shift", Share, "The share of time off shift."),
+    value("utilization", Share, "The share of time neither idle, down nor off shift."),
+    group("distance", DRIVEN, "How far it drove."),
+    value("trips", Count, "Deliveries, however many loads each carried."),
+];
+
+pub(super) const FLEET: &[Outcome] =
+    &[Outcome { name: "each", shape: Shape::Each(VEHICLE), doc: "The same for each vehicle." }];
 
 pub(super) const TALLIED: &[Outcome] = &{
     let [count, mean, min, median, p95, max] = spread(Tallied);

@@ -1,7 +1,7 @@
 //! Routes.
 
-use super::field::DISTANCE as ALONG;
-use super::{Absent::*, Accepts, Bounds::*, Field, Timing::*};
+use super::field::{DISTANCE as ALONG, NODE};
+use super::{Absent::*, Accepts, Bounds::*, Field, Kind, Kinds, Timing::*};
 use crate::units::Dimension;
 
 fields! { FIELDS:
@@ -19,4 +19,14 @@ fields! { FIELDS:
     COUNT "count": Accepts::Count(NotNegative), EachLoad, Number(1.0), "4";
     /// Where along a sorter the load leaves or gets on.
     DISTANCE "distance": ALONG, Fixed, Nothing, "5 m";
+    /// Where the load leaves a sorter, on a route between two sorters.
+    LEAVES_AT "leaves_at": ALONG, Fixed, Nothing, "5 m";
+    /// Where the load gets on a sorter, on a route between two sorters.
+    JOINS_AT "joins_at": ALONG, Fixed, Nothing, "2 m";
+    /// The fleet that carries the loads.
+    BY "by": Accepts::Element(Kinds::only(Kind::Vehicle)), Fixed, Nothing, "agv";
+    /// The node at which a vehicle picks the load up. Without it, the one nearest to the sender's `at`.
+    FROM "from": NODE, Fixed, Nothing, "dock";
+    /// The node at which a vehicle sets the load down. Without it, the one nearest to the receiver's `at`.
+    TO "to": NODE, Fixed, Nothing, "store";
 }

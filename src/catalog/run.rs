@@ -1,17 +1,35 @@
-//! The settings of a run.
+//! The settings of a run, and experiments.
 
-use super::field::{PERIOD, SPAN};
+use super::field::PERIOD;
 use super::{Absent::*, Accepts, Bounds::*, Field, Timing::*};
+use crate::units::Dimension;
 
 fields! { FIELDS:
     /// How long it measures, after the warm-up. Without it, the model runs until it is empty.
     DURATION "duration": PERIOD, Fixed, Nothing, "8 h";
-    /// How long it runs before it measures.
-    WARMUP "warmup": SPAN, Fixed, Number(0.0), "30 min";
+    /// How long it runs before it measures. With `"auto"`, a pilot run finds when the model has settled.
+    WARMUP "warmup": Accepts::Warmup, Fixed, Number(0.0), "30 min";
     /// Chooses the random numbers.
     SEED "seed": Accepts::Count(NotNegative), Fixed, Number(1.0), "42";
     /// How many independent runs are averaged.
     REPLICATIONS "replications": Accepts::Count(Positive), Fixed, Number(1.0), "10";
+    /// In place of `replications`: the fewest, from 5 to 1,000, that bring the 95 % half-widths within this share.
+    PRECISION "precision": Accepts::Quantity(Dimension::NONE, Positive), Fixed, Nothing, "1 %";
+    /// The results that `precision` is about. Without it, the mean lead time and the throughput.
+    PRECISION_OF "precision_of": Accepts::Amounts, AfterRun, Nothing, "[press.wait.mean]";
     /// The run stops if it holds more loads than this at once.
     MAX_LOADS "max_loads": Accepts::Count(Positive), Fixed, Number(1e7), "50_000_000";
+}
+
+fields! { EXPERIMENT:
+    /// Lists of values for some params. Every combination is a variant.
+    VARY "vary": Accepts::Variations, Fixed, Nothing, "{ places: 0..=5 }";
+    /// A record of params for each variant. With `vary`, each is combined with all of those.
+    CASES "cases": Accepts::Cases, Fixed, Nothing, "[{ places: 1 }, { places: 4 }]";
+    /// The best variant has the most of this.
+    MAXIMIZE "maximize": Accepts::Amount, AfterRun, Nothing, "total.throughput";
+    /// The best variant has the least of this.
+    MINIMIZE "minimize": Accepts::Amount, AfterRun, Nothing, "total.lead.mean";
+    /// Only a variant for which this holds can be the best.
+    SUBJECT_TO "subject_to": Accepts::Bool, AfterRun, Nothing, "total.lead.p95 < 1 h";
 }

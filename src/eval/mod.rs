@@ -1,1 +1,195 @@
+//! Names, values, templates and modules: from syntax trees to checked values and formulas.
+//!
+//! `resolve` maps names to declarations, `expand` finds out which elements there are, and `force` works out each
+//! definition once, on demand. What only the run can tell becomes a typed formula, which `stage` builds.
 
+mod accept;
+pub mod attribute;
+pub mod builtin;
+mod call;
+mod collection;
+pub mod color;
+mod element;
+pub mod expand;
+mod expression;
+mod family;
+mod field;
+mod force;
+pub mod frame;
+pub mod limits;
+pub mod mismatch;
+pub mod mistakes;
+pub mod modules;
+pub mod numbering;
+mod operator;
+mod path;
+pub mod placement;
+mod program;
+pub mod resolve;
+mod results;
+mod rule;
+mod stage;
+pub mod types;
+pub mod value;
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::rc::Rc;
+
+use attribute::Attributes;
+use builtin::Data;
+use expand::{Entity, EntityId, Namespace, NamespaceId, Product};
+use family::Branch;
+use force::{Context, Thunk, ThunkId};
+use frame::Frame;
+use limits::Spent;
+use mistakes::{Failed, Mistakes};
+use modules::{ModuleId, Modules};
+use numbering::Numbering;
+use program::Inputs;
+pub use program::Program;
+use resolve::{DeclarationId, Resolution};
+
+use crate::diagnostic::Diagnostic;
+use crate::source::{Files, Sources, Span};
+
+pub struct Evaluator<'a> {
+    files: &'a dyn Files,
+    pub sources: &'a Sources,
+    pub modules: &'a Modules,
+    pub resolution: &'a Resolution<'a>,
+    inputs: &'a Inputs<'a>,
+    pub mistakes: Mistakes,
+
+    namespaces: Vec<Namespace<'a>>,
+    entities: Vec<Entity<'a>>,
+    branches: Vec<Branch>,
+    pub numbering: Numbering,
+    /// The `run` that counts.
+    settings: Option<EntityId>,
+    is_setting_duration: bool,
+    collected: HashSet<ModuleId>,
+    is_expanded: bool,
+    /// Whether an item was left out for a mistake, so that the model is not whole.
+    pub has_gaps: bool,
+    /// Templates that went too deep.
+    runaways: HashSet<DeclarationId>,
+
+    thunks: Vec<Thunk<'a>>,
+    /// The thunks that nothing may ever ask for, by the place of their expression.
+    definitions: BTreeMap<Span, Vec<ThunkId>>,
+    /// The thunks under way, outermost first.
+    forcing: Vec<ThunkId>,
+    context: Context,
+    /// A chain of thunks grew too long for the stack, and is being left to start again from its far end.
+    unwinding: bool,
+    hidden_names: BTreeMap<Span, (DeclarationId, Rc<Frame>)>,
+    pub attributes: Attributes,
+    data: Data,
+    placements: HashMap<usize, placement::Placement>,
+    /// How many names the formulas bind.
+    pub locals: u32,
+
+    spent: Spent,
+    links: usize,
+    nesting: usize,
+    halted: bool,
+}
+
+impl<'a> Evaluator<'a> {
+    /// Expands a model, and gives its products in written order. Nothing else is worked out until it is asked for.
+    pub fn expanded(program: &'a Program<'a>, mistakes: Mistakes) -> (Evaluator<'a>, Vec<Product<'a>>) {
+        let (first, products) = Evaluator::attempt_expansion(program, mistakes.clone(), Numbering::default());
+        match first.numbering.corrected(&first.entities, &products) {
+            Some(numbering) if !first.halted => {
+                drop((first, products));
+                Evaluator::attempt_expansion(program, mistakes, numbering)
+            }
+            _ => (first, products),
+        }
+    }
+
+    fn attempt_expansion(
+        program: &'a Program<'a>,
+        mistakes: Mistakes,
+        numbering: Numbering,
+    ) -> (Evaluator<'a>, Vec<Product<'a>>) {
+        let Program { files, sources, modules, resolution, inputs } = program;
+        let mut this = Evaluator {
+            files: *files,
+            sources,
+            modules,
+            resolution,
+            inputs,
+            mistakes,
+            namespaces: Vec::new(),
+            entities: Vec::new(),
+            branches: Vec::new(),
+            numbering,
+            settings: None,
+            is_setting_duration: false,
+            collected: HashSet::new(),
+            is_expanded: false,
+            has_gaps: resolution.has_gaps,
+            runaways: HashSet::new(),
+            thunks: Vec::new(),
+            definitions: BTreeMap::new(),
+            forcing: Vec::new(),
+            context: Context::default(),
+            unwinding: false,
+            hidden_names: BTreeMap::new(),
+            attributes: Attributes::default(),
+            data: Data::default(),
+            placements: HashMap::new(),
+            locals: 0,
+            spent: Spent::default(),
+            links: 0,
+            nesting: 0,
+            halted: false,
+        };
+        for (id, module) in modules.all.iter().enumerate() {
+            let frame = this.new_frame(resolution.module_scopes[id], None, NamespaceId(id), Vec::new());
+            this.add_namespace(frame, module.prefix.clone(), &module.tree.items, None);
+        }
+        let mut products = Vec::new();
+        this.collect(NamespaceId(modules.main().0), &mut products);
+        this.is_expanded = true;
+        (this, products)
+    }
+
+    pub fn entity(&self, id: EntityId) -> &Entity<'a> {
+        &self.entities[id.0]
+    }
+
+    /// The frame of the top level of the model's own file.
+    pub fn main_frame(&self) -> Rc<Frame> {
+        self.namespaces[self.modules.main().0].frame.clone()
+    }
+
+    pub fn report(&mut self, diagnostic: Diagnostic) -> Failed {
+        if self.is_stopped() { Failed } else { self.mistakes.add(diagnostic) }
+    }
+
+    /// Reports a mistake whose primary place holds `written`, and offers the candidate that was probably meant.
+    pub fn report_misspelt<'n>(
+        &mut self,
+        diagnostic: Diagnostic,
+        written: &str,
+        candidates: impl IntoIterator<Item = &'n str>,
+    ) -> Failed {
+        if self.is_stopped() {
+            return Failed;
+        }
+        // A name from a table or a record is reported at the expression that gave it, which a fix must not replace.
+        let is_in_place = diagnostic.span().is_some_and(|span| self.sources.snippet(span) == written);
+        let Some(mut diagnostic) = self.mistakes.with_suggestion(diagnostic, written, candidates) else {
+            return Failed;
+        };
+        diagnostic.fix = diagnostic.fix.filter(|_| is_in_place);
+        self.mistakes.add(diagnostic)
+    }
+
+    /// Whether all work under way is being given up, so that what fails now is no mistake of its own.
+    pub fn is_stopped(&self) -> bool {
+        self.halted || self.unwinding
+    }
+}

@@ -321,6 +321,8 @@ pub enum Event {
     Every(Time),
     /// Watched.
     When(Formula),
+    /// Each of these, none of which is itself a list. Only for a source or a tally.
+    Any(Vec<Event>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]

@@ -19,6 +19,7 @@ pub fn choices(field: &Field) -> &'static [&'static str] {
     match field.accepts {
         Accepts::Choice(choices) => choices,
         Accepts::Order => &["fifo", "lifo"],
+        Accepts::Warmup => &["auto"],
         _ => &[],
     }
 }
@@ -43,6 +44,11 @@ pub fn takes(field: &Field) -> String {
         Accepts::Hours => "a list of intervals of time".to_owned(),
         Accepts::Attributes => "a record".to_owned(),
         Accepts::Position => "a vector of lengths".to_owned(),
+        Accepts::Points => "a list of vectors of lengths".to_owned(),
+        Accepts::Amounts => "a quantity, or a list of them".to_owned(),
+        Accepts::Warmup => either(["a time ≥ 0".to_owned()].into_iter().chain(quoted())),
+        Accepts::Variations => "a record of lists".to_owned(),
+        Accepts::Cases => "a list of records".to_owned(),
         Accepts::Turn => "an angle, or three".to_owned(),
         Accepts::Color => "a colour".to_owned(),
     }
@@ -66,6 +72,7 @@ pub fn formula(field: &Field) -> &'static str {
         Timing::EachTime => "each time",
         Timing::EachLoad => "for each load",
         Timing::EachChange => "for each load, with `previous`",
+        Timing::AfterRun => "after the run",
         Timing::EachEvent => "at each event",
         Timing::Watched => "when what it reads changes",
         Timing::WatchedLoad => "for each load, and when what it reads changes",
@@ -94,6 +101,8 @@ pub fn measure(measure: Measure) -> &'static str {
         Measure::Share => "a share",
         Measure::Number => "a number",
         Measure::Time => "a time",
+        Measure::Length => "a length",
+        Measure::Name => "a text",
         Measure::Throughput => "a rate",
         Measure::Tallied => "as `value`",
     }
@@ -106,6 +115,8 @@ pub fn path(outcome: &Outcome) -> String {
         Shape::Value(_) => outcome.name.to_owned(),
         Shape::Group(inner) => format!("{}.{{{}}}", outcome.name, list(inner)),
         Shape::ByType(_) => format!("{}.Type.…", outcome.name),
+        Shape::Each(_) => format!("{}[i].…", outcome.name),
+        Shape::ByElement(_) => format!("{}[element]", outcome.name),
         Shape::ByKey(_) => format!("{}[key].…", outcome.name),
     }
 }

@@ -137,8 +137,10 @@ pub fn field(field: &Field) -> Page {
 fn result(outcome: &Outcome) -> Page {
     let page = Page::new(format!("{}: a result", outcome.name)).text(outcome.doc);
     match outcome.shape {
-        Shape::Value(_) => page,
-        Shape::Group(inner) | Shape::ByType(inner) | Shape::ByKey(inner) => results(page, &[inner]),
+        Shape::Value(_) | Shape::ByElement(_) => page,
+        Shape::Group(inner) | Shape::ByType(inner) | Shape::ByKey(inner) | Shape::Each(inner) => {
+            results(page, &[inner])
+        }
     }
 }
 

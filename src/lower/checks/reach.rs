@@ -96,6 +96,9 @@ impl<'l, 'm> Reach<'l, 'm> {
 
     /// The loads that an event can be about.
     pub fn of_event(&self, event: &Event) -> Vec<LoadId> {
+        if let Event::Any(events) = event {
+            return events.iter().flat_map(|event| self.of_event(event)).collect();
+        }
         let &Event::Of(id, happening) = event else { return Vec::new() };
         self.at(match (self.layout.kind(id), happening) {
             (Kind::Sensor(sensor), _) => Place::Arriving(sensor.belt),

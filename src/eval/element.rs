@@ -1,0 +1,213 @@
+//! Elements as values, and what can be read from them: fields, live state, events and results.
+
+use std::rc::Rc;
+
+use super::Evaluator;
+use super::expand::{EntityId, Role};
+use super::frame::Frame;
+use super::mistakes::{Failed, listed, not_yet};
+use super::numbering::Class;
+use super::results::Results;
+use super::types::Type;
+use super::value::{Event, Form, Reads, Value};
+use crate::catalog::{self, Kind, Kinds, Live, later, station};
+use crate::diagnostic::Diagnostic;
+use crate::ir::{self, ElementId, Happening, LoadTypeId, Node, ReportId, State, VarId, VarRef};
+use crate::source::Span;
+use crate::syntax::tree::{Expr, Name};
+
+impl<'a> Evaluator<'a> {
+    pub fn element_entity(&self, id: ElementId) -> EntityId {
+        self.numbering.all(Class::Element)[id.index()]
+    }
+
+    pub fn load_entity(&self, id: LoadTypeId) -> EntityId {
+        self.numbering.all(Class::LoadType)[id.index()]
+    }
+
+    /// `None` where its kind is a mistake.
+    pub fn kind_of(&self, id: EntityId) -> Option<Kind> {
+        if let Role::Kind(kind) = self.entity(id).role { Some(kind) } else { None }
+    }
+
+    /// The full name of an element or a load type.
+    pub fn name_of(&self, value: &ir::Value) -> Option<&str> {
+        match *value {
+            ir::Value::Element(id) => Some(&self.entity(self.element_entity(id)).name),
+            ir::Value::LoadType(id) => Some(&self.entity(self.load_entity(id)).name),
+            _ => None,
+        }
+    }
+
+    pub(super) fn entity_value(&mut self, id: EntityId, span: Span) -> Result<Value, Failed> {
+        let (role, number) = (self.entity(id).role, self.entity(id).number);
+        let element = |kinds| Value::known(Type::Element(kinds), ir::Value::Element(ElementId(number)));
+        Ok(match role {
+            Role::Kind(Kind::Load) => Value::known(Type::LoadType, ir::Value::LoadType(LoadTypeId(number))),
+            Role::Kind(kind) if Class::of(role).is_none() => {
+                let message = format!("`{}` is {}, which is not a value", self.entity(id).name, kind.with_article());
+                return Err(self.report(Diagnostic::error("type", message).label(span, "")));
+            }
+            Role::Kind(kind) => element(Kinds::only(kind)),
+            Role::Unknown => element(Kinds::default()),
+            Role::Instance(namespace) => Value::new(Type::Instance, Form::Instance(namespace)),
+            Role::Var => {
+                let first = self.content(id)?;
+                let var = Value::leaf(first.ty.settled(), Node::Var(VarRef::One(VarId(number))), Reads::STATE);
+                Value { unit: first.unit, ..var }
+            }
+            Role::Report => match self.content(id)? {
+                known if known.as_known().is_some() => known,
+                value => {
+                    let build = |[formula]: [_; 1]| Node::Report { report: ReportId(number), formula };
+                    let report = self.node_of(value.ty.clone(), [&value], Reads::RESULTS, span, build)?;
+                    Value { unit: value.unit, ..report }
+                }
+            },
+        })
+    }
+
+    /// The first value of a `var`, or the value of a `report`.
+    pub fn content(&mut self, id: EntityId) -> Result<Value, Failed> {
+        self.force(self.entity(id).thunks)
+    }
+
+    pub(super) fn work_out_content(
+        &mut self,
+        id: EntityId,
+        expr: &'a Expr,
+        frame: &Rc<Frame>,
+    ) -> Result<Value, Failed> {
+        let value = self.eval(expr, frame)?.plain().clone();
+        if self.entity(id).role == Role::Var {
+            self.require_known(&value, "the first value of a `var`", expr.span)?;
+        } else {
+            self.require_after_run(&value, "a `report`", expr.span)?;
+        }
+        Ok(value)
+    }
+
+    /// `self`.
+    pub(super) fn this(&mut self, span: Span) -> Result<Value, Failed> {
+        match self.context.owner {
+            Some(owner) if Class::of(self.entity(owner).role).is_some() => self.entity_value(owner, span),
+            _ => {
+                let diagnostic = Diagnostic::error("name", "`self` has a meaning only in the field of an element")
+                    .label(span, "")
+                    .help("name the element; to share a formula, write a function and pass it `self`");
+                Err(self.report(diagnostic))
+            }
+        }
+    }
+
+    /// `previous`, which has the type of the station's setup key.
+    pub(super) fn previous(&mut self, span: Span) -> Result<Value, Failed> {
+        let ty = match self.context.owner.map(|owner| (owner, self.kind_of(owner))) {
+            Some((owner, Some(kind))) if Kinds::STATIONS.has(kind) => {
+                self.given(owner, station::SETUP_KEY).transpose()?.map_or(Type::LoadType, |key| key.ty)
+            }
+            Some(_) => {
+                let message = "`previous` has a meaning only in a station's `setup` and `pick`";
+                return Err(self.report(Diagnostic::error("name", message).label(span, "")));
+            }
+            None => Type::Any,
+        };
+        Ok(Value::leaf(ty, Node::Previous, Reads::PREVIOUS))
+    }
+
+    pub(super) fn of_element(
+        &mut self,
+        id: EntityId,
+        name: &Name,
+        span: Span,
+        frame: &Rc<Frame>,
+    ) -> Result<Value, Failed> {
+        let kind = self.kind_of(id).ok_or(Failed)?;
+        if let Some(field) = kind.field(&name.text) {
+            return self.read_field(id, field, name.span);
+        }
+        let element = self.entity_value(id, span)?;
+        if let Some(event) = catalog::Event::of(kind).find(|event| event.name() == name.text) {
+            return Ok(Value::event(Event {
+                event: ir::Event::Of(ElementId(self.entity(id).number), happening(event)),
+                name: format!("{}.{}", self.entity(id).name, name.text),
+                has_load: event.has_load(),
+            }));
+        }
+        self.of_chosen_element(&element, Kinds::only(kind), name, span, frame)
+    }
+
+    /// Live state or a result, also of an element that only the run can tell.
+    pub(super) fn of_chosen_element(
+        &mut self,
+        element: &Value,
+        kinds: Kinds,
+        name: &Name,
+        span: Span,
+        frame: &Rc<Frame>,
+    ) -> Result<Value, Failed> {
+        let live = |kind| Live::of(kind).find(|live| live.name() == name.text);
+        let has = |kind: Kind| live(kind).is_some() || Results::names_of(kind).any(|result| result == name.text);
+        if let Some(kind) = kinds.iter().find(|&kind| !has(kind)) {
+            return Err(self.report_member(kind, name));
+        }
+        let kind = kinds.iter().next().ok_or(Failed)?;
+        if let Some(live) = live(kind) {
+            let (state, ty) = state(live);
+            return self.node_of(ty, [element], Reads::STATE, span, |[element]| Node::Live { element, state });
+        }
+        let results = self.results_of(element, kind, span)?;
+        self.result(&results, name, span, frame)
+    }
+
+    fn report_member(&mut self, kind: Kind, name: &Name) -> Failed {
+        let written = name.text.as_str();
+        if later::fields(kind).contains(&written) {
+            return self.report(not_yet(&format!("`{written}` on {}", kind.with_article()), name.span));
+        }
+        let before_run =
+            kind.fields().map(|field| field.name).chain(catalog::Event::of(kind).map(catalog::Event::name));
+        let before_run: Vec<_> = before_run.collect();
+        if before_run.contains(&written) {
+            let message = format!("`{written}` can be read only from an element that is known before the run");
+            return self.report(Diagnostic::error("formula", message).label(name.span, ""));
+        }
+        let others: Vec<_> = Results::names_of(kind).chain(Live::of(kind).map(Live::name)).collect();
+        let help = match &others[..] {
+            [] => format!("it has {}", listed(&before_run, "and")),
+            _ => format!("beside its fields and events, it has {}", listed(&others, "and")),
+        };
+        let message = format!("{} has no `{written}`", kind.with_article());
+        let diagnostic = Diagnostic::error("name", message).label(name.span, "").help(help);
+        self.report_misspelt(diagnostic, written, others.into_iter().chain(before_run))
+    }
+}
+
+fn state(live: Live) -> (State, Type) {
+    match live {
+        Live::Content => (State::Content, Type::NUMBER),
+        Live::IsDown => (State::IsDown, Type::Bool),
+        Live::IsOpen => (State::IsOpen, Type::Bool),
+        Live::IsOn => (State::IsOn, Type::Bool),
+        Live::IsCovered => (State::IsCovered, Type::Bool),
+        Live::IsBlocked => (State::IsBlocked, Type::Bool),
+        Live::Free => (State::Free, Type::NUMBER),
+    }
+}
+
+fn happening(event: catalog::Event) -> Happening {
+    use catalog::Event;
+    match event {
+        Event::Enter => Happening::Enter,
+        Event::Leave => Happening::Leave,
+        Event::Drop => Happening::Drop,
+        Event::Start => Happening::Start,
+        Event::Finish => Happening::Finish,
+        Event::Cover => Happening::Cover,
+        Event::Uncover => Happening::Uncover,
+        Event::Block => Happening::Block,
+        Event::Clear => Happening::Clear,
+        Event::Fail => Happening::Fail,
+        Event::Repaired => Happening::Repaired,
+    }
+}

@@ -1,0 +1,153 @@
+//! How much a model may ask of the evaluator.
+
+use super::Evaluator;
+use super::mistakes::Failed;
+use crate::diagnostic::Diagnostic;
+use crate::source::Span;
+
+/// Of calls, of templates and of `use`.
+pub const MAX_DEPTH: usize = 256;
+pub const MAX_ELEMENTS: usize = 1_000_000;
+/// Routes, rules and `expect`s, each.
+pub const MAX_ROUTES: usize = 4_000_000;
+/// The members of a list, with those of the lists inside it; and the bytes of a text.
+pub const MAX_LIST: usize = 10_000_000;
+pub const MAX_STEPS: u64 = 100_000_000;
+/// The operations of a formula, with every `let` and function written out.
+pub const MAX_FORMULA_SIZE: u32 = 1_000_000;
+/// The engine works a formula out by recursion, on a thread with a stack of ordinary size.
+pub const MAX_FORMULA_DEPTH: u32 = 512;
+/// Expressions inside calls inside expressions, which the evaluator's own stack must hold.
+pub const MAX_NESTING: usize = 8_000;
+/// In seconds.
+pub const MAX_TIME: f64 = 100.0 * 365.0 * 86_400.0;
+
+/// What has been used up.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Spent {
+    pub steps: u64,
+    pub elements: u64,
+}
+
+/// A loop under way. What its turns have cost tells early that it cannot finish within the limits.
+#[derive(Debug)]
+pub struct Pace {
+    span: Span,
+    turns_left: u64,
+    turn_start: Spent,
+    last_turn: Option<Spent>,
+}
+
+impl Spent {
+    pub fn since(self, earlier: Spent) -> Spent {
+        Spent { steps: self.steps - earlier.steps, elements: self.elements - earlier.elements }
+    }
+}
+
+impl Pace {
+    /// Leaves out work that is done once, such as a `let` that this turn happened to need first.
+    pub fn excuse(&mut self, once: Spent) {
+        self.turn_start.steps += once.steps;
+        self.turn_start.elements += once.elements;
+    }
+
+    /// The total if the turns to come are like the cheaper of the last two. A first turn is weaker evidence.
+    fn forecast(&self, spent: Spent) -> Spent {
+        let this = spent.since(self.turn_start);
+        let each = match self.last_turn {
+            Some(last) => Spent { steps: this.steps.min(last.steps), elements: this.elements.min(last.elements) },
+            None => Spent { steps: this.steps / 10, elements: 0 },
+        };
+        // A few elements in a row say little, since a condition may pick them from many turns.
+        let elements = if each.elements < 50 { 0 } else { each.elements };
+        Spent {
+            steps: spent.steps.saturating_add(each.steps.saturating_mul(self.turns_left)),
+            elements: spent.elements.saturating_add(elements.saturating_mul(self.turns_left)),
+        }
+    }
+}
+
+impl Evaluator<'_> {
+    /// Counts work that is about to be done.
+    pub fn spend(&mut self, steps: usize, span: Span) -> Result<(), Failed> {
+        self.spent.steps += steps as u64;
+        if self.spent.steps > MAX_STEPS {
+            return Err(self.too_many_steps(self.context.loops.first().map_or(span, |pace| pace.span)));
+        }
+        // Small sums come too often to look ahead at each.
+        if steps > 1000 { self.look_ahead() } else { Ok(()) }
+    }
+
+    /// Runs `turn` so many times. It goes on after a turn that fails, since the others may be sound.
+    pub(super) fn repeat(
+        &mut self,
+        turns: usize,
+        span: Span,
+        mut turn: impl FnMut(&mut Self, usize) -> Result<(), Failed>,
+    ) -> Result<(), Failed> {
+        self.spend(turns, span)?;
+        self.context.loops.push(Pace { span, turns_left: turns as u64, turn_start: self.spent, last_turn: None });
+        let mut outcome = Ok(());
+        for index in 0..turns {
+            let spent = self.spent;
+            if let Some(pace) = self.context.loops.last_mut() {
+                pace.last_turn = (index > 0).then(|| spent.since(pace.turn_start));
+                pace.turn_start = spent;
+                pace.turns_left -= 1;
+            }
+            outcome = turn(self, index).and(outcome);
+            if self.is_stopped() || (index % 64 == 1 && self.look_ahead().is_err()) {
+                outcome = Err(Failed);
+                break;
+            }
+        }
+        self.context.loops.pop();
+        outcome
+    }
+
+    fn look_ahead(&mut self) -> Result<(), Failed> {
+        for pace in &self.context.loops {
+            // Only a loop that has already cost much is judged by its pace.
+            let forecast = pace.forecast(self.spent);
+            if forecast.steps > MAX_STEPS && self.spent.steps > 50_000 {
+                return Err(self.too_many_steps(pace.span));
+            }
+            if forecast.elements > MAX_ELEMENTS as u64 {
+                return Err(self.too_many_elements(pace.span));
+            }
+        }
+        Ok(())
+    }
+
+    fn too_many_steps(&mut self, span: Span) -> Failed {
+        let diagnostic = Diagnostic::error("limit", "working this out takes more than the limit of 100 million steps")
+            .label(span, "")
+            .help("check the bounds of the loops");
+        self.halt(diagnostic)
+    }
+
+    pub(super) fn too_many_elements(&mut self, span: Span) -> Failed {
+        self.halt(Diagnostic::error("limit", "this makes more than the limit of 1 million elements").label(span, ""))
+    }
+
+    pub fn too_many_routes(&mut self, span: Span) -> Failed {
+        let message = "this makes more than the limit of 4 million routes, rules and checks";
+        self.halt(Diagnostic::error("limit", message).label(span, ""))
+    }
+
+    pub(super) fn check_length(&mut self, length: f64, span: Span) -> Result<usize, Failed> {
+        if length > MAX_LIST as f64 {
+            let message = "this has more members than the limit of 10 million";
+            return Err(self.report(Diagnostic::error("limit", message).label(span, "")));
+        }
+        Ok(length as usize)
+    }
+
+    /// Reports a mistake after which nothing more is evaluated.
+    pub(super) fn halt(&mut self, diagnostic: Diagnostic) -> Failed {
+        if !std::mem::replace(&mut self.halted, true) {
+            self.mistakes.add(diagnostic);
+        }
+        Failed
+    }
+}

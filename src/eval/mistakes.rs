@@ -1,0 +1,109 @@
+//! Collects diagnostics, each once.
+
+use std::collections::HashSet;
+
+use crate::diagnostic::{Diagnostic, Label};
+use crate::source::Span;
+
+/// How many names "did you mean" compares in one run. Past that, thousands of mistakes in a model with thousands of
+/// names are still reported, without a suggestion.
+const MAX_COMPARISONS: usize = 300_000;
+
+/// Stands for a mistake that has been reported, or for what follows from one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Failed;
+
+#[derive(Clone, Debug, Default)]
+pub struct Mistakes {
+    diagnostics: Vec<Diagnostic>,
+    /// A place in a loop or a template is met many times.
+    seen: HashSet<(Span, &'static str)>,
+    comparisons: usize,
+}
+
+impl Mistakes {
+    pub fn add(&mut self, diagnostic: Diagnostic) -> Failed {
+        if diagnostic.span().is_none_or(|span| self.seen.insert((span, diagnostic.code))) {
+            self.diagnostics.push(diagnostic);
+        }
+        Failed
+    }
+
+    /// Adds what the parser or a reader found, which may be several things about one place.
+    pub fn extend(&mut self, diagnostics: Vec<Diagnostic>) {
+        self.diagnostics.extend(diagnostics);
+    }
+
+    /// Adds a diagnostic whose primary place holds `written`, and offers the candidate that was probably meant.
+    pub fn add_misspelt<'n>(
+        &mut self,
+        diagnostic: Diagnostic,
+        written: &str,
+        candidates: impl IntoIterator<Item = &'n str>,
+    ) -> Failed {
+        self.with_suggestion(diagnostic, written, candidates).map_or(Failed, |diagnostic| self.add(diagnostic))
+    }
+
+    /// `None` if the mistake is known already.
+    pub fn with_suggestion<'n>(
+        &mut self,
+        diagnostic: Diagnostic,
+        written: &str,
+        candidates: impl IntoIterator<Item = &'n str>,
+    ) -> Option<Diagnostic> {
+        let span = diagnostic.span().filter(|&span| !self.has(span, diagnostic.code))?;
+        let left = MAX_COMPARISONS.saturating_sub(self.comparisons);
+        let candidates = candidates.into_iter().take(left).inspect(|_| self.comparisons += 1);
+        Some(diagnostic.suggest(span, written, candidates))
+    }
+
+    pub fn count(&self) -> usize {
+        self.diagnostics.len()
+    }
+
+    /// Adds a label to those after the first `count` whose primary place lies `inside`.
+    pub fn label_since(&mut self, count: usize, inside: Span, span: Span, text: &str) {
+        for diagnostic in &mut self.diagnostics[count..] {
+            if diagnostic.span().is_some_and(|own| own.file == inside.file && own.to(inside) == inside) {
+                diagnostic.labels.push(Label { span, text: text.to_owned() });
+            }
+        }
+    }
+
+    pub fn has(&self, span: Span, code: &'static str) -> bool {
+        self.seen.contains(&(span, code))
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.diagnostics.iter().any(Diagnostic::is_error)
+    }
+
+    pub fn into_sorted(mut self) -> Vec<Diagnostic> {
+        self.diagnostics.sort_by_key(Diagnostic::span);
+        self.diagnostics
+    }
+}
+
+/// The error for a part of the language that this release lacks.
+pub fn not_yet(what: &str, span: Span) -> Diagnostic {
+    Diagnostic::error("unsupported", format!("{what} is not supported yet")).label(span, "")
+}
+
+/// `a`, `b` and `c`, each in backticks, with `last` as the last link. A long list is cut short.
+pub fn listed<T: AsRef<str>>(names: impl IntoIterator<Item = T>, last: &str) -> String {
+    const SHOWN: usize = 24;
+    let mut names: Vec<String> = names.into_iter().take(SHOWN + 1).map(|name| format!("`{}`", name.as_ref())).collect();
+    if names.len() > SHOWN {
+        names[SHOWN] = "more".to_owned();
+    }
+    joined(names, last)
+}
+
+/// a, b and c, with `last` as the last link.
+pub fn joined(mut words: Vec<String>, last: &str) -> String {
+    match words.pop() {
+        Some(end) if words.is_empty() => end,
+        Some(end) => format!("{} {last} {end}", words.join(", ")),
+        None => String::new(),
+    }
+}

@@ -1,0 +1,74 @@
+//! What all elements have.
+
+use super::fields::Fields;
+use super::{belt, control, people, source, station, vehicle};
+use crate::catalog::Kind;
+use crate::catalog::element::{AT, COLOR, DISPATCH, TURN};
+use crate::eval::expand::EntityId;
+use crate::eval::mistakes::Failed;
+use crate::eval::numbering::Class;
+use crate::eval::placement::triple;
+use crate::eval::{Evaluator, color};
+use crate::ir::{self, Dispatch, ElementId};
+
+/// Also lists those that have a mistake. A sink stands in for each of them.
+pub fn lower_all(ev: &mut Evaluator) -> (Vec<ir::Element>, Vec<ElementId>) {
+    let (mut elements, mut flawed) = (Vec::new(), Vec::new());
+    for (id, number) in ev.numbering.all(Class::Element).to_vec().into_iter().zip(0..) {
+        let entity = ev.entity(id);
+        let mut element = ir::Element {
+            name: entity.name.clone(),
+            span: entity.span,
+            doc: entity.item.doc.clone(),
+            at: None,
+            turn: [0.0; 3],
+            color: None,
+            dispatch: Dispatch::First,
+            kind: ir::Kind::Sink,
+        };
+        if fill(ev, id, &mut element).is_err() {
+            flawed.push(ElementId(number));
+        }
+        elements.push(element);
+    }
+    (elements, flawed)
+}
+
+fn fill(ev: &mut Evaluator, id: EntityId, element: &mut ir::Element) -> Result<(), Failed> {
+    let kind = ev.kind_of(id).ok_or(Failed)?;
+    let fields = &mut Fields::of(ev, id)?;
+    let namespace = fields.ev.entity(id).frame.namespace;
+    let placement = fields.ev.placement(namespace)?;
+    let at = fields.given(AT).and_then(|at| at.as_known().map(triple)).or_else(|| belt::start(fields));
+    // What has no place of its own inside a placed template stands at the template's.
+    let at = at.or(fields.ev.is_placed(namespace).then_some([0.0; 3]));
+    element.at = at.map(|at| placement.point(at));
+    element.turn = placement.angles(fields.value(TURN)?.as_known().map_or([0.0; 3], triple));
+    element.color = color_of(fields);
+    let rules = [("first", Dispatch::First), ("round_robin", Dispatch::RoundRobin), ("shortest", Dispatch::Shortest)];
+    element.dispatch = fields.choice(DISPATCH, &rules)?;
+    element.kind = match kind {
+        Kind::Source => ir::Kind::Source(source::source(fields)?.into()),
+        Kind::Buffer => ir::Kind::Buffer(station::buffer(fields)?.into()),
+        Kind::Station | Kind::Combiner | Kind::Separator => ir::Kind::Station(station::station(fields, kind)?.into()),
+        Kind::Belt => ir::Kind::Belt(belt::belt(fields)?.into()),
+        Kind::Sensor => ir::Kind::Sensor(belt::sensor(fields)?),
+        Kind::Gate => ir::Kind::Gate(control::gate(fields)?),
+        Kind::Tally => ir::Kind::Tally(control::tally(fields)?.into()),
+        Kind::Sink => ir::Kind::Sink,
+        Kind::Resource => ir::Kind::Resource(people::resource(fields)?),
+        Kind::Shift => ir::Kind::Shift(people::shift(fields)?),
+        Kind::Breakdown => ir::Kind::Breakdown(people::breakdown(fields)?.into()),
+        Kind::Node => vehicle::node(fields)?,
+        Kind::Path => ir::Kind::Path(vehicle::path(fields)?.into()),
+        Kind::Vehicle => ir::Kind::Vehicle(vehicle::fleet(fields)?.into()),
+        Kind::Load | Kind::Experiment | Kind::Route | Kind::Run => return Err(Failed),
+    };
+    Ok(())
+}
+
+/// As `#rrggbb`.
+pub fn color_of(fields: &mut Fields) -> Option<String> {
+    let [red, green, blue] = color::parse(fields.given(COLOR)?.as_text()?)?;
+    Some(format!("#{red:02x}{green:02x}{blue:02x}"))
+}

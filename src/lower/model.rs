@@ -1,0 +1,100 @@
+//! Lowers every part of a model. It goes on after a mistake, so that one run shows them all.
+
+use super::overrides::Asked;
+use super::route::Routes;
+use super::{checks, element, experiment, load, run, source};
+use crate::catalog::Kind;
+use crate::eval::Evaluator;
+use crate::eval::expand::{EntityId, Product, Role};
+use crate::eval::limits::MAX_ROUTES;
+use crate::eval::mistakes::Failed;
+use crate::eval::numbering::Class;
+use crate::ir;
+
+/// `None` where a mistake has been reported that leaves no model.
+pub fn lower<'a>(ev: &mut Evaluator<'a>, products: &[Product<'a>], asked: &Asked<'a>) -> Option<ir::Model> {
+    // Rules come first, since a table's check asks which attributes they assign to.
+    let rules = rules(ev, products);
+    let (elements, mut flawed) = element::lower_all(ev);
+    let routes = Routes::lower(ev, products, &elements, &mut flawed);
+    let vars = each_of(ev, Class::Var, |ev, id| {
+        let initial = ev.content(id)?.as_known().cloned().ok_or(Failed)?;
+        Ok(ir::Var { name: ev.entity(id).name.clone(), initial })
+    });
+    let reports = each_of(ev, Class::Report, |ev, id| {
+        let (value, span) = (ev.content(id)?, ev.entity(id).span);
+        Ok(ir::Report {
+            name: ev.entity(id).name.clone(),
+            formula: ev.formula(&value, span)?,
+            notation: value.notation(),
+        })
+    });
+    let expects = products.iter().filter_map(|product| match product {
+        Product::Expect(condition, frame) => Some((*condition, frame)),
+        _ => None,
+    });
+    let expects = ev.each(expects, |ev, (condition, frame)| ev.expect(condition, frame));
+    let (run, params) = (run::lower(ev, asked), run::params(ev));
+    let experiments = experiment::lower_all(ev, products, asked);
+    for product in products {
+        if let &Product::Entity(id) = product
+            && matches!(ev.entity(id).role, Role::Instance(_) | Role::Kind(Kind::Run))
+        {
+            ev.force_fields(id).ok();
+        }
+    }
+    ev.force_unused();
+    ev.warn_of_hidden_names();
+    // Last, since any of the above may bring in a load type of the library.
+    let load_types = each_of(ev, Class::LoadType, load::lower);
+
+    if run.as_ref().is_ok_and(|run| run.duration.is_none()) && !ev.has_gaps {
+        source::require_an_end(ev, &elements);
+    }
+    let is_whole = !ev.has_gaps && !ev.is_stopped();
+    let model = ir::Model {
+        run: run.unwrap_or_else(|_| run::stand_in()),
+        params: params.unwrap_or_default(),
+        load_types: load_types.ok()?,
+        attributes: ev.attributes.names().map(str::to_owned).collect(),
+        elements,
+        routes: routes.ok()?,
+        vars: vars.ok()?,
+        rules: rules.ok()?,
+        reports: reports.unwrap_or_default(),
+        expects: expects.unwrap_or_default(),
+        experiments: experiments.unwrap_or_default(),
+        locals: ev.locals,
+    };
+    let is_network = |kind| matches!(kind, Some(Kind::Node | Kind::Path | Kind::Vehicle));
+    if is_whole && !flawed.iter().any(|&id| is_network(ev.kind_of(ev.element_entity(id)))) {
+        ev.mistakes.extend(checks::check(&model, &flawed));
+    }
+    Some(model)
+}
+
+/// Also takes in those that come into being meanwhile.
+fn each_of<'a, T>(
+    ev: &mut Evaluator<'a>,
+    class: Class,
+    lower: impl Fn(&mut Evaluator<'a>, EntityId) -> Result<T, Failed>,
+) -> Result<Vec<T>, Failed> {
+    let mut outcomes = Vec::new();
+    while let Some(&id) = ev.numbering.all(class).get(outcomes.len()) {
+        outcomes.push(lower(ev, id));
+    }
+    outcomes.into_iter().collect()
+}
+
+fn rules<'a>(ev: &mut Evaluator<'a>, products: &[Product<'a>]) -> Result<Vec<ir::Rule>, Failed> {
+    let (mut rules, mut outcome) = (Vec::new(), Ok(()));
+    for product in products {
+        if let Product::Rule(event, body, frame) = product {
+            outcome = ev.rules(event, body, frame).map(|more| rules.extend(more)).and(outcome);
+            if rules.len() > MAX_ROUTES {
+                return Err(ev.too_many_routes(event.span));
+            }
+        }
+    }
+    outcome.map(|()| rules)
+}
