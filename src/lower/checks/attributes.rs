@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::estimate::{Estimate, parts};
+use super::estimate::Estimate;
 use super::layout::Layout;
 use super::reach::{Place, Reach};
 use crate::diagnostic::Diagnostic;
@@ -215,7 +215,7 @@ impl Reader<'_, '_, '_> {
                 self.node(owner, load);
                 self.read(owner, *attribute, *span, load);
             }
-            _ => parts(node).into_iter().for_each(|part| self.node(part, load)),
+            _ => node.parts().into_iter().for_each(|part| self.node(part, load)),
         }
     }
 

@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 
-use super::estimate::parts;
 use super::layout::Layout;
 use super::reach::{Place, Reach};
 use crate::diagnostic::Diagnostic;
@@ -80,6 +79,6 @@ fn can_change(node: &Node) -> bool {
     match node {
         Node::Var(_) | Node::Live { .. } | Node::Now | Node::Elapsed { .. } | Node::Steps(_) => true,
         Node::OfLoad { property: Property::Age | Property::Id, .. } => true,
-        _ => parts(node).into_iter().any(can_change),
+        _ => node.parts().into_iter().any(can_change),
     }
 }

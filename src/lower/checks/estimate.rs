@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 
 use crate::ir::{
     AttributeId, Distribution, Formula, Function, LoadId, LoadTypeId, LocalId, Math, Model, Node, Operator, Property,
-    Record, Statement, Value, VarRef,
+    Record, Statement, Value,
 };
 
 /// Past this many outcomes, only their mean is kept.
@@ -239,18 +239,17 @@ impl<'m> Estimator<'m> {
         }
         let are_certain = parameters.iter().all(|parameter| parameter.only().is_some());
         let means: Vec<_> = parameters.iter().map(Estimate::mean).collect::<Option<_>>()?;
-        Some(Estimate::Mean(match (distribution, &means[..]) {
-            (Chance, &[p]) => return weighted(vec![Value::Bool(true), Value::Bool(false)], vec![p, 1.0 - p]),
+        match (distribution, &means[..]) {
+            (Chance, &[p]) => weighted(vec![Value::Bool(true), Value::Bool(false)], vec![p, 1.0 - p]),
             (UniformInt, &[min, max]) if are_certain && max - min < MAX_OUTCOMES as f64 => {
                 let count = (max - min + 1.0) as usize;
                 self.spend(count)?;
-                return weighted((0..count).map(|step| Value::Number(min + step as f64)).collect(), vec![1.0; count]);
+                weighted((0..count).map(|step| Value::Number(min + step as f64)).collect(), vec![1.0; count])
             }
-            (Uniform | UniformInt | Triangular, _) => means.iter().sum::<f64>() / means.len() as f64,
-            (Weibull, &[scale, shape]) if are_certain => scale * libm::tgamma(1.0 + 1.0 / shape),
-            (Exponential | Erlang | Normal | Lognormal | Gamma, &[mean, ..]) => mean,
-            _ => return None,
-        }))
+            // The other means are linear in their parameters.
+            (Weibull, _) if !are_certain => None,
+            _ => distribution.mean(&means).map(Estimate::Mean),
+        }
     }
 
     fn property(&mut self, of: &Node, property: Property, load: Option<LoadId>) -> Option<Estimate> {
@@ -299,22 +298,4 @@ impl<'m> Estimator<'m> {
         };
         Estimate::mixed((0..count).map(combination).collect::<Option<_>>()?)
     }
-}
-
-/// The nodes directly inside this one.
-pub fn parts(node: &Node) -> Vec<&Node> {
-    let parts: Vec<&Arc<Node>> = match node {
-        Node::Let { value, body, .. } => vec![value, body],
-        Node::Operate { left, right, .. } => vec![left, right],
-        Node::If { condition, then, otherwise } => vec![condition, then, otherwise],
-        Node::Call { arguments: all, .. } | Node::List(all) | Node::Record { values: all, .. } => all.iter().collect(),
-        Node::Draw { parameters, .. } => parameters.iter().collect(),
-        Node::Each { over, filter, body, .. } => [over, body].into_iter().chain(filter).collect(),
-        Node::Lookup { keys, default, .. } => keys.iter().chain(default).collect(),
-        Node::Elapsed { since, limit, .. } => since.iter().chain([limit]).collect(),
-        Node::Field { of, .. } | Node::OfLoad { load: of, .. } | Node::Live { element: of, .. } => vec![of],
-        Node::Var(VarRef::Chosen { position, .. }) => vec![position],
-        _ => Vec::new(),
-    };
-    parts.into_iter().map(Arc::as_ref).collect()
 }

@@ -6,7 +6,6 @@ use indexmap::IndexSet;
 use petgraph::algo::{has_path_connecting, kosaraju_scc};
 use petgraph::graph::DiGraph;
 
-use super::estimate::parts;
 use super::layout::Layout;
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Carriage, ElementId, Fleet, Formula, Kind, Network, Node, Resource, Route, Value};
@@ -44,7 +43,7 @@ fn resources<'f>(formulas: impl Iterator<Item = &'f Formula>) -> IndexSet<Elemen
             Node::Constant(value) => values.push(value),
             Node::If { then, otherwise, .. } => nodes.extend([&**then, otherwise]),
             Node::Live { .. } => {}
-            _ => nodes.extend(parts(node)),
+            _ => nodes.extend(node.parts()),
         }
     }
     let mut named = IndexSet::new();

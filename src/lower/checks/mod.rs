@@ -7,6 +7,8 @@ mod estimate;
 mod journeys;
 mod layout;
 mod reach;
+#[cfg(test)]
+mod tests;
 mod traffic;
 mod ways;
 

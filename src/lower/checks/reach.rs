@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::estimate::{Estimator, parts};
+use super::estimate::Estimator;
 use super::layout::Layout;
 use crate::ir::{
     Arrivals, AttributeId, ElementId, Event, Formula, Gate, Happening, Kind, LoadId, LoadType, LoadTypeId, Node, Role,
@@ -185,7 +185,7 @@ impl<'l, 'm> Reach<'l, 'm> {
                 vec![&**body]
             }
             // `choice(types, weights)` and `types[place]`
-            Node::Draw { .. } | Node::Call { .. } => parts(node).into_iter().take(1).collect(),
+            Node::Draw { .. } | Node::Call { .. } => node.parts().into_iter().take(1).collect(),
             _ => return None,
         };
         for choice in choices {
