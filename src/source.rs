@@ -83,6 +83,10 @@ impl Sources {
         &self.files[file.0 as usize].path
     }
 
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.files.iter().map(|source| source.path.as_path())
+    }
+
     pub fn text(&self, file: FileId) -> &Arc<str> {
         &self.files[file.0 as usize].text
     }
@@ -110,7 +114,7 @@ impl Sources {
 }
 
 /// Lines end in LF, CRLF or a lone CR.
-fn line_starts(text: &str) -> Vec<u32> {
+pub fn line_starts(text: &str) -> Vec<u32> {
     let bytes = text.as_bytes();
     let ends_line = |i: usize| bytes[i] == b'\n' || (bytes[i] == b'\r' && bytes.get(i + 1) != Some(&b'\n'));
     std::iter::once(0).chain((0..bytes.len()).filter(|&i| ends_line(i)).map(|i| i as u32 + 1)).collect()
@@ -180,6 +184,11 @@ impl Files for Memory {
     fn identity(&self, path: &Path) -> PathBuf {
         without_dots(path)
     }
+}
+
+/// Whether a file's name ends as a model's does.
+pub fn is_model(path: &Path) -> bool {
+    path.extension().is_some_and(|its| its.eq_ignore_ascii_case("flow") || its.eq_ignore_ascii_case("scene"))
 }
 
 fn without_dots(path: &Path) -> PathBuf {

@@ -8,7 +8,7 @@ use tempfile::TempPath;
 use walkdir::WalkDir;
 
 use crate::diagnostic::Diagnostic;
-use crate::source::FileError;
+use crate::source::{FileError, is_model};
 
 /// The files among `paths`, and the models in the folders among them, by name. Hidden folders are passed over.
 pub fn models_below(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Diagnostic> {
@@ -23,8 +23,7 @@ pub fn models_below(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Diagnostic> {
             |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
         for entry in WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(is_shown) {
             let entry = entry.map_err(|error| unreadable(path, &FileError::System(error.to_string())))?;
-            let has_ending = |ending| entry.path().extension().is_some_and(|its| its.eq_ignore_ascii_case(ending));
-            if (has_ending("flow") || has_ending("scene")) && !entry.file_type().is_dir() {
+            if is_model(entry.path()) && !entry.file_type().is_dir() {
                 models.push(entry.into_path());
             }
         }
@@ -39,6 +38,12 @@ pub fn models_below(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Diagnostic> {
 pub fn unreadable(path: &Path, cause: &FileError) -> Diagnostic {
     let diagnostic = Diagnostic::error("file", format!("cannot read `{}`: {cause}", path.display()));
     Diagnostic { help: cause.help().map(str::to_owned), ..diagnostic }
+}
+
+pub fn write_whole(path: &Path, text: &str) -> Result<(), Diagnostic> {
+    let mut draft = Draft::new(path, &[])?;
+    let written = draft.write_all(text.as_bytes());
+    draft.keep(written)
 }
 
 /// A file being written. It takes its place, whole, at [`Draft::keep`], and vanishes if it is dropped before.

@@ -1,9 +1,9 @@
 //! `diorama fmt`.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use super::files::{Draft, models_below, unreadable};
+use super::files::{models_below, unreadable, write_whole};
 use super::{Failure, Status, console};
 use crate::source::{Disk, FileError, MAX_MODEL_BYTES, Memory, Sources};
 use crate::syntax;
@@ -48,9 +48,7 @@ fn format(path: &Path, check: bool) -> Result<Status, Failure> {
     if is_piped && !check {
         console::emit(&formatted)?;
     } else if differs {
-        let mut draft = Draft::new(path, &[])?;
-        let written = draft.write_all(formatted.as_bytes());
-        draft.keep(written)?;
+        write_whole(path, &formatted)?;
     }
     Ok(Status::Fine)
 }

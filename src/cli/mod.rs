@@ -5,6 +5,7 @@ mod console;
 mod doc;
 mod files;
 mod fmt;
+mod lsp;
 mod new;
 
 use std::process::ExitCode;
@@ -31,6 +32,8 @@ enum Command {
     New(new::Arguments),
     /// Rewrite models in the standard style
     Fmt(fmt::Arguments),
+    /// Serve an editor, by the language server protocol
+    Lsp(lsp::Arguments),
     /// Explain a word of the language
     Doc(doc::Arguments),
     /// Print a script that completes these commands in a shell
@@ -83,6 +86,7 @@ pub fn main() -> ExitCode {
     let ending = match Call::parse().command {
         Command::New(arguments) => new::execute(arguments),
         Command::Fmt(arguments) => fmt::execute(arguments),
+        Command::Lsp(arguments) => lsp::execute(arguments),
         Command::Doc(arguments) => doc::execute(arguments),
         Command::Completions(arguments) => completions::execute(arguments),
     };

@@ -29,7 +29,7 @@ impl<'a> Evaluator<'a> {
         self.nesting += 1;
         let outcome = self.eval_by_kind(expr, frame);
         self.nesting -= 1;
-        outcome
+        outcome.inspect(|value| self.note_sighting(expr.span, value))
     }
 
     fn eval_by_kind(&mut self, expr: &'a Expr, frame: &Rc<Frame>) -> Result<Value, Failed> {

@@ -16,6 +16,7 @@ mod family;
 mod field;
 mod force;
 pub mod frame;
+pub mod inspect;
 pub mod limits;
 pub mod mismatch;
 pub mod mistakes;
@@ -57,7 +58,7 @@ pub struct Evaluator<'a> {
     pub sources: &'a Sources,
     pub modules: &'a Modules,
     pub resolution: &'a Resolution<'a>,
-    inputs: &'a Inputs<'a>,
+    pub inputs: &'a Inputs<'a>,
     pub mistakes: Mistakes,
 
     namespaces: Vec<Namespace<'a>>,
@@ -88,6 +89,8 @@ pub struct Evaluator<'a> {
     placements: HashMap<usize, placement::Placement>,
     /// How many names the formulas bind.
     pub locals: u32,
+
+    sightings: BTreeMap<Span, Vec<value::Value>>,
 
     spent: Spent,
     links: usize,
@@ -141,6 +144,7 @@ impl<'a> Evaluator<'a> {
             data: Data::default(),
             placements: HashMap::new(),
             locals: 0,
+            sightings: BTreeMap::new(),
             spent: Spent::default(),
             links: 0,
             nesting: 0,

@@ -10,7 +10,7 @@ use crate::diagnostic::Diagnostic;
 use crate::source::{FileError, FileId, Files, Sources, Span};
 use crate::syntax::{self, tree};
 
-const LIBRARY: &[(&str, &str)] = &[
+pub const LIBRARY: &[(&str, &str)] = &[
     ("control", include_str!("../../stdlib/control.flow")),
     ("loads", include_str!("../../stdlib/loads.flow")),
     ("shifts", include_str!("../../stdlib/shifts.flow")),

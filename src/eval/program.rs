@@ -9,7 +9,7 @@ use super::resolve::{Declaration, DeclarationId, Meaning, Resolution, resolve};
 use super::value::Value;
 use crate::catalog::run::DURATION;
 use crate::diagnostic::{Diagnostic, did_you_mean};
-use crate::source::{Files, Sources};
+use crate::source::{Files, Sources, Span};
 use crate::syntax::tree::Expr;
 
 pub struct Program<'a> {
@@ -27,6 +27,10 @@ pub struct Inputs<'a> {
     /// What is wrong with such a value as an expression. It is no mistake where the param takes a bare text.
     pub mistakes: HashMap<DeclarationId, Vec<Diagnostic>>,
     pub duration: Option<&'a Expr>,
+    /// The expressions whose values an editor wants to see.
+    pub watched: &'a [Span],
+    /// What the model lacks as a whole is no mistake yet.
+    pub is_unfinished: bool,
 }
 
 impl<'a> Program<'a> {

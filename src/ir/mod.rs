@@ -12,9 +12,11 @@ mod study;
 mod time;
 mod value;
 mod walk;
+mod written;
 
 use serde::Serialize;
 
+pub use self::written::quoted;
 pub use self::{fleet::*, flow::*, formula::*, function::*, network::*, operator::*, study::*, time::*, value::*};
 use crate::source::Span;
 use crate::units::{Dimension, Unit};

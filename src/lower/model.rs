@@ -48,10 +48,10 @@ pub fn lower<'a>(ev: &mut Evaluator<'a>, products: &[Product<'a>], asked: &Asked
     // Last, since any of the above may bring in a load type of the library.
     let load_types = each_of(ev, Class::LoadType, load::lower);
 
-    if run.as_ref().is_ok_and(|run| run.duration.is_none()) && !ev.has_gaps {
+    if run.as_ref().is_ok_and(|run| run.duration.is_none()) && !ev.has_gaps && !ev.inputs.is_unfinished {
         source::require_an_end(ev, &elements);
     }
-    let is_whole = !ev.has_gaps && !ev.is_stopped();
+    let is_whole = !ev.inputs.is_unfinished && !ev.has_gaps && !ev.is_stopped();
     let model = ir::Model {
         run: run.unwrap_or_else(|_| run::stand_in()),
         params: params.unwrap_or_default(),

@@ -5,7 +5,7 @@ use std::{env, fs};
 
 use serde_json::{Map, json};
 
-use super::{KEYWORDS, Page, phrases, topics};
+use super::{KEYWORDS, Page, library, phrases, topics};
 use crate::catalog::{Builtin, Constant, Kind};
 use crate::units::{self, Dimension};
 
@@ -20,6 +20,10 @@ fn generated_files_are_current() {
         ("docs/reference/elements.md", elements()),
         ("docs/reference/functions.md", functions()),
         ("docs/reference/units.md", document("Units", &topics::all_units().markdown(), [])),
+        (
+            "docs/reference/library.md",
+            document("The standard library", "`use std.NAME` takes in a module.", library::modules()),
+        ),
         ("editors/vscode/snippets.json", snippets()),
         (textmate, with_word_lists(read(textmate), |list| format!("(?#{list})(?:"), "|", ')')),
         (vim, with_word_lists(read(vim), |list| format!("let s:{list} = '"), "\\|", '\'')),

@@ -3,10 +3,11 @@
 #[cfg(test)]
 mod generated;
 mod keywords;
+mod library;
 mod page;
 pub mod phrases;
 mod topics;
 
 pub use keywords::KEYWORDS;
 pub use page::Page;
-pub use topics::{builtin, constant, explain, field, keyword, kind, unit};
+pub use topics::{constant, explain, field, keyword, kind, names, unit};

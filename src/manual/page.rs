@@ -31,7 +31,6 @@ impl Page {
         self
     }
 
-    /// One line of a model.
     pub fn code(mut self, code: impl Into<String>) -> Page {
         self.blocks.push(Block::Code(code.into()));
         self
@@ -49,6 +48,7 @@ impl Page {
     pub fn markdown(&self) -> String {
         let block = |block: &Block| match block {
             Block::Text(text) => text.clone(),
+            Block::Code(code) if code.contains('\n') => format!("```text\n{code}\n```"),
             Block::Code(code) => format!("`{code}`"),
             Block::Table { columns, rows } => {
                 let head = [columns.join(" | "), vec!["---"; columns.len()].join(" | ")];
@@ -66,7 +66,7 @@ impl Page {
         for block in &self.blocks {
             parts.push(match block {
                 Block::Text(text) => wrapped(text, 2) + "\n",
-                Block::Code(code) => format!("    {name}{code}{name:#}\n"),
+                Block::Code(code) => code.lines().map(|line| format!("    {name}{line}{name:#}\n")).collect(),
                 Block::Table { columns, rows } => {
                     let first = |row: &[String]| row.first().map_or(String::new(), |cell| cell.replace('`', ""));
                     let width = rows.iter().map(|row| first(row).chars().count()).max().unwrap_or(0);

@@ -1,7 +1,7 @@
 //! The page for each word of the language.
 
 use super::keywords::{KEYWORDS, Keyword};
-use super::{Page, phrases};
+use super::{Page, library, phrases};
 use crate::catalog::{Builtin, Constant, Event, Field, Kind, Live, Outcome, Shape, TOTAL, load};
 use crate::diagnostic::{Diagnostic, did_you_mean};
 use crate::units::{self, Unit};
@@ -32,6 +32,8 @@ fn pages(name: &str) -> Vec<Page> {
     pages.extend(Builtin::from_name(name).map(builtin));
     pages.extend(Constant::from_name(name).map(constant));
     pages.extend(unit(name));
+    pages.extend(library::modules().filter(|page| page.title == name || name == "std"));
+    pages.extend(library::entries().filter(|entry| entry.name == name).map(|entry| entry.page()));
     pages.extend((name == "units").then(all_units));
 
     // Kinds that share a member share its page.
@@ -71,16 +73,20 @@ fn members() -> impl Iterator<Item = (&'static str, &'static str, Page)> {
     of_kinds.chain(results(TOTAL).map(|(name, page)| (Constant::Total.name(), name, page)))
 }
 
-fn names() -> Vec<String> {
+/// All that have a page.
+pub fn names() -> Vec<String> {
     let words = Kind::ALL.iter().map(|kind| kind.name());
     let words = words.chain(KEYWORDS.iter().map(|keyword| keyword.word));
     let words = words.chain(Builtin::ALL.iter().map(|builtin| builtin.name()));
     let words = words.chain(Constant::ALL.iter().map(|constant| constant.name()));
     let words = words.chain(units::spellings().flatten().copied()).map(str::to_owned);
+    let words =
+        words.chain(library::modules().map(|page| page.title)).chain(library::entries().map(|entry| entry.name));
     words.chain(members().flat_map(|(owner, name, _)| [name.to_owned(), format!("{owner}.{name}")])).collect()
 }
 
 fn index() -> Page {
+    let modules: Vec<String> = library::modules().map(|page| page.title).collect();
     let row = |name: &str, words: Vec<&str>| vec![name.to_owned(), words.join(", ")];
     Page::new("Diorama").text("Give `doc` any of these names, or a field or result such as `belt.speed`.").table(
         &["Names", "Members"],
@@ -89,6 +95,7 @@ fn index() -> Page {
             row("keywords", KEYWORDS.iter().map(|keyword| keyword.word).collect()),
             row("functions", Builtin::ALL.iter().map(|builtin| builtin.name()).collect()),
             row("constants", Constant::ALL.iter().map(|constant| constant.name()).collect()),
+            row("modules", modules.iter().map(String::as_str).collect()),
             row("units", units::spellings().filter_map(|names| names.first().copied()).collect()),
         ],
     )

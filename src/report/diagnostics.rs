@@ -143,7 +143,7 @@ pub fn lsp(sources: &Sources, model: &Path, diagnostic: &Diagnostic) -> Json {
     })
 }
 
-fn uri(path: &Path) -> String {
+pub fn uri(path: &Path) -> String {
     const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
     let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
     let path = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");

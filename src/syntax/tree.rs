@@ -306,6 +306,28 @@ pub enum BinaryOperator {
     Or,
 }
 
+impl Item {
+    /// The name that it is known by.
+    pub fn name(&self) -> Option<&Name> {
+        match &self.kind {
+            ItemKind::Let(binding) | ItemKind::Param(binding) | ItemKind::Report(binding) => Some(&binding.name),
+            ItemKind::Var { name, .. } | ItemKind::Settings { name, .. } => Some(name),
+            ItemKind::Function(function) => Some(&function.name),
+            ItemKind::Template(template) => Some(&template.name),
+            ItemKind::Element(element) => Some(&element.name),
+            ItemKind::Use(usage) => usage.alias.as_ref(),
+            _ => None,
+        }
+    }
+}
+
+impl Parameter {
+    pub fn span(&self) -> Span {
+        let last = self.default.as_ref().map(|value| value.span).or(self.annotation.as_ref().map(|name| name.span));
+        last.map_or(self.name.span, |last| self.name.span.to(last))
+    }
+}
+
 impl BinaryOperator {
     pub fn symbol(self) -> &'static str {
         match self {

@@ -1,6 +1,9 @@
 //! Visits the parts of a tree, for tools that care about only a few of them.
 
-use super::tree::{Branches, Clause, Expr, ExprKind, Fields, Item, ItemKind, Parameter, Statement, StatementKind};
+use super::tree::{
+    Branches, Clause, Element, Expr, ExprKind, Field, Fields, Item, ItemKind, Parameter, Route, Statement,
+    StatementKind,
+};
 use crate::source::Span;
 
 #[derive(Clone, Copy)]
@@ -28,6 +31,25 @@ impl<'a> Node<'a> {
             Node::Item(item) => item.span,
             Node::Statement(statement) => statement.span,
             Node::Expr(expr) => expr.span,
+        }
+    }
+
+    pub fn element(self) -> Option<&'a Element> {
+        if let Node::Item(Item { kind: ItemKind::Element(element), .. }) = self { Some(element) } else { None }
+    }
+
+    /// Those that stand directly between its braces.
+    pub fn fields(self) -> &'a [Field] {
+        match self {
+            Node::Item(Item {
+                kind:
+                    ItemKind::Element(Element { fields, .. })
+                    | ItemKind::Route(Route { fields, .. })
+                    | ItemKind::Settings { fields, .. },
+                ..
+            })
+            | Node::Expr(Expr { kind: ExprKind::Record(fields), .. }) => &fields.entries,
+            _ => &[],
         }
     }
 

@@ -1,9 +1,11 @@
 //! Loads that do not fit their belts, and photo-eyes that look between queued loads.
 
+use indexmap::IndexMap;
+
 use super::layout::Layout;
 use super::reach::{Place, Reach};
 use crate::diagnostic::Diagnostic;
-use crate::ir::{Belt, ElementId, Kind, Length, LoadType, Sensor, Spacing};
+use crate::ir::{Belt, ElementId, Kind, Length, LoadType, Model, Sensor, Spacing};
 use crate::units::{self, Dimension};
 
 /// How many inline belts are followed to find the front of a queue.
@@ -18,6 +20,14 @@ pub fn pitch(belt: &Belt, load: &LoadType) -> Length {
         Spacing::Gap(gap) => Length(load.length.0 + gap.0),
         Spacing::Pitch(pitch) => pitch,
     }
+}
+
+/// The types of load that can come to an element.
+pub fn types_reaching(model: &Model, id: ElementId) -> Vec<&LoadType> {
+    let layout = Layout::new(model, &[]);
+    let reach = Reach::new(&layout);
+    let types = reach.at(Place::Arriving(id)).into_iter().map(|load| reach.load_type(load));
+    types.map(|load| (&load.name, load)).collect::<IndexMap<_, _>>().into_values().collect()
 }
 
 pub fn misfits(layout: &Layout, reach: &Reach) -> Vec<Diagnostic> {

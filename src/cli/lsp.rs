@@ -1,0 +1,23 @@
+//! `diorama lsp`.
+
+use std::io::{self, BufReader};
+
+use super::{Failure, Status};
+use crate::diagnostic::Diagnostic;
+use crate::lsp;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Some editors pass this. The server always speaks on standard input and output
+    #[arg(long)]
+    stdio: bool,
+}
+
+pub fn execute(_: Arguments) -> Result<Status, Failure> {
+    match lsp::serve(BufReader::new(io::stdin()), io::stdout()) {
+        Ok(true) => Ok(Status::Fine),
+        // The protocol asks for 1 where `exit` comes without `shutdown`.
+        Ok(false) => Ok(Status::Unmet),
+        Err(error) => Err(Diagnostic::error("file", format!("cannot talk to the editor: {error}")).into()),
+    }
+}
