@@ -90,8 +90,8 @@ impl<'a> Evaluator<'a> {
     ) -> Result<Value, Failed> {
         let own = self.eval(&binding.value, frame)?;
         let Some(&set) = self.inputs.params.get(&id) else { return Ok(own) };
-        let written = self.sources.snippet(set.span).trim();
-        if own.ty == Type::Text && !matches!(set.kind, ExprKind::Text(_)) {
+        let written = self.sources.text(set.span.file).trim();
+        if own.ty == Type::Text && !written.starts_with('"') {
             return Ok(Value::text(written));
         }
         if let Some(mistakes) = self.inputs.mistakes.get(&id) {

@@ -33,6 +33,7 @@ pub struct Spent {
 #[derive(Debug)]
 pub struct Pace {
     span: Span,
+    start: Spent,
     turns_left: u64,
     turn_start: Spent,
     last_turn: Option<Spent>,
@@ -47,8 +48,10 @@ impl Spent {
 impl Pace {
     /// Leaves out work that is done once, such as a `let` that this turn happened to need first.
     pub fn excuse(&mut self, once: Spent) {
-        self.turn_start.steps += once.steps;
-        self.turn_start.elements += once.elements;
+        for mark in [&mut self.start, &mut self.turn_start] {
+            mark.steps += once.steps;
+            mark.elements += once.elements;
+        }
     }
 
     /// The total if the turns to come are like the cheaper of the last two. A first turn is weaker evidence.
@@ -86,7 +89,8 @@ impl Evaluator<'_> {
         mut turn: impl FnMut(&mut Self, usize) -> Result<(), Failed>,
     ) -> Result<(), Failed> {
         self.spend(turns, span)?;
-        self.context.loops.push(Pace { span, turns_left: turns as u64, turn_start: self.spent, last_turn: None });
+        let start = self.spent;
+        self.context.loops.push(Pace { span, start, turns_left: turns as u64, turn_start: start, last_turn: None });
         let mut outcome = Ok(());
         for index in 0..turns {
             let spent = self.spent;
@@ -108,12 +112,12 @@ impl Evaluator<'_> {
     fn look_ahead(&mut self) -> Result<(), Failed> {
         for pace in &self.context.loops {
             // Only a loop that has already cost much is judged by its pace.
-            let forecast = pace.forecast(self.spent);
-            if forecast.steps > MAX_STEPS && self.spent.steps > 50_000 {
-                return Err(self.too_many_steps(pace.span));
-            }
-            if forecast.elements > MAX_ELEMENTS as u64 {
+            let (so_far, forecast) = (self.spent.since(pace.start), pace.forecast(self.spent));
+            if forecast.elements > MAX_ELEMENTS as u64 && so_far.elements > 10_000 {
                 return Err(self.too_many_elements(pace.span));
+            }
+            if forecast.steps > MAX_STEPS && so_far.steps > 200_000 {
+                return Err(self.too_many_steps(pace.span));
             }
         }
         Ok(())

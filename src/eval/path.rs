@@ -330,10 +330,14 @@ impl<'a> Evaluator<'a> {
             let diagnostic = Diagnostic::error("field", format!("`run` has no field `{}`", name.text));
             return Err(self.report_misspelt(diagnostic.label(name.span, ""), &name.text, names));
         };
-        if field == run::DURATION
-            && let Some(duration) = self.duration()
-        {
-            return duration;
+        let set = match field {
+            _ if field == run::DURATION => self.duration(),
+            _ if field == run::SEED => self.inputs.seed.map(|seed| Ok(Value::number(seed as f64))),
+            _ if field == run::REPLICATIONS => self.inputs.replications.map(|count| Ok(Value::number(count.into()))),
+            _ => None,
+        };
+        if let Some(set) = set {
+            return set;
         }
         let run = self.run();
         self.read_field(run, field, name.span)

@@ -31,6 +31,8 @@ pub struct Inputs<'a> {
     pub watched: &'a [Span],
     /// What the model lacks as a whole is no mistake yet.
     pub is_unfinished: bool,
+    pub seed: Option<u64>,
+    pub replications: Option<u32>,
 }
 
 impl<'a> Program<'a> {

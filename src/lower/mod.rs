@@ -16,6 +16,8 @@ mod route;
 mod run;
 mod source;
 mod station;
+#[cfg(test)]
+mod tests;
 mod vehicle;
 
 use std::path::Path;

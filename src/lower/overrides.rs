@@ -84,6 +84,7 @@ impl<'o> Parsed<'o> {
             mistakes.extend([flaws.clone(), program.add_expression(duration)].concat());
             program.inputs.duration = Some(duration);
         }
+        (program.inputs.seed, program.inputs.replications) = (self.overrides.seed, self.overrides.replications);
         Asked { vary, seed: self.overrides.seed, replications: self.overrides.replications }
     }
 }

@@ -1,0 +1,96 @@
+//! All that the catalog offers is built.
+
+use serde_json::Value as Json;
+
+use super::compiled;
+use crate::catalog::{Field, Kind, Kinds};
+
+/// What the examples of the catalog name.
+const SURROUNDINGS: &str = "
+    param places = 1
+    load Carton { with: { due: 0 s, family: \"\", recipe: 0, order: 0, part: 0 } }
+    load Rush; load Pallet
+    var inside = 0
+    sink shipped { at: (1, 1) m }
+    buffer stock { at: (0, 0) m }; station press { time: 1 s }; combiner stack
+    belt infeed { length: 9 m, speed: 1 m/s }; sensor full { belt: infeed, distance: 1 m }
+    belt sorter { length: 9 m, speed: 1 m/s, accumulating: false }
+    [stock, press, stack, infeed, sorter] -> shipped
+    resource operator; resource setter; resource fitter; shift day_shift { hours: [6 h..14 h] }
+    node dock { at: (0, 9) m }; node aisle { at: (0, 0) m }; node store { at: (9, 0) m }
+    node depot { at: (1, 1) m }; node office { at: (2, 2) m }
+    path all { through: [dock, aisle, store, depot, office] }; vehicle agv { home: depot, speed: 1 m/s }";
+
+/// The fields that an element of a kind needs, and those that a field needs beside it. All differ from the examples.
+fn companions(kind: Kind, field: &str) -> &'static str {
+    match (kind, field) {
+        (Kind::Source, "first" | "when_blocked") => "every: 1 s; limit: 1",
+        (Kind::Source, "when") => "on: press.finish",
+        (Kind::Source, _) => "limit: 1",
+        (Kind::Buffer, "load") => "initial: 1",
+        (Kind::Combiner, "time" | "max_wait") => "",
+        (_, "batch_key" | "max_wait") => "time: 1 s; batch: 2",
+        (_, "setup_key" | "setup_needs") => "time: 1 s; setup: 1 s",
+        (_, "initial_key") => "time: 1 s; setup: 1 s; setup_key: load.family",
+        (Kind::Station | Kind::Combiner | Kind::Separator, _) => "time: 1 s; needs: fitter",
+        (Kind::Belt, "path") => "path: [(0, 0), (1, 0)] m; speed: 1 m/s",
+        (Kind::Belt, _) => "length: 9 m; speed: 1 m/s",
+        (Kind::Sensor, _) => "belt: sorter; distance: 1 m",
+        (Kind::Gate, "when") => "when: true",
+        (Kind::Gate, _) => "open: 4 s; closed: 4 s",
+        (Kind::Resource, _) => "speed: 1 m/s; home: dock",
+        (Kind::Shift, _) => "hours: [1 h..2 h]",
+        (Kind::Breakdown, _) => "of: infeed; after: 1 s; repair: 1 s; by: setter",
+        (Kind::Tally, _) => "on: press.finish",
+        (Kind::Node, _) => "at: (7, 7) m",
+        (Kind::Path, _) => "through: [dock, store]",
+        (Kind::Vehicle, _) => "home: dock; speed: 1 m/s; range: 1 km; charger: dock; charge_time: 1 s",
+        (Kind::Experiment, "cases") => "cases: [{ places: 9 }]",
+        (Kind::Experiment, _) => "vary: { places: [9] }",
+        (Kind::Route, "from" | "to") => "by: agv",
+        (Kind::Run, "precision_of") => "precision: 2 %",
+        _ => "",
+    }
+}
+
+fn without_places(json: &mut Json) {
+    match json {
+        Json::Object(members) => {
+            members.remove("span");
+            members.values_mut().for_each(without_places);
+        }
+        Json::Array(members) => members.iter_mut().for_each(without_places),
+        _ => {}
+    }
+}
+
+fn lowered(kind: Kind, field: &Field, is_given: bool) -> Json {
+    let own = format!("{}: ", field.name);
+    let others = companions(kind, field.name).split("; ").filter(|other| !(is_given && other.starts_with(&own)));
+    let example = format!("{own}{}", field.example);
+    let fields = others.chain(is_given.then_some(example.as_str())).collect::<Vec<_>>().join("\n");
+    let item = match (kind, field.name) {
+        (Kind::Route, "count") => "stock -> stack".to_owned(),
+        (Kind::Route, "distance" | "leaves_at") => "sorter -> shipped".to_owned(),
+        (Kind::Route, "joins_at") => "stock -> sorter".to_owned(),
+        (Kind::Route, _) => "buffer it { at: (0, 0) m }; it -> shipped".to_owned(),
+        (Kind::Run, _) => "run".to_owned(),
+        (Kind::Sink, _) => "sink it".to_owned(),
+        _ if Kinds::PASSED.has(kind) => format!("it -> shipped; {} it", kind.name()),
+        _ => format!("{} it", kind.name()),
+    };
+    let compiled = compiled(&format!("{SURROUNDINGS}\n{item} {{\n{fields}\n}}"));
+    assert!(compiled.model.is_some(), "{item} {{ {fields} }}: {:#?}", compiled.diagnostics);
+    let mut json = serde_json::to_value(compiled.model).unwrap();
+    without_places(&mut json);
+    json
+}
+
+#[test]
+fn the_example_of_every_field_is_accepted_and_changes_the_ir() {
+    for &kind in Kind::ALL {
+        for field in kind.fields() {
+            assert!(lowered(kind, field, true) != lowered(kind, field, false), "{} `{}`", kind.name(), field.name);
+        }
+    }
+}
