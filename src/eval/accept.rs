@@ -24,6 +24,7 @@ impl Evaluator<'_> {
         match (&value.plain().form, field.accepts) {
             (Form::Known(known), _) => self.accept_known(field, known, subject, span)?,
             (Form::Formula(staged), _) => {
+                self.spend(outcomes(&staged.node).len() / 8, span)?;
                 for known in outcomes(&staged.node) {
                     // A belt that stands for a while is no mistake.
                     if !(field.timing == Timing::Watched && known.number() == Some(0.0)) {

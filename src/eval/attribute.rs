@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::rc::Rc;
 
 use indexmap::IndexMap;
+use unicode_ident::is_xid_continue;
 
 use super::Evaluator;
 use super::expand::{EntityId, Role};
@@ -13,7 +14,7 @@ use super::mistakes::{Failed, listed};
 use super::resolve::Space;
 use super::types::Type;
 use super::value::{Clock, Value};
-use crate::catalog::{Kind, Timing, load};
+use crate::catalog::{Kind, Kinds, Timing, load};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{self, AttributeId, LoadTypeId, Node, Property};
 use crate::source::Span;
@@ -29,8 +30,8 @@ pub struct Attributes {
     own: IndexMap<EntityId, Vec<Attribute>>,
     /// For each name, the load types that have it, each with the place among its own.
     owners: IndexMap<String, Vec<(EntityId, usize)>>,
-    /// A load type has a mistake, so a name that seems to be unknown may not be.
-    is_incomplete: bool,
+    /// Every word of the model that stands before a `:`, once that has been asked.
+    labels: Option<HashSet<String>>,
     plain: Option<EntityId>,
     /// How many namespaces have been searched for load types.
     pub(super) searched: usize,
@@ -77,6 +78,7 @@ impl<'a> Evaluator<'a> {
         let declared = self.resolution.find(frame.scope(), Space::Value, &name.text);
         match declared.map(|id| self.declared_value(id, frame, name.span)).transpose()? {
             Some(value) if value.ty == Type::LoadType && value.as_known().is_some() => return Ok(value),
+            Some(value) if value.ty == Type::Element(Kinds::default()) => return Err(Failed),
             None if name.text == load::PLAIN => return Ok(self.plain_load()),
             _ => {}
         }
@@ -121,9 +123,8 @@ impl<'a> Evaluator<'a> {
                 self.forget_attributes_from(place);
                 return Err(Failed);
             }
-            self.attributes.is_incomplete |= declared.is_err() || self.is_flawed(owner);
             for (name, span, source) in declared.unwrap_or_default() {
-                if load::PROPERTIES.contains(&name.as_str()) {
+                if load::PROPERTIES.contains(&name.as_str()) && name != "type" {
                     let diagnostic = Diagnostic::error("name", format!("every load has a `{name}` already"));
                     self.report(diagnostic.label(span, "").help("give the attribute another name"));
                 }
@@ -145,7 +146,6 @@ impl<'a> Evaluator<'a> {
     fn declared_attributes(&mut self, owner: EntityId) -> Result<Vec<(String, Span, Source)>, Failed> {
         let Some(with) = self.written(owner, load::WITH) else { return Ok(Vec::new()) };
         if let ExprKind::Record(fields) = &with.value.kind {
-            self.attributes.is_incomplete |= fields.broken;
             let frame = self.entity(owner).frame.clone();
             let mut source = |field| Source::Thunk(self.new_thunk(Task::Attribute(owner, field), &frame));
             return Ok(fields
@@ -194,7 +194,10 @@ impl<'a> Evaluator<'a> {
             "height" => (Property::Height, length),
             "mass" => (Property::Mass, Type::of(Dimension::MASS)),
             "contents" => (Property::Contents, Type::list(Type::Load)),
-            "type" => (Property::Type, Type::LoadType),
+            // Too common a word to refuse as the name of an attribute.
+            "type" if self.note_attributes().map(|()| !self.attributes.owners.contains_key("type"))? => {
+                (Property::Type, Type::LoadType)
+            }
             "age" => {
                 let since = Some(self.of_load(load, Property::Created, Type::TIME, span)?);
                 let age = self.of_load(load, Property::Age, Type::TIME, span)?;
@@ -243,8 +246,20 @@ impl<'a> Evaluator<'a> {
         Ok((Property::Attribute(AttributeId(id as u32)), ty.settled()))
     }
 
+    /// Whether an attribute may stand in a part of the model that has been left out for a mistake.
+    fn may_be_lost(&mut self, name: &str) -> bool {
+        let (sources, modules) = (self.sources, self.modules);
+        let labels = self.attributes.labels.get_or_insert_with(|| {
+            let pieces = modules.all.iter().flat_map(|module| sources.text(module.file).split_inclusive(':'));
+            let words =
+                pieces.filter_map(|piece| piece.strip_suffix(':')?.trim_end().rsplit(|c| !is_xid_continue(c)).next());
+            words.map(str::to_owned).collect()
+        });
+        self.resolution.lacks_module || (labels.contains(name) && self.mistakes.has_errors())
+    }
+
     fn report_attribute(&mut self, name: &Name) -> Failed {
-        if self.attributes.is_incomplete || self.has_gaps {
+        if self.may_be_lost(&name.text) {
             return Failed;
         }
         let names: Vec<String> =

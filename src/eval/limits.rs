@@ -1,5 +1,7 @@
 //! How much a model may ask of the evaluator.
 
+use std::collections::HashMap;
+
 use super::Evaluator;
 use super::mistakes::Failed;
 use crate::diagnostic::Diagnostic;
@@ -67,6 +69,33 @@ impl Pace {
             steps: spent.steps.saturating_add(each.steps.saturating_mul(self.turns_left)),
             elements: spent.elements.saturating_add(elements.saturating_mul(self.turns_left)),
         }
+    }
+}
+
+/// The things still to be worked out that loops and templates have made, by the place that declares them. It tells
+/// early that they cannot all be done within the limit, as [`Pace`] does for a loop.
+pub struct Backlog {
+    /// How many are left, and the steps that the last two took.
+    places: HashMap<Span, (u64, [u64; 2])>,
+    steps: u64,
+}
+
+impl Backlog {
+    pub fn new(ev: &Evaluator, spans: impl IntoIterator<Item = Span>) -> Backlog {
+        let mut places = HashMap::new();
+        spans.into_iter().for_each(|span| places.entry(span).or_insert((0, [0; 2])).0 += 1);
+        Backlog { places, steps: ev.spent.steps }
+    }
+
+    /// Notes that one from this place is done.
+    pub fn done(&mut self, ev: &mut Evaluator, span: Span) {
+        let cost = ev.spent.steps - std::mem::replace(&mut self.steps, ev.spent.steps);
+        let Some((left, recent)) = self.places.get_mut(&span) else { return };
+        *left = left.saturating_sub(1);
+        if ev.spent.steps.saturating_add(cost.min(recent[0]).min(recent[1]).saturating_mul(*left)) > MAX_STEPS {
+            ev.too_many_steps(span);
+        }
+        *recent = [recent[1], cost];
     }
 }
 

@@ -63,6 +63,8 @@ impl<'a> Evaluator<'a> {
             inverse == Dimension::TIME || (factor != Dimension::TIME && is_named(inverse) && !is_named(factor));
         let advice = if wanted.checked_mul(found) == Some(Dimension::NONE) {
             format!("take its inverse, as in `1 / ({written})`")
+        } else if !is_named(factor) && !is_named(inverse) && found != Dimension::NONE && wanted != Dimension::NONE {
+            format!("write {}", wanted.describe())
         } else if divides {
             format!("divide by {}", inverse.describe())
         } else {

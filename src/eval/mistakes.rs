@@ -19,11 +19,13 @@ pub struct Mistakes {
     /// A place in a loop or a template is met many times.
     seen: HashSet<(Span, &'static str)>,
     comparisons: usize,
+    has_errors: bool,
 }
 
 impl Mistakes {
     pub fn add(&mut self, diagnostic: Diagnostic) -> Failed {
         if diagnostic.span().is_none_or(|span| self.seen.insert((span, diagnostic.code))) {
+            self.has_errors |= diagnostic.is_error();
             self.diagnostics.push(diagnostic);
         }
         Failed
@@ -31,6 +33,7 @@ impl Mistakes {
 
     /// Adds what the parser or a reader found, which may be several things about one place.
     pub fn extend(&mut self, diagnostics: Vec<Diagnostic>) {
+        self.has_errors |= diagnostics.iter().any(Diagnostic::is_error);
         self.diagnostics.extend(diagnostics);
     }
 
@@ -75,7 +78,7 @@ impl Mistakes {
     }
 
     pub fn has_errors(&self) -> bool {
-        self.diagnostics.iter().any(Diagnostic::is_error)
+        self.has_errors
     }
 
     pub fn into_sorted(mut self) -> Vec<Diagnostic> {

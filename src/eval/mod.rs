@@ -35,6 +35,7 @@ pub mod value;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use attribute::Attributes;
 use builtin::Data;
@@ -49,8 +50,10 @@ use numbering::Numbering;
 use program::Inputs;
 pub use program::Program;
 use resolve::{DeclarationId, Resolution};
+use value::Value;
 
 use crate::diagnostic::Diagnostic;
+use crate::ir::VarId;
 use crate::source::{Files, Sources, Span};
 
 pub struct Evaluator<'a> {
@@ -86,6 +89,8 @@ pub struct Evaluator<'a> {
     hidden_names: BTreeMap<Span, (DeclarationId, Rc<Frame>)>,
     pub attributes: Attributes,
     data: Data,
+    /// By the address of a list of `var`s, which is kept so that the address is not used again.
+    var_lists: HashMap<usize, (Rc<[Value]>, Arc<[VarId]>)>,
     placements: HashMap<usize, placement::Placement>,
     /// How many names the formulas bind.
     pub locals: u32,
@@ -142,6 +147,7 @@ impl<'a> Evaluator<'a> {
             hidden_names: BTreeMap::new(),
             attributes: Attributes::default(),
             data: Data::default(),
+            var_lists: HashMap::new(),
             placements: HashMap::new(),
             locals: 0,
             sightings: BTreeMap::new(),

@@ -187,6 +187,17 @@ impl<'a> Evaluator<'a> {
         if ty.contains(&|part| !matches!(part, Type::Quantity(_) | Type::Vector(_) | Type::List(_) | Type::Any)) {
             return Err(self.mismatch("`+-`", "numbers or vectors", &ty, exprs[0].span));
         }
+        if tolerance.ty == Type::NUMBER
+            && tolerance.unit.is_some()
+            && !Type::Quantity(ty.dimension()).fits(&Type::NUMBER)
+        {
+            let mended = format!("{} * ({})", self.one_line(exprs[2].span), self.one_line(exprs[1].span));
+            let diagnostic =
+                Diagnostic::error("dimension", "a tolerance is absolute, so it needs the unit of what is compared")
+                    .label(exprs[2].span, "a share")
+                    .help(format!("for a share of the value, write `{mended}`"));
+            return Err(self.report(diagnostic.fix(exprs[2].span, mended)));
+        }
         self.require("the tolerance", &Type::Quantity(ty.dimension()), &tolerance.ty, exprs[2].span)?;
         if tolerance.as_number().is_some_and(|tolerance| tolerance < 0.0) {
             return Err(

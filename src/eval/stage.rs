@@ -40,12 +40,17 @@ impl Evaluator<'_> {
 
     fn vars_in(&mut self, list: &Value, span: Span) -> Result<Option<Arc<[ir::VarId]>>, Failed> {
         let Form::List(members) = &list.plain().form else { return Ok(None) };
-        self.spend(members.len(), span)?;
+        if let Some((_, vars)) = self.var_lists.get(&Rc::as_ptr(members).addr()) {
+            return Ok(Some(vars.clone()));
+        }
         let var = |member: &Value| match *member.as_staged()?.node {
             Node::Var(VarRef::One(var)) => Some(var),
             _ => None,
         };
-        Ok(members.iter().map(var).collect())
+        let Some(vars) = members.iter().map(var).collect::<Option<Arc<[_]>>>() else { return Ok(None) };
+        self.spend(members.len(), span)?;
+        self.var_lists.insert(Rc::as_ptr(members).addr(), (members.clone(), vars.clone()));
+        Ok(Some(vars))
     }
 
     /// A formula with these parts, which reads what they read and `reads`.
@@ -66,6 +71,7 @@ impl Evaluator<'_> {
             }
             nodes.push(staged.node.clone());
         }
+        self.spend(nodes.len(), span)?;
         let staged = Staged { node: Arc::new(build(nodes)), reads, size, depth, clock: None };
         Ok(Value::new(ty, Form::Formula(Rc::new(staged))))
     }

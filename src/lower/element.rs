@@ -5,6 +5,7 @@ use super::{belt, control, people, source, station, vehicle};
 use crate::catalog::Kind;
 use crate::catalog::element::{AT, COLOR, DISPATCH, TURN};
 use crate::eval::expand::EntityId;
+use crate::eval::limits::Backlog;
 use crate::eval::mistakes::Failed;
 use crate::eval::numbering::Class;
 use crate::eval::placement::triple;
@@ -14,7 +15,9 @@ use crate::ir::{self, Dispatch, ElementId};
 /// Also lists those that have a mistake. A sink stands in for each of them.
 pub fn lower_all(ev: &mut Evaluator) -> (Vec<ir::Element>, Vec<ElementId>) {
     let (mut elements, mut flawed) = (Vec::new(), Vec::new());
-    for (id, number) in ev.numbering.all(Class::Element).to_vec().into_iter().zip(0..) {
+    let ids = ev.numbering.all(Class::Element).to_vec();
+    let mut backlog = Backlog::new(ev, ids.iter().map(|&id| ev.entity(id).span));
+    for (id, number) in ids.into_iter().zip(0..) {
         let entity = ev.entity(id);
         let mut element = ir::Element {
             name: entity.name.clone(),
@@ -29,6 +32,7 @@ pub fn lower_all(ev: &mut Evaluator) -> (Vec<ir::Element>, Vec<ElementId>) {
         if fill(ev, id, &mut element).is_err() {
             flawed.push(ElementId(number));
         }
+        backlog.done(ev, element.span);
         elements.push(element);
     }
     (elements, flawed)

@@ -6,7 +6,7 @@ use super::{checks, element, experiment, load, run, source};
 use crate::catalog::Kind;
 use crate::eval::Evaluator;
 use crate::eval::expand::{EntityId, Product, Role};
-use crate::eval::limits::MAX_ROUTES;
+use crate::eval::limits::{Backlog, MAX_ROUTES};
 use crate::eval::mistakes::Failed;
 use crate::eval::numbering::Class;
 use crate::ir;
@@ -29,11 +29,7 @@ pub fn lower<'a>(ev: &mut Evaluator<'a>, products: &[Product<'a>], asked: &Asked
             notation: value.notation(),
         })
     });
-    let expects = products.iter().filter_map(|product| match product {
-        Product::Expect(condition, frame) => Some((*condition, frame)),
-        _ => None,
-    });
-    let expects = ev.each(expects, |ev, (condition, frame)| ev.expect(condition, frame));
+    let expects = expects(ev, products);
     let (run, params) = (run::lower(ev, asked), run::params(ev));
     let experiments = experiment::lower_all(ev, products, asked);
     for product in products {
@@ -87,14 +83,24 @@ fn each_of<'a, T>(
 }
 
 fn rules<'a>(ev: &mut Evaluator<'a>, products: &[Product<'a>]) -> Result<Vec<ir::Rule>, Failed> {
-    let (mut rules, mut outcome) = (Vec::new(), Ok(()));
-    for product in products {
-        if let Product::Rule(event, body, frame) = product {
-            outcome = ev.rules(event, body, frame).map(|more| rules.extend(more)).and(outcome);
-            if rules.len() > MAX_ROUTES {
-                return Err(ev.too_many_routes(event.span));
-            }
-        }
-    }
-    outcome.map(|()| rules)
+    let written = products.iter().filter_map(|product| match product {
+        Product::Rule(event, body, frame) => Some((*event, *body, frame)),
+        _ => None,
+    });
+    let (mut rules, mut backlog) = (Vec::new(), Backlog::new(ev, written.clone().map(|(event, ..)| event.span)));
+    ev.each(written, |ev, (event, body, frame)| {
+        rules.extend(ev.rules(event, body, frame)?);
+        backlog.done(ev, event.span);
+        if rules.len() > MAX_ROUTES { Err(ev.too_many_routes(event.span)) } else { Ok(()) }
+    })?;
+    Ok(rules)
+}
+
+fn expects<'a>(ev: &mut Evaluator<'a>, products: &[Product<'a>]) -> Result<Vec<ir::Expect>, Failed> {
+    let written = products.iter().filter_map(|product| match product {
+        Product::Expect(condition, frame) => Some((*condition, frame)),
+        _ => None,
+    });
+    let mut backlog = Backlog::new(ev, written.clone().map(|(condition, _)| condition.span));
+    ev.each(written, |ev, (condition, frame)| ev.expect(condition, frame).inspect(|_| backlog.done(ev, condition.span)))
 }

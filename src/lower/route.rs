@@ -10,7 +10,7 @@ use crate::catalog::{self, Kind, Kinds};
 use crate::diagnostic::Diagnostic;
 use crate::eval::Evaluator;
 use crate::eval::expand::{EntityId, Product};
-use crate::eval::limits::{MAX_DEPTH, MAX_ROUTES};
+use crate::eval::limits::{Backlog, MAX_DEPTH, MAX_ROUTES};
 use crate::eval::mismatch::mismatch;
 use crate::eval::mistakes::Failed;
 use crate::eval::value::{Form, Value};
@@ -57,13 +57,17 @@ impl Routes<'_> {
         let (routes, nearest) = Default::default();
         let mut this =
             Routes { elements, flawed, routes, has_lost_sender: false, has_stand_ins, network: None, nearest };
-        for product in products {
-            if let &Product::Route(id, stops) = product {
-                let arrows = this.arrows(ev, id, stops)?;
-                if Fields::of(ev, id).and_then(|mut fields| this.add(&mut fields, &arrows)).is_err() {
-                    this.flawed.extend(arrows.iter().flat_map(|arrow| [arrow.from, arrow.to]));
-                }
+        let written = products.iter().filter_map(|product| match *product {
+            Product::Route(id, stops) => Some((id, stops)),
+            _ => None,
+        });
+        let mut backlog = Backlog::new(ev, written.clone().map(|(id, _)| ev.entity(id).span));
+        for (id, stops) in written {
+            let arrows = this.arrows(ev, id, stops)?;
+            if Fields::of(ev, id).and_then(|mut fields| this.add(&mut fields, &arrows)).is_err() {
+                this.flawed.extend(arrows.iter().flat_map(|arrow| [arrow.from, arrow.to]));
             }
+            backlog.done(ev, ev.entity(id).span);
         }
         this.check_weights(ev);
         if this.has_lost_sender { Err(Failed) } else { Ok(this.routes) }

@@ -94,6 +94,7 @@ impl<'a> Resolver<'a, '_> {
     fn import(&mut self, usage: &'a Use, scope: ScopeId) {
         let module = self.modules.used.get(&usage.module_span).copied();
         self.found.has_gaps |= module.is_none();
+        self.found.lacks_module |= module.is_none();
         match (&usage.alias, module) {
             (Some(alias), _) => {
                 self.declare(scope, Space::Value, alias, module.map_or(Meaning::Broken, Meaning::Module))

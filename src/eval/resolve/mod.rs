@@ -45,6 +45,8 @@ pub struct Resolution<'a> {
     pub indexed: HashSet<DeclarationId>,
     /// Whether an item was left out for a mistake, so that the model is not whole.
     pub has_gaps: bool,
+    /// Whether that item is a `use`.
+    pub lacks_module: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -17,6 +17,7 @@ fn loops_that_cannot_finish_are_refused() {
     compiled("for i in 0..1e4 { for j in 0..1e4 { sink s[i][j] } }").refuses(&["1 million elements"]);
     compiled("for i in 0..1e5 { for j in 0..1e5 { } }").refuses(&["100 million steps"]);
     compiled("report n = sum([sum(0..1e5) for i in 0..1e5])").refuses(&["100 million steps"]);
+    compiled("for i in 0..5000 { buffer b[i] { capacity: len([j for j in 0..2e4]) } }").refuses(&["100 million steps"]);
     compiled("for i in 0..3000 { buffer b[i] }\nb -> b").refuses(&["4 million routes"]);
 }
 
