@@ -1,4 +1,5 @@
-//! A language and simulator for factories and warehouses.
+#![doc = include_str!("../docs/library.md")]
+#![warn(missing_docs)]
 
 mod catalog;
 mod cli;
@@ -8,6 +9,7 @@ mod eval;
 mod formats;
 mod ide;
 mod ir;
+mod library;
 mod lower;
 mod lsp;
 mod manual;
@@ -19,3 +21,4 @@ mod units;
 
 #[doc(hidden)]
 pub use cli::main;
+pub use library::{Error, ErrorKind, Model, Problem, Results, check};

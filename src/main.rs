@@ -1,3 +1,5 @@
+//! The `diorama` command.
+
 fn main() -> std::process::ExitCode {
     diorama::main()
 }

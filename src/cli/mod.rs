@@ -1,6 +1,14 @@
 //! The command line: a file for each command.
 
+mod check;
 mod completions;
+mod ir;
+mod merge;
+mod options;
+mod progress;
+mod run;
+mod sweep;
+mod test;
 mod console;
 mod doc;
 mod files;
@@ -28,6 +36,18 @@ const EXIT_STATUS: &str = "Exit status: 0 fine, 1 an `expect` failed, 2 a mistak
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run a model and print its results
+    Run(run::Arguments),
+    /// Find the mistakes in models without running them
+    Check(check::Arguments),
+    /// Run models and check their `expect`s
+    Test(test::Arguments),
+    /// Run every variant of an experiment, and compare them
+    Sweep(sweep::Arguments),
+    /// Join the shards of a sweep, and print what the whole sweep would have
+    Merge(merge::Arguments),
+    /// Print a model as the engine sees it, in JSON whose shape may change between releases
+    Ir(ir::Arguments),
     /// Write a starter model
     New(new::Arguments),
     /// Rewrite models in the standard style
@@ -84,6 +104,12 @@ impl From<Diagnostic> for Failure {
 /// Runs the `diorama` command with the arguments of this process.
 pub fn main() -> ExitCode {
     let ending = match Call::parse().command {
+        Command::Run(arguments) => run::execute(arguments),
+        Command::Check(arguments) => check::execute(arguments),
+        Command::Test(arguments) => test::execute(arguments),
+        Command::Sweep(arguments) => sweep::execute(arguments),
+        Command::Merge(arguments) => merge::execute(arguments),
+        Command::Ir(arguments) => ir::execute(arguments),
         Command::New(arguments) => new::execute(arguments),
         Command::Fmt(arguments) => fmt::execute(arguments),
         Command::Lsp(arguments) => lsp::execute(arguments),

@@ -1,4 +1,13 @@
 //! Results and diagnostics as people and programs read them.
 
+mod bottleneck;
+pub mod csv;
 pub mod diagnostics;
+pub mod expects;
+mod figures;
+mod grid;
+pub mod json;
+mod sections;
+pub mod sweep_table;
+pub mod table;
 pub mod text;

@@ -1,1 +1,21 @@
+//! Turns replications into answers: means with intervals, verdicts on `expect`s, and comparisons of variants.
 
+mod average;
+mod figure;
+mod findings;
+mod moments;
+mod monitor;
+mod project;
+mod ranking;
+mod replicate;
+pub mod shard;
+mod sweep;
+mod warmup;
+
+pub use figure::{Estimate, Figure, Figures, Scale};
+pub use findings::{Findings, Results, Settings, Verdict, run};
+pub use monitor::Monitor;
+pub use project::Project;
+pub use ranking::{Ranking, Standing};
+pub use replicate::Tracer;
+pub use sweep::{Design, Ending, Shard, Sweep, Variant};

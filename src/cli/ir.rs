@@ -1,0 +1,18 @@
+//! `diorama ir`
+
+use super::options::{ModelOptions, sound};
+use super::{Failure, Status, console};
+use crate::report::json;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    model: ModelOptions,
+}
+
+pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
+    let compiled = arguments.model.project().compile();
+    let (model, _) = sound(&compiled)?;
+    console::emit(&json::pretty(model))?;
+    Ok(Status::Fine)
+}

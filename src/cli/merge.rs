@@ -1,0 +1,41 @@
+//! `diorama merge`
+
+use std::path::PathBuf;
+
+use encoding_rs::UTF_8;
+
+use super::files::unreadable;
+use super::options::Format;
+use super::{Failure, Status, console, sweep};
+use crate::source::{Disk, Files, Sources, decode};
+use crate::study::shard::{ShardFile, merge};
+
+const MAX_SHARD_BYTES: u64 = 4 << 30;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// What `diorama sweep --shard` printed, for every shard, in any order
+    #[arg(value_name = "SHARD", required = true)]
+    shards: Vec<PathBuf>,
+    #[command(flatten)]
+    format: Format,
+}
+
+pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
+    let (mut files, mut unusable) = (Vec::new(), Vec::new());
+    for path in arguments.shards {
+        let text = Disk.read(&path, MAX_SHARD_BYTES).and_then(|bytes| decode(&bytes, UTF_8));
+        match text.map_err(|cause| unreadable(&path, &cause)).and_then(|text| ShardFile::parse(&path, &text)) {
+            Ok(file) => files.push((path, file)),
+            Err(mistake) => unusable.push(mistake),
+        }
+    }
+    match merge(files) {
+        Ok(sweep) if unusable.is_empty() => sweep::show(&sweep, &arguments.format),
+        merged => {
+            unusable.extend(merged.err().into_iter().flatten());
+            console::complain(&Sources::default(), &unusable);
+            Ok(Status::Mistake)
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! The options that several commands share.
+
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::PathBuf;
+
+use super::{Failure, Status, console};
+use crate::ir::Model;
+use crate::lower::{Compiled, Overrides};
+use crate::source::{Disk, Sources};
+use crate::study::Project;
+
+/// A model, and what replaces its own settings.
+#[derive(clap::Args)]
+pub struct ModelOptions {
+    /// The model
+    file: PathBuf,
+    /// Replace a param, as in --set 'speed=0.5 m/s'
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
+    set: Vec<(String, String)>,
+    /// Choose the random numbers
+    #[arg(long, value_name = "N", value_parser = seed)]
+    seed: Option<u64>,
+    /// Average this many independent runs
+    #[arg(long, value_name = "N", value_parser = count::<NonZeroU32>)]
+    replications: Option<NonZeroU32>,
+    /// Measure for this long, as in --duration '8 h'
+    #[arg(long, value_name = "TIME")]
+    duration: Option<String>,
+}
+
+impl ModelOptions {
+    pub fn project(self) -> Project {
+        let ModelOptions { file, set: params, seed, replications, duration } = self;
+        let replications = replications.map(NonZeroU32::get);
+        Project::new(Disk, &file, Overrides { params, seed, replications, duration, ..Overrides::default() })
+    }
+}
+
+/// Shows what is wrong with a model, and gives it up if that is more than warnings.
+pub fn sound(compiled: &Compiled) -> Result<(&Model, &Sources), Failure> {
+    console::complain(&compiled.sources, &compiled.diagnostics);
+    compiled.model.as_ref().map(|model| (model, &compiled.sources)).ok_or(Failure::Shown(Status::Mistake))
+}
+
+#[derive(clap::Args)]
+pub struct Threads {
+    /// Use this many threads [default: one for each core]. The results are the same for any number
+    #[arg(long, short, value_name = "N", value_parser = count::<NonZeroUsize>)]
+    pub jobs: Option<NonZeroUsize>,
+}
+
+#[derive(clap::Args)]
+#[group(multiple = false)]
+pub struct Format {
+    /// Print JSON instead of a table
+    #[arg(long)]
+    pub json: bool,
+    /// Print CSV instead of a table
+    #[arg(long)]
+    pub csv: bool,
+}
+
+pub fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    match text.split_once('=').map(|(name, value)| (name.trim(), value.trim())) {
+        Some((name, value)) if !name.is_empty() && !value.is_empty() => Ok((name.to_owned(), value.to_owned())),
+        _ => Err("write the name of a param, `=` and what it is to be, as in `packers=3`"),
+    }
+}
+
+fn count<N: std::str::FromStr>(text: &str) -> Result<N, &'static str> {
+    text.trim().parse().map_err(|_| "this needs a whole number from 1 to 4294967295")
+}
+
+fn seed(text: &str) -> Result<u64, String> {
+    text.trim().parse().map_err(|_| format!("this needs a whole number from 0 to {}", u64::MAX))
+}

@@ -1,0 +1,119 @@
+//! `diorama sweep`
+
+use super::options::{Format, ModelOptions, Threads, assignment};
+use super::progress::{catching_signals, with_bar};
+use super::{Failure, Status, console};
+use crate::diagnostic::{Diagnostic, did_you_mean};
+use crate::ir::{Experiment, Model};
+use crate::report::{csv, json, sweep_table};
+use crate::source::Sources;
+use crate::study::shard::ShardFile;
+use crate::study::{Ending, Monitor, Ranking, Shard, Sweep};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    model: ModelOptions,
+    /// The experiment, if the model has several
+    experiment: Option<String>,
+    /// Try these values of a param, as in --vary packers=1,2,4 or --vary packers=1..=6
+    #[arg(long, value_name = "NAME=LIST", value_parser = assignment)]
+    vary: Vec<(String, String)>,
+    /// Run only part K of N, and print it for `diorama merge`
+    #[arg(long, value_name = "K/N", value_parser = shard, conflicts_with = "csv")]
+    shard: Option<Shard>,
+    #[command(flatten)]
+    threads: Threads,
+    #[command(flatten)]
+    format: Format,
+}
+
+pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
+    let mut project = arguments.model.project();
+    project.overrides.vary = arguments.vary;
+    let compiled = project.compile();
+    // Each variant gives its own warnings.
+    let Some(base) = &compiled.model else {
+        console::complain(&compiled.sources, &compiled.diagnostics);
+        return Ok(Status::Mistake);
+    };
+    let experiment = chosen(base, arguments.experiment.as_deref())?;
+    refuse_overlap(experiment, &project.overrides.params)?;
+    let shard = arguments.shard.unwrap_or(Shard::WHOLE);
+    let dealt = shard.variants(experiment.variant_count()).len();
+    let monitor = Monitor::default();
+    let run = || Sweep::run(&project, base, experiment, shard, arguments.threads.jobs, &monitor);
+    let sweep = catching_signals(&monitor, || with_bar(&monitor, dealt, run))?;
+
+    let finished = sweep.variants.len();
+    let status = match arguments.shard {
+        None => show(&sweep, &arguments.format)?,
+        Some(shard) => {
+            console::complain(&Sources::default(), &sweep_table::complaints(&sweep));
+            console::emit(&ShardFile::new(shard, sweep).to_text())?;
+            Status::Fine
+        }
+    };
+    if finished < dealt {
+        let message = format!("interrupted; {finished} of {dealt} variants were finished, and are kept");
+        console::complain(&Sources::default(), &[Diagnostic::warning("interrupted", message)]);
+        return Ok(Status::Interrupted);
+    }
+    Ok(status)
+}
+
+/// A variant that fails is a finding. Only a sweep in which all do has itself failed.
+pub(super) fn show(sweep: &Sweep, format: &Format) -> Result<Status, Failure> {
+    console::complain(&Sources::default(), &sweep_table::complaints(sweep));
+    let ranking = Ranking::of(sweep);
+    match format {
+        Format { json: true, .. } => console::emit(&json::sweep(sweep, &ranking))?,
+        Format { csv: true, .. } => console::emit(&csv::sweep(sweep, &ranking))?,
+        _ => console::print(&sweep_table::render(sweep, &ranking))?,
+    }
+    let statuses = sweep.variants.iter().map(|variant| match variant.ending {
+        Ending::Ran { .. } => Status::Fine,
+        Ending::Refused(_) => Status::Mistake,
+        Ending::Stopped(_) => Status::Stopped,
+    });
+    Ok(statuses.min().unwrap_or(Status::Fine))
+}
+
+fn chosen<'a>(model: &'a Model, name: Option<&str>) -> Result<&'a Experiment, Diagnostic> {
+    let names = || model.experiments.iter().map(|experiment| experiment.name.as_str()).filter(|name| !name.is_empty());
+    let mistake = |message: &str, help: String| Diagnostic::error("call", message).help(help);
+    let listed = || names().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ");
+    match (name, model.experiments.as_slice()) {
+        (None, [only]) => Ok(only),
+        (None, []) => {
+            let param = model.params.first().map_or("NAME", |param| &param.name);
+            let help = format!("add one, or list values for a `param` with `--vary {param}=…`");
+            Err(mistake("there is nothing to sweep: the model has no `experiment`", help))
+        }
+        (None, _) => Err(mistake("the model has several experiments", format!("name one after the file: {}", listed()))),
+        (Some(name), all) => all.iter().find(|experiment| experiment.name == name).ok_or_else(|| {
+            let help = match did_you_mean(name, names()) {
+                Some(meant) => format!("did you mean `{meant}`?"),
+                None if names().next().is_none() => "it has none at all".to_owned(),
+                None => format!("it has {}", listed()),
+            };
+            mistake(&format!("the model has no experiment `{name}`"), help)
+        }),
+    }
+}
+
+/// The experiment would replace what `--set` gave.
+fn refuse_overlap(experiment: &Experiment, set: &[(String, String)]) -> Result<(), Diagnostic> {
+    let mut varied = experiment.axes.iter().flatten().flatten().map(|setting| &setting.param.name);
+    match varied.find(|varied| set.iter().any(|(name, _)| name == *varied)) {
+        Some(name) => Err(Diagnostic::error("call", format!("`{name}` is both set and varied"))
+            .help(format!("to hold it at one value, use `--vary {name}=VALUE`"))),
+        None => Ok(()),
+    }
+}
+
+fn shard(text: &str) -> Result<Shard, &'static str> {
+    let parts = text.split_once('/').and_then(|(number, of)| number.trim().parse().ok().zip(of.trim().parse().ok()));
+    let shard = parts.map(|(number, of)| Shard { number, of }).filter(|shard| shard.number <= shard.of);
+    shard.ok_or("write K/N with K from 1 to N, as in `2/8`")
+}

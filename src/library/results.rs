@@ -1,0 +1,113 @@
+//! The results of a run, by the names that a model uses.
+
+use std::fmt;
+
+use super::{Model, Problem};
+use crate::report::{csv, diagnostics, expects, json, table};
+use crate::study::{Figure, Figures, Findings};
+
+/// What a run found. It prints as the table of `diorama run`.
+///
+/// A result is named as an `expect` names it: `pack.wait.mean`, `s[3].utilization`, `total.throughput`, or `cost` for
+/// a `report`. Numbers are in SI, but a result named `throughput` is per hour.
+#[derive(Clone, Debug)]
+pub struct Results {
+    name: String,
+    findings: Findings,
+    failures: Vec<Problem>,
+    warnings: Vec<Problem>,
+    warnings_as_json: Vec<serde_json::Value>,
+}
+
+impl Results {
+    pub(super) fn new(model: &Model, findings: Findings) -> Results {
+        let Model { project, sources, .. } = model;
+        let warnings = [model.warnings.as_slice(), &findings.warnings].concat();
+        Results {
+            name: project.name(),
+            failures: Problem::all(sources, &expects::failures(&findings.verdicts)),
+            warnings: Problem::all(sources, &warnings),
+            warnings_as_json: warnings.iter().map(|one| diagnostics::lsp(sources, &project.path, one)).collect(),
+            findings,
+        }
+    }
+
+    /// A result's mean over the replications. There is none for a statistic of no observations, or an unknown name.
+    pub fn number(&self, name: &str) -> Option<f64> {
+        let estimate = self.find(name)?.estimate()?;
+        Some(estimate.mean * json::factor(last_part(name), estimate))
+    }
+
+    /// Half the width of a result's 95 % confidence interval. It takes two replications or more.
+    pub fn half_width(&self, name: &str) -> Option<f64> {
+        let estimate = self.find(name)?.estimate()?;
+        Some(estimate.half_width? * json::factor(last_part(name), estimate))
+    }
+
+    /// A result that is text or a name, such as `total.bottleneck`.
+    pub fn text(&self, name: &str) -> Option<&str> {
+        self.find(name)?.text()
+    }
+
+    /// How many replications were run.
+    pub fn replications(&self) -> u32 {
+        self.findings.results.run.replications
+    }
+
+    /// Whether every `expect` holds.
+    pub fn passed(&self) -> bool {
+        self.findings.passed()
+    }
+
+    /// The `expect`s that do not hold.
+    pub fn failures(&self) -> &[Problem] {
+        &self.failures
+    }
+
+    /// The warnings of the model and of the run.
+    pub fn warnings(&self) -> &[Problem] {
+        &self.warnings
+    }
+
+    /// What `diorama run --json` prints.
+    pub fn to_json(&self) -> String {
+        json::run(&self.findings, self.warnings_as_json.clone())
+    }
+
+    /// What `diorama run --csv` prints.
+    pub fn to_csv(&self) -> String {
+        csv::run(&self.findings)
+    }
+
+    fn find(&self, name: &str) -> Option<&Figure> {
+        let results = &self.findings.results;
+        in_record(&results.elements, name).or_else(|| in_record(&results.reports, name))
+    }
+}
+
+impl fmt::Display for Results {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        anstream::adapter::strip_str(&table::render(&self.name, &self.findings, false)).fmt(f)
+    }
+}
+
+fn last_part(name: &str) -> &str {
+    name.rsplit('.').next().unwrap_or(name)
+}
+
+/// The name of an element may itself hold dots and brackets, so every place where it could end is tried.
+fn in_record<'a>(figures: &'a Figures, path: &str) -> Option<&'a Figure> {
+    let mut ends = path.match_indices(['.', '[']).map(|(end, _)| end).chain([path.len()]);
+    ends.find_map(|end| within(figures.get(&path[..end])?, &path[end..]))
+}
+
+/// `rest` is empty, or starts with `.` or `[`.
+fn within<'a>(figure: &'a Figure, rest: &str) -> Option<&'a Figure> {
+    match (figure, rest.strip_prefix('[').and_then(|rest| rest.split_once(']'))) {
+        _ if rest.is_empty() => Some(figure),
+        (Figure::Record(fields), None) => in_record(fields, rest.strip_prefix('.')?),
+        (Figure::Record(fields), Some((key, rest))) => within(fields.get(key.trim_matches('"'))?, rest),
+        (Figure::List(items), Some((place, rest))) => within(items.get(place.parse::<usize>().ok()?)?, rest),
+        _ => None,
+    }
+}

@@ -1,0 +1,55 @@
+//! How a model's `expect`s came out.
+
+use super::figures::fully;
+use super::text::{BAD, BOLD, GOOD, printable, styled};
+use crate::diagnostic::Diagnostic;
+use crate::study::{Figure, Verdict};
+
+/// With more than so many, those that hold are only counted.
+const MOST_LISTED: usize = 20;
+
+/// For the table of a run.
+pub(super) fn block(verdicts: &[Verdict], all: bool) -> Option<String> {
+    let passed = verdicts.iter().filter(|verdict| verdict.passed).count();
+    let mut text = format!("{}: {passed} of {} passed\n", styled(BOLD, "Expect"), verdicts.len());
+    for verdict in verdicts {
+        if !verdict.passed {
+            text += &format!("{} {} (line {})\n", styled(BAD, "✗"), condition(verdict), verdict.line);
+            text.extend(sides(verdict).iter().map(|side| format!("    {side}\n")));
+        } else if all || verdicts.len() <= MOST_LISTED {
+            text += &format!("{} {}\n", styled(GOOD, "✓"), condition(verdict));
+        }
+    }
+    (!verdicts.is_empty()).then_some(text)
+}
+
+/// Each one that failed, pointing at its source.
+pub fn failures(verdicts: &[Verdict]) -> Vec<Diagnostic> {
+    let failure = |verdict: &Verdict| {
+        let sides = sides(verdict);
+        let values = if sides.is_empty() { "this is false".to_owned() } else { sides.join(", and ") };
+        Diagnostic::error("expect", format!("expected {}", condition(verdict))).label(verdict.span, values)
+    };
+    verdicts.iter().filter(|verdict| !verdict.passed).map(failure).collect()
+}
+
+fn condition(verdict: &Verdict) -> String {
+    on_one_line(&verdict.text)
+}
+
+fn sides(verdict: &Verdict) -> Vec<String> {
+    let side = |(text, figure): &(String, Figure)| {
+        let (text, value) = (on_one_line(text), fully(figure));
+        match figure {
+            Figure::Missing => Some(format!("{text} has no value, because nothing was observed")),
+            // `550/h is 550/h` says nothing.
+            _ if text.trim_matches('"') == value => None,
+            _ => Some(format!("{text} is {value}")),
+        }
+    };
+    verdict.sides.iter().filter_map(side).collect()
+}
+
+fn on_one_line(text: &str) -> String {
+    printable(&text.lines().map(str::trim).collect::<Vec<_>>().join(" "))
+}

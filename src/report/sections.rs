@@ -1,0 +1,211 @@
+//! The part of a run's table that has a block for each kind of element, and a row for each element.
+
+use super::figures::{Reading, mean_alone, own_unit};
+use super::grid::{Cell, Grid};
+use super::text::{FAINT, printable, styled};
+use crate::study::{Figure, Figures};
+
+/// A block with more rows than `MOST_ROWS` shows only `TOP_ROWS` of them.
+const MOST_ROWS: usize = 50;
+const TOP_ROWS: usize = 20;
+
+struct Section {
+    heading: &'static str,
+    kinds: &'static [&'static str],
+    /// The results whose sum says which rows matter most, and a word for those rows.
+    rank: (&'static [&'static str], &'static str),
+    /// A record of results whose members get rows of their own.
+    parts: Option<&'static str>,
+    columns: &'static [Column],
+}
+
+struct Column {
+    heading: &'static str,
+    path: &'static str,
+    weight: Weight,
+}
+
+#[derive(PartialEq)]
+enum Weight {
+    /// Shown with its interval.
+    Main,
+    Usual,
+    /// Shown only if some row has more than 0.
+    Occasional,
+}
+
+const fn main(heading: &'static str, path: &'static str) -> Column {
+    Column { heading, path, weight: Weight::Main }
+}
+
+const fn usual(heading: &'static str, path: &'static str) -> Column {
+    Column { heading, path, weight: Weight::Usual }
+}
+
+const fn occasional(heading: &'static str, path: &'static str) -> Column {
+    Column { heading, path, weight: Weight::Occasional }
+}
+
+const THROUGHPUT: Column = main("throughput", "throughput");
+const UTILIZATION: Column = main("utilization", "utilization");
+const BLOCKED: Column = occasional("blocked", "blocked");
+const DOWN: Column = occasional("down", "down");
+const OFF_SHIFT: Column = occasional("off shift", "off_shift");
+const DROPPED: Column = occasional("dropped", "dropped");
+const WIP: Column = main("wip", "wip.mean");
+const MAX_WIP: Column = usual("max wip", "wip.max");
+const STAY: Column = main("stay", "stay.mean");
+
+const fn section(heading: &'static str, kinds: &'static [&'static str], columns: &'static [Column]) -> Section {
+    Section { heading, kinds, rank: (&["done", "count"], "busiest"), parts: None, columns }
+}
+
+const SECTIONS: &[Section] = &[
+    section(
+        "Source",
+        &["source"],
+        &[THROUGHPUT, usual("created", "created"), DROPPED, occasional("backlog", "wip.mean"), occasional("wait", "stay.mean")],
+    ),
+    Section {
+        rank: (&["utilization", "in_setup", "down"], "busiest"),
+        ..section(
+            "Station",
+            &["station", "combiner", "separator"],
+            &[
+                usual("throughput", "throughput"),
+                UTILIZATION,
+                occasional("setup", "in_setup"),
+                occasional("waiting", "waiting"),
+                BLOCKED,
+                DOWN,
+                OFF_SHIFT,
+                usual("idle", "idle"),
+                occasional("queue", "queue_length.mean"),
+                occasional("wait", "wait.mean"),
+            ],
+        )
+    },
+    Section {
+        rank: (&["wip.mean"], "fullest"),
+        ..section("Buffer", &["buffer"], &[usual("throughput", "throughput"), WIP, MAX_WIP, STAY, DROPPED])
+    },
+    Section {
+        rank: (&["wip.mean"], "fullest"),
+        ..section(
+            "Belt",
+            &["belt"],
+            &[usual("throughput", "throughput"), WIP, MAX_WIP, STAY, occasional("stopped", "stopped"), DOWN],
+        )
+    },
+    section(
+        "Vehicle",
+        &["vehicle"],
+        &[
+            usual("trips", "trips"),
+            UTILIZATION,
+            usual("loaded", "loaded"),
+            usual("empty", "empty"),
+            occasional("handling", "handling"),
+            BLOCKED,
+            occasional("charging", "charging"),
+            DOWN,
+            OFF_SHIFT,
+            usual("idle", "idle"),
+        ],
+    ),
+    Section {
+        rank: (&["utilization"], "busiest"),
+        ..section("Resource", &["resource"], &[UTILIZATION, main("wait", "wait.mean"), usual("max wait", "wait.max")])
+    },
+    section("Breakdown", &["breakdown"], &[main("failures", "count"), main("downtime", "downtime")]),
+    section("Gate", &["gate"], &[THROUGHPUT, main("opened", "opened")]),
+    section("Sensor", &["sensor"], &[usual("count", "count"), main("covered", "covered"), main("blocked", "blocked")]),
+    Section {
+        parts: Some("by_type"),
+        ..section(
+            "Sink",
+            &["sink"],
+            &[
+                THROUGHPUT,
+                usual("done", "done"),
+                main("lead time", "lead.mean"),
+                usual("median", "lead.median"),
+                usual("p95", "lead.p95"),
+                usual("max", "lead.max"),
+            ],
+        )
+    },
+    Section {
+        parts: Some("groups"),
+        ..section(
+            "Tally",
+            &["tally"],
+            &[
+                usual("count", "count"),
+                main("mean", "mean"),
+                usual("min", "min"),
+                usual("median", "median"),
+                usual("p95", "p95"),
+                usual("max", "max"),
+                usual("sum", "sum"),
+            ],
+        )
+    },
+];
+
+/// A block for each kind that the model has. With `all`, none is shortened.
+pub fn blocks(elements: &Figures, all: bool) -> impl Iterator<Item = String> {
+    SECTIONS.iter().filter_map(move |section| section.block(elements, all))
+}
+
+type Row<'a> = (String, &'a Figure);
+
+impl Section {
+    fn block(&self, elements: &Figures, all: bool) -> Option<String> {
+        let is_own = |results: &Figure| results.at("kind").and_then(Figure::text).is_some_and(|kind| self.kinds.contains(&kind));
+        let own = elements.iter().filter(|(_, results)| is_own(results));
+        let (own, mut left_out) = self.shortened(own.map(|(name, results)| (printable(name), results)).collect(), all);
+        let mut rows = Vec::new();
+        for (name, results) in own {
+            rows.push((name, results));
+            let parts = self.parts.and_then(|parts| results.at(parts)?.fields()).filter(|parts| parts.len() > 1);
+            let parts = parts.into_iter().flatten().map(|(key, part)| (format!("  {}", printable(key)), part));
+            let (parts, more) = self.shortened(parts.collect(), all);
+            rows.extend(parts);
+            left_out += more;
+        }
+        if rows.is_empty() {
+            return None;
+        }
+        let mut grid = Grid::default();
+        grid.push(self.heading, rows.iter().map(|(name, _)| Cell::plain(name)));
+        for column in self.columns {
+            if column.weight != Weight::Occasional || rows.iter().any(|(_, row)| row.mean_at(column.path) > 0.0) {
+                grid.push(column.heading, rows.iter().map(|(_, row)| column.cell(row)));
+            }
+        }
+        let note = format!("These are the {}. `--all` shows {left_out} more.", self.rank.1);
+        Some(grid.render() + &if left_out > 0 { styled(FAINT, &note) + "\n" } else { String::new() })
+    }
+
+    /// The rows to show, and how many are left out.
+    fn shortened<'a>(&self, mut rows: Vec<Row<'a>>, all: bool) -> (Vec<Row<'a>>, usize) {
+        if all || rows.len() <= MOST_ROWS {
+            return (rows, 0);
+        }
+        let rank = |(_, results): &Row| self.rank.0.iter().map(|path| results.mean_at(path)).sum::<f64>();
+        // The bits of floats that are not negative sort as the floats do.
+        rows.sort_by_cached_key(|row| std::cmp::Reverse(rank(row).to_bits()));
+        let left_out = rows.drain(TOP_ROWS..).len();
+        (rows, left_out)
+    }
+}
+
+impl Column {
+    fn cell(&self, results: &Figure) -> Cell {
+        Cell::of(results.at(self.path), |estimate| match self.weight {
+            Weight::Main => Reading::brief(estimate, &own_unit(estimate)),
+            _ => Reading::brief(&mean_alone(estimate), &own_unit(estimate)),
+        })
+    }
+}

@@ -1,0 +1,171 @@
+//! One run of a model, with all its replications, and what it found.
+
+use std::borrow::Cow;
+use std::num::NonZeroUsize;
+
+use serde::{Deserialize, Serialize};
+
+use super::average::Average;
+use super::figure::{Figure, Figures};
+use super::monitor::{Monitor, on_threads};
+use super::replicate::{self, Replications, Tracer, replicate};
+use super::warmup;
+use crate::diagnostic::Diagnostic;
+use crate::engine::{Outcome, judge};
+use crate::ir::{Expect, Kind, Model, Notation, Param, Side, Timing, Value, WhenBlocked};
+use crate::source::Span;
+
+/// A param that lists more values than this, such as a table of orders, is reported by their number alone.
+const LONGEST_PARAM: usize = 1000;
+
+#[derive(Clone, Debug)]
+pub struct Findings {
+    pub params: Figures,
+    pub results: Results,
+    pub verdicts: Vec<Verdict>,
+    /// Those that arose during the run.
+    pub warnings: Vec<Diagnostic>,
+    /// Whether some source waits for the model, so that it is not the arrivals that set the output.
+    pub is_pulled: bool,
+}
+
+/// Shard files store these, so their serde form is part of that format.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Results {
+    pub run: Settings,
+    /// `total`, and then each element that has results: a record that starts with its `kind`.
+    pub elements: Figures,
+    pub reports: Figures,
+}
+
+/// How the model was really run. Times are in seconds.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Settings {
+    /// With none, it ran until it was empty.
+    pub duration: Option<f64>,
+    pub warmup: f64,
+    pub warmup_is_auto: bool,
+    pub seed: u64,
+    pub replications: u32,
+    pub precision: Option<f64>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Verdict {
+    pub text: String,
+    pub line: u32,
+    pub span: Span,
+    pub passed: bool,
+    /// For one that failed: the text and value of each side of its comparisons.
+    pub sides: Vec<(String, Figure)>,
+}
+
+impl Findings {
+    pub fn passed(&self) -> bool {
+        self.verdicts.iter().all(|verdict| verdict.passed)
+    }
+}
+
+/// Runs a model on `jobs` threads, or on all cores.
+pub fn run(
+    model: &Model,
+    jobs: Option<NonZeroUsize>,
+    tracer: Option<Tracer>,
+    monitor: &Monitor,
+) -> Result<Findings, Diagnostic> {
+    on_threads(jobs, most_replications(model), || {
+        let Measured { results, means, warnings, .. } = measure(model, None, tracer, monitor)?;
+        let verdicts = model.expects.iter().map(|expect| verdict(model, &means, expect)).collect::<Result<_, _>>()?;
+        let is_pulled = model.elements.iter().any(|element| match &element.kind {
+            Kind::Source(source) => {
+                matches!(source.timing, Timing::Saturated | Timing::On { .. }) || source.when_blocked == WhenBlocked::Wait
+            }
+            Kind::Buffer(buffer) => buffer.initial > 0,
+            _ => false,
+        });
+        Ok(Findings { params: params(model, &model.params), results, verdicts, warnings, is_pulled })
+    })?
+}
+
+pub(super) fn most_replications(model: &Model) -> usize {
+    model.run.replications.max(if model.run.precision.is_some() { replicate::MOST } else { 1 }) as usize
+}
+
+pub(super) struct Measured {
+    pub results: Results,
+    /// What `expect` and `subject_to` judge.
+    pub means: Outcome,
+    pub goals: Vec<Option<f64>>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// Uses the threads of the pool that it is called in.
+pub(super) fn measure(
+    model: &Model,
+    goal: Option<&Side>,
+    tracer: Option<Tracer>,
+    monitor: &Monitor,
+) -> Result<Measured, Diagnostic> {
+    let mut model = Cow::Borrowed(model);
+    let mut warnings = Vec::new();
+    if model.run.finds_warmup {
+        warnings.extend(warmup::choose(model.to_mut(), monitor)?);
+    }
+    let Replications { mut average, goals, shortfall } =
+        replicate(&model, goal.map(|goal| &goal.formula), tracer, monitor)?;
+    warnings.extend(shortfall);
+    warnings.extend(average.negative_times.iter().map(|(span, count)| negative_times(*span, *count)));
+    let means = average.close(&model);
+    Ok(Measured { results: results(&model, &average), means, goals, warnings })
+}
+
+fn negative_times(formula: Span, count: u64) -> Diagnostic {
+    let how_often = if count == 1 { "once".to_owned() } else { format!("{count} times") };
+    Diagnostic::warning("negative", format!("a time came out negative {how_often}, and counted as 0"))
+        .label(formula, "in this formula")
+        .help("`lognormal` and `gamma` are never negative; `max(0, …)` says that it is meant")
+}
+
+fn results(model: &Model, average: &Average) -> Results {
+    let total = Figure::of_results(model, &average.total, "total", &Notation::Plain);
+    let mut elements = Figures::from([("total".into(), Figure::Record(total))]);
+    for (element, series) in model.elements.iter().zip(&average.results) {
+        let tallied = if let Kind::Tally(tally) = &element.kind { &tally.notation } else { &Notation::Plain };
+        let mut figures = Figure::of_results(model, series, element.kind.name(), tallied);
+        if !figures.is_empty() {
+            figures.shift_insert(0, "kind".into(), Figure::Text(element.kind.name().to_owned()));
+            elements.insert(element.name.as_str().into(), Figure::Record(figures));
+        }
+    }
+    let reports = model.reports.iter().zip(&average.reports);
+    let reports =
+        reports.map(|(report, series)| (report.name.as_str().into(), Figure::of_series(model, series, &report.notation)));
+    let run = Settings {
+        duration: model.run.duration.map(|duration| duration.seconds()),
+        warmup: model.run.warmup.seconds(),
+        warmup_is_auto: model.run.finds_warmup,
+        seed: model.run.seed,
+        replications: average.replications,
+        precision: model.run.precision.as_ref().map(|precision| precision.share),
+    };
+    Results { run, elements, reports: reports.collect() }
+}
+
+pub(super) fn params<'a>(model: &Model, params: impl IntoIterator<Item = &'a Param>) -> Figures {
+    let figure = |param: &Param| match &param.value {
+        Value::List(items) if items.len() > LONGEST_PARAM => Figure::Text(format!("{} values", items.len())),
+        value => Figure::of_value(model, value, &param.notation),
+    };
+    params.into_iter().map(|param| (param.name.as_str().into(), figure(param))).collect()
+}
+
+fn verdict(model: &Model, means: &Outcome, expect: &Expect) -> Result<Verdict, Diagnostic> {
+    let passed = judge(model, means, &expect.condition)?.is_true();
+    // A side that `and` or `or` never reached may have no value.
+    let shown = |side: &Side| {
+        let value = judge(model, means, &side.formula).ok()?;
+        Some((side.text.clone(), Figure::of_value(model, &value, &side.notation)))
+    };
+    let sides = if passed { Vec::new() } else { expect.sides.iter().filter_map(shown).collect() };
+    Ok(Verdict { text: expect.text.clone(), line: expect.line, span: expect.condition.span, passed, sides })
+}

@@ -1,0 +1,94 @@
+//! The mean of some replications, and how sure it is.
+
+use std::cell::Cell;
+
+use statrs::distribution::{ContinuousCDF, StudentsT};
+
+/// A running mean and variance, by Welford's method.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Moments {
+    count: u32,
+    mean: f64,
+    /// The sum of squared distances from the mean.
+    squares: f64,
+}
+
+impl Moments {
+    pub fn add(&mut self, value: f64) {
+        self.count += 1;
+        let distance = value - self.mean;
+        if distance.is_finite() {
+            self.mean += distance / f64::from(self.count);
+            self.squares += distance * (value - self.mean);
+        } else {
+            (self.mean, self.squares) = (self.mean + value, f64::NAN);
+        }
+    }
+
+    pub fn count(&self) -> u32 {
+        self.count
+    }
+
+    pub fn mean(&self) -> Option<f64> {
+        (self.count > 0 && !self.mean.is_nan()).then_some(self.mean)
+    }
+
+    /// The variance of the mean, were the values independent.
+    pub fn squared_error(&self) -> f64 {
+        self.squares / f64::from(self.count) / (f64::from(self.count) - 1.0)
+    }
+
+    /// Half the width of the 95 % confidence interval. One value gives none.
+    pub fn half_width(&self) -> Option<f64> {
+        let freedom = self.count.checked_sub(1).filter(|&freedom| freedom > 0)?;
+        Some(student_t(freedom)? * self.squared_error().sqrt()).filter(|width| width.is_finite())
+    }
+}
+
+impl FromIterator<f64> for Moments {
+    fn from_iter<I: IntoIterator<Item = f64>>(values: I) -> Moments {
+        let mut moments = Moments::default();
+        values.into_iter().for_each(|value| moments.add(value));
+        moments
+    }
+}
+
+/// The 97.5th percentile of Student's t.
+fn student_t(freedom: u32) -> Option<f64> {
+    // Nearly every result of a run asks for the same one.
+    thread_local!(static LAST: Cell<(u32, f64)> = const { Cell::new((0, 0.0)) });
+    if LAST.get().0 != freedom {
+        // Past 100,000 it changes only in the fifth decimal.
+        let exact = StudentsT::new(0.0, 1.0, freedom.min(100_000).into()).ok()?.inverse_cdf(0.975);
+        // statrs uses the platform's logarithm, whose last bits must not show.
+        LAST.set((freedom, (exact * 1e8).round() / 1e8));
+    }
+    Some(LAST.get().1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn student_t_agrees_with_the_printed_table() {
+        for (freedom, printed) in [(1, 12.7062), (2, 4.3027), (9, 2.2622), (30, 2.0423), (1000, 1.9623), (u32::MAX, 1.96)] {
+            assert!((student_t(freedom).unwrap() - printed).abs() < 6e-5, "{freedom}");
+        }
+    }
+
+    #[test]
+    fn the_half_width_is_t_standard_errors() {
+        // The variance is 2.5, so the standard error is √0.5.
+        let moments: Moments = [1.0, 2.0, 3.0, 4.0, 5.0].into_iter().collect();
+        assert_eq!(moments.mean(), Some(3.0));
+        assert!((moments.half_width().unwrap() - 2.776_445 * 0.5_f64.sqrt()).abs() < 1e-6);
+    }
+
+    #[test]
+    fn equal_values_keep_their_exact_value() {
+        for value in [0.1, f64::INFINITY] {
+            assert_eq!([value; 7].into_iter().collect::<Moments>().mean(), Some(value));
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! What the threads of a study share with whoever watches it.
+
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+
+use rayon::ThreadPoolBuilder;
+
+use crate::diagnostic::Diagnostic;
+use crate::ir::Time;
+
+/// How far a study has come, and whether it should stop.
+#[derive(Debug, Default)]
+pub struct Monitor {
+    /// Shared, so that a signal handler can set it.
+    pub interrupt: Arc<AtomicBool>,
+    parts: AtomicU64,
+    replications: AtomicU64,
+    clock: AtomicU64,
+}
+
+/// So many parts make one run with all its replications.
+const PARTS: f64 = 1e12;
+
+impl Monitor {
+    pub fn is_interrupted(&self) -> bool {
+        self.interrupt.load(Relaxed)
+    }
+
+    /// How many runs are done, with the fractions of those under way whose length is known.
+    pub fn runs(&self) -> f64 {
+        self.parts.load(Relaxed) as f64 / PARTS
+    }
+
+    pub fn replications(&self) -> u64 {
+        self.replications.load(Relaxed)
+    }
+
+    /// The clock of the replication that was last heard from.
+    pub fn clock(&self) -> Time {
+        Time(self.clock.load(Relaxed))
+    }
+
+    pub(super) fn advance(&self, runs: f64) {
+        self.parts.fetch_add((runs * PARTS).round() as u64, Relaxed);
+    }
+
+    pub(super) fn count_replication(&self) {
+        self.replications.fetch_add(1, Relaxed);
+    }
+
+    pub(super) fn set_clock(&self, now: Time) {
+        self.clock.store(now.0, Relaxed);
+    }
+}
+
+/// Does `work` on a pool of `jobs` threads, or of one for each core, but of no more than there are `tasks`.
+pub(super) fn on_threads<T: Send>(
+    jobs: Option<NonZeroUsize>,
+    tasks: usize,
+    work: impl FnOnce() -> T + Send,
+) -> Result<T, Diagnostic> {
+    // The formula machine recurses as deeply as a formula nests. Stack that is never touched costs nothing.
+    const STACK: usize = 256 << 20;
+    let cores = || std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+    let threads = if tasks > 1 { jobs.map_or_else(cores, NonZeroUsize::get).min(tasks) } else { 1 };
+    match ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK).build() {
+        Ok(pool) => Ok(pool.install(work)),
+        Err(error) => {
+            Err(Diagnostic::error("limit", format!("cannot start {threads} threads: {error}")).help("use fewer jobs"))
+        }
+    }
+}
