@@ -40,7 +40,8 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
         console::emit(&json::pretty(&listed))?;
     } else {
         let counts = [(errors, "error"), (said.len() - errors, "warning")];
-        let counts: Vec<_> = counts.iter().filter(|(count, _)| *count > 0).map(|(count, noun)| counted(*count, noun)).collect();
+        let counts: Vec<_> =
+            counts.iter().filter(|(count, _)| *count > 0).map(|(count, noun)| counted(*count, noun)).collect();
         let found = if counts.is_empty() { "no mistakes".to_owned() } else { counts.join(" and ") };
         console::print(&format!("{} checked: {found}\n", counted(models.len(), "model")))?;
     }

@@ -2,19 +2,19 @@
 
 mod check;
 mod completions;
+mod console;
+mod doc;
+mod files;
+mod fmt;
 mod ir;
+mod lsp;
 mod merge;
+mod new;
 mod options;
 mod progress;
 mod run;
 mod sweep;
 mod test;
-mod console;
-mod doc;
-mod files;
-mod fmt;
-mod lsp;
-mod new;
 
 use std::process::ExitCode;
 

@@ -32,7 +32,8 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
     let compiled = project.compile();
     let (model, sources) = sound(&compiled)?;
     let monitor = Monitor::default();
-    let run = |tracer: Option<Tracer>| with_bar(&monitor, 1, || study::run(model, arguments.threads.jobs, tracer, &monitor));
+    let run =
+        |tracer: Option<Tracer>| with_bar(&monitor, 1, || study::run(model, arguments.threads.jobs, tracer, &monitor));
     let (ending, traced) = match &arguments.trace {
         None => (run(None), Ok(())),
         Some(path) => catching_signals(&monitor, || {

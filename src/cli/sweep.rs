@@ -90,7 +90,9 @@ fn chosen<'a>(model: &'a Model, name: Option<&str>) -> Result<&'a Experiment, Di
             let help = format!("add one, or list values for a `param` with `--vary {param}=…`");
             Err(mistake("there is nothing to sweep: the model has no `experiment`", help))
         }
-        (None, _) => Err(mistake("the model has several experiments", format!("name one after the file: {}", listed()))),
+        (None, _) => {
+            Err(mistake("the model has several experiments", format!("name one after the file: {}", listed())))
+        }
         (Some(name), all) => all.iter().find(|experiment| experiment.name == name).ok_or_else(|| {
             let help = match did_you_mean(name, names()) {
                 Some(meant) => format!("did you mean `{meant}`?"),

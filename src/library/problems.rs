@@ -19,7 +19,9 @@ impl Problem {
     pub(super) fn all(sources: &Sources, diagnostics: &[Diagnostic]) -> Vec<Problem> {
         let problem = |diagnostic: &Diagnostic| Problem {
             diagnostic: diagnostic.clone(),
-            place: diagnostic.span().map(|span| (sources.path(span.file).into(), sources.position(span.file, span.start))),
+            place: diagnostic
+                .span()
+                .map(|span| (sources.path(span.file).into(), sources.position(span.file, span.start))),
             line: one_line(sources, diagnostic),
         };
         diagnostics.iter().map(problem).collect()

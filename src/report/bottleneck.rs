@@ -47,7 +47,10 @@ fn time_spent(results: &Figure) -> String {
         ("idle", "idle"),
     ];
     let notable = states.iter().filter(|(path, _)| *path == "utilization" || results.mean_at(path) >= 0.05);
-    format!("is {} of the time", listed(notable.map(|(path, word)| format!("{word} {}", percent(results.mean_at(path))))))
+    format!(
+        "is {} of the time",
+        listed(notable.map(|(path, word)| format!("{word} {}", percent(results.mean_at(path)))))
+    )
 }
 
 fn rivals(total: &Figure, bottleneck: &str) -> Option<String> {

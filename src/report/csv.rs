@@ -40,7 +40,8 @@ pub fn sweep(sweep: &Sweep, ranking: &Ranking) -> String {
             flatten(path.to_owned(), goal_name(sweep), figure, &mut measured);
         }
         add_measured(&mut row, 1, measured);
-        let marks = [("feasible", variant.is_feasible()), ("tied", standing.tied), ("best", ranking.best == Some(place))];
+        let marks =
+            [("feasible", variant.is_feasible()), ("tied", standing.tied), ("best", ranking.best == Some(place))];
         row.extend(marks.map(|(name, mark)| ((1, name.to_owned()), mark.to_string())));
         row.insert((1, "error".to_owned()), inert(variant.error().unwrap_or_default()).into());
         if let Some(results) = variant.results() {
@@ -66,7 +67,8 @@ type Row = IndexMap<Column, String>;
 
 fn add_measured(row: &mut Row, group: usize, leaves: Vec<Leaf>) {
     for Leaf { path, value, half_width, .. } in leaves {
-        let beside = (!half_width.is_empty() || group == 1).then(|| ((group, format!("{path}.half_width")), half_width));
+        let beside =
+            (!half_width.is_empty() || group == 1).then(|| ((group, format!("{path}.half_width")), half_width));
         row.extend([((group, path), value)].into_iter().chain(beside));
     }
 }

@@ -104,9 +104,7 @@ pub fn mean_alone(estimate: &Estimate) -> Estimate {
 /// For a sentence: brief, and without its interval.
 pub fn briefly(figure: Option<&Figure>) -> String {
     match figure {
-        Some(Figure::Number(estimate)) => {
-            Reading::brief(&mean_alone(estimate), &own_unit(estimate)).to_string()
-        }
+        Some(Figure::Number(estimate)) => Reading::brief(&mean_alone(estimate), &own_unit(estimate)).to_string(),
         Some(other) => fully(other),
         None => NOTHING.to_owned(),
     }

@@ -88,7 +88,8 @@ fn parts(cell: &Cell) -> Option<[String; 4]> {
 
 fn aligned(parts: &[String; 4], widths: [usize; 4]) -> String {
     let [whole, fraction, interval, unit] = parts;
-    let [before, fraction_gap, interval_gap, after] = std::array::from_fn(|part| spaces(widths[part] - parts[part].width()));
+    let [before, fraction_gap, interval_gap, after] =
+        std::array::from_fn(|part| spaces(widths[part] - parts[part].width()));
     format!("{before}{whole}{fraction}{fraction_gap}{}{interval_gap}{unit}{after}", styled(FAINT, interval))
 }
 

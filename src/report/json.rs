@@ -3,7 +3,9 @@
 use serde_json::{Map, Value as Json, json};
 
 use super::figures::fully;
-use crate::study::{Estimate, Figure, Figures, Findings, Ranking, Results, Settings, Standing, Sweep, Variant, Verdict};
+use crate::study::{
+    Estimate, Figure, Figures, Findings, Ranking, Results, Settings, Standing, Sweep, Variant, Verdict,
+};
 use crate::units::Dimension;
 
 const FORMAT: u32 = 1;
@@ -60,7 +62,8 @@ fn settings(run: &Settings) -> Json {
 fn verdict(verdict: &Verdict) -> Json {
     let mut json = json!({ "text": verdict.text, "line": verdict.line, "passed": verdict.passed });
     if !verdict.passed {
-        json["sides"] = verdict.sides.iter().map(|(text, side)| json!({ "text": text, "shown": fully(side) })).collect();
+        json["sides"] =
+            verdict.sides.iter().map(|(text, side)| json!({ "text": text, "shown": fully(side) })).collect();
     }
     json
 }
@@ -149,7 +152,8 @@ mod tests {
 
     #[test]
     fn numbers_keep_six_decimals_or_six_digits() {
-        let shown = [28800.0, -0.0, 1234.567_890_12, 1.0 / 3.0, 0.012_345_678, 2.999_999_9].map(|x| number(x).to_string());
+        let shown =
+            [28800.0, -0.0, 1234.567_890_12, 1.0 / 3.0, 0.012_345_678, 2.999_999_9].map(|x| number(x).to_string());
         assert_eq!(shown, ["28800", "0", "1234.56789", "0.333333", "0.0123457", "3"]);
     }
 }

@@ -64,7 +64,13 @@ const SECTIONS: &[Section] = &[
     section(
         "Source",
         &["source"],
-        &[THROUGHPUT, usual("created", "created"), DROPPED, occasional("backlog", "wip.mean"), occasional("wait", "stay.mean")],
+        &[
+            THROUGHPUT,
+            usual("created", "created"),
+            DROPPED,
+            occasional("backlog", "wip.mean"),
+            occasional("wait", "stay.mean"),
+        ],
     ),
     Section {
         rank: (&["utilization", "in_setup", "down"], "busiest"),
@@ -162,7 +168,8 @@ type Row<'a> = (String, &'a Figure);
 
 impl Section {
     fn block(&self, elements: &Figures, all: bool) -> Option<String> {
-        let is_own = |results: &Figure| results.at("kind").and_then(Figure::text).is_some_and(|kind| self.kinds.contains(&kind));
+        let is_own =
+            |results: &Figure| results.at("kind").and_then(Figure::text).is_some_and(|kind| self.kinds.contains(&kind));
         let own = elements.iter().filter(|(_, results)| is_own(results));
         let (own, mut left_out) = self.shortened(own.map(|(name, results)| (printable(name), results)).collect(), all);
         let mut rows = Vec::new();

@@ -52,7 +52,8 @@ fn head(sweep: &Sweep) -> String {
     if let Some(first) = runs.next() {
         text += &if runs.all(|run| run == first) { format!(", each {}", settings(first, None)) } else { String::new() };
     }
-    let goal = design.goal.iter().map(|goal| format!("{} {}", if goal.maximize { "Maximize" } else { "Minimize" }, goal.text));
+    let goal =
+        design.goal.iter().map(|goal| format!("{} {}", if goal.maximize { "Maximize" } else { "Minimize" }, goal.text));
     let subject_to = design.subject_to.iter().map(|condition| format!("Subject to {condition}"));
     text + "\n" + &paragraph(goal.chain(subject_to))
 }
@@ -72,15 +73,23 @@ fn grid(sweep: &Sweep, ranking: &Ranking) -> Grid {
         let standings = || variants.iter().zip(&ranking.standings);
         let goals = standings().map(|(variant, standing)| variant.results().map(|_| &standing.goal));
         push_compared(&mut grid, if goal.len() <= 24 { goal } else { "goal" }, goals.collect(), true);
-        let differences = standings().map(|(_, standing)| Some(&standing.difference).filter(|own| **own != Figure::Missing));
+        let differences =
+            standings().map(|(_, standing)| Some(&standing.difference).filter(|own| **own != Figure::Missing));
         push_compared(&mut grid, "against best", differences.collect(), true);
     }
     let results = || variants.iter().map(Variant::results);
     let reports: IndexSet<&Arc<str>> = results().flatten().flat_map(|results| results.reports.keys()).collect();
     for name in reports.into_iter().filter(|name| Some(&***name) != goal).take(MOST_REPORTS) {
-        push_compared(&mut grid, &printable(name), results().map(|own| own?.reports.get(name)).collect(), goal.is_none());
+        push_compared(
+            &mut grid,
+            &printable(name),
+            results().map(|own| own?.reports.get(name)).collect(),
+            goal.is_none(),
+        );
     }
-    for (heading, path) in [("throughput", "throughput"), ("lead time", "lead.mean"), ("wip", "wip.mean"), ("bottleneck", "bottleneck")] {
+    for (heading, path) in
+        [("throughput", "throughput"), ("lead time", "lead.mean"), ("wip", "wip.mean"), ("bottleneck", "bottleneck")]
+    {
         if goal.and_then(|goal| goal.strip_prefix("total.")) != Some(path) {
             let figures = results().map(|own| total(own?)?.at(path)).collect();
             push_compared(&mut grid, heading, figures, goal.is_none() && path != "wip.mean");
@@ -127,7 +136,8 @@ fn median(numbers: impl Iterator<Item = f64>) -> Option<f64> {
 }
 
 fn push_if_uneven(grid: &mut Grid, heading: &str, sweep: &Sweep, text: impl Fn(&Settings) -> String) {
-    let texts: Vec<_> = sweep.variants.iter().map(|variant| variant.results().map(|results| text(&results.run))).collect();
+    let texts: Vec<_> =
+        sweep.variants.iter().map(|variant| variant.results().map(|results| text(&results.run))).collect();
     if texts.iter().flatten().collect::<IndexSet<_>>().len() > 1 {
         grid.push(heading, texts.into_iter().map(|text| Cell::plain(text.unwrap_or_default())));
     }
@@ -148,7 +158,11 @@ fn conclusion(sweep: &Sweep, ranking: &Ranking) -> Vec<String> {
     let (design, variants) = (&sweep.design, &sweep.variants);
     let mut sentences = Vec::new();
     if variants.len() < design.variant_count {
-        sentences.push(format!("The sweep was interrupted after {} of {} variants.", variants.len(), design.variant_count));
+        sentences.push(format!(
+            "The sweep was interrupted after {} of {} variants.",
+            variants.len(),
+            design.variant_count
+        ));
     }
     let failed: Vec<&Variant> = variants.iter().filter(|variant| variant.error().is_some()).collect();
     if !failed.is_empty() {

@@ -17,7 +17,8 @@ pub fn render(name: &str, findings: &Findings, all: bool) -> String {
         head += &flowed(assignments(&findings.params).iter().map(String::as_str), ", ");
     }
     if results.run.replications > 1 {
-        head += &(styled(FAINT, "Figures are means over the replications; ± gives the 95 % confidence interval.") + "\n");
+        head +=
+            &(styled(FAINT, "Figures are means over the replications; ± gives the 95 % confidence interval.") + "\n");
     }
     let mut blocks = vec![head];
     blocks.extend(total.map(summary));
@@ -26,7 +27,9 @@ pub fn render(name: &str, findings: &Findings, all: bool) -> String {
     blocks.extend(expects::block(&findings.verdicts, all));
     blocks.extend(bottleneck::sentences(findings).map(paragraph));
     if blocks.len() == 1 {
-        blocks.push("There is nothing to show: the model has no elements with results, no `report` and no `expect`.\n".into());
+        blocks.push(
+            "There is nothing to show: the model has no elements with results, no `report` and no `expect`.\n".into(),
+        );
     }
     blocks.join("\n")
 }
@@ -62,7 +65,9 @@ fn summary(total: &Figure) -> String {
     let fates = fates.into_iter().filter(|path| *path == "done" || total.mean_at(path) > 0.0);
     let fates: Vec<String> = fates.map(|path| format!("{} {path}", brief(path))).collect();
     let spread = match total.mean_at("lead.count") > 0.0 {
-        true => format!("median {}, 95 % within {}, longest {}", brief("lead.median"), brief("lead.p95"), brief("lead.max")),
+        true => {
+            format!("median {}, 95 % within {}, longest {}", brief("lead.median"), brief("lead.p95"), brief("lead.max"))
+        }
         false => "no load reached a sink".to_owned(),
     };
     let mut grid = Grid::default();

@@ -78,7 +78,8 @@ pub fn run(
         let verdicts = model.expects.iter().map(|expect| verdict(model, &means, expect)).collect::<Result<_, _>>()?;
         let is_pulled = model.elements.iter().any(|element| match &element.kind {
             Kind::Source(source) => {
-                matches!(source.timing, Timing::Saturated | Timing::On { .. }) || source.when_blocked == WhenBlocked::Wait
+                matches!(source.timing, Timing::Saturated | Timing::On { .. })
+                    || source.when_blocked == WhenBlocked::Wait
             }
             Kind::Buffer(buffer) => buffer.initial > 0,
             _ => false,
@@ -138,8 +139,8 @@ fn results(model: &Model, average: &Average) -> Results {
         }
     }
     let reports = model.reports.iter().zip(&average.reports);
-    let reports =
-        reports.map(|(report, series)| (report.name.as_str().into(), Figure::of_series(model, series, &report.notation)));
+    let reports = reports
+        .map(|(report, series)| (report.name.as_str().into(), Figure::of_series(model, series, &report.notation)));
     let run = Settings {
         duration: model.run.duration.map(|duration| duration.seconds()),
         warmup: model.run.warmup.seconds(),

@@ -12,10 +12,12 @@ pub mod shard;
 mod sweep;
 mod warmup;
 
-pub use figure::{Estimate, Figure, Figures, Scale};
+#[cfg(test)]
+pub use figure::Scale;
+pub use figure::{Estimate, Figure, Figures};
 pub use findings::{Findings, Results, Settings, Verdict, run};
 pub use monitor::Monitor;
 pub use project::Project;
 pub use ranking::{Ranking, Standing};
 pub use replicate::Tracer;
-pub use sweep::{Design, Ending, Shard, Sweep, Variant};
+pub use sweep::{Ending, Shard, Sweep, Variant};

@@ -72,7 +72,9 @@ mod tests {
 
     #[test]
     fn student_t_agrees_with_the_printed_table() {
-        for (freedom, printed) in [(1, 12.7062), (2, 4.3027), (9, 2.2622), (30, 2.0423), (1000, 1.9623), (u32::MAX, 1.96)] {
+        for (freedom, printed) in
+            [(1, 12.7062), (2, 4.3027), (9, 2.2622), (30, 2.0423), (1000, 1.9623), (u32::MAX, 1.96)]
+        {
             assert!((student_t(freedom).unwrap() - printed).abs() < 6e-5, "{freedom}");
         }
     }

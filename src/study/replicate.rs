@@ -165,7 +165,8 @@ impl<'a> Gauge<'a> {
             false => "has no mean that a share could be taken of".to_owned(),
         };
         let asked = percent(self.precision.share);
-        let message = format!("a precision of {asked} % was not reached in {replications} replications: `{name}` {known}");
+        let message =
+            format!("a precision of {asked} % was not reached in {replications} replications: `{name}` {known}");
         let warning = Diagnostic::warning("precision", message).label(self.precision.span, "asked for here");
         Some(warning.help("lengthen the `duration`, or ask for less"))
     }

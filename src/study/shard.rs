@@ -62,7 +62,10 @@ impl ShardFile {
         let is_dealt = |variant: &Variant| {
             variant.number < file.sweep.design.variant_count && variant.number % shard.of == shard.number.get() - 1
         };
-        if shard.number > shard.of || !variants.iter().all(is_dealt) || !variants.is_sorted_by(|a, b| a.number < b.number) {
+        if shard.number > shard.of
+            || !variants.iter().all(is_dealt)
+            || !variants.is_sorted_by(|a, b| a.number < b.number)
+        {
             return Err(refuse(&format!("is damaged: it does not hold the variants of shard {}", file.shard), again));
         }
         Ok(file)

@@ -148,13 +148,22 @@ impl Design {
 }
 
 /// Gives nothing if it is interrupted.
-fn variant(project: &Project, base: &Model, experiment: &Experiment, number: usize, monitor: &Monitor) -> Option<Variant> {
+fn variant(
+    project: &Project,
+    base: &Model,
+    experiment: &Experiment,
+    number: usize,
+    monitor: &Monitor,
+) -> Option<Variant> {
     if monitor.is_interrupted() {
         return None;
     }
     let mut project = project.clone();
     let settings = experiment.variant(number);
-    project.overrides.params.extend(settings.iter().map(|setting| (setting.param.name.clone(), setting.source.clone())));
+    project
+        .overrides
+        .params
+        .extend(settings.iter().map(|setting| (setting.param.name.clone(), setting.source.clone())));
     let varied = params(base, settings.iter().map(|setting| &setting.param));
     let compiled = project.compile();
     let (errors, mut warnings): (Vec<_>, _) = compiled.diagnostics.into_iter().partition(Diagnostic::is_error);

@@ -1,6 +1,15 @@
 //! The tests that use Diorama from outside. They are one binary, to keep builds short.
 
+mod bad_input;
+mod cases;
+mod command_line;
+mod confidence;
+mod docs;
 mod imports;
 mod language_server;
+mod library;
+mod output;
 mod sandbox;
+mod shards;
+mod sweeps;
 mod writing;

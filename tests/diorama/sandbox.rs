@@ -126,3 +126,20 @@ fn holds(text: &str, phrases: &[&str]) {
         assert!(text.contains(phrase), "no `{phrase}` in:\n{text}");
     }
 }
+
+/// A load every 10 s that takes 4 s: 360 an hour, and busy for 40 % of the time.
+pub const STEADY: &str = "param work = 4 s
+source parts { every: 10 s }
+station press { time: work }
+sink out
+parts -> press -> out
+run { warmup: 1 min, duration: 1 h }
+";
+
+/// M/M/1 at half its capacity, whose mean lead time is 1 ÷ (1/5 s − 1/10 s) = 10 s. It has no `run`.
+pub const QUEUE: &str = "param work = 5 s
+source jobs { every: exponential(10 s) }
+station desk { time: exponential(work), queue: unlimited }
+sink out
+jobs -> desk -> out
+";
