@@ -1,0 +1,104 @@
+#!/usr/bin/env python3
+"""Measure how Diorama's time and memory grow. Usage: scaling.py PATH/TO/diorama [PART...]
+
+The parts are: start, memory, belt, bottling, orders, sweep, fleet. Memory is read with GNU time.
+"""
+
+import random
+import shutil
+import statistics
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from process import HERE, Measured, measure, run_command, with_peak_memory
+
+ROUNDS = 5
+EXAMPLES = HERE.parent / "examples"
+
+
+def in_turns(commands: Sequence[list[str]], cost: Callable[[Measured], float]) -> list[float]:
+    """The median cost of each command. They take turns, so that noise hits all alike."""
+    rounds = [[cost(measure(command)) for command in commands] for _ in range(ROUNDS)]
+    return [statistics.median(costs) for costs in zip(*rounds, strict=True)]
+
+
+def nanoseconds_per_load(run: Measured) -> float:
+    return run.cpu_seconds / run.loads * 1e9
+
+
+def start(binary: str) -> Iterator[str]:
+    command = run_command(binary, HERE / "mm1.flow", "--duration", "1 h")
+    seconds = statistics.median(measure(command).wall_seconds for _ in range(101))
+    yield f"{seconds * 1e3:.1f} ms to start, run an hour of mm1.flow and print"
+
+
+def memory(binary: str) -> Iterator[str]:
+    for loads in (10**6, 10**7):
+        run, megabytes = with_peak_memory(run_command(binary, HERE / "mm1.flow", "--duration", f"{10 * loads} s"))
+        yield f"{megabytes:.1f} MB at the peak for {run.loads:,.0f} loads"
+
+
+def belt(binary: str) -> Iterator[str]:
+    for state, jammed in (("flowing", "false"), ("jammed", "true")):
+        options = ["--set", f"jammed={jammed}", "--set"]
+        commands = [run_command(binary, HERE / "belt.flow", *options, f"held={held}") for held in (10, 10_000)]
+        few, many = in_turns(commands, nanoseconds_per_load)
+        yield f"{state}: {few:.0f} ns a load holding 10, {many:.0f} ns holding 10,000: {many / few:.2f}×"
+
+
+def bottling(binary: str) -> Iterator[str]:
+    line = run_command(binary, EXAMPLES / "bottling.flow", "--replications", "1", "--duration", "48 h")
+    queue = run_command(binary, HERE / "mm1.flow", "--duration", "2e7 s")
+    bottle, job = in_turns([line, queue], nanoseconds_per_load)
+    yield f"{1e9 / bottle:,.0f} bottles per CPU second: a bottle costs {bottle / job:.1f}× a job of mm1.flow"
+
+
+def write_orders(path: Path, rows: int) -> None:
+    """One order in ten seconds, out of order as an export may have them."""
+    draw = random.Random(1)
+    with path.open("w") as table:
+        table.write("Order,Time [s],Part,Items\n")
+        for row in range(rows):
+            table.write(f"A{row},{draw.uniform(0, 10 * rows):.1f},P{draw.randrange(500)},{draw.randint(1, 5)}\n")
+
+
+def orders(binary: str) -> Iterator[str]:
+    sizes = (10_000, 100_000, 1_000_000)
+    with tempfile.TemporaryDirectory() as scratch:
+        model = Path(shutil.copy(HERE / "orders.flow", scratch))
+        for rows in sizes:
+            write_orders(model.with_name(f"{rows}.csv"), rows)
+        commands = [run_command(binary, model, "--set", f'file="{rows}.csv"') for rows in sizes]
+        costs = in_turns(commands, nanoseconds_per_load)
+        for rows, cost, command in zip(sizes, costs, commands, strict=True):
+            megabytes = with_peak_memory(command)[1]
+            yield f"{rows:9,} rows: {cost:.0f} ns a row, {cost / costs[0]:.2f}× the smallest; {megabytes:.0f} MB"
+
+
+def sweep(binary: str) -> Iterator[str]:
+    command = [binary, "sweep", str(HERE / "sweep.flow"), "--json", "--jobs"]
+    one, two = in_turns([[*command, "1"], [*command, "2"]], lambda run: run.wall_seconds)
+    yield f"{one:.2f} s on one core, {two:.2f} s on two: {one / two:.2f}× as fast"
+
+
+def fleet(binary: str) -> Iterator[str]:
+    costs = []
+    for columns, rows in ((40, 25), (100, 100)):
+        grid = ["--set", f"columns={columns}", "--set", f"rows={rows}"]
+        run, megabytes = with_peak_memory(run_command(binary, HERE / "fleet.flow", *grid))
+        trips = run.output["results"]["agv"]["trips"]
+        costs.append(run.cpu_seconds / trips * 1e6)
+        cost = f"{costs[-1]:.1f} µs a trip, {costs[-1] / costs[0]:.2f}× the smaller"
+        yield f"{columns * rows:6,} nodes, {trips:,} trips: {cost}; {megabytes:.0f} MB"
+
+
+PARTS = {part.__name__: part for part in (start, memory, belt, bottling, orders, sweep, fleet)}
+
+if __name__ == "__main__":
+    if len(sys.argv) < 2 or not set(sys.argv[2:]) <= set(PARTS):
+        sys.exit(__doc__)
+    for name in sys.argv[2:] or PARTS:
+        for line in PARTS[name](sys.argv[1]):
+            print(f"{name:9}{line}", flush=True)
