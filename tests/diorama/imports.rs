@@ -21,7 +21,7 @@ const ALLOWED: &[(&str, &[&str])] = &[
     ("ide", &["syntax", "catalog", "ir", "eval", "lower", "manual"]),
     ("lsp", &["syntax", "report", "ide"]),
     ("repl", &["syntax", "catalog", "ir", "eval", "lower", "engine", "study", "report", "manual", "ide"]),
-    ("library", &["lower", "study", "report"]),
+    ("library", &["ir", "lower", "study", "report"]),
     ("cli", &["syntax", "catalog", "ir", "lower", "study", "report", "manual", "ide", "lsp", "repl"]),
 ];
 
