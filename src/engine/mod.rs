@@ -1,1 +1,32 @@
+//! Runs one replication of a model. An engine sees the IR alone: no syntax tree, no units, no names to look up.
 
+mod agenda;
+mod flow;
+mod formula;
+mod outcome;
+mod random;
+mod spread;
+mod stats;
+
+use std::ops::ControlFlow;
+
+pub use self::flow::{Plan, Simulation, simulate};
+pub use self::outcome::{Outcome, judge};
+use crate::ir::{ElementId, LoadTypeId, Time};
+
+/// Those who look on during a run. They change no result.
+#[derive(Default)]
+pub struct Watch<'a> {
+    pub trace: Option<&'a mut dyn FnMut(TraceRow)>,
+    /// Told the clock every few milliseconds; `Break` cancels the run.
+    pub progress: Option<&'a dyn Fn(Time) -> ControlFlow<()>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct TraceRow {
+    pub time: Time,
+    /// Loads are numbered from 1 through the whole model.
+    pub load: Option<(u64, LoadTypeId)>,
+    pub element: ElementId,
+    pub event: &'static str,
+}

@@ -40,7 +40,7 @@ impl Segment {
 }
 
 /// The shortest ways from every node to one.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Ways {
     /// For each node: the segment to take, and the millimetres to go.
     steps: Vec<(u32, u32)>,

@@ -1,0 +1,304 @@
+//! A fleet: the calls of loads, and which vehicle answers each.
+
+mod journey;
+mod traffic;
+mod vehicle;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+pub use self::traffic::{Driver, Traffic};
+use self::vehicle::{Errand, Task};
+pub use self::vehicle::{SHARES, Vehicle};
+use super::activity::Units;
+use super::field::{Field, sortable};
+use super::place::{Interruption, Offer, Outlet};
+use super::plan::LinkId;
+use super::world::World;
+use crate::engine::agenda::{Alarm, Phase, Timer};
+use crate::ir::{self, Battery, Carriage, ElementId, LoadId, Time};
+
+/// In an alarm's slot: the vehicle has got the place that it queued for.
+const ADMITTED: u32 = 1 << 31;
+
+pub struct Fleet<'a> {
+    id: ElementId,
+    spec: &'a ir::Fleet,
+    pub vehicles: Vec<Vehicle>,
+    /// Those that can answer a call.
+    idle: BTreeSet<u32>,
+    /// Those that wait for a target to take a load, oldest first.
+    delivering: Vec<u32>,
+    /// Those that no vehicle has taken on, by the priority of their routes and then by age.
+    calls: BTreeMap<Turn, Pickup>,
+    /// The same by where they go, if a vehicle takes several loads.
+    by_trip: BTreeSet<(Trip, Turn)>,
+    /// How many of them each delivery link has.
+    open: BTreeMap<LinkId, u32>,
+    called: u64,
+    grant: Timer,
+    load_time: Field<'a>,
+    unload_time: Field<'a>,
+    activity: Units,
+    down: usize,
+}
+
+type Turn = (u64, u64);
+/// From a node, to a node, for a target.
+type Trip = [ElementId; 3];
+
+/// A load that has called a vehicle, and where it waits.
+#[derive(Clone, Copy)]
+pub struct Pickup {
+    pub sender: ElementId,
+    pub load: LoadId,
+    pub spot: u32,
+    pub delivery: LinkId,
+}
+
+impl Pickup {
+    fn trip(&self, world: &World) -> Trip {
+        let link = world.plan.link(self.delivery);
+        link.route.carriage.map_or([link.to; 3], |Carriage { from, to, .. }| [from, to, link.to])
+    }
+}
+
+/// What keeps a vehicle where it is.
+pub enum Standstill<'t> {
+    Idle,
+    Delivering(Offer),
+    /// For this node or path, which these others hold.
+    Queuing {
+        at: ElementId,
+        behind: &'t [Driver],
+        since: Time,
+    },
+}
+
+impl<'a> Fleet<'a> {
+    pub fn new(id: ElementId, spec: &'a ir::Fleet, world: &mut World) -> Fleet<'a> {
+        let charge = spec.battery.as_ref().map_or(f64::INFINITY, |battery| battery.range);
+        let vehicles = spec.homes.iter().zip(0..).map(|(home, number)| {
+            let node = world.plan.roads.network.number(*home);
+            world.traffic.node(node).into_iter().for_each(|spot| world.traffic.put(spot, (id, number)));
+            Vehicle::new(id, number, node, charge)
+        });
+        let count = spec.homes.len() as u32;
+        Fleet {
+            id,
+            spec,
+            vehicles: vehicles.collect(),
+            idle: (0..count).collect(),
+            delivering: Vec::new(),
+            calls: BTreeMap::new(),
+            by_trip: BTreeSet::new(),
+            open: BTreeMap::new(),
+            called: 0,
+            grant: Timer::new(Phase::GRANT, id.0, 0),
+            load_time: Field::of(id, "load_time", &spec.load_time, world),
+            unload_time: Field::of(id, "unload_time", &spec.unload_time, world),
+            activity: Units::inactive(count),
+            down: 0,
+        }
+    }
+
+    pub fn name_of(&self, number: u32, world: &World) -> String {
+        let name = world.name(self.id);
+        if self.vehicles.len() == 1 { name.into() } else { format!("{name}.each[{number}]") }
+    }
+
+    /// Whether the next vehicle could carry one more load of this link. If not, the sender is woken when it could.
+    pub fn has_use_for(&self, delivery: LinkId) -> bool {
+        self.open.get(&delivery).is_none_or(|open| *open < self.spec.capacity)
+    }
+
+    pub fn call(&mut self, pickup: Pickup, world: &mut World) {
+        self.called += 1;
+        let turn = (sortable(world.plan.link(pickup.delivery).route.priority), self.called);
+        self.calls.insert(turn, pickup);
+        if self.spec.capacity > 1 {
+            self.by_trip.insert((pickup.trip(world), turn));
+        }
+        *self.open.entry(pickup.delivery).or_default() += 1;
+        if !self.idle.is_empty() {
+            self.grant.set(world.now, &mut world.agenda);
+        }
+    }
+
+    fn take_on(&mut self, number: u32, turn: Turn, world: &mut World) {
+        let Some(pickup) = self.calls.remove(&turn) else { return };
+        self.by_trip.remove(&(pickup.trip(world), turn));
+        if !self.has_use_for(pickup.delivery) {
+            world.wake(pickup.sender);
+        }
+        self.open.entry(pickup.delivery).and_modify(|open| *open -= 1);
+        self.vehicles[number as usize].jobs.push_back(pickup);
+    }
+
+    /// Takes on the loads that wait at the same place for the same target, as far as there is room.
+    fn top_up(&mut self, number: u32, world: &mut World) {
+        while let jobs = &self.vehicles[number as usize].jobs
+            && jobs.len() < self.spec.capacity as usize
+            && let Some(trip) = jobs.front().map(|first| first.trip(world))
+            && let Some(&(_, turn)) = self.by_trip.range((trip, (0, 0))..=(trip, (u64::MAX, u64::MAX))).next()
+        {
+            self.take_on(number, turn, world);
+        }
+    }
+
+    /// Sends the nearest idle vehicle to the first call, or with no call sends the idle ones home.
+    fn dispatch(&mut self, world: &mut World) {
+        let roads = &world.plan.roads;
+        if let Some((&turn, pickup)) = self.calls.first_key_value() {
+            let [from, ..] = pickup.trip(world);
+            let ways = roads.ways_to(roads.network.number(from));
+            let distance = |number: &u32| ways.millimetres(self.vehicles[*number as usize].node).unwrap_or(u32::MAX);
+            let Some(number) = self.idle.iter().copied().min_by_key(distance) else { return };
+            self.take_on(number, turn, world);
+            self.top_up(number, world);
+            self.set_out(number, Errand::Fetch, from, world);
+            self.grant.set(world.now, &mut world.agenda);
+        } else if self.spec.returns {
+            let is_away = |number: &u32| {
+                self.vehicles[*number as usize].node != roads.network.number(self.spec.homes[*number as usize])
+            };
+            for number in self.idle.iter().copied().filter(is_away).collect::<Vec<_>>() {
+                self.set_out(number, Errand::Home, self.spec.homes[number as usize], world);
+            }
+        }
+    }
+
+    /// Gives a load whose loading has ended. Once its sender has let it go, [`Fleet::stow`] goes on.
+    pub fn ring(&mut self, alarm: Alarm, world: &mut World) -> Option<Pickup> {
+        let number = alarm.slot() & !ADMITTED;
+        if alarm.phase() == Phase::GRANT {
+            self.grant.rings(world.now, &mut world.agenda).then(|| self.dispatch(world));
+        } else if alarm.slot() & ADMITTED != 0 {
+            self.admit(number, world);
+        } else if let vehicle = &mut self.vehicles[number as usize]
+            && vehicle.timer.rings(world.now, &mut world.agenda)
+        {
+            match vehicle.task {
+                Task::Driving(errand) => self.end_stretch(number, errand, world),
+                Task::Loading => return vehicle.jobs.get(vehicle.aboard).copied(),
+                Task::Unloading => {
+                    vehicle.jobs.front().into_iter().for_each(|job| world.loads[job.load].ready = world.now);
+                    self.set_task(number, Task::Delivering, None, world);
+                    self.delivering.push(number);
+                    world.wake(self.id);
+                }
+                _ => {
+                    vehicle.charge = self.spec.battery.as_ref().map_or(vehicle.charge, |battery| battery.range);
+                    self.set_task(number, Task::Idle, None, world);
+                }
+            }
+        }
+        None
+    }
+
+    fn reach_goal(&mut self, number: u32, errand: Errand, world: &mut World) {
+        match (errand, &self.spec.battery) {
+            (Errand::Fetch, _) => self.load_next(number, world),
+            (Errand::Carry, _) => self.unload_next(number, world),
+            (Errand::Charge, Some(Battery { range, charging: Some(charging) })) => {
+                let seconds = charging.time.seconds() * (1.0 - self.vehicles[number as usize].charge / range);
+                self.set_task(number, Task::Charging, Some(Time::from_seconds(seconds)), world);
+            }
+            _ => self.set_task(number, Task::Idle, None, world),
+        }
+    }
+
+    fn load_next(&mut self, number: u32, world: &mut World) {
+        self.top_up(number, world);
+        let vehicle = &self.vehicles[number as usize];
+        if let Some(job) = vehicle.jobs.get(vehicle.aboard) {
+            let time = self.load_time.time(job.load, world);
+            self.set_task(number, Task::Loading, Some(time), world);
+        } else if let Some([_, to, _]) = vehicle.jobs.front().map(|job| job.trip(world)) {
+            self.set_out(number, Errand::Carry, to, world);
+        }
+    }
+
+    pub fn stow(&mut self, number: u32, world: &mut World) {
+        let vehicle = &mut self.vehicles[number as usize];
+        world.enter(self.id, vehicle.jobs[vehicle.aboard].load);
+        vehicle.aboard += 1;
+        self.load_next(number, world);
+    }
+
+    fn unload_next(&mut self, number: u32, world: &mut World) {
+        let vehicle = &mut self.vehicles[number as usize];
+        if let Some(job) = vehicle.jobs.front() {
+            let time = self.unload_time.time(job.load, world);
+            return self.set_task(number, Task::Unloading, Some(time), world);
+        }
+        vehicle.trips += 1;
+        match &self.spec.battery {
+            Some(Battery { range, charging: Some(charging) })
+                if ir::Operator::Less.compare(vehicle.charge / range, charging.below) == Some(true) =>
+            {
+                self.set_out(number, Errand::Charge, charging.charger, world);
+            }
+            _ => self.set_task(number, Task::Idle, None, world),
+        }
+    }
+
+    pub fn offer(&self, place: usize) -> Option<Offer> {
+        self.delivering.get(place).and_then(|number| self.offer_of(*number))
+    }
+
+    fn offer_of(&self, number: u32) -> Option<Offer> {
+        let job = self.vehicles[number as usize].jobs.front()?;
+        Some(Offer { load: job.load, spot: number, outlet: Outlet::Delivery(job.delivery) })
+    }
+
+    pub fn withdraw(&mut self, offer: Offer, world: &mut World) {
+        self.delivering.retain(|number| *number != offer.spot);
+        if !self.delivering.is_empty() {
+            world.wake(self.id);
+        }
+    }
+
+    pub fn release(&mut self, load: LoadId, number: u32, world: &mut World) {
+        let vehicle = &mut self.vehicles[number as usize];
+        vehicle.jobs.pop_front();
+        vehicle.aboard -= 1;
+        world.leave(self.id, load);
+        world.count_wear(self.id, number, 1);
+        self.unload_next(number, world);
+    }
+
+    pub fn interrupt(&mut self, unit: Option<u32>, change: Interruption, world: &mut World) {
+        for number in unit.map_or(0..self.vehicles.len() as u32, |unit| unit..unit + 1) {
+            let stops = &mut self.vehicles[number as usize].stops;
+            self.down -= usize::from(stops.is_down());
+            stops.apply(change);
+            self.down += usize::from(stops.is_down());
+            self.heed_stops(number, world);
+        }
+        world.set_flag(self.id, self.down == self.vehicles.len());
+    }
+
+    /// `None` for a vehicle that will go on by itself.
+    pub fn standstill<'t>(&self, number: u32, traffic: &'t Traffic) -> Option<Standstill<'t>> {
+        match self.vehicles[number as usize].task {
+            Task::Idle if self.calls.is_empty() && !self.grant.is_set() => Some(Standstill::Idle),
+            Task::Delivering if self.delivering.contains(&number) => self.offer_of(number).map(Standstill::Delivering),
+            Task::Queuing { spot, since, .. } if !traffic.holders(spot).contains(&(self.id, number)) => {
+                Some(Standstill::Queuing { at: traffic.element(spot), behind: traffic.holders(spot), since })
+            }
+            _ => None,
+        }
+    }
+
+    /// The loads that have called and are not delivered yet, with the vehicle that has each and whether it is aboard.
+    pub fn pickups(&self) -> impl Iterator<Item = (Pickup, Option<u32>, bool)> {
+        let taken_on = self.vehicles.iter().zip(0..).flat_map(|(vehicle, number)| {
+            vehicle.jobs.iter().enumerate().map(move |(place, job)| (*job, Some(number), place < vehicle.aboard))
+        });
+        taken_on.chain(self.calls.values().map(|call| (*call, None, false)))
+    }
+
+    pub fn is_under_way(&self) -> bool {
+        self.vehicles.iter().any(|vehicle| vehicle.timer.is_set())
+    }
+}

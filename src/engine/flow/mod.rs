@@ -1,0 +1,172 @@
+//! The flow engine: loads that move along routes, event by event.
+//!
+//! A [`Simulation`] is the elements (`Place`s) and the `World` that they share. Elements never call each other:
+//! each changes itself and the world, and the simulation carries loads and news between them.
+
+mod activity;
+mod belt;
+mod breakdown;
+mod buffer;
+mod deadlock;
+mod field;
+mod fleet;
+mod gate;
+mod loads;
+mod mover;
+mod passage;
+mod place;
+mod plan;
+mod resource;
+mod results;
+mod roads;
+mod routing;
+mod rules;
+mod shift;
+mod sink;
+mod source;
+mod stall;
+mod station;
+mod switching;
+mod waiting_line;
+mod watchers;
+mod world;
+
+use self::mover::Turns;
+use self::place::Place;
+pub use self::plan::Plan;
+use self::routing::Router;
+use self::stall::Vigil;
+use self::world::World;
+use super::agenda::Phase;
+use super::formula::Subject;
+use super::{Outcome, Watch};
+use crate::diagnostic::Diagnostic;
+use crate::ir::{Formula, Time, Value};
+
+/// Runs one replication from start to end.
+pub fn simulate(plan: &Plan, replication: u32, watch: Watch) -> Result<Outcome, Diagnostic> {
+    let mut simulation = Simulation::new(plan, replication, watch);
+    simulation.run_until(Time::NEVER)?;
+    simulation.outcome()
+}
+
+/// One replication, which can be paused between instants.
+pub struct Simulation<'a, 'w> {
+    world: World<'a, 'w>,
+    places: Vec<Place<'a>>,
+    router: Router<'a>,
+    turns: Turns,
+    vigil: Vigil,
+    /// When results began to count. `None` during the warm-up.
+    counted_from: Option<Time>,
+    has_ended: bool,
+}
+
+impl<'a, 'w> Simulation<'a, 'w> {
+    pub fn new(plan: &'a Plan<'a>, replication: u32, watch: Watch<'w>) -> Simulation<'a, 'w> {
+        let mut world = World::new(plan, replication, watch);
+        let places = plan.elements().map(|(id, element)| Place::new(id, element, &mut world)).collect();
+        let mut simulation = Simulation {
+            router: Router::new(&mut world),
+            turns: Turns::new(plan),
+            vigil: Vigil::new(plan),
+            counted_from: (plan.model.run.warmup == Time::ZERO).then_some(Time::ZERO),
+            has_ended: false,
+            world,
+            places,
+        };
+        simulation.switch_on();
+        simulation
+    }
+
+    pub fn now(&self) -> Time {
+        self.world.now
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.has_ended
+    }
+
+    /// Loads in the system times seconds, since the warm-up.
+    pub fn wip_area(&self) -> f64 {
+        self.world.total.wip.area(self.world.now) / 1e9
+    }
+
+    /// Runs through the next instant at which something is due.
+    pub fn step(&mut self) -> Result<(), Diagnostic> {
+        let next = if self.turns.has_any(&self.world) { self.world.now } else { self.world.agenda.next().0 };
+        self.run_until(next)
+    }
+
+    /// Runs until everything that is due at `until` has happened, or to the end of the run.
+    pub fn run_until(&mut self, until: Time) -> Result<(), Diagnostic> {
+        let run = &self.world.plan.model.run;
+        let end = run.duration.map_or(Time::LIMIT, |duration| run.warmup + duration);
+        while !self.has_ended && self.world.stop.is_none() {
+            let goal = until.min(if self.counted_from.is_some() { end } else { run.warmup }).max(self.world.now);
+            let could_end = run.duration.is_none() && self.world.total.wip.get() == 0 && !self.sources_have_more();
+            self.world.horizon = if could_end { self.world.now } else { goal };
+            self.advance();
+            if self.world.stop.is_some() {
+                break;
+            }
+            if run.duration.is_none() {
+                self.has_ended = self.world.total.wip.get() == 0 && !self.sources_have_more();
+                if !self.has_ended && (self.world.agenda.next().0 >= Time::NEVER || self.world.horizon == end) {
+                    self.stop_unfinished();
+                }
+            }
+            if self.has_ended || self.world.stop.is_some() || self.world.horizon < goal {
+                continue;
+            }
+            self.world.now = goal;
+            if self.counted_from.is_none() && goal == run.warmup {
+                self.restart_results();
+            }
+            self.has_ended = goal == end;
+            if self.has_ended {
+                self.stop_if_deadlocked();
+            } else if goal >= until {
+                break;
+            }
+        }
+        self.verdict()
+    }
+
+    /// Works out a formula on the state of the moment.
+    pub fn ask(&mut self, formula: &Formula) -> Result<Value, Diagnostic> {
+        let mut stream = self.world.stream(&["ask"]);
+        self.world.try_work_out(&formula.node, formula.span, Subject::default(), &mut stream).map_err(|stop| *stop)
+    }
+
+    /// The main loop. It returns when the next event is past the horizon, or the run cannot go on.
+    fn advance(&mut self) {
+        loop {
+            self.world.fuel -= 1;
+            if self.world.fuel < 0 && !self.look_round() {
+                return;
+            }
+            if self.turns.has_any(&self.world)
+                && !self.world.agenda.is_due_before(self.world.now, self.world.moves_after)
+            {
+                self.world.moves_after = Phase::CREATE;
+                self.take_turn();
+                continue;
+            }
+            let (time, alarm) = self.world.agenda.next();
+            if time > self.world.horizon {
+                return;
+            }
+            if cfg!(debug_assertions) && time > self.world.now {
+                self.assert_settled();
+            }
+            self.world.agenda.take();
+            self.world.now = time;
+            match self.places.get_mut(alarm.owner() as usize) {
+                Some(Place::Station(station)) => station.ring(alarm, &mut self.world),
+                Some(Place::Source(source)) => source.ring(&mut self.world),
+                _ => self.ring(alarm),
+            }
+        }
+    }
+}

@@ -1,0 +1,207 @@
+//! The books that are kept for every element: what is in it, who waits for it, and its live state.
+
+use super::plan::LinkId;
+use super::world::World;
+use crate::engine::TraceRow;
+use crate::engine::formula::Signal;
+use crate::engine::random::Stream;
+use crate::engine::stats::{Durations, Level};
+use crate::ir::{ElementId, Happening, LoadId, Model, State, Value};
+
+#[repr(C)]
+pub struct Passage {
+    pub wip: Level,
+    pub stay: Durations,
+    /// It takes any load while it holds fewer than this.
+    pub room: u32,
+    /// Whether the element itself must be asked, when `room` does not say yes.
+    pub is_choosy: bool,
+    /// Whether a rule, a condition or the trace takes notice of it.
+    pub is_observed: bool,
+    pub is_awake: bool,
+    /// The links into it whose senders are to be woken when it may take a load again.
+    waiters: Vec<LinkId>,
+    /// For an element with weighted routes.
+    luck: Option<Stream>,
+}
+
+impl Passage {
+    pub fn new(luck: Option<Stream>, is_observed: bool) -> Passage {
+        let (wip, stay) = Default::default();
+        Passage { wip, stay, room: 0, is_choosy: true, is_observed, is_awake: false, waiters: Vec::new(), luck }
+    }
+
+    /// For an element that takes any load while it holds fewer than `capacity`.
+    pub fn set_capacity(&mut self, capacity: Option<u32>) {
+        (self.room, self.is_choosy) = (capacity.unwrap_or(u32::MAX), false);
+    }
+
+    #[inline(always)]
+    pub fn has_room(&self) -> bool {
+        self.wip.get() < self.room
+    }
+
+    #[inline(always)]
+    pub fn draw_luck(&mut self) -> Option<f64> {
+        self.luck.as_mut().map(Stream::unit)
+    }
+}
+
+/// Live state other than `content`.
+#[derive(Clone, Default)]
+pub struct Status {
+    /// A gate is open, a shift is on, a sensor is covered; anything else is down.
+    pub flag: bool,
+    pub is_blocked: bool,
+    pub free: u32,
+    /// The loads that vehicles are to bring.
+    pub expected: u32,
+}
+
+impl Status {
+    pub fn read(&self, state: State, passage: &Passage) -> Value {
+        match state {
+            State::Content => Value::Number(passage.wip.get().into()),
+            State::IsDown | State::IsOpen | State::IsOn | State::IsCovered => Value::Bool(self.flag),
+            State::IsBlocked => Value::Bool(self.is_blocked),
+            State::Free => Value::Number(self.free.into()),
+        }
+    }
+}
+
+pub struct Total {
+    pub wip: Level,
+    pub created: u64,
+    pub dropped: u64,
+    /// Less what has been unpacked, which may have been packed in the warm-up.
+    pub packed: i64,
+    pub ends_when_empty: bool,
+    /// The last `load.id` of each line.
+    pub numbers: Vec<u64>,
+    pub serials: u64,
+}
+
+impl Total {
+    pub fn new(model: &Model) -> Total {
+        let (ends_when_empty, numbers) = (model.run.duration.is_none(), vec![0; model.elements.len()]);
+        Total { wip: Level::default(), created: 0, dropped: 0, packed: 0, ends_when_empty, numbers, serials: 0 }
+    }
+}
+
+impl World<'_, '_> {
+    #[inline(always)]
+    pub fn enter(&mut self, element: ElementId, load: LoadId) {
+        self.loads[load].entered = self.now;
+        let passage = &mut self.passages[element.index()];
+        passage.wip.raise(self.now);
+        if passage.is_observed {
+            self.observe(element, Happening::Enter, Some(load));
+        }
+    }
+
+    #[inline(always)]
+    pub fn leave(&mut self, element: ElementId, load: LoadId) {
+        let passage = &mut self.passages[element.index()];
+        passage.wip.lower(self.now);
+        passage.stay.record(self.now - self.loads[load].entered);
+        if passage.is_observed {
+            self.observe(element, Happening::Leave, Some(load));
+        }
+    }
+
+    /// Counts a load that did not come by a route.
+    pub fn appear(&mut self, element: ElementId) {
+        self.passages[element.index()].wip.raise(self.now);
+        self.signal(Signal::Element(element));
+    }
+
+    /// Stops counting a load that did not leave by an ordinary route.
+    pub fn vanish(&mut self, element: ElementId) {
+        self.passages[element.index()].wip.lower(self.now);
+        self.signal(Signal::Element(element));
+    }
+
+    #[inline(always)]
+    pub fn happen(&mut self, element: ElementId, happening: Happening, load: Option<LoadId>) {
+        if self.passages[element.index()].is_observed {
+            self.observe(element, happening, load);
+        }
+    }
+
+    #[inline(never)]
+    fn observe(&mut self, element: ElementId, happening: Happening, load: Option<LoadId>) {
+        self.trace(element, event_name(happening), load);
+        if matches!(happening, Happening::Enter | Happening::Leave) {
+            self.signal(Signal::Element(element));
+        }
+        self.tell_listeners(element, happening, load);
+    }
+
+    pub fn trace(&mut self, element: ElementId, event: &'static str, load: Option<LoadId>) {
+        if let Some(trace) = &mut self.watch.trace
+            && self.stop.is_none()
+        {
+            let load = load.map(|load| (self.loads.details(load).serial, self.loads[load].load_type));
+            trace(TraceRow { time: self.now, load, element, event });
+        }
+    }
+
+    pub fn set_flag(&mut self, element: ElementId, flag: bool) {
+        if std::mem::replace(&mut self.status[element.index()].flag, flag) != flag {
+            self.signal(Signal::Element(element));
+        }
+    }
+
+    pub fn flag(&self, element: ElementId) -> bool {
+        self.status[element.index()].flag
+    }
+
+    /// From now on the load may leave `sender`.
+    #[inline(always)]
+    pub fn make_ready(&mut self, sender: ElementId, load: LoadId) {
+        let load = &mut self.loads[load];
+        load.ready = self.now;
+        if let Some(luck) = self.passages[sender.index()].draw_luck() {
+            (load.luck, load.choice) = (luck, LinkId::NONE);
+        }
+    }
+
+    #[inline(always)]
+    pub fn wake(&mut self, sender: ElementId) {
+        if !std::mem::replace(&mut self.passages[sender.index()].is_awake, true) {
+            self.awake.push(sender);
+        }
+    }
+
+    #[inline(always)]
+    pub fn wait_for(&mut self, link: LinkId, target: ElementId) {
+        if !std::mem::replace(&mut self.is_waiting[link.index()], true) {
+            self.passages[target.index()].waiters.push(link);
+        }
+    }
+
+    /// Wakes those who wait for `target`. A gate that is woken passes it on.
+    #[inline(always)]
+    pub fn offer_room(&mut self, target: ElementId) {
+        while let Some(link) = self.passages[target.index()].waiters.pop() {
+            self.is_waiting[link.index()] = false;
+            self.wake(self.plan.link(link).from);
+        }
+    }
+}
+
+fn event_name(happening: Happening) -> &'static str {
+    match happening {
+        Happening::Enter => "enter",
+        Happening::Leave => "leave",
+        Happening::Drop => "drop",
+        Happening::Start => "start",
+        Happening::Finish => "finish",
+        Happening::Cover => "cover",
+        Happening::Uncover => "uncover",
+        Happening::Block => "block",
+        Happening::Clear => "clear",
+        Happening::Fail => "fail",
+        Happening::Repaired => "repaired",
+    }
+}

@@ -1,0 +1,208 @@
+//! What all replications of a model share: its routes as a graph, and who listens to whom.
+
+use petgraph::unionfind::UnionFind;
+
+use super::roads::Roads;
+use super::rules::Listeners;
+use crate::engine::formula::sampler;
+use crate::engine::random::Sampler;
+use crate::ir::{Dispatch, Element, ElementId, Kind, Length, Model, Role, Route};
+
+pub struct Plan<'a> {
+    pub(super) model: &'a Model,
+    /// The model's routes in their order, and then a delivery for each that a vehicle carries.
+    pub(super) links: Vec<Link<'a>>,
+    /// For each element.
+    pub(super) exits: Vec<Exits>,
+    pub(super) inlets: Vec<Vec<LinkId>>,
+    /// Elements that routes join share a line, and loads are numbered within it.
+    pub(super) line_of: Vec<u32>,
+    pub(super) sources: Vec<ElementId>,
+    pub(super) listeners: Listeners<'a>,
+    pub(super) roads: Roads,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct LinkId(pub u32);
+
+impl LinkId {
+    pub const NONE: LinkId = LinkId(u32::MAX);
+
+    #[inline(always)]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Link<'a> {
+    pub route: &'a Route,
+    pub from: ElementId,
+    pub to: ElementId,
+    /// Its place among the routes into the target.
+    pub inlet: u32,
+    /// The place of its priority among those of the routes into the target.
+    pub rank: u32,
+    pub leg: Leg,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Leg {
+    /// The load moves in no time.
+    Direct,
+    /// The load calls a vehicle, which later hands it over by this link.
+    Call {
+        fleet: ElementId,
+        delivery: LinkId,
+    },
+    Delivery,
+}
+
+/// The ways out of an element.
+#[derive(Default)]
+pub(super) struct Exits {
+    /// Without those that are `dropped` or leave part of the way along a belt.
+    pub ordinary: Vec<LinkId>,
+    pub dropped: Vec<LinkId>,
+    /// By distance along a sorter.
+    pub diverts: Vec<(Length, Vec<LinkId>)>,
+    /// The ordinary ones and the diverts, as written.
+    pub all: Vec<LinkId>,
+    pub is_weighted: bool,
+    /// Whether a combiner looks through the element's loads for a match.
+    pub is_searched: bool,
+    /// Where neither conditions, gates nor vehicles have a say: the share of luck below which each route is taken.
+    pub shortcuts: Vec<Shortcut>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Shortcut {
+    pub below: f64,
+    pub link: LinkId,
+    pub to: ElementId,
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(model: &'a Model) -> Plan<'a> {
+        let count = model.elements.len();
+        let mut lines = UnionFind::new(count);
+        let mut inlets = vec![Vec::new(); count];
+        let mut links = Vec::with_capacity(model.routes.len());
+        for (number, route) in model.routes.iter().enumerate() {
+            let (from, to, inlet) = (route.from, route.to, inlets[route.to.index()].len() as u32);
+            lines.union(from.0, to.0);
+            inlets[to.index()].push(LinkId(number as u32));
+            links.push(Link { route, from, to, inlet, rank: 0, leg: Leg::Direct });
+        }
+        inlets.iter().for_each(|inlets| rank_by_priority(inlets, &mut links));
+        for (number, route) in model.routes.iter().enumerate() {
+            if let Some(carriage) = route.carriage {
+                links[number].leg = Leg::Call { fleet: carriage.by, delivery: LinkId(links.len() as u32) };
+                links.push(Link { from: carriage.by, leg: Leg::Delivery, ..links[number] });
+            }
+        }
+        let (listeners, roads) = (Listeners::new(model), Roads::new(model));
+        let mut plan = Plan {
+            model,
+            links,
+            exits: Vec::new(),
+            inlets,
+            line_of: lines.into_labeling(),
+            sources: Vec::new(),
+            listeners,
+            roads,
+        };
+        plan.sources =
+            plan.elements().filter(|(_, one)| matches!(one.kind, Kind::Source(_))).map(|(id, _)| id).collect();
+        plan.exits = plan.find_exits();
+        plan
+    }
+
+    pub(super) fn elements(&self) -> impl Iterator<Item = (ElementId, &'a Element)> + use<'a> {
+        self.model.elements.iter().enumerate().map(|(place, element)| (ElementId(place as u32), element))
+    }
+
+    #[inline(always)]
+    pub(super) fn element(&self, id: ElementId) -> &'a Element {
+        &self.model.elements[id.index()]
+    }
+
+    #[inline(always)]
+    pub(super) fn link(&self, link: LinkId) -> &Link<'a> {
+        &self.links[link.index()]
+    }
+
+    pub(super) fn is_gate(&self, id: ElementId) -> bool {
+        matches!(self.element(id).kind, Kind::Gate(_))
+    }
+
+    /// Whether it is a combiner that takes only loads that match.
+    pub(super) fn matches(&self, id: ElementId) -> bool {
+        matches!(&self.element(id).kind, Kind::Station(station) if matches!(station.role, Role::Combiner { matching: Some(_) }))
+    }
+
+    fn find_exits(&self) -> Vec<Exits> {
+        let mut all: Vec<Exits> = self.elements().map(|_| Exits::default()).collect();
+        for (number, route) in self.model.routes.iter().enumerate() {
+            let (exits, link) = (&mut all[route.from.index()], LinkId(number as u32));
+            if route.dropped {
+                exits.dropped.push(link);
+                continue;
+            }
+            exits.all.push(link);
+            exits.is_weighted |= route.weight.is_some();
+            match (route.leaves_at, &self.element(route.from).kind) {
+                (Some(distance), Kind::Belt(belt)) if distance < belt.length => {
+                    exits.diverts.push((distance, vec![link]))
+                }
+                _ => exits.ordinary.push(link),
+            }
+        }
+        for (id, element) in self.elements() {
+            let exits = &mut all[id.index()];
+            exits.diverts.sort_by_key(|(distance, _)| *distance);
+            exits.diverts.dedup_by(|next, kept| next.0 == kept.0 && (kept.1.append(&mut next.1), true).1);
+            exits.shortcuts = self.shortcuts(element, exits).unwrap_or_default();
+        }
+        let mut searched: Vec<_> = self.elements().map(|(id, _)| id).filter(|id| self.matches(*id)).collect();
+        while let Some(target) = searched.pop() {
+            for sender in self.inlets[target.index()].iter().map(|link| self.link(*link).from) {
+                if !std::mem::replace(&mut all[sender.index()].is_searched, true) && self.is_gate(sender) {
+                    searched.push(sender);
+                }
+            }
+        }
+        all
+    }
+
+    fn shortcuts(&self, sender: &Element, exits: &Exits) -> Option<Vec<Shortcut>> {
+        let is_one_way = exits.all.len() == 1 && !exits.is_weighted && sender.dispatch != Dispatch::RoundRobin;
+        let is_closed = matches!(&sender.kind, Kind::Belt(belt) if belt.closed);
+        if !(is_one_way || exits.is_weighted) || !exits.diverts.is_empty() || is_closed {
+            return None;
+        }
+        let (mut shortcuts, mut sum) = (Vec::new(), 0.0);
+        for &link in &exits.all {
+            let Link { route, from, to, leg, .. } = *self.link(link);
+            let weight = route.weight.as_ref().map_or(Some(Sampler::Constant(1.0)), sampler);
+            let Some(Sampler::Constant(weight @ 0.0..=f64::MAX)) = weight else { return None };
+            if route.when.is_some() || route.otherwise || leg != Leg::Direct || from == to || self.is_gate(to) {
+                return None;
+            }
+            sum += weight;
+            shortcuts.extend((weight > 0.0).then_some(Shortcut { below: sum, link, to }));
+        }
+        shortcuts.iter_mut().for_each(|shortcut| shortcut.below /= sum);
+        sum.is_finite().then_some(shortcuts)
+    }
+}
+
+fn rank_by_priority(inlets: &[LinkId], links: &mut [Link]) {
+    let mut priorities: Vec<f64> = inlets.iter().map(|link| links[link.index()].route.priority).collect();
+    priorities.sort_by(f64::total_cmp);
+    priorities.dedup();
+    for link in inlets {
+        let link = &mut links[link.index()];
+        link.rank = priorities.partition_point(|priority| *priority < link.route.priority) as u32;
+    }
+}

@@ -1,0 +1,255 @@
+//! Turns the books into results, and wipes them at the end of the warm-up.
+
+use indexmap::IndexMap;
+
+use super::place::Place;
+use super::plan::Plan;
+use super::{Simulation, belt, fleet, station};
+use crate::diagnostic::Diagnostic;
+use crate::engine::Outcome;
+use crate::engine::outcome::state_name;
+use crate::engine::spread::Spread;
+use crate::engine::stats::{Durations, Window, count, ratio};
+use crate::ir::{ElementId, Function, Kind, State, Value};
+use crate::units::Dimension;
+
+type Fields = Vec<(&'static str, Value)>;
+
+impl Simulation<'_, '_> {
+    pub(super) fn restart_results(&mut self) {
+        let (now, world) = (self.now(), &mut self.world);
+        self.counted_from = Some(now);
+        world.total.wip.restart(now);
+        (world.total.created, world.total.dropped, world.total.packed) = (0, 0, 0);
+        world.activity.restart(now);
+        for passage in &mut world.passages {
+            passage.wip.restart(now);
+            passage.stay = Durations::default();
+        }
+        for pool in world.resources.pools.iter_mut().flatten() {
+            pool.present.restart(now);
+            pool.used.restart(now);
+            pool.wait = Durations::default();
+        }
+        for record in &mut world.wears.records {
+            record.count = 0;
+            record.down.restart(now);
+        }
+        world.rules.tallies.values_mut().for_each(|tally| *tally = Default::default());
+        for place in &mut self.places {
+            match place {
+                Place::Source(source) => (source.created, source.dropped) = (0, 0),
+                Place::Buffer(buffer) => (buffer.created, buffer.dropped) = (0, 0),
+                Place::Sink(sink) => sink.leads.clear(),
+                Place::Gate(gate) => gate.clock.restart(now),
+                Place::Fleet(fleet) => fleet.vehicles.iter_mut().for_each(|vehicle| vehicle.restart(now)),
+                Place::Station(station) => {
+                    station.servers.iter_mut().for_each(|server| server.clock.restart(now));
+                    station.queue_length.restart(now);
+                    (station.wait, *station.setups()) = Default::default();
+                }
+                Place::Belt(belt) => {
+                    belt.clock.restart(now);
+                    for eye in &mut belt.eyes {
+                        eye.count = 0;
+                        eye.covered.restart(now);
+                        eye.blocked.restart(now);
+                    }
+                }
+                Place::Shift(_) | Place::Other => {}
+            }
+        }
+    }
+
+    /// The results up to now. During the warm-up they cover the run so far.
+    pub fn outcome(&mut self) -> Result<Outcome, Diagnostic> {
+        self.verdict()?;
+        let (plan, now) = (self.world.plan, self.now());
+        let window = Window { start: self.counted_from.unwrap_or_default(), end: now };
+        let results = plan.elements().map(|(id, _)| Value::record(self.results_of(id, window)));
+        let mut outcome = Outcome {
+            end: now,
+            results: results.collect(),
+            total: self.total(window),
+            live: plan.elements().map(|(id, element)| self.live_state(id, &element.kind)).collect(),
+            vars: self.world.vars.clone(),
+            reports: Vec::new(),
+            negative_times: self.world.negative_times.iter().map(|(span, count)| (*span, *count)).collect(),
+        };
+        outcome.add_reports(plan.model, self.world.replication())?;
+        Ok(outcome)
+    }
+
+    fn live_state(&self, id: ElementId, kind: &Kind) -> Value {
+        let states: &[State] = match kind {
+            Kind::Gate(_) => &[State::Content, State::IsOpen],
+            Kind::Shift(_) => &[State::IsOn],
+            Kind::Sensor(_) => &[State::IsCovered, State::IsBlocked],
+            Kind::Resource(_) => &[State::Free],
+            Kind::Tally(_) | Kind::Node { .. } | Kind::Path(_) => &[],
+            _ => &[State::Content, State::IsDown],
+        };
+        Value::record(states.iter().map(|state| (state_name(*state), self.world.live(id, *state))))
+    }
+
+    fn results_of(&mut self, id: ElementId, window: Window) -> Fields {
+        let (world, end) = (&self.world, window.end);
+        let passage = &world.passages[id.index()];
+        let mut fields = vec![
+            ("done", count(passage.stay.count())),
+            ("throughput", window.rate(passage.stay.count())),
+            ("wip", passage.wip.results(window)),
+            ("stay", passage.stay.results()),
+        ];
+        match &mut self.places[id.index()] {
+            Place::Source(source) => {
+                fields.extend([("created", count(source.created)), ("dropped", count(source.dropped))])
+            }
+            Place::Buffer(buffer) => {
+                fields.extend([("created", count(buffer.created)), ("dropped", count(buffer.dropped))])
+            }
+            Place::Gate(gate) => fields.push(("opened", window.share(gate.clock.spent(end, 1)))),
+            Place::Belt(one) => {
+                let [stopped, down] = [belt::STOPPED, belt::DOWN].map(|state| one.clock.spent(end, state));
+                fields.extend([("stopped", window.share(stopped + down)), ("down", window.share(down))]);
+            }
+            Place::Sink(sink) => {
+                let [done, throughput, lead, by_type] = deliveries(sink.leads.clone(), window, world.plan);
+                let stay =
+                    if sink.leads.iter().any(|lead| lead.count() > 0) { Value::Number(0.0) } else { Value::Missing };
+                let stay = Value::record([("mean", stay.clone()), ("max", stay)]);
+                fields = vec![done, throughput, fields.swap_remove(2), ("stay", stay), lead, by_type];
+            }
+            Place::Station(one) => {
+                let spent = |state| one.servers.iter().map(|server| server.clock.spent(end, state)).sum::<f64>();
+                let share =
+                    |state: usize| (station::SHARES[state], window.share(spent(state) / one.servers.len() as f64));
+                fields.extend((1..station::SHARES.len()).chain([0]).map(share));
+                fields.extend([("queue_length", one.queue_length.results(window)), ("wait", one.wait.results())]);
+                fields.push(("setups", count(*one.setups())));
+            }
+            Place::Fleet(fleet) => {
+                fields.extend(vehicle_results(&fleet.vehicles, window));
+                fields.push((
+                    "each",
+                    Value::List(
+                        fleet.vehicles.chunks(1).map(|one| Value::record(vehicle_results(one, window))).collect(),
+                    ),
+                ));
+            }
+            Place::Shift(_) | Place::Other => return self.results_of_control(id, window),
+        }
+        fields
+    }
+
+    fn results_of_control(&mut self, id: ElementId, window: Window) -> Fields {
+        let (world, end) = (&mut self.world, window.end);
+        match &world.plan.element(id).kind {
+            Kind::Sensor(sensor) if let Place::Belt(belt) = &self.places[sensor.belt.index()] => {
+                let eyes = belt.eyes.iter().filter(|eye| eye.id == id);
+                let share = |clock: &crate::engine::stats::StateClock<2>| window.share(clock.spent(end, 1));
+                eyes.flat_map(|eye| {
+                    [("count", count(eye.count)), ("covered", share(&eye.covered)), ("blocked", share(&eye.blocked))]
+                })
+                .collect()
+            }
+            Kind::Resource(_) if let Some(pool) = &world.resources.pools[id.index()] => {
+                vec![("utilization", ratio(pool.used.area(end), pool.present.area(end))), ("wait", pool.wait.results())]
+            }
+            Kind::Breakdown(_) => {
+                let record = &world.wears.records[id.index()];
+                vec![("count", count(record.count)), ("downtime", Value::Number(record.down.area(end) / 1e9))]
+            }
+            Kind::Tally(_) if let Some(tally) = world.rules.tallies.get_mut(&id) => {
+                let tallied = |spread: &mut Spread| {
+                    let mut fields = spread.results(1.0).to_vec();
+                    fields.insert(1, ("sum", Value::Number(spread.sum())));
+                    fields
+                };
+                let mut groups: Vec<_> = tally
+                    .groups
+                    .iter_mut()
+                    .map(|(key, group)| (key.number(), key_text(key, world.plan), group))
+                    .collect();
+                groups.sort_by(|a, b| (a.0, &a.1).partial_cmp(&(b.0, &b.1)).unwrap_or(std::cmp::Ordering::Equal));
+                let groups =
+                    Value::record(groups.into_iter().map(|(_, key, group)| (key, Value::record(tallied(group)))));
+                tallied(&mut tally.all).into_iter().chain([("groups", groups)]).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    fn total(&mut self, window: Window) -> Value {
+        let (plan, total) = (self.world.plan, &self.world.total);
+        let mut leads = vec![Spread::default(); plan.model.load_types.len()];
+        for place in &self.places {
+            if let Place::Sink(sink) = place {
+                leads.iter_mut().zip(&sink.leads).for_each(|(all, one)| all.absorb(one));
+            }
+        }
+        let [done, throughput, lead, by_type] = deliveries(leads, window, plan);
+        self.world.activity.settle(window.end);
+        let candidates =
+            plan.elements().filter(|(_, element)| matches!(element.kind, Kind::Station(_) | Kind::Vehicle(_)));
+        let times: IndexMap<_, _> =
+            candidates.map(|(id, element)| (&*element.name, self.world.activity.as_bottleneck(id))).collect();
+        let bottleneck = times.iter().rev().max_by_key(|(_, time)| **time).filter(|(_, time)| time.0 > 0);
+        Value::record([
+            ("created", count(total.created)),
+            ("dropped", count(total.dropped)),
+            done,
+            throughput,
+            ("packed", count(total.packed.max(0) as u64)),
+            ("in_system", count(total.wip.get().into())),
+            ("wip", total.wip.results(window)),
+            ("elapsed", Value::Number(window.length().seconds())),
+            lead,
+            by_type,
+            ("bottleneck", bottleneck.map_or(Value::Missing, |(name, _)| Value::Text((*name).into()))),
+            ("bottleneck_shares", Value::record(times.iter().map(|(name, time)| (*name, window.share(time.0 as f64))))),
+        ])
+    }
+}
+
+/// `done`, `throughput`, `lead` and `by_type`, from the lead times of each type.
+fn deliveries(mut leads: Vec<Spread>, window: Window, plan: &Plan) -> [(&'static str, Value); 4] {
+    let figures = |lead: &mut Spread| {
+        [
+            ("done", count(lead.count())),
+            ("throughput", window.rate(lead.count())),
+            ("lead", Value::record(lead.results(1e9))),
+        ]
+    };
+    let mut all = Spread::default();
+    leads.iter().for_each(|lead| all.absorb(lead));
+    leads.resize_with(plan.model.load_types.len(), Spread::default);
+    let types = plan.model.load_types.iter().zip(&mut leads);
+    let by_type = Value::record(types.map(|(load_type, lead)| (&*load_type.name, Value::record(figures(lead)))));
+    let [done, throughput, lead] = figures(&mut all);
+    [done, throughput, lead, ("by_type", by_type)]
+}
+
+fn vehicle_results(vehicles: &[fleet::Vehicle], window: Window) -> Fields {
+    let spent = |state| {
+        vehicles.iter().map(|vehicle| vehicle.clock.spent(window.end, state)).sum::<f64>() / vehicles.len() as f64
+    };
+    let metres = |load: usize| Value::Number(vehicles.iter().map(|vehicle| vehicle.metres(window.end)[load]).sum());
+    let mut fields: Fields =
+        [0, 6, 7, 4, 3, 5, 2, 1].map(|state| (fleet::SHARES[state], window.share(spent(state)))).into();
+    fields.push(("utilization", window.share((3..fleet::SHARES.len()).map(spent).sum())));
+    fields.push(("distance", Value::record([("loaded", metres(1)), ("empty", metres(0))])));
+    fields.push(("trips", count(vehicles.iter().map(|vehicle| vehicle.trips).sum())));
+    fields
+}
+
+fn key_text(key: &Value, plan: &Plan) -> String {
+    match key {
+        Value::LoadType(load_type) => plan.model.load_types[load_type.index()].name.clone(),
+        Value::Element(element) => plan.element(*element).name.clone(),
+        _ => match Function::Show(Dimension::NONE).apply(std::slice::from_ref(key)) {
+            Ok(Value::Text(text)) => text.to_string(),
+            _ => format!("{key:?}"),
+        },
+    }
+}

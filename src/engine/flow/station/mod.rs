@@ -1,0 +1,316 @@
+//! A station: a waiting line before some servers. Combiners and separators are stations too.
+
+mod gathering;
+mod idle;
+mod server;
+
+use std::collections::VecDeque;
+
+use self::gathering::Gatherer;
+use self::idle::IdleServers;
+pub use self::server::SHARES;
+use self::server::{Preparation, Server, Stage};
+use super::activity::Units;
+use super::field::Field;
+use super::place::{Interruption, Offer};
+use super::plan::{Leg, Link, LinkId};
+use super::waiting_line::WaitingLine;
+use super::world::World;
+use crate::engine::agenda::{Alarm, Phase, Timer};
+use crate::engine::formula::Subject;
+use crate::engine::stats::{Durations, Level};
+use crate::ir::{self, ElementId, Happening, LoadId, Role, Time};
+
+pub struct Station<'a> {
+    id: ElementId,
+    activity: Units,
+    pub servers: Vec<Server>,
+    /// Those that can start on a load.
+    idle: IdleServers,
+    /// With their servers, oldest first.
+    finished: VecDeque<(LoadId, u32)>,
+    /// Whether each server simply works on one load after another, and is never stopped.
+    is_steady: bool,
+    time: Field<'a>,
+    line: WaitingLine<'a>,
+    pub queue_length: Level,
+    pub wait: Durations,
+    rest: Box<Rest<'a>>,
+}
+
+/// What a steady station does not need.
+struct Rest<'a> {
+    spec: &'a ir::Station,
+    preparation: Preparation<'a>,
+    gatherer: Option<Gatherer<'a>>,
+    copies: Option<Field<'a>>,
+    /// The places kept for loads on vehicles, by incoming route.
+    reserved: Vec<u32>,
+    resume: Timer,
+    down: u32,
+}
+
+impl<'a> Station<'a> {
+    pub fn new(id: ElementId, spec: &'a ir::Station, world: &mut World<'a, '_>) -> Station<'a> {
+        let (gatherer, preparation) = (Gatherer::new(id, spec, world), Preparation::new(id, spec, world));
+        let can_stop = spec.shift.is_some() || world.wears.covers(id);
+        let takes_any = gatherer.is_none() && !can_stop && matches!(spec.role, Role::Plain);
+        if takes_any {
+            world.passages[id.index()].set_capacity(spec.queue.map(|queue| queue.saturating_add(spec.servers)));
+        }
+        let copies = if let Role::Separator { copies } = &spec.role { copies } else { &None };
+        Station {
+            id,
+            activity: Units::inactive(spec.servers),
+            servers: (0..spec.servers).map(|server| Server::new(id, server)).collect(),
+            idle: IdleServers::all(spec.servers),
+            finished: VecDeque::new(),
+            is_steady: takes_any && preparation.is_none(),
+            time: Field::of(id, "time", &spec.time, world),
+            line: WaitingLine::new(id, &spec.order, false, world),
+            queue_length: Level::default(),
+            wait: Durations::default(),
+            rest: Box::new(Rest {
+                spec,
+                preparation,
+                gatherer,
+                copies: Field::optional(id, "copies", copies, world),
+                reserved: vec![0; world.plan.inlets[id.index()].len()],
+                resume: Timer::new(Phase::RESUME, id.0, 0),
+                down: 0,
+            }),
+        }
+    }
+
+    pub fn setups(&mut self) -> &mut u64 {
+        &mut self.rest.preparation.setups
+    }
+
+    pub fn can_take(&mut self, load: LoadId, link: &Link, world: &mut World) -> bool {
+        if self.rest.gatherer.is_some() {
+            return self.can_gather(load, link, world);
+        }
+        let places = self.rest.spec.queue.map_or(u32::MAX, |queue| queue.saturating_add(self.idle.len()));
+        link.leg == Leg::Delivery || self.queue_length.get() + world.status[self.id.index()].expected < places
+    }
+
+    fn free_places(&self) -> u32 {
+        self.rest.spec.queue.unwrap_or(u32::MAX).saturating_sub(self.queue_length.get())
+    }
+
+    /// Whether a load that leaves makes room for itself.
+    pub fn takes_back(&self) -> bool {
+        self.rest.gatherer.is_none() && matches!(self.rest.spec.role, Role::Plain)
+    }
+
+    pub fn reserve(&mut self, link: &Link, is_kept: bool) {
+        let reserved = &mut self.rest.reserved[link.inlet as usize];
+        *reserved = if is_kept { *reserved + 1 } else { *reserved - 1 };
+    }
+
+    #[inline(always)]
+    pub fn take(&mut self, load: LoadId, link: LinkId, world: &mut World) {
+        world.enter(self.id, load);
+        if !self.is_steady {
+            return self.take_unsteadily(load, link, world);
+        }
+        match self.idle.take_lowest() {
+            Some(server) => {
+                self.wait.record(Time::ZERO);
+                self.work_steadily(server, load, world);
+            }
+            None => self.line_up(load, world),
+        }
+    }
+
+    #[inline(never)]
+    fn take_unsteadily(&mut self, load: LoadId, link: LinkId, world: &mut World) {
+        if self.rest.gatherer.is_some() {
+            return self.gather_arrival(load, world.plan.link(link), world);
+        }
+        match self.server_for(load, world) {
+            Some(server) => self.assign(server, load, world),
+            None => self.line_up(load, world),
+        }
+    }
+
+    #[inline(always)]
+    fn line_up(&mut self, load: LoadId, world: &mut World) {
+        self.line.register(load, world);
+        self.line.join(load, world);
+        self.queue_length.raise(world.now);
+    }
+
+    /// Gives a server its load, or the first of those that it gathers.
+    fn assign(&mut self, server: u32, load: LoadId, world: &mut World) {
+        self.wait.record(world.now - world.loads[load].entered);
+        self.servers[server as usize].load = load;
+        match self.rest.gatherer {
+            Some(_) => self.begin_gathering(server, world),
+            None => self.begin(server, world),
+        }
+    }
+
+    /// Takes the next load for this server out of the line, of those that `fits` accepts.
+    fn next_in_line(
+        &mut self,
+        server: u32,
+        world: &mut World<'_, '_>,
+        mut fits: impl FnMut(&mut Rest<'a>, LoadId, &mut World) -> bool,
+    ) -> Option<LoadId> {
+        let (load, spot) = self.line.next(
+            &mut (&mut *self.rest, &mut *world),
+            |load, (rest, world)| fits(rest, load, world),
+            |pick, load, (rest, world)| {
+                let previous = rest.preparation.previous(server, load, world);
+                pick.number(Subject { load: Some(load), previous: Some(&previous) }, world)
+            },
+        )?;
+        self.line.remove(load, spot, world);
+        self.queue_length.lower(world.now);
+        Some(load)
+    }
+
+    /// Gives waiting loads to idle servers.
+    fn fill(&mut self, world: &mut World) {
+        while !self.line.is_empty()
+            && !self.is_gathering()
+            && let Some(server) = self.idle.take_lowest()
+            && let Some(load) = self.next_in_line(server, world, |_, _, _| true)
+        {
+            self.assign(server, load, world);
+        }
+        world.offer_room(self.id);
+    }
+
+    #[inline(always)]
+    pub fn ring(&mut self, alarm: Alarm, world: &mut World) {
+        if !self.is_steady {
+            return self.ring_unsteadily(alarm, world);
+        }
+        let load = self.end_steady_work(alarm.slot(), world);
+        world.happen(self.id, Happening::Finish, Some(load));
+        self.offer_finished(load, alarm.slot(), world);
+    }
+
+    #[inline(never)]
+    fn ring_unsteadily(&mut self, alarm: Alarm, world: &mut World) {
+        match alarm.phase() {
+            Phase::WORK => self.end_step(alarm.slot(), world),
+            Phase::EXPIRE => self.stop_waiting(world),
+            _ if self.rest.resume.rings(world.now, &mut world.agenda) => self.resume(world),
+            _ => {}
+        }
+    }
+
+    /// Makes ready what a server has finished: its batch, the copies, or what its load carries and then that load.
+    fn finish(&mut self, server: u32, world: &mut World) {
+        let (first, others) = (self.servers[server as usize].load, self.take_batch(server));
+        let mut loads: Vec<_> = Vec::new();
+        for &load in std::iter::once(&first).chain(&others) {
+            world.happen(self.id, Happening::Finish, Some(load));
+        }
+        if let Some(copies) = &mut self.rest.copies {
+            for _ in 1..copies.count(1, first, world) {
+                let copy = world.copy_load(self.id, first);
+                world.announce(self.id, copy);
+                world.appear(self.id);
+                loads.push(copy);
+                if world.stop.is_some() {
+                    break;
+                }
+            }
+        } else if matches!(self.rest.spec.role, Role::Separator { .. }) {
+            loads = world.unpack(self.id, first);
+        }
+        self.servers[server as usize].held = (loads.len() + others.len()) as u32 + 1;
+        world.count_wear(self.id, server, others.len() as u64 + 1);
+        let (before, after) = if self.rest.copies.is_some() { (Vec::new(), loads) } else { (loads, others) };
+        for load in before.into_iter().chain([first]).chain(after) {
+            self.offer_finished(load, server, world);
+        }
+    }
+
+    #[inline(always)]
+    fn offer_finished(&mut self, load: LoadId, server: u32, world: &mut World) {
+        world.make_ready(self.id, load);
+        self.finished.push_back((load, server));
+        world.wake(self.id);
+    }
+
+    #[inline(always)]
+    pub fn offer(&self, place: usize) -> Option<Offer> {
+        self.finished.get(place).map(|(load, _)| Offer::ordinary(*load, place as u32))
+    }
+
+    /// Gives the load's server.
+    #[inline(always)]
+    pub fn withdraw(&mut self, offer: Offer, world: &mut World) -> u32 {
+        let withdrawn = if offer.spot == 0 { self.finished.pop_front() } else { self.withdraw_later(offer) };
+        if !self.finished.is_empty() {
+            world.wake(self.id);
+        }
+        withdrawn.map_or(0, |(_, server)| server)
+    }
+
+    #[inline(never)]
+    fn withdraw_later(&mut self, offer: Offer) -> Option<(LoadId, u32)> {
+        self.finished.remove(offer.spot as usize)
+    }
+
+    #[inline(always)]
+    pub fn release(&mut self, load: LoadId, server: u32, world: &mut World) {
+        world.leave(self.id, load);
+        if !(self.is_steady && self.line.is_plain()) {
+            return self.release_unsteadily(server, world);
+        }
+        match self.line.pop_plain() {
+            Some(next) => {
+                self.queue_length.lower(world.now);
+                self.wait.record(world.now - world.loads[next].entered);
+                self.work_steadily(server, next, world);
+            }
+            None => self.rest_steadily(server, world),
+        }
+        world.offer_room(self.id);
+    }
+
+    #[inline(never)]
+    fn release_unsteadily(&mut self, number: u32, world: &mut World) {
+        let server = &mut self.servers[number as usize];
+        server.held = server.held.saturating_sub(1);
+        if server.held == 0 {
+            self.enter_stage(number, Stage::Idle, world);
+            self.fill(world);
+        }
+    }
+
+    pub fn interrupt(&mut self, unit: Option<u32>, change: Interruption, world: &mut World) {
+        for number in unit.map_or(0..self.servers.len() as u32, |unit| unit..unit + 1) {
+            let server = &mut self.servers[number as usize];
+            self.rest.down -= u32::from(server.stops.is_down());
+            server.stops.apply(change);
+            self.rest.down += u32::from(server.stops.is_down());
+            self.hold_if_stopped(number, world);
+        }
+        world.set_flag(self.id, self.rest.down as usize == self.servers.len());
+        self.rest.resume.set(world.now, &mut world.agenda);
+    }
+
+    fn resume(&mut self, world: &mut World) {
+        (0..self.servers.len() as u32).for_each(|server| self.proceed(server, world));
+        self.gather_from_line(world);
+        self.fill(world);
+    }
+
+    /// Whether nothing but a load that leaves can make room in it.
+    /// With `is_reserved`, its idle servers are kept for loads on vehicles.
+    pub fn is_clogged(&self, is_reserved: bool) -> bool {
+        let is_kept = |server: &Server| is_reserved && server.stage == Stage::Idle && server.stops.is_available();
+        self.servers.iter().all(|server| server.stage == Stage::Finished || is_kept(server))
+    }
+
+    pub fn is_working(&self) -> bool {
+        self.servers.iter().any(|server| matches!(server.stage, Stage::Running(_))) || self.has_deadline()
+    }
+}

@@ -1,0 +1,343 @@
+//! The formula machine: works out a compiled formula against the facts of the moment.
+
+use std::borrow::Cow::{self, Borrowed, Owned};
+use std::sync::Arc;
+
+use super::random::{Sampler, Stream, weighted};
+use crate::diagnostic::Diagnostic;
+use crate::ir::{
+    Distribution, ElementId, Formula, Index, LoadId, LocalId, Model, Node, Operator, Property, Record, ReportId, State,
+    Time, Value, VarId, VarRef, misfit,
+};
+use crate::source::Span;
+
+/// The most turns of comprehensions in working out one formula.
+const MAX_TURNS: u64 = 100_000_000;
+const MAX_LIST: usize = 10_000_000;
+
+/// What a formula can ask. What has no meaning at the moment, such as a result during the run, is `None`.
+pub trait Facts {
+    fn now(&self) -> Time;
+    fn var(&self, var: VarId) -> &Value;
+    fn live(&self, element: ElementId, state: State) -> Value;
+
+    fn of_load(&self, _load: LoadId, _property: Property) -> Option<Cow<'_, Value>> {
+        None
+    }
+
+    /// With no element, those of `total`.
+    fn results(&self, _element: Option<ElementId>) -> Option<&Value> {
+        None
+    }
+
+    fn report(&self, _report: ReportId) -> Option<&Value> {
+        None
+    }
+}
+
+/// What a formula is worked out for.
+#[derive(Clone, Copy, Default)]
+pub struct Subject<'a> {
+    pub load: Option<LoadId>,
+    pub previous: Option<&'a Value>,
+}
+
+impl From<LoadId> for Subject<'_> {
+    fn from(load: LoadId) -> Self {
+        Subject { load: Some(load), previous: None }
+    }
+}
+
+/// Something that changes during a run, other than the clock.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Signal {
+    Element(ElementId),
+    Var(VarId),
+}
+
+pub struct Machine {
+    locals: Vec<Value>,
+    /// The arguments of calls under way.
+    stack: Vec<Value>,
+    /// What the last formula read.
+    pub reads: Vec<Signal>,
+    /// When the clock alone will next change the last formula, if that is a watched one.
+    pub next_change: Time,
+}
+
+type Worked<'a> = Result<Cow<'a, Value>, Box<Diagnostic>>;
+
+impl Machine {
+    pub fn new(model: &Model) -> Machine {
+        let locals = vec![Value::Missing; model.locals as usize];
+        Machine { locals, stack: Vec::new(), reads: Vec::new(), next_change: Time::NEVER }
+    }
+
+    pub fn bind(&mut self, local: LocalId, value: Value) {
+        self.locals[local.index()] = value;
+    }
+
+    pub fn work_out(
+        &mut self,
+        node: &Node,
+        span: Span,
+        facts: &impl Facts,
+        subject: Subject,
+        stream: &mut Stream,
+    ) -> Result<Value, Box<Diagnostic>> {
+        self.reads.clear();
+        self.stack.clear();
+        self.next_change = Time::NEVER;
+        Working { machine: self, facts, subject, stream, span, turns: 0 }.value(node).map(Cow::into_owned)
+    }
+}
+
+pub fn fault(span: Span, message: impl Into<String>) -> Box<Diagnostic> {
+    Box::new(Diagnostic::error("formula", message).label(span, "in this formula"))
+}
+
+/// The number in a formula that is a constant or a bare distribution, which needs no machine.
+pub fn sampler(formula: &Formula) -> Option<Sampler> {
+    let constant = |node: &Node| if let Node::Constant(value) = node { value.number() } else { None };
+    match &*formula.node {
+        Node::Draw { distribution, parameters, .. } => {
+            Sampler::new(*distribution, &parameters.iter().map(|node| constant(node)).collect::<Option<Vec<_>>>()?)
+        }
+        node => constant(node).map(Sampler::Constant),
+    }
+}
+
+/// Values are borrowed from the IR and the facts where they can be, so reading one touches no reference count.
+struct Working<'a, 'm, F> {
+    machine: &'m mut Machine,
+    facts: &'a F,
+    subject: Subject<'a>,
+    stream: &'m mut Stream,
+    span: Span,
+    turns: u64,
+}
+
+impl<'a, F: Facts> Working<'a, '_, F> {
+    #[inline(always)]
+    fn value(&mut self, node: &'a Node) -> Worked<'a> {
+        match node {
+            Node::Constant(value) => Ok(Borrowed(value)),
+            Node::Load => Ok(Owned(self.subject.load.map_or(Value::Missing, Value::Load))),
+            _ => self.compound(node),
+        }
+    }
+
+    fn compound(&mut self, node: &'a Node) -> Worked<'a> {
+        let or_missing = |value: Option<&'a Value>| value.map_or(Owned(Value::Missing), Borrowed);
+        Ok(match node {
+            Node::Constant(_) | Node::Load => self.value(node)?,
+            Node::Local(local) => Owned(self.machine.locals[local.index()].clone()),
+            Node::Let { local, value, body } => {
+                let value = self.value(value)?.into_owned();
+                self.machine.bind(*local, value);
+                self.value(body)?
+            }
+            Node::Operate { operator, left, right, span } => {
+                let (left, right) = (self.value(left)?, self.value(right)?);
+                Owned(operator.apply(&left, &right).map_err(|message| fault(*span, message))?)
+            }
+            Node::Call { function, arguments, span } => {
+                let result = self.with_values(arguments, |arguments, _| function.apply(arguments))?;
+                Owned(result.map_err(|message| fault(*span, message))?)
+            }
+            Node::If { condition, then, otherwise } => match *self.value(condition)? {
+                Value::Bool(true) => self.value(then)?,
+                Value::Bool(false) => self.value(otherwise)?,
+                _ => Owned(Value::Missing),
+            },
+            Node::List(items) => Owned(self.with_values(items, |items, _| Value::List((&*items).into()))?),
+            Node::Record { names, values } => {
+                let values = self.with_values(values, |values, _| values.to_vec())?;
+                Owned(Value::Record(Arc::new(Record { names: names.clone(), values })))
+            }
+            Node::Field { of, name } => match self.value(of)? {
+                Borrowed(of) => field(of, name),
+                Owned(of) => Owned(field(&of, name).into_owned()),
+            },
+            Node::Each { local, over, filter, body, span } => {
+                self.each(*local, over, filter.as_deref(), body, *span)?
+            }
+            Node::Lookup { index, keys, default, span } => self.lookup(index, keys, default.as_deref(), *span)?,
+            Node::Draw { distribution: Distribution::Choice, parameters, span } => self.choose(parameters, *span)?,
+            Node::Draw { distribution, parameters, span } => {
+                let drawn =
+                    self.with_values(parameters, |parameters, stream| draw(*distribution, parameters, stream))?;
+                Owned(drawn.map_err(|objection| fault(*span, objection))?)
+            }
+            Node::Now => Owned(Value::Number(self.facts.now().seconds())),
+            Node::Elapsed { since, operator, limit } => self.elapsed(since.as_deref(), *operator, limit)?,
+            Node::Steps(steps) => {
+                let (value, next) = steps.at(self.facts.now());
+                self.machine.next_change = self.machine.next_change.min(next);
+                Borrowed(value)
+            }
+            Node::OfLoad { load, property, span } => match *self.value(load)? {
+                Value::Load(load) => (self.facts.of_load(load, *property))
+                    .ok_or_else(|| fault(*span, "this load has no such attribute"))?,
+                _ => return Err(fault(*span, "there is no load here")),
+            },
+            Node::Previous => or_missing(self.subject.previous),
+            Node::Var(var) => {
+                let var = match var {
+                    VarRef::One(var) => *var,
+                    VarRef::Chosen { among, position } => chosen_var(among, &*self.value(position)?, self.span)?,
+                };
+                self.machine.reads.push(Signal::Var(var));
+                Borrowed(self.facts.var(var))
+            }
+            Node::Live { element, state } => Owned(self.value(element)?.element().map_or(Value::Missing, |element| {
+                self.machine.reads.push(Signal::Element(element));
+                self.facts.live(element, *state)
+            })),
+            Node::Results(None) => or_missing(self.facts.results(None)),
+            Node::Results(Some(element)) => {
+                or_missing(self.value(element)?.element().and_then(|element| self.facts.results(Some(element))))
+            }
+            Node::Report { report, formula } => match self.facts.report(*report) {
+                Some(value) => Borrowed(value),
+                None => self.value(formula)?,
+            },
+        })
+    }
+
+    fn with_values<T>(
+        &mut self,
+        nodes: &'a [Arc<Node>],
+        then: impl FnOnce(&mut [Value], &mut Stream) -> T,
+    ) -> Result<T, Box<Diagnostic>> {
+        let start = self.machine.stack.len();
+        for node in nodes {
+            let value = self.value(node)?.into_owned();
+            self.machine.stack.push(value);
+        }
+        let result = then(&mut self.machine.stack[start..], self.stream);
+        self.machine.stack.truncate(start);
+        Ok(result)
+    }
+
+    #[inline(never)]
+    fn each(
+        &mut self,
+        local: LocalId,
+        over: &'a Node,
+        filter: Option<&'a Node>,
+        body: &'a Node,
+        span: Span,
+    ) -> Worked<'a> {
+        let over = self.value(over)?;
+        let items: Box<dyn Iterator<Item = Value>> = match &*over {
+            Value::List(items) => Box::new(items.iter().cloned()),
+            Value::Range(range) if range.start.fract() == 0.0 && range.end.fract() == 0.0 => {
+                let count = (range.end - range.start + f64::from(u8::from(range.inclusive))) as u64;
+                Box::new((0..count).map(|step| Value::Number(range.start + step as f64)))
+            }
+            Value::Missing => return Ok(Owned(Value::Missing)),
+            _ => return Err(fault(span, "this needs a list or a range of whole numbers")),
+        };
+        let mut list = Vec::new();
+        for item in items {
+            self.turns += 1;
+            if self.turns > MAX_TURNS || list.len() == MAX_LIST {
+                return Err(fault(
+                    span,
+                    "this takes more than 100 million steps, or lists more than 10 million values",
+                ));
+            }
+            self.machine.bind(local, item);
+            if filter.map_or(Ok(true), |filter| self.value(filter).map(|kept| kept.is_true()))? {
+                list.push(self.value(body)?.into_owned());
+            }
+        }
+        Ok(Owned(Value::List(list.into())))
+    }
+
+    #[inline(never)]
+    fn lookup(&mut self, index: &'a Index, keys: &'a [Arc<Node>], default: Option<&'a Node>, span: Span) -> Worked<'a> {
+        let found = self.with_values(keys, |keys, _| {
+            keys.iter_mut().filter(|key| key.number().is_some()).for_each(|key| *key = key.as_key());
+            let keys = &*keys;
+            index.rows.get(keys).ok_or_else(|| if default.is_some() { String::new() } else { no_match(index, keys) })
+        })?;
+        match (found, default) {
+            (Ok(row), _) => Ok(Borrowed(row)),
+            (Err(_), Some(default)) => self.value(default),
+            (Err(message), None) => Err(fault(span, message)),
+        }
+    }
+
+    #[inline(never)]
+    fn choose(&mut self, parameters: &'a [Arc<Node>], span: Span) -> Worked<'a> {
+        let values = self.value(&parameters[0])?;
+        let weights = parameters.get(1).map(|weights| self.value(weights)).transpose()?;
+        let place = match (&*values, weights.as_deref()) {
+            (Value::List(values), None) if !values.is_empty() => Some(self.stream.below(values.len() as u64) as usize),
+            (Value::List(values), Some(Value::List(weights))) if values.len() == weights.len() => {
+                let weights = weights.iter().map(|weight| weight.number().unwrap_or(f64::NAN));
+                let are_sound = weights.clone().all(|weight| weight >= 0.0 && weight.is_finite());
+                weighted(weights, self.stream.unit()).filter(|_| are_sound)
+            }
+            _ => None,
+        };
+        match (values, place) {
+            (Borrowed(Value::List(values)), Some(place)) => Ok(Borrowed(&values[place])),
+            (Owned(Value::List(values)), Some(place)) => Ok(Owned(values[place].clone())),
+            _ => Err(fault(span, "`choice` needs values and a weight for each: none negative, and one above 0")),
+        }
+    }
+
+    /// Compares in whole ticks, so that the answer changes exactly at the time that it announces.
+    #[inline(never)]
+    fn elapsed(&mut self, since: Option<&'a Node>, operator: Operator, limit: &'a Node) -> Worked<'a> {
+        let since = since.map_or(Ok(Some(0.0)), |since| self.value(since).map(|since| since.number()))?;
+        let (Some(since), Some(limit)) = (since, self.value(limit)?.number()) else {
+            return Err(fault(self.span, misfit()));
+        };
+        let ticks = |seconds: f64| i128::from((seconds * 1e9).round() as i64);
+        let (now, mark) = (i128::from(self.facts.now().0), ticks(since) + ticks(limit));
+        let at = |time: i128| operator.compare(f64::from(time.cmp(&mark) as i8), 0.0);
+        if let Some(change) = [mark, mark + 1].into_iter().find(|time| *time > now && at(*time) != at(now)) {
+            self.machine.next_change = self.machine.next_change.min(Time(change.min(Time::NEVER.0.into()) as u64));
+        }
+        Ok(Owned(at(now).map_or(Value::Missing, Value::Bool)))
+    }
+}
+
+pub fn chosen_var(among: &[VarId], position: &Value, span: Span) -> Result<VarId, Box<Diagnostic>> {
+    let place = position.number().filter(|place| *place >= 0.0 && place.fract() == 0.0);
+    place.and_then(|place| among.get(place as usize)).copied().ok_or_else(|| fault(span, "there is no such `var`"))
+}
+
+fn field<'a>(of: &'a Value, name: &str) -> Cow<'a, Value> {
+    match of {
+        Value::List(rows) => Owned(Value::List(rows.iter().map(|row| field(row, name).into_owned()).collect())),
+        _ => of.field(name).map_or(Owned(Value::Missing), Borrowed),
+    }
+}
+
+fn draw(distribution: Distribution, parameters: &[Value], stream: &mut Stream) -> Result<Value, &'static str> {
+    let mut numbers = [f64::NAN; 3];
+    for (number, parameter) in numbers.iter_mut().zip(parameters) {
+        *number = parameter.number().unwrap_or(f64::NAN);
+    }
+    let numbers = &numbers[..parameters.len().min(3)];
+    match (Sampler::new(distribution, numbers), numbers) {
+        (Some(sampler), _) => Ok(Value::Number(sampler.draw(stream))),
+        (None, _) => distribution.objection(numbers).map_or_else(|| Ok(Value::Bool(stream.unit() < numbers[0])), Err),
+    }
+}
+
+#[cold]
+fn no_match(index: &Index, keys: &[Value]) -> String {
+    let pairs = index.key_names.iter().zip(keys).map(|(name, key)| match key {
+        Value::Text(text) => format!("{name}: {text:?}"),
+        Value::Number(number) => format!("{name}: {number}"),
+        Value::Bool(truth) => format!("{name}: {truth}"),
+        _ => format!("this {name}"),
+    });
+    format!("nothing matches {}", pairs.collect::<Vec<_>>().join(", "))
+}

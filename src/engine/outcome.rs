@@ -1,0 +1,76 @@
+//! What a replication leaves behind, and the formulas that are worked out on it.
+
+use super::formula::{Facts, Machine, Subject};
+use super::random::Stream;
+use crate::diagnostic::Diagnostic;
+use crate::ir::{ElementId, Formula, Model, ReportId, State, Time, Value, VarId};
+use crate::source::Span;
+
+/// Results are records with the names that a model uses, in SI.
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    pub end: Time,
+    pub total: Value,
+    /// For each element.
+    pub results: Vec<Value>,
+    /// For each element, a record of its live state at the end.
+    pub live: Vec<Value>,
+    pub vars: Vec<Value>,
+    pub reports: Vec<Value>,
+    /// The formulas whose times came out negative, and how often.
+    pub negative_times: Vec<(Span, u64)>,
+}
+
+impl Outcome {
+    pub(super) fn add_reports(&mut self, model: &Model, replication: u32) -> Result<(), Diagnostic> {
+        let mut machine = Machine::new(model);
+        for report in &model.reports {
+            let mut stream = Stream::new(model.run.seed, replication, &["report", &report.name]);
+            let Formula { node, span } = &report.formula;
+            let value = machine.work_out(node, *span, self, Subject::default(), &mut stream).map_err(|stop| *stop)?;
+            self.reports.push(value);
+        }
+        Ok(())
+    }
+}
+
+/// Works out an `expect`, or one side of it, on one replication or on the means of several.
+pub fn judge(model: &Model, outcome: &Outcome, formula: &Formula) -> Result<Value, Diagnostic> {
+    let mut stream = Stream::new(model.run.seed, 0, &["expect"]);
+    let worked = Machine::new(model).work_out(&formula.node, formula.span, outcome, Subject::default(), &mut stream);
+    worked.map_err(|stop| *stop)
+}
+
+pub(super) fn state_name(state: State) -> &'static str {
+    match state {
+        State::Content => "content",
+        State::IsDown => "is_down",
+        State::IsOpen => "is_open",
+        State::IsOn => "is_on",
+        State::IsCovered => "is_covered",
+        State::IsBlocked => "is_blocked",
+        State::Free => "free",
+    }
+}
+
+impl Facts for Outcome {
+    fn now(&self) -> Time {
+        self.end
+    }
+
+    fn var(&self, var: VarId) -> &Value {
+        &self.vars[var.index()]
+    }
+
+    fn live(&self, element: ElementId, state: State) -> Value {
+        self.live[element.index()].field(state_name(state)).cloned().unwrap_or(Value::Missing)
+    }
+
+    fn results(&self, element: Option<ElementId>) -> Option<&Value> {
+        element.map_or(Some(&self.total), |element| self.results.get(element.index()))
+    }
+
+    fn report(&self, report: ReportId) -> Option<&Value> {
+        self.reports.get(report.index())
+    }
+}
