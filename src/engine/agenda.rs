@@ -136,6 +136,11 @@ impl Agenda {
         self.hole = true;
     }
 
+    #[inline(always)]
+    pub fn is_any_due(&self, now: Time) -> bool {
+        self.keys[1..4].iter().fold(false, |is_due, key| is_due | ((key >> 64) as u64 == now.0))
+    }
+
     /// Whether something is due at `now` in a phase before this one.
     #[inline(always)]
     pub fn is_due_before(&self, now: Time, phase: Phase) -> bool {

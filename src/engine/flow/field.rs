@@ -58,11 +58,7 @@ impl<'a> Field<'a> {
     #[inline(always)]
     pub fn time<'s>(&mut self, subject: impl Into<Subject<'s>>, world: &mut World) -> Time {
         let seconds = self.number(subject, world);
-        if (0.0..4e9).contains(&seconds) {
-            Time((seconds * 1e9 + 0.5) as i64 as u64)
-        } else {
-            self.odd_time(seconds, world)
-        }
+        Time::from_usual_seconds(seconds).unwrap_or_else(|| self.odd_time(seconds, world))
     }
 
     #[cold]

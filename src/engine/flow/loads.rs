@@ -169,20 +169,11 @@ impl<'a> Maker<'a> {
 impl World<'_, '_> {
     #[inline(always)]
     fn new_load(&mut self, creator: ElementId, load_type: LoadTypeId) -> LoadId {
+        let id = self.loads.free.pop().unwrap_or_else(|| self.grow_slab(creator));
         let number = &mut self.total.numbers[self.plan.line_of[creator.index()] as usize];
         *number += 1;
-        let now = self.now;
-        let load = Load {
-            created: now,
-            entered: now,
-            ready: now,
-            luck: 0.0,
-            number: *number,
-            load_type,
-            choice: LinkId::NONE,
-        };
-        let Some(id) = self.loads.free.pop() else { return self.grow_slab(creator, load) };
-        self.loads[id] = load;
+        let load = &mut self.loads[id];
+        (load.created, load.entered, load.number, load.load_type) = (self.now, self.now, *number, load_type);
         let stride = self.loads.stride;
         if stride > 0 {
             self.loads.attributes[id.index() * stride..][..stride].fill(Value::Missing);
@@ -191,10 +182,11 @@ impl World<'_, '_> {
     }
 
     #[cold]
-    fn grow_slab(&mut self, creator: ElementId, load: Load) -> LoadId {
+    fn grow_slab(&mut self, creator: ElementId) -> LoadId {
         let loads = &mut self.loads;
         let id = LoadId(loads.slab.len() as u32);
-        loads.slab.push(load);
+        let (created, entered, ready, luck, number) = Default::default();
+        loads.slab.push(Load { created, entered, ready, luck, number, load_type: LoadTypeId(0), choice: LinkId::NONE });
         loads.details.push(Details::default());
         loads.attributes.resize(loads.slab.len() * loads.stride, Value::Missing);
         let limit = self.plan.model.run.max_loads;

@@ -162,10 +162,17 @@ impl<'a, 'w> Simulation<'a, 'w> {
             }
             self.world.agenda.take();
             self.world.now = time;
-            match self.places.get_mut(alarm.owner() as usize) {
-                Some(Place::Station(station)) => station.ring(alarm, &mut self.world),
-                Some(Place::Source(source)) => source.ring(&mut self.world),
-                _ => self.ring(alarm),
+            let is_calm = !self.turns.has_any(&self.world);
+            let passing = match self.places.get_mut(alarm.owner() as usize) {
+                Some(Place::Station(station)) => station.ring(alarm, is_calm, &mut self.world),
+                Some(Place::Source(source)) => source.ring(is_calm, &mut self.world),
+                _ => {
+                    self.ring(alarm);
+                    None
+                }
+            };
+            if let Some((load, way)) = passing {
+                self.places[way.to.index()].take(load, way.link, &mut self.world);
             }
         }
     }

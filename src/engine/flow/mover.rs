@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 
 use super::Simulation;
 use super::place::{Offer, Outlet, Place};
-use super::plan::{Leg, LinkId, Plan};
+use super::plan::{Leg, LinkId, Plan, Way};
 use super::world::World;
 use crate::ir::{ElementId, Happening, LoadId, Time};
 
@@ -92,26 +92,21 @@ impl Simulation<'_, '_> {
     #[inline(always)]
     fn find_move(&mut self, sender: ElementId) -> Option<Move> {
         self.router.path.clear();
-        let shortcuts = &self.world.plan.exits[sender.index()].shortcuts[..];
-        let (shortcut, offer) = match shortcuts {
-            [] => return self.search_move(sender),
-            [only] => {
-                if !self.world.passages[only.to.index()].has_room() {
-                    return self.without_room(sender, only.link, only.to);
-                }
-                (only, self.places[sender.index()].offer(&mut self.world)?)
+        if let Some(Way { link, to }) = self.world.passages[sender.index()].only_way {
+            if !self.world.passages[to.index()].has_room() {
+                return self.without_room(sender, link, to);
             }
-            [earlier @ .., _] => {
-                let offer = self.places[sender.index()].offer(&mut self.world)?;
-                let luck = self.world.loads[offer.load].luck;
-                let shortcut = &shortcuts[earlier.iter().filter(|shortcut| shortcut.below <= luck).count()];
-                if !self.world.passages[shortcut.to.index()].has_room() {
-                    return self.search_move(sender);
-                }
-                (shortcut, offer)
+            return Some(Move { offer: self.places[sender.index()].offer(&mut self.world)?, link, to });
+        }
+        let exits = &self.world.plan.exits[sender.index()];
+        if !exits.shortcuts.is_empty() {
+            let offer = self.places[sender.index()].offer(&mut self.world)?;
+            let way = exits.way_for(self.world.loads[offer.load].luck);
+            if let Some(Way { link, to }) = way.filter(|way| self.world.passages[way.to.index()].has_room()) {
+                return Some(Move { offer, link, to });
             }
-        };
-        Some(Move { offer, link: shortcut.link, to: shortcut.to })
+        }
+        self.search_move(sender)
     }
 
     #[inline(always)]

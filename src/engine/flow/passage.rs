@@ -1,6 +1,6 @@
 //! The books that are kept for every element: what is in it, who waits for it, and its live state.
 
-use super::plan::LinkId;
+use super::plan::{Exits, LinkId, Way};
 use super::world::World;
 use crate::engine::TraceRow;
 use crate::engine::formula::Signal;
@@ -8,7 +8,7 @@ use crate::engine::random::Stream;
 use crate::engine::stats::{Durations, Level};
 use crate::ir::{ElementId, Happening, LoadId, Model, State, Value};
 
-#[repr(C)]
+#[repr(C, align(64))]
 pub struct Passage {
     pub wip: Level,
     pub stay: Durations,
@@ -22,13 +22,17 @@ pub struct Passage {
     /// The links into it whose senders are to be woken when it may take a load again.
     waiters: Vec<LinkId>,
     /// For an element with weighted routes.
-    luck: Option<Stream>,
+    luck: Option<Box<Stream>>,
+    /// Its shortcut, if it has just one.
+    pub only_way: Option<Way>,
 }
 
 impl Passage {
-    pub fn new(luck: Option<Stream>, is_observed: bool) -> Passage {
-        let (wip, stay) = Default::default();
-        Passage { wip, stay, room: 0, is_choosy: true, is_observed, is_awake: false, waiters: Vec::new(), luck }
+    pub fn new(exits: &Exits, luck: impl FnOnce() -> Stream, is_observed: bool) -> Passage {
+        let (wip, stay, waiters) = Default::default();
+        let luck = exits.is_weighted.then(|| Box::new(luck()));
+        let only_way = exits.way_for(0.0).filter(|_| !exits.is_weighted);
+        Passage { wip, stay, room: 0, is_choosy: true, is_observed, is_awake: false, waiters, luck, only_way }
     }
 
     /// For an element that takes any load while it holds fewer than `capacity`.
@@ -43,7 +47,7 @@ impl Passage {
 
     #[inline(always)]
     pub fn draw_luck(&mut self) -> Option<f64> {
-        self.luck.as_mut().map(Stream::unit)
+        self.luck.as_deref_mut().map(Stream::unit)
     }
 }
 
@@ -164,6 +168,20 @@ impl World<'_, '_> {
         if let Some(luck) = self.passages[sender.index()].draw_luck() {
             (load.luck, load.choice) = (luck, LinkId::NONE);
         }
+    }
+
+    /// Makes a load ready, and gives its way if it can take that at once. Most loads can, and they then need not line
+    /// up for a turn. With `is_first`, no other load of the model is waiting for one.
+    #[inline(always)]
+    pub fn way_clear_for(&mut self, sender: ElementId, load: LoadId, is_first: bool) -> Option<Way> {
+        let passage = &self.passages[sender.index()];
+        let is_unhindered = is_first & !passage.is_observed & !self.agenda.is_any_due(self.now);
+        let is_open = |way: &Way, world: &World| is_unhindered && world.passages[way.to.index()].has_room();
+        if let Some(way) = passage.only_way.filter(|way| is_open(way, self)) {
+            return Some(way);
+        }
+        self.make_ready(sender, load);
+        self.plan.exits[sender.index()].way_for(self.loads[load].luck).filter(|way| is_open(way, self))
     }
 
     #[inline(always)]

@@ -78,8 +78,22 @@ pub(super) struct Exits {
 #[derive(Clone, Copy)]
 pub(super) struct Shortcut {
     pub below: f64,
+    pub way: Way,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Way {
     pub link: LinkId,
     pub to: ElementId,
+}
+
+impl Exits {
+    /// `None` where there are no shortcuts.
+    #[inline(always)]
+    pub fn way_for(&self, luck: f64) -> Option<Way> {
+        let (_, earlier) = self.shortcuts.split_last()?;
+        Some(self.shortcuts[earlier.iter().filter(|shortcut| shortcut.below <= luck).count()].way)
+    }
 }
 
 impl<'a> Plan<'a> {
@@ -190,7 +204,7 @@ impl<'a> Plan<'a> {
                 return None;
             }
             sum += weight;
-            shortcuts.extend((weight > 0.0).then_some(Shortcut { below: sum, link, to }));
+            shortcuts.extend((weight > 0.0).then_some(Shortcut { below: sum, way: Way { link, to } }));
         }
         shortcuts.iter_mut().for_each(|shortcut| shortcut.below /= sum);
         sum.is_finite().then_some(shortcuts)

@@ -5,10 +5,11 @@ use std::collections::VecDeque;
 use super::field::Field;
 use super::loads::Maker;
 use super::place::Offer;
+use super::plan::Way;
 use super::shift::Calendar;
 use super::world::{World, owner};
 use crate::engine::agenda::{Alarm, Phase};
-use crate::engine::formula::Subject;
+use crate::engine::formula::{Subject, sampler};
 use crate::engine::random::Stream;
 use crate::ir::{self, Arrivals, ElementId, LoadId, Time, Timing, WhenBlocked};
 
@@ -25,6 +26,8 @@ pub struct Source<'a> {
     /// Whether its next creation is in the agenda, or waits for a held load to leave.
     has_next: bool,
     is_resting: bool,
+    /// Whether it creates one load at a time, at gaps that nothing in the model affects.
+    is_steady: bool,
     batch: Option<Box<Field<'a>>>,
     calendar: Option<Calendar<'a>>,
     /// The events that have come while it held a load.
@@ -61,6 +64,7 @@ impl<'a> Source<'a> {
             Timing::Arrivals(arrivals) => Pace::Listed { arrivals, next: 0 },
             Timing::On { .. } => Pace::Triggered,
         };
+        let has_own_gaps = matches!(&spec.timing, Timing::Every { gap, .. } if sampler(gap).is_some());
         let mut source = Source {
             id,
             pace,
@@ -72,6 +76,7 @@ impl<'a> Source<'a> {
             when_blocked: spec.when_blocked,
             has_next: false,
             is_resting: false,
+            is_steady: has_own_gaps && spec.batch.is_none() && spec.when_blocked == WhenBlocked::Queue,
             batch: Field::optional(id, "batch", &spec.batch, world).map(Box::new),
             calendar: Calendar::of(spec.shift, world),
             put_off: 0,
@@ -151,13 +156,33 @@ impl<'a> Source<'a> {
         self.book(time, world);
     }
 
+    /// Gives a load that has left at once, and its way. With `is_calm`, no load is waiting for a turn.
     #[inline(always)]
-    pub fn ring(&mut self, world: &mut World<'a, '_>) {
+    pub fn ring(&mut self, is_calm: bool, world: &mut World<'a, '_>) -> Option<(LoadId, Way)> {
+        if !self.is_steady {
+            self.ring_unsteadily(world);
+            return None;
+        }
+        let load = self.maker.draw(world);
+        self.left -= 1;
+        self.book_next(world);
+        let Some(way) = world.way_clear_for(self.id, load, is_calm & self.backlog.is_empty()) else {
+            world.moves_after = Phase::DROP;
+            self.bear(load, world);
+            self.backlog.push_back(load);
+            world.wake(self.id);
+            return None;
+        };
+        self.created += 1;
+        world.passages[self.id.index()].stay.record(Time::ZERO);
+        world.announce(self.id, load);
+        Some((load, way))
+    }
+
+    #[inline(never)]
+    fn ring_unsteadily(&mut self, world: &mut World<'a, '_>) {
         world.moves_after = Phase::DROP;
-        if matches!(self.pace, Pace::Every(_)) && self.batch.is_none() {
-            let load = self.maker.draw(world);
-            self.hold(load, world);
-        } else if !self.create(world) {
+        if !self.create(world) {
             return;
         }
         match self.when_blocked {
@@ -170,7 +195,6 @@ impl<'a> Source<'a> {
     }
 
     /// Says whether it has come to an arrival.
-    #[inline(never)]
     fn create(&mut self, world: &mut World<'a, '_>) -> bool {
         let is_held = self.when_blocked == WhenBlocked::Wait && world.passages[self.id.index()].wip.get() > 0;
         match self.pace {

@@ -74,8 +74,8 @@ impl<'a, 'w> World<'a, 'w> {
         let model = plan.model;
         let stream = |name, field| Stream::new(model.run.seed, replication, &[name, field]);
         let passage = |(id, element): (ElementId, &'a crate::ir::Element)| {
-            let luck = plan.exits[id.index()].is_weighted.then(|| stream(element.name.as_str(), "weight"));
-            Passage::new(luck, watch.trace.is_some() || plan.listeners.hears(id))
+            let luck = || stream(element.name.as_str(), "weight");
+            Passage::new(&plan.exits[id.index()], luck, watch.trace.is_some() || plan.listeners.hears(id))
         };
         let mut world = World {
             plan,

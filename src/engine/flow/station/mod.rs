@@ -13,7 +13,7 @@ use self::server::{Preparation, Server, Stage};
 use super::activity::Units;
 use super::field::Field;
 use super::place::{Interruption, Offer};
-use super::plan::{Leg, Link, LinkId};
+use super::plan::{Leg, Link, LinkId, Way};
 use super::waiting_line::WaitingLine;
 use super::world::World;
 use crate::engine::agenda::{Alarm, Phase, Timer};
@@ -183,14 +183,40 @@ impl<'a> Station<'a> {
         world.offer_room(self.id);
     }
 
+    /// Gives a load that has left at once, and its way. With `is_calm`, no load is waiting for a turn.
     #[inline(always)]
-    pub fn ring(&mut self, alarm: Alarm, world: &mut World) {
+    pub fn ring(&mut self, alarm: Alarm, is_calm: bool, world: &mut World) -> Option<(LoadId, Way)> {
         if !self.is_steady {
-            return self.ring_unsteadily(alarm, world);
+            self.ring_unsteadily(alarm, world);
+            return None;
         }
-        let load = self.end_steady_work(alarm.slot(), world);
-        world.happen(self.id, Happening::Finish, Some(load));
-        self.offer_finished(load, alarm.slot(), world);
+        let (server, load) = (alarm.slot(), self.servers[alarm.slot() as usize].load);
+        let is_first = is_calm & self.finished.is_empty() & self.line.is_plain();
+        let Some(way) = world.way_clear_for(self.id, load, is_first) else {
+            self.end_steady_work(server, world);
+            world.happen(self.id, Happening::Finish, Some(load));
+            self.finished.push_back((load, server));
+            world.wake(self.id);
+            return None;
+        };
+        world.leave(self.id, load);
+        world.offer_room(self.id);
+        match self.next_plainly(world) {
+            Some(next) => self.go_on_steadily(server, next, world),
+            None => {
+                self.activity.count(self.id, false, world);
+                self.rest_steadily(server, world);
+            }
+        }
+        Some((load, way))
+    }
+
+    #[inline(always)]
+    fn next_plainly(&mut self, world: &World) -> Option<LoadId> {
+        let next = self.line.pop_plain()?;
+        self.queue_length.lower(world.now);
+        self.wait.record(world.now - world.loads[next].entered);
+        Some(next)
     }
 
     #[inline(never)]
@@ -227,14 +253,9 @@ impl<'a> Station<'a> {
         world.count_wear(self.id, server, others.len() as u64 + 1);
         let (before, after) = if self.rest.copies.is_some() { (Vec::new(), loads) } else { (loads, others) };
         for load in before.into_iter().chain([first]).chain(after) {
-            self.offer_finished(load, server, world);
+            world.make_ready(self.id, load);
+            self.finished.push_back((load, server));
         }
-    }
-
-    #[inline(always)]
-    fn offer_finished(&mut self, load: LoadId, server: u32, world: &mut World) {
-        world.make_ready(self.id, load);
-        self.finished.push_back((load, server));
         world.wake(self.id);
     }
 
@@ -264,12 +285,8 @@ impl<'a> Station<'a> {
         if !(self.is_steady && self.line.is_plain()) {
             return self.release_unsteadily(server, world);
         }
-        match self.line.pop_plain() {
-            Some(next) => {
-                self.queue_length.lower(world.now);
-                self.wait.record(world.now - world.loads[next].entered);
-                self.work_steadily(server, next, world);
-            }
+        match self.next_plainly(world) {
+            Some(next) => self.work_steadily(server, next, world),
             None => self.rest_steadily(server, world),
         }
         world.offer_room(self.id);

@@ -144,21 +144,26 @@ impl Station<'_> {
     #[inline(always)]
     pub(super) fn work_steadily(&mut self, number: u32, load: LoadId, world: &mut World) {
         let server = &mut self.servers[number as usize];
-        (server.load, server.stage) = (load, Stage::Running(Step::Alone));
+        server.stage = Stage::Running(Step::Alone);
         server.clock.switch(world.now, WORKING);
         self.activity.count(self.id, true, world);
         world.happen(self.id, Happening::Start, Some(load));
+        self.go_on_steadily(number, load, world);
+    }
+
+    #[inline(always)]
+    pub(super) fn go_on_steadily(&mut self, number: u32, load: LoadId, world: &mut World) {
+        self.servers[number as usize].load = load;
         let end = world.now + self.time.time(load, world);
         world.agenda.schedule(end, Alarm::new(Phase::WORK, self.id.0, number));
     }
 
     #[inline(always)]
-    pub(super) fn end_steady_work(&mut self, number: u32, world: &mut World) -> LoadId {
+    pub(super) fn end_steady_work(&mut self, number: u32, world: &mut World) {
         self.activity.count(self.id, false, world);
         let server = &mut self.servers[number as usize];
         server.stage = Stage::Finished;
         server.clock.switch(world.now, BLOCKED);
-        server.load
     }
 
     #[inline(always)]
