@@ -7,6 +7,7 @@ mod diagnostic;
 mod engine;
 mod eval;
 mod formats;
+mod geometry;
 mod ide;
 mod ir;
 mod library;

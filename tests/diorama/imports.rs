@@ -4,7 +4,7 @@ use std::fs;
 
 use crate::sandbox::{files_below, repository};
 
-const BASE: &[&str] = &["source", "diagnostic", "units"];
+const BASE: &[&str] = &["source", "diagnostic", "units", "geometry"];
 
 /// What each module may use beside itself and the base. The base may use only itself.
 const ALLOWED: &[(&str, &[&str])] = &[

@@ -1,0 +1,60 @@
+//! Normals for drawing: smooth over a rounded surface, and sharp at a crease.
+
+use glam::DVec3;
+
+use super::Mesh;
+
+/// The cosine of the widest angle, 35°, at which faces are drawn as one smooth surface.
+const CREASE: f64 = 0.819;
+/// The most smooth surfaces that are told apart at one point. Further faces are drawn flat there.
+const SURFACES_A_POINT: usize = 16;
+
+/// A mesh as a graphics card takes it. A point on a crease is there once for each side.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Shaded {
+    pub points: Vec<[f32; 3]>,
+    pub normals: Vec<[f32; 3]>,
+    pub triangles: Vec<[u32; 3]>,
+}
+
+/// The faces at a point that are shaded as one.
+struct Fan {
+    point: u32,
+    /// The sum of their normals, each weighted by the angle of its corner.
+    normal: DVec3,
+    /// The fan before it at the same point.
+    previous: Option<u32>,
+}
+
+impl Mesh {
+    pub fn shaded(&self) -> Shaded {
+        let mut fans: Vec<Fan> = Vec::with_capacity(self.points().len());
+        let mut latest: Vec<Option<u32>> = vec![None; self.points().len()];
+        let shade = |&triangle: &[u32; 3]| {
+            let corners = self.corners(triangle);
+            let facing = (corners[1] - corners[0]).cross(corners[2] - corners[0]);
+            let normal = facing.normalize_or_zero();
+            [0, 1, 2].map(|corner| {
+                let point = triangle[corner];
+                let [one, other] = [1, 2].map(|step| corners[(corner + step) % 3] - corners[corner]);
+                let weighted = normal * libm::atan2(facing.length(), one.dot(other));
+                let previous = latest[point as usize];
+                let is_smooth = |sum: DVec3| sum.dot(weighted) >= CREASE * sum.length() * weighted.length();
+                let known = std::iter::successors(previous, |&fan| fans[fan as usize].previous);
+                let found = known.take(SURFACES_A_POINT).find(|&fan| is_smooth(fans[fan as usize].normal));
+                let fan = found.unwrap_or_else(|| {
+                    fans.push(Fan { point, normal: DVec3::ZERO, previous });
+                    *latest[point as usize].insert(fans.len() as u32 - 1)
+                });
+                fans[fan as usize].normal += weighted;
+                fan
+            })
+        };
+        let triangles = self.triangles().iter().map(shade).collect();
+        Shaded {
+            points: fans.iter().map(|fan| self.points()[fan.point as usize].as_vec3().into()).collect(),
+            normals: fans.iter().map(|fan| fan.normal.normalize_or(DVec3::Z).as_vec3().into()).collect(),
+            triangles,
+        }
+    }
+}
