@@ -14,6 +14,7 @@ mod library;
 mod lower;
 mod lsp;
 mod manual;
+mod repl;
 mod report;
 mod source;
 mod study;

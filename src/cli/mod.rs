@@ -12,6 +12,7 @@ mod merge;
 mod new;
 mod options;
 mod progress;
+mod repl;
 mod run;
 mod sweep;
 mod test;
@@ -52,6 +53,8 @@ enum Command {
     New(new::Arguments),
     /// Rewrite models in the standard style
     Fmt(fmt::Arguments),
+    /// Calculate, build a model entry by entry, and look inside its runs
+    Repl(repl::Arguments),
     /// Serve an editor, by the language server protocol
     Lsp(lsp::Arguments),
     /// Explain a word of the language
@@ -113,6 +116,7 @@ pub fn main() -> ExitCode {
         Command::New(arguments) => new::execute(arguments),
         Command::Fmt(arguments) => fmt::execute(arguments),
         Command::Lsp(arguments) => lsp::execute(arguments),
+        Command::Repl(arguments) => repl::execute(arguments),
         Command::Doc(arguments) => doc::execute(arguments),
         Command::Completions(arguments) => completions::execute(arguments),
     };

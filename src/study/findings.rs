@@ -22,6 +22,8 @@ const LONGEST_PARAM: usize = 1000;
 pub struct Findings {
     pub params: Figures,
     pub results: Results,
+    /// The same as formulas read them.
+    pub means: Outcome,
     pub verdicts: Vec<Verdict>,
     /// Those that arose during the run.
     pub warnings: Vec<Diagnostic>,
@@ -84,7 +86,7 @@ pub fn run(
             Kind::Buffer(buffer) => buffer.initial > 0,
             _ => false,
         });
-        Ok(Findings { params: params(model, &model.params), results, verdicts, warnings, is_pulled })
+        Ok(Findings { params: params(model, &model.params), results, means, verdicts, warnings, is_pulled })
     })?
 }
 

@@ -9,6 +9,7 @@ mod imports;
 mod language_server;
 mod library;
 mod output;
+mod repl;
 mod sandbox;
 mod shards;
 mod sweeps;

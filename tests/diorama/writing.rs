@@ -34,6 +34,7 @@ fn doc_explains_a_name_or_offers_a_close_one() {
 fn new_writes_a_model_but_never_over_one() {
     let sandbox = Sandbox::new();
     sandbox.call(&["new", "line.v2"]).exits(0).prints(&["diorama run line.v2.flow"]);
+    sandbox.call(&["test", "line.v2.flow"]).exits(0).prints(&["1 passed"]);
     sandbox.call(&["fmt", "--check", "line.v2.flow"]).exits(0);
 
     sandbox.write("mine.flow", "// mine");

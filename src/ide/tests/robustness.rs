@@ -38,7 +38,7 @@ fn try_every_feature(path: &Path, text: &str, offset: usize) {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 60, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 200, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
     fn a_prefix_of_a_model_makes_no_feature_panic(path in select(models()), cut: Index, cursor: Option<Index>) {

@@ -1,0 +1,207 @@
+//! The commands that start with a colon.
+
+use std::path::{Path, PathBuf};
+
+use super::draft::{self, Draft};
+use super::{Refusal, Session, refusal};
+use crate::diagnostic::did_you_mean;
+use crate::manual;
+use crate::source::{Disk, Files};
+
+pub struct Command {
+    pub name: &'static str,
+    /// In brackets if it may be left out.
+    pub argument: &'static str,
+    pub doc: &'static str,
+    act: fn(&mut Session, &str) -> Result<(), Refusal>,
+}
+
+macro_rules! commands {
+    ($($name:literal $argument:literal $act:ident $doc:literal;)*) => {
+        /// A command may be cut short, and then means the first that starts so.
+        pub const COMMANDS: &[Command] = &[$(Command { name: $name, argument: $argument, doc: $doc, act: Session::$act }),*];
+    };
+}
+
+commands! {
+    "run" "[DURATION]" run "Runs the model with all its replications, and shows the results.";
+    "step" "[COUNT]" step "Goes on to the next instant at which something happens, and lists the events.";
+    "until" "TIME" until "Runs until the clock shows this time, and pauses.";
+    "show" "[NAME]" show "Shows a definition with its value, state and results; or the whole model.";
+    "type" "EXPRESSION" show_type "Says what kind of value it is.";
+    "doc" "[NAME]" doc "Explains a word of the language.";
+    "set" "[NAME = VALUE]" set "Sets a param, or the run's `seed`, `replications` or `duration`; or lists the params.";
+    "load" "FILE" load "Starts again from a model file.";
+    "reload" "" reload "Reads the file again, and keeps what was entered and set since.";
+    "save" "[FILE]" save "Writes the model, with its definitions and set params.";
+    "save!" "[FILE]" save_over "Does so even if that replaces another text.";
+    "undo" "" undo "Takes back the last change to the model.";
+    "help" "" help "Lists the commands.";
+    "quit" "" quit "Ends the session, as Ctrl-D does.";
+}
+
+impl Command {
+    pub fn named(name: &str) -> Option<&'static Command> {
+        COMMANDS.iter().find(|command| !name.is_empty() && command.name.starts_with(name))
+    }
+
+    fn usage(&self) -> String {
+        format!(":{} {}", self.name, self.argument).trim_end().to_owned()
+    }
+}
+
+impl Session {
+    pub(super) fn command(&mut self, name: &str, argument: &str) -> Result<(), Refusal> {
+        let Some(command) = Command::named(name) else {
+            let meant = did_you_mean(name, COMMANDS.iter().map(|command| command.name));
+            let help = meant.map_or("`:help` lists them".to_owned(), |meant| format!("did you mean `:{meant}`?"));
+            return Err(refusal(format!("there is no command `:{name}`"), help));
+        };
+        if !command.argument.starts_with('[') && command.argument.is_empty() != argument.is_empty() {
+            return Err(refusal(format!("this command is written `{}`", command.usage()), command.doc));
+        }
+        (command.act)(self, argument)
+    }
+
+    fn help(&mut self, _: &str) -> Result<(), Refusal> {
+        self.say("Enter an expression such as `12 m / 0.5 m/s`, or any item of a model. Tab completes.\n");
+        COMMANDS.iter().for_each(|command| self.say(format!("  {:21}{}", command.usage(), command.doc)));
+        Ok(())
+    }
+
+    fn quit(&mut self, _: &str) -> Result<(), Refusal> {
+        self.reply.quits = true;
+        Ok(())
+    }
+
+    fn doc(&mut self, name: &str) -> Result<(), Refusal> {
+        let own = self.draft.declarations(name).join("\n");
+        if own.is_empty() {
+            self.reply.results += &manual::explain(name)?;
+        } else {
+            self.say(own);
+            self.reply.results += &manual::explain(name).unwrap_or_default();
+        }
+        Ok(())
+    }
+
+    fn undo(&mut self, _: &str) -> Result<(), Refusal> {
+        self.draft =
+            self.earlier.pop().ok_or_else(|| refusal("there is nothing to undo", "`:show` shows the model"))?;
+        self.drop_outdated_run();
+        Ok(())
+    }
+
+    fn load(&mut self, path: &str) -> Result<(), Refusal> {
+        self.adopt(Draft::load(file_name(path))?);
+        self.report_mistakes();
+        Ok(())
+    }
+
+    fn reload(&mut self, _: &str) -> Result<(), Refusal> {
+        let (path, _) = self.draft.file.as_ref().ok_or_else(|| refusal("no file is loaded", "use `:load FILE`"))?;
+        let mut draft = Draft::load(path)?;
+        for entry in self.draft.entries.clone() {
+            match draft.define(&entry) {
+                Ok((grown, _)) => draft = grown,
+                Err(_) => self.note(format!("Left out, since it no longer fits the file: {entry}")),
+            }
+        }
+        let mut overrides = self.draft.overrides.clone();
+        let params = std::mem::take(&mut overrides.params);
+        draft.overrides = overrides;
+        for (name, value) in params {
+            let mut set = draft.clone();
+            set.overrides.params.push((name.clone(), value));
+            match set.news_since(&draft) {
+                Ok(_) => draft = set,
+                Err(_) => self.note(format!("`{name}` is no longer set, since that does not fit the file.")),
+            }
+        }
+        self.adopt(draft);
+        self.report_mistakes();
+        Ok(())
+    }
+
+    fn set(&mut self, assignment: &str) -> Result<(), Refusal> {
+        let Some(model) = self.draft.inspect(None).model else { return Err(self.unsound()) };
+        if assignment.is_empty() {
+            let lines = model
+                .params
+                .iter()
+                .map(|param| format!("{} = {}", param.name, model.written(&param.value, &param.notation)));
+            lines.for_each(|line| self.say(line));
+            return Ok(());
+        }
+        let (name, value) =
+            assignment.split_once(|sign: char| sign == '=' || sign.is_whitespace()).unwrap_or((assignment, ""));
+        let value = value.trim().trim_start_matches('=').trim_start();
+        if value.is_empty() {
+            return Err(refusal(format!("`{name}` needs a value"), format!("write `:set {name} = …`")));
+        }
+        let not_whole = || refusal(format!("`{value}` is no fit for `{name}`"), "give a whole number, as in `10`");
+        let mut draft = self.draft.clone();
+        let overrides = &mut draft.overrides;
+        match if model.params.iter().any(|param| param.name == name) { "" } else { name } {
+            "seed" => overrides.seed = Some(value.parse().map_err(|_| not_whole())?),
+            "replications" => {
+                overrides.replications = Some(value.parse().ok().filter(|&count| count > 0).ok_or_else(not_whole)?)
+            }
+            "duration" => overrides.duration = Some(value.to_owned()),
+            _ => {
+                overrides.params.retain(|(known, _)| known != name);
+                overrides.params.push((name.to_owned(), value.to_owned()));
+            }
+        }
+        self.reply.remarks += &draft.news_since(&self.draft)?;
+        self.adopt(draft);
+        Ok(())
+    }
+
+    fn save(&mut self, path: &str) -> Result<(), Refusal> {
+        let target = self.target(path)?;
+        let is_unchanged = |(own, text): &(PathBuf, _)| {
+            Disk.identity(own) == Disk.identity(&target) && draft::read(&target).is_ok_and(|now| now == *text)
+        };
+        if target.exists() && !self.draft.file.as_ref().is_some_and(is_unchanged) {
+            let message = format!("`{}` holds a text that this session has not read", target.display());
+            return Err(refusal(message, "choose another name, or replace it with `:save!`"));
+        }
+        self.save_over(path)
+    }
+
+    fn save_over(&mut self, path: &str) -> Result<(), Refusal> {
+        let (target, (text, overrides)) = (self.target(path)?, self.draft.settled());
+        (self.write)(&target, &text)?;
+        self.note(format!("Saved {}.", target.display()));
+        let settings = [
+            ("seed", overrides.seed.is_some()),
+            ("replications", overrides.replications.is_some()),
+            ("duration", overrides.duration.is_some()),
+        ];
+        let settings = settings.into_iter().filter_map(|(name, is_set)| is_set.then_some(name));
+        for name in overrides.params.iter().map(|(name, _)| name.as_str()).chain(settings) {
+            self.note(format!("What `{name}` is set to is not in the file."));
+        }
+        let saved = Draft { overrides, ..Draft::load(&target)? };
+        match saved.news_since(&self.draft) {
+            Ok(_) => self.adopt(saved),
+            Err(Refusal(mistakes)) => {
+                self.note("Paths are relative to the model, so in that folder it has mistakes:");
+                self.reply.remarks += &mistakes;
+            }
+        }
+        Ok(())
+    }
+
+    fn target(&self, path: &str) -> Result<PathBuf, Refusal> {
+        let own = self.draft.file.as_ref().map(|(own, _)| own.clone());
+        let named = (!path.is_empty()).then(|| file_name(path).to_owned());
+        named.or(own).ok_or_else(|| refusal("the model has no file yet", "name one, as in `:save line.flow`"))
+    }
+}
+
+/// With or without quotes.
+fn file_name(argument: &str) -> &Path {
+    Path::new(argument.trim_matches(['"', '\'']))
+}

@@ -1,0 +1,157 @@
+//! Expressions, `:type` and `:show`.
+
+use std::sync::Arc;
+
+use super::{Refusal, Session, histogram, refusal};
+use crate::diagnostic::Diagnostic;
+use crate::engine::{Outcome, judge};
+use crate::eval::inspect::{Answer, Part};
+use crate::eval::value::Reads;
+use crate::ide;
+use crate::ir::{Formula, Model, Node, Notation, Time, Value};
+use crate::lower::{Observation, QUESTION};
+use crate::report::diagnostics::render;
+use crate::source::Sources;
+use crate::units::Dimension;
+
+/// How often a distribution is drawn from, to show its shape.
+const DRAWS: usize = 10_000;
+
+pub struct Asked {
+    answer: Answer,
+    model: Option<Model>,
+    sources: Sources,
+}
+
+impl Session {
+    pub(super) fn ask(&mut self, expression: &str) -> Result<Asked, Refusal> {
+        let Observation { sources, diagnostics, model, answer, .. } = self.draft.inspect(Some(expression));
+        let is_own =
+            |diagnostic: &&Diagnostic| diagnostic.labels.iter().any(|label| sources.path(label.span.file) == QUESTION);
+        let own: Vec<Diagnostic> = diagnostics.iter().filter(is_own).cloned().collect();
+        match (answer, own.iter().any(Diagnostic::is_error)) {
+            (_, true) => Err(Refusal(render(&sources, &own))),
+            (None, false) => Err(Refusal(render(&sources, &diagnostics))),
+            (Some(answer), false) => {
+                self.reply.remarks += &render(&sources, &own);
+                Ok(Asked { answer, model, sources })
+            }
+        }
+    }
+
+    /// The mistakes of a model that cannot be worked with.
+    pub(super) fn unsound(&self) -> Refusal {
+        let Observation { sources, diagnostics, .. } = self.draft.inspect(None);
+        Refusal(render(&sources, &diagnostics))
+    }
+
+    pub(super) fn evaluate(&mut self, expression: &str) -> Result<(), Refusal> {
+        let asked = self.ask(expression)?;
+        match &asked.answer.whole.value {
+            Some(known) => self.say(known),
+            None => self.work_out(&asked)?,
+        }
+        Ok(())
+    }
+
+    pub(super) fn show_type(&mut self, expression: &str) -> Result<(), Refusal> {
+        let about = self.ask(expression)?.answer.whole.about;
+        self.say(about.replace('`', ""));
+        Ok(())
+    }
+
+    pub(super) fn show(&mut self, name: &str) -> Result<(), Refusal> {
+        if name.is_empty() {
+            self.say(self.draft.text.clone().trim_end());
+            return Ok(());
+        }
+        let written = self.draft.declarations(name).join("\n");
+        let is_declared = !written.is_empty();
+        if is_declared {
+            self.say(written);
+        }
+        // A function or a template has a definition and no value.
+        let asked = match self.ask(name) {
+            Err(_) if is_declared => return Ok(()),
+            asked => asked?,
+        };
+        let Answer { whole, parts } = &asked.answer;
+        let has_members = parts.first().is_some_and(|part| !part.name.is_empty());
+        match (&whole.value, &asked.model) {
+            (Some(known), Some(model)) if has_members => {
+                if !is_declared {
+                    self.say(format!("{known}, {}", whole.about));
+                }
+                ide::figures(model, |element| element.name == *known)
+                    .iter()
+                    .for_each(|line| self.say(line.replace('`', "")));
+                if self.run.is_some() { self.work_out(&asked) } else { Ok(()) }
+            }
+            (Some(known), _) => {
+                self.say(known);
+                Ok(())
+            }
+            (None, _) if is_declared && self.run.is_none() && parts.iter().any(|part| needs_run(part.reads)) => Ok(()),
+            (None, _) => self.work_out(&asked),
+        }
+    }
+
+    /// In SI. `None` if it is no quantity of this dimension.
+    pub(super) fn number(&self, asked: &Asked, wanted: Dimension) -> Result<Option<f64>, Refusal> {
+        let [Part { formula, notation: Notation::Quantity { dimension, .. }, reads, .. }] = &asked.answer.parts[..]
+        else {
+            return Ok(None);
+        };
+        Ok(self.value(asked, formula, *reads)?.number().filter(|&si| *dimension == wanted || si == 0.0))
+    }
+
+    fn value(&self, asked: &Asked, formula: &Formula, reads: Reads) -> Result<Value, Refusal> {
+        let Some(model) = &asked.model else { return Err(self.unsound()) };
+        let outcome = match &self.run {
+            _ if reads.any_of(Reads::LOAD | Reads::PREVIOUS) => return Ok(Value::Missing),
+            Some(run) => &run.outcome,
+            None if needs_run(reads) => {
+                return Err(refusal("only a run can tell this", "start one with `:run`, `:step` or `:until TIME`"));
+            }
+            None => &before_the_run(),
+        };
+        judge(model, outcome, formula).map_err(|stop| Refusal(render(&asked.sources, &[stop])))
+    }
+
+    /// Shows what only a run or a draw can tell.
+    fn work_out(&mut self, asked: &Asked) -> Result<(), Refusal> {
+        let Asked { answer, model, .. } = asked;
+        if answer.parts.is_empty() || answer.parts.iter().any(|part| part.reads.any_of(Reads::LOAD | Reads::PREVIOUS)) {
+            self.say(answer.whole.about.replace('`', ""));
+            return Ok(());
+        }
+        let Some(model) = model else { return Err(self.unsound()) };
+        let width = answer.parts.iter().map(|part| part.name.len() + 2).max().unwrap_or(0);
+        let mut lines = Vec::new();
+        for Part { name, formula, notation, reads } in &answer.parts {
+            let value = |formula: &Formula| self.value(asked, formula, *reads);
+            let show = |value: &Value| model.written(value, notation);
+            if !name.is_empty() {
+                lines.push(format!("  {name:width$}{}", show(&value(formula)?)));
+            } else if reads.any_of(Reads::CHANCE) {
+                let draws = Formula { node: Arc::new(Node::List(vec![formula.node.clone(); DRAWS])), ..*formula };
+                let Value::List(draws) = value(&draws)? else { continue };
+                lines.extend(histogram::lines(&draws, formula.node.mean(), notation, &show));
+            } else {
+                lines.push(show(&value(formula)?));
+            }
+        }
+        lines.iter().for_each(|line| self.say(line));
+        Ok(())
+    }
+}
+
+/// Before a run the clock stands at 0, but there is no state.
+fn needs_run(reads: Reads) -> bool {
+    reads.any_of(Reads::STATE | Reads::RESULTS)
+}
+
+fn before_the_run() -> Outcome {
+    let (results, live, vars, reports, negative_times) = Default::default();
+    Outcome { end: Time::ZERO, total: Value::Missing, results, live, vars, reports, negative_times }
+}

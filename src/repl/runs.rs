@@ -1,0 +1,126 @@
+//! `:run`, `:step` and `:until`.
+
+use std::sync::atomic::Ordering;
+
+use super::stepper::{MOST_EVENTS, Order, Pause, Stepper};
+use super::{Refusal, Session, refusal};
+use crate::diagnostic::Diagnostic;
+use crate::engine::{Outcome, TraceRow};
+use crate::ir::{Model, Time};
+use crate::lower::Compiled;
+use crate::report::diagnostics::render;
+use crate::report::table;
+use crate::source::Sources;
+use crate::study::{self, Monitor};
+use crate::units::Dimension;
+
+/// The duration for stepping through a model that has none and never ends.
+const ENDLESS: &str = "50 years";
+
+/// A run that is paused or over.
+pub struct Run {
+    /// The state and the results so far; of several replications, their means.
+    pub outcome: Outcome,
+    model: Model,
+    sources: Sources,
+    /// The duration that it was given in place of the model's own.
+    duration: Option<String>,
+    is_paused: bool,
+    /// It stands where `outcome` does. With none, going on takes a replay.
+    stepper: Option<Stepper>,
+}
+
+impl Session {
+    fn runnable(&mut self, duration: Option<&str>) -> Result<(Model, Sources), Refusal> {
+        let Compiled { sources, diagnostics, model } = self.draft.compile(duration);
+        let shown = render(&sources, &diagnostics);
+        let Some(model) = model else { return Err(Refusal(shown)) };
+        self.reply.remarks += &shown;
+        Ok((model, sources))
+    }
+
+    fn stopped(&self, sources: &Sources, stop: Diagnostic) -> Refusal {
+        match self.interrupt.load(Ordering::Relaxed) {
+            true => Refusal("Interrupted. All is as it was before.\n".to_owned()),
+            false => Refusal(render(sources, &[stop])),
+        }
+    }
+
+    pub(super) fn run(&mut self, duration: &str) -> Result<(), Refusal> {
+        let duration = (!duration.is_empty()).then(|| duration.to_owned());
+        let (model, sources) = self.runnable(duration.as_deref())?;
+        let mut monitor = Monitor::default();
+        monitor.interrupt = self.interrupt.clone();
+        let findings = study::run(&model, None, None, &monitor).map_err(|stop| self.stopped(&sources, stop))?;
+        self.reply.remarks += &render(&sources, &findings.warnings);
+        self.reply.results += &table::render(&self.draft.path().display().to_string(), &findings, false);
+        self.run = Some(Run { outcome: findings.means, model, sources, duration, is_paused: false, stepper: None });
+        Ok(())
+    }
+
+    pub(super) fn step(&mut self, count: &str) -> Result<(), Refusal> {
+        let steps = if count.is_empty() { Some(1) } else { count.parse().ok().filter(|&steps| steps > 0) };
+        let steps =
+            steps.ok_or_else(|| refusal(format!("`{count}` is no count of steps"), "for a time, use `:until`"))?;
+        self.advance(Order { until: None, steps })
+    }
+
+    pub(super) fn until(&mut self, time: &str) -> Result<(), Refusal> {
+        let answer = self.ask(time)?;
+        let seconds = self.number(&answer, Dimension::TIME)?.filter(|&seconds| seconds >= 0.0);
+        let seconds = seconds
+            .ok_or_else(|| refusal(format!("`{time}` is no time on the clock"), "write one such as `30 min`"))?;
+        self.advance(Order { until: Some(Time::from_seconds(seconds)), steps: 0 })
+    }
+
+    fn advance(&mut self, mut order: Order) -> Result<(), Refusal> {
+        let goes_on = |run: &&mut Run| run.is_paused && order.until.is_none_or(|until| until >= run.outcome.end);
+        let (model, sources, duration, stepper) = match self.run.as_mut().filter(goes_on) {
+            Some(run) => {
+                order.until = order.until.or(Some(run.outcome.end));
+                (run.model.clone(), run.sources.clone(), run.duration.clone(), run.stepper.take())
+            }
+            None => match self.runnable(None) {
+                Ok((model, sources)) => (model, sources, None, None),
+                Err(refusal) => {
+                    let (model, sources) = self.runnable(Some(ENDLESS)).map_err(|_| refusal)?;
+                    (model, sources, Some(ENDLESS.to_owned()), None)
+                }
+            },
+        };
+        let stepper = stepper.map_or_else(|| Stepper::start(&model, self.interrupt.clone()), Ok)?;
+        let Pause { outcome, events, has_ended } = stepper.obey(order).map_err(|stop| self.stopped(&sources, stop))?;
+        for instant in events.chunk_by(|one, next| one.time == next.time) {
+            self.say(format!("at {}", instant[0].time));
+            instant.iter().for_each(|event| self.say(event_line(&model, event)));
+        }
+        if events.len() == MOST_EVENTS {
+            self.say("  …");
+        }
+        if has_ended || events.last().is_none_or(|last| last.time != outcome.end) {
+            self.say(format!("{} at {}", if has_ended { "ended" } else { "paused" }, outcome.end));
+        }
+        self.run = Some(Run { outcome, model, sources, duration, is_paused: !has_ended, stepper: Some(stepper) });
+        Ok(())
+    }
+
+    /// A run outlives the definitions that make no difference to it, such as a `let` that names one of its results.
+    pub(super) fn drop_outdated_run(&mut self) {
+        let Some(run) = &self.run else { return };
+        let essence = |model: &Model| {
+            Model { params: Vec::new(), expects: Vec::new(), experiments: Vec::new(), locals: 0, ..model.clone() }
+                .without_places()
+        };
+        if self.draft.compile(run.duration.as_deref()).model.is_none_or(|model| essence(&model) != essence(&run.model))
+        {
+            self.run = None;
+            self.note("The model has changed, so the last run is set aside.");
+        }
+    }
+}
+
+fn event_line(model: &Model, event: &TraceRow) -> String {
+    let element = &model.elements[event.element.index()].name;
+    let load = event.load.map(|(number, load_type)| format!("{} {number}", model.load_types[load_type.index()].name));
+    format!("  {:24}{}", format!("{element}.{} ", event.event), load.unwrap_or_default()).trim_end().to_owned()
+}
