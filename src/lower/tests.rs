@@ -2,6 +2,7 @@ mod arrivals;
 mod catalog;
 mod limits;
 mod overrides;
+mod running;
 mod wording;
 
 use std::path::Path;

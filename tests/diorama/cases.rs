@@ -22,6 +22,7 @@ macro_rules! folders {
 
 folders! {
     lines_give_their_known_results "tests/cases/line"
+    the_language_does_what_its_manual_says "tests/cases/language"
     plants_give_their_known_results "tests/cases/plant"
     fleets_give_their_known_results "tests/cases/fleet"
     studies_give_their_known_results "tests/cases/study"
