@@ -63,9 +63,13 @@ impl Diagnostic {
     /// Offers the candidate that `written`, the text at `span`, is a likely misspelling of, if there is one.
     pub fn suggest<'a>(self, span: Span, written: &str, candidates: impl IntoIterator<Item = &'a str>) -> Diagnostic {
         match did_you_mean(written, candidates) {
-            Some(meant) => self.help(format!("did you mean `{meant}`?")).fix(span, meant),
+            Some(meant) => self.offer(span, meant),
             None => self,
         }
+    }
+
+    pub fn offer(self, span: Span, meant: &str) -> Diagnostic {
+        self.help(format!("did you mean `{meant}`?")).fix(span, meant)
     }
 
     pub fn is_error(&self) -> bool {

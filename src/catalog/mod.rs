@@ -34,6 +34,7 @@ pub mod route;
 pub mod run;
 pub mod source;
 pub mod station;
+pub mod synonyms;
 pub mod vehicle;
 
 pub use field::{Absent, Accepts, Bounds, Field, Timing, element};

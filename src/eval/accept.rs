@@ -92,6 +92,9 @@ impl Evaluator<'_> {
         let diagnostic = mismatch(subject, &wanted, found, span);
         let diagnostic = match &value.form {
             Form::Results(results) => diagnostic.help(results.advice()),
+            _ if field.accepts == Accepts::Amount && *found == Type::Bool => {
+                diagnostic.help("turn it into a number, as in `if late { 1 } else { 0 }`")
+            }
             _ if field.accepts == Accepts::LoadType && *found == Type::Text => {
                 diagnostic.help("write the type's name without quotes")
             }

@@ -243,7 +243,8 @@ impl<'a> Evaluator<'a> {
             };
             (ty, witness) = (joined, owner);
         }
-        Ok((Property::Attribute(AttributeId(id as u32)), ty.settled()))
+        let id = AttributeId(id as u32);
+        Ok((Property::Attribute(id), self.held_type(|this| this.attribute_holder(id), &ty)))
     }
 
     /// Whether an attribute may stand in a part of the model that has been left out for a mistake.

@@ -3,14 +3,16 @@
 use std::rc::Rc;
 
 use super::Evaluator;
+use super::builtin::index_of_places;
 use super::expand::{EntityId, Role};
 use super::frame::Frame;
+use super::holding::Holder;
 use super::mistakes::{Failed, listed, not_yet};
 use super::numbering::Class;
 use super::results::Results;
 use super::types::Type;
 use super::value::{Event, Form, Reads, Value};
-use crate::catalog::{self, Kind, Kinds, Live, later, station};
+use crate::catalog::{self, Absent, Kind, Kinds, Live, Timing, later, station};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{self, ElementId, Happening, LoadTypeId, Node, ReportId, State, VarId, VarRef};
 use crate::source::Span;
@@ -53,7 +55,8 @@ impl<'a> Evaluator<'a> {
             Role::Instance(namespace) => Value::new(Type::Instance, Form::Instance(namespace)),
             Role::Var => {
                 let first = self.content(id)?;
-                let var = Value::leaf(first.ty.settled(), Node::Var(VarRef::One(VarId(number))), Reads::STATE);
+                let ty = self.held_type(|this| Holder::Var(this.entity(id).name.clone()), &first.ty);
+                let var = Value::leaf(ty, Node::Var(VarRef::One(VarId(number))), Reads::STATE);
                 Value { unit: first.unit, ..var }
             }
             Role::Report => match self.content(id)? {
@@ -91,10 +94,14 @@ impl<'a> Evaluator<'a> {
     pub(super) fn this(&mut self, span: Span) -> Result<Value, Failed> {
         match self.context.owner {
             Some(owner) if Class::of(self.entity(owner).role).is_some() => self.entity_value(owner, span),
+            None if self.context.is_shared => {
+                self.context.reads_self = Some(span);
+                Err(Failed)
+            }
             _ => {
                 let diagnostic = Diagnostic::error("name", "`self` has a meaning only in the field of an element")
                     .label(span, "")
-                    .help("name the element; to share a formula, write a function and pass it `self`");
+                    .help("name the element");
                 Err(self.report(diagnostic))
             }
         }
@@ -146,6 +153,14 @@ impl<'a> Evaluator<'a> {
         span: Span,
         frame: &Rc<Frame>,
     ) -> Result<Value, Failed> {
+        let is_fixed = |kind: Kind| kind.field(&name.text).is_some_and(|field| field.timing == Timing::Fixed);
+        if self.is_expanded && kinds.iter().next().is_some() && kinds.iter().all(is_fixed) {
+            return self.by_element(element, kinds, span, |this, id| {
+                let field = this.kind_of(id)?.field(&name.text)?;
+                let has_value = field.absent != Absent::Nothing || this.written(id, field).is_some();
+                has_value.then(|| this.read_field(id, field, name.span))
+            });
+        }
         let live = |kind| Live::of(kind).find(|live| live.name() == name.text);
         let has = |kind: Kind| live(kind).is_some() || Results::names_of(kind).any(|result| result == name.text);
         if let Some(kind) = kinds.iter().find(|&kind| !has(kind)) {
@@ -158,6 +173,29 @@ impl<'a> Evaluator<'a> {
         }
         let results = self.results_of(element, kind, span)?;
         self.result(&results, name, span, frame)
+    }
+
+    /// Something of an element that only the run can tell, from a table of all those that it could be.
+    pub(super) fn by_element(
+        &mut self,
+        element: &Value,
+        kinds: Kinds,
+        span: Span,
+        read: impl Fn(&mut Self, EntityId) -> Option<Result<Value, Failed>>,
+    ) -> Result<Value, Failed> {
+        let (mut keys, mut values, all) = (Vec::new(), Vec::new(), self.numbering.all(Class::Element).to_vec());
+        self.spend(all.len(), span)?;
+        for id in all {
+            if let Some(value) = self.kind_of(id).filter(|&kind| kinds.has(kind)).and_then(|_| read(self, id)) {
+                keys.push(vec![ir::Value::Element(ElementId(self.entity(id).number))]);
+                values.push(value?);
+            }
+        }
+        let index = index_of_places(vec!["element".to_owned()], keys.into_iter());
+        Ok(Value::pick(
+            self.list(values, |_| span, span)?,
+            self.staged_lookup(index, &[element], None, Type::NUMBER, span)?,
+        ))
     }
 
     fn report_member(&mut self, kind: Kind, name: &Name) -> Failed {

@@ -134,7 +134,10 @@ impl<'a> Evaluator<'a> {
         }
         match value.as_known() {
             Some(known) => Ok(Value::known(ty, scale(known, unit))),
-            None => self.apply(Function::Math(Math::Scale), &[value, &Value::number(unit.unit.factor())], ty, span),
+            None => {
+                let [times, per] = unit.unit.ratio().map(Value::number);
+                self.apply(Function::Math(Math::Scale), &[value, &times, &per], ty, span)
+            }
         }
     }
 

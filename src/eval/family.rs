@@ -15,6 +15,7 @@ use super::value::{Form, Value};
 use crate::diagnostic::Diagnostic;
 use crate::ir;
 use crate::source::Span;
+use crate::syntax::tree::ItemKind;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Key {
@@ -109,6 +110,10 @@ impl<'a> Evaluator<'a> {
             .label(new.span, "")
             .label(old.span, "")
             .help("give all members of a family as many indices, or rename one")
+        } else if new.span == old.span && matches!(new.item.kind, ItemKind::Report(_)) {
+            Diagnostic::error("repeated", format!("the loop declares `{}` more than once", new.name))
+                .label(new.span, "")
+                .help("report one list instead, as in `[x.done for x in sinks]`")
         } else if new.span == old.span {
             Diagnostic::error("repeated", format!("the loop declares `{}` more than once", new.name))
                 .label(new.span, "")

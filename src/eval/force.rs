@@ -47,6 +47,8 @@ enum State {
     Waiting,
     Active,
     Done(Result<Value, Failed>),
+    /// It reads `self` at this place, so it is worked out anew for each field that uses it.
+    Relative(Span),
 }
 
 /// What the expression under way belongs to. Each thunk starts a new one, since its value is shared by all who ask.
@@ -60,6 +62,10 @@ pub struct Context {
     pub guards: Vec<(Arc<Node>, bool)>,
     /// In an `expect`, the sides of its comparisons so far.
     pub sides: Option<Vec<(Value, Span)>>,
+    /// This is a definition that fields may share.
+    pub is_shared: bool,
+    /// Where such a one has read `self`.
+    pub reads_self: Option<Span>,
     /// How many thunks wait on the machine's stack.
     chain: usize,
     pub calls: usize,
@@ -120,7 +126,7 @@ impl<'a> Evaluator<'a> {
     pub fn force_unused(&mut self) {
         while let Some((_, thunks)) = self.definitions.pop_first() {
             if let Some(&last) = thunks.last().filter(|_| !thunks.iter().any(|&id| self.is_forced(id))) {
-                self.force(last).ok();
+                self.within(Context { is_shared: true, ..Context::default() }, |this| this.force(last).ok());
             }
         }
     }
@@ -146,6 +152,7 @@ impl<'a> Evaluator<'a> {
         match &self.thunks[id.0].state {
             State::Done(outcome) => return outcome.clone(),
             _ if self.is_stopped() => return Err(Failed),
+            &State::Relative(span) => return self.for_owner(id, span),
             State::Active => return Err(self.report_circle(id)),
             State::Waiting => {}
         }
@@ -170,21 +177,34 @@ impl<'a> Evaluator<'a> {
         let Thunk { task, ref frame, .. } = self.thunks[id.0];
         let frame = frame.clone();
         let chain = self.context.chain + 1;
-        let context = Context { namespace: frame.namespace, owner: task.owner(), chain, ..Context::default() };
-        let outcome = self.within(context, |this| match task {
-            Task::Let(binding) => this.eval(&binding.value, &frame),
-            Task::Param(binding, id) => this.param(binding, id, &frame),
-            Task::Argument(parameter, expr) => {
-                let value = this.eval(expr, &frame)?;
-                this.annotated(parameter, value, this.blame(expr, &frame))
-            }
-            Task::Field(owner, field) => this.work_out_field(owner, field, &frame),
-            Task::Attribute(_, field) => this.work_out_attribute(field, &frame),
-            Task::Content(owner, _, expr) => this.work_out_content(owner, expr, &frame),
-        });
+        let is_shared = matches!(task, Task::Let(_) | Task::Param(..) | Task::Argument(..));
+        let context =
+            Context { namespace: frame.namespace, owner: task.owner(), is_shared, chain, ..Context::default() };
+        let (outcome, reads_self) = self.within(context, |this| (this.perform(task, &frame), this.context.reads_self));
         if !self.unwinding {
-            self.thunks[id.0].state = State::Done(outcome);
+            self.thunks[id.0].state = reads_self.map_or(State::Done(outcome), State::Relative);
             self.forcing.pop();
+        }
+    }
+
+    /// Works out a definition that reads `self` as a part of the field at hand.
+    fn for_owner(&mut self, id: ThunkId, span: Span) -> Result<Value, Failed> {
+        self.this(span)?;
+        let (task, frame) = (self.thunks[id.0].task, self.thunks[id.0].frame.clone());
+        self.perform(task, &frame)
+    }
+
+    fn perform(&mut self, task: Task<'a>, frame: &Rc<Frame>) -> Result<Value, Failed> {
+        match task {
+            Task::Let(binding) => self.eval(&binding.value, frame),
+            Task::Param(binding, id) => self.param(binding, id, frame),
+            Task::Argument(parameter, expr) => {
+                let value = self.eval(expr, frame)?;
+                self.annotated(parameter, value, self.blame(expr, frame))
+            }
+            Task::Field(owner, field) => self.work_out_field(owner, field, frame),
+            Task::Attribute(_, field) => self.work_out_attribute(field, frame),
+            Task::Content(owner, _, expr) => self.work_out_content(owner, expr, frame),
         }
     }
 

@@ -77,6 +77,10 @@ impl Mistakes {
         self.seen.contains(&(span, code))
     }
 
+    pub fn has_any_of(&self, codes: &[&str]) -> bool {
+        self.diagnostics.iter().any(|diagnostic| codes.contains(&diagnostic.code))
+    }
+
     pub fn has_errors(&self) -> bool {
         self.has_errors
     }

@@ -16,6 +16,7 @@ mod family;
 mod field;
 mod force;
 pub mod frame;
+pub mod holding;
 pub mod inspect;
 pub mod limits;
 pub mod mismatch;
@@ -43,6 +44,7 @@ use expand::{Entity, EntityId, Namespace, NamespaceId, Product};
 use family::Branch;
 use force::{Context, Thunk, ThunkId};
 use frame::Frame;
+use holding::Holdings;
 use limits::Spent;
 use mistakes::{Failed, Mistakes};
 use modules::{ModuleId, Modules};
@@ -88,6 +90,7 @@ pub struct Evaluator<'a> {
     unwinding: bool,
     hidden_names: BTreeMap<Span, (DeclarationId, Rc<Frame>)>,
     pub attributes: Attributes,
+    pub holdings: Holdings,
     data: Data,
     /// By the address of a list of `var`s, which is kept so that the address is not used again.
     var_lists: HashMap<usize, (Rc<[Value]>, Arc<[VarId]>)>,
@@ -105,12 +108,16 @@ pub struct Evaluator<'a> {
 
 impl<'a> Evaluator<'a> {
     /// Expands a model, and gives its products in written order. Nothing else is worked out until it is asked for.
-    pub fn expanded(program: &'a Program<'a>, mistakes: Mistakes) -> (Evaluator<'a>, Vec<Product<'a>>) {
-        let (first, products) = Evaluator::attempt_expansion(program, mistakes.clone(), Numbering::default());
+    pub fn expanded(
+        program: &'a Program<'a>,
+        mistakes: Mistakes,
+        holdings: &Holdings,
+    ) -> (Evaluator<'a>, Vec<Product<'a>>) {
+        let (first, products) = Evaluator::attempt_expansion(program, mistakes.clone(), holdings, Numbering::default());
         match first.numbering.corrected(&first.entities, &products) {
             Some(numbering) if !first.halted => {
                 drop((first, products));
-                Evaluator::attempt_expansion(program, mistakes, numbering)
+                Evaluator::attempt_expansion(program, mistakes, holdings, numbering)
             }
             _ => (first, products),
         }
@@ -119,6 +126,7 @@ impl<'a> Evaluator<'a> {
     fn attempt_expansion(
         program: &'a Program<'a>,
         mistakes: Mistakes,
+        holdings: &Holdings,
         numbering: Numbering,
     ) -> (Evaluator<'a>, Vec<Product<'a>>) {
         let Program { files, sources, modules, resolution, inputs } = program;
@@ -146,6 +154,7 @@ impl<'a> Evaluator<'a> {
             unwinding: false,
             hidden_names: BTreeMap::new(),
             attributes: Attributes::default(),
+            holdings: holdings.clone(),
             data: Data::default(),
             var_lists: HashMap::new(),
             placements: HashMap::new(),

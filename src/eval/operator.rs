@@ -137,6 +137,9 @@ impl<'a> Evaluator<'a> {
         let is_product = matches!(operator, BinaryOperator::Multiply | BinaryOperator::Divide);
         self.report(match (a, b) {
             (Type::Load, Type::LoadType) => diagnostic.help("ask for a load's type with `is`, as in `load is Carton`"),
+            (Type::Text, Type::Element(_) | Type::LoadType) | (Type::Element(_) | Type::LoadType, Type::Text) => {
+                diagnostic.help("write its name in quotes, or get it with `text(x)`")
+            }
             (Type::List(_), Type::List(_)) if is_sum => diagnostic.help("`concat(a, b)` joins lists"),
             (Type::List(_), Type::Quantity(_)) | (Type::Quantity(_), Type::List(_)) => {
                 diagnostic.help("go through the list, as in `[2 * x for x in list]`, or take its `sum` or `len`")

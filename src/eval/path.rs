@@ -163,6 +163,11 @@ impl<'a> Evaluator<'a> {
                 owner.field(&name.text).map_or_else(|| self.staged_field(owner, &name.text, ty, span), Ok)
             }
             (_, Type::List(member)) => self.of_each(owner, member, name, span, frame),
+            (_, Type::LoadType) => {
+                let message = format!("`{}` can be read only from a load type that is known before the run", name.text);
+                let diagnostic = Diagnostic::error("formula", message).label(name.span, "");
+                Err(self.report(diagnostic.help("read it from the load, as in `load.length`")))
+            }
             (_, Type::Any) => self.staged_field(owner, &name.text, Type::Any, span),
             (_, ty) => {
                 let message = format!("{} has no `{}`", ty.describe(), name.text);

@@ -187,13 +187,6 @@ impl<'a> Evaluator<'a> {
 
     fn check_assignment(&mut self, (old, target): (&Value, Span), (new, span): (&Value, Span)) -> Result<(), Failed> {
         let subject = format!("`{}`", self.sources.snippet(target));
-        if old.ty == Type::NUMBER && matches!(new.ty, Type::Quantity(Some(_))) && new.ty != old.ty {
-            let unit = super::mismatch::usual_unit(new.ty.dimension().unwrap_or_default());
-            let mut diagnostic = super::mismatch::mismatch(&subject, &old.ty.describe(), &new.ty, span);
-            diagnostic.code = "dimension";
-            let help = format!("its first value settles what it holds: give that a unit, as in `{}`", unit.after("0"));
-            return Err(self.report(diagnostic.help(help)));
-        }
         self.require(&subject, &old.ty, &new.ty, span)?;
         self.require_storable(new, &subject, span)
     }
@@ -211,6 +204,9 @@ impl<'a> Evaluator<'a> {
             Form::Formula(_) | Form::Pick(_) => Some(self.in_rule(old, target.span, body)?.node),
             _ => None,
         };
+        if let (Some(place), Type::Quantity(None)) = (&place, &old.ty) {
+            self.learn_at(place, &new.ty);
+        }
         let statement = match (place.as_deref(), &target.kind) {
             (Some(Node::Var(var)), _) => ir::Statement::SetVar(var.clone(), self.in_rule(&new, span, body)?),
             (Some(Node::OfLoad { load, property: Property::Attribute(id), .. }), _) if matches!(**load, Node::Load) => {

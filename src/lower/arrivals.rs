@@ -210,7 +210,10 @@ impl Table<'_, '_, '_> {
                 continue;
             };
             for attribute in attributes {
-                let wanted = self.fields.ev.first_value(attribute)?.ty.settled();
+                let ev = &mut *self.fields.ev;
+                let (first, holder) = (ev.first_value(attribute)?.ty, ev.attribute_holder(attribute.id));
+                ev.learn(holder.clone(), &found);
+                let wanted = ev.held_type(|_| holder, &first);
                 self.check_type(&column, &found, &wanted)?;
             }
             filled.push((attributes[0].id, column));

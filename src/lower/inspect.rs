@@ -5,10 +5,10 @@ use std::path::Path;
 use super::model;
 use super::overrides::{Overrides, Parsed};
 use crate::diagnostic::Diagnostic;
+use crate::eval::Program;
 use crate::eval::inspect::{Answer, Sighting};
 use crate::eval::mistakes::Mistakes;
 use crate::eval::modules::Modules;
-use crate::eval::{Evaluator, Program};
 use crate::ir;
 use crate::source::{Files, Sources, Span};
 use crate::syntax;
@@ -65,11 +65,10 @@ pub fn inspect(files: &dyn Files, path: &Path, overrides: &Overrides, inquiry: &
     }
     (program.inputs.watched, program.inputs.is_unfinished) = (inquiry.watched, inquiry.is_unfinished);
 
-    let (mut evaluator, products) = Evaluator::expanded(&program, mistakes);
-    let model = model::lower(&mut evaluator, &products, &asked);
+    let (mut evaluator, model) = model::evaluate(&program, &mistakes, &asked);
     let answer = question.as_ref().and_then(|(expr, _)| evaluator.answer(expr).ok());
     let model = model.map(|model| ir::Model { locals: evaluator.locals, ..model });
     let (sightings, mistakes) = (evaluator.sightings(), std::mem::take(&mut evaluator.mistakes));
-    drop((evaluator, products));
+    drop(evaluator);
     Observation { diagnostics: mistakes.into_sorted(), sources, model, sightings, answer }
 }

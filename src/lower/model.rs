@@ -4,15 +4,44 @@ use super::overrides::Asked;
 use super::route::Routes;
 use super::{checks, element, experiment, load, run, source};
 use crate::catalog::Kind;
-use crate::eval::Evaluator;
 use crate::eval::expand::{EntityId, Product, Role};
+use crate::eval::holding::Holdings;
 use crate::eval::limits::{Backlog, MAX_ROUTES};
-use crate::eval::mistakes::Failed;
+use crate::eval::mistakes::{Failed, Mistakes};
 use crate::eval::numbering::Class;
+use crate::eval::{Evaluator, Program};
 use crate::ir;
 
-/// `None` where a mistake has been reported that leaves no model.
-pub fn lower<'a>(ev: &mut Evaluator<'a>, products: &[Product<'a>], asked: &Asked<'a>) -> Option<ir::Model> {
+/// How many holders in a row can pass a dimension on to each other.
+const LEARNING_ROUNDS: usize = 4;
+
+/// There is no model where a mistake has been reported that leaves none.
+pub fn evaluate<'a>(
+    program: &'a Program<'a>,
+    mistakes: &Mistakes,
+    asked: &Asked<'a>,
+) -> (Evaluator<'a>, Option<ir::Model>) {
+    let attempt = |holdings: &Holdings| {
+        let (mut ev, products) = Evaluator::expanded(program, mistakes.clone(), holdings);
+        let model = lower(&mut ev, &products, asked);
+        (ev, model)
+    };
+    let (ev, model) = attempt(&Holdings::default());
+    if !ev.holdings.is_needed || ev.is_stopped() || !ev.mistakes.has_any_of(&["dimension", "table"]) {
+        return (ev, model);
+    }
+    let mut holdings = Holdings { is_learning: true, ..Holdings::default() };
+    for _ in 0..LEARNING_ROUNDS {
+        let known = holdings.learned.len();
+        holdings = attempt(&holdings).0.holdings;
+        if holdings.learned.len() == known {
+            break;
+        }
+    }
+    attempt(&Holdings { is_learning: false, ..holdings })
+}
+
+fn lower<'a>(ev: &mut Evaluator<'a>, products: &[Product<'a>], asked: &Asked<'a>) -> Option<ir::Model> {
     // Rules come first, since a table's check asks which attributes they assign to.
     let rules = rules(ev, products);
     let (elements, mut flawed) = element::lower_all(ev);

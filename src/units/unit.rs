@@ -85,6 +85,11 @@ impl Unit {
         self.times / self.per
     }
 
+    /// What [`Unit::to_si`] multiplies by, and then divides by.
+    pub fn ratio(&self) -> [f64; 2] {
+        [self.times, self.per]
+    }
+
     pub fn to_si(&self, count: f64) -> f64 {
         count * self.times / self.per
     }

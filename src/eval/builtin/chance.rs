@@ -25,7 +25,8 @@ impl Evaluator<'_> {
         })?;
         let ty = match distribution {
             Distribution::Chance => Type::Bool,
-            _ => ty?.settled(),
+            Distribution::UniformInt => Type::NUMBER,
+            _ => ty?,
         };
         let is_whole =
             |place| distribution == Distribution::UniformInt || (distribution, place) == (Distribution::Erlang, 1);

@@ -160,6 +160,9 @@ impl Evaluator<'_> {
         }
         match (&value.form, value.as_number(), &value.unit, value.ty.innermost().0) {
             (&Form::Instance(namespace), ..) => Ok(Value::text(self.instance_name(namespace))),
+            (.., &Type::Element(kinds)) if self.is_expanded && value.ty == Type::Element(kinds) => {
+                self.by_element(value, kinds, span, |this, id| Some(Ok(Value::text(this.entity(id).name.as_str()))))
+            }
             (_, Some(si), Some(unit), _) => Ok(Value::text(unit.show(si))),
             (.., Type::Quantity(_) | Type::Vector(_) | Type::Range(_) | Type::Bool | Type::Text | Type::Any) => {
                 self.apply(Function::Show(value.ty.dimension().unwrap_or_default()), &[value], Type::Text, span)

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::{Meaning, Resolver, ScopeId, Space, Target};
-use crate::catalog::{Absent, Accepts, Field, Kind, element, later};
+use crate::catalog::{Absent, Accepts, Field, Kind, element, later, synonyms};
 use crate::diagnostic::Diagnostic;
 use crate::eval::mistakes::{listed, not_yet};
 use crate::eval::modules::Module;
@@ -259,7 +259,10 @@ impl<'a> Resolver<'a, '_> {
                 let diagnostic = Diagnostic::error("field", format!("{} has no field `{written}`", form.owner))
                     .label(field.name.span, "")
                     .help(format!("its fields are {}", listed(&form.names, "and")));
-                self.mistakes.add_misspelt(diagnostic, written, form.names.iter().copied());
+                match form.kind.and_then(|kind| synonyms::field(kind, written)) {
+                    Some(meant) => self.mistakes.add(diagnostic.offer(field.name.span, meant)),
+                    None => self.mistakes.add_misspelt(diagnostic, written, form.names.iter().copied()),
+                };
                 flawed = true;
             }
             if !self.report_unquoted(&field.value, form.kind.and_then(|kind| kind.field(written)), scope) {

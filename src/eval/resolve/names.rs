@@ -1,9 +1,9 @@
 //! Declaring names and looking them up.
 
 use super::{Declaration, DeclarationId, Meaning, Resolver, Scope, ScopeId, Space, Target};
-use crate::catalog::{Builtin, Constant, Kind, later};
+use crate::catalog::{Builtin, Constant, Kind, later, synonyms};
 use crate::diagnostic::Diagnostic;
-use crate::eval::mistakes::not_yet;
+use crate::eval::mistakes::{listed, not_yet};
 use crate::source::Span;
 use crate::syntax::tree::Name;
 use crate::units::Unit;
@@ -150,7 +150,12 @@ impl<'a> Resolver<'a, '_> {
         };
         if diagnostic.help.is_some() {
             self.mistakes.add(diagnostic);
+        } else if let Some(meant) = synonyms::kind(name).filter(|_| space == Space::Kind) {
+            self.mistakes.add(diagnostic.offer(span, meant));
         } else {
+            if space == Space::Kind {
+                diagnostic.help = Some(format!("the kinds are {}", listed(built_in_names(space), "and")));
+            }
             let declared = self.found.visible(scope).flat_map(|scope| self.found.own_names(scope, space));
             self.mistakes.add_misspelt(diagnostic, name, declared.chain(built_in_names(space)));
         }

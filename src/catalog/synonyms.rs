@@ -1,0 +1,41 @@
+//! What other simulators call our kinds and fields, for "did you mean".
+
+use super::Kind;
+
+const KINDS: &[(Kind, &[&str])] = &[
+    (Kind::Load, &["entity", "item", "part", "product"]),
+    (Kind::Source, &["generator", "create", "arrival", "arrivals"]),
+    (Kind::Buffer, &["queue", "store", "storage", "rack", "delay"]),
+    (Kind::Station, &["machine", "server", "process", "processor", "workstation", "service"]),
+    (Kind::Belt, &["conveyor", "sorter"]),
+    (Kind::Sensor, &["eye", "photoeye", "photo_eye"]),
+    (Kind::Sink, &["exit", "drain", "dispose"]),
+    (Kind::Resource, &["operator", "worker", "crew", "tool"]),
+    (Kind::Breakdown, &["failure", "downtime"]),
+    (Kind::Vehicle, &["agv", "forklift", "transporter", "fleet"]),
+];
+
+const FIELDS: &[(&str, &[&str])] = &[
+    ("every", &["interval", "interarrival", "period", "takt"]),
+    ("time", &["duration", "cycle", "cycle_time", "process_time", "processing_time", "service_time"]),
+    ("duration", &["time", "length", "until"]),
+    ("capacity", &["size", "places", "slots"]),
+    ("servers", &["count", "machines"]),
+    ("dwell", &["delay", "time"]),
+    ("after", &["mtbf", "mttf", "uptime"]),
+    ("repair", &["mttr", "downtime"]),
+    ("speed", &["velocity"]),
+    ("at", &["position", "location"]),
+    ("with", &["attributes"]),
+    ("weight", &["probability", "share"]),
+    ("when", &["if", "condition"]),
+    ("mass", &["weight"]),
+];
+
+pub fn kind(word: &str) -> Option<&'static str> {
+    KINDS.iter().find(|(_, others)| others.contains(&word)).map(|(kind, _)| kind.name())
+}
+
+pub fn field(kind: Kind, word: &str) -> Option<&'static str> {
+    FIELDS.iter().find(|(name, others)| others.contains(&word) && kind.field(name).is_some()).map(|(name, _)| *name)
+}
