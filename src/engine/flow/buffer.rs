@@ -1,10 +1,9 @@
 //! A buffer holds loads in a waiting line, after their dwell and until their patience ends.
 
-use std::collections::BTreeMap;
-
 use super::field::Field;
 use super::loads::Maker;
 use super::place::{Offer, Outlet};
+use super::sorted_loads::SortedLoads;
 use super::waiting_line::WaitingLine;
 use super::world::World;
 use crate::engine::agenda::{Phase, Timer};
@@ -24,18 +23,18 @@ pub struct Buffer<'a> {
 struct Deadlines<'a> {
     field: Field<'a>,
     /// By time, and then by arrival.
-    loads: BTreeMap<(Time, u64), LoadId>,
+    loads: SortedLoads,
     timer: Timer,
 }
 
 impl Deadlines<'_> {
     fn add(&mut self, load: LoadId, time: Time, world: &mut World) {
-        self.loads.insert((time, world.loads.details(load).turn.1), load);
+        self.loads.insert((time.0, world.loads.details(load).turn.1), load);
         self.timer.hasten(time, &mut world.agenda);
     }
 
     fn remove(&mut self, load: LoadId, time: Time, world: &World) {
-        self.loads.remove(&(time, world.loads.details(load).turn.1));
+        self.loads.remove((time.0, world.loads.details(load).turn.1));
     }
 
     /// The first load whose time has come. The timer rings again for the next.
@@ -43,9 +42,9 @@ impl Deadlines<'_> {
         if !self.timer.rings(world.now, &mut world.agenda) {
             return None;
         }
-        let due = self.loads.first_entry().filter(|first| first.key().0 <= world.now).map(|first| first.remove());
-        if let Some(((next, _), _)) = self.loads.first_key_value() {
-            self.timer.set(*next, &mut world.agenda);
+        let due = self.loads.first().filter(|(key, _)| key.0 <= world.now.0).and_then(|(key, _)| self.loads.remove(key));
+        if let Some(((next, _), _)) = self.loads.first() {
+            self.timer.set(Time(next), &mut world.agenda);
         }
         due
     }
@@ -56,7 +55,7 @@ impl<'a> Buffer<'a> {
         world.passages[id.index()].set_capacity(spec.capacity);
         let deadlines = |name, formula, phase| {
             let field = Field::optional(id, name, formula, world)?;
-            Some(Deadlines { field, loads: BTreeMap::new(), timer: Timer::new(phase, id.0, 0) })
+            Some(Deadlines { field, loads: SortedLoads::default(), timer: Timer::new(phase, id.0, 0) })
         };
         let (dwell, patience) =
             (deadlines("dwell", &spec.dwell, Phase::WORK), deadlines("patience", &spec.patience, Phase::EXPIRE));
@@ -142,7 +141,7 @@ impl<'a> Buffer<'a> {
 
     /// Whether time alone will change what it offers or holds.
     pub fn is_ripening(&self) -> bool {
-        let has_deadline = |one: &Deadlines| one.loads.keys().next().is_some_and(|(time, _)| *time < Time::NEVER);
+        let has_deadline = |one: &Deadlines| one.loads.first().is_some_and(|(key, _)| key.0 < Time::NEVER.0);
         self.dwell.iter().chain(&self.patience).any(has_deadline)
     }
 

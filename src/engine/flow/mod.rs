@@ -23,6 +23,7 @@ mod routing;
 mod rules;
 mod shift;
 mod sink;
+mod sorted_loads;
 mod source;
 mod stall;
 mod station;

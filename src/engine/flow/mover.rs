@@ -112,9 +112,25 @@ impl Simulation<'_, '_> {
     #[inline(always)]
     fn without_room(&mut self, sender: ElementId, link: LinkId, target: ElementId) -> Option<Move> {
         if self.world.passages[target.index()].is_choosy {
-            return self.search_move(sender);
+            return self.ask_target(sender, link, target);
         }
         self.world.wait_for(link, target);
+        None
+    }
+
+    #[inline(never)]
+    fn ask_target(&mut self, sender: ElementId, link: LinkId, to: ElementId) -> Option<Move> {
+        let plan = self.world.plan;
+        if plan.exits[sender.index()].is_searched {
+            return self.search_move(sender);
+        }
+        for place in 0.. {
+            let Some(offer) = self.places[sender.index()].nth_offer(place, &mut self.world) else { break };
+            if self.places[to.index()].can_take(offer.load, plan.link(link), &mut self.world) {
+                return Some(Move { offer, link, to });
+            }
+            self.world.wait_for(link, to);
+        }
         None
     }
 

@@ -1,8 +1,9 @@
 //! The loads that wait in a buffer or before a station's servers, in the order in which they go.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 
 use super::field::{Field, sortable};
+use super::sorted_loads::SortedLoads;
 use super::world::World;
 use crate::ir::{ElementId, LoadId, Order};
 
@@ -17,7 +18,7 @@ pub struct WaitingLine<'a> {
 
 struct Sorted<'a> {
     /// By the rank that `order` gave, and then by arrival.
-    loads: BTreeMap<(u64, u64), LoadId>,
+    loads: SortedLoads,
     order: Option<Field<'a>>,
     arrivals: u64,
 }
@@ -31,7 +32,7 @@ impl<'a> WaitingLine<'a> {
             Order::Fifo | Order::Lifo => (None, None),
         };
         let is_sorted = is_irregular || on_entry.is_some();
-        let sorted = is_sorted.then(|| Box::new(Sorted { loads: BTreeMap::new(), order: on_entry, arrivals: 0 }));
+        let sorted = is_sorted.then(|| Box::new(Sorted { loads: SortedLoads::default(), order: on_entry, arrivals: 0 }));
         WaitingLine { queue: VecDeque::new(), is_lifo: matches!(order, Order::Lifo), sorted, pick }
     }
 
@@ -53,7 +54,11 @@ impl<'a> WaitingLine<'a> {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.queue.is_empty() && self.sorted.as_ref().is_none_or(|sorted| sorted.loads.is_empty())
+        self.first().is_none()
+    }
+
+    fn first(&self) -> Option<LoadId> {
+        self.queue.front().copied().or_else(|| Some(self.sorted.as_ref()?.loads.first()?.1))
     }
 
     /// Whether the first is simply the next, with no formula to ask.
@@ -79,8 +84,11 @@ impl<'a> WaitingLine<'a> {
         mut fits: impl FnMut(LoadId, &mut W) -> bool,
         mut score: impl FnMut(&mut Field<'a>, LoadId, &mut W) -> f64,
     ) -> Option<(LoadId, u32)> {
-        let mut loads = loads_of(&self.queue, &self.sorted);
-        let Some(pick) = &mut self.pick else { return loads.find(|(load, _)| fits(*load, context)) };
+        let Some(pick) = &mut self.pick else {
+            let first = self.first()?;
+            return if fits(first, context) { Some((first, 0)) } else { self.iter().skip(1).find(|one| fits(one.0, context)) };
+        };
+        let loads = loads_of(&self.queue, &self.sorted);
         let scored = loads.filter_map(|one| fits(one.0, context).then(|| (sortable(score(pick, one.0, context)), one)));
         scored.min_by_key(|(score, _)| *score).map(|(_, one)| one)
     }
@@ -90,14 +98,14 @@ impl<'a> WaitingLine<'a> {
         match &mut self.sorted {
             None if spot == 0 => self.queue.pop_front(),
             None => self.queue.remove(spot as usize),
-            Some(sorted) => sorted.loads.remove(&world.loads.details(load).turn),
+            Some(sorted) => sorted.loads.remove(world.loads.details(load).turn),
         }
         .is_some()
     }
 }
 
 fn loads_of<'l>(queue: &'l VecDeque<LoadId>, sorted: &'l Option<Box<Sorted>>) -> impl Iterator<Item = (LoadId, u32)> {
-    queue.iter().chain(sorted.iter().flat_map(|sorted| sorted.loads.values())).copied().zip(0..)
+    queue.iter().chain(sorted.iter().flat_map(|sorted| sorted.loads.iter())).copied().zip(0..)
 }
 
 impl Sorted<'_> {
