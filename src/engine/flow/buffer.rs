@@ -42,7 +42,8 @@ impl Deadlines<'_> {
         if !self.timer.rings(world.now, &mut world.agenda) {
             return None;
         }
-        let due = self.loads.first().filter(|(key, _)| key.0 <= world.now.0).and_then(|(key, _)| self.loads.remove(key));
+        let due =
+            self.loads.first().filter(|(key, _)| key.0 <= world.now.0).and_then(|(key, _)| self.loads.remove(key));
         if let Some(((next, _), _)) = self.loads.first() {
             self.timer.set(Time(next), &mut world.agenda);
         }

@@ -39,10 +39,9 @@ use self::routing::Router;
 use self::stall::Vigil;
 use self::world::World;
 use super::agenda::Phase;
-use super::formula::Subject;
 use super::{Outcome, Watch};
 use crate::diagnostic::Diagnostic;
-use crate::ir::{Formula, Time, Value};
+use crate::ir::Time;
 
 /// Runs one replication from start to end.
 pub fn simulate(plan: &Plan, replication: u32, watch: Watch) -> Result<Outcome, Diagnostic> {
@@ -132,12 +131,6 @@ impl<'a, 'w> Simulation<'a, 'w> {
             }
         }
         self.verdict()
-    }
-
-    /// Works out a formula on the state of the moment.
-    pub fn ask(&mut self, formula: &Formula) -> Result<Value, Diagnostic> {
-        let mut stream = self.world.stream(&["ask"]);
-        self.world.try_work_out(&formula.node, formula.span, Subject::default(), &mut stream).map_err(|stop| *stop)
     }
 
     /// The main loop. It returns when the next event is past the horizon, or the run cannot go on.

@@ -192,7 +192,11 @@ impl<'a> Plan<'a> {
     fn shortcuts(&self, sender: &Element, exits: &Exits) -> Option<Vec<Shortcut>> {
         let is_one_way = exits.all.len() == 1 && !exits.is_weighted && sender.dispatch != Dispatch::RoundRobin;
         let is_closed = matches!(&sender.kind, Kind::Belt(belt) if belt.closed);
-        if !(is_one_way || exits.is_weighted) || !exits.diverts.is_empty() || is_closed || matches!(sender.kind, Kind::Gate(_)) {
+        if !(is_one_way || exits.is_weighted)
+            || !exits.diverts.is_empty()
+            || is_closed
+            || matches!(sender.kind, Kind::Gate(_))
+        {
             return None;
         }
         let (mut shortcuts, mut sum) = (Vec::new(), 0.0);

@@ -293,7 +293,7 @@ impl<'a> World<'a, '_> {
     fn send_walker(&mut self, id: ElementId, claim: ClaimId) -> Time {
         let (roads, site) = (&self.plan.roads, self.resources.claims[claim.0 as usize].site());
         let Some(pool) = self.resources.pools[id.index()].as_deref_mut() else { return Time::ZERO };
-        let (Some(walk), Some(goal)) = (pool.walk, roads.node_near(site)) else { return Time::ZERO };
+        let (Some(walk), Some(goal)) = (pool.walk, roads.node_near(site, self.plan.model)) else { return Time::ZERO };
         let home = roads.network.number(walk.home);
         // A unit that has never worked is still at home, and gets its entry when it first leaves.
         if pool.walkers.len() < pool.count as usize && !pool.walkers.contains(&(home, None)) {

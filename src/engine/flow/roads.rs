@@ -14,21 +14,22 @@ pub struct Roads {
     /// For each node, as a goal.
     ways: Vec<OnceLock<Ways>>,
     kept: AtomicUsize,
-    /// For each element: its place, and the node nearest to that.
-    sites: Vec<(Option<[f64; 3]>, OnceLock<Option<u32>>)>,
+    /// For each element, the node nearest to it.
+    sites: Vec<OnceLock<Option<u32>>>,
 }
 
 impl Roads {
     pub fn new(model: &Model) -> Roads {
         let network = Network::new(&model.elements);
         let ways = network.nodes.iter().map(|_| OnceLock::new()).collect();
-        let sites = model.elements.iter().map(|element| (element.at, OnceLock::new())).collect();
+        let sites = model.elements.iter().map(|_| OnceLock::new()).collect();
         Roads { network, ways, kept: AtomicUsize::new(0), sites }
     }
 
-    pub fn node_near(&self, element: ElementId) -> Option<u32> {
-        let (at, node) = &self.sites[element.index()];
-        *node.get_or_init(|| self.network.nearest(at.as_ref()?).map(|node| self.network.number(node)))
+    pub fn node_near(&self, element: ElementId, model: &Model) -> Option<u32> {
+        let at = &model.elements[element.index()].at;
+        *self.sites[element.index()]
+            .get_or_init(|| self.network.nearest(at.as_ref()?).map(|node| self.network.number(node)))
     }
 
     pub fn ways_to(&self, goal: u32) -> Cow<'_, Ways> {

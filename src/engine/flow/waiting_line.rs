@@ -32,7 +32,8 @@ impl<'a> WaitingLine<'a> {
             Order::Fifo | Order::Lifo => (None, None),
         };
         let is_sorted = is_irregular || on_entry.is_some();
-        let sorted = is_sorted.then(|| Box::new(Sorted { loads: SortedLoads::default(), order: on_entry, arrivals: 0 }));
+        let sorted =
+            is_sorted.then(|| Box::new(Sorted { loads: SortedLoads::default(), order: on_entry, arrivals: 0 }));
         WaitingLine { queue: VecDeque::new(), is_lifo: matches!(order, Order::Lifo), sorted, pick }
     }
 
@@ -86,11 +87,23 @@ impl<'a> WaitingLine<'a> {
     ) -> Option<(LoadId, u32)> {
         let Some(pick) = &mut self.pick else {
             let first = self.first()?;
-            return if fits(first, context) { Some((first, 0)) } else { self.iter().skip(1).find(|one| fits(one.0, context)) };
+            return if fits(first, context) {
+                Some((first, 0))
+            } else {
+                self.iter().skip(1).find(|one| fits(one.0, context))
+            };
         };
         let loads = loads_of(&self.queue, &self.sorted);
-        let scored = loads.filter_map(|one| fits(one.0, context).then(|| (sortable(score(pick, one.0, context)), one)));
-        scored.min_by_key(|(score, _)| *score).map(|(_, one)| one)
+        let mut best = None;
+        for one @ (load, _) in loads {
+            if fits(load, context)
+                && let score = sortable(score(pick, load, context))
+                && best.is_none_or(|(lowest, _)| score < lowest)
+            {
+                best = Some((score, one));
+            }
+        }
+        best.map(|(_, one)| one)
     }
 
     /// Says whether the load was in the line.

@@ -76,8 +76,10 @@ impl Station<'_> {
     /// How many loads of this group the server that gathers would take now.
     fn lacking(&self, group: usize) -> u32 {
         match &self.rest.gatherer {
-            Some(Gatherer { open: Some((server, _)), lacking, .. }) => {
-                if self.servers[*server as usize].stops.is_available() { lacking[group] } else { 0 }
+            Some(Gatherer { open: Some((server, _)), lacking, .. })
+                if self.servers[*server as usize].stops.is_available() =>
+            {
+                lacking[group]
             }
             _ => 0,
         }
