@@ -1,3 +1,4 @@
 //! The file formats of other programs.
 
+pub mod mesh;
 pub mod table;

@@ -2,7 +2,7 @@
 
 use glam::{DVec2, DVec3};
 
-use super::{Flaw, MAX_CONCAVE_CORNERS};
+use super::{Flaw, MAX_CONCAVE_CORNERS, MAX_TRIANGLES};
 
 /// Adds the triangles of a face, which may be concave. They face the way that it does.
 pub fn triangulate(points: &[DVec3], corners: &[u32], triangles: &mut Vec<[u32; 3]>) -> Result<(), Flaw> {
@@ -10,6 +10,9 @@ pub fn triangulate(points: &[DVec3], corners: &[u32], triangles: &mut Vec<[u32; 
         return Err(Flaw::NoSuchPoint { index, points: points.len() });
     }
     let [first, _, _, ..] = *corners else { return Ok(()) };
+    if triangles.len() + corners.len() - 2 > MAX_TRIANGLES {
+        return Err(Flaw::TooManyTriangles);
+    }
     let fan = corners[1..].windows(2).map(|pair| [first, pair[0], pair[1]]);
     let spoke = |corner: u32| points[corner as usize] - points[first as usize];
     let blade = |[_, b, c]: [u32; 3]| spoke(b).cross(spoke(c));
