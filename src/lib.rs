@@ -6,6 +6,7 @@ mod cli;
 mod diagnostic;
 mod engine;
 mod eval;
+mod film;
 mod formats;
 mod geometry;
 mod ide;

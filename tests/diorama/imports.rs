@@ -15,6 +15,7 @@ const ALLOWED: &[(&str, &[&str])] = &[
     ("eval", &["syntax", "catalog", "formats", "ir"]),
     ("lower", &["syntax", "catalog", "formats", "ir", "eval"]),
     ("engine", &["ir"]),
+    ("film", &["ir", "lower", "engine"]),
     ("study", &["catalog", "ir", "lower", "engine"]),
     ("report", &["catalog", "ir", "engine", "study"]),
     ("manual", &["syntax", "catalog", "eval"]),

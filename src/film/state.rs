@@ -1,0 +1,51 @@
+//! What a station, belt, vehicle, person, gate or sensor is doing.
+
+use super::Color;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum State {
+    Working,
+    Setup,
+    Handling,
+    /// A vehicle or a person on the way to work.
+    Travelling,
+    Charging,
+    /// For a resource.
+    Waiting,
+    /// Also a belt that stands, a closed gate and a blocked sensor.
+    Blocked,
+    Down,
+    Idle,
+    OffShift,
+}
+
+impl State {
+    pub fn name(self) -> &'static str {
+        match self {
+            State::Working => "working",
+            State::Setup => "in setup",
+            State::Handling => "handling",
+            State::Travelling => "on the way",
+            State::Charging => "charging",
+            State::Waiting => "waiting",
+            State::Blocked => "blocked",
+            State::Down => "down",
+            State::Idle => "idle",
+            State::OffShift => "off shift",
+        }
+    }
+
+    pub fn color(self) -> Color {
+        let [_, color @ ..] = u32::to_be_bytes(match self {
+            State::Working => 0x2fa66a,
+            State::Setup | State::Handling => 0x3d8bdb,
+            State::Travelling => 0x7cc9c0,
+            State::Charging | State::Waiting => 0x9b72d4,
+            State::Blocked => 0xf0a92e,
+            State::Down => 0xdc4444,
+            State::Idle => 0xb4bcc8,
+            State::OffShift => 0x5c6675,
+        });
+        color
+    }
+}
