@@ -181,7 +181,9 @@ impl<'a> Source<'a> {
 
     #[inline(never)]
     fn ring_unsteadily(&mut self, world: &mut World<'a, '_>) {
+        // Only a turn lifts this again, so there must be one even if nothing is created.
         world.moves_after = Phase::DROP;
+        world.wake(self.id);
         if !self.create(world) {
             return;
         }
