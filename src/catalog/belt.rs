@@ -6,7 +6,7 @@ use super::{Absent::*, Accepts, Field, Kind, Kinds, Timing::*};
 fields! { FIELDS:
     /// From its start to its end.
     LENGTH "length": SIZE, Fixed, Nothing, "12 m";
-    /// The points that it runs through, in place of `length`.
+    /// The curve or the points that it runs along, in place of `length`. Its `at` and `turn` move them.
     PATH "path": Accepts::Points, Fixed, Nothing, "[(0, 0), (8, 0), (8, 4)] m";
     /// How fast it runs. A formula is looked at again whenever something that it reads changes.
     SPEED "speed": field::SPEED, Watched, Required, "0.5 m/s";

@@ -54,8 +54,17 @@ pub enum Accepts {
     /// A list of records that set params.
     Cases,
     Position,
-    /// A list of positions.
+    /// A curve, or a list of positions.
     Points,
+    /// A vector of lengths that is no place.
+    Extent,
+    /// A number, or a vector of them.
+    Scale,
+    Shape,
+    /// A thing, an instance of a template, or an element with an `at`.
+    Placed,
+    /// Of time.
+    Interval,
     /// An angle about Z, or three about X, Y and Z.
     Turn,
     Color,
@@ -101,6 +110,10 @@ pub enum Timing {
     WatchedLoad,
     /// Once the run is over, from its results.
     AfterRun,
+    /// At each step of a scene. It may read where things are, and a distribution is drawn once.
+    EachStep,
+    /// Again and again, by a probe.
+    Probed,
 }
 
 /// What holds when a field is left out.

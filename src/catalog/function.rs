@@ -23,7 +23,7 @@ macro_rules! builtins {
 
             /// How many parameters are required.
             pub fn required(self) -> usize {
-                match self { $(Builtin::$builtin => [$($required),*].len()),* }
+                match self { $(Builtin::$builtin => <[&str]>::len(&[$($required),*])),* }
             }
         }
     };
@@ -72,7 +72,7 @@ builtins! {
     Hermite "hermite" ["a", "slope_a", "b", "slope_b", "t"] [];
     /// Smooth noise from −1 to 1, of a number or a vector.
     Noise "noise" ["x"] [];
-    /// The length of a vector.
+    /// The length of a vector or a curve.
     Length "length" ["v"] [];
     /// The distance between two points.
     Distance "distance" ["a", "b"] [];
@@ -134,6 +134,55 @@ builtins! {
     Choice "choice" ["values"] ["weights"];
     /// A list of `n` draws.
     Draws "draws" ["n", "distribution"] [];
+    /// A box with these sides, or a cube. Like all solids, it is centred.
+    Box "box" ["size"] [];
+    /// A ball.
+    Sphere "sphere" ["radius"] [];
+    /// A ball with a radius for each axis.
+    Ellipsoid "ellipsoid" ["radii"] [];
+    /// A cylinder along Z.
+    Cylinder "cylinder" ["radius", "height"] [];
+    /// A cylinder of this `height` along Z, with half a ball at each end.
+    Capsule "capsule" ["radius", "height"] [];
+    /// The endless floor, z = 0.
+    Plane "plane" [] [];
+    /// The shape in an STL, OBJ or glTF file. STL and OBJ need a `unit`, such as `1 mm`.
+    Mesh "mesh" ["path"] ["unit", "at", "turn"];
+    /// The surface through curves that have equally many points. If `closed`, the last joins the first.
+    Loft "loft" ["sections"] ["closed"];
+    /// The curve that goes straight from point to point.
+    Polyline "polyline" ["points"] ["closed"];
+    /// A level part of a circle, anticlockwise from the angle `from`.
+    Arc "arc" ["center", "radius", "from", "sweep"] ["segments"];
+    /// A level circle.
+    Circle "circle" ["center", "radius"] ["segments"];
+    /// A smooth curve through the points. It is closed if the last is the first.
+    Spline "spline" ["points"] ["tension", "continuity", "bias"];
+    /// The `position` and `direction` at a share of a curve's length.
+    Along "along" ["curve", "share"] [];
+    /// The `position` and `normal` of the point on a thing's shape that is nearest to `point`.
+    Closest "closest" ["thing", "point"] [];
+    /// The `position` and `normal` of the point on a thing's shape that lies under or over `point`.
+    Below "below" ["thing", "point"] [];
+    /// The level rectangle between two corners, as a record of `min` and `max`.
+    Rect "rect" ["min", "max"] [];
+    /// Seeded points in a rectangle or evenly along a curve. With `directions: true`, each is a `position` and a
+    /// `direction`.
+    Scatter "scatter" ["count", "over"] ["spacing", "margin", "jitter", "seed", "directions"];
+    /// The `turn` by an angle about an axis.
+    Rotation "rotation" ["axis", "angle"] [];
+    /// A point in a thing's own coordinates, in those of the world.
+    ToWorld "to_world" ["thing", "point"] [];
+    /// A value that passes smoothly through `values` at the times `at`. Angles go the shortest way.
+    Keys "keys" ["at", "values"] ["tension", "continuity", "bias", "smooth", "repeat", "time"];
+    /// In a `report` or an `expect`: the value at one moment of the run.
+    AtTime "at_time" ["time", "value"] [];
+    /// In a `report` or an `expect`: the greatest value in the span of the results, or `during` an interval.
+    Highest "highest" ["value"] ["during"];
+    /// The same for the least value.
+    Lowest "lowest" ["value"] ["during"];
+    /// The same for the mean over time. Of a condition, it is the share of time in which that holds.
+    Average "average" ["value"] ["during"];
     /// In `needs`: whichever of these resources is free first.
     Any "any" ["resource"] [];
     /// The event of the clock reaching a time, or each in a list.

@@ -1,7 +1,7 @@
 //! The kinds of element, with their fields, results, live state and events.
 
 use super::{
-    Field, Outcome, belt, buffer, control, element, load, people, result, route, run, source, station, vehicle,
+    Field, Outcome, belt, buffer, control, element, load, people, result, route, run, scene, source, station, vehicle,
 };
 
 macro_rules! kinds {
@@ -36,7 +36,7 @@ use element::{LOOKS, PLACEMENT, SENDER, SHIFT_WORK, WAITING_LINE};
 
 kinds! {
     /// A type of load.
-    Load "load" [load::FIELDS, LOOKS] [];
+    Load "load" [load::FIELDS, scene::SHAPED, LOOKS] [];
     /// Creates loads. With none of `every`, `rate`, `arrivals` and `on`, it always has one ready.
     Source "source" [source::FIELDS, SHIFT_WORK, SENDER, PLACEMENT, LOOKS] [PASSAGE, CREATION];
     /// Holds loads until they can move on.
@@ -78,6 +78,12 @@ kinds! {
     Path "path" [vehicle::PATH_FIELDS, PLACEMENT, LOOKS] [];
     /// A fleet of like vehicles, which carry loads along the routes that name it.
     Vehicle "vehicle" [vehicle::FIELDS, SHIFT_WORK, PLACEMENT, LOOKS] [PASSAGE, VEHICLE, FLEET];
+    /// A shape in the scene; or without one, a group or a marker.
+    Object "object" [scene::SHAPED, scene::PLACE, scene::OBJECT, LOOKS] [];
+    /// A light.
+    Lamp "lamp" [scene::PLACE, scene::LAMP, LOOKS] [];
+    /// A point of view for replays and exports.
+    Camera "camera" [scene::PLACE, scene::CAMERA] [];
     /// Variants of the model to compare, which `diorama sweep` runs.
     Experiment "experiment" [run::EXPERIMENT] [];
     /// The way from one element to the next, written `a -> b`.
@@ -98,7 +104,7 @@ impl Kind {
 
     /// For messages: "a station".
     pub fn with_article(self) -> String {
-        format!("{} {}", if self == Kind::Experiment { "an" } else { "a" }, self.name())
+        format!("{} {}", if matches!(self, Kind::Experiment | Kind::Object) { "an" } else { "a" }, self.name())
     }
 
     pub fn fields(self) -> impl Iterator<Item = &'static Field> {
@@ -116,6 +122,8 @@ pub struct Kinds(u64);
 
 impl Kinds {
     pub const STATIONS: Kinds = Kinds::only(Kind::Station).and(Kind::Combiner).and(Kind::Separator);
+    /// The kinds that stand in a scene, and take no part in the flow.
+    pub const THINGS: Kinds = Kinds::only(Kind::Object).and(Kind::Lamp).and(Kind::Camera);
     /// The kinds that can break down.
     pub const FAILING: Kinds = Kinds::STATIONS.and(Kind::Belt).and(Kind::Vehicle);
     /// The kinds that routes join.

@@ -3,9 +3,6 @@
 use super::Kind;
 
 pub const KINDS: &[&str] = &[
-    "object",
-    "lamp",
-    "camera",
     "stage",
     "constraint",
     "rig",
@@ -22,41 +19,13 @@ pub const KINDS: &[&str] = &[
     "crowd",
 ];
 
-pub const FUNCTIONS: &[&str] = &[
-    "rotation",
-    "to_world",
-    "at_time",
-    "highest",
-    "lowest",
-    "average",
-    "box",
-    "sphere",
-    "ellipsoid",
-    "cylinder",
-    "capsule",
-    "plane",
-    "mesh",
-    "loft",
-    "polyline",
-    "arc",
-    "circle",
-    "spline",
-    "along",
-    "closest",
-    "below",
-    "rect",
-    "scatter",
-    "keys",
-    "rolling",
-];
+pub const FUNCTIONS: &[&str] = &["rolling"];
 
-pub const MODULES: &[&str] = &["people", "trees", "creatures", "wheels"];
+pub const MODULES: &[&str] = &["creatures", "wheels"];
 
 pub fn fields(kind: Kind) -> &'static [&'static str] {
     match kind {
-        Kind::Load => &["shape"],
         Kind::Station | Kind::Combiner | Kind::Separator => &["holder"],
-        Kind::Run => &["fps", "substeps", "record"],
         _ => &[],
     }
 }

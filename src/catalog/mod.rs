@@ -32,6 +32,7 @@ pub mod people;
 mod result;
 pub mod route;
 pub mod run;
+pub mod scene;
 pub mod source;
 pub mod station;
 pub mod synonyms;

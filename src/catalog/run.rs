@@ -19,6 +19,12 @@ fields! { FIELDS:
     PRECISION_OF "precision_of": Accepts::Amounts, AfterRun, Nothing, "[press.wait.mean]";
     /// The run stops if it holds more loads than this at once.
     MAX_LOADS "max_loads": Accepts::Count(Positive), Fixed, Number(1e7), "50_000_000";
+    /// How many frames a second of a replay or an export has.
+    FPS "fps": Accepts::Quantity(Dimension::NONE, Positive), Fixed, Number(30.0), "60";
+    /// How many steps a frame has.
+    SUBSTEPS "substeps": Accepts::Count(Positive), Fixed, Number(8.0), "16";
+    /// The part of the run that replays and exports hold.
+    RECORD "record": Accepts::Interval, Fixed, Nothing, "1 h..65 min";
 }
 
 fields! { EXPERIMENT:

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::random::{Sampler, Stream, weighted};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{
-    Distribution, ElementId, Formula, Index, LoadId, LocalId, Model, Node, Operator, Property, Record, ReportId, State,
-    Time, Value, VarId, VarRef, misfit,
+    Distribution, ElementId, Formula, Index, LoadId, LocalId, Model, Node, Operator, ProbeId, Property, Record,
+    ReportId, State, ThingId, Time, Value, VarId, VarRef, misfit,
 };
 use crate::source::Span;
 
@@ -27,6 +27,14 @@ pub trait Facts {
 
     /// With no element, those of `total`.
     fn results(&self, _element: Option<ElementId>) -> Option<&Value> {
+        None
+    }
+
+    fn placed(&self, _thing: ThingId) -> Value {
+        Value::Missing
+    }
+
+    fn probe(&self, _probe: ProbeId) -> Option<&Value> {
         None
     }
 
@@ -194,6 +202,8 @@ impl<'a, F: Facts> Working<'a, '_, F> {
                 self.machine.reads.push(Signal::Element(element));
                 self.facts.live(element, *state)
             })),
+            Node::Placed(thing) => Owned(self.facts.placed(*thing)),
+            Node::Probe(probe) => or_missing(self.facts.probe(*probe)),
             Node::Results(None) => or_missing(self.facts.results(None)),
             Node::Results(Some(element)) => {
                 or_missing(self.value(element)?.element().and_then(|element| self.facts.results(Some(element))))

@@ -3,15 +3,18 @@
 mod agenda;
 mod flow;
 mod formula;
+mod motion;
 mod outcome;
 mod random;
+mod simulation;
 mod spread;
 mod stats;
 
 use std::ops::ControlFlow;
 
-pub use self::flow::{Plan, Simulation, simulate};
+pub use self::flow::Plan;
 pub use self::outcome::{Outcome, judge};
+pub use self::simulation::{Simulation, simulate};
 use crate::ir::{ElementId, LoadTypeId, Time};
 
 /// Those who look on during a run. They change no result.

@@ -3,7 +3,7 @@
 use super::formula::{Facts, Machine, Subject};
 use super::random::Stream;
 use crate::diagnostic::Diagnostic;
-use crate::ir::{ElementId, Formula, Model, ReportId, State, Time, Value, VarId};
+use crate::ir::{ElementId, Formula, Model, ProbeId, ReportId, State, ThingId, Time, Value, VarId};
 use crate::source::Span;
 
 /// Results are records with the names that a model uses, in SI.
@@ -16,6 +16,9 @@ pub struct Outcome {
     /// For each element, a record of its live state at the end.
     pub live: Vec<Value>,
     pub vars: Vec<Value>,
+    /// Each as [`Value::placed`] gives it, at the end.
+    pub things: Vec<Value>,
+    pub probes: Vec<Value>,
     pub reports: Vec<Value>,
     /// The formulas whose times came out negative, and how often.
     pub negative_times: Vec<(Span, u64)>,
@@ -68,6 +71,14 @@ impl Facts for Outcome {
 
     fn results(&self, element: Option<ElementId>) -> Option<&Value> {
         element.map_or(Some(&self.total), |element| self.results.get(element.index()))
+    }
+
+    fn placed(&self, thing: ThingId) -> Value {
+        self.things.get(thing.index()).cloned().unwrap_or(Value::Missing)
+    }
+
+    fn probe(&self, probe: ProbeId) -> Option<&Value> {
+        self.probes.get(probe.index())
     }
 
     fn report(&self, report: ReportId) -> Option<&Value> {

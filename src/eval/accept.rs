@@ -4,6 +4,7 @@ use super::limits::MAX_TIME;
 use super::mismatch::mismatch;
 use super::mistakes::{Failed, listed};
 use super::placement::triple;
+use super::thing::DIRECTION;
 use super::types::Type;
 use super::value::{Form, Reads, Value};
 use super::{Evaluator, color};
@@ -18,7 +19,9 @@ impl Evaluator<'_> {
     pub fn accept(&mut self, field: &Field, value: Value, span: Span) -> Result<Value, Failed> {
         let subject = &format!("`{}`", field.name);
         let value = self.accept_type(field, value, subject, span)?;
-        if !matches!(field.accepts, Accepts::Event | Accepts::Attributes | Accepts::Variations) {
+        if !matches!(value.form, Form::Instance(_))
+            && !matches!(field.accepts, Accepts::Event | Accepts::Attributes | Accepts::Variations)
+        {
             self.require_timing(&value, field.timing, subject, span)?;
         }
         match (&value.plain().form, field.accepts) {
@@ -45,12 +48,18 @@ impl Evaluator<'_> {
             Accepts::Turn if matches!(found, Type::Vector(_)) => {
                 return self.as_type(value, &Type::Vector(Some(Dimension::ANGLE)), subject, span);
             }
-            Accepts::Quantity(..) | Accepts::Count(_) | Accepts::Turn | Accepts::Warmup => {
+            Accepts::Scale if matches!(found, Type::Vector(_)) => {
+                return self.as_type(value, &DIRECTION, subject, span);
+            }
+            Accepts::Quantity(..) | Accepts::Count(_) | Accepts::Scale | Accepts::Turn | Accepts::Warmup => {
                 return self.as_type(value, &Type::of(field.accepts.dimension()), subject, span);
             }
             Accepts::Bool => return self.as_type(value, &Type::Bool, subject, span),
-            Accepts::Position => return self.as_type(value, &position, subject, span),
-            Accepts::Points => return self.as_type(value, &Type::list(position), subject, span),
+            Accepts::Position | Accepts::Extent => return self.as_type(value, &position, subject, span),
+            Accepts::Points => return self.curve_of(&value, subject, span),
+            Accepts::Shape => (*found == Type::Shape, "a shape".to_owned()),
+            Accepts::Placed => (found.is_placed(), "a placed thing".to_owned()),
+            Accepts::Interval => return self.interval(&value, subject, span).map(|_| value),
             Accepts::Event => return self.events(&value, subject, span).map(|_| value),
             Accepts::Hours => {
                 let interval = Type::Range(Some(Dimension::TIME));
@@ -124,7 +133,7 @@ impl Evaluator<'_> {
         let choices = match (field.accepts, known) {
             (Accepts::Amounts | Accepts::Arrivals | Accepts::Cases | Accepts::Attributes, _) => return Ok(()),
             (_, ir::Value::Missing) => return Err(self.report_missing(subject, span)),
-            (Accepts::Points | Accepts::Hours, ir::Value::List(members)) => {
+            (Accepts::Hours, ir::Value::List(members)) => {
                 return members.iter().try_for_each(|member| self.accept_known(field, member, subject, span));
             }
             (Accepts::Quantity(_, bounds) | Accepts::Count(bounds), &ir::Value::Number(number)) => {
@@ -133,8 +142,8 @@ impl Evaluator<'_> {
             (Accepts::Warmup, &ir::Value::Number(number)) => {
                 return self.accept_number(field, number, Bounds::NotNegative, subject, span);
             }
-            (Accepts::Position | Accepts::Points | Accepts::Turn, _) => {
-                let is_sound = triple(known).iter().all(|part| part.abs() <= 1e9);
+            (Accepts::Position | Accepts::Extent | Accepts::Scale | Accepts::Turn, _) => {
+                let is_sound = triple(known).abs().max_element() <= 1e12;
                 let refusal = || Diagnostic::error("value", format!("{subject} is too large")).label(span, "");
                 return if is_sound { Ok(()) } else { Err(self.report(refusal())) };
             }
@@ -233,17 +242,21 @@ impl Evaluator<'_> {
             Reads::CLOCK,
             "the clock never stands still: use `steps`, a shift, or a comparison of `now` or `load.age` with something steady",
         );
+        let scene = (Reads::SCENE, "the flow can read only the places of things that stand still");
+        let probed = (Reads::CHANCE, "keep a draw in an attribute or a `var`, and watch that");
         let only_steps = (reads.without(Reads::STEPS), "it can change only through `steps(at: …, values: …)`");
         let refused: &[(Reads, &str)] = match timing {
             // A list of families is known too, though not as one value.
             Timing::Fixed if reads == Reads::NOTHING && matches!(value.form, Form::List(_)) => &[],
             Timing::Fixed => return self.require_known(value, subject, span).map(|_| ()),
             Timing::Stepped => &[only_steps],
-            Timing::EachTime => &[after_run, previous, no_load],
-            Timing::EachLoad | Timing::EachEvent => &[after_run, previous],
-            Timing::EachChange => &[after_run],
-            Timing::Watched => &[after_run, previous, no_load, chance, clock],
-            Timing::WatchedLoad => &[after_run, previous, chance, clock],
+            Timing::EachTime => &[after_run, previous, no_load, scene],
+            Timing::EachStep => &[after_run, previous, no_load],
+            Timing::Probed => &[after_run, previous, no_load, probed],
+            Timing::EachLoad | Timing::EachEvent => &[after_run, previous, scene],
+            Timing::EachChange => &[after_run, scene],
+            Timing::Watched => &[after_run, previous, no_load, chance, scene, clock],
+            Timing::WatchedLoad => &[after_run, previous, chance, scene, clock],
             Timing::AfterRun => {
                 &[previous, (Reads::LOAD, "there is no load after the run; a `tally` gathers values from loads")]
             }

@@ -12,9 +12,9 @@ use super::numbering::Class;
 use super::results::Results;
 use super::types::Type;
 use super::value::{Event, Form, Reads, Value};
-use crate::catalog::{self, Absent, Kind, Kinds, Live, Timing, later, station};
+use crate::catalog::{self, Absent, Kind, Kinds, Live, Timing, later, scene, station};
 use crate::diagnostic::Diagnostic;
-use crate::ir::{self, ElementId, Happening, LoadTypeId, Node, ReportId, State, VarId, VarRef};
+use crate::ir::{self, ElementId, Happening, LoadTypeId, Node, ReportId, State, ThingId, VarId, VarRef};
 use crate::source::Span;
 use crate::syntax::tree::{Expr, Name};
 
@@ -36,6 +36,7 @@ impl<'a> Evaluator<'a> {
     pub fn name_of(&self, value: &ir::Value) -> Option<&str> {
         match *value {
             ir::Value::Element(id) => Some(&self.entity(self.element_entity(id)).name),
+            ir::Value::Thing(id) => Some(&self.entity(self.thing_entity(id)).name),
             ir::Value::LoadType(id) => Some(&self.entity(self.load_entity(id)).name),
             _ => None,
         }
@@ -49,6 +50,9 @@ impl<'a> Evaluator<'a> {
             Role::Kind(kind) if Class::of(role).is_none() => {
                 let message = format!("`{}` is {}, which is not a value", self.entity(id).name, kind.with_article());
                 return Err(self.report(Diagnostic::error("type", message).label(span, "")));
+            }
+            Role::Kind(kind) if Kinds::THINGS.has(kind) => {
+                Value::known(Type::Element(Kinds::only(kind)), ir::Value::Thing(ThingId(number)))
             }
             Role::Kind(kind) => element(Kinds::only(kind)),
             Role::Unknown => element(Kinds::default()),
@@ -134,6 +138,9 @@ impl<'a> Evaluator<'a> {
             return self.read_field(id, field, name.span);
         }
         let element = self.entity_value(id, span)?;
+        if let Some(value) = (kind != Kind::Load).then(|| self.of_placed(&element, &name.text, span)).flatten() {
+            return value;
+        }
         if let Some(event) = catalog::Event::of(kind).find(|event| event.name() == name.text) {
             return Ok(Value::event(Event {
                 event: ir::Event::Of(ElementId(self.entity(id).number), happening(event)),
@@ -153,8 +160,14 @@ impl<'a> Evaluator<'a> {
         span: Span,
         frame: &Rc<Frame>,
     ) -> Result<Value, Failed> {
+        if let Some(value) = self.of_placed(element, &name.text, span) {
+            return value;
+        }
         let is_fixed = |kind: Kind| kind.field(&name.text).is_some_and(|field| field.timing == Timing::Fixed);
-        if self.is_expanded && kinds.iter().next().is_some() && kinds.iter().all(is_fixed) {
+        if self.is_expanded
+            && kinds.iter().next().is_some()
+            && kinds.iter().all(|kind| is_fixed(kind) && !Kinds::THINGS.has(kind))
+        {
             return self.by_element(element, kinds, span, |this, id| {
                 let field = this.kind_of(id)?.field(&name.text)?;
                 let has_value = field.absent != Absent::Nothing || this.written(id, field).is_some();
@@ -210,7 +223,8 @@ impl<'a> Evaluator<'a> {
             let message = format!("`{written}` can be read only from an element that is known before the run");
             return self.report(Diagnostic::error("formula", message).label(name.span, ""));
         }
-        let others: Vec<_> = Results::names_of(kind).chain(Live::of(kind).map(Live::name)).collect();
+        let placed = scene::of_placed(kind).map(|(name, _)| name);
+        let others: Vec<_> = Results::names_of(kind).chain(Live::of(kind).map(Live::name)).chain(placed).collect();
         let help = match &others[..] {
             [] => format!("it has {}", listed(&before_run, "and")),
             _ => format!("beside its fields and events, it has {}", listed(&others, "and")),

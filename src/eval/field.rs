@@ -6,11 +6,13 @@ use super::Evaluator;
 use super::expand::{EntityId, Role};
 use super::frame::Frame;
 use super::mistakes::Failed;
-use super::placement::triple;
-use super::value::Value;
-use crate::catalog::{Absent, Accepts, Field, belt, element, later};
+use super::placement::{triple, turned};
+use super::thing::POINT;
+use super::types::Type;
+use super::value::{Reads, Value};
+use crate::catalog::{Absent, Accepts, Field, Timing, belt, element, later, load, scene};
 use crate::diagnostic::Diagnostic;
-use crate::ir;
+use crate::ir::{self, Function, Space};
 use crate::source::Span;
 use crate::syntax::tree;
 use crate::units::Dimension;
@@ -81,20 +83,33 @@ impl<'a> Evaluator<'a> {
         let value = match self.given(id, field) {
             Some(given) => given?,
             None if self.is_flawed(id) || field.absent == Absent::Required => return Err(Failed),
+            None if field == scene::AT => Value::vector([0.0; 3], Dimension::LENGTH),
+            None if let Some(size) = self.size_of_shape(id, field) => size?,
             None if field == belt::LENGTH => Value::quantity(self.belt_length(id)?, Dimension::LENGTH),
             None => self.default_of(field).ok_or_else(|| self.report_absent(id, field, span))?,
         };
+        if field.timing == Timing::EachStep && self.stage(&value, span)?.reads.any_of(Reads::CHANCE) {
+            let message = format!("`{}` holds a draw, which reading it would draw anew", field.name);
+            let help = "read `position`, `forward` or `up`, which have what was drawn";
+            return Err(self.report(Diagnostic::error("formula", message).label(span, "").help(help)));
+        }
         let (home, reader) = (self.entity(id).frame.namespace, self.context.namespace);
-        let (Some(known), Accepts::Position | Accepts::Turn, true) = (value.as_known(), field.accepts, home != reader)
-        else {
+        if home == reader || self.written(id, scene::PARENT).is_some() || field == scene::TARGET {
             return Ok(value);
-        };
-        let placement = self.placement_between(home, reader)?;
-        Ok(match (field.accepts, placement.angles(triple(known))) {
-            (Accepts::Position, _) => Value::vector(placement.point(triple(known)), Dimension::LENGTH),
-            (_, [0.0, 0.0, about_z]) if known.number().is_some() => Value::quantity(about_z, Dimension::ANGLE),
-            (_, angles) => Value::vector(angles, Dimension::ANGLE),
-        })
+        }
+        match (field.accepts, value.as_known()) {
+            (Accepts::Position, _) => {
+                let between = Value::known(Type::Any, ir::Value::placed(&self.placement_between(home, reader)?, None));
+                self.apply(Function::Space(Space::ToWorld), &[&between, &value], POINT, span)
+            }
+            (Accepts::Turn, Some(known)) => {
+                Ok(match turned(&self.placement_between(home, reader)?, triple(known)).to_array() {
+                    [0.0, 0.0, about_z] if known.number().is_some() => Value::quantity(about_z, Dimension::ANGLE),
+                    angles => Value::vector(angles, Dimension::ANGLE),
+                })
+            }
+            _ => Ok(value),
+        }
     }
 
     fn report_absent(&mut self, id: EntityId, field: &Field, span: Span) -> Failed {
@@ -105,15 +120,18 @@ impl<'a> Evaluator<'a> {
         self.report(diagnostic)
     }
 
+    /// The size that a load type with a `shape` has without saying so.
+    pub fn size_of_shape(&mut self, id: EntityId, field: &Field) -> Option<Result<Value, Failed>> {
+        let axis = [load::LENGTH, load::WIDTH, load::HEIGHT].iter().position(|size| *size == field)?;
+        let size = self.given(id, scene::SHAPE)?.map(|shape| Some(shape.as_known()?.shape()?.bounds().size()[axis]));
+        Some(size.transpose()?.map(|size| Value::quantity(size.max(1e-3), Dimension::LENGTH)))
+    }
+
     /// In metres, from its `length` or its `path`.
     pub fn belt_length(&mut self, id: EntityId) -> Result<f64, Failed> {
         let value = self.given(id, belt::LENGTH).or_else(|| self.given(id, belt::PATH)).ok_or(Failed)??;
-        match value.as_known().ok_or(Failed)? {
-            ir::Value::List(points) => {
-                Ok(points.windows(2).map(|pair| ir::distance(&triple(&pair[0]), &triple(&pair[1]))).sum())
-            }
-            length => length.number().ok_or(Failed),
-        }
+        let known = value.as_known().ok_or(Failed)?;
+        known.curve().map(|curve| curve.length()).or(known.number()).ok_or(Failed)
     }
 
     pub(super) fn work_out_field(
@@ -124,6 +142,12 @@ impl<'a> Evaluator<'a> {
     ) -> Result<Value, Failed> {
         let value = self.eval(&written.value, frame)?;
         let field = self.declared_field(id, &written.name.text).ok_or(Failed)?;
-        self.accept(field, value, self.blame(&written.value, frame))
+        let span = self.blame(&written.value, frame);
+        if field.accepts != Accepts::Position || !value.ty.is_placed() {
+            return self.accept(field, value, span);
+        }
+        let point = self.point_of(&value, span)?;
+        let point = if field == scene::TARGET { point } else { self.inward(id, &point, span)? };
+        self.accept(field, point, span)
     }
 }

@@ -41,6 +41,8 @@ pub enum Task<'a> {
     Attribute(EntityId, &'a Field),
     /// A `var`'s first value, or a `report`.
     Content(EntityId, &'a Name, &'a Expr),
+    /// The placement of an object, a lamp or a camera.
+    Thing(EntityId, &'a Name),
 }
 
 enum State {
@@ -82,15 +84,15 @@ impl<'a> Task<'a> {
             Task::Let(binding) | Task::Param(binding, _) => &binding.name,
             Task::Argument(parameter, _) => &parameter.name,
             Task::Field(_, field) | Task::Attribute(_, field) => &field.name,
-            Task::Content(_, name, _) => name,
+            Task::Content(_, name, _) | Task::Thing(_, name) => name,
         }
     }
 
-    pub fn expr(self) -> &'a Expr {
+    /// Of what is worked out.
+    fn span(self) -> Span {
         match self {
-            Task::Let(binding) | Task::Param(binding, _) => &binding.value,
-            Task::Field(_, field) | Task::Attribute(_, field) => &field.value,
-            Task::Argument(_, expr) | Task::Content(_, _, expr) => expr,
+            Task::Argument(_, expr) => expr.span,
+            other => other.name().span,
         }
     }
 
@@ -117,7 +119,7 @@ impl<'a> Evaluator<'a> {
     /// A thunk that nothing may ever ask for.
     pub(super) fn new_definition(&mut self, task: Task<'a>, frame: &Rc<Frame>) -> ThunkId {
         let id = self.new_thunk(task, frame);
-        self.definitions.entry(task.expr().span).or_default().push(id);
+        self.definitions.entry(task.span()).or_default().push(id);
         id
     }
 
@@ -204,6 +206,7 @@ impl<'a> Evaluator<'a> {
             }
             Task::Field(owner, field) => self.work_out_field(owner, field, frame),
             Task::Attribute(_, field) => self.work_out_attribute(field, frame),
+            Task::Thing(entity, _) => self.work_out_thing(entity),
             Task::Content(owner, _, expr) => self.work_out_content(owner, expr, frame),
         }
     }
@@ -230,6 +233,7 @@ impl<'a> Evaluator<'a> {
         circle.rotate_left(first);
         let title = |task: &Task| match task.owner() {
             Some(owner) => format!("{}.{}", self.entity(owner).name, task.name().text),
+            None if let Task::Thing(entity, _) = task => self.entity(*entity).name.clone(),
             None => task.name().text.clone(),
         };
         let mut titles: Vec<String> = circle.iter().take(SHOWN).map(title).collect();

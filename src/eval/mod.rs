@@ -31,6 +31,7 @@ pub mod resolve;
 mod results;
 mod rule;
 mod stage;
+pub mod thing;
 pub mod types;
 pub mod value;
 
@@ -55,6 +56,7 @@ use resolve::{DeclarationId, Resolution};
 use value::Value;
 
 use crate::diagnostic::Diagnostic;
+use crate::geometry::Placement;
 use crate::ir::VarId;
 use crate::source::{Files, Sources, Span};
 
@@ -90,11 +92,12 @@ pub struct Evaluator<'a> {
     unwinding: bool,
     hidden_names: BTreeMap<Span, (DeclarationId, Rc<Frame>)>,
     pub attributes: Attributes,
+    pub scene: thing::Scene,
     pub holdings: Holdings,
     data: Data,
     /// By the address of a list of `var`s, which is kept so that the address is not used again.
     var_lists: HashMap<usize, (Rc<[Value]>, Arc<[VarId]>)>,
-    placements: HashMap<usize, placement::Placement>,
+    placements: HashMap<usize, Placement>,
     /// How many names the formulas bind.
     pub locals: u32,
 
@@ -154,6 +157,7 @@ impl<'a> Evaluator<'a> {
             unwinding: false,
             hidden_names: BTreeMap::new(),
             attributes: Attributes::default(),
+            scene: thing::Scene::default(),
             holdings: holdings.clone(),
             data: Data::default(),
             var_lists: HashMap::new(),

@@ -4,7 +4,7 @@
 //! time, which repeats the first step for step, but with the right ids known beforehand.
 
 use super::expand::{Entity, EntityId, Product, Role};
-use crate::catalog::Kind;
+use crate::catalog::{Kind, Kinds};
 
 /// Each has ids of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,6 +13,7 @@ pub enum Class {
     LoadType,
     Var,
     Report,
+    Thing,
 }
 
 impl Class {
@@ -20,6 +21,7 @@ impl Class {
         match role {
             Role::Kind(Kind::Load) => Some(Class::LoadType),
             Role::Kind(Kind::Route | Kind::Run | Kind::Experiment) | Role::Instance(_) => None,
+            Role::Kind(kind) if Kinds::THINGS.has(kind) => Some(Class::Thing),
             Role::Kind(_) | Role::Unknown => Some(Class::Element),
             Role::Var => Some(Class::Var),
             Role::Report => Some(Class::Report),
@@ -30,7 +32,7 @@ impl Class {
 #[derive(Default)]
 pub struct Numbering {
     /// For each class, its entities by number.
-    order: [Vec<EntityId>; 4],
+    order: [Vec<EntityId>; 5],
     /// The numbers that are known beforehand, by entity.
     planned: Vec<u32>,
 }

@@ -285,7 +285,7 @@ impl Value {
 /// Also tells whether the clock is on the right.
 fn clock_and_steady<'v>(left: &'v Value, right: &'v Value) -> Option<(&'v Clock, &'v Value, bool)> {
     let clock = |value: &'v Value| value.as_staged()?.clock.as_ref();
-    let restless = Reads::CLOCK | Reads::CHANCE | Reads::RESULTS;
+    let restless = Reads::CLOCK | Reads::CHANCE | Reads::RESULTS | Reads::SCENE;
     let is_steady = |value: &Value| value.as_staged().is_none_or(|staged| !staged.reads.any_of(restless));
     match (clock(left), clock(right)) {
         (Some(clock), None) if is_steady(right) => Some((clock, right, false)),

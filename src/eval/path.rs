@@ -111,6 +111,11 @@ impl<'a> Evaluator<'a> {
         if let Some(field) = element::PLACEMENT.iter().find(|field| field.name == name.text) {
             return self.read_field(instance.entity, field, name.span).map(Place::Value);
         }
+        if let Some(value) =
+            self.of_placed(&Value::new(Type::Instance, Form::Instance(namespace)), &name.text, name.span)
+        {
+            return value.map(Place::Value);
+        }
         let names: Vec<_> = self.resolution.own_names(frame.scope(), Space::Value).collect();
         let message = format!("`{}` has nothing named `{}`", self.entity(instance.entity).name, name.text);
         let diagnostic = Diagnostic::error("name", message).label(name.span, "").help(format!(
@@ -147,6 +152,11 @@ impl<'a> Evaluator<'a> {
             (Form::Settings, _) => self.setting(name),
             (Form::Results(results), _) => self.result(results, name, span, frame),
             (&Form::Known(ir::Value::Element(id)), _) => self.of_element(self.element_entity(id), name, span, frame),
+            (&Form::Known(ir::Value::Thing(id)), _) => match self.innate(id, &name.text) {
+                Some(value) => Ok(value),
+                None => self.of_element(self.thing_entity(id), name, span, frame),
+            },
+            (_, Type::Shape | Type::Curve) => self.of_geometry(owner, name, span),
             (&Form::Known(ir::Value::LoadType(id)), _) => self.of_element(self.load_entity(id), name, span, frame),
             (Form::Pick(pick), ty) if self.is_read_from_each(owner, ty, name) => {
                 Ok(Value::pick(self.member(&pick.list, name, span, frame)?, pick.place.clone()))
@@ -182,7 +192,9 @@ impl<'a> Evaluator<'a> {
         let Form::Pick(pick) = &owner.form else { return false };
         pick.list.members().is_some()
             && match ty {
-                Type::Element(kinds) => kinds.iter().any(|kind| kind.field(&name.text).is_some()),
+                Type::Element(kinds) => {
+                    name.text == "bounds" || kinds.iter().any(|kind| kind.field(&name.text).is_some())
+                }
                 Type::Record(_) => pick.list.as_known().is_none(),
                 Type::Instance | Type::LoadType | Type::Group => true,
                 _ => false,

@@ -9,6 +9,7 @@ use super::mistakes::Failed;
 use super::types::Type;
 use super::value::{Form, Reads, Staged, Value};
 use crate::diagnostic::Diagnostic;
+use crate::geometry::Shape;
 use crate::ir::{self, Fault, Function, ListFunction, LocalId, Node, VarRef};
 use crate::source::Span;
 
@@ -158,6 +159,8 @@ pub(super) fn bulk(value: &ir::Value) -> usize {
     match value {
         ir::Value::List(members) => members.len() * members.first().map_or(1, |first| bulk(first).max(1)),
         ir::Value::Text(text) => text.len() / 64,
-        _ => 0,
+        _ => value
+            .shape()
+            .map_or(0, |shape| if let Shape::Mesh(mesh) = &**shape { mesh.triangles().len() / 8 } else { 0 }),
     }
 }

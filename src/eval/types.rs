@@ -27,6 +27,8 @@ pub enum Type {
     Instance,
     LoadType,
     Load,
+    Shape,
+    Curve,
     Event,
     /// `any(…)`, or a mix of that, resources and lists of them.
     Needs,
@@ -44,6 +46,15 @@ impl Type {
 
     pub fn list(member: Type) -> Type {
         Type::List(Rc::new(member))
+    }
+
+    pub fn record<const N: usize>(fields: [(&str, Type); N]) -> Type {
+        Type::Record(fields.into_iter().map(|(name, ty)| (name.into(), ty)).collect())
+    }
+
+    /// Whether it may have a place in the world.
+    pub fn is_placed(&self) -> bool {
+        matches!(self, Type::Element(_) | Type::Instance)
     }
 
     /// The type that holds the values of both, if there is one.
@@ -174,6 +185,8 @@ impl Type {
             Type::Instance => "an instance of a template".to_owned(),
             Type::LoadType => "a load type".to_owned(),
             Type::Load => "a load".to_owned(),
+            Type::Shape => "a shape".to_owned(),
+            Type::Curve => "a curve".to_owned(),
             Type::Event => "an event".to_owned(),
             Type::Needs => "a choice of resources".to_owned(),
             Type::Group => "a group of names".to_owned(),
@@ -211,6 +224,8 @@ const OTHER_ANNOTATIONS: &[(&str, Annotation)] = &[
     ("List", Annotation::Other("a list", |ty| matches!(ty, Type::List(_) | Type::Range(_)))),
     ("Record", Annotation::Other("a record", |ty| matches!(ty, Type::Record(_)))),
     ("Element", Annotation::Other("an element", |ty| matches!(ty, Type::Element(_) | Type::Instance))),
+    ("Shape", Annotation::Other("a shape", |ty| *ty == Type::Shape)),
+    ("Curve", Annotation::Other("a curve", |ty| matches!(ty, Type::Curve | Type::List(_)))),
     ("LoadType", Annotation::Other("a load type", |ty| *ty == Type::LoadType)),
     ("Load", Annotation::Other("a load", |ty| *ty == Type::Load)),
     ("Event", Annotation::Other("an event", |ty| ty.contains(&|part| *part == Type::Event))),

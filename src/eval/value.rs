@@ -86,6 +86,8 @@ impl Reads {
     /// A `var` or an element's live state.
     pub const STATE: Reads = Reads(1 << 7);
     pub const RESULTS: Reads = Reads(1 << 8);
+    /// Where a thing is that may move.
+    pub const SCENE: Reads = Reads(1 << 9);
 
     pub fn any_of(self, others: Reads) -> bool {
         self.0 & others.0 != 0
@@ -102,6 +104,7 @@ impl Reads {
             (Reads::CHANCE, "draws from a distribution"),
             (Reads::LOAD, "reads the load"),
             (Reads::PREVIOUS, "reads `previous`"),
+            (Reads::SCENE, "reads where a thing is that may move"),
             (Reads::STATE, "reads state that changes during the run"),
             (Reads::CLOCK | Reads::DEADLINE | Reads::STEPS, "reads the clock"),
         ];

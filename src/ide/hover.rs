@@ -140,6 +140,7 @@ impl<'a> Analysis<'a> {
             },
             Symbol::Live(live) => ("live state".to_owned(), live.doc()),
             Symbol::Event(event) => ("an event".to_owned(), event.doc()),
+            Symbol::OfPlaced(_, doc) => ("in the world".to_owned(), doc),
             Symbol::Property(_) => ("of every load".to_owned(), ""),
             Symbol::Attribute(_) => ("an attribute".to_owned(), ""),
             Symbol::Entry(_) => (String::new(), ""),

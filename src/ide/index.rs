@@ -23,6 +23,8 @@ pub enum Symbol<'a> {
     Event(Event),
     /// What every load has.
     Property(&'static str),
+    /// What every placed thing has, with its meaning.
+    OfPlaced(&'static str, &'static str),
     Attribute(&'a tree::Field),
     /// Of a record.
     Entry(&'a tree::Field),
@@ -164,7 +166,7 @@ impl<'a> Analysis<'a> {
             Symbol::Result(outcome) => outcome.name,
             Symbol::Live(live) => live.name(),
             Symbol::Event(event) => event.name(),
-            Symbol::Property(name) => name,
+            Symbol::Property(name) | Symbol::OfPlaced(name, _) => name,
             Symbol::Attribute(field) | Symbol::Entry(field) => &field.name.text,
         }
     }
@@ -191,7 +193,7 @@ impl<'a> Analysis<'a> {
             Symbol::Constant(Constant::PlainLoad) => Role::Type,
             Symbol::Constant(_) => Role::Constant,
             Symbol::Field(_) | Symbol::Property(_) | Symbol::Attribute(_) | Symbol::Entry(_) => Role::Field,
-            Symbol::Result(_) | Symbol::Live(_) => Role::Result,
+            Symbol::Result(_) | Symbol::Live(_) | Symbol::OfPlaced(..) => Role::Result,
             Symbol::Event(_) => Role::Event,
         }
     }

@@ -3,7 +3,7 @@
 use super::analysis::Analysis;
 use super::context::Step;
 use super::index::Symbol;
-use crate::catalog::{self, Builtin, Constant, Event, Kind, Live, Outcome, Shape, element, load};
+use crate::catalog::{self, Builtin, Constant, Event, Kind, Live, Outcome, Shape, element, load, scene};
 use crate::eval::resolve::{DeclarationId, Meaning, ScopeId, Space, Target};
 use crate::syntax::tree::{Element, Expr, ExprKind, Field, Item, ItemKind};
 
@@ -136,6 +136,7 @@ impl<'a> Analysis<'a> {
                 let mut members: Vec<_> = results(kind.results());
                 members.extend(Live::of(kind).map(Symbol::Live).chain(Event::of(kind).map(Symbol::Event)));
                 members.extend(kind.fields().map(Symbol::Field));
+                members.extend(scene::of_placed(kind).map(|(name, doc)| Symbol::OfPlaced(name, doc)));
                 members
             }
             Owner::Instance(scope) => self.declared_in(scope).chain(placement()).collect(),

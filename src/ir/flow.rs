@@ -1,11 +1,14 @@
 //! The elements, routes and rules of a flow model. `None` for a limit or capacity means unlimited.
 
+use std::sync::Arc;
+
 use serde::Serialize;
 
 use super::{
     AttributeId, Carriage, ElementId, Fleet, Formula, Length, LoadTypeId, LocalId, Notation, Path, Time, Value, VarRef,
     Walk,
 };
+use crate::geometry::Shape;
 use crate::source::Span;
 
 #[derive(Clone, Debug, Serialize)]
@@ -16,6 +19,8 @@ pub struct LoadType {
     pub height: f64,
     pub mass: f64,
     pub color: Option<String>,
+    /// Centred on the middle of the load's box. With none, that box.
+    pub shape: Option<Arc<Shape>>,
     /// Drawn in this order when a load is created.
     pub attributes: Vec<(AttributeId, Formula)>,
 }
@@ -185,6 +190,8 @@ pub enum Role {
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Belt {
+    /// In the world. A closed curve repeats its first point.
+    pub path: Option<Vec<[f64; 3]>>,
     pub length: Length,
     /// Watched. At most [`Belt::TOP_SPEED`]; a constant is above 0.
     pub speed: Formula,

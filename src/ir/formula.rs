@@ -5,7 +5,9 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use super::{AttributeId, ElementId, Function, LoadTypeId, LocalId, Operator, ReportId, Time, Value, VarId};
+use super::{
+    AttributeId, ElementId, Function, LoadTypeId, LocalId, Operator, ProbeId, ReportId, ThingId, Time, Value, VarId,
+};
 use crate::source::Span;
 
 /// A *watched* formula is looked at again whenever what it reads changes. It holds no [`Node::Draw`], and reads the
@@ -104,6 +106,10 @@ pub enum Node {
         element: Arc<Node>,
         state: State,
     },
+    /// A thing as [`Value::placed`] gives it.
+    Placed(ThingId),
+    /// What a probe has seen.
+    Probe(ProbeId),
     /// The record of an element's results; with no element, of `total`.
     Results(Option<Arc<Node>>),
     /// Within a replication, `formula`; among the means of several, the report's mean.

@@ -2,12 +2,14 @@
 
 mod list;
 mod math;
+mod space;
 
 use serde::Serialize;
 
 pub use self::{
     list::{ListFunction, place},
     math::Math,
+    space::{Space, curve, flawed},
 };
 use super::{Fault, Range, Value, distance, misfit, nearly_equal};
 use crate::units::{self, Dimension};
@@ -35,6 +37,7 @@ pub enum Function {
     OrZero,
     Math(Math),
     List(ListFunction),
+    Space(Space),
 }
 
 impl Function {
@@ -46,6 +49,7 @@ impl Function {
             _ if arguments.iter().any(|argument| matches!(argument, Missing)) => Missing,
             (Function::Math(math), _) => math.apply(arguments)?,
             (Function::List(function), _) => function.apply(arguments)?,
+            (Function::Space(function), _) => function.apply(arguments)?,
             (Function::Not, [Bool(truth)]) => Bool(!truth),
             (Function::Within, [left, right, Number(tolerance)]) => within(left, right, *tolerance)?,
             (Function::Vector, &[Number(x), Number(y), Number(z)]) => Vector([x, y, z].into()),

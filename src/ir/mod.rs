@@ -8,6 +8,7 @@ mod formula;
 mod function;
 mod network;
 mod operator;
+mod scene;
 mod study;
 mod time;
 mod value;
@@ -17,7 +18,9 @@ mod written;
 use serde::Serialize;
 
 pub use self::written::quoted;
-pub use self::{fleet::*, flow::*, formula::*, function::*, network::*, operator::*, study::*, time::*, value::*};
+pub use self::{
+    fleet::*, flow::*, formula::*, function::*, network::*, operator::*, scene::*, study::*, time::*, value::*,
+};
 use crate::source::Span;
 use crate::units::{Dimension, Unit};
 
@@ -49,6 +52,10 @@ ids! {
     ReportId,
     /// A name bound inside a formula or rule, below [`Model::locals`]. Each binding has its own.
     LocalId,
+    /// A place in [`Scene::things`].
+    ThingId,
+    /// A place in [`Scene::probes`].
+    ProbeId,
     /// A load in a running replication.
     LoadId,
 }
@@ -68,6 +75,7 @@ pub struct Model {
     pub reports: Vec<Report>,
     pub expects: Vec<Expect>,
     pub experiments: Vec<Experiment>,
+    pub scene: Scene,
     pub locals: u32,
 }
 
@@ -83,6 +91,22 @@ pub struct Run {
     /// It chooses the number of replications, in place of `replications`.
     pub precision: Option<Precision>,
     pub max_loads: u32,
+    /// Frames in a second of a replay or an export.
+    pub fps: f64,
+    /// Steps in a frame.
+    pub substeps: u32,
+    /// From, and up to and including. With none, the whole run.
+    pub record: Option<(Time, Time)>,
+}
+
+impl Run {
+    /// The first step after `now`. Its time comes from its number, so that steps do not drift.
+    pub fn step_after(&self, now: Time) -> Time {
+        let rate = self.fps * f64::from(self.substeps);
+        let mut steps =
+            (0..3).map(|ahead| Time::from_seconds(((now.seconds() * rate).floor() + f64::from(ahead)) / rate));
+        steps.find(|&step| step > now).unwrap_or(now + Time::from_seconds(1.0 / rate))
+    }
 }
 
 #[derive(Clone, Debug, Serialize)]

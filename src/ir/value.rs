@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::{ElementId, LoadId, LoadTypeId};
+use super::{ElementId, Geometry, LoadId, LoadTypeId, ThingId};
 
 /// `==` and `Hash` are exact, for keys; the language's own `==` is [`Value::equals`].
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -22,6 +22,8 @@ pub enum Value {
     Any(Arc<[ElementId]>),
     LoadType(LoadTypeId),
     Load(LoadId),
+    Thing(ThingId),
+    Geometry(Arc<Geometry>),
     /// A statistic of no observations. It spreads through every operation, and fails an `expect`.
     Missing,
 }
@@ -125,7 +127,8 @@ impl Hash for Value {
             Value::Element(element) => element.hash(state),
             Value::LoadType(load_type) => load_type.hash(state),
             Value::Load(load) => load.hash(state),
-            Value::Range(_) | Value::Any(_) | Value::Missing => {}
+            Value::Thing(thing) => thing.hash(state),
+            Value::Geometry(_) | Value::Range(_) | Value::Any(_) | Value::Missing => {}
         }
     }
 }

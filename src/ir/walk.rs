@@ -9,7 +9,7 @@ impl Node {
     pub fn parts(&self) -> Vec<&Node> {
         let parts: Vec<&Arc<Node>> = match self {
             Node::Constant(_) | Node::Local(_) | Node::Now | Node::Steps(_) | Node::Load | Node::Previous => Vec::new(),
-            Node::Var(VarRef::One(_)) | Node::Results(None) => Vec::new(),
+            Node::Var(VarRef::One(_)) | Node::Results(None) | Node::Placed(_) | Node::Probe(_) => Vec::new(),
             Node::Field { of: part, .. }
             | Node::OfLoad { load: part, .. }
             | Node::Var(VarRef::Chosen { position: part, .. })

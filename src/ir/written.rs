@@ -13,6 +13,7 @@ impl Model {
     pub fn written(&self, value: &Value, notation: &Notation) -> String {
         value.written(notation, &|named| match named {
             Value::Element(id) => Some(&self.elements.get(id.index())?.name),
+            Value::Thing(id) => Some(&self.scene.things.get(id.index())?.name),
             Value::LoadType(id) => Some(&self.load_types.get(id.index())?.name),
             _ => None,
         })
@@ -71,7 +72,11 @@ impl Value {
             Value::Any(resources) => {
                 format!("any({})", row(resources.iter().map(|&one| Value::Element(one).written(notation, name_of))))
             }
-            Value::Element(_) | Value::LoadType(_) | Value::Load(_) => name_of(self).unwrap_or("a load").to_owned(),
+            Value::Element(_) | Value::LoadType(_) | Value::Thing(_) | Value::Load(_) => {
+                name_of(self).unwrap_or("a load").to_owned()
+            }
+            Value::Geometry(_) if self.shape().is_some() => "a shape".to_owned(),
+            Value::Geometry(_) => "a curve".to_owned(),
             Value::Missing => "no value".to_owned(),
         }
     }

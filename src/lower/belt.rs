@@ -6,7 +6,6 @@ use crate::catalog::belt::*;
 use crate::catalog::element::SHIFT;
 use crate::eval::Evaluator;
 use crate::eval::mistakes::Failed;
-use crate::eval::placement::triple;
 use crate::ir::{self, ElementId, Length, Spacing};
 use crate::units::{self, Dimension};
 
@@ -29,6 +28,7 @@ pub fn belt(fields: &mut Fields) -> Result<ir::Belt, Failed> {
         }
     }
     Ok(ir::Belt {
+        path: path(fields)?,
         length,
         speed: fields.formula(SPEED)?,
         spacing: if spaced_by == Some(PITCH) {
@@ -45,9 +45,15 @@ pub fn belt(fields: &mut Fields) -> Result<ir::Belt, Failed> {
     })
 }
 
-/// The first point of a `path`.
-pub fn start(fields: &mut Fields) -> Option<[f64; 3]> {
-    fields.given(PATH)?.members()?.iter().next()?.as_known().map(triple)
+/// The points of a `path`, in the world.
+pub fn path(fields: &mut Fields) -> Result<Option<Vec<[f64; 3]>>, Failed> {
+    let Some(path) = fields.given(PATH) else { return Ok(None) };
+    let curve = path.as_known().and_then(ir::Value::curve).ok_or(Failed)?;
+    let placement =
+        fields.ev.placement(fields.ev.entity(fields.id).frame.namespace)? * fields.ev.own_placement(fields.id)?;
+    fields.ev.spend(curve.points().len(), fields.span(PATH))?;
+    let points = curve.points().iter().chain(curve.points().first().filter(|_| curve.is_closed()));
+    Ok(Some(points.map(|&point| placement.point(point).to_array()).collect()))
 }
 
 pub fn sensor(fields: &mut Fields) -> Result<ir::Sensor, Failed> {

@@ -1,5 +1,7 @@
 //! What all elements have.
 
+use glam::DVec3;
+
 use super::fields::Fields;
 use super::{belt, control, people, source, station, vehicle};
 use crate::catalog::Kind;
@@ -8,7 +10,7 @@ use crate::eval::expand::EntityId;
 use crate::eval::limits::Backlog;
 use crate::eval::mistakes::Failed;
 use crate::eval::numbering::Class;
-use crate::eval::placement::triple;
+use crate::eval::placement::{triple, turned};
 use crate::eval::{Evaluator, color};
 use crate::ir::{self, Dispatch, ElementId};
 
@@ -43,11 +45,13 @@ fn fill(ev: &mut Evaluator, id: EntityId, element: &mut ir::Element) -> Result<(
     let fields = &mut Fields::of(ev, id)?;
     let namespace = fields.ev.entity(id).frame.namespace;
     let placement = fields.ev.placement(namespace)?;
-    let at = fields.given(AT).and_then(|at| at.as_known().map(triple)).or_else(|| belt::start(fields));
     // What has no place of its own inside a placed template stands at the template's.
-    let at = at.or(fields.ev.is_placed(namespace).then_some([0.0; 3]));
-    element.at = at.map(|at| placement.point(at));
-    element.turn = placement.angles(fields.value(TURN)?.as_known().map_or([0.0; 3], triple));
+    let at = fields
+        .given(AT)
+        .and_then(|at| at.as_known().map(triple))
+        .or(fields.ev.is_placed(namespace).then_some(DVec3::ZERO));
+    element.at = belt::path(fields)?.map(|path| path[0]).or(at.map(|at| placement.point(at).to_array()));
+    element.turn = turned(&placement, fields.value(TURN)?.as_known().map_or(DVec3::ZERO, triple)).to_array();
     element.color = color_of(fields);
     let rules = [("first", Dispatch::First), ("round_robin", Dispatch::RoundRobin), ("shortest", Dispatch::Shortest)];
     element.dispatch = fields.choice(DISPATCH, &rules)?;
@@ -66,7 +70,9 @@ fn fill(ev: &mut Evaluator, id: EntityId, element: &mut ir::Element) -> Result<(
         Kind::Node => vehicle::node(fields)?,
         Kind::Path => ir::Kind::Path(vehicle::path(fields)?.into()),
         Kind::Vehicle => ir::Kind::Vehicle(vehicle::fleet(fields)?.into()),
-        Kind::Load | Kind::Experiment | Kind::Route | Kind::Run => return Err(Failed),
+        Kind::Object | Kind::Lamp | Kind::Camera | Kind::Load | Kind::Experiment | Kind::Route | Kind::Run => {
+            return Err(Failed);
+        }
     };
     Ok(())
 }

@@ -50,7 +50,10 @@ impl<'e, 'a> Fields<'e, 'a> {
 
     /// What is written, or else the default.
     pub fn value(&mut self, field: &Field) -> Result<Value, Failed> {
-        self.given(field).or_else(|| self.ev.default_of(field)).ok_or(Failed)
+        self.given(field)
+            .or_else(|| self.ev.size_of_shape(self.id, field)?.ok())
+            .or_else(|| self.ev.default_of(field))
+            .ok_or(Failed)
     }
 
     pub fn formula(&mut self, field: &Field) -> Result<Formula, Failed> {

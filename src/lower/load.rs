@@ -3,16 +3,22 @@
 use super::element::color_of;
 use super::fields::Fields;
 use crate::catalog::load::{HEIGHT, LENGTH, MASS, WIDTH};
+use crate::catalog::scene::SHAPE;
 use crate::diagnostic::Diagnostic;
 use crate::eval::Evaluator;
 use crate::eval::expand::EntityId;
 use crate::eval::mistakes::Failed;
+use crate::geometry::Shape;
 use crate::ir::{self, AttributeId, Formula, Node, Property};
 use crate::source::Span;
 
 pub fn lower(ev: &mut Evaluator, id: EntityId) -> Result<ir::LoadType, Failed> {
     let attributes = attributes(ev, id);
     let fields = &mut Fields::of(ev, id)?;
+    let shape = fields.given(SHAPE).and_then(|shape| shape.as_known()?.shape().cloned());
+    if shape.as_deref() == Some(&Shape::Plane) {
+        return Err(fields.refuse(SHAPE, "a load cannot be the endless floor", "give it a shape such as `box(40 cm)`"));
+    }
     Ok(ir::LoadType {
         name: fields.name().to_owned(),
         length: fields.length(LENGTH)?,
@@ -20,6 +26,7 @@ pub fn lower(ev: &mut Evaluator, id: EntityId) -> Result<ir::LoadType, Failed> {
         height: fields.number(HEIGHT)?,
         mass: fields.number(MASS)?,
         color: color_of(fields),
+        shape,
         attributes: attributes?,
     })
 }

@@ -14,6 +14,7 @@ mod overrides;
 mod people;
 mod route;
 mod run;
+mod scene;
 mod source;
 mod station;
 #[cfg(test)]

@@ -317,6 +317,9 @@ fn gather(
                 ),
             }
         }
+        (Form::Known(ir::Value::Thing(_)), _) => {
+            refuse(ev, format!("no route can join {}", stop.ty.describe()), use_of(Kind::Object))
+        }
         (_, Some(members)) => members.iter().try_for_each(|member| gather(ev, &member, at, depth, into)),
         (Form::Formula(_) | Form::Pick(_), _) => refuse(
             ev,

@@ -44,13 +44,33 @@ pub fn lower(ev: &mut Evaluator, asked: &Asked) -> Result<ir::Run, Failed> {
         replications: asked.replications.unwrap_or(fields.count(REPLICATIONS, MAX_COUNT)?),
         precision: precision(fields)?.filter(|_| asked.replications.is_none()),
         max_loads: fields.count(MAX_LOADS, 1_000_000_000)?,
+        fps: fields.number(FPS).and_then(|fps| fields.at_most(FPS, fps, 10_000.0))?,
+        substeps: fields.count(SUBSTEPS, 10_000)?,
+        record: record(fields)?,
     })
+}
+
+fn record(fields: &mut Fields) -> Result<Option<(Time, Time)>, Failed> {
+    let (Some(interval), span) = (fields.given(RECORD), fields.span(RECORD)) else { return Ok(None) };
+    let (from, to) = fields.ev.interval(&interval, "`record`", span)?;
+    Ok(Some((fields.ev.within_run(from, span)?, to)))
 }
 
 /// For the checks on a model whose `run` has a mistake.
 pub fn stand_in() -> ir::Run {
     let (duration, warmup) = (Some(Time::LIMIT), Time::ZERO);
-    ir::Run { duration, warmup, finds_warmup: false, seed: 1, replications: 1, precision: None, max_loads: u32::MAX }
+    ir::Run {
+        duration,
+        warmup,
+        finds_warmup: false,
+        seed: 1,
+        replications: 1,
+        precision: None,
+        max_loads: u32::MAX,
+        fps: 1.0,
+        substeps: 1,
+        record: None,
+    }
 }
 
 fn precision(fields: &mut Fields) -> Result<Option<ir::Precision>, Failed> {

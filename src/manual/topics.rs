@@ -2,7 +2,7 @@
 
 use super::keywords::{KEYWORDS, Keyword};
 use super::{Page, library, phrases};
-use crate::catalog::{Builtin, Constant, Event, Field, Kind, Live, Outcome, Shape, TOTAL, load};
+use crate::catalog::{Builtin, Constant, Event, Field, Kind, Live, Outcome, Shape, TOTAL, load, scene};
 use crate::diagnostic::{Diagnostic, did_you_mean};
 use crate::units::{self, Unit};
 
@@ -67,6 +67,7 @@ fn members() -> impl Iterator<Item = (&'static str, &'static str, Page)> {
         fields
             .chain(results(kind.results()))
             .chain(state)
+            .chain(scene::of_placed(kind).map(move |(name, doc)| plain(name, "a measure", doc)))
             .chain(events)
             .map(move |(name, page)| (kind.name(), name, page))
     });
@@ -119,6 +120,7 @@ pub fn kind(kind: Kind) -> Page {
         .code(phrases::skeleton(kind, |_, text| text.to_owned()))
         .table(&["Field", "Takes", "Default", "Formula", "Example", "Meaning"], kind.fields().map(row));
     results(page, kind.results())
+        .table(&["In the world", "Meaning"], scene::of_placed(kind).map(|(name, doc)| described(name, doc)))
         .table(&["Live state", "Meaning"], Live::of(kind).map(|live| described(live.name(), live.doc())))
         .table(&["Event", "Meaning"], Event::of(kind).map(|event| described(event.name(), event.doc())))
 }

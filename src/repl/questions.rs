@@ -107,6 +107,9 @@ impl Session {
 
     fn value(&self, asked: &Asked, formula: &Formula, reads: Reads) -> Result<Value, Refusal> {
         let Some(model) = &asked.model else { return Err(self.unsound()) };
+        if has_probe(&formula.node) {
+            return Err(refusal("a run watches only what the model asks for", "make this a `report`, and then `:run`"));
+        }
         let outcome = match &self.run {
             _ if reads.any_of(Reads::LOAD | Reads::PREVIOUS) => return Ok(Value::Missing),
             Some(run) => &run.outcome,
@@ -146,12 +149,16 @@ impl Session {
     }
 }
 
+fn has_probe(node: &Node) -> bool {
+    matches!(node, Node::Probe(_)) || node.parts().into_iter().any(|part| has_probe(part))
+}
+
 /// Before a run the clock stands at 0, but there is no state.
 fn needs_run(reads: Reads) -> bool {
-    reads.any_of(Reads::STATE | Reads::RESULTS)
+    reads.any_of(Reads::STATE | Reads::RESULTS | Reads::SCENE)
 }
 
 fn before_the_run() -> Outcome {
-    let (results, live, vars, reports, negative_times) = Default::default();
-    Outcome { end: Time::ZERO, total: Value::Missing, results, live, vars, reports, negative_times }
+    let (results, live, vars, things, probes, reports, negative_times) = Default::default();
+    Outcome { end: Time::ZERO, total: Value::Missing, results, live, vars, things, probes, reports, negative_times }
 }

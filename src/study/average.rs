@@ -104,6 +104,8 @@ pub struct Average {
     pub negative_times: IndexMap<Span, u64>,
     live: Vec<Series>,
     vars: Vec<Series>,
+    things: Vec<Series>,
+    probes: Vec<Series>,
     ends: u128,
 }
 
@@ -116,6 +118,8 @@ impl Average {
         add_each(&mut self.reports, &outcome.reports);
         add_each(&mut self.live, &outcome.live);
         add_each(&mut self.vars, &outcome.vars);
+        add_each(&mut self.things, &outcome.things);
+        add_each(&mut self.probes, &outcome.probes);
         for (span, count) in &outcome.negative_times {
             *self.negative_times.entry(*span).or_default() += count;
         }
@@ -135,6 +139,8 @@ impl Average {
             results: means(&self.results),
             live: means(&self.live),
             vars: means(&self.vars),
+            things: means(&self.things),
+            probes: means(&self.probes),
             reports: means(&self.reports),
             negative_times: Vec::new(),
         }

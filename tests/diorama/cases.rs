@@ -5,8 +5,12 @@ use std::path::Path;
 
 use crate::sandbox::{Sandbox, files_below, repository};
 
+fn is_model(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending == "flow" || ending == "scene")
+}
+
 fn all_pass(folder: &str) {
-    let count = files_below(folder, ".flow").len();
+    let count = files_below(folder, "").iter().filter(|path| is_model(path)).count();
     let reply = Sandbox::new().call(&["test", repository(folder).to_str().unwrap()]).exits(0);
     assert!(reply.stdout.ends_with(&format!("\n{count} passed, 0 failed\n")), "{}", reply.stdout);
 }
@@ -23,6 +27,7 @@ macro_rules! folders {
 folders! {
     lines_give_their_known_results "tests/cases/line"
     the_language_does_what_its_manual_says "tests/cases/language"
+    scenes_give_their_known_results "tests/cases/scene"
     plants_give_their_known_results "tests/cases/plant"
     fleets_give_their_known_results "tests/cases/fleet"
     studies_give_their_known_results "tests/cases/study"

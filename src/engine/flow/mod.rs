@@ -38,17 +38,11 @@ pub use self::plan::Plan;
 use self::routing::Router;
 use self::stall::Vigil;
 use self::world::World;
+use super::Watch;
 use super::agenda::Phase;
-use super::{Outcome, Watch};
+use super::formula::Facts;
 use crate::diagnostic::Diagnostic;
 use crate::ir::Time;
-
-/// Runs one replication from start to end.
-pub fn simulate(plan: &Plan, replication: u32, watch: Watch) -> Result<Outcome, Diagnostic> {
-    let mut simulation = Simulation::new(plan, replication, watch);
-    simulation.run_until(Time::NEVER)?;
-    simulation.outcome()
-}
 
 /// One replication, which can be paused between instants.
 pub struct Simulation<'a, 'w> {
@@ -92,10 +86,14 @@ impl<'a, 'w> Simulation<'a, 'w> {
         self.world.total.wip.area(self.world.now) / 1e9
     }
 
-    /// Runs through the next instant at which something is due.
-    pub fn step(&mut self) -> Result<(), Diagnostic> {
-        let next = if self.turns.has_any(&self.world) { self.world.now } else { self.world.agenda.next().0 };
-        self.run_until(next)
+    /// The next instant at which something is due.
+    pub fn next_instant(&mut self) -> Time {
+        if self.turns.has_any(&self.world) { self.world.now } else { self.world.agenda.next().0 }
+    }
+
+    /// The state of the moment, as formulas read it.
+    pub fn facts(&self) -> impl Facts {
+        self.world.moment()
     }
 
     /// Runs until everything that is due at `until` has happened, or to the end of the run.

@@ -9,7 +9,7 @@ use crate::engine::random::Sampler;
 use crate::ir::{Dispatch, Element, ElementId, Kind, Length, Model, Role, Route};
 
 pub struct Plan<'a> {
-    pub(super) model: &'a Model,
+    pub(in crate::engine) model: &'a Model,
     /// The model's routes in their order, and then a delivery for each that a vehicle carries.
     pub(super) links: Vec<Link<'a>>,
     /// For each element.

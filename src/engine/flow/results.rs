@@ -67,17 +67,17 @@ impl Simulation<'_, '_> {
         let (plan, now) = (self.world.plan, self.now());
         let window = Window { start: self.counted_from.unwrap_or_default(), end: now };
         let results = plan.elements().map(|(id, _)| Value::record(self.results_of(id, window)));
-        let mut outcome = Outcome {
+        Ok(Outcome {
             end: now,
             results: results.collect(),
             total: self.total(window),
             live: plan.elements().map(|(id, element)| self.live_state(id, &element.kind)).collect(),
             vars: self.world.vars.clone(),
+            things: Vec::new(),
+            probes: Vec::new(),
             reports: Vec::new(),
             negative_times: self.world.negative_times.iter().map(|(span, count)| (*span, *count)).collect(),
-        };
-        outcome.add_reports(plan.model, self.world.replication())?;
-        Ok(outcome)
+        })
     }
 
     fn live_state(&self, id: ElementId, kind: &Kind) -> Value {

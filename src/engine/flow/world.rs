@@ -155,6 +155,11 @@ impl<'a, 'w> World<'a, 'w> {
         })
     }
 
+    pub fn moment(&self) -> impl Facts {
+        let World { now, plan, loads, passages, status, vars, .. } = self;
+        Moment { now: *now, model: plan.model, loads, passages, status, vars }
+    }
+
     pub fn live(&self, element: ElementId, state: State) -> Value {
         self.status[element.index()].read(state, &self.passages[element.index()])
     }

@@ -15,7 +15,7 @@ use crate::units::{self, Dimension};
 
 impl Evaluator<'_> {
     /// A time that is known before the run, and at least `least`.
-    fn known_time(&mut self, value: &Value, least: Time, subject: &str, span: Span) -> Result<Time, Failed> {
+    pub(super) fn known_time(&mut self, value: &Value, least: Time, subject: &str, span: Span) -> Result<Time, Failed> {
         self.require(subject, &Type::TIME, &value.ty, span)?;
         let seconds =
             self.require_known(value, subject, span)?.number().ok_or_else(|| self.report_missing(subject, span))?;

@@ -1,7 +1,7 @@
 //! `table` and `lookup`.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -24,7 +24,7 @@ use crate::syntax::tree::Name;
 /// address, and kept so that it is not used for another.
 #[derive(Default)]
 pub struct Data {
-    tables: HashMap<(PathBuf, String), Result<Value, Failed>>,
+    files: HashMap<(PathBuf, String), Result<Value, Failed>>,
     origins: HashMap<usize, Rc<Origin>>,
     columns: HashMap<(usize, String), (Arc<[ir::Value]>, ir::Value)>,
     indices: HashMap<(usize, Vec<String>), (Arc<[ir::Value]>, Arc<Index>)>,
@@ -65,20 +65,33 @@ impl Evaluator<'_> {
         let [path] = call.required()?;
         let (written, options) = (self.known_text(call, "path", path), self.table_options(call));
         let (written, options) = (written?, options?);
-        let key = (beside(self.sources, path.span.file, &written), format!("{options:?}"));
-        if let Some(known) = self.data.tables.get(&key) {
+        self.once_per_file(beside(self.sources, path.span.file, &written), format!("{options:?}"), |this, file| {
+            let bytes = this
+                .files
+                .read(file, MAX_TABLE_BYTES)
+                .map_err(|error| unreadable(file, &error).label(path.span, ""))?;
+            let table = table::read(&bytes, &options).map_err(|error| error.diagnostic(&written, call.span))?;
+            Ok(this.records(table, written))
+        })
+    }
+
+    /// What a file gives when it is read with some options.
+    pub(super) fn once_per_file(
+        &mut self,
+        file: PathBuf,
+        options: String,
+        read: impl FnOnce(&mut Self, &Path) -> Result<Value, Diagnostic>,
+    ) -> Result<Value, Failed> {
+        let key = (file, options);
+        if let Some(known) = self.data.files.get(&key) {
             return known.clone();
         }
-        let table = match self.files.read(&key.0, MAX_TABLE_BYTES) {
-            Ok(bytes) => table::read(&bytes, &options).map_err(|error| error.diagnostic(&written, call.span)),
-            Err(error) => Err(unreadable(&key.0, &error).label(path.span, "")),
-        };
-        let value = table.map(|table| self.records(table, written)).map_err(|mistake| self.report(mistake));
-        self.data.tables.insert(key, value.clone());
+        let value = read(self, &key.0).map_err(|mistake| self.report(mistake));
+        self.data.files.insert(key, value.clone());
         value
     }
 
-    fn known_text(&mut self, call: Call, name: &str, given: &Given) -> Result<String, Failed> {
+    pub(super) fn known_text(&mut self, call: Call, name: &str, given: &Given) -> Result<String, Failed> {
         self.require(&call.part(name), &Type::Text, &given.value.ty, given.span)?;
         self.require_known(&given.value, &call.part(name), given.span)?;
         given.value.as_text().map(str::to_owned).ok_or_else(|| self.report_missing(&call.part(name), given.span))

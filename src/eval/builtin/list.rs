@@ -74,7 +74,17 @@ impl Evaluator<'_> {
 
     pub(super) fn require_ordered(&mut self, member: &Type, call: Call, span: Span) -> Result<(), Failed> {
         let is_unordered = |part: &Type| {
-            matches!(part, Type::Vector(_) | Type::Range(_) | Type::Instance | Type::Load | Type::Event | Type::Group)
+            matches!(
+                part,
+                Type::Vector(_)
+                    | Type::Range(_)
+                    | Type::Shape
+                    | Type::Curve
+                    | Type::Instance
+                    | Type::Load
+                    | Type::Event
+                    | Type::Group
+            )
         };
         // Inside a record they only go along.
         if is_unordered(member.innermost().0) || matches!(member, Type::LoadType | Type::Needs) {

@@ -20,6 +20,9 @@ type Core<'t> = (&'t Type, Span);
 impl Evaluator<'_> {
     pub(super) fn math(&mut self, math: Math, call: Call) -> Result<Value, Failed> {
         let mut arguments: Vec<_> = call.in_order().iter().map(|given| (given.value.clone(), given.span)).collect();
+        if matches!(math, Math::Distance | Math::Lerp) {
+            arguments = self.each(arguments, |this, (value, span)| Ok((this.point_of(&value, span)?, span)))?;
+        }
         if math == Math::Rotate && arguments.len() == 2 {
             arguments.push((Value::vector([0.0, 0.0, 1.0], Dimension::NONE), call.span));
         }

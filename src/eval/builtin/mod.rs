@@ -1,10 +1,12 @@
 //! The type rules of the built-in functions. `ir` implements the pure ones, for folding and for the run alike.
 
+mod animation;
 mod chance;
 mod clock;
 mod data;
 mod list;
 mod math;
+mod shape;
 
 pub use data::{Data, Origin, index_of_places};
 
@@ -14,7 +16,7 @@ use super::mistakes::Failed;
 use super::types::Type;
 use super::value::Value;
 use crate::catalog::Builtin;
-use crate::ir::{Distribution, Function, Math};
+use crate::ir::{Distribution, Function, Math, Summary};
 use crate::source::Span;
 
 /// A call whose arguments the resolver has matched with the parameters.
@@ -53,6 +55,13 @@ impl<'g, 'a> Call<'g, 'a> {
     }
 }
 
+/// A list of points is a polyline.
+fn is_curve(ty: &Type) -> bool {
+    *ty == Type::Curve
+        || *ty == Type::list(super::thing::POINT)
+        || matches!(ty, Type::List(member) if member.is_placed())
+}
+
 impl Evaluator<'_> {
     pub(super) fn builtin(&mut self, builtin: Builtin, given: &[Given], span: Span) -> Result<Value, Failed> {
         use Builtin as B;
@@ -79,6 +88,7 @@ impl Evaluator<'_> {
             B::Smoothstep => self.math(Math::Smoothstep, call),
             B::Hermite => self.math(Math::Hermite, call),
             B::Noise => self.math(Math::Noise, call),
+            B::Length if given.iter().any(|given| is_curve(&given.value.ty)) => self.spatial(call),
             B::Length => self.math(Math::Length, call),
             B::Distance => self.math(Math::Distance, call),
             B::Normalize => self.math(Math::Normalize, call),
@@ -111,6 +121,15 @@ impl Evaluator<'_> {
             B::Chance => self.draw(Distribution::Chance, call),
             B::Choice => self.choice(call),
             B::Draws => self.several_draws(call),
+            B::Box | B::Sphere | B::Ellipsoid | B::Cylinder | B::Capsule | B::Plane | B::Loft => self.spatial(call),
+            B::Polyline | B::Arc | B::Circle | B::Spline | B::Along | B::Rect | B::Scatter => self.spatial(call),
+            B::Closest | B::Below | B::Rotation | B::ToWorld => self.spatial(call),
+            B::Mesh => self.mesh(call),
+            B::Keys => self.keys(call),
+            B::AtTime => self.probe(Summary::Moment, call),
+            B::Highest => self.probe(Summary::Highest, call),
+            B::Lowest => self.probe(Summary::Lowest, call),
+            B::Average => self.probe(Summary::Average, call),
             B::Any => self.any_resource(call),
         }
     }

@@ -178,23 +178,6 @@ fn direction(v: &Triple) -> Result<Triple, Fault> {
     }
 }
 
-/// Value noise: a fixed random height at each whole point, blended with no kink in slope or curvature.
 fn noise(point: Triple) -> f64 {
-    let cell = point.map(f64::floor);
-    let blend = [0, 1, 2].map(|axis| point[axis] - cell[axis]).map(|t| t * t * t * (t * (6.0 * t - 15.0) + 10.0));
-    let corner = |corner: usize| {
-        let (mut weight, mut bits) = (1.0, 0u64);
-        for axis in 0..3 {
-            let is_far = corner >> axis & 1 == 1;
-            weight *= if is_far { blend[axis] } else { 1.0 - blend[axis] };
-            bits = scrambled(bits ^ (cell[axis] as i64).wrapping_add(i64::from(is_far)) as u64);
-        }
-        weight * ((bits >> 11) as f64 / (1u64 << 52) as f64 - 1.0)
-    };
-    (0..8).map(corner).sum()
-}
-
-fn scrambled(bits: u64) -> u64 {
-    use rand_xoshiro::rand_core::{Rng, SeedableRng};
-    rand_xoshiro::SplitMix64::seed_from_u64(bits).next_u64()
+    crate::geometry::noise(point.into())
 }

@@ -11,6 +11,7 @@ const SURROUNDINGS: &str = "
     load Carton { with: { due: 0 s, family: \"\", recipe: 0, order: 0, part: 0 } }
     load Rush; load Pallet
     var inside = 0
+    object bench
     sink shipped { at: (1, 1) m }
     buffer stock { at: (0, 0) m }; station press { time: 1 s }; combiner stack
     belt infeed { length: 9 m, speed: 1 m/s }; sensor full { belt: infeed, distance: 1 m }
@@ -42,6 +43,7 @@ fn companions(kind: Kind, field: &str) -> &'static str {
         (Kind::Shift, _) => "hours: [1 h..2 h]",
         (Kind::Breakdown, _) => "of: infeed; after: 1 s; repair: 1 s; by: setter",
         (Kind::Tally, _) => "on: press.finish",
+        (Kind::Object, "color") => "shape: plane()",
         (Kind::Node, _) => "at: (7, 7) m",
         (Kind::Path, _) => "through: [dock, store]",
         (Kind::Vehicle, _) => "home: dock; speed: 1 m/s; range: 1 km; charger: dock; charge_time: 1 s",

@@ -1,0 +1,172 @@
+//! The things that stand in a scene, and the probes that watch a run.
+
+use std::sync::Arc;
+
+use glam::{DAffine3, DVec3};
+use serde::Serialize;
+
+use super::{Formula, Model, ThingId, Time, Value};
+use crate::geometry::{Curve, Keys, Placement, Pose, Shape, turn_of_angles, turn_toward};
+use crate::source::Span;
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Scene {
+    pub things: Vec<Thing>,
+    /// Each thing comes after its parent, and after those that its formulas read.
+    pub order: Vec<ThingId>,
+    pub probes: Vec<Probe>,
+    /// Whether some thing can move with no event of the flow.
+    pub reads_clock: bool,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Thing {
+    pub name: String,
+    pub span: Span,
+    pub parent: Option<ThingId>,
+    /// Inside its parent, or else in the world.
+    pub placing: Placing,
+    pub role: ThingRole,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub enum Placing {
+    Still(Placement),
+    Posed(Box<Posing<Formula>>),
+}
+
+/// A placement by its fields: formulas, or the values that they give at some moment.
+#[derive(Clone, Debug, Serialize)]
+pub struct Posing<T> {
+    /// What lies between the parent and the fields, such as the place of a template.
+    pub base: Placement,
+    pub at: T,
+    /// An angle about Z, or three.
+    pub turn: T,
+    /// A number or a vector.
+    pub scale: T,
+    /// A point in the world that it faces, whatever `turn` says.
+    pub target: Option<T>,
+}
+
+impl Posing<Value> {
+    /// Inside a parent with this placement. `None` if it is not finite.
+    pub fn placement(&self, parent: &Placement) -> Option<Placement> {
+        let scale = self.scale.point().or(self.scale.number().map(DVec3::splat))?;
+        let mut pose = Pose { at: self.at.point()?, turn: turn_of_angles(self.turn.angles()?), scale };
+        if let (Some(target), Some(inward)) = (&self.target, (*parent * self.base).inverse()) {
+            pose.turn = turn_toward(inward.point(target.point()?) - pose.at);
+        }
+        Some(self.base * pose.placement()).filter(|placement| placement.0.is_finite())
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub enum ThingRole {
+    /// A group or a marker.
+    Group,
+    Solid {
+        shape: Arc<Shape>,
+        color: Option<[u8; 3]>,
+    },
+    /// A sphere with a radius, a rectangle in its XY plane that shines down its Z, or else a point.
+    Lamp {
+        lumens: f64,
+        color: Option<[u8; 3]>,
+        radius: Option<f64>,
+        size: Option<[f64; 2]>,
+    },
+    /// It looks along its +X, with its +Z up.
+    Camera {
+        fov: f64,
+    },
+}
+
+impl ThingRole {
+    pub fn shape(&self) -> Option<&Arc<Shape>> {
+        if let ThingRole::Solid { shape, .. } = self { Some(shape) } else { None }
+    }
+}
+
+/// A formula that is watched during the run, for a `report` or an `expect`.
+#[derive(Clone, Debug, Serialize)]
+pub struct Probe {
+    pub formula: Formula,
+    pub summary: Summary,
+    /// From, and up to and including. With none, the span of the results.
+    pub during: Option<(Time, Time)>,
+    /// Itself, or through a thing that moves.
+    pub reads_clock: bool,
+    pub reads_scene: bool,
+}
+
+impl Probe {
+    /// Whether it looks at every step, and not only at the events of the flow.
+    pub fn is_stepped(&self, model: &Model) -> bool {
+        self.reads_clock && (self.reads_scene || model.routes.is_empty())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub enum Summary {
+    /// The value at the one instant of `during`.
+    Moment,
+    Highest,
+    Lowest,
+    /// Weighted by time.
+    Average,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub enum Geometry {
+    Shape(Arc<Shape>),
+    Curve(Arc<Curve>),
+    Keys(Arc<Keys>),
+}
+
+impl From<DVec3> for Value {
+    fn from(vector: DVec3) -> Value {
+        Value::Vector(vector.to_array().into())
+    }
+}
+
+impl From<Geometry> for Value {
+    fn from(geometry: Geometry) -> Value {
+        Value::Geometry(Arc::new(geometry))
+    }
+}
+
+impl Value {
+    pub fn point(&self) -> Option<DVec3> {
+        if let Value::Vector(parts) = self { Some(DVec3::from(**parts)) } else { None }
+    }
+
+    /// About the fixed X, Y and then Z. One angle is about Z.
+    pub fn angles(&self) -> Option<DVec3> {
+        self.point().or(self.number().map(|angle| DVec3::Z * angle))
+    }
+
+    pub fn shape(&self) -> Option<&Arc<Shape>> {
+        let Value::Geometry(geometry) = self else { return None };
+        if let Geometry::Shape(shape) = &**geometry { Some(shape) } else { None }
+    }
+
+    pub fn curve(&self) -> Option<&Arc<Curve>> {
+        let Value::Geometry(geometry) = self else { return None };
+        if let Geometry::Curve(curve) = &**geometry { Some(curve) } else { None }
+    }
+
+    /// A thing as formulas read it: its axes and position in the world, and then its shape if it has one. As a list of
+    /// vectors it has a mean over replications.
+    pub fn placed(placement: &Placement, shape: Option<&Arc<Shape>>) -> Value {
+        let columns = placement.0.to_cols_array_2d().map(|column| Value::Vector(column.into()));
+        Value::List(columns.into_iter().chain(shape.map(|shape| Geometry::Shape(shape.clone()).into())).collect())
+    }
+
+    pub fn as_placed(&self) -> Option<(Placement, Option<&Arc<Shape>>)> {
+        let Value::List(parts) = self else { return None };
+        let [x, y, z, at, shape @ ..] = &parts[..] else { return None };
+        let placement = Placement(DAffine3::from_cols(x.point()?, y.point()?, z.point()?, at.point()?));
+        Some((placement, shape.first().and_then(Value::shape)))
+    }
+}

@@ -1,0 +1,45 @@
+//! The things of a scene, and the probes.
+
+use crate::diagnostic::Diagnostic;
+use crate::eval::Evaluator;
+use crate::eval::limits::Backlog;
+use crate::eval::mistakes::Failed;
+use crate::eval::numbering::Class;
+use crate::ir::{self, ThingId, Time};
+
+const MAX_WATCHED_STEPS: f64 = 1e8;
+
+/// It comes after all that may add a thing or a probe.
+pub fn lower(ev: &mut Evaluator) -> Result<ir::Scene, Failed> {
+    let mut backlog = Backlog::new(ev, ev.numbering.all(Class::Thing).iter().map(|&id| ev.entity(id).span));
+    let mut things = Vec::new();
+    while let Some(&entity) = ev.numbering.all(Class::Thing).get(things.len()) {
+        let id = ThingId(things.len() as u32);
+        things.push(ev.build(id).and_then(|()| ev.scene.thing(id).cloned().ok_or(Failed)));
+        backlog.done(ev, ev.entity(entity).span);
+    }
+    let things = things.into_iter().collect::<Result<_, _>>()?;
+    let (order, probes) = (ev.scene.order.clone(), ev.scene.probes.clone());
+    Ok(ir::Scene { things, order, probes, reads_clock: ev.scene.reads_clock })
+}
+
+/// Finds the probes that would see nothing, and those that would look too often.
+pub fn check_probes(model: &ir::Model) -> impl Iterator<Item = Diagnostic> {
+    let run = &model.run;
+    let has_sources = model.elements.iter().any(|element| matches!(element.kind, ir::Kind::Source(_)));
+    model.scene.probes.iter().filter_map(move |probe| {
+        let (from, to) = probe.during.unwrap_or((run.warmup, Time::NEVER));
+        if run.duration.is_none() && !has_sources && to > Time::ZERO {
+            let diagnostic =
+                Diagnostic::error("missing", "there is no run to watch this in").label(probe.formula.span, "");
+            return Some(diagnostic.help("give the run a length, as in `run { duration: 10 s }`"));
+        }
+        let end = run.duration.map(|duration| to.min(run.warmup + duration)).or(probe.during.map(|_| to))?;
+        let steps = (end.max(from) - from).seconds() * run.fps * f64::from(run.substeps);
+        (probe.is_stepped(model) && steps > MAX_WATCHED_STEPS).then(|| {
+            let message = format!("watching this from {from} to {end} takes more than the limit of 100 million steps");
+            let help = "watch a part with `during:`, or lower `fps` or `substeps` in `run`";
+            Diagnostic::error("limit", message).label(probe.formula.span, "").help(help)
+        })
+    })
+}
