@@ -12,7 +12,7 @@ mod stats;
 
 use std::ops::ControlFlow;
 
-pub use self::flow::Plan;
+pub use self::flow::{MOST_LISTED, MOST_UNITS, Plan, Seat, Sighting, Snapshot, Unit, Whereabouts};
 pub use self::outcome::{Outcome, judge};
 pub use self::simulation::{Simulation, simulate};
 use crate::ir::{ElementId, LoadTypeId, Time};

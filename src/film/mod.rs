@@ -2,12 +2,18 @@
 //!
 //! A film is sparse: it keeps a key only where a motion bends or a state changes.
 
+mod flow;
 pub mod layout;
+pub mod player;
+mod record;
 mod state;
+#[cfg(test)]
+mod tests;
 mod track;
 
 use glam::DVec3;
 
+pub use self::record::{Purpose, record};
 pub use self::state::State;
 pub use self::track::{Steps, Track};
 use crate::geometry::{Placement, Shape};
@@ -73,6 +79,9 @@ pub struct Look {
 
 /// In sRGB.
 pub type Color = [u8; 3];
+
+/// The colour of a thing that has none.
+pub const PLAIN: Color = [178, 186, 198];
 
 /// Like things that come and go, such as the loads of a flow.
 #[derive(Clone, Debug)]

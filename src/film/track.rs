@@ -9,6 +9,11 @@ pub struct Track {
 }
 
 impl Track {
+    #[cfg(test)]
+    pub fn new(keys: Vec<(u32, Placement)>) -> Track {
+        Track { keys }
+    }
+
     pub fn still(placement: Placement) -> Track {
         Track { keys: vec![(0, placement)] }
     }

@@ -32,8 +32,10 @@ pub struct Element {
     pub span: Span,
     pub doc: Option<String>,
     pub at: Option<[f64; 3]>,
-    /// About the fixed X, Y, then Z.
-    pub turn: [f64; 3],
+    /// Whether `at` is only that of the template around it, which its neighbours there may have too.
+    pub borrows_at: bool,
+    /// About the fixed X, Y, then Z. `None` if neither it nor a template around it says.
+    pub turn: Option<[f64; 3]>,
     pub color: Option<String>,
     pub dispatch: Dispatch,
     pub kind: Kind,

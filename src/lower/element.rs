@@ -26,7 +26,8 @@ pub fn lower_all(ev: &mut Evaluator) -> (Vec<ir::Element>, Vec<ElementId>) {
             span: entity.span,
             doc: entity.item.doc.clone(),
             at: None,
-            turn: [0.0; 3],
+            borrows_at: false,
+            turn: None,
             color: None,
             dispatch: Dispatch::First,
             kind: ir::Kind::Sink,
@@ -46,12 +47,12 @@ fn fill(ev: &mut Evaluator, id: EntityId, element: &mut ir::Element) -> Result<(
     let namespace = fields.ev.entity(id).frame.namespace;
     let placement = fields.ev.placement(namespace)?;
     // What has no place of its own inside a placed template stands at the template's.
-    let at = fields
-        .given(AT)
-        .and_then(|at| at.as_known().map(triple))
-        .or(fields.ev.is_placed(namespace).then_some(DVec3::ZERO));
-    element.at = belt::path(fields)?.map(|path| path[0]).or(at.map(|at| placement.point(at).to_array()));
-    element.turn = turned(&placement, fields.value(TURN)?.as_known().map_or(DVec3::ZERO, triple)).to_array();
+    let at = fields.given(AT).and_then(|at| at.as_known().map(triple));
+    let own = belt::path(fields)?.map(|path| path[0]).or(at.map(|at| placement.point(at).to_array()));
+    element.borrows_at = own.is_none() && fields.ev.is_placed(namespace);
+    element.at = own.or(element.borrows_at.then(|| placement.position().to_array()));
+    let turn = turned(&placement, fields.value(TURN)?.as_known().map_or(DVec3::ZERO, triple));
+    element.turn = (fields.given(TURN).is_some() || turn != DVec3::ZERO).then_some(turn.to_array());
     element.color = color_of(fields);
     let rules = [("first", Dispatch::First), ("round_robin", Dispatch::RoundRobin), ("shortest", Dispatch::Shortest)];
     element.dispatch = fields.choice(DISPATCH, &rules)?;

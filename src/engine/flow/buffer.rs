@@ -121,6 +121,11 @@ impl<'a> Buffer<'a> {
         Some(Offer::ordinary(load, spot))
     }
 
+    /// In the order in which they would go.
+    pub fn held(&self) -> impl Iterator<Item = LoadId> {
+        self.line.iter().map(|(load, _)| load).chain(self.dwell.iter().flat_map(|dwell| dwell.loads.iter().copied()))
+    }
+
     pub fn offers_to_search(&self) -> Vec<Offer> {
         self.line.iter().map(|(load, spot)| Offer { load, spot, outlet: Outlet::Sought }).collect()
     }

@@ -1,5 +1,7 @@
 //! Resources: pools of units, the claims on them, and the order in which they are granted.
 
+mod view;
+
 use std::collections::BTreeSet;
 
 use super::field::sortable;

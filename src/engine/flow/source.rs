@@ -340,6 +340,11 @@ impl<'a> Source<'a> {
     }
 
     /// The loads that it has drawn but not created.
+    /// Those that have been created and cannot leave yet.
+    pub fn held(&self) -> impl Iterator<Item = LoadId> {
+        self.backlog.iter().copied().filter(|_| !self.is_saturated())
+    }
+
     pub fn unborn(&self) -> u32 {
         if let Pace::Saturated { unborn } = self.pace { unborn } else { 0 }
     }

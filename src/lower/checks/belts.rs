@@ -30,6 +30,14 @@ pub fn types_reaching(model: &Model, id: ElementId) -> Vec<&LoadType> {
     types.map(|load| (&load.name, load)).collect::<IndexMap<_, _>>().into_values().collect()
 }
 
+/// For each element, the types of load that can come to it or leave it, some more than once.
+pub fn types_held(model: &Model) -> Vec<Vec<&LoadType>> {
+    let layout = Layout::new(model, &[]);
+    let reach = Reach::new(&layout);
+    let held = |id| [Place::Arriving(id), Place::Leaving(id)].into_iter().flat_map(|place| reach.at(place));
+    layout.elements().map(|(id, _)| held(id).map(|load| reach.load_type(load)).collect()).collect()
+}
+
 pub fn misfits(layout: &Layout, reach: &Reach) -> Vec<Diagnostic> {
     let misfits = layout.elements().filter_map(|(id, element)| {
         let Kind::Belt(belt) = &element.kind else { return None };

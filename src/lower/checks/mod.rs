@@ -14,7 +14,7 @@ mod ways;
 
 use indexmap::IndexMap;
 
-pub use self::belts::{pitch, types_reaching};
+pub use self::belts::{pitch, types_held, types_reaching};
 use self::layout::Layout;
 use self::reach::Reach;
 pub use self::traffic::{OfferedLoad, offered_loads};

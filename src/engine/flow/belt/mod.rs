@@ -6,6 +6,7 @@ mod joint;
 mod lane;
 mod timing;
 mod track;
+mod view;
 
 use self::drive::{Bounds, Drive, FAR, Line, Reach, rate, reach};
 use self::eye::{Eye, Whereabouts};

@@ -3,6 +3,7 @@
 mod journey;
 mod traffic;
 mod vehicle;
+mod view;
 
 use std::collections::{BTreeMap, BTreeSet};
 

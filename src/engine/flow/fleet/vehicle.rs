@@ -27,7 +27,7 @@ pub struct Vehicle {
     pub(super) jobs: VecDeque<Pickup>,
     pub(super) aboard: usize,
     /// The one that it is on, or about to take, is last.
-    stretches: Vec<Stretch>,
+    pub(super) stretches: Vec<Stretch>,
     motion: Motion,
     /// What rounding to ticks has left over, in nanoseconds.
     remainder: f64,
@@ -102,11 +102,15 @@ impl Vehicle {
     pub fn metres(&self, now: Time) -> [f64; 2] {
         let mut metres = self.metres;
         if let Task::Driving(errand) = self.task {
-            let left = self.paused.unwrap_or_else(|| self.timer.due().max(now) - now);
-            metres[usize::from(errand == Errand::Carry)] +=
-                self.motion.metres_after(self.motion.seconds() - left.seconds());
+            metres[usize::from(errand == Errand::Carry)] += self.metres_into_stretch(now);
         }
         metres
+    }
+
+    /// While it drives.
+    pub(super) fn metres_into_stretch(&self, now: Time) -> f64 {
+        let left = self.paused.unwrap_or_else(|| self.timer.due().max(now) - now);
+        self.motion.metres_after(self.motion.seconds() - left.seconds())
     }
 
     pub fn restart(&mut self, now: Time) {

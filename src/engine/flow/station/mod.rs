@@ -3,6 +3,7 @@
 mod gathering;
 mod idle;
 mod server;
+mod view;
 
 use std::collections::VecDeque;
 

@@ -1,0 +1,103 @@
+//! A load, vehicle or person on film. The engine moves things from place to place in no time; here they glide.
+
+use std::f64::consts::{PI, TAU};
+
+use glam::{DAffine3, DMat3, DVec3};
+
+use super::Take;
+use crate::film::track::Cutter;
+use crate::geometry::Placement;
+
+/// Where something stands, and which way it faces.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Stance {
+    pub at: DVec3,
+    /// A unit vector.
+    pub forward: DVec3,
+}
+
+impl Stance {
+    pub fn on(placement: &Placement, point: DVec3) -> Stance {
+        Stance { at: placement.point(point), forward: placement.0.matrix3.x_axis }
+    }
+
+    pub fn placement(self) -> Placement {
+        let left = DVec3::Z.cross(self.forward).normalize_or(DVec3::Y);
+        let axes = DMat3::from_cols(self.forward, left, self.forward.cross(left));
+        Placement(DAffine3::from_mat3_translation(axes, self.at))
+    }
+
+    fn yaw(self) -> f64 {
+        libm::atan2(self.forward.y, self.forward.x)
+    }
+}
+
+/// How fast a glide goes, in metres a second, and the least and most seconds that it takes.
+pub struct Pace(pub f64, pub [f64; 2]);
+
+pub struct Actor {
+    pub shown: Stance,
+    pub cutter: Cutter,
+    /// From where it belongs to what is shown. It shrinks to nothing.
+    lag: Option<Lag>,
+    /// How far its origin is above the point that it stands on.
+    lift: f64,
+}
+
+#[derive(Clone, Copy)]
+struct Lag {
+    offset: DVec3,
+    yaw: f64,
+    ends: f64,
+    seconds: f64,
+}
+
+impl Lag {
+    fn left(self, take: &Take) -> f64 {
+        ((self.ends - take.seconds) / self.seconds).max(0.0)
+    }
+}
+
+impl Actor {
+    pub fn new(stance: Stance, lift: f64, take: &mut Take) -> Actor {
+        take.keys += 3;
+        Actor { shown: stance, cutter: Cutter::new(take.frame, lifted(stance, lift)), lag: None, lift }
+    }
+
+    pub fn is_gliding(&self) -> bool {
+        self.lag.is_some()
+    }
+
+    /// It now belongs somewhere else, and sets out from where it is shown.
+    pub fn set_out(&mut self, goal: Stance, Pace(speed, [least, most]): Pace, take: &mut Take) {
+        let (offset, yaw) = (self.shown.at - goal.at, (self.shown.yaw() - goal.yaw() + PI).rem_euclid(TAU) - PI);
+        let seconds = (offset.length() / speed).clamp(least, most);
+        self.lag = (goal != self.shown).then_some(Lag { offset, yaw, ends: take.seconds + seconds, seconds });
+        take.is_moving |= self.is_gliding();
+    }
+
+    /// It has turned a corner, which takes it no further from where it belongs.
+    pub fn turn(&mut self, goal: Stance, pace: Pace, take: &mut Take) {
+        let behind = self.lag.map_or(DVec3::ZERO, |lag| lag.offset * lag.left(take));
+        self.shown.at = goal.at + behind;
+        self.set_out(goal, pace, take);
+    }
+
+    /// Records it at this frame, which is later than its last.
+    pub fn show(&mut self, mut stance: Stance, take: &mut Take) {
+        self.lag = self.lag.filter(|lag| lag.ends > take.seconds);
+        if let Some(lag @ Lag { offset, yaw, .. }) = self.lag {
+            let left = lag.left(take);
+            stance = Stance { at: stance.at + offset * left, forward: stance.forward.rotate_z(yaw * left) };
+            take.is_moving = true;
+        }
+        self.shown = stance;
+        take.keys += u64::from(self.cutter.push(take.frame, lifted(stance, self.lift), take.tolerance));
+    }
+}
+
+fn lifted(stance: Stance, lift: f64) -> Placement {
+    let mut placement = stance.placement();
+    placement.0.translation += placement.0.matrix3.z_axis * lift;
+    placement
+}

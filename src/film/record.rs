@@ -1,0 +1,150 @@
+//! Chooses the part of a run that is filmed, and counts off its frames.
+
+use super::track::Tolerance;
+use super::{Film, flow};
+use crate::diagnostic::Diagnostic;
+use crate::engine::Plan;
+use crate::ir::{Model, Time};
+
+/// The most elements in a film.
+const MOST_ELEMENTS: usize = 20_000;
+/// The most that a window which the model asks for may cost.
+const LIMIT: Cost = Cost { keys: 5_000_000, looks: 200_000_000 };
+const MOST_FRAMES: u32 = 2_000_000_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// For the eye, and small.
+    Replay,
+    /// Right at every frame.
+    Export,
+}
+
+/// Films the first replication. With no `record`, a run that is too long for a file of a handy size is cut short.
+pub fn record(model: &Model, purpose: Purpose) -> Result<Film, Diagnostic> {
+    if model.elements.len() > MOST_ELEMENTS {
+        let message = format!(
+            "a replay or export shows at most {MOST_ELEMENTS} elements, and this model has {}",
+            model.elements.len()
+        );
+        return Err(Diagnostic::error("limit", message).help("film a smaller part of the model"));
+    }
+    let plan = Plan::new(model);
+    let set = flow::Set::new(model, &plan);
+    let shoot = |start: Time, end: Option<Time>| {
+        let mut reel = Reel::new(model, purpose, start, end);
+        set.shoot(&mut reel).map(|film| (film, reel.ends_early()))
+    };
+    if let Some((start, end)) = model.run.record {
+        return Ok(shoot(start, Some(end))?.0);
+    }
+    let start = set.first_activity()?;
+    let (part, ends_early) = shoot(start, None)?;
+    if start == Time::ZERO || ends_early {
+        return Ok(part);
+    }
+    shoot(Time::ZERO, None).map(|(whole, ends_early)| if ends_early { part } else { whole })
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Cost {
+    /// Keys and steps, which the size of the film goes by.
+    pub keys: u64,
+    /// Each thing at each frame that was looked at, which the time to make it goes by.
+    pub looks: u64,
+}
+
+impl Cost {
+    fn exceeds(self, budget: Cost) -> bool {
+        self.keys > budget.keys || self.looks > budget.looks
+    }
+}
+
+/// The frames of a window, and what has been spent on them.
+pub(super) struct Reel {
+    pub fps: f64,
+    pub purpose: Purpose,
+    pub spent: Cost,
+    start: Time,
+    last: u32,
+    /// Whether the model has asked for this window.
+    is_asked_for: bool,
+    is_cut: bool,
+    run_end: Option<Time>,
+}
+
+impl Reel {
+    fn new(model: &Model, purpose: Purpose, start: Time, end: Option<Time>) -> Reel {
+        let (fps, spent, is_asked_for) = (model.run.fps, Cost::default(), end.is_some());
+        let run_end = model.run.duration.map(|duration| model.run.warmup + duration);
+        let mut reel = Reel { fps, purpose, spent, start, last: MOST_FRAMES, is_asked_for, is_cut: false, run_end };
+        end.into_iter().chain(run_end).for_each(|end| reel.last = reel.last.min(reel.nearest_frame(end)));
+        reel
+    }
+
+    fn nearest_frame(&self, time: Time) -> u32 {
+        ((time.max(self.start) - self.start).seconds() * self.fps).round() as u32
+    }
+
+    pub fn time(&self, frame: u32) -> Time {
+        self.start + Time::from_seconds(f64::from(frame) / self.fps)
+    }
+
+    /// The last frame before this time, or else 0.
+    pub fn frame_before(&self, time: Time) -> u32 {
+        let near = self.nearest_frame(time);
+        if self.time(near) < time { near } else { near.saturating_sub(1) }
+    }
+
+    pub fn tolerance(&self, metres: f64, share: f64) -> Tolerance {
+        match self.purpose {
+            Purpose::Replay => Tolerance { metres, share },
+            Purpose::Export => Tolerance { metres: 1e-8, share: 1e-9 },
+        }
+    }
+
+    pub fn end_run(&mut self, end: Time) {
+        (self.last, self.run_end) = (self.last.min(self.nearest_frame(end)), Some(end));
+    }
+
+    pub fn last(&self) -> u32 {
+        self.last
+    }
+
+    /// The frame to look at after this one: `wanted`, if the window lasts so long. `None` at its end.
+    pub fn advance(&mut self, frame: u32, wanted: u32) -> Result<Option<u32>, Diagnostic> {
+        let budget = match self.purpose {
+            Purpose::Replay => Cost { keys: 120_000, looks: 5_000_000 },
+            Purpose::Export => Cost { keys: 200_000, looks: 1_500_000 },
+        };
+        if self.is_asked_for && (self.spent.exceeds(LIMIT) || frame == MOST_FRAMES) {
+            let (start, now) = (self.start, self.time(frame));
+            let message = format!("`record` asks for more than a film can hold, which is from {start} to about {now}");
+            return Err(Diagnostic::error("limit", message).help("shorten `record`, or lower `fps`"));
+        }
+        if !self.is_asked_for && !self.is_cut && self.spent.exceeds(budget) {
+            // It ends at a round time, at most a tenth later.
+            let steps = [1, 5, 10, 60, 300, 600, 1800, 3600, 21_600, 86_400].map(|seconds| seconds * 1_000_000_000);
+            let step = steps.into_iter().rfind(|step| *step <= (self.time(frame) - self.start).0 / 10);
+            let end = step.map_or(frame, |step| self.nearest_frame(Time(self.time(frame).0.next_multiple_of(step))));
+            (self.last, self.is_cut) = (self.last.min(end.max(frame)), true);
+        }
+        Ok((frame < self.last).then(|| wanted.clamp(frame + 1, self.last)))
+    }
+
+    /// Whether the window stops before the run does.
+    fn ends_early(&self) -> bool {
+        self.run_end.is_none_or(|end| self.last < self.nearest_frame(end))
+    }
+
+    /// With nothing in it yet.
+    pub fn film(&self) -> Film {
+        let (start, end) = (self.start, self.time(self.last));
+        let run = self.run_end.map_or("the run".into(), |end| format!("a run of {end}"));
+        let advice = if self.is_asked_for { "" } else { " To see another part, set `record` in `run`." };
+        let excerpt = format!("This shows {start} to {end} of {run}.{advice}");
+        let excerpt = (start > Time::ZERO || self.ends_early()).then_some(excerpt);
+        let (shapes, things, swarms) = Default::default();
+        Film { fps: self.fps, start: start.seconds(), frames: self.last + 1, excerpt, shapes, things, swarms }
+    }
+}

@@ -1,0 +1,106 @@
+//! Loads and vehicles are where a hand trace puts them.
+
+use super::{assert_near, film};
+use crate::film::State;
+use crate::geometry::Shape;
+
+/// Loads come at 0, 10 and 20 s. The first reaches the station at 9.5 s, and keeps it until 39.5 s.
+const LINE: &str = "
+    load Carton { length: 50 cm, width: 40 cm, height: 30 cm }
+    source  parts  { every: 10 s, limit: 3, load: Carton, at: (-2, 0) m }
+    belt    infeed { length: 10 m, speed: 1 m/s, gap: 50 cm, at: (0, 0) m }
+    station press  { time: 30 s, at: (12, 0) m }
+    sink    out    { at: (15, 0) m }
+    parts -> infeed -> press -> out
+    run { duration: 60 s }";
+
+/// The deck, and half a carton.
+const RIDING: f64 = 0.8 + 0.15;
+
+#[test]
+fn a_load_rides_at_the_speed_of_the_belt() {
+    let film = film(LINE);
+    for seconds in [2.0, 4.1, 9.0] {
+        assert_near(film.load(1, seconds).unwrap(), [seconds + 0.25, 0.0, RIDING]);
+        assert_near(film.load(2, 10.0 + seconds).unwrap(), [seconds + 0.25, 0.0, RIDING]);
+    }
+    assert_eq!(film.load(2, 9.9), None);
+}
+
+#[test]
+fn loads_queue_a_pitch_apart_and_close_up_when_the_first_leaves() {
+    let film = film(LINE);
+    assert_near(film.load(1, 35.0).unwrap(), [12.0, 0.0, RIDING]);
+    assert_near(film.load(2, 35.0).unwrap(), [9.75, 0.0, RIDING]);
+    assert_near(film.load(3, 35.0).unwrap(), [8.75, 0.0, RIDING]);
+    assert_near(film.load(3, 40.0).unwrap(), [9.25, 0.0, RIDING]);
+    assert_near(film.load(3, 50.0).unwrap(), [9.75, 0.0, RIDING]);
+    assert_near(film.load(2, 50.0).unwrap(), [12.0, 0.0, RIDING]);
+    assert_eq!(film.load(1, 41.0), None);
+    let content = [5.0, 15.0, 35.0, 50.0].map(|seconds| film.value(&film.thing("infeed").content, seconds));
+    assert_eq!(content, [1, 1, 2, 1]);
+}
+
+#[test]
+fn a_server_changes_its_state_at_the_frame_of_the_event() {
+    let film = film(LINE);
+    assert_eq!(film.thing("press.server[0]").states.steps(), [(0, State::Idle), (285, State::Working)]);
+}
+
+#[test]
+fn a_server_shows_that_it_is_blocked_or_down() {
+    let film = film(
+        "source parts { limit: 2 }
+        station first { time: 2 s }
+        station second { time: 10 s }
+        sink out
+        breakdown jam { of: second, after: 5 s, repair: 3 s, limit: 1 }
+        parts -> first -> second -> out
+        run { duration: 20 s }",
+    );
+    let states = |name| [1.0, 5.0, 8.0, 16.0].map(|seconds| film.value(&film.thing(name).states, seconds));
+    assert_eq!(states("first.server[0]"), [State::Working, State::Blocked, State::Blocked, State::Idle]);
+    assert_eq!(states("second.server[0]"), [State::Idle, State::Working, State::Down, State::Working]);
+}
+
+#[test]
+fn a_vehicle_drives_round_a_corner_with_its_load() {
+    // It loads until 4 s, and then drives 10 m east and 10 m north at 1 m/s.
+    let film = film(
+        "load Crate { length: 50 cm, width: 40 cm, height: 30 cm }
+        node dock { at: (0, 0) m }
+        node bend { at: (10, 0) m }
+        node rack { at: (10, 10) m }
+        path lane { through: [dock, bend, rack] }
+        vehicle cart { home: dock, speed: 1 m/s, load_time: 4 s }
+        source parts { limit: 1, load: Crate, at: (0, -2) m }
+        sink out { at: (10, 12) m }
+        parts -> out { by: cart }
+        run { duration: 30 s }",
+    );
+    let cart = |seconds| film.thing("cart").placement.at(film.frame(seconds));
+    assert_near(cart(3.0).position(), [0.0; 3]);
+    assert_near(cart(9.0).position(), [5.0, 0.0, 0.0]);
+    assert_near(cart(20.0).position(), [10.0, 6.0, 0.0]);
+    assert_near(cart(20.0).forward(), [0.0, 1.0, 0.0]);
+    assert_near(cart(29.0).position(), [10.0, 10.0, 0.0]);
+    assert_near(film.load(1, 20.0).unwrap(), [10.0, 6.0, 0.42 + 0.15]);
+    let states = [3.0, 9.0, 29.0].map(|seconds| film.value(&film.thing("cart").states, seconds));
+    assert_eq!(states, [State::Handling, State::Working, State::Idle]);
+}
+
+#[test]
+fn a_load_has_its_own_shape_and_color_and_follows_the_path_of_a_belt() {
+    let film = film(
+        "load Ball { length: 40 cm, shape: sphere(20 cm), color: \"red\" }
+        source parts { limit: 1, load: Ball }
+        belt bend { path: [(1, 1), (5, 1), (5, 7)] m, speed: 1 m/s }
+        sink out
+        parts -> bend -> out
+        run { duration: 10 s }",
+    );
+    let (_, look) = film.swarms[0].looks.iter().find(|(name, _)| name == "Ball").unwrap();
+    assert_eq!((&film.shapes[look.shape], look.color), (&Shape::Sphere { radius: 0.2 }, [255, 0, 0]));
+    assert_near(film.load(1, 2.0).unwrap(), [3.2, 1.0, 1.0]);
+    assert_near(film.load(1, 7.0).unwrap(), [5.0, 4.2, 1.0]);
+}

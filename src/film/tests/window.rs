@@ -1,0 +1,30 @@
+//! Which part of a run is filmed.
+
+use super::{film, model};
+use crate::film::{Purpose, record};
+
+const LINE: &str = "source parts { every: 1 s }\nbelt infeed { length: 60 m, speed: 1 m/s }\nsink out
+    parts -> infeed -> out\n";
+
+#[test]
+fn a_short_run_is_filmed_whole() {
+    let film = film(&format!("{LINE}run {{ warmup: 2 s, duration: 8 s }}"));
+    assert_eq!((film.start, film.frames, film.excerpt), (0.0, 10 * 30 + 1, None));
+}
+
+#[test]
+fn a_long_run_is_filmed_from_the_end_of_its_warm_up_and_says_so() {
+    let film = record(&model(&format!("{LINE}run {{ warmup: 10 min, duration: 1 day }}")), Purpose::Export).unwrap();
+    let end = crate::ir::Time::from_seconds(film.time(film.frames - 1));
+    assert!(film.start == 600.0 && end.seconds() < 86_400.0);
+    let excerpt = film.excerpt.unwrap();
+    assert!(excerpt.contains(&format!("10 min to {end}")) && excerpt.contains("`record`"), "{excerpt}");
+}
+
+#[test]
+fn record_and_fps_choose_the_frames() {
+    let film = film(&format!("{LINE}run {{ duration: 1 h, record: 10 s..20 s, fps: 12 }}"));
+    assert_eq!((film.start, film.fps, film.frames), (10.0, 12.0, 10 * 12 + 1));
+    assert!((film.load(1, 15.0).unwrap().x - film.thing("infeed").placement.at(0).position().x - 15.25).abs() < 1e-6);
+    assert_eq!(film.excerpt.as_deref(), Some("This shows 10 s to 20 s of a run of 1 h."));
+}
