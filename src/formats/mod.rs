@@ -2,3 +2,4 @@
 
 pub mod mesh;
 pub mod table;
+pub mod usd;

@@ -9,8 +9,10 @@ mod function;
 mod network;
 mod operator;
 mod scene;
+mod stage;
 mod study;
 mod time;
+mod track;
 mod value;
 mod walk;
 mod written;
@@ -21,6 +23,7 @@ pub use self::written::quoted;
 pub use self::{
     fleet::*, flow::*, formula::*, function::*, network::*, operator::*, scene::*, study::*, time::*, value::*,
 };
+pub use self::{stage::*, track::*};
 use crate::source::Span;
 use crate::units::{Dimension, Unit};
 

@@ -1,6 +1,7 @@
 //! Results and diagnostics as people and programs read them.
 
 mod bottleneck;
+pub mod changes;
 pub mod csv;
 pub mod diagnostics;
 pub mod expects;

@@ -1,0 +1,169 @@
+//! The transform ops of a prim, and the change from a stage's units and axes to Diorama's.
+
+use glam::{DAffine3, DMat3, DMat4, DQuat, DVec3};
+use xxhash_rust::xxh3::Xxh3Default;
+
+use super::Fault;
+use super::attribute::Attributes;
+use crate::geometry::Placement;
+use crate::ir::{Samples, Step, Track};
+
+/// From the axes of a Diorama camera, which looks along +X with +Z up, to those of USD: along −Z, with +Y up.
+pub const CAMERA_AXES: DMat3 = DMat3::from_cols(DVec3::NEG_Z, DVec3::NEG_X, DVec3::Y);
+
+/// How a prim's coordinates in USD turn into those that Diorama gives it.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Space {
+    pub metres_per_unit: f64,
+    pub axes: DMat3,
+}
+
+impl Space {
+    pub fn of_stage(metres_per_unit: f64, is_y_up: bool) -> Space {
+        let axes = if is_y_up { DMat3::from_cols(DVec3::X, DVec3::Z, DVec3::NEG_Y) } else { DMat3::IDENTITY };
+        Space { metres_per_unit, axes }
+    }
+
+    pub fn point(&self, point: [f64; 3]) -> DVec3 {
+        self.axes * DVec3::from(point) * self.metres_per_unit
+    }
+
+    /// A track of USD as Diorama sees it, where this is the space of the parent.
+    pub fn converted(&self, track: &Track, own: Space) -> Track {
+        let into = DAffine3::from_mat3(self.axes * self.metres_per_unit);
+        let back = DAffine3::from_mat3(own.axes.transpose() / own.metres_per_unit);
+        Track::still(Placement(into)).around(track).around(&Track::still(Placement(back)))
+    }
+}
+
+#[derive(Default)]
+pub struct Transform {
+    /// In the units and axes of the stage.
+    pub track: Track,
+    /// Whether it does not move with its parent.
+    pub is_reset: bool,
+    pub digest: Digest,
+}
+
+/// A fingerprint of transform ops. It tells whether they are still as they were exported, without running the model.
+#[derive(Default)]
+pub struct Digest(Xxh3Default);
+
+impl Digest {
+    pub fn add(&mut self, op: &str, samples: &[(f64, Vec<f64>)]) {
+        self.0.update(op.as_bytes());
+        for number in samples.iter().flat_map(|(code, numbers)| numbers.iter().chain([code])) {
+            self.0.update(&(number + 0.0).to_le_bytes());
+        }
+    }
+
+    pub fn text(&self) -> String {
+        format!("{:016x}", self.0.digest())
+    }
+}
+
+pub fn read(attributes: &Attributes) -> Result<Transform, Fault> {
+    let mut transform = Transform::default();
+    for op in attributes.words("xformOpOrder")? {
+        if op == "!resetXformStack!" {
+            transform = Transform { is_reset: true, ..Transform::default() };
+            continue;
+        }
+        let name = op.trim_start_matches("!invert!");
+        if !attributes.has(name) {
+            return Err(attributes.fault(format!("lists `{name}` in its `xformOpOrder`, but has no such attribute")));
+        }
+        let kind = name.strip_prefix("xformOp:").and_then(|rest| rest.split(':').next()).and_then(Kind::named);
+        let kind = kind.ok_or_else(|| attributes.fault(format!("has `{name}`, which is no transform op of USD")))?;
+        let samples = attributes.coded_arrays(name, kind.width())?;
+        if samples.iter().any(|(_, numbers)| numbers.len() != kind.width()) {
+            return Err(attributes.wrong_type(name));
+        }
+        if matches!(kind, Kind::Matrix) && !samples.iter().all(|(_, matrix)| is_affine(matrix)) {
+            return Err(attributes.fault(format!("has a `{name}` whose last column is not 0, 0, 0, 1")));
+        }
+        transform.digest.add(&op, &samples);
+        if let Some(step) = kind.step(attributes, &samples) {
+            let step = if name == op { step } else { Step::Inverse(Track::default().then(step)) };
+            transform.track = transform.track.then(step);
+        }
+    }
+    Ok(transform)
+}
+
+/// A turn of USD, which may not be of length 1.
+pub fn turn(numbers: &[f64]) -> DQuat {
+    let &[w, x, y, z] = numbers else { return DQuat::IDENTITY };
+    glam::DVec4::new(x, y, z, w).try_normalize().map_or(DQuat::IDENTITY, DQuat::from_vec4)
+}
+
+fn is_affine(matrix: &[f64]) -> bool {
+    DMat4::from_cols_slice(matrix).row(3).abs_diff_eq(glam::DVec4::W, 1e-6)
+}
+
+/// With an axis, the op has one number.
+#[derive(Clone, Copy)]
+enum Kind {
+    Shift(Option<usize>),
+    Scale(Option<usize>),
+    Angle(usize),
+    Angles([usize; 3]),
+    Turn,
+    Matrix,
+}
+
+impl Kind {
+    fn named(name: &str) -> Option<Kind> {
+        let (word, letters) = name.split_at(name.find(['X', 'Y', 'Z']).unwrap_or(name.len()));
+        let axes: Vec<usize> = letters.chars().map(|letter| "XYZ".find(letter)).collect::<Option<_>>()?;
+        match (word, axes.as_slice()) {
+            ("translate", [] | [_]) => Some(Kind::Shift(axes.first().copied())),
+            ("scale", [] | [_]) => Some(Kind::Scale(axes.first().copied())),
+            ("rotate", &[axis]) => Some(Kind::Angle(axis)),
+            ("rotate", &[a, b, c]) if a != b && b != c && c != a => Some(Kind::Angles([a, b, c])),
+            ("orient", []) => Some(Kind::Turn),
+            ("transform", []) => Some(Kind::Matrix),
+            _ => None,
+        }
+    }
+
+    fn width(self) -> usize {
+        match self {
+            Kind::Shift(Some(_)) | Kind::Scale(Some(_)) | Kind::Angle(_) => 1,
+            Kind::Shift(None) | Kind::Scale(None) | Kind::Angles(_) => 3,
+            Kind::Turn => 4,
+            Kind::Matrix => 16,
+        }
+    }
+
+    /// Each sample is of the right width. There is no step without a value.
+    fn step(self, attributes: &Attributes, samples: &[(f64, Vec<f64>)]) -> Option<Step> {
+        fn each<T: PartialEq>(
+            attributes: &Attributes,
+            samples: &[(f64, Vec<f64>)],
+            make: impl Fn(&[f64]) -> T,
+        ) -> Option<Samples<T>> {
+            attributes.timed(samples.iter().map(|(code, numbers)| (*code, make(numbers))).collect())
+        }
+        let vectors = |axis: Option<usize>, neutral: f64, unit: f64| {
+            each(attributes, samples, |numbers| match axis {
+                Some(axis) => {
+                    DVec3::from(std::array::from_fn(|it| if it == axis { numbers[0] * unit } else { neutral }))
+                }
+                None => DVec3::from_slice(numbers) * unit,
+            })
+        };
+        let degree = 1_f64.to_radians();
+        Some(match self {
+            Kind::Shift(axis) => Step::Shift(vectors(axis, 0.0, 1.0)?),
+            Kind::Scale(axis) => Step::Scale(vectors(axis, 1.0, 1.0)?),
+            Kind::Angle(axis) => Step::Angles([0, 1, 2], vectors(Some(axis), 0.0, degree)?),
+            Kind::Angles(order) => Step::Angles(order, vectors(None, 0.0, degree)?),
+            Kind::Turn => Step::Turn(each(attributes, samples, turn)?),
+            // USD's rows are the images of the axes, as glam's columns are.
+            Kind::Matrix => Step::Matrix(each(attributes, samples, |numbers| {
+                Placement(DAffine3::from_mat4(DMat4::from_cols_slice(numbers)))
+            })?),
+        })
+    }
+}

@@ -1,0 +1,42 @@
+"""A folder in which `diorama` is run on models and stages."""
+
+import json
+import os
+import subprocess
+import tempfile
+import unittest
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from pxr import Usd
+
+
+class Workshop(unittest.TestCase):
+    def setUp(self) -> None:
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def path(self, name: str) -> str:
+        return str(self.folder / name)
+
+    def diorama(self, model: str, command: str, *arguments: str, status: int = 0) -> str:
+        (self.folder / "model.scene").write_text(model, encoding="utf-8")
+        call = [os.environ["DIORAMA"], command, "model.scene", *arguments]
+        ending = subprocess.run(call, cwd=self.folder, capture_output=True, encoding="utf-8", timeout=60)
+        self.assertEqual(ending.returncode, status, ending.stdout + ending.stderr)
+        return ending.stdout
+
+    def values(self, model: str, expressions: Sequence[str]) -> list[Any]:
+        """What a model says of each expression, in SI."""
+        reports = "".join(f"\nreport r{place} = {expression}" for place, expression in enumerate(expressions))
+        return list(json.loads(self.diorama(model + reports, "run", "--json"))["reports"].values())
+
+    def export(self, model: str) -> Any:
+        self.diorama(model, "run", "--export", "out.usda")
+        stage = Usd.Stage.Open(self.path("out.usda"))
+        self.assertEqual(stage.GetCompositionErrors(), [])
+        return stage
+
+    def assert_near(self, found: Sequence[float], wanted: Sequence[float], what: str = "", room: float = 2e-5) -> None:
+        if any(not abs(one - other) <= room for one, other in zip(found, wanted, strict=True)):
+            self.fail(f"{what}: {list(found)} is not {list(wanted)}")
