@@ -13,6 +13,8 @@ mod shading;
 mod shape;
 mod surface;
 mod tessellation;
+#[cfg(test)]
+mod tests;
 mod tree;
 
 pub use bounds::Bounds;

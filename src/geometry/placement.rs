@@ -83,6 +83,25 @@ impl Placement {
         Pose { at: self.position(), turn: DQuat::from_mat3(&axes).normalize(), scale }
     }
 
+    /// The whole placement as a pose, and a turn that comes before it.
+    pub fn pose_after_turn(&self) -> (Pose, DQuat) {
+        let (mut outer, mut undone) = (*self, DQuat::IDENTITY);
+        // Jacobi's method: each turn puts two of the axes at right angles.
+        for (one, other, third) in [(0, 1, 2), (1, 2, 0), (2, 0, 1)].into_iter().cycle().take(30) {
+            if !outer.shears() {
+                break;
+            }
+            let [a, b] = [one, other].map(|axis| outer.0.matrix3.col(axis));
+            if a.dot(b) != 0.0 {
+                let angle = libm::atan(2.0 * a.dot(b) / (a.length_squared() - b.length_squared())) / 2.0;
+                let turn = DQuat::from_axis_angle(DVec3::AXES[third], angle);
+                outer.0.matrix3 *= DMat3::from_quat(turn);
+                undone *= turn;
+            }
+        }
+        (outer.pose(), undone.conjugate().normalize())
+    }
+
     /// Right-handed unit axes at right angles, also where a scale is zero.
     fn axes(&self) -> DMat3 {
         let DMat3 { x_axis, y_axis, z_axis } = self.0.matrix3;
