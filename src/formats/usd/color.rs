@@ -2,6 +2,7 @@
 
 use super::Fault;
 use super::attribute::Attributes;
+use crate::formats::color::encoded;
 
 /// That of the bound material, or else the display colour.
 pub fn of_surface(attributes: &Attributes) -> Result<Option<[u8; 3]>, Fault> {
@@ -43,14 +44,4 @@ pub fn mean(attributes: &Attributes, name: &str) -> Result<Option<[u8; 3]>, Faul
     let colors = attributes.array(name, 3)?;
     let channel = |first| colors.iter().skip(first).step_by(3).sum::<f64>() * 3.0 / colors.len() as f64;
     Ok((!colors.is_empty()).then(|| [0, 1, 2].map(|first| encoded(channel(first)))))
-}
-
-fn encoded(linear: f64) -> u8 {
-    let share = if linear <= 0.003_130_8 { 12.92 * linear } else { 1.055 * libm::pow(linear, 1.0 / 2.4) - 0.055 };
-    (share * 255.0).round() as u8
-}
-
-pub fn linear(color: [u8; 3]) -> [f32; 3] {
-    let linear = |share: f64| if share <= 0.040_45 { share / 12.92 } else { libm::pow((share + 0.055) / 1.055, 2.4) };
-    color.map(|channel| linear(f64::from(channel) / 255.0) as f32)
 }

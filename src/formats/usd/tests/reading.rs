@@ -155,7 +155,7 @@ fn a_light_gives_lumens_by_its_scaled_area() {
             def SphereLight "Ball" { float intensity = 3 }
             def RectLight "Panel" { float inputs:exposure = -1 }
             def SphereLight "Point" { float inputs:radius = 0 }
-            def SphereLight "Own" { custom double diorama:lumens = 800; float inputs:intensity = 0.029669 }
+            def SphereLight "Own" { custom double diorama:lumens = 800; float inputs:intensity = 0.029669454 }
             def RectLight "Dimmed" { custom double diorama:lumens = 800; float inputs:intensity = 0.25 }
         }"#,
     ));

@@ -1,8 +1,8 @@
 //! Shapes as meshes. One that several prims have is written once, and they refer to it.
 
-use super::color;
 use super::page::{Page, list, single, tuple};
 use crate::film::{Film, Look, Role};
+use crate::formats::color;
 use crate::geometry::Shape;
 
 pub struct Meshes<'f> {

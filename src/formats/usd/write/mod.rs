@@ -11,8 +11,9 @@ use self::mesh::Meshes;
 use self::page::{Page, quoted, tuple};
 use super::light::Surface;
 use super::transform::{CAMERA_AXES, Digest};
-use super::{DIGEST, FORMAT, FORMAT_KEY, LUMENS, NAME, NAMES, OWN_SHAPE, color};
+use super::{DIGEST, FORMAT, FORMAT_KEY, LUMENS, NAME, NAMES, OWN_SHAPE};
 use crate::film::{Film, Role, Thing};
+use crate::formats::color;
 use crate::geometry::{Placement, Pose};
 
 /// The height of the film in a camera, in the unit of its focal length.
