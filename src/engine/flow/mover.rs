@@ -124,7 +124,7 @@ impl Simulation<'_, '_> {
         if plan.exits[sender.index()].is_searched {
             return self.search_move(sender);
         }
-        for place in 0.. {
+        for place in 0..self.world.plan.exits[sender.index()].tries() {
             let Some(offer) = self.places[sender.index()].nth_offer(place, &mut self.world) else { break };
             if self.places[to.index()].can_take(offer.load, plan.link(link), &mut self.world) {
                 return Some(Move { offer, link, to });
@@ -205,7 +205,7 @@ impl Simulation<'_, '_> {
             self.world.offer_room(sender);
             return None;
         }
-        for place in 0.. {
+        for place in 0..self.world.plan.exits[sender.index()].tries() {
             let Some(offer) = self.places[sender.index()].nth_offer(place, &mut self.world) else { break };
             if let Some(found) = self.try_offer(sender, offer) {
                 return Some(found);

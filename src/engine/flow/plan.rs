@@ -71,6 +71,8 @@ pub(super) struct Exits {
     pub is_weighted: bool,
     /// Whether a combiner looks through the element's loads for a match.
     pub is_searched: bool,
+    /// Whether, if one load cannot leave, no other can.
+    pub treats_all_alike: bool,
     /// Where neither conditions, gates nor vehicles have a say: the share of luck below which each route is taken.
     pub shortcuts: Vec<Shortcut>,
 }
@@ -88,6 +90,11 @@ pub(super) struct Way {
 }
 
 impl Exits {
+    /// How many of the element's offers are worth trying.
+    pub fn tries(&self) -> usize {
+        if self.treats_all_alike { 1 } else { usize::MAX }
+    }
+
     /// `None` where there are no shortcuts.
     #[inline(always)]
     pub fn way_for(&self, luck: f64) -> Option<Way> {
@@ -155,7 +162,16 @@ impl<'a> Plan<'a> {
         matches!(&self.element(id).kind, Kind::Station(station) if matches!(station.role, Role::Combiner { matching: Some(_) }))
     }
 
+    fn tells_loads_apart(&self, target: ElementId, lengths_differ: bool) -> bool {
+        match &self.element(target).kind {
+            Kind::Station(station) => station.batch_key.is_some() || self.matches(target),
+            Kind::Belt(_) => lengths_differ,
+            kind => matches!(kind, Kind::Gate(_)),
+        }
+    }
+
     fn find_exits(&self) -> Vec<Exits> {
+        let lengths_differ = self.model.load_types.windows(2).any(|pair| pair[0].length != pair[1].length);
         let mut all: Vec<Exits> = self.elements().map(|_| Exits::default()).collect();
         for (number, route) in self.model.routes.iter().enumerate() {
             let (exits, link) = (&mut all[route.from.index()], LinkId(number as u32));
@@ -176,6 +192,11 @@ impl<'a> Plan<'a> {
             let exits = &mut all[id.index()];
             exits.diverts.sort_by_key(|(distance, _)| *distance);
             exits.diverts.dedup_by(|next, kept| next.0 == kept.0 && (kept.1.append(&mut next.1), true).1);
+            let routes = || exits.all.iter().map(|link| self.link(*link).route);
+            let are_plain =
+                routes().all(|route| route.when.is_none() && !self.tells_loads_apart(route.to, lengths_differ));
+            exits.treats_all_alike =
+                are_plain && !exits.all.is_empty() && !exits.is_weighted && exits.diverts.is_empty();
             exits.shortcuts = self.shortcuts(element, exits).unwrap_or_default();
         }
         let mut searched: Vec<_> = self.elements().map(|(id, _)| id).filter(|id| self.matches(*id)).collect();

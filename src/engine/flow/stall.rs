@@ -8,8 +8,9 @@ use super::plan::Plan;
 use crate::diagnostic::Diagnostic;
 use crate::ir::{ElementId, Kind, Role, Time};
 
-/// The most events and moves in one instant.
-const MAX_AT_ONCE: i64 = 100_000_000;
+/// The steps that make 100 million events, since a move is two. So many may come in one instant, or in a run with no
+/// duration while no load is created or ends.
+const MAX_AT_ONCE: i64 = 50_000_000;
 /// In a run with no duration: after so many events with no move and no work under way, the loads are stranded.
 const MAX_IN_VAIN: i64 = 10_000_000;
 
@@ -20,6 +21,8 @@ pub struct Vigil {
     time: Time,
     steps_at_once: i64,
     steps_in_vain: i64,
+    /// When a load was last created or ended, and the steps since.
+    turnover: (Time, i64),
     /// How many loads had left each element.
     done: Vec<u64>,
     /// The last `when(…)` event.
@@ -31,8 +34,8 @@ impl Vigil {
     pub fn new(plan: &Plan) -> Vigil {
         let (time, done) = (Time::ZERO, vec![0; plan.exits.len()]);
         let interval = 65_536 + 64 * (done.len() + plan.links.len()) as i64;
-        let (steps_at_once, steps_in_vain, checked_instants) = Default::default();
-        Vigil { interval, time, steps_at_once, steps_in_vain, done, last_listener: None, checked_instants }
+        let (steps_at_once, steps_in_vain, turnover, checked_instants) = Default::default();
+        Vigil { interval, time, steps_at_once, steps_in_vain, turnover, done, last_listener: None, checked_instants }
     }
 }
 
@@ -56,8 +59,14 @@ impl Simulation<'_, '_> {
         let is_same_instant = std::mem::replace(&mut vigil.time, world.now) == world.now;
         vigil.steps_at_once = if is_same_instant { vigil.steps_at_once + vigil.interval } else { 0 };
         vigil.steps_in_vain = if busy.is_empty() { vigil.steps_in_vain + vigil.interval } else { 0 };
+        let turnover = world.total.wip.changed();
+        vigil.turnover = (turnover, if turnover == vigil.turnover.0 { vigil.turnover.1 + vigil.interval } else { 0 });
+        // Many loads at once may rightly take many steps before the first is through.
+        let most_circling = MAX_AT_ONCE + 8 * i64::from(world.total.wip.get()) * vigil.done.len() as i64;
         if vigil.steps_at_once >= MAX_AT_ONCE {
             self.stop_spinning(&busy);
+        } else if vigil.turnover.1 >= most_circling && world.total.ends_when_empty && !busy.is_empty() {
+            self.stop_circling(&busy);
         } else if vigil.steps_in_vain >= MAX_IN_VAIN && world.total.ends_when_empty && !self.is_work_under_way() {
             self.stop_unfinished();
         } else if !is_same_instant {
@@ -94,6 +103,16 @@ impl Simulation<'_, '_> {
         let stop = Diagnostic::error("no-time-passes", format!("100 million events happen{place} and no time passes"));
         let stop = culprits.iter().take(8).fold(stop, |stop, (span, _)| stop.label(*span, "this goes round and round"));
         world.halt(stop.help("give the circle a `time` or `dwell`, or a condition that ends it"));
+    }
+
+    fn stop_circling(&mut self, busy: &[ElementId]) {
+        let elements = || busy.iter().take(8).map(|id| self.world.plan.element(*id));
+        let names: Vec<_> = elements().map(|element| format!("`{}`", element.name)).collect();
+        let message =
+            format!("loads have gone round in {} for 100 million events, and none has left", names.join(", "));
+        let stop =
+            elements().fold(Diagnostic::error("circling", message), |stop, element| stop.label(element.span, ""));
+        self.world.halt(stop.help("give the route back a `when` or a `weight`, or give `run` a `duration`"));
     }
 
     pub(super) fn sources_have_more(&self) -> bool {
