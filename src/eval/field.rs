@@ -1,6 +1,7 @@
 //! Works out the fields of elements, and reads them for `x.field`.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use super::Evaluator;
 use super::expand::{EntityId, Role};
@@ -12,6 +13,7 @@ use super::types::Type;
 use super::value::{Reads, Value};
 use crate::catalog::{Absent, Accepts, Field, Timing, belt, element, later, load, scene};
 use crate::diagnostic::Diagnostic;
+use crate::geometry::Curve;
 use crate::ir::{self, Function, Space};
 use crate::source::Span;
 use crate::syntax::tree;
@@ -129,9 +131,21 @@ impl<'a> Evaluator<'a> {
 
     /// In metres, from its `length` or its `path`.
     pub fn belt_length(&mut self, id: EntityId) -> Result<f64, Failed> {
-        let value = self.given(id, belt::LENGTH).or_else(|| self.given(id, belt::PATH)).ok_or(Failed)??;
-        let known = value.as_known().ok_or(Failed)?;
-        known.curve().map(|curve| curve.length()).or(known.number()).ok_or(Failed)
+        match self.given(id, belt::LENGTH) {
+            Some(length) => length?.as_known().and_then(ir::Value::number).ok_or(Failed),
+            None => self.belt_curve(id)?.map(|curve| curve.length()).ok_or(Failed),
+        }
+    }
+
+    /// Its `path`, which for a loop leads back to the start.
+    pub fn belt_curve(&mut self, id: EntityId) -> Result<Option<Arc<Curve>>, Failed> {
+        let Some(path) = self.given(id, belt::PATH).transpose()? else { return Ok(None) };
+        let curve = path.as_known().and_then(ir::Value::curve).ok_or(Failed)?;
+        let closed = self.given(id, belt::CLOSED).transpose()?;
+        if curve.is_closed() || !closed.is_some_and(|closed| closed.as_known().is_some_and(ir::Value::is_true)) {
+            return Ok(Some(curve.clone()));
+        }
+        Ok(Some(Curve::polyline(curve.points().to_vec(), true).map_or_else(|_| curve.clone(), Arc::new)))
     }
 
     pub(super) fn work_out_field(

@@ -27,6 +27,10 @@ pub fn belt(fields: &mut Fields) -> Result<ir::Belt, Failed> {
             return Err(fields.refuse(SPEED, "a belt needs a speed of at least 1e-9 m/s", "to stop it, use `running`"));
         }
     }
+    if fields.flag(CLOSED)? && fields.flag(ACCUMULATING)? {
+        let help = "a load that cannot leave goes round again; to queue loads, join open belts in a circle";
+        fields.warn_if_written(ACCUMULATING, "no load stops on a loop", help);
+    }
     Ok(ir::Belt {
         path: path(fields)?,
         length,
@@ -47,13 +51,11 @@ pub fn belt(fields: &mut Fields) -> Result<ir::Belt, Failed> {
 
 /// The points of a `path`, in the world.
 pub fn path(fields: &mut Fields) -> Result<Option<Vec<[f64; 3]>>, Failed> {
-    let Some(path) = fields.given(PATH) else { return Ok(None) };
-    let curve = path.as_known().and_then(ir::Value::curve).ok_or(Failed)?;
+    let Some(curve) = fields.ev.belt_curve(fields.id)? else { return Ok(None) };
     let placement =
         fields.ev.placement(fields.ev.entity(fields.id).frame.namespace)? * fields.ev.own_placement(fields.id)?;
     fields.ev.spend(curve.points().len(), fields.span(PATH))?;
-    let points = curve.points().iter().chain(curve.points().first().filter(|_| curve.is_closed()));
-    Ok(Some(points.map(|&point| placement.point(point).to_array()).collect()))
+    Ok(Some(curve.points().iter().map(|&point| placement.point(point).to_array()).collect()))
 }
 
 pub fn sensor(fields: &mut Fields) -> Result<ir::Sensor, Failed> {

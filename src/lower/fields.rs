@@ -149,6 +149,14 @@ impl<'e, 'a> Fields<'e, 'a> {
         self.ev.report(Diagnostic::error("value", message).label(self.span(field), "").help(help))
     }
 
+    /// Warns of a field that is written, but changes nothing in this model.
+    pub fn warn_if_written(&mut self, field: &Field, reason: &str, help: &str) {
+        if self.has(field) {
+            let message = format!("`{}` does nothing here, since {reason}", field.name);
+            self.ev.report(Diagnostic::warning("needless", message).label(self.name_span(field), "").help(help));
+        }
+    }
+
     /// Refuses fields that would do nothing without one of their partners.
     pub fn require_with(&mut self, fields: &[&Field], partners: &[&Field]) -> Result<(), Failed> {
         let Some(field) = fields.iter().find(|field| self.has(field)) else { return Ok(()) };

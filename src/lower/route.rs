@@ -4,8 +4,10 @@ use std::collections::HashMap;
 
 use super::belt;
 use super::fields::Fields;
+use crate::catalog::buffer::PATIENCE;
 use crate::catalog::element::DISPATCH;
 use crate::catalog::route::*;
+use crate::catalog::source::WHEN_BLOCKED;
 use crate::catalog::{self, Kind, Kinds};
 use crate::diagnostic::Diagnostic;
 use crate::eval::Evaluator;
@@ -124,6 +126,12 @@ impl Routes<'_> {
                 let message = format!("`{}` is {}, which drops no loads", self.name(arrow.from), sender.with_article());
                 let help = "a source with `when_blocked: \"drop\"` does, and a buffer with `patience`; write that arrow on its own";
                 return Err(fields.refuse(DROPPED, message, help));
+            }
+            let entity = fields.ev.element_entity(arrow.from);
+            if shared.dropped && [WHEN_BLOCKED, PATIENCE].iter().all(|field| fields.ev.written(entity, field).is_none())
+            {
+                let help = "give a source `when_blocked: \"drop\"`, or a buffer `patience`";
+                fields.warn_if_written(DROPPED, &format!("`{}` drops no loads", self.name(arrow.from)), help);
             }
             let (leaves_at, joins_at) = self.distances(fields, arrow)?;
             let count = shared.count.clone().filter(|_| receiver == Kind::Combiner);

@@ -31,6 +31,7 @@ pub fn source(fields: &mut Fields) -> Result<ir::Source, Failed> {
         let message = "a source that always has a load ready would drop loads without end";
         return Err(fields.refuse(WHEN_BLOCKED, message, "give it `every` or `rate`, or remove `when_blocked`"));
     } else {
+        fields.warn_if_written(BATCH, "the source always has a load ready", "give it `every` or `rate`");
         Timing::Saturated
     };
     let load = match &timing {

@@ -49,6 +49,11 @@ pub fn station(fields: &mut Fields, kind: Kind) -> Result<ir::Station, Failed> {
         if kind == Kind::Combiner { Ok(()) } else { fields.require_with(&[BATCH_KEY, MAX_WAIT], &[BATCH]) },
     ];
     partners.into_iter().collect::<Result<(), _>>()?;
+    if !fields.has(QUEUE) {
+        for field in [ORDER, PICK] {
+            fields.warn_if_written(field, "no loads wait inside", "add a `queue`, or order the buffer before it");
+        }
+    }
     let initial_key = fields.given(INITIAL_KEY);
     if let Some(initial) = &initial_key {
         let (key, span) = (fields.given(SETUP_KEY).map_or(Type::LoadType, |key| key.ty), fields.span(INITIAL_KEY));

@@ -13,4 +13,5 @@ mod repl;
 mod sandbox;
 mod shards;
 mod sweeps;
+mod traces;
 mod writing;

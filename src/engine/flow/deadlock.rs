@@ -5,9 +5,10 @@ use indexmap::{IndexMap, IndexSet};
 use super::Simulation;
 use super::fleet::{Driver, Standstill};
 use super::place::{Offer, Outlet, Place};
-use super::plan::{Leg, Link, LinkId};
+use super::plan::{Leg, Link, LinkId, Plan};
+use super::station::Station;
 use crate::diagnostic::Diagnostic;
-use crate::ir::{ElementId, LoadId, Time};
+use crate::ir::{ElementId, Kind, LoadId, Time};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Party {
@@ -125,6 +126,10 @@ impl Simulation<'_, '_> {
             Place::Station(station) if !has_room && station.is_clogged(has_calls) => {
                 (0..).map_while(|place| station.offer(place)).collect()
             }
+            Place::Station(station) if station.is_starved() => {
+                wait.on.extend(suppliers(id, station, world.plan)?);
+                (0..).map_while(|place| station.offer(place)).collect()
+            }
             Place::Buffer(buffer) if !has_room && !buffer.is_ripening() => buffer.possible_offers(world),
             Place::Belt(belt) if let Some(next) = belt.held_by(world) => {
                 wait.on.push(Party::Element(next));
@@ -168,7 +173,7 @@ impl Simulation<'_, '_> {
             Place::Belt(belt) => !matches!(link.leg, Leg::Call { .. }) && belt.is_full_for(load, link, &self.world),
             _ if link.to == sender && link.leg == Leg::Direct => false,
             Place::Station(station) if passage.is_choosy => {
-                station.is_clogged(false) && !station.can_take(load, link, &mut self.world)
+                (station.is_clogged(false) || station.is_starved()) && !station.can_take(load, link, &mut self.world)
             }
             _ => !passage.is_choosy && !passage.has_room() && link.leg != Leg::Delivery,
         }
@@ -204,6 +209,22 @@ impl Simulation<'_, '_> {
             "add room inside the circle with a `queue` or a buffer, or limit what enters it with a gate"
         })
     }
+}
+
+/// The senders of what a station lacks. `None` if one is a loop, on which a new load can pass those that are stuck.
+fn suppliers(id: ElementId, station: &Station, plan: &Plan) -> Option<Vec<Party>> {
+    let inlets = |id: ElementId| plan.inlets[id.index()].iter().map(|link| plan.link(*link));
+    let mut senders: IndexSet<_> = inlets(id).filter(|link| station.lacks_from(link)).map(|link| link.from).collect();
+    let (mut found, mut next) = (Vec::new(), 0);
+    while let Some(&sender) = senders.get_index(next) {
+        match &plan.element(sender).kind {
+            Kind::Gate(_) => senders.extend(inlets(sender).map(|link| link.from)),
+            Kind::Belt(belt) if belt.closed => return None,
+            _ => found.push(Party::Element(sender)),
+        }
+        next += 1;
+    }
+    Some(found)
 }
 
 /// Whether nothing hinders any of these vehicles: each is parked for good.

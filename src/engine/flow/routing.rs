@@ -147,7 +147,9 @@ impl Simulation<'_, '_> {
         let is_final = self.narrow(sender, outlet, quest.load, quest.origin);
         let end = self.router.candidates.len();
         let found = if !self.router.candidates[start..].iter().any(|candidate| candidate.is_open) {
-            if is_final && !quest.is_sought && self.router.candidates[start..].iter().all(|one| !one.may_change) {
+            let is_settled = self.router.candidates[start..].iter().all(|one| !one.may_change);
+            // A buffer with no route at all keeps its loads until their patience ends.
+            if is_final && !quest.is_sought && is_settled && start < end || self.circles_for_good(outlet, quest) {
                 self.refuse_load(sender, quest.load);
             }
             None
@@ -161,6 +163,20 @@ impl Simulation<'_, '_> {
         };
         self.router.candidates.truncate(start);
         found
+    }
+
+    /// Whether the load passes the last way out of a loop, and all of them will always refuse it.
+    fn circles_for_good(&mut self, outlet: Outlet, quest: Quest) -> bool {
+        let (plan, start) = (self.world.plan, self.router.candidates.len());
+        let exits = &plan.exits[quest.origin.index()];
+        let last = Outlet::Passing((exits.diverts.len() as u32).checked_sub(1));
+        if outlet != last
+            || !matches!(&self.places[quest.origin.index()], Place::Belt(belt) if belt.is_plain_loop(plan))
+        {
+            return false;
+        }
+        self.router.consider(&exits.all, quest.load, quest.origin, &mut self.world);
+        self.router.candidates.drain(start..).all(|one| !one.is_open && !one.may_change)
     }
 
     /// Stacks the routes that the load may take from this outlet. Says whether it has no other.
@@ -309,7 +325,7 @@ impl Simulation<'_, '_> {
         let (element, load_type) = (plan.element(sender), &plan.model.load_types[load.load_type.index()].name);
         let message = format!("no route out of `{}` is open to {load_type} {}", element.name, load.number);
         let mut stop = Diagnostic::error("no-route", message).label(element.span, "the load cannot leave here");
-        for link in plan.exits[sender.index()].ordinary.iter().take(5) {
+        for link in plan.exits[sender.index()].all.iter().take(5) {
             stop = stop.label(plan.link(*link).route.span, "this refuses it");
         }
         self.world.halt(stop.help("add a route with `otherwise: true` for the loads that the others refuse"));

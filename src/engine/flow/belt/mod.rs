@@ -16,7 +16,7 @@ use self::lane::Lane;
 use self::timing::Timers;
 use self::track::Track;
 use super::place::{Interruption, Offer, Outlet, Stops};
-use super::plan::Link;
+use super::plan::{Link, Plan};
 use super::watchers::Watched;
 use super::world::World;
 use crate::diagnostic::Diagnostic;
@@ -353,6 +353,11 @@ impl<'a> Belt<'a> {
         let next = || world.plan.exits[self.id.index()].all.first().map(|link| world.plan.link(*link).to);
         let is_stuck = self.is_powered() && self.end == End::Clear && !self.timers.arrival.is_set();
         if self.joints.is_held { next() } else { self.joints.standing_leader().filter(|_| is_stuck) }
+    }
+
+    /// Whether it is a loop on which no rule of a sensor can change a load.
+    pub fn is_plain_loop(&self, plan: &Plan) -> bool {
+        self.spec.closed && !self.eyes.iter().any(|eye| plan.listeners.hears(eye.id))
     }
 
     pub fn is_carrying_on(&self) -> bool {

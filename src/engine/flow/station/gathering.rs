@@ -1,7 +1,7 @@
 //! How one server at a time gathers a batch, or the loads that a combiner packs.
 
 use super::Station;
-use super::server::Stage;
+use super::server::{Server, Stage};
 use crate::engine::agenda::{Phase, Timer};
 use crate::engine::flow::field::Field;
 use crate::engine::flow::plan::{Leg, Link};
@@ -83,6 +83,20 @@ impl Station<'_> {
             }
             _ => 0,
         }
+    }
+
+    /// Whether nothing will happen in it until it gets loads that it lacks, or a finished one leaves.
+    pub fn is_starved(&self) -> bool {
+        let stands = |server: &Server| {
+            server.stops.is_available() && matches!(server.stage, Stage::Idle | Stage::Gathering | Stage::Finished)
+        };
+        self.rest.gatherer.is_some() && !self.has_deadline() && self.servers.iter().all(stands)
+    }
+
+    /// Whether a load on this link could bring the next start nearer.
+    pub fn lacks_from(&self, link: &Link) -> bool {
+        let group = self.rest.gatherer.as_ref().map_or(0, |gatherer| gatherer.group(link));
+        if self.is_gathering() { self.lacking(group) > 0 } else { group == 0 }
     }
 
     /// Whether it is a combiner that looks for a match on this route.

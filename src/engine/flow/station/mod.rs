@@ -230,33 +230,30 @@ impl<'a> Station<'a> {
         }
     }
 
-    /// Makes ready what a server has finished: its batch, the copies, or what its load carries and then that load.
+    /// Makes ready what a server has finished: each load of its batch, after what that carries or before its copies.
     fn finish(&mut self, server: u32, world: &mut World) {
         let (first, others) = (self.servers[server as usize].load, self.take_batch(server));
-        let mut loads: Vec<_> = Vec::new();
-        for &load in std::iter::once(&first).chain(&others) {
-            world.happen(self.id, Happening::Finish, Some(load));
-        }
-        if let Some(copies) = &mut self.rest.copies {
-            for _ in 1..copies.count(1, first, world) {
-                let copy = world.copy_load(self.id, first);
-                world.announce(self.id, copy);
-                world.appear(self.id);
-                loads.push(copy);
+        let batch = || std::iter::once(first).chain(others.iter().copied());
+        batch().for_each(|load| world.happen(self.id, Happening::Finish, Some(load)));
+        let before = self.finished.len();
+        for load in batch() {
+            if matches!(self.rest.spec.role, Role::Separator { copies: None }) {
+                self.finished.extend(world.unpack(self.id, load).into_iter().map(|inner| (inner, server)));
+            }
+            self.finished.push_back((load, server));
+            for _ in 1..self.rest.copies.as_mut().map_or(1, |copies| copies.count(1, load, world)) {
                 if world.stop.is_some() {
                     break;
                 }
+                let copy = world.copy_load(self.id, load);
+                world.announce(self.id, copy);
+                world.appear(self.id);
+                self.finished.push_back((copy, server));
             }
-        } else if matches!(self.rest.spec.role, Role::Separator { .. }) {
-            loads = world.unpack(self.id, first);
         }
-        self.servers[server as usize].held = (loads.len() + others.len()) as u32 + 1;
+        self.servers[server as usize].held = (self.finished.len() - before) as u32;
         world.count_wear(self.id, server, others.len() as u64 + 1);
-        let (before, after) = if self.rest.copies.is_some() { (Vec::new(), loads) } else { (loads, others) };
-        for load in before.into_iter().chain([first]).chain(after) {
-            world.make_ready(self.id, load);
-            self.finished.push_back((load, server));
-        }
+        self.finished.range(before..).for_each(|(load, _)| world.make_ready(self.id, *load));
         world.wake(self.id);
     }
 

@@ -1,0 +1,61 @@
+//! Stations that work on several loads at once.
+
+models! {
+    // It gathers 0..4 and 9..10, which counts as idle. Loads 4 and 5 wait at the source until 9 s.
+    a_server_gathers_its_batch_and_then_works_once: runs(
+        "source parts { every: 2 s, limit: 6 }; station oven { time: 5 s, batch: 3 }; parts -> oven -> out
+        expect oven.utilization == 10 / 15 and oven.idle == 5 / 15 and oven.done == 6",
+        "oven.enter: 1@0 2@2 3@4 4@9 5@9 6@10", "out.enter: 1@9 2@9 3@9 4@15 5@15 6@15");
+
+    formulas_read_the_first_load: runs(
+        "source parts { limit: 4 }; station oven { time: load.id * 1 s, batch: 2 }; parts -> oven -> out",
+        "out.enter: 1@1 2@1 3@4 4@4");
+
+    max_wait_closes_a_part_batch_after_the_loads_of_its_instant: runs(
+        "source parts { arrivals: [0, 4, 20] s }; station oven { time: 5 s, batch: 3, max_wait: 4 s }
+        parts -> oven -> out",
+        "oven.start: 1@4 2@4 3@24");
+
+    // Load 3 has queued since 1 s, so its wait is over when the server comes free at 10 s.
+    max_wait_counts_from_the_entry_of_the_first_load: runs(
+        "source parts { arrivals: [0, 0, 1] s }; station oven { time: 10 s, batch: 2, max_wait: 4 s, queue: 2 }
+        parts -> oven -> out",
+        "oven.start: 1@0 2@0 3@10");
+
+    the_last_load_to_leave_frees_the_server: runs(
+        "source parts { limit: 4 }; station oven { time: 5 s, batch: 2 }; station pack { time: 3 s }
+        parts -> oven -> pack -> out
+        expect oven.blocked == 6 / 19",
+        "oven.start: 1@0 2@0 3@8 4@8");
+
+    one_server_gathers_at_a_time: runs(
+        "source parts { every: 1 s, limit: 4 }; station oven { time: 10 s, batch: 2, servers: 2 }
+        parts -> oven -> out",
+        "oven.start: 1@1 2@1 3@3 4@3");
+
+    loads_of_another_key_wait_in_the_queue: runs(
+        "source parts { every: 1 s, limit: 4 }; parts -> oven -> out
+        station oven { time: 5 s, batch: 2, batch_key: mod(load.id, 2), queue: 2 }",
+        "oven.start: 1@2 3@2 2@7 4@7");
+
+    with_no_queue_a_load_of_another_key_waits_outside: runs(
+        "source parts { every: 1 s, limit: 2 }; parts -> oven -> out
+        station oven { time: 5 s, batch: 2, batch_key: load.id, max_wait: 3 s }",
+        "oven.enter: 1@0 2@8", "oven.start: 1@3 2@11");
+
+    a_batch_is_taken_from_the_queue_in_its_order: runs(
+        "source parts { arrivals: [0, 0, 1, 1, 1, 1] s }; parts -> oven -> out
+        station oven { time: 5 s, batch: 2, queue: unlimited, pick: -load.id }",
+        "oven.start: 1@0 2@0 6@5 5@5 4@10 3@10");
+
+    a_batch_needs_its_operator_only_once_it_is_full: runs(
+        "source parts { every: 4 s, limit: 2 }; resource ann; parts -> oven -> out
+        station oven { time: 4 s, batch: 2, needs: ann }
+        expect ann.utilization == 50 % and total.elapsed == 8 s");
+
+    a_batch_can_go_round_again: runs(
+        "load Job { with: { passes: 0 } }; source jobs { limit: 2, load: Job }
+        station oven { time: 5 s, batch: 2, queue: 2 }; on oven.finish { load.passes = load.passes + 1 }
+        jobs -> oven; oven -> oven { when: load.passes < 2 }; oven -> out { otherwise: true }",
+        "out.enter: 1@10 2@10");
+}
