@@ -6,6 +6,8 @@ mod formula;
 mod motion;
 mod outcome;
 mod random;
+#[cfg(test)]
+mod reference;
 mod simulation;
 mod spread;
 mod stats;

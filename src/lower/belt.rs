@@ -55,7 +55,8 @@ pub fn path(fields: &mut Fields) -> Result<Option<Vec<[f64; 3]>>, Failed> {
     let placement =
         fields.ev.placement(fields.ev.entity(fields.id).frame.namespace)? * fields.ev.own_placement(fields.id)?;
     fields.ev.spend(curve.points().len(), fields.span(PATH))?;
-    Ok(Some(curve.points().iter().map(|&point| placement.point(point).to_array()).collect()))
+    let points = curve.points().iter().chain(curve.points().first().filter(|_| curve.is_closed()));
+    Ok(Some(points.map(|&point| placement.point(point).to_array()).collect()))
 }
 
 pub fn sensor(fields: &mut Fields) -> Result<ir::Sensor, Failed> {

@@ -84,12 +84,20 @@ impl Bounds {
         self.0.iter().map(|line| line.position).fold(FAR, Reach::min)
     }
 
+    /// The position, where what has only just touched a stop keeps the part of a tick by which it is past that.
+    pub fn exact_position(&self) -> Reach {
+        let (least, free) =
+            (self.position(), self.0.iter().filter(|line| line.slack > 0).min_by_key(|line| line.position));
+        free.filter(|free| free.position - free.slack <= least).map_or(least, |free| free.position)
+    }
+
     /// The line that it follows now, and for how long.
     pub fn course(&self) -> (Line, Time) {
         let lowest = self.0.iter().copied().min_by_key(|line| (line.position, line.rate)).unwrap_or(self.0[0]);
         let slower = |line: Line| self.0.into_iter().filter(move |other| other.rate < line.rate);
         let met = slower(lowest).filter(|other| lowest.time_to_meet(*other) == Time::ZERO).min_by_key(|line| line.rate);
         let line = met.unwrap_or(lowest);
+        let line = Line { position: line.position.max(self.exact_position()), ..line };
         (line, slower(line).map(|other| line.time_to_meet(other).max(Time::TICK)).fold(Time::NEVER, Time::min))
     }
 }

@@ -214,7 +214,7 @@ impl<'a> Belt<'a> {
         }
         let crossing = world.crossing.take();
         let overrun = crossing.map_or(0, |crossing| crossing.overrun.clamp(-belt.slack, belt.slack));
-        let closest = self.obstacle(rider.coordinate, world.now).position() - rider.pitch;
+        let closest = self.obstacle(rider.coordinate, world.now).exact_position() - rider.pitch;
         let is_on_heels = (closest - rider.coordinate - overrun).abs() <= belt.slack && crossing.is_none();
         rider.coordinate = if is_on_heels { closest } else { rider.coordinate + overrun } - belt.position;
         if link.route.joins_at.is_none() {

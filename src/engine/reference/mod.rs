@@ -1,0 +1,214 @@
+//! A naive simulator, written from the manual, that the engine is compared with.
+//!
+//! It shares only the IR, the random streams and the formula machine with the engine. It has no agenda and predicts
+//! nothing: the clock goes in ticks of a quarter of a second, every load on a belt is pushed along in each, and
+//! everything is looked at again after everything that happens. So it takes only models whose times are whole ticks.
+
+mod belt;
+mod buffer;
+mod formulas;
+mod moves;
+mod resources;
+mod results;
+mod rules;
+mod sensor;
+mod source;
+mod station;
+mod stops;
+mod tests;
+mod vehicle;
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+use self::belt::Rider;
+use self::results::Ledger;
+use self::sensor::Eye;
+use self::source::Supply;
+use self::station::Server;
+use self::stops::Wear;
+use self::vehicle::{Call, Vehicle};
+use super::TraceRow;
+use super::formula::Machine;
+use super::random::Stream;
+use crate::ir::{ElementId, Kind, LoadId, LoadTypeId, Model, Network, Time, Value};
+
+const TICK: Time = Time(250_000_000);
+
+struct Load {
+    /// What `load.id` gives.
+    number: usize,
+    creator: ElementId,
+    load_type: LoadTypeId,
+    created: Time,
+    attributes: Vec<Option<Value>>,
+    contents: Vec<LoadId>,
+    /// `None` before it counts as created, once it is packed, and when it is gone.
+    at: Option<ElementId>,
+    entered: Time,
+    /// Since when it could leave.
+    ready: Option<Time>,
+    /// From 0 to 1, for choosing among weighted routes.
+    luck: f64,
+    /// Its place in a waiting line: the lowest goes first.
+    rank: f64,
+    dwell_ends: Time,
+    patience_ends: Option<Time>,
+}
+
+/// What an element holds. Each kind uses the parts that it needs.
+#[derive(Default)]
+struct Spot {
+    /// In order of arrival: a source's backlog, a buffer's loads, or a station's queue.
+    waiting: Vec<LoadId>,
+    servers: Vec<Server>,
+    vehicles: Vec<Vehicle>,
+    /// The foremost first.
+    riders: Vec<Rider>,
+    supply: Supply,
+    eye: Eye,
+    /// In a round robin, the first route that has not had its turn.
+    turn: usize,
+    /// A gate's luck, for the next load that passes it.
+    luck: f64,
+}
+
+struct World<'m> {
+    model: &'m Model,
+    network: Network,
+    now: Time,
+    /// The time by which shifts go. It catches up with the clock when they switch, after work has ended.
+    calendar: Time,
+    loads: Vec<Load>,
+    spots: Vec<Spot>,
+    wear: Vec<Wear>,
+    /// In the order in which they were made, or taken on.
+    calls: Vec<Call>,
+    tickets: usize,
+    vars: Vec<Value>,
+    /// For each rule, source and tally with an event of its own, whether that held when it was last looked at.
+    held: HashMap<rules::Listener, bool>,
+    machine: RefCell<Machine>,
+    streams: RefCell<HashMap<Vec<String>, Stream>>,
+    trace: Vec<TraceRow>,
+    ledger: Ledger,
+}
+
+impl<'m> World<'m> {
+    fn run(model: &'m Model) -> World<'m> {
+        let mut world = World {
+            model,
+            network: Network::new(&model.elements),
+            now: Time::ZERO,
+            calendar: Time::ZERO,
+            calls: Vec::new(),
+            tickets: 0,
+            loads: Vec::new(),
+            spots: model.elements.iter().map(|_| Spot::default()).collect(),
+            wear: Vec::new(),
+            vars: model.vars.iter().map(|var| var.initial.clone()).collect(),
+            held: HashMap::new(),
+            machine: RefCell::new(Machine::new(model)),
+            streams: RefCell::default(),
+            trace: Vec::new(),
+            ledger: Ledger::default(),
+        };
+        world.prepare_gates();
+        world.prepare_stations();
+        world.prepare_vehicles();
+        world.prepare_wear();
+        world.prepare_sources();
+        world.stock_buffers();
+        world.settle();
+        while world.now < world.end() {
+            world.tick();
+            world.settle();
+        }
+        world
+    }
+
+    fn end(&self) -> Time {
+        self.warmup() + self.model.run.duration.expect("the model has a duration")
+    }
+
+    fn warmup(&self) -> Time {
+        self.model.run.warmup
+    }
+
+    /// Does one thing at a time, always of the earliest phase that has something to do, until nothing is left.
+    fn settle(&mut self) {
+        let phases: [fn(&mut Self) -> bool; 14] = [
+            Self::notice_conditions,
+            Self::end_what_is_due,
+            Self::switch_shifts,
+            Self::pause_work,
+            Self::switch_breakdowns,
+            Self::notice_clock,
+            Self::fill_stations,
+            Self::move_a_load,
+            Self::create_loads,
+            Self::drop_at_source,
+            Self::uncover_eyes,
+            Self::send_vehicle,
+            Self::grant_request,
+            Self::expire,
+        ];
+        while phases.iter().any(|phase| phase(self)) {}
+    }
+
+    fn end_what_is_due(&mut self) -> bool {
+        self.elements().any(|(id, kind)| match kind {
+            Kind::Station(_) => self.end_work(id),
+            Kind::Buffer(_) => self.end_dwell(id),
+            Kind::Belt(_) => self.end_ride(id) || self.cover_eyes(id),
+            Kind::Vehicle(_) => self.end_task(id),
+            _ => false,
+        })
+    }
+
+    fn expire(&mut self) -> bool {
+        self.end_patience() || self.end_gathering() || self.end_delays()
+    }
+
+    fn tick(&mut self) {
+        self.measure_tick();
+        self.wear_for_tick();
+        self.work_for_tick();
+        self.drive_for_tick();
+        self.count_down_sources();
+        self.push_belts();
+        self.now += TICK;
+    }
+
+    fn elements(&self) -> impl Iterator<Item = (ElementId, &'m Kind)> + use<'m> {
+        (0..).map(ElementId).zip(self.model.elements.iter().map(|element| &element.kind))
+    }
+
+    fn kind(&self, id: ElementId) -> &'m Kind {
+        &self.model.elements[id.index()].kind
+    }
+
+    fn name(&self, id: ElementId) -> &'m str {
+        &self.model.elements[id.index()].name
+    }
+
+    fn spot(&self, id: ElementId) -> &Spot {
+        &self.spots[id.index()]
+    }
+
+    fn spot_mut(&mut self, id: ElementId) -> &mut Spot {
+        &mut self.spots[id.index()]
+    }
+
+    fn load(&self, id: LoadId) -> &Load {
+        &self.loads[id.index()]
+    }
+
+    fn load_mut(&mut self, id: LoadId) -> &mut Load {
+        &mut self.loads[id.index()]
+    }
+
+    fn content(&self, id: ElementId) -> usize {
+        self.loads.iter().filter(|load| load.at == Some(id)).count()
+    }
+}

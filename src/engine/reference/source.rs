@@ -1,0 +1,166 @@
+//! Sources, and the making of loads.
+
+use super::{Load, TICK, World};
+use crate::engine::formula::Subject;
+use crate::ir::{ElementId, Formula, Kind, LoadId, LoadTypeId, Source, Time, Timing, Value, WhenBlocked};
+
+#[derive(Default)]
+pub struct Supply {
+    /// Of its time on shift, until the next arrival.
+    gap_left: Option<Time>,
+    /// Events that it has not yet answered.
+    pub calls: usize,
+    arrivals: usize,
+    drawn: u64,
+}
+
+impl<'m> World<'m> {
+    fn sources(&self) -> impl Iterator<Item = (ElementId, &'m Source)> + use<'m> {
+        self.elements()
+            .filter_map(|(id, kind)| if let Kind::Source(source) = kind { Some((id, &**source)) } else { None })
+    }
+
+    pub(super) fn prepare_sources(&mut self) {
+        for (id, source) in self.sources() {
+            self.spot_mut(id).supply.gap_left = match &source.timing {
+                Timing::Saturated => Some(Time::ZERO),
+                Timing::Every { first, .. } => Some(*first),
+                Timing::Arrivals(table) => table.times.first().copied(),
+                Timing::On { .. } => None,
+                Timing::Rate(_) => panic!("Poisson arrivals are not whole ticks"),
+            };
+        }
+    }
+
+    pub(super) fn count_down_sources(&mut self) {
+        for (id, source) in self.sources() {
+            if self.is_on(source.shift)
+                && let Some(left) = &mut self.spot_mut(id).supply.gap_left
+            {
+                *left = *left - TICK;
+            }
+        }
+    }
+
+    pub(super) fn create_loads(&mut self) -> bool {
+        let mut has_created = false;
+        for (id, source) in self.sources() {
+            while self.is_on(source.shift) {
+                let supply = &mut self.spot_mut(id).supply;
+                if supply.gap_left.take_if(|left| *left == Time::ZERO).is_none() {
+                    let Some(calls) = supply.calls.checked_sub(1) else { break };
+                    supply.calls = calls;
+                }
+                self.arrive(id, source);
+                has_created = true;
+            }
+        }
+        has_created
+    }
+
+    fn arrive(&mut self, id: ElementId, source: &Source) {
+        self.spot_mut(id).supply.arrivals += 1;
+        let batch = source.batch.as_ref().map_or(1.0, |batch| self.number(id, "batch", batch, None)) as u64;
+        let left = source.limit.map_or(u64::MAX, |limit| limit - self.spot(id).supply.drawn);
+        for _ in 0..batch.min(left) {
+            let load = self.draw_load(id, &source.load);
+            self.spot_mut(id).supply.drawn += 1;
+            self.spot_mut(id).waiting.push(load);
+            if !matches!(source.timing, Timing::Saturated) {
+                self.count_as_created(id, load);
+            }
+            self.make_ready(id, load);
+        }
+        if left > 0 && (!waits_for_loads_to_leave(source) || self.spot(id).waiting.is_empty()) {
+            self.start_gap(id, source);
+        }
+    }
+
+    fn start_gap(&mut self, id: ElementId, source: &Source) {
+        let arrivals = self.spot(id).supply.arrivals;
+        self.spot_mut(id).supply.gap_left = match &source.timing {
+            Timing::Every { gap, .. } => Some(self.time(id, "every", gap, None)),
+            Timing::Arrivals(table) => table.times.get(arrivals).map(|next| *next - table.times[arrivals - 1]),
+            _ => None,
+        };
+    }
+
+    pub(super) fn source_offers(&self, id: ElementId, source: &Source) -> Option<LoadId> {
+        let is_resting = matches!(source.timing, Timing::Saturated) && !self.is_on(source.shift);
+        self.uncalled(id).next().filter(|_| !is_resting)
+    }
+
+    pub(super) fn leave_source(&mut self, id: ElementId, source: &Source, load: LoadId) {
+        self.spot_mut(id).waiting.retain(|other| *other != load);
+        match source.timing {
+            _ if !self.spot(id).waiting.is_empty() => {}
+            Timing::Saturated => self.arrive(id, source),
+            _ if waits_for_loads_to_leave(source) => self.start_gap(id, source),
+            _ => {}
+        }
+    }
+
+    pub(super) fn drop_at_source(&mut self) -> bool {
+        let mut dropping = self.sources().filter(|(_, source)| source.when_blocked == WhenBlocked::Drop);
+        let stuck = dropping.find_map(|(id, _)| Some((id, self.uncalled(id).next()?)));
+        stuck.inspect(|(id, load)| self.drop_load(*id, *load)).is_some()
+    }
+
+    pub(super) fn draw_load(&mut self, creator: ElementId, load_type: &Formula) -> LoadId {
+        let Value::LoadType(load_type) = self.field(creator, "load", load_type, None) else { panic!("no load type") };
+        let load = self.new_load(creator, load_type);
+        for (attribute, formula) in &self.model.load_types[load_type.index()].attributes {
+            let key = [
+                self.name(creator),
+                &self.model.load_types[load_type.index()].name,
+                &self.model.attributes[attribute.index()],
+            ];
+            self.load_mut(load).attributes[attribute.index()] = Some(self.draw(&key, formula, Subject::from(load)));
+        }
+        load
+    }
+
+    pub(super) fn new_load(&mut self, creator: ElementId, load_type: LoadTypeId) -> LoadId {
+        let line = self.line_of(creator);
+        self.loads.push(Load {
+            number: 1 + self.loads.iter().filter(|load| line.contains(&load.creator)).count(),
+            creator,
+            load_type,
+            created: self.now,
+            attributes: vec![None; self.model.attributes.len()],
+            contents: Vec::new(),
+            at: None,
+            entered: self.now,
+            ready: None,
+            luck: 0.0,
+            rank: 0.0,
+            dwell_ends: self.now,
+            patience_ends: None,
+        });
+        LoadId(self.loads.len() as u32 - 1)
+    }
+
+    /// The elements that routes join to this one, in either direction.
+    fn line_of(&self, start: ElementId) -> Vec<ElementId> {
+        let mut line = vec![start];
+        while let Some(route) =
+            self.model.routes.iter().find(|route| line.contains(&route.from) != line.contains(&route.to))
+        {
+            line.extend([route.from, route.to]);
+        }
+        line
+    }
+
+    pub(super) fn count_as_created(&mut self, id: ElementId, load: LoadId) {
+        let now = self.now;
+        let new = self.load_mut(load);
+        (new.created, new.entered, new.at) = (now, now, Some(id));
+        self.count(Some(id), "created");
+        self.count(None, "created");
+        self.record(id, "create", Some(load));
+    }
+}
+
+fn waits_for_loads_to_leave(source: &Source) -> bool {
+    matches!(source.timing, Timing::Saturated) || source.when_blocked == WhenBlocked::Wait
+}
