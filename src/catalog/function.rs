@@ -109,7 +109,7 @@ builtins! {
     /// A value that changes with the clock: each of `values` holds from its time in `at`.
     Steps "steps" ["at", "values"] ["repeat"];
     /// The rows of a CSV file, as a list of records.
-    Table "table" ["path"] ["start", "encoding", "units", "text", "decimal", "dates", "separator", "header"];
+    Table "table" ["path"] ["start", "encoding", "units", "text", "empty", "decimal", "dates", "separator", "header"];
     /// Draws evenly between `min` and `max`.
     Uniform "uniform" ["min", "max"] [];
     /// Draws the gaps between events that come at random.

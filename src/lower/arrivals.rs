@@ -43,6 +43,9 @@ pub fn lower(fields: &mut Fields) -> Result<ir::Arrivals, Failed> {
     if columns.is_some() {
         table.check_time_column()?;
     }
+    if table.rows.is_empty() && table.origin.is_some() {
+        table.warn("empty", format!("{} has no rows, so no load arrives", table.title()), "check how it was exported");
+    }
     let times = table.times()?;
     let types = table.types()?;
     let attributes = if columns.is_some() { table.attributes(types.as_deref())? } else { Vec::new() };
@@ -84,6 +87,15 @@ impl Table<'_, '_, '_> {
         }
     }
 
+    /// The title, with the row that names the columns.
+    fn header(&self) -> String {
+        self.origin.as_ref().map_or(self.title(), |origin| format!("{}, row {}", self.title(), origin.header_row))
+    }
+
+    fn warn(&mut self, code: &'static str, message: String, help: &str) {
+        self.fields.ev.report(Diagnostic::warning(code, message).label(self.span, "").help(help));
+    }
+
     fn refuse(&mut self, message: String, help: impl Into<String>) -> Failed {
         self.fields.ev.report(Diagnostic::error("table", message).label(self.span, "").help(help))
     }
@@ -98,7 +110,7 @@ impl Table<'_, '_, '_> {
                     listed(self.names(), "and")
                 ),
             };
-            return Err(self.refuse(format!("{} has no column `time`", self.title()), help));
+            return Err(self.refuse(format!("{}: there is no column `time`", self.header()), help));
         };
         self.check_type(TIME_COLUMN, &ty.clone(), &Type::TIME)
     }
@@ -118,6 +130,11 @@ impl Table<'_, '_, '_> {
                     "it has no unit: write the header as `{column} [{unit}]`, or give `table` `units: {{ {column}: 1 {unit} }}`"
                 )
             }
+            (Type::Text, Type::Quantity(_)) if self.origin.is_some() && column != TIME_COLUMN => {
+                format!(
+                    "correct the cells; to read those such as `007` as numbers, give `table` `units: {{ {column}: 1 }}`"
+                )
+            }
             (_, Type::Text) if self.origin.is_some() => {
                 format!("to keep it as text, give `table` `text: [\"{column}\"]`")
             }
@@ -127,7 +144,9 @@ impl Table<'_, '_, '_> {
             _ => "an attribute holds the same kind of value as its first one in the load type's `with`".to_owned(),
         };
         let (wanted, found) = (wanted.describe(), found.describe());
-        Err(self.refuse(format!("the column `{column}` of {} needs {wanted}, but holds {found}", self.title()), help))
+        let first = (0..self.rows.len()).find(|&row| *self.cell(row, column) != Value::Missing);
+        let place = first.map_or(self.header(), |row| self.place(row));
+        Err(self.refuse(format!("{place}: the column `{column}` needs {wanted}, but holds {found}"), help))
     }
 
     fn times(&mut self) -> Result<Vec<Time>, Failed> {
@@ -192,12 +211,15 @@ impl Table<'_, '_, '_> {
     /// The attributes that the columns fill, each with its name.
     fn attributes(&mut self, types: Option<&[LoadTypeId]>) -> Result<Vec<(AttributeId, Arc<str>)>, Failed> {
         let mut declared: IndexMap<String, Vec<Attribute>> = IndexMap::new();
+        // For each attribute of each type, whether its first value is fixed rather than drawn.
+        let mut owners = HashMap::new();
         for load_type in self.possible_types(types)? {
             let ev = &mut *self.fields.ev;
             if ev.is_flawed(ev.load_entity(load_type)) {
                 return Err(Failed);
             }
             for attribute in ev.attributes_of(ev.load_entity(load_type))? {
+                owners.insert((load_type, attribute.id), ev.first_value(&attribute)?.as_known().is_some());
                 declared.entry(ev.attributes.name(attribute.id).to_owned()).or_default().push(attribute);
             }
         }
@@ -216,7 +238,12 @@ impl Table<'_, '_, '_> {
                 let wanted = ev.held_type(|_| holder, &first);
                 self.check_type(&column, &found, &wanted)?;
             }
-            filled.push((attributes[0].id, column));
+            let id = attributes[0].id;
+            let is_ever_fixed = owners.iter().any(|(&(_, own), &is_fixed)| own == id && is_fixed);
+            let is_fixed =
+                |row: usize| types.map_or(is_ever_fixed, |types| owners.get(&(types[row], id)) == Some(&true));
+            self.warn_of_gaps(&column, is_fixed);
+            filled.push((id, column));
         }
         let columns = self.columns.clone();
         let is_used =
@@ -224,6 +251,17 @@ impl Table<'_, '_, '_> {
         let unused: Vec<&str> = columns.iter().map(|(name, _)| &**name).filter(|name| !is_used(name)).collect();
         self.check_leftovers(&unused, &unfilled, types.is_some() || self.fields.has(LOAD))?;
         Ok(filled)
+    }
+
+    /// An empty cell leaves the value in `with`. That goes without saying for a draw, and for some empty texts or flags.
+    fn warn_of_gaps(&mut self, column: &str, is_fixed: impl Fn(usize) -> bool) {
+        let is_gap = |&row: &usize| *self.cell(row, column) == Value::Missing && is_fixed(row);
+        let gaps: Vec<usize> = (0..self.rows.len()).filter(is_gap).collect();
+        if let Some(&first) = gaps.first().filter(|_| !matches!(self.column(column), Some(Type::Text | Type::Bool))) {
+            let more = if gaps.len() > 1 { format!(" here and in {} more", gaps.len() - 1) } else { String::new() };
+            let message = format!("{}: `{column}` is empty{more}, so the value in `with` holds", self.place(first));
+            self.warn("gap", message, "fill in the cells, or give the attribute a distribution to draw from");
+        }
     }
 
     fn possible_types(&mut self, types: Option<&[LoadTypeId]>) -> Result<Vec<LoadTypeId>, Failed> {
@@ -301,7 +339,7 @@ impl Table<'_, '_, '_> {
                 format!("nothing takes {}: is one of those meant?", listed(unused, "or")),
             ),
         };
-        self.fields.ev.report(Diagnostic::warning("column", message).label(self.span, "").help(help));
+        self.warn("column", message, &help);
         Ok(())
     }
 

@@ -33,6 +33,7 @@ pub struct Data {
 /// Where the records of a table come from.
 pub struct Origin {
     pub path: String,
+    pub header_row: u32,
     pub rows: Vec<u32>,
 }
 
@@ -113,9 +114,10 @@ impl Evaluator<'_> {
                 u32::try_from(self.whole(&given.value, &call.part("header"), given.span)?).ok().filter(|row| *row > 0);
             options.header = Some(self.fold(row.ok_or_else(|| "rows count from 1".to_owned()), given.span)?);
         }
-        if let Some(given) = call.optional("text") {
-            let names = given.value.members().map_or(vec![given.value.clone()], |members| members.iter().collect());
-            options.text = self.each(names, |this, value| this.known_text(call, "text", &Given { value, ..*given }))?;
+        for (name, texts) in [("text", &mut options.text), ("empty", &mut options.empty)] {
+            let Some(given) = call.optional(name) else { continue };
+            let values = given.value.members().map_or(vec![given.value.clone()], |members| members.iter().collect());
+            *texts = self.each(values, |this, value| this.known_text(call, name, &Given { value, ..*given }))?;
         }
         if let Some(given) = call.optional("units") {
             let wanted = "a record such as `{ time: 1 min }`";
@@ -132,7 +134,7 @@ impl Evaluator<'_> {
         Ok(options)
     }
 
-    fn records(&mut self, Table { columns, rows }: Table, path: String) -> Value {
+    fn records(&mut self, Table { columns, header_row, rows }: Table, path: String) -> Value {
         let names: Arc<[Arc<str>]> = columns.iter().map(|column| column.name.as_str().into()).collect();
         let types = columns.iter().map(|column| match &column.cells {
             Cells::Numbers { unit, .. } => Type::of(unit.dimension()),
@@ -152,7 +154,7 @@ impl Evaluator<'_> {
             ir::Value::Record(Arc::new(ir::Record { names: names.clone(), values }))
         };
         let records: Arc<[ir::Value]> = (0..rows.len()).map(record).collect();
-        self.data.origins.insert(address(&records), Rc::new(Origin { path, rows }));
+        self.data.origins.insert(address(&records), Rc::new(Origin { path, header_row, rows }));
         Value::known(ty, ir::Value::List(records))
     }
 

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use super::grid::{Grid, TextColumn};
 use super::heading::column_name;
+use super::layout::is_value;
 use super::number::{Mark, Number};
 use super::options::Settings;
-use super::survey::{Content, Readings, Survey, flag};
+use super::survey::{Content, Readings, Survey, flag, is_placeholder};
 use super::{Cells, Column, TableError, quote};
 use crate::diagnostic::did_you_mean;
 use crate::units::{Dimension, Unit};
@@ -139,7 +140,14 @@ impl<'g> Reader<'g> {
     }
 
     pub fn stray(&self, cell: &str, expected: &str) -> TableError {
-        let help = format!("correct or empty the cell, or keep the column as text with `text: [\"{}\"]`", self.name());
+        let first = || self.grid.columns.iter().map(|column| column.cell(0));
+        let help = if is_placeholder(cell) {
+            format!("correct the cell, or have it count as empty with `empty: [\"{cell}\"]`")
+        } else if self.column.cell(0) == cell && !first().any(is_value) {
+            format!("if this row names the columns, add `header: {}`; otherwise correct the cell", self.grid.rows[0])
+        } else {
+            format!("correct or empty the cell, or keep the column as text with `text: [\"{}\"]`", self.name())
+        };
         self.refuse(cell, &format!("is not {expected}"), help)
     }
 

@@ -68,7 +68,7 @@ impl Grid {
             if row.length() == 1 && grid.columns.len() > 2 {
                 first_unsplit.get_or_insert(grid.rows.len());
             }
-            grid.push(&row)?;
+            grid.push(&row, settings.empty)?;
         }
         let records = before_footer.unwrap_or(grid.rows.len());
         if let Some(record) = first_unsplit.filter(|&record| record < records) {
@@ -86,7 +86,7 @@ impl Grid {
         Ok(grid)
     }
 
-    fn push(&mut self, row: &Row) -> Result<(), TableError> {
+    fn push(&mut self, row: &Row, empty: &[String]) -> Result<(), TableError> {
         let width = self.columns.len();
         if row.width() > width {
             let cause =
@@ -100,7 +100,9 @@ impl Grid {
             return Err(TableError::new(cause, "leave out the rows and columns that the model does not need"));
         }
         for (column, cell) in self.columns.iter_mut().zip(row.cells().chain(std::iter::repeat(""))) {
-            column.text.push_str(cell);
+            if !empty.iter().any(|word| word.eq_ignore_ascii_case(cell)) {
+                column.text.push_str(cell);
+            }
             column.ends.push(column.text.len() as u32);
         }
         self.rows.push(row.number);

@@ -28,7 +28,9 @@ use options::Settings;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Table {
     pub columns: Vec<Column>,
-    /// The row of the file, counted from 1, on which each record starts.
+    /// The row of the file, counted from 1, that names the columns.
+    pub header_row: u32,
+    /// The row on which each record starts.
     pub rows: Vec<u32>,
 }
 
@@ -58,7 +60,7 @@ pub fn read(bytes: &[u8], options: &Options) -> Result<Table, TableError> {
     let text = source::decode(bytes, settings.encoding).map_err(undecodable)?;
     let grid = Grid::read(&text, &settings)?;
     drop(text);
-    Ok(Table { columns: convert::columns(&grid, &settings)?, rows: grid.rows })
+    Ok(Table { columns: convert::columns(&grid, &settings)?, header_row: grid.header_row, rows: grid.rows })
 }
 
 fn undecodable(error: FileError) -> TableError {

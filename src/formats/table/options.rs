@@ -19,6 +19,8 @@ pub struct Options {
     pub header: Option<u32>,
     /// The columns to keep as text.
     pub text: Vec<String>,
+    /// What a cell holds where it has no value, such as `NULL`.
+    pub empty: Vec<String>,
     /// For columns of bare numbers, what 1 stands for, in SI.
     pub units: Vec<(String, f64, Dimension)>,
 }
@@ -32,6 +34,7 @@ pub struct Settings<'o> {
     pub order: Option<Order>,
     pub header: Option<u32>,
     pub text: &'o [String],
+    pub empty: &'o [String],
     pub units: &'o [(String, f64, Dimension)],
 }
 
@@ -58,7 +61,7 @@ impl Settings<'_> {
         if let Some((name, ..)) = options.units.iter().find(|(_, size, _)| !(size.is_finite() && *size > 0.0)) {
             return Err(TableError::new(format!("the unit of `{name}` must be above 0"), "write one such as `1 min`"));
         }
-        let Options { header, text, units, .. } = options;
+        let Options { header, text, empty, units, .. } = options;
         Ok(Settings {
             start,
             encoding: encoding.unwrap_or(UTF_8),
@@ -67,6 +70,7 @@ impl Settings<'_> {
             order,
             header: *header,
             text,
+            empty,
             units,
         })
     }

@@ -31,6 +31,13 @@ impl Row {
         self.length() - self.record.iter().rev().take_while(|cell| bare(cell).is_empty()).count()
     }
 
+    /// Whether it is nothing but dashes, as a database prints below the header.
+    fn is_rule(&self) -> bool {
+        let is_dashes = |cell: &str| cell.chars().all(|sign| matches!(sign, '-' | '=' | '+'));
+        // A lone `-` in a table of one column stands for a missing value.
+        self.cells().all(is_dashes) && self.filled_cells().any(|cell| self.length() > 1 || cell.len() > 2)
+    }
+
     /// Whether a space follows a separator, as in a sentence.
     pub fn is_spaced(&self) -> bool {
         self.record.iter().skip(1).any(|cell| cell.starts_with(' '))
@@ -76,6 +83,9 @@ impl<'t> Rows<'t> {
             self.line += line_breaks(skipped);
             (self.offset, row.number) = (start, self.line);
             check_quotes(row, written)?;
+            if row.is_rule() {
+                continue;
+            }
             if row.width() > 0 {
                 return Ok(true);
             }

@@ -103,7 +103,7 @@ pub fn flag(cell: &str) -> Option<bool> {
 }
 
 /// What programs and people write where they have no value. It says nothing about what the column holds.
-fn is_placeholder(cell: &str) -> bool {
+pub fn is_placeholder(cell: &str) -> bool {
     ["-", "–", "?", "n/a", "na", "nan", "null", "none", "tbd"].iter().any(|word| word.eq_ignore_ascii_case(cell))
         || cell.starts_with('#') && (cell.ends_with(['!', '?']) || cell == "#N/A")
 }

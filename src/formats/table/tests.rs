@@ -241,3 +241,13 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn what_databases_print_is_read_or_gets_the_option_that_settles_it() {
+    let printed = "time [s],qty\n----,---\n1,2\n3,NULL\n\n(2 rows affected)\n";
+    assert_refuses(
+        &Options::default(),
+        &[(printed, 4, "`empty: [\"NULL\"]`"), ("When,What\ntime,qty\n1,2\n3,4\n", 2, "`header: 2`")],
+    );
+    assert_reads(&Options { empty: vec!["null".into()], ..Options::default() }, &[(printed, "time: 1 3 s; qty: 2 _")]);
+}

@@ -15,7 +15,7 @@ fn with_table(csv: &str) -> Compiled {
 #[test]
 fn rows_are_sorted_by_time_and_keep_their_order_in_a_tie() {
     let compiled = with_table("Time [min],Load,Quantity\n2,Rush,5\n1,,6\n1,rush,\n");
-    assert_eq!(compiled.diagnostics, []);
+    assert_eq!(Vec::from_iter(compiled.diagnostics.iter().map(|warning| warning.code)), ["gap"]);
     let model = compiled.sound();
     let ir::Kind::Source(source) = &model.elements[0].kind else { panic!() };
     let ir::Timing::Arrivals(arrivals) = &source.timing else { panic!() };
@@ -27,13 +27,15 @@ fn rows_are_sorted_by_time_and_keep_their_order_in_a_tie() {
 #[test]
 fn a_misspelt_column_is_an_error() {
     with_table("time [s],quantiy\n1,2\n").refuses(&["`orders.csv`", "`quantiy`", "did you mean `quantity`"]);
-    with_table("tme [s],quantity\n1,2\n").refuses(&["no column `time`", "`tme`"]);
+    with_table("tme [s],quantity\n1,2\n").refuses(&["row 1", "no column `time`", "`tme`"]);
 }
 
 #[test]
 fn a_missing_column_is_never_silent() {
     with_table("time [s],qty\n1,2\n").says(&["no column for `quantity`", "`qty`"]);
     with_table("time [s]\n1\n").says(&["no column for `quantity`"]);
+    with_table("time [s],quantity\n1,\n2,\n").says(&["row 2: `quantity` is empty here and in 1 more"]);
+    with_table("time [s],quantity\n").says(&["has no rows"]);
     with_table("time [s],quantity,length [m]\n1,2,3\n").says(&["nothing takes", "`length`"]);
 }
 
@@ -46,6 +48,6 @@ fn a_wrong_cell_is_named_by_its_row() {
 
 #[test]
 fn a_column_must_hold_what_its_attribute_does() {
-    with_table("time,quantity\n1,2\n").refuses(&["no unit", "`time [min]`"]);
+    with_table("time,quantity\n1,2\n").refuses(&["row 2", "no unit", "`time [min]`"]);
     with_table("time [s],quantity [kg]\n1,2\n").refuses(&["`quantity`", "a plain number", "a mass"]);
 }
