@@ -66,6 +66,9 @@ impl<'a> Evaluator<'a> {
                 about += &format!(", with a mean of `{}`", written(&ir::Value::Number(mean)));
             }
         }
+        if let Form::Results(results) = &value.form {
+            about = format!("a group of results: {}", results.advice());
+        }
         let members = match value.ty.innermost().0 {
             Type::Record(fields) => fields.iter().map(|(name, _)| name.to_string()).collect(),
             _ => Vec::new(),

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::analysis::{Analysis, Cursor, analyze};
 use super::context::{self, Inside, Step};
 use super::index::{Role, Symbol};
-use super::members::Owner;
+use super::members::{Owner, settings};
 use super::overlay::Overlay;
 use crate::catalog::{Absent, Accepts, Builtin, Constant, Field, Kind};
 use crate::eval::modules::LIBRARY;
@@ -118,7 +118,7 @@ impl<'a> Site<'_, 'a> {
         let analysis = self.analysis;
         Some(match context::inside(self.tokens, self.place) {
             Inside::Items => {
-                let kinds = Kind::declarable().chain([Kind::Run]).map(Symbol::Kind);
+                let kinds = Kind::ALL.iter().copied().filter(|&kind| kind != Kind::Route).map(Symbol::Kind);
                 let kinds = self.declared().filter(|&symbol| analysis.role(symbol) == Role::Kind).chain(kinds);
                 kinds.map(|kind| self.offer(kind)).chain(keywords(|_| true)).chain(self.values()).collect()
             }
@@ -158,7 +158,12 @@ impl<'a> Site<'_, 'a> {
     fn form(&self, inside: Inside) -> Option<Owner<'a>> {
         match inside {
             Inside::RouteFields => Some(Owner::Element(Kind::Route)),
-            Inside::Fields(path) if matches!(path[..], [Step::Name("run")]) => Some(Owner::Element(Kind::Run)),
+            Inside::Fields(path)
+                if let [Step::Name(name)] = path[..]
+                    && let Some(kind) = settings(name) =>
+            {
+                Some(Owner::Element(kind))
+            }
             Inside::Fields(path) => match self.analysis.named(self.scope, Space::Kind, &path)? {
                 Symbol::Kind(kind) => Some(Owner::Element(kind)),
                 Symbol::Declared(id) => self.analysis.inside(id).map(Owner::Instance),
@@ -233,7 +238,7 @@ impl<'a> Site<'_, 'a> {
             "is" => Some(Accepts::LoadType),
             _ => field.map(|field| field.accepts),
         };
-        let constants = Constant::ALL.iter().copied().filter(|&one| one != Constant::World).map(Symbol::Constant);
+        let constants = Constant::ALL.iter().copied().map(Symbol::Constant);
         let own = self.declared().filter(|&symbol| analysis.role(symbol) != Role::Kind);
         let mut symbols: Vec<_> =
             own.chain(constants).chain(Builtin::ALL.iter().copied().map(Symbol::Builtin)).collect();

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::analysis::{Analysis, touches};
-use super::members::{Owner, attributes, placement};
+use super::members::{Owner, attributes, placement, settings};
 use crate::catalog::{Builtin, Constant, Event, Field, Kind, Live, Outcome};
 use crate::eval::resolve::{DeclarationId, Meaning, ScopeId, Space, Target};
 use crate::source::Span;
@@ -111,10 +111,9 @@ impl<'a> Analysis<'a> {
             Node::Item(Item { kind: ItemKind::Route(route), .. }) => {
                 fields(&route.fields, Some(Owner::Element(Kind::Route))).collect()
             }
-            Node::Item(Item { kind: ItemKind::Settings { name, fields: own }, .. })
-                if name.text == Kind::Run.name() =>
-            {
-                fields(own, Some(Owner::Element(Kind::Run))).chain([(name, Some(Symbol::Kind(Kind::Run)))]).collect()
+            Node::Item(Item { kind: ItemKind::Settings { name, fields: own }, .. }) => {
+                let kind = settings(&name.text);
+                fields(own, kind.map(Owner::Element)).chain([(name, kind.map(Symbol::Kind))]).collect()
             }
             Node::Item(_) | Node::Statement(_) => Vec::new(),
             Node::Expr(Expr { kind, .. }) => match kind {

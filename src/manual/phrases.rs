@@ -146,7 +146,7 @@ pub fn skeleton(kind: Kind, slot: impl Fn(usize, &str) -> String) -> String {
     }
     let head = match kind {
         Kind::Route => format!("{} -> {}", slot(1, "a"), slot(2, "b")),
-        Kind::Run => kind.name().to_owned(),
+        _ if Kind::from_name(kind.name()).is_none() => kind.name().to_owned(),
         Kind::Load => format!("{} {}", kind.name(), slot(1, "Name")),
         _ => format!("{} {}", kind.name(), slot(1, "name")),
     };

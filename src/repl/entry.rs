@@ -22,8 +22,8 @@ impl Entry<'_> {
             return Entry::Command(name, argument.trim());
         }
         let tokens = Tokens::new(FILE, input);
-        if tokens.list.is_empty() && tokens.foreign_comments.is_empty() {
-            return Entry::Nothing;
+        if tokens.list.is_empty() {
+            return if tokens.foreign_comments.is_empty() { Entry::Nothing } else { Entry::Items };
         }
         if parse_expression(FILE, input).1.is_empty() {
             return Entry::Expression;

@@ -140,13 +140,14 @@ impl<'g> Reader<'g> {
     }
 
     pub fn stray(&self, cell: &str, expected: &str) -> TableError {
+        let as_text = format!("`text: [\"{}\"]`", self.name());
         let first = || self.grid.columns.iter().map(|column| column.cell(0));
         let help = if is_placeholder(cell) {
-            format!("correct the cell, or have it count as empty with `empty: [\"{cell}\"]`")
+            format!("have it count as empty with `empty: [\"{cell}\"]`, or keep the column as text with {as_text}")
         } else if self.column.cell(0) == cell && !first().any(is_value) {
             format!("if this row names the columns, add `header: {}`; otherwise correct the cell", self.grid.rows[0])
         } else {
-            format!("correct or empty the cell, or keep the column as text with `text: [\"{}\"]`", self.name())
+            format!("correct or empty the cell, or keep the column as text with {as_text}")
         };
         self.refuse(cell, &format!("is not {expected}"), help)
     }

@@ -48,7 +48,6 @@ proptest! {
     }
 }
 
-/// Tries some 100,000 prefixes.
 #[test]
 #[ignore = "takes minutes; run it with `cargo test --release every_prefix -- --ignored`"]
 fn every_prefix_of_every_model_makes_no_feature_panic() {

@@ -54,7 +54,7 @@ fn a_rule_that_always_assigns_gives_the_attribute() {
 fn an_arrival_table_decides_the_types() {
     gives_what_it_marks(
         "load Order { with: { due: 0 s, rush: 0, lines: uniform_int(1, 3) } }; load Sample { with: { due: 0 s, rush: 0 } }
-         source orders { arrivals: table(\"orders.csv\") }
+         source orders { arrivals: table(\"orders.csv\") } // warning: rush, empty
          station a { time: load.due }
          station b { time: load.lines * 1 s } // error: Sample, lines
          sink urgent; sink out
