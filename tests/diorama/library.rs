@@ -39,7 +39,7 @@ fn results_go_by_the_names_that_a_model_uses() {
     assert_eq!(names.map(|name| results.number(name)), [0.4, 360.0, 4.0, 2.0].map(Some));
     assert_eq!(["left", "left.press.nothing", "sizes[2]", ""].map(|name| results.number(name)), [None; 4]);
     assert_eq!((results.text("total.bottleneck"), results.half_width("total.done")), (Some("left.press"), None));
-    assert!(!results.passed() && results.failures()[0].to_string().starts_with("model.flow:7:"));
+    assert!(!results.passed() && results.failures()[0].to_string().starts_with("model.flow:8:"));
 }
 
 #[test]

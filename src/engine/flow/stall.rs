@@ -9,8 +9,8 @@ use crate::diagnostic::Diagnostic;
 use crate::ir::{ElementId, Kind, Role, Time};
 
 /// The steps that make 100 million events, since a move is two. So many may come in one instant, or in a run with no
-/// duration while no load is created or ends.
-const MAX_AT_ONCE: i64 = 50_000_000;
+/// duration while no load is created or ends. Unit tests would take minutes to get there.
+const MAX_AT_ONCE: i64 = if cfg!(test) { 500_000 } else { 50_000_000 };
 /// In a run with no duration: after so many events with no move and no work under way, the loads are stranded.
 const MAX_IN_VAIN: i64 = 10_000_000;
 

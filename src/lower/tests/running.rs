@@ -55,6 +55,22 @@ fn every_result_and_live_state_of_the_catalog_is_produced() {
     assert_eq!(absent, []);
 }
 
+#[test]
+fn a_run_that_would_never_end_is_stopped() {
+    let stop = |time: &str| {
+        let text = format!(
+            "source parts {{ limit: 1 }}; station build {{ time: {time} }}; station test {{ time: {time} }}; sink out
+             parts -> build -> test; test -> build {{ when: load.id == 1 }}; test -> out {{ otherwise: true }}"
+        );
+        simulate(&Plan::new(&compiled(&text).sound()), 0, Default::default()).err().unwrap()
+    };
+    for (time, code) in [("0 s", "no-time-passes"), ("1 s", "circling")] {
+        let stop = stop(time);
+        assert_eq!(stop.code, code);
+        assert!(stop.message.contains("`build`, `test`"), "{}", stop.message);
+    }
+}
+
 /// Expressions that give a plain number, over the names of [`declarations`].
 fn number() -> impl Strategy<Value = String> {
     const FORMS: &[&str] = &[

@@ -34,38 +34,7 @@ proptest! {
     }
 }
 
-//LOCAL{
-#[test]
-fn local_file() {
-    if let Ok(path) = std::env::var("CK_MODEL") {
-        let text = std::fs::read_to_string(path).unwrap();
-        let model = model_of(&text);
-        for (who, trace) in [("engine", traced(&model).0), ("reference", World::run(&model).trace)] {
-            println!("{who}");
-            for row in trace {
-                print!(
-                    "{} {}.{}#{}; ",
-                    row.time.seconds(),
-                    model.elements[row.element.index()].name,
-                    row.event,
-                    row.load.map_or(0, |l| l.0 + u64::from(who != "engine"))
-                );
-            }
-            println!();
-        }
-        println!("{:?}", agree(&text));
-    }
-}
-//LOCAL}
 fn agree(text: &str) -> Result<(), TestCaseError> {
-    //LOCAL{
-    if std::env::var("CK_SKIP")
-        .is_ok_and(|skip| skip.split('|').any(|all| all.split('&').all(|one| text.contains(one))))
-    {
-        return Ok(());
-    }
-    //LOCAL}
-
     let model = model_of(text);
     let (trace, outcome) = traced(&model);
     let reference = World::run(&model);
