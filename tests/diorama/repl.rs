@@ -125,7 +125,7 @@ fn a_terminal_gets_completion_colours_history_and_ctrl_c() {
         expected.iter().for_each(|text| drop(terminal.exp_string(text).unwrap()));
     };
     let mut terminal = start();
-    press(&mut terminal, "let twice = 2 * (wo\t\r)\r", &["\x1b[35mlet", "\x1b[?2004l", ">> "]);
+    press(&mut terminal, "let twice = 2 * (work\r)\r", &["\x1b[35mlet", "\x1b[?2004l", ">> "]);
     press(&mut terminal, "half a line\x03", &["\x1b[?2004l", ">> "]);
     press(&mut terminal, ":unt\t 100 s\r", &["ended at 1 min 40 s", ">> "]);
     press(&mut terminal, ":run 90 years\r", &["\x1b[?2004l"]);

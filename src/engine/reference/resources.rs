@@ -97,7 +97,12 @@ impl<'m> World<'m> {
             !self.is_on(shift) && self.ending(shift) == Ending::Pause
         };
         let change = self.claims().into_iter().find_map(|(claimant, claim)| {
-            let may_go_on = if let Claimant::Server(seat) = claimant { self.may_go_on(seat) } else { true };
+            let may_go_on = match claimant {
+                Claimant::Server(seat) => self.may_go_on(seat),
+                // A repair that ends with the shift is done.
+                Claimant::Repair(place) if self.wear[place].is_due() => return None,
+                Claimant::Repair(_) => true,
+            };
             let is_shelved = claim.state == ClaimState::Shelved;
             match may_go_on {
                 true if is_shelved || claim.held().iter().any(goes_home) => {

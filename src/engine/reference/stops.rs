@@ -18,6 +18,12 @@ pub struct Wear {
     pub claim: Option<Claim>,
 }
 
+impl Wear {
+    pub fn is_due(&self) -> bool {
+        self.left == 0 && self.claim.as_ref().is_none_or(Claim::is_granted)
+    }
+}
+
 impl<'m> World<'m> {
     pub(super) fn is_on(&self, shift: Option<ElementId>) -> bool {
         let Some(Kind::Shift(shift)) = shift.map(|id| self.kind(id)) else { return true };
@@ -100,8 +106,7 @@ impl<'m> World<'m> {
     }
 
     pub(super) fn switch_breakdowns(&mut self) -> bool {
-        let is_due = |wear: &Wear| wear.left == 0 && wear.claim.as_ref().is_none_or(Claim::is_granted);
-        let Some(place) = self.wear.iter().position(is_due) else { return false };
+        let Some(place) = self.wear.iter().position(Wear::is_due) else { return false };
         let (id, breakdown) = (self.wear[place].breakdown, self.breakdown(place));
         self.wear[place].is_down ^= true;
         if self.wear[place].is_down {

@@ -27,7 +27,7 @@ fn a_message_says_what_was_found_and_what_to_try() {
 fn the_fixes_mend_the_model() {
     let mut text = r#"let pace = 2 s
         sorce parts { every: 10 s, limit: 1 }
-        station press { time: 8, turn: 30, order: lifo, server: 2, dispatch: "frist", at: (1, 2), color: "ornage" }
+        station press { time: 8, turn: 30, order: lifo, queue: 1, server: 2, dispatch: "frist", at: (1, 2), color: "ornage" }
         sink shipped
         parts -> press -> shiped
         expect press.utilisation > 0 and total.lead.maen > sqr(pcae^2) and { part: 1 }.prat == 1"#
