@@ -1,6 +1,6 @@
-//! What other simulators call our kinds and fields, for "did you mean".
+//! What other simulators call our kinds, fields and functions, for "did you mean".
 
-use super::Kind;
+use super::{Builtin, Kind};
 
 const KINDS: &[(Kind, &[&str])] = &[
     (Kind::Load, &["entity", "item", "part", "product"]),
@@ -13,7 +13,12 @@ const KINDS: &[(Kind, &[&str])] = &[
     (Kind::Resource, &["operator", "worker", "crew", "tool"]),
     (Kind::Breakdown, &["failure", "downtime"]),
     (Kind::Vehicle, &["agv", "forklift", "transporter", "fleet"]),
+    (Kind::Object, &["group", "mesh", "shape", "xform"]),
+    (Kind::Lamp, &["light"]),
 ];
+
+const FUNCTIONS: &[(Builtin, &[&str])] =
+    &[(Builtin::Box, &["cube", "cuboid"]), (Builtin::Sphere, &["ball"]), (Builtin::Keys, &["keyframes"])];
 
 const FIELDS: &[(&str, &[&str])] = &[
     ("every", &["interval", "interarrival", "period", "takt"]),
@@ -25,7 +30,10 @@ const FIELDS: &[(&str, &[&str])] = &[
     ("after", &["mtbf", "mttf", "uptime"]),
     ("repair", &["mttr", "downtime"]),
     ("speed", &["velocity"]),
-    ("at", &["position", "location"]),
+    ("at", &["position", "location", "translate", "translation"]),
+    ("turn", &["rotation", "rotate", "orientation", "angle"]),
+    ("target", &["look_at"]),
+    ("output", &["intensity", "brightness", "lumens"]),
     ("with", &["attributes"]),
     ("weight", &["probability", "share"]),
     ("when", &["if", "condition"]),
@@ -34,6 +42,10 @@ const FIELDS: &[(&str, &[&str])] = &[
 
 pub fn kind(word: &str) -> Option<&'static str> {
     KINDS.iter().find(|(_, others)| others.contains(&word)).map(|(kind, _)| kind.name())
+}
+
+pub fn function(word: &str) -> Option<&'static str> {
+    FUNCTIONS.iter().find(|(_, others)| others.contains(&word)).map(|(function, _)| function.name())
 }
 
 pub fn field(kind: Kind, word: &str) -> Option<&'static str> {

@@ -90,6 +90,12 @@ impl<'a> Evaluator<'a> {
             self.require_known(&value, "the first value of a `var`", expr.span)?;
         } else {
             self.require_after_run(&value, "a `report`", expr.span)?;
+            if let ty @ (Type::Shape | Type::Curve) = value.ty.innermost().0 {
+                let diagnostic = Diagnostic::error("type", format!("a `report` cannot show {}", ty.describe()));
+                let measure = if *ty == Type::Shape { "volume" } else { "length" };
+                let help = format!("report a measure of it, such as its `{measure}`");
+                return Err(self.report(diagnostic.label(expr.span, "").help(help)));
+            }
         }
         Ok(value)
     }

@@ -189,7 +189,23 @@ impl<'a> Evaluator<'a> {
     }
 
     pub fn report(&mut self, diagnostic: Diagnostic) -> Failed {
-        if self.is_stopped() { Failed } else { self.mistakes.add(diagnostic) }
+        if self.is_stopped() { Failed } else { self.mistakes.add(self.traced_to_model(diagnostic)) }
+    }
+
+    /// A mistake that shows in a template of the standard library lies in the instance that the model has made of it.
+    fn traced_to_model(&self, mut diagnostic: Diagnostic) -> Diagnostic {
+        let is_in_library = |span: Span| {
+            let module = self.sources.path(span.file).to_str().and_then(|path| path.strip_prefix("std."));
+            modules::LIBRARY.iter().any(|(name, _)| Some(*name) == module)
+        };
+        if diagnostic.span().is_some_and(is_in_library) {
+            let instances = self.holders(self.context.namespace).into_iter().map(|id| self.entity(id).span);
+            if let Some(span) = instances.rev().find(|&span| !is_in_library(span)) {
+                diagnostic = diagnostic.label(span, "in this instance");
+                diagnostic.labels.rotate_right(1);
+            }
+        }
+        diagnostic
     }
 
     /// Reports a mistake whose primary place holds `written`, and offers the candidate that was probably meant.

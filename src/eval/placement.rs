@@ -47,7 +47,7 @@ impl Evaluator<'_> {
     }
 
     /// The instances around a namespace, outermost first.
-    fn holders(&self, namespace: NamespaceId) -> Vec<EntityId> {
+    pub(super) fn holders(&self, namespace: NamespaceId) -> Vec<EntityId> {
         let holder = |namespace: NamespaceId| Some(self.namespaces[namespace.0].instance?.entity);
         let mut all: Vec<_> =
             std::iter::successors(holder(namespace), |&id| holder(self.entity(id).frame.namespace)).collect();

@@ -37,6 +37,8 @@ pub struct Scene {
     pub reads_clock: bool,
     /// The things that may move all the time, and not only at a stroke.
     gliding: HashSet<ThingId>,
+    /// The colour that a thing's children have if they name none: that of the nearest group with one.
+    colors: HashMap<ThingId, [u8; 3]>,
     thunks: HashMap<ThingId, ThunkId>,
     /// Each with its placement in the world, if it stands still.
     built: HashMap<ThingId, (ir::Thing, Option<Placement>)>,
@@ -121,7 +123,7 @@ impl<'a> Evaluator<'a> {
             Some(other) => (None, self.fixed_placement(&other, self.field_span(entity, PARENT))?),
         };
         let (placing, reads) = self.placing(entity, parent, base)?;
-        let thing = ir::Thing { placing, role: self.role(entity)?, name, span, parent };
+        let thing = ir::Thing { placing, role: self.role(entity, parent)?, name, span, parent };
         self.keep(ThingId(self.entity(entity).number), thing, reads);
         self.entity_value(entity, span)
     }
@@ -154,6 +156,13 @@ impl<'a> Evaluator<'a> {
             let diagnostic = Diagnostic::error("field", "`target` and `turn` rule each other out");
             return Err(self.report(diagnostic.label(turn.name.span, "").help("remove one of them")));
         }
+        if posing.scale.constant().is_some_and(|scale| {
+            scale.point().map_or(scale.number(), |scale| Some(scale.element_product())) == Some(0.0)
+        }) {
+            let diagnostic = Diagnostic::error("value", "a `scale` of 0 along an axis leaves nothing of a thing");
+            let help = "give one number, or all three as in `(2, 2, 1)`";
+            return Err(self.report(diagnostic.label(self.field_span(entity, SCALE), "").help(help)));
+        }
         let known = || {
             let target = posing.target.as_ref().map(|target| target.constant().cloned());
             let outer =
@@ -165,11 +174,15 @@ impl<'a> Evaluator<'a> {
         Ok((known().map_or_else(|| Placing::Posed(Box::new(posing.clone())), Placing::Still), reads))
     }
 
-    fn role(&mut self, entity: EntityId) -> Result<ThingRole, Failed> {
+    fn role(&mut self, entity: EntityId, parent: Option<ThingId>) -> Result<ThingRole, Failed> {
         let kind = self.kind_of(entity).ok_or(Failed)?;
         let mut known = |field| self.given(entity, field)?.ok().or_else(|| self.default_of(field))?.as_known().cloned();
         let [shape, color, output, radius, size, fov] = [SHAPE, COLOR, OUTPUT, RADIUS, PANEL, FOV].map(&mut known);
         let color = color.and_then(|name| if let ir::Value::Text(name) = name { color::parse(&name) } else { None });
+        let inherited = parent.and_then(|parent| self.scene.colors.get(&parent).copied());
+        let passed_on = color.filter(|_| kind == Kind::Object && shape.is_none()).or(inherited);
+        let id = ThingId(self.entity(entity).number);
+        self.scene.colors.extend(passed_on.map(|color| (id, color)));
         let mut number = |value: Option<ir::Value>, field| {
             value.and_then(|value| value.number()).or_else(|| self.default_of(field)?.as_number()).ok_or(Failed)
         };
@@ -193,7 +206,7 @@ impl<'a> Evaluator<'a> {
                 Ok(ThingRole::Lamp { lumens, color, radius, size: size.map(|size| [size.x, size.y]) })
             }
             _ => Ok(match shape.as_ref().and_then(ir::Value::shape) {
-                Some(shape) => ThingRole::Solid { shape: shape.clone(), color },
+                Some(shape) => ThingRole::Solid { shape: shape.clone(), color: color.or(inherited) },
                 None => ThingRole::Group,
             }),
         }

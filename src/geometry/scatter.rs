@@ -12,6 +12,8 @@ use super::{Bounds, Curve, Flaw, Heading, MAX_SCATTERED};
 const STEPS_A_METRE: f64 = 100.0;
 /// How often a place is drawn for one point before the room counts as full.
 const TRIES: usize = 2000;
+/// The same for all points together, so that a great crowd which cannot fit is refused soon.
+const ALL_TRIES: usize = 4 * MAX_SCATTERED;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Scatter {
@@ -69,8 +71,10 @@ impl Scatter {
         let mut unit = || (random.next_u64() >> 11) as f64 / (1_u64 << 53) as f64;
         let mut taken = Taken { spacing: self.spacing, cells: HashMap::new() };
         let (mut placed, mut tries) = (Vec::new(), TRIES);
+        let mut all_tries = 0..ALL_TRIES;
         for index in 0..self.count {
-            match (0..tries).map(|_| draw(index, &mut unit)).find(|spot| taken.take(spot.position)) {
+            match all_tries.by_ref().take(tries).map(|_| draw(index, &mut unit)).find(|spot| taken.take(spot.position))
+            {
                 Some(spot) => placed.push(spot),
                 // It has failed, and only counts on.
                 None if has_slots => tries = 1,

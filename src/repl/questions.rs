@@ -107,7 +107,7 @@ impl Session {
 
     fn value(&self, asked: &Asked, formula: &Formula, reads: Reads) -> Result<Value, Refusal> {
         let Some(model) = &asked.model else { return Err(self.unsound()) };
-        if has_probe(&formula.node) {
+        if has_new_probe(&formula.node, model) {
             return Err(refusal("a run watches only what the model asks for", "make this a `report`, and then `:run`"));
         }
         let outcome = match &self.run {
@@ -149,8 +149,10 @@ impl Session {
     }
 }
 
-fn has_probe(node: &Node) -> bool {
-    matches!(node, Node::Probe(_)) || node.parts().into_iter().any(|part| has_probe(part))
+/// A question is worked out after the model, so its own probes come after the model's.
+fn has_new_probe(node: &Node, model: &Model) -> bool {
+    matches!(node, Node::Probe(probe) if probe.index() >= model.scene.probes.len())
+        || node.parts().into_iter().any(|part| has_new_probe(part, model))
 }
 
 /// Before a run the clock stands at 0, but there is no state.

@@ -28,7 +28,9 @@ pub fn render(name: &str, findings: &Findings, all: bool) -> String {
     blocks.extend(bottleneck::sentences(findings).map(paragraph));
     if blocks.len() == 1 {
         blocks.push(
-            "There is nothing to show: the model has no elements with results, no `report` and no `expect`.\n".into(),
+            "There is nothing to show: the model has no elements with results, no `report` and no `expect`.\n\
+             To look at a scene, add `--report scene.html`.\n"
+                .into(),
         );
     }
     blocks.join("\n")

@@ -192,6 +192,7 @@ impl Naming<'_> {
             Value::Bool(truth) => Figure::Truth(*truth),
             Value::Text(text) => Figure::Text(text.to_string()),
             Value::Element(element) => name(element),
+            Value::Thing(thing) => Figure::Text(self.model.scene.things[thing.index()].name.clone()),
             Value::Any(elements) => Figure::List(elements.iter().map(name).collect()),
             Value::LoadType(load_type) => Figure::Text(self.model.load_types[load_type.index()].name.clone()),
             Value::Range(range) => {

@@ -136,3 +136,12 @@ fn a_terminal_gets_completion_colours_history_and_ctrl_c() {
     terminal.exp_eof().unwrap();
     press(&mut start(), "\x1b[A", &["press.utilization"]);
 }
+
+#[test]
+fn a_scene_answers_for_the_moment_of_its_run() {
+    let scene = "object cart { at: (now * 2 m/s, 0) }\nrun { duration: 3 s }\nreport far = highest(cart.position.x)";
+    let input = ":until 1 s\ncart.position\nfar\nlowest(cart.position.x)";
+    let reply = Sandbox::with_model(scene).fed(&["repl", "model.flow"], input);
+    assert!(reply.stdout.ends_with("(2, 0, 0) m\n2 m\n"), "{}", reply.stdout);
+    assert!(reply.stderr.contains("make this a `report`"), "{}", reply.stderr);
+}

@@ -68,7 +68,7 @@ impl<'a> Motion<'a> {
                         let stream = &mut streams[place].clone();
                         let value = machine.work_out(&field.node, field.span, &view, Subject::default(), stream);
                         next_change = next_change.min(machine.next_change);
-                        value
+                        value.map_err(|stop| dated(*stop, now))
                     };
                     let Posing { base, at, turn, scale, target } = &**posing;
                     let (at, turn, scale) = (value(at, 0)?, value(turn, 1)?, value(scale, 2)?);
@@ -92,7 +92,10 @@ impl<'a> Motion<'a> {
         stream: &mut Stream,
     ) -> Result<(Value, Time), Box<Diagnostic>> {
         let view = View { flow, now, model: self.model, placed: &self.placed };
-        let value = self.machine.work_out(&formula.node, formula.span, &view, Subject::default(), stream)?;
+        let value = self
+            .machine
+            .work_out(&formula.node, formula.span, &view, Subject::default(), stream)
+            .map_err(|stop| dated(*stop, now))?;
         Ok((value, self.machine.next_change))
     }
 
@@ -101,6 +104,10 @@ impl<'a> Motion<'a> {
         let things = self.model.scene.things.iter().zip(&self.placed);
         things.map(|(thing, placed)| Value::placed(&placed.world, thing.role.shape())).collect()
     }
+}
+
+fn dated(stop: Diagnostic, now: Time) -> Box<Diagnostic> {
+    Box::new(Diagnostic { message: format!("at {now}, {}", stop.message), ..stop })
 }
 
 /// The flow and the scene together.

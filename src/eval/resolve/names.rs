@@ -4,6 +4,7 @@ use super::{Declaration, DeclarationId, Meaning, Resolver, Scope, ScopeId, Space
 use crate::catalog::{Builtin, Constant, Kind, later, synonyms};
 use crate::diagnostic::Diagnostic;
 use crate::eval::mistakes::{listed, not_yet};
+use crate::eval::modules::LIBRARY;
 use crate::source::Span;
 use crate::syntax::tree::Name;
 use crate::units::Unit;
@@ -146,11 +147,14 @@ impl<'a> Resolver<'a, '_> {
             Space::Value if has(Space::Kind) => Some(format!("`{name}` is a kind: name an element of that kind")),
             Space::Function if has(Space::Kind) => Some(format!("`{name}` is a kind: write `{name} name {{ … }}`")),
             Space::Function if has(Space::Value) => Some(format!("`{name}` is a value; a list takes `[ ]`")),
+            Space::Kind if let Some(module) = module_with_template(name) => {
+                Some(format!("it is in the standard library: add `use std.{module}`"))
+            }
             _ => None,
         };
         if diagnostic.help.is_some() {
             self.mistakes.add(diagnostic);
-        } else if let Some(meant) = synonyms::kind(name).filter(|_| space == Space::Kind) {
+        } else if let Some(meant) = synonym(space, name) {
             self.mistakes.add(diagnostic.offer(span, meant));
         } else {
             if space == Space::Kind {
@@ -168,6 +172,19 @@ pub fn declared_twice(name: &str, span: Span, first: Span) -> Diagnostic {
         .label(span, "declared again here")
         .label(first, "first declared here")
         .help("rename or remove one of them")
+}
+
+fn module_with_template(name: &str) -> Option<&'static str> {
+    let heading = format!("\ntemplate {name}(");
+    LIBRARY.iter().find(|(_, text)| text.contains(&heading)).map(|(module, _)| *module)
+}
+
+fn synonym(space: Space, name: &str) -> Option<&'static str> {
+    match space {
+        Space::Kind => synonyms::kind(name),
+        Space::Function => synonyms::function(name),
+        Space::Value | Space::Report => None,
+    }
 }
 
 fn noun(space: Space) -> &'static str {

@@ -11,6 +11,7 @@ use crate::geometry::{
     Bounds, Curve, Flaw, Heading, Keys, Mesh, Scatter, Shape, Spot, Tcb, angles_of_turn, turn_of_angles,
 };
 use crate::ir::{Fault, Geometry, Value, misfit};
+use crate::units::{self, Dimension};
 
 /// The arguments are those of the language's function, with the defaults filled in, unless a note says otherwise.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -82,11 +83,11 @@ impl Space {
             (Space::Volume, [of]) => Number(shape(of)?.volume()),
             (Space::OwnBounds, [of]) => corners(shape(of)?.bounds()),
             (Space::Polyline, [of, Bool(closed)]) => made(Curve::polyline(points(of)?, *closed))?,
-            (Space::Arc, [Vector(center), Number(radius), Number(from), Number(sweep), segments @ ..]) => {
-                made(Curve::arc(point(center), *radius, *from, *sweep, segments.first().map(count).transpose()?))?
-            }
+            (Space::Arc, [Vector(center), Number(radius), Number(from), Number(sweep), segments @ ..]) => made(
+                Curve::arc(point(center), size(*radius)?, *from, *sweep, segments.first().map(count).transpose()?),
+            )?,
             (Space::Circle, [Vector(center), Number(radius), segments @ ..]) => {
-                made(Curve::circle(point(center), *radius, segments.first().map(count).transpose()?))?
+                made(Curve::circle(point(center), size(*radius)?, segments.first().map(count).transpose()?))?
             }
             (Space::Spline, &[ref of, Number(tension), Number(continuity), Number(bias)]) => {
                 made(Curve::spline(&points(of)?, Tcb { tension, continuity, bias }))?
@@ -101,6 +102,9 @@ impl Space {
                 }
                 let scatter = Scatter { count: count(wanted)?, spacing, margin, jitter, seed: count(seed)? as u64 };
                 let spots = match ["min", "max"].map(|corner| over.field(corner).and_then(Value::point)) {
+                    [Some(_), Some(_)] if jitter > 0.0 => {
+                        return Err("`jitter` is for a curve: points in a rectangle are at random anyway".into());
+                    }
                     [Some(min), Some(max)] => scatter.in_rect(Bounds { min, max }),
                     _ => scatter.along(&*curve(over)?),
                 };
@@ -159,10 +163,20 @@ pub fn flawed(flaw: Flaw) -> Fault {
 }
 
 fn solid(shape: Shape, sizes: &[f64]) -> Result<Value, Fault> {
-    if !sizes.iter().all(|size| *size > 0.0 && *size <= 1e12) {
-        return Err("every size of a shape must be above 0, and at most 1e12 m".into());
+    if matches!(sizes, [_, _, 0.0]) {
+        return Err("a solid needs a size above 0 along Z too, as in `(40, 30, 25) cm`".into());
     }
+    sizes.iter().try_for_each(|&one| size(one).map(|_| ()))?;
     Ok(Geometry::Shape(shape.into()).into())
+}
+
+fn size(metres: f64) -> Result<f64, Fault> {
+    let bound = match metres {
+        _ if metres > 1e12 => "at most 1e12 m",
+        _ if metres > 0.0 => return Ok(metres),
+        _ => "above 0",
+    };
+    Err(format!("a size or a radius must be {bound}, but this has {}", units::show(metres, Dimension::LENGTH)))
 }
 
 fn shape(value: &Value) -> Result<&Arc<Shape>, Fault> {
