@@ -6,6 +6,7 @@ mod flow;
 pub mod layout;
 pub mod player;
 mod record;
+mod scene;
 mod state;
 #[cfg(test)]
 mod tests;

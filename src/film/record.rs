@@ -8,6 +8,8 @@ use crate::ir::{Model, Time};
 
 /// The most elements in a film.
 const MOST_ELEMENTS: usize = 20_000;
+/// The most objects, lamps and cameras.
+const MOST_THINGS: usize = 100_000;
 /// The most that a window which the model asks for may cost.
 const LIMIT: Cost = Cost { keys: 5_000_000, looks: 200_000_000 };
 const MOST_FRAMES: u32 = 2_000_000_000;
@@ -22,11 +24,10 @@ pub enum Purpose {
 
 /// Films the first replication. With no `record`, a run that is too long for a file of a handy size is cut short.
 pub fn record(model: &Model, purpose: Purpose) -> Result<Film, Diagnostic> {
-    if model.elements.len() > MOST_ELEMENTS {
-        let message = format!(
-            "a replay or export shows at most {MOST_ELEMENTS} elements, and this model has {}",
-            model.elements.len()
-        );
+    let counts =
+        [(model.elements.len(), MOST_ELEMENTS, "elements"), (model.scene.things.len(), MOST_THINGS, "objects")];
+    if let Some((count, most, noun)) = counts.into_iter().find(|(count, most, _)| count > most) {
+        let message = format!("a replay or export shows at most {most} {noun}, and this model has {count}");
         return Err(Diagnostic::error("limit", message).help("film a smaller part of the model"));
     }
     let plan = Plan::new(model);

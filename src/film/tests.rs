@@ -1,5 +1,6 @@
 mod floor;
 mod motion;
+mod scene;
 mod window;
 
 use std::path::{Path, PathBuf};

@@ -98,7 +98,9 @@ impl Cutter {
             (std::array::from_fn::<f64, 12, _>(|entry| (entries[entry] - key[entry]) * per_frame), per_frame)
         };
         let (mut slopes, mut per_frame) = slopes_from(&self.keys[self.keys.len() - 1]);
-        let bends = slopes.iter().zip(&self.slopes).any(|(slope, [low, high])| slope < low || slope > high);
+        let (since, key) = &self.keys[self.keys.len() - 1];
+        let bends = slopes.iter().zip(&self.slopes).any(|(slope, [low, high])| slope < low || slope > high)
+            || (self.latest.0 > *since && (collapses(key, &self.latest.1) || collapses(key, &placement)));
         if bends {
             self.keys.push(self.latest);
             ((slopes, per_frame), self.slopes) = (slopes_from(&self.latest), ANY_SLOPE);
@@ -128,6 +130,12 @@ impl Cutter {
         }
         track
     }
+}
+
+/// Whether a scale is 0 on the straight way between two placements. A blend of their poses would turn instead.
+fn collapses(from: &Placement, to: &Placement) -> bool {
+    let (from, to) = (&from.0.matrix3, &to.0.matrix3);
+    from != to && (0..3).any(|axis| from.col(axis).dot(to.col(axis)) <= 0.0)
 }
 
 #[cfg(test)]

@@ -69,7 +69,7 @@ pub enum ThingRole {
         shape: Arc<Shape>,
         color: Option<[u8; 3]>,
     },
-    /// A sphere with a radius, a rectangle in its XY plane that shines down its Z, or else a point.
+    /// A sphere with a radius, a rectangle in its XY plane that shines down its Z, or else a small bulb.
     Lamp {
         lumens: f64,
         color: Option<[u8; 3]>,

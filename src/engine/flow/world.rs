@@ -109,10 +109,6 @@ impl<'a, 'w> World<'a, 'w> {
         world
     }
 
-    pub fn replication(&self) -> u32 {
-        self.replication
-    }
-
     pub fn stream(&self, key: &[&str]) -> Stream {
         Stream::new(self.plan.model.run.seed, self.replication, key)
     }

@@ -18,6 +18,7 @@ use self::props::Props;
 use self::vehicles::Vehicles;
 use super::layout::Layout;
 use super::record::{Purpose, Reel};
+use super::scene::Scenery;
 use super::track::Tolerance;
 use super::{Film, State};
 use crate::diagnostic::Diagnostic;
@@ -61,7 +62,10 @@ impl<'s> Set<'s> {
             if simulation.has_ended() {
                 break;
             }
-            if snapshot.is_moving || snapshot.units.iter().any(|unit| unit.share == "utilization") {
+            if self.model.scene.reads_clock
+                || snapshot.is_moving
+                || snapshot.units.iter().any(|unit| unit.share == "utilization")
+            {
                 return Ok(warmup.max(Time(simulation.now().0 / MINUTE * MINUTE)));
             }
             simulation.step()?;
@@ -76,7 +80,8 @@ impl<'s> Set<'s> {
         let mut props = Props::default();
         let (mut fixtures, mut loads) = (Fixtures::new(self, &mut props), Loads::new(self, &mut props));
         let (mut vehicles, mut people) = (Vehicles::new(self), People::new(self));
-        let stride = if reel.purpose == Purpose::Replay { (reel.fps / REPLAY_LOOKS) as u32 } else { 1 };
+        let (mut scenery, scene_moves) = (Scenery::new(&self.model.scene), self.model.scene.reads_clock);
+        let stride = if reel.purpose == Purpose::Replay && !scene_moves { (reel.fps / REPLAY_LOOKS) as u32 } else { 1 };
         let (mut snapshot, mut next, tolerance) = (Snapshot::default(), Some(0), reel.tolerance(0.004, 0.02));
         while let Some(wanted) = next {
             simulation.run_until(reel.time(wanted))?;
@@ -84,7 +89,9 @@ impl<'s> Set<'s> {
                 reel.end_run(simulation.now());
             }
             let frame = wanted.min(reel.last());
-            let mut take = Take { frame, seconds: f64::from(frame) / reel.fps, tolerance, keys: 0, is_moving: false };
+            let mut take =
+                Take { frame, seconds: f64::from(frame) / reel.fps, tolerance, keys: 0, is_moving: scene_moves };
+            scenery.see(&mut simulation, frame, reel)?;
             simulation.look(&mut snapshot);
             fixtures.see(&snapshot, &simulation, &mut props, &mut take);
             vehicles.see(&snapshot, &mut take);
@@ -101,7 +108,9 @@ impl<'s> Set<'s> {
         people.finish(&mut props);
         markings::paint_floor(self, &mut props);
         let swarms = loads.finish().into_iter().collect();
-        Ok(Film { shapes: props.shapes, things: props.things, swarms, ..reel.film() })
+        let mut film = Film { shapes: props.shapes, things: props.things, swarms, ..reel.film() };
+        scenery.add_to(&mut film);
+        Ok(film)
     }
 
     /// How a unit is named in a model.

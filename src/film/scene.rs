@@ -1,0 +1,88 @@
+//! Films the objects, lamps and cameras of a model.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::record::Reel;
+use super::track::Cutter;
+use super::{Color, Film, Look, PLAIN, Role, Thing, Track};
+use crate::diagnostic::Diagnostic;
+use crate::engine::Simulation;
+use crate::geometry::{Placement, Shape};
+use crate::ir::{self, Placing, ThingRole};
+
+const WHITE: Color = [255; 3];
+/// A lamp with no size is shown as a ball of this radius.
+const BULB: f64 = 0.05;
+
+pub struct Scenery<'s> {
+    scene: &'s ir::Scene,
+    /// Of the things that formulas place, each with its place in the scene's things.
+    cutters: Vec<(usize, Cutter)>,
+    last_seen: Option<u32>,
+}
+
+impl<'s> Scenery<'s> {
+    pub fn new(scene: &'s ir::Scene) -> Scenery<'s> {
+        Scenery { scene, cutters: Vec::new(), last_seen: None }
+    }
+
+    /// Notes where things are at a frame, which is where the simulation stands.
+    pub fn see(&mut self, simulation: &mut Simulation, frame: u32, reel: &mut Reel) -> Result<(), Diagnostic> {
+        let (placed, tolerance) = (simulation.placements()?, reel.tolerance(0.0005, 0.002));
+        match self.last_seen.replace(frame) {
+            None => {
+                let posed = (0..placed.len()).filter(|&id| matches!(self.scene.things[id].placing, Placing::Posed(_)));
+                self.cutters = posed.map(|id| (id, Cutter::new(frame, placed[id].local))).collect();
+            }
+            Some(last) if last < frame => {
+                for (id, cutter) in &mut self.cutters {
+                    reel.spent.keys += u64::from(cutter.push(frame, placed[*id].local, tolerance));
+                }
+            }
+            // A run may end within half a frame.
+            Some(_) => {}
+        }
+        // What only rides along is cheap to place.
+        reel.spent.looks += (self.cutters.len() + placed.len() / 16) as u64;
+        Ok(())
+    }
+
+    pub fn add_to(self, film: &mut Film) {
+        let mut tracks: HashMap<usize, Track> = self.cutters.into_iter().map(|(id, cut)| (id, cut.settle())).collect();
+        let (mut places, mut shapes) = (vec![0; self.scene.things.len()], Shapes::default());
+        for id in self.scene.order.iter().map(|id| id.index()) {
+            let source = &self.scene.things[id];
+            let role = match source.role {
+                ThingRole::Group => Role::Group,
+                ThingRole::Solid { ref shape, color } => {
+                    Role::Solid(Look { shape: shapes.place(shape, &mut film.shapes), color: color.unwrap_or(PLAIN) })
+                }
+                ThingRole::Lamp { lumens, color, radius, size } => {
+                    Role::Lamp { lumens, color: color.unwrap_or(WHITE), radius: radius.unwrap_or(BULB), size }
+                }
+                ThingRole::Camera { fov } => Role::Camera { fov },
+            };
+            let still = if let Placing::Still(local) = source.placing { local } else { Placement::IDENTITY };
+            let mut thing = Thing::new(source.name.clone(), still, role);
+            thing.parent = source.parent.map(|parent| places[parent.index()]);
+            thing.placement = tracks.remove(&id).unwrap_or(thing.placement);
+            places[id] = film.things.len();
+            film.things.push(thing);
+        }
+    }
+}
+
+/// The places in a film's shapes, by a text that tells solids apart by their sizes and meshes by their addresses.
+#[derive(Default)]
+struct Shapes(HashMap<String, usize>);
+
+impl Shapes {
+    fn place(&mut self, shape: &Shape, all: &mut Vec<Shape>) -> usize {
+        let key = if let Shape::Mesh(mesh) = shape { format!("{:p}", Arc::as_ptr(mesh)) } else { format!("{shape:?}") };
+        *self.0.entry(key).or_insert_with(|| {
+            all.push(shape.clone());
+            all.len() - 1
+        })
+    }
+}
