@@ -13,8 +13,9 @@ use crate::ir::{ElementId, Kind};
 const TARMAC: Color = [141, 151, 167];
 const ROUTE: Color = [126, 146, 178];
 const CHARGER: Color = [155, 114, 212];
-/// With more routes than this, arrows would hide the floor.
+/// With more routes than this, in all or for each element as in a job shop, arrows would hide the floor.
 const MOST_ARROWS: usize = 2000;
+const MOST_ARROWS_EACH: usize = 3;
 
 pub fn paint_floor(set: &Set, props: &mut Props) {
     let elements = || set.model.elements.iter().zip((0..).map(ElementId));
@@ -44,7 +45,8 @@ pub fn paint_floor(set: &Set, props: &mut Props) {
     }
     let routes = set.model.routes.iter().filter(|route| route.carriage.is_none() && route.from != route.to);
     let ends: Vec<_> = routes.filter_map(|route| set.layout.ends(route)).collect();
-    if (1..=MOST_ARROWS).contains(&ends.len()) {
+    let sites = elements().filter(|(_, id)| set.layout.site(*id).is_some()).count();
+    if (1..=MOST_ARROWS.min(MOST_ARROWS_EACH * sites)).contains(&ends.len()) {
         let role = props.solid(ROUTE, |kit| ends.into_iter().for_each(|ends| route(kit, ends)));
         props.add("(routes)".into(), None, Placement::IDENTITY, role);
     }
@@ -68,9 +70,13 @@ fn marks(kit: &mut Kit, ends: &[DVec3], is_one_way: bool) {
 }
 
 /// A curve that leaves and arrives as the two elements face. One that leads back swings out round them.
-fn route(kit: &mut Kit, [from, to]: [Heading; 2]) {
+fn route(kit: &mut Kit, [from, mut to]: [Heading; 2]) {
     const HEAD: f64 = 0.3;
     const STEPS: u32 = 16;
+    // So short a way has no room for a bend.
+    if from.position.distance(to.position) < 1.2 {
+        to.direction = (to.position - from.position).normalize_or(to.direction);
+    }
     let (start, end) = (from.position + from.direction * 0.08, to.position - to.direction * (HEAD + 0.05));
     let way = end - start;
     if (to.position - from.position).length() < 2.0 * HEAD {

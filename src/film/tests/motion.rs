@@ -104,3 +104,60 @@ fn a_load_has_its_own_shape_and_color_and_follows_the_path_of_a_belt() {
     assert_near(film.load(1, 2.0).unwrap(), [3.2, 1.0, 1.0]);
     assert_near(film.load(1, 7.0).unwrap(), [5.0, 4.2, 1.0]);
 }
+
+#[test]
+fn a_load_that_is_not_diverted_goes_round_a_loop() {
+    let film = film(
+        "load Tote { length: 50 cm, height: 30 cm }
+        source parts { limit: 1, load: Tote }
+        belt ring { path: [(0, 0), (6, 0), (6, 4), (0, 4), (0, 0)] m, closed: true, speed: 1 m/s }
+        gate hatch { when: now > 30 s }
+        sink out
+        parts -> ring { distance: 0 m }
+        ring -> hatch { distance: 13 m }
+        hatch -> out
+        run { duration: 40 s }",
+    );
+    for (seconds, [x, y]) in [(8.0, [6.0, 2.25]), (14.0, [1.75, 4.0]), (22.0, [2.25, 0.0]), (32.0, [3.75, 4.0])] {
+        assert_near(film.load(1, seconds).unwrap(), [x, y, RIDING]);
+    }
+    assert_eq!(film.load(1, 34.0), None);
+}
+
+#[test]
+fn piled_loads_keep_apart_and_are_all_counted() {
+    let film = film(
+        "load Cube { length: 50 cm, width: 50 cm, height: 50 cm }
+        buffer rack { initial: 500, load: Cube, dwell: 1 h, at: (0, 0) m }
+        sink out
+        rack -> out
+        run { duration: 1 s }",
+    );
+    let places: Vec<_> = (1..=500).filter_map(|id| film.load(id, 0.5)).collect();
+    assert!((10..500).contains(&places.len()));
+    for (number, place) in places.iter().enumerate() {
+        assert!(place.x.abs() < 1.2 && place.y.abs() < 1.0 && place.z > 0.25, "{place}");
+        assert!(places[..number].iter().all(|other| (*other - *place).abs().max_element() > 0.499));
+    }
+    assert_eq!(film.value(&film.thing("rack").content, 0.5), 500);
+}
+
+#[test]
+fn a_person_walks_the_path_to_the_work() {
+    let film = film(
+        "node office { at: (0, 0) m }
+        node bay { at: (20, 0) m }
+        path aisle { through: [office, bay] }
+        resource fitter { speed: 2 m/s, home: office }
+        source parts { limit: 1 }
+        station press { time: 10 s, needs: fitter, at: (20, 3) m }
+        sink out
+        parts -> press -> out
+        run { duration: 18 s }",
+    );
+    let fitter = film.thing("fitter");
+    let at = |seconds| fitter.placement.at(film.frame(seconds)).position();
+    assert_near(at(6.0), [12.0, 0.0, 0.0]);
+    assert!(at(15.0).distance([20.0, 3.0, 0.0].into()) < 1.0, "{}", at(15.0));
+    assert_eq!([6.0, 15.0].map(|seconds| film.value(&fitter.states, seconds)), [State::Travelling, State::Working]);
+}

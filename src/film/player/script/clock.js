@@ -7,6 +7,8 @@ import { clamp } from "./space.js";
 const SPEEDS = [0.1, 0.25, 0.5, 1, 2, 5, 10, 30, 60, 300, 1800, 7200, 86400];
 /** At first a film plays at the lowest speed at which it lasts no longer than this, in seconds. */
 const PATIENCE = 900;
+/** But it plays no faster than shows this many changes of state or content in a second, so that the eye can follow. */
+const MOST_CHANGES = 3;
 
 /** @type {(seconds: number, decimals: number) => string} */
 function clockText(seconds, decimals) {
@@ -43,7 +45,10 @@ export class Clock {
     this.decimals = seconds < 60 ? 2 : 0;
     const speeds = SPEEDS.filter((speed) => speed <= 2 || speed <= seconds / 4);
     this.speed.append(...speeds.map((speed) => new Option(`${speed}×`, String(speed))));
-    this.speed.value = String(speeds.find((speed) => speed >= 1 && seconds / speed <= PATIENCE) ?? speeds.at(-1));
+    const changes = film.things.flatMap(({ states, content }) => [states, content].map((steps) => (steps?.frames.length ?? 1) - 1));
+    const fastest = (MOST_CHANGES * seconds) / changes.reduce((sum, count) => sum + count, 0);
+    const calm = speeds.filter((speed) => speed === 1 || (speed > 1 && speed <= fastest));
+    this.speed.value = String(calm.find((speed) => seconds / speed <= PATIENCE) ?? calm.at(-1));
     this.slider.max = String(this.last);
     for (const control of [this.button, this.slider, this.speed, this.reading]) control.hidden = this.last === 0;
     this.button.addEventListener("click", () => this.toggle());

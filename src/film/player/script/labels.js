@@ -1,16 +1,23 @@
-// The names that float over things. Where two would overlap, the one that matters less gives way.
+// The names that float over things. Where two would overlap, the one that matters less moves up or gives way.
 
 import { make } from "./page.js";
-import { dot, inverse, length, middle, subtract, transform } from "./space.js";
+import { add, clamp, dot, inverse, length, middle, subtract, transform } from "./space.js";
 /** @import {Vector} from "./space.js" */
 /** @import {Actor, Stage} from "./stage.js" */
 /** @import {View} from "./view.js" */
 
 const MOST_LABELS = 400;
 const LABEL_HEIGHT = 20;
+/** Square pixels of picture for each label, so that they do not cover a small one. */
+const ROOM_EACH = 16000;
 /** Kinds that are not here come after these. */
 const RANKS = ["station", "combiner", "separator", "source", "sink", "buffer", "vehicle", "belt", "gate", "resource"];
 const UNLABELLED = ["node", "path"];
+/**
+ * Metres to leave clear for the loads on a kind that is flat itself.
+ * @type {Record<string, number | undefined>}
+ */
+const HEADROOM = { buffer: 0.7, vehicle: 0.9, belt: 0.3 };
 
 export class Labels {
   /**
@@ -20,7 +27,9 @@ export class Labels {
    */
   constructor(layer, stage, choose) {
     const rank = (/** @type {Actor} */ { facts }) => [...RANKS, facts.kind].indexOf(facts.kind);
-    const named = stage.things.filter(({ facts, parent }) => (facts.kind ? !UNLABELLED.includes(facts.kind) : !parent && !facts.fov));
+    const named = stage.things.filter(({ facts, parent, isMarking }) =>
+      facts.kind ? !UNLABELLED.includes(facts.kind) : !parent && !facts.fov && !isMarking,
+    );
     this.layer = layer;
     this.stage = stage;
     this.actors = named.sort((one, other) => rank(one) - rank(other));
@@ -44,7 +53,13 @@ export class Labels {
     const over = transform(inward, [x, y, bounds.max[2]]);
     const shape = actor.facts.kind === "belt" ? this.stage.shapes[actor.facts.shape ?? -1] : undefined;
     const far = (/** @type {Vector} */ point) => length(subtract(point, over));
-    return shape?.points.reduce((best, point) => (far(point) < far(best) ? point : best)) ?? over;
+    const onEdges = shape?.indices.map((corner, place, all) => {
+      const from = shape.points[corner];
+      const edge = subtract(shape.points[all[place % 3 === 2 ? place - 2 : place + 1]], from);
+      return add(from, edge, clamp(dot(subtract(over, from), edge) / dot(edge, edge) || 0, 0, 1));
+    });
+    const point = onEdges?.reduce((best, point) => (far(point) < far(best) ? point : best)) ?? over;
+    return add(point, [0, 0, HEADROOM[actor.facts.kind ?? ""] ?? 0]);
   }
 
   /**
@@ -61,12 +76,15 @@ export class Labels {
     for (const { actor, button, count, anchor, width } of new Set([...first, ...this.labels])) {
       const point = transform(actor.matrix, anchor);
       const [across, upward] = transform(view.projection, point);
-      const [x, y] = [((1 + across) * clientWidth) / 2, ((1 - upward) * clientHeight) / 2];
       const half = width / 2 + (actor.content ? 12 : 2);
-      const isInSight = dot(subtract(point, view.eye), view.forward) > 0 && Math.max(Math.abs(across), Math.abs(upward)) < 1;
-      const isShown = isInSight && !taken.some((one) => Math.abs(one.x - x) < one.half + half && Math.abs(one.y - y) < LABEL_HEIGHT);
-      button.style.visibility = isShown ? "" : "hidden";
-      if (!isShown) continue;
+      const [x, low] = [clamp(((1 + across) * clientWidth) / 2, half, clientWidth - half), ((1 - upward) * clientHeight) / 2];
+      const hasRoom = taken.length < (clientWidth * clientHeight) / ROOM_EACH;
+      const mayShow = hasRoom && dot(subtract(point, view.eye), view.forward) > 0 && Math.max(Math.abs(across), Math.abs(upward)) < 1;
+      const near = mayShow ? taken.filter((one) => Math.abs(one.x - x) < one.half + half) : [];
+      const isFree = (/** @type {number} */ y) => near.every((one) => Math.abs(one.y - y) >= LABEL_HEIGHT);
+      const y = mayShow ? [low, low - LABEL_HEIGHT / 2, low - LABEL_HEIGHT].find(isFree) : undefined;
+      button.style.visibility = y === undefined ? "hidden" : "";
+      if (y === undefined) continue;
       taken.push({ x, y, half });
       button.style.translate = `calc(${Math.round(x)}px - 50%) ${Math.round(y) - LABEL_HEIGHT - 6}px`;
       button.classList.toggle("replay-chosen", actor === chosen);

@@ -4,7 +4,7 @@ import { Card } from "./card.js";
 import { Clock } from "./clock.js";
 import { steer } from "./gestures.js";
 import { Labels } from "./labels.js";
-import { find, swatch } from "./page.js";
+import { find, make, swatch } from "./page.js";
 import { Renderer } from "./renderer.js";
 import { corners } from "./space.js";
 import { Stage } from "./stage.js";
@@ -47,7 +47,8 @@ class Player {
   fillIn(film) {
     const used = new Set(film.things.flatMap((thing) => [...new Set(thing.states?.values)]));
     find(this.root, "legend", HTMLElement).append(...film.states.filter((_, state) => used.has(state)).map(swatch));
-    find(this.root, "excerpt", HTMLElement).textContent = film.excerpt;
+    const pieces = film.excerpt?.split("`") ?? [];
+    find(this.root, "excerpt", HTMLElement).append(...pieces.map((text, place) => (place % 2 ? make("code", text) : text)));
     this.views.prepend(...this.stage.cameras.map((camera) => new Option(camera.facts.name)));
     this.showLabels(film.things.some((thing) => thing.kind));
   }

@@ -158,7 +158,7 @@ export class Renderer {
     for (const batch of batches) batch.count = 0;
     for (const actor of stage.visible) {
       const { shape = 0, color = [0, 0, 0], lumens } = actor.facts;
-      const emphasis = lumens === undefined ? Number(actor.owner === chosen) : 2;
+      const emphasis = lumens === undefined ? Number(actor.owner === chosen && (!actor.states || actor === chosen)) : 2;
       batches[shape].add(actor.matrix, stage.stateOf(actor)?.color ?? color, emphasis);
     }
     for (const { buffer, instances, count } of batches.filter((batch) => batch.count > 0)) {

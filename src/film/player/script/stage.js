@@ -26,6 +26,8 @@ export class Actor {
    */
   constructor(packed, things) {
     this.facts = packed;
+    /** It is paint on the floor. No name in a model starts so. */
+    this.isMarking = packed.name.startsWith("(");
     this.track = new Track(packed.track);
     this.states = packed.states && new Steps(packed.states);
     this.content = packed.content && new Steps(packed.content);
@@ -129,7 +131,7 @@ export class Stage {
    */
   pick(origin, direction) {
     let [nearest, found] = [Infinity, /** @type {Actor | undefined} */ (undefined)];
-    for (const actor of this.visible) {
+    for (const actor of this.visible.filter(({ isMarking }) => !isMarking)) {
       const inward = inverse(actor.matrix);
       const from = transform(inward, origin);
       const along = subtract(transform(inward, add(origin, direction)), from);
