@@ -4,9 +4,9 @@ use super::track::Tolerance;
 use super::{Film, flow};
 use crate::diagnostic::Diagnostic;
 use crate::engine::Plan;
-use crate::ir::{Model, Time};
+use crate::ir::{Element, Kind, Model, Time};
 
-/// The most elements in a film.
+/// The most elements in a film. Each vehicle counts as one.
 const MOST_ELEMENTS: usize = 20_000;
 /// The most objects, lamps and cameras.
 const MOST_THINGS: usize = 100_000;
@@ -24,8 +24,10 @@ pub enum Purpose {
 
 /// Films the first replication. With no `record`, a run that is too long for a file of a handy size is cut short.
 pub fn record(model: &Model, purpose: Purpose) -> Result<Film, Diagnostic> {
+    let units = |element: &Element| if let Kind::Vehicle(fleet) = &element.kind { fleet.homes.len() } else { 1 };
+    let elements = model.elements.iter().map(units).sum();
     let counts =
-        [(model.elements.len(), MOST_ELEMENTS, "elements"), (model.scene.things.len(), MOST_THINGS, "objects")];
+        [(elements, MOST_ELEMENTS, "elements and vehicles"), (model.scene.things.len(), MOST_THINGS, "objects")];
     if let Some((count, most, noun)) = counts.into_iter().find(|(count, most, _)| count > most) {
         let message = format!("a replay or export shows at most {most} {noun}, and this model has {count}");
         return Err(Diagnostic::error("limit", message).help("film a smaller part of the model"));
@@ -66,6 +68,8 @@ pub(super) struct Reel {
     pub fps: f64,
     pub purpose: Purpose,
     pub spent: Cost,
+    /// What it may spend unless the model has asked for this window.
+    budget: Cost,
     start: Time,
     last: u32,
     /// Whether the model has asked for this window.
@@ -78,7 +82,14 @@ impl Reel {
     fn new(model: &Model, purpose: Purpose, start: Time, end: Option<Time>) -> Reel {
         let (fps, spent, is_asked_for) = (model.run.fps, Cost::default(), end.is_some());
         let run_end = model.run.duration.map(|duration| model.run.warmup + duration);
-        let mut reel = Reel { fps, purpose, spent, start, last: MOST_FRAMES, is_asked_for, is_cut: false, run_end };
+        let budget = match purpose {
+            Purpose::Replay => Cost { keys: 120_000, looks: 5_000_000 },
+            // An animation is wanted whole, while a flow's run is mostly far longer than anyone would watch.
+            Purpose::Export if model.elements.is_empty() => Cost { keys: 2_000_000, looks: 50_000_000 },
+            Purpose::Export => Cost { keys: 200_000, looks: 1_500_000 },
+        };
+        let mut reel =
+            Reel { fps, purpose, spent, budget, start, last: MOST_FRAMES, is_asked_for, is_cut: false, run_end };
         end.into_iter().chain(run_end).for_each(|end| reel.last = reel.last.min(reel.nearest_frame(end)));
         reel
     }
@@ -114,16 +125,12 @@ impl Reel {
 
     /// The frame to look at after this one: `wanted`, if the window lasts so long. `None` at its end.
     pub fn advance(&mut self, frame: u32, wanted: u32) -> Result<Option<u32>, Diagnostic> {
-        let budget = match self.purpose {
-            Purpose::Replay => Cost { keys: 120_000, looks: 5_000_000 },
-            Purpose::Export => Cost { keys: 200_000, looks: 1_500_000 },
-        };
         if self.is_asked_for && (self.spent.exceeds(LIMIT) || frame == MOST_FRAMES) {
             let (start, now) = (self.start, self.time(frame));
             let message = format!("`record` asks for more than a film can hold, which is from {start} to about {now}");
             return Err(Diagnostic::error("limit", message).help("shorten `record`, or lower `fps`"));
         }
-        if !self.is_asked_for && !self.is_cut && self.spent.exceeds(budget) {
+        if !self.is_asked_for && !self.is_cut && self.spent.exceeds(self.budget) {
             // It ends at a round time, at most a tenth later.
             let steps = [1, 5, 10, 60, 300, 600, 1800, 3600, 21_600, 86_400].map(|seconds| seconds * 1_000_000_000);
             let step = steps.into_iter().rfind(|step| *step <= (self.time(frame) - self.start).0 / 10);

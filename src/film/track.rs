@@ -59,8 +59,9 @@ impl<T: PartialEq> Steps<T> {
         &self.0
     }
 
-    /// Says whether that is a change.
+    /// Says whether that is a change. Of two values at one frame, the later holds.
     pub(super) fn set(&mut self, frame: u32, value: T) -> bool {
+        self.0.pop_if(|(last, _)| *last == frame);
         let is_new = self.0.last().is_none_or(|(_, last)| *last != value);
         self.0.extend(is_new.then_some((frame, value)));
         is_new

@@ -35,8 +35,16 @@ pub struct Pool<'a> {
     pub used: Level,
     pub wait: Durations,
     walk: Option<&'a Walk>,
-    /// Of units that walk: the node of each, and who has it.
-    walkers: Vec<(u32, Option<ClaimId>)>,
+    walkers: Vec<Walker>,
+}
+
+/// A unit that walks.
+struct Walker {
+    /// Where it is, or is going.
+    node: u32,
+    holder: Option<ClaimId>,
+    /// Where and when its last walk began.
+    set_out: (u32, Time),
 }
 
 impl Pool<'_> {
@@ -249,7 +257,7 @@ impl<'a> World<'a, '_> {
             self.change_pool(pool, |pool| {
                 pool.busy -= 1;
                 pool.holders.remove(&id);
-                pool.walkers.iter_mut().for_each(|(_, holder)| _ = holder.take_if(|holder| *holder == id));
+                pool.walkers.iter_mut().for_each(|walker| _ = walker.holder.take_if(|holder| *holder == id));
             });
         }
     }
@@ -298,18 +306,21 @@ impl<'a> World<'a, '_> {
         let (Some(walk), Some(goal)) = (pool.walk, roads.node_near(site, self.plan.model)) else { return Time::ZERO };
         let home = roads.network.number(walk.home);
         // A unit that has never worked is still at home, and gets its entry when it first leaves.
-        if pool.walkers.len() < pool.count as usize && !pool.walkers.contains(&(home, None)) {
-            pool.walkers.push((home, None));
+        let is_home = |walker: &Walker| walker.node == home && walker.holder.is_none();
+        if pool.walkers.len() < pool.count as usize && !pool.walkers.iter().any(is_home) {
+            pool.walkers.push(Walker { node: home, holder: None, set_out: (home, self.now) });
         }
         let ways = roads.ways_to(goal);
-        let free = pool.walkers.iter_mut().filter(|(_, holder)| holder.is_none());
-        let nearest = free.filter_map(|walker| Some((ways.millimetres(walker.0)?, walker))).min_by_key(|(far, _)| *far);
+        let free = pool.walkers.iter_mut().filter(|walker| walker.holder.is_none());
+        let nearest =
+            free.filter_map(|walker| Some((ways.millimetres(walker.node)?, walker))).min_by_key(|(far, _)| *far);
         let Some((_, walker)) = nearest else {
             let message = format!("`{}` has no way to `{}` along the paths", self.name(id), self.name(site));
             self.halt(Diagnostic::error("unreachable", message).label(self.plan.element(id).span, ""));
             return Time::ZERO;
         };
-        let (from, _) = std::mem::replace(walker, (goal, Some(claim)));
+        let from = walker.node;
+        *walker = Walker { node: goal, holder: Some(claim), set_out: (from, self.now) };
         Time::from_seconds(
             roads.follow(&ways, from).map(|(_, segment)| segment.metres / segment.speed.min(walk.speed)).sum(),
         )

@@ -65,9 +65,13 @@ pub enum Whereabouts {
     AtNode(u32),
     /// A vehicle is at this point, and faces along this vector.
     OnRoad([f64; 3], [f64; 3]),
-    /// One of a resource: the node that it is at or walks to, and the element and server that have it.
+    /// One of a resource.
     Posted {
+        /// The node that it is at or walks to.
         node: Option<u32>,
+        /// The node at which its last walk began, and how many seconds ago.
+        set_out: Option<(u32, f64)>,
+        /// The element and server that have it.
         job: Option<(ElementId, u32)>,
     },
 }
@@ -120,7 +124,7 @@ impl Simulation<'_, '_> {
                 (Place::Gate(_), _) => show(if world.flag(id) { "opened" } else { "blocked" }),
                 (_, Kind::Sensor(_)) if world.status[id.index()].is_blocked => show("blocked"),
                 (_, Kind::Sensor(_)) => show(if world.flag(id) { "covered" } else { "idle" }),
-                (_, Kind::Resource(_)) => world.resources.show(id, &mut viewer),
+                (_, Kind::Resource(_)) => world.resources.show(id, &mut viewer, world.now),
                 _ => {}
             }
         }

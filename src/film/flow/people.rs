@@ -27,8 +27,8 @@ struct Person {
     actor: Actor,
     states: Steps<State>,
     post: Post,
-    /// The corners of the walk that it is on, each with the time at which it gets there.
-    walk: Vec<(f64, DVec3)>,
+    /// Of the walk that it is on.
+    way: Vec<(f64, DVec3)>,
     /// Where it last belonged.
     goal: Stance,
 }
@@ -36,6 +36,7 @@ struct Person {
 #[derive(Clone, Copy, PartialEq)]
 struct Post {
     node: Option<u32>,
+    set_out: Option<(u32, f64)>,
     job: Option<Job>,
     state: State,
 }
@@ -58,7 +59,7 @@ impl<'p> People<'p> {
             let home = walk.map(|walk| set.network.number(walk.home));
             let mut posts: Vec<Post> = crew.iter().map(|unit| Post::of(unit, home)).collect();
             let spare = people.iter().skip(posts.len()).map(|person| person.post.node);
-            posts.extend(spare.map(|node| Post { node, job: None, state: State::OffShift }));
+            posts.extend(spare.map(|node| Post { node, set_out: None, job: None, state: State::OffShift }));
             if walk.is_none() {
                 keep_jobs(&mut posts, people);
             }
@@ -66,7 +67,9 @@ impl<'p> People<'p> {
                 let stance = set.stance_at(id, number as u32, post);
                 match people.get_mut(number) {
                     Some(person) => person.go(post, stance, walk, set, take),
-                    None => people.extend(crew.get(number).map(|unit| Person::new(*unit, post, stance, take))),
+                    None => {
+                        people.extend(crew.get(number).map(|unit| Person::new(*unit, post, stance, walk, set, take)))
+                    }
                 }
             }
         }
@@ -101,9 +104,34 @@ impl<'p> People<'p> {
 
 impl Post {
     fn of(unit: &Unit, home: Option<u32>) -> Post {
-        let (node, job) =
-            if let Whereabouts::Posted { node, job } = unit.whereabouts { (node, job) } else { (None, None) };
-        Post { node: node.or(home), job, state: state_of(unit) }
+        let (node, set_out, job) = match unit.whereabouts {
+            Whereabouts::Posted { node, set_out, job } => (node, set_out, job),
+            _ => (None, None, None),
+        };
+        Post { node: node.or(home), set_out, job, state: state_of(unit) }
+    }
+
+    /// The corners of its last walk, each with the time at which it gets there.
+    fn way(&self, walk: Option<Walk>, set: &Set, take: &Take) -> Vec<(f64, DVec3)> {
+        let (Some((mut node, ago)), Some(goal), Some(walk)) = (self.set_out, self.node, walk) else {
+            return Vec::new();
+        };
+        let (network, mut seconds) = (&set.network, take.seconds - ago);
+        let (ways, at) = (network.ways_to(goal), |node: u32| DVec3::from(network.nodes[node as usize].at));
+        let mut corners = vec![(seconds, at(node))];
+        while let Some(segment) = ways.segment(node).map(|number| &network.segments[number as usize]) {
+            (node, seconds) = (segment.beyond(node), seconds + segment.metres / segment.speed.min(walk.speed));
+            corners.push((seconds, at(node)));
+        }
+        corners
+    }
+
+    /// Where it is on that way, while it walks.
+    fn stride(&self, way: &[(f64, DVec3)], take: &Take) -> Option<Stance> {
+        let leg = way.windows(2).find(|leg| take.seconds < leg[1].0).filter(|_| self.state == State::Travelling)?;
+        let ((left, from), (arrives, to)) = (leg[0], leg[1]);
+        let at = from.lerp(to, (take.seconds - left) / (arrives - left));
+        Some(Stance { at, forward: (to - from).normalize_or(DVec3::X) })
     }
 }
 
@@ -147,29 +175,28 @@ impl Set<'_> {
 }
 
 impl Person {
-    fn new(first: Unit, post: Post, stance: Stance, take: &mut Take) -> Person {
+    fn new(first: Unit, post: Post, stance: Stance, walk: Option<Walk>, set: &Set, take: &mut Take) -> Person {
         let mut states = Steps::default();
         states.set(0, if take.frame == 0 { post.state } else { State::OffShift });
         states.set(take.frame, post.state);
-        Person { first, actor: Actor::new(stance, 0.0, take), states, post, walk: Vec::new(), goal: stance }
+        let way = post.way(walk, set, take);
+        let stride = post.stride(&way, take);
+        take.is_moving |= stride.is_some();
+        let (goal, way) = stride.map_or((stance, Vec::new()), |stride| (stride, way));
+        Person { first, actor: Actor::new(goal, 0.0, take), states, post, way, goal }
     }
 
     fn go(&mut self, post: Post, mut stance: Stance, walk: Option<Walk>, set: &Set, take: &mut Take) {
-        let was_walking = !self.walk.is_empty();
-        let before = std::mem::replace(&mut self.post, post);
-        let trip = before.node.zip(post.node).zip(walk).filter(|((from, to), _)| from != to);
-        if let Some(((from, to), walk)) = trip {
-            self.plan_walk(from, to, walk.speed, set, take);
+        let was_walking = !self.way.is_empty();
+        let sets_out = std::mem::replace(&mut self.post, post).node != post.node;
+        if sets_out {
+            self.way = post.way(walk, set, take);
         }
-        match self.walk.windows(2).find(|leg| take.seconds < leg[1].0).filter(|_| post.state == State::Travelling) {
-            Some(&[(left, from), (arrives, to)]) => {
-                let at = from.lerp(to, (take.seconds - left) / (arrives - left));
-                stance = Stance { at, forward: (to - from).normalize_or(DVec3::X) };
-                take.is_moving = true;
-            }
-            _ => self.walk.clear(),
+        match post.stride(&self.way, take) {
+            Some(stride) => (stance, take.is_moving) = (stride, true),
+            None => self.way.clear(),
         }
-        if trip.is_some() || self.walk.is_empty() && (was_walking || stance != self.goal) {
+        if sets_out || self.way.is_empty() && (was_walking || stance != self.goal) {
             self.actor.set_out(stance, STEP_ASIDE, take);
         } else if stance.forward != self.goal.forward {
             self.actor.turn(stance, STEP_ASIDE, take);
@@ -177,15 +204,5 @@ impl Person {
         self.goal = stance;
         self.actor.show(stance, take);
         take.keys += u64::from(self.states.set(take.frame, post.state));
-    }
-
-    fn plan_walk(&mut self, mut node: u32, goal: u32, speed: f64, set: &Set, take: &Take) {
-        let (network, mut seconds) = (&set.network, take.seconds);
-        let (ways, at) = (network.ways_to(goal), |node: u32| DVec3::from(network.nodes[node as usize].at));
-        self.walk = vec![(seconds, at(node))];
-        while let Some(segment) = ways.segment(node).map(|number| &network.segments[number as usize]) {
-            (node, seconds) = (segment.beyond(node), seconds + segment.metres / segment.speed.min(speed));
-            self.walk.push((seconds, at(node)));
-        }
     }
 }

@@ -143,7 +143,7 @@ fn piled_loads_keep_apart_and_are_all_counted() {
 }
 
 #[test]
-fn a_person_walks_the_path_to_the_work() {
+fn a_person_walks_the_path_to_the_work_though_the_film_starts_on_the_way() {
     let film = film(
         "node office { at: (0, 0) m }
         node bay { at: (20, 0) m }
@@ -153,7 +153,7 @@ fn a_person_walks_the_path_to_the_work() {
         station press { time: 10 s, needs: fitter, at: (20, 3) m }
         sink out
         parts -> press -> out
-        run { duration: 18 s }",
+        run { duration: 18 s, record: 2 s..18 s }",
     );
     let fitter = film.thing("fitter");
     let at = |seconds| fitter.placement.at(film.frame(seconds)).position();

@@ -1,7 +1,7 @@
 //! Which part of a run is filmed.
 
 use super::{film, model};
-use crate::film::{Purpose, record};
+use crate::film::{Purpose, State, record};
 
 const LINE: &str = "source parts { every: 1 s }\nbelt infeed { length: 60 m, speed: 1 m/s }\nsink out
     parts -> infeed -> out\n";
@@ -27,4 +27,22 @@ fn record_and_fps_choose_the_frames() {
     assert_eq!((film.start, film.fps, film.frames), (10.0, 12.0, 10 * 12 + 1));
     assert!((film.load(1, 15.0).unwrap().x - film.thing("infeed").placement.at(0).position().x - 15.25).abs() < 1e-6);
     assert_eq!(film.excerpt.as_deref(), Some("This shows 10 s to 20 s of a run of 1 h."));
+}
+
+#[test]
+fn a_run_that_ends_just_after_a_frame_has_one_state_at_each_frame() {
+    let film = film("source parts { limit: 1 }\nstation press { time: 1.01 s }\nsink out\nparts -> press -> out");
+    assert_eq!(film.frames, 31);
+    assert_eq!(film.thing("press.server[0]").states.steps(), [(0, State::Working), (30, State::Idle)]);
+}
+
+#[test]
+fn a_fleet_past_the_limit_is_refused() {
+    let model = model(
+        "node dock { at: (0, 0) m }\nnode rack { at: (9, 0) m }\npath lane { through: [dock, rack] }
+        vehicle cart { count: 20000, home: dock, speed: 1 m/s }
+        source parts { limit: 1, at: (0, 2) m }\nsink out { at: (9, 2) m }\nparts -> out { by: cart }",
+    );
+    let message = record(&model, Purpose::Replay).unwrap_err().message;
+    assert!(message.contains("at most 20000") && message.contains("has 20005"), "{message}");
 }
