@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measure how Diorama's time and memory grow. Usage: scaling.py PATH/TO/diorama [PART...]
 
-The parts are: start, memory, belt, bottling, orders, sweep, fleet. Memory is read with GNU time.
+The parts are: start, memory, belt, bottling, orders, sweep, fleet, report. Memory is read with GNU time.
 """
 
 import random
@@ -15,6 +15,7 @@ from pathlib import Path
 from process import HERE, Measured, measure, run_command, with_peak_memory
 
 ROUNDS = 5
+LARGEST_REPORT_MB = 5
 EXAMPLES = HERE.parent / "examples"
 
 
@@ -94,7 +95,18 @@ def fleet(binary: str) -> Iterator[str]:
         yield f"{columns * rows:6,} nodes, {trips:,} trips: {cost}; {megabytes:.0f} MB"
 
 
-PARTS = {part.__name__: part for part in (start, memory, belt, bottling, orders, sweep, fleet)}
+def report(binary: str) -> Iterator[str]:
+    with tempfile.TemporaryDirectory() as scratch:
+        page = Path(scratch, "report.html")
+        command = run_command(binary, EXAMPLES / "fulfilment.flow")
+        plain, reported = in_turns([command, [*command, "--report", str(page)]], lambda run: run.cpu_seconds)
+        megabytes = page.stat().st_size / 1e6
+    yield f"{megabytes:.2f} MB for fulfilment.flow; {reported:.2f} s with it, {reported / plain:.1f}× the run alone"
+    if megabytes >= LARGEST_REPORT_MB:
+        raise SystemExit(f"the report must stay under {LARGEST_REPORT_MB} MB")
+
+
+PARTS = {part.__name__: part for part in (start, memory, belt, bottling, orders, sweep, fleet, report)}
 
 if __name__ == "__main__":
     if len(sys.argv) < 2 or not set(sys.argv[2:]) <= set(PARTS):

@@ -40,9 +40,24 @@ pub fn unreadable(path: &Path, cause: &FileError) -> Diagnostic {
     Diagnostic { help: cause.help().map(str::to_owned), ..diagnostic }
 }
 
-pub fn write_whole(path: &Path, text: &str) -> Result<(), Diagnostic> {
+/// Finds out before a long run whether its files can be written.
+pub fn can_write(outputs: &[&Option<PathBuf>], inputs: &[PathBuf]) -> Result<(), Diagnostic> {
+    let mut taken = Vec::new();
+    // Opening a pipe only to close it would end its reader.
+    for path in outputs.iter().copied().flatten().filter(|path| !path.exists() || path.is_file() || path.is_dir()) {
+        let draft = Draft::new(path, inputs)?;
+        if taken.contains(&draft.path) {
+            let message = format!("`{}` is named for two outputs", path.display());
+            return Err(Diagnostic::error("file", message).help("give each a name of its own"));
+        }
+        taken.push(draft.path);
+    }
+    Ok(())
+}
+
+pub fn write_whole(path: &Path, content: impl AsRef<[u8]>) -> Result<(), Diagnostic> {
     let mut draft = Draft::new(path, &[])?;
-    let written = draft.write_all(text.as_bytes());
+    let written = draft.write_all(content.as_ref());
     draft.keep(written)
 }
 
@@ -58,7 +73,7 @@ impl Draft {
     /// Refuses a path that leads to one of `inputs`.
     pub fn new(path: &Path, inputs: &[PathBuf]) -> Result<Draft, Diagnostic> {
         if path.is_file() && inputs.iter().any(|input| same_file::is_same_file(input, path).unwrap_or(false)) {
-            let message = format!("will not write over `{}`, which the model reads", path.display());
+            let message = format!("will not write over `{}`, which is read as input", path.display());
             return Err(Diagnostic::error("file", message).help("choose another name"));
         }
         Draft::open(path).map_err(|error| unwritable(path, &error))

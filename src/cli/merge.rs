@@ -4,8 +4,7 @@ use std::path::PathBuf;
 
 use encoding_rs::UTF_8;
 
-use super::files::unreadable;
-use super::options::Format;
+use super::files::{can_write, unreadable};
 use super::{Failure, Status, console, sweep};
 use crate::source::{Disk, Files, Sources, decode};
 use crate::study::shard::{ShardFile, merge};
@@ -18,10 +17,11 @@ pub struct Arguments {
     #[arg(value_name = "SHARD", required = true)]
     shards: Vec<PathBuf>,
     #[command(flatten)]
-    format: Format,
+    output: sweep::Output,
 }
 
 pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
+    can_write(&[&arguments.output.report], &arguments.shards)?;
     let (mut files, mut unusable) = (Vec::new(), Vec::new());
     for path in arguments.shards {
         let text = Disk.read(&path, MAX_SHARD_BYTES).and_then(|bytes| decode(&bytes, UTF_8));
@@ -31,7 +31,7 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
         }
     }
     match merge(files) {
-        Ok(sweep) if unusable.is_empty() => sweep::show(&sweep, &arguments.format),
+        Ok(sweep) if unusable.is_empty() => sweep::show(&sweep, &arguments.output),
         merged => {
             unusable.extend(merged.err().into_iter().flatten());
             console::complain(&Sources::default(), &unusable);

@@ -4,6 +4,7 @@ mod check;
 mod completions;
 mod console;
 mod doc;
+mod export;
 mod files;
 mod fmt;
 mod ir;
@@ -16,6 +17,7 @@ mod repl;
 mod run;
 mod sweep;
 mod test;
+mod view;
 
 use std::process::ExitCode;
 
@@ -47,6 +49,8 @@ enum Command {
     Sweep(sweep::Arguments),
     /// Join the shards of a sweep, and print what the whole sweep would have
     Merge(merge::Arguments),
+    /// Serve a model's report to your browser, and reload it on every save
+    View(view::Arguments),
     /// Print a model as the engine sees it, in JSON whose shape may change between releases
     Ir(ir::Arguments),
     /// Write a starter model
@@ -112,6 +116,7 @@ pub fn main() -> ExitCode {
         Command::Test(arguments) => test::execute(arguments),
         Command::Sweep(arguments) => sweep::execute(arguments),
         Command::Merge(arguments) => merge::execute(arguments),
+        Command::View(arguments) => view::execute(arguments),
         Command::Ir(arguments) => ir::execute(arguments),
         Command::New(arguments) => new::execute(arguments),
         Command::Fmt(arguments) => fmt::execute(arguments),

@@ -10,7 +10,7 @@ use crate::source::{Disk, Sources};
 use crate::study::Project;
 
 /// A model, and what replaces its own settings.
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone)]
 pub struct ModelOptions {
     /// The model
     file: PathBuf,

@@ -20,7 +20,7 @@ pub struct Arguments {
 
 pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
     on_large_stack(|| {
-        let mut session = Session::new(write_whole);
+        let mut session = Session::new(|path, text| write_whole(path, text));
         if let Some(path) = &arguments.file {
             show(&session.open(path)?)?;
         }

@@ -3,13 +3,21 @@
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
-use super::files::Draft;
+use clap::builder::{PathBufValueParser, TypedValueParser};
+
+use super::export::Export;
+use super::files::{Draft, can_write, write_whole};
 use super::options::{Format, ModelOptions, Threads, sound};
 use super::progress::{catching_signals, with_bar};
 use super::{Failure, Status, console};
+use crate::diagnostic::Diagnostic;
+use crate::film::{self, Purpose};
+use crate::ir::Model;
+use crate::lower::Compiled;
 use crate::report::csv::Trace;
-use crate::report::{csv, diagnostics, expects, json, table};
-use crate::study::{self, Monitor, Tracer};
+use crate::report::{csv, diagnostics, expects, html, json, table};
+use crate::source::{FileId, Sources};
+use crate::study::{self, Findings, History, Monitor, Project, Tracer};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -25,19 +33,28 @@ pub struct Arguments {
     /// Write a row for each event of the first replication
     #[arg(long, value_name = "FILE.csv")]
     trace: Option<PathBuf>,
+    /// Write a report with charts and a 3D replay
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
+    /// Write the first replication for other 3D programs, as .glb, .usda, .obj or .stl
+    #[arg(long, value_name = "FILE", value_parser = PathBufValueParser::new().try_map(Export::to))]
+    export: Option<Export>,
 }
 
 pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
     let project = arguments.model.project();
     let compiled = project.compile();
     let (model, sources) = sound(&compiled)?;
+    let inputs = project.inputs();
+    let exported = arguments.export.as_ref().map(|export| export.path.clone());
+    can_write(&[&arguments.trace, &arguments.report, &exported], &inputs)?;
     let monitor = Monitor::default();
     let run =
         |tracer: Option<Tracer>| with_bar(&monitor, 1, || study::run(model, arguments.threads.jobs, tracer, &monitor));
     let (ending, traced) = match &arguments.trace {
         None => (run(None), Ok(())),
         Some(path) => catching_signals(&monitor, || {
-            let mut draft = Draft::new(path, &project.inputs())?;
+            let mut draft = Draft::new(path, &inputs)?;
             let mut trace = Trace::new(model, &mut draft);
             let ending = run(Some(&mut |row| trace.record(row)));
             let written = trace.finish();
@@ -51,8 +68,8 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
     let findings = match ending {
         Ok(findings) => findings,
         Err(stop) => {
-            console::complain(sources, &[stop].into_iter().chain(traced.err()).collect::<Vec<_>>());
-            return Ok(Status::Stopped);
+            console::complain(sources, traced.err().as_slice());
+            return Err(stopped(sources, stop));
         }
     };
 
@@ -72,5 +89,51 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
         console::complain(sources, &expects::failures(&findings.verdicts));
     }
     traced?;
+    if let Some(path) = &arguments.report {
+        let page = with_bar(&monitor, 1, || report(&project, &compiled, model, &findings, &monitor));
+        write_whole(path, page.map_err(|stop| stopped(sources, stop))?)?;
+    }
+    if let Some(export) = &arguments.export {
+        let film = film::record(&findings.results.as_run(model), Purpose::Export);
+        export.write(&film.map_err(|stop| stopped(sources, stop))?)?;
+    }
     Ok(if findings.passed() { Status::Fine } else { Status::Unmet })
+}
+
+fn stopped(sources: &Sources, stop: Diagnostic) -> Failure {
+    console::complain(sources, &[stop]);
+    Failure::Shown(Status::Stopped)
+}
+
+/// The HTML report. The first replication is run again for its charts and its replay.
+pub(super) fn report(
+    project: &Project,
+    compiled: &Compiled,
+    model: &Model,
+    findings: &Findings,
+    monitor: &Monitor,
+) -> Result<String, Diagnostic> {
+    let model = &findings.results.as_run(model);
+    let history = match findings.results.total() {
+        Some(total) => History::record(model, total.mean_at("elapsed"), monitor)?,
+        None => History::default(),
+    };
+    let mut warnings = [compiled.diagnostics.as_slice(), &findings.warnings].concat();
+    let film = match film::record(model, Purpose::Replay) {
+        // A model that is too large to watch still has its figures.
+        Err(limit) if limit.code == "limit" && model.run.record.is_none() => {
+            warnings.push(Diagnostic::warning("limit", format!("there is no replay: {}", limit.message)));
+            None
+        }
+        film => Some(film?),
+    };
+    Ok(html::run(&html::RunReport {
+        file: &project.name(),
+        text: compiled.sources.text(FileId(0)),
+        model,
+        findings,
+        warnings: &warnings,
+        history: &history,
+        film: film.as_ref(),
+    }))
 }

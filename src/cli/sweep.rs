@@ -1,11 +1,14 @@
 //! `diorama sweep`
 
+use std::path::PathBuf;
+
+use super::files::{can_write, write_whole};
 use super::options::{Format, ModelOptions, Threads, assignment};
 use super::progress::{catching_signals, with_bar};
 use super::{Failure, Status, console};
 use crate::diagnostic::{Diagnostic, did_you_mean};
 use crate::ir::{Experiment, Model};
-use crate::report::{csv, json, sweep_table};
+use crate::report::{csv, html, json, sweep_table};
 use crate::source::Sources;
 use crate::study::shard::ShardFile;
 use crate::study::{Ending, Monitor, Ranking, Shard, Sweep};
@@ -20,12 +23,22 @@ pub struct Arguments {
     #[arg(long, value_name = "NAME=LIST", value_parser = assignment)]
     vary: Vec<(String, String)>,
     /// Run only part K of N, and print it for `diorama merge`
-    #[arg(long, value_name = "K/N", value_parser = shard, conflicts_with = "csv")]
+    #[arg(long, value_name = "K/N", value_parser = shard, conflicts_with_all = ["csv", "report"])]
     shard: Option<Shard>,
     #[command(flatten)]
     threads: Threads,
     #[command(flatten)]
+    output: Output,
+}
+
+/// What becomes of a whole sweep.
+#[derive(clap::Args)]
+pub(super) struct Output {
+    #[command(flatten)]
     format: Format,
+    /// Write a report with charts
+    #[arg(long, value_name = "FILE.html")]
+    pub report: Option<PathBuf>,
 }
 
 pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
@@ -39,6 +52,7 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
     };
     let experiment = chosen(base, arguments.experiment.as_deref())?;
     refuse_overlap(experiment, &project.overrides.params)?;
+    can_write(&[&arguments.output.report], &project.inputs())?;
     let shard = arguments.shard.unwrap_or(Shard::WHOLE);
     let dealt = shard.variants(experiment.variant_count()).len();
     let monitor = Monitor::default();
@@ -47,7 +61,7 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
 
     let finished = sweep.variants.len();
     let status = match arguments.shard {
-        None => show(&sweep, &arguments.format)?,
+        None => show(&sweep, &arguments.output)?,
         Some(shard) => {
             console::complain(&Sources::default(), &sweep_table::complaints(&sweep));
             console::emit(&ShardFile::new(shard, sweep).to_text())?;
@@ -63,13 +77,16 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
 }
 
 /// A variant that fails is a finding. Only a sweep in which all do has itself failed.
-pub(super) fn show(sweep: &Sweep, format: &Format) -> Result<Status, Failure> {
+pub(super) fn show(sweep: &Sweep, output: &Output) -> Result<Status, Failure> {
     console::complain(&Sources::default(), &sweep_table::complaints(sweep));
     let ranking = Ranking::of(sweep);
-    match format {
+    match output.format {
         Format { json: true, .. } => console::emit(&json::sweep(sweep, &ranking))?,
         Format { csv: true, .. } => console::emit(&csv::sweep(sweep, &ranking))?,
         _ => console::print(&sweep_table::render(sweep, &ranking))?,
+    }
+    if let Some(path) = &output.report {
+        write_whole(path, html::sweep(sweep, &ranking))?;
     }
     let statuses = sweep.variants.iter().map(|variant| match variant.ending {
         Ending::Ran { .. } => Status::Fine,

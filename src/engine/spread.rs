@@ -109,15 +109,26 @@ impl Spread {
         if self.count <= EXACT {
             return *self.kept.select_nth_unstable_by(rank as usize, f64::total_cmp).1;
         }
-        let middle = |bin: usize| f64::from_bits((2 * bin as u64 + 1) << (DROPPED_BITS - 1));
-        let negative = self.negative.iter().rev().map(|(bin, count)| (-middle(bin), count));
-        let positive = self.positive.iter().map(|(bin, count)| (middle(bin), count));
         let mut seen = 0;
-        let found = negative.chain([(0.0, self.zeros)]).chain(positive).find(|(_, count)| {
+        let found = self.binned().find(|(_, count)| {
             seen += count;
             seen > rank
         });
-        found.map_or(self.max, |(value, _)| value.max(self.min).min(self.max))
+        found.map_or(self.max, |(value, _)| value)
+    }
+
+    /// The middle of each bin and its count, rising.
+    fn binned(&self) -> impl Iterator<Item = (f64, u64)> {
+        let middle = |bin: usize| f64::from_bits((2 * bin as u64 + 1) << (DROPPED_BITS - 1));
+        let negative = self.negative.iter().rev().map(move |(bin, count)| (-middle(bin), count));
+        let positive = self.positive.iter().map(move |(bin, count)| (middle(bin), count));
+        let all = negative.chain([(0.0, self.zeros)]).chain(positive).filter(|(_, count)| *count > 0);
+        all.map(|(value, count)| (value.max(self.min).min(self.max), count))
+    }
+
+    /// Every value, or the middle of its bin, and how often it came.
+    pub fn values(&self) -> impl Iterator<Item = (f64, u64)> {
+        self.kept.iter().map(|value| (*value, 1)).chain(self.binned())
     }
 
     /// `per_unit` recorded values make one of the result's unit.

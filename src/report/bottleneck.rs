@@ -8,6 +8,8 @@ const KEEPS_UP: f64 = 0.97;
 const SPARE: f64 = 0.02;
 /// A bottleneck that stands for more than this share of its time on shift is held up by something else.
 const HELD_UP: f64 = 0.5;
+/// One that is blocked for more than this share does not limit the output alone.
+const BLOCKED: f64 = 0.15;
 /// Another candidate is named if it is the bottleneck for this share of the time.
 const RIVAL: f64 = 0.15;
 
@@ -23,12 +25,15 @@ pub(super) fn sentences(findings: &Findings) -> Option<Vec<String>> {
     let standing = (own.mean_at("idle") + own.mean_at("waiting") + blocked) / on_shift;
 
     let left = total.mean_at("done") + total.mean_at("packed");
-    let keeps_up = !findings.is_pulled && left >= KEEPS_UP * total.mean_at("created");
+    let keeps_up = findings.is_paced && left >= KEEPS_UP * total.mean_at("created");
     let time = time_spent(own);
-    let verdict = if keeps_up && own.mean_at("idle") / on_shift >= SPARE {
-        format!("The arrivals limit the output. The nearest bottleneck is `{name}`, which {time}.")
-    } else if standing > HELD_UP {
+    if keeps_up && own.mean_at("idle") / on_shift >= SPARE {
+        return Some(vec![format!("The arrivals limit the output. The nearest bottleneck is `{name}`, which {time}.")]);
+    }
+    let verdict = if standing > HELD_UP {
         format!("No station or fleet limits the output by itself. The nearest bottleneck is `{name}`, which {time}.")
+    } else if blocked / on_shift > BLOCKED {
+        format!("The bottleneck is `{name}`, but what comes after it limits the output too: it {time}.")
     } else {
         format!("The bottleneck is `{name}`, which limits the output: it {time}.")
     };
@@ -45,6 +50,7 @@ fn time_spent(results: &Figure) -> String {
         ("waiting", "waiting for a resource"),
         ("blocked", "blocked"),
         ("idle", "idle"),
+        ("off_shift", "off shift"),
     ];
     let notable = states.iter().filter(|(path, _)| *path == "utilization" || results.mean_at(path) >= 0.05);
     format!(

@@ -33,11 +33,11 @@ pub fn failures(verdicts: &[Verdict]) -> Vec<Diagnostic> {
     verdicts.iter().filter(|verdict| !verdict.passed).map(failure).collect()
 }
 
-fn condition(verdict: &Verdict) -> String {
+pub(super) fn condition(verdict: &Verdict) -> String {
     on_one_line(&verdict.text)
 }
 
-fn sides(verdict: &Verdict) -> Vec<String> {
+pub(super) fn sides(verdict: &Verdict) -> Vec<String> {
     let side = |(text, figure): &(String, Figure)| {
         let (text, value) = (on_one_line(text), fully(figure));
         match figure {

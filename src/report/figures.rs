@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::text::printable;
 use crate::study::{Estimate, Figure, Figures};
-use crate::units::{Unit, show_number};
+use crate::units::{Dimension, Unit, show_number};
 
 /// A list or record shows so many of its members.
 const MEMBERS: usize = 12;
@@ -21,33 +21,23 @@ pub struct Reading {
 }
 
 impl Reading {
-    /// About three digits, for an overview. Shares have one decimal.
-    pub fn brief(estimate: &Estimate, unit: &Unit) -> Reading {
-        let size = unit.count(estimate.mean).abs();
-        let decimals = match size {
-            _ if unit.text() == "%" => 1,
-            1000.0.. => 0,
-            10.0.. => 1,
-            0.1.. | 0.0 => 2,
-            _ => decimals_for(size, 2),
-        };
-        let mut reading = Reading::with_decimals(estimate, unit, decimals);
-        if reading.half_width.is_none() && unit.text() != "%" && reading.number.contains('.') {
-            reading.number = reading.number.trim_end_matches('0').trim_end_matches('.').to_owned();
-        }
-        reading
+    /// About three digits, for an overview.
+    pub fn brief(estimate: &Estimate) -> Reading {
+        let unit = own_unit(estimate);
+        Reading::with_decimals(estimate, &unit, brief_decimals(&[estimate], &unit))
     }
 
     /// Down to the second digit of the half-width, or with six digits if it has none.
-    pub fn full(estimate: &Estimate, unit: &Unit) -> Reading {
+    pub fn full(estimate: &Estimate) -> Reading {
+        let unit = &own_unit(estimate);
         match noise(estimate) {
             Some(half_width) => Reading::with_decimals(estimate, unit, decimals_for(unit.count(half_width), 2)),
-            None => Reading {
-                number: grouped(&show_number(unit.count(estimate.mean), 6)),
-                half_width: None,
-                unit: unit.after(""),
-            },
+            None => Reading::exact(estimate, unit),
         }
+    }
+
+    pub fn exact(estimate: &Estimate, unit: &Unit) -> Reading {
+        Reading { number: grouped(&show_number(unit.count(estimate.mean), 6)), half_width: None, unit: unit.after("") }
     }
 
     pub fn with_decimals(estimate: &Estimate, unit: &Unit, decimals: usize) -> Reading {
@@ -70,6 +60,42 @@ impl fmt::Display for Reading {
             None => write!(f, "{}{}", self.number, self.unit),
         }
     }
+}
+
+/// The decimals that give the largest of some figures about three digits, less those that are 0 in all of them.
+/// Shares always have one.
+pub fn brief_decimals(estimates: &[&Estimate], unit: &Unit) -> usize {
+    let sizes = estimates.iter().map(|estimate| unit.count(estimate.mean).abs());
+    let most = match sizes.clone().fold(0.0, f64::max) {
+        _ if unit.text() == "%" => return 1,
+        1000.0.. => 0,
+        10.0..100.0 if sizes.clone().any(|size| size > 0.0 && size < 0.5) => 2,
+        10.0.. => 1,
+        0.1.. | 0.0 => 2,
+        size => decimals_for(size, 2),
+    };
+    let needed = |estimate: &&Estimate| match noise(estimate) {
+        Some(_) => most,
+        None => {
+            most - format!("{:.most$}", unit.count(estimate.mean))
+                .bytes()
+                .rev()
+                .take(most)
+                .take_while(|&digit| digit == b'0')
+                .count()
+        }
+    };
+    estimates.iter().map(needed).max().unwrap_or(0)
+}
+
+/// A setting such as a duration, in the largest unit that keeps it short and exact: `100 h`, not `4.16667 days`.
+pub fn span(seconds: f64) -> String {
+    let natural = Unit::natural(seconds, Dimension::TIME);
+    let units = ["days", "h", "min", "s"].into_iter().filter_map(Unit::parse);
+    let mut units = units.filter(|unit| unit.factor() <= natural.factor() && unit.count(seconds) < 1e4);
+    units
+        .find(|unit| (10.0 * unit.count(seconds)).fract() == 0.0)
+        .map_or_else(|| natural.after(&show_number(natural.count(seconds), 4)), |unit| unit.show(seconds))
 }
 
 /// The half-width, unless the replications agree.
@@ -104,7 +130,7 @@ pub fn mean_alone(estimate: &Estimate) -> Estimate {
 /// For a sentence: brief, and without its interval.
 pub fn briefly(figure: Option<&Figure>) -> String {
     match figure {
-        Some(Figure::Number(estimate)) => Reading::brief(&mean_alone(estimate), &own_unit(estimate)).to_string(),
+        Some(Figure::Number(estimate)) => Reading::brief(&mean_alone(estimate)).to_string(),
         Some(other) => fully(other),
         None => NOTHING.to_owned(),
     }
@@ -119,7 +145,7 @@ pub fn fully(figure: &Figure) -> String {
     match figure {
         Figure::Missing => NOTHING.to_owned(),
         Figure::Number(estimate) if noise(estimate).is_none() => own_unit(estimate).show(estimate.mean),
-        Figure::Number(estimate) => Reading::full(estimate, &own_unit(estimate)).to_string(),
+        Figure::Number(estimate) => Reading::full(estimate).to_string(),
         Figure::Text(text) => printable(text).replace('\n', " "),
         Figure::Truth(truth) => truth.to_string(),
         Figure::List(items) => format!("[{}]", members(&mut items.iter().map(fully))),
@@ -139,11 +165,18 @@ pub fn assignments(figures: &Figures) -> Vec<String> {
 mod tests {
     use super::*;
     use crate::study::Scale;
-    use crate::units::Dimension;
 
     fn readings(mean: f64, half_width: Option<f64>, scale: Scale) -> [String; 2] {
         let estimate = Estimate { mean, half_width, scale };
-        [Reading::brief, Reading::full].map(|read| read(&estimate, &own_unit(&estimate)).to_string())
+        [Reading::brief, Reading::full].map(|read| read(&estimate).to_string())
+    }
+
+    #[test]
+    fn a_setting_stays_exact_where_it_can() {
+        assert_eq!(
+            [360_000.0, 1000.0, 5400.0, 604_800.0, 0.25].map(span),
+            ["100 h", "1000 s", "1.5 h", "7 days", "0.25 s"]
+        );
     }
 
     #[test]

@@ -1,22 +1,31 @@
-//! Columns of text, in which numbers line up on their decimal points.
+//! Tables of text and numbers, for a terminal and for the HTML report.
 
-use anstyle::Style;
 use unicode_width::UnicodeWidthStr;
 
 use super::figures::{NOTHING, Reading, fully};
-use super::text::{BOLD, FAINT, styled};
+use super::text::{BAD, BOLD, FAINT, GOOD, NOTABLE, styled};
 use crate::study::{Estimate, Figure};
 
 const GUTTER: &str = "  ";
 
 pub enum Cell {
-    Text(String, Style),
+    Text(String, Tone),
     Number(Reading),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Tone {
+    Plain,
+    Strong,
+    Faint,
+    Good,
+    Notable,
+    Bad,
 }
 
 impl Cell {
     pub fn plain(text: impl Into<String>) -> Cell {
-        Cell::Text(text.into(), Style::new())
+        Cell::Text(text.into(), Tone::Plain)
     }
 
     /// Empty where there is no such figure.
@@ -32,65 +41,84 @@ impl Cell {
     }
 }
 
+/// All its columns have the same number of cells.
 #[derive(Default)]
 pub struct Grid {
-    /// Each is a heading and then its cells, all padded to one width.
-    columns: Vec<Vec<String>>,
+    pub columns: Vec<Column>,
+}
+
+pub struct Column {
+    pub heading: String,
+    pub cells: Vec<Cell>,
 }
 
 impl Grid {
-    /// Adds a column. All have the same number of cells.
     pub fn push(&mut self, heading: &str, cells: impl IntoIterator<Item = Cell>) {
-        let cells: Vec<Cell> = cells.into_iter().collect();
-        let mut widths = [0; 4];
-        for parts in cells.iter().filter_map(parts) {
-            widths = std::array::from_fn(|part| widths[part].max(parts[part].width()));
-        }
-        let number_width: usize = widths.iter().sum();
-        let texts = cells.iter().map(|cell| if let Cell::Text(text, _) = cell { text.width() } else { 0 });
-        let width = texts.chain([heading.width(), number_width]).max().unwrap_or(0);
-        let text = |text: &str, style: Style| match number_width {
-            0 => styled(style, text) + &spaces(width - text.width()),
-            _ => spaces(width - text.width()) + &styled(style, text),
-        };
-        let lines = cells.iter().map(|cell| match (cell, parts(cell)) {
-            (Cell::Text(own, style), _) => text(own, *style),
-            (_, parts) => spaces(width - number_width) + &aligned(&parts.unwrap_or_default(), widths),
-        });
-        self.columns.push([text(heading, BOLD)].into_iter().chain(lines).collect());
+        self.columns.push(Column { heading: heading.to_owned(), cells: cells.into_iter().collect() });
     }
 
-    /// Without the line of headings, for a list of names and values.
-    pub fn body(&self) -> String {
-        self.lines(1)
+    pub fn rows(&self) -> usize {
+        self.columns.first().map_or(0, |column| column.cells.len())
     }
 
+    /// With ANSI colours. Where no column has a heading, there is no line for them.
     pub fn render(&self) -> String {
-        self.lines(0)
-    }
-
-    fn lines(&self, first: usize) -> String {
+        let columns: Vec<Vec<String>> = self.columns.iter().map(Column::lines).collect();
         let line = |row: usize| {
-            let cells: Vec<&str> = self.columns.iter().map(|column| column[row].as_str()).collect();
+            let cells: Vec<&str> = columns.iter().map(|column| column[row].as_str()).collect();
             format!("{}\n", cells.join(GUTTER).trim_end())
         };
-        (first..self.columns.first().map_or(0, Vec::len)).map(line).collect()
+        let is_bare = self.columns.iter().all(|column| column.heading.is_empty());
+        (usize::from(is_bare)..=self.rows()).map(line).collect()
     }
 }
 
-/// The whole part, the fraction, the interval and the unit.
-fn parts(cell: &Cell) -> Option<[String; 4]> {
-    let Cell::Number(Reading { number, half_width, unit }) = cell else { return None };
-    let (whole, fraction) = number.split_at(number.find('.').unwrap_or(number.len()));
-    let interval = half_width.as_ref().map(|half_width| format!(" ± {half_width}")).unwrap_or_default();
-    Some([whole.to_owned(), fraction.to_owned(), interval, unit.clone()])
+impl Column {
+    pub fn has_numbers(&self) -> bool {
+        self.cells.iter().any(|cell| matches!(cell, Cell::Number(_)))
+    }
+
+    /// The heading and the cells, all of one width. Numbers, intervals and units each line up.
+    fn lines(&self) -> Vec<String> {
+        let (mut numbers, mut intervals, mut units, mut texts) = (0, 0, 0, self.heading.width());
+        for cell in &self.cells {
+            match cell {
+                Cell::Text(text, _) => texts = texts.max(text.width()),
+                Cell::Number(reading) => {
+                    numbers = numbers.max(reading.number.width());
+                    intervals = intervals.max(reading.half_width.as_deref().map_or(0, str::width));
+                    units = units.max(reading.unit.width());
+                }
+            }
+        }
+        let sign = if intervals > 0 { " ± ".width() } else { 0 };
+        let width = texts.max(numbers + sign + intervals + units);
+        let text = |text: &str, tone: Tone| match numbers {
+            0 => toned(tone, text) + &spaces(width - text.width()),
+            _ => spaces(width - text.width()) + &toned(tone, text),
+        };
+        let line = |cell: &Cell| match cell {
+            Cell::Text(own, tone) => text(own, *tone),
+            Cell::Number(Reading { number, half_width, unit }) => {
+                let interval = half_width.as_ref().map(|width| format!(" ± {width:>intervals$}")).unwrap_or_default();
+                let before = spaces(width - units - sign - intervals - number.width());
+                let after = spaces(sign + intervals + units - interval.width() - unit.width());
+                format!("{before}{number}{}{unit}{after}", styled(FAINT, &interval))
+            }
+        };
+        [text(&self.heading, Tone::Strong)].into_iter().chain(self.cells.iter().map(line)).collect()
+    }
 }
 
-fn aligned(parts: &[String; 4], widths: [usize; 4]) -> String {
-    let [whole, fraction, interval, unit] = parts;
-    let [before, fraction_gap, interval_gap, after] =
-        std::array::from_fn(|part| spaces(widths[part] - parts[part].width()));
-    format!("{before}{whole}{fraction}{fraction_gap}{}{interval_gap}{unit}{after}", styled(FAINT, interval))
+fn toned(tone: Tone, text: &str) -> String {
+    match tone {
+        Tone::Plain => text.to_owned(),
+        Tone::Strong => styled(BOLD, text),
+        Tone::Faint => styled(FAINT, text),
+        Tone::Good => styled(GOOD.bold(), text),
+        Tone::Notable => styled(NOTABLE, text),
+        Tone::Bad => styled(BAD, text),
+    }
 }
 
 fn spaces(count: usize) -> String {

@@ -7,6 +7,7 @@ pub mod diagnostics;
 pub mod expects;
 mod figures;
 mod grid;
+pub mod html;
 pub mod json;
 mod sections;
 pub mod sweep_table;

@@ -1,9 +1,12 @@
 //! The part of a run's table that has a block for each kind of element, and a row for each element.
 
-use super::figures::{Reading, mean_alone, own_unit};
+use indexmap::IndexMap;
+
+use super::figures::{Reading, brief_decimals, briefly, mean_alone, own_unit};
 use super::grid::{Cell, Grid};
-use super::text::{FAINT, printable, styled};
-use crate::study::{Figure, Figures};
+use super::text::printable;
+use crate::study::{Estimate, Figure, Figures};
+use crate::units::Unit;
 
 /// A block with more rows than `MOST_ROWS` shows only `TOP_ROWS` of them.
 const MOST_ROWS: usize = 50;
@@ -159,25 +162,44 @@ const SECTIONS: &[Section] = &[
     },
 ];
 
+/// The elements of one kind.
+pub struct Block {
+    pub heading: &'static str,
+    pub grid: Grid,
+    /// A word for the rows that are shown, such as `busiest`, where some are left out.
+    pub kept: &'static str,
+    pub left_out: usize,
+}
+
 /// A block for each kind that the model has. With `all`, none is shortened.
-pub fn blocks(elements: &Figures, all: bool) -> impl Iterator<Item = String> {
+pub fn blocks(elements: &Figures, all: bool) -> impl Iterator<Item = Block> {
     SECTIONS.iter().filter_map(move |section| section.block(elements, all))
+}
+
+/// The headings and values of one element's row.
+pub fn row(results: &Figure) -> Vec<(String, String)> {
+    let columns = SECTIONS.iter().filter(|section| section.covers(results)).flat_map(|section| section.columns);
+    let shown = columns.filter(|column| column.weight != Weight::Occasional || results.mean_at(column.path) > 0.0);
+    shown.map(|column| (column.heading.to_owned(), briefly(results.at(column.path)))).collect()
 }
 
 type Row<'a> = (String, &'a Figure);
 
 impl Section {
-    fn block(&self, elements: &Figures, all: bool) -> Option<String> {
-        let is_own =
-            |results: &Figure| results.at("kind").and_then(Figure::text).is_some_and(|kind| self.kinds.contains(&kind));
-        let own = elements.iter().filter(|(_, results)| is_own(results));
+    fn covers(&self, results: &Figure) -> bool {
+        results.at("kind").and_then(Figure::text).is_some_and(|kind| self.kinds.contains(&kind))
+    }
+
+    fn block(&self, elements: &Figures, all: bool) -> Option<Block> {
+        let own = elements.iter().filter(|(_, results)| self.covers(results));
         let (own, mut left_out) = self.shortened(own.map(|(name, results)| (printable(name), results)).collect(), all);
         let mut rows = Vec::new();
         for (name, results) in own {
             rows.push((name, results));
-            let parts = self.parts.and_then(|parts| results.at(parts)?.fields()).filter(|parts| parts.len() > 1);
-            let parts = parts.into_iter().flatten().map(|(key, part)| (format!("  {}", printable(key)), part));
-            let (parts, more) = self.shortened(parts.collect(), all);
+            let parts = self.parts.and_then(|parts| results.at(parts)?.fields()).into_iter().flatten();
+            let parts = parts.filter(|(_, part)| part.mean_at("done") + part.mean_at("count") > 0.0);
+            let parts: Vec<Row> = parts.map(|(key, part)| (format!("  {}", printable(key)), part)).collect();
+            let (parts, more) = self.shortened(if parts.len() > 1 { parts } else { Vec::new() }, all);
             rows.extend(parts);
             left_out += more;
         }
@@ -188,11 +210,10 @@ impl Section {
         grid.push(self.heading, rows.iter().map(|(name, _)| Cell::plain(name)));
         for column in self.columns {
             if column.weight != Weight::Occasional || rows.iter().any(|(_, row)| row.mean_at(column.path) > 0.0) {
-                grid.push(column.heading, rows.iter().map(|(_, row)| column.cell(row)));
+                grid.push(column.heading, column.cells(&rows));
             }
         }
-        let note = format!("These are the {}. `--all` shows {left_out} more.", self.rank.1);
-        Some(grid.render() + &if left_out > 0 { styled(FAINT, &note) + "\n" } else { String::new() })
+        Some(Block { heading: self.heading, grid, kept: self.rank.1, left_out })
     }
 
     /// The rows to show, and how many are left out.
@@ -209,10 +230,22 @@ impl Section {
 }
 
 impl Column {
-    fn cell(&self, results: &Figure) -> Cell {
-        Cell::of(results.at(self.path), |estimate| match self.weight {
-            Weight::Main => Reading::brief(estimate, &own_unit(estimate)),
-            _ => Reading::brief(&mean_alone(estimate), &own_unit(estimate)),
-        })
+    /// Each number has its own unit, and those that share one share their decimals too.
+    fn cells(&self, rows: &[Row]) -> Vec<Cell> {
+        let shown =
+            |estimate: &Estimate| if self.weight == Weight::Main { estimate.clone() } else { mean_alone(estimate) };
+        let mut by_unit = IndexMap::<String, (Unit, Vec<Estimate>)>::new();
+        for estimate in rows.iter().filter_map(|(_, results)| results.at(self.path)?.estimate()) {
+            let unit = own_unit(estimate);
+            by_unit.entry(unit.text().to_owned()).or_insert((unit, Vec::new())).1.push(shown(estimate));
+        }
+        let decimals = |(unit, all): &(Unit, Vec<Estimate>)| brief_decimals(&all.iter().collect::<Vec<_>>(), unit);
+        let decimals: IndexMap<&str, usize> =
+            by_unit.iter().map(|(text, group)| (text.as_str(), decimals(group))).collect();
+        let read = |estimate: &Estimate| {
+            let unit = own_unit(estimate);
+            Reading::with_decimals(&shown(estimate), &unit, decimals[unit.text()])
+        };
+        rows.iter().map(|(_, results)| Cell::of(results.at(self.path), read)).collect()
     }
 }

@@ -4,13 +4,12 @@ use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::figures::{Reading, assignments, decimals_for, fully, mean_alone, noise, own_unit};
-use super::grid::{Cell, Grid};
+use super::figures::{Reading, assignments, decimals_for, fully, mean_alone, noise, span};
+use super::grid::{Cell, Grid, Tone};
 use super::table::settings;
-use super::text::{BAD, BOLD, FAINT, GOOD, NOTABLE, counted, paragraph, printable, styled};
+use super::text::{BOLD, counted, paragraph, printable, styled};
 use crate::diagnostic::Diagnostic;
-use crate::study::{Estimate, Figure, Ranking, Results, Settings, Standing, Sweep, Variant};
-use crate::units::{Dimension, show};
+use crate::study::{Estimate, Figure, Ranking, Settings, Standing, Sweep, Variant};
 
 /// So many of the model's reports get a column.
 const MOST_REPORTS: usize = 4;
@@ -44,32 +43,44 @@ pub fn complaints(sweep: &Sweep) -> Vec<Diagnostic> {
 }
 
 fn head(sweep: &Sweep) -> String {
-    let design = &sweep.design;
-    let mut text = styled(BOLD, &printable(&design.model));
-    text.extend(design.experiment.iter().map(|name| format!(", experiment {}", printable(name))));
-    text += &format!(": {}", counted(design.variant_count, "variant"));
-    let mut runs = sweep.variants.iter().filter_map(Variant::results).map(|results| &results.run);
-    if let Some(first) = runs.next() {
-        text += &if runs.all(|run| run == first) { format!(", each {}", settings(first, None)) } else { String::new() };
-    }
-    let goal =
-        design.goal.iter().map(|goal| format!("{} {}", if goal.maximize { "Maximize" } else { "Minimize" }, goal.text));
-    let subject_to = design.subject_to.iter().map(|condition| format!("Subject to {condition}"));
-    text + "\n" + &paragraph(goal.chain(subject_to))
+    let mut text = styled(BOLD, &printable(&sweep.design.model));
+    text.extend(sweep.design.experiment.iter().map(|name| format!(", experiment {}", printable(name))));
+    format!("{text}: {}\n{}", extent(sweep), paragraph(question(sweep)))
 }
 
-fn grid(sweep: &Sweep, ranking: &Ranking) -> Grid {
+/// `7 variants, each 8 h, 10 replications, seed 1`
+pub(super) fn extent(sweep: &Sweep) -> String {
+    let mut runs = sweep.variants.iter().filter_map(Variant::results).map(|results| &results.run);
+    let shared = runs.next().filter(|first| runs.all(|run| run == *first));
+    let each = shared.map(|run| format!(", each {}", settings(run, None))).unwrap_or_default();
+    counted(sweep.design.variant_count, "variant") + &each
+}
+
+/// The goal and the condition.
+pub(super) fn question(sweep: &Sweep) -> impl Iterator<Item = String> {
+    let design = &sweep.design;
+    let goal =
+        design.goal.iter().map(|goal| format!("{} {}", if goal.maximize { "Maximize" } else { "Minimize" }, goal.text));
+    goal.chain(design.subject_to.iter().map(|condition| format!("Subject to {condition}")))
+}
+
+/// As in `minimize: vehicles`. Such a goal has no noise, and needs no column or chart of its own.
+pub(super) fn goal_is_param(sweep: &Sweep) -> bool {
+    let is_varied = |name: &str| sweep.variants.iter().any(|variant| variant.varied.contains_key(name));
+    sweep.design.goal.as_ref().is_some_and(|goal| is_varied(&goal.text))
+}
+
+pub(super) fn grid(sweep: &Sweep, ranking: &Ranking) -> Grid {
     let variants = &sweep.variants;
     let mut grid = Grid::default();
     if variants.is_empty() {
         return grid;
     }
     for name in variants.iter().flat_map(|variant| variant.varied.keys()).collect::<IndexSet<_>>() {
-        let read = |estimate: &Estimate| Reading::full(estimate, &own_unit(estimate));
-        grid.push(&printable(name), variants.iter().map(|variant| Cell::of(variant.params.get(name), read)));
+        push_param(&mut grid, name, variants.iter().map(|variant| variant.params.get(name)).collect());
     }
     let goal = sweep.design.goal.as_ref().map(|goal| goal.text.as_str());
-    if let Some(goal) = goal {
+    if let Some(goal) = goal.filter(|_| !goal_is_param(sweep)) {
         let standings = || variants.iter().zip(&ranking.standings);
         let goals = standings().map(|(variant, standing)| variant.results().map(|_| &standing.goal));
         push_compared(&mut grid, if goal.len() <= 24 { goal } else { "goal" }, goals.collect(), true);
@@ -77,6 +88,11 @@ fn grid(sweep: &Sweep, ranking: &Ranking) -> Grid {
             standings().map(|(_, standing)| Some(&standing.difference).filter(|own| **own != Figure::Missing));
         push_compared(&mut grid, "against best", differences.collect(), true);
     }
+    if ranking.best.is_some() || !variants.iter().all(Variant::is_feasible) {
+        let marks = variants.iter().zip(&ranking.standings).enumerate();
+        grid.push("", marks.map(|(place, (variant, standing))| mark(variant, standing, ranking.best == Some(place))));
+    }
+    let with_intervals = goal.is_none() || goal_is_param(sweep);
     let results = || variants.iter().map(Variant::results);
     let reports: IndexSet<&Arc<str>> = results().flatten().flat_map(|results| results.reports.keys()).collect();
     for name in reports.into_iter().filter(|name| Some(&***name) != goal).take(MOST_REPORTS) {
@@ -84,27 +100,30 @@ fn grid(sweep: &Sweep, ranking: &Ranking) -> Grid {
             &mut grid,
             &printable(name),
             results().map(|own| own?.reports.get(name)).collect(),
-            goal.is_none(),
+            with_intervals,
         );
     }
     for (heading, path) in
         [("throughput", "throughput"), ("lead time", "lead.mean"), ("wip", "wip.mean"), ("bottleneck", "bottleneck")]
     {
         if goal.and_then(|goal| goal.strip_prefix("total.")) != Some(path) {
-            let figures = results().map(|own| total(own?)?.at(path)).collect();
-            push_compared(&mut grid, heading, figures, goal.is_none() && path != "wip.mean");
+            let figures = results().map(|own| own?.total()?.at(path)).collect();
+            push_compared(&mut grid, heading, figures, with_intervals && path != "wip.mean");
         }
     }
     push_if_uneven(&mut grid, "replications", sweep, |run| run.replications.to_string());
-    push_if_uneven(&mut grid, "warm-up", sweep, |run| show(run.warmup, Dimension::TIME));
-    let marks = variants.iter().zip(&ranking.standings).enumerate();
-    grid.push("", marks.map(|(place, (variant, standing))| mark(variant, standing, ranking.best == Some(place))));
+    push_if_uneven(&mut grid, "warm-up", sweep, |run| span(run.warmup));
     grid
 }
 
-/// Nothing, for a model without elements.
-fn total(results: &Results) -> Option<&Figure> {
-    results.elements.get("total").filter(|_| results.elements.len() > 1)
+/// Its values are exact. They share the unit of the largest if that keeps them all short.
+fn push_param(grid: &mut Grid, name: &str, values: Vec<Option<&Figure>>) {
+    let estimates = || values.iter().flatten().filter_map(|value| value.estimate());
+    let largest = estimates().map(|estimate| estimate.mean.abs()).fold(0.0, f64::max);
+    let shared = |estimate: &Estimate| Reading::exact(estimate, &estimate.scale.unit(largest));
+    let are_short = estimates().all(|estimate| shared(estimate).number.len() <= 5);
+    let read = |estimate: &Estimate| if are_short { shared(estimate) } else { Reading::full(estimate) };
+    grid.push(&printable(name), values.iter().map(|value| Cell::of(*value, read)));
 }
 
 /// A column whose numbers share one unit and one count of decimals. One with no values is left out.
@@ -144,17 +163,17 @@ fn push_if_uneven(grid: &mut Grid, heading: &str, sweep: &Sweep, text: impl Fn(&
 }
 
 fn mark(variant: &Variant, standing: &Standing, is_best: bool) -> Cell {
-    let (word, style) = match () {
-        _ if is_best => ("best", GOOD.bold()),
-        _ if standing.tied => ("tied", NOTABLE),
-        _ if variant.error().is_some() => ("failed", BAD),
-        _ if !variant.is_feasible() => ("infeasible", FAINT),
-        _ => ("", FAINT),
+    let (word, tone) = match () {
+        _ if is_best => ("best", Tone::Good),
+        _ if standing.tied => ("tied", Tone::Notable),
+        _ if variant.error().is_some() => ("failed", Tone::Bad),
+        _ if !variant.is_feasible() => ("infeasible", Tone::Faint),
+        _ => ("", Tone::Faint),
     };
-    Cell::Text(word.to_owned(), style)
+    Cell::Text(word.to_owned(), tone)
 }
 
-fn conclusion(sweep: &Sweep, ranking: &Ranking) -> Vec<String> {
+pub(super) fn conclusion(sweep: &Sweep, ranking: &Ranking) -> Vec<String> {
     let (design, variants) = (&sweep.design, &sweep.variants);
     let mut sentences = Vec::new();
     if variants.len() < design.variant_count {
@@ -174,11 +193,14 @@ fn conclusion(sweep: &Sweep, ranking: &Ranking) -> Vec<String> {
         }
         return sentences;
     };
-    let value = fully(&ranking.standings[best].goal);
-    sentences.push(format!("The best is {}, where {} is {value}.", named(&[&variants[best]]), goal.text));
+    let winner = named(&[&variants[best]]);
+    sentences.push(match goal_is_param(sweep) {
+        true => format!("The best is {winner}."),
+        false => format!("The best is {winner}, where {} is {}.", goal.text, fully(&ranking.standings[best].goal)),
+    });
     let tied = variants.iter().zip(&ranking.standings).filter(|(_, standing)| standing.tied);
     let tied: Vec<&Variant> = tied.map(|(variant, _)| variant).collect();
-    let has_rivals = variants.iter().filter(|variant| variant.is_feasible()).count() > 1;
+    let has_rivals = !goal_is_param(sweep) && variants.iter().filter(|variant| variant.is_feasible()).count() > 1;
     let is_replicated = variants[best].results().is_some_and(|results| results.run.replications > 1);
     if !tied.is_empty() {
         sentences.push(format!("Within the noise, it is tied with {}.", named(&tied)));

@@ -1,32 +1,39 @@
 //! The results of a run, for a person at a terminal.
 
-use super::figures::{Reading, assignments, briefly, fully, own_unit};
-use super::grid::{Cell, Grid};
+use super::figures::{Reading, assignments, briefly, span};
+use super::grid::{Cell, Grid, Tone};
+use super::sections::Block;
 use super::text::{BOLD, FAINT, counted, flowed, paragraph, printable, styled};
 use super::{bottleneck, expects, sections};
 use crate::study::{Figure, Figures, Findings, Settings};
-use crate::units::{Dimension, show, show_number};
+use crate::units::show_number;
+
+pub(super) const INTERVALS: &str = "Figures are means over the replications; ± gives the 95 % confidence interval.";
 
 /// With ANSI colours. A long list of elements is cut to those that matter most, unless `all` are wanted.
 pub fn render(name: &str, findings: &Findings, all: bool) -> String {
     let results = &findings.results;
-    let total = results.elements.get("total").filter(|_| results.elements.len() > 1);
+    let total = results.total();
     let mut head = styled(BOLD, &printable(name));
-    head += &total.map_or("\n".to_owned(), |total| format!(": {}\n", settings(&results.run, Some(total))));
+    head += &description(findings).map_or("\n".to_owned(), |description| format!(": {description}\n"));
     if !findings.params.is_empty() {
         head += &flowed(assignments(&findings.params).iter().map(String::as_str), ", ");
     }
     if results.run.replications > 1 {
-        head +=
-            &(styled(FAINT, "Figures are means over the replications; ± gives the 95 % confidence interval.") + "\n");
+        head += &(styled(FAINT, INTERVALS) + "\n");
     }
     let mut blocks = vec![head];
     blocks.extend(total.map(summary));
-    blocks.extend(sections::blocks(&results.elements, all));
-    blocks.extend(reports(&results.reports));
+    blocks.extend(sections::blocks(&results.elements, all).map(block));
+    blocks.extend(listing("Report", &results.reports).map(|grid| grid.render()));
     blocks.extend(expects::block(&findings.verdicts, all));
     blocks.extend(bottleneck::sentences(findings).map(paragraph));
-    if blocks.len() == 1 {
+    if blocks.len() == 1 && findings.things > 0 {
+        blocks.push(
+            "The scene has no `report` and no `expect`. To look at it, use `diorama view`, `--report` or `--export`.\n"
+                .into(),
+        );
+    } else if blocks.len() == 1 {
         blocks.push(
             "There is nothing to show: the model has no elements with results, no `report` and no `expect`.\n\
              To look at a scene, add `--report scene.html`.\n"
@@ -36,17 +43,27 @@ pub fn render(name: &str, findings: &Findings, all: bool) -> String {
     blocks.join("\n")
 }
 
+/// What was run. Nothing, for a model that only calculates.
+pub(super) fn description(Findings { results, things, .. }: &Findings) -> Option<String> {
+    let scene = counted(*things, "thing");
+    match (results.total(), results.run.duration) {
+        (Some(total), _) => Some(settings(&results.run, Some(total))),
+        (None, _) if *things == 0 => None,
+        (None, Some(_)) => Some(format!("{scene} for {}", settings(&results.run, None))),
+        (None, None) => Some(format!("{scene} at time 0, seed {}", results.run.seed)),
+    }
+}
+
 /// `8 h after a warm-up of 30 min, 10 replications, seed 1`
 pub(super) fn settings(run: &Settings, total: Option<&Figure>) -> String {
-    let time = |seconds| show(seconds, Dimension::TIME);
     let mut text = match (run.duration, total) {
-        (Some(duration), _) => time(duration),
+        (Some(duration), _) => span(duration),
         (None, Some(total)) => format!("{} until empty", briefly(total.at("elapsed"))),
         (None, None) => "until empty".to_owned(),
     };
     match (run.warmup > 0.0, run.warmup_is_auto) {
-        (true, false) => text += &format!(" after a warm-up of {}", time(run.warmup)),
-        (true, true) => text += &format!(" after an automatic warm-up of {}", time(run.warmup)),
+        (true, false) => text += &format!(" after a warm-up of {}", span(run.warmup)),
+        (true, true) => text += &format!(" after an automatic warm-up of {}", span(run.warmup)),
         (false, true) => text += ", which needed no warm-up",
         (false, false) => {}
     }
@@ -57,14 +74,17 @@ pub(super) fn settings(run: &Settings, total: Option<&Figure>) -> String {
     text + &format!(", seed {}", run.seed)
 }
 
-fn summary(total: &Figure) -> String {
-    let main = |path| match total.at(path) {
-        Some(Figure::Number(estimate)) => Reading::brief(estimate, &own_unit(estimate)).to_string(),
-        other => briefly(other),
-    };
+/// One of the three figures that sum a run up.
+pub(super) struct Headline<'a> {
+    pub name: &'static str,
+    pub figure: Option<&'a Figure>,
+    pub detail: String,
+}
+
+pub(super) fn headlines(total: &Figure) -> [Headline<'_>; 3] {
     let brief = |path| briefly(total.at(path));
-    let fates = ["created", "done", "packed", "dropped"];
-    let fates = fates.into_iter().filter(|path| *path == "done" || total.mean_at(path) > 0.0);
+    let fates = ["created", "done", "packed", "dropped"].into_iter();
+    let fates = fates.filter(|path| *path == "done" || total.mean_at(path) > 0.0);
     let fates: Vec<String> = fates.map(|path| format!("{} {path}", brief(path))).collect();
     let spread = match total.mean_at("lead.count") > 0.0 {
         true => {
@@ -72,21 +92,38 @@ fn summary(total: &Figure) -> String {
         }
         false => "no load reached a sink".to_owned(),
     };
-    let mut grid = Grid::default();
-    grid.push("", ["Throughput", "Lead time", "Work in process"].map(|name| Cell::Text(name.to_owned(), BOLD)));
-    grid.push("", ["throughput", "lead.mean", "wip.mean"].map(|path| Cell::plain(main(path))));
-    let at_the_end = format!("at most {}, and {} at the end", brief("wip.max"), brief("in_system"));
-    grid.push("", [fates.join(", "), spread, at_the_end].map(|text| Cell::Text(text, FAINT)));
-    grid.body()
+    let levels = format!("at most {}, and {} at the end", brief("wip.max"), brief("in_system"));
+    [
+        ("Throughput", "throughput", fates.join(", ")),
+        ("Lead time", "lead.mean", spread),
+        ("Work in process", "wip.mean", levels),
+    ]
+    .map(|(name, path, detail)| Headline { name, figure: total.at(path), detail })
 }
 
-fn reports(reports: &Figures) -> Option<String> {
-    let value = |figure: &Figure| match figure {
-        Figure::Number(estimate) => Reading::full(estimate, &own_unit(estimate)).to_string(),
-        other => fully(other),
-    };
+fn summary(total: &Figure) -> String {
+    let headlines = headlines(total);
     let mut grid = Grid::default();
-    grid.push("Report", reports.keys().map(|name| Cell::plain(printable(name))));
-    grid.push("value", reports.values().map(|figure| Cell::plain(value(figure))));
-    (!reports.is_empty()).then(|| grid.render())
+    grid.push("", headlines.iter().map(|headline| Cell::Text(headline.name.to_owned(), Tone::Strong)));
+    grid.push("", headlines.iter().map(|headline| as_text(Cell::of(headline.figure, Reading::brief))));
+    grid.push("", headlines.map(|headline| Cell::Text(headline.detail, Tone::Faint)));
+    grid.render()
+}
+
+/// Figures of different kinds gain nothing from being lined up.
+fn as_text(cell: Cell) -> Cell {
+    if let Cell::Number(reading) = cell { Cell::plain(reading.to_string()) } else { cell }
+}
+
+fn block(Block { grid, kept, left_out, .. }: Block) -> String {
+    let note = || styled(FAINT, &format!("These are the {kept}. `--all` shows {left_out} more.")) + "\n";
+    grid.render() + &if left_out > 0 { note() } else { String::new() }
+}
+
+/// A row for each name and its figure.
+pub(super) fn listing(heading: &str, figures: &Figures) -> Option<Grid> {
+    let mut grid = Grid::default();
+    grid.push(heading, figures.keys().map(|name| Cell::plain(printable(name))));
+    grid.push("value", figures.values().map(|figure| as_text(Cell::of(Some(figure), Reading::full))));
+    (!figures.is_empty()).then_some(grid)
 }

@@ -12,7 +12,7 @@ use super::replicate::{self, Replications, Tracer, replicate};
 use super::warmup;
 use crate::diagnostic::Diagnostic;
 use crate::engine::{Outcome, judge};
-use crate::ir::{Expect, Kind, Model, Notation, Param, Side, Timing, Value, WhenBlocked};
+use crate::ir::{Expect, Kind, Model, Notation, Param, Role, Side, Time, Timing, Value, WhenBlocked};
 use crate::source::Span;
 
 /// A param that lists more values than this, such as a table of orders, is reported by their number alone.
@@ -27,8 +27,10 @@ pub struct Findings {
     pub verdicts: Vec<Verdict>,
     /// Those that arose during the run.
     pub warnings: Vec<Diagnostic>,
-    /// Whether some source waits for the model, so that it is not the arrivals that set the output.
-    pub is_pulled: bool,
+    /// Whether loads arrive in their own time, so that the arrivals may be what sets the output.
+    pub is_paced: bool,
+    /// How many objects, lamps and cameras the scene has.
+    pub things: usize,
 }
 
 /// Shard files store these, so their serde form is part of that format.
@@ -62,6 +64,22 @@ pub struct Verdict {
     pub sides: Vec<(String, Figure)>,
 }
 
+impl Results {
+    /// The model as it was run, with the warm-up that was found for it.
+    pub fn as_run<'a>(&self, model: &'a Model) -> Cow<'a, Model> {
+        let mut model = Cow::Borrowed(model);
+        if model.run.finds_warmup {
+            model.to_mut().run.warmup = Time::from_seconds(self.run.warmup);
+        }
+        model
+    }
+
+    /// Nothing, for a model without elements that have results.
+    pub fn total(&self) -> Option<&Figure> {
+        self.elements.get("total").filter(|_| self.elements.len() > 1)
+    }
+}
+
 impl Findings {
     pub fn passed(&self) -> bool {
         self.verdicts.iter().all(|verdict| verdict.passed)
@@ -78,16 +96,36 @@ pub fn run(
     on_threads(jobs, most_replications(model), || {
         let Measured { results, means, warnings, .. } = measure(model, None, tracer, monitor)?;
         let verdicts = model.expects.iter().map(|expect| verdict(model, &means, expect)).collect::<Result<_, _>>()?;
-        let is_pulled = model.elements.iter().any(|element| match &element.kind {
-            Kind::Source(source) => {
-                matches!(source.timing, Timing::Saturated | Timing::On { .. })
-                    || source.when_blocked == WhenBlocked::Wait
-            }
-            Kind::Buffer(buffer) => buffer.initial > 0,
-            _ => false,
-        });
-        Ok(Findings { params: params(model, &model.params), results, means, verdicts, warnings, is_pulled })
+        Ok(Findings {
+            params: params(model, &model.params),
+            results,
+            means,
+            verdicts,
+            warnings,
+            is_paced: is_paced(model),
+            things: model.scene.things.len(),
+        })
     })?
+}
+
+/// Beside timed arrivals, a source that always has a load ready is taken for a supply of parts or pallets, if a combiner
+/// or a gate can hold those back.
+fn is_paced(model: &Model) -> bool {
+    let (mut has_arrivals, mut has_supply, mut holds_back) = (false, false, false);
+    for element in &model.elements {
+        match &element.kind {
+            Kind::Source(source) => match source.timing {
+                Timing::On { .. } => {}
+                Timing::Saturated => has_supply = true,
+                _ if source.when_blocked == WhenBlocked::Wait => has_supply = true,
+                _ => has_arrivals = true,
+            },
+            Kind::Station(station) => holds_back |= matches!(station.role, Role::Combiner { .. }),
+            Kind::Gate(_) => holds_back = true,
+            _ => {}
+        }
+    }
+    has_arrivals && (holds_back || !has_supply)
 }
 
 pub(super) fn most_replications(model: &Model) -> usize {

@@ -3,6 +3,7 @@
 mod average;
 mod figure;
 mod findings;
+mod history;
 mod moments;
 mod monitor;
 mod project;
@@ -12,10 +13,9 @@ pub mod shard;
 mod sweep;
 mod warmup;
 
-#[cfg(test)]
-pub use figure::Scale;
-pub use figure::{Estimate, Figure, Figures};
+pub use figure::{Estimate, Figure, Figures, Scale};
 pub use findings::{Findings, Results, Settings, Verdict, run};
+pub use history::History;
 pub use monitor::Monitor;
 pub use project::Project;
 pub use ranking::{Ranking, Standing};

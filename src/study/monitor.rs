@@ -1,6 +1,7 @@
 //! What the threads of a study share with whoever watches it.
 
 use std::num::NonZeroUsize;
+use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
@@ -50,8 +51,10 @@ impl Monitor {
         self.replications.fetch_add(1, Relaxed);
     }
 
-    pub(super) fn set_clock(&self, now: Time) {
+    /// Notes a replication's clock, and tells it whether to go on.
+    pub fn hear(&self, now: Time) -> ControlFlow<()> {
         self.clock.store(now.0, Relaxed);
+        if self.is_interrupted() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 }
 

@@ -31,15 +31,25 @@ impl Project {
         file_name(&self.path)
     }
 
-    /// Every file that has been read so far.
+    /// Every file that has been asked for so far, even if it could not be read.
     pub fn inputs(&self) -> Vec<PathBuf> {
         self.files.kept().keys().cloned().collect()
     }
 
-    /// A hash of those files and of `settings`. It does not depend on where the files lie.
+    /// Whether one of those has changed since it was read.
+    pub fn is_stale(&self) -> bool {
+        let is_changed = |(path, read): (&PathBuf, &Result<Vec<u8>, FileError>)| match read {
+            Ok(bytes) => self.files.origin.read(path, bytes.len() as u64) != *read,
+            Err(FileError::Missing) => self.files.origin.read(path, 0) != *read,
+            Err(_) => false,
+        };
+        self.files.kept().iter().any(is_changed)
+    }
+
+    /// A hash of the files and of `settings`. It does not depend on where the files lie.
     pub(super) fn fingerprint(&self, settings: &[u8]) -> String {
         let mut hash = Xxh3::new();
-        for bytes in self.files.kept().values().map(Vec::as_slice).chain([settings]) {
+        for bytes in self.files.kept().values().flatten().map(Vec::as_slice).chain([settings]) {
             hash.update(&(bytes.len() as u64).to_le_bytes());
             hash.update(bytes);
         }
@@ -54,22 +64,20 @@ pub(super) fn file_name(path: &Path) -> String {
 /// Reads each file once, so that saving it in the middle of a sweep cannot mix two models.
 struct Snapshot {
     origin: Box<dyn Files>,
-    kept: Mutex<IndexMap<PathBuf, Vec<u8>>>,
+    kept: Mutex<IndexMap<PathBuf, Result<Vec<u8>, FileError>>>,
 }
 
 impl Snapshot {
-    fn kept(&self) -> MutexGuard<'_, IndexMap<PathBuf, Vec<u8>>> {
+    fn kept(&self) -> MutexGuard<'_, IndexMap<PathBuf, Result<Vec<u8>, FileError>>> {
         self.kept.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 impl Files for Snapshot {
     fn read(&self, path: &Path, limit: u64) -> Result<Vec<u8>, FileError> {
-        let mut kept = self.kept();
-        match kept.get(path) {
-            Some(bytes) if bytes.len() as u64 <= limit => Ok(bytes.clone()),
-            Some(_) => Err(FileError::TooLarge { limit }),
-            None => self.origin.read(path, limit).inspect(|bytes| drop(kept.insert(path.to_owned(), bytes.clone()))),
+        match self.kept().entry(path.to_owned()).or_insert_with(|| self.origin.read(path, limit)) {
+            Ok(bytes) if bytes.len() as u64 > limit => Err(FileError::TooLarge { limit }),
+            read => read.clone(),
         }
     }
 

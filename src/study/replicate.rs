@@ -106,7 +106,7 @@ impl Runner<'_, '_> {
         let credited = Cell::new(0.0);
         let credit = |share: f64| self.monitor.advance((share - credited.replace(share)) * weight);
         let progress = |now: Time| {
-            self.monitor.set_clock(now);
+            self.monitor.hear(now)?;
             if let Some(duration) = run.duration {
                 credit(now.seconds() / (run.warmup + duration).seconds());
             }

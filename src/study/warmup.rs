@@ -1,7 +1,5 @@
 //! Finds where the start-up transient ends, by MSER-5 on the work in process of a pilot run.
 
-use std::ops::ControlFlow;
-
 use super::moments::Moments;
 use super::monitor::Monitor;
 use super::replicate::cancelled;
@@ -50,10 +48,7 @@ pub(super) fn choose(model: &mut Model, monitor: &Monitor) -> Result<Option<Diag
 
 /// The mean work in process in each batch.
 fn pilot(model: &Model, batch: Time, monitor: &Monitor) -> Result<Vec<f64>, Diagnostic> {
-    let progress = |now| {
-        monitor.set_clock(now);
-        if monitor.is_interrupted() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-    };
+    let progress = |now| monitor.hear(now);
     let plan = Plan::new(model);
     let mut simulation = Simulation::new(&plan, PILOT_REPLICATION, Watch { trace: None, progress: Some(&progress) });
     let mut before = 0.0;

@@ -136,7 +136,7 @@ fn a_trace_is_never_written_over_what_the_model_reads() {
     sandbox.write("orders.csv", "time [s]\n1\n2\n");
     for input in ["model.flow", "./parts.flow", sandbox.path("orders.csv").to_str().unwrap()] {
         let before = sandbox.read(input);
-        sandbox.on_model("run", &["--trace", input]).exits(2).says(&["the model reads"]);
+        sandbox.on_model("run", &["--trace", input]).exits(2).says(&["read as input"]);
         assert_eq!(sandbox.read(input), before);
     }
     sandbox.write("trace.csv", "old");

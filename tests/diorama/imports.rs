@@ -17,13 +17,16 @@ const ALLOWED: &[(&str, &[&str])] = &[
     ("engine", &["ir"]),
     ("film", &["ir", "lower", "engine"]),
     ("study", &["catalog", "ir", "lower", "engine"]),
-    ("report", &["catalog", "formats", "ir", "engine", "study"]),
+    ("report", &["film", "catalog", "formats", "ir", "engine", "study"]),
     ("manual", &["syntax", "catalog", "eval"]),
     ("ide", &["syntax", "catalog", "ir", "eval", "lower", "manual"]),
     ("lsp", &["syntax", "report", "ide"]),
     ("repl", &["syntax", "catalog", "ir", "eval", "lower", "engine", "study", "report", "manual", "ide"]),
     ("library", &["ir", "lower", "study", "report"]),
-    ("cli", &["syntax", "catalog", "ir", "lower", "study", "report", "manual", "ide", "lsp", "repl"]),
+    (
+        "cli",
+        &["film", "formats", "syntax", "catalog", "ir", "lower", "study", "report", "manual", "ide", "lsp", "repl"],
+    ),
 ];
 
 #[test]

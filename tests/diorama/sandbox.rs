@@ -121,9 +121,9 @@ impl Reply {
 }
 
 #[track_caller]
-fn holds(text: &str, phrases: &[&str]) {
+pub fn holds(text: &str, phrases: &[&str]) {
     for phrase in phrases {
-        assert!(text.contains(phrase), "no `{phrase}` in:\n{text}");
+        assert!(text.contains(phrase), "no `{phrase}` in:\n{text:.5000}");
     }
 }
 

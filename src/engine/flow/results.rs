@@ -80,6 +80,13 @@ impl Simulation<'_, '_> {
         })
     }
 
+    /// The lead times so far, in seconds and in no order, and how often each came.
+    pub fn lead_times(&self) -> impl Iterator<Item = (f64, u64)> {
+        let sinks =
+            self.places.iter().filter_map(|place| if let Place::Sink(sink) = place { Some(sink) } else { None });
+        sinks.flat_map(|sink| &sink.leads).flat_map(Spread::values).map(|(lead, count)| (lead / 1e9, count))
+    }
+
     fn live_state(&self, id: ElementId, kind: &Kind) -> Value {
         let states: &[State] = match kind {
             Kind::Gate(_) => &[State::Content, State::IsOpen],

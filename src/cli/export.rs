@@ -1,0 +1,64 @@
+//! `diorama run --export`
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::console;
+use super::files::write_whole;
+use crate::diagnostic::Diagnostic;
+use crate::film::Film;
+use crate::formats::{export, usd};
+
+/// A file to export to, in the format that its ending names.
+#[derive(Clone)]
+pub struct Export {
+    pub path: PathBuf,
+    format: Format,
+}
+
+#[derive(Clone, Copy)]
+enum Format {
+    Glb,
+    Usda,
+    Obj,
+    Stl,
+}
+
+impl Export {
+    pub fn to(path: PathBuf) -> Result<Export, &'static str> {
+        let format = match ending(&path).as_str() {
+            "glb" => Format::Glb,
+            "usda" => Format::Usda,
+            "obj" => Format::Obj,
+            "stl" => Format::Stl,
+            "gltf" => return Err("glTF is written in its binary form, so end the name in `.glb`"),
+            "usd" | "usdc" | "usdz" => return Err("USD is written as text, so end the name in `.usda`"),
+            _ => return Err("the name must end in `.glb`, `.usda`, `.obj` or `.stl`"),
+        };
+        Ok(Export { path, format })
+    }
+
+    pub fn write(&self, film: &Film) -> Result<(), Diagnostic> {
+        let unfit = |cause| Diagnostic::error("file", format!("cannot write `{}`: {cause}", self.path.display()));
+        write_whole(&self.path, self.bytes(film).map_err(unfit)?)?;
+        if let Some(excerpt) = &film.excerpt {
+            console::remark(&format!("{}: {excerpt}\n", self.path.display()));
+        }
+        Ok(())
+    }
+
+    fn bytes(&self, film: &Film) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        match self.format {
+            Format::Glb => export::glb(film, &mut bytes)?,
+            Format::Usda => bytes = usd::write(film, &[]).into_bytes(),
+            Format::Obj => export::obj(film, &mut bytes)?,
+            Format::Stl => export::stl(film, &mut bytes)?,
+        }
+        Ok(bytes)
+    }
+}
+
+fn ending(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
+}

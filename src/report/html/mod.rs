@@ -1,0 +1,14 @@
+//! The report: one HTML file that needs no network. Every text passes through `maud`, which escapes it.
+
+mod chart;
+mod diagram;
+mod graph;
+mod page;
+mod run;
+mod states;
+mod sweep;
+mod trends;
+
+pub use page::{mistakes, reloading};
+pub use run::{RunReport, run};
+pub use sweep::sweep;

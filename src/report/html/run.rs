@@ -1,0 +1,119 @@
+//! The report of a run.
+
+use maud::{Markup, PreEscaped, html};
+
+use super::page::{card, finding, page, prose, section, table, warnings};
+use super::{diagram, states, trends};
+use crate::diagnostic::Diagnostic;
+use crate::film::{Film, player};
+use crate::ir::{ElementId, Model};
+use crate::report::figures::Reading;
+use crate::report::table::{INTERVALS, description, headlines, listing};
+use crate::report::{bottleneck, expects, sections};
+use crate::study::{Findings, History, Verdict};
+
+/// With more reports than this, they are listed in a table.
+const MOST_CARDS: usize = 9;
+
+pub struct RunReport<'a> {
+    /// The model's file, without its folder.
+    pub file: &'a str,
+    /// Its text, whose opening comment introduces the report.
+    pub text: &'a str,
+    pub model: &'a Model,
+    pub findings: &'a Findings,
+    pub warnings: &'a [Diagnostic],
+    pub history: &'a History,
+    pub film: Option<&'a Film>,
+}
+
+pub fn run(report: &RunReport) -> String {
+    let RunReport { model, findings, history, .. } = report;
+    let results = &findings.results;
+    let introduction = html! {
+        @if let Some(paragraph) = opening_comment(report.text) { p.about { (prose(&paragraph)) } }
+        @if let Some(settings) = description(findings) {
+            p.note { (settings) ". " @if results.run.replications > 1 { (INTERVALS) } }
+        }
+    };
+    let mut complaints: Vec<String> = report.warnings.iter().map(|warning| warning.message.clone()).collect();
+    let failed = findings.verdicts.iter().filter(|verdict| !verdict.passed).count();
+    if failed > 0 {
+        complaints.insert(0, format!("{failed} of the model's {} expectations failed", findings.verdicts.len()));
+    }
+    let reports_are_cards = results.reports.len() <= MOST_CARDS;
+    let content = html! {
+        @if let Some(total) = results.total() {
+            dl.cards {
+                @for headline in headlines(total) { (card(headline.name, headline.figure, Reading::brief, &headline.detail)) }
+            }
+        }
+        @if reports_are_cards && !results.reports.is_empty() {
+            dl.cards.lesser { @for (name, figure) in &results.reports { (card(&name.replace('_', " "), Some(figure), Reading::full, "")) } }
+        }
+        (finding(&bottleneck::sentences(findings).unwrap_or_default()))
+        (warnings(&complaints))
+        (replay(report))
+        @if let Some(total) = results.total() {
+            (diagram::section(model, results, history))
+            (states::section(model, results))
+            (trends::section(total, history, results.run.replications))
+        }
+        @if let Some(grid) = listing("Report", &results.reports).filter(|_| !reports_are_cards) {
+            (section("Reports", "", table("Reports", &grid)))
+        }
+        (expectations(&findings.verdicts))
+        (elements(findings))
+        @if let Some(grid) = listing("Param", &findings.params) {
+            (section("Parameters", "The values that this run was made with.", table("Parameters", &grid)))
+        }
+    };
+    page(report.file, "Simulation report", introduction, content)
+}
+
+/// The first paragraph of the `//` lines with which a model starts.
+fn opening_comment(text: &str) -> Option<String> {
+    let lines = text.lines().map_while(|line| line.strip_prefix("//").filter(|rest| !rest.starts_with('/')));
+    let lines: Vec<&str> = lines.map(str::trim).take_while(|line| !line.is_empty()).collect();
+    (!lines.is_empty()).then(|| lines.join(" "))
+}
+
+fn replay(RunReport { model, findings, film, .. }: &RunReport) -> Markup {
+    let figures = |id: ElementId| {
+        let results = findings.results.elements.get(model.elements[id.index()].name.as_str());
+        results.map(sections::row).unwrap_or_default()
+    };
+    html! {
+        @if let Some(film) = film.filter(|film| !film.things.is_empty()) {
+            (section(if film.frames > 1 { "Replay" } else { "Scene" }, "", PreEscaped(player::embed(film, model, &figures))))
+        }
+    }
+}
+
+fn expectations(verdicts: &[Verdict]) -> Markup {
+    let passed = verdicts.iter().filter(|verdict| verdict.passed).count();
+    let list = html! {
+        ul.expects {
+            @for verdict in verdicts {
+                li {
+                    @if verdict.passed { span.good { "✓ passed" } } @else { span.bad { "✗ failed" } }
+                    div {
+                        code { (expects::condition(verdict)) }
+                        @for side in expects::sides(verdict) { p.note { (side) } }
+                    }
+                }
+            }
+        }
+    };
+    html! { @if !verdicts.is_empty() { (section("Expectations", &format!("{passed} of {} passed.", verdicts.len()), list)) } }
+}
+
+fn elements(findings: &Findings) -> Markup {
+    let tables = html! {
+        @for block in sections::blocks(&findings.results.elements, false) {
+            (table(block.heading, &block.grid))
+            @if block.left_out > 0 { p.note { "These are the " (block.kept) "; " (block.left_out) " more are left out." } }
+        }
+    };
+    html! { @if findings.results.total().is_some() { (section("Results by element", "", tables)) } }
+}
