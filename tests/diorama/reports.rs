@@ -70,7 +70,7 @@ fn a_model_too_large_to_film_keeps_its_figures() {
     let sandbox = Sandbox::with_model(
         "for i in 0..10001 { source parts[i] { arrivals: [0] s }; sink out[i]; parts[i] -> out[i] }",
     );
-    holds(&report(&sandbox, "run", 0), &["there is no replay", "20002", "10001 done"]);
+    holds(&report(&sandbox, "run", 0), &["there is no replay", "20002", "10,001 done"]);
     sandbox.on_model("run", &["--export", "out.glb"]).exits(3).says(&["20002"]);
 }
 
