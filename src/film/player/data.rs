@@ -4,7 +4,7 @@ use glam::{DMat3, DQuat};
 use indexmap::IndexSet;
 use serde_json::{Value, json};
 
-use crate::film::{Film, Look, Role, State, Steps, Thing, Track};
+use crate::film::{Film, Look, PLAIN, Role, State, Steps, Thing, Track};
 use crate::geometry::{Bounds, Shape};
 use crate::ir::{ElementId, Model};
 
@@ -54,6 +54,10 @@ pub fn pack(film: &Film, model: &Model, figures: &dyn Fn(ElementId) -> Vec<(Stri
     });
     let states = states.iter().map(|state| json!({ "name": state.name(), "color": state.color() }));
     let mut packed = json!({ "fps": film.fps, "start": film.start, "frames": film.frames, "excerpt": film.excerpt });
+    packed["floor"] = json!(film.things.iter().find_map(|thing| match thing.role {
+        Role::Solid(Look { shape, color }) if film.shapes[shape] == Shape::Plane && color != PLAIN => Some(color),
+        _ => None,
+    }));
     for (key, value) in
         [("states", states.collect()), ("swarms", swarms.collect()), ("shapes", shapes), ("things", things)]
     {

@@ -33,6 +33,7 @@
  * @property {number} start
  * @property {number} frames
  * @property {string | null} excerpt
+ * @property {Vector | null} floor Its colour.
  * @property {{name: string, color: Vector}[]} states
  * @property {PackedShape[]} shapes
  * @property {PackedThing[]} things

@@ -8,6 +8,8 @@ import { add, clamp, dot, inverse, length, middle, subtract, transform } from ".
 
 const MOST_LABELS = 400;
 const LABEL_HEIGHT = 20;
+/** The corner at the top right that the view's controls take. */
+const TOOLS = { width: 250, height: 44 };
 /** Square pixels of picture for each label, so that they do not cover a small one. */
 const ROOM_EACH = 16000;
 /** Kinds that are not here come after these. */
@@ -81,7 +83,8 @@ export class Labels {
       const hasRoom = taken.length < (clientWidth * clientHeight) / ROOM_EACH;
       const mayShow = hasRoom && dot(subtract(point, view.eye), view.forward) > 0 && Math.max(Math.abs(across), Math.abs(upward)) < 1;
       const near = mayShow ? taken.filter((one) => Math.abs(one.x - x) < one.half + half) : [];
-      const isFree = (/** @type {number} */ y) => near.every((one) => Math.abs(one.y - y) >= LABEL_HEIGHT);
+      const top = LABEL_HEIGHT + 6 + (x + half > clientWidth - TOOLS.width ? TOOLS.height : 0);
+      const isFree = (/** @type {number} */ y) => y >= top && near.every((one) => Math.abs(one.y - y) >= LABEL_HEIGHT);
       const y = mayShow ? [low, low - LABEL_HEIGHT / 2, low - LABEL_HEIGHT].find(isFree) : undefined;
       button.style.visibility = y === undefined ? "hidden" : "";
       if (y === undefined) continue;

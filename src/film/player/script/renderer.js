@@ -129,6 +129,7 @@ export class Renderer {
     const [x, y] = middle(stage.bounds);
     gl.uniform4f(floor("disc"), x, y, Math.min(0, stage.bounds.min[2]), 3 * radius);
     gl.uniform1f(floor("cell"), 10 ** Math.floor(Math.log10(radius / (radius < 2 ? 2 : Math.min(radius, 15)))));
+    gl.uniform4fv(floor("ground"), stage.film.floor ? [...stage.film.floor.map((part) => part / 255), 1] : [0, 0, 0, 0]);
     gl.disable(gl.DEPTH_TEST);
     gl.bindVertexArray(null);
     gl.drawArrays(gl.TRIANGLE_STRIP, 0, 4);

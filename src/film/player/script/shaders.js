@@ -45,7 +45,9 @@ void main() {
 }
 `;
 
-export const SHADOW_PROGRAM = [SOLID_VERTEX, `${HEADER}void main() {}`];
+/** What shines casts no shadow. */
+export const SHADOW_PROGRAM = [SOLID_VERTEX, `${HEADER}flat in vec4 color;
+void main() { if (color.a > 1.5) discard; }`];
 
 export const SOLID_PROGRAM = [
   SOLID_VERTEX,
@@ -83,7 +85,7 @@ void main() {
 `,
 ];
 
-/** The floor is only lines and shadows, so the page's own colour shows through in light and in dark. */
+/** Unless a model paints it, the floor is only lines and shadows, so the page's own colour shows through in light and in dark. */
 export const FLOOR_PROGRAM = [
   `${HEADER}
 uniform vec4 disc;
@@ -98,6 +100,7 @@ void main() {
   `${HEADER}${SUNLIGHT}
 uniform vec4 disc;
 uniform float cell;
+uniform vec4 ground;
 in vec3 point;
 out vec4 pixel;
 
@@ -114,6 +117,7 @@ void main() {
   float ink = fade * max(0.15 * lines(cell), 0.3 * lines(5.0 * cell));
   float shadow = 0.26 * (1.0 - sunlight(point, vec3(0.0)));
   pixel = vec4(vec3(0.47, 0.53, 0.62) * ink * (1.0 - shadow) + vec3(0.02, 0.04, 0.1) * shadow, ink + shadow * (1.0 - ink));
+  pixel += ground * fade * (1.0 - pixel.a);
 }
 `,
 ];

@@ -66,7 +66,9 @@ export class Orbit {
       const [forward, up] = [0, 2].map((axis) => unit(column(/** @type {Actor} */ (this.preset).matrix, axis)));
       const eye = column(this.preset.matrix, 3);
       const distance = Math.max(dot(subtract(middle(this.stage.bounds), eye), forward), this.size / 20);
-      return new View({ eye, forward, up, fov: this.preset.facts.fov ?? ORBIT_FOV, distance }, this.aspect, depth(eye));
+      // A narrow picture shows more above and below, rather than less at the sides.
+      const fov = 2 * Math.atan(Math.tan((this.preset.facts.fov ?? ORBIT_FOV) / 2) * Math.max(1, 1.5 / this.aspect));
+      return new View({ eye, forward, up, fov, distance }, this.aspect, depth(eye));
     }
     const level = Math.cos(this.elevation);
     /** @type {Vector} */
