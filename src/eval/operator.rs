@@ -140,6 +140,9 @@ impl<'a> Evaluator<'a> {
             (Type::Text, Type::Element(_) | Type::LoadType) | (Type::Element(_) | Type::LoadType, Type::Text) => {
                 diagnostic.help("write its name in quotes, or get it with `text(x)`")
             }
+            (placed, Type::Vector(_)) | (Type::Vector(_), placed) if placed.is_placed() => {
+                diagnostic.help("for the point where it is, add `.position`")
+            }
             (Type::List(_), Type::List(_)) if is_sum => diagnostic.help("`concat(a, b)` joins lists"),
             (Type::List(_), Type::Quantity(_)) | (Type::Quantity(_), Type::List(_)) => {
                 diagnostic.help("go through the list, as in `[2 * x for x in list]`, or take its `sum` or `len`")

@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 
 use glam::DVec3;
 
-use super::expand::{EntityId, Role};
+use super::expand::{EntityId, NamespaceId, Role};
 use super::force::{Task, ThunkId};
 use super::mistakes::Failed;
 use super::numbering::Class;
@@ -322,8 +322,30 @@ impl<'a> Evaluator<'a> {
                 shapes.extend(self.scene.thing(id).and_then(|thing| thing.role.shape()).map(|_| placed));
                 pending.extend(self.scene.children.get(&id).into_iter().flatten());
             }
+        } else if let Form::Instance(namespace) = value.form {
+            shapes = self.shapes_inside(namespace, span)?;
+        } else if let Type::Element(kinds) = value.ty
+            && let Some(kind) = kinds.iter().find(|&kind| !Kinds::THINGS.has(kind))
+        {
+            let diagnostic = Diagnostic::error("name", format!("{} has no `bounds`", kind.with_article()));
+            return Err(self.report(diagnostic.label(span, "").help("its look is only a picture; use its `position`")));
         }
         self.list(if shapes.is_empty() { vec![own] } else { shapes }, |_| span, span)
+    }
+
+    /// The things with a shape that an instance of a template declares, or those within it.
+    fn shapes_inside(&mut self, namespace: NamespaceId, span: Span) -> Result<Vec<Value>, Failed> {
+        self.adopt(span)?;
+        let (instance, things) = (self.holders(namespace).pop(), self.numbering.all(Class::Thing).to_vec());
+        self.spend(things.len(), span)?;
+        let mut shapes = Vec::new();
+        for entity in things {
+            let is_inside = self.holders(self.entity(entity).frame.namespace).iter().any(|&id| Some(id) == instance);
+            if is_inside && self.written(entity, SHAPE).is_some() {
+                shapes.push(self.placed_thing(ThingId(self.entity(entity).number))?);
+            }
+        }
+        Ok(shapes)
     }
 
     /// Finds out which things have which parent.

@@ -24,7 +24,6 @@ pub use self::{
     fleet::*, flow::*, formula::*, function::*, network::*, operator::*, scene::*, study::*, time::*, value::*,
 };
 pub use self::{stage::*, track::*};
-use crate::source::Span;
 use crate::units::{Dimension, Unit};
 
 macro_rules! ids {

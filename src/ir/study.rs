@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Formula, Param, Side};
+use super::{Param, Side};
 use crate::source::Span;
 
 #[derive(Clone, Debug, Serialize)]

@@ -82,6 +82,12 @@ impl Evaluator<'_> {
                 (None, _) => Ok(None),
             }
         })?;
+        if function == Space::Scatter {
+            self.each(call.given.iter(), |this, given| {
+                let value = this.point_of(&given.value, given.span)?;
+                this.require_known(&value, &call.subject(), given.span).map(|_| ())
+            })?;
+        }
         let value =
             self.apply(Function::Space(function), &arguments.iter().flatten().collect::<Vec<_>>(), ty, call.span)?;
         // A little text can ask for a great many points.
