@@ -4,7 +4,7 @@ use super::track::Tolerance;
 use super::{Film, flow};
 use crate::diagnostic::Diagnostic;
 use crate::engine::Plan;
-use crate::ir::{Element, Kind, Model, Time};
+use crate::ir::{Element, Kind, Model, Placing, Time};
 
 /// The most elements in a film. Each vehicle counts as one.
 const MOST_ELEMENTS: usize = 20_000;
@@ -39,6 +39,7 @@ pub fn record(model: &Model, purpose: Purpose) -> Result<Film, Diagnostic> {
         set.shoot(&mut reel).map(|film| (film, reel.ends_early()))
     };
     if let Some((start, end)) = model.run.record {
+        refuse_too_many_frames(model, start, end)?;
         return Ok(shoot(start, Some(end))?.0);
     }
     let start = set.first_activity()?;
@@ -47,6 +48,19 @@ pub fn record(model: &Model, purpose: Purpose) -> Result<Film, Diagnostic> {
         return Ok(part);
     }
     shoot(Time::ZERO, None).map(|(whole, ends_early)| if ends_early { part } else { whole })
+}
+
+/// A scene that reads the clock is looked at in every frame, so too long a window is known at once.
+fn refuse_too_many_frames(model: &Model, start: Time, end: Time) -> Result<(), Diagnostic> {
+    let Some(duration) = model.run.duration.filter(|_| model.scene.reads_clock) else { return Ok(()) };
+    let moving = model.scene.things.iter().filter(|thing| !matches!(thing.placing, Placing::Still(_))).count();
+    let most = LIMIT.keys.min(LIMIT.looks / moving.max(1) as u64);
+    let frames = (end.min(model.run.warmup + duration).max(start) - start).seconds() * model.run.fps;
+    if frames > most as f64 {
+        let message = format!("`record` asks for {frames:.0} frames, but a film of this scene can hold {most}");
+        return Err(Diagnostic::error("limit", message).help("shorten `record`, or lower `fps`"));
+    }
+    Ok(())
 }
 
 #[derive(Clone, Copy, Default)]

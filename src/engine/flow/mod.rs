@@ -90,7 +90,7 @@ impl<'a, 'w> Simulation<'a, 'w> {
 
     /// The next instant at which something is due.
     pub fn next_instant(&mut self) -> Time {
-        if self.turns.has_any(&self.world) { self.world.now } else { self.world.agenda.next().0 }
+        if self.turns.has_any(&self.world) { self.world.now } else { self.world.agenda.next().0.min(Time::NEVER) }
     }
 
     /// The state of the moment, as formulas read it.

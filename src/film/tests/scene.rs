@@ -72,3 +72,12 @@ fn what_grows_from_nothing_or_through_a_mirror_keeps_its_turn() {
         assert_near(in_world(&film, "page", seconds).point(DVec3::ONE), [1.0 - seconds / 0.95, 1.0, 1.0]);
     }
 }
+
+#[test]
+fn a_long_window_is_refused_if_things_move_and_costs_nothing_if_they_stand_still() {
+    let run = "run { duration: 10 day, record: 0 s..20 day }";
+    let refusal = record(&model(&format!("object a {{ turn: now * 1 rad/s }}; {run}")), Purpose::Export).unwrap_err();
+    assert!(refusal.message.contains("25920000 frames"), "{}", refusal.message);
+    let still = record(&model("object a; run { duration: 100 day }"), Purpose::Replay).unwrap();
+    assert_eq!((still.frames, still.excerpt), (100 * 86_400 * 30 + 1, None));
+}
