@@ -11,6 +11,8 @@ pub struct Rider {
     /// In nanometres from the start.
     pub tail: i64,
     pub presence: Presence,
+    /// The load is off the belts, and only its place moves on.
+    pub is_lifted: bool,
     /// Counts up as loads get on.
     ticket: usize,
 }
@@ -18,8 +20,8 @@ pub struct Rider {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Presence {
     Aboard,
-    /// It has run on to an inline belt, and is where that puts it.
-    RunningOn,
+    /// It has run on to this inline belt, and is where that puts it.
+    RunningOn(ElementId),
     /// It has left, and counts as moving on at belt speed.
     Gone,
 }
@@ -114,10 +116,18 @@ impl<'m> World<'m> {
         {
             tail = tail.min(own.tail - self.pitch(route.to, load));
         }
+        // Once another load has got on behind it, a load no longer holds back the belt that it came from.
+        let ahead = self.aboard(route.to).last().filter(|_| route.joins_at.is_none()).map(|rider| rider.load);
+        let others = self.spots.iter_mut().enumerate().filter(|(place, _)| *place != route.from.index());
+        for rider in others.flat_map(|(_, spot)| &mut spot.riders) {
+            if rider.presence == Presence::RunningOn(route.to) && Some(rider.load) == ahead {
+                rider.presence = Presence::Gone;
+            }
+        }
         let (ticket, riders) = (self.trace.len(), &mut self.spot_mut(route.to).riders);
         riders.insert(
             riders.partition_point(|other| other.tail > tail),
-            Rider { load, tail, presence: Presence::Aboard, ticket },
+            Rider { load, tail, presence: Presence::Aboard, is_lifted: false, ticket },
         );
     }
 
@@ -148,13 +158,13 @@ impl<'m> World<'m> {
         let is_it = |rider: &Rider| rider.load == load && rider.presence == Presence::Aboard;
         let riders = &mut self.spot_mut(from).riders;
         let place = riders.iter().position(is_it).unwrap();
-        riders[place].presence = Presence::RunningOn;
+        riders[place].presence = if is_joint { Presence::RunningOn(target) } else { Presence::Gone };
         if at.is_some() {
             riders.remove(place);
         }
         if at.is_some() || !is_joint {
             let riders = self.spots.iter_mut().flat_map(|spot| &mut spot.riders);
-            riders.filter(|rider| rider.load == load).for_each(|rider| rider.presence = Presence::Gone);
+            riders.filter(|rider| rider.load == load).for_each(|rider| rider.is_lifted = true);
             self.lift_from_eyes(load);
         }
         self.wear_by_load((from, 0));
@@ -169,16 +179,15 @@ impl<'m> World<'m> {
                 _ => Vec::new(),
             };
             let advances: Advances = self.elements().map(of_belt).collect();
-            let riders = self.spots.iter().flat_map(|spot| &spot.riders).zip(advances.iter().flatten());
-            let aboard = riders.filter(|(rider, _)| rider.presence == Presence::Aboard);
-            let found: HashMap<_, _> = aboard.map(|(rider, advance)| (rider.load, *advance)).collect();
+            let riders = self.elements().flat_map(|(id, _)| self.spot(id).riders.iter().map(move |one| (id, one.load)));
+            let found: HashMap<_, _> = riders.zip(advances.iter().flatten().copied()).collect();
             if found == std::mem::replace(&mut of_loads, found.clone()) {
                 return advances;
             }
         }
     }
 
-    fn advances_on(&self, id: ElementId, of_loads: &HashMap<LoadId, i64>) -> Vec<i64> {
+    fn advances_on(&self, id: ElementId, of_loads: &HashMap<(ElementId, LoadId), i64>) -> Vec<i64> {
         let belt = self.belt(id);
         let speed = self.look(&belt.speed, None).number().unwrap();
         let mut stride = if self.is_halted(id) || self.is_jammed(id) { 0 } else { (speed * TICK.0 as f64) as i64 };
@@ -186,12 +195,15 @@ impl<'m> World<'m> {
         let advance = |rider: &Rider| {
             let advance = match rider.presence {
                 Presence::Gone => stride,
-                Presence::RunningOn => of_loads.get(&rider.load).copied().unwrap_or(stride),
+                Presence::RunningOn(next) => of_loads.get(&(next, rider.load)).copied().unwrap_or(stride),
                 Presence::Aboard if belt.closed => stride,
                 Presence::Aboard => {
                     let to_end = belt.length.0 - self.head(rider);
-                    assert!(to_end == 0 || to_end >= stride, "a load would reach the end within a tick");
-                    let advance = stride.min(to_end).min(tail_ahead - self.pitch(id, rider.load) - rider.tail).max(0);
+                    let unbounded = stride.min(tail_ahead - self.pitch(id, rider.load) - rider.tail).max(0);
+                    if 0 < to_end && to_end < stride && to_end <= unbounded {
+                        self.last_exact.set(self.last_exact.get().min(self.now));
+                    }
+                    let advance = unbounded.min(to_end);
                     if !belt.accumulating {
                         stride = advance;
                     }

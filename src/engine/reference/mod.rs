@@ -18,7 +18,7 @@ mod stops;
 mod tests;
 mod vehicle;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 
 use self::belt::Rider;
@@ -79,6 +79,8 @@ struct World<'m> {
     now: Time,
     /// The time by which shifts go. It catches up with the clock when they switch, after work has ended.
     calendar: Time,
+    /// A load that a slower belt has held back may arrive between two ticks. Nothing after that can be trusted.
+    last_exact: Cell<Time>,
     loads: Vec<Load>,
     spots: Vec<Spot>,
     wear: Vec<Wear>,
@@ -101,6 +103,7 @@ impl<'m> World<'m> {
             network: Network::new(&model.elements),
             now: Time::ZERO,
             calendar: Time::ZERO,
+            last_exact: Cell::new(Time::NEVER),
             calls: Vec::new(),
             tickets: 0,
             loads: Vec::new(),
@@ -120,7 +123,7 @@ impl<'m> World<'m> {
         world.prepare_sources();
         world.stock_buffers();
         world.settle();
-        while world.now < world.end() {
+        while world.now < world.end().min(world.last_exact.get()) {
             world.tick();
             world.settle();
         }

@@ -33,7 +33,8 @@ impl<'m> World<'m> {
         {
             distance = distance.rem_euclid(belt.length.0);
         }
-        (rider.presence != Presence::Gone && (0..=self.length(rider.load)).contains(&distance)).then_some(distance)
+        (!rider.is_lifted && rider.presence != Presence::Gone && (0..=self.length(rider.load)).contains(&distance))
+            .then_some(distance)
     }
 
     pub(super) fn cover_eyes(&mut self, belt: ElementId) -> bool {

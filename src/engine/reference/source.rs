@@ -39,6 +39,12 @@ impl<'m> World<'m> {
             {
                 *left = *left - TICK;
             }
+            // The next load of a saturated source has not waited while that was off shift.
+            if let (Timing::Saturated, Some(&load)) = (&source.timing, self.spot(id).waiting.first())
+                && !self.is_on(source.shift)
+            {
+                self.load_mut(load).ready = Some(self.now + TICK);
+            }
         }
     }
 

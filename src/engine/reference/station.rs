@@ -303,6 +303,7 @@ impl<'m> World<'m> {
             for &part in &contents {
                 (self.load_mut(part).at, self.load_mut(part).entered) = (Some(id), self.load(load).entered);
                 self.add(None, "packed", -1.0);
+                self.record(id, "unpack", Some(part));
             }
             return [contents, vec![load]].concat();
         };

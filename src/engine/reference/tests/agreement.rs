@@ -39,10 +39,12 @@ fn agree(text: &str) -> Result<(), TestCaseError> {
     let (trace, outcome) = traced(&model);
     let reference = World::run(&model);
     let stop = if outcome.is_ok() { Time::NEVER } else { trace.last().map_or(Time::ZERO, |row| row.time) };
-    if let Some(difference) = first_difference(&model, &trace, &reference.trace, stop) {
+    let last_exact = reference.last_exact.get();
+    if let Some(difference) = first_difference(&model, &trace, &reference.trace, stop.min(last_exact)) {
         return Err(TestCaseError::fail(difference));
     }
     match outcome {
+        _ if last_exact < Time::NEVER => {}
         Ok(outcome) => {
             for (name, expected) in reference.results() {
                 let found = result(&model, &outcome, &name);

@@ -138,7 +138,8 @@ fn keep_their_distance<'t>(
     let (mut aboard, mut last_in, mut last_out) = (Vec::<&TraceRow>::new(), None, None);
     for row in rows {
         let (last, is_by_head) = if row.event == "enter" { (&mut last_in, belt.inline) } else { (&mut last_out, true) };
-        if let Some(ahead) = last.replace(row) {
+        // A load that comes straight back need not keep clear of itself.
+        if let Some(ahead) = last.replace(row).filter(|ahead| ahead.load != row.load) {
             let least = pitch(row) + if is_by_head { length(ahead) - length(row) } else { 0.0 };
             prop_assert!(
                 (row.time - ahead.time + Time::TICK).seconds() * top_speed >= least,
