@@ -21,6 +21,7 @@ const MOST_ARROWS: usize = 400;
 const MOST_UNUSED: usize = 3;
 /// A diagram that would be wider runs downward, if that is narrower.
 const WIDEST: f64 = 1300.0;
+const WIDEST_ON_PHONE: f64 = 480.0;
 const LONGEST_NAME: usize = 32;
 /// About the width of a letter, in the diagram's units.
 const LETTER: f64 = 7.6;
@@ -58,24 +59,34 @@ pub fn section(model: &Model, results: &Results, history: &History) -> Markup {
     let arrows: Vec<Arrow> = flows.keys().zip(&labels).map(arrow).collect();
     let boxes: Vec<Point> = nodes.iter().map(Node::size).collect();
     let [across, downward] = [false, true].map(|downward| arrange(&boxes, &arrows, downward));
-    let Drawing { size, centres, ways } =
-        if across.size[0] <= WIDEST.max(downward.size[0]) { across } else { downward };
-    let [width, height] = size.map(|length| (length + 2.0 * MARGIN).ceil());
     let most = flows.values().map(|flow| flow.rate).fold(f64::MIN_POSITIVE, f64::max);
     let bottleneck = results.total().and_then(|total| total.at("bottleneck")?.text());
+    let draw = |Drawing { size, centres, ways }: &Drawing, is_for_phone: bool| {
+        let [width, height] = size.map(|length| (length + 2.0 * MARGIN).ceil());
+        // A marker in a hidden drawing is not painted, so each has its own.
+        let arrowhead = if is_for_phone { "arrowhead-on-phone" } else { "arrowhead" };
+        html! {
+            svg.diagram.on-phone[is_for_phone] viewBox={ (-MARGIN) " " (-MARGIN) " " (width) " " (height) }
+                style={ "max-width:" (width) "px;min-width:" ((width * 0.62).ceil()) "px" } {
+                marker id=(arrowhead) viewBox="0 0 10 10" refX="9" refY="5" markerWidth="11" markerHeight="11"
+                    markerUnits="userSpaceOnUse" orient="auto" { path d="M0 0L10 5L0 10z" {} }
+                @for (flow, (path, _)) in flows.values().zip(ways) {
+                    path.route.unused[flow.rate == 0.0] d=(path) marker-end={ "url(#" (arrowhead) ")" }
+                        stroke-width=(format!("{:.1}", 1.0 + 2.5 * flow.rate / most)) {}
+                }
+                @for ((label, arrow), (_, at)) in labels.iter().zip(&arrows).zip(ways) {
+                    g.rate transform=(translate(*at)) { (rectangle(arrow.label, 4.0)) text y="4" { (label) } }
+                }
+                @for (node, at) in nodes.iter().zip(centres) { (node.draw(*at, bottleneck)) }
+            }
+        }
+    };
     let svg = html! {
-        svg.diagram viewBox={ (-MARGIN) " " (-MARGIN) " " (width) " " (height) }
-            style={ "max-width:" (width) "px;min-width:" ((width * 0.62).ceil()) "px" } {
-            marker #arrowhead viewBox="0 0 10 10" refX="9" refY="5" markerWidth="11" markerHeight="11"
-                markerUnits="userSpaceOnUse" orient="auto" { path d="M0 0L10 5L0 10z" {} }
-            @for (flow, (path, _)) in flows.values().zip(&ways) {
-                path.route.unused[flow.rate == 0.0] d=(path) marker-end="url(#arrowhead)"
-                    stroke-width=(format!("{:.1}", 1.0 + 2.5 * flow.rate / most)) {}
-            }
-            @for ((label, arrow), (_, at)) in labels.iter().zip(&arrows).zip(&ways) {
-                g.rate transform=(translate(*at)) { (rectangle(arrow.label, 4.0)) text y="4" { (label) } }
-            }
-            @for (node, at) in nodes.iter().zip(&centres) { (node.draw(*at, bottleneck)) }
+        @if across.size[0] > WIDEST.max(downward.size[0]) {
+            (draw(&downward, false))
+        } @else {
+            (draw(&across, false))
+            @if across.size[0] > WIDEST_ON_PHONE.max(downward.size[0]) { (draw(&downward, true)) }
         }
     };
     html! { @if !nodes.is_empty() { (page::section("Flow", &note, page::scrolling("Flow diagram", svg))) } }

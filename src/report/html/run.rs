@@ -51,6 +51,9 @@ pub fn run(report: &RunReport) -> String {
         @if reports_are_cards && !results.reports.is_empty() {
             dl.cards.lesser { @for (name, figure) in &results.reports { (card(&name.replace('_', " "), Some(figure), Reading::full, "")) } }
         }
+        @if results.total().is_some_and(|total| total.mean_at("packed") > 0.0) {
+            p.note { "Throughput and lead time are of the loads that reach a sink. One with others packed into it counts as one." }
+        }
         (finding(&bottleneck::sentences(findings).unwrap_or_default()))
         (warnings(&complaints))
         (replay(report))
