@@ -37,7 +37,7 @@ pub(super) fn sentences(findings: &Findings) -> Option<Vec<String>> {
     } else {
         format!("The bottleneck is `{name}`, which limits the output: it {time}.")
     };
-    Some(rivals(total, name).into_iter().chain([verdict]).collect())
+    Some([verdict].into_iter().chain(rivals(total, name)).collect())
 }
 
 /// `is working 60 % and down 40 % of the time`
@@ -65,7 +65,7 @@ fn rivals(total: &Figure, bottleneck: &str) -> Option<String> {
     let mut shares: Vec<_> = shares.filter(|(name, share)| *share >= RIVAL || &***name == bottleneck).collect();
     shares.sort_by(|a, b| b.1.total_cmp(&a.1));
     let phrases = shares.iter().map(|(name, share)| format!("`{name}` for {}", percent(*share)));
-    (shares.len() > 1).then(|| format!("The bottleneck moves: it is {} of the time.", listed(phrases)))
+    (shares.len() > 1).then(|| format!("The bottleneck moves, though: it is {} of the time.", listed(phrases)))
 }
 
 fn percent(share: f64) -> String {
