@@ -68,6 +68,8 @@ pub enum Accepts {
     /// An angle about Z, or three about X, Y and Z.
     Turn,
     Color,
+    /// A path, which counts from the folder of the model.
+    File,
 }
 
 impl Accepts {

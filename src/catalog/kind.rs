@@ -6,7 +6,7 @@ use super::{
 
 macro_rules! kinds {
     ($($(#[doc = $doc:literal])+ $kind:ident $name:literal [$($fields:expr),*] [$($results:ident),*];)*) => {
-        /// Whatever has fields. Routes and the run have no name of their own, and are written differently.
+        /// Whatever has fields. Routes and settings have no name of their own, and are written differently.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum Kind { $($(#[doc = $doc])+ $kind),* }
 
@@ -84,18 +84,29 @@ kinds! {
     Lamp "lamp" [scene::PLACE, scene::LAMP, LOOKS] [];
     /// A point of view for replays and exports.
     Camera "camera" [scene::PLACE, scene::CAMERA] [];
+    /// A USD file, with its hierarchy and animation, brought to metres and Z up.
+    Stage "stage" [scene::STAGE, scene::PLACE] [];
     /// Variants of the model to compare, which `diorama sweep` runs.
     Experiment "experiment" [run::EXPERIMENT] [];
     /// The way from one element to the next, written `a -> b`.
     Route "route" [route::FIELDS] [];
     /// How long and how often the model runs.
     Run "run" [run::FIELDS] [];
+    /// What holds for the whole scene.
+    World "world" [scene::WORLD] [];
 }
 
 impl Kind {
     /// The kinds that are written as `kind name { … }`.
     pub fn declarable() -> impl Iterator<Item = Kind> {
-        Kind::ALL.iter().copied().filter(|kind| !matches!(kind, Kind::Route | Kind::Run))
+        Kind::ALL.iter().copied().filter(|kind| !matches!(kind, Kind::Route | Kind::Run | Kind::World))
+    }
+
+    /// The kinds that are written as `kind { … }`.
+    pub const SETTINGS: [Kind; 2] = [Kind::Run, Kind::World];
+
+    pub fn of_settings(name: &str) -> Option<Kind> {
+        Kind::SETTINGS.into_iter().find(|kind| kind.name() == name)
     }
 
     pub fn from_name(name: &str) -> Option<Kind> {
@@ -123,7 +134,7 @@ pub struct Kinds(u64);
 impl Kinds {
     pub const STATIONS: Kinds = Kinds::only(Kind::Station).and(Kind::Combiner).and(Kind::Separator);
     /// The kinds that stand in a scene, and take no part in the flow.
-    pub const THINGS: Kinds = Kinds::only(Kind::Object).and(Kind::Lamp).and(Kind::Camera);
+    pub const THINGS: Kinds = Kinds::only(Kind::Object).and(Kind::Lamp).and(Kind::Camera).and(Kind::Stage);
     /// The kinds that can break down.
     pub const FAILING: Kinds = Kinds::STATIONS.and(Kind::Belt).and(Kind::Vehicle);
     /// The kinds that routes join.

@@ -3,7 +3,6 @@
 use super::Kind;
 
 pub const KINDS: &[&str] = &[
-    "stage",
     "constraint",
     "rig",
     "walker",
@@ -26,6 +25,20 @@ pub const MODULES: &[&str] = &["creatures", "wheels"];
 pub fn fields(kind: Kind) -> &'static [&'static str] {
     match kind {
         Kind::Station | Kind::Combiner | Kind::Separator => &["holder"],
+        Kind::World => &[
+            "gravity",
+            "wind",
+            "viscosity",
+            "air_density",
+            "attraction",
+            "integrator",
+            "friction",
+            "bounce",
+            "stabilization",
+            "softness",
+            "iterations",
+            "lone_mask",
+        ],
         _ => &[],
     }
 }

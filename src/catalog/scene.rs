@@ -32,6 +32,18 @@ fields! { LAMP:
     PANEL "size": Accepts::Extent, Fixed, Nothing, "(120, 30) cm";
 }
 
+fields! { STAGE:
+    /// A USD file: text, binary or zipped.
+    FILE "file": Accepts::File, Fixed, Required, "\"hall.usda\"";
+    /// How much later its animation plays.
+    DELAY "delay": Accepts::Quantity(Dimension::TIME, Any), Fixed, Number(0.0), "2 s";
+}
+
+fields! { WORLD:
+    /// A USD stage that was exported from this model. What another program has changed in it is taken over.
+    EDITS "edits": Accepts::File, Fixed, Nothing, "\"edited.usda\"";
+}
+
 fields! { CAMERA:
     /// The point or thing that it looks at. Without one, it looks along its own X.
     TARGET "target": Accepts::Position, EachStep, Nothing, "(0, 0, 1) m";
@@ -41,8 +53,11 @@ fields! { CAMERA:
 
 /// What a thing of this kind has, in world coordinates, each with its meaning.
 pub fn of_placed(kind: Kind) -> impl Iterator<Item = (&'static str, &'static str)> {
-    OF_PLACED.iter().copied().filter(move |_| Kinds::THINGS.has(kind))
+    let prims = (kind == Kind::Stage).then_some(PRIMS);
+    OF_PLACED.iter().copied().filter(move |_| Kinds::THINGS.has(kind)).chain(prims)
 }
+
+pub const PRIMS: (&str, &str) = ("prims", "Its prims as placed things, by their paths: `prims[\"/World/Crate\"]`.");
 
 const OF_PLACED: &[(&str, &str)] = &[
     ("position", "Where its origin is."),

@@ -8,6 +8,7 @@ use super::files::write_whole;
 use crate::diagnostic::Diagnostic;
 use crate::film::Film;
 use crate::formats::{export, usd};
+use crate::ir::Model;
 
 /// A file to export to, in the format that its ending names.
 #[derive(Clone)]
@@ -38,20 +39,20 @@ impl Export {
         Ok(Export { path, format })
     }
 
-    pub fn write(&self, film: &Film) -> Result<(), Diagnostic> {
+    pub fn write(&self, film: &Film, model: &Model) -> Result<(), Diagnostic> {
         let unfit = |cause| Diagnostic::error("file", format!("cannot write `{}`: {cause}", self.path.display()));
-        write_whole(&self.path, self.bytes(film).map_err(unfit)?)?;
+        write_whole(&self.path, self.bytes(film, &model.scene.edited).map_err(unfit)?)?;
         if let Some(excerpt) = &film.excerpt {
             console::remark(&format!("{}: {excerpt}\n", self.path.display()));
         }
         Ok(())
     }
 
-    fn bytes(&self, film: &Film) -> io::Result<Vec<u8>> {
+    fn bytes(&self, film: &Film, edited: &[String]) -> io::Result<Vec<u8>> {
         let mut bytes = Vec::new();
         match self.format {
             Format::Glb => export::glb(film, &mut bytes)?,
-            Format::Usda => bytes = usd::write(film, &[]).into_bytes(),
+            Format::Usda => bytes = usd::write(film, edited).into_bytes(),
             Format::Obj => export::obj(film, &mut bytes)?,
             Format::Stl => export::stl(film, &mut bytes)?,
         }

@@ -3,6 +3,7 @@
 mod check;
 mod completions;
 mod console;
+mod diff;
 mod doc;
 mod export;
 mod files;
@@ -34,7 +35,7 @@ struct Call {
     command: Command,
 }
 
-const EXIT_STATUS: &str = "Exit status: 0 fine, 1 an `expect` failed, 2 a mistake in the model or the call, \
+const EXIT_STATUS: &str = "Exit status: 0 fine, 1 an `expect` failed or `diff` found a change, 2 a mistake in the model or the call, \
                            3 the run could not go on.";
 
 #[derive(Subcommand)]
@@ -51,6 +52,8 @@ enum Command {
     Merge(merge::Arguments),
     /// Serve a model's report to your browser, and reload it on every save
     View(view::Arguments),
+    /// List what another program has changed in an exported USD stage
+    Diff(diff::Arguments),
     /// Print a model as the engine sees it, in JSON whose shape may change between releases
     Ir(ir::Arguments),
     /// Write a starter model
@@ -117,6 +120,7 @@ pub fn main() -> ExitCode {
         Command::Sweep(arguments) => sweep::execute(arguments),
         Command::Merge(arguments) => merge::execute(arguments),
         Command::View(arguments) => view::execute(arguments),
+        Command::Diff(arguments) => diff::execute(arguments),
         Command::Ir(arguments) => ir::execute(arguments),
         Command::New(arguments) => new::execute(arguments),
         Command::Fmt(arguments) => fmt::execute(arguments),

@@ -95,12 +95,12 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
     }
     if let Some(export) = &arguments.export {
         let film = film::record(&findings.results.as_run(model), Purpose::Export);
-        export.write(&film.map_err(|stop| stopped(sources, stop))?)?;
+        export.write(&film.map_err(|stop| stopped(sources, stop))?, model)?;
     }
     Ok(if findings.passed() { Status::Fine } else { Status::Unmet })
 }
 
-fn stopped(sources: &Sources, stop: Diagnostic) -> Failure {
+pub(super) fn stopped(sources: &Sources, stop: Diagnostic) -> Failure {
     console::complain(sources, &[stop]);
     Failure::Shown(Status::Stopped)
 }

@@ -72,6 +72,7 @@ impl Evaluator<'_> {
                 _ => (false, "a list of times, or a table".to_owned()),
             },
             Accepts::Choice(choices) => (*found == Type::Text, quoted(choices)),
+            Accepts::File => (*found == Type::Text, "a file's path in quotes".to_owned()),
             Accepts::Color => (*found == Type::Text, "a colour's name".to_owned()),
             Accepts::Amount => (is_amount, "a number or a quantity".to_owned()),
             Accepts::Amounts => {

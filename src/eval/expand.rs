@@ -148,9 +148,9 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    /// Expands the top-level items that hold a `run`.
+    /// Expands the top-level items that hold a `run` or a `world`.
     pub(super) fn demand_settings(&mut self) {
-        if self.settings.is_none() && !self.is_expanded {
+        if !self.is_expanded {
             for module in 0..self.modules.all.len() {
                 self.expand_holding(NamespaceId(module), &|item| matches!(item.kind, ItemKind::Settings { .. }));
             }
@@ -249,11 +249,15 @@ impl<'a> Evaluator<'a> {
             ItemKind::Report(binding) => {
                 Product::Entity(self.holder(Role::Report, (&binding.name, &[], &binding.value), item, frame)?)
             }
-            ItemKind::Settings { name, fields } if name.text == "run" => {
-                let run = self.new_entity(Role::Kind(Kind::Run), name.text.clone(), name.span, item, frame);
-                self.attach(run, &fields.entries);
-                self.note_settings(run);
-                Product::Entity(run)
+            ItemKind::Settings { name, fields } => {
+                let kind = Kind::of_settings(&name.text).ok_or(Failed)?;
+                let entity = self.new_entity(Role::Kind(kind), name.text.clone(), name.span, item, frame);
+                self.attach(entity, &fields.entries);
+                match kind {
+                    Kind::Run => self.settings = Some(self.prevailing(self.settings, entity)),
+                    _ => self.stages.world = Some(self.prevailing(self.stages.world, entity)),
+                }
+                Product::Entity(entity)
             }
             ItemKind::Route(route) => {
                 let entity = self.new_entity(Role::Kind(Kind::Route), "route".to_owned(), item.span, item, frame);
@@ -275,23 +279,25 @@ impl<'a> Evaluator<'a> {
         Ok(())
     }
 
-    /// The model's own `run` wins over that of a file that it uses, which may then be a model of its own too.
-    fn note_settings(&mut self, run: EntityId) {
-        let first = *self.settings.get_or_insert(run);
-        let [first_home, home] = [first, run].map(|id| self.entity(id).frame.namespace);
-        let (first_span, span) = (self.entity(first).span, self.entity(run).span);
+    /// Which of two `run`s or `world`s counts. The model's own wins over that of a file that it uses, which may then be
+    /// a model of its own too.
+    fn prevailing(&mut self, known: Option<EntityId>, new: EntityId) -> EntityId {
+        let (first, name) = (known.unwrap_or(new), self.entity(new).name.clone());
+        let [first_home, home] = [first, new].map(|id| self.entity(id).frame.namespace);
+        let (first_span, span) = (self.entity(first).span, self.entity(new).span);
         if home.0 >= self.modules.all.len() {
-            let diagnostic = Diagnostic::error("place", "`run` does not belong in a template").label(span, "");
-            self.report(diagnostic.help("move it to the top level of the file"));
-        } else if first != run && first_home == home {
-            let diagnostic = Diagnostic::error("repeated", "a model has at most one `run`")
+            let diagnostic = Diagnostic::error("place", format!("`{name}` does not belong in a template"));
+            self.report(diagnostic.label(span, "").help("move it to the top level of the file"));
+        } else if first != new && first_home == home {
+            let diagnostic = Diagnostic::error("repeated", format!("a model has at most one `{name}`"))
                 .label(span.max(first_span), "another one")
                 .label(span.min(first_span), "the first")
                 .help("put all the settings in one");
             self.report(diagnostic);
         } else if home.0 > first_home.0 {
-            self.settings = Some(run);
+            return new;
         }
+        first
     }
 
     /// Refuses a loop at once if what it is sure to declare is too much.

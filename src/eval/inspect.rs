@@ -97,7 +97,9 @@ impl<'a> Evaluator<'a> {
                 .map(Live::name)
                 .chain(kind.results().iter().copied().flatten().filter_map(fixed))
                 .collect(),
-            (Form::Instance(_) | Form::Module(_) | Form::Settings | Form::Event(_), _) => return Ok(()),
+            (Form::Instance(_) | Form::Module(_) | Form::Settings | Form::Prims(_) | Form::Event(_), _) => {
+                return Ok(());
+            }
             (_, ty) if ty.contains(&|part| matches!(part, Type::Instance | Type::Group | Type::Event)) => return Ok(()),
             _ => {
                 let staged = self.stage(value, span)?;

@@ -154,6 +154,8 @@ impl<'a> Evaluator<'a> {
             Form::Results(results) => {
                 Diagnostic::error("type", "this is a group of results, not one value").help(results.advice())
             }
+            Form::Prims(_) => Diagnostic::error("type", "these are all the prims of a stage, not one value")
+                .help("pick one by its path, as in `prims[\"/World/Crate\"]`"),
             Form::Event(_) => Diagnostic::error("type", "an event is not a value that can be worked with")
                 .help("use it after `on`, or in the field `on` of a source or a tally"),
             _ => Diagnostic::error("type", format!("{} is not a value that can be worked with", value.ty.describe()))

@@ -33,6 +33,7 @@ mod rule;
 mod stage;
 pub mod thing;
 pub mod types;
+mod usd;
 pub mod value;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -93,6 +94,7 @@ pub struct Evaluator<'a> {
     hidden_names: BTreeMap<Span, (DeclarationId, Rc<Frame>)>,
     pub attributes: Attributes,
     pub scene: thing::Scene,
+    pub stages: usd::Stages,
     pub holdings: Holdings,
     data: Data,
     /// By the address of a list of `var`s, which is kept so that the address is not used again.
@@ -158,6 +160,7 @@ impl<'a> Evaluator<'a> {
             hidden_names: BTreeMap::new(),
             attributes: Attributes::default(),
             scene: thing::Scene::default(),
+            stages: usd::Stages::default(),
             holdings: holdings.clone(),
             data: Data::default(),
             var_lists: HashMap::new(),

@@ -20,7 +20,7 @@ impl Class {
     pub fn of(role: Role) -> Option<Class> {
         match role {
             Role::Kind(Kind::Load) => Some(Class::LoadType),
-            Role::Kind(Kind::Route | Kind::Run | Kind::Experiment) | Role::Instance(_) => None,
+            Role::Kind(Kind::Route | Kind::Run | Kind::World | Kind::Experiment) | Role::Instance(_) => None,
             Role::Kind(kind) if Kinds::THINGS.has(kind) => Some(Class::Thing),
             Role::Kind(_) | Role::Unknown => Some(Class::Element),
             Role::Var => Some(Class::Var),

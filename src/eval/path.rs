@@ -87,7 +87,7 @@ impl<'a> Evaluator<'a> {
             Constant::This => self.this(span)?,
             Constant::Total => Results::total().into(),
             Constant::Run => Value::new(Type::Group, Form::Settings),
-            Constant::World => return Err(self.report(not_yet("`world`", span))),
+            Constant::World => return Err(self.report(not_yet("reading from `world`", span))),
         })
     }
 
@@ -152,7 +152,7 @@ impl<'a> Evaluator<'a> {
             (Form::Settings, _) => self.setting(name),
             (Form::Results(results), _) => self.result(results, name, span, frame),
             (&Form::Known(ir::Value::Element(id)), _) => self.of_element(self.element_entity(id), name, span, frame),
-            (&Form::Known(ir::Value::Thing(id)), _) => match self.innate(id, &name.text) {
+            (&Form::Known(ir::Value::Thing(id)), _) => match self.innate(id, &name.text, name.span)? {
                 Some(value) => Ok(value),
                 None => self.of_element(self.thing_entity(id), name, span, frame),
             },
@@ -305,6 +305,7 @@ impl<'a> Evaluator<'a> {
     fn index(&mut self, of: &Value, (index, at): (&Value, Span), span: Span, base: Span) -> Result<Value, Failed> {
         match (&of.form, &of.ty) {
             (Form::Results(results), _) => return self.result_by_key(results, index, at),
+            (&Form::Prims(stage), _) => return self.prim(stage, index, at),
             (_, Type::Record(_)) if index.ty == Type::Text => return self.field_by_text(of, index, at, span),
             (_, Type::List(_) | Type::Range(_) | Type::Any) => {}
             (_, ty) => {

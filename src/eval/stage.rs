@@ -32,7 +32,12 @@ impl Evaluator<'_> {
                 })?,
                 None => self.apply(Function::List(ListFunction::Index), &[&pick.list, &pick.place], Type::Any, span)?,
             },
-            Form::Instance(_) | Form::Module(_) | Form::Settings | Form::Results(_) | Form::Event(_) => {
+            Form::Instance(_)
+            | Form::Module(_)
+            | Form::Settings
+            | Form::Prims(_)
+            | Form::Results(_)
+            | Form::Event(_) => {
                 return Err(self.report_unfinished(value, span));
             }
         };

@@ -17,7 +17,7 @@ use super::value::{Form, Reads, Value};
 use super::{Evaluator, color};
 use crate::catalog::element::COLOR;
 use crate::catalog::scene::*;
-use crate::catalog::{Field, Kind, Kinds, belt};
+use crate::catalog::{Field, Kind, belt};
 use crate::diagnostic::Diagnostic;
 use crate::geometry::Placement;
 use crate::ir::{self, Function, Node, Placing, Posing, Space, ThingId, ThingRole};
@@ -29,8 +29,6 @@ pub const DIRECTION: Type = Type::Vector(Some(Dimension::NONE));
 
 #[derive(Default)]
 pub struct Scene {
-    /// Another program may have moved or reshaped things, so that none is known before the run.
-    pub may_be_edited: bool,
     pub order: Vec<ThingId>,
     pub probes: Vec<ir::Probe>,
     /// Whether some thing can move with no event of the flow.
@@ -59,7 +57,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Adds a thing that no item declares. Its parent must be built.
-    pub fn add_thing(&mut self, thing: ir::Thing) -> Value {
+    pub fn add_thing(&mut self, thing: ir::Thing) -> Result<ThingId, Failed> {
         let kind = match thing.role {
             ThingRole::Lamp { .. } => Kind::Lamp,
             ThingRole::Camera { .. } => Kind::Camera,
@@ -67,13 +65,22 @@ impl<'a> Evaluator<'a> {
         };
         let entity = self.unwritten(Role::Kind(kind), &thing.name);
         let id = ThingId(self.entity(entity).number);
-        let reads = if matches!(thing.placing, Placing::Posed(_)) { Reads::CLOCK } else { Reads::NOTHING };
-        self.keep(id, thing, reads);
-        Value::known(Type::Element(Kinds::only(kind)), ir::Value::Thing(id))
+        self.keep(id, thing, Reads::NOTHING).map(|()| id)
     }
 
     /// `reads` is what its own placement reads.
-    fn keep(&mut self, id: ThingId, thing: ir::Thing, reads: Reads) {
+    fn keep(&mut self, id: ThingId, mut thing: ir::Thing, mut reads: Reads) -> Result<(), Failed> {
+        if let Some(edits) = self.edits()? {
+            let parent = thing.parent.map(|parent| self.entity(self.thing_entity(parent)).name.as_str());
+            if edits.apply(&mut thing, parent) {
+                self.stages.edited.push(thing.name.clone());
+            }
+        }
+        match thing.placing {
+            Placing::Still(_) => reads = Reads::NOTHING,
+            Placing::Recorded(_) => reads = Reads::CLOCK,
+            Placing::Posed(_) => {}
+        }
         self.scene.reads_clock |= reads.any_of(Reads::CLOCK | Reads::DEADLINE | Reads::STEPS);
         if reads.any_of(Reads::CLOCK) || thing.parent.is_some_and(|parent| self.scene.gliding.contains(&parent)) {
             self.scene.gliding.insert(id);
@@ -85,10 +92,11 @@ impl<'a> Evaluator<'a> {
         };
         self.scene.built.insert(id, (thing, world));
         self.scene.order.push(id);
+        Ok(())
     }
 
     fn still(&self, id: ThingId) -> Option<Placement> {
-        self.scene.built.get(&id)?.1.filter(|_| !self.scene.may_be_edited)
+        self.scene.built.get(&id)?.1
     }
 
     pub fn build(&mut self, id: ThingId) -> Result<(), Failed> {
@@ -124,7 +132,11 @@ impl<'a> Evaluator<'a> {
         };
         let (placing, reads) = self.placing(entity, parent, base)?;
         let thing = ir::Thing { placing, role: self.role(entity, parent)?, name, span, parent };
-        self.keep(ThingId(self.entity(entity).number), thing, reads);
+        let stage = (self.kind_of(entity) == Some(Kind::Stage)).then(|| self.stage_file(entity)).transpose()?;
+        self.keep(ThingId(self.entity(entity).number), thing, reads)?;
+        if let Some(stage) = stage {
+            self.add_prims(entity, &stage)?;
+        }
         self.entity_value(entity, span)
     }
 
@@ -366,16 +378,28 @@ impl<'a> Evaluator<'a> {
         Ok(())
     }
 
-    /// A field that a thing from a file has by its nature, such as a lamp's `output`.
-    pub(super) fn innate(&self, id: ThingId, name: &str) -> Option<Value> {
-        let role = &self.scene.thing(id).filter(|_| !self.scene.thunks.contains_key(&id))?.role;
-        match (role, name) {
-            (ThingRole::Lamp { lumens, .. }, "output") => Some(Value::quantity(*lumens, Dimension::LUMINOUS_FLUX)),
-            (ThingRole::Camera { fov }, "fov") => Some(Value::quantity(*fov, Dimension::ANGLE)),
-            (ThingRole::Solid { shape, .. }, "shape") => {
-                Some(Value::known(Type::Shape, ir::Geometry::Shape(shape.clone()).into()))
+    /// A member that a thing has from a file, such as the `output` of a light in a stage, or in `edits`.
+    pub(super) fn innate(&mut self, id: ThingId, name: &str, span: Span) -> Result<Option<Value>, Failed> {
+        let is_prim = self.scene.thing(id).is_some() && !self.scene.thunks.contains_key(&id);
+        if name == PRIMS.0 && self.kind_of(self.thing_entity(id)) == Some(Kind::Stage) {
+            return Ok(Some(Value::new(Type::Group, Form::Prims(id))));
+        }
+        let role = match self.scene.thing(id) {
+            _ if ![OUTPUT, FOV, SHAPE].iter().any(|field| field.name == name) => None,
+            Some(thing) if is_prim => Some(thing.role.clone()),
+            _ => self.edited_role(id)?,
+        };
+        Ok(match (role, name) {
+            (Some(ThingRole::Lamp { lumens, .. }), "output") => Some(Value::quantity(lumens, Dimension::LUMINOUS_FLUX)),
+            (Some(ThingRole::Camera { fov }), "fov") => Some(Value::quantity(fov, Dimension::ANGLE)),
+            (Some(ThingRole::Solid { shape, .. }), "shape") => {
+                Some(Value::known(Type::Shape, ir::Geometry::Shape(shape).into()))
+            }
+            _ if is_prim && self.kind_of(self.thing_entity(id)).is_some_and(|kind| kind.field(name).is_some()) => {
+                let mistake = Diagnostic::error("name", format!("this prim has no `{name}` to read")).label(span, "");
+                return Err(self.report(mistake.help("read its `position`, `forward`, `up` or `bounds`")));
             }
             _ => None,
-        }
+        })
     }
 }

@@ -34,6 +34,8 @@ pub enum Form {
     Instance(NamespaceId),
     Module(NamespaceId),
     Settings,
+    /// `stage.prims`.
+    Prims(ir::ThingId),
     Results(Rc<Results>),
     Event(Rc<Event>),
 }

@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use glam::{DQuat, DVec3};
+
 use super::record::Reel;
 use super::track::Cutter;
 use super::{Color, Film, Look, PLAIN, Role, Thing, Track};
@@ -17,7 +19,7 @@ const BULB: f64 = 0.05;
 
 pub struct Scenery<'s> {
     scene: &'s ir::Scene,
-    /// Of the things that formulas place, each with its place in the scene's things.
+    /// Of the things that formulas or recordings place, each with its place in the scene's things.
     cutters: Vec<(usize, Cutter)>,
     last_seen: Option<u32>,
 }
@@ -30,14 +32,20 @@ impl<'s> Scenery<'s> {
     /// Notes where things are at a frame, which is where the simulation stands.
     pub fn see(&mut self, simulation: &mut Simulation, frame: u32, reel: &mut Reel) -> Result<(), Diagnostic> {
         let (placed, tolerance) = (simulation.placements()?, reel.tolerance(0.0005, 0.002));
+        let (scene, now) = (self.scene, reel.time(frame));
+        // What is hidden has no size.
+        let local = |id: usize| match scene.things[id].placing.is_shown(now) {
+            true => placed[id].local,
+            false => Placement::new(placed[id].local.position(), DQuat::IDENTITY, DVec3::ZERO),
+        };
         match self.last_seen.replace(frame) {
             None => {
-                let posed = (0..placed.len()).filter(|&id| matches!(self.scene.things[id].placing, Placing::Posed(_)));
-                self.cutters = posed.map(|id| (id, Cutter::new(frame, placed[id].local))).collect();
+                let posed = (0..placed.len()).filter(|&id| !matches!(scene.things[id].placing, Placing::Still(_)));
+                self.cutters = posed.map(|id| (id, Cutter::new(frame, local(id)))).collect();
             }
             Some(last) if last < frame => {
                 for (id, cutter) in &mut self.cutters {
-                    reel.spent.keys += u64::from(cutter.push(frame, placed[*id].local, tolerance));
+                    reel.spent.keys += u64::from(cutter.push(frame, local(*id), tolerance));
                 }
             }
             // A run may end within half a frame.

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::analysis::{Analysis, Cursor, analyze};
 use super::context::{self, Inside, Step};
 use super::index::{Role, Symbol};
-use super::members::{Owner, settings};
+use super::members::Owner;
 use super::overlay::Overlay;
 use crate::catalog::{Absent, Accepts, Builtin, Constant, Field, Kind};
 use crate::eval::modules::LIBRARY;
@@ -160,7 +160,7 @@ impl<'a> Site<'_, 'a> {
             Inside::RouteFields => Some(Owner::Element(Kind::Route)),
             Inside::Fields(path)
                 if let [Step::Name(name)] = path[..]
-                    && let Some(kind) = settings(name) =>
+                    && let Some(kind) = Kind::of_settings(name) =>
             {
                 Some(Owner::Element(kind))
             }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::analysis::{Analysis, touches};
-use super::members::{Owner, attributes, placement, settings};
+use super::members::{Owner, attributes, placement};
 use crate::catalog::{Builtin, Constant, Event, Field, Kind, Live, Outcome};
 use crate::eval::resolve::{DeclarationId, Meaning, ScopeId, Space, Target};
 use crate::source::Span;
@@ -112,7 +112,7 @@ impl<'a> Analysis<'a> {
                 fields(&route.fields, Some(Owner::Element(Kind::Route))).collect()
             }
             Node::Item(Item { kind: ItemKind::Settings { name, fields: own }, .. }) => {
-                let kind = settings(&name.text);
+                let kind = Kind::of_settings(&name.text);
                 fields(own, kind.map(Owner::Element)).chain([(name, kind.map(Symbol::Kind))]).collect()
             }
             Node::Item(_) | Node::Statement(_) => Vec::new(),

@@ -59,7 +59,7 @@ impl<'a> Analysis<'a> {
             Symbol::Constant(Constant::Total) => Some(Owner::Total),
             Symbol::Constant(Constant::Load) | Symbol::Property("contents") => Some(Owner::Load),
             Symbol::Constant(Constant::PlainLoad) => Some(Owner::Element(Kind::Load)),
-            Symbol::Constant(other) => settings(other.name()).map(Owner::Element),
+            Symbol::Constant(other) => Kind::of_settings(other.name()).map(Owner::Element),
             Symbol::Entry(field) | Symbol::Attribute(field) => self.follow(&field.value, fuel),
             Symbol::Result(outcome) => match outcome.shape {
                 Shape::Value(_) | Shape::ByElement(_) => None,
@@ -157,14 +157,6 @@ impl<'a> Analysis<'a> {
     pub fn declared_in(&self, scope: ScopeId) -> impl Iterator<Item = Symbol<'a>> {
         self.names.scopes[scope.0].declarations.iter().copied().map(Symbol::Declared)
     }
-}
-
-/// The kind of a block that has no name of its own, such as `run { … }`.
-pub fn settings(name: &str) -> Option<Kind> {
-    Kind::ALL
-        .iter()
-        .copied()
-        .find(|&kind| kind.name() == name && kind != Kind::Route && Kind::from_name(name).is_none())
 }
 
 /// The fields that every template takes.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{DAffine3, DVec3};
 use serde::Serialize;
 
-use super::{Formula, Model, ThingId, Time, Value};
+use super::{Formula, Model, PrimContent, Samples, ThingId, Time, Track, Value};
 use crate::geometry::{Curve, Keys, Placement, Pose, Shape, turn_of_angles, turn_toward};
 use crate::source::Span;
 
@@ -15,6 +15,8 @@ pub struct Scene {
     /// Each thing comes after its parent, and after those that its formulas read.
     pub order: Vec<ThingId>,
     pub probes: Vec<Probe>,
+    /// The names of the things that `edits` has changed.
+    pub edited: Vec<String>,
     /// Whether some thing can move with no event of the flow.
     pub reads_clock: bool,
 }
@@ -33,6 +35,38 @@ pub struct Thing {
 pub enum Placing {
     Still(Placement),
     Posed(Box<Posing<Formula>>),
+    Recorded(Recording),
+}
+
+/// What a USD file says of a thing over time.
+#[derive(Clone, Debug, Serialize)]
+pub struct Recording {
+    track: Arc<Track>,
+    is_shown: Arc<Samples<bool>>,
+    /// In seconds.
+    delay: f64,
+}
+
+impl Placing {
+    pub fn recorded(track: Arc<Track>, is_shown: Arc<Samples<bool>>, delay: f64) -> Placing {
+        match track.is_still() && is_shown.is_steady() {
+            true => Placing::Still(track.at(0.0)),
+            false => Placing::Recorded(Recording { track, is_shown, delay }),
+        }
+    }
+
+    pub fn is_shown(&self, now: Time) -> bool {
+        match self {
+            Placing::Recorded(recording) => *recording.is_shown.held(now.seconds() - recording.delay),
+            Placing::Still(_) | Placing::Posed(_) => true,
+        }
+    }
+}
+
+impl Recording {
+    pub fn at(&self, now: Time) -> Placement {
+        self.track.at(now.seconds() - self.delay)
+    }
 }
 
 /// A placement by its fields: formulas, or the values that they give at some moment.
@@ -83,6 +117,35 @@ pub enum ThingRole {
 }
 
 impl ThingRole {
+    pub fn new(content: &PrimContent, color: Option<[u8; 3]>) -> ThingRole {
+        match *content {
+            PrimContent::Nothing => ThingRole::Group,
+            PrimContent::Solid(ref shape) => ThingRole::Solid { shape: shape.clone().into(), color },
+            PrimContent::Light { lumens, radius, size } => {
+                ThingRole::Lamp { lumens, color, radius: Some(radius).filter(|_| size.is_none()), size }
+            }
+            PrimContent::Camera { fov } => ThingRole::Camera { fov },
+        }
+    }
+
+    pub fn content(&self) -> PrimContent {
+        match *self {
+            ThingRole::Group => PrimContent::Nothing,
+            ThingRole::Solid { ref shape, .. } => PrimContent::Solid(Shape::clone(shape)),
+            ThingRole::Lamp { lumens, radius, size, .. } => {
+                PrimContent::Light { lumens, radius: radius.unwrap_or(0.0), size }
+            }
+            ThingRole::Camera { fov } => PrimContent::Camera { fov },
+        }
+    }
+
+    pub fn color(&self) -> Option<[u8; 3]> {
+        match self {
+            ThingRole::Solid { color, .. } | ThingRole::Lamp { color, .. } => *color,
+            ThingRole::Group | ThingRole::Camera { .. } => None,
+        }
+    }
+
     pub fn shape(&self) -> Option<&Arc<Shape>> {
         if let ThingRole::Solid { shape, .. } = self { Some(shape) } else { None }
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::{Samples, Track};
-use crate::geometry::Shape;
+use crate::geometry::{Flaw, MAX_TRIANGLES, Mesh, Placement, Shape};
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Stage {
@@ -51,9 +51,50 @@ pub struct Origin {
     pub name: String,
     /// Whether its own transform is still the one that the model gave it.
     pub is_as_exported: bool,
+    /// The digests of the content and the colour that the model gave it.
+    pub look: Vec<String>,
+}
+
+impl PrimContent {
+    /// Those of a light or a camera.
+    pub fn numbers(&self) -> Vec<f64> {
+        match *self {
+            PrimContent::Light { lumens, size: Some([width, height]), .. } => vec![lumens, width, height],
+            PrimContent::Light { lumens, radius, size: None } => vec![lumens, radius],
+            PrimContent::Camera { fov } => vec![fov],
+            PrimContent::Solid(_) | PrimContent::Nothing => Vec::new(),
+        }
+    }
+
+    pub fn takes_color(&self) -> bool {
+        matches!(self, PrimContent::Solid(_) | PrimContent::Light { .. })
+    }
 }
 
 impl Stage {
+    /// All that it shows at time 0, as one surface.
+    pub fn mesh(&self) -> Result<Mesh, Flaw> {
+        let (mut places, mut parts, mut count) = (Vec::<Placement>::new(), Vec::new(), 0);
+        for prim in &self.prims {
+            let world = prim.parent.map_or(Placement::IDENTITY, |parent| places[parent]) * prim.track.at(0.0);
+            places.push(world);
+            if let (PrimContent::Solid(shape), true) = (&prim.content, prim.is_shown.held(0.0)) {
+                count += shape.faces();
+                parts.push((shape, world));
+            }
+            if count > MAX_TRIANGLES {
+                return Err(Flaw::TooManyTriangles);
+            }
+        }
+        let (mut points, mut triangles) = (Vec::new(), Vec::with_capacity(count));
+        for (shape, world) in parts {
+            let part = shape.mesh().placed(&world);
+            triangles.extend(part.triangles().iter().map(|corners| corners.map(|index| index + points.len() as u32)));
+            points.extend_from_slice(part.points());
+        }
+        Mesh::new(points, triangles)
+    }
+
     /// The placement of a prim inside another, or inside the stage.
     pub fn track_within(&self, prim: usize, base: Option<usize>) -> Track {
         let line: Vec<usize> = self.line(prim).take_while(|&above| Some(above) != base).collect();

@@ -154,3 +154,9 @@ impl<T: PartialEq> Samples<T> {
         }
     }
 }
+
+impl Samples<bool> {
+    pub fn is_ever(&self) -> bool {
+        self.0.iter().any(|(_, holds)| *holds)
+    }
+}

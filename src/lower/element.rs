@@ -71,7 +71,15 @@ fn fill(ev: &mut Evaluator, id: EntityId, element: &mut ir::Element) -> Result<(
         Kind::Node => vehicle::node(fields)?,
         Kind::Path => ir::Kind::Path(vehicle::path(fields)?.into()),
         Kind::Vehicle => ir::Kind::Vehicle(vehicle::fleet(fields)?.into()),
-        Kind::Object | Kind::Lamp | Kind::Camera | Kind::Load | Kind::Experiment | Kind::Route | Kind::Run => {
+        Kind::Object
+        | Kind::Lamp
+        | Kind::Camera
+        | Kind::Stage
+        | Kind::World
+        | Kind::Load
+        | Kind::Experiment
+        | Kind::Route
+        | Kind::Run => {
             return Err(Failed);
         }
     };

@@ -63,7 +63,7 @@ fn lower<'a>(ev: &mut Evaluator<'a>, products: &[Product<'a>], asked: &Asked<'a>
     let experiments = experiment::lower_all(ev, products, asked);
     for product in products {
         if let &Product::Entity(id) = product
-            && matches!(ev.entity(id).role, Role::Instance(_) | Role::Kind(Kind::Run))
+            && matches!(ev.entity(id).role, Role::Instance(_) | Role::Kind(Kind::Run | Kind::World))
         {
             ev.force_fields(id).ok();
         }

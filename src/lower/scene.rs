@@ -12,15 +12,17 @@ const MAX_WATCHED_STEPS: f64 = 1e8;
 /// It comes after all that may add a thing or a probe.
 pub fn lower(ev: &mut Evaluator) -> Result<ir::Scene, Failed> {
     let mut backlog = Backlog::new(ev, ev.numbering.all(Class::Thing).iter().map(|&id| ev.entity(id).span));
-    let mut things = Vec::new();
-    while let Some(&entity) = ev.numbering.all(Class::Thing).get(things.len()) {
-        let id = ThingId(things.len() as u32);
-        things.push(ev.build(id).and_then(|()| ev.scene.thing(id).cloned().ok_or(Failed)));
+    let mut built = Vec::new();
+    while let Some(&entity) = ev.numbering.all(Class::Thing).get(built.len()) {
+        built.push(ev.build(ThingId(built.len() as u32)));
         backlog.done(ev, ev.entity(entity).span);
     }
-    let things = things.into_iter().collect::<Result<_, _>>()?;
+    built.into_iter().collect::<Result<(), _>>()?;
+    ev.finish_edits()?;
+    let ids = (0..ev.numbering.all(Class::Thing).len() as u32).map(ThingId);
+    let things = ids.map(|id| ev.scene.thing(id).cloned().ok_or(Failed)).collect::<Result<_, _>>()?;
     let (order, probes) = (ev.scene.order.clone(), ev.scene.probes.clone());
-    Ok(ir::Scene { things, order, probes, reads_clock: ev.scene.reads_clock })
+    Ok(ir::Scene { things, order, probes, edited: ev.stages.edited.clone(), reads_clock: ev.scene.reads_clock })
 }
 
 /// Finds the probes that would see nothing, and those that would look too often.

@@ -56,6 +56,7 @@ pub fn takes(field: &Field) -> String {
         Accepts::Cases => "a list of records".to_owned(),
         Accepts::Turn => "an angle, or three".to_owned(),
         Accepts::Color => "a colour".to_owned(),
+        Accepts::File => "the path of a file".to_owned(),
     }
 }
 

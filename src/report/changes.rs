@@ -10,10 +10,10 @@ use crate::units::{Dimension, show, show_number};
 
 /// `exported` has the names of all that the stage had when it was exported.
 pub fn render(changes: &[Change], exported: &HashSet<String>) -> String {
-    let line = |Change { name, kind, .. }: &Change| {
+    let line = |Change { name, kind }: &Change| {
         let what = match kind {
-            Kind::Moved { from, to, seconds: None, .. } => moved(from, to),
-            Kind::Moved { from, to, seconds: Some(seconds), .. } => {
+            Kind::Moved { from, to, seconds: None } => moved(from, to),
+            Kind::Moved { from, to, seconds: Some(seconds) } => {
                 format!("{}, first at {}", moved(from, to), show(*seconds, Dimension::TIME))
             }
             Kind::Reshaped { from: Some(from), to: Some(to) } => reshaped(from, to),
@@ -25,8 +25,8 @@ pub fn render(changes: &[Change], exported: &HashSet<String>) -> String {
             Kind::Retimed => "shown at other times".to_owned(),
             Kind::Missing if exported.contains(name) => "removed".to_owned(),
             Kind::Missing => "in the model, but not in the stage".to_owned(),
-            Kind::Added { .. } if exported.contains(name) => "in the stage, but no longer in the model".to_owned(),
-            Kind::Added { .. } => "added".to_owned(),
+            Kind::Added if exported.contains(name) => "in the stage, but no longer in the model".to_owned(),
+            Kind::Added => "added".to_owned(),
         };
         format!("{}: {what}\n", name.replace(char::is_control, " "))
     };

@@ -14,6 +14,7 @@ mod repl;
 mod reports;
 mod sandbox;
 mod shards;
+mod stages;
 mod sweeps;
 mod traces;
 mod writing;

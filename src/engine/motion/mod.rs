@@ -61,6 +61,7 @@ impl<'a> Motion<'a> {
             let parent = thing.parent.map_or(Placement::IDENTITY, |parent| placed[parent.index()].world);
             let local = match &thing.placing {
                 Placing::Still(local) => *local,
+                Placing::Recorded(recording) => recording.at(now),
                 Placing::Posed(posing) => {
                     let view = View { flow, now, model, placed };
                     // A stream starts anew each time, so a distribution is drawn once for good.

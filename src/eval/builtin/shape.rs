@@ -15,7 +15,7 @@ use crate::eval::placement::triple;
 use crate::eval::thing::{DIRECTION, POINT};
 use crate::eval::types::Type;
 use crate::eval::value::Value;
-use crate::formats::mesh;
+use crate::formats::{mesh, usd};
 use crate::geometry::{Placement, Shape, turn_of_angles};
 use crate::ir::{self, Function, Geometry, Space};
 use crate::source::Span;
@@ -175,10 +175,16 @@ impl Evaluator<'_> {
         let placement = Placement::new(at?, turn_of_angles(turn?), DVec3::ONE);
         let file = beside(self.sources, path.span.file, &written);
         self.once_per_file(file, format!("{unit:?} {placement:?}"), |this, file| {
-            let mesh = mesh::read(this.files, file, unit).map_err(|error| {
-                let diagnostic = Diagnostic::error("mesh", error.message).label(call.span, "");
-                error.help.into_iter().fold(diagnostic, Diagnostic::help)
-            })?;
+            let mesh = match usd::is_stage(file) {
+                true if unit.is_some() => Err(Diagnostic::error("call", "a USD file has its own unit")
+                    .label(unit_span, "")
+                    .help("remove `unit`")),
+                true => this.stage_mesh(file, call.span),
+                false => mesh::read(this.files, file, unit).map_err(|error| {
+                    let diagnostic = Diagnostic::error("mesh", error.message).label(call.span, "");
+                    error.help.into_iter().fold(diagnostic, Diagnostic::help)
+                }),
+            }?;
             let mesh = if placement == Placement::IDENTITY { mesh } else { mesh.placed(&placement) };
             Ok(Value::known(Type::Shape, Geometry::Shape(Shape::Mesh(mesh.into()).into()).into()))
         })

@@ -23,7 +23,7 @@ impl<'a> Form<'a> {
     fn of_kind(kind: Kind) -> Form<'a> {
         let name = |field: &Field| field.name;
         Form {
-            owner: if kind == Kind::Run { "`run`".to_owned() } else { kind.with_article() },
+            owner: if Kind::SETTINGS.contains(&kind) { format!("`{}`", kind.name()) } else { kind.with_article() },
             names: kind.fields().map(name).collect(),
             required: kind.fields().filter(|field| field.absent == Absent::Required).map(name).collect(),
             kind: Some(kind),
@@ -153,11 +153,9 @@ impl<'a> Resolver<'a, '_> {
                 self.namespace(&template.body, inner);
             }
             ItemKind::Element(element) => self.element(element, item.span, scope),
-            ItemKind::Settings { name, fields } if name.text == "run" => {
-                self.fields(fields, &Form::of_kind(Kind::Run), (item.span, name), scope);
-            }
-            ItemKind::Settings { name, .. } => {
-                self.mistakes.add(not_yet("`world`", name.span));
+            ItemKind::Settings { name, fields } => {
+                let kind = Kind::of_settings(&name.text).unwrap_or(Kind::Run);
+                self.fields(fields, &Form::of_kind(kind), (item.span, name), scope);
             }
             ItemKind::Route(route) => {
                 route.stops.iter().for_each(|stop| self.expr(stop, scope));

@@ -41,11 +41,9 @@ fn by_ending(files: &dyn Files, path: &Path, unit: Option<f64>) -> Result<Mesh, 
             format!("an {ending} file does not say what unit its numbers have"),
             "add `unit: 1 mm`, or the unit that it was drawn in",
         )),
-        ("USD" | "USDA" | "USDC" | "USDZ", _) => {
-            Err(MeshError::new("it is a USD stage, not a mesh", "place it with `stage NAME { file: … }`"))
-        }
+
         _ => Err(MeshError::new(
-            "its name does not end in .stl, .obj, .gltf or .glb",
+            "its name does not end in .stl, .obj, .gltf, .glb or an ending of USD",
             "export it in one of these formats",
         )),
     }

@@ -4,10 +4,12 @@ mod attribute;
 mod binary;
 pub mod changes;
 mod color;
+mod edits;
 mod flatten;
 mod instancer;
 mod layers;
 mod light;
+mod named;
 mod references;
 mod solid;
 #[cfg(test)]
@@ -24,6 +26,7 @@ use std::path::Path;
 use std::sync::{Once, mpsc};
 use std::{panic, thread};
 
+pub use self::edits::Edits;
 use self::layers::Layers;
 pub use self::write::write;
 use crate::diagnostic::Diagnostic;
@@ -40,6 +43,8 @@ const NAME: &str = "diorama:name";
 const NAMES: &str = "diorama:names";
 /// The attribute with the [`transform::Digest`] of the ops that were exported.
 const DIGEST: &str = "diorama:digest";
+/// The attribute with the digests of the content and the colour that were exported.
+const LOOK: &str = "diorama:look";
 /// The attribute with a lamp's exact output.
 const LUMENS: &str = "diorama:lumens";
 /// The child that holds the shape of an exported thing with parts, since USD wants no prims below a mesh.
@@ -54,7 +59,7 @@ const STACK_BYTES: usize = 256 << 20;
 pub struct Reading {
     pub stage: Stage,
     /// If it is an exported stage, the names of all that it had then.
-    pub exported: Option<HashSet<String>>,
+    exported: Option<HashSet<String>>,
     /// What was left out. They have no labels.
     pub warnings: Vec<Diagnostic>,
 }
@@ -77,15 +82,21 @@ pub fn read(files: &dyn Files, path: &Path) -> Result<Reading, Diagnostic> {
     })
 }
 
-/// Reads a stage that must have been exported by Diorama.
-pub fn read_exported(files: &dyn Files, path: &Path) -> Result<Reading, Diagnostic> {
-    let reading = read(files, path)?;
-    if reading.exported.is_none() {
+/// Reads a stage that must have been exported by Diorama, and gives the names of all that it had then.
+pub fn read_exported(files: &dyn Files, path: &Path) -> Result<(Reading, HashSet<String>), Diagnostic> {
+    let mut reading = read(files, path)?;
+    let Some(exported) = reading.exported.take() else {
         let message = format!("`{}` is not a stage that Diorama has exported", path.display());
         let help = "edit a stage from `diorama run --export`, in a program that keeps the `diorama:` attributes";
         return Err(Diagnostic::error("file", message).help(help));
-    }
-    Ok(reading)
+    };
+    Ok((reading, exported))
+}
+
+/// Whether a file's name says that it is a stage.
+pub fn is_stage(path: &Path) -> bool {
+    let ending = path.extension().unwrap_or_default();
+    ["usd", "usda", "usdc", "usdz"].iter().any(|known| ending.eq_ignore_ascii_case(known))
 }
 
 /// `openusd` panics on some damaged files. That ends only this thread, and the user is told in better words.

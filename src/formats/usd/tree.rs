@@ -16,7 +16,7 @@ use super::light::{self, Light};
 use super::solid::Solids;
 use super::transform::{self, CAMERA_AXES, Space};
 use super::{
-    DIGEST, FORMAT, FORMAT_KEY, Fault, MAX_DEPTH, MAX_PRIMS, NAME, NAMES, Reading, color, flatten, instancer,
+    DIGEST, FORMAT, FORMAT_KEY, Fault, LOOK, MAX_DEPTH, MAX_PRIMS, NAME, NAMES, Reading, color, flatten, instancer,
     references,
 };
 use crate::diagnostic::Diagnostic;
@@ -201,7 +201,8 @@ impl Walk {
         // USD passes over the ops of a prim that cannot be placed. A type that it does not know may well be.
         let transform = if matches!(kind, "" | "Scope") { Default::default() } else { transform::read(attributes)? };
         let is_as_exported = attributes.word(DIGEST)? == Some(transform.digest.text()) && !transform.is_reset;
-        let origin = |name: String| Origin { name: decoded(&name), is_as_exported };
+        let look = attributes.words(LOOK)?;
+        let origin = |name: String| Origin { name: decoded(&name), is_as_exported, look };
         Ok(Node {
             step: format!("/{}", attributes.prim.path().name().unwrap_or_default()),
             track: (if transform.is_reset { self.space } else { around }).converted(&transform.track, space).into(),

@@ -2,8 +2,9 @@
 
 use serde_json::Value as Json;
 
-use super::compiled;
+use super::{Overrides, compiled_with};
 use crate::catalog::{Field, Kind, Kinds};
+use crate::source::Memory;
 
 /// What the examples of the catalog name.
 const SURROUNDINGS: &str = "
@@ -21,6 +22,14 @@ const SURROUNDINGS: &str = "
     node dock { at: (0, 9) m }; node aisle { at: (0, 0) m }; node store { at: (9, 0) m }
     node depot { at: (1, 1) m }; node office { at: (2, 2) m }
     path all { through: [dock, aisle, store, depot, office] }; vehicle agv { home: depot, speed: 1 m/s }";
+
+/// An exported stage, to which a moving cube has been added.
+const STAGE: &str = r#"#usda 1.0
+    def Cube "Added" {
+        custom uniform string[] diorama:names = []
+        double xformOp:rotateZ.timeSamples = { 0: 0, 1: 5 }
+        uniform token[] xformOpOrder = ["xformOp:rotateZ"]
+    }"#;
 
 /// The fields that an element of a kind needs, and those that a field needs beside it. All differ from the examples.
 fn companions(kind: Kind, field: &str) -> &'static str {
@@ -44,6 +53,7 @@ fn companions(kind: Kind, field: &str) -> &'static str {
         (Kind::Breakdown, _) => "of: infeed; after: 1 s; repair: 1 s; by: setter",
         (Kind::Tally, _) => "on: press.finish",
         (Kind::Object, "color") => "shape: plane()",
+        (Kind::Stage, _) => "file: \"other.usda\"",
         (Kind::Node, _) => "at: (7, 7) m",
         (Kind::Path, _) => "through: [dock, store]",
         (Kind::Vehicle, _) => "home: dock; speed: 1 m/s; range: 1 km; charger: dock; charge_time: 1 s",
@@ -76,12 +86,13 @@ fn lowered(kind: Kind, field: &Field, is_given: bool) -> Json {
         (Kind::Route, "distance" | "leaves_at") => "sorter -> shipped".to_owned(),
         (Kind::Route, "joins_at") => "stock -> sorter".to_owned(),
         (Kind::Route, _) => "buffer it { at: (0, 0) m }; it -> shipped".to_owned(),
-        (Kind::Run, _) => "run".to_owned(),
+        (Kind::Run | Kind::World, _) => kind.name().to_owned(),
         (Kind::Sink, _) => "sink it".to_owned(),
         _ if Kinds::PASSED.has(kind) => format!("it -> shipped; {} it", kind.name()),
         _ => format!("{} it", kind.name()),
     };
-    let compiled = compiled(&format!("{SURROUNDINGS}\n{item} {{\n{fields}\n}}"));
+    let files = Memory::default().with("hall.usda", "#usda 1.0").with("other.usda", STAGE).with("edited.usda", STAGE);
+    let compiled = compiled_with(files, &format!("{SURROUNDINGS}\n{item} {{\n{fields}\n}}"), &Overrides::default());
     assert!(compiled.model.is_some(), "{item} {{ {fields} }}: {:#?}", compiled.diagnostics);
     let mut json = serde_json::to_value(compiled.model).unwrap();
     without_places(&mut json);

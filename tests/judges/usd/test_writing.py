@@ -50,7 +50,8 @@ class Writing(Workshop):
         self.assert_near(view.frustum.ComputeUpVector(), [0, math.sqrt(0.5), math.sqrt(0.5)])
 
     def test_loads_ride_the_belt(self) -> None:
-        loads = next(UsdGeom.PointInstancer(it) for it in self.export(LINE).Traverse() if it.IsA(UsdGeom.PointInstancer))
+        stage = self.export(LINE)
+        loads = next(UsdGeom.PointInstancer(it) for it in stage.Traverse() if it.IsA(UsdGeom.PointInstancer))
 
         def places(code: float) -> dict[int, Any]:
             placements = loads.ComputeInstanceTransformsAtTime(code, code)
@@ -66,7 +67,9 @@ class Writing(Workshop):
                 self.assert_near(before[load].TransformDir((1, 0, 0)), [0, 1, 0])
 
     def test_usd_finds_no_fault(self) -> None:
-        context = UsdValidation.ValidationContext(["UsdCoreValidators", "UsdGeomValidators"])
+        validators = UsdValidation.ValidationRegistry().GetOrLoadAllValidators()
+        self.assertGreater(len(validators), 5)
+        context = UsdValidation.ValidationContext(validators)
         faults = context.Validate(self.export(SCENE.replace("run {", "// {") + LINE))
         self.assertEqual([fault.GetMessage() for fault in faults], [])
 

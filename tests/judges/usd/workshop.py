@@ -22,7 +22,7 @@ class Workshop(unittest.TestCase):
     def diorama(self, model: str, command: str, *arguments: str, status: int = 0) -> str:
         (self.folder / "model.scene").write_text(model, encoding="utf-8")
         call = [os.environ["DIORAMA"], command, "model.scene", *arguments]
-        ending = subprocess.run(call, cwd=self.folder, capture_output=True, encoding="utf-8", timeout=60)
+        ending = subprocess.run(call, check=False, cwd=self.folder, capture_output=True, encoding="utf-8", timeout=60)
         self.assertEqual(ending.returncode, status, ending.stdout + ending.stderr)
         return ending.stdout
 

@@ -10,16 +10,18 @@ use glam::{DMat4, DQuat, DVec3};
 use self::mesh::Meshes;
 use self::page::{Page, quoted, tuple};
 use super::light::Surface;
+use super::named::{color_digest, content_digest};
 use super::transform::{CAMERA_AXES, Digest};
-use super::{DIGEST, FORMAT, FORMAT_KEY, LUMENS, NAME, NAMES, OWN_SHAPE};
+use super::{DIGEST, FORMAT, FORMAT_KEY, LOOK, LUMENS, NAME, NAMES, OWN_SHAPE};
 use crate::film::{Film, Role, Thing};
 use crate::formats::color;
 use crate::geometry::{Placement, Pose};
+use crate::ir::PrimContent;
 
 /// The height of the film in a camera, in the unit of its focal length.
 const APERTURE: f64 = 0.24;
 
-/// `edited` names the things that stand where an earlier stage has put them, and not where the model does.
+/// `edited` names the things that an earlier stage has changed. They get no digests, so they count as changed again.
 pub fn write(film: &Film, edited: &[String]) -> String {
     let mut writer = Writer::new(film, edited);
     writer.head();
@@ -37,6 +39,8 @@ struct Writer<'f> {
     edited: std::collections::HashSet<&'f str>,
     page: Page,
     meshes: Meshes<'f>,
+    /// Of each shape.
+    digests: Vec<String>,
     /// The things in each thing, and last those in the world.
     children: Vec<Vec<usize>>,
 }
@@ -51,7 +55,8 @@ impl<'f> Writer<'f> {
             children[thing.parent.unwrap_or(film.things.len())].push(place);
         }
         let edited = edited.iter().map(String::as_str).collect();
-        Writer { film, edited, page: Page::default(), meshes: Meshes::new(film), children }
+        let digests = film.shapes.iter().map(|shape| content_digest(&PrimContent::Solid(shape.clone()))).collect();
+        Writer { film, edited, digests, page: Page::default(), meshes: Meshes::new(film), children }
     }
 
     fn head(&mut self) {
@@ -109,12 +114,28 @@ impl<'f> Writer<'f> {
         }
         self.page.line(format_args!("custom uniform string {NAME} = \"{}\"", names::encoded(&thing.name)));
         self.transform(thing);
+        if !self.edited.contains(thing.name.as_str()) {
+            self.look(&thing.role);
+        }
         if let (Role::Solid(look), true) = (&thing.role, has_parts) {
             self.meshes.open(&mut self.page, OWN_SHAPE, Vec::new(), *look);
             self.page.close();
         }
         self.below(Some(place), world);
         self.page.close();
+    }
+
+    fn look(&mut self, role: &Role) {
+        let digests = match *role {
+            Role::Group => vec![content_digest(&PrimContent::Nothing)],
+            Role::Solid(look) => vec![self.digests[look.shape].clone(), color_digest(look.color)],
+            Role::Lamp { lumens, color, radius, size } => {
+                vec![content_digest(&PrimContent::Light { lumens, radius, size }), color_digest(color)]
+            }
+            Role::Camera { fov } => vec![content_digest(&PrimContent::Camera { fov })],
+        };
+        self.page
+            .line(format_args!("custom uniform string[] {LOOK} = {}", page::list(digests.iter().map(|it| quoted(it)))));
     }
 
     fn lamp(&mut self, lumens: f64, color: [u8; 3], surface: Surface, world: &Placement) {

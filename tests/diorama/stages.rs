@@ -1,0 +1,126 @@
+//! USD stages that are placed, exported, changed, compared and taken back.
+
+use crate::sandbox::{QUEUE, Reply, STEADY, Sandbox};
+
+const SCENE: &str = r#"
+object crate { shape: box(1 m), at: (7, 0, 0) m, color: "red" }
+object lid { parent: crate, shape: sphere(10 cm), at: (0, 0, 1) m }
+object marker { at: crate }
+object cart { shape: capsule(20 cm, 1 m), at: (1 m/s * now, 0, 0) }
+lamp bulb { at: (0, 0, 3) m }
+camera eye { at: (3, -5, 2) m, target: (0, 0, 0) m }
+run { duration: 2 s }
+"#;
+const EDITS: &str = "\nworld { edits: \"out.usda\" }\n";
+
+/// With the model's stage in `out.usda`, after some replacements in its text.
+fn exported(model: &str, replacements: &[(&str, &str)]) -> Sandbox {
+    let sandbox = Sandbox::with_model(model);
+    sandbox.on_model("run", &["--export", "out.usda"]).exits(0);
+    for (old, new) in replacements {
+        let text = sandbox.read("out.usda");
+        assert!(text.contains(old), "no `{old}` in:\n{text}");
+        sandbox.write("out.usda", text.replacen(old, new, 1));
+    }
+    sandbox
+}
+
+#[track_caller]
+fn holds(sandbox: &Sandbox, model: &str, expect: &str) -> Reply {
+    sandbox.write("model.flow", format!("{model}\nexpect {expect}"));
+    sandbox.on_model("run", &[]).exits(0)
+}
+
+#[test]
+fn an_untouched_stage_shows_no_change_and_overrides_nothing() {
+    for model in [STEADY, SCENE, &format!("{QUEUE}run {{ warmup: \"auto\", duration: 20 min, fps: 1 }}")] {
+        let sandbox = exported(model, &[]);
+        assert!(sandbox.read("out.usda").contains("int dioramaFormat = 1"));
+        assert_eq!(sandbox.on_model("diff", &["out.usda"]).exits(0).stdout, "");
+        assert_eq!(holds(&sandbox, &format!("{model}{EDITS}"), "true").stderr, "");
+    }
+    let (sandbox, later) = (exported(SCENE, &[]), SCENE.replace("box(1 m), at: (7,", "box(4 m), at: (8,") + EDITS);
+    holds(&sandbox, &later.replace("red", "blue"), "crate.bounds.max.x == 10 m");
+    sandbox.on_model("diff", &["out.usda"]).exits(1).prints(&["crate: color changed from #0000ff to #ff0000"]);
+}
+
+#[test]
+fn what_is_moved_takes_along_all_that_reads_it_also_after_a_second_export() {
+    let sandbox = exported(SCENE, &[("(7, 0, 0, 1)", "(7, 2, 0, 1)")]);
+    assert_eq!(sandbox.on_model("diff", &["out.usda"]).exits(1).stdout, "crate: moved by (0, 2, 0) m\n");
+    let moved = "lid.position == (7, 2, 1) m and marker.position == (7, 2, 0) m";
+    holds(&sandbox, &format!("{SCENE}{EDITS}"), moved);
+    sandbox.on_model("run", &["--export", "again.usda"]).exits(0);
+    holds(&sandbox, &format!("{SCENE}{}", EDITS.replace("out.", "again.")), moved);
+    sandbox.on_model("diff", &["again.usda"]).exits(0);
+}
+
+#[test]
+fn prims_that_are_added_hidden_or_removed_are_taken() {
+    let changes = [
+        ("def Mesh \"lid\"", "def Cube \"extra\" { double size = 6 }\nover \"lid\""),
+        (
+            "custom uniform string diorama:name = \"cart\"",
+            "string diorama:name = \"cart\"\ntoken visibility = \"invisible\"",
+        ),
+    ];
+    let sandbox = exported(SCENE, &changes);
+    let lines = sandbox.on_model("diff", &["out.usda"]).exits(1).stdout;
+    assert_eq!(lines, "lid: removed\ncart: hidden\n/World/crate/extra: added\n");
+    holds(&sandbox, &format!("{SCENE}{EDITS}"), "lid.bounds.max.z == 1 m and cart.bounds.max.z == 0 m");
+    assert_eq!(sandbox.on_model("diff", &["out.usda"]).exits(0).stdout, "");
+    sandbox.on_model("run", &["--export", "still.stl"]).exits(0);
+    holds(&sandbox, "", "mesh(\"still.stl\", unit: 1 m).bounds.max == (10, 3, 3) m");
+}
+
+#[test]
+fn an_edit_of_a_flow_element_is_not_dropped_in_silence() {
+    let model = STEADY.replace("sink out", "sink out { at: (70, 0) m }");
+    let sandbox = exported(&model, &[("(70, 0, 0, 1)", "(71, 0, 0, 1)")]);
+    sandbox.on_model("diff", &["out.usda"]).exits(1).prints(&["out: moved by (1, 0, 0) m"]);
+    holds(&sandbox, &(model + EDITS), "true").says(&["the edits of `out` are not taken"]);
+}
+
+#[test]
+fn a_finished_run_is_a_building_block_of_the_next() {
+    let next = "stage before { file: \"out.usda\", at: (0, 5) m, delay: 1 s }\nrun { duration: 2.5 s }";
+    holds(&exported(SCENE, &[]), next, "before.prims[\"/World/cart\"].position == (1.5, 5, 0) m +- 1e-6 m");
+}
+
+#[test]
+fn a_prim_is_exported_only_while_it_is_shown() {
+    let sandbox = Sandbox::with_model("stage s { file: \"a.usda\", delay: 1 s }\nrun { duration: 1.5 s }");
+    let cube = |name, size, first, then| {
+        format!(
+            "def Cube \"{name}\" {{ double size = {size}\ntoken visibility.timeSamples = {{ 0: \"{first}\", 6: \"{then}\" }} }}\n"
+        )
+    };
+    let cubes = cube("Gone", 400, "inherited", "invisible") + &cube("Come", 200, "invisible", "inherited");
+    sandbox.write("a.usda", format!("#usda 1.0\n{cubes}"));
+    sandbox.on_model("run", &["--export", "still.stl"]).exits(0);
+    holds(&sandbox, "let it = mesh(\"still.stl\", unit: 1 m)", "it.bounds.max.x == 1 m and it.faces == 12");
+}
+
+#[test]
+fn mistakes_with_stages_name_the_file_or_the_prim() {
+    let sandbox = exported(SCENE, &[]);
+    sandbox.write("cut.usda", &sandbox.read("out.usda")[..700]);
+    sandbox.write("plain.usda", "#usda 1.0\n");
+    sandbox.on_model("diff", &["cut.usda"]).exits(2).says(&["`cut.usda`", "cut off"]);
+    let stage = "stage s { file: \"out.usda\" }\nreport r = ";
+    for (model, phrase) in [
+        ("stage s { file: \"gone.usda\" }", "cannot read `gone.usda`: there is no such file"),
+        ("stage s { file: \"cut.usda\" }", "cannot read `cut.usda`"),
+        ("let it = mesh(\"plain.usda\")", "cannot read `plain.usda`"),
+        ("let it = mesh(\"out.usda\", unit: 1 m)", "a USD file has its own unit"),
+        ("world { edits: \"plain.usda\" }", "`plain.usda` is not a stage that Diorama has exported"),
+        ("world { }\nworld { }", "at most one `world`"),
+        ("world { gravity: 0 }", "`gravity` on `world` is not supported yet"),
+        (&format!("{stage}s.prims[\"/World/crat\"].position"), "`s` has no prim `/World/crat`"),
+        (&format!("{stage}s.prims[\"/World/crate\"].at"), "this prim has no `at`"),
+        (&format!("{stage}s.prims"), "pick one by its path"),
+    ] {
+        sandbox.write("model.flow", model);
+        sandbox.on_model("check", &[]).exits(2).says(&[phrase]);
+    }
+}
