@@ -6,7 +6,7 @@ use std::sync::Arc;
 use glam::{DVec2, DVec3};
 use serde::Serialize;
 
-use super::{Flaw, Keys, MAX_CURVE_POINTS, Placement, Tcb};
+use super::{Flaw, Keys, MAX_CURVE_POINTS, Tcb};
 
 /// The segments of a full turn, unless the model says how many.
 const SEGMENTS_A_TURN: f64 = 180.0;
@@ -73,10 +73,6 @@ impl Curve {
         let keys = Keys::new((0..points.len()).map(|key| key as f64).collect(), Some(shape), first == last)?;
         let point = |step: usize| keys.blend(step as f64 / SEGMENTS_A_SPAN as f64, |key| points[key]);
         Curve::polyline((0..segments).map(point).chain([last]).collect(), first == last)
-    }
-
-    pub fn placed(&self, placement: &Placement) -> Result<Curve, Flaw> {
-        Curve::polyline(self.corners.iter().map(|&point| placement.point(point)).collect(), self.closed)
     }
 
     /// A closed curve's first point is not repeated.

@@ -26,7 +26,6 @@ pub use noise::noise;
 pub use placement::{Placement, Pose, angles_of_turn, turn_of_angles, turn_toward};
 pub use polygon::triangulate;
 pub use scatter::Scatter;
-pub use shading::Shaded;
 pub use shape::Shape;
 pub use surface::Spot;
 

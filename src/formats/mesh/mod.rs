@@ -43,7 +43,7 @@ fn by_ending(files: &dyn Files, path: &Path, unit: Option<f64>) -> Result<Mesh, 
         )),
 
         _ => Err(MeshError::new(
-            "its name does not end in .stl, .obj, .gltf, .glb or an ending of USD",
+            "its name does not end in .stl, .obj, .gltf, .glb, .usd, .usda, .usdc or .usdz",
             "export it in one of these formats",
         )),
     }

@@ -24,10 +24,11 @@ pub fn checked(bytes: &[u8]) -> Result<String, Fault> {
     if text.trim().is_empty() {
         return Err(Fault::new("it is empty"));
     }
-    if !text.trim_start().starts_with("#usda ") {
-        return Err(foreign());
-    }
-    let mut scan = Scan { text: &text, open: vec![Bracket::default()], ..Scan::default() };
+    let version = text.trim_start().strip_prefix("#usda ").ok_or_else(foreign)?;
+    // With anything after its version, the lexer would take the first line for a comment.
+    let end_at = |ends: &[char]| text.len() - version.len() + version.find(ends).unwrap_or(version.len());
+    let mends = vec![(end_at(&[' ', '\t', '\r', '\n'])..end_at(&['\r', '\n']), "")];
+    let mut scan = Scan { text: &text, open: vec![Bracket::default()], mends, ..Scan::default() };
     scan.all()?;
     let mut mended = String::with_capacity(text.len());
     let mut copied = 0;

@@ -187,7 +187,9 @@ fn a_text_is_read_as_people_type_it() {
     let text = format!(
         "\u{feff}{HEAD}// a remark (\ndef Cube \"It\" {{ uint[] ids = [1]\ndouble3 xformOp:translate = (.5, 2., -.25)\n{MOVED} }}"
     );
-    assert_near(open(&file(text.replace('\n', "\r\n"))).world("/It", 0.0).position(), [0.5, 2.0, -0.25]);
+    for line_end in ["\r\n", " \t\n"] {
+        assert_near(open(&file(text.replace('\n', line_end))).world("/It", 0.0).position(), [0.5, 2.0, -0.25]);
+    }
 }
 
 #[test]
