@@ -17,7 +17,7 @@ use super::value::{Form, Reads, Value};
 use super::{Evaluator, color};
 use crate::catalog::element::COLOR;
 use crate::catalog::scene::*;
-use crate::catalog::{Field, Kind, belt};
+use crate::catalog::{Field, Kind, Kinds, belt};
 use crate::diagnostic::Diagnostic;
 use crate::geometry::Placement;
 use crate::ir::{self, Function, Node, Placing, Posing, Space, ThingId, ThingRole};
