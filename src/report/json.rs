@@ -153,7 +153,7 @@ mod tests {
     #[test]
     fn numbers_keep_six_decimals_or_six_digits() {
         let shown =
-            [28800.0, -0.0, 1234.567_890_12, 1.0 / 3.0, 0.012_345_678, 2.999_999_9].map(|x| number(x).to_string());
+            [28800.0, -0.0, 1_234.567_890_12, 1.0 / 3.0, 0.012_345_678, 2.999_999_9].map(|x| number(x).to_string());
         assert_eq!(shown, ["28800", "0", "1234.56789", "0.333333", "0.0123457", "3"]);
     }
 }
