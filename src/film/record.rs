@@ -34,20 +34,24 @@ pub fn record(model: &Model, purpose: Purpose) -> Result<Film, Diagnostic> {
     }
     let plan = Plan::new(model);
     let set = flow::Set::new(model, &plan);
-    let shoot = |start: Time, end: Option<Time>| {
-        let mut reel = Reel::new(model, purpose, start, end);
-        set.shoot(&mut reel).map(|film| (film, reel.ends_early()))
-    };
     if let Some((start, end)) = model.run.record {
         refuse_too_many_frames(model, start, end)?;
-        return Ok(shoot(start, Some(end))?.0);
+        let mut reel = Reel::new(model, purpose, start, Some(end));
+        let film = set.shoot(&mut reel)?;
+        let Some(run_end) = reel.run_end.filter(|end| *end < start) else { return Ok(film) };
+        let message = format!("`record` starts at {start}, but the run is over at {run_end}");
+        return Err(Diagnostic::error("value", message).help("start `record` earlier, or give the run a `duration`"));
     }
+    let shoot = |start: Time| {
+        let mut reel = Reel::new(model, purpose, start, None);
+        set.shoot(&mut reel).map(|film| (film, reel.ends_early()))
+    };
     let start = set.first_activity()?;
-    let (part, ends_early) = shoot(start, None)?;
+    let (part, ends_early) = shoot(start)?;
     if start == Time::ZERO || ends_early {
         return Ok(part);
     }
-    shoot(Time::ZERO, None).map(|(whole, ends_early)| if ends_early { part } else { whole })
+    shoot(Time::ZERO).map(|(whole, ends_early)| if ends_early { part } else { whole })
 }
 
 /// A scene that reads the clock is looked at in every frame, so too long a window is known at once.

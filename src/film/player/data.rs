@@ -127,3 +127,18 @@ fn track(track: &Track) -> Value {
     let frames = column(differences(track.keys().iter().map(|(frame, _)| i64::from(*frame))));
     [frames, place_power.into(), scale_power.into()].into_iter().chain(columns.into_iter().map(column)).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use glam::DVec3;
+
+    use super::*;
+    use crate::geometry::Placement;
+
+    #[test]
+    fn a_track_is_packed_as_differences_without_the_columns_at_rest() {
+        let at = |x| Placement::new(DVec3::new(x, 2.0, 0.0), DQuat::IDENTITY, DVec3::ONE);
+        let packed = track(&Track::new(vec![(10, at(1.0)), (40, at(3.0))]));
+        assert_eq!(packed, json!([[10, 30], -4, -4, [10_000, 20_000], 20_000]));
+    }
+}

@@ -46,3 +46,10 @@ fn a_fleet_past_the_limit_is_refused() {
     let message = record(&model, Purpose::Replay).unwrap_err().message;
     assert!(message.contains("at most 20000") && message.contains("has 20005"), "{message}");
 }
+
+#[test]
+fn a_window_after_the_last_load_has_gone_is_refused() {
+    let model = model("source parts { every: 1 s, limit: 3 }\nsink out\nparts -> out\nrun { record: 5 s..9 s }");
+    let message = record(&model, Purpose::Replay).unwrap_err().message;
+    assert_eq!(message, "`record` starts at 5 s, but the run is over at 2 s");
+}
