@@ -5,7 +5,7 @@ endif
 
 " These lists are generated from the catalog.
 let s:keywords = 'let\|param\|var\|fn\|template\|use\|as\|for\|in\|if\|else\|and\|or\|not\|is\|true\|false\|on\|expect\|report'
-let s:kinds = 'load\|source\|buffer\|station\|combiner\|separator\|belt\|sensor\|gate\|sink\|resource\|shift\|breakdown\|tally\|node\|path\|vehicle\|object\|lamp\|camera\|experiment'
+let s:kinds = 'load\|source\|buffer\|station\|combiner\|separator\|belt\|sensor\|gate\|sink\|resource\|shift\|breakdown\|tally\|node\|path\|vehicle\|object\|lamp\|camera\|stage\|experiment'
 let s:functions = 'abs\|min\|max\|clamp\|floor\|ceil\|round\|mod\|sqrt\|exp\|ln\|sin\|cos\|tan\|asin\|acos\|atan2\|lerp\|smoothstep\|hermite\|noise\|length\|distance\|normalize\|dot\|cross\|angle\|rotate\|len\|sum\|mean\|sort\|unique\|concat\|flatten\|linspace\|text\|lookup\|steps\|table\|uniform\|exponential\|erlang\|normal\|triangular\|lognormal\|gamma\|weibull\|uniform_int\|chance\|choice\|draws\|box\|sphere\|ellipsoid\|cylinder\|capsule\|plane\|mesh\|loft\|polyline\|arc\|circle\|spline\|along\|closest\|below\|rect\|scatter\|rotation\|to_world\|keys\|at_time\|highest\|lowest\|average\|any\|at\|every\|when'
 let s:constants = 'pi\|unlimited\|Load\|previous\|now\|load\|self\|total\|run\|world'
 let s:types = 'Number\|Length\|Mass\|Time\|Angle\|LuminousFlux\|Area\|Volume\|Rate\|Speed\|Acceleration\|AngularSpeed\|Density\|MassFlow\|Force\|Stiffness\|Pressure\|Energy\|Power'
