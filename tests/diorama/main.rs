@@ -15,6 +15,7 @@ mod reports;
 mod sandbox;
 mod shards;
 mod stages;
+mod stored;
 mod sweeps;
 mod traces;
 mod writing;

@@ -1,6 +1,6 @@
 //! A sweep in parts, and a sweep cut short.
 
-use crate::sandbox::{QUEUE, Sandbox, repository};
+use crate::sandbox::{QUEUE, Sandbox};
 
 /// With `a.json`, `b.json` and `c.json`, the three shards of a sweep in which one variant is refused.
 fn sharded() -> Sandbox {
@@ -61,19 +61,6 @@ fn shards_count_from_1_and_may_be_empty() {
     sandbox.write("1", sandbox.on_model("sweep", &["--shard", "1/2"]).stdout);
     sandbox.write("2", sandbox.on_model("sweep", &["--shard", "2/2"]).stdout);
     assert_eq!(sandbox.call(&["merge", "2", "1"]).exits(0), sandbox.on_model("sweep", &[]));
-}
-
-/// These files must open in every later release. Never rewrite them.
-#[test]
-fn shards_of_format_1_still_open() {
-    let [one, two] = [1, 2].map(|number| repository(&format!("tests/stored/format-1-shard-{number}.json")));
-    let sweep = Sandbox::new().call(&["merge", "--json", one.to_str().unwrap(), two.to_str().unwrap()]).exits(0).json();
-    // A load every 10 s that takes 2 s or 8 s, with the shortest lead time as the goal.
-    let variants = &sweep["variants"];
-    assert_eq!(sweep["best"], 0);
-    assert_eq!(variants[1]["results"]["press"]["utilization"], 0.8);
-    assert_eq!(variants[1]["difference"], 6);
-    assert!(variants[2]["error"].is_string());
 }
 
 #[cfg(unix)]
