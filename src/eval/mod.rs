@@ -61,6 +61,9 @@ use crate::geometry::Placement;
 use crate::ir::VarId;
 use crate::source::{Files, Sources, Span};
 
+/// A list of `var`s, and their ids.
+type VarList = (Rc<[Value]>, Arc<[VarId]>);
+
 pub struct Evaluator<'a> {
     files: &'a dyn Files,
     pub sources: &'a Sources,
@@ -98,7 +101,7 @@ pub struct Evaluator<'a> {
     pub holdings: Holdings,
     data: Data,
     /// By the address of a list of `var`s, which is kept so that the address is not used again.
-    var_lists: HashMap<usize, (Rc<[Value]>, Arc<[VarId]>)>,
+    var_lists: HashMap<usize, VarList>,
     placements: HashMap<usize, Placement>,
     /// How many names the formulas bind.
     pub locals: u32,

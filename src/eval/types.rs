@@ -25,6 +25,7 @@ pub enum Type {
     Element(Kinds),
     /// What a template made, or a list's mix of those and elements.
     Instance,
+    #[expect(clippy::enum_variant_names, reason = "the language calls it a load type")]
     LoadType,
     Load,
     Shape,

@@ -57,6 +57,7 @@ pub struct Variant {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[expect(clippy::large_enum_variant, reason = "the large variant is the usual one")]
 pub enum Ending {
     Ran {
         results: Results,

@@ -26,9 +26,11 @@ use crate::syntax::tree::Name;
 pub struct Data {
     files: HashMap<(PathBuf, String), Result<Value, Failed>>,
     origins: HashMap<usize, Rc<Origin>>,
-    columns: HashMap<(usize, String), (Arc<[ir::Value]>, ir::Value)>,
-    indices: HashMap<(usize, Vec<String>), (Arc<[ir::Value]>, Arc<Index>)>,
+    columns: HashMap<(usize, String), (Rows, ir::Value)>,
+    indices: HashMap<(usize, Vec<String>), (Rows, Arc<Index>)>,
 }
+
+type Rows = Arc<[ir::Value]>;
 
 /// Where the records of a table come from.
 pub struct Origin {
