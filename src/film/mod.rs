@@ -116,11 +116,6 @@ pub struct Instance {
 }
 
 impl Film {
-    /// The clock at a frame.
-    pub fn time(&self, frame: u32) -> f64 {
-        self.start + f64::from(frame) / self.fps
-    }
-
     /// A swarm at each frame at which a member comes, has gone or has a key, from frame 0 on.
     /// Until the next of these, all go on at their velocities.
     pub fn moments<'f>(&'f self, swarm: &'f Swarm) -> impl Iterator<Item = (u32, Vec<Instance>)> + 'f {

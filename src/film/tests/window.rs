@@ -15,7 +15,7 @@ fn a_short_run_is_filmed_whole() {
 #[test]
 fn a_long_run_is_filmed_from_the_end_of_its_warm_up_and_says_so() {
     let film = record(&model(&format!("{LINE}run {{ warmup: 10 min, duration: 1 day }}")), Purpose::Export).unwrap();
-    let end = crate::ir::Time::from_seconds(film.time(film.frames - 1));
+    let end = crate::ir::Time::from_seconds(film.start + f64::from(film.frames - 1) / film.fps);
     assert!(film.start == 600.0 && end.seconds() < 86_400.0);
     let excerpt = film.excerpt.unwrap();
     assert!(excerpt.contains(&format!("10 min to {end}")) && excerpt.contains("`record`"), "{excerpt}");
