@@ -24,5 +24,5 @@ call setline(1, s:indented[:0] + map(s:indented[1:], {_, text -> ' ' . trim(text
 silent normal! gg=G
 call assert_equal(s:indented, getline(1, '$'))
 
-call writefile(v:errors, '/dev/stderr')
+call writefile(v:errors, '/dev/stderr', 'a')
 execute empty(v:errors) ? 'qall!' : 'cquit!'
