@@ -86,6 +86,16 @@ kinds! {
     Camera "camera" [scene::PLACE, scene::CAMERA] [];
     /// A USD file, with its hierarchy and animation, brought to metres and Z up.
     Stage "stage" [scene::STAGE, scene::PLACE] [];
+    // Bodies and joints.
+
+    // Inlets and outlets.
+
+    // Springs and cloth.
+
+    // Rigs and walkers.
+
+    // Crowds.
+
     /// Variants of the model to compare, which `diorama sweep` runs.
     Experiment "experiment" [run::EXPERIMENT] [];
     /// The way from one element to the next, written `a -> b`.
@@ -134,7 +144,28 @@ pub struct Kinds(u64);
 impl Kinds {
     pub const STATIONS: Kinds = Kinds::only(Kind::Station).and(Kind::Combiner).and(Kind::Separator);
     /// The kinds that stand in a scene, and take no part in the flow.
-    pub const THINGS: Kinds = Kinds::only(Kind::Object).and(Kind::Lamp).and(Kind::Camera).and(Kind::Stage);
+    pub const THINGS: Kinds =
+        Kinds::of(&[Kind::Object, Kind::Lamp, Kind::Camera, Kind::Stage]).union(Kinds::SIMULATED).union(Kinds::UNPOSED);
+    /// The things that an engine moves. Their other fields are not needed to place them, so they may read each other.
+    pub const SIMULATED: Kinds = Kinds::of(&[
+        // Bodies and joints.
+
+        // Springs and cloth.
+
+        // Rigs and walkers.
+
+        // Crowds.
+    ]);
+    /// The things whose `at`, `turn` and `scale`, if they have any, are not a placement.
+    pub const UNPOSED: Kinds = Kinds::of(&[
+        // Bodies and joints.
+
+        // Springs and cloth.
+
+        // Rigs and walkers.
+
+        // Crowds.
+    ]);
     /// The kinds that can break down.
     pub const FAILING: Kinds = Kinds::STATIONS.and(Kind::Belt).and(Kind::Vehicle);
     /// The kinds that routes join.
@@ -143,6 +174,13 @@ impl Kinds {
 
     pub const fn only(kind: Kind) -> Kinds {
         Kinds(1 << kind as u8)
+    }
+
+    pub const fn of(kinds: &[Kind]) -> Kinds {
+        match kinds {
+            [] => Kinds(0),
+            [first, rest @ ..] => Kinds::of(rest).and(*first),
+        }
     }
 
     pub const fn and(self, kind: Kind) -> Kinds {

@@ -29,6 +29,7 @@ mod kind;
 pub mod later;
 pub mod load;
 pub mod people;
+pub mod reading;
 mod result;
 pub mod route;
 pub mod run;

@@ -54,7 +54,8 @@ fields! { CAMERA:
 /// What a thing of this kind has, in world coordinates, each with its meaning.
 pub fn of_placed(kind: Kind) -> impl Iterator<Item = (&'static str, &'static str)> {
     let prims = (kind == Kind::Stage).then_some(PRIMS);
-    OF_PLACED.iter().copied().filter(move |_| Kinds::THINGS.has(kind)).chain(prims)
+    let readouts = super::reading::of(kind).map(|readout| (readout.name, readout.doc));
+    OF_PLACED.iter().copied().filter(move |_| Kinds::THINGS.has(kind)).chain(prims).chain(readouts)
 }
 
 pub const PRIMS: (&str, &str) = ("prims", "Its prims as placed things, by their paths: `prims[\"/World/Crate\"]`.");

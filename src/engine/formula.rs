@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::random::{Sampler, Stream, weighted};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{
-    Distribution, ElementId, Formula, Index, LoadId, LocalId, Model, Node, Operator, ProbeId, Property, Record,
-    ReportId, State, ThingId, Time, Value, VarId, VarRef, misfit,
+    Distribution, ElementId, Formula, Index, LoadId, LocalId, Model, Node, Operator, ProbeId, Property, Reading,
+    ReadingId, Record, ReportId, State, ThingId, Time, Value, VarId, VarRef, misfit,
 };
 use crate::source::Span;
 
@@ -31,6 +31,15 @@ pub trait Facts {
     }
 
     fn placed(&self, _thing: ThingId) -> Value {
+        Value::Missing
+    }
+
+    fn reading(&self, _reading: ReadingId) -> Value {
+        Value::Missing
+    }
+
+    /// Of `self`.
+    fn own(&self, _reading: Reading) -> Value {
         Value::Missing
     }
 
@@ -203,6 +212,8 @@ impl<'a, F: Facts> Working<'a, '_, F> {
                 self.facts.live(element, *state)
             })),
             Node::Placed(thing) => Owned(self.facts.placed(*thing)),
+            Node::Reading(reading) => Owned(self.facts.reading(*reading)),
+            Node::Own(reading) => Owned(self.facts.own(*reading)),
             Node::Probe(probe) => or_missing(self.facts.probe(*probe)),
             Node::Results(None) => or_missing(self.facts.results(None)),
             Node::Results(Some(element)) => {

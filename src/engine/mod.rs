@@ -1,6 +1,7 @@
 //! Runs one replication of a model. An engine sees the IR alone: no syntax tree, no units, no names to look up.
 
 mod agenda;
+mod dynamics;
 mod flow;
 mod formula;
 mod motion;

@@ -3,7 +3,7 @@
 use super::formula::{Facts, Machine, Subject};
 use super::random::Stream;
 use crate::diagnostic::Diagnostic;
-use crate::ir::{ElementId, Formula, Model, ProbeId, ReportId, State, ThingId, Time, Value, VarId};
+use crate::ir::{ElementId, Formula, Model, ProbeId, ReadingId, ReportId, State, ThingId, Time, Value, VarId};
 use crate::source::Span;
 
 /// Results are records with the names that a model uses, in SI.
@@ -18,6 +18,7 @@ pub struct Outcome {
     pub vars: Vec<Value>,
     /// Each as [`Value::placed`] gives it, at the end.
     pub things: Vec<Value>,
+    pub readings: Vec<Value>,
     pub probes: Vec<Value>,
     pub reports: Vec<Value>,
     /// The formulas whose times came out negative, and how often.
@@ -75,6 +76,10 @@ impl Facts for Outcome {
 
     fn placed(&self, thing: ThingId) -> Value {
         self.things.get(thing.index()).cloned().unwrap_or(Value::Missing)
+    }
+
+    fn reading(&self, reading: ReadingId) -> Value {
+        self.readings.get(reading.index()).cloned().unwrap_or(Value::Missing)
     }
 
     fn probe(&self, probe: ProbeId) -> Option<&Value> {

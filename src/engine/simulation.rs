@@ -1,8 +1,9 @@
 //! One replication of a whole model: the flow, the scene and the probes, on one clock.
 
-use std::ops::{Deref, DerefMut};
+use std::ops::{ControlFlow, Deref, DerefMut};
 
-use super::motion::{Motion, Placed, Probes};
+use super::dynamics::Dynamics;
+use super::motion::{Motion, Placed, Probes, Scope};
 use super::{Outcome, Plan, Watch, flow};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Model, Time};
@@ -21,57 +22,98 @@ pub struct Simulation<'a, 'w> {
     replication: u32,
     flow: flow::Simulation<'a, 'w>,
     motion: Motion<'a>,
+    dynamics: Dynamics<'a>,
+    has_started: bool,
     probes: Probes<'a>,
+    progress: Option<&'w dyn Fn(Time) -> ControlFlow<()>>,
 }
 
 impl<'a, 'w> Simulation<'a, 'w> {
     pub fn new(plan: &'a Plan<'a>, replication: u32, watch: Watch<'w>) -> Simulation<'a, 'w> {
-        let (model, flow) = (plan.model, flow::Simulation::new(plan, replication, watch));
-        let motion = Motion::new(model, replication);
-        Simulation { model, replication, flow, probes: Probes::new(model), motion }
+        let (model, progress) = (plan.model, watch.progress);
+        Simulation {
+            model,
+            replication,
+            flow: flow::Simulation::new(plan, replication, watch),
+            motion: Motion::new(model, replication),
+            dynamics: Dynamics::new(model),
+            has_started: false,
+            probes: Probes::new(model),
+            progress,
+        }
     }
 
-    /// Runs through the next instant at which something is due.
+    /// The next instant at which an event or a step is due.
+    pub fn next_instant(&mut self) -> Time {
+        self.flow.next_instant().min(self.dynamics.next_step())
+    }
+
+    /// Runs through that instant.
     pub fn step(&mut self) -> Result<(), Diagnostic> {
-        let next = self.flow.next_instant();
+        self.start().map_err(|stop| *stop)?;
+        let next = self.next_instant();
         self.run_until(next)
     }
 
     /// Runs until everything that is due at `until` has happened, or to the end of the run.
     pub fn run_until(&mut self, until: Time) -> Result<(), Diagnostic> {
+        self.advance(until).map_err(|stop| *stop)
+    }
+
+    fn start(&mut self) -> Result<(), Box<Diagnostic>> {
+        if std::mem::replace(&mut self.has_started, true) {
+            return Ok(());
+        }
+        self.dynamics.start(self.replication, &mut self.motion, &self.flow.facts())
+    }
+
+    fn advance(&mut self, until: Time) -> Result<(), Box<Diagnostic>> {
+        self.start()?;
         let run = &self.model.run;
         let end = run.duration.map_or(Time::NEVER, |duration| run.warmup + duration);
         while !self.flow.has_ended() {
             let (look, may_jump) = self.probes.next_look(self.flow.now(), self.flow.next_instant());
-            // A pause between two looks adds none, so it changes no result.
-            let goal = look.min(end);
-            if until < goal {
-                self.flow.run_until(until)?;
-                if !self.flow.has_ended() {
-                    return Ok(());
-                }
-            } else {
-                if may_jump && look == goal && goal > self.flow.now() {
-                    self.probes.look_before(goal, &mut self.motion, &self.flow.facts()).map_err(|stop| *stop)?;
-                }
-                self.flow.run_until(goal)?;
+            let step = self.dynamics.next_step();
+            // A pause between two looks or steps adds none, so it changes no result.
+            let goal = look.min(step).min(end);
+            if may_jump && look == goal && goal > self.flow.now() && goal <= until {
+                let flow = self.flow.facts();
+                self.probes.look_before(goal, &mut Scope::new(&mut self.motion, &flow, &self.dynamics))?;
             }
-            self.probes.look(&mut self.motion, &self.flow.facts()).map_err(|stop| *stop)?;
+            self.flow.run_until(goal.min(until))?;
+            let (now, has_ended) = (self.flow.now(), self.flow.has_ended());
+            if until < goal && !has_ended {
+                break;
+            }
+            let flow = self.flow.facts();
+            if now >= step || (has_ended && step < Time::NEVER) {
+                self.dynamics.step(now, has_ended, &mut self.motion, &flow)?;
+                if self.progress.is_some_and(|progress| progress(now).is_break()) {
+                    return Err(Diagnostic::error("cancelled", "the run was cancelled").into());
+                }
+            }
+            if now >= look || has_ended {
+                self.probes.look(&mut Scope::new(&mut self.motion, &flow, &self.dynamics))?;
+            }
         }
         Ok(())
     }
 
     /// Where each thing is now.
     pub fn placements(&mut self) -> Result<&[Placed], Diagnostic> {
-        self.motion.update(&self.flow.facts(), self.flow.now()).map_err(|stop| *stop)?;
+        self.start().map_err(|stop| *stop)?;
+        let flow = self.flow.facts();
+        Scope::new(&mut self.motion, &flow, &self.dynamics).place(self.flow.now()).map_err(|stop| *stop)?;
         Ok(self.motion.placed())
     }
 
     /// The results up to now.
     pub fn outcome(&mut self) -> Result<Outcome, Diagnostic> {
-        let flow = self.flow.outcome()?;
-        self.placements()?;
-        let mut outcome = Outcome { things: self.motion.values(), probes: self.probes.values(), ..flow };
+        self.start().map_err(|stop| *stop)?;
+        let (of_flow, flow) = (self.flow.outcome()?, self.flow.facts());
+        let values = Scope::new(&mut self.motion, &flow, &self.dynamics).values(self.flow.now());
+        let (things, readings) = values.map_err(|stop| *stop)?;
+        let mut outcome = Outcome { things, readings, probes: self.probes.values(), ..of_flow };
         outcome.add_reports(self.model, self.replication)?;
         Ok(outcome)
     }

@@ -9,6 +9,7 @@ use super::frame::Frame;
 use super::holding::Holder;
 use super::mistakes::{Failed, listed, not_yet};
 use super::numbering::Class;
+use super::reading;
 use super::results::Results;
 use super::types::Type;
 use super::value::{Event, Form, Reads, Value};
@@ -168,6 +169,10 @@ impl<'a> Evaluator<'a> {
     ) -> Result<Value, Failed> {
         if let Some(value) = self.of_placed(element, &name.text, span) {
             return value;
+        }
+        if let Some(value) = reading::is_own_thing(element).then(|| reading::of_own_thing(kinds, &name.text)).flatten()
+        {
+            return Ok(value);
         }
         let is_fixed = |kind: Kind| kind.field(&name.text).is_some_and(|field| field.timing == Timing::Fixed);
         if self.is_expanded

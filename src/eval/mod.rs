@@ -27,6 +27,7 @@ mod operator;
 mod path;
 pub mod placement;
 mod program;
+pub mod reading;
 pub mod resolve;
 mod results;
 mod rule;

@@ -12,7 +12,7 @@ use super::resolve::{DeclarationId, Meaning, Space, Target};
 use super::results::Results;
 use super::types::Type;
 use super::value::{Clock, Form, Reads, Value};
-use crate::catalog::{Constant, Kind, element, run};
+use crate::catalog::{Constant, Kind, element, reading, run};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{self, Function, ListFunction, Node};
 use crate::source::Span;
@@ -193,7 +193,8 @@ impl<'a> Evaluator<'a> {
         pick.list.members().is_some()
             && match ty {
                 Type::Element(kinds) => {
-                    name.text == "bounds" || kinds.iter().any(|kind| kind.field(&name.text).is_some())
+                    let is_read = |kind| reading::of(kind).any(|readout| readout.name == name.text);
+                    name.text == "bounds" || kinds.iter().any(|kind| kind.field(&name.text).is_some() || is_read(kind))
                 }
                 Type::Record(_) => pick.list.as_known().is_none(),
                 Type::Instance | Type::LoadType | Type::Group => true,

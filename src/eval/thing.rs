@@ -6,6 +6,7 @@
 use std::collections::{HashMap, HashSet};
 
 use glam::DVec3;
+use indexmap::IndexSet;
 
 use super::expand::{EntityId, NamespaceId, Role};
 use super::force::{Task, ThunkId};
@@ -14,7 +15,7 @@ use super::numbering::Class;
 use super::placement::triple;
 use super::types::Type;
 use super::value::{Form, Reads, Value};
-use super::{Evaluator, color};
+use super::{Evaluator, color, reading};
 use crate::catalog::element::COLOR;
 use crate::catalog::scene::*;
 use crate::catalog::{Field, Kind, Kinds, belt};
@@ -31,6 +32,7 @@ pub const DIRECTION: Type = Type::Vector(Some(Dimension::NONE));
 pub struct Scene {
     pub order: Vec<ThingId>,
     pub probes: Vec<ir::Probe>,
+    pub readings: IndexSet<(ThingId, ir::Reading)>,
     /// Whether some thing can move with no event of the flow.
     pub reads_clock: bool,
     /// The things that may move all the time, and not only at a stroke.
@@ -63,6 +65,11 @@ impl<'a> Evaluator<'a> {
             ThingRole::Camera { .. } => Kind::Camera,
             _ => Kind::Object,
         };
+        self.add_part(kind, thing)
+    }
+
+    /// The same, for a thing of a kind with readouts of its own.
+    pub fn add_part(&mut self, kind: Kind, thing: ir::Thing) -> Result<ThingId, Failed> {
         let entity = self.unwritten(Role::Kind(kind), &thing.name);
         let id = ThingId(self.entity(entity).number);
         self.keep(id, thing, Reads::NOTHING).map(|()| id)
@@ -78,7 +85,7 @@ impl<'a> Evaluator<'a> {
         }
         match thing.placing {
             Placing::Still(_) => reads = Reads::NOTHING,
-            Placing::Recorded(_) => reads = Reads::CLOCK,
+            Placing::Recorded(_) | Placing::Simulated(_) => reads = Reads::CLOCK,
             Placing::Posed(_) => {}
         }
         self.scene.reads_clock |= reads.any_of(Reads::CLOCK | Reads::DEADLINE | Reads::STEPS);
@@ -118,7 +125,10 @@ impl<'a> Evaluator<'a> {
     }
 
     pub(super) fn work_out_thing(&mut self, entity: EntityId) -> Result<Value, Failed> {
-        self.force_fields(entity)?;
+        let kind = self.kind_of(entity).ok_or(Failed)?;
+        if !Kinds::SIMULATED.has(kind) {
+            self.force_fields(entity)?;
+        }
         if self.is_flawed(entity) {
             return Err(Failed);
         }
@@ -130,9 +140,13 @@ impl<'a> Evaluator<'a> {
             }
             Some(other) => (None, self.fixed_placement(&other, self.field_span(entity, PARENT))?),
         };
-        let (placing, reads) = self.placing(entity, parent, base)?;
+        let (placing, reads) = match Kinds::UNPOSED.has(kind) {
+            true => (Placing::Still(base), Reads::NOTHING),
+            false => self.placing(entity, parent, base)?,
+        };
+        let placing = if Kinds::SIMULATED.has(kind) { Placing::Simulated(placing.into()) } else { placing };
         let thing = ir::Thing { placing, role: self.role(entity, parent)?, name, span, parent };
-        let stage = (self.kind_of(entity) == Some(Kind::Stage)).then(|| self.stage_file(entity)).transpose()?;
+        let stage = (kind == Kind::Stage).then(|| self.stage_file(entity)).transpose()?;
         self.keep(ThingId(self.entity(entity).number), thing, reads)?;
         if let Some(stage) = stage {
             self.add_prims(entity, &stage)?;
@@ -260,6 +274,7 @@ impl<'a> Evaluator<'a> {
     pub(super) fn placed(&mut self, value: &Value, span: Span) -> Result<Value, Failed> {
         match (&value.form, value.as_known()) {
             (_, Some(&ir::Value::Thing(id))) => self.placed_thing(id),
+            _ if reading::is_own_thing(value) => Ok(value.clone().typed(Type::Any)),
             (Form::Pick(pick), _) if let Some(members) = pick.list.members() => {
                 self.spend(members.len(), span)?;
                 let all = self.each(members.iter(), |this, member| this.placed(&member, span))?;
@@ -380,6 +395,9 @@ impl<'a> Evaluator<'a> {
 
     /// A member that a thing has from a file, such as the `output` of a light in a stage, or in `edits`.
     pub(super) fn innate(&mut self, id: ThingId, name: &str, span: Span) -> Result<Option<Value>, Failed> {
+        if let Some(value) = self.readout(id, name, span) {
+            return value.map(Some);
+        }
         let is_prim = self.scene.thing(id).is_some() && !self.scene.thunks.contains_key(&id);
         if name == PRIMS.0 && self.kind_of(self.thing_entity(id)) == Some(Kind::Stage) {
             return Ok(Some(Value::new(Type::Group, Form::Prims(id))));

@@ -90,6 +90,8 @@ impl Reads {
     pub const RESULTS: Reads = Reads(1 << 8);
     /// Where a thing is that may move.
     pub const SCENE: Reads = Reads(1 << 9);
+    /// `self`, where that is each of many things in turn.
+    pub const OWN: Reads = Reads(1 << 10);
 
     pub fn any_of(self, others: Reads) -> bool {
         self.0 & others.0 != 0
@@ -106,6 +108,7 @@ impl Reads {
             (Reads::CHANCE, "draws from a distribution"),
             (Reads::LOAD, "reads the load"),
             (Reads::PREVIOUS, "reads `previous`"),
+            (Reads::OWN, "reads `self`"),
             (Reads::SCENE, "reads where a thing is that may move"),
             (Reads::STATE, "reads state that changes during the run"),
             (Reads::CLOCK | Reads::DEADLINE | Reads::STEPS, "reads the clock"),

@@ -6,7 +6,8 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::{
-    AttributeId, ElementId, Function, LoadTypeId, LocalId, Operator, ProbeId, ReportId, ThingId, Time, Value, VarId,
+    AttributeId, ElementId, Function, LoadTypeId, LocalId, Operator, ProbeId, Reading, ReadingId, ReportId, ThingId,
+    Time, Value, VarId,
 };
 use crate::source::Span;
 
@@ -108,6 +109,10 @@ pub enum Node {
     },
     /// A thing as [`Value::placed`] gives it.
     Placed(ThingId),
+    /// What an engine says of a thing, as of its last step.
+    Reading(ReadingId),
+    /// The same of `self`: the thing that a force acts on, or the member of a crowd.
+    Own(Reading),
     /// What a probe has seen.
     Probe(ProbeId),
     /// The record of an element's results; with no element, of `total`.

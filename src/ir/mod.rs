@@ -8,6 +8,7 @@ mod formula;
 mod function;
 mod network;
 mod operator;
+mod reading;
 mod scene;
 mod stage;
 mod study;
@@ -23,7 +24,7 @@ pub use self::written::quoted;
 pub use self::{
     fleet::*, flow::*, formula::*, function::*, network::*, operator::*, scene::*, study::*, time::*, value::*,
 };
-pub use self::{stage::*, track::*};
+pub use self::{reading::*, stage::*, track::*};
 use crate::units::{Dimension, Unit};
 
 macro_rules! ids {
@@ -56,6 +57,8 @@ ids! {
     LocalId,
     /// A place in [`Scene::things`].
     ThingId,
+    /// A place in [`Scene::readings`].
+    ReadingId,
     /// A place in [`Scene::probes`].
     ProbeId,
     /// A load in a running replication.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{DAffine3, DVec3};
 use serde::Serialize;
 
-use super::{Formula, Model, PrimContent, Samples, ThingId, Time, Track, Value};
+use super::{Formula, Model, PrimContent, Reading, Samples, ThingId, Time, Track, Value};
 use crate::geometry::{Curve, Keys, Placement, Pose, Shape, turn_of_angles, turn_toward};
 use crate::source::Span;
 
@@ -15,6 +15,8 @@ pub struct Scene {
     /// Each thing comes after its parent, and after those that its formulas read.
     pub order: Vec<ThingId>,
     pub probes: Vec<Probe>,
+    /// Those that formulas read.
+    pub readings: Vec<(ThingId, Reading)>,
     /// The names of the things that `edits` has changed.
     pub edited: Vec<String>,
     /// Whether some thing can move with no event of the flow.
@@ -36,6 +38,8 @@ pub enum Placing {
     Still(Placement),
     Posed(Box<Posing<Formula>>),
     Recorded(Recording),
+    /// An engine moves it. This places it at the start, and for as long as the engine does not.
+    Simulated(Box<Placing>),
 }
 
 /// What a USD file says of a thing over time.
@@ -58,7 +62,7 @@ impl Placing {
     pub fn is_shown(&self, now: Time) -> bool {
         match self {
             Placing::Recorded(recording) => *recording.is_shown.held(now.seconds() - recording.delay),
-            Placing::Still(_) | Placing::Posed(_) => true,
+            Placing::Still(_) | Placing::Posed(_) | Placing::Simulated(_) => true,
         }
     }
 }

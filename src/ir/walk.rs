@@ -10,6 +10,7 @@ impl Node {
         let parts: Vec<&Arc<Node>> = match self {
             Node::Constant(_) | Node::Local(_) | Node::Now | Node::Steps(_) | Node::Load | Node::Previous => Vec::new(),
             Node::Var(VarRef::One(_)) | Node::Results(None) | Node::Placed(_) | Node::Probe(_) => Vec::new(),
+            Node::Reading(_) | Node::Own(_) => Vec::new(),
             Node::Field { of: part, .. }
             | Node::OfLoad { load: part, .. }
             | Node::Var(VarRef::Chosen { position: part, .. })

@@ -71,17 +71,8 @@ fn fill(ev: &mut Evaluator, id: EntityId, element: &mut ir::Element) -> Result<(
         Kind::Node => vehicle::node(fields)?,
         Kind::Path => ir::Kind::Path(vehicle::path(fields)?.into()),
         Kind::Vehicle => ir::Kind::Vehicle(vehicle::fleet(fields)?.into()),
-        Kind::Object
-        | Kind::Lamp
-        | Kind::Camera
-        | Kind::Stage
-        | Kind::World
-        | Kind::Load
-        | Kind::Experiment
-        | Kind::Route
-        | Kind::Run => {
-            return Err(Failed);
-        }
+        // Things, load types and settings are not elements of the flow.
+        _ => return Err(Failed),
     };
     Ok(())
 }

@@ -11,6 +11,14 @@ const MAX_WATCHED_STEPS: f64 = 1e8;
 
 /// It comes after all that may add a thing or a probe.
 pub fn lower(ev: &mut Evaluator) -> Result<ir::Scene, Failed> {
+    // Bodies and joints.
+
+    // Springs and cloth.
+
+    // Rigs and walkers.
+
+    // Crowds.
+
     let mut backlog = Backlog::new(ev, ev.numbering.all(Class::Thing).iter().map(|&id| ev.entity(id).span));
     let mut built = Vec::new();
     while let Some(&entity) = ev.numbering.all(Class::Thing).get(built.len()) {
@@ -22,7 +30,15 @@ pub fn lower(ev: &mut Evaluator) -> Result<ir::Scene, Failed> {
     let ids = (0..ev.numbering.all(Class::Thing).len() as u32).map(ThingId);
     let things = ids.map(|id| ev.scene.thing(id).cloned().ok_or(Failed)).collect::<Result<_, _>>()?;
     let (order, probes) = (ev.scene.order.clone(), ev.scene.probes.clone());
-    Ok(ir::Scene { things, order, probes, edited: ev.stages.edited.clone(), reads_clock: ev.scene.reads_clock })
+    let readings = ev.scene.readings.iter().copied().collect();
+    Ok(ir::Scene {
+        things,
+        order,
+        probes,
+        readings,
+        edited: ev.stages.edited.clone(),
+        reads_clock: ev.scene.reads_clock,
+    })
 }
 
 /// Finds the probes that would see nothing, and those that would look too often.

@@ -161,6 +161,17 @@ fn needs_run(reads: Reads) -> bool {
 }
 
 fn before_the_run() -> Outcome {
-    let (results, live, vars, things, probes, reports, negative_times) = Default::default();
-    Outcome { end: Time::ZERO, total: Value::Missing, results, live, vars, things, probes, reports, negative_times }
+    let (results, live, vars, things, readings, probes, reports, negative_times) = Default::default();
+    Outcome {
+        end: Time::ZERO,
+        total: Value::Missing,
+        results,
+        live,
+        vars,
+        things,
+        readings,
+        probes,
+        reports,
+        negative_times,
+    }
 }

@@ -105,6 +105,7 @@ pub struct Average {
     live: Vec<Series>,
     vars: Vec<Series>,
     things: Vec<Series>,
+    readings: Vec<Series>,
     probes: Vec<Series>,
     ends: u128,
 }
@@ -119,6 +120,7 @@ impl Average {
         add_each(&mut self.live, &outcome.live);
         add_each(&mut self.vars, &outcome.vars);
         add_each(&mut self.things, &outcome.things);
+        add_each(&mut self.readings, &outcome.readings);
         add_each(&mut self.probes, &outcome.probes);
         for (span, count) in &outcome.negative_times {
             *self.negative_times.entry(*span).or_default() += count;
@@ -140,6 +142,7 @@ impl Average {
             live: means(&self.live),
             vars: means(&self.vars),
             things: means(&self.things),
+            readings: means(&self.readings),
             probes: means(&self.probes),
             reports: means(&self.reports),
             negative_times: Vec::new(),

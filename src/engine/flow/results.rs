@@ -74,6 +74,7 @@ impl Simulation<'_, '_> {
             live: plan.elements().map(|(id, element)| self.live_state(id, &element.kind)).collect(),
             vars: self.world.vars.clone(),
             things: Vec::new(),
+            readings: Vec::new(),
             probes: Vec::new(),
             reports: Vec::new(),
             negative_times: self.world.negative_times.iter().map(|(span, count)| (*span, *count)).collect(),

@@ -1,13 +1,17 @@
 //! Where the things of a scene are. Their placements are formulas of the moment, worked out only when someone looks.
 
 mod probes;
+mod scope;
 
 pub use self::probes::Probes;
+pub use self::scope::Scope;
+use self::scope::View;
+use super::dynamics::Dynamics;
 use super::formula::{Facts, Machine, Subject, fault};
 use super::random::Stream;
 use crate::diagnostic::Diagnostic;
 use crate::geometry::Placement;
-use crate::ir::{ElementId, Formula, Model, Placing, Posing, State, ThingId, Time, Value, VarId};
+use crate::ir::{Formula, Model, Placing, Posing, ThingId, Time};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Placed {
@@ -22,6 +26,7 @@ pub struct Motion<'a> {
     placed: Vec<Placed>,
     /// The things that move or ride on one that does, in the scene's order, each with the streams of its fields.
     moving: Vec<(ThingId, [Stream; 4])>,
+    simulated: Vec<ThingId>,
 }
 
 impl<'a> Motion<'a> {
@@ -43,7 +48,9 @@ impl<'a> Motion<'a> {
                 }
             }
         }
-        Motion { model, machine: Machine::new(model), placed, moving }
+        let is_simulated = |id: &ThingId| matches!(things[id.index()].placing, Placing::Simulated(_));
+        let simulated = model.scene.order.iter().copied().filter(is_simulated).collect();
+        Motion { model, machine: Machine::new(model), placed, moving, simulated }
     }
 
     /// As of the last update.
@@ -51,19 +58,31 @@ impl<'a> Motion<'a> {
         &self.placed
     }
 
-    /// Puts everything where it is at `now`, if the flow is as `flow` says. Gives when the clock alone will next
-    /// move something at a stroke.
-    pub fn update(&mut self, flow: &impl Facts, now: Time) -> Result<Time, Box<Diagnostic>> {
+    fn update(&mut self, flow: &dyn Facts, dynamics: &Dynamics, now: Time) -> Result<Time, Box<Diagnostic>> {
         let mut next_change = Time::NEVER;
-        let Motion { model, machine, placed, moving } = self;
+        let Motion { model, machine, placed, moving, simulated } = self;
+        // These come first, since any formula may read them.
+        for &id in simulated.iter() {
+            placed[id.index()].world = dynamics.placement(id).unwrap_or(placed[id.index()].world);
+        }
         for (id, streams) in moving {
             let thing = &model.scene.things[id.index()];
             let parent = thing.parent.map_or(Placement::IDENTITY, |parent| placed[parent.index()].world);
-            let local = match &thing.placing {
+            let placing = match &thing.placing {
+                Placing::Simulated(_) if let Some(world) = dynamics.placement(*id) => {
+                    let local = thing.parent.and_then(|_| parent.inverse()).map_or(world, |inward| inward * world);
+                    placed[id.index()] = Placed { local, world };
+                    continue;
+                }
+                Placing::Simulated(until_then) => until_then,
+                placing => placing,
+            };
+            let local = match placing {
+                Placing::Simulated(_) => Placement::IDENTITY,
                 Placing::Still(local) => *local,
                 Placing::Recorded(recording) => recording.at(now),
                 Placing::Posed(posing) => {
-                    let view = View { flow, now, model, placed };
+                    let view = View { flow, dynamics, now, model, placed, own: None };
                     // A stream starts anew each time, so a distribution is drawn once for good.
                     let mut value = |field: &Formula, place: usize| {
                         let stream = &mut streams[place].clone();
@@ -83,56 +102,8 @@ impl<'a> Motion<'a> {
         }
         Ok(next_change)
     }
-
-    /// Works out a formula that draws nothing, on the last update. Also gives when the clock alone will change it.
-    fn work_out(
-        &mut self,
-        formula: &Formula,
-        flow: &impl Facts,
-        now: Time,
-        stream: &mut Stream,
-    ) -> Result<(Value, Time), Box<Diagnostic>> {
-        let view = View { flow, now, model: self.model, placed: &self.placed };
-        let value = self
-            .machine
-            .work_out(&formula.node, formula.span, &view, Subject::default(), stream)
-            .map_err(|stop| dated(*stop, now))?;
-        Ok((value, self.machine.next_change))
-    }
-
-    /// Each thing as formulas read it.
-    pub fn values(&self) -> Vec<Value> {
-        let things = self.model.scene.things.iter().zip(&self.placed);
-        things.map(|(thing, placed)| Value::placed(&placed.world, thing.role.shape())).collect()
-    }
 }
 
 fn dated(stop: Diagnostic, now: Time) -> Box<Diagnostic> {
     Box::new(Diagnostic { message: format!("at {now}, {}", stop.message), ..stop })
-}
-
-/// The flow and the scene together.
-struct View<'v, F> {
-    flow: &'v F,
-    now: Time,
-    model: &'v Model,
-    placed: &'v [Placed],
-}
-
-impl<F: Facts> Facts for View<'_, F> {
-    fn now(&self) -> Time {
-        self.now
-    }
-
-    fn var(&self, var: VarId) -> &Value {
-        self.flow.var(var)
-    }
-
-    fn live(&self, element: ElementId, state: State) -> Value {
-        self.flow.live(element, state)
-    }
-
-    fn placed(&self, thing: ThingId) -> Value {
-        Value::placed(&self.placed[thing.index()].world, self.model.scene.things[thing.index()].role.shape())
-    }
 }

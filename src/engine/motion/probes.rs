@@ -3,9 +3,8 @@
 //! A probe looks at every step if what it reads moves, and otherwise at every event. At an event it looks just before
 //! and just after, so a jump counts as a jump and not as a slope.
 
-use super::Motion;
+use super::Scope;
 use crate::diagnostic::Diagnostic;
-use crate::engine::formula::Facts;
 use crate::engine::random::Stream;
 use crate::ir::{Model, Operator, Probe, Summary, Time, Value};
 
@@ -61,26 +60,26 @@ impl<'a> Probes<'a> {
     }
 
     /// Looks at the last tick before `time`, when nothing has jumped yet.
-    pub fn look_before(&mut self, time: Time, motion: &mut Motion, flow: &impl Facts) -> Result<(), Box<Diagnostic>> {
-        self.read(time, time.max(Time::TICK) - Time::TICK, motion, flow)
+    pub fn look_before(&mut self, time: Time, scope: &mut Scope) -> Result<(), Box<Diagnostic>> {
+        self.read(time, time.max(Time::TICK) - Time::TICK, scope)
     }
 
-    pub fn look(&mut self, motion: &mut Motion, flow: &impl Facts) -> Result<(), Box<Diagnostic>> {
-        let now = flow.now();
+    pub fn look(&mut self, scope: &mut Scope) -> Result<(), Box<Diagnostic>> {
+        let now = scope.flow.now();
         while let Some(place) = self.waiting.pop_if(|place| self.gauges[*place].window.0 <= now) {
             self.active.push(place);
         }
-        self.read(now, now, motion, flow)?;
+        self.read(now, now, scope)?;
         self.active.retain(|&place| self.gauges[place].window.1 > now);
         Ok(())
     }
 
-    fn read(&mut self, time: Time, clock: Time, motion: &mut Motion, flow: &impl Facts) -> Result<(), Box<Diagnostic>> {
+    fn read(&mut self, time: Time, clock: Time, scope: &mut Scope) -> Result<(), Box<Diagnostic>> {
         let reads_scene = self.active.iter().any(|&place| self.gauges[place].probe.reads_scene);
-        self.next_change = if reads_scene { motion.update(flow, clock)? } else { Time::NEVER };
+        self.next_change = if reads_scene { scope.place(clock)? } else { Time::NEVER };
         for &place in &self.active {
             let gauge = &mut self.gauges[place];
-            let (value, change) = motion.work_out(&gauge.probe.formula, flow, clock, &mut self.unused)?;
+            let (value, change) = scope.work_out_as_placed(&gauge.probe.formula, clock, None, &mut self.unused)?;
             self.next_change = self.next_change.min(change);
             gauge.note(time, value);
         }

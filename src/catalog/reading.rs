@@ -1,0 +1,42 @@
+//! What things that an engine moves have beside their placement.
+
+use super::{Kind, Kinds};
+use crate::ir::Reading;
+use crate::units::Dimension;
+
+#[derive(Debug)]
+pub struct Readout {
+    pub name: &'static str,
+    pub kinds: Kinds,
+    pub gives: Gives,
+    pub doc: &'static str,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Gives {
+    Truth(Reading),
+    Quantity(Reading, Dimension),
+    Vector(Reading, Dimension),
+    /// Something that the evaluator puts together for each kind, such as a list of parts.
+    Parts,
+}
+
+pub const fn readout(name: &'static str, kinds: Kinds, gives: Gives, doc: &'static str) -> Readout {
+    Readout { name, kinds, gives, doc }
+}
+
+#[rustfmt::skip]
+const ALL: &[&[Readout]] = &[
+    // Bodies and joints.
+
+    // Springs and cloth.
+
+    // Rigs and walkers.
+
+    // Crowds.
+];
+
+/// They go before a field of the same name, which gives only the start.
+pub fn of(kind: Kind) -> impl Iterator<Item = &'static Readout> {
+    ALL.iter().copied().flatten().filter(move |readout| readout.kinds.has(kind))
+}

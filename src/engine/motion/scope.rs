@@ -1,0 +1,117 @@
+//! What the formulas of a scene can see: the flow, the things and the engines that step.
+
+use super::{Motion, Placed, dated};
+use crate::diagnostic::Diagnostic;
+use crate::engine::dynamics::Dynamics;
+use crate::engine::formula::{Facts, Subject};
+use crate::engine::random::Stream;
+use crate::ir::{ElementId, Formula, Model, Reading, ReadingId, State, ThingId, Time, Value, VarId};
+
+/// What `self` has.
+pub type Own<'o> = &'o dyn Fn(Reading) -> Option<Value>;
+
+/// Works out formulas at any clock time, while the flow and the engines hold still.
+pub struct Scope<'s, 'a> {
+    motion: &'s mut Motion<'a>,
+    pub flow: &'s dyn Facts,
+    pub dynamics: &'s Dynamics<'a>,
+    /// The time that things were last placed for, and when the clock alone will next move one at a stroke.
+    placed_for: Option<(Time, Time)>,
+}
+
+impl<'s, 'a> Scope<'s, 'a> {
+    pub fn new(motion: &'s mut Motion<'a>, flow: &'s dyn Facts, dynamics: &'s Dynamics<'a>) -> Scope<'s, 'a> {
+        Scope { motion, flow, dynamics, placed_for: None }
+    }
+
+    /// Puts everything where it is at `now`. Gives when the clock alone will next move something at a stroke.
+    pub fn place(&mut self, now: Time) -> Result<Time, Box<Diagnostic>> {
+        let next_change = match self.placed_for {
+            Some((time, next_change)) if time == now => next_change,
+            _ => self.motion.update(self.flow, self.dynamics, now)?,
+        };
+        self.placed_for = Some((now, next_change));
+        Ok(next_change)
+    }
+
+    /// By thing.
+    pub fn placed(&mut self, now: Time) -> Result<&[Placed], Box<Diagnostic>> {
+        self.place(now)?;
+        Ok(&self.motion.placed)
+    }
+
+    /// For a distribution to be drawn once for good, give a fresh copy of the same stream each time.
+    pub fn work_out(
+        &mut self,
+        formula: &Formula,
+        now: Time,
+        own: Option<Own>,
+        stream: &mut Stream,
+    ) -> Result<Value, Box<Diagnostic>> {
+        if let Some(value) = formula.constant() {
+            return Ok(value.clone());
+        }
+        self.place(now)?;
+        self.work_out_as_placed(formula, now, own, stream).map(|(value, _)| value)
+    }
+
+    /// Moves nothing first. Also gives when the clock alone will change the value.
+    pub(super) fn work_out_as_placed(
+        &mut self,
+        formula: &Formula,
+        now: Time,
+        own: Option<Own>,
+        stream: &mut Stream,
+    ) -> Result<(Value, Time), Box<Diagnostic>> {
+        let Motion { model, machine, placed, .. } = &mut *self.motion;
+        let view = View { flow: self.flow, dynamics: self.dynamics, now, model, placed, own };
+        let value = machine.work_out(&formula.node, formula.span, &view, Subject::default(), stream);
+        Ok((value.map_err(|stop| dated(*stop, now))?, machine.next_change))
+    }
+
+    /// Each thing as formulas read it, and each of the scene's readings.
+    pub fn values(&mut self, now: Time) -> Result<(Vec<Value>, Vec<Value>), Box<Diagnostic>> {
+        self.place(now)?;
+        let Motion { model, placed, .. } = &*self.motion;
+        let view = View { flow: self.flow, dynamics: self.dynamics, now, model, placed, own: None };
+        let things = (0..placed.len() as u32).map(|id| view.placed(ThingId(id)));
+        let readings = (0..model.scene.readings.len() as u32).map(|id| view.reading(ReadingId(id)));
+        Ok((things.collect(), readings.collect()))
+    }
+}
+
+pub(super) struct View<'v> {
+    pub flow: &'v dyn Facts,
+    pub dynamics: &'v Dynamics<'v>,
+    pub now: Time,
+    pub model: &'v Model,
+    pub placed: &'v [Placed],
+    pub own: Option<Own<'v>>,
+}
+
+impl Facts for View<'_> {
+    fn now(&self) -> Time {
+        self.now
+    }
+
+    fn var(&self, var: VarId) -> &Value {
+        self.flow.var(var)
+    }
+
+    fn live(&self, element: ElementId, state: State) -> Value {
+        self.flow.live(element, state)
+    }
+
+    fn placed(&self, thing: ThingId) -> Value {
+        Value::placed(&self.placed[thing.index()].world, self.model.scene.things[thing.index()].role.shape())
+    }
+
+    fn reading(&self, reading: ReadingId) -> Value {
+        let (thing, reading) = self.model.scene.readings[reading.index()];
+        self.dynamics.read(thing, reading).unwrap_or(Value::Missing)
+    }
+
+    fn own(&self, reading: Reading) -> Value {
+        self.own.and_then(|own| own(reading)).unwrap_or(Value::Missing)
+    }
+}

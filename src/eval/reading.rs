@@ -1,0 +1,78 @@
+//! Reads what a simulated thing has beside its placement, and `self` where that is the thing at hand.
+
+use super::Evaluator;
+use super::mistakes::Failed;
+use super::types::Type;
+use super::value::{Reads, Value};
+use crate::catalog::reading::{self, Gives};
+use crate::catalog::{Kind, Kinds};
+use crate::ir::{Node, Reading, ReadingId, ThingId};
+use crate::source::Span;
+
+/// What changes at every step.
+pub fn stepping() -> Reads {
+    Reads::SCENE | Reads::CLOCK
+}
+
+/// `self`, where one formula is worked out for each of many things.
+pub fn own_thing(kinds: Kinds) -> Value {
+    own(Reading::Placed, Type::Element(kinds))
+}
+
+pub fn own(reading: Reading, ty: Type) -> Value {
+    Value::leaf(ty, Node::Own(reading), stepping() | Reads::OWN)
+}
+
+pub fn is_own_thing(value: &Value) -> bool {
+    value.as_staged().is_some_and(|staged| matches!(*staged.node, Node::Own(Reading::Placed)))
+}
+
+fn gives(kind: Kind, name: &str) -> Option<Gives> {
+    reading::of(kind).find(|readout| readout.name == name).map(|readout| readout.gives)
+}
+
+fn typed(gives: Gives) -> Option<(Reading, Type)> {
+    match gives {
+        Gives::Truth(reading) => Some((reading, Type::Bool)),
+        Gives::Quantity(reading, dimension) => Some((reading, Type::of(dimension))),
+        Gives::Vector(reading, dimension) => Some((reading, Type::Vector(Some(dimension)))),
+        Gives::Parts => None,
+    }
+}
+
+/// A reading of `self`, if all the kinds that it may be have it.
+pub fn of_own_thing(kinds: Kinds, name: &str) -> Option<Value> {
+    let all = kinds.iter().map(|kind| typed(gives(kind, name)?)).collect::<Option<Vec<_>>>()?;
+    all.into_iter().next().map(|(reading, ty)| own(reading, ty))
+}
+
+impl Evaluator<'_> {
+    /// It does not build the thing, since it reads the last step. So things may read each other.
+    pub fn reading(&mut self, thing: ThingId, reading: Reading, ty: Type) -> Value {
+        let (place, _) = self.scene.readings.insert_full((thing, reading));
+        Value::leaf(ty, Node::Reading(ReadingId(place as u32)), stepping())
+    }
+
+    /// `None` if the thing has no readout of this name.
+    pub(super) fn readout(&mut self, thing: ThingId, name: &str, span: Span) -> Option<Result<Value, Failed>> {
+        let kind = self.kind_of(self.thing_entity(thing))?;
+        Some(match typed(gives(kind, name)?) {
+            Some((reading, ty)) => Ok(self.reading(thing, reading, ty)),
+            None => self.parts(thing, kind, name, span),
+        })
+    }
+
+    /// What [`Gives::Parts`] stands for.
+    fn parts(&mut self, _thing: ThingId, kind: Kind, name: &str, _span: Span) -> Result<Value, Failed> {
+        match (kind, name) {
+            // Bodies and joints.
+
+            // Springs and cloth.
+
+            // Rigs and walkers.
+
+            // Crowds.
+            _ => Err(Failed),
+        }
+    }
+}

@@ -1,0 +1,19 @@
+//! What a thing that an engine moves has beside its placement.
+
+use serde::Serialize;
+
+/// In SI, and in the world.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+pub enum Reading {
+    /// As [`super::Value::placed`] gives it. Only `self` is read so; other things have [`super::Node::Placed`].
+    Placed,
+    Velocity,
+    Mass,
+    // Bodies and joints.
+
+    // Springs and cloth.
+
+    // Rigs and walkers.
+
+    // Crowds.
+}
