@@ -58,6 +58,8 @@ pub enum Accepts {
     Points,
     /// A vector of lengths that is no place.
     Extent,
+    /// Of this dimension. It is neither a place nor a size.
+    Vector(Dimension),
     /// A number, or a vector of them.
     Scale,
     Shape,
@@ -112,6 +114,8 @@ pub enum Timing {
     WatchedLoad,
     /// Once the run is over, from its results.
     AfterRun,
+    /// Once in each replication, at time 0. It may read where things are then.
+    AtStart,
     /// At each step of a scene. It may read where things are, and a distribution is drawn once.
     EachStep,
     /// Again and again, by a probe.

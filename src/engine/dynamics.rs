@@ -98,6 +98,19 @@ impl<'a> Dynamics<'a> {
         Ok(())
     }
 
+    pub fn warnings(&self) -> Vec<Diagnostic> {
+        let found: &[Option<&[Diagnostic]>] = &[
+            // Bodies and joints.
+
+            // Springs and cloth.
+
+            // Rigs and walkers.
+
+            // Crowds.
+        ];
+        found.iter().flatten().copied().flatten().cloned().collect()
+    }
+
     /// Where an engine has put a thing, in the world.
     pub fn placement(&self, thing: ThingId) -> Option<Placement> {
         let _ = thing;

@@ -23,6 +23,8 @@ pub struct Outcome {
     pub reports: Vec<Value>,
     /// The formulas whose times came out negative, and how often.
     pub negative_times: Vec<(Span, u64)>,
+    /// What the engines that step have found amiss.
+    pub warnings: Vec<Diagnostic>,
 }
 
 impl Outcome {

@@ -113,7 +113,8 @@ impl<'a, 'w> Simulation<'a, 'w> {
         let (of_flow, flow) = (self.flow.outcome()?, self.flow.facts());
         let values = Scope::new(&mut self.motion, &flow, &self.dynamics).values(self.flow.now());
         let (things, readings) = values.map_err(|stop| *stop)?;
-        let mut outcome = Outcome { things, readings, probes: self.probes.values(), ..of_flow };
+        let (probes, warnings) = (self.probes.values(), self.dynamics.warnings());
+        let mut outcome = Outcome { things, readings, probes, warnings, ..of_flow };
         outcome.add_reports(self.model, self.replication)?;
         Ok(outcome)
     }

@@ -56,6 +56,7 @@ impl Evaluator<'_> {
             }
             Accepts::Bool => return self.as_type(value, &Type::Bool, subject, span),
             Accepts::Position | Accepts::Extent => return self.as_type(value, &position, subject, span),
+            Accepts::Vector(dimension) => return self.as_type(value, &Type::Vector(Some(dimension)), subject, span),
             Accepts::Points => return self.curve_of(&value, subject, span),
             Accepts::Shape => (*found == Type::Shape, "a shape".to_owned()),
             Accepts::Placed => (found.is_placed(), "a placed thing".to_owned()),
@@ -143,7 +144,7 @@ impl Evaluator<'_> {
             (Accepts::Warmup, &ir::Value::Number(number)) => {
                 return self.accept_number(field, number, Bounds::NotNegative, subject, span);
             }
-            (Accepts::Position | Accepts::Extent | Accepts::Scale | Accepts::Turn, _) => {
+            (Accepts::Position | Accepts::Extent | Accepts::Vector(_) | Accepts::Scale | Accepts::Turn, _) => {
                 let is_sound = triple(known).abs().max_element() <= 1e12;
                 let refusal = || Diagnostic::error("value", format!("{subject} is too large")).label(span, "");
                 return if is_sound { Ok(()) } else { Err(self.report(refusal())) };
@@ -245,6 +246,10 @@ impl Evaluator<'_> {
         );
         let scene = (Reads::SCENE, "the flow can read only the places of things that stand still");
         let probed = (Reads::CHANCE, "keep a draw in an attribute or a `var`, and watch that");
+        let once = (
+            Reads::CLOCK | Reads::DEADLINE | Reads::STEPS | Reads::STATE,
+            "it is worked out once, at the start: give a value or a distribution",
+        );
         let only_steps = (reads.without(Reads::STEPS), "it can change only through `steps(at: …, values: …)`");
         let refused: &[(Reads, &str)] = match timing {
             // A list of families is known too, though not as one value.
@@ -252,6 +257,8 @@ impl Evaluator<'_> {
             Timing::Fixed => return self.require_known(value, subject, span).map(|_| ()),
             Timing::Stepped => &[only_steps],
             Timing::EachTime => &[after_run, previous, no_load, scene],
+            Timing::AtStart if reads.any_of(Reads::SCENE) => &[after_run, previous, no_load],
+            Timing::AtStart => &[after_run, previous, no_load, once],
             Timing::EachStep => &[after_run, previous, no_load],
             Timing::Probed => &[after_run, previous, no_load, probed],
             Timing::EachLoad | Timing::EachEvent => &[after_run, previous, scene],

@@ -95,6 +95,10 @@ impl<'a> Evaluator<'a> {
             let help = "read `position`, `forward` or `up`, which have what was drawn";
             return Err(self.report(Diagnostic::error("formula", message).label(span, "").help(help)));
         }
+        if field.timing == Timing::AtStart && value.as_known().is_none() {
+            let message = format!("`{}` is worked out at the start, and reading it would do so anew", field.name);
+            return Err(self.report(Diagnostic::error("formula", message).label(span, "")));
+        }
         let (home, reader) = (self.entity(id).frame.namespace, self.context.namespace);
         if home == reader || self.written(id, scene::PARENT).is_some() || field == scene::TARGET {
             return Ok(value);

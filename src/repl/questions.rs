@@ -173,5 +173,6 @@ fn before_the_run() -> Outcome {
         probes,
         reports,
         negative_times,
+        warnings: Vec::new(),
     }
 }

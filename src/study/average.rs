@@ -5,6 +5,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::moments::Moments;
+use crate::diagnostic::Diagnostic;
 use crate::engine::Outcome;
 use crate::ir::{Kind, Model, Time, Value};
 use crate::source::Span;
@@ -102,6 +103,8 @@ pub struct Average {
     pub reports: Vec<Series>,
     /// Summed over the replications.
     pub negative_times: IndexMap<Span, u64>,
+    /// The first of each family at each place.
+    pub warnings: IndexMap<(&'static str, Option<Span>), Diagnostic>,
     live: Vec<Series>,
     vars: Vec<Series>,
     things: Vec<Series>,
@@ -122,6 +125,9 @@ impl Average {
         add_each(&mut self.things, &outcome.things);
         add_each(&mut self.readings, &outcome.readings);
         add_each(&mut self.probes, &outcome.probes);
+        for warning in &outcome.warnings {
+            self.warnings.entry((warning.code, warning.span())).or_insert_with(|| warning.clone());
+        }
         for (span, count) in &outcome.negative_times {
             *self.negative_times.entry(*span).or_default() += count;
         }
@@ -146,6 +152,7 @@ impl Average {
             probes: means(&self.probes),
             reports: means(&self.reports),
             negative_times: Vec::new(),
+            warnings: Vec::new(),
         }
     }
 }

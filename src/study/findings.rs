@@ -156,6 +156,7 @@ pub(super) fn measure(
         replicate(&model, goal.map(|goal| &goal.formula), tracer, monitor)?;
     warnings.extend(shortfall);
     warnings.extend(average.negative_times.iter().map(|(span, count)| negative_times(*span, *count)));
+    warnings.extend(average.warnings.values().cloned());
     let means = average.close(&model);
     Ok(Measured { results: results(&model, &average), means, goals, warnings })
 }

@@ -75,6 +75,7 @@ impl Simulation<'_, '_> {
             vars: self.world.vars.clone(),
             things: Vec::new(),
             readings: Vec::new(),
+            warnings: Vec::new(),
             probes: Vec::new(),
             reports: Vec::new(),
             negative_times: self.world.negative_times.iter().map(|(span, count)| (*span, *count)).collect(),
