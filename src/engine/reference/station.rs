@@ -13,6 +13,8 @@ pub struct Server {
     /// For a combiner, the route by which each load came.
     came_by: Vec<*const Route>,
     key: Option<Value>,
+    /// That of the batch's first load, when it was seated.
+    batch_key: Option<Value>,
     /// Of the setup or work; not drawn until that begins.
     left: Option<Time>,
     attended_left: Option<Time>,
@@ -85,6 +87,10 @@ impl<'m> World<'m> {
         key.map_or(Value::LoadType(self.load(load).load_type), |key| self.look(key, Some(load)))
     }
 
+    fn batch_key(&self, id: ElementId, load: LoadId) -> Option<Value> {
+        self.station(id).batch_key.as_ref().map(|key| self.look(key, Some(load)))
+    }
+
     fn seats_in(&self, id: ElementId, stage: Stage) -> impl Iterator<Item = Seat> {
         (0..self.spot(id).servers.len())
             .map(move |number| (id, number))
@@ -95,8 +101,7 @@ impl<'m> World<'m> {
     fn seat_for(&self, id: ElementId, load: LoadId) -> Option<Seat> {
         let station = self.station(id);
         if let Some(seat) = self.seats_in(id, Stage::Gathering).next() {
-            let key = |load| station.batch_key.as_ref().map(|key| self.look(key, Some(load)));
-            return (self.can_begin(seat) && key(load) == key(self.server(seat).loads[0])).then_some(seat);
+            return (self.can_begin(seat) && self.batch_key(id, load) == self.server(seat).batch_key).then_some(seat);
         }
         let needs_setup =
             |seat: &Seat| station.setup.is_some() && self.server(*seat).key != Some(self.setup_key(id, load));
@@ -167,7 +172,9 @@ impl<'m> World<'m> {
 
     fn seat_load(&mut self, seat: Seat, load: LoadId) {
         let (id, station) = (seat.0, self.station(seat.0));
-
+        if self.server(seat).loads.is_empty() {
+            self.server_mut(seat).batch_key = self.batch_key(id, load);
+        }
         let server = self.server_mut(seat);
         match server.loads.first() {
             Some(&carrier) if matches!(station.role, Role::Combiner { .. }) => self.pack(id, load, carrier),

@@ -25,6 +25,13 @@ models! {
         long -> line { priority: 1 }; parts -> line -> out",
         "line.enter: 1@0 2@2 3@6", "out.enter: 1@9 2@11 3@13");
 
+    // At 3 s the first tail is at 2 m. At 4 s it is at 2.5 m, a gap ahead of the second head, which is at the end.
+    a_rigid_belt_that_catches_up_at_its_very_end_loses_no_time: runs(
+        "source parts { arrivals: [0, 3] s, load: Crate }; parts -> fast -> slow -> out
+        belt fast { length: 2 m, speed: 1 m/s, gap: 0.5 m, accumulating: false }
+        belt slow { length: 4 m, speed: 0.5 m/s, entry: \"inline\" }",
+        "slow.enter: 1@1 2@4");
+
     a_load_as_long_as_the_belt_is_at_its_end_at_once: runs(
         "source parts { limit: 2, load: Crate }; belt line { length: 1 m, speed: 1 m/s }; parts -> line -> out",
         "out.enter: 1@0 2@1");

@@ -79,7 +79,7 @@ impl Belt<'_> {
         }
         let slower = self.joints.leader(world.now).filter(|leader| leader.rate < self.speed && self.is_rigid());
         let Some((leader, front)) = slower.zip(self.front()) else { return self.speed };
-        let position = self.drive.odometer(world.now) + front.coordinate + front.pitch + self.drive.slack;
+        let position = self.drive.odometer(world.now) + front.coordinate + front.pitch;
         match (Line { position, rate: self.speed, slack: 0 }).time_to_meet(leader) {
             Time::ZERO => leader.rate,
             wait => {
