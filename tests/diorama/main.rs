@@ -6,6 +6,7 @@ mod command_line;
 mod confidence;
 mod docs;
 mod exports;
+mod failed_writes;
 mod imports;
 mod language_server;
 mod library;
