@@ -8,6 +8,9 @@ mod engine;
 mod eval;
 mod film;
 mod formats;
+#[cfg(any(test, fuzzing))]
+#[doc(hidden)]
+pub mod fuzzing;
 mod geometry;
 mod ide;
 mod ir;

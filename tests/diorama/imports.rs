@@ -35,7 +35,7 @@ fn no_module_uses_a_later_one() {
     for path in files_below("src", ".rs") {
         let within = path.strip_prefix(repository("src")).unwrap().with_extension("");
         let module = within.iter().next().unwrap().to_str().unwrap();
-        if ["lib", "main"].contains(&module) || within.iter().any(|part| part == "tests") {
+        if ["lib", "main", "fuzzing"].contains(&module) || within.iter().any(|part| part == "tests") {
             continue;
         }
         let allowed = match ALLOWED.iter().find(|(name, _)| *name == module) {
