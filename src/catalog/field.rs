@@ -67,6 +67,8 @@ pub enum Accepts {
     Placed,
     /// Of time.
     Interval,
+    /// An interval of any dimension.
+    Limits,
     /// An angle about Z, or three about X, Y and Z.
     Turn,
     Color,

@@ -1,7 +1,8 @@
 //! The kinds of element, with their fields, results, live state and events.
 
 use super::{
-    Field, Outcome, belt, buffer, control, element, load, people, result, route, run, scene, source, station, vehicle,
+    Field, Outcome, belt, body, buffer, control, element, load, people, result, route, run, scene, source, station,
+    vehicle,
 };
 
 macro_rules! kinds {
@@ -87,6 +88,10 @@ kinds! {
     /// A USD file, with its hierarchy and animation, brought to metres and Z up.
     Stage "stage" [scene::STAGE, scene::PLACE] [];
     // Bodies and joints.
+    /// A rigid solid that falls, collides and slides; or one that is fixed or driven, which others collide with.
+    Body "body" [body::FORM, LOOKS, body::MATTER, body::FIELDS] [];
+    /// Holds two bodies together, or one to the world.
+    Joint "joint" [body::JOINT] [];
 
     // Inlets and outlets.
 
@@ -103,7 +108,7 @@ kinds! {
     /// How long and how often the model runs.
     Run "run" [run::FIELDS] [];
     /// What holds for the whole scene.
-    World "world" [scene::WORLD] [];
+    World "world" [body::CONTACTS, scene::WORLD] [];
 }
 
 impl Kind {
@@ -149,7 +154,8 @@ impl Kinds {
     /// The things that an engine moves. Their other fields are not needed to place them, so they may read each other.
     pub const SIMULATED: Kinds = Kinds::of(&[
         // Bodies and joints.
-
+        Kind::Body,
+        Kind::Joint,
         // Springs and cloth.
 
         // Rigs and walkers.
@@ -159,7 +165,7 @@ impl Kinds {
     /// The things whose `at`, `turn` and `scale`, if they have any, are not a placement.
     pub const UNPOSED: Kinds = Kinds::of(&[
         // Bodies and joints.
-
+        Kind::Joint,
         // Springs and cloth.
 
         // Rigs and walkers.

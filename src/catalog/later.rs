@@ -2,21 +2,8 @@
 
 use super::Kind;
 
-pub const KINDS: &[&str] = &[
-    "constraint",
-    "rig",
-    "walker",
-    "body",
-    "joint",
-    "particle",
-    "spring",
-    "bend",
-    "cloth",
-    "force",
-    "inlet",
-    "outlet",
-    "crowd",
-];
+pub const KINDS: &[&str] =
+    &["constraint", "rig", "walker", "particle", "spring", "bend", "cloth", "force", "inlet", "outlet", "crowd"];
 
 pub const FUNCTIONS: &[&str] = &["rolling"];
 
@@ -25,20 +12,7 @@ pub const MODULES: &[&str] = &["creatures", "wheels"];
 pub fn fields(kind: Kind) -> &'static [&'static str] {
     match kind {
         Kind::Station | Kind::Combiner | Kind::Separator => &["holder"],
-        Kind::World => &[
-            "gravity",
-            "wind",
-            "viscosity",
-            "air_density",
-            "attraction",
-            "integrator",
-            "friction",
-            "bounce",
-            "stabilization",
-            "softness",
-            "iterations",
-            "lone_mask",
-        ],
+        Kind::World => &["wind", "viscosity", "air_density", "attraction", "integrator"],
         _ => &[],
     }
 }

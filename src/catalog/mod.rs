@@ -21,6 +21,7 @@ macro_rules! fields {
 }
 
 pub mod belt;
+pub mod body;
 pub mod buffer;
 pub mod control;
 mod field;

@@ -28,6 +28,7 @@ pub const fn readout(name: &'static str, kinds: Kinds, gives: Gives, doc: &'stat
 #[rustfmt::skip]
 const ALL: &[&[Readout]] = &[
     // Bodies and joints.
+    super::body::READOUTS,
 
     // Springs and cloth.
 

@@ -25,7 +25,8 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
     let models = models_below(&arguments.paths)?;
     let (mut listed, mut said, mut errors) = (Vec::new(), HashSet::new(), 0);
     for path in &models {
-        let Compiled { sources, diagnostics: mut found, .. } = compile(&Disk, path, &Overrides::default());
+        let Compiled { sources, diagnostics: mut found, model } = compile(&Disk, path, &Overrides::default());
+        found.extend(model.iter().flat_map(crate::study::rehearse));
         // A file that several models use has its mistakes shown once.
         let line = |diagnostic: &Diagnostic| diagnostics::one_line(&sources, diagnostic);
         found.retain(|diagnostic| said.insert(line(diagnostic)));

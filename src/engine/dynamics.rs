@@ -5,6 +5,7 @@
 
 use super::formula::Facts;
 use super::motion::{Motion, Scope};
+use super::rigid::Rigid;
 use crate::diagnostic::Diagnostic;
 use crate::geometry::Placement;
 use crate::ir::{Model, Reading, ThingId, Time, Value};
@@ -13,7 +14,9 @@ use crate::ir::{Model, Reading, ThingId, Time, Value};
 pub struct Dynamics<'a> {
     model: &'a Model,
     // Bodies and joints.
-
+    pub rigid: Option<Rigid<'a>>,
+    /// How many threads a step of many bodies may use.
+    threads: usize,
     // Springs and cloth.
 
     // Rigs and walkers.
@@ -36,17 +39,21 @@ impl<'a> Dynamics<'a> {
         // Rigs and walkers.
 
         // Bodies and joints.
+        if self.model.physics.is_needed {
+            self.rigid = Some(Rigid::new(self.model, replication, self.threads, &mut Scope::new(motion, flow, self))?);
+        }
 
         // Springs and cloth.
 
         Ok(())
     }
 
-    pub fn new(model: &'a Model) -> Dynamics<'a> {
+    pub fn new(model: &'a Model, threads: usize) -> Dynamics<'a> {
         Dynamics {
             model,
             // Bodies and joints.
-
+            rigid: None,
+            threads,
             // Springs and cloth.
 
             // Rigs and walkers.
@@ -59,7 +66,7 @@ impl<'a> Dynamics<'a> {
     pub fn next_step(&self) -> Time {
         let wishes: &[Option<Time>] = &[
             // Bodies and joints.
-
+            self.rigid.as_ref().map(Rigid::next_step),
             // Springs and cloth.
 
             // Rigs and walkers.
@@ -78,8 +85,8 @@ impl<'a> Dynamics<'a> {
         flow: &dyn Facts,
     ) -> Result<(), Box<Diagnostic>> {
         let scope = &mut Scope::new(motion, flow, self);
-        let _ = (now, is_last, scope);
         // First half: bodies and joints.
+        let orders = self.rigid.as_ref().map(|rigid| rigid.orders(now, is_last, scope)).transpose()?.flatten();
 
         // First half: springs and cloth.
 
@@ -90,6 +97,9 @@ impl<'a> Dynamics<'a> {
         // Second half: springs and cloth.
 
         // Second half: bodies and joints.
+        if let (Some(rigid), Some(orders)) = (&mut self.rigid, orders) {
+            rigid.advance(orders)?;
+        }
 
         // Second half: rigs and walkers.
 
@@ -101,7 +111,7 @@ impl<'a> Dynamics<'a> {
     pub fn warnings(&self) -> Vec<Diagnostic> {
         let found: &[Option<&[Diagnostic]>] = &[
             // Bodies and joints.
-
+            self.rigid.as_ref().map(Rigid::warnings),
             // Springs and cloth.
 
             // Rigs and walkers.
@@ -115,6 +125,9 @@ impl<'a> Dynamics<'a> {
     pub fn placement(&self, thing: ThingId) -> Option<Placement> {
         let _ = thing;
         // Bodies and joints.
+        if let Some(placement) = self.rigid.as_ref().and_then(|rigid| rigid.placement(thing)) {
+            return Some(placement);
+        }
 
         // Springs and cloth.
 
@@ -128,6 +141,9 @@ impl<'a> Dynamics<'a> {
     pub fn read(&self, thing: ThingId, reading: Reading) -> Option<Value> {
         let _ = (thing, reading);
         // Bodies and joints.
+        if let Some(value) = self.rigid.as_ref().and_then(|rigid| rigid.read(thing, reading)) {
+            return Some(value);
+        }
 
         // Springs and cloth.
 

@@ -1,6 +1,7 @@
 //! Runs one replication of a model. An engine sees the IR alone: no syntax tree, no units, no names to look up.
 
 mod agenda;
+mod alone;
 mod dynamics;
 mod flow;
 mod formula;
@@ -9,15 +10,17 @@ mod outcome;
 mod random;
 #[cfg(test)]
 mod reference;
+mod rigid;
 mod simulation;
 mod spread;
 mod stats;
 
 use std::ops::ControlFlow;
 
+pub use self::alone::alone;
 pub use self::flow::{MOST_LISTED, MOST_UNITS, Plan, Seat, Sighting, Snapshot, Unit, Whereabouts};
 pub use self::outcome::{Outcome, judge};
-pub use self::simulation::{Simulation, simulate};
+pub use self::simulation::{Simulation, rehearse, simulate};
 use crate::ir::{ElementId, LoadTypeId, Time};
 
 /// Those who look on during a run. They change no result.

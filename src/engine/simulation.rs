@@ -15,6 +15,20 @@ pub fn simulate(plan: &Plan, replication: u32, watch: Watch) -> Result<Outcome, 
     simulation.outcome()
 }
 
+/// Sets up the first replication of a model with bodies, and gives what is amiss at time 0.
+pub fn rehearse(model: &Model) -> Vec<Diagnostic> {
+    if model.physics.bodies.is_empty() {
+        return Vec::new();
+    }
+    let found = super::alone(model, || {
+        let plan = Plan::new(model);
+        let mut simulation = Simulation::new(&plan, 0, Watch::default());
+        simulation.start().map_err(|stop| *stop)?;
+        Ok(simulation.dynamics.warnings())
+    });
+    found.unwrap_or_else(|stop| vec![stop])
+}
+
 /// It can be paused between instants. The flow keeps the clock, and runs undisturbed up to the next moment that
 /// something else asks for.
 pub struct Simulation<'a, 'w> {
@@ -36,7 +50,7 @@ impl<'a, 'w> Simulation<'a, 'w> {
             replication,
             flow: flow::Simulation::new(plan, replication, watch),
             motion: Motion::new(model, replication),
-            dynamics: Dynamics::new(model),
+            dynamics: Dynamics::new(model, plan.threads),
             has_started: false,
             probes: Probes::new(model),
             progress,

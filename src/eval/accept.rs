@@ -61,6 +61,7 @@ impl Evaluator<'_> {
             Accepts::Shape => (*found == Type::Shape, "a shape".to_owned()),
             Accepts::Placed => (found.is_placed(), "a placed thing".to_owned()),
             Accepts::Interval => return self.interval(&value, subject, span).map(|_| value),
+            Accepts::Limits => (matches!(found, Type::Range(_)), "an interval".to_owned()),
             Accepts::Event => return self.events(&value, subject, span).map(|_| value),
             Accepts::Hours => {
                 let interval = Type::Range(Some(Dimension::TIME));

@@ -5,6 +5,7 @@
 
 mod accept;
 pub mod attribute;
+mod body;
 pub mod builtin;
 mod call;
 mod collection;

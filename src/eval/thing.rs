@@ -48,6 +48,11 @@ pub struct Scene {
 }
 
 impl Scene {
+    /// Whether a thing that is built may move all the time.
+    pub fn glides(&self, id: ThingId) -> bool {
+        self.gliding.contains(&id)
+    }
+
     pub fn thing(&self, id: ThingId) -> Option<&ir::Thing> {
         self.built.get(&id).map(|(thing, _)| thing)
     }
@@ -79,8 +84,13 @@ impl<'a> Evaluator<'a> {
     fn keep(&mut self, id: ThingId, mut thing: ir::Thing, mut reads: Reads) -> Result<(), Failed> {
         if let Some(edits) = self.edits()? {
             let parent = thing.parent.map(|parent| self.entity(self.thing_entity(parent)).name.as_str());
+            let is_simulated = matches!(thing.placing, Placing::Simulated(_));
             if edits.apply(&mut thing, parent) {
                 self.stages.edited.push(thing.name.clone());
+            }
+            // An edit moves its start.
+            if is_simulated && !matches!(thing.placing, Placing::Simulated(_)) {
+                thing.placing = Placing::Simulated(thing.placing.into());
             }
         }
         match thing.placing {
@@ -144,7 +154,8 @@ impl<'a> Evaluator<'a> {
             true => (Placing::Still(base), Reads::NOTHING),
             false => self.placing(entity, parent, base)?,
         };
-        let placing = if Kinds::SIMULATED.has(kind) { Placing::Simulated(placing.into()) } else { placing };
+        let is_simulated = Kinds::SIMULATED.has(kind) && !self.is_fixed_body(entity);
+        let placing = if is_simulated { Placing::Simulated(placing.into()) } else { placing };
         let thing = ir::Thing { placing, role: self.role(entity, parent)?, name, span, parent };
         let stage = (kind == Kind::Stage).then(|| self.stage_file(entity)).transpose()?;
         self.keep(ThingId(self.entity(entity).number), thing, reads)?;

@@ -3,7 +3,7 @@
 use super::track::Tolerance;
 use super::{Film, flow};
 use crate::diagnostic::Diagnostic;
-use crate::engine::Plan;
+use crate::engine::{Plan, alone};
 use crate::ir::{Element, Kind, Model, Placing, Time};
 
 /// The most elements in a film. Each vehicle counts as one.
@@ -24,6 +24,10 @@ pub enum Purpose {
 
 /// Films the first replication. With no `record`, a run that is too long for a file of a handy size is cut short.
 pub fn record(model: &Model, purpose: Purpose) -> Result<Film, Diagnostic> {
+    alone(model, || choose_and_shoot(model, purpose))
+}
+
+fn choose_and_shoot(model: &Model, purpose: Purpose) -> Result<Film, Diagnostic> {
     let units = |element: &Element| if let Kind::Vehicle(fleet) = &element.kind { fleet.homes.len() } else { 1 };
     let elements = model.elements.iter().map(units).sum();
     let counts =

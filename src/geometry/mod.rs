@@ -11,6 +11,7 @@ mod polygon;
 mod scatter;
 mod shading;
 mod shape;
+mod solid;
 mod surface;
 mod tessellation;
 #[cfg(test)]
@@ -27,6 +28,7 @@ pub use placement::{Placement, Pose, angles_of_turn, turn_of_angles, turn_toward
 pub use polygon::triangulate;
 pub use scatter::Scatter;
 pub use shape::Shape;
+pub use solid::Solid;
 pub use surface::Spot;
 
 /// The most triangles in a mesh.

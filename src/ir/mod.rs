@@ -2,6 +2,7 @@
 //!
 //! It is immutable and shared between replications, and keeps spans so that a run-time error points at the source.
 
+mod body;
 mod fleet;
 mod flow;
 mod formula;
@@ -20,6 +21,7 @@ mod written;
 
 use serde::Serialize;
 
+pub use self::body::*;
 pub use self::written::quoted;
 pub use self::{
     fleet::*, flow::*, formula::*, function::*, network::*, operator::*, scene::*, study::*, time::*, value::*,
@@ -81,6 +83,7 @@ pub struct Model {
     pub expects: Vec<Expect>,
     pub experiments: Vec<Experiment>,
     pub scene: Scene,
+    pub physics: Physics,
     pub locals: u32,
 }
 

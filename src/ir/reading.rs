@@ -10,7 +10,12 @@ pub enum Reading {
     Velocity,
     Mass,
     // Bodies and joints.
-
+    Spin,
+    Inertia,
+    Energy,
+    /// The angle of a joint.
+    Turned,
+    Offset,
     // Springs and cloth.
 
     // Rigs and walkers.

@@ -18,7 +18,8 @@ use crate::study::{self, Monitor, Project};
 
 /// All the errors and warnings of the model in a file, without running it.
 pub fn check(path: impl AsRef<Path>) -> Vec<Problem> {
-    let compiled = compile(&Disk, path.as_ref(), &Overrides::default());
+    let mut compiled = compile(&Disk, path.as_ref(), &Overrides::default());
+    compiled.diagnostics.extend(compiled.model.iter().flat_map(study::rehearse));
     Problem::all(&compiled.sources, &compiled.diagnostics)
 }
 

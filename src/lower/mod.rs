@@ -2,12 +2,14 @@
 
 mod arrivals;
 mod belt;
+mod body;
 pub mod checks;
 mod control;
 mod element;
 mod experiment;
 mod fields;
 mod inspect;
+mod joint;
 mod load;
 mod model;
 mod overrides;

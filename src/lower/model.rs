@@ -2,7 +2,7 @@
 
 use super::overrides::Asked;
 use super::route::Routes;
-use super::{checks, element, experiment, load, run, scene, source};
+use super::{body, checks, element, experiment, load, run, scene, source};
 use crate::catalog::Kind;
 use crate::eval::expand::{EntityId, Product, Role};
 use crate::eval::holding::Holdings;
@@ -70,6 +70,7 @@ fn lower<'a>(ev: &mut Evaluator<'a>, products: &[Product<'a>], asked: &Asked<'a>
     }
     ev.force_unused();
     ev.warn_of_hidden_names();
+    let physics = body::physics(ev);
     let scene = scene::lower(ev);
     // Last, since any of the above may bring in a load type of the library.
     let load_types = each_of(ev, Class::LoadType, load::lower);
@@ -92,10 +93,11 @@ fn lower<'a>(ev: &mut Evaluator<'a>, products: &[Product<'a>], asked: &Asked<'a>
         expects: expects.unwrap_or_default(),
         experiments: experiments.unwrap_or_default(),
         scene: scene.ok()?,
+        physics: physics.ok()?,
         locals: ev.locals,
     };
     if is_whole && has_run && flawed.is_empty() {
-        ev.mistakes.extend(scene::check_probes(&model).collect::<Vec<_>>());
+        ev.mistakes.extend(scene::check_probes(&model).chain(body::check_steps(&model)).collect::<Vec<_>>());
     }
     let is_network = |kind| matches!(kind, Some(Kind::Node | Kind::Path | Kind::Vehicle));
     if is_whole && !flawed.iter().any(|&id| is_network(ev.kind_of(ev.element_entity(id)))) {

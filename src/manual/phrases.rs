@@ -52,6 +52,7 @@ pub fn takes(field: &Field) -> String {
         Accepts::Shape => "a shape".to_owned(),
         Accepts::Placed => "a placed thing".to_owned(),
         Accepts::Interval => "an interval of time".to_owned(),
+        Accepts::Limits => "an interval".to_owned(),
         Accepts::Amounts => "a quantity, or a list of them".to_owned(),
         Accepts::Warmup => either(["a time ≥ 0".to_owned()].into_iter().chain(quoted())),
         Accepts::Variations => "a record of lists".to_owned(),

@@ -8,7 +8,7 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
 
 use crate::diagnostic::Diagnostic;
-use crate::engine::{Outcome, Plan, Simulation, TraceRow, Watch};
+use crate::engine::{Outcome, Plan, Simulation, TraceRow, Watch, alone};
 use crate::ide::STACK_BYTES;
 use crate::ir::{Model, Time};
 
@@ -39,8 +39,12 @@ impl Stepper {
         // Early in a run, a report may well divide by zero. It is worked out only when it is asked for.
         let model = Model { reports: Vec::new(), ..model.clone() };
         let ((orders, ordered), (paused, pauses)) = (mpsc::channel(), mpsc::channel());
-        let spawned =
-            thread::Builder::new().stack_size(STACK_BYTES).spawn(move || serve(&model, &interrupt, ordered, paused));
+        let spawned = thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
+            alone(&model, || {
+                serve(&model, &interrupt, ordered, paused);
+                Ok(())
+            })
+        });
         spawned.map_err(|error| Diagnostic::error("machine", format!("cannot start a thread: {error}")))?;
         Ok(Stepper { orders, pauses })
     }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::average::Average;
 use super::figure::{Figure, Figures};
-use super::monitor::{Monitor, on_threads};
+use super::monitor::{Monitor, cores, on_threads};
 use super::replicate::{self, Replications, Tracer, replicate};
 use super::warmup;
 use crate::diagnostic::Diagnostic;
@@ -93,8 +93,9 @@ pub fn run(
     tracer: Option<Tracer>,
     monitor: &Monitor,
 ) -> Result<Findings, Diagnostic> {
+    let threads = (cores(jobs) / most_replications(model)).max(1);
     on_threads(jobs, most_replications(model), || {
-        let Measured { results, means, warnings, .. } = measure(model, None, tracer, monitor)?;
+        let Measured { results, means, warnings, .. } = measure(model, None, tracer, threads, monitor)?;
         let verdicts = model.expects.iter().map(|expect| verdict(model, &means, expect)).collect::<Result<_, _>>()?;
         Ok(Findings {
             params: params(model, &model.params),
@@ -140,11 +141,12 @@ pub(super) struct Measured {
     pub warnings: Vec<Diagnostic>,
 }
 
-/// Uses the threads of the pool that it is called in.
+/// Uses the threads of the pool that it is called in. A replication with many bodies may use `threads` in all.
 pub(super) fn measure(
     model: &Model,
     goal: Option<&Side>,
     tracer: Option<Tracer>,
+    threads: usize,
     monitor: &Monitor,
 ) -> Result<Measured, Diagnostic> {
     let mut model = Cow::Borrowed(model);
@@ -153,7 +155,7 @@ pub(super) fn measure(
         warnings.extend(warmup::choose(model.to_mut(), monitor)?);
     }
     let Replications { mut average, goals, shortfall } =
-        replicate(&model, goal.map(|goal| &goal.formula), tracer, monitor)?;
+        replicate(&model, goal.map(|goal| &goal.formula), tracer, threads, monitor)?;
     warnings.extend(shortfall);
     warnings.extend(average.negative_times.iter().map(|(span, count)| negative_times(*span, *count)));
     warnings.extend(average.warnings.values().cloned());

@@ -13,6 +13,7 @@ pub mod shard;
 mod sweep;
 mod warmup;
 
+pub use crate::engine::rehearse;
 pub use figure::{Estimate, Figure, Figures, Scale};
 pub use findings::{Findings, Results, Settings, Verdict, run};
 pub use history::History;

@@ -58,6 +58,10 @@ impl Monitor {
     }
 }
 
+pub(super) fn cores(jobs: Option<NonZeroUsize>) -> usize {
+    jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get)
+}
+
 /// Does `work` on a pool of `jobs` threads, or of one for each core, but of no more than there are `tasks`.
 pub(super) fn on_threads<T: Send>(
     jobs: Option<NonZeroUsize>,
@@ -66,8 +70,7 @@ pub(super) fn on_threads<T: Send>(
 ) -> Result<T, Diagnostic> {
     // The formula machine recurses as deeply as a formula nests. Stack that is never touched costs nothing.
     const STACK: usize = 256 << 20;
-    let cores = || std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
-    let threads = if tasks > 1 { jobs.map_or_else(cores, NonZeroUsize::get).min(tasks) } else { 1 };
+    let threads = if tasks > 1 { cores(jobs).min(tasks) } else { 1 };
     match ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK).build() {
         Ok(pool) => Ok(pool.install(work)),
         Err(error) => {

@@ -12,7 +12,7 @@ use super::average::Average;
 use super::moments::Moments;
 use super::monitor::Monitor;
 use crate::diagnostic::Diagnostic;
-use crate::engine::{Outcome, Plan, TraceRow, Watch, judge, simulate};
+use crate::engine::{Outcome, Plan, TraceRow, Watch, alone, judge, simulate};
 use crate::ir::{Formula, Model, Precision, Side, Time};
 use crate::units::show_number;
 
@@ -36,12 +36,15 @@ pub(super) fn replicate(
     model: &Model,
     goal: Option<&Formula>,
     tracer: Option<Tracer>,
+    threads: usize,
     monitor: &Monitor,
 ) -> Result<Replications, Diagnostic> {
     let mut gauge = model.run.precision.as_ref().map(Gauge::new);
     let asked = model.run.replications;
     let (fewest, most) = if gauge.is_some() { (asked.max(FEWEST), asked.max(MOST)) } else { (asked, asked) };
-    let runner = Runner { model, plan: Plan::new(model), tracer: Mutex::new(tracer), monitor };
+    let mut plan = Plan::new(model);
+    plan.threads = threads;
+    let runner = Runner { model, plan, tracer: Mutex::new(tracer), monitor };
     let threads = rayon::current_num_threads() as u32;
     let mut done = Replications::default();
     while done.average.replications < most {
@@ -90,7 +93,7 @@ impl Runner<'_, '_> {
         let first_stopped = AtomicU32::new(u32::MAX);
         let run = |replication| {
             let is_needed = || !self.monitor.is_interrupted() && replication < first_stopped.load(Relaxed);
-            self.one(replication, &is_needed).inspect_err(|_| {
+            alone(self.model, || self.one(replication, &is_needed)).inspect_err(|_| {
                 first_stopped.fetch_min(replication, Relaxed);
             })
         };

@@ -188,7 +188,7 @@ fn ran(model: &Model, name: &str, warnings: &mut Vec<Diagnostic>, monitor: &Moni
     // The goal must be this variant's own, because its elements may differ.
     let experiment = model.experiments.iter().find(|experiment| experiment.name == name);
     let goal = experiment.and_then(|experiment| experiment.goal.as_ref());
-    let measured = measure(model, goal.map(|goal| &goal.measure), None, monitor)?;
+    let measured = measure(model, goal.map(|goal| &goal.measure), None, 1, monitor)?;
     warnings.extend(measured.warnings);
     let feasible = match experiment.and_then(|experiment| experiment.subject_to.as_ref()) {
         Some(condition) => judge(model, &measured.means, &condition.formula)?.is_true(),

@@ -4,7 +4,7 @@ use super::moments::Moments;
 use super::monitor::Monitor;
 use super::replicate::cancelled;
 use crate::diagnostic::Diagnostic;
-use crate::engine::{Plan, Simulation, Watch};
+use crate::engine::{Plan, Simulation, Watch, alone};
 use crate::ir::{Model, Time};
 
 /// The pilot is cut into 1,000 equal spans, and MSER-5 takes them in batches of five.
@@ -21,7 +21,7 @@ pub(super) fn choose(model: &mut Model, monitor: &Monitor) -> Result<Option<Diag
     for durations in PILOT_LENGTHS {
         let batch = Time((duration.0.saturating_mul(durations).min(Time::LIMIT.0) / BATCHES).max(1));
         model.run.duration = Some(Time(batch.0 * BATCHES));
-        match pilot(model, batch, monitor) {
+        match alone(model, || pilot(model, batch, monitor)) {
             Ok(means) => settled = truncation(&means).map(|batches| Time(batch.0 * batches as u64)),
             Err(_) if monitor.is_interrupted() => return Err(cancelled()),
             Err(mut stop) if durations == 1 => {

@@ -50,6 +50,11 @@ named_dimensions! {
 }
 
 impl Dimension {
+    /// By its exponents.
+    pub const fn mechanical(length: i8, mass: i8, time: i8, angle: i8) -> Dimension {
+        Dimension([length, mass, time, angle, 0])
+    }
+
     /// The dimension of a product, or `None` if an exponent leaves the range ±127. So too for the three below.
     pub fn checked_mul(self, other: Dimension) -> Option<Dimension> {
         self.map(|axis, exponent| Some(exponent + i32::from(other.0[axis])))

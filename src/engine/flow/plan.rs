@@ -10,6 +10,8 @@ use crate::ir::{Dispatch, Element, ElementId, Kind, Length, Model, Role, Route};
 
 pub struct Plan<'a> {
     pub(in crate::engine) model: &'a Model,
+    /// How many threads one replication may spread a step of many bodies over.
+    pub threads: usize,
     /// The model's routes in their order, and then a delivery for each that a vehicle carries.
     pub(super) links: Vec<Link<'a>>,
     /// For each element.
@@ -125,6 +127,7 @@ impl<'a> Plan<'a> {
         let (listeners, roads) = (Listeners::new(model), Roads::new(model));
         let mut plan = Plan {
             model,
+            threads: 1,
             links,
             exits: Vec::new(),
             inlets,

@@ -13,6 +13,7 @@ const SURROUNDINGS: &str = "
     load Rush; load Pallet
     var inside = 0
     object bench
+    body frame { shape: box(1 m) }; body door { shape: box(1 m), at: (2, 0) m }
     sink shipped { at: (1, 1) m }
     buffer stock { at: (0, 0) m }; station press { time: 1 s }; combiner stack
     belt infeed { length: 9 m, speed: 1 m/s }; sensor full { belt: infeed, distance: 1 m }
@@ -53,6 +54,11 @@ fn companions(kind: Kind, field: &str) -> &'static str {
         (Kind::Breakdown, _) => "of: infeed; after: 1 s; repair: 1 s; by: setter",
         (Kind::Tally, _) => "on: press.finish",
         (Kind::Object, "color") => "shape: plane()",
+        (Kind::Body, "static_friction") => "shape: sphere(1 m); friction: 0.1",
+        (Kind::Body, _) => "shape: sphere(1 m)",
+        (Kind::Joint, "strength") => "type: \"hinge\"; between: [door]; motor: 1 rpm",
+        (Kind::Joint, "length") => "type: \"rope\"; between: [frame, door]",
+        (Kind::Joint, _) => "type: \"ball\"; between: [door]",
         (Kind::Stage, _) => "file: \"other.usda\"",
         (Kind::Node, _) => "at: (7, 7) m",
         (Kind::Path, _) => "through: [dock, store]",

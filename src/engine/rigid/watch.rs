@@ -1,0 +1,180 @@
+//! Names the bodies that start inside each other, leave the world, or reach numbers that are not finite.
+
+use glam::DVec3;
+use rapier3d_f64::parry::query::contact;
+use rapier3d_f64::prelude::ContactPair;
+
+use super::Rigid;
+use super::body::{Body, BodyId, Origin};
+use crate::diagnostic::Diagnostic;
+use crate::geometry::Shape;
+use crate::ir::{self, JointKind};
+use crate::units::{self, Dimension};
+
+/// A body has left the world this many metres below all that is fixed or driven.
+const LOST: f64 = 100.0;
+/// It is stopped this far below all that there was at the start, so that the world can sleep.
+const BOTTOM: f64 = 10_000.0;
+/// Or this far from the origin.
+const EDGE: f64 = 1e9;
+/// An overlap is deep from this share of the thinner body's least width.
+const DEEP: f64 = 0.2;
+/// Of each family.
+const MOST_WARNINGS: usize = 5;
+
+#[derive(Default)]
+pub struct Watch {
+    /// How far down, along gravity, the lowest thing is that could stop a fall.
+    floor: Option<f64>,
+    /// The same for the lowest thing of any sort.
+    lowest: Option<f64>,
+    planes: Vec<BodyId>,
+    /// The added bodies that have been lost since they were last asked for.
+    lost: Vec<BodyId>,
+    warnings: Vec<Diagnostic>,
+}
+
+impl Watch {
+    fn warn(&mut self, warning: Diagnostic) {
+        if self.warnings.iter().filter(|known| known.code == warning.code).count() < MOST_WARNINGS {
+            self.warnings.push(warning);
+        }
+    }
+}
+
+impl<'a> Rigid<'a> {
+    pub fn warnings(&self) -> &[Diagnostic] {
+        &self.watch.warnings
+    }
+
+    /// The added bodies that have left the world.
+    pub fn take_lost(&mut self) -> Vec<BodyId> {
+        let mut lost = std::mem::take(&mut self.watch.lost);
+        lost.retain(|&id| self.bodies.get(id).is_some_and(|body| body.is_lost));
+        lost
+    }
+
+    /// Makes the world reach down to a place that takes what falls, such as an outlet.
+    pub fn catch_at(&mut self, point: DVec3) {
+        let depth = point.dot(self.laws.gravity.normalize_or_zero());
+        for level in [&mut self.watch.floor, &mut self.watch.lowest] {
+            *level = Some(level.map_or(depth, |level| level.max(depth)));
+        }
+    }
+
+    fn thing_of(&self, body: &Body) -> Option<&'a ir::Thing> {
+        if let Origin::Declared(thing) = body.origin { self.model.scene.things.get(thing.index()) } else { None }
+    }
+
+    /// Looks at the world as it starts.
+    pub(super) fn survey(&mut self) {
+        let down = self.laws.gravity.normalize_or_zero();
+        let mut catches = Vec::new();
+        for body in self.bodies.iter() {
+            let id = body.handle.into();
+            let (state, is_plane) = (self.body(id), *body.shape == Shape::Plane);
+            let bottom = if is_plane { state.center } else { state.center + down * body.radius };
+            self.watch.planes.extend(is_plane.then_some(id));
+            self.watch.lowest = Some(self.watch.lowest.map_or(bottom.dot(down), |level| level.max(bottom.dot(down))));
+            catches.extend(self.world.bodies[body.handle].is_fixed().then_some(bottom));
+        }
+        catches.into_iter().for_each(|point| self.catch_at(point));
+        let mut overlaps: Vec<_> = self.world.contact_pairs().filter_map(|pair| self.overlap(pair)).collect();
+        overlaps.sort_by_key(Diagnostic::span);
+        let mut warnings = overlaps;
+        for link in self.links.iter().filter(|link| link.spec.kind == JointKind::Rope) {
+            let (thing, show) =
+                (&self.model.scene.things[link.spec.thing.index()], |si| units::show(si, Dimension::LENGTH));
+            if link.span() > 1.01 * link.length && link.spec.linear.stiffness.is_none() {
+                let message = format!(
+                    "`{}` is {} long, but its ends start {} apart",
+                    thing.name,
+                    show(link.length),
+                    show(link.span())
+                );
+                let help = "it will jerk them together: lengthen it, or leave out `length`";
+                warnings.push(Diagnostic::warning("rope", message).label(thing.span, "").help(help));
+            }
+        }
+        warnings.into_iter().for_each(|warning| self.watch.warn(warning));
+    }
+
+    fn overlap(&self, pair: &ContactPair) -> Option<Diagnostic> {
+        let found = -pair.find_deepest_contact().filter(|_| pair.has_any_active_contact())?.1.dist;
+        let (one, other) = (&self.world.colliders[pair.collider1], &self.world.colliders[pair.collider2]);
+        // The points of a contact lie on the faces, and may miss how deep a round body is.
+        let exact = || contact(one.position(), one.shape(), other.position(), other.shape(), 0.0).ok().flatten();
+        let depth = if found > 0.0 { exact().map_or(found, |contact| -contact.dist) } else { found };
+        let mut bodies = [&self.bodies[one.parent()?.into()], &self.bodies[other.parent()?.into()]];
+        let solids = bodies.iter().filter(|body| body.solid.volume > 0.0);
+        if depth <= 2.0 * DEEP * solids.map(|body| body.thickness).fold(f64::INFINITY, f64::min) {
+            return None;
+        }
+        bodies.sort_by_key(|body| (self.world.bodies[body.handle].is_dynamic(), BodyId::from(body.handle).index()));
+        let (outer, inner) = (self.thing_of(bodies[0])?, self.thing_of(bodies[1])?);
+        let depth = units::show(depth, Dimension::LENGTH);
+        let message = format!("`{}` starts {depth} deep inside `{}`", inner.name, outer.name);
+        let help = "a solid is centred on its `at`: move them apart, or give them masks that do not meet";
+        Some(Diagnostic::warning("overlap", message).label(inner.span, "").label(outer.span, "").help(help))
+    }
+
+    pub(super) fn refuse_what_is_not_finite(&self) -> Result<(), Box<Diagnostic>> {
+        let quarantine = self.world.quarantine();
+        let parents =
+            quarantine.colliders().iter().filter_map(|&collider| self.world.colliders.get(collider)?.parent());
+        let first = quarantine.bodies().iter().copied().chain(parents).map(BodyId::from).min_by_key(|id| id.index());
+        let Some(body) = first.and_then(|id| self.bodies.get(id)) else { return Ok(()) };
+        let thing = self.thing_of(body);
+        let name = thing.map_or("a body from an inlet".to_owned(), |thing| format!("`{}`", thing.name));
+        let stop = Diagnostic::error("physics", format!("at {}, the motion of {name} is no longer a number", self.now));
+        let stop = thing.into_iter().fold(stop, |stop, thing| stop.label(thing.span, ""));
+        Err(stop.help("look for a force or a speed that grows without bound, or raise `substeps`").into())
+    }
+
+    pub(super) fn note_the_lost(&mut self) {
+        let down = self.laws.gravity.normalize_or_zero();
+        let bottom = self.watch.lowest.unwrap_or(0.0) + BOTTOM;
+        let lost = self.watch.floor.map_or(bottom, |floor| bottom.min(floor + LOST));
+        let mut found = Vec::new();
+        for (handle, moved) in self.world.active_bodies() {
+            let (at, id) = (moved.translation(), BodyId::from(handle));
+            let is_far = at.length_squared() > EDGE * EDGE;
+            if moved.is_dynamic() && (is_far || (at.dot(down) > lost && !self.is_caught(id, at.dot(down) > bottom))) {
+                found.push((id, is_far, is_far || at.dot(down) > bottom));
+            }
+        }
+        for (id, is_far, is_stopped) in found {
+            let Some(body) = self.bodies.get_mut(id) else { continue };
+            if is_stopped {
+                self.world.bodies[body.handle].set_enabled(false);
+            }
+            if std::mem::replace(&mut body.is_lost, true) {
+                continue;
+            }
+            let Some(thing) = self.thing_of(&self.bodies[id]) else {
+                self.watch.lost.push(id);
+                continue;
+            };
+            let place = match (is_far, is_stopped) {
+                (true, _) => "a million km away, and is stopped there",
+                (false, true) => "10 km below where anything started, and is stopped there",
+                (false, false) => "100 m below all that is fixed, and will be stopped at 10 km",
+            };
+            let message = format!("`{}` has left the world: at {} it is {place}", thing.name, self.now);
+            let help = "give it a floor that its `mask` meets, such as `body floor { shape: plane() }`, or an `outlet`";
+            self.watch.warn(Diagnostic::warning("lost", message).label(thing.span, "").help(help));
+        }
+    }
+
+    /// Whether a tilted plane or a joint may still hold it.
+    fn is_caught(&self, id: BodyId, is_at_bottom: bool) -> bool {
+        let body = self.body(id);
+        let catches = |&plane: &BodyId| {
+            let plane = self.body(plane);
+            let up = plane.pose.turn * DVec3::Z * plane.pose.scale.z.signum();
+            up.dot(self.laws.gravity) < -1e-9 && plane.mask.meets(body.mask, self.laws.lone_mask)
+        };
+        let is_joined = self.world.impulse_joints_with(self.bodies[id].handle).next().is_some();
+        (is_joined && !is_at_bottom) || self.watch.planes.iter().any(catches)
+    }
+}
