@@ -54,6 +54,10 @@ pub enum Accepts {
     /// A list of records that set params.
     Cases,
     Position,
+    /// A list of positions, whose length is known before the run.
+    Positions,
+    /// A desire, or a list of them.
+    Desires,
     /// A curve, or a list of positions.
     Points,
     /// A vector of lengths that is no place.

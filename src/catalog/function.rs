@@ -175,6 +175,36 @@ builtins! {
     ToWorld "to_world" ["thing", "point"] [];
     /// A value that passes smoothly through `values` at the times `at`. Angles go the shortest way.
     Keys "keys" ["at", "values"] ["tension", "continuity", "bias", "smooth", "repeat", "time"];
+    /// Desires to go this way at full speed. A formula of `self.position` makes it a flow field.
+    Head "head" ["direction"] ["weight"];
+    /// Desires to turn smoothly at random.
+    Wander "wander" [] ["strength", "weight"];
+    /// Desires to go to a point or thing at full speed.
+    Seek "seek" ["target"] ["weight"];
+    /// Desires to go from a point or thing at full speed.
+    Flee "flee" ["target"] ["weight"];
+    /// Desires to circle a point or thing.
+    MothSeek "moth_seek" ["target"] ["radius", "weight"];
+    /// Desires to go to a point or thing, to slow down inside `slowing`, and to stop there.
+    Arrive "arrive" ["target"] ["slowing", "weight"];
+    /// Desires to head for where a moving point or thing will be.
+    Pursue "pursue" ["target"] ["weight"];
+    /// Desires to move as a point or thing does, at an offset in the world.
+    Shadow "shadow" ["target"] ["offset", "weight"];
+    /// Desires to go along a guide curve, within `radius` of it.
+    FollowCurve "follow_curve" ["curve"] ["radius", "weight"];
+    /// Desires to keep at `height` from a thing's surface.
+    FollowSurface "follow_surface" ["thing"] ["height", "weight"];
+    /// Desires to steer round these things. A member of a crowd never enters one.
+    Avoid "avoid" ["obstacles"] ["weight"];
+    /// Desires the mean velocity of the neighbours in sight.
+    Align "align" [] ["weight"];
+    /// Desires to go toward the centre of the neighbours in sight.
+    Cohere "cohere" [] ["weight"];
+    /// Desires to go away from the neighbours that are `within` a distance.
+    Separate "separate" [] ["within", "weight"];
+    /// Desires to stay at a distance from the nearest neighbours.
+    KeepDistance "keep_distance" ["distance"] ["weight"];
     /// In a `report` or an `expect`: the value at one moment of the run.
     AtTime "at_time" ["time", "value"] [];
     /// In a `report` or an `expect`: the greatest value in the span of the results, or `during` an interval.
@@ -237,7 +267,7 @@ constants! {
     Now "now";
     /// The load at hand.
     Load "load";
-    /// The element whose field this is.
+    /// The element whose field this is; in a crowd's fields and rules, each member.
     This "self";
     /// The results of the whole model.
     Total "total";

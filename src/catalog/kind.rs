@@ -100,6 +100,10 @@ kinds! {
     // Rigs and walkers.
 
     // Crowds.
+    /// Many like members, each of which steers by its desires.
+    Crowd "crowd" [super::crowd::START, super::crowd::TRAITS, super::crowd::FIELDS] [];
+    /// One of a crowd, as `members[i]` or `self` gives it. It also has the attributes in the crowd's `with`.
+    Member "member" [] [];
 
     /// Variants of the model to compare, which `diorama sweep` runs.
     Experiment "experiment" [run::EXPERIMENT] [];
@@ -114,7 +118,15 @@ kinds! {
 impl Kind {
     /// The kinds that are written as `kind name { … }`.
     pub fn declarable() -> impl Iterator<Item = Kind> {
-        Kind::ALL.iter().copied().filter(|kind| !matches!(kind, Kind::Route | Kind::Run | Kind::World))
+        Kind::ALL
+            .iter()
+            .copied()
+            .filter(|kind| !matches!(kind, Kind::Route | Kind::Run | Kind::World) && !kind.is_part())
+    }
+
+    /// Whether it is only ever a part of another, and is not written at all.
+    pub fn is_part(self) -> bool {
+        matches!(self, Kind::Member)
     }
 
     /// The kinds that are written as `kind { … }`.
@@ -161,6 +173,8 @@ impl Kinds {
         // Rigs and walkers.
 
         // Crowds.
+        Kind::Crowd,
+        Kind::Member,
     ]);
     /// The things whose `at`, `turn` and `scale`, if they have any, are not a placement.
     pub const UNPOSED: Kinds = Kinds::of(&[
@@ -171,6 +185,7 @@ impl Kinds {
         // Rigs and walkers.
 
         // Crowds.
+        Kind::Crowd,
     ]);
     /// The kinds that can break down.
     pub const FAILING: Kinds = Kinds::STATIONS.and(Kind::Belt).and(Kind::Vehicle);
@@ -281,11 +296,13 @@ members! {
     Fail "fail" Kinds::only(Kind::Breakdown);
     /// A repair ends.
     Repaired "repaired" Kinds::only(Kind::Breakdown);
+    /// A frame begins. A rule runs once for each member, which is `self`.
+    Step "step" Kinds::only(Kind::Crowd);
 }
 
 impl Event {
     /// Whether `load` has a meaning at this event.
     pub fn has_load(self) -> bool {
-        !matches!(self, Event::Block | Event::Clear | Event::Fail | Event::Repaired)
+        !matches!(self, Event::Block | Event::Clear | Event::Fail | Event::Repaired | Event::Step)
     }
 }

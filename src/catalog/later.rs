@@ -3,7 +3,7 @@
 use super::Kind;
 
 pub const KINDS: &[&str] =
-    &["constraint", "rig", "walker", "particle", "spring", "bend", "cloth", "force", "inlet", "outlet", "crowd"];
+    &["constraint", "rig", "walker", "particle", "spring", "bend", "cloth", "force", "inlet", "outlet"];
 
 pub const FUNCTIONS: &[&str] = &["rolling"];
 

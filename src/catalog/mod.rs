@@ -24,6 +24,7 @@ pub mod belt;
 pub mod body;
 pub mod buffer;
 pub mod control;
+pub mod crowd;
 mod field;
 mod function;
 mod kind;

@@ -35,6 +35,7 @@ const ALL: &[&[Readout]] = &[
     // Rigs and walkers.
 
     // Crowds.
+    super::crowd::READOUTS,
 ];
 
 /// They go before a field of the same name, which gives only the start.

@@ -1,6 +1,7 @@
 //! `diorama run`
 
 use std::io::{self, IsTerminal};
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::builder::{PathBufValueParser, TypedValueParser};
@@ -90,11 +91,14 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
     }
     traced?;
     if let Some(path) = &arguments.report {
-        let page = with_bar(&monitor, 1, || report(&project, &compiled, model, &findings, &monitor));
+        let page =
+            with_bar(&monitor, 1, || report(&project, &compiled, model, &findings, arguments.threads.jobs, &monitor));
         write_whole(path, page.map_err(|stop| stopped(sources, stop))?)?;
     }
     if let Some(export) = &arguments.export {
-        let film = film::record(&findings.results.as_run(model), Purpose::Export);
+        let film = study::replay_on(arguments.threads.jobs, model, || {
+            film::record(&findings.results.as_run(model), Purpose::Export)
+        });
         export.write(&film.map_err(|stop| stopped(sources, stop))?, model)?;
     }
     Ok(if findings.passed() { Status::Fine } else { Status::Unmet })
@@ -111,6 +115,7 @@ pub(super) fn report(
     compiled: &Compiled,
     model: &Model,
     findings: &Findings,
+    jobs: Option<NonZeroUsize>,
     monitor: &Monitor,
 ) -> Result<String, Diagnostic> {
     let model = &findings.results.as_run(model);
@@ -119,7 +124,7 @@ pub(super) fn report(
         None => History::default(),
     };
     let mut warnings = [compiled.diagnostics.as_slice(), &findings.warnings].concat();
-    let film = match film::record(model, Purpose::Replay) {
+    let film = match study::replay_on(jobs, model, || film::record(model, Purpose::Replay)) {
         // A model that is too large to watch still has its figures.
         Err(limit) if limit.code == "limit" && model.run.record.is_none() => {
             warnings.push(Diagnostic::warning("limit", format!("there is no replay: {}", limit.message)));

@@ -108,7 +108,7 @@ fn page(project: &Project, compiled: &Compiled, jobs: Option<NonZeroUsize>, moni
     let mistakes = |all: &[Diagnostic]| html::mistakes(&project.name(), &diagnostics::render(&compiled.sources, all));
     let Some(model) = &compiled.model else { return mistakes(&compiled.diagnostics) };
     study::run(model, jobs, None, monitor)
-        .and_then(|findings| run::report(project, compiled, model, &findings, monitor))
+        .and_then(|findings| run::report(project, compiled, model, &findings, jobs, monitor))
         .unwrap_or_else(|stop| mistakes(&[stop]))
 }
 

@@ -3,6 +3,7 @@
 //! A step has two halves. First each engine that is due works out its formulas on the old state of all, and then each
 //! moves on.
 
+use super::crowd::Crowds;
 use super::formula::Facts;
 use super::motion::{Motion, Scope};
 use super::rigid::Rigid;
@@ -22,6 +23,7 @@ pub struct Dynamics<'a> {
     // Rigs and walkers.
 
     // Crowds.
+    pub crowds: Option<Crowds<'a>>,
 }
 
 impl<'a> Dynamics<'a> {
@@ -35,6 +37,7 @@ impl<'a> Dynamics<'a> {
         // An engine is made with `&mut Scope::new(motion, flow, self)`, and so sees those that were made before it.
         let _ = (replication, Scope::new(motion, flow, self), self.model);
         // Crowds.
+        super::crowd::start(self, self.model, replication, motion, flow)?;
 
         // Rigs and walkers.
 
@@ -59,6 +62,7 @@ impl<'a> Dynamics<'a> {
             // Rigs and walkers.
 
             // Crowds.
+            crowds: None,
         }
     }
 
@@ -72,6 +76,7 @@ impl<'a> Dynamics<'a> {
             // Rigs and walkers.
 
             // Crowds.
+            self.crowds.as_ref().map(Crowds::next_step),
         ];
         wishes.iter().flatten().copied().min().unwrap_or(Time::NEVER)
     }
@@ -93,6 +98,7 @@ impl<'a> Dynamics<'a> {
         // First half: rigs and walkers.
 
         // First half: crowds.
+        let outlooks = self.crowds.as_ref().map(|crowds| crowds.prepare(now, scope)).transpose()?.flatten();
 
         // Second half: springs and cloth.
 
@@ -104,6 +110,7 @@ impl<'a> Dynamics<'a> {
         // Second half: rigs and walkers.
 
         // Second half: crowds.
+        self.crowds.as_mut().map(|crowds| crowds.advance(now, is_last, outlooks)).transpose()?;
 
         Ok(())
     }
@@ -134,6 +141,9 @@ impl<'a> Dynamics<'a> {
         // Rigs and walkers.
 
         // Crowds.
+        if let Some(placement) = self.crowds.as_ref().and_then(|crowds| crowds.placement(thing)) {
+            return Some(placement);
+        }
 
         None
     }
@@ -150,6 +160,9 @@ impl<'a> Dynamics<'a> {
         // Rigs and walkers.
 
         // Crowds.
+        if let Some(value) = self.crowds.as_ref().and_then(|crowds| crowds.read(thing, reading)) {
+            return Some(value);
+        }
 
         None
     }

@@ -2,6 +2,7 @@
 
 mod agenda;
 mod alone;
+mod crowd;
 mod dynamics;
 mod flow;
 mod formula;
@@ -18,6 +19,7 @@ mod stats;
 use std::ops::ControlFlow;
 
 pub use self::alone::alone;
+pub use self::crowd::{Appearance, most_threads};
 pub use self::flow::{MOST_LISTED, MOST_UNITS, Plan, Seat, Sighting, Snapshot, Unit, Whereabouts};
 pub use self::outcome::{Outcome, judge};
 pub use self::simulation::{Simulation, rehearse, simulate};

@@ -19,6 +19,11 @@ impl Stream {
         Stream(Xoshiro256PlusPlus::seed_from_u64(hash))
     }
 
+    /// A stream of its own for each key, such as the number of a member. This one is left as it is.
+    pub fn branch(&self, key: u64) -> Stream {
+        Stream(Xoshiro256PlusPlus::seed_from_u64(self.clone().bits() ^ scramble(key)))
+    }
+
     /// For a formula that draws nothing.
     pub fn unused() -> Stream {
         Stream(Xoshiro256PlusPlus::seed_from_u64(0))

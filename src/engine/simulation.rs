@@ -15,9 +15,9 @@ pub fn simulate(plan: &Plan, replication: u32, watch: Watch) -> Result<Outcome, 
     simulation.outcome()
 }
 
-/// Sets up the first replication of a model with bodies, and gives what is amiss at time 0.
+/// Sets up the first replication of a model with bodies or crowds, and gives what is amiss at time 0.
 pub fn rehearse(model: &Model) -> Vec<Diagnostic> {
-    if model.physics.bodies.is_empty() {
+    if model.physics.bodies.is_empty() && model.scene.crowds.is_empty() {
         return Vec::new();
     }
     let found = super::alone(model, || {
@@ -99,18 +99,35 @@ impl<'a, 'w> Simulation<'a, 'w> {
             if until < goal && !has_ended {
                 break;
             }
-            let flow = self.flow.facts();
             if now >= step || (has_ended && step < Time::NEVER) {
-                self.dynamics.step(now, has_ended, &mut self.motion, &flow)?;
+                self.dynamics.step(now, has_ended, &mut self.motion, &self.flow.facts())?;
+                self.take_over_assignments()?;
                 if self.progress.is_some_and(|progress| progress(now).is_break()) {
                     return Err(Diagnostic::error("cancelled", "the run was cancelled").into());
                 }
             }
             if now >= look || has_ended {
-                self.probes.look(&mut Scope::new(&mut self.motion, &flow, &self.dynamics))?;
+                self.probes.look(&mut Scope::new(&mut self.motion, &self.flow.facts(), &self.dynamics))?;
             }
         }
         Ok(())
+    }
+
+    /// Lets the flow answer to what the rules of crowds have put into `var`s.
+    fn take_over_assignments(&mut self) -> Result<(), Diagnostic> {
+        let Some(crowds) = self.dynamics.crowds.as_mut().filter(|crowds| !crowds.assigned.is_empty()) else {
+            return Ok(());
+        };
+        crowds.assigned.drain(..).for_each(|(var, value)| self.flow.assign(var, value));
+        let now = self.flow.now();
+        self.flow.run_until(now)
+    }
+
+    /// How the members of each crowd look now.
+    pub fn crowds(&self) -> Result<Vec<Vec<super::Appearance>>, Diagnostic> {
+        let Some(crowds) = &self.dynamics.crowds else { return Ok(Vec::new()) };
+        let share = crowds.share_at(self.flow.now());
+        crowds.all.iter().map(|crowd| crowd.appearances(share).map_err(|stop| *stop)).collect()
     }
 
     /// Where each thing is now.

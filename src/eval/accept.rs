@@ -58,11 +58,15 @@ impl Evaluator<'_> {
             Accepts::Position | Accepts::Extent => return self.as_type(value, &position, subject, span),
             Accepts::Vector(dimension) => return self.as_type(value, &Type::Vector(Some(dimension)), subject, span),
             Accepts::Points => return self.curve_of(&value, subject, span),
+            Accepts::Positions => return self.starting_points(value, subject, span),
+            Accepts::Desires => {
+                (matches!(found.innermost(), (Type::Desire, _) | (Type::Any, 1..)), "a list of desires".to_owned())
+            }
             Accepts::Shape => (*found == Type::Shape, "a shape".to_owned()),
             Accepts::Placed => (found.is_placed(), "a placed thing".to_owned()),
             Accepts::Interval => return self.interval(&value, subject, span).map(|_| value),
             Accepts::Limits => (matches!(found, Type::Range(_)), "an interval".to_owned()),
-            Accepts::Event => return self.events(&value, subject, span).map(|_| value),
+            Accepts::Event => return self.events_of_flow(&value, subject, span).map(|()| value),
             Accepts::Hours => {
                 let interval = Type::Range(Some(Dimension::TIME));
                 let wanted = if matches!(found, Type::Range(_)) { interval } else { Type::list(interval) };
@@ -270,7 +274,11 @@ impl Evaluator<'_> {
                 &[previous, (Reads::LOAD, "there is no load after the run; a `tally` gathers values from loads")]
             }
         };
-        let Some(&(what, help)) = refused.iter().find(|(what, _)| reads.any_of(*what)) else { return Ok(()) };
+        let own = (Reads::OWN, "desires, and what reads `self`, belong in a crowd or a `force`");
+        let own = (!matches!(timing, Timing::EachStep | Timing::AtStart)).then_some(&own);
+        let Some(&(what, help)) = own.into_iter().chain(refused).find(|(what, _)| reads.any_of(*what)) else {
+            return Ok(());
+        };
         let diagnostic =
             Diagnostic::error("formula", format!("{subject} cannot take a formula that {}", what.describe()));
         Err(self.report(diagnostic.label(span, format!("this {}", what.describe())).help(help)))

@@ -104,6 +104,7 @@ impl<'a> Evaluator<'a> {
     /// `self`.
     pub(super) fn this(&mut self, span: Span) -> Result<Value, Failed> {
         match self.context.owner {
+            _ if self.crowd_at_hand().is_some() => Ok(reading::own_thing(Kinds::only(Kind::Member))),
             Some(owner) if Class::of(self.entity(owner).role).is_some() => self.entity_value(owner, span),
             None if self.context.is_shared => {
                 self.context.reads_self = Some(span);
@@ -150,7 +151,7 @@ impl<'a> Evaluator<'a> {
         }
         if let Some(event) = catalog::Event::of(kind).find(|event| event.name() == name.text) {
             return Ok(Value::event(Event {
-                event: ir::Event::Of(ElementId(self.entity(id).number), happening(event)),
+                event: event_of(self.entity(id).number, event),
                 name: format!("{}.{}", self.entity(id).name, name.text),
                 has_load: event.has_load(),
             }));
@@ -258,9 +259,11 @@ fn state(live: Live) -> (State, Type) {
     }
 }
 
-fn happening(event: catalog::Event) -> Happening {
+/// Of the element or thing with this number.
+fn event_of(number: u32, event: catalog::Event) -> ir::Event {
     use catalog::Event;
-    match event {
+    let happening = match event {
+        Event::Step => return ir::Event::Step(ThingId(number)),
         Event::Enter => Happening::Enter,
         Event::Leave => Happening::Leave,
         Event::Drop => Happening::Drop,
@@ -272,5 +275,6 @@ fn happening(event: catalog::Event) -> Happening {
         Event::Clear => Happening::Clear,
         Event::Fail => Happening::Fail,
         Event::Repaired => Happening::Repaired,
-    }
+    };
+    ir::Event::Of(ElementId(number), happening)
 }

@@ -95,6 +95,13 @@ impl<'a> Evaluator<'a> {
             let help = "read `position`, `forward` or `up`, which have what was drawn";
             return Err(self.report(Diagnostic::error("formula", message).label(span, "").help(help)));
         }
+        if field.timing == Timing::EachStep
+            && self.context.owner != Some(id)
+            && self.stage(&value, span)?.reads.any_of(Reads::OWN)
+        {
+            let message = format!("`{}` reads `self`, so it has no one value", field.name);
+            return Err(self.report(Diagnostic::error("formula", message).label(span, "")));
+        }
         if field.timing == Timing::AtStart && value.as_known().is_none() {
             let message = format!("`{}` is worked out at the start, and reading it would do so anew", field.name);
             return Err(self.report(Diagnostic::error("formula", message).label(span, "")));

@@ -10,6 +10,7 @@ pub mod builtin;
 mod call;
 mod collection;
 pub mod color;
+mod crowd;
 mod element;
 pub mod expand;
 mod expression;
@@ -100,6 +101,7 @@ pub struct Evaluator<'a> {
     pub attributes: Attributes,
     pub scene: thing::Scene,
     pub stages: usd::Stages,
+    pub crowds: crowd::Crowds,
     pub holdings: Holdings,
     data: Data,
     /// By the address of a list of `var`s, which is kept so that the address is not used again.
@@ -166,6 +168,7 @@ impl<'a> Evaluator<'a> {
             attributes: Attributes::default(),
             scene: thing::Scene::default(),
             stages: usd::Stages::default(),
+            crowds: crowd::Crowds::default(),
             holdings: holdings.clone(),
             data: Data::default(),
             var_lists: HashMap::new(),

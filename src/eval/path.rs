@@ -145,6 +145,7 @@ impl<'a> Evaluator<'a> {
         frame: &Rc<Frame>,
     ) -> Result<Value, Failed> {
         match (&owner.form, &owner.ty) {
+            (_, Type::Element(_)) if let Some(value) = self.of_crowd(owner, name) => value,
             (&(Form::Instance(namespace) | Form::Module(namespace)), _) => {
                 let place = self.inside(namespace, name)?;
                 self.value_at(place, span)
@@ -192,6 +193,7 @@ impl<'a> Evaluator<'a> {
         let Form::Pick(pick) = &owner.form else { return false };
         pick.list.members().is_some()
             && match ty {
+                Type::Element(kinds) if kinds.has(Kind::Member) => true,
                 Type::Element(kinds) => {
                     let is_read = |kind| reading::of(kind).any(|readout| readout.name == name.text);
                     name.text == "bounds" || kinds.iter().any(|kind| kind.field(&name.text).is_some() || is_read(kind))
@@ -272,10 +274,21 @@ impl<'a> Evaluator<'a> {
             exprs.push(&**index);
             base = target;
         }
-        let place = self.place(base, frame);
+        let crowd = match &base.kind {
+            ExprKind::Member { target, name } if name.text == "members" => Some(self.eval(target, frame)),
+            _ => None,
+        };
+        let place = crowd.is_none().then(|| self.place(base, frame));
         let indices = self.each(exprs.into_iter().rev(), |this, index| Ok((this.eval(index, frame)?, index.span)));
-        let (mut place, indices) = (place?, indices?);
-        let mut rest = &indices[..];
+        let (crowd, place, indices) = (crowd.transpose()?, place.transpose()?, indices?);
+        // One member of a crowd is found without making things of all the others.
+        let member =
+            crowd.zip(indices.first()).and_then(|(crowd, (index, span))| self.one_member(&crowd, index, *span));
+        let (mut place, mut rest) = match (member, place) {
+            (Some(member), _) => (Place::Value(member?), &indices[1..]),
+            (None, Some(place)) => (place, &indices[..]),
+            (None, None) => (self.place(base, frame)?, &indices[..]),
+        };
         while let [(index, span), ..] = rest {
             let family = match place {
                 Place::Family(family) if self.sole_member(family, base.span)?.is_none() => Some(family),

@@ -63,7 +63,7 @@ impl Evaluator<'_> {
     }
 
     /// What [`Gives::Parts`] stands for.
-    fn parts(&mut self, _thing: ThingId, kind: Kind, name: &str, _span: Span) -> Result<Value, Failed> {
+    fn parts(&mut self, thing: ThingId, kind: Kind, name: &str, span: Span) -> Result<Value, Failed> {
         match (kind, name) {
             // Bodies and joints.
 
@@ -72,6 +72,8 @@ impl Evaluator<'_> {
             // Rigs and walkers.
 
             // Crowds.
+            (Kind::Crowd, "count") => self.crowd_size(thing).map(|count| Value::number(count as f64)),
+            (Kind::Crowd, "members") => self.all_members(thing, span),
             _ => Err(Failed),
         }
     }

@@ -20,6 +20,10 @@ struct Body<'e> {
     without_load: Option<&'e Event>,
 }
 
+fn crowd_of(event: &Event) -> Option<ir::ThingId> {
+    if let ir::Event::Step(crowd) = event.event { Some(crowd) } else { None }
+}
+
 impl<'a> Evaluator<'a> {
     pub fn formula(&mut self, value: &Value, span: Span) -> Result<ir::Formula, Failed> {
         Ok(ir::Formula { node: self.stage(value, span)?.node.clone(), span })
@@ -50,6 +54,15 @@ impl<'a> Evaluator<'a> {
         }
     }
 
+    /// For a field, which hears only the flow and the clock.
+    pub(super) fn events_of_flow(&mut self, value: &Value, subject: &str, span: Span) -> Result<(), Failed> {
+        if self.events(value, subject, span)?.iter().all(|event| crowd_of(event).is_none()) {
+            return Ok(());
+        }
+        let diagnostic = Diagnostic::error("value", "only a rule can hear the `step` of a crowd").label(span, "");
+        Err(self.report(diagnostic.help("let the rule count in a `var`, and use `when(…)` on that")))
+    }
+
     /// A rule for each of its events.
     pub fn rules(
         &mut self,
@@ -60,16 +73,19 @@ impl<'a> Evaluator<'a> {
         self.afresh(frame.namespace, |this| {
             let events = this.eval(event, frame).and_then(|value| this.events(&value, "`on`", event.span));
             let without_load = events.iter().flatten().find(|event| !event.has_load).map(|event| &**event);
-            let body = this.block(statements, without_load, frame)?;
-            let rule = |each: &Rc<Event>| ir::Rule {
-                event: each.event.clone(),
-                name: each.name.clone(),
-                span: event.span,
-                body: body.clone(),
-            };
-            let events = events?;
+            // It may be that the event was meant to give `self` a meaning.
+            this.context.is_shared = events.is_err();
+            let is_of_crowds =
+                events.as_ref().is_ok_and(|all| !all.is_empty() && all.iter().all(|each| crowd_of(each).is_some()));
+            let body = if is_of_crowds { Vec::new() } else { this.block(statements, without_load, frame)? };
+            let events = events.clone()?;
             this.spend(events.len() * statements.len(), event.span)?;
-            Ok(events.iter().map(rule).collect())
+            this.each(&events, |this, each| {
+                this.context.owner = crowd_of(each).map(|crowd| this.thing_entity(crowd));
+                let body =
+                    if crowd_of(each).is_some() { this.block(statements, Some(each), frame)? } else { body.clone() };
+                Ok(ir::Rule { event: each.event.clone(), name: each.name.clone(), span: event.span, body })
+            })
         })
     }
 
@@ -104,7 +120,8 @@ impl<'a> Evaluator<'a> {
     }
 
     fn in_rule(&mut self, value: &Value, span: Span, body: &Body) -> Result<ir::Formula, Failed> {
-        self.require_timing(value, Timing::EachEvent, "a rule", span)?;
+        let timing = if self.crowd_at_hand().is_some() { Timing::EachStep } else { Timing::EachEvent };
+        self.require_timing(value, timing, "a rule", span)?;
         if let Some(event) = body.without_load {
             self.require_no_load(value, event, span)?;
         }
@@ -124,6 +141,7 @@ impl<'a> Evaluator<'a> {
     /// What a rule's `let` stands for: the value as it is now, whatever is drawn or assigned later.
     fn named(&mut self, value: Value, span: Span, body: &mut Body) -> Result<Value, Failed> {
         match &value.form {
+            _ if super::reading::is_own_thing(&value) => Ok(value),
             Form::Pick(pick)
                 if matches!(value.ty, Type::Element(_) | Type::Instance) && pick.list.members().is_some() =>
             {
@@ -209,6 +227,10 @@ impl<'a> Evaluator<'a> {
         }
         let statement = match (place.as_deref(), &target.kind) {
             (Some(Node::Var(var)), _) => ir::Statement::SetVar(var.clone(), self.in_rule(&new, span, body)?),
+            (Some(&Node::Own(ir::Reading::Attribute(place))), _) => {
+                self.learn_of_member(place, &new.ty);
+                ir::Statement::SetAttribute(ir::AttributeId(place), self.in_rule(&new, span, body)?)
+            }
             (Some(Node::OfLoad { load, property: Property::Attribute(id), .. }), _) if matches!(**load, Node::Load) => {
                 self.attributes.assigned.insert(*id);
                 ir::Statement::SetAttribute(*id, self.in_rule(&new, span, body)?)
@@ -235,7 +257,10 @@ impl<'a> Evaluator<'a> {
             }
             _ => {
                 let message = format!("`{}` cannot be changed", self.sources.snippet(target.span));
-                let help = "a rule assigns to a `var`, or to an attribute from the load's `with`";
+                let help = match self.crowd_at_hand() {
+                    Some(_) => "this rule assigns to a `var`, or to an attribute of `self` from the crowd's `with`",
+                    None => "a rule assigns to a `var`, or to an attribute from the load's `with`",
+                };
                 return Err(self.report(Diagnostic::error("assign", message).label(target.span, "").help(help)));
             }
         };

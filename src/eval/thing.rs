@@ -213,6 +213,10 @@ impl<'a> Evaluator<'a> {
 
     fn role(&mut self, entity: EntityId, parent: Option<ThingId>) -> Result<ThingRole, Failed> {
         let kind = self.kind_of(entity).ok_or(Failed)?;
+        // Its `shape` and `color` are those of its members.
+        if kind == Kind::Crowd {
+            return Ok(ThingRole::Group);
+        }
         let mut known = |field| self.given(entity, field)?.ok().or_else(|| self.default_of(field))?.as_known().cloned();
         let [shape, color, output, radius, size, fov] = [SHAPE, COLOR, OUTPUT, RADIUS, PANEL, FOV].map(&mut known);
         let color = color.and_then(|name| if let ir::Value::Text(name) = name { color::parse(&name) } else { None });
@@ -347,7 +351,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// The list of what the bounds of a thing go round: itself, or for a group the shapes that it holds.
-    fn with_contents(&mut self, value: &Value, span: Span) -> Result<Value, Failed> {
+    pub(super) fn with_contents(&mut self, value: &Value, span: Span) -> Result<Value, Failed> {
         let (own, mut shapes) = (self.placed(value, span)?, Vec::new());
         if let Some(&ir::Value::Thing(group)) = value.as_known()
             && self.scene.thing(group).is_some_and(|thing| matches!(thing.role, ThingRole::Group))

@@ -31,6 +31,7 @@ pub enum Type {
     Shape,
     Curve,
     Event,
+    Desire,
     /// `any(…)`, or a mix of that, resources and lists of them.
     Needs,
     /// A module, `run`, `total` or a group of results: something to pick a member from.
@@ -137,7 +138,7 @@ impl Type {
     pub fn has_members(&self) -> bool {
         !matches!(
             self.innermost().0,
-            Type::Quantity(_) | Type::Range(_) | Type::Bool | Type::Text | Type::Event | Type::Needs
+            Type::Quantity(_) | Type::Range(_) | Type::Bool | Type::Text | Type::Event | Type::Desire | Type::Needs
         )
     }
 
@@ -189,6 +190,7 @@ impl Type {
             Type::Shape => "a shape".to_owned(),
             Type::Curve => "a curve".to_owned(),
             Type::Event => "an event".to_owned(),
+            Type::Desire => "a desire".to_owned(),
             Type::Needs => "a choice of resources".to_owned(),
             Type::Group => "a group of names".to_owned(),
         }

@@ -2,6 +2,7 @@
 //!
 //! A film is sparse: it keeps a key only where a motion bends or a state changes.
 
+mod crowd;
 mod flow;
 pub mod layout;
 pub mod player;
@@ -103,6 +104,8 @@ pub struct Member {
     pub look: usize,
     /// In the world.
     pub track: Track,
+    /// At its last frame, where the track cannot tell.
+    pub last_velocity: DVec3,
 }
 
 /// A member at one frame.
@@ -134,7 +137,10 @@ impl Film {
                     id: member.id,
                     look: member.look,
                     placement,
-                    velocity: (next.position() - placement.position()) * self.fps,
+                    velocity: match frame == member.track.last_frame() {
+                        true => member.last_velocity,
+                        false => (next.position() - placement.position()) * self.fps,
+                    },
                 }
             };
             (frame, present.iter().map(instance).collect())

@@ -30,8 +30,12 @@ pub fn record(model: &Model, purpose: Purpose) -> Result<Film, Diagnostic> {
 fn choose_and_shoot(model: &Model, purpose: Purpose) -> Result<Film, Diagnostic> {
     let units = |element: &Element| if let Kind::Vehicle(fleet) = &element.kind { fleet.homes.len() } else { 1 };
     let elements = model.elements.iter().map(units).sum();
-    let counts =
-        [(elements, MOST_ELEMENTS, "elements and vehicles"), (model.scene.things.len(), MOST_THINGS, "objects")];
+    let members = model.scene.crowds.iter().map(|crowd| crowd.count as usize).sum();
+    let counts = [
+        (elements, MOST_ELEMENTS, "elements and vehicles"),
+        (members, MOST_THINGS, "members of crowds"),
+        (model.scene.things.len(), MOST_THINGS, "objects"),
+    ];
     if let Some((count, most, noun)) = counts.into_iter().find(|(count, most, _)| count > most) {
         let message = format!("a replay or export shows at most {most} {noun}, and this model has {count}");
         return Err(Diagnostic::error("limit", message).help("film a smaller part of the model"));

@@ -22,11 +22,13 @@ pub struct Scenery<'s> {
     /// Of the things that formulas or recordings place, each with its place in the scene's things.
     cutters: Vec<(usize, Cutter)>,
     last_seen: Option<u32>,
+    /// By thing. These are left out.
+    in_swarms: Vec<bool>,
 }
 
 impl<'s> Scenery<'s> {
     pub fn new(scene: &'s ir::Scene) -> Scenery<'s> {
-        Scenery { scene, cutters: Vec::new(), last_seen: None }
+        Scenery { scene, cutters: Vec::new(), last_seen: None, in_swarms: super::crowd::in_swarms(scene) }
     }
 
     /// Notes where things are at a frame, which is where the simulation stands.
@@ -41,7 +43,8 @@ impl<'s> Scenery<'s> {
         match self.last_seen.replace(frame) {
             None => {
                 let posed = (0..placed.len()).filter(|&id| !matches!(scene.things[id].placing, Placing::Still(_)));
-                self.cutters = posed.map(|id| (id, Cutter::new(frame, local(id)))).collect();
+                self.cutters =
+                    posed.filter(|&id| !self.in_swarms[id]).map(|id| (id, Cutter::new(frame, local(id)))).collect();
             }
             Some(last) if last < frame => {
                 for (id, cutter) in &mut self.cutters {
@@ -59,7 +62,7 @@ impl<'s> Scenery<'s> {
     pub fn add_to(self, film: &mut Film) {
         let mut tracks: HashMap<usize, Track> = self.cutters.into_iter().map(|(id, cut)| (id, cut.settle())).collect();
         let (mut places, mut shapes) = (vec![0; self.scene.things.len()], Shapes::default());
-        for id in self.scene.order.iter().map(|id| id.index()) {
+        for id in self.scene.order.iter().map(|id| id.index()).filter(|&id| !self.in_swarms[id]) {
             let source = &self.scene.things[id];
             let role = match source.role {
                 ThingRole::Group => Role::Group,
@@ -73,6 +76,10 @@ impl<'s> Scenery<'s> {
             };
             let still = if let Placing::Still(local) = source.placing { local } else { Placement::IDENTITY };
             let mut thing = Thing::new(source.name.clone(), still, role);
+            // The swarm has the crowd's own name.
+            if self.scene.crowds.iter().any(|crowd| crowd.thing.index() == id) {
+                thing.name += ".center";
+            }
             thing.parent = source.parent.map(|parent| places[parent.index()]);
             thing.placement = tracks.remove(&id).unwrap_or(thing.placement);
             places[id] = film.things.len();

@@ -1,6 +1,7 @@
 //! Curves. Each is kept as straight pieces, so that what is measured is what is drawn and driven along.
 
 use std::f64::consts::TAU;
+use std::ops::Range;
 use std::sync::Arc;
 
 use glam::{DVec2, DVec3};
@@ -107,6 +108,29 @@ impl Curve {
         let direction = (to - from).normalize_or(DVec3::X);
         let position = if distance == length { to } else { from + direction * (distance - self.distances[end - 1]) };
         Heading { position, direction }
+    }
+
+    /// The distance along it, within a stretch, at which it is nearest to a point; of two as near, the later. On a
+    /// closed curve the stretch may go round. `axes` has 1 for each axis that counts, and otherwise 0.
+    pub fn nearest(&self, point: DVec3, stretch: Range<f64>, axes: DVec3) -> f64 {
+        let length = self.length();
+        let wrapped = (self.closed && stretch.end > length).then(|| 0.0..(stretch.end - length).min(stretch.start));
+        let mut best = (f64::INFINITY, stretch.start.min(length));
+        for stretch in [stretch].into_iter().chain(wrapped) {
+            let first = self.distances.partition_point(|&reached| reached < stretch.start).max(1);
+            for end in (first..self.corners.len()).take_while(|end| self.distances[end - 1] <= stretch.end) {
+                let (from, to) = (self.distances[end - 1], self.distances[end]);
+                let way = (self.corners[end] - self.corners[end - 1]) * axes / (to - from).max(f64::MIN_POSITIVE);
+                let offset = (point - self.corners[end - 1]) * axes;
+                let gone = if way == DVec3::ZERO { to - from } else { offset.dot(way) / way.length_squared() };
+                let along = (from + gone).max(from.max(stretch.start)).min(to.min(stretch.end));
+                let distance = offset.distance(way * (along - from));
+                if distance <= best.0 + 1e-9 {
+                    best = (distance, along);
+                }
+            }
+        }
+        best.1
     }
 }
 

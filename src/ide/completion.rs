@@ -118,7 +118,8 @@ impl<'a> Site<'_, 'a> {
         let analysis = self.analysis;
         Some(match context::inside(self.tokens, self.place) {
             Inside::Items => {
-                let kinds = Kind::ALL.iter().copied().filter(|&kind| kind != Kind::Route).map(Symbol::Kind);
+                let kinds =
+                    Kind::ALL.iter().copied().filter(|&kind| kind != Kind::Route && !kind.is_part()).map(Symbol::Kind);
                 let kinds = self.declared().filter(|&symbol| analysis.role(symbol) == Role::Kind).chain(kinds);
                 kinds.map(|kind| self.offer(kind)).chain(keywords(|_| true)).chain(self.values()).collect()
             }

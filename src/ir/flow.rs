@@ -330,6 +330,8 @@ pub enum Event {
     Every(Time),
     /// Watched.
     When(Formula),
+    /// Of a crowd. Only for a rule, which the crowd runs for each member; its attributes are those of the crowd.
+    Step(super::ThingId),
     /// Each of these, none of which is itself a list. Only for a source or a tally.
     Any(Vec<Event>),
 }

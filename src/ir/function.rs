@@ -38,6 +38,7 @@ pub enum Function {
     Math(Math),
     List(ListFunction),
     Space(Space),
+    Desire(super::Desire),
 }
 
 impl Function {
@@ -50,6 +51,7 @@ impl Function {
             (Function::Math(math), _) => math.apply(arguments)?,
             (Function::List(function), _) => function.apply(arguments)?,
             (Function::Space(function), _) => function.apply(arguments)?,
+            (Function::Desire(desire), _) => desire.value(arguments),
             (Function::Not, [Bool(truth)]) => Bool(!truth),
             (Function::Within, [left, right, Number(tolerance)]) => within(left, right, *tolerance)?,
             (Function::Vector, &[Number(x), Number(y), Number(z)]) => Vector([x, y, z].into()),

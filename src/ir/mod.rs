@@ -3,6 +3,7 @@
 //! It is immutable and shared between replications, and keeps spans so that a run-time error points at the source.
 
 mod body;
+mod crowd;
 mod fleet;
 mod flow;
 mod formula;
@@ -22,6 +23,7 @@ mod written;
 use serde::Serialize;
 
 pub use self::body::*;
+pub use self::crowd::*;
 pub use self::written::quoted;
 pub use self::{
     fleet::*, flow::*, formula::*, function::*, network::*, operator::*, scene::*, study::*, time::*, value::*,

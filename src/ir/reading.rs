@@ -21,4 +21,15 @@ pub enum Reading {
     // Rigs and walkers.
 
     // Crowds.
+    /// Of a crowd; of a member, its position.
+    Center,
+    Spread,
+    Order,
+    Nearest,
+    /// The corners of the box round a crowd's positions.
+    Least,
+    Most,
+    Index,
+    /// By its place in the crowd's `with`.
+    Attribute(u32),
 }

@@ -14,6 +14,7 @@ pub struct Scene {
     pub things: Vec<Thing>,
     /// Each thing comes after its parent, and after those that its formulas read.
     pub order: Vec<ThingId>,
+    pub crowds: Vec<super::Crowd>,
     pub probes: Vec<Probe>,
     /// Those that formulas read.
     pub readings: Vec<(ThingId, Reading)>,

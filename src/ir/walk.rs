@@ -31,6 +31,11 @@ impl Node {
         parts.into_iter().map(|part| &**part).collect()
     }
 
+    /// Whether it or a formula inside it passes a test.
+    pub fn any(&self, test: &impl Fn(&Node) -> bool) -> bool {
+        test(self) || self.parts().into_iter().any(|part| part.any(test))
+    }
+
     /// The exact mean of a number that depends on chance alone, where sums and products of draws give it. For a truth
     /// value, its probability.
     pub fn mean(&self) -> Option<f64> {

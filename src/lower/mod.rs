@@ -5,6 +5,7 @@ mod belt;
 mod body;
 pub mod checks;
 mod control;
+mod crowd;
 mod element;
 mod experiment;
 mod fields;

@@ -18,6 +18,7 @@ pub fn lower(ev: &mut Evaluator) -> Result<ir::Scene, Failed> {
     // Rigs and walkers.
 
     // Crowds.
+    let crowds = super::crowd::lower_all(ev);
 
     let mut backlog = Backlog::new(ev, ev.numbering.all(Class::Thing).iter().map(|&id| ev.entity(id).span));
     let mut built = Vec::new();
@@ -34,6 +35,7 @@ pub fn lower(ev: &mut Evaluator) -> Result<ir::Scene, Failed> {
     Ok(ir::Scene {
         things,
         order,
+        crowds: super::crowd::with_members(ev, crowds?),
         probes,
         readings,
         edited: ev.stages.edited.clone(),

@@ -67,7 +67,10 @@ fn functions() -> String {
 }
 
 fn snippets() -> String {
-    let kinds = Kind::ALL.iter().map(|&kind| (kind.name(), phrases::skeleton(kind, phrases::placeholder), kind.doc()));
+    let kinds = Kind::ALL
+        .iter()
+        .filter(|kind| !kind.is_part())
+        .map(|&kind| (kind.name(), phrases::skeleton(kind, phrases::placeholder), kind.doc()));
     let items = KEYWORDS.iter().filter_map(|keyword| Some((keyword.word, keyword.snippet?.to_owned(), keyword.doc)));
     let entry = |(name, body, doc): (&str, String, &str)| {
         (name.to_owned(), json!({ "prefix": name, "body": body, "description": doc }))

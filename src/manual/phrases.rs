@@ -44,6 +44,8 @@ pub fn takes(field: &Field) -> String {
         Accepts::Hours => "a list of intervals of time".to_owned(),
         Accepts::Attributes => "a record".to_owned(),
         Accepts::Position => "a vector of lengths".to_owned(),
+        Accepts::Positions => "a list of points".to_owned(),
+        Accepts::Desires => "a list of desires".to_owned(),
         Accepts::Points => "a curve, or a list of points".to_owned(),
         Accepts::Extent => "a vector of lengths".to_owned(),
         Accepts::Vector(Dimension::NONE) => "a vector of numbers".to_owned(),

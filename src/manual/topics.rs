@@ -115,10 +115,9 @@ pub fn kind(kind: Kind) -> Page {
         let (takes, formula) = (phrases::takes(field), phrases::formula(field).to_owned());
         vec![ticked(field.name), takes, phrases::default(field), formula, ticked(field.example), field.doc.to_owned()]
     };
-    let page = Page::new(kind.name())
-        .text(kind.doc())
-        .code(phrases::skeleton(kind, |_, text| text.to_owned()))
-        .table(&["Field", "Takes", "Default", "Formula", "Example", "Meaning"], kind.fields().map(row));
+    let page = Page::new(kind.name()).text(kind.doc());
+    let page = if kind.is_part() { page } else { page.code(phrases::skeleton(kind, |_, text| text.to_owned())) };
+    let page = page.table(&["Field", "Takes", "Default", "Formula", "Example", "Meaning"], kind.fields().map(row));
     results(page, kind.results())
         .table(&["In the world", "Meaning"], scene::of_placed(kind).map(|(name, doc)| described(name, doc)))
         .table(&["Live state", "Meaning"], Live::of(kind).map(|live| described(live.name(), live.doc())))
@@ -217,7 +216,10 @@ mod tests {
     #[test]
     fn every_reserved_word_is_explained_and_every_example_parses() {
         assert_eq!(Vec::from_iter(KEYWORDS.iter().map(|keyword| keyword.word)), syntax::lexer::KEYWORDS);
-        let skeletons = Kind::ALL.iter().map(|&kind| phrases::skeleton(kind, |_, text| text.to_owned()));
+        let skeletons = Kind::ALL
+            .iter()
+            .filter(|kind| !kind.is_part())
+            .map(|&kind| phrases::skeleton(kind, |_, text| text.to_owned()));
         for example in KEYWORDS.iter().map(|keyword| keyword.example.to_owned()).chain(skeletons) {
             assert_eq!(syntax::parse(FileId(0), &example).1, [], "{example}");
         }

@@ -11,7 +11,7 @@ use super::monitor::{Monitor, cores, on_threads};
 use super::replicate::{self, Replications, Tracer, replicate};
 use super::warmup;
 use crate::diagnostic::Diagnostic;
-use crate::engine::{Outcome, judge};
+use crate::engine::{Outcome, judge, most_threads};
 use crate::ir::{Expect, Kind, Model, Notation, Param, Role, Side, Time, Timing, Value, WhenBlocked};
 use crate::source::Span;
 
@@ -94,7 +94,7 @@ pub fn run(
     monitor: &Monitor,
 ) -> Result<Findings, Diagnostic> {
     let threads = (cores(jobs) / most_replications(model)).max(1);
-    on_threads(jobs, most_replications(model), || {
+    on_threads(jobs, most_tasks(model), || {
         let Measured { results, means, warnings, .. } = measure(model, None, tracer, threads, monitor)?;
         let verdicts = model.expects.iter().map(|expect| verdict(model, &means, expect)).collect::<Result<_, _>>()?;
         Ok(Findings {
@@ -127,6 +127,11 @@ fn is_paced(model: &Model) -> bool {
         }
     }
     has_arrivals && (holds_back || !has_supply)
+}
+
+/// How many threads a run can keep busy.
+pub(super) fn most_tasks(model: &Model) -> usize {
+    most_replications(model).saturating_mul(most_threads(model))
 }
 
 pub(super) fn most_replications(model: &Model) -> usize {

@@ -17,7 +17,7 @@ pub use crate::engine::rehearse;
 pub use figure::{Estimate, Figure, Figures, Scale};
 pub use findings::{Findings, Results, Settings, Verdict, run};
 pub use history::History;
-pub use monitor::Monitor;
+pub use monitor::{Monitor, replay_on};
 pub use project::Project;
 pub use ranking::{Ranking, Standing};
 pub use replicate::Tracer;

@@ -9,7 +9,8 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use rayon::ThreadPoolBuilder;
 
 use crate::diagnostic::Diagnostic;
-use crate::ir::Time;
+use crate::engine::most_threads;
+use crate::ir::{Model, Time};
 
 /// How far a study has come, and whether it should stop.
 #[derive(Debug, Default)]
@@ -60,6 +61,15 @@ impl Monitor {
 
 pub(super) fn cores(jobs: Option<NonZeroUsize>) -> usize {
     jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get)
+}
+
+/// Does `work`, which runs one replication of a model again, on no more than `jobs` threads.
+pub fn replay_on<T: Send>(
+    jobs: Option<NonZeroUsize>,
+    model: &Model,
+    work: impl FnOnce() -> Result<T, Diagnostic> + Send,
+) -> Result<T, Diagnostic> {
+    on_threads(jobs, most_threads(model), work)?
 }
 
 /// Does `work` on a pool of `jobs` threads, or of one for each core, but of no more than there are `tasks`.

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::figure::{Figures, Scale};
-use super::findings::{Results, measure, most_replications, params};
+use super::findings::{Results, measure, most_tasks, params};
 use super::monitor::{Monitor, on_threads};
 use super::project::{Project, file_name};
 use crate::diagnostic::Diagnostic;
@@ -121,7 +121,7 @@ impl Sweep {
         let design = Design::new(project, base, experiment);
         let numbers: Vec<usize> = shard.variants(design.variant_count).collect();
         let run = |&number: &usize| variant(project, base, experiment, number, monitor);
-        let tasks = numbers.len().saturating_mul(most_replications(base));
+        let tasks = numbers.len().saturating_mul(most_tasks(base));
         let variants = on_threads(jobs, tasks, || numbers.par_iter().with_max_len(1).filter_map(run).collect())?;
         Ok(Sweep { design, variants })
     }

@@ -28,6 +28,7 @@ folders! {
     lines_give_their_known_results "tests/cases/line"
     the_language_does_what_its_manual_says "tests/cases/language"
     scenes_give_their_known_results "tests/cases/scene"
+    motion_gives_its_known_results "tests/cases/motion"
     plants_give_their_known_results "tests/cases/plant"
     fleets_give_their_known_results "tests/cases/fleet"
     studies_give_their_known_results "tests/cases/study"

@@ -4,6 +4,7 @@ mod bad_input;
 mod cases;
 mod command_line;
 mod confidence;
+mod crowds;
 mod docs;
 mod exports;
 mod failed_writes;

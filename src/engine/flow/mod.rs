@@ -98,6 +98,14 @@ impl<'a, 'w> Simulation<'a, 'w> {
         self.world.moment()
     }
 
+    /// Takes over what a rule outside the flow has put into a `var`. What waits for it is due now.
+    pub fn assign(&mut self, var: crate::ir::VarId, value: crate::ir::Value) {
+        if self.world.vars[var.index()] != value {
+            self.world.vars[var.index()] = value;
+            self.world.signal(super::formula::Signal::Var(var));
+        }
+    }
+
     /// Runs until everything that is due at `until` has happened, or to the end of the run.
     pub fn run_until(&mut self, until: Time) -> Result<(), Diagnostic> {
         let run = &self.world.plan.model.run;

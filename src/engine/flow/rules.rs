@@ -124,7 +124,7 @@ impl<'a> World<'a, '_> {
             match event {
                 Event::At(time) | Event::Every(time) => self.agenda.schedule(*time, clock_alarm(number)),
                 Event::When(condition) => self.add_watcher(Watched::Event(*listener), condition),
-                Event::Of(..) | Event::Any(_) => {}
+                Event::Of(..) | Event::Any(_) | Event::Step(_) => {}
             }
         }
     }

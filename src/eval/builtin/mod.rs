@@ -4,6 +4,7 @@ mod animation;
 mod chance;
 mod clock;
 mod data;
+mod desire;
 mod list;
 mod math;
 mod shape;
@@ -16,7 +17,7 @@ use super::mistakes::Failed;
 use super::types::Type;
 use super::value::Value;
 use crate::catalog::Builtin;
-use crate::ir::{Distribution, Function, Math, Summary};
+use crate::ir::{Desire, Distribution, Function, Math, Summary};
 use crate::source::Span;
 
 /// A call whose arguments the resolver has matched with the parameters.
@@ -126,6 +127,21 @@ impl Evaluator<'_> {
             B::Closest | B::Below | B::Rotation | B::ToWorld => self.spatial(call),
             B::Mesh => self.mesh(call),
             B::Keys => self.keys(call),
+            B::Head => self.desire(Desire::Head, call),
+            B::Wander => self.desire(Desire::Wander, call),
+            B::Seek => self.desire(Desire::Seek, call),
+            B::Flee => self.desire(Desire::Flee, call),
+            B::MothSeek => self.desire(Desire::MothSeek, call),
+            B::Arrive => self.desire(Desire::Arrive, call),
+            B::Pursue => self.desire(Desire::Pursue, call),
+            B::Shadow => self.desire(Desire::Shadow, call),
+            B::FollowCurve => self.desire(Desire::FollowCurve, call),
+            B::FollowSurface => self.desire(Desire::FollowSurface, call),
+            B::Avoid => self.desire(Desire::Avoid, call),
+            B::Align => self.desire(Desire::Align, call),
+            B::Cohere => self.desire(Desire::Cohere, call),
+            B::Separate => self.desire(Desire::Separate, call),
+            B::KeepDistance => self.desire(Desire::KeepDistance, call),
             B::AtTime => self.probe(Summary::Moment, call),
             B::Highest => self.probe(Summary::Highest, call),
             B::Lowest => self.probe(Summary::Lowest, call),

@@ -233,6 +233,11 @@ impl<'l> Loads<'l> {
 
 impl Load {
     fn into_member(self) -> Member {
-        Member { id: self.serial, look: self.load_type.index(), track: self.actor.cutter.finish() }
+        Member {
+            id: self.serial,
+            look: self.load_type.index(),
+            track: self.actor.cutter.finish(),
+            last_velocity: DVec3::ZERO,
+        }
     }
 }

@@ -81,6 +81,7 @@ impl<'s> Set<'s> {
         let (mut fixtures, mut loads) = (Fixtures::new(self, &mut props), Loads::new(self, &mut props));
         let (mut vehicles, mut people) = (Vehicles::new(self), People::new(self));
         let (mut scenery, scene_moves) = (Scenery::new(&self.model.scene), self.model.scene.reads_clock);
+        let mut crowds = super::crowd::Crowds::new(self.model);
         let stride = if reel.purpose == Purpose::Replay && !scene_moves { (reel.fps / REPLAY_LOOKS) as u32 } else { 1 };
         let (mut snapshot, mut next, tolerance) = (Snapshot::default(), Some(0), reel.tolerance(0.004, 0.02));
         while let Some(wanted) = next {
@@ -92,6 +93,7 @@ impl<'s> Set<'s> {
             let mut take =
                 Take { frame, seconds: f64::from(frame) / reel.fps, tolerance, keys: 0, is_moving: scene_moves };
             scenery.see(&mut simulation, frame, reel)?;
+            crowds.see(&simulation, frame, reel)?;
             simulation.look(&mut snapshot);
             fixtures.see(&snapshot, &simulation, &mut props, &mut take);
             vehicles.see(&snapshot, &mut take);
@@ -110,6 +112,7 @@ impl<'s> Set<'s> {
         let swarms = loads.finish().into_iter().collect();
         let mut film = Film { shapes: props.shapes, things: props.things, swarms, ..reel.film() };
         scenery.add_to(&mut film);
+        crowds.add_to(&mut film);
         Ok(film)
     }
 

@@ -21,8 +21,12 @@ fn at(x: f64) -> Placement {
 
 /// Two seconds, with a cube of side 2 as its one shape.
 fn film(things: Vec<Thing>, members: &[(u32, u32)]) -> Film {
-    let member =
-        |(&(first, last), id)| Member { id, look: 0, track: Track::new(vec![(first, at(10.0)), (last, at(20.0))]) };
+    let member = |(&(first, last), id)| Member {
+        id,
+        look: 0,
+        track: Track::new(vec![(first, at(10.0)), (last, at(20.0))]),
+        last_velocity: DVec3::ZERO,
+    };
     let members = members.iter().zip(1..).map(member).collect();
     let swarms = vec![Swarm { name: "loads".into(), looks: vec![("Tote".into(), CUBE)], members }];
     let shapes = vec![Shape::Box { size: DVec3::splat(2.0) }];

@@ -12,7 +12,7 @@ const SURROUNDINGS: &str = "
     load Carton { with: { due: 0 s, family: \"\", recipe: 0, order: 0, part: 0 } }
     load Rush; load Pallet
     var inside = 0
-    object bench
+    object bench; object hill { shape: plane() }
     body frame { shape: box(1 m) }; body door { shape: box(1 m), at: (2, 0) m }
     sink shipped { at: (1, 1) m }
     buffer stock { at: (0, 0) m }; station press { time: 1 s }; combiner stack
@@ -60,6 +60,7 @@ fn companions(kind: Kind, field: &str) -> &'static str {
         (Kind::Joint, "length") => "type: \"rope\"; between: [frame, door]",
         (Kind::Joint, _) => "type: \"ball\"; between: [door]",
         (Kind::Stage, _) => "file: \"other.usda\"",
+        (Kind::Crowd, _) => "at: [(0, 0) m]; speed: 1 m/s",
         (Kind::Node, _) => "at: (7, 7) m",
         (Kind::Path, _) => "through: [dock, store]",
         (Kind::Vehicle, _) => "home: dock; speed: 1 m/s; range: 1 km; charger: dock; charge_time: 1 s",
