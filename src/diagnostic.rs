@@ -102,6 +102,13 @@ pub fn did_you_mean<'a>(written: &str, candidates: impl IntoIterator<Item = &'a 
         .map(|(_, candidate)| candidate)
 }
 
+/// a, b and c, with `last` as the last link.
+pub fn joined(words: impl IntoIterator<Item = String>, last: &str) -> String {
+    let mut words: Vec<String> = words.into_iter().collect();
+    let end = words.pop().unwrap_or_default();
+    if words.is_empty() { end } else { format!("{} {last} {end}", words.join(", ")) }
+}
+
 #[cfg(test)]
 mod tests {
     use super::did_you_mean;

@@ -11,6 +11,8 @@ use std::sync::Arc;
 use encoding_rs::{Encoding, UTF_8};
 use serde::Serialize;
 
+use crate::diagnostic::Diagnostic;
+
 /// The largest model file, in bytes.
 pub const MAX_MODEL_BYTES: u64 = 32 << 20;
 /// The largest table file, in bytes.
@@ -216,6 +218,11 @@ pub fn decode(bytes: &[u8], encoding: &'static Encoding) -> Result<String, FileE
         return Err(FileError::Encoding { encoding: encoding.name(), line: line_starts(sound).len() });
     }
     Ok(text.into_owned())
+}
+
+pub fn unreadable(path: &Path, cause: &FileError) -> Diagnostic {
+    let diagnostic = Diagnostic::error("file", format!("cannot read `{}`: {cause}", path.display()));
+    Diagnostic { help: cause.help().map(str::to_owned), ..diagnostic }
 }
 
 /// Why a file gave no text. It prints as a clause that can follow "cannot read `path`: ".

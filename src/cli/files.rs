@@ -8,7 +8,7 @@ use tempfile::TempPath;
 use walkdir::WalkDir;
 
 use crate::diagnostic::Diagnostic;
-use crate::source::{FileError, is_model};
+use crate::source::{FileError, is_model, unreadable};
 
 /// The files among `paths`, and the models in the folders among them, by name. Hidden folders are passed over.
 pub fn models_below(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Diagnostic> {
@@ -33,11 +33,6 @@ pub fn models_below(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Diagnostic> {
         }
     }
     Ok(models)
-}
-
-pub fn unreadable(path: &Path, cause: &FileError) -> Diagnostic {
-    let diagnostic = Diagnostic::error("file", format!("cannot read `{}`: {cause}", path.display()));
-    Diagnostic { help: cause.help().map(str::to_owned), ..diagnostic }
 }
 
 /// Finds out before a long run whether its files can be written.

@@ -3,9 +3,9 @@
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use super::files::{models_below, unreadable, write_whole};
+use super::files::{models_below, write_whole};
 use super::{Failure, Status, console};
-use crate::source::{Disk, FileError, MAX_MODEL_BYTES, Memory, Sources};
+use crate::source::{Disk, FileError, MAX_MODEL_BYTES, Memory, Sources, unreadable};
 use crate::syntax;
 
 #[derive(clap::Args)]

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::diagnostic::{Diagnostic, Label};
+use crate::diagnostic::{Diagnostic, Label, joined};
 use crate::source::Span;
 
 /// How many names "did you mean" compares in one run. Past that, thousands of mistakes in a model with thousands of
@@ -104,13 +104,4 @@ pub fn listed<T: AsRef<str>>(names: impl IntoIterator<Item = T>, last: &str) -> 
         names[SHOWN] = "more".to_owned();
     }
     joined(names, last)
-}
-
-/// a, b and c, with `last` as the last link.
-pub fn joined(mut words: Vec<String>, last: &str) -> String {
-    match words.pop() {
-        Some(end) if words.is_empty() => end,
-        Some(end) => format!("{} {last} {end}", words.join(", ")),
-        None => String::new(),
-    }
 }

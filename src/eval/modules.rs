@@ -7,7 +7,7 @@ use super::limits::MAX_DEPTH;
 use super::mistakes::{Failed, Mistakes, listed, not_yet};
 use crate::catalog::later;
 use crate::diagnostic::Diagnostic;
-use crate::source::{FileError, FileId, Files, Sources, Span};
+use crate::source::{FileId, Files, Sources, Span, unreadable};
 use crate::syntax::{self, tree};
 
 pub const LIBRARY: &[(&str, &str)] = &[
@@ -50,11 +50,6 @@ impl Modules {
     pub fn main(&self) -> ModuleId {
         ModuleId(self.all.len() - 1)
     }
-}
-
-pub fn unreadable(path: &Path, error: &FileError) -> Diagnostic {
-    let diagnostic = Diagnostic::error("file", format!("cannot read `{}`: {error}", path.display()));
-    error.help().into_iter().fold(diagnostic, Diagnostic::help)
 }
 
 /// The file that `path` means when it is written in the file `from`.

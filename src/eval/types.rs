@@ -3,8 +3,9 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::mistakes::{joined, listed};
+use super::mistakes::listed;
 use crate::catalog::{Kind, Kinds};
+use crate::diagnostic::joined;
 use crate::units::Dimension;
 
 /// `None` is the dimension of a bare `0` and of `unlimited`, which fit any.
@@ -183,7 +184,7 @@ impl Type {
             Type::Record(fields) if fields.is_empty() => "an empty record".to_owned(),
             Type::Record(fields) => format!("a record with {}", listed(fields.iter().map(|(name, _)| name), "and")),
             Type::Element(kinds) if kinds.iter().next().is_none() => "an element".to_owned(),
-            Type::Element(kinds) => joined(kinds.iter().map(Kind::with_article).collect(), "or"),
+            Type::Element(kinds) => joined(kinds.iter().map(Kind::with_article), "or"),
             Type::Instance => "an instance of a template".to_owned(),
             Type::LoadType => "a load type".to_owned(),
             Type::Load => "a load".to_owned(),

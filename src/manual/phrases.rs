@@ -1,13 +1,12 @@
 //! Short wordings of what the catalog holds as data.
 
 use crate::catalog::{Absent, Accepts, Bounds, Builtin, Field, Kind, Kinds, Measure, Outcome, Shape, Timing, load};
+use crate::diagnostic::joined;
 use crate::units::{self, Dimension};
 
 /// "a, b or c".
 pub fn either(words: impl IntoIterator<Item = String>) -> String {
-    let mut words: Vec<String> = words.into_iter().collect();
-    let last = words.pop().unwrap_or_default();
-    if words.is_empty() { last } else { format!("{} or {last}", words.join(", ")) }
+    joined(words, "or")
 }
 
 pub fn any_of(kinds: Kinds) -> String {

@@ -7,12 +7,11 @@ use std::sync::Arc;
 
 use super::Refusal;
 use crate::diagnostic::Diagnostic;
-use crate::eval::modules::unreadable;
 use crate::ide::Overlay;
 use crate::ir::{Value, quoted};
 use crate::lower::{self, Compiled, Inquiry, Observation, Overrides};
 use crate::report::diagnostics::render;
-use crate::source::{Disk, FileId, Sources};
+use crate::source::{Disk, FileId, Sources, unreadable};
 use crate::syntax::lexer::doc_line;
 use crate::syntax::tree::{Element, Item, ItemKind};
 use crate::syntax::walk::{Node, walk};

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use crate::ir::{Notation, Value};
-use crate::units::{Dimension, Unit, show_number};
+use crate::units::{Dimension, Unit, round_step, show_number};
 
 const ROWS: usize = 12;
 const LONGEST_BAR: usize = 40;
@@ -54,10 +54,7 @@ fn binned(sorted: &[f64], unit: &Unit) -> Vec<(String, usize)> {
         (least, most) if least < most => (least, most),
         _ => (sorted[0], sorted[sorted.len() - 1]),
     };
-    let rough = (most / ROWS as f64 - least / ROWS as f64).max(f64::MIN_POSITIVE);
-    let power = libm::exp10(libm::log10(rough).floor());
-    let width =
-        [1.0, 2.0, 5.0].map(|step| step * power).into_iter().find(|&width| width >= rough).unwrap_or(10.0 * power);
+    let width = round_step((most / ROWS as f64 - least / ROWS as f64).max(f64::MIN_POSITIVE));
     let (first, last) = ((least / width).floor(), (most / width).floor());
     let row = |value: f64| (value / width).floor().clamp(first, last);
     let label =

@@ -1,5 +1,6 @@
 //! Says in plain words what limits the output.
 
+use crate::diagnostic::joined;
 use crate::study::{Figure, Findings};
 
 /// A model keeps up with its arrivals if it gets rid of this share of them,
@@ -53,10 +54,8 @@ fn time_spent(results: &Figure) -> String {
         ("off_shift", "off shift"),
     ];
     let notable = states.iter().filter(|(path, _)| *path == "utilization" || results.mean_at(path) >= 0.05);
-    format!(
-        "is {} of the time",
-        listed(notable.map(|(path, word)| format!("{word} {}", percent(results.mean_at(path)))))
-    )
+    let phrases = notable.map(|(path, word)| format!("{word} {}", percent(results.mean_at(path))));
+    format!("is {} of the time", joined(phrases, "and"))
 }
 
 fn rivals(total: &Figure, bottleneck: &str) -> Option<String> {
@@ -65,16 +64,9 @@ fn rivals(total: &Figure, bottleneck: &str) -> Option<String> {
     let mut shares: Vec<_> = shares.filter(|(name, share)| *share >= RIVAL || &***name == bottleneck).collect();
     shares.sort_by(|a, b| b.1.total_cmp(&a.1));
     let phrases = shares.iter().map(|(name, share)| format!("`{name}` for {}", percent(*share)));
-    (shares.len() > 1).then(|| format!("The bottleneck moves, though: it is {} of the time.", listed(phrases)))
+    (shares.len() > 1).then(|| format!("The bottleneck moves, though: it is {} of the time.", joined(phrases, "and")))
 }
 
 fn percent(share: f64) -> String {
     format!("{:.0} %", share * 100.0)
-}
-
-/// `a, b and c`
-fn listed(phrases: impl Iterator<Item = String>) -> String {
-    let mut phrases: Vec<String> = phrases.collect();
-    let last = phrases.pop().unwrap_or_default();
-    if phrases.is_empty() { last } else { format!("{} and {last}", phrases.join(", ")) }
 }

@@ -8,6 +8,6 @@ mod tests;
 mod unit;
 
 pub use dimension::Dimension;
-pub use print::{show, show_number};
+pub use print::{round_step, show, show_number};
 pub use table::{closest_unit, spellings};
 pub use unit::Unit;

@@ -37,6 +37,12 @@ fn without_trailing_zeros(number: &str) -> &str {
     if number.contains('.') { number.trim_end_matches('0').trim_end_matches('.') } else { number }
 }
 
+/// The least of 1, 2, 5, 10, 20 and so on that is no smaller: a step for an axis or a histogram.
+pub fn round_step(least: f64) -> f64 {
+    let power = libm::pow(10.0, libm::log10(least).floor());
+    power * [1.0, 2.0, 5.0].into_iter().find(|times| times * power >= least * (1.0 - 1e-9)).unwrap_or(10.0)
+}
+
 impl Unit {
     /// The unit that a person would choose for an SI value of this size.
     pub fn natural(si: f64, dimension: Dimension) -> Unit {

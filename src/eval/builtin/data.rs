@@ -12,12 +12,12 @@ use crate::diagnostic::Diagnostic;
 use crate::eval::Evaluator;
 use crate::eval::call::Given;
 use crate::eval::mistakes::Failed;
-use crate::eval::modules::{beside, unreadable};
+use crate::eval::modules::beside;
 use crate::eval::types::Type;
 use crate::eval::value::{Reads, Value};
 use crate::formats::table::{self, Cells, Options, Table};
 use crate::ir::{self, Function, Index, ListFunction, Node, Operator};
-use crate::source::{MAX_TABLE_BYTES, Span};
+use crate::source::{MAX_TABLE_BYTES, Span, unreadable};
 use crate::syntax::tree::Name;
 
 /// What has been read or worked out from long lists, so that a loop does not do it again. Lists are known by their

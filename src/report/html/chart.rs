@@ -8,7 +8,7 @@ use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, ValueFormatte
 use plotters::prelude::*;
 
 use crate::report::text::printable;
-use crate::units::{Unit, show_number};
+use crate::units::{Unit, round_step, show_number};
 
 /// Twice the size at which it is shown, because plotters draws at whole coordinates.
 const SIZE: (u32, u32) = (740, 500);
@@ -78,12 +78,6 @@ impl Axis {
     pub fn with_ticks(self, ticks: Vec<(f64, String)>) -> Axis {
         Axis { ticks, ..self }
     }
-}
-
-/// The least of 1, 2, 5, 10, 20 and so on that is no smaller.
-pub fn round_step(least: f64) -> f64 {
-    let power = libm::pow(10.0, libm::log10(least).floor());
-    power * [1.0, 2.0, 5.0].into_iter().find(|times| times * power >= least * (1.0 - 1e-9)).unwrap_or(10.0)
 }
 
 impl Ranged for Axis {

@@ -2,11 +2,11 @@
 
 use maud::{Markup, html};
 
-use super::chart::{Axis, Mark, chart, round_step};
+use super::chart::{Axis, Mark, chart};
 use super::page;
 use crate::report::figures::{briefly, span};
 use crate::study::{Figure, History};
-use crate::units::{Dimension, Unit};
+use crate::units::{Dimension, Unit, round_step};
 
 /// Steps are joined until they hold so many loads on average, so that the throughput is more than noise.
 const LOADS_A_STEP: u64 = 20;
