@@ -78,6 +78,10 @@ impl Sources {
     /// Reads and decodes a model file, and adds it.
     pub fn load(&mut self, files: &dyn Files, path: &Path) -> Result<FileId, FileError> {
         let bytes = files.read(path, MAX_MODEL_BYTES)?;
+        // What TextEdit and WordPad save unless they are told otherwise.
+        if bytes.starts_with(br"{\rtf") {
+            return Err(FileError::RichText);
+        }
         Ok(self.add(path, decode(&bytes, UTF_8)?))
     }
 
@@ -210,8 +214,8 @@ fn without_dots(path: &Path) -> PathBuf {
 /// The text of a file in `encoding`, or in the encoding that its byte order mark names. The mark is dropped.
 pub fn decode(bytes: &[u8], encoding: &'static Encoding) -> Result<String, FileError> {
     let (text, encoding, malformed) = encoding.decode(bytes);
-    if text.contains('\0') {
-        return Err(FileError::Binary);
+    if let Some(nul) = text.find('\0') {
+        return Err(FileError::Binary { line: line_starts(&text[..nul]).len() });
     }
     if malformed {
         let sound = text.split(char::REPLACEMENT_CHARACTER).next().unwrap_or_default();
@@ -232,7 +236,8 @@ pub enum FileError {
     Folder,
     Device,
     TooLarge { limit: u64 },
-    Binary,
+    Binary { line: usize },
+    RichText,
     Encoding { encoding: &'static str, line: usize },
     System(String),
 }
@@ -245,7 +250,9 @@ impl FileError {
             FileError::Folder => Some("name a file inside it"),
             FileError::Device => Some("save the text in a file, and name that"),
             FileError::TooLarge { .. } => Some("split it into smaller files"),
-            FileError::Binary => Some("save it as plain text, in UTF-8 or in UTF-16 with a byte order mark"),
+            FileError::Binary { .. } | FileError::RichText => {
+                Some("save it as plain text, in UTF-8 or in UTF-16 with a byte order mark")
+            }
             FileError::Encoding { .. } => Some("save it as UTF-8"),
             FileError::System(_) => None,
         }
@@ -259,7 +266,8 @@ impl fmt::Display for FileError {
             FileError::Folder => f.write_str("it is a folder"),
             FileError::Device => f.write_str("it is a device or a pipe, not a file"),
             FileError::TooLarge { limit } => write!(f, "it is larger than the limit of {} MiB", limit >> 20),
-            FileError::Binary => f.write_str("it is a binary file, not text"),
+            FileError::Binary { line } => write!(f, "it is a binary file, not text: line {line} has a NUL byte"),
+            FileError::RichText => f.write_str("it is rich text (RTF)"),
             FileError::Encoding { encoding, line } => write!(f, "line {line} is not valid {encoding}"),
             FileError::System(cause) => f.write_str(cause),
         }
@@ -295,7 +303,7 @@ mod tests {
         assert_eq!(decode(b"\xef\xbb\xbf\xc3\xa4", UTF_8).as_deref(), Ok("ä"));
         assert_eq!(decode(b"\xff\xfe\xe4\x00", UTF_8).as_deref(), Ok("ä"));
         assert_eq!(decode(b"a\n\xe4", UTF_8), Err(FileError::Encoding { encoding: "UTF-8", line: 2 }));
-        assert_eq!(decode(b"a\0b\0", UTF_8), Err(FileError::Binary));
+        assert_eq!(decode(b"a\r\nb\0", UTF_8), Err(FileError::Binary { line: 2 }));
     }
 
     #[test]

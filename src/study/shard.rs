@@ -52,6 +52,12 @@ impl ShardFile {
             }
             Ok(header) if header.kind == KIND => {}
             Err(_) if text.trim().is_empty() => return Err(refuse("is empty: it was cut off", again)),
+            Err(_)
+                if text.lines().any(|line| serde_json::from_str::<Header>(line).is_ok_and(|own| own.kind == KIND)) =>
+            {
+                let help = "give each shard a file of its own, and keep standard error out of it";
+                return Err(refuse("has other text beside its shard", help));
+            }
             Err(error) if error.is_eof() => return Err(refuse("is cut off", again)),
             Err(error) if text.contains(KIND) => return Err(refuse(&format!("is damaged: {error}"), again)),
             _ => return Err(refuse("is not a shard", "a shard is what `diorama sweep --shard K/N` prints")),

@@ -138,6 +138,7 @@ fn unknown_character(text: &str, span: Span) -> Mend {
         '?' => diagnostic.help("to choose between two values, write `if c { a } else { b }`"),
         '$' | '€' | '£' | '¥' => diagnostic.help("write money as a plain number"),
         '\\' => diagnostic.help("a line goes on after an operator, or inside `( )`"),
+        _ if character.is_control() => diagnostic.help("it cannot be seen; delete it").fix(span, ""),
         _ => diagnostic,
     })
 }

@@ -15,6 +15,8 @@ fn a_file_that_is_no_model_is_named_for_what_it_is() {
     is_refused("", "empty");
     is_refused(b"\x7fELF\x02\x01\x01\0\0\0", "binary");
     is_refused(b"// Gr\xf6\xdfe\nreport a = 1", "UTF-8");
+    is_refused(r"{\rtf1\ansi report a = 1}", "rich text");
+    is_refused("report a = 1\r\n\x1a", "U+001A has no meaning");
     is_refused(" ".repeat((32 << 20) + 1), "32 MiB");
 }
 

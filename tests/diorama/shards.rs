@@ -29,6 +29,8 @@ fn a_shard_that_is_missing_repeated_cut_off_or_foreign_is_named() {
     let whole = sandbox.read("c.json");
     sandbox.write("cut.json", &whole[..whole.len() / 2]);
     sandbox.write("empty.json", "");
+    sandbox.write("log.json", format!("nohup: ignoring input\n{whole}"));
+    sandbox.write("twice.json", whole.repeat(2));
     sandbox.write("later.json", whole.replace("\"format\":1", "\"format\":2"));
     sandbox.write("moved.json", whole.replace("\"shard\":{\"number\":3", "\"shard\":{\"number\":1"));
     sandbox.write("seed.json", sandbox.on_model("sweep", &["--shard", "3/3", "--seed", "2"]).stdout);
@@ -40,6 +42,8 @@ fn a_shard_that_is_missing_repeated_cut_off_or_foreign_is_named() {
         ("a.json", "shard 1/3 is repeated"),
         ("cut.json", "`cut.json` is cut off"),
         ("empty.json", "`empty.json` is empty"),
+        ("log.json", "`log.json` has other text"),
+        ("twice.json", "`twice.json` has other text"),
         ("later.json", "`later.json` has shard format 2"),
         ("moved.json", "`moved.json` is damaged"),
         ("seed.json", "`seed.json` belongs to a different sweep"),

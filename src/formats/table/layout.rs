@@ -13,6 +13,8 @@ use super::{TableError, quote};
 const SEPARATORS: [u8; 4] = *b"\t;|,";
 /// Decoded text has no NUL, so this leaves every row whole.
 const NO_SEPARATOR: u8 = 0;
+/// What a row of units has above numbers that stay plain.
+const PLAIN_UNITS: [&str; 8] = ["$", "€", "£", "¥", "USD", "EUR", "GBP", "pcs"];
 const SAMPLE_ROWS: usize = 100;
 const MAX_LINE_BYTES: usize = 1 << 20;
 
@@ -117,7 +119,8 @@ impl Sample {
 
     fn row_of_units(&self, header: usize) -> Option<&Row> {
         let (row, record) = (self.rows.get(header + 1)?, self.rows.get(header + 2)?);
-        let heads_number = |(cell, below)| unit_below(cell).is_some() && Number::parse(below).is_some();
+        let is_unit = |cell| unit_below(cell).is_some() || PLAIN_UNITS.contains(&cell);
+        let heads_number = |(cell, below)| is_unit(cell) && Number::parse(below).is_some();
         (!has_value(row) && row.cells().zip(record.cells()).any(heads_number)).then_some(row)
     }
 

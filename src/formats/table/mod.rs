@@ -70,6 +70,11 @@ fn undecodable(error: FileError) -> TableError {
             "save it as UTF-8, or name its code page, as in `encoding: \"windows-1252\"`",
         )
         .in_row(line as u32),
+        FileError::Binary { line: line @ 2.. } => TableError::new(
+            "there is a NUL byte, which is no text",
+            "remove it; if the file is a workbook, save it as CSV",
+        )
+        .in_row(line as u32),
         other => TableError::new(
             other.to_string(),
             "save a workbook as CSV; for UTF-16 without a byte order mark, add `encoding: \"utf-16le\"`",

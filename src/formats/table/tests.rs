@@ -55,6 +55,16 @@ fn starting(start: &str) -> Options {
 const ORDERS: &str = "time: 30 90 s; part_name: 'Gear' 'Säge'; qty: 2 1200";
 
 #[test]
+fn a_row_of_units_may_hold_only_money_and_counts() {
+    assert_reads(&Options::default(), &[("Part,Price,Qty\n,$,pcs\nA,1.5,2\n", "part: 'A'; price: 1.5; qty: 2")]);
+}
+
+#[test]
+fn a_stray_nul_is_named_by_its_row() {
+    assert_refuses(&Options::default(), &[("part,qty\nA,1\nB\0,2\n", 3, "NUL")]);
+}
+
+#[test]
 fn every_way_of_saving_a_table_reads_the_same() {
     let files = [
         "Time [min],Part name,Qty\n0.5,Gear,2\n1.5,Säge,1200\n",

@@ -18,7 +18,7 @@ use crate::source::{FileError, decode, line_starts};
 pub fn checked(bytes: &[u8]) -> Result<String, Fault> {
     let foreign = || Fault::new("it is not a USD file").help("a USD file in text starts with `#usda 1.0`");
     let text = match decode(bytes, UTF_8) {
-        Err(FileError::Binary) => return Err(foreign()),
+        Err(FileError::Binary { .. }) => return Err(foreign()),
         decoded => decoded?,
     };
     if text.trim().is_empty() {
