@@ -126,6 +126,11 @@ pub fn line_starts(text: &str) -> Vec<u32> {
     std::iter::once(0).chain((0..bytes.len()).filter(|&i| ends_line(i)).map(|i| i as u32 + 1)).collect()
 }
 
+/// Without their ends, which are those of [`line_starts`]. The last may be empty.
+pub fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.split("\r\n").flat_map(|part| part.split(['\n', '\r']))
+}
+
 /// Where files come from: the disk, or memory for editors and tests.
 pub trait Files: Send + Sync {
     /// The whole file, unless it is longer than `limit` bytes.

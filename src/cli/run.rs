@@ -19,6 +19,7 @@ use crate::report::csv::Trace;
 use crate::report::{csv, diagnostics, expects, html, json, table};
 use crate::source::{FileId, Sources};
 use crate::study::{self, Findings, History, Monitor, Project, Tracer};
+use crate::syntax::lexer::opening_comment;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -134,7 +135,7 @@ pub(super) fn report(
     };
     Ok(html::run(&html::RunReport {
         file: &project.name(),
-        text: compiled.sources.text(FileId(0)),
+        comment: &opening_comment(compiled.sources.text(FileId(0))),
         model,
         findings,
         warnings: &warnings,

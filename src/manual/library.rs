@@ -3,6 +3,7 @@
 use super::Page;
 use crate::eval::modules::LIBRARY;
 use crate::source::FileId;
+use crate::syntax::lexer::opening_comment;
 use crate::syntax::parse;
 use crate::syntax::tree::{Item, ItemKind, Parameter};
 
@@ -43,8 +44,7 @@ fn heading(item: &Item, text: &str) -> String {
 /// A page for each module, titled as `use` names it. The comment at its top is prose, and an example where indented.
 pub fn modules() -> impl Iterator<Item = Page> {
     LIBRARY.iter().map(|&(module, text)| {
-        let lines: Vec<&str> =
-            text.lines().map_while(|line| line.strip_prefix("//").filter(|rest| !rest.starts_with('/'))).collect();
+        let lines = opening_comment(text);
         let mut page = Page::new(format!("std.{module}"));
         for paragraph in lines.split(|line| line.trim().is_empty()).filter(|paragraph| !paragraph.is_empty()) {
             let code: Option<Vec<&str>> = paragraph.iter().map(|line| line.strip_prefix("     ")).collect();

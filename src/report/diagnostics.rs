@@ -77,9 +77,16 @@ fn first_line(sources: &Sources, span: Span) -> Option<Range<usize>> {
     (before + after < LONGEST_LINE).then_some(start..end)
 }
 
-/// Keeps every offset as it was.
+/// Blanks what a terminal would obey, and what ariadne would count as a line end. Every offset stays as it was.
 fn without_controls(text: &str) -> String {
-    text.replace(|letter: char| letter.is_ascii_control() && !matches!(letter, '\n' | '\r' | '\t'), " ")
+    let blanked = |letter: char| match letter {
+        '\n' | '\r' | '\t' => letter,
+        '\u{2028}' | '\u{2029}' => '\u{2002}',
+        _ if letter.is_ascii_control() => ' ',
+        _ if letter.is_control() => '\u{a0}',
+        _ => letter,
+    };
+    text.chars().map(blanked).collect()
 }
 
 fn without_place(diagnostic: &Diagnostic) -> String {
@@ -168,6 +175,12 @@ mod tests {
         assert_eq!(lines[0], "error[dimension]: this needs a speed");
         assert_eq!(lines[3..6], [" 2 │   speed: 0.5 m", "   │          ──┬──", "   │            ╰──── a length"]);
         assert!(text.contains("line.flow:2:10") && text.contains("try m/s"));
+    }
+
+    #[test]
+    fn only_line_ends_count_as_lines() {
+        let text = "// a\u{2028}b\u{85}c\x0c\nx";
+        assert!(drawn(text, text.len() - 1..text.len()).contains("line.flow:2:1"));
     }
 
     #[test]

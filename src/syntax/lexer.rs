@@ -6,7 +6,7 @@ use std::ops::Range;
 use logos::{Lexer, Logos};
 
 use super::MAX_MISTAKES;
-use crate::source::{FileId, Span};
+use crate::source::{self, FileId, Span};
 
 pub const KEYWORDS: [&str; 20] = [
     "let", "param", "var", "fn", "template", "use", "as", "for", "in", "if", "else", "and", "or", "not", "is", "true",
@@ -251,4 +251,9 @@ impl<'a> Tokens<'a> {
 pub fn doc_line(comment: &str) -> Option<&str> {
     let text = comment.strip_prefix("///").filter(|text| !text.starts_with('/'))?;
     Some(text.strip_prefix(' ').unwrap_or(text).trim_end())
+}
+
+/// The `//` lines with which a file starts, without their slashes.
+pub fn opening_comment(text: &str) -> Vec<&str> {
+    source::lines(text).map_while(|line| line.strip_prefix("//").filter(|rest| !rest.starts_with('/'))).collect()
 }

@@ -24,6 +24,14 @@ fn a_report_changes_no_result_and_is_the_same_on_any_number_of_threads() {
 }
 
 #[test]
+fn only_the_opening_comment_is_shown_whatever_ends_its_lines() {
+    for end in ["\r", "\r\n"] {
+        let model = format!("// A small\n// press.\n{STEADY}").replace('\n', end);
+        holds(&report(&Sandbox::with_model(model), "run", 0), &["<p class=\"about\">A small press.</p>"]);
+    }
+}
+
+#[test]
 fn a_report_shows_rates_states_charts_and_failed_expects() {
     // Every fourth of 360 loads an hour is scrapped.
     let model = STEADY.replace("press -> out", "press")

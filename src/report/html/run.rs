@@ -18,8 +18,8 @@ const MOST_CARDS: usize = 9;
 pub struct RunReport<'a> {
     /// The model's file, without its folder.
     pub file: &'a str,
-    /// Its text, whose opening comment introduces the report.
-    pub text: &'a str,
+    /// The lines of the comment that opens it. Their first paragraph introduces the report.
+    pub comment: &'a [&'a str],
     pub model: &'a Model,
     pub findings: &'a Findings,
     pub warnings: &'a [Diagnostic],
@@ -31,7 +31,7 @@ pub fn run(report: &RunReport) -> String {
     let RunReport { model, findings, history, .. } = report;
     let results = &findings.results;
     let introduction = html! {
-        @if let Some(paragraph) = opening_comment(report.text) { p.about { (prose(&paragraph)) } }
+        @if let Some(paragraph) = first_paragraph(report.comment) { p.about { (prose(&paragraph)) } }
         @if let Some(settings) = description(findings) {
             p.note { (settings) ". " @if results.run.replications > 1 { (INTERVALS) } }
         }
@@ -74,10 +74,8 @@ pub fn run(report: &RunReport) -> String {
     page(report.file, "Simulation report", introduction, content)
 }
 
-/// The first paragraph of the `//` lines with which a model starts.
-fn opening_comment(text: &str) -> Option<String> {
-    let lines = text.lines().map_while(|line| line.strip_prefix("//").filter(|rest| !rest.starts_with('/')));
-    let lines: Vec<&str> = lines.map(str::trim).take_while(|line| !line.is_empty()).collect();
+fn first_paragraph(lines: &[&str]) -> Option<String> {
+    let lines: Vec<&str> = lines.iter().map(|line| line.trim()).take_while(|line| !line.is_empty()).collect();
     (!lines.is_empty()).then(|| lines.join(" "))
 }
 

@@ -1,7 +1,7 @@
 //! A file as a row of tokens, each with what the text had before it.
 
 use crate::diagnostic::Diagnostic;
-use crate::source::FileId;
+use crate::source::{self, FileId};
 use crate::syntax::layout::{self, Content};
 use crate::syntax::lexer::{Bracket, Kind, Tokens, doc_line};
 use crate::syntax::{parse, walk};
@@ -39,7 +39,7 @@ impl<'a> Piece<'a> {
     /// Takes in the blanks, separators and comments between the last piece and this one.
     fn read_gap(&mut self, gap: &'a str, last: Option<&Piece>) {
         let comment = |line: &'a str| line.find("//").map(|start| line[start..].trim_end());
-        let mut lines = gap.split("\r\n").flat_map(|part| part.split(['\n', '\r']));
+        let mut lines = source::lines(gap);
         self.starts_line = gap.contains(['\n', '\r']);
         self.remark = last.and_then(|_| lines.next()).and_then(comment);
         let mut lines: Vec<&str> = lines.collect();
