@@ -3,13 +3,12 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use super::files::models_below;
+use super::suite::Suite;
 use super::{Failure, Status, console};
 use crate::diagnostic::Diagnostic;
-use crate::lower::{Compiled, Overrides, compile};
+use crate::lower::Compiled;
 use crate::report::text::counted;
 use crate::report::{diagnostics, json};
-use crate::source::Disk;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -22,10 +21,10 @@ pub struct Arguments {
 }
 
 pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
-    let models = models_below(&arguments.paths)?;
+    let suite = Suite::below(&arguments.paths)?;
     let (mut listed, mut said, mut errors) = (Vec::new(), HashSet::new(), 0);
-    for path in &models {
-        let Compiled { sources, diagnostics: mut found, model } = compile(&Disk, path, &Overrides::default());
+    for path in &suite.paths {
+        let Compiled { sources, diagnostics: mut found, model } = suite.compile(path);
         found.extend(model.iter().flat_map(crate::study::rehearse));
         // A file that several models use has its mistakes shown once.
         let line = |diagnostic: &Diagnostic| diagnostics::one_line(&sources, diagnostic);
@@ -44,7 +43,7 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
         let counts: Vec<_> =
             counts.iter().filter(|(count, _)| *count > 0).map(|(count, noun)| counted(*count, noun)).collect();
         let found = if counts.is_empty() { "no mistakes".to_owned() } else { counts.join(" and ") };
-        console::print(&format!("{} checked: {found}\n", counted(models.len(), "model")))?;
+        console::print(&format!("{} checked: {found}\n", counted(suite.paths.len(), "model")))?;
     }
     Ok(if errors > 0 { Status::Mistake } else { Status::Fine })
 }

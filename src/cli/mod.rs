@@ -16,6 +16,7 @@ mod options;
 mod progress;
 mod repl;
 mod run;
+mod suite;
 mod sweep;
 mod test;
 mod view;

@@ -1,15 +1,15 @@
 //! `diorama test`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use super::files::models_below;
-use super::options::{Threads, sound};
+use super::options::Threads;
 use super::progress::with_bar;
+use super::suite::Suite;
 use super::{Failure, Status, console};
-use crate::lower::{Overrides, compile};
+use crate::diagnostic::Diagnostic;
+use crate::lower::Compiled;
 use crate::report::text::{BAD, FAINT, GOOD, printable, styled};
 use crate::report::{diagnostics, expects};
-use crate::source::Disk;
 use crate::study::{self, Monitor};
 
 #[derive(clap::Args)]
@@ -30,8 +30,9 @@ enum Mark {
 
 pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
     let (mut passed, mut failed, mut skipped, mut worst) = (0, 0, 0, Status::Fine);
-    for path in models_below(&arguments.paths)? {
-        let (count, word, details) = match mark(&path, &arguments.threads) {
+    let suite = Suite::below(&arguments.paths)?;
+    for path in &suite.paths {
+        let (count, word, details) = match mark(&suite.compile(path), &arguments.threads) {
             Mark::Passed => (&mut passed, styled(GOOD, "ok  "), String::new()),
             Mark::Skipped => (&mut skipped, styled(FAINT, "skip"), String::new()),
             Mark::Failed(status, details) => {
@@ -47,12 +48,12 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
     Ok(worst)
 }
 
-fn mark(path: &Path, threads: &Threads) -> Mark {
-    let compiled = compile(&Disk, path, &Overrides::default());
-    let Ok((model, sources)) = sound(&compiled) else { return Mark::Failed(Status::Mistake, String::new()) };
-    if model.expects.is_empty() {
-        return Mark::Skipped;
+fn mark(Compiled { sources, diagnostics: found, model }: &Compiled, threads: &Threads) -> Mark {
+    console::complain(sources, found);
+    if found.iter().any(Diagnostic::is_error) {
+        return Mark::Failed(Status::Mistake, String::new());
     }
+    let Some(model) = model.as_ref().filter(|model| !model.expects.is_empty()) else { return Mark::Skipped };
     let monitor = Monitor::default();
     match with_bar(&monitor, 1, || study::run(model, threads.jobs, None, &monitor)) {
         Ok(findings) => {

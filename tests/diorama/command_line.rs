@@ -77,6 +77,19 @@ fn test_goes_through_folders_and_counts_models() {
 }
 
 #[test]
+fn a_file_that_another_uses_may_lack_routes_but_nothing_else() {
+    let sandbox =
+        Sandbox::with_model("use \"parts.flow\"\nsink out\npress -> out\nrun { duration: 15 s }\nexpect out.done == 2");
+    let parts = "source parts { every: 10 s }\nstation press { time: 4 s }\nparts -> press\n";
+    sandbox.write("parts.flow", parts);
+    assert_eq!(sandbox.call(&["check", "."]).exits(0).stderr, "");
+    assert_eq!(sandbox.call(&["test"]).exits(0).prints(&["1 skipped", "\n1 passed, 0 failed\n"]).stderr, "");
+    sandbox.call(&["check", "parts.flow"]).exits(2).says(&["never leave it"]);
+    sandbox.write("parts.flow", format!("{parts}run {{ duration: 1 m }}"));
+    sandbox.call(&["check", "."]).exits(2).says(&["needs a time"]);
+}
+
+#[test]
 fn check_counts_columns_as_an_editor_does() {
     let sandbox = Sandbox::with_model("let speed = 1\nlet pair = [\"📦\", text(sped)]");
     let found = sandbox.on_model("check", &["--json"]).exits(2).json();
