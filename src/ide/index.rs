@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::analysis::{Analysis, touches};
 use super::members::{Owner, attributes, placement};
+use crate::catalog::run::{CASES, VARY};
 use crate::catalog::{Builtin, Constant, Event, Field, Kind, Live, Outcome};
 use crate::eval::resolve::{DeclarationId, Meaning, ScopeId, Space, Target};
 use crate::source::Span;
@@ -106,7 +107,9 @@ impl<'a> Analysis<'a> {
         match node {
             Node::Item(Item { kind: ItemKind::Element(element), .. }) => {
                 let own = attributes(element).iter().map(|field| (&field.name, Some(Symbol::Attribute(field))));
-                fields(&element.fields, self.made_by(element)).chain(own).collect()
+                let param = |name: &Name| self.names.param_named(self.modules, &name.text).ok().map(Symbol::Declared);
+                let varied = self.varied_by(element).map(|name| (name, param(name)));
+                fields(&element.fields, self.made_by(element)).chain(own).chain(varied).collect()
             }
             Node::Item(Item { kind: ItemKind::Route(route), .. }) => {
                 fields(&route.fields, Some(Owner::Element(Kind::Route))).collect()
@@ -131,6 +134,20 @@ impl<'a> Analysis<'a> {
                 _ => Vec::new(),
             },
         }
+    }
+
+    /// The names of params in an experiment's `vary` and `cases`.
+    fn varied_by(&self, element: &'a tree::Element) -> impl Iterator<Item = &'a Name> {
+        let is_experiment = matches!(self.made_by(element), Some(Owner::Element(Kind::Experiment)));
+        let fields = element.fields.entries.iter().filter(move |_| is_experiment);
+        let records = fields.flat_map(|field| match &field.value.kind {
+            _ if field.name.text == VARY.name => std::slice::from_ref(&field.value),
+            _ if field.name.text != CASES.name => &[],
+            ExprKind::List(cases) => cases.as_slice(),
+            ExprKind::Comprehension { value, .. } => std::slice::from_ref(&**value),
+            _ => &[],
+        });
+        records.flat_map(|record| Node::Expr(record).fields()).map(|entry| &entry.name)
     }
 
     fn parameter(&self, scope: ScopeId, name: &str) -> Option<Symbol<'a>> {

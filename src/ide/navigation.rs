@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::analysis::{Analysis, Cursor, analyze, touches};
 use super::index::{Index, Symbol};
-use crate::source::{MAX_MODEL_BYTES, Span, decode};
+use crate::source::{Files, MAX_MODEL_BYTES, Span, decode};
 
 #[derive(Clone, Debug)]
 pub struct Location {
@@ -66,12 +66,17 @@ pub fn references(at: Cursor, others: &[PathBuf]) -> Vec<Reference> {
     });
     let Some((name, home)) = subject else { return Vec::new() };
     for path in others.iter().filter(|path| *path != at.path) {
-        let text = at.files.read(path, MAX_MODEL_BYTES).and_then(|bytes| decode(&bytes, encoding_rs::UTF_8));
-        if text.is_ok_and(|text| text.contains(&name) && text.contains("use")) {
+        if mentions(at.files, path, &[&name, "use"]) {
             analyze(at.files, path, |analysis| gather(analysis, &analysis.index(), &home));
         }
     }
     found.into_values().collect()
+}
+
+/// Whether a file's text has all these words, which is much quicker to tell than what they mean.
+pub fn mentions(files: &dyn Files, path: &Path, words: &[&str]) -> bool {
+    let text = files.read(path, MAX_MODEL_BYTES).and_then(|bytes| decode(&bytes, encoding_rs::UTF_8));
+    text.is_ok_and(|text| words.iter().all(|word| text.contains(word)))
 }
 
 fn is_same(analysis: &Analysis, one: Symbol, other: Symbol) -> bool {

@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 
 use super::analysis::{Cursor, analyze};
 use super::index::Symbol;
-use super::navigation::{Location, references};
+use super::navigation::{Location, mentions, references};
 use super::overlay::Overlay;
 use crate::diagnostic::Diagnostic;
-use crate::lower;
+use crate::ir;
+use crate::lower::{self, Observation};
 use crate::source::{FileId, Files, Span};
 use crate::syntax::lexer::{Kind, Tokens};
 
@@ -40,8 +41,14 @@ pub fn rename(at: Cursor, others: &[PathBuf], new_name: &str) -> Result<Vec<Loca
     let by_file = || places.chunk_by(|one, next| at.files.identity(&one.path) == at.files.identity(&next.path));
     let renamed =
         by_file().fold(Overlay::new(at.files), |files, own| files.with(&own[0].path, replaced(own, new_name)));
-    for path in by_file().map(|own| &own[0].path) {
-        let (before, after) = (errors(at.files, path), errors(&renamed, path));
+    let changed: Vec<&PathBuf> = by_file().map(|own| &own[0].path).collect();
+    let users = others.iter().filter(|path| !changed.contains(path) && uses_any(at.files, path, &changed));
+    for path in changed.iter().copied().chain(users) {
+        let [before, after] = [at.files, &renamed as &dyn Files].map(|files| lower::observe(files, path, &[]));
+        if filled_attributes(&after) < filled_attributes(&before) {
+            return Err("a column of `arrivals` fills this attribute by its name: rename that first".to_owned());
+        }
+        let (before, after) = (errors(before), errors(after));
         if after.len() > before.len() {
             let fresh = after.iter().find(|error| before.iter().all(|old| old.message != error.message));
             return Err(format!("this would break the model: {}", fresh.unwrap_or(&after[0]).message));
@@ -62,8 +69,23 @@ fn replaced(places: &[Location], new_name: &str) -> String {
     new + &old[end..]
 }
 
-fn errors(files: &dyn Files, path: &Path) -> Vec<Diagnostic> {
-    lower::observe(files, path, &[]).diagnostics.into_iter().filter(Diagnostic::is_error).collect()
+fn uses_any(files: &dyn Files, path: &Path, parts: &[&PathBuf]) -> bool {
+    let is_part = |used: &Path| parts.iter().any(|part| files.identity(part) == files.identity(used));
+    mentions(files, path, &["use"])
+        && analyze(files, path, |analysis| Some(analysis.sources.paths().any(is_part))) == Some(true)
+}
+
+fn errors(seen: Observation) -> Vec<Diagnostic> {
+    seen.diagnostics.into_iter().filter(Diagnostic::is_error).collect()
+}
+
+/// How many columns of arrivals go into attributes.
+fn filled_attributes(seen: &Observation) -> usize {
+    let filled = |element: &ir::Element| match &element.kind {
+        ir::Kind::Source(source) if let ir::Timing::Arrivals(arrivals) = &source.timing => arrivals.attributes.len(),
+        _ => 0,
+    };
+    seen.model.iter().flat_map(|model| &model.elements).map(filled).sum()
 }
 
 /// A token, by its file and its number there. A rename changes neither.

@@ -162,7 +162,7 @@ impl<W: Write> Server<W> {
 
     /// Asks to be told when a file that a model may read changes on disk.
     fn watch_files(&mut self) -> io::Result<()> {
-        let options = json!({ "watchers": [{ "globPattern": "**/*.{flow,scene,csv,CSV,tsv,txt}" }] });
+        let options = json!({ "watchers": [{ "globPattern": "**/*.{flow,scene,csv,CSV,tsv,txt,stl,STL,obj,gltf,glb,usd,usda,usdc,usdz}" }] });
         let watching =
             json!({ "id": "files", "method": "workspace/didChangeWatchedFiles", "registerOptions": options });
         let request =

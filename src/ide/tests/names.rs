@@ -46,12 +46,36 @@ fn a_rename_reaches_the_files_that_use_this_one() {
 }
 
 #[test]
+fn a_rename_of_a_param_reaches_into_experiments() {
+    for fields in ["vary: { n: 1..3 }", "cases: [{ n: 2 }]", "cases: [{ n: i } for i in 1..3]"] {
+        let places =
+            renamed(&format!("param §n = 1\nlet other = {{ n: 1 }}\nexperiment e {{ {fields} }}"), "count").unwrap();
+        assert_eq!(
+            places,
+            ["model.flow n = 1".to_owned(), format!("model.flow {} }}", &fields[fields.find("n:").unwrap()..])]
+        );
+    }
+}
+
+#[test]
+fn a_rename_is_judged_in_the_files_that_use_this_one_without_naming_it() {
+    let files = Memory::default().with("a.flow", "let n = 1").with("b.flow", "use \"a.flow\"\nlet k = pi");
+    let at = Cursor { files: &files, path: Path::new("a.flow"), offset: 4 };
+    assert!(rename(at, &["b.flow".into()], "pi").unwrap_err().contains("already means something else"));
+}
+
+#[test]
 fn a_rename_that_would_change_the_meaning_is_refused() {
     for (marked, name, why) in [
         ("let §a = 1\nlet b = 2", "b", "declared twice"),
         ("let §a = 1\nfn f(x) = x + a", "x", "already means something else"),
         ("let §a = 1\nlet b = pi", "pi", "already means something else"),
         ("let §a = 1\nlet b = 6 m/a", "h", "already means something else"),
+        (
+            "load A { with: { §part_no: \"\" } }\nsource a { arrivals: table(\"orders.csv\"), load: A }\nsink b\na -> b",
+            "article",
+            "fills this attribute",
+        ),
         ("let §a = 1", "if", "reserved word"),
         ("let §a = 1", "a b", "not a name"),
         ("si§nk s", "drain", "belongs to the language"),
