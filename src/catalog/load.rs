@@ -10,6 +10,18 @@ pub const PLAIN: &str = "Load";
 /// What every load has, beside its attributes.
 pub const PROPERTIES: &[&str] = &["length", "width", "height", "mass", "id", "created", "age", "contents", "type"];
 
+/// What one of the [`PROPERTIES`] says.
+pub fn meaning(property: &str) -> &'static str {
+    match property {
+        "id" => "Its number, from 1, among the loads of the elements that routes join.",
+        "created" => "The time at which it was created.",
+        "age" => "The time since it was created.",
+        "contents" => "The list of the loads that are packed into it.",
+        "type" => "Its load type, unless it has an attribute of this name.",
+        _ => FIELDS.iter().find(|field| field.name == property).map_or("", |field| field.doc),
+    }
+}
+
 fields! { FIELDS:
     /// Its size along a belt.
     LENGTH "length": SIZE, Fixed, Number(0.5), "40 cm";

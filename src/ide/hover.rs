@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::analysis::{Analysis, Cursor, analyze, touches};
 use super::figures::figures;
 use super::index::{Role, Symbol};
-use crate::catalog::Shape;
+use crate::catalog::{Shape, load};
 use crate::eval::inspect::Sighting;
 use crate::eval::resolve::{DeclarationId, Meaning};
 use crate::ir;
@@ -141,7 +141,7 @@ impl<'a> Analysis<'a> {
             Symbol::Live(live) => ("live state".to_owned(), live.doc()),
             Symbol::Event(event) => ("an event".to_owned(), event.doc()),
             Symbol::OfPlaced(_, doc) => ("in the world".to_owned(), doc),
-            Symbol::Property(_) => ("of every load".to_owned(), ""),
+            Symbol::Property(name) => ("of every load".to_owned(), load::meaning(name)),
             Symbol::Attribute(_) => ("an attribute".to_owned(), ""),
             Symbol::Entry(_) => (String::new(), ""),
         };

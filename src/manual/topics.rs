@@ -32,12 +32,16 @@ fn pages(name: &str) -> Vec<Page> {
     pages.extend(Builtin::from_name(name).map(builtin));
     pages.extend(Constant::from_name(name).map(constant));
     pages.extend(unit(name));
-    pages.extend(library::modules().filter(|page| page.title == name || name == "std"));
+    pages.extend(
+        library::modules().filter(|page| page.title == name || page.title == format!("std.{name}") || name == "std"),
+    );
     pages.extend(library::entries().filter(|entry| entry.name == name).map(|entry| entry.page()));
     pages.extend((name == "units").then(all_units));
 
     // Kinds that share a member share its page.
-    let (owner, member) = name.split_once('.').map_or((None, name), |(owner, member)| (Some(owner), member));
+    let is_owner = |word: &str| word == Constant::Total.name() || Kind::ALL.iter().any(|kind| kind.name() == word);
+    let owned = name.split_once('.').filter(|(owner, _)| is_owner(owner));
+    let (owner, member) = owned.map_or((None, name), |(owner, member)| (Some(owner), member));
     let member = member.split('.').next().unwrap_or(member);
     let mut shared: Vec<(Vec<String>, Page)> = Vec::new();
     for (each, _, page) in members().filter(|&(each, own, _)| own == member && owner.is_none_or(|owner| owner == each))
@@ -54,7 +58,7 @@ fn pages(name: &str) -> Vec<Page> {
     pages
 }
 
-/// Every field, result, live state and event, with the name of its owner and its own.
+/// Every field, result, live state, event and property, with the name of its owner and its own.
 fn members() -> impl Iterator<Item = (&'static str, &'static str, Page)> {
     let results = |groups: &'static [&'static [Outcome]]| {
         groups.iter().copied().flatten().map(|outcome| (outcome.name, result(outcome)))
@@ -71,7 +75,11 @@ fn members() -> impl Iterator<Item = (&'static str, &'static str, Page)> {
             .chain(events)
             .map(move |(name, page)| (kind.name(), name, page))
     });
-    of_kinds.chain(results(TOTAL).map(|(name, page)| (Constant::Total.name(), name, page)))
+    let properties = load::PROPERTIES
+        .iter()
+        .filter(|name| Kind::Load.field(name).is_none())
+        .map(|&name| (Kind::Load.name(), name, Page::new(format!("{name}: a property")).text(load::meaning(name))));
+    of_kinds.chain(properties).chain(results(TOTAL).map(|(name, page)| (Constant::Total.name(), name, page)))
 }
 
 /// All that have a page.
@@ -164,10 +172,9 @@ pub fn constant(constant: Constant) -> Page {
     let page = Page::new(constant.name()).text(constant.doc());
     match constant {
         Constant::Total => results(page, TOTAL),
-        Constant::Load => {
-            let properties: Vec<_> = load::PROPERTIES.iter().map(|name| ticked(name)).collect();
-            page.text(&format!("It has its attributes, and {}.", properties.join(", ")))
-        }
+        Constant::Load => page
+            .text("It has its attributes, and these.")
+            .table(&["Property", "Meaning"], load::PROPERTIES.iter().map(|name| described(name, load::meaning(name)))),
         _ => page,
     }
 }
@@ -209,6 +216,10 @@ mod tests {
         assert_eq!(titles("min"), ["min(x, …)", "min: a unit", "min: a result of tally"]);
         assert_eq!(titles("servers"), ["servers: a field of station, combiner or separator"]);
         assert_eq!(titles("Station.wait.mean"), ["wait: a result of station"]);
+        assert_eq!(titles("lead.p95"), titles("lead"));
+        assert_eq!(titles("load.age"), ["age: a property of load"]);
+        assert_eq!(titles("shifts"), ["std.shifts"]);
+        assert!(load::PROPERTIES.iter().all(|name| !load::meaning(name).is_empty()));
         assert_eq!(look_up("km/h").unwrap()[0].markdown(), "`1 km/h` is `0.2777777778 m/s`, a speed.");
         assert_eq!(look_up("belt.sped").err().unwrap().help.unwrap(), "did you mean `belt.speed`?");
     }

@@ -35,9 +35,7 @@ pub fn render(name: &str, findings: &Findings, all: bool) -> String {
         );
     } else if blocks.len() == 1 {
         blocks.push(
-            "There is nothing to show: the model has no elements with results, no `report` and no `expect`.\n\
-             To look at a scene, add `--report scene.html`.\n"
-                .into(),
+            "There is nothing to show: the model has no elements with results, no `report` and no `expect`.\n".into(),
         );
     }
     blocks.join("\n")
