@@ -134,6 +134,15 @@ test("the keyboard reaches the replay and works it", async (t) => {
   assert.ok(await page.isVisible(".replay-card"));
 });
 
+test("a wide flow diagram fits a phone, with one box for each family", async (t) => {
+  const page = await open(t, "run", "tests/browser/wide.flow", { viewport: PHONE });
+  const frame = page.getByRole("group", { name: "Flow diagram" });
+  assert.ok(await frame.evaluate((it) => it.scrollWidth <= it.clientWidth));
+  assert.equal(await frame.locator(".node:visible").count(), 10);
+  await page.setViewportSize({ width: 1100, height: 800 });
+  assert.equal(await frame.locator(".node:visible").count(), 17);
+});
+
 for (const [command, model] of [["run", "examples/fulfilment.flow"], ["sweep", "examples/agv_fleet.flow"]]) {
   test(`the report of a ${command} fits a phone, in light and dark`, async (t) => {
     const page = await open(t, command, model, { viewport: PHONE });

@@ -21,6 +21,7 @@ const MOST_ARROWS: usize = 400;
 const MOST_UNUSED: usize = 3;
 /// A diagram that would be wider runs downward, if that is narrower.
 const WIDEST: f64 = 1300.0;
+/// On a phone a wider one runs downward, and if that is not enough, each family is drawn as one.
 const WIDEST_ON_PHONE: f64 = 480.0;
 const LONGEST_NAME: usize = 32;
 /// About the width of a letter, in the diagram's units.
@@ -40,67 +41,90 @@ struct Flow<'a> {
     by: Option<&'a str>,
 }
 
+struct Diagram<'a> {
+    nodes: Vec<Node<'a>>,
+    flows: IndexMap<(usize, usize), Flow<'a>>,
+    /// How many routes that no load took are left out.
+    left_out: usize,
+    bottleneck: Option<&'a str>,
+}
+
 pub fn section(model: &Model, results: &Results, history: &History) -> Markup {
-    let (nodes, numbers) = nodes(model, results);
-    let mut flows = flows(model, results, history, &numbers);
-    let mut note =
-        "Arrows give the loads that take each route. The bottleneck, if there is one, is outlined.".to_owned();
-    let unused = flows.values().filter(|flow| flow.rate == 0.0).count();
-    if unused > MOST_UNUSED && unused < flows.len() {
-        flows.retain(|_, flow| flow.rate > 0.0);
-        note += &format!(" {unused} routes that no load took in the first replication are left out.");
+    let diagram = Diagram::new(model, results, history, MOST_SINGLE);
+    if diagram.nodes.is_empty() {
+        return html! {};
     }
-    if nodes.len() > MOST_BOXES || flows.len() > MOST_ARROWS {
+    if diagram.nodes.len() > MOST_BOXES || diagram.flows.len() > MOST_ARROWS {
         return page::section("Flow", "This model has too many elements and routes for a diagram.", html! {});
     }
-    let labels: Vec<String> = flows.values().map(Flow::label).collect();
-    let arrow =
-        |((from, to), label): (&(usize, usize), &String)| Arrow { from: *from, to: *to, label: label_size(label) };
-    let arrows: Vec<Arrow> = flows.keys().zip(&labels).map(arrow).collect();
-    let boxes: Vec<Point> = nodes.iter().map(Node::size).collect();
-    let [across, downward] = [false, true].map(|downward| arrange(&boxes, &arrows, downward));
-    let most = flows.values().map(|flow| flow.rate).fold(f64::MIN_POSITIVE, f64::max);
-    let bottleneck = results.total().and_then(|total| total.at("bottleneck")?.text());
-    let draw = |Drawing { size, centres, ways }: &Drawing, is_for_phone: bool| {
+    let mut note =
+        "Arrows give the loads that take each route. The bottleneck, if there is one, is outlined.".to_owned();
+    if diagram.left_out > 0 {
+        note += &format!(" {} routes that no load took in the first replication are left out.", diagram.left_out);
+    }
+    let [across, downward] = [false, true].map(|downward| diagram.arranged(downward));
+    let usual = if across.size[0] > WIDEST.max(downward.size[0]) { &downward } else { &across };
+    let by_family = (downward.size[0] > WIDEST_ON_PHONE).then(|| Diagram::new(model, results, history, 0));
+    let on_phone = by_family.as_ref().unwrap_or(&diagram);
+    let narrow = on_phone.arranged(true);
+    let svg = html! {
+        (diagram.draw(usual, false))
+        @if usual.size[0] > WIDEST_ON_PHONE.max(narrow.size[0]) { (on_phone.draw(&narrow, true)) }
+    };
+    page::section("Flow", &note, page::scrolling("Flow diagram", svg))
+}
+
+impl<'a> Diagram<'a> {
+    /// With more elements than `most_single`, each family is drawn as one.
+    fn new(model: &'a Model, results: &'a Results, history: &History, most_single: usize) -> Diagram<'a> {
+        let (nodes, numbers) = nodes(model, results, most_single);
+        let mut flows = flows(model, results, history, &numbers);
+        let unused = flows.values().filter(|flow| flow.rate == 0.0).count();
+        let left_out = if unused > MOST_UNUSED && unused < flows.len() { unused } else { 0 };
+        flows.retain(|_, flow| flow.rate > 0.0 || left_out == 0);
+        Diagram { nodes, flows, left_out, bottleneck: results.total().and_then(|total| total.at("bottleneck")?.text()) }
+    }
+
+    fn arranged(&self, downward: bool) -> Drawing {
+        let arrow =
+            |(&(from, to), flow): (&(usize, usize), &Flow)| Arrow { from, to, label: label_size(&flow.label()) };
+        let arrows: Vec<Arrow> = self.flows.iter().map(arrow).collect();
+        let boxes: Vec<Point> = self.nodes.iter().map(Node::size).collect();
+        arrange(&boxes, &arrows, downward)
+    }
+
+    fn draw(&self, Drawing { size, centres, ways }: &Drawing, is_for_phone: bool) -> Markup {
+        let most = self.flows.values().map(|flow| flow.rate).fold(f64::MIN_POSITIVE, f64::max);
         let [width, height] = size.map(|length| (length + 2.0 * MARGIN).ceil());
         // A marker in a hidden drawing is not painted, so each has its own.
         let arrowhead = if is_for_phone { "arrowhead-on-phone" } else { "arrowhead" };
         html! {
             svg.diagram.on-phone[is_for_phone] viewBox={ (-MARGIN) " " (-MARGIN) " " (width) " " (height) }
-                style={ "max-width:" (width) "px;min-width:" ((width * 0.62).ceil()) "px" } {
+                style={ "--width:" (width) "px" } {
                 marker id=(arrowhead) viewBox="0 0 10 10" refX="9" refY="5" markerWidth="11" markerHeight="11"
                     markerUnits="userSpaceOnUse" orient="auto" { path d="M0 0L10 5L0 10z" {} }
-                @for (flow, (path, _)) in flows.values().zip(ways) {
+                @for (flow, (path, _)) in self.flows.values().zip(ways) {
                     path.route.unused[flow.rate == 0.0] d=(path) marker-end={ "url(#" (arrowhead) ")" }
                         stroke-width=(format!("{:.1}", 1.0 + 2.5 * flow.rate / most)) {}
                 }
-                @for ((label, arrow), (_, at)) in labels.iter().zip(&arrows).zip(ways) {
-                    g.rate transform=(translate(*at)) { (rectangle(arrow.label, 4.0)) text y="4" { (label) } }
+                @for (label, (_, at)) in self.flows.values().map(Flow::label).zip(ways) {
+                    g.rate transform=(translate(*at)) { (rectangle(label_size(&label), 4.0)) text y="4" { (label) } }
                 }
-                @for (node, at) in nodes.iter().zip(centres) { (node.draw(*at, bottleneck)) }
+                @for (node, at) in self.nodes.iter().zip(centres) { (node.draw(*at, self.bottleneck)) }
             }
         }
-    };
-    let svg = html! {
-        @if across.size[0] > WIDEST.max(downward.size[0]) {
-            (draw(&downward, false))
-        } @else {
-            (draw(&across, false))
-            @if across.size[0] > WIDEST_ON_PHONE.max(downward.size[0]) { (draw(&downward, true)) }
-        }
-    };
-    html! { @if !nodes.is_empty() { (page::section("Flow", &note, page::scrolling("Flow diagram", svg))) } }
+    }
 }
 
 /// Also the place of each element's node.
-fn nodes<'a>(model: &'a Model, results: &'a Results) -> (Vec<Node<'a>>, HashMap<ElementId, usize>) {
+fn nodes<'a>(model: &'a Model, results: &'a Results, most_single: usize) -> (Vec<Node<'a>>, HashMap<ElementId, usize>) {
     let mut ends: Vec<ElementId> = model.routes.iter().flat_map(|route| [route.from, route.to]).collect();
     ends.sort_unstable();
     ends.dedup();
     let (mut families, mut numbers) = (IndexMap::<String, Vec<_>>::new(), HashMap::new());
     for &id in &ends {
         let element = &model.elements[id.index()];
-        let entry = families.entry(if ends.len() > MOST_SINGLE { family(&element.name) } else { element.name.clone() });
+        let entry = families.entry(if ends.len() > most_single { family(&element.name) } else { element.name.clone() });
         numbers.insert(id, entry.index());
         entry.or_default().push((element, results.elements.get(element.name.as_str()).unwrap_or(&Figure::Missing)));
     }
