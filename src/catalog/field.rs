@@ -69,6 +69,8 @@ pub enum Accepts {
     Shape,
     /// A thing, an instance of a template, or an element with an `at`.
     Placed,
+    /// What this phrase says. The code of its kind checks it.
+    Described(&'static str),
     /// Of time.
     Interval,
     /// An interval of any dimension.

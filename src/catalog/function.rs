@@ -175,6 +175,22 @@ builtins! {
     ToWorld "to_world" ["thing", "point"] [];
     /// A value that passes smoothly through `values` at the times `at`. Angles go the shortest way.
     Keys "keys" ["at", "values"] ["tension", "continuity", "bias", "smooth", "repeat", "time"];
+    /// The `angle` about +Y and the `center` of an ellipse that has rolled along +X, from half-axis `a` level.
+    Rolling "rolling" ["a", "b", "distance"] [];
+    /// The rule that points a thing's `axis`, or else its +X, at a target.
+    LookAt "look_at" ["target"] ["axis"];
+    /// The rule that takes over the `parts` of another thing's placement: `"at"`, `"turn"` and `"scale"`, or all.
+    Copy "copy" ["source"] ["parts"];
+    /// The rule that keeps a thing's position and turn within bounds.
+    Limit "limit" [] ["min", "max", "min_turn", "max_turn"];
+    /// The rule that places a thing inside another, as a `parent` does.
+    ChildOf "child_of" ["parent"] [];
+    /// The rule that puts a thing at a share of a curve's length, facing along it unless `orient` is false.
+    Follow "follow" ["curve", "share"] ["orient"];
+    /// The rule that puts a thing on the nearest point of a surface, upright on it unless `orient` is false.
+    OnSurface "on_surface" ["surface"] ["orient"];
+    /// The rule that brings the tip of a rig to a target, bending toward the point `pole`.
+    Reach "reach" ["target"] ["pole"];
     /// Desires to go this way at full speed. A formula of `self.position` makes it a flow field.
     Head "head" ["direction"] ["weight"];
     /// Desires to turn smoothly at random.

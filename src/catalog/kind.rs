@@ -1,8 +1,8 @@
 //! The kinds of element, with their fields, results, live state and events.
 
 use super::{
-    Field, Outcome, belt, body, buffer, control, element, load, people, result, route, run, scene, source, station,
-    vehicle,
+    Field, Outcome, belt, body, buffer, control, element, load, people, result, rig, route, run, scene, source,
+    station, vehicle,
 };
 
 macro_rules! kinds {
@@ -98,6 +98,16 @@ kinds! {
     // Springs and cloth.
 
     // Rigs and walkers.
+    /// Moves a thing by a rule, in world coordinates. Those on one thing are applied in written order.
+    Constraint "constraint" [rig::CONSTRAINT] [];
+    /// A chain of bones, which a constraint can make `reach`.
+    Rig "rig" [rig::RIG, rig::BONES, scene::PLACE, LOOKS] [];
+    /// A part of a rig. Its origin is at its joint, and it lies along its +X.
+    Bone "bone" [] [];
+    /// A body on legs, which walks along a path or follows a thing.
+    Walker "walker" [rig::WALKER, rig::BONES, scene::SHAPED, LOOKS] [];
+    /// A part of a walker, at the end of a leg.
+    Foot "foot" [] [];
 
     // Crowds.
     /// Many like members, each of which steers by its desires.
@@ -126,7 +136,7 @@ impl Kind {
 
     /// Whether it is only ever a part of another, and is not written at all.
     pub fn is_part(self) -> bool {
-        matches!(self, Kind::Member)
+        Kinds::PARTS.has(self)
     }
 
     /// The kinds that are written as `kind { … }`.
@@ -162,7 +172,12 @@ impl Kinds {
     pub const STATIONS: Kinds = Kinds::only(Kind::Station).and(Kind::Combiner).and(Kind::Separator);
     /// The kinds that stand in a scene, and take no part in the flow.
     pub const THINGS: Kinds =
-        Kinds::of(&[Kind::Object, Kind::Lamp, Kind::Camera, Kind::Stage]).union(Kinds::SIMULATED).union(Kinds::UNPOSED);
+        Kinds::of(&[Kind::Object, Kind::Lamp, Kind::Camera, Kind::Stage, Kind::Rig, Kind::Walker])
+            .union(Kinds::PARTS)
+            .union(Kinds::SIMULATED)
+            .union(Kinds::UNPOSED);
+    /// The things that come with another.
+    pub const PARTS: Kinds = Kinds::of(&[Kind::Bone, Kind::Foot, Kind::Member]);
     /// The things that an engine moves. Their other fields are not needed to place them, so they may read each other.
     pub const SIMULATED: Kinds = Kinds::of(&[
         // Bodies and joints.
@@ -269,6 +284,8 @@ members! {
     IsBlocked "is_blocked" Kinds::only(Kind::Sensor);
     /// How many units are free.
     Free "free" Kinds::only(Kind::Resource);
+    /// For a scene: the share of its present work that is done. It is 0 with no work, and 1 until the load has left.
+    Progress "progress" Kinds::STATIONS;
 }
 
 members! {

@@ -2,16 +2,14 @@
 
 use super::Kind;
 
-pub const KINDS: &[&str] =
-    &["constraint", "rig", "walker", "particle", "spring", "bend", "cloth", "force", "inlet", "outlet"];
+pub const KINDS: &[&str] = &["particle", "spring", "bend", "cloth", "force", "inlet", "outlet"];
 
-pub const FUNCTIONS: &[&str] = &["rolling"];
+pub const FUNCTIONS: &[&str] = &[];
 
-pub const MODULES: &[&str] = &["creatures", "wheels"];
+pub const MODULES: &[&str] = &[];
 
 pub fn fields(kind: Kind) -> &'static [&'static str] {
     match kind {
-        Kind::Station | Kind::Combiner | Kind::Separator => &["holder"],
         Kind::World => &["wind", "viscosity", "air_density", "attraction", "integrator"],
         _ => &[],
     }

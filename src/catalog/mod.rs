@@ -33,6 +33,7 @@ pub mod load;
 pub mod people;
 pub mod reading;
 mod result;
+pub mod rig;
 pub mod route;
 pub mod run;
 pub mod scene;

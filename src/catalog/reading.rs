@@ -33,6 +33,7 @@ const ALL: &[&[Readout]] = &[
     // Springs and cloth.
 
     // Rigs and walkers.
+    super::rig::READOUTS,
 
     // Crowds.
     super::crowd::READOUTS,

@@ -34,6 +34,8 @@ fields! { FIELDS:
     ATTENDED "attended": PATIENCE, EachLoad, Nothing, "10 s";
     /// Requests for resources are served lowest first.
     PRIORITY "priority": Accepts::Amount, EachLoad, Number(0.0), "1";
+    /// The placed thing on which its loads ride in a replay or an export. The station itself is then not drawn.
+    HOLDER "holder": Accepts::Placed, Fixed, Nothing, "bench";
 }
 
 fields! { BATCHING:

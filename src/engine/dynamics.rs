@@ -21,7 +21,8 @@ pub struct Dynamics<'a> {
     // Springs and cloth.
 
     // Rigs and walkers.
-
+    /// When rigs and walkers next keep their poses.
+    next_frame: Option<Time>,
     // Crowds.
     pub crowds: Option<Crowds<'a>>,
 }
@@ -40,6 +41,7 @@ impl<'a> Dynamics<'a> {
         super::crowd::start(self, self.model, replication, motion, flow)?;
 
         // Rigs and walkers.
+        self.next_frame = Scope::new(motion, flow, self).remember(Time::ZERO)?;
 
         // Bodies and joints.
         if self.model.physics.is_needed {
@@ -60,7 +62,7 @@ impl<'a> Dynamics<'a> {
             // Springs and cloth.
 
             // Rigs and walkers.
-
+            next_frame: None,
             // Crowds.
             crowds: None,
         }
@@ -74,7 +76,7 @@ impl<'a> Dynamics<'a> {
             // Springs and cloth.
 
             // Rigs and walkers.
-
+            self.next_frame,
             // Crowds.
             self.crowds.as_ref().map(Crowds::next_step),
         ];
@@ -112,6 +114,10 @@ impl<'a> Dynamics<'a> {
         // Second half: crowds.
         self.crowds.as_mut().map(|crowds| crowds.advance(now, is_last, outlooks)).transpose()?;
 
+        // Last, since rigs and walkers go by where all else has come to.
+        if self.next_frame.is_some_and(|frame| frame <= now) {
+            self.next_frame = Scope::new(motion, flow, self).remember(now)?;
+        }
         Ok(())
     }
 

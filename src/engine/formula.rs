@@ -30,6 +30,11 @@ pub trait Facts {
         None
     }
 
+    /// Of a station, at a time before the flow's next event.
+    fn progress(&self, _station: ElementId, _now: Time) -> Value {
+        Value::Missing
+    }
+
     fn placed(&self, _thing: ThingId) -> Value {
         Value::Missing
     }

@@ -55,6 +55,7 @@ pub(super) fn state_name(state: State) -> &'static str {
         State::IsOn => "is_on",
         State::IsCovered => "is_covered",
         State::IsBlocked => "is_blocked",
+        State::Progress => "progress",
         State::Free => "free",
     }
 }

@@ -11,6 +11,9 @@ use crate::ir::{Model, Time};
 /// Runs one replication from start to end.
 pub fn simulate(plan: &Plan, replication: u32, watch: Watch) -> Result<Outcome, Diagnostic> {
     let mut simulation = Simulation::new(plan, replication, watch);
+    if !plan.model.scene.is_read {
+        simulation.motion.skip_frames();
+    }
     simulation.run_until(Time::NEVER)?;
     simulation.outcome()
 }
@@ -136,6 +139,11 @@ impl<'a, 'w> Simulation<'a, 'w> {
         let flow = self.flow.facts();
         Scope::new(&mut self.motion, &flow, &self.dynamics).place(self.flow.now()).map_err(|stop| *stop)?;
         Ok(self.motion.placed())
+    }
+
+    /// As of the last call of [`Simulation::placements`].
+    pub fn placed(&self) -> &[Placed] {
+        self.motion.placed()
     }
 
     /// The results up to now.

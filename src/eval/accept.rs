@@ -8,7 +8,8 @@ use super::thing::DIRECTION;
 use super::types::Type;
 use super::value::{Form, Reads, Value};
 use super::{Evaluator, color};
-use crate::catalog::{Accepts, Bounds, Field, Kinds, Timing};
+use crate::catalog::rig::CONSTRAINED;
+use crate::catalog::{Accepts, Bounds, Field, Kind, Kinds, Timing};
 use crate::diagnostic::Diagnostic;
 use crate::ir;
 use crate::source::Span;
@@ -63,6 +64,7 @@ impl Evaluator<'_> {
                 (matches!(found.innermost(), (Type::Desire, _) | (Type::Any, 1..)), "a list of desires".to_owned())
             }
             Accepts::Shape => (*found == Type::Shape, "a shape".to_owned()),
+            Accepts::Described(_) => return Ok(value),
             Accepts::Placed => (found.is_placed(), "a placed thing".to_owned()),
             Accepts::Interval => return self.interval(&value, subject, span).map(|_| value),
             Accepts::Limits => (matches!(found, Type::Range(_)), "an interval".to_owned()),
@@ -235,6 +237,9 @@ impl Evaluator<'_> {
             return Ok(());
         }
         let reads = self.stage(value, span)?.reads;
+        let owner = self.context.owner.and_then(|owner| self.kind_of(owner));
+        let only_places = owner.is_some_and(|kind| CONSTRAINED.and(Kind::Constraint).has(kind));
+        self.scene.is_read |= reads.any_of(Reads::SCENE) && !only_places;
         let after_run = (
             Reads::RESULTS,
             "results exist only in `report` and `expect`; during the run, read live state such as `x.content`, or count in a `var`",
@@ -249,7 +254,10 @@ impl Evaluator<'_> {
             Reads::CLOCK,
             "the clock never stands still: use `steps`, a shift, or a comparison of `now` or `load.age` with something steady",
         );
-        let scene = (Reads::SCENE, "the flow can read only the places of things that stand still");
+        let scene = match reads.any_of(Reads::PROGRESS) {
+            true => (Reads::PROGRESS, "that is for scenes; the flow can go by a station's `start` and `finish`"),
+            false => (Reads::SCENE, "the flow can read only the places of things that stand still"),
+        };
         let probed = (Reads::CHANCE, "keep a draw in an attribute or a `var`, and watch that");
         let once = (
             Reads::CLOCK | Reads::DEADLINE | Reads::STEPS | Reads::STATE,

@@ -48,7 +48,7 @@ impl<'a> Evaluator<'a> {
         let element = |kinds| Value::known(Type::Element(kinds), ir::Value::Element(ElementId(number)));
         Ok(match role {
             Role::Kind(Kind::Load) => Value::known(Type::LoadType, ir::Value::LoadType(LoadTypeId(number))),
-            Role::Kind(kind) if Class::of(role).is_none() => {
+            Role::Kind(kind) if Class::of(role).is_none_or(|class| class == Class::Constraint) => {
                 let message = format!("`{}` is {}, which is not a value", self.entity(id).name, kind.with_article());
                 return Err(self.report(Diagnostic::error("type", message).label(span, "")));
             }
@@ -91,6 +91,10 @@ impl<'a> Evaluator<'a> {
             self.require_known(&value, "the first value of a `var`", expr.span)?;
         } else {
             self.require_after_run(&value, "a `report`", expr.span)?;
+            if value.ty.contains(&|part| matches!(part, Type::Rule | Type::Reach)) {
+                let diagnostic = Diagnostic::error("type", "a `report` cannot show a rule").label(expr.span, "");
+                return Err(self.report(diagnostic.help("report the `position` of the thing that it moves")));
+            }
             if let ty @ (Type::Shape | Type::Curve) = value.ty.innermost().0 {
                 let diagnostic = Diagnostic::error("type", format!("a `report` cannot show {}", ty.describe()));
                 let measure = if *ty == Type::Shape { "volume" } else { "length" };
@@ -194,7 +198,11 @@ impl<'a> Evaluator<'a> {
         let kind = kinds.iter().next().ok_or(Failed)?;
         if let Some(live) = live(kind) {
             let (state, ty) = state(live);
-            return self.node_of(ty, [element], Reads::STATE, span, |[element]| Node::Live { element, state });
+            let mut reads = Reads::STATE;
+            if state == State::Progress {
+                (reads, self.scene.reads_progress) = (reads | Reads::PROGRESS | reading::stepping(), true);
+            }
+            return self.node_of(ty, [element], reads, span, |[element]| Node::Live { element, state });
         }
         let results = self.results_of(element, kind, span)?;
         self.result(&results, name, span, frame)
@@ -255,6 +263,7 @@ fn state(live: Live) -> (State, Type) {
         Live::IsOn => (State::IsOn, Type::Bool),
         Live::IsCovered => (State::IsCovered, Type::Bool),
         Live::IsBlocked => (State::IsBlocked, Type::Bool),
+        Live::Progress => (State::Progress, Type::NUMBER),
         Live::Free => (State::Free, Type::NUMBER),
     }
 }

@@ -40,6 +40,10 @@ impl<'a> Evaluator<'a> {
         self.place_of(id, field).map(|place| self.force(self.entity(id).thunks.plus(place)))
     }
 
+    pub(super) fn is_working_out(&self, id: EntityId, field: &Field) -> bool {
+        self.place_of(id, field).is_some_and(|place| self.is_active(self.entity(id).thunks.plus(place)))
+    }
+
     /// Works out every field that is written, also those that are misspelt, for the mistakes in them.
     pub fn force_fields(&mut self, id: EntityId) -> Result<(), Failed> {
         let (fields, thunks) = (self.entity(id).fields, self.entity(id).thunks);

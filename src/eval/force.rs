@@ -12,6 +12,7 @@ use super::limits::Pace;
 use super::mistakes::Failed;
 use super::resolve::DeclarationId;
 use super::value::Value;
+use crate::catalog::Kind;
 use crate::diagnostic::Diagnostic;
 use crate::ir::Node;
 use crate::source::Span;
@@ -43,6 +44,8 @@ pub enum Task<'a> {
     Content(EntityId, &'a Name, &'a Expr),
     /// The placement of an object, a lamp or a camera.
     Thing(EntityId, &'a Name),
+    /// The bones of a rig, or the legs of a walker.
+    Parts(EntityId, &'a Name),
 }
 
 enum State {
@@ -84,7 +87,7 @@ impl<'a> Task<'a> {
             Task::Let(binding) | Task::Param(binding, _) => &binding.name,
             Task::Argument(parameter, _) => &parameter.name,
             Task::Field(_, field) | Task::Attribute(_, field) => &field.name,
-            Task::Content(_, name, _) | Task::Thing(_, name) => name,
+            Task::Content(_, name, _) | Task::Thing(_, name) | Task::Parts(_, name) => name,
         }
     }
 
@@ -144,6 +147,10 @@ impl<'a> Evaluator<'a> {
 
     pub(super) fn thunk_mut(&mut self, id: ThunkId) -> &mut Thunk<'a> {
         &mut self.thunks[id.0]
+    }
+
+    pub(super) fn is_active(&self, id: ThunkId) -> bool {
+        matches!(self.thunks[id.0].state, State::Active)
     }
 
     fn is_forced(&self, id: ThunkId) -> bool {
@@ -207,6 +214,7 @@ impl<'a> Evaluator<'a> {
             Task::Field(owner, field) => self.work_out_field(owner, field, frame),
             Task::Attribute(_, field) => self.work_out_attribute(field, frame),
             Task::Thing(entity, _) => self.work_out_thing(entity),
+            Task::Parts(entity, _) => self.work_out_parts(entity),
             Task::Content(owner, _, expr) => self.work_out_content(owner, expr, frame),
         }
     }
@@ -234,6 +242,10 @@ impl<'a> Evaluator<'a> {
         let title = |task: &Task| match task.owner() {
             Some(owner) => format!("{}.{}", self.entity(owner).name, task.name().text),
             None if let Task::Thing(entity, _) = task => self.entity(*entity).name.clone(),
+            None if let Task::Parts(entity, _) = task => {
+                let parts = if self.kind_of(*entity) == Some(Kind::Rig) { "bones" } else { "feet" };
+                format!("{}.{parts}", self.entity(*entity).name)
+            }
             None => task.name().text.clone(),
         };
         let mut titles: Vec<String> = circle.iter().take(SHOWN).map(title).collect();

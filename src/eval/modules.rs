@@ -12,10 +12,12 @@ use crate::syntax::{self, tree};
 
 pub const LIBRARY: &[(&str, &str)] = &[
     ("control", include_str!("../../stdlib/control.flow")),
+    ("creatures", include_str!("../../stdlib/creatures.flow")),
     ("loads", include_str!("../../stdlib/loads.flow")),
     ("people", include_str!("../../stdlib/people.flow")),
     ("shifts", include_str!("../../stdlib/shifts.flow")),
     ("trees", include_str!("../../stdlib/trees.flow")),
+    ("wheels", include_str!("../../stdlib/wheels.flow")),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -14,6 +14,7 @@ pub enum Class {
     Var,
     Report,
     Thing,
+    Constraint,
 }
 
 impl Class {
@@ -21,6 +22,7 @@ impl Class {
         match role {
             Role::Kind(Kind::Load) => Some(Class::LoadType),
             Role::Kind(Kind::Route | Kind::Run | Kind::World | Kind::Experiment) | Role::Instance(_) => None,
+            Role::Kind(Kind::Constraint) => Some(Class::Constraint),
             Role::Kind(kind) if Kinds::THINGS.has(kind) => Some(Class::Thing),
             Role::Kind(_) | Role::Unknown => Some(Class::Element),
             Role::Var => Some(Class::Var),
@@ -32,7 +34,7 @@ impl Class {
 #[derive(Default)]
 pub struct Numbering {
     /// For each class, its entities by number.
-    order: [Vec<EntityId>; 5],
+    order: [Vec<EntityId>; 6],
     /// The numbers that are known beforehand, by entity.
     planned: Vec<u32>,
 }

@@ -57,6 +57,8 @@ impl Evaluator<'_> {
     pub(super) fn readout(&mut self, thing: ThingId, name: &str, span: Span) -> Option<Result<Value, Failed>> {
         let kind = self.kind_of(self.thing_entity(thing))?;
         Some(match typed(gives(kind, name)?) {
+            // No engine keeps a foot: it is worked out with its walker.
+            Some((reading, ty)) if kind == Kind::Foot => self.build(thing).map(|()| self.reading(thing, reading, ty)),
             Some((reading, ty)) => Ok(self.reading(thing, reading, ty)),
             None => self.parts(thing, kind, name, span),
         })
@@ -70,6 +72,7 @@ impl Evaluator<'_> {
             // Springs and cloth.
 
             // Rigs and walkers.
+            (Kind::Rig | Kind::Walker, _) => self.of_rig(thing, name, span),
 
             // Crowds.
             (Kind::Crowd, "count") => self.crowd_size(thing).map(|count| Value::number(count as f64)),

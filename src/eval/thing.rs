@@ -8,11 +8,13 @@ use std::collections::{HashMap, HashSet};
 use glam::DVec3;
 use indexmap::IndexSet;
 
+use super::constraint::Constraints;
 use super::expand::{EntityId, NamespaceId, Role};
 use super::force::{Task, ThunkId};
 use super::mistakes::Failed;
 use super::numbering::Class;
 use super::placement::triple;
+use super::rig::Rigs;
 use super::types::Type;
 use super::value::{Form, Reads, Value};
 use super::{Evaluator, color, reading};
@@ -35,6 +37,10 @@ pub struct Scene {
     pub readings: IndexSet<(ThingId, ir::Reading)>,
     /// Whether some thing can move with no event of the flow.
     pub reads_clock: bool,
+    pub reads_progress: bool,
+    pub is_read: bool,
+    pub(super) constraints: Constraints,
+    pub(super) rigs: Rigs,
     /// The things that may move all the time, and not only at a stroke.
     gliding: HashSet<ThingId>,
     /// The colour that a thing's children have if they name none: that of the nearest group with one.
@@ -81,7 +87,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// `reads` is what its own placement reads.
-    fn keep(&mut self, id: ThingId, mut thing: ir::Thing, mut reads: Reads) -> Result<(), Failed> {
+    pub(super) fn keep(&mut self, id: ThingId, mut thing: ir::Thing, mut reads: Reads) -> Result<(), Failed> {
         if let Some(edits) = self.edits()? {
             let parent = thing.parent.map(|parent| self.entity(self.thing_entity(parent)).name.as_str());
             let is_simulated = matches!(thing.placing, Placing::Simulated(_));
@@ -96,7 +102,7 @@ impl<'a> Evaluator<'a> {
         match thing.placing {
             Placing::Still(_) => reads = Reads::NOTHING,
             Placing::Recorded(_) | Placing::Simulated(_) => reads = Reads::CLOCK,
-            Placing::Posed(_) => {}
+            _ => {}
         }
         self.scene.reads_clock |= reads.any_of(Reads::CLOCK | Reads::DEADLINE | Reads::STEPS);
         if reads.any_of(Reads::CLOCK) || thing.parent.is_some_and(|parent| self.scene.gliding.contains(&parent)) {
@@ -112,13 +118,25 @@ impl<'a> Evaluator<'a> {
         Ok(())
     }
 
-    fn still(&self, id: ThingId) -> Option<Placement> {
+    pub(super) fn still(&self, id: ThingId) -> Option<Placement> {
         self.scene.built.get(&id)?.1
+    }
+
+    pub(super) fn glides(&self, id: ThingId) -> bool {
+        self.scene.gliding.contains(&id)
+    }
+
+    /// The colour of the children of a thing that name none.
+    pub(super) fn color_within(&self, id: ThingId) -> Option<[u8; 3]> {
+        self.scene.colors.get(&id).copied()
     }
 
     pub fn build(&mut self, id: ThingId) -> Result<(), Failed> {
         if self.scene.built.contains_key(&id) {
             return Ok(());
+        }
+        if let Some((thunk, _)) = self.scene.rigs.home(id) {
+            return self.force(thunk).map(|_| ());
         }
         let entity = self.thing_entity(id);
         let thunk = match self.scene.thunks.get(&id) {
@@ -136,6 +154,7 @@ impl<'a> Evaluator<'a> {
 
     pub(super) fn work_out_thing(&mut self, entity: EntityId) -> Result<Value, Failed> {
         let kind = self.kind_of(entity).ok_or(Failed)?;
+        self.scene.is_read |= Kinds::SIMULATED.union(Kinds::UNPOSED).has(kind);
         if !Kinds::SIMULATED.has(kind) {
             self.force_fields(entity)?;
         }
@@ -152,8 +171,12 @@ impl<'a> Evaluator<'a> {
         };
         let (placing, reads) = match Kinds::UNPOSED.has(kind) {
             true => (Placing::Still(base), Reads::NOTHING),
-            false => self.placing(entity, parent, base)?,
+            false if kind == Kind::Walker => self.walking(entity, base)?,
+            false => self.placing(entity, parent, base).and_then(|own| self.constrained(entity, parent, own))?,
         };
+        if matches!(kind, Kind::Rig | Kind::Walker) {
+            self.parts_of(ThingId(self.entity(entity).number))?;
+        }
         let is_simulated = Kinds::SIMULATED.has(kind) && !self.is_fixed_body(entity);
         let placing = if is_simulated { Placing::Simulated(placing.into()) } else { placing };
         let thing = ir::Thing { placing, role: self.role(entity, parent)?, name, span, parent };
@@ -165,7 +188,7 @@ impl<'a> Evaluator<'a> {
         self.entity_value(entity, span)
     }
 
-    fn field_span(&self, entity: EntityId, field: &Field) -> Span {
+    pub(super) fn field_span(&self, entity: EntityId, field: &Field) -> Span {
         self.written(entity, field).map_or(self.entity(entity).span, |written| written.value.span)
     }
 
@@ -221,7 +244,9 @@ impl<'a> Evaluator<'a> {
         let [shape, color, output, radius, size, fov] = [SHAPE, COLOR, OUTPUT, RADIUS, PANEL, FOV].map(&mut known);
         let color = color.and_then(|name| if let ir::Value::Text(name) = name { color::parse(&name) } else { None });
         let inherited = parent.and_then(|parent| self.scene.colors.get(&parent).copied());
-        let passed_on = color.filter(|_| kind == Kind::Object && shape.is_none()).or(inherited);
+        let passed_on = color
+            .filter(|_| matches!((kind, &shape), (Kind::Object, None) | (Kind::Rig | Kind::Walker, _)))
+            .or(inherited);
         let id = ThingId(self.entity(entity).number);
         self.scene.colors.extend(passed_on.map(|color| (id, color)));
         let mut number = |value: Option<ir::Value>, field| {
@@ -254,7 +279,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Of an instance or a flow element, in the world.
-    fn fixed_placement(&mut self, value: &Value, span: Span) -> Result<Placement, Failed> {
+    pub(super) fn fixed_placement(&mut self, value: &Value, span: Span) -> Result<Placement, Failed> {
         let entity = match (&value.form, value.as_known().and_then(ir::Value::element)) {
             (&Form::Instance(namespace), _) => return self.placement(namespace),
             (_, Some(element)) => self.element_entity(element),
@@ -299,7 +324,7 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    fn placed_thing(&mut self, id: ThingId) -> Result<Value, Failed> {
+    pub(super) fn placed_thing(&mut self, id: ThingId) -> Result<Value, Failed> {
         self.build(id)?;
         Ok(match self.still(id) {
             Some(world) => {
@@ -352,7 +377,14 @@ impl<'a> Evaluator<'a> {
 
     /// The list of what the bounds of a thing go round: itself, or for a group the shapes that it holds.
     pub(super) fn with_contents(&mut self, value: &Value, span: Span) -> Result<Value, Failed> {
-        let (own, mut shapes) = (self.placed(value, span)?, Vec::new());
+        let (own, shapes) = (self.placed(value, span)?, self.contents(value, span)?);
+        self.list(if shapes.is_empty() { vec![own] } else { shapes }, |_| span, span)
+    }
+
+    /// The placed shapes that a group or an instance holds.
+    pub(super) fn contents(&mut self, value: &Value, span: Span) -> Result<Vec<Value>, Failed> {
+        self.placed(value, span)?;
+        let mut shapes = Vec::new();
         if let Some(&ir::Value::Thing(group)) = value.as_known()
             && self.scene.thing(group).is_some_and(|thing| matches!(thing.role, ThingRole::Group))
         {
@@ -372,7 +404,7 @@ impl<'a> Evaluator<'a> {
             let diagnostic = Diagnostic::error("name", format!("{} has no `bounds`", kind.with_article()));
             return Err(self.report(diagnostic.label(span, "").help("its look is only a picture; use its `position`")));
         }
-        self.list(if shapes.is_empty() { vec![own] } else { shapes }, |_| span, span)
+        Ok(shapes)
     }
 
     /// The things with a shape that an instance of a template declares, or those within it.
@@ -398,9 +430,13 @@ impl<'a> Evaluator<'a> {
         }
         while let Some(&entity) = self.numbering.all(Class::Thing).get(self.scene.adopted) {
             let id = ThingId(self.scene.adopted as u32);
+            if matches!(self.kind_of(entity), Some(Kind::Rig | Kind::Walker)) {
+                self.parts_of(id)?;
+            }
+            let owner = self.scene.rigs.home(id).map(|(_, parent)| parent);
             let parent = match self.given(entity, PARENT).transpose()?.as_ref().and_then(Value::as_known) {
                 Some(&ir::Value::Thing(parent)) => Some(parent),
-                _ => self.scene.thing(id).and_then(|thing| thing.parent),
+                _ => self.scene.thing(id).map_or(owner, |thing| thing.parent),
             };
             parent.into_iter().for_each(|parent| self.scene.children.entry(parent).or_default().push(id));
             self.scene.adopted += 1;

@@ -31,6 +31,10 @@ pub enum Type {
     Load,
     Shape,
     Curve,
+    /// The rule of a constraint that moves a thing as a whole.
+    Rule,
+    /// That of one which moves the bones of a rig.
+    Reach,
     Event,
     Desire,
     /// `any(…)`, or a mix of that, resources and lists of them.
@@ -189,6 +193,8 @@ impl Type {
             Type::LoadType => "a load type".to_owned(),
             Type::Load => "a load".to_owned(),
             Type::Shape => "a shape".to_owned(),
+            Type::Rule => "a rule".to_owned(),
+            Type::Reach => "a rule for a rig".to_owned(),
             Type::Curve => "a curve".to_owned(),
             Type::Event => "an event".to_owned(),
             Type::Desire => "a desire".to_owned(),

@@ -92,6 +92,8 @@ impl Reads {
     pub const SCENE: Reads = Reads(1 << 9);
     /// `self`, where that is each of many things in turn.
     pub const OWN: Reads = Reads(1 << 10);
+    /// How far the work of a station has come.
+    pub const PROGRESS: Reads = Reads(1 << 15);
 
     pub fn any_of(self, others: Reads) -> bool {
         self.0 & others.0 != 0
@@ -108,6 +110,7 @@ impl Reads {
             (Reads::CHANCE, "draws from a distribution"),
             (Reads::LOAD, "reads the load"),
             (Reads::PREVIOUS, "reads `previous`"),
+            (Reads::PROGRESS, "reads a station's `progress`"),
             (Reads::OWN, "reads `self`"),
             (Reads::SCENE, "reads where a thing is that may move"),
             (Reads::STATE, "reads state that changes during the run"),

@@ -1,5 +1,6 @@
 mod floor;
 mod motion;
+mod rigs;
 mod scene;
 mod window;
 
@@ -68,6 +69,8 @@ fn pausing_and_looking_change_no_result() {
     for (path, mut model) in examples() {
         // The bottling lines make many loads in an hour.
         let hours = if path.to_string_lossy().contains("examples/bottling") { 0.5 } else { 8.0 };
+        // A moving scene is watched at every step.
+        let hours = if model.scene.reads_clock { 0.01 } else { hours };
         let end = Time::from_seconds(hours * 3600.0);
         (model.run.warmup, model.run.duration) = (Time::from_seconds(60.0), Some(end));
         model.reports.clear();

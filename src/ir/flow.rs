@@ -181,6 +181,7 @@ pub struct Station {
     pub setup_needs: Option<Formula>,
     pub attended: Option<Formula>,
     pub priority: Option<Formula>,
+    pub holder: Option<super::Holder>,
 }
 
 #[derive(Clone, Debug, Serialize)]

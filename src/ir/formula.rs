@@ -158,6 +158,8 @@ pub enum State {
     IsCovered,
     IsBlocked,
     Free,
+    /// Only a scene can read it.
+    Progress,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

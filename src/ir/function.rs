@@ -1,5 +1,6 @@
 //! The pure built-in functions, implemented once for constant folding and for the run.
 
+mod constraint;
 mod list;
 mod math;
 mod space;
@@ -7,6 +8,7 @@ mod space;
 use serde::Serialize;
 
 pub use self::{
+    constraint::{ConstraintRule, constrain, goal},
     list::{ListFunction, place},
     math::Math,
     space::{Space, curve, flawed},
@@ -39,6 +41,7 @@ pub enum Function {
     List(ListFunction),
     Space(Space),
     Desire(super::Desire),
+    Rule(ConstraintRule),
 }
 
 impl Function {
@@ -52,6 +55,7 @@ impl Function {
             (Function::List(function), _) => function.apply(arguments)?,
             (Function::Space(function), _) => function.apply(arguments)?,
             (Function::Desire(desire), _) => desire.value(arguments),
+            (Function::Rule(rule), _) => rule.apply(arguments)?,
             (Function::Not, [Bool(truth)]) => Bool(!truth),
             (Function::Within, [left, right, Number(tolerance)]) => within(left, right, *tolerance)?,
             (Function::Vector, &[Number(x), Number(y), Number(z)]) => Vector([x, y, z].into()),

@@ -11,6 +11,7 @@ mod function;
 mod network;
 mod operator;
 mod reading;
+mod rig;
 mod scene;
 mod stage;
 mod study;
@@ -28,7 +29,7 @@ pub use self::written::quoted;
 pub use self::{
     fleet::*, flow::*, formula::*, function::*, network::*, operator::*, scene::*, study::*, time::*, value::*,
 };
-pub use self::{reading::*, stage::*, track::*};
+pub use self::{reading::*, rig::*, stage::*, track::*};
 use crate::units::{Dimension, Unit};
 
 macro_rules! ids {

@@ -19,7 +19,8 @@ pub enum Reading {
     // Springs and cloth.
 
     // Rigs and walkers.
-
+    IsPlanted,
+    HingeAngle(u32),
     // Crowds.
     /// Of a crowd; of a member, its position.
     Center,

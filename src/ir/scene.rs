@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{DAffine3, DVec3};
 use serde::Serialize;
 
-use super::{Formula, Model, PrimContent, Reading, Samples, ThingId, Time, Track, Value};
+use super::{Chain, Constrained, Formula, Model, PrimContent, Reading, Samples, ThingId, Time, Track, Value, Walker};
 use crate::geometry::{Curve, Keys, Placement, Pose, Shape, turn_of_angles, turn_toward};
 use crate::source::Span;
 
@@ -22,6 +22,10 @@ pub struct Scene {
     pub edited: Vec<String>,
     /// Whether some thing can move with no event of the flow.
     pub reads_clock: bool,
+    /// Whether a formula reads the `progress` of a station.
+    pub reads_progress: bool,
+    /// Whether a result or an engine may depend on where a moving thing is. If not, only a film needs its frames.
+    pub is_read: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -41,6 +45,16 @@ pub enum Placing {
     Recorded(Recording),
     /// An engine moves it. This places it at the start, and for as long as the engine does not.
     Simulated(Box<Placing>),
+    Constrained(Box<Constrained>),
+    /// It stands at its parent's origin, and poses its parts, which are bones.
+    Chain(Box<Chain>),
+    /// Its parts are its feet.
+    Walker(Box<Walker>),
+    /// Its parent places it. It stays at `rest` if `edits` has replaced the parent's motion.
+    Part {
+        place: u32,
+        rest: Placement,
+    },
 }
 
 /// What a USD file says of a thing over time.
@@ -63,7 +77,7 @@ impl Placing {
     pub fn is_shown(&self, now: Time) -> bool {
         match self {
             Placing::Recorded(recording) => *recording.is_shown.held(now.seconds() - recording.delay),
-            Placing::Still(_) | Placing::Posed(_) | Placing::Simulated(_) => true,
+            _ => true,
         }
     }
 }

@@ -99,6 +99,7 @@ fn lower<'a>(ev: &mut Evaluator<'a>, products: &[Product<'a>], asked: &Asked<'a>
     if is_whole && has_run && flawed.is_empty() {
         ev.mistakes.extend(scene::check_probes(&model).chain(body::check_steps(&model)).collect::<Vec<_>>());
         ev.mistakes.extend(super::crowd::check_length(&model).into_iter().collect());
+        ev.mistakes.extend(scene::check_frames(&model).into_iter().collect::<Vec<_>>());
     }
     let is_network = |kind| matches!(kind, Some(Kind::Node | Kind::Path | Kind::Vehicle));
     if is_whole && !flawed.iter().any(|&id| is_network(ev.kind_of(ev.element_entity(id)))) {

@@ -26,6 +26,7 @@ pub fn lower(ev: &mut Evaluator) -> Result<ir::Scene, Failed> {
         built.push(ev.build(ThingId(built.len() as u32)));
         backlog.done(ev, ev.entity(entity).span);
     }
+    built.push(ev.check_constraints());
     built.into_iter().collect::<Result<(), _>>()?;
     ev.finish_edits()?;
     let ids = (0..ev.numbering.all(Class::Thing).len() as u32).map(ThingId);
@@ -40,6 +41,20 @@ pub fn lower(ev: &mut Evaluator) -> Result<ir::Scene, Failed> {
         readings,
         edited: ev.stages.edited.clone(),
         reads_clock: ev.scene.reads_clock,
+        reads_progress: ev.scene.reads_progress,
+        is_read: ev.scene.is_read,
+    })
+}
+
+/// Refuses a run in which rigs or walkers would take too many steps.
+pub fn check_frames(model: &ir::Model) -> Option<Diagnostic> {
+    let scene = Some(&model.scene).filter(|scene| scene.is_read)?;
+    let measured = scene.measured().map(|id| &scene.things[id.index()]);
+    let thing = scene.things.iter().filter(|thing| thing.placing.remembers()).chain(measured).next()?;
+    let frames = (model.run.warmup + model.run.duration?).seconds() * model.run.fps;
+    (frames > MAX_WATCHED_STEPS).then(|| {
+        let message = format!("moving this through {frames:.0} frames takes more than the limit of 100 million steps");
+        Diagnostic::error("limit", message).label(thing.span, "").help("shorten the run, or lower `fps`")
     })
 }
 

@@ -85,5 +85,6 @@ pub fn station(fields: &mut Fields, kind: Kind) -> Result<ir::Station, Failed> {
         setup_needs: fields.optional(SETUP_NEEDS)?,
         attended: fields.optional(ATTENDED)?,
         priority: fields.optional(PRIORITY)?,
+        holder: fields.given(HOLDER).map(|holder| fields.ev.grip_of(&holder, fields.span(HOLDER))).transpose()?,
     })
 }

@@ -51,6 +51,7 @@ pub fn takes(field: &Field) -> String {
         Accepts::Vector(dimension) => format!("a vector, each part {}", dimension.describe()),
         Accepts::Scale => "a number, or a vector of them".to_owned(),
         Accepts::Shape => "a shape".to_owned(),
+        Accepts::Described(phrase) => phrase.to_owned(),
         Accepts::Placed => "a placed thing".to_owned(),
         Accepts::Interval => "an interval of time".to_owned(),
         Accepts::Limits => "an interval".to_owned(),

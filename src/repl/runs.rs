@@ -36,7 +36,7 @@ impl Session {
         let shown = render(&sources, &diagnostics);
         let Some(model) = model else { return Err(Refusal(shown)) };
         self.reply.remarks += &shown;
-        Ok((model, sources))
+        Ok((open_to_questions(model), sources))
     }
 
     fn stopped(&self, sources: &Sources, stop: Diagnostic) -> Refusal {
@@ -108,8 +108,14 @@ impl Session {
     pub(super) fn drop_outdated_run(&mut self) {
         let Some(run) = &self.run else { return };
         let essence = |model: &Model| {
-            Model { params: Vec::new(), expects: Vec::new(), experiments: Vec::new(), locals: 0, ..model.clone() }
-                .without_places()
+            Model {
+                params: Vec::new(),
+                expects: Vec::new(),
+                experiments: Vec::new(),
+                locals: 0,
+                ..open_to_questions(model.clone())
+            }
+            .without_places()
         };
         if self.draft.compile(run.duration.as_deref()).model.is_none_or(|model| essence(&model) != essence(&run.model))
         {
@@ -117,6 +123,12 @@ impl Session {
             self.note("The model has changed, so the last run is set aside.");
         }
     }
+}
+
+/// A run must keep up what the model does not read, since any of it may be asked for afterwards.
+fn open_to_questions(mut model: Model) -> Model {
+    (model.scene.is_read, model.scene.reads_progress) = (true, true);
+    model
 }
 
 fn event_line(model: &Model, event: &TraceRow) -> String {

@@ -16,6 +16,7 @@ mod mover;
 mod passage;
 mod place;
 mod plan;
+mod progress;
 mod resource;
 mod results;
 mod roads;
@@ -95,7 +96,7 @@ impl<'a, 'w> Simulation<'a, 'w> {
 
     /// The state of the moment, as formulas read it.
     pub fn facts(&self) -> impl Facts {
-        self.world.moment()
+        progress::Paused { moment: self.world.moment(), places: &self.places }
     }
 
     /// Takes over what a rule outside the flow has put into a `var`. What waits for it is due now.

@@ -68,6 +68,7 @@ impl Status {
             State::Content => Value::Number(passage.wip.get().into()),
             State::IsDown | State::IsOpen | State::IsOn | State::IsCovered => Value::Bool(self.flag),
             State::IsBlocked => Value::Bool(self.is_blocked),
+            State::Progress => Value::Missing,
             State::Free => Value::Number(self.free.into()),
         }
     }

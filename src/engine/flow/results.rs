@@ -7,6 +7,7 @@ use super::plan::Plan;
 use super::{Simulation, belt, fleet, station};
 use crate::diagnostic::Diagnostic;
 use crate::engine::Outcome;
+use crate::engine::formula::Facts;
 use crate::engine::outcome::state_name;
 use crate::engine::spread::Spread;
 use crate::engine::stats::{Durations, Window, count, ratio};
@@ -95,10 +96,13 @@ impl Simulation<'_, '_> {
             Kind::Shift(_) => &[State::IsOn],
             Kind::Sensor(_) => &[State::IsCovered, State::IsBlocked],
             Kind::Resource(_) => &[State::Free],
+            Kind::Station(_) if self.world.plan.model.scene.reads_progress => {
+                &[State::Content, State::IsDown, State::Progress]
+            }
             Kind::Tally(_) | Kind::Node { .. } | Kind::Path(_) => &[],
             _ => &[State::Content, State::IsDown],
         };
-        Value::record(states.iter().map(|state| (state_name(*state), self.world.live(id, *state))))
+        Value::record(states.iter().map(|state| (state_name(*state), self.facts().live(id, *state))))
     }
 
     fn results_of(&mut self, id: ElementId, window: Window) -> Fields {

@@ -155,10 +155,6 @@ impl<'a, 'w> World<'a, 'w> {
         let World { now, plan, loads, passages, status, vars, .. } = self;
         Moment { now: *now, model: plan.model, loads, passages, status, vars }
     }
-
-    pub fn live(&self, element: ElementId, state: State) -> Value {
-        self.status[element.index()].read(state, &self.passages[element.index()])
-    }
 }
 
 struct Moment<'m> {

@@ -1,17 +1,24 @@
-//! Where the things of a scene are. Their placements are formulas of the moment, worked out only when someone looks.
+//! Where the things of a scene are. Their placements are formulas of the moment, worked out only when someone looks,
+//! and only as far as what is looked at needs them.
 
+mod memory;
+mod needs;
+mod placing;
 mod probes;
 mod scope;
 
+use self::memory::Memory;
+use self::needs::Needs;
+use self::placing::Placer;
 pub use self::probes::Probes;
 pub use self::scope::Scope;
 use self::scope::View;
 use super::dynamics::Dynamics;
-use super::formula::{Facts, Machine, Subject, fault};
+use super::formula::{Facts, Machine};
 use super::random::Stream;
 use crate::diagnostic::Diagnostic;
 use crate::geometry::Placement;
-use crate::ir::{Formula, Model, Placing, Posing, ThingId, Time};
+use crate::ir::{Model, Placing, Thing, ThingId, Time};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Placed {
@@ -24,16 +31,29 @@ pub struct Motion<'a> {
     model: &'a Model,
     machine: Machine,
     placed: Vec<Placed>,
-    /// The things that move or ride on one that does, in the scene's order, each with the streams of its fields.
-    moving: Vec<(ThingId, [Stream; 4])>,
-    simulated: Vec<ThingId>,
+    /// In the scene's order.
+    movers: Vec<Mover>,
+    needs: Needs,
+    memory: Memory,
+    /// It counts up whenever the clock, the flow or an engine may have changed.
+    look: u64,
+}
+
+/// A thing that moves, or rides on one that does.
+struct Mover {
+    id: ThingId,
+    /// Of the fields that pose it, and then of each constraint's `rule` and `influence`.
+    streams: Vec<Stream>,
+    /// The look that it was last placed for, and when the clock alone would next move it at a stroke.
+    look: u64,
+    next_change: Time,
 }
 
 impl<'a> Motion<'a> {
     pub fn new(model: &'a Model, replication: u32) -> Motion<'a> {
         let things = &model.scene.things;
         let mut placed = vec![Placed { local: Placement::IDENTITY, world: Placement::IDENTITY }; things.len()];
-        let (mut moving, mut moves) = (Vec::new(), vec![false; things.len()]);
+        let (mut movers, mut moves) = (Vec::new(), vec![false; things.len()]);
         for &id in &model.scene.order {
             let thing = &things[id.index()];
             match thing.placing {
@@ -42,66 +62,63 @@ impl<'a> Motion<'a> {
                     placed[id.index()] = Placed { local, world };
                 }
                 _ => {
-                    let stream = |field| Stream::new(model.run.seed, replication, &[&thing.name, field]);
-                    moving.push((id, ["at", "turn", "scale", "target"].map(stream)));
+                    let streams = streams(thing, model.run.seed, replication);
+                    movers.push(Mover { id, streams, look: 0, next_change: Time::NEVER });
                     moves[id.index()] = true;
                 }
             }
         }
-        let is_simulated = |id: &ThingId| matches!(things[id.index()].placing, Placing::Simulated(_));
-        let simulated = model.scene.order.iter().copied().filter(is_simulated).collect();
-        Motion { model, machine: Machine::new(model), placed, moving, simulated }
+        let memory = Memory::new(&model.scene);
+        let needs = Needs::new(&model.scene, movers.iter().map(|mover| mover.id), memory.watched());
+        Motion { model, machine: Machine::new(model), placed, movers, needs, memory, look: 0 }
     }
 
-    /// As of the last update.
+    /// As of the last time that all were placed.
     pub fn placed(&self) -> &[Placed] {
         &self.placed
     }
 
-    fn update(&mut self, flow: &dyn Facts, dynamics: &Dynamics, now: Time) -> Result<Time, Box<Diagnostic>> {
+    /// For a run in which nobody will look: rigs and walkers take no steps.
+    pub fn skip_frames(&mut self) {
+        self.needs.remembered = Default::default();
+    }
+
+    /// Places these movers, unless this look has. Gives when the clock alone will next move one at a stroke.
+    fn update(
+        &mut self,
+        which: &[u32],
+        flow: &dyn Facts,
+        dynamics: &Dynamics,
+        now: Time,
+    ) -> Result<Time, Box<Diagnostic>> {
         let mut next_change = Time::NEVER;
-        let Motion { model, machine, placed, moving, simulated } = self;
-        // These come first, since any formula may read them.
-        for &id in simulated.iter() {
-            placed[id.index()].world = dynamics.placement(id).unwrap_or(placed[id.index()].world);
-        }
-        for (id, streams) in moving {
-            let thing = &model.scene.things[id.index()];
-            let parent = thing.parent.map_or(Placement::IDENTITY, |parent| placed[parent.index()].world);
-            let placing = match &thing.placing {
-                Placing::Simulated(_) if let Some(world) = dynamics.placement(*id) => {
-                    let local = thing.parent.and_then(|_| parent.inverse()).map_or(world, |inward| inward * world);
-                    placed[id.index()] = Placed { local, world };
-                    continue;
-                }
-                Placing::Simulated(until_then) => until_then,
-                placing => placing,
-            };
-            let local = match placing {
-                Placing::Simulated(_) => Placement::IDENTITY,
-                Placing::Still(local) => *local,
-                Placing::Recorded(recording) => recording.at(now),
-                Placing::Posed(posing) => {
-                    let view = View { flow, dynamics, now, model, placed, own: None };
-                    // A stream starts anew each time, so a distribution is drawn once for good.
-                    let mut value = |field: &Formula, place: usize| {
-                        let stream = &mut streams[place].clone();
-                        let value = machine.work_out(&field.node, field.span, &view, Subject::default(), stream);
-                        next_change = next_change.min(machine.next_change);
-                        value.map_err(|stop| dated(*stop, now))
-                    };
-                    let Posing { base, at, turn, scale, target } = &**posing;
-                    let (at, turn, scale) = (value(at, 0)?, value(turn, 1)?, value(scale, 2)?);
-                    let target = target.as_ref().map(|target| value(target, 3)).transpose()?;
-                    Posing { base: *base, at, turn, scale, target }.placement(&parent).ok_or_else(|| {
-                        fault(thing.span, format!("at {now}, the placement of `{}` is not finite", thing.name))
-                    })?
-                }
-            };
-            placed[id.index()] = Placed { local, world: parent * local };
+        let Motion { model, machine, placed, movers, memory, look, .. } = self;
+        for &rank in which {
+            let mover = &mut movers[rank as usize];
+            if mover.look != *look {
+                let view = View { flow, dynamics, now, model, placed, memory, own: None };
+                let mut placer = Placer::new(mover.id, view, machine, &mover.streams);
+                let (place, latest) = placer.place()?;
+                (mover.look, mover.next_change) = (*look, placer.next_change);
+                placed[mover.id.index()] = place;
+                memory.note(mover.id, latest);
+            }
+            next_change = next_change.min(mover.next_change);
         }
         Ok(next_change)
     }
+}
+
+fn streams(thing: &Thing, seed: u64, replication: u32) -> Vec<Stream> {
+    let constraints = match &thing.placing {
+        Placing::Still(_) | Placing::Recorded(_) | Placing::Part { .. } => return Vec::new(),
+        Placing::Constrained(constrained) => &constrained.constraints[..],
+        Placing::Chain(chain) => &chain.reaches,
+        _ => &[],
+    };
+    let own = ["at", "turn", "scale", "target"].map(|field| [&thing.name, field]);
+    let others = constraints.iter().flat_map(|constraint| ["rule", "influence"].map(|field| [&constraint.name, field]));
+    own.into_iter().chain(others).map(|name: [&str; 2]| Stream::new(seed, replication, &name)).collect()
 }
 
 fn dated(stop: Diagnostic, now: Time) -> Box<Diagnostic> {

@@ -75,10 +75,12 @@ impl<'a> Probes<'a> {
     }
 
     fn read(&mut self, time: Time, clock: Time, scope: &mut Scope) -> Result<(), Box<Diagnostic>> {
-        let reads_scene = self.active.iter().any(|&place| self.gauges[place].probe.reads_scene);
-        self.next_change = if reads_scene { scope.place(clock)? } else { Time::NEVER };
+        self.next_change = Time::NEVER;
         for &place in &self.active {
             let gauge = &mut self.gauges[place];
+            if gauge.probe.reads_scene {
+                self.next_change = self.next_change.min(scope.place_for(&gauge.probe.formula, clock)?);
+            }
             let (value, change) = scope.work_out_as_placed(&gauge.probe.formula, clock, None, &mut self.unused)?;
             self.next_change = self.next_change.min(change);
             gauge.note(time, value);

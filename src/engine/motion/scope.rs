@@ -1,5 +1,6 @@
 //! What the formulas of a scene can see: the flow, the things and the engines that step.
 
+use super::memory::Memory;
 use super::{Motion, Placed, dated};
 use crate::diagnostic::Diagnostic;
 use crate::engine::dynamics::Dynamics;
@@ -15,8 +16,8 @@ pub struct Scope<'s, 'a> {
     motion: &'s mut Motion<'a>,
     pub flow: &'s dyn Facts,
     pub dynamics: &'s Dynamics<'a>,
-    /// The time that things were last placed for, and when the clock alone will next move one at a stroke.
-    placed_for: Option<(Time, Time)>,
+    /// The time that things are being placed for.
+    placed_for: Option<Time>,
 }
 
 impl<'s, 'a> Scope<'s, 'a> {
@@ -26,12 +27,29 @@ impl<'s, 'a> Scope<'s, 'a> {
 
     /// Puts everything where it is at `now`. Gives when the clock alone will next move something at a stroke.
     pub fn place(&mut self, now: Time) -> Result<Time, Box<Diagnostic>> {
-        let next_change = match self.placed_for {
-            Some((time, next_change)) if time == now => next_change,
-            _ => self.motion.update(self.flow, self.dynamics, now)?,
-        };
-        self.placed_for = Some((now, next_change));
-        Ok(next_change)
+        self.place_some(&self.motion.needs.all.clone(), now)
+    }
+
+    /// The same for the things that a formula reads.
+    pub(super) fn place_for(&mut self, formula: &Formula, now: Time) -> Result<Time, Box<Diagnostic>> {
+        let needed = self.motion.needs.of(formula, &self.motion.model.scene);
+        self.place_some(&needed, now)
+    }
+
+    fn place_some(&mut self, movers: &[u32], now: Time) -> Result<Time, Box<Diagnostic>> {
+        if self.placed_for.replace(now) != Some(now) {
+            self.motion.look += 1;
+        }
+        self.motion.update(movers, self.flow, self.dynamics, now)
+    }
+
+    /// Keeps what the next frame goes by. Gives when that is, unless nothing needs it.
+    pub fn remember(mut self, now: Time) -> Result<Option<Time>, Box<Diagnostic>> {
+        let (needed, fps) = (self.motion.needs.remembered.clone(), self.motion.model.run.fps);
+        self.place_some(&needed, now)?;
+        self.motion.memory.keep(&self.motion.placed, now);
+        let next = Time::from_seconds(((now.seconds() * fps).round() + 1.0) / fps);
+        Ok((!needed.is_empty()).then_some(next.max(now + Time::TICK)))
     }
 
     /// By thing.
@@ -51,7 +69,7 @@ impl<'s, 'a> Scope<'s, 'a> {
         if let Some(value) = formula.constant() {
             return Ok(value.clone());
         }
-        self.place(now)?;
+        self.place_for(formula, now)?;
         self.work_out_as_placed(formula, now, own, stream).map(|(value, _)| value)
     }
 
@@ -63,8 +81,8 @@ impl<'s, 'a> Scope<'s, 'a> {
         own: Option<Own>,
         stream: &mut Stream,
     ) -> Result<(Value, Time), Box<Diagnostic>> {
-        let Motion { model, machine, placed, .. } = &mut *self.motion;
-        let view = View { flow: self.flow, dynamics: self.dynamics, now, model, placed, own };
+        let Motion { model, machine, placed, memory, .. } = &mut *self.motion;
+        let view = View { flow: self.flow, dynamics: self.dynamics, now, model, placed, memory, own };
         let value = machine.work_out(&formula.node, formula.span, &view, Subject::default(), stream);
         Ok((value.map_err(|stop| dated(*stop, now))?, machine.next_change))
     }
@@ -72,8 +90,8 @@ impl<'s, 'a> Scope<'s, 'a> {
     /// Each thing as formulas read it, and each of the scene's readings.
     pub fn values(&mut self, now: Time) -> Result<(Vec<Value>, Vec<Value>), Box<Diagnostic>> {
         self.place(now)?;
-        let Motion { model, placed, .. } = &*self.motion;
-        let view = View { flow: self.flow, dynamics: self.dynamics, now, model, placed, own: None };
+        let Motion { model, placed, memory, .. } = &*self.motion;
+        let view = View { flow: self.flow, dynamics: self.dynamics, now, model, placed, memory, own: None };
         let things = (0..placed.len() as u32).map(|id| view.placed(ThingId(id)));
         let readings = (0..model.scene.readings.len() as u32).map(|id| view.reading(ReadingId(id)));
         Ok((things.collect(), readings.collect()))
@@ -86,6 +104,7 @@ pub(super) struct View<'v> {
     pub now: Time,
     pub model: &'v Model,
     pub placed: &'v [Placed],
+    pub memory: &'v Memory,
     pub own: Option<Own<'v>>,
 }
 
@@ -99,7 +118,7 @@ impl Facts for View<'_> {
     }
 
     fn live(&self, element: ElementId, state: State) -> Value {
-        self.flow.live(element, state)
+        if state == State::Progress { self.flow.progress(element, self.now) } else { self.flow.live(element, state) }
     }
 
     fn placed(&self, thing: ThingId) -> Value {
@@ -108,7 +127,8 @@ impl Facts for View<'_> {
 
     fn reading(&self, reading: ReadingId) -> Value {
         let (thing, reading) = self.model.scene.readings[reading.index()];
-        self.dynamics.read(thing, reading).unwrap_or(Value::Missing)
+        let remembered = || self.memory.read(&self.model.scene, thing, reading);
+        self.dynamics.read(thing, reading).or_else(remembered).unwrap_or(Value::Missing)
     }
 
     fn own(&self, reading: Reading) -> Value {

@@ -68,6 +68,7 @@ impl Facts for World<'_> {
     fn live(&self, element: ElementId, state: State) -> Value {
         match state {
             State::Content => Value::Number(self.content(element) as f64),
+            State::Progress => Value::Missing,
             State::Free => Value::Number(self.free_units(element) as f64),
             State::IsDown => Value::Bool(self.is_down(element, None)),
             State::IsOpen => Value::Bool(self.is_open(element)),

@@ -80,6 +80,8 @@ impl Evaluator<'_> {
                     | Type::Range(_)
                     | Type::Shape
                     | Type::Curve
+                    | Type::Rule
+                    | Type::Reach
                     | Type::Instance
                     | Type::Load
                     | Type::Event

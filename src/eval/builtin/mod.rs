@@ -3,6 +3,7 @@
 mod animation;
 mod chance;
 mod clock;
+mod constraint;
 mod data;
 mod desire;
 mod list;
@@ -124,7 +125,10 @@ impl Evaluator<'_> {
             B::Draws => self.several_draws(call),
             B::Box | B::Sphere | B::Ellipsoid | B::Cylinder | B::Capsule | B::Plane | B::Loft => self.spatial(call),
             B::Polyline | B::Arc | B::Circle | B::Spline | B::Along | B::Rect | B::Scatter => self.spatial(call),
-            B::Closest | B::Below | B::Rotation | B::ToWorld => self.spatial(call),
+            B::Closest | B::Below | B::Rotation | B::ToWorld | B::Rolling => self.spatial(call),
+            B::LookAt | B::Copy | B::Limit | B::ChildOf | B::Follow | B::OnSurface | B::Reach => {
+                self.constraint_rule(call)
+            }
             B::Mesh => self.mesh(call),
             B::Keys => self.keys(call),
             B::Head => self.desire(Desire::Head, call),

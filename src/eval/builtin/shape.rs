@@ -71,6 +71,9 @@ impl Evaluator<'_> {
             Builtin::Rotation => {
                 (Space::Rotation, vec![Of(Type::Vector(None)), Of(ANGLE)], Type::Vector(Some(Dimension::ANGLE)))
             }
+            Builtin::Rolling => {
+                (Space::Rolling, vec![Of(LENGTH); 3], Type::record([("angle", ANGLE), ("center", POINT)]))
+            }
             Builtin::ToWorld => (Space::ToWorld, vec![Placed, Of(POINT)], POINT),
             Builtin::Closest => (Space::Closest, vec![Placed, Point], located(spot)),
             _ => (Space::Below, vec![Placed, Point], located(spot)),

@@ -14,15 +14,38 @@ pub struct Stance {
     pub at: DVec3,
     /// A unit vector.
     pub forward: DVec3,
+    /// About that, from upright.
+    pub roll: f64,
 }
 
 impl Stance {
+    pub fn new(at: DVec3, forward: DVec3) -> Stance {
+        Stance { at, forward, roll: 0.0 }
+    }
+
     pub fn on(placement: &Placement, point: DVec3) -> Stance {
-        Stance { at: placement.point(point), forward: placement.0.matrix3.x_axis }
+        Stance::new(placement.point(point), placement.0.matrix3.x_axis)
+    }
+
+    /// Turned in every way as the placement is.
+    pub fn riding(placement: &Placement) -> Stance {
+        let upright = Stance::new(placement.position(), placement.forward());
+        let up = upright.placement().0.matrix3.transpose() * placement.up();
+        Stance { roll: libm::atan2(-up.y, up.z), ..upright }
+    }
+
+    /// Level, at the end of a bone. It goes by the bone's side, which stays level as the bone tilts past upright.
+    pub fn hanging(bone: &Placement) -> Stance {
+        let (forward, left) = (bone.forward(), bone.up().cross(bone.forward()));
+        Stance::new(
+            bone.position(),
+            (left.cross(DVec3::Z) + forward.with_z(0.0) * left.z * left.z).normalize_or(DVec3::X),
+        )
     }
 
     pub fn placement(self) -> Placement {
         let left = DVec3::Z.cross(self.forward).normalize_or(DVec3::Y);
+        let left = if self.roll == 0.0 { left } else { left.rotate_axis(self.forward, self.roll) };
         let axes = DMat3::from_cols(self.forward, left, self.forward.cross(left));
         Placement(DAffine3::from_mat3_translation(axes, self.at))
     }
@@ -88,7 +111,7 @@ impl Actor {
         self.lag = self.lag.filter(|lag| lag.ends > take.seconds);
         if let Some(lag @ Lag { offset, yaw, .. }) = self.lag {
             let left = lag.left(take);
-            stance = Stance { at: stance.at + offset * left, forward: stance.forward.rotate_z(yaw * left) };
+            stance = Stance { at: stance.at + offset * left, forward: stance.forward.rotate_z(yaw * left), ..stance };
             take.is_moving = true;
         }
         self.shown = stance;

@@ -38,6 +38,10 @@ impl Fixtures {
             fixtures.lights.push(match (form, &element.kind) {
                 (Form::Belt(run), Kind::Sensor(sensor)) => builder.sensor(run, sensor.distance.metres(), placement),
                 (Form::Belt(run), _) => builder.belt(run),
+                (Form::Station(benches), Kind::Station(station)) if station.holder.is_some() => {
+                    builder.queue(benches);
+                    Vec::new()
+                }
                 (Form::Station(benches), Kind::Station(station)) => builder.station(benches, &station.role),
                 (Form::Gate { size }, _) => builder.gate(*size),
                 _ => builder.store(form),
@@ -109,6 +113,12 @@ impl Builder<'_> {
         self.part("sign", PANEL, |kit| _ = kit.arrow(up(DECK + size.z), DVec3::X, 0.45 * size.y));
     }
 
+    fn queue(&mut self, benches: &Benches) {
+        if let Some((queue, middle)) = benches.table() {
+            self.part("queue", STEEL, |kit| table(kit, middle, queue.size() + 0.1));
+        }
+    }
+
     fn station(&mut self, benches: &Benches, role: &ir::Role) -> Vec<usize> {
         let (DVec3 { x: length, y: width, z: headroom }, top) = (benches.size, DECK + benches.size.z);
         let centres = || (0..benches.count).map(|server| benches.centre(server));
@@ -136,9 +146,7 @@ impl Builder<'_> {
                 kit.lathe(centre + up(DECK + headroom - 0.34), &[(0.03, 0.0), (0.08, 0.07), (0.08, 0.34)]);
             }
         });
-        if let Some((queue, middle)) = benches.table() {
-            self.part("queue", STEEL, |kit| table(kit, middle, queue.size() + 0.1));
-        }
+        self.queue(benches);
         let server = |(centre, number): (DVec3, u32)| {
             let thing = self.part(&format!("server[{number}]"), State::Working.color(), |kit| {
                 kit.casing(up(0.08), [length - 0.06, width - 0.06, DECK - 0.13]);
@@ -177,7 +185,7 @@ impl Builder<'_> {
 
     fn sensor(&mut self, run: &Run, distance: f64, belt: &Placement) -> Vec<usize> {
         let Heading { position, direction } = run.curve.at_distance(distance);
-        let placement = *belt * Stance { at: position, forward: direction }.placement();
+        let placement = *belt * Stance::new(position, direction).placement();
         self.props.things[self.thing].placement = Track::still(placement);
         let side = DVec3::Y * (run.width / 2.0 + 0.08);
         self.body(HAZARD, |kit| {

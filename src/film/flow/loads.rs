@@ -9,11 +9,11 @@ use super::actor::{Actor, Pace, Stance};
 use super::props::{Props, paint};
 use super::vehicles::Vehicles;
 use super::{Set, Take};
-use crate::engine::{Seat, Sighting, Snapshot, TraceRow};
+use crate::engine::{Placed, Seat, Sighting, Snapshot, TraceRow};
 use crate::film::layout::{CARGO_HEIGHT, DECK, Form, Site, Stacking, is_pallet, load_size};
 use crate::film::{Color, Look, Member, Swarm};
-use crate::geometry::Shape;
-use crate::ir::{ElementId, LoadTypeId};
+use crate::geometry::{Placement, Shape};
+use crate::ir::{ElementId, Holder, Kind, LoadTypeId};
 
 const HAND_OVER: Pace = Pace(5.0, [0.4, 1.0]);
 /// For the load types that have no colour, in turn.
@@ -46,6 +46,8 @@ pub struct Loads<'l> {
     leaving: Vec<(Load, Stance)>,
     gone: Vec<Member>,
     piles: HashMap<ElementId, Pile>,
+    /// The stations that have a holder, and where that holds their loads now.
+    holders: IndexMap<ElementId, (&'l Holder, Stance)>,
     /// For each sighting of the snapshot in hand.
     shown: Vec<Option<Stance>>,
 }
@@ -83,7 +85,18 @@ impl<'l> Loads<'l> {
             looks.push((load_type.name.clone(), props.look(shape, paint(&load_type.color, color))));
         }
         let (present, leaving, gone, piles, shown) = Default::default();
-        Loads { set, looks, lifts, present, leaving, gone, piles, shown }
+        let holders = set.model.elements.iter().zip((0..).map(ElementId)).filter_map(|(element, id)| {
+            let Kind::Station(station) = &element.kind else { return None };
+            Some((id, (station.holder.as_ref()?, Stance::on(&Placement::IDENTITY, DVec3::ZERO))))
+        });
+        Loads { set, looks, lifts, present, leaving, gone, piles, holders: holders.collect(), shown }
+    }
+
+    pub fn follow_holders(&mut self, placed: &[Placed]) {
+        for (holder, stance) in self.holders.values_mut() {
+            let grip = holder.thing.map_or(holder.grip, |thing| placed[thing.index()].world * holder.grip);
+            *stance = if holder.hangs { Stance::hanging(&grip) } else { Stance::riding(&grip) };
+        }
     }
 
     pub fn see(&mut self, snapshot: &Snapshot, passages: &mut Passages, vehicles: &Vehicles, take: &mut Take) {
@@ -167,6 +180,12 @@ impl<'l> Loads<'l> {
             let point = cargo.place(place, size.z)? + DVec3::Z * pallet.z;
             return Some(Stance::on(&self.shown[carrier]?.placement(), point));
         }
+        if let (Some((_, grip)), Seat::Unit { number, place }) = (self.holders.get(&sighting.element), sighting.seat) {
+            // The load's own origin is at the grip, and further loads stand beside and on it.
+            let [side, layer] = [number, place].map(f64::from);
+            let point = DVec3::new(0.0, side * size.y, layer * size.z - self.lifts[sighting.load_type.index()]);
+            return Some(Stance { at: grip.placement().point(point), ..*grip });
+        }
         let Some(Site { form, placement }) = self.set.layout.site(sighting.element) else {
             let Seat::Unit { number, place } = sighting.seat else { return None };
             return vehicles.seat(sighting.element, number, place, size.z);
@@ -186,7 +205,7 @@ impl<'l> Loads<'l> {
             (Form::Belt(run), Seat::Belt(tail), _) => {
                 let along = (run.point(tail + size.x) - run.point(tail)).normalize_or(DVec3::X);
                 let at = placement.point(run.point(tail + size.x / 2.0) + DVec3::Z * DECK);
-                return Some(Stance { at, forward: placement.0.transform_vector3(along) });
+                return Some(Stance::new(at, placement.0.transform_vector3(along)));
             }
             _ => return None,
         };

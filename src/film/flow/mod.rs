@@ -94,6 +94,7 @@ impl<'s> Set<'s> {
                 Take { frame, seconds: f64::from(frame) / reel.fps, tolerance, keys: 0, is_moving: scene_moves };
             scenery.see(&mut simulation, frame, reel)?;
             crowds.see(&simulation, frame, reel)?;
+            loads.follow_holders(simulation.placed());
             simulation.look(&mut snapshot);
             fixtures.see(&snapshot, &simulation, &mut props, &mut take);
             vehicles.see(&snapshot, &mut take);

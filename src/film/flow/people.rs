@@ -131,7 +131,7 @@ impl Post {
         let leg = way.windows(2).find(|leg| take.seconds < leg[1].0).filter(|_| self.state == State::Travelling)?;
         let ((left, from), (arrives, to)) = (leg[0], leg[1]);
         let at = from.lerp(to, (take.seconds - left) / (arrives - left));
-        Some(Stance { at, forward: (to - from).normalize_or(DVec3::X) })
+        Some(Stance::new(at, (to - from).normalize_or(DVec3::X)))
     }
 }
 
@@ -149,10 +149,8 @@ fn keep_jobs(posts: &mut [Post], people: &[Person]) {
 impl Set<'_> {
     /// Where a person belongs who is not walking.
     fn stance_at(&self, crew: ElementId, number: u32, post: Post) -> Stance {
-        let facing = |site: &Site, point, way| Stance {
-            at: site.placement.point(point),
-            forward: site.placement.0.transform_vector3(way),
-        };
+        let facing =
+            |site: &Site, point, way| Stance::new(site.placement.point(point), site.placement.0.transform_vector3(way));
         let work = post.job.filter(|_| post.state == State::Working);
         match (work.and_then(|(element, unit)| Some((self.layout.site(element)?, unit))), self.layout.site(crew)) {
             (Some((site, unit)), _) => {
@@ -168,7 +166,7 @@ impl Set<'_> {
                 // A sunflower's spiral keeps any number apart.
                 let aside = DVec2::from_angle(2.4 * f64::from(number)) * f64::from(number).sqrt() * 0.55;
                 let node = post.node.map_or([0.0; 3], |node| self.network.nodes[node as usize].at);
-                Stance { at: DVec3::from(node) + aside.extend(0.0), forward: DVec3::NEG_Y }
+                Stance::new(DVec3::from(node) + aside.extend(0.0), DVec3::NEG_Y)
             }
         }
     }

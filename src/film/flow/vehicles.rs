@@ -66,7 +66,7 @@ impl<'v> Vehicles<'v> {
             take.is_moving = true;
         }
         let (stance, parking) = match unit.whereabouts {
-            Whereabouts::OnRoad(at, forward) => (Stance { at: at.into(), forward: forward.into() }, None),
+            Whereabouts::OnRoad(at, forward) => (Stance::new(at.into(), forward.into()), None),
             Whereabouts::AtNode(node) => {
                 let (row, at) = (self.parked.entry(node).or_default(), DVec3::from(network.nodes[node as usize].at));
                 let place = row.iter().position(|one| *one == key).unwrap_or_else(|| (row.len(), row.push(key)).0);
@@ -79,7 +79,7 @@ impl<'v> Vehicles<'v> {
                 let (abreast, behind) = if unit.share == "blocked" { (0, place) } else { (place % 7, place / 7) };
                 let side = abreast.div_ceil(2) as f64 * if abreast % 2 == 0 { -1.0 } else { 1.0 };
                 let offset = (DVec2::new(-(behind as f64), side) * (fleet.size + 0.3)).extend(0.0);
-                (Stance::on(&Stance { at, forward }.placement(), offset), Some((node, place)))
+                (Stance::on(&Stance::new(at, forward).placement(), offset), Some((node, place)))
             }
             _ => return,
         };

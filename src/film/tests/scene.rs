@@ -4,7 +4,7 @@ use super::{assert_near, film, model};
 use crate::film::{Film, Purpose, Role, record};
 use crate::geometry::Placement;
 
-fn in_world(film: &Film, name: &str, seconds: f64) -> Placement {
+pub fn in_world(film: &Film, name: &str, seconds: f64) -> Placement {
     let chain = std::iter::successors(Some(film.thing(name)), |thing| Some(&film.things[thing.parent?]));
     chain.fold(Placement::IDENTITY, |inner, thing| thing.placement.at(film.frame(seconds)) * inner)
 }

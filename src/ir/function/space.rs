@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::snapped;
 use crate::geometry::{
-    Bounds, Curve, Flaw, Heading, Keys, Mesh, Scatter, Shape, Spot, Tcb, angles_of_turn, turn_of_angles,
+    Bounds, Curve, Flaw, Heading, Keys, Mesh, Scatter, Shape, Spot, Tcb, angles_of_turn, rolling, turn_of_angles,
 };
 use crate::ir::{Fault, Geometry, Value, misfit};
 use crate::units::{self, Dimension};
@@ -40,6 +40,7 @@ pub enum Space {
     /// It gives each point with its direction.
     Scatter,
     Rotation,
+    Rolling,
     /// The keys, their values and the time. Vectors that are `turns` are three angles.
     Keys {
         turns: bool,
@@ -113,6 +114,15 @@ impl Space {
             (Space::Rotation, [Vector(axis), Number(angle)]) => {
                 let axis = point(axis).try_normalize().ok_or("an axis of length 0 has no direction")?;
                 angles_of_turn(DQuat::from_axis_angle(axis, *angle)).into()
+            }
+            (Space::Rolling, &[Number(a), Number(b), Number(distance)]) => {
+                if size(a)?.min(size(b)?) < 1e-6 * a.max(b) || !distance.is_finite() {
+                    return Err(
+                        "`rolling` needs a finite distance, and half-axes within a million times each other".into()
+                    );
+                }
+                let rolled = rolling(a, b, distance);
+                Value::record([("angle", Number(rolled.angle)), ("center", rolled.center.into())])
             }
             (Space::Keys { turns }, [Value::Geometry(keys), List(values), Number(time)])
                 if let Geometry::Keys(keys) = &**keys =>

@@ -13,6 +13,7 @@ const SURROUNDINGS: &str = "
     load Rush; load Pallet
     var inside = 0
     object bench; object hill { shape: plane() }
+    object other { at: (now * 1 m/s, 1 m) }
     body frame { shape: box(1 m) }; body door { shape: box(1 m), at: (2, 0) m }
     sink shipped { at: (1, 1) m }
     buffer stock { at: (0, 0) m }; station press { time: 1 s }; combiner stack
@@ -59,6 +60,16 @@ fn companions(kind: Kind, field: &str) -> &'static str {
         (Kind::Joint, "strength") => "type: \"hinge\"; between: [door]; motor: 1 rpm",
         (Kind::Joint, "length") => "type: \"rope\"; between: [frame, door]",
         (Kind::Joint, _) => "type: \"ball\"; between: [door]",
+        (Kind::Constraint, "object") => "object: other; rule: look_at((0, 9) m)",
+        (Kind::Constraint, _) => "object: bench; rule: look_at((0, 9) m)",
+        (Kind::Rig, "limits") => "joints: [(0, 0), (1, 0), (2, 0)] m; axes: [(1, 0, 0), (0, 0, 1)]",
+        (Kind::Rig, _) => "joints: [(0, 0), (1, 0), (2, 0)] m",
+        (Kind::Walker, "path" | "speed") => {
+            "path: [(0, 0), (1, 0)] m; speed: 2 m/s; legs: [{ hip: (0, 0), foot: (0, 0, -1) m, bones: [2 m], start: 0, duration: 0.5 }]"
+        }
+        (Kind::Walker, _) => {
+            "follows: other; legs: [{ hip: (0, 0), foot: (0, 0, -1) m, bones: [2 m], start: 0, duration: 0.5 }]"
+        }
         (Kind::Stage, _) => "file: \"other.usda\"",
         (Kind::Crowd, _) => "at: [(0, 0) m]; speed: 1 m/s",
         (Kind::Node, _) => "at: (7, 7) m",
@@ -94,6 +105,7 @@ fn lowered(kind: Kind, field: &Field, is_given: bool) -> Json {
         (Kind::Route, "joins_at") => "stock -> sorter".to_owned(),
         (Kind::Route, _) => "buffer it { at: (0, 0) m }; it -> shipped".to_owned(),
         (Kind::Run | Kind::World, _) => kind.name().to_owned(),
+        (Kind::Rig, _) => "constraint grab { object: it, rule: reach(other) }; rig it".to_owned(),
         (Kind::Sink, _) => "sink it".to_owned(),
         _ if Kinds::PASSED.has(kind) => format!("it -> shipped; {} it", kind.name()),
         _ => format!("{} it", kind.name()),

@@ -66,7 +66,8 @@ impl<'a> Station<'a> {
             servers: (0..spec.servers).map(|server| Server::new(id, server)).collect(),
             idle: IdleServers::all(spec.servers),
             finished: VecDeque::new(),
-            is_steady: takes_any && preparation.is_none(),
+            // Steady work keeps no record of when it began.
+            is_steady: takes_any && preparation.is_none() && !world.plan.model.scene.reads_progress,
             time: Field::of(id, "time", &spec.time, world),
             line: WaitingLine::new(id, &spec.order, false, world),
             queue_length: Level::default(),

@@ -32,6 +32,8 @@ pub struct Server {
     left: Time,
     /// Of the work that follows the attended part.
     unattended: Time,
+    /// All the time that the work takes.
+    work: Time,
     has_begun: bool,
 }
 
@@ -65,6 +67,7 @@ impl Server {
             timer: Timer::new(Phase::WORK, station.0, number),
             left: Time::ZERO,
             unattended: Time::ZERO,
+            work: Time::ZERO,
             has_begun: false,
         }
     }
@@ -270,7 +273,7 @@ impl Station<'_> {
         let attended =
             self.rest.preparation.attended.as_mut().map_or(time, |attended| attended.time(load, world).min(time));
         let server = &mut self.servers[number as usize];
-        (server.left, server.unattended) = (attended, time - attended);
+        (server.left, server.unattended, server.work) = (attended, time - attended, time);
         Step::Attended
     }
 
@@ -297,6 +300,25 @@ impl Station<'_> {
                 self.finish(number, world);
             }
         }
+    }
+
+    /// The share of its work that is done, of the first server that has some or holds a finished load.
+    pub fn progress(&self, now: Time) -> f64 {
+        let progress = |server: &Server| {
+            let (left, step) = match server.stage {
+                Stage::Finished => return Some(1.0),
+                Stage::Running(step) => (server.timer.due().max(now) - now, step),
+                Stage::Due(step) => (server.left, step),
+                Stage::Idle | Stage::Gathering => return None,
+            };
+            let left = match step {
+                Step::Attended => left + server.unattended,
+                Step::Alone => left,
+                Step::Setup | Step::Start => return None,
+            };
+            Some(1.0 - (left.seconds() / server.work.max(Time::TICK).seconds()).min(1.0))
+        };
+        self.servers.iter().find_map(progress).unwrap_or(0.0)
     }
 
     /// Brings a server into line with its stops.
