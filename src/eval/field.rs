@@ -35,6 +35,15 @@ impl<'a> Evaluator<'a> {
         self.place_of(id, field).map(|place| &self.entity(id).fields[place])
     }
 
+    pub(super) fn note_read(&mut self, id: EntityId, field: &Field) {
+        self.read_fields.extend(self.written(id, field).map(|written| written.name.span));
+    }
+
+    /// Whether the model has read a field, of this element or of another that the same line declares.
+    pub fn is_read(&self, id: EntityId, field: &Field) -> bool {
+        self.written(id, field).is_some_and(|written| self.read_fields.contains(&written.name.span))
+    }
+
     /// The checked value of a field that is written.
     pub fn given(&mut self, id: EntityId, field: &Field) -> Option<Result<Value, Failed>> {
         self.place_of(id, field).map(|place| self.force(self.entity(id).thunks.plus(place)))
@@ -86,6 +95,7 @@ impl<'a> Evaluator<'a> {
 
     /// `x.field`. Places are given in the reader's coordinates.
     pub(super) fn read_field(&mut self, id: EntityId, field: &Field, span: Span) -> Result<Value, Failed> {
+        self.note_read(id, field);
         let value = match self.given(id, field) {
             Some(given) => given?,
             None if self.is_flawed(id) || field.absent == Absent::Required => return Err(Failed),

@@ -110,6 +110,8 @@ pub struct Evaluator<'a> {
     /// By the address of a list of `var`s, which is kept so that the address is not used again.
     var_lists: HashMap<usize, VarList>,
     placements: HashMap<usize, Placement>,
+    /// The fields that the model reads, by the places of their names.
+    read_fields: HashSet<Span>,
     /// How many names the formulas bind.
     pub locals: u32,
 
@@ -176,6 +178,7 @@ impl<'a> Evaluator<'a> {
             data: Data::default(),
             var_lists: HashMap::new(),
             placements: HashMap::new(),
+            read_fields: HashSet::new(),
             locals: 0,
             sightings: BTreeMap::new(),
             spent: Spent::default(),

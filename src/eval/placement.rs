@@ -62,6 +62,7 @@ impl Evaluator<'_> {
     /// From the `at` and `turn` of an instance or a flow element.
     pub fn own_placement(&mut self, id: EntityId) -> Result<Placement, Failed> {
         let [at, turn] = [AT, TURN].map(|field| {
+            self.note_read(id, field);
             let value = self.given(id, field).transpose()?;
             Ok(value.as_ref().and_then(|value| value.as_known()).map_or(DVec3::ZERO, triple))
         });

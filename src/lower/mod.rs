@@ -13,6 +13,7 @@ mod inspect;
 mod joint;
 mod load;
 mod model;
+mod needless;
 mod overrides;
 mod people;
 mod route;

@@ -2,7 +2,7 @@
 
 use super::overrides::Asked;
 use super::route::Routes;
-use super::{body, checks, element, experiment, load, run, scene, source};
+use super::{body, checks, element, experiment, load, needless, run, scene, source};
 use crate::catalog::Kind;
 use crate::eval::expand::{EntityId, Product, Role};
 use crate::eval::holding::Holdings;
@@ -100,6 +100,9 @@ fn lower<'a>(ev: &mut Evaluator<'a>, products: &[Product<'a>], asked: &Asked<'a>
         ev.mistakes.extend(scene::check_probes(&model).chain(body::check_steps(&model)).collect::<Vec<_>>());
         ev.mistakes.extend(super::crowd::check_length(&model).into_iter().collect());
         ev.mistakes.extend(scene::check_frames(&model).into_iter().collect::<Vec<_>>());
+    }
+    if is_whole && !ev.mistakes.has_errors() {
+        needless::warn_of_looks(ev, &model.elements);
     }
     let is_network = |kind| matches!(kind, Some(Kind::Node | Kind::Path | Kind::Vehicle));
     if is_whole && !flawed.iter().any(|&id| is_network(ev.kind_of(ev.element_entity(id)))) {

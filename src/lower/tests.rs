@@ -1,6 +1,7 @@
 mod arrivals;
 mod catalog;
 mod limits;
+mod needless;
 mod overrides;
 mod running;
 mod wording;
