@@ -16,22 +16,31 @@ pub struct Failed;
 #[derive(Clone, Debug, Default)]
 pub struct Mistakes {
     diagnostics: Vec<Diagnostic>,
-    /// A place in a loop or a template is met many times.
-    seen: HashSet<(Span, &'static str)>,
+    /// A place in a loop or a template is met many times. With each is the code, and whether that was an error.
+    seen: HashSet<(Span, &'static str, bool)>,
+    /// What has been said of files, with the places that name them.
+    remarks: HashSet<(Option<Span>, String)>,
     comparisons: usize,
     has_errors: bool,
 }
 
 impl Mistakes {
     pub fn add(&mut self, diagnostic: Diagnostic) -> Failed {
-        if diagnostic.span().is_none_or(|span| self.seen.insert((span, diagnostic.code))) {
+        if diagnostic.span().is_none_or(|span| self.seen.insert((span, diagnostic.code, diagnostic.is_error()))) {
             self.has_errors |= diagnostic.is_error();
             self.diagnostics.push(diagnostic);
         }
         Failed
     }
 
-    /// Adds what the parser or a reader found, which may be several things about one place.
+    /// Adds a warning about a file. One file can give cause for several, which all point at its name.
+    pub fn add_remark(&mut self, warning: Diagnostic) {
+        if self.remarks.insert((warning.span(), warning.message.clone())) {
+            self.diagnostics.push(warning);
+        }
+    }
+
+    /// Adds what the parser or a check found, which may be several things about one place.
     pub fn extend(&mut self, diagnostics: Vec<Diagnostic>) {
         self.has_errors |= diagnostics.iter().any(Diagnostic::is_error);
         self.diagnostics.extend(diagnostics);
@@ -73,8 +82,9 @@ impl Mistakes {
         }
     }
 
+    /// Whether there is such an error.
     pub fn has(&self, span: Span, code: &'static str) -> bool {
-        self.seen.contains(&(span, code))
+        self.seen.contains(&(span, code, true))
     }
 
     pub fn has_any_of(&self, codes: &[&str]) -> bool {

@@ -55,7 +55,7 @@ impl Evaluator<'_> {
     }
 
     fn warned(&mut self, reading: usd::Reading, span: Span) -> ir::Stage {
-        reading.warnings.into_iter().for_each(|warning| _ = self.report(warning.label(span, "")));
+        reading.warnings.into_iter().for_each(|warning| self.mistakes.add_remark(warning.label(span, "")));
         reading.stage
     }
 
@@ -146,7 +146,7 @@ impl Evaluator<'_> {
             let message = format!("the edits of {} are not taken", listed(left, "and"));
             let help =
                 "`edits` changes objects, lamps, cameras and stages; a flow element can follow one, as in `at: marker`";
-            self.report(Diagnostic::warning("file", message).label(span, "").help(help));
+            self.mistakes.add_remark(Diagnostic::warning("file", message).label(span, "").help(help));
         }
         Ok(())
     }

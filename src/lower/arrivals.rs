@@ -93,7 +93,11 @@ impl Table<'_, '_, '_> {
     }
 
     fn warn(&mut self, code: &'static str, message: String, help: &str) {
-        self.fields.ev.report(Diagnostic::warning(code, message).label(self.span, "").help(help));
+        let warning = Diagnostic::warning(code, message).label(self.span, "").help(help);
+        match self.origin {
+            Some(_) => self.fields.ev.mistakes.add_remark(warning),
+            None => _ = self.fields.ev.report(warning),
+        }
     }
 
     fn refuse(&mut self, message: String, help: impl Into<String>) -> Failed {

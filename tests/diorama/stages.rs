@@ -124,3 +124,11 @@ fn mistakes_with_stages_name_the_file_or_the_prim() {
         sandbox.on_model("check", &[]).exits(2).says(&[phrase]);
     }
 }
+
+#[test]
+fn one_warning_about_a_file_hides_neither_another_nor_an_error() {
+    let sandbox =
+        Sandbox::with_model("let files = [\"a.usda\", \"gone.usda\"]\nfor i in 0..2 { stage s[i] { file: files[i] } }");
+    sandbox.write("a.usda", "#usda 1.0\ndef Points \"Dust\" {}\ndef Volume \"Fog\" {}\n");
+    sandbox.on_model("check", &[]).exits(2).says(&["`/Dust`", "`/Fog`", "cannot read `gone.usda`"]);
+}

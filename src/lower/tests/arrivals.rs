@@ -51,3 +51,10 @@ fn a_column_must_hold_what_its_attribute_does() {
     with_table("time,quantity\n1,2\n").refuses(&["row 2", "no unit", "`time [min]`"]);
     with_table("time [s],quantity [kg]\n1,2\n").refuses(&["`quantity`", "a plain number", "a mass"]);
 }
+
+#[test]
+fn each_column_with_gaps_is_named() {
+    let warnings = with_table("time [s],quantity,step\n1,2,\n2,,1\n").diagnostics;
+    let messages: Vec<_> = warnings.iter().map(|warning| warning.message.split(", so").next().unwrap()).collect();
+    assert_eq!(messages, ["`orders.csv`, row 3: `quantity` is empty", "`orders.csv`, row 2: `step` is empty"]);
+}
