@@ -141,7 +141,8 @@ impl Evaluator<'_> {
         }
         let elements = self.numbering.all(Class::Element).iter().map(|&entity| self.entity(entity).name.as_str());
         let removed = elements.filter(|name| edits.is_removed(name));
-        let left: Vec<&str> = edits.touched().filter(|name| !things.contains_key(*name)).chain(removed).collect();
+        let touched = edits.touched().chain(edits.touched_swarms());
+        let left: Vec<&str> = touched.filter(|name| !things.contains_key(*name)).chain(removed).collect();
         if !left.is_empty() {
             let message = format!("the edits of {} are not taken", listed(left, "and"));
             let help =

@@ -82,6 +82,16 @@ fn an_edit_of_a_flow_element_is_not_dropped_in_silence() {
 }
 
 #[test]
+fn loads_that_are_moved_or_hidden_get_that_warning_too() {
+    let name = "custom uniform string diorama:name = \"loads\"";
+    let moved = "double3 xformOp:translate = (0, 0, 1)\nuniform token[] xformOpOrder = [\"xformOp:translate\"]";
+    for edit in [moved, "token visibility = \"invisible\""] {
+        let sandbox = exported(STEADY, &[(name, &format!("{name}\n{edit}"))]);
+        holds(&sandbox, &format!("{STEADY}{EDITS}"), "true").says(&["the edits of `loads` are not taken"]);
+    }
+}
+
+#[test]
 fn a_finished_run_is_a_building_block_of_the_next() {
     let next = "stage before { file: \"out.usda\", at: (0, 5) m, delay: 1 s }\nrun { duration: 2.5 s }";
     holds(&exported(SCENE, &[]), next, "before.prims[\"/World/cart\"].position == (1.5, 5, 0) m +- 1e-6 m");

@@ -7,7 +7,7 @@ use std::collections::HashSet;
 
 use super::changes::{first_difference, is_alike};
 use super::named::{Named, color_digest, content_digest};
-use crate::ir::{Placing, PrimContent, Stage, Thing, ThingRole, Track};
+use crate::ir::{Placing, PrimContent, Samples, Stage, Thing, ThingRole, Track};
 
 pub struct Edits {
     prims: Named,
@@ -79,6 +79,17 @@ impl Edits {
             self.exported.contains(name)
                 && (!self.stands_as_exported(prim, &self.prims.stage.track_within(prim, base))
                     || self.changed_look(prim) != (None, None))
+        };
+        self.prims.all().filter(is_touched).map(|(_, name)| name)
+    }
+
+    /// The names of the swarms, such as `loads`, that were moved or hidden as a whole. They are exported unmoved.
+    pub fn touched_swarms(&self) -> impl Iterator<Item = &str> {
+        let is_touched = |&(place, name): &(usize, &str)| {
+            let (stage, prim) = (&self.prims.stage, &self.prims.stage.prims[place]);
+            let is_swarm = prim.origin.is_some() && !name.starts_with('/') && !self.exported.contains(name);
+            let is_moved = || first_difference(&stage.track_within(place, None), &Track::default()).is_some();
+            is_swarm && (is_moved() || *prim.is_shown != Samples::steady(true))
         };
         self.prims.all().filter(is_touched).map(|(_, name)| name)
     }
