@@ -159,7 +159,9 @@ impl Evaluator<'_> {
             },
             Level::Inner(Shape::ByKey(outcomes)) => {
                 self.check_group_key(of, key, span)?;
-                (key.clone(), Shape::Group(outcomes))
+                // The engine knows no units, and names a group by its key in SI.
+                let number = key.as_known().map(ir::Value::as_key).and_then(|key| key.number());
+                (number.map_or_else(|| key.clone(), Value::number), Shape::Group(outcomes))
             }
             Level::Inner(Shape::ByElement(measure)) => {
                 let wanted = Kinds::STATIONS.and(Kind::Vehicle);
