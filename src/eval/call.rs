@@ -26,7 +26,8 @@ pub struct CallKey {
     function: DeclarationId,
     /// The address of the frame that holds the function. Thunks and namespaces keep such frames alive.
     home: usize,
-    arguments: Vec<(Type, ArgumentKey)>,
+    /// Each with the unit that it prints in, which the result may keep.
+    arguments: Vec<(Type, Option<String>, ArgumentKey)>,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -219,8 +220,10 @@ fn call_key(id: DeclarationId, home: &Rc<Frame>, function: &Function, given: &[G
     };
     let arguments = function.parameters.iter().enumerate().map(|(place, parameter)| {
         match argument_for(given, place, &parameter.name.text) {
-            Some(given) => Some((given.value.ty.clone(), key(&given.value)?)),
-            None => Some((Type::Any, ArgumentKey::Known(ir::Value::Missing))),
+            Some(Given { value, .. }) => {
+                Some((value.ty.clone(), value.unit.as_ref().map(|unit| unit.text().to_owned()), key(value)?))
+            }
+            None => Some((Type::Any, None, ArgumentKey::Known(ir::Value::Missing))),
         }
     });
     Some(CallKey { function: id, home: Rc::as_ptr(home).addr(), arguments: arguments.collect::<Option<_>>()? })
