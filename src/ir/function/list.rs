@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 use serde::Serialize;
 
 use super::{Function, MAX_LIST, Math, snapped};
-use crate::ir::{Fault, Operator, Value, misfit};
+use crate::ir::{Fault, Operator, Record, Value, misfit};
 use crate::units::show_number;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -54,16 +54,16 @@ impl ListFunction {
                 None => Missing,
             },
             (Least | Greatest | Sort, [List(members)]) if members.contains(&Missing) => Missing,
-            (Least, [List(members)]) => members.iter().min_by(|a, b| order(a, b)).cloned().ok_or_else(empty)?,
-            (Greatest, [List(members)]) => members.iter().max_by(|a, b| order(a, b)).cloned().ok_or_else(empty)?,
+            (Least, [List(members)]) => aligned(members).min_by(order).ok_or_else(empty)?,
+            (Greatest, [List(members)]) => aligned(members).max_by(order).ok_or_else(empty)?,
             (Sort, [List(members)]) => {
-                let mut sorted = members.to_vec();
+                let mut sorted: Vec<_> = aligned(members).collect();
                 sorted.sort_by(order);
                 List(sorted.into())
             }
             (Unique, [List(members)]) => {
                 let mut seen = IndexSet::new();
-                List(members.iter().filter(|member| seen.insert(member.as_key())).cloned().collect())
+                List(aligned(members).filter(|member| seen.insert(member.as_key())).collect())
             }
             (Concat, [Text(_), ..]) => {
                 let texts =
@@ -115,6 +115,17 @@ fn empty() -> Fault {
 
 fn sum(members: &[Value], first: &Value) -> Result<Value, Fault> {
     members.iter().try_fold(first.clone(), |sum, member| Operator::Add.apply(&sum, member))
+}
+
+/// The members, where records have their fields in the order of the first, whichever they were written in.
+fn aligned(members: &[Value]) -> impl Iterator<Item = Value> {
+    members.iter().map(|member| match (member, &members[0]) {
+        (Value::Record(own), Value::Record(first)) if own.names != first.names => {
+            let values = first.names.iter().map(|name| own.get(name).cloned().unwrap_or(Value::Missing)).collect();
+            Value::Record(Record { names: first.names.clone(), values }.into())
+        }
+        _ => member.clone(),
+    })
 }
 
 /// Lists go by their first members that differ, and records by their first fields that do.
