@@ -178,7 +178,8 @@ impl Simulation<'_, '_> {
         let mut targets = plan.exits[id.index()].all.iter().map(|link| plan.link(*link).to);
         match (&self.places[id.index()], &plan.element(id).kind) {
             (Place::Station(station), Kind::Station(spec)) if station.is_gathering() => {
-                let what = if matches!(spec.role, Role::Plain) { "the rest of the batch" } else { "loads to pack" };
+                let what =
+                    if matches!(spec.role, Role::Combiner { .. }) { "loads to pack" } else { "the rest of the batch" };
                 format!(", waiting for {what}; `max_wait` would close it")
             }
             _ if let Some(pool) = world.resources.awaited_by(id) => format!(", waiting for `{}`", world.name(pool)),

@@ -148,3 +148,10 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_stranded_separator_is_said_to_wait_for_its_batch() {
+    let text = "source parts { limit: 3 }\nseparator split { batch: 2, copies: 2 }\nsink out\nparts -> split -> out";
+    let stop = simulate(&Plan::new(&compiled(text).sound()), 0, Default::default()).err().unwrap();
+    assert_eq!(stop.labels[0].text, "1 load, waiting for the rest of the batch; `max_wait` would close it");
+}
