@@ -10,8 +10,8 @@ use crate::ir::{Element, Kind, Model, Placing, Time};
 const MOST_ELEMENTS: usize = 20_000;
 /// The most objects, lamps and cameras.
 const MOST_THINGS: usize = 100_000;
-/// The most that a window which the model asks for may cost.
-const LIMIT: Cost = Cost { keys: 5_000_000, looks: 200_000_000 };
+/// The most that a window which the model asks for may cost. Unit tests would take minutes to get there.
+const LIMIT: Cost = Cost { keys: if cfg!(test) { 100_000 } else { 5_000_000 }, looks: 200_000_000 };
 const MOST_FRAMES: u32 = 2_000_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -53,3 +53,18 @@ fn a_window_after_the_last_load_has_gone_is_refused() {
     let message = record(&model, Purpose::Replay).unwrap_err().message;
     assert_eq!(message, "`record` starts at 5 s, but the run is over at 2 s");
 }
+
+#[test]
+fn a_window_with_too_many_keys_is_refused_with_one_that_fits() {
+    let filmed = |until: &str| {
+        let text =
+            "source parts { every: 1 s, batch: 40 }\nbuffer stock { dwell: 0.5 s }\nsink out\nparts -> stock -> out";
+        record(&model(&format!("{text}\nrun {{ duration: 1 day, fps: 2, record: 0 s..{until} }}")), Purpose::Export)
+    };
+    let refusal = filmed("1 day").unwrap_err();
+    let fitting =
+        refusal.message.strip_prefix("`record` asks for more than a film can hold, which is from 0 s to about ");
+    let minutes: u32 = fitting.unwrap().split_once(" min").unwrap().0.parse().unwrap();
+    assert_eq!(filmed(&format!("{minutes} min - 1 s")).unwrap().frames, (minutes * 60 - 1) * 2 + 1);
+    assert_eq!(filmed(&format!("{} min", minutes + 1)).unwrap_err(), refusal);
+}
