@@ -13,7 +13,6 @@ use crate::source::Span;
 
 /// The most turns of comprehensions in working out one formula.
 const MAX_TURNS: u64 = 100_000_000;
-const MAX_LIST: usize = 10_000_000;
 
 /// What a formula can ask. What has no meaning at the moment, such as a result during the run, is `None`.
 pub trait Facts {
@@ -268,7 +267,7 @@ impl<'a, F: Facts> Working<'a, '_, F> {
         let mut list = Vec::new();
         for item in items {
             self.turns += 1;
-            if self.turns > MAX_TURNS || list.len() == MAX_LIST {
+            if self.turns > MAX_TURNS || list.len() == crate::ir::MAX_LIST {
                 return Err(fault(
                     span,
                     "this takes more than 100 million steps, or lists more than 10 million values",

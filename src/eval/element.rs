@@ -33,7 +33,7 @@ impl<'a> Evaluator<'a> {
         if let Role::Kind(kind) = self.entity(id).role { Some(kind) } else { None }
     }
 
-    /// The full name of an element or a load type.
+    /// The full name of an element, a thing or a load type.
     pub fn name_of(&self, value: &ir::Value) -> Option<&str> {
         match *value {
             ir::Value::Element(id) => Some(&self.entity(self.element_entity(id)).name),

@@ -5,15 +5,14 @@ use std::collections::HashMap;
 use super::Evaluator;
 use super::mistakes::Failed;
 use crate::diagnostic::Diagnostic;
+use crate::ir::{MAX_LIST, Time};
 use crate::source::Span;
 
 /// Of calls, of templates and of `use`.
 pub const MAX_DEPTH: usize = 256;
 pub const MAX_ELEMENTS: usize = 1_000_000;
-/// Routes, rules and `expect`s, each.
+/// Routes, rules and `expect`s together; and the routes, or the rules, that their lists stand for.
 pub const MAX_ROUTES: usize = 4_000_000;
-/// The members of a list, with those of the lists inside it; and the bytes of a text.
-pub const MAX_LIST: usize = 10_000_000;
 pub const MAX_STEPS: u64 = 100_000_000;
 /// The operations of a formula, with every `let` and function written out.
 pub const MAX_FORMULA_SIZE: u32 = 1_000_000;
@@ -22,7 +21,7 @@ pub const MAX_FORMULA_DEPTH: u32 = 512;
 /// Expressions inside calls inside expressions, which the evaluator's own stack must hold.
 pub const MAX_NESTING: usize = 8_000;
 /// In seconds.
-pub const MAX_TIME: f64 = 100.0 * 365.0 * 86_400.0;
+pub const MAX_TIME: f64 = (Time::LIMIT.0 / 1_000_000_000) as f64;
 
 /// What has been used up.
 #[derive(Clone, Copy, Debug, Default)]

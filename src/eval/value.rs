@@ -209,7 +209,7 @@ impl Value {
         }
     }
 
-    /// The field at a place in the type of a record that is not itself a formula.
+    /// A field of a record that is not itself a formula.
     pub fn field(&self, name: &str) -> Option<Value> {
         let (place, ty) = self.ty.field(name)?;
         match &self.form {

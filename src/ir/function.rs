@@ -16,7 +16,7 @@ pub use self::{
 use super::{Fault, Range, Value, distance, misfit, nearly_equal};
 use crate::units::{self, Dimension};
 
-/// The most members of a list, and bytes of a text.
+/// The most members of a list, with those of the lists inside it; and the most bytes of a text.
 pub const MAX_LIST: usize = 10_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

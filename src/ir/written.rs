@@ -36,7 +36,7 @@ impl Model {
 }
 
 impl Value {
-    /// `name_of` gives the name of an element or a load type.
+    /// `name_of` gives the name of an element, a thing or a load type.
     pub fn written<'n>(&self, notation: &Notation, name_of: &dyn Fn(&Value) -> Option<&'n str>) -> String {
         let unit_for = |si: f64| match notation {
             Notation::Quantity { unit: Some(unit), .. } => unit.clone(),

@@ -328,19 +328,15 @@ impl Table<'_, '_, '_> {
                 "a column fills the attribute of its name in the load type's `with`, and `load` names the type"
                     .to_owned(),
             ),
-            (_, []) => (
-                format!(
-                    "{title} has no column for {}, so the value in `with` holds for every load",
-                    listed(&missed, "or")
-                ),
-                "add the column; a value that is the same for all can be a `let`".to_owned(),
-            ),
             _ => (
                 format!(
                     "{title} has no column for {}, so the value in `with` holds for every load",
                     listed(&missed, "or")
                 ),
-                format!("nothing takes {}: is one of those meant?", listed(unused, "or")),
+                match unused {
+                    [] => "add the column; a value that is the same for all can be a `let`".to_owned(),
+                    _ => format!("nothing takes {}: is one of those meant?", listed(unused, "or")),
+                },
             ),
         };
         self.warn("column", message, &help);

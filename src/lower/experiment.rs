@@ -201,9 +201,7 @@ fn setting<'s>(
             Unit::si(ty.dimension().unwrap_or_default()).after(&format!("{si:?}"))
         }
         Some(ir::Value::Bool(truth)) => truth.to_string(),
-        Some(ir::Value::Text(text)) => {
-            format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"))
-        }
+        Some(ir::Value::Text(text)) => ir::quoted(text),
         _ => source(ev).text,
     };
     let ty = if matches!(ty, Type::Quantity(_)) { ty } else { value.ty.clone() };

@@ -339,12 +339,12 @@ impl<'a> Source<'a> {
         self.left > 0
     }
 
-    /// The loads that it has drawn but not created.
     /// Those that have been created and cannot leave yet.
     pub fn held(&self) -> impl Iterator<Item = LoadId> {
         self.backlog.iter().copied().filter(|_| !self.is_saturated())
     }
 
+    /// The loads that it has drawn but not created.
     pub fn unborn(&self) -> u32 {
         if let Pace::Saturated { unborn } = self.pace { unborn } else { 0 }
     }

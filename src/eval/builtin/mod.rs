@@ -7,10 +7,12 @@ mod constraint;
 mod data;
 mod desire;
 mod list;
+mod lookup;
 mod math;
 mod shape;
 
-pub use data::{Data, Origin, index_of_places};
+pub use data::{Data, Origin};
+pub use lookup::index_of_places;
 
 use super::Evaluator;
 use super::call::{Given, argument_for};
