@@ -2,9 +2,10 @@
 
 use super::Evaluator;
 use super::mistakes::Failed;
+use super::reading::plain_readouts;
 use super::types::Type;
 use super::value::{Form, Reads, Value};
-use crate::catalog::{Live, Outcome, Shape};
+use crate::catalog::{Kinds, Live, Outcome, Shape};
 use crate::ir::{self, Formula, Notation};
 use crate::source::Span;
 use crate::syntax::tree::{Expr, Name};
@@ -96,6 +97,8 @@ impl<'a> Evaluator<'a> {
             (Form::Known(_), &Type::Element(kinds)) if let Some(kind) = kinds.iter().next() => Live::of(kind)
                 .map(Live::name)
                 .chain(kind.results().iter().copied().flatten().filter_map(fixed))
+                .chain(Kinds::SIMULATED.has(kind).then_some("position"))
+                .chain(plain_readouts(kind))
                 .collect(),
             (Form::Instance(_) | Form::Module(_) | Form::Settings | Form::Prims(_) | Form::Event(_), _) => {
                 return Ok(());

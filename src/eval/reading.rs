@@ -6,7 +6,7 @@ use super::types::Type;
 use super::value::{Reads, Value};
 use crate::catalog::reading::{self, Gives};
 use crate::catalog::{Kind, Kinds};
-use crate::ir::{Node, Reading, ReadingId, ThingId};
+use crate::ir::{Node, Reading, ReadingId, Scene, ThingId};
 use crate::source::Span;
 
 /// What changes at every step.
@@ -40,6 +40,11 @@ fn typed(gives: Gives) -> Option<(Reading, Type)> {
     }
 }
 
+/// The readouts of a kind that are values, not parts.
+pub(super) fn plain_readouts(kind: Kind) -> impl Iterator<Item = &'static str> {
+    reading::of(kind).filter(|readout| typed(readout.gives).is_some()).map(|readout| readout.name)
+}
+
 /// A reading of `self`, if all the kinds that it may be have it.
 pub fn of_own_thing(kinds: Kinds, name: &str) -> Option<Value> {
     let all = kinds.iter().map(|kind| typed(gives(kind, name)?)).collect::<Option<Vec<_>>>()?;
@@ -51,6 +56,15 @@ impl Evaluator<'_> {
     pub fn reading(&mut self, thing: ThingId, reading: Reading, ty: Type) -> Value {
         let (place, _) = self.scene.readings.insert_full((thing, reading));
         Value::leaf(ty, Node::Reading(ReadingId(place as u32)), stepping())
+    }
+
+    /// Adds every plain readout of every thing to a model's readings. Those that it has keep their places.
+    pub fn read_everything(&mut self, scene: &mut Scene) {
+        for thing in (0..scene.things.len() as u32).map(ThingId) {
+            let readouts = self.kind_of(self.thing_entity(thing)).into_iter().flat_map(reading::of);
+            self.scene.readings.extend(readouts.filter_map(|readout| Some((thing, typed(readout.gives)?.0))));
+        }
+        scene.readings = self.scene.readings.iter().copied().collect();
     }
 
     /// `None` if the thing has no readout of this name.

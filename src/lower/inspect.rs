@@ -24,6 +24,8 @@ pub struct Inquiry<'a> {
     pub question: Option<&'a str>,
     /// The model is still being put together, so what it lacks as a whole is no mistake.
     pub is_unfinished: bool,
+    /// A run is to give the velocity and the like of every thing, and not only what the model reads.
+    pub reads_everything: bool,
 }
 
 #[derive(Default)]
@@ -65,7 +67,10 @@ pub fn inspect(files: &dyn Files, path: &Path, overrides: &Overrides, inquiry: &
     }
     (program.inputs.watched, program.inputs.is_unfinished) = (inquiry.watched, inquiry.is_unfinished);
 
-    let (mut evaluator, model) = model::evaluate(&program, &mistakes, &asked);
+    let (mut evaluator, mut model) = model::evaluate(&program, &mistakes, &asked);
+    if let Some(model) = model.as_mut().filter(|_| inquiry.reads_everything) {
+        evaluator.read_everything(&mut model.scene);
+    }
     let answer = question.as_ref().and_then(|(expr, _)| evaluator.answer(expr).ok());
     let model = model.map(|model| ir::Model { locals: evaluator.locals, ..model });
     let (sightings, mistakes) = (evaluator.sightings(), std::mem::take(&mut evaluator.mistakes));

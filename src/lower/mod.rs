@@ -45,11 +45,16 @@ pub struct Compiled {
     pub model: Option<ir::Model>,
 }
 
+impl From<Observation> for Compiled {
+    fn from(Observation { sources, diagnostics, model, .. }: Observation) -> Compiled {
+        Compiled { model: model.filter(|_| !diagnostics.iter().any(Diagnostic::is_error)), sources, diagnostics }
+    }
+}
+
 pub fn compile(files: &dyn Files, path: &Path, overrides: &Overrides) -> Compiled {
-    let Observation { sources, diagnostics, model, .. } =
-        on_large_stack(|| inspect(files, path, overrides, &Inquiry::default()))
-            .unwrap_or_else(|failure| Observation { diagnostics: vec![failure], ..Observation::default() });
-    Compiled { model: model.filter(|_| !diagnostics.iter().any(Diagnostic::is_error)), sources, diagnostics }
+    on_large_stack(|| inspect(files, path, overrides, &Inquiry::default()))
+        .unwrap_or_else(|failure| Observation { diagnostics: vec![failure], ..Observation::default() })
+        .into()
 }
 
 /// Runs work that evaluates a model, which needs more stack than a thread usually has.

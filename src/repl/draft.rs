@@ -53,7 +53,8 @@ impl Draft {
     /// As it would be run, perhaps for another duration.
     pub fn compile(&self, duration: Option<&str>) -> Compiled {
         let duration = duration.map(str::to_owned).or(self.overrides.duration.clone());
-        lower::compile(&self.files(), self.path(), &Overrides { duration, ..self.overrides.clone() })
+        let inquiry = Inquiry { reads_everything: true, ..Inquiry::default() };
+        lower::inspect(&self.files(), self.path(), &Overrides { duration, ..self.overrides.clone() }, &inquiry).into()
     }
 
     /// As a model that is still being written, and so may lack routes or a duration.
@@ -62,7 +63,7 @@ impl Draft {
             &self.files(),
             self.path(),
             &self.overrides,
-            &Inquiry { question, is_unfinished: true, watched: &[] },
+            &Inquiry { question, is_unfinished: true, reads_everything: true, watched: &[] },
         )
     }
 

@@ -8,7 +8,7 @@ use crate::engine::{Outcome, judge};
 use crate::eval::inspect::{Answer, Part};
 use crate::eval::value::Reads;
 use crate::ide;
-use crate::ir::{Formula, Model, Node, Notation, Time, Value};
+use crate::ir::{Formula, Model, Node, Notation, Scene, Time, Value};
 use crate::lower::{Observation, QUESTION};
 use crate::report::diagnostics::render;
 use crate::source::Sources;
@@ -107,7 +107,7 @@ impl Session {
 
     fn value(&self, asked: &Asked, formula: &Formula, reads: Reads) -> Result<Value, Refusal> {
         let Some(model) = &asked.model else { return Err(self.unsound()) };
-        if has_new_probe(&formula.node, model) {
+        if formula.node.any(&|node| is_new(node, &model.scene)) {
             return Err(refusal("a run watches only what the model asks for", "make this a `report`, and then `:run`"));
         }
         let outcome = match &self.run {
@@ -149,10 +149,14 @@ impl Session {
     }
 }
 
-/// A question is worked out after the model, so its own probes come after the model's.
-fn has_new_probe(node: &Node, model: &Model) -> bool {
-    matches!(node, Node::Probe(probe) if probe.index() >= model.scene.probes.len())
-        || node.parts().into_iter().any(|part| has_new_probe(part, model))
+/// A question is worked out after the model, so the probes, parts and readings that it adds come after the model's.
+fn is_new(node: &Node, scene: &Scene) -> bool {
+    match node {
+        Node::Probe(probe) => probe.index() >= scene.probes.len(),
+        Node::Placed(thing) => thing.index() >= scene.things.len(),
+        Node::Reading(reading) => reading.index() >= scene.readings.len(),
+        _ => false,
+    }
 }
 
 /// Before a run the clock stands at 0, but there is no state.

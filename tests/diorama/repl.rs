@@ -28,6 +28,18 @@ fn expressions_print_with_their_units() {
 }
 
 #[test]
+fn a_run_tells_what_a_body_does_though_the_model_never_asks() {
+    // With no gravity, 2 kg at 3 m/s have 9 J.
+    let model = "world { gravity: (0, 0, 0) m/s^2 }
+        body ball { shape: sphere(10 cm), mass: 2 kg, velocity: (3, 0, 0) m/s }
+        crowd herd { at: [(0, 9), (2, 9)] m, speed: 1 m/s, desires: [seek((50, 9) m)] }
+        run { duration: 2 s }";
+    let input = ":until 1 s\nball.energy\n:show ball\nherd.members[1].position";
+    let reply = Sandbox::with_model(model).fed(&["repl", "model.flow"], input);
+    reply.prints(&["\n9 J\n", "(3, 0, 0) m/s"]).says(&["make this a `report`"]);
+}
+
+#[test]
 fn a_redefinition_reaches_its_readers_and_a_mistake_loses_nothing() {
     let input = "let a = 2 m\nfn f(x) =\n  x + a\nlet a = 3 m\nf(1 m)\nlet a = oops\nlet b = (\n:nonsense\n1 m + 1 s\nf(1 m)\n:undo\nf(1 m)\n:quit\n7";
     let reply =
