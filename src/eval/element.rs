@@ -48,7 +48,8 @@ impl<'a> Evaluator<'a> {
         let element = |kinds| Value::known(Type::Element(kinds), ir::Value::Element(ElementId(number)));
         Ok(match role {
             Role::Kind(Kind::Load) => Value::known(Type::LoadType, ir::Value::LoadType(LoadTypeId(number))),
-            Role::Kind(kind) if Class::of(role).is_none_or(|class| class == Class::Constraint) => {
+            Role::Kind(Kind::Constraint) => Value::new(Type::Group, Form::Constraint(id)),
+            Role::Kind(kind) if Class::of(role).is_none() => {
                 let message = format!("`{}` is {}, which is not a value", self.entity(id).name, kind.with_article());
                 return Err(self.report(Diagnostic::error("type", message).label(span, "")));
             }
@@ -231,7 +232,7 @@ impl<'a> Evaluator<'a> {
         ))
     }
 
-    fn report_member(&mut self, kind: Kind, name: &Name) -> Failed {
+    pub(super) fn report_member(&mut self, kind: Kind, name: &Name) -> Failed {
         let written = name.text.as_str();
         if later::fields(kind).contains(&written) {
             return self.report(not_yet(&format!("`{written}` on {}", kind.with_article()), name.span));

@@ -100,7 +100,15 @@ impl<'a> Evaluator<'a> {
                 .chain(Kinds::SIMULATED.has(kind).then_some("position"))
                 .chain(plain_readouts(kind))
                 .collect(),
-            (Form::Instance(_) | Form::Module(_) | Form::Settings | Form::Prims(_) | Form::Event(_), _) => {
+            (
+                Form::Instance(_)
+                | Form::Module(_)
+                | Form::Settings
+                | Form::Prims(_)
+                | Form::Constraint(_)
+                | Form::Event(_),
+                _,
+            ) => {
                 return Ok(());
             }
             (_, ty) if ty.contains(&|part| matches!(part, Type::Instance | Type::Group | Type::Event)) => return Ok(()),

@@ -150,6 +150,10 @@ impl<'a> Evaluator<'a> {
                 let place = self.inside(namespace, name)?;
                 self.value_at(place, span)
             }
+            (&Form::Constraint(id), _) => match Kind::Constraint.field(&name.text) {
+                Some(field) => self.read_field(id, field, name.span),
+                None => Err(self.report_member(Kind::Constraint, name)),
+            },
             (Form::Settings, _) => self.setting(name),
             (Form::Results(results), _) => self.result(results, name, span, frame),
             (&Form::Known(ir::Value::Element(id)), _) => self.of_element(self.element_entity(id), name, span, frame),

@@ -36,6 +36,7 @@ impl Evaluator<'_> {
             | Form::Module(_)
             | Form::Settings
             | Form::Prims(_)
+            | Form::Constraint(_)
             | Form::Results(_)
             | Form::Event(_) => {
                 return Err(self.report_unfinished(value, span));

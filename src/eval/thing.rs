@@ -386,13 +386,15 @@ impl<'a> Evaluator<'a> {
         self.placed(value, span)?;
         let mut shapes = Vec::new();
         if let Some(&ir::Value::Thing(group)) = value.as_known()
-            && self.scene.thing(group).is_some_and(|thing| matches!(thing.role, ThingRole::Group))
+            && (self.scene.thing(group).is_some_and(|thing| matches!(thing.role, ThingRole::Group))
+                || value.ty == Type::Element(Kinds::only(Kind::Walker)))
         {
-            self.adopt(span)?;
             let mut pending = vec![group];
             while let Some(id) = pending.pop() {
                 self.spend(1, span)?;
                 let placed = self.placed_thing(id)?;
+                // A rig or a walker that has just been built has brought its parts.
+                self.adopt(span)?;
                 shapes.extend(self.scene.thing(id).and_then(|thing| thing.role.shape()).map(|_| placed));
                 pending.extend(self.scene.children.get(&id).into_iter().flatten());
             }
@@ -415,7 +417,10 @@ impl<'a> Evaluator<'a> {
         let mut shapes = Vec::new();
         for entity in things {
             let is_inside = self.holders(self.entity(entity).frame.namespace).iter().any(|&id| Some(id) == instance);
-            if is_inside && self.written(entity, SHAPE).is_some() {
+            if is_inside && matches!(self.kind_of(entity), Some(Kind::Rig | Kind::Walker)) {
+                let owner = self.entity_value(entity, span)?;
+                shapes.extend(self.contents(&owner, span)?);
+            } else if is_inside && self.written(entity, SHAPE).is_some() {
                 shapes.push(self.placed_thing(ThingId(self.entity(entity).number))?);
             }
         }
@@ -430,9 +435,6 @@ impl<'a> Evaluator<'a> {
         }
         while let Some(&entity) = self.numbering.all(Class::Thing).get(self.scene.adopted) {
             let id = ThingId(self.scene.adopted as u32);
-            if matches!(self.kind_of(entity), Some(Kind::Rig | Kind::Walker)) {
-                self.parts_of(id)?;
-            }
             let owner = self.scene.rigs.home(id).map(|(_, parent)| parent);
             let parent = match self.given(entity, PARENT).transpose()?.as_ref().and_then(Value::as_known) {
                 Some(&ir::Value::Thing(parent)) => Some(parent),

@@ -4,7 +4,7 @@ use std::ops::BitOr;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::expand::NamespaceId;
+use super::expand::{EntityId, NamespaceId};
 use super::family::Family;
 use super::results::Results;
 use super::types::Type;
@@ -36,6 +36,8 @@ pub enum Form {
     Settings,
     /// `stage.prims`.
     Prims(ir::ThingId),
+    /// It has fields to read, and is nothing else.
+    Constraint(EntityId),
     Results(Rc<Results>),
     Event(Rc<Event>),
 }

@@ -41,6 +41,11 @@ impl Needs {
         let mut read = BTreeSet::new();
         gather(&formula.node, scene, &mut read);
         let ranks = self.of_things(read);
+        // An engine may put a formula together anew for each step.
+        if self.known.len() == self.known.capacity() {
+            self.known.retain(|_, (node, _)| Arc::strong_count(node) > 1);
+            self.known.reserve(self.known.len());
+        }
         self.known.insert(address, (formula.node.clone(), ranks.clone()));
         ranks
     }

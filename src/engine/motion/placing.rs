@@ -104,7 +104,7 @@ impl<'p> Placer<'p> {
         Ok(influence.map_err(self.blame(&constraint.influence))?.clamp(0.0, 1.0))
     }
 
-    fn reach(&mut self, Chain { skeleton, reaches, .. }: &Chain) -> Worked<()> {
+    fn reach(&mut self, Chain { skeleton, reaches, remembers }: &Chain) -> Worked<()> {
         let (mut posture, mut reached) = (skeleton.rest(), Vec::new());
         for (place, reach) in reaches.iter().enumerate() {
             let (influence, mut goal) = (self.influence(reach, place)?, None);
@@ -116,7 +116,15 @@ impl<'p> Placer<'p> {
                 Some((State::Chain { reached, .. }, age)) => reached[place].as_ref().map(|last| (last, age)),
                 _ => None,
             };
-            let pose = goal.map(|goal| skeleton.reach(goal, last));
+            // A search from rest is slow, and would come out the same again.
+            let found = match self.view.memory.latest(self.id) {
+                Some(State::Chain { reached, .. }) if !remembers => reached[place].as_ref(),
+                _ => None,
+            };
+            let pose = goal.map(|goal| {
+                let found = found.filter(|found| skeleton.was_for(found, goal));
+                found.cloned().unwrap_or_else(|| skeleton.reach(goal, last))
+            });
             if let Some(pose) = &pose {
                 posture = skeleton.blend(&posture, &pose.posture, influence);
             }

@@ -207,12 +207,14 @@ impl Arm {
                 tried[place] = hinge.clamp(angles[place] + rates[place].dot(force).clamp(-0.5, 0.5));
             }
             let tried_tip = self.unfold(&tried, &mut tried_hinges);
-            let gain = error.length() - tried_tip.distance(target);
+            // Not as a difference of distances, which a far target would leave without digits.
+            let left = target - tried_tip;
+            let gain = (tried_tip - tip).dot(error + left) / (error.length() + left.length());
             if gain > 0.0 {
                 std::mem::swap(&mut angles, &mut tried);
                 std::mem::swap(&mut hinges, &mut tried_hinges);
                 (tip, damping) = (tried_tip, damping / 3.0);
-                if gain < 1e-12 * error.length() {
+                if gain < 1e-14 * error.length().min(1.0) {
                     break;
                 }
             } else {

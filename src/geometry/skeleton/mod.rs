@@ -122,9 +122,17 @@ impl Skeleton {
         Posture { turns: arm.turns(&angles).zip(&self.turns).map(|(turn, rest)| turn * *rest).collect(), angles }
     }
 
+    fn rooted(&self, goal: Goal) -> Goal {
+        Goal { target: goal.target - self.root, pole: goal.pole.map(|pole| pole - self.root) }
+    }
+
+    pub fn was_for(&self, reached: &Reached, goal: Goal) -> bool {
+        reached.goal == self.rooted(goal)
+    }
+
     /// `last` is the pose before, and how many seconds ago that was.
     pub fn reach(&self, goal: Goal, last: Option<(&Reached, f64)>) -> Reached {
-        let goal = Goal { target: goal.target - self.root, pole: goal.pole.map(|pole| pole - self.root) };
+        let goal = self.rooted(goal);
         let leeway = last.map_or(Leeway { seconds: 0.0, moved: f64::INFINITY }, |(last, seconds)| {
             let pole = |goal: Goal| goal.pole.map_or(DVec3::ZERO, DVec3::normalize_or_zero);
             let moved = 2.0 * goal.target.distance(last.goal.target) / self.lengths.iter().sum::<f64>();

@@ -47,6 +47,8 @@ struct Rest<'a> {
     copies: Option<Field<'a>>,
     /// The places kept for loads on vehicles, by incoming route.
     reserved: Vec<u32>,
+    /// For each server, if a scene reads `progress`: all the time that its work takes.
+    work: Vec<Time>,
     resume: Timer,
     down: u32,
 }
@@ -59,6 +61,7 @@ impl<'a> Station<'a> {
         if takes_any {
             world.passages[id.index()].set_capacity(spec.queue.map(|queue| queue.saturating_add(spec.servers)));
         }
+        let reads_progress = world.plan.model.scene.reads_progress;
         let copies = if let Role::Separator { copies } = &spec.role { copies } else { &None };
         Station {
             id,
@@ -67,7 +70,7 @@ impl<'a> Station<'a> {
             idle: IdleServers::all(spec.servers),
             finished: VecDeque::new(),
             // Steady work keeps no record of when it began.
-            is_steady: takes_any && preparation.is_none() && !world.plan.model.scene.reads_progress,
+            is_steady: takes_any && preparation.is_none() && !reads_progress,
             time: Field::of(id, "time", &spec.time, world),
             line: WaitingLine::new(id, &spec.order, false, world),
             queue_length: Level::default(),
@@ -78,6 +81,7 @@ impl<'a> Station<'a> {
                 gatherer,
                 copies: Field::optional(id, "copies", copies, world),
                 reserved: vec![0; world.plan.inlets[id.index()].len()],
+                work: vec![Time::ZERO; if reads_progress { spec.servers as usize } else { 0 }],
                 resume: Timer::new(Phase::RESUME, id.0, 0),
                 down: 0,
             }),

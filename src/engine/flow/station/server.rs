@@ -32,8 +32,6 @@ pub struct Server {
     left: Time,
     /// Of the work that follows the attended part.
     unattended: Time,
-    /// All the time that the work takes.
-    work: Time,
     has_begun: bool,
 }
 
@@ -67,7 +65,6 @@ impl Server {
             timer: Timer::new(Phase::WORK, station.0, number),
             left: Time::ZERO,
             unattended: Time::ZERO,
-            work: Time::ZERO,
             has_begun: false,
         }
     }
@@ -273,7 +270,10 @@ impl Station<'_> {
         let attended =
             self.rest.preparation.attended.as_mut().map_or(time, |attended| attended.time(load, world).min(time));
         let server = &mut self.servers[number as usize];
-        (server.left, server.unattended, server.work) = (attended, time - attended, time);
+        (server.left, server.unattended) = (attended, time - attended);
+        if let Some(work) = self.rest.work.get_mut(number as usize) {
+            *work = time;
+        }
         Step::Attended
     }
 
@@ -304,7 +304,7 @@ impl Station<'_> {
 
     /// The share of its work that is done, of the first server that has some or holds a finished load.
     pub fn progress(&self, now: Time) -> f64 {
-        let progress = |server: &Server| {
+        let progress = |(server, work): (&Server, &Time)| {
             let (left, step) = match server.stage {
                 Stage::Finished => return Some(1.0),
                 Stage::Running(step) => (server.timer.due().max(now) - now, step),
@@ -316,9 +316,9 @@ impl Station<'_> {
                 Step::Alone => left,
                 Step::Setup | Step::Start => return None,
             };
-            Some(1.0 - (left.seconds() / server.work.max(Time::TICK).seconds()).min(1.0))
+            Some(1.0 - (left.seconds() / Time::TICK.max(*work).seconds()).min(1.0))
         };
-        self.servers.iter().find_map(progress).unwrap_or(0.0)
+        self.servers.iter().zip(&self.rest.work).find_map(progress).unwrap_or(0.0)
     }
 
     /// Brings a server into line with its stops.
