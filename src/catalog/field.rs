@@ -60,6 +60,8 @@ pub enum Accepts {
     Desires,
     /// A curve, or a list of positions.
     Points,
+    /// A list of positions, in which a placed thing stands for its own.
+    Spots,
     /// A vector of lengths that is no place.
     Extent,
     /// Of this dimension. It is neither a place nor a size.

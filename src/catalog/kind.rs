@@ -1,7 +1,7 @@
 //! The kinds of element, with their fields, results, live state and events.
 
 use super::{
-    Field, Outcome, belt, body, buffer, control, element, load, people, result, rig, route, run, scene, source,
+    Field, Outcome, belt, body, buffer, control, element, load, people, result, rig, route, run, scene, soft, source,
     station, vehicle,
 };
 
@@ -96,6 +96,16 @@ kinds! {
     // Inlets and outlets.
 
     // Springs and cloth.
+    /// A point with a mass.
+    Particle "particle" [soft::PARTICLE, soft::RESTING, LOOKS] [];
+    /// Pulls or pushes its two ends toward a length.
+    Spring "spring" [soft::SPRING, LOOKS] [];
+    /// An angular spring, which works to keep the angle of three particles.
+    Bend "bend" [soft::BEND] [];
+    /// A surface with a spring for every edge of its shape.
+    Cloth "cloth" [soft::CLOTH, soft::RESTING, LOOKS] [];
+    /// Pushes particles, bodies or cloth by a formula.
+    Force "force" [soft::FORCE] [];
 
     // Rigs and walkers.
     /// Moves a thing by a rule, in world coordinates. Those on one thing are applied in written order.
@@ -122,7 +132,7 @@ kinds! {
     /// How long and how often the model runs.
     Run "run" [run::FIELDS] [];
     /// What holds for the whole scene.
-    World "world" [body::CONTACTS, scene::WORLD] [];
+    World "world" [body::CONTACTS, soft::AIR, scene::WORLD] [];
 }
 
 impl Kind {
@@ -184,7 +194,9 @@ impl Kinds {
         Kind::Body,
         Kind::Joint,
         // Springs and cloth.
-
+        Kind::Particle,
+        Kind::Spring,
+        Kind::Cloth,
         // Rigs and walkers.
 
         // Crowds.
@@ -196,7 +208,9 @@ impl Kinds {
         // Bodies and joints.
         Kind::Joint,
         // Springs and cloth.
-
+        Kind::Spring,
+        Kind::Bend,
+        Kind::Force,
         // Rigs and walkers.
 
         // Crowds.

@@ -2,7 +2,7 @@
 
 use super::Kind;
 
-pub const KINDS: &[&str] = &["particle", "spring", "bend", "cloth", "force", "inlet", "outlet"];
+pub const KINDS: &[&str] = &["inlet", "outlet"];
 
 pub const FUNCTIONS: &[&str] = &[];
 
@@ -10,7 +10,6 @@ pub const MODULES: &[&str] = &[];
 
 pub fn fields(kind: Kind) -> &'static [&'static str] {
     match kind {
-        Kind::World => &["wind", "viscosity", "air_density", "attraction", "integrator"],
         _ => &[],
     }
 }

@@ -37,6 +37,7 @@ pub mod rig;
 pub mod route;
 pub mod run;
 pub mod scene;
+pub mod soft;
 pub mod source;
 pub mod station;
 pub mod synonyms;

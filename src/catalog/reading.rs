@@ -31,6 +31,7 @@ const ALL: &[&[Readout]] = &[
     super::body::READOUTS,
 
     // Springs and cloth.
+    super::soft::READOUTS,
 
     // Rigs and walkers.
     super::rig::READOUTS,

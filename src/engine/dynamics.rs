@@ -3,12 +3,15 @@
 //! A step has two halves. First each engine that is due works out its formulas on the old state of all, and then each
 //! moves on.
 
+use std::sync::Arc;
+
 use super::crowd::Crowds;
 use super::formula::Facts;
 use super::motion::{Motion, Scope};
+use super::particles::Particles;
 use super::rigid::Rigid;
 use crate::diagnostic::Diagnostic;
-use crate::geometry::Placement;
+use crate::geometry::{Placement, Shape};
 use crate::ir::{Model, Reading, ThingId, Time, Value};
 
 /// Each engine is there only if the model needs it.
@@ -19,7 +22,7 @@ pub struct Dynamics<'a> {
     /// How many threads a step of many bodies may use.
     threads: usize,
     // Springs and cloth.
-
+    particles: Option<Particles<'a>>,
     // Rigs and walkers.
     /// When rigs and walkers next keep their poses.
     next_frame: Option<Time>,
@@ -49,6 +52,7 @@ impl<'a> Dynamics<'a> {
         }
 
         // Springs and cloth.
+        self.particles = Particles::new(self.model, replication, &mut Scope::new(motion, flow, self))?;
 
         Ok(())
     }
@@ -60,7 +64,7 @@ impl<'a> Dynamics<'a> {
             rigid: None,
             threads,
             // Springs and cloth.
-
+            particles: None,
             // Rigs and walkers.
             next_frame: None,
             // Crowds.
@@ -74,7 +78,7 @@ impl<'a> Dynamics<'a> {
             // Bodies and joints.
             self.rigid.as_ref().map(Rigid::next_step),
             // Springs and cloth.
-
+            self.particles.as_ref().and_then(Particles::next_step),
             // Rigs and walkers.
             self.next_frame,
             // Crowds.
@@ -96,6 +100,7 @@ impl<'a> Dynamics<'a> {
         let orders = self.rigid.as_ref().map(|rigid| rigid.orders(now, is_last, scope)).transpose()?.flatten();
 
         // First half: springs and cloth.
+        let soft_step = self.particles.as_ref().map(|it| it.plan(now, is_last, scope)).transpose()?.flatten();
 
         // First half: rigs and walkers.
 
@@ -103,10 +108,18 @@ impl<'a> Dynamics<'a> {
         let outlooks = self.crowds.as_ref().map(|crowds| crowds.prepare(now, scope)).transpose()?.flatten();
 
         // Second half: springs and cloth.
+        if let (Some(particles), Some(step), Some(rigid)) = (&mut self.particles, &soft_step, &mut self.rigid) {
+            particles.push(step, rigid);
+        }
 
         // Second half: bodies and joints.
         if let (Some(rigid), Some(orders)) = (&mut self.rigid, orders) {
             rigid.advance(orders)?;
+        }
+
+        // Particles come to rest on the bodies where those are now.
+        if let (Some(particles), Some(step)) = (&mut self.particles, soft_step) {
+            particles.advance(step, self.rigid.as_ref());
         }
 
         // Second half: rigs and walkers.
@@ -136,7 +149,10 @@ impl<'a> Dynamics<'a> {
 
     /// Where an engine has put a thing, in the world.
     pub fn placement(&self, thing: ThingId) -> Option<Placement> {
-        let _ = thing;
+        // Before the bodies, since a step of particles also tries those out at other places.
+        if let Some(placement) = self.particles.as_ref().and_then(|it| it.placement(thing, self.rigid.as_ref())) {
+            return Some(placement);
+        }
         // Bodies and joints.
         if let Some(placement) = self.rigid.as_ref().and_then(|rigid| rigid.placement(thing)) {
             return Some(placement);
@@ -154,8 +170,15 @@ impl<'a> Dynamics<'a> {
         None
     }
 
+    /// The shape that an engine has given a thing, in place of its own.
+    pub fn shape(&self, thing: ThingId) -> Option<Arc<Shape>> {
+        self.particles.as_ref()?.shape(thing)
+    }
+
     pub fn read(&self, thing: ThingId, reading: Reading) -> Option<Value> {
-        let _ = (thing, reading);
+        if let Some(value) = self.particles.as_ref().and_then(|it| it.read(thing, reading)) {
+            return Some(value);
+        }
         // Bodies and joints.
         if let Some(value) = self.rigid.as_ref().and_then(|rigid| rigid.read(thing, reading)) {
             return Some(value);

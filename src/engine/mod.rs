@@ -8,6 +8,7 @@ mod flow;
 mod formula;
 mod motion;
 mod outcome;
+mod particles;
 mod random;
 #[cfg(test)]
 mod reference;

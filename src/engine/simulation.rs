@@ -146,6 +146,11 @@ impl<'a, 'w> Simulation<'a, 'w> {
         self.motion.placed()
     }
 
+    /// The shape that a thing has now, if an engine has changed it.
+    pub fn shape(&self, thing: crate::ir::ThingId) -> Option<std::sync::Arc<crate::geometry::Shape>> {
+        self.dynamics.shape(thing)
+    }
+
     /// The results up to now.
     pub fn outcome(&mut self) -> Result<Outcome, Diagnostic> {
         self.start().map_err(|stop| *stop)?;

@@ -63,6 +63,7 @@ impl Evaluator<'_> {
             Accepts::Desires => {
                 (matches!(found.innermost(), (Type::Desire, _) | (Type::Any, 1..)), "a list of desires".to_owned())
             }
+            Accepts::Spots => (found.fits(&Type::list(position)), "a list of points and placed things".to_owned()),
             Accepts::Shape => (*found == Type::Shape, "a shape".to_owned()),
             Accepts::Described(_) => return Ok(value),
             Accepts::Placed => (found.is_placed(), "a placed thing".to_owned()),
@@ -132,6 +133,7 @@ impl Evaluator<'_> {
             (Some(&ir::Value::Element(id)), ..) => {
                 self.kind_of(self.element_entity(id)).is_none_or(|kind| kinds.has(kind))
             }
+            (Some(&ir::Value::Thing(id)), ..) => self.kind_of(self.thing_entity(id)).is_none_or(|kind| kinds.has(kind)),
             (_, Some(members), _) => takes_lists && members.iter().all(|member| self.is_of_kinds(&member, kinds, true)),
             (_, _, Type::Element(own)) => kinds.covers(*own),
             _ => false,

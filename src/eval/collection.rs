@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::Evaluator;
 use super::frame::{Frame, Slot};
 use super::mistakes::Failed;
+use super::thing::POINT;
 use super::types::Type;
 use super::value::{Form, Members, Pick, Reads, Value};
 use crate::diagnostic::Diagnostic;
@@ -42,10 +43,17 @@ impl<'a> Evaluator<'a> {
 
     pub(super) fn list(
         &mut self,
-        members: Vec<Value>,
+        mut members: Vec<Value>,
         span_of: impl Fn(usize) -> Span,
         span: Span,
     ) -> Result<Value, Failed> {
+        // Among points, a placed thing gives its position.
+        if members.iter().any(|member| member.ty == POINT) && members.iter().any(|member| member.ty.is_placed()) {
+            let namespace = self.context.namespace;
+            for (place, member) in members.iter_mut().enumerate() {
+                *member = self.point_in(namespace, member, span_of(place))?;
+            }
+        }
         let (mut ty, mut witness) = (Type::Any, 0);
         for (place, member) in members.iter().enumerate() {
             if member.ty == ty {

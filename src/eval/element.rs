@@ -110,6 +110,8 @@ impl<'a> Evaluator<'a> {
     pub(super) fn this(&mut self, span: Span) -> Result<Value, Failed> {
         match self.context.owner {
             _ if self.crowd_at_hand().is_some() => Ok(reading::own_thing(Kinds::only(Kind::Member))),
+            Some(owner) if self.kind_of(owner) == Some(Kind::Force) => self.pushed_thing(owner),
+            Some(owner) if self.kind_of(owner) == Some(Kind::World) => Ok(reading::own_thing(catalog::soft::PUSHED)),
             Some(owner) if Class::of(self.entity(owner).role).is_some() => self.entity_value(owner, span),
             None if self.context.is_shared => {
                 self.context.reads_self = Some(span);

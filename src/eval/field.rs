@@ -182,6 +182,7 @@ impl<'a> Evaluator<'a> {
         let value = self.eval(&written.value, frame)?;
         let field = self.declared_field(id, &written.name.text).ok_or(Failed)?;
         let span = self.blame(&written.value, frame);
+        let value = if field.accepts == Accepts::Spots { self.spots(id, value, span)? } else { value };
         if field.accepts != Accepts::Position || !value.ty.is_placed() {
             return self.accept(field, value, span);
         }

@@ -35,6 +35,7 @@ pub mod resolve;
 mod results;
 mod rig;
 mod rule;
+mod soft;
 mod stage;
 pub mod thing;
 pub mod types;

@@ -73,6 +73,7 @@ impl Evaluator<'_> {
         Some(match typed(gives(kind, name)?) {
             // No engine keeps a foot: it is worked out with its walker.
             Some((reading, ty)) if kind == Kind::Foot => self.build(thing).map(|()| self.reading(thing, reading, ty)),
+            _ if let Some(known) = self.known_from_the_start(thing, kind, name) => Ok(known),
             Some((reading, ty)) => Ok(self.reading(thing, reading, ty)),
             None => self.parts(thing, kind, name, span),
         })
@@ -84,6 +85,7 @@ impl Evaluator<'_> {
             // Bodies and joints.
 
             // Springs and cloth.
+            (Kind::Cloth, "points") => self.cloth_points(thing, span),
 
             // Rigs and walkers.
             (Kind::Rig | Kind::Walker, _) => self.of_rig(thing, name, span),

@@ -242,6 +242,7 @@ impl<'a> Evaluator<'a> {
         }
         let mut known = |field| self.given(entity, field)?.ok().or_else(|| self.default_of(field))?.as_known().cloned();
         let [shape, color, output, radius, size, fov] = [SHAPE, COLOR, OUTPUT, RADIUS, PANEL, FOV].map(&mut known);
+        let shape = shape.or_else(|| self.soft_shape(entity, kind));
         let color = color.and_then(|name| if let ir::Value::Text(name) = name { color::parse(&name) } else { None });
         let inherited = parent.and_then(|parent| self.scene.colors.get(&parent).copied());
         let passed_on = color

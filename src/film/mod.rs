@@ -8,16 +8,19 @@ pub mod layout;
 pub mod player;
 mod record;
 mod scene;
+mod soft;
 mod state;
 #[cfg(test)]
 mod tests;
 mod track;
+mod warp;
 
 use glam::DVec3;
 
 pub use self::record::{Purpose, record};
 pub use self::state::State;
 pub use self::track::{Steps, Track};
+pub use self::warp::Warp;
 use crate::geometry::{Placement, Shape};
 use crate::ir::ElementId;
 
@@ -35,6 +38,8 @@ pub struct Film {
     /// A parent comes before its children.
     pub things: Vec<Thing>,
     pub swarms: Vec<Swarm>,
+    /// In the order of their shapes.
+    pub warps: Vec<Warp>,
 }
 
 /// Something that is there from the first frame to the last.
@@ -119,6 +124,11 @@ pub struct Instance {
 }
 
 impl Film {
+    /// How the points of a shape move, if they do.
+    pub fn warp(&self, shape: usize) -> Option<&Warp> {
+        self.warps.binary_search_by_key(&shape, |warp| warp.shape).ok().map(|place| &self.warps[place])
+    }
+
     /// A swarm at each frame at which a member comes, has gone or has a key, from frame 0 on.
     /// Until the next of these, all go on at their velocities.
     pub fn moments<'f>(&'f self, swarm: &'f Swarm) -> impl Iterator<Item = (u32, Vec<Instance>)> + 'f {

@@ -178,7 +178,7 @@ impl Reel {
         let advice = if self.is_asked_for { "" } else { " To see another part, set `record` in `run`." };
         let excerpt = format!("This shows {start} to {end} of {run}.{advice}");
         let excerpt = (start > Time::ZERO || self.ends_early()).then_some(excerpt);
-        let (shapes, things, swarms) = Default::default();
-        Film { fps: self.fps, start: start.seconds(), frames: self.last + 1, excerpt, shapes, things, swarms }
+        let (shapes, things, swarms, warps) = Default::default();
+        Film { fps: self.fps, start: start.seconds(), frames: self.last + 1, excerpt, shapes, things, swarms, warps }
     }
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use glam::{DQuat, DVec3};
 
 use super::record::Reel;
+use super::soft::Softs;
 use super::track::Cutter;
 use super::{Color, Film, Look, PLAIN, Role, Thing, Track};
 use crate::diagnostic::Diagnostic;
@@ -24,11 +25,13 @@ pub struct Scenery<'s> {
     last_seen: Option<u32>,
     /// By thing. These are left out.
     in_swarms: Vec<bool>,
+    softs: Softs<'s>,
 }
 
 impl<'s> Scenery<'s> {
-    pub fn new(scene: &'s ir::Scene) -> Scenery<'s> {
-        Scenery { scene, cutters: Vec::new(), last_seen: None, in_swarms: super::crowd::in_swarms(scene) }
+    pub fn new(model: &'s ir::Model) -> Scenery<'s> {
+        let (scene, softs) = (&model.scene, Softs::new(model));
+        Scenery { scene, cutters: Vec::new(), last_seen: None, in_swarms: super::crowd::in_swarms(scene), softs }
     }
 
     /// Notes where things are at a frame, which is where the simulation stands.
@@ -40,7 +43,8 @@ impl<'s> Scenery<'s> {
             true => placed[id].local,
             false => Placement::new(placed[id].local.position(), DQuat::IDENTITY, DVec3::ZERO),
         };
-        match self.last_seen.replace(frame) {
+        let last_seen = self.last_seen.replace(frame);
+        match last_seen {
             None => {
                 let posed = (0..placed.len()).filter(|&id| !matches!(scene.things[id].placing, Placing::Still(_)));
                 self.cutters =
@@ -56,18 +60,25 @@ impl<'s> Scenery<'s> {
         }
         // What only rides along is cheap to place.
         reel.spent.looks += (self.cutters.len() + placed.len() / 16) as u64;
+        if last_seen.is_none_or(|last| last < frame) {
+            self.softs.see(simulation, frame, last_seen.is_none(), reel);
+        }
         Ok(())
     }
 
-    pub fn add_to(self, film: &mut Film) {
+    pub fn add_to(mut self, film: &mut Film) {
         let mut tracks: HashMap<usize, Track> = self.cutters.into_iter().map(|(id, cut)| (id, cut.settle())).collect();
+        self.softs.close(&tracks);
         let (mut places, mut shapes) = (vec![0; self.scene.things.len()], Shapes::default());
         for id in self.scene.order.iter().map(|id| id.index()).filter(|&id| !self.in_swarms[id]) {
             let source = &self.scene.things[id];
             let role = match source.role {
                 ThingRole::Group => Role::Group,
                 ThingRole::Solid { ref shape, color } => {
-                    Role::Solid(Look { shape: shapes.place(shape, &mut film.shapes), color: color.unwrap_or(PLAIN) })
+                    let thing = ir::ThingId(id as u32);
+                    let shape = shapes.place(self.softs.shape(thing).unwrap_or(shape), &mut film.shapes);
+                    film.warps.extend(self.softs.warp(thing, shape));
+                    Role::Solid(Look { shape, color: color.unwrap_or(PLAIN) })
                 }
                 ThingRole::Lamp { lumens, color, radius, size } => {
                     Role::Lamp { lumens, color: color.unwrap_or(WHITE), radius: radius.unwrap_or(BULB), size }

@@ -1,6 +1,7 @@
 //! Placements, shapes and curves. Lengths are metres, angles radians; space is right-handed, with Z up.
 
 mod bounds;
+mod coil;
 mod curve;
 mod flaw;
 mod gait;
@@ -22,6 +23,7 @@ mod tests;
 mod tree;
 
 pub use bounds::Bounds;
+pub use coil::{coil, rod};
 pub use curve::{Curve, Heading};
 pub use flaw::Flaw;
 pub use gait::{Gait, Ground, Stride, Swing, Trail};

@@ -27,6 +27,16 @@ struct Fan {
 }
 
 impl Mesh {
+    /// One for each point, with no creases, were the points at these places.
+    pub fn smooth_normals(&self, points: &[DVec3]) -> Vec<DVec3> {
+        let mut sums = vec![DVec3::ZERO; points.len()];
+        for triangle in self.triangles() {
+            let [a, b, c] = triangle.map(|corner| points[corner as usize]);
+            triangle.iter().for_each(|&corner| sums[corner as usize] += (b - a).cross(c - a));
+        }
+        sums.into_iter().map(|sum| sum.normalize_or(DVec3::Z)).collect()
+    }
+
     pub fn shaded(&self) -> Shaded {
         let mut fans: Vec<Fan> = Vec::with_capacity(self.points().len());
         let mut latest: Vec<Option<u32>> = vec![None; self.points().len()];

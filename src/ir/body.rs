@@ -18,10 +18,17 @@ pub struct Physics {
     pub give: f64,
     pub iterations: u32,
     pub lone_mask: Mask,
+    /// In the order of their things.
     pub bodies: Vec<Body>,
     pub joints: Vec<Joint>,
     /// Whether there are bodies, or may come to be.
     pub is_needed: bool,
+}
+
+impl Physics {
+    pub fn body(&self, thing: ThingId) -> Option<&Body> {
+        self.bodies.binary_search_by_key(&thing, |body| body.thing).ok().map(|place| &self.bodies[place])
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]

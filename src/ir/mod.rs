@@ -13,12 +13,14 @@ mod operator;
 mod reading;
 mod rig;
 mod scene;
+mod soft;
 mod stage;
 mod study;
 mod time;
 mod track;
 mod value;
 mod walk;
+mod web;
 mod written;
 
 use serde::Serialize;
@@ -29,7 +31,7 @@ pub use self::written::quoted;
 pub use self::{
     fleet::*, flow::*, formula::*, function::*, network::*, operator::*, scene::*, study::*, time::*, value::*,
 };
-pub use self::{reading::*, rig::*, stage::*, track::*};
+pub use self::{reading::*, rig::*, soft::*, stage::*, track::*, web::*};
 use crate::units::{Dimension, Unit};
 
 macro_rules! ids {
@@ -88,6 +90,7 @@ pub struct Model {
     pub scene: Scene,
     pub physics: Physics,
     pub locals: u32,
+    pub soft: Soft,
 }
 
 #[derive(Clone, Debug, Serialize)]

@@ -17,7 +17,12 @@ pub enum Reading {
     Turned,
     Offset,
     // Springs and cloth.
-
+    Radius,
+    /// The length of a spring, or the angle of a bend.
+    Measure,
+    Tension,
+    ClothPoint(u32),
+    ClothCenter,
     // Rigs and walkers.
     IsPlanted,
     HingeAngle(u32),

@@ -74,6 +74,11 @@ impl Placing {
         }
     }
 
+    /// What places it until an engine does.
+    pub fn at_first(&self) -> &Placing {
+        if let Placing::Simulated(inner) = self { inner } else { self }
+    }
+
     pub fn is_shown(&self, now: Time) -> bool {
         match self {
             Placing::Recorded(recording) => *recording.is_shown.held(now.seconds() - recording.delay),

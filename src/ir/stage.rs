@@ -26,6 +26,8 @@ pub struct Prim {
     /// In sRGB.
     pub color: Option<[u8; 3]>,
     pub origin: Option<Origin>,
+    /// Of an exported cloth, the digest of its points over time.
+    pub motion: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]

@@ -19,6 +19,7 @@ mod people;
 mod route;
 mod run;
 mod scene;
+mod soft;
 mod source;
 mod station;
 #[cfg(test)]

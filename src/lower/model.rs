@@ -68,6 +68,7 @@ fn lower<'a>(ev: &mut Evaluator<'a>, products: &[Product<'a>], asked: &Asked<'a>
             ev.force_fields(id).ok();
         }
     }
+    let soft = super::soft::lower(ev);
     ev.force_unused();
     ev.warn_of_hidden_names();
     let physics = body::physics(ev);
@@ -95,11 +96,13 @@ fn lower<'a>(ev: &mut Evaluator<'a>, products: &[Product<'a>], asked: &Asked<'a>
         scene: scene.ok()?,
         physics: physics.ok()?,
         locals: ev.locals,
+        soft: soft.ok()?,
     };
     if is_whole && has_run && flawed.is_empty() {
         ev.mistakes.extend(scene::check_probes(&model).chain(body::check_steps(&model)).collect::<Vec<_>>());
         ev.mistakes.extend(super::crowd::check_length(&model).into_iter().collect());
         ev.mistakes.extend(scene::check_frames(&model).into_iter().collect::<Vec<_>>());
+        ev.mistakes.extend(Vec::from_iter(super::soft::check(&model)));
     }
     if is_whole && !ev.mistakes.has_errors() {
         needless::warn_of_looks(ev, &model.elements);

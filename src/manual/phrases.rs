@@ -46,6 +46,7 @@ pub fn takes(field: &Field) -> String {
         Accepts::Positions => "a list of points".to_owned(),
         Accepts::Desires => "a list of desires".to_owned(),
         Accepts::Points => "a curve, or a list of points".to_owned(),
+        Accepts::Spots => "a list of points and placed things".to_owned(),
         Accepts::Extent => "a vector of lengths".to_owned(),
         Accepts::Vector(Dimension::NONE) => "a vector of numbers".to_owned(),
         Accepts::Vector(dimension) => format!("a vector, each part {}", dimension.describe()),

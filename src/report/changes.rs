@@ -19,6 +19,7 @@ pub fn render(changes: &[Change], exported: &HashSet<String>) -> String {
             Kind::Reshaped { from: Some(from), to: Some(to) } => reshaped(from, to),
             Kind::Reshaped { from: None, .. } => "shape added".to_owned(),
             Kind::Reshaped { to: None, .. } => "shape removed".to_owned(),
+            Kind::Reanimated => "points changed after the first frame".to_owned(),
             Kind::Recolored { from, to } => format!("color changed from {} to {}", hex(*from), hex(*to)),
             Kind::Adjusted { from, to } => format!("changed from {} to {}", described(from), described(to)),
             Kind::Hidden => "hidden".to_owned(),

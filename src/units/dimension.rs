@@ -54,6 +54,12 @@ impl Dimension {
     pub const fn mechanical(length: i8, mass: i8, time: i8, angle: i8) -> Dimension {
         Dimension([length, mass, time, angle, 0])
     }
+    /// N*m/rad
+    pub const TORSION: Dimension = Dimension([2, 1, -2, -1, 0]);
+    /// N*m*s/rad
+    pub const TORSION_DAMPING: Dimension = Dimension([2, 1, -1, -1, 0]);
+    /// Pa*s
+    pub const VISCOSITY: Dimension = Dimension([-1, 1, -1, 0, 0]);
 
     /// The dimension of a product, or `None` if an exponent leaves the range ±127. So too for the three below.
     pub fn checked_mul(self, other: Dimension) -> Option<Dimension> {
@@ -103,6 +109,12 @@ impl Dimension {
     pub(super) fn si_unit(self) -> String {
         if let Some(named) = self.named() {
             return named.si_unit.to_owned();
+        }
+        match self {
+            Dimension::TORSION => return "N*m/rad".to_owned(),
+            Dimension::TORSION_DAMPING => return "N*m*s/rad".to_owned(),
+            Dimension::VISCOSITY => return "Pa*s".to_owned(),
+            _ => {}
         }
         let powers = |sign: i8| {
             BASE_UNITS.iter().zip(self.0).filter(move |(_, exponent)| exponent.signum() == sign).map(

@@ -16,6 +16,7 @@ mod repl;
 mod reports;
 mod sandbox;
 mod shards;
+mod springs;
 mod stages;
 mod stored;
 mod sweeps;

@@ -52,6 +52,11 @@ impl<'s, 'a> Scope<'s, 'a> {
         Ok((!needed.is_empty()).then_some(next.max(now + Time::TICK)))
     }
 
+    /// For when an engine shows its things elsewhere, at the same time.
+    pub fn forget_places(&mut self) {
+        self.placed_for = None;
+    }
+
     /// By thing.
     pub fn placed(&mut self, now: Time) -> Result<&[Placed], Box<Diagnostic>> {
         self.place(now)?;
@@ -122,7 +127,8 @@ impl Facts for View<'_> {
     }
 
     fn placed(&self, thing: ThingId) -> Value {
-        Value::placed(&self.placed[thing.index()].world, self.model.scene.things[thing.index()].role.shape())
+        let (own, given) = (self.model.scene.things[thing.index()].role.shape(), self.dynamics.shape(thing));
+        Value::placed(&self.placed[thing.index()].world, given.as_ref().or(own))
     }
 
     fn reading(&self, reading: ReadingId) -> Value {

@@ -7,6 +7,7 @@ mod declared;
 mod form;
 mod joint;
 mod masks;
+mod outside;
 mod query;
 mod stretched;
 mod tuning;

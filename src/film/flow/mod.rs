@@ -80,7 +80,7 @@ impl<'s> Set<'s> {
         let mut props = Props::default();
         let (mut fixtures, mut loads) = (Fixtures::new(self, &mut props), Loads::new(self, &mut props));
         let (mut vehicles, mut people) = (Vehicles::new(self), People::new(self));
-        let (mut scenery, scene_moves) = (Scenery::new(&self.model.scene), self.model.scene.reads_clock);
+        let (mut scenery, scene_moves) = (Scenery::new(self.model), self.model.scene.reads_clock);
         let mut crowds = super::crowd::Crowds::new(self.model);
         let stride = if reel.purpose == Purpose::Replay && !scene_moves { (reel.fps / REPLAY_LOOKS) as u32 } else { 1 };
         let (mut snapshot, mut next, tolerance) = (Snapshot::default(), Some(0), reel.tolerance(0.004, 0.02));

@@ -4,7 +4,7 @@ use glam::{DMat3, DQuat};
 use indexmap::IndexSet;
 use serde_json::{Value, json};
 
-use crate::film::{Film, Look, PLAIN, Role, State, Steps, Thing, Track};
+use crate::film::{Film, Look, PLAIN, Role, State, Steps, Thing, Track, Warp};
 use crate::geometry::{Bounds, Shape};
 use crate::ir::{ElementId, Model};
 
@@ -16,6 +16,7 @@ pub fn pack(film: &Film, model: &Model, figures: &dyn Fn(ElementId) -> Vec<(Stri
         film.things.iter().flat_map(|thing| thing.states.steps()).map(|(_, state)| *state).collect();
     states.sort();
     let mut shapes: Vec<Value> = film.shapes.iter().map(shape).collect();
+    film.warps.iter().for_each(|warp| add_moves(&mut shapes[warp.shape], warp));
     let mut pack_thing = |thing: &Thing| {
         let mut packed = json!({ "name": thing.name, "track": track(&thing.placement) });
         let mut set = |key: &str, value: Value| packed[key] = value;
@@ -86,6 +87,16 @@ fn shape(shape: &Shape) -> Value {
     let points = [0, 1, 2].map(|axis| counted(mesh.points().iter().map(|point| point[axis]), power));
     let triangles = differences(mesh.triangles().iter().flatten().map(|corner| i64::from(*corner)));
     json!({ "power": power, "points": points, "triangles": triangles })
+}
+
+/// For each axis and then each point, its way from the first key through the others.
+fn add_moves(shape: &mut Value, Warp { keys, .. }: &Warp) {
+    let first = &keys[0].1;
+    let power = power_for(Bounds::of(first.iter().copied()).size().max_element(), -3);
+    let way =
+        |axis: usize, point: usize| counted(keys.iter().map(|(_, it)| it[point][axis] - first[point][axis]), power);
+    shape["frames"] = differences(keys.iter().map(|(frame, _)| i64::from(*frame))).into();
+    shape["moves"] = (0..3).map(|axis| (0..first.len()).map(|point| way(axis, point)).collect::<Value>()).collect();
 }
 
 fn steps<T: PartialEq>(steps: &Steps<T>, pack: impl Fn(&T) -> Value) -> Option<Value> {

@@ -57,7 +57,11 @@ struct Part {
 /// With the number of their triangles.
 fn parts(film: &Film) -> io::Result<(Vec<Part>, usize)> {
     let frame = film.frames - 1;
-    let meshes: Vec<_> = film.shapes.iter().map(|shape| (*shape != Shape::Plane).then(|| shape.mesh())).collect();
+    let mut meshes: Vec<_> = film.shapes.iter().map(|shape| (*shape != Shape::Plane).then(|| shape.mesh())).collect();
+    for warp in &film.warps {
+        let last = Mesh::new(warp.last_points().to_vec(), film.shapes[warp.shape].mesh().triangles().to_vec());
+        meshes[warp.shape] = Some(last.map_err(|flaw| io::Error::other(flaw.to_string()))?.into());
+    }
     let part = |name: String, shape: usize, placement: Placement| {
         let is_hidden = placement.0.matrix3 == glam::DMat3::ZERO;
         Some(Part { name, mesh: meshes[shape].clone().filter(|_| !is_hidden)?, placement })

@@ -30,7 +30,7 @@ fn film(things: Vec<Thing>, members: &[(u32, u32)]) -> Film {
     let members = members.iter().zip(1..).map(member).collect();
     let swarms = vec![Swarm { name: "loads".into(), looks: vec![("Tote".into(), CUBE)], members }];
     let shapes = vec![Shape::Box { size: DVec3::splat(2.0) }];
-    Film { fps: 10.0, start: 0.0, frames: 21, excerpt: None, shapes, things, swarms }
+    Film { fps: 10.0, start: 0.0, frames: 21, excerpt: None, shapes, things, swarms, warps: Vec::new() }
 }
 
 fn written(writer: Writer, film: &Film) -> Vec<u8> {

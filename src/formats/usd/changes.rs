@@ -26,6 +26,8 @@ pub enum Kind {
         from: Option<Shape>,
         to: Option<Shape>,
     },
+    /// A cloth starts as it did, but goes on otherwise.
+    Reanimated,
     Recolored {
         from: [u8; 3],
         to: [u8; 3],
@@ -102,6 +104,7 @@ fn of_look(own: Look, other: Look) -> impl Iterator<Item = Kind> {
         ) => Kind::Reshaped { from: shape(from), to: shape(to) },
         (from, to) => Kind::Adjusted { from, to },
     });
+    let content = content.or((own.motion != other.motion).then_some(Kind::Reanimated));
     [content, color.map(|(from, to)| Kind::Recolored { from, to }), showing].into_iter().flatten()
 }
 

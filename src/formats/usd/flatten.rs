@@ -38,7 +38,8 @@ fn add(prims: &mut Vec<Prim>, node: &Node, parent: Option<usize>, around: Placem
         Body::Light(light) => (light.placed(&world), node.color),
     };
     let (parent, track) = (parent.filter(|_| !node.is_reset), node.track.clone());
-    prims.push(Prim { path, parent, track, is_shown, content, color, origin: node.origin.clone() });
+    let (origin, motion) = (node.origin.clone(), node.motion.clone());
+    prims.push(Prim { path, parent, track, is_shown, content, color, origin, motion });
     let place = prims.len() - 1;
     node.children.nodes.iter().try_for_each(|child| add(prims, child, Some(place), world))
 }

@@ -17,6 +17,7 @@ mod tests;
 mod text;
 mod transform;
 mod tree;
+mod warp;
 mod write;
 
 use std::cell::Cell;
@@ -90,6 +91,7 @@ pub fn read_exported(files: &dyn Files, path: &Path) -> Result<(Reading, HashSet
         let help = "edit a stage from `diorama run --export`, in a program that keeps the `diorama:` attributes";
         return Err(Diagnostic::error("file", message).help(help));
     };
+    reading.warnings.retain(|warning| !warning.message.contains(warp::FROZEN));
     Ok((reading, exported))
 }
 

@@ -23,6 +23,7 @@ pub struct Look<'s> {
     pub content: PrimContent,
     pub color: Option<[u8; 3]>,
     pub is_shown: &'s Arc<Samples<bool>>,
+    pub motion: Option<&'s str>,
 }
 
 impl Named {
@@ -68,7 +69,7 @@ impl Named {
             }
             (content, _) => content.clone(),
         };
-        Look { content, color: prim.color, is_shown: &prim.is_shown }
+        Look { content, color: prim.color, is_shown: &prim.is_shown, motion: prim.motion.as_deref() }
     }
 }
 

@@ -99,7 +99,7 @@ impl Solids {
             let reason = format!("a stage may have at most {} million triangles", MAX_TRIANGLES / 1_000_000);
             return Err(Fault::new(reason).help("use coarser meshes, or instances"));
         }
-        let points = attributes.array("points", 3)?;
+        let points = super::warp::first_points(attributes)?;
         let points: Vec<DVec3> = points.as_chunks().0.iter().map(|&point| self.space.point(point)).collect();
         let holes: HashSet<u32> = whole("holeIndices")?.into_iter().collect();
         let (mut triangles, mut rest) = (Vec::new(), indices.as_slice());

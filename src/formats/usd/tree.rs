@@ -39,6 +39,7 @@ pub struct Node {
     pub body: Body,
     pub color: Option<[u8; 3]>,
     pub origin: Option<Origin>,
+    pub motion: Option<String>,
     pub children: Children,
 }
 
@@ -214,6 +215,7 @@ impl Walk {
             },
             body,
             origin: attributes.word(NAME)?.map(origin),
+            motion: super::warp::found(attributes)?,
             children: match kind {
                 "PointInstancer" => self.instances(attributes)?,
                 _ => self.children(attributes, space)?,
@@ -238,6 +240,7 @@ impl Walk {
                 is_reset: false,
                 is_shown: flatten::both(&instance.is_shown, &prototype.is_shown),
                 origin: None,
+                motion: None,
                 ..prototype.clone()
             })
         };

@@ -14,6 +14,7 @@ const SURROUNDINGS: &str = "
     var inside = 0
     object bench; object hill { shape: plane() }
     object other { at: (now * 1 m/s, 1 m) }
+    particle bob { at: (0, 0, 1) m, mass: 1 kg }; particle bead { at: (1, 0, 1) m, mass: 1 kg }
     body frame { shape: box(1 m) }; body door { shape: box(1 m), at: (2, 0) m }
     sink shipped { at: (1, 1) m }
     buffer stock { at: (0, 0) m }; station press { time: 1 s }; combiner stack
@@ -55,6 +56,11 @@ fn companions(kind: Kind, field: &str) -> &'static str {
         (Kind::Breakdown, _) => "of: infeed; after: 1 s; repair: 1 s; by: setter",
         (Kind::Tally, _) => "on: press.finish",
         (Kind::Object, "color") => "shape: plane()",
+        (Kind::Particle, _) => "mass: 1 kg",
+        (Kind::Spring, _) => "between: [bob, bead]; stiffness: 1 N/m",
+        (Kind::Bend, _) => "between: [bob, bead, (1, 1, 1) m]; stiffness: 1 N*m/rad",
+        (Kind::Cloth, _) => "shape: box(2 m); mass: 90 kg; stiffness: 1 N/m",
+        (Kind::Force, _) => "on: bob; value: (1, 0, 0) N",
         (Kind::Body, "static_friction") => "shape: sphere(1 m); friction: 0.1",
         (Kind::Body, _) => "shape: sphere(1 m)",
         (Kind::Joint, "strength") => "type: \"hinge\"; between: [door]; motor: 1 rpm",

@@ -32,6 +32,14 @@ lamp panel { at: (2, 0, 3) m, output: 3000 lm, size: (60, 60) cm }
 camera eye { at: (5, 5, 2) m, target: ball }
 run { duration: 3 s }
 """
+FALL = """
+cloth rag { shape: loft([[(x, y) for y in [0, 1] m] for x in [0, 2] m]), at: (0, 0, 9) m, mass: 1 kg, stiffness: 10 N/m }
+run { duration: 1 s, fps: 10 }
+"""
+SWING = """
+particle bob { at: (5, 0, 9) m, mass: 1 kg }
+spring coil { between: [rag.points[3], bob], stiffness: 5 N/m, rest: 1 m }
+"""
 
 
 class Meshes(unittest.TestCase):
@@ -96,6 +104,34 @@ class Meshes(unittest.TestCase):
             with self.subTest(model):
                 self.run_model(model, "--export", str(self.folder / "out.glb"))
                 self.assertEqual(self.validated(self.folder / "out.glb")["animationCount"], animations)
+
+    def test_a_still_has_the_last_shape_of_a_cloth(self) -> None:
+        for name in ("out.stl", "out.obj"):
+            with self.subTest(name):
+                self.run_model(FALL, "--export", str(self.folder / name))
+                bounds = trimesh.load_mesh(self.folder / name).bounds
+                numpy.testing.assert_allclose(bounds, [(0, 0, 9 - 9.81 / 2), (2, 1, 9 - 9.81 / 2)], atol=1e-5)
+
+    def test_a_cloth_morphs_in_gltf(self) -> None:
+        path = self.folder / "out.glb"
+        self.run_model(FALL + SWING, "--export", str(path))
+        self.assertTrue(self.validated(path)["hasMorphTargets"])
+        self.run_model(FALL, "--export", str(path))
+        data = path.read_bytes()
+        end = 20 + int.from_bytes(data[12:16], "little")
+        document, buffer = json.loads(data[20:end]), data[end + 8 :]
+
+        def numbers(holder: Any, kind: str = "<f4") -> Any:
+            view = document["bufferViews"][holder["bufferView"]]
+            return numpy.frombuffer(buffer, kind, view["byteLength"] // 4, view["byteOffset"])
+
+        accessors, [sampler] = document["accessors"], document["animations"][0]["samplers"]
+        targets = [numbers(accessors[it["POSITION"]]) for it in document["meshes"][0]["primitives"][0]["targets"]]
+        times, output = numbers(accessors[sampler["input"]]), accessors[sampler["output"]]
+        weights = numpy.zeros(output["count"])
+        weights[numbers(output["sparse"]["indices"], "<u4")] = numbers(output["sparse"]["values"])
+        moves = weights.reshape(11, -1) @ numpy.array(targets)
+        numpy.testing.assert_allclose(moves, numpy.outer(times**2, [0, 0, -9.81 / 2] * 4), atol=1e-5)
 
     def test_a_flow_replay_is_valid_gltf(self) -> None:
         for name in ("packing.flow", "agv_fleet.flow"):

@@ -12,7 +12,10 @@
  */
 /** @typedef {{name: string, shape: number, color: Vector}} Look */
 /** @typedef {{frames: number[], values: number[]}} PackedSteps */
-/** @typedef {{power: number, points: Column[], triangles: Column}} PackedShape */
+/**
+ * A cloth also has the frames of its keys, and for each axis and point how far that has moved by then.
+ * @typedef {{power: number, points: Column[], triangles: Column, frames?: Column, moves?: Column[][]}} PackedShape
+ */
 /**
  * @typedef {object} PackedThing
  * @property {string} name
@@ -64,6 +67,16 @@ function keyAt(frames, frame) {
   return low;
 }
 
+/**
+ * The keys before and after a frame, and how far it is from the one to the other.
+ * @type {(frames: number[], frame: number) => [number, number, number]}
+ */
+export function between(frames, frame) {
+  const key = keyAt(frames, frame);
+  const next = Math.min(key + 1, frames.length - 1);
+  return [key, next, next > key ? Math.max(0, frame - frames[key]) / (frames[next] - frames[key]) : 0];
+}
+
 export class Steps {
   /** @param {PackedSteps} packed */
   constructor(packed) {
@@ -96,9 +109,7 @@ export class Track {
    * @param {Matrix} m The matrix to fill.
    */
   at(frame, m = new Float64Array(16)) {
-    const key = keyAt(this.frames, frame);
-    const next = Math.min(key + 1, this.frames.length - 1);
-    const share = next > key ? Math.max(0, frame - this.frames[key]) / (this.frames[next] - this.frames[key]) : 0;
+    const [key, next, share] = between(this.frames, frame);
     for (let part = 0; part < pose.length; part++) {
       const values = this.columns[part];
       pose[part] = values.length > 1 ? values[key] + (values[next] - values[key]) * share : values[0];

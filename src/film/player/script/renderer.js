@@ -43,7 +43,10 @@ class Batch {
     this.vertexCount = shape.indices.length;
     this.layout = gl.createVertexArray();
     gl.bindVertexArray(this.layout);
-    gl.bindBuffer(gl.ARRAY_BUFFER, gl.createBuffer());
+    this.vertices = gl.createBuffer();
+    /** The points that the graphics card has. A cloth gets new ones as it moves. */
+    this.points = shape.points;
+    gl.bindBuffer(gl.ARRAY_BUFFER, this.vertices);
     gl.bufferData(gl.ARRAY_BUFFER, shape.vertices(), gl.STATIC_DRAW);
     for (const slot of [0, 1]) {
       gl.enableVertexAttribArray(slot);
@@ -156,7 +159,14 @@ export class Renderer {
   /** @param {Actor | undefined} chosen */
   gather(chosen) {
     const { gl, stage, batches } = this;
-    for (const batch of batches) batch.count = 0;
+    for (const [place, batch] of batches.entries()) {
+      const shape = stage.shapes[place];
+      batch.count = 0;
+      if (batch.points === shape.points) continue;
+      batch.points = shape.points;
+      gl.bindBuffer(gl.ARRAY_BUFFER, batch.vertices);
+      gl.bufferData(gl.ARRAY_BUFFER, shape.vertices(), gl.DYNAMIC_DRAW);
+    }
     for (const actor of stage.visible) {
       const { shape = 0, color = [0, 0, 0], lumens } = actor.facts;
       const emphasis = lumens === undefined ? Number(actor.owner === chosen && (!actor.states || actor === chosen)) : 2;

@@ -1,6 +1,6 @@
 // A shape's triangles: their normals for drawing, and where a ray meets them.
 
-import { unpack } from "./film.js";
+import { between, unpack } from "./film.js";
 import { add, boundsOf, corners, cross, dot, length, middle, subtract, unit } from "./space.js";
 /** @import {PackedShape} from "./film.js" */
 /** @import {Vector} from "./space.js" */
@@ -68,5 +68,48 @@ export class Shape {
       if (u >= 0 && v >= 0 && u + v <= 1 && far > 0) nearest = Math.min(nearest, far);
     }
     return nearest;
+  }
+}
+
+/** A shape whose points move. It has no creases. */
+export class Cloth extends Shape {
+  /** The frame that its points are at. */
+  frame = 0;
+
+  /** @param {PackedShape} packed */
+  constructor(packed) {
+    super(packed);
+    this.first = this.points;
+    this.frames = unpack(packed.frames ?? 0);
+    this.moves = (packed.moves ?? []).map((ways) => ways.map((way) => Float32Array.from(unpack(way, 10 ** packed.power))));
+  }
+
+  /** @param {number} frame */
+  pose(frame) {
+    if (frame === this.frame) return;
+    const [key, next, share] = between(this.frames, frame);
+    const moved = (/** @type {Float32Array} */ way) => way[key] + (way[next] - way[key]) * share;
+    const [xs, ys, zs] = this.moves;
+    this.points = this.first.map((first, point) => add(first, [moved(xs[point]), moved(ys[point]), moved(zs[point])]));
+    this.bounds = boundsOf(this.points);
+    this.corners = corners(this.bounds);
+    this.frame = frame;
+  }
+
+  vertices() {
+    /** @type {Vector[]} */
+    const sums = this.points.map(() => [0, 0, 0]);
+    for (let face = 0; face < this.indices.length / 3; face++) {
+      const [, one, other] = this.triangle(face);
+      const facing = cross(one, other);
+      for (const point of this.indices.slice(3 * face, 3 * face + 3)) sums[point] = add(sums[point], facing);
+    }
+    const normals = sums.map(unit);
+    const vertices = new Float32Array(6 * this.indices.length);
+    this.indices.forEach((point, corner) => {
+      vertices.set(this.points[point], 6 * corner);
+      vertices.set(normals[point], 6 * corner + 3);
+    });
+    return vertices;
   }
 }

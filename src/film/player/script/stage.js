@@ -1,7 +1,7 @@
 // The things and members of a film, posed at one frame.
 
 import { Steps, Track } from "./film.js";
-import { Shape } from "./shape.js";
+import { Cloth, Shape } from "./shape.js";
 import { add, boundsOf, column, inverse, multiply, subtract, transform } from "./space.js";
 /** @import {Film, PackedThing} from "./film.js" */
 /** @import {Bounds, Matrix, Vector} from "./space.js" */
@@ -61,7 +61,8 @@ export class Stage {
   /** @param {Film} film */
   constructor(film) {
     this.film = film;
-    this.shapes = film.shapes.map((packed) => new Shape(packed));
+    this.shapes = film.shapes.map((packed) => (packed.moves ? new Cloth(packed) : new Shape(packed)));
+    this.cloths = this.shapes.filter((shape) => shape instanceof Cloth);
     film.things.forEach((packed) => this.things.push(new Actor(packed, this.things)));
     this.members = film.swarms.flatMap(({ looks, members }) =>
       members.map(([id, look, track]) => new Actor({ ...looks[look], name: `${looks[look].name} ${id}`, track }, [])),
@@ -84,7 +85,8 @@ export class Stage {
     const counts = Array.from({ length: LOOKS + 1 }, (_, look) => {
       this.pose((look / LOOKS) * (this.film.frames - 1));
       const stride = Math.ceil(this.visible.length / 500);
-      const shown = this.visible.filter((actor, place) => look === 0 || (actor.moves && place % stride === 0));
+      const isCloth = (/** @type {Actor} */ actor) => this.shapes[actor.facts.shape ?? -1] instanceof Cloth;
+      const shown = this.visible.filter((actor, place) => look === 0 || isCloth(actor) || (actor.moves && place % stride === 0));
       shown.forEach((actor) => outline.push(...this.cornersOf(actor)));
       return this.visible.length - this.solids.length;
     });
@@ -98,6 +100,7 @@ export class Stage {
   pose(frame) {
     this.frame = frame;
     for (const thing of this.things) if (thing.moves) thing.pose(frame);
+    for (const cloth of this.cloths) cloth.pose(frame);
     const present = this.members.filter(({ track }) => track.first <= frame && frame < track.last + 1);
     for (const member of present) member.pose(frame);
     this.visible = this.solids.concat(present);

@@ -10,6 +10,8 @@ const FLOAT: u32 = 5126;
 const UNSIGNED_INT: u32 = 5125;
 const VERTEX_TARGET: u32 = 34962;
 const INDEX_TARGET: u32 = 34963;
+/// A reader fills in every weight of every key, and their number grows with the square of the frames.
+const MOST_WEIGHTS: usize = 10_002 * 10_000;
 
 /// Each method adds an accessor, and gives its number.
 #[derive(Default)]
@@ -22,14 +24,14 @@ pub struct Binary {
 impl Binary {
     pub fn vertices(&mut self, vectors: &[[f32; 3]]) -> io::Result<usize> {
         let accessor = self.bounded(vectors)?;
-        self.views[accessor]["target"] = VERTEX_TARGET.into();
+        self.aim(VERTEX_TARGET);
         Ok(accessor)
     }
 
     pub fn indices(&mut self, triangles: &[[u32; 3]]) -> usize {
         let words = triangles.as_flattened().iter().map(|index| index.to_le_bytes());
         let accessor = self.add(words, UNSIGNED_INT, "SCALAR", 3 * triangles.len());
-        self.views[accessor]["target"] = INDEX_TARGET.into();
+        self.aim(INDEX_TARGET);
         accessor
     }
 
@@ -52,12 +54,37 @@ impl Binary {
         Ok(self.add(numbers.iter().map(|number| number.to_le_bytes()), FLOAT, &kind, items.len()))
     }
 
+    /// Numbers that are all 0, but 1 at some rising places.
+    pub fn ones_at(&mut self, places: &[usize], count: usize) -> io::Result<usize> {
+        if count > MOST_WEIGHTS {
+            return Err(io::Error::other(
+                "a cloth moves for at most 10,000 frames in a GLB file; `record` a shorter time",
+            ));
+        }
+        let indices = self.view(places.iter().map(|&place| (place as u32).to_le_bytes()));
+        let values = self.view(places.iter().map(|_| 1_f32.to_le_bytes()));
+        let indices = json!({ "bufferView": indices, "componentType": UNSIGNED_INT });
+        let sparse = json!({ "count": places.len(), "indices": indices, "values": { "bufferView": values } });
+        self.accessors.push(json!({ "componentType": FLOAT, "type": "SCALAR", "count": count, "sparse": sparse }));
+        Ok(self.accessors.len() - 1)
+    }
+
     fn add(&mut self, words: impl Iterator<Item = [u8; 4]>, component: u32, kind: &str, count: usize) -> usize {
-        let (start, number) = (self.bytes.len(), self.accessors.len());
+        let view = self.view(words);
+        self.accessors.push(json!({ "bufferView": view, "componentType": component, "type": kind, "count": count }));
+        self.accessors.len() - 1
+    }
+
+    fn view(&mut self, words: impl Iterator<Item = [u8; 4]>) -> usize {
+        let start = self.bytes.len();
         self.bytes.extend(words.flatten());
         self.views.push(json!({ "buffer": 0, "byteOffset": start, "byteLength": self.bytes.len() - start }));
-        self.accessors.push(json!({ "bufferView": number, "componentType": component, "type": kind, "count": count }));
-        number
+        self.views.len() - 1
+    }
+
+    /// Says what the last view is for.
+    fn aim(&mut self, target: u32) {
+        self.views.last_mut().into_iter().for_each(|view| view["target"] = target.into());
     }
 }
 

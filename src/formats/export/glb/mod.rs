@@ -1,6 +1,7 @@
 //! A film as binary glTF 2.0. Its one root node turns Z up into the format's Y up.
 
 mod binary;
+mod morph;
 mod motion;
 
 use std::cmp::Reverse;
@@ -77,7 +78,14 @@ impl<'f> Writer<'f> {
         }
         match thing.role {
             Role::Group => {}
-            Role::Solid(look) => self.nodes[node]["mesh"] = self.mesh(look)?.into(),
+            Role::Solid(look) => {
+                if let Some(warp) = self.film.warp(look.shape) {
+                    let primitive = morph::primitive(&self.film.shapes[look.shape].mesh(), warp, &mut self.binary)?;
+                    self.primitive_of.insert(look.shape, primitive);
+                    self.animation.morph(warp, node, &mut self.binary)?;
+                }
+                self.nodes[node]["mesh"] = self.mesh(look)?.into();
+            }
             Role::Lamp { lumens, color, size, .. } => {
                 let mut light = match size {
                     None => json!({ "type": "point", "intensity": lumens / (4.0 * PI) }),

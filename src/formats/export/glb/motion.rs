@@ -6,7 +6,7 @@ use glam::{DQuat, DVec3};
 use serde_json::{Value, json};
 
 use super::binary::Binary;
-use crate::film::{Film, Member};
+use crate::film::{Film, Member, Warp};
 use crate::formats::export::single;
 use crate::geometry::Pose;
 
@@ -63,6 +63,21 @@ impl Animation {
         target.channel("translation", &places, [0.0; 3], "LINEAR")?;
         target.channel("rotation", &turns.collect::<Vec<_>>(), [0.0, 0.0, 0.0, 1.0], "LINEAR")?;
         target.channel("scale", &scales, [1.0; 3], if motion.pops { "STEP" } else { "LINEAR" })
+    }
+
+    /// Gives the node of this number a channel for the weights of its mesh's targets.
+    pub fn morph(&mut self, warp: &Warp, number: usize, binary: &mut Binary) -> io::Result<()> {
+        let targets = warp.keys.len() - 1;
+        let keys = warp.keys.iter().map(|(frame, _)| *frame).zip(0..).chain([(self.last_frame, targets)]);
+        let mut keys: Vec<([f32; 1], usize)> =
+            keys.map(|(at, key)| ([(f64::from(at) / self.fps) as f32], key)).collect();
+        keys.dedup_by_key(|(time, _)| *time);
+        let full = keys.iter().enumerate().filter_map(|(row, (_, key))| Some(row * targets + key.checked_sub(1)?));
+        let output = binary.ones_at(&full.collect::<Vec<_>>(), keys.len() * targets)?;
+        let input = binary.bounded(&keys.iter().map(|(time, _)| *time).collect::<Vec<_>>())?;
+        self.channels.push(json!({ "sampler": self.samplers.len(), "target": { "node": number, "path": "weights" } }));
+        self.samplers.push(json!({ "input": input, "output": output, "interpolation": "LINEAR" }));
+        Ok(())
     }
 
     pub fn finish(self) -> Option<Value> {

@@ -1,12 +1,16 @@
 //! Shapes as meshes. One that several prims have is written once, and they refer to it.
 
+use glam::DVec3;
+
 use super::page::{Page, list, single, tuple};
-use crate::film::{Film, Look, Role};
+use super::time_code;
+use crate::film::{Film, Look, Role, Warp};
 use crate::formats::color;
-use crate::geometry::Shape;
+use crate::formats::usd::warp::{MOTION, digest};
+use crate::geometry::{Bounds, Mesh, Shape};
 
 pub struct Meshes<'f> {
-    shapes: &'f [Shape],
+    film: &'f Film,
     /// How many prims have each shape.
     uses: Vec<usize>,
 }
@@ -19,7 +23,7 @@ impl<'f> Meshes<'f> {
         for look in solids.chain(film.swarms.iter().flat_map(|swarm| &swarm.looks).map(|(_, look)| look)) {
             uses[look.shape] += 1;
         }
-        Meshes { shapes: &film.shapes, uses }
+        Meshes { film, uses }
     }
 
     /// Starts a prim with this look.
@@ -27,14 +31,16 @@ impl<'f> Meshes<'f> {
         let is_shared = self.uses[look.shape] > 1;
         metadata.extend(is_shared.then(|| format!("prepend references = </Shapes/shape_{}>", look.shape)));
         page.open(format_args!("def Mesh \"{identifier}\""), &metadata);
-        if !is_shared {
-            surface(page, &self.shapes[look.shape]);
+        match self.film.warp(look.shape) {
+            Some(warp) => moving_surface(page, self.film, warp),
+            None if !is_shared => surface(page, &self.film.shapes[look.shape]),
+            None => {}
         }
         page.line(format_args!("color3f[] primvars:displayColor = [{}]", tuple(color::linear(look.color))));
     }
 
     pub fn write_shared(&self, page: &mut Page) {
-        let mut shared = self.shapes.iter().enumerate().filter(|(place, _)| self.uses[*place] > 1).peekable();
+        let mut shared = self.film.shapes.iter().enumerate().filter(|(place, _)| self.uses[*place] > 1).peekable();
         if shared.peek().is_none() {
             return;
         }
@@ -48,15 +54,38 @@ impl<'f> Meshes<'f> {
     }
 }
 
-fn surface(page: &mut Page, shape: &Shape) {
-    let mesh = shape.mesh();
-    let bounds = crate::geometry::Bounds::of(mesh.points().iter().copied());
-    let point = |point: &glam::DVec3| tuple(point.to_array().map(single));
-    page.line(format_args!("float3[] extent = {}", list([bounds.min, bounds.max].iter().map(point))));
+fn written(points: &[DVec3]) -> String {
+    list(points.iter().map(|point| tuple(point.to_array().map(single)))).to_string()
+}
+
+/// From the points at each time code.
+fn faces(page: &mut Page, mesh: &Mesh, samples: &[(f64, &[DVec3])]) {
+    let extent = |points: &[DVec3]| {
+        let Bounds { min, max } = Bounds::of(points.iter().copied());
+        written(&[min, max])
+    };
+    page.attribute("float3[]", "extent", samples.iter().map(|(code, points)| (*code, extent(points))).collect());
     page.line(format_args!("int[] faceVertexCounts = {}", list(mesh.triangles().iter().map(|_| 3))));
     page.line(format_args!("int[] faceVertexIndices = {}", list(mesh.triangles().as_flattened())));
-    page.line(format_args!("point3f[] points = {}", list(mesh.points().iter().map(point))));
+    page.attribute("point3f[]", "points", samples.iter().map(|(code, points)| (*code, written(points))).collect());
     page.line("uniform token subdivisionScheme = \"none\"");
+}
+
+fn moving_surface(page: &mut Page, film: &Film, warp: &Warp) {
+    let mesh = film.shapes[warp.shape].mesh();
+    let samples: Vec<_> = warp.keys.iter().map(|(frame, points)| (time_code(film, *frame), &points[..])).collect();
+    faces(page, &mesh, &samples);
+    page.line("uniform bool doubleSided = 1");
+    let normals =
+        |points| written(&mesh.smooth_normals(points).iter().map(|it| (it * 1e3).round() / 1e3).collect::<Vec<_>>());
+    page.attribute("normal3f[]", "normals", samples.iter().map(|(code, points)| (*code, normals(points))).collect());
+    let digest = digest(samples.iter().map(|(code, points)| (*code, points.iter().flat_map(DVec3::to_array))));
+    page.line(format_args!("custom uniform string {MOTION} = \"{digest}\""));
+}
+
+fn surface(page: &mut Page, shape: &Shape) {
+    let mesh = shape.mesh();
+    faces(page, &mesh, &[(0.0, mesh.points())]);
     match shape {
         Shape::Box { .. } => {}
         Shape::Plane | Shape::Mesh(_) => page.line("uniform bool doubleSided = 1"),

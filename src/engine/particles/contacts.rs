@@ -1,0 +1,278 @@
+//! Particles and cloth against bodies. Once the bodies have moved, each point is put back on what it has sunk into,
+//! and the body gets the opposite impulse in its next step.
+
+use glam::{DAffine3, DVec3};
+use indexmap::IndexMap;
+
+use super::grip::{Grip, Hold};
+use super::mounts::Push;
+use super::system::State;
+use crate::engine::rigid::{BodyId, Loose, Rigid, Touch};
+use crate::ir::{Mask, Pace, Part, Web};
+
+/// How far the centre of a particle keeps from a surface at least, so that it is clearly on one side.
+const SKIN: f64 = 1e-4;
+/// The same for cloth, whose flat faces cut the corners of what it lies on.
+const CLOTH_SKIN: f64 = 2e-3;
+/// A thin body that comes at a point faster than this, in m/s, may pass through it.
+const FASTEST_BODY: f64 = 15.0;
+/// In a corner, the way out of one face leads into the next.
+const ROUNDS: usize = 4;
+/// How much heavier than a point a fixed surface is taken to be in an implicit step.
+const IMMOVABLE: f64 = 1e5;
+
+/// The surface nearest to a point, as of the last step.
+#[derive(Clone, Copy)]
+struct Near {
+    touch: Touch,
+    /// The point, in the body's frame.
+    carried: DVec3,
+    /// Between the surface and the point's own.
+    gap: f64,
+    hold: Hold,
+}
+
+/// What points have done to a free body.
+#[derive(Clone, Copy, Default)]
+struct Blow {
+    impulse: DVec3,
+    /// About its centre of mass.
+    moment: DVec3,
+}
+
+impl Blow {
+    fn add(&mut self, impulse: DVec3, lever: DVec3) {
+        self.impulse += impulse;
+        self.moment += lever.cross(impulse);
+    }
+
+    /// The velocity and the spin that it gives a body which nothing holds.
+    fn effect(&self, rigid: &Rigid, body: BodyId) -> (DVec3, DVec3) {
+        let (inverse_mass, inverse_inertia) = rigid.mobility(body);
+        (self.impulse * inverse_mass, inverse_inertia * self.moment)
+    }
+
+    /// How much of a change in velocity and spin goes its way.
+    fn along(&self, (velocity, spin): (DVec3, DVec3)) -> f64 {
+        self.impulse.dot(velocity) + self.moment.dot(spin)
+    }
+}
+
+#[derive(Default)]
+pub struct Contacts {
+    /// By point.
+    near: Vec<Option<Near>>,
+    /// For the bodies' next step.
+    owed: IndexMap<BodyId, Blow>,
+    /// Those of the step under way, each with the velocity and spin that its body had.
+    dealt: Vec<(BodyId, Blow, DVec3, DVec3)>,
+    /// How far each body has given way to its last blow, from 0 to 1. One that stands on the floor does not, and can
+    /// then carry a particle far heavier than itself.
+    yielding: IndexMap<BodyId, f64>,
+}
+
+/// One point on its way through a step.
+struct Mover {
+    from: DVec3,
+    position: DVec3,
+    velocity: DVec3,
+    mobility: f64,
+    radius: f64,
+    mask: Mask,
+    bounces: bool,
+    /// The velocity that it has gained in the step, and the seconds of that.
+    gained: DVec3,
+    seconds: f64,
+    /// How far the step has moved it for each m/s that it has gained.
+    lead: f64,
+}
+
+impl Mover {
+    /// How far above a surface it is and how fast it leaves, had it bounced as it reached that.
+    fn rebound(&self, touch: &Touch, depth: f64, approach: f64) -> (f64, f64) {
+        if !self.bounces || touch.bounce == 0.0 || approach <= 3.0 * self.gained.length() {
+            return (0.0, 0.0);
+        }
+        // It has been beyond the surface for a step at most, however deep it is.
+        let depth = depth.min(approach * self.seconds);
+        let (height, pressing) = (touch.bounce * depth, -self.gained.dot(touch.normal) / self.seconds);
+        let on_landing = approach * approach - 2.0 * pressing * depth;
+        (height, (touch.bounce * touch.bounce * on_landing - 2.0 * pressing * height).max(0.0).sqrt())
+    }
+}
+
+fn frame(body: &Loose) -> DAffine3 {
+    DAffine3::from_rotation_translation(body.pose.turn, body.pose.at)
+}
+
+/// How readily a point of a body moves along a unit vector.
+fn mobility(rigid: &Rigid, body: &Loose, at: DVec3, way: DVec3) -> f64 {
+    let blow = Blow { impulse: way, moment: (at - body.center).cross(way) };
+    blow.along(blow.effect(rigid, body.id))
+}
+
+impl Contacts {
+    fn yielding(&self, body: BodyId) -> f64 {
+        self.yielding.get(&body).copied().unwrap_or(1.0)
+    }
+
+    /// For the points with links that are near a body.
+    pub fn grips(&self, web: &Web, pace: &Pace, rigid: &Rigid, seconds: f64) -> Vec<Grip> {
+        let linked = self.near.iter().enumerate().filter(|(point, _)| pace.0[*point].stiffening(seconds) > 1.0);
+        let near: Vec<(usize, &Near)> = linked.filter_map(|(point, near)| Some((point, near.as_ref()?))).collect();
+        let mut sharers = IndexMap::<BodyId, f64>::new();
+        for (_, near) in near.iter().filter(|(_, near)| near.hold != Hold::Clear) {
+            *sharers.entry(near.touch.body).or_default() += 1.0;
+        }
+        let grip = |&(point, &Near { touch, gap, hold, .. }): &(usize, &Near)| {
+            let body =
+                rigid.get(touch.body).filter(|_| !is_particle(web, point) || touch.bounce == 0.0 || gap < 1e-6)?;
+            let share = self.yielding(touch.body) * sharers.get(&touch.body).map_or(1.0, |count| count + 1.0);
+            let immovable = IMMOVABLE * web.points[point].mass * pace.0[point].stiffening(seconds);
+            Some(Grip {
+                point,
+                normal: touch.normal,
+                landing: touch.velocity - touch.normal * (gap.max(0.0) / seconds),
+                mass: immovable.min(1.0 / (share * mobility(rigid, &body, touch.position, touch.normal))),
+                friction: touch.friction,
+                static_friction: touch.static_friction,
+                hold,
+                impulse: DVec3::ZERO,
+            })
+        };
+        near.iter().filter_map(grip).collect()
+    }
+
+    /// What the bodies get in this step: what they are owed, and what has held the points of an implicit step.
+    pub fn deal(&mut self, grips: &[Grip], rigid: &Rigid, seconds: f64) -> Vec<Push> {
+        for grip in grips {
+            let Some(near) = &mut self.near[grip.point] else { continue };
+            near.hold = grip.hold;
+            if let Some(body) = rigid.get(near.touch.body).filter(|_| near.touch.is_free && grip.hold != Hold::Clear) {
+                self.owed.entry(body.id).or_default().add(-grip.impulse, near.touch.position - body.center);
+            }
+        }
+        let dealt =
+            self.owed.drain(..).filter_map(|(id, blow)| rigid.get(id).map(|it| (id, blow, it.velocity, it.spin)));
+        self.dealt = dealt.collect();
+        let push = |&(body, Blow { impulse, moment }, ..): &(BodyId, Blow, DVec3, DVec3)| Push {
+            body,
+            force: impulse / seconds,
+            torque: moment / seconds,
+            is_passive: false,
+        };
+        self.dealt.iter().map(push).collect()
+    }
+
+    /// Corrects a step from `old` to `new`. `lead` is the share of the step for which a change of velocity has acted.
+    pub fn settle(&mut self, web: &Web, rigid: &Rigid, (old, new): (&State, &mut State), seconds: f64, lead: f64) {
+        self.weigh_bodies(rigid);
+        self.near.resize(web.points.len(), None);
+        let margin = FASTEST_BODY * seconds;
+        for (place, point) in web.points.iter().enumerate() {
+            let Some(mask) = point.mask else { continue };
+            let (near, bounces) = (self.near[place], is_particle(web, place));
+            let carried =
+                near.and_then(|near| Some(frame(&rigid.get(near.touch.body)?).transform_point3(near.carried)));
+            let mut mover = Mover {
+                from: carried.unwrap_or(old.positions[place]),
+                position: new.positions[place],
+                velocity: new.velocities[place],
+                mobility: point.mobility,
+                radius: point.radius.max(if bounces { SKIN } else { CLOTH_SKIN }),
+                mask,
+                bounces,
+                gained: new.velocities[place] - old.velocities[place],
+                seconds,
+                lead: lead * seconds,
+            };
+            if near.is_none_or(|near| mover.from.distance(mover.position) >= near.touch.distance) {
+                self.sweep(&mut mover, rigid);
+            }
+            self.near[place] = self.lift(&mut mover, rigid, margin).map(|touch| Near {
+                touch,
+                carried: frame(&rigid.body(touch.body)).inverse().transform_point3(mover.position),
+                gap: touch.distance - mover.radius,
+                hold: near.filter(|near| near.touch.body == touch.body).map_or(Hold::Clear, |near| near.hold),
+            });
+            (new.positions[place], new.velocities[place]) = (mover.position, mover.velocity);
+        }
+    }
+
+    fn weigh_bodies(&mut self, rigid: &Rigid) {
+        let weigh = |&(id, blow, velocity, spin): &(BodyId, Blow, DVec3, DVec3)| {
+            let body = rigid.get(id)?;
+            let if_free = blow.along(blow.effect(rigid, id));
+            let found = blow.along((body.velocity - velocity, body.spin - spin));
+            // It is trusted to stand firm only by degrees.
+            Some((id, (found / if_free).min(1.0).max(self.yielding(id) / 2.0).max(1e-12)))
+        };
+        self.yielding = self.dealt.iter().filter_map(weigh).collect();
+    }
+
+    /// Stops a point at the surfaces that it would pass through, and lets it slide along them.
+    fn sweep(&mut self, mover: &mut Mover, rigid: &Rigid) {
+        for _ in 0..ROUNDS {
+            let Some(touch) = rigid.cast(mover.from, mover.position, mover.mask).filter(|it| it.distance > 0.0) else {
+                return;
+            };
+            self.meet(mover, &touch, rigid);
+            mover.from = touch.position + touch.normal * SKIN.min(touch.distance);
+        }
+        mover.position = mover.from;
+    }
+
+    /// Puts a point back on the surfaces that it is too near to. Gives the nearest within a margin.
+    fn lift(&mut self, mover: &mut Mover, rigid: &Rigid, margin: f64) -> Option<Touch> {
+        let mut touches = Vec::new();
+        for round in 0..=ROUNDS {
+            touches.clear();
+            rigid.touches(mover.position, mover.radius + margin, mover.mask, |touch| touches.push(touch));
+            let depth = if round == 0 { 0.0 } else { 1e-7 };
+            if round == ROUNDS || touches.iter().all(|touch| touch.distance >= mover.radius - depth) {
+                break;
+            }
+            // What cannot give way has the last word.
+            touches.sort_by_key(|touch| (!touch.is_free, touch.body.index()));
+            touches.iter().for_each(|touch| self.meet(mover, touch, rigid));
+        }
+        touches.into_iter().min_by(|one, other| one.distance.total_cmp(&other.distance))
+    }
+
+    fn meet(&mut self, mover: &mut Mover, touch: &Touch, rigid: &Rigid) {
+        let Touch { normal, position, .. } = *touch;
+        let depth = mover.radius - normal.dot(mover.position - position);
+        if depth <= 0.0 {
+            return;
+        }
+        let (body, yielding) = (touch.is_free.then(|| rigid.body(touch.body)), self.yielding(touch.body));
+        let mut relative = mover.velocity - touch.velocity;
+        if let Some((body, blow)) = body.as_ref().zip(self.owed.get(&touch.body)) {
+            let (velocity, spin) = blow.effect(rigid, body.id);
+            relative -= (velocity + spin.cross(position - body.center)) * yielding;
+        }
+        let (approach, slip) = (-relative.dot(normal), relative.reject_from_normalized(normal));
+        let (height, leaving) = mover.rebound(touch, depth, approach);
+        mover.position += normal * (depth + height);
+        if approach <= 0.0 {
+            return;
+        }
+        let giving = |way: DVec3| body.as_ref().map_or(0.0, |body| mobility(rigid, body, position, way));
+        let pressure = (approach + leaving) / (mover.mobility + yielding * giving(normal));
+        let way = slip.normalize_or_zero();
+        // A body that stands firm may still slide, and one lighter than the point would then be flung.
+        let sideways = giving(way) * yielding.max((giving(way) / mover.mobility).min(1.0));
+        let to_stick = slip.length() / (mover.mobility + sideways);
+        let rub = if to_stick <= touch.static_friction * pressure { to_stick } else { touch.friction * pressure };
+        let impulse = normal * pressure - way * rub.min(to_stick);
+        mover.velocity += impulse * mover.mobility;
+        mover.position -= way * (rub.min(to_stick) * mover.mobility * mover.lead);
+        if let Some(body) = body {
+            self.owed.entry(body.id).or_default().add(-impulse, position - body.center);
+        }
+    }
+}
+
+fn is_particle(web: &Web, point: usize) -> bool {
+    matches!(web.points[point].owner.and_then(|owner| web.parts[owner.index()]), Some(Part::Particle(_)))
+}
