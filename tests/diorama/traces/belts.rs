@@ -32,6 +32,13 @@ models! {
         belt slow { length: 4 m, speed: 0.5 m/s, entry: \"inline\" }",
         "slow.enter: 1@1 2@4");
 
+    // The first tail is at 1 m at 1 s, and the next belt draws it to 2 m by 3 s, though its own stands from 2 s to 3 s.
+    an_empty_belt_goes_by_where_the_load_that_left_really_is: runs(
+        "source parts { limit: 2, load: Crate }; parts -> first -> slow -> out
+        belt first { length: 2 m, speed: 1 m/s, gap: 1 m, running: now < 2 s or now >= 3 s }
+        belt slow { length: 4 m, speed: 0.5 m/s, entry: \"inline\" }",
+        "first.enter: 1@0 2@3");
+
     a_load_as_long_as_the_belt_is_at_its_end_at_once: runs(
         "source parts { limit: 2, load: Crate }; belt line { length: 1 m, speed: 1 m/s }; parts -> line -> out",
         "out.enter: 1@0 2@1");

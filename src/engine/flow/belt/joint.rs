@@ -149,7 +149,7 @@ impl Belt<'_> {
 
     /// Loads that the leader has held back must not jump ahead when it, or this belt, changes pace.
     pub(super) fn note_leader(&mut self, now: Time) {
-        if let Some(leader) = self.joints.leader(now) {
+        if let Some(leader) = self.joints.leader(now).filter(|_| self.len() > 0) {
             self.ghost = self.ghost.min(leader.position - self.drive.odometer(now));
         }
     }
