@@ -130,8 +130,8 @@ impl<'m> World<'m> {
         let comes_back = self.load(load).at == Some(id);
         let idle = || self.seats_in(id, Stage::Idle).filter(|seat| self.can_begin(*seat)).count();
         let on_servers = if station.batch > 1 { usize::from(self.seat_for(id, load).is_some()) } else { idle() };
-        let taken = self.spot(id).waiting.len() + self.reservations(id);
-        comes_back || station.queue.is_none_or(|places| taken < places as usize + on_servers)
+        let in_line = |places: u32| (places as usize).saturating_sub(self.spot(id).waiting.len());
+        comes_back || station.queue.is_none_or(|places| self.reservations(id) < in_line(places) + on_servers)
     }
 
     pub(super) fn enter_station(&mut self, route: &Route, load: LoadId) {

@@ -1,6 +1,13 @@
 //! Stations that work on several loads at once.
 
 models! {
+    // Load 2 is let in with key 1, and arrives with key 2. It keeps nobody out, and starts once load 4 matches it.
+    a_load_whose_key_changes_on_the_way_in_waits_for_its_own_batch: runs(
+        "load Part { with: { key: 1 } }; source parts { every: 10 s, limit: 4, load: Part }
+        station oven { time: 1 s, batch: 2, batch_key: load.key }; parts -> oven -> out
+        on parts.leave { if load.id == 2 { load.key = 2 } }; on parts.enter { if load.id == 4 { load.key = 2 } }",
+        "oven.enter: 1@0 2@10 3@20 4@30", "oven.start: 1@20 3@20 2@30 4@30");
+
     // It gathers 0..4 and 9..10, which counts as idle. Loads 4 and 5 wait at the source until 9 s.
     a_server_gathers_its_batch_and_then_works_once: runs(
         "source parts { every: 2 s, limit: 6 }; station oven { time: 5 s, batch: 3 }; parts -> oven -> out
