@@ -100,6 +100,10 @@ impl<'a> Evaluator<'a> {
         items: &'a [Item],
         of: Option<Instance<'a>>,
     ) {
+        let mut declared = items.iter().filter(|item| matches!(item.kind, ItemKind::Element(_)));
+        if let Some(surplus) = declared.nth(MAX_ELEMENTS) {
+            self.too_many_elements(surplus.span);
+        }
         let expansions = items.iter().map(|_| Expansion::Waiting).collect();
         self.namespaces.push(Namespace { frame, prefix, instance: of, items, expansions });
     }

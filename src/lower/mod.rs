@@ -35,8 +35,8 @@ use crate::diagnostic::Diagnostic;
 use crate::ir;
 use crate::source::{Files, Sources};
 
-/// Room for the deepest evaluation that the limits allow. Only what is used is ever touched.
-pub const STACK_BYTES: usize = 512 << 20;
+/// Ten times what the deepest evaluation needs. Only what is used is ever touched, but all counts against `ulimit -v`.
+pub const STACK_BYTES: usize = if cfg!(debug_assertions) { 512 << 20 } else { 128 << 20 };
 
 pub struct Compiled {
     pub sources: Sources,

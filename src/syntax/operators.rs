@@ -180,7 +180,12 @@ impl Row<'_, '_> {
                     Infix::Binary(operator) => Some(Link { operator, operator_span, operand }),
                     _ => None,
                 };
-                Some(ExprKind::Chain { first, rest: links.into_iter().map(link).collect::<Option<_>>()? })
+                // Most chains have one link, and a vector that grows by itself starts with room for four.
+                let mut rest = Vec::with_capacity(links.len());
+                for piece in links {
+                    rest.push(link(piece)?);
+                }
+                Some(ExprKind::Chain { first, rest })
             }
         }
     }
