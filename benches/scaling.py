@@ -1,12 +1,14 @@
 #!/usr/bin/env python3
 """Measure how Diorama's time and memory grow. Usage: scaling.py PATH/TO/diorama [PART...]
 
-The parts are: start, memory, belt, bottling, orders, sweep, fleet, report. Memory is read with GNU time.
+The parts are: start, memory, events, stations, belt, bottling, orders, sweep, fleet, report.
+Memory is read with GNU time.
 """
 
 import random
 import shutil
 import statistics
+import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
@@ -39,6 +41,46 @@ def memory(binary: str) -> Iterator[str]:
     for loads in (10**6, 10**7):
         run, megabytes = with_peak_memory(run_command(binary, HERE / "mm1.flow", "--duration", f"{10 * loads} s"))
         yield f"{megabytes:.1f} MB at the peak for {run.loads:,.0f} loads"
+
+
+def traced_events(command: list[str]) -> int:
+    """An event is a row of the trace, such as a load entering an element or work on it ending."""
+    with tempfile.TemporaryDirectory() as scratch:
+        trace = Path(scratch, "trace.csv")
+        subprocess.run([*command, "--trace", str(trace)], check=True, capture_output=True)
+        with trace.open("rb") as rows:
+            return sum(1 for _ in rows) - 1
+
+
+def cpu_seconds(run: Measured) -> float:
+    return run.cpu_seconds
+
+
+def events(binary: str) -> Iterator[str]:
+    """The time to check a model and read its tables is taken off."""
+    runs = {HERE / "mm1.flow": "3000 h", HERE / "line.flow": "500 h", HERE / "jobshop.flow": "300 h"}
+    runs |= {EXAMPLES / "fulfilment.flow": "1 day", EXAMPLES / "job_shop.flow": "2000 week"}
+    for model, duration in runs.items():
+        command = run_command(binary, model, "--replications", "1", "--duration", duration)
+        checked, ran = in_turns([[binary, "check", str(model), "--json"], command], cpu_seconds)
+        yield f"{model.name:16} {traced_events(command) / (ran - checked) / 1e6:5.1f} million events a CPU second"
+
+
+def stations(binary: str) -> Iterator[str]:
+    """The cost of an event is the difference between a run and one that is twice as long."""
+    first: tuple[float, float] | None = None
+    for count in (1_000, 10_000, 100_000):
+        model, size, seconds = HERE / "stations.flow", f"stations={count}", 20_000_000 // count
+        commands = [run_command(binary, model, "--set", size, "--duration", f"{n * seconds} s") for n in (1, 2)]
+        checked, short, long = in_turns(
+            [[binary, "check", str(model), "--set", size, "--json"], *commands], cpu_seconds
+        )
+        costs = checked / count * 1e6, (long - short) / (traced_events(commands[1]) - traced_events(commands[0])) * 1e9
+        first = first or costs
+        yield (
+            f"{count:7,}: checking takes {costs[0]:.1f} µs a station, {costs[0] / first[0]:.2f}× the smallest; "
+            f"an event {costs[1]:.0f} ns, {costs[1] / first[1]:.2f}×"
+        )
 
 
 def belt(binary: str) -> Iterator[str]:
@@ -99,14 +141,16 @@ def report(binary: str) -> Iterator[str]:
     with tempfile.TemporaryDirectory() as scratch:
         page = Path(scratch, "report.html")
         command = run_command(binary, EXAMPLES / "fulfilment.flow")
-        plain, reported = in_turns([command, [*command, "--report", str(page)]], lambda run: run.cpu_seconds)
+        plain, reported = in_turns([command, [*command, "--report", str(page)]], cpu_seconds)
         megabytes = page.stat().st_size / 1e6
     yield f"{megabytes:.2f} MB for fulfilment.flow; {reported:.2f} s with it, {reported / plain:.1f}× the run alone"
     if megabytes >= LARGEST_REPORT_MB:
         raise SystemExit(f"the report must stay under {LARGEST_REPORT_MB} MB")
 
 
-PARTS = {part.__name__: part for part in (start, memory, belt, bottling, orders, sweep, fleet, report)}
+PARTS = {
+    part.__name__: part for part in (start, memory, events, stations, belt, bottling, orders, sweep, fleet, report)
+}
 
 if __name__ == "__main__":
     if len(sys.argv) < 2 or not set(sys.argv[2:]) <= set(PARTS):
