@@ -18,6 +18,8 @@ pub struct Field {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Accepts {
     Quantity(Dimension, Bounds),
+    /// A quantity of one of two dimensions that is not negative, or `unlimited`.
+    Either([Dimension; 2]),
     /// A whole number.
     Count(Bounds),
     Bool,
@@ -115,6 +117,8 @@ pub enum Timing {
     /// Each time it is needed, with no load at hand.
     EachTime,
     EachLoad,
+    /// For each body of an inlet, with its load if it is one.
+    EachBody,
     /// For each load, and it may read `previous`.
     EachChange,
     /// At the element's event, with the event's load if it has one.

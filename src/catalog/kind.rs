@@ -94,6 +94,10 @@ kinds! {
     Joint "joint" [body::JOINT] [];
 
     // Inlets and outlets.
+    /// Makes bodies in a box, never overlapping: those that it pours, and one of each load that comes to it.
+    Inlet "inlet" [super::bulk::POURING, super::bulk::INLET] [BODIES, INLET, PASSAGE];
+    /// Removes or marks the bodies whose centres enter a box. A body that is a load goes on along its routes.
+    Outlet "outlet" [super::bulk::OUTLET, SENDER, PLACEMENT, LOOKS] [BODIES, PASSAGE];
 
     // Springs and cloth.
     /// A point with a mass.
@@ -162,7 +166,7 @@ impl Kind {
 
     /// For messages: "a station".
     pub fn with_article(self) -> String {
-        format!("{} {}", if matches!(self, Kind::Experiment | Kind::Object) { "an" } else { "a" }, self.name())
+        format!("{} {}", if self.name().starts_with(['a', 'e', 'i', 'o']) { "an" } else { "a" }, self.name())
     }
 
     pub fn fields(self) -> impl Iterator<Item = &'static Field> {
@@ -219,8 +223,11 @@ impl Kinds {
     /// The kinds that can break down.
     pub const FAILING: Kinds = Kinds::STATIONS.and(Kind::Belt).and(Kind::Vehicle);
     /// The kinds that routes join.
-    pub const PASSED: Kinds =
-        Kinds::STATIONS.and(Kind::Source).and(Kind::Buffer).and(Kind::Belt).and(Kind::Gate).and(Kind::Sink);
+    pub const PASSED: Kinds = Kinds::of(&[Kind::Source, Kind::Buffer, Kind::Belt, Kind::Gate, Kind::Sink])
+        .union(Kinds::STATIONS)
+        .union(Kinds::OPENINGS);
+    /// The kinds at which bodies come and go.
+    pub const OPENINGS: Kinds = Kinds::only(Kind::Inlet).and(Kind::Outlet);
 
     pub const fn only(kind: Kind) -> Kinds {
         Kinds(1 << kind as u8)
@@ -300,6 +307,10 @@ members! {
     Free "free" Kinds::only(Kind::Resource);
     /// For a scene: the share of its present work that is done. It is 0 with no work, and 1 until the load has left.
     Progress "progress" Kinds::STATIONS;
+    /// How many bodies it has made, removed or marked since time 0. After the run, it is the result of that name.
+    Count "count" Kinds::OPENINGS;
+    /// The mass of those bodies.
+    TotalMass "total_mass" Kinds::OPENINGS;
 }
 
 members! {
@@ -310,7 +321,7 @@ members! {
     /// A load goes out.
     Leave "leave" Kinds::PASSED.and(Kind::Vehicle);
     /// A load is dropped.
-    Drop "drop" Kinds::only(Kind::Source).and(Kind::Buffer);
+    Drop "drop" Kinds::only(Kind::Source).and(Kind::Buffer).and(Kind::Inlet);
     /// Work on a load starts.
     Start "start" Kinds::STATIONS;
     /// Work on a load ends.

@@ -2,7 +2,7 @@
 
 use super::Kind;
 
-pub const KINDS: &[&str] = &["inlet", "outlet"];
+pub const KINDS: &[&str] = &[];
 
 pub const FUNCTIONS: &[&str] = &[];
 

@@ -23,6 +23,7 @@ macro_rules! fields {
 pub mod belt;
 pub mod body;
 pub mod buffer;
+pub mod bulk;
 pub mod control;
 pub mod crowd;
 mod field;

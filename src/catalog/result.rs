@@ -36,6 +36,7 @@ pub enum Measure {
     Number,
     Time,
     Length,
+    Mass,
     Throughput,
     /// The full name of an element, as a text.
     Name,
@@ -51,6 +52,7 @@ impl Measure {
             Measure::Time => Some(Dimension::TIME),
             Measure::Throughput => Some(Dimension::RATE),
             Measure::Length => Some(Dimension::LENGTH),
+            Measure::Mass => Some(Dimension::MASS),
             Measure::Name | Measure::Tallied => None,
         }
     }
@@ -80,7 +82,7 @@ const fn group(name: &'static str, inner: &'static [Outcome], doc: &'static str)
     Outcome { name, shape: Shape::Group(inner), doc }
 }
 
-use Measure::{Count, Length, Name, Number, Share, Tallied, Throughput, Time};
+use Measure::{Count, Length, Mass, Name, Number, Share, Tallied, Throughput, Time};
 
 const LEVEL: &[Outcome] =
     &[value("mean", Number, "The mean, weighted by time."), value("max", Count, "The most that lasted any time.")];
@@ -155,6 +157,21 @@ pub(super) const SENSOR: &[Outcome] = &[
 ];
 
 pub(super) const GATE: &[Outcome] = &[value("opened", Share, "The share of time open.")];
+
+pub(super) const BODIES: &[Outcome] = &[
+    value("count", Count, "Bodies that it made, removed or marked."),
+    value("total_mass", Mass, "The mass of those bodies."),
+];
+
+const HEAP: &[Outcome] = &[value("count", Count, "How many."), value("total_mass", Mass, "Their mass.")];
+
+pub(super) const INLET: &[Outcome] = &[
+    group("removed", HEAP, "Its bodies that outlets removed."),
+    group("remaining", HEAP, "Its bodies that were still there at the end."),
+    group("lost", HEAP, "Its bodies that fell out of the world."),
+    value("blocked", Share, "The share of time with no room for the next body."),
+    value("dropped", Count, "Loads that were lost, or came to an outlet with no route."),
+];
 
 pub(super) const RESOURCE: &[Outcome] = &[
     value("utilization", Share, "The share of its time on shift that it was busy."),

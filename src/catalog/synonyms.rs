@@ -14,6 +14,8 @@ const KINDS: &[(Kind, &[&str])] = &[
     (Kind::Breakdown, &["failure", "downtime"]),
     (Kind::Vehicle, &["agv", "forklift", "transporter", "fleet"]),
     (Kind::Object, &["group", "mesh", "shape", "xform"]),
+    (Kind::Inlet, &["emitter", "feeder", "spawner"]),
+    (Kind::Outlet, &["collector", "absorber"]),
     (Kind::Lamp, &["light"]),
 ];
 

@@ -21,7 +21,7 @@ use std::ops::ControlFlow;
 
 pub use self::alone::alone;
 pub use self::crowd::{Appearance, most_threads};
-pub use self::flow::{MOST_LISTED, MOST_UNITS, Plan, Seat, Sighting, Snapshot, Unit, Whereabouts};
+pub use self::flow::{Grain, MOST_LISTED, MOST_UNITS, Plan, Seat, Sighting, Snapshot, Unit, Whereabouts};
 pub use self::motion::Placed;
 pub use self::outcome::{Outcome, judge};
 pub use self::simulation::{Simulation, rehearse, simulate};

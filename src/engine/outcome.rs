@@ -57,6 +57,8 @@ pub(super) fn state_name(state: State) -> &'static str {
         State::IsBlocked => "is_blocked",
         State::Progress => "progress",
         State::Free => "free",
+        State::Count => "count",
+        State::TotalMass => "total_mass",
     }
 }
 

@@ -6,7 +6,7 @@ use super::dynamics::Dynamics;
 use super::motion::{Motion, Placed, Probes, Scope};
 use super::{Outcome, Plan, Watch, flow};
 use crate::diagnostic::Diagnostic;
-use crate::ir::{Model, Time};
+use crate::ir::{Model, ThingId, Time};
 
 /// Runs one replication from start to end.
 pub fn simulate(plan: &Plan, replication: u32, watch: Watch) -> Result<Outcome, Diagnostic> {
@@ -65,6 +65,11 @@ impl<'a, 'w> Simulation<'a, 'w> {
         self.flow.next_instant().min(self.dynamics.next_step())
     }
 
+    /// Whether some engine wants another step.
+    pub fn is_stepping(&self) -> bool {
+        self.dynamics.next_step() < Time::NEVER
+    }
+
     /// Runs through that instant.
     pub fn step(&mut self) -> Result<(), Diagnostic> {
         self.start().map_err(|stop| *stop)?;
@@ -81,7 +86,9 @@ impl<'a, 'w> Simulation<'a, 'w> {
         if std::mem::replace(&mut self.has_started, true) {
             return Ok(());
         }
-        self.dynamics.start(self.replication, &mut self.motion, &self.flow.facts())
+        self.dynamics.start(self.replication, &mut self.motion, &self.flow.facts())?;
+        self.dynamics.rigid.iter_mut().for_each(|rigid| self.flow.extend_world(rigid));
+        Ok(())
     }
 
     fn advance(&mut self, until: Time) -> Result<(), Box<Diagnostic>> {
@@ -89,15 +96,17 @@ impl<'a, 'w> Simulation<'a, 'w> {
         let run = &self.model.run;
         let end = run.duration.map_or(Time::NEVER, |duration| run.warmup + duration);
         while !self.flow.has_ended() {
-            let (look, may_jump) = self.probes.next_look(self.flow.now(), self.flow.next_instant());
-            let step = self.dynamics.next_step();
+            let (event, step) = (self.flow.next_instant(), self.dynamics.next_step());
+            // With inlets or outlets, any event may wake the bodies, and any step may change the flow.
+            let handover = if self.flow.has_bulk() { event.min(step) } else { Time::NEVER };
+            let (look, may_jump) = self.probes.next_look(self.flow.now(), event.min(handover));
             // A pause between two looks or steps adds none, so it changes no result.
-            let goal = look.min(step).min(end);
+            let goal = look.min(step).min(handover).min(end);
             if may_jump && look == goal && goal > self.flow.now() && goal <= until {
                 let flow = self.flow.facts();
                 self.probes.look_before(goal, &mut Scope::new(&mut self.motion, &flow, &self.dynamics))?;
             }
-            self.flow.run_until(goal.min(until))?;
+            self.run_flow(goal.min(until))?;
             let (now, has_ended) = (self.flow.now(), self.flow.has_ended());
             if until < goal && !has_ended {
                 break;
@@ -105,15 +114,23 @@ impl<'a, 'w> Simulation<'a, 'w> {
             if now >= step || (has_ended && step < Time::NEVER) {
                 self.dynamics.step(now, has_ended, &mut self.motion, &self.flow.facts())?;
                 self.take_over_assignments()?;
+                if self.flow.has_bulk() {
+                    self.flow.with_bodies(&mut self.dynamics.rigid, flow::Simulation::follow_bodies)?;
+                }
                 if self.progress.is_some_and(|progress| progress(now).is_break()) {
                     return Err(Diagnostic::error("cancelled", "the run was cancelled").into());
                 }
             }
-            if now >= look || has_ended {
+            if now >= look || self.flow.has_ended() {
                 self.probes.look(&mut Scope::new(&mut self.motion, &self.flow.facts(), &self.dynamics))?;
             }
         }
         Ok(())
+    }
+
+    /// The flow never runs without the bodies, or its inlets would find no room.
+    fn run_flow(&mut self, until: Time) -> Result<(), Diagnostic> {
+        self.flow.with_bodies(&mut self.dynamics.rigid, |flow| flow.run_until(until))
     }
 
     /// Lets the flow answer to what the rules of crowds have put into `var`s.
@@ -122,8 +139,7 @@ impl<'a, 'w> Simulation<'a, 'w> {
             return Ok(());
         };
         crowds.assigned.drain(..).for_each(|(var, value)| self.flow.assign(var, value));
-        let now = self.flow.now();
-        self.flow.run_until(now)
+        self.run_flow(self.flow.now())
     }
 
     /// How the members of each crowd look now.
@@ -149,6 +165,12 @@ impl<'a, 'w> Simulation<'a, 'w> {
     /// The shape that a thing has now, if an engine has changed it.
     pub fn shape(&self, thing: crate::ir::ThingId) -> Option<std::sync::Arc<crate::geometry::Shape>> {
         self.dynamics.shape(thing)
+    }
+
+    /// The declared bodies that outlets have removed.
+    pub fn removed(&self) -> impl Iterator<Item = ThingId> {
+        let things = self.model.physics.bodies.iter().map(|body| body.thing);
+        things.filter(|thing| self.dynamics.rigid.as_ref().is_some_and(|rigid| rigid.is_gone(*thing)))
     }
 
     /// The results up to now.

@@ -55,6 +55,10 @@ impl Evaluator<'_> {
             Accepts::Quantity(..) | Accepts::Count(_) | Accepts::Scale | Accepts::Turn | Accepts::Warmup => {
                 return self.as_type(value, &Type::of(field.accepts.dimension()), subject, span);
             }
+            Accepts::Either(dimensions) => (
+                dimensions.iter().any(|dimension| found.fits(&Type::of(*dimension))),
+                dimensions.map(Dimension::describe).join(" or "),
+            ),
             Accepts::Bool => return self.as_type(value, &Type::Bool, subject, span),
             Accepts::Position | Accepts::Extent => return self.as_type(value, &position, subject, span),
             Accepts::Vector(dimension) => return self.as_type(value, &Type::Vector(Some(dimension)), subject, span),
@@ -149,6 +153,10 @@ impl Evaluator<'_> {
             }
             (Accepts::Quantity(_, bounds) | Accepts::Count(bounds), &ir::Value::Number(number)) => {
                 return self.accept_number(field, number, bounds, subject, span);
+            }
+            (Accepts::Either(_), &ir::Value::Number(number)) if number < 0.0 => {
+                let message = format!("{subject} needs a value that is not negative");
+                return Err(self.report(Diagnostic::error("value", message).label(span, "")));
             }
             (Accepts::Warmup, &ir::Value::Number(number)) => {
                 return self.accept_number(field, number, Bounds::NotNegative, subject, span);
@@ -276,7 +284,7 @@ impl Evaluator<'_> {
             Timing::AtStart => &[after_run, previous, no_load, once],
             Timing::EachStep => &[after_run, previous, no_load],
             Timing::Probed => &[after_run, previous, no_load, probed],
-            Timing::EachLoad | Timing::EachEvent => &[after_run, previous, scene],
+            Timing::EachLoad | Timing::EachBody | Timing::EachEvent => &[after_run, previous, scene],
             Timing::EachChange => &[after_run, scene],
             Timing::Watched => &[after_run, previous, no_load, chance, scene, clock],
             Timing::WatchedLoad => &[after_run, previous, chance, scene, clock],

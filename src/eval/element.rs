@@ -247,7 +247,8 @@ impl<'a> Evaluator<'a> {
             return self.report(Diagnostic::error("formula", message).label(name.span, ""));
         }
         let placed = scene::of_placed(kind).map(|(name, _)| name);
-        let others: Vec<_> = Results::names_of(kind).chain(Live::of(kind).map(Live::name)).chain(placed).collect();
+        let live = Live::of(kind).map(Live::name).filter(|live| Results::names_of(kind).all(|result| result != *live));
+        let others: Vec<_> = Results::names_of(kind).chain(live).chain(placed).collect();
         let help = match &others[..] {
             [] => format!("it has {}", listed(&before_run, "and")),
             _ => format!("beside its fields and events, it has {}", listed(&others, "and")),
@@ -268,6 +269,8 @@ fn state(live: Live) -> (State, Type) {
         Live::IsBlocked => (State::IsBlocked, Type::Bool),
         Live::Progress => (State::Progress, Type::NUMBER),
         Live::Free => (State::Free, Type::NUMBER),
+        Live::Count => (State::Count, Type::NUMBER),
+        Live::TotalMass => (State::TotalMass, Type::of(crate::units::Dimension::MASS)),
     }
 }
 

@@ -1,6 +1,6 @@
 //! Films the objects, lamps and cameras of a model.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use glam::{DQuat, DVec3};
@@ -36,10 +36,11 @@ impl<'s> Scenery<'s> {
 
     /// Notes where things are at a frame, which is where the simulation stands.
     pub fn see(&mut self, simulation: &mut Simulation, frame: u32, reel: &mut Reel) -> Result<(), Diagnostic> {
+        let removed: HashSet<_> = simulation.removed().map(|thing| thing.index()).collect();
         let (placed, tolerance) = (simulation.placements()?, reel.tolerance(0.0005, 0.002));
         let (scene, now) = (self.scene, reel.time(frame));
         // What is hidden has no size.
-        let local = |id: usize| match scene.things[id].placing.is_shown(now) {
+        let local = |id: usize| match scene.things[id].placing.is_shown(now) && !removed.contains(&id) {
             true => placed[id].local,
             false => Placement::new(placed[id].local.position(), DQuat::IDENTITY, DVec3::ZERO),
         };

@@ -1,3 +1,4 @@
+mod bulk;
 mod floor;
 mod motion;
 mod rigs;
@@ -67,8 +68,9 @@ impl Film {
 #[test]
 fn pausing_and_looking_change_no_result() {
     for (path, mut model) in examples() {
-        // The bottling lines make many loads in an hour.
+        // The bottling lines make many loads in an hour, and bodies take many steps.
         let hours = if path.to_string_lossy().contains("examples/bottling") { 0.5 } else { 8.0 };
+        let hours = if model.physics.is_needed { 0.02 } else { hours };
         // A moving scene is watched at every step.
         let hours = if model.scene.reads_clock { 0.01 } else { hours };
         let end = Time::from_seconds(hours * 3600.0);

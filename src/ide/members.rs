@@ -134,7 +134,9 @@ impl<'a> Analysis<'a> {
         match owner {
             Owner::Element(kind) => {
                 let mut members: Vec<_> = results(kind.results());
-                members.extend(Live::of(kind).map(Symbol::Live).chain(Event::of(kind).map(Symbol::Event)));
+                let is_result = |name| kind.results().iter().copied().flatten().any(|result| result.name == name);
+                let live = Live::of(kind).filter(|live| !is_result(live.name()));
+                members.extend(live.map(Symbol::Live).chain(Event::of(kind).map(Symbol::Event)));
                 members.extend(kind.fields().map(Symbol::Field));
                 members.extend(scene::of_placed(kind).map(|(name, doc)| Symbol::OfPlaced(name, doc)));
                 members

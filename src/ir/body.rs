@@ -29,6 +29,14 @@ impl Physics {
     pub fn body(&self, thing: ThingId) -> Option<&Body> {
         self.bodies.binary_search_by_key(&thing, |body| body.thing).ok().map(|place| &self.bodies[place])
     }
+
+    /// Whether a drive, a conveyor or a motor may start when all bodies are at rest.
+    pub fn may_wake_itself(&self) -> bool {
+        let conveyors = self.bodies.iter().map(|body| &body.surface_velocity);
+        let controls = conveyors.chain(self.joints.iter().map(|joint| &joint.motor)).flatten();
+        let mut all = self.bodies.iter().map(|body| body.drive).chain(controls.map(|control| control.changes));
+        all.any(|changes| changes != Changes::Never)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
@@ -37,7 +45,6 @@ pub struct Mask(pub u32);
 impl Mask {
     pub const MOVING: Mask = Mask(0b0101);
     pub const FIXED: Mask = Mask(0b0011);
-    pub const OUTLET: Mask = Mask(0b0100);
 
     pub fn meets(self, other: Mask, lone: Mask) -> bool {
         let shared = self.0 & other.0;

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::{
-    AttributeId, Carriage, ElementId, Fleet, Formula, Length, LoadTypeId, LocalId, Notation, Path, Time, Value, VarRef,
-    Walk,
+    AttributeId, Carriage, ElementId, Fleet, Formula, Inlet, Length, LoadTypeId, LocalId, Notation, Outlet, Path, Time,
+    Value, VarRef, Walk,
 };
 use crate::geometry::Shape;
 use crate::source::Span;
@@ -61,6 +61,8 @@ pub enum Kind {
     },
     Path(Box<Path>),
     Vehicle(Box<Fleet>),
+    Inlet(Box<Inlet>),
+    Outlet(Box<Outlet>),
 }
 
 impl Kind {
@@ -85,6 +87,8 @@ impl Kind {
             Kind::Node { .. } => "node",
             Kind::Path(_) => "path",
             Kind::Vehicle(_) => "vehicle",
+            Kind::Inlet(_) => "inlet",
+            Kind::Outlet(_) => "outlet",
         }
     }
 }

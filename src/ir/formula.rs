@@ -160,6 +160,8 @@ pub enum State {
     Free,
     /// Only a scene can read it.
     Progress,
+    Count,
+    TotalMass,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

@@ -3,6 +3,7 @@
 //! It is immutable and shared between replications, and keeps spans so that a run-time error points at the source.
 
 mod body;
+mod bulk;
 mod crowd;
 mod fleet;
 mod flow;
@@ -26,6 +27,7 @@ mod written;
 use serde::Serialize;
 
 pub use self::body::*;
+pub use self::bulk::*;
 pub use self::crowd::*;
 pub use self::written::quoted;
 pub use self::{

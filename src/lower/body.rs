@@ -41,7 +41,8 @@ pub fn physics(ev: &mut Evaluator) -> Result<ir::Physics, Failed> {
     });
     let (bodies, joints): (Vec<_>, _) = (bodies?.into_iter().flatten().collect(), joints?);
     let joints = joint::that_hold(ev, joints, &bodies);
-    Ok(ir::Physics { is_needed: !bodies.is_empty(), bodies, joints, ..laws? })
+    let has_inlets = ev.numbering.all(Class::Element).iter().any(|&id| ev.kind_of(id) == Some(Kind::Inlet));
+    Ok(ir::Physics { is_needed: has_inlets || !bodies.is_empty(), bodies, joints, ..laws? })
 }
 
 fn laws(ev: &mut Evaluator) -> Result<ir::Physics, Failed> {

@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 use super::fields::Fields;
-use super::{belt, control, people, source, station, vehicle};
+use super::{belt, bulk, control, people, source, station, vehicle};
 use crate::catalog::Kind;
 use crate::catalog::element::{AT, COLOR, DISPATCH, TURN};
 use crate::eval::expand::EntityId;
@@ -71,6 +71,8 @@ fn fill(ev: &mut Evaluator, id: EntityId, element: &mut ir::Element) -> Result<(
         Kind::Node => vehicle::node(fields)?,
         Kind::Path => ir::Kind::Path(vehicle::path(fields)?.into()),
         Kind::Vehicle => ir::Kind::Vehicle(vehicle::fleet(fields)?.into()),
+        Kind::Inlet => ir::Kind::Inlet(bulk::inlet(fields)?.into()),
+        Kind::Outlet => ir::Kind::Outlet(bulk::outlet(fields)?.into()),
         // Things, load types and settings are not elements of the flow.
         _ => return Err(Failed),
     };

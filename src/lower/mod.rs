@@ -3,6 +3,7 @@
 mod arrivals;
 mod belt;
 mod body;
+mod bulk;
 pub mod checks;
 mod control;
 mod crowd;

@@ -299,6 +299,21 @@ fn gather(
                 format!("no route can lead out of the sink `{}`", name()),
                 "a sink ends a load's way; a buffer holds it",
             ),
+            (Some(Kind::Inlet), End::Exit) => refuse(
+                ev,
+                format!("no route can lead out of the inlet `{}`", name()),
+                "its loads move on as bodies; end the chain here, and start the next at an outlet",
+            ),
+            (Some(Kind::Outlet), End::Entry) => refuse(
+                ev,
+                format!("no route can lead into the outlet `{}`", name()),
+                "loads come to it as bodies, which an inlet makes of them",
+            ),
+            (Some(Kind::Outlet), End::Exit) if ev.written(entity, catalog::bulk::MARK).is_some() => refuse(
+                ev,
+                format!("no route can lead out of `{}`, which only marks bodies", name()),
+                "remove its `mark`, or start the route at an outlet whose `mask` has those bits",
+            ),
             (Some(kind), _) if !Kinds::PASSED.has(kind) => {
                 refuse(ev, format!("`{}` is {}, which no route can join", name(), kind.with_article()), use_of(kind))
             }
@@ -344,6 +359,6 @@ fn use_of(kind: Kind) -> &'static str {
         Kind::Vehicle => "name it on the route, as in `a -> b { by: agv }`",
         Kind::Node | Kind::Path => "a `path` joins nodes; a route names them in `from` and `to`",
         Kind::Resource => "a station asks for it with `needs`",
-        _ => "routes join sources, buffers, stations, belts, gates and sinks",
+        _ => "routes join sources, buffers, stations, belts, gates, inlets, outlets and sinks",
     }
 }

@@ -61,7 +61,8 @@ pub fn check_frames(model: &ir::Model) -> Option<Diagnostic> {
 /// Finds the probes that would see nothing, and those that would look too often.
 pub fn check_probes(model: &ir::Model) -> impl Iterator<Item = Diagnostic> {
     let run = &model.run;
-    let has_sources = model.elements.iter().any(|element| matches!(element.kind, ir::Kind::Source(_)));
+    let has_sources =
+        model.elements.iter().any(|element| matches!(element.kind, ir::Kind::Source(_) | ir::Kind::Inlet(_)));
     model.scene.probes.iter().filter_map(move |probe| {
         let (from, to) = probe.during.unwrap_or((run.warmup, Time::NEVER));
         if run.duration.is_none() && !has_sources && to > Time::ZERO {

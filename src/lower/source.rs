@@ -50,11 +50,16 @@ pub fn source(fields: &mut Fields) -> Result<ir::Source, Failed> {
 pub fn require_an_end(ev: &mut Evaluator, elements: &[ir::Element]) {
     let is_endless = |element: &&ir::Element| match &element.kind {
         ir::Kind::Source(source) => source.limit.is_none() && never_ends(&source.timing),
+        ir::Kind::Inlet(inlet) if let Some(pouring) = &inlet.pouring => {
+            pouring.limit.is_none() && never_ends(&Timing::Rate(pouring.rate.0.clone()))
+        }
         _ => false,
     };
     if let Some(source) = elements.iter().find(is_endless) {
-        let message = format!("the run has no `duration`, and the source `{}` never ends", source.name);
-        let help = "add `run { duration: 8 h }`, or give the source a `limit`";
+        let kind = source.kind.name();
+        let message = format!("the run has no `duration`, and the {kind} `{}` never ends", source.name);
+        let length = if kind == "inlet" { "10 s" } else { "8 h" };
+        let help = format!("add `run {{ duration: {length} }}`, or give the {kind} a `limit`");
         ev.report(Diagnostic::error("duration", message).label(source.span, "").help(help));
     }
 }

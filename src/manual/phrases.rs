@@ -28,6 +28,9 @@ pub fn takes(field: &Field) -> String {
     match field.accepts {
         Accepts::Quantity(dimension, bounds) => dimension.describe() + within(bounds),
         Accepts::Count(bounds) => format!("a whole number{}", within(bounds)),
+        Accepts::Either(dimensions) => {
+            either(dimensions.map(Dimension::describe)) + within(Bounds::NotNegativeOrUnlimited)
+        }
         Accepts::Bool => "`true` or `false`".to_owned(),
         Accepts::Choice(_) => either(quoted()),
         Accepts::Amount => "a quantity".to_owned(),
@@ -83,6 +86,7 @@ pub fn formula(field: &Field) -> &'static str {
         Timing::Stepped => "`steps` only",
         Timing::EachTime => "each time",
         Timing::EachLoad => "for each load",
+        Timing::EachBody => "for each body",
         Timing::EachChange => "for each load, with `previous`",
         Timing::AfterRun => "after the run",
         Timing::EachStep | Timing::Probed => "at each step",
@@ -116,6 +120,7 @@ pub fn measure(measure: Measure) -> &'static str {
         Measure::Number => "a number",
         Measure::Time => "a time",
         Measure::Length => "a length",
+        Measure::Mass => "a mass",
         Measure::Name => "a text",
         Measure::Throughput => "a rate",
         Measure::Tallied => "as `value`",

@@ -14,8 +14,24 @@ const BLOCKED: f64 = 0.15;
 /// Another candidate is named if it is the bottleneck for this share of the time.
 const RIVAL: f64 = 0.15;
 
-/// Nothing, for a model with no station or fleet that ever worked.
+/// Nothing, for a model with no station or fleet that ever worked, and no jam.
 pub(super) fn sentences(findings: &Findings) -> Option<Vec<String>> {
+    let sentences: Vec<_> = of_bottleneck(findings).into_iter().flatten().chain(of_jam(findings)).collect();
+    (!sentences.is_empty()).then_some(sentences)
+}
+
+/// Names the inlet that held loads back most.
+fn of_jam(findings: &Findings) -> Option<String> {
+    let takes_loads =
+        |own: &Figure| own.at("kind").and_then(Figure::text) == Some("inlet") && own.mean_at("wip.max") > 0.0;
+    let inlets = findings.results.elements.iter().filter(|(_, own)| takes_loads(own));
+    let (name, blocked) =
+        inlets.map(|(name, own)| (name, own.mean_at("blocked"))).max_by(|a, b| a.1.total_cmp(&b.1))?;
+    (blocked > BLOCKED)
+        .then(|| format!("Bodies back up to `{name}`, which has no room {} of the time.", percent(blocked)))
+}
+
+fn of_bottleneck(findings: &Findings) -> Option<Vec<String>> {
     let elements = &findings.results.elements;
     let total = elements.get("total")?;
     let name = total.at("bottleneck")?.text()?;

@@ -126,6 +126,32 @@ const SECTIONS: &[Section] = &[
         rank: (&["utilization"], "busiest"),
         ..section("Resource", &["resource"], &[UTILIZATION, main("wait", "wait.mean"), usual("max wait", "wait.max")])
     },
+    section(
+        "Inlet",
+        &["inlet"],
+        &[
+            usual("bodies", "count"),
+            main("mass", "total_mass"),
+            usual("removed", "removed.total_mass"),
+            usual("remaining", "remaining.total_mass"),
+            occasional("lost", "lost.total_mass"),
+            BLOCKED,
+            occasional("wip", "wip.mean"),
+            occasional("stay", "stay.mean"),
+            DROPPED,
+        ],
+    ),
+    section(
+        "Outlet",
+        &["outlet"],
+        &[
+            usual("bodies", "count"),
+            main("mass", "total_mass"),
+            occasional("throughput", "throughput"),
+            occasional("queue", "wip.mean"),
+            occasional("wait", "stay.mean"),
+        ],
+    ),
     section("Breakdown", &["breakdown"], &[main("failures", "count"), main("downtime", "downtime")]),
     section("Gate", &["gate"], &[THROUGHPUT, main("opened", "opened")]),
     section("Sensor", &["sensor"], &[usual("count", "count"), main("covered", "covered"), main("blocked", "blocked")]),

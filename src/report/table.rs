@@ -46,6 +46,7 @@ pub(super) fn description(Findings { results, things, .. }: &Findings) -> Option
     let scene = counted(*things, "thing");
     match (results.total(), results.run.duration) {
         (Some(total), _) => Some(settings(&results.run, Some(total))),
+        (None, _) if results.elements.len() > 1 => Some(settings(&results.run, results.elements.get("total"))),
         (None, _) if *things == 0 => None,
         (None, Some(_)) => Some(format!("{scene} for {}", settings(&results.run, None))),
         (None, None) => Some(format!("{scene} at time 0, seed {}", results.run.seed)),

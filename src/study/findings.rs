@@ -12,7 +12,7 @@ use super::replicate::{self, Replications, Tracer, replicate};
 use super::warmup;
 use crate::diagnostic::Diagnostic;
 use crate::engine::{Outcome, judge, most_threads};
-use crate::ir::{Expect, Kind, Model, Notation, Param, Role, Side, Time, Timing, Value, WhenBlocked};
+use crate::ir::{Element, Expect, Kind, Model, Notation, Param, Role, Side, Time, Timing, Value, WhenBlocked};
 use crate::source::Span;
 
 /// A param that lists more values than this, such as a table of orders, is reported by their number alone.
@@ -74,9 +74,10 @@ impl Results {
         model
     }
 
-    /// Nothing, for a model without elements that have results.
+    /// Nothing, for a model without elements that have results, or with only bulk material.
     pub fn total(&self) -> Option<&Figure> {
-        self.elements.get("total").filter(|_| self.elements.len() > 1)
+        let mut kinds = self.elements.values().filter_map(|results| results.at("kind")?.text());
+        self.elements.get("total").filter(|_| kinds.any(|kind| !matches!(kind, "inlet" | "outlet")))
     }
 }
 
@@ -165,7 +166,28 @@ pub(super) fn measure(
     warnings.extend(average.negative_times.iter().map(|(span, count)| negative_times(*span, *count)));
     warnings.extend(average.warnings.values().cloned());
     let means = average.close(&model);
-    Ok(Measured { results: results(&model, &average), means, goals, warnings })
+    let results = results(&model, &average);
+    warnings.extend(model.elements.iter().filter_map(|element| of_inlet(element, &results)));
+    Ok(Measured { results, means, goals, warnings })
+}
+
+/// What has gone wrong at an inlet.
+fn of_inlet(element: &Element, results: &Results) -> Option<Diagnostic> {
+    let name = element.name.as_str();
+    let own = results.elements.get(name).filter(|_| matches!(element.kind, Kind::Inlet(_)))?;
+    let lost = (own.mean_at("lost.count") * f64::from(results.run.replications)).round();
+    let warning = if lost > 0.0 {
+        let bodies = if lost == 1.0 { "1 body".to_owned() } else { format!("{lost} bodies") };
+        let runs = if results.run.replications > 1 { ", over all replications" } else { "" };
+        Diagnostic::warning("lost", format!("{bodies} from `{name}` fell out of the world{runs}"))
+            .help("catch them with a floor or an outlet; the replay shows where they go")
+    } else if own.mean_at("count") == 0.0 && own.mean_at("blocked") > 0.0 {
+        Diagnostic::warning("no_room", format!("`{name}` had no room for a single body"))
+            .help("a new body may overlap no other; move the inlet clear of what is there, or widen its `size`")
+    } else {
+        return None;
+    };
+    Some(warning.label(element.span, ""))
 }
 
 fn negative_times(formula: Span, count: u64) -> Diagnostic {

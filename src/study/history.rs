@@ -49,7 +49,13 @@ fn follow(model: &Model, step: Time, monitor: &Monitor) -> Result<History, Diagn
         let (Some((load, _)), kind) = (row.load, &model.elements[row.element.index()].kind) else { return };
         let counts = u64::from(row.time > warmup || warmup == Time::ZERO);
         match (row.event, kind) {
-            (_, Kind::Vehicle(_)) | ("leave", Kind::Sink) => {}
+            (_, Kind::Vehicle(_)) | ("leave", Kind::Sink) | ("enter", Kind::Outlet(_)) => {}
+            // A load leaves its inlet only as an outlet passes it on.
+            ("leave", Kind::Outlet(_)) => {
+                if let Some(inlet) = travelling.insert(load, row.element) {
+                    *moves.entry((inlet, row.element)).or_default() += counts;
+                }
+            }
             ("leave", _) => _ = travelling.insert(load, row.element),
             ("drop", _) if has_dropped_route[row.element.index()] => _ = travelling.insert(load, row.element),
             ("enter", _) => {

@@ -27,7 +27,7 @@ struct Wait {
 
 impl Simulation<'_, '_> {
     pub(super) fn stop_if_deadlocked(&mut self) {
-        let is_over = !self.turns.has_any(&self.world) && self.world.agenda.next().0 >= Time::NEVER;
+        let is_over = !self.turns.has_any(&self.world) && self.is_at_rest();
         self.stop_if_deadlocked_for_good(is_over);
     }
 
@@ -90,7 +90,11 @@ impl Simulation<'_, '_> {
         }
         for (id, _) in self.world.plan.elements() {
             let on = carriers.swap_remove(&id).unwrap_or_default();
-            let wait = self.element_wait(id, Wait { on, ..Wait::default() }).filter(|wait| !wait.on.is_empty());
+            let wait = match self.places[id.index()] {
+                Place::Inlet(_) | Place::Outlet(_) => self.jam_wait(id, Wait { on, ..Wait::default() }, is_over),
+                _ => self.element_wait(id, Wait { on, ..Wait::default() }),
+            };
+            let wait = wait.filter(|wait| !wait.on.is_empty());
             waits.extend(wait.map(|wait| (Party::Element(id), wait)));
         }
         waits
@@ -141,6 +145,34 @@ impl Simulation<'_, '_> {
         self.offers_wait(id, &offers, wait)
     }
 
+    /// Bodies that lie still move only when an outlet passes one on, or something else stirs them.
+    fn jam_wait(&mut self, id: ElementId, mut wait: Wait, is_over: bool) -> Option<Wait> {
+        let (bulk, plan) = (&self.world.bulk, self.world.plan);
+        let (physics, soft) = (&plan.model.physics, &plan.model.soft);
+        if bulk.is_awake() || !is_over && (physics.may_wake_itself() || soft.has_things() || soft.reaches_all_bodies())
+        {
+            return None;
+        }
+        // Any other inlet that has room may drop a body onto the heap.
+        let others = bulk.inlets.iter().filter(|inlet| !is_over && **inlet != id).map(|inlet| Party::Element(*inlet));
+        let others: Vec<_> = others.collect();
+        let mut wait = match &self.places[id.index()] {
+            Place::Outlet(outlet) if !outlet.offers().is_empty() => {
+                let offers = outlet.offers().to_vec();
+                self.offers_wait(id, &offers, wait)?
+            }
+            Place::Inlet(_) if bulk.books[id.index()].is_blocked() => {
+                let full: Vec<_> =
+                    bulk.outlets().filter(|outlet| self.content(*outlet) > 0).map(Party::Element).collect();
+                wait.on.splice(..0, (!full.is_empty()).then_some(full)?);
+                wait
+            }
+            _ => return None,
+        };
+        wait.on.extend(others);
+        Some(wait)
+    }
+
     fn offers_wait(&mut self, sender: ElementId, offers: &[Offer], mut wait: Wait) -> Option<Wait> {
         for offer in offers {
             let (ready, choice) = (self.world.loads[offer.load].ready, self.world.loads[offer.load].choice);
@@ -171,6 +203,7 @@ impl Simulation<'_, '_> {
         let passage = &self.world.passages[link.to.index()];
         match &mut self.places[link.to.index()] {
             Place::Belt(belt) => !matches!(link.leg, Leg::Call { .. }) && belt.is_full_for(load, link, &self.world),
+            Place::Inlet(inlet) => !matches!(link.leg, Leg::Call { .. }) && inlet.has_refused(load, &self.world),
             _ if link.to == sender && link.leg == Leg::Direct => false,
             Place::Station(station) if passage.is_choosy => {
                 (station.is_clogged(false) || station.is_starved()) && !station.can_take(load, link, &mut self.world)

@@ -17,7 +17,7 @@ impl<'a> Gate<'a> {
     pub fn new(id: ElementId, spec: &'a ir::Gate, world: &mut World<'a, '_>) -> Gate<'a> {
         let mut gate = Gate { id, spec, clock: StateClock::default() };
         match spec {
-            ir::Gate::When(condition) => world.add_watcher(Watched::Gate(id), condition),
+            ir::Gate::When(condition) => _ = world.add_watcher(Watched::Gate(id), condition),
             ir::Gate::Cycle { .. } => gate.ring(world),
         }
         gate

@@ -7,6 +7,7 @@ mod activity;
 mod belt;
 mod breakdown;
 mod buffer;
+mod bulk;
 mod deadlock;
 mod field;
 mod fleet;
@@ -38,7 +39,7 @@ use self::mover::Turns;
 use self::place::Place;
 pub use self::plan::Plan;
 use self::routing::Router;
-pub use self::snapshot::{MOST_LISTED, MOST_UNITS, Seat, Sighting, Snapshot, Unit, Whereabouts};
+pub use self::snapshot::{Grain, MOST_LISTED, MOST_UNITS, Seat, Sighting, Snapshot, Unit, Whereabouts};
 use self::stall::Vigil;
 use self::world::World;
 use super::Watch;
@@ -121,7 +122,7 @@ impl<'a, 'w> Simulation<'a, 'w> {
             }
             if run.duration.is_none() {
                 self.has_ended = self.world.total.wip.get() == 0 && !self.sources_have_more();
-                if !self.has_ended && (self.world.agenda.next().0 >= Time::NEVER || self.world.horizon == end) {
+                if !self.has_ended && (self.is_at_rest() || self.world.horizon == end) {
                     self.stop_unfinished();
                 }
             }
@@ -140,6 +141,11 @@ impl<'a, 'w> Simulation<'a, 'w> {
             }
         }
         self.verdict()
+    }
+
+    /// Whether neither an event nor a step of the bodies is to come.
+    fn is_at_rest(&mut self) -> bool {
+        self.world.agenda.next().0 >= Time::NEVER && !self.world.bulk.is_awake()
     }
 
     /// The main loop. It returns when the next event is past the horizon, or the run cannot go on.

@@ -6,7 +6,7 @@ use crate::engine::TraceRow;
 use crate::engine::formula::Signal;
 use crate::engine::random::Stream;
 use crate::engine::stats::{Durations, Level};
-use crate::ir::{ElementId, Happening, LoadId, Model, State, Value};
+use crate::ir::{ElementId, Happening, LoadId, Model};
 
 #[repr(C, align(64))]
 pub struct Passage {
@@ -60,18 +60,6 @@ pub struct Status {
     pub free: u32,
     /// The loads that vehicles are to bring.
     pub expected: u32,
-}
-
-impl Status {
-    pub fn read(&self, state: State, passage: &Passage) -> Value {
-        match state {
-            State::Content => Value::Number(passage.wip.get().into()),
-            State::IsDown | State::IsOpen | State::IsOn | State::IsCovered => Value::Bool(self.flag),
-            State::IsBlocked => Value::Bool(self.is_blocked),
-            State::Progress => Value::Missing,
-            State::Free => Value::Number(self.free.into()),
-        }
-    }
 }
 
 pub struct Total {

@@ -2,6 +2,7 @@
 
 use super::belt::Belt;
 use super::buffer::Buffer;
+use super::bulk;
 use super::fleet::Fleet;
 use super::gate::Gate;
 use super::plan::{Leg, Link, LinkId};
@@ -22,6 +23,8 @@ pub enum Place<'a> {
     Fleet(Box<Fleet<'a>>),
     Gate(Gate<'a>),
     Shift(Shift<'a>),
+    Inlet(Box<bulk::Inlet<'a>>),
+    Outlet(bulk::Outlet),
     /// One that loads do not pass, and that the world or a belt looks after.
     Other,
 }
@@ -105,6 +108,8 @@ impl<'a> Place<'a> {
             Kind::Gate(spec) => Place::Gate(Gate::new(id, spec, world)),
             Kind::Shift(spec) => Place::Shift(Shift::new(id, spec, world)),
             Kind::Sink => Place::Sink(Sink::new(id, world)),
+            Kind::Inlet(spec) => Place::Inlet(Box::new(bulk::Inlet::new(id, spec, world))),
+            Kind::Outlet(_) => Place::Outlet(bulk::Outlet::new(id)),
             _ => Place::Other,
         }
     }
@@ -127,6 +132,7 @@ impl<'a> Place<'a> {
             Place::Buffer(buffer) if place == 0 => buffer.offer(world),
             Place::Belt(belt) => belt.offer(place, world),
             Place::Fleet(fleet) => fleet.offer(place),
+            Place::Outlet(outlet) => outlet.offers().get(place).copied(),
             _ => None,
         }
     }
@@ -135,8 +141,9 @@ impl<'a> Place<'a> {
     pub fn can_take(&mut self, load: LoadId, link: &Link, world: &mut World<'a, '_>) -> bool {
         match self {
             Place::Station(station) => station.can_take(load, link, world),
-            // A vehicle waits at a belt, and reserves nothing.
+            // A vehicle waits at a belt or an inlet, and reserves nothing.
             Place::Belt(belt) => matches!(link.leg, Leg::Call { .. }) || belt.can_take(load, link, world),
+            Place::Inlet(inlet) => matches!(link.leg, Leg::Call { .. }) || inlet.can_take(load, world),
             _ => false,
         }
     }
@@ -168,6 +175,7 @@ impl<'a> Place<'a> {
         match self {
             Place::Buffer(buffer) => buffer.take(load, world),
             Place::Belt(belt) => belt.take(load, world.plan.link(link), world),
+            Place::Inlet(inlet) => inlet.take(load, world),
             _ => {}
         }
     }
@@ -189,6 +197,7 @@ impl<'a> Place<'a> {
             Place::Buffer(buffer) => buffer.withdraw(offer, world),
             Place::Belt(belt) => belt.withdraw(offer),
             Place::Fleet(fleet) => fleet.withdraw(offer, world),
+            Place::Outlet(outlet) => outlet.withdraw(offer, world),
             _ => {}
         }
     }
@@ -209,6 +218,7 @@ impl<'a> Place<'a> {
             Place::Buffer(buffer) => buffer.release(load, world),
             Place::Belt(belt) => belt.release(load, spot, world.plan.link(link), world),
             Place::Fleet(fleet) => fleet.release(load, spot, world),
+            Place::Outlet(outlet) => outlet.release(load, spot, world),
             _ => {}
         }
     }

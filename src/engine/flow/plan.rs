@@ -17,7 +17,7 @@ pub struct Plan<'a> {
     /// For each element.
     pub(super) exits: Vec<Exits>,
     pub(super) inlets: Vec<Vec<LinkId>>,
-    /// Elements that routes join share a line, and loads are numbered within it.
+    /// Elements that routes or bodies join share a line, and loads are numbered within it.
     pub(super) line_of: Vec<u32>,
     pub(super) sources: Vec<ElementId>,
     pub(super) listeners: Listeners<'a>,
@@ -117,6 +117,9 @@ impl<'a> Plan<'a> {
             inlets[to.index()].push(LinkId(number as u32));
             links.push(Link { route, from, to, inlet, rank: 0, leg: Leg::Direct });
         }
+        let is_opening = |(one, _): &(&Element, u32)| matches!(one.kind, Kind::Inlet(_) | Kind::Outlet(_));
+        let openings: Vec<_> = model.elements.iter().zip(0..).filter(is_opening).map(|(_, id)| id).collect();
+        openings.windows(2).for_each(|pair| _ = lines.union(pair[0], pair[1]));
         inlets.iter().for_each(|inlets| rank_by_priority(inlets, &mut links));
         for (number, route) in model.routes.iter().enumerate() {
             if let Some(carriage) = route.carriage {
@@ -146,6 +149,11 @@ impl<'a> Plan<'a> {
         self.model.elements.iter().enumerate().map(|(place, element)| (ElementId(place as u32), element))
     }
 
+    /// Each load is in just one of these. One that lies in an outlet still counts in its inlet.
+    pub(super) fn holders(&self) -> impl Iterator<Item = (ElementId, &'a Element)> + use<'a> {
+        self.elements().filter(|(_, element)| !matches!(element.kind, Kind::Outlet(_)))
+    }
+
     #[inline(always)]
     pub(super) fn element(&self, id: ElementId) -> &'a Element {
         &self.model.elements[id.index()]
@@ -169,7 +177,7 @@ impl<'a> Plan<'a> {
         match &self.element(target).kind {
             Kind::Station(station) => station.batch_key.is_some() || self.matches(target),
             Kind::Belt(_) => lengths_differ,
-            kind => matches!(kind, Kind::Gate(_)),
+            kind => matches!(kind, Kind::Gate(_) | Kind::Inlet(_)),
         }
     }
 

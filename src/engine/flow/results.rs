@@ -37,6 +37,7 @@ impl Simulation<'_, '_> {
             record.down.restart(now);
         }
         world.rules.tallies.values_mut().for_each(|tally| *tally = Default::default());
+        world.bulk.books.iter_mut().for_each(|books| books.restart(now));
         for place in &mut self.places {
             match place {
                 Place::Source(source) => (source.created, source.dropped) = (0, 0),
@@ -57,7 +58,7 @@ impl Simulation<'_, '_> {
                         eye.blocked.restart(now);
                     }
                 }
-                Place::Shift(_) | Place::Other => {}
+                Place::Shift(_) | Place::Inlet(_) | Place::Outlet(_) | Place::Other => {}
             }
         }
     }
@@ -98,6 +99,11 @@ impl Simulation<'_, '_> {
             Kind::Resource(_) => &[State::Free],
             Kind::Station(_) if self.world.plan.model.scene.reads_progress => {
                 &[State::Content, State::IsDown, State::Progress]
+            }
+            // After the run, these counts are the results of the same names.
+            Kind::Inlet(_) | Kind::Outlet(_) => {
+                let counted = self.world.bulk.books[id.index()].counted.fields();
+                return Value::record(counted.into_iter().chain([("content", self.facts().live(id, State::Content))]));
             }
             Kind::Tally(_) | Kind::Node { .. } | Kind::Path(_) => &[],
             _ => &[State::Content, State::IsDown],
@@ -149,6 +155,10 @@ impl Simulation<'_, '_> {
                         fleet.vehicles.chunks(1).map(|one| Value::record(vehicle_results(one, window))).collect(),
                     ),
                 ));
+            }
+            Place::Inlet(_) => fields = world.bulk.results_of_inlet(id, window).chain(fields).collect(),
+            Place::Outlet(_) => {
+                fields = world.bulk.books[id.index()].counted.fields().into_iter().chain(fields).collect()
             }
             Place::Shift(_) | Place::Other => return self.results_of_control(id, window),
         }

@@ -123,7 +123,7 @@ impl<'a> World<'a, '_> {
         for ((event, listener), number) in listeners.others.iter().zip(0..) {
             match event {
                 Event::At(time) | Event::Every(time) => self.agenda.schedule(*time, clock_alarm(number)),
-                Event::When(condition) => self.add_watcher(Watched::Event(*listener), condition),
+                Event::When(condition) => _ = self.add_watcher(Watched::Event(*listener), condition),
                 Event::Of(..) | Event::Any(_) | Event::Step(_) => {}
             }
         }

@@ -1,7 +1,12 @@
 //! Where everything is while a simulation is paused. Looking changes nothing.
 
+use std::sync::Arc;
+
+use glam::DVec3;
+
 use super::Simulation;
 use super::place::Place;
+use crate::geometry::{Pose, Shape};
 use crate::ir::{ElementId, Kind, LoadId, LoadTypeId};
 
 /// The most loads that are listed of one pile, queue, batch or carrier, so that a look takes no longer as they grow.
@@ -14,7 +19,9 @@ pub struct Snapshot {
     /// A carrier comes before its contents.
     pub loads: Vec<Sighting>,
     pub units: Vec<Unit>,
-    /// Whether a belt with loads runs, or a vehicle drives. If not, all stays as it is until the next event.
+    pub grains: Vec<Grain>,
+    /// Whether a belt with loads runs, a vehicle drives, or an inlet's body is awake. If not, all stays as it is until
+    /// the next event.
     pub is_moving: bool,
 }
 
@@ -26,6 +33,18 @@ pub struct Sighting {
     pub element: ElementId,
     pub seat: Seat,
     load: LoadId,
+}
+
+/// A loose body from an inlet.
+#[derive(Clone)]
+pub struct Grain {
+    pub inlet: ElementId,
+    /// Among those of its inlet, from 1.
+    pub number: u64,
+    pub shape: Arc<Shape>,
+    pub color: Option<[u8; 3]>,
+    pub pose: Pose,
+    pub velocity: DVec3,
 }
 
 /// Places count from 0.
@@ -41,6 +60,8 @@ pub enum Seat {
     },
     /// Its tail is so many metres from the start.
     Belt(f64),
+    /// It is a body, with this pose in the world.
+    Body(Pose),
     /// The carrier is a place in [`Snapshot::loads`].
     Inside {
         carrier: usize,
@@ -89,6 +110,15 @@ impl Viewer<'_> {
         self.snapshot.loads.push(Sighting { serial, load_type, element: self.element, seat, load });
     }
 
+    pub fn load_of(&mut self, element: ElementId, load: LoadId, seat: Seat) {
+        self.element = element;
+        self.load(load, seat);
+    }
+
+    pub fn grain(&mut self, grain: Grain) {
+        self.snapshot.grains.push(grain);
+    }
+
     pub fn unit(&mut self, number: u32, share: &'static str, whereabouts: Whereabouts) {
         self.snapshot.units.push(Unit { element: self.element, number, share, whereabouts });
     }
@@ -106,6 +136,7 @@ impl Simulation<'_, '_> {
     pub fn look(&self, snapshot: &mut Snapshot) {
         snapshot.loads.clear();
         snapshot.units.clear();
+        snapshot.grains.clear();
         snapshot.is_moving = false;
         let world = &self.world;
         let mut viewer = Viewer { snapshot, loads: &world.loads, element: ElementId(0) };
@@ -122,12 +153,17 @@ impl Simulation<'_, '_> {
                     self.show_callers(fleet, &mut viewer);
                 }
                 (Place::Gate(_), _) => show(if world.flag(id) { "opened" } else { "blocked" }),
+                (Place::Inlet(_), _) => {
+                    show(if world.bulk.books[id.index()].is_blocked() { "blocked" } else { "opened" })
+                }
+                (Place::Outlet(outlet), _) => show(if outlet.offers().is_empty() { "opened" } else { "blocked" }),
                 (_, Kind::Sensor(_)) if world.status[id.index()].is_blocked => show("blocked"),
                 (_, Kind::Sensor(_)) => show(if world.flag(id) { "covered" } else { "idle" }),
                 (_, Kind::Resource(_)) => world.resources.show(id, &mut viewer, world.now),
                 _ => {}
             }
         }
+        world.bulk.show(&mut viewer);
         for carrier in 0..viewer.snapshot.loads.len() {
             let Sighting { load, element, .. } = viewer.snapshot.loads[carrier];
             viewer.element = element;

@@ -126,9 +126,18 @@ impl Simulation<'_, '_> {
                 .sources_due_after(self.world.now)
                 .filter_map(source)
                 .any(|one| one.may_create())
+            || self.world.bulk.is_moving()
+            || self.is_pouring()
     }
 
-    fn is_work_under_way(&self) -> bool {
+    fn is_pouring(&self) -> bool {
+        self.world.bulk.inlets.iter().any(|id| match &self.places[id.index()] {
+            Place::Inlet(inlet) => inlet.pouring.as_ref().is_some_and(|pouring| pouring.has_more(&self.world)),
+            _ => false,
+        })
+    }
+
+    pub(super) fn is_work_under_way(&self) -> bool {
         let is_busy = |place: &Place| match place {
             Place::Source(source) => source.has_more() && source.unborn() == 0,
             Place::Station(station) => station.is_working(),
@@ -139,6 +148,7 @@ impl Simulation<'_, '_> {
         };
         let world = &self.world;
         self.places.iter().any(is_busy)
+            || self.is_pouring()
             || world.resources.is_anyone_walking()
             || world.plan.listeners.has_appointment_after(world.now)
     }
@@ -147,7 +157,7 @@ impl Simulation<'_, '_> {
     pub(super) fn stop_unfinished(&mut self) {
         self.stop_if_deadlocked_for_good(true);
         let world = &self.world;
-        let held = world.plan.elements().map(|(id, element)| {
+        let held = world.plan.holders().map(|(id, element)| {
             let unborn = if let Place::Source(source) = &self.places[id.index()] { source.unborn() } else { 0 };
             (id, element, u64::from(world.passages[id.index()].wip.get() + unborn))
         });
@@ -182,6 +192,10 @@ impl Simulation<'_, '_> {
                     if matches!(spec.role, Role::Combiner { .. }) { "loads to pack" } else { "the rest of the batch" };
                 format!(", waiting for {what}; `max_wait` would close it")
             }
+            (Place::Inlet(_), _) if world.bulk.outlets().any(|outlet| self.content(outlet) > 0) => {
+                ", as bodies that wait in or behind an outlet".into()
+            }
+            (Place::Inlet(_), _) => ", as bodies that reach no outlet".into(),
             _ if let Some(pool) = world.resources.awaited_by(id) => format!(", waiting for `{}`", world.name(pool)),
             _ if let Some(gate) = targets.find(|to| plan.is_gate(*to) && !world.flag(*to)) => {
                 format!(", before the closed gate `{}`", world.name(gate))
@@ -209,7 +223,7 @@ impl Simulation<'_, '_> {
                 self.world.now
             );
         }
-        let (world, held) = (&self.world, self.world.passages.iter().map(|passage| passage.wip.get()).sum::<u32>());
+        let (world, held) = (&self.world, self.world.plan.holders().map(|(id, _)| self.content(id)).sum::<u32>());
         let unborn =
             self.places.iter().map(|place| if let Place::Source(source) = place { source.unborn() } else { 0 });
         assert_eq!(held, world.total.wip.get(), "loads are not conserved");

@@ -76,6 +76,7 @@ impl Simulation<'_, '_> {
                 }
             }
             Some(Place::Gate(gate)) => gate.ring(world),
+            Some(Place::Inlet(inlet)) => inlet.ring(alarm, world),
             Some(Place::Shift(shift)) => {
                 let ending = shift.ring(world);
                 shift.members.clone().into_iter().for_each(|member| self.set_shift(member, ending));
@@ -153,11 +154,15 @@ impl Simulation<'_, '_> {
                 let message = format!("this gives {number} m/s, but a belt runs at 0 to {} m/s", ir::Belt::TOP_SPEED);
                 world.halt(fault(formula.span, message));
             }
-            Watched::Gate(id) | Watched::Running(id) | Watched::Speed(id) => {
+            Watched::Rate(_) if !(0.0..=f64::INFINITY).contains(&number) => {
+                world.halt(fault(formula.span, format!("this gives {number}, but a rate cannot be negative")));
+            }
+            Watched::Gate(id) | Watched::Running(id) | Watched::Speed(id) | Watched::Rate(id) => {
                 match (&mut self.places[id.index()], watched) {
                     (Place::Belt(belt), Watched::Speed(_)) => belt.set_speed(number, world),
                     (Place::Belt(belt), _) => belt.set_running(value.is_true(), world),
                     (Place::Gate(gate), _) => gate.switch(value.is_true(), world),
+                    (Place::Inlet(inlet), _) => inlet.pouring.iter_mut().for_each(|one| one.set_rate(number, world)),
                     _ => {}
                 }
             }

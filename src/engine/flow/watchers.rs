@@ -11,6 +11,8 @@ pub enum Watched {
     Running(ElementId),
     Speed(ElementId),
     Count(ElementId),
+    /// Of an inlet.
+    Rate(ElementId),
     /// A `when(…)` event, with its listener.
     Event(u32),
     /// The conditions of the routes that this element's loads have tried.
@@ -61,16 +63,22 @@ impl<'a> Watchers<'a> {
         &mut self.readers[place]
     }
 
+    /// Whether it will be looked at again, even if nothing that it reads but the clock changes.
+    pub fn is_due(&self, number: u32) -> bool {
+        self.all[number as usize].timer.is_set()
+    }
+
     pub fn len(&self) -> u32 {
         self.all.len() as u32
     }
 }
 
 impl<'a> World<'a, '_> {
-    /// It is first looked at when the switches of time 0 are due.
-    pub fn add_watcher(&mut self, watched: Watched, formula: &'a Formula) {
+    /// It is first looked at when the switches of time 0 are due. Gives its number.
+    pub fn add_watcher(&mut self, watched: Watched, formula: &'a Formula) -> u32 {
         let number = self.watchers.add(watched, Some(formula));
         self.watchers.all[number as usize].timer.set(self.now, &mut self.agenda);
+        number
     }
 
     /// Wakes a sender when the route condition that has just been worked out may have changed.

@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use super::activity::Activity;
 use super::belt::Crossing;
 use super::breakdown::Wears;
+use super::bulk::{Books, Bulk};
 use super::fleet::Traffic;
 use super::loads::Loads;
 use super::passage::{Passage, Status, Total};
@@ -67,6 +68,7 @@ pub struct World<'a, 'w> {
     pub crossing: Option<Crossing>,
     pub negative_times: IndexMap<Span, u64>,
     pub watch: Watch<'w>,
+    pub bulk: Box<Bulk<'a>>,
 }
 
 impl<'a, 'w> World<'a, 'w> {
@@ -103,6 +105,7 @@ impl<'a, 'w> World<'a, 'w> {
             crossing: None,
             negative_times: IndexMap::new(),
             watch,
+            bulk: Box::new(Bulk::new(model)),
         };
         world.add_resources();
         world.add_wears();
@@ -138,8 +141,8 @@ impl<'a, 'w> World<'a, 'w> {
         subject: Subject,
         stream: &mut Stream,
     ) -> Result<Value, Box<Diagnostic>> {
-        let World { now, loads, passages, status, vars, .. } = self;
-        let moment = Moment { now: *now, model: self.plan.model, loads, passages, status, vars };
+        let World { now, loads, passages, status, vars, bulk, .. } = self;
+        let moment = Moment { now: *now, model: self.plan.model, loads, passages, status, vars, books: &bulk.books };
         self.machine.work_out(node, span, &moment, subject, stream)
     }
 
@@ -152,8 +155,8 @@ impl<'a, 'w> World<'a, 'w> {
     }
 
     pub fn moment(&self) -> impl Facts {
-        let World { now, plan, loads, passages, status, vars, .. } = self;
-        Moment { now: *now, model: plan.model, loads, passages, status, vars }
+        let World { now, plan, loads, passages, status, vars, bulk, .. } = self;
+        Moment { now: *now, model: plan.model, loads, passages, status, vars, books: &bulk.books }
     }
 }
 
@@ -164,6 +167,7 @@ struct Moment<'m> {
     passages: &'m [Passage],
     status: &'m [Status],
     vars: &'m [Value],
+    books: &'m [Books],
 }
 
 impl Facts for Moment<'_> {
@@ -176,7 +180,15 @@ impl Facts for Moment<'_> {
     }
 
     fn live(&self, element: ElementId, state: State) -> Value {
-        self.status[element.index()].read(state, &self.passages[element.index()])
+        let status = &self.status[element.index()];
+        match state {
+            State::Content => Value::Number(self.passages[element.index()].wip.get().into()),
+            State::IsDown | State::IsOpen | State::IsOn | State::IsCovered => Value::Bool(status.flag),
+            State::IsBlocked => Value::Bool(status.is_blocked),
+            State::Free => Value::Number(status.free.into()),
+            State::Progress => Value::Missing,
+            State::Count | State::TotalMass => self.books[element.index()].ever.read(state),
+        }
     }
 
     #[inline]

@@ -75,6 +75,7 @@ impl Facts for World<'_> {
             State::IsOn => Value::Bool(self.is_on(Some(element))),
             State::IsCovered => Value::Bool(self.spot(element).eye.is_covered()),
             State::IsBlocked => Value::Bool(self.spot(element).eye.is_blocked),
+            State::Count | State::TotalMass => unreachable!("the reference knows no bodies"),
         }
     }
 

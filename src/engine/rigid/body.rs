@@ -40,7 +40,7 @@ pub struct NewBody {
     pub shape: Arc<Shape>,
     pub pose: Pose,
     pub matter: Matter,
-    /// It comes back in [`Loose`].
+    /// The number of the inlet that makes it, among the elements.
     pub tag: u64,
 }
 

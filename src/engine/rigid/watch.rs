@@ -124,11 +124,21 @@ impl<'a> Rigid<'a> {
             quarantine.colliders().iter().filter_map(|&collider| self.world.colliders.get(collider)?.parent());
         let first = quarantine.bodies().iter().copied().chain(parents).map(BodyId::from).min_by_key(|id| id.index());
         let Some(body) = first.and_then(|id| self.bodies.get(id)) else { return Ok(()) };
-        let thing = self.thing_of(body);
-        let name = thing.map_or("a body from an inlet".to_owned(), |thing| format!("`{}`", thing.name));
+        let (name, span) = match body.origin {
+            Origin::Declared(thing) => {
+                let thing = &self.model.scene.things[thing.index()];
+                (format!("`{}`", thing.name), thing.span)
+            }
+            Origin::Added(tag) => {
+                let inlet = &self.model.elements[tag as usize];
+                (format!("a body from `{}`", inlet.name), inlet.span)
+            }
+        };
         let stop = Diagnostic::error("physics", format!("at {}, the motion of {name} is no longer a number", self.now));
-        let stop = thing.into_iter().fold(stop, |stop, thing| stop.label(thing.span, ""));
-        Err(stop.help("look for a force or a speed that grows without bound, or raise `substeps`").into())
+        Err(stop
+            .label(span, "")
+            .help("look for a force or a speed that grows without bound, or raise `substeps`")
+            .into())
     }
 
     pub(super) fn note_the_lost(&mut self) {

@@ -2,11 +2,11 @@
 
 use std::f64::consts::{PI, TAU};
 
-use glam::{DAffine3, DMat3, DVec3};
+use glam::{DAffine3, DMat3, DQuat, DVec3};
 
 use super::Take;
 use crate::film::track::Cutter;
-use crate::geometry::Placement;
+use crate::geometry::{Placement, Pose};
 
 /// Where something stands, and which way it faces.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -50,6 +50,13 @@ impl Stance {
         Placement(DAffine3::from_mat3_translation(axes, self.at))
     }
 
+    /// That of a body whose origin is `lift` above its underside, and how it leans away from that, in its own frame.
+    pub fn of_body(pose: Pose, lift: f64) -> (Stance, DQuat) {
+        let forward = (pose.turn * DVec3::X).with_z(0.0).normalize_or(DVec3::X);
+        let stance = Stance::new(pose.at - DVec3::Z * lift, forward);
+        (stance, DQuat::from_rotation_z(-stance.yaw()) * pose.turn)
+    }
+
     fn yaw(self) -> f64 {
         libm::atan2(self.forward.y, self.forward.x)
     }
@@ -65,12 +72,15 @@ pub struct Actor {
     lag: Option<Lag>,
     /// How far its origin is above the point that it stands on.
     lift: f64,
+    /// How it leans as a body. Once it is none, it rights itself on its way.
+    lean: DQuat,
 }
 
 #[derive(Clone, Copy)]
 struct Lag {
     offset: DVec3,
     yaw: f64,
+    lean: DQuat,
     ends: f64,
     seconds: f64,
 }
@@ -83,8 +93,12 @@ impl Lag {
 
 impl Actor {
     pub fn new(stance: Stance, lift: f64, take: &mut Take) -> Actor {
+        Actor::leaning(stance, DQuat::IDENTITY, lift, take)
+    }
+
+    pub fn leaning(stance: Stance, lean: DQuat, lift: f64, take: &mut Take) -> Actor {
         take.keys += 3;
-        Actor { shown: stance, cutter: Cutter::new(take.frame, lifted(stance, lift)), lag: None, lift }
+        Actor { shown: stance, cutter: Cutter::new(take.frame, lifted(stance, lean, lift)), lag: None, lift, lean }
     }
 
     pub fn is_gliding(&self) -> bool {
@@ -95,7 +109,8 @@ impl Actor {
     pub fn set_out(&mut self, goal: Stance, Pace(speed, [least, most]): Pace, take: &mut Take) {
         let (offset, yaw) = (self.shown.at - goal.at, (self.shown.yaw() - goal.yaw() + PI).rem_euclid(TAU) - PI);
         let seconds = (offset.length() / speed).clamp(least, most);
-        self.lag = (goal != self.shown).then_some(Lag { offset, yaw, ends: take.seconds + seconds, seconds });
+        self.lag =
+            (goal != self.shown).then_some(Lag { offset, yaw, lean: self.lean, ends: take.seconds + seconds, seconds });
         take.is_moving |= self.is_gliding();
     }
 
@@ -107,20 +122,37 @@ impl Actor {
     }
 
     /// Records it at this frame, which is later than its last.
-    pub fn show(&mut self, mut stance: Stance, take: &mut Take) {
+    pub fn show(&mut self, stance: Stance, take: &mut Take) {
+        let lag = self.lag.filter(|lag| lag.lean != DQuat::IDENTITY);
+        self.show_leaning(
+            stance,
+            lag.map_or(DQuat::IDENTITY, |lag| DQuat::IDENTITY.slerp(lag.lean, lag.left(take))),
+            take,
+        );
+    }
+
+    /// Where what it carries is placed from.
+    pub fn base(&self) -> Placement {
+        lifted(self.shown, self.lean, self.lift) * Placement::new(DVec3::NEG_Z * self.lift, DQuat::IDENTITY, DVec3::ONE)
+    }
+
+    pub fn show_leaning(&mut self, mut stance: Stance, lean: DQuat, take: &mut Take) {
         self.lag = self.lag.filter(|lag| lag.ends > take.seconds);
         if let Some(lag @ Lag { offset, yaw, .. }) = self.lag {
             let left = lag.left(take);
             stance = Stance { at: stance.at + offset * left, forward: stance.forward.rotate_z(yaw * left), ..stance };
             take.is_moving = true;
         }
-        self.shown = stance;
-        take.keys += u64::from(self.cutter.push(take.frame, lifted(stance, self.lift), take.tolerance));
+        (self.shown, self.lean) = (stance, lean);
+        take.keys += u64::from(self.cutter.push(take.frame, lifted(stance, lean, self.lift), take.tolerance));
     }
 }
 
-fn lifted(stance: Stance, lift: f64) -> Placement {
+fn lifted(stance: Stance, lean: DQuat, lift: f64) -> Placement {
     let mut placement = stance.placement();
     placement.0.translation += placement.0.matrix3.z_axis * lift;
+    if lean != DQuat::IDENTITY {
+        placement.0.matrix3 *= DMat3::from_quat(lean);
+    }
     placement
 }

@@ -9,7 +9,7 @@ use super::{Set, Take, crews, state_of};
 use crate::engine::{Simulation, Snapshot, Whereabouts};
 use crate::film::layout::{Benches, DECK, Form, PLINTH, Run, Site};
 use crate::film::{Color, Role, State, Track};
-use crate::geometry::{Heading, Placement};
+use crate::geometry::{Bounds, Heading, Placement};
 use crate::ir::{self, ElementId, Kind};
 
 const SOURCE: Color = [58, 150, 170];
@@ -26,6 +26,7 @@ pub struct Fixtures {
 impl Fixtures {
     pub fn new(set: &Set, props: &mut Props) -> Fixtures {
         let mut fixtures = Fixtures { lights: Vec::new(), holders: Vec::new() };
+        let has_inlets = set.model.elements.iter().any(|element| matches!(element.kind, Kind::Inlet(_)));
         for (element, id) in set.model.elements.iter().zip((0..).map(ElementId)) {
             let site = if let Kind::Sensor(sensor) = &element.kind { sensor.belt } else { id };
             let site = set.layout.site(site).filter(|site| !matches!(site.form, Form::Crew { .. }));
@@ -44,9 +45,19 @@ impl Fixtures {
                 }
                 (Form::Station(benches), Kind::Station(station)) => builder.station(benches, &station.role),
                 (Form::Gate { size }, _) => builder.gate(*size),
+                (Form::Opening { own, .. }, kind) => builder.opening(own, kind),
                 _ => builder.store(form),
             });
-            let holds = matches!(element.kind, Kind::Source(_) | Kind::Buffer(_) | Kind::Station(_) | Kind::Belt(_));
+            if has_inlets
+                && element.at.is_none()
+                && !matches!(element.kind, Kind::Sensor(_) | Kind::Inlet(_) | Kind::Outlet(_))
+            {
+                builder.mezzanine(form.bounds(), placement.position().z);
+            }
+            let holds = matches!(
+                element.kind,
+                Kind::Source(_) | Kind::Buffer(_) | Kind::Station(_) | Kind::Belt(_) | Kind::Inlet(_)
+            );
             fixtures.holders.extend(holds.then_some((id, thing)));
         }
         fixtures
@@ -195,6 +206,41 @@ impl Builder<'_> {
             kit.lathe(side + up(DECK + 0.16), &[(0.07, 0.0), (0.07, 0.12), (0.04, 0.16)]);
             kit.block(up(DECK + 0.08), [0.015, 2.0 * side.y, 0.015]);
         })]
+    }
+
+    /// The edges of its box, so that the bodies show. Its corners show its state.
+    fn opening(&mut self, own: &ir::Opening, kind: &Kind) -> Vec<usize> {
+        let size = if own.size == DVec3::ZERO { DVec3::splat(0.1) } else { own.size };
+        let bar = (size.max_element() / 50.0).clamp(0.002, 0.02);
+        let corners = || ir::Opening { size, ..*own }.corners();
+        let centred = |kit: &mut Kit, middle: DVec3, size: DVec3| _ = kit.block(middle - up(size.z / 2.0), size);
+        let color = match kind {
+            Kind::Inlet(inlet) if inlet.pouring.is_some() => SOURCE,
+            Kind::Inlet(_) => paint(self.given, SOURCE),
+            _ => paint(self.given, SINK),
+        };
+        let edges = self.part("edges", color, |kit| {
+            for (corner, axis) in corners().flat_map(|corner| DVec3::AXES.map(|axis| (corner, axis))) {
+                if corner.dot(axis) > 0.0 {
+                    centred(kit, corner * (1.0 - axis), size * axis + bar);
+                }
+            }
+        });
+        let lights = self.part("corners", State::Working.color(), |kit| {
+            corners().for_each(|corner| centred(kit, corner, DVec3::splat(3.0 * bar)));
+        });
+        [edges, lights].into_iter().for_each(|part| self.props.things[part].placement = Track::still(own.frame));
+        vec![lights]
+    }
+
+    /// What an element stands on that has been set out high up, at an inlet.
+    fn mezzanine(&mut self, bounds: Bounds, height: f64) {
+        if height > 0.1 {
+            let (middle, size) = (bounds.center().with_z(0.0), bounds.size().truncate() + DVec2::new(0.0, 0.2));
+            self.part("mezzanine", STEEL, |kit| {
+                kit.block(middle - up(0.08), size.extend(0.08)).legs(middle - up(height), size.extend(height - 0.08));
+            });
+        }
     }
 
     fn gate(&mut self, size: DVec2) -> Vec<usize> {

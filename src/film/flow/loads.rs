@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use glam::DVec3;
+use glam::{DQuat, DVec3};
 use indexmap::IndexMap;
 
 use super::actor::{Actor, Pace, Stance};
@@ -16,6 +16,8 @@ use crate::geometry::{Placement, Shape};
 use crate::ir::{ElementId, Holder, Kind, LoadTypeId};
 
 const HAND_OVER: Pace = Pace(5.0, [0.4, 1.0]);
+/// A body is soon shown where it is.
+const LETTING_GO: Pace = Pace(5.0, [0.05, 0.2]);
 /// For the load types that have no colour, in turn.
 const COLORS: [Color; 6] =
     [[212, 166, 106], [86, 148, 214], [222, 120, 96], [146, 190, 100], [180, 136, 208], [236, 205, 92]];
@@ -48,8 +50,8 @@ pub struct Loads<'l> {
     piles: HashMap<ElementId, Pile>,
     /// The stations that have a holder, and where that holds their loads now.
     holders: IndexMap<ElementId, (&'l Holder, Stance)>,
-    /// For each sighting of the snapshot in hand.
-    shown: Vec<Option<Stance>>,
+    /// For each sighting of the snapshot in hand, the middle of its underside.
+    shown: Vec<Option<Placement>>,
 }
 
 struct Load {
@@ -66,6 +68,7 @@ struct Load {
 enum Berth {
     Pile { element: ElementId, cell: u32, layer: u32 },
     Belt(ElementId),
+    Body,
     Seat(ElementId, Seat),
     Inside { carrier: u64, place: u32 },
 }
@@ -135,16 +138,22 @@ impl<'l> Loads<'l> {
         snapshot: &Snapshot,
         vehicles: &Vehicles,
         take: &mut Take,
-    ) -> Option<Stance> {
+    ) -> Option<Placement> {
         let Sighting { serial, load_type, element, seat, .. } = *sighting;
         let before = self.present.get(&serial).map(|load| load.berth);
         let berth = match seat {
             Seat::Pile => self.place_in_pile(serial, element)?,
             Seat::Belt(_) => Berth::Belt(element),
+            Seat::Body(pose) if pose.at.z < take.bottom => return None,
+            Seat::Body(_) => Berth::Body,
             Seat::Inside { carrier, place } => Berth::Inside { carrier: snapshot.loads[carrier].serial, place },
             _ => Berth::Seat(element, seat),
         };
-        let stance = self.stance(sighting, berth, snapshot, vehicles)?;
+        let lift = self.lifts[load_type.index()];
+        let (stance, lean) = match seat {
+            Seat::Body(pose) => Stance::of_body(pose, lift),
+            _ => (self.stance(sighting, berth, snapshot, vehicles)?, DQuat::IDENTITY),
+        };
         if let Some(before) = before.filter(|before| *before != berth) {
             let is_same_pile = matches!((before, berth), (Berth::Pile { element: one, .. }, Berth::Pile { element: other, .. }) if one == other);
             if !is_same_pile {
@@ -153,21 +162,25 @@ impl<'l> Loads<'l> {
         }
         if let Some(load) = self.present.get_mut(&serial) {
             if std::mem::replace(&mut load.berth, berth) != berth {
-                load.actor.set_out(stance, HAND_OVER, take);
+                load.actor.set_out(stance, if berth == Berth::Body { LETTING_GO } else { HAND_OVER }, take);
             }
-            load.actor.show(stance, take);
+            match berth {
+                Berth::Body => load.actor.show_leaning(stance, lean, take),
+                _ => load.actor.show(stance, take),
+            }
             load.seen = take.frame;
-            return Some(load.actor.shown);
+            return Some(load.actor.base());
         }
         // One that comes back before it is out of sight starts afresh, so that no number is there twice.
         let returned = self.leaving.extract_if(.., |(load, _)| load.serial == serial);
         self.gone.extend(returned.map(|(load, _)| load.into_member()));
-        let from = from.and_then(|from| self.set.layout.site(from));
+        let from = from.filter(|_| berth != Berth::Body).and_then(|from| self.set.layout.site(from));
         let first = from.map_or(stance, |site| Stance::on(&site.placement, site.form.inside()));
-        let mut actor = Actor::new(first, self.lifts[load_type.index()], take);
+        let mut actor = Actor::leaning(first, lean, lift, take);
         actor.set_out(stance, HAND_OVER, take);
+        let base = actor.base();
         self.present.insert(serial, Load { serial, load_type, actor, berth, seen: take.frame });
-        Some(first)
+        Some(base)
     }
 
     /// Where a load belongs. `None` if there is no room to show it.
@@ -178,7 +191,7 @@ impl<'l> Loads<'l> {
             let pallet = Some(size_of(&snapshot.loads[carrier])).filter(|size| is_pallet(*size))?;
             let cargo = Stacking::new(u32::MAX, size * 0.98, 0.04, pallet.with_z(CARGO_HEIGHT) * 1.04);
             let point = cargo.place(place, size.z)? + DVec3::Z * pallet.z;
-            return Some(Stance::on(&self.shown[carrier]?.placement(), point));
+            return Some(Stance::on(&self.shown[carrier]?, point));
         }
         if let (Some((_, grip)), Seat::Unit { number, place }) = (self.holders.get(&sighting.element), sighting.seat) {
             // The load's own origin is at the grip, and further loads stand beside and on it.

@@ -2,6 +2,7 @@
 
 mod actor;
 mod fixtures;
+mod grains;
 mod kit;
 mod loads;
 mod markings;
@@ -12,6 +13,7 @@ mod vehicles;
 use std::cell::RefCell;
 
 use self::fixtures::Fixtures;
+use self::grains::Grains;
 use self::loads::{Loads, Passages};
 use self::people::People;
 use self::props::Props;
@@ -42,6 +44,8 @@ struct Take {
     seconds: f64,
     tolerance: Tolerance,
     keys: u64,
+    /// The height under which no body is shown.
+    bottom: f64,
     /// Whether something is on its way, so that the next frame differs even with no event.
     is_moving: bool,
 }
@@ -79,7 +83,7 @@ impl<'s> Set<'s> {
         let mut simulation = Simulation::new(self.plan, 0, Watch { trace: Some(&mut note), progress: None });
         let mut props = Props::default();
         let (mut fixtures, mut loads) = (Fixtures::new(self, &mut props), Loads::new(self, &mut props));
-        let (mut vehicles, mut people) = (Vehicles::new(self), People::new(self));
+        let (mut vehicles, mut people, mut grains) = (Vehicles::new(self), People::new(self), Grains::new(self));
         let (mut scenery, scene_moves) = (Scenery::new(self.model), self.model.scene.reads_clock);
         let mut crowds = super::crowd::Crowds::new(self.model);
         let stride = if reel.purpose == Purpose::Replay && !scene_moves { (reel.fps / REPLAY_LOOKS) as u32 } else { 1 };
@@ -90,27 +94,33 @@ impl<'s> Set<'s> {
                 reel.end_run(simulation.now());
             }
             let frame = wanted.min(reel.last());
-            let mut take =
-                Take { frame, seconds: f64::from(frame) / reel.fps, tolerance, keys: 0, is_moving: scene_moves };
             scenery.see(&mut simulation, frame, reel)?;
             crowds.see(&simulation, frame, reel)?;
             loads.follow_holders(simulation.placed());
             simulation.look(&mut snapshot);
+            let (seconds, bottom) = (f64::from(frame) / reel.fps, grains.bottom(&snapshot, &mut simulation)?);
+            let mut take = Take { frame, seconds, tolerance, keys: 0, bottom, is_moving: scene_moves };
+            grains.see(&snapshot, &mut props, &mut take);
             fixtures.see(&snapshot, &simulation, &mut props, &mut take);
             vehicles.see(&snapshot, &mut take);
             people.see(&snapshot, &mut take);
             loads.see(&snapshot, &mut passages.borrow_mut(), &vehicles, &mut take);
             reel.spent.keys += take.keys;
-            reel.spent.looks +=
-                (snapshot.loads.len() + snapshot.units.len() + self.model.elements.len() / 4 + 1) as u64;
+            reel.spent.looks += (snapshot.loads.len()
+                + snapshot.grains.len()
+                + snapshot.units.len()
+                + self.model.elements.len() / 4
+                + 1) as u64;
             let is_still = !(take.is_moving || snapshot.is_moving);
             let quiet_until = if is_still { reel.frame_before(simulation.next_instant()) } else { 0 };
+            // Bodies bounce.
+            let stride = if simulation.is_stepping() { 1 } else { stride };
             next = reel.advance(frame, if quiet_until > frame { quiet_until } else { frame.saturating_add(stride) })?;
         }
         vehicles.finish(&mut props);
         people.finish(&mut props);
         markings::paint_floor(self, &mut props);
-        let swarms = loads.finish().into_iter().collect();
+        let swarms = loads.finish().into_iter().chain(grains.finish()).collect();
         let mut film = Film { shapes: props.shapes, things: props.things, swarms, ..reel.film() };
         scenery.add_to(&mut film);
         crowds.add_to(&mut film);

@@ -6,8 +6,8 @@ use glam::{DVec2, DVec3};
 
 use super::stacking::Stacking;
 use crate::engine::{MOST_LISTED, MOST_UNITS};
-use crate::geometry::{Bounds, Curve, Heading};
-use crate::ir::{Belt, Element, Kind, Role, Station};
+use crate::geometry::{Bounds, Curve, Heading, Placement};
+use crate::ir::{Belt, Element, Kind, Opening, Role, Station};
 
 /// The height at which loads ride and are worked on.
 pub const DECK: f64 = 0.8;
@@ -36,6 +36,11 @@ pub enum Form {
     /// Where the units of a resource wait.
     Crew {
         count: u32,
+    },
+    /// An inlet or an outlet, which has its place in the world from the start, and its box in that frame.
+    Opening {
+        placement: Placement,
+        own: Opening,
     },
 }
 
@@ -83,6 +88,7 @@ impl Form {
             Form::Station(benches) => around(benches.block()),
             Form::Gate { size } => around(*size + DVec2::Y * 0.2),
             Form::Crew { count } => around(DVec2::new((*count).into(), 1.0) * ELBOW_ROOM),
+            Form::Opening { own, .. } => around(super::opening::ground(own)),
             Form::Belt(run) => {
                 let stretch = |[from, to]: [DVec3; 2]| {
                     let side = (to - from).cross(DVec3::Z).normalize_or_zero() * (run.width / 2.0 + 0.05);
@@ -120,7 +126,11 @@ impl Form {
 
     /// Where a load is as it comes into sight here, or goes out of it.
     pub fn inside(&self) -> DVec3 {
-        DVec3::Z * if let Form::Buffer { .. } = self { PLINTH } else { DECK }
+        match self {
+            Form::Buffer { .. } => DVec3::Z * PLINTH,
+            Form::Opening { own, .. } => own.frame.position(),
+            _ => DVec3::Z * DECK,
+        }
     }
 
     /// A pile, and the middle of its underside.

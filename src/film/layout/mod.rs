@@ -2,6 +2,7 @@
 
 mod form;
 mod layers;
+mod opening;
 mod stacking;
 mod surveyor;
 
@@ -9,6 +10,7 @@ use glam::DVec3;
 
 pub(super) use self::form::{Benches, CARGO_HEIGHT, DECK, ELBOW_ROOM, Form, PLINTH, Run, is_pallet};
 pub use self::layers::layers;
+pub(super) use self::opening::opening;
 pub(super) use self::stacking::Stacking;
 use self::surveyor::Surveyor;
 use crate::geometry::{Heading, Placement};
@@ -45,7 +47,8 @@ impl Layout {
             let count = if let Kind::Resource(resource) = &element.kind { resource.count.constant() } else { None };
             Form::new(element, *load, count.and_then(|count| count.number()).map_or(3, |count| count as u32))
         });
-        let forms: Vec<_> = forms.collect();
+        let mut forms: Vec<_> = forms.collect();
+        opening::forms(model, &loads).into_iter().for_each(|(place, form)| forms[place] = Some(form));
         let placements = Surveyor::new(model, &forms).place_all();
         let site =
             |(form, placement): (Option<Form>, Option<Placement>)| Some(Site { form: form?, placement: placement? });

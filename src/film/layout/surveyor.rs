@@ -44,7 +44,11 @@ impl<'s> Surveyor<'s> {
     pub fn place_all(mut self) -> Vec<Option<Placement>> {
         let elements = &self.model.elements;
         for id in self.unplaced() {
-            if let Some(at) = elements[id.index()].at.filter(|_| !elements[id.index()].borrows_at) {
+            if let Some(Form::Opening { placement, .. }) = self.forms[id.index()] {
+                // It takes no floor, since what feeds an inlet may well stand over an outlet.
+                self.placements[id.index()] = Some(placement);
+                self.fresh.push_back(id);
+            } else if let Some(at) = elements[id.index()].at.filter(|_| !elements[id.index()].borrows_at) {
                 self.put(id, Placement::new(at.into(), self.turn_of(id, at.into()), DVec3::ONE));
             }
         }
@@ -150,17 +154,17 @@ impl<'s> Surveyor<'s> {
                 if self.placements[id.index()].is_none() {
                     let node = DVec3::from(self.model.elements[node.index()].at.unwrap_or_default());
                     let position = node + DVec3::Y * side * ROAD / 2.0;
-                    self.dock(id, port, Heading { position, direction: DVec3::Y }, side);
+                    self.dock(id, port, Heading { position, direction: DVec3::Y }, side * GAP.x);
                 }
             }
         }
     }
 
-    /// Lines up an element's port with one in the world, a gap ahead of that (1) or behind it (−1).
-    fn dock(&mut self, id: ElementId, own: Heading, other: Heading, side: f64) {
+    /// Lines up an element's port with one in the world, a gap ahead of that, or with a negative gap behind it.
+    fn dock(&mut self, id: ElementId, own: Heading, other: Heading, gap: f64) {
         let turn = self.own_turn(id).unwrap_or(facing(other.direction) * facing(own.direction).inverse());
         let ahead = facing(other.direction) * DVec3::X;
-        let at = other.position + ahead * side * GAP.x - turn * own.position;
+        let at = other.position + ahead * gap - turn * own.position;
         self.settle(id, at, turn, DVec3::Z.cross(ahead));
     }
 
@@ -169,9 +173,10 @@ impl<'s> Surveyor<'s> {
         while let Some(id) = self.fresh.pop_front() {
             for route in self.routes[id.index()].clone() {
                 let Some([exit, entry]) = self.ports(route) else { continue };
+                let gap = if matches!(self.forms[id.index()], Some(Form::Opening { .. })) { 0.06 } else { GAP.x };
                 match [route.from, route.to].map(|end| self.placements[end.index()]) {
-                    [Some(from), None] => self.dock(route.to, entry, placed(exit, &from), 1.0),
-                    [None, Some(to)] => self.dock(route.from, exit, placed(entry, &to), -1.0),
+                    [Some(from), None] => self.dock(route.to, entry, placed(exit, &from), gap),
+                    [None, Some(to)] => self.dock(route.from, exit, placed(entry, &to), -gap),
                     _ => {}
                 }
             }

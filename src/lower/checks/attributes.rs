@@ -98,6 +98,7 @@ impl Reader<'_, '_, '_> {
                 self.formulas(&worked_on, optional.map(Option::as_ref).chain([Some(&station.time), copies]));
             }
             Kind::Vehicle(fleet) => self.formulas(&arriving, [Some(&fleet.load_time), Some(&fleet.unload_time)]),
+            Kind::Inlet(inlet) => self.formulas(&arriving, inlet.matter.formulas().chain([&inlet.turn]).map(Some)),
             Kind::Tally(tally) => {
                 self.at_event(&tally.on, tally.when.as_ref(), [Some(&tally.value), tally.by.as_ref()])
             }

@@ -3,7 +3,7 @@
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use crate::ir::{Breakdown, Element, ElementId, Kind, Model, Route};
+use crate::ir::{Breakdown, Element, ElementId, Kind, Model, Outlet, Route};
 
 pub struct Layout<'m> {
     pub model: &'m Model,
@@ -37,6 +37,11 @@ impl<'m> Layout<'m> {
     /// All but the flawed ones.
     pub fn elements(&self) -> impl Iterator<Item = (ElementId, &'m Element)> {
         (0..).map(ElementId).zip(&self.model.elements).filter(|(id, _)| !self.is_flawed(*id))
+    }
+
+    pub fn outlets(&self) -> impl Iterator<Item = (ElementId, &'m Outlet)> {
+        self.elements()
+            .filter_map(|(id, one)| if let Kind::Outlet(outlet) = &one.kind { Some((id, &**outlet)) } else { None })
     }
 
     pub fn element(&self, id: ElementId) -> &'m Element {

@@ -2,6 +2,7 @@
 
 mod attributes;
 mod belts;
+mod bridge;
 mod endless;
 mod estimate;
 mod journeys;
@@ -34,7 +35,9 @@ pub fn check(model: &Model, flawed: &[ElementId]) -> Vec<Diagnostic> {
     found.extend(attributes::lacking(&layout, &mut reach));
     found.extend(belts::misfits(&layout, &reach));
     found.extend(journeys::impossible(&layout));
+    found.extend(bridge::unfit_loads(&layout, &reach));
     if flawed.is_empty() {
+        found.extend(bridge::loose_ends(&layout, &reach));
         found.extend(ways::unreached(&layout, &reach));
         found.extend(ways::refusals(&layout, &mut reach));
         found.extend(belts::blind_eyes(&layout, &reach));

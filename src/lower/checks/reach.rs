@@ -23,6 +23,8 @@ pub enum Place {
     Packed(ElementId),
     /// Carried by a group of loads.
     Inside(LoadId),
+    /// Moving as a body, which may come to any outlet.
+    Body,
 }
 
 pub struct Reach<'l, 'm> {
@@ -53,6 +55,7 @@ impl<'l, 'm> Reach<'l, 'm> {
             origins: HashMap::new(),
             unfathomed: vec![false; layout.model.elements.len()],
         };
+        layout.outlets().for_each(|(id, _)| reach.feed(Place::Body, Place::Arriving(id)));
         let creators: Vec<_> =
             layout.elements().filter_map(|(id, element)| Some((id, created_by(&element.kind)?))).collect();
         for &(id, (formula, table)) in &creators {
@@ -199,6 +202,9 @@ impl<'l, 'm> Reach<'l, 'm> {
         while let Some(id) = unvisited.pop() {
             if !self.layout.is_flawed(id) && !std::mem::replace(&mut self.unfathomed[id.index()], true) {
                 unvisited.extend(self.layout.outgoing(id).iter().map(|route| route.to));
+                if let Kind::Inlet(_) = self.layout.kind(id) {
+                    unvisited.extend(self.layout.outlets().map(|(outlet, _)| outlet));
+                }
             }
         }
     }
@@ -227,7 +233,7 @@ impl<'l, 'm> Reach<'l, 'm> {
                 self.estimator.spend(self.layout.outgoing(id).len())?;
                 open.into_iter().for_each(|route| self.travel(route, load));
             }
-            Place::Packed(_) | Place::Inside(_) => {}
+            Place::Packed(_) | Place::Inside(_) | Place::Body => {}
         }
         Some(())
     }
@@ -235,6 +241,7 @@ impl<'l, 'm> Reach<'l, 'm> {
     fn pass_through(&mut self, id: ElementId, load: LoadId) {
         match self.layout.kind(id) {
             Kind::Gate(Gate::When(when)) if self.verdict(Some(when), load) == Some(false) => {}
+            Kind::Inlet(_) => [Place::Body, Place::Leaving(id)].into_iter().for_each(|place| self.add(place, load)),
             Kind::Station(station) => match station.role {
                 Role::Combiner { .. } => {}
                 Role::Separator { copies: None } => {

@@ -54,6 +54,8 @@ fn companions(kind: Kind, field: &str) -> &'static str {
         (Kind::Resource, _) => "speed: 1 m/s; home: dock",
         (Kind::Shift, _) => "hours: [1 h..2 h]",
         (Kind::Breakdown, _) => "of: infeed; after: 1 s; repair: 1 s; by: setter",
+        (Kind::Inlet, _) => "shape: box(1 cm); limit: 1",
+        (Kind::Outlet, _) => "size: (2, 2, 2) m",
         (Kind::Tally, _) => "on: press.finish",
         (Kind::Object, "color") => "shape: plane()",
         (Kind::Particle, _) => "mass: 1 kg",
@@ -112,7 +114,7 @@ fn lowered(kind: Kind, field: &Field, is_given: bool) -> Json {
         (Kind::Route, _) => "buffer it { at: (0, 0) m }; it -> shipped".to_owned(),
         (Kind::Run | Kind::World, _) => kind.name().to_owned(),
         (Kind::Rig, _) => "constraint grab { object: it, rule: reach(other) }; rig it".to_owned(),
-        (Kind::Sink, _) => "sink it".to_owned(),
+        (Kind::Sink | Kind::Inlet | Kind::Outlet, _) => format!("{} it", kind.name()),
         _ if Kinds::PASSED.has(kind) => format!("it -> shipped; {} it", kind.name()),
         _ => format!("{} it", kind.name()),
     };

@@ -38,6 +38,8 @@ struct Node<'a> {
 #[derive(Default)]
 struct Flow<'a> {
     rate: f64,
+    /// Whether they move as bodies, from an inlet to an outlet.
+    are_bodies: bool,
     by: Option<&'a str>,
 }
 
@@ -178,6 +180,17 @@ fn flows<'a>(
             flow.by = route.carriage.map(|carriage| model.elements[carriage.by.index()].name.as_str()).or(flow.by);
         }
     }
+    let is_inlet = |id: ElementId| matches!(model.elements[id.index()].kind, Kind::Inlet(_));
+    let mut trips: Vec<_> = history.moves.iter().filter(|((from, _), _)| is_inlet(*from)).collect();
+    trips.sort_unstable();
+    for trips in trips.chunk_by(|one, other| one.0.0 == other.0.0) {
+        let all = trips.iter().map(|(_, count)| **count).sum::<u64>().max(1);
+        for ((inlet, outlet), count) in trips {
+            let flow = flows.entry((numbers[inlet], numbers[outlet])).or_default();
+            flow.rate += of(*inlet, "throughput") * **count as f64 / all as f64;
+            flow.are_bodies = true;
+        }
+    }
     flows
 }
 
@@ -188,7 +201,7 @@ fn shown(mean: f64, scale: Scale) -> String {
 impl Flow<'_> {
     fn label(&self) -> String {
         let by = self.by.map(|fleet| format!(" by {}", shortened(&printable(fleet)))).unwrap_or_default();
-        shown(self.rate, Scale::Natural(Dimension::RATE)) + &by
+        shown(self.rate, Scale::Natural(Dimension::RATE)) + if self.are_bodies { " as bodies" } else { &by }
     }
 }
 
@@ -211,6 +224,7 @@ impl Node<'_> {
             Kind::Gate(_) => format!("open {}", percent("opened")),
             Kind::Source(_) => format!("{} made", plain("created")),
             Kind::Sink => format!("{} done", plain("done")),
+            Kind::Outlet(_) => format!("{} passed", plain("done")),
             _ => format!("holds {}", plain("wip.mean")),
         };
         format!("{} · {figure}", self.kind().name())

@@ -116,5 +116,5 @@ fn elements(findings: &Findings) -> Markup {
             @if block.left_out > 0 { p.note { "These are the " (block.kept) "; " (block.left_out) " more are left out." } }
         }
     };
-    html! { @if findings.results.total().is_some() { (section("Results by element", "", tables)) } }
+    html! { @if findings.results.elements.len() > 1 { (section("Results by element", "", tables)) } }
 }

@@ -1,7 +1,7 @@
 //! Small models of each feature of material flow, with results that were worked out on paper.
 //!
 //! Every model may use the sink `out` and the load type `Crate`, which is 1 m long. `AISLE` stands for a
-//! path through the nodes `a`, `b` and `c`, which are 10 m apart.
+//! path through the nodes `a`, `b` and `c`, which are 10 m apart. `SPACE` and `SHAFT` are set out below.
 
 use crate::sandbox::Sandbox;
 
@@ -19,9 +19,11 @@ mod batches;
 mod belts;
 mod bottleneck;
 mod breakdowns;
+mod bridge;
 mod buffers;
 mod combiners;
 mod deadlocks;
+mod pouring;
 mod refusals;
 mod resources;
 mod routes;
@@ -39,8 +41,17 @@ mod vehicles;
 const AISLE: &str =
     "node a { at: (0, 0) m }; node b { at: (10, 0) m }; node c { at: (20, 0) m }; path aisle { through: [a, b, c] }";
 
+/// With no gravity, a `Cube` from `edge` flies along X at 1 m/s.
+const SPACE: &str = "world { gravity: (0, 0, 0) m/s^2 }; load Cube { shape: box(50 cm), mass: 2 kg }
+    inlet edge { velocity: (1, 0, 0) m/s }";
+
+/// A `Cube` from `edge` falls 1.05 m to the floor. Its centre enters `tray` after 0.8 m, which takes 0.404 s. A stack
+/// of three leaves no room at `edge`.
+const SHAFT: &str = "load Cube { shape: box(50 cm), mass: 2 kg }; body floor { shape: plane() }
+    inlet edge { at: (0, 0, 1.3) m }; outlet tray { size: (1, 1, 1) m }";
+
 fn sandbox(model: &str) -> Sandbox {
-    let model = model.replace("AISLE", AISLE);
+    let model = model.replace("AISLE", AISLE).replace("SPACE", SPACE).replace("SHAFT", SHAFT);
     Sandbox::with_model(format!("{model}\nsink out\nload Crate {{ length: 1 m }}\n"))
 }
 

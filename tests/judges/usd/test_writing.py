@@ -66,6 +66,22 @@ class Writing(Workshop):
                 self.assert_near(step, [0, 0.3, 0], f"load {load} at {code}", 1e-4)
                 self.assert_near(before[load].TransformDir((1, 0, 0)), [0, 1, 0])
 
+    def test_poured_bodies_have_ids_velocities_and_sizes(self) -> None:
+        stage = self.export(
+            "world { gravity: (0, 0, 0) m/s^2 }; run { duration: 2 s }\n"
+            "inlet feed { at: (0, 0, 1) m, shape: sphere(uniform(2 cm, 4 cm)), velocity: (3, 0, 0) m/s, rate: 2/s }"
+        )
+        bodies = next(UsdGeom.PointInstancer(it) for it in stage.Traverse() if it.IsA(UsdGeom.PointInstancer))
+        # At 1.25 s, the bodies of 0, 0.5 and 1 s have flown, each to within a step of 1.25 cm.
+        self.assertEqual(list(bodies.GetIdsAttr().Get(37.5)), [1, 2, 3])
+        placements = bodies.ComputeInstanceTransformsAtTime(37.5, 37.5)
+        for placement, x in zip(placements, [3.75, 2.25, 0.75], strict=True):
+            self.assert_near(placement.ExtractTranslation(), [x, 0, 1], room=0.013)
+        for velocity in bodies.GetVelocitiesAttr().Get(30):
+            self.assert_near(velocity, [3, 0, 0])
+        radii = {placement.TransformDir((1, 0, 0)).GetLength() for placement in placements}
+        self.assertTrue(len(radii) == 3 and all(0.02 <= radius <= 0.04 for radius in radii), radii)
+
     def test_usd_finds_no_fault(self) -> None:
         validators = UsdValidation.ValidationRegistry().GetOrLoadAllValidators()
         self.assertGreater(len(validators), 5)

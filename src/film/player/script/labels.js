@@ -13,7 +13,7 @@ const TOOLS = { width: 250, height: 44 };
 /** Square pixels of picture for each label, so that they do not cover a small one. */
 const ROOM_EACH = 16000;
 /** Kinds that are not here come after these. */
-const RANKS = ["station", "combiner", "separator", "source", "sink", "buffer", "vehicle", "belt", "gate", "resource"];
+const RANKS = ["station", "combiner", "separator", "source", "sink", "buffer", "vehicle", "belt", "inlet", "outlet", "gate", "resource"];
 const UNLABELLED = ["node", "path"];
 /**
  * Metres to leave clear for the loads on a kind that is flat itself.

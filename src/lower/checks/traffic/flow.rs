@@ -77,6 +77,8 @@ impl<'l, 'm> Traffic<'l, 'm> {
                 let is_never_blocked = self.is_never_blocked(id);
                 vec![self.created(source, is_never_blocked)?]
             }
+            // Only a run can tell where bodies go.
+            (_, Kind::Outlet(_)) => return None,
             (&[id], _) if self.is_combiner(id) => vec![self.combined(id)?],
             _ => self.through(group)?,
         };
