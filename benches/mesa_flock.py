@@ -10,7 +10,7 @@ import sys
 import time
 from importlib.metadata import version
 
-from mesa.examples.basic.boid_flockers.model import BoidFlockers  # type: ignore[import-not-found,import-untyped,unused-ignore]
+from mesa.examples.basic.boid_flockers.model import BoidFlockers  # type: ignore
 
 AREA_EACH = 4.0
 SIGHT = 5.0

@@ -50,6 +50,18 @@ fields! { FIELDS:
     COLOR "color": Accepts::Color, EachStep, Nothing, "\"orange\"";
 }
 
+fields! { STEERING:
+    /// With desires: the speed that they ask for at most.
+    WANTED_SPEED "speed": PACE, Fixed, Number(1.0), "3 m/s";
+    /// With desires: the most acceleration that they give.
+    MOST_ACCELERATION "acceleration": Accepts::Quantity(Dimension::ACCELERATION, PositiveOrUnlimited), Fixed,
+        Number(10.0), "30 m/s^2";
+    /// With desires: the time in which a thing answers one of weight 1.
+    ANSWER_TIME "response": PERIOD, Fixed, Number(0.5), "0.2 s";
+    /// With desires: how far off a thing sees the others in `on`.
+    RANGE "sight": Accepts::Quantity(Dimension::LENGTH, NotNegativeOrUnlimited), Fixed, Number(5.0), "8 m";
+}
+
 const CROWD: Kinds = Kinds::only(Kind::Crowd);
 const MEMBER: Kinds = Kinds::only(Kind::Member);
 

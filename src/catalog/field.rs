@@ -60,6 +60,8 @@ pub enum Accepts {
     Positions,
     /// A desire, or a list of them.
     Desires,
+    /// Those, or a vector of forces.
+    Push,
     /// A curve, or a list of positions.
     Points,
     /// A list of positions, in which a placed thing stands for its own.

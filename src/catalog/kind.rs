@@ -109,7 +109,7 @@ kinds! {
     /// A surface with a spring for every edge of its shape.
     Cloth "cloth" [soft::CLOTH, soft::RESTING, LOOKS] [];
     /// Pushes particles, bodies or cloth by a formula.
-    Force "force" [soft::FORCE] [];
+    Force "force" [soft::FORCE, super::crowd::STEERING] [];
 
     // Rigs and walkers.
     /// Moves a thing by a rule, in world coordinates. Those on one thing are applied in written order.

@@ -77,8 +77,8 @@ fields! { CLOTH:
 fields! { FORCE:
     /// What it acts on.
     ON "on": Accepts::Elements(PUSHED), Fixed, Required, "[bob, bead]";
-    /// The force on each, in the world. `self` is the one that it acts on.
-    VALUE "value": Accepts::Vector(Dimension::FORCE), EachStep, Required, "self.mass * (0, 0, 2) m/s^2";
+    /// The force on each, in the world; or the desires by which each steers. `self` is the one that it acts on.
+    VALUE "value": Accepts::Push, EachStep, Required, "self.mass * (0, 0, 2) m/s^2";
 }
 
 fields! { AIR:

@@ -64,6 +64,8 @@ impl Evaluator<'_> {
             Accepts::Vector(dimension) => return self.as_type(value, &Type::Vector(Some(dimension)), subject, span),
             Accepts::Points => return self.curve_of(&value, subject, span),
             Accepts::Positions => return self.starting_points(value, subject, span),
+            Accepts::Push if *found.innermost().0 == Type::Desire => return Ok(value),
+            Accepts::Push => return self.as_type(value, &Type::Vector(Some(Dimension::FORCE)), subject, span),
             Accepts::Desires => {
                 (matches!(found.innermost(), (Type::Desire, _) | (Type::Any, 1..)), "a list of desires".to_owned())
             }
@@ -161,7 +163,15 @@ impl Evaluator<'_> {
             (Accepts::Warmup, &ir::Value::Number(number)) => {
                 return self.accept_number(field, number, Bounds::NotNegative, subject, span);
             }
-            (Accepts::Position | Accepts::Extent | Accepts::Vector(_) | Accepts::Scale | Accepts::Turn, _) => {
+            (
+                Accepts::Position
+                | Accepts::Extent
+                | Accepts::Vector(_)
+                | Accepts::Push
+                | Accepts::Scale
+                | Accepts::Turn,
+                _,
+            ) => {
                 let is_sound = triple(known).abs().max_element() <= 1e12;
                 let refusal = || Diagnostic::error("value", format!("{subject} is too large")).label(span, "");
                 return if is_sound { Ok(()) } else { Err(self.report(refusal())) };

@@ -143,6 +143,12 @@ impl<'a> Evaluator<'a> {
         owners.values_mut().for_each(|owners| owners.retain(|(owner, _)| own.contains_key(owner)));
     }
 
+    /// Those of something that is no load type, numbered in written order.
+    pub(super) fn own_attributes(&mut self, owner: EntityId) -> Result<Vec<(String, Attribute)>, Failed> {
+        let declared = self.declared_attributes(owner)?.into_iter().zip(0..);
+        Ok(declared.map(|((name, span, source), id)| (name, Attribute { id: AttributeId(id), span, source })).collect())
+    }
+
     fn declared_attributes(&mut self, owner: EntityId) -> Result<Vec<(String, Span, Source)>, Failed> {
         let Some(with) = self.written(owner, load::WITH) else { return Ok(Vec::new()) };
         if let ExprKind::Record(fields) = &with.value.kind {
@@ -166,7 +172,8 @@ impl<'a> Evaluator<'a> {
     pub(super) fn work_out_attribute(&mut self, field: &'a Field, frame: &Rc<Frame>) -> Result<Value, Failed> {
         let value = self.eval(&field.value, frame)?;
         let subject = format!("`{}`", field.name.text);
-        self.require_timing(&value, Timing::EachLoad, &subject, field.value.span)?;
+        let timing = if self.crowd_at_hand().is_some() { Timing::AtStart } else { Timing::EachLoad };
+        self.require_timing(&value, timing, &subject, field.value.span)?;
         self.require_storable(&value, &subject, field.value.span)?;
         Ok(value)
     }

@@ -5,13 +5,14 @@ use std::rc::Rc;
 
 use indexmap::IndexMap;
 
+use super::attribute::Attribute;
 use super::expand::EntityId;
 use super::holding::Holder;
 use super::limits::MAX_ELEMENTS;
 use super::mistakes::{Failed, listed};
 use super::thing::POINT;
 use super::types::Type;
-use super::value::{Form, Value};
+use super::value::{Form, Reads, Value};
 use super::{Evaluator, reading};
 use crate::catalog::{Kind, Kinds, Timing, crowd, scene};
 use crate::diagnostic::Diagnostic;
@@ -30,6 +31,7 @@ pub struct Crowds {
     homes: HashMap<ThingId, (ThingId, u32)>,
     /// Of the crowds whose members have all been named.
     lists: HashMap<ThingId, Value>,
+    attributes: HashMap<EntityId, Rc<[(String, Attribute)]>>,
 }
 
 impl Evaluator<'_> {
@@ -114,19 +116,31 @@ impl Evaluator<'_> {
         Ok(Value::known(MEMBER, ir::Value::Thing(member)))
     }
 
-    /// The record `with`.
-    pub fn crowd_attributes(&mut self, crowd: EntityId) -> Result<Option<Value>, Failed> {
-        let Some(record) = self.given(crowd, crowd::WITH).transpose()? else { return Ok(None) };
-        let (Type::Record(fields), Some(written)) = (&record.ty, self.written(crowd, crowd::WITH)) else {
-            return Err(Failed);
-        };
-        let is_taken = |name: &str| scene::of_placed(Kind::Member).any(|(own, _)| own == name);
-        if let Some((name, _)) = fields.iter().find(|(name, _)| is_taken(name)) {
-            let diagnostic = Diagnostic::error("name", format!("every member has its `{name}` already"));
-            return Err(self.report(diagnostic.label(written.value.span, "").help("give the attribute another name")));
+    /// What `with` declares, by name.
+    pub fn crowd_attributes(&mut self, crowd: EntityId) -> Result<Rc<[(String, Attribute)]>, Failed> {
+        if let Some(known) = self.crowds.attributes.get(&crowd) {
+            return Ok(known.clone());
         }
-        self.require_timing(&record, Timing::AtStart, "`with`", written.value.span)?;
-        Ok(Some(record))
+        let attributes: Rc<[_]> = self.own_attributes(crowd)?.into();
+        let is_taken = |name: &str| scene::of_placed(Kind::Member).any(|(own, _)| own == name);
+        if let Some((name, attribute)) = attributes.iter().find(|(name, _)| is_taken(name)) {
+            let diagnostic = Diagnostic::error("name", format!("every member has its `{name}` already"));
+            return Err(self.report(diagnostic.label(attribute.span, "").help("give the attribute another name")));
+        }
+        self.crowds.attributes.insert(crowd, attributes.clone());
+        Ok(attributes)
+    }
+
+    /// The value with which members start.
+    pub fn first_of_member(&mut self, name: &str, attribute: &Attribute) -> Result<Value, Failed> {
+        let value = self.first_value(attribute)?;
+        if value.ty.contains(&|part| *part == Type::Desire) {
+            let diagnostic = Diagnostic::error("type", format!("`{name}` cannot keep a desire"));
+            return Err(
+                self.report(diagnostic.label(attribute.span, "").help("keep a state, and choose by that in `desires`"))
+            );
+        }
+        self.require_timing(&value, Timing::AtStart, &format!("`{name}`"), attribute.span).map(|()| value)
     }
 
     fn member_holder(&self, crowd: EntityId, place: usize) -> Holder {
@@ -166,26 +180,33 @@ impl Evaluator<'_> {
 
     /// An attribute, of `self` if there is no thing.
     fn of_member(&mut self, crowd: EntityId, thing: Option<ThingId>, name: &Name) -> Result<Value, Failed> {
-        let record = self.crowd_attributes(crowd)?.map_or(Type::Record(Rc::new([])), |record| record.ty);
-        if let Some((place, first)) = record.field(&name.text) {
-            let ty = self.held_type(|this| this.member_holder(crowd, place), first);
+        let attributes = self.crowd_attributes(crowd)?;
+        if let Some(place) = attributes.iter().position(|(own, _)| *own == name.text) {
+            let first = self.first_value(&attributes[place].1)?;
+            let ty = self.held_type(|this| this.member_holder(crowd, place), &first.ty);
             let attribute = Reading::Attribute(place as u32);
             return Ok(match thing {
                 Some(thing) => self.reading(thing, attribute, ty),
                 None => reading::own(attribute, ty),
             });
         }
-        let Type::Record(fields) = &record else { return Err(Failed) };
+        if let Some(field) = crowd::TRAITS.iter().find(|field| field.name == name.text) {
+            let value = self.given(crowd, field).or_else(|| self.default_of(field).map(Ok)).ok_or(Failed)??;
+            let personal = if thing.is_some() { Reads::CHANCE | Reads::OWN } else { Reads::CHANCE };
+            if !self.stage(&value, name.span)?.reads.any_of(personal) {
+                return Ok(value);
+            }
+            let message = format!("`{}` differs from member to member, and cannot be read back", field.name);
+            let help = format!("keep it in an attribute, as in `with: {{ own: … }}, {}: self.own`", field.name);
+            return Err(self.report(Diagnostic::error("formula", message).label(name.span, "").help(help)));
+        }
         if self.is_flawed(crowd) {
             return Err(Failed);
         }
         let own = scene::of_placed(Kind::Member).map(|(own, _)| own as &str);
-        let names: Vec<&str> = fields.iter().map(|(name, _)| &**name).chain(own).collect();
+        let names: Vec<&str> = attributes.iter().map(|(name, _)| &**name).chain(own).collect();
         let (crowd, written) = (&self.entity(crowd).name, &name.text);
-        let help = match Kind::Crowd.field(written) {
-            Some(_) => format!("read the crowd's field, as in `{crowd}.{written}`, or keep it in an attribute"),
-            None => format!("declare it, as in `with: {{ {written}: 0 }}`; they have {}", listed(&names, "and")),
-        };
+        let help = format!("declare it, as in `with: {{ {written}: 0 }}`; they have {}", listed(&names, "and"));
         let diagnostic = Diagnostic::error("attribute", format!("the members of `{crowd}` have no `{written}`"));
         Err(self.report_misspelt(diagnostic.label(name.span, "").help(help), written, names))
     }

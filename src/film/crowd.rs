@@ -11,7 +11,7 @@ use super::{Color, Film, Look, Member, Swarm};
 use crate::diagnostic::Diagnostic;
 use crate::engine::{Appearance, Simulation};
 use crate::geometry::{Mesh, Placement, Shape};
-use crate::ir::{self, Model};
+use crate::ir::{self, Model, Node, Placing, WalkerWay};
 
 const UNCOLORED: Color = [70, 110, 170];
 
@@ -127,6 +127,14 @@ impl Cast {
 fn carriers(scene: &ir::Scene) -> Vec<bool> {
     let mut carriers = vec![false; scene.things.len()];
     scene.things.iter().filter_map(|thing| thing.parent).for_each(|parent| carriers[parent.index()] = true);
+    for thing in &scene.things {
+        if let Placing::Walker(walker) = &thing.placing
+            && let WalkerWay::Behind(leader) = &walker.way
+            && let Node::Placed(leader) = *leader.node
+        {
+            carriers[leader.index()] = true;
+        }
+    }
     carriers
 }
 

@@ -23,8 +23,8 @@ pub struct Crowd {
     pub shape: Option<Formula>,
     /// A vector of red, green and blue, from 0 to 255.
     pub color: Option<Formula>,
-    /// A record, whose places are those of [`super::Reading::Attribute`].
-    pub attributes: Option<Formula>,
+    /// Each comes after those that it reads.
+    pub attributes: Vec<MemberAttribute>,
     pub wishes: Vec<Wish>,
     /// The members that the model names, each with its place in `at`.
     pub named: Vec<(ThingId, u32)>,
@@ -39,6 +39,15 @@ pub struct Traits {
     pub radius: Formula,
     pub sight: Formula,
     pub fov: Formula,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct MemberAttribute {
+    /// It keys the draws.
+    pub name: String,
+    /// That of [`super::Reading::Attribute`].
+    pub place: u32,
+    pub first: Formula,
 }
 
 /// An entry of `desires`. Its weight is kept apart, since often only that differs from member to member.
@@ -109,4 +118,13 @@ impl Desire {
     pub fn has_memory(self) -> bool {
         matches!(self, Desire::Pursue | Desire::Shadow | Desire::FollowCurve)
     }
+}
+
+/// How the things steer that a force with desires acts on, in SI.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct SteeringLimits {
+    pub speed: f64,
+    pub acceleration: f64,
+    pub response: f64,
+    pub sight: f64,
 }

@@ -121,4 +121,6 @@ pub struct Force {
     pub on: Vec<ThingId>,
     /// In the world. At each step, for each that it acts on.
     pub value: Formula,
+    /// With these, `value` gives desires.
+    pub steering: Option<super::SteeringLimits>,
 }

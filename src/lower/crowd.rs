@@ -9,10 +9,12 @@ use super::fields::Fields;
 use crate::catalog::crowd::*;
 use crate::catalog::{Field, Kind};
 use crate::diagnostic::Diagnostic;
+use crate::eval::expand::EntityId;
 use crate::eval::mistakes::Failed;
 use crate::eval::numbering::Class;
+use crate::eval::types::Type;
 use crate::eval::{Evaluator, color};
-use crate::ir::{self, Distribution, Formula, Function, ListFunction, Node, ThingId, Value};
+use crate::ir::{self, Distribution, Formula, Function, ListFunction, Node, Reading, ThingId, Value};
 use crate::source::Span;
 
 const MAX_STEPS: f64 = 1e8;
@@ -22,12 +24,32 @@ pub fn lower_all(ev: &mut Evaluator) -> Result<Vec<ir::Crowd>, Failed> {
     let things = ev.numbering.all(Class::Thing).iter().copied();
     let crowds: Vec<_> = things.filter(|&id| ev.kind_of(id) == Some(Kind::Crowd)).collect();
     ev.each(crowds, |ev, id| {
-        let attributes = ev.crowd_attributes(id);
-        let mut fields = Fields::of(ev, id)?;
-        let span = fields.span(WITH);
-        let attributes = attributes?.map(|record| fields.ev.formula(&record, span)).transpose()?;
-        lower(&mut fields, attributes)
+        let attributes = attributes(ev, id);
+        lower(&mut Fields::of(ev, id)?, attributes?)
     })
+}
+
+fn attributes(ev: &mut Evaluator, crowd: EntityId) -> Result<Vec<ir::MemberAttribute>, Failed> {
+    let declared = ev.crowd_attributes(crowd)?;
+    let mut waiting = ev.each(declared.iter(), |ev, (name, attribute)| {
+        let first = ev.first_of_member(name, attribute)?;
+        Ok(ir::MemberAttribute {
+            name: name.clone(),
+            place: attribute.id.0,
+            first: ev.formula(&first, attribute.span)?,
+        })
+    })?;
+    // A circle has been refused, so each round places some.
+    let (mut ordered, mut is_placed) = (Vec::new(), vec![false; waiting.len()]);
+    while !waiting.is_empty() {
+        let is_missing =
+            |node: &Node| matches!(*node, Node::Own(Reading::Attribute(place)) if !is_placed[place as usize]);
+        let ready: Vec<_> = waiting.extract_if(.., |attribute| !attribute.first.node.any(&is_missing)).collect();
+        ready.first().ok_or(Failed)?;
+        ready.iter().for_each(|attribute| is_placed[attribute.place as usize] = true);
+        ordered.extend(ready);
+    }
+    Ok(ordered)
 }
 
 /// Once nothing more can name a member.
@@ -54,7 +76,7 @@ pub fn check_length(model: &ir::Model) -> Option<Diagnostic> {
     })
 }
 
-fn lower(fields: &mut Fields, attributes: Option<Formula>) -> Result<ir::Crowd, Failed> {
+fn lower(fields: &mut Fields, attributes: Vec<ir::MemberAttribute>) -> Result<ir::Crowd, Failed> {
     let thing = ThingId(fields.ev.entity(fields.id).number);
     let is_flying = fields.flag(FLYING)?;
     if is_flying && fields.has(GROUND) {
@@ -88,6 +110,20 @@ fn lower(fields: &mut Fields, attributes: Option<Formula>) -> Result<ir::Crowd, 
         wishes,
         named: Vec::new(),
     })
+}
+
+/// Of a force, if its `value` is desires.
+pub fn steering(fields: &mut Fields, value: &Field) -> Result<Option<ir::SteeringLimits>, Failed> {
+    if *fields.value(value)?.ty.innermost().0 != Type::Desire {
+        STEERING.iter().for_each(|field| fields.warn_if_written(field, "`value` is no desire", "remove it"));
+        return Ok(None);
+    }
+    Ok(Some(ir::SteeringLimits {
+        speed: fields.number(WANTED_SPEED)?,
+        acceleration: fields.number(MOST_ACCELERATION)?,
+        response: fields.number(ANSWER_TIME)?,
+        sight: fields.number(RANGE)?,
+    }))
 }
 
 fn starting_points(fields: &mut Fields) -> Result<Formula, Failed> {

@@ -195,7 +195,12 @@ fn force(fields: &mut Fields, thing: ThingId) -> Result<ir::Force, Failed> {
     let mut on = indexmap::IndexSet::new();
     gather(&fields.value(ON)?, &mut on);
     fields.ev.spend(on.len(), fields.span(ON))?;
-    Ok(ir::Force { thing, on: on.into_iter().collect(), value: fields.formula(VALUE)? })
+    Ok(ir::Force {
+        thing,
+        on: on.into_iter().collect(),
+        value: fields.formula(VALUE)?,
+        steering: super::crowd::steering(fields, VALUE)?,
+    })
 }
 
 /// Finds before the run what the engine would find at its start, as far as nothing is drawn.

@@ -47,6 +47,7 @@ pub fn takes(field: &Field) -> String {
         Accepts::Attributes => "a record".to_owned(),
         Accepts::Position => "a vector of lengths".to_owned(),
         Accepts::Positions => "a list of points".to_owned(),
+        Accepts::Push => "a vector of forces, or desires".to_owned(),
         Accepts::Desires => "a list of desires".to_owned(),
         Accepts::Points => "a curve, or a list of points".to_owned(),
         Accepts::Spots => "a list of points and placed things".to_owned(),

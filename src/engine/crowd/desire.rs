@@ -280,7 +280,7 @@ impl Senses<'_> {
     /// how closely those are blocked, from 0 to 1.
     pub fn way_round(&self, solids: &[Solid], intent: DVec3) -> Option<(DVec3, f64)> {
         let (Traits { radius, response, .. }, velocity) = (*self.traits, self.velocity());
-        let (ball, margin) = (Ball::new(radius, self.moment.gait.is_flying), (radius / 2.0).max(0.02));
+        let (ball, margin) = (Ball::new(radius, self.moment.gait.is_flying), (radius / 4.0).max(0.02));
         let [going, meant] = [velocity, intent].map(|course| {
             let (way, reach) = (course.try_normalize()?, course.length() * FORESIGHT * response);
             let hits = solids.iter().filter_map(|solid| ball.cast(solid, self.member.position, way, reach, margin));

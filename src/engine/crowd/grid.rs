@@ -63,14 +63,15 @@ impl Sweep<'_> {
     pub fn near<T>(&mut self, sorted: &[T], position: impl Fn(&T) -> DVec3, place: usize, reach: f64) -> &mut [u32] {
         self.move_to(self.entries[place].0);
         let (center, limit, mut count) = (position(&sorted[place]), reach * reach, 0);
+        let found = &mut self.found[..];
         for row in &self.rows {
             for (other, point) in row.clone().zip(&sorted[row.clone()]) {
                 // No branch, since a third of the answers would be mispredicted.
-                self.found[count] = other as u32;
+                found[count] = other as u32;
                 count += usize::from((position(point).distance_squared(center) <= limit) & (other != place));
             }
         }
-        &mut self.found[..count]
+        &mut found[..count]
     }
 
     fn move_to(&mut self, cell: u64) {

@@ -4,6 +4,7 @@
 
 mod desire;
 mod flock;
+mod force;
 mod grid;
 mod measures;
 mod member;
@@ -18,6 +19,7 @@ mod wish;
 use foldhash::HashMap;
 use indexmap::IndexMap;
 
+pub use self::force::{Steered, Steerer};
 pub use self::one::{Appearance, Crowd};
 use self::outlook::Outlook;
 use super::dynamics::Dynamics;

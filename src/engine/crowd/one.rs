@@ -39,7 +39,8 @@ pub struct Crowd<'a> {
     interests: Interests,
     /// That of the last step.
     outlook: Outlook,
-    first_attributes: Option<Term<'a>>,
+    /// Each with its place.
+    first_attributes: Vec<(usize, Term<'a>)>,
     first_velocity: Term<'a>,
     trait_terms: TraitTerms<'a>,
     ground_term: Option<Term<'a>>,
@@ -106,6 +107,7 @@ impl<'a> Crowd<'a> {
         source
             .attributes
             .iter()
+            .map(|attribute| &attribute.first)
             .chain([&source.velocity])
             .for_each(|formula| first_interests.add(&formula.node, model));
 
@@ -124,6 +126,10 @@ impl<'a> Crowd<'a> {
             points.ok_or_else(|| fault(source.at.span, "`at` has a point that is too far out, or has no value"))?;
         let members = points.iter().zip(0..).map(|(at, index)| Member::new(index, source.base.point(*at), DVec3::ZERO));
         let term = |formula: &'a Option<ir::Formula>, field| Some(Term::new(formula.as_ref()?, stream(field)));
+        let first = |attribute: &'a ir::MemberAttribute| {
+            let stream = Stream::new(model.run.seed, replication, &[name, "with", &attribute.name]);
+            (attribute.place as usize, Term::new(&attribute.first, stream))
+        };
         Ok(Crowd {
             model,
             source,
@@ -132,7 +138,7 @@ impl<'a> Crowd<'a> {
             first_interests,
             interests,
             outlook: Outlook::default(),
-            first_attributes: term(&source.attributes, "with"),
+            first_attributes: source.attributes.iter().map(first).collect(),
             first_velocity: Term::new(&source.velocity, stream("velocity")),
             trait_terms,
             ground_term: term(&source.ground, "ground"),
@@ -225,13 +231,21 @@ impl<'a> Crowd<'a> {
     }
 
     fn draw_attributes(&mut self, outlook: &Outlook) -> Result<(), Box<Diagnostic>> {
-        let Some(term) = &self.first_attributes else { return Ok(()) };
-        let records = self.of_each(outlook, |view, machine| match term.value(view, machine)? {
-            Value::Record(record) => Ok(record),
-            _ => Err(view.blame(fault(term.formula.span, "`with` has no value"))),
-        })?;
-        let values: Vec<Value> = records.iter().flat_map(|record| record.values.iter().cloned()).collect();
-        self.attributes = Attributes { each: values.len() / records.len(), values };
+        let each = self.first_attributes.len();
+        let mut values = vec![Value::Missing; each * self.flock.after.len()];
+        let chunks = values.par_chunks_mut(CHUNK * each.max(1)).zip(self.flock.after.par_chunks(CHUNK));
+        let outcomes = chunks.map(|(values, members)| {
+            let machine = &mut Machine::new(self.model);
+            for (attributes, member) in values.chunks_mut(each).zip(members) {
+                for (place, term) in &self.first_attributes {
+                    let own = Some(Own { member, attributes, gait: self.gait });
+                    attributes[*place] = term.value(&View { outlook, own }, machine)?;
+                }
+            }
+            Ok(())
+        });
+        outcomes.collect::<Vec<_>>().into_iter().collect::<Result<(), Box<Diagnostic>>>()?;
+        self.attributes = Attributes { each, values };
         Ok(())
     }
 

@@ -8,6 +8,7 @@ use super::matrix::outer;
 use super::system::{Loads, Outside, State};
 use super::{Particles, Pushed};
 use crate::diagnostic::Diagnostic;
+use crate::engine::crowd::Steered;
 use crate::engine::formula::fault;
 use crate::engine::motion::Scope;
 use crate::engine::random::Stream;
@@ -33,6 +34,8 @@ pub struct Surroundings<'r, 's, 'a> {
     pub winds: Vec<DVec3>,
     /// The loads of attraction, as last worked out.
     pub pulls: Vec<DVec3>,
+    /// The loads of desires, each with its point. They hold for the whole step.
+    pub urges: Vec<(usize, DVec3)>,
 }
 
 /// What `self` is in a formula.
@@ -73,7 +76,8 @@ impl Surroundings<'_, '_, '_> {
     fn add_up(&mut self, state: &State, time: f64) -> Worked<Loads> {
         let (engine, now) = (self.engine, self.start + Time::from_seconds(time));
         let mut forces = self.pulls.clone();
-        for pushed in &engine.pushed {
+        self.urges.iter().for_each(|&(point, urge)| forces[point] += urge);
+        for pushed in engine.pushed.iter().filter(|pushed| pushed.force.steering.is_none()) {
             match engine.web.parts[pushed.thing.index()] {
                 Some(Part::Particle(point) | Part::Body(point)) if self.points[point].mobility > 0.0 => {
                     forces[point] += self.force(pushed, self.target(point, state), now)?;
@@ -96,6 +100,32 @@ impl Surroundings<'_, '_, '_> {
         Ok(Loads { forces, drags })
     }
 
+    /// Works out the forces that are desires, as a step begins. Each point of a cloth steers for itself.
+    pub fn steer(&mut self, state: &State, seconds: f64) -> Worked<()> {
+        let engine = self.engine;
+        for (range, steerer) in engine.steerers.borrow_mut().iter_mut() {
+            let (mut points, mut things) = (Vec::new(), Vec::new());
+            for pushed in &engine.pushed[range.clone()] {
+                let own = match engine.web.parts[pushed.thing.index()] {
+                    Some(Part::Particle(point) | Part::Body(point)) => point..point + 1,
+                    Some(Part::Cloth(sheet)) => engine.web.sheets[sheet].points.clone(),
+                    _ => 0..0,
+                };
+                for point in own {
+                    let target = Some(self.target(point, state));
+                    let desires = self.value(&pushed.force.value, target, self.start, &pushed.stream)?;
+                    let (position, velocity) = (state.positions[point], state.velocities[point]);
+                    things.push(Steered { position, velocity, radius: self.points[point].radius, desires });
+                    points.push(point);
+                }
+            }
+            let accelerations = points.into_iter().zip(steerer.accelerations(&things, self.start, seconds)?);
+            let free = accelerations.filter(|&(point, _)| self.points[point].mobility > 0.0);
+            self.urges.extend(free.map(|(point, acceleration)| (point, acceleration * self.points[point].mass)));
+        }
+        Ok(())
+    }
+
     /// In newtons.
     fn force(&mut self, pushed: &Pushed, target: Target, now: Time) -> Worked<DVec3> {
         self.vector(&pushed.force.value, Some(target), now, &pushed.stream)
@@ -113,6 +143,11 @@ impl Surroundings<'_, '_, '_> {
     }
 
     fn vector(&mut self, formula: &Formula, target: Option<Target>, now: Time, stream: &Stream) -> Worked<DVec3> {
+        let vector = self.value(formula, target, now, stream)?.point().filter(|vector| vector.is_finite());
+        vector.ok_or_else(|| fault(formula.span, format!("at {now}, this is not a finite vector")))
+    }
+
+    fn value(&mut self, formula: &Formula, target: Option<Target>, now: Time, stream: &Stream) -> Worked<Value> {
         let (dynamics, things) = (self.scope.dynamics, &self.engine.model.scene.things);
         let own = |reading| {
             let Target { thing, placement, velocity, mass } = target?;
@@ -125,9 +160,7 @@ impl Surroundings<'_, '_, '_> {
                 other => dynamics.read(thing?, other),
             }
         };
-        let value = self.scope.work_out(formula, now, Some(&own), &mut stream.clone())?;
-        let vector = value.point().filter(|vector| vector.is_finite());
-        vector.ok_or_else(|| fault(formula.span, format!("at {now}, this is not a finite vector")))
+        self.scope.work_out(formula, now, Some(&own), &mut stream.clone())
     }
 
     fn blow(&mut self, state: &State, now: Time) -> Worked<()> {

@@ -11,6 +11,7 @@ mod stepping;
 mod system;
 
 use std::cell::{OnceCell, RefCell};
+use std::ops::Range;
 use std::sync::Arc;
 
 use glam::DVec3;
@@ -18,6 +19,7 @@ use glam::DVec3;
 use self::contacts::Contacts;
 pub use self::stepping::Step;
 use self::system::State;
+use super::crowd::Steerer;
 use super::motion::Scope;
 use super::random::Stream;
 use super::rigid::Rigid;
@@ -42,6 +44,8 @@ pub struct Particles<'a> {
     pace: Pace,
     steady_demand: Demand,
     pushed: Vec<Pushed<'a>>,
+    /// For each force that is desires, with its places in `pushed`.
+    steerers: RefCell<Vec<(Range<usize>, Steerer)>>,
     /// By thing: whether a spring or a force acts on it, and where it was at the start.
     is_pulled: Vec<bool>,
     placements: Vec<Placement>,
@@ -109,6 +113,7 @@ fn is_other(node: &Node) -> bool {
 fn is_restless(node: &Node) -> bool {
     is_other(node)
         || matches!(node, Node::Now | Node::Steps(_) | Node::Elapsed { .. } | Node::Var(_) | Node::Live { .. })
+        || matches!(node, Node::Call { function: crate::ir::Function::Desire(_), .. })
 }
 
 impl<'a> Particles<'a> {
@@ -136,6 +141,13 @@ impl<'a> Particles<'a> {
             })
         });
         let pushed: Vec<Pushed> = pushed.collect();
+        let (mut steerers, mut first) = (Vec::new(), 0);
+        for force in &soft.forces {
+            let stream = || Stream::new(model.run.seed, replication, &[name(force.thing), "wander"]);
+            let steerer = force.steering.map(|limits| Steerer::new(&force.value, limits, stream()));
+            steerers.extend(steerer.map(|steerer| (first..first + force.on.len(), steerer)));
+            first += force.on.len();
+        }
         let ends = soft.springs.iter().flat_map(|it| &it.ends).chain(soft.bends.iter().flat_map(|it| &it.ends));
         let sprung = ends.filter_map(|end| if let End::OnBody(body, _) = end { Some(*body) } else { None });
         let mut is_pulled = vec![false; web.parts.len()];
@@ -170,6 +182,7 @@ impl<'a> Particles<'a> {
                 || dampings.any(|damping| damping > 0.0)
                 || soft.forces.iter().any(|force| force.value.constant().is_none()),
             pushed,
+            steerers: RefCell::new(steerers),
             winds: Vec::new(),
             trend: Vec::new(),
             trial: RefCell::new(None),

@@ -51,7 +51,8 @@ impl<'a> Particles<'a> {
         let mut step = Step { end, seconds, state, pushes: Vec::new(), grips, trend, winds: Vec::new() };
 
         let (winds, pulls) = (self.winds.clone(), Vec::new());
-        let mut outside = Surroundings { engine: self, scope, points: &points, start, winds, pulls };
+        let mut outside = Surroundings { engine: self, scope, points: &points, start, winds, pulls, urges: Vec::new() };
+        outside.steer(&step.state, seconds)?;
         let integrated = self.integrate(&mut step, &mut outside);
         step.winds = outside.winds;
         if self.trial.take().is_some() {

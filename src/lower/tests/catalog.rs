@@ -62,6 +62,7 @@ fn companions(kind: Kind, field: &str) -> &'static str {
         (Kind::Spring, _) => "between: [bob, bead]; stiffness: 1 N/m",
         (Kind::Bend, _) => "between: [bob, bead, (1, 1, 1) m]; stiffness: 1 N*m/rad",
         (Kind::Cloth, _) => "shape: box(2 m); mass: 90 kg; stiffness: 1 N/m",
+        (Kind::Force, "speed" | "acceleration" | "response" | "sight") => "on: bob; value: wander()",
         (Kind::Force, _) => "on: bob; value: (1, 0, 0) N",
         (Kind::Body, "static_friction") => "shape: sphere(1 m); friction: 0.1",
         (Kind::Body, _) => "shape: sphere(1 m)",
