@@ -63,6 +63,11 @@ fn pouring(fields: &mut Fields) -> Result<ir::Pouring, Failed> {
         let help = "give it a solid such as `sphere(2 cm)`, or a mesh with no holes";
         return Err(fields.refuse(SHAPE, "this shape has no volume, so it cannot move as a body", help));
     }
+    let scale = fields.formula(SCALE)?;
+    if scale.constant().and_then(|scale| scale.point().map(DVec3::element_product).or(scale.number())) == Some(0.0) {
+        let help = "give one number, or all three as in `(2, 2, 1)`";
+        return Err(fields.refuse(SCALE, "a `scale` of 0 along an axis leaves nothing of a body", help));
+    }
     let rate = match fields.has(RATE) {
         true => fields.formula(RATE)?,
         false => Formula { node: Node::Constant(Value::Number(f64::INFINITY)).into(), span: fields.span(RATE) },
@@ -74,7 +79,7 @@ fn pouring(fields: &mut Fields) -> Result<ir::Pouring, Failed> {
     }
     let (color, mut palette) = (fields.optional(COLOR)?, Vec::new());
     color.iter().for_each(|color| gather_colors(&color.node, &mut palette));
-    Ok(ir::Pouring { rate: (rate, dose(fields, RATE)), limit, shape, scale: fields.formula(SCALE)?, color, palette })
+    Ok(ir::Pouring { rate: (rate, dose(fields, RATE)), limit, shape, scale, color, palette })
 }
 
 fn dose(fields: &mut Fields, field: &Field) -> Dose {

@@ -122,6 +122,11 @@ models! {
         run { fps: 10, substeps: 1 }",
         "1 load is stranded in `edge`");
 
+    loads_that_pass_through_each_other_cannot_all_come_at_once: stops(
+        "source parts; inlet edge { mask: 0b0110 }; outlet tray { size: (1, 1, 1) m }; parts -> edge; tray -> out
+        run { duration: 1 s }",
+        "200 bodies on one spot");
+
     a_load_that_the_routes_of_its_outlet_refuse_stops_the_run: stops(
         "SHAFT; source parts { limit: 1 }; parts -> edge; tray -> out { when: load.id > 1 }",
         "no route out of `tray`");

@@ -80,7 +80,7 @@ models! {
 
     bodies_that_pass_through_each_other_need_a_rate: stops(
         "inlet feed { shape: sphere(1 cm), mask: 0b0110, rate: unlimited }; run { duration: 1 s }",
-        "without end");
+        "200 bodies on one spot");
 
     the_bodies_of_inlets_have_a_limit: stops(
         "inlet feed { shape: sphere(1 cm), size: (99, 99, 99) m, limit: 100_001 }",

@@ -16,6 +16,8 @@ pub struct Books {
     pub dropped: u64,
     /// In state 1 while an inlet has no room.
     pub blocked: StateClock<2>,
+    /// How many times over the bodies that an inlet has made since the last step would fill its box.
+    pub layers: f64,
 }
 
 #[derive(Clone, Copy, Default)]

@@ -30,6 +30,9 @@ use crate::ir::{ElementId, Kind, LoadId, Model, Time};
 /// The most bodies that inlets may have in the world at once.
 const MOST_BODIES: u32 = 100_000;
 
+/// The most that an inlet may put on one spot in a step, where masks let them overlap. The work grows as their square.
+const MOST_LAYERS: f64 = 200.0;
+
 /// What the inlets and outlets of a replication share.
 pub struct Bulk<'a> {
     /// It is here only while the flow runs.
@@ -179,6 +182,15 @@ impl World<'_, '_> {
             let message = format!("`{}` would make more than the limit of 100,000 bodies at once", element.name);
             let help = "take bodies away with an outlet, or lower the inlet's `rate` or `limit`";
             return self.halt(Diagnostic::error("max-bodies", message).label(element.span, "").help(help));
+        }
+        let Kind::Inlet(spec) = &element.kind else { return };
+        let (size, layers) = (new.shape.bounds().size() * new.pose.scale.abs(), &mut bulk.books[inlet.index()].layers);
+        *layers += (size / (size + spec.opening.size)).element_product();
+        if *layers > MOST_LAYERS {
+            let message = format!("`{}` would put more than the limit of 200 bodies on one spot at once", element.name);
+            let stop = Diagnostic::error("max-bodies", message)
+                .label(element.span, "by their `mask`, its bodies do not hold each other back");
+            return self.halt(stop.help("let them come more slowly, or give the inlet a larger `size`"));
         }
         rigid.rouse(self.now);
         let added = match rigid.add(new) {

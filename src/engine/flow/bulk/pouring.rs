@@ -2,13 +2,12 @@
 
 use super::Freight;
 use super::draft::{Dice, find_spot};
-use crate::diagnostic::Diagnostic;
 use crate::engine::agenda::{Phase, Timer};
 use crate::engine::flow::watchers::Watched;
 use crate::engine::flow::world::World;
 use crate::engine::random::Stream;
 use crate::engine::rigid::NewBody;
-use crate::ir::{self, ElementId, Mask, Time, Value, nearly_equal};
+use crate::ir::{self, ElementId, Time, Value, nearly_equal};
 
 /// An inlet that has had no room makes up for at most so many seconds. That keeps its rate through a brief crush, and
 /// brings no flood after a jam.
@@ -85,10 +84,6 @@ impl<'a> Pouring<'a> {
             if self.is_spent {
                 break;
             }
-            let mask = body.matter.mask.unwrap_or(Mask::MOVING);
-            if self.rate.min(limit).is_infinite() && !mask.meets(mask, world.plan.model.physics.lone_mask) {
-                return world.halt(endless(world.plan.element(self.id)));
-            }
             if !find_spot(&mut body, &self.inlet.opening, &mut self.spots, world) {
                 self.next = Some((body, color));
                 return world.note_no_room(self.id);
@@ -107,11 +102,4 @@ impl<'a> Pouring<'a> {
         let may_start = self.rate == 0.0 && self.watcher.is_some_and(|watcher| world.watchers.is_due(watcher));
         !self.is_spent && (self.timer.is_set() || may_start)
     }
-}
-
-fn endless(inlet: &ir::Element) -> Diagnostic {
-    let message = format!("`{}` would make bodies without end in no time", inlet.name);
-    Diagnostic::error("endless", message)
-        .label(inlet.span, "by their `mask`, its bodies do not hold each other back")
-        .help("give it a finite `rate`, or a `limit`")
 }

@@ -57,6 +57,7 @@ impl Bulk<'_> {
     fn gather_news(&mut self, lone: Mask) -> Vec<(u32, News)> {
         let (mut news, Some(rigid)) = (Vec::new(), &mut self.rigid) else { return Vec::new() };
         self.is_moving = false;
+        self.inlets.iter().for_each(|inlet| self.books[inlet.index()].layers = 0.0);
         for seen in rigid.loose() {
             let (slot, center) = (seen.id.index(), seen.center);
             self.bodies.resize_with(self.bodies.len().max(slot + 1), || None);
