@@ -181,7 +181,7 @@ fn of_inlet(element: &Element, results: &Results) -> Option<Diagnostic> {
         let runs = if results.run.replications > 1 { ", over all replications" } else { "" };
         Diagnostic::warning("lost", format!("{bodies} from `{name}` fell out of the world{runs}"))
             .help("catch them with a floor or an outlet; the replay shows where they go")
-    } else if own.mean_at("count") == 0.0 && own.mean_at("blocked") > 0.0 {
+    } else if own.mean_at("count") + own.mean_at("remaining.count") == 0.0 && own.mean_at("blocked") > 0.0 {
         Diagnostic::warning("no_room", format!("`{name}` had no room for a single body"))
             .help("a new body may overlap no other; move the inlet clear of what is there, or widen its `size`")
     } else {
