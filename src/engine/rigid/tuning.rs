@@ -8,8 +8,10 @@ use super::Rigid;
 use super::body::BodyId;
 use crate::ir::{Physics, Run};
 
-/// Rapier's tolerances suit bodies of this radius, in its unit of length.
-const USUAL_RADIUS: f64 = 0.2;
+/// The radius of the smallest body in rapier's unit of length. Its margin round the bounds is then a tenth of that.
+const USUAL_RADIUS: f64 = 0.4;
+/// Larger bodies have the tolerances of this many metres.
+const LARGEST: f64 = 0.1;
 /// The natural frequency of a contact, for each time a second that it is solved. Stiffer ones jitter.
 const FIRMNESS: f64 = 0.25;
 const CONTACT_DAMPING: f64 = 10.0;
@@ -42,21 +44,20 @@ impl Tuning {
         settings.num_solver_iterations = laws.iterations as usize;
         (settings.contact_softness, settings.static_contact_softness) = (contacts, contacts);
         settings.normalized_max_linear_velocity = f64::MAX;
-        settings.contact_recycling = false;
         settings.warmstart_joints = true;
         world.gravity = laws.gravity;
         // In weak gravity, all that falls is slow.
         let calm = (CALM * laws.gravity.length() / 9.81).clamp(1e-7, CALM);
         let joints = SpringCoefficients::<f64>::joint_defaults();
         let joints = spring(joints.natural_frequency, joints.damping_ratio);
-        let tuning = Tuning { size: USUAL_RADIUS, calm, usual_calm: calm, joints };
+        let tuning = Tuning { size: LARGEST, calm, usual_calm: calm, joints };
         tuning.scale(world);
         tuning
     }
 
     /// How far apart two bodies at rest may be, and have a contact.
     pub fn near(&self) -> f64 {
-        self.size / 10.0
+        self.size / 4.0
     }
 
     fn scale(&self, world: &mut PhysicsWorld) {
@@ -64,6 +65,8 @@ impl Tuning {
         settings.length_unit = unit;
         settings.normalized_prediction_distance = self.near() / unit;
         settings.normalized_max_corrective_velocity = PARTING / unit;
+        // A pair that has shifted less than this keeps its points.
+        settings.normalized_contact_recycle_distance = USUAL_RADIUS / 20.0;
     }
 }
 
