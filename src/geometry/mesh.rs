@@ -18,6 +18,7 @@ pub struct Mesh {
     triangles: Vec<[u32; 3]>,
     measures: OnceLock<Measures>,
     tree: OnceLock<Tree>,
+    convex_pieces: OnceLock<Vec<Vec<DVec3>>>,
 }
 
 #[derive(Clone, Copy)]
@@ -45,7 +46,7 @@ impl Mesh {
     }
 
     pub(super) fn unchecked(points: Vec<DVec3>, triangles: Vec<[u32; 3]>) -> Mesh {
-        Mesh { points, triangles, measures: OnceLock::new(), tree: OnceLock::new() }
+        Mesh { points, triangles, measures: OnceLock::new(), tree: OnceLock::new(), convex_pieces: OnceLock::new() }
     }
 
     /// The surface through the sections, two triangles a cell. If `closed`, the last section joins the first.
@@ -105,6 +106,11 @@ impl Mesh {
             return Bounds { min: min + placement.position(), max: max + placement.position() };
         }
         Bounds::of(self.used_points().map(|point| placement.point(point)))
+    }
+
+    /// The corners of each. They are dear to find, so all replications share what `cut_up` has given once.
+    pub fn convex_pieces(&self, cut_up: fn(&Mesh) -> Vec<Vec<DVec3>>) -> &[Vec<DVec3>] {
+        self.convex_pieces.get_or_init(|| cut_up(self))
     }
 
     pub(super) fn tree(&self) -> &Tree {

@@ -8,6 +8,7 @@ mod gait;
 mod keys;
 mod mesh;
 mod noise;
+mod pieces;
 mod placement;
 mod polygon;
 mod rolling;

@@ -12,6 +12,7 @@ use rapier3d_f64::prelude::{
 
 use super::Rigid;
 use super::form::frame;
+use super::haste::Haste;
 use crate::geometry::{Pose, Shape, Solid};
 use crate::ir::{Mask, Matter, ThingId};
 
@@ -103,6 +104,9 @@ pub(super) struct Body {
     pub radius: f64,
     /// Half of its least width.
     pub thickness: f64,
+    /// A point deep inside it.
+    pub core: DVec3,
+    pub is_ball: bool,
     pub mask: Mask,
     /// These three have the switches of the world applied.
     pub friction: f64,
@@ -111,9 +115,12 @@ pub(super) struct Body {
     /// In its own frame.
     pub surface_velocity: DVec3,
     pub haste: Haste,
+    /// Or it may be, unnoticed.
+    pub is_turning: bool,
+    pub is_joined: bool,
     /// It does not fall asleep at this speed, which it started with.
     pub least_speed: f64,
-    /// At the start of the step, in a world with bounce.
+    /// At the start of the step.
     pub before: Moving,
     pub is_lost: bool,
 }
@@ -132,40 +139,12 @@ impl From<&RigidBody> for Moving {
     }
 }
 
-/// How far a body goes in a step. Each grade costs more, so a body has the lowest that keeps it out of others.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Haste {
-    /// No further than contacts are looked for anyway.
-    Slow,
-    /// Contacts are looked for along its way.
-    Brisk,
-    /// So far that some of those are with things that it will miss, and must be sifted out.
-    Fast,
-    /// Further than it looks ahead. It is stopped where it first meets something.
-    Bullet,
-}
-
-impl Haste {
-    /// It keeps a grade for a little longer than it needs to, since changing costs time too.
-    pub fn at(self, travel: f64, near: f64, thickness: f64) -> Haste {
-        let grades = [(Haste::Bullet, SIGHT * thickness), (Haste::Fast, thickness), (Haste::Brisk, near / 2.0)];
-        let is_reached = |&(grade, from): &(Haste, f64)| travel > from * if self >= grade { 0.7 } else { 1.0 };
-        grades.into_iter().find(is_reached).map_or(Haste::Slow, |(grade, _)| grade)
-    }
-}
-
-/// How far ahead a body looks for contacts, in its own thicknesses.
-const SIGHT: f64 = 16.0;
-
 impl Body {
-    pub fn sight(&self) -> f64 {
-        // Rapier does not stop a mesh where it first meets something.
-        if matches!(*self.shape, Shape::Mesh(_) | Shape::Plane) { 1e9 } else { SIGHT * self.thickness }
-    }
-
     pub fn hooks(&self) -> ActiveHooks {
-        let is_plain =
-            self.haste < Haste::Fast && self.static_friction == self.friction && self.surface_velocity == DVec3::ZERO;
+        // A ball has one point of contact, so there are none to pick.
+        let is_hasty = self.haste == Haste::Fast || (self.haste == Haste::Brisk && !self.is_ball);
+        // Without a hook, rapier keeps the normal of a pair that turns as one, for up to 11°.
+        let is_plain = !is_hasty && !self.is_turning && self.static_friction == self.friction && self.surface_velocity == DVec3::ZERO;
         if is_plain { ActiveHooks::empty() } else { ActiveHooks::MODIFY_SOLVER_CONTACTS }
     }
 }
@@ -305,7 +284,7 @@ impl Rigid<'_> {
             .angvel(spin)
             .allow_fast_rotation(true)
             .gyroscopic_forces_enabled(moments.min_element() != moments.max_element());
-        let collider = ColliderBuilder::new(form.shape)
+        let collider = ColliderBuilder::new(form.shape.clone())
             .position(form.offset)
             .mass_properties(inertia.transform_by(&form.offset.inverse()))
             .friction(matter.friction * grip)
@@ -323,12 +302,16 @@ impl Rigid<'_> {
             mass,
             radius: form.radius,
             thickness: form.thickness,
+            core: form.core,
+            is_ball: form.shape.as_ball().is_some(),
             mask,
             friction: matter.friction * grip,
             static_friction: matter.static_friction * grip,
             bounce: if self.laws.bounce { matter.bounce } else { 0.0 },
             surface_velocity: DVec3::ZERO,
             haste: Haste::Slow,
+            is_turning: false,
+            is_joined: false,
             least_speed: if started > 0.0 { started } else { f64::INFINITY },
             before: Moving { center: frame(pose).transform_point(solid.center), turn: pose.turn, velocity, spin },
             is_lost: false,

@@ -8,7 +8,8 @@ use indexmap::IndexMap;
 use rapier3d_f64::prelude::{ContactManifold, SolverContact};
 
 use super::Rigid;
-use super::body::{BodyId, Haste, Moving};
+use super::body::{BodyId, Moving};
+use super::haste::Haste;
 
 const PASSES: usize = 40;
 

@@ -142,6 +142,7 @@ impl<'a> Rigid<'a> {
             let start = &mut Start { scope, thing: &things[joint.thing.index()], seed, replication };
             rigid.declare_joint(joint, ground, start)?;
         }
+        rigid.throw(scope)?;
         let Declared { driven, conveyors, motors, .. } = &rigid.declared;
         rigid.declared.next_change = (driven.len() + conveyors.len() + motors.len() > 0).then_some(Time::ZERO);
         // A step of no time finds the contacts, and lets queries see the bodies.
@@ -188,6 +189,27 @@ impl<'a> Rigid<'a> {
         Ok(())
     }
 
+    /// Frees the driven bodies that are released at time 0, with the velocity that they would have set off at.
+    fn throw(&mut self, scope: &mut Scope) -> Result<(), Box<Diagnostic>> {
+        const MOMENT: Time = Time(1000);
+        let thrown: Vec<_> = self.declared.driven.extract_if(.., |driven| driven.release == Time::ZERO).collect();
+        for Driven { id, thing, .. } in thrown {
+            let (from, to) = (self.body(id), scope.placed(MOMENT)?[thing.index()].world.pose());
+            let way = frame(&to).transform_point(self.bodies[id].solid.center) - from.center;
+            let turn = to.turn * from.pose.turn.inverse();
+            self.free(id, [way, 2.0 * turn.xyz() * turn.w.signum()].map(|change| change / MOMENT.seconds()));
+        }
+        Ok(())
+    }
+
+    fn free(&mut self, id: BodyId, [velocity, spin]: [DVec3; 2]) {
+        let moved = &mut self.world.bodies[self.bodies[id].handle];
+        moved.set_body_type(RigidBodyType::Dynamic, true);
+        moved.set_linvel(velocity, true);
+        moved.set_angvel(spin, true);
+        self.is_awake = true;
+    }
+
     fn declare_joint(
         &mut self,
         joint: &'a ir::Joint,
@@ -207,6 +229,9 @@ impl<'a> Rigid<'a> {
         };
         let handle = |thing: Option<ThingId>| Some(self.bodies[self.of_thing(thing?)?].handle);
         let ends = [joint.first, Some(joint.second)].map(|end| handle(end).unwrap_or(ground));
+        for end in ends {
+            self.bodies.get_mut(end.into()).into_iter().for_each(|body| body.is_joined = true);
+        }
         let place = self.links.len();
         self.links.push(Link::new(joint, &drawn, ends, self.tuning.joints, &mut self.world));
         self.declared.parts[joint.thing.index()] = Part::Link(place);
@@ -280,18 +305,14 @@ impl<'a> Rigid<'a> {
         let due = self.now + Time::from_seconds(span / 2.0);
         let released: Vec<_> = self.declared.driven.extract_if(.., |driven| driven.release < due).collect();
         for Driven { id, earlier, .. } in released {
-            let moved = &mut self.world.bodies[self.bodies[id].handle];
+            let moved = &self.world.bodies[self.bodies[id].handle];
             let last = [moved.linvel(), moved.angvel()];
             // That is the mean over the last step, which on a smooth way is half a step old.
-            let [velocity, spin] = [0, 1].map(|part| {
+            let velocities = [0, 1].map(|part| {
                 let change = earlier.map_or(DVec3::ZERO, |earlier| last[part] - earlier[part]);
                 if change.length() < last[part].length() / 4.0 { last[part] + change / 2.0 } else { last[part] }
             });
-            moved.set_body_type(RigidBodyType::Dynamic, true);
-            moved.set_linvel(velocity, true);
-            moved.set_angvel(spin, true);
-            self.equip(id);
-            self.is_awake = true;
+            self.free(id, velocities);
         }
     }
 

@@ -1,19 +1,19 @@
 //! The shapes that rapier collides.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::f64::consts::FRAC_PI_2;
 use std::sync::Arc;
 
 use glam::{DQuat, DVec3};
 use rapier3d_f64::math::Pose as Frame;
-use rapier3d_f64::parry::shape::{SharedShape, TriMeshFlags};
+use rapier3d_f64::parry::shape::{SharedShape, SupportMap, TriMeshFlags};
 use rapier3d_f64::parry::transformation::try_convex_hull;
 
 use super::stretched::{Round, Stretched};
-use crate::geometry::{Mesh, Placement, Pose, Shape, Solid};
+use crate::geometry::{Bounds, Mesh, Placement, Pose, Shape, Solid};
 
 /// Of a surface, which has none of its own.
-const LEAST_THICKNESS: f64 = 1e-4;
+const LEAST_THICKNESS: f64 = 1e-5;
 const MOST_KEPT: usize = 256;
 
 pub fn frame(pose: &Pose) -> Frame {
@@ -28,7 +28,9 @@ pub struct Form {
     pub offset: Frame,
     pub solid: Solid,
     pub radius: f64,
-    /// Half of its least width, or for a concave mesh an estimate.
+    /// A point deep inside it.
+    pub core: DVec3,
+    /// How deep that is.
     pub thickness: f64,
 }
 
@@ -65,10 +67,9 @@ impl Form {
                 SharedShape::new(Stretched { round: Round::Capsule(height / 2.0 / radius), scale: size * radius })
             }
             Shape::Plane => SharedShape::halfspace(DVec3::Z * scale.z.signum()),
+            Shape::Mesh(ref mesh) if is_free && let Some(filled) = filled(mesh, scale) => filled,
             Shape::Mesh(ref mesh) => {
-                let mesh = mesh.placed(&Placement::new(DVec3::ZERO, DQuat::IDENTITY, scale));
-                let hull = is_free.then(|| hull(&mesh, solid.volume)).flatten();
-                hull.unwrap_or_else(|| surface(&mesh, solid.volume > 0.0))
+                surface(&mesh.placed(&Placement::new(DVec3::ZERO, DQuat::IDENTITY, scale)), solid.volume > 0.0)
             }
         };
         let bounds = shape.bounds_at(&Placement::new(-solid.center, DQuat::IDENTITY, scale));
@@ -77,24 +78,51 @@ impl Form {
             Shape::Sphere { .. } | Shape::Ellipsoid { .. } => reach.max_element(),
             _ => reach.length(),
         };
-        let thickness = match shape {
-            Shape::Mesh(mesh) => {
-                (solid.volume / mesh.area() / (size.max_element() * size.max_element())).max(LEAST_THICKNESS)
-            }
-            Shape::Plane => f64::INFINITY,
-            _ => reach.min_element(),
+        let (core, thickness) = match shape {
+            Shape::Mesh(_) if let Some(core) = core(&collided) => core,
+            Shape::Mesh(mesh) => (solid.center, solid.volume / mesh.area() / size.max_element() / size.max_element()),
+            Shape::Plane => (solid.center, f64::INFINITY),
+            _ => (solid.center, reach.min_element()),
         };
         let offset = if matches!(shape, Shape::Cylinder { .. }) { upright } else { Frame::IDENTITY };
-        Form { shape: collided, offset, solid, radius, thickness }
+        Form { shape: collided, offset, solid, radius, core, thickness: thickness.max(LEAST_THICKNESS) }
     }
 }
 
-/// The convex hull, if the mesh all but fills it.
-fn hull(mesh: &Mesh, volume: f64) -> Option<SharedShape> {
-    let used: Vec<_> = mesh.triangles().iter().flat_map(|&triangle| mesh.corners(triangle)).collect();
-    let (points, triangles) = try_convex_hull(&used).ok()?;
-    let hull = SharedShape::convex_mesh(points, &triangles)?;
-    (hull.mass_properties(1.0).mass() <= volume * 1.001).then_some(hull)
+/// A closed mesh as convex pieces. Two mere surfaces would sink through each other.
+fn filled(mesh: &Mesh, scale: DVec3) -> Option<SharedShape> {
+    let piece = |corners: &Vec<DVec3>| {
+        let (points, triangles) = hull(&corners.iter().map(|corner| corner * scale).collect::<Vec<_>>())?;
+        SharedShape::convex_mesh(points, &triangles)
+    };
+    let mut pieces: Vec<_> = mesh.convex_pieces(cut_up).iter().filter_map(piece).collect();
+    if pieces.len() < 2 {
+        return pieces.pop();
+    }
+    Some(SharedShape::compound(pieces.into_iter().map(|piece| (Frame::IDENTITY, piece)).collect()))
+}
+
+/// Only the corners of each piece, since it may be scaled many times.
+fn cut_up(mesh: &Mesh) -> Vec<Vec<DVec3>> {
+    mesh.cut_convex().into_iter().filter_map(|points| Some(hull(&points)?.0)).collect()
+}
+
+/// Points that all but coincide count as one.
+fn hull(points: &[DVec3]) -> Option<(Vec<DVec3>, Vec<[u32; 3]>)> {
+    let grid = Bounds::of(points.iter().copied()).size().length() * 1e-7;
+    let mut seen = HashSet::new();
+    let is_new = |point: &DVec3| seen.insert((point / grid).round().to_array().map(|part| part as i64));
+    try_convex_hull(&points.iter().copied().filter(is_new).collect::<Vec<_>>()).ok()
+}
+
+/// The centre of the convex piece that is thickest there, and how thick.
+fn core(shape: &SharedShape) -> Option<(DVec3, f64)> {
+    if let Some(compound) = shape.as_compound() {
+        return compound.shapes().iter().filter_map(|(_, piece)| core(piece)).max_by(|a, b| a.1.total_cmp(&b.1));
+    }
+    let (piece, center) = (shape.as_convex_polyhedron()?, shape.mass_properties(1.0).local_com);
+    let depths = piece.faces().iter().map(|face| (piece.local_support_point(face.normal) - center).dot(face.normal));
+    Some((center, depths.fold(f64::INFINITY, f64::min)))
 }
 
 fn surface(mesh: &Mesh, is_closed: bool) -> SharedShape {

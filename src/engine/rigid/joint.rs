@@ -36,6 +36,16 @@ pub struct Spring {
     pub damping: Option<f64>,
 }
 
+impl Spring {
+    /// An implicit step of `part` seconds damps by stiffness × `part` of itself. This takes that off, as far as it is
+    /// safe for bodies that an impulse speeds up by at most `mobility`.
+    fn as_stepped(self, part: f64, mobility: f64) -> Spring {
+        let Some(stiffness) = self.stiffness else { return self };
+        let safe = 0.99 / (1.0 + 4.0 * stiffness * mobility * part * part);
+        Spring { damping: Some(self.damping.unwrap_or(0.0) - safe * stiffness * part), ..self }
+    }
+}
+
 pub struct Link<'a> {
     pub spec: &'a Joint,
     ends: [RigidBodyHandle; 2],
@@ -95,7 +105,16 @@ impl<'a> Link<'a> {
         if let Some(strength) = drawn.strength {
             main.set_motor_max_force(free_axis(spec.kind), strength);
         }
-        add_springs(&mut springs, spec.kind, drawn, length);
+        let part = world.integration_parameters.dt / world.integration_parameters.num_solver_iterations as f64;
+        let [mut linear, mut angular] = [0.0; 2];
+        for (end, frame) in ends.iter().zip(&frames).filter(|(end, _)| !world.bodies[**end].is_fixed()) {
+            let mass = &world.bodies[*end].mass_properties().local_mprops;
+            let turning = mass.inv_principal_inertia.max_element();
+            linear += mass.inv_mass + turning * frame.translation.distance_squared(mass.local_com);
+            angular += turning;
+        }
+        let (linear, angular) = (drawn.linear.as_stepped(part, linear), drawn.angular.as_stepped(part, angular));
+        add_springs(&mut springs, spec.kind, [linear, angular], length);
         for end in ends {
             world.bodies[end].set_additional_pgs_iterations(EXTRA_PASSES);
         }
@@ -253,16 +272,16 @@ fn limit(joint: &mut GenericJoint, spec: &Joint, drawn: &Drawn, length: f64) {
     }
 }
 
-fn add_springs(joint: &mut GenericJoint, kind: JointKind, drawn: &Drawn, length: f64) {
+fn add_springs(joint: &mut GenericJoint, kind: JointKind, [linear, angular]: [Spring; 2], length: f64) {
     let places = if matches!(kind, JointKind::Slider | JointKind::Rope) { &PLACES[..1] } else { &PLACES };
     let turns = if kind == JointKind::Hinge { &TURNS[..1] } else { &TURNS };
     let rest = if kind == JointKind::Rope { length } else { 0.0 };
     if kind == JointKind::Rope {
         joint.coupled_axes = Axes::LIN_AXES;
     }
-    for (axes, Spring { stiffness, damping }) in [(places, drawn.linear), (turns, drawn.angular)] {
+    for (axes, Spring { stiffness, damping }) in [(places, linear), (turns, angular)] {
         let (stiffness, damping) = (stiffness.unwrap_or(0.0), damping.unwrap_or(0.0));
-        for &axis in axes.iter().filter(|_| stiffness + damping > 0.0) {
+        for &axis in axes.iter().filter(|_| stiffness > 0.0 || damping > 0.0) {
             joint.set_motor_model(axis, MotorModel::ForceBased).set_motor(axis, rest, 0.0, stiffness, damping);
         }
     }

@@ -5,6 +5,7 @@ mod bounce;
 mod contact;
 mod declared;
 mod form;
+mod haste;
 mod joint;
 mod masks;
 mod outside;
@@ -16,14 +17,15 @@ mod watch;
 use std::sync::Arc;
 
 use glam::DVec3;
-use rapier3d_f64::prelude::{PhysicsWorld, RigidBodyType};
+use rapier3d_f64::prelude::PhysicsWorld;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use self::body::{Bodies, Haste};
+use self::body::Bodies;
 pub use self::body::{BodyId, Loose, NewBody, Unfit};
 use self::contact::Surfaces;
 use self::declared::{Declared, Orders};
 use self::form::Forms;
+use self::haste::Haste;
 use self::joint::Link;
 use self::masks::Masks;
 pub use self::query::Touch;
@@ -35,6 +37,8 @@ use crate::ir::{Model, Physics, Time};
 /// With fewer bodies awake, handing work to other threads costs more than it saves.
 const MANY_BODIES: usize = 400;
 const MOST_THREADS: usize = 8;
+/// How many metres a body looks ahead at most.
+const SIGHT: f64 = 1e6;
 
 pub struct Rigid<'a> {
     model: &'a Model,
@@ -151,38 +155,17 @@ impl<'a> Rigid<'a> {
         if self.has_bounce {
             self.bounce(span);
         }
+        self.catch_tunnelling(span);
         self.links.iter_mut().for_each(|link| link.follow(&mut self.world, span));
         self.note_the_lost();
         self.is_awake = self.world.active_bodies().any(|(_, body)| !body.is_sleeping());
         Ok(())
     }
 
-    /// Notes how each body that is awake moves, and has contacts looked for as far ahead as it goes. Gives how many
-    /// there are.
-    fn look_ahead(&mut self, span: f64) -> usize {
-        let (mut awake, mut changed) = (0, Vec::new());
-        let fall = self.laws.gravity.length() * span;
-        for (handle, moved) in self.world.active_bodies() {
-            let Some(body) = self.bodies.get_mut(handle.into()) else { continue };
-            awake += 1;
-            if self.has_bounce {
-                body.before = moved.into();
-            }
-            let haste = body.haste.at((moved.linvel().length() + fall) * span, self.tuning.near(), body.thickness);
-            if std::mem::replace(&mut body.haste, haste) != haste {
-                changed.push(BodyId::from(handle));
-            }
-        }
-        changed.into_iter().for_each(|id| self.equip(id));
-        awake
-    }
-
     /// Tells rapier what the body's haste, mask and surface call for.
     fn equip(&mut self, id: BodyId) {
         let Some(body) = self.bodies.get(id) else { return };
-        let moved = &mut self.world.bodies[body.handle];
-        moved.set_soft_ccd_prediction(if body.haste == Haste::Slow { 0.0 } else { body.sight() });
-        moved.enable_ccd(body.haste == Haste::Bullet && moved.body_type() == RigidBodyType::Dynamic);
+        self.world.bodies[body.handle].set_soft_ccd_prediction(if body.haste == Haste::Slow { 0.0 } else { SIGHT });
         let hooks = body.hooks() | self.masks.hooks(body.mask);
         if self.world.colliders[body.collider].active_hooks() != hooks {
             self.world.colliders[body.collider].set_active_hooks(hooks);

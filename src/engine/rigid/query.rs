@@ -33,12 +33,8 @@ impl Rigid<'_> {
         let form = self.forms.peek(&new.shape, new.pose.scale, true);
         let (pose, mask) = (frame(&new.pose) * form.offset, new.matter.mask.unwrap_or(Mask::MOVING));
         let bounds = form.shape.compute_aabb(&pose);
-        self.near(bounds, mask).all(|(body, other)| {
-            // One hollow mesh may lie wholly inside another.
-            let is_nested = self.world.bodies[body.handle].is_dynamic()
-                && other.shape().contains_point(other.position(), frame(&new.pose).transform_point(form.solid.center));
-            let crosses = intersection_test(&pose, &*form.shape, other.position(), other.shape());
-            !is_nested && !crosses.is_ok_and(|test| test.intersecting)
+        self.near(bounds, mask).all(|(_, other)| {
+            !intersection_test(&pose, &*form.shape, other.position(), other.shape()).is_ok_and(|test| test.intersecting)
         })
     }
 
@@ -78,7 +74,7 @@ impl Rigid<'_> {
         Some(self.touch(body, ray.point_at(distance), normal, distance))
     }
 
-    fn near(&self, bounds: Aabb, mask: Mask) -> impl Iterator<Item = (&Body, &Collider)> {
+    pub(super) fn near(&self, bounds: Aabb, mask: Mask) -> impl Iterator<Item = (&Body, &Collider)> {
         self.world.intersect_aabb_conservative(bounds, QueryFilter::default()).filter_map(move |(_, collider)| {
             let body = self.bodies.get(collider.parent()?.into())?;
             (body.mask.meets(mask, self.laws.lone_mask) && collider.is_enabled()).then_some((body, collider))

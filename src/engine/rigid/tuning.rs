@@ -34,9 +34,11 @@ impl Tuning {
     pub fn new(laws: &Physics, run: &Run, world: &mut PhysicsWorld) -> Tuning {
         let rate = run.fps * f64::from(run.substeps);
         // A spring that gives as the firmest one and the model's `softness` do together.
-        let spring = |frequency: f64, damping| {
+        let spring = |frequency: f64, damping: f64| {
             let give = 1.0 / (TAU * frequency * TAU * frequency) + laws.give;
-            SpringCoefficients::new(if laws.stabilization { 1.0 / give.sqrt() / TAU } else { 0.0 }, damping)
+            let softened = 1.0 / give.sqrt() / TAU;
+            let damping = f64::max(damping * softened / frequency, 1.0);
+            SpringCoefficients::new(if laws.stabilization { softened } else { 0.0 }, damping)
         };
         let contacts = spring(FIRMNESS * rate * f64::from(laws.iterations), CONTACT_DAMPING);
         let settings = &mut world.integration_parameters;
@@ -45,6 +47,9 @@ impl Tuning {
         (settings.contact_softness, settings.static_contact_softness) = (contacts, contacts);
         settings.normalized_max_linear_velocity = f64::MAX;
         settings.warmstart_joints = true;
+        settings.max_ccd_substeps = 0;
+        // That pass takes back the speed with which overlaps are undone, and with it all that is springy.
+        settings.num_internal_stabilization_iterations = usize::from(laws.give == 0.0);
         world.gravity = laws.gravity;
         // In weak gravity, all that falls is slow.
         let calm = (CALM * laws.gravity.length() / 9.81).clamp(1e-7, CALM);
