@@ -13,9 +13,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-import mujoco
+import mujoco  # type: ignore
 import numpy as np
-import pybullet
+import pybullet  # type: ignore
 from numpy.typing import NDArray
 from process import measure
 
@@ -115,7 +115,7 @@ def stepped(scene: Scene, step: Callable[[], object], centres: Callable[[], Poin
 
 
 def with_mujoco(scene: Scene) -> Poured:
-    """With the solver that its manual advises for large models."""
+    """With its CG solver, which suits many bodies."""
     walls = [f'<geom type="box" pos="{listed(at, " ")}" size="{listed(half, " ")}"/>' for at, half in scene.walls()]
     balls = [f'<body pos="{listed(at, " ")}"><freejoint/><geom size="{RADIUS}"/></body>' for at in scene.starts]
     model = mujoco.MjModel.from_xml_string(f"""<mujoco>
@@ -129,7 +129,7 @@ def with_mujoco(scene: Scene) -> Poured:
 
 
 def with_pybullet(scene: Scene) -> Poured:
-    """As plain rigid bodies, which are faster than its multibodies."""
+    """As plain rigid bodies, not multibodies."""
 
     def add(mass: float, shape: int, at: list[float]) -> int:
         body: int = pybullet.createMultiBody(mass, shape, basePosition=at, useMaximalCoordinates=True)
@@ -154,7 +154,8 @@ def with_pybullet(scene: Scene) -> Poured:
     return poured
 
 
-def main(binary: str, is_quick: bool) -> None:
+def main(binary: str, is_quick: bool) -> bool:
+    """Says whether the targets are met."""
     few, many, seconds = (180, 720, 1.2) if is_quick else (500, 5000, 2.0)
     scene = Scene.of(many, seconds)
     print(f"{many:,} spheres for {seconds} s at {STEPS_PER_SECOND} Hz; overlaps are shares of the radius", flush=True)
@@ -162,15 +163,18 @@ def main(binary: str, is_quick: bool) -> None:
     print(f"Diorama, one thread   {ours}", flush=True)
     paired = with_diorama(binary, scene, 2)
     print(f"Diorama, two threads  {paired}: {ours.seconds / paired.seconds:.2f}× as fast as one", flush=True)
+    is_met = ours.worst_overlap < 0.1 and paired.seconds < ours.seconds
     for name, pour in (("MuJoCo", with_mujoco), ("PyBullet", with_pybullet)):
         theirs = pour(scene)
+        is_met &= ours.seconds < theirs.seconds
         print(f"{name:21} {theirs}: Diorama is {theirs.seconds / ours.seconds:.2f}× as fast", flush=True)
     small = with_diorama(binary, Scene.of(few, seconds), 1)
     growth = (ours.seconds / ours.mean_contacts) / (small.seconds / small.mean_contacts)
     print(f"Diorama, {few} spheres  {small}: for {many:,} a contact takes {growth:.2f}× the time")
+    return is_met and growth < 2
 
 
 if __name__ == "__main__":
     if len(sys.argv) < 2 or sys.argv[2:] not in ([], ["--quick"]):
         raise SystemExit(__doc__)
-    main(sys.argv[1], is_quick=len(sys.argv) > 2)
+    sys.exit(0 if main(sys.argv[1], is_quick=len(sys.argv) > 2) else 1)

@@ -100,8 +100,10 @@ impl<'a, 'w> Simulation<'a, 'w> {
             // With inlets or outlets, any event may wake the bodies, and any step may change the flow.
             let handover = if self.flow.has_bulk() { event.min(step) } else { Time::NEVER };
             let (look, may_jump) = self.probes.next_look(self.flow.now(), event.min(handover));
+            let is_heeded = self.dynamics.rigid.as_ref().is_some_and(|rigid| rigid.heeds_flow());
+            let stir = if is_heeded { event } else { Time::NEVER };
             // A pause between two looks or steps adds none, so it changes no result.
-            let goal = look.min(step).min(handover).min(end);
+            let goal = look.min(step).min(handover).min(stir).min(end);
             if may_jump && look == goal && goal > self.flow.now() && goal <= until {
                 let flow = self.flow.facts();
                 self.probes.look_before(goal, &mut Scope::new(&mut self.motion, &flow, &self.dynamics))?;
@@ -111,6 +113,7 @@ impl<'a, 'w> Simulation<'a, 'w> {
             if until < goal && !has_ended {
                 break;
             }
+            self.dynamics.rigid.iter_mut().filter(|_| now >= stir).for_each(|rigid| rigid.stir(now));
             if now >= step || (has_ended && step < Time::NEVER) {
                 self.dynamics.step(now, has_ended, &mut self.motion, &self.flow.facts())?;
                 self.take_over_assignments()?;

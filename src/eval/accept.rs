@@ -279,10 +279,8 @@ impl Evaluator<'_> {
             false => (Reads::SCENE, "the flow can read only the places of things that stand still"),
         };
         let probed = (Reads::CHANCE, "keep a draw in an attribute or a `var`, and watch that");
-        let once = (
-            Reads::CLOCK | Reads::DEADLINE | Reads::STEPS | Reads::STATE,
-            "it is worked out once, at the start: give a value or a distribution",
-        );
+        let once = [Reads::CLOCK | Reads::DEADLINE | Reads::STEPS, Reads::STATE]
+            .map(|what| (what, "it is worked out once, at the start: give a value or a distribution"));
         let only_steps = (reads.without(Reads::STEPS), "it can change only through `steps(at: …, values: …)`");
         let refused: &[(Reads, &str)] = match timing {
             // A list of families is known too, though not as one value.
@@ -291,7 +289,7 @@ impl Evaluator<'_> {
             Timing::Stepped => &[only_steps],
             Timing::EachTime => &[after_run, previous, no_load, scene],
             Timing::AtStart if reads.any_of(Reads::SCENE) => &[after_run, previous, no_load],
-            Timing::AtStart => &[after_run, previous, no_load, once],
+            Timing::AtStart => &[after_run, previous, no_load, once[0], once[1]],
             Timing::EachStep => &[after_run, previous, no_load],
             Timing::Probed => &[after_run, previous, no_load, probed],
             Timing::EachLoad | Timing::EachBody | Timing::EachEvent => &[after_run, previous, scene],

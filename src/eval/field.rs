@@ -101,6 +101,7 @@ impl<'a> Evaluator<'a> {
             None if self.is_flawed(id) || field.absent == Absent::Required => return Err(Failed),
             None if field == scene::AT => Value::vector([0.0; 3], Dimension::LENGTH),
             None if let Some(size) = self.size_of_shape(id, field) => size?,
+            None if let Some(implied) = self.implied_of_body(id, field, span) => implied?,
             None if field == belt::LENGTH => Value::quantity(self.belt_length(id)?, Dimension::LENGTH),
             None => self.default_of(field).ok_or_else(|| self.report_absent(id, field, span))?,
         };

@@ -7,7 +7,7 @@ use super::expand::NamespaceId;
 use super::family::Family;
 use super::frame::{Frame, Slot};
 use super::mismatch::mismatch;
-use super::mistakes::{Failed, listed, not_yet};
+use super::mistakes::{Failed, listed};
 use super::resolve::{DeclarationId, Meaning, Space, Target};
 use super::results::Results;
 use super::types::Type;
@@ -49,6 +49,11 @@ impl<'a> Evaluator<'a> {
                 Some(&Target::Constant(constant)) => self.constant(constant, expr.span).map(Place::Value),
                 _ => Err(Failed),
             },
+            ExprKind::Member { target, name }
+                if let Some(Target::Constant(Constant::World)) = self.resolution.targets.get(&target.span) =>
+            {
+                self.of_world(name).map(Place::Value)
+            }
             ExprKind::Member { target, name } => {
                 let owner = self.eval(target, frame)?;
                 match owner.form {
@@ -87,7 +92,10 @@ impl<'a> Evaluator<'a> {
             Constant::This => self.this(span)?,
             Constant::Total => Results::total().into(),
             Constant::Run => Value::new(Type::Group, Form::Settings),
-            Constant::World => return Err(self.report(not_yet("reading from `world`", span))),
+            Constant::World => {
+                let help = "read a field, as in `world.gravity`; to join a body to the world, name it alone: `between: [door]`";
+                return Err(self.report(Diagnostic::error("type", "`world` is not a value").label(span, "").help(help)));
+            }
         })
     }
 

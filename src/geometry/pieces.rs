@@ -63,12 +63,12 @@ impl Mesh {
             let worst = (0..pieces.len()).max_by(|&one, &other| pieces[one].worst.1.total_cmp(&pieces[other].worst.1));
             // Each piece slows every contact, so a bumpy stone gets fewer than its bumps call for.
             let dent = DENT * size * (1.0 + pieces.len() as f64 / 32.0);
-            let Some(worst) = worst.filter(|&worst| pieces[worst].worst.1 > dent && pieces.len() < MOST_PIECES)
-            else {
+            let Some(worst) = worst.filter(|&worst| pieces[worst].worst.1 > dent && pieces.len() < MOST_PIECES) else {
                 break;
             };
             let piece = pieces.swap_remove(worst);
-            pieces.extend([piece.worst.0, piece.worst.0.flipped()].into_iter().filter_map(|cut| piece.behind(cut, size)));
+            pieces
+                .extend([piece.worst.0, piece.worst.0.flipped()].into_iter().filter_map(|cut| piece.behind(cut, size)));
         }
         pieces.iter().map(|piece| piece.points(size)).collect()
     }
@@ -77,7 +77,9 @@ impl Mesh {
 impl Piece {
     fn new(cuts: Vec<Plane>, faces: Vec<Face>) -> Option<Piece> {
         let tried = faces.iter().take(TRIED).chain(faces.iter().skip(TRIED).step_by(faces.len() / TRIED + 1));
-        let reach = |plane: Plane| faces.iter().flat_map(|face| &face.corners).fold(0.0, |most, &point| plane.height(point).max(most));
+        let reach = |plane: Plane| {
+            faces.iter().flat_map(|face| &face.corners).fold(0.0, |most, &point| plane.height(point).max(most))
+        };
         let worst = tried.map(|face| (face.plane, reach(face.plane))).max_by(|one, other| one.1.total_cmp(&other.1))?;
         Some(Piece { cuts, faces, worst })
     }

@@ -8,6 +8,9 @@ use crate::diagnostic::Diagnostic;
 use crate::geometry::{Placement, Shape};
 use crate::units::{self, Dimension};
 
+/// In m/s².
+pub const EARTH_GRAVITY: f64 = 9.81;
+
 #[derive(Clone, Debug, Serialize)]
 pub struct Physics {
     pub gravity: DVec3,

@@ -18,7 +18,6 @@ use crate::geometry::Shape;
 use crate::ir::{self, Allowed, Changes, Formula, Mask, MatterFields, Node, Placing, ThingId};
 use crate::units::Dimension;
 
-const EARTH: f64 = 9.81;
 const MOST_ITERATIONS: u32 = 1000;
 const MOST_STEPS: f64 = 1e8;
 
@@ -47,7 +46,7 @@ pub fn physics(ev: &mut Evaluator) -> Result<ir::Physics, Failed> {
 
 fn laws(ev: &mut Evaluator) -> Result<ir::Physics, Failed> {
     let usual = ir::Physics {
-        gravity: DVec3::Z * -EARTH,
+        gravity: DVec3::Z * -ir::EARTH_GRAVITY,
         friction: true,
         bounce: true,
         stabilization: true,
@@ -66,7 +65,7 @@ fn laws(ev: &mut Evaluator) -> Result<ir::Physics, Failed> {
         friction: fields.flag(HAS_FRICTION)?,
         bounce: fields.flag(HAS_BOUNCE)?,
         stabilization: fields.flag(STABILIZATION)?,
-        give: fields.at_most(SOFTNESS, softness, 100.0)? * 0.01 / EARTH,
+        give: fields.at_most(SOFTNESS, softness, 100.0)? * 0.01 / ir::EARTH_GRAVITY,
         iterations: fields.count(ITERATIONS, MOST_ITERATIONS)?,
         lone_mask: Mask(fields.count(LONE_MASK, u32::MAX)?),
         ..usual

@@ -29,6 +29,7 @@ folders! {
     the_language_does_what_its_manual_says "tests/cases/language"
     scenes_give_their_known_results "tests/cases/scene"
     motion_gives_its_known_results "tests/cases/motion"
+    physics_gives_its_known_results "tests/cases/physics"
     plants_give_their_known_results "tests/cases/plant"
     fleets_give_their_known_results "tests/cases/fleet"
     studies_give_their_known_results "tests/cases/study"

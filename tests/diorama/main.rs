@@ -1,6 +1,7 @@
 //! The tests that use Diorama from outside. They are one binary, to keep builds short.
 
 mod bad_input;
+mod bodies;
 mod cases;
 mod command_line;
 mod confidence;

@@ -78,6 +78,11 @@ impl<'s, 'a> Scope<'s, 'a> {
         self.work_out_as_placed(formula, now, own, stream).map(|(value, _)| value)
     }
 
+    /// When the clock alone will change the formula that was worked out last.
+    pub fn next_change(&self) -> Time {
+        self.motion.machine.next_change
+    }
+
     /// Moves nothing first. Also gives when the clock alone will change the value.
     pub(super) fn work_out_as_placed(
         &mut self,

@@ -67,8 +67,6 @@ impl fmt::Display for Unfit {
 #[derive(Clone, Copy, Debug)]
 pub struct Loose<'r> {
     pub id: BodyId,
-    /// Of one that was added.
-    pub tag: Option<u64>,
     /// Of one that is declared.
     pub thing: Option<ThingId>,
     pub shape: &'r Arc<Shape>,
@@ -79,8 +77,6 @@ pub struct Loose<'r> {
     pub spin: DVec3,
     pub mass: f64,
     pub volume: f64,
-    /// Of a ball about its centre of mass that holds it.
-    pub radius: f64,
     pub mask: Mask,
     /// Neither fixed nor driven.
     pub is_free: bool,
@@ -101,6 +97,7 @@ pub(super) struct Body {
     pub scale: DVec3,
     pub solid: Solid,
     pub mass: f64,
+    /// Of a ball about its centre of mass that holds it.
     pub radius: f64,
     /// Half of its least width.
     pub thickness: f64,
@@ -144,7 +141,10 @@ impl Body {
         // A ball has one point of contact, so there are none to pick.
         let is_hasty = self.haste == Haste::Fast || (self.haste == Haste::Brisk && !self.is_ball);
         // Without a hook, rapier keeps the normal of a pair that turns as one, for up to 11°.
-        let is_plain = !is_hasty && !self.is_turning && self.static_friction == self.friction && self.surface_velocity == DVec3::ZERO;
+        let is_plain = !is_hasty
+            && !self.is_turning
+            && self.static_friction == self.friction
+            && self.surface_velocity == DVec3::ZERO;
         if is_plain { ActiveHooks::empty() } else { ActiveHooks::MODIFY_SOLVER_CONTACTS }
     }
 }
@@ -223,13 +223,9 @@ impl Rigid<'_> {
     pub fn body(&self, id: BodyId) -> Loose<'_> {
         let body = &self.bodies[id];
         let moved = &self.world.bodies[body.handle];
-        let (tag, thing) = match body.origin {
-            Origin::Added(tag) => (Some(tag), None),
-            Origin::Declared(thing) => (None, Some(thing)),
-        };
+        let thing = if let Origin::Declared(thing) = body.origin { Some(thing) } else { None };
         Loose {
             id,
-            tag,
             thing,
             shape: &body.shape,
             pose: Pose { at: moved.translation(), turn: *moved.rotation(), scale: body.scale },
@@ -238,7 +234,6 @@ impl Rigid<'_> {
             spin: moved.angvel(),
             mass: body.mass,
             volume: body.solid.volume,
-            radius: body.radius,
             mask: body.mask,
             is_free: moved.is_dynamic(),
             is_awake: !moved.is_fixed() && !moved.is_sleeping() && moved.is_enabled(),

@@ -28,6 +28,8 @@ pub struct Declared<'a> {
     motors: Vec<Dial<'a, usize>>,
     /// When one of the formulas may next give something new.
     next_change: Option<Time>,
+    /// Whether an event of the flow may make one of them give something new.
+    heeds_flow: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -133,8 +135,14 @@ impl<'a> Rigid<'a> {
     ) -> Result<Rigid<'a>, Box<Diagnostic>> {
         let (mut rigid, things, seed) = (Rigid::empty(model, threads), &model.scene.things, model.run.seed);
         rigid.declared.parts = vec![Part::None; things.len()];
-        for body in &model.physics.bodies {
-            rigid.declare_body(body, &mut Start { scope, thing: &things[body.thing.index()], seed, replication })?;
+        let placed = scope.placed(Time::ZERO)?;
+        let starts: Vec<_> = model.physics.bodies.iter().map(|body| placed[body.thing.index()].world).collect();
+        for (body, placement) in model.physics.bodies.iter().zip(starts) {
+            rigid.declare_body(
+                body,
+                placement,
+                &mut Start { scope, thing: &things[body.thing.index()], seed, replication },
+            )?;
         }
         let mut ground = None;
         for joint in &model.physics.joints {
@@ -144,7 +152,11 @@ impl<'a> Rigid<'a> {
         }
         rigid.throw(scope)?;
         let Declared { driven, conveyors, motors, .. } = &rigid.declared;
-        rigid.declared.next_change = (driven.len() + conveyors.len() + motors.len() > 0).then_some(Time::ZERO);
+        let controls = conveyors.iter().map(|dial| dial.control).chain(motors.iter().map(|dial| dial.control));
+        let changes: Vec<_> =
+            controls.map(|control| control.changes).chain(driven.iter().map(|body| body.changes)).collect();
+        rigid.declared.next_change = (!changes.is_empty()).then_some(Time::ZERO);
+        rigid.declared.heeds_flow = changes.contains(&Changes::AtStrokes);
         // A step of no time finds the contacts, and lets queries see the bodies.
         let step = std::mem::replace(&mut rigid.world.integration_parameters.dt, 0.0);
         let surfaces = super::Surfaces { bodies: &rigid.bodies, lone_mask: rigid.laws.lone_mask, span: 0.0, near: 0.0 };
@@ -154,9 +166,13 @@ impl<'a> Rigid<'a> {
         Ok(rigid)
     }
 
-    fn declare_body(&mut self, body: &'a ir::Body, start: &mut Start<'_, '_, 'a>) -> Result<(), Box<Diagnostic>> {
+    fn declare_body(
+        &mut self,
+        body: &'a ir::Body,
+        placement: Placement,
+        start: &mut Start<'_, '_, 'a>,
+    ) -> Result<(), Box<Diagnostic>> {
         let Some(shape) = start.thing.role.shape() else { return Ok(()) };
-        let placement = start.scope.placed(Time::ZERO)?[body.thing.index()].world;
         if placement.shears() || placement.inverse().is_none() {
             let what = if placement.shears() { "is sheared by the `scale` of its parent" } else { "has no size" };
             return Err(start.refuse(what, "scale the body itself, by numbers other than 0"));
@@ -193,8 +209,12 @@ impl<'a> Rigid<'a> {
     fn throw(&mut self, scope: &mut Scope) -> Result<(), Box<Diagnostic>> {
         const MOMENT: Time = Time(1000);
         let thrown: Vec<_> = self.declared.driven.extract_if(.., |driven| driven.release == Time::ZERO).collect();
+        if thrown.is_empty() {
+            return Ok(());
+        }
+        let placed = scope.placed(MOMENT)?;
         for Driven { id, thing, .. } in thrown {
-            let (from, to) = (self.body(id), scope.placed(MOMENT)?[thing.index()].world.pose());
+            let (from, to) = (self.body(id), placed[thing.index()].world.pose());
             let way = frame(&to).transform_point(self.bodies[id].solid.center) - from.center;
             let turn = to.turn * from.pose.turn.inverse();
             self.free(id, [way, 2.0 * turn.xyz() * turn.w.signum()].map(|change| change / MOMENT.seconds()));
@@ -241,6 +261,16 @@ impl<'a> Rigid<'a> {
         Ok(())
     }
 
+    /// Whether it must be told of the events of the flow.
+    pub fn heeds_flow(&self) -> bool {
+        self.declared.heeds_flow
+    }
+
+    /// Has the formulas looked at again, in the step at `now` or the one after.
+    pub fn stir(&mut self, now: Time) {
+        self.declared.next_change = Some(self.declared.next_change().min(now));
+    }
+
     /// The first half of a step. There are no orders if none is due.
     pub fn orders(&self, now: Time, is_last: bool, scope: &mut Scope) -> Result<Option<Orders>, Box<Diagnostic>> {
         let is_due = now >= self.next_step() || (is_last && self.is_awake);
@@ -252,11 +282,13 @@ impl<'a> Rigid<'a> {
         let span = (now - self.now).min(longest);
         let (poses, conveyors, motors) = Default::default();
         let mut orders = Orders { now, span: span.seconds(), poses, conveyors, motors, next_change: Time::NEVER };
-        for driven in &self.declared.driven {
-            let next_change = scope.place(now)?;
-            orders.poses.push(scope.placed(now)?[driven.thing.index()].world.pose());
-            orders.expect(driven.changes, next_change);
-            orders.next_change = orders.next_change.min(driven.release);
+        if !self.declared.driven.is_empty() {
+            let (next_change, placed) = (scope.place(now)?, scope.placed(now)?);
+            for driven in &self.declared.driven {
+                orders.poses.push(placed[driven.thing.index()].world.pose());
+                orders.expect(driven.changes, next_change);
+                orders.next_change = orders.next_change.min(driven.release);
+            }
         }
         // In the middle of the step, a speed is its mean over the step.
         let middle = now - Time(span.0 / 2);
@@ -364,15 +396,18 @@ impl<'a> Rigid<'a> {
 
 impl Orders {
     fn expect(&mut self, changes: Changes, next_stroke: Time) {
-        let _ = next_stroke;
-        if changes != Changes::Never {
-            self.next_change = self.now;
-        }
+        self.next_change = self.next_change.min(match changes {
+            Changes::Never => Time::NEVER,
+            Changes::AtStrokes => next_stroke,
+            Changes::Always => self.now,
+        });
     }
 
     fn read<T>(&mut self, dial: &Dial<T>, time: Time, scope: &mut Scope) -> Result<Value, Box<Diagnostic>> {
         let value = scope.work_out(&dial.control.formula, time, None, &mut dial.stream.clone())?;
-        self.expect(dial.control.changes, Time::NEVER);
+        if dial.control.changes != Changes::Never {
+            self.expect(dial.control.changes, scope.next_change().min(scope.place(time)?));
+        }
         Ok(value)
     }
 }

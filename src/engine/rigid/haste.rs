@@ -47,7 +47,8 @@ impl Rigid<'_> {
             let haste = body.haste.at((moved.linvel().length() + fall) * span, self.tuning.near(), body.thickness);
             // What lies loose trembles, while a joint or a formula may turn a body ever so slowly.
             let least = if body.is_turning { TREMBLING / 2.0 } else { TREMBLING };
-            let is_turning = body.is_joined || !moved.is_dynamic() || (!body.is_ball && moved.angvel().length() > least);
+            let is_turning =
+                body.is_joined || !moved.is_dynamic() || (!body.is_ball && moved.angvel().length() > least);
             if (body.haste, body.is_turning) != (haste, is_turning) {
                 (body.haste, body.is_turning) = (haste, is_turning);
                 changed.push(BodyId::from(handle));

@@ -21,7 +21,7 @@ use rapier3d_f64::prelude::PhysicsWorld;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use self::body::Bodies;
-pub use self::body::{BodyId, Loose, NewBody, Unfit};
+pub use self::body::{BodyId, Loose, NewBody};
 use self::contact::Surfaces;
 use self::declared::{Declared, Orders};
 use self::form::Forms;

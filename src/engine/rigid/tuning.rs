@@ -6,7 +6,7 @@ use rapier3d_f64::prelude::{PhysicsWorld, SpringCoefficients};
 
 use super::Rigid;
 use super::body::BodyId;
-use crate::ir::{Physics, Run};
+use crate::ir::{EARTH_GRAVITY, Physics, Run};
 
 /// The radius of the smallest body in rapier's unit of length. Its margin round the bounds is then a tenth of that.
 const USUAL_RADIUS: f64 = 0.4;
@@ -52,7 +52,7 @@ impl Tuning {
         settings.num_internal_stabilization_iterations = usize::from(laws.give == 0.0);
         world.gravity = laws.gravity;
         // In weak gravity, all that falls is slow.
-        let calm = (CALM * laws.gravity.length() / 9.81).clamp(1e-7, CALM);
+        let calm = (CALM * laws.gravity.length() / EARTH_GRAVITY).clamp(1e-7, CALM);
         let joints = SpringCoefficients::<f64>::joint_defaults();
         let joints = spring(joints.natural_frequency, joints.damping_ratio);
         let tuning = Tuning { size: LARGEST, calm, usual_calm: calm, joints };
