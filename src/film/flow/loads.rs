@@ -16,6 +16,8 @@ use crate::geometry::{Placement, Shape};
 use crate::ir::{ElementId, Holder, Kind, LoadTypeId};
 
 const HAND_OVER: Pace = Pace(5.0, [0.4, 1.0]);
+/// A holder is on its way at once, and a load must not trail behind it.
+const GRASP: Pace = Pace(5.0, [0.1, 0.4]);
 /// A body is soon shown where it is.
 const LETTING_GO: Pace = Pace(5.0, [0.05, 0.2]);
 /// For the load types that have no colour, in turn.
@@ -160,9 +162,11 @@ impl<'l> Loads<'l> {
                 self.leave_pile(before, serial);
             }
         }
+        let is_held = matches!(seat, Seat::Unit { .. }) && self.holders.contains_key(&element);
+        let pace = if is_held { GRASP } else { HAND_OVER };
         if let Some(load) = self.present.get_mut(&serial) {
             if std::mem::replace(&mut load.berth, berth) != berth {
-                load.actor.set_out(stance, if berth == Berth::Body { LETTING_GO } else { HAND_OVER }, take);
+                load.actor.set_out(stance, if berth == Berth::Body { LETTING_GO } else { pace }, take);
             }
             match berth {
                 Berth::Body => load.actor.show_leaning(stance, lean, take),
@@ -177,7 +181,7 @@ impl<'l> Loads<'l> {
         let from = from.filter(|_| berth != Berth::Body).and_then(|from| self.set.layout.site(from));
         let first = from.map_or(stance, |site| Stance::on(&site.placement, site.form.inside()));
         let mut actor = Actor::leaning(first, lean, lift, take);
-        actor.set_out(stance, HAND_OVER, take);
+        actor.set_out(stance, pace, take);
         let base = actor.base();
         self.present.insert(serial, Load { serial, load_type, actor, berth, seen: take.frame });
         Some(base)

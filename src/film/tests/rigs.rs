@@ -21,7 +21,7 @@ fn a_load_hangs_at_the_end_of_the_bone_that_holds_it() {
         rig arm {{ joints: [(0, 0, 0), (0, 0, 2), (2, 0, 2)] m }}
         constraint carry {{ object: arm, rule: reach((2 m, 4 m * robot.progress - 2 m, 1 m)) }}"
     ));
-    for seconds in [1.0, 4.0, 7.9] {
+    for seconds in [0.5, 4.0, 7.9] {
         assert_near(film.load(1, seconds).unwrap(), [2.0, seconds / 2.0 - 2.0, 1.0]);
         assert_near(in_world(&film, "arm.bones[1]", seconds).point(DVec3::X * 2.0), [2.0, seconds / 2.0 - 2.0, 1.0]);
         assert_near(film.swarms[0].members[0].track.at(film.frame(seconds)).up(), [0.0, 0.0, 1.0]);

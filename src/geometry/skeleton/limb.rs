@@ -163,13 +163,20 @@ impl Limb {
         // A target that passes the root turns the aim over. It may take as long as the target needs to cross this zone.
         let zone = if self.nearest == 0.0 && self.lengths.len() > 2 { self.farthest / 3.0 } else { self.nearest };
         if zone > 0.0 && !leeway.is_jump() {
-            let most = SWING * leeway.seconds + PI * leeway.moved * self.farthest / 2.0 / zone;
+            let most = (SWING * leeway.seconds).max(PI * leeway.moved * self.farthest / 2.0 / zone);
             let arc = arc_between(last.aim, aim, last.bend);
             if arc.length() > most + 1e-9 {
                 aim = (DQuat::from_scaled_axis(arc.clamp_length_max(most)) * last.aim).normalize();
             }
         }
         let kept = across(aim, last.bend).unwrap_or_else(|| last.aimed(aim).bend);
+        // A target that passes close by the root, on the side of the elbow, is missed by a little and does not throw it.
+        let thrown = arc_between(last.bend, kept, last.aim);
+        let share = leeway.share(thrown.length(), 2.5);
+        if zone == 0.0 && share < 1.0 {
+            let bend = (DQuat::from_scaled_axis(thrown * share) * last.bend).normalize();
+            return Bearing { aim: across(bend, aim).unwrap_or_else(|| bend.any_orthonormal_vector()), bend };
+        }
         // With no pole, an elbow that is up or down stays so, and any other keeps its hand.
         let wanted = match goal.pole {
             Some(pole) => across(aim, pole),
@@ -196,7 +203,7 @@ impl Limb {
         self.shape(curl).map(|direction| level * direction).collect()
     }
 
-    fn fabrik(&self, mut directions: Vec<DVec3>, target: DVec3) -> Vec<DVec3> {
+    pub fn fabrik(&self, mut directions: Vec<DVec3>, target: DVec3) -> Vec<DVec3> {
         let mut joints = vec![DVec3::ZERO; directions.len() + 1];
         for (bone, length) in self.lengths.iter().enumerate() {
             joints[bone + 1] = joints[bone] + directions[bone] * *length;

@@ -143,12 +143,12 @@ impl Skeleton {
             Joints::Balls(limb) => {
                 let bearing = if let Some((_, Course::Balls(bearing))) = last { Some(*bearing) } else { None };
                 let (bearing, moves) = limb.reach(goal, bearing, leeway);
-                let mut turns: Vec<DQuat> = moves.zip(&self.turns).map(|(turn, rest)| turn * *rest).collect();
-                for (turn, before) in turns.iter_mut().zip(last.map_or(&[][..], |(posture, _)| &posture.turns)) {
-                    let (_, roll) = swing_and_roll(*before, *turn);
-                    *turn = (*turn * DQuat::from_rotation_x(roll * (leeway.share(roll.abs(), 1.5) - 1.0))).normalize();
+                let turns = moves.zip(&self.turns).map(|(turn, rest)| turn * *rest).collect();
+                let mut posture = Posture { turns, angles: Vec::new() };
+                if let Some((before, _)) = last {
+                    posture = self.paced(limb, before, posture, leeway);
                 }
-                Reached { posture: Posture { turns, angles: Vec::new() }, goal, course: Course::Balls(bearing) }
+                Reached { posture, goal, course: Course::Balls(bearing) }
             }
             Joints::Hinges(arm) => {
                 let last = match last {
@@ -159,6 +159,28 @@ impl Skeleton {
                 Reached { posture: self.hinged(arm, angles), goal, course: Course::Hinges(search) }
             }
         }
+    }
+
+    /// As far toward a pose of ball joints as the bones can roll and swing now.
+    fn paced(&self, limb: &Limb, before: &Posture, mut wanted: Posture, leeway: Leeway) -> Posture {
+        let (half, mut widest) = (self.lengths.iter().sum::<f64>() / 2.0, 0.0_f64);
+        for ((turn, before), length) in wanted.turns.iter_mut().zip(&before.turns).zip(&self.lengths) {
+            let (swing, roll) = swing_and_roll(*before, *turn);
+            *turn = (*turn * DQuat::from_rotation_x(roll * (leeway.share(roll.abs(), 1.5) - 1.0))).normalize();
+            widest = widest.max(swing.length() * (length / half).min(1.0));
+        }
+        let share = leeway.share(widest, 3.0);
+        let mut posture = self.blend(before, &wanted, share);
+        // A longer chain has other poses with the same tip, and takes one that is nearby.
+        if share < 1.0 && self.lengths.len() > 2 {
+            let tip = wanted.turns.iter().zip(&self.lengths).map(|(turn, length)| *turn * DVec3::X * *length).sum();
+            let directions = limb.fabrik(posture.turns.iter().map(|turn| *turn * DVec3::X).collect(), tip);
+            for (turn, direction) in posture.turns.iter_mut().zip(directions) {
+                let swing = arc_between(*turn * DVec3::X, direction, *turn * DVec3::Z);
+                *turn = (DQuat::from_scaled_axis(swing) * *turn).normalize();
+            }
+        }
+        posture
     }
 
     /// Each hinge, or else each bone, turns by a share of its way.

@@ -74,6 +74,26 @@ proptest! {
     }
 
     #[test]
+    fn ball_joints_stay_on_a_target_that_goes_round_and_in_and_out(
+        bones in vec(bone(), 2..6),
+        axis in direction(),
+        pole in proptest::option::of(direction()),
+    ) {
+        let skeleton = Skeleton::new(&joints(&bones), None);
+        let length: f64 = bones.iter().map(|bone| bone.length()).sum();
+        let nearest = bones.iter().map(|bone| 2.0 * bone.length() - length).fold(0.2 * length, f64::max);
+        let target = |frame: u32| {
+            let angle = TAU * f64::from(frame) / 60.0;
+            let distance = nearest + (length - nearest) * (0.5 + 0.49 * libm::cos(angle));
+            axis.any_orthonormal_vector().rotate_axis(axis, angle) * distance
+        };
+        for (reached, frame) in track(&skeleton, pole, (0..60).map(target)).iter().zip(0..) {
+            let miss = tip(&skeleton, &reached.posture).distance(target(frame));
+            prop_assert!(miss < 1e-6 * length, "{miss} at frame {frame}");
+        }
+    }
+
+    #[test]
     fn a_chain_that_reaches_for_its_own_tip_stays_at_rest(bones in vec(bone(), 2..7)) {
         let joints = joints(&bones);
         let (skeleton, target) = (Skeleton::new(&joints, None), joints[bones.len()]);
@@ -133,9 +153,20 @@ fn robot(yaw: f64) -> Skeleton {
 
 #[test]
 fn no_bone_flips_as_the_target_passes_the_root_the_pole_or_full_stretch() {
-    let chains = [&[1.0, 1.0][..], &[1.2, 0.8], &[0.8, 1.2], &[0.5; 4], &[0.3, 1.4, 0.3], &[2.0]];
+    let chains = [
+        &[1.0, 1.0][..],
+        &[1.0, 1.01],
+        &[1.2, 0.8],
+        &[0.8, 1.2],
+        &[0.5; 4],
+        &[0.3, 1.4, 0.3],
+        &[0.5, 1.0, 0.51],
+        &[2.0],
+    ];
     let skeletons = chains.map(|lengths| Skeleton::new(&straight(lengths), None));
-    let ways: [fn(f64) -> DVec3; 4] = [
+    let ways: [fn(f64) -> DVec3; 6] = [
+        |share| DVec3::new(2.5 - 5.0 * share, 0.0, 0.01),
+        |share| DVec3::new(2.5 - 5.0 * share, 0.02, -0.03),
         |share| DVec3::X * (2.5 - 5.0 * share),
         |share| DVec3::new(1.0, 2.0, 2.0) / 3.0 * (2.5 - 5.0 * share),
         |share| DVec3::new(libm::cos(TAU * share), 0.0, libm::sin(TAU * share)) * 1.5,
