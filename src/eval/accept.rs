@@ -305,6 +305,7 @@ impl Evaluator<'_> {
         let Some(&(what, help)) = own.into_iter().chain(refused).find(|(what, _)| reads.any_of(*what)) else {
             return Ok(());
         };
+        let what = what.without(what.without(reads));
         let diagnostic =
             Diagnostic::error("formula", format!("{subject} cannot take a formula that {}", what.describe()));
         Err(self.report(diagnostic.label(span, format!("this {}", what.describe())).help(help)))

@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
+use glam::DVec3;
 use indexmap::IndexMap;
 
 use super::moments::Moments;
 use crate::diagnostic::Diagnostic;
 use crate::engine::Outcome;
-use crate::ir::{Kind, Model, Time, Value};
+use crate::geometry::{Mesh, Shape};
+use crate::ir::{Geometry, Kind, Model, Time, Value};
 use crate::source::Span;
 
 /// One value through all replications. Those in which it is missing do not count.
@@ -19,6 +21,9 @@ pub enum Series {
     Vector(Box<[Moments; 3]>),
     List(Vec<Series>),
     Record(IndexMap<Arc<str>, Series>),
+    /// A mesh that may differ in its points, as a cloth does: the first, how often it came, and the sum of how far
+    /// each point was from there.
+    Mesh(Arc<Mesh>, u32, Vec<DVec3>),
     /// What has no mean, and how often each value came.
     Votes(IndexMap<Value, u32>),
 }
@@ -38,6 +43,9 @@ impl Series {
                 Value::Vector(_) => Series::Vector(Box::default()),
                 Value::List(_) => Series::List(Vec::new()),
                 Value::Record(record) => Series::Record(IndexMap::with_capacity(record.values.len())),
+                _ if let Some(Shape::Mesh(mesh)) = value.shape().map(|shape| &**shape) => {
+                    Series::Mesh(mesh.clone(), 0, Vec::new())
+                }
                 _ => Series::Votes(IndexMap::new()),
             };
         }
@@ -51,6 +59,14 @@ impl Series {
             (Series::Record(fields), Value::Record(record)) => {
                 for (name, value) in record.names.iter().zip(&record.values) {
                     fields.entry(name.clone()).or_default().add(value);
+                }
+            }
+            (Series::Mesh(first, count, sums), _) if let Some(mesh) = value.shape().map(|shape| shape.mesh()) => {
+                *count += 1;
+                if mesh != *first && mesh.triangles() == first.triangles() {
+                    sums.resize(first.points().len(), DVec3::ZERO);
+                    let offsets = mesh.points().iter().zip(first.points()).map(|(point, first)| *point - *first);
+                    sums.iter_mut().zip(offsets).for_each(|(sum, offset)| *sum += offset);
                 }
             }
             (Series::Votes(votes), value) => *votes.entry(value.clone()).or_default() += 1,
@@ -67,6 +83,11 @@ impl Series {
             Series::Vector(axes) => Value::Vector(Arc::new(axes.map(|axis| axis.mean().unwrap_or_default()))),
             Series::List(items) => Value::List(items.iter().map(Series::mean).collect()),
             Series::Record(fields) => Value::record(fields.iter().map(|(name, field)| (name.clone(), field.mean()))),
+            Series::Mesh(first, count, sums) => {
+                let points = first.points().iter().zip(sums).map(|(first, sum)| *first + *sum / f64::from(*count));
+                let mean = (!sums.is_empty()).then(|| Mesh::new(points.collect(), first.triangles().to_vec()).ok());
+                Geometry::Shape(Shape::Mesh(mean.flatten().map_or_else(|| first.clone(), Arc::new)).into()).into()
+            }
             Series::Votes(votes) => {
                 votes.iter().rev().max_by_key(|(_, count)| **count).map_or(Value::Missing, |(value, _)| value.clone())
             }

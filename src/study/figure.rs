@@ -181,7 +181,7 @@ impl Naming<'_> {
             Series::Vector(axes) => {
                 Figure::List(axes.iter().map(|axis| Figure::of_moments(axis, (self.scale)(path))).collect())
             }
-            Series::Empty | Series::Votes(_) => self.without_mean(&series.mean(), path),
+            Series::Empty | Series::Mesh(..) | Series::Votes(_) => self.without_mean(&series.mean(), path),
         }
     }
 

@@ -32,7 +32,7 @@ fn each_integrator_converges_at_its_order() {
 
 #[test]
 fn every_integrator_keeps_momentum_and_meets_bodies_and_the_air() {
-    for case in ["momentum_of_particles", "particles_on_bodies", "air"] {
+    for case in ["momentum_of_particles", "particles_on_bodies", "damped_springs_on_bodies", "air"] {
         let sandbox = Sandbox::with_model(fs::read(repository(&format!("tests/cases/physics/{case}.scene"))).unwrap());
         for integrator in &INTEGRATORS[1..] {
             sandbox.on_model("run", &["--set", &format!("integrator=\"{integrator}\"")]).exits(0);
@@ -90,6 +90,23 @@ fn a_step_that_is_too_long_names_the_least_substeps_that_work() {
     }
 }
 
+/// It starts at rest, so it can never be higher than it was.
+#[test]
+fn a_body_on_a_stiff_spring_at_its_corner_gains_no_energy() {
+    let cases = INTEGRATORS.map(|it| (it, "4 kN/m", "3 N*s/m")).into_iter();
+    for (integrator, stiffness, damping) in
+        cases.chain([("implicit", "1e8 N/m", "0"), ("implicit", "50 kN/m", "1 kN*s/m")])
+    {
+        run_json(&format!(
+            "world {{ integrator: \"{integrator}\" }}
+            body k {{ shape: box(10 cm), at: (1, 0, 0) m }}
+            spring s {{ between: [(0, 0, 0) m, to_world(k, (-5, 5, 5) cm)], stiffness: {stiffness}, damping: {damping} }}
+            run {{ duration: 5 s }}
+            expect highest(k.position.z + k.energy / (k.mass * 9.81 m/s^2)) < 1 cm and lowest(k.position.z) < -1 m"
+        ));
+    }
+}
+
 #[test]
 fn a_stiffness_that_is_drawn_is_checked_at_the_start() {
     let model = "particle p { at: (1, 0, 0) m, mass: 1 g }
@@ -116,6 +133,16 @@ fn any_number_of_jobs_gives_the_same_bytes() {
     assert!(with("3") == (results.clone(), stage));
     let results: serde_json::Value = serde_json::from_str(&results).unwrap();
     assert!(results["half_widths"]["reports"]["tension"].as_f64().unwrap() > 0.0);
+}
+
+#[test]
+fn an_expect_judges_the_mean_shape_of_a_cloth() {
+    run_json(
+        "cloth rag { shape: box(1 m), mass: 1 kg, stiffness: 1 N/m }
+        force lift { on: rag, value: (0, 0, uniform(0 N, 50 N)) }
+        run { duration: 0.2 s, replications: 4 }
+        report top = rag.bounds.max.z\nexpect rag.bounds.max.z == top +- 1e-9 m",
+    );
 }
 
 #[test]

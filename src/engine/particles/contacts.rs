@@ -167,15 +167,21 @@ impl Contacts {
     /// Corrects a step from `old` to `new`. `lead` is the share of the step for which a change of velocity has acted.
     pub fn settle(&mut self, web: &Web, rigid: &Rigid, (old, new): (&State, &mut State), seconds: f64, lead: f64) {
         self.weigh_bodies(rigid);
+        let is_first = self.near.is_empty();
         self.near.resize(web.points.len(), None);
         let margin = FASTEST_BODY * seconds;
         for (place, point) in web.points.iter().enumerate() {
             let Some(mask) = point.mask else { continue };
             let (near, bounces) = (self.near[place], is_particle(web, place));
-            let carried =
-                near.and_then(|near| Some(frame(&rigid.get(near.touch.body)?).transform_point3(near.carried)));
+            let from = old.positions[place];
+            let carried = match near {
+                _ if is_first => clear_of_surfaces(from, mask, rigid),
+                Some(near) => rigid.get(near.touch.body).map(|body| frame(&body).transform_point3(near.carried)),
+                None => None,
+            };
             let mut mover = Mover {
-                from: carried.unwrap_or(old.positions[place]),
+                // A body that has jumped, or whose slot another has taken, carries nothing along.
+                from: carried.filter(|carried| carried.distance(from) <= 4.0 * margin + SKIN).unwrap_or(from),
                 position: new.positions[place],
                 velocity: new.velocities[place],
                 mobility: point.mobility,
@@ -271,6 +277,13 @@ impl Contacts {
             self.owed.entry(body.id).or_default().add(-impulse, position - body.center);
         }
     }
+}
+
+/// A point that starts right on a thin wall is on neither side of it, so it is put on top.
+fn clear_of_surfaces(point: DVec3, mask: Mask, rigid: &Rigid) -> Option<DVec3> {
+    let mut clear = None;
+    rigid.touches(point, 1e-9, mask, |touch| clear = Some(point + touch.normal * SKIN));
+    clear
 }
 
 fn is_particle(web: &Web, point: usize) -> bool {

@@ -73,7 +73,7 @@ impl System<'_> {
 impl<'p> Problem<'p> {
     fn new(system: &'p System, start: &'p State, seconds: f64, Loads { forces, drags }: Loads) -> Problem<'p> {
         let mobilities: Vec<f64> = system.points.iter().map(|point| point.mobility).collect();
-        let change = |point: usize| (forces[point] * mobilities[point] + system.gravity) * seconds;
+        let change = |point: usize| (forces[point] * mobilities[point] + system.falls[point]) * seconds;
         let unhindered = (0..forces.len()).map(|point| start.velocities[point] + change(point)).collect();
         let web = system.web;
         let measures = values(&web.springs, start).chain(values(&web.bends, start)).chain(values(&web.folds, start));

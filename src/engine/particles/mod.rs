@@ -17,6 +17,7 @@ use std::sync::Arc;
 use glam::DVec3;
 
 use self::contacts::Contacts;
+use self::mounts::Hindrances;
 pub use self::stepping::Step;
 use self::system::State;
 use super::crowd::Steerer;
@@ -41,6 +42,7 @@ pub struct Particles<'a> {
     /// When something last moved. With none, a formula may stir it at any time.
     stirred: Option<Time>,
     contacts: Contacts,
+    hindrances: Hindrances,
     pace: Pace,
     steady_demand: Demand,
     pushed: Vec<Pushed<'a>>,
@@ -170,6 +172,7 @@ impl<'a> Particles<'a> {
             clock: Time::ZERO,
             stirred: (!is_restless).then_some(Time::ZERO),
             contacts: Contacts::default(),
+            hindrances: Hindrances::new(model, &web, &pace),
             steady_demand: pace.highest(),
             pace,
             is_pulled,
@@ -217,7 +220,10 @@ impl<'a> Particles<'a> {
         if let Some(rigid) = rigid {
             let lead =
                 if matches!(self.model.soft.integrator, Integrator::Verlet | Integrator::Rk4) { 0.5 } else { 1.0 };
+            let expected = state.velocities.clone();
             mounts::follow(&self.web, rigid, &mut state);
+            let velocities = [&self.state.velocities[..], &expected, &state.velocities];
+            self.hindrances.learn(&self.web, velocities, self.model.physics.gravity, seconds);
             self.contacts.settle(&self.web, rigid, (&self.state, &mut state), seconds, lead);
         }
         if state.velocities.iter().any(|velocity| velocity.length_squared() > STILL.0 * STILL.0) {

@@ -5,7 +5,7 @@ use glam::DVec3;
 
 use super::system::State;
 use crate::engine::rigid::{BodyId, Loose, Rigid};
-use crate::ir::{Heft, Integrator, Model, Point, Web};
+use crate::ir::{Heft, Integrator, Model, Pace, Point, Web};
 
 /// What a body gets in one step.
 pub struct Push {
@@ -81,18 +81,56 @@ pub fn stand_in(
 }
 
 impl StandIn {
-    /// `fall` is the velocity that gravity has given its point, which the body gets by itself.
+    /// What `falls` has given its point, the body gets by itself.
     pub fn push(
         &self,
         points: &[Point],
         state: &State,
-        (fall, seconds): (DVec3, f64),
+        (falls, seconds): (&[DVec3], f64),
         is_passive: impl Fn(usize) -> bool,
     ) -> Option<Push> {
+        let fall = falls[self.point] * seconds;
         let change = state.velocities[self.point] - self.velocity - fall;
         let force = change / (points[self.point].mobility * seconds);
         let is_rounding = change.length() <= 4.0 * f64::EPSILON * (self.velocity.length() + fall.length());
         let push = Push { body: self.body, force, torque: self.lever.cross(force), is_passive: is_passive(self.point) };
         (!is_rounding).then_some(push)
+    }
+}
+
+/// A body goes otherwise than its point, for its contacts, its joints and the pulls at its other points. The point
+/// expects the same of the next step, or else a damper would feel a motion that never comes about.
+pub struct Hindrances {
+    /// By mount: the acceleration, and the share of it that can be taken on trust.
+    of_mounts: Vec<(DVec3, f64)>,
+}
+
+impl Hindrances {
+    pub fn new(model: &Model, web: &Web, steady: &Pace) -> Hindrances {
+        let (mut pace, seconds) = (steady.clone(), 1.0 / model.run.fps / f64::from(model.run.substeps));
+        pace.add_bends(web, &web.positions);
+        // What comes a step late feeds a swing, and must stay below what damps it.
+        let trust = |point: usize| match (pace.0[point].in_a_step(seconds), model.soft.integrator) {
+            ((0.0, 0.0), _) => 0.0,
+            ((stiffness, _), Integrator::Implicit) => (0.5 / stiffness).min(1.0),
+            ((stiffness, damping), _) => (0.5 * damping / stiffness).min(1.0),
+        };
+        Hindrances { of_mounts: web.mounts.iter().map(|mount| (DVec3::ZERO, trust(mount.point))).collect() }
+    }
+
+    pub fn falls(&self, web: &Web, count: usize, gravity: DVec3) -> Vec<DVec3> {
+        let mut falls = vec![gravity; count];
+        web.mounts.iter().zip(&self.of_mounts).for_each(|(mount, (hindrance, _))| falls[mount.point] += *hindrance);
+        falls
+    }
+
+    /// From the velocities at the start of a step, those that the points expected at its end, and the true ones.
+    pub fn learn(&mut self, web: &Web, [old, expected, new]: [&[DVec3]; 3], gravity: DVec3, seconds: f64) {
+        for (mount, (hindrance, trust)) in web.mounts.iter().zip(&mut self.of_mounts) {
+            let pulled = (expected[mount.point] - old[mount.point]) / seconds - gravity - *hindrance;
+            let found = (new[mount.point] - old[mount.point]) / seconds - gravity - pulled;
+            // More than undoes the pull and the weight is a knock, which will not come again.
+            *hindrance = found.clamp_length_max(pulled.length() + gravity.length()) * *trust;
+        }
     }
 }

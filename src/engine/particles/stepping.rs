@@ -53,19 +53,20 @@ impl<'a> Particles<'a> {
         let (winds, pulls) = (self.winds.clone(), Vec::new());
         let mut outside = Surroundings { engine: self, scope, points: &points, start, winds, pulls, urges: Vec::new() };
         outside.steer(&step.state, seconds)?;
-        let integrated = self.integrate(&mut step, &mut outside);
+        let falls = self.hindrances.falls(&self.web, points.len(), self.model.physics.gravity);
+        let integrated = self.integrate(&mut step, &falls, &mut outside);
         step.winds = outside.winds;
         if self.trial.take().is_some() {
             scope.forget_places();
         }
         integrated?;
 
-        let fall = (self.model.physics.gravity * seconds, seconds);
         let is_passive = |point: usize| {
             let is_pulled = points[point].owner.is_some_and(|owner| self.is_pulled[owner.index()]);
             !is_pulled && !self.model.soft.attraction && step.winds.get(point).is_none_or(|wind| *wind == DVec3::ZERO)
         };
-        let pushes = stand_ins.iter().flatten().filter_map(|it| it.push(&points, &step.state, fall, is_passive));
+        let pushes =
+            stand_ins.iter().flatten().filter_map(|it| it.push(&points, &step.state, (&falls, seconds), is_passive));
         step.pushes = pushes.collect();
         step.state.positions.truncate(self.web.points.len());
         step.state.velocities.truncate(self.web.points.len());
@@ -89,9 +90,9 @@ impl<'a> Particles<'a> {
         Ok(())
     }
 
-    fn integrate(&self, step: &mut Step, outside: &mut Surroundings) -> Planned<()> {
+    fn integrate(&self, step: &mut Step, falls: &[DVec3], outside: &mut Surroundings) -> Planned<()> {
         let (points, soft) = (outside.points, &self.model.soft);
-        let system = System { web: &self.web, points, gravity: self.model.physics.gravity, is_damped: self.is_damped };
+        let system = System { web: &self.web, points, falls, is_damped: self.is_damped };
         let (mut start, mut least_rate) = (0.0, 0.0_f64);
         loop {
             let left = step.seconds - start;

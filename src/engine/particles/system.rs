@@ -49,7 +49,8 @@ pub struct System<'s> {
     pub web: &'s Web<'s>,
     /// Those of the web, and then the bodies of inlets.
     pub points: &'s [Point],
-    pub gravity: DVec3,
+    /// The acceleration of each point that is due to no load or link.
+    pub falls: &'s [DVec3],
     /// Whether some force may depend on a velocity.
     pub is_damped: bool,
 }
@@ -104,8 +105,8 @@ impl System<'_> {
         for ((force, drag), velocity) in forces.iter_mut().zip(&drags).zip(&state.velocities) {
             *force -= *drag * *velocity;
         }
-        for (force, point) in forces.iter_mut().zip(self.points) {
-            *force = if point.mobility > 0.0 { *force * point.mobility + self.gravity } else { DVec3::ZERO };
+        for ((force, point), fall) in forces.iter_mut().zip(self.points).zip(self.falls) {
+            *force = if point.mobility > 0.0 { *force * point.mobility + *fall } else { DVec3::ZERO };
         }
         forces
     }

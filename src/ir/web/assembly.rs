@@ -11,6 +11,9 @@ use crate::ir::{Anchor, Body, End, Formula, Model, Particle, Placing, Spring, Th
 use crate::source::Span;
 use crate::units::{self, Dimension};
 
+/// Each pulls at each, in every step.
+const MOST_ATTRACTED: usize = 10_000;
+
 type Assembled<T> = Result<T, Box<Diagnostic>>;
 
 /// The model at time 0.
@@ -74,6 +77,11 @@ impl<'m> Web<'m> {
         let all = model.physics.bodies.iter().map(|body| body.thing).filter(|_| soft.reaches_all_bodies());
         pushed.chain(all).try_for_each(|thing| assembly.center(thing).map(|_| ()))?;
         assembly.share_bodies();
+        let masses = assembly.web.points.iter().filter(|point| point.mass > 0.0).count();
+        if soft.attraction && masses > MOST_ATTRACTED {
+            let message = format!("`attraction` acts between at most 10,000 masses, and this model has {masses}");
+            return Err(Diagnostic::error("limit", message).help("each point of a cloth counts as one").into());
+        }
         Ok(assembly.web)
     }
 }

@@ -54,6 +54,11 @@ impl Demand {
         1.0 + seconds * (self.damping + seconds * self.stiffness)
     }
 
+    /// ω²h² and γh
+    pub fn in_a_step(&self, seconds: f64) -> (f64, f64) {
+        (self.stiffness * seconds * seconds, self.damping * seconds)
+    }
+
     pub fn too_long(&self, model: &Model) -> Diagnostic {
         let (_, owner, cause) = self.chief.unwrap_or((0.0, None, "the drag on"));
         let owner = owner.map(|owner| &model.scene.things[owner.index()]);
