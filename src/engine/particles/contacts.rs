@@ -8,12 +8,14 @@ use super::grip::{Grip, Hold};
 use super::mounts::Push;
 use super::system::State;
 use crate::engine::rigid::{BodyId, Loose, Rigid, Touch};
+use crate::geometry::Shape;
 use crate::ir::{Mask, Pace, Part, Web};
 
 /// How far the centre of a particle keeps from a surface at least, so that it is clearly on one side.
 const SKIN: f64 = 1e-4;
-/// The same for cloth, whose flat faces cut the corners of what it lies on.
 const CLOTH_SKIN: f64 = 2e-3;
+/// The most that a point of cloth is held further off, so that a round body does not show through its flat faces.
+const MOST_PADDING: f64 = 0.015;
 /// A thin body that comes at a point faster than this, in m/s, may pass through it.
 const FASTEST_BODY: f64 = 15.0;
 /// In a corner, the way out of one face leads into the next.
@@ -25,8 +27,6 @@ const IMMOVABLE: f64 = 1e5;
 #[derive(Clone, Copy)]
 struct Near {
     touch: Touch,
-    /// The point, in the body's frame.
-    carried: DVec3,
     /// Between the surface and the point's own.
     gap: f64,
     hold: Hold,
@@ -62,6 +62,10 @@ impl Blow {
 pub struct Contacts {
     /// By point.
     near: Vec<Option<Near>>,
+    /// By point: the bodies near it that can move, each with the point in its own frame.
+    passing: Vec<Vec<(BodyId, DVec3)>>,
+    /// By point: its longest edge, if it is of a cloth.
+    edges: Vec<f64>,
     /// For the bodies' next step.
     owed: IndexMap<BodyId, Blow>,
     /// Those of the step under way, each with the velocity and spin that its body had.
@@ -73,11 +77,11 @@ pub struct Contacts {
 
 /// One point on its way through a step.
 struct Mover {
-    from: DVec3,
     position: DVec3,
     velocity: DVec3,
     mobility: f64,
     radius: f64,
+    edge: f64,
     mask: Mask,
     bounces: bool,
     /// The velocity that it has gained in the step, and the seconds of that.
@@ -168,36 +172,47 @@ impl Contacts {
     pub fn settle(&mut self, web: &Web, rigid: &Rigid, (old, new): (&State, &mut State), seconds: f64, lead: f64) {
         self.weigh_bodies(rigid);
         let is_first = self.near.is_empty();
-        self.near.resize(web.points.len(), None);
-        let margin = FASTEST_BODY * seconds;
+        if is_first {
+            let count = web.points.len();
+            (self.near, self.passing, self.edges) = (vec![None; count], vec![Vec::new(); count], longest_edges(web));
+        }
+        let (margin, mut touches) = (FASTEST_BODY * seconds + MOST_PADDING, Vec::new());
         for (place, point) in web.points.iter().enumerate() {
             let Some(mask) = point.mask else { continue };
-            let (near, bounces) = (self.near[place], is_particle(web, place));
-            let from = old.positions[place];
-            let carried = match near {
-                _ if is_first => clear_of_surfaces(from, mask, rigid),
-                Some(near) => rigid.get(near.touch.body).map(|body| frame(&body).transform_point3(near.carried)),
-                None => None,
-            };
+            let (near, bounces, from) = (self.near[place], is_particle(web, place), old.positions[place]);
             let mut mover = Mover {
-                // A body that has jumped, or whose slot another has taken, carries nothing along.
-                from: carried.filter(|carried| carried.distance(from) <= 4.0 * margin + SKIN).unwrap_or(from),
                 position: new.positions[place],
                 velocity: new.velocities[place],
                 mobility: point.mobility,
                 radius: point.radius.max(if bounces { SKIN } else { CLOTH_SKIN }),
+                edge: self.edges[place],
                 mask,
                 bounces,
                 gained: new.velocities[place] - old.velocities[place],
                 seconds,
                 lead: lead * seconds,
             };
-            if near.is_none_or(|near| mover.from.distance(mover.position) >= near.touch.distance) {
-                self.sweep(&mut mover, rigid);
+            let (mut passing, clear) =
+                (std::mem::take(&mut self.passing[place]), near.map_or(0.0, |it| it.touch.distance));
+            // Against a body that moves, the way starts where that has taken the old place.
+            for &(id, within) in &passing {
+                let carried = rigid.get(id).map(|body| frame(&body).transform_point3(within));
+                // One that has jumped, or whose slot another has taken, has swept nothing.
+                if let Some(carried) = carried.filter(|carried| carried.distance(from) <= 4.0 * margin) {
+                    self.sweep(&mut mover, (carried, clear), rigid, |body| body == id);
+                }
             }
-            self.near[place] = self.lift(&mut mover, rigid, margin).map(|touch| Near {
+            let from = if is_first { clear_of_surfaces(from, mask, rigid) } else { from };
+            self.sweep(&mut mover, (from, clear), rigid, |body| passing.iter().all(|(id, _)| *id != body));
+            self.lift(&mut mover, rigid, margin, &mut touches);
+
+            passing.clear();
+            let moving = touches.iter().map(|touch| rigid.body(touch.body)).filter(|body| body.is_awake);
+            passing.extend(moving.map(|body| (body.id, frame(&body).inverse().transform_point3(mover.position))));
+            self.passing[place] = passing;
+            let nearest = touches.iter().min_by(|one, other| one.distance.total_cmp(&other.distance));
+            self.near[place] = nearest.map(|&touch| Near {
                 touch,
-                carried: frame(&rigid.body(touch.body)).inverse().transform_point3(mover.position),
                 gap: touch.distance - mover.radius,
                 hold: near.filter(|near| near.touch.body == touch.body).map_or(Hold::Clear, |near| near.hold),
             });
@@ -216,24 +231,33 @@ impl Contacts {
         self.yielding = self.dealt.iter().filter_map(weigh).collect();
     }
 
-    /// Stops a point at the surfaces that it would pass through, and lets it slide along them.
-    fn sweep(&mut self, mover: &mut Mover, rigid: &Rigid) {
-        for _ in 0..ROUNDS {
-            let Some(touch) = rigid.cast(mover.from, mover.position, mover.mask).filter(|it| it.distance > 0.0) else {
-                return;
-            };
-            self.meet(mover, &touch, rigid);
-            mover.from = touch.position + touch.normal * SKIN.min(touch.distance);
+    /// Stops a point at the surfaces that it would pass through, and lets it slide along them. None is within `clear`.
+    fn sweep(
+        &mut self,
+        mover: &mut Mover,
+        (mut from, clear): (DVec3, f64),
+        rigid: &Rigid,
+        counts: impl Fn(BodyId) -> bool,
+    ) {
+        if from.distance(mover.position) < clear {
+            return;
         }
-        mover.position = mover.from;
+        for _ in 0..ROUNDS {
+            let hit = rigid.cast(from, mover.position, mover.mask, &counts);
+            let Some(touch) = hit.filter(|touch| touch.distance > 0.0) else { return };
+            self.meet(mover, &touch, rigid);
+            from = touch.position + touch.normal * SKIN.min(touch.distance);
+        }
+        mover.position = from;
     }
 
-    /// Puts a point back on the surfaces that it is too near to. Gives the nearest within a margin.
-    fn lift(&mut self, mover: &mut Mover, rigid: &Rigid, margin: f64) -> Option<Touch> {
-        let mut touches = Vec::new();
+    /// Puts a point back on the surfaces that it is too near to, and then gives all within a margin.
+    fn lift(&mut self, mover: &mut Mover, rigid: &Rigid, margin: f64, touches: &mut Vec<Touch>) {
         for round in 0..=ROUNDS {
             touches.clear();
-            rigid.touches(mover.position, mover.radius + margin, mover.mask, |touch| touches.push(touch));
+            rigid.touches(mover.position, mover.radius + margin, mover.mask, |touch| {
+                touches.push(if mover.edge > 0.0 { padded(touch, &rigid.body(touch.body), mover.edge) } else { touch });
+            });
             let depth = if round == 0 { 0.0 } else { 1e-7 };
             if round == ROUNDS || touches.iter().all(|touch| touch.distance >= mover.radius - depth) {
                 break;
@@ -242,7 +266,6 @@ impl Contacts {
             touches.sort_by_key(|touch| (!touch.is_free, touch.body.index()));
             touches.iter().for_each(|touch| self.meet(mover, touch, rigid));
         }
-        touches.into_iter().min_by(|one, other| one.distance.total_cmp(&other.distance))
     }
 
     fn meet(&mut self, mover: &mut Mover, touch: &Touch, rigid: &Rigid) {
@@ -280,10 +303,30 @@ impl Contacts {
 }
 
 /// A point that starts right on a thin wall is on neither side of it, so it is put on top.
-fn clear_of_surfaces(point: DVec3, mask: Mask, rigid: &Rigid) -> Option<DVec3> {
-    let mut clear = None;
-    rigid.touches(point, 1e-9, mask, |touch| clear = Some(point + touch.normal * SKIN));
+fn clear_of_surfaces(point: DVec3, mask: Mask, rigid: &Rigid) -> DVec3 {
+    let mut clear = point;
+    rigid.touches(point, 1e-9, mask, |touch| clear = point + touch.normal * SKIN);
     clear
+}
+
+fn longest_edges(web: &Web) -> Vec<f64> {
+    let mut edges = vec![0.0; web.points.len()];
+    for spring in web.springs.iter().filter(|spring| matches!(web.parts[spring.owner.index()], Some(Part::Cloth(_)))) {
+        spring.points.iter().for_each(|&point| edges[point] = spring.rest.max(edges[point]));
+    }
+    edges
+}
+
+/// Further out by as much as the body bulges under a face with such an edge.
+fn padded(touch: Touch, body: &Loose, edge: f64) -> Touch {
+    let radius = match **body.shape {
+        Shape::Sphere { radius } | Shape::Capsule { radius, .. } => radius,
+        Shape::Ellipsoid { radii } => radii.element_sum() / 3.0,
+        Shape::Cylinder { radius, .. } if touch.normal.dot(body.pose.turn * DVec3::Z).abs() < 0.5 => radius,
+        _ => return touch,
+    };
+    let padding = (edge * edge / (6.0 * radius * body.pose.scale.x.abs())).min(MOST_PADDING);
+    Touch { position: touch.position + touch.normal * padding, distance: touch.distance - padding, ..touch }
 }
 
 fn is_particle(web: &Web, point: usize) -> bool {

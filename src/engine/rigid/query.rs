@@ -62,10 +62,12 @@ impl Rigid<'_> {
     }
 
     /// The first surface on the way from one point to another. Its normal faces the start.
-    pub fn cast(&self, from: DVec3, to: DVec3, mask: Mask) -> Option<Touch> {
+    pub fn cast(&self, from: DVec3, to: DVec3, mask: Mask, counts: impl Fn(BodyId) -> bool) -> Option<Touch> {
         let (direction, length) = ((to - from).try_normalize()?, from.distance(to));
         let ray = Ray::new(from, direction);
-        let hits = self.near(Aabb::new(from.min(to), from.max(to)), mask).filter_map(|(body, collider)| {
+        let near =
+            self.near(Aabb::new(from.min(to), from.max(to)), mask).filter(|(body, _)| counts(body.handle.into()));
+        let hits = near.filter_map(|(body, collider)| {
             let hit = collider.shape().cast_ray_and_get_normal(collider.position(), &ray, length, true)?;
             Some((body, hit.time_of_impact, hit.normal.try_normalize()?))
         });
