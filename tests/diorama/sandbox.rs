@@ -15,6 +15,8 @@ pub fn repository(path: &str) -> PathBuf {
 /// The files below a folder of the repository whose names end so. There must be some.
 pub fn files_below(folder: &str, ending: &str) -> Vec<PathBuf> {
     let entries = walkdir::WalkDir::new(repository(folder)).sort_by_file_name().into_iter();
+    // The linters of the scripts bring Rust files of their own.
+    let entries = entries.filter_entry(|entry| entry.file_name() != "node_modules");
     let paths = entries.map(|entry| entry.unwrap().into_path());
     let found: Vec<_> = paths.filter(|path| path.to_string_lossy().ends_with(ending)).collect();
     assert!(!found.is_empty(), "no {ending} below {folder}");
