@@ -66,7 +66,8 @@ impl Evaluator<'_> {
             Builtin::Rect => (Space::Rect, vec![Point, Point], Type::record([("min", POINT), ("max", POINT)])),
             Builtin::Scatter => {
                 let takes = vec![Of(Type::NUMBER), Area, none(), none(), none(), Or(Value::number(1.0))];
-                (Space::Scatter, takes, Type::list(located(heading)))
+                let directions = self.known_flag(call, "directions", false)?;
+                (Space::Scatter { directions }, takes, Type::list(if directions { located(heading) } else { POINT }))
             }
             Builtin::Rotation => {
                 (Space::Rotation, vec![Of(Type::Vector(None)), Of(ANGLE)], Type::Vector(Some(Dimension::ANGLE)))
@@ -85,7 +86,7 @@ impl Evaluator<'_> {
                 (None, _) => Ok(None),
             }
         })?;
-        if function == Space::Scatter {
+        if call.builtin == Builtin::Scatter {
             self.each(call.given.iter(), |this, given| {
                 let value = this.point_of(&given.value, given.span)?;
                 this.require_known(&value, &call.subject(), given.span).map(|_| ())
@@ -95,11 +96,10 @@ impl Evaluator<'_> {
             self.apply(Function::Space(function), &arguments.iter().flatten().collect::<Vec<_>>(), ty, call.span)?;
         // A little text can ask for a great many points.
         self.spend(value.as_known().and_then(ir::Value::curve).map_or(0, |curve| curve.points().len()), call.span)?;
-        if function != Space::Scatter || self.known_flag(call, "directions", false)? {
-            return Ok(value);
+        if function == (Space::Scatter { directions: false }) {
+            self.spend(value.members().map_or(0, |spots| 20 * spots.len()), call.span)?;
         }
-        self.spend(value.members().map_or(0, |spots| 20 * spots.len()), call.span)?;
-        self.member(&value, &Name { text: "position".to_owned(), span: call.span }, call.span, &self.main_frame())
+        Ok(value)
     }
 
     fn taken(&mut self, given: &Given, takes: Takes, subject: &str) -> Result<Value, Failed> {

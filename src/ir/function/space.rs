@@ -38,7 +38,10 @@ pub enum Space {
     Points,
     Rect,
     /// It gives each point with its direction.
-    Scatter,
+    /// Without `directions` it gives bare points, which take far less memory.
+    Scatter {
+        directions: bool,
+    },
     Rotation,
     Rolling,
     /// The keys, their values and the time. Vectors that are `turns` are three angles.
@@ -97,7 +100,10 @@ impl Space {
             (Space::Along, [of, Number(share)]) if share.is_finite() => heading(curve(of)?.along(*share)),
             (Space::Points, [of]) => List(points(of)?.into_iter().map(Value::from).collect()),
             (Space::Rect, [Vector(a), Vector(b)]) => corners(Bounds::of([point(a), point(b)])),
-            (Space::Scatter, &[ref wanted, ref over, Number(spacing), Number(margin), Number(jitter), ref seed]) => {
+            (
+                Space::Scatter { directions },
+                &[ref wanted, ref over, Number(spacing), Number(margin), Number(jitter), ref seed],
+            ) => {
                 if spacing.min(margin).min(jitter) < 0.0 {
                     return Err("the `spacing`, `margin` and `jitter` of `scatter` cannot be negative".into());
                 }
@@ -109,7 +115,8 @@ impl Space {
                     [Some(min), Some(max)] => scatter.in_rect(Bounds { min, max }),
                     _ => scatter.along(&*curve(over)?),
                 };
-                List(spots.map_err(flawed)?.into_iter().map(heading).collect())
+                let spots = spots.map_err(flawed)?.into_iter();
+                List(spots.map(|spot| if directions { heading(spot) } else { spot.position.into() }).collect())
             }
             (Space::Rotation, [Vector(axis), Number(angle)]) => {
                 let axis = point(axis).try_normalize().ok_or("an axis of length 0 has no direction")?;
