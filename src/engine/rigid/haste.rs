@@ -12,6 +12,10 @@ use rapier3d_f64::prelude::{Aabb, RigidBody};
 use super::Rigid;
 use super::body::{Body, BodyId};
 
+/// With no more bodies awake, there is time to solve an impact with care.
+const FEW_BODIES: usize = 32;
+/// In m/s.
+const HARD_LANDING: f64 = 1.0;
 /// In rad/s.
 const TREMBLING: f64 = 0.05;
 
@@ -38,11 +42,13 @@ impl Haste {
 impl Rigid<'_> {
     /// Notes how each body that is awake moves, and grades it. Gives how many there are.
     pub(super) fn look_ahead(&mut self, span: f64) -> usize {
-        let (mut awake, mut changed) = (0, Vec::new());
+        let (mut awake, mut changed, mut may_land_flat) = (0, Vec::new(), false);
         let fall = self.laws.gravity.length() * span;
         for (handle, moved) in self.world.active_bodies() {
             let Some(body) = self.bodies.get_mut(handle.into()) else { continue };
             awake += 1;
+            // An impact may take two steps.
+            may_land_flat |= !body.is_ball && body.before.velocity.length().max(moved.linvel().length()) > HARD_LANDING;
             body.before = moved.into();
             let haste = body.haste.at((moved.linvel().length() + fall) * span, self.tuning.near(), body.thickness);
             // What lies loose trembles, while a joint or a formula may turn a body ever so slowly.
@@ -55,6 +61,7 @@ impl Rigid<'_> {
             }
         }
         changed.into_iter().for_each(|id| self.equip(id));
+        self.set_passes(may_land_flat && awake <= FEW_BODIES);
         awake
     }
 

@@ -14,6 +14,7 @@ const USUAL_RADIUS: f64 = 0.4;
 const LARGEST: f64 = 0.1;
 /// The natural frequency of a contact, for each time a second that it is solved. Stiffer ones jitter.
 const FIRMNESS: f64 = 0.25;
+const CAREFUL_PASSES: usize = 5;
 const CONTACT_DAMPING: f64 = 10.0;
 /// The speed at which overlaps are undone at most, in m/s.
 const PARTING: f64 = 3.0;
@@ -48,8 +49,6 @@ impl Tuning {
         settings.normalized_max_linear_velocity = f64::MAX;
         settings.warmstart_joints = true;
         settings.max_ccd_substeps = 0;
-        // That pass takes back the speed with which overlaps are undone, and with it all that is springy.
-        settings.num_internal_stabilization_iterations = usize::from(laws.give == 0.0);
         world.gravity = laws.gravity;
         // In weak gravity, all that falls is slow.
         let calm = (CALM * laws.gravity.length() / EARTH_GRAVITY).clamp(1e-7, CALM);
@@ -76,6 +75,14 @@ impl Tuning {
 }
 
 impl Rigid<'_> {
+    /// In one pass, the corner that is solved first takes too much of an impact, and a box that lands flat skids.
+    pub(super) fn set_passes(&mut self, is_careful: bool) {
+        let (settings, passes) = (&mut self.world.integration_parameters, if is_careful { CAREFUL_PASSES } else { 1 });
+        settings.num_internal_pgs_iterations = passes;
+        // These take back the speed with which overlaps are undone, and with it all that is springy.
+        settings.num_internal_stabilization_iterations = if self.laws.give == 0.0 { passes } else { 0 };
+    }
+
     /// For a body that moves freely, or will.
     pub(super) fn admit(&mut self, id: BodyId) {
         let radius = self.bodies[id].radius;
