@@ -145,9 +145,12 @@ fn surface(mesh: &Mesh, is_closed: bool) -> SharedShape {
         .unwrap_or_else(|_| SharedShape::segment(apex, apex))
 }
 
+/// The address of a mesh, the bits of its scale, and whether its body is ever free.
+type Key = (usize, [u64; 3], bool);
+
 /// Keeps the forms of meshes, which are dear to make. Each keeps its mesh too, so that no other gets its address.
 #[derive(Default)]
-pub struct Forms(HashMap<(usize, [u64; 3], bool), (Arc<Mesh>, Form)>);
+pub struct Forms(HashMap<Key, (Arc<Mesh>, Form)>);
 
 impl Forms {
     pub fn of(&mut self, shape: &Shape, scale: DVec3, is_free: bool) -> Form {
@@ -168,6 +171,6 @@ impl Forms {
     }
 }
 
-fn key(mesh: &Arc<Mesh>, scale: DVec3, is_free: bool) -> (usize, [u64; 3], bool) {
+fn key(mesh: &Arc<Mesh>, scale: DVec3, is_free: bool) -> Key {
     (Arc::as_ptr(mesh).addr(), scale.to_array().map(f64::to_bits), is_free)
 }
