@@ -29,7 +29,6 @@ pub mod crowd;
 mod field;
 mod function;
 mod kind;
-pub mod later;
 pub mod load;
 pub mod people;
 pub mod reading;

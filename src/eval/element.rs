@@ -7,13 +7,13 @@ use super::builtin::index_of_places;
 use super::expand::{EntityId, Role};
 use super::frame::Frame;
 use super::holding::Holder;
-use super::mistakes::{Failed, listed, not_yet};
+use super::mistakes::{Failed, listed};
 use super::numbering::Class;
 use super::reading;
 use super::results::Results;
 use super::types::Type;
 use super::value::{Event, Form, Reads, Value};
-use crate::catalog::{self, Absent, Kind, Kinds, Live, Timing, later, scene, station};
+use crate::catalog::{self, Absent, Kind, Kinds, Live, Timing, scene, station};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{self, ElementId, Happening, LoadTypeId, Node, ReportId, State, ThingId, VarId, VarRef};
 use crate::source::Span;
@@ -236,9 +236,6 @@ impl<'a> Evaluator<'a> {
 
     pub(super) fn report_member(&mut self, kind: Kind, name: &Name) -> Failed {
         let written = name.text.as_str();
-        if later::fields(kind).contains(&written) {
-            return self.report(not_yet(&format!("`{written}` on {}", kind.with_article()), name.span));
-        }
         let before_run =
             kind.fields().map(|field| field.name).chain(catalog::Event::of(kind).map(catalog::Event::name));
         let before_run: Vec<_> = before_run.collect();

@@ -11,7 +11,7 @@ use super::placement::{triple, turned};
 use super::thing::POINT;
 use super::types::Type;
 use super::value::{Reads, Value};
-use crate::catalog::{Absent, Accepts, Field, Timing, belt, element, later, load, scene};
+use crate::catalog::{Absent, Accepts, Field, Timing, belt, element, load, scene};
 use crate::diagnostic::Diagnostic;
 use crate::geometry::Curve;
 use crate::ir::{self, Function, Space};
@@ -57,11 +57,9 @@ impl<'a> Evaluator<'a> {
     pub fn force_fields(&mut self, id: EntityId) -> Result<(), Failed> {
         let (fields, thunks) = (self.entity(id).fields, self.entity(id).thunks);
         let is_instance = matches!(self.entity(id).role, Role::Instance(_));
-        let is_later = |this: &Self, name| this.kind_of(id).is_some_and(|kind| later::fields(kind).contains(&name));
         let forced = self.each(fields.iter().enumerate(), |this, (place, field)| {
             match this.declared_field(id, &field.name.text) {
                 None if is_instance => Ok(()),
-                None if is_later(this, &field.name.text) => Err(Failed),
                 // Their parts are worked out one by one.
                 Some(Field { accepts: Accepts::Attributes | Accepts::Variations, .. }) => Ok(()),
                 _ => this.force(thunks.plus(place)).map(|_| ()),

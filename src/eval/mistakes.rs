@@ -101,11 +101,6 @@ impl Mistakes {
     }
 }
 
-/// The error for a part of the language that this release lacks.
-pub fn not_yet(what: &str, span: Span) -> Diagnostic {
-    Diagnostic::error("unsupported", format!("{what} is not supported yet")).label(span, "")
-}
-
 /// `a`, `b` and `c`, each in backticks, with `last` as the last link. A long list is cut short.
 pub fn listed<T: AsRef<str>>(names: impl IntoIterator<Item = T>, last: &str) -> String {
     const SHOWN: usize = 24;

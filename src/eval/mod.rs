@@ -36,6 +36,7 @@ mod results;
 mod rig;
 mod rule;
 mod soft;
+mod settings;
 mod stage;
 pub mod thing;
 pub mod types;

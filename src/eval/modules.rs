@@ -4,8 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::limits::MAX_DEPTH;
-use super::mistakes::{Failed, Mistakes, listed, not_yet};
-use crate::catalog::later;
+use super::mistakes::{Failed, Mistakes, listed};
 use crate::diagnostic::Diagnostic;
 use crate::source::{FileId, Files, Sources, Span, unreadable};
 use crate::syntax::{self, tree};
@@ -138,9 +137,6 @@ impl Loader<'_> {
         let name = written.strip_prefix("std.");
         if let Some(&module) = LIBRARY.iter().find(|(known, _)| Some(*known) == name) {
             return Ok(module);
-        }
-        if name.is_some_and(|name| later::MODULES.contains(&name)) {
-            return Err(self.mistakes.add(not_yet(&format!("`{written}`"), span)));
         }
         let known: Vec<_> = LIBRARY.iter().map(|(name, _)| format!("std.{name}")).collect();
         let diagnostic = Diagnostic::error("module", format!("there is no module `{written}`"))

@@ -12,7 +12,7 @@ use super::resolve::{DeclarationId, Meaning, Space, Target};
 use super::results::Results;
 use super::types::Type;
 use super::value::{Clock, Form, Reads, Value};
-use crate::catalog::{Constant, Kind, element, reading, run};
+use crate::catalog::{Constant, Kind, element, reading};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{self, Function, ListFunction, Node};
 use crate::source::Span;
@@ -52,7 +52,7 @@ impl<'a> Evaluator<'a> {
             ExprKind::Member { target, name }
                 if let Some(Target::Constant(Constant::World)) = self.resolution.targets.get(&target.span) =>
             {
-                self.of_world(name).map(Place::Value)
+                self.setting(Kind::World, name).map(Place::Value)
             }
             ExprKind::Member { target, name } => {
                 let owner = self.eval(target, frame)?;
@@ -162,7 +162,7 @@ impl<'a> Evaluator<'a> {
                 Some(field) => self.read_field(id, field, name.span),
                 None => Err(self.report_member(Kind::Constraint, name)),
             },
-            (Form::Settings, _) => self.setting(name),
+            (Form::Settings, _) => self.setting(Kind::Run, name),
             (Form::Results(results), _) => self.result(results, name, span, frame),
             (&Form::Known(ir::Value::Element(id)), _) => self.of_element(self.element_entity(id), name, span, frame),
             (&Form::Known(ir::Value::Thing(id)), _) => match self.innate(id, &name.text, name.span)? {
@@ -365,25 +365,5 @@ impl<'a> Evaluator<'a> {
         let keys = fields.iter().map(|(name, _)| vec![ir::Value::Text(name.clone())]);
         let index = super::builtin::index_of_places(vec!["the name".to_owned()], keys);
         Ok(Value::pick(list, self.staged_lookup(index, &[text], None, Type::NUMBER, span)?))
-    }
-
-    /// `run.duration` and the like.
-    fn setting(&mut self, name: &Name) -> Result<Value, Failed> {
-        let Some(field) = Kind::Run.field(&name.text) else {
-            let names = Kind::Run.fields().map(|field| field.name);
-            let diagnostic = Diagnostic::error("field", format!("`run` has no field `{}`", name.text));
-            return Err(self.report_misspelt(diagnostic.label(name.span, ""), &name.text, names));
-        };
-        let set = match field {
-            _ if field == run::DURATION => self.duration(),
-            _ if field == run::SEED => self.inputs.seed.map(|seed| Ok(Value::number(seed as f64))),
-            _ if field == run::REPLICATIONS => self.inputs.replications.map(|count| Ok(Value::number(count.into()))),
-            _ => None,
-        };
-        if let Some(set) = set {
-            return set;
-        }
-        let run = self.run();
-        self.read_field(run, field, name.span)
     }
 }

@@ -125,7 +125,6 @@ fn mistakes_with_stages_name_the_file_or_the_prim() {
         ("let it = mesh(\"out.usda\", unit: 1 m)", "a USD file has its own unit"),
         ("world { edits: \"plain.usda\" }", "`plain.usda` is not a stage that Diorama has exported"),
         ("world { }\nworld { }", "at most one `world`"),
-        ("world { gravity: 0 }", "`gravity` on `world` is not supported yet"),
         (&format!("{stage}s.prims[\"/World/crat\"].position"), "`s` has no prim `/World/crat`"),
         (&format!("{stage}s.prims[\"/World/crate\"].at"), "this prim has no `at`"),
         (&format!("{stage}s.prims"), "pick one by its path"),

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 
 use super::{Meaning, Resolver, ScopeId, Space, Target};
-use crate::catalog::{Absent, Accepts, Field, Kind, element, later, synonyms};
+use crate::catalog::{Absent, Accepts, Field, Kind, element, synonyms};
 use crate::diagnostic::Diagnostic;
-use crate::eval::mistakes::{listed, not_yet};
+use crate::eval::mistakes::{listed};
 use crate::eval::modules::Module;
 use crate::eval::types::Annotation;
 use crate::source::Span;
@@ -215,7 +215,6 @@ impl<'a> Resolver<'a, '_> {
             Some(Target::Declared(id)) if let Meaning::Template(template) = self.found.declaration(id).meaning => {
                 Form::of_template(template)
             }
-            _ if later::KINDS.contains(&element.kind.text.as_str()) => return,
             _ => return element.fields.entries.iter().for_each(|field| self.expr(&field.value, scope)),
         };
         self.fields(&element.fields, &form, (item, &element.name), scope);
@@ -248,11 +247,6 @@ impl<'a> Resolver<'a, '_> {
         let mut flawed = fields.broken | self.report_repeats(fields);
         for field in &fields.entries {
             let written = field.name.text.as_str();
-            if form.kind.is_some_and(|kind| later::fields(kind).contains(&written)) {
-                self.mistakes.add(not_yet(&format!("`{written}` on {}", form.owner), field.name.span));
-                flawed = true;
-                continue;
-            }
             if !form.names.contains(&written) {
                 let diagnostic = Diagnostic::error("field", format!("{} has no field `{written}`", form.owner))
                     .label(field.name.span, "")

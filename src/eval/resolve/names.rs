@@ -1,9 +1,9 @@
 //! Declaring names and looking them up.
 
 use super::{Declaration, DeclarationId, Meaning, Resolver, Scope, ScopeId, Space, Target};
-use crate::catalog::{Builtin, Constant, Kind, later, synonyms};
+use crate::catalog::{Builtin, Constant, Kind, synonyms};
 use crate::diagnostic::Diagnostic;
-use crate::eval::mistakes::{listed, not_yet};
+use crate::eval::mistakes::{listed};
 use crate::eval::modules::LIBRARY;
 use crate::source::Span;
 use crate::syntax::tree::Name;
@@ -128,15 +128,6 @@ impl<'a> Resolver<'a, '_> {
 
     fn report_unknown(&mut self, scope: ScopeId, space: Space, name: &str, span: Span) -> Option<Target> {
         if self.file_of(scope).lacks_import {
-            return None;
-        }
-        let is_later = match space {
-            Space::Kind => later::KINDS.contains(&name),
-            Space::Function => later::FUNCTIONS.contains(&name),
-            Space::Value | Space::Report => false,
-        };
-        if is_later {
-            self.mistakes.add(not_yet(&format!("`{name}`"), span));
             return None;
         }
         let mut diagnostic = Diagnostic::error("name", format!("unknown {} `{name}`", noun(space))).label(span, "");
