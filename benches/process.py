@@ -1,10 +1,11 @@
-"""Runs a command that prints JSON, and measures what it cost."""
+"""Runs a command, and measures what it cost."""
 
 import json
 import resource
 import subprocess
 import time
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +14,14 @@ HERE = Path(__file__).resolve().parent
 
 @dataclass(frozen=True)
 class Measured:
-    output: Any
+    stdout: str
     cpu_seconds: float
     wall_seconds: float
     stderr: str
+
+    @cached_property
+    def output(self) -> Any:
+        return json.loads(self.stdout)
 
     @property
     def total(self) -> Any:
@@ -35,7 +40,7 @@ def measure(command: list[str]) -> Measured:
     if process.returncode != 0:
         raise SystemExit(f"{' '.join(command)} gave status {process.returncode}\n{process.stderr}")
     cpu_seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-    return Measured(json.loads(process.stdout), cpu_seconds, ended - started, process.stderr)
+    return Measured(process.stdout, cpu_seconds, ended - started, process.stderr)
 
 
 def with_peak_memory(command: list[str]) -> tuple[Measured, float]:

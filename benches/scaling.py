@@ -6,6 +6,7 @@ Memory is read with GNU time.
 """
 
 import random
+import re
 import shutil
 import statistics
 import subprocess
@@ -62,25 +63,30 @@ def events(binary: str) -> Iterator[str]:
     runs |= {EXAMPLES / "fulfilment.flow": "1 day", EXAMPLES / "job_shop.flow": "2000 week"}
     for model, duration in runs.items():
         command = run_command(binary, model, "--replications", "1", "--duration", duration)
-        checked, ran = in_turns([[binary, "check", str(model), "--json"], command], cpu_seconds)
+        checked, ran = in_turns([[binary, "check", str(model)], command], cpu_seconds)
         yield f"{model.name:16} {traced_events(command) / (ran - checked) / 1e6:5.1f} million events a CPU second"
 
 
+def visits(command: list[str]) -> float:
+    found = re.search(r"visits +([\d.e]+)", measure(command).stdout)
+    return float(found[1]) if found else sys.exit("stations.flow reports no visits")
+
+
 def stations(binary: str) -> Iterator[str]:
-    """The cost of an event is the difference between a run and one that is twice as long."""
+    """A visit to a station is four events. Their cost is what a run that is five times as long adds."""
     first: tuple[float, float] | None = None
-    for count in (1_000, 10_000, 100_000):
-        model, size, seconds = HERE / "stations.flow", f"stations={count}", 20_000_000 // count
-        commands = [run_command(binary, model, "--set", size, "--duration", f"{n * seconds} s") for n in (1, 2)]
-        checked, short, long = in_turns(
-            [[binary, "check", str(model), "--set", size, "--json"], *commands], cpu_seconds
-        )
-        costs = checked / count * 1e6, (long - short) / (traced_events(commands[1]) - traced_events(commands[0])) * 1e9
-        first = first or costs
-        yield (
-            f"{count:7,}: checking takes {costs[0]:.1f} µs a station, {costs[0] / first[0]:.2f}× the smallest; "
-            f"an event {costs[1]:.0f} ns, {costs[1] / first[1]:.2f}×"
-        )
+    with tempfile.TemporaryDirectory() as scratch:
+        model, text = Path(scratch, "stations.flow"), (HERE / "stations.flow").read_text()
+        for count in (1_000, 10_000, 100_000):
+            model.write_text(text.replace("stations = 1000", f"stations = {count}"))
+            runs = [[binary, "run", str(model), "--duration", f"{n * 20_000_000 // count} s"] for n in (1, 5)]
+            checked, short, long = in_turns([[binary, "check", str(model)], *runs], cpu_seconds)
+            costs = checked / count * 1e6, (long - short) / (visits(runs[1]) - visits(runs[0])) / 4 * 1e9
+            first = first or costs
+            yield (
+                f"{count:7,}: checking takes {costs[0]:.1f} µs a station, {costs[0] / first[0]:.2f}× the smallest; "
+                f"an event {costs[1]:.0f} ns, {costs[1] / first[1]:.2f}×"
+            )
 
 
 def belt(binary: str) -> Iterator[str]:

@@ -13,6 +13,7 @@ mod field;
 mod fleet;
 mod gate;
 mod loads;
+mod lookahead;
 mod mover;
 mod passage;
 mod place;
@@ -35,6 +36,7 @@ mod waiting_line;
 mod watchers;
 mod world;
 
+use self::lookahead::Lookahead;
 use self::mover::Turns;
 use self::place::Place;
 pub use self::plan::Plan;
@@ -55,6 +57,7 @@ pub struct Simulation<'a, 'w> {
     router: Router<'a>,
     turns: Turns,
     vigil: Vigil,
+    lookahead: Lookahead,
     /// When results began to count. `None` during the warm-up.
     counted_from: Option<Time>,
     has_ended: bool,
@@ -68,6 +71,7 @@ impl<'a, 'w> Simulation<'a, 'w> {
             router: Router::new(&mut world),
             turns: Turns::new(plan),
             vigil: Vigil::new(plan),
+            lookahead: Lookahead::default(),
             counted_from: (plan.model.run.warmup == Time::ZERO).then_some(Time::ZERO),
             has_ended: false,
             world,
