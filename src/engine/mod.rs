@@ -27,6 +27,9 @@ pub use self::outcome::{Outcome, judge};
 pub use self::simulation::{Simulation, rehearse, simulate};
 use crate::ir::{ElementId, LoadTypeId, Time};
 
+/// For a thread that simulates. The formula machine recurses as deeply as a formula nests.
+pub const STACK_BYTES: usize = 64 << 20;
+
 /// Those who look on during a run. They change no result.
 #[derive(Default)]
 pub struct Watch<'a> {

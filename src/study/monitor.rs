@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use rayon::ThreadPoolBuilder;
 
 use crate::diagnostic::Diagnostic;
+use crate::engine::STACK_BYTES;
 use crate::engine::most_threads;
 use crate::ir::{Model, Time};
 
@@ -78,10 +79,8 @@ pub(super) fn on_threads<T: Send>(
     tasks: usize,
     work: impl FnOnce() -> T + Send,
 ) -> Result<T, Diagnostic> {
-    // The formula machine recurses as deeply as a formula nests. Stack that is never touched costs nothing.
-    const STACK: usize = 256 << 20;
     let threads = if tasks > 1 { cores(jobs).min(tasks) } else { 1 };
-    match ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK).build() {
+    match ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build() {
         Ok(pool) => Ok(pool.install(work)),
         Err(error) => {
             Err(Diagnostic::error("limit", format!("cannot start {threads} threads: {error}")).help("use fewer jobs"))
