@@ -87,19 +87,14 @@ kinds! {
     Camera "camera" [scene::PLACE, scene::CAMERA] [];
     /// A USD file, with its hierarchy and animation, brought to metres and Z up.
     Stage "stage" [scene::STAGE, scene::PLACE] [];
-    // Bodies and joints.
     /// A rigid solid that falls, collides and slides; or one that is fixed or driven, which others collide with.
     Body "body" [body::FORM, LOOKS, body::MATTER, body::FIELDS] [];
     /// Holds two bodies together, or one to the world.
     Joint "joint" [body::JOINT] [];
-
-    // Inlets and outlets.
     /// Makes bodies in a box, never overlapping: those that it pours, and one of each load that comes to it.
     Inlet "inlet" [super::bulk::POURING, super::bulk::INLET] [BODIES, INLET, PASSAGE];
     /// Removes or marks the bodies whose centres enter a box. A body that is a load goes on along its routes.
     Outlet "outlet" [super::bulk::OUTLET, SENDER, PLACEMENT, LOOKS] [BODIES, PASSAGE];
-
-    // Springs and cloth.
     /// A point with a mass.
     Particle "particle" [soft::PARTICLE, soft::RESTING, LOOKS] [];
     /// Pulls or pushes its two ends toward a length.
@@ -110,8 +105,6 @@ kinds! {
     Cloth "cloth" [soft::CLOTH, soft::RESTING, LOOKS] [];
     /// Pushes particles, bodies or cloth by a formula.
     Force "force" [soft::FORCE, super::crowd::STEERING] [];
-
-    // Rigs and walkers.
     /// Moves a thing by a rule, in world coordinates. Those on one thing are applied in written order.
     Constraint "constraint" [rig::CONSTRAINT] [];
     /// A chain of bones, which a constraint can make `reach`.
@@ -122,8 +115,6 @@ kinds! {
     Walker "walker" [rig::WALKER, rig::BONES, scene::SHAPED, LOOKS] [];
     /// A part of a walker, at the end of a leg.
     Foot "foot" [] [];
-
-    // Crowds.
     /// Many like members, each of which steers by its desires.
     Crowd "crowd" [super::crowd::START, super::crowd::TRAITS, super::crowd::FIELDS] [];
     /// One of a crowd, as `members[i]` or `self` gives it. It also has the attributes in the crowd's `with`.
@@ -193,33 +184,10 @@ impl Kinds {
     /// The things that come with another.
     pub const PARTS: Kinds = Kinds::of(&[Kind::Bone, Kind::Foot, Kind::Member]);
     /// The things that an engine moves. Their other fields are not needed to place them, so they may read each other.
-    pub const SIMULATED: Kinds = Kinds::of(&[
-        // Bodies and joints.
-        Kind::Body,
-        Kind::Joint,
-        // Springs and cloth.
-        Kind::Particle,
-        Kind::Spring,
-        Kind::Cloth,
-        // Rigs and walkers.
-
-        // Crowds.
-        Kind::Crowd,
-        Kind::Member,
-    ]);
+    pub const SIMULATED: Kinds =
+        Kinds::of(&[Kind::Body, Kind::Joint, Kind::Particle, Kind::Spring, Kind::Cloth, Kind::Crowd, Kind::Member]);
     /// The things whose `at`, `turn` and `scale`, if they have any, are not a placement.
-    pub const UNPOSED: Kinds = Kinds::of(&[
-        // Bodies and joints.
-        Kind::Joint,
-        // Springs and cloth.
-        Kind::Spring,
-        Kind::Bend,
-        Kind::Force,
-        // Rigs and walkers.
-
-        // Crowds.
-        Kind::Crowd,
-    ]);
+    pub const UNPOSED: Kinds = Kinds::of(&[Kind::Joint, Kind::Spring, Kind::Bend, Kind::Force, Kind::Crowd]);
     /// The kinds that can break down.
     pub const FAILING: Kinds = Kinds::STATIONS.and(Kind::Belt).and(Kind::Vehicle);
     /// The kinds that routes join.

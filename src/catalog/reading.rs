@@ -25,20 +25,8 @@ pub const fn readout(name: &'static str, kinds: Kinds, gives: Gives, doc: &'stat
     Readout { name, kinds, gives, doc }
 }
 
-#[rustfmt::skip]
-const ALL: &[&[Readout]] = &[
-    // Bodies and joints.
-    super::body::READOUTS,
-
-    // Springs and cloth.
-    super::soft::READOUTS,
-
-    // Rigs and walkers.
-    super::rig::READOUTS,
-
-    // Crowds.
-    super::crowd::READOUTS,
-];
+const ALL: &[&[Readout]] =
+    &[super::body::READOUTS, super::soft::READOUTS, super::rig::READOUTS, super::crowd::READOUTS];
 
 /// They go before a field of the same name, which gives only the start.
 pub fn of(kind: Kind) -> impl Iterator<Item = &'static Readout> {

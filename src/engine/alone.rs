@@ -4,8 +4,8 @@ use std::thread;
 
 use rayon::ThreadPoolBuilder;
 
-use crate::diagnostic::Diagnostic;
 use super::STACK_BYTES;
+use crate::diagnostic::Diagnostic;
 use crate::ir::Model;
 
 /// Does `work` in a pool of one thread if the model has bodies. Rapier waits for every thread of the pool that it finds
@@ -15,7 +15,8 @@ pub fn alone<T: Send>(model: &Model, work: impl FnOnce() -> Result<T, Diagnostic
         return work();
     }
     let refusal = |error: &dyn std::error::Error| Diagnostic::error("limit", format!("cannot start a thread: {error}"));
-    let pool = ThreadPoolBuilder::new().num_threads(1).stack_size(STACK_BYTES).build().map_err(|error| refusal(&error))?;
+    let pool =
+        ThreadPoolBuilder::new().num_threads(1).stack_size(STACK_BYTES).build().map_err(|error| refusal(&error))?;
     // A thread of another pool would take up more work while it waited for this one, so a plain thread waits.
     thread::scope(|scope| {
         let waiter = thread::Builder::new().spawn_scoped(scope, || pool.install(work));

@@ -82,15 +82,8 @@ impl Evaluator<'_> {
     /// What [`Gives::Parts`] stands for.
     fn parts(&mut self, thing: ThingId, kind: Kind, name: &str, span: Span) -> Result<Value, Failed> {
         match (kind, name) {
-            // Bodies and joints.
-
-            // Springs and cloth.
             (Kind::Cloth, "points") => self.cloth_points(thing, span),
-
-            // Rigs and walkers.
             (Kind::Rig | Kind::Walker, _) => self.of_rig(thing, name, span),
-
-            // Crowds.
             (Kind::Crowd, "count") => self.crowd_size(thing).map(|count| Value::number(count as f64)),
             (Kind::Crowd, "members") => self.all_members(thing, span),
             _ => Err(Failed),

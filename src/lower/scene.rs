@@ -11,13 +11,6 @@ const MAX_WATCHED_STEPS: f64 = 1e8;
 
 /// It comes after all that may add a thing or a probe.
 pub fn lower(ev: &mut Evaluator) -> Result<ir::Scene, Failed> {
-    // Bodies and joints.
-
-    // Springs and cloth.
-
-    // Rigs and walkers.
-
-    // Crowds.
     let crowds = super::crowd::lower_all(ev);
 
     let mut backlog = Backlog::new(ev, ev.numbering.all(Class::Thing).iter().map(|&id| ev.entity(id).span));
