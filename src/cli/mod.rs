@@ -28,7 +28,7 @@ use clap::{Parser, Subcommand};
 use crate::diagnostic::Diagnostic;
 use crate::source::Sources;
 
-/// A language and simulator for factories and warehouses.
+/// A language and simulator for factories, warehouses and 3D scenes.
 #[derive(Parser)]
 #[command(name = "diorama", version, after_help = EXIT_STATUS)]
 struct Call {
