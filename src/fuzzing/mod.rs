@@ -20,8 +20,11 @@ use crate::study::Ranking;
 use crate::study::shard::{ShardFile, merge};
 use crate::syntax;
 
+/// It takes the bytes of a file.
+pub type Target = fn(&[u8]);
+
 /// By name.
-pub const TARGETS: &[(&str, fn(&[u8]))] = &[
+pub const TARGETS: &[(&str, Target)] = &[
     ("parser", parser),
     ("formatter", formatter),
     ("evaluator", evaluator),
