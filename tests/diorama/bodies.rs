@@ -44,7 +44,7 @@ fn a_world_asleep_costs_no_steps_and_the_flow_or_the_clock_wakes_it() {
         run { duration: 1 year }
         expect crate.position == (4, 0, 0.6) m +- 2 cm
         expect drive.angle == 1 rev +- 0.5 deg
-        expect late.position.z == 60 cm +- 1 mm";
+        expect late.position == (-5, 0, 0.6) m +- 1 mm";
     Sandbox::with_model(model).on_model("run", &[]).exits(0);
 }
 
