@@ -41,7 +41,9 @@ class Cloth(Workshop):
         points = UsdGeom.Mesh.Get(stage, "/World/rag").GetPointsAttr()
         points.Set(Vt.Vec3fArray([point + Gf.Vec3f(0, 0, 1) for point in points.Get(5)]), 5)
         stage.Export(self.path("later.usdc"))
-        self.assertEqual(self.diorama(FALL, "diff", "later.usdc", status=1), "rag: points changed after the first frame\n")
+        self.assertEqual(
+            self.diorama(FALL, "diff", "later.usdc", status=1), "rag: points changed after the first frame\n"
+        )
 
     def test_the_first_points_become_the_shape_at_rest(self) -> None:
         stage = self.export(FALL)
