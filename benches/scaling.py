@@ -68,8 +68,8 @@ def events(binary: str) -> Iterator[str]:
 
 
 def visits(command: list[str]) -> float:
-    found = re.search(r"visits +([\d.e]+)", measure(command).stdout)
-    return float(found[1]) if found else sys.exit("stations.flow reports no visits")
+    found = re.search(r"visits +([\d,]+)", measure(command).stdout)
+    return float(found[1].replace(",", "")) if found else sys.exit("stations.flow reports no visits")
 
 
 def stations(binary: str) -> Iterator[str]:
