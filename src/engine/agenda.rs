@@ -136,24 +136,6 @@ impl Agenda {
         self.hole = true;
     }
 
-    pub fn len(&self) -> usize {
-        self.len
-    }
-
-    /// Lists the events that are due by `time`, in no order, until the list holds `most`.
-    pub fn due_by(&self, time: Time, most: usize, list: &mut Vec<Alarm>) {
-        self.list_below(1, u128::from(time.0.min(Time::NEVER.0) + 1) << 64, most, list);
-    }
-
-    fn list_below(&self, at: usize, limit: u128, most: usize, list: &mut Vec<Alarm>) {
-        let is_hole = at == 1 && self.hole;
-        if list.len() < most && self.keys.get(at).is_some_and(|key| *key < limit || is_hole) {
-            list.extend((!is_hole).then_some(Alarm(self.keys[at] as u64)));
-            self.list_below(2 * at, limit, most, list);
-            self.list_below(2 * at + 1, limit, most, list);
-        }
-    }
-
     #[inline(always)]
     pub fn is_any_due(&self, now: Time) -> bool {
         self.keys[1..4].iter().fold(false, |is_due, key| is_due | ((key >> 64) as u64 == now.0))
@@ -247,9 +229,6 @@ mod tests {
                 sorted.push(key(time, alarm));
                 sorted.sort_by(|a, b| b.cmp(a));
             } else {
-                let mut early = Vec::new();
-                agenda.due_by(Time(9), usize::MAX, &mut early);
-                assert_eq!(early.len(), sorted.iter().filter(|key| *key >> 64 <= 9).count());
                 let (time, alarm) = agenda.next();
                 assert_eq!(key(time, alarm), sorted.pop().unwrap_or(VACANT));
                 if time < Time::NEVER {

@@ -53,12 +53,6 @@ impl Loads {
         Loads { slab: Vec::new(), details: Vec::new(), attributes: Vec::new(), stride, free: Vec::new(), carried: 0 }
     }
 
-    /// When it entered its element, if there ever was such a load.
-    #[inline(always)]
-    pub fn peek(&self, load: LoadId) -> Option<Time> {
-        self.slab.get(load.index()).map(|load| load.entered)
-    }
-
     pub fn details(&self, load: LoadId) -> &Details {
         &self.details[load.index()]
     }

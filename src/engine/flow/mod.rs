@@ -13,7 +13,6 @@ mod field;
 mod fleet;
 mod gate;
 mod loads;
-mod lookahead;
 mod mover;
 mod passage;
 mod place;
@@ -36,7 +35,6 @@ mod waiting_line;
 mod watchers;
 mod world;
 
-use self::lookahead::Lookahead;
 use self::mover::Turns;
 use self::place::Place;
 pub use self::plan::Plan;
@@ -57,7 +55,6 @@ pub struct Simulation<'a, 'w> {
     router: Router<'a>,
     turns: Turns,
     vigil: Vigil,
-    lookahead: Lookahead,
     /// When results began to count. `None` during the warm-up.
     counted_from: Option<Time>,
     has_ended: bool,
@@ -71,7 +68,6 @@ impl<'a, 'w> Simulation<'a, 'w> {
             router: Router::new(&mut world),
             turns: Turns::new(plan),
             vigil: Vigil::new(plan),
-            lookahead: Lookahead::default(),
             counted_from: (plan.model.run.warmup == Time::ZERO).then_some(Time::ZERO),
             has_ended: false,
             world,

@@ -3,7 +3,6 @@
 use std::ops::ControlFlow;
 
 use super::Simulation;
-use super::lookahead::{FEWEST_ELEMENTS, STRIDE};
 use super::place::Place;
 use super::plan::Plan;
 use crate::diagnostic::Diagnostic;
@@ -19,8 +18,6 @@ const MAX_IN_VAIN: i64 = 10_000_000;
 pub struct Vigil {
     /// The steps from one look to the next. It grows with the model, so that looking costs the same share.
     interval: i64,
-    /// Those of them that are yet to be handed out as fuel.
-    steps_left: i64,
     time: Time,
     steps_at_once: i64,
     steps_in_vain: i64,
@@ -38,17 +35,7 @@ impl Vigil {
         let (time, done) = (Time::ZERO, vec![0; plan.exits.len()]);
         let interval = 65_536 + 64 * (done.len() + plan.links.len()) as i64;
         let (steps_at_once, steps_in_vain, turnover, checked_instants) = Default::default();
-        Vigil {
-            interval,
-            steps_left: 0,
-            time,
-            steps_at_once,
-            steps_in_vain,
-            turnover,
-            done,
-            last_listener: None,
-            checked_instants,
-        }
+        Vigil { interval, time, steps_at_once, steps_in_vain, turnover, done, last_listener: None, checked_instants }
     }
 }
 
@@ -59,14 +46,8 @@ impl Simulation<'_, '_> {
         if self.world.stop.is_some() {
             return false;
         }
-        if self.vigil.steps_left > 0 {
-            (self.world.fuel, self.vigil.steps_left) = (STRIDE - 1, self.vigil.steps_left - STRIDE);
-            self.read_ahead();
-            return true;
-        }
         let (world, vigil) = (&mut self.world, &mut self.vigil);
-        let is_large = vigil.done.len() >= FEWEST_ELEMENTS;
-        (world.fuel, vigil.steps_left) = if is_large { (0, vigil.interval) } else { (vigil.interval, 0) };
+        world.fuel = vigil.interval;
         if world.watch.progress.is_some_and(|progress| progress(world.now) == ControlFlow::Break(())) {
             world.halt(Diagnostic::error("cancelled", "the run was cancelled"));
         }

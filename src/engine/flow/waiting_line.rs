@@ -73,11 +73,6 @@ impl<'a> WaitingLine<'a> {
         self.queue.pop_front()
     }
 
-    #[inline(always)]
-    pub fn peek_plain(&self) -> Option<LoadId> {
-        self.queue.front().copied()
-    }
-
     /// Each load with the spot to remove it from.
     pub fn iter(&self) -> impl Iterator<Item = (LoadId, u32)> {
         loads_of(&self.queue, &self.sorted)

@@ -88,19 +88,6 @@ impl<'a> Station<'a> {
         }
     }
 
-    /// Brings it into the cache.
-    #[inline(always)]
-    pub fn glance(&self) {
-        let queue = (self.line.is_plain(), self.line.is_empty(), self.queue_length.get(), self.wait.count());
-        std::hint::black_box((self.servers.len(), self.finished.len(), self.idle.len(), self.time.formula, queue));
-    }
-
-    /// The load that a server has or had last, and the first in a plain line.
-    #[inline(always)]
-    pub fn next_loads(&self, server: u32) -> [Option<LoadId>; 2] {
-        [self.servers.get(server as usize).map(|server| server.load), self.line.peek_plain()]
-    }
-
     pub fn setups(&mut self) -> &mut u64 {
         &mut self.rest.preparation.setups
     }
