@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::{Meaning, Resolver, ScopeId, Space, Target};
 use crate::catalog::{Absent, Accepts, Field, Kind, element, synonyms};
 use crate::diagnostic::Diagnostic;
-use crate::eval::mistakes::{listed};
+use crate::eval::mistakes::listed;
 use crate::eval::modules::Module;
 use crate::eval::types::Annotation;
 use crate::source::Span;

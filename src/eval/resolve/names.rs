@@ -3,7 +3,7 @@
 use super::{Declaration, DeclarationId, Meaning, Resolver, Scope, ScopeId, Space, Target};
 use crate::catalog::{Builtin, Constant, Kind, synonyms};
 use crate::diagnostic::Diagnostic;
-use crate::eval::mistakes::{listed};
+use crate::eval::mistakes::listed;
 use crate::eval::modules::LIBRARY;
 use crate::source::Span;
 use crate::syntax::tree::Name;
