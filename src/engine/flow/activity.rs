@@ -1,5 +1,6 @@
 //! The active-period method: at each moment, the bottleneck is whatever has been active for longest.
 
+use super::foresight::fetch;
 use super::world::World;
 use crate::ir::{ElementId, Time};
 
@@ -13,6 +14,7 @@ pub struct Activity {
 }
 
 #[derive(Clone)]
+#[repr(align(32))]
 struct Period {
     start: Time,
     /// [`Time::NEVER`] while it lasts.
@@ -73,6 +75,19 @@ impl Activity {
         let (from, to) = (period.start.max(self.credited), period.end.min(now));
         period.as_bottleneck += to.max(from) - from;
         self.credited = self.credited.max(to);
+    }
+
+    #[inline(always)]
+    pub fn fetch(&self, element: usize) {
+        self.periods.get(element).map(fetch);
+    }
+
+    /// For an element that is about to start a period.
+    #[inline(always)]
+    pub fn fetch_neighbours(&self, element: ElementId) {
+        let Period { before, after, .. } = self.periods[element.index()];
+        self.fetch(before as usize);
+        self.fetch(after as usize);
     }
 
     /// Gives out the time up to now.

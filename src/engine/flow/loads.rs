@@ -3,6 +3,7 @@
 use std::ops::{Index, IndexMut};
 
 use super::field::Field;
+use super::foresight::fetch;
 use super::plan::LinkId;
 use super::world::World;
 use crate::diagnostic::Diagnostic;
@@ -68,6 +69,11 @@ impl Loads {
 
     pub fn set_attribute(&mut self, load: LoadId, attribute: AttributeId, value: Value) {
         self.attributes[load.index() * self.stride + attribute.index()] = value;
+    }
+
+    #[inline(always)]
+    pub fn fetch(&self, load: LoadId) {
+        self.slab.get(load.index()).map(|load| fetch(&load.entered));
     }
 
     pub fn alive(&self) -> usize {

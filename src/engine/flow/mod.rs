@@ -11,6 +11,7 @@ mod bulk;
 mod deadlock;
 mod field;
 mod fleet;
+mod foresight;
 mod gate;
 mod loads;
 mod mover;
@@ -162,7 +163,8 @@ impl<'a, 'w> Simulation<'a, 'w> {
                 self.take_turn();
                 continue;
             }
-            let (time, alarm) = self.world.agenda.next();
+            let (time, alarm) =
+                if self.world.agenda.is_long() { self.next_of_many() } else { self.world.agenda.next() };
             if time > self.world.horizon {
                 return;
             }

@@ -73,6 +73,12 @@ impl<'a> WaitingLine<'a> {
         self.queue.pop_front()
     }
 
+    /// Its first and last, where it is plain.
+    #[inline(always)]
+    pub fn ends(&self) -> (Option<&LoadId>, Option<&LoadId>) {
+        (self.queue.front(), self.queue.back())
+    }
+
     /// Each load with the spot to remove it from.
     pub fn iter(&self) -> impl Iterator<Item = (LoadId, u32)> {
         loads_of(&self.queue, &self.sorted)

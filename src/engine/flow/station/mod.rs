@@ -1,5 +1,6 @@
 //! A station: a waiting line before some servers. Combiners and separators are stations too.
 
+mod foresight;
 mod gathering;
 mod idle;
 mod server;

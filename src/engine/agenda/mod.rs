@@ -1,5 +1,9 @@
 //! What is due when: the event queue, and timers that can be moved or stopped.
 
+mod wheel;
+
+pub use self::wheel::FORESIGHT;
+use self::wheel::Wheel;
 use crate::ir::Time;
 
 /// What happens at one instant happens in this order. Loads move between `RESUME` and `CREATE`, and again after
@@ -57,9 +61,16 @@ fn key(time: Time, alarm: Alarm) -> u128 {
     u128::from(time.0) << 64 | u128::from(alarm.0)
 }
 
-const VACANT: u128 = u128::MAX;
+#[inline(always)]
+fn time_of(key: u128) -> Time {
+    Time((key >> 64) as u64)
+}
 
-/// A binary min-heap of keys, rooted at index 1.
+const VACANT: u128 = u128::MAX;
+/// With more keys than this, the wheel is quicker than the heap.
+const MOST_IN_HEAP: usize = 128;
+
+/// A binary min-heap of keys, rooted at index 1. A long agenda keeps most keys in a wheel, which feeds the heap.
 ///
 /// Taking an event leaves a hole at the root, so that the usual pair of taking one and scheduling one costs a single
 /// sift. Index 0 sorts first and the slots past the end sort last, so sifts need no other bounds.
@@ -67,11 +78,17 @@ pub struct Agenda {
     keys: Vec<u128>,
     len: usize,
     hole: bool,
+    /// Whether the wheel has keys, or is to get some.
+    is_long: bool,
+    /// The last key from the wheel. While it is in the heap, so is the first key of all.
+    fed: u128,
+    wheel: Wheel,
 }
 
 impl Default for Agenda {
     fn default() -> Agenda {
-        Agenda { keys: vec![0, VACANT, VACANT, VACANT], len: 0, hole: false }
+        let keys = vec![0, VACANT, VACANT, VACANT];
+        Agenda { keys, len: 0, hole: false, is_long: false, fed: 0, wheel: Wheel::default() }
     }
 }
 
@@ -79,6 +96,11 @@ impl Agenda {
     #[inline(always)]
     pub fn schedule(&mut self, time: Time, alarm: Alarm) {
         let key = key(time, alarm);
+        if self.wheel.takes(key) { self.wheel.insert(key) } else { self.push(key) }
+    }
+
+    #[inline(always)]
+    fn push(&mut self, key: u128) {
         if self.hole {
             return self.fill_hole(key);
         }
@@ -98,6 +120,7 @@ impl Agenda {
     #[cold]
     fn grow(&mut self) {
         self.keys.push(VACANT);
+        self.is_long |= self.len > MOST_IN_HEAP;
     }
 
     #[inline(always)]
@@ -117,16 +140,55 @@ impl Agenda {
         self.hole = false;
     }
 
-    /// The next event, which stays in the agenda. With none, its time is past [`Time::NEVER`].
     #[inline(always)]
-    pub fn next(&mut self) -> (Time, Alarm) {
+    fn close_hole(&mut self) {
         if self.hole {
             let last = std::mem::replace(&mut self.keys[self.len], VACANT);
             self.len -= 1;
             self.fill_hole(if self.len == 0 { VACANT } else { last });
         }
-        let key = self.keys[1];
-        (Time((key >> 64) as u64), Alarm(key as u64))
+    }
+
+    #[inline(always)]
+    pub fn is_long(&self) -> bool {
+        self.is_long
+    }
+
+    /// The next event, which stays in the agenda. With none, its time is past [`Time::NEVER`].
+    #[inline(always)]
+    pub fn next(&mut self) -> (Time, Alarm) {
+        if self.is_long {
+            self.feed();
+        }
+        self.close_hole();
+        (time_of(self.keys[1]), Alarm(self.keys[1] as u64))
+    }
+
+    /// Sees to it that the first two keys are in the heap, so that the second shows once the first is taken.
+    #[inline(never)]
+    fn feed(&mut self) {
+        // The wheel is built anew, so this must be the rarer the more it holds.
+        if self.len > MOST_IN_HEAP + self.wheel.len() / 4 {
+            self.close_hole();
+            self.wheel = std::mem::take(&mut self.wheel).with(&self.keys[1..=self.len]);
+            (self.keys, self.len, self.fed) = (Agenda::default().keys, 0, 0);
+        }
+        while self.keys[1].min(self.keys[2]).min(self.keys[3]) >= self.fed {
+            let Some(key) = self.wheel.pop() else {
+                self.close_hole();
+                self.keys.truncate(self.len.max(1) + 3);
+                self.is_long = false;
+                return;
+            };
+            self.push(key);
+            self.fed = key;
+        }
+    }
+
+    /// Of a long agenda: an event that comes about so many after the next, up to [`FORESIGHT`].
+    #[inline(always)]
+    pub fn upcoming(&self, after: usize) -> Option<Alarm> {
+        self.wheel.sorted().get(after).map(|key| Alarm(*key as u64))
     }
 
     /// Takes out the event that [`Agenda::next`] has just given.
@@ -138,7 +200,7 @@ impl Agenda {
 
     #[inline(always)]
     pub fn is_any_due(&self, now: Time) -> bool {
-        self.keys[1..4].iter().fold(false, |is_due, key| is_due | ((key >> 64) as u64 == now.0))
+        self.keys[1..4].iter().fold(false, |is_due, key| is_due | (time_of(*key) == now))
     }
 
     /// Whether something is due at `now` in a phase before this one.
@@ -215,6 +277,8 @@ impl Timer {
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeSet;
+
     use super::*;
     use crate::engine::random::Stream;
 
@@ -235,6 +299,41 @@ mod tests {
                     agenda.take();
                 }
             }
+        }
+    }
+
+    /// The agenda swells and empties, with gaps from none to years, and with masses of events at one instant.
+    #[test]
+    fn a_long_agenda_keeps_the_order_and_shows_what_is_due() {
+        for seed in 0..12 {
+            let mut stream = Stream::new(seed, 0, &["agenda"]);
+            let (mut agenda, mut sorted, mut now) = (Agenda::default(), BTreeSet::new(), Time::ZERO);
+            let (mut share, mut bits, mut was_long) = (0.0, 0, false);
+            for step in 0..30_000 {
+                if step % 1500 == 0 {
+                    share = if step < 1500 { 0.9 } else { stream.unit() };
+                    bits = [0, 2, 12, 30, 57][stream.below(5) as usize];
+                }
+                if stream.unit() < share {
+                    let time = now + Time(stream.below(1 << bits));
+                    let alarm = Alarm::new(Phase(stream.below(8) as u8), 0, step);
+                    agenda.schedule(time, alarm);
+                    sorted.insert(key(time, alarm));
+                } else {
+                    let (time, alarm) = agenda.next();
+                    assert_eq!(key(time, alarm), sorted.pop_first().unwrap_or(VACANT));
+                    if time < Time::NEVER {
+                        agenda.take();
+                        now = time;
+                    }
+                }
+                let first = sorted.first().copied().unwrap_or(VACANT);
+                assert_eq!(agenda.is_any_due(now), time_of(first) == now);
+                let is_early = first < key(now, Alarm::new(Phase::CREATE, 0, 0));
+                assert_eq!(agenda.is_due_before(now, Phase::CREATE), is_early);
+                was_long |= agenda.upcoming(0).is_some();
+            }
+            assert!(was_long);
         }
     }
 

@@ -1,0 +1,110 @@
+//! The keys of a long agenda, sorted only as their time comes near.
+
+use super::time_of;
+
+const DIGIT_BITS: u32 = 6;
+const BUCKETS: usize = 1 << DIGIT_BITS;
+const LEVELS: usize = u64::BITS.div_ceil(DIGIT_BITS) as usize;
+/// A bucket with more keys is spread over the level below, and not sorted.
+const MOST_SORTED: usize = 24;
+/// So many keys are in order at least, while there are any more.
+pub const FORESIGHT: usize = 16;
+
+/// A hierarchical timing wheel. A key lies at the level of the highest digit in which its time differs from `base`, in
+/// the bucket of that digit. It moves down a level or two before it is due, however many keys there are.
+pub struct Wheel {
+    /// In order from `next` on, and all before `fence`.
+    sorted: Vec<u128>,
+    next: usize,
+    /// What is due before this time must be kept elsewhere.
+    fence: u64,
+    base: u64,
+    buckets: Vec<Vec<u128>>,
+    /// For each level, a bit for each bucket that holds keys.
+    occupied: [u64; LEVELS],
+    len: usize,
+}
+
+impl Default for Wheel {
+    /// It takes no keys.
+    fn default() -> Wheel {
+        let (sorted, buckets) = Default::default();
+        Wheel { sorted, next: 0, fence: u64::MAX, base: 0, buckets, occupied: [0; LEVELS], len: 0 }
+    }
+}
+
+impl Wheel {
+    /// With these keys and all that it has.
+    pub fn with(self, keys: &[u128]) -> Wheel {
+        let mut wheel = Wheel { buckets: vec![Vec::new(); LEVELS * BUCKETS], ..Wheel::default() };
+        keys.iter().chain(self.sorted()).chain(self.buckets.iter().flatten()).for_each(|key| wheel.insert(*key));
+        wheel.sort_more();
+        wheel
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline(always)]
+    pub fn takes(&self, key: u128) -> bool {
+        time_of(key).0 >= self.fence
+    }
+
+    #[inline(never)]
+    pub fn insert(&mut self, key: u128) {
+        self.len += 1;
+        self.place(key);
+    }
+
+    #[inline(always)]
+    fn place(&mut self, key: u128) {
+        let time = time_of(key).0;
+        let level = (time ^ self.base | 1).ilog2() / DIGIT_BITS;
+        let digit = (time >> (level * DIGIT_BITS)) as usize % BUCKETS;
+        self.occupied[level as usize] |= 1 << digit;
+        self.buckets[level as usize * BUCKETS + digit].push(key);
+    }
+
+    /// The first keys.
+    #[inline(always)]
+    pub fn sorted(&self) -> &[u128] {
+        &self.sorted[self.next..]
+    }
+
+    #[inline(always)]
+    pub fn pop(&mut self) -> Option<u128> {
+        let key = *self.sorted.get(self.next)?;
+        (self.next, self.len) = (self.next + 1, self.len - 1);
+        if self.sorted.len() - self.next < FORESIGHT {
+            self.sort_more();
+        }
+        Some(key)
+    }
+
+    #[inline(never)]
+    fn sort_more(&mut self) {
+        self.sorted.drain(..std::mem::take(&mut self.next));
+        while self.sorted.len() < 3 * FORESIGHT {
+            let Some(level) = self.occupied.iter().position(|buckets| *buckets != 0) else {
+                self.fence = u64::MAX;
+                return;
+            };
+            let digit = self.occupied[level].trailing_zeros() as usize;
+            self.occupied[level] &= !(1 << digit);
+            let bucket = &mut self.buckets[level * BUCKETS + digit];
+            let within = (1 << (level as u32 * DIGIT_BITS)) - 1;
+            let start = time_of(bucket[0]).0 & !within;
+            if bucket.len() > MOST_SORTED && level > 0 {
+                self.base = start;
+                std::mem::take(bucket).into_iter().for_each(|key| self.place(key));
+                continue;
+            }
+            bucket.sort_unstable();
+            self.sorted.append(bucket);
+            // Keys of one instant can be very many, and each bucket would keep room for them.
+            bucket.shrink_to(2 * MOST_SORTED);
+            self.fence = (start + within).saturating_add(1);
+        }
+    }
+}
