@@ -117,6 +117,11 @@ pub fn fault(span: Span, message: impl Into<String>) -> Box<Diagnostic> {
     Box::new(Diagnostic::error("formula", message).label(span, "in this formula"))
 }
 
+/// Says when it has happened.
+pub fn dated(stop: Diagnostic, now: Time) -> Box<Diagnostic> {
+    Box::new(Diagnostic { message: format!("at {now}, {}", stop.message), ..stop })
+}
+
 /// The number in a formula that is a constant or a bare distribution, which needs no machine.
 pub fn sampler(formula: &Formula) -> Option<Sampler> {
     let constant = |node: &Node| if let Node::Constant(value) = node { value.number() } else { None };

@@ -17,7 +17,7 @@ use super::{Evaluator, reading};
 use crate::catalog::{Kind, Kinds, Timing, crowd, scene};
 use crate::diagnostic::Diagnostic;
 use crate::geometry::Placement;
-use crate::ir::{self, Node, Placing, Reading, ThingId, ThingRole};
+use crate::ir::{self, Placing, Reading, ThingId, ThingRole};
 use crate::source::Span;
 use crate::syntax::tree::Name;
 
@@ -209,48 +209,5 @@ impl Evaluator<'_> {
         let help = format!("declare it, as in `with: {{ {written}: 0 }}`; they have {}", listed(&names, "and"));
         let diagnostic = Diagnostic::error("attribute", format!("the members of `{crowd}` have no `{written}`"));
         Err(self.report_misspelt(diagnostic.label(name.span, "").help(help), written, names))
-    }
-
-    /// The list of the placed shapes in a thing, a group or a list of those.
-    pub fn solids(&mut self, value: &Value, subject: &str, span: Span) -> Result<Value, Failed> {
-        let (mut solids, mut pending) = (Vec::new(), vec![value.clone()]);
-        while let Some(value) = pending.pop() {
-            self.spend(1, span)?;
-            match (value.members(), value.as_known()) {
-                (Some(members), _) if !matches!(value.ty, Type::Range(_)) => {
-                    pending.extend((0..members.len()).rev().map(|place| members.get(place)));
-                }
-                (_, known) if value.ty.is_placed() => {
-                    let contents = match known {
-                        Some(ir::Value::Element(_)) => None,
-                        // In a mixed list, it has the type of all.
-                        Some(&ir::Value::Thing(id)) => {
-                            let thing = self.entity_value(self.thing_entity(id), span)?;
-                            self.with_contents(&thing, span)?.members()
-                        }
-                        _ => self.with_contents(&value, span)?.members(),
-                    };
-                    let before = solids.len();
-                    solids.extend(contents.iter().flat_map(|all| all.iter()).filter(|placed| self.has_shape(placed)));
-                    if solids.len() == before {
-                        let name = known.and_then(|known| self.name_of(known));
-                        let name = name.map_or("this".to_owned(), |name| format!("`{name}`"));
-                        let message = format!("{subject} needs things with a shape, but {name} has none");
-                        let help = "use an object or a body with a `shape`, or a group of them";
-                        return Err(self.report(Diagnostic::error("value", message).label(span, "").help(help)));
-                    }
-                }
-                _ => return Err(self.mismatch(subject, "a placed thing, or a list of them", &value.ty, span)),
-            }
-        }
-        self.list(solids, |_| span, span)
-    }
-
-    fn has_shape(&self, placed: &Value) -> bool {
-        match (placed.as_known(), placed.as_staged().map(|staged| &*staged.node)) {
-            (Some(known), _) => known.as_placed().is_some_and(|(_, shape)| shape.is_some()),
-            (_, Some(&Node::Placed(id))) => self.scene.thing(id).is_some_and(|thing| thing.role.shape().is_some()),
-            _ => true,
-        }
     }
 }

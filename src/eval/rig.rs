@@ -185,7 +185,7 @@ impl Evaluator<'_> {
         if self.kind_of(entity) == Some(Kind::Rig) {
             let ids = self.constraints_on(owner, true)?;
             let (reaches, reads) = self.constraints(&ids, &Type::Reach)?;
-            let remembers = reads.any_of(Reads::CLOCK) || self.glides(owner);
+            let remembers = reads.any_of(Reads::CLOCK) || self.scene.glides(owner);
             self.keep_bones(owner, &parts.chains[0], reaches, reads, remembers)?;
         } else {
             self.keep_legs(entity, &parts)?;

@@ -10,7 +10,7 @@ use crate::catalog::soft::{ON, PUSHED, RADIUS, SHAPE};
 use crate::catalog::{Kind, Kinds, Timing};
 use crate::diagnostic::Diagnostic;
 use crate::geometry::{Shape, coil};
-use crate::ir::{self, Function, MAX_CLOTH_POINTS, Reading, Space, ThingId};
+use crate::ir::{self, MAX_CLOTH_POINTS, Reading, ThingId};
 use crate::source::Span;
 
 impl Evaluator<'_> {
@@ -20,9 +20,7 @@ impl Evaluator<'_> {
             return Ok(value.clone());
         }
         let point = self.point_of(value, span)?;
-        let inward = self.placement(namespace)?.inverse().ok_or(Failed)?;
-        let inward = Value::known(Type::Any, ir::Value::placed(&inward, None));
-        self.apply(Function::Space(Space::ToWorld), &[&inward, &point], POINT, span)
+        self.local_point(namespace, &point, span)
     }
 
     /// A list of points, in which placed things stand for theirs.

@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 use super::tessellation::halves;
 use super::tree::Tree;
-use super::{Bounds, Curve, Flaw, MAX_TRIANGLES, Placement};
+use super::{Bounds, Curve, Flaw, MAX_TRIANGLES, Placement, outer};
 
 /// At least one triangle. Seen from outside, a triangle's corners go round anticlockwise.
 #[derive(Clone)]
@@ -96,7 +96,7 @@ impl Mesh {
     }
 
     /// Negative if the triangles face inward, and zero if the surface is open.
-    pub(super) fn signed_volume(&self) -> f64 {
+    pub fn signed_volume(&self) -> f64 {
         self.measures().signed_volume
     }
 
@@ -134,7 +134,7 @@ impl Mesh {
                 let (facing, middle) = ((b - a).cross(c - a) / 2.0, (a + b + c) / 3.0);
                 area += facing.length();
                 gap += facing;
-                flux += DMat3::from_cols(middle * facing.x, middle * facing.y, middle * facing.z);
+                flux += outer(middle, facing);
             }
             let volume = (flux.x_axis.x + flux.y_axis.y + flux.z_axis.z) / 3.0;
             let is_closed =

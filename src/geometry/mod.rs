@@ -37,7 +37,7 @@ pub use rolling::rolling;
 pub use scatter::Scatter;
 pub use shape::Shape;
 pub use skeleton::{Goal, Hinge, Reached, Skeleton, arc_between};
-pub use solid::Solid;
+pub use solid::{Solid, outer};
 pub use surface::Spot;
 
 /// The most triangles in a mesh.

@@ -59,7 +59,7 @@ impl Shape {
 
 /// Sums the tetrahedra between each triangle and a point near the mesh.
 fn moments(mesh: &Mesh, apex: DVec3) -> (DVec3, DMat3) {
-    let square = |point: DVec3| DMat3::from_cols(point * point.x, point * point.y, point * point.z);
+    let square = |point: DVec3| outer(point, point);
     let (mut volume, mut first, mut second) = (0.0, DVec3::ZERO, DMat3::ZERO);
     for &triangle in mesh.triangles() {
         let [a, b, c] = mesh.corners(triangle).map(|corner| corner - apex);
@@ -70,6 +70,11 @@ fn moments(mesh: &Mesh, apex: DVec3) -> (DVec3, DMat3) {
     }
     let center = first / volume;
     (apex + center, second / volume - square(center))
+}
+
+/// `one` as a column times `other` as a row.
+pub fn outer(one: DVec3, other: DVec3) -> DMat3 {
+    DMat3::from_cols(one * other.x, one * other.y, one * other.z)
 }
 
 #[cfg(test)]

@@ -116,9 +116,14 @@ pub struct Run {
 }
 
 impl Run {
+    /// Steps in a second.
+    pub fn step_rate(&self) -> f64 {
+        self.fps * f64::from(self.substeps)
+    }
+
     /// The first step after `now`. Its time comes from its number, so that steps do not drift.
     pub fn step_after(&self, now: Time) -> Time {
-        let rate = self.fps * f64::from(self.substeps);
+        let rate = self.step_rate();
         let mut steps =
             (0..3).map(|ahead| Time::from_seconds(((now.seconds() * rate).floor() + f64::from(ahead)) / rate));
         steps.find(|&step| step > now).unwrap_or(now + Time::from_seconds(1.0 / rate))

@@ -32,8 +32,14 @@ impl Soft {
         self.viscosity > 0.0 || self.attraction
     }
 
+    pub fn things(&self) -> impl Iterator<Item = ThingId> {
+        let points = self.particles.iter().map(|it| it.thing).chain(self.cloths.iter().map(|it| it.thing));
+        let links = self.springs.iter().map(|it| it.thing).chain(self.bends.iter().map(|it| it.thing));
+        points.chain(links).chain(self.forces.iter().map(|it| it.thing))
+    }
+
     pub fn has_things(&self) -> bool {
-        self.particles.len() + self.cloths.len() + self.springs.len() + self.bends.len() + self.forces.len() > 0
+        self.things().next().is_some()
     }
 }
 

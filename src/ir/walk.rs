@@ -36,6 +36,16 @@ impl Node {
         test(self) || self.parts().into_iter().any(|part| part.any(test))
     }
 
+    /// Whether this node itself reads the clock or the state of the flow.
+    pub fn reads_run(&self) -> bool {
+        matches!(self, Node::Now | Node::Elapsed { .. } | Node::Steps(_) | Node::Var(_) | Node::Live { .. })
+    }
+
+    /// Whether this node itself reads a thing of the scene, other than `self`.
+    pub fn reads_thing(&self) -> bool {
+        matches!(self, Node::Placed(_) | Node::Reading(_))
+    }
+
     /// The exact mean of a number that depends on chance alone, where sums and products of draws give it. For a truth
     /// value, its probability.
     pub fn mean(&self) -> Option<f64> {

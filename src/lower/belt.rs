@@ -52,8 +52,7 @@ pub fn belt(fields: &mut Fields) -> Result<ir::Belt, Failed> {
 /// The points of a `path`, in the world.
 pub fn path(fields: &mut Fields) -> Result<Option<Vec<[f64; 3]>>, Failed> {
     let Some(curve) = fields.ev.belt_curve(fields.id)? else { return Ok(None) };
-    let placement =
-        fields.ev.placement(fields.ev.entity(fields.id).frame.namespace)? * fields.ev.own_placement(fields.id)?;
+    let placement = fields.base()? * fields.ev.own_placement(fields.id)?;
     fields.ev.spend(curve.points().len(), fields.span(PATH))?;
     let points = curve.points().iter().chain(curve.points().first().filter(|_| curve.is_closed()));
     Ok(Some(points.map(|&point| placement.point(point).to_array()).collect()))

@@ -1,25 +1,21 @@
 //! Bodies, and what `world` says of them.
 
-use std::collections::{HashMap, HashSet};
-
 use glam::DVec3;
 
 use super::fields::Fields;
 use super::joint;
+use super::movers::Movers;
 use crate::catalog::body::*;
 use crate::catalog::{Field, Kind};
-use crate::diagnostic::Diagnostic;
 use crate::eval::Evaluator;
 use crate::eval::limits::Backlog;
 use crate::eval::mistakes::Failed;
 use crate::eval::numbering::Class;
-use crate::eval::value::Reads;
 use crate::geometry::Shape;
-use crate::ir::{self, Allowed, Changes, Formula, Mask, MatterFields, Node, Placing, ThingId};
+use crate::ir::{self, Allowed, Changes, Formula, Mask, MatterFields};
 use crate::units::Dimension;
 
 const MOST_ITERATIONS: u32 = 1000;
-const MOST_STEPS: f64 = 1e8;
 
 pub fn physics(ev: &mut Evaluator) -> Result<ir::Physics, Failed> {
     let of_kind = |ev: &Evaluator, kind| -> Vec<_> {
@@ -74,7 +70,7 @@ fn laws(ev: &mut Evaluator) -> Result<ir::Physics, Failed> {
 
 /// `None` for one that `edits` has taken out.
 fn body(fields: &mut Fields, movers: &mut Movers) -> Result<Option<ir::Body>, Failed> {
-    let thing = ThingId(fields.ev.entity(fields.id).number);
+    let thing = fields.thing();
     let matter = matter(fields)?;
     fields.ev.build(thing)?;
     let Some(shape) = fields.ev.scene.thing(thing).and_then(|thing| thing.role.shape()).cloned() else {
@@ -83,11 +79,10 @@ fn body(fields: &mut Fields, movers: &mut Movers) -> Result<Option<ir::Body>, Fa
     if fields.formula(SCALE)?.constant().is_none() && movers.of_field(fields, SCALE)? != Changes::Never {
         return Err(fields.refuse(SCALE, "the `scale` of a body cannot change", "give a value or a distribution"));
     }
-    let namespace = fields.ev.entity(fields.id).frame.namespace;
     let body = ir::Body {
         thing,
         matter,
-        base: fields.ev.placement(namespace)?.pose().turn,
+        base: fields.base()?.pose().turn,
         is_fixed: fields.ev.is_fixed_body(fields.id),
         drive: movers.of_start(fields, thing)?,
         release: fields.optional(RELEASE)?,
@@ -154,88 +149,4 @@ pub fn check_known(
         return Ok(());
     };
     allowed.check(field.name, formula, value, dimension).map(|_| ()).map_err(|mistake| fields.ev.report(*mistake))
-}
-
-/// Tells the things that move from those that are only drawn.
-#[derive(Default)]
-pub struct Movers(HashMap<ThingId, Changes>);
-
-impl Movers {
-    pub fn control(&mut self, fields: &mut Fields, field: &Field) -> Result<Option<ir::Control>, Failed> {
-        let changes = self.of_field(fields, field)?;
-        Ok(fields.optional(field)?.map(|formula| ir::Control { formula, changes }))
-    }
-
-    fn of_field(&mut self, fields: &mut Fields, field: &Field) -> Result<Changes, Failed> {
-        let (Some(value), span) = (fields.given(field), fields.span(field)) else { return Ok(Changes::Never) };
-        let staged = fields.ev.stage(&value, span)?;
-        Ok(match staged.reads.any_of(Reads::CLOCK) {
-            true => Changes::Always,
-            false => self.of_nodes(fields.ev, vec![&staged.node]),
-        })
-    }
-
-    /// Of the placement that a body has until it is free.
-    fn of_start(&mut self, fields: &mut Fields, body: ThingId) -> Result<Changes, Failed> {
-        let thing = fields.ev.scene.thing(body).ok_or(Failed)?;
-        let placing = if let Placing::Simulated(start) = &thing.placing { start } else { &thing.placing };
-        let carried = thing.parent.map_or(Changes::Never, |parent| self.of_thing(fields.ev, parent));
-        Ok(carried.max(match placing {
-            Placing::Still(_) => Changes::Never,
-            Placing::Posed(_) => self.of_field(fields, AT)?.max(self.of_field(fields, TURN)?),
-            _ => Changes::Always,
-        }))
-    }
-
-    /// Of a thing that is built. All that it reads comes before it in the scene's order.
-    fn of_thing(&mut self, ev: &Evaluator, wanted: ThingId) -> Changes {
-        while !self.0.contains_key(&wanted)
-            && let Some(&id) = ev.scene.order.get(self.0.len())
-        {
-            let known = |id| self.0.get(&id).copied().unwrap_or(Changes::Always);
-            let changes = ev.scene.thing(id).filter(|_| !ev.scene.glides(id)).map_or(Changes::Always, |thing| {
-                let own = match &thing.placing {
-                    Placing::Still(_) => Changes::Never,
-                    Placing::Posed(posing) => {
-                        let fields = [&posing.at, &posing.turn, &posing.scale].into_iter().chain(&posing.target);
-                        strokes(fields.map(|field| &*field.node).collect(), known)
-                    }
-                    _ => Changes::Always,
-                };
-                own.max(thing.parent.map_or(Changes::Never, known))
-            });
-            self.0.insert(id, changes);
-        }
-        self.0.get(&wanted).copied().unwrap_or(Changes::Always)
-    }
-
-    fn of_nodes(&mut self, ev: &Evaluator, nodes: Vec<&Node>) -> Changes {
-        strokes(nodes, |thing| self.of_thing(ev, thing))
-    }
-}
-
-/// Of formulas that do not read the running clock.
-fn strokes(mut pending: Vec<&Node>, mut of_thing: impl FnMut(ThingId) -> Changes) -> Changes {
-    let (mut changes, mut seen) = (Changes::Never, HashSet::new());
-    while let Some(node) = pending.pop() {
-        changes = changes.max(match node {
-            Node::Steps(_) | Node::Elapsed { .. } | Node::Var(_) | Node::Live { .. } => Changes::AtStrokes,
-            &Node::Placed(thing) => of_thing(thing),
-            _ => Changes::Never,
-        });
-        pending.extend(node.parts().into_iter().filter(|part| seen.insert(std::ptr::from_ref(*part))));
-    }
-    changes
-}
-
-/// Refuses a run that is sure to take too many steps, since something is driven all the time.
-pub fn check_steps(model: &ir::Model) -> Option<Diagnostic> {
-    let (physics, run) = (&model.physics, &model.run);
-    let steps = (run.warmup + run.duration?).seconds() * run.fps * f64::from(run.substeps);
-    let is_endless = |body: &&ir::Body| body.drive == Changes::Always && body.release.is_none();
-    let driven = physics.bodies.iter().find(is_endless).filter(|_| steps > MOST_STEPS)?;
-    let thing = &model.scene.things[driven.thing.index()];
-    let message = format!("driving `{}` through the run takes more than the limit of 100 million steps", thing.name);
-    let help = "shorten the run, or lower `fps` or `substeps` in `run`";
-    Some(Diagnostic::error("limit", message).label(thing.span, "").help(help))
 }

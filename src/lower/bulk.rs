@@ -13,7 +13,7 @@ use crate::eval::mistakes::Failed;
 use crate::eval::placement::triple;
 use crate::eval::value::Reads;
 use crate::geometry::{Placement, turn_of_angles};
-use crate::ir::{self, Dose, Formula, Mask, Node, Opening, Value};
+use crate::ir::{self, Dose, Mask, Node, Opening, Value};
 use crate::units::Dimension;
 
 pub fn inlet(fields: &mut Fields) -> Result<ir::Inlet, Failed> {
@@ -45,7 +45,7 @@ fn opening(fields: &mut Fields, turn: DQuat) -> Result<Opening, Failed> {
     if size.is_some_and(|size| size.min_element() < 0.0) {
         return Err(fields.refuse(SIZE, "the sides of a box cannot be negative", "write them as in `(1, 1, 0.5) m`"));
     }
-    let outer = fields.ev.placement(fields.ev.entity(fields.id).frame.namespace)?;
+    let outer = fields.base()?;
     let frame = outer * Placement::new(at.unwrap_or_default(), turn, DVec3::ONE);
     Ok(Opening { frame, size: size.unwrap_or_default() })
 }
@@ -70,7 +70,7 @@ fn pouring(fields: &mut Fields) -> Result<ir::Pouring, Failed> {
     }
     let rate = match fields.has(RATE) {
         true => fields.formula(RATE)?,
-        false => Formula { node: Node::Constant(Value::Number(f64::INFINITY)).into(), span: fields.span(RATE) },
+        false => fields.constant(RATE, Value::Number(f64::INFINITY)),
     };
     let limit = fields.finite(LIMIT).map(|limit| (limit, dose(fields, LIMIT)));
     if limit.is_some_and(|(limit, dose)| dose == Dose::Bodies && ir::snapped(limit).fract() != 0.0) {

@@ -8,16 +8,13 @@ use glam::DVec3;
 use super::fields::Fields;
 use crate::catalog::crowd::*;
 use crate::catalog::{Field, Kind};
-use crate::diagnostic::Diagnostic;
 use crate::eval::expand::EntityId;
 use crate::eval::mistakes::Failed;
 use crate::eval::numbering::Class;
 use crate::eval::types::Type;
 use crate::eval::{Evaluator, color};
-use crate::ir::{self, Distribution, Formula, Function, ListFunction, Node, Reading, ThingId, Value};
+use crate::ir::{self, Distribution, Formula, Function, ListFunction, Node, Reading, Value};
 use crate::source::Span;
-
-const MAX_STEPS: f64 = 1e8;
 
 /// Their named members are still to come.
 pub fn lower_all(ev: &mut Evaluator) -> Result<Vec<ir::Crowd>, Failed> {
@@ -62,28 +59,14 @@ pub fn with_members(ev: &Evaluator, mut crowds: Vec<ir::Crowd>) -> Vec<ir::Crowd
     crowds
 }
 
-/// Refuses a run in which a crowd would step for ever.
-pub fn check_length(model: &ir::Model) -> Option<Diagnostic> {
-    let (crowd, run) = (model.scene.crowds.first()?, &model.run);
-    let end = run.warmup + run.duration?;
-    (end.seconds() * run.fps * f64::from(run.substeps) > MAX_STEPS).then(|| {
-        Diagnostic::error(
-            "limit",
-            format!("moving this crowd for {end} takes more than the limit of 100 million steps"),
-        )
-        .label(model.scene.things[crowd.thing.index()].span, "")
-        .help("shorten the run, or lower `fps` or `substeps` in `run`")
-    })
-}
-
 fn lower(fields: &mut Fields, attributes: Vec<ir::MemberAttribute>) -> Result<ir::Crowd, Failed> {
-    let thing = ThingId(fields.ev.entity(fields.id).number);
+    let thing = fields.thing();
     let is_flying = fields.flag(FLYING)?;
     if is_flying && fields.has(GROUND) {
         let help = "remove one of them; flyers keep off the ground with `avoid`, or near it with `follow_surface`";
         return Err(fields.refuse(GROUND, "`ground` and `flying` rule each other out", help));
     }
-    let at_rest = constant(DVec3::ZERO.into(), fields.span(VELOCITY));
+    let at_rest = fields.constant(VELOCITY, DVec3::ZERO);
     let velocity = fields.optional(VELOCITY)?.unwrap_or(at_rest);
     let ground = fields.given(GROUND).map(|ground| {
         let span = fields.span(GROUND);
@@ -97,7 +80,7 @@ fn lower(fields: &mut Fields, attributes: Vec<ir::MemberAttribute>) -> Result<ir
     Ok(ir::Crowd {
         thing,
         count: fields.ev.crowd_size(thing)? as u32,
-        base: fields.ev.placement(fields.ev.entity(fields.id).frame.namespace)?,
+        base: fields.base()?,
         at: starting_points(fields)?,
         velocity,
         traits: traits(fields)?,
@@ -155,13 +138,9 @@ fn traits(fields: &mut Fields) -> Result<ir::Traits, Failed> {
     })
 }
 
-fn constant(value: Value, span: Span) -> Formula {
-    Formula { node: Node::Constant(value).into(), span }
-}
-
 /// Takes lists apart as far as they are known, so that what is the same for all members is worked out once.
 fn split(node: &Arc<Node>, span: Span, wishes: &mut Vec<ir::Wish>) {
-    let one = constant(Value::Number(1.0), span);
+    let one = Formula { node: Node::Constant(Value::Number(1.0)).into(), span };
     match &**node {
         Node::Constant(_) => {}
         Node::List(parts)

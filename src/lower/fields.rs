@@ -6,7 +6,8 @@ use crate::eval::Evaluator;
 use crate::eval::expand::EntityId;
 use crate::eval::mistakes::{Failed, listed};
 use crate::eval::value::Value;
-use crate::ir::{self, ElementId, Formula, Length, Time};
+use crate::geometry::Placement;
+use crate::ir::{self, ElementId, Formula, Length, ThingId, Time};
 use crate::source::Span;
 use crate::units::{self, Dimension};
 
@@ -27,6 +28,21 @@ impl<'e, 'a> Fields<'e, 'a> {
 
     pub fn name(&self) -> &str {
         &self.ev.entity(self.id).name
+    }
+
+    /// Of one that is a thing of the scene.
+    pub fn thing(&self) -> ThingId {
+        ThingId(self.ev.entity(self.id).number)
+    }
+
+    /// The place of the template that it stands in.
+    pub fn base(&mut self) -> Result<Placement, Failed> {
+        self.ev.placement(self.ev.entity(self.id).frame.namespace)
+    }
+
+    /// A formula that stands in for a field.
+    pub fn constant(&self, field: &Field, value: impl Into<ir::Value>) -> Formula {
+        Formula { node: ir::Node::Constant(value.into()).into(), span: self.span(field) }
     }
 
     pub fn has(&self, field: &Field) -> bool {

@@ -4,8 +4,9 @@ use std::collections::HashMap;
 
 use glam::DVec3;
 
-use super::body::{Movers, check_known};
+use super::body::check_known;
 use super::fields::Fields;
+use super::movers::Movers;
 use crate::catalog::Field;
 use crate::catalog::body::*;
 use crate::diagnostic::Diagnostic;
@@ -37,13 +38,12 @@ pub fn lower(fields: &mut Fields, movers: &mut Movers) -> Result<ir::Joint, Fail
     require(fields, MOTOR, &Type::of(speed))?;
     require(fields, STRENGTH, &Type::of(force))?;
     let (linear, angular) = springs(fields, kind)?;
-    let namespace = fields.ev.entity(fields.id).frame.namespace;
     let joint = ir::Joint {
-        thing: ThingId(fields.ev.entity(fields.id).number),
+        thing: fields.thing(),
         kind,
         first,
         second,
-        base: fields.ev.placement(namespace)?,
+        base: fields.base()?,
         at: fields.optional(ANCHOR)?,
         axis: fields.optional(AXIS)?,
         limits: limits(fields)?,

@@ -14,6 +14,7 @@ mod inspect;
 mod joint;
 mod load;
 mod model;
+mod movers;
 mod needless;
 mod overrides;
 mod people;
@@ -23,6 +24,7 @@ mod scene;
 mod soft;
 mod source;
 mod station;
+mod steps;
 #[cfg(test)]
 mod tests;
 mod vehicle;

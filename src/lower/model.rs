@@ -99,10 +99,7 @@ fn lower<'a>(ev: &mut Evaluator<'a>, products: &[Product<'a>], asked: &Asked<'a>
         soft: soft.ok()?,
     };
     if is_whole && has_run && flawed.is_empty() {
-        ev.mistakes.extend(scene::check_probes(&model).chain(body::check_steps(&model)).collect::<Vec<_>>());
-        ev.mistakes.extend(super::crowd::check_length(&model).into_iter().collect());
-        ev.mistakes.extend(scene::check_frames(&model).into_iter().collect::<Vec<_>>());
-        ev.mistakes.extend(Vec::from_iter(super::soft::check(&model)));
+        ev.mistakes.extend(super::steps::check(&model));
     }
     if is_whole && !ev.mistakes.has_errors() {
         needless::warn_of_looks(ev, &model.elements);

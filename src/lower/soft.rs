@@ -12,10 +12,8 @@ use crate::eval::numbering::Class;
 use crate::eval::types::Type;
 use crate::eval::value::Value;
 use crate::geometry::Placement;
-use crate::ir::{self, Anchor, Bending, End, Formula, Function, Integrator, Node, Placing, Reading, Space, ThingId};
+use crate::ir::{self, Anchor, Bending, End, Function, Integrator, Node, Placing, Reading, Space, ThingId};
 use crate::units::Dimension;
-
-const MOST_STEPS: f64 = 1e8;
 
 pub fn lower(ev: &mut Evaluator) -> Result<ir::Soft, Failed> {
     let mut soft = ir::Soft::default();
@@ -57,10 +55,6 @@ fn air(fields: &mut Fields, soft: &mut ir::Soft) -> Result<(), Failed> {
     Ok(())
 }
 
-fn base(fields: &mut Fields) -> Result<Placement, Failed> {
-    fields.ev.placement(fields.ev.entity(fields.id).frame.namespace)
-}
-
 fn mask(fields: &mut Fields) -> Result<ir::Mask, Failed> {
     fields.count(MASK, u32::MAX).map(ir::Mask)
 }
@@ -75,10 +69,10 @@ fn particle(fields: &mut Fields, thing: ThingId) -> Result<ir::Particle, Failed>
     if is_fixed {
         fields.warn_if_written(VELOCITY, "the particle is fixed", "to move it, give `at` a formula of `now`");
     }
-    let still = Formula { node: Node::Constant(DVec3::ZERO.into()).into(), span: fields.span(VELOCITY) };
+    let still = fields.constant(VELOCITY, DVec3::ZERO);
     let velocity = fields.optional(VELOCITY)?.filter(|_| !is_fixed).unwrap_or(still);
     let radius = fields.formula(RADIUS)?;
-    Ok(ir::Particle { thing, mass, velocity, radius, is_fixed, mask: mask(fields)?, base: base(fields)? })
+    Ok(ir::Particle { thing, mass, velocity, radius, is_fixed, mask: mask(fields)?, base: fields.base()? })
 }
 
 fn cloth(fields: &mut Fields, thing: ThingId) -> Result<ir::Cloth, Failed> {
@@ -123,7 +117,7 @@ fn spring<const N: usize>(
 }
 
 fn anchors(fields: &mut Fields, field: &Field) -> Result<Vec<Anchor>, Failed> {
-    let (base, span) = (base(fields)?, fields.span(field));
+    let (base, span) = (fields.base()?, fields.span(field));
     let Some(points) = fields.value(field)?.members() else {
         let message = format!("how many points `{}` has must be known before the run", field.name);
         return Err(fields.refuse(field, message, format!("write it as in `{}: {}`", field.name, field.example)));
@@ -201,57 +195,4 @@ fn force(fields: &mut Fields, thing: ThingId) -> Result<ir::Force, Failed> {
         value: fields.formula(VALUE)?,
         steering: super::crowd::steering(fields, VALUE)?,
     })
-}
-
-/// Finds before the run what the engine would find at its start, as far as nothing is drawn.
-pub fn check(model: &ir::Model) -> Option<Diagnostic> {
-    let (soft, run) = (&model.soft, &model.run);
-    let steps = (run.warmup + run.duration.unwrap_or_default()).seconds() * run.fps * f64::from(run.substeps);
-    if soft.has_things() && steps > MOST_STEPS {
-        let message = format!("this run takes {steps:.0} steps, which is past the limit of 100 million");
-        return Some(Diagnostic::error("limit", message).help("shorten it, or lower `fps` or `substeps` in `run`"));
-    }
-    if !soft.has_things() && !soft.reaches_all_bodies() {
-        return None;
-    }
-    let mistake = ir::Web::new(model, &mut Foreseen { model }).and_then(|web| web.check_step(model)).err()?;
-    (mistake.code != UNKNOWN).then_some(*mistake)
-}
-
-/// The code of the mistake that is none.
-const UNKNOWN: &str = "unknown";
-
-/// The start of a run, as far as it is known before.
-struct Foreseen<'m> {
-    model: &'m ir::Model,
-}
-
-fn known<T>(value: Option<T>) -> Result<T, Box<Diagnostic>> {
-    value.ok_or_else(|| Diagnostic::error(UNKNOWN, "only the run can tell").into())
-}
-
-impl Foreseen<'_> {
-    fn still(&self, thing: ThingId) -> Option<Placement> {
-        let thing = &self.model.scene.things[thing.index()];
-        let Placing::Still(local) = thing.placing.at_first() else { return None };
-        thing.parent.map_or(Some(*local), |parent| Some(self.still(parent)? * *local))
-    }
-}
-
-impl ir::Start for Foreseen<'_> {
-    fn value(&mut self, _: ThingId, _: &str, formula: &Formula) -> Result<ir::Value, Box<Diagnostic>> {
-        known(formula.constant().cloned())
-    }
-
-    fn placement(&mut self, thing: ThingId) -> Result<Placement, Box<Diagnostic>> {
-        known(self.still(thing))
-    }
-
-    fn heft(&mut self, thing: ThingId) -> Result<Option<ir::Heft>, Box<Diagnostic>> {
-        let (body, shape) = (self.model.physics.body(thing), self.model.scene.things[thing.index()].role.shape());
-        let Some((body, shape)) = body.zip(shape) else { return Ok(None) };
-        let pose = known(self.still(thing))?.pose();
-        let matter = known(body.matter.draw(|_, formula| known(formula.constant().cloned())).ok())?;
-        Ok(Some(ir::Heft::new(body, shape, pose, matter.mass_of(shape, pose.scale))))
-    }
 }

@@ -39,7 +39,7 @@ pub fn source(fields: &mut Fields) -> Result<ir::Source, Failed> {
         Timing::Arrivals(ir::Arrivals { types: Some(types), .. })
             if let (Some(&first), false) = (types.first(), fields.has(LOAD)) =>
         {
-            ir::Formula { node: Node::Constant(ir::Value::LoadType(first)).into(), span: fields.span(LOAD) }
+            fields.constant(LOAD, ir::Value::LoadType(first))
         }
         _ => fields.formula(LOAD)?,
     };

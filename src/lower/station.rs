@@ -6,7 +6,7 @@ use crate::catalog::station::*;
 use crate::catalog::{Kind, buffer};
 use crate::eval::mistakes::Failed;
 use crate::eval::types::Type;
-use crate::ir::{self, Node, Order, Role, Time};
+use crate::ir::{self, Order, Role, Time};
 
 pub fn buffer(fields: &mut Fields) -> Result<ir::Buffer, Failed> {
     fields.require_with(&[buffer::LOAD], &[buffer::INITIAL])?;
@@ -17,7 +17,7 @@ pub fn buffer(fields: &mut Fields) -> Result<ir::Buffer, Failed> {
     }
     let load = match initial {
         // The built-in type is not to join a model that never makes one.
-        0 => ir::Formula { node: Node::Constant(ir::Value::Missing).into(), span: fields.span(buffer::LOAD) },
+        0 => fields.constant(buffer::LOAD, ir::Value::Missing),
         _ => fields.formula(buffer::LOAD)?,
     };
     let (dwell, patience) = (fields.optional(buffer::DWELL)?, fields.optional(buffer::PATIENCE)?);

@@ -10,6 +10,7 @@ use super::member::{Gait, Member, Traits};
 use super::steering::Steering;
 use super::wish;
 use crate::diagnostic::Diagnostic;
+use crate::engine::formula::dated;
 use crate::engine::random::Stream;
 use crate::ir::{self, Formula, Time, Value};
 use crate::source::Span;
@@ -61,10 +62,7 @@ impl Steerer {
     ) -> Result<Vec<DVec3>, Box<Diagnostic>> {
         let ir::SteeringLimits { speed, acceleration, response, sight } = self.limits;
         let desires = things.iter().map(|thing| wish::desires(&thing.desires, self.span));
-        let desires = desires.collect::<Result<Vec<_>, _>>().map_err(|mut stop| {
-            stop.message = format!("at {now}, {}", stop.message);
-            stop
-        })?;
+        let desires = desires.collect::<Result<Vec<_>, _>>().map_err(|stop| dated(*stop, now))?;
         let reach = desires.iter().flatten().filter_map(|(_, desire)| desire.reach()).reduce(f64::max);
         let reach = reach.map(|reach| reach.min(sight));
         let order: Vec<usize> = match reach.zip(things.first()) {

@@ -3,9 +3,8 @@
 use glam::{DAffine3, DVec2, DVec3};
 
 use crate::geometry::Placement;
+use crate::ir::EARTH_GRAVITY;
 
-/// What a banking member leans against, in m/s².
-const GRAVITY: f64 = 9.81;
 /// How long a member takes to lean into a turn or a slope, in seconds.
 const LEANING_TIME: f64 = 0.15;
 /// How sharply a member can face about, in radians for each metre that it goes. So one that all but stands does not spin.
@@ -95,7 +94,7 @@ impl Member {
         let mut upright = self.ground_normal();
         if gait.is_banking {
             let left = left_of(self.heading);
-            upright = (upright * GRAVITY + left * (change.dot(left) / seconds)).normalize();
+            upright = (upright * EARTH_GRAVITY + left * (change.dot(left) / seconds)).normalize();
         }
         if upright != self.lean {
             self.lean = self.lean.lerp(upright, seconds / (seconds + LEANING_TIME)).normalize_or(upright);

@@ -99,8 +99,7 @@ impl<'a> Crowds<'a> {
 
     /// It falls on a step, to the tick.
     fn start_of_frame(&self, frame: u64) -> Time {
-        let substeps = f64::from(self.model.run.substeps);
-        Time::from_seconds(frame as f64 * substeps / (self.model.run.fps * substeps))
+        Time::from_seconds(frame as f64 * f64::from(self.model.run.substeps) / self.model.run.step_rate())
     }
 
     fn look(&self, scope: &mut Scope) -> Result<Outlooks, Box<Diagnostic>> {

@@ -155,9 +155,7 @@ impl<'a> Term<'a> {
         let is_personal = formula.node.any(&|node| matches!(node, Node::Own(_) | Node::Draw { .. }));
         let changes = formula.node.any(&|node| match node {
             Node::Own(reading) => *reading != Reading::Index,
-            Node::Now | Node::Elapsed { .. } | Node::Steps(_) | Node::Var(_) | Node::Live { .. } => true,
-            Node::Placed(_) | Node::Reading(_) => true,
-            _ => false,
+            _ => node.reads_run() || node.reads_thing(),
         });
         Term { formula, stream, is_personal, changes }
     }

@@ -6,6 +6,7 @@ use super::Simulation;
 use super::place::Place;
 use super::plan::Plan;
 use crate::diagnostic::Diagnostic;
+use crate::engine::formula::dated;
 use crate::ir::{ElementId, Kind, Role, Time};
 
 /// The steps that make 100 million events, since a move is two. So many may come in one instant, or in a run with no
@@ -85,7 +86,7 @@ impl Simulation<'_, '_> {
         match self.world.stop.as_deref().cloned() {
             None => Ok(()),
             Some(stop) if matches!(stop.code, "deadlock" | "stranded" | "cancelled") => Err(stop),
-            Some(stop) => Err(Diagnostic { message: format!("at {}, {}", self.world.now, stop.message), ..stop }),
+            Some(stop) => Err(*dated(stop, self.world.now)),
         }
     }
 

@@ -120,7 +120,3 @@ fn streams(thing: &Thing, seed: u64, replication: u32) -> Vec<Stream> {
     let others = constraints.iter().flat_map(|constraint| ["rule", "influence"].map(|field| [&constraint.name, field]));
     own.into_iter().chain(others).map(|name: [&str; 2]| Stream::new(seed, replication, &name)).collect()
 }
-
-fn dated(stop: Diagnostic, now: Time) -> Box<Diagnostic> {
-    Box::new(Diagnostic { message: format!("at {now}, {}", stop.message), ..stop })
-}

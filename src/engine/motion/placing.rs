@@ -1,9 +1,9 @@
 //! Works out where one thing is, once all that it reads is placed.
 
 use super::memory::{State, ground_of};
-use super::{Placed, View, dated};
+use super::{Placed, View};
 use crate::diagnostic::Diagnostic;
-use crate::engine::formula::{Machine, Subject, fault};
+use crate::engine::formula::{Machine, Subject, dated, fault};
 use crate::engine::random::Stream;
 use crate::geometry::Placement;
 use crate::ir::{self, Chain, Constraint, Formula, Placing, Posing, Thing, ThingId, Time, Value, Walker, WalkerWay};

@@ -1,10 +1,10 @@
 //! What the formulas of a scene can see: the flow, the things and the engines that step.
 
 use super::memory::Memory;
-use super::{Motion, Placed, dated};
+use super::{Motion, Placed};
 use crate::diagnostic::Diagnostic;
 use crate::engine::dynamics::Dynamics;
-use crate::engine::formula::{Facts, Subject};
+use crate::engine::formula::{Facts, Subject, dated};
 use crate::engine::random::Stream;
 use crate::ir::{ElementId, Formula, Model, Reading, ReadingId, State, ThingId, Time, Value, VarId};
 

@@ -4,7 +4,6 @@ use std::f64::consts::SQRT_2;
 
 use glam::{DMat3, DVec3};
 
-use super::matrix::outer;
 use super::system::{Loads, Outside, State};
 use super::{Particles, Pushed};
 use crate::diagnostic::Diagnostic;
@@ -12,7 +11,7 @@ use crate::engine::crowd::Steered;
 use crate::engine::formula::fault;
 use crate::engine::motion::Scope;
 use crate::engine::random::Stream;
-use crate::geometry::Placement;
+use crate::geometry::{Placement, outer};
 use crate::ir::{Formula, Part, Point, Reading, ThingId, Time, Value};
 
 /// In m³/(kg·s²), after CODATA 2022.

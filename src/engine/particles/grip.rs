@@ -5,7 +5,7 @@
 
 use glam::{DMat3, DVec3};
 
-use super::matrix::outer;
+use crate::geometry::outer;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Hold {

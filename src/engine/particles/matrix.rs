@@ -2,13 +2,11 @@
 
 use glam::{DMat3, DVec3};
 
+use crate::geometry::outer;
+
 /// Fewer than this leave the momentum of a small model visibly off, and cost next to nothing.
 const LEAST_ROUNDS: usize = 6;
 const MOST_ROUNDS: usize = 2000;
-
-pub fn outer(one: DVec3, other: DVec3) -> DMat3 {
-    DMat3::from_cols(one * other.x, one * other.y, one * other.z)
-}
 
 /// A spring resists a move of one end against the other with `across`, and along its way with `further` more.
 pub struct Tie {

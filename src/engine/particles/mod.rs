@@ -98,7 +98,7 @@ impl Start for Beginning<'_, '_, '_> {
     }
 
     fn heft(&mut self, thing: ThingId) -> Result<Option<Heft>, Box<Diagnostic>> {
-        let body = self.scope.dynamics.rigid.as_ref().and_then(|rigid| rigid.get(rigid.of_thing(thing)?));
+        let body = self.scope.dynamics.rigid.as_ref().and_then(|rigid| rigid.of_thing(thing));
         Ok(body.zip(self.model.physics.body(thing)).map(|(it, body)| Heft::new(body, it.shape, it.pose, it.mass)))
     }
 }
@@ -107,14 +107,10 @@ fn is_self(node: &Node) -> bool {
     matches!(node, Node::Own(_))
 }
 
-fn is_other(node: &Node) -> bool {
-    matches!(node, Node::Placed(_) | Node::Reading(_))
-}
-
 /// Whether it can change while all points stand still.
 fn is_restless(node: &Node) -> bool {
-    is_other(node)
-        || matches!(node, Node::Now | Node::Steps(_) | Node::Elapsed { .. } | Node::Var(_) | Node::Live { .. })
+    node.reads_thing()
+        || node.reads_run()
         || matches!(node, Node::Call { function: crate::ir::Function::Desire(_), .. })
 }
 
@@ -180,7 +176,7 @@ impl<'a> Particles<'a> {
             guide_streams,
             wind_stream: Stream::new(model.run.seed, replication, &["world", "wind"]),
             wind_reads_self: soft.wind.as_ref().is_some_and(|wind| wind.node.any(&is_self)),
-            reads_others: formulas().any(|formula| formula.node.any(&is_other)),
+            reads_others: formulas().any(|formula| formula.node.any(&Node::reads_thing)),
             is_damped: soft.viscosity + soft.air_density > 0.0
                 || dampings.any(|damping| damping > 0.0)
                 || soft.forces.iter().any(|force| force.value.constant().is_none()),

@@ -29,7 +29,7 @@ pub struct StandIn {
 pub fn follow(web: &Web, rigid: &Rigid, state: &mut State) {
     for mount in &web.mounts {
         state.velocities[mount.point] = DVec3::ZERO;
-        if let Some(body) = rigid.of_thing(mount.body).and_then(|id| rigid.get(id)) {
+        if let Some(body) = rigid.of_thing(mount.body) {
             let position = mount.at.map_or(body.center, |at| body.pose.placement().point(at));
             state.positions[mount.point] = position;
             state.velocities[mount.point] = body.velocity + body.spin.cross(position - body.center);
@@ -62,7 +62,7 @@ pub fn stand_in(
     };
     follow(web, rigid, state);
     for mount in &web.mounts {
-        match rigid.of_thing(mount.body).and_then(|id| rigid.get(id)) {
+        match rigid.of_thing(mount.body) {
             Some(body) if body.is_free => add(mount.point, &body, state),
             Some(_) => points[mount.point].mobility = 0.0,
             None => points[mount.point] = Point { mass: 0.0, mobility: 0.0, ..points[mount.point] },
@@ -107,7 +107,7 @@ pub struct Hindrances {
 
 impl Hindrances {
     pub fn new(model: &Model, web: &Web, steady: &Pace) -> Hindrances {
-        let (mut pace, seconds) = (steady.clone(), 1.0 / model.run.fps / f64::from(model.run.substeps));
+        let (mut pace, seconds) = (steady.clone(), 1.0 / model.run.step_rate());
         pace.add_bends(web, &web.positions);
         // What comes a step late feeds a swing, and must stay below what damps it.
         let trust = |point: usize| match (pace.0[point].in_a_step(seconds), model.soft.integrator) {

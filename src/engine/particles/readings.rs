@@ -25,7 +25,7 @@ impl Particles<'_> {
 
     /// The placement of a thing whose point is at a position.
     pub(super) fn carried(&self, thing: Option<ThingId>, position: DVec3, rigid: Option<&Rigid>) -> Placement {
-        let body = rigid.zip(thing).and_then(|(rigid, thing)| rigid.get(rigid.of_thing(thing)?));
+        let body = rigid.zip(thing).and_then(|(rigid, thing)| rigid.of_thing(thing));
         let (mut placement, from_center) = match (body, thing) {
             (Some(body), _) => (body.pose.placement(), body.pose.at - body.center),
             (None, Some(thing)) => (self.placements[thing.index()], DVec3::ZERO),

@@ -8,7 +8,7 @@ use super::grip::Grip;
 use super::mounts::{self, Push};
 use super::system::{Piece, State, System};
 use crate::diagnostic::Diagnostic;
-use crate::engine::formula::fault;
+use crate::engine::formula::{dated, fault};
 use crate::engine::motion::Scope;
 use crate::ir::{Demand, Integrator, Lead, Point, ThingId, Time};
 
@@ -125,11 +125,10 @@ impl<'a> Particles<'a> {
     /// The steps in a second that are needed from here on, for some seconds.
     fn rate(&self, state: &State, seconds: f64, outside: &Surroundings) -> Planned<f64> {
         let (run, points, now) = (&self.model.run, outside.points, outside.start);
-        let most = MOST_PIECES * run.fps * f64::from(run.substeps);
+        let most = MOST_PIECES * run.step_rate();
         let demand = self.demand(state, outside);
         if demand.rate() > most {
-            let mistake = demand.too_long(self.model);
-            return Err(Diagnostic { message: format!("at {now}, {}", mistake.message), ..mistake }.into());
+            return Err(dated(demand.too_long(self.model), now));
         }
         let encounter = self.model.soft.attraction.then(|| closest_encounter(points, state, seconds)).flatten();
         let Some((rate, pair)) = encounter else { return Ok(demand.rate()) };

@@ -14,7 +14,7 @@ use super::Rigid;
 use super::form::frame;
 use super::haste::Haste;
 use crate::geometry::{Pose, Shape, Solid};
-use crate::ir::{Mask, Matter, ThingId};
+use crate::ir::{ElementId, Mask, Matter, ThingId};
 
 /// Past these, rapier takes the inverse of a mass for zero.
 const LEAST_MASS: f64 = 1e-12;
@@ -41,8 +41,6 @@ pub struct NewBody {
     pub shape: Arc<Shape>,
     pub pose: Pose,
     pub matter: Matter,
-    /// The number of the inlet that makes it, among the elements.
-    pub tag: u64,
 }
 
 /// Why a body cannot move freely.
@@ -86,7 +84,7 @@ pub struct Loose<'r> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Origin {
     Declared(ThingId),
-    Added(u64),
+    Inlet(ElementId),
 }
 
 pub(super) struct Body {
@@ -175,9 +173,9 @@ impl Index<BodyId> for Bodies {
 }
 
 impl Rigid<'_> {
-    pub fn add(&mut self, new: NewBody) -> Result<BodyId, Unfit> {
+    pub fn add(&mut self, new: NewBody, inlet: ElementId) -> Result<BodyId, Unfit> {
         check_free(&new)?;
-        let id = self.insert(&new, Origin::Added(new.tag), RigidBodyType::Dynamic, true, Mask::MOVING);
+        let id = self.insert(&new, Origin::Inlet(inlet), RigidBodyType::Dynamic, true, Mask::MOVING);
         self.admit(id);
         // So that `has_room` sees it before the next step.
         self.renew_bounds(id);
@@ -253,8 +251,7 @@ impl Rigid<'_> {
 
     /// Of inertia, about its own axes.
     pub(super) fn moments(&self, id: BodyId) -> DVec3 {
-        let tensor = self.bodies[id].solid.inertia(self.bodies[id].mass);
-        DVec3::new(tensor.x_axis.x, tensor.y_axis.y, tensor.z_axis.z)
+        self.bodies[id].solid.inertia(self.bodies[id].mass).diagonal()
     }
 
     pub(super) fn insert(
@@ -333,7 +330,7 @@ pub(super) fn check_free(new: &NewBody) -> Result<(), Unfit> {
 
 fn mass_properties(solid: &Solid, mass: f64) -> MassProperties {
     let tensor = solid.inertia(mass);
-    let moments = DVec3::new(tensor.x_axis.x, tensor.y_axis.y, tensor.z_axis.z);
+    let moments = tensor.diagonal();
     if tensor.abs_diff_eq(DMat3::from_diagonal(moments), 1e-12 * moments.min_element()) {
         return MassProperties::new(solid.center, mass, moments);
     }

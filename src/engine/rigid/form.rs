@@ -127,11 +127,7 @@ fn core(shape: &SharedShape) -> Option<(DVec3, f64)> {
 
 fn surface(mesh: &Mesh, is_closed: bool) -> SharedShape {
     let apex = mesh.points()[0];
-    let volume = |&triangle: &[u32; 3]| {
-        let [a, b, c] = mesh.corners(triangle).map(|corner| corner - apex);
-        a.dot(b.cross(c))
-    };
-    let is_inside_out = is_closed && mesh.triangles().iter().map(volume).sum::<f64>() < 0.0;
+    let is_inside_out = is_closed && mesh.signed_volume() < 0.0;
     let has_area = |triangle: &&[u32; 3]| {
         let [a, b, c] = mesh.corners(**triangle);
         (b - a).cross(c - a) != DVec3::ZERO

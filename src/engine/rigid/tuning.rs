@@ -33,7 +33,7 @@ pub struct Tuning {
 
 impl Tuning {
     pub fn new(laws: &Physics, run: &Run, world: &mut PhysicsWorld) -> Tuning {
-        let rate = run.fps * f64::from(run.substeps);
+        let rate = run.step_rate();
         // A spring that gives as the firmest one and the model's `softness` do together.
         let spring = |frequency: f64, damping: f64| {
             let give = 1.0 / (TAU * frequency * TAU * frequency) + laws.give;

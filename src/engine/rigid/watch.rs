@@ -129,8 +129,8 @@ impl<'a> Rigid<'a> {
                 let thing = &self.model.scene.things[thing.index()];
                 (format!("`{}`", thing.name), thing.span)
             }
-            Origin::Added(tag) => {
-                let inlet = &self.model.elements[tag as usize];
+            Origin::Inlet(inlet) => {
+                let inlet = &self.model.elements[inlet.index()];
                 (format!("a body from `{}`", inlet.name), inlet.span)
             }
         };

@@ -8,8 +8,7 @@ use crate::eval::mistakes::Failed;
 use crate::eval::thing::POINT;
 use crate::eval::types::Type;
 use crate::eval::value::Value;
-use crate::geometry::Placement;
-use crate::ir::{self, ConstraintRule, Function};
+use crate::ir::{ConstraintRule, Function};
 use crate::source::Span;
 use crate::units::Dimension;
 
@@ -72,29 +71,5 @@ impl Evaluator<'_> {
             return Err(self.report(diagnostic.help("the parts are `\"at\"`, `\"turn\"` and `\"scale\"`")));
         }
         Ok(PARTS.map(|name| Value::truth(parts.iter().any(|part| part.as_text() == Some(name)))).into())
-    }
-
-    /// The list of the placed shapes that a shape, a thing or a group stands for.
-    pub(in crate::eval) fn surfaces(&mut self, value: &Value, subject: &str, span: Span) -> Result<Value, Failed> {
-        if value.ty == Type::Shape {
-            let shape = ir::Value::placed(&Placement::IDENTITY, self.require_known(value, subject, span)?.shape());
-            return Ok(Value::known(Type::Any, ir::Value::List([shape].into())));
-        }
-        if !value.ty.is_placed() {
-            return Err(self.mismatch(subject, "a placed thing", &value.ty, span));
-        }
-        let is_element = value.as_known().and_then(ir::Value::element).is_some();
-        let shapes = if is_element { Vec::new() } else { self.contents(value, span)? };
-        let is_solid = match value.as_known() {
-            Some(&ir::Value::Thing(id)) => self.scene.thing(id).is_some_and(|thing| thing.role.shape().is_some()),
-            _ => !is_element && value.ty != Type::Instance,
-        };
-        if shapes.is_empty() && !is_solid {
-            let diagnostic = Diagnostic::error("value", format!("{subject} needs a surface, but this has no shape"));
-            return Err(
-                self.report(diagnostic.label(span, "").help("name an object with a `shape`, or a group of them"))
-            );
-        }
-        self.with_contents(value, span)
     }
 }

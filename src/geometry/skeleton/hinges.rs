@@ -9,6 +9,7 @@ use glam::{DMat3, DQuat, DVec3};
 use serde::Serialize;
 
 use super::{Goal, Leeway};
+use crate::geometry::outer;
 
 /// A tip within this share of the arm's length has reached its target.
 const CLOSE: f64 = 1e-9;
@@ -196,8 +197,8 @@ impl Arm {
                 }
             };
             let solve = |rates: &[DVec3]| {
-                let outer = |rate: &DVec3| DMat3::from_cols(*rate * rate.x, *rate * rate.y, *rate * rate.z);
-                (rates.iter().map(outer).sum::<DMat3>() + DMat3::IDENTITY * damping.max(1e-7)).inverse() * error
+                let normal: DMat3 = rates.iter().map(|rate| outer(*rate, *rate)).sum();
+                (normal + DMat3::IDENTITY * damping.max(1e-7)).inverse() * error
             };
             hold(&mut rates, error);
             let force = solve(&rates);

@@ -76,9 +76,5 @@ fn takes_all_others_refuse(layout: &Layout, reach: &mut Reach, route: &Route) ->
 
 /// Whether a formula reads anything by which it could come to hold loads back.
 fn can_change(node: &Node) -> bool {
-    match node {
-        Node::Var(_) | Node::Live { .. } | Node::Now | Node::Elapsed { .. } | Node::Steps(_) => true,
-        Node::OfLoad { property: Property::Age | Property::Id, .. } => true,
-        _ => node.parts().into_iter().any(can_change),
-    }
+    node.any(&|node| node.reads_run() || matches!(node, Node::OfLoad { property: Property::Age | Property::Id, .. }))
 }

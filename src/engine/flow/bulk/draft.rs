@@ -60,7 +60,7 @@ impl Dice {
         let turn = axes * turn_of_angles(angles.ok_or_else(|| fault(spec.turn.span, "this gives no finite turn"))?);
         let mut matter = spec.matter.draw(|name, formula| self.value(name, formula, load, world))?;
         (matter.velocity, matter.spin) = (axes * matter.velocity, axes * matter.spin);
-        Ok(NewBody { shape, pose: Pose { at: DVec3::ZERO, turn, scale }, matter, tag: self.inlet.0.into() })
+        Ok(NewBody { shape, pose: Pose { at: DVec3::ZERO, turn, scale }, matter })
     }
 
     /// It weighs as much as the load and all that this carries.

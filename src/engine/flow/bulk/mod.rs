@@ -193,7 +193,7 @@ impl World<'_, '_> {
             return self.halt(stop.help("let them come more slowly, or give the inlet a larger `size`"));
         }
         rigid.rouse(self.now);
-        let added = match rigid.add(new) {
+        let added = match rigid.add(new, inlet) {
             Ok(id) => rigid.body(id),
             Err(unfit) => {
                 let stop = Diagnostic::error("unfit", format!("a new body of `{}` {unfit}", element.name));
