@@ -3,6 +3,8 @@
 use std::borrow::Cow::{self, Borrowed, Owned};
 use std::sync::Arc;
 
+use indexmap::Equivalent;
+
 use super::random::{Sampler, Stream, weighted};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{
@@ -113,6 +115,7 @@ impl Machine {
     }
 }
 
+#[cold]
 pub fn fault(span: Span, message: impl Into<String>) -> Box<Diagnostic> {
     Box::new(Diagnostic::error("formula", message).label(span, "in this formula"))
 }
@@ -149,23 +152,55 @@ impl<'a, F: Facts> Working<'a, '_, F> {
         match node {
             Node::Constant(value) => Ok(Borrowed(value)),
             Node::Load => Ok(Owned(self.subject.load.map_or(Value::Missing, Value::Load))),
+            Node::OfLoad { load, property, span } => self.of_load(load, *property, *span),
+            Node::Operate { operator, left, right, span } => self.operate(*operator, left, right, *span),
+            Node::Field { of, name } => self.field(of, name),
+            Node::Lookup { index, keys, default, span } => self.lookup(index, keys, default.as_deref(), *span),
             _ => self.compound(node),
         }
     }
 
+    #[inline(never)]
+    fn of_load(&mut self, load: &'a Node, property: Property, span: Span) -> Worked<'a> {
+        let load = match load {
+            Node::Load => self.subject.load,
+            _ if let Value::Load(load) = *self.compound(load)? => Some(load),
+            _ => None,
+        };
+        let load = load.ok_or_else(|| fault(span, "there is no load here"))?;
+        self.facts.of_load(load, property).ok_or_else(|| fault(span, "this load has no such attribute"))
+    }
+
+    #[inline(never)]
+    fn operate(&mut self, operator: Operator, left: &'a Node, right: &'a Node, span: Span) -> Worked<'a> {
+        let (left, right) = (self.value(left)?, self.value(right)?);
+        operator.apply(&left, &right).map(Owned).map_err(|message| fault(span, message))
+    }
+
+    #[inline(never)]
+    fn field(&mut self, of: &'a Node, name: &str) -> Worked<'a> {
+        Ok(match self.value(of)? {
+            Borrowed(of) => field(of, name),
+            Owned(of) => Owned(field(&of, name).into_owned()),
+        })
+    }
+
+    /// The rarer nodes. They need a large frame, which the common ones are spared.
+    #[inline(never)]
     fn compound(&mut self, node: &'a Node) -> Worked<'a> {
         let or_missing = |value: Option<&'a Value>| value.map_or(Owned(Value::Missing), Borrowed);
         Ok(match node {
-            Node::Constant(_) | Node::Load => self.value(node)?,
+            Node::Constant(_)
+            | Node::Load
+            | Node::OfLoad { .. }
+            | Node::Operate { .. }
+            | Node::Field { .. }
+            | Node::Lookup { .. } => self.value(node)?,
             Node::Local(local) => Owned(self.machine.locals[local.index()].clone()),
             Node::Let { local, value, body } => {
                 let value = self.value(value)?.into_owned();
                 self.machine.bind(*local, value);
                 self.value(body)?
-            }
-            Node::Operate { operator, left, right, span } => {
-                let (left, right) = (self.value(left)?, self.value(right)?);
-                Owned(operator.apply(&left, &right).map_err(|message| fault(*span, message))?)
             }
             Node::Call { function, arguments, span } => {
                 let result = self.with_values(arguments, |arguments, _| function.apply(arguments))?;
@@ -181,14 +216,9 @@ impl<'a, F: Facts> Working<'a, '_, F> {
                 let values = self.with_values(values, |values, _| values.to_vec())?;
                 Owned(Value::Record(Arc::new(Record { names: names.clone(), values })))
             }
-            Node::Field { of, name } => match self.value(of)? {
-                Borrowed(of) => field(of, name),
-                Owned(of) => Owned(field(&of, name).into_owned()),
-            },
             Node::Each { local, over, filter, body, span } => {
                 self.each(*local, over, filter.as_deref(), body, *span)?
             }
-            Node::Lookup { index, keys, default, span } => self.lookup(index, keys, default.as_deref(), *span)?,
             Node::Draw { distribution: Distribution::Choice, parameters, span } => self.choose(parameters, *span)?,
             Node::Draw { distribution, parameters, span } => {
                 let drawn =
@@ -202,11 +232,6 @@ impl<'a, F: Facts> Working<'a, '_, F> {
                 self.machine.next_change = self.machine.next_change.min(next);
                 Borrowed(value)
             }
-            Node::OfLoad { load, property, span } => match *self.value(load)? {
-                Value::Load(load) => (self.facts.of_load(load, *property))
-                    .ok_or_else(|| fault(*span, "this load has no such attribute"))?,
-                _ => return Err(fault(*span, "there is no load here")),
-            },
             Node::Previous => or_missing(self.subject.previous),
             Node::Var(var) => {
                 let var = match var {
@@ -288,16 +313,22 @@ impl<'a, F: Facts> Working<'a, '_, F> {
 
     #[inline(never)]
     fn lookup(&mut self, index: &'a Index, keys: &'a [Arc<Node>], default: Option<&'a Node>, span: Span) -> Worked<'a> {
-        let found = self.with_values(keys, |keys, _| {
-            keys.iter_mut().filter(|key| key.number().is_some()).for_each(|key| *key = key.as_key());
-            let keys = &*keys;
-            index.rows.get(keys).ok_or_else(|| if default.is_some() { String::new() } else { no_match(index, keys) })
-        })?;
-        match (found, default) {
-            (Ok(row), _) => Ok(Borrowed(row)),
-            (Err(_), Some(default)) => self.value(default),
-            (Err(message), None) => Err(fault(span, message)),
+        // Few tables have more keys, so most lookups allocate nothing.
+        let keys: &[Cow<Value>] = match keys {
+            [only] => &[self.key(only)?],
+            [first, second] => &[self.key(first)?, self.key(second)?],
+            _ => &keys.iter().map(|key| self.key(key)).collect::<Result<Vec<_>, _>>()?,
+        };
+        match (index.rows.get(&Keys(keys)), default) {
+            (Some(row), _) => Ok(Borrowed(row)),
+            (None, Some(default)) => self.value(default),
+            (None, None) => Err(fault(span, no_match(index, keys))),
         }
+    }
+
+    #[inline(always)]
+    fn key(&mut self, node: &'a Node) -> Worked<'a> {
+        self.value(node).map(|key| if key.number().is_some() { Owned(key.as_key()) } else { key })
     }
 
     #[inline(never)]
@@ -361,9 +392,19 @@ fn draw(distribution: Distribution, parameters: &[Value], stream: &mut Stream) -
     }
 }
 
+/// It hashes as the keys of an [`Index`] do.
+#[derive(Hash)]
+struct Keys<'k>(&'k [Cow<'k, Value>]);
+
+impl Equivalent<Vec<Value>> for Keys<'_> {
+    fn equivalent(&self, row: &Vec<Value>) -> bool {
+        self.0.iter().map(|key| &**key).eq(row)
+    }
+}
+
 #[cold]
-fn no_match(index: &Index, keys: &[Value]) -> String {
-    let pairs = index.key_names.iter().zip(keys).map(|(name, key)| match key {
+fn no_match(index: &Index, keys: &[Cow<Value>]) -> String {
+    let pairs = index.key_names.iter().zip(keys).map(|(name, key)| match &**key {
         Value::Text(text) => format!("{name}: {text:?}"),
         Value::Number(number) => format!("{name}: {number}"),
         Value::Bool(truth) => format!("{name}: {truth}"),

@@ -246,7 +246,7 @@ pub struct Index {
     /// What the keys are called, for the message when nothing matches.
     pub key_names: Vec<String>,
     #[serde(with = "indexmap::map::serde_seq")]
-    pub rows: IndexMap<Vec<Value>, Value>,
+    pub rows: IndexMap<Vec<Value>, Value, foldhash::fast::RandomState>,
 }
 
 impl Value {

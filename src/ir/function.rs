@@ -66,6 +66,7 @@ impl Function {
             (Function::Range { inclusive }, &[Number(start), Number(end)]) => {
                 Value::Range(Range { start: snapped(start), end: snapped(end), inclusive }.into())
             }
+            (Function::Show(_), [text @ Value::Text(_)]) => text.clone(),
             (Function::Show(dimension), [value]) => Value::Text(show(value, dimension)?.into()),
             (Function::Any, _) => {
                 let mut resources = Vec::new();

@@ -79,8 +79,8 @@ impl Value {
     /// The form under which it is looked up, so that `0.1 + 0.2` finds `0.3`.
     pub fn as_key(&self) -> Value {
         match *self {
-            // Rounds away the last 12 of the 52 bits.
-            Value::Number(x) if x.is_finite() && x.fract() != 0.0 => {
+            // Rounds away the last 12 of the 52 bits. The cast is a quicker test for most whole numbers.
+            Value::Number(x) if x != x as i64 as f64 && x.is_finite() && x.fract() != 0.0 => {
                 Value::Number(f64::from_bits((x.to_bits() + 0x800) & !0xfff))
             }
             _ => self.clone(),

@@ -18,8 +18,8 @@ pub fn show_number(value: f64, digits: usize) -> String {
     if value.is_infinite() {
         return if value > 0.0 { "unlimited" } else { "-unlimited" }.to_owned();
     }
-    if value == 0.0 {
-        return "0".to_owned();
+    if value.abs() < 1e14 && value == value as i64 as f64 {
+        return (value as i64).to_string();
     }
     let decimals = digits.saturating_sub(1);
     let scientific = format!("{value:.decimals$e}");

@@ -22,7 +22,7 @@ pub fn index_of_places(key_names: Vec<String>, keys: impl Iterator<Item = Vec<ir
 }
 
 fn index(key_names: Vec<String>, entries: impl Iterator<Item = (Vec<ir::Value>, ir::Value)>) -> Arc<Index> {
-    let mut rows = IndexMap::new();
+    let mut rows = IndexMap::default();
     for (keys, row) in entries {
         rows.entry(keys.iter().map(ir::Value::as_key).collect()).or_insert(row);
     }
