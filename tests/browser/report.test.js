@@ -10,6 +10,8 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 
 import { chromium } from "playwright-core";
 
+import { Stage } from "../../src/film/player/script/stage.js";
+
 const root = fileURLToPath(new URL("../..", import.meta.url));
 const scratch = mkdtempSync(join(tmpdir(), "diorama-"));
 const PHONE = { width: 360, height: 700 };
@@ -120,6 +122,14 @@ for (const name of readdirSync(join(root, "examples")).filter((name) => /\.(flow
     const early = await picture(page);
     await scrub(page, 0.54);
     assert.notDeepEqual(await picture(page), early);
+  });
+}
+
+for (const [model, height] of [["examples/cart.scene", 0], ["tests/browser/sunken.scene", -1]]) {
+  test(`the floor of ${model} is at ${height} m, whatever turns on it`, async (t) => {
+    const page = await open(t, "run", model);
+    const { floor } = new Stage(JSON.parse(await page.textContent("script.replay-film")));
+    assert.ok(Math.abs(floor - height) < 0.01, `${floor} m`);
   });
 }
 

@@ -130,7 +130,7 @@ export class Renderer {
     gl.clear(gl.COLOR_BUFFER_BIT | gl.DEPTH_BUFFER_BIT);
     const floor = begin(programs.floor, view.projection);
     const [x, y] = middle(stage.bounds);
-    gl.uniform4f(floor("disc"), x, y, Math.min(0, stage.bounds.min[2]), 3 * radius);
+    gl.uniform4f(floor("disc"), x, y, stage.floor, 3 * radius);
     gl.uniform1f(floor("cell"), 10 ** Math.floor(Math.log10(radius / (radius < 2 ? 2 : Math.min(radius, 15)))));
     gl.uniform4fv(floor("ground"), stage.film.floor ? [...stage.film.floor.map((part) => part / 255), 1] : [0, 0, 0, 0]);
     gl.disable(gl.DEPTH_TEST);

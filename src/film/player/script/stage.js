@@ -70,10 +70,12 @@ export class Stage {
     this.solids = this.things.filter((thing) => thing.facts.shape !== undefined);
     this.lamps = this.things.filter((thing) => thing.facts.lumens);
     this.cameras = this.things.filter((thing) => thing.facts.fov);
-    const { outline, busiest } = this.survey();
+    const { outline, floor, busiest } = this.survey();
     /** Points that a view of the whole film must hold. */
     this.outline = outline;
     this.bounds = boundsOf(outline);
+    /** The height of the floor. */
+    this.floor = floor;
     /** The first frame that gives a fair picture, since a factory starts empty. */
     this.opening = this.things.some((thing) => thing.facts.kind) ? busiest : 0;
   }
@@ -82,18 +84,24 @@ export class Stage {
     const LOOKS = 48;
     /** @type {Vector[]} */
     const outline = [];
+    let floor = 0;
     const counts = Array.from({ length: LOOKS + 1 }, (_, look) => {
       this.pose((look / LOOKS) * (this.film.frames - 1));
       const stride = Math.ceil(this.visible.length / 500);
       const isCloth = (/** @type {Actor} */ actor) => this.shapes[actor.facts.shape ?? -1] instanceof Cloth;
       const shown = this.visible.filter((actor, place) => look === 0 || isCloth(actor) || (actor.moves && place % stride === 0));
-      shown.forEach((actor) => outline.push(...this.cornersOf(actor)));
+      for (const actor of shown) {
+        const corners = this.cornersOf(actor);
+        outline.push(...corners);
+        // The box round a turning wheel dips below the wheel.
+        if (corners.some((corner) => corner[2] < floor)) floor = Math.min(floor, this.bottomOf(actor));
+      }
       return this.visible.length - this.solids.length;
     });
     const early = counts.slice(0, LOOKS / 2);
     const busy = early.findIndex((count) => count >= 0.8 * Math.max(...early));
     if (outline.length === 0) outline.push([-1, -1, 0], [1, 1, 1]);
-    return { outline, busiest: Math.round((busy / LOOKS) * (this.film.frames - 1)) };
+    return { outline, floor, busiest: Math.round((busy / LOOKS) * (this.film.frames - 1)) };
   }
 
   /** @param {number} frame */
@@ -115,6 +123,11 @@ export class Stage {
   cornersOf(actor) {
     const points = this.shapes[actor.facts.shape ?? -1]?.corners ?? [];
     return points.map((corner) => transform(actor.matrix, corner));
+  }
+
+  /** @param {Actor} actor One with a shape. */
+  bottomOf({ facts, matrix }) {
+    return this.shapes[facts.shape ?? -1].points.reduce((lowest, point) => Math.min(lowest, transform(matrix, point)[2]), Infinity);
   }
 
   /**
