@@ -26,7 +26,7 @@ impl Stream {
 
     /// For a formula that draws nothing.
     pub fn unused() -> Stream {
-        Stream(Xoshiro256PlusPlus::seed_from_u64(0))
+        Stream(Xoshiro256PlusPlus::from_seed([1; 32]))
     }
 
     #[inline(always)]

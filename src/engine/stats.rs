@@ -1,4 +1,6 @@
 //! Running statistics over time. They sum whole nanoseconds, so they are exact however long the run.
+//!
+//! Their 128-bit sums are packed, so that what holds them needs no padding.
 
 use crate::ir::{Time, Value};
 
@@ -33,7 +35,8 @@ pub fn count(count: u64) -> Value {
 }
 
 /// A count that goes up and down, with its mean over time and its maximum.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C, packed(8))]
 pub struct Level {
     /// The times of all falls less those of all rises: the area under the count, once it is back at 0.
     area: i128,
@@ -98,7 +101,8 @@ impl Level {
 }
 
 /// The mean and the longest of some stretches of time.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C, packed(8))]
 pub struct Durations {
     sum: u128,
     count: u64,
@@ -126,7 +130,7 @@ impl Durations {
     }
 }
 
-/// How long something has been in each of `N` states. It starts in state 0; `N` is a power of two.
+/// How long something has been in each of `N` states. It starts in state 0.
 #[derive(Clone, Debug)]
 pub struct StateClock<const N: usize> {
     /// For each state, the times of leaving it less those of entering it.
@@ -143,7 +147,7 @@ impl<const N: usize> Default for StateClock<N> {
 impl<const N: usize> StateClock<N> {
     #[inline(always)]
     pub fn switch(&mut self, now: Time, state: usize) {
-        self.spent[self.state % N] = self.spent[self.state % N].wrapping_add(now.0);
+        self.spent[self.state] = self.spent[self.state].wrapping_add(now.0);
         self.spent[state] = self.spent[state].wrapping_sub(now.0);
         self.state = state;
     }

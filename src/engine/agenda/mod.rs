@@ -1,7 +1,9 @@
 //! What is due when: the event queue, and timers that can be moved or stopped.
 
+mod heap;
 mod wheel;
 
+use self::heap::Heap;
 pub use self::wheel::FORESIGHT;
 use self::wheel::Wheel;
 use crate::ir::Time;
@@ -66,30 +68,15 @@ fn time_of(key: u128) -> Time {
     Time((key >> 64) as u64)
 }
 
-const VACANT: u128 = u128::MAX;
-/// With more keys than this, the wheel is quicker than the heap.
-const MOST_IN_HEAP: usize = 128;
-
-/// A binary min-heap of keys, rooted at index 1. A long agenda keeps most keys in a wheel, which feeds the heap.
-///
-/// Taking an event leaves a hole at the root, so that the usual pair of taking one and scheduling one costs a single
-/// sift. Index 0 sorts first and the slots past the end sort last, so sifts need no other bounds.
+/// The events to come, by time and then by alarm. The first are in a heap. Where they outgrow that, a wheel keeps the
+/// rest, and feeds the heap.
+#[derive(Default)]
 pub struct Agenda {
-    keys: Vec<u128>,
-    len: usize,
-    hole: bool,
-    /// Whether the wheel has keys, or is to get some.
-    is_long: bool,
-    /// The last key from the wheel. While it is in the heap, so is the first key of all.
-    fed: u128,
+    heap: Heap,
     wheel: Wheel,
-}
-
-impl Default for Agenda {
-    fn default() -> Agenda {
-        let keys = vec![0, VACANT, VACANT, VACANT];
-        Agenda { keys, len: 0, hole: false, is_long: false, fed: 0, wheel: Wheel::default() }
-    }
+    is_long: bool,
+    /// The last key from the wheel. The heap always has one that is no later.
+    fed: u128,
 }
 
 impl Agenda {
@@ -101,51 +88,27 @@ impl Agenda {
 
     #[inline(always)]
     fn push(&mut self, key: u128) {
-        if self.hole {
-            return self.fill_hole(key);
+        if !self.heap.push(key) {
+            self.spill(key);
         }
-        self.len += 1;
-        if self.keys.len() < self.len + 3 {
-            self.grow();
-        }
-        let keys = &mut self.keys[..];
-        let mut at = self.len;
-        while key < keys[at / 2] {
-            keys[at] = keys[at / 2];
-            at /= 2;
-        }
-        keys[at] = key;
     }
 
     #[cold]
-    fn grow(&mut self) {
-        self.keys.push(VACANT);
-        self.is_long |= self.len > MOST_IN_HEAP;
+    fn spill(&mut self, key: u128) {
+        self.wheel.absorb(std::mem::take(&mut self.heap).keys().iter().copied().chain([key]));
+        self.is_long = true;
+        self.feed();
+        self.feed();
     }
 
-    #[inline(always)]
-    fn fill_hole(&mut self, key: u128) {
-        let keys = &mut self.keys[..];
-        let mut at = 1;
-        while let Some(&[left, right]) = keys.get(2 * at..2 * at + 2) {
-            let child = 2 * at + usize::from(right < left);
-            let least = keys[child];
-            if key <= least {
-                break;
+    #[inline(never)]
+    fn feed(&mut self) {
+        match self.wheel.pop() {
+            Some(key) => {
+                self.fed = key;
+                self.push(key);
             }
-            keys[at] = least;
-            at = child;
-        }
-        keys[at] = key;
-        self.hole = false;
-    }
-
-    #[inline(always)]
-    fn close_hole(&mut self) {
-        if self.hole {
-            let last = std::mem::replace(&mut self.keys[self.len], VACANT);
-            self.len -= 1;
-            self.fill_hole(if self.len == 0 { VACANT } else { last });
+            None => self.is_long = false,
         }
     }
 
@@ -157,58 +120,36 @@ impl Agenda {
     /// The next event, which stays in the agenda. With none, its time is past [`Time::NEVER`].
     #[inline(always)]
     pub fn next(&mut self) -> (Time, Alarm) {
-        if self.is_long {
+        // The second must be in the heap too, so that it shows once the first is taken.
+        if self.is_long && self.heap.top().iter().all(|key| *key >= self.fed) {
             self.feed();
         }
-        self.close_hole();
-        (time_of(self.keys[1]), Alarm(self.keys[1] as u64))
-    }
-
-    /// Sees to it that the first two keys are in the heap, so that the second shows once the first is taken.
-    #[inline(never)]
-    fn feed(&mut self) {
-        // The wheel is built anew, so this must be the rarer the more it holds.
-        if self.len > MOST_IN_HEAP + self.wheel.len() / 4 {
-            self.close_hole();
-            self.wheel = std::mem::take(&mut self.wheel).with(&self.keys[1..=self.len]);
-            (self.keys, self.len, self.fed) = (Agenda::default().keys, 0, 0);
-        }
-        while self.keys[1].min(self.keys[2]).min(self.keys[3]) >= self.fed {
-            let Some(key) = self.wheel.pop() else {
-                self.close_hole();
-                self.keys.truncate(self.len.max(1) + 3);
-                self.is_long = false;
-                return;
-            };
-            self.push(key);
-            self.fed = key;
-        }
-    }
-
-    /// Of a long agenda: an event that comes about so many after the next, up to [`FORESIGHT`].
-    #[inline(always)]
-    pub fn upcoming(&self, after: usize) -> Option<Alarm> {
-        self.wheel.sorted().get(after).map(|key| Alarm(*key as u64))
+        let key = self.heap.first();
+        (time_of(key), Alarm(key as u64))
     }
 
     /// Takes out the event that [`Agenda::next`] has just given.
     #[inline(always)]
     pub fn take(&mut self) {
-        self.keys[1] = VACANT;
-        self.hole = true;
+        self.heap.take_first();
+    }
+
+    /// Of a long agenda: an event that comes about so many after the next, for fewer than [`FORESIGHT`].
+    #[inline(always)]
+    pub fn upcoming(&self, after: usize) -> Option<Alarm> {
+        self.wheel.sorted().get(after).map(|key| Alarm(*key as u64))
     }
 
     #[inline(always)]
     pub fn is_any_due(&self, now: Time) -> bool {
-        self.keys[1..4].iter().fold(false, |is_due, key| is_due | (time_of(*key) == now))
+        self.heap.top().iter().fold(false, |is_due, key| is_due | (time_of(*key) == now))
     }
 
     /// Whether something is due at `now` in a phase before this one.
     #[inline(always)]
     pub fn is_due_before(&self, now: Time, phase: Phase) -> bool {
         let limit = key(now, Alarm::new(phase, 0, 0));
-        let top = &self.keys[1..4];
-        (top[0] < limit) | (top[1] < limit) | (top[2] < limit)
+        self.heap.top().iter().fold(false, |is_due, key| is_due | (*key < limit))
     }
 }
 
@@ -279,32 +220,14 @@ impl Timer {
 mod tests {
     use std::collections::BTreeSet;
 
+    use super::heap::VACANT;
     use super::*;
     use crate::engine::random::Stream;
 
-    #[test]
-    fn events_come_in_the_order_of_a_sorted_list() {
-        let mut stream = Stream::new(1, 0, &["agenda"]);
-        let (mut agenda, mut sorted) = (Agenda::default(), Vec::new());
-        for step in 0..5000 {
-            if stream.unit() < if step < 2000 { 0.6 } else { 0.4 } {
-                let (time, alarm) = (Time(stream.below(50)), Alarm::new(Phase(stream.below(8) as u8), 0, step));
-                agenda.schedule(time, alarm);
-                sorted.push(key(time, alarm));
-                sorted.sort_by(|a, b| b.cmp(a));
-            } else {
-                let (time, alarm) = agenda.next();
-                assert_eq!(key(time, alarm), sorted.pop().unwrap_or(VACANT));
-                if time < Time::NEVER {
-                    agenda.take();
-                }
-            }
-        }
-    }
-
     /// The agenda swells and empties, with gaps from none to years, and with masses of events at one instant.
+    /// For some seeds, many keys are equal.
     #[test]
-    fn a_long_agenda_keeps_the_order_and_shows_what_is_due() {
+    fn events_come_in_the_order_of_a_sorted_list_and_show_as_due() {
         for seed in 0..12 {
             let mut stream = Stream::new(seed, 0, &["agenda"]);
             let (mut agenda, mut sorted, mut now) = (Agenda::default(), BTreeSet::new(), Time::ZERO);
@@ -316,18 +239,18 @@ mod tests {
                 }
                 if stream.unit() < share {
                     let time = now + Time(stream.below(1 << bits));
-                    let alarm = Alarm::new(Phase(stream.below(8) as u8), 0, step);
+                    let alarm = Alarm::new(Phase(stream.below(8) as u8), 0, if seed % 3 == 0 { 0 } else { step });
                     agenda.schedule(time, alarm);
-                    sorted.insert(key(time, alarm));
+                    sorted.insert((key(time, alarm), step));
                 } else {
                     let (time, alarm) = agenda.next();
-                    assert_eq!(key(time, alarm), sorted.pop_first().unwrap_or(VACANT));
+                    assert_eq!(key(time, alarm), sorted.pop_first().map_or(VACANT, |(key, _)| key));
                     if time < Time::NEVER {
                         agenda.take();
                         now = time;
                     }
                 }
-                let first = sorted.first().copied().unwrap_or(VACANT);
+                let first = sorted.first().map_or(VACANT, |(key, _)| *key);
                 assert_eq!(agenda.is_any_due(now), time_of(first) == now);
                 let is_early = first < key(now, Alarm::new(Phase::CREATE, 0, 0));
                 assert_eq!(agenda.is_due_before(now, Phase::CREATE), is_early);

@@ -1,5 +1,8 @@
 //! The keys of a long agenda, sorted only as their time comes near.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
 use super::time_of;
 
 const DIGIT_BITS: u32 = 6;
@@ -16,7 +19,9 @@ pub struct Wheel {
     /// In order from `next` on, and all before `fence`.
     sorted: Vec<u128>,
     next: usize,
-    /// What is due before this time must be kept elsewhere.
+    /// Keys that came when the fence had passed their time.
+    late: BinaryHeap<Reverse<u128>>,
+    /// The buckets hold what is due from this time on.
     fence: u64,
     base: u64,
     buckets: Vec<Vec<u128>>,
@@ -28,22 +33,26 @@ pub struct Wheel {
 impl Default for Wheel {
     /// It takes no keys.
     fn default() -> Wheel {
-        let (sorted, buckets) = Default::default();
-        Wheel { sorted, next: 0, fence: u64::MAX, base: 0, buckets, occupied: [0; LEVELS], len: 0 }
+        let (sorted, late, buckets) = Default::default();
+        Wheel { sorted, next: 0, late, fence: u64::MAX, base: 0, buckets, occupied: [0; LEVELS], len: 0 }
     }
 }
 
 impl Wheel {
-    /// With these keys and all that it has.
-    pub fn with(self, keys: &[u128]) -> Wheel {
-        let mut wheel = Wheel { buckets: vec![Vec::new(); LEVELS * BUCKETS], ..Wheel::default() };
-        keys.iter().chain(self.sorted()).chain(self.buckets.iter().flatten()).for_each(|key| wheel.insert(*key));
-        wheel.sort_more();
-        wheel
-    }
-
-    pub fn len(&self) -> usize {
-        self.len
+    /// Takes in keys that are before the fence. Where such have become many, it starts anew with an earlier fence.
+    pub fn absorb(&mut self, keys: impl Iterator<Item = u128>) {
+        keys.for_each(|key| {
+            self.len += 1;
+            self.late.push(Reverse(key));
+        });
+        if self.late.len() < self.len / 4 {
+            return;
+        }
+        let empty = Wheel { buckets: vec![Vec::new(); LEVELS * BUCKETS], ..Wheel::default() };
+        let old = std::mem::replace(self, empty);
+        let late = old.late.iter().map(|Reverse(key)| key);
+        late.chain(old.sorted()).chain(old.buckets.iter().flatten()).for_each(|key| self.insert(*key));
+        self.sort_more();
     }
 
     #[inline(always)]
@@ -66,7 +75,7 @@ impl Wheel {
         self.buckets[level as usize * BUCKETS + digit].push(key);
     }
 
-    /// The first keys.
+    /// The first keys, but for the late ones.
     #[inline(always)]
     pub fn sorted(&self) -> &[u128] {
         &self.sorted[self.next..]
@@ -74,7 +83,12 @@ impl Wheel {
 
     #[inline(always)]
     pub fn pop(&mut self) -> Option<u128> {
-        let key = *self.sorted.get(self.next)?;
+        let key = self.sorted.get(self.next).copied();
+        if self.late.peek().is_some_and(|late| key.is_none_or(|key| late.0 < key)) {
+            self.len -= 1;
+            return self.late.pop().map(|late| late.0);
+        }
+        let key = key?;
         (self.next, self.len) = (self.next + 1, self.len - 1);
         if self.sorted.len() - self.next < FORESIGHT {
             self.sort_more();

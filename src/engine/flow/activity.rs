@@ -1,6 +1,8 @@
 //! The active-period method: at each moment, the bottleneck is whatever has been active for longest.
 
-use super::foresight::fetch;
+use std::hint::select_unpredictable;
+
+use super::foresight::fetch_if;
 use super::world::World;
 use crate::ir::{ElementId, Time};
 
@@ -47,47 +49,32 @@ impl Activity {
 
     #[inline(always)]
     fn start_anew(&mut self, own: u32, now: Time) {
-        let anchor = self.periods.len() as u32 - 1;
-        while let oldest = self.periods[anchor as usize].after
-            && self.periods[oldest as usize].end < now
+        let periods = &mut self.periods[..];
+        let anchor = periods.len() as u32 - 1;
+        while let oldest = periods[anchor as usize].after
+            && periods[oldest as usize].end < now
         {
-            self.credit(oldest, now);
-            self.unlink(oldest);
+            periods[oldest as usize].credit(&mut self.credited, now);
+            unlink(periods, oldest);
         }
-        self.unlink(own);
-        let last = std::mem::replace(&mut self.periods[anchor as usize].before, own);
-        self.periods[last as usize].after = own;
-        let period = &mut self.periods[own as usize];
+        unlink(periods, own);
+        let last = std::mem::replace(&mut periods[anchor as usize].before, own);
+        periods[last as usize].after = own;
+        let period = &mut periods[own as usize];
         (period.start, period.end, period.before, period.after) = (now, Time::NEVER, last, anchor);
     }
 
     #[inline(always)]
-    fn unlink(&mut self, own: u32) {
-        let period = &mut self.periods[own as usize];
-        let (before, after) = (std::mem::replace(&mut period.before, own), std::mem::replace(&mut period.after, own));
-        self.periods[before as usize].after = after;
-        self.periods[after as usize].before = before;
+    pub fn fetch_if(&self, is_needed: bool, element: ElementId) {
+        fetch_if(is_needed, self.periods.as_ptr().wrapping_add(element.index()));
     }
 
+    /// Those between which it stands in the ring.
     #[inline(always)]
-    fn credit(&mut self, own: u32, now: Time) {
-        let period = &mut self.periods[own as usize];
-        let (from, to) = (period.start.max(self.credited), period.end.min(now));
-        period.as_bottleneck += to.max(from) - from;
-        self.credited = self.credited.max(to);
-    }
-
-    #[inline(always)]
-    pub fn fetch(&self, element: usize) {
-        self.periods.get(element).map(fetch);
-    }
-
-    /// For an element that is about to start a period.
-    #[inline(always)]
-    pub fn fetch_neighbours(&self, element: ElementId) {
-        let Period { before, after, .. } = self.periods[element.index()];
-        self.fetch(before as usize);
-        self.fetch(after as usize);
+    pub fn fetch_neighbours_if(&self, is_needed: bool, element: ElementId) {
+        let own = select_unpredictable(is_needed, element.index(), self.periods.len() - 1);
+        let Period { before, after, .. } = self.periods[own];
+        [before, after].into_iter().for_each(|other| self.fetch_if(is_needed, ElementId(other)));
     }
 
     /// Gives out the time up to now.
@@ -95,7 +82,7 @@ impl Activity {
         let anchor = self.periods.len() as u32 - 1;
         let mut own = anchor;
         while (own = self.periods[own as usize].after, own != anchor).1 {
-            self.credit(own, now);
+            self.periods[own as usize].credit(&mut self.credited, now);
         }
     }
 
@@ -107,6 +94,23 @@ impl Activity {
     pub fn as_bottleneck(&self, element: ElementId) -> Time {
         self.periods[element.index()].as_bottleneck
     }
+}
+
+impl Period {
+    #[inline(always)]
+    fn credit(&mut self, credited: &mut Time, now: Time) {
+        let (from, to) = (self.start.max(*credited), self.end.min(now));
+        self.as_bottleneck += to.max(from) - from;
+        *credited = to.max(*credited);
+    }
+}
+
+#[inline(always)]
+fn unlink(periods: &mut [Period], own: u32) {
+    let period = &mut periods[own as usize];
+    let (before, after) = (std::mem::replace(&mut period.before, own), std::mem::replace(&mut period.after, own));
+    periods[before as usize].after = after;
+    periods[after as usize].before = before;
 }
 
 /// The servers of a station or the vehicles of a fleet, which is active while all of them are.

@@ -1,7 +1,7 @@
 //! A buffer holds loads in a waiting line, after their dwell and until their patience ends.
 
 use super::field::Field;
-use super::loads::Maker;
+use super::loads::{Loads, Maker};
 use super::place::{Offer, Outlet};
 use super::sorted_loads::SortedLoads;
 use super::waiting_line::WaitingLine;
@@ -117,17 +117,21 @@ impl<'a> Buffer<'a> {
     }
 
     pub fn offer(&mut self, world: &mut World) -> Option<Offer> {
-        let (load, spot) = self.line.next(world, |_, _| true, |pick, load, world| pick.number(load, world))?;
+        let (load, spot) =
+            self.line.next(&mut (), world, |_, _, _| true, |pick, load, _, world| pick.number(load, world))?;
         Some(Offer::ordinary(load, spot))
     }
 
     /// In the order in which they would go.
-    pub fn held(&self) -> impl Iterator<Item = LoadId> {
-        self.line.iter().map(|(load, _)| load).chain(self.dwell.iter().flat_map(|dwell| dwell.loads.iter().copied()))
+    pub fn held(&self, loads: &Loads) -> impl Iterator<Item = LoadId> {
+        self.line
+            .iter(loads)
+            .map(|(load, _)| load)
+            .chain(self.dwell.iter().flat_map(|dwell| dwell.loads.iter().copied()))
     }
 
-    pub fn offers_to_search(&self) -> Vec<Offer> {
-        self.line.iter().map(|(load, spot)| Offer { load, spot, outlet: Outlet::Sought }).collect()
+    pub fn offers_to_search(&self, loads: &Loads) -> Vec<Offer> {
+        self.line.iter(loads).map(|(load, spot)| Offer { load, spot, outlet: Outlet::Sought }).collect()
     }
 
     pub fn withdraw(&mut self, offer: Offer, world: &mut World) {
@@ -153,9 +157,9 @@ impl<'a> Buffer<'a> {
 
     /// Every load that may be offered before another comes or goes.
     pub fn possible_offers(&mut self, world: &mut World) -> Vec<Offer> {
-        if self.line.pick.is_none() && !world.plan.exits[self.id.index()].is_searched {
+        if !self.line.has_pick() && !world.plan.exits[self.id.index()].is_searched {
             return self.offer(world).into_iter().collect();
         }
-        self.line.iter().map(|(load, spot)| Offer::ordinary(load, spot)).collect()
+        self.line.iter(&world.loads).map(|(load, spot)| Offer::ordinary(load, spot)).collect()
     }
 }

@@ -1,21 +1,29 @@
 //! A field's formula with its own random stream.
 
+use std::mem::replace;
+
 use super::world::World;
 use crate::engine::formula::{Subject, fault, sampler};
 use crate::engine::random::{Sampler, Stream};
 use crate::ir::{ElementId, Formula, LoadTypeId, Time, Value};
 
+/// Most draws touch only the 64 bytes from `stream` on.
 #[derive(Clone)]
+#[repr(C)]
 pub struct Field<'a> {
+    pub formula: &'a Formula,
+    stream: Stream,
+    /// The sampler's next number. It is drawn ahead, so that an event need not wait for it.
+    drawn: f64,
     /// A constant or a bare distribution skips the formula machine.
     sampler: Option<Sampler>,
-    stream: Stream,
-    pub formula: &'a Formula,
 }
 
 impl<'a> Field<'a> {
     pub fn new(formula: &'a Formula, key: &[&str], world: &World) -> Field<'a> {
-        Field { sampler: sampler(formula), stream: world.stream(key), formula }
+        let (sampler, mut stream) = (sampler(formula), world.stream(key));
+        let drawn = sampler.map_or(0.0, |sampler| sampler.draw(&mut stream));
+        Field { sampler, drawn, stream, formula }
     }
 
     pub fn of(element: ElementId, name: &str, formula: &'a Formula, world: &World) -> Field<'a> {
@@ -28,7 +36,7 @@ impl<'a> Field<'a> {
 
     pub fn value<'s>(&mut self, subject: impl Into<Subject<'s>>, world: &mut World) -> Value {
         match &self.sampler {
-            Some(sampler) => Value::Number(sampler.draw(&mut self.stream)),
+            Some(sampler) => Value::Number(replace(&mut self.drawn, sampler.draw(&mut self.stream))),
             None => world.work_out(&self.formula.node, self.formula.span, subject.into(), &mut self.stream),
         }
     }
@@ -41,7 +49,7 @@ impl<'a> Field<'a> {
     #[inline(always)]
     pub fn number<'s>(&mut self, subject: impl Into<Subject<'s>>, world: &mut World) -> f64 {
         match &self.sampler {
-            Some(sampler) => sampler.draw(&mut self.stream),
+            Some(sampler) => replace(&mut self.drawn, sampler.draw(&mut self.stream)),
             None => self.worked_number(subject.into(), world),
         }
     }

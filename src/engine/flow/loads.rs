@@ -9,7 +9,9 @@ use super::world::World;
 use crate::diagnostic::Diagnostic;
 use crate::ir::{AttributeId, ElementId, LoadId, LoadTypeId, Model, Time, Value};
 
+/// It fills one cache line.
 #[derive(Clone)]
+#[repr(align(64))]
 pub struct Load {
     pub created: Time,
     /// When it came into its present element.
@@ -23,6 +25,8 @@ pub struct Load {
     pub load_type: LoadTypeId,
     /// The weighted route that it waits for.
     pub choice: LinkId,
+    /// In a waiting line.
+    pub behind: LoadId,
 }
 
 /// What most moves do not touch.
@@ -73,7 +77,7 @@ impl Loads {
 
     #[inline(always)]
     pub fn fetch(&self, load: LoadId) {
-        self.slab.get(load.index()).map(|load| fetch(&load.entered));
+        fetch(self.slab.as_ptr().wrapping_add(load.index()), 1);
     }
 
     pub fn alive(&self) -> usize {
@@ -120,7 +124,9 @@ impl IndexMut<LoadId> for Loads {
 /// Draws the loads of one source or buffer, from that element's streams.
 pub struct Maker<'a> {
     element: ElementId,
-    load_type: Field<'a>,
+    /// That in which its loads are numbered.
+    line: u32,
+    load_type: Box<Field<'a>>,
     fixed_type: Option<LoadTypeId>,
     /// For each load type that it has made.
     attributes: Vec<Option<Vec<(AttributeId, Field<'a>)>>>,
@@ -129,7 +135,8 @@ pub struct Maker<'a> {
 impl<'a> Maker<'a> {
     pub fn new(element: ElementId, load_type: &'a crate::ir::Formula, world: &World) -> Maker<'a> {
         let fixed_type = if let Some(Value::LoadType(fixed)) = load_type.constant() { Some(*fixed) } else { None };
-        Maker { element, load_type: Field::of(element, "load", load_type, world), fixed_type, attributes: Vec::new() }
+        let load_type = Box::new(Field::of(element, "load", load_type, world));
+        Maker { element, line: world.plan.line_of[element.index()], load_type, fixed_type, attributes: Vec::new() }
     }
 
     #[inline(always)]
@@ -145,7 +152,7 @@ impl<'a> Maker<'a> {
     #[inline(always)]
     pub fn blank(&mut self, load_type: Option<LoadTypeId>, world: &mut World) -> LoadId {
         let load_type = load_type.or(self.fixed_type).unwrap_or_else(|| self.load_type.load_type(world));
-        world.new_load(self.element, load_type)
+        world.new_load(self.element, self.line, load_type)
     }
 
     /// Draws those that the load does not have yet.
@@ -174,9 +181,9 @@ impl<'a> Maker<'a> {
 
 impl World<'_, '_> {
     #[inline(always)]
-    fn new_load(&mut self, creator: ElementId, load_type: LoadTypeId) -> LoadId {
+    fn new_load(&mut self, creator: ElementId, line: u32, load_type: LoadTypeId) -> LoadId {
         let id = self.loads.free.pop().unwrap_or_else(|| self.grow_slab(creator));
-        let number = &mut self.total.numbers[self.plan.line_of[creator.index()] as usize];
+        let number = &mut self.total.numbers[line as usize];
         *number += 1;
         let load = &mut self.loads[id];
         (load.created, load.entered, load.number, load.load_type) = (self.now, self.now, *number, load_type);
@@ -192,7 +199,8 @@ impl World<'_, '_> {
         let loads = &mut self.loads;
         let id = LoadId(loads.slab.len() as u32);
         let (created, entered, ready, luck, number) = Default::default();
-        loads.slab.push(Load { created, entered, ready, luck, number, load_type: LoadTypeId(0), choice: LinkId::NONE });
+        let (load_type, choice) = (LoadTypeId(0), LinkId::NONE);
+        loads.slab.push(Load { created, entered, ready, luck, number, load_type, choice, behind: id });
         loads.details.push(Details::default());
         loads.attributes.resize(loads.slab.len() * loads.stride, Value::Missing);
         let limit = self.plan.model.run.max_loads;
@@ -209,7 +217,7 @@ impl World<'_, '_> {
     /// A new load with the type, attributes and age of this one, but nothing in it.
     pub fn copy_load(&mut self, creator: ElementId, original: LoadId) -> LoadId {
         let Load { created, entered, load_type, .. } = self.loads[original];
-        let copy = self.new_load(creator, load_type);
+        let copy = self.new_load(creator, self.plan.line_of[creator.index()], load_type);
         (self.loads[copy].created, self.loads[copy].entered) = (created, entered);
         let (stride, values) = (self.loads.stride, &mut self.loads.attributes);
         (0..stride)
@@ -220,8 +228,7 @@ impl World<'_, '_> {
     /// Counts a load as created, here and now.
     #[inline(always)]
     pub fn announce(&mut self, creator: ElementId, load: LoadId) {
-        self.total.created += 1;
-        self.total.wip.raise(self.now);
+        self.total.count_creation(self.now);
         if self.passages[creator.index()].is_observed {
             self.total.serials += 1;
             self.loads.details_mut(load).serial = self.total.serials;

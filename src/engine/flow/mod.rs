@@ -8,6 +8,7 @@ mod belt;
 mod breakdown;
 mod buffer;
 mod bulk;
+mod chain;
 mod deadlock;
 mod field;
 mod fleet;

@@ -217,7 +217,7 @@ impl Simulation<'_, '_> {
             return None;
         }
         let Place::Buffer(buffer) = &self.places[sender.index()] else { return None };
-        buffer.offers_to_search().into_iter().find_map(|offer| self.try_offer(sender, offer))
+        buffer.offers_to_search(&self.world.loads).into_iter().find_map(|offer| self.try_offer(sender, offer))
     }
 
     fn try_offer(&mut self, sender: ElementId, offer: Offer) -> Option<Move> {

@@ -6,12 +6,12 @@ use crate::engine::TraceRow;
 use crate::engine::formula::Signal;
 use crate::engine::random::Stream;
 use crate::engine::stats::{Durations, Level};
-use crate::ir::{ElementId, Happening, LoadId, Model};
+use crate::ir::{ElementId, Happening, LoadId, Model, Time};
 
+/// A load that enters touches only the first cache line, which ends before `waiters`.
 #[repr(C, align(64))]
 pub struct Passage {
     pub wip: Level,
-    pub stay: Durations,
     /// It takes any load while it holds fewer than this.
     pub room: u32,
     /// Whether the element itself must be asked, when `room` does not say yes.
@@ -19,12 +19,13 @@ pub struct Passage {
     /// Whether a rule, a condition or the trace takes notice of it.
     pub is_observed: bool,
     pub is_awake: bool,
-    /// The links into it whose senders are to be woken when it may take a load again.
-    waiters: Vec<LinkId>,
-    /// For an element with weighted routes.
-    luck: Option<Box<Stream>>,
     /// Its shortcut, if it has just one.
     pub only_way: Option<Way>,
+    /// For an element with weighted routes.
+    luck: Option<Box<Stream>>,
+    /// The links into it whose senders are to be woken when it may take a load again.
+    waiters: Vec<LinkId>,
+    pub stay: Durations,
 }
 
 impl Passage {
@@ -43,6 +44,12 @@ impl Passage {
     #[inline(always)]
     pub fn has_room(&self) -> bool {
         self.wip.get() < self.room
+    }
+
+    #[inline(always)]
+    fn count_leaving(&mut self, now: Time, entered: Time) {
+        self.wip.lower(now);
+        self.stay.record(now - entered);
     }
 
     #[inline(always)]
@@ -79,6 +86,12 @@ impl Total {
         let (ends_when_empty, numbers) = (model.run.duration.is_none(), vec![0; model.elements.len()]);
         Total { wip: Level::default(), created: 0, dropped: 0, packed: 0, ends_when_empty, numbers, serials: 0 }
     }
+
+    #[inline(always)]
+    pub fn count_creation(&mut self, now: Time) {
+        self.created += 1;
+        self.wip.raise(now);
+    }
 }
 
 impl World<'_, '_> {
@@ -95,10 +108,19 @@ impl World<'_, '_> {
     #[inline(always)]
     pub fn leave(&mut self, element: ElementId, load: LoadId) {
         let passage = &mut self.passages[element.index()];
-        passage.wip.lower(self.now);
-        passage.stay.record(self.now - self.loads[load].entered);
+        passage.count_leaving(self.now, self.loads[load].entered);
         if passage.is_observed {
             self.observe(element, Happening::Leave, Some(load));
+        }
+    }
+
+    /// For a load that has found its way clear, so that nobody looks on. Its place is then free.
+    #[inline(always)]
+    pub fn slip_away(&mut self, element: ElementId, load: LoadId) {
+        let passage = &mut self.passages[element.index()];
+        passage.count_leaving(self.now, self.loads[load].entered);
+        if !passage.waiters.is_empty() {
+            self.offer_room(element);
         }
     }
 
@@ -166,10 +188,14 @@ impl World<'_, '_> {
         let passage = &self.passages[sender.index()];
         let is_unhindered = is_first & !passage.is_observed & !self.agenda.is_any_due(self.now);
         let is_open = |way: &Way, world: &World| is_unhindered && world.passages[way.to.index()].has_room();
-        if let Some(way) = passage.only_way.filter(|way| is_open(way, self)) {
+        let only_way = passage.only_way;
+        if let Some(way) = only_way.filter(|way| is_open(way, self)) {
             return Some(way);
         }
         self.make_ready(sender, load);
+        if only_way.is_some() {
+            return None;
+        }
         self.plan.exits[sender.index()].way_for(self.loads[load].luck).filter(|way| is_open(way, self))
     }
 
@@ -177,6 +203,16 @@ impl World<'_, '_> {
     pub fn wake(&mut self, sender: ElementId) {
         if !std::mem::replace(&mut self.passages[sender.index()].is_awake, true) {
             self.awake.push(sender);
+        }
+    }
+
+    /// Spares a turn that could only end in waiting.
+    #[inline(always)]
+    pub fn wake_or_wait(&mut self, sender: ElementId) {
+        let is_full = |target: &Passage| !(target.has_room() | target.is_choosy);
+        match self.passages[sender.index()].only_way {
+            Some(Way { link, to }) if is_full(&self.passages[to.index()]) => self.wait_for(link, to),
+            _ => self.wake(sender),
         }
     }
 

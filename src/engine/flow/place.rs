@@ -13,7 +13,7 @@ use super::station::Station;
 use super::world::World;
 use crate::ir::{Element, ElementId, Ending, Kind, LoadId};
 
-#[repr(u8)]
+#[repr(u8, align(64))]
 pub enum Place<'a> {
     Station(Station<'a>),
     Source(Source<'a>),

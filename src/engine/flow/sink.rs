@@ -24,8 +24,8 @@ impl Sink {
             self.leads.resize_with(load_type + 1, Spread::default);
         }
         self.leads[load_type].record(lead.0 as i64 as f64);
-        world.happen(self.id, Happening::Enter, Some(load));
         if world.passages[self.id.index()].is_observed {
+            world.happen(self.id, Happening::Enter, Some(load));
             world.tell_listeners(self.id, Happening::Leave, Some(load));
         }
         world.retire(load);

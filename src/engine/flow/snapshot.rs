@@ -145,8 +145,8 @@ impl Simulation<'_, '_> {
             let mut show = |share| viewer.unit(0, share, Whereabouts::Fixed);
             match (place, &element.kind) {
                 (Place::Source(source), _) => viewer.pile(source.held()),
-                (Place::Buffer(buffer), _) => viewer.pile(buffer.held()),
-                (Place::Station(station), _) => station.show(&mut viewer),
+                (Place::Buffer(buffer), _) => viewer.pile(buffer.held(&world.loads)),
+                (Place::Station(station), _) => station.show(&mut viewer, &world.loads),
                 (Place::Belt(belt), _) => belt.show(&mut viewer, world.now),
                 (Place::Fleet(fleet), _) => {
                     fleet.show(&mut viewer, world);

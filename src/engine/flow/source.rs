@@ -41,7 +41,7 @@ enum Pace<'a> {
     },
     Every(Field<'a>),
     Poisson {
-        rate: Field<'a>,
+        rate: Box<Field<'a>>,
         gaps: Stream,
         is_arrival_due: bool,
     },
@@ -59,7 +59,7 @@ impl<'a> Source<'a> {
             Timing::Every { gap, .. } => Pace::Every(Field::of(id, "every", gap, world)),
             Timing::Rate(rate) => {
                 let gaps = world.stream(&[world.name(id), "rate"]);
-                Pace::Poisson { rate: Field::of(id, "rate", rate, world), gaps, is_arrival_due: false }
+                Pace::Poisson { rate: Box::new(Field::of(id, "rate", rate, world)), gaps, is_arrival_due: false }
             }
             Timing::Arrivals(arrivals) => Pace::Listed { arrivals, next: 0 },
             Timing::On { .. } => Pace::Triggered,
@@ -175,7 +175,7 @@ impl<'a> Source<'a> {
         };
         self.created += 1;
         world.passages[self.id.index()].stay.record(Time::ZERO);
-        world.announce(self.id, load);
+        world.total.count_creation(world.now);
         Some((load, way))
     }
 
@@ -269,7 +269,7 @@ impl<'a> Source<'a> {
     fn line_up(&mut self, load: LoadId, world: &mut World) {
         world.make_ready(self.id, load);
         self.backlog.push_back(load);
-        world.wake(self.id);
+        world.wake_or_wait(self.id);
     }
 
     /// Draws a saturated source's next load.

@@ -1,19 +1,24 @@
 //! The loads that wait in a buffer or before a station's servers, in the order in which they go.
 
-use std::collections::VecDeque;
-
+use super::chain::Chain;
 use super::field::{Field, sortable};
+use super::loads::Loads;
 use super::sorted_loads::SortedLoads;
 use super::world::World;
 use crate::ir::{ElementId, LoadId, Order};
 
 pub struct WaitingLine<'a> {
     /// Where loads only join at one end: in the order in which they go.
-    queue: VecDeque<LoadId>,
+    queue: Chain,
+    /// For any but first in, first out.
+    discipline: Option<Box<Discipline<'a>>>,
+}
+
+struct Discipline<'a> {
     is_lifo: bool,
-    /// Where they do not, or may leave from the middle.
-    sorted: Option<Box<Sorted<'a>>>,
-    pub pick: Option<Box<Field<'a>>>,
+    /// Where loads do not only join at one end, or may leave from the middle.
+    sorted: Option<Sorted<'a>>,
+    pick: Option<Field<'a>>,
 }
 
 struct Sorted<'a> {
@@ -28,29 +33,38 @@ impl<'a> WaitingLine<'a> {
     pub fn new(id: ElementId, order: &'a Order, is_irregular: bool, world: &World) -> WaitingLine<'a> {
         let (on_entry, pick) = match order {
             Order::OnEntry(formula) => (Some(Field::of(id, "order", formula, world)), None),
-            Order::Pick(formula) => (None, Some(Box::new(Field::of(id, "pick", formula, world)))),
+            Order::Pick(formula) => (None, Some(Field::of(id, "pick", formula, world))),
             Order::Fifo | Order::Lifo => (None, None),
         };
         let is_sorted = is_irregular || on_entry.is_some();
-        let sorted =
-            is_sorted.then(|| Box::new(Sorted { loads: SortedLoads::default(), order: on_entry, arrivals: 0 }));
-        WaitingLine { queue: VecDeque::new(), is_lifo: matches!(order, Order::Lifo), sorted, pick }
+        let sorted = is_sorted.then(|| Sorted { loads: SortedLoads::default(), order: on_entry, arrivals: 0 });
+        let discipline = Discipline { is_lifo: matches!(order, Order::Lifo), sorted, pick };
+        let is_fifo = !is_sorted && matches!(order, Order::Fifo);
+        WaitingLine { queue: Chain::EMPTY, discipline: (!is_fifo).then(|| Box::new(discipline)) }
+    }
+
+    fn sorted(&self) -> Option<&Sorted<'a>> {
+        self.discipline.as_ref()?.sorted.as_ref()
+    }
+
+    pub fn has_pick(&self) -> bool {
+        self.discipline.as_ref().is_some_and(|discipline| discipline.pick.is_some())
     }
 
     /// Settles the load's place in the line, which it takes with [`WaitingLine::join`].
     #[inline(always)]
     pub fn register(&mut self, load: LoadId, world: &mut World) {
-        if let Some(sorted) = &mut self.sorted {
-            sorted.register(load, self.is_lifo, world);
+        if let Some(Discipline { is_lifo, sorted: Some(sorted), .. }) = self.discipline.as_deref_mut() {
+            sorted.register(load, *is_lifo, world);
         }
     }
 
     #[inline(always)]
-    pub fn join(&mut self, load: LoadId, world: &World) {
-        match &mut self.sorted {
-            None if self.is_lifo => self.queue.push_front(load),
-            None => self.queue.push_back(load),
-            Some(sorted) => sorted.join(load, world),
+    pub fn join(&mut self, load: LoadId, world: &mut World) {
+        match self.discipline.as_deref_mut() {
+            Some(Discipline { sorted: Some(sorted), .. }) => sorted.join(load, world),
+            Some(Discipline { is_lifo: true, .. }) => self.queue.push_front(load, &mut world.loads),
+            _ => self.queue.push_back(load, &mut world.loads),
         }
     }
 
@@ -59,72 +73,74 @@ impl<'a> WaitingLine<'a> {
     }
 
     fn first(&self) -> Option<LoadId> {
-        self.queue.front().copied().or_else(|| Some(self.sorted.as_ref()?.loads.first()?.1))
+        self.queue.first().or_else(|| Some(self.sorted()?.loads.first()?.1))
     }
 
     /// Whether the first is simply the next, with no formula to ask.
     #[inline(always)]
     pub fn is_plain(&self) -> bool {
-        self.sorted.is_none() && self.pick.is_none()
+        self.discipline.as_ref().is_none_or(|discipline| discipline.sorted.is_none() && discipline.pick.is_none())
     }
 
     #[inline(always)]
-    pub fn pop_plain(&mut self) -> Option<LoadId> {
-        self.queue.pop_front()
+    pub fn pop_plain(&mut self, loads: &Loads) -> Option<LoadId> {
+        self.queue.pop(loads)
     }
 
-    /// Its first and last, where it is plain.
+    /// Where it is plain: its first and its last load, or else this one.
     #[inline(always)]
-    pub fn ends(&self) -> (Option<&LoadId>, Option<&LoadId>) {
-        (self.queue.front(), self.queue.back())
+    pub fn ends_or(&self, other: LoadId) -> [LoadId; 2] {
+        self.queue.ends_or(other)
     }
 
     /// Each load with the spot to remove it from.
-    pub fn iter(&self) -> impl Iterator<Item = (LoadId, u32)> {
-        loads_of(&self.queue, &self.sorted)
+    pub fn iter(&self, loads: &Loads) -> impl Iterator<Item = (LoadId, u32)> {
+        let mut next = walk(self.queue, self.sorted());
+        std::iter::from_fn(move || next(loads))
     }
 
     /// The next to go of the loads that `fits` accepts. `score` works out `pick` for one.
-    pub fn next<W>(
+    pub fn next<C>(
         &mut self,
-        context: &mut W,
-        mut fits: impl FnMut(LoadId, &mut W) -> bool,
-        mut score: impl FnMut(&mut Field<'a>, LoadId, &mut W) -> f64,
+        context: &mut C,
+        world: &mut World,
+        mut fits: impl FnMut(LoadId, &mut C, &mut World) -> bool,
+        mut score: impl FnMut(&mut Field<'a>, LoadId, &mut C, &mut World) -> f64,
     ) -> Option<(LoadId, u32)> {
-        let Some(pick) = &mut self.pick else {
-            let first = self.first()?;
-            return if fits(first, context) {
-                Some((first, 0))
-            } else {
-                self.iter().skip(1).find(|one| fits(one.0, context))
-            };
+        let (sorted, mut pick) = match self.discipline.as_deref_mut() {
+            Some(Discipline { sorted, pick, .. }) => (sorted.as_ref(), pick.as_mut()),
+            None => (None, None),
         };
-        let loads = loads_of(&self.queue, &self.sorted);
-        let mut best = None;
-        for one @ (load, _) in loads {
-            if fits(load, context)
-                && let score = sortable(score(pick, load, context))
-                && best.is_none_or(|(lowest, _)| score < lowest)
-            {
-                best = Some((score, one));
+        let (mut next, mut best) = (walk(self.queue, sorted), None);
+        while let Some(one @ (load, _)) = next(&world.loads) {
+            if fits(load, context, world) {
+                let Some(pick) = &mut pick else { return Some(one) };
+                let score = sortable(score(pick, load, context, world));
+                if best.is_none_or(|(lowest, _)| score < lowest) {
+                    best = Some((score, one));
+                }
             }
         }
         best.map(|(_, one)| one)
     }
 
-    /// Says whether the load was in the line.
-    pub fn remove(&mut self, load: LoadId, spot: u32, world: &World) -> bool {
-        match &mut self.sorted {
-            None if spot == 0 => self.queue.pop_front(),
-            None => self.queue.remove(spot as usize),
-            Some(sorted) => sorted.loads.remove(world.loads.details(load).turn),
+    /// Says whether the load was in the line. One that is not sorted must have it, at that spot.
+    pub fn remove(&mut self, load: LoadId, spot: u32, world: &mut World) -> bool {
+        if let Some(Discipline { sorted: Some(sorted), .. }) = self.discipline.as_deref_mut() {
+            return sorted.loads.remove(world.loads.details(load).turn).is_some();
         }
-        .is_some()
+        self.queue.remove(load, LoadId(spot), &mut world.loads);
+        true
     }
 }
 
-fn loads_of<'l>(queue: &'l VecDeque<LoadId>, sorted: &'l Option<Box<Sorted>>) -> impl Iterator<Item = (LoadId, u32)> {
-    queue.iter().chain(sorted.iter().flat_map(|sorted| sorted.loads.iter())).copied().zip(0..)
+/// Gives one load after another, each with the one before it as its spot. It borrows no loads in between.
+fn walk(mut queue: Chain, sorted: Option<&Sorted>) -> impl FnMut(&Loads) -> Option<(LoadId, u32)> {
+    let (mut sorted, mut ahead) = (sorted.map(|sorted| sorted.loads.iter()), 0);
+    move |loads| {
+        let load = queue.pop(loads).or_else(|| sorted.as_mut()?.next().copied())?;
+        Some((load, std::mem::replace(&mut ahead, load.0)))
+    }
 }
 
 impl Sorted<'_> {

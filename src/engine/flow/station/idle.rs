@@ -5,16 +5,20 @@ use std::collections::BTreeSet;
 pub struct IdleServers {
     /// A bit for each of the first 64.
     low: u64,
-    high: BTreeSet<u32>,
+    /// For a station with more.
+    high: Option<Box<High>>,
 }
+
+struct High(BTreeSet<u32>);
 
 impl IdleServers {
     pub fn all(count: u32) -> IdleServers {
-        IdleServers { low: u64::MAX.unbounded_shr(64 - count.min(64)), high: (64..count).collect() }
+        let high = (count > 64).then(|| Box::new(High((64..count).collect())));
+        IdleServers { low: u64::MAX.unbounded_shr(64 - count.min(64)), high }
     }
 
     pub fn len(&self) -> u32 {
-        self.low.count_ones() + self.high.len() as u32
+        self.low.count_ones() + self.high.as_ref().map_or(0, |high| high.0.len() as u32)
     }
 
     #[inline(always)]
@@ -24,30 +28,38 @@ impl IdleServers {
 
     #[inline(never)]
     fn insert_high(&mut self, server: u32) {
-        self.high.insert(server);
+        self.high.iter_mut().for_each(|high| _ = high.0.insert(server));
     }
 
     pub fn remove(&mut self, server: u32) {
         self.low &= !1_u64.unbounded_shl(server);
-        self.high.remove(&server);
+        self.high.iter_mut().for_each(|high| _ = high.0.remove(&server));
     }
 
     #[inline(always)]
     pub fn take_lowest(&mut self) -> Option<u32> {
         if self.low == 0 {
-            return if self.high.is_empty() { None } else { self.take_lowest_high() };
+            return self.high.as_mut()?.take_lowest();
         }
         let lowest = self.low.trailing_zeros();
         self.low &= self.low - 1;
         Some(lowest)
     }
 
-    #[inline(never)]
-    fn take_lowest_high(&mut self) -> Option<u32> {
-        self.high.pop_first()
+    #[inline(always)]
+    pub fn has_first(&self) -> bool {
+        self.low & 1 == 1
     }
 
     pub fn iter(&self) -> impl Iterator<Item = u32> {
-        (0..64 - self.low.leading_zeros()).filter(|server| self.low >> server & 1 == 1).chain(self.high.iter().copied())
+        let low = (0..64 - self.low.leading_zeros()).filter(|server| self.low >> server & 1 == 1);
+        low.chain(self.high.iter().flat_map(|high| high.0.iter().copied()))
+    }
+}
+
+impl High {
+    #[inline(never)]
+    fn take_lowest(&mut self) -> Option<u32> {
+        self.0.pop_first()
     }
 }

@@ -4,6 +4,7 @@ mod foresight;
 mod gathering;
 mod idle;
 mod server;
+mod servers;
 mod view;
 
 use std::collections::VecDeque;
@@ -12,6 +13,7 @@ use self::gathering::Gatherer;
 use self::idle::IdleServers;
 pub use self::server::SHARES;
 use self::server::{Preparation, Server, Stage};
+use self::servers::Servers;
 use super::activity::Units;
 use super::field::Field;
 use super::place::{Interruption, Offer};
@@ -23,20 +25,23 @@ use crate::engine::formula::Subject;
 use crate::engine::stats::{Durations, Level};
 use crate::ir::{self, ElementId, Happening, LoadId, Role, Time};
 
+/// The fields are in the order of their cache lines. In its `Place`, a load that lines up touches the first two, and
+/// work that ends the first four.
+#[repr(C)]
 pub struct Station<'a> {
     id: ElementId,
     activity: Units,
-    pub servers: Vec<Server>,
-    /// Those that can start on a load.
-    idle: IdleServers,
-    /// With their servers, oldest first.
-    finished: VecDeque<(LoadId, u32)>,
     /// Whether each server simply works on one load after another, and is never stopped.
     is_steady: bool,
-    time: Field<'a>,
+    /// Those that can start on a load.
+    idle: IdleServers,
     line: WaitingLine<'a>,
     pub queue_length: Level,
     pub wait: Durations,
+    time: Field<'a>,
+    /// With their servers, oldest first.
+    finished: VecDeque<(LoadId, u32)>,
+    pub servers: Servers,
     rest: Box<Rest<'a>>,
 }
 
@@ -67,7 +72,7 @@ impl<'a> Station<'a> {
         Station {
             id,
             activity: Units::inactive(spec.servers),
-            servers: (0..spec.servers).map(|server| Server::new(id, server)).collect(),
+            servers: Servers::new(id, spec.servers),
             idle: IdleServers::all(spec.servers),
             finished: VecDeque::new(),
             // Steady work keeps no record of when it began.
@@ -166,9 +171,10 @@ impl<'a> Station<'a> {
         mut fits: impl FnMut(&mut Rest<'a>, LoadId, &mut World) -> bool,
     ) -> Option<LoadId> {
         let (load, spot) = self.line.next(
-            &mut (&mut *self.rest, &mut *world),
-            |load, (rest, world)| fits(rest, load, world),
-            |pick, load, (rest, world)| {
+            &mut *self.rest,
+            world,
+            |load, rest, world| fits(rest, load, world),
+            |pick, load, rest, world| {
                 let previous = rest.preparation.previous(server, load, world);
                 pick.number(Subject { load: Some(load), previous: Some(&previous) }, world)
             },
@@ -203,11 +209,10 @@ impl<'a> Station<'a> {
             self.end_steady_work(server, world);
             world.happen(self.id, Happening::Finish, Some(load));
             self.finished.push_back((load, server));
-            world.wake(self.id);
+            world.wake_or_wait(self.id);
             return None;
         };
-        world.leave(self.id, load);
-        world.offer_room(self.id);
+        world.slip_away(self.id, load);
         match self.next_plainly(world) {
             Some(next) => self.go_on_steadily(server, next, world),
             None => {
@@ -220,7 +225,7 @@ impl<'a> Station<'a> {
 
     #[inline(always)]
     fn next_plainly(&mut self, world: &World) -> Option<LoadId> {
-        let next = self.line.pop_plain()?;
+        let next = self.line.pop_plain(&world.loads)?;
         self.queue_length.lower(world.now);
         self.wait.record(world.now - world.loads[next].entered);
         Some(next)

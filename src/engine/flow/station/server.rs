@@ -20,10 +20,13 @@ const WAITING: usize = 4;
 const IN_SETUP: usize = 5;
 const WORKING: usize = 6;
 
+/// Steady work touches nothing after the clock.
+#[repr(C)]
 pub struct Server {
-    pub clock: StateClock<8>,
     pub(super) load: LoadId,
     pub(super) stage: Stage,
+    has_begun: bool,
+    pub clock: StateClock<{ SHARES.len() }>,
     /// The finished loads that are still on it.
     pub(super) held: u32,
     pub(super) stops: Stops,
@@ -32,7 +35,6 @@ pub struct Server {
     left: Time,
     /// Of the work that follows the attended part.
     unattended: Time,
-    has_begun: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

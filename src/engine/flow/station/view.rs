@@ -2,10 +2,11 @@
 
 use super::server::Stage;
 use super::{SHARES, Station};
+use crate::engine::flow::loads::Loads;
 use crate::engine::flow::snapshot::{MOST_LISTED, MOST_UNITS, Seat, Viewer, Whereabouts};
 
 impl Station<'_> {
-    pub fn show(&self, viewer: &mut Viewer) {
+    pub fn show(&self, viewer: &mut Viewer, loads: &Loads) {
         for (server, number) in self.servers.iter().zip(0..MOST_UNITS) {
             viewer.unit(number, SHARES[server.clock.state()], Whereabouts::Fixed);
             if !matches!(server.stage, Stage::Idle | Stage::Finished) {
@@ -20,6 +21,10 @@ impl Station<'_> {
                 *place += 1;
             }
         }
-        self.line.iter().take(MOST_LISTED).for_each(|(load, place)| viewer.load(load, Seat::Queue(place)));
+        self.line
+            .iter(loads)
+            .take(MOST_LISTED)
+            .zip(0..)
+            .for_each(|((load, _), place)| viewer.load(load, Seat::Queue(place)));
     }
 }
