@@ -127,7 +127,7 @@ impl Evaluator<'_> {
                     if solids.len() == before {
                         let name = known.and_then(|known| self.name_of(known));
                         let name = name.map_or("this".to_owned(), |name| format!("`{name}`"));
-                        let message = format!("{subject} needs things with a shape, but {name} has none");
+                        let message = format!("{name} has no shape, but {subject} needs one");
                         let help = "use an object or a body with a `shape`, or a group of them";
                         return Err(self.report(Diagnostic::error("value", message).label(span, "").help(help)));
                     }

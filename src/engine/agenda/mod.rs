@@ -245,7 +245,7 @@ mod tests {
                 } else {
                     let (time, alarm) = agenda.next();
                     assert_eq!(key(time, alarm), sorted.pop_first().map_or(VACANT, |(key, _)| key));
-                    if time < Time::NEVER {
+                    if key(time, alarm) != VACANT {
                         agenda.take();
                         now = time;
                     }
