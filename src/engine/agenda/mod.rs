@@ -238,7 +238,8 @@ mod tests {
                     bits = [0, 2, 12, 30, 57][stream.below(5) as usize];
                 }
                 if stream.unit() < share {
-                    let time = now + Time(stream.below(1 << bits));
+                    let longest = ((Time::NEVER - now).0 / 32).clamp(1, 1 << bits);
+                    let time = now + Time(stream.below(longest));
                     let alarm = Alarm::new(Phase(stream.below(8) as u8), 0, if seed % 3 == 0 { 0 } else { step });
                     agenda.schedule(time, alarm);
                     sorted.insert((key(time, alarm), step));
