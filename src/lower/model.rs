@@ -104,11 +104,20 @@ fn lower<'a>(ev: &mut Evaluator<'a>, products: &[Product<'a>], asked: &Asked<'a>
     if is_whole && !ev.mistakes.has_errors() {
         needless::warn_of_looks(ev, &model.elements);
     }
-    let is_network = |kind| matches!(kind, Some(Kind::Node | Kind::Path | Kind::Vehicle));
-    if is_whole && !flawed.iter().any(|&id| is_network(ev.kind_of(ev.element_entity(id)))) {
+    if is_whole && !is_network_flawed(ev, &model, &flawed) {
         ev.mistakes.extend(checks::check(&model, &flawed));
     }
     Some(model)
+}
+
+/// An element whose kind is misspelt may be meant as a node.
+fn is_network_flawed(ev: &Evaluator, model: &ir::Model, flawed: &[ir::ElementId]) -> bool {
+    let has_map =
+        model.elements.iter().any(|element| matches!(element.kind, ir::Kind::Node { .. } | ir::Kind::Path(_)));
+    flawed.iter().any(|&id| match ev.kind_of(ev.element_entity(id)) {
+        Some(kind) => matches!(kind, Kind::Node | Kind::Path | Kind::Vehicle),
+        None => has_map,
+    })
 }
 
 /// Also takes in those that come into being meanwhile.

@@ -13,11 +13,8 @@ use crate::ir::{Carriage, ElementId, Fleet, Formula, Kind, Network, Node, Resour
 const JOIN: &str = "join the nodes with a `path`, and mind the direction of those that are `one_way`";
 
 pub fn impossible(layout: &Layout) -> Vec<Diagnostic> {
-    let is_map_flawed = layout.model.elements.iter().zip(0..).any(|(element, id)| {
-        matches!(element.kind, Kind::Node { .. } | Kind::Path(_)) && layout.is_flawed(ElementId(id))
-    });
     let network = Network::new(&layout.model.elements);
-    if is_map_flawed || network.nodes.is_empty() {
+    if network.nodes.is_empty() {
         return Vec::new();
     }
     let mut map = Map::new(layout, network);

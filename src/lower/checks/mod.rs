@@ -26,6 +26,7 @@ use crate::ir::{ElementId, Model};
 ///
 /// `flawed` lists the elements that have had an error, or have lost a route to one. Nothing is said about them or about
 /// what lies behind them, and with any of them there are no warnings, since those could merely follow.
+/// None of them may be a node, a path or a vehicle.
 pub fn check(model: &Model, flawed: &[ElementId]) -> Vec<Diagnostic> {
     let layout = Layout::new(model, flawed);
     let mut reach = Reach::new(&layout);
