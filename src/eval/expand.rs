@@ -36,6 +36,7 @@ pub struct Namespace<'a> {
 pub struct Instance<'a> {
     pub entity: EntityId,
     pub template: &'a Template,
+    declaration: DeclarationId,
     /// How many instances hold it, itself included.
     pub depth: usize,
 }
@@ -200,16 +201,21 @@ impl<'a> Evaluator<'a> {
 
     /// Expands a top-level item, if that has not begun.
     pub(super) fn expand_waiting(&mut self, namespace: NamespaceId, index: usize) -> bool {
-        let Namespace { frame, items, expansions, .. } = &self.namespaces[namespace.0];
+        let Namespace { frame, items, expansions, instance, .. } = &self.namespaces[namespace.0];
         if !matches!(expansions[index], Expansion::Waiting) || self.is_stopped() {
             return false;
         }
         let (item, frame) = (&items[index], frame.clone());
+        let is_runaway = instance.is_some_and(|of| of.depth > 1 && self.runaways.contains(&of.declaration));
         self.namespaces[namespace.0].expansions[index] = Expansion::Active;
         let mut products = Vec::new();
         // Expanding takes several times the stack of an expression.
         self.nesting += MAX_NESTING / 2000;
-        let outcome = self.afresh(namespace, |this| this.expand(item, &frame, &mut products));
+        let outcome = if is_runaway {
+            Err(Failed)
+        } else {
+            self.afresh(namespace, |this| this.expand(item, &frame, &mut products))
+        };
         self.nesting -= MAX_NESTING / 2000;
         self.has_gaps |= outcome.is_err();
         self.namespaces[namespace.0].expansions[index] = Expansion::Done(outcome, products);
@@ -374,6 +380,7 @@ impl<'a> Evaluator<'a> {
             return Err(self.too_many_elements(name.span));
         }
         let full_name = full_name(&self.namespaces[frame.namespace.0].prefix, &name.text, &keys);
+        self.count_name(&full_name, name.span)?;
         // Numbered only once it is sure to stay.
         let id = self.new_entity(Role::Kind(Kind::Route), full_name, name.span, item, frame);
         self.add_member(root, keys, id)?;
@@ -412,8 +419,8 @@ impl<'a> Evaluator<'a> {
         if role != Role::Unknown {
             self.attach(entity, &element.fields.entries);
         }
-        if let Some((id, template)) = template {
-            self.instantiate(id, Instance { entity, template, depth }, frame);
+        if let Some((declaration, template)) = template {
+            self.instantiate(Instance { entity, template, declaration, depth }, frame);
         }
         Ok(entity)
     }
@@ -427,8 +434,8 @@ impl<'a> Evaluator<'a> {
         if depth > 1 && self.runaways.contains(&template) { Err(Failed) } else { Ok(()) }
     }
 
-    fn instantiate(&mut self, declaration: DeclarationId, instance: Instance<'a>, caller: &Rc<Frame>) {
-        let Instance { entity, template, .. } = instance;
+    fn instantiate(&mut self, instance: Instance<'a>, caller: &Rc<Frame>) {
+        let Instance { entity, template, declaration, .. } = instance;
         let fields = self.entity(entity).fields;
         let given = |name: &Name| fields.iter().find(|field| field.name.text == name.text);
         // After a misspelt field, a default may not be what was meant.

@@ -11,6 +11,8 @@ use crate::source::Span;
 /// Of calls, of templates and of `use`.
 pub const MAX_DEPTH: usize = 256;
 pub const MAX_ELEMENTS: usize = 1_000_000;
+/// Of the full names of all elements. Each repeats the names of the instances that hold it.
+const MAX_NAME_BYTES: usize = 200_000_000;
 /// Routes, rules and `expect`s together; and the routes, or the rules, that their lists stand for.
 pub const MAX_ROUTES: usize = 4_000_000;
 pub const MAX_STEPS: u64 = 100_000_000;
@@ -160,6 +162,16 @@ impl Evaluator<'_> {
 
     pub(super) fn too_many_elements(&mut self, span: Span) -> Failed {
         self.halt(Diagnostic::error("limit", "this makes more than the limit of 1 million elements").label(span, ""))
+    }
+
+    pub(super) fn count_name(&mut self, name: &str, span: Span) -> Result<(), Failed> {
+        self.name_bytes += name.len();
+        if self.name_bytes > MAX_NAME_BYTES {
+            let message = "the full names of the elements take more than the limit of 200 MB";
+            let help = "use shorter names and indices, or fewer templates inside each other";
+            return Err(self.halt(Diagnostic::error("limit", message).label(span, "").help(help)));
+        }
+        Ok(())
     }
 
     pub fn too_many_routes(&mut self, span: Span) -> Failed {

@@ -123,6 +123,7 @@ pub struct Evaluator<'a> {
 
     spent: Spent,
     links: usize,
+    name_bytes: usize,
     nesting: usize,
     halted: bool,
 }
@@ -187,6 +188,7 @@ impl<'a> Evaluator<'a> {
             sightings: BTreeMap::new(),
             spent: Spent::default(),
             links: 0,
+            name_bytes: 0,
             nesting: 0,
             halted: false,
         };

@@ -31,6 +31,13 @@ fn recursion_without_end_is_refused_even_where_it_branches() {
     compiled("fn f(n) = f(n + 1) + f(n + 2)\nreport a = f(0)").refuses(&["`f`", "256"]);
     compiled("fn f(n) = if chance(0.5) { f(n) } else { f(n) }\nreport a = f(0)").refuses(&["`f`", "256"]);
     compiled("template t() { t a\nt b }\nt x").refuses(&["`t`", "256"]);
+    compiled("template t() { for i in 0..30 { t a[i] }\nfor i in 0..200 { sink s[i] } }\nt x").refuses(&["`t`", "256"]);
+}
+
+#[test]
+fn names_that_would_fill_the_memory_are_refused() {
+    let long_text = ladder("let x0 = \"ab\"", "let x# = x@ + x@", 19);
+    compiled(&(long_text + "template t() { for i in 0..9000 { sink s[i] } }\nt cell[x19]")).refuses(&["200 MB"]);
 }
 
 #[test]
