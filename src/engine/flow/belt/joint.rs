@@ -107,7 +107,8 @@ impl Belt<'_> {
                 Cargo::Track(_) => Bounds::of(ahead.belt.shifted(rider.coordinate)),
             }
             .course();
-            let hinders = tail.position - tail.slack <= crossing.clear_at;
+            // A tail that has only just stopped has no slack of its own, but the next load needs its exact place.
+            let hinders = tail.position - tail.slack.max(ahead.belt.slack) <= crossing.clear_at;
             self.joints.crossing.take_if(|_| !hinders);
             self.timers.joint.set(if hinders { world.now + lasts } else { Time::NEVER }, &mut world.agenda);
             news.push((crossing.feeder, trail(hinders.then_some(tail))));
