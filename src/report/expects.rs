@@ -4,6 +4,7 @@ use super::figures::fully;
 use super::text::{BAD, BOLD, GOOD, printable, styled};
 use crate::diagnostic::Diagnostic;
 use crate::study::{Figure, Verdict};
+use crate::units::show;
 
 /// With more than so many, those that hold are only counted.
 const MOST_LISTED: usize = 20;
@@ -47,7 +48,15 @@ pub(super) fn sides(verdict: &Verdict) -> Vec<String> {
             _ => Some(format!("{text} is {value}")),
         }
     };
-    verdict.sides.iter().filter_map(side).collect()
+    verdict.sides.iter().filter_map(side).chain(hidden_difference(verdict)).collect()
+}
+
+/// For two numbers that are shown alike.
+fn hidden_difference(verdict: &Verdict) -> Option<String> {
+    let [(_, Figure::Number(left)), (_, Figure::Number(right))] = &verdict.sides[..] else { return None };
+    let shown = |si| show(si, left.scale.dimension());
+    let is_hidden = left.mean != right.mean && shown(left.mean) == shown(right.mean);
+    is_hidden.then(|| format!("they differ by {}", shown((left.mean - right.mean).abs())))
 }
 
 fn on_one_line(text: &str) -> String {

@@ -54,6 +54,12 @@ fn a_failed_expect_gives_1_and_shows_both_sides() {
 }
 
 #[test]
+fn sides_that_are_shown_alike_come_with_their_difference() {
+    let sandbox = Sandbox::with_model("let lap = 1 h + 2 ms\nexpect lap <= 1 h");
+    sandbox.on_model("test", &[]).exits(1).prints(&["lap is 1 h, and they differ by 2 ms"]);
+}
+
+#[test]
 fn a_run_that_cannot_go_on_gives_3_and_keeps_its_trace() {
     let sandbox = Sandbox::with_model(DIVIDES_BY_ZERO);
     assert_eq!(sandbox.on_model("run", &["--trace", "t.csv"]).exits(3).says(&["model.flow:2"]).stdout, "");
