@@ -132,9 +132,13 @@ impl Belt<'_> {
             let tail = trail.tail.map(|tail| tail.shifted(self.length));
             if tail.is_none() || tail != self.joints.leader(world.now) {
                 self.note_leader(world.now);
+                if self.len() == 0 {
+                    // A load of which no more news will come counts as moving on from where it was last.
+                    let last = self.joints.leader(world.now).filter(|_| tail.is_none());
+                    self.ghost = last.map_or(FAR, |last| last.position - self.drive.odometer(world.now));
+                }
                 self.joints.leader = tail.map(|tail| (tail, world.now));
                 self.joints.next.take_if(|_| tail.is_none());
-                self.ghost = if self.len() == 0 { FAR } else { self.ghost };
                 has_changed = true;
             }
             if trail.is_gone || tail.is_none() {
