@@ -206,7 +206,10 @@ impl<'m> World<'m> {
             let has_waited = |max_wait| self.load(server.loads[0]).entered + max_wait <= self.now;
             server.stage == Stage::Gathering && max_wait.is_some_and(has_waited)
         };
-        self.seats().into_iter().find(is_overdue).map(|seat| self.close_batch(seat)).is_some()
+        let Some(seat) = self.seats().into_iter().find(is_overdue) else { return false };
+        self.close_batch(seat);
+        while self.fill(seat.0) {}
+        true
     }
 
     fn close_batch(&mut self, seat: Seat) {
