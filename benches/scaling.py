@@ -73,13 +73,13 @@ def visits(command: list[str]) -> float:
 
 
 def stations(binary: str) -> Iterator[str]:
-    """A visit to a station is four events. Their cost is what a run that is five times as long adds."""
+    """A visit to a station is four events. Their cost is what a run that is 15 times as long adds."""
     first: tuple[float, float] | None = None
     with tempfile.TemporaryDirectory() as scratch:
         model, text = Path(scratch, "stations.flow"), (HERE / "stations.flow").read_text()
         for count in (1_000, 10_000, 100_000):
             model.write_text(text.replace("stations = 1000", f"stations = {count}"))
-            runs = [[binary, "run", str(model), "--duration", f"{n * 20_000_000 // count} s"] for n in (1, 5)]
+            runs = [[binary, "run", str(model), "--duration", f"{n * 20_000_000 // count} s"] for n in (1, 15)]
             checked, short, long = in_turns([[binary, "check", str(model)], *runs], cpu_seconds)
             costs = checked / count * 1e6, (long - short) / (visits(runs[1]) - visits(runs[0])) / 4 * 1e9
             first = first or costs
