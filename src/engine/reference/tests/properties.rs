@@ -74,7 +74,7 @@ proptest! {
         let [alone, beside] = [text.clone(), format!("{UNRELATED_LINE}{text}")].map(|text| model_of(&text));
         let outcomes = [&alone, &beside].map(|model| traced(model).1);
         // A parked vehicle in the way is a deadlock only where nothing else is due.
-        prop_assume!(!matches!(&outcomes, [Err(stop), Ok(_)] if stop.message.contains("to leave")));
+        prop_assume!(!matches!(&outcomes, [Err(stop), Ok(_)] if stop.message.contains("is parked there")));
         let [first, second] = outcomes.map(|outcome| outcome.ok().map(|outcome| outcome.results));
         let added = beside.elements.len() - alone.elements.len();
         prop_assert_eq!(first, second.map(|results| results[added..].to_vec()));
