@@ -32,9 +32,9 @@ macro_rules! builtins {
 builtins! {
     /// The size of `x`, without its sign.
     Abs "abs" ["x"] [];
-    /// The least of its arguments, or of one list.
+    /// The least of its arguments, or of one list. Blanks are left out.
     Min "min" ["x"] [];
-    /// The greatest of its arguments, or of one list.
+    /// The greatest of its arguments, or of one list. Blanks are left out.
     Max "max" ["x"] [];
     /// `x`, kept between `min` and `max`.
     Clamp "clamp" ["x", "min", "max"] [];
@@ -86,15 +86,17 @@ builtins! {
     Angle "angle" ["a", "b"] [];
     /// A vector turned about `axis`, or about Z.
     Rotate "rotate" ["v", "angle"] ["axis"];
-    /// How many members a list has, or how many characters a text.
+    /// Whether `x` has a value. A table's blank has none, and nor has a statistic of no observations.
+    Has "has" ["x"] [];
+    /// How many members a list has, blanks included, or how many characters a text.
     Len "len" ["list"] [];
-    /// The sum of a list.
+    /// The sum of a list. Blanks are left out.
     Sum "sum" ["list"] [];
-    /// The mean of a list or of a distribution.
+    /// The mean of a list or of a distribution. Blanks are left out.
     Mean "mean" ["list"] [];
-    /// A list in rising order.
+    /// A list in rising order, without its blanks.
     Sort "sort" ["list"] [];
-    /// A list without its repeats, in the order of first appearance.
+    /// A list without its repeats and blanks, in the order of first appearance.
     Unique "unique" ["list"] [];
     /// Its arguments, lists or texts, joined end to end.
     Concat "concat" ["a"] [];
@@ -109,7 +111,7 @@ builtins! {
     /// A value that changes with the clock: each of `values` holds from its time in `at`.
     Steps "steps" ["at", "values"] ["repeat"];
     /// The rows of a CSV file, as a list of records.
-    Table "table" ["path"] ["start", "encoding", "units", "text", "empty", "decimal", "dates", "separator", "header"];
+    Table "table" ["path"] ["start", "encoding", "units", "text", "empty", "decimal", "dates", "separator", "header", "footer"];
     /// Draws evenly between `min` and `max`.
     Uniform "uniform" ["min", "max"] [];
     /// Draws the gaps between events that come at random.
@@ -130,7 +132,7 @@ builtins! {
     UniformInt "uniform_int" ["min", "max"] [];
     /// True with the probability `p`.
     Chance "chance" ["p"] [];
-    /// Draws one of `values`, evenly or by `weights`.
+    /// Draws one of `values`, evenly or by `weights`. One that is blank, or whose weight is, never comes.
     Choice "choice" ["values"] ["weights"];
     /// A list of `n` draws.
     Draws "draws" ["n", "distribution"] [];

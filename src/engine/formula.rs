@@ -8,8 +8,8 @@ use indexmap::Equivalent;
 use super::random::{Sampler, Stream, weighted};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{
-    Distribution, ElementId, Formula, Index, LoadId, LocalId, Model, Node, Operator, ProbeId, Property, Reading,
-    ReadingId, Record, ReportId, State, ThingId, Time, Value, VarId, VarRef, misfit,
+    Distribution, ElementId, FieldNames, Formula, Index, LoadId, LocalId, Model, Node, Operator, ProbeId, Property,
+    Reading, ReadingId, Record, ReportId, State, ThingId, Time, Value, VarId, VarRef, misfit,
 };
 use crate::source::Span;
 
@@ -86,6 +86,8 @@ pub struct Machine {
     pub reads: Vec<Signal>,
     /// When the clock alone will next change the last formula, if that is a watched one.
     pub next_change: Time,
+    /// See [`Model::guarded_fields`].
+    guarded_fields: Option<Arc<FieldNames>>,
 }
 
 type Worked<'a> = Result<Cow<'a, Value>, Box<Diagnostic>>;
@@ -93,13 +95,15 @@ type Worked<'a> = Result<Cow<'a, Value>, Box<Diagnostic>>;
 impl Machine {
     pub fn new(model: &Model) -> Machine {
         let locals = vec![Value::Missing; model.locals as usize];
-        Machine { locals, stack: Vec::new(), reads: Vec::new(), next_change: Time::NEVER }
+        let guarded_fields = model.guarded_fields.clone();
+        Machine { locals, stack: Vec::new(), reads: Vec::new(), next_change: Time::NEVER, guarded_fields }
     }
 
     pub fn bind(&mut self, local: LocalId, value: Value) {
         self.locals[local.index()] = value;
     }
 
+    /// The value of the formula at `span`. If that is a field's, a blank is an error.
     pub fn work_out(
         &mut self,
         node: &Node,
@@ -111,8 +115,24 @@ impl Machine {
         self.reads.clear();
         self.stack.clear();
         self.next_change = Time::NEVER;
-        Working { machine: self, facts, subject, stream, span, turns: 0 }.value(node).map(Cow::into_owned)
+        let value = Working { machine: self, facts, subject, stream, span, turns: 0 }.value(node)?;
+        if let Some(fields) = &self.guarded_fields
+            && matches!(*value, Value::Blank(_) | Value::List(_) | Value::Record(_))
+        {
+            refuse_blank(fields, &value, span)?;
+        }
+        Ok(value.into_owned())
     }
+}
+
+#[cold]
+fn refuse_blank(fields: &FieldNames, value: &Value, span: Span) -> Result<(), Box<Diagnostic>> {
+    if let Some(name) = fields.get(&span)
+        && let Some(blank) = value.first_blank()
+    {
+        return Err(Box::new(blank.refusal(&format!("`{name}`"), span)));
+    }
+    Ok(())
 }
 
 #[cold]
@@ -208,7 +228,7 @@ impl<'a, F: Facts> Working<'a, '_, F> {
             }
             Node::If { condition, then, otherwise } => match *self.value(condition)? {
                 Value::Bool(true) => self.value(then)?,
-                Value::Bool(false) => self.value(otherwise)?,
+                Value::Bool(false) | Value::Blank(_) => self.value(otherwise)?,
                 _ => Owned(Value::Missing),
             },
             Node::List(items) => Owned(self.with_values(items, |items, _| Value::List((&*items).into()))?),
@@ -292,6 +312,7 @@ impl<'a, F: Facts> Working<'a, '_, F> {
                 Box::new((0..count).map(|step| Value::Number(range.start + step as f64)))
             }
             Value::Missing => return Ok(Owned(Value::Missing)),
+            Value::Blank(blank) => return Err(Box::new(blank.refusal("`for`", span))),
             _ => return Err(fault(span, "this needs a list or a range of whole numbers")),
         };
         let mut list = Vec::new();
@@ -304,8 +325,10 @@ impl<'a, F: Facts> Working<'a, '_, F> {
                 ));
             }
             self.machine.bind(local, item);
-            if filter.map_or(Ok(true), |filter| self.value(filter).map(|kept| kept.is_true()))? {
-                list.push(self.value(body)?.into_owned());
+            match filter.map(|filter| self.value(filter)).transpose()?.as_deref() {
+                None | Some(Value::Bool(true)) => list.push(self.value(body)?.into_owned()),
+                Some(Value::Missing) => return Ok(Owned(Value::Missing)),
+                Some(_) => {}
             }
         }
         Ok(Owned(Value::List(list.into())))
@@ -328,7 +351,7 @@ impl<'a, F: Facts> Working<'a, '_, F> {
 
     #[inline(always)]
     fn key(&mut self, node: &'a Node) -> Worked<'a> {
-        self.value(node).map(|key| if key.number().is_some() { Owned(key.as_key()) } else { key })
+        self.value(node).map(|key| if matches!(*key, Value::Text(_)) { key } else { Owned(key.as_key()) })
     }
 
     #[inline(never)]
@@ -336,27 +359,33 @@ impl<'a, F: Facts> Working<'a, '_, F> {
         let values = self.value(&parameters[0])?;
         let weights = parameters.get(1).map(|weights| self.value(weights)).transpose()?;
         let place = match (&*values, weights.as_deref()) {
-            (Value::List(values), None) if !values.is_empty() => Some(self.stream.below(values.len() as u64) as usize),
+            (Value::List(values), None) if !values.is_empty() => Some(even_choice(values, self.stream)),
             (Value::List(values), Some(Value::List(weights))) if values.len() == weights.len() => {
-                let weights = weights.iter().map(|weight| weight.number().unwrap_or(f64::NAN));
-                let are_sound = weights.clone().all(|weight| weight >= 0.0 && weight.is_finite());
-                weighted(weights, self.stream.unit()).filter(|_| are_sound)
+                weighted_choice(values, weights, self.stream)
             }
             _ => None,
         };
         match (values, place) {
             (Borrowed(Value::List(values)), Some(place)) => Ok(Borrowed(&values[place])),
             (Owned(Value::List(values)), Some(place)) => Ok(Owned(values[place].clone())),
-            _ => Err(fault(span, "`choice` needs values and a weight for each: none negative, and one above 0")),
+            (values, _) => Err(match values.first_blank().or_else(|| weights.as_deref()?.first_blank()) {
+                Some(blank) => Box::new(blank.refusal("`choice`", span)),
+                None => fault(span, "`choice` needs values and a weight for each: none negative, and one above 0"),
+            }),
         }
     }
 
     /// Compares in whole ticks, so that the answer changes exactly at the time that it announces.
     #[inline(never)]
     fn elapsed(&mut self, since: Option<&'a Node>, operator: Operator, limit: &'a Node) -> Worked<'a> {
-        let since = since.map_or(Ok(Some(0.0)), |since| self.value(since).map(|since| since.number()))?;
-        let (Some(since), Some(limit)) = (since, self.value(limit)?.number()) else {
-            return Err(fault(self.span, misfit()));
+        let since = since.map_or(Ok(Owned(Value::Number(0.0))), |since| self.value(since))?;
+        let limit = self.value(limit)?;
+        let (since, limit) = match (&*since, &*limit) {
+            (&Value::Number(since), &Value::Number(limit)) => (since, limit),
+            (blank @ Value::Blank(_), _) | (_, blank @ Value::Blank(_)) => {
+                return Ok(Owned(operator.with_blank(blank)));
+            }
+            _ => return Err(fault(self.span, misfit())),
         };
         let ticks = |seconds: f64| i128::from((seconds * 1e9).round() as i64);
         let (now, mark) = (i128::from(self.facts.now().0), ticks(since) + ticks(limit));
@@ -368,6 +397,30 @@ impl<'a, F: Facts> Working<'a, '_, F> {
     }
 }
 
+/// The place of one of `values`, each as likely as any other. It is that of a blank only if all are blanks.
+fn even_choice(values: &[Value], stream: &mut Stream) -> usize {
+    let place = stream.below(values.len() as u64) as usize;
+    if !values[place].is_blank() {
+        return place;
+    }
+    // A second draw, among the rest, keeps their chances equal. So a list with no blank is never searched.
+    let mut filled = (0..values.len()).filter(|&place| !values[place].is_blank());
+    match filled.clone().count() {
+        0 => place,
+        count => filled.nth(stream.below(count as u64) as usize).unwrap_or(place),
+    }
+}
+
+/// The place of one of `values`, by `weights`. One that is blank, or whose weight is, has no chance.
+fn weighted_choice(values: &[Value], weights: &[Value], stream: &mut Stream) -> Option<usize> {
+    let weights = values.iter().zip(weights).map(|pair| match pair {
+        (Value::Blank(_), _) | (_, Value::Blank(_)) => 0.0,
+        (_, weight) => weight.number().unwrap_or(f64::NAN),
+    });
+    let are_sound = weights.clone().all(|weight| weight >= 0.0 && weight.is_finite());
+    weighted(weights, stream.unit()).filter(|_| are_sound)
+}
+
 pub fn chosen_var(among: &[VarId], position: &Value, span: Span) -> Result<VarId, Box<Diagnostic>> {
     let place = position.number().filter(|place| *place >= 0.0 && place.fract() == 0.0);
     place.and_then(|place| among.get(place as usize)).copied().ok_or_else(|| fault(span, "there is no such `var`"))
@@ -376,6 +429,7 @@ pub fn chosen_var(among: &[VarId], position: &Value, span: Span) -> Result<VarId
 fn field<'a>(of: &'a Value, name: &str) -> Cow<'a, Value> {
     match of {
         Value::List(rows) => Owned(Value::List(rows.iter().map(|row| field(row, name).into_owned()).collect())),
+        Value::Blank(_) => Borrowed(of),
         _ => of.field(name).map_or(Owned(Value::Missing), Borrowed),
     }
 }
@@ -388,6 +442,7 @@ fn draw(distribution: Distribution, parameters: &[Value], stream: &mut Stream) -
     let numbers = &numbers[..parameters.len().min(3)];
     match (Sampler::new(distribution, numbers), numbers) {
         (Some(sampler), _) => Ok(Value::Number(sampler.draw(stream))),
+        (None, _) if let Some(blank) = parameters.iter().find(|parameter| parameter.is_blank()) => Ok(blank.clone()),
         (None, _) => distribution.objection(numbers).map_or_else(|| Ok(Value::Bool(stream.unit() < numbers[0])), Err),
     }
 }
@@ -404,6 +459,9 @@ impl Equivalent<Vec<Value>> for Keys<'_> {
 
 #[cold]
 fn no_match(index: &Index, keys: &[Cow<Value>]) -> String {
+    if let Some(blank) = keys.iter().find_map(|key| key.first_blank()) {
+        return blank.complaint("the key");
+    }
     let pairs = index.key_names.iter().zip(keys).map(|(name, key)| match &**key {
         Value::Text(text) => format!("{name}: {text:?}"),
         Value::Number(number) => format!("{name}: {number}"),

@@ -19,6 +19,12 @@ impl Evaluator<'_> {
     /// The value, if the field takes it.
     pub fn accept(&mut self, field: &Field, value: Value, span: Span) -> Result<Value, Failed> {
         let subject = &format!("`{}`", field.name);
+        let value = match field.accepts {
+            Accepts::Arrivals => self.arrivals_without_blanks(value, span)?,
+            // An attribute or a param may hold a blank, for a formula to ask `has`.
+            Accepts::Attributes | Accepts::Variations | Accepts::Cases => value,
+            _ => self.guard_own_field(field, &value, span).map(|()| value)?,
+        };
         let value = self.accept_type(field, value, subject, span)?;
         if !matches!(value.form, Form::Instance(_))
             && !matches!(field.accepts, Accepts::Event | Accepts::Attributes | Accepts::Variations)
@@ -202,7 +208,7 @@ impl Evaluator<'_> {
 
     pub fn report_missing(&mut self, subject: &str, span: Span) -> Failed {
         let diagnostic = Diagnostic::error("value", format!("{subject} needs a value, but this has none"))
-            .label(span, "an empty cell of a table, or the mean of an empty list");
+            .label(span, "the mean of a list that has no values");
         self.report(diagnostic)
     }
 

@@ -120,6 +120,9 @@ impl<'a> Evaluator<'a> {
 
     /// The type of what a `for` goes through.
     fn member_type(&mut self, sequence: &Value, span: Span) -> Result<Type, Failed> {
+        if sequence.is_blank() {
+            self.refuse_blank(sequence, "`for`", span)?;
+        }
         match &sequence.ty {
             Type::List(member) => Ok((**member).clone()),
             Type::Range(None | Some(Dimension::NONE)) => {
@@ -153,6 +156,9 @@ impl<'a> Evaluator<'a> {
 
     /// A list as it is, and a range as the list of its members.
     pub(super) fn as_list(&mut self, value: &Value, subject: &str, span: Span) -> Result<(Value, Type), Failed> {
+        if value.is_blank() {
+            self.refuse_blank(value, subject, span)?;
+        }
         match &value.ty {
             Type::List(member) => Ok((value.plain().clone(), (**member).clone())),
             Type::Range(None | Some(Dimension::NONE)) => {

@@ -89,7 +89,10 @@ impl<'a> Evaluator<'a> {
     ) -> Result<Value, Failed> {
         let value = self.eval(expr, frame)?.plain().clone();
         if self.entity(id).role == Role::Var {
-            self.require_known(&value, "the first value of a `var`", expr.span)?;
+            // It may start as a blank.
+            if value.as_known().is_none() {
+                self.require_known(&value, "the first value of a `var`", expr.span)?;
+            }
         } else {
             self.require_after_run(&value, "a `report`", expr.span)?;
             if value.ty.contains(&|part| matches!(part, Type::Rule | Type::Reach)) {

@@ -75,10 +75,11 @@ impl<'a> Evaluator<'a> {
         self.each(exprs, |this, expr| this.eval(expr, frame))?.try_into().map_err(|_| Failed)
     }
 
+    /// A truth value. A blank does not hold.
     pub fn condition(&mut self, expr: &'a Expr, frame: &Rc<Frame>) -> Result<Value, Failed> {
         let value = self.eval(expr, frame)?;
         self.require("a condition", &Type::Bool, &value.ty, expr.span)?;
-        Ok(value)
+        Ok(if value.is_blank() { Value::truth(false) } else { value })
     }
 
     /// The value that a `param` is set to, or else its own.

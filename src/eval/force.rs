@@ -209,7 +209,12 @@ impl<'a> Evaluator<'a> {
             Task::Param(binding, id) => self.param(binding, id, frame),
             Task::Argument(parameter, expr) => {
                 let value = self.eval(expr, frame)?;
-                self.annotated(parameter, value, self.blame(expr, frame))
+                let span = self.blame(expr, frame);
+                // The model's own templates can ask `has`. To a user, those of the library are kinds with fields.
+                if self.is_in_library(parameter.name.span) {
+                    self.refuse_blank(&value, &format!("`{}`", parameter.name.text), span)?;
+                }
+                self.annotated(parameter, value, span)
             }
             Task::Field(owner, field) => self.work_out_field(owner, field, frame),
             Task::Attribute(_, field) => self.work_out_attribute(field, frame),

@@ -78,9 +78,10 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    /// The value, which `subject` needs before the run.
+    /// The value, which `subject` needs before the run, and without a blank.
     pub fn require_known(&mut self, value: &Value, subject: &str, span: Span) -> Result<ir::Value, Failed> {
         if let Some(known) = value.as_known() {
+            self.refuse_blank(value, subject, span)?;
             return Ok(known.clone());
         }
         let clause = self.stage(value, span)?.reads.describe();
@@ -100,7 +101,7 @@ impl<'a> Evaluator<'a> {
             Diagnostic::error("value", format!("{subject} needs a whole number, but this is {shown}"))
                 .help("`round`, `floor` and `ceil` give whole numbers")
         } else {
-            Diagnostic::error("value", format!("{subject} needs a whole number of at most 9e15, but this is {shown}"))
+            Diagnostic::error("value", format!("{subject} needs a whole number below 2^53, but this is {shown}"))
         };
         Err(self.report(diagnostic.label(span, "")))
     }
@@ -166,7 +167,7 @@ impl<'a> Evaluator<'a> {
 }
 
 /// Past this, an `f64` skips whole numbers.
-const MAX_WHOLE: f64 = 9e15;
+const MAX_WHOLE: f64 = ((1u64 << 53) - 1) as f64;
 
 pub fn mismatch(subject: &str, wanted: &str, found: &Type, span: Span) -> Diagnostic {
     let words = found.describe();

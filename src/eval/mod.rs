@@ -5,6 +5,7 @@
 
 mod accept;
 pub mod attribute;
+mod blank;
 mod body;
 pub mod builtin;
 mod call;
@@ -51,6 +52,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use attribute::Attributes;
+use blank::Blanks;
 use builtin::Data;
 use expand::{Entity, EntityId, Namespace, NamespaceId, Product};
 use family::Branch;
@@ -111,6 +113,7 @@ pub struct Evaluator<'a> {
     pub crowds: crowd::Crowds,
     pub holdings: Holdings,
     data: Data,
+    blanks: Blanks,
     /// By the address of a list of `var`s, which is kept so that the address is not used again.
     var_lists: HashMap<usize, VarList>,
     placements: HashMap<usize, Placement>,
@@ -181,6 +184,7 @@ impl<'a> Evaluator<'a> {
             crowds: crowd::Crowds::default(),
             holdings: holdings.clone(),
             data: Data::default(),
+            blanks: Blanks::default(),
             var_lists: HashMap::new(),
             placements: HashMap::new(),
             read_fields: HashSet::new(),
@@ -215,15 +219,16 @@ impl<'a> Evaluator<'a> {
         if self.is_stopped() { Failed } else { self.mistakes.add(self.traced_to_model(diagnostic)) }
     }
 
+    fn is_in_library(&self, span: Span) -> bool {
+        let module = self.sources.path(span.file).to_str().and_then(|path| path.strip_prefix("std."));
+        modules::LIBRARY.iter().any(|(name, _)| Some(*name) == module)
+    }
+
     /// A mistake that shows in a template of the standard library lies in the instance that the model has made of it.
     fn traced_to_model(&self, mut diagnostic: Diagnostic) -> Diagnostic {
-        let is_in_library = |span: Span| {
-            let module = self.sources.path(span.file).to_str().and_then(|path| path.strip_prefix("std."));
-            modules::LIBRARY.iter().any(|(name, _)| Some(*name) == module)
-        };
-        if diagnostic.span().is_some_and(is_in_library) {
+        if diagnostic.span().is_some_and(|span| self.is_in_library(span)) {
             let instances = self.holders(self.context.namespace).into_iter().map(|id| self.entity(id).span);
-            if let Some(span) = instances.rev().find(|&span| !is_in_library(span)) {
+            if let Some(span) = instances.rev().find(|&span| !self.is_in_library(span)) {
                 diagnostic = diagnostic.label(span, "in this instance");
                 diagnostic.labels.rotate_right(1);
             }

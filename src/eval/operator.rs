@@ -54,7 +54,11 @@ impl<'a> Evaluator<'a> {
             }
         }
         self.context.guards.truncate(guards);
-        let operands = operands.into_iter().collect::<Result<Vec<_>, _>>()?;
+        let mut operands = operands.into_iter().collect::<Result<Vec<_>, _>>()?;
+        // The last operand would be the result as it is. One more after it makes a blank count as false there too.
+        if operands.last().and_then(Value::as_staged).is_some_and(|last| may_give_blank(&last.node)) {
+            operands.push(Value::truth(!settling));
+        }
         self.join_conditions(&operands, settling, first.span.to(rest[rest.len() - 1].operand.span))
     }
 
@@ -282,6 +286,19 @@ impl Value {
             }
             None => self,
         }
+    }
+}
+
+/// Whether a condition may pass on a cell of a table, where others work out a truth value of their own.
+fn may_give_blank(condition: &Node) -> bool {
+    match condition {
+        Node::Constant(value) => value.is_blank(),
+        Node::If { then, otherwise, .. } => may_give_blank(then) || may_give_blank(otherwise),
+        Node::Let { body, .. } => may_give_blank(body),
+        Node::Call { function, .. } => matches!(function, Function::List(_)),
+        Node::OfLoad { property, .. } => matches!(property, ir::Property::Attribute(_)),
+        Node::Operate { .. } | Node::Elapsed { .. } | Node::Live { .. } | Node::Steps(_) => false,
+        _ => true,
     }
 }
 

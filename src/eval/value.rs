@@ -181,6 +181,10 @@ impl Value {
         if let Form::Known(value) = &self.plain().form { Some(value) } else { None }
     }
 
+    pub fn is_blank(&self) -> bool {
+        self.as_known().is_some_and(ir::Value::is_blank)
+    }
+
     pub fn as_staged(&self) -> Option<&Staged> {
         if let Form::Formula(staged) = &self.form { Some(staged) } else { None }
     }
@@ -215,6 +219,7 @@ impl Value {
     pub fn field(&self, name: &str) -> Option<Value> {
         let (place, ty) = self.ty.field(name)?;
         match &self.form {
+            Form::Known(blank @ ir::Value::Blank(_)) => Some(Value::known(ty.clone(), blank.clone())),
             Form::Known(record) => {
                 Some(Value::known(ty.clone(), record.field(name).cloned().unwrap_or(ir::Value::Missing)))
             }

@@ -13,7 +13,7 @@ pub use self::{
     math::Math,
     space::{Space, curve, flawed},
 };
-use super::{Fault, Range, Value, distance, misfit, nearly_equal};
+use super::{Fault, Range, Value, are_exact, distance, misfit, nearly_equal, snapped};
 use crate::units::{self, Dimension};
 
 /// The most members of a list, with those of the lists inside it; and the most bytes of a text.
@@ -37,6 +37,8 @@ pub enum Function {
     Any,
     /// A count of something that never happened is 0.
     OrZero,
+    /// Whether there is a value: it is neither a blank nor a statistic of no observations.
+    Has,
     Math(Math),
     List(ListFunction),
     Space(Space),
@@ -46,17 +48,20 @@ pub enum Function {
 
 impl Function {
     pub fn apply(self, arguments: &[Value]) -> Result<Value, Fault> {
-        use Value::{Bool, List, Missing, Number, Vector};
+        use Value::{Bool, List, Number, Vector};
         Ok(match (self, arguments) {
-            (Function::OrZero, [Missing]) => Number(0.0),
+            _ if let Some(absent) = arguments.iter().find(|argument| argument.is_absent()) => {
+                self.with_absent(absent, arguments)?
+            }
             (Function::OrZero, [value]) => value.clone(),
-            _ if arguments.iter().any(|argument| matches!(argument, Missing)) => Missing,
+            (Function::Has, [_]) => Bool(true),
             (Function::Math(math), _) => math.apply(arguments)?,
             (Function::List(function), _) => function.apply(arguments)?,
-            (Function::Space(function), _) => function.apply(arguments)?,
+            (Function::Space(function), _) => function.apply(arguments).or_else(|fault| blank_or(fault, arguments))?,
             (Function::Desire(desire), _) => desire.value(arguments),
             (Function::Rule(rule), _) => rule.apply(arguments)?,
             (Function::Not, [Bool(truth)]) => Bool(!truth),
+            (Function::Within, _) if arguments.iter().any(Value::holds_missing) => Value::Missing,
             (Function::Within, [left, right, Number(tolerance)]) => within(left, right, *tolerance)?,
             (Function::Vector, &[Number(x), Number(y), Number(z)]) => Vector([x, y, z].into()),
             (Function::Component(axis), [Vector(vector)]) => Number(vector[usize::from(axis)]),
@@ -76,11 +81,33 @@ impl Function {
             _ => return Err(misfit()),
         })
     }
+
+    /// What it gives where `absent`, the first such argument, is a blank or a statistic of no observations.
+    #[cold]
+    fn with_absent(self, absent: &Value, arguments: &[Value]) -> Result<Value, Fault> {
+        use ListFunction::{Index, Replace};
+        use Value::{Blank, Bool, List, Missing, Number};
+        Ok(match (self, arguments) {
+            (Function::Has, _) => Bool(false),
+            (Function::OrZero, [Missing]) => Number(0.0),
+            _ if arguments.contains(&Missing) => Missing,
+            // As a condition, a blank does not hold.
+            (Function::Not, _) => Bool(true),
+            (Function::Within, _) => Bool(false),
+            (Function::Math(Math::Min | Math::Max), [Blank(_), other] | [other, Blank(_)]) => other.clone(),
+            (Function::List(Index | Replace), [_, Blank(blank), ..]) => {
+                return Err(blank.complaint("a place in a list"));
+            }
+            (Function::List(Replace), [List(_), ..]) => Replace.apply(arguments)?,
+            _ => absent.clone(),
+        })
+    }
 }
 
-/// The whole number that `x` equals, as a model means equality; or else `x`.
-pub fn snapped(x: f64) -> f64 {
-    if nearly_equal(x, x.round()) { x.round() } else { x }
+/// A curve or a shape cannot be made of a list with a blank in it, and is that blank.
+#[cold]
+fn blank_or(fault: Fault, arguments: &[Value]) -> Result<Value, Fault> {
+    arguments.iter().find_map(Value::first_blank).map(|blank| Value::Blank(blank.clone())).ok_or(fault)
 }
 
 impl Range {
@@ -95,7 +122,8 @@ impl Range {
 
 fn within(left: &Value, right: &Value, tolerance: f64) -> Result<Value, Fault> {
     let apart = match (left, right) {
-        (Value::Missing, _) | (_, Value::Missing) => return Ok(Value::Missing),
+        (Value::Blank(_), _) | (_, Value::Blank(_)) => return Ok(Value::Bool(false)),
+        (&Value::Number(a), &Value::Number(b)) if are_exact(a, b) => (a - b).abs(),
         (Value::Number(a), Value::Number(b)) => {
             let (low, high) = (b - tolerance, b + tolerance);
             return Ok(Value::Bool((low..=high).contains(a) || nearly_equal(*a, low) || nearly_equal(*a, high)));
@@ -124,6 +152,7 @@ fn show(value: &Value, dimension: Dimension) -> Result<String, Fault> {
         Value::Number(si) => number(*si),
         Value::Bool(truth) => truth.to_string(),
         Value::Text(text) => text.to_string(),
+        Value::Blank(_) => "blank".to_owned(),
         Value::Vector(vector) => format!("({})", vector.map(number).join(", ")),
         Value::Range(range) => {
             format!("{}..{}{}", number(range.start), if range.inclusive { "=" } else { "" }, number(range.end))

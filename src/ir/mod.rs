@@ -2,6 +2,7 @@
 //!
 //! It is immutable and shared between replications, and keeps spans so that a run-time error points at the source.
 
+mod blank;
 mod body;
 mod bulk;
 mod crowd;
@@ -24,8 +25,11 @@ mod walk;
 mod web;
 mod written;
 
+use std::sync::Arc;
+
 use serde::Serialize;
 
+pub use self::blank::*;
 pub use self::body::*;
 pub use self::bulk::*;
 pub use self::crowd::*;
@@ -93,6 +97,9 @@ pub struct Model {
     pub physics: Physics,
     pub locals: u32,
     pub soft: Soft,
+    /// The formulas that stop the run if they give a blank. There are none where no table has one.
+    #[serde(skip)]
+    pub guarded_fields: Option<Arc<FieldNames>>,
 }
 
 #[derive(Clone, Debug, Serialize)]

@@ -27,7 +27,7 @@ pub enum Operator {
 impl Operator {
     #[inline]
     pub fn apply(self, left: &Value, right: &Value) -> Result<Value, Fault> {
-        use Value::{Bool, Missing, Number, Text, Vector};
+        use Value::{Blank, Bool, List, Missing, Number, Record, Text, Vector};
         let vector = |part: &dyn Fn(usize) -> Result<f64, Fault>| Ok(Vector(Arc::new([part(0)?, part(1)?, part(2)?])));
         match (self, left, right) {
             (_, Number(a), Number(b)) => match self.compare(*a, *b) {
@@ -35,6 +35,8 @@ impl Operator {
                 None => self.calculate(*a, *b).map(Number),
             },
             (_, Missing, _) | (_, _, Missing) => Ok(Missing),
+            (_, blank @ Blank(_), _) | (_, _, blank @ Blank(_)) => Ok(self.with_blank(blank)),
+            (_, List(_) | Record(_), _) if left.holds_missing() || right.holds_missing() => Ok(Missing),
             (Operator::Equal, ..) => Ok(Bool(left.equals(right))),
             (Operator::NotEqual, ..) => Ok(Bool(!left.equals(right))),
             (Operator::Add, Text(a), Text(b)) => {
@@ -45,6 +47,17 @@ impl Operator {
             (_, Vector(a), Number(b)) => vector(&|i| self.calculate(a[i], *b)),
             (_, Number(a), Vector(b)) => vector(&|i| self.calculate(*a, b[i])),
             _ => Err(misfit()),
+        }
+    }
+
+    /// What it gives if a side is this blank: a comparison is false, `!=` is true, and arithmetic passes it on.
+    #[cold]
+    pub fn with_blank(self, blank: &Value) -> Value {
+        match self {
+            Operator::Add | Operator::Subtract | Operator::Multiply | Operator::Divide | Operator::Power => {
+                blank.clone()
+            }
+            comparison => Value::Bool(comparison == Operator::NotEqual),
         }
     }
 

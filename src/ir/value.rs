@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::{ElementId, Geometry, LoadId, LoadTypeId, ThingId};
+use super::{Blank, ElementId, Geometry, LoadId, LoadTypeId, ThingId};
 
 /// `==` and `Hash` are exact, for keys; the language's own `==` is [`Value::equals`].
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -24,9 +24,14 @@ pub enum Value {
     Load(LoadId),
     Thing(ThingId),
     Geometry(Arc<Geometry>),
+    /// An empty cell of a table. It equals nothing, and arithmetic passes it on.
+    Blank(Blank),
     /// A statistic of no observations. It spreads through every operation, and fails an `expect`.
     Missing,
 }
+
+// Attributes, `var`s and the cells of tables are all values, so their size is memory and speed.
+const _: () = assert!(size_of::<Value>() <= 24);
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Range {
@@ -78,33 +83,83 @@ impl Value {
 
     /// The form under which it is looked up, so that `0.1 + 0.2` finds `0.3`.
     pub fn as_key(&self) -> Value {
-        match *self {
-            // Rounds away the last 12 of the 52 bits. The cast is a quicker test for most whole numbers.
-            Value::Number(x) if x != x as i64 as f64 && x.is_finite() && x.fract() != 0.0 => {
-                Value::Number(f64::from_bits((x.to_bits() + 0x800) & !0xfff))
-            }
+        match self {
+            Value::Number(number) => Value::Number(key_of_number(*number)),
+            Value::Vector(_) | Value::List(_) | Value::Record(_) => self.key_of_parts(),
             _ => self.clone(),
         }
     }
 
-    /// Equality as a model means it: numbers within 10⁻¹² of their size are equal.
+    /// Blank parts are all alike, so two rows that lack the same cell can be repeats.
+    #[cold]
+    fn key_of_parts(&self) -> Value {
+        match self {
+            Value::Vector(parts) => Value::Vector(parts.map(key_of_number).into()),
+            Value::List(members) => Value::List(members.iter().map(Value::key_of_parts).collect()),
+            Value::Record(record) => {
+                let values = record.values.iter().map(Value::key_of_parts).collect();
+                Value::Record(Arc::new(Record { names: record.names.clone(), values }))
+            }
+            Value::Blank(_) => Value::Missing,
+            _ => self.as_key(),
+        }
+    }
+
+    /// Equality as a model means it: numbers go by [`nearly_equal`], and a blank equals nothing.
     pub fn equals(&self, other: &Value) -> bool {
         match (self, other) {
             (Value::Number(a), Value::Number(b)) => nearly_equal(*a, *b),
             (Value::Vector(a), Value::Vector(b)) => {
-                a == b || distance(a, b) <= 1e-12 * distance(a, &[0.0; 3]).max(distance(b, &[0.0; 3]))
+                let size = distance(a, &[0.0; 3]).max(distance(b, &[0.0; 3]));
+                let differ_in_whole_part = || a.iter().zip(b.iter()).any(|(&a, &b)| a != b && are_exact(a, b));
+                a == b || (distance(a, b) <= TOLERANCE * size && !differ_in_whole_part())
             }
             (Value::List(a), Value::List(b)) => a.len() == b.len() && a.iter().zip(b.iter()).all(|(a, b)| a.equals(b)),
             (Value::Record(a), Value::Record(b)) => {
                 a.values.len() == b.values.len() && a.iter().all(|(name, a)| b.get(name).is_some_and(|b| a.equals(b)))
             }
+            (Value::Blank(_), _) => false,
             _ => self == other,
         }
     }
 }
 
+/// The share of their size by which two numbers may differ through rounding.
+const TOLERANCE: f64 = 1e-12;
+
+/// Whether both are whole and below 2⁵³. Such numbers are counts or codes, which no rounding has touched.
+pub fn are_exact(a: f64, b: f64) -> bool {
+    let is_exact = |x: f64| x.abs() < (1u64 << 53) as f64 && x == x as i64 as f64;
+    is_exact(a) && is_exact(b)
+}
+
+/// Whole numbers compare exactly, and others within 10⁻¹² of their size.
+#[inline]
 pub fn nearly_equal(a: f64, b: f64) -> bool {
-    a == b || ((a - b).abs() <= 1e-12 * a.abs().max(b.abs()) && (a - b).is_finite())
+    a == b || ((a - b).abs() <= TOLERANCE * a.abs().max(b.abs()) && (a - b).is_finite() && !are_exact(a, b))
+}
+
+/// The whole number that `x` misses only through rounding; or else `x`.
+///
+/// For a long code, 10⁻¹² of its size is most of a unit. So the gap must also be tiny in itself, or no more than the
+/// last bits, and `floor(code / 10)` drops just the last digit.
+pub fn snapped(x: f64) -> f64 {
+    let whole = x.round();
+    let widest_gap = (2.0 * f64::EPSILON * x.abs()).max(1e-7).min(TOLERANCE * x.abs());
+    if (x - whole).abs() <= widest_gap { whole } else { x }
+}
+
+/// Rounds away the last 12 of a fraction's 52 bits.
+#[inline]
+fn key_of_number(x: f64) -> f64 {
+    // From here on, that could turn a fraction into another whole number than its own.
+    const LONG_CODES: f64 = (1u64 << 32) as f64;
+    // The cast is a quicker test for most whole numbers.
+    if x == x as i64 as f64 || !x.is_finite() || x.fract() == 0.0 {
+        return x;
+    }
+    let rounded = f64::from_bits((x.to_bits() + 0x800) & !0xfff);
+    if x.abs() >= LONG_CODES && rounded.fract() == 0.0 { snapped(x) } else { rounded }
 }
 
 pub fn distance(a: &[f64; 3], b: &[f64; 3]) -> f64 {
@@ -128,7 +183,7 @@ impl Hash for Value {
             Value::LoadType(load_type) => load_type.hash(state),
             Value::Load(load) => load.hash(state),
             Value::Thing(thing) => thing.hash(state),
-            Value::Geometry(_) | Value::Range(_) | Value::Any(_) | Value::Missing => {}
+            Value::Geometry(_) | Value::Range(_) | Value::Any(_) | Value::Blank(_) | Value::Missing => {}
         }
     }
 }

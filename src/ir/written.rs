@@ -77,6 +77,7 @@ impl Value {
             }
             Value::Geometry(_) if self.shape().is_some() => "a shape".to_owned(),
             Value::Geometry(_) => "a curve".to_owned(),
+            Value::Blank(_) => "blank".to_owned(),
             Value::Missing => "no value".to_owned(),
         }
     }

@@ -97,6 +97,7 @@ fn lower<'a>(ev: &mut Evaluator<'a>, products: &[Product<'a>], asked: &Asked<'a>
         physics: physics.ok()?,
         locals: ev.locals,
         soft: soft.ok()?,
+        guarded_fields: ev.guarded_fields(),
     };
     if is_whole && has_run && flawed.is_empty() {
         ev.mistakes.extend(super::steps::check(&model));

@@ -5,6 +5,9 @@ use super::{Dimension, Unit};
 /// Significant digits, where the caller does not choose.
 const DIGITS: usize = 6;
 
+/// 2⁵³. Below it, an `f64` holds every whole number.
+const EXACT_WHOLE_NUMBERS: f64 = (1u64 << 53) as f64;
+
 /// An SI value in the unit that a person would choose: `90 s`, `12.5 min`, `550/h`, `40 cm`.
 pub fn show(si: f64, dimension: Dimension) -> String {
     Unit::natural(si, dimension).show(si)
@@ -18,7 +21,7 @@ pub fn show_number(value: f64, digits: usize) -> String {
     if value.is_infinite() {
         return if value > 0.0 { "unlimited" } else { "-unlimited" }.to_owned();
     }
-    if value.abs() < 1e14 && value == value as i64 as f64 {
+    if value.abs() < EXACT_WHOLE_NUMBERS && value == value as i64 as f64 {
         return (value as i64).to_string();
     }
     let decimals = digits.saturating_sub(1);

@@ -60,3 +60,81 @@ fn a_model_saved_by_another_editor_gives_the_same_result() {
         assert_eq!(Sandbox::with_model(saved).on_model("run", &["--json"]), clean);
     }
 }
+
+/// A model that has `row`, which is the load's, and `second`, which is blank but for its step.
+fn with_blanks(items: &str) -> Sandbox {
+    let sandbox = Sandbox::with_model(format!(
+        "let rows = table(\"steps.csv\")
+        let second = rows[1]
+        let row = lookup(rows, step: load.id)
+        sink out
+        {items}"
+    ));
+    sandbox.write("steps.csv", "Steps\n\nStep,Time [s],Lot,Tool,Rush,X [m]\n1,4,1,saw,TRUE,1\n2,,,,,\n");
+    sandbox
+}
+
+#[test]
+fn a_blank_in_a_field_is_refused_before_the_run_with_its_cell() {
+    let cases = [
+        ("station s { time: 2 * second.time + 1 s }", "time"),
+        ("station s { time: exponential(second.time) }", "time"),
+        ("station s { time: 1 s, servers: second.lot }", "lot"),
+        ("station s { time: 1 s, at: (second.x, 0) }", "x"),
+        ("station s { time: choice([second.time]) }", "time"),
+        ("belt b { path: [(r.x, 0) for r in rows], speed: 1 m/s }", "x"),
+        ("shift day { hours: [0 s..r.time for r in rows] }", "time"),
+        ("source s { arrivals: rows.time }", "time"),
+        ("source s { every: steps(at: [0, 1] h, values: rows.time) }", "time"),
+        ("object o { shape: box(second.x) }", "x"),
+        ("object o { at: (keys(at: [0, 1] s, values: rows.x), 0) }", "x"),
+        ("for r in rows { sink to[r.tool] }", "tool"),
+        ("for i in 0..second.lot { sink to[i] }", "lot"),
+        ("use std.control\nconwip release { cards: second.lot, until: out.enter }", "lot"),
+        ("report a = rows[second.lot]", "lot"),
+        ("report a = lookup(rows, tool: second.tool)", "tool"),
+    ];
+    for (items, column) in cases {
+        let cell = format!("`steps.csv`, row 5, column `{column}` is blank");
+        with_blanks(items).on_model("check", &["--json"]).exits(2).prints(&[&cell]);
+    }
+}
+
+#[test]
+fn a_blank_that_reaches_a_field_stops_the_run_with_its_cell() {
+    let line = "source jobs { every: 10 s, limit: 2, load: Job }\nload Job { with: { time: row.time } }";
+    let cases = [
+        ("station s { time: 2 * load.time }\njobs -> s -> out", "time"),
+        ("station s { time: exponential(row.time) }\njobs -> s -> out", "time"),
+        ("station s { time: 1 s, setup: 1 s, setup_key: row.tool }\njobs -> s -> out", "tool"),
+        ("station s { time: 1 s, batch: 2, batch_key: row.tool, queue: 5 }\njobs -> s -> out", "tool"),
+        ("station s { time: 15 s, queue: 5, order: row.lot }\njobs -> s -> out", "lot"),
+        ("jobs -> out { when: row.rush }", "rush"),
+        ("jobs -> out\ntally t { on: out.enter, value: 1, by: row.tool }", "tool"),
+        ("jobs -> out\nvar n[1] = 0\non out.enter { n[row.lot] = 1 }", "lot"),
+        ("jobs -> out\nvar x = 0 m\non out.enter { x = row.x }\nreport a = highest(x)", "x"),
+        (
+            "jobs -> out\nvar x = 0 m\non out.enter { x = row.x }\ntemplate cart(spot) { object o { at: spot } }
+          cart c { spot: (x, 0) }\nreport a = highest(c.o.position.x)\nrun { duration: 20 s }",
+            "x",
+        ),
+    ];
+    for (items, column) in cases {
+        let cell = format!("`steps.csv`, row 5, column `{column}` is blank");
+        with_blanks(&format!("{line}\n{items}")).on_model("run", &[]).exits(3).says(&["at 10 s", &cell]);
+    }
+}
+
+#[test]
+fn a_statistic_of_no_observations_fails_an_expect_inside_a_list_too() {
+    let conditions = [
+        "out.lead.mean != 1 s",
+        "[out.lead.mean] != [1 s]",
+        "[out.lead.mean] == [out.lead.mean]",
+        "len([s for s in [out] if s.lead.mean > 1 s]) < 2",
+        "mean([second.time]) != 1 s",
+    ];
+    let expects: String = conditions.iter().map(|condition| format!("expect {condition}\n")).collect();
+    let model = format!("source jobs {{ every: 1 s, first: 1 h }}\njobs -> out\nrun {{ duration: 1 s }}\n{expects}");
+    with_blanks(&model).on_model("run", &[]).exits(1).prints(&["0 of 5 passed"]);
+}

@@ -30,6 +30,7 @@ impl Evaluator<'_> {
         let points = self.point_of(&values.value, values.span)?;
         let (mut list, member) = self.as_list(&points, &call.part("values"), values.span)?;
         let ty = self.numeric(&[(&member, values.span)], call)?;
+        self.refuse_blank(&list, &call.part("values"), values.span)?;
         self.require_known(&times, &call.part("at"), at.span)?;
         let times: Vec<f64> =
             times.members().ok_or(Failed)?.iter().map(|time| time.as_number().unwrap_or(f64::NAN)).collect();
@@ -93,6 +94,9 @@ impl Evaluator<'_> {
             (Summary::Average, Type::Bool) => Type::NUMBER,
             (_, ty) => return Err(self.mismatch(&subject, "a number or a quantity", ty, given.span)),
         };
+        if summary != Summary::Moment {
+            self.guard_field(call.builtin.name(), value, given.span)?;
+        }
         if value.as_known().is_some() && value.ty == ty {
             return Ok(value.clone());
         }

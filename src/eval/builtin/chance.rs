@@ -28,6 +28,9 @@ impl Evaluator<'_> {
             Distribution::UniformInt => Type::NUMBER,
             _ => ty?,
         };
+        if let Some(blank) = given.iter().find(|given| given.value.is_blank()) {
+            return Ok(blank.value.clone().typed(ty));
+        }
         let is_whole =
             |place| distribution == Distribution::UniformInt || (distribution, place) == (Distribution::Erlang, 1);
         let values = given.iter().enumerate().map(|(place, given)| match given.value.as_number() {
@@ -80,12 +83,17 @@ impl Evaluator<'_> {
                 let message = format!("`choice` needs a weight for each value, but has {own} for {count}");
                 return Err(self.report(Diagnostic::error("value", message).label(weights.span, "")));
             }
-            if let Some(ir::Value::List(known)) = list.as_known() {
-                self.check_parameters(Distribution::Choice, known.iter().map(Some), weights.span)?;
-            }
             Ok(list)
         });
-        let mut parameters: Vec<_> = [values.clone()].into_iter().chain(weights.transpose()?).collect();
+        let parameters = [values].into_iter().chain(weights.transpose()?).collect();
+        let mut parameters = self.without_blank_options(parameters, call.span)?;
+        if let (Some(weights), Some(given)) = (parameters.get(1), call.optional("weights"))
+            && let Some(ir::Value::List(known)) = weights.as_known()
+        {
+            let filled = known.iter().filter(|weight| !weight.is_blank());
+            self.check_parameters(Distribution::Choice, filled.map(Some), given.span)?;
+        }
+        let values = parameters[0].clone();
         // What is no single value, such as an instance, is picked by its place.
         if let (Form::List(members), Type::Instance | Type::Record(_)) = (&values.form, &ty) {
             let places = (0..members.len()).map(|place| ir::Value::Number(place as f64)).collect();
@@ -96,6 +104,30 @@ impl Evaluator<'_> {
             ));
         }
         self.staged_draw(Distribution::Choice, &parameters, ty, call.span)
+    }
+
+    /// The values of a `choice` and any weights, without the places at which one of them is blank. The run would pass
+    /// over those too, but this way the draw has an exact mean.
+    fn without_blank_options(&mut self, lists: Vec<Value>, span: Span) -> Result<Vec<Value>, Failed> {
+        let known_members = |list: &Value| match list.as_known() {
+            Some(ir::Value::List(members)) if self.blanks.are_possible => Some(members.clone()),
+            _ => None,
+        };
+        let Some(known) = lists.iter().map(known_members).collect::<Option<Vec<_>>>() else { return Ok(lists) };
+        if !known.iter().any(|members| members.iter().any(ir::Value::is_blank)) {
+            return Ok(lists);
+        }
+        self.spend(known[0].len(), span)?;
+        let is_filled = |place: &usize| known.iter().all(|members| !members[*place].is_blank());
+        let places: Vec<usize> = (0..known[0].len()).filter(is_filled).collect();
+        if places.is_empty() {
+            lists.iter().try_for_each(|list| self.refuse_blank(list, "`choice`", span))?;
+        }
+        let kept = lists.iter().zip(&known).map(|(list, members)| {
+            let members = places.iter().map(|&place| members[place].clone()).collect();
+            Value { form: Form::Known(ir::Value::List(members)), ..list.clone() }
+        });
+        Ok(kept.collect())
     }
 
     pub(super) fn several_draws(&mut self, call: Call) -> Result<Value, Failed> {

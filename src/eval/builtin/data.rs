@@ -1,4 +1,4 @@
-//! `table`, and what is kept of files and long lists.
+//! `table` and `has`, and what is kept of files and long lists.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -14,7 +14,7 @@ use crate::eval::modules::beside;
 use crate::eval::types::Type;
 use crate::eval::value::Value;
 use crate::formats::table::{self, Cells, Options, Table};
-use crate::ir::{self, Index};
+use crate::ir::{self, Blank, Function, Index, TableColumn};
 use crate::source::{MAX_TABLE_BYTES, Span, unreadable};
 
 /// What has been read or worked out from long lists, so that a loop does not do it again. Lists are known by their
@@ -46,6 +46,18 @@ pub(super) fn address(rows: &Arc<[ir::Value]>) -> usize {
 impl Evaluator<'_> {
     pub fn origin(&self, rows: &Arc<[ir::Value]>) -> Option<Rc<Origin>> {
         self.data.origins.get(&address(rows)).cloned()
+    }
+
+    /// Notes that `copy` has the rows of the same file as `rows`, if those come from one.
+    pub(in crate::eval) fn share_origin(&mut self, rows: &Rows, copy: &Rows) {
+        if let Some(origin) = self.origin(rows) {
+            self.data.origins.insert(address(copy), origin);
+        }
+    }
+
+    pub(super) fn has(&mut self, call: Call) -> Result<Value, Failed> {
+        let [given] = call.required()?;
+        self.apply(Function::Has, &[&given.value], Type::Bool, call.span)
     }
 
     pub(super) fn table(&mut self, call: Call) -> Result<Value, Failed> {
@@ -100,6 +112,9 @@ impl Evaluator<'_> {
                 u32::try_from(self.whole(&given.value, &call.part("header"), given.span)?).ok().filter(|row| *row > 0);
             options.header = Some(self.fold(row.ok_or_else(|| "rows count from 1".to_owned()), given.span)?);
         }
+        if call.optional("footer").is_some() {
+            options.footer = Some(self.known_flag(call, "footer", false)?);
+        }
         for (name, texts) in [("text", &mut options.text), ("empty", &mut options.empty)] {
             let Some(given) = call.optional(name) else { continue };
             let values = given.value.members().map_or(vec![given.value.clone()], |members| members.iter().collect());
@@ -129,17 +144,24 @@ impl Evaluator<'_> {
             Cells::Empty => Type::Any,
         });
         let ty = Type::list(Type::Record(names.iter().cloned().zip(types).collect()));
+        let place = |column: &table::Column| Arc::new(TableColumn { path: path.clone(), name: column.name.clone() });
+        let places: Vec<_> = columns.iter().map(place).collect();
         let record = |row: usize| {
-            let values = columns.iter().map(|column| match &column.cells {
+            let cells = columns.iter().map(|column| match &column.cells {
                 Cells::Numbers { values, .. } => values[row].map(ir::Value::Number),
                 Cells::Text(texts) => texts[row].clone().map(ir::Value::Text),
                 Cells::Flags(flags) => flags[row].map(ir::Value::Bool),
                 Cells::Empty => None,
             });
-            let values = values.map(|value| value.unwrap_or(ir::Value::Missing)).collect();
+            let values = cells.zip(&places).map(|(cell, column)| {
+                cell.unwrap_or_else(|| ir::Value::Blank(Blank { column: column.clone(), row: rows[row] }))
+            });
+            let values = values.collect();
             ir::Value::Record(Arc::new(ir::Record { names: names.clone(), values }))
         };
         let records: Arc<[ir::Value]> = (0..rows.len()).map(record).collect();
+        // Only blanks hold on to their column.
+        self.blanks.are_possible |= places.iter().any(|column| Arc::strong_count(column) > 1);
         self.data.origins.insert(address(&records), Rc::new(Origin { path, header_row, rows }));
         Value::known(ty, ir::Value::List(records))
     }

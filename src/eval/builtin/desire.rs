@@ -20,7 +20,9 @@ impl Evaluator<'_> {
             None => Ok(absent(desire, name)),
         })?;
         let build = |arguments| Node::Call { function: Function::Desire(desire), arguments, span: call.span };
-        self.node(Type::Desire, arguments.iter().flatten(), Reads::OWN, call.span, build)
+        let desire = self.node(Type::Desire, arguments.iter().flatten(), Reads::OWN, call.span, build)?;
+        self.guard_field(call.builtin.name(), &desire, call.span)?;
+        Ok(desire)
     }
 
     fn desire_argument(&mut self, name: &'static str, given: &Given, call: Call) -> Result<Value, Failed> {

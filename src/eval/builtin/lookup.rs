@@ -23,7 +23,8 @@ pub fn index_of_places(key_names: Vec<String>, keys: impl Iterator<Item = Vec<ir
 
 fn index(key_names: Vec<String>, entries: impl Iterator<Item = (Vec<ir::Value>, ir::Value)>) -> Arc<Index> {
     let mut rows = IndexMap::default();
-    for (keys, row) in entries {
+    // A blank equals nothing, so nothing finds its row.
+    for (keys, row) in entries.filter(|(keys, _)| keys.iter().all(|key| key.first_blank().is_none())) {
         rows.entry(keys.iter().map(ir::Value::as_key).collect()).or_insert(row);
     }
     Arc::new(Index { key_names, rows })
@@ -135,6 +136,10 @@ impl Evaluator<'_> {
         match (index.rows.get(&known), default) {
             (Some(row), _) => Ok(Value::known(ty, row.clone())),
             (None, Some(default)) => Ok(default.clone().typed(ty)),
+            (None, None) if let Some(blank) = known.iter().find_map(ir::Value::first_blank) => {
+                let refusal = blank.refusal("the key", span);
+                Err(self.report(refusal.help("fill in the cell, or give `lookup` a `default:`")))
+            }
             (None, None) => {
                 let pairs =
                     index.key_names.iter().zip(keys).map(|(name, key)| format!("{name}: {}", self.spelled(key)));

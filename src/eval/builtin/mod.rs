@@ -100,6 +100,7 @@ impl Evaluator<'_> {
             B::Cross => self.math(Math::Cross, call),
             B::Angle => self.math(Math::Angle, call),
             B::Rotate => self.math(Math::Rotate, call),
+            B::Has => self.has(call),
             B::Len => self.len(call),
             B::Sum => self.sum(call),
             B::Mean => self.mean(call),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::grid::{Grid, TextColumn};
 use super::heading::column_name;
 use super::layout::is_value;
-use super::number::{Mark, Number};
+use super::number::{Mark, Number, is_rounded_code};
 use super::options::Settings;
 use super::survey::{Content, Readings, Survey, flag, is_placeholder};
 use super::{Cells, Column, TableError, quote};
@@ -51,8 +51,7 @@ pub fn columns(grid: &Grid, settings: &Settings) -> Result<Vec<Column>, TableErr
         reader.survey.marks.narrow(marks);
         reader.survey.orders.narrow(orders);
     }
-    let column = |reader: &Reader| Ok(Column { name: reader.name().to_owned(), cells: reader.cells(&readers)? });
-    readers.iter().map(column).collect()
+    readers.iter().map(|reader| Ok(Column { name: reader.name().to_owned(), cells: reader.cells(&readers)? })).collect()
 }
 
 fn check_column_exists(grid: &Grid, name: &str) -> Result<(), TableError> {
@@ -87,7 +86,7 @@ impl<'g> Reader<'g> {
             (None, Some(&(_, size, dimension))) => Some(Scale { size, unit: Unit::si(dimension) }),
             (own, _) => own,
         };
-        let survey = if settings.text.iter().any(|name| column_name(name) == heading.name) {
+        let survey = if settings.keeps_as_text(&heading.name) {
             Survey::TEXT
         } else {
             Survey::new(column, scale.is_some(), settings.start.is_some())
@@ -99,7 +98,7 @@ impl<'g> Reader<'g> {
         &self.column.heading.name
     }
 
-    fn cells(&self, all: &[Reader]) -> Result<Cells, TableError> {
+    fn cells(&self, all: &[Reader<'g>]) -> Result<Cells, TableError> {
         Ok(match self.survey.content {
             Content::Empty => Cells::Empty,
             Content::Text => {
@@ -116,7 +115,8 @@ impl<'g> Reader<'g> {
                     .as_ref()
                     .map(|scale| scale.unit.clone())
                     .filter(|unit| unit.dimension() == Dimension::TIME);
-                Cells::Numbers { values: self.times(all)?, unit: unit.unwrap_or_else(|| Unit::si(Dimension::TIME)) }
+                let values = if self.survey.content == Content::Dates { self.dates(all)? } else { self.clocks(all)? };
+                Cells::Numbers { values, unit: unit.unwrap_or_else(|| Unit::si(Dimension::TIME)) }
             }
         })
     }
@@ -142,10 +142,14 @@ impl<'g> Reader<'g> {
     pub fn stray(&self, cell: &str, expected: &str) -> TableError {
         let as_text = format!("`text: [\"{}\"]`", self.name());
         let first = || self.grid.columns.iter().map(|column| column.cell(0));
+        let is_first = self.column.cell(0) == cell;
         let help = if is_placeholder(cell) {
             format!("have it count as empty with `empty: [\"{cell}\"]`, or keep the column as text with {as_text}")
-        } else if self.column.cell(0) == cell && !first().any(is_value) {
+        } else if is_first && !first().any(is_value) {
             format!("if this row names the columns, add `header: {}`; otherwise correct the cell", self.grid.rows[0])
+        } else if is_first && self.grid.rows.len() > 1 {
+            let as_header = format!("if this row names the columns, add `header: {}`", self.grid.rows[0]);
+            format!("correct or empty the cell, or keep the column as text with {as_text}; {as_header}")
         } else {
             format!("correct or empty the cell, or keep the column as text with {as_text}")
         };
@@ -190,8 +194,21 @@ impl<'g> Reader<'g> {
         })?;
         if shown.is_none() {
             self.refuse_day_numbers(&values)?;
+            self.refuse_rounded_codes()?;
         }
         Ok(Cells::Numbers { values, unit: shown.unwrap_or_else(|| Unit::si(Dimension::NONE)) })
+    }
+
+    /// Different codes that a spreadsheet has rounded alike would be taken for one.
+    fn refuse_rounded_codes(&self) -> Result<(), TableError> {
+        let Some(record) = self.column.cells().position(is_rounded_code) else { return Ok(()) };
+        let help = format!(
+            "export the column with all its digits; if these are amounts, add `units: {{ {}: 1 }}`",
+            self.name()
+        );
+        let error =
+            self.refuse(self.column.cell(record), "looks like a long code that a spreadsheet has rounded", help);
+        Err(error.in_row(self.grid.rows[record]))
     }
 
     /// The number before any unit.

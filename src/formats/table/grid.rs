@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 
+use super::footer::{self, Spacing};
 use super::heading::{Heading, unit_below};
-use super::layout::{self, Layout, is_value};
+use super::layout::{self, Layout};
 use super::options::Settings;
 use super::rows::{Row, Rows};
 use super::{TableError, quote};
@@ -51,27 +52,17 @@ impl Grid {
         }
         let last_header_row = units.as_ref().unwrap_or(&header).number;
         let (mut rows, mut row) = (Rows::new(text, separator), Row::default());
-        // The records before the rows that are a footer unless another record follows.
-        let mut before_footer = None;
-        let mut first_unsplit = None;
+        let mut spacings = Vec::new();
         while rows.read(&mut row)? {
             if row.number <= last_header_row || repeats(&row, &header) {
                 continue;
             }
-            before_footer = match before_footer {
-                Some(_) if is_remark(&row) => before_footer,
-                _ if grid.columns.len() > 1 && !grid.rows.is_empty() && starts_footer(&row) => {
-                    before_footer.or(Some(grid.rows.len()))
-                }
-                _ => None,
-            };
-            if row.length() == 1 && grid.columns.len() > 2 {
-                first_unsplit.get_or_insert(grid.rows.len());
-            }
+            spacings.push(Spacing { follows_empty_row: row.follows_empty_row, has_separator: row.length() > 1 });
             grid.push(&row, settings.empty)?;
         }
-        let records = before_footer.unwrap_or(grid.rows.len());
-        if let Some(record) = first_unsplit.filter(|&record| record < records) {
+        let records = footer::count_records(&grid, &spacings, settings.footer)?;
+        let first_unsplit = spacings[..records].iter().position(|spacing| !spacing.has_separator);
+        if let Some(record) = first_unsplit.filter(|_| grid.columns.len() > 2) {
             let cause = format!(
                 "{} is one cell, but the header has {}",
                 quote(grid.columns[0].cell(record)),
@@ -91,8 +82,13 @@ impl Grid {
         if row.width() > width {
             let cause =
                 format!("there are {} cells, but the header in row {} has {width}", row.width(), self.header_row);
-            let help = "name every column, and put quotes around a cell that holds the separator, such as `\"0,5\"`; \
-                        `header:` and `separator:` say how to read the file";
+            let as_header = match self.rows.is_empty() {
+                true => format!("if this row names the columns, add `header: {}`", row.number),
+                false => "`header:` and `separator:` say how to read the file".to_owned(),
+            };
+            let help = format!(
+                "name every column, and put quotes around a cell that holds the separator, such as `\"0,5\"`; {as_header}"
+            );
             return Err(TableError::new(cause, help).in_row(row.number));
         }
         if self.rows.len() >= MAX_RECORDS.min(MAX_CELLS / width) {
@@ -130,16 +126,4 @@ fn empty_columns(header: &Row) -> Result<Vec<TextColumn>, TableError> {
 /// Joined exports and paged reports have their header more than once.
 fn repeats(row: &Row, header: &Row) -> bool {
     row.cells().zip(header.cells()).all(|(cell, name)| cell.eq_ignore_ascii_case(name)) && row.width() == header.width()
-}
-
-fn is_remark(row: &Row) -> bool {
-    row.width() == 1 && !row.filled_cells().any(is_value)
-}
-
-fn starts_footer(row: &Row) -> bool {
-    const TOTALS: [&str; 4] = ["total", "totals", "grand total", "sum"];
-    let mut cells = row.filled_cells();
-    let first = cells.next().unwrap_or_default().trim_end_matches(':');
-    let is_total = TOTALS.iter().any(|total| total.eq_ignore_ascii_case(first)) && cells.all(is_value);
-    is_total || row.follows_empty_row && is_remark(row)
 }

@@ -39,6 +39,9 @@ pub fn find(text: &str, settings: &Settings) -> Result<Layout, TableError> {
         Some((sample.fit(header)?, sample, header))
     });
     if let Some((_, sample, header)) = with_header.min_by_key(|&(fit, ..)| Reverse(fit)) {
+        if settings.header.is_none() {
+            sample.refuse_header_among_texts(header)?;
+        }
         return sample.layout(header, settings);
     }
     // One column. Its rows may still end in separators.
@@ -46,7 +49,8 @@ pub fn find(text: &str, settings: &Settings) -> Result<Layout, TableError> {
     let is_padded = |sample: &&Sample| {
         sample.rows.iter().all(|row| row.filled_cells().count() == 1) && sample.rows.iter().any(|row| row.length() > 1)
     };
-    let sample = samples.iter().find(is_padded).unwrap_or(&whole_rows);
+    let padded = samples.iter().find(is_padded);
+    let sample = padded.unwrap_or(&whole_rows);
     let header = if settings.header.is_some() { 0 } else { sample.lone_header() };
     let layout = sample.layout(header, settings)?;
     let splits_into_values =
@@ -59,7 +63,47 @@ pub fn find(text: &str, settings: &Settings) -> Result<Layout, TableError> {
         let help = format!("add a row of names; if these are the names, add `header: {}`", layout.header.number);
         return Err(TableError::new(cause, help).in_row(layout.header.number));
     }
+    if padded.is_none() {
+        samples.iter().try_for_each(|split| refuse_joined_cells(&whole_rows, split, &layout.header))?;
+    }
+    if settings.separator.is_none() {
+        refuse_spaced_cells(sample, &layout.header)?;
+    }
     Ok(layout)
+}
+
+/// Refuses to read one column where `split` finds several cells in a row, as below a title.
+fn refuse_joined_cells(whole_rows: &Sample, split: &Sample, header: &Row) -> Result<(), TableError> {
+    // A spreadsheet fills up a title with separators. Then `1,2` below it is no decimal number.
+    let is_padded = split.rows.iter().any(|row| row.number <= header.number && row.length() > row.width());
+    let is_one_cell = |row: &Row| {
+        let is_one_value = whole_rows.rows.iter().any(|whole| whole.number == row.number && has_value(whole));
+        let is_prose = split.separator == b',' && row.is_spaced() && !has_value(row);
+        row.filled_cells().count() < 2 || !is_padded && (is_one_value || is_prose)
+    };
+    let Some(row) = split.rows.iter().find(|row| row.number > header.number && !is_one_cell(row)) else {
+        return Ok(());
+    };
+    let cause = format!("there are {} cells, but no row above names as many columns", row.width());
+    let help =
+        format!("if this row names the columns, add `header: {}`; if it is one cell, put quotes around it", row.number);
+    Err(TableError::new(cause, help).in_row(row.number))
+}
+
+/// Refuses to read one column of text where each row has as many values as the header has words.
+fn refuse_spaced_cells(sample: &Sample, header: &Row) -> Result<(), TableError> {
+    let words = |row: &Row| row.filled_cells().flat_map(str::split_whitespace).count();
+    let is_spaced_values = |row: &Row| {
+        words(row) == words(header)
+            && !has_value(row)
+            && row.filled_cells().flat_map(str::split_whitespace).all(is_value)
+    };
+    let mut records = sample.rows.iter().filter(|row| row.number > header.number).peekable();
+    if records.peek().is_none() || !records.all(is_spaced_values) {
+        return Ok(());
+    }
+    let help = "add `separator: \" \"`, or save the table as CSV";
+    Err(TableError::new("the cells seem to be separated by spaces", help).in_row(header.number))
 }
 
 /// Excel's `sep=;` on the first line.
@@ -115,6 +159,22 @@ impl Sample {
                 TableError::new("the file is empty", "a table has a row of names, and then a row for each record")
             })),
         }
+    }
+
+    /// In one column of names, `Smith, John` would pass for a header, and all above it for a title.
+    fn refuse_header_among_texts(&self, header: usize) -> Result<(), TableError> {
+        let (above, [names, below @ ..]) = self.rows.split_at(header) else { return Ok(()) };
+        let Some(first) = above.first() else { return Ok(()) };
+        let are_whole = |rows: &[Row]| rows.iter().filter(|row| row.length() == 1).count();
+        let is_set_apart = names.follows_empty_row || are_whole(above) < above.len();
+        let is_prose = names.is_spaced() || 2 * are_whole(below) >= below.len();
+        if self.separator != b',' || is_set_apart || !is_prose || below.iter().any(has_value) {
+            return Ok(());
+        }
+        let cause = "this row is ambiguous: the names of the columns, or one text with a comma";
+        let help =
+            format!("add `header: {}`; or `header: {}`, with quotes around such texts", names.number, first.number);
+        Err(TableError::new(cause, help).in_row(names.number))
     }
 
     fn row_of_units(&self, header: usize) -> Option<&Row> {

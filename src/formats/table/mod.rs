@@ -1,9 +1,13 @@
 //! CSV tables, as spreadsheets and warehouse systems save them. `docs/tables.md` has the rules.
 //!
-//! `layout` finds the separator and the header, `grid` gathers the cells as text, `survey` finds out what each column
-//! holds, and `convert` gives its values. Nothing is guessed: what has two readings is an error that names an option.
+//! `layout` finds the separator and the header, `grid` gathers the cells as text, and `footer` finds where the records
+//! end. `survey` finds out what each column holds, and `convert` gives its values, with `times` and `clocks`.
+//! Nothing is guessed: what has two readings is an error that names an option.
 
+mod clocks;
 mod convert;
+mod footer;
+mod foreign;
 mod grid;
 mod heading;
 mod layout;
@@ -58,6 +62,7 @@ pub enum Cells {
 pub fn read(bytes: &[u8], options: &Options) -> Result<Table, TableError> {
     let settings = Settings::new(options)?;
     let text = source::decode(bytes, settings.encoding).map_err(undecodable)?;
+    foreign::refuse(&text)?;
     let grid = Grid::read(&text, &settings)?;
     drop(text);
     Ok(Table { columns: convert::columns(&grid, &settings)?, header_row: grid.header_row, rows: grid.rows })

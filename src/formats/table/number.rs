@@ -95,5 +95,21 @@ fn magnitude(digits: &str, exponent: &str, mark: Mark) -> Option<f64> {
 
 /// Whether digits would not survive as a number: `007`, or a barcode of more digits than an `f64` keeps.
 pub fn is_identifier(cell: &str) -> bool {
-    (cell.len() > 1 && cell.starts_with('0') || cell.len() > 15) && cell.bytes().all(|byte| byte.is_ascii_digit())
+    const MOST_DIGITS: usize = 15;
+    if cell.len() <= MOST_DIGITS {
+        return cell.len() > 1 && cell.starts_with('0') && cell.bytes().all(|byte| byte.is_ascii_digit());
+    }
+    // A program may have given the barcode a sign, groups of three or a `.0`.
+    let too_long = |value: f64| value.abs() >= 1e15;
+    let is_long_number = Number::parse(cell).is_some_and(|number| number.values.into_iter().flatten().all(too_long));
+    cell.bytes().all(|byte| byte.is_ascii_digit()) || is_long_number && !cell.contains(char::is_alphabetic)
+}
+
+/// Whether it is what a spreadsheet saves in place of a code of 12 to 20 digits, such as `9.78031E+12`.
+pub fn is_rounded_code(cell: &str) -> bool {
+    const LONGEST: usize = "9.78031E+12".len();
+    let exponent = || cell.split_once("E+")?.1.parse::<u8>().ok();
+    cell.len() <= LONGEST
+        && cell.as_bytes().contains(&b'E')
+        && exponent().is_some_and(|power| (11..20).contains(&power))
 }

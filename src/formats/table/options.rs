@@ -2,6 +2,7 @@
 
 use encoding_rs::{Encoding, UTF_8};
 
+use super::heading::column_name;
 use super::moment::{Moment, Order, Start};
 use super::number::Mark;
 use super::{TableError, quote};
@@ -17,6 +18,8 @@ pub struct Options {
     pub dates: Option<String>,
     /// The row that names the columns, counted from 1.
     pub header: Option<u32>,
+    /// Whether the last row is a footer.
+    pub footer: Option<bool>,
     /// The columns to keep as text.
     pub text: Vec<String>,
     /// What a cell holds where it has no value, such as `NULL`.
@@ -33,6 +36,7 @@ pub struct Settings<'o> {
     pub mark: Option<Mark>,
     pub order: Option<Order>,
     pub header: Option<u32>,
+    pub footer: Option<bool>,
     pub text: &'o [String],
     pub empty: &'o [String],
     pub units: &'o [(String, f64, Dimension)],
@@ -61,7 +65,7 @@ impl Settings<'_> {
         if let Some((name, ..)) = options.units.iter().find(|(_, size, _)| !(size.is_finite() && *size > 0.0)) {
             return Err(TableError::new(format!("the unit of `{name}` must be above 0"), "write one such as `1 min`"));
         }
-        let Options { header, text, empty, units, .. } = options;
+        let Options { header, footer, text, empty, units, .. } = options;
         Ok(Settings {
             start,
             encoding: encoding.unwrap_or(UTF_8),
@@ -69,10 +73,16 @@ impl Settings<'_> {
             mark,
             order,
             header: *header,
+            footer: *footer,
             text,
             empty,
             units,
         })
+    }
+
+    /// Whether the option `text` names this column.
+    pub fn keeps_as_text(&self, column: &str) -> bool {
+        self.text.iter().any(|name| column_name(name) == column)
     }
 }
 

@@ -31,9 +31,9 @@ impl Row {
         self.length() - self.record.iter().rev().take_while(|cell| bare(cell).is_empty()).count()
     }
 
-    /// Whether it is nothing but dashes, as a database prints below the header.
+    /// Whether it is nothing but dashes, as a database prints below the header, or the end of a Markdown block.
     fn is_rule(&self) -> bool {
-        let is_dashes = |cell: &str| cell.chars().all(|sign| matches!(sign, '-' | '=' | '+'));
+        let is_dashes = |cell: &str| cell.chars().all(|sign| matches!(sign, '-' | '=' | '+' | '`'));
         // A lone `-` in a table of one column stands for a missing value.
         self.cells().all(is_dashes) && self.filled_cells().any(|cell| self.length() > 1 || cell.len() > 2)
     }

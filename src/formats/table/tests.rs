@@ -230,6 +230,10 @@ const SCRAPS: &[&str] = &[
     "3/4/25",
     "sep=",
     "total",
+    "date",
+    "start",
+    "end",
+    "23:50",
     "\u{feff}",
 ];
 
@@ -260,4 +264,173 @@ fn what_databases_print_is_read_or_gets_the_option_that_settles_it() {
         &[(printed, 4, "`empty: [\"NULL\"]`"), ("When,What\ntime,qty\n1,2\n3,4\n", 2, "`header: 2`")],
     );
     assert_reads(&Options { empty: vec!["null".into()], ..Options::default() }, &[(printed, "time: 1 3 s; qty: 2 _")]);
+}
+
+/// A column's times in hours.
+#[track_caller]
+fn hours(text: &str, start: &str, name: &str) -> Vec<Option<f64>> {
+    let table = read(text.as_bytes(), &starting(start)).unwrap();
+    match table.columns.into_iter().find(|column| column.name == name).unwrap().cells {
+        Cells::Numbers { values, .. } => values.into_iter().map(|time| Some(time? / 3600.0)).collect(),
+        other => panic!("{other:?}"),
+    }
+}
+
+#[test]
+fn a_clock_time_lies_on_the_date_beside_it_and_an_end_follows_its_start() {
+    let headers = [
+        ("Date,Start Time,End Time", "end_time"),
+        ("Day,StartTime,FinishTime", "finishtime"),
+        ("Date,From,To", "to"),
+        ("Date,Time,Time out", "time_out"),
+        ("Date,Setup start,Setup end", "setup_end"),
+    ];
+    for (header, end) in headers {
+        let text = format!("{header}\n2025-05-05,20:00,22:30\n2025-05-07,23:00,01:00\n2025-05-08,,02:00");
+        assert_eq!(hours(&text, "2025-05-05", end), [22.5, 73.0, 74.0].map(Some), "for {header}");
+    }
+    // An end with a date of its own stays on it, and a machine's start after its stop is no end.
+    assert_eq!(hours("date,start,end_date,end\n2025-05-05,08:00,2025-05-05,07:00", "2025-05-05", "end"), [Some(7.0)]);
+    assert_eq!(hours("date,stop,start\n2025-05-05,08:00,09:00", "2025-05-05", "stop"), [Some(8.0)]);
+    assert_eq!(hours("date,duration\n2025-05-07,0:45:00", "2025-05-05 06:00", "duration"), [Some(0.75)]);
+}
+
+#[test]
+fn bare_clock_times_move_on_a_day_at_each_midnight() {
+    let shifts = "start,end\n22:00,23:00\n23:30,07:00\n01:00,02:00\n,03:00\n20:00,\n04:00,05:00";
+    assert_eq!(hours(shifts, "00:00", "start"), [Some(22.0), Some(23.5), Some(25.0), None, Some(44.0), Some(52.0)]);
+    assert_eq!(hours(shifts, "00:00", "end"), [Some(23.0), Some(31.0), Some(26.0), Some(27.0), None, Some(53.0)]);
+    assert_eq!(hours("time\n18:00\n06:00\n07:00", "00:00", "time"), [18.0, 6.0, 7.0].map(Some));
+    assert_eq!(hours("time\n09:00+02:00", "06:00+01:00", "time"), [Some(2.0)]);
+}
+
+#[test]
+fn a_clock_time_whose_day_is_in_doubt_is_refused() {
+    assert_refuses(
+        &starting("2025-05-05 00:00"),
+        &[
+            ("order date,start time\n2025-05-06,08:00", 1, "name that column `date`"),
+            ("day,time\n1,08:00\n2,09:00", 1, "`day` holds no dates"),
+            ("time\n23:00\n08:00\n07:00", 3, "unsorted"),
+            ("date,cycle time\n2025-05-06,1:02:30", 2, "`units: { cycle_time: 1 h }`"),
+            ("date,pick\n2025-05-06,0:02:30", 2, "a duration, or a time of day"),
+            ("date,planned,actual\n2025-05-06,23:50,01:10", 2, "before `planned` on the same day"),
+            ("a,b\n2025-05-06T08:00Z,2025-05-06T10:00+02:00", 2, "another offset"),
+            ("date,start\n,08:00\n2025-05-06,09:00", 2, "no date beside it"),
+        ],
+    );
+    assert_refuses(
+        &Options::default(),
+        &[
+            ("time\n23:50:00\n00:10:00", 3, "`start: \"00:00\"`"),
+            ("start,end\n23:00:00,01:00:00", 2, "`start: \"00:00\"`"),
+        ],
+    );
+}
+
+#[test]
+fn the_hint_for_start_is_the_earliest_date() {
+    let orders = "due,time\n2025-03-09,2025-03-05\n2025-03-08,2025-03-02 14:00";
+    assert_refuses(&Options::default(), &[(orders, 2, "`start: \"2025-03-02 00:00\"`")]);
+}
+
+#[test]
+fn cells_never_come_back_joined() {
+    assert_refuses(
+        &Options::default(),
+        &[
+            ("Stop reason,,,\nLot,1,2,3\n701,4,12,0", 2, "`header: 2`"),
+            ("Stop reason\n\nLot;1;2\n701;4;12", 3, "`header: 3`"),
+            ("Stop reason\nLot, 1, 2\nA, x, y", 2, "`header: 2`"),
+            ("Sales,\n2024,2025\n10,20", 2, "`header: 2`"),
+            ("Stops,week 12,,\nLot,1,2,3\n701,4,12,0", 2, "`header: 2`"),
+            (",,Stop reason\nLot,1,2\n701,4,12\n702,5,0", 2, "`header: 2`"),
+            ("part\nBolt\nPin,long", 3, "one text with a comma"),
+            ("name\nSmith, John\nDoe, Jane", 2, "`header: 1`"),
+            ("time qty\n1 2\n3 4", 1, "`separator: \" \"`"),
+        ],
+    );
+    assert_refuses(&Options { header: Some(1), ..Options::default() }, &[("Stops\nLot,1\n701,4", 2, "`header: 2`")]);
+    assert_reads(
+        &Options { header: Some(1), ..Options::default() },
+        &[("part\nBolt\n\"Nut,hex\"\nPin, long", "part: 'Bolt' 'Nut,hex' 'Pin, long'")],
+    );
+}
+
+#[test]
+fn a_total_is_a_footer_where_a_column_adds_up_to_it() {
+    let records = "name: 'A' 'Max'; qty: 2.5 3";
+    let footers =
+        ["Total,5.5", "TOTAL:,5.5\n\nPrinted today", "Average,2.75\nSumme,5.5\nMax,3", "Total,5.5\nby the night shift"];
+    for footer in footers {
+        assert_reads(&Options::default(), &[(&format!("name,qty\nA,2.5\nMax,3\n{footer}"), records)]);
+    }
+    assert_reads(
+        &Options::default(),
+        &[
+            ("name;qty;unit\nA;1.000,5;kg\nTotal;1.000,5;kg", "name: 'A'; qty: 1000.5; unit: 'kg'"),
+            ("name,qty\nA,2\nTotal,7\nTotal,9", "name: 'A' 'Total'; qty: 2 7"),
+            ("name,qty\nA,2\nTotal Energies,7", "name: 'A' 'Total Energies'; qty: 2 7"),
+            ("qty,name\n2,A\n3,B\n5,Total", "qty: 2 3; name: 'A' 'B'"),
+            ("```csv\nname,qty\nA,2\n```", "name: 'A'; qty: 2"),
+        ],
+    );
+}
+
+#[test]
+fn a_row_that_may_be_a_footer_asks_for_the_option() {
+    let doubtful = [
+        ("name,qty\nA,2\nB,3\nTotal,7", 4),
+        ("id,name,qty\n1,A,2\n2,B,2\n3,Total,7", 4),
+        ("name,qty\nA,0\nB,0\nTotal,0", 4),
+        ("name,qty\nA,2\nB,3\nWeek total,5", 4),
+        ("name,qty\nA,2\nB,3\nAverage,2.5", 4),
+        ("name,qty\nA,2\nB,3\n,5", 4),
+        ("name,qty\nA,2\nB,3\nTotal: 5", 4),
+        ("name,qty\nA,2\n\nB,3\n\nC,", 6),
+    ];
+    for (text, row) in doubtful {
+        assert_refuses(&Options::default(), &[(text, row, "`footer: true`")]);
+        let count = |footer| read(text.as_bytes(), &Options { footer, ..Options::default() }).unwrap().rows.len();
+        assert_eq!([count(Some(true)), count(Some(false))], [2, 3], "for {text:?}");
+    }
+    assert_refuses(
+        &Options { footer: Some(true), ..Options::default() },
+        &[
+            ("name,qty\nA,2\nB,3\nNorth total,5\nC,4\nSouth total,4\nTotal,9", 4, "sum of the rows above"),
+            ("name,qty\nTotal,5\nA,2\nB,3\nend,", 2, "sum of the rows below"),
+        ],
+    );
+}
+
+#[test]
+fn json_xml_and_html_are_refused_by_name() {
+    let long = format!("[{}1]", "1,".repeat(1 << 20));
+    assert_refuses(
+        &Options::default(),
+        &[
+            ("[\n  {\n    \"qty\": 1\n  }\n]", 0, "is JSON"),
+            ("{\"qty\":1}\n{\"qty\":2}\n", 0, "is JSON"),
+            ("[[\"a\",\"b\"],\n[1,2]]", 0, "is JSON"),
+            (&long, 0, "is JSON"),
+            ("<?xml version=\"1.0\"?>\n<rows>", 0, "is XML"),
+            ("<rows>\n<row qty=\"1\"/>\n</rows>", 0, "is XML"),
+            ("<table>\n<TR><TD>1</TD></TR>", 0, "is HTML"),
+        ],
+    );
+    assert_reads(&Options::default(), &[("[a],[b]\n1,2", "a: 1; b: 2"), ("<a>,<b>\n1,2", "a: 1; b: 2")]);
+}
+
+#[test]
+fn a_long_code_keeps_every_digit_or_is_refused() {
+    assert_reads(
+        &Options::default(),
+        &[
+            ("n;code\n1,5;999.999.999.999.999", "n: 1.5; code: 999999999999999"),
+            ("n,code\n1,12345678901234567.0", "n: 1; code: '12345678901234567.0'"),
+            ("n,code\n1,-1234567890123456789", "n: 1; code: '-1234567890123456789'"),
+            ("n,code\n1,9.780306406157E+12", "n: 1; code: 9780306406157"),
+        ],
+    );
+    assert_refuses(&Options::default(), &[("n,code\n1,5\n2,9.78031E+12", 3, "a spreadsheet has rounded")]);
 }

@@ -1,4 +1,4 @@
-//! From dates and clock times to seconds since the start.
+//! From dates to seconds since the start.
 
 use jiff::civil::{Date, date};
 
@@ -6,31 +6,75 @@ use super::TableError;
 use super::convert::Reader;
 use super::moment::{Clock, Day, Moment, Order, Start};
 use super::survey::Content;
-use crate::units::Dimension;
 
-const DAY: f64 = 86_400.0;
+pub const DAY: f64 = 86_400.0;
 
-impl Reader<'_> {
-    pub fn times(&self, all: &[Reader]) -> Result<Vec<Option<f64>>, TableError> {
-        if self.survey.content == Content::Dates {
-            let mut zone = None;
-            return self.each(|_, cell| {
-                let moment = Moment::parse(cell).and_then(|moment| Some((moment.day?, moment.clock)));
-                let (day, clock) = moment.ok_or_else(|| self.stray(cell, "a date"))?;
-                self.since_start(cell, self.date(day, cell)?, clock, &mut zone)
-            });
+/// Counts the clock times of one column from that of the start.
+pub struct Timeline {
+    start: Start,
+    /// The table's first offset from UTC, which a start without one is taken to share.
+    first_offset: Option<i32>,
+}
+
+impl Timeline {
+    pub fn new(start: Start, all: &[Reader]) -> Timeline {
+        let timed = all.iter().filter(|reader| matches!(reader.survey.content, Content::Dates | Content::Clocks));
+        let mut first_cells = timed.filter_map(|reader| reader.column.cells().find(|cell| !cell.is_empty()));
+        Timeline { start, first_offset: first_cells.find_map(|cell| Moment::parse(cell)?.clock?.offset) }
+    }
+
+    /// The seconds from the start to `clock` on the same day. `column` and `cell` are for the error.
+    pub fn since_start(&mut self, clock: Clock, column: &Reader, cell: &str) -> Result<f64, TableError> {
+        let ahead = match (clock.offset, self.start.offset) {
+            (Some(offset), Some(start_offset)) => offset - start_offset,
+            (Some(offset), None) if offset != *self.first_offset.get_or_insert(offset) => {
+                let help = "give `start` its offset too, as in `\"2025-03-03 06:00+01:00\"`";
+                return Err(column.refuse(cell, "has another offset from UTC than the cells before it", help));
+            }
+            _ => 0,
+        };
+        Ok(clock.seconds - f64::from(ahead) - self.start.seconds)
+    }
+}
+
+impl<'g> Reader<'g> {
+    /// The seconds in a column of dates.
+    pub fn dates(&self, all: &[Reader<'g>]) -> Result<Vec<Option<f64>>, TableError> {
+        const MIDNIGHT: Clock = Clock { seconds: 0.0, is_short: false, offset: None };
+        let (start_date, mut timeline) = self.dated_timeline(all)?;
+        self.each(|_, cell| {
+            let (date, clock) = self.date_and_clock(cell)?;
+            let clock = clock.unwrap_or(MIDNIGHT);
+            if clock.seconds > DAY {
+                return Err(self.stray(cell, "a time of day"));
+            }
+            Ok(date.duration_since(start_date).as_secs_f64() + timeline.since_start(clock, self, cell)?)
+        })
+    }
+
+    /// For a column of dates, the date of the start and a timeline from its clock time.
+    pub fn dated_timeline(&self, all: &[Reader<'g>]) -> Result<(Date, Timeline), TableError> {
+        if let Some(start @ Start { date: Some(date), .. }) = self.settings.start {
+            return Ok((date, Timeline::new(start, all)));
         }
-        let in_minutes = self.column.heading.note.eq_ignore_ascii_case("mm:ss");
-        match (&self.scale, self.settings.start) {
-            (None, _) if in_minutes => self.durations(Some(60.0)),
-            (Some(scale), _) if scale.unit.dimension() == Dimension::TIME => self.durations(Some(scale.to_si(1.0))),
-            (Some(scale), _) => self.each(|_, cell| Err(self.stray(cell, &scale.unit.dimension().describe()))),
-            (None, None) => self.durations(self.column.heading.note.to_lowercase().ends_with("h:mm").then_some(3600.0)),
-            (None, Some(start)) => match self.date_column(all) {
-                Some(dates) => self.clocks_on(dates),
-                None => self.clocks_since(start),
-            },
-        }
+        // What is wrong with the dates themselves comes first, since it bears on which is the earliest.
+        let own = self.each(|_, cell| Ok(self.date_and_clock(cell)?.0))?;
+        let others = all.iter().filter(|other| other.survey.content == Content::Dates && other.name() != self.name());
+        let others =
+            others.flat_map(|other| other.column.cells().filter_map(|cell| Some(other.date_and_clock(cell).ok()?.0)));
+        let earliest = own.iter().flatten().copied().chain(others).min().unwrap_or_default();
+        let first = own.iter().position(Option::is_some).unwrap_or(0);
+        let help =
+            format!("say when time 0 is, as in `start: \"{earliest} 00:00\"`, or add `text: [\"{}\"]`", self.name());
+        let error = self.refuse(self.column.cell(first), "is a date, so the table needs a date to count from", help);
+        Err(error.in_row(self.grid.rows[first]))
+    }
+
+    fn date_and_clock(&self, cell: &str) -> Result<(Date, Option<Clock>), TableError> {
+        let Some(Moment { day: Some(day), clock }) = Moment::parse(cell) else {
+            return Err(self.stray(cell, "a date"));
+        };
+        Ok((self.date(day, cell)?, clock))
     }
 
     /// A spreadsheet saves a date that has lost its format as the number of days since 30 December 1899.
@@ -49,12 +93,7 @@ impl Reader<'_> {
         }
     }
 
-    fn clock(&self, cell: &str) -> Result<Clock, TableError> {
-        let clock = Moment::parse(cell).filter(|moment| moment.day.is_none()).and_then(|moment| moment.clock);
-        clock.ok_or_else(|| self.stray(cell, "a clock time"))
-    }
-
-    fn date(&self, day: Day, cell: &str) -> Result<Date, TableError> {
+    pub fn date(&self, day: Day, cell: &str) -> Result<Date, TableError> {
         let mut orders = self.survey.orders;
         match self.settings.order {
             Some(given) => orders.possible = Order::ALL.map(|order| order == given),
@@ -77,87 +116,5 @@ impl Reader<'_> {
                 format!("add `dates: \"{}\"` or `dates: \"{}\"`", order.name(), other_order.name()),
             )),
         }
-    }
-
-    /// `zone` keeps the column's first offset from UTC, which a start without one is taken to share.
-    fn since_start(
-        &self,
-        cell: &str,
-        date: Date,
-        clock: Option<Clock>,
-        zone: &mut Option<i32>,
-    ) -> Result<f64, TableError> {
-        let Some((start_date, start)) = self.settings.start.and_then(|start| Some((start.date?, start))) else {
-            let help =
-                format!("say when time 0 is, as in `start: \"{date} 00:00\"`, or add `text: [\"{}\"]`", self.name());
-            return Err(self.refuse(cell, "is a date, so the table needs a date to count from", help));
-        };
-        let (seconds, offset) = clock.map_or((0.0, None), |clock| (clock.seconds, clock.offset));
-        if seconds > DAY {
-            return Err(self.stray(cell, "a time of day"));
-        }
-        let ahead = match (offset, start.offset) {
-            (Some(offset), Some(start_offset)) => offset - start_offset,
-            (Some(offset), None) if offset != *zone.get_or_insert(offset) => {
-                let help = "give `start` its offset too, as in `\"2025-03-03 06:00+01:00\"`";
-                return Err(self.refuse(cell, "has another offset from UTC than the cells above it", help));
-            }
-            _ => 0,
-        };
-        Ok((date.duration_since(start_date).as_secs() - i64::from(ahead)) as f64 - start.seconds + seconds)
-    }
-
-    /// Reads `2:30` by `unit`, the column's unit in seconds: as hours and minutes, or as minutes and seconds.
-    fn durations(&self, unit: Option<f64>) -> Result<Vec<Option<f64>>, TableError> {
-        self.each(|_, cell| match (self.clock(cell)?, unit) {
-            (Clock { is_short: false, seconds, .. }, _) => Ok(seconds),
-            (clock, Some(unit)) => Ok(if unit < 3600.0 { clock.seconds / 60.0 } else { clock.seconds }),
-            (_, None) => Err(self.refuse(
-                cell,
-                "is ambiguous: hours and minutes, or minutes and seconds",
-                format!(
-                    "for times of day, say when time 0 is, as in `start: \"06:00\"`; \
-                     for durations, add `units: {{ {0}: 1 h }}` or `units: {{ {0}: 1 min }}`",
-                    self.name()
-                ),
-            )),
-        })
-    }
-
-    /// `date` goes with `time`, and `due_date` with `due_time`.
-    fn date_column<'a>(&self, all: &'a [Reader<'a>]) -> Option<&'a Reader<'a>> {
-        let name = self.name().replace("time", "date");
-        all.iter().find(|other| other.survey.content == Content::Dates && other.name() == name)
-    }
-
-    fn clocks_on(&self, dates: &Reader) -> Result<Vec<Option<f64>>, TableError> {
-        let mut zone = None;
-        self.each(|record, cell| {
-            let date_cell = dates.column.cell(record);
-            let day = Moment::parse(date_cell).and_then(|moment| moment.day);
-            let day =
-                day.ok_or_else(|| self.refuse(cell, "has no date beside it", format!("fill in `{}`", dates.name())))?;
-            dates.since_start(date_cell, dates.date(day, date_cell)?, Some(self.clock(cell)?), &mut zone)
-        })
-    }
-
-    /// Clock times lie on the day of the start, or on the next once they have run over midnight.
-    fn clocks_since(&self, start: Start) -> Result<Vec<Option<f64>>, TableError> {
-        let mut latest: Option<f64> = None;
-        self.each(|_, cell| {
-            let mut since = self.clock(cell)?.seconds - start.seconds;
-            if since < 0.0 && latest.is_some_and(|latest| latest - since > DAY / 2.0) {
-                since += DAY;
-            }
-            if since < 0.0 {
-                let help = format!(
-                    "give the cells their dates, or start earlier; if these are durations, add `units: {{ {}: 1 h }}`",
-                    self.name()
-                );
-                return Err(self.refuse(cell, "is a clock time before `start`", help));
-            }
-            latest = Some(latest.map_or(since, |latest| latest.max(since)));
-            Ok(since)
-        })
     }
 }

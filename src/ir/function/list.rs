@@ -5,8 +5,8 @@ use std::cmp::Ordering;
 use indexmap::IndexSet;
 use serde::Serialize;
 
-use super::{Function, MAX_LIST, Math, snapped};
-use crate::ir::{Fault, Operator, Record, Value, misfit};
+use super::{Function, MAX_LIST, Math};
+use crate::ir::{Fault, Operator, Record, Value, misfit, snapped};
 use crate::units::show_number;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -48,17 +48,20 @@ impl ListFunction {
             (Len, [List(members)]) => Number(members.len() as f64),
             (Len, [Range(range)]) => Number(range.count()?),
             (Len, [Text(text)]) => Number(text.chars().count() as f64),
-            (Sum, [List(members), zero]) => sum(members, zero)?,
-            (Mean, [List(members)]) => match members.split_first() {
-                Some((first, rest)) => Operator::Divide.apply(&sum(rest, first)?, &Number(members.len() as f64))?,
-                None => Missing,
-            },
+            (Sum, [List(members), zero]) => sum(filled(members), zero)?,
+            (Mean, [List(members)]) => mean(members)?,
             (Least | Greatest | Sort, [List(members)]) if members.contains(&Missing) => Missing,
-            (Least, [List(members)]) => aligned(members).min_by(order).ok_or_else(empty)?,
-            (Greatest, [List(members)]) => aligned(members).max_by(order).ok_or_else(empty)?,
+            (Least, [List(members)]) => {
+                let least = aligned(members).min_by(|a, b| order(a, b, Absent::Last));
+                least.map_or_else(|| extreme_of_nothing(members), Ok)?
+            }
+            (Greatest, [List(members)]) => {
+                let greatest = aligned(members).max_by(|a, b| order(a, b, Absent::First));
+                greatest.map_or_else(|| extreme_of_nothing(members), Ok)?
+            }
             (Sort, [List(members)]) => {
                 let mut sorted: Vec<_> = aligned(members).collect();
-                sorted.sort_by(order);
+                sorted.sort_by(|a, b| order(a, b, Absent::Last));
                 List(sorted.into())
             }
             (Unique, [List(members)]) => {
@@ -73,6 +76,7 @@ impl ListFunction {
                 Text(texts.concat().into())
             }
             (Concat, lists) => joined(lists)?,
+            (Flatten, [List(lists)]) if lists.contains(&Missing) => Missing,
             (Flatten, [List(lists)]) => joined(lists)?,
             (Linspace, [from, to, Number(count)]) => {
                 if snapped(*count).fract() != 0.0 || *count < 0.0 {
@@ -109,17 +113,30 @@ pub(super) fn check_length(length: f64) -> Result<usize, Fault> {
     }
 }
 
-fn empty() -> Fault {
-    "an empty list has no least or greatest member".into()
+/// The members that are no blanks.
+fn filled(members: &[Value]) -> impl Iterator<Item = &Value> {
+    members.iter().filter(|member| !member.is_blank())
 }
 
-fn sum(members: &[Value], first: &Value) -> Result<Value, Fault> {
-    members.iter().try_fold(first.clone(), |sum, member| Operator::Add.apply(&sum, member))
+/// The least or greatest of a list that has only blanks is a blank.
+fn extreme_of_nothing(members: &[Value]) -> Result<Value, Fault> {
+    members.first().cloned().ok_or_else(|| "an empty list has no least or greatest member".into())
 }
 
-/// The members, where records have their fields in the order of the first, whichever they were written in.
+fn sum<'v>(mut members: impl Iterator<Item = &'v Value>, first: &Value) -> Result<Value, Fault> {
+    members.try_fold(first.clone(), |sum, member| Operator::Add.apply(&sum, member))
+}
+
+fn mean(members: &[Value]) -> Result<Value, Fault> {
+    let mut rest = filled(members);
+    let Some(first) = rest.next() else { return Ok(Value::Missing) };
+    let count = Value::Number(filled(members).count() as f64);
+    Operator::Divide.apply(&sum(rest, first)?, &count)
+}
+
+/// The members that are no blanks. Records have their fields in the order of the first, whichever they were written in.
 fn aligned(members: &[Value]) -> impl Iterator<Item = Value> {
-    members.iter().map(|member| match (member, &members[0]) {
+    filled(members).map(|member| match (member, &members[0]) {
         (Value::Record(own), Value::Record(first)) if own.names != first.names => {
             let values = first.names.iter().map(|name| own.get(name).cloned().unwrap_or(Value::Missing)).collect();
             Value::Record(Record { names: first.names.clone(), values }.into())
@@ -128,10 +145,18 @@ fn aligned(members: &[Value]) -> impl Iterator<Item = Value> {
     })
 }
 
+/// Where a part of a record or list ranks if it has no value. It must win neither a `min` nor a `max`.
+#[derive(Clone, Copy)]
+enum Absent {
+    First,
+    Last,
+}
+
 /// Lists go by their first members that differ, and records by their first fields that do.
-fn order(a: &Value, b: &Value) -> Ordering {
+fn order(a: &Value, b: &Value, absent: Absent) -> Ordering {
     let in_turn = |a: &[Value], b: &[Value]| {
-        a.iter().zip(b).map(|(a, b)| order(a, b)).find(|order| order.is_ne()).unwrap_or(a.len().cmp(&b.len()))
+        let mut orders = a.iter().zip(b).map(|(a, b)| order(a, b, absent));
+        orders.find(|order| order.is_ne()).unwrap_or(a.len().cmp(&b.len()))
     };
     match (a, b) {
         (Value::Number(a), Value::Number(b)) => (a + 0.0).total_cmp(&(b + 0.0)),
@@ -140,7 +165,10 @@ fn order(a: &Value, b: &Value) -> Ordering {
         (Value::Element(a), Value::Element(b)) => a.cmp(b),
         (Value::List(a), Value::List(b)) => in_turn(a, b),
         (Value::Record(a), Value::Record(b)) => in_turn(&a.values, &b.values),
-        _ => matches!(a, Value::Missing).cmp(&matches!(b, Value::Missing)),
+        _ => match absent {
+            Absent::First => b.is_absent().cmp(&a.is_absent()),
+            Absent::Last => a.is_absent().cmp(&b.is_absent()),
+        },
     }
 }
 

@@ -2,8 +2,7 @@
 
 use serde::Serialize;
 
-use super::snapped;
-use crate::ir::{Fault, Value, distance, misfit, nearly_equal};
+use crate::ir::{Fault, Value, distance, misfit, snapped};
 
 type Triple = [f64; 3];
 
@@ -150,7 +149,8 @@ impl Math {
 fn remainder(a: f64, b: f64) -> f64 {
     let is_whole = a.fract() == 0.0 && b.fract() == 0.0;
     let rest = a % b;
-    if rest == 0.0 || (!is_whole && a.is_finite() && nearly_equal(a, (a / b).round() * b)) {
+    let is_multiple = || a / b != 0.0 && snapped(a / b).fract() == 0.0;
+    if rest == 0.0 || (!is_whole && is_multiple()) {
         0.0
     } else if (rest < 0.0) == (b < 0.0) {
         rest

@@ -1,0 +1,51 @@
+//! Text formats that are no tables. Their lines would pass for rows, so they are refused by name.
+
+use serde::de::IgnoredAny;
+
+use super::TableError;
+
+/// How much of a file's start is looked at.
+const OPENING_BYTES: usize = 4096;
+
+pub fn refuse(text: &str) -> Result<(), TableError> {
+    let text = text.trim_start();
+    let opening = &text[..text.floor_char_boundary(OPENING_BYTES)];
+    let (format, help) = match markup(opening) {
+        Some(markup) => (markup, "open it in a spreadsheet, and save it as CSV"),
+        None if is_json(opening) => ("JSON", "export the data as CSV, with a row for each record"),
+        None => return Ok(()),
+    };
+    Err(TableError::new(format!("this file is {format}, but `table` reads CSV"), help))
+}
+
+/// Also JSON Lines. A header such as `[Time],[Qty]` or `{id},qty` is no JSON.
+fn is_json(opening: &str) -> bool {
+    if !opening.starts_with(['{', '[']) {
+        return false;
+    }
+    let packed: String = opening.split_whitespace().collect();
+    if packed.trim_start_matches('[').starts_with("{\"") {
+        return true;
+    }
+    let mut values = serde_json::Deserializer::from_str(opening).into_iter::<IgnoredAny>();
+    match values.next() {
+        Some(Ok(_)) => opening[values.byte_offset()..].lines().next().is_none_or(|rest| rest.trim().is_empty()),
+        // It is sound as far as the opening goes.
+        Some(Err(error)) => error.is_eof(),
+        None => false,
+    }
+}
+
+/// A header such as `<5 kg,>5 kg` or `<DATE>,<TIME>` is no markup.
+fn markup(opening: &str) -> Option<&'static str> {
+    if !opening.starts_with('<') {
+        return None;
+    }
+    let lower = opening.to_ascii_lowercase();
+    let holds_any = |signs: &[&str]| signs.iter().any(|sign| lower.contains(sign));
+    if holds_any(&["<!doctype html", "<html", "<tr>", "<tr ", "<td>", "<td "]) {
+        Some("HTML")
+    } else {
+        holds_any(&["<?xml", "</", "/>", "<!"]).then_some("XML")
+    }
+}
