@@ -34,6 +34,7 @@ impl Export {
             "stl" => Format::Stl,
             "gltf" => return Err("glTF is written in its binary form, so end the name in `.glb`"),
             "usd" | "usdc" | "usdz" => return Err("USD is written as text, so end the name in `.usda`"),
+            "flow" | "scene" => return Err("that is the name of a model; end it in `.glb`, `.usda`, `.obj` or `.stl`"),
             _ => return Err("the name must end in `.glb`, `.usda`, `.obj` or `.stl`"),
         };
         Ok(Export { path, format })

@@ -1,11 +1,11 @@
 //! `diorama repl`.
 
 use std::io::{self, BufRead, IsTerminal, Read};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use signal_hook::consts::SIGINT;
 
-use super::files::write_whole;
+use super::files::{spare_inputs, write_whole};
 use super::{Failure, Status, console};
 use crate::diagnostic::Diagnostic;
 use crate::lower::on_large_stack;
@@ -20,12 +20,17 @@ pub struct Arguments {
 
 pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
     on_large_stack(|| {
-        let mut session = Session::new(|path, text| write_whole(path, text));
+        let mut session = Session::new(save);
         if let Some(path) = &arguments.file {
             show(&session.open(path)?)?;
         }
         if io::stdin().is_terminal() { converse(session) } else { obey(session) }
     })?
+}
+
+fn save(path: &Path, text: &str, inputs: &[PathBuf]) -> Result<(), Diagnostic> {
+    spare_inputs(path, inputs)?;
+    write_whole(path, text)
 }
 
 fn show(reply: &Reply) -> Result<(), Failure> {
@@ -54,11 +59,11 @@ fn converse(mut session: Session) -> Result<Status, Failure> {
 
 /// Takes its entries from a pipe or a file, and answers each as soon as it is whole.
 fn obey(mut session: Session) -> Result<Status, Failure> {
-    let mut input = io::stdin().lock();
+    let mut lines = Lines { input: io::stdin().lock(), follows_return: false };
     let mut pending = Pending::default();
     loop {
-        let mut line = String::new();
-        let is_over = input.by_ref().take(MAX_MODEL_BYTES + 1).read_line(&mut line).map_err(unreadable)? == 0;
+        let line = lines.read().map_err(unreadable)?;
+        let is_over = line.is_empty();
         if (pending.bytes() + line.len()) as u64 > MAX_MODEL_BYTES {
             return Err(unreadable("an entry is longer than the limit of 32 MiB").into());
         }
@@ -72,5 +77,32 @@ fn obey(mut session: Session) -> Result<Status, Failure> {
         if is_over {
             return Ok(Status::Fine);
         }
+    }
+}
+
+/// Reads lines that end in LF, CRLF or a lone CR.
+struct Lines<R> {
+    input: R,
+    /// The last line ended in CR. Waiting to see whether LF follows would hold back its answer.
+    follows_return: bool,
+}
+
+impl<R: BufRead> Lines<R> {
+    /// The next line, with LF for its end. It is empty when the input is over, and cut off past the limit of a model.
+    fn read(&mut self) -> io::Result<String> {
+        let mut line = Vec::new();
+        for byte in self.input.by_ref().bytes() {
+            let byte = byte?;
+            let follows_return = std::mem::replace(&mut self.follows_return, byte == b'\r');
+            match byte {
+                b'\n' if follows_return => continue,
+                b'\n' | b'\r' => line.push(b'\n'),
+                _ => line.push(byte),
+            }
+            if line.ends_with(b"\n") || line.len() as u64 > MAX_MODEL_BYTES {
+                break;
+            }
+        }
+        String::from_utf8(line).map_err(|_| io::Error::other("it is not valid UTF-8"))
     }
 }

@@ -47,16 +47,15 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
     let project = arguments.model.project();
     let compiled = project.compile();
     let (model, sources) = sound(&compiled)?;
-    let inputs = project.inputs();
     let exported = arguments.export.as_ref().map(|export| export.path.clone());
-    can_write(&[&arguments.trace, &arguments.report, &exported], &inputs)?;
+    can_write(&[&arguments.trace, &arguments.report, &exported], &project.inputs())?;
     let monitor = Monitor::default();
     let run =
         |tracer: Option<Tracer>| with_bar(&monitor, 1, || study::run(model, arguments.threads.jobs, tracer, &monitor));
     let (ending, traced) = match &arguments.trace {
         None => (run(None), Ok(())),
         Some(path) => catching_signals(&monitor, || {
-            let mut draft = Draft::new(path, &inputs)?;
+            let mut draft = Draft::new(path)?;
             let mut trace = Trace::new(model, &mut draft);
             let ending = run(Some(&mut |row| trace.record(row)));
             let written = trace.finish();

@@ -172,7 +172,7 @@ impl Session {
 
     fn save_over(&mut self, path: &str) -> Result<(), Refusal> {
         let (target, (text, overrides)) = (self.target(path)?, self.draft.settled());
-        (self.write)(&target, &text)?;
+        (self.write)(&target, &text, &self.draft.inputs())?;
         self.note(format!("Saved {}.", target.display()));
         let settings = [
             ("seed", overrides.seed.is_some()),

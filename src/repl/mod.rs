@@ -8,10 +8,11 @@ mod entry;
 mod histogram;
 mod prompt;
 mod questions;
+mod redefine;
 mod runs;
 mod stepper;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -23,10 +24,10 @@ use self::runs::Run;
 use crate::diagnostic::Diagnostic;
 use crate::report::diagnostics::render;
 use crate::report::text::printable;
-use crate::source::Sources;
+use crate::source::{Sources, lines};
 
-/// Writes a whole file, or nothing.
-pub type Writer = fn(&Path, &str) -> Result<(), Diagnostic>;
+/// Writes a whole file, or nothing. It refuses a path that leads to one of those in the list.
+pub type Writer = fn(&Path, &str, &[PathBuf]) -> Result<(), Diagnostic>;
 
 /// What an entry gives, with ANSI styles.
 #[derive(Default)]
@@ -81,8 +82,12 @@ impl Session {
         let (last, has_changed) = std::mem::take(&mut self.last);
         let goes_on = entry::goes_on(input) && !last.is_empty();
         let input = if goes_on { format!("{last}\n{input}") } else { input.to_owned() };
+        let input = lines(&input).collect::<Vec<_>>().join("\n");
         let outcome = match Entry::of(&input) {
-            Entry::Nothing => Ok(()),
+            Entry::Nothing => {
+                self.last = (last, has_changed);
+                Ok(())
+            }
             Entry::Command(name, argument) => self.command(name, argument),
             Entry::Expression => {
                 self.last = (input.clone(), false);
@@ -116,8 +121,10 @@ impl Session {
         self.reply.remarks += &render(&compiled.sources, &compiled.diagnostics);
     }
 
-    fn say(&mut self, line: impl AsRef<str>) {
-        self.reply.results += &(printable(line.as_ref()) + "\n");
+    fn say(&mut self, text: impl AsRef<str>) {
+        for line in lines(text.as_ref()) {
+            self.reply.results += &(printable(line) + "\n");
+        }
     }
 
     fn note(&mut self, line: impl AsRef<str>) {

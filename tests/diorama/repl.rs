@@ -2,7 +2,7 @@
 
 use std::{env, fs};
 
-use crate::sandbox::{Reply, Sandbox, repository};
+use crate::sandbox::{Reply, Sandbox, holds, repository};
 
 /// Loads come at 0, 10, 20, … s. Each takes 4 s, and none waits.
 const LINE: &str = "/// The work.
@@ -156,4 +156,62 @@ fn a_scene_answers_for_the_moment_of_its_run() {
     let reply = Sandbox::with_model(scene).fed(&["repl", "model.flow"], input);
     assert!(reply.stdout.ends_with("(2, 0, 0) m\n2 m\n"), "{}", reply.stdout);
     assert!(reply.stderr.contains("make this a `report`"), "{}", reply.stderr);
+}
+
+#[test]
+fn any_line_ending_ends_an_entry_and_a_file_keeps_its_own() {
+    let input = "/// More.\nparam work =\n  5 s // each\nsink spare\nwork\n:show work\n:save\n";
+    let saved = LINE.replace("The work.\nparam work = 4 s", "More.\nparam work =\n  5 s // each") + "sink spare\n";
+    for (typed, stored) in [("\r", "\n"), ("\r\n", "\r"), ("\n", "\r\n")] {
+        let sandbox = Sandbox::with_model(LINE.replace('\n', stored));
+        let reply = sandbox.fed(&["repl", "model.flow"], input.replace('\n', typed)).exits(0);
+        assert_eq!(reply.stdout, "5 s\n/// More.\nparam work =\n  5 s\n5 s\n");
+        assert_eq!(sandbox.read("model.flow"), saved.replace('\n', stored));
+    }
+}
+
+/// Two lines side by side. The `if` is not laid out in the standard style, so saving formats nothing.
+const LOOP: &str = "for i in 0..2 {
+  let pace = 10 s
+  source parts[i] { every: pace }
+  /// Slow.
+  station press[i] { time: 4 s }
+  sink out[i]
+  parts[i] -> press[i] -> out[i]
+  on out[i].enter { a = a + 1 }
+}
+if true  { var a = 1; var b = 2 }
+";
+
+/// What the prompt remarks on these entries, and the text that it then saves.
+fn after_entering(entries: &str) -> (String, String) {
+    let sandbox = Sandbox::with_model(format!("{LOOP}run {{ duration: 1 min }}\n"));
+    let reply = sandbox.fed(&["repl", "model.flow"], format!("{entries}\n:save")).exits(0);
+    assert!(!reply.stderr.contains("error"), "{}", reply.stderr);
+    (reply.stderr, sandbox.read("model.flow").replace("run { duration: 1 min }\n", ""))
+}
+
+#[test]
+fn a_loop_replaces_only_what_it_defines_again_and_says_so() {
+    let entry = "for k in 0..2 { station press[k] { time: 5 s } }";
+    let (remarks, saved) = after_entering(entry);
+    let expected = LOOP.replace("  /// Slow.\n  station press[i] { time: 4 s }\n", "");
+    assert_eq!(saved, expected.replace("}\nif", &format!("}}\n{entry}\nif")));
+    holds(
+        &remarks,
+        &["Replaced: station press[i] { time: 4 s }\n", "Kept: sink out[i]\n", "Kept: parts[i] -> press[i]"],
+    );
+
+    let (remarks, saved) = after_entering("var a = 3");
+    assert_eq!(saved, LOOP.replace("if true  { var a = 1; ", "var a = 3\nif true  { "));
+    holds(&remarks, &["Replaced: var a = 1\nKept: var b = 2\n"]);
+}
+
+#[test]
+fn a_loop_goes_when_nothing_is_left_in_it_and_stays_beside_one_that_adds_members() {
+    let (old, _) = LOOP.split_once("\nif").unwrap();
+    let wider = old.replace("0..2", "0..3").replace("a + 1", "a + 2");
+    assert_eq!(after_entering(&wider).1, LOOP.replace(old, &wider));
+    let further = old.replace("0..2", "2..4");
+    assert_eq!(after_entering(&further).1, format!("{LOOP}{further}\n"));
 }
