@@ -180,7 +180,7 @@ pub mod element {
 
     fields! { SENDER:
         /// How a load picks among open routes without weights: the first that can take it, strictly in turn, or the
-        /// one with the fewest loads.
+        /// one on shift with the fewest loads for each server.
         DISPATCH "dispatch": Accepts::Choice(&["first", "round_robin", "shortest"]), Fixed, Text("first"),
             "\"round_robin\"";
     }

@@ -281,6 +281,8 @@ constants! {
     PlainLoad "Load";
     /// In `setup` and `pick`, the key that the server was last set up for.
     Previous "previous";
+    /// In the fields of a source with `on`, the load of the event.
+    Cause "cause";
     /// The time on the clock.
     Now "now";
     /// The load at hand.
@@ -302,6 +304,6 @@ impl Constant {
 
     /// Whether a model may not declare this name.
     pub fn is_reserved(self) -> bool {
-        !matches!(self, Constant::Pi | Constant::Unlimited | Constant::PlainLoad | Constant::Previous)
+        !matches!(self, Constant::Pi | Constant::Unlimited | Constant::PlainLoad | Constant::Previous | Constant::Cause)
     }
 }

@@ -24,7 +24,7 @@ fields! { FIELDS:
     SETUP_KEY "setup_key": Accepts::Key, EachLoad, Nothing, "load.family";
     /// What each server is set up for at the start.
     INITIAL_KEY "initial_key": Accepts::Key, Fixed, Nothing, "\"A\"";
-    /// How long after its first load a batch or a part load is closed.
+    /// How long after its oldest load a batch or a part load is closed.
     MAX_WAIT "max_wait": PATIENCE, Fixed, UNLIMITED, "10 min";
     /// The resources held through setup and work: one, a list (all at once) or `any(ann, bob)`.
     NEEDS "needs": Accepts::Needs, EachLoad, Nothing, "operator";

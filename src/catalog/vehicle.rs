@@ -20,7 +20,8 @@ fields! { PATH_FIELDS:
     ONE_WAY "one_way": Accepts::Bool, Fixed, Bool(false), "true";
     /// The speed limit.
     SPEED_LIMIT "speed": Accepts::Quantity(Dimension::SPEED, PositiveOrUnlimited), Fixed, UNLIMITED, "0.5 m/s";
-    /// How many vehicles one segment holds, both ways together. The others wait at the node.
+    /// How many vehicles each stretch holds, both ways together. The others wait at the node before it. A stretch runs
+    /// from one junction or stop to the next, and on a one-way path from one node to the next.
     PATH_CAPACITY "capacity": Accepts::Count(PositiveOrUnlimited), Fixed, UNLIMITED, "1";
 }
 
@@ -40,7 +41,7 @@ fields! { FIELDS:
     UNLOAD_TIME "unload_time": SPAN, EachLoad, Number(0.0), "10 s";
     /// How many loads one carries. It also takes those that wait at the same place for the same target.
     CAPACITY "capacity": Accepts::Count(Positive), Fixed, Number(1.0), "2";
-    /// Whether one that falls idle goes home.
+    /// Whether one that falls idle goes home. It takes calls on the way.
     RETURNS "returns": Accepts::Bool, Fixed, Bool(false), "true";
     /// How far one drives on a full charge.
     RANGE "range": SIZE, Fixed, Nothing, "8 km";
@@ -50,4 +51,8 @@ fields! { FIELDS:
     CHARGE_TIME "charge_time": SPAN, Fixed, Nothing, "45 min";
     /// One with less than this share of its charge after a delivery drives to the charger and fills up.
     CHARGE_BELOW "charge_below": Accepts::Quantity(Dimension::NONE, NotNegative), Fixed, Number(0.2), "30 %";
+    /// The share of its charge with which one starts, drawn for each. Without it, a run with a warm-up spreads them
+    /// evenly from `charge_below` to full, and one without starts them full.
+    INITIAL_CHARGE "initial_charge": Accepts::Quantity(Dimension::NONE, NotNegative), EachTime, Nothing,
+        "uniform(40 %, 100 %)";
 }

@@ -350,6 +350,8 @@ impl<'a> Evaluator<'a> {
         (self.entities[id.0].role, self.entities[id.0].number) = (role, self.numbering.number(id, role));
         if role == Role::Kind(Kind::Load) {
             self.attributes.load_types.push(id);
+        } else if role == Role::Kind(Kind::Source) {
+            self.attributes.sources.push(id);
         }
     }
 

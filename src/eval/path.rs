@@ -85,6 +85,7 @@ impl<'a> Evaluator<'a> {
             Constant::Unlimited => Value::known(Type::Quantity(None), ir::Value::Number(f64::INFINITY)),
             Constant::PlainLoad => self.plain_load(),
             Constant::Previous => self.previous(span)?,
+            Constant::Cause => self.cause(span)?,
             Constant::Now => {
                 Value::leaf(Type::TIME, Node::Now, Reads::CLOCK).running(Clock { since: None, is_negated: false })
             }

@@ -11,7 +11,7 @@ pub struct Path {
     pub one_way: bool,
     /// Above 0.
     pub speed: Option<f64>,
-    /// Of each segment; above 0.
+    /// Of each stretch; above 0.
     pub capacity: Option<u32>,
 }
 
@@ -37,6 +37,8 @@ pub struct Fleet {
 pub struct Battery {
     /// In metres; above 0.
     pub range: f64,
+    /// The share of a full charge with which each vehicle starts.
+    pub initial: Option<Formula>,
     pub charging: Option<Charging>,
 }
 

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::{
-    AttributeId, Carriage, ElementId, Fleet, Formula, Inlet, Length, LoadTypeId, LocalId, Notation, Outlet, Path, Time,
-    Value, VarRef, Walk,
+    AttributeId, Carriage, ElementId, Fleet, Formula, Inlet, Length, LoadTypeId, LocalId, Notation, Outlet, Path,
+    Steps, Time, Value, VarRef, Walk,
 };
 use crate::geometry::Shape;
 use crate::source::Span;
@@ -107,9 +107,61 @@ pub struct Source {
     pub load: Formula,
     /// With none, one load at a time.
     pub batch: Option<Formula>,
+    /// Its `with`, in written order. They take the place of the type's own.
+    pub attributes: Vec<(AttributeId, Formula)>,
     pub limit: Option<u64>,
     pub shift: Option<ElementId>,
     pub when_blocked: WhenBlocked,
+}
+
+/// One step in giving a new load its attributes.
+#[derive(Clone, Copy)]
+pub struct AttributeDraw<'m> {
+    pub attribute: AttributeId,
+    pub formula: &'m Formula,
+    /// Whether it is the source's formula, and not the type's.
+    pub is_of_source: bool,
+}
+
+impl LoadType {
+    /// The steps for a load that a source with these attributes makes. Each attribute comes after those that it reads.
+    /// Where that leads back to one of the source's, the type's own value is drawn first, and read.
+    pub fn draws<'m>(&'m self, of_source: &'m [(AttributeId, Formula)]) -> Vec<AttributeDraw<'m>> {
+        let formulas = |all: &'m [(AttributeId, Formula)], is_of_source| {
+            all.iter().map(move |(attribute, formula)| AttributeDraw { attribute: *attribute, formula, is_of_source })
+        };
+        if of_source.is_empty() {
+            return formulas(&self.attributes, false).collect();
+        }
+        let mut order = DrawOrder { unvisited: Vec::new(), done: Vec::new() };
+        order.unvisited.extend(formulas(of_source, true).chain(formulas(&self.attributes, false)));
+        for (attribute, _) in self.attributes.iter().chain(of_source) {
+            order.visit(*attribute);
+        }
+        order.done
+    }
+}
+
+/// A depth-first topological sort.
+struct DrawOrder<'m> {
+    /// The source's come first.
+    unvisited: Vec<AttributeDraw<'m>>,
+    done: Vec<AttributeDraw<'m>>,
+}
+
+impl DrawOrder<'_> {
+    fn visit(&mut self, attribute: AttributeId) {
+        let is_wanted = |draw: &AttributeDraw| draw.attribute == attribute;
+        let Some(place) = self.unvisited.iter().position(is_wanted) else { return };
+        if self.done.iter().any(is_wanted) {
+            return;
+        }
+        let draw = self.unvisited.remove(place);
+        for read in draw.formula.node.attributes_read() {
+            self.visit(read);
+        }
+        self.done.push(draw);
+    }
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -118,6 +170,8 @@ pub enum Timing {
     Every {
         gap: Formula,
         first: Time,
+        /// If `gap` reads `steps`.
+        stepped: Option<SteppedMean>,
     },
     /// Poisson arrivals per second. The formula reads nothing but `steps`.
     Rate(Formula),
@@ -125,7 +179,16 @@ pub enum Timing {
     On {
         event: Event,
         when: Option<Formula>,
+        /// Under this name the source's formulas read the load of the event.
+        cause: LocalId,
     },
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct SteppedMean {
+    /// The mean gap, or what is in proportion to it. It draws nothing.
+    pub mean: Formula,
+    pub steps: Vec<Arc<Steps>>,
 }
 
 /// Columns of equal length, sorted by time.

@@ -230,6 +230,13 @@ pub struct Steps {
 }
 
 impl Steps {
+    /// When its value next differs from what it is at `now`.
+    pub fn next_change(&self, now: Time) -> Time {
+        let (value, first) = self.at(now);
+        let times = std::iter::successors(Some(first), |time| (*time < Time::NEVER).then(|| self.at(*time).1));
+        times.take(self.at.len()).find(|time| *time >= Time::NEVER || self.at(*time).0 != value).unwrap_or(Time::NEVER)
+    }
+
     /// The value at `now`, and when it next changes. Before the first step it is the first value or, where the steps
     /// repeat, the last.
     pub fn at(&self, now: Time) -> (&Value, Time) {

@@ -23,7 +23,7 @@ pub struct NetworkNode {
     inward: Vec<u32>,
 }
 
-/// The stretch of a path from one node to the next.
+/// The part of a path from one node to the next.
 #[derive(Debug)]
 pub struct Segment {
     pub path: ElementId,

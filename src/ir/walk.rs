@@ -1,8 +1,10 @@
 //! What can be told about a formula without working it out.
 
+mod mean;
+
 use std::sync::Arc;
 
-use super::{Distribution, Node, Operator, Value, VarRef};
+use super::{AttributeId, Distribution, Node, Operator, Property, Value, VarRef};
 
 impl Node {
     /// The formulas directly inside it.
@@ -34,6 +36,20 @@ impl Node {
     /// Whether it or a formula inside it passes a test.
     pub fn any(&self, test: &impl Fn(&Node) -> bool) -> bool {
         test(self) || self.parts().into_iter().any(|part| part.any(test))
+    }
+
+    /// Itself and all the formulas inside it.
+    pub fn all(&self) -> impl Iterator<Item = &Node> {
+        let mut pending = vec![self];
+        std::iter::from_fn(move || pending.pop().inspect(|node| pending.extend(node.parts())))
+    }
+
+    /// The attributes that it may read from the load at hand.
+    pub fn attributes_read(&self) -> impl Iterator<Item = AttributeId> {
+        self.all().filter_map(|node| match node {
+            Node::OfLoad { load, property: Property::Attribute(id), .. } if matches!(**load, Node::Load) => Some(*id),
+            _ => None,
+        })
     }
 
     /// Whether this node itself reads the clock or the state of the flow.

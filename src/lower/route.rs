@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::belt;
+use super::checks::journeys::{far_end, far_from_node};
 use super::fields::Fields;
 use crate::catalog::buffer::PATIENCE;
 use crate::catalog::element::DISPATCH;
@@ -222,7 +223,19 @@ impl Routes<'_> {
             Some(node) => Ok(node),
             None => self.node_near(fields, end, field.name),
         });
-        Ok(Carriage { by, from: from?, to: to? })
+        let carriage = Carriage { by, from: from?, to: to? };
+        let mut outcome = Ok(carriage);
+        for (field, end, node) in [(FROM, route.from, carriage.from), (TO, route.to, carriage.to)] {
+            if let Some(far) = far_from_node(self.elements, end, node).filter(|_| !fields.has(field)) {
+                let diagnostic = far_end(far, field.name, carriage, route.span);
+                let is_error = diagnostic.is_error();
+                let failed = fields.ev.report(diagnostic);
+                if is_error {
+                    outcome = Err(failed);
+                }
+            }
+        }
+        outcome
     }
 
     fn node_near(&mut self, fields: &mut Fields, element: ElementId, field: &str) -> Result<ElementId, Failed> {

@@ -7,26 +7,36 @@ use crate::catalog::source::*;
 use crate::diagnostic::Diagnostic;
 use crate::eval::Evaluator;
 use crate::eval::mistakes::Failed;
-use crate::ir::{self, Event, Node, Time, Timing, WhenBlocked};
+use crate::ir::{self, AttributeId, Event, Formula, LocalId, Node, Time, Timing, WhenBlocked};
 
 pub fn source(fields: &mut Fields) -> Result<ir::Source, Failed> {
     let chosen = fields.one_of(&[EVERY, RATE, ARRIVALS, ON])?;
     fields.require_with(&[FIRST], &[EVERY]).and(fields.require_with(&[WHEN], &[ON]))?;
     let ways = [("queue", WhenBlocked::Queue), ("wait", WhenBlocked::Wait), ("drop", WhenBlocked::Drop)];
     let (when_blocked, limit) = (fields.choice(WHEN_BLOCKED, &ways)?, fields.limit(LIMIT));
+    let made = fields.given(LOAD).and_then(|load| match load.as_known() {
+        Some(ir::Value::LoadType(load_type)) => Some(*load_type),
+        _ => None,
+    });
+    let attributes = fields.ev.attributes_set_by(fields.id, made)?;
+    refuse_load_at_hand(fields)?;
     let timing = if chosen == Some(EVERY) {
         let is_instant = fields.finite(EVERY).is_some_and(|gap| Time::from_seconds(gap) == Time::ZERO);
         if is_instant && limit.is_none() && when_blocked != WhenBlocked::Wait {
             let help = "leave `every` out for a source that always has a load ready, or give it a `limit`";
             return Err(fields.refuse(EVERY, "with a gap of 0, no time would ever pass", help));
         }
-        Timing::Every { gap: fields.formula(EVERY)?, first: fields.time(FIRST)? }
+        let gap = fields.formula(EVERY)?;
+        Timing::Every { stepped: stepped_mean(fields, &gap)?, gap, first: fields.time(FIRST)? }
     } else if chosen == Some(RATE) {
         Timing::Rate(fields.formula(RATE)?)
     } else if chosen == Some(ARRIVALS) {
         Timing::Arrivals(arrivals::lower(fields)?)
     } else if chosen == Some(ON) {
-        Timing::On { event: control::event(fields, ON, &[WHEN])?, when: fields.optional(WHEN)? }
+        let event = control::event(fields, ON, &[WHEN, LOAD, BATCH])?;
+        let cause = fields.ev.cause_local();
+        require_cause(fields, &attributes, cause)?;
+        Timing::On { event, when: fields.optional(WHEN)?, cause }
     } else if when_blocked == WhenBlocked::Drop {
         let message = "a source that always has a load ready would drop loads without end";
         return Err(fields.refuse(WHEN_BLOCKED, message, "give it `every` or `rate`, or remove `when_blocked`"));
@@ -43,7 +53,48 @@ pub fn source(fields: &mut Fields) -> Result<ir::Source, Failed> {
         }
         _ => fields.formula(LOAD)?,
     };
-    Ok(ir::Source { timing, load, batch: fields.optional(BATCH)?, limit, shift: fields.element(SHIFT), when_blocked })
+    let batch = fields.optional(BATCH)?;
+    Ok(ir::Source { timing, load, batch, attributes, limit, shift: fields.element(SHIFT), when_blocked })
+}
+
+/// The type and the number of loads are worked out before there is one.
+fn refuse_load_at_hand(fields: &mut Fields) -> Result<(), Failed> {
+    for field in [LOAD, BATCH] {
+        if fields.optional(field)?.is_some_and(|formula| formula.node.any(&|node| matches!(node, Node::Load))) {
+            let message =
+                format!("`{}` reads the load, but there is no load at hand when it is worked out", field.name);
+            let diagnostic = Diagnostic::error("formula", message).label(fields.span(field), "");
+            return Err(fields.ev.report(diagnostic.help("in a source with `on`, the load of the event is `cause`")));
+        }
+    }
+    Ok(())
+}
+
+/// An attribute can read `cause` only if every event has a load.
+fn require_cause(fields: &mut Fields, attributes: &[(AttributeId, Formula)], cause: LocalId) -> Result<(), Failed> {
+    let is_cause = |node: &Node| matches!(node, Node::Local(local) if *local == cause);
+    let Some((_, reader)) = attributes.iter().find(|(_, formula)| formula.node.any(&is_cause)) else { return Ok(()) };
+    let (value, span) = (fields.value(ON)?, fields.span(ON));
+    let events = fields.ev.events(&value, "`on`", span)?;
+    let Some(bare) = events.iter().find(|event| !event.has_load) else { return Ok(()) };
+    let diagnostic = Diagnostic::error("formula", format!("there is no load at the event `{}`", bare.name))
+        .label(reader.span, "this reads `cause`")
+        .help("use an event that a load causes, such as `enter`, `leave` or `finish`");
+    Err(fields.ev.report(diagnostic))
+}
+
+fn stepped_mean(fields: &mut Fields, gap: &Formula) -> Result<Option<ir::SteppedMean>, Failed> {
+    let steps_in = |node: &Node| if let Node::Steps(steps) = node { Some(steps.clone()) } else { None };
+    let steps: Vec<_> = gap.node.all().filter_map(steps_in).collect();
+    if steps.is_empty() {
+        return Ok(None);
+    }
+    let Some(mean) = gap.mean_over_draws() else {
+        let message = "the mean of this gap is not known, so the gap cannot follow its `steps`";
+        let help = "give the source a `rate`, as in `rate: steps(…)`, or multiply the whole gap by the `steps`";
+        return Err(fields.refuse(EVERY, message, help));
+    };
+    Ok(Some(ir::SteppedMean { mean, steps }))
 }
 
 /// For a model with no `duration`.
@@ -73,6 +124,9 @@ fn comes_round(event: &Event) -> bool {
 
 fn never_ends(timing: &Timing) -> bool {
     match timing {
+        Timing::Every { stepped: Some(stepped), .. } if let Node::Steps(steps) = &*stepped.mean.node => {
+            steps.repeat.is_some() || steps.values.last().and_then(ir::Value::number) != Some(f64::INFINITY)
+        }
         Timing::Saturated | Timing::Every { .. } => true,
         Timing::Rate(rate) => match &*rate.node {
             Node::Constant(rate) => rate.number() != Some(0.0),
@@ -81,7 +135,7 @@ fn never_ends(timing: &Timing) -> bool {
             }
             _ => true,
         },
-        Timing::On { event, when } => comes_round(event) && when.is_none(),
+        Timing::On { event, when, .. } => comes_round(event) && when.is_none(),
         Timing::Arrivals(_) => false,
     }
 }

@@ -47,19 +47,19 @@ pub fn fleet(fields: &mut Fields) -> Result<ir::Fleet, Failed> {
 }
 
 fn battery(fields: &mut Fields) -> Result<Option<ir::Battery>, Failed> {
-    fields.require_with(&[CHARGER, CHARGE_TIME, CHARGE_BELOW], &[RANGE])?;
+    fields.require_with(&[CHARGER, CHARGE_TIME, CHARGE_BELOW, INITIAL_CHARGE], &[RANGE])?;
     fields.require_with(&[CHARGE_TIME, CHARGE_BELOW], &[CHARGER])?;
     fields.require_with(&[CHARGER], &[CHARGE_TIME])?;
     let below = fields.number(CHARGE_BELOW)?;
-    if below > 1.0 {
-        return Err(fields.refuse(
-            CHARGE_BELOW,
-            "`charge_below` is a share of the full charge",
-            "write it as in `30 %`",
-        ));
+    for field in [CHARGE_BELOW, INITIAL_CHARGE] {
+        if fields.finite(field).is_some_and(|share| share > 1.0) {
+            let message = format!("`{}` is a share of the full charge", field.name);
+            return Err(fields.refuse(field, message, "write it as in `30 %`"));
+        }
     }
+    let initial = fields.optional(INITIAL_CHARGE)?;
     let charging =
         fields.element(CHARGER).map(|charger| Ok(ir::Charging { charger, time: fields.time(CHARGE_TIME)?, below }));
     let charging = charging.transpose()?;
-    Ok(fields.finite(RANGE).map(|range| ir::Battery { range, charging }))
+    Ok(fields.finite(RANGE).map(|range| ir::Battery { range, initial, charging }))
 }

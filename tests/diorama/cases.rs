@@ -32,6 +32,7 @@ folders! {
     physics_gives_its_known_results "tests/cases/physics"
     plants_give_their_known_results "tests/cases/plant"
     fleets_give_their_known_results "tests/cases/fleet"
+    defaults_give_the_right_results "tests/cases/defaults"
     studies_give_their_known_results "tests/cases/study"
     every_example_meets_its_expects "examples"
 }

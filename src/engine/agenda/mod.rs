@@ -21,13 +21,15 @@ impl Phase {
     /// Servers that have come back take waiting loads, now that everything has switched.
     pub const RESUME: Phase = Phase(2);
     pub const CREATE: Phase = Phase(3);
+    /// Stations and buffers that rank their loads choose among them.
+    pub const CHOOSE: Phase = Phase(4);
     /// Sources drop what could not leave.
-    pub const DROP: Phase = Phase(4);
+    pub const DROP: Phase = Phase(5);
     /// Tails pass photo-eyes, now that it is known which belts run on.
-    pub const PASS: Phase = Phase(5);
-    pub const GRANT: Phase = Phase(6);
+    pub const PASS: Phase = Phase(6);
+    pub const GRANT: Phase = Phase(7);
     /// Patience, `max_wait` and sensor delays run out.
-    pub const EXPIRE: Phase = Phase(7);
+    pub const EXPIRE: Phase = Phase(8);
 }
 
 /// Whom an event is for. Alarms sort by phase, then by owner in written order, then by the owner's own slot.
@@ -240,7 +242,7 @@ mod tests {
                 if stream.unit() < share {
                     let longest = ((Time::NEVER - now).0 / 32).clamp(1, 1 << bits);
                     let time = now + Time(stream.below(longest));
-                    let alarm = Alarm::new(Phase(stream.below(8) as u8), 0, if seed % 3 == 0 { 0 } else { step });
+                    let alarm = Alarm::new(Phase(stream.below(9) as u8), 0, if seed % 3 == 0 { 0 } else { step });
                     agenda.schedule(time, alarm);
                     sorted.insert((key(time, alarm), step));
                 } else {

@@ -52,7 +52,23 @@ enum Condition {
     Sound,
 }
 
+/// What brings on the next failure, or the end of a repair.
+pub enum Failing {
+    InTime,
+    WithWorkOf(ElementId),
+}
+
 impl Wears<'_> {
+    /// For each wear of a breakdown, or of an element, that may still fail or is down.
+    pub fn failing(&self, id: ElementId) -> impl Iterator<Item = Failing> {
+        let wears = self.all.iter().filter(move |wear| wear.breakdown == id || wear.of == id);
+        wears.filter_map(|wear| match wear.condition {
+            Condition::Sound => None,
+            Condition::Wearing if !wear.timer.is_set() => Some(Failing::WithWorkOf(wear.of)),
+            Condition::Wearing | Condition::Down => Some(Failing::InTime),
+        })
+    }
+
     pub fn covers(&self, element: ElementId) -> bool {
         self.places[element.index()].1 > 0
     }

@@ -1,6 +1,6 @@
 //! A buffer holds loads in a waiting line, after their dwell and until their patience ends.
 
-use super::field::Field;
+use super::field::{Field, sortable};
 use super::loads::{Loads, Maker};
 use super::place::{Offer, Outlet};
 use super::sorted_loads::SortedLoads;
@@ -117,8 +117,12 @@ impl<'a> Buffer<'a> {
     }
 
     pub fn offer(&mut self, world: &mut World) -> Option<Offer> {
-        let (load, spot) =
-            self.line.next(&mut (), world, |_, _, _| true, |pick, load, _, world| pick.number(load, world))?;
+        let (load, spot) = self.line.next(
+            &mut (),
+            world,
+            |_, _, _| true,
+            |pick, load, _, world| sortable(pick.number(load, world)),
+        )?;
         Some(Offer::ordinary(load, spot))
     }
 
@@ -153,6 +157,19 @@ impl<'a> Buffer<'a> {
     pub fn is_ripening(&self) -> bool {
         let has_deadline = |one: &Deadlines| one.loads.first().is_some_and(|(key, _)| key.0 < Time::NEVER.0);
         self.dwell.iter().chain(&self.patience).any(has_deadline)
+    }
+
+    /// Whether a load that is yet to come may be offered while its first load stays.
+    pub fn may_offer_newcomers(&self, world: &World) -> bool {
+        self.patience.is_some() || world.plan.is_ranked_buffer(self.id) || world.plan.exits[self.id.index()].is_searched
+    }
+
+    /// Whether a load that still dwells will then go before the first of those that are ready.
+    pub fn has_older_dweller(&self, world: &World) -> bool {
+        let turn_of = |load| world.loads.details(load).turn;
+        let first = self.line.iter(&world.loads).next().map(|(load, _)| turn_of(load));
+        let mut dwellers = self.dwell.iter().flat_map(|dwell| dwell.loads.iter());
+        dwellers.any(|load| first.is_none_or(|first| turn_of(*load) < first))
     }
 
     /// Every load that may be offered before another comes or goes.

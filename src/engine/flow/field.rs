@@ -103,6 +103,12 @@ impl<'a> Field<'a> {
     }
 }
 
+impl<'s> Subject<'s> {
+    pub fn with_previous(self, previous: &'s Value) -> Subject<'s> {
+        Subject { previous: Some(previous), ..self }
+    }
+}
+
 /// A number as a key that sorts as numbers do. Those that a model counts as equal nearly always tie.
 pub fn sortable(number: f64) -> u64 {
     let bits = Value::Number(number + 0.0).as_key().number().unwrap_or(number).to_bits();

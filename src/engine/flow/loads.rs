@@ -7,7 +7,7 @@ use super::foresight::fetch;
 use super::plan::LinkId;
 use super::world::World;
 use crate::diagnostic::Diagnostic;
-use crate::ir::{AttributeId, ElementId, LoadId, LoadTypeId, Model, Time, Value};
+use crate::ir::{AttributeDraw, AttributeId, ElementId, Formula, LoadId, LoadTypeId, Model, Source, Time, Value};
 
 /// It fills one cache line.
 #[derive(Clone)]
@@ -128,22 +128,29 @@ pub struct Maker<'a> {
     line: u32,
     load_type: Box<Field<'a>>,
     fixed_type: Option<LoadTypeId>,
+    /// A source's `with`.
+    own_attributes: &'a [(AttributeId, Formula)],
     /// For each load type that it has made.
     attributes: Vec<Option<Vec<(AttributeId, Field<'a>)>>>,
 }
 
 impl<'a> Maker<'a> {
-    pub fn new(element: ElementId, load_type: &'a crate::ir::Formula, world: &World) -> Maker<'a> {
+    pub fn new(element: ElementId, load_type: &'a Formula, world: &World) -> Maker<'a> {
         let fixed_type = if let Some(Value::LoadType(fixed)) = load_type.constant() { Some(*fixed) } else { None };
         let load_type = Box::new(Field::of(element, "load", load_type, world));
-        Maker { element, line: world.plan.line_of[element.index()], load_type, fixed_type, attributes: Vec::new() }
+        let line = world.plan.line_of[element.index()];
+        Maker { element, line, load_type, fixed_type, own_attributes: &[], attributes: Vec::new() }
+    }
+
+    pub fn of_source(source: ElementId, spec: &'a Source, world: &World) -> Maker<'a> {
+        Maker { own_attributes: &spec.attributes, ..Maker::new(source, &spec.load, world) }
     }
 
     #[inline(always)]
     pub fn draw(&mut self, world: &mut World<'a, '_>) -> LoadId {
         let load = self.blank(None, world);
         if world.loads.stride > 0 {
-            self.draw_attributes(load, world);
+            self.draw_attributes(load, |_| false, world);
         }
         load
     }
@@ -155,26 +162,25 @@ impl<'a> Maker<'a> {
         world.new_load(self.element, self.line, load_type)
     }
 
-    /// Draws those that the load does not have yet.
+    /// Draws those that a table has not given.
     #[inline(never)]
-    pub fn draw_attributes(&mut self, load: LoadId, world: &mut World<'a, '_>) {
+    pub fn draw_attributes(&mut self, load: LoadId, is_given: impl Fn(AttributeId) -> bool, world: &mut World<'a, '_>) {
         let (model, load_type) = (world.plan.model, world.loads[load].load_type);
         if self.attributes.len() <= load_type.index() {
             self.attributes.resize(load_type.index() + 1, None);
         }
         let fields = self.attributes[load_type.index()].get_or_insert_with(|| {
             let declared = &model.load_types[load_type.index()];
-            let field = |(attribute, formula): &'a (AttributeId, _)| {
-                let key = [world.name(self.element), &declared.name, &model.attributes[attribute.index()]];
-                (*attribute, Field::new(formula, &key, world))
+            let field = |AttributeDraw { attribute, formula, is_of_source }| {
+                let owner = if is_of_source { "with" } else { &declared.name };
+                let key = [world.name(self.element), owner, &model.attributes[attribute.index()]];
+                (attribute, Field::new(formula, &key, world))
             };
-            declared.attributes.iter().map(field).collect()
+            declared.draws(self.own_attributes).into_iter().map(field).collect()
         });
-        for (attribute, field) in fields {
-            if world.loads.attribute(load, *attribute).is_none() {
-                let value = field.value(load, world);
-                world.loads.set_attribute(load, *attribute, value);
-            }
+        for (attribute, field) in fields.iter_mut().filter(|(attribute, _)| !is_given(*attribute)) {
+            let value = field.value(load, world);
+            world.loads.set_attribute(load, *attribute, value);
         }
     }
 }

@@ -18,18 +18,21 @@ pub struct Move {
 }
 
 /// The lowest goes first: the ranks of the priorities, the time since which the load is ready, and the route.
-type Precedence = (u64, Time, LinkId);
+pub(super) type Precedence = (u64, Time, LinkId);
 
 /// The senders that compete for the next move.
 pub struct Turns {
     contenders: BinaryHeap<Reverse<(Precedence, ElementId, u32)>>,
     /// For each element, the number of its latest entry. Earlier ones are void.
     entries: Vec<u32>,
+    /// Whether moves may have to wait for a buffer that ranks its loads.
+    has_ranked_buffers: bool,
 }
 
 impl Turns {
     pub fn new(plan: &Plan) -> Turns {
-        Turns { contenders: BinaryHeap::new(), entries: vec![0; plan.exits.len()] }
+        let has_ranked_buffers = plan.elements().any(|(id, _)| plan.is_ranked_buffer(id));
+        Turns { contenders: BinaryHeap::new(), entries: vec![0; plan.exits.len()], has_ranked_buffers }
     }
 
     #[inline(always)]
@@ -48,7 +51,8 @@ impl Simulation<'_, '_> {
     /// Makes at most one move.
     #[inline(always)]
     pub(super) fn take_turn(&mut self) {
-        let (&[sender], true) = (&self.world.awake[..], self.turns.contenders.is_empty()) else {
+        let is_uncontested = self.turns.contenders.is_empty() & !self.turns.has_ranked_buffers;
+        let (&[sender], true) = (&self.world.awake[..], is_uncontested) else {
             return self.take_contested_turn();
         };
         self.world.awake.clear();
@@ -62,23 +66,46 @@ impl Simulation<'_, '_> {
     fn take_contested_turn(&mut self) {
         while let Some(sender) = self.world.awake.pop() {
             self.world.passages[sender.index()].is_awake = false;
-            if let Some((_, precedence)) = self.find_ranked_move(sender) {
+            if let Some((_, precedence)) = self.find_contending_move(sender) {
                 self.turns.enter(sender, precedence);
             }
         }
-        // An earlier move may have taken the place that a contender counted on.
-        while let Some(Reverse((expected, sender, entry))) = self.turns.contenders.pop() {
-            match (entry == self.turns.entries[sender.index()]).then(|| self.find_ranked_move(sender)).flatten() {
-                Some((found, precedence)) if precedence <= expected => return self.make_move(sender, found),
+        // An earlier move may have taken the place that a contender counted on. A full buffer that a search wakes
+        // contends too, in the next turn.
+        while self.world.awake.is_empty()
+            && let Some(Reverse((expected, sender, entry))) = self.turns.contenders.pop()
+        {
+            let is_latest = entry == self.turns.entries[sender.index()];
+            match is_latest.then(|| self.find_contending_move(sender)).flatten() {
+                Some((found, precedence)) if precedence <= expected && self.world.awake.is_empty() => {
+                    self.make_move(sender, found);
+                    return self.world.wake_held();
+                }
                 Some((_, precedence)) => self.turns.enter(sender, precedence),
                 None => {}
             }
         }
     }
 
+    fn find_contending_move(&mut self, sender: ElementId) -> Option<(Move, Precedence)> {
+        if self.turns.has_ranked_buffers { self.find_undelayed_move(sender) } else { self.find_ranked_move(sender) }
+    }
+
+    /// The move that a sender would make if all its other targets were full.
+    pub(super) fn find_move_to(&mut self, sender: ElementId, target: ElementId) -> Option<(Move, Precedence)> {
+        self.router.path.clear();
+        self.router.only_target = Some(target);
+        let found = self.search_move(sender);
+        self.router.only_target = None;
+        found.map(|found| (found, self.precedence_of(found)))
+    }
+
     #[inline(never)]
     pub(super) fn find_ranked_move(&mut self, sender: ElementId) -> Option<(Move, Precedence)> {
-        let found = self.find_move(sender)?;
+        self.find_move(sender).map(|found| (found, self.precedence_of(found)))
+    }
+
+    fn precedence_of(&self, found: Move) -> Precedence {
         // The last hop counts most, and three before it break its ties.
         let hops = std::iter::once(&found.link).chain(self.router.path.iter().rev());
         let ranks = hops.zip([40, 26, 12, 0]).map(|(link, shift)| {
@@ -86,7 +113,7 @@ impl Simulation<'_, '_> {
             rank.min(if shift == 40 { 0xff_ffff } else { 0xfff }) << shift
         });
         let first = self.router.path.first().unwrap_or(&found.link);
-        Some((found, (ranks.sum(), self.world.loads[found.offer.load].ready, *first)))
+        (ranks.sum(), self.world.loads[found.offer.load].ready, *first)
     }
 
     #[inline(always)]
@@ -135,7 +162,7 @@ impl Simulation<'_, '_> {
     }
 
     #[inline(always)]
-    fn make_move(&mut self, sender: ElementId, found: Move) {
+    pub(super) fn make_move(&mut self, sender: ElementId, found: Move) {
         if self.world.plan.exits[sender.index()].shortcuts.is_empty() {
             return self.make_routed_move(sender, found);
         }

@@ -1,12 +1,14 @@
 //! What all replications of a model share: its routes as a graph, and who listens to whom.
 
+use foldhash::HashMap;
+use indexmap::IndexSet;
 use petgraph::unionfind::UnionFind;
 
 use super::roads::Roads;
 use super::rules::Listeners;
 use crate::engine::formula::sampler;
 use crate::engine::random::Sampler;
-use crate::ir::{Dispatch, Element, ElementId, Kind, Length, Model, Role, Route};
+use crate::ir::{Dispatch, Element, ElementId, Kind, Length, Model, Order, Role, Route};
 
 pub struct Plan<'a> {
     pub(in crate::engine) model: &'a Model,
@@ -20,6 +22,8 @@ pub struct Plan<'a> {
     /// Elements that routes or bodies join share a line, and loads are numbered within it.
     pub(super) line_of: Vec<u32>,
     pub(super) sources: Vec<ElementId>,
+    /// For each element that has any, the buffers that rank their loads and send to it.
+    ranked_feeders: HashMap<ElementId, Vec<ElementId>>,
     pub(super) listeners: Listeners<'a>,
     pub(super) roads: Roads,
 }
@@ -136,12 +140,14 @@ impl<'a> Plan<'a> {
             inlets,
             line_of: lines.into_labeling(),
             sources: Vec::new(),
+            ranked_feeders: HashMap::default(),
             listeners,
             roads,
         };
         plan.sources =
             plan.elements().filter(|(_, one)| matches!(one.kind, Kind::Source(_))).map(|(id, _)| id).collect();
         plan.exits = plan.find_exits();
+        plan.ranked_feeders = plan.find_ranked_feeders();
         plan
     }
 
@@ -166,6 +172,55 @@ impl<'a> Plan<'a> {
 
     pub(super) fn is_gate(&self, id: ElementId) -> bool {
         matches!(self.element(id).kind, Kind::Gate(_))
+    }
+
+    /// Whether it is a buffer with a `pick`, or an `order` other than first in, first out.
+    pub(super) fn is_ranked_buffer(&self, id: ElementId) -> bool {
+        matches!(&self.element(id).kind, Kind::Buffer(buffer) if !matches!(buffer.order, Order::Fifo))
+    }
+
+    pub(super) fn ranked_feeders(&self, target: ElementId) -> &[ElementId] {
+        self.ranked_feeders.get(&target).map_or(&[], Vec::as_slice)
+    }
+
+    fn find_ranked_feeders(&self) -> HashMap<ElementId, Vec<ElementId>> {
+        let mut feeders = HashMap::<_, Vec<_>>::default();
+        for (buffer, _) in self.elements().filter(|(id, _)| self.is_ranked_buffer(*id)) {
+            let targets_of = |id: ElementId| self.exits[id.index()].all.iter().map(|link| self.link(*link).to);
+            for target in self.through_gates(buffer, targets_of) {
+                feeders.entry(target).or_default().push(buffer);
+            }
+        }
+        feeders
+    }
+
+    /// The elements whose loads can come to `target` in one move. A fleet is one of them, if it delivers to a gate.
+    pub(super) fn senders_to(&self, target: ElementId) -> Vec<ElementId> {
+        let senders_of = |id: ElementId| {
+            self.inlets[id.index()].iter().map(move |link| match self.link(*link) {
+                Link { leg: Leg::Call { fleet, .. }, .. } if self.is_gate(id) => *fleet,
+                link => link.from,
+            })
+        };
+        let mut senders = self.through_gates(target, senders_of);
+        senders.retain(|sender| !self.is_gate(*sender));
+        senders
+    }
+
+    /// The neighbours of an element, and those of each gate among them.
+    fn through_gates<I>(&self, start: ElementId, neighbours: impl Fn(ElementId) -> I) -> Vec<ElementId>
+    where
+        I: Iterator<Item = ElementId>,
+    {
+        let mut found: IndexSet<_> = neighbours(start).collect();
+        let mut next = 0;
+        while let Some(&element) = found.get_index(next) {
+            if self.is_gate(element) {
+                found.extend(neighbours(element));
+            }
+            next += 1;
+        }
+        found.into_iter().collect()
     }
 
     /// Whether it is a combiner that takes only loads that match.
@@ -237,6 +292,10 @@ impl<'a> Plan<'a> {
             let weight = route.weight.as_ref().map_or(Some(Sampler::Constant(1.0)), sampler);
             let Some(Sampler::Constant(weight @ 0.0..=f64::MAX)) = weight else { return None };
             if route.when.is_some() || route.otherwise || leg != Leg::Direct || from == to || self.is_gate(to) {
+                return None;
+            }
+            // The router notes the loads that such a buffer turns away.
+            if self.is_ranked_buffer(to) {
                 return None;
             }
             sum += weight;

@@ -29,6 +29,8 @@ pub struct Pool<'a> {
     holders: BTreeSet<ClaimId>,
     busy: u32,
     requests: BTreeSet<Request>,
+    /// Those of the requests that keep free units from worse ones, until they can have all that they need.
+    keepers: BTreeSet<Request>,
     is_stirred: bool,
     /// The units on shift, and those of them that are busy.
     pub present: Level,
@@ -77,6 +79,10 @@ struct Claim {
     wants: Vec<Value>,
     priority: u64,
     standing: Standing,
+    /// When it first asked for these wants. After a pause it asks again with that age.
+    first_asked: Option<Time>,
+    /// When it last asked.
+    asked: Time,
     /// A pool for each of `wants`.
     held: Vec<ElementId>,
     walking: Timer,
@@ -86,8 +92,8 @@ struct Claim {
 enum Standing {
     Unasked,
     Asked(Request),
-    /// Granted at a request of this time, but someone is still on the way.
-    Awaited(Time),
+    /// Granted, but someone is still on the way.
+    Awaited,
     Held,
 }
 
@@ -110,8 +116,16 @@ fn flatten(wants: &Value, into: &mut Vec<Value>) {
 impl Resources<'_> {
     pub fn add_claim(&mut self, asker: Asker) -> ClaimId {
         let id = self.claims.len() as u32;
-        let (wants, held, walking) = (Vec::new(), Vec::new(), Timer::new(Phase::WORK, owner::WALKER, id));
-        self.claims.push(Claim { asker, wants, priority: 0, standing: Standing::Unasked, held, walking });
+        self.claims.push(Claim {
+            asker,
+            wants: Vec::new(),
+            priority: 0,
+            standing: Standing::Unasked,
+            first_asked: None,
+            asked: Time::ZERO,
+            held: Vec::new(),
+            walking: Timer::new(Phase::WORK, owner::WALKER, id),
+        });
         ClaimId(id)
     }
 
@@ -119,23 +133,50 @@ impl Resources<'_> {
         self.pools[pool.index()].as_ref().map_or(0, |pool| pool.free())
     }
 
+    /// The free units that waiting requests of a strictly better priority do not keep.
+    fn available(&self, id: ElementId, priority: u64) -> u32 {
+        let Some(pool) = &self.pools[id.index()] else { return 0 };
+        let mut free = pool.free();
+        for (_, _, _, keeper) in pool.keepers.iter().take_while(|request| request.0 < priority) {
+            if free == 0 {
+                break;
+            }
+            let keeper = &self.claims[keeper.0 as usize];
+            if self.could_ever_meet(keeper) {
+                free = free.saturating_sub(keeper.units_of(id));
+            }
+        }
+        free
+    }
+
+    /// Whether all that a claim asks for is on shift, and enough in number.
+    fn could_ever_meet(&self, claim: &Claim) -> bool {
+        claim.wants.iter().flat_map(options).all(|id| {
+            let pool = self.pools[id.index()].as_ref();
+            pool.is_some_and(|pool| pool.off_shift.is_none() && pool.count >= claim.units_of(*id))
+        })
+    }
+
     /// Finds a pool for each want: the first written that has a unit, unless a later want has no other.
-    fn allot(&self, wants: &[Value], chosen: &mut Vec<ElementId>) -> bool {
+    fn allot(&self, id: ClaimId, chosen: &mut Vec<ElementId>) -> bool {
+        let claim = &self.claims[id.0 as usize];
         chosen.clear();
-        (0..wants.len()).all(|want| self.seat(want, wants, chosen, &mut Vec::new()))
+        (0..claim.wants.len()).all(|want| self.seat(want, claim, chosen, &mut Vec::new()))
     }
 
     /// One augmenting step of a bipartite matching.
-    fn seat(&self, want: usize, wants: &[Value], chosen: &mut Vec<ElementId>, tried: &mut Vec<ElementId>) -> bool {
-        let has_unit = |pool: &ElementId| (chosen.iter().filter(|one| *one == pool).count() as u32) < self.free(*pool);
-        let found = options(&wants[want]).iter().copied().find(|pool| !tried.contains(pool) && has_unit(pool));
+    fn seat(&self, want: usize, claim: &Claim, chosen: &mut Vec<ElementId>, tried: &mut Vec<ElementId>) -> bool {
+        let available = |pool| self.available(pool, claim.priority);
+        let has_unit = |pool: &ElementId| (chosen.iter().filter(|one| *one == pool).count() as u32) < available(*pool);
+        let pools = options(&claim.wants[want]);
+        let found = pools.iter().copied().find(|pool| !tried.contains(pool) && has_unit(pool));
         let found = found.or_else(|| {
-            options(&wants[want]).iter().copied().find(|&pool| {
-                if self.free(pool) == 0 || tried.contains(&pool) {
+            pools.iter().copied().find(|&pool| {
+                if available(pool) == 0 || tried.contains(&pool) {
                     return false;
                 }
                 tried.push(pool);
-                (0..chosen.len()).any(|other| chosen[other] == pool && self.seat(other, wants, chosen, tried))
+                (0..chosen.len()).any(|other| chosen[other] == pool && self.seat(other, claim, chosen, tried))
             })
         });
         found.inspect(|&pool| if want < chosen.len() { chosen[want] = pool } else { chosen.push(pool) }).is_some()
@@ -153,6 +194,15 @@ impl Resources<'_> {
 }
 
 impl Claim {
+    fn units_of(&self, pool: ElementId) -> u32 {
+        self.wants.iter().filter(|want| want.element() == Some(pool)).count() as u32
+    }
+
+    /// A request for one unit need keep none, since it is served first. One with a choice cannot tell which to keep.
+    fn keeps_units(&self) -> bool {
+        self.wants.len() > 1 && self.wants.iter().all(|want| want.element().is_some())
+    }
+
     /// The element at which the work is done.
     fn site(&self) -> ElementId {
         let (Asker::Server(site, _) | Asker::Repair { of: site, .. }) = self.asker;
@@ -173,6 +223,7 @@ impl<'a> World<'a, '_> {
                 holders,
                 busy: 0,
                 requests,
+                keepers: BTreeSet::new(),
                 is_stirred: false,
                 present,
                 used,
@@ -209,11 +260,21 @@ impl<'a> World<'a, '_> {
 
     pub fn set_unit_count(&mut self, id: ElementId, count: u32) {
         self.change_pool(id, |pool| pool.count = count);
+        self.review_keepers(id);
+    }
+
+    /// Those that keep units of this pool may have lost their right to those of other pools.
+    fn review_keepers(&mut self, id: ElementId) {
+        let keepers = self.resources.pools[id.index()].iter().flat_map(|pool| &pool.keepers);
+        for (.., keeper) in keepers.copied().collect::<Vec<_>>() {
+            self.for_wanted_pools(keeper, |_| {});
+        }
     }
 
     /// Gives those whose work is to pause.
     pub fn set_pool_shift(&mut self, id: ElementId, off_shift: Option<Ending>) -> Vec<Asker> {
         self.change_pool(id, |pool| pool.off_shift = off_shift);
+        self.review_keepers(id);
         let pool = self.resources.pools[id.index()].iter().filter(|_| off_shift == Some(Ending::Pause));
         pool.flat_map(|pool| &pool.holders).map(|claim| self.resources.claims[claim.0 as usize].asker).collect()
     }
@@ -223,6 +284,7 @@ impl<'a> World<'a, '_> {
         self.give_back(id);
         let claim = &mut self.resources.claims[id.0 as usize];
         claim.wants.clear();
+        claim.first_asked = None;
         claim.priority = sortable(priority);
         wants.into_iter().for_each(|wants| flatten(wants, &mut claim.wants));
     }
@@ -234,10 +296,24 @@ impl<'a> World<'a, '_> {
             return claim.wants.is_empty() || claim.standing == Standing::Held;
         }
         let (Asker::Server(asker, _) | Asker::Repair { breakdown: asker, .. }) = claim.asker;
-        let request = (claim.priority, self.now, asker, id);
+        let request = (claim.priority, *claim.first_asked.get_or_insert(self.now), asker, id);
+        claim.asked = self.now;
         claim.standing = Standing::Asked(request);
-        self.for_wanted_pools(id, |pool| _ = pool.requests.insert(request));
+        let keeps_units = claim.keeps_units();
+        self.for_wanted_pools(id, |pool| {
+            pool.requests.insert(request);
+            if keeps_units {
+                pool.keepers.insert(request);
+            }
+        });
         false
+    }
+
+    fn withdraw(&mut self, request: Request) {
+        self.for_wanted_pools(request.3, |pool| {
+            pool.requests.remove(&request);
+            pool.keepers.remove(&request);
+        });
     }
 
     fn for_wanted_pools(&mut self, id: ClaimId, change: impl Fn(&mut Pool)) {
@@ -251,7 +327,7 @@ impl<'a> World<'a, '_> {
         let claim = &mut self.resources.claims[id.0 as usize];
         claim.walking.stop();
         if let Standing::Asked(request) = std::mem::replace(&mut claim.standing, Standing::Unasked) {
-            self.for_wanted_pools(id, |pool| _ = pool.requests.remove(&request));
+            self.withdraw(request);
         }
         while let Some(pool) = self.resources.claims[id.0 as usize].held.pop() {
             self.change_pool(pool, |pool| {
@@ -270,18 +346,17 @@ impl<'a> World<'a, '_> {
             (None::<Request>, std::mem::take(&mut resources.stirred), Vec::new());
         stirred.retain(|&id| {
             let pool = resources.pools[id.index()].iter().filter(|pool| pool.free() > 0);
-            let can_be_met =
-                |request: &&Request| resources.allot(&resources.claims[request.3.0 as usize].wants, &mut chosen);
+            let can_be_met = |request: &&Request| resources.allot(request.3, &mut chosen);
             let found = pool.flat_map(|pool| &pool.requests).find(can_be_met).copied();
             first = first.into_iter().chain(found).min();
             resources.pools[id.index()].iter_mut().for_each(|pool| pool.is_stirred = found.is_some());
             found.is_some()
         });
         resources.stirred = stirred;
-        let request @ (_, since, _, id) = first?;
-        resources.allot(&resources.claims[id.0 as usize].wants, &mut chosen);
+        let request @ (.., id) = first?;
+        resources.allot(id, &mut chosen);
         self.book_grant();
-        self.for_wanted_pools(id, |pool| _ = pool.requests.remove(&request));
+        self.withdraw(request);
         let mut walk = Time::ZERO;
         for &pool in &chosen {
             walk = walk.max(self.send_walker(pool, id));
@@ -291,7 +366,7 @@ impl<'a> World<'a, '_> {
             });
         }
         let claim = &mut self.resources.claims[id.0 as usize];
-        (claim.held, claim.standing) = (chosen, Standing::Awaited(since));
+        (claim.held, claim.standing) = (chosen, Standing::Awaited);
         if walk > Time::ZERO {
             claim.walking.set(self.now + walk, &mut self.agenda);
             return None;
@@ -334,10 +409,10 @@ impl<'a> World<'a, '_> {
     fn welcome(&mut self, id: ClaimId) -> Option<Asker> {
         let Resources { pools, claims, .. } = &mut self.resources;
         let claim = &mut claims[id.0 as usize];
-        let Standing::Awaited(since) = std::mem::replace(&mut claim.standing, Standing::Held) else { return None };
+        claim.standing = Standing::Held;
         for (place, pool) in claim.held.iter().enumerate() {
             if let (false, Some(pool)) = (claim.held[..place].contains(pool), &mut pools[pool.index()]) {
-                pool.wait.record(self.now - since);
+                pool.wait.record(self.now - claim.asked);
             }
         }
         Some(claim.asker)

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use super::stretches::Stretches;
 use crate::ir::{ElementId, Model, Network, Segment, Ways};
 
 /// The ways kept take at most 128 MiB. Those to further goals are searched each time, which changes no result.
@@ -11,6 +12,7 @@ const KEPT_STEPS: usize = 16 << 20;
 
 pub struct Roads {
     pub network: Network,
+    pub stretches: Stretches,
     /// For each node, as a goal.
     ways: Vec<OnceLock<Ways>>,
     kept: AtomicUsize,
@@ -23,7 +25,7 @@ impl Roads {
         let network = Network::new(&model.elements);
         let ways = network.nodes.iter().map(|_| OnceLock::new()).collect();
         let sites = model.elements.iter().map(|_| OnceLock::new()).collect();
-        Roads { network, ways, kept: AtomicUsize::new(0), sites }
+        Roads { stretches: Stretches::new(model, &network), network, ways, kept: AtomicUsize::new(0), sites }
     }
 
     pub fn node_near(&self, element: ElementId, model: &Model) -> Option<u32> {

@@ -9,7 +9,7 @@ use super::plan::{Leg, Link, LinkId};
 use super::world::World;
 use crate::diagnostic::Diagnostic;
 use crate::engine::random::weighted;
-use crate::ir::{Dispatch, ElementId, LoadId, Time};
+use crate::ir::{Dispatch, ElementId, Kind, LoadId, Time};
 
 /// The most gates that one move may pass.
 const MAX_GATES: usize = 256;
@@ -17,6 +17,10 @@ const MAX_GATES: usize = 256;
 pub struct Router<'a> {
     /// The links into the gates that the move in hand passes.
     pub path: Vec<LinkId>,
+    /// The buffers that rank their loads, and have turned one away for want of room.
+    pub full_buffers: Vec<ElementId>,
+    /// While it is set, no other element takes a load.
+    pub only_target: Option<ElementId>,
     /// For each route.
     formulas: Vec<Option<Box<Formulas<'a>>>>,
     /// For each element.
@@ -61,7 +65,19 @@ impl<'a> Router<'a> {
             })
         });
         let memories = vec![Memory::default(); world.passages.len()];
-        Router { path: Vec::new(), formulas: formulas.collect(), memories, candidates: Vec::new() }
+        Router {
+            path: Vec::new(),
+            full_buffers: Vec::new(),
+            only_target: None,
+            formulas: formulas.collect(),
+            memories,
+            candidates: Vec::new(),
+        }
+    }
+
+    /// A round robin goes on with the first open route from the link of this number.
+    pub fn next_turn(&self, sender: ElementId) -> u32 {
+        self.memories[sender.index()].next_turn
     }
 
     pub fn note_taken(&mut self, link: LinkId, world: &mut World) {
@@ -119,6 +135,14 @@ impl<'a> Router<'a> {
         }
         weighted(weights.iter().copied(), luck).map(|place| self.candidates[start + place].link)
     }
+}
+
+/// What `dispatch: "shortest"` compares, in this order. The lowest wins.
+#[derive(PartialEq, PartialOrd)]
+struct Backlog {
+    is_off_shift: bool,
+    loads_per_server: f64,
+    is_down: bool,
 }
 
 /// What stays the same through the search for one load's way.
@@ -231,13 +255,13 @@ impl Simulation<'_, '_> {
     }
 
     fn shortest(&mut self, start: usize, quest: Quest) -> Option<LinkId> {
-        let (depth, mut best) = (self.router.path.len(), None::<(u32, LinkId, Vec<LinkId>)>);
+        let (depth, mut best) = (self.router.path.len(), None::<(Backlog, LinkId, Vec<LinkId>)>);
         for place in start..self.router.candidates.len() {
             let candidate = self.router.candidates[place];
             if let Some(last) = candidate.is_open.then(|| self.follow(candidate.link, quest)).flatten() {
-                let loads = self.loads_bound_for(self.world.plan.link(last).to);
-                if best.as_ref().is_none_or(|(fewest, ..)| loads < *fewest) {
-                    best = Some((loads, last, self.router.path[depth..].to_vec()));
+                let backlog = self.backlog_of(self.world.plan.link(last).to);
+                if best.as_ref().is_none_or(|(shortest, ..)| backlog < *shortest) {
+                    best = Some((backlog, last, self.router.path[depth..].to_vec()));
                 }
                 self.router.path.truncate(depth);
             }
@@ -247,9 +271,20 @@ impl Simulation<'_, '_> {
         Some(last)
     }
 
-    /// Those that vehicles are to bring count too, or all calls would go to one target.
-    fn loads_bound_for(&self, target: ElementId) -> u32 {
-        self.world.passages[target.index()].wip.get() + self.world.status[target.index()].expected
+    fn backlog_of(&self, target: ElementId) -> Backlog {
+        let world = &self.world;
+        let (shift, servers, can_fail) = match &world.plan.element(target).kind {
+            Kind::Station(station) => (station.shift, station.servers, true),
+            Kind::Belt(belt) => (belt.shift, 1, true),
+            _ => (None, 1, false),
+        };
+        // Those that vehicles are to bring count too, or all calls would go to one target.
+        let loads = world.passages[target.index()].wip.get() + world.status[target.index()].expected;
+        Backlog {
+            is_off_shift: shift.is_some_and(|shift| !world.flag(shift)),
+            loads_per_server: f64::from(loads) / f64::from(servers),
+            is_down: can_fail && world.flag(target),
+        }
     }
 
     fn follow(&mut self, id: LinkId, quest: Quest) -> Option<LinkId> {
@@ -286,6 +321,9 @@ impl Simulation<'_, '_> {
     }
 
     fn admits(&mut self, link: &Link, quest: Quest) -> bool {
+        if self.router.only_target.is_some_and(|target| target != link.to) {
+            return false;
+        }
         let is_return = link.to == quest.origin && link.leg == Leg::Direct && !link.route.dropped;
         if quest.is_sought && !matches!(&self.places[link.to.index()], Place::Station(station) if station.seeks(link)) {
             return false;
@@ -303,20 +341,16 @@ impl Simulation<'_, '_> {
         }
         match &mut self.places[link.to.index()] {
             Place::Gate(_) => true,
+            Place::Buffer(_) => {
+                if self.world.plan.is_ranked_buffer(link.to) && !self.router.full_buffers.contains(&link.to) {
+                    self.router.full_buffers.push(link.to);
+                }
+                false
+            }
             Place::Station(station) if is_return && station.takes_back() => true,
             Place::Belt(belt) if is_return => belt.can_take_back(quest.load, link, &mut self.world),
             place => is_choosy && place.can_take(quest.load, link, &mut self.world),
         }
-    }
-
-    /// The links by which this load might leave, now or once a condition has changed.
-    pub(super) fn possible_links(&mut self, sender: ElementId, offer: Offer) -> Vec<LinkId> {
-        if let Outlet::Delivery(link) = offer.outlet {
-            return vec![link];
-        }
-        let start = self.router.candidates.len();
-        self.narrow(sender, offer.outlet, offer.load, sender);
-        self.router.candidates.drain(start..).filter(|one| one.is_open || one.may_change).map(|one| one.link).collect()
     }
 
     #[cold]

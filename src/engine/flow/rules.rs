@@ -3,7 +3,6 @@
 use indexmap::IndexMap;
 
 use super::field::Field;
-use super::source::Source;
 use super::watchers::Watched;
 use super::world::{World, owner};
 use crate::engine::agenda::{Alarm, Phase};
@@ -41,7 +40,7 @@ impl<'a> Listeners<'a> {
         let elements = model.elements.iter().zip(0..).filter_map(|(element, id)| match &element.kind {
             Kind::Tally(tally) => Some((&tally.on, Listener::Tally(ElementId(id), tally))),
             Kind::Source(source) => match &source.timing {
-                Timing::On { event, when } => Some((event, Listener::Source(ElementId(id), when))),
+                Timing::On { event, when, .. } => Some((event, Listener::Source(ElementId(id), when))),
                 _ => None,
             },
             _ => None,
@@ -145,17 +144,31 @@ impl<'a> World<'a, '_> {
         }
     }
 
+    /// Counts a load as created in a source, here and now.
+    #[inline(always)]
+    pub fn bear(&mut self, source: ElementId, load: LoadId) {
+        self.announce(source, load);
+        self.passages[source.index()].wip.raise(self.now);
+        if self.passages[source.index()].is_observed {
+            self.note_creation(source, load);
+        }
+    }
+
     /// A load that a source creates enters it, but the trace has only its creation.
     #[inline(never)]
-    pub fn note_creation(&mut self, source: ElementId, load: LoadId) {
+    fn note_creation(&mut self, source: ElementId, load: LoadId) {
         self.signal(Signal::Element(source));
         self.tell_listeners(source, Happening::Enter, Some(load));
     }
 
     pub fn react(&mut self, listener: u32, load: Option<LoadId>) {
-        // No reaction causes another at once, so they can be lent out of the world.
+        // Only a source that creates causes other reactions, so until then they can be lent out of the world.
         let mut reactions = std::mem::take(&mut self.rules.reactions);
-        let subject = Subject { load, previous: None };
+        let subject = load.map(Subject::from).unwrap_or_default();
+        if let Listener::Source(source, _) = self.plan.listeners.all[listener as usize] {
+            self.bind_cause(source, load);
+        }
+        let mut fired = None;
         let mut holds = |when: &mut Option<Field>| when.as_mut().is_none_or(|when| when.value(subject, self).is_true());
         match &mut reactions[listener as usize] {
             Reaction::Rule(rule, stream) => self.perform(&rule.body, subject, stream),
@@ -164,13 +177,12 @@ impl<'a> World<'a, '_> {
                     self.tally(*place, value, by.as_mut(), subject);
                 }
             }
-            Reaction::Source(source, when) => {
-                if holds(when) {
-                    self.agenda.schedule(self.now, Source::alarm(*source));
-                }
-            }
+            Reaction::Source(source, when) => fired = holds(when).then_some(*source),
         }
         self.rules.reactions = reactions;
+        if let Some(source) = fired {
+            self.fire(source, load);
+        }
     }
 
     fn tally(&mut self, place: usize, field: &mut Field, by: Option<&mut Field>, subject: Subject) {

@@ -64,6 +64,11 @@ impl<'a> Calendar<'a> {
         Time(time.0 / self.0.repeat.0 * self.per_repeat() + today.sum::<u64>())
     }
 
+    /// The time at which a clock that stands still off shift has gone on by `gap`.
+    pub fn after(self, now: Time, gap: Time) -> Time {
+        self.when_worked(self.worked_by(now) + gap)
+    }
+
     /// The time, while it is on, at which it has been on for so long.
     pub fn when_worked(self, worked: Time) -> Time {
         let start = (worked.0 / self.per_repeat()).saturating_mul(self.0.repeat.0).min(Time::NEVER.0);

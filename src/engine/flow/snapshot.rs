@@ -178,7 +178,7 @@ impl Simulation<'_, '_> {
         for (pickup, ..) in fleet.pickups().filter(|(.., is_aboard)| !is_aboard) {
             viewer.element = pickup.sender;
             match &self.places[pickup.sender.index()] {
-                Place::Source(source) if source.unborn() > 0 => {}
+                Place::Source(source) if source.is_saturated() => {}
                 Place::Source(_) | Place::Buffer(_) => viewer.load(pickup.load, Seat::Pile),
                 Place::Station(_) => viewer.load(pickup.load, Seat::Unit { number: pickup.spot, place: 0 }),
                 _ => {}

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use super::field::Field;
+use super::gaps::SteppedGaps;
 use super::loads::Maker;
 use super::place::Offer;
 use super::plan::Way;
@@ -11,7 +12,7 @@ use super::world::{World, owner};
 use crate::engine::agenda::{Alarm, Phase};
 use crate::engine::formula::{Subject, sampler};
 use crate::engine::random::Stream;
-use crate::ir::{self, Arrivals, ElementId, LoadId, Time, Timing, WhenBlocked};
+use crate::ir::{self, Arrivals, ElementId, LoadId, Time, Timing, Value, WhenBlocked};
 
 pub struct Source<'a> {
     id: ElementId,
@@ -30,8 +31,6 @@ pub struct Source<'a> {
     is_steady: bool,
     batch: Option<Box<Field<'a>>>,
     calendar: Option<Calendar<'a>>,
-    /// The events that have come while it held a load.
-    put_off: u64,
 }
 
 enum Pace<'a> {
@@ -40,6 +39,7 @@ enum Pace<'a> {
         unborn: u32,
     },
     Every(Field<'a>),
+    Stepped(Box<SteppedGaps<'a>>),
     Poisson {
         rate: Box<Field<'a>>,
         gaps: Stream,
@@ -49,6 +49,7 @@ enum Pace<'a> {
         arrivals: &'a Arrivals,
         next: usize,
     },
+    /// Its `Trigger` creates its loads.
     Triggered,
 }
 
@@ -56,19 +57,25 @@ impl<'a> Source<'a> {
     pub fn new(id: ElementId, spec: &'a ir::Source, world: &mut World<'a, '_>) -> Source<'a> {
         let pace = match &spec.timing {
             Timing::Saturated => Pace::Saturated { unborn: 0 },
+            Timing::Every { gap, stepped: Some(stepped), .. } => {
+                Pace::Stepped(Box::new(SteppedGaps::new(id, gap, stepped, world)))
+            }
             Timing::Every { gap, .. } => Pace::Every(Field::of(id, "every", gap, world)),
             Timing::Rate(rate) => {
                 let gaps = world.stream(&[world.name(id), "rate"]);
                 Pace::Poisson { rate: Box::new(Field::of(id, "rate", rate, world)), gaps, is_arrival_due: false }
             }
             Timing::Arrivals(arrivals) => Pace::Listed { arrivals, next: 0 },
-            Timing::On { .. } => Pace::Triggered,
+            Timing::On { .. } => {
+                world.add_trigger(id, spec);
+                Pace::Triggered
+            }
         };
         let has_own_gaps = matches!(&spec.timing, Timing::Every { gap, .. } if sampler(gap).is_some());
         let mut source = Source {
             id,
             pace,
-            maker: Maker::new(id, &spec.load, world),
+            maker: Maker::of_source(id, spec, world),
             backlog: VecDeque::new(),
             left: spec.limit.unwrap_or(u64::MAX),
             created: 0,
@@ -79,7 +86,6 @@ impl<'a> Source<'a> {
             is_steady: has_own_gaps && spec.batch.is_none() && spec.when_blocked == WhenBlocked::Queue,
             batch: Field::optional(id, "batch", &spec.batch, world).map(Box::new),
             calendar: Calendar::of(spec.shift, world),
-            put_off: 0,
         };
         match spec.timing {
             Timing::Every { first, .. } => source.book(source.after(first, world), world),
@@ -98,7 +104,7 @@ impl<'a> Source<'a> {
     fn after(&self, gap: Time, world: &World) -> Time {
         match self.calendar {
             None => world.now + gap,
-            Some(calendar) => calendar.when_worked(calendar.worked_by(world.now) + gap),
+            Some(calendar) => calendar.after(world.now, gap),
         }
     }
 
@@ -134,10 +140,7 @@ impl<'a> Source<'a> {
                 let change = world.machine.next_change;
                 let gap =
                     if per_second > 0.0 { Time::from_seconds(gaps.exponential() / per_second) } else { Time::NEVER };
-                let arrival = match self.calendar {
-                    None => world.now + gap,
-                    Some(calendar) => calendar.when_worked(calendar.worked_by(world.now) + gap),
-                };
+                let arrival = self.calendar.map_or(world.now + gap, |calendar| calendar.after(world.now, gap));
                 // A Poisson process has no memory, so the gap may be drawn anew where the rate changes.
                 *is_arrival_due = arrival < change;
                 arrival.min(change)
@@ -147,9 +150,9 @@ impl<'a> Source<'a> {
                 let time = time.max(world.now);
                 self.calendar.map_or(time, |calendar| calendar.when_worked(calendar.worked_by(time)))
             }),
-            Pace::Triggered if self.put_off > 0 => {
-                self.put_off -= 1;
-                world.now
+            Pace::Stepped(gaps) => gaps.begin(self.calendar, world),
+            Pace::Triggered if world.triggers.get(self.id).is_some_and(|trigger| !trigger.kept.is_empty()) => {
+                self.after(Time::ZERO, world)
             }
             Pace::Saturated { .. } | Pace::Every(_) | Pace::Triggered => Time::NEVER,
         };
@@ -167,7 +170,7 @@ impl<'a> Source<'a> {
         self.left -= 1;
         self.book_next(world);
         let Some(way) = world.way_clear_for(self.id, load, is_calm & self.backlog.is_empty()) else {
-            world.moves_after = Phase::DROP;
+            world.moves_after = Phase::CHOOSE;
             self.bear(load, world);
             self.backlog.push_back(load);
             world.wake(self.id);
@@ -182,7 +185,7 @@ impl<'a> Source<'a> {
     #[inline(never)]
     fn ring_unsteadily(&mut self, world: &mut World<'a, '_>) {
         // Only a turn lifts this again, so there must be one even if nothing is created.
-        world.moves_after = Phase::DROP;
+        world.moves_after = Phase::CHOOSE;
         world.wake(self.id);
         if !self.create(world) {
             return;
@@ -198,8 +201,7 @@ impl<'a> Source<'a> {
 
     /// Says whether it has come to an arrival.
     fn create(&mut self, world: &mut World<'a, '_>) -> bool {
-        let is_held = self.when_blocked == WhenBlocked::Wait && world.passages[self.id.index()].wip.get() > 0;
-        match self.pace {
+        match &mut self.pace {
             Pace::Saturated { .. } => {
                 self.has_next = false;
                 self.replenish(world);
@@ -209,13 +211,15 @@ impl<'a> Source<'a> {
                 self.book_next(world);
                 return false;
             }
-            Pace::Triggered if is_held => {
-                self.put_off += 1;
-                return false;
+            Pace::Stepped(gaps) => {
+                if let Some(next_look) = gaps.go_on(self.calendar, world) {
+                    self.book(next_look, world);
+                    return false;
+                }
             }
-            Pace::Triggered if self.calendar.is_some_and(|calendar| !calendar.is_on(world.now)) => {
-                self.book(self.after(Time::ZERO, world), world);
-                return false;
+            Pace::Triggered => {
+                self.take_over_fired_loads(world);
+                return true;
             }
             _ => {}
         }
@@ -235,6 +239,29 @@ impl<'a> Source<'a> {
         true
     }
 
+    /// Offers what events have created, and creates what they have left for a time when that is allowed.
+    fn take_over_fired_loads(&mut self, world: &mut World) {
+        self.has_next = false;
+        let is_on_shift = self.calendar.is_none_or(|calendar| calendar.is_on(world.now));
+        loop {
+            let is_waiting = self.when_blocked == WhenBlocked::Wait && world.passages[self.id.index()].wip.get() > 0;
+            let Some(trigger) = world.triggers.get_mut(self.id) else { return };
+            if !trigger.created.is_empty() {
+                for load in std::mem::take(&mut trigger.created) {
+                    self.created += 1;
+                    self.line_up(load, world);
+                }
+            } else if let Some(loads) = trigger.kept.pop_front_if(|_| is_on_shift && !is_waiting) {
+                for load in loads {
+                    self.bear_late(load, world);
+                    self.line_up(load, world);
+                }
+            } else {
+                return;
+            }
+        }
+    }
+
     fn batch_size(&mut self, world: &mut World) -> u64 {
         self.batch.as_mut().map_or(1, |batch| batch.count(0, Subject::default(), world).into()).min(self.left)
     }
@@ -244,7 +271,10 @@ impl<'a> Source<'a> {
         for (attribute, column) in &arrivals.attributes {
             world.loads.set_attribute(load, *attribute, column[row].clone());
         }
-        self.maker.draw_attributes(load, world);
+        let is_given = |attribute| {
+            arrivals.attributes.iter().any(|(filled, column)| *filled == attribute && column[row] != Value::Missing)
+        };
+        self.maker.draw_attributes(load, is_given, world);
         load
     }
 
@@ -258,11 +288,15 @@ impl<'a> Source<'a> {
     #[inline(always)]
     fn bear(&mut self, load: LoadId, world: &mut World) {
         self.created += 1;
-        world.announce(self.id, load);
-        world.passages[self.id.index()].wip.raise(world.now);
-        if world.passages[self.id.index()].is_observed {
-            world.note_creation(self.id, load);
-        }
+        world.bear(self.id, load);
+    }
+
+    /// Creates a load that was drawn some time ago.
+    #[inline(always)]
+    fn bear_late(&mut self, load: LoadId, world: &mut World) {
+        world.loads[load].created = world.now;
+        world.loads[load].entered = world.now;
+        self.bear(load, world);
     }
 
     #[inline(always)]
@@ -303,8 +337,7 @@ impl<'a> Source<'a> {
     pub fn release(&mut self, load: LoadId, world: &mut World<'a, '_>) {
         if let Pace::Saturated { unborn } = &mut self.pace {
             *unborn -= 1;
-            (world.loads[load].created, world.loads[load].entered) = (world.now, world.now);
-            self.bear(load, world);
+            self.bear_late(load, world);
             world.leave(self.id, load);
             return self.refill(world);
         }
@@ -335,8 +368,26 @@ impl<'a> Source<'a> {
         self.has_next || matches!(self.pace, Pace::Saturated { unborn: 1.. })
     }
 
-    pub fn may_create(&self) -> bool {
-        self.left > 0
+    pub fn has_next(&self) -> bool {
+        self.has_next
+    }
+
+    pub fn drops(&self) -> bool {
+        self.when_blocked == WhenBlocked::Drop
+    }
+
+    /// Whether it will create or offer another load, whatever else happens.
+    pub fn is_due(&self, world: &World) -> bool {
+        let has_fired = world.triggers.get(self.id).is_some_and(|trigger| {
+            !trigger.created.is_empty() || !trigger.kept.is_empty() && world.passages[self.id.index()].wip.get() == 0
+        });
+        let is_held = self.when_blocked == WhenBlocked::Wait && world.passages[self.id.index()].wip.get() > 0;
+        self.has_next && !is_held || self.is_resting || has_fired
+    }
+
+    /// Whether it may create when a load has left.
+    pub fn waits_for_departure(&self, world: &World) -> bool {
+        self.unborn(world) > 0 || self.when_blocked == WhenBlocked::Wait && self.left > 0
     }
 
     /// Those that have been created and cannot leave yet.
@@ -345,8 +396,13 @@ impl<'a> Source<'a> {
     }
 
     /// The loads that it has drawn but not created.
-    pub fn unborn(&self) -> u32 {
-        if let Pace::Saturated { unborn } = self.pace { unborn } else { 0 }
+    pub fn unborn(&self, world: &World) -> u32 {
+        match self.pace {
+            Pace::Saturated { unborn } => unborn,
+            _ => {
+                world.triggers.get(self.id).map_or(0, |trigger| trigger.kept.iter().map(Vec::len).sum::<usize>() as u32)
+            }
+        }
     }
 
     fn book_drop(&self, world: &mut World) {

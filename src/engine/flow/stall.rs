@@ -120,13 +120,7 @@ impl Simulation<'_, '_> {
         let source =
             |id: ElementId| if let Place::Source(source) = &self.places[id.index()] { Some(source) } else { None };
         self.world.plan.sources.iter().filter_map(|id| source(*id)).any(|source| source.has_more())
-            || self
-                .world
-                .plan
-                .listeners
-                .sources_due_after(self.world.now)
-                .filter_map(source)
-                .any(|one| one.may_create())
+            || self.world.plan.listeners.sources_due_after(self.world.now).any(|id| self.world.may_fire(id))
             || self.world.bulk.is_moving()
             || self.is_pouring()
     }
@@ -140,7 +134,7 @@ impl Simulation<'_, '_> {
 
     pub(super) fn is_work_under_way(&self) -> bool {
         let is_busy = |place: &Place| match place {
-            Place::Source(source) => source.has_more() && source.unborn() == 0,
+            Place::Source(source) => source.has_next(),
             Place::Station(station) => station.is_working(),
             Place::Buffer(buffer) => buffer.is_ripening(),
             Place::Belt(belt) => belt.is_carrying_on(),
@@ -156,10 +150,10 @@ impl Simulation<'_, '_> {
 
     /// A run with no duration has come to no end.
     pub(super) fn stop_unfinished(&mut self) {
-        self.stop_if_deadlocked_for_good(true);
+        self.stop_at_deadlock(true);
         let world = &self.world;
         let held = world.plan.holders().map(|(id, element)| {
-            let unborn = if let Place::Source(source) = &self.places[id.index()] { source.unborn() } else { 0 };
+            let unborn = if let Place::Source(source) = &self.places[id.index()] { source.unborn(world) } else { 0 };
             (id, element, u64::from(world.passages[id.index()].wip.get() + unborn))
         });
         let held: Vec<_> = held.filter(|(.., count)| *count > 0).collect();
@@ -212,6 +206,14 @@ impl Simulation<'_, '_> {
             return;
         }
         for (id, element) in self.world.plan.elements() {
+            if let Place::Station(station) = &self.places[id.index()] {
+                assert!(
+                    !station.can_choose(self.world.now),
+                    "`{}` has a choice left at {}",
+                    element.name,
+                    self.world.now
+                );
+            }
             // Trying again would draw from a `pick`, and wake those who wait at a gate.
             let is_pure = match &element.kind {
                 Kind::Buffer(buffer) => !matches!(buffer.order, crate::ir::Order::Pick(_)),
@@ -226,7 +228,7 @@ impl Simulation<'_, '_> {
         }
         let (world, held) = (&self.world, self.world.plan.holders().map(|(id, _)| self.content(id)).sum::<u32>());
         let unborn =
-            self.places.iter().map(|place| if let Place::Source(source) = place { source.unborn() } else { 0 });
+            self.places.iter().map(|place| if let Place::Source(source) = place { source.unborn(world) } else { 0 });
         assert_eq!(held, world.total.wip.get(), "loads are not conserved");
         assert_eq!(
             world.loads.alive() as u64,

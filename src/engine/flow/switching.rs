@@ -94,6 +94,7 @@ impl Simulation<'_, '_> {
                     self.world.follow_wear(alarm.slot(), breakdown, change);
                 }
             }
+            owner::CHOOSER => self.choose_next(),
             owner::CLOCK => self.world.ring_clock(alarm),
             owner::WATCHER => {
                 if let Some((watched, formula, value)) = self.world.ring_watcher(alarm) {

@@ -76,18 +76,13 @@ impl<'a> WaitingLine<'a> {
         self.queue.first().or_else(|| Some(self.sorted()?.loads.first()?.1))
     }
 
-    /// Whether the first is simply the next, with no formula to ask.
-    #[inline(always)]
-    pub fn is_plain(&self) -> bool {
-        self.discipline.as_ref().is_none_or(|discipline| discipline.sorted.is_none() && discipline.pick.is_none())
-    }
-
+    /// For a line that is first in, first out.
     #[inline(always)]
     pub fn pop_plain(&mut self, loads: &Loads) -> Option<LoadId> {
         self.queue.pop(loads)
     }
 
-    /// Where it is plain: its first and its last load, or else this one.
+    /// Where it is first in, first out: its first and its last load, or else this one.
     #[inline(always)]
     pub fn ends_or(&self, other: LoadId) -> [LoadId; 2] {
         self.queue.ends_or(other)
@@ -99,13 +94,13 @@ impl<'a> WaitingLine<'a> {
         std::iter::from_fn(move || next(loads))
     }
 
-    /// The next to go of the loads that `fits` accepts. `score` works out `pick` for one.
+    /// The next to go of the loads that `fits` accepts. `score` works out `pick` for one, as [`sortable`] gives it.
     pub fn next<C>(
         &mut self,
         context: &mut C,
         world: &mut World,
         mut fits: impl FnMut(LoadId, &mut C, &mut World) -> bool,
-        mut score: impl FnMut(&mut Field<'a>, LoadId, &mut C, &mut World) -> f64,
+        mut score: impl FnMut(&mut Field<'a>, LoadId, &mut C, &mut World) -> u64,
     ) -> Option<(LoadId, u32)> {
         let (sorted, mut pick) = match self.discipline.as_deref_mut() {
             Some(Discipline { sorted, pick, .. }) => (sorted.as_ref(), pick.as_mut()),
@@ -115,7 +110,7 @@ impl<'a> WaitingLine<'a> {
         while let Some(one @ (load, _)) = next(&world.loads) {
             if fits(load, context, world) {
                 let Some(pick) = &mut pick else { return Some(one) };
-                let score = sortable(score(pick, load, context, world));
+                let score = score(pick, load, context, world);
                 if best.is_none_or(|(lowest, _)| score < lowest) {
                     best = Some((score, one));
                 }

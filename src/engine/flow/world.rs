@@ -8,12 +8,14 @@ use super::activity::Activity;
 use super::belt::Crossing;
 use super::breakdown::Wears;
 use super::bulk::{Books, Bulk};
-use super::fleet::Traffic;
+use super::choosing::Choosers;
+use super::fleet::{Crowding, Traffic};
 use super::loads::Loads;
 use super::passage::{Passage, Status, Total};
 use super::plan::Plan;
 use super::resource::Resources;
 use super::rules::Rules;
+use super::trigger::Triggers;
 use super::watchers::Watchers;
 use crate::diagnostic::Diagnostic;
 use crate::engine::Watch;
@@ -27,6 +29,7 @@ use crate::source::Span;
 pub mod owner {
     use super::Alarm;
 
+    pub const CHOOSER: u32 = Alarm::LAST_OWNER - 6;
     pub const DROPPER: u32 = Alarm::LAST_OWNER - 5;
     pub const WEAR: u32 = Alarm::LAST_OWNER - 4;
     pub const CLOCK: u32 = Alarm::LAST_OWNER - 3;
@@ -60,10 +63,13 @@ pub struct World<'a, 'w> {
     pub vars: Vec<Value>,
     pub machine: Machine,
     pub rules: Rules<'a>,
+    pub triggers: Triggers<'a>,
     pub watchers: Watchers<'a>,
     pub resources: Resources<'a>,
     pub wears: Wears<'a>,
     pub traffic: Traffic,
+    pub crowding: Crowding,
+    pub choosers: Choosers,
     /// Of the load in hand, while it runs from one belt onto the next.
     pub crossing: Option<Crossing>,
     pub negative_times: IndexMap<Span, u64>,
@@ -98,10 +104,13 @@ impl<'a, 'w> World<'a, 'w> {
             vars: model.vars.iter().map(|var| var.initial.clone()).collect(),
             machine: Machine::new(model),
             rules: Rules::default(),
+            triggers: Triggers::default(),
             watchers: Watchers::new(model),
             resources: Resources::default(),
             wears: Wears::default(),
-            traffic: Traffic::new(&plan.roads.network),
+            traffic: Traffic::new(&plan.roads),
+            crowding: Crowding::new(plan.roads.network.nodes.len()),
+            choosers: Choosers::default(),
             crossing: None,
             negative_times: IndexMap::new(),
             watch,

@@ -77,8 +77,19 @@ impl Reader<'_, '_, '_> {
         match layout.kind(id) {
             Kind::Source(source) => {
                 self.drawn_at_creation(&arriving);
-                if let Timing::On { event, when } = &source.timing {
-                    self.at_event(event, when.as_ref(), [Some(&source.load), source.batch.as_ref()]);
+                let attributes = || source.attributes.iter().map(|(_, formula)| Some(formula));
+                self.formulas(&arriving, attributes());
+                if let Timing::On { event, when, cause } = &source.timing {
+                    self.place = place_of(event).unwrap_or(id);
+                    for load in self.reach.of_event(event) {
+                        self.reach.estimator.bind(*cause, Some(Estimate::certain(Value::Load(load))));
+                        self.formulas(&[load], [when.as_ref()]);
+                        if self.reach.verdict(when.as_ref(), load) != Some(false) {
+                            self.formulas(&[load], [Some(&source.load), source.batch.as_ref()]);
+                            self.formulas(&arriving, attributes());
+                        }
+                    }
+                    self.reach.estimator.bind(*cause, None);
                 }
             }
             Kind::Buffer(buffer) => {

@@ -5,7 +5,7 @@ mod belts;
 mod bridge;
 mod endless;
 mod estimate;
-mod journeys;
+pub(super) mod journeys;
 mod layout;
 mod reach;
 #[cfg(test)]

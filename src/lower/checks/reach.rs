@@ -158,7 +158,10 @@ impl<'l, 'm> Reach<'l, 'm> {
             let given = filled(&mut (0..table.map_or(0, |table| table.times.len())));
             self.types_of(&formula.node)?.into_iter().map(|load_type| (load_type, given.clone())).collect()
         };
-        for group in groups {
+        for mut group in groups {
+            if let Kind::Source(source) = self.layout.kind(id) {
+                group.1.extend(source.attributes.iter().map(|(attribute, _)| *attribute));
+            }
             let entry = self.created.entry(group);
             let load = *entry.or_insert_with_key(|(load_type, given)| self.estimator.add_new(*load_type, given));
             self.add(Place::Arriving(id), load);

@@ -53,7 +53,54 @@ models! {
     a_batch_is_taken_from_the_queue_in_its_order: runs(
         "source parts { arrivals: [0, 0, 1, 1, 1, 1] s }; parts -> oven -> out
         station oven { time: 5 s, batch: 2, queue: unlimited, pick: -load.id }",
-        "oven.start: 1@0 2@0 6@5 5@5 4@10 3@10");
+        "oven.start: 2@0 1@0 6@5 5@5 4@10 3@10");
+
+    // Load 1 opens a batch that never fills. The others, of one key, are full at 2 s.
+    a_free_server_takes_a_full_batch_past_the_open_one: runs(
+        "source parts { every: 1 s, limit: 3 }; parts -> oven -> out; run { duration: 20 s }
+        station oven { time: 5 s, servers: 2, batch: 2, batch_key: load.id == 1, queue: 2 }",
+        "oven.start: 2@2 3@2");
+
+    // At 3 s, loads 2 and 4 are full and load 1 is put back. At 8 s it is still ahead of load 3.
+    an_open_batch_gives_way_and_keeps_its_rank: runs(
+        "source parts { arrivals: [0, 1, 2, 3, 4, 5] s }; parts -> oven -> out
+        station oven { time: 5 s, batch: 2, batch_key: [0, 1, 2, 1, 2, 0][load.id - 1], queue: unlimited }",
+        "oven.start: 2@3 4@3 1@8 6@8 3@13 5@13");
+
+    // When the server is free at 10 s, load 3 has waited out its time, and goes before the full batch behind it.
+    a_batch_whose_max_wait_has_run_out_counts_as_full: runs(
+        "source parts { arrivals: [0, 0, 1, 8, 9] s }; parts -> oven -> out
+        station oven { time: 10 s, batch: 2, batch_key: load.id == 3, max_wait: 5 s, queue: 3 }",
+        "oven.start: 1@0 2@0 3@10 4@20 5@20");
+
+    // Load 5 ranks first and opens the batch at 10 s, but load 4 has been in since 1 s.
+    max_wait_counts_from_the_oldest_load_of_a_batch: runs(
+        "source parts { arrivals: [0, 0, 0, 1, 9] s }; parts -> oven -> out
+        station oven { time: 10 s, batch: 3, max_wait: 12 s, queue: 9, order: -load.id }",
+        "oven.start: 3@0 2@0 1@0 5@13 4@13");
+
+    a_part_batch_fills_up_while_it_waits_for_its_operator: runs(
+        "source parts { arrivals: [0, 5, 6, 7] s }; resource ann { count: steps(at: [0, 9] s, values: [0, 1]) }
+        station oven { time: 1 s, batch: 3, max_wait: 2 s, needs: ann }; parts -> oven -> out",
+        "oven.start: 1@9 2@9 3@9 4@12");
+
+    loads_that_wait_outside_through_the_night_join_the_part_batch: runs(
+        "shift day { hours: [0 s..10 s], repeat: 20 s }; source parts { arrivals: [9, 15, 20] s }
+        station oven { time: 1 s, batch: 4, max_wait: 2 s, shift: day }; parts -> oven -> out",
+        "oven.start: 1@20 2@20 3@20");
+
+    a_batch_in_setup_takes_no_more: runs(
+        "source parts { arrivals: [0, 3] s }; parts -> oven -> out
+        station oven { time: 1 s, setup: 4 s, batch: 2, max_wait: 2 s, queue: 1 }",
+        "oven.start: 1@6 2@7");
+
+    // Both servers fail at 2 s. Their repairs take turns, from 2 to 5 s and from 5 to 8 s. Server 0 opens a batch at 6 s
+    // and fails again at 7 s. Server 1 takes that over at 8 s, and fills it at 9 s.
+    a_server_that_is_down_hands_its_open_batch_to_a_free_one: runs(
+        r#"source parts { arrivals: [6, 9] s }; parts -> oven -> out; resource fitter
+        station oven { time: 0.5 s, batch: 2, servers: 2 }
+        breakdown jam { of: oven, after: 2 s, clock: "time", repair: 3 s, by: fitter }"#,
+        "oven.start: 1@9 2@9");
 
     a_batch_needs_its_operator_only_once_it_is_full: runs(
         "source parts { every: 4 s, limit: 2 }; resource ann; parts -> oven -> out

@@ -105,4 +105,16 @@ models! {
     a_separator_copies_every_load_of_its_batch: runs(
         "source parts { limit: 2 }; separator saw { time: 3 s, batch: 2, copies: load.id + 1 }; parts -> saw -> out",
         "out.enter: 1@3 3@3 2@3 4@3 5@3");
+
+    // The carrier waits 5 s for its contents. They are packed as they come, and have no wait.
+    a_carrier_waits_until_its_work_begins: runs(
+        "source boxes { limit: 1 }; source items { arrivals: [2, 5] s }; combiner pack { time: 5 s }
+        boxes -> pack; items -> pack { count: 2 }; pack -> out
+        expect pack.wait.mean == 5 s and pack.queue_length.mean == 0.5");
+
+    a_part_load_is_not_closed_at_night: runs(
+        "shift day { hours: [0 s..10 s], repeat: 20 s }; source boxes { arrivals: [9] s }
+        source items { arrivals: [15, 16] s }; combiner pack { max_wait: 2 s, shift: day }
+        boxes -> pack; items -> pack { count: 3 }; pack -> out
+        expect total.packed == 2 and total.elapsed == 20 s");
 }

@@ -103,6 +103,88 @@ models! {
         var go = false; on at(1 h) { go = true }; b -> out { when: go }; run { duration: 1 min }
         expect b.blocked == 55 / 60");
 
+    a_var_that_only_the_circle_can_change_is_no_way_out: stops(
+        "source parts { limit: 2 }; station a { time: 2 s }; station b { time: 3 s }; parts -> a -> b -> a
+        var go = false; on b.leave { go = true }; b -> out { when: go }; run { duration: 1 min }",
+        "deadlock since 5 s");
+
+    a_var_that_another_line_can_change_is_a_way_out: runs(
+        "source parts { limit: 2 }; station a { time: 2 s }; station b { time: 3 s }; parts -> a -> b -> a
+        source keys { arrivals: [1] h }; station lock { time: 1 s }; keys -> lock -> out
+        var go = false; on lock.finish { go = true }; b -> out { when: go }; run { duration: 1 min }
+        expect b.blocked == 55 / 60");
+
+    a_var_of_a_line_that_has_run_dry_is_no_way_out: stops(
+        "source parts { limit: 2 }; station a { time: 2 s }; station b { time: 3 s }; parts -> a -> b -> a
+        source keys { limit: 1 }; station lock { time: 9 s }; keys -> lock -> out
+        var count = 0; on lock.finish { count = count + 1 }; b -> out { when: count > 1 }; run { duration: 1 min }",
+        "deadlock since 5 s");
+
+    one_side_of_and_that_keeps_changing_is_no_way_out: stops(
+        "source parts { limit: 2 }; station a { time: 2 s }; station b { time: 3 s }; parts -> a -> b -> a
+        shift day { hours: [0 s..9 s], repeat: 10 s }; b -> out { when: day.is_on and a.content == 0 }
+        run { duration: 61 s }",
+        "deadlock since 5 s");
+
+    a_gate_that_the_circle_keeps_closed_is_no_way_out: stops(
+        "source parts { limit: 2 }; station a { time: 2 s }; station b { time: 3 s }; parts -> a -> b -> a
+        gate door { when: a.content == 0 }; b -> door -> out; run { duration: 1 min }",
+        "deadlock since 5 s");
+
+    a_failure_that_needs_work_is_no_way_out: stops(
+        "source parts { limit: 2 }; station a { time: 2 s }; station b { time: 3 s }; parts -> a -> b -> a
+        breakdown jam { of: a, after: 1 h, repair: 1 s }; b -> out { when: a.is_down }; run { duration: 1 min }",
+        "deadlock since 5 s");
+
+    a_failure_that_comes_with_time_is_a_way_out: runs(
+        r#"source parts { limit: 2 }; station a { time: 2 s }; station b { time: 3 s }; parts -> a -> b -> a
+        breakdown jam { of: a, after: 1 h, repair: 1 s, clock: "time" }; b -> out { when: a.is_down }
+        run { duration: 1 min }
+        expect b.blocked == 55 / 60"#);
+
+    a_gate_that_lets_in_less_than_a_batch_locks_the_line: stops(
+        "source parts; gate release { when: oven.content < 3 }; station oven { time: 1 s, batch: 4 }
+        parts -> release -> oven -> out; run { duration: 1 h }",
+        "`parts` waits at `release` for `oven`", "`oven` waits for `parts`");
+
+    too_few_cards_for_a_batch_lock_the_line: stops(
+        "use std.control; source parts; conwip release { cards: 3, until: out.enter }; run { duration: 1 h }
+        station oven { time: 1 s, batch: 4 }; parts -> release -> oven -> out",
+        "`parts` waits at `release.entry` for `out`", "`oven` waits for `parts`");
+
+    a_gate_that_has_shut_for_good_is_no_deadlock: runs(
+        "var made = 0; source parts; gate release { when: made < 3 }; on release.enter { made = made + 1 }
+        station oven { time: 1 s, batch: 2 }; parts -> release -> oven -> out; run { duration: 1 h }
+        expect out.done == 2 and oven.content == 1");
+
+    loads_that_are_too_few_to_call_a_carrier_are_no_deadlock: runs(
+        "source boxes; source items { arrivals: [0, 0, 0] s }; buffer chute; combiner pack; run { duration: 1 h }
+        boxes -> pack { when: chute.content >= 2 }; items -> chute; chute -> pack { count: 2 }; pack -> out
+        expect out.done == 1 and chute.content == 1");
+
+    a_source_that_a_batch_of_another_key_holds_up_is_in_a_circle: stops(
+        "source parts { every: 1 s }; parts -> oven -> out; run { duration: 1 min }
+        station oven { time: 1 s, batch: 2, batch_key: mod(load.id, 2) }",
+        "deadlock since 1 s", "`parts` waits for `oven`", "`oven` waits for `parts`");
+
+    so_is_a_buffer_that_has_room: stops(
+        "source parts { every: 1 s }; buffer rack { dwell: 2 s }; parts -> rack -> oven -> out; run { duration: 1 min }
+        station oven { time: 1 s, batch: 2, batch_key: mod(load.id, 2) }",
+        "deadlock since 3 s", "`rack` waits for `oven`", "`oven` waits for `rack`");
+
+    // Loads 1 and 2 are baked; load 2 is scrapped, and load 1 comes back at 3 s to open a batch that load 3 cannot join.
+    a_batch_that_only_its_own_station_could_fill_is_in_a_circle: stops(
+        "load Lot { with: { step: 1 } }; source lots { arrivals: [0, 0, 9, 9] s, load: Lot }; run { duration: 1 min }
+        station oven { time: 1 s, batch: 2, batch_key: load.step }; station etch { time: 2 s }
+        on etch.finish { load.step = 2 }; lots -> oven; oven -> etch { when: load.id == 1 }; etch -> oven
+        oven -> out { otherwise: true }",
+        "deadlock since 9 s", "`lots` waits for `oven`");
+
+    a_belt_that_its_own_circle_has_switched_off_is_no_way_out: stops(
+        "source parts { load: Crate, limit: 2 }; station a { time: 2 s }; parts -> a; a -> back -> a
+        belt back { length: 3 m, speed: 1 m/s, running: a.content == 0 }; run { duration: 1 min }",
+        "deadlock", "`a` waits for `back`", "`back` waits for `a`");
+
     patience_is_a_way_out: runs(
         "source parts; station a { time: 2 s }; buffer back { capacity: 2, patience: 1 h }
         parts -> a { priority: -1 }; a -> back -> a; run { duration: 1 min }
@@ -124,13 +206,19 @@ models! {
         path lane { through: [c, a, b], capacity: 1 }; vehicle agv { count: 2, home: [c, b], speed: 1 m/s }
         source up { limit: 1 }; source down { arrivals: [12] s }; source others { every: 1 s }; others -> out
         up -> out { by: agv, from: c, to: b }; down -> out { by: agv, from: b, to: c }; run { duration: 50 year }",
-        "deadlock since 20 s", "`agv.each[0]` waits for `agv.each[1]` to leave `b`",
-        "`agv.each[1]` waits for `agv.each[0]` to leave `lane`");
+        "deadlock since 12 s", "`agv.each[0]` waits for `agv.each[1]` to leave `b`",
+        "`agv.each[1]` waits for `agv.each[0]` to leave `a`");
 
     a_vehicle_that_is_parked_for_good_blocks_a_node: stops(
         "node a { at: (0, 0) m }; node b { at: (10, 0) m, capacity: 1 }; path lane { through: [a, b] }
         vehicle agv { count: 2, home: a, speed: 1 m/s }
         source parts { arrivals: [0, 1] s }; parts -> out { by: agv, from: a, to: b }",
+        "deadlock since 11 s", "`agv.each[0]` is parked");
+
+    a_parked_vehicle_is_a_deadlock_whatever_other_lines_do: stops(
+        "node a { at: (0, 0) m }; node b { at: (10, 0) m, capacity: 1 }; path lane { through: [a, b] }
+        vehicle agv { count: 2, home: a, speed: 1 m/s }; source others { every: 1 s }; others -> out
+        source parts { arrivals: [0, 1] s }; parts -> out { by: agv, from: a, to: b }; run { duration: 1 h }",
         "deadlock since 11 s", "`agv.each[0]` is parked");
 
     a_parked_vehicle_that_may_still_be_called_is_no_deadlock: runs(

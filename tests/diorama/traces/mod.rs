@@ -24,6 +24,7 @@ mod buffers;
 mod combiners;
 mod deadlocks;
 mod pouring;
+mod ranking;
 mod refusals;
 mod resources;
 mod routes;
@@ -36,6 +37,7 @@ mod sources;
 mod stations;
 mod stopping;
 mod traffic;
+mod triggers;
 mod vehicles;
 
 const AISLE: &str =

@@ -111,4 +111,42 @@ models! {
         resource crew { count: 2, speed: 2 m/s, home: a }; source parts { limit: 2 }; parts -> mill -> out
         station mill { time: 1 s, servers: 2, needs: crew, at: b.at }",
         "mill.start: 1@9 2@9");
+
+    // `late` asks at 3 s, and is written first. At 10 s the work that asked at 0 s goes on, with 2 s left.
+    paused_work_asks_again_with_the_age_of_its_first_request: runs(
+        "shift day { hours: [0 s..4 s], repeat: 10 s }; resource ann { shift: day }
+        source one { limit: 1 }; source two { arrivals: [3] s }
+        station late { time: 1 s, needs: ann }; station early { time: 6 s, needs: ann }
+        one -> early -> out; two -> late -> out",
+        "early.finish: 1@12", "late.start: 2@12");
+
+    so_does_work_that_a_failure_has_paused: runs(
+        "resource ann; source one { limit: 1 }; source two { arrivals: [1, 2] s }
+        station other { time: 4 s, servers: 2, needs: ann }; station early { time: 6 s, needs: ann }
+        breakdown jam { of: early, after: 3 s, repair: 1 s, limit: 1 }; one -> early -> out; two -> other -> out",
+        "early.finish: 1@10", "other.start: 2@3 3@10");
+
+    // The lift asks at 1 s for the crane, which is off shift, so it keeps nobody from the job of 2 s.
+    a_request_keeps_no_units_while_some_are_off_shift: runs(
+        "shift late { hours: [9 s..20 s], repeat: 20 s }; resource ann; resource crane { shift: late }
+        source heavy { arrivals: [1] s }; source small { arrivals: [2] s }
+        station lift { time: 1 s, needs: [ann, crane], priority: -1 }; station bench { time: 1 s, needs: ann }
+        heavy -> lift -> out; small -> bench -> out",
+        "bench.start: 2@2", "lift.start: 1@9");
+
+    // The lift keeps `ann` from 1 s until the crane's shift ends, at 5 s.
+    units_that_are_kept_come_free_when_the_request_cannot_be_met: runs(
+        r#"shift early { hours: [0 s..5 s], repeat: 20 s, ending: "finish" }; resource ann
+        resource crane { shift: early }; source long { limit: 1 }; station hoist { time: 9 s, needs: crane }
+        source heavy { arrivals: [1] s }; source small { arrivals: [2] s }
+        station lift { time: 1 s, needs: [ann, crane], priority: -1 }; station bench { time: 1 s, needs: ann }
+        long -> hoist -> out; heavy -> lift -> out; small -> bench -> out"#,
+        "bench.start: 3@5", "lift.start: 2@20");
+
+    a_request_with_a_choice_keeps_no_units: runs(
+        "resource ann; resource bob; resource crane; source long { limit: 1 }; station hoist { time: 9 s, needs: crane }
+        source heavy { arrivals: [1] s }; source small { arrivals: [2] s }
+        station lift { time: 1 s, needs: [any(ann, bob), crane], priority: -1 }; station bench { time: 1 s, needs: ann }
+        long -> hoist -> out; heavy -> lift -> out; small -> bench -> out",
+        "bench.start: 3@2");
 }

@@ -126,4 +126,10 @@ models! {
         "source parts { limit: 4000 }; station slow { time: 9 s }; station quick { time: 1 s }; [slow, quick] -> out
         gate split { when: true }; parts -> split; split -> slow { weight: 1 }; split -> quick { weight: 3 }
         expect slow.done == 1000 +- 3 * sqrt(4000 * 3 / 16)");
+
+    of_equally_short_targets_one_that_is_up_is_taken: runs(
+        r#"source parts { arrivals: [2] s, dispatch: "shortest" }; parts -> [old, new] -> out
+        station old { time: 1 s, queue: 1 }; station new { time: 1 s, queue: 1 }
+        breakdown jam { of: old, after: 1 s, repair: 9 s, clock: "time" }"#,
+        "new.enter: 1@2");
 }

@@ -34,11 +34,58 @@ models! {
         expect agv.each[1].blocked == 30 %",
         "out.enter: 1@10 2@20");
 
-    each_segment_of_a_path_has_the_capacity: runs(
+    each_segment_of_a_one_way_path_has_the_capacity: runs(
         "node a { at: (0, 0) m }; node b { at: (10, 0) m }; node c { at: (20, 0) m }
-        path lane { through: [a, b, c], capacity: 1 }; vehicle agv { count: 3, home: a, speed: 1 m/s }
+        path lane { through: [a, b, c], capacity: 1, one_way: true }; vehicle agv { count: 3, home: a, speed: 1 m/s }
         source parts { arrivals: [0, 0, 0] s }; parts -> out { by: agv, from: a, to: c }",
         "out.enter: 1@20 2@30 3@40");
+
+    a_way_point_does_not_split_a_two_way_path: runs(
+        "node a { at: (0, 0) m }; node b { at: (10, 0) m }; node c { at: (20, 0) m }
+        path lane { through: [a, b, c], capacity: 2 }; vehicle agv { count: 3, home: a, speed: 1 m/s }
+        source parts { arrivals: [0, 0, 0] s }; parts -> out { by: agv, from: a, to: c }",
+        "out.enter: 1@20 2@20 3@40");
+
+    a_junction_does: runs(
+        "node a { at: (0, 0) m }; node b { at: (10, 0) m }; node c { at: (20, 0) m }; node d { at: (10, 5) m }
+        path lane { through: [a, b, c], capacity: 1 }; path bay { through: [b, d] }
+        vehicle agv { count: 3, home: a, speed: 1 m/s }
+        source parts { arrivals: [0, 0, 0] s }; parts -> out { by: agv, from: a, to: c }",
+        "out.enter: 1@20 2@30 3@40");
+
+    // The first unloads 10..24 s, and is back at 34 s. Only then are both the lane and the dock free.
+    a_single_lane_is_entered_only_with_a_place_at_its_far_node: runs(
+        "node a { at: (0, 0) m }; node b { at: (10, 0) m, capacity: 1 }; path lane { through: [a, b], capacity: 1 }
+        vehicle agv { count: 2, home: a, speed: 1 m/s, unload_time: 14 s, returns: true }
+        source parts { arrivals: [0, 0] s }; parts -> out { by: agv, from: a, to: b }",
+        "out.enter: 1@24 2@58");
+
+    // It leaves `c` for home at 20 s, and turns at `b` at 30 s.
+    a_vehicle_on_its_way_home_turns_back_at_the_next_node: runs(
+        "AISLE; vehicle agv { home: a, speed: 1 m/s, returns: true }; source up { limit: 1 }
+        source down { arrivals: [21] s }; up -> out { by: agv, from: a, to: c }; down -> out { by: agv, from: c, to: b }",
+        "agv.enter: 1@0 2@40");
+
+    // Each trip of 20 m takes 12 s. From `c` at 12 s it would pass `b` at 18 s, and must brake from 17 s to stop there.
+    it_brakes_for_a_call_that_comes_in_time: runs(
+        "AISLE; vehicle agv { home: a, speed: 2 m/s, acceleration: 1 m/s^2, returns: true }; source up { limit: 1 }
+        source next { arrivals: [16.5] s }; up -> out { by: agv, from: a, to: c }; next -> out { by: agv, from: b, to: c }
+        expect agv.distance.empty == 10 m",
+        "agv.enter: 1@0 2@19");
+
+    // It is home at 24 s, and back at `b` 7 s later.
+    it_drives_past_a_call_that_comes_too_late_to_brake: runs(
+        "AISLE; vehicle agv { home: a, speed: 2 m/s, acceleration: 1 m/s^2, returns: true }; source up { limit: 1 }
+        source next { arrivals: [17.5] s }; up -> out { by: agv, from: a, to: c }; next -> out { by: agv, from: b, to: c }
+        expect agv.distance.empty == 30 m",
+        "agv.enter: 1@0 2@31");
+
+    // From `c` at 12 s it drives the 30 m to `d` in one go, which takes 17 s.
+    it_does_not_brake_where_it_need_not_turn: runs(
+        "AISLE; node d { at: (-10, 0) m }; path spur { through: [a, d] }; source up { limit: 1 }
+        vehicle agv { home: a, speed: 2 m/s, acceleration: 1 m/s^2, returns: true }; source next { arrivals: [13] s }
+        up -> out { by: agv, from: a, to: c }; next -> out { by: agv, from: d, to: a }",
+        "agv.enter: 1@0 2@29");
 
     // The second vehicle reaches `b` at 10 s, and queues until the first leaves it at 15 s.
     a_vehicle_needs_a_place_at_a_node_even_to_pass: runs(

@@ -83,6 +83,12 @@ impl<'a> Eye<'a> {
         }
     }
 
+    /// Whether it may change with no load coming onto its belt or leaving it.
+    pub fn is_unsettled(&self) -> bool {
+        let timers = [&self.head, &self.tail, &self.delay];
+        timers.into_iter().any(Timer::is_set) || matches!(self.cover, Some((_, Whereabouts::Departed)))
+    }
+
     pub fn end_delay(&mut self, world: &mut World) {
         if self.delay.rings(world.now, &mut world.agenda) {
             self.settle(world);

@@ -360,6 +360,17 @@ impl<'a> Belt<'a> {
         self.spec.closed && !self.eyes.iter().any(|eye| plan.listeners.hears(eye.id))
     }
 
+    /// Whether its `running` or its `speed` has stopped it.
+    pub fn is_switched_off(&self) -> bool {
+        !self.is_switched_on || self.speed == 0
+    }
+
+    /// Whether a sensor on it may change, though no load comes or goes.
+    pub fn may_stir_eyes(&self) -> bool {
+        let will_move = self.len() > 0 && !self.is_switched_off() && (self.spec.closed || !self.is_powered());
+        will_move || self.timers.arrival.is_set() || self.eyes.iter().any(Eye::is_unsettled)
+    }
+
     pub fn is_carrying_on(&self) -> bool {
         !self.spec.closed && self.timers.arrival.is_set()
     }

@@ -1,50 +1,75 @@
-//! A trip as stretches between the points at which something may happen, and how each is driven.
+//! A trip as sections between the points at which something may happen, and how each is driven.
 
-use super::traffic::{Spot, Traffic};
-use crate::engine::flow::roads::Roads;
+use super::traffic::Need;
+use super::vehicle::Errand;
+use crate::engine::flow::world::World;
 use crate::ir::{Fleet, Ways};
 
-/// Segments with one speed limit, and no capacity before the last node.
+/// Segments with one speed limit and of one stretch, with no capacity at a node before the last.
 #[derive(Clone, Copy)]
-pub struct Stretch {
+pub struct Section {
     pub end: u32,
-    /// A segment with a capacity is a stretch of its own.
-    pub spot: Option<Spot>,
+    /// Its last one.
+    pub segment: u32,
+    /// To enter its stretch, if that has a capacity.
+    pub need: Option<Need>,
     pub metres: f64,
-    limit: f64,
+    pub limit: f64,
+    /// Whether the vehicle turns back at its end.
+    pub ends_at_rest: bool,
     /// The fastest that it may be left, and still brake in time for all that follows.
-    exit_limit: f64,
+    pub exit_limit: f64,
 }
 
-/// Fills `stretches`, the first last. The segment on which `charge` runs out is one of its own.
-pub fn plan(
-    stretches: &mut Vec<Stretch>,
+/// The way from a node, in the order in which it is driven. Each segment on the way home is a section of its own, and
+/// so is that on which `charge` runs out.
+pub(super) fn sections(
     mut node: u32,
     ways: &Ways,
     mut charge: f64,
+    errand: Errand,
     fleet: &Fleet,
-    roads: &Roads,
-    traffic: &Traffic,
-) {
+    world: &World,
+) -> Vec<Section> {
+    let roads = &world.plan.roads;
+    let mut sections: Vec<Section> = Vec::new();
     let mut may_extend = false;
     for (number, segment) in roads.follow(ways, node) {
-        let (spot, limit) = (traffic.segment(number), segment.speed.min(fleet.speed));
-        (node, charge) = (segment.beyond(node), charge - segment.metres);
-        let is_ordinary = spot.is_none() && charge >= 0.0;
-        match stretches.last_mut() {
-            Some(last) if may_extend && is_ordinary && last.limit == limit => {
-                (last.end, last.metres) = (node, last.metres + segment.metres);
+        node = segment.beyond(node);
+        charge -= segment.metres;
+        let need = world.traffic.need(number, node, roads);
+        let limit = segment.speed.min(fleet.speed);
+        let is_ordinary = charge >= 0.0 && errand != Errand::Home;
+        match sections.last_mut() {
+            Some(last) if may_extend && is_ordinary && last.limit == limit && last.need == need => {
+                last.end = node;
+                last.segment = number;
+                last.metres += segment.metres;
             }
-            _ => stretches.push(Stretch { end: node, spot, metres: segment.metres, limit, exit_limit: 0.0 }),
+            _ => sections.push(Section {
+                end: node,
+                segment: number,
+                need,
+                metres: segment.metres,
+                limit,
+                ends_at_rest: false,
+                exit_limit: 0.0,
+            }),
         }
-        may_extend = is_ordinary && traffic.node(node).is_none();
+        may_extend = is_ordinary && world.traffic.node(node).is_none();
     }
-    stretches.reverse();
+    sections
+}
+
+/// Puts the first section last, and works out how fast each may be left. Gives how fast the first may be entered.
+pub fn arrange(sections: &mut [Section], acceleration: Option<f64>) -> f64 {
+    sections.reverse();
     let mut entry_limit = 0.0_f64;
-    for stretch in stretches {
-        stretch.exit_limit = entry_limit.min(stretch.limit);
-        entry_limit = faster(stretch.exit_limit, fleet.acceleration, stretch.metres).min(stretch.limit);
+    for section in sections {
+        section.exit_limit = if section.ends_at_rest { 0.0 } else { entry_limit.min(section.limit) };
+        entry_limit = faster(section.exit_limit, acceleration, section.metres).min(section.limit);
     }
+    entry_limit
 }
 
 /// The speed after speeding up over a distance.
@@ -52,7 +77,7 @@ fn faster(speed: f64, acceleration: Option<f64>, metres: f64) -> f64 {
     acceleration.map_or(f64::INFINITY, |acceleration| (speed * speed + 2.0 * acceleration * metres).sqrt())
 }
 
-/// Speeding up, cruising and braking over one stretch.
+/// Speeding up, cruising and braking over one section.
 #[derive(Clone, Copy, Default)]
 pub struct Motion {
     entry: f64,
@@ -63,15 +88,15 @@ pub struct Motion {
 }
 
 impl Motion {
-    pub fn new(stretch: &Stretch, entry: f64, acceleration: Option<f64>) -> Motion {
-        let exit = stretch.exit_limit.min(faster(entry, acceleration, stretch.metres));
+    pub fn new(section: &Section, entry: f64, acceleration: Option<f64>) -> Motion {
+        let exit = section.exit_limit.min(faster(entry, acceleration, section.metres));
         let Some(acceleration) = acceleration else {
-            return Motion { entry, top: stretch.limit, exit, phases: [0.0, stretch.metres / stretch.limit, 0.0] };
+            return Motion { entry, top: section.limit, exit, phases: [0.0, section.metres / section.limit, 0.0] };
         };
-        let peak = (acceleration * stretch.metres + (entry * entry + exit * exit) / 2.0).sqrt();
-        let top = peak.min(stretch.limit).max(entry).max(exit);
+        let peak = (acceleration * section.metres + (entry * entry + exit * exit) / 2.0).sqrt();
+        let top = peak.min(section.limit).max(entry).max(exit);
         let (rising, falling) = ((top - entry) / acceleration, (top - exit) / acceleration);
-        let level = stretch.metres - rising * (entry + top) / 2.0 - falling * (top + exit) / 2.0;
+        let level = section.metres - rising * (entry + top) / 2.0 - falling * (top + exit) / 2.0;
         Motion { entry, top, exit, phases: [rising, if level > 0.0 { level / top } else { 0.0 }, falling] }
     }
 
@@ -88,6 +113,23 @@ impl Motion {
             spent * (from + (to - from) * spent / length / 2.0)
         });
         travel.sum()
+    }
+
+    /// The speed at a time before it brakes.
+    pub fn speed_after(&self, seconds: f64) -> f64 {
+        let rising = self.phases[0];
+        if seconds < rising { self.entry + (self.top - self.entry) * seconds.max(0.0) / rising } else { self.top }
+    }
+
+    /// The last moment at which it could brake to a stop within these metres. It is negative if there is none.
+    pub fn seconds_to_last_stop(&self, metres: f64, acceleration: f64) -> f64 {
+        let rising_metres = self.phases[0] * (self.entry + self.top) / 2.0;
+        let cruising_metres = metres - rising_metres - self.top * self.top / (2.0 * acceleration);
+        if cruising_metres >= 0.0 {
+            return self.phases[0] + cruising_metres / self.top;
+        }
+        let peak = (acceleration * metres + self.entry * self.entry / 2.0).sqrt();
+        (peak - self.entry) / acceleration
     }
 
     pub fn seconds_to(&self, metres: f64) -> f64 {

@@ -1,5 +1,7 @@
 //! A fleet: the calls of loads, and which vehicle answers each.
 
+mod crowding;
+mod homing;
 mod journey;
 mod traffic;
 mod vehicle;
@@ -7,7 +9,8 @@ mod view;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub use self::traffic::{Driver, Traffic};
+pub use self::crowding::Crowding;
+pub use self::traffic::{Driver, Need, Traffic};
 use self::vehicle::{Errand, Task};
 pub use self::vehicle::{SHARES, Vehicle};
 use super::activity::Units;
@@ -16,6 +19,7 @@ use super::place::{Interruption, Offer, Outlet};
 use super::plan::LinkId;
 use super::world::World;
 use crate::engine::agenda::{Alarm, Phase, Timer};
+use crate::engine::formula::Subject;
 use crate::ir::{self, Battery, Carriage, ElementId, LoadId, Time};
 
 /// In an alarm's slot: the vehicle has got the place that it queued for.
@@ -25,8 +29,8 @@ pub struct Fleet<'a> {
     id: ElementId,
     spec: &'a ir::Fleet,
     pub vehicles: Vec<Vehicle>,
-    /// Those that can answer a call.
-    idle: BTreeSet<u32>,
+    /// Those that are idle, or on their way home and where they could take a call.
+    on_call: BTreeSet<u32>,
     /// Those that wait for a target to take a load, oldest first.
     delivering: Vec<u32>,
     /// Those that no vehicle has taken on, by the priority of their routes and then by age.
@@ -64,21 +68,44 @@ impl Pickup {
 }
 
 /// What keeps a vehicle where it is.
-pub enum Standstill<'t> {
+pub enum Standstill {
     Idle,
     Delivering(Offer),
-    /// For this node or path, which these others hold.
     Queuing {
-        at: ElementId,
-        behind: &'t [Driver],
+        need: Need,
         since: Time,
+        /// Whether it is on its way home, and a call may send it another way.
+        is_on_call: bool,
     },
+}
+
+/// In metres, for each vehicle.
+fn first_charges(id: ElementId, spec: &ir::Fleet, world: &mut World) -> Vec<f64> {
+    let count = spec.homes.len();
+    let Some(battery) = &spec.battery else { return vec![f64::INFINITY; count] };
+    let run = &world.plan.model.run;
+    let mut initial = Field::optional(id, "initial_charge", &battery.initial, world);
+    let mut share_of = |number: usize| match (&mut initial, &battery.charging) {
+        (Some(field), _) => {
+            let share = field.number(Subject::default(), world);
+            if !(0.0..=1.0).contains(&ir::snapped(share)) {
+                field.refuse(&format!("this gives {} %, but a charge is from 0 to 100 %", share * 100.0), world);
+            }
+            share
+        }
+        // Evenly spread charges are near the steady state, which full ones take many cycles to reach.
+        (None, Some(charging)) if run.warmup > Time::ZERO || run.finds_warmup => {
+            charging.below + (1.0 - charging.below) * (number as f64 + 0.5) / count as f64
+        }
+        (None, _) => 1.0,
+    };
+    (0..count).map(|number| share_of(number) * battery.range).collect()
 }
 
 impl<'a> Fleet<'a> {
     pub fn new(id: ElementId, spec: &'a ir::Fleet, world: &mut World) -> Fleet<'a> {
-        let charge = spec.battery.as_ref().map_or(f64::INFINITY, |battery| battery.range);
-        let vehicles = spec.homes.iter().zip(0..).map(|(home, number)| {
+        let charges = first_charges(id, spec, world);
+        let vehicles = spec.homes.iter().zip(charges).zip(0..).map(|((home, charge), number)| {
             let node = world.plan.roads.network.number(*home);
             world.traffic.node(node).into_iter().for_each(|spot| world.traffic.put(spot, (id, number)));
             Vehicle::new(id, number, node, charge)
@@ -88,7 +115,7 @@ impl<'a> Fleet<'a> {
             id,
             spec,
             vehicles: vehicles.collect(),
-            idle: (0..count).collect(),
+            on_call: (0..count).collect(),
             delivering: Vec::new(),
             calls: BTreeMap::new(),
             by_trip: BTreeSet::new(),
@@ -120,7 +147,7 @@ impl<'a> Fleet<'a> {
             self.by_trip.insert((pickup.trip(world), turn));
         }
         *self.open.entry(pickup.delivery).or_default() += 1;
-        if !self.idle.is_empty() {
+        if !self.on_call.is_empty() {
             self.grant.set(world.now, &mut world.agenda);
         }
     }
@@ -146,26 +173,48 @@ impl<'a> Fleet<'a> {
         }
     }
 
-    /// Sends the nearest idle vehicle to the first call, or with no call sends the idle ones home.
+    /// Sends the nearest vehicle to the first call. With none to send, those that have nothing to do head for home.
     fn dispatch(&mut self, world: &mut World) {
-        let roads = &world.plan.roads;
-        if let Some((&turn, pickup)) = self.calls.first_key_value() {
-            let [from, ..] = pickup.trip(world);
-            let ways = roads.ways_to(roads.network.number(from));
-            let distance = |number: &u32| ways.millimetres(self.vehicles[*number as usize].node).unwrap_or(u32::MAX);
-            let Some(number) = self.idle.iter().copied().min_by_key(distance) else { return };
-            self.take_on(number, turn, world);
-            self.top_up(number, world);
-            self.set_out(number, Errand::Fetch, from, world);
-            self.grant.set(world.now, &mut world.agenda);
-        } else if self.spec.returns {
-            let is_away = |number: &u32| {
-                self.vehicles[*number as usize].node != roads.network.number(self.spec.homes[*number as usize])
-            };
-            for number in self.idle.iter().copied().filter(is_away).collect::<Vec<_>>() {
-                self.set_out(number, Errand::Home, self.spec.homes[number as usize], world);
+        if self.answer_first_call(world) {
+            return self.grant.set(world.now, &mut world.agenda);
+        }
+        if !self.spec.returns {
+            return;
+        }
+        for number in self.on_call.clone() {
+            let vehicle = &self.vehicles[number as usize];
+            let home = self.spec.homes[number as usize];
+            match vehicle.task {
+                Task::Looking => self.drive_on_home(number, world),
+                Task::Idle if vehicle.node != world.plan.roads.network.number(home) => {
+                    self.set_out(number, Errand::Home, home, world);
+                }
+                _ => {}
             }
         }
+    }
+
+    fn answer_first_call(&mut self, world: &mut World) -> bool {
+        let Some((&turn, pickup)) = self.calls.first_key_value() else { return false };
+        let roads = &world.plan.roads;
+        let [from, ..] = pickup.trip(world);
+        let ways = roads.ways_to(roads.network.number(from));
+        let candidate = |&number: &u32| match &self.vehicles[number as usize] {
+            vehicle if !vehicle.stops.is_available() => None,
+            vehicle if vehicle.task == Task::Idle => {
+                Some((ways.millimetres(vehicle.node).unwrap_or(u32::MAX), number, None))
+            }
+            _ => self.diversion(number, &ways, world).map(|way| (way.millimetres, number, Some(way))),
+        };
+        let nearest = self.on_call.iter().filter_map(candidate).min_by_key(|(millimetres, ..)| *millimetres);
+        let Some((_, number, diversion)) = nearest else { return false };
+        self.take_on(number, turn, world);
+        self.top_up(number, world);
+        match diversion {
+            Some(diversion) => self.divert(number, diversion, world),
+            None => self.set_out(number, Errand::Fetch, from, world),
+        }
+        true
     }
 
     /// Gives a load whose loading has ended. Once its sender has let it go, [`Fleet::stow`] goes on.
@@ -179,7 +228,7 @@ impl<'a> Fleet<'a> {
             && vehicle.timer.rings(world.now, &mut world.agenda)
         {
             match vehicle.task {
-                Task::Driving(errand) => self.end_stretch(number, errand, world),
+                Task::Driving(errand) => self.end_drive(number, errand, world),
                 Task::Loading => return vehicle.jobs.get(vehicle.aboard).copied(),
                 Task::Unloading => {
                     vehicle.jobs.front().into_iter().for_each(|job| world.loads[job.load].ready = world.now);
@@ -200,7 +249,7 @@ impl<'a> Fleet<'a> {
         match (errand, &self.spec.battery) {
             (Errand::Fetch, _) => self.load_next(number, world),
             (Errand::Carry, _) => self.unload_next(number, world),
-            (Errand::Charge, Some(Battery { range, charging: Some(charging) })) => {
+            (Errand::Charge, Some(Battery { range, charging: Some(charging), .. })) => {
                 let seconds = charging.time.seconds() * (1.0 - self.vehicles[number as usize].charge / range);
                 self.set_task(number, Task::Charging, Some(Time::from_seconds(seconds)), world);
             }
@@ -234,7 +283,7 @@ impl<'a> Fleet<'a> {
         }
         vehicle.trips += 1;
         match &self.spec.battery {
-            Some(Battery { range, charging: Some(charging) })
+            Some(Battery { range, charging: Some(charging), .. })
                 if ir::Operator::Less.compare(vehicle.charge / range, charging.below) == Some(true) =>
             {
                 self.set_out(number, Errand::Charge, charging.charger, world);
@@ -280,12 +329,15 @@ impl<'a> Fleet<'a> {
     }
 
     /// `None` for a vehicle that will go on by itself.
-    pub fn standstill<'t>(&self, number: u32, traffic: &'t Traffic) -> Option<Standstill<'t>> {
-        match self.vehicles[number as usize].task {
-            Task::Idle if self.calls.is_empty() && !self.grant.is_set() => Some(Standstill::Idle),
+    pub fn standstill(&self, number: u32, traffic: &Traffic) -> Option<Standstill> {
+        let vehicle = &self.vehicles[number as usize];
+        let has_work = !self.calls.is_empty() || self.grant.is_set();
+        match vehicle.task {
+            Task::Idle if !has_work => Some(Standstill::Idle),
             Task::Delivering if self.delivering.contains(&number) => self.offer_of(number).map(Standstill::Delivering),
-            Task::Queuing { spot, since, .. } if !traffic.holders(spot).contains(&(self.id, number)) => {
-                Some(Standstill::Queuing { at: traffic.element(spot), behind: traffic.holders(spot), since })
+            Task::Queuing { errand, need, since } if !traffic.holders(need.spot).contains(&(self.id, number)) => {
+                let is_on_call = errand == Errand::Home && vehicle.queues_at_node();
+                (!(is_on_call && has_work)).then_some(Standstill::Queuing { need, since, is_on_call })
             }
             _ => None,
         }

@@ -1,20 +1,40 @@
-//! Who is on the nodes and segments that hold only so many vehicles, and who waits for them.
+//! Who is on the nodes and stretches that hold only so many vehicles, and who waits for them.
 
 use std::collections::VecDeque;
 
-use crate::ir::{ElementId, Network};
+use crate::engine::flow::roads::Roads;
+use crate::ir::ElementId;
 
 /// A fleet, and a vehicle of it.
 pub type Driver = (ElementId, u32);
 
-/// A node or segment with a capacity.
+/// A node or stretch with a capacity.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Spot(u32);
 
+/// The places that a vehicle needs in order to go on. It takes them at once.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Need {
+    pub spot: Spot,
+    /// With a single lane, the node at its far end.
+    pub far_node: Option<Spot>,
+}
+
+impl Need {
+    pub fn only(spot: Spot) -> Need {
+        Need { spot, far_node: None }
+    }
+
+    pub fn spots(self) -> impl Iterator<Item = Spot> {
+        std::iter::once(self.spot).chain(self.far_node)
+    }
+}
+
 pub struct Traffic {
-    /// For each node and then each segment.
-    spots: Vec<Option<Spot>>,
-    nodes: usize,
+    /// For each node.
+    nodes: Vec<Option<Spot>>,
+    /// For each of the network's stretches.
+    stretches: Vec<Spot>,
     places: Vec<Occupancy>,
 }
 
@@ -23,33 +43,34 @@ struct Occupancy {
     element: ElementId,
     capacity: usize,
     holders: Vec<Driver>,
-    queue: VecDeque<Driver>,
+    queue: VecDeque<(Driver, Need)>,
 }
 
 impl Traffic {
-    pub fn new(network: &Network) -> Traffic {
-        let nodes = network.nodes.iter().map(|node| (node.element, node.capacity));
+    pub fn new(roads: &Roads) -> Traffic {
         let mut places = Vec::new();
-        let spot = |(element, capacity): (_, Option<u32>)| {
-            places.push(Occupancy {
-                element,
-                capacity: capacity? as usize,
-                holders: Vec::new(),
-                queue: VecDeque::new(),
-            });
-            Some(Spot(places.len() as u32 - 1))
+        let mut add = |element, capacity: u32| {
+            let capacity = capacity as usize;
+            places.push(Occupancy { element, capacity, holders: Vec::new(), queue: VecDeque::new() });
+            Spot(places.len() as u32 - 1)
         };
-        let spots =
-            nodes.chain(network.segments.iter().map(|segment| (segment.path, segment.capacity))).map(spot).collect();
-        Traffic { spots, nodes: network.nodes.len(), places }
+        let nodes = roads.network.nodes.iter().map(|node| node.capacity.map(|capacity| add(node.element, capacity)));
+        let nodes = nodes.collect();
+        let stretches = roads.stretches.all.iter().map(|stretch| add(stretch.path, stretch.capacity)).collect();
+        Traffic { nodes, stretches, places }
     }
 
     pub fn node(&self, node: u32) -> Option<Spot> {
-        self.spots[node as usize]
+        self.nodes[node as usize]
     }
 
-    pub fn segment(&self, segment: u32) -> Option<Spot> {
-        self.spots[self.nodes + segment as usize]
+    /// What a vehicle needs to enter the stretch of this segment, on its way to the node `next`.
+    pub fn need(&self, segment: u32, next: u32, roads: &Roads) -> Option<Need> {
+        let number = roads.stretches.of_segment(segment)?;
+        let stretch = &roads.stretches.all[number];
+        let is_forward = roads.network.segments[segment as usize].ends[1] == next;
+        let far_node = self.node(stretch.ends[usize::from(is_forward)]).filter(|_| stretch.is_single_lane);
+        Some(Need { spot: self.stretches[number], far_node })
     }
 
     pub fn holders(&self, spot: Spot) -> &[Driver] {
@@ -60,29 +81,45 @@ impl Traffic {
         self.places[spot.0 as usize].element
     }
 
+    pub fn is_full(&self, spot: Spot) -> bool {
+        let place = &self.places[spot.0 as usize];
+        place.holders.len() >= place.capacity
+    }
+
     /// At the start, a home holds all its vehicles whatever its capacity.
     pub fn put(&mut self, spot: Spot, driver: Driver) {
         self.places[spot.0 as usize].holders.push(driver);
     }
 
-    /// Takes a place, or else joins the queue for one.
-    pub fn enter(&mut self, spot: Spot, driver: Driver) -> bool {
-        let place = &mut self.places[spot.0 as usize];
-        let has_room = place.holders.len() < place.capacity;
-        if has_room {
-            place.holders.push(driver)
-        } else {
-            place.queue.push_back(driver)
+    fn can_meet(&self, need: Need) -> bool {
+        !need.spots().any(|spot| self.is_full(spot))
+    }
+
+    /// Takes the places, or else joins the queue for each.
+    pub fn enter(&mut self, need: Need, driver: Driver) -> bool {
+        let has_room = self.can_meet(need);
+        for spot in need.spots() {
+            let place = &mut self.places[spot.0 as usize];
+            if has_room { place.holders.push(driver) } else { place.queue.push_back((driver, need)) }
         }
         has_room
     }
 
-    /// Gives the one who takes over the place.
+    pub fn leave_queue(&mut self, need: Need, driver: Driver) {
+        for spot in need.spots() {
+            let queue = &mut self.places[spot.0 as usize].queue;
+            if let Some(place) = queue.iter().position(|(other, _)| *other == driver) {
+                queue.remove(place);
+            }
+        }
+    }
+
+    /// Gives the one who takes over the place: the first in the queue who can have all that it needs.
     pub fn leave(&mut self, spot: Spot, driver: Driver) -> Option<Driver> {
-        let place = &mut self.places[spot.0 as usize];
-        place.holders.retain(|holder| *holder != driver);
-        let next = (place.holders.len() < place.capacity).then(|| place.queue.pop_front())??;
-        place.holders.push(next);
+        self.places[spot.0 as usize].holders.retain(|holder| *holder != driver);
+        let &(next, need) = self.places[spot.0 as usize].queue.iter().find(|(_, need)| self.can_meet(*need))?;
+        self.leave_queue(need, next);
+        self.enter(need, next);
         Some(next)
     }
 }

@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
-use super::journey::{self, Motion, Stretch};
-use super::traffic::Spot;
+use super::journey::{self, Motion, Section};
+use super::traffic::{Need, Spot};
 use super::{ADMITTED, Fleet, Pickup};
 use crate::diagnostic::Diagnostic;
 use crate::engine::agenda::{Alarm, Phase, Timer};
@@ -18,6 +18,10 @@ pub const SHARES: [&str; 8] = ["idle", "off_shift", "down", "blocked", "handling
 pub struct Vehicle {
     /// Where it stands, or last was.
     pub(super) node: u32,
+    /// The segment by which it came there.
+    pub(super) came_by: u32,
+    /// The metres from there to where its section began, if a call has diverted it on the way.
+    pub(super) metres_before_section: f64,
     pub(super) task: Task,
     pub(super) timer: Timer,
     /// Of a task that is paused.
@@ -27,15 +31,17 @@ pub struct Vehicle {
     pub(super) jobs: VecDeque<Pickup>,
     pub(super) aboard: usize,
     /// The one that it is on, or about to take, is last.
-    pub(super) stretches: Vec<Stretch>,
-    motion: Motion,
+    pub(super) sections: Vec<Section>,
+    pub(super) motion: Motion,
+    /// On its way home: the time that its section takes after the moment at which it looks for a call.
+    pub(super) after_look: Option<Time>,
     /// What rounding to ticks has left over, in nanoseconds.
     remainder: f64,
     /// In metres.
     pub(super) charge: f64,
     is_active: bool,
     pub clock: StateClock<8>,
-    /// Empty and loaded, over the stretches that are done.
+    /// Empty and loaded, over the sections that are done.
     metres: [f64; 2],
     pub trips: u64,
 }
@@ -44,10 +50,12 @@ pub struct Vehicle {
 pub(super) enum Task {
     Idle,
     Driving(Errand),
-    /// For a place on the next segment, or at the node that it has come to.
+    /// On its way home, it waits until calls are answered in this instant.
+    Looking,
+    /// For a place on the next stretch, or at the node that it has come to.
     Queuing {
         errand: Errand,
-        spot: Spot,
+        need: Need,
         since: Time,
     },
     Loading,
@@ -69,14 +77,17 @@ impl Vehicle {
     pub(super) fn new(fleet: ElementId, number: u32, node: u32, charge: f64) -> Vehicle {
         Vehicle {
             node,
+            came_by: u32::MAX,
+            metres_before_section: 0.0,
             task: Task::Idle,
             timer: Timer::new(Phase::WORK, fleet.0, number),
             paused: None,
             stops: Stops::default(),
             jobs: VecDeque::new(),
             aboard: 0,
-            stretches: Vec::new(),
+            sections: Vec::new(),
             motion: Motion::default(),
+            after_look: None,
             remainder: 0.0,
             charge,
             is_active: false,
@@ -94,23 +105,53 @@ impl Vehicle {
             Task::Queuing { .. } | Task::Delivering => 3,
             Task::Loading | Task::Unloading => 4,
             Task::Charging => 5,
+            Task::Looking => 6,
             Task::Driving(errand) => 6 + usize::from(errand == Errand::Carry),
         }
     }
 
-    /// Empty and loaded, with the part of the stretch that it is on.
+    /// Empty and loaded, with the part of the section that it is on.
     pub fn metres(&self, now: Time) -> [f64; 2] {
         let mut metres = self.metres;
-        if let Task::Driving(errand) = self.task {
-            metres[usize::from(errand == Errand::Carry)] += self.metres_into_stretch(now);
-        }
+        metres[usize::from(self.task == Task::Driving(Errand::Carry))] += self.metres_into_section(now);
         metres
     }
 
-    /// While it drives.
-    pub(super) fn metres_into_stretch(&self, now: Time) -> f64 {
-        let left = self.paused.unwrap_or_else(|| self.timer.due().max(now) - now);
-        self.motion.metres_after(self.motion.seconds() - left.seconds())
+    pub(super) fn is_between_nodes(&self) -> bool {
+        matches!(self.task, Task::Driving(_)) || self.after_look.is_some()
+    }
+
+    /// Whether it stands at a node until it has a place on the next stretch.
+    pub(super) fn queues_at_node(&self) -> bool {
+        matches!(self.task, Task::Queuing { need, .. } if self.sections.last().is_some_and(|next| next.need == Some(need)))
+    }
+
+    fn seconds_into_section(&self, now: Time) -> f64 {
+        let running = if self.timer.is_set() { self.timer.due().max(now) - now } else { Time::ZERO };
+        let left = self.paused.unwrap_or(running) + self.after_look.unwrap_or_default();
+        self.motion.seconds() - left.seconds()
+    }
+
+    pub(super) fn metres_into_section(&self, now: Time) -> f64 {
+        if self.is_between_nodes() { self.motion.metres_after(self.seconds_into_section(now)) } else { 0.0 }
+    }
+
+    /// Of one that looks for a call, or queues.
+    pub(super) fn speed(&self, now: Time) -> f64 {
+        match self.task {
+            _ if self.is_between_nodes() => self.motion.speed_after(self.seconds_into_section(now)),
+            Task::Queuing { since, .. } if since < now => 0.0,
+            _ => self.motion.exit,
+        }
+    }
+
+    /// Books the part of its section that it has driven, empty, so that the rest can be a section of its own.
+    pub(super) fn cut_section(&mut self, now: Time) {
+        let metres = self.metres_into_section(now);
+        self.metres[0] += metres;
+        self.charge -= metres;
+        self.metres_before_section = metres;
+        self.after_look = None;
     }
 
     pub fn restart(&mut self, now: Time) {
@@ -125,7 +166,12 @@ impl Fleet<'_> {
     /// Begins a task that takes this long, or with `None` one that waits for something.
     pub(super) fn set_task(&mut self, number: u32, task: Task, time: Option<Time>, world: &mut World) {
         let vehicle = &mut self.vehicles[number as usize];
-        (vehicle.task, vehicle.paused) = (task, time);
+        let takes_room = |task| matches!(task, Task::Loading | Task::Unloading | Task::Charging);
+        if takes_room(vehicle.task) != takes_room(task) && world.traffic.node(vehicle.node).is_none() {
+            world.crowding.count(vehicle.node, takes_room(task), world.now);
+        }
+        vehicle.task = task;
+        vehicle.paused = time;
         self.heed_stops(number, world);
     }
 
@@ -140,17 +186,21 @@ impl Fleet<'_> {
             vehicle.timer.stop();
         }
         vehicle.clock.switch(world.now, vehicle.share());
-        let is_spare = matches!(vehicle.task, Task::Idle | Task::Delivering | Task::Driving(Errand::Home));
+        let is_spare =
+            matches!(vehicle.task, Task::Idle | Task::Delivering | Task::Looking | Task::Driving(Errand::Home));
         let is_active = vehicle.stops.off_shift.is_none() && (vehicle.stops.is_down() || !is_spare);
         if std::mem::replace(&mut vehicle.is_active, is_active) != is_active {
             self.activity.count(self.id, is_active, world);
         }
         world.set_wearing(self.id, number, vehicle.timer.is_set() && vehicle.task != Task::Charging);
-        if vehicle.task == Task::Idle && vehicle.stops.is_available() {
-            self.idle.insert(number);
+        let is_held_up_homing =
+            matches!(vehicle.task, Task::Queuing { errand: Errand::Home, .. }) && vehicle.queues_at_node();
+        let is_on_call = vehicle.task == Task::Idle || is_held_up_homing;
+        if vehicle.task == Task::Looking || is_on_call && vehicle.stops.is_available() {
+            self.on_call.insert(number);
             self.grant.set(world.now, &mut world.agenda);
         } else {
-            self.idle.remove(&number);
+            self.on_call.remove(&number);
         }
     }
 
@@ -163,25 +213,25 @@ impl Fleet<'_> {
                 format!("`{}` has no way from `{here}` to `{}`", self.name_of(number, world), world.name(goal));
             return world.halt(Diagnostic::error("unreachable", message).label(world.plan.element(self.id).span, ""));
         }
-        journey::plan(&mut vehicle.stretches, vehicle.node, &ways, vehicle.charge, self.spec, roads, &world.traffic);
+        vehicle.sections = journey::sections(vehicle.node, &ways, vehicle.charge, errand, self.spec, world);
+        journey::arrange(&mut vehicle.sections, self.spec.acceleration);
         vehicle.motion.exit = 0.0;
         self.go_on(number, errand, world);
     }
 
     /// From a node at which it has a place.
-    fn go_on(&mut self, number: u32, errand: Errand, world: &mut World) {
-        match self.vehicles[number as usize].stretches.last().copied() {
-            None => self.reach_goal(number, errand, world),
-            Some(Stretch { spot, .. }) if self.gets_place(number, errand, spot, world) => {
-                self.drive(number, errand, world)
-            }
-            Some(_) => {}
+    pub(super) fn go_on(&mut self, number: u32, errand: Errand, world: &mut World) {
+        let vehicle = &self.vehicles[number as usize];
+        let Some(next) = vehicle.sections.last() else { return self.reach_goal(number, errand, world) };
+        let need = next.need.filter(|_| world.plan.roads.stretches.around(vehicle.node).is_none());
+        if self.gets_places(number, errand, need, world) {
+            self.leave_node(number, errand, world);
         }
     }
 
-    fn gets_place(&mut self, number: u32, errand: Errand, spot: Option<Spot>, world: &mut World) -> bool {
-        let Some(spot) = spot.filter(|spot| !world.traffic.enter(*spot, (self.id, number))) else { return true };
-        self.set_task(number, Task::Queuing { errand, spot, since: world.now }, None, world);
+    fn gets_places(&mut self, number: u32, errand: Errand, need: Option<Need>, world: &mut World) -> bool {
+        let Some(need) = need.filter(|need| !world.traffic.enter(*need, (self.id, number))) else { return true };
+        self.set_task(number, Task::Queuing { errand, need, since: world.now }, None, world);
         false
     }
 
@@ -191,52 +241,74 @@ impl Fleet<'_> {
         }
     }
 
-    /// It has been given the place that it queued for. If it had to stand, it starts from rest.
+    /// It has been given the places that it queued for. If it had to stand, it starts from rest.
     pub(super) fn admit(&mut self, number: u32, world: &mut World) {
         let vehicle = &mut self.vehicles[number as usize];
-        let Task::Queuing { errand, spot, since } = vehicle.task else { return };
-        if since < world.now {
-            vehicle.motion.exit = 0.0;
-        }
-        if vehicle.stretches.last().is_some_and(|stretch| stretch.spot == Some(spot)) {
-            self.drive(number, errand, world);
+        let Task::Queuing { errand, .. } = vehicle.task else { return };
+        vehicle.motion.exit = vehicle.speed(world.now);
+        if vehicle.queues_at_node() {
+            self.leave_node(number, errand, world);
         } else {
             self.pull_in(number, errand, world);
         }
     }
 
-    fn drive(&mut self, number: u32, errand: Errand, world: &mut World) {
+    fn leave_node(&mut self, number: u32, errand: Errand, world: &mut World) {
         self.give_up_place(number, world.traffic.node(self.vehicles[number as usize].node), world);
+        self.drive(number, errand, world);
+    }
+
+    pub(super) fn drive(&mut self, number: u32, errand: Errand, world: &mut World) {
         let vehicle = &mut self.vehicles[number as usize];
-        let Some(stretch) = vehicle.stretches.last() else { return };
-        vehicle.motion = Motion::new(stretch, vehicle.motion.exit, self.spec.acceleration);
-        let runs_flat = vehicle.charge < stretch.metres - FLAT_MARGIN;
+        let Some(section) = vehicle.sections.last() else { return };
+        vehicle.motion = Motion::new(section, vehicle.motion.exit, self.spec.acceleration);
+        let runs_flat = vehicle.charge < section.metres - FLAT_MARGIN;
         let seconds = if runs_flat { vehicle.motion.seconds_to(vehicle.charge) } else { vehicle.motion.seconds() };
-        let time = Time::from_seconds(seconds + vehicle.remainder / 1e9);
+        let mut time = Time::from_seconds(seconds + vehicle.remainder / 1e9);
         vehicle.remainder = (vehicle.remainder + (seconds * 1e9 - time.0 as f64)).clamp(-0.5, 0.5);
+        if let Some(acceleration) = self.spec.acceleration.filter(|_| errand == Errand::Home && !runs_flat) {
+            let look = Time::from_seconds(vehicle.motion.seconds_to_last_stop(section.metres, acceleration));
+            if Time::ZERO < look && look < time {
+                vehicle.after_look = Some(time - look);
+                time = look;
+            }
+        }
         self.set_task(number, Task::Driving(errand), Some(time), world);
     }
 
-    pub(super) fn end_stretch(&mut self, number: u32, errand: Errand, world: &mut World) {
+    /// Its timer has run out while it drives.
+    pub(super) fn end_drive(&mut self, number: u32, errand: Errand, world: &mut World) {
         let vehicle = &mut self.vehicles[number as usize];
-        let Some(&Stretch { end, metres, .. }) = vehicle.stretches.last() else { return };
+        if vehicle.after_look.is_some() {
+            return self.set_task(number, Task::Looking, None, world);
+        }
+        let Some(&Section { end, metres, need, .. }) = vehicle.sections.last() else { return };
         if vehicle.charge < metres - FLAT_MARGIN {
             return self.run_flat(number, end, world);
         }
         vehicle.charge -= metres;
         vehicle.metres[usize::from(errand == Errand::Carry)] += metres;
-        if self.gets_place(number, errand, world.traffic.node(end), world) {
+        let has_place = need.is_some_and(|need| need.far_node.is_some());
+        if self.gets_places(number, errand, world.traffic.node(end).filter(|_| !has_place).map(Need::only), world) {
             self.pull_in(number, errand, world);
         }
     }
 
     fn pull_in(&mut self, number: u32, errand: Errand, world: &mut World) {
         let vehicle = &mut self.vehicles[number as usize];
-        if let Some(stretch) = vehicle.stretches.pop() {
-            vehicle.node = stretch.end;
-            self.give_up_place(number, stretch.spot, world);
+        let Some(section) = vehicle.sections.pop() else { return };
+        vehicle.node = section.end;
+        vehicle.came_by = section.segment;
+        vehicle.metres_before_section = 0.0;
+        let is_passing_homeward = errand == Errand::Home && !vehicle.sections.is_empty();
+        if world.plan.roads.stretches.around(section.end).is_none() {
+            self.give_up_place(number, section.need.map(|need| need.spot), world);
         }
-        self.go_on(number, errand, world);
+        if is_passing_homeward {
+            self.set_task(number, Task::Looking, None, world);
+        } else {
+            self.go_on(number, errand, world);
+        }
     }
 
     #[cold]
@@ -244,7 +316,10 @@ impl Fleet<'_> {
         let vehicle = &self.vehicles[number as usize];
         let [from, to] =
             [vehicle.node, next].map(|node| world.name(world.plan.roads.network.nodes[node as usize].element));
-        let (name, past) = (self.name_of(number, world), (vehicle.charge.max(0.0) * 100.0).round() / 100.0);
+        let (name, past) = (
+            self.name_of(number, world),
+            ((vehicle.metres_before_section + vehicle.charge.max(0.0)) * 100.0).round() / 100.0,
+        );
         let message = format!("the battery of `{name}` runs flat {past} m past `{from}`, on the way to `{to}`");
         let stop = Diagnostic::error("battery", message).label(world.plan.element(self.id).span, "");
         world.halt(stop.help(

@@ -19,14 +19,14 @@ impl Fleet<'_> {
 
 impl Vehicle {
     fn whereabouts(&self, world: &World) -> Whereabouts {
-        let Some(stretch) = self.stretches.last() else { return Whereabouts::AtNode(self.node) };
+        let Some(section) = self.sections.last() else { return Whereabouts::AtNode(self.node) };
         let mut left = match self.task {
-            Task::Driving(_) => self.metres_into_stretch(world.now),
-            Task::Queuing { spot, .. } if stretch.spot != Some(spot) => return Whereabouts::AtNode(stretch.end),
+            _ if self.is_between_nodes() => self.metres_before_section + self.metres_into_section(world.now),
+            Task::Queuing { .. } if !self.queues_at_node() => return Whereabouts::AtNode(section.end),
             _ => return Whereabouts::AtNode(self.node),
         };
         let (roads, mut node) = (&world.plan.roads, self.node);
-        for (_, segment) in roads.follow(&roads.ways_to(stretch.end), node) {
+        for (_, segment) in roads.follow(&roads.ways_to(section.end), node) {
             let next = segment.beyond(node);
             if left < segment.metres {
                 let [from, to] = [node, next].map(|end| roads.network.nodes[end as usize].at);
@@ -35,6 +35,6 @@ impl Vehicle {
             }
             (node, left) = (next, left - segment.metres);
         }
-        Whereabouts::AtNode(stretch.end)
+        Whereabouts::AtNode(section.end)
     }
 }

@@ -1,71 +1,143 @@
-//! How one server at a time gathers a batch, or the loads that a combiner packs.
+//! How servers gather batches, or the loads that a combiner packs.
+//!
+//! A batch is *open* until it is full or its `max_wait` has run out, and only one is open at a time. It then closes and
+//! asks for its resources, but goes on taking loads until its setup or work begins.
 
 use super::Station;
+use super::queued_groups::QueuedGroups;
 use super::server::{Server, Stage};
 use crate::engine::agenda::{Phase, Timer};
 use crate::engine::flow::field::Field;
 use crate::engine::flow::plan::{Leg, Link};
 use crate::engine::flow::world::World;
-use crate::ir::{self, ElementId, LoadId, Role, Value};
+use crate::ir::{self, ElementId, LoadId, Role, Time, Value};
 
 pub(super) struct Gatherer<'a> {
     /// `batch_key` or `match`.
     key_field: Option<Field<'a>>,
     /// For a combiner, the `count` of each incoming route.
     counts: Option<Vec<Option<Field<'a>>>>,
-    /// The server that gathers, and the key of its first load.
-    open: Option<(u32, Value)>,
-    /// How many loads it still lacks: from each incoming route of a combiner, or else in all.
-    lacking: Vec<u32>,
+    /// The batches that have room and have not begun, oldest first.
+    filling: Vec<Filling>,
     /// For each server, the loads of its batch after the first.
     batches: Vec<Vec<LoadId>>,
-    timer: Timer,
+    queued: QueuedGroups,
+    /// For the next `max_wait` to run out: from then on, that batch counts as full.
+    overdue: Timer,
+    /// For the last step of that instant, in which the batch closes.
+    closing: Timer,
+}
+
+/// A batch, or a carrier, that takes more loads.
+struct Filling {
+    server: u32,
+    key: Value,
+    /// How many loads it still lacks: from each incoming route of a combiner, or else in all.
+    lacking: Vec<u32>,
+    /// When its `max_wait` runs out.
+    deadline: Time,
+}
+
+/// The next thing to do with the loads in the queue.
+#[derive(Clone, Copy)]
+enum Choice {
+    /// The batch at this place in `filling` takes the loads of its key.
+    TopUp(usize),
+    /// The server of that batch puts its loads back, for the sake of a full batch or of a server that is up.
+    PutBack(usize),
+    /// A free server takes the best of the batches that are full.
+    TakeFull,
+    /// A free server opens a batch with the best load.
+    Open,
 }
 
 impl<'a> Gatherer<'a> {
+    /// Of [`Phase::RESUME`].
+    pub const OVERDUE_SLOT: u32 = 1;
+
     pub fn new(id: ElementId, spec: &'a ir::Station, world: &World<'a, '_>) -> Option<Gatherer<'a>> {
-        let (key_field, counts) = match &spec.role {
+        let (key_field, counts, queued) = match &spec.role {
             Role::Combiner { matching } => {
                 let count = |link: &Link<'a>| {
                     let key = [world.name(link.from), world.name(id), "count"];
                     link.route.count.as_ref().map(|count| Field::new(count, &key, world))
                 };
                 let counts = world.plan.inlets[id.index()].iter().map(|link| count(world.plan.link(*link)));
-                (Field::optional(id, "match", matching, world), Some(counts.collect()))
+                let never_full = QueuedGroups::new(u32::MAX, None);
+                (Field::optional(id, "match", matching, world), Some(counts.collect()), never_full)
             }
-            _ if spec.batch > 1 => (Field::optional(id, "batch_key", &spec.batch_key, world), None),
+            _ if spec.batch > 1 => {
+                let key_field = Field::optional(id, "batch_key", &spec.batch_key, world);
+                (key_field, None, QueuedGroups::new(spec.batch, spec.max_wait))
+            }
             _ => return None,
         };
-        let (batches, timer) = (vec![Vec::new(); spec.servers as usize], Timer::new(Phase::EXPIRE, id.0, 0));
-        Some(Gatherer { key_field, counts, open: None, lacking: Vec::new(), batches, timer })
+        Some(Gatherer {
+            key_field,
+            counts,
+            filling: Vec::new(),
+            batches: vec![Vec::new(); spec.servers as usize],
+            queued,
+            overdue: Timer::new(Phase::RESUME, id.0, Gatherer::OVERDUE_SLOT),
+            closing: Timer::new(Phase::EXPIRE, id.0, 0),
+        })
     }
 
-    /// Which of `lacking` a load on this link counts toward. Only loads of group 0 can come first, or queue.
-    fn group(&self, link: &Link) -> usize {
-        if self.counts.is_some() { link.inlet as usize } else { 0 }
+    fn is_combiner(&self) -> bool {
+        self.counts.is_some()
+    }
+
+    /// Which of `lacking` a load on this link counts toward. Only loads of route 0 can come first, or queue.
+    fn route_of(&self, link: &Link) -> usize {
+        if self.is_combiner() { link.inlet as usize } else { 0 }
     }
 
     fn key(&mut self, load: LoadId, world: &mut World) -> Value {
         self.key_field.as_mut().map_or(Value::Missing, |field| field.key(load, world))
     }
 
-    fn matches(&mut self, load: LoadId, world: &mut World) -> bool {
-        let key = self.key(load, world);
-        self.open.as_ref().is_some_and(|(_, wanted)| *wanted == key)
+    pub(super) fn batch(&self, server: u32) -> &[LoadId] {
+        &self.batches[server as usize]
+    }
+
+    /// Once its setup or work has begun, a server takes no more loads.
+    pub(super) fn seal(&mut self, server: u32) {
+        self.filling.retain(|filling| filling.server != server);
+    }
+
+    /// The batches that would take a load from this route now, with their places.
+    fn takers<'s>(&'s self, route: usize, servers: &'s [Server]) -> impl Iterator<Item = (usize, &'s Filling)> {
+        let all = self.filling.iter().enumerate();
+        all.filter(move |(_, filling)| {
+            filling.lacking[route] > 0 && servers[filling.server as usize].stops.is_available()
+        })
+    }
+
+    /// The batches that have not closed, with their places.
+    fn unclosed<'s>(&'s self, servers: &'s [Server]) -> impl Iterator<Item = (usize, &'s Filling)> {
+        let all = self.filling.iter().enumerate();
+        all.filter(|(_, filling)| servers[filling.server as usize].stage == Stage::Gathering)
+    }
+
+    /// The batch that keeps other servers from opening one.
+    fn open<'s>(&'s self, servers: &'s [Server], now: Time) -> Option<(usize, &'s Filling)> {
+        self.unclosed(servers).find(|(_, filling)| self.is_combiner() || filling.deadline > now)
     }
 }
 
 impl Station<'_> {
     pub fn is_gathering(&self) -> bool {
-        self.rest.gatherer.as_ref().is_some_and(|gatherer| gatherer.open.is_some())
+        self.rest.gatherer.as_ref().is_some_and(|gatherer| gatherer.unclosed(&self.servers).next().is_some())
     }
 
+    /// Whether a `max_wait` will set something going.
     pub(super) fn has_deadline(&self) -> bool {
-        self.rest.gatherer.as_ref().is_some_and(|gatherer| gatherer.timer.is_set())
+        let Some(gatherer) = &self.rest.gatherer else { return false };
+        gatherer.unclosed(&self.servers).any(|(_, filling)| filling.deadline < Time::NEVER)
     }
 
     pub(super) fn batch(&self, server: u32) -> &[LoadId] {
-        self.rest.gatherer.as_ref().map_or(&[], |gatherer| &gatherer.batches[server as usize])
+        self.rest.gatherer.as_ref().map_or(&[], |gatherer| gatherer.batch(server))
     }
 
     pub(super) fn take_batch(&mut self, server: u32) -> Vec<LoadId> {
@@ -73,139 +145,243 @@ impl Station<'_> {
         batch.map(std::mem::take).unwrap_or_default()
     }
 
-    /// How many loads of this group the server that gathers would take now.
-    fn lacking(&self, group: usize) -> u32 {
-        match &self.rest.gatherer {
-            Some(Gatherer { open: Some((server, _)), lacking, .. })
-                if self.servers[*server as usize].stops.is_available() =>
-            {
-                lacking[group]
-            }
-            _ => 0,
-        }
-    }
-
     /// Whether nothing will happen in it until it gets loads that it lacks, or a finished one leaves.
-    pub fn is_starved(&self) -> bool {
+    pub fn is_starved(&self, now: Time) -> bool {
         let stands = |server: &Server| {
             server.stops.is_available() && matches!(server.stage, Stage::Idle | Stage::Gathering | Stage::Finished)
         };
-        self.rest.gatherer.is_some() && !self.has_deadline() && self.servers.iter().all(stands)
+        self.rest.gatherer.is_some() && !self.has_deadline() && !self.can_choose(now) && self.servers.iter().all(stands)
     }
 
     /// Whether a load on this link could bring the next start nearer.
     pub fn lacks_from(&self, link: &Link) -> bool {
-        let group = self.rest.gatherer.as_ref().map_or(0, |gatherer| gatherer.group(link));
-        if self.is_gathering() { self.lacking(group) > 0 } else { group == 0 }
+        let Some(gatherer) = &self.rest.gatherer else { return true };
+        let route = gatherer.route_of(link);
+        if self.is_gathering() { gatherer.takers(route, &self.servers).next().is_some() } else { route == 0 }
     }
 
     /// Whether it is a combiner that looks for a match on this route.
     pub fn seeks(&self, link: &Link) -> bool {
-        let gatherer = self.rest.gatherer.as_ref();
-        gatherer.is_some_and(|one| one.counts.is_some() && one.key_field.is_some() && self.lacking(one.group(link)) > 0)
-    }
-
-    fn is_wanted(&mut self, load: LoadId, group: usize, world: &mut World) -> bool {
-        self.lacking(group) > 0 && self.rest.gatherer.as_mut().is_some_and(|gatherer| gatherer.matches(load, world))
+        let Some(gatherer) = self.rest.gatherer.as_ref().filter(|one| one.is_combiner() && one.key_field.is_some())
+        else {
+            return false;
+        };
+        gatherer.takers(gatherer.route_of(link), &self.servers).next().is_some()
     }
 
     pub(super) fn can_gather(&mut self, load: LoadId, link: &Link, world: &mut World) -> bool {
-        let Some(gatherer) = &self.rest.gatherer else { return false };
-        let (group, is_keyed) = (gatherer.group(link), gatherer.key_field.is_some());
-        let reserved = match (link.leg, &gatherer.counts) {
-            (Leg::Delivery, _) => 0,
-            (_, Some(_)) => self.rest.reserved[group],
-            (_, None) => self.rest.reserved.iter().sum(),
-        };
-        let on_server = if self.is_gathering() {
-            if self.is_wanted(load, group, world) { self.lacking(group) } else { 0 }
-        } else if group == 0 && self.idle.len() > 0 {
-            // With keys, only the first load is sure of a place.
-            if is_keyed { 1 } else { self.rest.spec.batch }
-        } else {
-            0
-        };
-        let in_line = if group == 0 { self.free_places() } else { 0 };
-        reserved < on_server.saturating_add(in_line)
-    }
-
-    pub(super) fn gather_arrival(&mut self, load: LoadId, link: &Link, world: &mut World) {
-        let group = self.rest.gatherer.as_ref().map_or(0, |gatherer| gatherer.group(link));
-        if group > 0 && self.lacking(group) > 0 || self.is_wanted(load, group, world) {
-            self.add(load, group, world);
-            if self.close_if_complete(world) {
-                self.fill(world);
-            }
-        } else if let Some(server) = (!self.is_gathering()).then(|| self.server_for(load, world)).flatten() {
-            self.assign(server, load, world);
-            world.offer_room(self.id);
-        } else {
-            self.line_up(load, world);
-        }
-    }
-
-    pub(super) fn begin_gathering(&mut self, server: u32, world: &mut World) {
-        self.enter_stage(server, Stage::Gathering, world);
-        let (first, spec) = (self.servers[server as usize].load, self.rest.spec);
-        let Some(gatherer) = &mut self.rest.gatherer else { return };
-        gatherer.open = Some((server, gatherer.key(first, world)));
-        gatherer.lacking.clear();
-        match &mut gatherer.counts {
-            Some(counts) => gatherer.lacking.extend(counts.iter_mut().enumerate().map(|(group, count)| {
-                count.as_mut().map_or(1, |count| count.count((group == 0).into(), first, world))
-            })),
-            None => gatherer.lacking.push(spec.batch),
-        }
-        gatherer.lacking[0] -= 1;
-        if let Some(max_wait) = spec.max_wait {
-            // A carrier waits for its contents only once it stands ready for them.
-            let since = if gatherer.counts.is_some() { world.now } else { world.loads[first].entered };
-            gatherer.timer.set((since + max_wait).max(world.now), &mut world.agenda);
-        }
-        self.gather_from_line(world);
-    }
-
-    pub(super) fn gather_from_line(&mut self, world: &mut World) {
-        while self.lacking(0) > 0
-            && let Some(Gatherer { open: Some((server, _)), .. }) = self.rest.gatherer
-            && let Some(load) = self.next_in_line(server, world, |rest, load, world| {
-                rest.gatherer.as_mut().is_some_and(|gatherer| gatherer.matches(load, world))
-            })
-        {
-            self.add(load, 0, world);
-        }
-        self.close_if_complete(world);
-    }
-
-    fn add(&mut self, load: LoadId, group: usize, world: &mut World) {
-        let Some(Gatherer { open: Some((server, _)), lacking, counts, batches, .. }) = &mut self.rest.gatherer else {
-            return;
-        };
-        lacking[group] -= 1;
-        if counts.is_some() {
-            world.pack(self.id, load, self.servers[*server as usize].load);
-        } else {
-            self.wait.record(world.now - world.loads[load].entered);
-            batches[*server as usize].push(load);
-        }
-    }
-
-    fn close_if_complete(&mut self, world: &mut World) -> bool {
-        let gatherer = self.rest.gatherer.as_ref();
-        gatherer.is_some_and(|gatherer| gatherer.lacking.iter().all(|lacking| *lacking == 0)) && self.close(world)
-    }
-
-    fn close(&mut self, world: &mut World) -> bool {
+        let can_make_room = self.rest.is_ranked && self.can_choose(world.now);
+        let free_places = self.free_places();
         let Some(gatherer) = &mut self.rest.gatherer else { return false };
-        gatherer.timer.stop();
-        gatherer.open.take().inspect(|(server, _)| self.begin(*server, world)).is_some()
+        let route = gatherer.route_of(link);
+        let reserved = match link.leg {
+            Leg::Delivery => 0,
+            _ if gatherer.is_combiner() => self.rest.reserved[route],
+            _ => self.rest.reserved.iter().sum(),
+        };
+        let mut on_servers = 0;
+        if gatherer.takers(route, &self.servers).next().is_some() {
+            let key = gatherer.key(load, world);
+            let takers = gatherer.takers(route, &self.servers).filter(|(_, filling)| filling.key == key);
+            on_servers = takers.fold(0, |sum: u32, (_, filling)| sum.saturating_add(filling.lacking[route]));
+        }
+        if route > 0 {
+            return reserved < on_servers;
+        }
+        if self.idle.len() > 0 && gatherer.open(&self.servers, world.now).is_none() {
+            // With keys, only the first load is sure of a place.
+            on_servers += if gatherer.key_field.is_some() { 1 } else { self.rest.spec.batch };
+        }
+        reserved < on_servers.max(can_make_room.into()).saturating_add(free_places)
     }
 
-    /// `max_wait` may have run out.
-    pub(super) fn stop_waiting(&mut self, world: &mut World) {
-        if self.rest.gatherer.as_mut().is_some_and(|gatherer| gatherer.timer.rings(world.now, &mut world.agenda)) {
-            self.close(world);
-            self.fill(world);
+    /// Whether a load on this link goes straight into a carrier.
+    pub(super) fn packs_from(&self, link: &Link) -> bool {
+        self.rest.gatherer.as_ref().is_some_and(|gatherer| gatherer.route_of(link) > 0)
+    }
+
+    /// Packs a load that has entered by any route but the first.
+    pub(super) fn pack_arrival(&mut self, load: LoadId, link: &Link, world: &mut World) {
+        let Some(gatherer) = &mut self.rest.gatherer else { return };
+        let route = gatherer.route_of(link);
+        let key = gatherer.key(load, world);
+        // A rule may have changed the key since the load was let in.
+        let taker = gatherer.takers(route, &self.servers).min_by_key(|(_, filling)| filling.key != key);
+        if let Some((place, _)) = taker {
+            self.add(place, load, route, world);
+            self.close_if_full(place, world);
         }
+    }
+
+    /// Notes the key of a load that has joined the queue.
+    pub(super) fn note_key(&mut self, load: LoadId, world: &mut World) {
+        if let Some(gatherer) = &mut self.rest.gatherer {
+            let key = gatherer.key(load, world);
+            gatherer.queued.insert(load, key, world.loads[load].entered);
+        }
+    }
+
+    fn next_choice(&self, now: Time) -> Option<Choice> {
+        let gatherer = self.rest.gatherer.as_ref()?;
+        let has_free_server = self.idle.len() > 0;
+        let is_running = |filling: &Filling| self.servers[filling.server as usize].stops.is_available();
+        if let Some((place, _)) = gatherer.takers(0, &self.servers).find(|(_, one)| gatherer.queued.has(&one.key)) {
+            return Some(Choice::TopUp(place));
+        }
+        if has_free_server
+            && !gatherer.is_combiner()
+            && let Some((place, _)) = gatherer.unclosed(&self.servers).find(|(_, filling)| !is_running(filling))
+        {
+            return Some(Choice::PutBack(place));
+        }
+        match (gatherer.queued.has_full(now), gatherer.open(&self.servers, now)) {
+            (true, _) if has_free_server => Some(Choice::TakeFull),
+            (true, Some((place, open))) if is_running(open) => Some(Choice::PutBack(place)),
+            (false, None) if has_free_server && !self.line.is_empty() => Some(Choice::Open),
+            _ => None,
+        }
+    }
+
+    pub(super) fn can_gather_from_queue(&self, now: Time) -> bool {
+        self.next_choice(now).is_some()
+    }
+
+    /// Gives one server loads from the queue, and says whether there was one to give them to.
+    pub(super) fn gather_from_queue(&mut self, world: &mut World) -> bool {
+        let Some(choice) = self.next_choice(world.now) else { return false };
+        match choice {
+            Choice::TopUp(place) => self.top_up(place, world),
+            Choice::PutBack(place) => {
+                self.put_back(place, world);
+                self.gather_from_queue(world);
+            }
+            Choice::TakeFull => self.open_batch(true, world),
+            Choice::Open => self.open_batch(false, world),
+        }
+        true
+    }
+
+    fn open_batch(&mut self, must_be_full: bool, world: &mut World) {
+        let now = world.now;
+        let fits = |gatherer: &Gatherer, load| !must_be_full || gatherer.queued.is_in_full(load, now);
+        let Some((first, server)) = self.match_with_server(fits, world) else { return };
+        self.servers[server as usize].load = first;
+        self.enter_stage(server, Stage::Gathering, world);
+        let spec = self.rest.spec;
+        let Some(gatherer) = &mut self.rest.gatherer else { return };
+        let entered = world.loads[first].entered;
+        let key = gatherer.queued.remove(first, entered);
+        let mut lacking = match &mut gatherer.counts {
+            Some(counts) => {
+                let count_of = |(route, count): (usize, &mut Option<Field>)| {
+                    count.as_mut().map_or(1, |count| count.count((route == 0).into(), first, world))
+                };
+                counts.iter_mut().enumerate().map(count_of).collect()
+            }
+            None => vec![spec.batch],
+        };
+        lacking[0] -= 1;
+        // A carrier waits for its contents only once it stands ready for them.
+        let since = if gatherer.is_combiner() { now } else { entered };
+        let deadline = spec.max_wait.map_or(Time::NEVER, |max_wait| since + max_wait);
+        gatherer.filling.push(Filling { server, key, lacking, deadline });
+        let place = gatherer.filling.len() - 1;
+        self.top_up(place, world);
+    }
+
+    fn top_up(&mut self, place: usize, world: &mut World) {
+        while let Some(gatherer) = &self.rest.gatherer
+            && let filling = &gatherer.filling[place]
+            && filling.lacking[0] > 0
+            && gatherer.queued.has(&filling.key)
+        {
+            let matches =
+                |gatherer: &Gatherer, load| gatherer.queued.key_of(load) == Some(&gatherer.filling[place].key);
+            let Some(load) = self.next_for_server(filling.server, matches, world) else { break };
+            if let Some(gatherer) = &mut self.rest.gatherer {
+                gatherer.queued.remove(load, world.loads[load].entered);
+            }
+            self.add(place, load, 0, world);
+        }
+        self.close_if_full(place, world);
+    }
+
+    fn add(&mut self, place: usize, load: LoadId, route: usize, world: &mut World) {
+        let Some(gatherer) = &mut self.rest.gatherer else { return };
+        let is_combiner = gatherer.is_combiner();
+        let filling = &mut gatherer.filling[place];
+        filling.lacking[route] -= 1;
+        if is_combiner {
+            if route == 0 {
+                self.queue_length.lower(world.now);
+            }
+            return world.pack(self.id, load, self.servers[filling.server as usize].load);
+        }
+        if let Some(max_wait) = self.rest.spec.max_wait {
+            filling.deadline = filling.deadline.min(world.loads[load].entered + max_wait);
+        }
+        gatherer.batches[filling.server as usize].push(load);
+    }
+
+    /// The loads keep the rank that they were given as they entered.
+    fn put_back(&mut self, place: usize, world: &mut World) {
+        let Some(gatherer) = &mut self.rest.gatherer else { return };
+        let Filling { server, key, .. } = gatherer.filling.remove(place);
+        let others = std::mem::take(&mut gatherer.batches[server as usize]);
+        for load in std::iter::once(self.servers[server as usize].load).chain(others) {
+            gatherer.queued.insert(load, key.clone(), world.loads[load].entered);
+            self.line.join(load, world);
+            self.rest.queued += 1;
+        }
+        self.enter_stage(server, Stage::Idle, world);
+    }
+
+    fn close_if_full(&mut self, place: usize, world: &mut World) {
+        let Some(gatherer) = &mut self.rest.gatherer else { return };
+        if gatherer.filling[place].lacking.iter().all(|lacking| *lacking == 0) {
+            let server = gatherer.filling.remove(place).server;
+            if self.servers[server as usize].stage == Stage::Gathering {
+                self.begin(server, world);
+            }
+        }
+    }
+
+    /// Sets the timers for the next `max_wait` that can change something.
+    pub(super) fn book_deadlines(&mut self, world: &mut World) {
+        let (Some(gatherer), Some(_)) = (&mut self.rest.gatherer, self.rest.spec.max_wait) else { return };
+        let now = world.now;
+        let running = gatherer
+            .unclosed(&self.servers)
+            .filter(|(_, filling)| self.servers[filling.server as usize].stops.is_available());
+        let closing = running.map(|(_, filling)| filling.deadline.max(now)).min();
+        let open = gatherer.open(&self.servers, now).filter(|_| !gatherer.is_combiner());
+        let overdue = open.map(|(_, filling)| filling.deadline.min(gatherer.queued.first_deadline()));
+        gatherer.closing.set(closing.unwrap_or(Time::NEVER), &mut world.agenda);
+        // One that is due now has yet to ring.
+        if gatherer.overdue.due() != now {
+            gatherer.overdue.set(overdue.filter(|time| *time > now).unwrap_or(Time::NEVER), &mut world.agenda);
+        }
+    }
+
+    pub(super) fn note_overdue(&mut self, world: &mut World) {
+        if self.rest.gatherer.as_mut().is_some_and(|gatherer| gatherer.overdue.rings(world.now, &mut world.agenda)) {
+            self.serve_queue(world);
+        }
+    }
+
+    /// Closes a part batch whose `max_wait` has run out.
+    pub(super) fn close_overdue(&mut self, world: &mut World) {
+        let Some(gatherer) = &mut self.rest.gatherer else { return };
+        if !gatherer.closing.rings(world.now, &mut world.agenda) {
+            return;
+        }
+        let is_due = |filling: &Filling| {
+            filling.deadline <= world.now && self.servers[filling.server as usize].stops.is_available()
+        };
+        let due = gatherer.unclosed(&self.servers).find(|(_, filling)| is_due(filling));
+        if let Some(server) = due.map(|(_, filling)| filling.server) {
+            self.begin(server, world);
+        }
+        self.serve_queue(world);
     }
 }

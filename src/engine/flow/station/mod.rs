@@ -3,6 +3,8 @@
 mod foresight;
 mod gathering;
 mod idle;
+mod queue;
+mod queued_groups;
 mod server;
 mod servers;
 mod view;
@@ -21,9 +23,8 @@ use super::plan::{Leg, Link, LinkId, Way};
 use super::waiting_line::WaitingLine;
 use super::world::World;
 use crate::engine::agenda::{Alarm, Phase, Timer};
-use crate::engine::formula::Subject;
 use crate::engine::stats::{Durations, Level};
-use crate::ir::{self, ElementId, Happening, LoadId, Role, Time};
+use crate::ir::{self, ElementId, Happening, LoadId, Node, Order, Role, Time};
 
 /// The fields are in the order of their cache lines. In its `Place`, a load that lines up touches the first two, and
 /// work that ends the first four.
@@ -31,11 +32,12 @@ use crate::ir::{self, ElementId, Happening, LoadId, Role, Time};
 pub struct Station<'a> {
     id: ElementId,
     activity: Units,
-    /// Whether each server simply works on one load after another, and is never stopped.
+    /// Whether each server simply works on one load after another, as they come, and is never stopped.
     is_steady: bool,
     /// Those that can start on a load.
     idle: IdleServers,
     line: WaitingLine<'a>,
+    /// The loads whose setup or work has not begun, also those that have a server.
     pub queue_length: Level,
     pub wait: Durations,
     time: Field<'a>,
@@ -48,6 +50,12 @@ pub struct Station<'a> {
 /// What a steady station does not need.
 struct Rest<'a> {
     spec: &'a ir::Station,
+    /// Whether it ranks the loads in its queue, and so lets them in before it chooses.
+    is_ranked: bool,
+    /// Whether `pick` reads `previous`, and so differs from server to server.
+    picks_by_server: bool,
+    /// The loads in the queue.
+    queued: u32,
     preparation: Preparation<'a>,
     gatherer: Option<Gatherer<'a>>,
     copies: Option<Field<'a>>,
@@ -69,6 +77,12 @@ impl<'a> Station<'a> {
         }
         let reads_progress = world.plan.model.scene.reads_progress;
         let copies = if let Role::Separator { copies } = &spec.role { copies } else { &None };
+        let order = if spec.queue == Some(0) { &Order::Fifo } else { &spec.order };
+        let is_ranked = !matches!(order, Order::Fifo);
+        let picks_by_server =
+            matches!(order, Order::Pick(pick) if pick.node.any(&|node| matches!(node, Node::Previous)));
+        // A batch that gives way puts its loads back in the middle of the line.
+        let line = WaitingLine::new(id, order, spec.batch > 1, world);
         Station {
             id,
             activity: Units::inactive(spec.servers),
@@ -76,13 +90,16 @@ impl<'a> Station<'a> {
             idle: IdleServers::all(spec.servers),
             finished: VecDeque::new(),
             // Steady work keeps no record of when it began.
-            is_steady: takes_any && preparation.is_none() && !reads_progress,
+            is_steady: takes_any && preparation.is_none() && !is_ranked && !reads_progress,
             time: Field::of(id, "time", &spec.time, world),
-            line: WaitingLine::new(id, &spec.order, false, world),
+            line,
             queue_length: Level::default(),
             wait: Durations::default(),
             rest: Box::new(Rest {
                 spec,
+                is_ranked,
+                picks_by_server,
+                queued: 0,
                 preparation,
                 gatherer,
                 copies: Field::optional(id, "copies", copies, world),
@@ -103,11 +120,7 @@ impl<'a> Station<'a> {
             return self.can_gather(load, link, world);
         }
         let places = self.rest.spec.queue.map_or(u32::MAX, |queue| queue.saturating_add(self.idle.len()));
-        link.leg == Leg::Delivery || self.queue_length.get() + world.status[self.id.index()].expected < places
-    }
-
-    fn free_places(&self) -> u32 {
-        self.rest.spec.queue.unwrap_or(u32::MAX).saturating_sub(self.queue_length.get())
+        link.leg == Leg::Delivery || self.rest.queued + world.status[self.id.index()].expected < places
     }
 
     /// Whether a load that leaves makes room for itself.
@@ -122,26 +135,15 @@ impl<'a> Station<'a> {
 
     #[inline(always)]
     pub fn take(&mut self, load: LoadId, link: LinkId, world: &mut World) {
-        world.enter(self.id, load);
         if !self.is_steady {
             return self.take_unsteadily(load, link, world);
         }
+        world.enter(self.id, load);
         match self.idle.take_lowest() {
             Some(server) => {
                 self.wait.record(Time::ZERO);
                 self.work_steadily(server, load, world);
             }
-            None => self.line_up(load, world),
-        }
-    }
-
-    #[inline(never)]
-    fn take_unsteadily(&mut self, load: LoadId, link: LinkId, world: &mut World) {
-        if self.rest.gatherer.is_some() {
-            return self.gather_arrival(load, world.plan.link(link), world);
-        }
-        match self.server_for(load, world) {
-            Some(server) => self.assign(server, load, world),
             None => self.line_up(load, world),
         }
     }
@@ -153,49 +155,6 @@ impl<'a> Station<'a> {
         self.queue_length.raise(world.now);
     }
 
-    /// Gives a server its load, or the first of those that it gathers.
-    fn assign(&mut self, server: u32, load: LoadId, world: &mut World) {
-        self.wait.record(world.now - world.loads[load].entered);
-        self.servers[server as usize].load = load;
-        match self.rest.gatherer {
-            Some(_) => self.begin_gathering(server, world),
-            None => self.begin(server, world),
-        }
-    }
-
-    /// Takes the next load for this server out of the line, of those that `fits` accepts.
-    fn next_in_line(
-        &mut self,
-        server: u32,
-        world: &mut World<'_, '_>,
-        mut fits: impl FnMut(&mut Rest<'a>, LoadId, &mut World) -> bool,
-    ) -> Option<LoadId> {
-        let (load, spot) = self.line.next(
-            &mut *self.rest,
-            world,
-            |load, rest, world| fits(rest, load, world),
-            |pick, load, rest, world| {
-                let previous = rest.preparation.previous(server, load, world);
-                pick.number(Subject { load: Some(load), previous: Some(&previous) }, world)
-            },
-        )?;
-        self.line.remove(load, spot, world);
-        self.queue_length.lower(world.now);
-        Some(load)
-    }
-
-    /// Gives waiting loads to idle servers.
-    fn fill(&mut self, world: &mut World) {
-        while !self.line.is_empty()
-            && !self.is_gathering()
-            && let Some(server) = self.idle.take_lowest()
-            && let Some(load) = self.next_in_line(server, world, |_, _, _| true)
-        {
-            self.assign(server, load, world);
-        }
-        world.offer_room(self.id);
-    }
-
     /// Gives a load that has left at once, and its way. With `is_calm`, no load is waiting for a turn.
     #[inline(always)]
     pub fn ring(&mut self, alarm: Alarm, is_calm: bool, world: &mut World) -> Option<(LoadId, Way)> {
@@ -204,7 +163,7 @@ impl<'a> Station<'a> {
             return None;
         }
         let (server, load) = (alarm.slot(), self.servers[alarm.slot() as usize].load);
-        let is_first = is_calm & self.finished.is_empty() & self.line.is_plain();
+        let is_first = is_calm & self.finished.is_empty();
         let Some(way) = world.way_clear_for(self.id, load, is_first) else {
             self.end_steady_work(server, world);
             world.happen(self.id, Happening::Finish, Some(load));
@@ -235,7 +194,8 @@ impl<'a> Station<'a> {
     fn ring_unsteadily(&mut self, alarm: Alarm, world: &mut World) {
         match alarm.phase() {
             Phase::WORK => self.end_step(alarm.slot(), world),
-            Phase::EXPIRE => self.stop_waiting(world),
+            Phase::EXPIRE => self.close_overdue(world),
+            _ if alarm.slot() == Gatherer::OVERDUE_SLOT => self.note_overdue(world),
             _ if self.rest.resume.rings(world.now, &mut world.agenda) => self.resume(world),
             _ => {}
         }
@@ -273,6 +233,10 @@ impl<'a> Station<'a> {
         self.finished.get(place).map(|(load, _)| Offer::ordinary(*load, place as u32))
     }
 
+    pub fn offers(&self) -> Vec<Offer> {
+        (0..).map_while(|place| self.offer(place)).collect()
+    }
+
     /// Gives the load's server.
     #[inline(always)]
     pub fn withdraw(&mut self, offer: Offer, world: &mut World) -> u32 {
@@ -291,7 +255,7 @@ impl<'a> Station<'a> {
     #[inline(always)]
     pub fn release(&mut self, load: LoadId, server: u32, world: &mut World) {
         world.leave(self.id, load);
-        if !(self.is_steady && self.line.is_plain()) {
+        if !self.is_steady {
             return self.release_unsteadily(server, world);
         }
         match self.next_plainly(world) {
@@ -307,7 +271,7 @@ impl<'a> Station<'a> {
         server.held = server.held.saturating_sub(1);
         if server.held == 0 {
             self.enter_stage(number, Stage::Idle, world);
-            self.fill(world);
+            self.serve_queue(world);
         }
     }
 
@@ -324,16 +288,28 @@ impl<'a> Station<'a> {
     }
 
     fn resume(&mut self, world: &mut World) {
-        (0..self.servers.len() as u32).for_each(|server| self.proceed(server, world));
-        self.gather_from_line(world);
-        self.fill(world);
+        for server in 0..self.servers.len() as u32 {
+            self.proceed(server, world);
+        }
+        self.serve_queue(world);
     }
 
     /// Whether nothing but a load that leaves can make room in it.
     /// With `is_reserved`, its idle servers are kept for loads on vehicles.
     pub fn is_clogged(&self, is_reserved: bool) -> bool {
+        let is_reserved = is_reserved && self.line.is_empty();
         let is_kept = |server: &Server| is_reserved && server.stage == Stage::Idle && server.stops.is_available();
         self.servers.iter().all(|server| server.stage == Stage::Finished || is_kept(server))
+    }
+
+    /// Whether it will finish some work even if no load comes or goes.
+    pub fn has_work_ahead(&self, now: Time) -> bool {
+        let has_work = |server: &Server| match server.stage {
+            Stage::Due(_) | Stage::Running(_) => true,
+            Stage::Idle | Stage::Gathering => !server.stops.is_available() && self.queue_length.get() > 0,
+            Stage::Finished => false,
+        };
+        self.servers.iter().any(has_work) || self.has_deadline() || self.can_choose(now)
     }
 
     pub fn is_working(&self) -> bool {

@@ -135,6 +135,20 @@ impl<'a> Preparation<'a> {
         }
     }
 
+    /// The first of these servers that is set up for the load, or else the first.
+    pub fn best_server(&mut self, load: LoadId, servers: impl Iterator<Item = u32>, world: &mut World) -> Option<u32> {
+        let mut servers = servers.peekable();
+        let first = servers.next()?;
+        if self.setup.is_none() || servers.peek().is_none() {
+            return Some(first);
+        }
+        let key = self.key_of(load, world);
+        let is_suited = |server: &u32| self.keys[*server as usize].as_ref() == Some(&key);
+        let suited = std::iter::once(first).chain(servers).find(is_suited);
+        self.known_key = Some((load, key));
+        suited.or(Some(first))
+    }
+
     /// What a formula reads as `previous`.
     pub fn previous(&mut self, server: u32, load: LoadId, world: &mut World) -> Value {
         self.keys[server as usize].clone().unwrap_or_else(|| self.key_of(load, world))
@@ -193,36 +207,18 @@ impl Station<'_> {
         world.set_wearing(self.id, number, matches!(stage, Stage::Running(Step::Attended | Step::Alone)));
     }
 
-    /// Takes an idle server: one that is set up for this load, or else the lowest.
-    pub(super) fn server_for(&mut self, load: LoadId, world: &mut World) -> Option<u32> {
-        let preparation = &mut self.rest.preparation;
-        if preparation.setup.is_some() && self.idle.len() > 1 {
-            let key = preparation.key_of(load, world);
-            let suited = self.idle.iter().find(|server| preparation.keys[*server as usize].as_ref() == Some(&key));
-            preparation.known_key = Some((load, key));
-            if let Some(server) = suited {
-                self.idle.remove(server);
-                return Some(server);
-            }
-        }
-        self.idle.take_lowest()
-    }
-
     /// Starts a server on the load or batch that it has been given.
     pub(super) fn begin(&mut self, number: u32, world: &mut World) {
         let (server, preparation) = (&mut self.servers[number as usize], &mut self.rest.preparation);
-        if self.is_steady {
-            let load = server.load;
-            return self.work_steadily(number, load, world);
-        }
         server.has_begun = false;
         let mut step = Step::Start;
         if !preparation.keys.is_empty() {
             let key = preparation.key_of(server.load, world);
             let last = preparation.keys[number as usize].replace(key.clone());
             if let Some(setup) = preparation.setup.as_mut().filter(|_| last.as_ref() != Some(&key)) {
-                let previous = Some(last.as_ref().unwrap_or(&key));
-                (server.left, step) = (setup.time(Subject { load: Some(server.load), previous }, world), Step::Setup);
+                let subject = Subject::from(server.load).with_previous(last.as_ref().unwrap_or(&key));
+                server.left = setup.time(subject, world);
+                step = Step::Setup;
                 preparation.setups += 1;
             }
         }
@@ -254,7 +250,9 @@ impl Station<'_> {
         if !server.may_run() || claim.is_some_and(|claim| !world.obtain(*claim)) {
             return;
         }
-        server.has_begun = true;
+        if !std::mem::replace(&mut server.has_begun, true) {
+            self.end_waits(number, world);
+        }
         if step == Step::Start {
             step = self.start_work(number, world);
         }

@@ -1,7 +1,7 @@
 //! The long-run flow out of a source.
 
 use super::flow::{Flow, Traffic};
-use crate::ir::{Formula, LoadId, LoadTypeId, Node, Source, Timing, Value, WhenBlocked};
+use crate::ir::{AttributeDraw, Formula, LoadId, LoadTypeId, Node, Source, Timing, Value, WhenBlocked};
 use crate::lower::checks::estimate::{Estimate, Profile};
 
 /// Past this many classes of a type, further attributes no longer split it.
@@ -27,7 +27,7 @@ impl Traffic<'_, '_> {
         let mut flow = Flow::new();
         for (load_type, share) in self.estimator.estimate(&source.load.node, None)?.outcomes()? {
             let Value::LoadType(load_type) = load_type else { return None };
-            for (class, chance) in self.classes_of(*load_type) {
+            for (class, chance) in self.classes_of(*load_type, source) {
                 flow.insert(class, rate * share * chance);
             }
         }
@@ -45,15 +45,17 @@ impl Traffic<'_, '_> {
     }
 
     /// Keeping the attributes apart keeps two conditions that read the same one in step.
-    fn classes_of(&mut self, load_type: LoadTypeId) -> Vec<(LoadId, f64)> {
-        if let Some(classes) = self.classes.get(&load_type) {
+    fn classes_of(&mut self, load_type: LoadTypeId, source: &Source) -> Vec<(LoadId, f64)> {
+        let is_as_declared = source.attributes.is_empty();
+        if let Some(classes) = self.classes.get(&load_type).filter(|_| is_as_declared) {
             return classes.clone();
         }
         let mut classes = vec![(self.estimator.add(Profile { load_type, attributes: Vec::new() }), 1.0)];
-        for (attribute, formula) in &self.layout.model.load_types[load_type.index()].attributes {
+        let draws = self.layout.model.load_types[load_type.index()].draws(&source.attributes);
+        for AttributeDraw { attribute, formula, .. } in draws {
             let room = MAX_CLASSES / classes.len();
             for (class, share) in std::mem::take(&mut classes) {
-                let cases = match self.estimator.first_value(*attribute, formula, class) {
+                let cases = match self.estimator.first_value(attribute, formula, class) {
                     Some(Estimate::Among(outcomes)) if outcomes.len() <= room => {
                         outcomes.into_iter().map(|(value, chance)| (Some(Estimate::certain(value)), chance)).collect()
                     }
@@ -61,12 +63,15 @@ impl Traffic<'_, '_> {
                 };
                 for (estimate, chance) in cases {
                     let mut profile = self.estimator.profile(class).clone();
-                    profile.attributes.push((*attribute, estimate));
+                    profile.attributes.retain(|(drawn, _)| *drawn != attribute);
+                    profile.attributes.push((attribute, estimate));
                     classes.push((self.estimator.add(profile), share * chance));
                 }
             }
         }
-        self.classes.insert(load_type, classes.clone());
+        if is_as_declared {
+            self.classes.insert(load_type, classes.clone());
+        }
         classes
     }
 }

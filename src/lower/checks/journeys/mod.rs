@@ -1,11 +1,14 @@
 //! Journeys that vehicles and people could not make on the paths.
 
+mod distances;
+
 use std::collections::HashMap;
 
 use indexmap::IndexSet;
 use petgraph::algo::{has_path_connecting, kosaraju_scc};
 use petgraph::graph::DiGraph;
 
+pub use self::distances::{far_end, far_from_node};
 use super::layout::Layout;
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Carriage, ElementId, Fleet, Formula, Kind, Network, Node, Resource, Route, Value};
@@ -17,8 +20,9 @@ pub fn impossible(layout: &Layout) -> Vec<Diagnostic> {
     if network.nodes.is_empty() {
         return Vec::new();
     }
+    let mut found = distances::unjoined_twins(&layout.model.elements, &network);
     let mut map = Map::new(layout, network);
-    let mut found: Vec<_> = layout.model.routes.iter().filter_map(|route| map.delivery(route)).collect();
+    found.extend(layout.model.routes.iter().filter_map(|route| map.delivery(route)));
     for (id, element) in layout.elements() {
         let (needs, sites) = match &element.kind {
             Kind::Station(station) => (vec![&station.needs, &station.setup_needs], vec![id]),
@@ -138,11 +142,18 @@ impl<'l, 'm> Map<'l, 'm> {
                     .help("give it a place, as in `at: (10, 0) m`; people walk to the node nearest to that");
             return Some(error);
         };
-        let is_all_joined = self.between_districts.node_count() == 1;
-        let node = if is_all_joined { None } else { self.network.nearest(&at) }?;
+        let node = self.network.nearest(&at)?;
         let [home, goal] = [walk.home, node].map(|node| &self.layout.element(node).name);
         let message = format!("`{}` cannot get from `{home}` to `{goal}` to work at `{}`", walker.name, work.name);
         let error = Diagnostic::error("unreachable", message).label(work.span, format!("`{goal}` cannot be reached"));
-        (!self.leads(walk.home, node)).then(|| error.help(JOIN))
+        if !self.leads(walk.home, node) {
+            return Some(error.help(JOIN));
+        }
+        let message = format!(
+            "{}, and `{}` walks no further",
+            far_from_node(&self.layout.model.elements, site, node)?,
+            walker.name
+        );
+        Some(Diagnostic::warning("far_node", message).label(work.span, "").help("lead a path to it"))
     }
 }

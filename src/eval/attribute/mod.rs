@@ -1,5 +1,7 @@
 //! Load types, and what a formula reads from a load.
 
+mod of_source;
+
 use std::collections::HashSet;
 use std::rc::Rc;
 
@@ -16,7 +18,7 @@ use super::types::Type;
 use super::value::{Clock, Value};
 use crate::catalog::{Kind, Kinds, Timing, load};
 use crate::diagnostic::Diagnostic;
-use crate::ir::{self, AttributeId, LoadTypeId, Node, Property};
+use crate::ir::{self, AttributeId, LoadTypeId, LocalId, Node, Property};
 use crate::source::Span;
 use crate::syntax::tree::{ExprKind, Field, Item, ItemKind, Name};
 use crate::units::Dimension;
@@ -28,14 +30,19 @@ pub struct Attributes {
     pub(super) load_types: Vec<EntityId>,
     /// For as many of those as have been looked at, their attributes in written order.
     own: IndexMap<EntityId, Vec<Attribute>>,
-    /// For each name, the load types that have it, each with the place among its own.
+    /// The same two for sources.
+    pub(super) sources: Vec<EntityId>,
+    of_sources: IndexMap<EntityId, Vec<Attribute>>,
+    /// For each name, the load types that have it, each with the place among its own. None has one that only sources set.
     owners: IndexMap<String, Vec<(EntityId, usize)>>,
     /// Every word of the model that stands before a `:`, once that has been asked.
     labels: Option<HashSet<String>>,
     plain: Option<EntityId>,
     /// How many namespaces have been searched for load types.
     pub(super) searched: usize,
-    /// Those that some rule assigns to.
+    searched_for_sources: usize,
+    cause: Option<LocalId>,
+    /// Those that some rule or source assigns to.
     pub assigned: HashSet<AttributeId>,
 }
 
@@ -124,10 +131,7 @@ impl<'a> Evaluator<'a> {
                 return Err(Failed);
             }
             for (name, span, source) in declared.unwrap_or_default() {
-                if load::PROPERTIES.contains(&name.as_str()) && name != "type" {
-                    let diagnostic = Diagnostic::error("name", format!("every load has a `{name}` already"));
-                    self.report(diagnostic.label(span, "").help("give the attribute another name"));
-                }
+                self.refuse_property(&name, span);
                 let entry = self.attributes.owners.entry(name);
                 let id = AttributeId(entry.index() as u32);
                 entry.or_default().push((owner, self.attributes.own[place].len()));
@@ -135,6 +139,13 @@ impl<'a> Evaluator<'a> {
             }
         }
         Ok(())
+    }
+
+    fn refuse_property(&mut self, name: &str, span: Span) {
+        if load::PROPERTIES.contains(&name) && name != "type" {
+            let diagnostic = Diagnostic::error("name", format!("every load has a `{name}` already"));
+            self.report(diagnostic.label(span, "").help("give the attribute another name"));
+        }
     }
 
     fn forget_attributes_from(&mut self, place: usize) {
@@ -217,9 +228,17 @@ impl<'a> Evaluator<'a> {
 
     fn attribute(&mut self, load: &Value, name: &Name) -> Result<(Property, Type), Failed> {
         self.note_attributes()?;
+        if !self.attributes.owners.contains_key(&name.text) {
+            self.note_attributes_of_sources()?;
+        }
         let Some((id, _, owners)) = self.attributes.owners.get_full(&name.text) else {
             return Err(self.report_attribute(name));
         };
+        let id = AttributeId(id as u32);
+        if owners.is_empty() {
+            let ty = self.type_from_sources(id)?;
+            return Ok((Property::Attribute(id), self.held_type(|this| this.attribute_holder(id), &ty)));
+        }
         let mut owners = owners.clone();
         self.spend(owners.len(), name.span)?;
         let node = self.stage(load, name.span)?.node.clone();
@@ -250,7 +269,6 @@ impl<'a> Evaluator<'a> {
             };
             (ty, witness) = (joined, owner);
         }
-        let id = AttributeId(id as u32);
         Ok((Property::Attribute(id), self.held_type(|this| this.attribute_holder(id), &ty)))
     }
 

@@ -1,0 +1,67 @@
+//! The gaps of a source whose `every` reads `steps`.
+//!
+//! When a step changes the mean, what is left of the gap is scaled with it. That is the time-change construction of a
+//! renewal process, and for exponential gaps it gives the Poisson process with that changing rate.
+
+use super::field::Field;
+use super::shift::Calendar;
+use super::world::World;
+use crate::engine::formula::Subject;
+use crate::ir::{self, ElementId, Time};
+
+pub struct SteppedGaps<'a> {
+    spec: &'a ir::SteppedMean,
+    gap: Field<'a>,
+    mean: Field<'a>,
+    /// In seconds: the mean for which the gap in hand was drawn or last scaled.
+    last_mean: f64,
+    /// When that gap ends.
+    end: Time,
+}
+
+impl<'a> SteppedGaps<'a> {
+    pub fn new(id: ElementId, gap: &'a ir::Formula, spec: &'a ir::SteppedMean, world: &World) -> SteppedGaps<'a> {
+        SteppedGaps {
+            spec,
+            gap: Field::of(id, "every", gap, world),
+            mean: Field::of(id, "mean", &spec.mean, world),
+            last_mean: 0.0,
+            end: Time::ZERO,
+        }
+    }
+
+    /// Draws a gap that begins now. Gives when to look again.
+    pub fn begin(&mut self, calendar: Option<Calendar>, world: &mut World) -> Time {
+        self.last_mean = self.mean.number(Subject::default(), world);
+        let gap = if self.last_mean == f64::INFINITY { Time::NEVER } else { self.gap.time(Subject::default(), world) };
+        self.end_after(gap, calendar, world.now)
+    }
+
+    /// `None` if the gap has ended. Otherwise a step has changed, and it gives when to look again.
+    pub fn go_on(&mut self, calendar: Option<Calendar>, world: &mut World) -> Option<Time> {
+        let now = world.now;
+        if self.end <= now {
+            return None;
+        }
+        let mean = self.mean.number(Subject::default(), world);
+        if self.last_mean <= 0.0 || self.last_mean == f64::INFINITY {
+            return Some(self.begin(calendar, world));
+        }
+        let left = match calendar {
+            Some(calendar) => calendar.worked_by(self.end) - calendar.worked_by(now),
+            None => self.end - now,
+        };
+        let factor = mean / std::mem::replace(&mut self.last_mean, mean);
+        let left = match factor {
+            1.0 => left,
+            f64::INFINITY => Time::NEVER,
+            _ => Time::from_seconds(left.seconds() * factor),
+        };
+        Some(self.end_after(left, calendar, now))
+    }
+
+    fn end_after(&mut self, gap: Time, calendar: Option<Calendar>, now: Time) -> Time {
+        self.end = calendar.map_or(now + gap, |calendar| calendar.after(now, gap));
+        self.spec.steps.iter().map(|steps| steps.next_change(now)).fold(self.end, Time::min)
+    }
+}

@@ -1,0 +1,116 @@
+//! Sources that an event fires. They create at the event, in the middle of another element's move, so that part of
+//! them lies in the world. The source takes the loads over when it is time for them to leave.
+
+use std::collections::VecDeque;
+
+use super::field::Field;
+use super::loads::Maker;
+use super::shift::Calendar;
+use super::source::Source;
+use super::world::World;
+use crate::engine::formula::Subject;
+use crate::ir::{self, ElementId, Kind, LoadId, Timing, Value, WhenBlocked};
+
+#[derive(Default)]
+pub struct Triggers<'a> {
+    /// For each element, up to the last source with `on`.
+    all: Vec<Option<Box<Trigger<'a>>>>,
+    /// The sources that are to create, each with the load of its event. The first is creating.
+    firing: VecDeque<(ElementId, Option<LoadId>)>,
+}
+
+pub struct Trigger<'a> {
+    spec: &'a ir::Source,
+    maker: Maker<'a>,
+    batch: Option<Field<'a>>,
+    /// How many more it may create.
+    left: u64,
+    /// Those that it has created, and that the source has yet to offer.
+    pub created: Vec<LoadId>,
+    /// For each event that came off shift, or while it waited, the loads that were drawn then. They do not count yet.
+    pub kept: VecDeque<Vec<LoadId>>,
+}
+
+impl<'a> Triggers<'a> {
+    pub fn get(&self, source: ElementId) -> Option<&Trigger<'a>> {
+        self.all.get(source.index())?.as_deref()
+    }
+
+    pub fn get_mut(&mut self, source: ElementId) -> Option<&mut Trigger<'a>> {
+        self.all.get_mut(source.index())?.as_deref_mut()
+    }
+}
+
+impl<'a> World<'a, '_> {
+    pub fn add_trigger(&mut self, id: ElementId, spec: &'a ir::Source) {
+        let trigger = Trigger {
+            spec,
+            maker: Maker::of_source(id, spec, self),
+            batch: Field::optional(id, "batch", &spec.batch, self),
+            left: spec.limit.unwrap_or(u64::MAX),
+            created: Vec::new(),
+            kept: VecDeque::new(),
+        };
+        self.triggers.all.resize_with(id.index(), || None);
+        self.triggers.all.push(Some(Box::new(trigger)));
+    }
+
+    pub fn may_fire(&self, source: ElementId) -> bool {
+        self.triggers.get(source).is_some_and(|trigger| trigger.left > 0)
+    }
+
+    /// Sets what the source's formulas read as `cause`.
+    pub fn bind_cause(&mut self, source: ElementId, load: Option<LoadId>) {
+        if let Kind::Source(spec) = &self.plan.element(source).kind
+            && let Timing::On { cause, .. } = spec.timing
+        {
+            self.machine.bind(cause, load.map_or(Value::Missing, Value::Load));
+        }
+    }
+
+    /// A source that is fired by the loads of another creates when that one has made them all.
+    pub fn fire(&mut self, source: ElementId, cause: Option<LoadId>) {
+        self.triggers.firing.push_back((source, cause));
+        if self.triggers.firing.len() > 1 {
+            return;
+        }
+        while let Some(&(source, cause)) = self.triggers.firing.front() {
+            if let Some(mut trigger) = self.triggers.all[source.index()].take() {
+                self.create_at_event(source, &mut trigger, cause);
+                self.triggers.all[source.index()] = Some(trigger);
+            }
+            self.triggers.firing.pop_front();
+        }
+    }
+
+    fn create_at_event(&mut self, id: ElementId, trigger: &mut Trigger<'a>, cause: Option<LoadId>) {
+        if trigger.left == 0 || self.stop.is_some() {
+            return;
+        }
+        self.bind_cause(id, cause);
+        let subject = Subject::default();
+        let count = trigger.batch.as_mut().map_or(1, |batch| batch.count(0, subject, self).into()).min(trigger.left);
+        let is_off_shift = Calendar::of(trigger.spec.shift, self).is_some_and(|calendar| !calendar.is_on(self.now));
+        let is_waiting = trigger.spec.when_blocked == WhenBlocked::Wait && self.passages[id.index()].wip.get() > 0;
+        let must_keep = is_off_shift || is_waiting || !trigger.kept.is_empty();
+        let mut loads = Vec::new();
+        while (loads.len() as u64) < count && self.stop.is_none() {
+            // Another source may have looked at an event of the last load.
+            self.bind_cause(id, cause);
+            let load = trigger.maker.draw(self);
+            trigger.left -= 1;
+            if !must_keep {
+                self.bear(id, load);
+            }
+            loads.push(load);
+        }
+        if loads.is_empty() {
+            return;
+        }
+        // Only the first need tell the source, which takes them all.
+        if trigger.created.is_empty() && trigger.kept.is_empty() {
+            self.agenda.schedule(self.now, Source::alarm(id));
+        }
+        if must_keep { trigger.kept.push_back(loads) } else { trigger.created.append(&mut loads) }
+    }
+}

@@ -1,0 +1,67 @@
+//! Stations and buffers that let loads in first, and then choose among them.
+
+models! {
+    a_station_chooses_among_all_that_come_at_one_instant: runs(
+        "source parts { arrivals: [0, 0, 0] s }; station mill { time: 2 s, queue: 9, order: -load.id }
+        parts -> mill -> out",
+        "mill.start: 3@0 2@2 1@4");
+
+    a_load_that_comes_as_the_server_is_freed_is_among_them: runs(
+        r#"source parts { arrivals: [0, 1, 2] s }; station mill { time: 2 s, queue: 9, order: "lifo" }
+        parts -> mill -> out"#,
+        "mill.start: 1@0 3@2 2@4");
+
+    // `second` finishes at 4 s with load 3, which ranks before load 2.
+    so_is_one_from_another_station: runs(
+        "source parts { arrivals: [0, 1] s }; source rush { arrivals: [2] s }; station second { time: 2 s }
+        station mill { time: 4 s, queue: 9, pick: -load.id }; parts -> mill -> out; rush -> second -> mill",
+        "mill.start: 1@0 3@4 2@8");
+
+    a_full_queue_chooses_at_once_and_turns_no_load_away: runs(
+        "source parts { arrivals: [0, 0, 0] s }; station mill { time: 2 s, queue: 2, order: -load.id }; sink spill
+        parts -> mill -> out; parts -> spill",
+        "mill.start: 2@0 3@2 1@4", "spill.enter:");
+
+    so_does_a_full_buffer: runs(
+        "source parts { arrivals: [0, 0, 0] s }; buffer rack { capacity: 2, order: -load.id }; sink spill
+        station mill { time: 2 s }; parts -> rack; parts -> spill; rack -> mill -> out",
+        "mill.start: 2@0 3@2 1@4", "spill.enter:");
+
+    a_source_drops_only_after_all_have_chosen: runs(
+        r#"source parts { arrivals: [0, 0, 0] s, when_blocked: "drop" }; buffer rack { capacity: 1, order: "lifo" }
+        station mill { time: 2 s }; parts -> rack -> mill -> out"#,
+        "mill.start: 1@0 2@2", "parts.drop: 3@0");
+
+    // At 2 s the buffer's load has waited longer than the one that `plain` has just made.
+    a_buffer_keeps_its_turn_at_a_merge: runs(
+        "source ranked { arrivals: [0, 0] s }; source plain { arrivals: [1] s }; buffer rack { order: -load.id }
+        station mill { time: 2 s }; ranked -> rack -> mill -> out; plain -> mill",
+        "mill.start: 2@0 1@2 3@4");
+
+    but_does_not_take_that_of_a_better_route: runs(
+        "source ranked { arrivals: [0, 0] s }; source plain { arrivals: [1] s }; buffer rack { order: -load.id }
+        station mill { time: 2 s }; ranked -> rack -> mill -> out; plain -> mill { priority: -1 }",
+        "mill.start: 2@0 3@2 1@4");
+
+    a_buffer_waits_for_a_later_one_with_a_better_route: runs(
+        "source parts { arrivals: [0] s }; source rush { arrivals: [0] s }; station mill { time: 2 s }
+        buffer first { order: load.id }; buffer second { order: load.id }
+        parts -> first -> mill -> out; rush -> second; second -> mill { priority: -1 }",
+        "mill.start: 2@0 1@2");
+
+    // Server 0 is set up for 1, and server 1 for 2. At 10 s, load 3 suits only the second, and load 4 neither.
+    pick_is_worked_out_for_each_idle_server: runs(
+        "source parts { arrivals: [0, 0, 10, 10] s }; parts -> mill -> out
+        let family = [1, 2, 2, 3]
+        station mill {
+          time: 1 s, servers: 2, queue: 9, setup: 2 s, setup_key: family[load.id - 1]
+          pick: if family[load.id - 1] == previous { 0 } else { 1 }
+        }
+        expect mill.setups == 3",
+        "mill.start: 1@2 2@2 3@10 4@12");
+
+    a_combiner_chooses_among_the_carriers_of_one_instant: runs(
+        "source boxes { arrivals: [0, 0] s }; source items { arrivals: [1, 2] s }
+        combiner pack { queue: 2, order: -load.id }; boxes -> pack; items -> pack; pack -> out",
+        "out.enter: 2@1 1@2");
+}
