@@ -6,7 +6,7 @@ use crate::units::Dimension;
 
 fields! { FIELDS:
     /// The gap between arrivals. When a `steps` in it changes, what is left of the gap is scaled with the mean.
-    EVERY "every": SPAN, EachTime, Nothing, "exponential(6 s)";
+    EVERY "every": super::field::PATIENCE, EachTime, Nothing, "exponential(6 s)";
     /// When the first load of `every` comes.
     FIRST "first": SPAN, Fixed, Number(0.0), "5 s";
     /// The rate of Poisson arrivals. It may change through `steps`.

@@ -60,7 +60,7 @@ pub fn source(fields: &mut Fields) -> Result<ir::Source, Failed> {
 /// The type and the number of loads are worked out before there is one.
 fn refuse_load_at_hand(fields: &mut Fields) -> Result<(), Failed> {
     for field in [LOAD, BATCH] {
-        if fields.optional(field)?.is_some_and(|formula| formula.node.any(&|node| matches!(node, Node::Load))) {
+        if fields.has(field) && fields.formula(field)?.node.any(&|node| matches!(node, Node::Load)) {
             let message =
                 format!("`{}` reads the load, but there is no load at hand when it is worked out", field.name);
             let diagnostic = Diagnostic::error("formula", message).label(fields.span(field), "");

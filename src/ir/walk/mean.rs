@@ -34,7 +34,7 @@ fn mean_formula(node: &Arc<Node>, span: Span) -> Option<Arc<Node>> {
     let operate = |operator, left, right| Arc::new(Node::Operate { operator, left, right, span });
     let number = |number| Arc::new(Node::Constant(Value::Number(number)));
     let sum = |terms| {
-        let arguments = vec![Arc::new(Node::List(terms))];
+        let arguments = vec![Arc::new(Node::List(terms)), number(0.0)];
         Arc::new(Node::Call { function: Function::List(ListFunction::Sum), arguments, span })
     };
     let weighted = |terms: Vec<(Arc<Node>, Arc<Node>)>| {

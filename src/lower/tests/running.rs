@@ -130,7 +130,7 @@ fn declarations(keyword: &str, a: f64, b: f64) -> String {
     format!(
         "{keyword} a = {a}\n{keyword} b = {b} + 1\n{keyword} v = ({a}, 2, {b})\n{keyword} xs = [{b}, 1, {a}]
          {keyword} word = \"a\"\nlet rows = [{{ key: 0, value: 5 }}, {{ key: 1, value: 7 }}]\nfn twice(x) = x + x
-         for i in 0..2 {{ node bay[i] {{ at: (0, 0) m, capacity: i + 1 }} }}\n"
+         for i in 0..2 {{ node bay[i] {{ at: (i, 0) m, capacity: i + 1 }} }}\n"
     )
 }
 
