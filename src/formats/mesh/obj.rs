@@ -44,6 +44,9 @@ const PASSED_OVER: &[&str] = &[
     "stech",
 ];
 
+/// The statements of a material file, and the vertex colours that some programs add. They bear only on the look.
+const LOOKS: &[&str] = &["vc", "newmtl", "Ka", "Kd", "Ks", "Ke", "Ns", "Ni", "Tr", "Tf", "d", "illum", "bump"];
+
 pub fn read(bytes: &[u8], unit: f64) -> Result<Mesh, MeshError> {
     if is_binary(bytes) {
         return Err(MeshError::new("it is a binary file, not Wavefront OBJ", "export it as Wavefront OBJ"));
@@ -82,9 +85,7 @@ impl<'t> Reader<'t> {
                 "v" | "V" => self.vertex()?,
                 "f" | "F" | "fo" => self.face()?,
                 word if word.starts_with('#') => {}
-                word if word.is_empty() || PASSED_OVER.iter().any(|known| word.eq_ignore_ascii_case(known)) => {
-                    while self.argument().is_some() {}
-                }
+                word if word.is_empty() || is_passed_over(word) => while self.argument().is_some() {},
                 "surf" => return Err(MeshError::new("it has a free-form surface", "export it as a polygon mesh")),
                 word => return Err(MeshError::damaged(format!("{} is not a statement of OBJ", quoted(word)))),
             }
@@ -112,13 +113,14 @@ impl<'t> Reader<'t> {
         }
     }
 
-    /// A weight or a colour may follow the coordinates.
+    /// A weight or a colour may follow the coordinates. Neither is read, so they need not be finite.
     fn vertex(&mut self) -> Result<(), MeshError> {
         let (mut point, mut count) = (DVec3::ZERO, 0);
         while let Some(word) = self.argument() {
-            let number = coordinate(word)?;
             if count < 3 {
-                point[count] = number * self.unit;
+                point[count] = coordinate(word)? * self.unit;
+            } else if !is_like_a_number(word) {
+                return Err(MeshError::damaged(format!("{} is not a number", quoted(word))));
             }
             count += 1;
         }
@@ -155,6 +157,17 @@ impl<'t> Reader<'t> {
         }
         Ok(())
     }
+}
+
+fn is_passed_over(statement: &str) -> bool {
+    statement.starts_with("map_") || PASSED_OVER.iter().chain(LOOKS).any(|known| statement.eq_ignore_ascii_case(known))
+}
+
+/// Whether a word starts as C libraries print a number, such as `-nan(ind)`. A second statement in the line does not.
+fn is_like_a_number(word: &str) -> bool {
+    let unsigned = word.trim_start_matches(['+', '-']).to_ascii_lowercase();
+    unsigned.starts_with(|first: char| first.is_ascii_digit() || first == '.')
+        || ["nan", "inf"].iter().any(|name| unsigned.starts_with(name))
 }
 
 fn no_vertex(number: i64, count: usize) -> MeshError {

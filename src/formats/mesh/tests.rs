@@ -225,6 +225,50 @@ fn gltf_nodes_place_their_meshes_and_y_up_becomes_z_up() {
 }
 
 #[test]
+fn a_hidden_gltf_node_hides_all_below_it() {
+    let visibility = |visible| json!({ "KHR_node_visibility": { "visible": visible } });
+    let edit = |document: &mut Value| {
+        document["extensionsRequired"] = json!(["KHR_node_visibility"]);
+        document["nodes"] = json!([
+            { "mesh": 0, "children": [1], "extensions": visibility(true) },
+            { "mesh": 0, "children": [2], "extensions": visibility(false) },
+            { "mesh": 0, "extensions": visibility(true) },
+        ]);
+    };
+    is_the_corner("a.glb", glb(edit));
+}
+
+#[test]
+fn a_whole_number_of_gltf_may_have_a_point_or_an_exponent() {
+    let mut text = embedded();
+    for (plain, spelt) in [(":12,", ":1.2e1,"), (":5126", ":5126.0"), ("[1]", "[1.0]"), ("\"mesh\":0", "\"mesh\":-0.0")]
+    {
+        assert!(text.contains(plain), "no {plain} in {text}");
+        text = text.replace(plain, spelt);
+    }
+    is_the_corner("a.gltf", &text);
+    is_refused("a.gltf", text.replace("1.2e1", "12.5"), "not valid glTF");
+}
+
+#[test]
+fn what_bears_only_on_the_look_never_keeps_a_mesh_from_loading() {
+    for extension in ["MSFT_texture_dds", "KHR_techniques_webgl", "ADOBE_materials_thin_transparency", "MSFT_lod"] {
+        is_the_corner("a.glb", glb(|document| document["extensionsRequired"] = json!([extension])));
+    }
+    let images = json!([{ "byteLength": 76 }, { "byteLength": 9, "uri": "lost images.bin" }]);
+    is_the_corner("a.glb", glb(|document| document["buffers"] = images));
+    let material = r#"{"materials":[{"name":"\"NaN","emissiveFactor":[NaN,-Infinity,1e999]}],"#;
+    is_the_corner("a.gltf", embedded().replacen('{', material, 1));
+    is_refused("a.gltf", embedded().replace("\"mesh\":0", "\"mesh\":0,\"scale\":[NaN,1,1]"), "not valid glTF");
+    for color in
+        ["nan nan nan", "-nan(ind) inf 1e999", "1.#QNAN 0 0", "1,250 0 0", "\nvc 1 0 0\nKd 1 0 0\nmap_Kd a.png"]
+    {
+        is_the_corner("a.obj", OBJ.replace("v 6 0 0", &format!("v 6 0 0 {color}")));
+    }
+    is_refused("a.obj", OBJ.replace("v 6 0 0\n", "v 6 0 0 "), "line 2: `v` is not a number");
+}
+
+#[test]
 fn strips_fans_and_mirrored_nodes_keep_a_solid_closed() {
     let mirrored = glb(|document| {
         document["nodes"] = json!([{ "mesh": 0, "children": [1] }, { "mesh": 0, "scale": [-1, 1, 1] }]);
@@ -259,6 +303,7 @@ fn damaged_gltf_is_refused() {
         ("/accessors/1", json!({ "componentType": 5121, "count": 3_000_000_000_u64, "type": "SCALAR" }), "20 million"),
         ("/buffers/0/byteLength", json!(80), "cut off"),
         ("/asset/version", json!("1.0"), "version `1.0`"),
+        ("/asset", json!({ "version": "2.1", "minVersion": "2.1" }), "version `2.1`"),
         ("/scenes/0/nodes", json!([]), "no triangles"),
     ] {
         is_refused("a.glb", glb(|document| *document.pointer_mut(pointer).unwrap() = value), cause);

@@ -8,7 +8,7 @@ use crate::formats::mesh::MeshError;
 /// A document with the bytes of its buffers.
 pub struct Data<'d> {
     pub document: &'d Document,
-    pub buffers: Vec<Cow<'d, [u8]>>,
+    pub buffers: Vec<Result<Cow<'d, [u8]>, MeshError>>,
 }
 
 /// Items of `N` numbers each.
@@ -66,7 +66,7 @@ impl Data<'_> {
         let size = width * component.size();
         let stride = view.byte_stride.filter(|&stride| stride > 0).unwrap_or(size);
         let needed = count.checked_sub(1).map_or(0, |last| last.saturating_mul(stride).saturating_add(size));
-        let buffer = find(&self.buffers, "buffer", view.buffer)?;
+        let buffer = find(&self.buffers, "buffer", view.buffer)?.as_ref().map_err(MeshError::clone)?;
         let within = || buffer.get(view.byte_offset..)?.get(..view.byte_length)?.get(offset..)?.get(..needed);
         let bytes = within().filter(|_| stride >= size);
         let bytes = bytes.ok_or_else(|| MeshError::damaged(format!("its {count} items do not fit in its buffer")))?;

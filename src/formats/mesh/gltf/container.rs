@@ -48,13 +48,14 @@ pub fn other_version(version: &str) -> MeshError {
     MeshError::new(format!("it has version {} of glTF", quoted(version)), "export it as glTF 2.0")
 }
 
-/// The bytes of every buffer. Those in other files count toward the limit on a file's size.
+/// The bytes of every buffer, or why it has none, which matters only if a surface needs it.
+/// Those in other files count toward the limit on a file's size.
 pub fn load<'b>(
     buffers: &[Buffer],
     mut chunk: Option<&'b [u8]>,
     files: &dyn Files,
     folder: &Path,
-) -> Result<Vec<Cow<'b, [u8]>>, MeshError> {
+) -> Vec<Result<Cow<'b, [u8]>, MeshError>> {
     let mut room = MAX_BYTES;
     let mut load = |buffer: &Buffer| {
         let bytes = match &buffer.uri {

@@ -28,8 +28,10 @@ pub struct Versioned {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Asset {
     pub version: String,
+    pub min_version: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -53,6 +55,11 @@ pub struct Node {
 }
 
 impl Node {
+    /// Whether it hides itself and all below it.
+    pub fn is_hidden(&self) -> bool {
+        self.extensions.visibility.as_ref().is_some_and(|visibility| visibility.visible == Some(false))
+    }
+
     pub fn transform(&self) -> DAffine3 {
         match self.matrix {
             Some(matrix) => DAffine3::from_mat4(DMat4::from_cols_array(&matrix)),
@@ -69,6 +76,13 @@ pub fn transform(translation: DVec3, rotation: DQuat, scale: DVec3) -> DAffine3 
 pub struct NodeExtensions {
     #[serde(rename = "EXT_mesh_gpu_instancing")]
     pub instancing: Option<Instancing>,
+    #[serde(rename = "KHR_node_visibility")]
+    visibility: Option<Visibility>,
+}
+
+#[derive(Deserialize)]
+struct Visibility {
+    visible: Option<bool>,
 }
 
 /// Accessors by the names of what they hold.

@@ -3,6 +3,8 @@
 mod accessor;
 mod container;
 mod document;
+mod extensions;
+mod numbers;
 mod primitive;
 
 use std::path::Path;
@@ -11,7 +13,7 @@ use glam::{DAffine3, DMat3, DQuat, DVec3};
 use serde::Deserialize;
 
 use self::accessor::{Data, Items};
-use self::document::{Attributes, Document, Node, Versioned, find};
+use self::document::{Asset, Attributes, Document, Node, Versioned, find};
 use self::primitive::{Primitive, Showing, Skin};
 use super::MeshError;
 use super::weld::Welder;
@@ -19,21 +21,10 @@ use super::words::{quoted, text};
 use crate::geometry::Mesh;
 use crate::source::Files;
 
-/// The starts of the names of extensions that are understood, or that change only how a surface looks.
-const HARMLESS: &[&str] = &[
-    "KHR_mesh_quantization",
-    "EXT_mesh_gpu_instancing",
-    "KHR_materials_",
-    "KHR_texture_",
-    "EXT_texture_",
-    "KHR_lights_",
-    "EXT_lights_",
-];
-
 pub fn read(bytes: &[u8], unit: f64, files: &dyn Files, path: &Path) -> Result<Mesh, MeshError> {
     let (json, chunk) = container::split(bytes)?;
-    let document = parse(&text(json))?;
-    let buffers = container::load(&document.buffers, chunk, files, path.parent().unwrap_or(path))?;
+    let document = parse(&numbers::plain(&text(json)))?;
+    let buffers = container::load(&document.buffers, chunk, files, path.parent().unwrap_or(path));
     let data = Data { document: &document, buffers };
     let y_up_to_z_up = DMat3::from_cols(DVec3::X, DVec3::Z, DVec3::NEG_Y);
     let (worlds, shown) = arrange(&document, DAffine3::from_mat3(y_up_to_z_up * unit))?;
@@ -75,12 +66,15 @@ fn parse(json: &str) -> Result<Document, MeshError> {
             MeshError::damaged(format!("{cause}: {error}"))
         })
     }
-    let version = parse_as::<Versioned>(json)?.asset.version;
+    let Asset { version, min_version } = parse_as::<Versioned>(json)?.asset;
+    if let Some(needed) = min_version.filter(|needed| needed != "2.0") {
+        return Err(container::other_version(&needed));
+    }
     if version.split('.').next() != Some("2") {
         return Err(container::other_version(&version));
     }
     let document: Document = parse_as(json)?;
-    match document.extensions_required.iter().find(|name| !HARMLESS.iter().any(|start| name.starts_with(start))) {
+    match document.extensions_required.iter().find(|name| !extensions::is_harmless(name)) {
         Some(name) => Err(MeshError::new(
             format!("it needs the extension {}", quoted(name)),
             "export it without compression or other extensions",
@@ -89,7 +83,7 @@ fn parse(json: &str) -> Result<Document, MeshError> {
     }
 }
 
-/// Each node's transform into the world, and the nodes that the scene shows. A scale of zero hides a node.
+/// Each node's transform into the world, and the nodes that the scene shows. A scale of zero hides a node too.
 fn arrange(document: &Document, root: DAffine3) -> Result<(Vec<DAffine3>, Vec<usize>), MeshError> {
     let nodes = &document.nodes;
     let mut has_parent = vec![false; nodes.len()];
@@ -106,12 +100,14 @@ fn arrange(document: &Document, root: DAffine3) -> Result<(Vec<DAffine3>, Vec<us
             is_shown[node] = true;
         }
     }
+    let mut is_hidden: Vec<bool> = nodes.iter().map(Node::is_hidden).collect();
     let mut worlds = vec![None; nodes.len()];
     let mut waiting: Vec<_> = (0..nodes.len()).filter(|&node| !has_parent[node]).map(|node| (node, root)).collect();
     while let Some((node, outer)) = waiting.pop() {
         let world = *worlds[node].insert(outer * nodes[node].transform());
         for &child in &nodes[node].children {
             is_shown[child] |= is_shown[node];
+            is_hidden[child] |= is_hidden[node];
             waiting.push((child, world));
         }
     }
@@ -119,7 +115,9 @@ fn arrange(document: &Document, root: DAffine3) -> Result<(Vec<DAffine3>, Vec<us
     let in_circle = |node| MeshError::damaged(format!("the parents of node {node} go round in a circle"));
     let worlds = worlds.into_iter().enumerate().map(|(node, world)| world.ok_or_else(|| in_circle(node)));
     let worlds = worlds.collect::<Result<Vec<_>, _>>()?;
-    let shown = (0..nodes.len()).filter(|&node| is_shown[node] && worlds[node].matrix3 != DMat3::ZERO).collect();
+    // The transform of a node with a skin counts for nothing.
+    let has_size = |node: usize| nodes[node].skin.is_some() || worlds[node].matrix3 != DMat3::ZERO;
+    let shown = (0..nodes.len()).filter(|&node| is_shown[node] && !is_hidden[node] && has_size(node)).collect();
     Ok((worlds, shown))
 }
 

@@ -1,0 +1,49 @@
+//! The spellings of numbers that glTF files have, and that a strict reader of JSON refuses.
+
+use std::borrow::Cow;
+
+/// Above this, a number with a point or an exponent need not be the whole number that it looks like.
+const LARGEST_WHOLE: f64 = (1_u64 << 53) as f64;
+
+/// The same lines, with whole numbers such as `3.0` and `1e2` as integers, which glTF allows for an index or a count.
+///
+/// `NaN` and `Infinity`, which some exporters write, become `null`. That is an error only where the number is needed.
+pub fn plain(json: &str) -> Cow<'_, str> {
+    let mut mended = String::new();
+    let mut copied = 0;
+    let mut start = 0;
+    while start < json.len() {
+        let end = start + token_length(&json.as_bytes()[start..]);
+        if let Some(replacement) = json.get(start..end).and_then(respelt) {
+            mended.push_str(&json[copied..start]);
+            mended.push_str(&replacement);
+            copied = end;
+        }
+        start = end;
+    }
+    if copied == 0 { json.into() } else { (mended + &json[copied..]).into() }
+}
+
+/// Of the string, number or word at the start, or else 1.
+fn token_length(bytes: &[u8]) -> usize {
+    if bytes.starts_with(b"\"") {
+        let mut length = 1;
+        while let Some(&byte) = bytes.get(length) {
+            length += if byte == b'\\' { 2 } else { 1 };
+            if byte == b'"' {
+                break;
+            }
+        }
+        return length;
+    }
+    bytes.iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(byte)).count().max(1)
+}
+
+fn respelt(token: &str) -> Option<String> {
+    let number: f64 = token.parse().ok()?;
+    if !number.is_finite() {
+        return Some("null".to_owned());
+    }
+    let is_whole = number.fract() == 0.0 && number.abs() < LARGEST_WHOLE;
+    (is_whole && token.contains(['.', 'e', 'E'])).then(|| (number as i64).to_string())
+}
