@@ -37,6 +37,8 @@ fields! { STAGE:
     FILE "file": Accepts::File, Fixed, Required, "\"hall.usda\"";
     /// How much later its animation plays.
     DELAY "delay": Accepts::Quantity(Dimension::TIME, Any), Fixed, Number(0.0), "2 s";
+    /// The unit of its lights' `intensity`: `"nits"`, as USD has it, or `"watts"` for W/(sr·m²), at 683 lm/W.
+    LIGHT_UNITS "light_units": Accepts::Choice(&["nits", "watts"]), Fixed, Text("nits"), "\"watts\"";
 }
 
 fields! { WORLD:

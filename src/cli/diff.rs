@@ -34,6 +34,7 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
     let path = Path::new("the model's own stage");
     let own = usd::read(&Memory::default().with(path, usd::write(&film, &model.scene.edited)), path)?;
     let changes = changes::between(own.stage, other.stage, &model.scene.edited);
-    console::emit(&report::changes::render(&changes, &exported))?;
+    let names = exported.things.into_iter().chain(exported.swarms).collect();
+    console::emit(&report::changes::render(&changes, &names))?;
     Ok(if changes.is_empty() { Status::Fine } else { Status::Unmet })
 }

@@ -64,6 +64,12 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn placed_thing(&mut self, id: ThingId) -> Result<Value, Failed> {
+        let placed = self.posed_thing(id)?;
+        self.with_played_shape(id, placed)
+    }
+
+    /// The same, for a use that reads no shape.
+    fn posed_thing(&mut self, id: ThingId) -> Result<Value, Failed> {
         self.build(id)?;
         Ok(match self.still(id) {
             Some(world) => {
@@ -113,7 +119,11 @@ impl Evaluator<'_> {
             "bounds" => (Space::Bounds, Type::record([("min", POINT), ("max", POINT)])),
             _ => return None,
         };
-        let placed = if function == Space::Bounds { self.with_contents(value, span) } else { self.placed(value, span) };
+        let placed = match value.as_known() {
+            _ if function == Space::Bounds => self.with_contents(value, span),
+            Some(&ir::Value::Thing(id)) => self.posed_thing(id),
+            _ => self.placed(value, span),
+        };
         Some(placed.and_then(|placed| self.apply(Function::Space(function), &[&placed], ty, span)))
     }
 
@@ -125,6 +135,9 @@ impl Evaluator<'_> {
         let is_prim = self.scene.is_unwritten(id);
         if name == PRIMS.0 && self.kind_of(self.thing_entity(id)) == Some(Kind::Stage) {
             return Ok(Some(Value::new(Type::Group, Form::Prims(id))));
+        }
+        if let Some(value) = self.played_member(id, name, span) {
+            return value.map(Some);
         }
         let role = match self.scene.thing(id) {
             _ if ![OUTPUT, FOV, SHAPE].iter().any(|field| field.name == name) => None,

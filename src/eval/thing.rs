@@ -98,6 +98,9 @@ impl<'a> Evaluator<'a> {
             if edits.apply(&mut thing, parent) {
                 self.stages.edited.push(thing.name.clone());
             }
+            if let Some(contents) = edits.changes(&thing.name).filter(|_| !is_simulated) {
+                self.play(id, contents.clone());
+            }
             // An edit moves its start.
             if is_simulated && !matches!(thing.placing, Placing::Simulated(_)) {
                 thing.placing = Placing::Simulated(thing.placing.into());

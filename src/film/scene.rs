@@ -8,11 +8,12 @@ use glam::{DQuat, DVec3};
 use super::record::Reel;
 use super::soft::Softs;
 use super::track::Cutter;
+use super::warp::WarpCutter;
 use super::{Color, Film, Look, PLAIN, Role, Thing, Track};
 use crate::diagnostic::Diagnostic;
 use crate::engine::Simulation;
-use crate::geometry::{Placement, Shape};
-use crate::ir::{self, Placing, ThingRole};
+use crate::geometry::{Mesh, Placement, Shape};
+use crate::ir::{self, Placing, PrimContent, ThingRole};
 
 const WHITE: Color = [255; 3];
 /// A lamp with no size is shown as a ball of this radius.
@@ -26,12 +27,15 @@ pub struct Scenery<'s> {
     /// By thing. These are left out.
     in_swarms: Vec<bool>,
     softs: Softs<'s>,
+    /// By thing: the solids whose points a stage moves, each with its mesh at the first frame.
+    deforming: HashMap<usize, (Arc<Mesh>, WarpCutter)>,
 }
 
 impl<'s> Scenery<'s> {
     pub fn new(model: &'s ir::Model) -> Scenery<'s> {
         let (scene, softs) = (&model.scene, Softs::new(model));
-        Scenery { scene, cutters: Vec::new(), last_seen: None, in_swarms: super::crowd::in_swarms(scene), softs }
+        let in_swarms = super::crowd::in_swarms(scene);
+        Scenery { scene, cutters: Vec::new(), last_seen: None, in_swarms, softs, deforming: HashMap::new() }
     }
 
     /// Notes where things are at a frame, which is where the simulation stands.
@@ -63,8 +67,25 @@ impl<'s> Scenery<'s> {
         reel.spent.looks += (self.cutters.len() + placed.len() / 16) as u64;
         if last_seen.is_none_or(|last| last < frame) {
             self.softs.see(simulation, frame, last_seen.is_none(), reel);
+            self.see_deforming(frame, reel);
         }
         Ok(())
+    }
+
+    fn see_deforming(&mut self, frame: u32, reel: &mut Reel) {
+        /// So many points take the room of one key.
+        const POINTS_IN_A_KEY: usize = 2;
+        let tolerance = reel.tolerance(0.0005, 0.0).metres;
+        for (thing, contents) in &self.scene.deforming {
+            let PrimContent::Solid(shape) = contents.at(reel.time(frame).seconds()) else { continue };
+            let mesh = shape.mesh();
+            let entry = self.deforming.entry(thing.index());
+            let (first, cutter) = entry.or_insert_with(|| (mesh.clone(), WarpCutter::default()));
+            if first.points().len() == mesh.points().len() {
+                reel.spent.keys += cutter.push(frame, mesh.points(), tolerance).div_ceil(POINTS_IN_A_KEY) as u64;
+            }
+            reel.spent.looks += 1 + (mesh.points().len() / 64) as u64;
+        }
     }
 
     pub fn add_to(mut self, film: &mut Film) {
@@ -75,6 +96,12 @@ impl<'s> Scenery<'s> {
             let source = &self.scene.things[id];
             let role = match source.role {
                 ThingRole::Group => Role::Group,
+                ThingRole::Solid { color, .. } if let Some((first, cutter)) = self.deforming.remove(&id) => {
+                    let shape = film.shapes.len();
+                    film.shapes.push(Shape::Mesh(first));
+                    film.warps.extend(cutter.finish(shape));
+                    Role::Solid(Look { shape, color: color.unwrap_or(PLAIN) })
+                }
                 ThingRole::Solid { ref shape, color } => {
                     let thing = ir::ThingId(id as u32);
                     let shape = shapes.place(self.softs.shape(thing).unwrap_or(shape), &mut film.shapes);

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use glam::{DAffine3, DVec3};
 use serde::Serialize;
 
-use super::{Chain, Constrained, Formula, Model, PrimContent, Reading, Samples, ThingId, Time, Track, Value, Walker};
+use super::{
+    Chain, Constrained, Formula, Model, Playback, PrimContent, Reading, Samples, ThingId, Time, Track, Value, Walker,
+};
 use crate::geometry::{Curve, Keys, Placement, Pose, Shape, turn_of_angles, turn_toward};
 use crate::source::Span;
 
@@ -20,6 +22,8 @@ pub struct Scene {
     pub readings: Vec<(ThingId, Reading)>,
     /// The names of the things that `edits` has changed.
     pub edited: Vec<String>,
+    /// The solids whose points a stage moves, with their shapes by the seconds of the run.
+    pub deforming: Vec<(ThingId, Arc<Samples<PrimContent>>)>,
     /// Whether some thing can move with no event of the flow.
     pub reads_clock: bool,
     /// Whether a formula reads the `progress` of a station.
@@ -77,6 +81,14 @@ impl Placing {
     /// What places it until an engine does.
     pub fn at_first(&self) -> &Placing {
         if let Placing::Simulated(inner) = self { inner } else { self }
+    }
+
+    /// When it is shown, by the seconds of the run.
+    pub fn showing(&self) -> Samples<bool> {
+        match self {
+            Placing::Recorded(recording) => recording.is_shown.delayed(recording.delay),
+            _ => Samples::steady(true),
+        }
     }
 
     pub fn is_shown(&self, now: Time) -> bool {
@@ -209,6 +221,7 @@ pub enum Geometry {
     Shape(Arc<Shape>),
     Curve(Arc<Curve>),
     Keys(Arc<Keys>),
+    Playback(Arc<Playback>),
 }
 
 impl From<DVec3> for Value {

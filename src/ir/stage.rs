@@ -1,5 +1,6 @@
 //! A USD stage, in metres and seconds, with Z up.
 
+use std::mem::discriminant;
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -22,12 +23,36 @@ pub struct Prim {
     /// Inside the parent.
     pub track: Arc<Track>,
     pub is_shown: Arc<Samples<bool>>,
+    /// At time 0.
     pub content: PrimContent,
-    /// In sRGB.
+    /// The content over time, if it changes.
+    pub changes: Option<Arc<Samples<PrimContent>>>,
+    /// What is drawn in place of a mesh that has several colours, or whose faces change.
+    pub parts: Option<Arc<[MeshPart]>>,
+    /// In sRGB. For a mesh of several colours, that of most of it.
     pub color: Option<[u8; 3]>,
+    /// The colour of its parts that have no material.
+    pub display_color: Option<[u8; 3]>,
     pub origin: Option<Origin>,
-    /// Of an exported cloth, the digest of its points over time.
-    pub motion: Option<String>,
+    /// Of an exported mesh with moving points, or a point instancer: whether all its samples are as they were.
+    pub moves_as_exported: Option<bool>,
+}
+
+/// A piece of a mesh, with one colour and one set of faces.
+#[derive(Clone, Debug, Serialize)]
+pub struct MeshPart {
+    /// What it adds to the path of its prim.
+    pub step: String,
+    pub contents: Samples<PrimContent>,
+    pub is_shown: Samples<bool>,
+    pub color: Option<[u8; 3]>,
+}
+
+/// The shape, light or lens that a stage gives a thing, by the seconds of the run.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Playback {
+    pub contents: Samples<PrimContent>,
+    pub is_shown: Samples<bool>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -51,6 +76,8 @@ pub enum PrimContent {
 pub struct Origin {
     /// The full name in the model.
     pub name: String,
+    /// Whether it is a point instancer, such as that of the loads.
+    pub is_swarm: bool,
     /// Whether its own transform is still the one that the model gave it.
     pub is_as_exported: bool,
     /// The digests of the content and the colour that the model gave it.
@@ -70,6 +97,70 @@ impl PrimContent {
 
     pub fn takes_color(&self) -> bool {
         matches!(self, PrimContent::Solid(_) | PrimContent::Light { .. })
+    }
+
+    /// Whether both are of one kind, with the same faces, so that there is a way from one to the other.
+    pub fn blends_with(&self, other: &PrimContent) -> bool {
+        match (self, other) {
+            (PrimContent::Solid(Shape::Mesh(own)), PrimContent::Solid(Shape::Mesh(other))) => {
+                own.points().len() == other.points().len() && own.triangles() == other.triangles()
+            }
+            (PrimContent::Solid(own), PrimContent::Solid(other)) => discriminant(own) == discriminant(other),
+            _ => discriminant(self) == discriminant(other),
+        }
+    }
+
+    /// What lies a share of the way to a content that it blends with.
+    fn blend(&self, other: &PrimContent, share: f64) -> Option<PrimContent> {
+        let lerp = |from: f64, to: f64| from + (to - from) * share;
+        Some(match (self, other) {
+            (PrimContent::Solid(from), PrimContent::Solid(to)) => PrimContent::Solid(blend_shapes(from, to, share)?),
+            (&PrimContent::Light { lumens, radius, size }, &PrimContent::Light { lumens: later, .. }) => {
+                PrimContent::Light { lumens: lerp(lumens, later), radius, size }
+            }
+            (&PrimContent::Camera { fov }, &PrimContent::Camera { fov: later }) => {
+                PrimContent::Camera { fov: lerp(fov, later) }
+            }
+            _ => return None,
+        })
+    }
+}
+
+fn blend_shapes(from: &Shape, to: &Shape, share: f64) -> Option<Shape> {
+    let lerp = |from: &f64, to: &f64| from + (to - from) * share;
+    Some(match (from, to) {
+        (Shape::Box { size }, Shape::Box { size: later }) => Shape::Box { size: size.lerp(*later, share) },
+        (Shape::Sphere { radius }, Shape::Sphere { radius: later }) => Shape::Sphere { radius: lerp(radius, later) },
+        (Shape::Cylinder { radius, height }, Shape::Cylinder { radius: wider, height: higher }) => {
+            Shape::Cylinder { radius: lerp(radius, wider), height: lerp(height, higher) }
+        }
+        (Shape::Capsule { radius, height }, Shape::Capsule { radius: wider, height: higher }) => {
+            Shape::Capsule { radius: lerp(radius, wider), height: lerp(height, higher) }
+        }
+        (Shape::Mesh(from), Shape::Mesh(to)) => {
+            let points = from.points().iter().zip(to.points()).map(|(from, to)| from.lerp(*to, share));
+            Shape::Mesh(Mesh::new(points.collect(), from.triangles().to_vec()).ok()?.into())
+        }
+        _ => return None,
+    })
+}
+
+impl Samples<PrimContent> {
+    /// A content holds until the next where the two do not blend.
+    pub fn at(&self, seconds: f64) -> PrimContent {
+        let (from, next) = self.bracket(seconds);
+        let blended = next.filter(|(to, _)| from.blends_with(to)).and_then(|(to, share)| from.blend(to, share));
+        blended.unwrap_or_else(|| from.clone())
+    }
+}
+
+impl Playback {
+    /// There is none while the thing is hidden.
+    pub fn shape(&self, seconds: f64) -> Option<Shape> {
+        match self.is_shown.held(seconds).then(|| self.contents.at(seconds))? {
+            PrimContent::Solid(shape) => Some(shape),
+            _ => None,
+        }
     }
 }
 

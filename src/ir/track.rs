@@ -19,9 +19,37 @@ pub enum Step {
     Turn(Samples<DQuat>),
     Matrix(Samples<Placement>),
     Inverse(Track),
+    /// A shift, a scale and a turn that each follow one rule until the next sample gives another.
+    Drift(Samples<Drift>),
+    Growth(Samples<Drift>),
+    Spin(Samples<Spin>),
 }
 
+/// A vector that changes with a steady acceleration.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Drift {
+    /// The seconds at which it has `value` and `rate`.
+    since: f64,
+    value: DVec3,
+    rate: DVec3,
+    acceleration: DVec3,
+}
+
+/// A turn that goes on about one axis.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Spin {
+    /// The seconds at which it is `turn`.
+    since: f64,
+    turn: DQuat,
+    /// Along the axis, in radians a second.
+    rate: DVec3,
+}
+
+/// The clock is rounded, and must not miss the sample of the frame that it stands for. In seconds.
+const ROUNDING: f64 = 1e-6;
+
 /// At least one value, by rising seconds. The first holds before its time, and the last after.
+/// Two at one time make a jump.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Samples<T>(Vec<(f64, T)>);
 
@@ -81,6 +109,9 @@ impl Step {
                 let axes = from.matrix3 * (1.0 - share) + to.matrix3 * share;
                 Placement(DAffine3::from_mat3_translation(axes, from.translation.lerp(to.translation, share)))
             }),
+            Step::Drift(shift) => Placement(DAffine3::from_translation(shift.held(seconds).at(seconds))),
+            Step::Growth(scale) => Placement(DAffine3::from_scale(scale.held(seconds).at(seconds))),
+            Step::Spin(turn) => turned(turn.held(seconds).at(seconds)),
             Step::Inverse(track) => track.at(seconds).inverse().unwrap_or(Placement::IDENTITY),
         }
     }
@@ -91,6 +122,8 @@ impl Step {
             Step::Turn(turns) => turns.is_steady(),
             Step::Matrix(matrices) => matrices.is_steady(),
             Step::Inverse(track) => track.is_still(),
+            Step::Drift(drifts) | Step::Growth(drifts) => drifts.is_steady() && drifts.first().is_still(),
+            Step::Spin(spins) => spins.is_steady() && spins.first().rate == DVec3::ZERO,
         }
     }
 
@@ -100,7 +133,43 @@ impl Step {
             Step::Turn(turns) => turns.times().collect(),
             Step::Matrix(matrices) => matrices.times().collect(),
             Step::Inverse(track) => track.times(),
+            Step::Drift(drifts) | Step::Growth(drifts) => drifts.times().collect(),
+            Step::Spin(spins) => spins.times().collect(),
         }
+    }
+}
+
+impl Drift {
+    pub fn new(since: f64, value: DVec3, rate: DVec3, acceleration: DVec3) -> Drift {
+        let drift = Drift { since, value, rate, acceleration };
+        if drift.is_still() { Drift::still(value) } else { drift }
+    }
+
+    pub fn still(value: DVec3) -> Drift {
+        Drift { since: 0.0, value, rate: DVec3::ZERO, acceleration: DVec3::ZERO }
+    }
+
+    pub fn at(&self, seconds: f64) -> DVec3 {
+        let elapsed = seconds - self.since;
+        self.value + (self.rate + self.acceleration * (elapsed / 2.0)) * elapsed
+    }
+
+    fn is_still(&self) -> bool {
+        self.rate == DVec3::ZERO && self.acceleration == DVec3::ZERO
+    }
+}
+
+impl Spin {
+    pub fn new(since: f64, turn: DQuat, rate: DVec3) -> Spin {
+        if rate == DVec3::ZERO { Spin::still(turn) } else { Spin { since, turn, rate } }
+    }
+
+    pub fn still(turn: DQuat) -> Spin {
+        Spin { since: 0.0, turn, rate: DVec3::ZERO }
+    }
+
+    pub fn at(&self, seconds: f64) -> DQuat {
+        DQuat::from_scaled_axis(self.rate * (seconds - self.since)) * self.turn
     }
 }
 
@@ -135,22 +204,40 @@ impl<T: PartialEq> Samples<T> {
         &self.0[0].1
     }
 
+    /// With another value at each time.
+    pub fn map<U: PartialEq>(&self, mut make: impl FnMut(&T) -> U) -> Samples<U> {
+        Samples(self.0.iter().map(|(time, value)| (*time, make(value))).collect())
+    }
+
+    /// The same, so many seconds later.
+    pub fn delayed(&self, seconds: f64) -> Samples<T>
+    where
+        T: Clone,
+    {
+        let delay = if self.is_steady() { 0.0 } else { seconds };
+        Samples(self.0.iter().map(|(time, value)| (time + delay, value.clone())).collect())
+    }
+
     /// The last value up to then.
     pub fn held(&self, seconds: f64) -> &T {
-        // The clock is rounded, and must not miss the frame that it stands for.
-        const ROUNDING: f64 = 1e-6;
-        &self.0[self.0.partition_point(|(time, _)| *time <= seconds + ROUNDING).saturating_sub(1)].1
+        self.bracket(seconds).0
+    }
+
+    /// The last value up to then and, between two samples, the next with the share of the way to it.
+    pub fn bracket(&self, seconds: f64) -> (&T, Option<(&T, f64)>) {
+        let next = self.0.partition_point(|(time, _)| *time <= seconds + ROUNDING);
+        let (start, from) = &self.0[next.saturating_sub(1)];
+        let later = self.0.get(next).filter(|_| *start < seconds);
+        (from, later.map(|(end, to)| (to, (seconds - start) / (end - start))))
     }
 
     fn blended(&self, seconds: f64, blend: impl Fn(T, T, f64) -> T) -> T
     where
         T: Copy,
     {
-        let next = self.0.partition_point(|(time, _)| *time <= seconds);
-        let (start, from) = self.0[next.saturating_sub(1)];
-        match self.0.get(next) {
-            Some(&(end, to)) if start < seconds => blend(from, to, (seconds - start) / (end - start)),
-            _ => from,
+        match self.bracket(seconds) {
+            (&from, Some((&to, share))) => blend(from, to, share),
+            (&from, None) => from,
         }
     }
 }
@@ -158,5 +245,18 @@ impl<T: PartialEq> Samples<T> {
 impl Samples<bool> {
     pub fn is_ever(&self) -> bool {
         self.0.iter().any(|(_, holds)| *holds)
+    }
+
+    /// When both hold.
+    pub fn and(&self, other: &Samples<bool>) -> Samples<bool> {
+        let changing = [self, other].into_iter().filter(|samples| !samples.is_steady());
+        let mut times: Vec<f64> = changing.flat_map(Samples::times).collect();
+        times.sort_by(f64::total_cmp);
+        times.dedup();
+        let first = (times.first().copied().unwrap_or(0.0), *self.first() && *other.first());
+        let later = times.into_iter().map(|time| (time, *self.held(time) && *other.held(time)));
+        let mut samples: Vec<(f64, bool)> = [first].into_iter().chain(later).collect();
+        samples.dedup_by_key(|(_, holds)| *holds);
+        Samples::new(samples).unwrap_or(Samples::steady(false))
     }
 }

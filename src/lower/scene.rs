@@ -30,6 +30,7 @@ pub fn lower(ev: &mut Evaluator) -> Result<ir::Scene, Failed> {
         probes,
         readings,
         edited: ev.stages.edited.clone(),
+        deforming: ev.deforming(),
         reads_clock: ev.scene.reads_clock,
         reads_progress: ev.scene.reads_progress,
         is_read: ev.scene.is_read,

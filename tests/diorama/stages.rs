@@ -1,6 +1,8 @@
 //! USD stages that are placed, exported, changed, compared and taken back.
 
-use crate::sandbox::{QUEUE, Reply, STEADY, Sandbox};
+use std::fs;
+
+use crate::sandbox::{QUEUE, Reply, STEADY, Sandbox, repository};
 
 const SCENE: &str = r#"
 object crate { shape: box(1 m), at: (7, 0, 0) m, color: "red" }
@@ -35,7 +37,7 @@ fn holds(sandbox: &Sandbox, model: &str, expect: &str) -> Reply {
 fn an_untouched_stage_shows_no_change_and_overrides_nothing() {
     for model in [STEADY, SCENE, &format!("{QUEUE}run {{ warmup: \"auto\", duration: 20 min, fps: 1 }}")] {
         let sandbox = exported(model, &[]);
-        assert!(sandbox.read("out.usda").contains("int dioramaFormat = 1"));
+        assert!(sandbox.read("out.usda").contains("int dioramaFormat = 2"));
         assert_eq!(sandbox.on_model("diff", &["out.usda"]).exits(0).stdout, "");
         assert_eq!(holds(&sandbox, &format!("{model}{EDITS}"), "true").stderr, "");
     }
@@ -82,13 +84,65 @@ fn an_edit_of_a_flow_element_is_not_dropped_in_silence() {
 }
 
 #[test]
-fn loads_that_are_moved_or_hidden_get_that_warning_too() {
+fn loads_that_are_changed_or_removed_get_that_warning_too() {
     let name = "custom uniform string diorama:name = \"loads\"";
     let moved = "double3 xformOp:translate = (0, 0, 1)\nuniform token[] xformOpOrder = [\"xformOp:translate\"]";
-    for edit in [moved, "token visibility = \"invisible\""] {
-        let sandbox = exported(STEADY, &[(name, &format!("{name}\n{edit}"))]);
+    let added = [moved, "token visibility = \"invisible\"", "int64[] invisibleIds = [1]"];
+    let mut edits = Vec::from(added.map(|edit| (name, format!("{name}\n{edit}"))));
+    edits.push(("positions.timeSamples = {", "positions.timeSamples = { -1: [],".into()));
+    edits.push(("def PointInstancer", "over".into()));
+    for (old, new) in edits {
+        let sandbox = exported(STEADY, &[(old, &new)]);
         holds(&sandbox, &format!("{STEADY}{EDITS}"), "true").says(&["the edits of `loads` are not taken"]);
     }
+}
+
+#[test]
+fn the_loads_of_a_placed_run_stand_still_after_its_end() {
+    let line = "source s { limit: 1 }; belt b { path: [(0, 0), (50, 0)] m, speed: 1 m/s }; sink out; s -> b -> out";
+    let next = "stage before { file: \"out.usda\" }\nrun { duration: 9 s }\nlet it = before.prims[\"/World/loads\"]";
+    let moved = |from, to| format!("at_time({to} s, it.bounds.max.x) - at_time({from} s, it.bounds.max.x)");
+    let expect = format!("{} == 2 m +- 1 mm\nexpect {} == 0 m +- 1 mm", moved(1, 3), moved(4, 9));
+    holds(&exported(&format!("{line}\nrun {{ duration: 4 s }}"), &[]), next, &expect);
+}
+
+#[test]
+fn the_lamps_of_a_stage_of_format_1_keep_their_lumens() {
+    let stored = |name: &str| fs::read_to_string(repository("tests/stored").join(name)).unwrap();
+    let (model, stage) = (stored("lamps.scene"), stored("format-1-lamps.usda"));
+    let sandbox = Sandbox::with_model(&model);
+    sandbox.write("out.usda", &stage);
+    assert_eq!(sandbox.on_model("diff", &["out.usda"]).exits(0).stdout, "");
+    // What is as it was exported is left to the model.
+    let brighter = model.replace("800 lm", "900 lm") + EDITS;
+    assert_eq!(holds(&sandbox, &brighter, "bulb.output == 900 lm and panel.output == 3600 lm").stderr, "");
+    let lamps = [("bulb", 800), ("hall/panel", 3600), ("speck", 50), ("cart/beacon", 1000)];
+    let outputs = lamps.map(|(path, lumens)| format!("old.prims[\"/World/{path}\"].output == {lumens} lm"));
+    for units in ["nits", "watts"] {
+        holds(
+            &sandbox,
+            &format!("stage old {{ file: \"out.usda\", light_units: \"{units}\" }}"),
+            &outputs.join(" and "),
+        );
+    }
+    let own = "custom double diorama:lumens = 800";
+    sandbox.write("out.usda", stage.replace(own, &format!("{own}\nfloat inputs:exposure = -1")));
+    holds(&sandbox, &format!("{model}{EDITS}"), "bulb.output == 400 lm +- 0.01 lm");
+    sandbox.write("model.flow", &model);
+    sandbox
+        .on_model("diff", &["out.usda"])
+        .exits(1)
+        .prints(&["bulb: changed from a lamp of 800 lm", "a lamp of 400 lm"]);
+}
+
+#[test]
+fn a_shape_that_changes_in_a_stage_does_so_in_results_and_exports() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.usda", "#usda 1.0\ndef Cube \"It\" { double size.timeSamples = { 0: 200, 48: 600 } }\n");
+    let model = "stage s { file: \"a.usda\", delay: 1 s }\nrun { duration: 2.5 s }\nlet it = s.prims[\"/It\"]";
+    holds(&sandbox, model, "at_time(2 s, it.bounds.max.x) == 2 m and it.shape.volume == 8 m^3");
+    sandbox.on_model("run", &["--export", "still.stl"]).exits(0);
+    holds(&sandbox, "", "mesh(\"still.stl\", unit: 1 m).bounds.max.x == 2.5 m +- 1 mm");
 }
 
 #[test]

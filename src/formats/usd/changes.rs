@@ -4,7 +4,7 @@ use glam::DVec3;
 
 use super::named::{Look, Named};
 use crate::geometry::{Placement, Shape};
-use crate::ir::{PrimContent, Stage, Track};
+use crate::ir::{PrimContent, Samples, Stage, Track};
 
 /// Of a matrix entry, or of 1 if that is more.
 const TOLERANCE: f64 = 1e-7;
@@ -26,7 +26,7 @@ pub enum Kind {
         from: Option<Shape>,
         to: Option<Shape>,
     },
-    /// A cloth starts as it did, but goes on otherwise.
+    /// A shape starts as it did, but goes on otherwise.
     Reanimated,
     Recolored {
         from: [u8; 3],
@@ -84,7 +84,9 @@ pub(super) fn first_difference(own: &Track, other: &Track) -> Option<f64> {
     times.sort_by(f64::total_cmp);
     // Also between the samples, and not halfway, since whole turns look like none.
     let between = times.windows(2).flat_map(|pair| [pair[0], pair[0] + 0.382 * (pair[1] - pair[0])]);
-    between.chain([times.last().copied().unwrap_or(0.0)]).find(|&time| {
+    let last = times.last().copied().unwrap_or(0.0);
+    // An instance may go on after its last sample.
+    between.chain([last, last + 1.0]).find(|&time| {
         let mut entries = own.at(time).0.to_cols_array().into_iter().zip(other.at(time).0.to_cols_array());
         entries.any(|(own, other)| (own - other).abs() > TOLERANCE * own.abs().max(1.0))
     })
@@ -92,10 +94,11 @@ pub(super) fn first_difference(own: &Track, other: &Track) -> Option<f64> {
 
 fn of_look(own: Look, other: Look) -> impl Iterator<Item = Kind> {
     let is_seen = own.content != PrimContent::Nothing;
-    let showing = (is_seen && own.is_shown != other.is_shown)
+    let showing = (is_seen && !is_shown_alike(own.is_shown, other.is_shown))
         .then(|| if other.is_shown.is_ever() { Kind::Retimed } else { Kind::Hidden });
     let color = own.color.zip(other.color).filter(|(from, to)| is_seen && from != to);
     let shape = |content: PrimContent| if let PrimContent::Solid(shape) = content { Some(shape) } else { None };
+    let later = later_change(&own, &other).filter(|_| other.is_shown.is_ever());
     let differs = (is_seen || other.is_shown.is_ever()) && !is_alike(&own.content, &other.content);
     let content = differs.then(|| match (own.content, other.content) {
         (
@@ -104,8 +107,25 @@ fn of_look(own: Look, other: Look) -> impl Iterator<Item = Kind> {
         ) => Kind::Reshaped { from: shape(from), to: shape(to) },
         (from, to) => Kind::Adjusted { from, to },
     });
-    let content = content.or((own.motion != other.motion).then_some(Kind::Reanimated));
+    let content = content.or(later);
     [content, color.map(|(from, to)| Kind::Recolored { from, to }), showing].into_iter().flatten()
+}
+
+/// Two layers with different frame rates give the same second but for rounding.
+fn is_shown_alike(own: &Samples<bool>, other: &Samples<bool>) -> bool {
+    own.first() == other.first() && own.times().chain(other.times()).all(|time| own.held(time) == other.held(time))
+}
+
+/// How two contents that may change with time first differ, at one of their samples.
+fn later_change(own: &Look, other: &Look) -> Option<Kind> {
+    let mut times: Vec<f64> = [own, other].iter().flat_map(|look| look.changes).flat_map(|it| it.times()).collect();
+    times.sort_by(f64::total_cmp);
+    let at = |look: &Look, time| look.changes.map_or_else(|| look.content.clone(), |changes| changes.at(time));
+    let mut pairs = times.into_iter().map(|time| (at(own, time), at(other, time)));
+    Some(match pairs.find(|(from, to)| !is_alike(from, to))? {
+        (PrimContent::Solid(_), _) | (_, PrimContent::Solid(_)) => Kind::Reanimated,
+        (from, to) => Kind::Adjusted { from, to },
+    })
 }
 
 /// As far as a stage can tell, whose points and sizes are `f32`s.

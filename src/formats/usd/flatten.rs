@@ -3,43 +3,63 @@
 use std::sync::Arc;
 
 use super::Fault;
-use super::instancer::changes;
 use super::tree::{Body, Node};
 use crate::geometry::Placement;
 use crate::ir::{Prim, Samples, Stage};
 
+/// What a prim hands down to those below it.
+#[derive(Clone, Copy)]
+struct Above {
+    /// Its place in the list.
+    place: Option<usize>,
+    /// Where it is at time 0.
+    world: Placement,
+    display_color: Option<[u8; 3]>,
+}
+
 pub fn stage(roots: &[Node]) -> Result<Stage, Fault> {
     let mut stage = Stage::default();
-    roots.iter().try_for_each(|root| add(&mut stage.prims, root, None, Placement::IDENTITY))?;
+    for root in roots {
+        add(&mut stage, root, Above { place: None, world: Placement::IDENTITY, display_color: None })?;
+    }
     Ok(stage)
 }
 
-/// When both are shown.
-pub fn both(one: &Samples<bool>, other: &Samples<bool>) -> Samples<bool> {
-    let at = |time| (time, *one.held(time) && *other.held(time));
-    Samples::new(changes(one, other).into_iter().map(at).collect()).unwrap_or(Samples::steady(false))
-}
-
-/// `around` is where the parent starts.
-fn add(prims: &mut Vec<Prim>, node: &Node, parent: Option<usize>, around: Placement) -> Result<(), Fault> {
-    let above = parent.map(|parent| &prims[parent]);
-    let path = format!("{}{}", above.map_or("", |above| &above.path), node.step);
-    let world = if node.is_reset { Placement::IDENTITY } else { around } * node.track.at(f64::MIN);
+fn add(stage: &mut Stage, node: &Node, above: Above) -> Result<(), Fault> {
+    let outer = above.place.map(|place| &stage.prims[place]);
+    let path = format!("{}{}", outer.map_or("", |outer| &outer.path), node.step);
+    let world = if node.is_reset { Placement::IDENTITY } else { above.world } * node.track.at(0.0);
     if !world.0.is_finite() {
         return Err(Fault::new(format!("`{path}` has a transform that is too large")));
     }
-    let is_shown = match above {
-        Some(above) if node.is_shown == Samples::steady(true) => above.is_shown.clone(),
-        Some(above) => Arc::new(both(&node.is_shown, &above.is_shown)),
+    let is_shown = match outer {
+        Some(outer) if node.is_shown == Samples::steady(true) => outer.is_shown.clone(),
+        Some(outer) => Arc::new(node.is_shown.and(&outer.is_shown)),
         None => Arc::new(node.is_shown.clone()),
     };
-    let (content, color) = match &node.body {
-        Body::Ready(content) => (content.clone(), node.color.or(above.and_then(|above| above.color))),
-        Body::Light(light) => (light.placed(&world), node.color),
+    let parent = above.place.filter(|_| !node.is_reset);
+    let display_color = node.display_color.or(above.display_color);
+    let (contents, color) = match &node.body {
+        Body::Ready(contents) => (contents.clone(), node.color.or(display_color)),
+        Body::Light(light) => {
+            let outer = parent.map(|parent| stage.track_within(parent, None)).unwrap_or_default();
+            (Arc::new(light.placed(&outer.around(&node.track))), node.color)
+        }
     };
-    let (parent, track) = (parent.filter(|_| !node.is_reset), node.track.clone());
-    let (origin, motion) = (node.origin.clone(), node.motion.clone());
-    prims.push(Prim { path, parent, track, is_shown, content, color, origin, motion });
-    let place = prims.len() - 1;
-    node.children.nodes.iter().try_for_each(|child| add(prims, child, Some(place), world))
+    let content = contents.at(0.0);
+    stage.prims.push(Prim {
+        path,
+        parent,
+        track: node.track.clone(),
+        is_shown,
+        content,
+        changes: Some(contents).filter(|contents| !contents.is_steady()),
+        parts: node.parts.clone(),
+        color,
+        display_color,
+        origin: node.origin.clone(),
+        moves_as_exported: node.moves_as_exported,
+    });
+    let own = Above { place: Some(stage.prims.len() - 1), world, display_color };
+    node.children.nodes.iter().try_for_each(|child| add(stage, child, own))
 }

@@ -4,6 +4,7 @@
 //! its content, and no character of a path can be taken for the syntax of a package.
 
 use std::cell::RefCell;
+use std::collections::HashMap;
 use std::io::{self, Cursor, Read};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -11,14 +12,15 @@ use std::sync::mpsc;
 
 use indexmap::IndexMap;
 use openusd::ar::{Asset, ResolvedPath, Resolver};
+use openusd::sdf::AbstractData;
+use openusd::usdc::CrateData;
 use zip::ZipArchive;
 
-use super::{Fault, MAX_LAYER_BYTES, binary, text};
+use super::{Fault, MAX_LAYER_BYTES, MAX_LAYERS, binary, text};
 use crate::source::{FileError, Files};
 
 const PREFIX: &str = "/diorama-layer/";
 const SUFFIX: &str = ".usd";
-const MAX_LAYERS: usize = 100_000;
 const MAX_PACKAGE_DEPTH: usize = 8;
 
 /// A job for the thread that holds the files. `openusd` keeps its resolver for good, so that cannot borrow them.
@@ -28,6 +30,8 @@ pub type Errand = Box<dyn FnOnce(&dyn Files) + Send>;
 pub struct Layers {
     errands: mpsc::Sender<Errand>,
     known: Rc<RefCell<IndexMap<Place, Layer>>>,
+    /// The layers that are no part of the composition, by their identifiers.
+    clips: Rc<RefCell<HashMap<String, Rc<dyn AbstractData>>>>,
 }
 
 /// A file, and the entries to open one inside the other if it is a package.
@@ -41,6 +45,8 @@ struct Layer {
     /// The file's path as the model or the stage spells it.
     written: PathBuf,
     content: Option<Result<Content, Fault>>,
+    /// Whether the stage can do without it.
+    is_optional: bool,
 }
 
 #[derive(Clone)]
@@ -52,12 +58,57 @@ enum Content {
 
 impl Layers {
     pub fn new(errands: mpsc::Sender<Errand>) -> Layers {
-        Layers { errands, known: Rc::default() }
+        Layers { errands, known: Rc::default(), clips: Rc::default() }
     }
 
     /// The name by which `openusd` knows the file at `path`.
     pub fn identifier(&self, path: &Path) -> String {
         identifier(self.file(path.to_owned()))
+    }
+
+    /// The identifier of the file that `asset` names in the layer with the identifier `from`.
+    pub fn identifier_in(&self, asset: &str, from: &str) -> String {
+        self.create_identifier(asset, Some(&ResolvedPath::new(from)))
+    }
+
+    /// Whether there is such a file. It is no fault of the stage if there is none.
+    pub fn exists(&self, identifier: &str) -> bool {
+        let Some(index) = index_of(identifier) else { return false };
+        self.content(index);
+        let missing = FileError::Missing.to_string();
+        let is_missing = |layer: &Layer| matches!(&layer.content, Some(Err(fault)) if fault.reason == missing);
+        if self.known.borrow().get_index(index).is_some_and(|(_, layer)| is_missing(layer)) {
+            self.excuse(identifier);
+            return false;
+        }
+        true
+    }
+
+    /// Keeps a file that cannot be read from being a fault of the stage.
+    pub fn excuse(&self, identifier: &str) {
+        let mut known = self.known.borrow_mut();
+        if let Some((_, layer)) = index_of(identifier).and_then(|index| known.get_index_mut(index)) {
+            layer.is_optional = true;
+        }
+    }
+
+    /// What a clip or a manifest holds. It is parsed once.
+    pub fn data(&self, identifier: &str) -> Result<Rc<dyn AbstractData>, Fault> {
+        if let Some(data) = self.clips.borrow().get(identifier) {
+            return Ok(data.clone());
+        }
+        let content = self.resolve(identifier).and_then(|path| self.content(index_of(path.to_str()?)?));
+        let data: Option<Rc<dyn AbstractData>> = match content {
+            Some(Content::Text(text)) => openusd::usda::parse(&text).ok().map(|data| Rc::new(data) as _),
+            Some(Content::Binary(bytes)) => {
+                CrateData::open(Cursor::new(bytes.to_vec()), true).ok().map(|data| Rc::new(data) as _)
+            }
+            Some(Content::Package(_)) | None => None,
+        };
+        let unread = || Fault::new(format!("it needs the clip `{identifier}`, which cannot be read"));
+        let data = data.ok_or_else(|| self.fault().unwrap_or_else(unread))?;
+        self.clips.borrow_mut().insert(identifier.to_owned(), data.clone());
+        Ok(data)
     }
 
     /// `message`, with the files' names in the place of their numbers.
@@ -86,7 +137,7 @@ impl Layers {
 
     fn first_fault(&self, judge: impl Fn(&Result<Content, Fault>) -> Option<Fault>) -> Option<Fault> {
         let known = self.known.borrow();
-        let mut layers = known.values().enumerate();
+        let mut layers = known.values().enumerate().filter(|(_, layer)| !layer.is_optional);
         let (index, fault) = layers.find_map(|(index, layer)| Some((index, judge(layer.content.as_ref()?)?)))?;
         Some(if index == 0 { fault } else { fault.within(&format!("it needs `{}`", self.name(index))) })
     }
@@ -113,7 +164,7 @@ impl Layers {
         let mut known = self.known.borrow_mut();
         let entry = known.entry(place);
         let index = entry.index();
-        entry.or_insert(Layer { written, content: None });
+        entry.or_insert(Layer { written, content: None, is_optional: false });
         index
     }
 
@@ -132,6 +183,8 @@ impl Layers {
         if let Some((package, entry)) = asset.strip_suffix(']').and_then(|open| open.rsplit_once('[')) {
             return self.entry(self.named(package, from)?, entry);
         }
+        // The arguments for a file's reader may follow its name.
+        let asset = asset.split_once(":SDF_FORMAT_ARGS:").map_or(asset, |(name, _)| name);
         let asset = asset.replace('\\', "/");
         let (mut place, written) = self.place(from)?;
         match place.entries.last_mut() {

@@ -1,19 +1,63 @@
-//! Lights and cameras.
+//! Lights. A surface of A m² that shines with L nits gives π L A lumens.
 
 use std::f64::consts::{PI, TAU};
 
 use super::attribute::Attributes;
-use super::{Fault, LUMENS};
+use super::curve::{Curve, Moment, frames};
+use super::shaping::Shaping;
+use super::{Fault, LIGHT_UNITS, LUMENS, color};
 use crate::geometry::Placement;
-use crate::ir::PrimContent;
+use crate::ir::{PrimContent, Samples, Track};
+
+/// A smaller surface counts as this many m², so that a point gives light too.
+pub const LEAST_AREA: f64 = 1e-6;
+/// Single precision leaves two outputs or areas that are meant to be equal within this share of each other.
+const ROUNDING: f64 = 1e-5;
+
+/// The inputs that bear on the output, with their defaults.
+const INPUTS: [(&str, f64); 10] = [
+    ("intensity", 1.0),
+    ("exposure", 0.0),
+    ("normalize", 0.0),
+    ("radius", 0.5),
+    ("width", 1.0),
+    ("height", 1.0),
+    ("length", 1.0),
+    ("shaping:cone:angle", 90.0),
+    ("shaping:cone:softness", 0.0),
+    ("shaping:focus", 0.0),
+];
+
+/// What an intensity of 1 stands for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum LightUnits {
+    /// 1 cd/m², as UsdLux has it.
+    #[default]
+    Nits,
+    /// 1 W/(sr·m²), at 683 lm/W.
+    Watts,
+}
 
 /// A light, whose output is known only once it is placed.
-#[derive(Clone, Copy)]
 pub struct Light {
-    surface: Surface,
-    /// With the exposure.
-    intensity: f64,
-    lumens: Option<f64>,
+    kind: Kind,
+    /// Those of [`INPUTS`].
+    inputs: Vec<Curve<f64>>,
+    is_shaped: bool,
+    units: LightUnits,
+    /// The output that Diorama exported it with.
+    exported_lumens: Option<f64>,
+    metres_per_unit: f64,
+    /// Time codes in a second.
+    rate: f64,
+}
+
+#[derive(Clone, Copy)]
+pub enum Kind {
+    Sphere,
+    Rectangle,
+    Disk,
+    Tube,
 }
 
 /// In metres.
@@ -25,72 +69,157 @@ pub enum Surface {
     Tube { radius: f64, length: f64 },
 }
 
+impl Kind {
+    pub fn named(name: &str) -> Option<Kind> {
+        Some(match name {
+            "SphereLight" => Kind::Sphere,
+            "RectLight" => Kind::Rectangle,
+            "DiskLight" => Kind::Disk,
+            "CylinderLight" => Kind::Tube,
+            _ => return None,
+        })
+    }
+}
+
 impl Surface {
-    /// The lumens that an intensity of 1 gives.
-    pub fn efficacy(self, world: &Placement) -> f64 {
+    /// In the world, in m².
+    pub fn area(self, world: &Placement) -> f64 {
         let axes = world.0.matrix3;
         let flat = axes.x_axis.cross(axes.y_axis).length();
         let [x, y, z] = [axes.x_axis, axes.y_axis, axes.z_axis].map(|axis| axis.length());
-        let area = match self {
+        match self {
             Surface::Rectangle([width, height]) => width * height * flat,
             Surface::Disk { radius } => PI * radius * radius * flat,
-            Surface::Tube { radius, length } => TAU * radius * length * x * (y + z) / 2.0,
+            Surface::Tube { radius, length } => {
+                // Ramanujan's formula for the way round an ellipse, which is exact for a circle.
+                let girth = 1.5 * (y + z) - ((3.0 * y + z) * (y + 3.0 * z)).sqrt() / 2.0;
+                TAU * radius * girth * length * x
+            }
             Surface::Sphere { radius } => {
                 // Thomsen's formula for an ellipsoid, which is exact for a sphere.
                 const POWER: f64 = 1.6075;
                 let mean = [x * y, y * z, z * x].map(|face| libm::pow(face, POWER)).iter().sum::<f64>() / 3.0;
                 4.0 * PI * radius * radius * libm::pow(mean, 1.0 / POWER)
             }
-        };
-        683.0 * PI * area.max(1e-6)
+        }
+    }
+
+    pub fn is_flat(self) -> bool {
+        matches!(self, Surface::Rectangle(_) | Surface::Disk { .. })
     }
 }
 
 impl Light {
-    /// There is none for another kind of prim.
-    pub fn read(kind: &str, attributes: &Attributes, metres_per_unit: f64) -> Result<Option<Light>, Fault> {
-        let amount = |name, fallback| attributes.amount(&input(attributes, name), fallback);
-        let length = |name, fallback| amount(name, fallback).map(|length| length * metres_per_unit);
-        let surface = match kind {
-            "SphereLight" => Surface::Sphere { radius: length("radius", 0.5)? },
-            "RectLight" => Surface::Rectangle([length("width", 1.0)?, length("height", 1.0)?]),
-            "DiskLight" => Surface::Disk { radius: length("radius", 0.5)? },
-            "CylinderLight" => Surface::Tube { radius: length("radius", 0.5)?, length: length("length", 1.0)? },
-            "DistantLight" | "DomeLight" | "DomeLight_1" => Surface::Sphere { radius: 0.0 },
-            _ => return Ok(None),
+    /// `units` are those of the stage. A lamp that Diorama has exported knows its own.
+    pub fn read(kind: Kind, attributes: &Attributes, metres_per_unit: f64, units: LightUnits) -> Result<Light, Fault> {
+        let curve = |name: &str| match name {
+            "normalize" => attributes.integers(&input(attributes, name)),
+            "exposure" | "shaping:cone:softness" | "shaping:focus" => attributes.scalars(&input(attributes, name)),
+            _ => attributes.amounts(&input(attributes, name)),
         };
-        let exposure = attributes.number(&input(attributes, "exposure"))?.unwrap_or(0.0);
-        let intensity =
-            amount("intensity", if kind == "DistantLight" { 50_000.0 } else { 1.0 })? * libm::exp2(exposure);
-        if !intensity.is_finite() {
+        let exported_lumens = attributes.scalars(LUMENS)?.values().flatten().next().copied();
+        let light = Light {
+            kind,
+            inputs: INPUTS.iter().map(|(name, _)| curve(name)).collect::<Result<_, _>>()?,
+            is_shaped: attributes.prim.has_api_schema("ShapingAPI").map_err(Fault::of_library)?
+                || attributes.has(&input(attributes, "shaping:cone:angle")),
+            units: match exported_lumens {
+                None => units,
+                Some(_) if attributes.has(LIGHT_UNITS) => LightUnits::Nits,
+                Some(_) => LightUnits::Watts,
+            },
+            exported_lumens,
+            metres_per_unit,
+            rate: attributes.rate,
+        };
+        let is_finite = |moment| light.lumens(moment, &Placement::IDENTITY).is_finite();
+        if !frames(&Vec::from_iter(&light.inputs), Vec::new()).into_iter().all(is_finite) {
             return Err(attributes.fault("has an exposure that is too large"));
         }
-        Ok(Some(Light { surface, intensity, lumens: attributes.number(LUMENS)? }))
+        if light.inputs.iter().any(Curve::changes) {
+            attributes.note_loss("a light changes with time, and replays and exports show it as at time 0");
+        }
+        if attributes.names_a_file(&input(attributes, "shaping:ies:file")) {
+            attributes.note_loss("an IES profile is not read, so `output` is that of the bare light");
+        }
+        Ok(light)
     }
 
-    pub fn placed(self, world: &Placement) -> PrimContent {
-        let worked_out = self.intensity * self.surface.efficacy(world);
+    /// The light over time, where `world` is its placement.
+    pub fn placed(&self, world: &Track) -> Samples<PrimContent> {
+        let mut times = world.times();
+        times.sort_by(f64::total_cmp);
+        let first = world.at(times.first().copied().unwrap_or(0.0));
+        let surface = self.surface(Moment::At(0.0));
+        // A lamp of format 1 was exported with the intensity for its first size, and meant to keep its lumens.
+        let keeps_area = self.exported_lumens.is_some() && self.units == LightUnits::Watts;
+        let is_resized =
+            !keeps_area && times.iter().any(|&time| !is_near(surface.area(&first), surface.area(&world.at(time))));
+        let resizing = times.iter().filter(|_| is_resized).map(|time| time * self.rate).collect();
+        let sample = |moment: Moment| {
+            let seconds = moment.code() / self.rate;
+            (seconds, self.content(moment, &if is_resized { world.at(seconds) } else { first }))
+        };
+        let samples = frames(&Vec::from_iter(&self.inputs), resizing).into_iter().map(sample);
+        Samples::new(samples.collect()).unwrap_or(Samples::steady(PrimContent::Nothing))
+    }
+
+    fn content(&self, moment: Moment, world: &Placement) -> PrimContent {
+        let worked_out = self.lumens(moment, world);
         // An exported lamp's own figure no longer holds once another program has dimmed or resized it.
-        let lumens = self.lumens.filter(|own| (own - worked_out).abs() <= 1e-5 * own).unwrap_or(worked_out);
-        let (radius, size) = match self.surface {
+        let lumens = self.exported_lumens.filter(|&own| is_near(own, worked_out)).unwrap_or(worked_out);
+        let (radius, size) = match self.surface(moment) {
             Surface::Rectangle(size) => (0.0, Some(size)),
             Surface::Sphere { radius } | Surface::Disk { radius } | Surface::Tube { radius, .. } => (radius, None),
         };
         PrimContent::Light { lumens, radius, size }
     }
+
+    fn lumens(&self, moment: Moment, world: &Placement) -> f64 {
+        let surface = self.surface(moment);
+        let nits_per_unit = if self.units == LightUnits::Watts { 683.0 } else { 1.0 };
+        let nits = self.input("intensity", moment) * libm::exp2(self.input("exposure", moment)) * nits_per_unit;
+        // `normalize` divides the luminance by the area, which then cancels.
+        let area = match self.input("normalize", moment) != 0.0 {
+            true => 1.0,
+            false => surface.area(world).max(LEAST_AREA),
+        };
+        let shaping = Shaping {
+            angle: self.input("shaping:cone:angle", moment).to_radians(),
+            softness: self.input("shaping:cone:softness", moment),
+            focus: self.input("shaping:focus", moment),
+        };
+        PI * nits * area * if self.is_shaped { shaping.share(surface) } else { 1.0 }
+    }
+
+    fn surface(&self, moment: Moment) -> Surface {
+        let length = |name| self.input(name, moment) * self.metres_per_unit;
+        match self.kind {
+            Kind::Sphere => Surface::Sphere { radius: length("radius") },
+            Kind::Rectangle => Surface::Rectangle([length("width"), length("height")]),
+            Kind::Disk => Surface::Disk { radius: length("radius") },
+            Kind::Tube => Surface::Tube { radius: length("radius"), length: length("length") },
+        }
+    }
+
+    fn input(&self, name: &str, moment: Moment) -> f64 {
+        let found = INPUTS.iter().zip(&self.inputs).find(|((own, _), _)| *own == name);
+        found.map_or(0.0, |((_, default), curve)| curve.number(moment, *default))
+    }
+}
+
+/// The colour of a light, in sRGB.
+pub fn tint(attributes: &Attributes) -> Option<[u8; 3]> {
+    let colors = color::list(attributes, &input(attributes, "color"));
+    attributes.optional("a colour", colors.map(|colors| color::mean(&colors)))
+}
+
+fn is_near(own: f64, other: f64) -> bool {
+    (own - other).abs() <= ROUNDING * own
 }
 
 /// The name of a light's attribute. Before USD 21.02 it had no `inputs:`.
-pub fn input(attributes: &Attributes, name: &str) -> String {
+fn input(attributes: &Attributes, name: &str) -> String {
     let present = format!("inputs:{name}");
     if attributes.has(name) && !attributes.has(&present) { name.to_owned() } else { present }
-}
-
-pub fn camera(attributes: &Attributes) -> Result<PrimContent, Fault> {
-    if attributes.word("projection")?.is_some_and(|projection| projection == "orthographic") {
-        attributes.note_loss("an orthographic camera is read as one with perspective".to_owned());
-    }
-    let (height, focal_length) =
-        (attributes.amount("verticalAperture", 15.2908)?, attributes.amount("focalLength", 50.0)?);
-    Ok(PrimContent::Camera { fov: 2.0 * libm::atan2(height / 2.0, focal_length) })
 }

@@ -2,22 +2,31 @@
 
 mod attribute;
 mod binary;
+mod binding;
+mod camera;
 pub mod changes;
+mod clips;
 mod color;
+mod curve;
+mod digest;
 mod edits;
 mod flatten;
 mod instancer;
 mod layers;
 mod light;
+mod losses;
+mod mesh;
 mod named;
+mod open;
+mod parts;
 mod references;
+mod shaping;
 mod solid;
 #[cfg(test)]
 mod tests;
 mod text;
 mod transform;
 mod tree;
-mod warp;
 mod write;
 
 use std::cell::Cell;
@@ -29,29 +38,37 @@ use std::{panic, thread};
 
 pub use self::edits::Edits;
 use self::layers::Layers;
+pub use self::light::LightUnits;
 pub use self::write::write;
 use crate::diagnostic::Diagnostic;
 use crate::ir::Stage;
 use crate::source::{FileError, Files};
 
-/// The version of what an exported stage holds beside plain USD.
-const FORMAT: i64 = 1;
+/// The version of what an exported stage holds beside plain USD. The lamps of version 1 are in watts.
+const FORMAT: i64 = 2;
 /// The key of [`FORMAT`] in a layer's custom data.
 const FORMAT_KEY: &str = "dioramaFormat";
 /// The attribute with a prim's name in the model, percent-encoded because `openusd` reads no escapes in a text.
 const NAME: &str = "diorama:name";
 /// The attribute of the root with every [`NAME`], which tells a prim that was deleted from one that was never there.
 const NAMES: &str = "diorama:names";
-/// The attribute with the [`transform::Digest`] of the ops that were exported.
+/// The same for the point instancers, such as `loads`.
+const SWARMS: &str = "diorama:swarms";
+/// The attribute with the [`digest::Digest`] of the ops that were exported.
 const DIGEST: &str = "diorama:digest";
 /// The attribute with the digests of the content and the colour that were exported.
 const LOOK: &str = "diorama:look";
+/// The attribute with the digest of a mesh's moving points, or of all that a point instancer shows.
+const MOTION: &str = "diorama:motion";
 /// The attribute with a lamp's exact output.
 const LUMENS: &str = "diorama:lumens";
+/// The attribute that says that an exported lamp is in nits. The lamp has it, since a layer's data is lost in flattening.
+const LIGHT_UNITS: &str = "diorama:lightUnits";
 /// The child that holds the shape of an exported thing with parts, since USD wants no prims below a mesh.
 const OWN_SHAPE: &str = "_shape";
 
 const MAX_LAYER_BYTES: u64 = 2 << 30;
+const MAX_LAYERS: usize = 100_000;
 const MAX_PRIMS: usize = 1_000_000;
 /// Of prims, and of the brackets in a text.
 const MAX_DEPTH: usize = 256;
@@ -59,19 +76,41 @@ const STACK_BYTES: usize = 256 << 20;
 
 pub struct Reading {
     pub stage: Stage,
-    /// If it is an exported stage, the names of all that it had then.
-    exported: Option<HashSet<String>>,
+    exported: Option<Exported>,
     /// What was left out. They have no labels.
     pub warnings: Vec<Diagnostic>,
 }
 
+/// The names of all that a stage had when it was exported.
+pub struct Exported {
+    pub things: HashSet<String>,
+    /// The point instancers. A stage of format 1 does not list them.
+    pub swarms: Vec<String>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Options {
+    light_units: LightUnits,
+    /// Whether the stage is an export, maybe under layers of edits that do not repeat its units.
+    is_edited: bool,
+}
+
 /// Reads a stage with all the files that it names. An error has no label.
 pub fn read(files: &dyn Files, path: &Path) -> Result<Reading, Diagnostic> {
+    read_with(files, path, Options::default())
+}
+
+/// The same, for lights in other units than USD's own.
+pub fn read_in(files: &dyn Files, path: &Path, light_units: LightUnits) -> Result<Reading, Diagnostic> {
+    read_with(files, path, Options { light_units, ..Options::default() })
+}
+
+fn read_with(files: &dyn Files, path: &Path, options: Options) -> Result<Reading, Diagnostic> {
     let (errands, asked) = mpsc::channel();
     let outcome = thread::scope(|scope| {
         let work = move || {
             hush_panics();
-            tree::read(&Layers::new(errands), path)
+            open::read(&Layers::new(errands), path, options)
         };
         let reader = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work)?;
         asked.into_iter().for_each(|errand| errand(files));
@@ -83,15 +122,14 @@ pub fn read(files: &dyn Files, path: &Path) -> Result<Reading, Diagnostic> {
     })
 }
 
-/// Reads a stage that must have been exported by Diorama, and gives the names of all that it had then.
-pub fn read_exported(files: &dyn Files, path: &Path) -> Result<(Reading, HashSet<String>), Diagnostic> {
-    let mut reading = read(files, path)?;
+/// Reads a stage that must have been exported by Diorama.
+pub fn read_exported(files: &dyn Files, path: &Path) -> Result<(Reading, Exported), Diagnostic> {
+    let mut reading = read_with(files, path, Options { is_edited: true, ..Options::default() })?;
     let Some(exported) = reading.exported.take() else {
         let message = format!("`{}` is not a stage that Diorama has exported", path.display());
         let help = "edit a stage from `diorama run --export`, in a program that keeps the `diorama:` attributes";
         return Err(Diagnostic::error("file", message).help(help));
     };
-    reading.warnings.retain(|warning| !warning.message.contains(warp::FROZEN));
     Ok((reading, exported))
 }
 

@@ -3,8 +3,6 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use xxhash_rust::xxh3::Xxh3Default;
-
 use super::OWN_SHAPE;
 use crate::geometry::{Placement, Shape};
 use crate::ir::{PrimContent, Samples, Stage};
@@ -23,7 +21,8 @@ pub struct Look<'s> {
     pub content: PrimContent,
     pub color: Option<[u8; 3]>,
     pub is_shown: &'s Arc<Samples<bool>>,
-    pub motion: Option<&'s str>,
+    pub changes: Option<&'s Arc<Samples<PrimContent>>>,
+    pub moves_as_exported: Option<bool>,
 }
 
 impl Named {
@@ -40,7 +39,7 @@ impl Named {
                     None
                 }
                 (None, Some((_, instancer)), Some(step)) if step.starts_with('[') => Some(format!("{instancer}{step}")),
-                _ => (prim.content != PrimContent::Nothing).then(|| prim.path.clone()),
+                _ => (prim.content != PrimContent::Nothing || prim.changes.is_some()).then(|| prim.path.clone()),
             };
             places.extend(name.clone().map(|name| (name, place)));
             names.push(name);
@@ -69,23 +68,12 @@ impl Named {
             }
             (content, _) => content.clone(),
         };
-        Look { content, color: prim.color, is_shown: &prim.is_shown, motion: prim.motion.as_deref() }
+        Look {
+            content,
+            color: prim.color,
+            is_shown: &prim.is_shown,
+            changes: prim.changes.as_ref(),
+            moves_as_exported: prim.moves_as_exported,
+        }
     }
-}
-
-/// The same before a content is written and after it is read back.
-pub fn content_digest(content: &PrimContent) -> String {
-    let mut digest = Xxh3Default::new();
-    if let PrimContent::Solid(shape) = content {
-        let mesh = shape.mesh();
-        let parts = mesh.points().iter().flat_map(|point| (point.as_vec3() + 0.0).to_array());
-        parts.for_each(|part| digest.update(&part.to_le_bytes()));
-        mesh.triangles().as_flattened().iter().for_each(|index| digest.update(&index.to_le_bytes()));
-    }
-    content.numbers().iter().for_each(|number| digest.update(format!("{number:.4e}").as_bytes()));
-    format!("{:016x}", digest.digest())
-}
-
-pub fn color_digest([red, green, blue]: [u8; 3]) -> String {
-    format!("#{red:02x}{green:02x}{blue:02x}")
 }

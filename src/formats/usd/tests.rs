@@ -1,4 +1,5 @@
 mod bad_input;
+mod looks;
 mod reading;
 
 use std::path::Path;
@@ -55,6 +56,10 @@ impl Reading {
 
     fn bounds(&self, path: &str) -> Bounds {
         self.shape(path).bounds_at(&self.world(path, 0.0))
+    }
+
+    fn messages(&self) -> Vec<&str> {
+        self.warnings.iter().map(|warning| warning.message.trim_start_matches("in `a.usda`, ")).collect()
     }
 
     fn lumens(&self, path: &str) -> f64 {

@@ -14,6 +14,10 @@ use openusd::usda::token::Token;
 use super::{Fault, MAX_DEPTH};
 use crate::source::{FileError, decode, line_starts};
 
+/// The parser takes no list edits of an instancer's `inactiveIds`, so each kind of edit becomes a field of its own.
+pub const DELETED_IDS: &str = "deletedInactiveIds";
+pub const ADDED_IDS: [&str; 3] = ["addedInactiveIds", "prependedInactiveIds", "appendedInactiveIds"];
+
 /// The text of a layer, with the same lines and the same meaning, or what is wrong with it.
 pub fn checked(bytes: &[u8]) -> Result<String, Fault> {
     let foreign = || Fault::new("it is not a USD file").help("a USD file in text starts with `#usda 1.0`");
@@ -85,7 +89,8 @@ struct Bracket<'a> {
 impl<'a> Scan<'a> {
     fn all(&mut self) -> Result<(), Fault> {
         let mut lexer = Token::lexer(self.text);
-        let (mut last, mut last_end) = (Token::None, 0);
+        let mut last = Token::None;
+        let mut last_span = 0..0;
         while let Some(token) = lexer.next() {
             let span = lexer.span();
             let rest = self.text.get(span.start..).unwrap_or_default();
@@ -104,7 +109,7 @@ impl<'a> Scan<'a> {
                 }
             };
             match token {
-                Token::Punctuation('.') if matches!(last, Token::Number(_)) && last_end == span.start => {
+                Token::Punctuation('.') if matches!(last, Token::Number(_)) && last_span.end == span.start => {
                     self.mends.push((span.end..span.end, "0"));
                 }
                 Token::Punctuation('.') if lexer.remainder().starts_with(|next: char| next.is_ascii_digit()) => {
@@ -113,11 +118,25 @@ impl<'a> Scan<'a> {
                 Token::Identifier("uint") if lexer.remainder().starts_with("[]") => {
                     self.mends.push((span.clone(), "int64"));
                 }
+                Token::Identifier("uint64") if lexer.remainder().starts_with("[]") => {
+                    self.mends.push((span.clone(), "double"));
+                }
+                Token::Identifier("True") => self.mends.push((span.clone(), "true")),
+                Token::Identifier("False") => self.mends.push((span.clone(), "false")),
+                Token::Identifier("pathExpression") => self.mends.push((span.clone(), "string")),
+                Token::Identifier("inactiveIds") if let Some(field) = inactive_ids_field(&last) => {
+                    // A comment between the two words goes too.
+                    while self.mends.pop_if(|(range, _)| range.start >= last_span.start).is_some() {}
+                    self.mends.push((last_span.start..span.end, field));
+                }
+                // The time sample of a texture, which is not read.
+                Token::AssetRef(_) if last == Token::Punctuation(':') => self.mends.push((span.clone(), "None")),
                 Token::Punctuation(sign @ ('(' | '[' | '{')) => self.enter(sign, span.start, &last)?,
                 Token::Punctuation(sign @ (')' | ']' | '}')) => self.leave(sign, span.start)?,
                 _ => self.note(&token, span.start)?,
             }
-            (last, last_end) = (token, span.end);
+            last = token;
+            last_span = span;
         }
         match self.open.as_slice() {
             [_, .., innermost] => Err(self.unclosed(innermost.start)),
@@ -178,6 +197,16 @@ impl<'a> Scan<'a> {
 
     fn fault(&self, at: usize, clause: &str) -> Fault {
         Fault::new(format!("line {} {clause}", line_starts(self.text.get(..at).unwrap_or_default()).len()))
+    }
+}
+
+fn inactive_ids_field(edit: &Token) -> Option<&'static str> {
+    match edit {
+        Token::Delete => Some(DELETED_IDS),
+        Token::Add => Some(ADDED_IDS[0]),
+        Token::Prepend => Some(ADDED_IDS[1]),
+        Token::Append => Some(ADDED_IDS[2]),
+        _ => None,
     }
 }
 

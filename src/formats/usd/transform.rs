@@ -1,10 +1,11 @@
 //! The transform ops of a prim, and the change from a stage's units and axes to Diorama's.
 
 use glam::{DAffine3, DMat3, DMat4, DQuat, DVec3};
-use xxhash_rust::xxh3::Xxh3Default;
 
-use super::Fault;
 use super::attribute::Attributes;
+use super::curve::{Curve, moments};
+use super::digest::{self, Digest};
+use super::{DIGEST, Fault};
 use crate::geometry::Placement;
 use crate::ir::{Samples, Step, Track};
 
@@ -45,23 +46,7 @@ pub struct Transform {
     pub digest: Digest,
 }
 
-/// A fingerprint of transform ops. It tells whether they are still as they were exported, without running the model.
-#[derive(Default)]
-pub struct Digest(Xxh3Default);
-
-impl Digest {
-    pub fn add(&mut self, op: &str, samples: &[(f64, Vec<f64>)]) {
-        self.0.update(op.as_bytes());
-        for number in samples.iter().flat_map(|(code, numbers)| numbers.iter().chain([code])) {
-            self.0.update(&(number + 0.0).to_le_bytes());
-        }
-    }
-
-    pub fn text(&self) -> String {
-        format!("{:016x}", self.0.digest())
-    }
-}
-
+/// An op that has no value, because it is absent or while it is blocked, changes nothing.
 pub fn read(attributes: &Attributes) -> Result<Transform, Fault> {
     let mut transform = Transform::default();
     for op in attributes.words("xformOpOrder")? {
@@ -70,23 +55,24 @@ pub fn read(attributes: &Attributes) -> Result<Transform, Fault> {
             continue;
         }
         let name = op.trim_start_matches("!invert!");
-        if !attributes.has(name) {
-            return Err(attributes.fault(format!("lists `{name}` in its `xformOpOrder`, but has no such attribute")));
-        }
         let kind = name.strip_prefix("xformOp:").and_then(|rest| rest.split(':').next()).and_then(Kind::named);
         let kind = kind.ok_or_else(|| attributes.fault(format!("has `{name}`, which is no transform op of USD")))?;
-        let samples = attributes.coded_arrays(name, kind.width())?;
-        if samples.iter().any(|(_, numbers)| numbers.len() != kind.width()) {
+        if !attributes.has(name) {
+            continue;
+        }
+        let curve = attributes.reals(name, kind.width())?;
+        if curve.values().any(|numbers| numbers.len() != kind.width()) {
             return Err(attributes.wrong_type(name));
         }
-        if matches!(kind, Kind::Matrix) && !samples.iter().all(|(_, matrix)| is_affine(matrix)) {
+        if matches!(kind, Kind::Matrix) && !curve.values().all(is_affine) {
             return Err(attributes.fault(format!("has a `{name}` whose last column is not 0, 0, 0, 1")));
         }
-        transform.digest.add(&op, &samples);
-        if let Some(step) = kind.step(attributes, &samples) {
-            let step = if name == op { step } else { Step::Inverse(Track::default().then(step)) };
-            transform.track = transform.track.then(step);
+        if attributes.has(DIGEST) {
+            transform.digest.add_op(&op, digest::samples(attributes, name, &curve)?);
         }
+        let step = kind.step(attributes, &curve)?;
+        let step = if name == op { step } else { Step::Inverse(Track::default().then(step)) };
+        transform.track = transform.track.then(step);
     }
     Ok(transform)
 }
@@ -136,32 +122,35 @@ impl Kind {
         }
     }
 
-    /// Each sample is of the right width. There is no step without a value.
-    fn step(self, attributes: &Attributes, samples: &[(f64, Vec<f64>)]) -> Option<Step> {
-        fn each<T: PartialEq>(
+    /// Each value of the curve is of the right width.
+    fn step(self, attributes: &Attributes, curve: &Curve<f64>) -> Result<Step, Fault> {
+        fn each<T: Copy + PartialEq>(
             attributes: &Attributes,
-            samples: &[(f64, Vec<f64>)],
+            curve: &Curve<f64>,
+            neutral: T,
             make: impl Fn(&[f64]) -> T,
-        ) -> Option<Samples<T>> {
-            attributes.timed(samples.iter().map(|(code, numbers)| (*code, make(numbers))).collect())
+        ) -> Result<Samples<T>, Fault> {
+            attributes.sampled(&moments(&[curve]), |moment| Ok(curve.at(moment).as_deref().map_or(neutral, &make)))
         }
-        let vectors = |axis: Option<usize>, neutral: f64, unit: f64| {
-            each(attributes, samples, |numbers| match axis {
+        let vectors = |axis: Option<usize>, neutral: DVec3, unit: f64| {
+            each(attributes, curve, neutral, |numbers| match axis {
                 Some(axis) => {
-                    DVec3::from(std::array::from_fn(|it| if it == axis { numbers[0] * unit } else { neutral }))
+                    let mut vector = neutral;
+                    vector[axis] = numbers[0] * unit;
+                    vector
                 }
                 None => DVec3::from_slice(numbers) * unit,
             })
         };
         let degree = 1_f64.to_radians();
-        Some(match self {
-            Kind::Shift(axis) => Step::Shift(vectors(axis, 0.0, 1.0)?),
-            Kind::Scale(axis) => Step::Scale(vectors(axis, 1.0, 1.0)?),
-            Kind::Angle(axis) => Step::Angles([0, 1, 2], vectors(Some(axis), 0.0, degree)?),
-            Kind::Angles(order) => Step::Angles(order, vectors(None, 0.0, degree)?),
-            Kind::Turn => Step::Turn(each(attributes, samples, turn)?),
+        Ok(match self {
+            Kind::Shift(axis) => Step::Shift(vectors(axis, DVec3::ZERO, 1.0)?),
+            Kind::Scale(axis) => Step::Scale(vectors(axis, DVec3::ONE, 1.0)?),
+            Kind::Angle(axis) => Step::Angles([0, 1, 2], vectors(Some(axis), DVec3::ZERO, degree)?),
+            Kind::Angles(order) => Step::Angles(order, vectors(None, DVec3::ZERO, degree)?),
+            Kind::Turn => Step::Turn(each(attributes, curve, DQuat::IDENTITY, turn)?),
             // USD's rows are the images of the axes, as glam's columns are.
-            Kind::Matrix => Step::Matrix(each(attributes, samples, |numbers| {
+            Kind::Matrix => Step::Matrix(each(attributes, curve, Placement::IDENTITY, |numbers| {
                 Placement(DAffine3::from_mat4(DMat4::from_cols_slice(numbers)))
             })?),
         })

@@ -50,6 +50,10 @@ pub enum Space {
     },
     /// A list of angles, each within half a turn of the one before.
     Unwind,
+    /// A playback and the time. It gives the lumens of a light, or the angle of a camera.
+    Played,
+    /// A playback, the time and a placed thing. It gives that thing with the shape that it has then, if any.
+    Reshaped,
     /// Of a placed thing, as are the rest.
     Position,
     Forward,
@@ -136,19 +140,19 @@ impl Space {
             {
                 keyed(keys, values, *time, turns)?
             }
-            (Space::Unwind, [List(angles)]) => List(unwound(angles).ok_or_else(misfit)?),
-            (Space::Bounds, [List(things)]) => {
-                let of = |thing: &Value| match thing.as_placed()? {
-                    (placement, Some(shape)) => Some(shape.bounds_at(&placement)),
-                    (placement, None) => Some(Bounds::of([placement.position()])),
-                };
-                corners(
-                    things
-                        .iter()
-                        .try_fold(Bounds::EMPTY, |all, thing| Some(all.union(of(thing)?)))
-                        .ok_or_else(misfit)?,
-                )
+            (Space::Played, [Value::Geometry(playback), Number(time)])
+                if let Geometry::Playback(playback) = &**playback =>
+            {
+                Number(playback.contents.at(*time).numbers().first().copied().ok_or_else(misfit)?)
             }
+            (Space::Reshaped, [Value::Geometry(playback), Number(time), thing])
+                if let Geometry::Playback(playback) = &**playback =>
+            {
+                let (placement, _) = thing.as_placed().ok_or_else(misfit)?;
+                Value::placed(&placement, playback.shape(*time).map(Arc::new).as_ref())
+            }
+            (Space::Unwind, [List(angles)]) => List(unwound(angles).ok_or_else(misfit)?),
+            (Space::Bounds, [List(things)]) => corners(bounds_of(things).ok_or_else(misfit)?),
             (_, [thing, rest @ ..]) => self.of_placed(thing, rest.first().and_then(Value::point))?,
             _ => return Err(misfit()),
         })
@@ -173,6 +177,21 @@ impl Space {
             _ => return Err(misfit()),
         })
     }
+}
+
+/// The box round the shapes of some placed things or, if none has a shape, round their origins.
+fn bounds_of(things: &[Value]) -> Option<Bounds> {
+    let mut shapes = None;
+    let mut origins = Bounds::EMPTY;
+    for thing in things {
+        match thing.as_placed()? {
+            (placement, Some(shape)) => {
+                shapes = Some(shapes.unwrap_or(Bounds::EMPTY).union(shape.bounds_at(&placement)));
+            }
+            (placement, None) => origins = origins.union(Bounds::of([placement.position()])),
+        }
+    }
+    Some(shapes.unwrap_or(origins))
 }
 
 pub fn flawed(flaw: Flaw) -> Fault {

@@ -26,12 +26,13 @@ const SURROUNDINGS: &str = "
     node depot { at: (1, 1) m }; node office { at: (2, 2) m }
     path all { through: [dock, aisle, store, depot, office] }; vehicle agv { home: depot, speed: 1 m/s }";
 
-/// An exported stage, to which a moving cube has been added.
+/// An exported stage, to which a moving cube with a light has been added.
 const STAGE: &str = r#"#usda 1.0
     def Cube "Added" {
         custom uniform string[] diorama:names = []
         double xformOp:rotateZ.timeSamples = { 0: 0, 1: 5 }
         uniform token[] xformOpOrder = ["xformOp:rotateZ"]
+        def RectLight "Panel" {}
     }"#;
 
 /// The fields that an element of a kind needs, and those that a field needs beside it. All differ from the examples.

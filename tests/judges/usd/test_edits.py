@@ -1,6 +1,10 @@
 """usd-core changes an exported stage. `diff` must find just that, and `edits` must take it."""
 
-from pxr import Sdf, Usd, UsdGeom, UsdLux
+from collections.abc import Callable
+from typing import Any
+
+from pxr import Gf, Sdf, Usd, UsdGeom, UsdLux
+from test_writing import LINE
 from workshop import Workshop
 
 SCENE = """
@@ -76,3 +80,66 @@ class Edits(Workshop):
         edited = EDITED.replace("out.usda", "over.usda")
         self.assert_near(self.values(edited, ["bulb.output"]), [1600], room=0.01)
         self.assertEqual(len(self.diorama(edited, "diff", "out.usda", status=1).splitlines()), 4)
+
+    def test_a_bare_layer_has_the_units_of_the_export_and_overrides_no_motion(self) -> None:
+        over = Sdf.Layer.CreateNew(self.path("over.usda"))
+        over.subLayerPaths.append("./out.usda")
+        over.Save()
+        self.assertEqual(self.diorama(SCENE, "diff", "over.usda"), "")
+        slower = EDITED.replace("out.usda", "over.usda").replace("1 m/s", "0.5 m/s")
+        self.assert_near(self.values(slower, ["cart.position"])[0], [1, 0, 0])
+
+    def test_points_and_a_light_that_are_made_to_change(self) -> None:
+        points = UsdGeom.Mesh.Get(self.stage, "/World/crate_1").GetPointsAttr()
+        first = points.Get()
+        points.Set(first, 0)
+        points.Set([point * 3 for point in first], 60)
+        exposure = UsdLux.SphereLight.Get(self.stage, "/World/bulb").CreateExposureAttr()
+        exposure.Set(0, 0)
+        exposure.Set(2, 60)
+        self.stage.Save()
+        self.assertEqual(len(self.diorama(SCENE, "diff", "out.usda", status=1).splitlines()), 2)
+        found = self.values(EDITED, ["at_time(1 s, crate[1].bounds.max.z)", "at_time(1 s, bulb.output)"])
+        self.assert_near(found, [1, 1600], room=0.01)
+
+
+class Loads(Workshop):
+    WARNING = "the edits of `loads` are not taken"
+
+    def test_loads_that_are_only_saved_again_get_no_warning(self) -> None:
+        stage = self.export(LINE)
+        for name in ["saved.usda", "saved.usdc"]:
+            stage.Export(self.path(name))
+        over = Sdf.Layer.CreateNew(self.path("over.usda"))
+        over.subLayerPaths.append("./out.usda")
+        over.Save()
+        for name in ["out.usda", "saved.usda", "saved.usdc", "over.usda"]:
+            self.assertEqual(self.warnings(f'{LINE}world {{ edits: "{name}" }}'), "", name)
+            self.assertEqual(self.diorama(LINE, "diff", name), "", name)
+
+    def test_every_edit_of_loads_gets_the_warning(self) -> None:
+        def shift(attribute: Any) -> None:
+            code = attribute.GetTimeSamples()[5]
+            attribute.Set([vector + Gf.Vec3f(0, 0, 0.01) for vector in attribute.Get(code)], code)
+
+        def carton(loads: Any) -> Any:
+            return UsdGeom.Mesh.Get(loads.GetPrim().GetStage(), loads.GetPrototypesRel().GetTargets()[0])
+
+        edits: dict[str, Callable[[Any], Any]] = {
+            "position": lambda loads: shift(loads.GetPositionsAttr()),
+            "velocity": lambda loads: shift(loads.GetVelocitiesAttr()),
+            "hidden": lambda loads: loads.InvisId(2, 50),
+            "inactive": lambda loads: loads.DeactivateId(2),
+            "guide": lambda loads: loads.CreatePurposeAttr("guide"),
+            "colour": lambda loads: carton(loads).GetDisplayColorAttr().Set([(0, 1, 0)]),
+            "size": lambda loads: carton(loads).AddScaleOp().Set((2, 2, 2)),
+            "off": lambda loads: loads.GetPrim().SetActive(False),
+            "removed": lambda loads: loads.GetPrim().GetStage().RemovePrim("/World/loads"),
+        }
+        stage = self.export(LINE)
+        for name, edit in edits.items():
+            edit(UsdGeom.PointInstancer.Get(stage, "/World/loads"))
+            stage.GetRootLayer().Export(self.path("edited.usda"))
+            stage.Reload()
+            self.assertIn(self.WARNING, self.warnings(LINE + 'world { edits: "edited.usda" }'), name)
+            self.diorama(LINE, "diff", "edited.usda", status=1)

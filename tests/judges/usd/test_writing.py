@@ -43,7 +43,7 @@ class Writing(Workshop):
     def test_lamp_and_camera(self) -> None:
         stage = self.export(SCENE)
         intensity = UsdLux.RectLight.Get(stage, "/World/panel").GetIntensityAttr().Get()
-        self.assertAlmostEqual(intensity * 683 * math.pi * 0.1, 4000, 2)
+        self.assertAlmostEqual(intensity * math.pi * 0.1, 4000, 2)
         view = UsdGeom.Camera.Get(stage, "/World/eye").GetCamera(0)
         self.assertAlmostEqual(view.GetFieldOfView(Gf.Camera.FOVVertical), 40, 4)
         self.assert_near(view.frustum.ComputeViewDirection(), [0, math.sqrt(0.5), -math.sqrt(0.5)])

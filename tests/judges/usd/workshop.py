@@ -9,7 +9,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from pxr import Usd
+from pxr import Usd, UsdGeom
+
+# The time codes in a second of a stage from `Workshop.new_stage`.
+RATE = 10
 
 
 class Workshop(unittest.TestCase):
@@ -19,12 +22,26 @@ class Workshop(unittest.TestCase):
     def path(self, name: str) -> str:
         return str(self.folder / name)
 
+    def new_stage(self, name: str = "main.usda") -> Any:
+        """An empty stage in metres with Z up."""
+        stage = Usd.Stage.CreateNew(self.path(name))
+        UsdGeom.SetStageMetersPerUnit(stage, 1)
+        UsdGeom.SetStageUpAxis(stage, "Z")
+        stage.SetTimeCodesPerSecond(RATE)
+        return stage
+
     def diorama(self, model: str, command: str, *arguments: str, status: int = 0) -> str:
+        return self.call(model, command, *arguments, status=status).stdout
+
+    def warnings(self, model: str) -> str:
+        return self.call(model, "run").stderr
+
+    def call(self, model: str, command: str, *arguments: str, status: int = 0) -> subprocess.CompletedProcess[str]:
         (self.folder / "model.scene").write_text(model, encoding="utf-8")
         call = [os.environ["DIORAMA"], command, "model.scene", *arguments]
         ending = subprocess.run(call, check=False, cwd=self.folder, capture_output=True, encoding="utf-8", timeout=60)
         self.assertEqual(ending.returncode, status, ending.stdout + ending.stderr)
-        return ending.stdout
+        return ending
 
     def values(self, model: str, expressions: Sequence[str]) -> list[Any]:
         """What a model says of each expression, in SI."""
@@ -36,6 +53,12 @@ class Workshop(unittest.TestCase):
         stage = Usd.Stage.Open(self.path("out.usda"))
         self.assertEqual(stage.GetCompositionErrors(), [])
         return stage
+
+    def assert_points(self, model: str, wanted: dict[str, Any], room: float = 1e-4) -> None:
+        """Each expression must give its point."""
+        self.assertTrue(wanted)
+        for (expression, point), value in zip(wanted.items(), self.values(model, list(wanted)), strict=True):
+            self.assert_near(value, point, expression, room)
 
     def assert_near(self, found: Sequence[float], wanted: Sequence[float], what: str = "", room: float = 2e-5) -> None:
         if any(not abs(one - other) <= room for one, other in zip(found, wanted, strict=True)):

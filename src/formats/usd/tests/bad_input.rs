@@ -22,7 +22,7 @@ fn a_wrong_value_is_refused_with_its_place() {
         ("[0, 1, 2]", "[0, 1, -2]", "`/It` has a number in `faceVertexIndices` that is negative or not whole"),
         ("[0, 1, 2]", "[0, 1, two]", "line 9 cannot be read at `two]`"),
         ("[0, 1, 2]", "[0, 1, 2)", "line 9 has a `)` that closes nothing"),
-        ("Z\"]", "X\"]", "`/It` lists `xformOp:rotateX` in its `xformOpOrder`, but has no such attribute"),
+        ("Z\"]", "W\"]", "`/It` has `xformOp:rotateW`, which is no transform op of USD"),
         ("timeSamples = { 0: 0, 1: 5 }", "spline = { 0: 0 }", "`/It` has a spline for `xformOp:rotateZ`"),
         ("def Mesh", "def Cube \"It\" {}\ndef Mesh", "line 8 defines the prim `It` a second time"),
     ];
@@ -41,8 +41,8 @@ fn a_file_that_is_no_stage_is_refused() {
         "its `metersPerUnit` is 0, which is no sound positive number"
     );
     assert_eq!(
-        refusal(&file("#usda 1.0\n(customLayerData = { int dioramaFormat = 2 })")),
-        "it was exported in format 2, and this Diorama reads up to 1"
+        refusal(&file("#usda 1.0\n(customLayerData = { int dioramaFormat = 3 })")),
+        "it was exported in format 3, and this Diorama reads up to 2"
     );
 }
 
@@ -115,4 +115,31 @@ fn a_binary_file_that_is_cut_off_or_damaged_never_ends_the_program() {
         refused += usize::from(read(&file(damaged), Path::new("a.usda")).is_err());
     }
     assert!(refused > sound.len() / 3);
+}
+
+#[test]
+fn clips_that_lead_nowhere_are_refused() {
+    let with = |fields: &str| {
+        let clips = format!("clips = {{ dictionary default = {{ string primPath = \"/It\"\n{fields} }} }}");
+        refusal(&plain(&format!("def Cube \"It\" ({clips}) {{}}")))
+    };
+    let listed = |active| format!("asset[] assetPaths = [@b.usda@]\ndouble2[] active = [(0, {active})]");
+    assert_eq!(with(&listed(0)), "it needs `b.usda`: there is no such file");
+    assert_eq!(with(&listed(1)), "the clips of `/It` have no file with the number 1, which `active` names");
+    let template = |stride| {
+        let range =
+            format!("double templateStartTime = 0\ndouble templateEndTime = 5\ndouble templateStride = {stride}");
+        format!("string templateAssetPath = \"b.#.usda\"\n{range}")
+    };
+    assert_eq!(with(&template(1.0)), "the clips of `/It` have the template `b.#.usda`, which fits no file");
+    for stride in [0.0, 1e-9] {
+        assert!(with(&template(stride)).contains("a template that does not count"));
+    }
+}
+
+#[test]
+fn an_instancer_whose_arrays_never_fit_is_refused() {
+    let arrays = "int[] protoIndices = [0, 0]; point3f[] positions = [(0, 0, 0)]";
+    let prims = format!("def PointInstancer \"It\" {{ rel prototypes = </Box>; {arrays} }}\ndef Cube \"Box\" {{}}");
+    assert_eq!(refusal(&plain(&prims)), "`/It` has 1 `positions` for 2 instances");
 }

@@ -85,7 +85,7 @@ fn a_strong_value_beats_weak_samples_and_a_reference_can_shift_time() {
     );
     let files = plain(
         r#"def "Late" (references = @sub\part.usda@</Part> (offset = 10; scale = 2)) {}
-        def "Fixed" (references = @./sub/part.usda@</Part>) { double3 xformOp:translate = (0, 3, 0) }"#,
+        def "Fixed" (references = @./sub/part.usda:SDF_FORMAT_ARGS:a=1@</Part>) { double3 xformOp:translate = (0, 3, 0) }"#,
     );
     let stage = open(&files.with("sub/part.usda", part.clone()));
     assert_near(stage.world("/Late", 2.0).position(), [4.0, 0.0, 0.0]);
@@ -103,7 +103,7 @@ fn instances_share_a_mesh_and_take_over_colour_and_visibility() {
         def Xform "A" (instanceable = true; references = </Tree>) {{ color3f[] primvars:displayColor = [(1, 0.2158605, 0)] }}
         def Xform "B" (instanceable = true; references = </Tree>) {{ double3 xformOp:translate = (5, 0, 0); {MOVED}
             token visibility.timeSamples = {{ 0: "inherited", 10: "invisible" }} }}
-        def Cube "Off" (active = false) {{}}
+        def Cube "Off" (active = False) {{}}
         over "Nothing" {{}}"#
     )));
     let paths: Vec<&str> = stage.stage.prims.iter().map(|prim| prim.path.as_str()).collect();
@@ -112,19 +112,6 @@ fn instances_share_a_mesh_and_take_over_colour_and_visibility() {
     assert_near(stage.bounds("/B/Leaf").max, [6.0, 1.0, 0.0]);
     assert_eq!([stage.prim("/A/Leaf").color, stage.prim("/B/Leaf").color], [Some([255, 128, 0]), None]);
     assert_eq!([0.9, 1.0].map(|seconds| *stage.prim("/B/Leaf").is_shown.held(seconds)), [true, false]);
-}
-
-#[test]
-fn a_bound_material_gives_the_colour() {
-    let stage = open(&plain(
-        r#"def Cube "It" { rel material:binding = </Paint>; color3f[] primvars:displayColor = [(1, 0, 0)] }
-        def Material "Paint" {
-            color3f inputs:tint = (0, 0, 1)
-            token outputs:surface.connect = </Paint/Shader.outputs:surface>
-            def Shader "Shader" { color3f inputs:diffuseColor.connect = </Paint.inputs:tint>; token outputs:surface }
-        }"#,
-    ));
-    assert_eq!(stage.prim("/It").color, Some([0, 0, 255]));
 }
 
 #[test]
@@ -138,8 +125,11 @@ fn an_instance_is_followed_by_its_id() {
             over "Kinds" { def Cube "Box" {}; def Sphere "Ball" {} }
         }"#,
     ));
-    assert_near(stage.world("/Loads[7]", 0.5).position(), [1.0, 0.0, 0.0]);
-    assert_near(stage.world("/Loads[8]", 1.5).position(), [0.0, 8.0, 0.0]);
+    // Arrays of unequal length are not blended.
+    assert_near(stage.world("/Loads[7]", 0.5).position(), [0.0, 0.0, 0.0]);
+    assert_near(stage.world("/Loads[7]", 1.5).position(), [2.0, 0.0, 0.0]);
+    assert_near(stage.world("/Loads[8]", 1.5).position(), [0.0, 9.0, 0.0]);
+    assert_near(stage.world("/Loads[8]", 2.5).position(), [0.0, 7.0, 0.0]);
     assert_eq!(stage.shape("/Loads[8]"), &Shape::Sphere { radius: 1.0 });
     let shown = |path| [-5.0, 0.5, 1.0, 2.0, 3.0].map(|seconds| *stage.prim(path).is_shown.held(seconds));
     assert_eq!(shown("/Loads[7]"), [true, true, true, false, false]);
@@ -147,22 +137,52 @@ fn an_instance_is_followed_by_its_id() {
 }
 
 #[test]
-fn a_light_gives_lumens_by_its_scaled_area() {
+fn an_instance_goes_on_at_its_velocities_and_list_edits_switch_it_off() {
     let stage = open(&plain(
-        r#"def Xform "Big" {
-            float3 xformOp:scale = (2, 2, 2)
-            uniform token[] xformOpOrder = ["xformOp:scale"]
-            def SphereLight "Ball" { float intensity = 3 }
-            def RectLight "Panel" { float inputs:exposure = -1 }
-            def SphereLight "Point" { float inputs:radius = 0 }
-            def SphereLight "Own" { custom double diorama:lumens = 800; float inputs:intensity = 0.029669454 }
-            def RectLight "Dimmed" { custom double diorama:lumens = 800; float inputs:intensity = 0.25 }
+        r#"def PointInstancer "Loads" (append inactiveIds = [1]) {
+            rel prototypes = </Loads/Box>
+            int[] protoIndices = [0, 0]
+            point3f[] positions.timeSamples = { 10: [(1, 0, 0), (0, 0, 0)] }
+            vector3f[] velocities.timeSamples = { 10: [(3, 0, 0), (0, 0, 0)] }
+            vector3f[] accelerations.timeSamples = { 10: [(0, 0, -10), (0, 0, 0)] }
+            quatf[] orientationsf.timeSamples = { 10: [(1, 0, 0, 0), (1, 0, 0, 0)] }
+            vector3f[] angularVelocities.timeSamples = { 10: [(0, 0, 225), (0, 0, 0)] }
+            def Cube "Box" {}
         }"#,
     ));
-    for (name, area) in
-        [("Ball", 3.0 * 4.0 * PI), ("Panel", 2.0), ("Point", 1e-6), ("Dimmed", 1.0), ("Own", 800.0 / 683.0 / PI)]
-    {
-        assert!((stage.lumens(&format!("/Big/{name}")) / (683.0 * PI * area) - 1.0).abs() < 1e-12, "{name}");
+    assert_near(stage.world("/Loads[0]", 3.0).position(), [1.0 + 3.0 * 2.0, 0.0, -10.0 / 2.0 * 4.0]);
+    assert_near(stage.world("/Loads[0]", 3.0).forward(), [0.0, 1.0, 0.0]);
+    assert_eq!(["/Loads[0]", "/Loads[1]"].map(|path| stage.prim(path).is_shown.is_ever()), [true, false]);
+}
+
+#[test]
+fn a_clip_loops_unless_its_own_layer_has_a_value() {
+    let rig = |name: &str, value: &str| {
+        format!(
+            r#"def Xform "{name}" (clips = {{ dictionary default = {{
+                asset[] assetPaths = [@b.usda@]; string primPath = "/Rig"; double2[] active = [(0, 0)]
+                double2[] times = [(0, 0), (10, 10), (10, 0), (20, 10)]
+            }} }}) {{ double3 xformOp:translate {value}; {MOVED} }}
+            "#
+        )
+    };
+    let clip =
+        format!("{HEAD}over \"Rig\" {{ double3 xformOp:translate.timeSamples = {{ 0: (0, 0, 0), 10: (8, 0, 0) }} }}");
+    let stage = open(&plain(&(rig("Loop", "") + &rig("Fixed", "= (0, 3, 0)"))).with("b.usda", clip));
+    // The clock may stand a rounding short of the jump.
+    for (seconds, x) in [(0.75, 6.0), (1.0 - 1e-9, 0.0), (1.25, 2.0), (5.0, 8.0)] {
+        assert_near(stage.world("/Loop", seconds).position(), [x, 0.0, 0.0]);
+        assert_near(stage.world("/Fixed", seconds).position(), [0.0, 3.0, 0.0]);
+    }
+}
+
+#[test]
+fn a_size_is_blended_and_has_its_default_while_it_is_blocked() {
+    let stage = open(&plain(r#"def Sphere "It" { double radius.timeSamples = { -10: 2, 10: 4, 20: None } }"#));
+    assert_eq!(stage.shape("/It"), &Shape::Sphere { radius: 3.0 });
+    let changes = stage.prim("/It").changes.clone().unwrap();
+    for (seconds, radius) in [(0.5, 3.5), (1.9, 4.0), (2.0, 1.0)] {
+        assert_eq!(changes.at(seconds), PrimContent::Solid(Shape::Sphere { radius }));
     }
 }
 
@@ -171,15 +191,20 @@ fn what_is_left_out_is_said() {
     let stage = open(&plain(
         r#"def BasisCurves "A" {}
         def BasisCurves "B" {}
-        def Sphere "C" { double radius.timeSamples = { 0: 1, 5: 2 } }"#,
+        def DistantLight "Sun" {}
+        def Cube "Crate" (prepend apiSchemas = ["PhysicsRigidBodyAPI", "MaterialBindingAPI"]) {}
+        def PhysicsRevoluteJoint "Hinge" (prepend apiSchemas = ["PhysicsDriveAPI:angular"]) {}"#,
     ));
     assert_eq!(
-        stage.warnings.iter().map(|warning| warning.message.as_str()).collect::<Vec<_>>(),
+        stage.messages(),
         [
-            "in `a.usda`, a `BasisCurves` is not read: `/A` and 1 more",
-            "in `a.usda`, `radius` changes with time, and only its first value is used: `/C`"
+            "a `BasisCurves` is not read: `/A` and 1 more",
+            "a distant or dome light has no lumens, and gives no lamp: `/Sun`",
+            "physics is not read: `/Crate` and 1 more",
         ]
     );
+    let help = stage.warnings[2].help.as_ref().unwrap();
+    assert!(help.contains("`PhysicsRigidBodyAPI`, `PhysicsDriveAPI`, `PhysicsRevoluteJoint`;"), "{help}");
 }
 
 #[test]

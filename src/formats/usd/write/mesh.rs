@@ -6,7 +6,8 @@ use super::page::{Page, list, single, tuple};
 use super::time_code;
 use crate::film::{Film, Look, Role, Warp};
 use crate::formats::color;
-use crate::formats::usd::warp::{MOTION, digest};
+use crate::formats::usd::MOTION;
+use crate::formats::usd::digest::Digest;
 use crate::geometry::{Bounds, Mesh, Shape};
 
 pub struct Meshes<'f> {
@@ -79,8 +80,11 @@ fn moving_surface(page: &mut Page, film: &Film, warp: &Warp) {
     let normals =
         |points| written(&mesh.smooth_normals(points).iter().map(|it| (it * 1e3).round() / 1e3).collect::<Vec<_>>());
     page.attribute("normal3f[]", "normals", samples.iter().map(|(code, points)| (*code, normals(points))).collect());
-    let digest = digest(samples.iter().map(|(code, points)| (*code, points.iter().flat_map(DVec3::to_array))));
-    page.line(format_args!("custom uniform string {MOTION} = \"{digest}\""));
+    let mut digest = Digest::default();
+    for (code, points) in &samples {
+        digest.add_array(*code, points.iter().flat_map(DVec3::to_array));
+    }
+    page.line(format_args!("custom uniform string {MOTION} = \"{}\"", digest.text()));
 }
 
 fn surface(page: &mut Page, shape: &Shape) {

@@ -5,14 +5,16 @@ mod names;
 mod page;
 mod swarm;
 
+use std::f64::consts::PI;
+
 use glam::{DMat4, DQuat, DVec3};
 
 use self::mesh::Meshes;
 use self::page::{Page, quoted, tuple};
-use super::light::Surface;
-use super::named::{color_digest, content_digest};
-use super::transform::{CAMERA_AXES, Digest};
-use super::{DIGEST, FORMAT, FORMAT_KEY, LOOK, LUMENS, NAME, NAMES, OWN_SHAPE};
+use super::digest::{self, Digest};
+use super::light::{LEAST_AREA, Surface};
+use super::transform::CAMERA_AXES;
+use super::{DIGEST, FORMAT, FORMAT_KEY, LIGHT_UNITS, LOOK, LUMENS, MOTION, NAME, NAMES, OWN_SHAPE, SWARMS};
 use crate::film::{Film, Role, Thing};
 use crate::formats::color;
 use crate::geometry::{Placement, Pose};
@@ -28,6 +30,10 @@ pub fn write(film: &Film, edited: &[String]) -> String {
     writer.page.open("def Xform \"World\"", &["kind = \"group\"".to_owned()]);
     let names = page::list(film.things.iter().map(|thing| format!("\"{}\"", names::encoded(&thing.name))));
     writer.page.line(format_args!("custom uniform string[] {NAMES} = {names}"));
+    if !film.swarms.is_empty() {
+        let names = page::list(film.swarms.iter().map(|swarm| format!("\"{}\"", names::encoded(&swarm.name))));
+        writer.page.line(format_args!("custom uniform string[] {SWARMS} = {names}"));
+    }
     writer.below(None, Placement::IDENTITY);
     writer.page.close();
     writer.meshes.write_shared(&mut writer.page);
@@ -55,7 +61,7 @@ impl<'f> Writer<'f> {
             children[thing.parent.unwrap_or(film.things.len())].push(place);
         }
         let edited = edited.iter().map(String::as_str).collect();
-        let digests = film.shapes.iter().map(|shape| content_digest(&PrimContent::Solid(shape.clone()))).collect();
+        let digests = film.shapes.iter().map(|shape| digest::of_content(&PrimContent::Solid(shape.clone()))).collect();
         Writer { film, edited, digests, page: Page::default(), meshes: Meshes::new(film), children }
     }
 
@@ -90,7 +96,7 @@ impl<'f> Writer<'f> {
             self.thing(thing, label, identifier, around);
         }
         for (swarm, identifier) in swarms.iter().zip(&identifiers[things.len()..]) {
-            swarm::write(&mut self.page, &self.meshes, film, swarm, identifier);
+            swarm::write(&mut self.page, &self.meshes, &self.digests, film, swarm, identifier);
         }
     }
 
@@ -105,7 +111,9 @@ impl<'f> Writer<'f> {
             Role::Solid(_) | Role::Group => open(&mut self.page, "Xform"),
             Role::Lamp { lumens, color, radius, size } => {
                 open(&mut self.page, if size.is_some() { "RectLight" } else { "SphereLight" });
-                self.lamp(lumens, color, size.map_or(Surface::Sphere { radius }, Surface::Rectangle), &world);
+                let surface = size.map_or(Surface::Sphere { radius }, Surface::Rectangle);
+                let area = Some(surface.area(&world)).filter(|&area| area >= LEAST_AREA && !self.is_resized(place));
+                self.lamp(lumens, color, surface, area);
             }
             Role::Camera { fov } => {
                 open(&mut self.page, "Camera");
@@ -127,21 +135,34 @@ impl<'f> Writer<'f> {
 
     fn look(&mut self, role: &Role) {
         let digests = match *role {
-            Role::Group => vec![content_digest(&PrimContent::Nothing)],
-            Role::Solid(look) => vec![self.digests[look.shape].clone(), color_digest(look.color)],
+            Role::Group => vec![digest::of_content(&PrimContent::Nothing)],
+            Role::Solid(look) => vec![self.digests[look.shape].clone(), digest::of_color(look.color)],
             Role::Lamp { lumens, color, radius, size } => {
-                vec![content_digest(&PrimContent::Light { lumens, radius, size }), color_digest(color)]
+                vec![digest::of_content(&PrimContent::Light { lumens, radius, size }), digest::of_color(color)]
             }
-            Role::Camera { fov } => vec![content_digest(&PrimContent::Camera { fov })],
+            Role::Camera { fov } => vec![digest::of_content(&PrimContent::Camera { fov })],
         };
         self.page
             .line(format_args!("custom uniform string[] {LOOK} = {}", page::list(digests.iter().map(|it| quoted(it)))));
     }
 
-    fn lamp(&mut self, lumens: f64, color: [u8; 3], surface: Surface, world: &Placement) {
+    /// Whether a thing grows or shrinks, itself or with one that it is in.
+    fn is_resized(&self, place: usize) -> bool {
+        let things = &self.film.things;
+        std::iter::successors(Some(place), |&inner| things[inner].parent).any(|place| {
+            let scales = || things[place].placement.keys().iter().map(|(_, key)| key.pose().scale);
+            scales().zip(scales().skip(1)).any(|(one, next)| !one.abs_diff_eq(next, 1e-9))
+        })
+    }
+
+    /// The intensity is in nits. A lamp with no one `area` in the world is normalized, so that it keeps its lumens.
+    fn lamp(&mut self, lumens: f64, color: [u8; 3], surface: Surface, area: Option<f64>) {
+        if area.is_none() {
+            self.page.line("bool inputs:normalize = 1");
+        }
         let mut input =
             |name: &str, value: f64| self.page.line(format_args!("float inputs:{name} = {}", page::single(value)));
-        input("intensity", lumens / surface.efficacy(world));
+        input("intensity", lumens / (PI * area.unwrap_or(1.0)));
         match surface {
             Surface::Rectangle([width, height]) => {
                 input("width", width);
@@ -153,6 +174,7 @@ impl<'f> Writer<'f> {
         }
         self.page.line(format_args!("color3f inputs:color = {}", tuple(color::linear(color))));
         self.page.line(format_args!("custom double {LUMENS} = {lumens}"));
+        self.page.line(format_args!("custom uniform token {LIGHT_UNITS} = \"nits\""));
     }
 
     fn camera(&mut self, fov: f64) {
@@ -166,7 +188,7 @@ impl<'f> Writer<'f> {
         let ops = self.ops(thing);
         let mut digest = Digest::default();
         for (kind, name, samples) in &ops {
-            digest.add(name, samples);
+            digest.add_op(name, samples.iter().map(|(code, numbers)| (*code, numbers.as_slice())));
             let written = |numbers: &Vec<f64>| match numbers.as_chunks::<4>() {
                 (rows @ [_, _, _, _], _) => tuple(rows.iter().map(tuple)).to_string(),
                 _ => tuple(numbers).to_string(),

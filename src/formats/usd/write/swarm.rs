@@ -6,17 +6,24 @@ use glam::{DQuat, DVec3};
 
 use super::mesh::Meshes;
 use super::page::{Page, list, single, tuple};
-use super::{NAME, names, real_first, time_code};
+use super::{MOTION, NAME, names, real_first, time_code};
 use crate::film::{Film, Instance, Swarm};
+use crate::formats::usd::digest::{self, Digest};
 
-pub fn write(page: &mut Page, meshes: &Meshes, film: &Film, swarm: &Swarm, identifier: &str) {
+/// `digests` are those of the film's shapes.
+pub fn write(page: &mut Page, meshes: &Meshes, digests: &[String], film: &Film, swarm: &Swarm, identifier: &str) {
     page.open(format_args!("def PointInstancer \"{identifier}\""), &names::metadata(&swarm.name, identifier));
     page.line(format_args!("custom uniform string {NAME} = \"{}\"", names::encoded(&swarm.name)));
     let labels: Vec<&str> = swarm.looks.iter().map(|(name, _)| name.as_str()).collect();
     let prototypes = names::identifiers(&labels);
     let paths = list(prototypes.iter().map(|prototype| format!("</World/{identifier}/Prototypes/{prototype}>")));
     page.line(format_args!("rel prototypes = {paths}"));
-    arrays(page, film, swarm);
+    let mut digest = arrays(page, film, swarm);
+    for (_, look) in &swarm.looks {
+        digest.add_text(&digests[look.shape]);
+        digest.add_text(&digest::of_color(look.color));
+    }
+    page.line(format_args!("custom uniform string {MOTION} = \"{}\"", digest.text()));
     // Below an `over`, the prototypes are not drawn where they stand.
     page.open("over \"Prototypes\"", &[]);
     for ((label, look), prototype) in swarm.looks.iter().zip(&prototypes) {
@@ -37,8 +44,10 @@ struct Row {
 
 type Cell = fn(&Row) -> String;
 
+/// Writes the arrays, and gives their digest.
+///
 /// USD carries an instance on by its velocities only if all arrays have their samples at the same times.
-fn arrays(page: &mut Page, film: &Film, swarm: &Swarm) {
+fn arrays(page: &mut Page, film: &Film, swarm: &Swarm) -> Digest {
     let keys = || swarm.members.iter().flat_map(|member| member.track.keys()).map(|(_, placement)| placement.pose());
     let is_turned = keys().any(|pose| pose.turn != DQuat::IDENTITY);
     let is_scaled = keys().any(|pose| !pose.scale.abs_diff_eq(DVec3::ONE, 1e-9));
@@ -73,9 +82,20 @@ fn arrays(page: &mut Page, film: &Film, swarm: &Swarm) {
             samples.push((time_code(film, frame), list(rows.iter().map(cell)).to_string()));
         }
     }
+    let mut digest = Digest::default();
     for ((_, kind, name, _), samples) in columns {
+        for (code, text) in samples.iter().filter(|_| !swarm.members.is_empty()) {
+            // A single sample is written with no time.
+            digest.add_column(name, if samples.len() == 1 { 0.0 } else { *code }, numbers_in(text));
+        }
         page.attribute(kind, name, samples);
     }
+    digest
+}
+
+/// The numbers of an array, as a reader will find them.
+fn numbers_in(text: &str) -> impl Iterator<Item = f64> {
+    text.split(['[', ']', '(', ')', ',', ' ']).filter_map(|word| word.parse().ok())
 }
 
 /// To a micrometre, which keeps the text short.
