@@ -46,4 +46,4 @@ pub mod vehicle;
 pub use field::{Absent, Accepts, Bounds, Field, Timing, element};
 pub use function::{Builtin, Constant};
 pub use kind::{Event, Kind, Kinds, Live};
-pub use result::{Measure, Outcome, Shape, TOTAL, measure};
+pub use result::{Measure, Outcome, Pooling, Shape, TOTAL, result_at, results_of};

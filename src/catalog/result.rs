@@ -9,6 +9,38 @@ pub struct Outcome {
     pub name: &'static str,
     pub shape: Shape,
     pub doc: &'static str,
+    pub pooling: Pooling,
+    /// Whether it measures waiting or work in process, and so has no steady value while loads pile up.
+    pub is_congestion: bool,
+}
+
+/// How the replications of a run give one value for a result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pooling {
+    /// The mean of their values, or the commonest text.
+    Mean,
+    /// From the observations of all of them together.
+    Together,
+    Least,
+    Greatest,
+}
+
+impl Outcome {
+    /// Nothing, for a group.
+    pub fn measure(&self) -> Option<Measure> {
+        match self.shape {
+            Shape::Value(measure) | Shape::ByElement(measure) => Some(measure),
+            _ => None,
+        }
+    }
+
+    const fn pooled(self, pooling: Pooling) -> Outcome {
+        Outcome { pooling, ..self }
+    }
+
+    const fn congestion(self) -> Outcome {
+        Outcome { is_congestion: true, ..self }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -40,12 +72,13 @@ pub enum Measure {
     Throughput,
     /// The full name of an element, as a text.
     Name,
+    Truth,
     /// Whatever the tally's `value` measures.
     Tallied,
 }
 
 impl Measure {
-    /// `None` for a name, and where the tally decides.
+    /// `None` for a name or a truth value, and where the tally decides.
     pub fn dimension(self) -> Option<Dimension> {
         match self {
             Measure::Count | Measure::Share | Measure::Number => Some(Dimension::NONE),
@@ -53,49 +86,65 @@ impl Measure {
             Measure::Throughput => Some(Dimension::RATE),
             Measure::Length => Some(Dimension::LENGTH),
             Measure::Mass => Some(Dimension::MASS),
-            Measure::Name | Measure::Tallied => None,
+            Measure::Name | Measure::Truth | Measure::Tallied => None,
         }
     }
 }
 
-/// What a result measures, by the name of its kind (or `total`) and its path, such as `["wait", "mean"]`.
-pub fn measure(kind: &str, path: &[&str]) -> Option<Measure> {
-    let groups = if kind == "total" { TOTAL } else { Kind::from_name(kind)?.results() };
-    groups.iter().find_map(|outcomes| measure_in(outcomes, path))
+/// The results of a kind, by its name, or of `total`.
+pub fn results_of(kind: &str) -> &'static [&'static [Outcome]] {
+    if kind == "total" { TOTAL } else { Kind::from_name(kind).map_or(&[], Kind::results) }
 }
 
-fn measure_in(outcomes: &[Outcome], path: &[&str]) -> Option<Measure> {
+/// A single result, by the name of its kind (or `total`) and its path, such as `["wait", "mean"]`.
+pub fn result_at(kind: &str, path: &[&str]) -> Option<&'static Outcome> {
+    results_of(kind).iter().find_map(|outcomes| result_in(outcomes, path))
+}
+
+fn result_in(outcomes: &'static [Outcome], path: &[&str]) -> Option<&'static Outcome> {
     let (name, rest) = path.split_first()?;
-    match outcomes.iter().find(|outcome| outcome.name == *name)?.shape {
-        Shape::Value(measure) => rest.is_empty().then_some(measure),
-        Shape::Group(inner) => measure_in(inner, rest),
-        Shape::ByType(inner) | Shape::ByKey(inner) | Shape::Each(inner) => measure_in(inner, rest.get(1..)?),
-        Shape::ByElement(measure) => (rest.len() == 1).then_some(measure),
+    let outcome = outcomes.iter().find(|outcome| outcome.name == *name)?;
+    match outcome.shape {
+        Shape::Value(_) => rest.is_empty().then_some(outcome),
+        Shape::Group(inner) => result_in(inner, rest),
+        Shape::ByType(inner) | Shape::ByKey(inner) | Shape::Each(inner) => result_in(inner, rest.get(1..)?),
+        Shape::ByElement(_) => (rest.len() == 1).then_some(outcome),
     }
 }
 
+const fn shaped(name: &'static str, shape: Shape, doc: &'static str) -> Outcome {
+    Outcome { name, shape, doc, pooling: Pooling::Mean, is_congestion: false }
+}
+
 const fn value(name: &'static str, measure: Measure, doc: &'static str) -> Outcome {
-    Outcome { name, shape: Shape::Value(measure), doc }
+    shaped(name, Shape::Value(measure), doc)
 }
 
 const fn group(name: &'static str, inner: &'static [Outcome], doc: &'static str) -> Outcome {
-    Outcome { name, shape: Shape::Group(inner), doc }
+    shaped(name, Shape::Group(inner), doc)
 }
 
-use Measure::{Count, Length, Mass, Name, Number, Share, Tallied, Throughput, Time};
+use Measure::{Count, Length, Mass, Name, Number, Share, Tallied, Throughput, Time, Truth};
+use Pooling::{Greatest, Least, Together};
 
-const LEVEL: &[Outcome] =
-    &[value("mean", Number, "The mean, weighted by time."), value("max", Count, "The most that lasted any time.")];
-const TIMES: &[Outcome] = &[value("mean", Time, "The mean."), value("max", Time, "The longest.")];
+const LEVEL: &[Outcome] = &[
+    value("mean", Number, "The mean, weighted by time.").congestion(),
+    value("max", Count, "The most that lasted any time, in any replication.").pooled(Greatest).congestion(),
+];
+const TIMES: &[Outcome] = &[
+    value("mean", Time, "The mean.").congestion(),
+    value("max", Time, "The longest, in any replication.").pooled(Greatest).congestion(),
+];
 
+/// For a tally, these measure congestion only if its values are times.
 const fn spread(measure: Measure) -> [Outcome; 6] {
     [
         value("count", Count, "How many values there were."),
-        value("mean", measure, "The mean."),
-        value("min", measure, "The least."),
-        value("median", measure, "The middle value."),
-        value("p95", measure, "The 95th percentile."),
-        value("max", measure, "The greatest."),
+        value("mean", measure, "The mean.").congestion(),
+        value("min", measure, "The least, in any replication.").pooled(Least).congestion(),
+        value("median", measure, "The middle value of all replications together.").pooled(Together).congestion(),
+        value("p95", measure, "The 95th percentile of all replications together.").pooled(Together).congestion(),
+        value("max", measure, "The greatest, in any replication.").pooled(Greatest).congestion(),
     ]
 }
 
@@ -110,10 +159,11 @@ pub(super) const PASSAGE: &[Outcome] = &[DONE, THROUGHPUT, WIP, group("stay", TI
 pub(super) const CREATION: &[Outcome] =
     &[value("created", Count, "Loads that were created."), value("dropped", Count, "Loads that were dropped.")];
 
-pub(super) const DELIVERY: &[Outcome] = &[
-    LEAD,
-    Outcome { name: "by_type", shape: Shape::ByType(&[DONE, THROUGHPUT, LEAD]), doc: "The same for each load type." },
-];
+pub(super) const DELIVERY: &[Outcome] =
+    &[LEAD, shaped("by_type", Shape::ByType(&[DONE, THROUGHPUT, LEAD]), "The same for each load type.")];
+
+const DELIVERED: &[Outcome] =
+    &[value("done", Count, "Loads that reached a sink, on their own or carried."), THROUGHPUT, LEAD];
 
 /// The results of `total`.
 pub const TOTAL: &[&[Outcome]] = &[
@@ -122,17 +172,24 @@ pub const TOTAL: &[&[Outcome]] = &[
         DONE,
         THROUGHPUT,
         value("packed", Count, "Loads that are, or finally were, carried by another."),
-        value("in_system", Count, "Loads that were inside at the end."),
+        value("in_system", Count, "Loads that were inside at the end.").congestion(),
         WIP,
+        value(
+            "is_growing",
+            Truth,
+            "Whether, after a warm-up, the work in process rises by clearly more than its noise.",
+        )
+        .pooled(Together),
         value("elapsed", Time, "The span that the results cover."),
         value("bottleneck", Name, "The station or fleet that most often had the longest unbroken active period."),
-        Outcome {
-            name: "bottleneck_shares",
-            shape: Shape::ByElement(Share),
-            doc: "For each station and fleet, the share of the span in which it was the bottleneck.",
-        },
+        shaped(
+            "bottleneck_shares",
+            Shape::ByElement(Share),
+            "For each station and fleet, the share of the span in which it was the bottleneck.",
+        ),
     ],
     DELIVERY,
+    &[shaped("delivered", Shape::ByType(DELIVERED), "For each load type, all that reached a sink, carried or not.")],
 ];
 
 pub(super) const STATION: &[Outcome] = &[
@@ -199,13 +256,11 @@ pub(super) const VEHICLE: &[Outcome] = &[
     value("trips", Count, "Deliveries, however many loads each carried."),
 ];
 
-pub(super) const FLEET: &[Outcome] =
-    &[Outcome { name: "each", shape: Shape::Each(VEHICLE), doc: "The same for each vehicle." }];
+pub(super) const FLEET: &[Outcome] = &[shaped("each", Shape::Each(VEHICLE), "The same for each vehicle.")];
 
 pub(super) const TALLIED: &[Outcome] = &{
     let [count, mean, min, median, p95, max] = spread(Tallied);
-    [count, value("sum", Tallied, "The sum."), mean, min, median, p95, max]
+    [count, value("sum", Tallied, "The sum.").congestion(), mean, min, median, p95, max]
 };
 
-pub(super) const GROUPS: &[Outcome] =
-    &[Outcome { name: "groups", shape: Shape::ByKey(TALLIED), doc: "The same for each key of `by`." }];
+pub(super) const GROUPS: &[Outcome] = &[shaped("groups", Shape::ByKey(TALLIED), "The same for each key of `by`.")];

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::files::{can_write, write_whole};
+use super::files::{can_write, spare_inputs, write_whole};
 use super::options::{Format, ModelOptions, Threads, assignment};
 use super::progress::{catching_signals, with_bar};
 use super::{Failure, Status, console};
@@ -61,7 +61,7 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
 
     let finished = sweep.variants.len();
     let status = match arguments.shard {
-        None => show(&sweep, &arguments.output)?,
+        None => show(&sweep, &arguments.output, &project.inputs())?,
         Some(shard) => {
             console::complain(&Sources::default(), &sweep_table::complaints(&sweep));
             console::emit(&ShardFile::new(shard, sweep).to_text())?;
@@ -77,7 +77,7 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
 }
 
 /// A variant that fails is a finding. Only a sweep in which all do has itself failed.
-pub(super) fn show(sweep: &Sweep, output: &Output) -> Result<Status, Failure> {
+pub(super) fn show(sweep: &Sweep, output: &Output, inputs: &[PathBuf]) -> Result<Status, Failure> {
     console::complain(&Sources::default(), &sweep_table::complaints(sweep));
     let ranking = Ranking::of(sweep);
     match output.format {
@@ -86,10 +86,12 @@ pub(super) fn show(sweep: &Sweep, output: &Output) -> Result<Status, Failure> {
         _ => console::print(&sweep_table::render(sweep, &ranking))?,
     }
     if let Some(path) = &output.report {
+        // A variant may have read a file that the model as it is written does not.
+        spare_inputs(path, inputs)?;
         write_whole(path, html::sweep(sweep, &ranking))?;
     }
     let statuses = sweep.variants.iter().map(|variant| match variant.ending {
-        Ending::Ran { .. } => Status::Fine,
+        Ending::Ran(_) => Status::Fine,
         Ending::Refused(_) => Status::Mistake,
         Ending::Stopped(_) => Status::Stopped,
     });

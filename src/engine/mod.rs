@@ -12,6 +12,7 @@ mod particles;
 mod random;
 #[cfg(test)]
 mod reference;
+mod replication;
 mod rigid;
 mod simulation;
 mod spread;
@@ -24,7 +25,11 @@ pub use self::crowd::{Appearance, most_threads};
 pub use self::flow::{Grain, MOST_LISTED, MOST_UNITS, Plan, Seat, Sighting, Snapshot, Unit, Whereabouts};
 pub use self::motion::Placed;
 pub use self::outcome::{Outcome, judge};
-pub use self::simulation::{Simulation, rehearse, simulate};
+pub use self::replication::{Observed, Replication, ResultPath, Shares};
+#[cfg(any(test, fuzzing))]
+pub use self::simulation::simulate;
+pub use self::simulation::{Simulation, rehearse};
+pub use self::spread::{EXACT, Spread};
 use crate::ir::{ElementId, LoadTypeId, Time};
 
 /// For a thread that simulates. The formula machine recurses as deeply as a formula nests.

@@ -20,6 +20,7 @@ pub struct Outcome {
     pub things: Vec<Value>,
     pub readings: Vec<Value>,
     pub probes: Vec<Value>,
+    /// One that has no value here is worked out where it is read.
     pub reports: Vec<Value>,
     /// The formulas whose times came out negative, and how often.
     pub negative_times: Vec<(Span, u64)>,
@@ -28,19 +29,18 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    pub(super) fn add_reports(&mut self, model: &Model, replication: u32) -> Result<(), Diagnostic> {
-        let mut machine = Machine::new(model);
-        for report in &model.reports {
-            let mut stream = Stream::new(model.run.seed, replication, &["report", &report.name]);
-            let Formula { node, span } = &report.formula;
-            let value = machine.work_out(node, *span, self, Subject::default(), &mut stream).map_err(|stop| *stop)?;
-            self.reports.push(value);
-        }
+    /// Fills in the report at this place, which must have no value yet.
+    pub fn work_out_report(&mut self, model: &Model, place: usize, replication: u32) -> Result<(), Diagnostic> {
+        let report = &model.reports[place];
+        let mut stream = Stream::new(model.run.seed, replication, &["report", &report.name]);
+        let Formula { node, span } = &report.formula;
+        let worked = Machine::new(model).work_out(node, *span, self, Subject::default(), &mut stream);
+        self.reports[place] = worked.map_err(|stop| *stop)?;
         Ok(())
     }
 }
 
-/// Works out an `expect`, or one side of it, on one replication or on the means of several.
+/// Works out an `expect`, or one side of it, on one replication or on the pooled results of several.
 pub fn judge(model: &Model, outcome: &Outcome, formula: &Formula) -> Result<Value, Diagnostic> {
     let mut stream = Stream::new(model.run.seed, 0, &["expect"]);
     let worked = Machine::new(model).work_out(&formula.node, formula.span, outcome, Subject::default(), &mut stream);
@@ -92,6 +92,6 @@ impl Facts for Outcome {
     }
 
     fn report(&self, report: ReportId) -> Option<&Value> {
-        self.reports.get(report.index())
+        self.reports.get(report.index()).filter(|value| **value != Value::Missing)
     }
 }

@@ -4,16 +4,14 @@ use std::ops::{ControlFlow, Deref, DerefMut};
 
 use super::dynamics::Dynamics;
 use super::motion::{Motion, Placed, Probes, Scope};
-use super::{Outcome, Plan, Watch, flow};
+use super::{Outcome, Plan, Replication, Watch, flow};
 use crate::diagnostic::Diagnostic;
-use crate::ir::{Model, ThingId, Time};
+use crate::ir::{Model, ThingId, Time, Value};
 
 /// Runs one replication from start to end.
+#[cfg(any(test, fuzzing))]
 pub fn simulate(plan: &Plan, replication: u32, watch: Watch) -> Result<Outcome, Diagnostic> {
-    let mut simulation = Simulation::new(plan, replication, watch);
-    if !plan.model.scene.is_read {
-        simulation.motion.skip_frames();
-    }
+    let mut simulation = Simulation::for_results(plan, replication, watch);
     simulation.run_until(Time::NEVER)?;
     simulation.outcome()
 }
@@ -48,16 +46,27 @@ pub struct Simulation<'a, 'w> {
 impl<'a, 'w> Simulation<'a, 'w> {
     pub fn new(plan: &'a Plan<'a>, replication: u32, watch: Watch<'w>) -> Simulation<'a, 'w> {
         let (model, progress) = (plan.model, watch.progress);
+        let mut flow = flow::Simulation::new(plan, replication, watch);
+        flow.count_carried_loads();
         Simulation {
             model,
             replication,
-            flow: flow::Simulation::new(plan, replication, watch),
+            flow,
             motion: Motion::new(model, replication),
             dynamics: Dynamics::new(model, plan.threads),
             has_started: false,
             probes: Probes::new(model),
             progress,
         }
+    }
+
+    /// One that nobody watches, so that things which no result reads need not move.
+    pub fn for_results(plan: &'a Plan<'a>, replication: u32, watch: Watch<'w>) -> Simulation<'a, 'w> {
+        let mut simulation = Simulation::new(plan, replication, watch);
+        if !plan.model.scene.is_read {
+            simulation.motion.skip_frames();
+        }
+        simulation
     }
 
     /// The next instant at which an event or a step is due.
@@ -178,14 +187,28 @@ impl<'a, 'w> Simulation<'a, 'w> {
 
     /// The results up to now.
     pub fn outcome(&mut self) -> Result<Outcome, Diagnostic> {
+        let mut outcome = self.outcome_without_reports()?;
+        for report in 0..self.model.reports.len() {
+            outcome.work_out_report(self.model, report, self.replication)?;
+        }
+        Ok(outcome)
+    }
+
+    /// Runs to the end.
+    pub fn finish(mut self) -> Result<Replication, Diagnostic> {
+        self.run_until(Time::NEVER)?;
+        let outcome = self.outcome_without_reports()?;
+        Ok(Replication { outcome, servers: self.flow.server_shares(), observations: self.flow.take_observations() })
+    }
+
+    fn outcome_without_reports(&mut self) -> Result<Outcome, Diagnostic> {
         self.start().map_err(|stop| *stop)?;
         let (of_flow, flow) = (self.flow.outcome()?, self.flow.facts());
         let values = Scope::new(&mut self.motion, &flow, &self.dynamics).values(self.flow.now());
         let (things, readings) = values.map_err(|stop| *stop)?;
         let (probes, warnings) = (self.probes.values(), self.dynamics.warnings());
-        let mut outcome = Outcome { things, readings, probes, warnings, ..of_flow };
-        outcome.add_reports(self.model, self.replication)?;
-        Ok(outcome)
+        let reports = vec![Value::Missing; self.model.reports.len()];
+        Ok(Outcome { things, readings, probes, reports, warnings, ..of_flow })
     }
 }
 

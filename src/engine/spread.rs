@@ -4,7 +4,7 @@ use super::stats::count;
 use crate::ir::Value;
 
 /// Up to so many values are kept, and their percentiles are exact.
-const EXACT: u64 = 100_000;
+pub const EXACT: u64 = 100_000;
 /// A bin is a float's exponent and first nine bits, so its middle is within 0.1 % of all that it holds.
 const DROPPED_BITS: u32 = 52 - 9;
 
@@ -78,10 +78,34 @@ impl Spread {
         self.bin_if_many();
     }
 
+    /// Values are either all kept or all in bins.
     fn bin_if_many(&mut self) {
-        if self.count <= EXACT {
-            return;
+        if self.count > EXACT || !self.is_exact() {
+            self.bin_all();
         }
+    }
+
+    fn is_exact(&self) -> bool {
+        self.kept.len() as u64 == self.count
+    }
+
+    /// The values themselves, until they are put into bins.
+    pub fn exact_values(&self) -> &[f64] {
+        &self.kept
+    }
+
+    /// Whether two values are counted in one bin.
+    pub fn share_a_bin(one: f64, other: f64) -> bool {
+        bin(one) == bin(other)
+    }
+
+    /// The memory that its values take.
+    pub fn bytes(&self) -> usize {
+        8 * (self.kept.capacity() + self.positive.counts.capacity() + self.negative.counts.capacity())
+    }
+
+    /// Gives up the values for the counts of their bins.
+    pub fn bin_all(&mut self) {
         for value in self.kept.drain(..) {
             match value {
                 0.0 => self.zeros += 1,
@@ -99,14 +123,15 @@ impl Spread {
         (self.min, self.max) = (self.min.min(other.min), self.max.max(other.max));
         self.kept.extend(&other.kept);
         self.zeros += other.zeros;
-        other.positive.iter().for_each(|(bin, count)| self.positive.add(bin, count));
-        other.negative.iter().for_each(|(bin, count)| self.negative.add(bin, count));
+        self.positive.absorb(&other.positive);
+        self.negative.absorb(&other.negative);
         self.bin_if_many();
     }
 
-    fn percentile(&mut self, percent: u64) -> f64 {
+    /// There must be a value.
+    pub fn percentile(&mut self, percent: u64) -> f64 {
         let rank = (u128::from(self.count) * u128::from(percent) / 100) as u64;
-        if self.count <= EXACT {
+        if self.is_exact() {
             return *self.kept.select_nth_unstable_by(rank as usize, f64::total_cmp).1;
         }
         let mut seen = 0;
@@ -130,6 +155,9 @@ impl Spread {
     pub fn values(&self) -> impl Iterator<Item = (f64, u64)> {
         self.kept.iter().map(|value| (*value, 1)).chain(self.binned())
     }
+
+    /// The results that are percentiles, and their percents.
+    pub const PERCENTILES: [(&str, u64); 2] = [("median", 50), ("p95", 95)];
 
     /// `per_unit` recorded values make one of the result's unit.
     pub fn results(&mut self, per_unit: f64) -> [(&'static str, Value); 6] {
@@ -173,6 +201,12 @@ impl Bins {
             self.counts.resize(bin - self.first + 1, 0);
         }
         self.counts[bin - self.first] += count;
+    }
+
+    fn absorb(&mut self, other: &Bins) {
+        for (bin, count) in other.iter().filter(|(_, count)| *count > 0) {
+            self.add(bin, count);
+        }
     }
 
     fn iter(&self) -> impl DoubleEndedIterator<Item = (usize, u64)> {

@@ -94,8 +94,12 @@ impl Level {
         (self.area + i128::from(now.0) * i128::from(self.count)) as f64
     }
 
+    pub fn max(&self, now: Time) -> u32 {
+        if now > self.changed { self.max.max(self.count) } else { self.max }
+    }
+
     pub fn results(&self, window: Window) -> Value {
-        let max = if window.end > self.changed { self.max.max(self.count) } else { self.max };
+        let max = self.max(window.end);
         Value::record([("mean", window.share(self.area(window.end))), ("max", count(max.into()))])
     }
 }

@@ -61,7 +61,7 @@ impl Results {
     /// How to get from the group to one value.
     pub fn advice(&self) -> String {
         match self.level {
-            Level::Inner(Shape::ByType(_)) => "pick a load type, as in `by_type.Carton.done`".to_owned(),
+            Level::Inner(Shape::ByType(_)) => format!("pick a load type, as in `{}.Carton.done`", self.owner),
             Level::Inner(Shape::ByKey(_)) => "pick a key, as in `groups[\"A\"].mean`".to_owned(),
             Level::Inner(Shape::ByElement(_)) => format!("pick a station or a fleet, as in `{}[press]`", self.owner),
             _ => format!("pick one of {}", listed(self.outcomes().iter().map(|outcome| outcome.name), "or")),
@@ -112,6 +112,7 @@ impl Evaluator<'_> {
         let (ty, unit) = match (measure, measure.dimension()) {
             (Measure::Share, _) => (Type::NUMBER, Unit::parse("%").map(Rc::new)),
             (Measure::Name, _) => (Type::Text, None),
+            (Measure::Truth, _) => (Type::Bool, None),
             (_, Some(dimension)) => (Type::of(dimension), None),
             (_, None) => match result.element.map(|tally| self.given(self.element_entity(tally), control::VALUE)) {
                 Some(Some(value)) => value.map(|value| (value.ty.settled(), value.unit))?,
@@ -153,7 +154,7 @@ impl Evaluator<'_> {
                     (self.load_type_named(&name, &self.main_frame(), "")?, Shape::Group(outcomes))
                 }
                 None => (
-                    key.clone().typed(self.require("`by_type`", &Type::LoadType, &key.ty, span)?),
+                    key.clone().typed(self.require(&format!("`{}`", of.owner), &Type::LoadType, &key.ty, span)?),
                     Shape::Group(outcomes),
                 ),
             },

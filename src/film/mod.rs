@@ -51,6 +51,8 @@ pub struct Thing {
     pub parent: Option<usize>,
     /// The flow element that it stands for. The parts below it have none.
     pub element: Option<ElementId>,
+    /// For one of several vehicles, servers or units of a resource: their element, and its number there from 0.
+    pub member: Option<(ElementId, u32)>,
     /// Inside the parent.
     pub placement: Track,
     pub role: Role,
@@ -162,6 +164,15 @@ impl Thing {
     /// One that stands still in the world, and has no state.
     pub fn new(name: String, placement: Placement, role: Role) -> Thing {
         let (states, content) = (Steps::default(), Steps::default());
-        Thing { name, parent: None, element: None, placement: Track::still(placement), role, states, content }
+        Thing {
+            name,
+            parent: None,
+            element: None,
+            member: None,
+            placement: Track::still(placement),
+            role,
+            states,
+            content,
+        }
     }
 }

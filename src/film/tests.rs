@@ -100,10 +100,12 @@ fn a_name_or_figure_cannot_end_the_script_that_holds_it() {
         "source parts {{ every: 1 s }}\nsink out[\"{hostile}\"]\nparts -> out\nrun {{ duration: 2 s }}"
     ));
     let film = record(&model, Purpose::Replay).unwrap();
-    let page = player::embed(&film, &model, &|_| vec![(hostile.into(), hostile.into())]);
+    let page = player::embed(&film, &model, &|_| {
+        Some(player::Panel { heading: "", rows: vec![(hostile.into(), hostile.into())] })
+    });
     let (_, rest) = page.split_once("type=\"application/json\">").unwrap();
     let data: serde_json::Value = serde_json::from_str(rest.split_once('<').unwrap().0).unwrap();
     let sink = data["things"].as_array().unwrap().iter().find(|thing| thing["kind"] == "sink").unwrap();
     assert!(sink["name"].as_str().unwrap().contains(hostile));
-    assert_eq!(sink["figures"], serde_json::json!([[hostile, hostile]]));
+    assert_eq!(sink["figures"]["rows"], serde_json::json!([[hostile, hostile]]));
 }

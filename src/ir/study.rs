@@ -2,14 +2,14 @@
 
 use serde::Serialize;
 
-use super::{Param, Side};
+use super::{Expect, Param, Side};
 use crate::source::Span;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Precision {
     /// How wide the 95 % half-widths may be, as a share of their means. Above 0.
     pub share: f64,
-    /// One or more numbers.
+    /// Numbers. With none, it is about the figures of the headline.
     pub of: Vec<Side>,
     pub span: Span,
 }
@@ -21,7 +21,9 @@ pub struct Experiment {
     /// A variant takes one choice from each axis. An axis is one param of `vary`, or all the `cases`. None is empty.
     pub axes: Vec<Vec<Choice>>,
     pub goal: Option<Goal>,
-    pub subject_to: Option<Side>,
+    pub subject_to: Option<Expect>,
+    /// Whether the model or the caller has said how many replications to make.
+    pub has_replications: bool,
 }
 
 /// The params that are set together.

@@ -32,13 +32,15 @@ impl Results {
         }
     }
 
-    /// A result's mean over the replications. There is none for a statistic of no observations, or an unknown name.
+    /// A result's mean over the replications; a percentile, minimum or maximum is that of all of them together. There
+    /// is none for a statistic of no observations, or an unknown name.
     pub fn number(&self, name: &str) -> Option<f64> {
         let estimate = self.find(name)?.estimate()?;
         Some(estimate.mean * json::factor(last_part(name), estimate))
     }
 
-    /// Half the width of a result's 95 % confidence interval. It takes two replications or more.
+    /// Half the width of a result's 95 % confidence interval. It takes two replications or more. A minimum or a maximum
+    /// has none, nor has a time while `total.is_growing`.
     pub fn half_width(&self, name: &str) -> Option<f64> {
         let estimate = self.find(name)?.estimate()?;
         Some(estimate.half_width? * json::factor(last_part(name), estimate))
@@ -47,6 +49,11 @@ impl Results {
     /// A result that is text or a name, such as `total.bottleneck`.
     pub fn text(&self, name: &str) -> Option<&str> {
         self.find(name)?.text()
+    }
+
+    /// A result that is true or false, such as `total.is_growing`.
+    pub fn truth(&self, name: &str) -> Option<bool> {
+        if let Figure::Truth(truth) = self.find(name)? { Some(*truth) } else { None }
     }
 
     /// How many replications were run.

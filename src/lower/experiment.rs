@@ -4,7 +4,7 @@ use super::fields::Fields;
 use super::overrides::{Asked, Varied};
 use super::run;
 use crate::catalog::Kind;
-use crate::catalog::run::{CASES, MAXIMIZE, MINIMIZE, SUBJECT_TO, VARY};
+use crate::catalog::run::{CASES, MAXIMIZE, MINIMIZE, REPLICATIONS, SUBJECT_TO, VARY};
 use crate::diagnostic::Diagnostic;
 use crate::eval::Evaluator;
 use crate::eval::expand::{EntityId, Product};
@@ -27,10 +27,14 @@ pub fn lower_all<'a>(
     let main = ev.main_frame().namespace;
     let is_own = |id| ev.kind_of(id) == Some(Kind::Experiment) && ev.entity(id).frame.namespace == main;
     let ids: Vec<_> = products.iter().filter_map(|product| product.entity().filter(|&id| is_own(id))).collect();
-    let (experiments, added) = (ev.each(ids, lower), ev.each(&asked.vary, asked_axis));
+    let run = ev.run();
+    let has_replications = asked.replications.is_some() || ev.written(run, REPLICATIONS).is_some();
+    let experiments = ev.each(ids, |ev, id| lower(ev, id, has_replications));
+    let added = ev.each(&asked.vary, asked_axis);
     let (mut experiments, added) = (experiments?, added?);
     if experiments.is_empty() && !added.is_empty() {
-        experiments.push((Experiment { name: String::new(), axes: Vec::new(), goal: None, subject_to: None }, None));
+        let bare = Experiment { name: String::new(), axes: Vec::new(), goal: None, subject_to: None, has_replications };
+        experiments.push((bare, None));
     }
     ev.each(experiments, |ev, (mut experiment, span)| {
         added.iter().for_each(|axis| replace_axis(&mut experiment.axes, axis));
@@ -53,7 +57,7 @@ fn replace_axis(axes: &mut Vec<Vec<Choice>>, new: &[Choice]) {
     }
 }
 
-fn lower(ev: &mut Evaluator, id: EntityId) -> Result<(Experiment, Option<Span>), Failed> {
+fn lower(ev: &mut Evaluator, id: EntityId, has_replications: bool) -> Result<(Experiment, Option<Span>), Failed> {
     let varied = varied_axes(ev, id);
     let fields = &mut Fields::of(ev, id)?;
     let (name, span) = (fields.name().to_owned(), fields.ev.entity(id).span);
@@ -73,10 +77,19 @@ fn lower(ev: &mut Evaluator, id: EntityId) -> Result<(Experiment, Option<Span>),
         return Err(fields.refuse(VARY, format!("the experiment `{name}` varies nothing"), help));
     }
     let mut side = |field| fields.given(field).map(|value| fields.side(&value, fields.span(field))).transpose();
-    let (most, least, subject_to) = (side(MAXIMIZE)?, side(MINIMIZE)?, side(SUBJECT_TO)?);
+    let most = side(MAXIMIZE)?;
+    let least = side(MINIMIZE)?;
+    let subject_to = condition(fields)?;
     let is_maximized = fields.one_of(&[MAXIMIZE, MINIMIZE])? == Some(MAXIMIZE);
     let goal = most.or(least).map(|measure| ir::Goal { is_maximized, measure });
-    Ok((Experiment { name, axes, goal, subject_to }, Some(span)))
+    Ok((Experiment { name, axes, goal, subject_to, has_replications }, Some(span)))
+}
+
+/// `subject_to`, evaluated as an `expect` is, so that the sides of its comparisons can be shown.
+fn condition(fields: &mut Fields) -> Result<Option<ir::Expect>, Failed> {
+    let Some(written) = fields.ev.written(fields.id, SUBJECT_TO) else { return Ok(None) };
+    let frame = fields.ev.entity(fields.id).frame.clone();
+    fields.ev.expect(&written.value, &frame).map(Some)
 }
 
 fn param_named(ev: &mut Evaluator, name: &str, span: Span) -> Result<DeclarationId, Failed> {

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use super::model;
 use super::overrides::{Overrides, Parsed};
+use super::{checks, model};
 use crate::diagnostic::Diagnostic;
 use crate::eval::Program;
 use crate::eval::inspect::{Answer, Sighting};
@@ -68,6 +68,9 @@ pub fn inspect(files: &dyn Files, path: &Path, overrides: &Overrides, inquiry: &
     (program.inputs.watched, program.inputs.is_unfinished) = (inquiry.watched, inquiry.is_unfinished);
 
     let (mut evaluator, mut model) = model::evaluate(&program, &mistakes, &asked);
+    if let Some(model) = model.as_ref().filter(|_| !evaluator.mistakes.has_errors()) {
+        evaluator.mistakes.extend(checks::misleading_statistics(model, &sources));
+    }
     if let Some(model) = model.as_mut().filter(|_| inquiry.reads_everything) {
         evaluator.read_everything(&mut model.scene);
     }

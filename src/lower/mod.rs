@@ -18,6 +18,7 @@ mod movers;
 mod needless;
 mod overrides;
 mod people;
+pub mod pooling;
 mod route;
 mod run;
 mod scene;

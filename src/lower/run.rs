@@ -7,10 +7,8 @@ use crate::diagnostic::Diagnostic;
 use crate::eval::Evaluator;
 use crate::eval::mistakes::Failed;
 use crate::eval::value::Value;
-use crate::ir::{self, Node, Notation, Time};
-use crate::source::Span;
+use crate::ir::{self, Notation, Time};
 use crate::syntax::tree::ExprKind;
-use crate::units::Dimension;
 
 pub fn lower(ev: &mut Evaluator, asked: &Asked) -> Result<ir::Run, Failed> {
     let (id, duration) = (ev.run(), ev.duration().transpose());
@@ -85,8 +83,7 @@ fn precision(fields: &mut Fields) -> Result<Option<ir::Precision>, Failed> {
         ));
     }
     let Some(of) = fields.given(PRECISION_OF) else {
-        let of = vec![total("lead.mean", Dimension::TIME, span), total("throughput", Dimension::RATE, span)];
-        return Ok(Some(ir::Precision { share, of, span }));
+        return Ok(Some(ir::Precision { share, of: Vec::new(), span }));
     };
     Ok(Some(ir::Precision { share, of: measures(fields, &of)?, span }))
 }
@@ -113,12 +110,6 @@ fn measures(fields: &mut Fields, of: &Value) -> Result<Vec<ir::Side>, Failed> {
         _ => fields.side(&member, whole).map(|side| ir::Side { text: format!("{}[{place}]", side.text), ..side }),
     };
     members.iter().enumerate().map(side).collect()
-}
-
-fn total(path: &str, dimension: Dimension, span: Span) -> ir::Side {
-    let node = path.split('.').fold(Node::Results(None), |of, name| Node::Field { of: of.into(), name: name.into() });
-    let (formula, notation) = (ir::Formula { node: node.into(), span }, Notation::Quantity { dimension, unit: None });
-    ir::Side { text: format!("total.{path}"), formula, notation }
 }
 
 pub fn params(ev: &mut Evaluator) -> Result<Vec<ir::Param>, Failed> {

@@ -123,6 +123,7 @@ pub fn measure(measure: Measure) -> &'static str {
         Measure::Length => "a length",
         Measure::Mass => "a mass",
         Measure::Name => "a text",
+        Measure::Truth => "true or false",
         Measure::Throughput => "a rate",
         Measure::Tallied => "as `value`",
     }

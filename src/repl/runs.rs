@@ -19,7 +19,7 @@ const ENDLESS: &str = "50 years";
 
 /// A run that is paused or over.
 pub struct Run {
-    /// The state and the results so far; of several replications, their means.
+    /// The state and the results so far; of several replications, pooled.
     pub outcome: Outcome,
     model: Model,
     sources: Sources,
@@ -46,11 +46,16 @@ impl Session {
         }
     }
 
+    fn monitor(&self) -> Monitor {
+        let mut monitor = Monitor::default();
+        monitor.interrupt = self.interrupt.clone();
+        monitor
+    }
+
     pub(super) fn run(&mut self, duration: &str) -> Result<(), Refusal> {
         let duration = (!duration.is_empty()).then(|| duration.to_owned());
         let (model, sources) = self.runnable(duration.as_deref())?;
-        let mut monitor = Monitor::default();
-        monitor.interrupt = self.interrupt.clone();
+        let monitor = self.monitor();
         let findings = study::run(&model, None, None, &monitor).map_err(|stop| self.stopped(&sources, stop))?;
         self.reply.remarks += &render(&sources, &findings.warnings);
         self.reply.results += &table::render(&self.draft.path().display().to_string(), &findings, false);
@@ -88,7 +93,14 @@ impl Session {
                 }
             },
         };
-        let stepper = stepper.map_or_else(|| Stepper::start(&model, self.interrupt.clone()), Ok)?;
+        let stepper = match stepper {
+            Some(stepper) => stepper,
+            None => {
+                let as_run =
+                    study::with_warmup(&model, &self.monitor()).map_err(|stop| self.stopped(&sources, stop))?;
+                Stepper::start(&as_run, self.interrupt.clone())?
+            }
+        };
         let Pause { outcome, events, has_ended } = stepper.obey(order).map_err(|stop| self.stopped(&sources, stop))?;
         for instant in events.chunk_by(|one, next| one.time == next.time) {
             self.say(format!("at {}", instant[0].time));

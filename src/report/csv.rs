@@ -5,7 +5,8 @@ use std::io::{self, Write};
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::json::{factor, goal_name, number};
+use super::json::{factor, goal_name, number, result_name};
+use super::sweep_table::is_literal;
 use crate::engine::TraceRow;
 use crate::ir::{Model, Time};
 use crate::study::{Figure, Figures, Findings, Ranking, Sweep};
@@ -44,6 +45,12 @@ pub fn sweep(sweep: &Sweep, ranking: &Ranking) -> String {
             [("feasible", variant.is_feasible()), ("tied", standing.tied), ("best", ranking.best == Some(place))];
         row.extend(marks.map(|(name, mark)| ((1, name.to_owned()), mark.to_string())));
         row.insert((1, "error".to_owned()), inert(variant.error().unwrap_or_default()).into());
+        row.insert((1, "undecided".to_owned()), variant.is_undecided().to_string());
+        let mut sides = Vec::new();
+        for (text, side) in variant.run().into_iter().flat_map(|run| &run.sides).filter(|(text, _)| !is_literal(text)) {
+            flatten(format!("sides.{text}"), result_name(text), side, &mut sides);
+        }
+        add_measured(&mut row, 1, sides);
         if let Some(results) = variant.results() {
             add_measured(&mut row, 2, leaves(&results.reports, ""));
             for (element, figures) in &results.elements {

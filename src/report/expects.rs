@@ -42,7 +42,7 @@ pub(super) fn sides(verdict: &Verdict) -> Vec<String> {
     let side = |(text, figure): &(String, Figure)| {
         let (text, value) = (on_one_line(text), fully(figure));
         match figure {
-            Figure::Missing => Some(format!("{text} has no value, because nothing was observed")),
+            Figure::Missing => Some(format!("{text} has no value: it is blank, or nothing was observed")),
             // `550/h is 550/h` says nothing.
             _ if text.trim_matches('"') == value => None,
             _ => Some(format!("{text} is {value}")),

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::text::printable;
-use crate::study::{Estimate, Figure, Figures};
+use crate::study::{Estimate, Figure, Figures, Scale};
 use crate::units::{Dimension, Unit, show_number};
 
 /// A list or record shows so many of its members.
@@ -136,6 +136,11 @@ pub fn briefly(figure: Option<&Figure>) -> String {
     }
 }
 
+/// The same for a number in SI.
+pub fn brief_quantity(si: f64, dimension: Dimension) -> String {
+    Reading::brief(&Estimate::exact(si, Scale::Natural(dimension))).to_string()
+}
+
 /// Any figure, on one line. A plain number can be pasted into a model.
 pub fn fully(figure: &Figure) -> String {
     let members = |shown: &mut dyn ExactSizeIterator<Item = String>| {
@@ -164,10 +169,9 @@ pub fn assignments(figures: &Figures) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::study::Scale;
 
     fn readings(mean: f64, half_width: Option<f64>, scale: Scale) -> [String; 2] {
-        let estimate = Estimate { mean, half_width, scale };
+        let estimate = Estimate { half_width, ..Estimate::exact(mean, scale) };
         [Reading::brief, Reading::full].map(|read| read(&estimate).to_string())
     }
 

@@ -1,5 +1,7 @@
 //! Results for a program, under the names that a model uses.
 
+use std::sync::Arc;
+
 use serde_json::{Map, Value as Json, json};
 
 use super::figures::fully;
@@ -71,8 +73,15 @@ fn verdict(verdict: &Verdict) -> Json {
 fn variant(variant: &Variant, standing: &Standing, goal_name: &str) -> Json {
     let results = variant.results();
     let mut half_widths = half_widths(results);
-    half_widths["goal"] = figure(goal_name, &standing.goal, Part::HalfWidth).into();
-    half_widths["difference"] = figure(goal_name, &standing.difference, Part::HalfWidth).into();
+    let is_replicated = results.is_some_and(|results| results.run.replications > 1);
+    let half_width =
+        |name: &str, own: &Figure| Json::from(figure(name, own, Part::HalfWidth).filter(|_| is_replicated));
+    half_widths["goal"] = half_width(goal_name, &standing.goal);
+    half_widths["difference"] = half_width(goal_name, &standing.difference);
+    let side = |(text, own): (&Arc<str>, &Figure)| {
+        let name = result_name(text);
+        json!({ "text": text, "value": figure(name, own, Part::Mean), "half_width": half_width(name, own) })
+    };
     object([
         ("params", params(&variant.params)),
         ("run", results.map(|results| settings(&results.run)).into()),
@@ -82,6 +91,8 @@ fn variant(variant: &Variant, standing: &Standing, goal_name: &str) -> Json {
         ("goal", figure(goal_name, &standing.goal, Part::Mean).into()),
         ("difference", figure(goal_name, &standing.difference, Part::Mean).into()),
         ("feasible", variant.is_feasible().into()),
+        ("undecided", variant.is_undecided().into()),
+        ("sides", variant.run().into_iter().flat_map(|run| &run.sides).map(side).collect()),
         ("tied", standing.tied.into()),
         ("error", variant.error().into()),
         ("warnings", variant.warnings.clone().into()),
@@ -115,6 +126,8 @@ fn figure(name: &str, own: &Figure, part: Part) -> Option<Json> {
     Some(match (own, part) {
         (Figure::Missing, _) => Json::Null,
         (Figure::Number(estimate), Part::Mean) => number(estimate.mean * factor(name, estimate)),
+        // An extreme has no interval, but format 1 has a number here.
+        (Figure::Number(estimate), Part::HalfWidth) if estimate.is_extreme => 0.into(),
         (Figure::Number(estimate), Part::HalfWidth) => {
             estimate.half_width.map(|half_width| number(half_width * factor(name, estimate))).into()
         }
@@ -131,10 +144,13 @@ pub fn factor(name: &str, estimate: &Estimate) -> f64 {
     if name == "throughput" && estimate.scale.dimension() == Dimension::RATE { 3600.0 } else { 1.0 }
 }
 
-/// A goal that is one result has that result's name, and so its unit.
 pub(super) fn goal_name(sweep: &Sweep) -> &str {
-    let goal = sweep.design.goal.as_ref().filter(|goal| !goal.text.contains(['+', '-', '*', '/', '^', '(']));
-    goal.and_then(|goal| goal.text.rsplit('.').next()).unwrap_or_default()
+    sweep.design.goal.as_ref().map_or("", |goal| result_name(&goal.text))
+}
+
+/// A formula that is one result has that result's name, and so its unit.
+pub(super) fn result_name(formula: &str) -> &str {
+    if formula.contains(['+', '-', '*', '/', '^', '(']) { "" } else { formula.rsplit('.').next().unwrap_or_default() }
 }
 
 /// Rounded to 6 decimals, or to 6 significant digits where that is finer. A whole number has no point.

@@ -1,11 +1,14 @@
 //! The part of a run's table that has a block for each kind of element, and a row for each element.
 
+use std::sync::Arc;
+
 use indexmap::IndexMap;
 
 use super::figures::{Reading, brief_decimals, briefly, mean_alone, own_unit};
 use super::grid::{Cell, Grid};
+use super::headline::leaves_out_types;
 use super::text::printable;
-use crate::study::{Estimate, Figure, Figures};
+use crate::study::{Estimate, Figure, Results};
 use crate::units::Unit;
 
 /// A block with more rows than `MOST_ROWS` shows only `TOP_ROWS` of them.
@@ -58,6 +61,14 @@ const DROPPED: Column = occasional("dropped", "dropped");
 const WIP: Column = main("wip", "wip.mean");
 const MAX_WIP: Column = usual("max wip", "wip.max");
 const STAY: Column = main("stay", "stay.mean");
+const DELIVERY: &[Column] = &[
+    THROUGHPUT,
+    usual("done", "done"),
+    main("lead time", "lead.mean"),
+    usual("median", "lead.median"),
+    usual("p95", "lead.p95"),
+    usual("max", "lead.max"),
+];
 
 const fn section(heading: &'static str, kinds: &'static [&'static str], columns: &'static [Column]) -> Section {
     Section { heading, kinds, rank: (&["done", "count"], "busiest"), parts: None, columns }
@@ -155,21 +166,7 @@ const SECTIONS: &[Section] = &[
     section("Breakdown", &["breakdown"], &[main("failures", "count"), main("downtime", "downtime")]),
     section("Gate", &["gate"], &[THROUGHPUT, main("opened", "opened")]),
     section("Sensor", &["sensor"], &[usual("count", "count"), main("covered", "covered"), main("blocked", "blocked")]),
-    Section {
-        parts: Some("by_type"),
-        ..section(
-            "Sink",
-            &["sink"],
-            &[
-                THROUGHPUT,
-                usual("done", "done"),
-                main("lead time", "lead.mean"),
-                usual("median", "lead.median"),
-                usual("p95", "lead.p95"),
-                usual("max", "lead.max"),
-            ],
-        )
-    },
+    Section { parts: Some("by_type"), ..section("Sink", &["sink"], DELIVERY) },
     Section {
         parts: Some("groups"),
         ..section(
@@ -197,16 +194,22 @@ pub struct Block {
     pub left_out: usize,
 }
 
-/// A block for each kind that the model has. With `all`, none is shortened.
-pub fn blocks(elements: &Figures, all: bool) -> impl Iterator<Item = Block> {
-    SECTIONS.iter().filter_map(move |section| section.block(elements, all))
+/// A block for each kind that the model has, and one of the load types if the headline cannot show them all. With
+/// `all`, none is shortened.
+pub fn blocks(results: &Results, all: bool) -> impl Iterator<Item = Block> {
+    let kinds = SECTIONS
+        .iter()
+        .filter_map(move |section| section.block(results.elements.iter().filter(|(_, own)| section.covers(own)), all));
+    let types = results.total().and_then(|total| total.at("delivered")?.fields()).filter(|_| leaves_out_types(results));
+    let delivered = types.into_iter().flatten().filter(|(_, own)| own.mean_at("done") > 0.0);
+    kinds.chain(section("Delivered", &[], DELIVERY).block(delivered, all))
 }
 
-/// The headings and values of one element's row.
-pub fn row(results: &Figure) -> Vec<(String, String)> {
-    let columns = SECTIONS.iter().filter(|section| section.covers(results)).flat_map(|section| section.columns);
+/// The headings and values of the row of an element of this kind, or of one of its servers or vehicles.
+pub fn row(kind: &str, results: &Figure) -> Vec<(String, String)> {
+    let columns = SECTIONS.iter().filter(|section| section.kinds.contains(&kind)).flat_map(|section| section.columns);
     let shown = columns.filter(|column| column.weight != Weight::Occasional || results.mean_at(column.path) > 0.0);
-    shown.map(|column| (column.heading.to_owned(), briefly(results.at(column.path)))).collect()
+    shown.filter_map(|column| Some((column.heading.to_owned(), briefly(Some(results.at(column.path)?))))).collect()
 }
 
 type Row<'a> = (String, &'a Figure);
@@ -216,8 +219,7 @@ impl Section {
         results.at("kind").and_then(Figure::text).is_some_and(|kind| self.kinds.contains(&kind))
     }
 
-    fn block(&self, elements: &Figures, all: bool) -> Option<Block> {
-        let own = elements.iter().filter(|(_, results)| self.covers(results));
+    fn block<'a>(&self, own: impl Iterator<Item = (&'a Arc<str>, &'a Figure)>, all: bool) -> Option<Block> {
         let (own, mut left_out) = self.shortened(own.map(|(name, results)| (printable(name), results)).collect(), all);
         let mut rows = Vec::new();
         for (name, results) in own {

@@ -4,17 +4,20 @@ use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::figures::{Reading, assignments, decimals_for, fully, mean_alone, noise, span};
+use super::figures::{Reading, decimals_for, mean_alone, noise, span};
 use super::grid::{Cell, Grid, Tone};
+use super::headline::Subject;
+use super::sweep_verdict::{conclusion, named};
 use super::table::settings;
 use super::text::{BOLD, counted, paragraph, printable, styled};
 use crate::diagnostic::Diagnostic;
 use crate::study::{Estimate, Figure, Ranking, Settings, Standing, Sweep, Variant};
+use crate::units::Unit;
 
 /// So many of the model's reports get a column.
 const MOST_REPORTS: usize = 4;
-/// So many variants are named in one sentence.
-const MOST_NAMED: usize = 5;
+/// A goal or a side with a longer text than this is not headed by it in full.
+const LONGEST_HEADING: usize = 24;
 
 /// With ANSI colours.
 pub fn render(sweep: &Sweep, ranking: &Ranking) -> String {
@@ -83,19 +86,25 @@ pub(super) fn grid(sweep: &Sweep, ranking: &Ranking) -> Grid {
     if let Some(goal) = goal.filter(|_| !goal_is_param(sweep)) {
         let standings = || variants.iter().zip(&ranking.standings);
         let goals = standings().map(|(variant, standing)| variant.results().map(|_| &standing.goal));
-        push_compared(&mut grid, if goal.len() <= 24 { goal } else { "goal" }, goals.collect(), true);
+        push_compared(&mut grid, if goal.len() <= LONGEST_HEADING { goal } else { "goal" }, goals.collect(), true);
         let differences =
             standings().map(|(_, standing)| Some(&standing.difference).filter(|own| **own != Figure::Missing));
         push_compared(&mut grid, "against best", differences.collect(), true);
     }
-    if ranking.best.is_some() || !variants.iter().all(Variant::is_feasible) {
+    if ranking.best.is_some() || variants.iter().any(|variant| !variant.is_feasible() || variant.is_growing()) {
         let marks = variants.iter().zip(&ranking.standings).enumerate();
         grid.push("", marks.map(|(place, (variant, standing))| mark(variant, standing, ranking.best == Some(place))));
     }
     let with_intervals = goal.is_none() || goal_is_param(sweep);
     let results = || variants.iter().map(Variant::results);
     let reports: IndexSet<&Arc<str>> = results().flatten().flat_map(|results| results.reports.keys()).collect();
-    for name in reports.into_iter().filter(|name| Some(&***name) != goal).take(MOST_REPORTS) {
+    let sides = compared_sides(sweep);
+    let figures_of = |side: &str| variants.iter().map(|variant| variant.run()?.sides.get(side)).collect::<Vec<_>>();
+    for side in &sides {
+        push_compared(&mut grid, &shortened(side), figures_of(side), true);
+    }
+    let is_shown = |text: &str| Some(text) == goal || sides.contains(text);
+    for name in reports.into_iter().filter(|name| !is_shown(name)).take(MOST_REPORTS) {
         push_compared(
             &mut grid,
             &printable(name),
@@ -103,17 +112,55 @@ pub(super) fn grid(sweep: &Sweep, ranking: &Ranking) -> Grid {
             with_intervals,
         );
     }
-    for (heading, path) in
-        [("throughput", "throughput"), ("lead time", "lead.mean"), ("wip", "wip.mean"), ("bottleneck", "bottleneck")]
-    {
-        if goal.and_then(|goal| goal.strip_prefix("total.")) != Some(path) {
-            let figures = results().map(|own| own?.total()?.at(path)).collect();
-            push_compared(&mut grid, heading, figures, with_intervals && path != "wip.mean");
+    let subject = Subject::shared_by(results().flatten());
+    let is_repeated = |path: &str| subject == Subject::All && is_shown(&format!("total.{path}"));
+    let throughputs: Vec<_> = results().map(|own| subject.throughput(own?)).collect();
+    let times: Vec<_> = results().map(|own| subject.time(own?)).collect();
+    let columns = [(subject.throughput_name(), "throughput", throughputs), (subject.time_name(), "lead.mean", times)];
+    for (heading, path, figures) in columns {
+        // With one sink, its results are those of `total` again.
+        let is_a_side = sides.iter().any(|side| side.ends_with(path) && figures_of(side) == figures);
+        if !is_repeated(path) && !is_a_side {
+            push_compared(&mut grid, &heading, figures, with_intervals);
+        }
+    }
+    for (heading, path) in [("wip", "wip.mean"), ("bottleneck", "bottleneck")] {
+        if !is_shown(&format!("total.{path}")) {
+            push_compared(&mut grid, heading, results().map(|own| own?.total()?.at(path)).collect(), false);
         }
     }
     push_if_uneven(&mut grid, "replications", sweep, |run| run.replications.to_string());
     push_if_uneven(&mut grid, "warm-up", sweep, |run| span(run.warmup));
     grid
+}
+
+/// The sides of the comparisons in `subject_to`, but for those that are shown anyway: the goal, a varied param, and a
+/// value that is written out.
+pub(super) fn compared_sides(sweep: &Sweep) -> IndexSet<&str> {
+    let goal = sweep.design.goal.as_ref().map(|goal| goal.text.as_str());
+    let mut sides = IndexSet::new();
+    for variant in &sweep.variants {
+        let texts = variant.run().into_iter().flat_map(|run| run.sides.keys()).map(|text| &**text);
+        sides.extend(
+            texts.filter(|text| Some(*text) != goal && !variant.varied.contains_key(*text) && !is_literal(text)),
+        );
+    }
+    sides
+}
+
+/// `240 s`, `-1.5`, `60/h`, `"press"`
+pub(super) fn is_literal(text: &str) -> bool {
+    let unit = text.trim_start_matches(|letter: char| letter.is_ascii_digit() || "-._".contains(letter));
+    let is_quantity = unit.len() < text.len() && (unit.is_empty() || Unit::parse(unit.trim()).is_some());
+    is_quantity || text.starts_with('"')
+}
+
+fn shortened(text: &str) -> String {
+    let text = printable(text);
+    match text.char_indices().nth(2 * LONGEST_HEADING) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text,
+    }
 }
 
 /// Its values are exact. They share the unit of the largest if that keeps them all short.
@@ -167,55 +214,10 @@ fn mark(variant: &Variant, standing: &Standing, is_best: bool) -> Cell {
         _ if is_best => ("best", Tone::Good),
         _ if standing.tied => ("tied", Tone::Notable),
         _ if variant.error().is_some() => ("failed", Tone::Bad),
+        _ if variant.is_undecided() => ("undecided", Tone::Notable),
         _ if !variant.is_feasible() => ("infeasible", Tone::Faint),
-        _ => ("", Tone::Faint),
+        _ => ("", Tone::Notable),
     };
-    Cell::Text(word.to_owned(), tone)
-}
-
-pub(super) fn conclusion(sweep: &Sweep, ranking: &Ranking) -> Vec<String> {
-    let (design, variants) = (&sweep.design, &sweep.variants);
-    let mut sentences = Vec::new();
-    if variants.len() < design.variant_count {
-        sentences.push(format!(
-            "The sweep was interrupted after {} of {} variants.",
-            variants.len(),
-            design.variant_count
-        ));
-    }
-    let failed: Vec<&Variant> = variants.iter().filter(|variant| variant.error().is_some()).collect();
-    if !failed.is_empty() {
-        sentences.push(format!("{} failed: {}.", counted(failed.len(), "variant"), named(&failed)));
-    }
-    let Some((best, goal)) = ranking.best.zip(design.goal.as_ref()) else {
-        if design.subject_to.is_some() && failed.len() < variants.len() && !variants.iter().any(Variant::is_feasible) {
-            sentences.push("No variant is feasible.".to_owned());
-        }
-        return sentences;
-    };
-    let winner = named(&[&variants[best]]);
-    sentences.push(match goal_is_param(sweep) {
-        true => format!("The best is {winner}."),
-        false => format!("The best is {winner}, where {} is {}.", goal.text, fully(&ranking.standings[best].goal)),
-    });
-    let tied = variants.iter().zip(&ranking.standings).filter(|(_, standing)| standing.tied);
-    let tied: Vec<&Variant> = tied.map(|(variant, _)| variant).collect();
-    let has_rivals = !goal_is_param(sweep) && variants.iter().filter(|variant| variant.is_feasible()).count() > 1;
-    let is_replicated = variants[best].results().is_some_and(|results| results.run.replications > 1);
-    if !tied.is_empty() {
-        sentences.push(format!("Within the noise, it is tied with {}.", named(&tied)));
-    } else if has_rivals && is_replicated {
-        sentences.push("It beats each other feasible variant by more than the noise, at 95 % confidence.".to_owned());
-    }
-    if has_rivals && !is_replicated {
-        sentences.push("One replication cannot tell a difference from noise: try `--replications 10`.".to_owned());
-    }
-    sentences
-}
-
-/// `places = 1; places = 3`
-fn named(variants: &[&Variant]) -> String {
-    let names = variants.iter().take(MOST_NAMED).map(|variant| assignments(&variant.varied).join(", "));
-    let more = (variants.len() > MOST_NAMED).then(|| format!("and {} more", variants.len() - MOST_NAMED));
-    names.chain(more).collect::<Vec<_>>().join("; ")
+    let words = [word, if variant.is_growing() { "growing" } else { "" }];
+    Cell::Text(words.into_iter().filter(|word| !word.is_empty()).collect::<Vec<_>>().join(", "), tone)
 }

@@ -2,18 +2,19 @@
 
 use super::figures::{Reading, assignments, briefly, span};
 use super::grid::{Cell, Grid, Tone};
+use super::headline::{Headline, headlines};
 use super::sections::Block;
-use super::text::{BOLD, FAINT, counted, flowed, paragraph, printable, styled};
-use super::{bottleneck, expects, sections};
-use crate::study::{Figure, Figures, Findings, Settings};
+use super::text::{BOLD, FAINT, NOTABLE, counted, flowed, paragraph, printable, styled};
+use super::{bottleneck, expects, growth, sections};
+use crate::study::{Figure, Figures, Findings, Results, Settings};
 use crate::units::show_number;
 
-pub(super) const INTERVALS: &str = "Figures are means over the replications; ± gives the 95 % confidence interval.";
+pub(super) const INTERVALS: &str =
+    "Percentiles and extremes are of all replications, the rest are means; ± gives the 95 % interval.";
 
 /// With ANSI colours. A long list of elements is cut to those that matter most, unless `all` are wanted.
 pub fn render(name: &str, findings: &Findings, all: bool) -> String {
     let results = &findings.results;
-    let total = results.total();
     let mut head = styled(BOLD, &printable(name));
     head += &description(findings).map_or("\n".to_owned(), |description| format!(": {description}\n"));
     if !findings.params.is_empty() {
@@ -23,8 +24,9 @@ pub fn render(name: &str, findings: &Findings, all: bool) -> String {
         head += &(styled(FAINT, INTERVALS) + "\n");
     }
     let mut blocks = vec![head];
-    blocks.extend(total.map(summary));
-    blocks.extend(sections::blocks(&results.elements, all).map(block));
+    blocks.extend(alert(&growth::sentences(findings)));
+    blocks.extend(summary(results));
+    blocks.extend(sections::blocks(results, all).map(block));
     blocks.extend(listing("Report", &results.reports).map(|grid| grid.render()));
     blocks.extend(expects::block(&findings.verdicts, all));
     blocks.extend(bottleneck::sentences(findings).map(paragraph));
@@ -73,40 +75,19 @@ pub(super) fn settings(run: &Settings, total: Option<&Figure>) -> String {
     text + &format!(", seed {}", run.seed)
 }
 
-/// One of the three figures that sum a run up.
-pub(super) struct Headline<'a> {
-    pub name: &'static str,
-    pub figure: Option<&'a Figure>,
-    pub detail: String,
-}
-
-pub(super) fn headlines(total: &Figure) -> [Headline<'_>; 3] {
-    let brief = |path| briefly(total.at(path));
-    let fates = ["created", "done", "packed", "dropped"].into_iter();
-    let fates = fates.filter(|path| *path == "done" || total.mean_at(path) > 0.0);
-    let fates: Vec<String> = fates.map(|path| format!("{} {path}", brief(path))).collect();
-    let spread = match total.mean_at("lead.count") > 0.0 {
-        true => {
-            format!("median {}, 95 % within {}, longest {}", brief("lead.median"), brief("lead.p95"), brief("lead.max"))
-        }
-        false => "no load reached a sink".to_owned(),
-    };
-    let levels = format!("at most {}, and {} at the end", brief("wip.max"), brief("in_system"));
-    [
-        ("Throughput", "throughput", fates.join(", ")),
-        ("Lead time", "lead.mean", spread),
-        ("Work in process", "wip.mean", levels),
-    ]
-    .map(|(name, path, detail)| Headline { name, figure: total.at(path), detail })
-}
-
-fn summary(total: &Figure) -> String {
-    let headlines = headlines(total);
+fn summary(results: &Results) -> Option<String> {
+    let headlines: Vec<Headline> = headlines(results).into_iter().flatten().collect();
     let mut grid = Grid::default();
-    grid.push("", headlines.iter().map(|headline| Cell::Text(headline.name.to_owned(), Tone::Strong)));
+    grid.push("", headlines.iter().map(|headline| Cell::Text(headline.name.clone(), Tone::Strong)));
     grid.push("", headlines.iter().map(|headline| as_text(Cell::of(headline.figure, Reading::brief))));
-    grid.push("", headlines.map(|headline| Cell::Text(headline.detail, Tone::Faint)));
-    grid.render()
+    grid.push("", headlines.iter().map(|headline| Cell::Text(headline.detail.clone(), Tone::Faint)));
+    (!headlines.is_empty()).then(|| grid.render())
+}
+
+/// The first sentence stands out.
+fn alert(sentences: &[String]) -> Option<String> {
+    let (first, rest) = sentences.split_first()?;
+    Some(styled(NOTABLE.bold(), &printable(first)) + "\n" + &paragraph(rest.iter().cloned()))
 }
 
 /// Figures of different kinds gain nothing from being lined up.

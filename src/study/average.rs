@@ -1,119 +1,14 @@
-//! Averages the outcomes of replications, one at a time, so that memory does not grow with their number.
+//! Sums up the outcomes of replications, one at a time.
 
-use std::sync::Arc;
-
-use glam::DVec3;
 use indexmap::IndexMap;
 
 use super::moments::Moments;
+use super::series::{Number, Series, add_each};
+use crate::catalog::{self, Pooling};
 use crate::diagnostic::Diagnostic;
 use crate::engine::Outcome;
-use crate::geometry::{Mesh, Shape};
-use crate::ir::{Geometry, Kind, Model, Time, Value};
+use crate::ir::{Element, ElementId, Kind, Model, Summary, Time};
 use crate::source::Span;
-
-/// One value through all replications. Those in which it is missing do not count.
-#[derive(Clone, Debug, Default)]
-pub enum Series {
-    #[default]
-    Empty,
-    Number(Moments),
-    Vector(Box<[Moments; 3]>),
-    List(Vec<Series>),
-    Record(IndexMap<Arc<str>, Series>),
-    /// A mesh that may differ in its points, as a cloth does: the first, how often it came, and the sum of how far
-    /// each point was from there.
-    Mesh(Arc<Mesh>, u32, Vec<DVec3>),
-    /// What has no mean, and how often each value came.
-    Votes(IndexMap<Value, u32>),
-}
-
-impl Series {
-    pub fn of(value: &Value) -> Series {
-        let mut series = Series::Empty;
-        series.add(value);
-        series
-    }
-
-    fn add(&mut self, value: &Value) {
-        if let Series::Empty = self {
-            *self = match value {
-                Value::Missing => return,
-                Value::Number(_) => Series::Number(Moments::default()),
-                Value::Vector(_) => Series::Vector(Box::default()),
-                Value::List(_) => Series::List(Vec::new()),
-                Value::Record(record) => Series::Record(IndexMap::with_capacity(record.values.len())),
-                _ if let Some(Shape::Mesh(mesh)) = value.shape().map(|shape| &**shape) => {
-                    Series::Mesh(mesh.clone(), 0, Vec::new())
-                }
-                _ => Series::Votes(IndexMap::new()),
-            };
-        }
-        match (self, value) {
-            (_, Value::Missing) => {}
-            (Series::Number(moments), Value::Number(number)) => moments.add(*number),
-            (Series::Vector(axes), Value::Vector(vector)) => {
-                axes.iter_mut().zip(**vector).for_each(|(axis, part)| axis.add(part));
-            }
-            (Series::List(series), Value::List(items)) => add_each(series, items),
-            (Series::Record(fields), Value::Record(record)) => {
-                for (name, value) in record.names.iter().zip(&record.values) {
-                    fields.entry(name.clone()).or_default().add(value);
-                }
-            }
-            (Series::Mesh(first, count, sums), _) if let Some(mesh) = value.shape().map(|shape| shape.mesh()) => {
-                *count += 1;
-                if mesh != *first && mesh.triangles() == first.triangles() {
-                    sums.resize(first.points().len(), DVec3::ZERO);
-                    let offsets = mesh.points().iter().zip(first.points()).map(|(point, first)| *point - *first);
-                    sums.iter_mut().zip(offsets).for_each(|(sum, offset)| *sum += offset);
-                }
-            }
-            (Series::Votes(votes), value) => *votes.entry(value.clone()).or_default() += 1,
-            // A formula has one type, so a series never changes its shape.
-            _ => {}
-        }
-    }
-
-    /// For what has no mean, the commonest value; the first of those that tie.
-    pub fn mean(&self) -> Value {
-        match self {
-            Series::Empty => Value::Missing,
-            Series::Number(moments) => moments.mean().map_or(Value::Missing, Value::Number),
-            Series::Vector(axes) => Value::Vector(Arc::new(axes.map(|axis| axis.mean().unwrap_or_default()))),
-            Series::List(items) => Value::List(items.iter().map(Series::mean).collect()),
-            Series::Record(fields) => Value::record(fields.iter().map(|(name, field)| (name.clone(), field.mean()))),
-            Series::Mesh(first, count, sums) => {
-                let points = first.points().iter().zip(sums).map(|(first, sum)| *first + *sum / f64::from(*count));
-                let mean = (!sums.is_empty()).then(|| Mesh::new(points.collect(), first.triangles().to_vec()).ok());
-                Geometry::Shape(Shape::Mesh(mean.flatten().map_or_else(|| first.clone(), Arc::new)).into()).into()
-            }
-            Series::Votes(votes) => {
-                votes.iter().rev().max_by_key(|(_, count)| **count).map_or(Value::Missing, |(value, _)| value.clone())
-            }
-        }
-    }
-
-    fn fields(&mut self) -> impl Iterator<Item = (&Arc<str>, &mut Series)> {
-        let fields = if let Series::Record(fields) = self { Some(fields) } else { None };
-        fields.into_iter().flatten()
-    }
-
-    /// A tally's group that a replication never saw has a count and a sum of 0 there.
-    fn count_absent_groups(&mut self, replications: u32) {
-        let groups = self.fields().filter(|(name, _)| &***name == "groups").flat_map(|(_, groups)| groups.fields());
-        for (name, series) in groups.flat_map(|(_, group)| group.fields()) {
-            if let ("count" | "sum", Series::Number(moments)) = (&**name, series) {
-                (moments.count()..replications).for_each(|_| moments.add(0.0));
-            }
-        }
-    }
-}
-
-fn add_each(series: &mut Vec<Series>, values: &[Value]) {
-    series.resize_with(series.len().max(values.len()), Series::default);
-    series.iter_mut().zip(values).for_each(|(series, value)| series.add(value));
-}
 
 /// The outcomes of some replications.
 #[derive(Default)]
@@ -154,50 +49,65 @@ impl Average {
         }
     }
 
-    /// Ends the averaging, and gives an outcome made of the means.
-    pub fn close(&mut self, model: &Model) -> Outcome {
+    /// The results of an element, or of `total`.
+    pub fn results_of(&mut self, element: Option<ElementId>) -> Option<&mut Series> {
+        match element {
+            Some(element) => self.results.get_mut(element.index()),
+            None => Some(&mut self.total),
+        }
+    }
+
+    /// Visits every number among the results, with its entry in the catalog and its element.
+    pub fn for_each_result(
+        &mut self,
+        model: &Model,
+        mut visit: impl FnMut(&catalog::Outcome, Option<&Element>, &mut Number),
+    ) {
+        let elements = model.elements.iter().map(Some).zip(&mut self.results);
+        for (element, series) in elements.chain([(None, &mut self.total)]) {
+            for results in catalog::results_of(element.map_or("total", |element| element.kind.name())) {
+                series.for_each_result(results, &mut |result, number| visit(result, element, number));
+            }
+        }
+    }
+
+    /// Gives an outcome that stands for all so far: the extremes of their extremes, the percentiles that have been
+    /// put in, and else their means. More can be added afterwards.
+    pub fn outcome(&mut self, model: &Model) -> Outcome {
         for (element, results) in model.elements.iter().zip(&mut self.results) {
             if let Kind::Tally(_) = element.kind {
                 results.count_absent_groups(self.replications);
             }
         }
-        let means = |all: &[Series]| all.iter().map(Series::mean).collect();
+        self.pool_extremes(model);
+        let values = |all: &[Series]| all.iter().map(Series::value).collect();
         Outcome {
             end: Time((self.ends / u128::from(self.replications.max(1))) as u64),
-            total: self.total.mean(),
-            results: means(&self.results),
-            live: means(&self.live),
-            vars: means(&self.vars),
-            things: means(&self.things),
-            readings: means(&self.readings),
-            probes: means(&self.probes),
-            reports: means(&self.reports),
+            total: self.total.value(),
+            results: values(&self.results),
+            live: values(&self.live),
+            vars: values(&self.vars),
+            things: values(&self.things),
+            readings: values(&self.readings),
+            probes: values(&self.probes),
+            reports: values(&self.reports),
             negative_times: Vec::new(),
             warnings: Vec::new(),
         }
     }
-}
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn mean_of(values: &[Value]) -> Value {
-        let mut series = Series::Empty;
-        values.iter().for_each(|value| series.add(value));
-        series.mean()
-    }
-
-    #[test]
-    fn a_missing_value_does_not_count() {
-        assert_eq!(mean_of(&[Value::Missing, Value::Number(2.0), Value::Number(4.0)]), Value::Number(3.0));
-        assert_eq!(mean_of(&[Value::Missing, Value::Missing]), Value::Missing);
-    }
-
-    #[test]
-    fn text_takes_the_commonest_value_and_then_the_first() {
-        let [a, b] = ["a", "b"].map(|text| Value::Text(text.into()));
-        assert_eq!(mean_of(&[a.clone(), b.clone(), b.clone()]), b);
-        assert_eq!(mean_of(&[a.clone(), b.clone(), b, a.clone()]), a);
+    fn pool_extremes(&mut self, model: &Model) {
+        self.for_each_result(model, |result, _, number| match result.pooling {
+            Pooling::Least => number.pool_as_extreme(Moments::least),
+            Pooling::Greatest => number.pool_as_extreme(Moments::greatest),
+            Pooling::Mean | Pooling::Together => {}
+        });
+        for (probe, series) in model.scene.probes.iter().zip(&mut self.probes) {
+            match (probe.summary, series) {
+                (Summary::Lowest, Series::Number(number)) => number.pool_as_extreme(Moments::least),
+                (Summary::Highest, Series::Number(number)) => number.pool_as_extreme(Moments::greatest),
+                _ => {}
+            }
+        }
     }
 }

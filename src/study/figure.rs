@@ -5,8 +5,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::average::Series;
-use super::moments::Moments;
+use super::series::{Interval, Number, Series};
 use crate::catalog::{self, Measure};
 use crate::ir::{ElementId, Model, Notation, Value};
 use crate::units::{Dimension, Unit, show_number};
@@ -30,10 +29,21 @@ pub enum Figure {
 /// A finite number in SI.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Estimate {
+    /// Of the replications, unless it is a percentile or an extreme, which is of all of them together.
     pub mean: f64,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub half_width: Option<f64>,
     pub scale: Scale,
+    /// A minimum or a maximum, or a formula that reads one. It has no half-width.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_extreme: bool,
+}
+
+impl Estimate {
+    /// One with no interval.
+    pub fn exact(mean: f64, scale: Scale) -> Estimate {
+        Estimate { mean, half_width: None, scale, is_extreme: false }
+    }
 }
 
 /// What a number measures, and so how it is shown.
@@ -52,6 +62,10 @@ impl Scale {
             Notation::Quantity { dimension, .. } => Scale::Natural(*dimension),
             _ => Scale::Natural(Dimension::NONE),
         }
+    }
+
+    pub fn percent() -> Scale {
+        Unit::parse("%").map_or(Scale::Natural(Dimension::NONE), Scale::Chosen)
     }
 
     pub fn dimension(&self) -> Dimension {
@@ -104,11 +118,11 @@ impl Figure {
 
     /// The results of an element of this kind, or of `total`. A tally's values are written as `tallied`.
     pub(super) fn of_results(model: &Model, series: &Series, kind: &str, tallied: &Notation) -> Figures {
-        let percent = Unit::parse("%").map(Scale::Chosen);
-        let scale = |path: &[&str]| match (catalog::measure(kind, path), &percent) {
-            (Some(Measure::Tallied), _) => Scale::of(tallied),
-            (Some(Measure::Share), Some(percent)) => percent.clone(),
-            (measure, _) => Scale::Natural(measure.and_then(Measure::dimension).unwrap_or_default()),
+        let percent = Scale::percent();
+        let scale = |path: &[&str]| match catalog::result_at(kind, path).and_then(catalog::Outcome::measure) {
+            Some(Measure::Tallied) => Scale::of(tallied),
+            Some(Measure::Share) => percent.clone(),
+            measure => Scale::Natural(measure.and_then(Measure::dimension).unwrap_or_default()),
         };
         match (Naming { model, scale: &scale }).figure(series, &mut Vec::new()) {
             Figure::Record(figures) => figures,
@@ -116,12 +130,16 @@ impl Figure {
         }
     }
 
-    pub(super) fn of_moments(moments: &Moments, scale: Scale) -> Figure {
-        match moments.mean() {
-            None => Figure::Missing,
-            Some(mean) if mean.is_infinite() => Figure::Text(show_number(mean, 1)),
-            Some(mean) => Figure::Number(Estimate { mean, half_width: moments.half_width(), scale }),
+    fn of_number(number: &Number, scale: Scale) -> Figure {
+        number.value().map_or(Figure::Missing, |value| Figure::number(value, number.interval(), scale))
+    }
+
+    pub(super) fn number(mean: f64, interval: Interval, scale: Scale) -> Figure {
+        if mean.is_infinite() {
+            return Figure::Text(show_number(mean, 1));
         }
+        let is_extreme = interval == Interval::Extreme;
+        Figure::Number(Estimate { mean, half_width: interval.half_width(), scale, is_extreme })
     }
 
     /// What lies at a path such as `wait.mean`, where no name holds a dot.
@@ -177,17 +195,17 @@ impl Naming<'_> {
             Series::Record(fields) => {
                 Figure::Record(fields.iter().map(|(name, field)| (name.clone(), within(name, field))).collect())
             }
-            Series::Number(moments) => Figure::of_moments(moments, (self.scale)(path)),
+            Series::Number(number) => Figure::of_number(number, (self.scale)(path)),
             Series::Vector(axes) => {
-                Figure::List(axes.iter().map(|axis| Figure::of_moments(axis, (self.scale)(path))).collect())
+                Figure::List(axes.iter().map(|axis| Figure::of_number(axis, (self.scale)(path))).collect())
             }
-            Series::Empty | Series::Mesh(..) | Series::Votes(_) => self.without_mean(&series.mean(), path),
+            Series::Empty | Series::Mesh(..) | Series::Votes(_) => self.without_mean(&series.value(), path),
         }
     }
 
     fn without_mean(&self, value: &Value, path: &[&str]) -> Figure {
         let name = |element: &ElementId| Figure::Text(self.model.elements[element.index()].name.clone());
-        let number = |number: f64| Figure::of_moments(&[number].into_iter().collect(), (self.scale)(path));
+        let number = |number: f64| Figure::number(number, Interval::Unknown, (self.scale)(path));
         match value {
             Value::Bool(truth) => Figure::Truth(*truth),
             Value::Text(text) => Figure::Text(text.to_string()),

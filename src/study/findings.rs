@@ -6,10 +6,16 @@ use std::num::NonZeroUsize;
 use serde::{Deserialize, Serialize};
 
 use super::average::Average;
+use super::closed::{Checkpoint, Closed};
 use super::figure::{Figure, Figures};
+use super::growth::Growth;
+use super::measure::Measure;
 use super::monitor::{Monitor, cores, on_threads};
-use super::replicate::{self, Replications, Tracer, replicate};
-use super::warmup;
+use super::pool::Outcomes;
+use super::replicate::{Tracer, replicate};
+use super::servers::Servers;
+use super::unfinished::Unfinished;
+use super::{precision, warmup};
 use crate::diagnostic::Diagnostic;
 use crate::engine::{Outcome, judge, most_threads};
 use crate::ir::{Element, Expect, Kind, Model, Notation, Param, Role, Side, Time, Timing, Value, WhenBlocked};
@@ -24,6 +30,9 @@ pub struct Findings {
     pub results: Results,
     /// The same as formulas read them.
     pub means: Outcome,
+    pub servers: Servers,
+    /// They are looked for only if the work in process grows.
+    pub unfinished: Option<Unfinished>,
     pub verdicts: Vec<Verdict>,
     /// Those that arose during the run.
     pub warnings: Vec<Diagnostic>,
@@ -40,6 +49,12 @@ pub struct Results {
     /// `total`, and then each element that has results: a record that starts with its `kind`.
     pub elements: Figures,
     pub reports: Figures,
+    /// There is one if `total.is_growing`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub growth: Option<Growth>,
+    /// There is one if loads move, but the model has no sink.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub closed: Option<Closed>,
 }
 
 /// How the model was really run. Times are in seconds.
@@ -96,12 +111,19 @@ pub fn run(
 ) -> Result<Findings, Diagnostic> {
     let threads = (cores(jobs) / most_replications(model)).max(1);
     on_threads(jobs, most_tasks(model), || {
-        let Measured { results, means, warnings, .. } = measure(model, None, tracer, threads, monitor)?;
+        let Measured { results, outcomes, servers, warnings } = measure(model, &mut [], tracer, threads, monitor)?;
+        let means = outcomes.whole;
+        let unfinished = match results.growth {
+            Some(_) => Unfinished::find(&results.as_run(model), monitor)?,
+            None => None,
+        };
         let verdicts = model.expects.iter().map(|expect| verdict(model, &means, expect)).collect::<Result<_, _>>()?;
         Ok(Findings {
             params: params(model, &model.params),
             results,
             means,
+            servers,
+            unfinished,
             verdicts,
             warnings,
             is_paced: is_paced(model),
@@ -132,25 +154,25 @@ fn is_paced(model: &Model) -> bool {
 
 /// How many threads a run can keep busy.
 pub(super) fn most_tasks(model: &Model) -> usize {
-    most_replications(model).saturating_mul(most_threads(model))
+    let pilots = if model.run.finds_warmup { warmup::PILOTS as usize } else { 1 };
+    most_replications(model).max(pilots).saturating_mul(most_threads(model))
 }
 
 pub(super) fn most_replications(model: &Model) -> usize {
-    model.run.replications.max(if model.run.precision.is_some() { replicate::MOST } else { 1 }) as usize
+    model.run.replications.max(if model.run.precision.is_some() { precision::MOST } else { 1 }) as usize
 }
 
 pub(super) struct Measured {
     pub results: Results,
-    /// What `expect` and `subject_to` judge.
-    pub means: Outcome,
-    pub goals: Vec<Option<f64>>,
+    pub outcomes: Outcomes,
+    pub servers: Servers,
     pub warnings: Vec<Diagnostic>,
 }
 
 /// Uses the threads of the pool that it is called in. A replication with many bodies may use `threads` in all.
 pub(super) fn measure(
     model: &Model,
-    goal: Option<&Side>,
+    measures: &mut [&mut Measure],
     tracer: Option<Tracer>,
     threads: usize,
     monitor: &Monitor,
@@ -160,15 +182,16 @@ pub(super) fn measure(
     if model.run.finds_warmup {
         warnings.extend(warmup::choose(model.to_mut(), monitor)?);
     }
-    let Replications { mut average, goals, shortfall } =
-        replicate(&model, goal.map(|goal| &goal.formula), tracer, threads, monitor)?;
+    let (mut pool, shortfall) = replicate(&model, measures, tracer, threads, monitor)?;
+    let outcomes = pool.outcomes()?;
+    pool.close(&outcomes);
+    let average = &pool.all;
     warnings.extend(shortfall);
     warnings.extend(average.negative_times.iter().map(|(span, count)| negative_times(*span, *count)));
     warnings.extend(average.warnings.values().cloned());
-    let means = average.close(&model);
-    let results = results(&model, &average);
+    let results = results(&model, average, outcomes.growth.clone());
     warnings.extend(model.elements.iter().filter_map(|element| of_inlet(element, &results)));
-    Ok(Measured { results, means, goals, warnings })
+    Ok(Measured { results, outcomes, servers: pool.servers, warnings })
 }
 
 /// What has gone wrong at an inlet.
@@ -197,7 +220,7 @@ fn negative_times(formula: Span, count: u64) -> Diagnostic {
         .help("`lognormal` and `gamma` are never negative; `max(0, …)` says that it is meant")
 }
 
-fn results(model: &Model, average: &Average) -> Results {
+fn results(model: &Model, average: &Average, growth: Option<Growth>) -> Results {
     let total = Figure::of_results(model, &average.total, "total", &Notation::Plain);
     let mut elements = Figures::from([("total".into(), Figure::Record(total))]);
     for (element, series) in model.elements.iter().zip(&average.results) {
@@ -219,7 +242,8 @@ fn results(model: &Model, average: &Average) -> Results {
         replications: average.replications,
         precision: model.run.precision.as_ref().map(|precision| precision.share),
     };
-    Results { run, elements, reports: reports.collect() }
+    let closed = Checkpoint::of(model).map(|checkpoint| checkpoint.closed(model, &elements));
+    Results { run, elements, reports: reports.collect(), growth, closed }
 }
 
 pub(super) fn params<'a>(model: &Model, params: impl IntoIterator<Item = &'a Param>) -> Figures {

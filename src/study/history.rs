@@ -1,12 +1,12 @@
 //! How the first replication went over time, for charts. It is run again for this, so no result can change.
 
-use std::cell::Cell;
 use std::collections::HashMap;
 
+use super::closed::Checkpoint;
 use super::monitor::{Monitor, on_threads};
 use crate::diagnostic::Diagnostic;
-use crate::engine::{Plan, Simulation, TraceRow, Watch};
-use crate::ir::{ElementId, Kind, Model, Time};
+use crate::engine::{Plan, Simulation, Spread, TraceRow, Watch};
+use crate::ir::{ElementId, Kind, LoadTypeId, Model, Time};
 
 /// The measured span is cut into about so many steps, at most.
 const STEPS: f64 = 100.0;
@@ -17,8 +17,10 @@ const MOST_STEPS: usize = 2000;
 #[derive(Debug, Default)]
 pub struct History {
     pub steps: Vec<Step>,
-    /// With how often each came, rising.
-    pub lead_times: Vec<(f64, u64)>,
+    /// For each load type, those that reached a sink, carried or not.
+    pub delivered: Vec<Output>,
+    /// In a model with no sink, how many left the element of its headline in each step.
+    pub passed: Vec<u64>,
     /// How many loads went from one element to another, by whatever means.
     pub moves: HashMap<(ElementId, ElementId), u64>,
 }
@@ -29,8 +31,15 @@ pub struct Step {
     pub to: f64,
     /// The mean work in process.
     pub wip: f64,
-    /// Loads that reached a sink.
-    pub done: u64,
+}
+
+/// Some of the loads that reached a sink.
+#[derive(Clone, Debug, Default)]
+pub struct Output {
+    /// For each step.
+    pub done: Vec<u64>,
+    /// With how often each came, rising.
+    pub lead_times: Vec<(f64, u64)>,
 }
 
 impl History {
@@ -38,11 +47,20 @@ impl History {
     pub fn record(model: &Model, elapsed: f64, monitor: &Monitor) -> Result<History, Diagnostic> {
         on_threads(None, 1, || follow(model, Time::from_seconds(round_time(elapsed / STEPS)), monitor))?
     }
+
+    /// All types together.
+    pub fn all_delivered(&self) -> Output {
+        let done = (0..self.steps.len()).map(|step| self.delivered.iter().map(|output| output.done[step]).sum());
+        let mut lead_times: Vec<_> = self.delivered.iter().flat_map(|output| &output.lead_times).copied().collect();
+        lead_times.sort_by(|a, b| a.0.total_cmp(&b.0));
+        Output { done: done.collect(), lead_times }
+    }
 }
 
 fn follow(model: &Model, step: Time, monitor: &Monitor) -> Result<History, Diagnostic> {
     let warmup = model.run.warmup;
-    let (mut moves, mut travelling, done) = (HashMap::new(), HashMap::new(), Cell::new(0));
+    let mut moves = HashMap::new();
+    let mut travelling = HashMap::new();
     let mut has_dropped_route = vec![false; model.elements.len()];
     model.routes.iter().for_each(|route| has_dropped_route[route.from.index()] |= route.dropped);
     let mut trace = |row: TraceRow| {
@@ -62,7 +80,6 @@ fn follow(model: &Model, step: Time, monitor: &Monitor) -> Result<History, Diagn
                 if let Some(from) = travelling.remove(&load) {
                     *moves.entry((from, row.element)).or_default() += counts;
                 }
-                done.set(done.get() + counts * u64::from(matches!(kind, Kind::Sink)));
             }
             _ => {}
         }
@@ -70,20 +87,46 @@ fn follow(model: &Model, step: Time, monitor: &Monitor) -> Result<History, Diagn
     let (plan, progress) = (Plan::new(model), |now| monitor.hear(now));
     let mut simulation = Simulation::new(&plan, 0, Watch { trace: Some(&mut trace), progress: Some(&progress) });
     simulation.run_until(warmup)?;
-    let (mut steps, mut area) = (Vec::new(), 0.0);
-    while !simulation.has_ended() && steps.len() < MOST_STEPS {
+    let history = step_through(model, &mut simulation, step)?;
+    drop(simulation);
+    Ok(History { moves, ..history })
+}
+
+/// From the end of the warm-up.
+fn step_through(model: &Model, simulation: &mut Simulation, step: Time) -> Result<History, Diagnostic> {
+    let checkpoint = Checkpoint::of(model);
+    let types = || (0..).map(LoadTypeId);
+    let mut history = History { delivered: vec![Output::default(); model.load_types.len()], ..History::default() };
+    let mut area = 0.0;
+    while !simulation.has_ended() && history.steps.len() < MOST_STEPS {
         let from = simulation.now();
         simulation.run_until(from + step)?;
         let added = simulation.wip_area() - std::mem::replace(&mut area, simulation.wip_area());
         let (from, to) = (from.seconds(), simulation.now().seconds());
         if to > from {
-            steps.push(Step { from, to, wip: added / (to - from), done: done.take() });
+            history.steps.push(Step { from, to, wip: added / (to - from) });
+            history.passed.extend(checkpoint.as_ref().map(|checkpoint| simulation.departures(checkpoint.element)));
+            for (load_type, output) in types().zip(&mut history.delivered) {
+                output.done.push(simulation.delivered(load_type).map(Spread::count).sum());
+            }
         }
     }
-    let mut lead_times: Vec<_> = simulation.lead_times().collect();
-    lead_times.sort_by(|a, b| a.0.total_cmp(&b.0));
-    drop(simulation);
-    Ok(History { steps, lead_times, moves })
+    into_differences(&mut history.passed);
+    for (load_type, output) in types().zip(&mut history.delivered) {
+        into_differences(&mut output.done);
+        let leads = simulation.delivered(load_type).flat_map(Spread::values);
+        output.lead_times = leads.map(|(nanoseconds, count)| (nanoseconds / 1e9, count)).collect();
+        output.lead_times.sort_by(|a, b| a.0.total_cmp(&b.0));
+    }
+    Ok(history)
+}
+
+/// From a running count, what each step added.
+fn into_differences(counts: &mut [u64]) {
+    let mut before = 0;
+    for count in counts {
+        *count -= std::mem::replace(&mut before, *count);
+    }
 }
 
 /// The least round length on a clock that is no shorter.
@@ -110,8 +153,10 @@ mod tests {
         let model = compile(&Memory::default().with("m", text), Path::new("m"), &Overrides::default()).model.unwrap();
         let history = History::record(&model, 3600.0, &Monitor::default()).unwrap();
         assert_eq!((history.steps.len(), history.steps[0].from), (60, 60.0));
-        assert!(history.steps.iter().all(|step| step.done == 6 && (step.wip - 0.4).abs() < 1e-9));
-        assert_eq!(history.lead_times, [(4.0, 1); 360]);
+        assert!(history.steps.iter().all(|step| (step.wip - 0.4).abs() < 1e-9));
+        let output = history.all_delivered();
+        assert_eq!(output.done, [6; 60]);
+        assert_eq!(output.lead_times, [(4.0, 1); 360]);
         assert_eq!(
             [(0, 1), (1, 2), (1, 3)].map(|(a, b)| history.moves[&(ElementId(a), ElementId(b))]),
             [360, 180, 180]

@@ -11,10 +11,14 @@ pub struct Moments {
     mean: f64,
     /// The sum of squared distances from the mean.
     squares: f64,
+    least: f64,
+    greatest: f64,
 }
 
 impl Moments {
     pub fn add(&mut self, value: f64) {
+        self.least = if self.count == 0 { value } else { self.least.min(value) };
+        self.greatest = if self.count == 0 { value } else { self.greatest.max(value) };
         self.count += 1;
         let distance = value - self.mean;
         if distance.is_finite() {
@@ -33,6 +37,14 @@ impl Moments {
         (self.count > 0 && !self.mean.is_nan()).then_some(self.mean)
     }
 
+    pub fn least(&self) -> Option<f64> {
+        (self.count > 0).then_some(self.least)
+    }
+
+    pub fn greatest(&self) -> Option<f64> {
+        (self.count > 0).then_some(self.greatest)
+    }
+
     /// The variance of the mean, were the values independent.
     pub fn squared_error(&self) -> f64 {
         self.squares / f64::from(self.count) / (f64::from(self.count) - 1.0)
@@ -40,8 +52,16 @@ impl Moments {
 
     /// Half the width of the 95 % confidence interval. One value gives none.
     pub fn half_width(&self) -> Option<f64> {
+        self.half_width_about(self.mean)
+    }
+
+    /// The same by *sectioning*: the values are those of groups of replications, and `pooled` is that of all together.
+    /// Distances are taken from that, so the interval also widens by how far a group's percentile is biased.
+    pub fn half_width_about(&self, pooled: f64) -> Option<f64> {
         let freedom = self.count.checked_sub(1).filter(|&freedom| freedom > 0)?;
-        Some(student_t(freedom)? * self.squared_error().sqrt()).filter(|width| width.is_finite())
+        let offset = self.mean - pooled;
+        let variance = self.squared_error() + offset * offset / f64::from(freedom);
+        Some(student_t(freedom)? * variance.sqrt()).filter(|width| width.is_finite())
     }
 }
 
@@ -85,6 +105,13 @@ mod tests {
         let moments: Moments = [1.0, 2.0, 3.0, 4.0, 5.0].into_iter().collect();
         assert_eq!(moments.mean(), Some(3.0));
         assert!((moments.half_width().unwrap() - 2.776_445 * 0.5_f64.sqrt()).abs() < 1e-6);
+    }
+
+    #[test]
+    fn sectioning_takes_distances_from_the_pooled_value() {
+        // The squared distances from 4 sum to 9 + 4 + 1 + 0 + 1 = 15, which is divided by 5 × 4.
+        let groups: Moments = [1.0, 2.0, 3.0, 4.0, 5.0].into_iter().collect();
+        assert!((groups.half_width_about(4.0).unwrap() - 2.776_445 * 0.75_f64.sqrt()).abs() < 1e-6);
     }
 
     #[test]

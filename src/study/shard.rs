@@ -8,8 +8,9 @@ use serde::{Deserialize, Serialize};
 use super::sweep::{Shard, Sweep, Variant};
 use crate::diagnostic::Diagnostic;
 
-/// Every later release reads this format too.
-const FORMAT: u32 = 1;
+/// Every later release reads this format too. Format 1 has means of percentiles and of extremes, and no undecided
+/// variants; its files read as they are.
+const FORMAT: u32 = 2;
 const KIND: &str = "diorama shard";
 const RELEASE: &str = env!("CARGO_PKG_VERSION");
 
@@ -84,6 +85,8 @@ impl ShardFile {
             Some(format!("it comes from `{}`, not `{}`", own.model, others.model))
         } else if self.release != other.release {
             Some(format!("it was made by Diorama {}, not {}", self.release, other.release))
+        } else if self.format != other.format {
+            Some(format!("another release of Diorama made it, with shard format {}, not {}", self.format, other.format))
         } else if own != others {
             Some("the model, its tables, the experiment or the options differ".to_owned())
         } else {
@@ -98,7 +101,8 @@ pub fn merge(files: Vec<(PathBuf, ShardFile)>) -> Result<Sweep, Vec<Diagnostic>>
     // The odd one out is the foreign one, wherever it stands.
     let mut votes = BTreeMap::<_, (usize, usize)>::new();
     for (place, (_, file)) in files.iter().enumerate() {
-        votes.entry((&file.sweep.design.fingerprint, file.shard.of, &file.release)).or_insert((0, place)).0 += 1;
+        let origin = (&file.sweep.design.fingerprint, file.shard.of, &file.release, file.format);
+        votes.entry(origin).or_insert((0, place)).0 += 1;
     }
     let commonest = votes.values().min_by_key(|(count, place)| (usize::MAX - count, *place));
     let Some((usual_path, usual)) = commonest.map(|(_, place)| &files[*place]) else {

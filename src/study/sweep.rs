@@ -6,14 +6,21 @@ use std::num::NonZeroUsize;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::chance::draws;
+use super::feasibility::{Constraint, Feasibility};
 use super::figure::{Figures, Scale};
 use super::findings::{Results, measure, most_tasks, params};
+use super::measure::{Measure, finite};
 use super::monitor::{Monitor, on_threads};
+use super::pool::Outcomes;
 use super::project::{Project, file_name};
 use crate::diagnostic::Diagnostic;
-use crate::engine::judge;
 use crate::ir::{Experiment, Model};
+use crate::lower::pooling::Basis;
 use crate::source::Sources;
+
+/// For a model that draws, and does not say how many. With one, no difference could be told from noise.
+const USUAL_REPLICATIONS: u32 = 10;
 
 /// An experiment, and those of its variants that have been run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -59,21 +66,50 @@ pub struct Variant {
 #[serde(rename_all = "snake_case")]
 #[expect(clippy::large_enum_variant, reason = "the large variant is the usual one")]
 pub enum Ending {
-    Ran {
-        results: Results,
-        /// For each replication.
-        goals: Vec<Option<f64>>,
-        feasible: bool,
-    },
+    Ran(Run),
     /// With these params the model has a mistake.
     Refused(String),
     /// The run could not go on.
     Stopped(String),
 }
 
+/// A variant that ran. Shard format 1 has only the first three fields.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Run {
+    results: Results,
+    /// For each replication, or for each group of them if the goal is pooled.
+    pub(super) goals: Vec<Option<f64>>,
+    feasible: bool,
+    #[serde(default)]
+    undecided: bool,
+    /// The sides of the comparisons in `subject_to`, by their texts.
+    #[serde(default)]
+    pub sides: Figures,
+    /// There is one if the goal reads a percentile or an extreme.
+    #[serde(default)]
+    pub(super) pooled_goal: Option<PooledGoal>,
+    /// Whether the goal reads a time or the work in process, while that grows. Then the variant cannot win.
+    #[serde(default)]
+    pub goal_is_unsteady: bool,
+    /// Whether it has one replication, and more would only repeat that.
+    #[serde(default)]
+    pub is_exact: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct PooledGoal {
+    /// Of all replications together.
+    pub value: Option<f64>,
+    pub is_extreme: bool,
+}
+
 impl Variant {
+    pub fn run(&self) -> Option<&Run> {
+        if let Ending::Ran(run) = &self.ending { Some(run) } else { None }
+    }
+
     pub fn results(&self) -> Option<&Results> {
-        if let Ending::Ran { results, .. } = &self.ending { Some(results) } else { None }
+        self.run().map(|run| &run.results)
     }
 
     pub fn error(&self) -> Option<&str> {
@@ -81,7 +117,27 @@ impl Variant {
     }
 
     pub fn is_feasible(&self) -> bool {
-        matches!(self.ending, Ending::Ran { feasible: true, .. })
+        self.feasibility() == Feasibility::Feasible
+    }
+
+    pub fn is_undecided(&self) -> bool {
+        self.feasibility() == Feasibility::Undecided
+    }
+
+    fn feasibility(&self) -> Feasibility {
+        match self.run() {
+            Some(Run { feasible: true, .. }) => Feasibility::Feasible,
+            Some(Run { undecided: true, .. }) => Feasibility::Undecided,
+            _ => Feasibility::Infeasible,
+        }
+    }
+
+    pub fn can_win(&self) -> bool {
+        self.is_feasible() && self.run().is_some_and(|run| !run.goal_is_unsteady)
+    }
+
+    pub fn is_growing(&self) -> bool {
+        self.results().is_some_and(|results| results.growth.is_some())
     }
 }
 
@@ -120,8 +176,14 @@ impl Sweep {
     ) -> Result<Sweep, Diagnostic> {
         let design = Design::new(project, base, experiment);
         let numbers: Vec<usize> = shard.variants(design.variant_count).collect();
-        let run = |&number: &usize| variant(project, base, experiment, number, monitor);
-        let tasks = numbers.len().saturating_mul(most_tasks(base));
+        let mut project = project.clone();
+        let mut tasks_each = most_tasks(base);
+        if lacks_replications(base, &experiment.name) {
+            project.overrides.replications = Some(USUAL_REPLICATIONS);
+            tasks_each = tasks_each.saturating_mul(USUAL_REPLICATIONS as usize);
+        }
+        let run = |&number: &usize| variant(&project, base, experiment, number, monitor);
+        let tasks = numbers.len().saturating_mul(tasks_each);
         let variants = on_threads(jobs, tasks, || numbers.par_iter().with_max_len(1).filter_map(run).collect())?;
         Ok(Sweep { design, variants })
     }
@@ -166,7 +228,12 @@ fn variant(
         .params
         .extend(settings.iter().map(|setting| (setting.param.name.clone(), setting.source.clone())));
     let varied = params(base, settings.iter().map(|setting| &setting.param));
-    let compiled = project.compile();
+    let mut compiled = project.compile();
+    // A param may bring chance into a model that has none as it is written.
+    if compiled.model.as_ref().is_some_and(|model| lacks_replications(model, &experiment.name)) {
+        project.overrides.replications = Some(USUAL_REPLICATIONS);
+        compiled = project.compile();
+    }
     let (errors, mut warnings): (Vec<_>, _) = compiled.diagnostics.into_iter().partition(Diagnostic::is_error);
     let describe = |diagnostic: &Diagnostic| describe(&compiled.sources, diagnostic);
     let (params, ending) = match &compiled.model {
@@ -184,17 +251,50 @@ fn variant(
     Some(Variant { number, varied, params, warnings: warnings.iter().map(describe).collect(), ending })
 }
 
+/// A variant has its own, because its elements may differ.
+fn own_experiment<'m>(model: &'m Model, name: &str) -> Option<&'m Experiment> {
+    model.experiments.iter().find(|experiment| experiment.name == name)
+}
+
+fn lacks_replications(model: &Model, experiment: &str) -> bool {
+    let is_unsaid = own_experiment(model, experiment).is_some_and(|experiment| !experiment.has_replications);
+    is_unsaid && model.run.precision.is_none() && draws(model)
+}
+
 fn ran(model: &Model, name: &str, warnings: &mut Vec<Diagnostic>, monitor: &Monitor) -> Result<Ending, Diagnostic> {
-    // The goal must be this variant's own, because its elements may differ.
-    let experiment = model.experiments.iter().find(|experiment| experiment.name == name);
+    let experiment = own_experiment(model, name);
     let goal = experiment.and_then(|experiment| experiment.goal.as_ref());
-    let measured = measure(model, goal.map(|goal| &goal.measure), None, 1, monitor)?;
+    let mut goal = goal.map(|goal| Measure::new(model, goal.measure.formula.clone()));
+    let subject_to = experiment.and_then(|experiment| experiment.subject_to.as_ref());
+    let mut constraint = subject_to.map(|subject_to| Constraint::new(model, subject_to));
+    let mut measures: Vec<_> = goal.iter_mut().chain(constraint.iter_mut().flat_map(Constraint::measures)).collect();
+    let measured = measure(model, &mut measures, None, 1, monitor)?;
     warnings.extend(measured.warnings);
-    let feasible = match experiment.and_then(|experiment| experiment.subject_to.as_ref()) {
-        Some(condition) => judge(model, &measured.means, &condition.formula)?.is_true(),
-        None => true,
+
+    let outcomes = &measured.outcomes;
+    let replications = measured.results.run.replications;
+    let feasibility = match &constraint {
+        Some(constraint) => constraint.judge(outcomes, replications)?,
+        None => Feasibility::Feasible,
     };
-    Ok(Ending::Ran { results: measured.results, goals: measured.goals, feasible })
+    Ok(Ending::Ran(Run {
+        results: measured.results,
+        goals: goal.as_ref().map(|goal| goal.parts(model, outcomes)).unwrap_or_default(),
+        feasible: feasibility == Feasibility::Feasible,
+        undecided: feasibility == Feasibility::Undecided,
+        sides: constraint.map(|constraint| constraint.sides(outcomes)).unwrap_or_default(),
+        pooled_goal: goal.as_ref().map(|goal| pooled_goal(model, goal, outcomes)).transpose()?.flatten(),
+        goal_is_unsteady: goal.is_some_and(|goal| goal.is_unsteady(model, outcomes)),
+        is_exact: replications == 1 && !draws(model),
+    }))
+}
+
+/// A goal that cannot be worked out stops the variant.
+fn pooled_goal(model: &Model, goal: &Measure, outcomes: &Outcomes) -> Result<Option<PooledGoal>, Diagnostic> {
+    if goal.over_replications()?.is_some() {
+        return Ok(None);
+    }
+    Ok(Some(PooledGoal { value: finite(&goal.value(model, outcomes)?), is_extreme: goal.basis == Basis::Extremes }))
 }
 
 /// Without folders, which differ between the machines that share a sweep.

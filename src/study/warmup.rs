@@ -1,102 +1,222 @@
-//! Finds where the start-up transient ends, by MSER-5 on the work in process of a pilot run.
+//! Chooses the warm-up of `warmup: "auto"`, from pilot runs.
 
-use super::moments::Moments;
-use super::monitor::Monitor;
+use std::borrow::Cow;
+
+use rayon::prelude::*;
+
+use super::chance::draws;
+use super::monitor::{Monitor, on_threads};
 use super::replicate::cancelled;
+use super::settling::{Settling, settling};
 use crate::diagnostic::Diagnostic;
 use crate::engine::{Plan, Simulation, Watch, alone};
-use crate::ir::{Model, Time};
+use crate::ir::{ElementId, Kind, Model, Time, Timing};
 
-/// The pilot is cut into 1,000 equal spans, and MSER-5 takes them in batches of five.
+/// How many pilots a model that draws gets.
+pub(super) const PILOTS: u32 = 16;
+/// A pilot is cut into so many equal spans.
 const BATCHES: u64 = 200;
-/// The pilot's length in durations. A longer one is tried if the model has not settled.
-const PILOT_LENGTHS: [u64; 3] = [1, 3, 9];
-/// No measured replication has this number, so the choice does not favour the figures that follow.
-const PILOT_REPLICATION: u32 = u32::MAX;
+/// The pilots' length in durations. The next is tried if the model has not settled.
+const LENGTHS: [u64; 5] = [1, 3, 9, 27, 81];
+/// Longer pilots than this are tried only if the last ones together took at most `CHEAP_MOVES`.
+const ALWAYS_TRIED: u64 = 9;
+const CHEAP_MOVES: u64 = 2_000_000;
 
-/// Sets the model's warm-up. Gives a warning if the model never settles.
+/// The model with the warm-up that a run of it would choose.
+pub fn with_warmup<'m>(model: &'m Model, monitor: &Monitor) -> Result<Cow<'m, Model>, Diagnostic> {
+    let mut model = Cow::Borrowed(model);
+    if model.run.finds_warmup {
+        on_threads(None, PILOTS as usize, || choose(model.to_mut(), monitor))??;
+    }
+    Ok(model)
+}
+
+/// What pilots of one length have shown.
+struct Trial {
+    batch: Time,
+    /// Of the work in process.
+    level: Settling,
+    /// Of where that work is, which is all that changes in a closed loop.
+    places: Settling,
+    /// Whether loads moved at first, but not in the second half.
+    comes_to_rest: bool,
+    /// When the last load came, if the sources ran dry.
+    last_arrival: Option<Time>,
+    moves: u64,
+}
+
+/// Sets the model's warm-up. Gives a warning if no warm-up is sure to be long enough.
 pub(super) fn choose(model: &mut Model, monitor: &Monitor) -> Result<Option<Diagnostic>, Diagnostic> {
     let Some(duration) = model.run.duration else { return Ok(None) };
-    let (mut settled, mut longest) = (None, Time::ZERO);
-    for durations in PILOT_LENGTHS {
+    let pilots = if draws(model) { PILOTS } else { 1 };
+    let mut trial_of = |durations: u64| {
         let batch = Time((duration.0.saturating_mul(durations).min(Time::LIMIT.0) / BATCHES).max(1));
         model.run.duration = Some(Time(batch.0 * BATCHES));
-        match alone(model, || pilot(model, batch, monitor)) {
-            Ok(means) => settled = truncation(&means).map(|batches| Time(batch.0 * batches as u64)),
-            Err(_) if monitor.is_interrupted() => return Err(cancelled()),
-            Err(mut stop) if durations == 1 => {
-                stop.message += " (in the pilot run that finds the warm-up)";
-                return Err(stop);
-            }
-            // What goes wrong only after the duration, such as too many loads, need not stop the run proper.
-            Err(_) => break,
-        }
-        longest = Time(batch.0 * BATCHES);
-        if settled.is_some() {
+        Trial::run(model, batch, pilots, monitor)
+    };
+    let mut trial = trial_of(LENGTHS[0]).map_err(|mut stop| {
+        stop.message += " (in a pilot run that finds the warm-up)";
+        stop
+    });
+    for durations in LENGTHS.into_iter().skip(1) {
+        let is_affordable = |last: &Trial| durations <= ALWAYS_TRIED || last.moves <= CHEAP_MOVES;
+        let Ok(last) = &mut trial else { break };
+        if last.has_settled() || last.last_arrival.is_some() || !is_affordable(last) {
             break;
         }
-    }
-    model.run.duration = Some(duration);
-    model.run.warmup = settled.unwrap_or(Time(duration.0 / 2)).min(Time::LIMIT - duration);
-    Ok(settled.is_none().then(|| {
-        let message = format!("the model never settles: its work in process still drifts after {longest}");
-        let used = model.run.warmup;
-        let help = format!("look for a queue that keeps growing. No warm-up is long enough; {used} was used");
-        Diagnostic::warning("warmup", message).help(help)
-    }))
-}
-
-/// The mean work in process in each batch.
-fn pilot(model: &Model, batch: Time, monitor: &Monitor) -> Result<Vec<f64>, Diagnostic> {
-    let progress = |now| monitor.hear(now);
-    let plan = Plan::new(model);
-    let mut simulation = Simulation::new(&plan, PILOT_REPLICATION, Watch { trace: None, progress: Some(&progress) });
-    let mut before = 0.0;
-    let mean = |number| {
-        simulation.run_until(Time(batch.0 * number))?;
-        let area = simulation.wip_area();
-        Ok((area - std::mem::replace(&mut before, area)) / batch.seconds())
-    };
-    (1..=BATCHES).map(mean).collect()
-}
-
-/// How many batches to drop so that the mean of the rest has the least standard error. If that is more than half of
-/// them, the series has not settled.
-fn truncation(means: &[f64]) -> Option<usize> {
-    // The error of a short tail is itself too noisy to compare.
-    let shortest_tail = means.len() / 10;
-    // An error this small is rounding, which must not choose among the tails of a steady series.
-    let floor = means.iter().fold(0.0_f64, |floor, mean| floor.max(1e-18 * mean * mean));
-    let mut tail = Moments::default();
-    let mut best = (f64::INFINITY, means.len());
-    for (dropped, mean) in means.iter().enumerate().rev() {
-        tail.add(*mean);
-        let kept = f64::from(tail.count());
-        let error = (tail.squared_error() * (kept - 1.0) / kept).max(floor);
-        if tail.count() as usize >= shortest_tail && error <= best.0 {
-            best = (error, dropped);
+        // What goes wrong only after the duration, such as too many loads, need not stop the run proper.
+        let Ok(longer) = trial_of(durations) else { break };
+        match longer.last_arrival {
+            // A model that drains shows nothing of its steady state.
+            Some(time) => last.last_arrival = Some(time),
+            None => *last = longer,
         }
     }
-    (best.1 <= means.len() / 2).then_some(best.1)
+    if monitor.is_interrupted() {
+        return Err(cancelled());
+    }
+    model.run.duration = Some(duration);
+    let trial = trial?;
+    let wanted = in_whole_shifts(model, trial.warmup(duration), duration).min(Time::LIMIT - duration);
+    match trial.last_arrival {
+        Some(last) if last < wanted + duration => {
+            model.run.warmup = Time::ZERO;
+            Ok(Some(no_steady_state(&format!("its arrivals end after about {last}"))))
+        }
+        _ => {
+            model.run.warmup = wanted;
+            Ok(trial.warning(wanted))
+        }
+    }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::truncation;
+fn no_steady_state(reason: &str) -> Diagnostic {
+    Diagnostic::warning("warmup", format!("the model has no steady state: {reason}"))
+        .help("no warm-up was used; leave `warmup` out, or give it as a time")
+}
 
-    fn of(level: impl Fn(i32) -> i32) -> Option<usize> {
-        truncation(&(0..200).map(|batch| f64::from(level(batch))).collect::<Vec<_>>())
+impl Trial {
+    fn run(model: &Model, batch: Time, count: u32, monitor: &Monitor) -> Result<Trial, Diagnostic> {
+        let plan = Plan::new(model);
+        // No measured replication has these numbers, so the choice does not favour the figures that follow.
+        let one = |number: u32| alone(model, || Pilot::run(model, &plan, u32::MAX - number, batch, monitor));
+        let pilots: Vec<_> = (0..count).into_par_iter().with_max_len(1).map(one).collect();
+        let pilots = pilots.into_iter().collect::<Result<Vec<Pilot>, _>>()?;
+        let moves = pilots.iter().map(|pilot| pilot.moves).sum();
+        Ok(Trial {
+            batch,
+            level: settling(&pilots.iter().map(|pilot| &*pilot.levels).collect::<Vec<_>>()),
+            places: settling(&pilots.iter().map(|pilot| &*pilot.places).collect::<Vec<_>>()),
+            comes_to_rest: moves > 0 && pilots.iter().all(|pilot| pilot.moves == pilot.moves_by_half_time),
+            last_arrival: pilots.iter().filter_map(|pilot| pilot.last_arrival).min().filter(|_| can_run_dry(model)),
+            moves,
+        })
     }
 
-    #[test]
-    fn the_transient_is_dropped_and_no_more() {
-        assert_eq!(of(|batch| if batch < 30 { 0 } else { 50 + batch % 2 }), Some(30));
-        assert_eq!(of(|batch| batch.min(40)), Some(40));
-        assert_eq!(of(|_| 7), Some(0));
+    fn has_settled(&self) -> bool {
+        !self.comes_to_rest && matches!(self.level.max(self.places), Settling::After(_))
     }
 
-    #[test]
-    fn a_series_that_keeps_rising_has_not_settled() {
-        assert_eq!(of(|batch| batch + batch % 7), None);
+    fn length(&self) -> Time {
+        Time(self.batch.0 * BATCHES)
+    }
+
+    fn warmup(&self, duration: Time) -> Time {
+        match self.level.max(self.places) {
+            _ if self.comes_to_rest => Time::ZERO,
+            _ if self.level == Settling::Drifting => Time(duration.0 / 2),
+            Settling::After(batches) => Time(self.batch.0 * batches as u64),
+            Settling::Slow | Settling::Drifting => Time(self.length().0 / 2),
+        }
+    }
+
+    fn warning(&self, used: Time) -> Option<Diagnostic> {
+        let length = self.length();
+        if self.comes_to_rest {
+            return Some(no_steady_state(&format!("no load moves after {}", Time(length.0 / 2))));
+        }
+        let (message, help) = if self.level == Settling::Drifting {
+            (
+                format!("the model never settles: its work in process still drifts after {length}"),
+                format!("look for a queue that keeps growing. No warm-up is long enough; {used} was used"),
+            )
+        } else if !self.has_settled() {
+            (
+                format!("the model changes too slowly to tell in {length} whether it has settled"),
+                format!("a warm-up of {used} was used; with a longer `duration`, the pilot runs are longer too"),
+            )
+        } else {
+            return None;
+        };
+        Some(Diagnostic::warning("warmup", message).help(help))
+    }
+}
+
+/// Whether the flow ends when its sources do. Loads may go round for good, or call for new ones.
+fn can_run_dry(model: &Model) -> bool {
+    let has = |test: fn(&Kind) -> bool| model.elements.iter().any(|element| test(&element.kind));
+    has(|kind| matches!(kind, Kind::Sink))
+        && has(|kind| matches!(kind, Kind::Source(_)))
+        && !has(|kind| matches!(kind, Kind::Source(source) if matches!(source.timing, Timing::On { .. })))
+}
+
+/// Where the span covers only a part of the shifts' cycle, the warm-up must not change which part that is.
+fn in_whole_shifts(model: &Model, warmup: Time, duration: Time) -> Time {
+    let cycles = model.elements.iter().filter_map(|element| match &element.kind {
+        Kind::Shift(shift) => Some(shift.repeat.0),
+        _ => None,
+    });
+    match cycles.max() {
+        Some(cycle) if cycle > 0 && !duration.0.is_multiple_of(cycle) => Time(warmup.0.next_multiple_of(cycle)),
+        _ => warmup,
+    }
+}
+
+/// One pilot run.
+#[derive(Default)]
+struct Pilot {
+    /// The mean work in process in each batch.
+    levels: Vec<f64>,
+    /// The same, with each load counted the more the later its element is written.
+    places: Vec<f64>,
+    /// The end of the batch in which the sources ran dry.
+    last_arrival: Option<Time>,
+    moves_by_half_time: u64,
+    moves: u64,
+}
+
+impl Pilot {
+    fn run(model: &Model, plan: &Plan, replication: u32, batch: Time, monitor: &Monitor) -> Result<Pilot, Diagnostic> {
+        if monitor.is_interrupted() {
+            return Err(cancelled());
+        }
+        let progress = |now| monitor.hear(now);
+        let watch = Watch { trace: None, progress: Some(&progress) };
+        let mut simulation = Simulation::for_results(plan, replication, watch);
+        let weighted_area = |simulation: &Simulation| -> f64 {
+            let elements = 0..model.elements.len() as u32;
+            elements.map(|element| f64::from(element + 1) * simulation.content_area(ElementId(element))).sum()
+        };
+        let mut pilot = Pilot::default();
+        let mut before = [0.0; 2];
+        for number in 1..=BATCHES {
+            simulation.run_until(Time(batch.0 * number))?;
+            let areas = [simulation.wip_area(), weighted_area(&simulation)];
+            pilot.levels.push((areas[0] - before[0]) / batch.seconds());
+            pilot.places.push((areas[1] - before[1]) / batch.seconds());
+            before = areas;
+            if pilot.last_arrival.is_none() && simulation.arrivals_have_ended() {
+                pilot.last_arrival = Some(simulation.now());
+            }
+            if number == BATCHES / 2 {
+                pilot.moves_by_half_time = simulation.moves();
+            }
+        }
+        pilot.moves = simulation.moves();
+        // A source may only have filled a loop, which keeps its loads.
+        let loads_at_end = f64::from(simulation.wip());
+        let drains = loads_at_end < pilot.levels.iter().copied().fold(0.0, f64::max);
+        pilot.last_arrival = pilot.last_arrival.filter(|_| drains);
+        Ok(pilot)
     }
 }

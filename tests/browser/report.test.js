@@ -92,6 +92,63 @@ test("the replay shows the model, scrubs, plays and answers a click", async (t) 
   assert.ok((await page.textContent(".replay-card")).includes(`${utilization} %`));
 });
 
+/** The figures of every card that the key N reaches, by its name. */
+async function cards(page) {
+  await page.locator("canvas").focus();
+  const found = new Map();
+  for (;;) {
+    await page.keyboard.press("n");
+    const { name, figures } = await card(page);
+    if (found.has(name)) return found;
+    found.set(name, figures);
+  }
+}
+
+function card(page) {
+  return page.locator(".replay-card").evaluate((it) => {
+    const rows = [...it.querySelectorAll(".replay-figures dt")].map((term) => [term.textContent, term.nextSibling.textContent]);
+    return { name: it.querySelector(".replay-name").firstChild.textContent, figures: Object.fromEntries(rows) };
+  });
+}
+
+test("a click on a vehicle shows its own figures, not its fleet's", async (t) => {
+  const options = ["--replications", "1"];
+  const page = await open(t, "run", "examples/agv_fleet.flow", {}, options);
+  const json = execFileSync(process.env.DIORAMA, ["run", join(root, "examples/agv_fleet.flow"), "--json", ...options]);
+  const { each } = JSON.parse(json).results.agv;
+  assert.equal(each.length, 5);
+  for (const [number, { trips, utilization }] of each.entries()) {
+    await page.locator(".replay-label", { hasText: `agv.each[${number}]` }).dispatchEvent("click");
+    const { figures } = await card(page);
+    assert.deepEqual([figures.trips, figures.utilization], [String(trips), `${(100 * utilization).toFixed(1)} %`]);
+  }
+});
+
+test("each server, person and member of a family has figures of its own", async (t) => {
+  const found = await cards(await open(t, "run", "tests/browser/members.flow"));
+  const of = (figure, ...names) => names.map((name) => Math.round(parseFloat(found.get(name)[figure])));
+  assert.deepEqual(of("utilization", "mill", "mill.server[0]", "mill.server[1]", "mill.server[2]"), [33, 60, 40, 0]);
+  assert.deepEqual(of("working", "crew 1", "crew 2", "crew 3"), [60, 40, 0]);
+  assert.deepEqual(of("utilization", "pack[0]", "pack[1]"), [10, 20]);
+});
+
+test("a click in the picture finds each server and each member of a crowd", async (t) => {
+  for (const [model, wanted] of [
+    ["tests/browser/members.flow", ["mill.server[0]", "mill.server[1]", "mill.server[2]"]],
+    ["tests/browser/trio.scene", ["trio 0", "trio 1", "trio 2"]],
+  ]) {
+    const page = await open(t, "run", model);
+    const stage = new Stage(JSON.parse(await page.textContent("script.replay-film")));
+    stage.pose(0);
+    for (const name of wanted) {
+      const { min, max } = stage.boundsOf(stage.visible.find(({ facts }) => facts.name === name));
+      // From the front, and low enough to meet a server's base.
+      const from = [(min[0] + max[0]) / 2, min[1] - 0.01, min[2] + 0.2 * (max[2] - min[2])];
+      assert.equal(stage.pick(from, [0, 1, 0]).facts.name, name);
+    }
+  }
+});
+
 test("the mouse turns, moves and zooms the view, and picks a thing in the picture", async (t) => {
   const page = await open(t, "run", "tests/browser/crate.scene");
   const { x, y, width, height } = await page.locator("canvas").boundingBox();

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::sandbox::{QUEUE, STEADY, Sandbox, run_json};
+use crate::sandbox::{QUEUE, STEADY, Sandbox, holds, run_json};
 
 fn table(model: &str) -> String {
     Sandbox::with_model(model).on_model("run", &[]).exits(0).stdout
@@ -106,4 +106,63 @@ fn the_table_ends_with_what_limits_the_output() {
         held_up.starts_with("No station or fleet limits the output") && held_up.contains("blocked 82 %"),
         "{held_up}"
     );
+}
+
+/// Pallets of four leave at 18 and 38 s, and were fetched at 0 and 18 s. The cartons on each are 18, 13, 8 and 3 s old.
+const PALLETS: &str = "param stack_time = 3 s\nload Pallet { length: 1.2 m }\nload Carton
+source pallets { limit: 2, load: Pallet }\nsource cartons { every: 5 s, limit: 8, load: Carton }
+combiner stack { time: stack_time }\nsink out\npallets -> stack -> out\ncartons -> stack { count: 4 }\n";
+
+/// With one space between its words.
+fn squeezed(text: &str) -> String {
+    text.split(' ').filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn the_headline_and_the_charts_name_the_carried_type_and_its_carrier() {
+    let sandbox = Sandbox::with_model(PALLETS);
+    holds(
+        &squeezed(&sandbox.on_model("run", &["--report", "out.html"]).exits(0).stdout),
+        &[
+            "\nCarton throughput 757.9/h 8 delivered, in or on other loads\nPallet throughput 189.5/h 2 delivered\n",
+            "\nCarton lead time 10.5 s median 13 s, 95 % within 18 s, longest 18 s\nPallet lead time 19 s ",
+        ],
+    );
+    for name in ["Carton", "Pallet"] {
+        let parts = ["<dt>_ throughput</dt>", "<h3>_ throughput (per hour)</h3>", "<h3>_ lead times, in %"];
+        holds(&sandbox.read("out.html"), &parts.map(|part| part.replace('_', name)).each_ref().map(String::as_str));
+    }
+    let sweep = sandbox.on_model("sweep", &["--vary", "stack_time=1 s,3 s"]).exits(0);
+    assert!(!sweep.prints(&["Carton throughput", "Carton lead time", "757.89/h"]).stdout.contains("Pallet"));
+}
+
+#[test]
+fn delivered_counts_loads_at_any_depth_but_none_from_the_warm_up_or_dropped() {
+    let trucks = "load Truck\nsource trucks { limit: 1, load: Truck }\ncombiner dock { time: 2 s }
+        trucks -> dock -> out\nstack -> dock { count: 2 }
+        expect total.delivered.Carton.done == 8 and total.delivered.Carton.lead.max == 40 s
+        expect total.delivered.Pallet.done == 2 and total.delivered.Truck.done == 1 and total.done == 1";
+    run_json(&(PALLETS.replace("stack -> out", "stack") + trucks));
+    run_json(&format!("{PALLETS}run {{ warmup: 20 s, duration: 1 min }}\nexpect total.delivered.Carton.done == 4"));
+    let lost = "buffer yard { patience: 1 s }\ngate shut { when: false }\nstack -> yard -> shut -> out
+        run { duration: 1 min }\nexpect total.delivered.Carton.done == 0 and total.dropped == 2";
+    run_json(&(PALLETS.replace("stack -> out", "stack") + lost));
+}
+
+#[test]
+fn a_closed_loop_has_a_throughput_and_a_cycle_time() {
+    // The press lets a pallet by every 10 s, so each of the three comes round in 30 s.
+    let sandbox = Sandbox::with_model(
+        "param pallets = 3\nbuffer store { initial: pallets }\nstation press { time: 10 s }\nstation wash { time: 4 s }
+        store -> press -> wash -> store\nrun { warmup: 1 min, duration: 1 h }",
+    );
+    let table = sandbox.on_model("run", &["--report", "out.html"]).exits(0).stdout;
+    holds(&squeezed(&table), &["\nThroughput at press 360/h ", "\nCycle time 30 s "]);
+    holds(&sandbox.read("out.html"), &["<h3>Throughput at press (per hour)</h3>", "<dt>Cycle time</dt>"]);
+    sandbox.on_model("sweep", &["--vary", "pallets=1,3"]).prints(&[
+        "throughput at press",
+        "cycle time",
+        " 14.0",
+        " 30.0",
+    ]);
 }

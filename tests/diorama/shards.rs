@@ -24,6 +24,23 @@ fn merged_shards_equal_the_whole_sweep_byte_for_byte() {
 }
 
 #[test]
+fn shards_carry_pooled_goals_undecided_variants_and_growth() {
+    let sandbox = Sandbox::with_model(format!(
+        "{QUEUE}run {{ warmup: 10 min, duration: 2 h, replications: 24 }}\nreport longest = out.lead.max
+        experiment e {{ vary: {{ work: [4, 5, 14] s }}, maximize: out.lead.p95, subject_to: desk.utilization < 50 % }}"
+    ));
+    for shard in ["1", "2"] {
+        sandbox.write(shard, sandbox.on_model("sweep", &["--shard", &format!("{shard}/2")]).exits(0).stdout);
+    }
+    sandbox.call(&["merge", "2", "1"]).prints(&["is undecided", "keeps growing"]);
+    for format in [&[][..], &["--json"], &["--csv"]] {
+        let merged = sandbox.call(&[&["merge", "2", "1", "--report", "merged.html"], format].concat());
+        assert_eq!(merged, sandbox.on_model("sweep", &[&["--report", "whole.html"], format].concat()).exits(0));
+    }
+    assert!(sandbox.read("merged.html") == sandbox.read("whole.html"));
+}
+
+#[test]
 fn a_shard_that_is_missing_repeated_cut_off_or_foreign_is_named() {
     let sandbox = sharded();
     let whole = sandbox.read("c.json");
@@ -31,7 +48,8 @@ fn a_shard_that_is_missing_repeated_cut_off_or_foreign_is_named() {
     sandbox.write("empty.json", "");
     sandbox.write("log.json", format!("nohup: ignoring input\n{whole}"));
     sandbox.write("twice.json", whole.repeat(2));
-    sandbox.write("later.json", whole.replace("\"format\":1", "\"format\":2"));
+    sandbox.write("later.json", whole.replace("\"format\":2", "\"format\":3"));
+    sandbox.write("earlier.json", whole.replace("\"format\":2", "\"format\":1"));
     sandbox.write("moved.json", whole.replace("\"shard\":{\"number\":3", "\"shard\":{\"number\":1"));
     sandbox.write("seed.json", sandbox.on_model("sweep", &["--shard", "3/3", "--seed", "2"]).stdout);
     sandbox.write("four.json", sandbox.on_model("sweep", &["--shard", "3/4"]).stdout);
@@ -44,7 +62,8 @@ fn a_shard_that_is_missing_repeated_cut_off_or_foreign_is_named() {
         ("empty.json", "`empty.json` is empty"),
         ("log.json", "`log.json` has other text"),
         ("twice.json", "`twice.json` has other text"),
-        ("later.json", "`later.json` has shard format 2"),
+        ("later.json", "`later.json` has shard format 3"),
+        ("earlier.json", "another release of Diorama made it"),
         ("moved.json", "`moved.json` is damaged"),
         ("seed.json", "`seed.json` belongs to a different sweep"),
         ("four.json", "one of 4 shards, not of 3"),

@@ -52,3 +52,23 @@ fn a_stage_of_format_1_still_opens_and_shows_no_change() {
     sandbox.on_model("run", &[]).exits(0);
     sandbox.call(&["diff", "cart.scene", "format-1-stage.usda"]).exits(0);
 }
+
+#[test]
+fn shards_of_format_1_with_a_condition_give_the_json_that_they_gave() {
+    let [one, two] = [1, 2].map(|number| repository(&format!("tests/stored/format-1-queue-shard-{number}.json")));
+    let shards = [one.to_str().unwrap(), two.to_str().unwrap()];
+    let stored: Value =
+        serde_json::from_slice(&fs::read(repository("tests/stored/format-1-queue-sweep.json")).unwrap()).unwrap();
+    let sandbox = Sandbox::new();
+    let mut merged = sandbox.call(&[&["merge", "--json"][..], &shards].concat()).exits(0).json();
+    for variant in merged["variants"].as_array_mut().unwrap() {
+        variant.as_object_mut().unwrap().retain(|key, _| key != "undecided" && key != "sides");
+    }
+    assert_eq!(merged, stored);
+    for options in [&["--csv"][..], &["--report", "out.html"]] {
+        sandbox.call(&[&["merge"][..], options, &shards].concat()).exits(0).prints(&["work"]);
+    }
+    let today =
+        sandbox.call(&["sweep", "--json", repository("tests/stored/queue.flow").to_str().unwrap()]).exits(0).json();
+    keeps_shape("sweep", &stored, &today);
+}

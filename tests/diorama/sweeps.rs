@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::confidence::seeds;
 use crate::sandbox::{QUEUE, STEADY, Sandbox, repository};
 
 /// One thing of each variant.
@@ -107,4 +108,142 @@ fn a_sweep_that_cannot_start_says_why() {
     let two = Sandbox::with_model(STEADY.to_owned() + &experiments.concat());
     two.on_model("sweep", &[]).exits(2).says(&["`short`, `long`"]);
     two.on_model("sweep", &["shrot"]).exits(2).says(&["did you mean `short`?"]);
+}
+
+/// M/M/1 with a load a minute, whose mean lead time is 1 ÷ (1 ÷ work − 1 ÷ 60 s): 60, 240 and 660 s.
+const NOISY_LIMIT: &str = "param work = 30 s
+source jobs { every: exponential(60 s) }\nstation desk { time: exponential(work), queue: unlimited }\nsink out
+jobs -> desk -> out\nrun { warmup: 20 h, duration: 100 h }
+experiment slowest { vary: { work: [30, 48, 55] s }, maximize: work, subject_to: out.lead.mean < 240 s }";
+
+#[test]
+fn a_variant_on_its_limit_is_undecided_and_is_named() {
+    let sandbox = Sandbox::with_model(NOISY_LIMIT);
+    let sweep = sandbox.on_model("sweep", &["--json"]).exits(0).json();
+    assert_eq!(each(&sweep, "/run/replications"), json!([10, 10, 10]));
+    assert_eq!(each(&sweep, "/feasible"), json!([true, false, false]));
+    assert_eq!(each(&sweep, "/undecided"), json!([false, true, false]));
+    assert_eq!(sweep["best"], 0);
+    assert_eq!(each(&sweep, "/sides/0/value"), each(&sweep, "/results/out/lead/mean"));
+    assert_eq!(each(&sweep, "/sides/0/half_width"), each(&sweep, "/half_widths/results/out/lead/mean"));
+    let verdict = "work = 48 s would beat it, but is undecided: out.lead.mean is ";
+    sandbox.on_model("sweep", &["--report", "out.html"]).prints(&["The best is work = 30 s.", verdict]);
+    assert!(sandbox.read("out.html").contains(verdict));
+    sandbox.on_model("sweep", &["--csv"]).prints(&[",undecided,sides.out.lead.mean,sides.out.lead.mean.half_width,"]);
+    sandbox
+        .on_model("sweep", &["--vary", "work=48 s"])
+        .prints(&["No variant is feasible.", "work = 48 s is undecided"]);
+}
+
+#[test]
+fn the_winner_of_a_sweep_seldom_breaks_its_limit() {
+    // 48 s lies on the limit of the mean, and 48.3 s is 3 % over it. The same goes for the p95, at ln 20 times that.
+    for condition in ["out.lead.mean < 240 s", "out.lead.p95 < ln(20) * 240 s"] {
+        let model = NOISY_LIMIT.replace("55]", "48.3]").replace("out.lead.mean < 240 s", condition);
+        let sandbox = Sandbox::with_model(model.replace("100 h", "50 h"));
+        let (mut wrong, mut undecided) = (0.0, 0.0);
+        for seed in seeds(60) {
+            let sweep = sandbox.on_model("sweep", &["--json", "--seed", &seed.to_string()]).exits(0).json();
+            wrong += f64::from(u8::from(sweep["best"] == 2 || sweep["best"].is_null()));
+            undecided += f64::from(u8::from(sweep["variants"][1]["undecided"] == true));
+        }
+        let [wrong, undecided] = [wrong, undecided].map(|count| count / seeds(60).count() as f64);
+        println!("{condition}: {wrong} wrong, {undecided} undecided");
+        assert!(wrong <= 0.05 && undecided >= 0.88);
+    }
+}
+
+#[test]
+fn conditions_go_by_three_valued_logic() {
+    // The mean of ten draws has a half-width of about 0.7.
+    let [yes, unsure, no] = ["x < 5", "x < 0.01", "x > 5"];
+    for (condition, expected) in [
+        (format!("{yes} and {unsure}"), "undecided"),
+        (format!("{unsure} and {no}"), "infeasible"),
+        (format!("{unsure} or {yes}"), "feasible"),
+        (format!("{no} or {unsure}"), "undecided"),
+        (format!("not ({unsure})"), "undecided"),
+        (format!("not ({no}) and {yes}"), "feasible"),
+        ("x == 0 +- 1.5".to_owned(), "feasible"),
+        // The two sides share their noise.
+        ("x < x + 0.001".to_owned(), "feasible"),
+        ("is_small".to_owned(), "undecided"),
+        ("below(x + x * 0 + x * 0 + x * 0 + x * 0 + x * 0 + x * 0, 0.01)".to_owned(), "undecided"),
+        ("below(x, 5)".to_owned(), "feasible"),
+        ("never.mean < 1 or x < 5".to_owned(), "infeasible"),
+        ("never.count > 0 and 1 / never.count < 2".to_owned(), "infeasible"),
+    ] {
+        let sandbox = Sandbox::with_model(format!(
+            "param p = 0\nvar x = 0\non at(1 s) {{ x = normal(0, 1) }}\ntally never {{ on: at(1 h) }}
+            report is_small = {unsure}\nfn below(value, limit) = value < limit\nrun {{ duration: 2 s }}
+            experiment e {{ vary: {{ p: [1] }}, subject_to: {condition} }}"
+        ));
+        let variant = &sandbox.on_model("sweep", &["--json"]).exits(0).json()["variants"][0];
+        let found = ["feasible", "undecided"].into_iter().find(|key| variant[key] == true).unwrap_or("infeasible");
+        assert_eq!(found, expected, "{condition}: {}", variant["sides"]);
+    }
+}
+
+#[test]
+fn a_sweep_takes_10_replications_only_where_the_model_draws_and_names_none() {
+    let replications = |model: &str, options: &[&str]| {
+        let options = [&["--json", "--vary", "work=2 s,4 s"], options].concat();
+        each(&Sandbox::with_model(model).on_model("sweep", &options).exits(0).json(), "/run/replications")
+    };
+    let random = format!("{QUEUE}run {{ duration: 1 min }}");
+    assert_eq!(replications(&random, &[]), json!([10, 10]));
+    assert_eq!(replications(&random, &["--replications", "1"]), json!([1, 1]));
+    assert_eq!(replications(&random.replace("1 min", "1 min, replications: 1"), &[]), json!([1, 1]));
+    assert_eq!(replications(STEADY, &[]), json!([1, 1]));
+    let mixed = STEADY.replace("time: work", "time: if work < 5 s and work > 3 s { work } else { exponential(work) }");
+    assert_eq!(replications(&mixed, &[]), json!([10, 1]));
+}
+
+#[test]
+fn a_pooled_goal_is_that_of_all_replications_and_ties_by_groups() {
+    let sandbox = Sandbox::with_model(format!(
+        "{QUEUE}param label = 0\nrun {{ duration: 5 min, replications: 50 }}
+        experiment tail {{ vary: {{ work: [5, 8] s, label: [0, 1] }}, minimize: out.lead.p95 }}
+        experiment worst {{ vary: {{ work: [5, 8] s }}, minimize: out.lead.max }}"
+    ));
+    let tail = sandbox.on_model("sweep", &["tail", "--json"]).exits(0).json();
+    assert_eq!(each(&tail, "/goal"), each(&tail, "/results/out/lead/p95"));
+    assert_eq!(each(&tail, "/half_widths/goal"), each(&tail, "/half_widths/results/out/lead/p95"));
+    assert_eq!(each(&tail, "/tied"), json!([false, true, false, false]));
+    let worst = sandbox.on_model("sweep", &["worst", "--json"]).exits(0).json();
+    assert_eq!(each(&worst, "/goal"), each(&worst, "/results/out/lead/max"));
+    assert!(!sandbox.on_model("sweep", &["worst"]).stdout.contains('±'));
+}
+
+#[test]
+fn a_variant_that_grows_cannot_win_on_a_time() {
+    // Newest first, the overloaded mill lets the few loads that it does finish through at once.
+    let model = |experiment: &str| {
+        Sandbox::with_model(format!(
+            "param gap = 10 s\nsource jobs {{ every: gap, limit: 1_000_000 }}\nbuffer cool {{ dwell: 10 * gap }}
+            station mill {{ time: 8 s, queue: unlimited, order: \"lifo\" }}\nsink out\njobs -> cool -> mill -> out
+            run {{ warmup: 10 min, duration: 2 h }}\nexperiment e {{ vary: {{ gap: [3, 10] s }}, {experiment} }}"
+        ))
+    };
+    let swept = |experiment: &str| model(experiment).on_model("sweep", &["--json"]).exits(0).json();
+    let on_time = swept("minimize: out.lead.mean");
+    assert!(on_time["variants"][0]["goal"].as_f64() < on_time["variants"][1]["goal"].as_f64());
+    assert_eq!(on_time["best"], 1);
+    model("minimize: out.lead.mean").on_model("sweep", &[]).prints(&["keeps growing with gap = 3 s"]);
+    assert_eq!(swept("maximize: out.throughput")["best"], 0);
+    for limit in ["out.lead.mean < 5 min", "not (out.lead.p95 > 5 min)", "total.wip.mean < 5000"] {
+        let limited = swept(&format!("maximize: out.throughput, subject_to: {limit}"));
+        assert_eq!((&limited["best"], each(&limited, "/undecided")), (&json!(1), json!([true, false])), "{limit}");
+    }
+    assert_eq!(each(&swept("subject_to: not total.is_growing"), "/feasible"), json!([false, true]));
+}
+
+#[test]
+fn a_report_never_replaces_a_file_that_only_a_variant_reads() {
+    let sandbox = Sandbox::with_model("param file = \"a.csv\"\nreport rows = len(table(file))");
+    for name in ["a.csv", "b.csv"] {
+        sandbox.write(name, "size\n1\n");
+    }
+    sandbox.on_model("sweep", &["--vary", "file=a.csv,b.csv", "--report", "b.csv"]).exits(2).prints(&["rows"]);
+    assert_eq!(sandbox.read("b.csv"), "size\n1\n");
 }

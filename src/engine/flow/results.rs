@@ -4,19 +4,31 @@ use indexmap::IndexMap;
 
 use super::place::Place;
 use super::plan::Plan;
-use super::{Simulation, belt, fleet, station};
+use super::sink::Sink;
+use super::{MOST_UNITS, Simulation, belt, fleet, station};
 use crate::diagnostic::Diagnostic;
-use crate::engine::Outcome;
 use crate::engine::formula::Facts;
-use crate::engine::outcome::state_name;
+use crate::engine::outcome::{Outcome, state_name};
+use crate::engine::replication::{Observed, Shares};
 use crate::engine::spread::Spread;
 use crate::engine::stats::{Durations, Window, count, ratio};
-use crate::ir::{ElementId, Function, Kind, State, Value};
+use crate::ir::{ElementId, Function, Kind, LoadTypeId, Role, State, Value};
 use crate::units::Dimension;
 
 type Fields = Vec<(&'static str, Value)>;
 
 impl Simulation<'_, '_> {
+    /// Has the sinks count the loads that others carry, if the model packs any. It comes before the first event.
+    pub fn count_carried_loads(&mut self) {
+        let is_combiner =
+            |kind: &Kind| matches!(kind, Kind::Station(station) if matches!(station.role, Role::Combiner { .. }));
+        if self.world.plan.elements().any(|(_, element)| is_combiner(&element.kind)) {
+            for sink in sinks(&self.places) {
+                sink.count_contents(&mut self.world);
+            }
+        }
+    }
+
     pub(super) fn restart_results(&mut self) {
         let (now, world) = (self.now(), &mut self.world);
         self.counted_from = Some(now);
@@ -42,7 +54,10 @@ impl Simulation<'_, '_> {
             match place {
                 Place::Source(source) => (source.created, source.dropped) = (0, 0),
                 Place::Buffer(buffer) => (buffer.created, buffer.dropped) = (0, 0),
-                Place::Sink(sink) => sink.leads.clear(),
+                Place::Sink(sink) => {
+                    sink.leads.clear();
+                    sink.carried.clear();
+                }
                 Place::Gate(gate) => gate.clock.restart(now),
                 Place::Fleet(fleet) => fleet.vehicles.iter_mut().for_each(|vehicle| vehicle.restart(now)),
                 Place::Station(station) => {
@@ -67,7 +82,7 @@ impl Simulation<'_, '_> {
     pub fn outcome(&mut self) -> Result<Outcome, Diagnostic> {
         self.verdict()?;
         let (plan, now) = (self.world.plan, self.now());
-        let window = Window { start: self.counted_from.unwrap_or_default(), end: now };
+        let window = self.window();
         let results = plan.elements().map(|(id, _)| Value::record(self.results_of(id, window)));
         Ok(Outcome {
             end: now,
@@ -84,11 +99,83 @@ impl Simulation<'_, '_> {
         })
     }
 
-    /// The lead times so far, in seconds and in no order, and how often each came.
-    pub fn lead_times(&self) -> impl Iterator<Item = (f64, u64)> {
-        let sinks =
-            self.places.iter().filter_map(|place| if let Place::Sink(sink) = place { Some(sink) } else { None });
-        sinks.flat_map(|sink| &sink.leads).flat_map(Spread::values).map(|(lead, count)| (lead / 1e9, count))
+    fn window(&self) -> Window {
+        Window { start: self.counted_from.unwrap_or_default(), end: self.now() }
+    }
+
+    /// The loads in the whole model.
+    pub fn wip(&self) -> u32 {
+        self.world.total.wip.get()
+    }
+
+    /// The most loads that the whole model has held for any time, since the warm-up.
+    pub fn most_wip(&self) -> u32 {
+        self.world.total.wip.max(self.now())
+    }
+
+    /// The loads in one element times seconds, since the warm-up.
+    pub fn content_area(&self, element: ElementId) -> f64 {
+        self.world.passages[element.index()].wip.area(self.now()) / 1e9
+    }
+
+    /// How often a load has been created or has left an element, since the warm-up.
+    pub fn moves(&self) -> u64 {
+        self.world.total.created + self.world.passages.iter().map(|passage| passage.stay.count()).sum::<u64>()
+    }
+
+    /// Whether no source has another load to come, unless an event of the flow calls for one.
+    pub fn arrivals_have_ended(&self) -> bool {
+        !self.sources_have_more()
+    }
+
+    /// How many loads have left an element, since the warm-up.
+    pub fn departures(&self, element: ElementId) -> u64 {
+        self.world.passages[element.index()].stay.count()
+    }
+
+    /// The lead times so far, in nanoseconds, of the loads of a type that have reached a sink, carried or not.
+    pub fn delivered(&self, load_type: LoadTypeId) -> impl Iterator<Item = &Spread> {
+        let books = sinks(&self.places).flat_map(|sink| [&sink.leads, &sink.carried]);
+        books.filter_map(move |leads| leads.get(load_type.index()))
+    }
+
+    /// Takes the observations out of the books, which are then of no more use.
+    pub(in crate::engine) fn take_observations(&mut self) -> Vec<(Observed, Spread)> {
+        let plan = self.world.plan;
+        let mut observations = Vec::new();
+        for ((id, _), place) in plan.elements().zip(&mut self.places) {
+            let Place::Sink(sink) = place else { continue };
+            let types = || (0..).map(LoadTypeId);
+            observations.extend(types().map(|load_type| Observed::Lead(id, load_type)).zip(sink.leads.drain(..)));
+            observations.extend(types().map(Observed::CarriedLead).zip(sink.carried.drain(..)));
+        }
+        for (id, tally) in std::mem::take(&mut self.world.rules.tallies) {
+            observations.push((Observed::Tally(id), tally.all));
+            for (key, group) in tally.groups {
+                observations.push((Observed::TallyGroup(id, key_text(&key, plan)), group));
+            }
+        }
+        observations.retain(|(_, values)| values.count() > 0);
+        observations
+    }
+
+    /// For each station with several servers, how those that a replay shows have spent their time.
+    pub(in crate::engine) fn server_shares(&self) -> Vec<(ElementId, Vec<Shares>)> {
+        let window = self.window();
+        let length = window.length().0.max(1) as f64;
+        let mut stations = Vec::new();
+        for ((id, _), place) in self.world.plan.elements().zip(&self.places) {
+            if let Place::Station(one) = place
+                && one.servers.len() > 1
+            {
+                let shares = one.servers.iter().take(MOST_UNITS as usize).map(|server| {
+                    let share = |state: usize| (station::SHARES[state], server.clock.spent(window.end, state) / length);
+                    (0..station::SHARES.len()).map(share).collect()
+                });
+                stations.push((id, shares.collect()));
+            }
+        }
+        stations
     }
 
     fn live_state(&self, id: ElementId, kind: &Kind) -> Value {
@@ -133,7 +220,7 @@ impl Simulation<'_, '_> {
                 fields.extend([("stopped", window.share(stopped + down)), ("down", window.share(down))]);
             }
             Place::Sink(sink) => {
-                let [done, throughput, lead, by_type] = deliveries(sink.leads.clone(), window, world.plan);
+                let [done, throughput, lead, by_type] = deliveries(&mut sink.leads, window, world.plan);
                 let stay =
                     if sink.leads.iter().any(|lead| lead.count() > 0) { Value::Number(0.0) } else { Value::Missing };
                 let stay = Value::record([("mean", stay.clone()), ("max", stay)]);
@@ -206,12 +293,17 @@ impl Simulation<'_, '_> {
     fn total(&mut self, window: Window) -> Value {
         let (plan, total) = (self.world.plan, &self.world.total);
         let mut leads = vec![Spread::default(); plan.model.load_types.len()];
-        for place in &self.places {
-            if let Place::Sink(sink) = place {
-                leads.iter_mut().zip(&sink.leads).for_each(|(all, one)| all.absorb(one));
-            }
+        for sink in sinks(&self.places) {
+            absorb_each(&mut leads, &sink.leads);
         }
-        let [done, throughput, lead, by_type] = deliveries(leads, window, plan);
+        let [done, throughput, lead, by_type] = deliveries(&mut leads, window, plan);
+        let mut delivered = by_type.1.clone();
+        if sinks(&self.places).any(|sink| !sink.carried.is_empty()) {
+            for sink in sinks(&self.places) {
+                absorb_each(&mut leads, &sink.carried);
+            }
+            delivered = by_load_type(&mut leads, window, plan);
+        }
         self.world.activity.settle(window.end);
         let candidates =
             plan.elements().filter(|(_, element)| matches!(element.kind, Kind::Station(_) | Kind::Vehicle(_)));
@@ -226,31 +318,53 @@ impl Simulation<'_, '_> {
             ("packed", count(total.packed.max(0) as u64)),
             ("in_system", count(total.wip.get().into())),
             ("wip", total.wip.results(window)),
+            // It takes all replications to tell.
+            ("is_growing", Value::Bool(false)),
             ("elapsed", Value::Number(window.length().seconds())),
             lead,
             by_type,
+            ("delivered", delivered),
             ("bottleneck", bottleneck.map_or(Value::Missing, |(name, _)| Value::Text((*name).into()))),
             ("bottleneck_shares", Value::record(times.iter().map(|(name, time)| (*name, window.share(time.0 as f64))))),
         ])
     }
 }
 
+fn sinks<'p>(places: &'p [Place]) -> impl Iterator<Item = &'p Sink> {
+    places.iter().filter_map(|place| if let Place::Sink(sink) = place { Some(sink) } else { None })
+}
+
+fn absorb_each(all: &mut [Spread], more: &[Spread]) {
+    for (all, more) in all.iter_mut().zip(more) {
+        all.absorb(more);
+    }
+}
+
 /// `done`, `throughput`, `lead` and `by_type`, from the lead times of each type.
-fn deliveries(mut leads: Vec<Spread>, window: Window, plan: &Plan) -> [(&'static str, Value); 4] {
-    let figures = |lead: &mut Spread| {
-        [
-            ("done", count(lead.count())),
-            ("throughput", window.rate(lead.count())),
-            ("lead", Value::record(lead.results(1e9))),
-        ]
-    };
+fn deliveries(leads: &mut [Spread], window: Window, plan: &Plan) -> [(&'static str, Value); 4] {
     let mut all = Spread::default();
-    leads.iter().for_each(|lead| all.absorb(lead));
-    leads.resize_with(plan.model.load_types.len(), Spread::default);
-    let types = plan.model.load_types.iter().zip(&mut leads);
-    let by_type = Value::record(types.map(|(load_type, lead)| (&*load_type.name, Value::record(figures(lead)))));
-    let [done, throughput, lead] = figures(&mut all);
-    [done, throughput, lead, ("by_type", by_type)]
+    for lead in &*leads {
+        all.absorb(lead);
+    }
+    let [done, throughput, lead] = delivery(&mut all, window);
+    [done, throughput, lead, ("by_type", by_load_type(leads, window, plan))]
+}
+
+/// `leads` may end before the last type.
+fn by_load_type(leads: &mut [Spread], window: Window, plan: &Plan) -> Value {
+    let mut leads = leads.iter_mut();
+    Value::record(plan.model.load_types.iter().map(|load_type| {
+        let figures = delivery(leads.next().unwrap_or(&mut Spread::default()), window);
+        (&*load_type.name, Value::record(figures))
+    }))
+}
+
+fn delivery(lead: &mut Spread, window: Window) -> [(&'static str, Value); 3] {
+    [
+        ("done", count(lead.count())),
+        ("throughput", window.rate(lead.count())),
+        ("lead", Value::record(lead.results(1e9))),
+    ]
 }
 
 fn vehicle_results(vehicles: &[fleet::Vehicle], window: Window) -> Fields {

@@ -164,6 +164,8 @@ impl Builder<'_> {
                 kit.lathe(up(top + 0.04), &[(0.11, 0.0), (0.11, 0.14), (0.07, 0.2)]);
             });
             self.props.things[thing].placement = Track::still(Placement::new(centre, DQuat::IDENTITY, DVec3::ONE));
+            let station = self.props.things[self.thing].element.filter(|_| benches.count > 1);
+            self.props.things[thing].member = station.map(|station| (station, number));
             thing
         };
         centres().zip(0..).map(server).collect()

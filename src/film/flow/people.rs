@@ -84,6 +84,7 @@ impl<'p> People<'p> {
             let count = people.len();
             for Person { first, actor, states, .. } in people {
                 let thing = props.add(self.set.name_of(&first, count), Some(id), Placement::IDENTITY, vest.clone());
+                props.things[thing].member = (count > 1).then_some((id, first.number));
                 (props.things[thing].placement, props.things[thing].states) = (actor.cutter.settle(), states);
                 props.part(thing, "legs", [58, 72, 100], |kit| {
                     [-0.1, 0.1].iter().for_each(|y| _ = kit.casing(DVec3::Y * *y, [0.18, 0.16, 0.86]));

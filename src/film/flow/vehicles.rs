@@ -113,8 +113,10 @@ impl<'v> Vehicles<'v> {
         for (id, Fleet { size, vehicles, .. }) in self.fleets {
             let body =
                 props.solid(State::Working.color(), |kit| _ = kit.casing(DVec3::Z * 0.1, size.extend(BED - 0.14)));
-            for Vehicle { name, actor, states, .. } in vehicles {
+            let has_several = vehicles.len() > 1;
+            for (Vehicle { name, actor, states, .. }, number) in vehicles.into_iter().zip(0..) {
                 let thing = props.add(name, Some(id), Placement::IDENTITY, body.clone());
+                props.things[thing].member = has_several.then_some((id, number));
                 (props.things[thing].placement, props.things[thing].states) = (actor.cutter.settle(), states);
                 props.part(thing, "chassis", paint(&self.set.model.elements[id.index()].color, RUBBER), |kit| {
                     kit.casing(DVec3::Z * (BED - 0.05), (size - 0.16).extend(0.05));

@@ -4,14 +4,15 @@ use glam::{DMat3, DQuat};
 use indexmap::IndexSet;
 use serde_json::{Value, json};
 
+use super::Panel;
 use crate::film::{Film, Look, PLAIN, Role, State, Steps, Thing, Track, Warp};
 use crate::geometry::{Bounds, Shape};
-use crate::ir::{ElementId, Model};
+use crate::ir::Model;
 
 /// The power of ten that quaternions count in.
 const TURN_POWER: i32 = -4;
 
-pub fn pack(film: &Film, model: &Model, figures: &dyn Fn(ElementId) -> Vec<(String, String)>) -> Value {
+pub fn pack(film: &Film, model: &Model, figures: &dyn Fn(&Thing) -> Option<Panel>) -> Value {
     let mut states: IndexSet<State> =
         film.things.iter().flat_map(|thing| thing.states.steps()).map(|(_, state)| *state).collect();
     states.sort();
@@ -36,10 +37,13 @@ pub fn pack(film: &Film, model: &Model, figures: &dyn Fn(ElementId) -> Vec<(Stri
             Role::Camera { fov } => set("fov", fov.into()),
             _ => {}
         }
+        // A member of a group that is no element's own thing is a part of a station.
+        let kind = thing.element.map(|element| model.elements[element.index()].kind.name());
+        let kind = kind.or(thing.member.map(|_| "server"));
         let optional = [
             ("parent", thing.parent.map(Value::from)),
-            ("kind", thing.element.map(|element| model.elements[element.index()].kind.name().into())),
-            ("figures", thing.element.map(|element| json!(figures(element)))),
+            ("kind", kind.map(Value::from)),
+            ("figures", figures(thing).map(|panel| json!(panel))),
             ("states", steps(&thing.states, |state| json!(states.get_index_of(state)))),
             ("content", steps(&thing.content, |count| json!(count))),
         ];

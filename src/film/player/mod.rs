@@ -2,8 +2,10 @@
 
 mod data;
 
-use super::Film;
-use crate::ir::{ElementId, Model};
+use serde::Serialize;
+
+use super::{Film, Thing};
+use crate::ir::Model;
 
 /// ES modules, each after those that it imports. They are joined into one, so their top-level names must differ.
 const SCRIPTS: [&str; 13] = [
@@ -22,8 +24,17 @@ const SCRIPTS: [&str; 13] = [
     include_str!("script/player.js"),
 ];
 
-/// The markup, style, data and script of a replay. `figures` gives the names and values to show for an element.
-pub fn embed(film: &Film, model: &Model, figures: &dyn Fn(ElementId) -> Vec<(String, String)>) -> String {
+/// The figures that a click on a thing shows.
+#[derive(Serialize)]
+pub struct Panel {
+    /// It says what span they cover.
+    pub heading: &'static str,
+    /// Names and values.
+    pub rows: Vec<(String, String)>,
+}
+
+/// The markup, style, data and script of a replay.
+pub fn embed(film: &Film, model: &Model, figures: &dyn Fn(&Thing) -> Option<Panel>) -> String {
     // In JSON, `<` can only be inside a string, where its escape means the same and can end no element.
     let data = data::pack(film, model, figures).to_string().replace('<', "\\u003c");
     let lines = SCRIPTS.iter().flat_map(|script| script.split_inclusive('\n'));

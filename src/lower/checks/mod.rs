@@ -8,6 +8,7 @@ mod estimate;
 pub(super) mod journeys;
 mod layout;
 mod reach;
+mod statistics;
 #[cfg(test)]
 mod tests;
 mod traffic;
@@ -18,6 +19,7 @@ use indexmap::IndexMap;
 pub use self::belts::{pitch, types_held, types_reaching};
 use self::layout::Layout;
 use self::reach::Reach;
+pub use self::statistics::misleading_statistics;
 pub use self::traffic::{OfferedLoad, offered_loads};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{ElementId, Model};

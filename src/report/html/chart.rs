@@ -20,6 +20,8 @@ const GRID: RGBColor = RGBColor(0xe2, 0xe6, 0xec);
 pub enum Ink {
     Faint,
     Main,
+    /// Drawn as a ring.
+    Undecided,
     Tied,
     Best,
 }
@@ -30,7 +32,7 @@ impl Ink {
             Ink::Main => RGBColor(0x25, 0x63, 0xeb),
             Ink::Faint => RGBColor(0x9a, 0xa5, 0xb4),
             Ink::Best => RGBColor(0x15, 0x80, 0x3d),
-            Ink::Tied => RGBColor(0xb4, 0x53, 0x09),
+            Ink::Tied | Ink::Undecided => RGBColor(0xb4, 0x53, 0x09),
         }
     }
 }
@@ -156,7 +158,8 @@ fn draw(svg: &mut String, across: Axis, up: Axis, marks: Vec<Mark>) -> Result<()
                 let (color, radius) = (ink.color(), if matches!(ink, Ink::Faint) { 7 } else { 10 });
                 let interval = PathElement::new([(x, y - half_width), (x, y + half_width)], color.stroke_width(4));
                 chart.draw_series([interval])?;
-                chart.draw_series([Circle::new((x, y), radius, color.filled())])?
+                let hole = (ink == Ink::Undecided).then(|| Circle::new((x, y), radius - 4, WHITE.filled()));
+                chart.draw_series([Circle::new((x, y), radius, color.filled())].into_iter().chain(hole))?
             }
         };
     }

@@ -9,9 +9,9 @@ use unicode_width::UnicodeWidthStr;
 use super::graph::{Arrow, Drawing, Point, arrange};
 use super::page;
 use crate::ir::{Element, ElementId, Kind, Model};
-use crate::report::figures::briefly;
+use crate::report::figures::brief_quantity;
 use crate::report::text::printable;
-use crate::study::{Estimate, Figure, History, Results, Scale};
+use crate::study::{Figure, History, Results};
 use crate::units::Dimension;
 
 /// With more boxes than this, each family is drawn as one.
@@ -194,14 +194,10 @@ fn flows<'a>(
     flows
 }
 
-fn shown(mean: f64, scale: Scale) -> String {
-    briefly(Some(&Figure::Number(Estimate { mean, half_width: None, scale })))
-}
-
 impl Flow<'_> {
     fn label(&self) -> String {
         let by = self.by.map(|fleet| format!(" by {}", shortened(&printable(fleet)))).unwrap_or_default();
-        shown(self.rate, Scale::Natural(Dimension::RATE)) + if self.are_bodies { " as bodies" } else { &by }
+        brief_quantity(self.rate, Dimension::RATE) + if self.are_bodies { " as bodies" } else { &by }
     }
 }
 
@@ -218,7 +214,7 @@ impl Node<'_> {
     fn detail(&self) -> String {
         let sum = |path| self.members.iter().map(|(_, results)| results.mean_at(path)).sum::<f64>();
         let percent = |path| format!("{:.0} %", 100.0 * sum(path) / self.members.len() as f64);
-        let plain = |path| shown(sum(path), Scale::Natural(Dimension::NONE));
+        let plain = |path| brief_quantity(sum(path), Dimension::NONE);
         let figure = match self.kind() {
             Kind::Station(_) => format!("works {}", percent("utilization")),
             Kind::Gate(_) => format!("open {}", percent("opened")),

@@ -4,6 +4,7 @@ mod chart;
 mod diagram;
 mod graph;
 mod page;
+mod panels;
 mod run;
 mod states;
 mod sweep;

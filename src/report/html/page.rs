@@ -4,8 +4,9 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use crate::report::figures::{Reading, fully};
 use crate::report::grid::{Cell, Grid, Tone};
+use crate::report::headline::{Headline, headlines};
 use crate::report::text::printable;
-use crate::study::{Estimate, Figure};
+use crate::study::{Estimate, Figure, Results};
 
 /// Nothing is loaded from anywhere. Only `diorama view` uses the connection to the page's own server.
 const POLICY: &str =
@@ -70,6 +71,34 @@ pub fn prose(sentence: &str) -> Markup {
 /// What the reader should take away, if there is anything.
 pub fn finding(sentences: &[String]) -> Markup {
     html! { @if !sentences.is_empty() { div.finding { @for sentence in sentences { p { (prose(sentence)) } } } } }
+}
+
+/// What changes how all the figures are to be read, if anything does.
+pub fn alert(sentences: &[String]) -> Markup {
+    html! {
+        @if let Some((first, rest)) = sentences.split_first() {
+            div.finding.alert { p.strong { (prose(first)) } p { (prose(&rest.join(" "))) } }
+        }
+    }
+}
+
+/// The headline figures. Where there are several types, each figure has a row in which they stand side by side.
+pub fn headline_cards(results: &Results, is_main: bool) -> Markup {
+    let [throughputs, times, wip] = headlines(results);
+    let rows: Vec<Vec<Headline>> = match throughputs.len() {
+        0 | 1 => vec![throughputs.into_iter().chain(times).chain(wip).collect()],
+        _ => vec![throughputs.into_iter().chain(wip).collect(), times],
+    };
+    let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
+    html! {
+        @for row in rows.iter().filter(|row| !row.is_empty()) {
+            dl.cards.headline.lesser[!is_main] style={ "--columns:" (columns) } {
+                @for Headline { name, figure, detail } in row {
+                    (card(name, *figure, Reading::brief, if is_main { detail } else { "" }))
+                }
+            }
+        }
+    }
 }
 
 pub fn warnings(messages: &[String]) -> Markup {

@@ -2,14 +2,14 @@
 
 use maud::{Markup, PreEscaped, html};
 
-use super::page::{card, finding, page, prose, section, table, warnings};
-use super::{diagram, states, trends};
+use super::page::{alert, card, finding, headline_cards, page, prose, section, table, warnings};
+use super::{diagram, panels, states, trends};
 use crate::diagnostic::Diagnostic;
 use crate::film::{Film, player};
-use crate::ir::{ElementId, Model};
+use crate::ir::Model;
 use crate::report::figures::Reading;
-use crate::report::table::{INTERVALS, description, headlines, listing};
-use crate::report::{bottleneck, expects, sections};
+use crate::report::table::{INTERVALS, description, listing};
+use crate::report::{bottleneck, expects, growth, sections};
 use crate::study::{Findings, History, Verdict};
 
 /// With more reports than this, they are listed in a table.
@@ -33,7 +33,7 @@ pub fn run(report: &RunReport) -> String {
     let introduction = html! {
         @if let Some(paragraph) = first_paragraph(report.comment) { p.about { (prose(&paragraph)) } }
         @if let Some(settings) = description(findings) {
-            p.note { (settings) ". " @if results.run.replications > 1 { (INTERVALS) } }
+            p.note { (settings) ". " @if results.run.replications > 1 { (prose(INTERVALS)) } }
         }
     };
     let mut complaints: Vec<String> = report.warnings.iter().map(|warning| warning.message.clone()).collect();
@@ -43,24 +43,18 @@ pub fn run(report: &RunReport) -> String {
     }
     let reports_are_cards = results.reports.len() <= MOST_CARDS;
     let content = html! {
-        @if let Some(total) = results.total() {
-            dl.cards {
-                @for headline in headlines(total) { (card(headline.name, headline.figure, Reading::brief, &headline.detail)) }
-            }
-        }
+        (alert(&growth::sentences(findings)))
+        (headline_cards(results, true))
         @if reports_are_cards && !results.reports.is_empty() {
             dl.cards.lesser { @for (name, figure) in &results.reports { (card(&name.replace('_', " "), Some(figure), Reading::full, "")) } }
-        }
-        @if results.total().is_some_and(|total| total.mean_at("packed") > 0.0) {
-            p.note { "Throughput and lead time are of the loads that reach a sink. One with others packed into it counts as one." }
         }
         (finding(&bottleneck::sentences(findings).unwrap_or_default()))
         (warnings(&complaints))
         (replay(report))
-        @if let Some(total) = results.total() {
+        @if results.total().is_some() {
             (diagram::section(model, results, history))
             (states::section(model, results))
-            (trends::section(total, history, results.run.replications))
+            (trends::section(model, results, history))
         }
         @if let Some(grid) = listing("Report", &results.reports).filter(|_| !reports_are_cards) {
             (section("Reports", "", table("Reports", &grid)))
@@ -80,15 +74,9 @@ fn first_paragraph(lines: &[&str]) -> Option<String> {
 }
 
 fn replay(RunReport { model, findings, film, .. }: &RunReport) -> Markup {
-    let figures = |id: ElementId| {
-        let results = findings.results.elements.get(model.elements[id.index()].name.as_str());
-        results.map(sections::row).unwrap_or_default()
-    };
-    html! {
-        @if let Some(film) = film.filter(|film| !film.things.is_empty()) {
-            (section(if film.frames > 1 { "Replay" } else { "Scene" }, "", PreEscaped(player::embed(film, model, &figures))))
-        }
-    }
+    let Some(film) = film.filter(|film| !film.things.is_empty() || !film.swarms.is_empty()) else { return html! {} };
+    let player = player::embed(film, model, &|thing| panels::of(thing, film, model, findings));
+    section(if film.frames > 1 { "Replay" } else { "Scene" }, "", PreEscaped(player))
 }
 
 fn expectations(verdicts: &[Verdict]) -> Markup {
@@ -111,7 +99,7 @@ fn expectations(verdicts: &[Verdict]) -> Markup {
 
 fn elements(findings: &Findings) -> Markup {
     let tables = html! {
-        @for block in sections::blocks(&findings.results.elements, false) {
+        @for block in sections::blocks(&findings.results, false) {
             (table(block.heading, &block.grid))
             @if block.left_out > 0 { p.note { "These are the " (block.kept) "; " (block.left_out) " more are left out." } }
         }

@@ -4,10 +4,11 @@ use indexmap::{IndexMap, IndexSet};
 use maud::{Markup, html};
 
 use super::chart::{Axis, Ink, Mark, chart};
-use super::page::{card, finding, page, section, table, warnings};
+use super::page::{card, finding, headline_cards, page, section, table, warnings};
 use crate::report::figures::{Reading, fully, noise};
-use crate::report::sweep_table::{complaints, conclusion, extent, goal_is_param, grid, question};
-use crate::report::table::{INTERVALS, headlines};
+use crate::report::headline::Subject;
+use crate::report::sweep_table::{compared_sides, complaints, extent, goal_is_param, grid, question};
+use crate::report::sweep_verdict::conclusion;
 use crate::study::{Estimate, Figure, Ranking, Sweep, Variant};
 use crate::units::{Dimension, Unit, show_number};
 
@@ -19,7 +20,7 @@ pub fn sweep(sweep: &Sweep, ranking: &Ranking) -> String {
     let is_replicated = sweep.variants.iter().filter_map(Variant::results).any(|results| results.run.replications > 1);
     let introduction = html! {
         @for line in question(sweep) { p.about { (line) } }
-        p.note { (extent(sweep)) ". " @if is_replicated { (INTERVALS) } }
+        p.note { (extent(sweep)) ". " @if is_replicated { "± gives the 95 % confidence interval." } }
     };
     let complaints: Vec<String> = complaints(sweep).into_iter().map(|complaint| complaint.message).collect();
     let content = html! {
@@ -31,11 +32,7 @@ pub fn sweep(sweep: &Sweep, ranking: &Ranking) -> String {
                 }
                 @if !goal_is_param(sweep) { (card(&goal.text, Some(&ranking.standings[best].goal), Reading::full, "")) }
             }
-            dl.cards.lesser {
-                @for headline in variant.results().and_then(|results| results.total()).into_iter().flat_map(headlines) {
-                    (card(headline.name, headline.figure, Reading::brief, ""))
-                }
-            }
+            @if let Some(results) = variant.results() { (headline_cards(results, false)) }
         }
         (finding(&conclusion(sweep, ranking)))
         (charts(sweep, ranking))
@@ -45,28 +42,38 @@ pub fn sweep(sweep: &Sweep, ranking: &Ranking) -> String {
     page(&sweep.design.model, "Comparison of variants", introduction, content)
 }
 
-/// The goal against each param, and the reports that `subject_to` names. Where there is room or nothing else, also
+/// The goal against each param, and what `subject_to` compares. Where there is room or nothing else, also
 /// the throughput and the lead time.
 fn charts(sweep: &Sweep, ranking: &Ranking) -> Markup {
     let (design, variants) = (&sweep.design, &sweep.variants);
     let params: IndexSet<&str> =
         variants.iter().flat_map(|variant| variant.varied.keys()).map(|name| &**name).collect();
-    let mut measures = IndexMap::<&str, Vec<Option<&Estimate>>>::new();
+    let mut measures = IndexMap::<String, Vec<Option<&Estimate>>>::new();
     if let Some(goal) = design.goal.as_ref().filter(|_| !goal_is_param(sweep)) {
-        measures.insert(&goal.text, ranking.standings.iter().map(|standing| standing.goal.estimate()).collect());
+        measures.insert(goal.text.clone(), ranking.standings.iter().map(|standing| standing.goal.estimate()).collect());
+    }
+    for side in compared_sides(sweep) {
+        let values: Vec<_> = variants.iter().map(|variant| variant.run()?.sides.get(side)?.estimate()).collect();
+        // A bound that is the same for all needs no chart.
+        if values.iter().flatten().any(|value| Some(value) != values.iter().flatten().next()) {
+            measures.insert(side.to_owned(), values);
+        }
     }
     let words =
         design.subject_to.iter().flat_map(|text| text.split(|letter: char| !letter.is_alphanumeric() && letter != '_'));
     for word in words {
         let values: Vec<_> = variants.iter().map(|variant| variant.results()?.reports.get(word)?.estimate()).collect();
-        measures.extend(values.iter().any(Option::is_some).then_some((word, values)));
+        measures.extend(values.iter().any(Option::is_some).then(|| (word.to_owned(), values)));
     }
     if measures.is_empty() || params.len() == 1 {
-        for (title, path) in [("Throughput", "throughput"), ("Lead time", "lead.mean")] {
-            measures.insert(
-                title,
-                variants.iter().map(|variant| variant.results()?.total()?.at(path)?.estimate()).collect(),
-            );
+        let results = || variants.iter().map(Variant::results);
+        let subject = Subject::shared_by(results().flatten());
+        let throughputs: Vec<_> = results().map(|own| subject.throughput(own?)?.estimate()).collect();
+        let times: Vec<_> = results().map(|own| subject.time(own?)?.estimate()).collect();
+        for (name, values) in [(subject.throughput_name(), throughputs), (subject.time_name(), times)] {
+            if !measures.values().any(|charted| *charted == values) {
+                measures.insert(subject.title(name), values);
+            }
         }
     }
     let plots = measures
@@ -74,17 +81,19 @@ fn charts(sweep: &Sweep, ranking: &Ranking) -> Markup {
         .flat_map(|(title, values)| params.iter().map(move |param| Plot { sweep, ranking, param, title, values }));
     let plots: Vec<Markup> = plots.filter_map(|plot| plot.draw()).collect();
     let note = match (ranking.best, params.len()) {
-        (Some(_), 1) => "Green is the best, amber is tied with it, and grey is infeasible. Bars are 95 % intervals.",
+        (Some(_), 1) => "Green is the best, amber is tied with it, and grey cannot win. Bars are 95 % intervals.",
         (Some(_), _) => {
             "Each line varies one param and holds the others as in the best variant, which is green. Amber is tied \
-             with it; grey is off the line or infeasible. Bars are 95 % intervals."
+             with it; grey is off the line or cannot win. Bars are 95 % intervals."
         }
         (None, 1) => "Bars are 95 % intervals.",
         (None, _) => {
             "Each line varies one param and holds the others as in the first variant. Bars are 95 % intervals."
         }
     };
-    html! { @if !plots.is_empty() { (section("What each param does", note, html! { div.charts { @for plot in plots { (plot) } } })) } }
+    let rings = if variants.iter().any(Variant::is_undecided) { " A ring is undecided." } else { "" };
+    let note = format!("{note}{rings}");
+    html! { @if !plots.is_empty() { (section("What each param does", &note, html! { div.charts { @for plot in plots { (plot) } } })) } }
 }
 
 /// One measure against one param.
@@ -115,7 +124,8 @@ impl Plot<'_> {
             let ink = match () {
                 _ if self.ranking.best == Some(place) => Ink::Best,
                 _ if self.ranking.standings[place].tied => Ink::Tied,
-                _ if is_on_line && variant.is_feasible() => Ink::Main,
+                _ if variant.is_undecided() => Ink::Undecided,
+                _ if is_on_line && variant.can_win() => Ink::Main,
                 _ => Ink::Faint,
             };
             line.extend(is_on_line.then_some(at));

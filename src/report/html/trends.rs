@@ -4,8 +4,10 @@ use maud::{Markup, html};
 
 use super::chart::{Axis, Mark, chart};
 use super::page;
-use crate::report::figures::{briefly, span};
-use crate::study::{Figure, History};
+use crate::ir::Model;
+use crate::report::figures::{brief_quantity, briefly, span};
+use crate::report::headline::Subject;
+use crate::study::{Figure, History, Output, Results, Step};
 use crate::units::{Dimension, Unit, round_step};
 
 /// Steps are joined until they hold so many loads on average, so that the throughput is more than noise.
@@ -15,41 +17,71 @@ const BINS: f64 = 40.0;
 /// The histogram shows this share of the loads, so that a few stragglers do not squeeze it.
 const SHOWN: f64 = 0.995;
 
-pub fn section(total: &Figure, history: &History, replications: u32) -> Markup {
+pub fn section(model: &Model, results: &Results, history: &History) -> Markup {
     let (Some(first), Some(last)) = (history.steps.first(), history.steps.last()) else { return html! {} };
     let clock = Unit::natural(last.to / 3.0, Dimension::TIME);
     let across = Axis::new("time", &clock, clock.count(first.from)..clock.count(last.to));
-    let over_time = |title: &str, unit: Unit, steps: Vec<[f64; 3]>, path: &str| {
+    let over_time = |title: &str, unit: Unit, steps: Vec<[f64; 3]>, overall: Option<&Figure>| {
         let corners =
             steps.iter().flat_map(|[from, to, level]| [from, to].map(|at| (clock.count(*at), unit.count(*level))));
-        let mean = unit.count(total.mean_at(path));
+        let mean = unit.count(mean_of(overall));
         let top = corners.clone().map(|(_, level)| level).fold(mean, f64::max);
         let marks =
             vec![Mark::Area(corners.collect()), Mark::Rule([first.from, last.to].map(|at| (clock.count(at), mean)))];
         let length = span(steps.first().map_or(0.0, |[from, to, _]| to - from));
-        let caption = format!("In steps of {length}. The dashed line is the mean, {}.", briefly(total.at(path)));
+        let caption = format!("In steps of {length}. The dashed line is the mean, {}.", briefly(overall));
         chart(across.clone(), Axis::new(title, &unit, 0.0..1.08 * top), marks, &caption)
     };
-    let wip = history.steps.iter().map(|step| [step.from, step.to, step.wip]).collect();
-    let note =
-        if replications > 1 { "These charts follow the first replication; the dashed lines are of all." } else { "" };
+    let levels = history.steps.iter().map(|step| [step.from, step.to, step.wip]).collect();
+    let mean_wip = results.total().and_then(|total| total.at("wip.mean"));
+    let wip = over_time("Work in process", Unit::si(Dimension::NONE), levels, mean_wip);
+    let subjects = Subject::all_of(results);
+    let mut rates = Vec::new();
+    let mut spreads = Vec::new();
+    for &subject in &subjects {
+        let output = output_of(subject, model, history);
+        let title = subject.title(subject.throughput_name());
+        let steps = throughput(&history.steps, &output.done);
+        rates.push(over_time(&title, Unit::natural(1.0, Dimension::RATE), steps, subject.throughput(results)));
+        spreads.push(lead_times(&subject.title(subject.time_name()), subject.time(results), &output.lead_times));
+    }
     let charts = html! {
-        div.charts {
-            (over_time("Work in process", Unit::si(Dimension::NONE), wip, "wip.mean"))
-            (over_time("Throughput", Unit::natural(1.0, Dimension::RATE), throughput(history), "throughput"))
-            (lead_times(total, &history.lead_times))
+        @if subjects.len() == 1 {
+            div.charts { (wip) @for chart in rates.iter().chain(&spreads) { (chart) } }
+        } @else {
+            // The types stand side by side, and one that is left out of a row leaves its place empty.
+            div.charts.by-type style={ "--columns:" (subjects.len() + 1) } { @for chart in &rates { (chart) } (wip) }
+            div.charts.by-type style={ "--columns:" (subjects.len() + 1) } { @for chart in &spreads { div { (chart) } } }
         }
     };
+    let is_replicated = results.run.replications > 1;
+    let note =
+        if is_replicated { "These charts follow the first replication; the dashed lines are of all." } else { "" };
     page::section("Over time, and load by load", note, charts)
 }
 
-/// From, to, and loads per second.
-fn throughput(history: &History) -> Vec<[f64; 3]> {
-    let (steps, done) = (history.steps.len(), history.steps.iter().map(|step| step.done).sum::<u64>());
-    let wanted = (LOADS_A_STEP * steps as u64).div_ceil(done.max(1)) as usize;
-    let joined = history.steps.chunks(wanted.min(steps / FEWEST_STEPS).max(1)).filter_map(|steps| {
+fn mean_of(figure: Option<&Figure>) -> f64 {
+    figure.and_then(Figure::estimate).map_or(0.0, |estimate| estimate.mean)
+}
+
+fn output_of(subject: Subject, model: &Model, history: &History) -> Output {
+    match subject {
+        Subject::All => history.all_delivered(),
+        Subject::Type(name) => {
+            let mut types = model.load_types.iter().zip(&history.delivered);
+            types.find(|(load_type, _)| load_type.name == name).map(|(_, output)| output.clone()).unwrap_or_default()
+        }
+        Subject::Passing(_) => Output { done: history.passed.clone(), lead_times: Vec::new() },
+    }
+}
+
+/// From, to, and loads per second. `done` has a count for each step.
+fn throughput(steps: &[Step], done: &[u64]) -> Vec<[f64; 3]> {
+    let wanted = (LOADS_A_STEP * steps.len() as u64).div_ceil(done.iter().sum::<u64>().max(1)) as usize;
+    let length = wanted.min(steps.len() / FEWEST_STEPS).max(1);
+    let joined = steps.chunks(length).zip(done.chunks(length)).filter_map(|(steps, done)| {
         let (from, to) = (steps.first()?.from, steps.last()?.to);
-        Some([from, to, steps.iter().map(|step| step.done).sum::<u64>() as f64 / (to - from)])
+        Some([from, to, done.iter().sum::<u64>() as f64 / (to - from)])
     });
     let mut joined: Vec<[f64; 3]> = joined.collect();
     // A last sliver of a step would show one load as a huge rate.
@@ -63,7 +95,7 @@ fn throughput(history: &History) -> Vec<[f64; 3]> {
     joined
 }
 
-fn lead_times(total: &Figure, leads: &[(f64, u64)]) -> Markup {
+fn lead_times(name: &str, overall: Option<&Figure>, leads: &[(f64, u64)]) -> Markup {
     let (count, mut seen) = (leads.iter().map(|(_, count)| *count as f64).sum::<f64>(), 0.0);
     let longest_shown = leads.iter().find(|(_, loads)| {
         seen += *loads as f64;
@@ -80,14 +112,17 @@ fn lead_times(total: &Figure, leads: &[(f64, u64)]) -> Markup {
     let (end, top) = ((percents.len() + 1) as f64 * width, 1.08 * percents.iter().copied().fold(0.0, f64::max));
     let bars = (0..).map(f64::from).zip(percents).filter(|(_, percent)| *percent > 0.0);
     let bars = bars.map(|(bin, height)| Mark::Bar { over: bin * width..(bin + 1.0) * width, height });
-    let mean = unit.count(total.mean_at("lead.mean"));
-    let mut caption = format!("The dashed line is the mean, {}.", briefly(total.at("lead.mean")));
+    let mean = unit.count(mean_of(overall));
+    let mut caption = format!("The dashed line is the mean, {}.", briefly(overall));
     if let Some((longest, _)) = leads.last().filter(|_| beyond > 0.0) {
-        caption += &format!(" The slowest {beyond:.2} %, which took up to {}, are not shown.", span(*longest));
+        caption += &format!(
+            " The slowest {beyond:.2} %, which took up to {}, are not shown.",
+            brief_quantity(*longest, Dimension::TIME)
+        );
     }
     chart(
         Axis::new("lead time", &unit, 0.0..end.max(1.05 * mean)),
-        Axis::new("Lead times, in % of the loads", &Unit::si(Dimension::NONE), 0.0..top),
+        Axis::new(&format!("{name}s, in % of the loads"), &Unit::si(Dimension::NONE), 0.0..top),
         bars.chain([Mark::Rule([(mean, 0.0), (mean, top)])]).collect(),
         &caption,
     )

@@ -25,10 +25,11 @@ export class Card {
   choose(actor) {
     this.chosen = actor;
     this.card.hidden = !actor;
-    const { name = "", kind = "", figures = [] } = actor?.facts ?? {};
+    const { name = "", kind = "", figures } = actor?.facts ?? {};
     find(this.card, "name", HTMLElement).replaceChildren(name, " ", make("small", kind));
-    find(this.card, "figures", HTMLElement).replaceChildren(...definitions(figures));
-    find(this.card, "whole", HTMLElement).hidden = figures.length === 0;
+    find(this.card, "figures", HTMLElement).replaceChildren(...definitions(figures?.rows ?? []));
+    find(this.card, "span", HTMLElement).textContent = figures?.heading ?? "";
+    find(this.card, "whole", HTMLElement).hidden = !figures?.rows.length;
     this.update();
   }
 

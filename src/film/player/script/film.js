@@ -22,7 +22,7 @@
  * @property {PackedTrack} track
  * @property {number} [parent]
  * @property {string} [kind]
- * @property {[string, string][]} [figures]
+ * @property {{heading: string, rows: [string, string][]}} [figures]
  * @property {number} [shape]
  * @property {Vector} [color]
  * @property {number} [lumens]

@@ -35,7 +35,9 @@ export class Labels {
     this.layer = layer;
     this.stage = stage;
     this.actors = named.sort((one, other) => rank(one) - rank(other));
-    this.labels = this.actors.slice(0, MOST_LABELS).map((actor) => {
+    // A server is reached by a click or by the keys. Its station has the label.
+    const labelled = this.actors.filter(({ facts }) => facts.kind !== "server");
+    this.labels = labelled.slice(0, MOST_LABELS).map((actor) => {
       const count = make("b");
       const button = make("button", actor.facts.name, count);
       Object.assign(button, { type: "button", className: "replay-label", tabIndex: -1, onclick: () => choose(actor) });

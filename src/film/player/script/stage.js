@@ -11,7 +11,7 @@ export class Actor {
   /** @type {Actor | undefined} */
   parent;
   /**
-   * What a click on it chooses: the flow element that it is a part of, or else itself.
+   * What a click on it chooses: the flow element that it is a part of, or else itself. A server chooses itself.
    * @type {Actor}
    */
   owner = this;
@@ -34,9 +34,9 @@ export class Actor {
     this.parent = things[packed.parent ?? -1];
     /** @type {boolean} */
     this.moves = this.track.last > this.track.first || Boolean(this.parent?.moves);
-    if (this.parent?.owner.facts.kind && !packed.kind) {
-      this.owner = this.parent.owner;
-      this.owner.parts.push(this);
+    if (this.parent?.owner.facts.kind && (!packed.kind || packed.kind === "server")) {
+      this.parent.owner.parts.push(this);
+      if (!packed.kind) this.owner = this.parent.owner;
     }
     this.pose(0);
   }
