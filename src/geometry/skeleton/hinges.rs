@@ -19,6 +19,8 @@ const MOST_ROUNDS: u32 = 150;
 /// The most starts that are tried for one target, and of those, in one frame of a smooth move.
 const MOST_STARTS: u32 = 200;
 const STARTS_A_FRAME: u32 = 3;
+/// How often each hinge is tried back where it was. Two that undo each other's turn lose most of it each time.
+const MOST_RETURNS: u32 = 12;
 
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct Hinge {
@@ -106,6 +108,7 @@ impl Arm {
         if goal.target.length() >= 1.0 && miss <= goal.target.length() - 1.0 + BETTER {
             return Search { tried: MOST_STARTS, ..best };
         }
+        let nearest = best.angles.clone();
         let mut least = self.cost(&best.angles, &last.angles, goal);
         let mut consider = |best: &mut Search, start: Vec<f64>| {
             let (angles, miss) = self.descend(start, goal.target);
@@ -134,7 +137,33 @@ impl Arm {
             let start = self.scattered(best.starts);
             consider(&mut best, start);
         }
+        if best.angles != nearest {
+            self.undo_needless_turns(&mut best, &last.angles, goal);
+        }
         best
+    }
+
+    /// A start turns every hinge, and the descent leaves alone what does not move the tip. So each hinge is tried back
+    /// at its `present` angle, and stays there if the pose is as good.
+    fn undo_needless_turns(&self, best: &mut Search, present: &[f64], goal: Goal) {
+        let least_side = self.side(&best.angles, goal) - BETTER;
+        for _ in 0..MOST_RETURNS {
+            let before = way(&best.angles, present);
+            for place in (0..self.hinges.len()).rev() {
+                let mut start = best.angles.clone();
+                start[place] = present[place];
+                let (angles, miss) = self.descend(start, goal.target);
+                let is_as_near = miss < CLOSE || (best.miss >= CLOSE && miss < best.miss + CLOSE);
+                let is_shorter = way(&angles, present) < way(&best.angles, present);
+                if is_as_near && is_shorter && self.side(&angles, goal) >= least_side {
+                    best.angles = angles;
+                    best.miss = miss;
+                }
+            }
+            if way(&best.angles, present) > before - 1e-9 {
+                break;
+            }
+        }
     }
 
     fn each_hinge(&self, angles: &[f64], angle: impl Fn(usize, f64) -> f64) -> Vec<f64> {
@@ -166,13 +195,16 @@ impl Arm {
 
     /// Of two poses that reach, the one that costs less is taken.
     fn cost(&self, angles: &[f64], present: &[f64], goal: Goal) -> f64 {
-        let way = |(angle, from): (&f64, &f64)| (angle - from) * (angle - from) + (1.0 - libm::cos(*angle)) / 2.0;
-        let way: f64 = angles.iter().zip(present).map(way).sum();
-        let Some(pole) = goal.pole else { return way };
+        way(angles, present) - 1000.0 * self.side(angles, goal)
+    }
+
+    /// How far the joints lie toward the pole, in all.
+    fn side(&self, angles: &[f64], goal: Goal) -> f64 {
+        let Some(pole) = goal.pole else { return 0.0 };
         let mut hinges = Vec::new();
         self.unfold(angles, &mut hinges);
         let side = pole.reject_from_normalized(goal.target.normalize_or_zero()).normalize_or_zero();
-        way - 1000.0 * hinges.iter().map(|(joint, _)| joint.dot(side)).sum::<f64>()
+        hinges.iter().map(|(joint, _)| joint.dot(side)).sum()
     }
 
     /// Levenberg–Marquardt. Also gives by how much the tip still misses.
@@ -224,4 +256,10 @@ impl Arm {
         }
         (angles, tip.distance(target))
     }
+}
+
+/// How far a pose is from the `present` one, and from rest.
+fn way(angles: &[f64], present: &[f64]) -> f64 {
+    let of_hinge = |(angle, from): (&f64, &f64)| (angle - from) * (angle - from) + (1.0 - libm::cos(*angle)) / 2.0;
+    angles.iter().zip(present).map(of_hinge).sum()
 }

@@ -117,6 +117,20 @@ proptest! {
     }
 
     #[test]
+    fn a_hinge_that_cannot_move_the_tip_stays_at_rest(
+        parts in vec((bone(), hinge()), 1..5),
+        tool in bone(),
+        target in bone(),
+        pole in proptest::option::of(direction()),
+    ) {
+        let (mut bones, mut hinges): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
+        bones.push(tool);
+        hinges.push(Hinge { axis: tool.normalize(), least: f64::NEG_INFINITY, most: f64::INFINITY });
+        let posture = Skeleton::new(&joints(&bones), Some(hinges)).reach(Goal { target, pole }, None).posture;
+        prop_assert!(posture.angles[bones.len() - 1].abs() < 1e-6, "{:?}", posture.angles);
+    }
+
+    #[test]
     fn hinges_keep_their_lengths_and_limits_wherever_the_target_goes(
         parts in vec((bone(), hinge()), 1..5),
         from in bone(),
