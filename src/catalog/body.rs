@@ -84,7 +84,7 @@ fields! { CONTACTS:
     STABILIZATION "stabilization": Accepts::Bool, Fixed, Bool(true), "false";
     /// How much contacts and joints give: the centimetres that a ball sinks in under its own weight on Earth.
     SOFTNESS "softness": RATIO, Fixed, Number(0.0), "0.5";
-    /// How often contacts and joints are solved in a step. More makes heavy loads on light bodies firmer.
+    /// The parts that a step of a heap is solved in. More makes it firmer. Other bodies get at least a quarter as many.
     ITERATIONS "iterations": Accepts::Count(Positive), Fixed, Number(4.0), "12";
     /// Things whose masks share one of these bits do not collide.
     LONE_MASK "lone_mask": Accepts::Count(NotNegative), Fixed, Number(2.0), "0b0110";

@@ -1,7 +1,7 @@
 //! Particles and cloth against bodies. Once the bodies have moved, each point is put back on what it has sunk into,
 //! and the body gets the opposite impulse in its next step.
 
-use glam::{DAffine3, DVec3};
+use glam::{DAffine3, DQuat, DVec3};
 use indexmap::IndexMap;
 
 use super::grip::{Grip, Hold};
@@ -16,8 +16,8 @@ const SKIN: f64 = 1e-4;
 const CLOTH_SKIN: f64 = 2e-3;
 /// The most that a point of cloth is held further off, so that a round body does not show through its flat faces.
 const MOST_PADDING: f64 = 0.015;
-/// A thin body that comes at a point faster than this, in m/s, may pass through it.
-const FASTEST_BODY: f64 = 15.0;
+/// A point keeps track of the bodies that could reach it in a step at this many m/s. Faster ones look for the points.
+const SWIFT: f64 = 15.0;
 /// In a corner, the way out of one face leads into the next.
 const ROUNDS: usize = 4;
 /// How much heavier than a point a fixed surface is taken to be in an implicit step.
@@ -64,6 +64,8 @@ pub struct Contacts {
     near: Vec<Option<Near>>,
     /// By point: the bodies near it that can move, each with the point in its own frame.
     passing: Vec<Vec<(BodyId, DVec3)>>,
+    /// The bodies that were swift in the last step.
+    swift: Vec<BodyId>,
     /// By point: its longest edge, if it is of a cloth.
     edges: Vec<f64>,
     /// For the bodies' next step.
@@ -107,6 +109,18 @@ impl Mover {
 
 fn frame(body: &Loose) -> DAffine3 {
     DAffine3::from_rotation_translation(body.pose.turn, body.pose.at)
+}
+
+/// Where it was some seconds ago, had it moved as it does now.
+fn frame_before(body: &Loose, seconds: f64) -> DAffine3 {
+    let back = DQuat::from_scaled_axis(-body.spin * seconds);
+    let at = body.center - body.velocity * seconds + back * (body.pose.at - body.center);
+    DAffine3::from_rotation_translation(back * body.pose.turn, at)
+}
+
+fn is_swift(body: &Loose) -> bool {
+    let turning = if body.spin == DVec3::ZERO { 0.0 } else { body.spin.length() * body.radius };
+    body.velocity.length() + turning > SWIFT
 }
 
 /// How readily a point of a body moves along a unit vector.
@@ -176,7 +190,9 @@ impl Contacts {
             let count = web.points.len();
             (self.near, self.passing, self.edges) = (vec![None; count], vec![Vec::new(); count], longest_edges(web));
         }
-        let (margin, mut touches) = (FASTEST_BODY * seconds + MOST_PADDING, Vec::new());
+        let (margin, mut touches) = (SWIFT * seconds + MOST_PADDING, Vec::new());
+        let swift: Vec<Loose> = rigid.all().filter(is_swift).collect();
+        let were_swift = std::mem::replace(&mut self.swift, swift.iter().map(|body| body.id).collect());
         for (place, point) in web.points.iter().enumerate() {
             let Some(mask) = point.mask else { continue };
             let (near, bounces, from) = (self.near[place], is_particle(web, place), old.positions[place]);
@@ -194,11 +210,19 @@ impl Contacts {
             };
             let (mut passing, clear) =
                 (std::mem::take(&mut self.passing[place]), near.map_or(0.0, |it| it.touch.distance));
+            for body in &swift {
+                let reach = body.radius + body.velocity.length() * seconds + from.distance(mover.position);
+                if from.distance(body.center) < reach && passing.iter().all(|(id, _)| *id != body.id) {
+                    passing.push((body.id, frame_before(body, seconds).inverse().transform_point3(from)));
+                }
+            }
             // Against a body that moves, the way starts where that has taken the old place.
             for &(id, within) in &passing {
                 let carried = rigid.get(id).map(|body| frame(&body).transform_point3(within));
                 // One that has jumped, or whose slot another has taken, has swept nothing.
-                if let Some(carried) = carried.filter(|carried| carried.distance(from) <= 4.0 * margin) {
+                let has_flown = (is_first || were_swift.contains(&id)) && self.swift.contains(&id);
+                if let Some(carried) = carried.filter(|carried| has_flown || carried.distance(from) <= 4.0 * margin) {
+                    let clear = if self.swift.contains(&id) { 0.0 } else { clear };
                     self.sweep(&mut mover, (carried, clear), rigid, |body| body == id);
                 }
             }

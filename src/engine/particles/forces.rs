@@ -73,9 +73,24 @@ impl Surroundings<'_, '_, '_> {
     }
 
     fn add_up(&mut self, state: &State, time: f64) -> Worked<Loads> {
-        let (engine, now) = (self.engine, self.start + Time::from_seconds(time));
         let mut forces = self.pulls.clone();
         self.urges.iter().for_each(|&(point, urge)| forces[point] += urge);
+        self.add_formulas(state, time, &mut forces)?;
+        let drags = self.drags(state);
+        forces.iter_mut().zip(&drags).zip(&self.winds).for_each(|((force, drag), wind)| *force += *drag * *wind);
+        Ok(Loads { forces, drags })
+    }
+
+    /// Those of the `force` formulas alone, on each point at the start of the step.
+    pub fn formula_forces(&mut self, state: &State) -> Worked<Vec<DVec3>> {
+        self.show(state);
+        let mut forces = vec![DVec3::ZERO; self.points.len()];
+        self.add_formulas(state, 0.0, &mut forces)?;
+        Ok(forces)
+    }
+
+    fn add_formulas(&mut self, state: &State, time: f64, forces: &mut [DVec3]) -> Worked<()> {
+        let (engine, now) = (self.engine, self.start + Time::from_seconds(time));
         for pushed in engine.pushed.iter().filter(|pushed| pushed.force.steering.is_none()) {
             match engine.web.parts[pushed.thing.index()] {
                 Some(Part::Particle(point) | Part::Body(point)) if self.points[point].mobility > 0.0 => {
@@ -94,9 +109,7 @@ impl Surroundings<'_, '_, '_> {
                 _ => {}
             }
         }
-        let drags = self.drags(state);
-        forces.iter_mut().zip(&drags).zip(&self.winds).for_each(|((force, drag), wind)| *force += *drag * *wind);
-        Ok(Loads { forces, drags })
+        Ok(())
     }
 
     /// Works out the forces that are desires, as a step begins. Each point of a cloth steers for itself.

@@ -8,6 +8,7 @@ mod matrix;
 mod mounts;
 mod readings;
 mod stepping;
+mod stiffness;
 mod system;
 
 use std::cell::{OnceCell, RefCell};
@@ -56,6 +57,8 @@ pub struct Particles<'a> {
     wind_reads_self: bool,
     /// Whether a force or the wind reads other things than `self`.
     reads_others: bool,
+    /// Whether a `force` that is no desire may depend on how the points move.
+    has_feedback: bool,
     is_damped: bool,
     /// Of the last step, at each point.
     winds: Vec<DVec3>,
@@ -177,6 +180,8 @@ impl<'a> Particles<'a> {
             wind_stream: Stream::new(model.run.seed, replication, &["world", "wind"]),
             wind_reads_self: soft.wind.as_ref().is_some_and(|wind| wind.node.any(&is_self)),
             reads_others: formulas().any(|formula| formula.node.any(&Node::reads_thing)),
+            has_feedback: (soft.forces.iter().filter(|force| force.steering.is_none()))
+                .any(|force| force.value.node.any(&|node| is_self(node) || node.reads_thing())),
             is_damped: soft.viscosity + soft.air_density > 0.0
                 || dampings.any(|damping| damping > 0.0)
                 || soft.forces.iter().any(|force| force.value.constant().is_none()),

@@ -45,18 +45,16 @@ pub fn stand_in(
     points: &mut Vec<Point>,
     state: &mut State,
 ) -> Vec<StandIn> {
-    // A body is moved by a force that is steady through its step. Its swings keep their energy if that is the force at
-    // this share of the step, so its point starts early or late by what the integrator would otherwise be off.
-    let share = 1.0 - rigid.lead_share();
+    // A body is moved by a force that is steady through its step. Its swings keep their energy if that is the force in
+    // the middle of the step, so its point starts early by what the integrator would otherwise be off.
     let head_start = match model.soft.integrator {
-        Integrator::Verlet | Integrator::Rk4 => share - 0.5,
-        Integrator::Euler => share,
-        Integrator::Implicit => 0.0,
+        Integrator::Euler => 0.5,
+        Integrator::Verlet | Integrator::Rk4 | Integrator::Implicit => 0.0,
     };
     let mut stand_ins = Vec::new();
     let mut add = |point: usize, body: &Loose, state: &mut State| {
         let (lever, velocity) = (state.positions[point] - body.center, state.velocities[point]);
-        let lever = lever + body.spin.cross(lever) * (share * seconds);
+        let lever = lever + body.spin.cross(lever) * (seconds / 2.0);
         state.positions[point] += velocity * (head_start * seconds);
         stand_ins.push(StandIn { point, body: body.id, lever, velocity });
     };

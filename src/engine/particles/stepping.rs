@@ -93,6 +93,9 @@ impl<'a> Particles<'a> {
     fn integrate(&self, step: &mut Step, falls: &[DVec3], outside: &mut Surroundings) -> Planned<()> {
         let (points, soft) = (outside.points, &self.model.soft);
         let system = System { web: &self.web, points, falls, is_damped: self.is_damped };
+        if self.has_feedback {
+            outside.check_step(&step.state, step.seconds)?;
+        }
         let (mut start, mut least_rate) = (0.0, 0.0_f64);
         loop {
             let left = step.seconds - start;
@@ -175,11 +178,11 @@ impl<'a> Particles<'a> {
         Err(self.pointing(Diagnostic::error("physics", message).help(help), &[points[point].owner]))
     }
 
-    fn name(&self, owner: Option<ThingId>) -> String {
+    pub(super) fn name(&self, owner: Option<ThingId>) -> String {
         owner.map_or("a body of an inlet".into(), |owner| format!("`{}`", self.model.scene.things[owner.index()].name))
     }
 
-    fn pointing(&self, mistake: Diagnostic, owners: &[Option<ThingId>]) -> Box<Diagnostic> {
+    pub(super) fn pointing(&self, mistake: Diagnostic, owners: &[Option<ThingId>]) -> Box<Diagnostic> {
         let spans = owners.iter().flatten().map(|owner| self.model.scene.things[owner.index()].span);
         spans.fold(mistake, |mistake, span| mistake.label(span, "")).into()
     }

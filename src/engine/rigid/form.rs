@@ -24,7 +24,7 @@ pub fn frame(pose: &Pose) -> Frame {
 #[derive(Clone)]
 pub struct Form {
     pub shape: SharedShape,
-    /// Of `shape` inside the body.
+    /// How `shape` is turned inside the body.
     pub offset: Frame,
     pub solid: Solid,
     pub radius: f64,
@@ -32,9 +32,15 @@ pub struct Form {
     pub core: DVec3,
     /// How deep that is.
     pub thickness: f64,
+    pub is_ball: bool,
 }
 
 impl Form {
+    /// Of `shape` in the world, for a body with its centre of mass at `center`.
+    pub fn frame_at(&self, center: DVec3, turn: DQuat) -> Frame {
+        Frame::from_parts(center - turn * self.solid.center, turn * self.offset.rotation)
+    }
+
     /// A closed mesh that is never free stays a surface, so that it can hold bodies inside it.
     pub fn new(shape: &Shape, scale: DVec3, is_free: bool) -> Form {
         let (size, solid) = (scale.abs(), shape.solid(scale));
@@ -85,7 +91,8 @@ impl Form {
             _ => (solid.center, reach.min_element()),
         };
         let offset = if matches!(shape, Shape::Cylinder { .. }) { upright } else { Frame::IDENTITY };
-        Form { shape: collided, offset, solid, radius, core, thickness: thickness.max(LEAST_THICKNESS) }
+        let is_ball = collided.as_ball().is_some();
+        Form { shape: collided, offset, solid, radius, core, thickness: thickness.max(LEAST_THICKNESS), is_ball }
     }
 }
 

@@ -1,24 +1,15 @@
 //! Joints. Each has a frame on either body, which are the same at the start and have the axis as their X.
+//!
+//! A joint is a list of restraints, each of which puts a law on one coordinate of the second frame against the first.
 
 use std::f64::consts::{PI, TAU};
 
 use glam::{DMat3, DQuat, DVec3};
-use rapier3d_f64::math::Pose as Frame;
-use rapier3d_f64::prelude::{
-    GenericJoint, ImpulseJointHandle, JointAxesMask as Axes, JointAxis, MotorModel, PhysicsWorld, RigidBodyHandle,
-    SpringCoefficients,
-};
 
-use super::body::BodyId;
+use super::body::{Bodies, Body, BodyId, Moving};
+use super::island::Twist;
 use crate::geometry::Placement;
 use crate::ir::{Joint, JointKind};
-
-/// A motor is a damper toward its speed. With this much damping it gives nothing.
-const UNYIELDING: f64 = 1e30;
-/// Rapier warms up a joint's impulses, but a chain of them needs more than one pass.
-const EXTRA_PASSES: usize = 3;
-const PLACES: [JointAxis; 3] = [JointAxis::LinX, JointAxis::LinY, JointAxis::LinZ];
-const TURNS: [JointAxis; 3] = [JointAxis::AngX, JointAxis::AngY, JointAxis::AngZ];
 
 /// What the fields of a joint have given, in the world.
 pub struct Drawn {
@@ -36,108 +27,132 @@ pub struct Spring {
     pub damping: Option<f64>,
 }
 
-impl Spring {
-    /// An implicit step of `part` seconds damps by stiffness × `part` of itself. This takes that off, as far as it is
-    /// safe for bodies that an impulse speeds up by at most `mobility`.
-    fn as_stepped(self, part: f64, mobility: f64) -> Spring {
-        let Some(stiffness) = self.stiffness else { return self };
-        let safe = 0.99 / (1.0 + 4.0 * stiffness * mobility * part * part);
-        Spring { damping: Some(self.damping.unwrap_or(0.0) - safe * stiffness * part), ..self }
+/// One way in which the second frame can differ from the first.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Coordinate {
+    /// The offset along an axis of the world.
+    Shift(usize),
+    /// The offset along an axis of the first frame.
+    Slide(usize),
+    Distance,
+    /// A part of the whole turn, about an axis of the first frame.
+    Turn(usize),
+    /// How far the second X leans toward an axis of the first frame.
+    Lean(usize),
+    /// The turn about X, with the whole turns counted.
+    Twist,
+    /// The angle between the two X.
+    Swing,
+}
+
+impl Coordinate {
+    pub fn is_length(self) -> bool {
+        matches!(self, Coordinate::Shift(_) | Coordinate::Slide(_) | Coordinate::Distance)
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Law {
+    /// It stays at the restraint's `rest`.
+    Lock,
+    /// It stays there or above.
+    Least,
+    /// It stays there or below.
+    Most,
+    /// It changes at the speed of the link's motor.
+    Motor { strength: Option<f64> },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Restraint {
+    pub coordinate: Coordinate,
+    pub law: Law,
+    pub rest: f64,
+    /// The stiffness and the damping of one that gives.
+    pub spring: Option<[f64; 2]>,
+    /// What it bore last, which is the first guess at what it bears next.
+    pub force: f64,
+    /// What it has borne so far in this part of a step.
+    pub impulse: f64,
+}
+
+impl Restraint {
+    fn new(coordinate: Coordinate, law: Law, rest: f64) -> Restraint {
+        Restraint { coordinate, law, rest, spring: None, force: 0.0, impulse: 0.0 }
+    }
+}
+
+#[derive(Clone)]
 pub struct Link<'a> {
     pub spec: &'a Joint,
-    ends: [RigidBodyHandle; 2],
-    frames: [Frame; 2],
-    held: Axes,
-    /// It has what is rigid, the limits and the motor.
-    main: ImpulseJointHandle,
-    /// Rapier's springs are motors, and a joint has only one of those for each axis.
-    springs: Option<ImpulseJointHandle>,
+    /// With none, the world.
+    pub ends: [Option<BodyId>; 2],
+    /// From the centre of mass of each body, in its own axes.
+    frames: [(DVec3, DQuat); 2],
+    pub restraints: Vec<Restraint>,
     /// Between the frames at the start.
     distance: f64,
     /// Of a rope.
     pub length: f64,
-    motor: Option<f64>,
+    /// The radius of its smaller body.
+    pub size: f64,
+    /// The speed that is asked for.
+    pub motor: Option<f64>,
     /// With the whole turns counted.
+    twist: f64,
     pub angle: f64,
     pub offset: f64,
     pub placement: Placement,
 }
 
-/// What a joint keeps from moving just now.
-pub struct Hold {
+/// The frames of a joint in the world, at one moment.
+pub struct Stance {
+    /// From the centre of mass of each body to its frame.
     pub arms: [DVec3; 2],
-    pub places: Vec<DVec3>,
-    pub turns: Vec<DVec3>,
+    /// From the first frame to the second.
+    apart: DVec3,
+    /// Of the first frame.
+    axes: DMat3,
+    /// The X of the second frame.
+    pointer: DVec3,
+    /// Of the second frame, within the first.
+    turn: DQuat,
+    /// The twist is the one within half a turn of this.
+    expected_twist: f64,
 }
 
 impl<'a> Link<'a> {
-    pub fn new(
-        spec: &'a Joint,
-        drawn: &Drawn,
-        ends: [RigidBodyHandle; 2],
-        softness: SpringCoefficients<f64>,
-        world: &mut PhysicsWorld,
-    ) -> Link<'a> {
-        let poses = ends.map(|end| *world.bodies[end].position());
+    pub fn new(spec: &'a Joint, drawn: &Drawn, bodies: [Option<&Body>; 2]) -> Link<'a> {
+        let origins = bodies.map(|body| body.map_or(DVec3::ZERO, |body| body.frame().translation));
+        let states = bodies.map(|body| body.map_or(Moving::default(), |body| body.state));
         let anchors = match spec.kind {
-            JointKind::Rope => [drawn.at.unwrap_or(poses[0].translation), poses[1].translation],
-            _ => [drawn.at.unwrap_or(poses[1].translation); 2],
+            JointKind::Rope => [drawn.at.unwrap_or(origins[0]), origins[1]],
+            _ => [drawn.at.unwrap_or(origins[1]); 2],
         };
         let turn = DQuat::from_rotation_arc(DVec3::X, drawn.axis);
-        let frames = [0, 1].map(|end| poses[end].inverse() * Frame::from_parts(anchors[end], turn));
+        let frames = [0, 1].map(|end| {
+            let inward = states[end].turn.conjugate();
+            (inward * (anchors[end] - states[end].center), inward * turn)
+        });
         let distance = anchors[0].distance(anchors[1]);
         let length = drawn.length.unwrap_or(distance);
-        // Joined bodies mostly overlap at the joint.
-        let touches = spec.kind == JointKind::Rope;
-        let blank = GenericJoint {
-            local_frame1: frames[0],
-            local_frame2: frames[1],
-            contacts_enabled: touches,
-            softness,
-            ..GenericJoint::default()
-        };
-        let (mut main, mut springs) = (blank, blank);
-        main.locked_axes = held(spec.kind, drawn);
-        limit(&mut main, spec, drawn, length);
-        if let Some(strength) = drawn.strength {
-            main.set_motor_max_force(free_axis(spec.kind), strength);
-        }
-        let part = world.integration_parameters.dt / world.integration_parameters.num_solver_iterations as f64;
-        let [mut linear, mut angular] = [0.0; 2];
-        for (end, frame) in ends.iter().zip(&frames).filter(|(end, _)| !world.bodies[**end].is_fixed()) {
-            let mass = &world.bodies[*end].mass_properties().local_mprops;
-            let turning = mass.inv_principal_inertia.max_element();
-            linear += mass.inv_mass + turning * frame.translation.distance_squared(mass.local_com);
-            angular += turning;
-        }
-        let (linear, angular) = (drawn.linear.as_stepped(part, linear), drawn.angular.as_stepped(part, angular));
-        add_springs(&mut springs, spec.kind, [linear, angular], length);
-        for end in ends {
-            world.bodies[end].set_additional_pgs_iterations(EXTRA_PASSES);
-        }
+        let radii = bodies.into_iter().flatten().map(|body| body.form.radius);
         let mut link = Link {
             spec,
-            ends,
+            ends: bodies.map(|body| body.map(|body| body.id)),
             frames,
-            held: main.locked_axes,
-            main: world.insert_impulse_joint(ends[0], ends[1], main),
-            springs: (!springs.motor_axes.is_empty()).then(|| world.insert_impulse_joint(ends[0], ends[1], springs)),
+            restraints: restraints(spec, drawn, length),
             distance,
             length,
+            size: radii.fold(f64::INFINITY, f64::min),
             motor: None,
+            twist: 0.0,
             angle: 0.0,
             offset: 0.0,
             placement: Placement::IDENTITY,
         };
-        link.follow(world, 0.0);
+        link.follow([&states[0], &states[1]], 0.0);
         link
-    }
-
-    pub fn ends(&self) -> [BodyId; 2] {
-        self.ends.map(BodyId::from)
     }
 
     /// From end to end.
@@ -145,144 +160,151 @@ impl<'a> Link<'a> {
         self.distance + self.offset
     }
 
-    /// Says whether that is a change.
-    pub fn drive(&mut self, speed: f64, world: &mut PhysicsWorld) -> bool {
-        let is_new = self.motor.replace(speed) != Some(speed);
-        if is_new && let Some(joint) = world.impulse_joints.get_mut(self.main, true) {
-            joint.data.set_motor_velocity(free_axis(self.spec.kind), speed, UNYIELDING);
+    /// Its stance where its bodies are in these states, some seconds after it last followed them.
+    pub fn stance(&self, [first, second]: [&Moving; 2], seconds: f64) -> Stance {
+        let arms = [first.turn * self.frames[0].0, second.turn * self.frames[1].0];
+        let turns = [first.turn * self.frames[0].1, second.turn * self.frames[1].1];
+        let axes = DMat3::from_quat(turns[0]);
+        Stance {
+            arms,
+            apart: (second.center - first.center) + (arms[1] - arms[0]),
+            axes,
+            pointer: turns[1] * DVec3::X,
+            turn: turns[0].conjugate() * turns[1],
+            expected_twist: self.twist + (second.spin - first.spin).dot(axes.x_axis) * seconds,
         }
-        is_new
     }
 
-    /// Its frames in the world. There are none once one of its bodies has been removed.
-    fn placed(&self, world: &PhysicsWorld) -> Option<[Frame; 2]> {
-        let frame = |end: usize| Some(*world.bodies.get(self.ends[end])?.position() * self.frames[end]);
-        Some([frame(0)?, frame(1)?])
-    }
-
-    /// Measures it after a step of `span` seconds, and makes it ready for the next.
-    pub fn follow(&mut self, world: &mut PhysicsWorld, span: f64) {
-        let Some([first, second]) = self.placed(world) else { return };
-        let (kind, between, before) = (self.spec.kind, first.inverse() * second, (self.angle, self.offset));
-        let turn = between.rotation;
-        self.angle = if self.spec.axis.is_none()
-            && !matches!(kind, JointKind::Hinge | JointKind::Slider)
-            && self.motor.is_none()
-        {
-            2.0 * libm::atan2(turn.xyz().length(), turn.w.abs())
-        } else {
-            // Of all the angles that look the same, it is the one nearest to where its spin has taken it.
-            let [one, other] = self.ends.map(|end| world.bodies[end].angvel());
-            let expected = self.angle + (other - one).dot(first.rotation * DVec3::X) * span;
-            let seen = 2.0 * libm::atan2(turn.x, turn.w);
-            seen + ((expected - seen) / TAU).round() * TAU
-        };
+    /// Takes its readings, after its bodies have moved for some seconds.
+    pub fn follow(&mut self, states: [&Moving; 2], seconds: f64) {
+        let stance = self.stance(states, seconds);
+        let kind = self.spec.kind;
+        let has_axis = self.spec.axis.is_some()
+            || self.spec.motor.is_some()
+            || matches!(kind, JointKind::Hinge | JointKind::Slider);
+        self.twist = stance.value(Coordinate::Twist);
+        self.angle = if has_axis { self.twist } else { rotation_vector(stance.turn).length() };
         self.offset = match kind {
-            JointKind::Slider => between.translation.x,
-            _ => between.translation.length() - self.distance,
+            JointKind::Slider => stance.value(Coordinate::Slide(0)),
+            _ => stance.apart.length() - self.distance,
         };
-        self.placement = Placement::new(first.translation, first.rotation, DVec3::ONE);
-        let gone = if kind == JointKind::Slider { self.offset - before.1 } else { self.angle - before.0 };
-        // However slow a motor is, it runs until something stops it.
-        if self.motor.is_some_and(|speed| speed != 0.0 && gone / speed > span / 2.0) {
-            self.ends.into_iter().for_each(|end| world.wake_up(end, true));
-        }
-        self.move_limits(world);
-        if kind == JointKind::Rope {
-            self.slacken(world, span);
-        }
+        let first = states[0];
+        self.placement = Placement::new(first.center + stance.arms[0], first.turn * self.frames[0].1, DVec3::ONE);
     }
 
-    /// Rapier knows an angle only within one turn, so limits that are further apart are a window that goes along.
-    fn move_limits(&self, world: &mut PhysicsWorld) {
-        let Some([least, most]) = self.spec.limits.filter(|[least, most]| most - least > 1.5 * PI) else { return };
-        let middle = self.angle.clamp(least, most).round();
-        let window = [least.max(middle - 2.0), most.min(middle + 2.0)];
-        let now = world.impulse_joints.get(self.main).and_then(|joint| joint.data.limits(JointAxis::AngX));
-        if now.is_some_and(|now| [now.min, now.max] != window)
-            && let Some(joint) = world.impulse_joints.get_mut(self.main, false)
-        {
-            joint.data.set_limits(JointAxis::AngX, window);
-        }
-    }
-
-    /// A rope that stretches pulls, but never pushes.
-    fn slacken(&self, world: &mut PhysicsWorld, span: f64) {
-        let (Some(springs), Some(frames)) = (self.springs, self.placed(world)) else { return };
-        let [one, other] = [0, 1].map(|end| {
-            frames[end].translation
-                + world.bodies[self.ends[end]].velocity_at_point(frames[end].translation) * span / 2.0
-        });
-        let pulling = if one.distance(other) > self.length { Axes::LIN_X } else { Axes::empty() };
-        if world.impulse_joints.get(springs).is_some_and(|joint| joint.data.motor_axes != pulling)
-            && let Some(joint) = world.impulse_joints.get_mut(springs, false)
-        {
-            joint.data.motor_axes = pulling;
-            joint.data.motors[0].impulse = 0.0;
-        }
-    }
-
-    pub fn hold(&self, world: &PhysicsWorld) -> Option<Hold> {
-        let frames = self.placed(world)?;
-        let axes = DMat3::from_quat(frames[0].rotation);
-        let held = |all: [JointAxis; 3]| -> Vec<_> {
-            (0..3).filter(|&axis| self.held.contains(all[axis].into())).map(|axis| axes.col(axis)).collect()
+    /// The same for a joint none of whose bodies is free. It does nothing to any other.
+    pub fn follow_driven(&mut self, bodies: &Bodies) {
+        let state = |end: Option<BodyId>| match end {
+            Some(id) => bodies.get(id).filter(|body| !body.status.is_free()).map(|body| body.state),
+            None => Some(Moving::default()),
         };
-        let mut points = frames.map(|frame| frame.translation);
-        let mut places = held(PLACES);
-        match self.spec.kind {
-            JointKind::Rope if self.springs.is_none() && self.span() > 0.999 * self.length => {
-                places.extend((points[1] - points[0]).try_normalize());
+        if let [Some(first), Some(second)] = self.ends.map(state) {
+            self.follow([&first, &second], 0.0);
+        }
+    }
+}
+
+impl Stance {
+    pub fn value(&self, coordinate: Coordinate) -> f64 {
+        match coordinate {
+            Coordinate::Shift(axis) => self.apart[axis],
+            Coordinate::Slide(axis) => self.apart.dot(self.axes.col(axis)),
+            Coordinate::Distance => self.apart.length(),
+            Coordinate::Turn(axis) => rotation_vector(self.turn)[axis],
+            Coordinate::Lean(axis) => self.pointer.dot(self.axes.col(axis)),
+            Coordinate::Twist => {
+                let seen = 2.0 * libm::atan2(self.turn.x, self.turn.w);
+                seen + ((self.expected_twist - seen) / TAU).round() * TAU
             }
-            JointKind::Slider => points[0] = points[1],
-            _ => {}
-        }
-        let arms = [0, 1].map(|end| points[end] - world.bodies[self.ends[end]].center_of_mass());
-        Some(Hold { arms, places, turns: held(TURNS) })
-    }
-}
-
-fn free_axis(kind: JointKind) -> JointAxis {
-    if kind == JointKind::Slider { JointAxis::LinX } else { JointAxis::AngX }
-}
-
-fn held(kind: JointKind, drawn: &Drawn) -> Axes {
-    let unless = |spring: Spring, axes| if spring.stiffness.is_some() { Axes::empty() } else { axes };
-    let place = unless(drawn.linear, Axes::LIN_AXES);
-    match kind {
-        JointKind::Ball => place,
-        JointKind::Hinge => place | Axes::ANG_Y | Axes::ANG_Z,
-        JointKind::Slider => Axes::LOCKED_PRISMATIC_AXES,
-        JointKind::Fixed => place | unless(drawn.angular, Axes::ANG_AXES),
-        JointKind::Rope => Axes::empty(),
-    }
-}
-
-fn limit(joint: &mut GenericJoint, spec: &Joint, drawn: &Drawn, length: f64) {
-    if spec.kind == JointKind::Rope && drawn.linear.stiffness.is_none() {
-        joint.coupled_axes = Axes::LIN_AXES;
-        joint.set_limits(JointAxis::LinX, [0.0, length]);
-    }
-    let Some([least, most]) = spec.limits else { return };
-    joint.set_limits(free_axis(spec.kind), [least.max(-1e12), most.min(1e12)]);
-    let cone = most.max(-least);
-    if spec.kind == JointKind::Ball && cone < PI {
-        joint.coupled_axes = Axes::ANG_Y | Axes::ANG_Z;
-        joint.set_limits(JointAxis::AngY, [-cone, cone]);
-    }
-}
-
-fn add_springs(joint: &mut GenericJoint, kind: JointKind, [linear, angular]: [Spring; 2], length: f64) {
-    let places = if matches!(kind, JointKind::Slider | JointKind::Rope) { &PLACES[..1] } else { &PLACES };
-    let turns = if kind == JointKind::Hinge { &TURNS[..1] } else { &TURNS };
-    let rest = if kind == JointKind::Rope { length } else { 0.0 };
-    if kind == JointKind::Rope {
-        joint.coupled_axes = Axes::LIN_AXES;
-    }
-    for (axes, Spring { stiffness, damping }) in [(places, linear), (turns, angular)] {
-        let (stiffness, damping) = (stiffness.unwrap_or(0.0), damping.unwrap_or(0.0));
-        for &axis in axes.iter().filter(|_| stiffness > 0.0 || damping > 0.0) {
-            joint.set_motor_model(axis, MotorModel::ForceBased).set_motor(axis, rest, 0.0, stiffness, damping);
+            Coordinate::Swing => {
+                libm::atan2(self.axes.x_axis.cross(self.pointer).length(), self.axes.x_axis.dot(self.pointer))
+            }
         }
     }
+
+    /// How fast a coordinate changes with the velocity of either body.
+    pub fn jacobian(&self, coordinate: Coordinate) -> [Twist; 2] {
+        let about = |axis: DVec3| [Twist::about(-axis), Twist::about(axis)];
+        let along = |way: DVec3, arm: DVec3| [Twist::along(-way, arm), Twist::along(way, self.arms[1])];
+        let axis = self.axes.x_axis;
+        match coordinate {
+            Coordinate::Shift(place) => along(DVec3::AXES[place], self.arms[0]),
+            Coordinate::Slide(place) => along(self.axes.col(place), self.arms[0] + self.apart),
+            Coordinate::Distance => along(self.apart.normalize_or_zero(), self.arms[0]),
+            Coordinate::Turn(place) => about(self.axes.col(place)),
+            Coordinate::Lean(place) => about(self.pointer.cross(self.axes.col(place))),
+            // A twist has no meaning where the two X are opposite.
+            Coordinate::Twist => about((axis + self.pointer) / (1.0 + axis.dot(self.pointer)).max(0.01)),
+            Coordinate::Swing => about(axis.cross(self.pointer).normalize_or_zero()),
+        }
+    }
+}
+
+/// A turn as its axis times its angle, which is at most half a turn.
+pub fn rotation_vector(turn: DQuat) -> DVec3 {
+    let sine = turn.xyz().length();
+    if sine == 0.0 {
+        return DVec3::ZERO;
+    }
+    turn.xyz() * (2.0 * libm::atan2(sine, turn.w.abs()) / sine).copysign(turn.w)
+}
+
+fn restraints(spec: &Joint, drawn: &Drawn, length: f64) -> Vec<Restraint> {
+    use Coordinate::{Distance, Lean, Shift, Slide, Swing, Turn, Twist};
+    const SHIFTS: [Coordinate; 3] = [Shift(0), Shift(1), Shift(2)];
+    const TURNS: [Coordinate; 3] = [Turn(0), Turn(1), Turn(2)];
+
+    let mut all = Vec::new();
+    let mut add = |coordinates: &[Coordinate], law: Law, rest: f64, spring: Option<[f64; 2]>| {
+        all.extend(coordinates.iter().map(|&coordinate| Restraint { spring, ..Restraint::new(coordinate, law, rest) }));
+    };
+    let [linear, angular] = [drawn.linear, drawn.angular].map(|spring| {
+        let parts = [spring.stiffness.unwrap_or(0.0), spring.damping.unwrap_or(0.0)];
+        Some(parts).filter(|&parts| parts != [0.0; 2])
+    });
+    // What is held gives only with a stiffness. What is free is slowed by damping alone too.
+    let giving = |spring: Option<[f64; 2]>| spring.filter(|[stiffness, _]| *stiffness > 0.0);
+    let (free, spring): (&[Coordinate], _) = match spec.kind {
+        JointKind::Ball => {
+            add(&SHIFTS, Law::Lock, 0.0, giving(linear));
+            (&TURNS, angular)
+        }
+        JointKind::Hinge => {
+            add(&SHIFTS, Law::Lock, 0.0, giving(linear));
+            add(&[Lean(1), Lean(2)], Law::Lock, 0.0, None);
+            (&[Twist], angular)
+        }
+        JointKind::Slider => {
+            add(&[Slide(1), Slide(2), Turn(0), Turn(1), Turn(2)], Law::Lock, 0.0, None);
+            (&[Slide(0)], linear)
+        }
+        JointKind::Fixed => {
+            add(&SHIFTS, Law::Lock, 0.0, giving(linear));
+            add(&TURNS, Law::Lock, 0.0, giving(angular));
+            (&[], None)
+        }
+        JointKind::Rope => {
+            add(&[Distance], Law::Most, length, giving(linear));
+            (&[], None)
+        }
+    };
+    if spring.is_some() {
+        add(free, Law::Lock, 0.0, spring);
+    }
+    let driven = [if spec.kind == JointKind::Slider { Slide(0) } else { Twist }];
+    if spec.motor.is_some() {
+        add(&driven, Law::Motor { strength: drawn.strength.filter(|strength| strength.is_finite()) }, 0.0, None);
+    }
+    if let Some([least, most]) = spec.limits {
+        for (law, limit) in [(Law::Least, least), (Law::Most, most)] {
+            if limit.is_finite() {
+                add(&driven, law, limit, None);
+            }
+        }
+        let cone = most.max(-least);
+        if spec.kind == JointKind::Ball && cone < PI {
+            add(&[Swing], Law::Most, cone, None);
+        }
+    }
+    all
 }

@@ -1,35 +1,41 @@
 //! Rigid bodies and their joints. No other module sees rapier.
+//!
+//! Each step groups the bodies that are awake by what they can touch in it. A group is an [`island`], which is solved
+//! by itself to a tolerance, so that no body depends on those that it does not touch. A group of very many with no
+//! joints is a [`heap`], which rapier solves in a fixed number of passes.
 
 mod body;
-mod bounce;
-mod contact;
+mod broad_phase;
 mod declared;
 mod form;
-mod haste;
+mod grouping;
+mod heap;
+mod island;
 mod joint;
-mod masks;
+mod manifold;
 mod outside;
 mod query;
+mod sleep;
 mod stretched;
-mod tuning;
 mod watch;
 
 use std::sync::Arc;
 
 use glam::DVec3;
-use rapier3d_f64::prelude::PhysicsWorld;
+use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use self::body::Bodies;
+use self::body::{Bodies, Status};
 pub use self::body::{BodyId, Loose, NewBody};
-use self::contact::Surfaces;
+use self::broad_phase::BroadPhase;
 use self::declared::{Declared, Orders};
 use self::form::Forms;
-use self::haste::Haste;
+use self::grouping::Group;
+use self::heap::Heaps;
+use self::island::{Island, Outcome, Setting};
 use self::joint::Link;
-use self::masks::Masks;
+use self::manifold::{Contacts, Detector};
 pub use self::query::Touch;
-use self::tuning::Tuning;
 use self::watch::Watch;
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Model, Physics, Time};
@@ -37,50 +43,56 @@ use crate::ir::{Model, Physics, Time};
 /// With fewer bodies awake, handing work to other threads costs more than it saves.
 const MANY_BODIES: usize = 400;
 const MOST_THREADS: usize = 8;
-/// How many metres a body looks ahead at most.
-const SIGHT: f64 = 1e6;
+/// The speed at which overlaps are undone at most, in m/s.
+const PARTING: f64 = 3.0;
+/// A contact that slips slower than this many m/s has its static friction.
+const STUCK: f64 = 2e-3;
 
 pub struct Rigid<'a> {
     model: &'a Model,
     laws: &'a Physics,
-    world: PhysicsWorld,
     bodies: Bodies,
     links: Vec<Link<'a>>,
+    broad_phase: BroadPhase,
+    detector: Detector,
+    contacts: Contacts,
+    /// There are none until the first one forms.
+    heaps: Option<Box<Heaps>>,
     declared: Declared<'a>,
     forms: Forms,
-    masks: Masks,
-    tuning: Tuning,
     watch: Watch,
+    /// The bodies of islands that are due to move, and some that have gone or joined a heap since.
+    awake: Vec<BodyId>,
     /// Those with a force on them for the next step.
     pushed: Vec<BodyId>,
     /// The time that the bodies have been brought up to.
     now: Time,
+    /// How many steps have been made.
+    steps: u64,
     is_awake: bool,
-    /// Whether any body has had a bounce.
-    has_bounce: bool,
     threads: usize,
     crew: Option<Arc<ThreadPool>>,
 }
 
 impl<'a> Rigid<'a> {
     fn empty(model: &'a Model, threads: usize) -> Rigid<'a> {
-        let (laws, mut world) = (&model.physics, PhysicsWorld::new());
-        let tuning = Tuning::new(laws, &model.run, &mut world);
         Rigid {
             model,
-            laws,
-            world,
+            laws: &model.physics,
             bodies: Bodies::default(),
             links: Vec::new(),
+            broad_phase: BroadPhase::default(),
+            detector: Detector::default(),
+            contacts: Contacts::default(),
+            heaps: None,
             declared: Declared::default(),
             forms: Forms::default(),
-            masks: Masks::new(laws.lone_mask),
-            tuning,
             watch: Watch::default(),
+            awake: Vec::new(),
             pushed: Vec::new(),
             now: Time::ZERO,
+            steps: 0,
             is_awake: false,
-            has_bounce: false,
             threads: threads.min(MOST_THREADS),
             crew: None,
         }
@@ -111,28 +123,26 @@ impl<'a> Rigid<'a> {
 
     /// A force through the centre of mass and a torque, for the next step only. They keep a free body awake.
     pub fn push(&mut self, id: BodyId, force: DVec3, torque: DVec3) {
-        let Some(body) = self.bodies.get(id).filter(|_| force != DVec3::ZERO || torque != DVec3::ZERO) else { return };
-        if self.world.bodies[body.handle].is_dynamic() {
-            let moved = &mut self.world.bodies[body.handle];
-            moved.add_force(force, true);
-            moved.add_torque(torque, true);
-            self.pushed.push(id);
-            self.is_awake = true;
+        let is_free = self.bodies.get(id).is_some_and(|body| body.status.is_free());
+        if is_free && (force != DVec3::ZERO || torque != DVec3::ZERO) {
+            self.add_force(id, force, torque);
+            self.wake(id);
         }
     }
 
-    /// The c in x += v h + c a h², for a step of length h.
-    pub fn lead_share(&self) -> f64 {
-        let parts = f64::from(self.laws.iterations);
-        (parts + 1.0) / (2.0 * parts)
+    fn add_force(&mut self, id: BodyId, force: DVec3, torque: DVec3) {
+        self.bodies[id].force += force;
+        self.bodies[id].torque += torque;
+        self.pushed.push(id);
     }
 
     /// The second half of a step.
     pub fn advance(&mut self, orders: Orders) -> Result<(), Box<Diagnostic>> {
-        let (now, span) = (orders.now, orders.span);
+        let span = orders.span;
+        let start = std::mem::replace(&mut self.now, orders.now);
         self.obey(orders);
-        self.now = now;
         if self.is_awake {
+            self.break_up_heaps(start);
             self.step(span)?;
         }
         self.release(span);
@@ -140,48 +150,72 @@ impl<'a> Rigid<'a> {
     }
 
     fn step(&mut self, span: f64) -> Result<(), Box<Diagnostic>> {
-        self.world.integration_parameters.dt = span;
-        let awake = self.look_ahead(span);
-        let crew = if awake >= MANY_BODIES { self.crew() } else { None };
-        self.world.set_thread_pool(crew);
-        let surfaces =
-            Surfaces { bodies: &self.bodies, lone_mask: self.laws.lone_mask, span, near: self.tuning.near() };
-        self.world.step_with_events(&surfaces, &());
-        self.refuse_what_is_not_finite()?;
-        for body in self.pushed.drain(..).filter_map(|id| self.bodies.get(id)) {
-            self.world.bodies[body.handle].reset_forces(false);
-            self.world.bodies[body.handle].reset_torques(false);
+        self.steps += 1;
+        let groups = self.group(span);
+        let mut moved: Vec<BodyId> = groups.iter().flat_map(|group| &group.members).copied().collect();
+        let in_heaps = self.heaps.as_ref().map_or(0, |heaps| heaps.awake_count());
+        let crew = if moved.len() + in_heaps >= MANY_BODIES { self.crew() } else { None };
+        for outcome in self.solve(groups, span, crew.as_deref()) {
+            self.take_up(outcome, span)?;
         }
-        if self.has_bounce {
-            self.bounce(span);
+        self.steer_in_heaps();
+        moved.extend(self.step_heaps(span, crew)?);
+        let is_driving = self.finish_driving();
+        for id in self.pushed.drain(..) {
+            if let Some(body) = self.bodies.get_mut(id) {
+                body.force = DVec3::ZERO;
+                body.torque = DVec3::ZERO;
+            }
         }
-        self.catch_tunnelling(span);
-        self.links.iter_mut().for_each(|link| link.follow(&mut self.world, span));
-        self.note_the_lost();
-        self.is_awake = self.world.active_bodies().any(|(_, body)| !body.is_sleeping());
+        self.note_the_lost(&moved);
+        let is_heap_awake = self.heaps.as_ref().is_some_and(|heaps| heaps.awake_count() > 0);
+        self.is_awake = is_driving || is_heap_awake || !self.awake.is_empty();
         Ok(())
     }
 
-    /// Tells rapier what the body's haste, mask and surface call for.
-    fn equip(&mut self, id: BodyId) {
-        let Some(body) = self.bodies.get(id) else { return };
-        self.world.bodies[body.handle].set_soft_ccd_prediction(if body.haste == Haste::Slow { 0.0 } else { SIGHT });
-        let hooks = body.hooks() | self.masks.hooks(body.mask);
-        if self.world.colliders[body.collider].active_hooks() != hooks {
-            self.world.colliders[body.collider].set_active_hooks(hooks);
-        }
-        if body.haste != Haste::Slow {
-            self.renew_bounds(id);
+    fn solve(&self, groups: Vec<Group>, span: f64, crew: Option<&ThreadPool>) -> Vec<Outcome<'a>> {
+        let setting = Setting { laws: self.laws, span, detector: &self.detector };
+        let (bodies, links) = (&self.bodies, &self.links);
+        let solve = |group| Island::new(group, bodies, links, &setting).solve();
+        match crew {
+            Some(crew) => crew.install(|| groups.into_par_iter().map(solve).collect()),
+            None => groups.into_iter().map(solve).collect(),
         }
     }
 
-    /// Rapier works them out at the end of a step, from the velocity that the body has then.
+    /// Keeps what an island has come to.
+    fn take_up(&mut self, outcome: Outcome<'a>, span: f64) -> Result<(), Box<Diagnostic>> {
+        if let Some(&(id, _)) = outcome.states.iter().find(|(_, state)| !state.is_finite()) {
+            return Err(self.not_finite(id));
+        }
+        if let Some(failure) = outcome.failure {
+            return Err(self.explain(failure));
+        }
+        for &(id, state) in &outcome.states {
+            let body = &mut self.bodies[id];
+            body.state = state;
+            body.unsolved_for = if outcome.is_solved { 0.0 } else { body.unsolved_for + span };
+        }
+        self.sleep_or_go_on(&outcome, span);
+        for &(id, _) in &outcome.states {
+            self.renew_bounds(id);
+        }
+        for (place, link) in outcome.links {
+            self.links[place] = link;
+        }
+        for contact in outcome.contacts {
+            self.contacts.keep(contact);
+        }
+        Ok(())
+    }
+
+    /// Tells the broad phase where a body outside the heaps can be in the next step.
     fn renew_bounds(&mut self, id: BodyId) {
-        let Some(body) = self.bodies.get(id) else { return };
-        let PhysicsWorld { colliders, bodies, broad_phase, integration_parameters, .. } = &mut self.world;
-        let bounds = colliders[body.collider].compute_broad_phase_aabb(integration_parameters, bodies);
-        if bounds.mins.is_finite() && bounds.maxs.is_finite() {
-            broad_phase.set_aabb(integration_parameters, body.collider, bounds);
+        let body = &mut self.bodies[id];
+        let gravity = if body.status.is_free() { self.laws.gravity } else { DVec3::ZERO };
+        body.bounds = body.swept_bounds(gravity, 1.0 / self.model.run.step_rate());
+        if body.status != Status::Stopped {
+            self.broad_phase.update(id, body);
         }
     }
 

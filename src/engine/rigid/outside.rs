@@ -2,6 +2,7 @@
 
 use glam::DVec3;
 
+use super::body::{Body, Status};
 use super::{BodyId, Loose, Rigid};
 use crate::ir::Time;
 
@@ -18,10 +19,13 @@ impl Rigid<'_> {
 
     /// A push that lets a body sleep while it lies on something.
     pub fn brake(&mut self, id: BodyId, force: DVec3) {
-        let Some(body) = self.bodies.get(id).filter(|_| self.body(id).is_awake) else { return };
-        if self.world.contact_pairs_with(body.collider).any(|pair| pair.has_any_active_contact()) {
-            self.world.bodies[body.handle].add_force(force, false);
-            self.pushed.push(id);
+        if !self.get(id).is_some_and(|body| body.is_free && body.is_awake) {
+            return;
+        }
+        let body = &self.bodies[id];
+        let is_touching = |other: &Body| self.contacts.is_pressed(body, other);
+        if body.status == Status::InHeap || self.near(body.bounds, body.mask).any(is_touching) {
+            self.add_force(id, force, DVec3::ZERO);
         } else {
             self.push(id, force, DVec3::ZERO);
         }

@@ -1,11 +1,12 @@
-//! Names the bodies that start inside each other, leave the world, or reach numbers that are not finite.
+//! Names the bodies that start inside each other, leave the world or reach numbers that are not finite, and the joints
+//! that are torn apart.
 
 use glam::DVec3;
 use rapier3d_f64::parry::query::contact;
-use rapier3d_f64::prelude::ContactPair;
 
 use super::Rigid;
-use super::body::{Body, BodyId, Origin};
+use super::body::{Body, BodyId, Origin, Status};
+use super::island::Failure;
 use crate::diagnostic::Diagnostic;
 use crate::geometry::Shape;
 use crate::ir::{self, JointKind};
@@ -19,6 +20,8 @@ const BOTTOM: f64 = 10_000.0;
 const EDGE: f64 = 1e9;
 /// An overlap is deep from this share of the thinner body's least width.
 const DEEP: f64 = 0.2;
+/// Of `run`.
+const MOST_SUBSTEPS: f64 = 10_000.0;
 /// Of each family.
 const MOST_WARNINGS: usize = 5;
 
@@ -71,15 +74,20 @@ impl<'a> Rigid<'a> {
         let down = self.laws.gravity.normalize_or_zero();
         let mut catches = Vec::new();
         for body in self.bodies.iter() {
-            let id = body.handle.into();
+            let id = body.id;
             let (state, is_plane) = (self.body(id), *body.shape == Shape::Plane);
-            let bottom = if is_plane { state.center } else { state.center + down * body.radius };
+            let bottom = if is_plane { state.center } else { state.center + down * body.form.radius };
             self.watch.planes.extend(is_plane.then_some(id));
             self.watch.lowest = Some(self.watch.lowest.map_or(bottom.dot(down), |level| level.max(bottom.dot(down))));
-            catches.extend(self.world.bodies[body.handle].is_fixed().then_some(bottom));
+            catches.extend((body.status == Status::Fixed).then_some(bottom));
         }
         catches.into_iter().for_each(|point| self.catch_at(point));
-        let mut overlaps: Vec<_> = self.world.contact_pairs().filter_map(|pair| self.overlap(pair)).collect();
+        let mut overlaps = Vec::new();
+        for inner in self.bodies.iter().filter(|body| body.status.is_free()) {
+            let earlier = |outer: &&Body| !outer.status.is_free() || outer.id < inner.id;
+            let others = self.near(inner.bounds, inner.mask).filter(earlier);
+            overlaps.extend(others.filter_map(|outer| self.overlap(outer, inner)));
+        }
         overlaps.sort_by_key(Diagnostic::span);
         let mut warnings = overlaps;
         for link in self.links.iter().filter(|link| link.spec.kind == JointKind::Rope) {
@@ -92,39 +100,36 @@ impl<'a> Rigid<'a> {
                     show(link.length),
                     show(link.span())
                 );
-                let help = "it will jerk them together: lengthen it, or leave out `length`";
+                let help = "it will draw them together: lengthen it, or leave out `length`";
                 warnings.push(Diagnostic::warning("rope", message).label(thing.span, "").help(help));
             }
         }
         warnings.into_iter().for_each(|warning| self.watch.warn(warning));
     }
 
-    fn overlap(&self, pair: &ContactPair) -> Option<Diagnostic> {
-        let found = -pair.find_deepest_contact().filter(|_| pair.has_any_active_contact())?.1.dist;
-        let (one, other) = (&self.world.colliders[pair.collider1], &self.world.colliders[pair.collider2]);
-        // The points of a contact lie on the faces, and may miss how deep a round body is.
-        let exact = || contact(one.position(), one.shape(), other.position(), other.shape(), 0.0).ok().flatten();
-        let depth = if found > 0.0 { exact().map_or(found, |contact| -contact.dist) } else { found };
-        let mut bodies = [&self.bodies[one.parent()?.into()], &self.bodies[other.parent()?.into()]];
-        let solids = bodies.iter().filter(|body| body.solid.volume > 0.0);
-        if depth <= 2.0 * DEEP * solids.map(|body| body.thickness).fold(f64::INFINITY, f64::min) {
+    fn overlap(&self, outer: &Body, inner: &Body) -> Option<Diagnostic> {
+        if self.are_joined(outer, inner) {
             return None;
         }
-        bodies.sort_by_key(|body| (self.world.bodies[body.handle].is_dynamic(), BodyId::from(body.handle).index()));
-        let (outer, inner) = (self.thing_of(bodies[0])?, self.thing_of(bodies[1])?);
+        let frames = [outer.shape_frame(), inner.shape_frame()];
+        let points = self.detector.find([outer, inner], frames, 0.0);
+        let found = points.iter().map(|point| -point.gap).reduce(f64::max).filter(|&depth| depth > 0.0)?;
+        // The points of a contact lie on the faces, and may miss how deep a round body is.
+        let exact = contact(&frames[0], &*outer.form.shape, &frames[1], &*inner.form.shape, 0.0).ok().flatten();
+        let depth = exact.map_or(found, |contact| -contact.dist);
+        let solids = [&outer.form, &inner.form].into_iter().filter(|form| form.solid.volume > 0.0);
+        if depth <= 2.0 * DEEP * solids.map(|form| form.thickness).fold(f64::INFINITY, f64::min) {
+            return None;
+        }
+        let (outer, inner) = (self.thing_of(outer)?, self.thing_of(inner)?);
         let depth = units::show(depth, Dimension::LENGTH);
         let message = format!("`{}` starts {depth} deep inside `{}`", inner.name, outer.name);
         let help = "a solid is centred on its `at`: move them apart, or give them masks that do not meet";
         Some(Diagnostic::warning("overlap", message).label(inner.span, "").label(outer.span, "").help(help))
     }
 
-    pub(super) fn refuse_what_is_not_finite(&self) -> Result<(), Box<Diagnostic>> {
-        let quarantine = self.world.quarantine();
-        let parents =
-            quarantine.colliders().iter().filter_map(|&collider| self.world.colliders.get(collider)?.parent());
-        let first = quarantine.bodies().iter().copied().chain(parents).map(BodyId::from).min_by_key(|id| id.index());
-        let Some(body) = first.and_then(|id| self.bodies.get(id)) else { return Ok(()) };
-        let (name, span) = match body.origin {
+    pub(super) fn not_finite(&self, id: BodyId) -> Box<Diagnostic> {
+        let (name, span) = match self.bodies[id].origin {
             Origin::Declared(thing) => {
                 let thing = &self.model.scene.things[thing.index()];
                 (format!("`{}`", thing.name), thing.span)
@@ -135,30 +140,50 @@ impl<'a> Rigid<'a> {
             }
         };
         let stop = Diagnostic::error("physics", format!("at {}, the motion of {name} is no longer a number", self.now));
-        Err(stop
-            .label(span, "")
-            .help("look for a force or a speed that grows without bound, or raise `substeps`")
-            .into())
+        stop.label(span, "").help("look for a force or a speed that grows without bound, or raise `substeps`").into()
     }
 
-    pub(super) fn note_the_lost(&mut self) {
+    pub(super) fn explain(&self, failure: Failure) -> Box<Diagnostic> {
+        let (Failure::Torn(link) | Failure::TooTaut(link, _)) = failure;
+        let thing = &self.model.scene.things[self.links[link].spec.thing.index()];
+        let (what, help) = match failure {
+            Failure::Torn(_) => (
+                "is torn apart, since no motion keeps all the joints".to_string(),
+                "a driven body or a short rope pulls further than the joints reach: shorten its way, or give a joint \
+                 a `stiffness`",
+            ),
+            Failure::TooTaut(_, times) => {
+                let substeps = (f64::from(self.model.run.substeps) * times).ceil();
+                let help = if substeps <= MOST_SUBSTEPS {
+                    "set that in `run`, or give the links of the chain more `mass`"
+                } else {
+                    "that is more than `run` allows: check the units of the masses, and of the speeds of what drives them"
+                };
+                (format!("pulls too hard on a light body, and needs `substeps: {substeps}`"), help)
+            }
+        };
+        let message = format!("at {}, `{}` {what}", self.now, thing.name);
+        Diagnostic::error("physics", message).label(thing.span, "").help(help).into()
+    }
+
+    pub(super) fn note_the_lost(&mut self, moved: &[BodyId]) {
         let down = self.laws.gravity.normalize_or_zero();
         let bottom = self.watch.lowest.unwrap_or(0.0) + BOTTOM;
         let lost = self.watch.floor.map_or(bottom, |floor| bottom.min(floor + LOST));
         let mut found = Vec::new();
-        for (handle, moved) in self.world.active_bodies() {
-            let (at, id) = (moved.translation(), BodyId::from(handle));
+        for &id in moved {
+            let at = self.bodies[id].state.center;
             let is_far = at.length_squared() > EDGE * EDGE;
-            if moved.is_dynamic() && (is_far || (at.dot(down) > lost && !self.is_caught(id, at.dot(down) > bottom))) {
+            if is_far || (at.dot(down) > lost && !self.is_caught(id, at.dot(down) > bottom)) {
                 found.push((id, is_far, is_far || at.dot(down) > bottom));
             }
         }
         for (id, is_far, is_stopped) in found {
-            let Some(body) = self.bodies.get_mut(id) else { continue };
             if is_stopped {
-                self.world.bodies[body.handle].set_enabled(false);
+                self.withdraw(id);
+                self.bodies[id].status = Status::Stopped;
             }
-            if std::mem::replace(&mut body.is_lost, true) {
+            if std::mem::replace(&mut self.bodies[id].is_lost, true) {
                 continue;
             }
             let Some(thing) = self.thing_of(&self.bodies[id]) else {
@@ -184,7 +209,7 @@ impl<'a> Rigid<'a> {
             let up = plane.pose.turn * DVec3::Z * plane.pose.scale.z.signum();
             up.dot(self.laws.gravity) < -1e-9 && plane.mask.meets(body.mask, self.laws.lone_mask)
         };
-        let is_joined = self.world.impulse_joints_with(self.bodies[id].handle).next().is_some();
+        let is_joined = !self.bodies[id].links.is_empty();
         (is_joined && !is_at_bottom) || self.watch.planes.iter().any(catches)
     }
 }

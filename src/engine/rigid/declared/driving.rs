@@ -1,12 +1,12 @@
 //! What formulas do at each step: they drive bodies, conveyors and motors, and release bodies.
 
-use glam::DVec3;
-use rapier3d_f64::prelude::RigidBodyType;
+use glam::{DQuat, DVec3};
 
 use super::{Dial, Driven};
 use crate::diagnostic::Diagnostic;
 use crate::engine::motion::Scope;
-use crate::engine::rigid::form::frame;
+use crate::engine::rigid::body::Status;
+use crate::engine::rigid::joint::rotation_vector;
 use crate::engine::rigid::{BodyId, Rigid};
 use crate::geometry::Pose;
 use crate::ir::{Changes, Time, Value};
@@ -84,31 +84,61 @@ impl Rigid<'_> {
 
     pub(in crate::engine::rigid) fn obey(&mut self, orders: Orders) {
         self.declared.next_change = Some(orders.next_change);
-        for (driven, pose) in self.declared.driven.iter_mut().zip(&orders.poses) {
-            let handle = self.bodies[driven.id].handle;
-            let (moved, mut goal) = (&self.world.bodies[handle], frame(pose));
-            driven.earlier = (self.now > Time::ZERO).then(|| [moved.linvel(), moved.angvel()]);
-            if goal.rotation.dot(*moved.rotation()) < 0.0 {
-                goal.rotation = -goal.rotation;
-            }
-            if goal != *moved.position() {
-                self.world.bodies[handle].set_next_kinematic_position(goal);
-                self.is_awake = true;
-            }
+        for (place, pose) in orders.poses.iter().enumerate() {
+            self.steer(place, pose, orders.span);
         }
-        let speeds = orders.conveyors.iter().map(|velocity| velocity.length());
-        self.heed_conveyor(speeds.filter(|&speed| speed > 0.0).fold(f64::INFINITY, f64::min));
         for (place, velocity) in orders.conveyors.into_iter().enumerate() {
             let id = self.declared.conveyors[place].of;
             let Some(body) = self.bodies.get_mut(id) else { continue };
             if std::mem::replace(&mut body.surface_velocity, velocity) != velocity {
-                self.equip(id);
-                self.wake_with_neighbours(id);
+                self.note_change(id);
             }
         }
-        for (dial, speed) in self.declared.motors.iter().zip(orders.motors) {
-            self.is_awake |= self.links[dial.of].drive(speed, &mut self.world);
+        for (place, speed) in orders.motors.into_iter().enumerate() {
+            let link = &mut self.links[self.declared.motors[place].of];
+            if link.motor.replace(speed) != Some(speed) {
+                self.wake_ends(self.declared.motors[place].of);
+            }
         }
+    }
+
+    /// Gives a driven body the velocity and the spin that bring it to a pose in this step.
+    fn steer(&mut self, place: usize, pose: &Pose, span: f64) {
+        let driven = &mut self.declared.driven[place];
+        let id = driven.id;
+        let body = &mut self.bodies[id];
+        let was_still = body.state.is_still();
+        driven.earlier = (self.now.seconds() > 1.5 * span).then_some([body.state.velocity, body.state.spin]);
+        driven.goal = (pose.at + pose.turn * body.form.solid.center, pose.turn);
+        body.state.velocity = (driven.goal.0 - body.state.center) / span;
+        body.state.spin = turn_between(body.state.turn, pose.turn) / span;
+        if !(was_still && body.state.is_still()) {
+            self.renew_bounds(id);
+            self.wake_neighbours(id);
+        }
+    }
+
+    /// Tells the heaps where the driven bodies go in this step.
+    pub(in crate::engine::rigid) fn steer_in_heaps(&mut self) {
+        let Some(heaps) = &mut self.heaps else { return };
+        for driven in self.declared.driven.iter().filter(|driven| !self.bodies[driven.id].state.is_still()) {
+            heaps.steer(&self.bodies[driven.id], driven.goal);
+        }
+    }
+
+    /// Puts the driven bodies where the step has brought them, and says whether any has moved.
+    pub(in crate::engine::rigid) fn finish_driving(&mut self) -> bool {
+        let mut has_moved = false;
+        for driven in &self.declared.driven {
+            let state = &mut self.bodies[driven.id].state;
+            (state.center, state.turn) = driven.goal;
+            has_moved |= !state.is_still();
+        }
+        // A joint with no free body is in no island.
+        for link in self.links.iter_mut().filter(|_| has_moved) {
+            link.follow_driven(&self.bodies);
+        }
+        has_moved
     }
 
     /// Frees the bodies whose time is nearer to now than to the next step.
@@ -116,8 +146,7 @@ impl Rigid<'_> {
         let due = self.now + Time::from_seconds(span / 2.0);
         let released: Vec<_> = self.declared.driven.extract_if(.., |driven| driven.release < due).collect();
         for Driven { id, earlier, .. } in released {
-            let moved = &self.world.bodies[self.bodies[id].handle];
-            let last = [moved.linvel(), moved.angvel()];
+            let last = [self.bodies[id].state.velocity, self.bodies[id].state.spin];
             // That is the mean over the last step, which on a smooth way is half a step old.
             let velocities = [0, 1].map(|part| {
                 let change = earlier.map_or(DVec3::ZERO, |earlier| last[part] - earlier[part]);
@@ -128,10 +157,19 @@ impl Rigid<'_> {
     }
 
     pub(super) fn free(&mut self, id: BodyId, [velocity, spin]: [DVec3; 2]) {
-        let moved = &mut self.world.bodies[self.bodies[id].handle];
-        moved.set_body_type(RigidBodyType::Dynamic, true);
-        moved.set_linvel(velocity, true);
-        moved.set_angvel(spin, true);
-        self.is_awake = true;
+        let body = &mut self.bodies[id];
+        body.status = Status::Asleep;
+        body.state.velocity = velocity;
+        body.state.spin = spin;
+        if let Some(heaps) = &mut self.heaps {
+            heaps.remove(id);
+        }
+        self.renew_bounds(id);
+        self.wake(id);
     }
+}
+
+/// The shortest turn from one attitude to another, as its axis times its angle.
+fn turn_between(from: DQuat, to: DQuat) -> DVec3 {
+    if from == to { DVec3::ZERO } else { rotation_vector(to * from.conjugate()) }
 }

@@ -5,7 +5,7 @@ mod start;
 
 use std::collections::HashMap;
 
-use glam::DVec3;
+use glam::{DQuat, DVec3};
 
 pub use self::driving::Orders;
 use super::Rigid;
@@ -42,6 +42,8 @@ struct Driven {
     thing: ThingId,
     changes: Changes,
     release: Time,
+    /// Where its centre of mass is to be at the end of the step, and how it is to be turned.
+    goal: (DVec3, DQuat),
     /// Its velocity and spin in the step before the last.
     earlier: Option<[DVec3; 2]>,
 }
@@ -93,7 +95,7 @@ impl Rigid<'_> {
             Part::Body(id) => {
                 let body = self.body(id);
                 let own = body.pose.turn.inverse() * body.spin;
-                let turning = own.dot(self.bodies[id].solid.inertia(body.mass) * own);
+                let turning = own.dot(self.bodies[id].form.solid.inertia(body.mass) * own);
                 let energy = (body.mass * body.velocity.length_squared() + turning) / 2.0;
                 (body.mass, self.moments(id), body.velocity, body.spin, energy)
             }

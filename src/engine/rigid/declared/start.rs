@@ -1,18 +1,17 @@
 //! Puts the declared bodies and joints into the world, as their fields give them at time 0.
 
 use glam::DVec3;
-use rapier3d_f64::prelude::{RigidBodyBuilder, RigidBodyHandle, RigidBodyType};
 
 use super::{Declared, Dial, Driven, Part};
 use crate::diagnostic::Diagnostic;
 use crate::engine::motion::Scope;
 use crate::engine::random::Stream;
-use crate::engine::rigid::body::{NewBody, Origin, check_free};
+use crate::engine::rigid::Rigid;
+use crate::engine::rigid::body::{NewBody, Origin, Status, check_free};
 use crate::engine::rigid::form::frame;
 use crate::engine::rigid::joint::{Drawn, Link, Spring};
-use crate::engine::rigid::{Rigid, Surfaces};
 use crate::geometry::{Placement, Pose};
-use crate::ir::{self, Allowed, Changes, Formula, Mask, Model, Springing, ThingId, Time, Value};
+use crate::ir::{self, Allowed, Changes, Formula, Mask, Model, Springing, Time, Value};
 use crate::units::Dimension;
 
 /// Works out the fields of one body or joint at time 0.
@@ -80,11 +79,9 @@ impl<'a> Rigid<'a> {
                 &mut Start { scope, thing: &things[body.thing.index()], seed, replication },
             )?;
         }
-        let mut ground = None;
         for joint in &model.physics.joints {
-            let ground = *ground.get_or_insert_with(|| rigid.world.insert_body(RigidBodyBuilder::fixed()));
             let start = &mut Start { scope, thing: &things[joint.thing.index()], seed, replication };
-            rigid.declare_joint(joint, ground, start)?;
+            rigid.declare_joint(joint, start)?;
         }
         rigid.throw(scope)?;
         let Declared { driven, conveyors, motors, .. } = &rigid.declared;
@@ -93,11 +90,6 @@ impl<'a> Rigid<'a> {
             controls.map(|control| control.changes).chain(driven.iter().map(|body| body.changes)).collect();
         rigid.declared.next_change = (!changes.is_empty()).then_some(Time::ZERO);
         rigid.declared.heeds_flow = changes.contains(&Changes::AtStrokes);
-        // A step of no time finds the contacts, and lets queries see the bodies.
-        let step = std::mem::replace(&mut rigid.world.integration_parameters.dt, 0.0);
-        let surfaces = Surfaces { bodies: &rigid.bodies, lone_mask: rigid.laws.lone_mask, span: 0.0, near: 0.0 };
-        rigid.world.step_with_events(&surfaces, &());
-        rigid.world.integration_parameters.dt = step;
         rigid.survey();
         Ok(rigid)
     }
@@ -117,23 +109,28 @@ impl<'a> Rigid<'a> {
         (matter.velocity, matter.spin) = (body.base * matter.velocity, body.base * matter.spin);
         let new = NewBody { shape: shape.clone(), pose: evened(placement.pose()), matter };
         let release = start.number("release", &body.release, Allowed::NotNegative)?.map(Time::from_seconds);
-        let kind = match body.drive {
-            Changes::Never if body.is_fixed => RigidBodyType::Fixed,
-            Changes::Never if release.is_none_or(|release| release == Time::ZERO) => RigidBodyType::Dynamic,
-            _ => RigidBodyType::KinematicPositionBased,
+        let status = match body.drive {
+            Changes::Never if body.is_fixed => Status::Fixed,
+            Changes::Never if release.is_none_or(|release| release == Time::ZERO) => Status::Awake,
+            _ => Status::Driven,
         };
         if body.is_ever_free() {
             check_free(&new).map_err(|unfit| start.refuse(unfit, "check the units of its shape and its mass"))?;
         }
         let mask = if body.is_fixed { Mask::FIXED } else { Mask::MOVING };
-        let id = self.insert(&new, Origin::Declared(body.thing), kind, body.is_ever_free(), mask);
+        let id = self.insert(&new, Origin::Declared(body.thing), status, body.is_ever_free(), mask);
         self.declared.parts[body.thing.index()] = Part::Body(id);
-        if body.is_ever_free() {
-            self.admit(id);
-        }
-        if kind == RigidBodyType::KinematicPositionBased {
+        if status == Status::Driven {
             let release = release.unwrap_or(Time::NEVER);
-            self.declared.driven.push(Driven { id, thing: body.thing, changes: body.drive, release, earlier: None });
+            let goal = (self.bodies[id].state.center, self.bodies[id].state.turn);
+            self.declared.driven.push(Driven {
+                id,
+                thing: body.thing,
+                changes: body.drive,
+                release,
+                goal,
+                earlier: None,
+            });
         }
         if let Some(control) = &body.surface_velocity {
             self.declared.conveyors.push(Dial { of: id, control, stream: start.stream("surface_velocity") });
@@ -151,19 +148,14 @@ impl<'a> Rigid<'a> {
         let placed = scope.placed(MOMENT)?;
         for Driven { id, thing, .. } in thrown {
             let (from, to) = (self.body(id), placed[thing.index()].world.pose());
-            let way = frame(&to).transform_point(self.bodies[id].solid.center) - from.center;
+            let way = frame(&to).transform_point(self.bodies[id].form.solid.center) - from.center;
             let turn = to.turn * from.pose.turn.inverse();
             self.free(id, [way, 2.0 * turn.xyz() * turn.w.signum()].map(|change| change / MOMENT.seconds()));
         }
         Ok(())
     }
 
-    fn declare_joint(
-        &mut self,
-        joint: &'a ir::Joint,
-        ground: RigidBodyHandle,
-        start: &mut Start<'_, '_, 'a>,
-    ) -> Result<(), Box<Diagnostic>> {
+    fn declare_joint(&mut self, joint: &'a ir::Joint, start: &mut Start<'_, '_, 'a>) -> Result<(), Box<Diagnostic>> {
         let axis = start.vector("axis", &joint.axis)?.unwrap_or(DVec3::Z);
         let axis = joint.base.0.transform_vector3(axis).try_normalize();
         let drawn = Drawn {
@@ -175,13 +167,12 @@ impl<'a> Rigid<'a> {
             angular: start.spring(&joint.angular)?,
             length: start.number("length", &joint.length, Allowed::Positive)?,
         };
-        let handle = |thing: Option<ThingId>| Some(self.bodies[self.of_thing(thing?)?.id].handle);
-        let ends = [joint.first, Some(joint.second)].map(|end| handle(end).unwrap_or(ground));
-        for end in ends {
-            self.bodies.get_mut(end.into()).into_iter().for_each(|body| body.is_joined = true);
-        }
+        let ends = [joint.first, Some(joint.second)].map(|end| Some(self.of_thing(end?)?.id));
         let place = self.links.len();
-        self.links.push(Link::new(joint, &drawn, ends, self.tuning.joints, &mut self.world));
+        for end in ends.into_iter().flatten() {
+            self.bodies[end].links.push(place);
+        }
+        self.links.push(Link::new(joint, &drawn, ends.map(|end| end.map(|id| &self.bodies[id]))));
         self.declared.parts[joint.thing.index()] = Part::Link(place);
         if let Some(control) = &joint.motor {
             self.declared.motors.push(Dial { of: place, control, stream: start.stream("motor") });

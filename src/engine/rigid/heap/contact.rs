@@ -1,52 +1,43 @@
 //! What rapier's contacts lack: conveyors, static friction, and a look at whether a fast body will really hit.
 
-use glam::{DQuat, DVec3};
+use glam::DVec3;
 use rapier3d_f64::parry::query::{ShapeCastOptions, cast_shapes};
 use rapier3d_f64::parry::utils::PoseOpt;
 use rapier3d_f64::prelude::{
     ContactModificationContext, PairFilterContext, PhysicsHooks, RigidBody, SolverContact, SolverFlags,
 };
 
-use super::body::{Bodies, Body};
+use super::Members;
 use super::haste::Haste;
+use crate::engine::rigid::STUCK;
+use crate::engine::rigid::body::Bodies;
 use crate::geometry::Shape;
 use crate::ir::Mask;
 
-/// A contact that slips slower than this many m/s has its static friction.
-const STUCK: f64 = 2e-3;
 /// The cosine of the angle within which two normals count as the same.
 const ALIKE: f64 = 0.999;
 
-pub struct Surfaces<'r> {
+pub(super) struct Surfaces<'r> {
     pub bodies: &'r Bodies,
+    pub members: &'r Members,
     pub lone_mask: Mask,
     /// The seconds of the step.
     pub span: f64,
     pub near: f64,
 }
 
-impl Body {
-    /// The velocity of its surface against itself, where that has this normal. A belt keeps its speed up a slope.
-    pub fn conveying(&self, turn: DQuat, normal: DVec3) -> DVec3 {
-        if self.surface_velocity == DVec3::ZERO {
-            return DVec3::ZERO;
-        }
-        let (speed, along) = (self.surface_velocity.length(), (turn * self.surface_velocity).reject_from(normal));
-        along * speed / along.length().max(speed / 2.0)
-    }
-}
-
 impl PhysicsHooks for Surfaces<'_> {
     fn filter_contact_pair(&self, pair: &PairFilterContext) -> Option<SolverFlags> {
-        let [one, other] = [pair.rigid_body1?, pair.rigid_body2?].map(|handle| self.bodies[handle.into()].mask);
+        let [one, other] =
+            [pair.rigid_body1?, pair.rigid_body2?].map(|handle| self.bodies[(&pair.bodies[handle]).into()].mask);
         one.meets(other, self.lone_mask).then(SolverFlags::default)
     }
 
     fn modify_solver_contacts(&self, pair: &mut ContactModificationContext) {
         let (Some(first), Some(second)) = (pair.rigid_body1, pair.rigid_body2) else { return };
-        let (one, other) = (&self.bodies[first.into()], &self.bodies[second.into()]);
         let (first, second) = (&pair.bodies[first], &pair.bodies[second]);
-        let haste = one.haste.max(other.haste);
+        let (one, other) = (&self.bodies[first.into()], &self.bodies[second.into()]);
+        let haste = self.members[one.id].haste.max(self.members[other.id].haste);
         if haste > Haste::Slow {
             self.spread(pair, [first, second]);
         }

@@ -7,15 +7,12 @@ use glam::DVec3;
 use rapier3d_f64::math::Pose;
 use rapier3d_f64::parry::query::{ShapeCastOptions, cast_shapes};
 use rapier3d_f64::parry::shape::Ball;
-use rapier3d_f64::prelude::{Aabb, RigidBody};
+use rapier3d_f64::prelude::{Aabb, QueryFilter, RigidBody};
 
-use super::Rigid;
-use super::body::{Body, BodyId};
+use super::Heaps;
+use crate::engine::rigid::body::{Bodies, Body, BodyId, Status};
+use crate::ir::Physics;
 
-/// With no more bodies awake, there is time to solve an impact with care.
-const FEW_BODIES: usize = 32;
-/// In m/s.
-const HARD_LANDING: f64 = 1.0;
 /// In rad/s.
 const TREMBLING: f64 = 0.05;
 
@@ -39,38 +36,40 @@ impl Haste {
     }
 }
 
-impl Rigid<'_> {
-    /// Notes how each body that is awake moves, and grades it. Gives how many there are.
-    pub(super) fn look_ahead(&mut self, span: f64) -> usize {
-        let (mut awake, mut changed, mut may_land_flat) = (0, Vec::new(), false);
-        let fall = self.laws.gravity.length() * span;
-        for (handle, moved) in self.world.active_bodies() {
-            let Some(body) = self.bodies.get_mut(handle.into()) else { continue };
-            awake += 1;
-            // An impact may take two steps.
-            may_land_flat |= !body.is_ball && body.before.velocity.length().max(moved.linvel().length()) > HARD_LANDING;
-            body.before = moved.into();
-            let haste = body.haste.at((moved.linvel().length() + fall) * span, self.tuning.near(), body.thickness);
-            // What lies loose trembles, while a joint or a formula may turn a body ever so slowly.
-            let least = if body.is_turning { TREMBLING / 2.0 } else { TREMBLING };
-            let is_turning =
-                body.is_joined || !moved.is_dynamic() || (!body.is_ball && moved.angvel().length() > least);
-            if (body.haste, body.is_turning) != (haste, is_turning) {
-                (body.haste, body.is_turning) = (haste, is_turning);
-                changed.push(BodyId::from(handle));
+impl Heaps {
+    /// Grades each body that is awake.
+    pub(super) fn look_ahead(&mut self, bodies: &Bodies) {
+        let awake: Vec<BodyId> = self.world.active_bodies().map(|(_, moved)| moved.into()).collect();
+        for id in awake {
+            let body = &bodies[id];
+            if self.grade(body) {
+                self.equip(body);
             }
         }
-        changed.into_iter().for_each(|id| self.equip(id));
-        self.set_passes(may_land_flat && awake <= FEW_BODIES);
-        awake
+    }
+
+    /// Says whether that has changed anything.
+    pub(super) fn grade(&mut self, body: &Body) -> bool {
+        let span = self.world.integration_parameters.dt;
+        let travel = (body.state.velocity.length() + self.world.gravity.length() * span) * span;
+        let Some(member) = self.members.get_mut(body.id).filter(|_| body.status != Status::Fixed) else { return false };
+        let haste = member.haste.at(travel, self.tuning.near(), body.form.thickness);
+        // What lies loose trembles, while a formula may turn a body ever so slowly.
+        let least = if member.is_turning { TREMBLING / 2.0 } else { TREMBLING };
+        let is_turning = body.status == Status::Driven || (!body.form.is_ball && body.state.spin.length() > least);
+        let is_changed = member.haste != haste || member.is_turning != is_turning;
+        member.haste = haste;
+        member.is_turning = is_turning;
+        is_changed
     }
 
     /// Puts back each body whose core has still gone through something that is fixed or driven. That happens to one
     /// that is struck during the step, or that a hit on a corner sets spinning.
-    pub(super) fn catch_tunnelling(&mut self, span: f64) {
+    pub(super) fn catch_tunnelling(&mut self, bodies: &Bodies, laws: &Physics) {
+        let span = self.world.integration_parameters.dt;
         let caught: Vec<_> = (self.world.active_bodies())
             .filter(|(_, moved)| moved.is_dynamic())
-            .filter_map(|(handle, moved)| Some((handle, self.crossing(self.bodies.get(handle.into())?, moved, span)?)))
+            .filter_map(|(handle, moved)| Some((handle, self.crossing(moved, bodies, laws)?)))
             .collect();
         for (handle, (shift, change)) in caught {
             let moved = &mut self.world.bodies[handle];
@@ -83,20 +82,21 @@ impl Rigid<'_> {
     }
 
     /// How to move the body back, and how to change its velocity.
-    fn crossing(&self, body: &Body, moved: &RigidBody, span: f64) -> Option<(DVec3, DVec3)> {
-        let (core, thickness) = (body.core - body.solid.center, body.thickness);
-        let from = body.before.center + body.before.turn * core;
+    fn crossing(&self, moved: &RigidBody, bodies: &Bodies, laws: &Physics) -> Option<(DVec3, DVec3)> {
+        let span = self.world.integration_parameters.dt;
+        let body = &bodies[moved.into()];
+        let (core, thickness) = (body.form.core - body.form.solid.center, body.form.thickness);
+        let from = body.state.center + body.state.turn * core;
         let to = moved.center_of_mass() + *moved.rotation() * core;
         if from.distance_squared(to) < thickness * thickness / 4.0 {
             return None;
         }
         let ball = Ball::new(thickness / 4.0);
         let bounds = Aabb::new(from.min(to) - ball.radius, from.max(to) + ball.radius);
-        let hits = self.near(bounds, body.mask).filter_map(|(other, collider)| {
-            let wall = Some(&self.world.bodies[other.handle]).filter(|wall| !wall.is_dynamic())?;
-            // Joined bodies do not collide.
-            let mut joints = self.world.impulse_joints.joints_between(body.handle, other.handle);
-            if joints.any(|(_, joint)| !joint.data.contacts_enabled) {
+        let walls = self.world.intersect_aabb_conservative(bounds, QueryFilter::exclude_dynamic());
+        let hits = walls.filter_map(|(_, collider)| {
+            let wall = &self.world.bodies[collider.parent()?];
+            if !bodies[wall.into()].mask.meets(body.mask, laws.lone_mask) {
                 return None;
             }
             let carried = wall.velocity_at_point(to);

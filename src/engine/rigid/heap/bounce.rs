@@ -1,15 +1,15 @@
 //! Rebounds. Rapier stops each impact dead, and this sends the bodies apart again after the step.
 //!
-//! Rapier's own restitution makes one pass, so a box that lands flat tumbles. It also leaves out joints, friction, and
-//! the last part of the fall. Here all the points of an impact are solved together, with whatever holds their bodies.
+//! Rapier's own restitution makes one pass, so a box that lands flat tumbles. It also leaves out friction, and the last
+//! part of the fall. Here all the points of an impact are solved together, with whatever bears their bodies.
 
 use glam::{DMat3, DVec3};
 use indexmap::IndexMap;
 use rapier3d_f64::prelude::{ContactManifold, SolverContact};
 
-use super::Rigid;
-use super::body::{BodyId, Moving};
-use super::haste::Haste;
+use super::Heaps;
+use crate::engine::rigid::body::{Bodies, BodyId, Moving};
+use crate::ir::Physics;
 
 const PASSES: usize = 40;
 
@@ -28,7 +28,6 @@ struct Row {
 #[derive(Clone, Copy)]
 enum Bound {
     Pushes,
-    Holds,
     /// Within this coefficient of the impulse of that row.
     Rubs(f64, usize),
 }
@@ -57,41 +56,50 @@ struct Meeting {
     is_pressed: bool,
 }
 
-impl Rigid<'_> {
-    pub(super) fn bounce(&mut self, span: f64) {
+/// The heaps after a step, beside their bodies as they were before it.
+struct Stepped<'h> {
+    heaps: &'h Heaps,
+    bodies: &'h Bodies,
+    laws: &'h Physics,
+}
+
+impl Heaps {
+    pub(super) fn bounce(&mut self, bodies: &Bodies, laws: &Physics) {
+        let stepped = Stepped { heaps: self, bodies, laws };
         let mut impacts = Impacts::default();
         for manifold in self.world.contact_pairs().flat_map(|pair| pair.solver_manifolds()) {
-            self.add_rebounds(&mut impacts, manifold, span);
+            stepped.add_rebounds(&mut impacts, manifold, self.world.integration_parameters.dt);
         }
         if impacts.rows.is_empty() {
             return;
         }
-        self.add_joints(&mut impacts);
-        self.add_supports(&mut impacts);
+        stepped.add_supports(&mut impacts);
         impacts.solve();
         for (id, change) in impacts.movers.into_iter().filter(|(_, mover)| mover.inverse_mass > 0.0) {
-            let moved = &mut self.world.bodies[self.bodies[id].handle];
+            let moved = &mut self.world.bodies[self.members[id].handle];
             moved.set_linvel(moved.linvel() + change.velocity, true);
             moved.set_angvel(moved.angvel() + change.spin, true);
-            if self.bodies[id].haste != Haste::Slow {
-                self.renew_bounds(id);
-            }
+            self.renew_bounds(id);
         }
     }
+}
 
+impl Stepped<'_> {
     /// The bodies of a contact that has borne a load in this step.
     fn pressed(&self, manifold: &ContactManifold) -> Option<[BodyId; 2]> {
         let handles = [manifold.data.rigid_body1?, manifold.data.rigid_body2?];
-        let is_stepped =
-            handles.iter().any(|&end| self.world.bodies[end].is_dynamic() && !self.world.bodies[end].is_sleeping());
+        let is_stepped = handles
+            .iter()
+            .any(|&end| self.heaps.world.bodies[end].is_dynamic() && !self.heaps.world.bodies[end].is_sleeping());
         let is_pressed = |point| manifold.points[place_of(point)].data.impulse > 0.0;
-        (is_stepped && manifold.data.solver_contacts.iter().any(is_pressed)).then(|| handles.map(BodyId::from))
+        (is_stepped && manifold.data.solver_contacts.iter().any(is_pressed))
+            .then(|| handles.map(|end| (&self.heaps.world.bodies[end]).into()))
     }
 
     fn meeting(&self, manifold: &ContactManifold, ends: [BodyId; 2], point: &SolverContact) -> Meeting {
         let data = &manifold.points[place_of(point)].data;
-        let moved = ends.map(|end| &self.world.bodies[self.bodies[end].handle]);
-        let (now, before) = (moved.map(Moving::from), ends.map(|end| self.bodies[end].before));
+        let moved = ends.map(|end| &self.heaps.world.bodies[self.heaps.members[end].handle]);
+        let (now, before) = (moved.map(Moving::from), ends.map(|end| self.bodies[end].state));
         let at =
             if moved[0].is_dynamic() { before[0].center + data.solver_dp1 } else { before[1].center + data.solver_dp2 };
         let arms = before.map(|end| at - end.center);
@@ -117,7 +125,8 @@ impl Rigid<'_> {
             return;
         }
         let gravity = self.laws.gravity;
-        let falls = ends.map(|end| f64::from(u8::from(self.world.bodies[self.bodies[end].handle].is_dynamic())));
+        let falls =
+            ends.map(|end| f64::from(u8::from(self.heaps.world.bodies[self.heaps.members[end].handle].is_dynamic())));
         let pull = (falls[0] - falls[1]) * gravity.dot(normal);
         // Rapier's velocities are half a part of a step behind its positions.
         let lag = pull * span / f64::from(self.laws.iterations) / 2.0;
@@ -147,7 +156,7 @@ impl Rigid<'_> {
         let struck: Vec<_> =
             impacts.movers.iter().filter(|(_, mover)| mover.inverse_mass > 0.0).map(|(id, _)| *id).collect();
         for id in struck {
-            let pairs = self.world.contact_pairs_with(self.bodies[id].collider);
+            let pairs = self.heaps.world.contact_pairs_with(self.heaps.members[id].collider);
             for manifold in pairs.flat_map(|pair| pair.solver_manifolds()) {
                 let Some(ends) = self.pressed(manifold) else { continue };
                 for point in &manifold.data.solver_contacts {
@@ -156,30 +165,6 @@ impl Rigid<'_> {
                     if is_pressed {
                         self.add_row(impacts, ends, normal, arms, -velocities[1].dot(normal).max(0.0), Bound::Pushes);
                     }
-                }
-            }
-        }
-    }
-
-    /// The joints of the bodies, and of those that these lead to.
-    fn add_joints(&self, impacts: &mut Impacts) {
-        let mut pending: Vec<_> = self.links.iter().collect();
-        loop {
-            let is_moved = |id: &BodyId| impacts.movers.get(id).is_some_and(|mover| mover.inverse_mass > 0.0);
-            let reached: Vec<_> = pending.extract_if(.., |link| link.ends().iter().any(is_moved)).collect();
-            if reached.is_empty() {
-                return;
-            }
-            for link in reached {
-                let Some(hold) = link.hold(&self.world) else { continue };
-                let ends = link.ends();
-                for direction in hold.places {
-                    self.add_row(impacts, ends, direction, hold.arms, 0.0, Bound::Holds);
-                }
-                for axis in hold.turns {
-                    let ends = ends.map(|end| self.mover(impacts, end));
-                    let (direction, bound) = (DVec3::ZERO, Bound::Holds);
-                    impacts.rows.push(Row { ends, direction, levers: [axis; 2], wanted: 0.0, bound, impulse: 0.0 });
                 }
             }
         }
@@ -202,8 +187,7 @@ impl Rigid<'_> {
         let entry = impacts.movers.entry(id);
         let place = entry.index();
         entry.or_insert_with(|| {
-            // The world, which a joint may hold on to, is no body.
-            let (inverse_mass, inverse_inertia) = self.bodies.get(id).map_or((0.0, DMat3::ZERO), |_| self.mobility(id));
+            let (inverse_mass, inverse_inertia) = self.bodies[id].mobility();
             Mover { inverse_mass, inverse_inertia, velocity: DVec3::ZERO, spin: DVec3::ZERO }
         });
         place
@@ -241,7 +225,6 @@ impl Impacts {
         let unbounded = row.impulse + (row.wanted - speed) / mobility;
         let impulse = match row.bound {
             Bound::Pushes => unbounded.max(0.0),
-            Bound::Holds => unbounded,
             Bound::Rubs(friction, on) => {
                 let most = friction * self.rows[on].impulse;
                 unbounded.min(most).max(-most)
