@@ -181,11 +181,20 @@ pub const TOTAL: &[&[Outcome]] = &[
         )
         .pooled(Together),
         value("elapsed", Time, "The span that the results cover."),
-        value("bottleneck", Name, "The station or fleet that most often had the longest unbroken active period."),
+        value(
+            "bottleneck",
+            Name,
+            "The station, belt, fleet, resource, gate, path or node that limits the output, or comes nearest to it.",
+        ),
+        value(
+            "bottleneck_saturation",
+            Share,
+            "The share of its capacity that the bottleneck used. For a gate, that of the time in which a load waited at it.",
+        ),
         shaped(
             "bottleneck_shares",
             Shape::ByElement(Share),
-            "For each station and fleet, the share of the span in which it was the bottleneck.",
+            "For each station and fleet, the share of the span in which it had been active for longest without a break.",
         ),
     ],
     DELIVERY,

@@ -41,6 +41,8 @@ pub struct Watch<'a> {
     pub trace: Option<&'a mut dyn FnMut(TraceRow)>,
     /// Told the clock every few milliseconds; `Break` cancels the run.
     pub progress: Option<&'a dyn Fn(Time) -> ControlFlow<()>>,
+    /// Told the bytes that the loads are about to take. It may hold the run up until there is room for them.
+    pub claim_memory: Option<&'a dyn Fn(usize)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

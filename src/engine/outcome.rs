@@ -24,6 +24,8 @@ pub struct Outcome {
     pub reports: Vec<Value>,
     /// The formulas whose times came out negative, and how often.
     pub negative_times: Vec<(Span, u64)>,
+    /// The most vehicles that handled loads or charged at once at a node with no `capacity`, if that is several.
+    pub crowding: Option<(u32, ElementId)>,
     /// What the engines that step have found amiss.
     pub warnings: Vec<Diagnostic>,
 }

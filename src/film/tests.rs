@@ -78,7 +78,7 @@ fn pausing_and_looking_change_no_result() {
         model.reports.clear();
         let plan = Plan::new(&model);
         let (mut note, mut snapshot, mut sightings) = (|_| {}, Snapshot::default(), 0);
-        let mut watched = Simulation::new(&plan, 0, Watch { trace: Some(&mut note), progress: None });
+        let mut watched = Simulation::new(&plan, 0, Watch { trace: Some(&mut note), ..Watch::default() });
         // Whole seconds meet many events at their very instant, and the others fall between events.
         for seconds in (0..900).flat_map(|step| [0.0, 0.7].map(|late| f64::from(step) * 4.0 * hours + late)) {
             watched.run_until(Time::from_seconds(seconds)).unwrap();

@@ -74,7 +74,7 @@ fn evaluator(bytes: &[u8]) {
         let calls = Cell::new(0);
         let progress =
             |_| if calls.replace(calls.get() + 1) < 20 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
-        match simulate(&Plan::new(&model), 0, Watch { trace: None, progress: Some(&progress) }) {
+        match simulate(&Plan::new(&model), 0, Watch { progress: Some(&progress), ..Watch::default() }) {
             Ok(outcome) => {
                 model.expects.iter().filter_map(|expect| judge(&model, &outcome, &expect.condition).err()).collect()
             }

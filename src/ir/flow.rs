@@ -66,6 +66,18 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// The shift that such an element keeps.
+    pub fn shift(&self) -> Option<ElementId> {
+        match self {
+            Kind::Source(source) => source.shift,
+            Kind::Station(station) => station.shift,
+            Kind::Belt(belt) => belt.shift,
+            Kind::Vehicle(fleet) => fleet.shift,
+            Kind::Resource(resource) => resource.shift,
+            _ => None,
+        }
+    }
+
     /// The word that declares such an element.
     pub fn name(&self) -> &'static str {
         match self {

@@ -167,6 +167,7 @@ fn needs_run(reads: Reads) -> bool {
 fn before_the_run() -> Outcome {
     let (results, live, vars, things, readings, probes, reports, negative_times) = Default::default();
     Outcome {
+        crowding: None,
         end: Time::ZERO,
         total: Value::Missing,
         results,

@@ -70,7 +70,8 @@ fn serve(model: &Model, interrupt: &AtomicBool, orders: Receiver<Order>, pauses:
     let plan = Plan::new(model);
     // Initial loads are created as the simulation is set up, and belong to its first step.
     heard.replace(Some(Default::default()));
-    let mut simulation = Simulation::new(&plan, 0, Watch { trace: Some(&mut trace), progress: Some(&progress) });
+    let mut simulation =
+        Simulation::new(&plan, 0, Watch { trace: Some(&mut trace), progress: Some(&progress), claim_memory: None });
     let mut obey = |Order { until, mut steps }| {
         if let Some(until) = until {
             heard.take();

@@ -14,7 +14,7 @@ const BLOCKED: f64 = 0.15;
 /// Another candidate is named if it is the bottleneck for this share of the time.
 const RIVAL: f64 = 0.15;
 
-/// Nothing, for a model with no station or fleet that ever worked, and no jam.
+/// Nothing, for a model in which nothing ever worked, and that has no jam.
 pub(super) fn sentences(findings: &Findings) -> Option<Vec<String>> {
     let sentences: Vec<_> = of_bottleneck(findings).into_iter().flatten().chain(of_jam(findings)).collect();
     (!sentences.is_empty()).then_some(sentences)
@@ -35,26 +35,46 @@ fn of_bottleneck(findings: &Findings) -> Option<Vec<String>> {
     let elements = &findings.results.elements;
     let total = elements.get("total")?;
     let name = total.at("bottleneck")?.text()?;
-    let own = elements.get(name)?;
+    let left = total.mean_at("done") + total.mean_at("packed");
+    let keeps_up = findings.is_paced && left >= KEEPS_UP * total.mean_at("created");
+    let Some(own) = elements.get(name).filter(|own| own.at("idle").is_some()) else {
+        return Some(vec![of_other_kind(name, elements.get(name), total.mean_at("bottleneck_saturation"), keeps_up)]);
+    };
     let on_shift = (1.0 - own.mean_at("off_shift")).max(f64::MIN_POSITIVE);
     let is_fleet = own.at("trips").is_some();
     let blocked = if is_fleet { 0.0 } else { own.mean_at("blocked") };
     let standing = (own.mean_at("idle") + own.mean_at("waiting") + blocked) / on_shift;
 
-    let left = total.mean_at("done") + total.mean_at("packed");
-    let keeps_up = findings.is_paced && left >= KEEPS_UP * total.mean_at("created");
     let time = time_spent(own);
     if keeps_up && own.mean_at("idle") / on_shift >= SPARE {
         return Some(vec![format!("The arrivals limit the output. The nearest bottleneck is `{name}`, which {time}.")]);
     }
     let verdict = if standing > HELD_UP {
-        format!("No station or fleet limits the output by itself. The nearest bottleneck is `{name}`, which {time}.")
+        format!("Nothing limits the output by itself. The nearest bottleneck is `{name}`, which {time}.")
     } else if blocked / on_shift > BLOCKED {
         format!("The bottleneck is `{name}`, but what comes after it limits the output too: it {time}.")
     } else {
         format!("The bottleneck is `{name}`, which limits the output: it {time}.")
     };
     Some([verdict].into_iter().chain(rivals(total, name)).collect())
+}
+
+/// The finding for a belt, a resource, a gate, a path or a node.
+fn of_other_kind(name: &str, own: Option<&Figure>, saturation: f64, keeps_up: bool) -> String {
+    let share = percent(saturation);
+    let (state, remedy) = match own.and_then(|own| own.at("kind")?.text()) {
+        Some("belt") => (format!("carries {share} of what it can"), "More speed or a shorter pitch"),
+        Some("resource") => (format!("is in demand {share} of the time"), "Another unit"),
+        Some("gate") => (format!("has a load waiting at it {share} of the time"), "Letting more through"),
+        _ => (format!("is taken up by vehicles {share} of the time"), "A higher `capacity`"),
+    };
+    if keeps_up && saturation <= 1.0 - SPARE {
+        format!("The arrivals limit the output. The nearest bottleneck is `{name}`, which {state}.")
+    } else if saturation < 1.0 - HELD_UP {
+        format!("Nothing limits the output by itself. The nearest bottleneck is `{name}`, which {state}.")
+    } else {
+        format!("The bottleneck is `{name}`, which limits the output: it {state}. {remedy} would help most.")
+    }
 }
 
 /// `is working 60 % and down 40 % of the time`
@@ -80,7 +100,9 @@ fn rivals(total: &Figure, bottleneck: &str) -> Option<String> {
     let mut shares: Vec<_> = shares.filter(|(name, share)| *share >= RIVAL || &***name == bottleneck).collect();
     shares.sort_by(|a, b| b.1.total_cmp(&a.1));
     let phrases = shares.iter().map(|(name, share)| format!("`{name}` for {}", percent(*share)));
-    (shares.len() > 1).then(|| format!("The bottleneck moves, though: it is {} of the time.", joined(phrases, "and")))
+    // Where saturation has overruled the active periods, their shares would only mislead.
+    (shares.len() > 1 && &**shares[0].0 == bottleneck)
+        .then(|| format!("The bottleneck moves, though: it is {} of the time.", joined(phrases, "and")))
 }
 
 fn percent(share: f64) -> String {

@@ -138,7 +138,7 @@ pub(super) fn headlines(results: &Results) -> [Vec<Headline<'_>>; 3] {
     let throughputs = subjects.iter().map(|subject| Headline {
         name: subject.title(subject.throughput_name()),
         figure: subject.throughput(results),
-        detail: counts(*subject, results, total),
+        detail: counts(*subject, results, total) + &slow_rate(subject.throughput(results)),
     });
     let times = subjects.iter().filter(|subject| subject.time(results).is_some()).map(|subject| Headline {
         name: subject.title(subject.time_name()),
@@ -171,6 +171,16 @@ fn counts(subject: Subject, results: &Results, total: &Figure) -> String {
         },
         Subject::Passing(_) => format!("{done} passed it; the model has no sink"),
     }
+}
+
+/// A few loads an hour are more readily thought of by the day or the week.
+fn slow_rate(throughput: Option<&Figure>) -> String {
+    let per_hour = throughput.and_then(Figure::estimate).map_or(0.0, |estimate| estimate.mean * 3600.0);
+    let (hours, span) = if per_hour < 1.0 { (168.0, "week") } else { (24.0, "day") };
+    if per_hour <= 0.0 || per_hour >= 2.0 {
+        return String::new();
+    }
+    format!("; {} a {span}", brief_quantity(per_hour * hours, Dimension::NONE))
 }
 
 fn spread(subject: Subject, results: &Results) -> String {

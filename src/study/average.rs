@@ -21,6 +21,8 @@ pub struct Average {
     pub negative_times: IndexMap<Span, u64>,
     /// The first of each family at each place.
     pub warnings: IndexMap<(&'static str, Option<Span>), Diagnostic>,
+    /// The highest of any replication.
+    pub crowding: Option<(u32, ElementId)>,
     live: Vec<Series>,
     vars: Vec<Series>,
     things: Vec<Series>,
@@ -41,6 +43,7 @@ impl Average {
         add_each(&mut self.things, &outcome.things);
         add_each(&mut self.readings, &outcome.readings);
         add_each(&mut self.probes, &outcome.probes);
+        self.crowding = self.crowding.max(outcome.crowding);
         for warning in &outcome.warnings {
             self.warnings.entry((warning.code, warning.span())).or_insert_with(|| warning.clone());
         }
@@ -82,6 +85,7 @@ impl Average {
         self.pool_extremes(model);
         let values = |all: &[Series]| all.iter().map(Series::value).collect();
         Outcome {
+            crowding: self.crowding,
             end: Time((self.ends / u128::from(self.replications.max(1))) as u64),
             total: self.total.value(),
             results: values(&self.results),

@@ -189,6 +189,7 @@ pub(super) fn measure(
     warnings.extend(shortfall);
     warnings.extend(average.negative_times.iter().map(|(span, count)| negative_times(*span, *count)));
     warnings.extend(average.warnings.values().cloned());
+    warnings.extend(average.crowding.map(|(count, node)| crowded(count, &model.elements[node.index()])));
     let results = results(&model, average, outcomes.growth.clone());
     warnings.extend(model.elements.iter().filter_map(|element| of_inlet(element, &results)));
     Ok(Measured { results, outcomes, servers: pool.servers, warnings })
@@ -263,4 +264,10 @@ fn verdict(model: &Model, means: &Outcome, expect: &Expect) -> Result<Verdict, D
     };
     let sides = if passed { Vec::new() } else { expect.sides.iter().filter_map(shown).collect() };
     Ok(Verdict { text: expect.text.clone(), line: expect.line, span: expect.condition.span, passed, sides })
+}
+
+fn crowded(count: u32, node: &Element) -> Diagnostic {
+    let message = format!("{count} vehicles handled loads or charged at `{}` at once", node.name);
+    let help = "vehicles take no room; give the node a `capacity` that says how many fit";
+    Diagnostic::warning("crowded", message).label(node.span, "").help(help)
 }

@@ -85,7 +85,8 @@ fn follow(model: &Model, step: Time, monitor: &Monitor) -> Result<History, Diagn
         }
     };
     let (plan, progress) = (Plan::new(model), |now| monitor.hear(now));
-    let mut simulation = Simulation::new(&plan, 0, Watch { trace: Some(&mut trace), progress: Some(&progress) });
+    let mut simulation =
+        Simulation::new(&plan, 0, Watch { trace: Some(&mut trace), progress: Some(&progress), claim_memory: None });
     simulation.run_until(warmup)?;
     let history = step_through(model, &mut simulation, step)?;
     drop(simulation);

@@ -1,6 +1,7 @@
 //! Turns replications into answers: figures with intervals, verdicts on `expect`s, and comparisons of variants.
 
 mod average;
+mod budget;
 mod chance;
 mod closed;
 mod feasibility;

@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use rayon::ThreadPoolBuilder;
 
+use super::budget::MemoryBudget;
 use crate::diagnostic::Diagnostic;
 use crate::engine::STACK_BYTES;
 use crate::engine::most_threads;
@@ -18,6 +19,7 @@ use crate::ir::{Model, Time};
 pub struct Monitor {
     /// Shared, so that a signal handler can set it.
     pub interrupt: Arc<AtomicBool>,
+    pub(super) memory: MemoryBudget,
     parts: AtomicU64,
     replications: AtomicU64,
     clock: AtomicU64,

@@ -124,7 +124,10 @@ impl Runner<'_, '_> {
         };
         let tracer = (replication == 0).then(|| self.tracer.lock().unwrap_or_else(PoisonError::into_inner).take());
         let trace = tracer.flatten().map(|tracer| tracer as &mut dyn FnMut(TraceRow));
-        let ran = self.simulate(replication, Watch { trace, progress: Some(&progress) });
+        let memory = self.monitor.memory.claim();
+        let claim_memory = |bytes| memory.grow_to(bytes);
+        let watch = Watch { trace, progress: Some(&progress), claim_memory: Some(&claim_memory) };
+        let ran = self.simulate(replication, watch);
         credit(1.0);
         self.monitor.count_replication();
         ran

@@ -24,7 +24,7 @@ impl Unfinished {
             let mut trace = |row| census.note(row);
             let progress = |now| monitor.hear(now);
             let plan = Plan::new(model);
-            let watch = Watch { trace: Some(&mut trace), progress: Some(&progress) };
+            let watch = Watch { trace: Some(&mut trace), progress: Some(&progress), claim_memory: None };
             let mut simulation = Simulation::for_results(&plan, 0, watch);
             simulation.run_until(Time::NEVER)?;
             let end = simulation.now();

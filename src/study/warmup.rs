@@ -191,7 +191,9 @@ impl Pilot {
             return Err(cancelled());
         }
         let progress = |now| monitor.hear(now);
-        let watch = Watch { trace: None, progress: Some(&progress) };
+        let memory = monitor.memory.claim();
+        let claim_memory = |bytes| memory.grow_to(bytes);
+        let watch = Watch { trace: None, progress: Some(&progress), claim_memory: Some(&claim_memory) };
         let mut simulation = Simulation::for_results(plan, replication, watch);
         let weighted_area = |simulation: &Simulation| -> f64 {
             let elements = 0..model.elements.len() as u32;

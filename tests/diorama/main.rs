@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod bodies;
+mod bottlenecks;
 mod cases;
 mod command_line;
 mod confidence;
@@ -12,6 +13,7 @@ mod failed_writes;
 mod imports;
 mod language_server;
 mod library;
+mod memory;
 mod output;
 mod repl;
 mod reports;

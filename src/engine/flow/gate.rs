@@ -11,11 +11,13 @@ pub struct Gate<'a> {
     spec: &'a ir::Gate,
     /// In state 1 while open.
     pub clock: StateClock<2>,
+    /// In state 1 from when a load that has no other way is stopped here until one passes.
+    pub wanted: StateClock<2>,
 }
 
 impl<'a> Gate<'a> {
     pub fn new(id: ElementId, spec: &'a ir::Gate, world: &mut World<'a, '_>) -> Gate<'a> {
-        let mut gate = Gate { id, spec, clock: StateClock::default() };
+        let mut gate = Gate { id, spec, clock: StateClock::default(), wanted: StateClock::default() };
         match spec {
             ir::Gate::When(condition) => _ = world.add_watcher(Watched::Gate(id), condition),
             ir::Gate::Cycle { .. } => gate.ring(world),

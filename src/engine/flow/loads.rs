@@ -1,13 +1,22 @@
 //! The loads of a replication, in a slab, and how they come into being and leave it.
 
+use std::collections::TryReserveError;
 use std::ops::{Index, IndexMut};
 
 use super::field::Field;
 use super::foresight::fetch;
+use super::memory::{BYTES_PER_LOAD, LoadMemory};
 use super::plan::LinkId;
 use super::world::World;
 use crate::diagnostic::Diagnostic;
 use crate::ir::{AttributeDraw, AttributeId, ElementId, Formula, LoadId, LoadTypeId, Model, Source, Time, Value};
+
+/// Those that are drawn but not created yet, and those that are made while the run stops, need room too.
+const SPARE_LOADS: usize = 1024;
+/// Room is made so many loads ahead, so that the step in hand can end if there is none.
+const SPARE_SLOTS: usize = 4;
+/// The attributes of one load in so many are measured.
+const SAMPLE_INTERVAL: usize = 64;
 
 /// It fills one cache line.
 #[derive(Clone)]
@@ -43,6 +52,7 @@ pub struct Details {
 
 pub struct Loads {
     slab: Vec<Load>,
+    /// Up to the last load that has needed any.
     details: Vec<Details>,
     /// A run of `stride` values for each load.
     attributes: Vec<Value>,
@@ -50,19 +60,62 @@ pub struct Loads {
     free: Vec<LoadId>,
     /// Those that others carry at the moment.
     pub carried: u64,
+    memory: LoadMemory,
+    /// How many there is room for.
+    capacity: usize,
 }
 
 impl Loads {
     pub fn new(model: &Model) -> Loads {
-        let stride = model.attributes.len();
-        Loads { slab: Vec::new(), details: Vec::new(), attributes: Vec::new(), stride, free: Vec::new(), carried: 0 }
+        Loads {
+            slab: Vec::new(),
+            details: Vec::new(),
+            attributes: Vec::new(),
+            stride: model.attributes.len(),
+            free: Vec::new(),
+            carried: 0,
+            memory: LoadMemory::new(model),
+            capacity: 0,
+        }
+    }
+
+    /// How long the slab is to be for this capacity. It is aligned, and so is copied when it grows; its last growth is
+    /// therefore made while it is still small.
+    fn slots_for(&self, capacity: usize) -> usize {
+        let most = self.memory.most_loads() + SPARE_LOADS;
+        match capacity {
+            _ if capacity <= self.slab.capacity() => self.slab.capacity(),
+            _ if capacity > most / 4 && capacity < most => most,
+            _ if capacity < most => 2 * capacity,
+            _ => capacity,
+        }
+    }
+
+    /// What it takes with this capacity.
+    fn bytes_for(&self, capacity: usize) -> usize {
+        capacity * self.memory.bytes_per_load() + (self.slots_for(capacity) - capacity) * size_of::<Load>()
+    }
+
+    fn reserve(&mut self, capacity: usize) -> Result<(), TryReserveError> {
+        let count = self.slab.len();
+        self.slab.try_reserve_exact(self.slots_for(capacity) - count)?;
+        if self.memory.has_details {
+            self.details.try_reserve_exact(capacity - self.details.len())?;
+        }
+        self.attributes.try_reserve_exact((capacity - count) * self.stride)?;
+        self.capacity = capacity;
+        Ok(())
     }
 
     pub fn details(&self, load: LoadId) -> &Details {
-        &self.details[load.index()]
+        static NONE: Details = Details { contents: Vec::new(), serial: 0, turn: (0, 0), deadline: Time::ZERO };
+        self.details.get(load.index()).unwrap_or(&NONE)
     }
 
     pub fn details_mut(&mut self, load: LoadId) -> &mut Details {
+        if self.details.len() <= load.index() {
+            self.details.resize_with(self.slab.len(), Details::default);
+        }
         &mut self.details[load.index()]
     }
 
@@ -96,11 +149,17 @@ impl Loads {
     #[inline(never)]
     fn discard_contents(&mut self, load: LoadId) {
         let mut next = self.free.len();
-        self.free.append(&mut self.details[load.index()].contents);
+        self.free_contents_of(load);
         while let Some(&inner) = self.free.get(next) {
-            self.free.append(&mut self.details[inner.index()].contents);
+            self.free_contents_of(inner);
             self.carried -= 1;
             next += 1;
+        }
+    }
+
+    fn free_contents_of(&mut self, load: LoadId) {
+        if let Some(details) = self.details.get_mut(load.index()) {
+            self.free.append(&mut details.contents);
         }
     }
 }
@@ -202,22 +261,62 @@ impl World<'_, '_> {
 
     #[cold]
     fn grow_slab(&mut self, creator: ElementId) -> LoadId {
+        let count = self.loads.slab.len();
+        if let Some(last) = count.checked_sub(1).filter(|last| last.is_multiple_of(SAMPLE_INTERVAL)) {
+            self.loads.memory.sample(&self.loads.attributes[last * self.loads.stride..]);
+        }
+        if count + SPARE_SLOTS >= self.loads.capacity {
+            self.make_room_for_loads(creator);
+        }
         let loads = &mut self.loads;
-        let id = LoadId(loads.slab.len() as u32);
+        let id = LoadId(count as u32);
         let (created, entered, ready, luck, number) = Default::default();
         let (load_type, choice) = (LoadTypeId(0), LinkId::NONE);
         loads.slab.push(Load { created, entered, ready, luck, number, load_type, choice, behind: id });
-        loads.details.push(Details::default());
         loads.attributes.resize(loads.slab.len() * loads.stride, Value::Missing);
         let limit = self.plan.model.run.max_loads;
         if id.0 >= limit && u64::from(self.total.wip.get()) + self.loads.carried >= u64::from(limit) {
-            let fullest = self.plan.elements().map(|(id, _)| id).max_by_key(|id| self.passages[id.index()].wip.get());
-            let fullest = self.plan.element(fullest.unwrap_or(creator));
-            let message = format!("there are more than {limit} loads at once, most of them in `{}`", fullest.name);
-            let help = "loads come faster than they leave; limit a queue or a source, or raise `max_loads` in `run`";
-            self.halt(Diagnostic::error("max-loads", message).label(fullest.span, "they pile up here").help(help));
+            self.stop_at_pile_up(creator, format!("there are more than {limit} loads at once"), "");
+        } else if count >= self.loads.memory.room() + self.plan.sources.len().min(SPARE_LOADS / 2) {
+            let gigabytes = self.loads.memory.max_bytes as f64 / 1e9;
+            let message = format!("{count} loads take more than {gigabytes} GB at once");
+            let each = self.loads.memory.bytes_per_load();
+            let note = format!(". It allows {BYTES_PER_LOAD} bytes for each load, and these take {each}");
+            self.stop_at_pile_up(creator, message, &note);
         }
         id
+    }
+
+    /// It may wait until other replications have ended.
+    fn make_room_for_loads(&mut self, creator: ElementId) {
+        let count = self.loads.slab.len();
+        // Small steps reserve little in vain, and end just past the most that there may be.
+        let most = self.loads.memory.most_loads() + SPARE_LOADS;
+        let step = count + 2 * SPARE_SLOTS + count / 16;
+        let capacity = if count + 2 * SPARE_SLOTS < most { step.min(most) } else { step };
+        if let Some(claim_memory) = self.watch.claim_memory {
+            claim_memory(self.loads.bytes_for(capacity));
+            self.heed_cancellation();
+        }
+        if self.loads.reserve(capacity).is_err() {
+            self.stop_at_pile_up(creator, format!("there is no memory for more than {count} loads"), "");
+            // The run ends with the step in hand, which must not ask again.
+            self.loads.capacity = usize::MAX;
+        }
+    }
+
+    fn stop_at_pile_up(&mut self, creator: ElementId, what: String, note: &str) {
+        let held = |id: &ElementId| {
+            let kept = self.triggers.get(*id).map_or(0, |trigger| trigger.kept.len());
+            self.passages[id.index()].wip.get() as usize + kept
+        };
+        let fullest = self.plan.elements().map(|(id, _)| id).filter(|id| held(id) > 0).max_by_key(held);
+        let fullest = self.plan.element(fullest.unwrap_or(creator));
+        let stop = Diagnostic::error("max-loads", format!("{what}, most of them in `{}`", fullest.name));
+        let help = format!(
+            "loads come faster than they leave; limit a queue or a source, or raise `max_loads` in `run`{note}"
+        );
+        self.halt(stop.label(fullest.span, "they pile up here").help(help));
     }
 
     /// A new load with the type, attributes and age of this one, but nothing in it.

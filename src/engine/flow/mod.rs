@@ -5,6 +5,7 @@
 
 mod activity;
 mod belt;
+mod bottleneck;
 mod breakdown;
 mod buffer;
 mod bulk;
@@ -17,6 +18,7 @@ mod foresight;
 mod gaps;
 mod gate;
 mod loads;
+mod memory;
 mod mover;
 mod passage;
 mod place;

@@ -203,6 +203,9 @@ impl Simulation<'_, '_> {
             let link = self.router.path[place];
             self.router.note_taken(link, &mut self.world);
             let gate = self.world.plan.link(link).to;
+            if let Place::Gate(gate) = &mut self.places[gate.index()] {
+                gate.wanted.switch(self.world.now, 0);
+            }
             self.world.enter(gate, load);
             self.world.leave(gate, load);
         }

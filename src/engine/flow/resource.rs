@@ -4,13 +4,15 @@ mod view;
 
 use std::collections::BTreeSet;
 
+use foldhash::HashMap;
+
 use super::field::sortable;
 use super::watchers::Watched;
 use super::world::{World, owner};
 use crate::diagnostic::Diagnostic;
 use crate::engine::agenda::{Alarm, Phase, Timer};
 use crate::engine::formula::Signal;
-use crate::engine::stats::{Durations, Level};
+use crate::engine::stats::{Durations, Level, StateClock};
 use crate::ir::{ElementId, Ending, Kind, Time, Value, Walk};
 
 #[derive(Default)]
@@ -21,6 +23,8 @@ pub struct Resources<'a> {
     /// The pools in which something may be granted.
     stirred: Vec<ElementId>,
     is_grant_due: bool,
+    /// For each element that has had a repair wait for its crew, how many do.
+    without_crew: HashMap<ElementId, Level>,
 }
 
 pub struct Pool<'a> {
@@ -36,6 +40,10 @@ pub struct Pool<'a> {
     pub present: Level,
     pub used: Level,
     pub wait: Durations,
+    /// In state 1 while it is on shift, and a request waits that it has too few free units for.
+    pub lacking: StateClock<2>,
+    /// The most units that one request has asked of it.
+    largest_request: u32,
     walk: Option<&'a Walk>,
     walkers: Vec<Walker>,
 }
@@ -182,6 +190,20 @@ impl Resources<'_> {
         found.inspect(|&pool| if want < chosen.len() { chosen[want] = pool } else { chosen.push(pool) }).is_some()
     }
 
+    /// In nanoseconds: how long repairs of this element have waited for their crew.
+    pub fn time_without_crew(&self, element: ElementId, now: Time) -> f64 {
+        self.without_crew.get(&element).map_or(0.0, |waiting| waiting.area(now))
+    }
+
+    pub fn restart_contention(&mut self, now: Time) {
+        for waiting in self.without_crew.values_mut() {
+            waiting.restart(now);
+        }
+        for pool in self.pools.iter_mut().flatten() {
+            pool.lacking.restart(now);
+        }
+    }
+
     pub fn is_anyone_walking(&self) -> bool {
         self.claims.iter().any(|claim| claim.walking.is_set())
     }
@@ -228,6 +250,8 @@ impl<'a> World<'a, '_> {
                 present,
                 used,
                 wait,
+                lacking: StateClock::default(),
+                largest_request: 1,
                 walk,
                 walkers,
             };
@@ -243,6 +267,8 @@ impl<'a> World<'a, '_> {
         pool.present.set(self.now, on_shift * pool.count.max(pool.busy));
         pool.used.set(self.now, on_shift * pool.busy);
         let free = pool.free();
+        let needed = if pool.keepers.is_empty() { 1 } else { pool.largest_request };
+        pool.lacking.switch(self.now, (on_shift == 1 && !pool.requests.is_empty() && free < needed).into());
         if free > 0 && !pool.requests.is_empty() && !std::mem::replace(&mut pool.is_stirred, true) {
             self.resources.stirred.push(id);
             self.book_grant();
@@ -300,6 +326,16 @@ impl<'a> World<'a, '_> {
         claim.asked = self.now;
         claim.standing = Standing::Asked(request);
         let keeps_units = claim.keeps_units();
+        let Resources { pools, claims, without_crew, .. } = &mut self.resources;
+        let claim = &claims[id.0 as usize];
+        if let Asker::Repair { of, .. } = claim.asker {
+            without_crew.entry(of).or_default().raise(self.now);
+        }
+        for wanted in claim.wants.iter().filter(|_| keeps_units).filter_map(Value::element) {
+            if let Some(pool) = &mut pools[wanted.index()] {
+                pool.largest_request = pool.largest_request.max(claim.units_of(wanted));
+            }
+        }
         self.for_wanted_pools(id, |pool| {
             pool.requests.insert(request);
             if keeps_units {
@@ -310,6 +346,9 @@ impl<'a> World<'a, '_> {
     }
 
     fn withdraw(&mut self, request: Request) {
+        if let Asker::Repair { of, .. } = self.resources.claims[request.3.0 as usize].asker {
+            self.resources.without_crew.entry(of).or_default().lower(self.now);
+        }
         self.for_wanted_pools(request.3, |pool| {
             pool.requests.remove(&request);
             pool.keepers.remove(&request);

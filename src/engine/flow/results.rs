@@ -30,6 +30,7 @@ impl Simulation<'_, '_> {
     }
 
     pub(super) fn restart_results(&mut self) {
+        self.restart_saturations();
         let (now, world) = (self.now(), &mut self.world);
         self.counted_from = Some(now);
         world.total.wip.restart(now);
@@ -92,6 +93,7 @@ impl Simulation<'_, '_> {
             vars: self.world.vars.clone(),
             things: Vec::new(),
             readings: Vec::new(),
+            crowding: self.world.crowding.most(&plan.roads.network, now),
             warnings: Vec::new(),
             probes: Vec::new(),
             reports: Vec::new(),
@@ -309,7 +311,7 @@ impl Simulation<'_, '_> {
             plan.elements().filter(|(_, element)| matches!(element.kind, Kind::Station(_) | Kind::Vehicle(_)));
         let times: IndexMap<_, _> =
             candidates.map(|(id, element)| (&*element.name, self.world.activity.as_bottleneck(id))).collect();
-        let bottleneck = times.iter().rev().max_by_key(|(_, time)| **time).filter(|(_, time)| time.0 > 0);
+        let bottleneck = self.bottleneck(window);
         Value::record([
             ("created", count(total.created)),
             ("dropped", count(total.dropped)),
@@ -324,7 +326,11 @@ impl Simulation<'_, '_> {
             lead,
             by_type,
             ("delivered", delivered),
-            ("bottleneck", bottleneck.map_or(Value::Missing, |(name, _)| Value::Text((*name).into()))),
+            (
+                "bottleneck",
+                bottleneck.map_or(Value::Missing, |limit| Value::Text(self.world.name(limit.element).into())),
+            ),
+            ("bottleneck_saturation", bottleneck.map_or(Value::Missing, |limit| Value::Number(limit.saturation))),
             ("bottleneck_shares", Value::record(times.iter().map(|(name, time)| (*name, window.share(time.0 as f64))))),
         ])
     }

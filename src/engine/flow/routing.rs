@@ -19,6 +19,8 @@ pub struct Router<'a> {
     pub path: Vec<LinkId>,
     /// The buffers that rank their loads, and have turned one away for want of room.
     pub full_buffers: Vec<ElementId>,
+    /// The gates that have stopped the load in hand.
+    stopping_gates: Vec<ElementId>,
     /// While it is set, no other element takes a load.
     pub only_target: Option<ElementId>,
     /// For each route.
@@ -68,6 +70,7 @@ impl<'a> Router<'a> {
         Router {
             path: Vec::new(),
             full_buffers: Vec::new(),
+            stopping_gates: Vec::new(),
             only_target: None,
             formulas: formulas.collect(),
             memories,
@@ -160,10 +163,16 @@ impl Simulation<'_, '_> {
         self.router.memories[0].search += 1;
         let number = self.router.memories[0].search;
         let quest = Quest { origin: sender, load: offer.load, is_sought: offer.outlet == Outlet::Sought, number };
-        match offer.outlet {
+        let found = match offer.outlet {
             Outlet::Delivery(link) => self.follow(link, quest),
             outlet => self.choose(sender, outlet, quest),
+        };
+        while let Some(gate) = self.router.stopping_gates.pop() {
+            if let (Place::Gate(gate), None, None) = (&mut self.places[gate.index()], found, self.router.only_target) {
+                gate.wanted.switch(self.world.now, 1);
+            }
         }
+        found
     }
 
     fn choose(&mut self, sender: ElementId, outlet: Outlet, quest: Quest) -> Option<LinkId> {
@@ -291,7 +300,9 @@ impl Simulation<'_, '_> {
         let plan = self.world.plan;
         let link = plan.link(id);
         let found = if plan.is_gate(link.to) && !matches!(link.leg, Leg::Call { .. }) {
-            self.follow_gate(id, link.to, quest)
+            let found = self.follow_gate(id, link.to, quest);
+            self.router.stopping_gates.extend(found.is_none().then_some(link.to));
+            found
         } else {
             self.admits(link, quest).then_some(id)
         };

@@ -1,7 +1,5 @@
 //! Notices a run that cannot go on or cannot end, and says why.
 
-use std::ops::ControlFlow;
-
 use super::Simulation;
 use super::place::Place;
 use super::plan::Plan;
@@ -49,9 +47,7 @@ impl Simulation<'_, '_> {
         }
         let (world, vigil) = (&mut self.world, &mut self.vigil);
         world.fuel = vigil.interval;
-        if world.watch.progress.is_some_and(|progress| progress(world.now) == ControlFlow::Break(())) {
-            world.halt(Diagnostic::error("cancelled", "the run was cancelled"));
-        }
+        world.heed_cancellation();
         let counts = world.passages.iter().zip(&mut vigil.done).zip(0..);
         let busy = counts.filter_map(|((passage, done), id)| {
             (std::mem::replace(done, passage.stay.count()) != *done).then_some(ElementId(id))

@@ -15,14 +15,7 @@ impl Simulation<'_, '_> {
     pub(super) fn switch_on(&mut self) {
         let plan = self.world.plan;
         for (id, element) in plan.elements() {
-            let shift = match &element.kind {
-                Kind::Source(spec) => spec.shift,
-                Kind::Station(spec) => spec.shift,
-                Kind::Belt(spec) => spec.shift,
-                Kind::Vehicle(spec) => spec.shift,
-                Kind::Resource(spec) => spec.shift,
-                _ => None,
-            };
+            let shift = element.kind.shift();
             if let Some(Place::Shift(shift)) = shift.map(|shift| &mut self.places[shift.index()]) {
                 shift.members.push(id);
                 let ending = shift.ending(&self.world);

@@ -136,6 +136,13 @@ impl<'a, 'w> World<'a, 'w> {
         self.fuel = 0;
     }
 
+    /// Tells whoever watches how far the run is, and ends it if they say so.
+    pub fn heed_cancellation(&mut self) {
+        if self.watch.progress.is_some_and(|progress| progress(self.now).is_break()) {
+            self.halt(Diagnostic::error("cancelled", "the run was cancelled"));
+        }
+    }
+
     /// Lets a run with no duration see whether it is over, once this instant has settled.
     pub fn could_end(&mut self) {
         if self.plan.model.run.duration.is_none() {

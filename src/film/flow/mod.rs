@@ -80,7 +80,7 @@ impl<'s> Set<'s> {
     pub fn shoot(&self, reel: &mut Reel) -> Result<Film, Diagnostic> {
         let passages = RefCell::new(Passages::default());
         let mut note = |row| passages.borrow_mut().note(row);
-        let mut simulation = Simulation::new(self.plan, 0, Watch { trace: Some(&mut note), progress: None });
+        let mut simulation = Simulation::new(self.plan, 0, Watch { trace: Some(&mut note), ..Watch::default() });
         let mut props = Props::default();
         let (mut fixtures, mut loads) = (Fixtures::new(self, &mut props), Loads::new(self, &mut props));
         let (mut vehicles, mut people, mut grains) = (Vehicles::new(self), People::new(self), Grains::new(self));

@@ -59,8 +59,7 @@ pub fn section(model: &Model, results: &Results) -> Markup {
     };
     let (stations, fleets) =
         (bars(|kind| matches!(kind, Kind::Station(_))), bars(|kind| matches!(kind, Kind::Vehicle(_))));
-    let note =
-        "At each moment, the bottleneck is whichever has been working, setting up or down for longest without a break.";
+    let note = "Each moment counts for whichever has been working, setting up or down for longest without a break.";
     html! {
         @if !stations.is_empty() || !fleets.is_empty() {
             (page::section("Where the time goes", note, html! { (chart(stations, STATION)) (chart(fleets, VEHICLE)) }))
@@ -79,7 +78,7 @@ fn chart(mut bars: Vec<Bar>, parts: &[Part]) -> Markup {
         @if !bars.is_empty() {
             ul.legend { @for (_, name, state) in parts.iter().filter(occurs) { li { i style=(paint(*state)) {} (name) } } }
             div.bars {
-                span {} span {} span.heading { "bottleneck" }
+                span {} span {} span.heading { "longest active" }
                 @for bar in &bars {
                     (row(bar, parts))
                     @for vehicle in vehicles(bar) { (row(&vehicle, parts)) }

@@ -44,6 +44,8 @@ pub struct Belt<'a> {
     stops: Stops,
     timers: Timers,
     pub clock: StateClock<4>,
+    /// In nanoseconds: how long it has had to run to make room for the loads that have got on.
+    pub feeding: f64,
 }
 
 enum Cargo {
@@ -118,6 +120,7 @@ impl<'a> Belt<'a> {
             stops: Stops::default(),
             timers: Timers::new(id),
             clock: StateClock::default(),
+            feeding: 0.0,
         };
         belt.refresh(world);
         belt
@@ -212,6 +215,7 @@ impl<'a> Belt<'a> {
         if rider.length + if self.spec.closed { 0 } else { rider.coordinate } > self.length {
             self.refuse_length(load, world);
         }
+        self.feeding += rider.pitch as f64 / self.speed.max(1) as f64;
         let crossing = world.crossing.take();
         let overrun = crossing.map_or(0, |crossing| crossing.overrun.clamp(-belt.slack, belt.slack));
         let closest = self.obstacle(rider.coordinate, world.now).exact_position() - rider.pitch;

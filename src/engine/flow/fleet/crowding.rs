@@ -1,8 +1,6 @@
 //! How many vehicles handle loads or charge at one node at once. They are points, so nothing keeps them apart.
 
-use crate::diagnostic::Diagnostic;
-use crate::engine::flow::plan::Plan;
-use crate::ir::Time;
+use crate::ir::{ElementId, Network, Time};
 
 pub struct Crowding {
     /// For each node: how many are busy there, and since when.
@@ -26,13 +24,11 @@ impl Crowding {
         *since = now;
     }
 
-    pub fn warning(&self, plan: &Plan, now: Time) -> Option<Diagnostic> {
+    /// The most that were busy at one node, and that node, if they were several.
+    pub fn most(&self, network: &Network, now: Time) -> Option<(u32, ElementId)> {
         let lasting = self.busy.iter().zip(0..).filter(|((_, since), _)| now > *since);
         let still_busy = lasting.map(|((count, _), node)| (*count, node));
         let (most, node) = still_busy.fold(self.most, |most, other| if other.0 > most.0 { other } else { most });
-        let node = plan.element(plan.roads.network.nodes.get(node as usize).filter(|_| most > 1)?.element);
-        let message = format!("{most} vehicles handled loads or charged at `{}` at once", node.name);
-        let help = "vehicles take no room; give the node a `capacity` that says how many fit";
-        Some(Diagnostic::warning("crowded", message).label(node.span, "").help(help))
+        (most > 1).then(|| (most, network.nodes[node as usize].element))
     }
 }

@@ -20,6 +20,7 @@ use super::plan::LinkId;
 use super::world::World;
 use crate::engine::agenda::{Alarm, Phase, Timer};
 use crate::engine::formula::Subject;
+use crate::engine::stats::Level;
 use crate::ir::{self, Battery, Carriage, ElementId, LoadId, Time};
 
 /// In an alarm's slot: the vehicle has got the place that it queued for.
@@ -44,6 +45,8 @@ pub struct Fleet<'a> {
     load_time: Field<'a>,
     unload_time: Field<'a>,
     activity: Units,
+    /// The vehicles that are active, and not held up by others.
+    pub busy: Level,
     down: usize,
 }
 
@@ -125,6 +128,7 @@ impl<'a> Fleet<'a> {
             load_time: Field::of(id, "load_time", &spec.load_time, world),
             unload_time: Field::of(id, "unload_time", &spec.unload_time, world),
             activity: Units::inactive(count),
+            busy: Level::default(),
             down: 0,
         }
     }

@@ -3,7 +3,8 @@
 use std::collections::VecDeque;
 
 use crate::engine::flow::roads::Roads;
-use crate::ir::ElementId;
+use crate::engine::stats::Level;
+use crate::ir::{ElementId, Time};
 
 /// A fleet, and a vehicle of it.
 pub type Driver = (ElementId, u32);
@@ -44,6 +45,8 @@ struct Occupancy {
     capacity: usize,
     holders: Vec<Driver>,
     queue: VecDeque<(Driver, Need)>,
+    /// The vehicles that make use of it, and are not merely held up there.
+    users: Level,
 }
 
 impl Traffic {
@@ -51,7 +54,13 @@ impl Traffic {
         let mut places = Vec::new();
         let mut add = |element, capacity: u32| {
             let capacity = capacity as usize;
-            places.push(Occupancy { element, capacity, holders: Vec::new(), queue: VecDeque::new() });
+            places.push(Occupancy {
+                element,
+                capacity,
+                holders: Vec::new(),
+                queue: VecDeque::new(),
+                users: Level::default(),
+            });
             Spot(places.len() as u32 - 1)
         };
         let nodes = roads.network.nodes.iter().map(|node| node.capacity.map(|capacity| add(node.element, capacity)));
@@ -89,6 +98,22 @@ impl Traffic {
     /// At the start, a home holds all its vehicles whatever its capacity.
     pub fn put(&mut self, spot: Spot, driver: Driver) {
         self.places[spot.0 as usize].holders.push(driver);
+    }
+
+    pub fn count_user(&mut self, spot: Spot, begins: bool, now: Time) {
+        let users = &mut self.places[spot.0 as usize].users;
+        if begins { users.raise(now) } else { users.lower(now) }
+    }
+
+    /// For each node or stretch, its element and the nanoseconds for which each of its places has been in use.
+    pub fn use_of_places(&self, now: Time) -> impl Iterator<Item = (ElementId, f64)> {
+        self.places.iter().map(move |place| (place.element, place.users.area(now) / place.capacity as f64))
+    }
+
+    pub fn restart(&mut self, now: Time) {
+        for place in &mut self.places {
+            place.users.restart(now);
+        }
     }
 
     fn can_meet(&self, need: Need) -> bool {

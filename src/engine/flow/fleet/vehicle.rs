@@ -40,6 +40,9 @@ pub struct Vehicle {
     /// In metres.
     pub(super) charge: f64,
     is_active: bool,
+    is_busy: bool,
+    /// The places that it makes use of.
+    uses: [Option<Spot>; 3],
     pub clock: StateClock<8>,
     /// Empty and loaded, over the sections that are done.
     metres: [f64; 2],
@@ -91,6 +94,8 @@ impl Vehicle {
             remainder: 0.0,
             charge,
             is_active: false,
+            is_busy: false,
+            uses: [None; 3],
             clock: StateClock::default(),
             metres: [0.0; 2],
             trips: 0,
@@ -145,6 +150,31 @@ impl Vehicle {
         }
     }
 
+    fn note_places_in_use(&mut self, world: &mut World) {
+        let traffic = &world.traffic;
+        let uses = match (self.task, self.sections.last()) {
+            _ if self.stops.off_shift.is_some() => [None; 3],
+            (Task::Loading | Task::Unloading | Task::Charging, _) => [traffic.node(self.node), None, None],
+            (Task::Driving(_), Some(&Section { need: Some(need), segment, .. })) => {
+                // Nobody can get to either end of a single lane through it, while a vehicle is in it.
+                let stretches = &world.plan.roads.stretches;
+                let lane =
+                    stretches.of_segment(segment).map(|number| &stretches.all[number]).filter(|one| one.is_single_lane);
+                let [start, end] = lane.map_or([None; 2], |lane| lane.ends.map(|node| traffic.node(node)));
+                [Some(need.spot), start, end]
+            }
+            _ => [None; 3],
+        };
+        if uses != self.uses {
+            for spot in std::mem::replace(&mut self.uses, uses).into_iter().flatten() {
+                world.traffic.count_user(spot, false, world.now);
+            }
+            for spot in uses.into_iter().flatten() {
+                world.traffic.count_user(spot, true, world.now);
+            }
+        }
+    }
+
     /// Books the part of its section that it has driven, empty, so that the rest can be a section of its own.
     pub(super) fn cut_section(&mut self, now: Time) {
         let metres = self.metres_into_section(now);
@@ -192,6 +222,11 @@ impl Fleet<'_> {
         if std::mem::replace(&mut vehicle.is_active, is_active) != is_active {
             self.activity.count(self.id, is_active, world);
         }
+        let is_busy = is_active && !matches!(vehicle.task, Task::Queuing { .. });
+        if std::mem::replace(&mut vehicle.is_busy, is_busy) != is_busy {
+            if is_busy { self.busy.raise(world.now) } else { self.busy.lower(world.now) }
+        }
+        vehicle.note_places_in_use(world);
         world.set_wearing(self.id, number, vehicle.timer.is_set() && vehicle.task != Task::Charging);
         let is_held_up_homing =
             matches!(vehicle.task, Task::Queuing { errand: Errand::Home, .. }) && vehicle.queues_at_node();

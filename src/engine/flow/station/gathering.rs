@@ -22,6 +22,8 @@ pub(super) struct Gatherer<'a> {
     /// For each server, the loads of its batch after the first.
     batches: Vec<Vec<LoadId>>,
     queued: QueuedGroups,
+    /// How many batches have begun since the warm-up.
+    begun: u64,
     /// For the next `max_wait` to run out: from then on, that batch counts as full.
     overdue: Timer,
     /// For the last step of that instant, in which the batch closes.
@@ -78,6 +80,7 @@ impl<'a> Gatherer<'a> {
             filling: Vec::new(),
             batches: vec![Vec::new(); spec.servers as usize],
             queued,
+            begun: 0,
             overdue: Timer::new(Phase::RESUME, id.0, Gatherer::OVERDUE_SLOT),
             closing: Timer::new(Phase::EXPIRE, id.0, 0),
         })
@@ -102,6 +105,7 @@ impl<'a> Gatherer<'a> {
 
     /// Once its setup or work has begun, a server takes no more loads.
     pub(super) fn seal(&mut self, server: u32) {
+        self.begun += 1;
         self.filling.retain(|filling| filling.server != server);
     }
 
@@ -138,6 +142,18 @@ impl Station<'_> {
 
     pub(super) fn batch(&self, server: u32) -> &[LoadId] {
         self.rest.gatherer.as_ref().map_or(&[], |gatherer| gatherer.batch(server))
+    }
+
+    /// The share of their places that its batches have had loads in.
+    pub fn batch_fill(&self) -> f64 {
+        let begun = self.rest.gatherer.as_ref().map_or(0, |gatherer| gatherer.begun);
+        if begun == 0 { 1.0 } else { self.wait.count() as f64 / (begun as f64 * f64::from(self.rest.spec.batch)) }
+    }
+
+    pub fn restart_batches(&mut self) {
+        if let Some(gatherer) = &mut self.rest.gatherer {
+            gatherer.begun = 0;
+        }
     }
 
     pub(super) fn take_batch(&mut self, server: u32) -> Vec<LoadId> {

@@ -302,6 +302,12 @@ impl Station<'_> {
         }
     }
 
+    /// In nanoseconds, over all servers: the time working, setting up or down.
+    pub fn active_time(&self, now: Time) -> f64 {
+        let spent = |server: &Server| [DOWN, IN_SETUP, WORKING].map(|state| server.clock.spent(now, state));
+        self.servers.iter().flat_map(spent).sum()
+    }
+
     /// The share of its work that is done, of the first server that has some or holds a finished load.
     pub fn progress(&self, now: Time) -> f64 {
         let progress = |(server, work): (&Server, &Time)| {
