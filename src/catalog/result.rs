@@ -184,7 +184,7 @@ pub const TOTAL: &[&[Outcome]] = &[
         value(
             "bottleneck",
             Name,
-            "The station, belt, fleet, resource, gate, path or node that limits the output, or comes nearest to it.",
+            "The station, belt, buffer, fleet, resource, gate, path or node that limits the output, or comes nearest to it.",
         ),
         value(
             "bottleneck_saturation",

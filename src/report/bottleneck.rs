@@ -59,10 +59,12 @@ fn of_bottleneck(findings: &Findings) -> Option<Vec<String>> {
     Some([verdict].into_iter().chain(rivals(total, name)).collect())
 }
 
-/// The finding for a belt, a resource, a gate, a path or a node.
+/// The finding for a belt, a buffer, a resource, a gate, a path or a node.
 fn of_other_kind(name: &str, own: Option<&Figure>, saturation: f64, keeps_up: bool) -> String {
     let share = percent(saturation);
-    let (state, remedy) = match own.and_then(|own| own.at("kind")?.text()) {
+    let kind = own.and_then(|own| own.at("kind")?.text());
+    let (state, remedy) = match kind {
+        Some("buffer") => (format!("has loads dwelling in {share} of its places"), "A higher `capacity`"),
         Some("belt") => (format!("carries {share} of what it can"), "More speed or a shorter pitch"),
         Some("resource") => (format!("is in demand {share} of the time"), "Another unit"),
         Some("gate") => (format!("has a load waiting at it {share} of the time"), "Letting more through"),
@@ -70,7 +72,7 @@ fn of_other_kind(name: &str, own: Option<&Figure>, saturation: f64, keeps_up: bo
     };
     if keeps_up && saturation <= 1.0 - SPARE {
         format!("The arrivals limit the output. The nearest bottleneck is `{name}`, which {state}.")
-    } else if saturation < 1.0 - HELD_UP {
+    } else if saturation < 1.0 - HELD_UP && kind != Some("gate") {
         format!("Nothing limits the output by itself. The nearest bottleneck is `{name}`, which {state}.")
     } else {
         format!("The bottleneck is `{name}`, which limits the output: it {state}. {remedy} would help most.")

@@ -102,10 +102,11 @@ fn the_table_ends_with_what_limits_the_output() {
     );
     // The belt takes a load every 50 s.
     let held_up = last_line(&format!("{line} -> crawl -> out\nbelt crawl {{ length: 1 m, speed: 1 cm/s }}"));
-    assert!(
-        held_up.starts_with("No station or fleet limits the output") && held_up.contains("blocked 82 %"),
-        "{held_up}"
-    );
+    assert!(held_up.starts_with("The bottleneck is `crawl`, which limits the output: it carries 100 %"), "{held_up}");
+    // One pallet goes round in 9 + 41 s.
+    let round = "buffer cool { initial: 1, dwell: 41 s }\nstation slow { time: 9 s }\ncool -> slow -> cool";
+    let starved = last_line(&format!("{round}\nrun {{ duration: 1 h }}"));
+    assert!(starved.starts_with("Nothing limits the output by itself") && starved.contains("idle 82 %"), "{starved}");
 }
 
 /// Pallets of four leave at 18 and 38 s, and were fetched at 0 and 18 s. The cartons on each are 18, 13, 8 and 3 s old.
@@ -165,4 +166,27 @@ fn a_closed_loop_has_a_throughput_and_a_cycle_time() {
         " 14.0",
         " 30.0",
     ]);
+}
+
+#[test]
+fn a_warning_gives_the_most_vehicles_that_handled_loads_at_one_node() {
+    let warnings = |dock: &str| {
+        let model = format!(
+            "node a {{ at: (0, 0) m }}\nnode dock {{ at: (10, 0) m{dock} }}\npath aisle {{ through: [a, dock] }}
+            vehicle agv {{ count: 4, home: a, speed: 1 m/s, unload_time: 5 s, returns: true }}
+            source parts {{ arrivals: [0, 1, 2, 9] s }}\nsink out\nparts -> out {{ by: agv, from: a, to: dock }}"
+        );
+        Sandbox::with_model(model).on_model("run", &[]).exits(0).stderr
+    };
+    // Three unload from 12 to 15 s, and the fourth alone.
+    let crowded = warnings("");
+    assert!(crowded.contains("3 vehicles handled loads or charged at `dock` at once"), "{crowded}");
+    assert!(crowded.contains("`capacity`"), "{crowded}");
+    assert_eq!(warnings(", capacity: 3"), "");
+}
+
+#[test]
+fn a_slow_throughput_is_also_given_by_the_week() {
+    let slow = table("source lots { every: 2 h }\nsink out\nlots -> out\nrun { warmup: 1 h, duration: 100 h }");
+    assert!(slow.contains("50 done; 84 a week"), "{slow}");
 }

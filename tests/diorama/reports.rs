@@ -57,20 +57,20 @@ fn a_report_shows_rates_states_charts_and_failed_expects() {
 
 #[test]
 fn a_blocked_bottleneck_is_not_blamed_alone_and_a_type_that_never_came_has_no_row() {
-    // The oven takes a slab every 10 s, of which the press works 6 s.
+    // Two slabs take 6 + 11 s, of which the press works 12 s.
     let sandbox = Sandbox::with_model(
         "load Slab { length: 1 m }
         load Rare { length: 1 m }
         source parts { load: Slab }
         source never { load: Rare, every: 1 h, first: 5 h }
         station press { time: 6 s }
-        belt oven { length: 2 m, speed: 0.1 m/s }
+        station oven { time: [1, 11][mod(load.id, 2)] * 1 s }
         sink out
         [parts, never] -> press -> oven -> out
         run { warmup: 1 min, duration: 1 h }",
     );
     let page = report(&sandbox, "run", 0);
-    holds(&page, &["what comes after it limits the output too", "working 60\u{a0}% and blocked 40\u{a0}%"]);
+    holds(&page, &["what comes after it limits the output too", "working 71\u{a0}% and blocked 29\u{a0}%"]);
     assert!(!sandbox.on_model("run", &[]).exits(0).stdout.contains("Rare"));
 }
 

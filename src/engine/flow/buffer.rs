@@ -17,6 +17,8 @@ pub struct Buffer<'a> {
     patience: Option<Deadlines<'a>>,
     pub created: u64,
     pub dropped: u64,
+    /// In nanoseconds: the sum of the dwells since the warm-up.
+    pub dwelling: f64,
 }
 
 /// A time for each load, and a timer for the earliest.
@@ -61,7 +63,7 @@ impl<'a> Buffer<'a> {
         let (dwell, patience) =
             (deadlines("dwell", &spec.dwell, Phase::WORK), deadlines("patience", &spec.patience, Phase::EXPIRE));
         let line = WaitingLine::new(id, &spec.order, dwell.is_some() || patience.is_some(), world);
-        Buffer { id, spec, line, dwell, patience, created: 0, dropped: 0 }
+        Buffer { id, spec, line, dwell, patience, created: 0, dropped: 0, dwelling: 0.0 }
     }
 
     pub fn stock_up(&mut self, world: &mut World<'a, '_>) {
@@ -86,6 +88,7 @@ impl<'a> Buffer<'a> {
             && let ready = world.now + dwell.field.time(load, world)
             && ready > world.now
         {
+            self.dwelling += (ready - world.now).0 as f64;
             world.loads[load].ready = ready;
             return dwell.add(load, ready, world);
         }

@@ -1,7 +1,5 @@
 //! `keys`, and the probes that watch a run: `at_time`, `highest`, `lowest` and `average`.
 
-use std::f64::consts::TAU;
-
 use super::Call;
 use crate::catalog::{Builtin, Timing};
 use crate::diagnostic::Diagnostic;
@@ -52,21 +50,10 @@ impl Evaluator<'_> {
         let keys = Keys::new(times, smooth, self.known_flag(call, "repeat", false)?).map_err(ir::flawed);
         let keys = Value::known(Type::Any, Geometry::Keys(self.fold(keys, at.span)?.into()).into());
         if ty == Type::of(Dimension::ANGLE) {
-            self.warn_of_whole_turns(&list, values.span);
             list = self.apply(Function::Space(Space::Unwind), &[&list], list.ty.clone(), values.span)?;
         }
         let turns = ty == Type::Vector(Some(Dimension::ANGLE));
         self.apply(Function::Space(Space::Keys { turns }), &[&keys, &list, &time], ty, call.span)
-    }
-
-    fn warn_of_whole_turns(&mut self, angles: &Value, span: Span) {
-        let Some(ir::Value::List(angles)) = angles.as_known() else { return };
-        let mut turns = angles.windows(2).filter_map(|pair| Some((pair[1].number()? - pair[0].number()?) / TAU));
-        if turns.any(|turns| turns.round() != 0.0 && (turns - turns.round()).abs() < 1e-9) {
-            let diagnostic = Diagnostic::warning("keys", "keys that are a whole turn apart do not turn at all");
-            let help = "turns go the shortest way: add keys between them, or write it as in `90 deg/s * now`";
-            self.report(diagnostic.label(span, "").help(help));
-        }
     }
 
     pub(super) fn probe(&mut self, summary: Summary, call: Call) -> Result<Value, Failed> {

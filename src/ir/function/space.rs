@@ -265,14 +265,15 @@ fn keyed(keys: &Keys, values: &[Value], time: f64, turns: bool) -> Result<Value,
         .ok_or_else(|| "these keys give no number (NaN)".into())
 }
 
-/// Half a turn is as short either way, and goes the way in which it is written.
+/// A step of less than a whole turn goes the shortest way. Half a turn, and a whole one or more, go as they are written.
 fn unwound(angles: &[Value]) -> Option<Arc<[Value]>> {
     let mut last: Option<(f64, f64)> = None;
     let next = |angle: &Value| {
         let written = angle.number()?;
         let unwound = last.map_or(written, |(before, reached)| {
-            let step = (written - before) % TAU;
-            reached + if step.abs() > PI + 1e-9 { step - TAU.copysign(step) } else { step }
+            let step = written - before;
+            let is_shorter_back = (PI + 1e-9..TAU - 1e-9).contains(&step.abs());
+            reached + if is_shorter_back { step - TAU.copysign(step) } else { step }
         });
         last = Some((written, unwound));
         Some(Value::Number(unwound))

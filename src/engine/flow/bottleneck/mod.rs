@@ -20,6 +20,8 @@ const CLEAR_LEAD: f64 = 0.1;
 const FLAT_OUT: f64 = 0.95;
 /// A gate is the limit only if a load waits at it for this share of the time,
 const ALWAYS_WANTED: f64 = 0.8;
+/// or for this share, if that is all the time that the busiest element has to spare,
+const OFTEN_WANTED: f64 = 0.25;
 /// and no other element is this saturated.
 const NEARLY_FULL: f64 = 0.85;
 /// A resource is the limit only if requests wait for it for this share of its time.
@@ -49,7 +51,7 @@ impl Simulation<'_, '_> {
         let mut limit = longest_active.filter(|one| one.saturation + CLEAR_LEAD >= highest).or(fullest);
 
         // A single lane and the node at its end may be equally full. It is the lane that keeps vehicles from the node.
-        let ways = of_kinds(|kind| matches!(kind, Kind::Belt(_) | Kind::Path(_)));
+        let ways = of_kinds(|kind| matches!(kind, Kind::Belt(_) | Kind::Buffer(_) | Kind::Path(_)));
         for ways in [most_saturated(ways), most_saturated(of_kinds(|kind| matches!(kind, Kind::Node { .. })))] {
             if let Some(way) = ways.filter(|way| way.saturation > highest + 0.01) {
                 highest = way.saturation;
@@ -66,7 +68,9 @@ impl Simulation<'_, '_> {
 
         if resource.map_or(highest, |resource| resource.saturation) < NEARLY_FULL {
             // Of several such gates, the last holds up the others.
-            let gates = of_kinds(|kind| matches!(kind, Kind::Gate(_))).filter(|gate| gate.saturation > ALWAYS_WANTED);
+            let gates = of_kinds(|kind| matches!(kind, Kind::Gate(_))).filter(|gate| {
+                gate.saturation > ALWAYS_WANTED || gate.saturation > OFTEN_WANTED.max(FLAT_OUT - highest)
+            });
             limit = self.furthest_downstream(gates.collect()).or(limit);
         } else if self.is_piling_up(window) {
             // What works flat out only adds to the pile if something after it does too.

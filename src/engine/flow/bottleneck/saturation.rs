@@ -46,6 +46,7 @@ impl Simulation<'_, '_> {
             match place {
                 Place::Station(station) => station.restart_batches(),
                 Place::Belt(belt) => belt.feeding = 0.0,
+                Place::Buffer(buffer) => buffer.dwelling = 0.0,
                 Place::Gate(gate) => gate.wanted.restart(now),
                 Place::Fleet(fleet) => fleet.busy.restart(now),
                 _ => {}
@@ -95,6 +96,10 @@ impl Simulation<'_, '_> {
                     let loads = self.world.passages[id.index()].stay.count();
                     let fill = if trips > 0 { loads as f64 / (trips as f64 * f64::from(spec.capacity)) } else { 1.0 };
                     share(work, time * spec.homes.len() as f64) * fill.min(1.0)
+                }
+                (Place::Buffer(buffer), Kind::Buffer(spec)) if let Some(capacity) = spec.capacity => {
+                    let time = f64::from(capacity) * window.length().0 as f64;
+                    share(buffer.dwelling.min(self.world.passages[id.index()].wip.area(window.end)), time)
                 }
                 // One that never closes holds nothing back.
                 (Place::Gate(gate), _) if gate.clock.spent(window.end, 0) > 0.1 * window.length().0 as f64 => {
