@@ -88,9 +88,31 @@ impl Simulation<'_, '_> {
         if self.world.plan.is_ranked_buffer(sender) {
             self.world.book_choice(sender);
             if !self.is_load_waiting_for(sender) {
+                // Its own move is put off, but a full buffer that turns its load away does not wait.
+                if self.may_be_turned_away(sender) && self.find_move_urging_buffers(sender).is_some() {
+                    self.world.choosers.held.push(sender);
+                }
                 return None;
             }
         }
+        let (found, precedence) = self.find_move_urging_buffers(sender)?;
+        if self.waits_for_buffer(sender, found, precedence) {
+            self.world.choosers.held.push(sender);
+            return None;
+        }
+        Some((found, precedence))
+    }
+
+    fn may_be_turned_away(&self, sender: ElementId) -> bool {
+        let plan = self.world.plan;
+        let is_full =
+            |target: ElementId| plan.is_ranked_buffer(target) && !self.world.passages[target.index()].has_room();
+        let mut targets = plan.exits[sender.index()].all.iter().map(|link| plan.link(*link).to);
+        targets.any(|target| plan.is_gate(target) || is_full(target))
+    }
+
+    /// Wakes the full buffers that turn the sender's loads away.
+    fn find_move_urging_buffers(&mut self, sender: ElementId) -> Option<(Move, Precedence)> {
         let found = self.find_move_noting_refusals(sender);
         for buffer in self.router.full_buffers.clone() {
             if self.is_undecided(buffer) && !self.world.choosers.urged.contains(&buffer) {
@@ -98,12 +120,7 @@ impl Simulation<'_, '_> {
                 self.world.wake(buffer);
             }
         }
-        let (found, precedence) = found?;
-        if self.waits_for_buffer(sender, found, precedence) {
-            self.world.choosers.held.push(sender);
-            return None;
-        }
-        Some((found, precedence))
+        found
     }
 
     /// The router's `full_buffers` are then those that have turned the sender's loads away.

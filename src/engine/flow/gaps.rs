@@ -13,8 +13,9 @@ pub struct SteppedGaps<'a> {
     spec: &'a ir::SteppedMean,
     gap: Field<'a>,
     mean: Field<'a>,
-    /// In seconds: the mean for which the gap in hand was drawn or last scaled.
-    last_mean: f64,
+    /// Whether the gap in hand was drawn or last scaled for a mean of 0 or `unlimited`, so that no factor can fit it
+    /// to another.
+    ignores_scale: bool,
     /// When that gap ends.
     end: Time,
 }
@@ -25,15 +26,16 @@ impl<'a> SteppedGaps<'a> {
             spec,
             gap: Field::of(id, "every", gap, world),
             mean: Field::of(id, "mean", &spec.mean, world),
-            last_mean: 0.0,
+            ignores_scale: false,
             end: Time::ZERO,
         }
     }
 
     /// Draws a gap that begins now. Gives when to look again.
     pub fn begin(&mut self, calendar: Option<Calendar>, world: &mut World) -> Time {
-        self.last_mean = self.mean.number(Subject::default(), world);
-        let gap = if self.last_mean == f64::INFINITY { Time::NEVER } else { self.gap.time(Subject::default(), world) };
+        let mean = self.mean.number(Subject::default(), world);
+        self.ignores_scale = mean <= 0.0 || mean == f64::INFINITY;
+        let gap = if mean == f64::INFINITY { Time::NEVER } else { self.gap.time(Subject::default(), world) };
         self.end_after(gap, calendar, world.now)
     }
 
@@ -43,21 +45,32 @@ impl<'a> SteppedGaps<'a> {
         if self.end <= now {
             return None;
         }
-        let mean = self.mean.number(Subject::default(), world);
-        if self.last_mean <= 0.0 || self.last_mean == f64::INFINITY {
+        if self.ignores_scale {
             return Some(self.begin(calendar, world));
         }
         let left = match calendar {
             Some(calendar) => calendar.worked_by(self.end) - calendar.worked_by(now),
             None => self.end - now,
         };
-        let factor = mean / std::mem::replace(&mut self.last_mean, mean);
+        // A gap that ended with the shift is over, though its load has yet to come.
+        let factor = if left == Time::ZERO { 1.0 } else { self.factor_of_step(world) };
+        self.ignores_scale = factor == 0.0 || factor == f64::INFINITY;
         let left = match factor {
             1.0 => left,
             f64::INFINITY => Time::NEVER,
             _ => Time::from_seconds(left.seconds() * factor),
         };
         Some(self.end_after(left, calendar, now))
+    }
+
+    /// The mean now over the mean a tick ago. Both are worked out with the state of now, so only the steps differ.
+    fn factor_of_step(&mut self, world: &mut World) -> f64 {
+        let now = world.now;
+        world.now = now - Time::TICK;
+        let old = self.mean.number(Subject::default(), world);
+        world.now = now;
+        let new = self.mean.number(Subject::default(), world);
+        if old > 0.0 && old.is_finite() { new.max(0.0) / old } else { 1.0 }
     }
 
     fn end_after(&mut self, gap: Time, calendar: Option<Calendar>, now: Time) -> Time {

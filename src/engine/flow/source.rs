@@ -223,16 +223,18 @@ impl<'a> Source<'a> {
             }
             _ => {}
         }
-        for _ in 0..self.batch_size(world) {
-            let load = match self.pace {
-                Pace::Listed { arrivals, next } => self.listed(arrivals, next, world),
-                _ => self.maker.draw(world),
-            };
-            self.hold(load, world);
-            if world.stop.is_some() {
-                break;
+        world.in_one_go(|world| {
+            for _ in 0..self.batch_size(world) {
+                let load = match self.pace {
+                    Pace::Listed { arrivals, next } => self.listed(arrivals, next, world),
+                    _ => self.maker.draw(world),
+                };
+                self.hold(load, world);
+                if world.stop.is_some() {
+                    break;
+                }
             }
-        }
+        });
         if let Pace::Listed { next, .. } = &mut self.pace {
             *next += 1;
         }
@@ -252,10 +254,12 @@ impl<'a> Source<'a> {
                     self.line_up(load, world);
                 }
             } else if let Some(loads) = trigger.kept.pop_front_if(|_| is_on_shift && !is_waiting) {
-                for load in loads {
-                    self.bear_late(load, world);
-                    self.line_up(load, world);
-                }
+                world.in_one_go(|world| {
+                    for load in loads {
+                        self.bear_late(load, world);
+                        self.line_up(load, world);
+                    }
+                });
             } else {
                 return;
             }

@@ -5,7 +5,6 @@ use std::collections::VecDeque;
 
 use super::field::Field;
 use super::loads::Maker;
-use super::shift::Calendar;
 use super::source::Source;
 use super::world::World;
 use crate::engine::formula::Subject;
@@ -15,8 +14,10 @@ use crate::ir::{self, ElementId, Kind, LoadId, Timing, Value, WhenBlocked};
 pub struct Triggers<'a> {
     /// For each element, up to the last source with `on`.
     all: Vec<Option<Box<Trigger<'a>>>>,
-    /// The sources that are to create, each with the load of its event. The first is creating.
+    /// The sources that are to create, each with the load of its event.
     firing: VecDeque<(ElementId, Option<LoadId>)>,
+    /// Whether some source is making its loads.
+    is_creating: bool,
 }
 
 pub struct Trigger<'a> {
@@ -68,18 +69,27 @@ impl<'a> World<'a, '_> {
         }
     }
 
-    /// A source that is fired by the loads of another creates when that one has made them all.
     pub fn fire(&mut self, source: ElementId, cause: Option<LoadId>) {
-        self.triggers.firing.push_back((source, cause));
-        if self.triggers.firing.len() > 1 {
-            return;
+        self.in_one_go(|world| world.triggers.firing.push_back((source, cause)));
+    }
+
+    /// Lets a source make its loads. The sources that those fire create when it has made them all.
+    #[inline(always)]
+    pub fn in_one_go(&mut self, make_loads: impl FnOnce(&mut Self)) {
+        let is_nested = std::mem::replace(&mut self.triggers.is_creating, true);
+        make_loads(self);
+        if !is_nested && !self.triggers.firing.is_empty() {
+            self.answer_events();
         }
-        while let Some(&(source, cause)) = self.triggers.firing.front() {
+        self.triggers.is_creating = is_nested;
+    }
+
+    fn answer_events(&mut self) {
+        while let Some((source, cause)) = self.triggers.firing.pop_front() {
             if let Some(mut trigger) = self.triggers.all[source.index()].take() {
                 self.create_at_event(source, &mut trigger, cause);
                 self.triggers.all[source.index()] = Some(trigger);
             }
-            self.triggers.firing.pop_front();
         }
     }
 
@@ -90,7 +100,7 @@ impl<'a> World<'a, '_> {
         self.bind_cause(id, cause);
         let subject = Subject::default();
         let count = trigger.batch.as_mut().map_or(1, |batch| batch.count(0, subject, self).into()).min(trigger.left);
-        let is_off_shift = Calendar::of(trigger.spec.shift, self).is_some_and(|calendar| !calendar.is_on(self.now));
+        let is_off_shift = trigger.spec.shift.is_some_and(|shift| !self.flag(shift));
         let is_waiting = trigger.spec.when_blocked == WhenBlocked::Wait && self.passages[id.index()].wip.get() > 0;
         let must_keep = is_off_shift || is_waiting || !trigger.kept.is_empty();
         let mut loads = Vec::new();

@@ -244,4 +244,25 @@ models! {
         "AISLE; vehicle agv { home: a, speed: 1 m/s }; source parts { limit: 2 }; run { duration: 1 h }
         station p { time: 1 s, at: a.at }; station q { time: 1 s, at: b.at }; parts -> p; p -> q -> p { by: agv }",
         "deadlock since 12 s", "`p` waits for `q`", "`q` waits for `p`");
+
+    a_vehicle_that_goes_home_after_its_repair_is_not_parked: runs(
+        r#"node a { at: (0, 0) m }; node b { at: (10, 0) m, capacity: 1 }; path lane { through: [a, b] }
+        vehicle agv { count: 2, home: a, speed: 1 m/s, returns: true }; run { duration: 1 min }
+        breakdown service { of: agv, after: 1, clock: "loads", repair: 1 h }
+        source parts { arrivals: [0, 1] s }; parts -> out { by: agv, from: a, to: b }"#,
+        "out.enter: 1@10");
+
+    // The first carrier leaves empty at 2 s. From 10 s the vehicle waits with its part for the second.
+    a_vehicle_that_waits_for_the_next_carrier_is_in_no_circle: runs(
+        "AISLE; vehicle agv { home: a, speed: 1 m/s }; source boxes { arrivals: [0, 1] h }; source items { limit: 1 }
+        combiner pack { max_wait: 2 s }; boxes -> pack -> out; items -> pack { by: agv, from: a, to: b }
+        run { duration: 1 min }
+        expect agv.blocked == 50 / 60");
+
+    // When the server of load 1 fails, the other opens a batch with load 3, and load 4 can come in.
+    a_failure_that_lets_another_key_open_the_batch_is_a_way_out: runs(
+        r#"source parts { every: 1 s, limit: 4 }; parts -> oven -> out; run { duration: 1 min }
+        station oven { time: 1 s, servers: 2, batch: 3, batch_key: load.id == 1, queue: 2, order: "lifo" }
+        breakdown jam { of: oven, after: uniform(1 h, 2 h), repair: 1 s, clock: "time" }
+        expect oven.content == 3 and parts.content == 1"#);
 }

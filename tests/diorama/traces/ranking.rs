@@ -64,4 +64,19 @@ models! {
         "source boxes { arrivals: [0, 0] s }; source items { arrivals: [1, 2] s }
         combiner pack { queue: 2, order: -load.id }; boxes -> pack; items -> pack; pack -> out",
         "out.enter: 2@1 1@2");
+
+    // At 2 s the mill fails, and load 1 comes back to a queue that load 2 fills. At 4 s the server has room for only
+    // one of those, so load 3 gets in when that is done.
+    an_overfilled_queue_takes_no_more: runs(
+        r#"source parts { limit: 3 }; station mill { time: 2 s, queue: 1, order: "lifo" }; parts -> mill
+        breakdown jam { of: mill, after: 2 s, repair: 2 s, limit: 1 }
+        mill -> mill { when: now < 3 s }; mill -> out { otherwise: true }"#,
+        "mill.enter: 1@0 2@0 1@2 3@6");
+
+    // At 2 s `last` holds load 1 and turns load 3 away, so it moves at once. `rack` then finds it shorter than `side`.
+    a_full_buffer_does_not_wait_if_it_turns_away_the_load_of_a_ranking_one: runs(
+        r#"source parts { every: 1 s, limit: 3 }; buffer rack { order: "lifo", dispatch: "shortest" }
+        buffer side { order: "lifo" }; station mill { time: 2 s }; buffer last { capacity: 1, order: "lifo" }
+        parts -> rack -> side -> mill -> last -> out; rack -> last"#,
+        "out.enter: 1@2 3@2 2@4");
 }

@@ -128,4 +128,12 @@ models! {
         parts -> out { by: old, from: a, to: b, when: load.id == 1 }
         parts -> out { by: new, from: a, to: b, otherwise: true }",
         "out.enter: 1@40 2@50");
+
+    // Vehicle 0 waits at `b` to go home from 10 s, and is called to `a` at 14 s. Vehicle 2 has waited only since 12 s.
+    // So the lane goes to 0 at 20 s, to 2 at 30 s, to 1 on its way home at 40 s, and to 0 again at 50 s.
+    a_call_does_not_cost_a_waiting_vehicle_its_turn: runs(
+        "node a { at: (0, 0) m }; node b { at: (10, 0) m }; path lane { through: [a, b], capacity: 1 }
+        vehicle agv { count: 3, home: a, speed: 1 m/s, returns: true }
+        source parts { arrivals: [0, 0, 12, 14] s }; parts -> out { by: agv, from: a, to: b }",
+        "out.enter: 1@10 2@20 3@40 4@60");
 }

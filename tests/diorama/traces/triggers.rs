@@ -59,4 +59,27 @@ models! {
         source a { every: uniform(0.9 * pace, 1.1 * pace) }; source b { every: max(0, normal(1, 0.1)) * pace }
         a -> out; b -> out
         expect a.created == 9990 +- 30 and b.created == 9990 +- 50");
+
+    a_change_in_what_else_a_gap_reads_scales_nothing: runs(
+        "var made = 0; on parts.leave { made = made + 1 }; parts -> out
+        source parts { every: steps(at: [0, 1] s, values: [4, 2] s) * (1 + made), limit: 2 }",
+        "out.enter: 1@0 2@2.5");
+
+    // The gap is used up at 4 s, so the step at 6 s finds nothing left to scale.
+    a_gap_that_ends_with_the_shift_is_over: runs(
+        "shift day { hours: [0 s..4 s], repeat: 10 s }; parts -> out
+        source parts { every: steps(at: [0, 6, 21] s, values: [4 s, unlimited, 1 s]), shift: day, limit: 2 }",
+        "out.enter: 1@0 2@10");
+
+    // The two loads of `first` have the numbers 1 and 2, before any of `second` takes one.
+    a_source_makes_its_whole_batch_before_those_that_it_fires_create: runs(
+        "source first { arrivals: [3] s, batch: 2 }; source second { on: first.enter, with: { of: cause.id } }
+        [first, second] -> out; tally of { on: second.leave, value: load.of }
+        expect of.sum == 1 + 2");
+
+    // Work ends in step 1, and the shift in step 2.
+    work_that_ends_with_the_shift_still_fires_a_source_on_it: runs(
+        "shift day { hours: [0 s..2 s], repeat: 10 s }; source parts { limit: 1 }; station cut { time: 2 s }
+        source chips { on: cut.finish, shift: day }; parts -> cut -> out; chips -> out",
+        "out.enter: 1@2 2@2");
 }

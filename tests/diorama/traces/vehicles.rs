@@ -166,4 +166,11 @@ models! {
         "AISLE; vehicle agv { home: a, speed: 1 m/s }; run { warmup: 4 s, duration: 9 s }
         source parts; parts -> out { by: agv, from: a, to: b }
         expect agv.distance.loaded == 6 m and agv.distance.empty == 3 m and agv.trips == 1 and agv.content == 0");
+
+    // Load 2 has a place in the batch of load 1, which starts without it at 2 s.
+    a_vehicle_waits_if_the_batch_has_begun_without_its_load: runs(
+        "AISLE; vehicle agv { home: a, speed: 1 m/s }; source near { limit: 1 }; source far { limit: 1 }
+        station oven { time: 20 s, batch: 2, max_wait: 2 s }; near -> oven -> out
+        far -> oven { by: agv, from: a, to: b }",
+        "oven.enter: 1@0 2@22");
 }

@@ -5,7 +5,7 @@ use super::{Analysis, Party, Reason, Wait};
 use crate::engine::flow::fleet::{Driver, Standstill};
 use crate::engine::flow::place::{Offer, Place};
 use crate::engine::flow::plan::Leg;
-use crate::ir::{ElementId, Kind, Timing};
+use crate::ir::{ElementId, Kind, State, Timing};
 
 impl Analysis<'_, '_, '_> {
     /// When the party may go on. It notes in `wait` what holds it up.
@@ -35,6 +35,7 @@ impl Analysis<'_, '_, '_> {
         let Place::Fleet(fleet) = &self.simulation.places[id.index()] else { return Prospect::SURE };
         match fleet.standstill(number, &self.simulation.world.traffic) {
             None => Prospect::SURE,
+            Some(Standstill::Idle) if fleet.will_go_home(number, &self.simulation.world) => Prospect::SURE,
             Some(Standstill::Idle) => {
                 wait.is_parked = true;
                 self.call(id)
@@ -89,7 +90,10 @@ impl Analysis<'_, '_, '_> {
                 return self.wait_for_any(vehicles, Reason::Blocked, wait);
             }
             Place::Inlet(_) | Place::Outlet(_) => return self.end_of_jam(id, wait),
-            Place::Station(station) if !has_room && station.is_clogged(has_calls) => station.offers(),
+            // A batch or a combiner may get other loads than those that vehicles bring.
+            Place::Station(station) if !has_room && station.is_clogged(has_calls && !station.is_starved(world.now)) => {
+                station.offers()
+            }
             Place::Station(station) if station.is_starved(world.now) => {
                 let offers = station.offers();
                 other_way = self.supply(id, wait);
@@ -115,17 +119,21 @@ impl Analysis<'_, '_, '_> {
         self.logic.any([other_way, carriage, leaves])
     }
 
-    /// That a batch or a combiner gets a load that it lacks.
+    /// That a batch or a combiner gets a load that it lacks, or that another batch is opened in its place.
     fn supply(&mut self, id: ElementId, wait: &mut Wait) -> Prospect {
         let plan = self.simulation.world.plan;
         let Place::Station(station) = &self.simulation.places[id.index()] else { return Prospect::SURE };
         let inlets = plan.inlets[id.index()].iter().map(|link| plan.link(*link));
+        let may_reopen = station.may_reopen();
         let mut sends = Vec::new();
         for link in inlets.filter(|link| station.lacks_from(link)).collect::<Vec<_>>() {
             sends.push(match link.route.dropped {
                 true => self.drop(link.from),
                 false => self.wait_for(Party::Departure(link.from), Reason::Lacking, wait),
             });
+        }
+        if may_reopen {
+            sends.push(self.prospect(Party::State(id, State::IsDown)));
         }
         self.logic.any(sends)
     }

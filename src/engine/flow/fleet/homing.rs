@@ -57,7 +57,12 @@ impl Fleet<'_> {
         let vehicle = &mut self.vehicles[number as usize];
         let speed = vehicle.speed(world.now);
         let is_between_nodes = vehicle.is_between_nodes();
-        if let Task::Queuing { need, .. } = vehicle.task {
+        if let Task::Queuing { need, since, .. } = vehicle.task {
+            // A call that leads over the same stretch does not cost it its turn there.
+            if diversion.sections.last().is_some_and(|first| first.need == Some(need)) {
+                vehicle.sections = diversion.sections;
+                return self.set_task(number, Task::Queuing { errand: Errand::Fetch, need, since }, None, world);
+            }
             world.traffic.leave_queue(need, (self.id, number));
         }
         if is_between_nodes {
@@ -70,6 +75,12 @@ impl Fleet<'_> {
         } else {
             self.go_on(number, Errand::Fetch, world)
         }
+    }
+
+    /// Whether an idle vehicle will set out for home, once it is up and on shift.
+    pub fn will_go_home(&self, number: u32, world: &World) -> bool {
+        let home = world.plan.roads.network.number(self.spec.homes[number as usize]);
+        self.spec.returns && self.vehicles[number as usize].node != home
     }
 
     /// Lets a vehicle that has looked for a call, and found none, drive on.

@@ -63,6 +63,13 @@ impl<'a> Station<'a> {
         }
     }
 
+    /// Whether a failure could lead to a batch of another key: the server that is down puts its loads back, and a free
+    /// one opens with the best load.
+    pub fn may_reopen(&self) -> bool {
+        let has_rivals = self.rest.is_ranked && !self.line.is_empty();
+        has_rivals && self.rest.spec.batch > 1 && self.servers.len() > 1 && self.is_gathering()
+    }
+
     /// Gives one server its load or its batch, and says whether it could.
     fn choose(&mut self, world: &mut World) -> bool {
         if self.rest.gatherer.is_some() {
