@@ -201,7 +201,7 @@ impl<'m> World<'m> {
                     let to_end = belt.length.0 - self.head(rider);
                     let unbounded = stride.min(tail_ahead - self.pitch(id, rider.load) - rider.tail).max(0);
                     if 0 < to_end && to_end < stride && to_end <= unbounded {
-                        self.last_exact.set(self.last_exact.get().min(self.now));
+                        self.lose_exactness();
                     }
                     let advance = unbounded.min(to_end);
                     if !belt.accumulating {

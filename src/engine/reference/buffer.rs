@@ -13,7 +13,7 @@ impl<'m> World<'m> {
     pub(super) fn stock_buffers(&mut self) {
         for (id, buffer) in self.buffers() {
             for _ in 0..buffer.initial {
-                let load = self.draw_load(id, &buffer.load);
+                let load = self.draw_load(id, &buffer.load, &[]);
                 self.count_as_created(id, load);
                 self.happen(id, Happening::Enter, Some(load));
                 self.store(id, buffer, load);
@@ -35,18 +35,20 @@ impl<'m> World<'m> {
             Order::OnEntry(rank) => self.number(id, "order", rank, Some(load)),
             _ => 0.0,
         };
+        self.load_mut(load).ticket = self.next_ticket();
         self.spot_mut(id).waiting.push(load);
     }
 
-    /// Of some loads in order of arrival, the one that goes next.
-    pub(super) fn first_in_line(&self, order: &Order, loads: Vec<LoadId>, previous: Option<&Value>) -> Option<LoadId> {
-        let rank = |load: LoadId| match order {
-            Order::Pick(rank) => self.draw(&[], rank, Subject { load: Some(load), previous }).number().unwrap(),
-            _ => self.load(load).rank,
-        };
+    pub(super) fn leave_line(&mut self, id: ElementId, load: LoadId) {
+        self.spot_mut(id).waiting.retain(|other| *other != load);
+    }
+
+    /// The lowest goes first.
+    pub(super) fn rank(&self, order: &Order, load: LoadId, previous: Option<&Value>) -> f64 {
         match order {
-            Order::Lifo => loads.last().copied(),
-            _ => loads.into_iter().min_by(|a, b| rank(*a).partial_cmp(&rank(*b)).unwrap()),
+            Order::Fifo | Order::OnEntry(_) => self.load(load).rank,
+            Order::Lifo => -(self.load(load).ticket as f64),
+            Order::Pick(rank) => self.draw(&[], rank, Subject { load: Some(load), previous }).number().unwrap(),
         }
     }
 
@@ -55,9 +57,12 @@ impl<'m> World<'m> {
         self.spot(id).waiting.iter().copied().filter(|load| !self.has_called(*load))
     }
 
-    pub(super) fn buffer_offers(&self, id: ElementId, buffer: &Buffer) -> Option<LoadId> {
+    /// The loads that are ready, the best first.
+    pub(super) fn buffer_offers(&self, id: ElementId, buffer: &Buffer) -> Vec<LoadId> {
         let ready = self.uncalled(id).filter(|load| self.load(*load).ready.is_some());
-        self.first_in_line(&buffer.order, ready.collect(), None)
+        let mut ranked: Vec<_> = ready.map(|load| (self.rank(&buffer.order, load, None), load)).collect();
+        ranked.sort_by(|(a, _), (b, _)| a.partial_cmp(b).unwrap());
+        ranked.into_iter().map(|(_, load)| load).collect()
     }
 
     fn find_stored(&self, id: ElementId, is_wanted: impl Fn(&Load) -> bool) -> Option<LoadId> {
@@ -69,10 +74,9 @@ impl<'m> World<'m> {
         rested.map(|load| self.make_ready(id, load)).is_some()
     }
 
-    pub(super) fn end_patience(&mut self) -> bool {
-        let impatient = self
-            .buffers()
-            .find_map(|(id, _)| Some((id, self.find_stored(id, |load| load.patience_ends == Some(self.now))?)));
-        impatient.inspect(|(id, load)| self.drop_load(*id, *load)).is_some()
+    pub(super) fn end_patience(&mut self, id: ElementId) -> bool {
+        let Some(load) = self.find_stored(id, |load| load.patience_ends == Some(self.now)) else { return false };
+        self.drop_load(id, load);
+        true
     }
 }

@@ -52,7 +52,7 @@ impl World<'_> {
 
 pub fn whole_ticks(seconds: &Value) -> Time {
     let time = Time::from_seconds(seconds.number().unwrap());
-    assert!(time.0.is_multiple_of(TICK.0), "{time} is not whole ticks");
+    assert!(time == Time::NEVER || time.0.is_multiple_of(TICK.0), "{time} is not whole ticks");
     time
 }
 

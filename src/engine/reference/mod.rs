@@ -4,10 +4,17 @@
 //! nothing: the clock goes in ticks of a quarter of a second, every load on a belt is pushed along in each, and
 //! everything is looked at again after everything that happens. So it takes only models whose times are whole ticks.
 
+mod attributes;
+mod batch;
+mod battery;
 mod belt;
 mod buffer;
 mod formulas;
+mod gap;
 mod moves;
+mod packing;
+mod queue;
+mod ranking;
 mod resources;
 mod results;
 mod rules;
@@ -16,10 +23,13 @@ mod source;
 mod station;
 mod stops;
 mod tests;
+mod traffic;
+mod trigger;
+mod usage;
 mod vehicle;
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap, VecDeque};
 
 use self::belt::Rider;
 use self::results::Ledger;
@@ -27,6 +37,7 @@ use self::sensor::Eye;
 use self::source::Supply;
 use self::station::Server;
 use self::stops::Wear;
+use self::usage::Usage;
 use self::vehicle::{Call, Vehicle};
 use super::TraceRow;
 use super::formula::Machine;
@@ -52,6 +63,9 @@ struct Load {
     luck: f64,
     /// Its place in a waiting line: the lowest goes first.
     rank: f64,
+    /// Its turn among those that have joined a waiting line.
+    ticket: usize,
+    batch_key: Option<Value>,
     dwell_ends: Time,
     patience_ends: Option<Time>,
 }
@@ -79,7 +93,8 @@ struct World<'m> {
     now: Time,
     /// The time by which shifts go. It catches up with the clock when they switch, after work has ended.
     calendar: Time,
-    /// A load that a slower belt has held back may arrive between two ticks. Nothing after that can be trusted.
+    /// A load that a slower belt has held back may arrive between two ticks, and a gap that is scaled may end there.
+    /// Nothing after that can be trusted.
     last_exact: Cell<Time>,
     loads: Vec<Load>,
     spots: Vec<Spot>,
@@ -87,6 +102,8 @@ struct World<'m> {
     /// In the order in which they were made, or taken on.
     calls: Vec<Call>,
     tickets: usize,
+    /// While a source makes its loads, the sources that those have fired, each with its cause.
+    postponed: Option<VecDeque<(ElementId, Option<LoadId>)>>,
     vars: Vec<Value>,
     /// For each rule, source and tally with an event of its own, whether that held when it was last looked at.
     held: HashMap<rules::Listener, bool>,
@@ -94,10 +111,12 @@ struct World<'m> {
     streams: RefCell<HashMap<Vec<String>, Stream>>,
     trace: Vec<TraceRow>,
     ledger: Ledger,
+    usage: RefCell<BTreeSet<Usage>>,
 }
 
 impl<'m> World<'m> {
-    fn run(model: &'m Model) -> World<'m> {
+    /// The model as it is once time 0 has settled.
+    fn start(model: &'m Model) -> World<'m> {
         let mut world = World {
             model,
             network: Network::new(&model.elements),
@@ -106,6 +125,7 @@ impl<'m> World<'m> {
             last_exact: Cell::new(Time::NEVER),
             calls: Vec::new(),
             tickets: 0,
+            postponed: None,
             loads: Vec::new(),
             spots: model.elements.iter().map(|_| Spot::default()).collect(),
             wear: Vec::new(),
@@ -115,6 +135,7 @@ impl<'m> World<'m> {
             streams: RefCell::default(),
             trace: Vec::new(),
             ledger: Ledger::default(),
+            usage: RefCell::default(),
         };
         world.prepare_gates();
         world.prepare_stations();
@@ -123,11 +144,25 @@ impl<'m> World<'m> {
         world.prepare_sources();
         world.stock_buffers();
         world.settle();
-        while world.now < world.end().min(world.last_exact.get()) {
-            world.tick();
-            world.settle();
-        }
         world
+    }
+
+    fn run_until(&mut self, end: Time) {
+        while self.now < end.min(self.last_exact.get()) {
+            self.tick();
+            self.settle();
+        }
+    }
+
+    /// Notes that something happens between this tick and the next.
+    fn lose_exactness(&self) {
+        self.last_exact.set(self.last_exact.get().min(self.now));
+    }
+
+    /// A number that is higher than all before it.
+    fn next_ticket(&mut self) -> usize {
+        self.tickets += 1;
+        self.tickets
     }
 
     fn end(&self) -> Time {
@@ -140,20 +175,29 @@ impl<'m> World<'m> {
 
     /// Does one thing at a time, always of the earliest phase that has something to do, until nothing is left.
     fn settle(&mut self) {
-        let phases: [fn(&mut Self) -> bool; 14] = [
-            Self::notice_conditions,
+        let phases: [fn(&mut Self) -> bool; _] = [
+            // Step 1
             Self::end_what_is_due,
+            // Step 2
             Self::switch_shifts,
             Self::pause_work,
             Self::switch_breakdowns,
+            Self::scale_gaps,
             Self::notice_clock,
+            Self::notice_conditions,
+            // Step 3
+            Self::give_places,
             Self::fill_stations,
             Self::move_a_load,
+            // Step 4
             Self::create_loads,
+            Self::choose_by_rank,
             Self::drop_at_source,
             Self::uncover_eyes,
+            // Step 5
             Self::send_vehicle,
             Self::grant_request,
+            // Step 6
             Self::expire,
         ];
         while phases.iter().any(|phase| phase(self)) {}
@@ -170,7 +214,12 @@ impl<'m> World<'m> {
     }
 
     fn expire(&mut self) -> bool {
-        self.end_patience() || self.end_gathering() || self.end_delays()
+        self.elements().any(|(id, kind)| match kind {
+            Kind::Buffer(_) => self.end_patience(id),
+            Kind::Station(_) => self.close_overdue(id),
+            Kind::Belt(_) => self.end_delays(id),
+            _ => false,
+        })
     }
 
     fn tick(&mut self) {

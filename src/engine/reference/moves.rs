@@ -1,9 +1,10 @@
 //! Choosing the next move among all that are possible, and making it.
 
+use std::cell::RefCell;
 use std::collections::HashSet;
 
 use super::World;
-use super::vehicle::Call;
+use super::usage::Usage;
 use crate::engine::random::{Stream, weighted};
 use crate::ir::{Dispatch, ElementId, Gate, Happening, Kind, Length, LoadId, Route, Time};
 
@@ -14,10 +15,35 @@ pub struct Offer {
     pub load: LoadId,
     pub at: Option<Length>,
     pub is_dropped: bool,
+    /// It is behind the first load of a buffer, from where only a combiner with `match` takes it.
+    pub is_behind: bool,
 }
 
 /// Places in the model's list of routes: one, and one more for each gate on the way.
 type Way = Vec<usize>;
+
+#[derive(Clone)]
+pub struct Move {
+    pub offer: Offer,
+    way: Way,
+}
+
+/// What `dispatch: "shortest"` compares, in this order.
+#[derive(PartialEq, PartialOrd)]
+struct Backlog {
+    is_off_shift: bool,
+    loads_per_server: f64,
+    is_down: bool,
+}
+
+/// A sender's search for its next move.
+#[derive(Default)]
+pub struct Search {
+    /// With one, the search supposes that no other target has room.
+    pub only_target: Option<ElementId>,
+    /// The targets that it has tried, and found to have no room.
+    pub turned_away_by: RefCell<Vec<ElementId>>,
+}
 
 impl<'m> World<'m> {
     fn route(&self, number: usize) -> &'m Route {
@@ -50,34 +76,50 @@ impl<'m> World<'m> {
     }
 
     pub(super) fn move_a_load(&mut self) -> bool {
-        let possible = self.elements().filter_map(|(id, _)| self.move_from(id));
-        let next = possible.min_by_key(|(offer, way)| self.precedence(offer, way));
-        next.map(|(offer, way)| self.make_move(offer, &way)).is_some()
+        let Some(next) = self.prompt_moves().into_iter().min_by_key(|one| self.precedence(one)) else { return false };
+        self.note_if(self.is_ranking(next.offer.from), Usage::FullBufferMovesEarly);
+        self.make_move(next);
+        true
     }
 
-    /// The first load on offer that can move.
-    fn move_from(&self, from: ElementId) -> Option<(Offer, Way)> {
-        let offer = |load, at| Offer { from, load, at, is_dropped: false };
-        let with_way = |load, at| {
-            Some((offer(load, at), (!self.has_called(load)).then(|| self.way_from(from, &offer(load, at)))??))
+    /// The move of the first load on offer that can move.
+    pub(super) fn move_from(&self, from: ElementId, search: &Search) -> Option<Move> {
+        let offer = |load, at| Offer { from, load, at, is_dropped: false, is_behind: false };
+        let with_way = |offer: Offer| {
+            let way = if self.has_called(offer.load) { None } else { self.way_from(from, &offer, search) };
+            Some(Move { offer, way: way? })
         };
-        let at_end = |load| with_way(load, None);
-        let delivery = |call: Call| {
-            let route = self.route(call.route);
-            let is_kept_out = matches!(self.kind(route.to), Kind::Belt(_)) && !self.belt_has_room(route, call.load);
-            (!is_kept_out).then(|| (offer(call.load, None), vec![call.route]))
+        let leave = |load, at| with_way(offer(load, at));
+        let deliver = |(load, number)| {
+            let route = self.route(number);
+            let gets_in = match self.kind(route.to) {
+                Kind::Belt(_) => self.belt_has_room(route, load),
+                Kind::Station(_) if self.gathers(route.to) => self.places_in_station(route, load) > 0,
+                _ => true,
+            };
+            gets_in.then(|| Move { offer: offer(load, None), way: vec![number] })
         };
         match self.kind(from) {
-            Kind::Source(source) => self.source_offers(from, source).and_then(at_end),
-            Kind::Buffer(buffer) => self.buffer_offers(from, buffer).and_then(at_end),
-            Kind::Station(_) => self.station_offers(from).into_iter().find_map(at_end),
-            Kind::Belt(_) => self.belt_offers(from).into_iter().find_map(|(load, at)| with_way(load, at)),
-            Kind::Vehicle(_) => self.fleet_offers(from).into_iter().find_map(delivery),
+            Kind::Source(source) => leave(self.source_offers(from, source)?, None),
+            Kind::Buffer(buffer) => {
+                let mut loads = self.buffer_offers(from, buffer).into_iter().enumerate();
+                loads.find_map(|(place, load)| with_way(Offer { is_behind: place > 0, ..offer(load, None) }))
+            }
+            Kind::Station(_) => self.station_offers(from).into_iter().find_map(|load| leave(load, None)),
+            Kind::Belt(_) => self.belt_offers(from).into_iter().find_map(|(load, at)| leave(load, at)),
+            Kind::Vehicle(_) => {
+                self.fleet_offers(from).into_iter().map(|call| (call.load, call.route)).find_map(deliver)
+            }
             _ => None,
         }
     }
 
-    fn precedence(&self, offer: &Offer, way: &Way) -> (Vec<usize>, Time, bool, Way) {
+    pub(super) fn target(&self, one: &Move) -> ElementId {
+        self.last_hop(&one.way).to
+    }
+
+    /// The lowest goes first.
+    pub(super) fn precedence(&self, Move { offer, way }: &Move) -> (Vec<usize>, Time, bool, Way) {
         let rank = |route: &Route| {
             let rivals =
                 self.model.routes.iter().filter(|rival| rival.to == route.to && rival.priority < route.priority);
@@ -89,7 +131,7 @@ impl<'m> World<'m> {
     }
 
     /// How an offered load would go on from its sender, or from a gate that it passes.
-    fn way_from(&self, id: ElementId, offer: &Offer) -> Option<Way> {
+    fn way_from(&self, id: ElementId, offer: &Offer, search: &Search) -> Option<Way> {
         let (is_dropped, at) = if id == offer.from { (offer.is_dropped, offer.at) } else { (false, None) };
         let open = |otherwise: bool| {
             // At a divert, the routes further along count too.
@@ -101,7 +143,9 @@ impl<'m> World<'m> {
             (0..self.model.routes.len()).filter(|number| is_open(self.route(*number))).collect::<Vec<_>>()
         };
         let open = Some(open(false)).filter(|routes| !routes.is_empty()).unwrap_or_else(|| open(true));
-        let over = |number: usize| self.way_over(number, offer).filter(|_| self.route(number).leaves_at == at);
+        let over = |number: usize| {
+            if self.route(number).leaves_at == at { self.way_over(number, offer, search) } else { None }
+        };
         let weight = |number: &usize| self.look(self.route(*number).weight.as_ref()?, Some(offer.load)).number();
         if let Some(weights) = open.iter().map(weight).collect::<Option<Vec<_>>>() {
             return over(
@@ -111,21 +155,55 @@ impl<'m> World<'m> {
                 )?],
             );
         }
-        let fullness = |way: &Way| self.content(self.last_hop(way).to) + self.reservations(self.last_hop(way).to);
         match self.model.elements[id.index()].dispatch {
             Dispatch::RoundRobin if !is_dropped => {
                 over(open.into_iter().min_by_key(|number| *number < self.spot(id).turn)?)
             }
-            Dispatch::Shortest => open.into_iter().filter_map(over).min_by_key(fullness),
+            Dispatch::Shortest => self.shortest(open.into_iter().filter_map(over).collect()),
             _ => open.into_iter().find_map(over),
         }
     }
 
-    fn way_over(&self, number: usize, offer: &Offer) -> Option<Way> {
+    fn backlog(&self, way: &Way) -> Backlog {
+        let id = self.last_hop(way).to;
+        let (shift, servers) = match self.kind(id) {
+            Kind::Station(station) => (station.shift, station.servers),
+            Kind::Belt(belt) => (belt.shift, 1),
+            _ => (None, 1),
+        };
+        let loads = (self.content(id) + self.reservations(id)) as f64;
+        Backlog {
+            is_off_shift: !self.is_on(shift),
+            loads_per_server: loads / f64::from(servers),
+            is_down: self.is_down(id, None),
+        }
+    }
+
+    fn shortest(&self, ways: Vec<Way>) -> Option<Way> {
+        let best_by =
+            |backlog: &dyn Fn(&Way) -> Backlog| ways.iter().min_by(|a, b| backlog(a).partial_cmp(&backlog(b)).unwrap());
+        let best = best_by(&|way| self.backlog(way));
+
+        let ignoring_shifts = best_by(&|way| Backlog { is_off_shift: false, ..self.backlog(way) });
+        self.note_if(best != ignoring_shifts, Usage::ShortestAvoidsOffShift);
+        let loads = |id| (self.content(id) + self.reservations(id)) as f64;
+        let ignoring_servers =
+            best_by(&|way| Backlog { loads_per_server: loads(self.last_hop(way).to), ..self.backlog(way) });
+        self.note_if(best != ignoring_servers, Usage::ShortestCountsServers);
+        let ignoring_failures = best_by(&|way| Backlog { is_down: false, ..self.backlog(way) });
+        self.note_if(best != ignoring_failures, Usage::ShortestAvoidsDown);
+        best.cloned()
+    }
+
+    fn way_over(&self, number: usize, offer: &Offer, search: &Search) -> Option<Way> {
         let route = self.route(number);
         let (id, load) = (route.to, offer.load);
         let has_room = match self.kind(id) {
-            Kind::Gate(_) if self.is_open(id) => return Some([vec![number], self.way_from(id, offer)?].concat()),
+            Kind::Gate(_) if self.is_open(id) => {
+                return Some([vec![number], self.way_from(id, offer, search)?].concat());
+            }
+            _ if search.only_target.is_some_and(|target| target != id) => return None,
+            _ if offer.is_behind && !self.is_sought(route, load) => return None,
             Kind::Sink => true,
             Kind::Buffer(buffer) => {
                 let others = self.content(id) + self.reservations(id) - usize::from(id == offer.from);
@@ -135,6 +213,9 @@ impl<'m> World<'m> {
             Kind::Belt(_) => route.carriage.is_some() || self.belt_has_room(route, load),
             _ => false,
         };
+        if !has_room {
+            search.turned_away_by.borrow_mut().push(id);
+        }
         has_room.then(|| vec![number])
     }
 
@@ -142,8 +223,9 @@ impl<'m> World<'m> {
         self.route(*way.last().unwrap())
     }
 
-    fn make_move(&mut self, offer: Offer, way: &Way) {
+    pub(super) fn make_move(&mut self, Move { offer, ref way }: Move) {
         let Offer { from, load, at, .. } = offer;
+        self.note_if(offer.is_behind, Usage::MatchFromInsideBuffer);
         if self.last_hop(way).carriage.is_some() && !self.has_called(load) {
             self.spot_mut(from).turn = way[0] + 1;
             return self.call_vehicle(load, way[0]);
@@ -155,7 +237,7 @@ impl<'m> World<'m> {
     /// The sender's part of a move.
     pub(super) fn hand_over(&mut self, from: ElementId, load: LoadId, at: Option<Length>, target: ElementId) {
         if self.load(load).at.is_none() {
-            self.count_as_created(from, load);
+            self.create(from, load);
         }
         if let Kind::Belt(_) = self.kind(from) {
             self.leave_belt(from, load, at, target);
@@ -166,12 +248,12 @@ impl<'m> World<'m> {
 
     /// A dropped load takes a `dropped` route that has room right now, or is lost.
     pub(super) fn drop_load(&mut self, from: ElementId, load: LoadId) {
-        let offer = Offer { from, load, at: None, is_dropped: true };
+        let offer = Offer { from, load, at: None, is_dropped: true, is_behind: false };
         self.count(Some(from), "dropped");
         self.load_mut(load).at = None;
         self.happen(from, Happening::Drop, Some(load));
         self.free_place(from, load);
-        match self.way_from(from, &offer) {
+        match self.way_from(from, &offer, &Search::default()) {
             Some(way) => self.travel(load, &way),
             None => self.count(None, "dropped"),
         }
@@ -182,8 +264,7 @@ impl<'m> World<'m> {
             Kind::Source(source) => self.leave_source(from, source, load),
             Kind::Vehicle(_) => self.leave_vehicle(load),
             Kind::Station(_) => self.leave_station(from, load),
-
-            _ => self.spot_mut(from).waiting.retain(|other| *other != load),
+            _ => self.leave_line(from, load),
         }
     }
 
@@ -192,6 +273,9 @@ impl<'m> World<'m> {
             let route = self.route(number);
             if !route.dropped && route.carriage.is_none() {
                 self.spot_mut(route.from).turn = number + 1;
+            }
+            if let Kind::Station(_) = self.kind(route.to) {
+                self.make_room(route);
             }
             self.pass_in(route.to, load);
             match self.kind(route.to) {

@@ -1,13 +1,18 @@
 //! Resources, and the claims that work and repairs have on them.
 
+use std::collections::BTreeSet;
+
 use super::World;
 use super::station::Seat;
+use super::usage::Usage;
 use crate::ir::{ElementId, Ending, Formula, Kind, Resource, Time, Value};
 
 pub struct Claim {
     /// One of each list is needed.
     needs: Vec<Vec<ElementId>>,
     priority: f64,
+    /// The time of its first request, which it keeps through pauses.
+    first_asked: Time,
     state: ClaimState,
 }
 
@@ -34,7 +39,7 @@ impl Claim {
         };
         let needs: Vec<_> =
             if let Value::List(all) = needs { all.iter().map(choices).collect() } else { vec![choices(needs)] };
-        (!needs.is_empty()).then_some(Claim { needs, priority, state: ClaimState::Asked(now) })
+        (!needs.is_empty()).then_some(Claim { needs, priority, first_asked: now, state: ClaimState::Asked(now) })
     }
 
     pub fn is_granted(&self) -> bool {
@@ -90,7 +95,7 @@ impl<'m> World<'m> {
         self.units_on_shift(id).saturating_sub(self.busy_units(id))
     }
 
-    /// Paused work gives its resources back, and asks for them anew when it may go on.
+    /// Paused work gives its resources back, and asks for them again when it may go on.
     pub(super) fn pause_work(&mut self) -> bool {
         let goes_home = |id: &ElementId| {
             let shift = self.resource(*id).shift;
@@ -122,15 +127,47 @@ impl<'m> World<'m> {
         choices.iter().filter(is_free).find_map(|id| self.units_for(rest, [&taken[..], &[*id]].concat()))
     }
 
-    pub(super) fn grant_request(&mut self) -> bool {
-        let possible = self.claims().into_iter().filter_map(|(claimant, claim)| {
-            let ClaimState::Asked(since) = claim.state else { return None };
-            Some(((claim.priority, since), claimant, self.units_for(&claim.needs, Vec::new())?))
+    /// The units that a waiting request keeps from those of a worse priority, as far as they are free.
+    fn kept_by(&self, claim: &Claim) -> Vec<ElementId> {
+        let has_choice = claim.needs.iter().any(|choices| choices.len() > 1);
+        let units = claim.needs.concat();
+        let is_enough = |id: &ElementId| self.units_on_shift(*id) >= units.iter().filter(|unit| *unit == id).count();
+        if !has_choice && units.iter().all(is_enough) { units } else { Vec::new() }
+    }
+
+    /// The request that is served next, with the time of its latest asking and its units.
+    fn next_grant(&self) -> Option<(Claimant, Time, Vec<ElementId>)> {
+        let mut requests = Vec::new();
+        for (claimant, claim) in self.claims() {
+            if let ClaimState::Asked(asked) = claim.state {
+                requests.push((claimant, claim, asked));
+            }
+        }
+        requests.sort_by(|(_, a, _), (_, b, _)| {
+            (a.priority, a.first_asked).partial_cmp(&(b.priority, b.first_asked)).unwrap()
         });
-        let Some(((_, since), claimant, units)) = possible.min_by(|a, b| a.0.partial_cmp(&b.0).unwrap()) else {
-            return false;
-        };
-        units.iter().for_each(|id| self.observe(Some(*id), "wait", (self.now - since).seconds()));
+        for &(claimant, claim, asked) in &requests {
+            let better = requests.iter().filter(|(_, other, _)| other.priority < claim.priority);
+            let kept: Vec<_> = better.flat_map(|(_, other, _)| self.kept_by(other)).collect();
+            let Some(units) = self.units_for(&claim.needs, kept.clone()) else {
+                self.note_if(self.units_for(&claim.needs, Vec::new()).is_some(), Usage::UnitsAreKept);
+                continue;
+            };
+            let passes = |(_, other, other_asked): &(_, &Claim, Time)| {
+                other.priority == claim.priority && other.needs == claim.needs && *other_asked < asked
+            };
+            self.note_if(requests.iter().any(passes), Usage::RequestKeepsItsAge);
+            return Some((claimant, asked, units[kept.len()..].to_vec()));
+        }
+        None
+    }
+
+    pub(super) fn grant_request(&mut self) -> bool {
+        let Some((claimant, asked, units)) = self.next_grant() else { return false };
+        // A request for several units of one resource has waited once.
+        for &id in units.iter().collect::<BTreeSet<_>>() {
+            self.observe(Some(id), "wait", (self.now - asked).seconds());
+        }
         self.set_claim(claimant, ClaimState::Granted(units));
         if let Claimant::Server(seat) = claimant {
             self.start_work(seat);

@@ -57,7 +57,8 @@ impl World<'_> {
             note("wip", self.content(id));
             match kind {
                 Kind::Station(_) => {
-                    note("queue_length", spot.waiting.len());
+                    let yet_to_begin = spot.servers.iter().filter(|server| !server.has_begun);
+                    note("queue_length", spot.waiting.len() + yet_to_begin.flat_map(|server| &server.loads).count());
                     for server in 0..spot.servers.len() {
                         let state = self.server_state((id, server));
                         SERVER_SHARES.into_iter().for_each(|share| note(share, usize::from(share == state)));

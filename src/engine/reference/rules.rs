@@ -45,6 +45,11 @@ impl<'m> World<'m> {
             Happening::Repaired => "repaired",
         };
         self.record(id, word, load);
+        self.announce(id, happening, load);
+    }
+
+    /// Rules, tallies and sources hear of an event.
+    pub(super) fn announce(&mut self, id: ElementId, happening: Happening, load: Option<LoadId>) {
         for (listener, event) in self.listeners() {
             if matches!(*event, Event::Of(element, awaited) if (element, awaited) == (id, happening)) {
                 self.tell(listener, load);
@@ -90,9 +95,7 @@ impl<'m> World<'m> {
             Kind::Tally(tally) if applies(&tally.when) => {
                 self.observe(Some(id), "", self.number(id, "value", &tally.value, load))
             }
-            Kind::Source(source) if matches!(&source.timing, Timing::On { when, .. } if applies(when)) => {
-                self.spot_mut(id).supply.calls += 1;
-            }
+            Kind::Source(source) => self.fire(id, source, load),
             _ => {}
         }
     }

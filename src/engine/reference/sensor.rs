@@ -61,7 +61,11 @@ impl<'m> World<'m> {
                 Some(rider.load) == self.spot(*id).eye.covered_by && self.still_to_pass(sensor, rider) == Some(0)
             };
             let place = self.spot(sensor.belt).riders.iter().position(is_at_edge);
-            place.is_some_and(|place| self.advances()[sensor.belt.index()][place] > 0)
+            // At a merge, a load is clear of its old belt once another has got on behind it.
+            let its_rider =
+                self.spot(sensor.belt).riders.iter().rfind(|rider| Some(rider.load) == self.spot(*id).eye.covered_by);
+            its_rider.is_some_and(|rider| rider.presence == Presence::Gone)
+                || place.is_some_and(|place| self.advances()[sensor.belt.index()][place] > 0)
         };
         self.sensors().find(is_passed).map(|(id, sensor)| self.set_cover(id, sensor, None)).is_some()
     }
@@ -93,8 +97,8 @@ impl<'m> World<'m> {
         }
     }
 
-    pub(super) fn end_delays(&mut self) -> bool {
-        self.sensors().any(|(id, sensor)| self.end_delay(id, sensor))
+    pub(super) fn end_delays(&mut self, belt: ElementId) -> bool {
+        self.sensors().any(|(id, sensor)| sensor.belt == belt && self.end_delay(id, sensor))
     }
 
     fn end_delay(&mut self, id: ElementId, sensor: &Sensor) -> bool {

@@ -1,21 +1,25 @@
 //! Sources, and the making of loads.
 
+use std::collections::VecDeque;
+
+use super::attributes::Attributes;
 use super::{Load, TICK, World};
-use crate::engine::formula::Subject;
-use crate::ir::{ElementId, Formula, Kind, LoadId, LoadTypeId, Source, Time, Timing, Value, WhenBlocked};
+use crate::ir::{ElementId, Formula, Happening, Kind, LoadId, LoadTypeId, Source, Time, Timing, Value, WhenBlocked};
 
 #[derive(Default)]
 pub struct Supply {
     /// Of its time on shift, until the next arrival.
-    gap_left: Option<Time>,
-    /// Events that it has not yet answered.
-    pub calls: usize,
-    arrivals: usize,
+    pub gap_left: Option<Time>,
+    /// If that gap reads `steps`, the time up to which it has followed them.
+    pub gap_scaled: Option<Time>,
+    /// The loads that events have drawn, and that do not yet count as created.
+    pub kept: VecDeque<Vec<LoadId>>,
+    pub arrivals: usize,
     drawn: u64,
 }
 
 impl<'m> World<'m> {
-    fn sources(&self) -> impl Iterator<Item = (ElementId, &'m Source)> + use<'m> {
+    pub(super) fn sources(&self) -> impl Iterator<Item = (ElementId, &'m Source)> + use<'m> {
         self.elements()
             .filter_map(|(id, kind)| if let Kind::Source(source) = kind { Some((id, &**source)) } else { None })
     }
@@ -51,53 +55,61 @@ impl<'m> World<'m> {
     pub(super) fn create_loads(&mut self) -> bool {
         let mut has_created = false;
         for (id, source) in self.sources() {
-            while self.is_on(source.shift) {
-                let supply = &mut self.spot_mut(id).supply;
-                if supply.gap_left.take_if(|left| *left == Time::ZERO).is_none() {
-                    let Some(calls) = supply.calls.checked_sub(1) else { break };
-                    supply.calls = calls;
-                }
+            while self.is_on(source.shift)
+                && self.spot_mut(id).supply.gap_left.take_if(|left| *left == Time::ZERO).is_some()
+            {
                 self.arrive(id, source);
                 has_created = true;
             }
+            has_created |= self.create_kept_loads(id, source);
         }
-        has_created
+        self.release_fired_loads() || has_created
     }
 
     fn arrive(&mut self, id: ElementId, source: &Source) {
-        self.spot_mut(id).supply.arrivals += 1;
-        let batch = source.batch.as_ref().map_or(1.0, |batch| self.number(id, "batch", batch, None)) as u64;
-        let left = source.limit.map_or(u64::MAX, |limit| limit - self.spot(id).supply.drawn);
-        for _ in 0..batch.min(left) {
-            let load = self.draw_load(id, &source.load);
-            self.spot_mut(id).supply.drawn += 1;
-            self.spot_mut(id).waiting.push(load);
-            if !matches!(source.timing, Timing::Saturated) {
-                self.count_as_created(id, load);
+        let is_spent = source.limit == Some(self.spot(id).supply.drawn);
+        let supply = &mut self.spot_mut(id).supply;
+        supply.arrivals += 1;
+        supply.gap_scaled = None;
+        self.in_one_go(|world| {
+            for _ in 0..world.batch_size(id, source) {
+                let load = world.draw_for_source(id, source);
+                world.spot_mut(id).waiting.push(load);
+                if !matches!(source.timing, Timing::Saturated) {
+                    world.create(id, load);
+                }
+                world.make_ready(id, load);
             }
-            self.make_ready(id, load);
-        }
-        if left > 0 && (!waits_for_loads_to_leave(source) || self.spot(id).waiting.is_empty()) {
+        });
+        if !is_spent && (!waits_for_loads_to_leave(source) || self.spot(id).waiting.is_empty()) {
             self.start_gap(id, source);
         }
     }
 
-    fn start_gap(&mut self, id: ElementId, source: &Source) {
-        let arrivals = self.spot(id).supply.arrivals;
-        self.spot_mut(id).supply.gap_left = match &source.timing {
-            Timing::Every { gap, .. } => Some(self.time(id, "every", gap, None)),
-            Timing::Arrivals(table) => table.times.get(arrivals).map(|next| *next - table.times[arrivals - 1]),
-            _ => None,
-        };
+    /// How many loads come at once, within the `limit`.
+    pub(super) fn batch_size(&self, id: ElementId, source: &Source) -> u64 {
+        let batch = source.batch.as_ref().map_or(1.0, |batch| self.number(id, "batch", batch, None)) as u64;
+        source.limit.map_or(batch, |limit| batch.min(limit - self.spot(id).supply.drawn))
+    }
+
+    pub(super) fn draw_for_source(&mut self, id: ElementId, source: &Source) -> LoadId {
+        self.spot_mut(id).supply.drawn += 1;
+        self.draw_load(id, &source.load, &source.attributes)
+    }
+
+    /// A load's creation is its `enter` at the source.
+    pub(super) fn create(&mut self, id: ElementId, load: LoadId) {
+        self.count_as_created(id, load);
+        self.announce(id, Happening::Enter, Some(load));
     }
 
     pub(super) fn source_offers(&self, id: ElementId, source: &Source) -> Option<LoadId> {
         let is_resting = matches!(source.timing, Timing::Saturated) && !self.is_on(source.shift);
-        self.uncalled(id).next().filter(|_| !is_resting)
+        self.uncalled(id).next().filter(|load| !is_resting && self.load(*load).ready.is_some())
     }
 
     pub(super) fn leave_source(&mut self, id: ElementId, source: &Source, load: LoadId) {
-        self.spot_mut(id).waiting.retain(|other| *other != load);
+        self.leave_line(id, load);
         match source.timing {
             _ if !self.spot(id).waiting.is_empty() => {}
             Timing::Saturated => self.arrive(id, source),
@@ -112,17 +124,10 @@ impl<'m> World<'m> {
         stuck.inspect(|(id, load)| self.drop_load(*id, *load)).is_some()
     }
 
-    pub(super) fn draw_load(&mut self, creator: ElementId, load_type: &Formula) -> LoadId {
+    pub(super) fn draw_load(&mut self, creator: ElementId, load_type: &Formula, with: &Attributes) -> LoadId {
         let Value::LoadType(load_type) = self.field(creator, "load", load_type, None) else { panic!("no load type") };
         let load = self.new_load(creator, load_type);
-        for (attribute, formula) in &self.model.load_types[load_type.index()].attributes {
-            let key = [
-                self.name(creator),
-                &self.model.load_types[load_type.index()].name,
-                &self.model.attributes[attribute.index()],
-            ];
-            self.load_mut(load).attributes[attribute.index()] = Some(self.draw(&key, formula, Subject::from(load)));
-        }
+        self.draw_attributes(load, with);
         load
     }
 
@@ -140,6 +145,8 @@ impl<'m> World<'m> {
             ready: None,
             luck: 0.0,
             rank: 0.0,
+            ticket: 0,
+            batch_key: None,
             dwell_ends: self.now,
             patience_ends: None,
         });

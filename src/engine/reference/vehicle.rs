@@ -1,9 +1,10 @@
 //! Vehicles that keep to one speed, and the calls that they answer.
 
-use super::formulas::whole_ticks;
 use super::station::Seat;
+use super::traffic::Place;
+use super::usage::Usage;
 use super::{TICK, World};
-use crate::ir::{Carriage, ElementId, Ending, Fleet, Kind, LoadId, Route, Time, Value};
+use crate::ir::{Carriage, ElementId, Ending, Fleet, Kind, LoadId, Route, Time};
 
 /// A load that waits for a vehicle or rides on one.
 #[derive(Clone, Copy)]
@@ -16,18 +17,23 @@ pub struct Call {
 
 pub struct Vehicle {
     /// Where it stands, or last was.
-    node: u32,
-    task: Task,
+    pub node: u32,
+    /// The segment that led it there.
+    pub came_by: Option<u32>,
+    pub places: Vec<Place>,
+    /// Whether those include all that it needs to go on.
+    pub has_places: bool,
+    pub task: Task,
     /// Of the task, or of the segment that it is on.
     left: Time,
-    /// Its turn among all that have waited for a node or segment, or to deliver.
-    ticket: usize,
+    /// Its turn among all that have waited for a place, or to deliver.
+    pub ticket: usize,
     /// Since it was last full.
-    metres: f64,
+    pub metres_used: f64,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Task {
+pub enum Task {
     Idle,
     Going { errand: Errand, goal: u32, segment: u32, progress: Progress },
     Loading,
@@ -37,28 +43,24 @@ enum Task {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Progress {
+pub enum Progress {
+    /// It has reached a node on its way home, and waits for step 5.
+    Listening,
     BeforeSegment,
     Driving,
     BeforeNode,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Errand {
+pub enum Errand {
     Fetch,
     Carry,
     Charge,
     Home,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Ground {
-    Node(u32),
-    Segment(u32),
-}
-
 impl<'m> World<'m> {
-    fn fleet(&self, id: ElementId) -> &'m Fleet {
+    pub(super) fn fleet(&self, id: ElementId) -> &'m Fleet {
         let Kind::Vehicle(fleet) = self.kind(id) else { panic!("no fleet") };
         fleet
     }
@@ -67,19 +69,30 @@ impl<'m> World<'m> {
         self.elements().flat_map(|(id, _)| (0..self.spot(id).vehicles.len()).map(move |number| (id, number))).collect()
     }
 
-    fn vehicle(&self, (id, number): Seat) -> &Vehicle {
+    pub(super) fn vehicle(&self, (id, number): Seat) -> &Vehicle {
         &self.spot(id).vehicles[number]
     }
 
-    fn vehicle_mut(&mut self, (id, number): Seat) -> &mut Vehicle {
+    pub(super) fn vehicle_mut(&mut self, (id, number): Seat) -> &mut Vehicle {
         &mut self.spot_mut(id).vehicles[number]
     }
 
     pub(super) fn prepare_vehicles(&mut self) {
         for (id, kind) in self.elements() {
-            if let Kind::Vehicle(fleet) = kind {
-                let at = |node| Vehicle { node, task: Task::Idle, left: Time::ZERO, ticket: 0, metres: 0.0 };
-                self.spot_mut(id).vehicles = fleet.homes.iter().map(|home| at(self.network.number(*home))).collect();
+            let Kind::Vehicle(fleet) = kind else { continue };
+            for (number, home) in fleet.homes.iter().enumerate() {
+                let node = self.network.number(*home);
+                let vehicle = Vehicle {
+                    node,
+                    came_by: None,
+                    places: vec![Place::Node(node)],
+                    has_places: false,
+                    task: Task::Idle,
+                    left: Time::ZERO,
+                    ticket: 0,
+                    metres_used: self.metres_used_at_start((id, number)),
+                };
+                self.spot_mut(id).vehicles.push(vehicle);
             }
         }
     }
@@ -100,6 +113,10 @@ impl<'m> World<'m> {
 
     pub(super) fn reservations(&self, target: ElementId) -> usize {
         self.calls.iter().filter(|call| self.trip(call).0.to == target).count()
+    }
+
+    pub(super) fn reservations_on(&self, route: &Route) -> usize {
+        self.calls.iter().filter(|call| std::ptr::eq(self.trip(call).0, route)).count()
     }
 
     /// The first call that this vehicle has taken on whose load is, or is not, aboard.
@@ -134,56 +151,86 @@ impl<'m> World<'m> {
         }
     }
 
+    /// Whether it would answer a call.
+    fn is_free(&self, seat: Seat) -> bool {
+        let is_unoccupied = matches!(
+            self.vehicle(seat).task,
+            Task::Idle
+                | Task::Going { errand: Errand::Home, progress: Progress::Listening | Progress::BeforeSegment, .. }
+        );
+        is_unoccupied && self.is_on(self.fleet(seat.0).shift) && !self.is_down(seat.0, Some(seat.1))
+    }
+
     pub(super) fn send_vehicle(&mut self) -> bool {
-        for (id, kind) in self.elements() {
-            let Kind::Vehicle(fleet) = kind else { continue };
-            let is_free = |seat: &Seat| seat.0 == id && self.vehicle_state(*seat) == "idle";
-            let mut idle = self.drivers().into_iter().filter(is_free);
-            if let Some(place) = self.next_call(id, |_| true) {
-                let from = self.trip(&self.calls[place]).1.from;
-                let ways = self.network.ways_to(self.network.number(from));
-                let Some(seat) = idle.min_by_key(|seat| ways.millimetres(self.vehicle(*seat).node)) else { continue };
-                self.take_on(seat, place);
-                self.top_up(seat);
-                self.go(seat, Errand::Fetch, self.network.number(from));
-                return true;
-            }
-            let home = |seat: Seat| self.network.number(fleet.homes[seat.1]);
-            if let Some(seat) = idle.find(|seat| fleet.returns && self.vehicle(*seat).node != home(*seat)) {
-                self.go(seat, Errand::Home, home(seat));
+        self.elements()
+            .any(|(id, kind)| matches!(kind, Kind::Vehicle(_)) && (self.answer_call(id) || self.send_home(id)))
+    }
+
+    fn answer_call(&mut self, id: ElementId) -> bool {
+        let Some(place) = self.next_call(id, |_| true) else { return false };
+        let from = self.network.number(self.trip(&self.calls[place]).1.from);
+        let ways = self.network.ways_to(from);
+        let can_come = |seat: &Seat| {
+            seat.0 == id && self.is_free(*seat) && self.may_leave_by(*seat, ways.segment(self.vehicle(*seat).node))
+        };
+        let free = self.drivers().into_iter().filter(can_come);
+        let Some(seat) = free.min_by_key(|seat| ways.millimetres(self.vehicle(*seat).node)) else { return false };
+        self.note_if(self.vehicle(seat).task != Task::Idle, Usage::CallOnTheWayHome);
+        self.take_on(seat, place);
+        self.top_up(seat);
+        self.go(seat, Errand::Fetch, from);
+        true
+    }
+
+    /// One vehicle that no call is for sets out for home, or drives on.
+    fn send_home(&mut self, id: ElementId) -> bool {
+        let fleet = self.fleet(id);
+        for (number, home) in fleet.homes.iter().enumerate() {
+            let seat = (id, number);
+            let home = self.network.number(*home);
+            let goes = match self.vehicle(seat).task {
+                Task::Idle => fleet.returns && self.is_free(seat) && self.vehicle(seat).node != home,
+                Task::Going { progress, .. } => progress == Progress::Listening && self.may_work(seat),
+                _ => false,
+            };
+            if goes {
+                self.go(seat, Errand::Home, home);
                 return true;
             }
         }
         false
     }
 
-    fn set_task(&mut self, seat: Seat, task: Task, left: Time) {
-        self.tickets += 1;
-        let ticket = self.tickets;
+    pub(super) fn set_task(&mut self, seat: Seat, task: Task, left: Time) {
+        let ticket = self.next_ticket();
         let vehicle = self.vehicle_mut(seat);
-        (vehicle.task, vehicle.left, vehicle.ticket) = (task, left, ticket);
+        vehicle.task = task;
+        vehicle.has_places = false;
+        vehicle.left = left;
+        vehicle.ticket = ticket;
     }
 
     /// From the node at which it stands.
-    fn go(&mut self, seat: Seat, errand: Errand, goal: u32) {
-        let fleet = self.fleet(seat.0);
+    pub(super) fn go(&mut self, seat: Seat, errand: Errand, goal: u32) {
         match (self.network.ways_to(goal).segment(self.vehicle(seat).node), errand) {
             (Some(segment), _) => {
-                self.set_task(
-                    seat,
-                    Task::Going { errand, goal, segment, progress: Progress::BeforeSegment },
-                    Time::ZERO,
-                );
-                self.take_ground(seat);
+                let awaited = self.places_needed(seat);
+                let ticket = self.vehicle(seat).ticket;
+                let was_before_segment =
+                    matches!(self.vehicle(seat).task, Task::Going { progress: Progress::BeforeSegment, .. });
+                let task = Task::Going { errand, goal, segment, progress: Progress::BeforeSegment };
+                self.set_task(seat, task, Time::ZERO);
+                // A call that leads the same way costs a waiting vehicle no place in the line.
+                if was_before_segment && self.places_needed(seat) == awaited {
+                    self.vehicle_mut(seat).ticket = ticket;
+                }
+                self.go_on_or_wait(seat);
             }
             (None, Errand::Fetch) => self.load_next(seat),
             (None, Errand::Carry) => self.unload_next(seat),
             (None, Errand::Charge) => {
-                let battery = fleet.battery.as_ref().unwrap();
-                let seconds =
-                    battery.charging.as_ref().unwrap().time.seconds() * self.vehicle(seat).metres / battery.range;
-                self.vehicle_mut(seat).metres = 0.0;
-                self.set_task(seat, Task::Charging, whole_ticks(&Value::Number(seconds)));
+                self.set_task(seat, Task::Charging, self.time_to_charge(seat));
+                self.vehicle_mut(seat).metres_used = 0.0;
             }
             (None, Errand::Home) => self.set_task(seat, Task::Idle, Time::ZERO),
         }
@@ -206,68 +253,27 @@ impl<'m> World<'m> {
             return self.set_task(seat, Task::Unloading, time);
         }
         self.count(Some(seat.0), "trips");
-        let metres = self.vehicle(seat).metres;
-        let charging = fleet.battery.as_ref().and_then(|battery| {
-            battery.charging.as_ref().filter(|charging| battery.range - metres < charging.below * battery.range)
-        });
-        match charging {
-            Some(charging) => self.go(seat, Errand::Charge, self.network.number(charging.charger)),
+        match self.charger_needed(seat) {
+            Some(charger) => self.go(seat, Errand::Charge, self.network.number(charger)),
             None => self.set_task(seat, Task::Idle, Time::ZERO),
         }
     }
 
-    /// Where a vehicle is, and where it waits to get on to.
-    fn ground(&self, seat: Seat) -> (Ground, Option<Ground>) {
-        let Vehicle { node, task, .. } = *self.vehicle(seat);
-        let Task::Going { segment, progress, .. } = task else { return (Ground::Node(node), None) };
-        let next = Ground::Node(self.network.segments[segment as usize].beyond(node));
-        match progress {
-            Progress::BeforeSegment => (Ground::Node(node), Some(Ground::Segment(segment))),
-            Progress::Driving => (Ground::Segment(segment), None),
-            Progress::BeforeNode => (Ground::Segment(segment), Some(next)),
-        }
-    }
-
-    /// Gets on to the node or segment that it waits for, if there is room after all who asked earlier.
-    fn take_ground(&mut self, seat: Seat) -> bool {
-        let (Some(wanted), Task::Going { errand, goal, segment, .. }) = (self.ground(seat).1, self.vehicle(seat).task)
-        else {
-            return false;
-        };
-        let is_in_the_way = |other: &Seat| {
-            let (held, awaited) = self.ground(*other);
-            held == wanted || awaited == Some(wanted) && self.vehicle(*other).ticket < self.vehicle(seat).ticket
-        };
-        let capacity = match wanted {
-            Ground::Node(node) => self.network.nodes[node as usize].capacity,
-            Ground::Segment(segment) => self.network.segments[segment as usize].capacity,
-        };
-        if capacity
-            .is_some_and(|capacity| self.drivers().into_iter().filter(is_in_the_way).count() >= capacity as usize)
-        {
-            return false;
-        }
-        if let Ground::Node(node) = wanted {
-            self.vehicle_mut(seat).node = node;
-            self.go(seat, errand, goal);
-        } else {
-            let seconds = self.network.segments[segment as usize].metres / self.speed_on(seat, segment);
-            let task = Task::Going { errand, goal, segment, progress: Progress::Driving };
-            self.set_task(seat, task, whole_ticks(&Value::Number(seconds)));
-        }
-        true
-    }
-
-    fn speed_on(&self, seat: Seat, segment: u32) -> f64 {
+    pub(super) fn speed_on(&self, seat: Seat, segment: u32) -> f64 {
         self.fleet(seat.0).speed.min(self.network.segments[segment as usize].speed)
+    }
+
+    /// Whether no breakdown or shift stops it.
+    pub(super) fn may_work(&self, seat: Seat) -> bool {
+        let shift = self.fleet(seat.0).shift;
+        !self.is_down(seat.0, Some(seat.1)) && (self.is_on(shift) || self.ending(shift) == Ending::Finish)
     }
 
     /// Whether it drives or handles a load, and is not stopped.
     pub(super) fn is_working(&self, seat: Seat) -> bool {
-        let (shift, task) = (self.fleet(seat.0).shift, self.vehicle(seat).task);
+        let task = self.vehicle(seat).task;
         matches!(task, Task::Loading | Task::Unloading | Task::Going { progress: Progress::Driving, .. })
-            && !self.is_down(seat.0, Some(seat.1))
-            && (self.is_on(shift) || self.ending(shift) == Ending::Finish)
+            && self.may_work(seat)
     }
 
     fn is_counting_down(&self, seat: Seat) -> bool {
@@ -279,12 +285,14 @@ impl<'m> World<'m> {
         drivers.retain(|seat| seat.0 == id);
         let is_due = |seat: &&Seat| self.is_counting_down(**seat) && self.vehicle(**seat).left == Time::ZERO;
         let Some(&seat) = drivers.iter().find(is_due) else {
-            return drivers.into_iter().any(|seat| self.take_ground(seat));
+            let Some(&seat) = drivers.iter().find(|seat| self.vehicle(**seat).has_places) else { return false };
+            self.take_places(seat);
+            return true;
         };
         match self.vehicle(seat).task {
             Task::Going { errand, goal, segment, .. } => {
                 self.set_task(seat, Task::Going { errand, goal, segment, progress: Progress::BeforeNode }, Time::ZERO);
-                self.take_ground(seat);
+                self.go_on_or_wait(seat);
             }
             Task::Loading => {
                 let call = self.job(seat, false).unwrap();
@@ -320,7 +328,8 @@ impl<'m> World<'m> {
             if self.is_counting_down(seat) {
                 let metres = self.metres_in_tick(seat);
                 let vehicle = self.vehicle_mut(seat);
-                (vehicle.left, vehicle.metres) = (vehicle.left - TICK, vehicle.metres + metres[0] + metres[1]);
+                vehicle.left = vehicle.left - TICK;
+                vehicle.metres_used += metres[0] + metres[1];
             }
         }
     }

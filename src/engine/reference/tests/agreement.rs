@@ -4,47 +4,172 @@ use std::collections::BTreeSet;
 
 use proptest::prelude::*;
 
-use super::models::{Scope, sketches};
-use super::{histories, is_close, model_of, result, settings, traced};
+use super::census::{Census, Mark, Verdict};
+use super::models::{Scope, Topic, sketches};
+use super::{ALL_TOPICS, EVERYTHING, Run, histories, is_close, model_of, result, traced};
+use crate::diagnostic::Diagnostic;
 use crate::engine::TraceRow;
-use crate::engine::reference::World;
+use crate::engine::reference::usage::Usage::{self, *};
+use crate::engine::reference::{TICK, World};
 use crate::ir::{Model, Time};
 
-proptest! {
-    #![proptest_config(settings())]
+/// How long the reference goes on after a deadlock. The shifts and `steps` of the models all repeat several times.
+const AFTERMATH: Time = Time(120_000_000_000);
 
-    #[test]
-    fn on_lines(sketch in sketches(Scope::Line)) {
-        agree(&sketch.text())?;
-    }
+const RANKING: &[Usage] = &[
+    StationChoosesAmongSeveral,
+    FullQueueChooses,
+    PickAmongServers,
+    BufferChoosesAmongSeveral,
+    FullBufferMovesEarly,
+    SenderWaitsForFullBuffer,
+    MoveWaitsForBuffer,
+];
+const FORKS: &[Usage] = &[ShortestAvoidsOffShift, ShortestCountsServers, ShortestAvoidsDown];
+const BATCHES: &[Usage] = &[
+    PartBatchCloses,
+    ClosedBatchTakesMore,
+    FullBatchPassesOpenOne,
+    OpenBatchGivesWay,
+    DownServerHandsBack,
+    CarrierFromQueue,
+    ClosedCarrierTakesMore,
+    MatchFromInsideBuffer,
+    WaitOnServer,
+];
+const RESOURCES: &[Usage] = &[RequestKeepsItsAge, UnitsAreKept];
+const TRIGGERS: &[Usage] = &[
+    GapIsScaled,
+    GapIsDrawnAnew,
+    SourceIsFired,
+    SourceFiresSource,
+    FiredLoadsAreKept,
+    SourceSetsAttribute,
+    AttributeReadsItself,
+];
+const TRAFFIC: &[Usage] = &[
+    WayPointIsPassed,
+    VehicleWaitsForStretch,
+    LaneWaitsForFarNode,
+    CallOnTheWayHome,
+    NoTurnInLane,
+    ChargeIsDrawn,
+    ChargeIsSpread,
+];
 
-    #[test]
-    fn on_controls(sketch in sketches(Scope::Controls)) {
-        agree(&sketch.text())?;
-    }
+/// A rule has to apply in one case of so many, where its topic is stressed.
+const OFTEN: usize = 100;
+/// The same where all topics are mixed. Only a run with more cases than usual can tell.
+const AT_TIMES: usize = 1000;
 
-    #[test]
-    fn on_plants(sketch in sketches(Scope::Plant)) {
-        agree(&sketch.text())?;
-    }
-
-    #[test]
-    fn on_fleets(sketch in sketches(Scope::Fleet)) {
-        agree(&sketch.text())?;
-    }
+fn compare(scope: Scope) -> Census {
+    Census::take(sketches(scope), |sketch| agree(&sketch.text()))
 }
 
-fn agree(text: &str) -> Result<(), TestCaseError> {
+#[test]
+fn on_lines() {
+    compare(Scope { stressed: &[], others: &[] }).falls_short_in_at_most(8);
+}
+
+#[test]
+fn on_controls() {
+    compare(Scope { stressed: &[], others: &[Topic::Controls, Topic::Ranking, Topic::Triggers] })
+        .falls_short_in_at_most(10);
+}
+
+#[test]
+fn on_ranking() {
+    let census = compare(Scope { stressed: &[Topic::Ranking], others: &[] });
+    census.falls_short_in_at_most(8);
+    census.uses(OFTEN, RANKING);
+}
+
+#[test]
+fn on_forks() {
+    let census = compare(Scope { stressed: &[Topic::Forks, Topic::Stops], others: &[] });
+    census.falls_short_in_at_most(8);
+    census.uses(OFTEN, FORKS);
+}
+
+#[test]
+fn on_batches() {
+    let census = compare(Scope { stressed: &[Topic::Batches], others: &[Topic::Stops, Topic::Resources] });
+    census.falls_short_in_at_most(20);
+    census.uses(OFTEN, BATCHES);
+}
+
+#[test]
+fn on_ranked_batches() {
+    let census =
+        compare(Scope { stressed: &[Topic::Batches, Topic::Ranking], others: &[Topic::Stops, Topic::Resources] });
+    census.falls_short_in_at_most(20);
+    census.uses(AT_TIMES, &[RANKING, BATCHES].concat());
+}
+
+#[test]
+fn on_resources() {
+    let census = compare(Scope { stressed: &[Topic::Resources], others: &[Topic::Stops] });
+    census.falls_short_in_at_most(8);
+    census.uses(OFTEN, RESOURCES);
+}
+
+#[test]
+fn on_triggers() {
+    let census = compare(Scope { stressed: &[Topic::Triggers], others: &[Topic::Stops] });
+    census.falls_short_in_at_most(8);
+    census.uses(OFTEN, TRIGGERS);
+}
+
+#[test]
+fn on_traffic() {
+    let census = compare(Scope { stressed: &[Topic::Vehicles], others: &[Topic::Stops] });
+    census.falls_short_in_at_most(20);
+    census.uses(OFTEN, TRAFFIC);
+}
+
+#[test]
+fn on_plants() {
+    compare(Scope { stressed: &[], others: &ALL_TOPICS[1..] }).falls_short_in_at_most(15);
+}
+
+#[test]
+fn on_fleets() {
+    compare(EVERYTHING).falls_short_in_at_most(15);
+}
+
+#[test]
+fn on_all_rules_at_once() {
+    let stressed = &[Topic::Vehicles, Topic::Ranking, Topic::Batches, Topic::Resources, Topic::Triggers];
+    let census = compare(Scope { stressed, others: ALL_TOPICS });
+    census.falls_short_in_at_most(20);
+    census.uses(AT_TIMES, &[RANKING, FORKS, BATCHES, RESOURCES, TRIGGERS, TRAFFIC].concat());
+}
+
+#[test]
+fn a_deadlock_that_ends_after_the_run_is_refuted() {
+    let model = model_of(
+        "source parts { limit: 2 }; station a { time: 2 s }; station b { time: 3 s }; sink out
+        parts -> a -> b -> a; b -> out { when: now >= 1 min }; run { duration: 10 s }",
+    );
+    let mut reference = World::start(&model);
+    reference.run_until(reference.end());
+    let claim = Diagnostic::error("deadlock", "deadlock since 5 s: `a` waits for `b`, `b` waits for `a`");
+    assert!(holds_for_good(&claim, &mut reference).is_err());
+}
+
+pub fn agree(text: &str) -> Verdict {
     let model = model_of(text);
-    let (trace, outcome) = traced(&model);
-    let reference = World::run(&model);
-    let stop = if outcome.is_ok() { Time::NEVER } else { trace.last().map_or(Time::ZERO, |row| row.time) };
+    let Run { trace, outcome, stopped } = traced(&model);
+    let stop = if outcome.is_ok() { Time::NEVER } else { stopped };
+    let mut reference = World::start(&model);
+    reference.run_until(stopped);
     let last_exact = reference.last_exact.get();
     if let Some(difference) = first_difference(&model, &trace, &reference.trace, stop.min(last_exact)) {
         return Err(TestCaseError::fail(difference));
     }
+    let mut marks: Vec<_> = reference.usage.take().into_iter().map(Mark::Used).collect();
     match outcome {
-        _ if last_exact < Time::NEVER => {}
+        _ if last_exact < Time::NEVER => marks.push(Mark::Inexact),
         Ok(outcome) => {
             for (name, expected) in reference.results() {
                 let found = result(&model, &outcome, &name);
@@ -53,16 +178,36 @@ fn agree(text: &str) -> Result<(), TestCaseError> {
             }
         }
         Err(deadlock) => {
-            let is_named =
-                |row: &TraceRow| deadlock.message.contains(&format!("`{}`", model.elements[row.element.index()].name));
-            let escape = reference.trace.iter().find(|row| row.time > stop && row.event == "enter" && is_named(row));
-            prop_assert!(
-                escape.is_none(),
-                "the engine says {:?}, but the reference goes on with {escape:?}",
-                deadlock.message
-            );
+            holds_for_good(&deadlock, &mut reference)?;
+            marks.push(Mark::Deadlock);
         }
     }
+    Ok(marks)
+}
+
+/// The reference runs on from where the engine stopped, until long after the end of the run. No load may leave an
+/// element that the deadlock says is waiting, and no vehicle that it names may move.
+fn holds_for_good(deadlock: &Diagnostic, reference: &mut World) -> Result<(), TestCaseError> {
+    let message = &deadlock.message;
+    let is_waiting =
+        |name: &str| message.contains(&format!("`{name}` waits")) || message.contains(&format!("`{name}` is parked"));
+    let elements: Vec<_> =
+        reference.elements().map(|(id, _)| id).filter(|id| is_waiting(reference.name(*id))).collect();
+    let mut vehicles = reference.drivers();
+    vehicles
+        .retain(|(id, number)| elements.contains(id) || is_waiting(&format!("{}.each[{number}]", reference.name(*id))));
+    prop_assert!(!elements.is_empty() || !vehicles.is_empty(), "{message:?} names nobody");
+
+    let places = |reference: &World| vehicles.iter().map(|seat| reference.vehicle(*seat).node).collect::<Vec<_>>();
+    let stuck_at = places(reference);
+    let rows_before = reference.trace.len();
+    while reference.now < (reference.end() + AFTERMATH).min(reference.last_exact.get()) {
+        reference.run_until(reference.now + TICK);
+        prop_assert!(places(reference) == stuck_at, "{message:?}, but a vehicle moves at {}", reference.now);
+    }
+    let is_escape = |row: &&TraceRow| row.event == "leave" && elements.contains(&row.element);
+    let escape = reference.trace[rows_before..].iter().find(is_escape);
+    prop_assert!(escape.is_none(), "{message:?}, but the reference goes on with {escape:?}");
     Ok(())
 }
 

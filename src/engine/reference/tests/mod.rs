@@ -1,33 +1,33 @@
 //! Property tests of the engine. `PROPTEST_CASES` and `PROPTEST_RNG_SEED` make them try more, or other, models.
 
 mod agreement;
+mod census;
 mod models;
 mod properties;
+mod traces;
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use proptest::test_runner::{Config, RngSeed, basic_result_cache};
-
+use self::models::{Scope, Topic};
 use crate::diagnostic::Diagnostic;
-use crate::engine::{Outcome, Plan, TraceRow, Watch, simulate};
+use crate::engine::{Outcome, Plan, Simulation, TraceRow, Watch};
 use crate::ir::{Model, Time};
 use crate::lower::{Overrides, compile};
 use crate::source::Memory;
 
-fn settings() -> Config {
-    let usual = Config::default();
-    let cases = if std::env::var_os("PROPTEST_CASES").is_some() { usual.cases } else { 64 };
-    let rng_seed = if usual.rng_seed == RngSeed::Random { RngSeed::Fixed(1) } else { usual.rng_seed };
-    Config {
-        cases,
-        rng_seed,
-        max_shrink_iters: 20_000,
-        failure_persistence: None,
-        result_cache: basic_result_cache,
-        ..usual
-    }
-}
+/// A plant has all of these but the first.
+const ALL_TOPICS: &[Topic] = &[
+    Topic::Vehicles,
+    Topic::Controls,
+    Topic::Ranking,
+    Topic::Batches,
+    Topic::Stops,
+    Topic::Resources,
+    Topic::Triggers,
+    Topic::Forks,
+];
+const EVERYTHING: Scope = Scope { stressed: &[], others: ALL_TOPICS };
 
 fn model_of(text: &str) -> Model {
     let compiled = compile(&Memory::default().with("model.flow", text), Path::new("model.flow"), &Overrides::default());
@@ -38,13 +38,25 @@ fn model_of(text: &str) -> Model {
 }
 
 /// The engine's run of a model, which goes to its end unless it is deadlocked.
-fn traced(model: &Model) -> (Vec<TraceRow>, Result<Outcome, Diagnostic>) {
+struct Run {
+    trace: Vec<TraceRow>,
+    outcome: Result<Outcome, Diagnostic>,
+    /// When it ended, or found the deadlock.
+    stopped: Time,
+}
+
+fn traced(model: &Model) -> Run {
     let mut trace = Vec::new();
-    let outcome = simulate(&Plan::new(model), 0, Watch { trace: Some(&mut |row| trace.push(row)), ..Watch::default() });
+    let mut record = |row| trace.push(row);
+    let plan = Plan::new(model);
+    let mut simulation = Simulation::new(&plan, 0, Watch { trace: Some(&mut record), ..Watch::default() });
+    let outcome = simulation.run_until(Time::NEVER).and_then(|()| simulation.outcome());
+    let stopped = simulation.now();
+    drop(simulation);
     if let Err(stop) = &outcome {
         assert_eq!(stop.code, "deadlock", "{}", stop.message);
     }
-    (trace, outcome)
+    Run { trace, outcome, stopped }
 }
 
 /// What happened to each load, and to each element without a load, as lines such as `3 s: press start`.

@@ -1,0 +1,60 @@
+//! Which of the manual's rules have decided something in a run. The tests count them, so that a rule cannot drop out of
+//! the generated models unnoticed.
+
+use super::World;
+
+/// A rule of the manual, noted when it applies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Usage {
+    StationChoosesAmongSeveral,
+    FullQueueChooses,
+    PickAmongServers,
+    BufferChoosesAmongSeveral,
+    FullBufferMovesEarly,
+    SenderWaitsForFullBuffer,
+    MoveWaitsForBuffer,
+    ShortestAvoidsOffShift,
+    ShortestCountsServers,
+    ShortestAvoidsDown,
+
+    PartBatchCloses,
+    ClosedBatchTakesMore,
+    FullBatchPassesOpenOne,
+    OpenBatchGivesWay,
+    DownServerHandsBack,
+    CarrierFromQueue,
+    ClosedCarrierTakesMore,
+    MatchFromInsideBuffer,
+    WaitOnServer,
+
+    RequestKeepsItsAge,
+    UnitsAreKept,
+
+    GapIsScaled,
+    GapIsDrawnAnew,
+    SourceIsFired,
+    SourceFiresSource,
+    FiredLoadsAreKept,
+    SourceSetsAttribute,
+    AttributeReadsItself,
+
+    WayPointIsPassed,
+    VehicleWaitsForStretch,
+    LaneWaitsForFarNode,
+    CallOnTheWayHome,
+    NoTurnInLane,
+    ChargeIsDrawn,
+    ChargeIsSpread,
+}
+
+impl World<'_> {
+    pub(super) fn note(&self, usage: Usage) {
+        self.usage.borrow_mut().insert(usage);
+    }
+
+    pub(super) fn note_if(&self, applies: bool, usage: Usage) {
+        if applies {
+            self.note(usage);
+        }
+    }
+}
