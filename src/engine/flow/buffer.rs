@@ -137,8 +137,8 @@ impl<'a> Buffer<'a> {
             .chain(self.dwell.iter().flat_map(|dwell| dwell.loads.iter().copied()))
     }
 
-    pub fn offers_to_search(&self, loads: &Loads) -> Vec<Offer> {
-        self.line.iter(loads).map(|(load, spot)| Offer { load, spot, outlet: Outlet::Sought }).collect()
+    pub fn offers_to_search(&mut self, world: &mut World) -> Vec<Offer> {
+        self.line.ranked(world).into_iter().map(|(load, spot)| Offer { load, spot, outlet: Outlet::Sought }).collect()
     }
 
     pub fn withdraw(&mut self, offer: Offer, world: &mut World) {

@@ -189,8 +189,10 @@ pub struct Maker<'a> {
     fixed_type: Option<LoadTypeId>,
     /// A source's `with`.
     own_attributes: &'a [(AttributeId, Formula)],
-    /// For each load type that it has made.
-    attributes: Vec<Option<Vec<(AttributeId, Field<'a>)>>>,
+    /// The fields of those, and then of the types' own attributes. All types share the source's, and so their streams.
+    fields: Vec<Field<'a>>,
+    /// For each load type that it has made, its attributes in the order of drawing, each with its place in `fields`.
+    attributes: Vec<Option<Vec<(AttributeId, usize)>>>,
 }
 
 impl<'a> Maker<'a> {
@@ -198,11 +200,15 @@ impl<'a> Maker<'a> {
         let fixed_type = if let Some(Value::LoadType(fixed)) = load_type.constant() { Some(*fixed) } else { None };
         let load_type = Box::new(Field::of(element, "load", load_type, world));
         let line = world.plan.line_of[element.index()];
-        Maker { element, line, load_type, fixed_type, own_attributes: &[], attributes: Vec::new() }
+        Maker { element, line, load_type, fixed_type, own_attributes: &[], fields: Vec::new(), attributes: Vec::new() }
     }
 
     pub fn of_source(source: ElementId, spec: &'a Source, world: &World) -> Maker<'a> {
-        Maker { own_attributes: &spec.attributes, ..Maker::new(source, &spec.load, world) }
+        let field = |(attribute, formula): &'a (AttributeId, Formula)| {
+            Field::new(formula, &[world.name(source), "with", &world.plan.model.attributes[attribute.index()]], world)
+        };
+        let fields = spec.attributes.iter().map(field).collect();
+        Maker { own_attributes: &spec.attributes, fields, ..Maker::new(source, &spec.load, world) }
     }
 
     #[inline(always)]
@@ -228,17 +234,21 @@ impl<'a> Maker<'a> {
         if self.attributes.len() <= load_type.index() {
             self.attributes.resize(load_type.index() + 1, None);
         }
-        let fields = self.attributes[load_type.index()].get_or_insert_with(|| {
+        let order = self.attributes[load_type.index()].get_or_insert_with(|| {
             let declared = &model.load_types[load_type.index()];
-            let field = |AttributeDraw { attribute, formula, is_of_source }| {
-                let owner = if is_of_source { "with" } else { &declared.name };
-                let key = [world.name(self.element), owner, &model.attributes[attribute.index()]];
-                (attribute, Field::new(formula, &key, world))
+            let place = |AttributeDraw { attribute, formula, is_of_source }| {
+                let shared = self.own_attributes.iter().position(|(own, _)| is_of_source && *own == attribute);
+                let place = shared.unwrap_or_else(|| {
+                    let key = [world.name(self.element), &declared.name, &model.attributes[attribute.index()]];
+                    self.fields.push(Field::new(formula, &key, world));
+                    self.fields.len() - 1
+                });
+                (attribute, place)
             };
-            declared.draws(self.own_attributes).into_iter().map(field).collect()
+            declared.draws(self.own_attributes).into_iter().map(place).collect()
         });
-        for (attribute, field) in fields.iter_mut().filter(|(attribute, _)| !is_given(*attribute)) {
-            let value = field.value(load, world);
+        for (attribute, place) in order.iter().filter(|(attribute, _)| !is_given(*attribute)) {
+            let value = self.fields[*place].value(load, world);
             world.loads.set_attribute(load, *attribute, value);
         }
     }

@@ -7,7 +7,7 @@ use super::Simulation;
 use super::place::{Offer, Outlet, Place};
 use super::plan::{Leg, LinkId, Plan, Way};
 use super::world::World;
-use crate::ir::{ElementId, Happening, LoadId, Time};
+use crate::ir::{Dispatch, ElementId, Happening, LoadId, Time};
 
 /// A move that can be made. The links through gates before `link` are in the router's `path`.
 #[derive(Clone, Copy)]
@@ -25,6 +25,8 @@ pub struct Turns {
     contenders: BinaryHeap<Reverse<(Precedence, ElementId, u32)>>,
     /// For each element, the number of its latest entry. Earlier ones are void.
     entries: Vec<u32>,
+    /// The contenders that another's move may turn to a route that goes sooner. They look again after each move.
+    unsettled: Vec<ElementId>,
     /// Whether moves may have to wait for a buffer that ranks its loads.
     has_ranked_buffers: bool,
 }
@@ -32,7 +34,12 @@ pub struct Turns {
 impl Turns {
     pub fn new(plan: &Plan) -> Turns {
         let has_ranked_buffers = plan.elements().any(|(id, _)| plan.is_ranked_buffer(id));
-        Turns { contenders: BinaryHeap::new(), entries: vec![0; plan.exits.len()], has_ranked_buffers }
+        Turns {
+            contenders: BinaryHeap::new(),
+            entries: vec![0; plan.exits.len()],
+            unsettled: Vec::new(),
+            has_ranked_buffers,
+        }
     }
 
     #[inline(always)]
@@ -40,11 +47,25 @@ impl Turns {
         world.awake.len() | self.contenders.len() != 0
     }
 
-    fn enter(&mut self, sender: ElementId, precedence: Precedence) {
+    fn enter(&mut self, sender: ElementId, precedence: Precedence, world: &World) {
+        if may_improve(sender, precedence, world) {
+            self.unsettled.push(sender);
+        }
         let entry = &mut self.entries[sender.index()];
         *entry = entry.wrapping_add(1);
         self.contenders.push(Reverse((precedence, sender, *entry)));
     }
+}
+
+/// Whether the sender has a route that would beat a move which its chosen one loses to: one with a better rank, or for
+/// `"shortest"` one that is written before a route of another sender.
+fn may_improve(sender: ElementId, (ranks, _, chosen): Precedence, world: &World) -> bool {
+    if world.passages[sender.index()].only_way.is_some() {
+        return false;
+    }
+    let links = &world.plan.exits[sender.index()].all;
+    let is_interleaved = || links.windows(2).any(|pair| pair[1] <= chosen && pair[1].0 > pair[0].0 + 1);
+    ranks > 0 || world.plan.element(sender).dispatch == Dispatch::Shortest && is_interleaved()
 }
 
 impl Simulation<'_, '_> {
@@ -67,7 +88,7 @@ impl Simulation<'_, '_> {
         while let Some(sender) = self.world.awake.pop() {
             self.world.passages[sender.index()].is_awake = false;
             if let Some((_, precedence)) = self.find_contending_move(sender) {
-                self.turns.enter(sender, precedence);
+                self.turns.enter(sender, precedence, &self.world);
             }
         }
         // An earlier move may have taken the place that a contender counted on. A full buffer that a search wakes
@@ -79,9 +100,12 @@ impl Simulation<'_, '_> {
             match is_latest.then(|| self.find_contending_move(sender)).flatten() {
                 Some((found, precedence)) if precedence <= expected && self.world.awake.is_empty() => {
                     self.make_move(sender, found);
+                    for contender in self.turns.unsettled.drain(..).filter(|contender| *contender != sender) {
+                        self.world.wake(contender);
+                    }
                     return self.world.wake_held();
                 }
-                Some((_, precedence)) => self.turns.enter(sender, precedence),
+                Some((_, precedence)) => self.turns.enter(sender, precedence, &self.world),
                 None => {}
             }
         }
@@ -246,8 +270,8 @@ impl Simulation<'_, '_> {
         if !self.is_sought(sender) {
             return None;
         }
-        let Place::Buffer(buffer) = &self.places[sender.index()] else { return None };
-        buffer.offers_to_search(&self.world.loads).into_iter().find_map(|offer| self.try_offer(sender, offer))
+        let Place::Buffer(buffer) = &mut self.places[sender.index()] else { return None };
+        buffer.offers_to_search(&mut self.world).into_iter().find_map(|offer| self.try_offer(sender, offer))
     }
 
     fn try_offer(&mut self, sender: ElementId, offer: Offer) -> Option<Move> {

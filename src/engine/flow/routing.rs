@@ -336,8 +336,11 @@ impl Simulation<'_, '_> {
             return false;
         }
         let is_return = link.to == quest.origin && link.leg == Leg::Direct && !link.route.dropped;
-        if quest.is_sought && !matches!(&self.places[link.to.index()], Place::Station(station) if station.seeks(link)) {
-            return false;
+        if quest.is_sought {
+            let Place::Station(station) = &mut self.places[link.to.index()] else { return false };
+            if !station.has_match_for(quest.load, link, &mut self.world) {
+                return false;
+            }
         }
         if let Leg::Call { fleet, delivery } = link.leg
             && !self.may_call(fleet, quest.origin, delivery)

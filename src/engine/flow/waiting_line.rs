@@ -94,6 +94,15 @@ impl<'a> WaitingLine<'a> {
         std::iter::from_fn(move || next(loads))
     }
 
+    /// The same in the order in which they would go now. That is another only with a `pick`.
+    pub fn ranked(&mut self, world: &mut World) -> Vec<(LoadId, u32)> {
+        let mut all: Vec<_> = self.iter(&world.loads).collect();
+        if let Some(Discipline { pick: Some(pick), .. }) = self.discipline.as_deref_mut() {
+            all.sort_by_cached_key(|(load, _)| sortable(pick.number(*load, world)));
+        }
+        all
+    }
+
     /// The next to go of the loads that `fits` accepts. `score` works out `pick` for one, as [`sortable`] gives it.
     pub fn next<C>(
         &mut self,

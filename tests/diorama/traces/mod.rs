@@ -36,6 +36,7 @@ mod sorters;
 mod sources;
 mod stations;
 mod stopping;
+mod ties;
 mod traffic;
 mod triggers;
 mod vehicles;

@@ -226,6 +226,8 @@ impl<'a> Fleet<'a> {
         let number = alarm.slot() & !ADMITTED;
         if alarm.phase() == Phase::GRANT {
             self.grant.rings(world.now, &mut world.agenda).then(|| self.dispatch(world));
+        } else if alarm.phase() == Phase::RESUME {
+            self.resume(number, world);
         } else if alarm.slot() & ADMITTED != 0 {
             self.admit(number, world);
         } else if let vehicle = &mut self.vehicles[number as usize]

@@ -1,6 +1,6 @@
 //! Who is on the nodes and stretches that hold only so many vehicles, and who waits for them.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 
 use crate::engine::flow::roads::Roads;
 use crate::engine::stats::Level;
@@ -37,6 +37,8 @@ pub struct Traffic {
     /// For each of the network's stretches.
     stretches: Vec<Spot>,
     places: Vec<Occupancy>,
+    /// Those that are down or off shift in a queue. They keep their turn, but take no place.
+    stopped: BTreeSet<Driver>,
 }
 
 struct Occupancy {
@@ -66,7 +68,7 @@ impl Traffic {
         let nodes = roads.network.nodes.iter().map(|node| node.capacity.map(|capacity| add(node.element, capacity)));
         let nodes = nodes.collect();
         let stretches = roads.stretches.all.iter().map(|stretch| add(stretch.path, stretch.capacity)).collect();
-        Traffic { nodes, stretches, places }
+        Traffic { nodes, stretches, places, stopped: BTreeSet::new() }
     }
 
     pub fn node(&self, node: u32) -> Option<Spot> {
@@ -120,9 +122,18 @@ impl Traffic {
         !need.spots().any(|spot| self.is_full(spot))
     }
 
+    /// Says whether that is news.
+    pub fn set_stopped(&mut self, driver: Driver, is_stopped: bool) -> bool {
+        if is_stopped { self.stopped.insert(driver) } else { self.stopped.remove(&driver) }
+    }
+
+    fn can_go(&self, driver: Driver, need: Need) -> bool {
+        self.can_meet(need) && !self.stopped.contains(&driver)
+    }
+
     /// Takes the places, or else joins the queue for each.
     pub fn enter(&mut self, need: Need, driver: Driver) -> bool {
-        let has_room = self.can_meet(need);
+        let has_room = self.can_go(driver, need);
         for spot in need.spots() {
             let place = &mut self.places[spot.0 as usize];
             if has_room { place.holders.push(driver) } else { place.queue.push_back((driver, need)) }
@@ -139,10 +150,16 @@ impl Traffic {
         }
     }
 
-    /// Gives the one who takes over the place: the first in the queue who can have all that it needs.
+    /// Gives the one who takes over the place.
     pub fn leave(&mut self, spot: Spot, driver: Driver) -> Option<Driver> {
         self.places[spot.0 as usize].holders.retain(|holder| *holder != driver);
-        let &(next, need) = self.places[spot.0 as usize].queue.iter().find(|(_, need)| self.can_meet(*need))?;
+        self.admit_next(spot)
+    }
+
+    /// Gives its places to the first in the queue who can go on.
+    pub fn admit_next(&mut self, spot: Spot) -> Option<Driver> {
+        let queue = &self.places[spot.0 as usize].queue;
+        let &(next, need) = queue.iter().find(|(driver, need)| self.can_go(*driver, *need))?;
         self.leave_queue(need, next);
         self.enter(need, next);
         Some(next)

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::journey::{self, Motion, Section};
-use super::traffic::{Need, Spot};
+use super::traffic::{Driver, Need, Spot};
 use super::{ADMITTED, Fleet, Pickup};
 use crate::diagnostic::Diagnostic;
 use crate::engine::agenda::{Alarm, Phase, Timer};
@@ -55,6 +55,8 @@ pub(super) enum Task {
     Driving(Errand),
     /// On its way home, it waits until calls are answered in this instant.
     Looking,
+    /// It was down or off shift when it was to leave its node, and needs no place for that.
+    Pausing(Errand),
     /// For a place on the next stretch, or at the node that it has come to.
     Queuing {
         errand: Errand,
@@ -107,7 +109,7 @@ impl Vehicle {
             _ if self.stops.off_shift.is_some() => 1,
             _ if self.stops.is_down() => 2,
             Task::Idle => 0,
-            Task::Queuing { .. } | Task::Delivering => 3,
+            Task::Queuing { .. } | Task::Pausing(_) | Task::Delivering => 3,
             Task::Loading | Task::Unloading => 4,
             Task::Charging => 5,
             Task::Looking => 6,
@@ -215,6 +217,12 @@ impl Fleet<'_> {
             vehicle.paused = Some(vehicle.timer.due() - world.now);
             vehicle.timer.stop();
         }
+        if matches!(vehicle.task, Task::Queuing { .. } | Task::Pausing(_))
+            && world.traffic.set_stopped((self.id, number), !may_run)
+            && may_run
+        {
+            world.agenda.schedule(world.now, Alarm::new(Phase::RESUME, self.id.0, number));
+        }
         vehicle.clock.switch(world.now, vehicle.share());
         let is_spare =
             matches!(vehicle.task, Task::Idle | Task::Delivering | Task::Looking | Task::Driving(Errand::Home));
@@ -231,7 +239,7 @@ impl Fleet<'_> {
         let is_held_up_homing =
             matches!(vehicle.task, Task::Queuing { errand: Errand::Home, .. }) && vehicle.queues_at_node();
         let is_on_call = vehicle.task == Task::Idle || is_held_up_homing;
-        if vehicle.task == Task::Looking || is_on_call && vehicle.stops.is_available() {
+        if vehicle.task == Task::Looking && may_run || is_on_call && vehicle.stops.is_available() {
             self.on_call.insert(number);
             self.grant.set(world.now, &mut world.agenda);
         } else {
@@ -259,6 +267,12 @@ impl Fleet<'_> {
         let vehicle = &self.vehicles[number as usize];
         let Some(next) = vehicle.sections.last() else { return self.reach_goal(number, errand, world) };
         let need = next.need.filter(|_| world.plan.roads.stretches.around(vehicle.node).is_none());
+        if !vehicle.stops.may_go_on() {
+            world.traffic.set_stopped((self.id, number), true);
+            if need.is_none() {
+                return self.set_task(number, Task::Pausing(errand), None, world);
+            }
+        }
         if self.gets_places(number, errand, need, world) {
             self.leave_node(number, errand, world);
         }
@@ -271,8 +285,23 @@ impl Fleet<'_> {
     }
 
     fn give_up_place(&self, number: u32, spot: Option<Spot>, world: &mut World) {
-        if let Some((fleet, next)) = spot.and_then(|spot| world.traffic.leave(spot, (self.id, number))) {
-            world.agenda.schedule(world.now, Alarm::new(Phase::WORK, fleet.0, ADMITTED | next));
+        if let Some(next) = spot.and_then(|spot| world.traffic.leave(spot, (self.id, number))) {
+            announce_admission(next, world);
+        }
+    }
+
+    /// It is up and on shift again. Places that came free meanwhile go to those that have waited longest.
+    pub(super) fn resume(&mut self, number: u32, world: &mut World) {
+        match self.vehicles[number as usize].task {
+            Task::Pausing(errand) => self.go_on(number, errand, world),
+            Task::Queuing { need, .. } => {
+                for spot in need.far_node.into_iter().chain([need.spot]) {
+                    while let Some(next) = world.traffic.admit_next(spot) {
+                        announce_admission(next, world);
+                    }
+                }
+            }
+            _ => {}
         }
     }
 
@@ -361,6 +390,10 @@ impl Fleet<'_> {
             "raise `charge_below` so that the rest covers a delivery and the way to the charger, or raise `range`",
         ));
     }
+}
+
+fn announce_admission((fleet, number): Driver, world: &mut World) {
+    world.agenda.schedule(world.now, Alarm::new(Phase::WORK, fleet.0, ADMITTED | number));
 }
 
 /// In metres, so that rounding does not strand a vehicle that just makes it.

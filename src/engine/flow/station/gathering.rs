@@ -185,6 +185,14 @@ impl Station<'_> {
         gatherer.takers(gatherer.route_of(link), &self.servers).next().is_some()
     }
 
+    /// Whether it is a combiner with a carrier that this load matches, and that lacks one from this route.
+    pub fn has_match_for(&mut self, load: LoadId, link: &Link, world: &mut World) -> bool {
+        let is_seeking = self.seeks(link);
+        let Some(gatherer) = self.rest.gatherer.as_mut().filter(|_| is_seeking) else { return false };
+        let key = gatherer.key(load, world);
+        gatherer.takers(gatherer.route_of(link), &self.servers).any(|(_, filling)| filling.key == key)
+    }
+
     pub(super) fn can_gather(&mut self, load: LoadId, link: &Link, world: &mut World) -> bool {
         let can_make_room = self.rest.is_ranked && self.can_choose(world.now);
         let free_places = self.free_places();
@@ -398,6 +406,7 @@ impl Station<'_> {
         if let Some(server) = due.map(|(_, filling)| filling.server) {
             self.begin(server, world);
         }
-        self.serve_queue(world);
+        // Work that takes no time ends in an earlier step, before the next carrier gets a server.
+        self.rest.resume.set(world.now, &mut world.agenda);
     }
 }
