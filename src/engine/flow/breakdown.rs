@@ -207,6 +207,13 @@ impl<'a> World<'a, '_> {
         Some((wear.breakdown, wear.of, wear.unit, if fails { Interruption::Fails } else { Interruption::Repaired }))
     }
 
+    /// Says at which node a vehicle has failed.
+    pub fn place_repair(&mut self, number: u32, node: u32) {
+        if let Some((claim, ..)) = self.wears.all[number as usize].crew {
+            self.resources.set_node(claim, node);
+        }
+    }
+
     /// Goes on from [`World::ring_wear`], once the element has been told.
     pub fn follow_wear(&mut self, number: u32, breakdown: ElementId, change: Interruption) {
         let fails = matches!(change, Interruption::Fails);

@@ -1,6 +1,6 @@
 //! A buffer holds loads in a waiting line, after their dwell and until their patience ends.
 
-use super::field::{Field, sortable};
+use super::field::Field;
 use super::loads::{Loads, Maker};
 use super::place::{Offer, Outlet};
 use super::sorted_loads::SortedLoads;
@@ -62,7 +62,9 @@ impl<'a> Buffer<'a> {
         };
         let (dwell, patience) =
             (deadlines("dwell", &spec.dwell, Phase::WORK), deadlines("patience", &spec.patience, Phase::EXPIRE));
-        let line = WaitingLine::new(id, &spec.order, dwell.is_some() || patience.is_some(), world);
+        // A fleet goes on ranking the loads that have called it, so each needs a rank of its own.
+        let is_irregular = dwell.is_some() || patience.is_some() || world.plan.is_ranked_buffer(id);
+        let line = WaitingLine::new(id, &spec.order, is_irregular, world);
         Buffer { id, spec, line, dwell, patience, created: 0, dropped: 0, dwelling: 0.0 }
     }
 
@@ -120,12 +122,7 @@ impl<'a> Buffer<'a> {
     }
 
     pub fn offer(&mut self, world: &mut World) -> Option<Offer> {
-        let (load, spot) = self.line.next(
-            &mut (),
-            world,
-            |_, _, _| true,
-            |pick, load, _, world| sortable(pick.number(load, world)),
-        )?;
+        let (load, spot) = self.line.best(world)?;
         Some(Offer::ordinary(load, spot))
     }
 

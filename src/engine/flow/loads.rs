@@ -230,7 +230,20 @@ impl<'a> Maker<'a> {
     /// Draws those that a table has not given.
     #[inline(never)]
     pub fn draw_attributes(&mut self, load: LoadId, is_given: impl Fn(AttributeId) -> bool, world: &mut World<'a, '_>) {
-        let (model, load_type) = (world.plan.model, world.loads[load].load_type);
+        let (order, fields) = self.fields_for(world.loads[load].load_type, world);
+        for (attribute, place) in order.iter().filter(|(attribute, _)| !is_given(*attribute)) {
+            let value = fields[*place].value(load, world);
+            world.loads.set_attribute(load, *attribute, value);
+        }
+    }
+
+    /// A type's attributes in the order of drawing, each with its place among the fields.
+    pub fn fields_for(
+        &mut self,
+        load_type: LoadTypeId,
+        world: &World<'a, '_>,
+    ) -> (&[(AttributeId, usize)], &mut [Field<'a>]) {
+        let model = world.plan.model;
         if self.attributes.len() <= load_type.index() {
             self.attributes.resize(load_type.index() + 1, None);
         }
@@ -247,10 +260,7 @@ impl<'a> Maker<'a> {
             };
             declared.draws(self.own_attributes).into_iter().map(place).collect()
         });
-        for (attribute, place) in order.iter().filter(|(attribute, _)| !is_given(*attribute)) {
-            let value = self.fields[*place].value(load, world);
-            world.loads.set_attribute(load, *attribute, value);
-        }
+        (order, &mut self.fields)
     }
 }
 

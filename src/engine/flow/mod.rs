@@ -35,6 +35,7 @@ mod snapshot;
 mod sorted_loads;
 mod source;
 mod stall;
+mod stamps;
 mod station;
 mod stretches;
 mod switching;

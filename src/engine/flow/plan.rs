@@ -186,12 +186,16 @@ impl<'a> Plan<'a> {
     fn find_ranked_feeders(&self) -> HashMap<ElementId, Vec<ElementId>> {
         let mut feeders = HashMap::<_, Vec<_>>::default();
         for (buffer, _) in self.elements().filter(|(id, _)| self.is_ranked_buffer(*id)) {
-            let targets_of = |id: ElementId| self.exits[id.index()].all.iter().map(|link| self.link(*link).to);
-            for target in self.through_gates(buffer, targets_of) {
+            for target in self.targets_of(buffer) {
                 feeders.entry(target).or_default().push(buffer);
             }
         }
         feeders
+    }
+
+    /// The elements that a load can get to from `sender` in one move, and the gates on the way.
+    pub(super) fn targets_of(&self, sender: ElementId) -> Vec<ElementId> {
+        self.through_gates(sender, |id| self.exits[id.index()].all.iter().map(|link| self.link(*link).to))
     }
 
     /// The elements whose loads can come to `target` in one move. A fleet is one of them, if it delivers to a gate.

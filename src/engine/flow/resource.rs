@@ -94,6 +94,8 @@ struct Claim {
     /// A pool for each of `wants`.
     held: Vec<ElementId>,
     walking: Timer,
+    /// Where the work is, if its element has no `at`.
+    node: Option<u32>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -133,8 +135,13 @@ impl Resources<'_> {
             asked: Time::ZERO,
             held: Vec::new(),
             walking: Timer::new(Phase::WORK, owner::WALKER, id),
+            node: None,
         });
         ClaimId(id)
+    }
+
+    pub fn set_node(&mut self, claim: ClaimId, node: u32) {
+        self.claims[claim.0 as usize].node = Some(node);
     }
 
     fn free(&self, pool: ElementId) -> u32 {
@@ -416,8 +423,9 @@ impl<'a> World<'a, '_> {
     /// Sends the nearest free unit of a pool that walks, and gives how long it takes.
     fn send_walker(&mut self, id: ElementId, claim: ClaimId) -> Time {
         let (roads, site) = (&self.plan.roads, self.resources.claims[claim.0 as usize].site());
+        let goal = roads.node_near(site, self.plan.model).or(self.resources.claims[claim.0 as usize].node);
         let Some(pool) = self.resources.pools[id.index()].as_deref_mut() else { return Time::ZERO };
-        let (Some(walk), Some(goal)) = (pool.walk, roads.node_near(site, self.plan.model)) else { return Time::ZERO };
+        let (Some(walk), Some(goal)) = (pool.walk, goal) else { return Time::ZERO };
         let home = roads.network.number(walk.home);
         // A unit that has never worked is still at home, and gets its entry when it first leaves.
         let is_home = |walker: &Walker| walker.node == home && walker.holder.is_none();

@@ -175,7 +175,7 @@ impl Simulation<'_, '_> {
 
     /// A load that has called a vehicle is off its sender's lists, unless that is a belt, but keeps its place.
     fn show_callers(&self, fleet: &super::fleet::Fleet, viewer: &mut Viewer) {
-        for (pickup, ..) in fleet.pickups().filter(|(.., is_aboard)| !is_aboard) {
+        for (pickup, ..) in fleet.pickups(&self.world.loads).filter(|(.., is_aboard)| !is_aboard) {
             viewer.element = pickup.sender;
             match &self.places[pickup.sender.index()] {
                 Place::Source(source) if source.is_saturated() => {}

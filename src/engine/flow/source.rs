@@ -8,6 +8,7 @@ use super::loads::Maker;
 use super::place::Offer;
 use super::plan::Way;
 use super::shift::Calendar;
+use super::stamps::Stamps;
 use super::world::{World, owner};
 use crate::engine::agenda::{Alarm, Phase};
 use crate::engine::formula::{Subject, sampler};
@@ -31,6 +32,8 @@ pub struct Source<'a> {
     is_steady: bool,
     batch: Option<Box<Field<'a>>>,
     calendar: Option<Calendar<'a>>,
+    /// Of a saturated source.
+    stamps: Option<Box<Stamps<'a>>>,
 }
 
 enum Pace<'a> {
@@ -72,7 +75,9 @@ impl<'a> Source<'a> {
             }
         };
         let has_own_gaps = matches!(&spec.timing, Timing::Every { gap, .. } if sampler(gap).is_some());
+        let is_saturated = matches!(pace, Pace::Saturated { .. });
         let mut source = Source {
+            stamps: is_saturated.then(|| Stamps::new(id, spec, world)).flatten().map(Box::new),
             id,
             pace,
             maker: Maker::of_source(id, spec, world),
@@ -300,6 +305,9 @@ impl<'a> Source<'a> {
     fn bear_late(&mut self, load: LoadId, world: &mut World) {
         world.loads[load].created = world.now;
         world.loads[load].entered = world.now;
+        if let Some(stamps) = &mut self.stamps {
+            stamps.renew(load, world);
+        }
         self.bear(load, world);
     }
 
@@ -316,7 +324,10 @@ impl<'a> Source<'a> {
         if self.left == 0 {
             return world.could_end();
         }
-        let load = self.maker.draw(world);
+        let load = match &mut self.stamps {
+            Some(stamps) => stamps.draw(&mut self.maker, world),
+            None => self.maker.draw(world),
+        };
         self.left -= 1;
         if let Pace::Saturated { unborn } = &mut self.pace {
             *unborn += 1;

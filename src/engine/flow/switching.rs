@@ -84,6 +84,10 @@ impl Simulation<'_, '_> {
             owner::WEAR => {
                 if let Some((breakdown, of, unit, change)) = self.world.ring_wear(alarm.slot()) {
                     self.places[of.index()].interrupt(Some(unit), change, &mut self.world);
+                    if let Place::Fleet(fleet) = &self.places[of.index()] {
+                        let node = fleet.vehicles[unit as usize].last_node(&self.world);
+                        self.world.place_repair(alarm.slot(), node);
+                    }
                     self.world.follow_wear(alarm.slot(), breakdown, change);
                 }
             }

@@ -103,6 +103,11 @@ impl<'a> WaitingLine<'a> {
         all
     }
 
+    /// The next to go, where `pick` reads nothing of a server.
+    pub fn best(&mut self, world: &mut World) -> Option<(LoadId, u32)> {
+        self.next(&mut (), world, |_, _, _| true, |pick, load, _, world| sortable(pick.number(load, world)))
+    }
+
     /// The next to go of the loads that `fits` accepts. `score` works out `pick` for one, as [`sortable`] gives it.
     pub fn next<C>(
         &mut self,

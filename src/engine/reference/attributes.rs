@@ -12,7 +12,7 @@ fn formula_of(attributes: &Attributes, wanted: AttributeId) -> Option<&Formula> 
 }
 
 /// The attributes of the load at hand that a formula names.
-fn read_by(formula: &Formula) -> impl Iterator<Item = AttributeId> {
+pub fn read_by(formula: &Formula) -> impl Iterator<Item = AttributeId> {
     formula.node.all().filter_map(|node| match node {
         Node::OfLoad { load, property: Property::Attribute(read), .. } if matches!(**load, Node::Load) => Some(*read),
         _ => None,

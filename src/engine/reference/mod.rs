@@ -20,6 +20,7 @@ mod results;
 mod rules;
 mod sensor;
 mod source;
+mod stamps;
 mod station;
 mod stops;
 mod tests;

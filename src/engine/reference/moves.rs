@@ -237,6 +237,8 @@ impl<'m> World<'m> {
     /// The sender's part of a move.
     pub(super) fn hand_over(&mut self, from: ElementId, load: LoadId, at: Option<Length>, target: ElementId) {
         if self.load(load).at.is_none() {
+            self.load_mut(load).created = self.now;
+            self.stamp(from, load);
             self.create(from, load);
         }
         if let Kind::Belt(_) = self.kind(from) {

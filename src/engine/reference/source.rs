@@ -1,9 +1,10 @@
 //! Sources, and the making of loads.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 
 use super::attributes::Attributes;
 use super::{Load, TICK, World};
+use crate::engine::random::Stream;
 use crate::ir::{ElementId, Formula, Happening, Kind, LoadId, LoadTypeId, Source, Time, Timing, Value, WhenBlocked};
 
 #[derive(Default)]
@@ -15,6 +16,8 @@ pub struct Supply {
     /// The loads that events have drawn, and that do not yet count as created.
     pub kept: VecDeque<Vec<LoadId>>,
     pub arrivals: usize,
+    /// Of a saturated source: the random streams as they were before it drew its next load.
+    pub streams_before_draw: HashMap<Vec<String>, Stream>,
     drawn: u64,
 }
 
@@ -68,6 +71,10 @@ impl<'m> World<'m> {
 
     fn arrive(&mut self, id: ElementId, source: &Source) {
         let is_spent = source.limit == Some(self.spot(id).supply.drawn);
+        if let Timing::Saturated = source.timing {
+            let streams = self.streams.borrow().clone();
+            self.spot_mut(id).supply.streams_before_draw = streams;
+        }
         let supply = &mut self.spot_mut(id).supply;
         supply.arrivals += 1;
         supply.gap_scaled = None;

@@ -37,11 +37,13 @@ pub enum Usage {
     FiredLoadsAreKept,
     SourceSetsAttribute,
     AttributeReadsItself,
+    LoadIsStamped,
 
     WayPointIsPassed,
     VehicleWaitsForStretch,
     LaneWaitsForFarNode,
     CallOnTheWayHome,
+    CallIsForTheBest,
     NoTurnInLane,
     ChargeIsDrawn,
     ChargeIsSpread,

@@ -133,7 +133,28 @@ impl<'m> World<'m> {
         open.min_by(|a, b| priority(a).total_cmp(&priority(b)))
     }
 
+    /// From a buffer that ranks, a call is for the best of the loads that have called by its route.
+    fn point_call_at_best(&mut self, place: usize) {
+        let call = self.calls[place];
+        let sender = self.trip(&call).0.from;
+        let Kind::Buffer(buffer) = self.kind(sender) else { return };
+        if !self.is_ranking(sender) {
+            return;
+        }
+        let is_open = |other: &usize| self.calls[*other].by.is_none() && self.calls[*other].route == call.route;
+        let rank = |other: &usize| {
+            let load = self.calls[*other].load;
+            (self.rank(&buffer.order, load, None), self.load(load).ticket)
+        };
+        let open = (0..self.calls.len()).filter(is_open);
+        let best = open.min_by(|a, b| rank(a).partial_cmp(&rank(b)).unwrap()).unwrap();
+        self.note_if(best != place, Usage::CallIsForTheBest);
+        self.calls[place].load = self.calls[best].load;
+        self.calls[best].load = call.load;
+    }
+
     fn take_on(&mut self, seat: Seat, place: usize) {
+        self.point_call_at_best(place);
         let call = self.calls.remove(place);
         self.calls.push(Call { by: Some(seat), ..call });
     }

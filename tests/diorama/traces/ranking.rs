@@ -79,4 +79,15 @@ models! {
         buffer side { order: "lifo" }; station mill { time: 2 s }; buffer last { capacity: 1, order: "lifo" }
         parts -> rack -> side -> mill -> last -> out; rack -> last"#,
         "out.enter: 1@2 3@2 2@4");
+
+    // All have called by 3 s. The vehicle is free at 10, 30 and 50 s, and takes the best that is left.
+    a_vehicle_fetches_the_best_of_the_loads_that_have_called: runs(
+        "AISLE; vehicle agv { home: a, speed: 1 m/s }; source parts { every: 1 s, limit: 4 }
+        buffer rack { order: -load.id }; parts -> rack; rack -> out { by: agv, from: a, to: b }",
+        "out.enter: 1@10 4@30 3@50 2@70");
+
+    it_does_so_by_pick_too: runs(
+        "AISLE; vehicle agv { home: a, speed: 1 m/s, capacity: 2 }; source parts { every: 1 s, limit: 4 }
+        buffer rack { pick: load.age }; parts -> rack; rack -> out { by: agv, from: a, to: b }",
+        "out.enter: 1@10 4@30 3@30 2@50");
 }

@@ -82,4 +82,16 @@ models! {
         "shift day { hours: [0 s..2 s], repeat: 10 s }; source parts { limit: 1 }; station cut { time: 2 s }
         source chips { on: cut.finish, shift: day }; parts -> cut -> out; chips -> out",
         "out.enter: 1@2 2@2");
+
+    // Load 2 is drawn at 0 s and leaves at 5 s.
+    a_saturated_source_stamps_its_load_as_it_leaves: runs(
+        "load Job { with: { due: now + 10 s, warning: load.due - 1 s } }; source jobs { limit: 2, load: Job }
+        station mill { time: 5 s }; jobs -> mill -> out; tally warnings { on: out.enter, value: load.warning }
+        expect warnings.min == 9 s and warnings.max == 14 s");
+
+    but_keeps_what_its_route_has_gone_by: runs(
+        "load Job { with: { early: now < 1 s } }; source jobs { limit: 2, load: Job }; station mill { time: 5 s }
+        jobs -> mill { when: load.early }; jobs -> out { otherwise: true }; mill -> out
+        tally early { on: mill.enter, when: load.early }
+        expect early.count == 2");
 }

@@ -173,4 +173,11 @@ models! {
         station oven { time: 20 s, batch: 2, max_wait: 2 s }; near -> oven -> out
         far -> oven { by: agv, from: a, to: b }",
         "oven.enter: 1@0 2@22");
+
+    // It fails at 15 s, past `b`. The fitter walks there in 5 s and repairs it in 2 s.
+    a_fitter_walks_to_the_vehicle_that_has_failed: runs(
+        "AISLE; vehicle agv { home: a, speed: 1 m/s }; resource fitter { home: a, speed: 2 m/s }
+        breakdown fault { of: agv, after: 15 s, repair: 2 s, by: fitter, limit: 1 }
+        source parts { limit: 1 }; parts -> out { by: agv, from: a, to: c }",
+        "out.enter: 1@27");
 }

@@ -116,7 +116,7 @@ impl<'s, 'a, 'w> Analysis<'s, 'a, 'w> {
         for (id, _) in plan.elements() {
             let Place::Fleet(fleet) = &simulation.places[id.index()] else { continue };
             first_parties.extend((0..fleet.vehicles.len() as u32).map(|number| Party::Vehicle((id, number))));
-            for (pickup, vehicle, is_aboard) in fleet.pickups() {
+            for (pickup, vehicle, is_aboard) in fleet.pickups(&simulation.world.loads) {
                 let carrier = vehicle.map_or(Party::Room(id), |number| Party::Vehicle((id, number)));
                 let ends = [Some(plan.link(pickup.delivery).to), (!is_aboard).then_some(pickup.sender)];
                 for end in ends.into_iter().flatten() {

@@ -15,13 +15,15 @@ use self::vehicle::{Errand, Task};
 pub use self::vehicle::{SHARES, Vehicle};
 use super::activity::Units;
 use super::field::{Field, sortable};
+use super::loads::Loads;
 use super::place::{Interruption, Offer, Outlet};
 use super::plan::LinkId;
+use super::waiting_line::WaitingLine;
 use super::world::World;
 use crate::engine::agenda::{Alarm, Phase, Timer};
 use crate::engine::formula::Subject;
 use crate::engine::stats::Level;
-use crate::ir::{self, Battery, Carriage, ElementId, LoadId, Time};
+use crate::ir::{self, Battery, Carriage, ElementId, Kind, LoadId, Time};
 
 /// In an alarm's slot: the vehicle has got the place that it queued for.
 const ADMITTED: u32 = 1 << 31;
@@ -40,6 +42,8 @@ pub struct Fleet<'a> {
     by_trip: BTreeSet<(Trip, Turn)>,
     /// How many of them each delivery link has.
     open: BTreeMap<LinkId, u32>,
+    /// For each delivery link from a buffer that ranks its loads, those that have called. A call is for the best.
+    ranked: BTreeMap<LinkId, WaitingLine<'a>>,
     called: u64,
     grant: Timer,
     load_time: Field<'a>,
@@ -123,6 +127,7 @@ impl<'a> Fleet<'a> {
             calls: BTreeMap::new(),
             by_trip: BTreeSet::new(),
             open: BTreeMap::new(),
+            ranked: BTreeMap::new(),
             called: 0,
             grant: Timer::new(Phase::GRANT, id.0, 0),
             load_time: Field::of(id, "load_time", &spec.load_time, world),
@@ -143,7 +148,13 @@ impl<'a> Fleet<'a> {
         self.open.get(&delivery).is_none_or(|open| *open < self.spec.capacity)
     }
 
-    pub fn call(&mut self, pickup: Pickup, world: &mut World) {
+    pub fn call(&mut self, pickup: Pickup, world: &mut World<'a, '_>) {
+        if let Kind::Buffer(buffer) = &world.plan.element(pickup.sender).kind
+            && world.plan.is_ranked_buffer(pickup.sender)
+        {
+            let new_line = || WaitingLine::new(pickup.sender, &buffer.order, true, world);
+            self.ranked.entry(pickup.delivery).or_insert_with(new_line).join(pickup.load, world);
+        }
         self.called += 1;
         let turn = (sortable(world.plan.link(pickup.delivery).route.priority), self.called);
         self.calls.insert(turn, pickup);
@@ -157,7 +168,13 @@ impl<'a> Fleet<'a> {
     }
 
     fn take_on(&mut self, number: u32, turn: Turn, world: &mut World) {
-        let Some(pickup) = self.calls.remove(&turn) else { return };
+        let Some(mut pickup) = self.calls.remove(&turn) else { return };
+        if let Some(line) = self.ranked.get_mut(&pickup.delivery)
+            && let Some((best, spot)) = line.best(world)
+        {
+            line.remove(best, spot, world);
+            pickup.load = best;
+        }
         self.by_trip.remove(&(pickup.trip(world), turn));
         if !self.has_use_for(pickup.delivery) {
             world.wake(pickup.sender);
@@ -350,11 +367,16 @@ impl<'a> Fleet<'a> {
     }
 
     /// The loads that have called and are not delivered yet, with the vehicle that has each and whether it is aboard.
-    pub fn pickups(&self) -> impl Iterator<Item = (Pickup, Option<u32>, bool)> {
+    pub fn pickups(&self, loads: &Loads) -> impl Iterator<Item = (Pickup, Option<u32>, bool)> {
         let taken_on = self.vehicles.iter().zip(0..).flat_map(|(vehicle, number)| {
             vehicle.jobs.iter().enumerate().map(move |(place, job)| (*job, Some(number), place < vehicle.aboard))
         });
-        taken_on.chain(self.calls.values().map(|call| (*call, None, false)))
+        let mut ranked: BTreeMap<_, _> = self.ranked.iter().map(|(link, line)| (*link, line.iter(loads))).collect();
+        let waiting = self.calls.values().map(move |call| {
+            let next = ranked.get_mut(&call.delivery).and_then(Iterator::next);
+            (Pickup { load: next.map_or(call.load, |(load, _)| load), ..*call }, None, false)
+        });
+        taken_on.chain(waiting)
     }
 
     pub fn is_under_way(&self) -> bool {

@@ -46,6 +46,7 @@ const TRIGGERS: &[Usage] = &[
     FiredLoadsAreKept,
     SourceSetsAttribute,
     AttributeReadsItself,
+    LoadIsStamped,
 ];
 const TRAFFIC: &[Usage] = &[
     WayPointIsPassed,
@@ -143,6 +144,7 @@ fn on_all_rules_at_once() {
     let census = compare(Scope { stressed, others: ALL_TOPICS });
     census.falls_short_in_at_most(20);
     census.uses(AT_TIMES, &[RANKING, FORKS, BATCHES, RESOURCES, TRIGGERS, TRAFFIC].concat());
+    census.uses(AT_TIMES, &[CallIsForTheBest]);
 }
 
 #[test]

@@ -75,6 +75,8 @@ impl Writer {
                 "with: { size: load.rest }",
                 "with: { size: 1 + load.extra, extra: uniform_int(0, 2) }",
                 "with: { size: 1 + mod(tokens, 3) }",
+                "with: { size: 1 + mod(floor(now / 1 s) + uniform_int(0, 1), 3) }",
+                "with: { size: 1 + mod(load.second, 3), second: floor(now / 1 s) }",
             ],
         );
         let fired = self.fired_source(place, [load.clone(), batch.clone(), with.clone()], dice);
