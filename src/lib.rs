@@ -1,30 +1,18 @@
 #![doc = include_str!("../docs/library.md")]
 #![warn(missing_docs)]
 
-mod catalog;
+#[cfg(feature = "cli")]
 mod cli;
-mod diagnostic;
-mod engine;
-mod eval;
-mod film;
-mod formats;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
 pub mod fuzzing;
-mod geometry;
-mod ide;
-mod ir;
 mod library;
-mod lower;
+#[cfg(feature = "cli")]
 mod lsp;
-mod manual;
+#[cfg(feature = "cli")]
 mod repl;
-mod report;
-mod source;
-mod study;
-mod syntax;
-mod units;
 
+pub use self::library::{Error, ErrorKind, Model, Problem, Results, check};
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::main;
-pub use library::{Error, ErrorKind, Model, Problem, Results, check};

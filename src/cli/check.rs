@@ -3,12 +3,13 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
+use diorama_base::diagnostic::Diagnostic;
+use diorama_compiler::Compiled;
+use diorama_report::text::counted;
+use diorama_report::{diagnostics, json};
+
 use super::suite::Suite;
 use super::{Failure, Status, console};
-use crate::diagnostic::Diagnostic;
-use crate::lower::Compiled;
-use crate::report::text::counted;
-use crate::report::{diagnostics, json};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -25,7 +26,7 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
     let (mut listed, mut said, mut errors) = (Vec::new(), HashSet::new(), 0);
     for path in &suite.paths {
         let Compiled { sources, diagnostics: mut found, model } = suite.compile(path);
-        found.extend(model.iter().flat_map(crate::study::rehearse));
+        found.extend(model.iter().flat_map(diorama_study::rehearse));
         // A file that several models use has its mistakes shown once.
         let line = |diagnostic: &Diagnostic| diagnostics::one_line(&sources, diagnostic);
         found.retain(|diagnostic| said.insert(line(diagnostic)));

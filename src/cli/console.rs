@@ -2,10 +2,11 @@
 
 use std::io::{self, Write};
 
+use diorama_base::diagnostic::Diagnostic;
+use diorama_base::source::Sources;
+use diorama_report::diagnostics::render;
+
 use super::Failure;
-use crate::diagnostic::Diagnostic;
-use crate::report::diagnostics::render;
-use crate::source::Sources;
 
 /// Prints text for a person. Its colours are dropped in a pipe or with `NO_COLOR`.
 pub fn print(text: &str) -> Result<(), Failure> {

@@ -3,14 +3,15 @@
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
+use diorama_base::source::{Disk, Memory};
+use diorama_import::usd::{self, changes};
+use diorama_replay::{self as film, Purpose};
+use diorama_report as report;
+use diorama_study::{self as study, Monitor};
+
 use super::options::{ModelOptions, sound};
 use super::run::stopped;
 use super::{Failure, Status, console};
-use crate::film::{self, Purpose};
-use crate::formats::usd::{self, changes};
-use crate::report;
-use crate::source::{Disk, Memory};
-use crate::study::{self, Monitor};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -32,7 +33,7 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
     let film = film::record(&model, Purpose::Export).map_err(|stop| stopped(sources, stop))?;
     // Written and read back, so that both sides have been rounded alike.
     let path = Path::new("the model's own stage");
-    let own = usd::read(&Memory::default().with(path, usd::write(&film, &model.scene.edited)), path)?;
+    let own = usd::read(&Memory::default().with(path, diorama_replay::export::usd(&film, &model.scene.edited)), path)?;
     let changes = changes::between(own.stage, other.stage, &model.scene.edited);
     let names = exported.things.into_iter().chain(exported.swarms).collect();
     console::emit(&report::changes::render(&changes, &names))?;

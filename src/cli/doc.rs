@@ -1,7 +1,8 @@
 //! `diorama doc`.
 
+use diorama_ide::manual;
+
 use super::{Failure, Status, console};
-use crate::manual;
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -3,12 +3,13 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use diorama_base::diagnostic::Diagnostic;
+use diorama_ir::Model;
+use diorama_replay::Film;
+use diorama_replay::export;
+
 use super::console;
 use super::files::write_whole;
-use crate::diagnostic::Diagnostic;
-use crate::film::Film;
-use crate::formats::{export, usd};
-use crate::ir::Model;
 
 /// A file to export to, in the format that its ending names.
 #[derive(Clone)]
@@ -53,7 +54,7 @@ impl Export {
         let mut bytes = Vec::new();
         match self.format {
             Format::Glb => export::glb(film, &mut bytes)?,
-            Format::Usda => bytes = usd::write(film, edited).into_bytes(),
+            Format::Usda => bytes = export::usd(film, edited).into_bytes(),
             Format::Obj => export::obj(film, &mut bytes)?,
             Format::Stl => export::stl(film, &mut bytes)?,
         }

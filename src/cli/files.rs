@@ -5,13 +5,13 @@ mod draft;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use diorama_base::diagnostic::Diagnostic;
+use diorama_base::source::{FileError, is_model, unreadable};
 use same_file::is_same_file;
 use walkdir::WalkDir;
 
 pub use self::draft::Draft;
 use self::draft::target_of;
-use crate::diagnostic::Diagnostic;
-use crate::source::{FileError, is_model, unreadable};
 
 /// The files among `paths`, and the models in the folders among them, by name. Hidden folders are passed over.
 pub fn models_below(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Diagnostic> {

@@ -3,10 +3,11 @@
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use diorama_base::source::{Disk, FileError, MAX_MODEL_BYTES, Memory, Sources, unreadable};
+use diorama_syntax as syntax;
+
 use super::files::{models_below, write_whole};
 use super::{Failure, Status, console};
-use crate::source::{Disk, FileError, MAX_MODEL_BYTES, Memory, Sources, unreadable};
-use crate::syntax;
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -1,8 +1,9 @@
 //! `diorama ir`
 
+use diorama_report::json;
+
 use super::options::{ModelOptions, sound};
 use super::{Failure, Status, console};
-use crate::report::json;
 
 #[derive(clap::Args)]
 pub struct Arguments {

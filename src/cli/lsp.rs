@@ -2,8 +2,9 @@
 
 use std::io::{self, BufReader};
 
+use diorama_base::diagnostic::Diagnostic;
+
 use super::{Failure, Status};
-use crate::diagnostic::Diagnostic;
 use crate::lsp;
 
 #[derive(clap::Args)]

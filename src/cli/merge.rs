@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
+use diorama_base::source::{Disk, Files, Sources, decode, unreadable};
+use diorama_study::shard::{ShardFile, merge};
 use encoding_rs::UTF_8;
 
 use super::files::can_write;
 use super::{Failure, Status, console, sweep};
-use crate::source::{Disk, Files, Sources, decode, unreadable};
-use crate::study::shard::{ShardFile, merge};
 
 const MAX_SHARD_BYTES: u64 = 4 << 30;
 

@@ -24,9 +24,8 @@ mod view;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-
-use crate::diagnostic::Diagnostic;
-use crate::source::Sources;
+use diorama_base::diagnostic::Diagnostic;
+use diorama_base::source::Sources;
 
 /// A language and simulator for factories, warehouses and 3D scenes.
 #[derive(Parser)]

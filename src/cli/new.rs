@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
+use diorama_base::diagnostic::Diagnostic;
+use diorama_base::source::is_model;
+
 use super::files::write_whole;
 use super::{Failure, Status, console};
-use crate::diagnostic::Diagnostic;
-use crate::source::is_model;
 
 const STARTER: &str = include_str!("starter.flow");
 

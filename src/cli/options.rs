@@ -3,11 +3,12 @@
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
 
+use diorama_base::source::{Disk, Sources};
+use diorama_compiler::{Compiled, Overrides};
+use diorama_ir::Model;
+use diorama_study::Project;
+
 use super::{Failure, Status, console};
-use crate::ir::Model;
-use crate::lower::{Compiled, Overrides};
-use crate::source::{Disk, Sources};
-use crate::study::Project;
 
 /// A model, and what replaces its own settings.
 #[derive(clap::Args, Clone)]

@@ -7,12 +7,11 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
 
+use diorama_base::units::{Dimension, show};
+use diorama_report::text::counted;
+use diorama_study::Monitor;
 use indicatif::{ProgressBar, ProgressStyle};
 use signal_hook::consts::{SIGINT, SIGTERM};
-
-use crate::report::text::counted;
-use crate::study::Monitor;
-use crate::units::{Dimension, show};
 
 /// Work that ends sooner shows no bar.
 const PATIENCE: Duration = Duration::from_millis(400);

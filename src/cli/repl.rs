@@ -3,14 +3,14 @@
 use std::io::{self, BufRead, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
+use diorama_base::diagnostic::Diagnostic;
+use diorama_base::source::MAX_MODEL_BYTES;
+use diorama_compiler::on_large_stack;
 use signal_hook::consts::SIGINT;
 
 use super::files::{spare_inputs, write_whole};
 use super::{Failure, Status, console};
-use crate::diagnostic::Diagnostic;
-use crate::lower::on_large_stack;
 use crate::repl::{Pending, Prompt, Reply, Session};
-use crate::source::MAX_MODEL_BYTES;
 
 #[derive(clap::Args)]
 pub struct Arguments {

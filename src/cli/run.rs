@@ -5,21 +5,21 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::builder::{PathBufValueParser, TypedValueParser};
+use diorama_base::diagnostic::Diagnostic;
+use diorama_base::source::{FileId, Sources};
+use diorama_compiler::Compiled;
+use diorama_ir::Model;
+use diorama_replay::{self as film, Purpose};
+use diorama_report::csv::Trace;
+use diorama_report::{csv, diagnostics, expects, html, json, table};
+use diorama_study::{self as study, Findings, History, Monitor, Project, Tracer};
+use diorama_syntax::lexer::opening_comment;
 
 use super::export::Export;
 use super::files::{Draft, can_write, write_whole};
 use super::options::{Format, ModelOptions, Threads, sound};
 use super::progress::{catching_signals, with_bar};
 use super::{Failure, Status, console};
-use crate::diagnostic::Diagnostic;
-use crate::film::{self, Purpose};
-use crate::ir::Model;
-use crate::lower::Compiled;
-use crate::report::csv::Trace;
-use crate::report::{csv, diagnostics, expects, html, json, table};
-use crate::source::{FileId, Sources};
-use crate::study::{self, Findings, History, Monitor, Project, Tracer};
-use crate::syntax::lexer::opening_comment;
 
 #[derive(clap::Args)]
 pub struct Arguments {

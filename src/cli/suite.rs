@@ -4,10 +4,11 @@ use std::cell::OnceCell;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use diorama_base::diagnostic::Diagnostic;
+use diorama_base::source::{Disk, Files};
+use diorama_compiler::{Compiled, Inquiry, Overrides, compile, inspect, on_large_stack};
+
 use super::files::models_below;
-use crate::diagnostic::Diagnostic;
-use crate::lower::{Compiled, Inquiry, Overrides, compile, inspect, on_large_stack};
-use crate::source::{Disk, Files};
 
 pub struct Suite {
     pub paths: Vec<PathBuf>,

@@ -2,16 +2,17 @@
 
 use std::path::PathBuf;
 
+use diorama_base::diagnostic::{Diagnostic, did_you_mean};
+use diorama_base::source::Sources;
+use diorama_ir::{Experiment, Model};
+use diorama_report::{csv, html, json, sweep_table};
+use diorama_study::shard::ShardFile;
+use diorama_study::{Ending, Monitor, Ranking, Shard, Sweep};
+
 use super::files::{can_write, spare_inputs, write_whole};
 use super::options::{Format, ModelOptions, Threads, assignment};
 use super::progress::{catching_signals, with_bar};
 use super::{Failure, Status, console};
-use crate::diagnostic::{Diagnostic, did_you_mean};
-use crate::ir::{Experiment, Model};
-use crate::report::{csv, html, json, sweep_table};
-use crate::source::Sources;
-use crate::study::shard::ShardFile;
-use crate::study::{Ending, Monitor, Ranking, Shard, Sweep};
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -2,15 +2,16 @@
 
 use std::path::PathBuf;
 
+use diorama_base::diagnostic::Diagnostic;
+use diorama_compiler::Compiled;
+use diorama_report::text::{BAD, FAINT, GOOD, printable, styled};
+use diorama_report::{diagnostics, expects};
+use diorama_study::{self as study, Monitor};
+
 use super::options::Threads;
 use super::progress::with_bar;
 use super::suite::Suite;
 use super::{Failure, Status, console};
-use crate::diagnostic::Diagnostic;
-use crate::lower::Compiled;
-use crate::report::text::{BAD, FAINT, GOOD, printable, styled};
-use crate::report::{diagnostics, expects};
-use crate::study::{self, Monitor};
 
 #[derive(clap::Args)]
 pub struct Arguments {

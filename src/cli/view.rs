@@ -9,15 +9,15 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, SystemTime};
 use std::{fs, thread};
 
+use diorama_base::diagnostic::Diagnostic;
+use diorama_compiler::Compiled;
+use diorama_report::{diagnostics, html};
+use diorama_study::{self as study, Monitor, Project};
 use tiny_http::{Header, Method, Request, Response, Server};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::options::{ModelOptions, Threads};
 use super::{Failure, Status, console, run};
-use crate::diagnostic::Diagnostic;
-use crate::lower::Compiled;
-use crate::report::{diagnostics, html};
-use crate::study::{self, Monitor, Project};
 
 /// How often the model's files are looked at.
 const GLANCE: Duration = Duration::from_millis(100);

@@ -9,16 +9,16 @@ use std::cell::Cell;
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use crate::diagnostic::Diagnostic;
-use crate::engine::{Plan, Watch, judge, simulate};
-use crate::formats::{mesh, table, usd};
-use crate::ir::Time;
-use crate::lower::{Overrides, compile, on_large_stack};
-use crate::report::{csv, diagnostics, html, json, sweep_table};
-use crate::source::{FileId, Memory, Sources};
-use crate::study::Ranking;
-use crate::study::shard::{ShardFile, merge};
-use crate::syntax;
+use diorama_base::diagnostic::Diagnostic;
+use diorama_base::source::{FileId, Memory, Sources};
+use diorama_compiler::{Overrides, compile, on_large_stack};
+use diorama_engine::{Plan, Watch, judge, simulate};
+use diorama_import::{mesh, table, usd};
+use diorama_ir::Time;
+use diorama_report::{csv, diagnostics, html, json, sweep_table};
+use diorama_study::Ranking;
+use diorama_study::shard::{ShardFile, merge};
+use diorama_syntax as syntax;
 
 /// It takes the bytes of a file.
 pub type Target = fn(&[u8]);

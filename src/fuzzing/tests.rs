@@ -3,16 +3,16 @@
 use std::fs;
 use std::path::Path;
 
+use diorama_base::source::Memory;
+use diorama_compiler::{Overrides, compile};
+use diorama_replay::export;
+use diorama_replay::{Purpose, record};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::{RngSeed, TestRunner};
 use walkdir::WalkDir;
 
 use super::TARGETS;
-use crate::film::{Purpose, record};
-use crate::formats::export;
-use crate::lower::{Overrides, compile};
-use crate::source::Memory;
 
 const SCRAPS: &[&[u8]] = &[
     b"",

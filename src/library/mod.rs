@@ -8,13 +8,14 @@ use std::num::NonZeroUsize;
 use std::path::Path;
 use std::time::Duration;
 
+use diorama_base::diagnostic::Diagnostic;
+use diorama_base::source::{Disk, Memory, Sources};
+use diorama_compiler::{Compiled, Overrides, compile};
+use diorama_ir as ir;
+use diorama_study::{self as study, Monitor, Project};
+
 pub use self::problems::{Error, ErrorKind, Problem};
 pub use self::results::Results;
-use crate::diagnostic::Diagnostic;
-use crate::ir;
-use crate::lower::{Compiled, Overrides, compile};
-use crate::source::{Disk, Memory, Sources};
-use crate::study::{self, Monitor, Project};
 
 /// All the errors and warnings of the model in a file, without running it.
 pub fn check(path: impl AsRef<Path>) -> Vec<Problem> {

@@ -3,9 +3,9 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use crate::diagnostic::Diagnostic;
-use crate::report::diagnostics::{one_line, render};
-use crate::source::{Position, Sources};
+use diorama_base::diagnostic::Diagnostic;
+use diorama_base::source::{Position, Sources};
+use diorama_report::diagnostics::{one_line, render};
 
 /// One error or warning. It prints on one line, as a compiler's does.
 #[derive(Clone, Debug)]

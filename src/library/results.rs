@@ -2,9 +2,10 @@
 
 use std::fmt;
 
+use diorama_report::{csv, diagnostics, expects, json, table};
+use diorama_study::{Figure, Figures, Findings};
+
 use super::{Model, Problem};
-use crate::report::{csv, diagnostics, expects, json, table};
-use crate::study::{Figure, Figures, Findings};
 
 /// What a run found. It prints as the table of `diorama run`.
 ///

@@ -5,9 +5,10 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
+use diorama_ide::{self as ide, Findings};
+
 use super::Event;
 use super::documents::Documents;
-use crate::ide::{self, Findings};
 
 /// Requests wait this long for a check, so that with most models the diagnostics of an edit come before later answers.
 const PATIENCE: Duration = Duration::from_millis(200);

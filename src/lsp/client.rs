@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use diorama_base::source::is_model;
 use gen_lsp_types::{CodeActionKind, MarkupContent, MarkupKind, TextDocumentSyncKind};
 use serde_json::{Value as Json, json};
 use walkdir::{DirEntry, WalkDir};
 
 use super::documents::path_of;
 use super::roles::TOKEN_TYPES;
-use crate::source::is_model;
 
 /// A search for models gives up after so many files and folders, since the workspace may be a whole disk.
 const MOST_ENTRIES: usize = 100_000;

@@ -4,15 +4,15 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use diorama_base::source::{Disk, Files};
+use diorama_ide::{Location, Overlay};
+use diorama_report::diagnostics::uri;
 use gen_lsp_types::{DidChangeTextDocumentParams, DidOpenTextDocumentParams, TextDocumentContentChangeEvent, Uri};
 use indexmap::IndexMap;
 use percent_encoding::percent_decode_str;
 use tempfile::TempDir;
 
 use super::lines::Lines;
-use crate::ide::{Location, Overlay};
-use crate::report::diagnostics::uri;
-use crate::source::{Disk, Files};
 
 #[derive(Clone)]
 pub struct Document {

@@ -3,9 +3,8 @@
 use std::cell::Cell;
 use std::ops::Range;
 
+use diorama_base::source::line_starts;
 use gen_lsp_types::{self as types, Position};
-
-use crate::source::line_starts;
 
 pub struct Lines<'t> {
     text: &'t str,

@@ -17,6 +17,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
 
+use diorama_ide as ide;
 use gen_lsp_types as types;
 use lsp_server::{ErrorCode, Message, Notification, Request, Response, ResponseError};
 use serde::de::DeserializeOwned;
@@ -26,7 +27,6 @@ use self::checker::Checker;
 use self::client::Client;
 use self::documents::Documents;
 use self::problems::Problems;
-use crate::ide;
 
 enum Event {
     Message(Message),

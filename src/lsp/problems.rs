@@ -3,15 +3,15 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
+use diorama_base::diagnostic::Diagnostic;
+use diorama_ide::Findings;
+use diorama_report::diagnostics::lsp;
 use gen_lsp_types::{CodeActionKind, Range, TextEdit, Uri};
 use indexmap::IndexMap;
 use serde_json::{Value as Json, json};
 
 use super::documents::Documents;
 use super::lines::Lines;
-use crate::diagnostic::Diagnostic;
-use crate::ide::Findings;
-use crate::report::diagnostics::lsp;
 
 /// Those of the latest check, by file.
 #[derive(Default)]

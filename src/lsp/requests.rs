@@ -3,6 +3,9 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
+use diorama_base::source::{FileId, Sources};
+use diorama_ide::{self as ide, Cursor, Heading, Overlay};
+use diorama_syntax as syntax;
 use gen_lsp_types::{
     CodeActionKind, CodeActionParams, CompletionItem, CompletionItemTextEdit, Documentation, InsertTextFormat,
     Location, Position, ReferenceParams, RenameParams, TextDocumentIdentifier, TextEdit, Uri,
@@ -15,9 +18,6 @@ use super::documents::{Documents, path_of};
 use super::lines::Lines;
 use super::problems::Problems;
 use super::{parsed, refusal, roles};
-use crate::ide::{self, Cursor, Heading, Overlay};
-use crate::source::{FileId, Sources};
-use crate::syntax;
 
 type Answer = Result<Json, ResponseError>;
 

@@ -1,8 +1,7 @@
 //! The protocol's names for the roles that a word can have.
 
+use diorama_ide::Role;
 use gen_lsp_types::{CompletionItemKind as Icon, SymbolKind};
-
-use crate::ide::Role;
 
 pub const TOKEN_TYPES: &[&str] = &[
     "comment",

@@ -2,12 +2,12 @@
 
 use std::io::{self, BufRead, Read, Write};
 
+use diorama_base::source::MAX_MODEL_BYTES;
 use lsp_server::{ErrorCode, Message, ResponseError};
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
 use super::{Event, refusal};
-use crate::source::MAX_MODEL_BYTES;
 
 /// Leaves room for the largest model with escapes in it.
 const MAX_MESSAGE_BYTES: u64 = 4 * MAX_MODEL_BYTES;

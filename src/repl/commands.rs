@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use diorama_base::diagnostic::did_you_mean;
+use diorama_base::source::{Disk, Files};
+use diorama_ide::manual;
+
 use super::draft::{self, Draft};
 use super::{Refusal, Session, refusal};
-use crate::diagnostic::did_you_mean;
-use crate::manual;
-use crate::source::{Disk, Files};
 
 pub struct Command {
     pub name: &'static str,

@@ -4,18 +4,19 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use diorama_base::diagnostic::Diagnostic;
+use diorama_base::source::{Disk, FileId, Sources, unreadable};
+use diorama_compiler::{self as lower, Compiled, Inquiry, Observation, Overrides};
+use diorama_ide::Overlay;
+use diorama_ir::{Value, quoted};
+use diorama_report::diagnostics::render;
+use diorama_report::text::paragraph;
+use diorama_study::Project;
+use diorama_syntax::tree::ItemKind;
+use diorama_syntax::{format, parse};
+
 use super::Refusal;
 use super::redefine::{Redefinition, appended, declarations, redefine};
-use crate::diagnostic::Diagnostic;
-use crate::ide::Overlay;
-use crate::ir::{Value, quoted};
-use crate::lower::{self, Compiled, Inquiry, Observation, Overrides};
-use crate::report::diagnostics::render;
-use crate::report::text::paragraph;
-use crate::source::{Disk, FileId, Sources, unreadable};
-use crate::study::Project;
-use crate::syntax::tree::ItemKind;
-use crate::syntax::{format, parse};
 
 const FILE: FileId = FileId(0);
 

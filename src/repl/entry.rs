@@ -1,9 +1,9 @@
 //! What kind of thing was typed, and whether it is whole.
 
-use crate::source::FileId;
-use crate::syntax::lexer::{Kind, Tokens, doc_line};
-use crate::syntax::tree::ItemKind;
-use crate::syntax::{parse, parse_expression};
+use diorama_base::source::FileId;
+use diorama_syntax::lexer::{Kind, Tokens, doc_line};
+use diorama_syntax::tree::ItemKind;
+use diorama_syntax::{parse, parse_expression};
 
 const FILE: FileId = FileId(0);
 

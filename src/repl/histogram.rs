@@ -1,9 +1,8 @@
 //! The shape of a distribution, from many draws.
 
+use diorama_base::units::{Dimension, Unit, round_step, show_number};
+use diorama_ir::{Notation, Value};
 use indexmap::IndexMap;
-
-use crate::ir::{Notation, Value};
-use crate::units::{Dimension, Unit, round_step, show_number};
 
 const ROWS: usize = 12;
 const LONGEST_BAR: usize = 40;

@@ -16,15 +16,16 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use diorama_base::diagnostic::Diagnostic;
+use diorama_base::source::{Sources, lines};
+use diorama_report::diagnostics::render;
+use diorama_report::text::printable;
+
 use self::draft::Draft;
 use self::entry::Entry;
 pub use self::entry::Pending;
 pub use self::prompt::Prompt;
 use self::runs::Run;
-use crate::diagnostic::Diagnostic;
-use crate::report::diagnostics::render;
-use crate::report::text::printable;
-use crate::source::{Sources, lines};
 
 /// Writes a whole file, or nothing. It refuses a path that leads to one of those in the list.
 pub type Writer = fn(&Path, &str, &[PathBuf]) -> Result<(), Diagnostic>;

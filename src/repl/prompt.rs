@@ -5,6 +5,9 @@ use std::env;
 use std::path::PathBuf;
 
 use anstyle::{AnsiColor, Style};
+use diorama_ide::manual;
+use diorama_ide::{self as ide, Cursor, Role};
+use diorama_report::text::{BOLD, FAINT, styled};
 use rustyline::completion::{Completer, FilenameCompleter, Pair};
 use rustyline::error::ReadlineError;
 use rustyline::highlight::{CmdKind, Highlighter};
@@ -17,9 +20,6 @@ use super::Session;
 use super::commands::{COMMANDS, Command};
 use super::draft::Draft;
 use super::entry::Pending;
-use crate::ide::{self, Cursor, Role};
-use crate::manual;
-use crate::report::text::{BOLD, FAINT, styled};
 
 pub struct Prompt {
     editor: Editor<Assistant, FileHistory>,

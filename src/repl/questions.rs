@@ -2,17 +2,18 @@
 
 use std::sync::Arc;
 
+use diorama_base::diagnostic::Diagnostic;
+use diorama_base::source::Sources;
+use diorama_base::units::Dimension;
+use diorama_compiler::eval::inspect::{Answer, Part};
+use diorama_compiler::eval::value::Reads;
+use diorama_compiler::{Observation, QUESTION};
+use diorama_engine::{Outcome, judge};
+use diorama_ide as ide;
+use diorama_ir::{Formula, Model, Node, Notation, Scene, Time, Value};
+use diorama_report::diagnostics::render;
+
 use super::{Refusal, Session, histogram, refusal};
-use crate::diagnostic::Diagnostic;
-use crate::engine::{Outcome, judge};
-use crate::eval::inspect::{Answer, Part};
-use crate::eval::value::Reads;
-use crate::ide;
-use crate::ir::{Formula, Model, Node, Notation, Scene, Time, Value};
-use crate::lower::{Observation, QUESTION};
-use crate::report::diagnostics::render;
-use crate::source::Sources;
-use crate::units::Dimension;
 
 /// How often a distribution is drawn from, to show its shape.
 const DRAWS: usize = 10_000;

@@ -6,10 +6,10 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use crate::source::{FileId, Span, line_starts, lines};
-use crate::syntax::lexer::{Tokens, doc_line};
-use crate::syntax::parse;
-use crate::syntax::tree::{Element, Item, ItemKind};
+use diorama_base::source::{FileId, Span, line_starts, lines};
+use diorama_syntax::lexer::{Tokens, doc_line};
+use diorama_syntax::parse;
+use diorama_syntax::tree::{Element, Item, ItemKind};
 
 const FILE: FileId = FileId(0);
 

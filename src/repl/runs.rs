@@ -2,17 +2,18 @@
 
 use std::sync::atomic::Ordering;
 
+use diorama_base::diagnostic::Diagnostic;
+use diorama_base::source::Sources;
+use diorama_base::units::Dimension;
+use diorama_compiler::Compiled;
+use diorama_engine::{Outcome, TraceRow};
+use diorama_ir::{Model, Time};
+use diorama_report::diagnostics::render;
+use diorama_report::table;
+use diorama_study::{self as study, Monitor};
+
 use super::stepper::{MOST_EVENTS, Order, Pause, Stepper};
 use super::{Refusal, Session, refusal};
-use crate::diagnostic::Diagnostic;
-use crate::engine::{Outcome, TraceRow};
-use crate::ir::{Model, Time};
-use crate::lower::Compiled;
-use crate::report::diagnostics::render;
-use crate::report::table;
-use crate::source::Sources;
-use crate::study::{self, Monitor};
-use crate::units::Dimension;
 
 /// The duration for stepping through a model that has none and never ends.
 const ENDLESS: &str = "50 years";

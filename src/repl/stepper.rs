@@ -7,10 +7,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
 
-use crate::diagnostic::Diagnostic;
-use crate::engine::{Outcome, Plan, Simulation, TraceRow, Watch, alone};
-use crate::ide::STACK_BYTES;
-use crate::ir::{Model, Time};
+use diorama_base::diagnostic::Diagnostic;
+use diorama_engine::{Outcome, Plan, Simulation, TraceRow, Watch, alone};
+use diorama_ide::STACK_BYTES;
+use diorama_ir::{Model, Time};
 
 /// An instant may hold any number of events, and nobody reads more than these.
 pub const MOST_EVENTS: usize = 1000;

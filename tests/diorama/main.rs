@@ -10,7 +10,7 @@ mod crowds;
 mod docs;
 mod exports;
 mod failed_writes;
-mod imports;
+mod front_end;
 mod language_server;
 mod library;
 mod memory;

@@ -7,9 +7,8 @@ use std::fs::{self, File, Metadata};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
+use diorama_base::diagnostic::Diagnostic;
 use tempfile::TempPath;
-
-use crate::diagnostic::Diagnostic;
 
 const PREFIX: &str = ".diorama-";
 

@@ -1,0 +1,5 @@
+//! Files, spans, diagnostics and units.
+
+pub mod diagnostic;
+pub mod source;
+pub mod units;

@@ -1,0 +1,200 @@
+//! What the catalog says about a field.
+
+use diorama_base::units::Dimension;
+
+use super::{Kind, Kinds};
+
+#[derive(Debug, PartialEq)]
+pub struct Field {
+    pub name: &'static str,
+    pub accepts: Accepts,
+    pub timing: Timing,
+    pub absent: Absent,
+    /// A value as a model would write it.
+    pub example: &'static str,
+    pub doc: &'static str,
+}
+
+/// The values that a field takes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Accepts {
+    Quantity(Dimension, Bounds),
+    /// A quantity of one of two dimensions that is not negative, or `unlimited`.
+    Either([Dimension; 2]),
+    /// A whole number.
+    Count(Bounds),
+    Bool,
+    /// One of these texts.
+    Choice(&'static [&'static str]),
+    /// A quantity of any dimension.
+    Amount,
+    /// An amount or a list of them.
+    Amounts,
+    /// A time, or `"auto"`.
+    Warmup,
+    /// `"fifo"`, `"lifo"`, or an amount to sort by.
+    Order,
+    /// Something to tell loads apart by: a text, a quantity, a truth value, a load type or an element.
+    Key,
+    /// A time, or with `clock: "loads"` a count.
+    Wear,
+    Element(Kinds),
+    /// An element or a list of them.
+    Elements(Kinds),
+    /// A resource, `any(…)`, or a list of those.
+    Needs,
+    LoadType,
+    /// An event or a list of them.
+    Event,
+    /// A list of times, or a table with a `time` column.
+    Arrivals,
+    /// A list of intervals of time.
+    Hours,
+    /// A record of attributes.
+    Attributes,
+    /// A record with a list of values for each of some params.
+    Variations,
+    /// A list of records that set params.
+    Cases,
+    Position,
+    /// A list of positions, whose length is known before the run.
+    Positions,
+    /// A desire, or a list of them.
+    Desires,
+    /// Those, or a vector of forces.
+    Push,
+    /// A curve, or a list of positions.
+    Points,
+    /// A list of positions, in which a placed thing stands for its own.
+    Spots,
+    /// A vector of lengths that is no place.
+    Extent,
+    /// Of this dimension. It is neither a place nor a size.
+    Vector(Dimension),
+    /// A number, or a vector of them.
+    Scale,
+    Shape,
+    /// A thing, an instance of a template, or an element with an `at`.
+    Placed,
+    /// What this phrase says. The code of its kind checks it.
+    Described(&'static str),
+    /// Of time.
+    Interval,
+    /// An interval of any dimension.
+    Limits,
+    /// An angle about Z, or three about X, Y and Z.
+    Turn,
+    Color,
+    /// A path, which counts from the folder of the model.
+    File,
+}
+
+impl Accepts {
+    /// Of the number that the field takes.
+    pub fn dimension(self) -> Dimension {
+        match self {
+            Accepts::Quantity(dimension, _) => dimension,
+            Accepts::Warmup => Dimension::TIME,
+            Accepts::Turn => Dimension::ANGLE,
+            _ => Dimension::NONE,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bounds {
+    Any,
+    NotNegative,
+    Positive,
+    NotNegativeOrUnlimited,
+    PositiveOrUnlimited,
+}
+
+/// When a field is worked out, which settles what it may read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Timing {
+    /// Before the run.
+    Fixed,
+    /// Before the run, or by the clock through `steps`.
+    Stepped,
+    /// Each time it is needed, with no load at hand.
+    EachTime,
+    EachLoad,
+    /// For each body of an inlet, with its load if it is one.
+    EachBody,
+    /// For each load, and it may read `previous`.
+    EachChange,
+    /// At the element's event, with the event's load if it has one.
+    EachEvent,
+    /// Whenever something that it reads changes, with no load at hand.
+    Watched,
+    WatchedLoad,
+    /// Once the run is over, from its results.
+    AfterRun,
+    /// Once in each replication, at time 0. It may read where things are then.
+    AtStart,
+    /// At each step of a scene. It may read where things are, and a distribution is drawn once.
+    EachStep,
+    /// Again and again, by a probe.
+    Probed,
+}
+
+/// What holds when a field is left out.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Absent {
+    Required,
+    /// The feature is off.
+    Nothing,
+    /// In SI.
+    Number(f64),
+    Bool(bool),
+    Text(&'static str),
+    /// The built-in load type.
+    PlainLoad,
+}
+
+pub(super) const UNLIMITED: Absent = Absent::Number(f64::INFINITY);
+pub(super) const SPAN: Accepts = Accepts::Quantity(Dimension::TIME, Bounds::NotNegative);
+pub(super) const PERIOD: Accepts = Accepts::Quantity(Dimension::TIME, Bounds::Positive);
+pub(super) const PATIENCE: Accepts = Accepts::Quantity(Dimension::TIME, Bounds::NotNegativeOrUnlimited);
+pub(super) const SIZE: Accepts = Accepts::Quantity(Dimension::LENGTH, Bounds::Positive);
+pub(super) const SPEED: Accepts = Accepts::Quantity(Dimension::SPEED, Bounds::Positive);
+pub(super) const NODE: Accepts = Accepts::Element(Kinds::only(Kind::Node));
+pub(super) const DISTANCE: Accepts = Accepts::Quantity(Dimension::LENGTH, Bounds::NotNegative);
+
+/// Fields that many kinds share.
+pub mod element {
+    use super::{Absent::*, Accepts, Field, Timing::*};
+    use crate::catalog::{Kind, Kinds};
+
+    fields! { PLACEMENT:
+        /// Where it stands.
+        AT "at": Accepts::Position, Fixed, Nothing, "(4, 2) m";
+        /// How it is turned: an angle about Z, or three angles about the fixed X, Y and then Z.
+        TURN "turn": Accepts::Turn, Fixed, Number(0.0), "90 deg";
+    }
+
+    fields! { LOOKS:
+        /// A CSS colour name, or `"#rrggbb"`.
+        COLOR "color": Accepts::Color, Fixed, Nothing, "\"orange\"";
+    }
+
+    fields! { SENDER:
+        /// How a load picks among open routes without weights: the first that can take it, strictly in turn, or the
+        /// one on shift with the fewest loads for each server.
+        DISPATCH "dispatch": Accepts::Choice(&["first", "round_robin", "shortest"]), Fixed, Text("first"),
+            "\"round_robin\"";
+    }
+
+    fields! { SHIFT_WORK:
+        /// The shift outside which it stands still.
+        SHIFT "shift": Accepts::Element(Kinds::only(Kind::Shift)), Fixed, Nothing, "day_shift";
+    }
+
+    fields! { WAITING_LINE:
+        /// Which waiting load goes next: `"fifo"`, `"lifo"`, or the lowest of a formula worked out on entry.
+        ORDER "order": Accepts::Order, EachLoad, Text("fifo"), "load.due";
+        /// A formula worked out over the waiting loads each time one can go. The lowest goes.
+        PICK "pick": Accepts::Amount, EachChange, Nothing, "load.due - now";
+    }
+}

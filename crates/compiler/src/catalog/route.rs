@@ -1,0 +1,33 @@
+//! Routes.
+
+use diorama_base::units::Dimension;
+
+use super::field::{DISTANCE as ALONG, NODE};
+use super::{Absent::*, Accepts, Bounds::*, Field, Kind, Kinds, Timing::*};
+
+fields! { FIELDS:
+    /// The route is open only to loads, and at times, for which this holds.
+    WHEN "when": Accepts::Bool, WatchedLoad, Nothing, "load is Rush";
+    /// The route is open only when no other is.
+    OTHERWISE "otherwise": Accepts::Bool, Fixed, Bool(false), "true";
+    /// One of the open routes is drawn by weight, once a visit, and the load waits for that one.
+    WEIGHT "weight": Accepts::Quantity(Dimension::NONE, NotNegative), EachLoad, Nothing, "3";
+    /// Where routes merge, the lowest goes first.
+    PRIORITY "priority": Accepts::Quantity(Dimension::NONE, Any), Fixed, Number(0.0), "1";
+    /// The route takes the loads that the sender would drop.
+    DROPPED "dropped": Accepts::Bool, Fixed, Bool(false), "true";
+    /// How many loads a combiner takes from this route for each start.
+    COUNT "count": Accepts::Count(NotNegative), EachLoad, Number(1.0), "4";
+    /// Where along a sorter the load leaves or gets on.
+    DISTANCE "distance": ALONG, Fixed, Nothing, "5 m";
+    /// Where the load leaves a sorter, on a route between two sorters.
+    LEAVES_AT "leaves_at": ALONG, Fixed, Nothing, "5 m";
+    /// Where the load gets on a sorter, on a route between two sorters.
+    JOINS_AT "joins_at": ALONG, Fixed, Nothing, "2 m";
+    /// The fleet that carries the loads.
+    BY "by": Accepts::Element(Kinds::only(Kind::Vehicle)), Fixed, Nothing, "agv";
+    /// The node at which a vehicle picks the load up. Without it, the one nearest to the sender's `at`.
+    FROM "from": NODE, Fixed, Nothing, "dock";
+    /// The node at which a vehicle sets the load down. Without it, the one nearest to the receiver's `at`.
+    TO "to": NODE, Fixed, Nothing, "store";
+}

@@ -1,0 +1,59 @@
+//! Nodes, paths and vehicles.
+
+use diorama_base::units::Dimension;
+
+use super::field::{self, NODE, SIZE, SPAN, UNLIMITED};
+use super::{Absent::*, Accepts, Bounds::*, Field, Kind, Kinds, Timing::*};
+
+const NODES: Accepts = Accepts::Elements(Kinds::only(Kind::Node));
+
+fields! { NODE_FIELDS:
+    /// Where it is.
+    NODE_AT "at": Accepts::Position, Fixed, Required, "(4, 2) m";
+    /// How many vehicles can stand at it. The others queue before it.
+    NODE_CAPACITY "capacity": Accepts::Count(PositiveOrUnlimited), Fixed, UNLIMITED, "1";
+}
+
+fields! { PATH_FIELDS:
+    /// The nodes that it joins, in order.
+    THROUGH "through": NODES, Fixed, Required, "[dock, aisle, store]";
+    /// Whether it can be driven only in the order of its nodes.
+    ONE_WAY "one_way": Accepts::Bool, Fixed, Bool(false), "true";
+    /// The speed limit.
+    SPEED_LIMIT "speed": Accepts::Quantity(Dimension::SPEED, PositiveOrUnlimited), Fixed, UNLIMITED, "0.5 m/s";
+    /// How many vehicles each stretch holds, both ways together. The others wait at the node before it. A stretch runs
+    /// from one junction or stop to the next, and on a one-way path from one node to the next.
+    PATH_CAPACITY "capacity": Accepts::Count(PositiveOrUnlimited), Fixed, UNLIMITED, "1";
+}
+
+fields! { FIELDS:
+    /// How many vehicles the fleet has.
+    COUNT "count": Accepts::Count(Positive), Fixed, Number(1.0), "3";
+    /// The node at which they start, or a list with one for each.
+    HOME "home": NODES, Fixed, Required, "depot";
+    /// Their top speed.
+    SPEED "speed": field::SPEED, Fixed, Required, "1.5 m/s";
+    /// How quickly they speed up and brake, from rest to rest on each trip.
+    ACCELERATION "acceleration": Accepts::Quantity(Dimension::ACCELERATION, PositiveOrUnlimited), Fixed, UNLIMITED,
+        "0.5 m/s^2";
+    /// The time to pick up a load.
+    LOAD_TIME "load_time": SPAN, EachLoad, Number(0.0), "10 s";
+    /// The time to set a load down.
+    UNLOAD_TIME "unload_time": SPAN, EachLoad, Number(0.0), "10 s";
+    /// How many loads one carries. It also takes those that wait at the same place for the same target.
+    CAPACITY "capacity": Accepts::Count(Positive), Fixed, Number(1.0), "2";
+    /// Whether one that falls idle goes home. It takes calls on the way.
+    RETURNS "returns": Accepts::Bool, Fixed, Bool(false), "true";
+    /// How far one drives on a full charge.
+    RANGE "range": SIZE, Fixed, Nothing, "8 km";
+    /// The node at which they charge.
+    CHARGER "charger": NODE, Fixed, Nothing, "depot";
+    /// The time from empty to full.
+    CHARGE_TIME "charge_time": SPAN, Fixed, Nothing, "45 min";
+    /// One with less than this share of its charge after a delivery drives to the charger and fills up.
+    CHARGE_BELOW "charge_below": Accepts::Quantity(Dimension::NONE, NotNegative), Fixed, Number(0.2), "30 %";
+    /// The share of its charge with which one starts, drawn for each. Without it, a run with a warm-up spreads them
+    /// evenly from `charge_below` to full, and one without starts them full.
+    INITIAL_CHARGE "initial_charge": Accepts::Quantity(Dimension::NONE, NotNegative), EachTime, Nothing,
+        "uniform(40 %, 100 %)";
+}

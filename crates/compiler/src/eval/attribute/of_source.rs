@@ -1,0 +1,102 @@
+//! What a source says about its loads: the attributes in its `with`, and `cause`.
+
+use diorama_base::diagnostic::Diagnostic;
+use diorama_base::source::Span;
+use diorama_ir::{self as ir, AttributeId, Formula, LocalId, Node};
+use diorama_syntax::tree::{Item, ItemKind};
+
+use super::{Attribute, EntityId, Evaluator, Failed};
+use crate::catalog::{Kind, load, source};
+use crate::eval::expand::NamespaceId;
+use crate::eval::types::Type;
+use crate::eval::value::{Reads, Value};
+
+impl Evaluator<'_> {
+    /// `cause`, the load of the event at which a source creates.
+    pub(in crate::eval) fn cause(&mut self, span: Span) -> Result<Value, Failed> {
+        let owner = self.context.owner.filter(|owner| self.kind_of(*owner) == Some(Kind::Source));
+        if owner.is_none_or(|owner| self.written(owner, source::ON).is_none()) {
+            let diagnostic =
+                Diagnostic::error("name", "`cause` has a meaning only in the fields of a source with `on`")
+                    .label(span, "")
+                    .help("in a rule or a tally, the load of the event is `load`");
+            return Err(self.report(diagnostic));
+        }
+        Ok(Value::leaf(Type::Load, Node::Local(self.cause_local()), Reads::LOAD))
+    }
+
+    /// The name under which the formulas of all sources find their `cause`.
+    pub fn cause_local(&mut self) -> LocalId {
+        let local = self.attributes.cause.unwrap_or_else(|| self.new_local(Type::Load, Reads::LOAD).0);
+        *self.attributes.cause.insert(local)
+    }
+
+    /// Looks at the sources that have come into being since the last time. They may set attributes that no type has.
+    pub(super) fn note_attributes_of_sources(&mut self) -> Result<(), Failed> {
+        self.note_attributes()?;
+        let is_source = |item: &Item| matches!(&item.kind, ItemKind::Element(element) if element.kind.text == "source");
+        while !self.is_expanded && !self.is_stopped() && self.attributes.searched_for_sources < self.namespaces.len() {
+            self.attributes.searched_for_sources += 1;
+            self.expand_holding(NamespaceId(self.attributes.searched_for_sources - 1), &is_source);
+        }
+        while let Some(&owner) = self.attributes.sources.get(self.attributes.of_sources.len()) {
+            // Listed first, since working out `with` may lead back here.
+            let place = self.attributes.of_sources.insert_full(owner, Vec::new()).0;
+            for (name, span, source) in self.declared_attributes(owner).unwrap_or_default() {
+                self.refuse_property(&name, span);
+                let entry = self.attributes.owners.entry(name);
+                let id = AttributeId(entry.index() as u32);
+                entry.or_default();
+                self.attributes.of_sources[place].push(Attribute { id, span, source });
+            }
+        }
+        Ok(())
+    }
+
+    /// The type of an attribute that only sources set.
+    pub(super) fn type_from_sources(&mut self, id: AttributeId) -> Result<Type, Failed> {
+        let mut all = self.attributes.of_sources.values().flatten();
+        let first = all.find(|attribute| attribute.id == id).cloned().ok_or(Failed)?;
+        Ok(self.first_value(&first)?.ty)
+    }
+
+    /// A source's `with`. `made` is the type of its loads, if that is fixed.
+    pub fn attributes_set_by(
+        &mut self,
+        source: EntityId,
+        made: Option<ir::LoadTypeId>,
+    ) -> Result<Vec<(AttributeId, Formula)>, Failed> {
+        if self.written(source, load::WITH).is_none() {
+            return Ok(Vec::new());
+        }
+        self.note_attributes_of_sources()?;
+        let made = made.map(|load_type| self.load_entity(load_type));
+        let attributes = self.attributes.of_sources.get(&source).cloned().ok_or(Failed)?;
+        self.each(attributes, |this, attribute| {
+            let value = this.first_value(&attribute)?;
+            let mut owners = this.attributes.owners[attribute.id.index()].clone();
+            if owners.iter().any(|(owner, _)| Some(*owner) == made) {
+                owners.retain(|(owner, _)| Some(*owner) == made);
+            }
+            let mut types = Vec::new();
+            for (owner, place) in owners {
+                let declared = this.attributes.own[&owner][place].clone();
+                types.push(this.first_value(&declared)?.ty);
+            }
+            if types.is_empty() {
+                types.push(this.type_from_sources(attribute.id)?);
+            }
+            let subject = format!("`{}`", this.attributes.name(attribute.id));
+            for first in types {
+                let holder = this.attribute_holder(attribute.id);
+                if first == Type::Quantity(None) {
+                    this.learn(holder.clone(), &value.ty);
+                }
+                let held = this.held_type(|_| holder, &first);
+                this.require(&subject, &held, &value.ty, attribute.span)?;
+            }
+            this.attributes.assigned.insert(attribute.id);
+            Ok((attribute.id, this.formula(&value, attribute.span)?))
+        })
+    }
+}

@@ -1,0 +1,188 @@
+//! `table` and `has`, and what is kept of files and long lists.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use diorama_base::diagnostic::Diagnostic;
+use diorama_base::source::{MAX_TABLE_BYTES, Span, unreadable};
+use diorama_import::table::{self, Cells, Options, Table};
+use diorama_ir::{self as ir, Blank, Function, Index, TableColumn};
+
+use super::Call;
+use crate::eval::Evaluator;
+use crate::eval::call::Given;
+use crate::eval::mistakes::Failed;
+use crate::eval::modules::beside;
+use crate::eval::types::Type;
+use crate::eval::value::Value;
+
+/// What has been read or worked out from long lists, so that a loop does not do it again. Lists are known by their
+/// address, and kept so that it is not used for another.
+#[derive(Default)]
+pub struct Data {
+    files: HashMap<(PathBuf, String), Result<Value, Failed>>,
+    origins: HashMap<usize, Rc<Origin>>,
+    columns: HashMap<(usize, String), (Rows, ir::Value)>,
+    pub(super) indices: HashMap<(usize, Vec<String>), (Rows, Arc<Index>)>,
+}
+
+type Rows = Arc<[ir::Value]>;
+
+/// Where the records of a table come from.
+pub struct Origin {
+    pub path: String,
+    pub header_row: u32,
+    pub rows: Vec<u32>,
+}
+
+/// Shorter lists are gone through again.
+pub(super) const WORTH_KEEPING: usize = 16;
+
+pub(super) fn address(rows: &Arc<[ir::Value]>) -> usize {
+    Arc::as_ptr(rows).addr()
+}
+
+impl Evaluator<'_> {
+    pub fn origin(&self, rows: &Arc<[ir::Value]>) -> Option<Rc<Origin>> {
+        self.data.origins.get(&address(rows)).cloned()
+    }
+
+    /// Notes that `copy` has the rows of the same file as `rows`, if those come from one.
+    pub(in crate::eval) fn share_origin(&mut self, rows: &Rows, copy: &Rows) {
+        if let Some(origin) = self.origin(rows) {
+            self.data.origins.insert(address(copy), origin);
+        }
+    }
+
+    pub(super) fn has(&mut self, call: Call) -> Result<Value, Failed> {
+        let [given] = call.required()?;
+        self.apply(Function::Has, &[&given.value], Type::Bool, call.span)
+    }
+
+    pub(super) fn table(&mut self, call: Call) -> Result<Value, Failed> {
+        let [path] = call.required()?;
+        let (written, options) = (self.known_text(call, "path", path), self.table_options(call));
+        let (written, options) = (written?, options?);
+        self.once_per_file(beside(self.sources, path.span.file, &written), format!("{options:?}"), |this, file| {
+            let bytes = this
+                .files
+                .read(file, MAX_TABLE_BYTES)
+                .map_err(|error| unreadable(file, &error).label(path.span, ""))?;
+            let table = table::read(&bytes, &options).map_err(|error| error.diagnostic(&written, call.span))?;
+            Ok(this.records(table, written))
+        })
+    }
+
+    /// What a file gives when it is read with some options.
+    pub(super) fn once_per_file(
+        &mut self,
+        file: PathBuf,
+        options: String,
+        read: impl FnOnce(&mut Self, &Path) -> Result<Value, Diagnostic>,
+    ) -> Result<Value, Failed> {
+        let key = (file, options);
+        if let Some(known) = self.data.files.get(&key) {
+            return known.clone();
+        }
+        let value = read(self, &key.0).map_err(|mistake| self.report(mistake));
+        self.data.files.insert(key, value.clone());
+        value
+    }
+
+    pub(super) fn known_text(&mut self, call: Call, name: &str, given: &Given) -> Result<String, Failed> {
+        self.require(&call.part(name), &Type::Text, &given.value.ty, given.span)?;
+        self.require_known(&given.value, &call.part(name), given.span)?;
+        given.value.as_text().map(str::to_owned).ok_or_else(|| self.report_missing(&call.part(name), given.span))
+    }
+
+    fn table_options(&mut self, call: Call) -> Result<Options, Failed> {
+        let [start, encoding, separator, decimal, dates] = ["start", "encoding", "separator", "decimal", "dates"]
+            .map(|name| call.optional(name).map(|given| self.known_text(call, name, given)).transpose());
+        let mut options = Options {
+            start: start?,
+            encoding: encoding?,
+            separator: separator?,
+            decimal: decimal?,
+            dates: dates?,
+            ..Options::default()
+        };
+        if let Some(given) = call.optional("header") {
+            let row =
+                u32::try_from(self.whole(&given.value, &call.part("header"), given.span)?).ok().filter(|row| *row > 0);
+            options.header = Some(self.fold(row.ok_or_else(|| "rows count from 1".to_owned()), given.span)?);
+        }
+        if call.optional("footer").is_some() {
+            options.footer = Some(self.known_flag(call, "footer", false)?);
+        }
+        for (name, texts) in [("text", &mut options.text), ("empty", &mut options.empty)] {
+            let Some(given) = call.optional(name) else { continue };
+            let values = given.value.members().map_or(vec![given.value.clone()], |members| members.iter().collect());
+            *texts = self.each(values, |this, value| this.known_text(call, name, &Given { value, ..*given }))?;
+        }
+        if let Some(given) = call.optional("units") {
+            let wanted = "a record such as `{ time: 1 min }`";
+            let Type::Record(fields) = &given.value.ty else {
+                return Err(self.mismatch(&call.part("units"), wanted, &given.value.ty, given.span));
+            };
+            options.units = self.each(fields.iter(), |this, (name, ty)| {
+                match given.value.field(name).and_then(|size| size.as_number()) {
+                    Some(size) => Ok((name.to_string(), size, ty.dimension().unwrap_or_default())),
+                    None => Err(this.mismatch(&call.part("units"), wanted, ty, given.span)),
+                }
+            })?;
+        }
+        Ok(options)
+    }
+
+    fn records(&mut self, Table { columns, header_row, rows }: Table, path: String) -> Value {
+        let names: Arc<[Arc<str>]> = columns.iter().map(|column| column.name.as_str().into()).collect();
+        let types = columns.iter().map(|column| match &column.cells {
+            Cells::Numbers { unit, .. } => Type::of(unit.dimension()),
+            Cells::Text(_) => Type::Text,
+            Cells::Flags(_) => Type::Bool,
+            Cells::Empty => Type::Any,
+        });
+        let ty = Type::list(Type::Record(names.iter().cloned().zip(types).collect()));
+        let place = |column: &table::Column| Arc::new(TableColumn { path: path.clone(), name: column.name.clone() });
+        let places: Vec<_> = columns.iter().map(place).collect();
+        let record = |row: usize| {
+            let cells = columns.iter().map(|column| match &column.cells {
+                Cells::Numbers { values, .. } => values[row].map(ir::Value::Number),
+                Cells::Text(texts) => texts[row].clone().map(ir::Value::Text),
+                Cells::Flags(flags) => flags[row].map(ir::Value::Bool),
+                Cells::Empty => None,
+            });
+            let values = cells.zip(&places).map(|(cell, column)| {
+                cell.unwrap_or_else(|| ir::Value::Blank(Blank { column: column.clone(), row: rows[row] }))
+            });
+            let values = values.collect();
+            ir::Value::Record(Arc::new(ir::Record { names: names.clone(), values }))
+        };
+        let records: Arc<[ir::Value]> = (0..rows.len()).map(record).collect();
+        // Only blanks hold on to their column.
+        self.blanks.are_possible |= places.iter().any(|column| Arc::strong_count(column) > 1);
+        self.data.origins.insert(address(&records), Rc::new(Origin { path, header_row, rows }));
+        Value::known(ty, ir::Value::List(records))
+    }
+
+    pub(in crate::eval) fn column(
+        &mut self,
+        rows: &Arc<[ir::Value]>,
+        name: &str,
+        span: Span,
+    ) -> Result<ir::Value, Failed> {
+        let key = (address(rows), name.to_owned());
+        if let Some((_, column)) = self.data.columns.get(&key) {
+            return Ok(column.clone());
+        }
+        self.spend(rows.len(), span)?;
+        let column =
+            ir::Value::List(rows.iter().map(|row| row.field(name).cloned().unwrap_or(ir::Value::Missing)).collect());
+        if rows.len() > WORTH_KEEPING {
+            self.data.columns.insert(key, (rows.clone(), column.clone()));
+        }
+        Ok(column)
+    }
+}

@@ -1,0 +1,61 @@
+//! The desires of crowds and forces.
+
+use diorama_base::units::Dimension;
+use diorama_ir::{Desire, Function, Node};
+
+use super::Call;
+use crate::catalog::{Absent, Accepts, Bounds, Field, Timing};
+use crate::eval::Evaluator;
+use crate::eval::call::Given;
+use crate::eval::mistakes::Failed;
+use crate::eval::thing::POINT;
+use crate::eval::types::Type;
+use crate::eval::value::{Reads, Value};
+
+impl Evaluator<'_> {
+    /// Always a formula, since what it wants depends on who has it.
+    pub(super) fn desire(&mut self, desire: Desire, call: Call) -> Result<Value, Failed> {
+        let others = call.builtin.parameters().iter().filter(|name| **name != "weight");
+        let arguments = self.each(["weight"].iter().chain(others), |this, name| match call.optional(name) {
+            Some(given) => this.desire_argument(name, given, call).map(Some),
+            None => Ok(absent(desire, name)),
+        })?;
+        let build = |arguments| Node::Call { function: Function::Desire(desire), arguments, span: call.span };
+        let desire = self.node(Type::Desire, arguments.iter().flatten(), Reads::OWN, call.span, build)?;
+        self.guard_field(call.builtin.name(), &desire, call.span)?;
+        Ok(desire)
+    }
+
+    fn desire_argument(&mut self, name: &'static str, given: &Given, call: Call) -> Result<Value, Failed> {
+        let (value, span, subject) = (&given.value, given.span, &call.part(name));
+        let dimension = match name {
+            "target" => {
+                let point = self.point_of(value, span)?;
+                return self.require(subject, &POINT, &point.ty, span).map(|_| point);
+            }
+            "offset" => return self.require(subject, &POINT, &value.ty, span).map(|_| value.clone()),
+            "direction" if matches!(value.ty, Type::Vector(_) | Type::Any) => return Ok(value.clone()),
+            "direction" => return Err(self.mismatch(subject, "a vector", &value.ty, span)),
+            "curve" => return self.curve_of(value, subject, span),
+            "obstacles" | "thing" => return self.solids(value, subject, span),
+            "weight" | "strength" => Dimension::NONE,
+            _ => Dimension::LENGTH,
+        };
+        let accepts = Accepts::Quantity(dimension, Bounds::NotNegative);
+        let field = Field { name, accepts, timing: Timing::EachStep, absent: Absent::Nothing, example: "", doc: "" };
+        self.accept(&field, value.clone(), span)
+    }
+}
+
+fn absent(desire: Desire, name: &str) -> Option<Value> {
+    let length = |metres| Value::quantity(metres, Dimension::LENGTH);
+    Some(match name {
+        "weight" | "strength" => Value::number(1.0),
+        "offset" => Value::vector([0.0; 3], Dimension::LENGTH),
+        "radius" if desire == Desire::FollowCurve => length(1.0),
+        "radius" | "slowing" => length(2.0),
+        "height" => length(0.0),
+        // That of `separate` goes by the member's radius.
+        _ => return None,
+    })
+}

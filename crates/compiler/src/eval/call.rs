@@ -1,0 +1,231 @@
+//! Calls. A model's own functions are inlined.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use diorama_base::diagnostic::Diagnostic;
+use diorama_base::source::Span;
+use diorama_ir::{self as ir, LocalId};
+use diorama_syntax::tree::{Argument, Expr, ExprKind, Function};
+
+use super::Evaluator;
+use super::frame::{Frame, Slot};
+use super::limits::MAX_DEPTH;
+use super::mistakes::Failed;
+use super::resolve::{DeclarationId, Meaning, Target};
+use super::types::Type;
+use super::value::{Form, Reads, Value};
+
+/// A call that took more steps than this is remembered, so that a function that calls itself twice stays quick.
+const COSTLY: u64 = 200;
+
+/// A formula larger than this is worked out once and named, and not copied to each use of the parameter.
+const MAX_COPIED: u32 = 64;
+
+#[derive(PartialEq, Eq, Hash)]
+pub struct CallKey {
+    function: DeclarationId,
+    /// The address of the frame that holds the function. Thunks and namespaces keep such frames alive.
+    home: usize,
+    /// Each with the unit that it prints in, which the result may keep.
+    arguments: Vec<(Type, Option<String>, ArgumentKey)>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum ArgumentKey {
+    Known(ir::Value),
+    /// The memo keeps the argument, so that its address is not used again.
+    Address(usize),
+}
+
+/// An argument with its place.
+#[derive(Clone)]
+pub struct Given<'a> {
+    pub name: Option<&'a str>,
+    /// Of the name, if it has one.
+    pub name_span: Span,
+    pub value: Value,
+    pub span: Span,
+}
+
+/// The argument for the parameter at `place`.
+pub fn argument_for<'g, 'a>(given: &'g [Given<'a>], place: usize, name: &str) -> Option<&'g Given<'a>> {
+    given
+        .get(place)
+        .filter(|given| given.name.is_none())
+        .or_else(|| given.iter().find(|given| given.name == Some(name)))
+}
+
+impl<'a> Evaluator<'a> {
+    pub(super) fn call(
+        &mut self,
+        callee: &'a Expr,
+        arguments: &'a [Argument],
+        span: Span,
+        frame: &Rc<Frame>,
+    ) -> Result<Value, Failed> {
+        let name = if let ExprKind::Member { name, .. } = &callee.kind { name.span } else { callee.span };
+        let given = self.each(arguments, |this, argument| {
+            let name = argument.name.as_ref().map(|name| name.text.as_str());
+            let name_span = argument.name.as_ref().map_or(argument.value.span, |name| name.span);
+            Ok(Given { name, name_span, value: this.eval(&argument.value, frame)?, span: argument.value.span })
+        })?;
+        if self.resolution.flawed.contains(&span) {
+            return Err(Failed);
+        }
+        match self.resolution.targets.get(&name) {
+            Some(&Target::Builtin(builtin)) => self.builtin(builtin, &given, span),
+            Some(&Target::Declared(id))
+                if let Meaning::Function(function) = self.resolution.declaration(id).meaning =>
+            {
+                self.call_own(id, function, &given, span, frame)
+            }
+            _ => Err(Failed),
+        }
+    }
+
+    fn call_own(
+        &mut self,
+        id: DeclarationId,
+        function: &'a Function,
+        given: &[Given],
+        span: Span,
+        frame: &Rc<Frame>,
+    ) -> Result<Value, Failed> {
+        if self.context.overflowed {
+            return Err(Failed);
+        }
+        if self.context.calls >= MAX_DEPTH {
+            self.context.overflowed = true;
+            let message =
+                format!("recursive function: calls of `{}` nest more than {MAX_DEPTH} deep", function.name.text);
+            let help = "end the recursion with an `if` whose condition is known before the run";
+            return Err(self.report(Diagnostic::error("limit", message).label(span, "").help(help)));
+        }
+        let home = self.home(id, frame);
+        let key = || call_key(id, &home, function, given);
+        if !self.context.memo.is_empty()
+            && let Some((value, _)) = key().and_then(|key| self.context.memo.get(&key))
+        {
+            return Ok(value.clone());
+        }
+        let (steps, mistakes) = (self.spent.steps, self.mistakes.count());
+        self.context.calls += 1;
+        let outcome = self.inline(function, given, span, &home);
+        self.context.calls -= 1;
+        match &outcome {
+            Ok(value) if self.spent.steps - steps > COSTLY => {
+                let kept = given.iter().map(|given| given.value.clone()).collect();
+                self.context.memo.extend(key().map(|key| (key, (value.clone(), kept))));
+            }
+            Ok(_) => {}
+            // The other branches of a recursion would only repeat the mistake, and may be countless.
+            Err(_) => {
+                self.context.overflowed = self.context.calls > 1 || (self.context.overflowed && self.context.calls > 0);
+                if self.context.calls == 0 {
+                    self.mistakes.label_since(
+                        mistakes,
+                        function.name.span.to(function.body.span),
+                        span,
+                        "in this call",
+                    );
+                }
+            }
+        }
+        outcome
+    }
+
+    fn inline(
+        &mut self,
+        function: &'a Function,
+        given: &[Given],
+        span: Span,
+        home: &Rc<Frame>,
+    ) -> Result<Value, Failed> {
+        let (mut slots, mut bound) = (Vec::new(), Vec::new());
+        let mut outcome = Ok(());
+        for (place, parameter) in function.parameters.iter().enumerate() {
+            let argument = match (argument_for(given, place, &parameter.name.text), &parameter.default) {
+                (Some(given), _) => self.annotated(parameter, given.value.clone(), given.span),
+                (None, Some(default)) => {
+                    let so_far = self.enter(function.name.span, home, slots.clone());
+                    self.eval(default, &so_far).and_then(|value| self.annotated(parameter, value, default.span))
+                }
+                (None, None) => Err(Failed),
+            };
+            let argument = argument.and_then(|value| self.once(value, span, &mut bound));
+            outcome = outcome.and(argument.as_ref().map(|_| ()).map_err(|failed| *failed));
+            slots.push(argument.map_or(Slot::Empty, Slot::Value));
+        }
+        outcome?;
+        let frame = self.enter(function.name.span, home, slots);
+        let body = self.eval(&function.body, &frame)?;
+        bound.iter().rev().try_fold(body, |body, (local, value)| self.bind(*local, value, body, span))
+    }
+
+    /// A value that gives the same at each use. What must be named for that is added to `bound`.
+    pub(super) fn once(
+        &mut self,
+        value: Value,
+        span: Span,
+        bound: &mut Vec<(LocalId, Value)>,
+    ) -> Result<Value, Failed> {
+        let is_copied = match &value.form {
+            Form::Formula(staged) => staged.size <= MAX_COPIED && !staged.reads.any_of(Reads::CHANCE),
+            Form::List(_) | Form::Record(_) | Form::Pick(_) => !self.draws(&value, span)?,
+            _ => true,
+        };
+        if is_copied {
+            return Ok(value);
+        }
+        match &value.form {
+            // Part by part, so that what is known in it stays known.
+            Form::Record(parts) | Form::List(parts) if parts.len() <= MAX_COPIED as usize => {
+                let parts = self.each(parts.iter(), |this, part| this.once(part.clone(), span, bound))?.into();
+                let form = if matches!(value.form, Form::List(_)) { Form::List(parts) } else { Form::Record(parts) };
+                Ok(Value { form, ..value })
+            }
+            Form::Pick(pick) if !self.draws(&pick.list, span)? => {
+                Ok(Value::pick(pick.list.clone(), self.once(pick.place.clone(), span, bound)?))
+            }
+            _ => {
+                let reads = self.stage(&value, span)?.reads;
+                let (local, named) = self.new_local(value.ty.clone(), reads);
+                bound.push((local, value));
+                Ok(named)
+            }
+        }
+    }
+
+    fn draws(&mut self, value: &Value, span: Span) -> Result<bool, Failed> {
+        match &value.form {
+            Form::Formula(staged) => Ok(staged.reads.any_of(Reads::CHANCE)),
+            Form::Pick(pick) => Ok(self.draws(&pick.list, span)? || self.draws(&pick.place, span)?),
+            Form::List(parts) | Form::Record(parts) => {
+                self.spend(parts.len(), span)?;
+                parts.iter().try_fold(false, |found, part| Ok(found || self.draws(part, span)?))
+            }
+            _ => Ok(false),
+        }
+    }
+}
+
+/// Only for arguments that are quick to compare.
+fn call_key(id: DeclarationId, home: &Rc<Frame>, function: &Function, given: &[Given]) -> Option<CallKey> {
+    let key = |value: &Value| match &value.form {
+        Form::Known(ir::Value::List(members)) => Some(ArgumentKey::Address(Arc::as_ptr(members).addr())),
+        Form::Known(ir::Value::Record(record)) => Some(ArgumentKey::Address(Arc::as_ptr(record).addr())),
+        Form::Known(known) => Some(ArgumentKey::Known(known.clone())),
+        Form::Formula(staged) => Some(ArgumentKey::Address(Arc::as_ptr(&staged.node).addr())),
+        _ => None,
+    };
+    let arguments = function.parameters.iter().enumerate().map(|(place, parameter)| {
+        match argument_for(given, place, &parameter.name.text) {
+            Some(Given { value, .. }) => {
+                Some((value.ty.clone(), value.unit.as_ref().map(|unit| unit.text().to_owned()), key(value)?))
+            }
+            None => Some((Type::Any, None, ArgumentKey::Known(ir::Value::Missing))),
+        }
+    });
+    Some(CallKey { function: id, home: Rc::as_ptr(home).addr(), arguments: arguments.collect::<Option<_>>()? })
+}

@@ -1,0 +1,213 @@
+//! What a formula reads of a crowd and its members. A member becomes a thing only when the model names it.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use diorama_base::diagnostic::Diagnostic;
+use diorama_base::source::Span;
+use diorama_geometry::Placement;
+use diorama_ir::{self as ir, Placing, Reading, ThingId, ThingRole};
+use diorama_syntax::tree::Name;
+use indexmap::IndexMap;
+
+use super::attribute::Attribute;
+use super::expand::EntityId;
+use super::holding::Holder;
+use super::limits::MAX_ELEMENTS;
+use super::mistakes::{Failed, listed};
+use super::thing::POINT;
+use super::types::Type;
+use super::value::{Form, Reads, Value};
+use super::{Evaluator, reading};
+use crate::catalog::{Kind, Kinds, Timing, crowd, scene};
+
+pub const MAX_MEMBERS: usize = 1_000_000;
+const MEMBER: Type = Type::Element(Kinds::only(Kind::Member));
+
+#[derive(Default)]
+pub struct Crowds {
+    /// By their crowd, and their place in it.
+    pub members: IndexMap<(ThingId, u32), ThingId>,
+    homes: HashMap<ThingId, (ThingId, u32)>,
+    /// Of the crowds whose members have all been named.
+    lists: HashMap<ThingId, Value>,
+    attributes: HashMap<EntityId, Rc<[(String, Attribute)]>>,
+}
+
+impl Evaluator<'_> {
+    /// The crowd whose field or rule is being worked out.
+    pub(super) fn crowd_at_hand(&self) -> Option<EntityId> {
+        self.context.owner.filter(|&owner| self.kind_of(owner) == Some(Kind::Crowd))
+    }
+
+    /// Checks the `at` of a crowd, and gives it as a list of points.
+    pub(super) fn starting_points(&mut self, value: Value, subject: &str, span: Span) -> Result<Value, Failed> {
+        let value = match (value.members(), self.crowd_at_hand()) {
+            (Some(things), Some(crowd)) if matches!(&value.ty, Type::List(member) if member.is_placed()) => {
+                let points = self.each(things.iter(), |this, thing| {
+                    let point = this.point_of(&thing, span)?;
+                    this.inward(crowd, &point, span)
+                })?;
+                self.list(points, |_| span, span)?
+            }
+            _ => value,
+        };
+        if !matches!(value.ty, Type::List(_)) {
+            let diagnostic =
+                super::mismatch::mismatch(subject, "a list of points, one for each member", &value.ty, span);
+            return Err(self.report_about(&value.ty, diagnostic.help("write `[(0, 0) m]` for one, or use `scatter`")));
+        }
+        self.require(subject, &Type::list(POINT), &value.ty, span)?;
+        let (code, message, help) = match value.members().map(|points| points.len()) {
+            Some(1..=MAX_MEMBERS) => return Ok(value),
+            Some(0) => ("value", "a crowd needs at least one member", "give it a point, or put the crowd in an `if`"),
+            Some(_) => ("limit", "a crowd has at most 1 million members", "split it into several"),
+            None => (
+                "formula",
+                "how many members a crowd has must be known before the run",
+                "list the points, as in `[(uniform(0 m, 9 m), 0) for i in 0..50]`, or use `scatter`",
+            ),
+        };
+        Err(self.report(Diagnostic::error(code, message).label(span, "").help(help)))
+    }
+
+    pub fn crowd_size(&mut self, crowd: ThingId) -> Result<usize, Failed> {
+        let points = self.given(self.thing_entity(crowd), crowd::AT).ok_or(Failed)??;
+        points.members().map(|points| points.len()).ok_or(Failed)
+    }
+
+    /// `crowd.members[index]`, where the index is known. `None` if `owner` is no crowd.
+    pub(super) fn one_member(&mut self, owner: &Value, index: &Value, span: Span) -> Option<Result<Value, Failed>> {
+        let index = index.as_number().filter(|_| index.ty.fits(&Type::NUMBER))?;
+        let &ir::Value::Thing(crowd) = owner.as_known()? else { return None };
+        (self.kind_of(self.thing_entity(crowd)) == Some(Kind::Crowd)).then(|| {
+            let count = self.crowd_size(crowd)?;
+            let index = self.fold(ir::place(index, count), span)?;
+            self.named_member(crowd, index as u32, span)
+        })
+    }
+
+    pub(super) fn all_members(&mut self, crowd: ThingId, span: Span) -> Result<Value, Failed> {
+        if let Some(list) = self.crowds.lists.get(&crowd) {
+            return Ok(list.clone());
+        }
+        let count = self.crowd_size(crowd)?;
+        self.spend(count, span)?;
+        let members = (0..count as u32).map(|index| self.named_member(crowd, index, span)).collect::<Result<_, _>>()?;
+        let list = self.list(members, |_| span, span)?;
+        self.crowds.lists.insert(crowd, list.clone());
+        Ok(list)
+    }
+
+    fn named_member(&mut self, crowd: ThingId, index: u32, span: Span) -> Result<Value, Failed> {
+        if let Some(&member) = self.crowds.members.get(&(crowd, index)) {
+            return Ok(Value::known(MEMBER, ir::Value::Thing(member)));
+        }
+        if self.crowds.members.len() >= MAX_ELEMENTS {
+            return Err(self.too_many_elements(span));
+        }
+        let entity = self.entity(self.thing_entity(crowd));
+        let (name, span) = (format!("{}.members[{index}]", entity.name), entity.span);
+        let placing = Placing::Simulated(Placing::Still(Placement::IDENTITY).into());
+        let member =
+            self.add_part(Kind::Member, ir::Thing { name, span, parent: None, placing, role: ThingRole::Group })?;
+        self.crowds.members.insert((crowd, index), member);
+        self.crowds.homes.insert(member, (crowd, index));
+        Ok(Value::known(MEMBER, ir::Value::Thing(member)))
+    }
+
+    /// What `with` declares, by name.
+    pub fn crowd_attributes(&mut self, crowd: EntityId) -> Result<Rc<[(String, Attribute)]>, Failed> {
+        if let Some(known) = self.crowds.attributes.get(&crowd) {
+            return Ok(known.clone());
+        }
+        let attributes: Rc<[_]> = self.own_attributes(crowd)?.into();
+        let is_taken = |name: &str| scene::of_placed(Kind::Member).any(|(own, _)| own == name);
+        if let Some((name, attribute)) = attributes.iter().find(|(name, _)| is_taken(name)) {
+            let diagnostic = Diagnostic::error("name", format!("every member has its `{name}` already"));
+            return Err(self.report(diagnostic.label(attribute.span, "").help("give the attribute another name")));
+        }
+        self.crowds.attributes.insert(crowd, attributes.clone());
+        Ok(attributes)
+    }
+
+    /// The value with which members start.
+    pub fn first_of_member(&mut self, name: &str, attribute: &Attribute) -> Result<Value, Failed> {
+        let value = self.first_value(attribute)?;
+        if value.ty.contains(&|part| *part == Type::Desire) {
+            let diagnostic = Diagnostic::error("type", format!("`{name}` cannot keep a desire"));
+            return Err(
+                self.report(diagnostic.label(attribute.span, "").help("keep a state, and choose by that in `desires`"))
+            );
+        }
+        self.require_timing(&value, Timing::AtStart, &format!("`{name}`"), attribute.span).map(|()| value)
+    }
+
+    fn member_holder(&self, crowd: EntityId, place: usize) -> Holder {
+        Holder::Attribute(format!("{}.{place}", self.entity(crowd).name))
+    }
+
+    /// Notes that a rule of the crowd at hand puts a value of this type into an attribute.
+    pub(super) fn learn_of_member(&mut self, place: u32, from: &Type) {
+        if let Some(crowd) = self.crowd_at_hand() {
+            self.learn(self.member_holder(crowd, place as usize), from);
+        }
+    }
+
+    /// What a crowd, a member or a member's `self` has apart from other things. `None` leaves it to those.
+    pub(super) fn of_crowd(&mut self, owner: &Value, name: &Name) -> Option<Result<Value, Failed>> {
+        let (crowd, thing) = match owner.form {
+            Form::Known(ir::Value::Thing(id)) if let Some(&(crowd, _)) = self.crowds.homes.get(&id) => {
+                (self.thing_entity(crowd), Some(id))
+            }
+            Form::Known(ir::Value::Thing(id)) if self.kind_of(self.thing_entity(id)) == Some(Kind::Crowd) => {
+                return (name.text == "bounds").then(|| {
+                    let corners = [Reading::Least, Reading::Most].map(|corner| self.reading(id, corner, POINT));
+                    self.record(["min".into(), "max".into()].into(), corners.into(), name.span)
+                });
+            }
+            _ if owner.ty == MEMBER && reading::is_own_thing(owner) => (self.crowd_at_hand()?, None),
+            _ => return None,
+        };
+        match (name.text.as_str(), thing) {
+            // Spares the member's whole placement.
+            ("position", None) => Some(Ok(reading::own(Reading::Center, POINT))),
+            ("index", Some(thing)) => Some(Ok(Value::number(self.crowds.homes[&thing].1.into()))),
+            (name, _) if scene::of_placed(Kind::Member).any(|(own, _)| own == name) => None,
+            _ => Some(self.of_member(crowd, thing, name)),
+        }
+    }
+
+    /// An attribute, of `self` if there is no thing.
+    fn of_member(&mut self, crowd: EntityId, thing: Option<ThingId>, name: &Name) -> Result<Value, Failed> {
+        let attributes = self.crowd_attributes(crowd)?;
+        if let Some(place) = attributes.iter().position(|(own, _)| *own == name.text) {
+            let first = self.first_value(&attributes[place].1)?;
+            let ty = self.held_type(|this| this.member_holder(crowd, place), &first.ty);
+            let attribute = Reading::Attribute(place as u32);
+            return Ok(match thing {
+                Some(thing) => self.reading(thing, attribute, ty),
+                None => reading::own(attribute, ty),
+            });
+        }
+        if let Some(field) = crowd::TRAITS.iter().find(|field| field.name == name.text) {
+            let value = self.given(crowd, field).or_else(|| self.default_of(field).map(Ok)).ok_or(Failed)??;
+            let personal = if thing.is_some() { Reads::CHANCE | Reads::OWN } else { Reads::CHANCE };
+            if !self.stage(&value, name.span)?.reads.any_of(personal) {
+                return Ok(value);
+            }
+            let message = format!("`{}` differs from member to member, and cannot be read back", field.name);
+            let help = format!("keep it in an attribute, as in `with: {{ own: … }}, {}: self.own`", field.name);
+            return Err(self.report(Diagnostic::error("formula", message).label(name.span, "").help(help)));
+        }
+        if self.is_flawed(crowd) {
+            return Err(Failed);
+        }
+        let own = scene::of_placed(Kind::Member).map(|(own, _)| own as &str);
+        let names: Vec<&str> = attributes.iter().map(|(name, _)| &**name).chain(own).collect();
+        let (crowd, written) = (&self.entity(crowd).name, &name.text);
+        let help = format!("declare it, as in `with: {{ {written}: 0 }}`; they have {}", listed(&names, "and"));
+        let diagnostic = Diagnostic::error("attribute", format!("the members of `{crowd}` have no `{written}`"));
+        Err(self.report_misspelt(diagnostic.label(name.span, "").help(help), written, names))
+    }
+}

@@ -1,0 +1,296 @@
+//! Elements as values, and what can be read from them: fields, live state, events and results.
+
+use std::rc::Rc;
+
+use diorama_base::diagnostic::Diagnostic;
+use diorama_base::source::Span;
+use diorama_ir::{self as ir, ElementId, Happening, LoadTypeId, Node, ReportId, State, ThingId, VarId, VarRef};
+use diorama_syntax::tree::{Expr, Name};
+
+use super::Evaluator;
+use super::builtin::index_of_places;
+use super::expand::{EntityId, Role};
+use super::frame::Frame;
+use super::holding::Holder;
+use super::mistakes::{Failed, listed};
+use super::numbering::Class;
+use super::reading;
+use super::results::Results;
+use super::types::Type;
+use super::value::{Event, Form, Reads, Value};
+use crate::catalog::{self, Absent, Kind, Kinds, Live, Timing, scene, station};
+
+impl<'a> Evaluator<'a> {
+    pub fn element_entity(&self, id: ElementId) -> EntityId {
+        self.numbering.all(Class::Element)[id.index()]
+    }
+
+    pub fn load_entity(&self, id: LoadTypeId) -> EntityId {
+        self.numbering.all(Class::LoadType)[id.index()]
+    }
+
+    /// `None` where its kind is a mistake.
+    pub fn kind_of(&self, id: EntityId) -> Option<Kind> {
+        if let Role::Kind(kind) = self.entity(id).role { Some(kind) } else { None }
+    }
+
+    /// The full name of an element, a thing or a load type.
+    pub fn name_of(&self, value: &ir::Value) -> Option<&str> {
+        match *value {
+            ir::Value::Element(id) => Some(&self.entity(self.element_entity(id)).name),
+            ir::Value::Thing(id) => Some(&self.entity(self.thing_entity(id)).name),
+            ir::Value::LoadType(id) => Some(&self.entity(self.load_entity(id)).name),
+            _ => None,
+        }
+    }
+
+    pub(super) fn entity_value(&mut self, id: EntityId, span: Span) -> Result<Value, Failed> {
+        let (role, number) = (self.entity(id).role, self.entity(id).number);
+        let element = |kinds| Value::known(Type::Element(kinds), ir::Value::Element(ElementId(number)));
+        Ok(match role {
+            Role::Kind(Kind::Load) => Value::known(Type::LoadType, ir::Value::LoadType(LoadTypeId(number))),
+            Role::Kind(Kind::Constraint) => Value::new(Type::Group, Form::Constraint(id)),
+            Role::Kind(kind) if Class::of(role).is_none() => {
+                let message = format!("`{}` is {}, which is not a value", self.entity(id).name, kind.with_article());
+                return Err(self.report(Diagnostic::error("type", message).label(span, "")));
+            }
+            Role::Kind(kind) if Kinds::THINGS.has(kind) => {
+                Value::known(Type::Element(Kinds::only(kind)), ir::Value::Thing(ThingId(number)))
+            }
+            Role::Kind(kind) => element(Kinds::only(kind)),
+            Role::Unknown => element(Kinds::default()),
+            Role::Instance(namespace) => Value::new(Type::Instance, Form::Instance(namespace)),
+            Role::Var => {
+                let first = self.content(id)?;
+                let ty = self.held_type(|this| Holder::Var(this.entity(id).name.clone()), &first.ty);
+                let var = Value::leaf(ty, Node::Var(VarRef::One(VarId(number))), Reads::STATE);
+                Value { unit: first.unit, ..var }
+            }
+            Role::Report => match self.content(id)? {
+                known if known.as_known().is_some() => known,
+                value => {
+                    let build = |[formula]: [_; 1]| Node::Report { report: ReportId(number), formula };
+                    let report = self.node_of(value.ty.clone(), [&value], Reads::RESULTS, span, build)?;
+                    Value { unit: value.unit, ..report }
+                }
+            },
+        })
+    }
+
+    /// The first value of a `var`, or the value of a `report`.
+    pub fn content(&mut self, id: EntityId) -> Result<Value, Failed> {
+        self.force(self.entity(id).thunks)
+    }
+
+    pub(super) fn work_out_content(
+        &mut self,
+        id: EntityId,
+        expr: &'a Expr,
+        frame: &Rc<Frame>,
+    ) -> Result<Value, Failed> {
+        let value = self.eval(expr, frame)?.plain().clone();
+        if self.entity(id).role == Role::Var {
+            // It may start as a blank.
+            if value.as_known().is_none() {
+                self.require_known(&value, "the first value of a `var`", expr.span)?;
+            }
+        } else {
+            self.require_after_run(&value, "a `report`", expr.span)?;
+            if value.ty.contains(&|part| matches!(part, Type::Rule | Type::Reach)) {
+                let diagnostic = Diagnostic::error("type", "a `report` cannot show a rule").label(expr.span, "");
+                return Err(self.report(diagnostic.help("report the `position` of the thing that it moves")));
+            }
+            if let ty @ (Type::Shape | Type::Curve) = value.ty.innermost().0 {
+                let diagnostic = Diagnostic::error("type", format!("a `report` cannot show {}", ty.describe()));
+                let measure = if *ty == Type::Shape { "volume" } else { "length" };
+                let help = format!("report a measure of it, such as its `{measure}`");
+                return Err(self.report(diagnostic.label(expr.span, "").help(help)));
+            }
+        }
+        Ok(value)
+    }
+
+    /// `self`.
+    pub(super) fn this(&mut self, span: Span) -> Result<Value, Failed> {
+        match self.context.owner {
+            _ if self.crowd_at_hand().is_some() => Ok(reading::own_thing(Kinds::only(Kind::Member))),
+            Some(owner) if self.kind_of(owner) == Some(Kind::Force) => self.pushed_thing(owner),
+            Some(owner) if self.kind_of(owner) == Some(Kind::World) => Ok(reading::own_thing(catalog::soft::PUSHED)),
+            Some(owner) if Class::of(self.entity(owner).role).is_some() => self.entity_value(owner, span),
+            None if self.context.is_shared => {
+                self.context.reads_self = Some(span);
+                Err(Failed)
+            }
+            _ => {
+                let diagnostic = Diagnostic::error("name", "`self` has a meaning only in the field of an element")
+                    .label(span, "")
+                    .help("name the element");
+                Err(self.report(diagnostic))
+            }
+        }
+    }
+
+    /// `previous`, which has the type of the station's setup key.
+    pub(super) fn previous(&mut self, span: Span) -> Result<Value, Failed> {
+        let ty = match self.context.owner.map(|owner| (owner, self.kind_of(owner))) {
+            Some((owner, Some(kind))) if Kinds::STATIONS.has(kind) => {
+                self.given(owner, station::SETUP_KEY).transpose()?.map_or(Type::LoadType, |key| key.ty)
+            }
+            Some(_) => {
+                let message = "`previous` has a meaning only in a station's `setup` and `pick`";
+                return Err(self.report(Diagnostic::error("name", message).label(span, "")));
+            }
+            None => Type::Any,
+        };
+        Ok(Value::leaf(ty, Node::Previous, Reads::PREVIOUS))
+    }
+
+    pub(super) fn of_element(
+        &mut self,
+        id: EntityId,
+        name: &Name,
+        span: Span,
+        frame: &Rc<Frame>,
+    ) -> Result<Value, Failed> {
+        let kind = self.kind_of(id).ok_or(Failed)?;
+        if let Some(field) = kind.field(&name.text) {
+            return self.read_field(id, field, name.span);
+        }
+        let element = self.entity_value(id, span)?;
+        if let Some(value) = (kind != Kind::Load).then(|| self.of_placed(&element, &name.text, span)).flatten() {
+            return value;
+        }
+        if let Some(event) = catalog::Event::of(kind).find(|event| event.name() == name.text) {
+            return Ok(Value::event(Event {
+                event: event_of(self.entity(id).number, event),
+                name: format!("{}.{}", self.entity(id).name, name.text),
+                has_load: event.has_load(),
+            }));
+        }
+        self.of_chosen_element(&element, Kinds::only(kind), name, span, frame)
+    }
+
+    /// Live state or a result, also of an element that only the run can tell.
+    pub(super) fn of_chosen_element(
+        &mut self,
+        element: &Value,
+        kinds: Kinds,
+        name: &Name,
+        span: Span,
+        frame: &Rc<Frame>,
+    ) -> Result<Value, Failed> {
+        if let Some(value) = self.of_placed(element, &name.text, span) {
+            return value;
+        }
+        if let Some(value) = reading::is_own_thing(element).then(|| reading::of_own_thing(kinds, &name.text)).flatten()
+        {
+            return Ok(value);
+        }
+        let is_fixed = |kind: Kind| kind.field(&name.text).is_some_and(|field| field.timing == Timing::Fixed);
+        if self.is_expanded
+            && kinds.iter().next().is_some()
+            && kinds.iter().all(|kind| is_fixed(kind) && !Kinds::THINGS.has(kind))
+        {
+            return self.by_element(element, kinds, span, |this, id| {
+                let field = this.kind_of(id)?.field(&name.text)?;
+                let has_value = field.absent != Absent::Nothing || this.written(id, field).is_some();
+                has_value.then(|| this.read_field(id, field, name.span))
+            });
+        }
+        let live = |kind| Live::of(kind).find(|live| live.name() == name.text);
+        let has = |kind: Kind| live(kind).is_some() || Results::names_of(kind).any(|result| result == name.text);
+        if let Some(kind) = kinds.iter().find(|&kind| !has(kind)) {
+            return Err(self.report_member(kind, name));
+        }
+        let kind = kinds.iter().next().ok_or(Failed)?;
+        if let Some(live) = live(kind) {
+            let (state, ty) = state(live);
+            let mut reads = Reads::STATE;
+            if state == State::Progress {
+                (reads, self.scene.reads_progress) = (reads | Reads::PROGRESS | reading::stepping(), true);
+            }
+            return self.node_of(ty, [element], reads, span, |[element]| Node::Live { element, state });
+        }
+        let results = self.results_of(element, kind, span)?;
+        self.result(&results, name, span, frame)
+    }
+
+    /// Something of an element that only the run can tell, from a table of all those that it could be.
+    pub(super) fn by_element(
+        &mut self,
+        element: &Value,
+        kinds: Kinds,
+        span: Span,
+        read: impl Fn(&mut Self, EntityId) -> Option<Result<Value, Failed>>,
+    ) -> Result<Value, Failed> {
+        let (mut keys, mut values, all) = (Vec::new(), Vec::new(), self.numbering.all(Class::Element).to_vec());
+        self.spend(all.len(), span)?;
+        for id in all {
+            if let Some(value) = self.kind_of(id).filter(|&kind| kinds.has(kind)).and_then(|_| read(self, id)) {
+                keys.push(vec![ir::Value::Element(ElementId(self.entity(id).number))]);
+                values.push(value?);
+            }
+        }
+        let index = index_of_places(vec!["element".to_owned()], keys.into_iter());
+        Ok(Value::pick(
+            self.list(values, |_| span, span)?,
+            self.staged_lookup(index, &[element], None, Type::NUMBER, span)?,
+        ))
+    }
+
+    pub(super) fn report_member(&mut self, kind: Kind, name: &Name) -> Failed {
+        let written = name.text.as_str();
+        let before_run =
+            kind.fields().map(|field| field.name).chain(catalog::Event::of(kind).map(catalog::Event::name));
+        let before_run: Vec<_> = before_run.collect();
+        if before_run.contains(&written) {
+            let message = format!("`{written}` can be read only from an element that is known before the run");
+            return self.report(Diagnostic::error("formula", message).label(name.span, ""));
+        }
+        let placed = scene::of_placed(kind).map(|(name, _)| name);
+        let live = Live::of(kind).map(Live::name).filter(|live| Results::names_of(kind).all(|result| result != *live));
+        let others: Vec<_> = Results::names_of(kind).chain(live).chain(placed).collect();
+        let help = match &others[..] {
+            [] => format!("it has {}", listed(&before_run, "and")),
+            _ => format!("beside its fields and events, it has {}", listed(&others, "and")),
+        };
+        let message = format!("{} has no `{written}`", kind.with_article());
+        let diagnostic = Diagnostic::error("name", message).label(name.span, "").help(help);
+        self.report_misspelt(diagnostic, written, others.into_iter().chain(before_run))
+    }
+}
+
+fn state(live: Live) -> (State, Type) {
+    match live {
+        Live::Content => (State::Content, Type::NUMBER),
+        Live::IsDown => (State::IsDown, Type::Bool),
+        Live::IsOpen => (State::IsOpen, Type::Bool),
+        Live::IsOn => (State::IsOn, Type::Bool),
+        Live::IsCovered => (State::IsCovered, Type::Bool),
+        Live::IsBlocked => (State::IsBlocked, Type::Bool),
+        Live::Progress => (State::Progress, Type::NUMBER),
+        Live::Free => (State::Free, Type::NUMBER),
+        Live::Count => (State::Count, Type::NUMBER),
+        Live::TotalMass => (State::TotalMass, Type::of(diorama_base::units::Dimension::MASS)),
+    }
+}
+
+/// Of the element or thing with this number.
+fn event_of(number: u32, event: catalog::Event) -> ir::Event {
+    use catalog::Event;
+    let happening = match event {
+        Event::Step => return ir::Event::Step(ThingId(number)),
+        Event::Enter => Happening::Enter,
+        Event::Leave => Happening::Leave,
+        Event::Drop => Happening::Drop,
+        Event::Start => Happening::Start,
+        Event::Finish => Happening::Finish,
+        Event::Cover => Happening::Cover,
+        Event::Uncover => Happening::Uncover,
+        Event::Block => Happening::Block,
+        Event::Clear => Happening::Clear,
+        Event::Fail => Happening::Fail,
+        Event::Repaired => Happening::Repaired,
+    };
+    ir::Event::Of(ElementId(number), happening)
+}

@@ -1,0 +1,285 @@
+//! Members by their keys. A name without indices is a family whose root is its only member.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use diorama_base::diagnostic::Diagnostic;
+use diorama_base::source::Span;
+use diorama_ir as ir;
+use diorama_syntax::tree::ItemKind;
+
+use super::Evaluator;
+use super::builtin::index_of_places;
+use super::expand::{EntityId, NamespaceId};
+use super::mistakes::Failed;
+use super::resolve::{DeclarationId, Meaning, declared_twice};
+use super::types::Type;
+use super::value::{Form, Value};
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Key {
+    Number(i64),
+    Text(Arc<str>),
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Key::Number(number) => write!(f, "{number}"),
+            Key::Text(text) => write!(f, "\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"")),
+        }
+    }
+}
+
+impl Key {
+    fn to_value(&self) -> ir::Value {
+        match self {
+            Key::Number(number) => ir::Value::Number(*number as f64),
+            Key::Text(text) => ir::Value::Text(text.clone()),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BranchId(usize);
+
+/// Either one member, or the branches for the next index.
+#[derive(Default)]
+pub struct Branch {
+    member: Option<EntityId>,
+    children: BTreeMap<Key, BranchId>,
+    listed: Option<Value>,
+    /// For so many further indices: from their keys to a place in the list of what they pick.
+    choices: Vec<(usize, Arc<ir::Index>, Value)>,
+}
+
+/// A family, or the part of it that some first indices pick.
+#[derive(Clone, Copy, Debug)]
+pub struct Family {
+    pub branch: BranchId,
+    pub namespace: NamespaceId,
+    pub declaration: DeclarationId,
+}
+
+impl<'a> Evaluator<'a> {
+    pub(super) fn new_branch(&mut self) -> BranchId {
+        self.branches.push(Branch::default());
+        BranchId(self.branches.len() - 1)
+    }
+
+    pub(super) fn key(&mut self, value: &Value, span: Span) -> Result<Key, Failed> {
+        match self.require_known(value, "an index", span)? {
+            ir::Value::Text(text) => Ok(Key::Text(text)),
+            _ if value.ty.fits(&Type::NUMBER) => self.whole(value, "an index", span).map(Key::Number),
+            _ => Err(self.mismatch("an index", "a whole number or a text", &value.ty, span)),
+        }
+    }
+
+    pub(super) fn add_member(&mut self, root: BranchId, keys: Vec<Key>, entity: EntityId) -> Result<(), Failed> {
+        let mut branch = root;
+        for key in keys {
+            if self.branches[branch.0].member.is_some() {
+                return Err(self.report_clash(branch, entity));
+            }
+            let unused = BranchId(self.branches.len());
+            branch = *self.branches[branch.0].children.entry(key).or_insert(unused);
+            if branch == unused {
+                self.new_branch();
+            }
+        }
+        let place = &mut self.branches[branch.0];
+        if place.member.is_some() || !place.children.is_empty() {
+            return Err(self.report_clash(branch, entity));
+        }
+        place.member = Some(entity);
+        Ok(())
+    }
+
+    fn report_clash(&mut self, branch: BranchId, entity: EntityId) -> Failed {
+        let mut other = &self.branches[branch.0];
+        while let Some(child) = other.children.values().next() {
+            other = &self.branches[child.0];
+        }
+        let (new, old) = (self.entity(entity), self.entity(other.member.unwrap_or(entity)));
+        let diagnostic = if new.name != old.name {
+            Diagnostic::error(
+                "repeated",
+                format!("`{}` and `{}` differ in their number of indices", new.name, old.name),
+            )
+            .label(new.span, "")
+            .label(old.span, "")
+            .help("give all members of a family as many indices, or rename one")
+        } else if new.span == old.span && matches!(new.item.kind, ItemKind::Report(_)) {
+            Diagnostic::error("repeated", format!("the loop declares `{}` more than once", new.name))
+                .label(new.span, "")
+                .help("report one list instead, as in `[x.done for x in sinks]`")
+        } else if new.span == old.span {
+            Diagnostic::error("repeated", format!("the loop declares `{}` more than once", new.name))
+                .label(new.span, "")
+                .help(format!("give each its own index, as in `{}[i]`", self.sources.snippet(new.span)))
+        } else {
+            declared_twice(&new.name, new.span.max(old.span), new.span.min(old.span))
+        };
+        self.report(diagnostic)
+    }
+
+    /// Expands the items that declare members of a family. It fails if some members may be missing.
+    fn complete(&mut self, family: Family, span: Span) -> Result<(), Failed> {
+        let Meaning::Member { items } = &self.resolution.declaration(family.declaration).meaning else {
+            return Err(Failed);
+        };
+        let mut outcome = Ok(());
+        for &item in items {
+            outcome = self.demand(family.namespace, item, span).and(outcome);
+        }
+        outcome
+    }
+
+    /// The part of a family under a key.
+    pub(super) fn descend(&mut self, family: Family, key: &Key, span: Span) -> Result<Family, Failed> {
+        let find =
+            |this: &Self| this.branches[family.branch.0].children.get(key).map(|&branch| Family { branch, ..family });
+        let found = self.expand_until(family, span, find)?;
+        found.ok_or_else(|| self.report_missing_key(family, key, span))
+    }
+
+    /// Expands no more of the family's items than it takes to find something.
+    fn expand_until<T>(
+        &mut self,
+        family: Family,
+        span: Span,
+        find: impl Fn(&Self) -> Option<T>,
+    ) -> Result<Option<T>, Failed> {
+        if let Some(found) = find(self) {
+            return Ok(Some(found));
+        }
+        if let Meaning::Member { items } = &self.resolution.declaration(family.declaration).meaning {
+            for &item in items {
+                if self.expand_waiting(family.namespace, item)
+                    && let Some(found) = find(self)
+                {
+                    return Ok(Some(found));
+                }
+            }
+        }
+        self.complete(family, span).map(|()| None)
+    }
+
+    /// The member, if this is one and not a family of several.
+    pub(super) fn sole_member(&mut self, family: Family, span: Span) -> Result<Option<EntityId>, Failed> {
+        let find = |this: &Self| {
+            let branch = &this.branches[family.branch.0];
+            (branch.member.is_some() || !branch.children.is_empty()).then_some(branch.member)
+        };
+        Ok(self.expand_until(family, span, find)?.flatten())
+    }
+
+    /// The keys for the next index, each with what it picks.
+    pub(super) fn children(&mut self, family: Family, span: Span) -> Result<Vec<(Key, Family)>, Failed> {
+        self.complete(family, span)?;
+        let children = &self.branches[family.branch.0].children;
+        Ok(children.iter().map(|(key, &branch)| (key.clone(), Family { branch, ..family })).collect())
+    }
+
+    /// The one member, or the list of all in the order of their keys.
+    pub(super) fn family_value(&mut self, family: Family, span: Span) -> Result<Value, Failed> {
+        if let Some(member) = self.sole_member(family, span)? {
+            return self.entity_value(member, span);
+        }
+        if let Some(listed) = &self.branches[family.branch.0].listed {
+            return Ok(listed.clone());
+        }
+        self.complete(family, span)?;
+        let declaration = self.resolution.declaration(family.declaration);
+        if self.branches[family.branch.0].children.is_empty() && !self.resolution.indexed.contains(&family.declaration)
+        {
+            let diagnostic = Diagnostic::error("name", format!("`{}` does not exist here", declaration.name.text))
+                .label(span, "")
+                .label(declaration.name.span, "this is in a branch or a loop that is not taken")
+                .help("use it only under the same condition");
+            return Err(self.report(diagnostic));
+        }
+        let (mut members, mut pending) = (Vec::new(), vec![family.branch]);
+        while let Some(branch) = pending.pop() {
+            pending.extend(self.branches[branch.0].children.values().rev());
+            if let Some(member) = self.branches[branch.0].member {
+                members.push(self.entity_value(member, span)?);
+            }
+        }
+        let list = self.list(members, |_| span, span)?;
+        let listed = Value::new(list.ty.clone(), Form::Family(family, Rc::new(list)));
+        self.branches[family.branch.0].listed = Some(listed.clone());
+        Ok(listed)
+    }
+
+    /// The member under keys of which the first is a formula. Also gives how many of the keys the family takes.
+    pub(super) fn chosen_member(
+        &mut self,
+        family: Family,
+        keys: &[(Value, Span)],
+        span: Span,
+    ) -> Result<(Value, usize), Failed> {
+        let known = self.branches[family.branch.0].choices.iter().find(|(asked, ..)| *asked == keys.len());
+        let (_, index, list) = match known {
+            Some(known) => known.clone(),
+            None => self.index_members(family, keys.len(), span)?,
+        };
+        let keys = &keys[..index.key_names.len()];
+        for (place, (key, at)) in keys.iter().enumerate() {
+            let is_text = |row: &Vec<ir::Value>| matches!(row[place], ir::Value::Text(_));
+            // Numbers sort before texts, so the ends tell which there are.
+            let ends = [index.rows.first(), index.rows.last()].map(|row| row.is_some_and(|(row, _)| is_text(row)));
+            let wanted = if ends[usize::from(key.ty == Type::Text)] { Type::Text } else { Type::NUMBER };
+            self.require("an index of this family", &wanted, &key.ty, *at)?;
+        }
+        let keys: Vec<_> = keys.iter().map(|(key, _)| key).collect();
+        Ok((Value::pick(list, self.staged_lookup(index, &keys, None, Type::NUMBER, span)?), keys.len()))
+    }
+
+    fn index_members(
+        &mut self,
+        family: Family,
+        most: usize,
+        span: Span,
+    ) -> Result<(usize, Arc<ir::Index>, Value), Failed> {
+        let (mut level, mut depth) = (vec![(Vec::new(), family)], 0);
+        while depth < most && level.iter().all(|(_, part)| self.branches[part.branch.0].member.is_none()) {
+            let mut next = Vec::new();
+            for (keys, part) in level {
+                for (key, child) in self.children(part, span)? {
+                    next.push((keys.iter().cloned().chain([key.to_value()]).collect(), child));
+                }
+            }
+            self.spend(next.len(), span)?;
+            (level, depth) = (next, depth + 1);
+        }
+        let members = self.each(&level, |this, (_, part)| this.family_value(*part, span))?;
+        let name = &self.resolution.declaration(family.declaration).name.text;
+        let names = (0..depth).map(|_| format!("the index of `{name}`")).collect();
+        let choice = (
+            most,
+            index_of_places(names, level.into_iter().map(|(keys, _)| keys)),
+            self.list(members, |_| span, span)?,
+        );
+        self.branches[family.branch.0].choices.push(choice.clone());
+        Ok(choice)
+    }
+
+    fn report_missing_key(&mut self, family: Family, key: &Key, span: Span) -> Failed {
+        let name = &self.resolution.declaration(family.declaration).name.text;
+        let children = &self.branches[family.branch.0].children;
+        let keys = match (children.keys().next(), children.keys().next_back()) {
+            (Some(first), Some(last)) if first != last => format!("its keys go from {first} to {last}"),
+            (Some(only), _) => format!("its only key is {only}"),
+            _ => "it has no members".to_owned(),
+        };
+        let diagnostic = Diagnostic::error("index", format!("`{name}` has no member {key}")).label(span, "").help(keys);
+        if !matches!(key, Key::Text(_)) || self.mistakes.has(span, diagnostic.code) {
+            return self.report(diagnostic);
+        }
+        let texts: Vec<_> = children.keys().take(1000).map(Key::to_string).collect();
+        self.report_misspelt_text(diagnostic, &key.to_string(), &texts)
+    }
+}

@@ -1,0 +1,266 @@
+//! The third pass: works out each `let`, argument and field once, when it is first needed.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use diorama_base::diagnostic::Diagnostic;
+use diorama_base::source::Span;
+use diorama_ir::Node;
+use diorama_syntax::tree::{Binding, Expr, Field, Name, Parameter};
+
+use super::Evaluator;
+use super::call::CallKey;
+use super::expand::{EntityId, NamespaceId};
+use super::frame::Frame;
+use super::limits::Pace;
+use super::mistakes::Failed;
+use super::resolve::DeclarationId;
+use super::value::Value;
+use crate::catalog::Kind;
+
+/// How many definitions may wait for each other on the machine's stack. A longer chain is unwound, and taken up
+/// again from its far end, so a chain of any length works.
+const MAX_CHAIN: usize = 48;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ThunkId(usize);
+
+/// An expression that is worked out at most once.
+pub struct Thunk<'a> {
+    pub task: Task<'a>,
+    pub frame: Rc<Frame>,
+    state: State,
+}
+
+#[derive(Clone, Copy)]
+pub enum Task<'a> {
+    Let(&'a Binding),
+    Param(&'a Binding, DeclarationId),
+    /// What an instance of a template has for a parameter.
+    Argument(&'a Parameter, &'a Expr),
+    Field(EntityId, &'a Field),
+    Attribute(EntityId, &'a Field),
+    /// A `var`'s first value, or a `report`.
+    Content(EntityId, &'a Name, &'a Expr),
+    /// The placement of an object, a lamp or a camera.
+    Thing(EntityId, &'a Name),
+    /// The bones of a rig, or the legs of a walker.
+    Parts(EntityId, &'a Name),
+}
+
+enum State {
+    Waiting,
+    Active,
+    Done(Result<Value, Failed>),
+    /// It reads `self` at this place, so it is worked out anew for each field that uses it.
+    Relative(Span),
+}
+
+/// What the expression under way belongs to. Each thunk starts a new one, since its value is shared by all who ask.
+#[derive(Default)]
+pub struct Context {
+    /// The template instance or file in whose coordinates places are given.
+    pub namespace: NamespaceId,
+    /// The element or load type whose field this is.
+    pub owner: Option<EntityId>,
+    /// The conditions under which the run gets here, each with how it came out.
+    pub guards: Vec<(Arc<Node>, bool)>,
+    /// In an `expect`, the sides of its comparisons so far.
+    pub sides: Option<Vec<(Value, Span)>>,
+    /// This is a definition that fields may share.
+    pub is_shared: bool,
+    /// Where such a one has read `self`.
+    pub reads_self: Option<Span>,
+    /// How many thunks wait on the machine's stack.
+    chain: usize,
+    pub calls: usize,
+    /// Calls went too deep, so that those under way give up and do not try their other branches.
+    pub overflowed: bool,
+    pub loops: Vec<Pace>,
+    /// The values of costly calls, with their arguments.
+    pub memo: HashMap<CallKey, (Value, Vec<Value>)>,
+}
+
+impl<'a> Task<'a> {
+    fn name(self) -> &'a Name {
+        match self {
+            Task::Let(binding) | Task::Param(binding, _) => &binding.name,
+            Task::Argument(parameter, _) => &parameter.name,
+            Task::Field(_, field) | Task::Attribute(_, field) => &field.name,
+            Task::Content(_, name, _) | Task::Thing(_, name) | Task::Parts(_, name) => name,
+        }
+    }
+
+    /// Of what is worked out.
+    fn span(self) -> Span {
+        match self {
+            Task::Argument(_, expr) => expr.span,
+            other => other.name().span,
+        }
+    }
+
+    fn owner(self) -> Option<EntityId> {
+        match self {
+            Task::Field(owner, _) | Task::Attribute(owner, _) => Some(owner),
+            _ => None,
+        }
+    }
+}
+
+impl ThunkId {
+    pub fn plus(self, offset: usize) -> ThunkId {
+        ThunkId(self.0 + offset)
+    }
+}
+
+impl<'a> Evaluator<'a> {
+    pub(super) fn new_thunk(&mut self, task: Task<'a>, frame: &Rc<Frame>) -> ThunkId {
+        self.thunks.push(Thunk { task, frame: frame.clone(), state: State::Waiting });
+        ThunkId(self.thunks.len() - 1)
+    }
+
+    /// A thunk that nothing may ever ask for.
+    pub(super) fn new_definition(&mut self, task: Task<'a>, frame: &Rc<Frame>) -> ThunkId {
+        let id = self.new_thunk(task, frame);
+        self.definitions.entry(task.span()).or_default().push(id);
+        id
+    }
+
+    /// Works out what nothing has asked for, to find its mistakes. One use anywhere is enough for a definition in a
+    /// loop or a template, since it may make no sense in the other turns, as `s[i - 1]` in the first.
+    pub fn force_unused(&mut self) {
+        while let Some((_, thunks)) = self.definitions.pop_first() {
+            if let Some(&last) = thunks.last().filter(|_| !thunks.iter().any(|&id| self.is_forced(id))) {
+                self.within(Context { is_shared: true, ..Context::default() }, |this| this.force(last).ok());
+            }
+        }
+    }
+
+    /// The id that a thunk will get once `others` more have been made.
+    pub(super) fn thunk_after(&self, others: usize) -> ThunkId {
+        ThunkId(self.thunks.len() + others)
+    }
+
+    pub(super) fn thunk(&self, id: ThunkId) -> &Thunk<'a> {
+        &self.thunks[id.0]
+    }
+
+    pub(super) fn thunk_mut(&mut self, id: ThunkId) -> &mut Thunk<'a> {
+        &mut self.thunks[id.0]
+    }
+
+    pub(super) fn is_active(&self, id: ThunkId) -> bool {
+        matches!(self.thunks[id.0].state, State::Active)
+    }
+
+    fn is_forced(&self, id: ThunkId) -> bool {
+        !matches!(self.thunks[id.0].state, State::Waiting)
+    }
+
+    pub(super) fn force(&mut self, id: ThunkId) -> Result<Value, Failed> {
+        match &self.thunks[id.0].state {
+            State::Done(outcome) => return outcome.clone(),
+            _ if self.is_stopped() => return Err(Failed),
+            &State::Relative(span) => return self.for_owner(id, span),
+            State::Active => return Err(self.report_circle(id)),
+            State::Waiting => {}
+        }
+        let base = self.forcing.len();
+        self.thunks[id.0].state = State::Active;
+        self.forcing.push(id);
+        if self.context.chain >= MAX_CHAIN {
+            self.unwinding = true;
+        } else if self.context.chain > 0 {
+            self.attempt(id);
+        } else {
+            while let Some(&innermost) = self.forcing[base..].last() {
+                self.attempt(innermost);
+                self.unwinding = false;
+            }
+        }
+        if self.unwinding { Err(Failed) } else { self.force(id) }
+    }
+
+    /// Finishes the innermost active thunk, unless the chain below it grows too long.
+    fn attempt(&mut self, id: ThunkId) {
+        let Thunk { task, ref frame, .. } = self.thunks[id.0];
+        let frame = frame.clone();
+        let chain = self.context.chain + 1;
+        let is_shared = matches!(task, Task::Let(_) | Task::Param(..) | Task::Argument(..));
+        let context =
+            Context { namespace: frame.namespace, owner: task.owner(), is_shared, chain, ..Context::default() };
+        let (outcome, reads_self) = self.within(context, |this| (this.perform(task, &frame), this.context.reads_self));
+        if !self.unwinding {
+            self.thunks[id.0].state = reads_self.map_or(State::Done(outcome), State::Relative);
+            self.forcing.pop();
+        }
+    }
+
+    /// Works out a definition that reads `self` as a part of the field at hand.
+    fn for_owner(&mut self, id: ThunkId, span: Span) -> Result<Value, Failed> {
+        self.this(span)?;
+        let (task, frame) = (self.thunks[id.0].task, self.thunks[id.0].frame.clone());
+        self.perform(task, &frame)
+    }
+
+    fn perform(&mut self, task: Task<'a>, frame: &Rc<Frame>) -> Result<Value, Failed> {
+        match task {
+            Task::Let(binding) => self.eval(&binding.value, frame),
+            Task::Param(binding, id) => self.param(binding, id, frame),
+            Task::Argument(parameter, expr) => {
+                let value = self.eval(expr, frame)?;
+                let span = self.blame(expr, frame);
+                // The model's own templates can ask `has`. To a user, those of the library are kinds with fields.
+                if self.is_in_library(parameter.name.span) {
+                    self.refuse_blank(&value, &format!("`{}`", parameter.name.text), span)?;
+                }
+                self.annotated(parameter, value, span)
+            }
+            Task::Field(owner, field) => self.work_out_field(owner, field, frame),
+            Task::Attribute(_, field) => self.work_out_attribute(field, frame),
+            Task::Thing(entity, _) => self.work_out_thing(entity),
+            Task::Parts(entity, _) => self.work_out_parts(entity),
+            Task::Content(owner, _, expr) => self.work_out_content(owner, expr, frame),
+        }
+    }
+
+    /// Does work that starts afresh in a namespace, and that no unwinding will interrupt.
+    pub fn afresh<T>(&mut self, namespace: NamespaceId, work: impl FnOnce(&mut Self) -> T) -> T {
+        self.within(Context { namespace, ..Context::default() }, work)
+    }
+
+    fn within<T>(&mut self, context: Context, work: impl FnOnce(&mut Self) -> T) -> T {
+        let (outer, before) = (std::mem::replace(&mut self.context, context), self.spent);
+        let outcome = work(self);
+        self.context = outer;
+        let once = self.spent.since(before);
+        self.context.loops.iter_mut().for_each(|pace| pace.excuse(once));
+        outcome
+    }
+
+    fn report_circle(&mut self, closing: ThunkId) -> Failed {
+        const SHOWN: usize = 8;
+        let start = self.forcing.iter().rposition(|&id| id == closing).unwrap_or(0);
+        let mut circle: Vec<Task> = self.forcing[start..].iter().map(|id| self.thunks[id.0].task).collect();
+        let first = (0..circle.len()).min_by_key(|&place| circle[place].name().span).unwrap_or(0);
+        circle.rotate_left(first);
+        let title = |task: &Task| match task.owner() {
+            Some(owner) => format!("{}.{}", self.entity(owner).name, task.name().text),
+            None if let Task::Thing(entity, _) = task => self.entity(*entity).name.clone(),
+            None if let Task::Parts(entity, _) = task => {
+                let parts = if self.kind_of(*entity) == Some(Kind::Rig) { "bones" } else { "feet" };
+                format!("{}.{parts}", self.entity(*entity).name)
+            }
+            None => task.name().text.clone(),
+        };
+        let mut titles: Vec<String> = circle.iter().take(SHOWN).map(title).collect();
+        titles.extend((circle.len() > SHOWN).then(|| "…".to_owned()));
+        let message = format!("`{0}` depends on itself: {1} → {0}", titles[0], titles.join(" → "));
+        let mut diagnostic = Diagnostic::error("circle", message).help("give one of them a value of its own");
+        for (task, next) in circle.iter().zip(circle.iter().cycle().skip(1)).take(SHOWN) {
+            diagnostic = diagnostic.label(task.name().span, format!("this needs `{}`", title(next)));
+        }
+        self.report(diagnostic)
+    }
+}

@@ -1,0 +1,93 @@
+//! What the names of a scope stand for in one turn of a loop, one call or one instance of a template.
+
+use std::rc::Rc;
+
+use diorama_base::source::Span;
+
+use super::Evaluator;
+use super::expand::NamespaceId;
+use super::family::BranchId;
+use super::force::{Task, ThunkId};
+use super::resolve::{DeclarationId, Meaning, ScopeId};
+use super::value::Value;
+
+pub struct Frame {
+    scope: ScopeId,
+    parent: Option<Rc<Frame>>,
+    pub namespace: NamespaceId,
+    slots: Vec<Slot>,
+}
+
+#[derive(Clone)]
+pub enum Slot {
+    Value(Value),
+    Thunk(ThunkId),
+    Family(BranchId),
+    /// A function, a template or a module, which needs no storage; or something that failed.
+    Empty,
+}
+
+impl<'a> Evaluator<'a> {
+    /// A frame for the scope that `construct` opens, whose first slots are `given`.
+    pub(super) fn enter(&mut self, construct: Span, parent: &Rc<Frame>, given: Vec<Slot>) -> Rc<Frame> {
+        let scope = self.resolution.opened[&construct];
+        self.new_frame(scope, Some(parent.clone()), parent.namespace, given)
+    }
+
+    pub(super) fn new_frame(
+        &mut self,
+        scope: ScopeId,
+        parent: Option<Rc<Frame>>,
+        namespace: NamespaceId,
+        mut slots: Vec<Slot>,
+    ) -> Rc<Frame> {
+        let resolution = self.resolution;
+        let mut definitions = Vec::new();
+        for &id in &resolution.scopes[scope.0].declarations[slots.len()..] {
+            slots.push(match resolution.declaration(id).meaning {
+                Meaning::Let(binding) | Meaning::Param(binding) => {
+                    definitions.push((id, binding));
+                    Slot::Thunk(self.thunk_after(definitions.len() - 1))
+                }
+                Meaning::Member { .. } => Slot::Family(self.new_branch()),
+                _ => Slot::Empty,
+            });
+        }
+        let frame = Rc::new(Frame { scope, parent, namespace, slots });
+        for (id, binding) in definitions {
+            let task = match resolution.declaration(id).meaning {
+                Meaning::Param(_) => Task::Param(binding, id),
+                _ => Task::Let(binding),
+            };
+            self.new_definition(task, &frame);
+        }
+        frame
+    }
+
+    /// The frame, seen from `frame`, that holds a declaration.
+    pub(super) fn home(&self, id: DeclarationId, frame: &Rc<Frame>) -> Rc<Frame> {
+        let scope = self.resolution.declaration(id).scope;
+        let mut nearest = frame;
+        while nearest.scope != scope {
+            match &nearest.parent {
+                Some(parent) => nearest = parent,
+                None => {
+                    let module = self.resolution.module_scopes.partition_point(|module| module.0 < scope.0);
+                    return self.namespaces[module].frame.clone();
+                }
+            }
+        }
+        nearest.clone()
+    }
+
+    pub(super) fn slot(&self, id: DeclarationId, home: &Frame) -> Slot {
+        let declaration = self.resolution.declaration(id);
+        if matches!(declaration.meaning, Meaning::Broken) { Slot::Empty } else { home.slots[declaration.slot].clone() }
+    }
+}
+
+impl Frame {
+    pub fn scope(&self) -> ScopeId {
+        self.scope
+    }
+}

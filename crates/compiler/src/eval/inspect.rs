@@ -1,0 +1,129 @@
+//! What editors and the prompt ask of the evaluator: the values seen at a place, and one more expression.
+
+use diorama_base::source::Span;
+use diorama_ir::{self as ir, Formula, Notation};
+use diorama_syntax::tree::{Expr, Name};
+
+use super::Evaluator;
+use super::mistakes::Failed;
+use super::reading::plain_readouts;
+use super::types::Type;
+use super::value::{Form, Reads, Value};
+use crate::catalog::{Kinds, Live, Outcome, Shape};
+
+/// How many values are kept of a place that is evaluated again and again.
+const MOST_KEPT: usize = 200;
+
+/// A value that an expression had.
+#[derive(PartialEq)]
+pub struct Sighting {
+    pub span: Span,
+    /// Its type in words, and for a formula what it depends on.
+    pub about: String,
+    /// As a model would write it, if it is known before the run.
+    pub value: Option<String>,
+    /// The fields of a record, or the columns of a table.
+    pub members: Vec<String>,
+}
+
+/// What an expression comes to.
+pub struct Answer {
+    pub whole: Sighting,
+    /// What to work out on a run: the value itself, with no name, or the results and live state that it stands for.
+    pub parts: Vec<Part>,
+}
+
+pub struct Part {
+    pub name: String,
+    pub formula: Formula,
+    pub notation: Notation,
+    pub reads: Reads,
+}
+
+impl<'a> Evaluator<'a> {
+    pub(super) fn note_sighting(&mut self, span: Span, value: &Value) {
+        if self.inputs.watched.contains(&span) {
+            let kept = self.sightings.entry(span).or_default();
+            kept.extend((kept.len() < MOST_KEPT).then(|| value.clone()));
+        }
+    }
+
+    /// The different values that the watched places had.
+    pub fn sightings(&self) -> Vec<Sighting> {
+        let mut different = Vec::new();
+        for (&span, values) in &self.sightings {
+            for sighting in values.iter().map(|value| self.sighting(value, span)) {
+                different.extend((!different.contains(&sighting)).then_some(sighting));
+            }
+        }
+        different
+    }
+
+    fn sighting(&self, value: &Value, span: Span) -> Sighting {
+        let written = |known: &ir::Value| known.written(&value.notation(), &|named| self.name_of(named));
+        let mut about = value.ty.describe();
+        if let Some(staged) = value.as_staged() {
+            about += &format!(" that {}", staged.reads.describe());
+            if let (Some(mean), Type::Quantity(_)) = (staged.node.mean(), &value.ty) {
+                about += &format!(", with a mean of `{}`", written(&ir::Value::Number(mean)));
+            }
+        }
+        if let Form::Results(results) = &value.form {
+            about = format!("a group of results: {}", results.advice());
+        }
+        let members = match value.ty.innermost().0 {
+            Type::Record(fields) => fields.iter().map(|(name, _)| name.to_string()).collect(),
+            _ => Vec::new(),
+        };
+        Sighting { span, about, value: value.as_known().map(written), members }
+    }
+
+    /// Evaluates an expression as if it stood at the top level of the model's own file.
+    pub fn answer(&mut self, expr: &'a Expr) -> Result<Answer, Failed> {
+        let frame = self.main_frame();
+        self.afresh(frame.namespace, |this| {
+            let value = this.eval(expr, &frame)?;
+            this.warn_of_hidden_names();
+            let mut parts = Vec::new();
+            this.add_parts("", &value, expr.span, &mut parts)?;
+            Ok(Answer { whole: this.sighting(&value, expr.span), parts })
+        })
+    }
+
+    fn add_parts(&mut self, path: &str, value: &Value, span: Span, parts: &mut Vec<Part>) -> Result<(), Failed> {
+        let fixed =
+            |outcome: &Outcome| matches!(outcome.shape, Shape::Value(_) | Shape::Group(_)).then_some(outcome.name);
+        let members: Vec<&str> = match (&value.form, &value.ty) {
+            (Form::Results(results), _) => results.outcomes().into_iter().filter_map(fixed).collect(),
+            (Form::Known(_), &Type::Element(kinds)) if let Some(kind) = kinds.iter().next() => Live::of(kind)
+                .map(Live::name)
+                .chain(kind.results().iter().copied().flatten().filter_map(fixed))
+                .chain(Kinds::SIMULATED.has(kind).then_some("position"))
+                .chain(plain_readouts(kind))
+                .collect(),
+            (
+                Form::Instance(_)
+                | Form::Module(_)
+                | Form::Settings
+                | Form::Prims(_)
+                | Form::Constraint(_)
+                | Form::Event(_),
+                _,
+            ) => {
+                return Ok(());
+            }
+            (_, ty) if ty.contains(&|part| matches!(part, Type::Instance | Type::Group | Type::Event)) => return Ok(()),
+            _ => {
+                let staged = self.stage(value, span)?;
+                let formula = Formula { node: staged.node.clone(), span };
+                parts.push(Part { name: path.to_owned(), formula, notation: value.notation(), reads: staged.reads });
+                return Ok(());
+            }
+        };
+        for name in members {
+            let member = self.member(value, &Name { text: name.to_owned(), span }, span, &self.main_frame())?;
+            self.add_parts(format!("{path}.{name}").trim_start_matches('.'), &member, span, parts)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,198 @@
+//! How much a model may ask of the evaluator.
+
+use std::collections::HashMap;
+
+use diorama_base::diagnostic::Diagnostic;
+use diorama_base::source::Span;
+use diorama_ir::{MAX_LIST, Time};
+
+use super::Evaluator;
+use super::mistakes::Failed;
+
+/// Of calls, of templates and of `use`.
+pub const MAX_DEPTH: usize = 256;
+pub const MAX_ELEMENTS: usize = 1_000_000;
+/// Of the full names of all elements. Each repeats the names of the instances that hold it.
+const MAX_NAME_BYTES: usize = 200_000_000;
+/// Routes, rules and `expect`s together; and the routes, or the rules, that their lists stand for.
+pub const MAX_ROUTES: usize = 4_000_000;
+pub const MAX_STEPS: u64 = 100_000_000;
+/// The operations of a formula, with every `let` and function written out.
+pub const MAX_FORMULA_SIZE: u32 = 1_000_000;
+/// The engine works a formula out by recursion, on a thread with a stack of ordinary size.
+pub const MAX_FORMULA_DEPTH: u32 = 512;
+/// Expressions inside calls inside expressions, which the evaluator's own stack must hold.
+pub const MAX_NESTING: usize = 8_000;
+/// In seconds.
+pub const MAX_TIME: f64 = (Time::LIMIT.0 / 1_000_000_000) as f64;
+
+/// What has been used up.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Spent {
+    pub steps: u64,
+    pub elements: u64,
+}
+
+/// A loop under way. What its turns have cost tells early that it cannot finish within the limits.
+#[derive(Debug)]
+pub struct Pace {
+    span: Span,
+    start: Spent,
+    turns_left: u64,
+    turn_start: Spent,
+    last_turn: Option<Spent>,
+}
+
+impl Spent {
+    pub fn since(self, earlier: Spent) -> Spent {
+        Spent { steps: self.steps - earlier.steps, elements: self.elements - earlier.elements }
+    }
+}
+
+impl Pace {
+    /// Leaves out work that is done once, such as a `let` that this turn happened to need first.
+    pub fn excuse(&mut self, once: Spent) {
+        for mark in [&mut self.start, &mut self.turn_start] {
+            mark.steps += once.steps;
+            mark.elements += once.elements;
+        }
+    }
+
+    /// The total if the turns to come are like the cheaper of the last two. A first turn is weaker evidence.
+    fn forecast(&self, spent: Spent) -> Spent {
+        let this = spent.since(self.turn_start);
+        let each = match self.last_turn {
+            Some(last) => Spent { steps: this.steps.min(last.steps), elements: this.elements.min(last.elements) },
+            None => Spent { steps: this.steps / 10, elements: 0 },
+        };
+        // A few elements in a row say little, since a condition may pick them from many turns.
+        let elements = if each.elements < 50 { 0 } else { each.elements };
+        Spent {
+            steps: spent.steps.saturating_add(each.steps.saturating_mul(self.turns_left)),
+            elements: spent.elements.saturating_add(elements.saturating_mul(self.turns_left)),
+        }
+    }
+}
+
+/// The things still to be worked out that loops and templates have made, by the place that declares them. It tells
+/// early that they cannot all be done within the limit, as [`Pace`] does for a loop.
+pub struct Backlog {
+    /// How many are left, and the steps that the last two took.
+    places: HashMap<Span, (u64, [u64; 2])>,
+    steps: u64,
+}
+
+impl Backlog {
+    pub fn new(ev: &Evaluator, spans: impl IntoIterator<Item = Span>) -> Backlog {
+        let mut places = HashMap::new();
+        spans.into_iter().for_each(|span| places.entry(span).or_insert((0, [0; 2])).0 += 1);
+        Backlog { places, steps: ev.spent.steps }
+    }
+
+    /// Notes that one from this place is done.
+    pub fn done(&mut self, ev: &mut Evaluator, span: Span) {
+        let cost = ev.spent.steps - std::mem::replace(&mut self.steps, ev.spent.steps);
+        let Some((left, recent)) = self.places.get_mut(&span) else { return };
+        *left = left.saturating_sub(1);
+        if ev.spent.steps.saturating_add(cost.min(recent[0]).min(recent[1]).saturating_mul(*left)) > MAX_STEPS {
+            ev.too_many_steps(span);
+        }
+        *recent = [recent[1], cost];
+    }
+}
+
+impl Evaluator<'_> {
+    /// Counts work that is about to be done.
+    pub fn spend(&mut self, steps: usize, span: Span) -> Result<(), Failed> {
+        self.spent.steps += steps as u64;
+        if self.spent.steps > MAX_STEPS {
+            return Err(self.too_many_steps(self.context.loops.first().map_or(span, |pace| pace.span)));
+        }
+        // Small sums come too often to look ahead at each.
+        if steps > 1000 { self.look_ahead() } else { Ok(()) }
+    }
+
+    /// Runs `turn` so many times. It goes on after a turn that fails, since the others may be sound.
+    pub(super) fn repeat(
+        &mut self,
+        turns: usize,
+        span: Span,
+        mut turn: impl FnMut(&mut Self, usize) -> Result<(), Failed>,
+    ) -> Result<(), Failed> {
+        self.spend(turns, span)?;
+        let start = self.spent;
+        self.context.loops.push(Pace { span, start, turns_left: turns as u64, turn_start: start, last_turn: None });
+        let mut outcome = Ok(());
+        for index in 0..turns {
+            let spent = self.spent;
+            if let Some(pace) = self.context.loops.last_mut() {
+                pace.last_turn = (index > 0).then(|| spent.since(pace.turn_start));
+                pace.turn_start = spent;
+                pace.turns_left -= 1;
+            }
+            outcome = turn(self, index).and(outcome);
+            if self.is_stopped() || (index % 64 == 1 && self.look_ahead().is_err()) {
+                outcome = Err(Failed);
+                break;
+            }
+        }
+        self.context.loops.pop();
+        outcome
+    }
+
+    fn look_ahead(&mut self) -> Result<(), Failed> {
+        for pace in &self.context.loops {
+            // Only a loop that has already cost much is judged by its pace.
+            let (so_far, forecast) = (self.spent.since(pace.start), pace.forecast(self.spent));
+            if forecast.elements > MAX_ELEMENTS as u64 && so_far.elements > 10_000 {
+                return Err(self.too_many_elements(pace.span));
+            }
+            if forecast.steps > MAX_STEPS && so_far.steps > 200_000 {
+                return Err(self.too_many_steps(pace.span));
+            }
+        }
+        Ok(())
+    }
+
+    fn too_many_steps(&mut self, span: Span) -> Failed {
+        let diagnostic = Diagnostic::error("limit", "working this out takes more than the limit of 100 million steps")
+            .label(span, "")
+            .help("check the bounds of the loops");
+        self.halt(diagnostic)
+    }
+
+    pub(super) fn too_many_elements(&mut self, span: Span) -> Failed {
+        self.halt(Diagnostic::error("limit", "this makes more than the limit of 1 million elements").label(span, ""))
+    }
+
+    pub(super) fn count_name(&mut self, name: &str, span: Span) -> Result<(), Failed> {
+        self.name_bytes += name.len();
+        if self.name_bytes > MAX_NAME_BYTES {
+            let message = "the full names of the elements take more than the limit of 200 MB";
+            let help = "use shorter names and indices, or fewer templates inside each other";
+            return Err(self.halt(Diagnostic::error("limit", message).label(span, "").help(help)));
+        }
+        Ok(())
+    }
+
+    pub fn too_many_routes(&mut self, span: Span) -> Failed {
+        let message = "this makes more than the limit of 4 million routes, rules and checks";
+        self.halt(Diagnostic::error("limit", message).label(span, ""))
+    }
+
+    pub(super) fn check_length(&mut self, length: f64, span: Span) -> Result<usize, Failed> {
+        if length > MAX_LIST as f64 {
+            let message = "this has more members than the limit of 10 million";
+            return Err(self.report(Diagnostic::error("limit", message).label(span, "")));
+        }
+        Ok(length as usize)
+    }
+
+    /// Reports a mistake after which nothing more is evaluated.
+    pub(super) fn halt(&mut self, diagnostic: Diagnostic) -> Failed {
+        if !std::mem::replace(&mut self.halted, true) {
+            self.mistakes.add(diagnostic);
+        }
+        Failed
+    }
+}

@@ -1,0 +1,112 @@
+//! Collects diagnostics, each once.
+
+use std::collections::HashSet;
+
+use diorama_base::diagnostic::{Diagnostic, Label, joined};
+use diorama_base::source::Span;
+
+/// How many names "did you mean" compares in one run. Past that, thousands of mistakes in a model with thousands of
+/// names are still reported, without a suggestion.
+const MAX_COMPARISONS: usize = 300_000;
+
+/// Stands for a mistake that has been reported, or for what follows from one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Failed;
+
+#[derive(Clone, Debug, Default)]
+pub struct Mistakes {
+    diagnostics: Vec<Diagnostic>,
+    /// A place in a loop or a template is met many times. With each is the code, and whether that was an error.
+    seen: HashSet<(Span, &'static str, bool)>,
+    /// What has been said of files, with the places that name them.
+    remarks: HashSet<(Option<Span>, String)>,
+    comparisons: usize,
+    has_errors: bool,
+}
+
+impl Mistakes {
+    pub fn add(&mut self, diagnostic: Diagnostic) -> Failed {
+        if diagnostic.span().is_none_or(|span| self.seen.insert((span, diagnostic.code, diagnostic.is_error()))) {
+            self.has_errors |= diagnostic.is_error();
+            self.diagnostics.push(diagnostic);
+        }
+        Failed
+    }
+
+    /// Adds a warning about a file. One file can give cause for several, which all point at its name.
+    pub fn add_remark(&mut self, warning: Diagnostic) {
+        if self.remarks.insert((warning.span(), warning.message.clone())) {
+            self.diagnostics.push(warning);
+        }
+    }
+
+    /// Adds what the parser or a check found, which may be several things about one place.
+    pub fn extend(&mut self, diagnostics: Vec<Diagnostic>) {
+        self.has_errors |= diagnostics.iter().any(Diagnostic::is_error);
+        self.diagnostics.extend(diagnostics);
+    }
+
+    /// Adds a diagnostic whose primary place holds `written`, and offers the candidate that was probably meant.
+    pub fn add_misspelt<'n>(
+        &mut self,
+        diagnostic: Diagnostic,
+        written: &str,
+        candidates: impl IntoIterator<Item = &'n str>,
+    ) -> Failed {
+        self.with_suggestion(diagnostic, written, candidates).map_or(Failed, |diagnostic| self.add(diagnostic))
+    }
+
+    /// `None` if the mistake is known already.
+    pub fn with_suggestion<'n>(
+        &mut self,
+        diagnostic: Diagnostic,
+        written: &str,
+        candidates: impl IntoIterator<Item = &'n str>,
+    ) -> Option<Diagnostic> {
+        let span = diagnostic.span().filter(|&span| !self.has(span, diagnostic.code))?;
+        let left = MAX_COMPARISONS.saturating_sub(self.comparisons);
+        let candidates = candidates.into_iter().take(left).inspect(|_| self.comparisons += 1);
+        Some(diagnostic.suggest(span, written, candidates))
+    }
+
+    pub fn count(&self) -> usize {
+        self.diagnostics.len()
+    }
+
+    /// Adds a label to those after the first `count` whose primary place lies `inside`.
+    pub fn label_since(&mut self, count: usize, inside: Span, span: Span, text: &str) {
+        for diagnostic in &mut self.diagnostics[count..] {
+            if diagnostic.span().is_some_and(|own| own.file == inside.file && own.to(inside) == inside) {
+                diagnostic.labels.push(Label { span, text: text.to_owned() });
+            }
+        }
+    }
+
+    /// Whether there is such an error.
+    pub fn has(&self, span: Span, code: &'static str) -> bool {
+        self.seen.contains(&(span, code, true))
+    }
+
+    pub fn has_any_of(&self, codes: &[&str]) -> bool {
+        self.diagnostics.iter().any(|diagnostic| codes.contains(&diagnostic.code))
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.has_errors
+    }
+
+    pub fn into_sorted(mut self) -> Vec<Diagnostic> {
+        self.diagnostics.sort_by_key(Diagnostic::span);
+        self.diagnostics
+    }
+}
+
+/// `a`, `b` and `c`, each in backticks, with `last` as the last link. A long list is cut short.
+pub fn listed<T: AsRef<str>>(names: impl IntoIterator<Item = T>, last: &str) -> String {
+    const SHOWN: usize = 24;
+    let mut names: Vec<String> = names.into_iter().take(SHOWN + 1).map(|name| format!("`{}`", name.as_ref())).collect();
+    if names.len() > SHOWN {
+        names[SHOWN] = "more".to_owned();
+    }
+    joined(names, last)
+}

@@ -1,0 +1,139 @@
+//! Reads and parses a model and every file that it uses.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use diorama_base::diagnostic::Diagnostic;
+use diorama_base::source::{FileId, Files, Sources, Span, unreadable};
+pub use diorama_stdlib::LIBRARY;
+use diorama_syntax::{self as syntax, tree};
+
+use super::limits::MAX_DEPTH;
+use super::mistakes::{Failed, Mistakes, listed};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ModuleId(pub usize);
+
+/// A file is one module, however often it is used.
+pub struct Module {
+    pub file: FileId,
+    pub tree: tree::File,
+    /// What the names of its elements start with, from the `as` of its first `use`.
+    pub prefix: String,
+    pub is_library: bool,
+}
+
+/// Each module comes after those that it uses, so the model's own file is the last.
+#[derive(Default)]
+pub struct Modules {
+    pub all: Vec<Module>,
+    /// By the span of the module's name in a `use`. One that failed is missing.
+    pub used: HashMap<Span, ModuleId>,
+}
+
+impl Modules {
+    pub fn load(files: &dyn Files, path: &Path, sources: &mut Sources, mistakes: &mut Mistakes) -> Option<Modules> {
+        let file = sources.load(files, path).map_err(|error| mistakes.add(unreadable(path, &error))).ok()?;
+        let (modules, known, open) = Default::default();
+        let mut loader = Loader { files, sources, mistakes, modules, known, open };
+        loader.add(Origin::File(files.identity(path)), file, String::new());
+        Some(loader.modules)
+    }
+
+    pub fn main(&self) -> ModuleId {
+        ModuleId(self.all.len() - 1)
+    }
+}
+
+/// The file that `path` means when it is written in the file `from`.
+pub fn beside(sources: &Sources, from: FileId, path: &str) -> PathBuf {
+    sources.path(from).parent().unwrap_or(Path::new("")).join(path)
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Origin {
+    File(PathBuf),
+    Library(&'static str),
+}
+
+struct Loader<'a> {
+    files: &'a dyn Files,
+    sources: &'a mut Sources,
+    mistakes: &'a mut Mistakes,
+    modules: Modules,
+    known: HashMap<Origin, ModuleId>,
+    /// The modules whose `use`s are being followed, outermost first.
+    open: Vec<(Origin, FileId)>,
+}
+
+impl Loader<'_> {
+    fn add(&mut self, origin: Origin, file: FileId, prefix: String) -> ModuleId {
+        let (tree, diagnostics) = syntax::parse(file, self.sources.text(file));
+        self.mistakes.extend(diagnostics);
+        self.open.push((origin.clone(), file));
+        for item in &tree.items {
+            if let tree::ItemKind::Use(usage) = &item.kind
+                && let Ok(module) = self.follow(usage, &prefix)
+            {
+                self.modules.used.insert(usage.module_span, module);
+            }
+        }
+        self.open.pop();
+        let id = ModuleId(self.modules.all.len());
+        self.modules.all.push(Module { file, tree, prefix, is_library: matches!(origin, Origin::Library(_)) });
+        self.known.insert(origin, id);
+        id
+    }
+
+    fn follow(&mut self, usage: &tree::Use, prefix: &str) -> Result<ModuleId, Failed> {
+        let span = usage.module_span;
+        let prefix = usage.alias.iter().fold(prefix.to_owned(), |prefix, alias| format!("{prefix}{}.", alias.text));
+        match &usage.module {
+            tree::Module::File(path) => self.follow_file(&beside(self.sources, span.file, path), span, prefix),
+            tree::Module::Library(names) => {
+                let (name, text) = self.find_in_library(names, span)?;
+                if let Some(&module) = self.known.get(&Origin::Library(name)) {
+                    return Ok(module);
+                }
+                let file = self.sources.add(format!("std.{name}"), text);
+                Ok(self.add(Origin::Library(name), file, prefix))
+            }
+        }
+    }
+
+    fn follow_file(&mut self, path: &Path, span: Span, prefix: String) -> Result<ModuleId, Failed> {
+        let origin = Origin::File(self.files.identity(path));
+        if let Some(&module) = self.known.get(&origin) {
+            return Ok(module);
+        }
+        if let Some(start) = self.open.iter().position(|(open, _)| *open == origin) {
+            let circle = self.open[start..].iter().chain([&self.open[start]]);
+            let circle: Vec<_> = circle.map(|&(_, file)| self.sources.path(file).display().to_string()).collect();
+            let diagnostic = Diagnostic::error("circle", format!("circular `use`: {}", circle.join(" → ")))
+                .label(span, "this closes the circle")
+                .help("move what the files share into a file of its own");
+            return Err(self.mistakes.add(diagnostic));
+        }
+        if self.open.len() > MAX_DEPTH {
+            let message = format!("files use each other more than {MAX_DEPTH} deep");
+            return Err(self.mistakes.add(Diagnostic::error("limit", message).label(span, "")));
+        }
+        match self.sources.load(self.files, path) {
+            Ok(file) => Ok(self.add(origin, file, prefix)),
+            Err(error) => Err(self.mistakes.add(unreadable(path, &error).label(span, ""))),
+        }
+    }
+
+    fn find_in_library(&mut self, names: &[tree::Name], span: Span) -> Result<(&'static str, &'static str), Failed> {
+        let written = names.iter().map(|name| name.text.as_str()).collect::<Vec<_>>().join(".");
+        let name = written.strip_prefix("std.");
+        if let Some(&module) = LIBRARY.iter().find(|(known, _)| Some(*known) == name) {
+            return Ok(module);
+        }
+        let known: Vec<_> = LIBRARY.iter().map(|(name, _)| format!("std.{name}")).collect();
+        let diagnostic = Diagnostic::error("module", format!("there is no module `{written}`"))
+            .label(span, "")
+            .help(format!("the library has {}; a file's name goes in quotes", listed(&known, "and")));
+        Err(self.mistakes.add_misspelt(diagnostic, &written, known.iter().map(String::as_str)))
+    }
+}

@@ -1,0 +1,160 @@
+//! What a formula reads of a placed thing.
+
+use diorama_base::diagnostic::Diagnostic;
+use diorama_base::source::Span;
+use diorama_base::units::Dimension;
+use diorama_geometry::Placement;
+use diorama_ir::{self as ir, Function, Node, Space, ThingId, ThingRole};
+use glam::DVec3;
+
+use super::expand::{EntityId, NamespaceId};
+use super::mistakes::Failed;
+use super::thing::{DIRECTION, POINT};
+use super::types::Type;
+use super::value::{Form, Reads, Value};
+use super::{Evaluator, reading};
+use crate::catalog::scene::*;
+use crate::catalog::{Kind, belt};
+
+impl Evaluator<'_> {
+    /// Of an instance or a flow element, in the world.
+    pub(super) fn fixed_placement(&mut self, value: &Value, span: Span) -> Result<Placement, Failed> {
+        let entity = match (&value.form, value.as_known().and_then(ir::Value::element)) {
+            (&Form::Instance(namespace), _) => return self.placement(namespace),
+            (_, Some(element)) => self.element_entity(element),
+            _ if value.ty.is_placed() => {
+                let message = "which thing this is must be known before the run, or picked from a list";
+                return Err(self.report(Diagnostic::error("formula", message).label(span, "")));
+            }
+            _ => return Err(self.mismatch("this", "a placed thing", &value.ty, span)),
+        };
+        if self.kind_of(entity) == Some(Kind::Vehicle) {
+            let message = format!("`{}` is a fleet that drives about, and has no one place", self.entity(entity).name);
+            return Err(self.report(Diagnostic::error("value", message).label(span, "").help("use one of its nodes")));
+        }
+        let namespace = self.entity(entity).frame.namespace;
+        let own = self.placement(namespace)? * self.own_placement(entity)?;
+        if let Some(path) = self.given(entity, belt::PATH).transpose()? {
+            let start = path.as_known().and_then(|path| ir::curve(path).ok()).ok_or(Failed)?.along(0.0).position;
+            return Ok(own * Placement::new(start, Default::default(), DVec3::ONE));
+        }
+        if self.written(entity, AT).is_some() || self.is_placed(namespace) {
+            return Ok(own);
+        }
+        if self.is_flawed(entity) || self.kind_of(entity).is_none() {
+            return Err(Failed);
+        }
+        let diagnostic =
+            Diagnostic::error("missing", format!("`{}` has no place of its own", self.entity(entity).name));
+        Err(self.report(diagnostic.label(span, "").help("give it one, as in `at: (4, 2) m`")))
+    }
+
+    /// A placed thing in the form that the functions of `ir::Space` take.
+    pub(super) fn placed(&mut self, value: &Value, span: Span) -> Result<Value, Failed> {
+        match (&value.form, value.as_known()) {
+            (_, Some(&ir::Value::Thing(id))) => self.placed_thing(id),
+            _ if reading::is_own_thing(value) => Ok(value.clone().typed(Type::Any)),
+            (Form::Pick(pick), _) if let Some(members) = pick.list.members() => {
+                self.spend(members.len(), span)?;
+                let all = self.each(members.iter(), |this, member| this.placed(&member, span))?;
+                Ok(Value::pick(self.list(all, |_| span, span)?, pick.place.clone()))
+            }
+            _ => Ok(Value::known(Type::Any, ir::Value::placed(&self.fixed_placement(value, span)?, None))),
+        }
+    }
+
+    pub(super) fn placed_thing(&mut self, id: ThingId) -> Result<Value, Failed> {
+        let placed = self.posed_thing(id)?;
+        self.with_played_shape(id, placed)
+    }
+
+    /// The same, for a use that reads no shape.
+    fn posed_thing(&mut self, id: ThingId) -> Result<Value, Failed> {
+        self.build(id)?;
+        Ok(match self.still(id) {
+            Some(world) => {
+                Value::known(Type::Any, ir::Value::placed(&world, self.scene.thing(id).ok_or(Failed)?.role.shape()))
+            }
+            None if self.scene.glides(id) => Value::leaf(Type::Any, Node::Placed(id), Reads::SCENE | Reads::CLOCK),
+            None => Value::leaf(Type::Any, Node::Placed(id), Reads::SCENE),
+        })
+    }
+
+    /// Where a point is asked for, a placed thing gives its position.
+    pub(super) fn point_of(&mut self, value: &Value, span: Span) -> Result<Value, Failed> {
+        match value.members() {
+            _ if value.ty.is_placed() => self.of_placed(value, "position", span).ok_or(Failed)?,
+            Some(members) if value.ty.innermost().0.is_placed() => {
+                self.spend(members.len(), span)?;
+                let points = self.each(members.iter(), |this, member| this.point_of(&member, span))?;
+                self.list(points, |_| span, span)
+            }
+            _ => Ok(value.clone()),
+        }
+    }
+
+    /// A thing in the field `at` stands for its position in the world, which the field gives in other coordinates.
+    pub(super) fn inward(&mut self, entity: EntityId, point: &Value, span: Span) -> Result<Value, Failed> {
+        if self.written(entity, PARENT).is_some() {
+            let diagnostic =
+                Diagnostic::error("value", "`at` counts inside the `parent`, but a thing's position in the world");
+            return Err(self.report(diagnostic.label(span, "").help("remove `parent`, or give a point")));
+        }
+        self.local_point(self.entity(entity).frame.namespace, point, span)
+    }
+
+    /// A point of the world, in the coordinates of a namespace.
+    pub(super) fn local_point(&mut self, namespace: NamespaceId, point: &Value, span: Span) -> Result<Value, Failed> {
+        let inward = self.placement(namespace)?.inverse().ok_or(Failed)?;
+        let inward = Value::known(Type::Any, ir::Value::placed(&inward, None));
+        self.apply(Function::Space(Space::ToWorld), &[&inward, point], POINT, span)
+    }
+
+    /// `None` if placed things have no member of this name.
+    pub(super) fn of_placed(&mut self, value: &Value, name: &str, span: Span) -> Option<Result<Value, Failed>> {
+        let (function, ty) = match name {
+            "position" => (Space::Position, POINT),
+            "forward" => (Space::Forward, DIRECTION),
+            "up" => (Space::Up, DIRECTION),
+            "bounds" => (Space::Bounds, Type::record([("min", POINT), ("max", POINT)])),
+            _ => return None,
+        };
+        let placed = match value.as_known() {
+            _ if function == Space::Bounds => self.with_contents(value, span),
+            Some(&ir::Value::Thing(id)) => self.posed_thing(id),
+            _ => self.placed(value, span),
+        };
+        Some(placed.and_then(|placed| self.apply(Function::Space(function), &[&placed], ty, span)))
+    }
+
+    /// A member that a thing has from a file, such as the `output` of a light in a stage, or in `edits`.
+    pub(super) fn innate(&mut self, id: ThingId, name: &str, span: Span) -> Result<Option<Value>, Failed> {
+        if let Some(value) = self.readout(id, name, span) {
+            return value.map(Some);
+        }
+        let is_prim = self.scene.is_unwritten(id);
+        if name == PRIMS.0 && self.kind_of(self.thing_entity(id)) == Some(Kind::Stage) {
+            return Ok(Some(Value::new(Type::Group, Form::Prims(id))));
+        }
+        if let Some(value) = self.played_member(id, name, span) {
+            return value.map(Some);
+        }
+        let role = match self.scene.thing(id) {
+            _ if ![OUTPUT, FOV, SHAPE].iter().any(|field| field.name == name) => None,
+            Some(thing) if is_prim => Some(thing.role.clone()),
+            _ => self.edited_role(id)?,
+        };
+        Ok(match (role, name) {
+            (Some(ThingRole::Lamp { lumens, .. }), "output") => Some(Value::quantity(lumens, Dimension::LUMINOUS_FLUX)),
+            (Some(ThingRole::Camera { fov }), "fov") => Some(Value::quantity(fov, Dimension::ANGLE)),
+            (Some(ThingRole::Solid { shape, .. }), "shape") => {
+                Some(Value::known(Type::Shape, ir::Geometry::Shape(shape).into()))
+            }
+            _ if is_prim && self.kind_of(self.thing_entity(id)).is_some_and(|kind| kind.field(name).is_some()) => {
+                let mistake = Diagnostic::error("name", format!("this prim has no `{name}` to read")).label(span, "");
+                return Err(self.report(mistake.help("read its `position`, `forward`, `up` or `bounds`")));
+            }
+            _ => None,
+        })
+    }
+}

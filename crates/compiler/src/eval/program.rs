@@ -1,0 +1,117 @@
+//! All that the evaluator reads: the parsed files, their names, and what the caller has set.
+
+use std::collections::HashMap;
+
+use diorama_base::diagnostic::{Diagnostic, did_you_mean};
+use diorama_base::source::{Files, Sources, Span};
+use diorama_syntax::tree::Expr;
+
+use super::Evaluator;
+use super::mistakes::{Failed, Mistakes, listed};
+use super::modules::Modules;
+use super::resolve::{Declaration, DeclarationId, Meaning, Resolution, resolve};
+use super::value::Value;
+use crate::catalog::run::DURATION;
+
+pub struct Program<'a> {
+    pub files: &'a dyn Files,
+    pub sources: &'a Sources,
+    pub modules: &'a Modules,
+    pub resolution: Resolution<'a>,
+    pub inputs: Inputs<'a>,
+}
+
+/// What the caller has set.
+#[derive(Default)]
+pub struct Inputs<'a> {
+    pub params: HashMap<DeclarationId, &'a Expr>,
+    /// What is wrong with such a value as an expression. It is no mistake where the param takes a bare text.
+    pub mistakes: HashMap<DeclarationId, Vec<Diagnostic>>,
+    pub duration: Option<&'a Expr>,
+    /// The expressions whose values an editor wants to see.
+    pub watched: &'a [Span],
+    /// What the model lacks as a whole is no mistake yet.
+    pub is_unfinished: bool,
+    pub seed: Option<u64>,
+    pub replications: Option<u32>,
+}
+
+impl<'a> Program<'a> {
+    pub fn new(files: &'a dyn Files, sources: &'a Sources, modules: &'a Modules, mistakes: &mut Mistakes) -> Self {
+        Program { files, sources, modules, resolution: resolve(modules, mistakes), inputs: Inputs::default() }
+    }
+
+    /// Resolves an expression as if it stood at the top level of the model's own file, and gives its mistakes.
+    pub fn add_expression(&mut self, expr: &'a Expr) -> Vec<Diagnostic> {
+        self.resolution.add_expression(self.modules, expr)
+    }
+
+    /// Replaces the value of a param. `flaws` are the syntax mistakes of the new one.
+    pub fn set_param(&mut self, id: DeclarationId, value: &'a Expr, flaws: &[Diagnostic]) {
+        let mistakes = [flaws, &self.add_expression(value)].concat();
+        self.inputs.params.insert(id, value);
+        self.inputs.mistakes.remove(&id);
+        if !mistakes.is_empty() {
+            self.inputs.mistakes.insert(id, mistakes);
+        }
+    }
+}
+
+impl Resolution<'_> {
+    /// Every param with its full name. Those of the model's own file come last.
+    pub fn params(&self, modules: &Modules) -> Vec<(String, DeclarationId)> {
+        let mut params = Vec::new();
+        for (module, scope) in modules.all.iter().zip(&self.module_scopes) {
+            for &id in &self.scopes[scope.0].declarations {
+                if let Meaning::Param(binding) = self.declaration(id).meaning {
+                    params.push((format!("{}{}", module.prefix, binding.name.text), id));
+                }
+            }
+        }
+        params
+    }
+
+    pub fn param_named(&self, modules: &Modules, name: &str) -> Result<DeclarationId, Diagnostic> {
+        let params = self.params(modules);
+        if let Some(&(_, id)) = params.iter().rfind(|(known, _)| known == name) {
+            return Ok(id);
+        }
+        let names = params.iter().map(|(name, _)| name.as_str());
+        let is_let = |each: &Declaration| each.name.text == name && matches!(each.meaning, Meaning::Let(_));
+        let help = match did_you_mean(name, names.clone()) {
+            _ if self.declarations.iter().any(is_let) => {
+                format!("`{name}` is a `let`: declare it as `param {name} = …`")
+            }
+            Some(meant) => format!("did you mean `{meant}`?"),
+            None if params.is_empty() => format!("declare it in the model, as `param {name} = …`"),
+            None => format!("its params are {}", listed(names, "and")),
+        };
+        Err(Diagnostic::error("param", format!("the model has no param `{name}`")).help(help))
+    }
+}
+
+impl<'a> Evaluator<'a> {
+    /// The duration of the run: what the caller has set, or else what the model says.
+    pub fn duration(&mut self) -> Option<Result<Value, Failed>> {
+        let Some(set) = self.inputs.duration else {
+            let run = self.run();
+            return self.given(run, DURATION);
+        };
+        // It is worked out each time, so `run.duration` in it must not lead back here.
+        if std::mem::replace(&mut self.is_setting_duration, true) {
+            let run = self.run();
+            return self.given(run, DURATION);
+        }
+        let frame = self.main_frame();
+        let value = self.eval(set, &frame).and_then(|value| self.accept(DURATION, value, set.span));
+        self.is_setting_duration = false;
+        Some(value)
+    }
+
+    /// The value of a param, and the expression that it comes from.
+    pub fn param_value(&mut self, id: DeclarationId) -> Result<(Value, &'a Expr), Failed> {
+        let Meaning::Param(binding) = self.resolution.declaration(id).meaning else { return Err(Failed) };
+        let value = self.declared_value(id, &self.main_frame(), binding.name.span)?;
+        Ok((value, self.inputs.params.get(&id).copied().unwrap_or(&binding.value)))
+    }
+}

@@ -1,0 +1,159 @@
+//! The first pass: maps every name to its declaration, and reports the mistakes that names alone can tell.
+//!
+//! It looks at all the text, also at what is never evaluated, and needs no values. So an editor can use it by itself.
+
+mod expressions;
+mod items;
+mod names;
+
+use std::collections::{HashMap, HashSet};
+
+use diorama_base::diagnostic::Diagnostic;
+use diorama_base::source::Span;
+use diorama_syntax::tree::{Binding, Expr, Function, Name, Template};
+use indexmap::IndexMap;
+
+pub use self::names::declared_twice;
+use super::mistakes::Mistakes;
+use super::modules::{ModuleId, Modules};
+use crate::catalog::{Builtin, Constant, Kind};
+
+pub fn resolve<'a>(modules: &'a Modules, mistakes: &mut Mistakes) -> Resolution<'a> {
+    let mut resolver = Resolver { modules, mistakes, found: Resolution::default() };
+    for module in &modules.all {
+        resolver.module(module);
+    }
+    resolver.found
+}
+
+#[derive(Default)]
+pub struct Resolution<'a> {
+    pub declarations: Vec<Declaration<'a>>,
+    pub scopes: Vec<Scope<'a>>,
+    pub module_scopes: Vec<ScopeId>,
+    /// What the name at a span stands for, where it is used and where it is declared. A name that is missing here
+    /// has been reported.
+    pub targets: HashMap<Span, Target>,
+    /// The scope that a construct opens. A function, template, loop or rule's `let` is known by the span of its name,
+    /// a branch by that of its condition, and an `else` by that of the whole item.
+    pub opened: HashMap<Span, ScopeId>,
+    /// Calls and items with a mistake among their arguments or fields.
+    pub flawed: HashSet<Span>,
+    /// Names in units, such as the `h` of `6 m/h`, that are also declared as values.
+    pub hidden_by_units: HashMap<Span, DeclarationId>,
+    /// Members that are declared with indices, and so are a list even when there are none.
+    pub indexed: HashSet<DeclarationId>,
+    /// Whether an item was left out for a mistake, so that the model is not whole.
+    pub has_gaps: bool,
+    /// Whether that item is a `use`.
+    pub lacks_module: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    Declared(DeclarationId),
+    Constant(Constant),
+    Builtin(Builtin),
+    Kind(Kind),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct DeclarationId(pub usize);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ScopeId(pub usize);
+
+pub struct Declaration<'a> {
+    pub name: &'a Name,
+    pub meaning: Meaning<'a>,
+    pub scope: ScopeId,
+    /// Its place among the declarations of its scope.
+    pub slot: usize,
+}
+
+pub enum Meaning<'a> {
+    Let(&'a Binding),
+    Param(&'a Binding),
+    /// A parameter, a loop's variable or a rule's `let`.
+    Local,
+    /// An element, a load type, a template's instance, a `var` or a `report`, or a family of them.
+    Member {
+        /// The top-level items of its file or template that hold its declarations.
+        items: Vec<usize>,
+    },
+    Function(&'a Function),
+    Template(&'a Template),
+    Module(ModuleId),
+    /// Its declaration has a mistake.
+    Broken,
+}
+
+/// Kinds, called functions and values do not get in each other's way. Nor does a `report` that bears a value's name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Space {
+    Value,
+    Report,
+    Function,
+    Kind,
+}
+
+#[derive(Default)]
+pub struct Scope<'a> {
+    pub parent: Option<ScopeId>,
+    pub declarations: Vec<DeclarationId>,
+    names: IndexMap<(Space, &'a str), DeclarationId>,
+    /// For a file: the files whose names it sees.
+    imports: Vec<ScopeId>,
+    /// For a file: a `use` failed, so an unknown name may be no mistake.
+    lacks_import: bool,
+}
+
+impl<'a> Resolution<'a> {
+    /// Resolves an expression as if it stood at the top level of the model's own file, and gives its mistakes.
+    pub fn add_expression(&mut self, modules: &'a Modules, expr: &'a Expr) -> Vec<Diagnostic> {
+        let (mut mistakes, main) = (Mistakes::default(), self.module_scopes[modules.main().0]);
+        let mut resolver = Resolver { modules, mistakes: &mut mistakes, found: std::mem::take(self) };
+        resolver.expr(expr, main);
+        *self = resolver.found;
+        mistakes.into_sorted()
+    }
+
+    pub fn declaration(&self, id: DeclarationId) -> &Declaration<'a> {
+        &self.declarations[id.0]
+    }
+
+    pub fn declared_at(&self, span: Span) -> Option<DeclarationId> {
+        match self.targets.get(&span) {
+            Some(&Target::Declared(id)) => Some(id),
+            _ => None,
+        }
+    }
+
+    /// What a scope itself declares under a name.
+    pub fn own(&self, scope: ScopeId, space: Space, name: &str) -> Option<DeclarationId> {
+        let find = |space| self.scopes[scope.0].names.get(&(space, name)).copied();
+        find(space).or_else(|| (space == Space::Value).then(|| find(Space::Report))?)
+    }
+
+    /// The names that a scope itself declares.
+    pub fn own_names(&self, scope: ScopeId, space: Space) -> impl Iterator<Item = &'a str> {
+        let names = self.scopes[scope.0].names.keys();
+        names.filter(move |(own, _)| *own == space || (*own, space) == (Space::Report, Space::Value)).map(|key| key.1)
+    }
+
+    /// The scopes that are seen from one, the nearest first.
+    pub fn visible(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {
+        std::iter::successors(Some(scope), |scope| self.scopes[scope.0].parent)
+            .flat_map(|scope| std::iter::once(scope).chain(self.scopes[scope.0].imports.iter().copied()))
+    }
+
+    pub fn find(&self, scope: ScopeId, space: Space, name: &str) -> Option<DeclarationId> {
+        self.visible(scope).find_map(|scope| self.own(scope, space, name))
+    }
+}
+
+struct Resolver<'a, 'm> {
+    modules: &'a Modules,
+    mistakes: &'m mut Mistakes,
+    found: Resolution<'a>,
+}

@@ -1,0 +1,55 @@
+//! `run.duration`, `world.gravity` and the like.
+
+use diorama_base::diagnostic::Diagnostic;
+use diorama_base::source::Span;
+use diorama_base::units::Dimension;
+use diorama_ir as ir;
+use diorama_syntax::tree::Name;
+use glam::DVec3;
+
+use super::Evaluator;
+use super::expand::Role;
+use super::mistakes::Failed;
+use super::value::{Reads, Value};
+use crate::catalog::{Field, Kind, body, run, soft};
+
+impl Evaluator<'_> {
+    pub(super) fn setting(&mut self, kind: Kind, name: &Name) -> Result<Value, Failed> {
+        let Some(field) = kind.field(&name.text) else {
+            let names = kind.fields().map(|field| field.name);
+            let diagnostic = Diagnostic::error("field", format!("`{}` has no field `{}`", kind.name(), name.text));
+            return Err(self.report_misspelt(diagnostic.label(name.span, ""), &name.text, names));
+        };
+        if kind == Kind::Run { self.of_run(field, name.span) } else { self.of_world(field, name.span) }
+    }
+
+    fn of_run(&mut self, field: &Field, span: Span) -> Result<Value, Failed> {
+        let set = match field {
+            _ if field == run::DURATION => self.duration(),
+            _ if field == run::SEED => self.inputs.seed.map(|seed| Ok(Value::number(seed as f64))),
+            _ if field == run::REPLICATIONS => self.inputs.replications.map(|count| Ok(Value::number(count.into()))),
+            _ => None,
+        };
+        set.unwrap_or_else(|| {
+            let run = self.run();
+            self.read_field(run, field, span)
+        })
+    }
+
+    fn of_world(&mut self, field: &Field, span: Span) -> Result<Value, Failed> {
+        self.demand_settings();
+        let world = self.stages.world.unwrap_or_else(|| self.unwritten(Role::Kind(Kind::World), "world"));
+        let vector = |si: DVec3, dimension| Ok(Value::vector(si.to_array(), dimension));
+        match self.written(world, field) {
+            None if field == body::GRAVITY => return vector(DVec3::Z * -ir::EARTH_GRAVITY, Dimension::ACCELERATION),
+            None if field == soft::WIND => return vector(DVec3::ZERO, Dimension::SPEED),
+            _ => {}
+        }
+        let value = self.read_field(world, field, span)?;
+        if !self.stage(&value, span)?.reads.any_of(Reads::OWN) {
+            return Ok(value);
+        }
+        let diagnostic = Diagnostic::error("formula", format!("`{}` differs from place to place", field.name));
+        Err(self.report(diagnostic.label(span, "").help("write it as a `fn` of a point, and call that in both places")))
+    }
+}

@@ -1,0 +1,173 @@
+//! Folds what is known, and builds formulas from the rest.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use diorama_base::diagnostic::Diagnostic;
+use diorama_base::source::Span;
+use diorama_geometry::Shape;
+use diorama_ir::{self as ir, Fault, Function, ListFunction, LocalId, Node, VarRef};
+
+use super::Evaluator;
+use super::limits::{MAX_FORMULA_DEPTH, MAX_FORMULA_SIZE};
+use super::mistakes::Failed;
+use super::types::Type;
+use super::value::{Form, Reads, Staged, Value};
+
+impl Evaluator<'_> {
+    /// Any value as a formula.
+    pub fn stage(&mut self, value: &Value, span: Span) -> Result<Rc<Staged>, Failed> {
+        let staged = match &value.form {
+            Form::Formula(staged) => return Ok(staged.clone()),
+            Form::Known(known) => Value::leaf(Type::Any, Node::Constant(known.clone()), Reads::NOTHING),
+            Form::Family(_, list) => (**list).clone(),
+            Form::List(members) => self.node(Type::Any, members.iter(), Reads::NOTHING, span, Node::List)?,
+            Form::Record(values) => {
+                let Type::Record(fields) = &value.ty else { return Err(Failed) };
+                let names = fields.iter().map(|(name, _)| name.clone()).collect();
+                self.node(Type::Any, values.iter(), Reads::NOTHING, span, |values| Node::Record { names, values })?
+            }
+            Form::Pick(pick) => match self.vars_in(&pick.list, span)? {
+                Some(among) => self.node_of(Type::Any, [&pick.place], Reads::STATE, span, |[position]| {
+                    Node::Var(VarRef::Chosen { among, position })
+                })?,
+                None => self.apply(Function::List(ListFunction::Index), &[&pick.list, &pick.place], Type::Any, span)?,
+            },
+            Form::Instance(_)
+            | Form::Module(_)
+            | Form::Settings
+            | Form::Prims(_)
+            | Form::Constraint(_)
+            | Form::Results(_)
+            | Form::Event(_) => {
+                return Err(self.report_unfinished(value, span));
+            }
+        };
+        self.stage(&staged, span)
+    }
+
+    fn vars_in(&mut self, list: &Value, span: Span) -> Result<Option<Arc<[ir::VarId]>>, Failed> {
+        let Form::List(members) = &list.plain().form else { return Ok(None) };
+        if let Some((_, vars)) = self.var_lists.get(&Rc::as_ptr(members).addr()) {
+            return Ok(Some(vars.clone()));
+        }
+        let var = |member: &Value| match *member.as_staged()?.node {
+            Node::Var(VarRef::One(var)) => Some(var),
+            _ => None,
+        };
+        let Some(vars) = members.iter().map(var).collect::<Option<Arc<[_]>>>() else { return Ok(None) };
+        self.spend(members.len(), span)?;
+        self.var_lists.insert(Rc::as_ptr(members).addr(), (members.clone(), vars.clone()));
+        Ok(Some(vars))
+    }
+
+    /// A formula with these parts, which reads what they read and `reads`.
+    pub(super) fn node<'v>(
+        &mut self,
+        ty: Type,
+        parts: impl IntoIterator<Item = &'v Value>,
+        mut reads: Reads,
+        span: Span,
+        build: impl FnOnce(Vec<Arc<Node>>) -> Node,
+    ) -> Result<Value, Failed> {
+        let (mut nodes, mut size, mut depth) = (Vec::new(), 1, 1);
+        for part in parts {
+            let staged = self.stage(part, span)?;
+            (reads, size, depth) = (reads | staged.reads, size + staged.size, depth.max(staged.depth + 1));
+            if size > MAX_FORMULA_SIZE || depth > MAX_FORMULA_DEPTH {
+                return Err(self.report_large_formula(depth, span));
+            }
+            nodes.push(staged.node.clone());
+        }
+        self.spend(nodes.len(), span)?;
+        let staged = Staged { node: Arc::new(build(nodes)), reads, size, depth, clock: None };
+        Ok(Value::new(ty, Form::Formula(Rc::new(staged))))
+    }
+
+    /// The same, for a fixed number of parts.
+    pub(super) fn node_of<const N: usize>(
+        &mut self,
+        ty: Type,
+        parts: [&Value; N],
+        reads: Reads,
+        span: Span,
+        build: impl FnOnce([Arc<Node>; N]) -> Node,
+    ) -> Result<Value, Failed> {
+        self.node(ty, parts, reads, span, |nodes| build(std::array::from_fn(|place| nodes[place].clone())))
+    }
+
+    fn report_large_formula(&mut self, depth: u32, span: Span) -> Failed {
+        let diagnostic = if depth > MAX_FORMULA_DEPTH {
+            Diagnostic::error("limit", format!("this formula nests deeper than the limit of {MAX_FORMULA_DEPTH}"))
+                .help("add up a long row with `sum`, or choose from a table with `lookup`")
+        } else {
+            Diagnostic::error("limit", "this formula has more than the limit of 1 million operations")
+                .help("each use of a `let` or a function counts in full")
+        };
+        self.context.overflowed = self.context.calls > 0;
+        self.report(diagnostic.label(span, ""))
+    }
+
+    /// Calls a function now if all its arguments are known, and otherwise during the run.
+    pub(super) fn apply(
+        &mut self,
+        function: Function,
+        arguments: &[&Value],
+        ty: Type,
+        span: Span,
+    ) -> Result<Value, Failed> {
+        let Some(known) = arguments.iter().map(|value| value.as_known().cloned()).collect::<Option<Vec<_>>>() else {
+            let build = |arguments| Node::Call { function, arguments, span };
+            return self.node(ty, arguments.iter().copied(), Reads::NOTHING, span, build);
+        };
+        let result = self.fold(function.apply(&known), span)?;
+        if !matches!(function, Function::List(ListFunction::Index | ListFunction::Len)) {
+            self.spend(known.iter().chain([&result]).map(bulk).max().unwrap_or(0), span)?;
+        }
+        Ok(Value::known(ty, result))
+    }
+
+    pub(super) fn fold<T>(&mut self, outcome: Result<T, Fault>, span: Span) -> Result<T, Failed> {
+        outcome.map_err(|fault| self.report(Diagnostic::error("value", fault).label(span, "")))
+    }
+
+    /// `if condition { then } else { otherwise }`, for a condition that is a formula.
+    pub(super) fn branch(&mut self, parts: [&Value; 3], ty: Type, span: Span) -> Result<Value, Failed> {
+        self.node_of(ty, parts, Reads::NOTHING, span, |[condition, then, otherwise]| Node::If {
+            condition,
+            then,
+            otherwise,
+        })
+    }
+
+    /// A new name inside a formula, for values that read `reads`.
+    pub(super) fn new_local(&mut self, ty: Type, reads: Reads) -> (LocalId, Value) {
+        let local = LocalId(self.locals);
+        self.locals += 1;
+        // Reading it draws nothing more, and `Let` answers for the draw that gave its value.
+        (local, Value::leaf(ty, Node::Local(local), reads.without(Reads::CHANCE)))
+    }
+
+    /// `body`, with `local` standing for one working-out of `value`.
+    pub(super) fn bind(&mut self, local: LocalId, value: &Value, body: Value, span: Span) -> Result<Value, Failed> {
+        if body.as_known().is_some() {
+            return Ok(body);
+        }
+        let build = |[value, body]: [Arc<Node>; 2]| Node::Let { local, value, body };
+        Ok(Value {
+            unit: body.unit.clone(),
+            ..self.node_of(body.ty.clone(), [value, &body], Reads::NOTHING, span, build)?
+        })
+    }
+}
+
+/// About how many steps it takes to go through a value once.
+pub(super) fn bulk(value: &ir::Value) -> usize {
+    match value {
+        ir::Value::List(members) => members.len() * members.first().map_or(1, |first| bulk(first).max(1)),
+        ir::Value::Text(text) => text.len() / 64,
+        _ => value
+            .shape()
+            .map_or(0, |shape| if let Shape::Mesh(mesh) = &**shape { mesh.triangles().len() / 8 } else { 0 }),
+    }
+}

@@ -1,0 +1,209 @@
+//! Crowds.
+
+use std::f64::consts::TAU;
+use std::sync::Arc;
+
+use diorama_base::source::Span;
+use diorama_ir::{self as ir, Distribution, Formula, Function, ListFunction, Node, Reading, Value};
+use glam::DVec3;
+
+use super::fields::Fields;
+use crate::catalog::crowd::*;
+use crate::catalog::{Field, Kind};
+use crate::eval::expand::EntityId;
+use crate::eval::mistakes::Failed;
+use crate::eval::numbering::Class;
+use crate::eval::types::Type;
+use crate::eval::{Evaluator, color};
+
+/// Their named members are still to come.
+pub fn lower_all(ev: &mut Evaluator) -> Result<Vec<ir::Crowd>, Failed> {
+    let things = ev.numbering.all(Class::Thing).iter().copied();
+    let crowds: Vec<_> = things.filter(|&id| ev.kind_of(id) == Some(Kind::Crowd)).collect();
+    ev.each(crowds, |ev, id| {
+        let attributes = attributes(ev, id);
+        lower(&mut Fields::of(ev, id)?, attributes?)
+    })
+}
+
+fn attributes(ev: &mut Evaluator, crowd: EntityId) -> Result<Vec<ir::MemberAttribute>, Failed> {
+    let declared = ev.crowd_attributes(crowd)?;
+    let mut waiting = ev.each(declared.iter(), |ev, (name, attribute)| {
+        let first = ev.first_of_member(name, attribute)?;
+        Ok(ir::MemberAttribute {
+            name: name.clone(),
+            place: attribute.id.0,
+            first: ev.formula(&first, attribute.span)?,
+        })
+    })?;
+    // A circle has been refused, so each round places some.
+    let (mut ordered, mut is_placed) = (Vec::new(), vec![false; waiting.len()]);
+    while !waiting.is_empty() {
+        let is_missing =
+            |node: &Node| matches!(*node, Node::Own(Reading::Attribute(place)) if !is_placed[place as usize]);
+        let ready: Vec<_> = waiting.extract_if(.., |attribute| !attribute.first.node.any(&is_missing)).collect();
+        ready.first().ok_or(Failed)?;
+        ready.iter().for_each(|attribute| is_placed[attribute.place as usize] = true);
+        ordered.extend(ready);
+    }
+    Ok(ordered)
+}
+
+/// Once nothing more can name a member.
+pub fn with_members(ev: &Evaluator, mut crowds: Vec<ir::Crowd>) -> Vec<ir::Crowd> {
+    for (&(crowd, index), &member) in &ev.crowds.members {
+        if let Ok(place) = crowds.binary_search_by_key(&crowd, |each| each.thing) {
+            crowds[place].named.push((member, index));
+        }
+    }
+    crowds
+}
+
+fn lower(fields: &mut Fields, attributes: Vec<ir::MemberAttribute>) -> Result<ir::Crowd, Failed> {
+    let thing = fields.thing();
+    let is_flying = fields.flag(FLYING)?;
+    if is_flying && fields.has(GROUND) {
+        let help = "remove one of them; flyers keep off the ground with `avoid`, or near it with `follow_surface`";
+        return Err(fields.refuse(GROUND, "`ground` and `flying` rule each other out", help));
+    }
+    let at_rest = fields.constant(VELOCITY, DVec3::ZERO);
+    let velocity = fields.optional(VELOCITY)?.unwrap_or(at_rest);
+    let ground = fields.given(GROUND).map(|ground| {
+        let span = fields.span(GROUND);
+        let solids = fields.ev.solids(&ground, "`ground`", span)?;
+        fields.ev.formula(&solids, span)
+    });
+    let mut wishes = Vec::new();
+    if let Some(desires) = fields.optional(DESIRES)? {
+        split(&desires.node, desires.span, &mut wishes);
+    }
+    Ok(ir::Crowd {
+        thing,
+        count: fields.ev.crowd_size(thing)? as u32,
+        base: fields.base()?,
+        at: starting_points(fields)?,
+        velocity,
+        traits: traits(fields)?,
+        is_flying,
+        is_banking: fields.flag(BANKING)?,
+        ground: ground.transpose()?,
+        shape: fields.optional(SHAPE)?,
+        color: colors(fields)?,
+        attributes,
+        wishes,
+        named: Vec::new(),
+    })
+}
+
+/// Of a force, if its `value` is desires.
+pub fn steering(fields: &mut Fields, value: &Field) -> Result<Option<ir::SteeringLimits>, Failed> {
+    if *fields.value(value)?.ty.innermost().0 != Type::Desire {
+        STEERING.iter().for_each(|field| fields.warn_if_written(field, "`value` is no desire", "remove it"));
+        return Ok(None);
+    }
+    Ok(Some(ir::SteeringLimits {
+        speed: fields.number(WANTED_SPEED)?,
+        acceleration: fields.number(MOST_ACCELERATION)?,
+        response: fields.number(ANSWER_TIME)?,
+        sight: fields.number(RANGE)?,
+    }))
+}
+
+fn starting_points(fields: &mut Fields) -> Result<Formula, Failed> {
+    let at = fields.formula(AT)?;
+    if at.node.any(&|node| matches!(node, Node::Own(_))) {
+        let help = "make the points in a list, as in `[(i * 1 m, 0) for i in 0..50]`";
+        return Err(fields.refuse(AT, "`at` makes the members, so it cannot read `self`", help));
+    }
+    Ok(at)
+}
+
+fn traits(fields: &mut Fields) -> Result<ir::Traits, Failed> {
+    let mut known = |field: &Field| fields.number(field).ok();
+    let (speed, min_speed, fov) = (known(SPEED), known(MIN_SPEED), known(FOV));
+    if min_speed.zip(speed).is_some_and(|(least, most)| least > most) {
+        return Err(fields.refuse(MIN_SPEED, "`min_speed` is more than `speed`", "lower it, or raise `speed`"));
+    }
+    if fov.is_some_and(|fov| fov > TAU * (1.0 + 1e-12)) {
+        return Err(fields.refuse(FOV, "`fov` is at most 360 deg", "leave it out for members that see all round"));
+    }
+    Ok(ir::Traits {
+        speed: fields.formula(SPEED)?,
+        min_speed: fields.formula(MIN_SPEED)?,
+        acceleration: fields.formula(ACCELERATION)?,
+        response: fields.formula(RESPONSE)?,
+        radius: fields.formula(RADIUS)?,
+        sight: fields.formula(SIGHT)?,
+        fov: fields.formula(FOV)?,
+    })
+}
+
+/// Takes lists apart as far as they are known, so that what is the same for all members is worked out once.
+fn split(node: &Arc<Node>, span: Span, wishes: &mut Vec<ir::Wish>) {
+    let one = Formula { node: Node::Constant(Value::Number(1.0)).into(), span };
+    match &**node {
+        Node::Constant(_) => {}
+        Node::List(parts)
+        | Node::Call {
+            function: Function::List(ListFunction::Concat | ListFunction::Flatten), arguments: parts, ..
+        } => {
+            parts.iter().for_each(|part| split(part, span, wishes));
+        }
+        &Node::Call { function: function @ Function::Desire(_), ref arguments, span } => {
+            let mut arguments = arguments.clone();
+            let weight = Formula { node: std::mem::replace(&mut arguments[0], one.node), span };
+            let desires = Formula { node: Node::Call { function, arguments, span }.into(), span };
+            wishes.push(ir::Wish { weight, desires });
+        }
+        _ => wishes.push(ir::Wish { weight: one, desires: Formula { node: node.clone(), span } }),
+    }
+}
+
+/// An engine knows no names, so each that the formula can give is replaced by its numbers.
+fn colors(fields: &mut Fields) -> Result<Option<Formula>, Failed> {
+    let Some(Formula { node, span }) = fields.optional(COLOR)? else { return Ok(None) };
+    match numbered(&node) {
+        Ok(node) => Ok(Some(Formula { node, span })),
+        Err(Some(name)) => Err(fields.refuse(
+            COLOR,
+            format!("there is no colour `\"{name}\"`"),
+            "write a CSS colour name such as `\"orange\"`, or `\"#rrggbb\"`",
+        )),
+        Err(None) => Err(fields.refuse(
+            COLOR,
+            "`color` needs to choose among colours that are written out",
+            "use `if`, `choice` or a place in a list, as in `if self.state == \"calm\" { \"tan\" } else { \"red\" }`",
+        )),
+    }
+}
+
+/// The mistake has the name that is no colour, if that is the cause.
+fn numbered(node: &Node) -> Result<Arc<Node>, Option<Arc<str>>> {
+    fn value(names: &Value) -> Result<Value, Option<Arc<str>>> {
+        match names {
+            Value::Text(name) => {
+                let parts = color::parse(name).ok_or_else(|| Some(name.clone()))?;
+                Ok(DVec3::from(parts.map(f64::from)).into())
+            }
+            Value::List(names) => names.iter().map(value).collect::<Result<_, _>>().map(Value::List),
+            _ => Err(None),
+        }
+    }
+    let mut node = node.clone();
+    match &mut node {
+        Node::Constant(names) => *names = value(names)?,
+        Node::If { then, otherwise, .. } => (*then, *otherwise) = (numbered(then)?, numbered(otherwise)?),
+        Node::Let { body, .. } => *body = numbered(body)?,
+        Node::List(parts) => *parts = parts.iter().map(|part| numbered(part)).collect::<Result<_, _>>()?,
+        Node::Draw { distribution: Distribution::Choice, parameters: parts, .. }
+        | Node::Call { function: Function::List(ListFunction::Index), arguments: parts, .. } => {
+            parts[0] = numbered(&parts[0])?;
+        }
+        Node::Steps(steps) => {
+            let values = steps.values.iter().map(value).collect::<Result<_, _>>()?;
+            Arc::make_mut(steps).values = values;
+        }
+        _ => return Err(None),
+    }
+    Ok(node.into())
+}

@@ -1,0 +1,86 @@
+//! What all elements have.
+
+use diorama_ir::{self as ir, Dispatch, ElementId};
+use glam::DVec3;
+
+use super::fields::Fields;
+use super::{belt, bulk, control, people, source, station, vehicle};
+use crate::catalog::Kind;
+use crate::catalog::element::{AT, COLOR, DISPATCH, TURN};
+use crate::eval::expand::EntityId;
+use crate::eval::limits::Backlog;
+use crate::eval::mistakes::Failed;
+use crate::eval::numbering::Class;
+use crate::eval::placement::{triple, turned};
+use crate::eval::{Evaluator, color};
+
+/// Also lists those that have a mistake. A sink stands in for each of them.
+pub fn lower_all(ev: &mut Evaluator) -> (Vec<ir::Element>, Vec<ElementId>) {
+    let (mut elements, mut flawed) = (Vec::new(), Vec::new());
+    let ids = ev.numbering.all(Class::Element).to_vec();
+    let mut backlog = Backlog::new(ev, ids.iter().map(|&id| ev.entity(id).span));
+    for (id, number) in ids.into_iter().zip(0..) {
+        let entity = ev.entity(id);
+        let mut element = ir::Element {
+            name: entity.name.clone(),
+            span: entity.span,
+            doc: entity.item.doc.clone(),
+            at: None,
+            borrows_at: false,
+            turn: None,
+            color: None,
+            dispatch: Dispatch::First,
+            kind: ir::Kind::Sink,
+        };
+        if fill(ev, id, &mut element).is_err() {
+            flawed.push(ElementId(number));
+        }
+        backlog.done(ev, element.span);
+        elements.push(element);
+    }
+    (elements, flawed)
+}
+
+fn fill(ev: &mut Evaluator, id: EntityId, element: &mut ir::Element) -> Result<(), Failed> {
+    let kind = ev.kind_of(id).ok_or(Failed)?;
+    let fields = &mut Fields::of(ev, id)?;
+    let namespace = fields.ev.entity(id).frame.namespace;
+    let placement = fields.ev.placement(namespace)?;
+    // What has no place of its own inside a placed template stands at the template's.
+    let at = fields.given(AT).and_then(|at| at.as_known().map(triple));
+    let own = belt::path(fields)?.map(|path| path[0]).or(at.map(|at| placement.point(at).to_array()));
+    element.borrows_at = own.is_none() && fields.ev.is_placed(namespace);
+    element.at = own.or(element.borrows_at.then(|| placement.position().to_array()));
+    let turn = turned(&placement, fields.value(TURN)?.as_known().map_or(DVec3::ZERO, triple));
+    element.turn = (fields.given(TURN).is_some() || turn != DVec3::ZERO).then_some(turn.to_array());
+    element.color = color_of(fields);
+    let rules = [("first", Dispatch::First), ("round_robin", Dispatch::RoundRobin), ("shortest", Dispatch::Shortest)];
+    element.dispatch = fields.choice(DISPATCH, &rules)?;
+    element.kind = match kind {
+        Kind::Source => ir::Kind::Source(source::source(fields)?.into()),
+        Kind::Buffer => ir::Kind::Buffer(station::buffer(fields)?.into()),
+        Kind::Station | Kind::Combiner | Kind::Separator => ir::Kind::Station(station::station(fields, kind)?.into()),
+        Kind::Belt => ir::Kind::Belt(belt::belt(fields)?.into()),
+        Kind::Sensor => ir::Kind::Sensor(belt::sensor(fields)?),
+        Kind::Gate => ir::Kind::Gate(control::gate(fields)?),
+        Kind::Tally => ir::Kind::Tally(control::tally(fields)?.into()),
+        Kind::Sink => ir::Kind::Sink,
+        Kind::Resource => ir::Kind::Resource(people::resource(fields)?),
+        Kind::Shift => ir::Kind::Shift(people::shift(fields)?),
+        Kind::Breakdown => ir::Kind::Breakdown(people::breakdown(fields)?.into()),
+        Kind::Node => vehicle::node(fields)?,
+        Kind::Path => ir::Kind::Path(vehicle::path(fields)?.into()),
+        Kind::Vehicle => ir::Kind::Vehicle(vehicle::fleet(fields)?.into()),
+        Kind::Inlet => ir::Kind::Inlet(bulk::inlet(fields)?.into()),
+        Kind::Outlet => ir::Kind::Outlet(bulk::outlet(fields)?.into()),
+        // Things, load types and settings are not elements of the flow.
+        _ => return Err(Failed),
+    };
+    Ok(())
+}
+
+/// As `#rrggbb`.
+pub fn color_of(fields: &mut Fields) -> Option<String> {
+    let [red, green, blue] = color::parse(fields.given(COLOR)?.as_text()?)?;
+    Some(format!("#{red:02x}{green:02x}{blue:02x}"))
+}

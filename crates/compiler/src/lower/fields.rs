@@ -1,0 +1,219 @@
+//! The fields of one element, as the IR's types.
+
+use diorama_base::diagnostic::Diagnostic;
+use diorama_base::source::Span;
+use diorama_base::units::{self, Dimension};
+use diorama_geometry::Placement;
+use diorama_ir::{self as ir, ElementId, Formula, Length, ThingId, Time};
+
+use crate::catalog::Field;
+use crate::eval::Evaluator;
+use crate::eval::expand::EntityId;
+use crate::eval::mistakes::{Failed, listed};
+use crate::eval::value::Value;
+
+/// The most servers, units, vehicles, or loads in a batch.
+pub const MAX_COUNT: u32 = 1_000_000;
+
+/// Every written field has been worked out and fits the catalog, so reading one cannot fail.
+pub struct Fields<'e, 'a> {
+    pub ev: &'e mut Evaluator<'a>,
+    pub id: EntityId,
+}
+
+impl<'e, 'a> Fields<'e, 'a> {
+    pub fn of(ev: &'e mut Evaluator<'a>, id: EntityId) -> Result<Self, Failed> {
+        ev.force_fields(id)?;
+        if ev.is_flawed(id) { Err(Failed) } else { Ok(Fields { ev, id }) }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.ev.entity(self.id).name
+    }
+
+    /// Of one that is a thing of the scene.
+    pub fn thing(&self) -> ThingId {
+        ThingId(self.ev.entity(self.id).number)
+    }
+
+    /// The place of the template that it stands in.
+    pub fn base(&mut self) -> Result<Placement, Failed> {
+        self.ev.placement(self.ev.entity(self.id).frame.namespace)
+    }
+
+    /// A formula that stands in for a field.
+    pub fn constant(&self, field: &Field, value: impl Into<ir::Value>) -> Formula {
+        Formula { node: ir::Node::Constant(value.into()).into(), span: self.span(field) }
+    }
+
+    pub fn has(&self, field: &Field) -> bool {
+        self.ev.written(self.id, field).is_some()
+    }
+
+    /// Of the field's value, or else of the element's name.
+    pub fn span(&self, field: &Field) -> Span {
+        let entity = self.ev.entity(self.id);
+        self.ev.written(self.id, field).map_or(entity.span, |written| self.ev.blame(&written.value, &entity.frame))
+    }
+
+    /// Of the field's name, or else of the element's.
+    pub fn name_span(&self, field: &Field) -> Span {
+        self.ev.written(self.id, field).map_or(self.ev.entity(self.id).span, |written| written.name.span)
+    }
+
+    pub fn given(&mut self, field: &Field) -> Option<Value> {
+        self.ev.given(self.id, field)?.ok()
+    }
+
+    /// What is written, or else the default.
+    pub fn value(&mut self, field: &Field) -> Result<Value, Failed> {
+        self.given(field)
+            .or_else(|| self.ev.size_of_shape(self.id, field)?.ok())
+            .or_else(|| self.ev.default_of(field))
+            .ok_or(Failed)
+    }
+
+    pub fn formula(&mut self, field: &Field) -> Result<Formula, Failed> {
+        let (value, span) = (self.value(field)?, self.span(field));
+        self.ev.formula(&value, span)
+    }
+
+    /// `None` for a field that is left out, or is written with the value that it has anyway.
+    pub fn optional(&mut self, field: &Field) -> Result<Option<Formula>, Failed> {
+        let (Some(given), default) = (self.given(field), self.ev.default_of(field)) else { return Ok(None) };
+        let is_default = default.is_some_and(|default| default.as_known() == given.as_known());
+        if is_default { Ok(None) } else { self.formula(field).map(Some) }
+    }
+
+    pub fn number(&mut self, field: &Field) -> Result<f64, Failed> {
+        self.value(field)?.as_number().ok_or(Failed)
+    }
+
+    /// `None` for unlimited, and for a field that is left out and has no default.
+    pub fn finite(&mut self, field: &Field) -> Option<f64> {
+        self.number(field).ok().filter(|number| number.is_finite())
+    }
+
+    pub fn flag(&mut self, field: &Field) -> Result<bool, Failed> {
+        self.value(field)?.as_bool().ok_or(Failed)
+    }
+
+    /// The option that the field's text names.
+    pub fn choice<T: Copy>(&mut self, field: &Field, options: &[(&str, T)]) -> Result<T, Failed> {
+        let value = self.value(field)?;
+        options.iter().find(|(name, _)| Some(*name) == value.as_text()).map(|&(_, option)| option).ok_or(Failed)
+    }
+
+    pub fn time(&mut self, field: &Field) -> Result<Time, Failed> {
+        self.number(field).map(Time::from_seconds)
+    }
+
+    pub fn length(&mut self, field: &Field) -> Result<Length, Failed> {
+        let metres = self.number(field)?;
+        self.at_most(field, metres, Length::LIMIT).map(Length::from_metres)
+    }
+
+    pub fn count(&mut self, field: &Field, most: u32) -> Result<u32, Failed> {
+        let count = self.number(field)?.round();
+        self.at_most(field, count, f64::from(most)).map(|count| count as u32)
+    }
+
+    /// `None` for unlimited.
+    pub fn capacity(&mut self, field: &Field) -> Result<Option<u32>, Failed> {
+        self.finite(field).map(|_| self.count(field, 1_000_000_000)).transpose()
+    }
+
+    /// `None` for unlimited.
+    pub fn limit(&mut self, field: &Field) -> Option<u64> {
+        self.finite(field).map(|limit| limit.round() as u64)
+    }
+
+    pub fn at_most(&mut self, field: &Field, number: f64, most: f64) -> Result<f64, Failed> {
+        if number <= most {
+            return Ok(number);
+        }
+        let dimension = if field.accepts == crate::catalog::Accepts::Points {
+            Dimension::LENGTH
+        } else {
+            field.accepts.dimension()
+        };
+        let [number, most] = [number, most].map(|si| units::show(si, dimension));
+        let message = format!("`{}` is {number}, which is past the limit of {most}", field.name);
+        Err(self.ev.report(Diagnostic::error("limit", message).label(self.span(field), "")))
+    }
+
+    /// `None` if it is left out.
+    pub fn element(&mut self, field: &Field) -> Option<ElementId> {
+        self.given(field)?.as_known()?.element()
+    }
+
+    /// One element, or all in a list.
+    pub fn elements(&mut self, field: &Field) -> Result<Vec<ElementId>, Failed> {
+        fn gather(value: &Value, into: &mut Vec<ElementId>) {
+            match value.members() {
+                Some(members) => members.iter().for_each(|member| gather(&member, into)),
+                None => into.extend(value.as_known().and_then(ir::Value::element)),
+            }
+        }
+        let mut elements = Vec::new();
+        gather(&self.value(field)?, &mut elements);
+        self.ev.spend(elements.len(), self.span(field))?;
+        Ok(elements)
+    }
+
+    /// A mistake in a field's value.
+    pub fn refuse(&mut self, field: &Field, message: impl Into<String>, help: impl Into<String>) -> Failed {
+        self.ev.report(Diagnostic::error("value", message).label(self.span(field), "").help(help))
+    }
+
+    /// Warns of a field that is written, but changes nothing in this model.
+    pub fn warn_if_written(&mut self, field: &Field, reason: &str, help: &str) {
+        if self.has(field) {
+            let message = format!("`{}` does nothing here, since {reason}", field.name);
+            self.ev.report(Diagnostic::warning("needless", message).label(self.name_span(field), "").help(help));
+        }
+    }
+
+    /// Refuses fields that would do nothing without one of their partners.
+    pub fn require_with(&mut self, fields: &[&Field], partners: &[&Field]) -> Result<(), Failed> {
+        let Some(field) = fields.iter().find(|field| self.has(field)) else { return Ok(()) };
+        if partners.iter().any(|partner| self.has(partner)) {
+            return Ok(());
+        }
+        let message = format!("`{}` needs {}", field.name, listed(partners.iter().map(|partner| partner.name), "or"));
+        let help =
+            format!("add a field such as `{}: {}`, or remove `{}`", partners[0].name, partners[0].example, field.name);
+        Err(self.ev.report(Diagnostic::error("missing", message).label(self.name_span(field), "").help(help)))
+    }
+
+    /// Which of some fields that rule each other out is written, if any.
+    pub fn one_of<'f>(&mut self, fields: &[&'f Field]) -> Result<Option<&'f Field>, Failed> {
+        let mut written: Vec<_> = fields.iter().copied().filter(|field| self.has(field)).collect();
+        written.sort_by_key(|field| self.name_span(field));
+        let [first, second, ..] = written[..] else { return Ok(written.pop()) };
+        let diagnostic =
+            Diagnostic::error("field", format!("`{}` and `{}` rule each other out", first.name, second.name))
+                .label(self.name_span(second), "")
+                .label(self.name_span(first), "")
+                .help("remove one of them");
+        Err(self.ev.report(diagnostic))
+    }
+
+    /// The same, where one is required.
+    pub fn exactly_one<'f>(&mut self, fields: &[&'f Field]) -> Result<&'f Field, Failed> {
+        self.one_of(fields)?.ok_or_else(|| {
+            let message = format!("`{}` needs {}", self.name(), listed(fields.iter().map(|field| field.name), "or"));
+            let help = format!("add a field such as `{}: {}`", fields[0].name, fields[0].example);
+            self.ev.report(Diagnostic::error("missing", message).label(self.span(fields[0]), "").help(help))
+        })
+    }
+
+    /// A formula with its text and notation, to be shown beside its value.
+    pub fn side(&mut self, value: &Value, span: Span) -> Result<ir::Side, Failed> {
+        Ok(ir::Side {
+            text: self.ev.one_line(span),
+            formula: self.ev.formula(value, span)?,
+            notation: value.notation(),
+        })
+    }
+}

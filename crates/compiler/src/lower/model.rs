@@ -1,0 +1,159 @@
+//! Lowers every part of a model. It goes on after a mistake, so that one run shows them all.
+
+use diorama_ir as ir;
+
+use super::overrides::Asked;
+use super::route::Routes;
+use super::{body, element, experiment, load, needless, run, scene, source};
+use crate::catalog::Kind;
+use crate::eval::expand::{EntityId, Product, Role};
+use crate::eval::holding::Holdings;
+use crate::eval::limits::{Backlog, MAX_ROUTES};
+use crate::eval::mistakes::{Failed, Mistakes};
+use crate::eval::numbering::Class;
+use crate::eval::{Evaluator, Program};
+
+/// How many holders in a row can pass a dimension on to each other.
+const LEARNING_ROUNDS: usize = 4;
+
+/// There is no model where a mistake has been reported that leaves none.
+pub fn evaluate<'a>(
+    program: &'a Program<'a>,
+    mistakes: &Mistakes,
+    asked: &Asked<'a>,
+) -> (Evaluator<'a>, Option<ir::Model>) {
+    let attempt = |holdings: &Holdings| {
+        let (mut ev, products) = Evaluator::expanded(program, mistakes.clone(), holdings);
+        let model = lower(&mut ev, &products, asked);
+        (ev, model)
+    };
+    let (ev, model) = attempt(&Holdings::default());
+    if !ev.holdings.is_needed || ev.is_stopped() || !ev.mistakes.has_any_of(&["dimension", "table"]) {
+        return (ev, model);
+    }
+    let mut holdings = Holdings { is_learning: true, ..Holdings::default() };
+    for _ in 0..LEARNING_ROUNDS {
+        let known = holdings.learned.len();
+        holdings = attempt(&holdings).0.holdings;
+        if holdings.learned.len() == known {
+            break;
+        }
+    }
+    attempt(&Holdings { is_learning: false, ..holdings })
+}
+
+fn lower<'a>(ev: &mut Evaluator<'a>, products: &[Product<'a>], asked: &Asked<'a>) -> Option<ir::Model> {
+    // Rules come first, since a table's check asks which attributes they assign to.
+    let rules = rules(ev, products);
+    let (elements, mut flawed) = element::lower_all(ev);
+    let routes = Routes::lower(ev, products, &elements, &mut flawed);
+    let vars = each_of(ev, Class::Var, |ev, id| {
+        let initial = ev.content(id)?.as_known().cloned().ok_or(Failed)?;
+        Ok(ir::Var { name: ev.entity(id).name.clone(), initial })
+    });
+    let reports = each_of(ev, Class::Report, |ev, id| {
+        let (value, span) = (ev.content(id)?, ev.entity(id).span);
+        Ok(ir::Report {
+            name: ev.entity(id).name.clone(),
+            formula: ev.formula(&value, span)?,
+            notation: value.notation(),
+        })
+    });
+    let expects = expects(ev, products);
+    let (run, params) = (run::lower(ev, asked), run::params(ev));
+    let experiments = experiment::lower_all(ev, products, asked);
+    for product in products {
+        if let &Product::Entity(id) = product
+            && matches!(ev.entity(id).role, Role::Instance(_) | Role::Kind(Kind::Run | Kind::World))
+        {
+            ev.force_fields(id).ok();
+        }
+    }
+    let soft = super::soft::lower(ev);
+    ev.force_unused();
+    ev.warn_of_hidden_names();
+    let physics = body::physics(ev);
+    let scene = scene::lower(ev);
+    // Last, since any of the above may bring in a load type of the library.
+    let load_types = each_of(ev, Class::LoadType, load::lower);
+
+    if run.as_ref().is_ok_and(|run| run.duration.is_none()) && !ev.has_gaps && !ev.inputs.is_unfinished {
+        source::require_an_end(ev, &elements);
+    }
+    let is_whole = !ev.inputs.is_unfinished && !ev.has_gaps && !ev.is_stopped();
+    let has_run = run.is_ok();
+    let model = ir::Model {
+        run: run.unwrap_or_else(|_| run::stand_in()),
+        params: params.unwrap_or_default(),
+        load_types: load_types.ok()?,
+        attributes: ev.attributes.names().map(str::to_owned).collect(),
+        elements,
+        routes: routes.ok()?,
+        vars: vars.ok()?,
+        rules: rules.ok()?,
+        reports: reports.unwrap_or_default(),
+        expects: expects.unwrap_or_default(),
+        experiments: experiments.unwrap_or_default(),
+        scene: scene.ok()?,
+        physics: physics.ok()?,
+        locals: ev.locals,
+        soft: soft.ok()?,
+        guarded_fields: ev.guarded_fields(),
+    };
+    if is_whole && has_run && flawed.is_empty() {
+        ev.mistakes.extend(diorama_check::steps::check(&model));
+    }
+    if is_whole && !ev.mistakes.has_errors() {
+        needless::warn_of_looks(ev, &model.elements);
+    }
+    if is_whole && !is_network_flawed(ev, &model, &flawed) {
+        ev.mistakes.extend(diorama_check::check(&model, &flawed));
+    }
+    Some(model)
+}
+
+/// An element whose kind is misspelt may be meant as a node.
+fn is_network_flawed(ev: &Evaluator, model: &ir::Model, flawed: &[ir::ElementId]) -> bool {
+    let has_map =
+        model.elements.iter().any(|element| matches!(element.kind, ir::Kind::Node { .. } | ir::Kind::Path(_)));
+    flawed.iter().any(|&id| match ev.kind_of(ev.element_entity(id)) {
+        Some(kind) => matches!(kind, Kind::Node | Kind::Path | Kind::Vehicle),
+        None => has_map,
+    })
+}
+
+/// Also takes in those that come into being meanwhile.
+fn each_of<'a, T>(
+    ev: &mut Evaluator<'a>,
+    class: Class,
+    lower: impl Fn(&mut Evaluator<'a>, EntityId) -> Result<T, Failed>,
+) -> Result<Vec<T>, Failed> {
+    let mut outcomes = Vec::new();
+    while let Some(&id) = ev.numbering.all(class).get(outcomes.len()) {
+        outcomes.push(lower(ev, id));
+    }
+    outcomes.into_iter().collect()
+}
+
+fn rules<'a>(ev: &mut Evaluator<'a>, products: &[Product<'a>]) -> Result<Vec<ir::Rule>, Failed> {
+    let written = products.iter().filter_map(|product| match product {
+        Product::Rule(event, body, frame) => Some((*event, *body, frame)),
+        _ => None,
+    });
+    let (mut rules, mut backlog) = (Vec::new(), Backlog::new(ev, written.clone().map(|(event, ..)| event.span)));
+    ev.each(written, |ev, (event, body, frame)| {
+        rules.extend(ev.rules(event, body, frame)?);
+        backlog.done(ev, event.span);
+        if rules.len() > MAX_ROUTES { Err(ev.too_many_routes(event.span)) } else { Ok(()) }
+    })?;
+    Ok(rules)
+}
+
+fn expects<'a>(ev: &mut Evaluator<'a>, products: &[Product<'a>]) -> Result<Vec<ir::Expect>, Failed> {
+    let written = products.iter().filter_map(|product| match product {
+        Product::Expect(condition, frame) => Some((*condition, frame)),
+        _ => None,
+    });
+    let mut backlog = Backlog::new(ev, written.clone().map(|(condition, _)| condition.span));
+    ev.each(written, |ev, (condition, frame)| ev.expect(condition, frame).inspect(|_| backlog.done(ev, condition.span)))
+}

@@ -1,0 +1,77 @@
+//! What the results that a formula reads mean for working it out over several replications.
+
+use diorama_base::units::Dimension;
+use diorama_ir::{self as ir, Element, Function, ListFunction, Model, Node, Notation, State, Summary};
+
+use crate::catalog::{self, Kind, Measure, Outcome, Pooling};
+
+/// What a formula's value and its interval are taken from. Where several apply, the last does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Basis {
+    /// It is worked out in each replication.
+    Replications,
+    /// It reads a percentile. Its value comes from all replications together, and its interval from groups of them.
+    Groups,
+    /// It reads a minimum or a maximum of all replications, and has no interval.
+    Extremes,
+}
+
+pub fn basis(model: &Model, formula: &Node) -> Basis {
+    let own = match formula {
+        Node::Probe(probe) => match model.scene.probes.get(probe.index()).map(|probe| probe.summary) {
+            Some(Summary::Highest | Summary::Lowest) => Basis::Extremes,
+            _ => Basis::Replications,
+        },
+        _ => match result_read(model, formula).map(|(result, _)| result.pooling) {
+            Some(Pooling::Least | Pooling::Greatest) => Basis::Extremes,
+            Some(Pooling::Together) => Basis::Groups,
+            Some(Pooling::Mean) | None => Basis::Replications,
+        },
+    };
+    formula.parts().into_iter().map(|part| basis(model, part)).fold(own, Basis::max)
+}
+
+/// Whether a formula reads a time that loads spend, or the work in process.
+pub fn reads_congestion(model: &Model, formula: &Node) -> bool {
+    formula.any(&|node| {
+        matches!(node, Node::Live { state: State::Content, .. })
+            || result_read(model, node).is_some_and(|(result, element)| is_congestion(result, element))
+    })
+}
+
+/// Whether a result of an element, or of `total`, has no steady value while loads pile up.
+pub fn is_congestion(result: &Outcome, element: Option<&Element>) -> bool {
+    let tallies_times = || match element.map(|element| &element.kind) {
+        Some(ir::Kind::Tally(tally)) => matches!(tally.notation, Notation::Quantity { dimension: Dimension::TIME, .. }),
+        _ => false,
+    };
+    result.is_congestion && (result.measure() != Some(Measure::Tallied) || tallies_times())
+}
+
+/// The single result that this very node reads, with its element if that is known before the run.
+fn result_read<'m>(model: &'m Model, mut node: &Node) -> Option<(&'static Outcome, Option<&'m Element>)> {
+    let mut path = Vec::new();
+    let owner = loop {
+        match node {
+            Node::Results(owner) => break owner,
+            Node::Field { of, name } => {
+                path.push(&**name);
+                node = of;
+            }
+            Node::Call { function: Function::List(ListFunction::Index), arguments, .. } => {
+                path.push("");
+                node = arguments.first()?;
+            }
+            _ => return None,
+        }
+    };
+    path.reverse();
+    match owner.as_deref() {
+        None => Some((catalog::result_at("total", &path)?, None)),
+        Some(Node::Constant(known)) => {
+            let element = model.elements.get(known.element()?.index())?;
+            Some((catalog::result_at(element.kind.name(), &path)?, Some(element)))
+        }
+        Some(_) => Some((Kind::ALL.iter().find_map(|kind| catalog::result_at(kind.name(), &path))?, None)),
+    }
+}

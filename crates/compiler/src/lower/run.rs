@@ -1,0 +1,129 @@
+//! The settings of the run, and the params.
+
+use diorama_base::diagnostic::Diagnostic;
+use diorama_ir::{self as ir, Notation, Time};
+use diorama_syntax::tree::ExprKind;
+
+use super::fields::{Fields, MAX_COUNT};
+use super::overrides::Asked;
+use crate::catalog::run::*;
+use crate::eval::Evaluator;
+use crate::eval::mistakes::Failed;
+use crate::eval::value::Value;
+
+pub fn lower(ev: &mut Evaluator, asked: &Asked) -> Result<ir::Run, Failed> {
+    let (id, duration) = (ev.run(), ev.duration().transpose());
+    let fields = &mut Fields::of(ev, id)?;
+    let duration = duration?.and_then(|duration| duration.as_number()).map(Time::from_seconds);
+    let finds_warmup = fields.value(WARMUP)?.as_text().is_some();
+    let warmup = if finds_warmup { Time::ZERO } else { fields.time(WARMUP)? };
+    if finds_warmup && duration.is_none() {
+        return Err(fields.refuse(
+            WARMUP,
+            "`warmup: \"auto\"` needs a `duration`",
+            "add a field such as `duration: 8 h`",
+        ));
+    }
+    if warmup + duration.unwrap_or_default() > Time::LIMIT {
+        return Err(fields.refuse(
+            WARMUP,
+            "with its warm-up, the run lasts longer than the limit of 100 years",
+            "shorten it",
+        ));
+    }
+    if let Some(count) = asked.replications.filter(|count| !(1..=MAX_COUNT).contains(count)) {
+        let message = format!("the number of replications must be from 1 to 1 million, but is {count}");
+        return Err(fields.ev.report(Diagnostic::error("value", message)));
+    }
+    Ok(ir::Run {
+        duration,
+        warmup,
+        finds_warmup,
+        seed: asked.seed.unwrap_or(fields.number(SEED)?.round() as u64),
+        replications: asked.replications.unwrap_or(fields.count(REPLICATIONS, MAX_COUNT)?),
+        precision: precision(fields)?.filter(|_| asked.replications.is_none()),
+        max_loads: fields.count(MAX_LOADS, 1_000_000_000)?,
+        fps: fields.number(FPS).and_then(|fps| fields.at_most(FPS, fps, 10_000.0))?,
+        substeps: fields.count(SUBSTEPS, 10_000)?,
+        record: record(fields)?,
+    })
+}
+
+fn record(fields: &mut Fields) -> Result<Option<(Time, Time)>, Failed> {
+    let (Some(interval), span) = (fields.given(RECORD), fields.span(RECORD)) else { return Ok(None) };
+    let (from, to) = fields.ev.interval(&interval, "`record`", span)?;
+    Ok(Some((fields.ev.within_run(from, span)?, to)))
+}
+
+/// For the checks on a model whose `run` has a mistake.
+pub fn stand_in() -> ir::Run {
+    let (duration, warmup) = (Some(Time::LIMIT), Time::ZERO);
+    ir::Run {
+        duration,
+        warmup,
+        finds_warmup: false,
+        seed: 1,
+        replications: 1,
+        precision: None,
+        max_loads: u32::MAX,
+        fps: 1.0,
+        substeps: 1,
+        record: None,
+    }
+}
+
+fn precision(fields: &mut Fields) -> Result<Option<ir::Precision>, Failed> {
+    fields.one_of(&[PRECISION, REPLICATIONS])?;
+    fields.require_with(&[PRECISION_OF], &[PRECISION])?;
+    let (Some(share), span) = (fields.finite(PRECISION), fields.span(PRECISION)) else { return Ok(None) };
+    if share >= 1.0 {
+        return Err(fields.refuse(
+            PRECISION,
+            "`precision` is a share of the mean, below 100 %",
+            "write it as in `5 %`",
+        ));
+    }
+    let Some(of) = fields.given(PRECISION_OF) else {
+        return Ok(Some(ir::Precision { share, of: Vec::new(), span }));
+    };
+    Ok(Some(ir::Precision { share, of: measures(fields, &of)?, span }))
+}
+
+fn measures(fields: &mut Fields, of: &Value) -> Result<Vec<ir::Side>, Failed> {
+    let whole = fields.span(PRECISION_OF);
+    let Some(members) = of.members() else {
+        if of.ty.innermost().1 > 0 {
+            let help = "list the results one by one";
+            return Err(fields.refuse(PRECISION_OF, "the length of this list must be known before the run", help));
+        }
+        return Ok(vec![fields.side(of, whole)?]);
+    };
+    if members.len() == 0 {
+        return Err(fields.refuse(
+            PRECISION_OF,
+            "`precision_of` needs at least one result",
+            "remove it, for the usual two",
+        ));
+    }
+    let written = fields.ev.written(fields.id, PRECISION_OF).map(|field| &field.value.kind);
+    let side = |(place, member): (usize, Value)| match written {
+        Some(ExprKind::List(exprs)) => fields.side(&member, exprs[place].span),
+        _ => fields.side(&member, whole).map(|side| ir::Side { text: format!("{}[{place}]", side.text), ..side }),
+    };
+    members.iter().enumerate().map(side).collect()
+}
+
+pub fn params(ev: &mut Evaluator) -> Result<Vec<ir::Param>, Failed> {
+    ev.each(ev.resolution.params(ev.modules), |ev, (name, id)| {
+        let (value, expr) = ev.param_value(id)?;
+        Ok(param(name, &value, || ev.one_line(expr.span)))
+    })
+}
+
+/// A formula has no value before the run, and is shown as its text.
+pub fn param(name: String, value: &Value, text: impl FnOnce() -> String) -> ir::Param {
+    match value.as_known() {
+        Some(known) => ir::Param { name, value: known.clone(), notation: value.notation() },
+        None => ir::Param { name, value: ir::Value::Text(text().into()), notation: Notation::Plain },
+    }
+}

@@ -1,0 +1,39 @@
+//! The things of a scene, and the probes.
+
+use diorama_ir::{self as ir, ThingId};
+
+use crate::eval::Evaluator;
+use crate::eval::limits::Backlog;
+use crate::eval::mistakes::Failed;
+use crate::eval::numbering::Class;
+
+/// It comes after all that may add a thing or a probe.
+pub fn lower(ev: &mut Evaluator) -> Result<ir::Scene, Failed> {
+    let crowds = super::crowd::lower_all(ev);
+
+    let mut backlog = Backlog::new(ev, ev.numbering.all(Class::Thing).iter().map(|&id| ev.entity(id).span));
+    let mut built = Vec::new();
+    while let Some(&entity) = ev.numbering.all(Class::Thing).get(built.len()) {
+        built.push(ev.build(ThingId(built.len() as u32)));
+        backlog.done(ev, ev.entity(entity).span);
+    }
+    built.push(ev.check_constraints());
+    built.into_iter().collect::<Result<(), _>>()?;
+    ev.finish_edits()?;
+    let ids = (0..ev.numbering.all(Class::Thing).len() as u32).map(ThingId);
+    let things = ids.map(|id| ev.scene.thing(id).cloned().ok_or(Failed)).collect::<Result<_, _>>()?;
+    let (order, probes) = (ev.scene.order.clone(), ev.scene.probes.clone());
+    let readings = ev.scene.readings.iter().copied().collect();
+    Ok(ir::Scene {
+        things,
+        order,
+        crowds: super::crowd::with_members(ev, crowds?),
+        probes,
+        readings,
+        edited: ev.stages.edited.clone(),
+        deforming: ev.deforming(),
+        reads_clock: ev.scene.reads_clock,
+        reads_progress: ev.scene.reads_progress,
+        is_read: ev.scene.is_read,
+    })
+}

@@ -1,0 +1,106 @@
+//! The sparse, symmetric and positive matrix of an implicit step, and its solution by conjugate gradients.
+
+use diorama_geometry::outer;
+use glam::{DMat3, DVec3};
+
+/// Fewer than this leave the momentum of a small model visibly off, and cost next to nothing.
+const LEAST_ROUNDS: usize = 6;
+const MOST_ROUNDS: usize = 2000;
+
+/// A spring resists a move of one end against the other with `across`, and along its way with `further` more.
+pub struct Tie {
+    pub points: [usize; 2],
+    pub way: DVec3,
+    pub across: f64,
+    pub further: f64,
+}
+
+/// It stands for the outer product of its slopes with themselves.
+pub struct Hinge {
+    pub points: [usize; 4],
+    pub slopes: [DVec3; 4],
+}
+
+#[derive(Default)]
+pub struct Matrix {
+    /// Of each point by itself.
+    pub blocks: Vec<DMat3>,
+    pub ties: Vec<Tie>,
+    pub hinges: Vec<Hinge>,
+}
+
+impl Matrix {
+    /// Points without mobility stay at 0. It stops once no point's residual times its mobility is above `tolerance`.
+    pub fn solve(&self, mut residual: Vec<DVec3>, mobilities: &[f64], tolerance: f64) -> Vec<DVec3> {
+        let inverses = self.inverse_diagonal(mobilities);
+        let mut solution = vec![DVec3::ZERO; residual.len()];
+        let mut eased: Vec<DVec3> = inverses.iter().zip(&residual).map(|(inverse, left)| *inverse * *left).collect();
+        let (mut way, mut product) = (eased.clone(), solution.clone());
+        let mut size = dot(&eased, &residual);
+        let negligible = 1e-24 * size;
+        for round in 1..=MOST_ROUNDS {
+            self.multiply(&way, &mut product);
+            let reach = size / dot(&way, &product);
+            if !reach.is_finite() {
+                break;
+            }
+            let (mut next_size, mut worst) = (0.0, 0.0_f64);
+            for point in 0..residual.len() {
+                solution[point] += way[point] * reach;
+                let left = residual[point] - product[point] * reach;
+                (residual[point], eased[point]) = (left, inverses[point] * left);
+                next_size += eased[point].dot(left);
+                worst = worst.max(left.length_squared() * mobilities[point] * mobilities[point]);
+            }
+            if next_size <= negligible || (round >= LEAST_ROUNDS && worst <= tolerance * tolerance) {
+                break;
+            }
+            let kept = next_size / std::mem::replace(&mut size, next_size);
+            way.iter_mut().zip(&eased).for_each(|(way, eased)| *way = *eased + *way * kept);
+        }
+        solution
+    }
+
+    fn multiply(&self, vector: &[DVec3], product: &mut [DVec3]) {
+        for point in 0..vector.len() {
+            product[point] = self.blocks[point] * vector[point];
+        }
+        // Written out, since a debug build spends most of a cloth's time here.
+        for &Tie { points: [one, other], way, across, further } in &self.ties {
+            let (from, to) = (&vector[one], &vector[other]);
+            let (x, y, z) = (to.x - from.x, to.y - from.y, to.z - from.z);
+            let along = further * (way.x * x + way.y * y + way.z * z);
+            let (x, y, z) = (across * x + along * way.x, across * y + along * way.y, across * z + along * way.z);
+            let from = &mut product[one];
+            *from = DVec3 { x: from.x - x, y: from.y - y, z: from.z - z };
+            let to = &mut product[other];
+            *to = DVec3 { x: to.x + x, y: to.y + y, z: to.z + z };
+        }
+        for Hinge { points, slopes } in &self.hinges {
+            let turn: f64 = (0..4).map(|end| slopes[end].dot(vector[points[end]])).sum();
+            (0..4).for_each(|end| product[points[end]] += slopes[end] * turn);
+        }
+    }
+
+    fn inverse_diagonal(&self, mobilities: &[f64]) -> Vec<DMat3> {
+        let mut diagonal = self.blocks.clone();
+        for tie in &self.ties {
+            let block = DMat3::IDENTITY * tie.across + outer(tie.way, tie.way * tie.further);
+            tie.points.iter().for_each(|&point| diagonal[point] += block);
+        }
+        for hinge in &self.hinges {
+            hinge.points.iter().zip(hinge.slopes).for_each(|(&point, slope)| diagonal[point] += outer(slope, slope));
+        }
+        for (block, &mobility) in diagonal.iter_mut().zip(mobilities) {
+            let trace = block.x_axis.x + block.y_axis.y + block.z_axis.z;
+            // Scaled and padded, so that the determinant neither overflows nor is lost in rounding.
+            let padded = *block / trace + DMat3::IDENTITY * 1e-7;
+            *block = if mobility > 0.0 { padded.inverse() / trace } else { DMat3::ZERO };
+        }
+        diagonal
+    }
+}
+
+pub fn dot(one: &[DVec3], other: &[DVec3]) -> f64 {
+    one.iter().zip(other).map(|(one, other)| one.dot(*other)).sum()
+}

@@ -1,0 +1,58 @@
+//! Finds the bodies near a place, among those that are in no heap.
+
+use diorama_geometry::Shape;
+use rapier3d_f64::parry::bounding_volume::{Aabb, BoundingVolume};
+use rapier3d_f64::parry::partitioning::Bvh;
+
+use super::body::{Body, BodyId};
+
+/// In metres. Bounds end here, so that the tree can measure their volume.
+const FARTHEST: f64 = 1e50;
+
+#[derive(Default)]
+pub struct BroadPhase {
+    tree: Bvh,
+    /// They have no bounds.
+    planes: Vec<BodyId>,
+}
+
+impl BroadPhase {
+    /// Adds the body, or moves it to its `bounds`.
+    pub fn update(&mut self, id: BodyId, body: &Body) {
+        if *body.shape == Shape::Plane {
+            if !self.planes.contains(&id) {
+                self.planes.push(id);
+            }
+            return;
+        }
+        // Loose bounds last for some steps.
+        let room = body.form.thickness / 2.0 + body.state.velocity.length() / 100.0;
+        let known = self.tree.leaf_node(id.0).map(|leaf| leaf.aabb());
+        if known.is_some_and(|known| known.contains(&body.bounds)) {
+            return;
+        }
+        let far = glam::DVec3::splat(FARTHEST);
+        let [mins, maxs] = [body.bounds.mins - room, body.bounds.maxs + room].map(|corner| corner.max(-far).min(far));
+        self.tree.remove(id.0);
+        self.tree.insert(Aabb::new(mins, maxs), id.0);
+    }
+
+    pub fn remove(&mut self, id: BodyId) {
+        self.tree.remove(id.0);
+        self.planes.retain(|&plane| plane != id);
+    }
+
+    pub fn near(&self, bounds: Aabb) -> impl Iterator<Item = BodyId> {
+        let leaves = self.tree.leaves(move |node| overlap(&node.aabb(), &bounds));
+        self.planes.iter().copied().chain(leaves.map(BodyId))
+    }
+}
+
+pub fn overlap(one: &Aabb, other: &Aabb) -> bool {
+    one.mins.x <= other.maxs.x
+        && other.mins.x <= one.maxs.x
+        && one.mins.y <= other.maxs.y
+        && other.mins.y <= one.maxs.y
+        && one.mins.z <= other.maxs.z
+        && other.mins.z <= one.maxs.z
+}

@@ -1,0 +1,282 @@
+//! What is due when: the event queue, and timers that can be moved or stopped.
+
+mod heap;
+mod wheel;
+
+use diorama_ir::Time;
+
+use self::heap::Heap;
+pub use self::wheel::FORESIGHT;
+use self::wheel::Wheel;
+
+/// What happens at one instant happens in this order. Loads move between `RESUME` and `CREATE`, and again after
+/// each later event.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Phase(u8);
+
+impl Phase {
+    /// Work and dwell end, and loads on belts arrive.
+    pub const WORK: Phase = Phase(0);
+    /// Gates, shifts, breakdowns and conditions switch.
+    pub const SWITCH: Phase = Phase(1);
+    /// Servers that have come back take waiting loads, now that everything has switched.
+    pub const RESUME: Phase = Phase(2);
+    pub const CREATE: Phase = Phase(3);
+    /// Stations and buffers that rank their loads choose among them.
+    pub const CHOOSE: Phase = Phase(4);
+    /// Sources drop what could not leave.
+    pub const DROP: Phase = Phase(5);
+    /// Tails pass photo-eyes, now that it is known which belts run on.
+    pub const PASS: Phase = Phase(6);
+    pub const GRANT: Phase = Phase(7);
+    /// Patience, `max_wait` and sensor delays run out.
+    pub const EXPIRE: Phase = Phase(8);
+}
+
+/// Whom an event is for. Alarms sort by phase, then by owner in written order, then by the owner's own slot.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Alarm(u64);
+
+impl Alarm {
+    pub const LAST_OWNER: u32 = (1 << 28) - 1;
+
+    #[inline(always)]
+    pub const fn new(phase: Phase, owner: u32, slot: u32) -> Alarm {
+        Alarm((phase.0 as u64) << 60 | (owner as u64) << 32 | slot as u64)
+    }
+
+    #[inline(always)]
+    pub fn phase(self) -> Phase {
+        Phase((self.0 >> 60) as u8)
+    }
+
+    #[inline(always)]
+    pub fn owner(self) -> u32 {
+        (self.0 >> 32) as u32 & Alarm::LAST_OWNER
+    }
+
+    #[inline(always)]
+    pub fn slot(self) -> u32 {
+        self.0 as u32
+    }
+}
+
+#[inline(always)]
+fn key(time: Time, alarm: Alarm) -> u128 {
+    u128::from(time.0) << 64 | u128::from(alarm.0)
+}
+
+#[inline(always)]
+fn time_of(key: u128) -> Time {
+    Time((key >> 64) as u64)
+}
+
+/// The events to come, by time and then by alarm. The first are in a heap. Where they outgrow that, a wheel keeps the
+/// rest, and feeds the heap.
+#[derive(Default)]
+pub struct Agenda {
+    heap: Heap,
+    wheel: Wheel,
+    is_long: bool,
+    /// The last key from the wheel. The heap always has one that is no later.
+    fed: u128,
+}
+
+impl Agenda {
+    #[inline(always)]
+    pub fn schedule(&mut self, time: Time, alarm: Alarm) {
+        let key = key(time, alarm);
+        if self.wheel.takes(key) { self.wheel.insert(key) } else { self.push(key) }
+    }
+
+    #[inline(always)]
+    fn push(&mut self, key: u128) {
+        if !self.heap.push(key) {
+            self.spill(key);
+        }
+    }
+
+    #[cold]
+    fn spill(&mut self, key: u128) {
+        self.wheel.absorb(std::mem::take(&mut self.heap).keys().iter().copied().chain([key]));
+        self.is_long = true;
+        self.feed();
+        self.feed();
+    }
+
+    #[inline(never)]
+    fn feed(&mut self) {
+        match self.wheel.pop() {
+            Some(key) => {
+                self.fed = key;
+                self.push(key);
+            }
+            None => self.is_long = false,
+        }
+    }
+
+    #[inline(always)]
+    pub fn is_long(&self) -> bool {
+        self.is_long
+    }
+
+    /// The next event, which stays in the agenda. With none, its time is past [`Time::NEVER`].
+    #[inline(always)]
+    pub fn next(&mut self) -> (Time, Alarm) {
+        // The second must be in the heap too, so that it shows once the first is taken.
+        if self.is_long && self.heap.top().iter().all(|key| *key >= self.fed) {
+            self.feed();
+        }
+        let key = self.heap.first();
+        (time_of(key), Alarm(key as u64))
+    }
+
+    /// Takes out the event that [`Agenda::next`] has just given.
+    #[inline(always)]
+    pub fn take(&mut self) {
+        self.heap.take_first();
+    }
+
+    /// Of a long agenda: an event that comes about so many after the next, for fewer than [`FORESIGHT`].
+    #[inline(always)]
+    pub fn upcoming(&self, after: usize) -> Option<Alarm> {
+        self.wheel.sorted().get(after).map(|key| Alarm(*key as u64))
+    }
+
+    #[inline(always)]
+    pub fn is_any_due(&self, now: Time) -> bool {
+        self.heap.top().iter().fold(false, |is_due, key| is_due | (time_of(*key) == now))
+    }
+
+    /// Whether something is due at `now` in a phase before this one.
+    #[inline(always)]
+    pub fn is_due_before(&self, now: Time, phase: Phase) -> bool {
+        let limit = key(now, Alarm::new(phase, 0, 0));
+        self.heap.top().iter().fold(false, |is_due, key| is_due | (*key < limit))
+    }
+}
+
+/// An alarm that can be moved or stopped.
+///
+/// Nothing is ever taken out of the agenda early. A timer that is put off keeps its old entry and books a new one
+/// when that comes up, so stopping and starting it often does not fill the agenda.
+#[derive(Clone, Debug)]
+pub struct Timer {
+    alarm: Alarm,
+    due: Time,
+    booked: Time,
+}
+
+impl Timer {
+    pub fn new(phase: Phase, owner: u32, slot: u32) -> Timer {
+        Timer { alarm: Alarm::new(phase, owner, slot), due: Time::NEVER, booked: Time::NEVER }
+    }
+
+    pub fn due(&self) -> Time {
+        self.due
+    }
+
+    pub fn is_set(&self) -> bool {
+        self.due < Time::NEVER
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, due: Time, agenda: &mut Agenda) {
+        self.due = due;
+        if due < self.booked {
+            self.booked = due;
+            agenda.schedule(due, self.alarm);
+        }
+    }
+
+    /// Sets it, unless it is already due sooner.
+    pub fn hasten(&mut self, due: Time, agenda: &mut Agenda) {
+        self.set(due.min(self.due), agenda);
+    }
+
+    pub fn stop(&mut self) {
+        self.due = Time::NEVER;
+    }
+
+    /// To be called when its alarm comes up: whether the timer has really run out.
+    #[inline(always)]
+    pub fn rings(&mut self, now: Time, agenda: &mut Agenda) -> bool {
+        if self.due == now {
+            self.due = Time::NEVER;
+            self.booked = Time::NEVER;
+            return true;
+        }
+        self.rebook(now, agenda);
+        false
+    }
+
+    #[inline(never)]
+    fn rebook(&mut self, now: Time, agenda: &mut Agenda) {
+        if self.booked == now {
+            self.booked = Time::NEVER;
+            self.set(self.due, agenda);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::heap::VACANT;
+    use super::*;
+    use diorama_formula::random::Stream;
+
+    /// The agenda swells and empties, with gaps from none to years, and with masses of events at one instant.
+    /// For some seeds, many keys are equal.
+    #[test]
+    fn events_come_in_the_order_of_a_sorted_list_and_show_as_due() {
+        for seed in 0..12 {
+            let mut stream = Stream::new(seed, 0, &["agenda"]);
+            let (mut agenda, mut sorted, mut now) = (Agenda::default(), BTreeSet::new(), Time::ZERO);
+            let (mut share, mut bits, mut was_long) = (0.0, 0, false);
+            for step in 0..30_000 {
+                if step % 1500 == 0 {
+                    share = if step < 1500 { 0.9 } else { stream.unit() };
+                    bits = [0, 2, 12, 30, 57][stream.below(5) as usize];
+                }
+                if stream.unit() < share {
+                    let longest = ((Time::NEVER - now).0 / 32).clamp(1, 1 << bits);
+                    let time = now + Time(stream.below(longest));
+                    let alarm = Alarm::new(Phase(stream.below(9) as u8), 0, if seed % 3 == 0 { 0 } else { step });
+                    agenda.schedule(time, alarm);
+                    sorted.insert((key(time, alarm), step));
+                } else {
+                    let (time, alarm) = agenda.next();
+                    assert_eq!(key(time, alarm), sorted.pop_first().map_or(VACANT, |(key, _)| key));
+                    if key(time, alarm) != VACANT {
+                        agenda.take();
+                        now = time;
+                    }
+                }
+                let first = sorted.first().map_or(VACANT, |(key, _)| *key);
+                assert_eq!(agenda.is_any_due(now), time_of(first) == now);
+                let is_early = first < key(now, Alarm::new(Phase::CREATE, 0, 0));
+                assert_eq!(agenda.is_due_before(now, Phase::CREATE), is_early);
+                was_long |= agenda.upcoming(0).is_some();
+            }
+            assert!(was_long);
+        }
+    }
+
+    #[test]
+    fn a_timer_that_is_put_off_rings_once_at_its_last_time() {
+        let (mut agenda, mut timer) = (Agenda::default(), Timer::new(Phase::WORK, 0, 0));
+        for due in [20, 10, 30, 40] {
+            timer.set(Time(due), &mut agenda);
+        }
+        let mut rang = Vec::new();
+        while let (now, _) = agenda.next()
+            && now < Time::NEVER
+        {
+            agenda.take();
+            rang.extend(timer.rings(now, &mut agenda).then_some(now));
+        }
+        assert_eq!(rang, [Time(40)]);
+    }
+}

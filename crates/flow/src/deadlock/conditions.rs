@@ -1,0 +1,330 @@
+//! Whether a condition may still change: only if something that can still happen can change what it reads.
+
+use std::borrow::Cow;
+use std::cell::RefCell;
+
+use diorama_base::source::Span;
+use diorama_formula::random::Stream;
+use diorama_formula::{Facts, Machine, Subject};
+use diorama_ir::{
+    ElementId, Event, Formula, Function, Gate, Happening, Kind, LoadId, Node, Property, State, Statement, Time, Value,
+    VarId, VarRef,
+};
+use foldhash::HashMap;
+
+use super::logic::Prospect;
+use super::{Analysis, Party, Reason, Wait};
+use crate::agenda::Phase;
+use crate::breakdown::Failing;
+
+/// Whether a condition may hold, now or later, and whether it may fail.
+#[derive(Clone, Copy)]
+pub struct Outcomes {
+    pub holds: Prospect,
+    pub fails: Prospect,
+}
+
+/// A change to the facts, with which a condition is tried.
+#[derive(Clone, Copy)]
+enum Supposing<'v> {
+    Nothing,
+    /// All elements but this one are empty, and their sensors clear.
+    Empty {
+        except: ElementId,
+    },
+    Var(VarId, &'v Value),
+}
+
+/// The facts of the moment with one change. It notes what is read.
+struct Supposed<'v, F> {
+    facts: F,
+    supposing: Supposing<'v>,
+    reads: RefCell<Vec<Party>>,
+}
+
+impl<F: Facts> Facts for Supposed<'_, F> {
+    fn now(&self) -> Time {
+        self.facts.now()
+    }
+
+    fn var(&self, var: VarId) -> &Value {
+        self.reads.borrow_mut().push(Party::Var(var));
+        match self.supposing {
+            Supposing::Var(changed, value) if changed == var => value,
+            _ => self.facts.var(var),
+        }
+    }
+
+    fn live(&self, element: ElementId, state: State) -> Value {
+        self.reads.borrow_mut().push(Party::State(element, state));
+        match (self.supposing, state) {
+            (Supposing::Empty { except }, State::Content) if except != element => Value::Number(0.0),
+            (Supposing::Empty { .. }, State::IsCovered | State::IsBlocked) => Value::Bool(false),
+            _ => self.facts.live(element, state),
+        }
+    }
+
+    fn of_load(&self, load: LoadId, property: Property) -> Option<Cow<'_, Value>> {
+        self.facts.of_load(load, property)
+    }
+}
+
+/// What a formula gives, if it can be worked out, and what it has read.
+struct Trial {
+    value: Option<Value>,
+    reads: Vec<Party>,
+    changes_with_clock: bool,
+}
+
+/// The values that these statements may put into `var`s.
+fn assignments<'r>(statements: &'r [Statement], into: &mut Vec<(VarId, &'r Formula)>) {
+    for statement in statements {
+        match statement {
+            Statement::SetVar(VarRef::One(var), value) => into.push((*var, value)),
+            Statement::SetVar(VarRef::Chosen { among, .. }, value) => {
+                into.extend(among.iter().map(|var| (*var, value)))
+            }
+            Statement::If { then, otherwise, .. } => {
+                assignments(then, into);
+                assignments(otherwise, into);
+            }
+            Statement::Let(..) | Statement::SetAttribute(..) => {}
+        }
+    }
+}
+
+/// For each `var`, the events at which rules assign to it, with the values.
+pub type Assigners<'a> = HashMap<VarId, Vec<(&'a Event, &'a Formula)>>;
+
+impl<'a> Analysis<'_, 'a, '_> {
+    /// It changes nothing in the run, and a formula that fails stops nothing.
+    fn try_formula(&mut self, node: &Node, span: Span, load: Option<LoadId>, supposing: Supposing) -> Trial {
+        let world = &self.simulation.world;
+        let machine = self.machine.get_or_insert_with(|| Machine::new(world.plan.model));
+        let facts = Supposed { facts: world.moment(), supposing, reads: RefCell::default() };
+        let subject = load.map(Subject::from).unwrap_or_default();
+        let value = machine.work_out(node, span, &facts, subject, &mut Stream::unused()).ok();
+        Trial { value, reads: facts.reads.into_inner(), changes_with_clock: machine.next_change < Time::NEVER }
+    }
+
+    fn change_of(&mut self, trial: Trial) -> Prospect {
+        if trial.changes_with_clock || trial.value.is_none() {
+            return Prospect::SURE;
+        }
+        let changes: Vec<_> = trial.reads.into_iter().map(|read| self.prospect(read)).collect();
+        self.logic.any(changes)
+    }
+
+    /// With no load, it is for any that may come. No condition always holds.
+    pub(super) fn outcomes(&mut self, condition: Option<&Formula>, load: Option<LoadId>) -> Outcomes {
+        let always = Outcomes { holds: Prospect::SURE, fails: Prospect::NEVER };
+        condition.map_or(always, |condition| self.outcomes_of(&condition.node, condition.span, load))
+    }
+
+    /// The sides of `and` and `or` are taken one by one, so that one which keeps changing does not hide one that is stuck.
+    fn outcomes_of(&mut self, node: &Node, span: Span, load: Option<LoadId>) -> Outcomes {
+        match node {
+            Node::If { condition, then, otherwise } => {
+                let [condition, then, otherwise] =
+                    [condition, then, otherwise].map(|part| self.outcomes_of(part, span, load));
+                let mut either = |if_so, if_not| {
+                    let branches =
+                        [self.logic.all([condition.holds, if_so]), self.logic.all([condition.fails, if_not])];
+                    self.logic.any(branches)
+                };
+                Outcomes { holds: either(then.holds, otherwise.holds), fails: either(then.fails, otherwise.fails) }
+            }
+            Node::Call { function: Function::Not, arguments, .. } if let [inner] = &arguments[..] => {
+                let inner = self.outcomes_of(inner, span, load);
+                Outcomes { holds: inner.fails, fails: inner.holds }
+            }
+            _ if load.is_none() && node.any(&|part| matches!(part, Node::Load)) => {
+                Outcomes { holds: Prospect::SURE, fails: Prospect::SURE }
+            }
+            _ => {
+                let trial = self.try_formula(node, span, load, Supposing::Nothing);
+                let holds_now = trial.value.as_ref().is_some_and(Value::is_true);
+                let changes = self.change_of(trial);
+                match holds_now {
+                    true => Outcomes { holds: Prospect::SURE, fails: changes },
+                    false => Outcomes { holds: changes, fails: Prospect::SURE },
+                }
+            }
+        }
+    }
+
+    /// Notes what would make a condition hold that now stops a load of `sender`: that elements empty, or a rule runs.
+    pub(super) fn note_causes(
+        &mut self,
+        condition: &Formula,
+        load: Option<LoadId>,
+        sender: ElementId,
+        gate: Option<ElementId>,
+        wait: &mut Wait,
+    ) {
+        let plan = self.simulation.world.plan;
+        let holds = |this: &mut Self, supposing: Supposing| {
+            this.try_formula(&condition.node, condition.span, load, supposing)
+                .value
+                .is_some_and(|value| value.is_true())
+        };
+        let trial = self.try_formula(&condition.node, condition.span, load, Supposing::Nothing);
+        if trial.reads.is_empty() || trial.value.is_none_or(|value| value.is_true()) {
+            return;
+        }
+        let holds_when_empty = holds(self, Supposing::Empty { except: sender });
+        let mut causes = Vec::new();
+        for read in trial.reads {
+            match read {
+                Party::State(id, state) if holds_when_empty => {
+                    let holder = match &plan.element(id).kind {
+                        Kind::Sensor(sensor) => Some(sensor.belt),
+                        _ => (state == State::Content).then_some(id),
+                    };
+                    let holder = holder.filter(|holder| *holder != sender && self.simulation.content(*holder) > 0);
+                    causes.extend(holder.map(|holder| (Party::Departure(holder), Reason::Blocked)));
+                }
+                Party::Var(var) => {
+                    for (event, value) in self.assigners_of(var) {
+                        let value = self.try_formula(&value.node, value.span, None, Supposing::Nothing).value;
+                        let party = match *event {
+                            Event::Of(id, Happening::Enter) => Party::Arrival(id),
+                            Event::Of(id, Happening::Start | Happening::Finish | Happening::Leave) => {
+                                Party::Departure(id)
+                            }
+                            _ => continue,
+                        };
+                        if value.is_some_and(|value| holds(self, Supposing::Var(var, &value))) {
+                            causes.push((party, Reason::Signal));
+                        }
+                    }
+                }
+                _ => {}
+            }
+        }
+        for (party, reason) in causes {
+            self.prospect(party);
+            wait.add(party, reason, gate);
+        }
+    }
+
+    fn assigners_of(&mut self, var: VarId) -> Vec<(&'a Event, &'a Formula)> {
+        let rules = &self.simulation.world.plan.model.rules;
+        let assigners = self.assigners.get_or_insert_with(|| {
+            let mut assigners = Assigners::default();
+            for rule in rules {
+                let mut assigned = Vec::new();
+                assignments(&rule.body, &mut assigned);
+                for (var, value) in assigned {
+                    assigners.entry(var).or_default().push((&rule.event, value));
+                }
+            }
+            assigners
+        });
+        assigners.get(&var).cloned().unwrap_or_default()
+    }
+
+    pub(super) fn var_change(&mut self, var: VarId) -> Prospect {
+        let events: Vec<_> = self.assigners_of(var).into_iter().map(|(event, _)| self.event(event)).collect();
+        self.logic.any(events)
+    }
+
+    fn formula_change(&mut self, formula: &Formula) -> Prospect {
+        let world = &self.simulation.world;
+        // What it reads may have changed in this instant, and it has yet to be looked at.
+        if world.agenda.is_due_before(world.now, Phase::CREATE) {
+            return Prospect::SURE;
+        }
+        let trial = self.try_formula(&formula.node, formula.span, None, Supposing::Nothing);
+        self.change_of(trial)
+    }
+
+    /// That the conditions which have stopped a belt start it again.
+    pub(super) fn belt_starts(&mut self, id: ElementId, wait: &mut Wait) -> Prospect {
+        let Kind::Belt(belt) = &self.simulation.world.plan.element(id).kind else { return Prospect::SURE };
+        if let Some(running) = &belt.running {
+            self.note_causes(running, None, id, None, wait);
+        }
+        let is_switched_on = self.outcomes(belt.running.as_ref(), None).holds;
+        let speed = self.try_formula(&belt.speed.node, belt.speed.span, None, Supposing::Nothing);
+        let has_speed = if speed.value == Some(Value::Number(0.0)) { self.change_of(speed) } else { Prospect::SURE };
+        self.logic.all([is_switched_on, has_speed])
+    }
+
+    pub(super) fn event(&mut self, event: &Event) -> Prospect {
+        let world = &self.simulation.world;
+        match *event {
+            Event::Of(id, _) if let Kind::Sensor(sensor) = &world.plan.element(id).kind => self.work(sensor.belt),
+            Event::Of(id, Happening::Enter) => self.prospect(Party::Arrival(id)),
+            Event::Of(id, Happening::Leave) => self.prospect(Party::Departure(id)),
+            Event::Of(id, Happening::Drop) => self.drop(id),
+            Event::Of(id, Happening::Fail | Happening::Repaired) => self.prospect(Party::State(id, State::IsDown)),
+            Event::Of(id, _) => self.work(id),
+            Event::At(time) => {
+                Prospect::known(time > world.now || world.agenda.is_due_before(world.now, Phase::CREATE))
+            }
+            Event::Every(_) | Event::Step(_) => Prospect::SURE,
+            Event::When(ref condition) => self.formula_change(condition),
+            Event::Any(ref events) => {
+                let events: Vec<_> = events.iter().map(|event| self.event(event)).collect();
+                self.logic.any(events)
+            }
+        }
+    }
+
+    pub(super) fn state_change(&mut self, id: ElementId, state: State) -> Prospect {
+        match (&self.simulation.world.plan.element(id).kind, state) {
+            (Kind::Gate(Gate::When(condition)), State::IsOpen) => self.formula_change(condition),
+            (Kind::Sensor(sensor), _) => self.work(sensor.belt),
+            (Kind::Resource(resource), _) if resource.shift.is_none() && resource.count.constant().is_some() => {
+                self.use_of(id)
+            }
+            (_, State::IsDown) => self.failure_or_repair(id),
+            (kind, State::Content) if !matches!(kind, Kind::Inlet(_) | Kind::Outlet(_)) => {
+                let moves = [Party::Arrival(id), Party::Departure(id)].map(|party| self.prospect(party));
+                // Packing, unpacking and copying change it too.
+                let work = if matches!(kind, Kind::Station(_)) { self.work(id) } else { self.drop(id) };
+                self.logic.any(moves.into_iter().chain([work]))
+            }
+            _ => Prospect::SURE,
+        }
+    }
+
+    /// Of a breakdown, or of an element that has some.
+    fn failure_or_repair(&mut self, id: ElementId) -> Prospect {
+        let mut changes = Vec::new();
+        for failing in self.simulation.world.wears.failing(id).collect::<Vec<_>>() {
+            changes.push(match failing {
+                Failing::InTime => Prospect::SURE,
+                Failing::WithWorkOf(element) => self.work(element),
+            });
+        }
+        self.logic.any(changes)
+    }
+
+    /// That some work or repair takes units of a resource, or gives them back.
+    fn use_of(&mut self, resource: ElementId) -> Prospect {
+        let may_name = |needs: &Option<Formula>| {
+            needs.as_ref().is_some_and(|needs| needs.constant().is_none_or(|value| names(value, resource)))
+        };
+        let mut uses = Vec::new();
+        for (id, element) in self.simulation.world.plan.elements() {
+            match &element.kind {
+                Kind::Station(station) if may_name(&station.needs) || may_name(&station.setup_needs) => {
+                    uses.push(self.work(id));
+                }
+                Kind::Breakdown(breakdown) if may_name(&breakdown.by) => uses.push(self.failure_or_repair(id)),
+                _ => {}
+            }
+        }
+        self.logic.any(uses)
+    }
+}
+
+fn names(needs: &Value, resource: ElementId) -> bool {
+    match needs {
+        Value::List(needs) => needs.iter().any(|need| names(need, resource)),
+        Value::Any(resources) => resources.contains(&resource),
+        _ => needs.element() == Some(resource),
+    }
+}

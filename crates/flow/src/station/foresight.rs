@@ -1,0 +1,56 @@
+//! What the coming events of a station will touch.
+
+use diorama_ir::LoadId;
+
+use super::Station;
+use crate::foresight::{CACHE_LINE, fetch, fetch_if};
+use crate::world::World;
+
+impl Station<'_> {
+    #[inline(always)]
+    pub fn fetch_for_end(&self, server: u32, world: &World) {
+        let Some(server) = self.servers.get(server as usize) else { return };
+        let will_rest = self.queue_length.get() == 0;
+        fetch(&server.load, 1);
+        fetch_if(will_rest, &server.clock);
+        world.activity.fetch_if(will_rest, self.id);
+        world.loads.fetch(self.line.ends_or(LoadId(0))[0]);
+    }
+
+    #[inline(always)]
+    pub fn fetch_load(&self, server: u32, world: &World) {
+        self.servers.get(server as usize).inspect(|server| world.loads.fetch(server.load));
+    }
+
+    #[inline(always)]
+    pub fn fetch_for_arrival(&self, world: &World) {
+        let will_start = self.idle.has_first();
+        world.loads.fetch(self.line.ends_or(LoadId(0))[1]);
+        world.activity.fetch_if(will_start, self.id);
+        // The three lines after those of the waiting line have the time, and a lone server with its clock.
+        (1..=3)
+            .for_each(|line| fetch_if(will_start, std::ptr::from_ref(&self.wait).wrapping_byte_add(CACHE_LINE * line)));
+    }
+
+    #[inline(always)]
+    pub fn fetch_for_period(&self, world: &World) {
+        world.activity.fetch_neighbours_if(self.idle.has_first(), self.id);
+    }
+}
+
+#[cfg(test)]
+#[cfg(target_pointer_width = "64")]
+mod tests {
+    use std::mem::offset_of;
+
+    use super::super::Server;
+    use super::Station;
+
+    /// A field more would make large models slower, and nothing else would show it.
+    #[test]
+    fn what_is_fetched_lies_in_the_cache_lines_that_are_asked_for() {
+        let (tag, several) = (align_of::<Station>(), size_of::<Box<[Server]>>());
+        assert_eq!(tag + offset_of!(Station, time) + size_of::<&()>(), 2 * 64);
+        assert_eq!(tag + offset_of!(Station, servers) + several + offset_of!(Server, clock), 4 * 64);
+    }
+}

@@ -1,0 +1,81 @@
+//! Points on a placed mesh. They are found in the world, as an uneven scale changes which is nearest.
+
+use glam::DVec3;
+
+use super::{Plumb, Spot};
+use crate::{Bounds, Mesh, Placement};
+
+/// How far, as a share of its size, a line may pass outside a triangle and still meet it. It closes the seams.
+const SEAM: f64 = 1e-9;
+
+pub fn closest(mesh: &Mesh, placement: &Placement, point: DVec3) -> Option<Spot> {
+    let mut best: Option<(f64, Spot)> = None;
+    mesh.tree().search(
+        |bounds| bounds.placed(placement).distance_squared(point),
+        |triangle| {
+            if let Some((corners, normal)) = placed(mesh, placement, triangle) {
+                let position = nearest_on_triangle(corners, normal, point);
+                let away = position.distance_squared(point);
+                if best.is_none_or(|(least, _)| away < least) {
+                    best = Some((away, Spot { position, normal }));
+                }
+            }
+            best.map_or(f64::MAX, |(least, _)| least)
+        },
+    );
+    let (_, Spot { position, normal }) = best?;
+    let side = if position.abs_diff_eq(point, 1e-12) { DVec3::Z } else { point - position };
+    Some(Spot { position, normal: facing(mesh, placement, normal, side) })
+}
+
+pub fn plumb(mesh: &Mesh, placement: &Placement, plumb: &mut Plumb) {
+    let point = plumb.point;
+    let is_met = |bounds: Bounds| {
+        let slack = SEAM * (bounds.size().max_element() + point.truncate().length());
+        bounds.distance_squared(point.with_z(bounds.min.z)) <= slack * slack
+    };
+    mesh.tree().search(
+        |bounds| if is_met(bounds.placed(placement)) { 0.0 } else { f64::INFINITY },
+        |triangle| {
+            if let Some((corners, normal)) = placed(mesh, placement, triangle)
+                && normal.z.abs() > SEAM
+            {
+                let [a, b, c] = corners.map(|corner| (corner - point).truncate());
+                let weights = DVec3::new(b.perp_dot(c), c.perp_dot(a), a.perp_dot(b));
+                let weights = weights / weights.element_sum();
+                if weights.cmpge(DVec3::splat(-SEAM)).all() {
+                    let [a, b, c] = corners.map(|corner| corner.z);
+                    let height = a + weights.y * (b - a) + weights.z * (c - a);
+                    plumb.meet(height, facing(mesh, placement, normal, DVec3::Z));
+                }
+            }
+            f64::MAX
+        },
+    );
+}
+
+/// A triangle's corners and normal in the world, if it has an area there.
+fn placed(mesh: &Mesh, placement: &Placement, triangle: usize) -> Option<([DVec3; 3], DVec3)> {
+    let [a, b, c] = mesh.corners(mesh.triangles()[triangle]).map(|corner| placement.point(corner));
+    Some(([a, b, c], (b - a).cross(c - a).try_normalize()?))
+}
+
+/// The normal that points out of a solid, or to the given side of an open surface.
+fn facing(mesh: &Mesh, placement: &Placement, normal: DVec3, side: DVec3) -> DVec3 {
+    let volume = mesh.signed_volume() * placement.0.matrix3.determinant();
+    let sense = if volume == 0.0 { normal.dot(side) } else { volume };
+    (if sense < 0.0 { -normal } else { normal }) + 0.0
+}
+
+fn nearest_on_triangle([a, b, c]: [DVec3; 3], normal: DVec3, point: DVec3) -> DVec3 {
+    let edges = [(a, b), (b, c), (c, a)];
+    if edges.iter().all(|&(from, to)| (to - from).cross(point - from).dot(normal) >= 0.0) {
+        return point - normal * normal.dot(point - a);
+    }
+    let [one, two, three] = edges.map(|(from, to)| {
+        let edge = to - from;
+        from + edge * ((point - from).dot(edge) / edge.length_squared()).clamp(0.0, 1.0)
+    });
+    let nearer = |p: DVec3, q: DVec3| if q.distance_squared(point) < p.distance_squared(point) { q } else { p };
+    nearer(nearer(one, two), three)
+}

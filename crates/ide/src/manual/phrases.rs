@@ -1,0 +1,181 @@
+//! Short wordings of what the catalog holds as data.
+
+use diorama_base::diagnostic::joined;
+use diorama_base::units::{self, Dimension};
+use diorama_compiler::catalog::{
+    Absent, Accepts, Bounds, Builtin, Field, Kind, Kinds, Measure, Outcome, Shape, Timing, load,
+};
+
+/// "a, b or c".
+pub fn either(words: impl IntoIterator<Item = String>) -> String {
+    joined(words, "or")
+}
+
+pub fn any_of(kinds: Kinds) -> String {
+    format!("a {}", either(kinds.iter().map(|kind| kind.name().to_owned())))
+}
+
+/// The texts that a field knows.
+pub fn choices(field: &Field) -> &'static [&'static str] {
+    match field.accepts {
+        Accepts::Choice(choices) => choices,
+        Accepts::Order => &["fifo", "lifo"],
+        Accepts::Warmup => &["auto"],
+        _ => &[],
+    }
+}
+
+pub fn takes(field: &Field) -> String {
+    let quoted = || choices(field).iter().map(|choice| format!("`\"{choice}\"`"));
+    match field.accepts {
+        Accepts::Quantity(dimension, bounds) => dimension.describe() + within(bounds),
+        Accepts::Count(bounds) => format!("a whole number{}", within(bounds)),
+        Accepts::Either(dimensions) => {
+            either(dimensions.map(Dimension::describe)) + within(Bounds::NotNegativeOrUnlimited)
+        }
+        Accepts::Bool => "`true` or `false`".to_owned(),
+        Accepts::Choice(_) => either(quoted()),
+        Accepts::Amount => "a quantity".to_owned(),
+        Accepts::Order => either(quoted().chain(["a quantity".to_owned()])),
+        Accepts::Key => "a text, quantity, truth value, load type or element".to_owned(),
+        Accepts::Wear => "a time, or a count of loads".to_owned(),
+        Accepts::Element(kinds) => any_of(kinds),
+        Accepts::Elements(kinds) => format!("{}, or a list of them", any_of(kinds)),
+        Accepts::Needs => "a resource, `any(…)`, or a list of those".to_owned(),
+        Accepts::LoadType => "a load type".to_owned(),
+        Accepts::Event => "an event, or a list of them".to_owned(),
+        Accepts::Arrivals => "a list of times, or a table".to_owned(),
+        Accepts::Hours => "a list of intervals of time".to_owned(),
+        Accepts::Attributes => "a record".to_owned(),
+        Accepts::Position => "a vector of lengths".to_owned(),
+        Accepts::Positions => "a list of points".to_owned(),
+        Accepts::Push => "a vector of forces, or desires".to_owned(),
+        Accepts::Desires => "a list of desires".to_owned(),
+        Accepts::Points => "a curve, or a list of points".to_owned(),
+        Accepts::Spots => "a list of points and placed things".to_owned(),
+        Accepts::Extent => "a vector of lengths".to_owned(),
+        Accepts::Vector(Dimension::NONE) => "a vector of numbers".to_owned(),
+        Accepts::Vector(dimension) => format!("a vector, each part {}", dimension.describe()),
+        Accepts::Scale => "a number, or a vector of them".to_owned(),
+        Accepts::Shape => "a shape".to_owned(),
+        Accepts::Described(phrase) => phrase.to_owned(),
+        Accepts::Placed => "a placed thing".to_owned(),
+        Accepts::Interval => "an interval of time".to_owned(),
+        Accepts::Limits => "an interval".to_owned(),
+        Accepts::Amounts => "a quantity, or a list of them".to_owned(),
+        Accepts::Warmup => either(["a time ≥ 0".to_owned()].into_iter().chain(quoted())),
+        Accepts::Variations => "a record of lists".to_owned(),
+        Accepts::Cases => "a list of records".to_owned(),
+        Accepts::Turn => "an angle, or three".to_owned(),
+        Accepts::Color => "a colour".to_owned(),
+        Accepts::File => "the path of a file".to_owned(),
+    }
+}
+
+fn within(bounds: Bounds) -> &'static str {
+    match bounds {
+        Bounds::Any => "",
+        Bounds::NotNegative => " ≥ 0",
+        Bounds::Positive => " > 0",
+        Bounds::NotNegativeOrUnlimited => " ≥ 0, or `unlimited`",
+        Bounds::PositiveOrUnlimited => " > 0, or `unlimited`",
+    }
+}
+
+/// When a formula in the field is worked out. It is empty if the field takes none.
+pub fn formula(field: &Field) -> &'static str {
+    match field.timing {
+        Timing::Fixed => "",
+        Timing::Stepped => "`steps` only",
+        Timing::EachTime => "each time",
+        Timing::EachLoad => "for each load",
+        Timing::EachBody => "for each body",
+        Timing::EachChange => "for each load, with `previous`",
+        Timing::AfterRun => "after the run",
+        Timing::EachStep | Timing::Probed => "at each step",
+        Timing::AtStart => "at the start",
+        Timing::EachEvent => "at each event",
+        Timing::Watched => "when what it reads changes",
+        Timing::WatchedLoad => "for each load, and when what it reads changes",
+    }
+}
+
+/// It is empty if leaving the field out turns its feature off.
+pub fn default(field: &Field) -> String {
+    let dimension = match field.accepts {
+        Accepts::Quantity(dimension, _) => dimension,
+        _ => Dimension::NONE,
+    };
+    match field.absent {
+        Absent::Required => "none; it is required".to_owned(),
+        Absent::Nothing => String::new(),
+        Absent::Number(si) => format!("`{}`", units::show(si, dimension)),
+        Absent::Bool(truth) => format!("`{truth}`"),
+        Absent::Text(text) => format!("`\"{text}\"`"),
+        Absent::PlainLoad => format!("`{}`", load::PLAIN),
+    }
+}
+
+pub fn measure(measure: Measure) -> &'static str {
+    match measure {
+        Measure::Count => "a count",
+        Measure::Share => "a share",
+        Measure::Number => "a number",
+        Measure::Time => "a time",
+        Measure::Length => "a length",
+        Measure::Mass => "a mass",
+        Measure::Name => "a text",
+        Measure::Truth => "true or false",
+        Measure::Throughput => "a rate",
+        Measure::Tallied => "as `value`",
+    }
+}
+
+/// How a result is reached, as in `wait.{mean, max}`.
+pub fn path(outcome: &Outcome) -> String {
+    let list = |inner: &[Outcome]| inner.iter().map(|outcome| outcome.name).collect::<Vec<_>>().join(", ");
+    match outcome.shape {
+        Shape::Value(_) => outcome.name.to_owned(),
+        Shape::Group(inner) => format!("{}.{{{}}}", outcome.name, list(inner)),
+        Shape::ByType(_) => format!("{}.Type.…", outcome.name),
+        Shape::Each(_) => format!("{}[i].…", outcome.name),
+        Shape::ByElement(_) => format!("{}[element]", outcome.name),
+        Shape::ByKey(_) => format!("{}[key].…", outcome.name),
+    }
+}
+
+/// The parameters of a function, with `?` after those that may be left out.
+pub fn parameters(builtin: Builtin) -> Vec<String> {
+    let names = builtin.parameters().iter().enumerate();
+    let names = names.map(|(place, name)| format!("{name}{}", if place < builtin.required() { "" } else { "?" }));
+    names.chain(builtin.takes_more().then(|| "…".to_owned())).collect()
+}
+
+pub fn call(builtin: Builtin) -> String {
+    format!("{}({})", builtin.name(), parameters(builtin).join(", "))
+}
+
+/// An element with the fields that it needs. `slot` writes each part that is to be filled in, given its number.
+pub fn skeleton(kind: Kind, slot: impl Fn(usize, &str) -> String) -> String {
+    let mut fields: Vec<_> = kind.fields().filter(|field| field.absent == Absent::Required).collect();
+    if fields.is_empty() && kind != Kind::Sink {
+        fields.extend(kind.fields().next());
+    }
+    let head = match kind {
+        Kind::Route => format!("{} -> {}", slot(1, "a"), slot(2, "b")),
+        _ if Kind::from_name(kind.name()).is_none() => kind.name().to_owned(),
+        Kind::Load => format!("{} {}", kind.name(), slot(1, "Name")),
+        _ => format!("{} {}", kind.name(), slot(1, "name")),
+    };
+    let fields =
+        fields.iter().zip(3..).map(|(field, number)| format!("{}: {}", field.name, slot(number, field.example)));
+    match fields.collect::<Vec<_>>().join(", ") {
+        none if none.is_empty() => head,
+        fields => format!("{head} {{ {fields} }}"),
+    }
+}
+
+/// A part of a snippet that is to be filled in, as editors mark it.
+pub fn placeholder(number: usize, text: &str) -> String {
+    format!("${{{number}:{}}}", text.replace('\\', "\\\\").replace('$', "\\$").replace('}', "\\}"))
+}

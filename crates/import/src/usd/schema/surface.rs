@@ -1,0 +1,45 @@
+//! The glowing surface of a light.
+
+use std::f64::consts::{PI, TAU};
+
+use diorama_geometry::Placement;
+
+/// A smaller surface counts as this many m², so that a point gives light too.
+pub const LEAST_AREA: f64 = 1e-6;
+
+/// In metres.
+#[derive(Clone, Copy)]
+pub enum Surface {
+    Sphere { radius: f64 },
+    Rectangle([f64; 2]),
+    Disk { radius: f64 },
+    Tube { radius: f64, length: f64 },
+}
+
+impl Surface {
+    /// In the world, in m².
+    pub fn area(self, world: &Placement) -> f64 {
+        let axes = world.0.matrix3;
+        let flat = axes.x_axis.cross(axes.y_axis).length();
+        let [x, y, z] = [axes.x_axis, axes.y_axis, axes.z_axis].map(|axis| axis.length());
+        match self {
+            Surface::Rectangle([width, height]) => width * height * flat,
+            Surface::Disk { radius } => PI * radius * radius * flat,
+            Surface::Tube { radius, length } => {
+                // Ramanujan's formula for the way round an ellipse, which is exact for a circle.
+                let girth = 1.5 * (y + z) - ((3.0 * y + z) * (y + 3.0 * z)).sqrt() / 2.0;
+                TAU * radius * girth * length * x
+            }
+            Surface::Sphere { radius } => {
+                // Thomsen's formula for an ellipsoid, which is exact for a sphere.
+                const POWER: f64 = 1.6075;
+                let mean = [x * y, y * z, z * x].map(|face| libm::pow(face, POWER)).iter().sum::<f64>() / 3.0;
+                4.0 * PI * radius * radius * libm::pow(mean, 1.0 / POWER)
+            }
+        }
+    }
+
+    pub fn is_flat(self) -> bool {
+        matches!(self, Surface::Rectangle(_) | Surface::Disk { .. })
+    }
+}

@@ -1,0 +1,84 @@
+//! Blanks: the empty cells of tables.
+//!
+//! A blank goes through arithmetic, attributes and `var`s, and remembers its cell. The field that it reaches at last
+//! can therefore name the place in the file.
+
+use std::fmt;
+use std::sync::Arc;
+
+use diorama_base::diagnostic::Diagnostic;
+use diorama_base::source::Span;
+use indexmap::IndexMap;
+use serde::Serialize;
+
+use super::Value;
+
+/// An empty cell. It prints as its place.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Blank {
+    pub column: Arc<TableColumn>,
+    /// In the file, counted from 1.
+    pub row: u32,
+}
+
+/// A column of a table's file, shared by its blanks.
+#[derive(Debug, PartialEq, Serialize)]
+pub struct TableColumn {
+    /// As the model writes it.
+    pub path: String,
+    pub name: String,
+}
+
+/// The names of the fields that hold formulas, by the places of those formulas.
+pub type FieldNames = IndexMap<Span, &'static str, foldhash::fast::RandomState>;
+
+impl Blank {
+    /// The error for `subject`, written at `span`, which cannot do without a value.
+    pub fn refusal(&self, subject: &str, span: Span) -> Diagnostic {
+        Diagnostic::error("blank", self.complaint(subject))
+            .label(span, "this gets the blank")
+            .help("fill in the cell, or say what holds without it, as in `if has(x) { x } else { 0 }`")
+    }
+
+    /// The message of [`Blank::refusal`].
+    pub fn complaint(&self, subject: &str) -> String {
+        format!("{subject} needs a value, but {self} is blank")
+    }
+}
+
+impl fmt::Display for Blank {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "`{}`, row {}, column `{}`", self.column.path, self.row, self.column.name)
+    }
+}
+
+impl Value {
+    pub fn is_blank(&self) -> bool {
+        matches!(self, Value::Blank(_))
+    }
+
+    /// Whether it is a blank, or a statistic of no observations.
+    pub fn is_absent(&self) -> bool {
+        matches!(self, Value::Blank(_) | Value::Missing)
+    }
+
+    /// The blank that it is, or the first one in its lists and records.
+    pub fn first_blank(&self) -> Option<&Blank> {
+        match self {
+            Value::Blank(blank) => Some(blank),
+            Value::List(members) => members.iter().find_map(Value::first_blank),
+            Value::Record(record) => record.values.iter().find_map(Value::first_blank),
+            _ => None,
+        }
+    }
+
+    /// Whether it is a statistic of no observations, or has one in its lists and records.
+    pub fn holds_missing(&self) -> bool {
+        match self {
+            Value::Missing => true,
+            Value::List(members) => members.iter().any(Value::holds_missing),
+            Value::Record(record) => record.values.iter().any(Value::holds_missing),
+            _ => false,
+        }
+    }
+}

@@ -1,0 +1,237 @@
+//! Rigid bodies, their joints, and the laws that they move by.
+
+use diorama_base::diagnostic::Diagnostic;
+use diorama_base::units::{self, Dimension};
+use diorama_geometry::{Placement, Shape};
+use glam::{DQuat, DVec3};
+use serde::Serialize;
+
+use super::{Formula, ThingId, Value};
+
+/// In m/s².
+pub const EARTH_GRAVITY: f64 = 9.81;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Physics {
+    pub gravity: DVec3,
+    pub friction: bool,
+    pub bounce: bool,
+    pub stabilization: bool,
+    /// The metres that a contact or a joint gives for each m/s² that it holds against.
+    pub give: f64,
+    pub iterations: u32,
+    pub lone_mask: Mask,
+    /// In the order of their things.
+    pub bodies: Vec<Body>,
+    pub joints: Vec<Joint>,
+    /// Whether there are bodies, or may come to be.
+    pub is_needed: bool,
+}
+
+impl Physics {
+    pub fn body(&self, thing: ThingId) -> Option<&Body> {
+        self.bodies.binary_search_by_key(&thing, |body| body.thing).ok().map(|place| &self.bodies[place])
+    }
+
+    /// Whether a drive, a conveyor or a motor may start when all bodies are at rest.
+    pub fn may_wake_itself(&self) -> bool {
+        let conveyors = self.bodies.iter().map(|body| &body.surface_velocity);
+        let controls = conveyors.chain(self.joints.iter().map(|joint| &joint.motor)).flatten();
+        let mut all = self.bodies.iter().map(|body| body.drive).chain(controls.map(|control| control.changes));
+        all.any(|changes| changes != Changes::Never)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+pub struct Mask(pub u32);
+
+impl Mask {
+    pub const MOVING: Mask = Mask(0b0101);
+    pub const FIXED: Mask = Mask(0b0011);
+
+    pub fn meets(self, other: Mask, lone: Mask) -> bool {
+        let shared = self.0 & other.0;
+        shared != 0 && shared & lone.0 == 0
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Body {
+    /// It has the shape, and the placement that starts or drives the body.
+    pub thing: ThingId,
+    pub matter: MatterFields,
+    /// Of the template that it is in, which its `velocity` and `spin` count in.
+    pub base: DQuat,
+    /// Whether it has the mask of what is fixed, and is never free.
+    pub is_fixed: bool,
+    /// When its placement changes.
+    pub drive: Changes,
+    pub release: Option<Formula>,
+    pub surface_velocity: Option<Control>,
+}
+
+impl Body {
+    pub fn is_ever_free(&self) -> bool {
+        self.release.is_some() || (!self.is_fixed && self.drive == Changes::Never)
+    }
+}
+
+/// When the value of a formula may change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub enum Changes {
+    Never,
+    /// At an event of the flow, or at a time that is known.
+    AtStrokes,
+    Always,
+}
+
+/// What a model sets during the run.
+#[derive(Clone, Debug, Serialize)]
+pub struct Control {
+    pub formula: Formula,
+    pub changes: Changes,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct MatterFields {
+    /// It goes before the density.
+    pub mass: Option<Formula>,
+    pub density: Formula,
+    pub velocity: Option<Formula>,
+    pub spin: Option<Formula>,
+    pub friction: Formula,
+    pub static_friction: Option<Formula>,
+    pub bounce: Formula,
+    pub mask: Option<Formula>,
+}
+
+/// What [`MatterFields`] give for one body.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Matter {
+    pub weight: Weight,
+    pub velocity: DVec3,
+    pub spin: DVec3,
+    pub friction: f64,
+    /// No less than `friction`.
+    pub static_friction: f64,
+    pub bounce: f64,
+    pub mask: Option<Mask>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Weight {
+    Mass(f64),
+    Density(f64),
+}
+
+impl Matter {
+    pub fn mass_of(&self, shape: &Shape, scale: DVec3) -> f64 {
+        match self.weight {
+            Weight::Mass(mass) => mass,
+            Weight::Density(density) => density * shape.volume() * scale.element_product().abs(),
+        }
+    }
+}
+
+/// The numbers that a field may draw.
+#[derive(Clone, Copy)]
+pub enum Allowed {
+    Positive,
+    NotNegative,
+    Share,
+    Bits,
+}
+
+impl Allowed {
+    pub fn check(self, name: &str, formula: &Formula, value: &Value, unit: Dimension) -> Result<f64, Box<Diagnostic>> {
+        let number = value.number().unwrap_or(f64::NAN);
+        let (fits, wanted) = match self {
+            Allowed::Positive => (number > 0.0, "a value above 0"),
+            Allowed::NotNegative => (number >= 0.0, "a value that is not negative"),
+            Allowed::Share => ((0.0..=1.0).contains(&number), "a value from 0 to 1"),
+            Allowed::Bits => (f64::from(number as u32) == number, "a whole number of at most 32 bits"),
+        };
+        if fits {
+            return Ok(number);
+        }
+        let message = format!("`{name}` needs {wanted}, but this is {}", units::show(number, unit));
+        let mistake = Diagnostic::error("value", message).label(formula.span, "");
+        let help = "keep the draw within bounds with `clamp`, or use `uniform` or `triangular`";
+        Err(if formula.constant().is_some() { mistake } else { mistake.help(help) }.into())
+    }
+}
+
+impl MatterFields {
+    pub fn formulas(&self) -> impl Iterator<Item = &Formula> {
+        let optional = [&self.mass, &self.velocity, &self.spin, &self.static_friction, &self.mask];
+        optional.into_iter().flatten().chain([&self.density, &self.friction, &self.bounce])
+    }
+
+    /// `work_out` is told the name of each field, for its stream.
+    pub fn draw(
+        &self,
+        mut work_out: impl FnMut(&'static str, &Formula) -> Result<Value, Box<Diagnostic>>,
+    ) -> Result<Matter, Box<Diagnostic>> {
+        let mut vector = |name, field: &Option<Formula>| -> Result<DVec3, Box<Diagnostic>> {
+            let value = field.as_ref().map(|formula| work_out(name, formula)).transpose()?;
+            Ok(value.and_then(|value| value.point()).unwrap_or_default())
+        };
+        let (velocity, spin) = (vector("velocity", &self.velocity)?, vector("spin", &self.spin)?);
+        let mut number = |name, formula: &Formula, allowed: Allowed, dimension| {
+            allowed.check(name, formula, &work_out(name, formula)?, dimension)
+        };
+        let weight = match &self.mass {
+            Some(mass) => Weight::Mass(number("mass", mass, Allowed::Positive, Dimension::MASS)?),
+            None => Weight::Density(number("density", &self.density, Allowed::Positive, Dimension::DENSITY)?),
+        };
+        let mut plain = |name, formula: &Formula, allowed| number(name, formula, allowed, Dimension::NONE);
+        let friction = plain("friction", &self.friction, Allowed::NotNegative)?;
+        let at_rest = self.static_friction.as_ref().map(|field| plain("static_friction", field, Allowed::NotNegative));
+        let mask = self.mask.as_ref().map(|mask| plain("mask", mask, Allowed::Bits)).transpose()?;
+        Ok(Matter {
+            weight,
+            velocity,
+            spin,
+            friction,
+            static_friction: at_rest.transpose()?.map_or(friction, |at_rest| at_rest.max(friction)),
+            bounce: plain("bounce", &self.bounce, Allowed::Share)?,
+            mask: mask.map(|bits| Mask(bits as u32)),
+        })
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Joint {
+    pub thing: ThingId,
+    pub kind: JointKind,
+    /// With none, the world.
+    pub first: Option<ThingId>,
+    pub second: ThingId,
+    /// Of the template that it is in, which `at` and `axis` count in.
+    pub base: Placement,
+    pub at: Option<Formula>,
+    pub axis: Option<Formula>,
+    pub limits: Option<[f64; 2]>,
+    pub motor: Option<Control>,
+    pub strength: Option<Formula>,
+    /// Against moving.
+    pub linear: Springing,
+    /// Against turning.
+    pub angular: Springing,
+    pub length: Option<Formula>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub enum JointKind {
+    Ball,
+    Hinge,
+    Slider,
+    Fixed,
+    Rope,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Springing {
+    pub stiffness: Option<Formula>,
+    pub damping: Option<Formula>,
+}

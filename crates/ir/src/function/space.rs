@@ -1,0 +1,282 @@
+//! Functions of shapes, curves, keys and placed things.
+
+use std::f64::consts::{PI, TAU};
+use std::sync::Arc;
+
+use diorama_base::units::{self, Dimension};
+use diorama_geometry::{
+    Bounds, Curve, Flaw, Heading, Keys, Mesh, Scatter, Shape, Spot, Tcb, angles_of_turn, rolling, turn_of_angles,
+};
+use glam::{DQuat, DVec3};
+use serde::Serialize;
+
+use super::snapped;
+use crate::{Fault, Geometry, Value, misfit};
+
+/// The arguments are those of the language's function, with the defaults filled in, unless a note says otherwise.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub enum Space {
+    Box,
+    Sphere,
+    Ellipsoid,
+    Cylinder,
+    Capsule,
+    Plane,
+    Loft,
+    Faces,
+    Area,
+    Volume,
+    /// Of a shape.
+    OwnBounds,
+    Polyline,
+    /// `segments` may be left out, as for a circle.
+    Arc,
+    Circle,
+    Spline,
+    Length,
+    Along,
+    Points,
+    Rect,
+    /// It gives each point with its direction.
+    /// Without `directions` it gives bare points, which take far less memory.
+    Scatter {
+        directions: bool,
+    },
+    Rotation,
+    Rolling,
+    /// The keys, their values and the time. Vectors that are `turns` are three angles.
+    Keys {
+        turns: bool,
+    },
+    /// A list of angles, each within half a turn of the one before.
+    Unwind,
+    /// A playback and the time. It gives the lumens of a light, or the angle of a camera.
+    Played,
+    /// A playback, the time and a placed thing. It gives that thing with the shape that it has then, if any.
+    Reshaped,
+    /// Of a placed thing, as are the rest.
+    Position,
+    Forward,
+    Up,
+    /// Of a list of placed things.
+    Bounds,
+    ToWorld,
+    Closest,
+    Below,
+}
+
+impl Space {
+    pub(super) fn apply(self, arguments: &[Value]) -> Result<Value, Fault> {
+        use Value::{Bool, List, Number, Vector};
+        let point = |parts: &Arc<[f64; 3]>| DVec3::from(**parts);
+        Ok(match (self, arguments) {
+            (Space::Box, &[Number(side)]) => solid(Shape::Box { size: DVec3::splat(side) }, &[side])?,
+            (Space::Box, [Vector(size)]) => solid(Shape::Box { size: point(size) }, &**size)?,
+            (Space::Sphere, &[Number(radius)]) => solid(Shape::Sphere { radius }, &[radius])?,
+            (Space::Ellipsoid, [Vector(radii)]) => solid(Shape::Ellipsoid { radii: point(radii) }, &**radii)?,
+            (Space::Cylinder, &[Number(radius), Number(height)]) => {
+                solid(Shape::Cylinder { radius, height }, &[radius, height])?
+            }
+            (Space::Capsule, &[Number(radius), Number(height)]) => {
+                solid(Shape::Capsule { radius, height }, &[radius, height])?
+            }
+            (Space::Plane, []) => solid(Shape::Plane, &[])?,
+            (Space::Loft, [List(sections), Bool(closed)]) => {
+                let sections = sections.iter().map(|section| Ok((*curve(section)?).clone()));
+                let mesh = Mesh::loft(&sections.collect::<Result<Vec<_>, Fault>>()?, *closed).map_err(flawed)?;
+                solid(Shape::Mesh(mesh.into()), &[])?
+            }
+            (Space::Faces, [of]) => Number(shape(of)?.faces() as f64),
+            (Space::Area, [of]) => Number(shape(of)?.area()),
+            (Space::Volume, [of]) => Number(shape(of)?.volume()),
+            (Space::OwnBounds, [of]) => corners(shape(of)?.bounds()),
+            (Space::Polyline, [of, Bool(closed)]) => made(Curve::polyline(points(of)?, *closed))?,
+            (Space::Arc, [Vector(center), Number(radius), Number(from), Number(sweep), segments @ ..]) => made(
+                Curve::arc(point(center), size(*radius)?, *from, *sweep, segments.first().map(count).transpose()?),
+            )?,
+            (Space::Circle, [Vector(center), Number(radius), segments @ ..]) => {
+                made(Curve::circle(point(center), size(*radius)?, segments.first().map(count).transpose()?))?
+            }
+            (Space::Spline, &[ref of, Number(tension), Number(continuity), Number(bias)]) => {
+                made(Curve::spline(&points(of)?, Tcb { tension, continuity, bias }))?
+            }
+            (Space::Length, [of]) => Number(curve(of)?.length()),
+            (Space::Along, [of, Number(share)]) if share.is_finite() => heading(curve(of)?.along(*share)),
+            (Space::Points, [of]) => List(points(of)?.into_iter().map(Value::from).collect()),
+            (Space::Rect, [Vector(a), Vector(b)]) => corners(Bounds::of([point(a), point(b)])),
+            (
+                Space::Scatter { directions },
+                &[ref wanted, ref over, Number(spacing), Number(margin), Number(jitter), ref seed],
+            ) => {
+                if spacing.min(margin).min(jitter) < 0.0 {
+                    return Err("the `spacing`, `margin` and `jitter` of `scatter` cannot be negative".into());
+                }
+                let scatter = Scatter { count: count(wanted)?, spacing, margin, jitter, seed: count(seed)? as u64 };
+                let spots = match ["min", "max"].map(|corner| over.field(corner).and_then(Value::point)) {
+                    [Some(_), Some(_)] if jitter > 0.0 => {
+                        return Err("`jitter` is for a curve: points in a rectangle are at random anyway".into());
+                    }
+                    [Some(min), Some(max)] => scatter.in_rect(Bounds { min, max }),
+                    _ => scatter.along(&*curve(over)?),
+                };
+                let spots = spots.map_err(flawed)?.into_iter();
+                List(spots.map(|spot| if directions { heading(spot) } else { spot.position.into() }).collect())
+            }
+            (Space::Rotation, [Vector(axis), Number(angle)]) => {
+                let axis = point(axis).try_normalize().ok_or("an axis of length 0 has no direction")?;
+                angles_of_turn(DQuat::from_axis_angle(axis, *angle)).into()
+            }
+            (Space::Rolling, &[Number(a), Number(b), Number(distance)]) => {
+                if size(a)?.min(size(b)?) < 1e-6 * a.max(b) || !distance.is_finite() {
+                    return Err(
+                        "`rolling` needs a finite distance, and half-axes within a million times each other".into()
+                    );
+                }
+                let rolled = rolling(a, b, distance);
+                Value::record([("angle", Number(rolled.angle)), ("center", rolled.center.into())])
+            }
+            (Space::Keys { turns }, [Value::Geometry(keys), List(values), Number(time)])
+                if let Geometry::Keys(keys) = &**keys =>
+            {
+                keyed(keys, values, *time, turns)?
+            }
+            (Space::Played, [Value::Geometry(playback), Number(time)])
+                if let Geometry::Playback(playback) = &**playback =>
+            {
+                Number(playback.contents.at(*time).numbers().first().copied().ok_or_else(misfit)?)
+            }
+            (Space::Reshaped, [Value::Geometry(playback), Number(time), thing])
+                if let Geometry::Playback(playback) = &**playback =>
+            {
+                let (placement, _) = thing.as_placed().ok_or_else(misfit)?;
+                Value::placed(&placement, playback.shape(*time).map(Arc::new).as_ref())
+            }
+            (Space::Unwind, [List(angles)]) => List(unwound(angles).ok_or_else(misfit)?),
+            (Space::Bounds, [List(things)]) => corners(bounds_of(things).ok_or_else(misfit)?),
+            (_, [thing, rest @ ..]) => self.of_placed(thing, rest.first().and_then(Value::point))?,
+            _ => return Err(misfit()),
+        })
+    }
+
+    fn of_placed(self, thing: &Value, point: Option<DVec3>) -> Result<Value, Fault> {
+        let (placement, shape) = thing.as_placed().ok_or_else(misfit)?;
+        let shape = || shape.ok_or("this thing has no shape");
+        let spot =
+            |Spot { position, normal }| Value::record([("position", position.into()), ("normal", normal.into())]);
+        Ok(match (self, point) {
+            (Space::Position, None) => placement.position().into(),
+            (Space::Forward, None) => placement.forward().into(),
+            (Space::Up, None) => placement.up().into(),
+            (Space::ToWorld, Some(point)) => placement.point(point).into(),
+            (Space::Closest, Some(point)) => {
+                spot(shape()?.closest(&placement, point).ok_or("no point is closest here")?)
+            }
+            (Space::Below, Some(point)) => {
+                spot(shape()?.below(&placement, point).ok_or("nothing of this shape lies under or over the point")?)
+            }
+            _ => return Err(misfit()),
+        })
+    }
+}
+
+/// The box round the shapes of some placed things or, if none has a shape, round their origins.
+fn bounds_of(things: &[Value]) -> Option<Bounds> {
+    let mut shapes = None;
+    let mut origins = Bounds::EMPTY;
+    for thing in things {
+        match thing.as_placed()? {
+            (placement, Some(shape)) => {
+                shapes = Some(shapes.unwrap_or(Bounds::EMPTY).union(shape.bounds_at(&placement)));
+            }
+            (placement, None) => origins = origins.union(Bounds::of([placement.position()])),
+        }
+    }
+    Some(shapes.unwrap_or(origins))
+}
+
+pub fn flawed(flaw: Flaw) -> Fault {
+    flaw.help().map_or(flaw.to_string(), |help| format!("{flaw}; {help}"))
+}
+
+fn solid(shape: Shape, sizes: &[f64]) -> Result<Value, Fault> {
+    if matches!(sizes, [_, _, 0.0]) {
+        return Err("a solid needs a size above 0 along Z too, as in `(40, 30, 25) cm`".into());
+    }
+    sizes.iter().try_for_each(|&one| size(one).map(|_| ()))?;
+    Ok(Geometry::Shape(shape.into()).into())
+}
+
+fn size(metres: f64) -> Result<f64, Fault> {
+    let bound = match metres {
+        _ if metres > 1e12 => "at most 1e12 m",
+        _ if metres > 0.0 => return Ok(metres),
+        _ => "above 0",
+    };
+    Err(format!("a size or a radius must be {bound}, but this has {}", units::show(metres, Dimension::LENGTH)))
+}
+
+fn shape(value: &Value) -> Result<&Arc<Shape>, Fault> {
+    value.shape().ok_or_else(misfit)
+}
+
+fn made(curve: Result<Curve, Flaw>) -> Result<Value, Fault> {
+    Ok(Geometry::Curve(curve.map_err(flawed)?.into()).into())
+}
+
+/// A list of points is a polyline.
+pub fn curve(value: &Value) -> Result<Arc<Curve>, Fault> {
+    value.curve().cloned().map_or_else(|| Ok(Curve::polyline(points(value)?, false).map_err(flawed)?.into()), Ok)
+}
+
+fn points(value: &Value) -> Result<Vec<DVec3>, Fault> {
+    match value {
+        Value::List(members) => members.iter().map(Value::point).collect::<Option<_>>(),
+        _ => value.curve().map(|curve| curve.points().to_vec()),
+    }
+    .ok_or_else(misfit)
+}
+
+fn count(value: &Value) -> Result<usize, Fault> {
+    let count = value.number().map(snapped).filter(|count| count.fract() == 0.0 && *count >= 0.0);
+    count
+        .map(|count| count as usize)
+        .ok_or_else(|| "a count or a seed must be a whole number that is not negative".into())
+}
+
+fn corners(Bounds { min, max }: Bounds) -> Value {
+    Value::record([("min", min.into()), ("max", max.into())])
+}
+
+fn heading(Heading { position, direction }: Heading) -> Value {
+    Value::record([("position", position.into()), ("direction", direction.into())])
+}
+
+fn keyed(keys: &Keys, values: &[Value], time: f64, turns: bool) -> Result<Value, Fault> {
+    let number = |key: usize| values.get(key).and_then(Value::number).unwrap_or(f64::NAN);
+    let point = |key: usize| values.get(key).and_then(Value::point).unwrap_or(DVec3::NAN);
+    let value = match values.first() {
+        _ if !time.is_finite() => None,
+        Some(Value::Number(_)) => Some(keys.blend(time, number)).filter(|number| !number.is_nan()).map(Value::Number),
+        _ if turns => Some(angles_of_turn(keys.turn(time, |key| turn_of_angles(point(key)))).into()),
+        _ => Some(keys.blend(time, point).into()),
+    };
+    value
+        .filter(|value| value.point().is_none_or(|point| !point.is_nan()))
+        .ok_or_else(|| "these keys give no number (NaN)".into())
+}
+
+/// A step of less than a whole turn goes the shortest way. Half a turn, and a whole one or more, go as they are written.
+fn unwound(angles: &[Value]) -> Option<Arc<[Value]>> {
+    let mut last: Option<(f64, f64)> = None;
+    let next = |angle: &Value| {
+        let written = angle.number()?;
+        let unwound = last.map_or(written, |(before, reached)| {
+            let step = written - before;
+            let is_shorter_back = (PI + 1e-9..TAU - 1e-9).contains(&step.abs());
+            reached + if is_shorter_back { step - TAU.copysign(step) } else { step }
+        });
+        last = Some((written, unwound));
+        Some(Value::Number(unwound))
+    };
+    angles.iter().map(next).collect()
+}

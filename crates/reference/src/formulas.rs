@@ -1,0 +1,100 @@
+//! Working out formulas against the world.
+
+use std::borrow::Cow;
+
+use diorama_formula::random::Stream;
+use diorama_formula::{Facts, Machine, Subject};
+use diorama_ir::{ElementId, Formula, LoadId, Property, State, Time, Value, VarId};
+
+use super::{TICK, World};
+
+impl World<'_> {
+    pub(super) fn with_stream<T>(&self, key: &[&str], draw: impl FnOnce(&mut Stream) -> T) -> T {
+        let mut streams = self.streams.borrow_mut();
+        let stream = streams.entry(key.iter().map(|part| part.to_string()).collect());
+        draw(stream.or_insert_with(|| Stream::new(self.model.run.seed, 0, key)))
+    }
+
+    /// Works a formula out, with the stream of this key.
+    pub(super) fn draw(&self, key: &[&str], formula: &Formula, subject: Subject) -> Value {
+        if let Some(value) = formula.constant() {
+            return value.clone();
+        }
+        // Live state may itself be a formula, so neither the machine nor the stream stays borrowed.
+        let mut stream = self.with_stream(key, |stream| stream.clone());
+        let mut machine = self.machine.replace(Machine::new(self.model));
+        let value = machine.work_out(&formula.node, formula.span, self, subject, &mut stream).unwrap();
+        self.machine.replace(machine);
+        self.with_stream(key, |kept| *kept = stream);
+        value
+    }
+
+    pub(super) fn field(&self, id: ElementId, field: &str, formula: &Formula, load: Option<LoadId>) -> Value {
+        self.draw(&[self.name(id), field], formula, Subject { load, previous: None })
+    }
+
+    pub(super) fn number(&self, id: ElementId, field: &str, formula: &Formula, load: Option<LoadId>) -> f64 {
+        self.field(id, field, formula, load).number().unwrap()
+    }
+
+    pub(super) fn time(&self, id: ElementId, field: &str, formula: &Formula, load: Option<LoadId>) -> Time {
+        whole_ticks(&self.field(id, field, formula, load))
+    }
+
+    /// For formulas that draw nothing.
+    pub(super) fn look(&self, formula: &Formula, load: Option<LoadId>) -> Value {
+        self.draw(&[], formula, Subject { load, previous: None })
+    }
+
+    pub(super) fn holds(&self, condition: Option<&Formula>, load: Option<LoadId>) -> bool {
+        condition.is_none_or(|condition| self.look(condition, load).is_true())
+    }
+}
+
+pub fn whole_ticks(seconds: &Value) -> Time {
+    let time = Time::from_seconds(seconds.number().unwrap());
+    assert!(time == Time::NEVER || time.0.is_multiple_of(TICK.0), "{time} is not whole ticks");
+    time
+}
+
+impl Facts for World<'_> {
+    fn now(&self) -> Time {
+        self.now
+    }
+
+    fn var(&self, var: VarId) -> &Value {
+        &self.vars[var.index()]
+    }
+
+    fn live(&self, element: ElementId, state: State) -> Value {
+        match state {
+            State::Content => Value::Number(self.content(element) as f64),
+            State::Progress => Value::Missing,
+            State::Free => Value::Number(self.free_units(element) as f64),
+            State::IsDown => Value::Bool(self.is_down(element, None)),
+            State::IsOpen => Value::Bool(self.is_open(element)),
+            State::IsOn => Value::Bool(self.is_on(Some(element))),
+            State::IsCovered => Value::Bool(self.spot(element).eye.is_covered()),
+            State::IsBlocked => Value::Bool(self.spot(element).eye.is_blocked),
+            State::Count | State::TotalMass => unreachable!("the reference knows no bodies"),
+        }
+    }
+
+    fn of_load(&self, load: LoadId, property: Property) -> Option<Cow<'_, Value>> {
+        let load = self.load(load);
+        let load_type = &self.model.load_types[load.load_type.index()];
+        Some(Cow::Owned(match property {
+            Property::Id => Value::Number(load.number as f64),
+            Property::Created => Value::Number(load.created.seconds()),
+            Property::Age => Value::Number((self.now - load.created).seconds()),
+            Property::Length => Value::Number(load_type.length.metres()),
+            Property::Width => Value::Number(load_type.width),
+            Property::Height => Value::Number(load_type.height),
+            Property::Mass => Value::Number(load_type.mass),
+            Property::Contents => Value::List(load.contents.iter().copied().map(Value::Load).collect()),
+            Property::Type => Value::LoadType(load.load_type),
+            Property::Is(asked) => Value::Bool(asked == load.load_type),
+            Property::Attribute(attribute) => load.attributes[attribute.index()].clone()?,
+        }))
+    }
+}

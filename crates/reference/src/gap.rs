@@ -1,0 +1,75 @@
+//! The gaps between a source's arrivals, and how they follow `steps`.
+
+use std::sync::Arc;
+
+use diorama_ir::{Distribution, ElementId, Formula, Node, Operator, Source, Time, Timing};
+
+use super::usage::Usage;
+use super::{TICK, World};
+
+impl World<'_> {
+    pub(super) fn start_gap(&mut self, id: ElementId, source: &Source) {
+        let arrivals = self.spot(id).supply.arrivals;
+        self.spot_mut(id).supply.gap_left = match &source.timing {
+            Timing::Every { gap, .. } => Some(self.draw_gap(id, gap)),
+            Timing::Arrivals(table) => table.times.get(arrivals).map(|next| *next - table.times[arrivals - 1]),
+            _ => None,
+        };
+    }
+
+    fn draw_gap(&mut self, id: ElementId, gap: &Formula) -> Time {
+        if gap.node.any(&|node| matches!(node, Node::Steps(_))) {
+            self.spot_mut(id).supply.gap_scaled = Some(self.now);
+        }
+        self.time(id, "every", gap, None)
+    }
+
+    /// With its `steps` as they are at `time`, and all else as it is now. It knows sums and products of `steps`,
+    /// `uniform_int` and what draws nothing.
+    fn mean_of(&self, formula: &Formula, time: Time) -> f64 {
+        let mean = |node: &Arc<Node>| self.mean_of(&Formula { node: node.clone(), span: formula.span }, time);
+        match &*formula.node {
+            Node::Steps(steps) => steps.at(time).0.number().unwrap(),
+            Node::Operate { operator: Operator::Add, left, right, .. } => mean(left) + mean(right),
+            Node::Operate { operator: Operator::Multiply, left, right, .. } => mean(left) * mean(right),
+            Node::Draw { distribution: Distribution::UniformInt, parameters, .. } => {
+                (mean(&parameters[0]) + mean(&parameters[1])) / 2.0
+            }
+            node => {
+                assert!(!node.any(&|node| matches!(node, Node::Steps(_) | Node::Draw { .. })), "no mean is known");
+                self.look(formula, None).number().unwrap()
+            }
+        }
+    }
+
+    pub(super) fn scale_gaps(&mut self) -> bool {
+        self.sources().any(|(id, source)| self.scale_gap(id, source))
+    }
+
+    fn scale_gap(&mut self, id: ElementId, source: &Source) -> bool {
+        let supply = &self.spot(id).supply;
+        let (Timing::Every { gap, .. }, Some(scaled), Some(left)) =
+            (&source.timing, supply.gap_scaled, supply.gap_left)
+        else {
+            return false;
+        };
+        let old = self.mean_of(gap, scaled);
+        let new = self.mean_of(gap, self.now);
+        self.spot_mut(id).supply.gap_scaled = Some(self.now);
+        if new == old {
+            return false;
+        }
+        if old == 0.0 || old.is_infinite() {
+            self.note(Usage::GapIsDrawnAnew);
+            self.start_gap(id, source);
+        } else if left > Time::ZERO {
+            self.note(Usage::GapIsScaled);
+            let scaled = Time::from_seconds(left.seconds() * new / old);
+            if scaled < Time::NEVER && !scaled.0.is_multiple_of(TICK.0) {
+                self.lose_exactness();
+            }
+            self.spot_mut(id).supply.gap_left = Some(scaled);
+        }
+        true
+    }
+}

@@ -1,0 +1,318 @@
+//! Choosing the next move among all that are possible, and making it.
+
+use std::cell::RefCell;
+use std::collections::HashSet;
+
+use diorama_formula::random::{Stream, weighted};
+use diorama_ir::{Dispatch, ElementId, Gate, Happening, Kind, Length, LoadId, Route, Time};
+
+use super::World;
+use super::usage::Usage;
+
+/// A load that could leave, and where on a sorter it is.
+#[derive(Clone, Copy)]
+pub struct Offer {
+    pub from: ElementId,
+    pub load: LoadId,
+    pub at: Option<Length>,
+    pub is_dropped: bool,
+    /// It is behind the first load of a buffer, from where only a combiner with `match` takes it.
+    pub is_behind: bool,
+}
+
+/// Places in the model's list of routes: one, and one more for each gate on the way.
+type Way = Vec<usize>;
+
+#[derive(Clone)]
+pub struct Move {
+    pub offer: Offer,
+    way: Way,
+}
+
+/// What `dispatch: "shortest"` compares, in this order.
+#[derive(PartialEq, PartialOrd)]
+struct Backlog {
+    is_off_shift: bool,
+    loads_per_server: f64,
+    is_down: bool,
+}
+
+/// A sender's search for its next move.
+#[derive(Default)]
+pub struct Search {
+    /// With one, the search supposes that no other target has room.
+    pub only_target: Option<ElementId>,
+    /// The targets that it has tried, and found to have no room.
+    pub turned_away_by: RefCell<Vec<ElementId>>,
+}
+
+impl<'m> World<'m> {
+    fn route(&self, number: usize) -> &'m Route {
+        &self.model.routes[number]
+    }
+
+    pub(super) fn make_ready(&mut self, id: ElementId, load: LoadId) {
+        self.load_mut(load).ready = Some(self.now);
+        if self.model.routes.iter().any(|route| route.from == id && route.weight.is_some()) {
+            self.load_mut(load).luck = self.with_stream(&[self.name(id), "weight"], Stream::unit);
+        }
+    }
+
+    pub(super) fn prepare_gates(&mut self) {
+        self.elements().filter(|(_, kind)| matches!(kind, Kind::Gate(_))).for_each(|(id, _)| self.renew_luck(id));
+    }
+
+    fn renew_luck(&mut self, gate: ElementId) {
+        self.spot_mut(gate).luck = self.with_stream(&[self.name(gate), "weight"], Stream::unit);
+    }
+
+    pub(super) fn is_open(&self, gate: ElementId) -> bool {
+        match self.kind(gate) {
+            Kind::Gate(Gate::Cycle { open, closed, offset }) => {
+                (self.now.0 as i64 - offset.0 as i64).rem_euclid((*open + *closed).0 as i64) < open.0 as i64
+            }
+            Kind::Gate(Gate::When(condition)) => self.holds(Some(condition), None),
+            _ => panic!("no gate"),
+        }
+    }
+
+    pub(super) fn move_a_load(&mut self) -> bool {
+        let Some(next) = self.prompt_moves().into_iter().min_by_key(|one| self.precedence(one)) else { return false };
+        self.note_if(self.is_ranking(next.offer.from), Usage::FullBufferMovesEarly);
+        self.make_move(next);
+        true
+    }
+
+    /// The move of the first load on offer that can move.
+    pub(super) fn move_from(&self, from: ElementId, search: &Search) -> Option<Move> {
+        let offer = |load, at| Offer { from, load, at, is_dropped: false, is_behind: false };
+        let with_way = |offer: Offer| {
+            let way = if self.has_called(offer.load) { None } else { self.way_from(from, &offer, search) };
+            Some(Move { offer, way: way? })
+        };
+        let leave = |load, at| with_way(offer(load, at));
+        let deliver = |(load, number)| {
+            let route = self.route(number);
+            let gets_in = match self.kind(route.to) {
+                Kind::Belt(_) => self.belt_has_room(route, load),
+                Kind::Station(_) if self.gathers(route.to) => self.places_in_station(route, load) > 0,
+                _ => true,
+            };
+            gets_in.then(|| Move { offer: offer(load, None), way: vec![number] })
+        };
+        match self.kind(from) {
+            Kind::Source(source) => leave(self.source_offers(from, source)?, None),
+            Kind::Buffer(buffer) => {
+                let mut loads = self.buffer_offers(from, buffer).into_iter().enumerate();
+                loads.find_map(|(place, load)| with_way(Offer { is_behind: place > 0, ..offer(load, None) }))
+            }
+            Kind::Station(_) => self.station_offers(from).into_iter().find_map(|load| leave(load, None)),
+            Kind::Belt(_) => self.belt_offers(from).into_iter().find_map(|(load, at)| leave(load, at)),
+            Kind::Vehicle(_) => {
+                self.fleet_offers(from).into_iter().map(|call| (call.load, call.route)).find_map(deliver)
+            }
+            _ => None,
+        }
+    }
+
+    pub(super) fn target(&self, one: &Move) -> ElementId {
+        self.last_hop(&one.way).to
+    }
+
+    /// The lowest goes first.
+    pub(super) fn precedence(&self, Move { offer, way }: &Move) -> (Vec<usize>, Time, bool, Way) {
+        let rank = |route: &Route| {
+            let rivals =
+                self.model.routes.iter().filter(|rival| rival.to == route.to && rival.priority < route.priority);
+            rivals.map(|rival| rival.priority.to_bits()).collect::<HashSet<_>>().len()
+        };
+        let mut ranks: Vec<_> = way.iter().rev().map(|number| rank(self.route(*number))).collect();
+        ranks.resize(self.model.elements.len(), 0);
+        (ranks, self.load(offer.load).ready.unwrap(), self.has_called(offer.load), way.clone())
+    }
+
+    /// How an offered load would go on from its sender, or from a gate that it passes.
+    fn way_from(&self, id: ElementId, offer: &Offer, search: &Search) -> Option<Way> {
+        let (is_dropped, at) = if id == offer.from { (offer.is_dropped, offer.at) } else { (false, None) };
+        let open = |otherwise: bool| {
+            // At a divert, the routes further along count too.
+            let is_open = |route: &Route| {
+                (route.from, route.dropped, route.otherwise) == (id, is_dropped, otherwise)
+                    && (at.is_some() || route.leaves_at.is_none())
+                    && self.holds(route.when.as_ref(), Some(offer.load))
+            };
+            (0..self.model.routes.len()).filter(|number| is_open(self.route(*number))).collect::<Vec<_>>()
+        };
+        let open = Some(open(false)).filter(|routes| !routes.is_empty()).unwrap_or_else(|| open(true));
+        let over = |number: usize| {
+            if self.route(number).leaves_at == at { self.way_over(number, offer, search) } else { None }
+        };
+        let weight = |number: &usize| self.look(self.route(*number).weight.as_ref()?, Some(offer.load)).number();
+        if let Some(weights) = open.iter().map(weight).collect::<Option<Vec<_>>>() {
+            return over(
+                open[weighted(
+                    weights.into_iter(),
+                    if id == offer.from { self.load(offer.load).luck } else { self.spot(id).luck },
+                )?],
+            );
+        }
+        match self.model.elements[id.index()].dispatch {
+            Dispatch::RoundRobin if !is_dropped => {
+                over(open.into_iter().min_by_key(|number| *number < self.spot(id).turn)?)
+            }
+            Dispatch::Shortest => self.shortest(open.into_iter().filter_map(over).collect()),
+            _ => open.into_iter().find_map(over),
+        }
+    }
+
+    fn backlog(&self, way: &Way) -> Backlog {
+        let id = self.last_hop(way).to;
+        let (shift, servers) = match self.kind(id) {
+            Kind::Station(station) => (station.shift, station.servers),
+            Kind::Belt(belt) => (belt.shift, 1),
+            _ => (None, 1),
+        };
+        let loads = (self.content(id) + self.reservations(id)) as f64;
+        Backlog {
+            is_off_shift: !self.is_on(shift),
+            loads_per_server: loads / f64::from(servers),
+            is_down: self.is_down(id, None),
+        }
+    }
+
+    fn shortest(&self, ways: Vec<Way>) -> Option<Way> {
+        let best_by =
+            |backlog: &dyn Fn(&Way) -> Backlog| ways.iter().min_by(|a, b| backlog(a).partial_cmp(&backlog(b)).unwrap());
+        let best = best_by(&|way| self.backlog(way));
+
+        let ignoring_shifts = best_by(&|way| Backlog { is_off_shift: false, ..self.backlog(way) });
+        self.note_if(best != ignoring_shifts, Usage::ShortestAvoidsOffShift);
+        let loads = |id| (self.content(id) + self.reservations(id)) as f64;
+        let ignoring_servers =
+            best_by(&|way| Backlog { loads_per_server: loads(self.last_hop(way).to), ..self.backlog(way) });
+        self.note_if(best != ignoring_servers, Usage::ShortestCountsServers);
+        let ignoring_failures = best_by(&|way| Backlog { is_down: false, ..self.backlog(way) });
+        self.note_if(best != ignoring_failures, Usage::ShortestAvoidsDown);
+        best.cloned()
+    }
+
+    fn way_over(&self, number: usize, offer: &Offer, search: &Search) -> Option<Way> {
+        let route = self.route(number);
+        let (id, load) = (route.to, offer.load);
+        let has_room = match self.kind(id) {
+            Kind::Gate(_) if self.is_open(id) => {
+                return Some([vec![number], self.way_from(id, offer, search)?].concat());
+            }
+            _ if search.only_target.is_some_and(|target| target != id) => return None,
+            _ if offer.is_behind && !self.is_sought(route, load) => return None,
+            Kind::Sink => true,
+            Kind::Buffer(buffer) => {
+                let others = self.content(id) + self.reservations(id) - usize::from(id == offer.from);
+                buffer.capacity.is_none_or(|capacity| others < capacity as usize)
+            }
+            Kind::Station(_) => self.station_has_room(route, load),
+            Kind::Belt(_) => route.carriage.is_some() || self.belt_has_room(route, load),
+            _ => false,
+        };
+        if !has_room {
+            search.turned_away_by.borrow_mut().push(id);
+        }
+        has_room.then(|| vec![number])
+    }
+
+    fn last_hop(&self, way: &Way) -> &'m Route {
+        self.route(*way.last().unwrap())
+    }
+
+    pub(super) fn make_move(&mut self, Move { offer, ref way }: Move) {
+        let Offer { from, load, at, .. } = offer;
+        self.note_if(offer.is_behind, Usage::MatchFromInsideBuffer);
+        if self.last_hop(way).carriage.is_some() && !self.has_called(load) {
+            self.spot_mut(from).turn = way[0] + 1;
+            return self.call_vehicle(load, way[0]);
+        }
+        self.hand_over(from, load, at, self.last_hop(way).to);
+        self.travel(load, way);
+    }
+
+    /// The sender's part of a move.
+    pub(super) fn hand_over(&mut self, from: ElementId, load: LoadId, at: Option<Length>, target: ElementId) {
+        if self.load(load).at.is_none() {
+            self.load_mut(load).created = self.now;
+            self.stamp(from, load);
+            self.create(from, load);
+        }
+        if let Kind::Belt(_) = self.kind(from) {
+            self.leave_belt(from, load, at, target);
+        }
+        self.pass_out(from, load);
+        self.free_place(from, load);
+    }
+
+    /// A dropped load takes a `dropped` route that has room right now, or is lost.
+    pub(super) fn drop_load(&mut self, from: ElementId, load: LoadId) {
+        let offer = Offer { from, load, at: None, is_dropped: true, is_behind: false };
+        self.count(Some(from), "dropped");
+        self.load_mut(load).at = None;
+        self.happen(from, Happening::Drop, Some(load));
+        self.free_place(from, load);
+        match self.way_from(from, &offer, &Search::default()) {
+            Some(way) => self.travel(load, &way),
+            None => self.count(None, "dropped"),
+        }
+    }
+
+    fn free_place(&mut self, from: ElementId, load: LoadId) {
+        match self.kind(from) {
+            Kind::Source(source) => self.leave_source(from, source, load),
+            Kind::Vehicle(_) => self.leave_vehicle(load),
+            Kind::Station(_) => self.leave_station(from, load),
+            _ => self.leave_line(from, load),
+        }
+    }
+
+    fn travel(&mut self, load: LoadId, way: &Way) {
+        for &number in way {
+            let route = self.route(number);
+            if !route.dropped && route.carriage.is_none() {
+                self.spot_mut(route.from).turn = number + 1;
+            }
+            if let Kind::Station(_) = self.kind(route.to) {
+                self.make_room(route);
+            }
+            self.pass_in(route.to, load);
+            match self.kind(route.to) {
+                Kind::Gate(_) => {
+                    self.renew_luck(route.to);
+                    self.pass_out(route.to, load);
+                }
+                Kind::Buffer(buffer) => self.store(route.to, buffer, load),
+                Kind::Station(_) => self.enter_station(route, load),
+                Kind::Belt(_) => self.board(route, load),
+                _ => self.deliver(route.to, load),
+            }
+        }
+    }
+
+    pub(super) fn pass_in(&mut self, id: ElementId, load: LoadId) {
+        let now = self.now;
+        let entering = self.load_mut(load);
+        (entering.at, entering.entered, entering.ready) = (Some(id), now, None);
+        self.happen(id, Happening::Enter, Some(load));
+    }
+
+    fn pass_out(&mut self, id: ElementId, load: LoadId) {
+        self.load_mut(load).at = None;
+        self.count(Some(id), "done");
+        self.observe(Some(id), "stay", (self.now - self.load(load).entered).seconds());
+        self.happen(id, Happening::Leave, Some(load));
+    }
+
+    fn deliver(&mut self, sink: ElementId, load: LoadId) {
+        self.load_mut(load).at = None;
+        for whose in [Some(sink), None] {
+            self.count(whose, "done");
+            self.observe(whose, "lead", (self.now - self.load(load).created).seconds());
+        }
+    }
+}

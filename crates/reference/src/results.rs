@@ -1,0 +1,183 @@
+//! Results, from a list of every observation and a look at everything in every tick.
+
+use std::collections::{BTreeMap, HashMap};
+
+use diorama_ir::{ElementId, Kind, Time};
+
+use super::station::{Seat, Stage};
+use super::{TICK, World};
+
+/// An element, or `None` for `total`.
+type Whose = Option<ElementId>;
+
+#[derive(Default)]
+pub struct Ledger {
+    counts: HashMap<(Whose, &'static str), f64>,
+    values: HashMap<(Whose, &'static str), Vec<f64>>,
+}
+
+pub const VEHICLE_SHARES: [&str; 8] =
+    ["idle", "empty", "loaded", "handling", "blocked", "charging", "down", "off_shift"];
+pub const SERVER_SHARES: [&str; 7] = ["off_shift", "down", "blocked", "waiting", "in_setup", "utilization", "idle"];
+
+impl World<'_> {
+    fn is_measuring(&self) -> bool {
+        self.now > self.warmup() || self.warmup() == Time::ZERO
+    }
+
+    pub(super) fn count(&mut self, whose: Whose, name: &'static str) {
+        self.add(whose, name, 1.0);
+    }
+
+    pub(super) fn add(&mut self, whose: Whose, name: &'static str, amount: f64) {
+        if self.is_measuring() {
+            *self.ledger.counts.entry((whose, name)).or_default() += amount;
+        }
+    }
+
+    pub(super) fn observe(&mut self, whose: Whose, name: &'static str, value: f64) {
+        if self.is_measuring() {
+            self.ledger.values.entry((whose, name)).or_default().push(value);
+        }
+    }
+
+    fn in_system(&self) -> f64 {
+        self.loads.iter().filter(|load| load.at.is_some()).count() as f64
+    }
+
+    /// Notes how things stand during the tick that begins now.
+    pub(super) fn measure_tick(&mut self) {
+        if self.now < self.warmup() {
+            return;
+        }
+        let mut levels = vec![(None, "wip", self.in_system())];
+        let (advances, mut distances) = (self.advances(), Vec::new());
+        for (id, kind) in self.elements() {
+            let mut note = |name, level: usize| levels.push((Some(id), name, level as f64));
+            let spot = self.spot(id);
+            note("wip", self.content(id));
+            match kind {
+                Kind::Station(_) => {
+                    let yet_to_begin = spot.servers.iter().filter(|server| !server.has_begun);
+                    note("queue_length", spot.waiting.len() + yet_to_begin.flat_map(|server| &server.loads).count());
+                    for server in 0..spot.servers.len() {
+                        let state = self.server_state((id, server));
+                        SERVER_SHARES.into_iter().for_each(|share| note(share, usize::from(share == state)));
+                    }
+                }
+                Kind::Belt(_) => {
+                    note("stopped", self.is_stopped(id, &advances).into());
+                    note("down", self.is_down(id, None).into());
+                }
+                Kind::Vehicle(_) => {
+                    for seat in (0..spot.vehicles.len()).map(|number| (id, number)) {
+                        let state = self.vehicle_state(seat);
+                        VEHICLE_SHARES.into_iter().for_each(|share| note(share, usize::from(share == state)));
+                        distances.extend(
+                            ["distance.empty", "distance.loaded"]
+                                .into_iter()
+                                .zip(self.metres_in_tick(seat))
+                                .map(|(name, metres)| (Some(id), name, metres)),
+                        );
+                    }
+                }
+                Kind::Gate(_) => note("opened", self.is_open(id).into()),
+                Kind::Sensor(_) => {
+                    note("covered", spot.eye.is_covered().into());
+                    note("blocked", spot.eye.is_blocked.into());
+                }
+                Kind::Resource(resource) if self.is_on(resource.shift) => {
+                    note("busy", self.busy_units(id));
+                    note("present", self.units_on_shift(id).max(self.busy_units(id)));
+                }
+                Kind::Breakdown(_) => {
+                    note("down", self.wear.iter().filter(|wear| wear.breakdown == id && wear.is_down).count())
+                }
+                _ => {}
+            }
+        }
+        levels
+            .into_iter()
+            .chain(distances)
+            .for_each(|(whose, name, level)| self.ledger.values.entry((whose, name)).or_default().push(level));
+    }
+
+    fn server_state(&self, seat: Seat) -> &'static str {
+        match self.server(seat).stage {
+            _ if !self.is_on(self.station(seat.0).shift) => "off_shift",
+            _ if self.is_down(seat.0, Some(seat.1)) => "down",
+            Stage::Finished => "blocked",
+            Stage::Idle | Stage::Gathering => "idle",
+            _ if !self.is_active(seat) => "waiting",
+            Stage::Setup => "in_setup",
+            Stage::Work => "utilization",
+        }
+    }
+
+    /// By their names in a model, such as `press.wait.mean`. `None` is a statistic of no observations.
+    pub(super) fn results(&self) -> BTreeMap<String, Option<f64>> {
+        let mut results = BTreeMap::from([("total.in_system".into(), Some(self.in_system()))]);
+        for whose in self.elements().map(|(id, _)| Some(id)).chain([None]) {
+            for path in self.result_paths(whose) {
+                results
+                    .insert(format!("{}.{path}", whose.map_or("total", |id| self.name(id))), self.result(whose, path));
+            }
+        }
+        results
+    }
+
+    fn result_paths(&self, whose: Whose) -> Vec<&'static str> {
+        let passage = ["done", "throughput", "wip.mean", "wip.max", "stay.mean", "stay.max"];
+        let lead = ["done", "lead.count", "lead.mean", "lead.min", "lead.median", "lead.p95", "lead.max"];
+        let queue = ["queue_length.mean", "queue_length.max", "wait.mean", "wait.max", "setups"];
+        match whose.map(|id| self.kind(id)) {
+            None => [&lead[..], &["created", "dropped", "packed", "wip.mean", "wip.max"]].concat(),
+            Some(Kind::Source(_) | Kind::Buffer(_)) => [&passage[..], &["created", "dropped"]].concat(),
+            Some(Kind::Station(_)) => [&passage[..], &queue, &SERVER_SHARES].concat(),
+            Some(Kind::Belt(_)) => [&passage[..], &["stopped", "down"]].concat(),
+            Some(Kind::Gate(_)) => [&passage[..], &["opened"]].concat(),
+            Some(Kind::Vehicle(_)) => {
+                [&passage[..], &VEHICLE_SHARES, &["trips", "distance.empty", "distance.loaded"]].concat()
+            }
+            Some(Kind::Sink) => lead.to_vec(),
+            Some(Kind::Sensor(_)) => vec!["count", "covered", "blocked"],
+            Some(Kind::Resource(_)) => vec!["utilization", "wait.mean", "wait.max"],
+            Some(Kind::Breakdown(_)) => vec!["count", "downtime"],
+            Some(Kind::Tally(_)) => vec!["count", "sum", "mean", "min", "median", "p95", "max"],
+            Some(_) => Vec::new(),
+        }
+    }
+
+    fn result(&self, whose: Whose, path: &'static str) -> Option<f64> {
+        let count = |name| self.ledger.counts.get(&(whose, name)).copied().unwrap_or(0.0);
+        let of = |name, wanted| statistic(self.ledger.values.get(&(whose, name)).cloned().unwrap_or_default(), wanted);
+        match (whose.map(|id| self.kind(id)), path) {
+            (Some(Kind::Tally(_)), _) => of("", path),
+            (Some(Kind::Resource(_)), "utilization") => {
+                Some(of("busy", "sum")? / of("present", "sum").filter(|sum| *sum > 0.0)?)
+            }
+            (_, "distance.empty" | "distance.loaded") => of(path, "sum"),
+            (_, "downtime") => Some(of("down", "sum")? * TICK.seconds()),
+            // Unpacking what was packed in the warm-up takes nothing off.
+            (_, "packed") => Some(count(path).max(0.0)),
+            (_, "throughput") => Some(count("done") / (self.end() - self.warmup()).seconds()),
+            (_, "done" | "created" | "dropped" | "setups" | "trips" | "count") => Some(count(path)),
+            _ => path.split_once('.').map_or_else(|| of(path, "mean"), |(name, wanted)| of(name, wanted)),
+        }
+    }
+}
+
+fn statistic(mut values: Vec<f64>, wanted: &str) -> Option<f64> {
+    values.sort_by(f64::total_cmp);
+    let (count, sum) = (values.len() as f64, values.iter().sum::<f64>());
+    let percentile = |p: f64| values.get((p * count) as usize).or(values.last()).copied();
+    match wanted {
+        "count" => Some(count),
+        "sum" => Some(sum),
+        "mean" => (count > 0.0).then(|| sum / count),
+        "min" => percentile(0.0),
+        "median" => percentile(0.5),
+        "p95" => percentile(0.95),
+        _ => percentile(1.0),
+    }
+}

@@ -1,0 +1,187 @@
+//! Sources, and the making of loads.
+
+use std::collections::{HashMap, VecDeque};
+
+use diorama_formula::random::Stream;
+use diorama_ir::{ElementId, Formula, Happening, Kind, LoadId, LoadTypeId, Source, Time, Timing, Value, WhenBlocked};
+
+use super::attributes::Attributes;
+use super::{Load, TICK, World};
+
+#[derive(Default)]
+pub struct Supply {
+    /// Of its time on shift, until the next arrival.
+    pub gap_left: Option<Time>,
+    /// If that gap reads `steps`, the time up to which it has followed them.
+    pub gap_scaled: Option<Time>,
+    /// The loads that events have drawn, and that do not yet count as created.
+    pub kept: VecDeque<Vec<LoadId>>,
+    pub arrivals: usize,
+    /// Of a saturated source: the random streams as they were before it drew its next load.
+    pub streams_before_draw: HashMap<Vec<String>, Stream>,
+    drawn: u64,
+}
+
+impl<'m> World<'m> {
+    pub(super) fn sources(&self) -> impl Iterator<Item = (ElementId, &'m Source)> + use<'m> {
+        self.elements()
+            .filter_map(|(id, kind)| if let Kind::Source(source) = kind { Some((id, &**source)) } else { None })
+    }
+
+    pub(super) fn prepare_sources(&mut self) {
+        for (id, source) in self.sources() {
+            self.spot_mut(id).supply.gap_left = match &source.timing {
+                Timing::Saturated => Some(Time::ZERO),
+                Timing::Every { first, .. } => Some(*first),
+                Timing::Arrivals(table) => table.times.first().copied(),
+                Timing::On { .. } => None,
+                Timing::Rate(_) => panic!("Poisson arrivals are not whole ticks"),
+            };
+        }
+    }
+
+    pub(super) fn count_down_sources(&mut self) {
+        for (id, source) in self.sources() {
+            if self.is_on(source.shift)
+                && let Some(left) = &mut self.spot_mut(id).supply.gap_left
+            {
+                *left = *left - TICK;
+            }
+            // The next load of a saturated source has not waited while that was off shift.
+            if let (Timing::Saturated, Some(&load)) = (&source.timing, self.spot(id).waiting.first())
+                && !self.is_on(source.shift)
+            {
+                self.load_mut(load).ready = Some(self.now + TICK);
+            }
+        }
+    }
+
+    pub(super) fn create_loads(&mut self) -> bool {
+        let mut has_created = false;
+        for (id, source) in self.sources() {
+            while self.is_on(source.shift)
+                && self.spot_mut(id).supply.gap_left.take_if(|left| *left == Time::ZERO).is_some()
+            {
+                self.arrive(id, source);
+                has_created = true;
+            }
+            has_created |= self.create_kept_loads(id, source);
+        }
+        self.release_fired_loads() || has_created
+    }
+
+    fn arrive(&mut self, id: ElementId, source: &Source) {
+        let is_spent = source.limit == Some(self.spot(id).supply.drawn);
+        if let Timing::Saturated = source.timing {
+            let streams = self.streams.borrow().clone();
+            self.spot_mut(id).supply.streams_before_draw = streams;
+        }
+        let supply = &mut self.spot_mut(id).supply;
+        supply.arrivals += 1;
+        supply.gap_scaled = None;
+        self.in_one_go(|world| {
+            for _ in 0..world.batch_size(id, source) {
+                let load = world.draw_for_source(id, source);
+                world.spot_mut(id).waiting.push(load);
+                if !matches!(source.timing, Timing::Saturated) {
+                    world.create(id, load);
+                }
+                world.make_ready(id, load);
+            }
+        });
+        if !is_spent && (!waits_for_loads_to_leave(source) || self.spot(id).waiting.is_empty()) {
+            self.start_gap(id, source);
+        }
+    }
+
+    /// How many loads come at once, within the `limit`.
+    pub(super) fn batch_size(&self, id: ElementId, source: &Source) -> u64 {
+        let batch = source.batch.as_ref().map_or(1.0, |batch| self.number(id, "batch", batch, None)) as u64;
+        source.limit.map_or(batch, |limit| batch.min(limit - self.spot(id).supply.drawn))
+    }
+
+    pub(super) fn draw_for_source(&mut self, id: ElementId, source: &Source) -> LoadId {
+        self.spot_mut(id).supply.drawn += 1;
+        self.draw_load(id, &source.load, &source.attributes)
+    }
+
+    /// A load's creation is its `enter` at the source.
+    pub(super) fn create(&mut self, id: ElementId, load: LoadId) {
+        self.count_as_created(id, load);
+        self.announce(id, Happening::Enter, Some(load));
+    }
+
+    pub(super) fn source_offers(&self, id: ElementId, source: &Source) -> Option<LoadId> {
+        let is_resting = matches!(source.timing, Timing::Saturated) && !self.is_on(source.shift);
+        self.uncalled(id).next().filter(|load| !is_resting && self.load(*load).ready.is_some())
+    }
+
+    pub(super) fn leave_source(&mut self, id: ElementId, source: &Source, load: LoadId) {
+        self.leave_line(id, load);
+        match source.timing {
+            _ if !self.spot(id).waiting.is_empty() => {}
+            Timing::Saturated => self.arrive(id, source),
+            _ if waits_for_loads_to_leave(source) => self.start_gap(id, source),
+            _ => {}
+        }
+    }
+
+    pub(super) fn drop_at_source(&mut self) -> bool {
+        let mut dropping = self.sources().filter(|(_, source)| source.when_blocked == WhenBlocked::Drop);
+        let stuck = dropping.find_map(|(id, _)| Some((id, self.uncalled(id).next()?)));
+        stuck.inspect(|(id, load)| self.drop_load(*id, *load)).is_some()
+    }
+
+    pub(super) fn draw_load(&mut self, creator: ElementId, load_type: &Formula, with: &Attributes) -> LoadId {
+        let Value::LoadType(load_type) = self.field(creator, "load", load_type, None) else { panic!("no load type") };
+        let load = self.new_load(creator, load_type);
+        self.draw_attributes(load, with);
+        load
+    }
+
+    pub(super) fn new_load(&mut self, creator: ElementId, load_type: LoadTypeId) -> LoadId {
+        let line = self.line_of(creator);
+        self.loads.push(Load {
+            number: 1 + self.loads.iter().filter(|load| line.contains(&load.creator)).count(),
+            creator,
+            load_type,
+            created: self.now,
+            attributes: vec![None; self.model.attributes.len()],
+            contents: Vec::new(),
+            at: None,
+            entered: self.now,
+            ready: None,
+            luck: 0.0,
+            rank: 0.0,
+            ticket: 0,
+            batch_key: None,
+            dwell_ends: self.now,
+            patience_ends: None,
+        });
+        LoadId(self.loads.len() as u32 - 1)
+    }
+
+    /// The elements that routes join to this one, in either direction.
+    fn line_of(&self, start: ElementId) -> Vec<ElementId> {
+        let mut line = vec![start];
+        while let Some(route) =
+            self.model.routes.iter().find(|route| line.contains(&route.from) != line.contains(&route.to))
+        {
+            line.extend([route.from, route.to]);
+        }
+        line
+    }
+
+    pub(super) fn count_as_created(&mut self, id: ElementId, load: LoadId) {
+        let now = self.now;
+        let new = self.load_mut(load);
+        (new.created, new.entered, new.at) = (now, now, Some(id));
+        self.count(Some(id), "created");
+        self.count(None, "created");
+        self.record(id, "create", Some(load));
+    }
+}
+
+fn waits_for_loads_to_leave(source: &Source) -> bool {
+    matches!(source.timing, Timing::Saturated) || source.when_blocked == WhenBlocked::Wait
+}

@@ -1,0 +1,231 @@
+//! The engine and the reference agree, load by load and in their results.
+
+use std::collections::BTreeSet;
+
+use diorama_base::diagnostic::Diagnostic;
+use diorama_engine::TraceRow;
+use diorama_ir::{Model, Time};
+use proptest::prelude::*;
+
+use super::census::{Census, Mark, Verdict};
+use super::models::{Scope, Topic, sketches};
+use super::{ALL_TOPICS, EVERYTHING, Run, histories, is_close, model_of, result, traced};
+use crate::usage::Usage::{self, *};
+use crate::{TICK, World};
+
+/// How long the reference goes on after a deadlock. The shifts and `steps` of the models all repeat several times.
+const AFTERMATH: Time = Time(120_000_000_000);
+
+const RANKING: &[Usage] = &[
+    StationChoosesAmongSeveral,
+    FullQueueChooses,
+    PickAmongServers,
+    BufferChoosesAmongSeveral,
+    FullBufferMovesEarly,
+    SenderWaitsForFullBuffer,
+    MoveWaitsForBuffer,
+];
+const FORKS: &[Usage] = &[ShortestAvoidsOffShift, ShortestCountsServers, ShortestAvoidsDown];
+const BATCHES: &[Usage] = &[
+    PartBatchCloses,
+    ClosedBatchTakesMore,
+    FullBatchPassesOpenOne,
+    OpenBatchGivesWay,
+    DownServerHandsBack,
+    CarrierFromQueue,
+    ClosedCarrierTakesMore,
+    MatchFromInsideBuffer,
+    WaitOnServer,
+];
+const RESOURCES: &[Usage] = &[RequestKeepsItsAge, UnitsAreKept];
+const TRIGGERS: &[Usage] = &[
+    GapIsScaled,
+    GapIsDrawnAnew,
+    SourceIsFired,
+    SourceFiresSource,
+    FiredLoadsAreKept,
+    SourceSetsAttribute,
+    AttributeReadsItself,
+    LoadIsStamped,
+];
+const TRAFFIC: &[Usage] = &[
+    WayPointIsPassed,
+    VehicleWaitsForStretch,
+    LaneWaitsForFarNode,
+    CallOnTheWayHome,
+    NoTurnInLane,
+    ChargeIsDrawn,
+    ChargeIsSpread,
+];
+
+/// A rule has to apply in one case of so many, where its topic is stressed.
+const OFTEN: usize = 100;
+/// The same where all topics are mixed. Only a run with more cases than usual can tell.
+const AT_TIMES: usize = 1000;
+
+fn compare(scope: Scope) -> Census {
+    Census::take(sketches(scope), |sketch| agree(&sketch.text()))
+}
+
+#[test]
+fn on_lines() {
+    compare(Scope { stressed: &[], others: &[] }).falls_short_in_at_most(8);
+}
+
+#[test]
+fn on_controls() {
+    compare(Scope { stressed: &[], others: &[Topic::Controls, Topic::Ranking, Topic::Triggers] })
+        .falls_short_in_at_most(10);
+}
+
+#[test]
+fn on_ranking() {
+    let census = compare(Scope { stressed: &[Topic::Ranking], others: &[] });
+    census.falls_short_in_at_most(8);
+    census.uses(OFTEN, RANKING);
+}
+
+#[test]
+fn on_forks() {
+    let census = compare(Scope { stressed: &[Topic::Forks, Topic::Stops], others: &[] });
+    census.falls_short_in_at_most(8);
+    census.uses(OFTEN, FORKS);
+}
+
+#[test]
+fn on_batches() {
+    let census = compare(Scope { stressed: &[Topic::Batches], others: &[Topic::Stops, Topic::Resources] });
+    census.falls_short_in_at_most(20);
+    census.uses(OFTEN, BATCHES);
+}
+
+#[test]
+fn on_ranked_batches() {
+    let census =
+        compare(Scope { stressed: &[Topic::Batches, Topic::Ranking], others: &[Topic::Stops, Topic::Resources] });
+    census.falls_short_in_at_most(20);
+    census.uses(AT_TIMES, &[RANKING, BATCHES].concat());
+}
+
+#[test]
+fn on_resources() {
+    let census = compare(Scope { stressed: &[Topic::Resources], others: &[Topic::Stops] });
+    census.falls_short_in_at_most(8);
+    census.uses(OFTEN, RESOURCES);
+}
+
+#[test]
+fn on_triggers() {
+    let census = compare(Scope { stressed: &[Topic::Triggers], others: &[Topic::Stops] });
+    census.falls_short_in_at_most(8);
+    census.uses(OFTEN, TRIGGERS);
+}
+
+#[test]
+fn on_traffic() {
+    let census = compare(Scope { stressed: &[Topic::Vehicles], others: &[Topic::Stops] });
+    census.falls_short_in_at_most(20);
+    census.uses(OFTEN, TRAFFIC);
+}
+
+#[test]
+fn on_plants() {
+    compare(Scope { stressed: &[], others: &ALL_TOPICS[1..] }).falls_short_in_at_most(15);
+}
+
+#[test]
+fn on_fleets() {
+    compare(EVERYTHING).falls_short_in_at_most(15);
+}
+
+#[test]
+fn on_all_rules_at_once() {
+    let stressed = &[Topic::Vehicles, Topic::Ranking, Topic::Batches, Topic::Resources, Topic::Triggers];
+    let census = compare(Scope { stressed, others: ALL_TOPICS });
+    census.falls_short_in_at_most(20);
+    census.uses(AT_TIMES, &[RANKING, FORKS, BATCHES, RESOURCES, TRIGGERS, TRAFFIC].concat());
+    census.uses(AT_TIMES, &[CallIsForTheBest]);
+}
+
+#[test]
+fn a_deadlock_that_ends_after_the_run_is_refuted() {
+    let model = model_of(
+        "source parts { limit: 2 }; station a { time: 2 s }; station b { time: 3 s }; sink out
+        parts -> a -> b -> a; b -> out { when: now >= 1 min }; run { duration: 10 s }",
+    );
+    let mut reference = World::start(&model);
+    reference.run_until(reference.end());
+    let claim = Diagnostic::error("deadlock", "deadlock since 5 s: `a` waits for `b`, `b` waits for `a`");
+    assert!(holds_for_good(&claim, &mut reference).is_err());
+}
+
+pub fn agree(text: &str) -> Verdict {
+    let model = model_of(text);
+    let Run { trace, outcome, stopped } = traced(&model);
+    let stop = if outcome.is_ok() { Time::NEVER } else { stopped };
+    let mut reference = World::start(&model);
+    reference.run_until(stopped);
+    let last_exact = reference.last_exact.get();
+    if let Some(difference) = first_difference(&model, &trace, &reference.trace, stop.min(last_exact)) {
+        return Err(TestCaseError::fail(difference));
+    }
+    let mut marks: Vec<_> = reference.usage.take().into_iter().map(Mark::Used).collect();
+    match outcome {
+        _ if last_exact < Time::NEVER => marks.push(Mark::Inexact),
+        Ok(outcome) => {
+            for (name, expected) in reference.results() {
+                let found = result(&model, &outcome, &name);
+                let is_alike = expected.zip(found).map_or(expected == found, |(a, b)| is_close(a, b));
+                prop_assert!(is_alike, "{name} is {found:?} in the engine, and {expected:?} in the reference");
+            }
+        }
+        Err(deadlock) => {
+            holds_for_good(&deadlock, &mut reference)?;
+            marks.push(Mark::Deadlock);
+        }
+    }
+    Ok(marks)
+}
+
+/// The reference runs on from where the engine stopped, until long after the end of the run. No load may leave an
+/// element that the deadlock says is waiting, and no vehicle that it names may move.
+fn holds_for_good(deadlock: &Diagnostic, reference: &mut World) -> Result<(), TestCaseError> {
+    let message = &deadlock.message;
+    let is_waiting =
+        |name: &str| message.contains(&format!("`{name}` waits")) || message.contains(&format!("`{name}` is parked"));
+    let elements: Vec<_> =
+        reference.elements().map(|(id, _)| id).filter(|id| is_waiting(reference.name(*id))).collect();
+    let mut vehicles = reference.drivers();
+    vehicles
+        .retain(|(id, number)| elements.contains(id) || is_waiting(&format!("{}.each[{number}]", reference.name(*id))));
+    prop_assert!(!elements.is_empty() || !vehicles.is_empty(), "{message:?} names nobody");
+
+    let places = |reference: &World| vehicles.iter().map(|seat| reference.vehicle(*seat).node).collect::<Vec<_>>();
+    let stuck_at = places(reference);
+    let rows_before = reference.trace.len();
+    while reference.now < (reference.end() + AFTERMATH).min(reference.last_exact.get()) {
+        reference.run_until(reference.now + TICK);
+        prop_assert!(places(reference) == stuck_at, "{message:?}, but a vehicle moves at {}", reference.now);
+    }
+    let is_escape = |row: &&TraceRow| row.event == "leave" && elements.contains(&row.element);
+    let escape = reference.trace[rows_before..].iter().find(is_escape);
+    prop_assert!(escape.is_none(), "{message:?}, but the reference goes on with {escape:?}");
+    Ok(())
+}
+
+/// Of all histories that differ before `stop`, the one that does so first.
+fn first_difference(model: &Model, engine: &[TraceRow], reference: &[TraceRow], stop: Time) -> Option<String> {
+    let sides =
+        [engine, reference].map(|trace| histories(model, &trace[..trace.partition_point(|row| row.time < stop)]));
+    let names: BTreeSet<_> = sides.iter().flat_map(|side| side.keys()).collect();
+    let differences = names.into_iter().filter_map(|name| {
+        let [ours, theirs] = sides.each_ref().map(|side| side.get(name).map_or(&[][..], Vec::as_slice));
+        let alike = ours.iter().zip(theirs).take_while(|(a, b)| a == b).count();
+        let time = [ours, theirs].into_iter().filter_map(|history| Some(history.get(alike)?.0)).min()?;
+        Some((time, name, [ours, theirs]))
+    });
+    let (time, name, histories) = differences.min()?;
+    let [ours, theirs] = histories
+        .map(|history| history.iter().map(|(time, what)| format!("{time}: {what}")).collect::<Vec<_>>().join(", "));
+    Some(format!("{name} differs at {time}\n   engine: {ours}\nreference: {theirs}\n"))
+}

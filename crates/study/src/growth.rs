@@ -1,0 +1,166 @@
+//! Tells whether the work in process keeps rising after the warm-up, and where.
+//!
+//! A replication is paused at a few moments for this, so the engine does nothing more for each load.
+
+use diorama_base::diagnostic::Diagnostic;
+use diorama_engine::Simulation;
+use diorama_ir::{ElementId, Model, Time};
+use serde::{Deserialize, Serialize};
+
+use super::average::Average;
+use super::moments::Moments;
+
+/// The span is cut into so many equal parts.
+const PARTS: usize = 20;
+/// A rise by fewer loads than this is no pile.
+const LEAST_RISE: f64 = 2.0;
+/// The rise must be so many standard deviations of one replication's rise. A stable queue that fills from empty
+/// stays below 1 however slowly it settles, so more replications do not make it look as if it grew.
+const DEVIATIONS: f64 = 1.25;
+/// It must also be so many standard errors.
+const STANDARD_ERRORS: f64 = 4.0;
+/// Fewer replications than this do not tell their standard deviation.
+const FEWEST_FOR_DEVIATION: u32 = 5;
+/// With those, the rise must be so many times the scatter about its straight line.
+const SCATTERS: f64 = 8.0;
+/// An element is named as a pile if it has this share of the gain of the one that gains most.
+const PILE_SHARE: f64 = 0.2;
+const MOST_PILES: usize = 3;
+
+/// How the work in process of a model grows. Shard files store this, so its serde form is part of that format.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Growth {
+    /// The elements in which loads pile up, with how many each gains in a second. The most comes first.
+    pub piles: Vec<(String, f64)>,
+    /// The loads that come into the model in a second.
+    pub arrivals: f64,
+    /// Those that reach a sink, are packed or are dropped.
+    pub departures: f64,
+}
+
+/// The work in process of one replication through its span.
+pub(super) struct Levels {
+    /// The mean in each part.
+    parts: [f64; PARTS],
+    /// How many more loads each element holds at the end than at the start.
+    gains: Vec<i64>,
+    /// The same for the whole model.
+    gain: i64,
+    /// How far the highest level of any moment is above the mean of the last part.
+    swing: f64,
+}
+
+impl Levels {
+    /// Runs a replication through its span, if it has a warm-up and a duration.
+    pub fn follow(model: &Model, simulation: &mut Simulation) -> Result<Option<Levels>, Diagnostic> {
+        let run = &model.run;
+        let has_warmup = run.finds_warmup || run.warmup > Time::ZERO;
+        let Some(duration) = run.duration.filter(|duration| has_warmup && duration.0 >= PARTS as u64) else {
+            return Ok(None);
+        };
+        let contents = |simulation: &Simulation| -> Vec<i64> {
+            (0..model.elements.len() as u32).map(|element| simulation.content(ElementId(element)).into()).collect()
+        };
+        simulation.run_until(run.warmup)?;
+        let at_start = contents(simulation);
+        let wip_at_start = i64::from(simulation.wip());
+        let mut parts = [0.0; PARTS];
+        for (part, number) in parts.iter_mut().zip(1..) {
+            let from = simulation.now();
+            let area = simulation.wip_area();
+            simulation.run_until(run.warmup + Time((u128::from(duration.0) * number / PARTS as u128) as u64))?;
+            *part = (simulation.wip_area() - area) / (simulation.now() - from).seconds();
+        }
+        Ok(Some(Levels {
+            parts,
+            gains: contents(simulation).iter().zip(at_start).map(|(end, start)| end - start).collect(),
+            gain: i64::from(simulation.wip()) - wip_at_start,
+            swing: f64::from(simulation.most_wip()) - parts[PARTS - 1],
+        }))
+    }
+}
+
+/// The levels of all replications.
+#[derive(Default)]
+pub(super) struct Trend {
+    parts: [Moments; PARTS],
+    rises: Moments,
+    gain: Moments,
+    swing: Moments,
+    /// Summed over the replications.
+    gains: Vec<i64>,
+}
+
+impl Trend {
+    pub fn add(&mut self, levels: &Levels) {
+        for (moments, level) in self.parts.iter_mut().zip(levels.parts) {
+            moments.add(level);
+        }
+        self.rises.add(rise(&levels.parts));
+        self.gain.add(levels.gain as f64);
+        self.swing.add(levels.swing);
+        self.gains.resize(levels.gains.len(), 0);
+        for (sum, gain) in self.gains.iter_mut().zip(&levels.gains) {
+            *sum += gain;
+        }
+    }
+
+    /// Nothing, unless the work in process grows. `draws` tells whether the model has any noise.
+    pub fn growth(&self, model: &Model, all: &Average, draws: impl FnOnce() -> bool) -> Option<Growth> {
+        let curve = self.parts.map(|part| part.mean().unwrap_or_default());
+        let rise = self.rises.mean()?;
+        let gain = self.gain.mean()?;
+        // Loads that gather and then go all at once, as for a daily truck, rise too. They swing by as much, or are
+        // gone at the end.
+        let is_pile = rise >= LEAST_RISE && gain >= rise / 2.0 && rise > self.swing.mean()?;
+        if !(is_pile && rises_throughout(&curve, rise) && (self.exceeds_noise(&curve, rise) || !draws())) {
+            return None;
+        }
+        let seconds = model.run.duration?.seconds();
+        let created = all.total.at(&["created"])?.number()?.value()?;
+        let arrivals = created.max(gain) / seconds;
+        Some(Growth { piles: self.piles(model, seconds), arrivals, departures: arrivals - gain / seconds })
+    }
+
+    fn exceeds_noise(&self, curve: &[f64; PARTS], rise: f64) -> bool {
+        let replications = self.rises.count();
+        if replications < FEWEST_FOR_DEVIATION {
+            return rise > SCATTERS * scatter(curve, rise);
+        }
+        let error = self.rises.squared_error().sqrt();
+        rise > STANDARD_ERRORS * error && rise > DEVIATIONS * error * f64::from(replications).sqrt()
+    }
+
+    fn piles(&self, model: &Model, seconds: f64) -> Vec<(String, f64)> {
+        let most = self.gains.iter().copied().max().unwrap_or(0).max(1) as f64;
+        let gains = model.elements.iter().zip(&self.gains);
+        let mut piles: Vec<_> = gains.filter(|(_, gain)| **gain as f64 >= PILE_SHARE * most).collect();
+        piles.sort_by_key(|(_, gain)| std::cmp::Reverse(**gain));
+        let per_second = |gain: i64| gain as f64 / f64::from(self.rises.count()) / seconds;
+        piles.iter().take(MOST_PILES).map(|(element, gain)| (element.name.clone(), per_second(**gain))).collect()
+    }
+}
+
+/// The middle of each part, as a share of the span from its middle.
+fn offsets() -> impl Iterator<Item = f64> {
+    (0..PARTS).map(|part| (part as f64 + 0.5) / PARTS as f64 - 0.5)
+}
+
+/// By how much the least-squares line through the levels rises over the span.
+fn rise(levels: &[f64; PARTS]) -> f64 {
+    let moment: f64 = offsets().zip(levels).map(|(offset, level)| offset * level).sum();
+    moment / offsets().map(|offset| offset * offset).sum::<f64>()
+}
+
+/// The root mean square distance of the levels from that line.
+fn scatter(levels: &[f64; PARTS], rise: f64) -> f64 {
+    let residuals: Moments = offsets().zip(levels).map(|(offset, level)| level - rise * offset).collect();
+    (residuals.squared_error() * PARTS as f64).sqrt()
+}
+
+/// Whether each quarter of the span is above the one before, by a quarter of what the line gives it.
+fn rises_throughout(levels: &[f64; PARTS], rise: f64) -> bool {
+    let quarters: Vec<f64> =
+        levels.chunks(PARTS / 4).map(|part| part.iter().sum::<f64>() / part.len() as f64).collect();
+    quarters.windows(2).all(|pair| pair[1] - pair[0] >= rise / 16.0)
+}

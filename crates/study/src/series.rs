@@ -1,0 +1,283 @@
+//! One value through all replications, in memory that does not grow with their number.
+
+use std::sync::Arc;
+
+use diorama_compiler::catalog;
+use diorama_geometry::{Mesh, Shape};
+use diorama_ir::{Geometry, Value};
+use glam::DVec3;
+use indexmap::IndexMap;
+
+use super::moments::Moments;
+
+/// One value through all replications. Those in which it is missing do not count.
+#[derive(Clone, Debug, Default)]
+pub enum Series {
+    #[default]
+    Empty,
+    Number(Number),
+    Vector(Box<[Number; 3]>),
+    List(Vec<Series>),
+    Record(IndexMap<Arc<str>, Series>),
+    /// A mesh that may differ in its points, as a cloth does: the first, how often it came, and the sum of how far
+    /// each point was from there.
+    Mesh(Arc<Mesh>, u32, Vec<DVec3>),
+    /// What has no mean, and how often each value came.
+    Votes(IndexMap<Value, u32>),
+}
+
+/// One number through all replications.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Number {
+    pub moments: Moments,
+    /// What stands for them all, where that is not their mean with its interval.
+    pub pooled: Option<(f64, Interval)>,
+}
+
+/// How sure a value is.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Interval {
+    /// Half the width of the 95 % confidence interval.
+    HalfWidth(f64),
+    /// There is too little to tell by, or nothing steady to estimate.
+    Unknown,
+    /// A minimum or a maximum is what was seen, and estimates nothing.
+    Extreme,
+}
+
+impl From<Option<f64>> for Interval {
+    fn from(half_width: Option<f64>) -> Interval {
+        half_width.map_or(Interval::Unknown, Interval::HalfWidth)
+    }
+}
+
+impl Interval {
+    pub fn half_width(self) -> Option<f64> {
+        if let Interval::HalfWidth(half_width) = self { Some(half_width) } else { None }
+    }
+}
+
+impl Number {
+    pub fn value(&self) -> Option<f64> {
+        self.pooled.map(|(value, _)| value).or(self.moments.mean())
+    }
+
+    pub fn interval(&self) -> Interval {
+        self.pooled.map_or_else(|| self.moments.half_width().into(), |(_, interval)| interval)
+    }
+
+    pub fn pool_as_extreme(&mut self, extreme: fn(&Moments) -> Option<f64>) {
+        self.pooled = extreme(&self.moments).map(|value| (value, Interval::Extreme));
+    }
+
+    pub fn withhold_interval(&mut self) {
+        if self.interval() != Interval::Extreme {
+            self.pooled = self.value().map(|value| (value, Interval::Unknown));
+        }
+    }
+}
+
+impl Series {
+    pub fn of(value: &Value) -> Series {
+        let mut series = Series::Empty;
+        series.add(value);
+        series
+    }
+
+    pub fn add(&mut self, value: &Value) {
+        // A blank counts only as long as nothing else has come.
+        let is_blank_so_far = matches!(self, Series::Votes(votes) if votes.keys().all(Value::is_blank));
+        match value {
+            Value::Blank(_) if !matches!(self, Series::Empty) => return,
+            _ if is_blank_so_far && !value.is_absent() => *self = Series::Empty,
+            _ => {}
+        }
+        if let Series::Empty = self {
+            *self = match value {
+                Value::Missing => return,
+                Value::Number(_) => Series::Number(Number::default()),
+                Value::Vector(_) => Series::Vector(Box::default()),
+                Value::List(_) => Series::List(Vec::new()),
+                Value::Record(record) => Series::Record(IndexMap::with_capacity(record.values.len())),
+                _ if let Some(Shape::Mesh(mesh)) = value.shape().map(|shape| &**shape) => {
+                    Series::Mesh(mesh.clone(), 0, Vec::new())
+                }
+                _ => Series::Votes(IndexMap::new()),
+            };
+        }
+        match (self, value) {
+            (_, Value::Missing) => {}
+            (Series::Number(own), Value::Number(number)) => own.moments.add(*number),
+            (Series::Vector(axes), Value::Vector(vector)) => {
+                axes.iter_mut().zip(**vector).for_each(|(axis, part)| axis.moments.add(part));
+            }
+            (Series::List(series), Value::List(items)) => add_each(series, items),
+            (Series::Record(fields), Value::Record(record)) => {
+                for (name, value) in record.names.iter().zip(&record.values) {
+                    fields.entry(name.clone()).or_default().add(value);
+                }
+            }
+            (Series::Mesh(first, count, sums), _) if let Some(mesh) = value.shape().map(|shape| shape.mesh()) => {
+                *count += 1;
+                if mesh != *first && mesh.triangles() == first.triangles() {
+                    sums.resize(first.points().len(), DVec3::ZERO);
+                    let offsets = mesh.points().iter().zip(first.points()).map(|(point, first)| *point - *first);
+                    sums.iter_mut().zip(offsets).for_each(|(sum, offset)| *sum += offset);
+                }
+            }
+            (Series::Votes(votes), value) => *votes.entry(value.clone()).or_default() += 1,
+            // A formula has one type, so a series never changes its shape.
+            _ => {}
+        }
+    }
+
+    /// What stands for all replications. For what has no mean, the commonest value; the first of those that tie.
+    pub fn value(&self) -> Value {
+        match self {
+            Series::Empty => Value::Missing,
+            Series::Number(number) => number.value().map_or(Value::Missing, Value::Number),
+            Series::Vector(axes) => Value::Vector(Arc::new(axes.map(|axis| axis.value().unwrap_or_default()))),
+            Series::List(items) => Value::List(items.iter().map(Series::value).collect()),
+            Series::Record(fields) => Value::record(fields.iter().map(|(name, field)| (name.clone(), field.value()))),
+            Series::Mesh(first, count, sums) => {
+                let points = first.points().iter().zip(sums).map(|(first, sum)| *first + *sum / f64::from(*count));
+                let mean = (!sums.is_empty()).then(|| Mesh::new(points.collect(), first.triangles().to_vec()).ok());
+                Geometry::Shape(Shape::Mesh(mean.flatten().map_or_else(|| first.clone(), Arc::new)).into()).into()
+            }
+            Series::Votes(votes) => {
+                votes.iter().rev().max_by_key(|(_, count)| **count).map_or(Value::Missing, |(value, _)| value.clone())
+            }
+        }
+    }
+
+    pub fn at(&self, path: &[&str]) -> Option<&Series> {
+        path.iter().try_fold(self, |series, name| match series {
+            Series::Record(fields) => fields.get(*name),
+            _ => None,
+        })
+    }
+
+    pub fn at_mut(&mut self, path: &[&str]) -> Option<&mut Series> {
+        path.iter().try_fold(self, |series, name| match series {
+            Series::Record(fields) => fields.get_mut(*name),
+            _ => None,
+        })
+    }
+
+    pub fn number(&self) -> Option<&Number> {
+        if let Series::Number(number) = self { Some(number) } else { None }
+    }
+
+    pub fn fields(&mut self) -> impl Iterator<Item = (&Arc<str>, &mut Series)> {
+        let fields = if let Series::Record(fields) = self { Some(fields) } else { None };
+        fields.into_iter().flatten()
+    }
+
+    /// Those directly inside a list or a record.
+    pub fn members(&mut self) -> Vec<&mut Series> {
+        match self {
+            Series::List(items) => items.iter_mut().collect(),
+            _ => self.fields().map(|(_, field)| field).collect(),
+        }
+    }
+
+    /// Visits every number in it.
+    pub fn for_each_number(&mut self, visit: &mut impl FnMut(&mut Number)) {
+        match self {
+            Series::Number(number) => visit(number),
+            Series::Vector(axes) => axes.iter_mut().for_each(visit),
+            _ => {
+                for member in self.members() {
+                    member.for_each_number(visit);
+                }
+            }
+        }
+    }
+
+    /// Visits the numbers in a record of results, each with its entry in the catalog.
+    pub fn for_each_result(
+        &mut self,
+        results: &[catalog::Outcome],
+        visit: &mut impl FnMut(&catalog::Outcome, &mut Number),
+    ) {
+        use catalog::Shape;
+        for result in results {
+            let Some(series) = self.at_mut(&[result.name]) else { continue };
+            match result.shape {
+                Shape::Value(_) | Shape::ByElement(_) => series.for_each_number(&mut |number| visit(result, number)),
+                Shape::Group(inner) => series.for_each_result(inner, visit),
+                Shape::ByType(inner) | Shape::ByKey(inner) | Shape::Each(inner) => {
+                    for member in series.members() {
+                        member.for_each_result(inner, visit);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Makes a series of the values of groups of replications stand for `whole`, the value of all of them together.
+    pub fn pool_as(&mut self, whole: &Value) {
+        let pool = |number: &mut Number, value: f64| {
+            number.pooled = Some((value, number.moments.half_width_about(value).into()));
+        };
+        match (self, whole) {
+            (Series::Number(number), Value::Number(value)) => pool(number, *value),
+            (Series::Vector(axes), Value::Vector(vector)) => {
+                for (axis, value) in axes.iter_mut().zip(**vector) {
+                    pool(axis, value);
+                }
+            }
+            (Series::List(series), Value::List(items)) => {
+                series.resize_with(items.len(), Series::default);
+                for (series, item) in series.iter_mut().zip(items.iter()) {
+                    series.pool_as(item);
+                }
+            }
+            (Series::Record(fields), Value::Record(record)) => {
+                for (name, value) in record.names.iter().zip(&record.values) {
+                    fields.entry(name.clone()).or_default().pool_as(value);
+                }
+            }
+            (series, _) => *series = Series::of(whole),
+        }
+    }
+
+    /// A tally's group that a replication never saw has a count and a sum of 0 there.
+    pub fn count_absent_groups(&mut self, replications: u32) {
+        let groups = self.fields().filter(|(name, _)| &***name == "groups").flat_map(|(_, groups)| groups.fields());
+        for (name, series) in groups.flat_map(|(_, group)| group.fields()) {
+            if let ("count" | "sum", Series::Number(Number { moments, .. })) = (&**name, series) {
+                (moments.count()..replications).for_each(|_| moments.add(0.0));
+            }
+        }
+    }
+}
+
+pub fn add_each(series: &mut Vec<Series>, values: &[Value]) {
+    series.resize_with(series.len().max(values.len()), Series::default);
+    series.iter_mut().zip(values).for_each(|(series, value)| series.add(value));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn mean_of(values: &[Value]) -> Value {
+        let mut series = Series::Empty;
+        values.iter().for_each(|value| series.add(value));
+        series.value()
+    }
+
+    #[test]
+    fn a_missing_value_does_not_count() {
+        assert_eq!(mean_of(&[Value::Missing, Value::Number(2.0), Value::Number(4.0)]), Value::Number(3.0));
+        assert_eq!(mean_of(&[Value::Missing, Value::Missing]), Value::Missing);
+    }
+
+    #[test]
+    fn text_takes_the_commonest_value_and_then_the_first() {
+        let [a, b] = ["a", "b"].map(|text| Value::Text(text.into()));
+        assert_eq!(mean_of(&[a.clone(), b.clone(), b.clone()]), b);
+        assert_eq!(mean_of(&[a.clone(), b.clone(), b, a.clone()]), a);
+    }
+}

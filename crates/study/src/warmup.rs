@@ -1,0 +1,224 @@
+//! Chooses the warm-up of `warmup: "auto"`, from pilot runs.
+
+use std::borrow::Cow;
+
+use diorama_base::diagnostic::Diagnostic;
+use diorama_engine::{Plan, Simulation, Watch, alone};
+use diorama_ir::{ElementId, Kind, Model, Time, Timing};
+use rayon::prelude::*;
+
+use super::chance::draws;
+use super::monitor::{Monitor, on_threads};
+use super::replicate::cancelled;
+use super::settling::{Settling, settling};
+
+/// How many pilots a model that draws gets.
+pub(super) const PILOTS: u32 = 16;
+/// A pilot is cut into so many equal spans.
+const BATCHES: u64 = 200;
+/// The pilots' length in durations. The next is tried if the model has not settled.
+const LENGTHS: [u64; 5] = [1, 3, 9, 27, 81];
+/// Longer pilots than this are tried only if the last ones together took at most `CHEAP_MOVES`.
+const ALWAYS_TRIED: u64 = 9;
+const CHEAP_MOVES: u64 = 2_000_000;
+
+/// The model with the warm-up that a run of it would choose.
+pub fn with_warmup<'m>(model: &'m Model, monitor: &Monitor) -> Result<Cow<'m, Model>, Diagnostic> {
+    let mut model = Cow::Borrowed(model);
+    if model.run.finds_warmup {
+        on_threads(None, PILOTS as usize, || choose(model.to_mut(), monitor))??;
+    }
+    Ok(model)
+}
+
+/// What pilots of one length have shown.
+struct Trial {
+    batch: Time,
+    /// Of the work in process.
+    level: Settling,
+    /// Of where that work is, which is all that changes in a closed loop.
+    places: Settling,
+    /// Whether loads moved at first, but not in the second half.
+    comes_to_rest: bool,
+    /// When the last load came, if the sources ran dry.
+    last_arrival: Option<Time>,
+    moves: u64,
+}
+
+/// Sets the model's warm-up. Gives a warning if no warm-up is sure to be long enough.
+pub(super) fn choose(model: &mut Model, monitor: &Monitor) -> Result<Option<Diagnostic>, Diagnostic> {
+    let Some(duration) = model.run.duration else { return Ok(None) };
+    let pilots = if draws(model) { PILOTS } else { 1 };
+    let mut trial_of = |durations: u64| {
+        let batch = Time((duration.0.saturating_mul(durations).min(Time::LIMIT.0) / BATCHES).max(1));
+        model.run.duration = Some(Time(batch.0 * BATCHES));
+        Trial::run(model, batch, pilots, monitor)
+    };
+    let mut trial = trial_of(LENGTHS[0]).map_err(|mut stop| {
+        stop.message += " (in a pilot run that finds the warm-up)";
+        stop
+    });
+    for durations in LENGTHS.into_iter().skip(1) {
+        let is_affordable = |last: &Trial| durations <= ALWAYS_TRIED || last.moves <= CHEAP_MOVES;
+        let Ok(last) = &mut trial else { break };
+        if last.has_settled() || last.last_arrival.is_some() || !is_affordable(last) {
+            break;
+        }
+        // What goes wrong only after the duration, such as too many loads, need not stop the run proper.
+        let Ok(longer) = trial_of(durations) else { break };
+        match longer.last_arrival {
+            // A model that drains shows nothing of its steady state.
+            Some(time) => last.last_arrival = Some(time),
+            None => *last = longer,
+        }
+    }
+    if monitor.is_interrupted() {
+        return Err(cancelled());
+    }
+    model.run.duration = Some(duration);
+    let trial = trial?;
+    let wanted = in_whole_shifts(model, trial.warmup(duration), duration).min(Time::LIMIT - duration);
+    match trial.last_arrival {
+        Some(last) if last < wanted + duration => {
+            model.run.warmup = Time::ZERO;
+            Ok(Some(no_steady_state(&format!("its arrivals end after about {last}"))))
+        }
+        _ => {
+            model.run.warmup = wanted;
+            Ok(trial.warning(wanted))
+        }
+    }
+}
+
+fn no_steady_state(reason: &str) -> Diagnostic {
+    Diagnostic::warning("warmup", format!("the model has no steady state: {reason}"))
+        .help("no warm-up was used; leave `warmup` out, or give it as a time")
+}
+
+impl Trial {
+    fn run(model: &Model, batch: Time, count: u32, monitor: &Monitor) -> Result<Trial, Diagnostic> {
+        let plan = Plan::new(model);
+        // No measured replication has these numbers, so the choice does not favour the figures that follow.
+        let one = |number: u32| alone(model, || Pilot::run(model, &plan, u32::MAX - number, batch, monitor));
+        let pilots: Vec<_> = (0..count).into_par_iter().with_max_len(1).map(one).collect();
+        let pilots = pilots.into_iter().collect::<Result<Vec<Pilot>, _>>()?;
+        let moves = pilots.iter().map(|pilot| pilot.moves).sum();
+        Ok(Trial {
+            batch,
+            level: settling(&pilots.iter().map(|pilot| &*pilot.levels).collect::<Vec<_>>()),
+            places: settling(&pilots.iter().map(|pilot| &*pilot.places).collect::<Vec<_>>()),
+            comes_to_rest: moves > 0 && pilots.iter().all(|pilot| pilot.moves == pilot.moves_by_half_time),
+            last_arrival: pilots.iter().filter_map(|pilot| pilot.last_arrival).min().filter(|_| can_run_dry(model)),
+            moves,
+        })
+    }
+
+    fn has_settled(&self) -> bool {
+        !self.comes_to_rest && matches!(self.level.max(self.places), Settling::After(_))
+    }
+
+    fn length(&self) -> Time {
+        Time(self.batch.0 * BATCHES)
+    }
+
+    fn warmup(&self, duration: Time) -> Time {
+        match self.level.max(self.places) {
+            _ if self.comes_to_rest => Time::ZERO,
+            _ if self.level == Settling::Drifting => Time(duration.0 / 2),
+            Settling::After(batches) => Time(self.batch.0 * batches as u64),
+            Settling::Slow | Settling::Drifting => Time(self.length().0 / 2),
+        }
+    }
+
+    fn warning(&self, used: Time) -> Option<Diagnostic> {
+        let length = self.length();
+        if self.comes_to_rest {
+            return Some(no_steady_state(&format!("no load moves after {}", Time(length.0 / 2))));
+        }
+        let (message, help) = if self.level == Settling::Drifting {
+            (
+                format!("the model never settles: its work in process still drifts after {length}"),
+                format!("look for a queue that keeps growing. No warm-up is long enough; {used} was used"),
+            )
+        } else if !self.has_settled() {
+            (
+                format!("the model changes too slowly to tell in {length} whether it has settled"),
+                format!("a warm-up of {used} was used; with a longer `duration`, the pilot runs are longer too"),
+            )
+        } else {
+            return None;
+        };
+        Some(Diagnostic::warning("warmup", message).help(help))
+    }
+}
+
+/// Whether the flow ends when its sources do. Loads may go round for good, or call for new ones.
+fn can_run_dry(model: &Model) -> bool {
+    let has = |test: fn(&Kind) -> bool| model.elements.iter().any(|element| test(&element.kind));
+    has(|kind| matches!(kind, Kind::Sink))
+        && has(|kind| matches!(kind, Kind::Source(_)))
+        && !has(|kind| matches!(kind, Kind::Source(source) if matches!(source.timing, Timing::On { .. })))
+}
+
+/// Where the span covers only a part of the shifts' cycle, the warm-up must not change which part that is.
+fn in_whole_shifts(model: &Model, warmup: Time, duration: Time) -> Time {
+    let cycles = model.elements.iter().filter_map(|element| match &element.kind {
+        Kind::Shift(shift) => Some(shift.repeat.0),
+        _ => None,
+    });
+    match cycles.max() {
+        Some(cycle) if cycle > 0 && !duration.0.is_multiple_of(cycle) => Time(warmup.0.next_multiple_of(cycle)),
+        _ => warmup,
+    }
+}
+
+/// One pilot run.
+#[derive(Default)]
+struct Pilot {
+    /// The mean work in process in each batch.
+    levels: Vec<f64>,
+    /// The same, with each load counted the more the later its element is written.
+    places: Vec<f64>,
+    /// The end of the batch in which the sources ran dry.
+    last_arrival: Option<Time>,
+    moves_by_half_time: u64,
+    moves: u64,
+}
+
+impl Pilot {
+    fn run(model: &Model, plan: &Plan, replication: u32, batch: Time, monitor: &Monitor) -> Result<Pilot, Diagnostic> {
+        if monitor.is_interrupted() {
+            return Err(cancelled());
+        }
+        let progress = |now| monitor.hear(now);
+        let memory = monitor.memory.claim();
+        let claim_memory = |bytes| memory.grow_to(bytes);
+        let watch = Watch { trace: None, progress: Some(&progress), claim_memory: Some(&claim_memory) };
+        let mut simulation = Simulation::for_results(plan, replication, watch);
+        let weighted_area = |simulation: &Simulation| -> f64 {
+            let elements = 0..model.elements.len() as u32;
+            elements.map(|element| f64::from(element + 1) * simulation.content_area(ElementId(element))).sum()
+        };
+        let mut pilot = Pilot::default();
+        let mut before = [0.0; 2];
+        for number in 1..=BATCHES {
+            simulation.run_until(Time(batch.0 * number))?;
+            let areas = [simulation.wip_area(), weighted_area(&simulation)];
+            pilot.levels.push((areas[0] - before[0]) / batch.seconds());
+            pilot.places.push((areas[1] - before[1]) / batch.seconds());
+            before = areas;
+            if pilot.last_arrival.is_none() && simulation.arrivals_have_ended() {
+                pilot.last_arrival = Some(simulation.now());
+            }
+            if number == BATCHES / 2 {
+                pilot.moves_by_half_time = simulation.moves();
+            }
+        }
+        pilot.moves = simulation.moves();
+        // A source may only have filled a loop, which keeps its loads.
+        let loads_at_end = f64::from(simulation.wip());
+        let drains = loads_at_end < pilot.levels.iter().copied().fold(0.0, f64::max);
+        pilot.last_arrival = pilot.last_arrival.filter(|_| drains);
+        Ok(pilot)
+    }
+}

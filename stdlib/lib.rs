@@ -1,0 +1,12 @@
+//! The standard library: the modules that a model takes in with `use std.NAME`.
+
+/// The name and the text of each module.
+pub const LIBRARY: &[(&str, &str)] = &[
+    ("control", include_str!("control.flow")),
+    ("creatures", include_str!("creatures.flow")),
+    ("loads", include_str!("loads.flow")),
+    ("people", include_str!("people.flow")),
+    ("shifts", include_str!("shifts.flow")),
+    ("trees", include_str!("trees.flow")),
+    ("wheels", include_str!("wheels.flow")),
+];
