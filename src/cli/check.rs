@@ -23,16 +23,29 @@ pub struct Arguments {
 
 pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
     let suite = Suite::below(&arguments.paths)?;
-    let (mut listed, mut said, mut errors) = (Vec::new(), HashSet::new(), 0);
+    let mut listed = Vec::new();
+    let mut said = HashSet::new();
+    let mut errors = 0;
     for path in &suite.paths {
-        let Compiled { sources, diagnostics: mut found, model } = suite.compile(path);
+        let Compiled {
+            sources,
+            diagnostics: mut found,
+            model,
+        } = suite.compile(path);
         found.extend(model.iter().flat_map(diorama_study::rehearse));
         // A file that several models use has its mistakes shown once.
         let line = |diagnostic: &Diagnostic| diagnostics::one_line(&sources, diagnostic);
         found.retain(|diagnostic| said.insert(line(diagnostic)));
-        errors += found.iter().filter(|diagnostic| diagnostic.is_error()).count();
+        errors += found
+            .iter()
+            .filter(|diagnostic| diagnostic.is_error())
+            .count();
         if arguments.json {
-            listed.extend(found.iter().map(|diagnostic| diagnostics::lsp(&sources, path, diagnostic)));
+            listed.extend(
+                found
+                    .iter()
+                    .map(|diagnostic| diagnostics::lsp(&sources, path, diagnostic)),
+            );
         } else {
             console::complain(&sources, &found);
         }
@@ -41,10 +54,24 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
         console::emit(&json::pretty(&listed))?;
     } else {
         let counts = [(errors, "error"), (said.len() - errors, "warning")];
-        let counts: Vec<_> =
-            counts.iter().filter(|(count, _)| *count > 0).map(|(count, noun)| counted(*count, noun)).collect();
-        let found = if counts.is_empty() { "no mistakes".to_owned() } else { counts.join(" and ") };
-        console::print(&format!("{} checked: {found}\n", counted(suite.paths.len(), "model")))?;
+        let counts: Vec<_> = counts
+            .iter()
+            .filter(|(count, _)| *count > 0)
+            .map(|(count, noun)| counted(*count, noun))
+            .collect();
+        let found = if counts.is_empty() {
+            "no mistakes".to_owned()
+        } else {
+            counts.join(" and ")
+        };
+        console::print(&format!(
+            "{} checked: {found}\n",
+            counted(suite.paths.len(), "model")
+        ))?;
     }
-    Ok(if errors > 0 { Status::Mistake } else { Status::Fine })
+    Ok(if errors > 0 {
+        Status::Mistake
+    } else {
+        Status::Fine
+    })
 }

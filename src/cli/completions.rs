@@ -12,7 +12,12 @@ pub struct Arguments {
 
 pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
     let mut script = Vec::new();
-    clap_complete::generate(arguments.shell, &mut Call::command(), "diorama", &mut script);
+    clap_complete::generate(
+        arguments.shell,
+        &mut Call::command(),
+        "diorama",
+        &mut script,
+    );
     console::emit(&String::from_utf8_lossy(&script))?;
     Ok(Status::Fine)
 }

@@ -19,11 +19,16 @@ pub fn emit(data: &str) -> Result<(), Failure> {
 }
 
 fn finish(mut output: impl Write, text: &str) -> Result<(), Failure> {
-    match output.write_all(text.as_bytes()).and_then(|()| output.flush()) {
+    match output
+        .write_all(text.as_bytes())
+        .and_then(|()| output.flush())
+    {
         // A reader such as `head` has seen enough, which changes nothing about how the command went.
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Diagnostic::error("file", format!("cannot write to standard output: {error}")).into())
-        }
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Diagnostic::error(
+            "file",
+            format!("cannot write to standard output: {error}"),
+        )
+        .into()),
         _ => Ok(()),
     }
 }

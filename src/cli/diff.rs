@@ -27,15 +27,31 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
     let (other, exported) = usd::read_exported(&Disk, &arguments.stage)?;
     console::complain(sources, &other.warnings);
     // An export starts after the warm-up, which only a run can find.
-    let findings = model.run.finds_warmup.then(|| study::run(model, None, None, &Monitor::default())).transpose();
+    let findings = model
+        .run
+        .finds_warmup
+        .then(|| study::run(model, None, None, &Monitor::default()))
+        .transpose();
     let findings = findings.map_err(|stop| stopped(sources, stop))?;
-    let model = findings.map_or(Cow::Borrowed(model), |findings| findings.results.as_run(model));
+    let model = findings.map_or(Cow::Borrowed(model), |findings| {
+        findings.results.as_run(model)
+    });
     let film = film::record(&model, Purpose::Export).map_err(|stop| stopped(sources, stop))?;
     // Written and read back, so that both sides have been rounded alike.
     let path = Path::new("the model's own stage");
-    let own = usd::read(&Memory::default().with(path, diorama_replay::export::usd(&film, &model.scene.edited)), path)?;
+    let own = usd::read(
+        &Memory::default().with(
+            path,
+            diorama_replay::export::usd(&film, &model.scene.edited),
+        ),
+        path,
+    )?;
     let changes = changes::between(own.stage, other.stage, &model.scene.edited);
     let names = exported.things.into_iter().chain(exported.swarms).collect();
     console::emit(&report::changes::render(&changes, &names))?;
-    Ok(if changes.is_empty() { Status::Fine } else { Status::Unmet })
+    Ok(if changes.is_empty() {
+        Status::Fine
+    } else {
+        Status::Unmet
+    })
 }

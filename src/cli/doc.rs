@@ -11,6 +11,8 @@ pub struct Arguments {
 }
 
 pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
-    console::print(&manual::explain(arguments.name.as_deref().unwrap_or_default())?)?;
+    console::print(&manual::explain(
+        arguments.name.as_deref().unwrap_or_default(),
+    )?)?;
     Ok(Status::Fine)
 }

@@ -34,16 +34,30 @@ impl Export {
             "obj" => Format::Obj,
             "stl" => Format::Stl,
             "gltf" => return Err("glTF is written in its binary form, so end the name in `.glb`"),
-            "usd" | "usdc" | "usdz" => return Err("USD is written as text, so end the name in `.usda`"),
-            "flow" | "scene" => return Err("that is the name of a model; end it in `.glb`, `.usda`, `.obj` or `.stl`"),
+            "usd" | "usdc" | "usdz" => {
+                return Err("USD is written as text, so end the name in `.usda`");
+            }
+            "flow" | "scene" => {
+                return Err(
+                    "that is the name of a model; end it in `.glb`, `.usda`, `.obj` or `.stl`",
+                );
+            }
             _ => return Err("the name must end in `.glb`, `.usda`, `.obj` or `.stl`"),
         };
         Ok(Export { path, format })
     }
 
     pub fn write(&self, film: &Film, model: &Model) -> Result<(), Diagnostic> {
-        let unfit = |cause| Diagnostic::error("file", format!("cannot write `{}`: {cause}", self.path.display()));
-        write_whole(&self.path, self.bytes(film, &model.scene.edited).map_err(unfit)?)?;
+        let unfit = |cause| {
+            Diagnostic::error(
+                "file",
+                format!("cannot write `{}`: {cause}", self.path.display()),
+            )
+        };
+        write_whole(
+            &self.path,
+            self.bytes(film, &model.scene.edited).map_err(unfit)?,
+        )?;
         if let Some(excerpt) = &film.excerpt {
             console::remark(&format!("{}: {excerpt}\n", self.path.display()));
         }
@@ -63,5 +77,8 @@ impl Export {
 }
 
 fn ending(path: &Path) -> String {
-    path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
+    path.extension()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_ascii_lowercase()
 }

@@ -22,17 +22,24 @@ pub fn models_below(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Diagnostic> {
             continue;
         }
         let known = models.len();
-        let is_shown =
-            |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
-        for entry in WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(is_shown) {
-            let entry = entry.map_err(|error| unreadable(path, &FileError::System(error.to_string())))?;
+        let is_shown = |entry: &walkdir::DirEntry| {
+            entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+        };
+        for entry in WalkDir::new(path)
+            .sort_by_file_name()
+            .into_iter()
+            .filter_entry(is_shown)
+        {
+            let entry =
+                entry.map_err(|error| unreadable(path, &FileError::System(error.to_string())))?;
             if is_model(entry.path()) && !entry.file_type().is_dir() {
                 models.push(entry.into_path());
             }
         }
         if models.len() == known {
             let message = format!("there is no model below `{}`", path.display());
-            return Err(Diagnostic::error("file", message).help("the name of a model ends in `.flow` or `.scene`"));
+            return Err(Diagnostic::error("file", message)
+                .help("the name of a model ends in `.flow` or `.scene`"));
         }
     }
     Ok(models)
@@ -42,15 +49,26 @@ pub fn models_below(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Diagnostic> {
 pub fn can_write(outputs: &[&Option<PathBuf>], inputs: &[PathBuf]) -> Result<(), Diagnostic> {
     let mut taken: Vec<PathBuf> = Vec::new();
     // Opening a pipe only to close it would end its reader.
-    for path in outputs.iter().copied().flatten().filter(|path| !path.exists() || path.is_file() || path.is_dir()) {
+    for path in outputs
+        .iter()
+        .copied()
+        .flatten()
+        .filter(|path| !path.exists() || path.is_file() || path.is_dir())
+    {
         let target = target_of(path).unwrap_or_else(|_| path.clone());
         spare_inputs(path, inputs)?;
         if is_model(path) || is_model(&target) {
-            let kind = if is_model(path) { "has the name of" } else { "is a link to" };
-            let message = format!("will not write results to `{}`, which {kind} a model", path.display());
-            return Err(
-                Diagnostic::error("file", message).help("choose a name that ends in neither `.flow` nor `.scene`")
+            let kind = if is_model(path) {
+                "has the name of"
+            } else {
+                "is a link to"
+            };
+            let message = format!(
+                "will not write results to `{}`, which {kind} a model",
+                path.display()
             );
+            return Err(Diagnostic::error("file", message)
+                .help("choose a name that ends in neither `.flow` nor `.scene`"));
         }
         if taken.iter().any(|other| may_be_one_file(other, &target)) {
             let message = format!("`{}` is named for two outputs", path.display());
@@ -64,8 +82,15 @@ pub fn can_write(outputs: &[&Option<PathBuf>], inputs: &[PathBuf]) -> Result<(),
 
 /// Refuses a path that leads to one of `inputs`, under whatever name.
 pub fn spare_inputs(path: &Path, inputs: &[PathBuf]) -> Result<(), Diagnostic> {
-    if path.is_file() && inputs.iter().any(|input| input.is_file() && is_same_file(input, path).unwrap_or(false)) {
-        let message = format!("will not write over `{}`, which is read as input", path.display());
+    if path.is_file()
+        && inputs
+            .iter()
+            .any(|input| input.is_file() && is_same_file(input, path).unwrap_or(false))
+    {
+        let message = format!(
+            "will not write over `{}`, which is read as input",
+            path.display()
+        );
         return Err(Diagnostic::error("file", message).help("choose another name"));
     }
     Ok(())

@@ -42,8 +42,15 @@ fn format(path: &Path, check: bool) -> Result<Status, Failure> {
     })?;
     let differs = formatted != **text;
     if check && differs {
-        let same = text.split_inclusive('\n').zip(formatted.split_inclusive('\n')).take_while(|(old, new)| old == new);
-        console::print(&format!("{}:{}: not formatted\n", path.display(), same.count() + 1))?;
+        let same = text
+            .split_inclusive('\n')
+            .zip(formatted.split_inclusive('\n'))
+            .take_while(|(old, new)| old == new);
+        console::print(&format!(
+            "{}:{}: not formatted\n",
+            path.display(),
+            same.count() + 1
+        ))?;
         return Ok(Status::Unmet);
     }
     if is_piped && !check {
@@ -56,6 +63,8 @@ fn format(path: &Path, check: bool) -> Result<Status, Failure> {
 
 fn standard_input(name: &Path) -> Result<Memory, FileError> {
     let mut bytes = Vec::new();
-    io::stdin().take(MAX_MODEL_BYTES + 1).read_to_end(&mut bytes)?;
+    io::stdin()
+        .take(MAX_MODEL_BYTES + 1)
+        .read_to_end(&mut bytes)?;
     Ok(Memory::default().with(name, bytes))
 }

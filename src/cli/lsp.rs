@@ -19,6 +19,8 @@ pub fn execute(_: Arguments) -> Result<Status, Failure> {
         Ok(true) => Ok(Status::Fine),
         // The protocol asks for 1 where `exit` comes without `shutdown`.
         Ok(false) => Ok(Status::Unmet),
-        Err(error) => Err(Diagnostic::error("file", format!("cannot talk to the editor: {error}")).into()),
+        Err(error) => {
+            Err(Diagnostic::error("file", format!("cannot talk to the editor: {error}")).into())
+        }
     }
 }

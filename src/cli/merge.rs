@@ -22,16 +22,24 @@ pub struct Arguments {
 
 pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
     can_write(&[&arguments.output.report], &arguments.shards)?;
-    let (mut files, mut unusable) = (Vec::new(), Vec::new());
+    let mut files = Vec::new();
+    let mut unusable = Vec::new();
     for path in arguments.shards.iter().cloned() {
-        let text = Disk.read(&path, MAX_SHARD_BYTES).and_then(|bytes| decode(&bytes, UTF_8));
-        match text.map_err(|cause| unreadable(&path, &cause)).and_then(|text| ShardFile::parse(&path, &text)) {
+        let text = Disk
+            .read(&path, MAX_SHARD_BYTES)
+            .and_then(|bytes| decode(&bytes, UTF_8));
+        match text
+            .map_err(|cause| unreadable(&path, &cause))
+            .and_then(|text| ShardFile::parse(&path, &text))
+        {
             Ok(file) => files.push((path, file)),
             Err(mistake) => unusable.push(mistake),
         }
     }
     match merge(files) {
-        Ok(sweep) if unusable.is_empty() => sweep::show(&sweep, &arguments.output, &arguments.shards),
+        Ok(sweep) if unusable.is_empty() => {
+            sweep::show(&sweep, &arguments.output, &arguments.shards)
+        }
         merged => {
             unusable.extend(merged.err().into_iter().flatten());
             console::complain(&Sources::default(), &unusable);

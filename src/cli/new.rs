@@ -23,11 +23,19 @@ pub fn execute(Arguments { name: mut path }: Arguments) -> Result<Status, Failur
     }
     if path.symlink_metadata().is_ok() {
         let message = format!("`{}` exists already", path.display());
-        return Err(Diagnostic::error("file", message).help("choose another name").into());
+        return Err(Diagnostic::error("file", message)
+            .help("choose another name")
+            .into());
     }
     write_whole(&path, STARTER)?;
     let name = path.display().to_string();
-    let argument = if name.contains(' ') { format!("\"{name}\"") } else { name.clone() };
-    console::print(&format!("Wrote {name}. Run it with: diorama run {argument}\n"))?;
+    let argument = if name.contains(' ') {
+        format!("\"{name}\"")
+    } else {
+        name.clone()
+    };
+    console::print(&format!(
+        "Wrote {name}. Run it with: diorama run {argument}\n"
+    ))?;
     Ok(Status::Fine)
 }

@@ -31,16 +31,36 @@ pub struct ModelOptions {
 
 impl ModelOptions {
     pub fn project(self) -> Project {
-        let ModelOptions { file, set: params, seed, replications, duration } = self;
+        let ModelOptions {
+            file,
+            set: params,
+            seed,
+            replications,
+            duration,
+        } = self;
         let replications = replications.map(NonZeroU32::get);
-        Project::new(Disk, &file, Overrides { params, seed, replications, duration, ..Overrides::default() })
+        Project::new(
+            Disk,
+            &file,
+            Overrides {
+                params,
+                seed,
+                replications,
+                duration,
+                ..Overrides::default()
+            },
+        )
     }
 }
 
 /// Shows what is wrong with a model, and gives it up if that is more than warnings.
 pub fn sound(compiled: &Compiled) -> Result<(&Model, &Sources), Failure> {
     console::complain(&compiled.sources, &compiled.diagnostics);
-    compiled.model.as_ref().map(|model| (model, &compiled.sources)).ok_or(Failure::Shown(Status::Mistake))
+    compiled
+        .model
+        .as_ref()
+        .map(|model| (model, &compiled.sources))
+        .ok_or(Failure::Shown(Status::Mistake))
 }
 
 #[derive(clap::Args)]
@@ -62,16 +82,25 @@ pub struct Format {
 }
 
 pub fn assignment(text: &str) -> Result<(String, String), &'static str> {
-    match text.split_once('=').map(|(name, value)| (name.trim(), value.trim())) {
-        Some((name, value)) if !name.is_empty() && !value.is_empty() => Ok((name.to_owned(), value.to_owned())),
+    match text
+        .split_once('=')
+        .map(|(name, value)| (name.trim(), value.trim()))
+    {
+        Some((name, value)) if !name.is_empty() && !value.is_empty() => {
+            Ok((name.to_owned(), value.to_owned()))
+        }
         _ => Err("write the name of a param, `=` and what it is to be, as in `packers=3`"),
     }
 }
 
 fn count<N: std::str::FromStr>(text: &str) -> Result<N, &'static str> {
-    text.trim().parse().map_err(|_| "this needs a whole number from 1 to 4294967295")
+    text.trim()
+        .parse()
+        .map_err(|_| "this needs a whole number from 1 to 4294967295")
 }
 
 fn seed(text: &str) -> Result<u64, String> {
-    text.trim().parse().map_err(|_| format!("this needs a whole number from 0 to {}", u64::MAX))
+    text.trim()
+        .parse()
+        .map_err(|_| format!("this needs a whole number from 0 to {}", u64::MAX))
 }

@@ -43,12 +43,20 @@ pub fn with_bar<T>(monitor: &Monitor, runs: usize, work: impl FnOnce() -> T) -> 
 fn draw(bar: &ProgressBar, monitor: &Monitor, runs: usize) {
     let share = monitor.runs() / runs.max(1) as f64;
     // With `precision`, a pilot run or no `duration`, nobody knows how much is left.
-    let template =
-        if share > 0.0 { "{bar:40.cyan/blue} {percent:>3} %  {eta} left  {wide_msg}" } else { "{spinner} {wide_msg}" };
-    bar.set_style(ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()));
+    let template = if share > 0.0 {
+        "{bar:40.cyan/blue} {percent:>3} %  {eta} left  {wide_msg}"
+    } else {
+        "{spinner} {wide_msg}"
+    };
+    bar.set_style(
+        ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()),
+    );
     bar.set_position((share * STEPS) as u64);
     bar.set_message(match monitor.replications() {
-        0 => format!("at {}", show(monitor.clock().seconds().round(), Dimension::TIME)),
+        0 => format!(
+            "at {}",
+            show(monitor.clock().seconds().round(), Dimension::TIME)
+        ),
         done => format!("{} done", counted(done as usize, "replication")),
     });
 }

@@ -24,7 +24,11 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
         if let Some(path) = &arguments.file {
             show(&session.open(path)?)?;
         }
-        if io::stdin().is_terminal() { converse(session) } else { obey(session) }
+        if io::stdin().is_terminal() {
+            converse(session)
+        } else {
+            obey(session)
+        }
     })?
 }
 
@@ -46,7 +50,10 @@ fn converse(mut session: Session) -> Result<Status, Failure> {
     let mut prompt = Prompt::new().map_err(unreadable)?;
     // Where no handler can be set, Ctrl-C during a run ends the process.
     let _ = signal_hook::flag::register(SIGINT, session.interrupt.clone());
-    console::remark(&format!("Diorama {}. Type :help for the commands.\n", env!("CARGO_PKG_VERSION")));
+    console::remark(&format!(
+        "Diorama {}. Type :help for the commands.\n",
+        env!("CARGO_PKG_VERSION")
+    ));
     while let Some(entry) = prompt.read(&session).map_err(unreadable)? {
         let reply = session.enter(&entry);
         show(&reply)?;
@@ -59,7 +66,10 @@ fn converse(mut session: Session) -> Result<Status, Failure> {
 
 /// Takes its entries from a pipe or a file, and answers each as soon as it is whole.
 fn obey(mut session: Session) -> Result<Status, Failure> {
-    let mut lines = Lines { input: io::stdin().lock(), follows_return: false };
+    let mut lines = Lines {
+        input: io::stdin().lock(),
+        follows_return: false,
+    };
     let mut pending = Pending::default();
     loop {
         let line = lines.read().map_err(unreadable)?;

@@ -48,10 +48,16 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
     let compiled = project.compile();
     let (model, sources) = sound(&compiled)?;
     let exported = arguments.export.as_ref().map(|export| export.path.clone());
-    can_write(&[&arguments.trace, &arguments.report, &exported], &project.inputs())?;
+    can_write(
+        &[&arguments.trace, &arguments.report, &exported],
+        &project.inputs(),
+    )?;
     let monitor = Monitor::default();
-    let run =
-        |tracer: Option<Tracer>| with_bar(&monitor, 1, || study::run(model, arguments.threads.jobs, tracer, &monitor));
+    let run = |tracer: Option<Tracer>| {
+        with_bar(&monitor, 1, || {
+            study::run(model, arguments.threads.jobs, tracer, &monitor)
+        })
+    };
     let (ending, traced) = match &arguments.trace {
         None => (run(None), Ok(())),
         Some(path) => catching_signals(&monitor, || {
@@ -91,8 +97,16 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
     }
     traced?;
     if let Some(path) = &arguments.report {
-        let page =
-            with_bar(&monitor, 1, || report(&project, &compiled, model, &findings, arguments.threads.jobs, &monitor));
+        let page = with_bar(&monitor, 1, || {
+            report(
+                &project,
+                &compiled,
+                model,
+                &findings,
+                arguments.threads.jobs,
+                &monitor,
+            )
+        });
         write_whole(path, page.map_err(|stop| stopped(sources, stop))?)?;
     }
     if let Some(export) = &arguments.export {
@@ -101,7 +115,11 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
         });
         export.write(&film.map_err(|stop| stopped(sources, stop))?, model)?;
     }
-    Ok(if findings.passed() { Status::Fine } else { Status::Unmet })
+    Ok(if findings.passed() {
+        Status::Fine
+    } else {
+        Status::Unmet
+    })
 }
 
 pub(super) fn stopped(sources: &Sources, stop: Diagnostic) -> Failure {
@@ -127,7 +145,10 @@ pub(super) fn report(
     let film = match study::replay_on(jobs, model, || film::record(model, Purpose::Replay)) {
         // A model that is too large to watch still has its figures.
         Err(limit) if limit.code == "limit" && model.run.record.is_none() => {
-            warnings.push(Diagnostic::warning("limit", format!("there is no replay: {}", limit.message)));
+            warnings.push(Diagnostic::warning(
+                "limit",
+                format!("there is no replay: {}", limit.message),
+            ));
             None
         }
         film => Some(film?),

@@ -18,7 +18,10 @@ pub struct Suite {
 
 impl Suite {
     pub fn below(paths: &[PathBuf]) -> Result<Suite, Diagnostic> {
-        Ok(Suite { paths: models_below(paths)?, used: OnceCell::new() })
+        Ok(Suite {
+            paths: models_below(paths)?,
+            used: OnceCell::new(),
+        })
     }
 
     /// A file that another uses, and that cannot be tested by itself, is a part. It gives no model, and it is no mistake
@@ -26,13 +29,30 @@ impl Suite {
     pub fn compile(&self, path: &Path) -> Compiled {
         let overrides = Overrides::default();
         let alone = compile(&Disk, path, &overrides);
-        let can_be_tested = alone.model.as_ref().is_some_and(|model| !model.expects.is_empty());
+        let can_be_tested = alone
+            .model
+            .as_ref()
+            .is_some_and(|model| !model.expects.is_empty());
         if alone.diagnostics.is_empty() || can_be_tested || !self.is_used(path) {
             return alone;
         }
-        let as_part = || inspect(&Disk, path, &overrides, &Inquiry { is_unfinished: true, ..Inquiry::default() });
+        let as_part = || {
+            inspect(
+                &Disk,
+                path,
+                &overrides,
+                &Inquiry {
+                    is_unfinished: true,
+                    ..Inquiry::default()
+                },
+            )
+        };
         match on_large_stack(as_part) {
-            Ok(part) => Compiled { sources: part.sources, diagnostics: part.diagnostics, model: None },
+            Ok(part) => Compiled {
+                sources: part.sources,
+                diagnostics: part.diagnostics,
+                model: None,
+            },
             Err(_) => alone,
         }
     }
@@ -40,9 +60,17 @@ impl Suite {
     fn is_used(&self, path: &Path) -> bool {
         let used_by = |model: &PathBuf| {
             let sources = compile(&Disk, model, &Overrides::default()).sources;
-            sources.paths().skip(1).map(|used| Disk.identity(used)).collect::<Vec<_>>()
+            sources
+                .paths()
+                .skip(1)
+                .map(|used| Disk.identity(used))
+                .collect::<Vec<_>>()
         };
         let all_used = || self.paths.iter().flat_map(used_by).collect();
-        self.paths.len() > 1 && self.used.get_or_init(all_used).contains(&Disk.identity(path))
+        self.paths.len() > 1
+            && self
+                .used
+                .get_or_init(all_used)
+                .contains(&Disk.identity(path))
     }
 }

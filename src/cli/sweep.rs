@@ -57,7 +57,16 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
     let shard = arguments.shard.unwrap_or(Shard::WHOLE);
     let dealt = shard.variants(experiment.variant_count()).len();
     let monitor = Monitor::default();
-    let run = || Sweep::run(&project, base, experiment, shard, arguments.threads.jobs, &monitor);
+    let run = || {
+        Sweep::run(
+            &project,
+            base,
+            experiment,
+            shard,
+            arguments.threads.jobs,
+            &monitor,
+        )
+    };
     let sweep = catching_signals(&monitor, || with_bar(&monitor, dealt, run))?;
 
     let finished = sweep.variants.len();
@@ -70,8 +79,12 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
         }
     };
     if finished < dealt {
-        let message = format!("interrupted; {finished} of {dealt} variants were finished, and are kept");
-        console::complain(&Sources::default(), &[Diagnostic::warning("interrupted", message)]);
+        let message =
+            format!("interrupted; {finished} of {dealt} variants were finished, and are kept");
+        console::complain(
+            &Sources::default(),
+            &[Diagnostic::warning("interrupted", message)],
+        );
         return Ok(Status::Interrupted);
     }
     Ok(status)
@@ -100,42 +113,72 @@ pub(super) fn show(sweep: &Sweep, output: &Output, inputs: &[PathBuf]) -> Result
 }
 
 fn chosen<'a>(model: &'a Model, name: Option<&str>) -> Result<&'a Experiment, Diagnostic> {
-    let names = || model.experiments.iter().map(|experiment| experiment.name.as_str()).filter(|name| !name.is_empty());
+    let names = || {
+        model
+            .experiments
+            .iter()
+            .map(|experiment| experiment.name.as_str())
+            .filter(|name| !name.is_empty())
+    };
     let mistake = |message: &str, help: String| Diagnostic::error("call", message).help(help);
-    let listed = || names().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ");
+    let listed = || {
+        names()
+            .map(|name| format!("`{name}`"))
+            .collect::<Vec<_>>()
+            .join(", ")
+    };
     match (name, model.experiments.as_slice()) {
         (None, [only]) => Ok(only),
         (None, []) => {
             let param = model.params.first().map_or("NAME", |param| &param.name);
             let help = format!("add one, or list values for a `param` with `--vary {param}=…`");
-            Err(mistake("there is nothing to sweep: the model has no `experiment`", help))
+            Err(mistake(
+                "there is nothing to sweep: the model has no `experiment`",
+                help,
+            ))
         }
-        (None, _) => {
-            Err(mistake("the model has several experiments", format!("name one after the file: {}", listed())))
-        }
-        (Some(name), all) => all.iter().find(|experiment| experiment.name == name).ok_or_else(|| {
-            let help = match did_you_mean(name, names()) {
-                Some(meant) => format!("did you mean `{meant}`?"),
-                None if names().next().is_none() => "it has none at all".to_owned(),
-                None => format!("it has {}", listed()),
-            };
-            mistake(&format!("the model has no experiment `{name}`"), help)
-        }),
+        (None, _) => Err(mistake(
+            "the model has several experiments",
+            format!("name one after the file: {}", listed()),
+        )),
+        (Some(name), all) => all
+            .iter()
+            .find(|experiment| experiment.name == name)
+            .ok_or_else(|| {
+                let help = match did_you_mean(name, names()) {
+                    Some(meant) => format!("did you mean `{meant}`?"),
+                    None if names().next().is_none() => "it has none at all".to_owned(),
+                    None => format!("it has {}", listed()),
+                };
+                mistake(&format!("the model has no experiment `{name}`"), help)
+            }),
     }
 }
 
 /// The experiment would replace what `--set` gave.
 fn refuse_overlap(experiment: &Experiment, set: &[(String, String)]) -> Result<(), Diagnostic> {
-    let mut varied = experiment.axes.iter().flatten().flatten().map(|setting| &setting.param.name);
+    let mut varied = experiment
+        .axes
+        .iter()
+        .flatten()
+        .flatten()
+        .map(|setting| &setting.param.name);
     match varied.find(|varied| set.iter().any(|(name, _)| name == *varied)) {
-        Some(name) => Err(Diagnostic::error("call", format!("`{name}` is both set and varied"))
-            .help(format!("to hold it at one value, use `--vary {name}=VALUE`"))),
+        Some(name) => Err(
+            Diagnostic::error("call", format!("`{name}` is both set and varied")).help(format!(
+                "to hold it at one value, use `--vary {name}=VALUE`"
+            )),
+        ),
         None => Ok(()),
     }
 }
 
 fn shard(text: &str) -> Result<Shard, &'static str> {
-    let parts = text.split_once('/').and_then(|(number, of)| number.trim().parse().ok().zip(of.trim().parse().ok()));
-    let shard = parts.map(|(number, of)| Shard { number, of }).filter(|shard| shard.number <= shard.of);
+    let parts = text
+        .split_once('/')
+        .and_then(|(number, of)| number.trim().parse().ok().zip(of.trim().parse().ok()));
+    let shard = parts
+        .map(|(number, of)| Shard { number, of })
+        .filter(|shard| shard.number <= shard.of);
     shard.ok_or("write K/N with K from 1 to N, as in `2/8`")
 }

@@ -30,7 +30,10 @@ enum Mark {
 }
 
 pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
-    let (mut passed, mut failed, mut skipped, mut worst) = (0, 0, 0, Status::Fine);
+    let mut passed = 0;
+    let mut failed = 0;
+    let mut skipped = 0;
+    let mut worst = Status::Fine;
     let suite = Suite::below(&arguments.paths)?;
     for path in &suite.paths {
         let (count, word, details) = match mark(&suite.compile(path), &arguments.threads) {
@@ -42,21 +45,39 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
             }
         };
         *count += 1;
-        console::print(&format!("{word}  {}\n{details}", printable(&path.to_string_lossy())))?;
+        console::print(&format!(
+            "{word}  {}\n{details}",
+            printable(&path.to_string_lossy())
+        ))?;
     }
-    let skipped = if skipped > 0 { format!("{skipped} skipped, for want of an `expect`\n") } else { String::new() };
+    let skipped = if skipped > 0 {
+        format!("{skipped} skipped, for want of an `expect`\n")
+    } else {
+        String::new()
+    };
     console::print(&format!("\n{skipped}{passed} passed, {failed} failed\n"))?;
     Ok(worst)
 }
 
-fn mark(Compiled { sources, diagnostics: found, model }: &Compiled, threads: &Threads) -> Mark {
+fn mark(
+    Compiled {
+        sources,
+        diagnostics: found,
+        model,
+    }: &Compiled,
+    threads: &Threads,
+) -> Mark {
     console::complain(sources, found);
     if found.iter().any(Diagnostic::is_error) {
         return Mark::Failed(Status::Mistake, String::new());
     }
-    let Some(model) = model.as_ref().filter(|model| !model.expects.is_empty()) else { return Mark::Skipped };
+    let Some(model) = model.as_ref().filter(|model| !model.expects.is_empty()) else {
+        return Mark::Skipped;
+    };
     let monitor = Monitor::default();
-    match with_bar(&monitor, 1, || study::run(model, threads.jobs, None, &monitor)) {
+    match with_bar(&monitor, 1, || {
+        study::run(model, threads.jobs, None, &monitor)
+    }) {
         Ok(findings) => {
             console::complain(sources, &findings.warnings);
             match expects::failures(&findings.verdicts).as_slice() {

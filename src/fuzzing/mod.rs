@@ -41,10 +41,20 @@ fn with_text(bytes: &[u8], work: impl FnOnce(&str) + Send) {
 }
 
 fn assert_drawable(sources: &Sources, found: &[Diagnostic]) {
-    for span in found.iter().flat_map(|diagnostic| &diagnostic.labels).map(|label| label.span) {
-        assert!(sources.text(span.file).get(span.range()).is_some(), "{span:?} is no place in the text");
+    for span in found
+        .iter()
+        .flat_map(|diagnostic| &diagnostic.labels)
+        .map(|label| label.span)
+    {
+        assert!(
+            sources.text(span.file).get(span.range()).is_some(),
+            "{span:?} is no place in the text"
+        );
     }
-    assert_eq!(diagnostics::render(sources, found).is_empty(), found.is_empty());
+    assert_eq!(
+        diagnostics::render(sources, found).is_empty(),
+        found.is_empty()
+    );
 }
 
 fn parser(bytes: &[u8]) {
@@ -58,37 +68,76 @@ fn parser(bytes: &[u8]) {
 fn formatter(bytes: &[u8]) {
     with_text(bytes, |text| {
         if let Ok(once) = syntax::format(FileId(0), text) {
-            assert_eq!(syntax::format(FileId(0), &once).as_ref(), Ok(&once), "formatting twice differs from once");
+            assert_eq!(
+                syntax::format(FileId(0), &once).as_ref(),
+                Ok(&once),
+                "formatting twice differs from once"
+            );
         }
     });
 }
 
 /// A model that is sound also starts to run.
 fn evaluator(bytes: &[u8]) {
-    let compiled = compile(&Memory::default().with("model.flow", bytes), "model.flow".as_ref(), &Overrides::default());
+    let compiled = compile(
+        &Memory::default().with("model.flow", bytes),
+        "model.flow".as_ref(),
+        &Overrides::default(),
+    );
     assert_drawable(&compiled.sources, &compiled.diagnostics);
-    let Some(mut model) = compiled.model else { return };
+    let Some(mut model) = compiled.model else {
+        return;
+    };
     model.run.warmup = model.run.warmup.min(Time::from_seconds(60.0));
-    model.run.duration = model.run.duration.map(|duration| duration.min(Time::from_seconds(600.0)));
+    model.run.duration = model
+        .run
+        .duration
+        .map(|duration| duration.min(Time::from_seconds(600.0)));
     let run = || {
         let calls = Cell::new(0);
-        let progress =
-            |_| if calls.replace(calls.get() + 1) < 20 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
-        match simulate(&Plan::new(&model), 0, Watch { progress: Some(&progress), ..Watch::default() }) {
-            Ok(outcome) => {
-                model.expects.iter().filter_map(|expect| judge(&model, &outcome, &expect.condition).err()).collect()
+        let progress = |_| {
+            if calls.replace(calls.get() + 1) < 20 {
+                ControlFlow::Continue(())
+            } else {
+                ControlFlow::Break(())
             }
+        };
+        match simulate(
+            &Plan::new(&model),
+            0,
+            Watch {
+                progress: Some(&progress),
+                ..Watch::default()
+            },
+        ) {
+            Ok(outcome) => model
+                .expects
+                .iter()
+                .filter_map(|expect| judge(&model, &outcome, &expect.condition).err())
+                .collect(),
             Err(stop) => vec![stop],
         }
     };
-    assert_drawable(&compiled.sources, &on_large_stack(run).expect("a thread starts"));
+    assert_drawable(
+        &compiled.sources,
+        &on_large_stack(run).expect("a thread starts"),
+    );
 }
 
 fn table(bytes: &[u8]) {
-    let dated = table::Options { start: Some("2025-03-03 06:00".to_owned()), ..Default::default() };
-    let western = table::Options { encoding: Some("windows-1252".to_owned()), header: Some(2), ..Default::default() };
+    let dated = table::Options {
+        start: Some("2025-03-03 06:00".to_owned()),
+        ..Default::default()
+    };
+    let western = table::Options {
+        encoding: Some("windows-1252".to_owned()),
+        header: Some(2),
+        ..Default::default()
+    };
     for options in [table::Options::default(), dated, western] {
-        let Ok(table) = table::read(bytes, &options) else { continue };
+        let Ok(table) = table::read(bytes, &options) else {
+            continue;
+        };
         for column in &table.columns {
             let length = match &column.cells {
                 table::Cells::Numbers { values, .. } => {
@@ -105,24 +154,43 @@ fn table(bytes: &[u8]) {
 }
 
 fn mesh(name: &str, bytes: &[u8]) {
-    if let Ok(mesh) = mesh::read(&Memory::default().with(name, bytes), Path::new(name), Some(1.0)) {
+    if let Ok(mesh) = mesh::read(
+        &Memory::default().with(name, bytes),
+        Path::new(name),
+        Some(1.0),
+    ) {
         assert!(mesh.points().iter().all(|point| point.is_finite()));
-        assert!(mesh.triangles().iter().flatten().all(|&corner| (corner as usize) < mesh.points().len()));
+        assert!(
+            mesh.triangles()
+                .iter()
+                .flatten()
+                .all(|&corner| (corner as usize) < mesh.points().len())
+        );
     }
 }
 
 fn stage(bytes: &[u8]) {
-    let name = if bytes.starts_with(b"PK") { "hall.usdz" } else { "hall.usd" };
+    let name = if bytes.starts_with(b"PK") {
+        "hall.usdz"
+    } else {
+        "hall.usd"
+    };
     if let Err(refusal) = usd::read(&Memory::default().with(name, bytes), Path::new(name)) {
         assert!(refusal.message.contains(name));
     }
 }
 
 fn shard(bytes: &[u8]) {
-    let Ok(file) = ShardFile::parse(Path::new("shard.json"), &String::from_utf8_lossy(bytes)) else { return };
-    let Ok(sweep) = merge(vec![("shard.json".into(), file)]) else { return };
+    let Ok(file) = ShardFile::parse(Path::new("shard.json"), &String::from_utf8_lossy(bytes))
+    else {
+        return;
+    };
+    let Ok(sweep) = merge(vec![("shard.json".into(), file)]) else {
+        return;
+    };
     let ranking = Ranking::of(&sweep);
-    let pages = [sweep_table::render, csv::sweep, html::sweep].map(|render| render(&sweep, &ranking));
+    let pages =
+        [sweep_table::render, csv::sweep, html::sweep].map(|render| render(&sweep, &ranking));
     assert!(pages.iter().all(|page| !page.is_empty()));
     assert!(serde_json::from_str::<serde_json::Value>(&json::sweep(&sweep, &ranking)).is_ok());
 }

@@ -32,26 +32,45 @@ const SCRAPS: &[&[u8]] = &[
 
 fn files_ending_in(endings: &[&str]) -> Vec<Vec<u8>> {
     let tests = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests");
-    let all = ["cases", "stored"].map(|folder| WalkDir::new(tests.join(folder)).sort_by_file_name());
-    let paths = all.into_iter().flatten().map(|entry| entry.unwrap().into_path());
-    let chosen = paths.filter(|path| endings.iter().any(|ending| path.to_string_lossy().ends_with(ending)));
+    let all =
+        ["cases", "stored"].map(|folder| WalkDir::new(tests.join(folder)).sort_by_file_name());
+    let paths = all
+        .into_iter()
+        .flatten()
+        .map(|entry| entry.unwrap().into_path());
+    let chosen = paths.filter(|path| {
+        endings
+            .iter()
+            .any(|ending| path.to_string_lossy().ends_with(ending))
+    });
     chosen.map(|path| fs::read(path).unwrap()).collect()
 }
 
 fn seeds(target: &str) -> Vec<Vec<u8>> {
-    let scene = "object a { shape: box((1, 2, 3) m), at: (now * 1 m/s, 0, 0) }\nrun { duration: 0.1 s }";
-    let model = compile(&Memory::default().with("a.scene", scene), "a.scene".as_ref(), &Overrides::default()).model;
-    let (film, mut bytes) = (record(&model.unwrap(), Purpose::Export).unwrap(), Vec::new());
+    let scene =
+        "object a { shape: box((1, 2, 3) m), at: (now * 1 m/s, 0, 0) }\nrun { duration: 0.1 s }";
+    let model = compile(
+        &Memory::default().with("a.scene", scene),
+        "a.scene".as_ref(),
+        &Overrides::default(),
+    )
+    .model;
+    let film = record(&model.unwrap(), Purpose::Export).unwrap();
+    let mut bytes = Vec::new();
     match target {
         "table" => return files_ending_in(&[".csv"]),
         "stl" => return files_ending_in(&[".stl"]),
         "usd" => return files_ending_in(&[".usda"]),
         "shard" => {
             // As the only shard of its sweep, it gets as far as being shown.
-            let mut shard: serde_json::Value = serde_json::from_slice(&files_ending_in(&["shard-1.json"])[0]).unwrap();
+            let mut shard: serde_json::Value =
+                serde_json::from_slice(&files_ending_in(&["shard-1.json"])[0]).unwrap();
             shard["shard"]["of"] = 1.into();
             shard["sweep"]["design"]["variant_count"] = 1.into();
-            shard["sweep"]["variants"].as_array_mut().unwrap().truncate(1);
+            shard["sweep"]["variants"]
+                .as_array_mut()
+                .unwrap()
+                .truncate(1);
             bytes = shard.to_string().into_bytes();
         }
         "obj" => export::obj(&film, &mut bytes).unwrap(),
@@ -64,15 +83,22 @@ fn seeds(target: &str) -> Vec<Vec<u8>> {
 #[test]
 fn no_target_panics_on_changed_files() {
     for (name, target) in TARGETS {
-        let config =
-            ProptestConfig { cases: 200, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() };
+        let config = ProptestConfig {
+            cases: 200,
+            rng_seed: RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..Default::default()
+        };
         let edits = prop::collection::vec((any::<Index>(), 0..4usize, select(SCRAPS)), 1..3);
         let seeds = seeds(name);
         let outcome = TestRunner::new(config).run(&(any::<Index>(), edits), |(seed, edits)| {
             let mut bytes = seed.get(&seeds).clone();
             for (place, length, scrap) in edits {
                 let start = place.index(bytes.len());
-                bytes.splice(start..bytes.len().min(start + length), scrap.iter().copied());
+                bytes.splice(
+                    start..bytes.len().min(start + length),
+                    scrap.iter().copied(),
+                );
             }
             target(&bytes);
             Ok(())

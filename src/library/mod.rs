@@ -20,7 +20,9 @@ pub use self::results::Results;
 /// All the errors and warnings of the model in a file, without running it.
 pub fn check(path: impl AsRef<Path>) -> Vec<Problem> {
     let mut compiled = compile(&Disk, path.as_ref(), &Overrides::default());
-    compiled.diagnostics.extend(compiled.model.iter().flat_map(study::rehearse));
+    compiled
+        .diagnostics
+        .extend(compiled.model.iter().flat_map(study::rehearse));
     Problem::all(&compiled.sources, &compiled.diagnostics)
 }
 
@@ -39,19 +41,40 @@ pub struct Model {
 impl Model {
     /// Reads and checks the model in a file.
     pub fn load(path: impl AsRef<Path>) -> Result<Model, Error> {
-        Model::compile(Project::new(Disk, path.as_ref(), Overrides::default()), None)
+        Model::compile(
+            Project::new(Disk, path.as_ref(), Overrides::default()),
+            None,
+        )
     }
 
     /// Checks a model that is given as text. It can `use` the standard library, but can read no file.
     pub fn from_text(text: &str) -> Result<Model, Error> {
         let path = Path::new("model.flow");
-        Model::compile(Project::new(Memory::default().with(path, text), path, Overrides::default()), None)
+        Model::compile(
+            Project::new(
+                Memory::default().with(path, text),
+                path,
+                Overrides::default(),
+            ),
+            None,
+        )
     }
 
     fn compile(project: Project, jobs: Option<NonZeroUsize>) -> Result<Model, Error> {
-        let Compiled { sources, diagnostics, model, .. } = project.compile();
+        let Compiled {
+            sources,
+            diagnostics,
+            model,
+            ..
+        } = project.compile();
         match model {
-            Some(compiled) => Ok(Model { project, sources, warnings: diagnostics, compiled, jobs }),
+            Some(compiled) => Ok(Model {
+                project,
+                sources,
+                warnings: diagnostics,
+                compiled,
+                jobs,
+            }),
             None => Err(Error::new(ErrorKind::Mistake, &sources, &diagnostics)),
         }
     }
@@ -112,6 +135,8 @@ impl Model {
 
 impl fmt::Debug for Model {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.debug_struct("Model").field("path", &self.project.path).finish_non_exhaustive()
+        f.debug_struct("Model")
+            .field("path", &self.project.path)
+            .finish_non_exhaustive()
     }
 }

@@ -19,9 +19,12 @@ impl Problem {
     pub(super) fn all(sources: &Sources, diagnostics: &[Diagnostic]) -> Vec<Problem> {
         let problem = |diagnostic: &Diagnostic| Problem {
             diagnostic: diagnostic.clone(),
-            place: diagnostic
-                .span()
-                .map(|span| (sources.path(span.file).into(), sources.position(span.file, span.start))),
+            place: diagnostic.span().map(|span| {
+                (
+                    sources.path(span.file).into(),
+                    sources.position(span.file, span.start),
+                )
+            }),
             line: one_line(sources, diagnostic),
         };
         diagnostics.iter().map(problem).collect()
@@ -44,7 +47,9 @@ impl Problem {
 
     /// The file, line and column, both counted from 1, if it has a place.
     pub fn place(&self) -> Option<(&Path, u32, u32)> {
-        self.place.as_ref().map(|(path, position)| (path.as_path(), position.line + 1, position.column + 1))
+        self.place
+            .as_ref()
+            .map(|(path, position)| (path.as_path(), position.line + 1, position.column + 1))
     }
 }
 
@@ -74,7 +79,11 @@ pub enum ErrorKind {
 impl Error {
     pub(super) fn new(kind: ErrorKind, sources: &Sources, diagnostics: &[Diagnostic]) -> Error {
         let drawn = anstream::adapter::strip_str(&render(sources, diagnostics)).to_string();
-        Error { kind, problems: Problem::all(sources, diagnostics), drawn }
+        Error {
+            kind,
+            problems: Problem::all(sources, diagnostics),
+            drawn,
+        }
     }
 
     /// What sort of error it is.

@@ -22,13 +22,18 @@ pub struct Results {
 
 impl Results {
     pub(super) fn new(model: &Model, findings: Findings) -> Results {
-        let Model { project, sources, .. } = model;
+        let Model {
+            project, sources, ..
+        } = model;
         let warnings = [model.warnings.as_slice(), &findings.warnings].concat();
         Results {
             name: project.name(),
             failures: Problem::all(sources, &expects::failures(&findings.verdicts)),
             warnings: Problem::all(sources, &warnings),
-            warnings_as_json: warnings.iter().map(|one| diagnostics::lsp(sources, &project.path, one)).collect(),
+            warnings_as_json: warnings
+                .iter()
+                .map(|one| diagnostics::lsp(sources, &project.path, one))
+                .collect(),
             findings,
         }
     }
@@ -54,7 +59,11 @@ impl Results {
 
     /// A result that is true or false, such as `total.is_growing`.
     pub fn truth(&self, name: &str) -> Option<bool> {
-        if let Figure::Truth(truth) = self.find(name)? { Some(*truth) } else { None }
+        if let Figure::Truth(truth) = self.find(name)? {
+            Some(*truth)
+        } else {
+            None
+        }
     }
 
     /// How many replications were run.
@@ -105,17 +114,27 @@ fn last_part(name: &str) -> &str {
 
 /// The name of an element may itself hold dots and brackets, so every place where it could end is tried.
 fn in_record<'a>(figures: &'a Figures, path: &str) -> Option<&'a Figure> {
-    let mut ends = path.match_indices(['.', '[']).map(|(end, _)| end).chain([path.len()]);
+    let mut ends = path
+        .match_indices(['.', '['])
+        .map(|(end, _)| end)
+        .chain([path.len()]);
     ends.find_map(|end| within(figures.get(&path[..end])?, &path[end..]))
 }
 
 /// `rest` is empty, or starts with `.` or `[`.
 fn within<'a>(figure: &'a Figure, rest: &str) -> Option<&'a Figure> {
-    match (figure, rest.strip_prefix('[').and_then(|rest| rest.split_once(']'))) {
+    match (
+        figure,
+        rest.strip_prefix('[').and_then(|rest| rest.split_once(']')),
+    ) {
         _ if rest.is_empty() => Some(figure),
         (Figure::Record(fields), None) => in_record(fields, rest.strip_prefix('.')?),
-        (Figure::Record(fields), Some((key, rest))) => within(fields.get(key.trim_matches('"'))?, rest),
-        (Figure::List(items), Some((place, rest))) => within(items.get(place.parse::<usize>().ok()?)?, rest),
+        (Figure::Record(fields), Some((key, rest))) => {
+            within(fields.get(key.trim_matches('"'))?, rest)
+        }
+        (Figure::List(items), Some((place, rest))) => {
+            within(items.get(place.parse::<usize>().ok()?)?, rest)
+        }
         _ => None,
     }
 }

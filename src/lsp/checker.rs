@@ -24,16 +24,26 @@ pub struct Checker {
 
 impl Checker {
     pub fn start(events: Sender<Event>) -> io::Result<Checker> {
-        let ((jobs, waiting), (finished, results)) = (mpsc::channel::<Documents>(), mpsc::channel());
-        thread::Builder::new().stack_size(ide::STACK_BYTES).spawn(move || {
-            while let Ok(oldest) = waiting.recv() {
-                let documents = waiting.try_iter().last().unwrap_or(oldest);
-                let findings = catch_unwind(AssertUnwindSafe(|| ide::diagnose(&documents.files(), &documents.paths())));
-                let _ = finished.send((documents.revision, findings.unwrap_or_default()));
-                let _ = events.send(Event::Checked);
-            }
-        })?;
-        Ok(Checker { jobs, results, started: (0, Instant::now()), collected: 0 })
+        let (jobs, waiting) = mpsc::channel::<Documents>();
+        let (finished, results) = mpsc::channel();
+        thread::Builder::new()
+            .stack_size(ide::STACK_BYTES)
+            .spawn(move || {
+                while let Ok(oldest) = waiting.recv() {
+                    let documents = waiting.try_iter().last().unwrap_or(oldest);
+                    let findings = catch_unwind(AssertUnwindSafe(|| {
+                        ide::diagnose(&documents.files(), &documents.paths())
+                    }));
+                    let _ = finished.send((documents.revision, findings.unwrap_or_default()));
+                    let _ = events.send(Event::Checked);
+                }
+            })?;
+        Ok(Checker {
+            jobs,
+            results,
+            started: (0, Instant::now()),
+            collected: 0,
+        })
     }
 
     /// The findings for the documents as they are now, once, when they are ready.
@@ -41,12 +51,21 @@ impl Checker {
         if self.started.0 != documents.revision {
             // While an earlier check is overdue, there is no point in waiting for this one.
             let is_behind = self.collected != self.started.0;
-            self.started = (documents.revision, if is_behind { self.started.1 } else { Instant::now() });
+            self.started = (
+                documents.revision,
+                if is_behind {
+                    self.started.1
+                } else {
+                    Instant::now()
+                },
+            );
             self.jobs.send(documents.clone()).ok()?;
         }
         while self.collected != documents.revision {
-            let (revision, findings) =
-                self.results.recv_timeout(PATIENCE.saturating_sub(self.started.1.elapsed())).ok()?;
+            let (revision, findings) = self
+                .results
+                .recv_timeout(PATIENCE.saturating_sub(self.started.1.elapsed()))
+                .ok()?;
             self.collected = revision;
             if revision == documents.revision {
                 return Some(findings);

@@ -21,11 +21,21 @@ pub struct Client {
 
 impl Client {
     pub fn new(params: &Json) -> Client {
-        let folders = params["workspaceFolders"].as_array().into_iter().flatten().map(|folder| &folder["uri"]);
-        let mut folders: Vec<_> =
-            folders.chain([&params["rootUri"]]).filter_map(Json::as_str).map(|uri| path_of(&uri.into())).collect();
+        let folders = params["workspaceFolders"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .map(|folder| &folder["uri"]);
+        let mut folders: Vec<_> = folders
+            .chain([&params["rootUri"]])
+            .filter_map(Json::as_str)
+            .map(|uri| path_of(&uri.into()))
+            .collect();
         folders.dedup();
-        Client { capabilities: params["capabilities"].clone(), folders }
+        Client {
+            capabilities: params["capabilities"].clone(),
+            folders,
+        }
     }
 
     /// Whether it has the capability at a path such as `/textDocument/rename/prepareSupport`.
@@ -37,16 +47,28 @@ impl Client {
     pub fn markup(&self, formats: &str, value: String) -> MarkupContent {
         match self.capabilities.pointer(formats).and_then(Json::as_array) {
             Some(formats) if !formats.contains(&json!(MarkupKind::Markdown)) => {
-                let lines: Vec<_> = value.lines().filter(|line| !line.starts_with("```")).collect();
-                MarkupContent { kind: MarkupKind::PlainText, value: lines.join("\n") }
+                let lines: Vec<_> = value
+                    .lines()
+                    .filter(|line| !line.starts_with("```"))
+                    .collect();
+                MarkupContent {
+                    kind: MarkupKind::PlainText,
+                    value: lines.join("\n"),
+                }
             }
-            _ => MarkupContent { kind: MarkupKind::Markdown, value },
+            _ => MarkupContent {
+                kind: MarkupKind::Markdown,
+                value,
+            },
         }
     }
 
     /// Those of the workspace.
     pub fn models(&self) -> Vec<PathBuf> {
-        self.folders.iter().flat_map(|folder| models_below(folder, usize::MAX)).collect()
+        self.folders
+            .iter()
+            .flat_map(|folder| models_below(folder, usize::MAX))
+            .collect()
     }
 
     /// The models on disk that may use the one at `path`: those of the workspace, or else those in its folder and the
@@ -54,13 +76,21 @@ impl Client {
     pub fn models_near(&self, path: &Path) -> Vec<PathBuf> {
         let mut models = self.models();
         if !self.folders.iter().any(|folder| path.starts_with(folder)) {
-            models.extend(path.ancestors().skip(1).take(2).flat_map(|folder| models_below(folder, 1)));
+            models.extend(
+                path.ancestors()
+                    .skip(1)
+                    .take(2)
+                    .flat_map(|folder| models_below(folder, 1)),
+            );
         }
         models
     }
 
     pub fn server_capabilities(&self) -> Json {
-        let has_literals = self.capabilities.pointer("/textDocument/codeAction/codeActionLiteralSupport").is_some();
+        let has_literals = self
+            .capabilities
+            .pointer("/textDocument/codeAction/codeActionLiteralSupport")
+            .is_some();
         let prepares = self.can("/textDocument/rename/prepareSupport");
         json!({
             "positionEncoding": "utf-16",
@@ -86,6 +116,13 @@ fn models_below(folder: &Path, depth: usize) -> impl Iterator<Item = PathBuf> {
         let name = entry.file_name().to_string_lossy();
         entry.depth() == 0 || !(name.starts_with('.') || name == "node_modules")
     };
-    let entries = WalkDir::new(folder).max_depth(depth).into_iter().filter_entry(is_searched).take(MOST_ENTRIES);
-    entries.flatten().map(DirEntry::into_path).filter(|path| is_model(path))
+    let entries = WalkDir::new(folder)
+        .max_depth(depth)
+        .into_iter()
+        .filter_entry(is_searched)
+        .take(MOST_ENTRIES);
+    entries
+        .flatten()
+        .map(DirEntry::into_path)
+        .filter(|path| is_model(path))
 }

@@ -7,7 +7,9 @@ use std::sync::{Arc, OnceLock};
 use diorama_base::source::{Disk, Files};
 use diorama_ide::{Location, Overlay};
 use diorama_report::diagnostics::uri;
-use gen_lsp_types::{DidChangeTextDocumentParams, DidOpenTextDocumentParams, TextDocumentContentChangeEvent, Uri};
+use gen_lsp_types::{
+    DidChangeTextDocumentParams, DidOpenTextDocumentParams, TextDocumentContentChangeEvent, Uri,
+};
 use indexmap::IndexMap;
 use percent_encoding::percent_decode_str;
 use tempfile::TempDir;
@@ -38,24 +40,34 @@ impl Documents {
         let path = path_of(&item.uri);
         self.open.insert(
             Disk.identity(&path),
-            Document { uri: item.uri, path, text: item.text.into(), version: item.version },
+            Document {
+                uri: item.uri,
+                path,
+                text: item.text.into(),
+                version: item.version,
+            },
         );
         self.touch();
     }
 
     pub fn change(&mut self, params: DidChangeTextDocumentParams) {
         let uri = &params.text_document.text_document_identifier.uri;
-        let Some(document) = self.open.values_mut().find(|document| document.uri == *uri) else { return };
+        let Some(document) = self.open.values_mut().find(|document| document.uri == *uri) else {
+            return;
+        };
         let mut text = document.text.to_string();
         for change in params.content_changes {
             match change {
-                TextDocumentContentChangeEvent::TextDocumentContentChangeWholeDocument(whole) => text = whole.text,
+                TextDocumentContentChangeEvent::TextDocumentContentChangeWholeDocument(whole) => {
+                    text = whole.text
+                }
                 TextDocumentContentChangeEvent::TextDocumentContentChangePartial(part) => {
                     text.replace_range(Lines::new(&text).offsets(part.range), &part.text);
                 }
             }
         }
-        (document.text, document.version) = (text.into(), params.text_document.version);
+        document.text = text.into();
+        document.version = params.text_document.version;
         self.touch();
     }
 
@@ -79,24 +91,37 @@ impl Documents {
     pub fn at(&self, path: &Path) -> Option<&Document> {
         let identity = Disk.identity(path);
         // A file's identity may change when it is first saved.
-        self.open.get(&identity).or_else(|| self.all().find(|document| Disk.identity(&document.path) == identity))
+        self.open.get(&identity).or_else(|| {
+            self.all()
+                .find(|document| Disk.identity(&document.path) == identity)
+        })
     }
 
     pub fn files(&self) -> Overlay<'static> {
-        self.all().fold(Overlay::new(&Disk), |files, document| files.with(&document.path, document.text.clone()))
+        self.all().fold(Overlay::new(&Disk), |files, document| {
+            files.with(&document.path, document.text.clone())
+        })
     }
 
     /// In the editor's own spelling, if it has the file open.
     pub fn uri(&self, path: &Path) -> Uri {
-        self.at(path).map_or_else(|| uri(&Disk.identity(path)).into(), |document| document.uri.clone())
+        self.at(path).map_or_else(
+            || uri(&Disk.identity(path)).into(),
+            |document| document.uri.clone(),
+        )
     }
 
     pub fn uri_of(&self, location: &Location) -> Option<Uri> {
         if !location.is_library {
             return Some(self.uri(&location.path));
         }
-        let folder = self.library.get_or_init(|| tempfile::tempdir().ok()).as_ref()?;
-        let copy = folder.path().join(location.path.with_added_extension("flow"));
+        let folder = self
+            .library
+            .get_or_init(|| tempfile::tempdir().ok())
+            .as_ref()?;
+        let copy = folder
+            .path()
+            .join(location.path.with_added_extension("flow"));
         fs::write(&copy, &*location.text).ok()?;
         Some(self.uri(&copy))
     }
@@ -105,9 +130,13 @@ impl Documents {
 /// What is no file, such as `untitled:1`, gets a path that leads nowhere.
 pub fn path_of(uri: &Uri) -> PathBuf {
     let text = uri.to_string();
-    let Some(rest) = text.strip_prefix("file:") else { return text.replace('/', "%2F").into() };
+    let Some(rest) = text.strip_prefix("file:") else {
+        return text.replace('/', "%2F").into();
+    };
     let path = percent_decode_str(rest).decode_utf8_lossy();
-    let local = ["///", "//localhost/"].iter().find_map(|start| path.strip_prefix(start));
+    let local = ["///", "//localhost/"]
+        .iter()
+        .find_map(|start| path.strip_prefix(start));
     match local {
         Some(with_drive) if cfg!(windows) => with_drive.into(),
         Some(from_root) => Path::new("/").join(from_root),

@@ -15,12 +15,18 @@ pub struct Lines<'t> {
 
 impl<'t> Lines<'t> {
     pub fn new(text: &'t str) -> Lines<'t> {
-        Lines { text, starts: line_starts(text), last: Cell::default() }
+        Lines {
+            text,
+            starts: line_starts(text),
+            last: Cell::default(),
+        }
     }
 
     /// A position past the end of its line means that end.
     pub fn offset(&self, position: Position) -> usize {
-        let Some(&start) = self.starts.get(position.line as usize) else { return self.text.len() };
+        let Some(&start) = self.starts.get(position.line as usize) else {
+            return self.text.len();
+        };
         let mut units = 0;
         let letters = self.text[start as usize..].chars().take_while(|&letter| {
             units += letter.len_utf16();
@@ -35,12 +41,20 @@ impl<'t> Lines<'t> {
 
     pub fn position(&self, offset: usize) -> Position {
         let offset = self.text.floor_char_boundary(offset);
-        let line = self.starts.partition_point(|&start| start as usize <= offset) - 1;
+        let line = self
+            .starts
+            .partition_point(|&start| start as usize <= offset)
+            - 1;
         let (from, column) = match self.last.get() {
-            (last, known) if known.line as usize == line && last <= offset => (last, known.character),
+            (last, known) if known.line as usize == line && last <= offset => {
+                (last, known.character)
+            }
             _ => (self.starts[line] as usize, 0),
         };
-        let position = Position::new(line as u32, column + self.text[from..offset].encode_utf16().count() as u32);
+        let position = Position::new(
+            line as u32,
+            column + self.text[from..offset].encode_utf16().count() as u32,
+        );
         self.last.set((offset, position));
         position
     }

@@ -31,26 +31,49 @@ impl Problems {
     /// Takes new findings, and gives the parameters of the notifications that tell of them.
     pub fn update(&mut self, all: &[Findings], documents: &Documents) -> Vec<Json> {
         // A file that had problems must be told that they are gone.
-        self.by_file.retain(|_, problems| !std::mem::take(problems).is_empty());
-        self.by_file.extend(documents.all().map(|document| (document.uri.clone(), Vec::new())));
+        self.by_file
+            .retain(|_, problems| !std::mem::take(problems).is_empty());
+        self.by_file.extend(
+            documents
+                .all()
+                .map(|document| (document.uri.clone(), Vec::new())),
+        );
         self.revision = documents.revision;
         let mut seen = HashSet::new();
         for findings in all {
-            let (mut uris, mut lines) = (HashMap::new(), HashMap::new());
-            let mut uri = |path: &Path| uris.entry(path.to_owned()).or_insert_with(|| documents.uri(path)).clone();
+            let mut uris = HashMap::new();
+            let mut lines = HashMap::new();
+            let mut uri = |path: &Path| {
+                uris.entry(path.to_owned())
+                    .or_insert_with(|| documents.uri(path))
+                    .clone()
+            };
             for diagnostic in &findings.diagnostics {
                 let Findings { sources, model, .. } = findings;
-                let file = uri(diagnostic.span().map_or(model, |span| sources.path(span.file)));
+                let file = uri(diagnostic
+                    .span()
+                    .map_or(model, |span| sources.path(span.file)));
                 let fix = diagnostic.fix.as_ref().map(|fix| {
-                    let lines = lines.entry(fix.span.file).or_insert_with(|| Lines::new(sources.text(fix.span.file)));
-                    let edit = TextEdit::new(lines.range(fix.span.range()), fix.replacement.clone());
-                    (title(sources.snippet(fix.span), &fix.replacement), uri(sources.path(fix.span.file)), edit)
+                    let lines = lines
+                        .entry(fix.span.file)
+                        .or_insert_with(|| Lines::new(sources.text(fix.span.file)));
+                    let edit =
+                        TextEdit::new(lines.range(fix.span.range()), fix.replacement.clone());
+                    (
+                        title(sources.snippet(fix.span), &fix.replacement),
+                        uri(sources.path(fix.span.file)),
+                        edit,
+                    )
                 });
                 let diagnostic = shaped(findings, diagnostic, &mut uri);
                 // Two models may use one file.
                 if seen.insert((file.clone(), diagnostic.to_string())) {
                     let range = serde_json::from_value(diagnostic["range"].clone()).ok();
-                    self.by_file.entry(file).or_default().push(Problem { diagnostic, range, fix });
+                    self.by_file.entry(file).or_default().push(Problem {
+                        diagnostic,
+                        range,
+                        fix,
+                    });
                 }
             }
         }
@@ -67,9 +90,16 @@ impl Problems {
 
     /// None are offered while the diagnostics are behind the text, since their places may have moved.
     pub fn quick_fixes(&self, uri: &Uri, asked: Range, documents: &Documents) -> Vec<Json> {
-        let problems = self.by_file.get(uri).filter(|_| self.revision == documents.revision).into_iter().flatten();
-        let touched =
-            problems.filter(|one| one.range.is_some_and(|own| own.start <= asked.end && asked.start <= own.end));
+        let problems = self
+            .by_file
+            .get(uri)
+            .filter(|_| self.revision == documents.revision)
+            .into_iter()
+            .flatten();
+        let touched = problems.filter(|one| {
+            one.range
+                .is_some_and(|own| own.start <= asked.end && asked.start <= own.end)
+        });
         let action = |problem: &Problem| {
             let (title, uri, edit) = problem.fix.as_ref()?;
             Some(json!({
@@ -85,10 +115,19 @@ impl Problems {
 }
 
 /// As `check --json` gives it, with the editor's addresses for the files.
-fn shaped(findings: &Findings, diagnostic: &Diagnostic, uri: &mut impl FnMut(&Path) -> Uri) -> Json {
+fn shaped(
+    findings: &Findings,
+    diagnostic: &Diagnostic,
+    uri: &mut impl FnMut(&Path) -> Uri,
+) -> Json {
     let mut shaped = lsp(&findings.sources, &findings.model, diagnostic);
-    shaped.as_object_mut().map(|fields| fields.shift_remove("file"));
-    let related = shaped["relatedInformation"].as_array_mut().into_iter().flatten();
+    shaped
+        .as_object_mut()
+        .map(|fields| fields.shift_remove("file"));
+    let related = shaped["relatedInformation"]
+        .as_array_mut()
+        .into_iter()
+        .flatten();
     for (related, label) in related.zip(diagnostic.labels.iter().skip(1)) {
         related["location"]["uri"] = json!(uri(findings.sources.path(label.span.file)));
     }

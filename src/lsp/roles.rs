@@ -22,7 +22,10 @@ pub const TOKEN_TYPES: &[&str] = &[
 
 /// Its place in [`TOKEN_TYPES`].
 pub fn token_type(role: Role) -> u32 {
-    TOKEN_TYPES.iter().position(|&name| name == names(role).0).unwrap_or_default() as u32
+    TOKEN_TYPES
+        .iter()
+        .position(|&name| name == names(role).0)
+        .unwrap_or_default() as u32
 }
 
 pub fn icon(role: Role) -> Icon {

@@ -29,23 +29,36 @@ pub fn read(input: &mut impl BufRead) -> Option<Event> {
     };
     match Message::deserialize(&json) {
         // A request whose id is of no use would pass for a notification, and never be answered.
-        Ok(Message::Notification(_)) if json.get("id").is_some() => {
-            malformed(ErrorCode::InvalidRequest, "an id is a text or a 32-bit integer".to_owned())
-        }
+        Ok(Message::Notification(_)) if json.get("id").is_some() => malformed(
+            ErrorCode::InvalidRequest,
+            "an id is a text or a 32-bit integer".to_owned(),
+        ),
         Ok(message) => Some(Event::Message(message)),
-        Err(_) => malformed(ErrorCode::InvalidRequest, "this is no request, response or notification".to_owned()),
+        Err(_) => malformed(
+            ErrorCode::InvalidRequest,
+            "this is no request, response or notification".to_owned(),
+        ),
     }
 }
 
 /// The length that the header gives, if any. What is left of a broken message may come before it on its line.
 fn read_header(input: &mut impl BufRead) -> Option<Option<u64>> {
-    let (mut length, mut has_begun) = (None, false);
+    let mut length = None;
+    let mut has_begun = false;
     loop {
         let mut line = Vec::new();
-        input.take(MAX_MESSAGE_BYTES).read_until(b'\n', &mut line).ok().filter(|&count| count > 0)?;
+        input
+            .take(MAX_MESSAGE_BYTES)
+            .read_until(b'\n', &mut line)
+            .ok()
+            .filter(|&count| count > 0)?;
         let line = String::from_utf8_lossy(&line).to_ascii_lowercase();
         if let Some((_, value)) = line.rsplit_once("content-length:") {
-            length = value.trim().parse().ok().filter(|&length| length <= MAX_MESSAGE_BYTES);
+            length = value
+                .trim()
+                .parse()
+                .ok()
+                .filter(|&length| length <= MAX_MESSAGE_BYTES);
         }
         match line.trim().is_empty() {
             true if has_begun => return Some(length),

@@ -43,11 +43,15 @@ commands! {
 
 impl Command {
     pub fn named(name: &str) -> Option<&'static Command> {
-        COMMANDS.iter().find(|command| !name.is_empty() && command.name.starts_with(name))
+        COMMANDS
+            .iter()
+            .find(|command| !name.is_empty() && command.name.starts_with(name))
     }
 
     fn usage(&self) -> String {
-        format!(":{} {}", self.name, self.argument).trim_end().to_owned()
+        format!(":{} {}", self.name, self.argument)
+            .trim_end()
+            .to_owned()
     }
 }
 
@@ -55,18 +59,26 @@ impl Session {
     pub(super) fn command(&mut self, name: &str, argument: &str) -> Result<(), Refusal> {
         let Some(command) = Command::named(name) else {
             let meant = did_you_mean(name, COMMANDS.iter().map(|command| command.name));
-            let help = meant.map_or("`:help` lists them".to_owned(), |meant| format!("did you mean `:{meant}`?"));
+            let help = meant.map_or("`:help` lists them".to_owned(), |meant| {
+                format!("did you mean `:{meant}`?")
+            });
             return Err(refusal(format!("there is no command `:{name}`"), help));
         };
-        if !command.argument.starts_with('[') && command.argument.is_empty() != argument.is_empty() {
-            return Err(refusal(format!("this command is written `{}`", command.usage()), command.doc));
+        if !command.argument.starts_with('[') && command.argument.is_empty() != argument.is_empty()
+        {
+            return Err(refusal(
+                format!("this command is written `{}`", command.usage()),
+                command.doc,
+            ));
         }
         (command.act)(self, argument)
     }
 
     fn help(&mut self, _: &str) -> Result<(), Refusal> {
         self.say("Enter an expression such as `12 m / 0.5 m/s`, or any item of a model. Tab completes.\n");
-        COMMANDS.iter().for_each(|command| self.say(format!("  {:21}{}", command.usage(), command.doc)));
+        for command in COMMANDS.iter() {
+            self.say(format!("  {:21}{}", command.usage(), command.doc));
+        }
         Ok(())
     }
 
@@ -87,8 +99,10 @@ impl Session {
     }
 
     fn undo(&mut self, _: &str) -> Result<(), Refusal> {
-        self.draft =
-            self.earlier.pop().ok_or_else(|| refusal("there is nothing to undo", "`:show` shows the model"))?;
+        self.draft = self
+            .earlier
+            .pop()
+            .ok_or_else(|| refusal("there is nothing to undo", "`:show` shows the model"))?;
         self.drop_outdated_run();
         Ok(())
     }
@@ -100,12 +114,18 @@ impl Session {
     }
 
     fn reload(&mut self, _: &str) -> Result<(), Refusal> {
-        let (path, _) = self.draft.file.as_ref().ok_or_else(|| refusal("no file is loaded", "use `:load FILE`"))?;
+        let (path, _) = self
+            .draft
+            .file
+            .as_ref()
+            .ok_or_else(|| refusal("no file is loaded", "use `:load FILE`"))?;
         let mut draft = Draft::load(path)?;
         for entry in self.draft.entries.clone() {
             match draft.define(&entry) {
                 Ok((grown, _)) => draft = grown,
-                Err(_) => self.note(format!("Left out, since it no longer fits the file: {entry}")),
+                Err(_) => self.note(format!(
+                    "Left out, since it no longer fits the file: {entry}"
+                )),
             }
         }
         let mut overrides = self.draft.overrides.clone();
@@ -116,7 +136,9 @@ impl Session {
             set.overrides.params.push((name.clone(), value));
             match set.news_since(&draft) {
                 Ok(_) => draft = set,
-                Err(_) => self.note(format!("`{name}` is no longer set, since that does not fit the file.")),
+                Err(_) => self.note(format!(
+                    "`{name}` is no longer set, since that does not fit the file."
+                )),
             }
         }
         self.adopt(draft);
@@ -125,28 +147,54 @@ impl Session {
     }
 
     fn set(&mut self, assignment: &str) -> Result<(), Refusal> {
-        let Some(model) = self.draft.inspect(None).model else { return Err(self.unsound()) };
+        let Some(model) = self.draft.inspect(None).model else {
+            return Err(self.unsound());
+        };
         if assignment.is_empty() {
-            let lines = model
-                .params
-                .iter()
-                .map(|param| format!("{} = {}", param.name, model.written(&param.value, &param.notation)));
-            lines.for_each(|line| self.say(line));
+            let lines = model.params.iter().map(|param| {
+                format!(
+                    "{} = {}",
+                    param.name,
+                    model.written(&param.value, &param.notation)
+                )
+            });
+            for line in lines {
+                self.say(line);
+            }
             return Ok(());
         }
-        let (name, value) =
-            assignment.split_once(|sign: char| sign == '=' || sign.is_whitespace()).unwrap_or((assignment, ""));
+        let (name, value) = assignment
+            .split_once(|sign: char| sign == '=' || sign.is_whitespace())
+            .unwrap_or((assignment, ""));
         let value = value.trim().trim_start_matches('=').trim_start();
         if value.is_empty() {
-            return Err(refusal(format!("`{name}` needs a value"), format!("write `:set {name} = …`")));
+            return Err(refusal(
+                format!("`{name}` needs a value"),
+                format!("write `:set {name} = …`"),
+            ));
         }
-        let not_whole = || refusal(format!("`{value}` is no fit for `{name}`"), "give a whole number, as in `10`");
+        let not_whole = || {
+            refusal(
+                format!("`{value}` is no fit for `{name}`"),
+                "give a whole number, as in `10`",
+            )
+        };
         let mut draft = self.draft.clone();
         let overrides = &mut draft.overrides;
-        match if model.params.iter().any(|param| param.name == name) { "" } else { name } {
+        match if model.params.iter().any(|param| param.name == name) {
+            ""
+        } else {
+            name
+        } {
             "seed" => overrides.seed = Some(value.parse().map_err(|_| not_whole())?),
             "replications" => {
-                overrides.replications = Some(value.parse().ok().filter(|&count| count > 0).ok_or_else(not_whole)?)
+                overrides.replications = Some(
+                    value
+                        .parse()
+                        .ok()
+                        .filter(|&count| count > 0)
+                        .ok_or_else(not_whole)?,
+                )
             }
             "duration" => overrides.duration = Some(value.to_owned()),
             _ => {
@@ -162,17 +210,25 @@ impl Session {
     fn save(&mut self, path: &str) -> Result<(), Refusal> {
         let target = self.target(path)?;
         let is_unchanged = |(own, text): &(PathBuf, _)| {
-            Disk.identity(own) == Disk.identity(&target) && draft::read(&target).is_ok_and(|now| now == *text)
+            Disk.identity(own) == Disk.identity(&target)
+                && draft::read(&target).is_ok_and(|now| now == *text)
         };
         if target.exists() && !self.draft.file.as_ref().is_some_and(is_unchanged) {
-            let message = format!("`{}` holds a text that this session has not read", target.display());
-            return Err(refusal(message, "choose another name, or replace it with `:save!`"));
+            let message = format!(
+                "`{}` holds a text that this session has not read",
+                target.display()
+            );
+            return Err(refusal(
+                message,
+                "choose another name, or replace it with `:save!`",
+            ));
         }
         self.save_over(path)
     }
 
     fn save_over(&mut self, path: &str) -> Result<(), Refusal> {
-        let (target, (text, overrides)) = (self.target(path)?, self.draft.settled());
+        let target = self.target(path)?;
+        let (text, overrides) = self.draft.settled();
         (self.write)(&target, &text, &self.draft.inputs())?;
         self.note(format!("Saved {}.", target.display()));
         let settings = [
@@ -180,11 +236,21 @@ impl Session {
             ("replications", overrides.replications.is_some()),
             ("duration", overrides.duration.is_some()),
         ];
-        let settings = settings.into_iter().filter_map(|(name, is_set)| is_set.then_some(name));
-        for name in overrides.params.iter().map(|(name, _)| name.as_str()).chain(settings) {
+        let settings = settings
+            .into_iter()
+            .filter_map(|(name, is_set)| is_set.then_some(name));
+        for name in overrides
+            .params
+            .iter()
+            .map(|(name, _)| name.as_str())
+            .chain(settings)
+        {
             self.note(format!("What `{name}` is set to is not in the file."));
         }
-        let saved = Draft { overrides, ..Draft::load(&target)? };
+        let saved = Draft {
+            overrides,
+            ..Draft::load(&target)?
+        };
         match saved.news_since(&self.draft) {
             Ok(_) => self.adopt(saved),
             Err(Refusal(mistakes)) => {
@@ -198,7 +264,12 @@ impl Session {
     fn target(&self, path: &str) -> Result<PathBuf, Refusal> {
         let own = self.draft.file.as_ref().map(|(own, _)| own.clone());
         let named = (!path.is_empty()).then(|| file_name(path).to_owned());
-        named.or(own).ok_or_else(|| refusal("the model has no file yet", "name one, as in `:save line.flow`"))
+        named.or(own).ok_or_else(|| {
+            refusal(
+                "the model has no file yet",
+                "name one, as in `:save line.flow`",
+            )
+        })
     }
 }
 

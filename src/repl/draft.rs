@@ -33,18 +33,26 @@ pub struct Draft {
 
 pub fn read(path: &Path) -> Result<Arc<str>, Diagnostic> {
     let mut sources = Sources::default();
-    let file = sources.load(&Disk, path).map_err(|error| unreadable(path, &error))?;
+    let file = sources
+        .load(&Disk, path)
+        .map_err(|error| unreadable(path, &error))?;
     Ok(sources.text(file).clone())
 }
 
 impl Draft {
     pub fn load(path: &Path) -> Result<Draft, Diagnostic> {
         let text = read(path)?;
-        Ok(Draft { file: Some((path.to_owned(), text.clone())), text, ..Draft::default() })
+        Ok(Draft {
+            file: Some((path.to_owned(), text.clone())),
+            text,
+            ..Draft::default()
+        })
     }
 
     pub fn path(&self) -> &Path {
-        self.file.as_ref().map_or(Path::new("repl"), |(path, _)| path)
+        self.file
+            .as_ref()
+            .map_or(Path::new("repl"), |(path, _)| path)
     }
 
     pub fn files(&self) -> Overlay<'static> {
@@ -53,9 +61,23 @@ impl Draft {
 
     /// As it would be run, perhaps for another duration.
     pub fn compile(&self, duration: Option<&str>) -> Compiled {
-        let duration = duration.map(str::to_owned).or(self.overrides.duration.clone());
-        let inquiry = Inquiry { reads_everything: true, ..Inquiry::default() };
-        lower::inspect(&self.files(), self.path(), &Overrides { duration, ..self.overrides.clone() }, &inquiry).into()
+        let duration = duration
+            .map(str::to_owned)
+            .or(self.overrides.duration.clone());
+        let inquiry = Inquiry {
+            reads_everything: true,
+            ..Inquiry::default()
+        };
+        lower::inspect(
+            &self.files(),
+            self.path(),
+            &Overrides {
+                duration,
+                ..self.overrides.clone()
+            },
+            &inquiry,
+        )
+        .into()
     }
 
     /// As a model that is still being written, and so may lack routes or a duration.
@@ -64,19 +86,37 @@ impl Draft {
             &self.files(),
             self.path(),
             &self.overrides,
-            &Inquiry { question, is_unfinished: true, reads_everything: true, watched: &[] },
+            &Inquiry {
+                question,
+                is_unfinished: true,
+                reads_everything: true,
+                watched: &[],
+            },
         )
     }
 
     /// The warnings that it has and `before` has not, or else its new mistakes.
     pub fn news_since(&self, before: &Draft) -> Result<String, Refusal> {
-        let Observation { sources, mut diagnostics, .. } = self.inspect(None);
+        let Observation {
+            sources,
+            mut diagnostics,
+            ..
+        } = self.inspect(None);
         if !diagnostics.is_empty() {
-            let known: HashSet<String> = before.inspect(None).diagnostics.into_iter().map(|old| old.message).collect();
+            let known: HashSet<String> = before
+                .inspect(None)
+                .diagnostics
+                .into_iter()
+                .map(|old| old.message)
+                .collect();
             diagnostics.retain(|diagnostic| !known.contains(&diagnostic.message));
         }
         let shown = render(&sources, &diagnostics);
-        if diagnostics.iter().any(Diagnostic::is_error) { Err(Refusal(shown)) } else { Ok(shown) }
+        if diagnostics.iter().any(Diagnostic::is_error) {
+            Err(Refusal(shown))
+        } else {
+            Ok(shown)
+        }
     }
 
     /// With more items, each in the place of those that it redefines, and the notes and warnings about them.
@@ -86,11 +126,22 @@ impl Draft {
         if !mistakes.is_empty() {
             return Err(Refusal(render(&sources, &mistakes)));
         }
-        let Redefinition { text, notes, may_be_addition, names } = redefine(&self.text, entry, &entered.items);
+        let Redefinition {
+            text,
+            notes,
+            may_be_addition,
+            names,
+        } = redefine(&self.text, entry, &entered.items);
         let with_text = |text: String| {
-            let mut draft = Draft { text: text.into(), ..self.clone() };
+            let mut draft = Draft {
+                text: text.into(),
+                ..self.clone()
+            };
             draft.entries.push(entry.into());
-            draft.overrides.params.retain(|(name, _)| !names.contains(name));
+            draft
+                .overrides
+                .params
+                .retain(|(name, _)| !names.contains(name));
             draft.news_since(self).map(|warnings| (draft, warnings))
         };
         if may_be_addition && let Ok(grown) = with_text(appended(&self.text, entry)) {
@@ -109,18 +160,34 @@ impl Draft {
     pub fn inputs(&self) -> Vec<PathBuf> {
         let project = Project::new(self.files(), self.path(), self.overrides.clone());
         project.compile();
-        project.inputs().into_iter().filter(|input| input != self.path()).collect()
+        project
+            .inputs()
+            .into_iter()
+            .filter(|input| input != self.path())
+            .collect()
     }
 
     /// The text to save, with the values that params are set to, and the settings that could not be written into it.
     pub fn settled(&self) -> (String, Overrides) {
-        let params = self.inspect(None).model.map(|model| model.params).unwrap_or_default();
-        let (mut text, mut rest) = (self.text.to_string(), self.overrides.clone());
+        let params = self
+            .inspect(None)
+            .model
+            .map(|model| model.params)
+            .unwrap_or_default();
+        let mut text = self.text.to_string();
+        let mut rest = self.overrides.clone();
         for item in parse(FILE, &self.text).0.items.iter().rev() {
             if let ItemKind::Param(binding) = &item.kind
-                && let Some((name, set)) = rest.params.extract_if(.., |(name, _)| *name == binding.name.text).last()
+                && let Some((name, set)) = rest
+                    .params
+                    .extract_if(.., |(name, _)| *name == binding.name.text)
+                    .last()
             {
-                let written = match params.iter().find(|param| param.name == name).map(|param| &param.value) {
+                let written = match params
+                    .iter()
+                    .find(|param| param.name == name)
+                    .map(|param| &param.value)
+                {
                     Some(Value::Text(bare)) => quoted(bare),
                     _ => set,
                 };
@@ -128,7 +195,13 @@ impl Draft {
             }
         }
         // A file keeps the layout that its writer gave it.
-        let is_own = self.file.as_ref().is_none_or(|(_, old)| format(FILE, old).is_ok_and(|tidy| tidy == **old));
-        (format(FILE, &text).ok().filter(|_| is_own).unwrap_or(text), rest)
+        let is_own = self
+            .file
+            .as_ref()
+            .is_none_or(|(_, old)| format(FILE, old).is_ok_and(|tidy| tidy == **old));
+        (
+            format(FILE, &text).ok().filter(|_| is_own).unwrap_or(text),
+            rest,
+        )
     }
 }

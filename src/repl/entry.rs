@@ -18,23 +18,40 @@ pub enum Entry<'t> {
 impl Entry<'_> {
     pub fn of(input: &str) -> Entry<'_> {
         if let Some(command) = input.trim().strip_prefix(':') {
-            let (name, argument) = command.split_once(char::is_whitespace).unwrap_or((command, ""));
+            let (name, argument) = command
+                .split_once(char::is_whitespace)
+                .unwrap_or((command, ""));
             return Entry::Command(name, argument.trim());
         }
         let tokens = Tokens::new(FILE, input);
         if tokens.list.is_empty() {
-            return if tokens.foreign_comments.is_empty() { Entry::Nothing } else { Entry::Items };
+            return if tokens.foreign_comments.is_empty() {
+                Entry::Nothing
+            } else {
+                Entry::Items
+            };
         }
         if parse_expression(FILE, input).1.is_empty() {
             return Entry::Expression;
         }
         // It has a mistake either way, and gets the messages of what it looks like.
-        let starts_item = tokens.kind(0) == Kind::Keyword && !matches!(tokens.text(0), "not" | "true" | "false" | "if");
-        let has_item = parse(FILE, input).0.items.iter().any(|item| match &item.kind {
-            ItemKind::Error { declares } => !declares.is_empty() && tokens.kind(0) == Kind::Name,
-            _ => true,
-        });
-        if starts_item || has_item { Entry::Items } else { Entry::Expression }
+        let starts_item = tokens.kind(0) == Kind::Keyword
+            && !matches!(tokens.text(0), "not" | "true" | "false" | "if");
+        let has_item = parse(FILE, input)
+            .0
+            .items
+            .iter()
+            .any(|item| match &item.kind {
+                ItemKind::Error { declares } => {
+                    !declares.is_empty() && tokens.kind(0) == Kind::Name
+                }
+                _ => true,
+            });
+        if starts_item || has_item {
+            Entry::Items
+        } else {
+            Entry::Expression
+        }
     }
 }
 
@@ -66,7 +83,8 @@ impl Pending {
         let tokens = Tokens::new(FILE, line);
         for (index, token) in tokens.list.iter().enumerate() {
             self.open_brackets += usize::from(matches!(token.kind, Kind::Open(_)));
-            self.open_brackets -= usize::from(matches!(token.kind, Kind::Close(_))).min(self.open_brackets);
+            self.open_brackets -=
+                usize::from(matches!(token.kind, Kind::Close(_))).min(self.open_brackets);
             self.wants_more = match token.kind {
                 Kind::Keyword => matches!(tokens.text(index), "and" | "or" | "not" | "else"),
                 kind => matches!(kind, Kind::Operator | Kind::Equals | Kind::Arrow),

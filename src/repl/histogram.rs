@@ -10,13 +10,22 @@ const LONGEST_BAR: usize = 40;
 const TAIL: f64 = 0.002;
 
 /// The mean, which is exact where it is given, and a bar for each value or each stretch of values.
-pub fn lines(draws: &[Value], mean: Option<f64>, notation: &Notation, show: &dyn Fn(&Value) -> String) -> Vec<String> {
-    let Some(mut numbers) =
-        draws.iter().map(|draw| draw.number().filter(|x| x.is_finite())).collect::<Option<Vec<f64>>>()
+pub fn lines(
+    draws: &[Value],
+    mean: Option<f64>,
+    notation: &Notation,
+    show: &dyn Fn(&Value) -> String,
+) -> Vec<String> {
+    let Some(mut numbers) = draws
+        .iter()
+        .map(|draw| draw.number().filter(|x| x.is_finite()))
+        .collect::<Option<Vec<f64>>>()
     else {
         let mut counts = tallied(draws.iter().map(show));
         counts.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
-        let is_varied = counts.first().is_some_and(|&(_, count)| count * 100 < draws.len());
+        let is_varied = counts
+            .first()
+            .is_some_and(|&(_, count)| count * 100 < draws.len());
         return match draws.first() {
             Some(first) if is_varied => vec![format!("{} (one draw)", show(first))],
             _ => bars(&counts[..counts.len().min(ROWS)], draws.len()),
@@ -25,24 +34,37 @@ pub fn lines(draws: &[Value], mean: Option<f64>, notation: &Notation, show: &dyn
     numbers.sort_by(f64::total_cmp);
     let sampled = numbers.iter().sum::<f64>() / numbers.len() as f64;
     let unit = match notation {
-        Notation::Quantity { unit: Some(unit), .. } => unit.clone(),
+        Notation::Quantity {
+            unit: Some(unit), ..
+        } => unit.clone(),
         Notation::Quantity { dimension, .. } => Unit::natural(sampled, *dimension),
         _ => Unit::si(Dimension::NONE),
     };
     let heading = match mean {
         Some(mean) => format!("mean {}", show(&Value::Number(mean))),
-        None => format!("mean about {}", unit.after(&show_number(unit.count(sampled), 3))),
+        None => format!(
+            "mean about {}",
+            unit.after(&show_number(unit.count(sampled), 3))
+        ),
     };
     let counts = match numbers.chunk_by(|one, next| one == next).count() {
         ..=ROWS => tallied(numbers.iter().map(|&si| unit.show(si))),
-        _ => binned(&Vec::from_iter(numbers.iter().map(|&si| unit.count(si))), &unit),
+        _ => binned(
+            &Vec::from_iter(numbers.iter().map(|&si| unit.count(si))),
+            &unit,
+        ),
     };
-    [heading].into_iter().chain(bars(&counts, draws.len())).collect()
+    [heading]
+        .into_iter()
+        .chain(bars(&counts, draws.len()))
+        .collect()
 }
 
 fn tallied(labels: impl Iterator<Item = String>) -> Vec<(String, usize)> {
     let mut counts: IndexMap<String, usize> = IndexMap::new();
-    labels.for_each(|label| *counts.entry(label).or_default() += 1);
+    for label in labels {
+        *counts.entry(label).or_default() += 1;
+    }
     counts.into_iter().collect()
 }
 
@@ -54,20 +76,45 @@ fn binned(sorted: &[f64], unit: &Unit) -> Vec<(String, usize)> {
         _ => (sorted[0], sorted[sorted.len() - 1]),
     };
     let width = round_step((most / ROWS as f64 - least / ROWS as f64).max(f64::MIN_POSITIVE));
-    let (first, last) = ((least / width).floor(), (most / width).floor());
+    let first = (least / width).floor();
+    let last = (most / width).floor();
     let row = |value: f64| (value / width).floor().clamp(first, last);
-    let label =
-        |row: f64| format!("{}..{}", show_number(row * width, 12), unit.after(&show_number((row + 1.0) * width, 12)));
+    let label = |row: f64| {
+        format!(
+            "{}..{}",
+            show_number(row * width, 12),
+            unit.after(&show_number((row + 1.0) * width, 12))
+        )
+    };
     let rows = (0..=((last - first) as usize).min(ROWS + 1)).map(|place| first + place as f64);
-    rows.map(|own| (label(own), sorted.iter().filter(|&&value| row(value) == own).count())).collect()
+    rows.map(|own| {
+        (
+            label(own),
+            sorted.iter().filter(|&&value| row(value) == own).count(),
+        )
+    })
+    .collect()
 }
 
 fn bars(counts: &[(String, usize)], all: usize) -> Vec<String> {
-    let width = counts.iter().map(|(label, _)| label.chars().count()).max().unwrap_or(0).min(60);
-    let most = counts.iter().map(|&(_, count)| count).max().unwrap_or(0).max(1);
+    let width = counts
+        .iter()
+        .map(|(label, _)| label.chars().count())
+        .max()
+        .unwrap_or(0)
+        .min(60);
+    let most = counts
+        .iter()
+        .map(|&(_, count)| count)
+        .max()
+        .unwrap_or(0)
+        .max(1);
     let bar = |(label, count): &(String, usize)| {
-        let (share, length) = (100.0 * *count as f64 / all as f64, (count * LONGEST_BAR + most / 2) / most);
-        format!("  {label:>width$} {share:5.1} % {}", "█".repeat(length)).trim_end().to_owned()
+        let share = 100.0 * *count as f64 / all as f64;
+        let length = (count * LONGEST_BAR + most / 2) / most;
+        format!("  {label:>width$} {share:5.1} % {}", "█".repeat(length))
+            .trim_end()
+            .to_owned()
     };
     counts.iter().map(bar).collect()
 }

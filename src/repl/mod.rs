@@ -68,7 +68,15 @@ pub struct Session {
 impl Session {
     pub fn new(write: Writer) -> Session {
         let (draft, earlier, last, reply, interrupt) = Default::default();
-        Session { draft, earlier, run: None, last, reply, write, interrupt }
+        Session {
+            draft,
+            earlier,
+            run: None,
+            last,
+            reply,
+            write,
+            interrupt,
+        }
     }
 
     /// Starts from a model file. One with mistakes is loaded too, so that it can be mended and reloaded.
@@ -82,7 +90,11 @@ impl Session {
         self.interrupt.store(false, Ordering::Relaxed);
         let (last, has_changed) = std::mem::take(&mut self.last);
         let goes_on = entry::goes_on(input) && !last.is_empty();
-        let input = if goes_on { format!("{last}\n{input}") } else { input.to_owned() };
+        let input = if goes_on {
+            format!("{last}\n{input}")
+        } else {
+            input.to_owned()
+        };
         let input = lines(&input).collect::<Vec<_>>().join("\n");
         let outcome = match Entry::of(&input) {
             Entry::Nothing => {
@@ -95,7 +107,11 @@ impl Session {
                 self.evaluate(&input)
             }
             Entry::Items => {
-                let base = self.earlier.last().filter(|_| goes_on && has_changed).unwrap_or(&self.draft);
+                let base = self
+                    .earlier
+                    .last()
+                    .filter(|_| goes_on && has_changed)
+                    .unwrap_or(&self.draft);
                 let outcome = base.clone().define(&input).map(|(draft, remarks)| {
                     self.reply.remarks += &remarks;
                     self.adopt(draft);
@@ -112,7 +128,8 @@ impl Session {
 
     fn adopt(&mut self, draft: Draft) {
         const MOST_UNDONE: usize = 100;
-        self.earlier.drain(..self.earlier.len().saturating_sub(MOST_UNDONE - 1));
+        self.earlier
+            .drain(..self.earlier.len().saturating_sub(MOST_UNDONE - 1));
         self.earlier.push(std::mem::replace(&mut self.draft, draft));
         self.drop_outdated_run();
     }

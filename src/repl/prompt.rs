@@ -28,15 +28,22 @@ pub struct Prompt {
 
 impl Prompt {
     pub fn new() -> Result<Prompt, ReadlineError> {
-        let is_plain = anstream::AutoStream::choice(&std::io::stdout()) == anstream::ColorChoice::Never;
+        let is_plain =
+            anstream::AutoStream::choice(&std::io::stdout()) == anstream::ColorChoice::Never;
         let config = Config::builder()
             .completion_type(CompletionType::List)
-            .color_mode(if is_plain { ColorMode::Disabled } else { ColorMode::Enabled })
+            .color_mode(if is_plain {
+                ColorMode::Disabled
+            } else {
+                ColorMode::Enabled
+            })
             .auto_add_history(true)
             .max_history_size(1000)?;
         let mut editor = Editor::with_config(config.build())?;
         let usual = || env::home_dir().map(|home| home.join(".diorama_history"));
-        let history = env::var_os("DIORAMA_HISTORY").map(PathBuf::from).or_else(usual);
+        let history = env::var_os("DIORAMA_HISTORY")
+            .map(PathBuf::from)
+            .or_else(usual);
         // There may be none yet, and the prompt works without.
         let _ = history.as_ref().map(|path| editor.load_history(path));
         Ok(Prompt { editor, history })
@@ -44,10 +51,15 @@ impl Prompt {
 
     /// The next entry, or `None` at Ctrl-D. Ctrl-C gives an empty one.
     pub fn read(&mut self, session: &Session) -> Result<Option<String>, ReadlineError> {
-        self.editor.set_helper(Some(Assistant { draft: session.draft.clone() }));
+        self.editor.set_helper(Some(Assistant {
+            draft: session.draft.clone(),
+        }));
         match self.editor.readline(">> ") {
             Ok(entry) => {
-                let _ = self.history.as_ref().map(|path| self.editor.append_history(path));
+                let _ = self
+                    .history
+                    .as_ref()
+                    .map(|path| self.editor.append_history(path));
                 Ok(Some(entry))
             }
             Err(ReadlineError::Interrupted) => Ok(Some(String::new())),
@@ -71,7 +83,11 @@ impl Validator for Assistant {
     /// Two empty lines end even an entry that is not whole.
     fn validate(&self, context: &mut ValidationContext) -> rustyline::Result<ValidationResult> {
         let waits = Pending::is_unfinished(context.input()) && !context.input().ends_with("\n\n");
-        Ok(if waits { ValidationResult::Incomplete } else { ValidationResult::Valid(None) })
+        Ok(if waits {
+            ValidationResult::Incomplete
+        } else {
+            ValidationResult::Valid(None)
+        })
     }
 }
 
@@ -81,9 +97,13 @@ impl Highlighter for Assistant {
             let (command, rest) = line.split_at(line.find(' ').unwrap_or(line.len()));
             return (styled(BOLD, command) + rest).into();
         }
-        let (mut shown, mut end) = (String::new(), 0);
+        let mut shown = String::new();
+        let mut end = 0;
         for (stretch, role) in ide::highlight_tokens(line) {
-            shown.extend([&line[end..stretch.start], &styled(style(role), &line[stretch.clone()])]);
+            shown.extend([
+                &line[end..stretch.start],
+                &styled(style(role), &line[stretch.clone()]),
+            ]);
             end = stretch.end;
         }
         (shown + &line[end..]).into()
@@ -109,15 +129,31 @@ fn style(role: Role) -> Style {
 impl Completer for Assistant {
     type Candidate = Pair;
 
-    fn complete(&self, line: &str, end: usize, _: &Context) -> rustyline::Result<(usize, Vec<Pair>)> {
+    fn complete(
+        &self,
+        line: &str,
+        end: usize,
+        _: &Context,
+    ) -> rustyline::Result<(usize, Vec<Pair>)> {
         let typed = &line[..end];
-        let pair = |word: String| Pair { display: word.clone(), replacement: word };
+        let pair = |word: String| Pair {
+            display: word.clone(),
+            replacement: word,
+        };
         let (start, mut found) = match typed.strip_prefix(':').map(|rest| rest.split_once(' ')) {
             None => self.in_code("", typed),
-            Some(None) => (1, COMMANDS.iter().map(|command| pair(command.name.to_owned())).collect()),
+            Some(None) => (
+                1,
+                COMMANDS
+                    .iter()
+                    .map(|command| pair(command.name.to_owned()))
+                    .collect(),
+            ),
             Some(Some((name, argument))) => {
                 let before = end - argument.len();
-                match Command::named(name).map(|command| (command.name, command.argument.contains("FILE"))) {
+                match Command::named(name)
+                    .map(|command| (command.name, command.argument.contains("FILE")))
+                {
                     Some((_, true)) => return FilenameCompleter::new().complete_path(line, end),
                     Some(("doc", _)) => (before, manual::names().into_iter().map(pair).collect()),
                     _ => {
@@ -138,12 +174,23 @@ impl Assistant {
     /// As an editor would complete it, after `lead` on a line below the model.
     fn in_code(&self, lead: &str, typed: &str) -> (usize, Vec<Pair>) {
         let text = format!("{}\n{lead}{typed}", self.draft.text);
-        let (path, offset) = (self.draft.path(), text.len());
-        match ide::complete(Cursor { files: &self.draft.files().with(path, text), path, offset }) {
+        let path = self.draft.path();
+        let offset = text.len();
+        match ide::complete(Cursor {
+            files: &self.draft.files().with(path, text),
+            path,
+            offset,
+        }) {
             None => (0, Vec::new()),
             Some((replaced, found)) => {
-                let pairs = found.into_iter().map(|one| Pair { display: one.label, replacement: one.insert });
-                (typed.len().saturating_sub(offset - replaced.start), pairs.collect())
+                let pairs = found.into_iter().map(|one| Pair {
+                    display: one.label,
+                    replacement: one.insert,
+                });
+                (
+                    typed.len().saturating_sub(offset - replaced.start),
+                    pairs.collect(),
+                )
             }
         }
     }

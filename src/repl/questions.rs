@@ -26,23 +26,41 @@ pub struct Asked {
 
 impl Session {
     pub(super) fn ask(&mut self, expression: &str) -> Result<Asked, Refusal> {
-        let Observation { sources, diagnostics, model, answer, .. } = self.draft.inspect(Some(expression));
-        let is_own =
-            |diagnostic: &&Diagnostic| diagnostic.labels.iter().any(|label| sources.path(label.span.file) == QUESTION);
+        let Observation {
+            sources,
+            diagnostics,
+            model,
+            answer,
+            ..
+        } = self.draft.inspect(Some(expression));
+        let is_own = |diagnostic: &&Diagnostic| {
+            diagnostic
+                .labels
+                .iter()
+                .any(|label| sources.path(label.span.file) == QUESTION)
+        };
         let own: Vec<Diagnostic> = diagnostics.iter().filter(is_own).cloned().collect();
         match (answer, own.iter().any(Diagnostic::is_error)) {
             (_, true) => Err(Refusal(render(&sources, &own))),
             (None, false) => Err(Refusal(render(&sources, &diagnostics))),
             (Some(answer), false) => {
                 self.reply.remarks += &render(&sources, &own);
-                Ok(Asked { answer, model, sources })
+                Ok(Asked {
+                    answer,
+                    model,
+                    sources,
+                })
             }
         }
     }
 
     /// The mistakes of a model that cannot be worked with.
     pub(super) fn unsound(&self) -> Refusal {
-        let Observation { sources, diagnostics, .. } = self.draft.inspect(None);
+        let Observation {
+            sources,
+            diagnostics,
+            ..
+        } = self.draft.inspect(None);
         Refusal(render(&sources, &diagnostics))
     }
 
@@ -83,39 +101,67 @@ impl Session {
                 if !is_declared {
                     self.say(format!("{known}, {}", whole.about));
                 }
-                ide::figures(model, |element| element.name == *known)
-                    .iter()
-                    .for_each(|line| self.say(line.replace('`', "")));
-                if self.run.is_some() { self.work_out(&asked) } else { Ok(()) }
+                for line in ide::figures(model, |element| element.name == *known).iter() {
+                    self.say(line.replace('`', ""));
+                }
+                if self.run.is_some() {
+                    self.work_out(&asked)
+                } else {
+                    Ok(())
+                }
             }
             (Some(known), _) => {
                 self.say(known);
                 Ok(())
             }
-            (None, _) if is_declared && self.run.is_none() && parts.iter().any(|part| needs_run(part.reads)) => Ok(()),
+            (None, _)
+                if is_declared
+                    && self.run.is_none()
+                    && parts.iter().any(|part| needs_run(part.reads)) =>
+            {
+                Ok(())
+            }
             (None, _) => self.work_out(&asked),
         }
     }
 
     /// In SI. `None` if it is no quantity of this dimension.
     pub(super) fn number(&self, asked: &Asked, wanted: Dimension) -> Result<Option<f64>, Refusal> {
-        let [Part { formula, notation: Notation::Quantity { dimension, .. }, reads, .. }] = &asked.answer.parts[..]
+        let [
+            Part {
+                formula,
+                notation: Notation::Quantity { dimension, .. },
+                reads,
+                ..
+            },
+        ] = &asked.answer.parts[..]
         else {
             return Ok(None);
         };
-        Ok(self.value(asked, formula, *reads)?.number().filter(|&si| *dimension == wanted || si == 0.0))
+        Ok(self
+            .value(asked, formula, *reads)?
+            .number()
+            .filter(|&si| *dimension == wanted || si == 0.0))
     }
 
     fn value(&self, asked: &Asked, formula: &Formula, reads: Reads) -> Result<Value, Refusal> {
-        let Some(model) = &asked.model else { return Err(self.unsound()) };
+        let Some(model) = &asked.model else {
+            return Err(self.unsound());
+        };
         if formula.node.any(&|node| is_new(node, &model.scene)) {
-            return Err(refusal("a run watches only what the model asks for", "make this a `report`, and then `:run`"));
+            return Err(refusal(
+                "a run watches only what the model asks for",
+                "make this a `report`, and then `:run`",
+            ));
         }
         let outcome = match &self.run {
             _ if reads.any_of(Reads::LOAD | Reads::PREVIOUS) => return Ok(Value::Missing),
             Some(run) => &run.outcome,
             None if needs_run(reads) => {
-                return Err(refusal("only a run can tell this", "start one with `:run`, `:step` or `:until TIME`"));
+                return Err(refusal(
+                    "only a run can tell this",
+                    "start one with `:run`, `:step` or `:until TIME`",
+                ));
             }
             None => &before_the_run(),
         };
@@ -125,27 +171,57 @@ impl Session {
     /// Shows what only a run or a draw can tell.
     fn work_out(&mut self, asked: &Asked) -> Result<(), Refusal> {
         let Asked { answer, model, .. } = asked;
-        if answer.parts.is_empty() || answer.parts.iter().any(|part| part.reads.any_of(Reads::LOAD | Reads::PREVIOUS)) {
+        if answer.parts.is_empty()
+            || answer
+                .parts
+                .iter()
+                .any(|part| part.reads.any_of(Reads::LOAD | Reads::PREVIOUS))
+        {
             self.say(answer.whole.about.replace('`', ""));
             return Ok(());
         }
-        let Some(model) = model else { return Err(self.unsound()) };
-        let width = answer.parts.iter().map(|part| part.name.len() + 2).max().unwrap_or(0);
+        let Some(model) = model else {
+            return Err(self.unsound());
+        };
+        let width = answer
+            .parts
+            .iter()
+            .map(|part| part.name.len() + 2)
+            .max()
+            .unwrap_or(0);
         let mut lines = Vec::new();
-        for Part { name, formula, notation, reads } in &answer.parts {
+        for Part {
+            name,
+            formula,
+            notation,
+            reads,
+        } in &answer.parts
+        {
             let value = |formula: &Formula| self.value(asked, formula, *reads);
             let show = |value: &Value| model.written(value, notation);
             if !name.is_empty() {
                 lines.push(format!("  {name:width$}{}", show(&value(formula)?)));
             } else if reads.any_of(Reads::CHANCE) {
-                let draws = Formula { node: Arc::new(Node::List(vec![formula.node.clone(); DRAWS])), ..*formula };
-                let Value::List(draws) = value(&draws)? else { continue };
-                lines.extend(histogram::lines(&draws, formula.node.mean(), notation, &show));
+                let draws = Formula {
+                    node: Arc::new(Node::List(vec![formula.node.clone(); DRAWS])),
+                    ..*formula
+                };
+                let Value::List(draws) = value(&draws)? else {
+                    continue;
+                };
+                lines.extend(histogram::lines(
+                    &draws,
+                    formula.node.mean(),
+                    notation,
+                    &show,
+                ));
             } else {
                 lines.push(show(&value(formula)?));
             }
         }
-        lines.iter().for_each(|line| self.say(line));
+        for line in lines.iter() {
+            self.say(line);
+        }
         Ok(())
     }
 }
@@ -166,7 +242,8 @@ fn needs_run(reads: Reads) -> bool {
 }
 
 fn before_the_run() -> Outcome {
-    let (results, live, vars, things, readings, probes, reports, negative_times) = Default::default();
+    let (results, live, vars, things, readings, probes, reports, negative_times) =
+        Default::default();
     Outcome {
         crowding: None,
         end: Time::ZERO,

@@ -35,13 +35,19 @@ enum Key {
 impl Key {
     fn name(&self) -> Option<&str> {
         match self {
-            Key::Value(name, _) | Key::Report(name) | Key::Function(name) | Key::Template(name) => Some(name),
+            Key::Value(name, _) | Key::Report(name) | Key::Function(name) | Key::Template(name) => {
+                Some(name)
+            }
             Key::Route(_) | Key::Rule { .. } | Key::Unnamed(_) => None,
         }
     }
 
     fn event(&self) -> Option<&str> {
-        if let Key::Rule { event, .. } = self { Some(event) } else { None }
+        if let Key::Rule { event, .. } = self {
+            Some(event)
+        } else {
+            None
+        }
     }
 }
 
@@ -67,38 +73,68 @@ pub struct Redefinition {
 
 /// `entered` are the items of `entry`.
 pub fn redefine(text: &str, entry: &str, entered: &[Item]) -> Redefinition {
-    let new: Vec<Definition> = entered.iter().flat_map(|item| definitions(item, entry)).collect();
+    let new: Vec<Definition> = entered
+        .iter()
+        .flat_map(|item| definitions(item, entry))
+        .collect();
     let keys: HashSet<&Key> = new.iter().map(|definition| &definition.key).collect();
-    let placed_keys: HashSet<(&Key, &str)> = new.iter().map(|new| (&new.key, new.heads.as_str())).collect();
-    let nested_keys: HashSet<&Key> = new.iter().filter(|new| !new.heads.is_empty()).map(|new| &new.key).collect();
+    let placed_keys: HashSet<(&Key, &str)> = new
+        .iter()
+        .map(|new| (&new.key, new.heads.as_str()))
+        .collect();
+    let nested_keys: HashSet<&Key> = new
+        .iter()
+        .filter(|new| !new.heads.is_empty())
+        .map(|new| &new.key)
+        .collect();
     let events: HashSet<&str> = nested_keys.iter().filter_map(|key| key.event()).collect();
-    let has_successor = |old: &Key| keys.contains(old) || old.event().is_some_and(|event| events.contains(event));
+    let has_successor =
+        |old: &Key| keys.contains(old) || old.event().is_some_and(|event| events.contains(event));
     let is_in_same_place = |old: &Definition| placed_keys.contains(&(&old.key, old.heads.as_str()));
 
-    let (mut edits, mut notes) = (Vec::new(), Vec::new());
+    let mut edits = Vec::new();
+    let mut notes = Vec::new();
     let mut may_be_addition = true;
     let has_doc = entered.first().is_some_and(|item| item.doc.is_some());
     for outer in &parse(FILE, text).0.items {
         let old = definitions(outer, text);
         // `a[i] -> b` over other values of `i` is another route, and a rule with another body another rule,
         // unless the entry is a new version of this loop.
-        let is_revised = old.iter().any(|old| old.key.name().is_some() && keys.contains(&old.key));
-        let is_replaced = |old: &Definition| is_in_same_place(old) || is_revised && has_successor(&old.key);
+        let is_revised = old
+            .iter()
+            .any(|old| old.key.name().is_some() && keys.contains(&old.key));
+        let is_replaced =
+            |old: &Definition| is_in_same_place(old) || is_revised && has_successor(&old.key);
         let (gone, kept): (Vec<_>, Vec<_>) = old.into_iter().partition(is_replaced);
-        let Some(first_gone) = gone.first() else { continue };
-        let is_nested_in_entry = |old: &Definition| old.key.name().is_none() || nested_keys.contains(&old.key);
-        may_be_addition &=
-            gone.iter().all(|old| !old.heads.is_empty() && is_nested_in_entry(old) && !is_in_same_place(old));
+        let Some(first_gone) = gone.first() else {
+            continue;
+        };
+        let is_nested_in_entry =
+            |old: &Definition| old.key.name().is_none() || nested_keys.contains(&old.key);
+        may_be_addition &= gone
+            .iter()
+            .all(|old| !old.heads.is_empty() && is_nested_in_entry(old) && !is_in_same_place(old));
         if !first_gone.heads.is_empty() {
-            notes.extend(gone.iter().map(|old| format!("Replaced: {}", summary(old.item, text))));
-            notes.extend(kept.iter().map(|old| format!("Kept: {}", summary(old.item, text))));
+            notes.extend(
+                gone.iter()
+                    .map(|old| format!("Replaced: {}", summary(old.item, text))),
+            );
+            notes.extend(
+                kept.iter()
+                    .map(|old| format!("Kept: {}", summary(old.item, text))),
+            );
         }
         if edits.is_empty() {
             edits.push(match kept.first() {
                 None if has_doc => in_place_of(with_doc(outer, text), entry, text),
                 None => in_place_of(outer.span.range(), entry, text),
                 // The written order settles ties, so the entry goes to the side on which the old items stood.
-                Some(first_kept) => beside(outer, first_gone.item.span < first_kept.item.span, entry, text),
+                Some(first_kept) => beside(
+                    outer,
+                    first_gone.item.span < first_kept.item.span,
+                    entry,
+                    text,
+                ),
             });
         } else if kept.is_empty() {
             edits.push(removal(outer, text));
@@ -113,7 +149,11 @@ pub fn redefine(text: &str, entry: &str, entered: &[Item]) -> Redefinition {
     };
     Redefinition {
         may_be_addition: may_be_addition && !edits.is_empty(),
-        text: if edits.is_empty() { appended(text, entry) } else { edited(text, edits) },
+        text: if edits.is_empty() {
+            appended(text, entry)
+        } else {
+            edited(text, edits)
+        },
         notes,
         names: keys.iter().filter_map(name).collect(),
     }
@@ -121,14 +161,28 @@ pub fn redefine(text: &str, entry: &str, entered: &[Item]) -> Redefinition {
 
 pub fn appended(text: &str, entry: &str) -> String {
     let line_end = line_end_of(text);
-    let joint = if text.is_empty() || text.ends_with(['\n', '\r']) { "" } else { line_end };
+    let joint = if text.is_empty() || text.ends_with(['\n', '\r']) {
+        ""
+    } else {
+        line_end
+    };
     [text, joint, &entry.trim().replace('\n', line_end), line_end].concat()
 }
 
 /// The top-level items that declare a name, as they are written.
 pub fn declarations<'t>(text: &'t str, name: &str) -> Vec<&'t str> {
-    let declares = |item: &&Item| definitions(item, text).iter().any(|definition| definition.key.name() == Some(name));
-    parse(FILE, text).0.items.iter().filter(declares).map(|item| &text[with_doc(item, text)]).collect()
+    let declares = |item: &&Item| {
+        definitions(item, text)
+            .iter()
+            .any(|definition| definition.key.name() == Some(name))
+    };
+    parse(FILE, text)
+        .0
+        .items
+        .iter()
+        .filter(declares)
+        .map(|item| &text[with_doc(item, text)])
+        .collect()
 }
 
 fn definitions<'t>(outer: &'t Item, text: &str) -> Vec<Definition<'t>> {
@@ -138,11 +192,21 @@ fn definitions<'t>(outer: &'t Item, text: &str) -> Vec<Definition<'t>> {
 }
 
 /// `variables` are those of the loops around `item`, from the outermost.
-fn gather<'t>(item: &'t Item, text: &str, heads: &str, variables: &mut Vec<&'t str>, found: &mut Vec<Definition<'t>>) {
+fn gather<'t>(
+    item: &'t Item,
+    text: &str,
+    heads: &str,
+    variables: &mut Vec<&'t str>,
+    found: &mut Vec<Definition<'t>>,
+) {
     let spelled = |span: Span| spelling(&text[span.range()], variables);
     let name = item.name().map_or("", |name| &name.text).to_owned();
     let key = match &item.kind {
-        ItemKind::For { variable, sequence, body } => {
+        ItemKind::For {
+            variable,
+            sequence,
+            body,
+        } => {
             let heads = format!("{heads}for {}; ", spelled(sequence.span));
             variables.push(&variable.text);
             for inner in body {
@@ -152,8 +216,13 @@ fn gather<'t>(item: &'t Item, text: &str, heads: &str, variables: &mut Vec<&'t s
             return;
         }
         ItemKind::If(branches) => {
-            let cases = branches.cases.iter().map(|(condition, body)| (spelled(condition.span), body));
-            let cases: Vec<_> = cases.chain(branches.otherwise.iter().map(|body| (String::new(), body))).collect();
+            let cases = branches
+                .cases
+                .iter()
+                .map(|(condition, body)| (spelled(condition.span), body));
+            let cases: Vec<_> = cases
+                .chain(branches.otherwise.iter().map(|body| (String::new(), body)))
+                .collect();
             let mut heads = heads.to_owned();
             for (condition, body) in cases {
                 heads += &format!("if {condition}; ");
@@ -164,24 +233,44 @@ fn gather<'t>(item: &'t Item, text: &str, heads: &str, variables: &mut Vec<&'t s
             return;
         }
         ItemKind::Let(_) | ItemKind::Function(_) if !heads.is_empty() => return,
-        ItemKind::Element(Element { indices, .. }) | ItemKind::Var { indices, .. } => {
-            Key::Value(name, indices.iter().map(|index| format!("[{}]", spelled(index.span))).collect())
-        }
+        ItemKind::Element(Element { indices, .. }) | ItemKind::Var { indices, .. } => Key::Value(
+            name,
+            indices
+                .iter()
+                .map(|index| format!("[{}]", spelled(index.span)))
+                .collect(),
+        ),
         ItemKind::Report(_) => Key::Report(name),
         ItemKind::Function(_) => Key::Function(name),
         ItemKind::Template(_) => Key::Template(name),
-        ItemKind::Route(route) => Key::Route(route.stops.iter().map(|stop| spelled(stop.span) + "->").collect()),
-        ItemKind::On { event, .. } => Key::Rule { event: spelled(event.span), text: spelled(item.span) },
+        ItemKind::Route(route) => Key::Route(
+            route
+                .stops
+                .iter()
+                .map(|stop| spelled(stop.span) + "->")
+                .collect(),
+        ),
+        ItemKind::On { event, .. } => Key::Rule {
+            event: spelled(event.span),
+            text: spelled(item.span),
+        },
         _ if name.is_empty() => Key::Unnamed(spelled(item.span)),
         _ => Key::Value(name, String::new()),
     };
-    found.push(Definition { item, key, heads: heads.to_owned() });
+    found.push(Definition {
+        item,
+        key,
+        heads: heads.to_owned(),
+    });
 }
 
 /// Code apart from its layout, its comments, and what the variables of its loops are called.
 fn spelling(code: &str, variables: &[&str]) -> String {
     let tokens = Tokens::new(FILE, code);
-    let word = |index| match variables.iter().rposition(|variable| *variable == tokens.text(index)) {
+    let word = |index| match variables
+        .iter()
+        .rposition(|variable| *variable == tokens.text(index))
+    {
         Some(depth) => format!("${depth} "),
         None => format!("{} ", tokens.text(index)),
     };
@@ -202,14 +291,20 @@ fn in_place_of(old: Range<usize>, entry: &str, text: &str) -> Edit {
     let line_end = line_end_of(text);
     // A comment at the end of the entry must not take in the rest of the old line.
     let is_closed = text[old.end..].starts_with(['\n', '\r']) || !entry.contains("//");
-    (old, entry.trim().replace('\n', line_end) + if is_closed { "" } else { line_end })
+    (
+        old,
+        entry.trim().replace('\n', line_end) + if is_closed { "" } else { line_end },
+    )
 }
 
 fn beside(outer: &Item, is_before: bool, entry: &str, text: &str) -> Edit {
     let line_end = line_end_of(text);
     let Range { start, end } = with_doc(outer, text);
     if is_before {
-        return (start..start, entry.trim().replace('\n', line_end) + line_end);
+        return (
+            start..start,
+            entry.trim().replace('\n', line_end) + line_end,
+        );
     }
     let (_, entry) = in_place_of(end..end, entry, text);
     (end..end, format!("{line_end}{entry}"))
@@ -221,10 +316,17 @@ fn removal(item: &Item, text: &str) -> Edit {
     let Range { start, end } = with_doc(item, text);
     let before = text[..start].trim_end_matches(SPACES);
     let after = text[end..].trim_start_matches(SPACES);
-    let after = after.strip_prefix(';').unwrap_or(after).trim_start_matches(SPACES);
-    let next_line = after.strip_prefix("\r\n").or_else(|| after.strip_prefix(['\n', '\r']));
+    let after = after
+        .strip_prefix(';')
+        .unwrap_or(after)
+        .trim_start_matches(SPACES);
+    let next_line = after
+        .strip_prefix("\r\n")
+        .or_else(|| after.strip_prefix(['\n', '\r']));
     let range = match next_line {
-        Some(next) if before.is_empty() || before.ends_with(['\n', '\r']) => before.len()..text.len() - next.len(),
+        Some(next) if before.is_empty() || before.ends_with(['\n', '\r']) => {
+            before.len()..text.len() - next.len()
+        }
         _ => start..text.len() - after.len(),
     };
     (range, String::new())
@@ -255,7 +357,8 @@ fn with_doc(item: &Item, text: &str) -> Range<usize> {
     let Range { mut start, end } = item.span.range();
     if item.doc.is_some() {
         let line_starts = line_starts(&text[..start]);
-        let is_doc = |line: &&[u32]| doc_line(text[line[0] as usize..line[1] as usize].trim()).is_some();
+        let is_doc =
+            |line: &&[u32]| doc_line(text[line[0] as usize..line[1] as usize].trim()).is_some();
         let first_doc = line_starts.windows(2).rev().take_while(is_doc).last();
         start = first_doc.map_or(start, |line| line[0] as usize);
     }

@@ -33,9 +33,15 @@ pub struct Run {
 
 impl Session {
     fn runnable(&mut self, duration: Option<&str>) -> Result<(Model, Sources), Refusal> {
-        let Compiled { sources, diagnostics, model } = self.draft.compile(duration);
+        let Compiled {
+            sources,
+            diagnostics,
+            model,
+        } = self.draft.compile(duration);
         let shown = render(&sources, &diagnostics);
-        let Some(model) = model else { return Err(Refusal(shown)) };
+        let Some(model) = model else {
+            return Err(Refusal(shown));
+        };
         self.reply.remarks += &shown;
         Ok((open_to_questions(model), sources))
     }
@@ -57,34 +63,67 @@ impl Session {
         let duration = (!duration.is_empty()).then(|| duration.to_owned());
         let (model, sources) = self.runnable(duration.as_deref())?;
         let monitor = self.monitor();
-        let findings = study::run(&model, None, None, &monitor).map_err(|stop| self.stopped(&sources, stop))?;
+        let findings = study::run(&model, None, None, &monitor)
+            .map_err(|stop| self.stopped(&sources, stop))?;
         self.reply.remarks += &render(&sources, &findings.warnings);
-        self.reply.results += &table::render(&self.draft.path().display().to_string(), &findings, false);
-        self.run = Some(Run { outcome: findings.means, model, sources, duration, is_paused: false, stepper: None });
+        self.reply.results +=
+            &table::render(&self.draft.path().display().to_string(), &findings, false);
+        self.run = Some(Run {
+            outcome: findings.means,
+            model,
+            sources,
+            duration,
+            is_paused: false,
+            stepper: None,
+        });
         Ok(())
     }
 
     pub(super) fn step(&mut self, count: &str) -> Result<(), Refusal> {
-        let steps = if count.is_empty() { Some(1) } else { count.parse().ok().filter(|&steps| steps > 0) };
-        let steps =
-            steps.ok_or_else(|| refusal(format!("`{count}` is no count of steps"), "for a time, use `:until`"))?;
+        let steps = if count.is_empty() {
+            Some(1)
+        } else {
+            count.parse().ok().filter(|&steps| steps > 0)
+        };
+        let steps = steps.ok_or_else(|| {
+            refusal(
+                format!("`{count}` is no count of steps"),
+                "for a time, use `:until`",
+            )
+        })?;
         self.advance(Order { until: None, steps })
     }
 
     pub(super) fn until(&mut self, time: &str) -> Result<(), Refusal> {
         let answer = self.ask(time)?;
-        let seconds = self.number(&answer, Dimension::TIME)?.filter(|&seconds| seconds >= 0.0);
-        let seconds = seconds
-            .ok_or_else(|| refusal(format!("`{time}` is no time on the clock"), "write one such as `30 min`"))?;
-        self.advance(Order { until: Some(Time::from_seconds(seconds)), steps: 0 })
+        let seconds = self
+            .number(&answer, Dimension::TIME)?
+            .filter(|&seconds| seconds >= 0.0);
+        let seconds = seconds.ok_or_else(|| {
+            refusal(
+                format!("`{time}` is no time on the clock"),
+                "write one such as `30 min`",
+            )
+        })?;
+        self.advance(Order {
+            until: Some(Time::from_seconds(seconds)),
+            steps: 0,
+        })
     }
 
     fn advance(&mut self, mut order: Order) -> Result<(), Refusal> {
-        let goes_on = |run: &&mut Run| run.is_paused && order.until.is_none_or(|until| until >= run.outcome.end);
+        let goes_on = |run: &&mut Run| {
+            run.is_paused && order.until.is_none_or(|until| until >= run.outcome.end)
+        };
         let (model, sources, duration, stepper) = match self.run.as_mut().filter(goes_on) {
             Some(run) => {
                 order.until = order.until.or(Some(run.outcome.end));
-                (run.model.clone(), run.sources.clone(), run.duration.clone(), run.stepper.take())
+                (
+                    run.model.clone(),
+                    run.sources.clone(),
+                    run.duration.clone(),
+                    run.stepper.take(),
+                )
             }
             None => match self.runnable(None) {
                 Ok((model, sources)) => (model, sources, None, None),
@@ -97,23 +136,42 @@ impl Session {
         let stepper = match stepper {
             Some(stepper) => stepper,
             None => {
-                let as_run =
-                    study::with_warmup(&model, &self.monitor()).map_err(|stop| self.stopped(&sources, stop))?;
+                let as_run = study::with_warmup(&model, &self.monitor())
+                    .map_err(|stop| self.stopped(&sources, stop))?;
                 Stepper::start(&as_run, self.interrupt.clone())?
             }
         };
-        let Pause { outcome, events, has_ended } = stepper.obey(order).map_err(|stop| self.stopped(&sources, stop))?;
+        let Pause {
+            outcome,
+            events,
+            has_ended,
+        } = stepper
+            .obey(order)
+            .map_err(|stop| self.stopped(&sources, stop))?;
         for instant in events.chunk_by(|one, next| one.time == next.time) {
             self.say(format!("at {}", instant[0].time));
-            instant.iter().for_each(|event| self.say(event_line(&model, event)));
+            for event in instant.iter() {
+                self.say(event_line(&model, event));
+            }
         }
         if events.len() == MOST_EVENTS {
             self.say("  …");
         }
         if has_ended || events.last().is_none_or(|last| last.time != outcome.end) {
-            self.say(format!("{} at {}", if has_ended { "ended" } else { "paused" }, outcome.end));
+            self.say(format!(
+                "{} at {}",
+                if has_ended { "ended" } else { "paused" },
+                outcome.end
+            ));
         }
-        self.run = Some(Run { outcome, model, sources, duration, is_paused: !has_ended, stepper: Some(stepper) });
+        self.run = Some(Run {
+            outcome,
+            model,
+            sources,
+            duration,
+            is_paused: !has_ended,
+            stepper: Some(stepper),
+        });
         Ok(())
     }
 
@@ -130,7 +188,11 @@ impl Session {
             }
             .without_places()
         };
-        if self.draft.compile(run.duration.as_deref()).model.is_none_or(|model| essence(&model) != essence(&run.model))
+        if self
+            .draft
+            .compile(run.duration.as_deref())
+            .model
+            .is_none_or(|model| essence(&model) != essence(&run.model))
         {
             self.run = None;
             self.note("The model has changed, so the last run is set aside.");
@@ -140,12 +202,21 @@ impl Session {
 
 /// A run must keep up what the model does not read, since any of it may be asked for afterwards.
 fn open_to_questions(mut model: Model) -> Model {
-    (model.scene.is_read, model.scene.reads_progress) = (true, true);
+    model.scene.is_read = true;
+    model.scene.reads_progress = true;
     model
 }
 
 fn event_line(model: &Model, event: &TraceRow) -> String {
     let element = &model.elements[event.element.index()].name;
-    let load = event.load.map(|(number, load_type)| format!("{} {number}", model.load_types[load_type.index()].name));
-    format!("  {:24}{}", format!("{element}.{} ", event.event), load.unwrap_or_default()).trim_end().to_owned()
+    let load = event.load.map(|(number, load_type)| {
+        format!("{} {number}", model.load_types[load_type.index()].name)
+    });
+    format!(
+        "  {:24}{}",
+        format!("{element}.{} ", event.event),
+        load.unwrap_or_default()
+    )
+    .trim_end()
+    .to_owned()
 }

@@ -37,26 +37,48 @@ pub struct Stepper {
 impl Stepper {
     pub fn start(model: &Model, interrupt: Arc<AtomicBool>) -> Result<Stepper, Diagnostic> {
         // Early in a run, a report may well divide by zero. It is worked out only when it is asked for.
-        let model = Model { reports: Vec::new(), ..model.clone() };
-        let ((orders, ordered), (paused, pauses)) = (mpsc::channel(), mpsc::channel());
-        let spawned = thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
-            alone(&model, || {
-                serve(&model, &interrupt, ordered, paused);
-                Ok(())
-            })
-        });
-        spawned.map_err(|error| Diagnostic::error("machine", format!("cannot start a thread: {error}")))?;
+        let model = Model {
+            reports: Vec::new(),
+            ..model.clone()
+        };
+        let (orders, ordered) = mpsc::channel();
+        let (paused, pauses) = mpsc::channel();
+        let spawned = thread::Builder::new()
+            .stack_size(STACK_BYTES)
+            .spawn(move || {
+                alone(&model, || {
+                    serve(&model, &interrupt, ordered, paused);
+                    Ok(())
+                })
+            });
+        spawned.map_err(|error| {
+            Diagnostic::error("machine", format!("cannot start a thread: {error}"))
+        })?;
         Ok(Stepper { orders, pauses })
     }
 
     /// After an error it is of no more use.
     pub fn obey(&self, order: Order) -> Result<Pause, Diagnostic> {
-        let pause = self.orders.send(order).ok().and_then(|()| self.pauses.recv().ok());
-        pause.unwrap_or_else(|| Err(Diagnostic::error("machine", "the run ended for a bug in Diorama")))
+        let pause = self
+            .orders
+            .send(order)
+            .ok()
+            .and_then(|()| self.pauses.recv().ok());
+        pause.unwrap_or_else(|| {
+            Err(Diagnostic::error(
+                "machine",
+                "the run ended for a bug in Diorama",
+            ))
+        })
     }
 }
 
-fn serve(model: &Model, interrupt: &AtomicBool, orders: Receiver<Order>, pauses: Sender<Result<Pause, Diagnostic>>) {
+fn serve(
+    model: &Model,
+    interrupt: &AtomicBool,
+    orders: Receiver<Order>,
+    pauses: Sender<Result<Pause, Diagnostic>>,
+) {
     // The events so far, and how many more the instant in hand has had. With none, nobody listens.
     let heard: RefCell<Option<(Vec<TraceRow>, usize)>> = RefCell::default();
     let mut trace = |row| {
@@ -66,12 +88,25 @@ fn serve(model: &Model, interrupt: &AtomicBool, orders: Receiver<Order>, pauses:
         }
     };
     let is_interrupted = || interrupt.load(Ordering::Relaxed);
-    let progress = |_| if is_interrupted() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
+    let progress = |_| {
+        if is_interrupted() {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
+    };
     let plan = Plan::new(model);
     // Initial loads are created as the simulation is set up, and belong to its first step.
     heard.replace(Some(Default::default()));
-    let mut simulation =
-        Simulation::new(&plan, 0, Watch { trace: Some(&mut trace), progress: Some(&progress), claim_memory: None });
+    let mut simulation = Simulation::new(
+        &plan,
+        0,
+        Watch {
+            trace: Some(&mut trace),
+            progress: Some(&progress),
+            claim_memory: None,
+        },
+    );
     let mut obey = |Order { until, mut steps }| {
         if let Some(until) = until {
             heard.take();
@@ -80,10 +115,19 @@ fn serve(model: &Model, interrupt: &AtomicBool, orders: Receiver<Order>, pauses:
         heard.borrow_mut().get_or_insert_default();
         while steps > 0 && !simulation.has_ended() && !is_interrupted() {
             simulation.step()?;
-            steps -= heard.borrow_mut().as_mut().map_or(0, |(_, count)| std::mem::take(count).min(1));
+            steps -= heard
+                .borrow_mut()
+                .as_mut()
+                .map_or(0, |(_, count)| std::mem::take(count).min(1));
         }
         let (events, _) = heard.take().unwrap_or_default();
-        Ok(Pause { outcome: simulation.outcome()?, events, has_ended: simulation.has_ended() })
+        Ok(Pause {
+            outcome: simulation.outcome()?,
+            events,
+            has_ended: simulation.has_ended(),
+        })
     };
-    orders.into_iter().for_each(|order| _ = pauses.send(obey(order)));
+    for order in orders {
+        _ = pauses.send(obey(order));
+    }
 }

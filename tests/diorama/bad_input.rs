@@ -6,7 +6,11 @@ use crate::sandbox::{STEADY, Sandbox};
 fn is_refused(model: impl AsRef<[u8]>, phrase: &str) {
     let sandbox = Sandbox::with_model(model);
     let reply = sandbox.on_model("run", &[]).exits(2).says(&[phrase]);
-    assert!(reply.stdout.is_empty() && reply.stderr.len() < 4000, "{}", reply.stderr);
+    assert!(
+        reply.stdout.is_empty() && reply.stderr.len() < 4000,
+        "{}",
+        reply.stderr
+    );
     assert!(sandbox.on_model("check", &["--json"]).exits(2).json()[0]["message"].is_string());
 }
 
@@ -23,9 +27,15 @@ fn a_file_that_is_no_model_is_named_for_what_it_is() {
 #[test]
 fn a_missing_file_is_named_by_every_command() {
     for command in ["run", "check", "test", "ir", "sweep", "merge"] {
-        Sandbox::new().call(&[command, "absent.flow"]).exits(2).says(&["`absent.flow`", "no such file"]);
+        Sandbox::new()
+            .call(&[command, "absent.flow"])
+            .exits(2)
+            .says(&["`absent.flow`", "no such file"]);
     }
-    Sandbox::new().call(&["run", "."]).exits(2).says(&["folder"]);
+    Sandbox::new()
+        .call(&["run", "."])
+        .exits(2)
+        .says(&["folder"]);
 }
 
 #[test]
@@ -33,16 +43,25 @@ fn deep_nesting_is_refused() {
     for bracket in ["(", "[", "if true {"] {
         is_refused(format!("report a = {}", bracket.repeat(100_000)), "256");
     }
-    is_refused(format!("report a = {}1{}", "(".repeat(100_000), ")".repeat(100_000)), "256");
+    is_refused(
+        format!("report a = {}1{}", "(".repeat(100_000), ")".repeat(100_000)),
+        "256",
+    );
 }
 
 #[test]
 fn endless_recursion_is_refused() {
-    is_refused("fn deeper(n) = deeper(n + 1)\nreport a = deeper(0)", "`deeper`");
+    is_refused(
+        "fn deeper(n) = deeper(n + 1)\nreport a = deeper(0)",
+        "`deeper`",
+    );
     is_refused("template cell() { cell inner }\ncell outer", "`cell`");
     let sandbox = Sandbox::with_model("use \"other.flow\"");
     sandbox.write("other.flow", "use \"model.flow\"");
-    sandbox.on_model("run", &[]).exits(2).says(&["other.flow", "model.flow"]);
+    sandbox
+        .on_model("run", &[])
+        .exits(2)
+        .says(&["other.flow", "model.flow"]);
 }
 
 #[test]
@@ -53,11 +72,19 @@ fn an_endless_loop_is_refused() {
 
 #[test]
 fn a_model_saved_by_another_editor_gives_the_same_result() {
-    let clean = Sandbox::with_model(STEADY).on_model("run", &["--json"]).exits(0);
-    let marked = format!("\u{feff}{}", STEADY.replace('\n', "\r\n").replace(": ", ":\u{a0}"));
+    let clean = Sandbox::with_model(STEADY)
+        .on_model("run", &["--json"])
+        .exits(0);
+    let marked = format!(
+        "\u{feff}{}",
+        STEADY.replace('\n', "\r\n").replace(": ", ":\u{a0}")
+    );
     let utf16: Vec<u8> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
     for saved in [marked.into_bytes(), utf16] {
-        assert_eq!(Sandbox::with_model(saved).on_model("run", &["--json"]), clean);
+        assert_eq!(
+            Sandbox::with_model(saved).on_model("run", &["--json"]),
+            clean
+        );
     }
 }
 
@@ -70,7 +97,10 @@ fn with_blanks(items: &str) -> Sandbox {
         sink out
         {items}"
     ));
-    sandbox.write("steps.csv", "Steps\n\nStep,Time [s],Lot,Tool,Rush,X [m]\n1,4,1,saw,TRUE,1\n2,,,,,\n");
+    sandbox.write(
+        "steps.csv",
+        "Steps\n\nStep,Time [s],Lot,Tool,Rush,X [m]\n1,4,1,saw,TRUE,1\n2,,,,,\n",
+    );
     sandbox
 }
 
@@ -82,27 +112,43 @@ fn a_blank_in_a_field_is_refused_before_the_run_with_its_cell() {
         ("station s { time: 1 s, servers: second.lot }", "lot"),
         ("station s { time: 1 s, at: (second.x, 0) }", "x"),
         ("station s { time: choice([second.time]) }", "time"),
-        ("belt b { path: [(r.x, 0) for r in rows], speed: 1 m/s }", "x"),
+        (
+            "belt b { path: [(r.x, 0) for r in rows], speed: 1 m/s }",
+            "x",
+        ),
         ("shift day { hours: [0 s..r.time for r in rows] }", "time"),
         ("source s { arrivals: rows.time }", "time"),
-        ("source s { every: steps(at: [0, 1] h, values: rows.time) }", "time"),
+        (
+            "source s { every: steps(at: [0, 1] h, values: rows.time) }",
+            "time",
+        ),
         ("object o { shape: box(second.x) }", "x"),
-        ("object o { at: (keys(at: [0, 1] s, values: rows.x), 0) }", "x"),
+        (
+            "object o { at: (keys(at: [0, 1] s, values: rows.x), 0) }",
+            "x",
+        ),
         ("for r in rows { sink to[r.tool] }", "tool"),
         ("for i in 0..second.lot { sink to[i] }", "lot"),
-        ("use std.control\nconwip release { cards: second.lot, until: out.enter }", "lot"),
+        (
+            "use std.control\nconwip release { cards: second.lot, until: out.enter }",
+            "lot",
+        ),
         ("report a = rows[second.lot]", "lot"),
         ("report a = lookup(rows, tool: second.tool)", "tool"),
     ];
     for (items, column) in cases {
         let cell = format!("`steps.csv`, row 5, column `{column}` is blank");
-        with_blanks(items).on_model("check", &["--json"]).exits(2).prints(&[&cell]);
+        with_blanks(items)
+            .on_model("check", &["--json"])
+            .exits(2)
+            .prints(&[&cell]);
     }
 }
 
 #[test]
 fn a_blank_that_reaches_a_field_stops_the_run_with_its_cell() {
-    let line = "source jobs { every: 10 s, limit: 2, load: Job }\nload Job { with: { time: row.time } }";
+    let line =
+        "source jobs { every: 10 s, limit: 2, load: Job }\nload Job { with: { time: row.time } }";
     let cases = [
         ("station s { time: 2 * load.time }\njobs -> s -> out", "time"),
         ("station s { time: exponential(row.time) }\njobs -> s -> out", "time"),
@@ -121,7 +167,10 @@ fn a_blank_that_reaches_a_field_stops_the_run_with_its_cell() {
     ];
     for (items, column) in cases {
         let cell = format!("`steps.csv`, row 5, column `{column}` is blank");
-        with_blanks(&format!("{line}\n{items}")).on_model("run", &[]).exits(3).says(&["at 10 s", &cell]);
+        with_blanks(&format!("{line}\n{items}"))
+            .on_model("run", &[])
+            .exits(3)
+            .says(&["at 10 s", &cell]);
     }
 }
 
@@ -134,7 +183,15 @@ fn a_statistic_of_no_observations_fails_an_expect_inside_a_list_too() {
         "len([s for s in [out] if s.lead.mean > 1 s]) < 2",
         "mean([second.time]) != 1 s",
     ];
-    let expects: String = conditions.iter().map(|condition| format!("expect {condition}\n")).collect();
-    let model = format!("source jobs {{ every: 1 s, first: 1 h }}\njobs -> out\nrun {{ duration: 1 s }}\n{expects}");
-    with_blanks(&model).on_model("run", &[]).exits(1).prints(&["0 of 5 passed"]);
+    let expects: String = conditions
+        .iter()
+        .map(|condition| format!("expect {condition}\n"))
+        .collect();
+    let model = format!(
+        "source jobs {{ every: 1 s, first: 1 h }}\njobs -> out\nrun {{ duration: 1 s }}\n{expects}"
+    );
+    with_blanks(&model)
+        .on_model("run", &[])
+        .exits(1)
+        .prints(&["0 of 5 passed"]);
 }

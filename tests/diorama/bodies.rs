@@ -16,8 +16,15 @@ const HEAP: &str = "
 #[test]
 fn the_bytes_are_the_same_on_any_number_of_threads() {
     for replications in [1, 2] {
-        let sandbox = Sandbox::with_model(format!("{HEAP}\nrun {{ duration: 0.15 s, replications: {replications} }}"));
-        let on = |jobs| sandbox.on_model("run", &["--json", "--jobs", jobs]).exits(0).stdout;
+        let sandbox = Sandbox::with_model(format!(
+            "{HEAP}\nrun {{ duration: 0.15 s, replications: {replications} }}"
+        ));
+        let on = |jobs| {
+            sandbox
+                .on_model("run", &["--json", "--jobs", jobs])
+                .exits(0)
+                .stdout
+        };
         assert!(on("1") == on("4"));
     }
 }
@@ -38,15 +45,25 @@ fn bodies_that_are_far_away_change_no_bit_of_a_tumble() {
 #[test]
 fn a_heavy_chain_holds_with_the_default_iterations() {
     let model = repository("tests/cases/defaults/heavy_chain.scene");
-    Sandbox::new().call(&["run", model.to_str().unwrap(), "--set", "parts=4"]).exits(0);
+    Sandbox::new()
+        .call(&["run", model.to_str().unwrap(), "--set", "parts=4"])
+        .exits(0);
 }
 
 /// Runs a model with a `param steps` that stops, and then with the `substeps` that the stop names.
 fn passes_with_the_substeps_that_it_names(model: &str) {
     let sandbox = Sandbox::with_model(model);
     let stop = sandbox.on_model("run", &[]).exits(3).stderr;
-    let named = stop.split_once("needs `substeps: ").unwrap().1.split_once('`').unwrap().0;
-    sandbox.on_model("run", &["--set", &format!("steps={named}")]).exits(0);
+    let named = stop
+        .split_once("needs `substeps: ")
+        .unwrap()
+        .1
+        .split_once('`')
+        .unwrap()
+        .0;
+    sandbox
+        .on_model("run", &["--set", &format!("steps={named}")])
+        .exits(0);
 }
 
 #[test]
@@ -97,7 +114,10 @@ fn joints_that_are_pulled_further_than_they_reach_stop_the_run() {
                  joint left { type: \"rope\", between: lamp, at: (0, 0, 0) m }
                  joint right { type: \"rope\", between: [tug, lamp] }
                  run { duration: 1 s }";
-    Sandbox::with_model(model).on_model("run", &[]).exits(3).says(&["at 0.4", "is torn apart"]);
+    Sandbox::with_model(model)
+        .on_model("run", &[])
+        .exits(3)
+        .says(&["at 0.4", "is torn apart"]);
 }
 
 #[test]
@@ -132,14 +152,20 @@ fn a_body_that_leaves_the_world_is_named_once_and_stopped_far_below() {
                  body crumb { shape: sphere(1 cm), at: (2, 0, 0) m }
                  run { duration: 1 day, replications: 2 }
                  expect crumb.position.z == -10 km +- 5 m";
-    let said = Sandbox::with_model(model).on_model("run", &[]).exits(0).says(&["`crumb` has left the world", "at 4.5"]);
+    let said = Sandbox::with_model(model)
+        .on_model("run", &[])
+        .exits(0)
+        .says(&["`crumb` has left the world", "at 4.5"]);
     assert_eq!(said.stderr.matches("has left the world").count(), 1);
 }
 
 #[test]
 fn a_draw_out_of_bounds_stops_the_run_at_its_field() {
     let model = "body a { shape: box(1 m), mass: uniform(-2 kg, -1 kg) }";
-    Sandbox::with_model(model).on_model("run", &[]).exits(3).says(&["`mass` needs a value above 0", "uniform(-2 kg"]);
+    Sandbox::with_model(model)
+        .on_model("run", &[])
+        .exits(3)
+        .says(&["`mass` needs a value above 0", "uniform(-2 kg"]);
 }
 
 #[test]
@@ -151,7 +177,13 @@ fn an_export_holds_the_motion_and_changes_no_result() {
     );
     let plain = sandbox.on_model("run", &["--json"]).exits(0).stdout;
     for name in ["out.usda", "out.glb"] {
-        assert_eq!(sandbox.on_model("run", &["--json", "--export", name]).exits(0).stdout, plain);
+        assert_eq!(
+            sandbox
+                .on_model("run", &["--json", "--export", name])
+                .exits(0)
+                .stdout,
+            plain
+        );
     }
     // In 0.4 s it goes 40 cm, and falls 78.48 cm.
     let played = "stage film { file: \"out.usda\" }; run { duration: 1 s }

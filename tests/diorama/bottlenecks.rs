@@ -24,7 +24,11 @@ impl Line {
     fn add(&mut self, kind: &'static str, name: &str, fields: &str) {
         let fields = fields.replace("MORE", &format!("relieve_{name}"));
         let fields = fields.replace("FASTER", &format!("(1 + 0.2 * relieve_{name})"));
-        writeln!(self.text, "param relieve_{name} = 0\n{kind} {name} {{ {fields} }}").unwrap();
+        writeln!(
+            self.text,
+            "param relieve_{name} = 0\n{kind} {name} {{ {fields} }}"
+        )
+        .unwrap();
         self.elements.push((name.to_owned(), kind));
     }
 
@@ -39,31 +43,54 @@ fn generated(tight: &str, rng: &mut TestRng) -> Line {
     let mut line = Line::default();
     let longest: f64 = if tight == "none" { 12.0 } else { 8.0 };
     let has = |kind: &str, rng: &mut TestRng| kind == tight || rng.random_bool(0.35);
-    let seconds = |is_tight: bool, rng: &mut TestRng| if is_tight { 10.0 } else { rng.random_range(3.0..longest) };
+    let seconds = |is_tight: bool, rng: &mut TestRng| {
+        if is_tight {
+            10.0
+        } else {
+            rng.random_range(3.0..longest)
+        }
+    };
     let count = rng.random_range(2..=4);
-    let (slowest, belt_at, fleet_at) =
-        (rng.random_range(0..count), rng.random_range(0..count), rng.random_range(0..count));
+    let slowest = rng.random_range(0..count);
+    let belt_at = rng.random_range(0..count);
+    let fleet_at = rng.random_range(0..count);
     let has_fleet = ["path", "node"].contains(&tight) || has("vehicle", rng);
-    let (has_belt, has_crew, has_gate) = (has("belt", rng), has("resource", rng), has("gate", rng));
-    let (mut last, mut crew_work, mut process_time, mut contents) = ("parts".to_owned(), 0.0, 0.0, Vec::new());
+    let has_belt = has("belt", rng);
+    let has_crew = has("resource", rng);
+    let has_gate = has("gate", rng);
+    let mut last = "parts".to_owned();
+    let mut crew_work = 0.0;
+    let mut process_time = 0.0;
+    let mut contents = Vec::new();
     if has_gate {
         line.say("parts -> release");
         last = "release".into();
     }
     for place in 0..count {
         if has_belt && place == belt_at {
-            let (pace, length) = (seconds(tight == "belt", rng), rng.random_range(2..6));
-            line.add("belt", "conveyor", &format!("length: {length} m, speed: FASTER * 1 m / {pace} s"));
+            let pace = seconds(tight == "belt", rng);
+            let length = rng.random_range(2..6);
+            line.add(
+                "belt",
+                "conveyor",
+                &format!("length: {length} m, speed: FASTER * 1 m / {pace} s"),
+            );
             line.say(&format!("{last} -> conveyor"));
             last = "conveyor".into();
             process_time += pace * f64::from(length - 1);
             contents.push(last.clone());
         }
         let name = format!("s{place}");
-        let (servers, is_failing) = (rng.random_range(1..=2), rng.random_bool(0.2));
+        let servers = rng.random_range(1..=2);
+        let is_failing = rng.random_bool(0.2);
         let is_tight = tight == "station" && place == slowest;
         let mean = seconds(is_tight, rng) * f64::from(servers) * if is_failing { 0.8 } else { 1.0 };
-        let time = ["1", "exponential(1)", "uniform(0.5, 1.5)", "triangular(0.7, 0.9, 1.4)"][rng.random_range(0..4)];
+        let time = [
+            "1",
+            "exponential(1)",
+            "uniform(0.5, 1.5)",
+            "triangular(0.7, 0.9, 1.4)",
+        ][rng.random_range(0..4)];
         // An unlimited queue lets work pile up behind a station that is never idle either.
         let is_carried = has_fleet && place == fleet_at;
         let queue = if is_carried {
@@ -83,14 +110,19 @@ fn generated(tight: &str, rng: &mut TestRng) -> Line {
             line.say(&format!("breakdown jam{place} {{ of: {name}, after: 8 * {mean} s / (1 + 0.2 * relieve_{name}), repair: 2 * {mean} s / (1 + 0.2 * relieve_{name}) }}"));
         }
         if is_carried {
-            let (door, dock) = (seconds(tight == "path", rng) / 2.0, seconds(tight == "node", rng));
+            let door = seconds(tight == "path", rng) / 2.0;
+            let dock = seconds(tight == "node", rng);
             let round_trip = 2.0 * (door + 8.0) + dock;
             let vehicles = (round_trip / if tight == "vehicle" { 11.0 } else { 4.0 }).floor();
             line.say(&format!(
                 "node a {{ at: (0, 0) m }}; node b {{ at: (4, 0) m }}; node c {{ at: ({}, 0) m }}",
                 4.0 + door
             ));
-            line.add("node", "dock", &format!("at: ({}, 0) m, capacity: 1 + MORE", 8.0 + door));
+            line.add(
+                "node",
+                "dock",
+                &format!("at: ({}, 0) m, capacity: 1 + MORE", 8.0 + door),
+            );
             line.say("path hall { through: [a, b] }; path yard { through: [c, dock] }");
             line.add("path", "door", "through: [b, c], capacity: 1 + MORE");
             line.add(
@@ -112,15 +144,36 @@ fn generated(tight: &str, rng: &mut TestRng) -> Line {
         last = name;
     }
     if has_crew {
-        let units = if tight == "resource" { (crew_work / 10.0).floor().max(1.0) } else { (crew_work / 7.0).ceil() };
+        let units = if tight == "resource" {
+            (crew_work / 10.0).floor().max(1.0)
+        } else {
+            (crew_work / 7.0).ceil()
+        };
         line.add("resource", "crew", &format!("count: {units} + MORE"));
     }
     if has_gate {
-        let cards = if tight == "gate" { (process_time / 11.0).floor().max(1.0) } else { (process_time / 3.0).ceil() };
-        line.add("gate", "release", &format!("when: sum([{}].content) < {cards} + MORE", contents.join(", ")));
+        let cards = if tight == "gate" {
+            (process_time / 11.0).floor().max(1.0)
+        } else {
+            (process_time / 3.0).ceil()
+        };
+        line.add(
+            "gate",
+            "release",
+            &format!(
+                "when: sum([{}].content) < {cards} + MORE",
+                contents.join(", ")
+            ),
+        );
     }
-    let every = if rng.random_bool(0.5) { "every: exponential(6 s), " } else { "" };
-    line.say(&format!("load Box {{ length: 1 m }}; source parts {{ {every}load: Box }}; sink out; {last} -> out"));
+    let every = if rng.random_bool(0.5) {
+        "every: exponential(6 s), "
+    } else {
+        ""
+    };
+    line.say(&format!(
+        "load Box {{ length: 1 m }}; source parts {{ {every}load: Box }}; sink out; {last} -> out"
+    ));
     line.say("run { warmup: 10 min, duration: 1 h }");
     line
 }
@@ -136,18 +189,29 @@ fn named_and_found(line: &Line) -> (String, Option<&(String, &'static str)>) {
         relieved.set(&format!("relieve_{}", element.0), 1).unwrap();
         output(&relieved.run().unwrap_or_else(|error| panic!("{error}"))) / output(&plain) - 1.0
     };
-    let mut gains: Vec<_> = line.elements.iter().map(|element| (gain_of(element), element)).collect();
+    let mut gains: Vec<_> = line
+        .elements
+        .iter()
+        .map(|element| (gain_of(element), element))
+        .collect();
     gains.sort_by(|a, b| b.0.total_cmp(&a.0));
     let is_clear = gains[0].0 >= CLEAR_GAIN.max(2.0 * gains[1].0);
-    (plain.text("total.bottleneck").unwrap().to_owned(), is_clear.then_some(gains[0].1))
+    (
+        plain.text("total.bottleneck").unwrap().to_owned(),
+        is_clear.then_some(gains[0].1),
+    )
 }
 
 #[test]
 fn the_named_element_is_the_one_whose_relief_gains_most() {
     let seed: u8 = std::env::var("BOTTLENECK_SEED").map_or(1, |seed| seed.parse().unwrap());
     let mut rng = TestRng::from_seed(RngAlgorithm::ChaCha, &[seed; 32]);
-    let kinds = ["station", "belt", "resource", "gate", "vehicle", "path", "node"];
-    let (mut judged, mut unclear, mut misses) = (BTreeMap::<_, u32>::new(), 0, Vec::new());
+    let kinds = [
+        "station", "belt", "resource", "gate", "vehicle", "path", "node",
+    ];
+    let mut judged = BTreeMap::<_, u32>::new();
+    let mut unclear = 0;
+    let mut misses = Vec::new();
     for tight in kinds.iter().chain(&["none"; 3]).cycle() {
         let line = generated(tight, &mut rng);
         let (named, Some((found, kind))) = named_and_found(&line) else {
@@ -157,16 +221,25 @@ fn the_named_element_is_the_one_whose_relief_gains_most() {
         };
         *judged.entry(*kind).or_default() += 1;
         if named != *found {
-            misses.push(format!("`{named}` was named, not `{found}`, in\n{}", line.text));
+            misses.push(format!(
+                "`{named}` was named, not `{found}`, in\n{}",
+                line.text
+            ));
         }
         if judged.values().sum::<u32>() == 100 {
             break;
         }
     }
-    println!("{} missed of {judged:?}; {unclear} had no clear limit\n{}", misses.len(), misses.join("\n"));
+    println!(
+        "{} missed of {judged:?}; {unclear} had no clear limit\n{}",
+        misses.len(),
+        misses.join("\n")
+    );
     assert!(misses.len() <= 5, "{} of 100 were missed", misses.len());
     assert!(
-        kinds.iter().all(|kind| judged.get(kind).is_some_and(|count| *count >= 5)),
+        kinds
+            .iter()
+            .all(|kind| judged.get(kind).is_some_and(|count| *count >= 5)),
         "some kind is rare: {judged:?}"
     );
 }

@@ -6,13 +6,25 @@ use std::path::Path;
 use crate::sandbox::{Sandbox, files_below, repository};
 
 fn is_model(path: &Path) -> bool {
-    path.extension().is_some_and(|ending| ending == "flow" || ending == "scene")
+    path.extension()
+        .is_some_and(|ending| ending == "flow" || ending == "scene")
 }
 
 fn all_pass(folder: &str) {
-    let count = files_below(folder, "").iter().filter(|path| is_model(path)).count();
-    let reply = Sandbox::new().call(&["test", repository(folder).to_str().unwrap()]).exits(0);
-    assert!(reply.stdout.ends_with(&format!("\n{count} passed, 0 failed\n")), "{}", reply.stdout);
+    let count = files_below(folder, "")
+        .iter()
+        .filter(|path| is_model(path))
+        .count();
+    let reply = Sandbox::new()
+        .call(&["test", repository(folder).to_str().unwrap()])
+        .exits(0);
+    assert!(
+        reply
+            .stdout
+            .ends_with(&format!("\n{count} passed, 0 failed\n")),
+        "{}",
+        reply.stdout
+    );
 }
 
 macro_rules! folders {
@@ -39,7 +51,9 @@ folders! {
 
 #[test]
 fn the_benchmark_models_have_no_mistakes() {
-    Sandbox::new().call(&["check", repository("benches").to_str().unwrap()]).exits(0);
+    Sandbox::new()
+        .call(&["check", repository("benches").to_str().unwrap()])
+        .exits(0);
 }
 
 #[test]
@@ -48,19 +62,35 @@ fn mistakes_get_the_diagnostics_that_they_mark() {
         let text = fs::read_to_string(&path).unwrap();
         let stops = text.lines().next().and_then(|first| marked(first, "stops"));
         let marks = check_marks(&path, &text);
-        assert!(marks > 0 || stops.is_some(), "{} marks nothing", path.display());
+        assert!(
+            marks > 0 || stops.is_some(),
+            "{} marks nothing",
+            path.display()
+        );
         if let Some(words) = stops {
-            let stderr = Sandbox::new().call(&["run", path.to_str().unwrap()]).exits(3).stderr;
+            let stderr = Sandbox::new()
+                .call(&["run", path.to_str().unwrap()])
+                .exits(3)
+                .stderr;
             // The lines of the model that are shown prove nothing.
             let message = stderr.lines().find(|line| line.contains("error")).unwrap();
-            assert!(words.iter().all(|word| message.contains(word)), "{words:?} are not in: {message}");
+            assert!(
+                words.iter().all(|word| message.contains(word)),
+                "{words:?} are not in: {message}"
+            );
         }
     }
 }
 
 /// The words after `// label:`.
 fn marked<'a>(line: &'a str, label: &str) -> Option<Vec<&'a str>> {
-    Some(line.split_once(&format!("// {label}:"))?.1.split(',').map(str::trim).collect())
+    Some(
+        line.split_once(&format!("// {label}:"))?
+            .1
+            .split(',')
+            .map(str::trim)
+            .collect(),
+    )
 }
 
 /// Gives the number of marks.
@@ -71,13 +101,22 @@ fn check_marks(path: &Path, text: &str) -> usize {
     for (number, line) in text.lines().enumerate() {
         for (severity, label) in [(1, "error"), (2, "warning")] {
             let here = found.as_array().unwrap().iter();
-            let here = here.filter(|one| one["severity"] == severity && one["range"]["start"]["line"] == number);
+            let here = here.filter(|one| {
+                one["severity"] == severity && one["range"]["start"]["line"] == number
+            });
             let messages: Vec<&str> = here.map(|one| one["message"].as_str().unwrap()).collect();
             let is_as_marked = match marked(line, label) {
-                Some(words) => messages.iter().any(|message| words.iter().all(|word| message.contains(word))),
+                Some(words) => messages
+                    .iter()
+                    .any(|message| words.iter().all(|word| message.contains(word))),
                 None => label == "warning" || messages.is_empty(),
             };
-            assert!(is_as_marked, "{}:{}: `{line}` got the {label}s {messages:?}", path.display(), number + 1);
+            assert!(
+                is_as_marked,
+                "{}:{}: `{line}` got the {label}s {messages:?}",
+                path.display(),
+                number + 1
+            );
             marks += usize::from(marked(line, label).is_some());
         }
     }

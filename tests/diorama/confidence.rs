@@ -12,13 +12,19 @@ use crate::sandbox::{QUEUE, Sandbox, run_json};
 
 /// The seeds from 1 to `usual`, or those of `SEEDS`.
 pub fn seeds(usual: u64) -> std::ops::Range<u64> {
-    let Ok(asked) = std::env::var("SEEDS") else { return 1..usual + 1 };
+    let Ok(asked) = std::env::var("SEEDS") else {
+        return 1..usual + 1;
+    };
     let (from, to) = asked.split_once("..").unwrap();
     from.parse().unwrap()..to.parse().unwrap()
 }
 
 /// For each of some tests, the share of the seeds whose results pass it.
-fn shares<const N: usize>(text: &str, usual_seeds: u64, tests: impl Fn(&Results) -> [bool; N]) -> [f64; N] {
+fn shares<const N: usize>(
+    text: &str,
+    usual_seeds: u64,
+    tests: impl Fn(&Results) -> [bool; N],
+) -> [f64; N] {
     let mut model = Model::from_text(text).unwrap();
     let mut counts = [0; N];
     for seed in seeds(usual_seeds) {
@@ -34,30 +40,46 @@ fn shares<const N: usize>(text: &str, usual_seeds: u64, tests: impl Fn(&Results)
 
 /// Whether a result has an interval, and that holds the truth.
 fn covers(results: &Results, name: &str, truth: f64) -> bool {
-    results.half_width(name).is_some_and(|half_width| (results.number(name).unwrap() - truth).abs() <= half_width)
+    results
+        .half_width(name)
+        .is_some_and(|half_width| (results.number(name).unwrap() - truth).abs() <= half_width)
 }
 
 /// M/M/1 with a load every 10 s, measured for 3,000 loads.
 fn queue_at(percent: u32, settings: &str) -> String {
     let work = format!("{} s", f64::from(percent) / 10.0);
-    format!("{}run {{ duration: 30000 s, {settings} }}", QUEUE.replace("5 s", &work))
+    format!(
+        "{}run {{ duration: 30000 s, {settings} }}",
+        QUEUE.replace("5 s", &work)
+    )
 }
 
 #[test]
 fn intervals_cover_the_exact_answer_95_times_in_100() {
-    let mut model =
-        Model::from_text(&format!("{QUEUE}run {{ warmup: 5 min, duration: 1 h, replications: 5 }}")).unwrap();
-    let exact = [("out.lead.mean", 10.0), ("desk.utilization", 0.5), ("out.throughput", 360.0)];
+    let mut model = Model::from_text(&format!(
+        "{QUEUE}run {{ warmup: 5 min, duration: 1 h, replications: 5 }}"
+    ))
+    .unwrap();
+    let exact = [
+        ("out.lead.mean", 10.0),
+        ("desk.utilization", 0.5),
+        ("out.throughput", 360.0),
+    ];
     let mut covered = [0; 3];
     for seed in 1..=400 {
         model.set_seed(seed).unwrap();
         let results = model.run().unwrap();
         for (count, (name, value)) in covered.iter_mut().zip(exact) {
-            *count += i32::from((results.number(name).unwrap() - value).abs() <= results.half_width(name).unwrap());
+            *count += i32::from(
+                (results.number(name).unwrap() - value).abs() <= results.half_width(name).unwrap(),
+            );
         }
     }
     // 92 to 98 % of 400.
-    assert!(covered.iter().all(|count| (368..=392).contains(count)), "{covered:?}");
+    assert!(
+        covered.iter().all(|count| (368..=392).contains(count)),
+        "{covered:?}"
+    );
 }
 
 #[test]
@@ -92,30 +114,43 @@ fn a_replication_in_which_a_report_is_blank_does_not_count_toward_it() {
     );
     sandbox.write("sizes.csv", "name,size\na,2\nb,\nc,2\nd,8\n");
     for seed in 1..=16 {
-        sandbox.on_model("run", &["--seed", &seed.to_string()]).exits(0);
+        sandbox
+            .on_model("run", &["--seed", &seed.to_string()])
+            .exits(0);
     }
 }
 
 #[test]
 fn precision_uses_the_fewest_replications_that_reach_it() {
-    let mut model = Model::from_text(&format!("{QUEUE}run {{ duration: 1 h, precision: 5 % }}")).unwrap();
+    let mut model =
+        Model::from_text(&format!("{QUEUE}run {{ duration: 1 h, precision: 5 % }}")).unwrap();
     let used = model.run().unwrap().replications();
     assert!(used > 5);
     for replications in 5..=used {
         model.set_replications(replications).unwrap();
         let results = model.run().unwrap();
-        let is_precise = |name| results.half_width(name).unwrap() <= 0.05 * results.number(name).unwrap();
-        assert_eq!(is_precise("total.lead.mean") && is_precise("total.throughput"), replications == used);
+        let is_precise =
+            |name| results.half_width(name).unwrap() <= 0.05 * results.number(name).unwrap();
+        assert_eq!(
+            is_precise("total.lead.mean") && is_precise("total.throughput"),
+            replications == used
+        );
     }
 }
 
 #[test]
 fn precision_takes_at_least_5_and_warns_after_1000() {
-    let with =
-        |settings: &str| Sandbox::with_model(format!("{QUEUE}run {{ {settings} }}")).on_model("run", &["--json"]);
-    let easy = with("duration: 1 h, precision: 50 %, precision_of: [desk.utilization]").exits(0).json();
+    let with = |settings: &str| {
+        Sandbox::with_model(format!("{QUEUE}run {{ {settings} }}")).on_model("run", &["--json"])
+    };
+    let easy = with("duration: 1 h, precision: 50 %, precision_of: [desk.utilization]")
+        .exits(0)
+        .json();
     assert_eq!(easy["run"]["replications"], 5);
-    let hopeless = with("duration: 1 min, precision: 0.01 %").exits(0).says(&["0.01 %", "not reached"]).json();
+    let hopeless = with("duration: 1 min, precision: 0.01 %")
+        .exits(0)
+        .says(&["0.01 %", "not reached"])
+        .json();
     assert_eq!(hopeless["run"]["replications"], 1000);
 }
 
@@ -126,7 +161,11 @@ fn replications_that_all_agree_prove_nothing_before_100_if_the_model_draws() {
             "source parts {{ every: 10 s, limit: 3 }}\nstation press {{ time: {time} }}\nsink out
             parts -> press -> out\nrun {{ precision: 5 %, precision_of: [out.done] }}"
         );
-        Model::from_text(&text).unwrap().run().unwrap().replications()
+        Model::from_text(&text)
+            .unwrap()
+            .run()
+            .unwrap()
+            .replications()
     };
     assert_eq!([used("4 s"), used("uniform(1 s, 4 s)")], [5, 100]);
 }
@@ -140,9 +179,15 @@ fn the_usual_precision_is_that_of_the_headline() {
         pallets -> stack -> dock -> out\ncartons -> stack { count: 2 }\nrun { precision: 2 % }";
     let closed = "buffer store { initial: 2 }\nstation press { time: exponential(10 s) }
         store -> press -> store\nrun { duration: 10 min, precision: 2 % }";
-    for (text, name) in [(packed, "total.delivered.Carton.lead.mean"), (closed, "press.throughput")] {
+    for (text, name) in [
+        (packed, "total.delivered.Carton.lead.mean"),
+        (closed, "press.throughput"),
+    ] {
         let results = Model::from_text(text).unwrap().run().unwrap();
-        assert!(results.half_width(name).unwrap() <= 0.02 * results.number(name).unwrap(), "{results}");
+        assert!(
+            results.half_width(name).unwrap() <= 0.02 * results.number(name).unwrap(),
+            "{results}"
+        );
         assert!(results.warnings().is_empty());
     }
 }
@@ -157,16 +202,31 @@ fn a_sum_that_keeps_its_warm_up_is_pointed_out_with_the_tally_to_write() {
     };
     let sale = "on out.enter { if load.id > 1 { revenue = revenue + 2.5 } }";
     for warmup in ["1 h", "\"auto\""] {
-        checked(sale, "revenue / out.done", warmup)
-            .says(&["`revenue` still holds", "{ on: out.enter, value: 2.5, when: load.id > 1 }"]);
+        checked(sale, "revenue / out.done", warmup).says(&[
+            "`revenue` still holds",
+            "{ on: out.enter, value: 2.5, when: load.id > 1 }",
+        ]);
     }
-    let is_silent =
-        |rules: &str, read: &str, warmup: &str| !checked(rules, read, warmup).stderr.contains("still holds");
+    let is_silent = |rules: &str, read: &str, warmup: &str| {
+        !checked(rules, read, warmup).stderr.contains("still holds")
+    };
     assert!(is_silent(sale, "revenue / out.done", "0 s"));
     assert!(is_silent(sale, "revenue / now", "1 h"));
-    assert!(is_silent(&sale.replace("load.id > 1", "now > 1 h"), "revenue / out.done", "1 h"));
-    assert!(is_silent(&format!("{sale}\non at(1 h) {{ revenue = 0 }}"), "revenue / out.done", "1 h"));
-    assert!(is_silent(&format!("{sale}\non desk.start {{ revenue = revenue - 1 }}"), "revenue", "1 h"));
+    assert!(is_silent(
+        &sale.replace("load.id > 1", "now > 1 h"),
+        "revenue / out.done",
+        "1 h"
+    ));
+    assert!(is_silent(
+        &format!("{sale}\non at(1 h) {{ revenue = 0 }}"),
+        "revenue / out.done",
+        "1 h"
+    ));
+    assert!(is_silent(
+        &format!("{sale}\non desk.start {{ revenue = revenue - 1 }}"),
+        "revenue",
+        "1 h"
+    ));
     run_json(&format!(
         "{QUEUE}tally added {{ on: out.enter, value: 2.5, when: load.id > 1 }}
         run {{ warmup: 1 h, duration: 1 h }}\nexpect added.sum / out.done == 2.5"

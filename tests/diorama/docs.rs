@@ -24,8 +24,18 @@ fn every_model_and_command_in_the_docs_works() {
 fn try_page(path: &Path) -> usize {
     let page = fs::read_to_string(path).unwrap();
     let sandbox = Sandbox::new();
-    for example in files_below("examples", "").iter().filter(|path| path.is_file()) {
-        sandbox.write(example.strip_prefix(repository("")).unwrap().to_str().unwrap(), fs::read(example).unwrap());
+    for example in files_below("examples", "")
+        .iter()
+        .filter(|path| path.is_file())
+    {
+        sandbox.write(
+            example
+                .strip_prefix(repository(""))
+                .unwrap()
+                .to_str()
+                .unwrap(),
+            fs::read(example).unwrap(),
+        );
     }
     // Prose and blocks take turns.
     let mut pieces: Vec<String> = page.split("\n```").map(str::to_owned).collect();
@@ -49,8 +59,15 @@ fn try_page(path: &Path) -> usize {
     }
     let replayed = pieces.join("\n```");
     if replayed != page {
-        let differs = replayed.lines().zip(page.lines()).find(|(real, shown)| real != shown);
-        assert!(std::env::var_os("UPDATE_GENERATED").is_some(), "{}: real and shown: {differs:#?}", path.display());
+        let differs = replayed
+            .lines()
+            .zip(page.lines())
+            .find(|(real, shown)| real != shown);
+        assert!(
+            std::env::var_os("UPDATE_GENERATED").is_some(),
+            "{}: real and shown: {differs:#?}",
+            path.display()
+        );
         fs::write(path, replayed).unwrap();
     }
     tried
@@ -60,11 +77,16 @@ fn try_page(path: &Path) -> usize {
 fn replayed(sandbox: &Sandbox, transcript: &str) -> String {
     let mut lines = Vec::new();
     for command in transcript.lines().filter(|line| line.starts_with("$ ")) {
-        let call = command.strip_prefix("$ diorama ").expect("a `console` block holds only diorama's commands");
-        let (call, target) = call.split_once(" > ").map_or((call, None), |(call, target)| (call, Some(target)));
+        let call = command
+            .strip_prefix("$ diorama ")
+            .expect("a `console` block holds only diorama's commands");
+        let (call, target) = call
+            .split_once(" > ")
+            .map_or((call, None), |(call, target)| (call, Some(target)));
         // Every other stretch is in quotes.
         let stretches = call.split('\'').enumerate();
-        let words = stretches.flat_map(|(place, text)| text.split(move |letter| letter == ' ' && place % 2 == 0));
+        let words = stretches
+            .flat_map(|(place, text)| text.split(move |letter| letter == ' ' && place % 2 == 0));
         let reply = sandbox.call(&words.filter(|word| !word.is_empty()).collect::<Vec<_>>());
         let printed = match target {
             Some(target) => {

@@ -16,26 +16,48 @@ struct Editor {
 impl Editor {
     fn unintroduced() -> Editor {
         let sandbox = Sandbox::new();
-        let mut server = sandbox.command(&["lsp"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        Editor { sandbox, output: BufReader::new(server.stdout.take().unwrap()), server }
+        let mut server = sandbox
+            .command(&["lsp"])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        Editor {
+            sandbox,
+            output: BufReader::new(server.stdout.take().unwrap()),
+            server,
+        }
     }
 
     fn new() -> Editor {
         let mut editor = Editor::unintroduced();
-        editor.ask("initialize", json!({ "capabilities": {}, "rootUri": editor.uri("") }));
+        editor.ask(
+            "initialize",
+            json!({ "capabilities": {}, "rootUri": editor.uri("") }),
+        );
         editor
     }
 
     fn uri(&self, name: &str) -> String {
         format!(
             "file://{}{}",
-            self.sandbox.path("").canonicalize().unwrap().join("").display(),
+            self.sandbox
+                .path("")
+                .canonicalize()
+                .unwrap()
+                .join("")
+                .display(),
             name.replace(' ', "%20")
         )
     }
 
     fn write(&mut self, bytes: &str) {
-        self.server.stdin.as_mut().unwrap().write_all(bytes.as_bytes()).unwrap();
+        self.server
+            .stdin
+            .as_mut()
+            .unwrap()
+            .write_all(bytes.as_bytes())
+            .unwrap();
     }
 
     fn send(&mut self, body: impl ToString) {
@@ -51,8 +73,15 @@ impl Editor {
         loop {
             let mut header = String::new();
             self.output.read_line(&mut header).unwrap();
-            let mut body =
-                vec![0; 2 + header.trim().strip_prefix("Content-Length: ").unwrap().parse::<usize>().unwrap()];
+            let mut body = vec![
+                0;
+                2 + header
+                    .trim()
+                    .strip_prefix("Content-Length: ")
+                    .unwrap()
+                    .parse::<usize>()
+                    .unwrap()
+            ];
             self.output.read_exact(&mut body).unwrap();
             let message = serde_json::from_slice(&body).unwrap();
             if is_wanted(&message) {
@@ -72,13 +101,17 @@ impl Editor {
     }
 
     fn open(&mut self, name: &str, text: &str) {
-        let document = json!({ "uri": self.uri(name), "languageId": "diorama", "version": 1, "text": text });
+        let document =
+            json!({ "uri": self.uri(name), "languageId": "diorama", "version": 1, "text": text });
         self.tell("textDocument/didOpen", json!({ "textDocument": document }));
     }
 
     fn change(&mut self, name: &str, change: Value) {
         let document = json!({ "uri": self.uri(name), "version": 2 });
-        self.tell("textDocument/didChange", json!({ "textDocument": document, "contentChanges": [change] }));
+        self.tell(
+            "textDocument/didChange",
+            json!({ "textDocument": document, "contentChanges": [change] }),
+        );
     }
 
     fn diagnostics(&mut self, name: &str) -> Value {
@@ -105,9 +138,18 @@ fn the_life_cycle_is_that_of_the_protocol() {
         true
     );
     assert_eq!(editor.ask("$/unheard", json!({}))["error"]["code"], -32601);
-    assert_eq!(editor.ask("textDocument/hover", json!([]))["error"]["code"], -32602);
-    assert_eq!(editor.ask("shutdown", Value::Null).get("result"), Some(&Value::Null));
-    assert_eq!(editor.ask("textDocument/hover", json!({}))["error"]["code"], -32600);
+    assert_eq!(
+        editor.ask("textDocument/hover", json!([]))["error"]["code"],
+        -32602
+    );
+    assert_eq!(
+        editor.ask("shutdown", Value::Null).get("result"),
+        Some(&Value::Null)
+    );
+    assert_eq!(
+        editor.ask("textDocument/hover", json!({}))["error"]["code"],
+        -32600
+    );
     assert_eq!(editor.exit(), Some(0));
     assert_eq!(Editor::new().exit(), Some(1));
 }
@@ -124,12 +166,22 @@ fn malformed_messages_and_limits_do_not_end_the_server() {
         assert_eq!(answer["error"]["code"], code);
     }
     editor.tell("textDocument/didOpen", json!(7));
-    for text in
-        ["(".repeat(100_000), "for i in 0..1e12 { sink s[i] }".to_owned(), "fn f(x) = f(x)\nlet a = f(1)".to_owned()]
-    {
+    for text in [
+        "(".repeat(100_000),
+        "for i in 0..1e12 { sink s[i] }".to_owned(),
+        "fn f(x) = f(x)\nlet a = f(1)".to_owned(),
+    ] {
         editor.open("model.flow", &text);
         assert_eq!(editor.diagnostics("model.flow")[0]["severity"], 1);
-        assert!(editor.ask_about("model.flow", "completion", json!({ "position": range(9, 9, 9)["end"] })).is_array());
+        assert!(
+            editor
+                .ask_about(
+                    "model.flow",
+                    "completion",
+                    json!({ "position": range(9, 9, 9)["end"] })
+                )
+                .is_array()
+        );
     }
     editor.ask("shutdown", Value::Null);
     assert_eq!(editor.exit(), Some(0));
@@ -139,11 +191,18 @@ fn malformed_messages_and_limits_do_not_end_the_server() {
 fn a_quick_fix_mends_a_mistake_at_its_place_in_utf16() {
     let mut editor = Editor::new();
     // The parcel is two code units, and `größe` five.
-    editor.open("a model.flow", "let größe = 1\r\nlet a = [\"📦\", text(grösse)]");
+    editor.open(
+        "a model.flow",
+        "let größe = 1\r\nlet a = [\"📦\", text(grösse)]",
+    );
     let place = range(1, 20, 26);
-    editor.change("a model.flow", json!({ "range": range(1, 23, 25), "text": "ßß" }));
-    editor
-        .wait_for(|message| message["params"]["version"] == 2 && message["params"]["diagnostics"][0]["range"] == place);
+    editor.change(
+        "a model.flow",
+        json!({ "range": range(1, 23, 25), "text": "ßß" }),
+    );
+    editor.wait_for(|message| {
+        message["params"]["version"] == 2 && message["params"]["diagnostics"][0]["range"] == place
+    });
     let actions = editor.ask_about(
         "a model.flow",
         "codeAction",
@@ -166,18 +225,39 @@ fn unsaved_edits_reach_the_files_that_use_them() {
     assert_eq!(editor.diagnostics("model.flow"), json!([]));
     editor.open("lib/parts.flow", "let width = 1 s");
     assert_eq!(editor.diagnostics("model.flow")[0]["code"], "dimension");
-    editor.tell("textDocument/didClose", json!({ "textDocument": { "uri": editor.uri("lib/parts.flow") } }));
+    editor.tell(
+        "textDocument/didClose",
+        json!({ "textDocument": { "uri": editor.uri("lib/parts.flow") } }),
+    );
     assert_eq!(editor.diagnostics("model.flow"), json!([]));
 
-    editor.sandbox.write("other/closed.flow", "use \"../lib/parts.flow\"\nlet b = width");
-    let at =
-        json!({ "position": range(1, 9, 9)["end"], "newName": "span", "context": { "includeDeclaration": false } });
+    editor.sandbox.write(
+        "other/closed.flow",
+        "use \"../lib/parts.flow\"\nlet b = width",
+    );
+    let at = json!({ "position": range(1, 9, 9)["end"], "newName": "span", "context": { "includeDeclaration": false } });
     let home = json!({ "uri": editor.uri("lib/parts.flow"), "range": range(0, 4, 9) });
-    assert_eq!(editor.ask_about("model.flow", "definition", at.clone()), home);
-    assert_eq!(editor.ask_about("model.flow", "references", at.clone()).as_array().unwrap().len(), 2);
+    assert_eq!(
+        editor.ask_about("model.flow", "definition", at.clone()),
+        home
+    );
+    assert_eq!(
+        editor
+            .ask_about("model.flow", "references", at.clone())
+            .as_array()
+            .unwrap()
+            .len(),
+        2
+    );
     let changes = editor.ask_about("model.flow", "rename", at)["changes"].take();
-    assert_eq!(changes[editor.uri("other/closed.flow")], json!([{ "range": range(1, 8, 13), "newText": "span" }]));
-    assert_eq!(editor.ask("workspace/symbol", json!({ "query": "WID" }))["result"][0]["location"]["uri"], home["uri"]);
+    assert_eq!(
+        changes[editor.uri("other/closed.flow")],
+        json!([{ "range": range(1, 8, 13), "newText": "span" }])
+    );
+    assert_eq!(
+        editor.ask("workspace/symbol", json!({ "query": "WID" }))["result"][0]["location"]["uri"],
+        home["uri"]
+    );
     editor.exit();
 }
 
@@ -185,14 +265,27 @@ fn unsaved_edits_reach_the_files_that_use_them() {
 fn tokens_are_relative_and_formatting_touches_only_what_changes() {
     let mut editor = Editor::new();
     editor.open("model.flow", "// 📦\nlet é=2\n// end\n");
-    let data = [[0, 0, 5, 0, 0], [1, 0, 3, 4, 0], [0, 4, 1, 10, 0], [0, 2, 1, 2, 0], [1, 0, 6, 0, 0]];
-    assert_eq!(editor.ask_about("model.flow", "semanticTokens/full", json!({}))["data"], json!(data.concat()));
-    let line = json!({ "start": { "line": 1, "character": 0 }, "end": { "line": 2, "character": 0 } });
+    let data = [
+        [0, 0, 5, 0, 0],
+        [1, 0, 3, 4, 0],
+        [0, 4, 1, 10, 0],
+        [0, 2, 1, 2, 0],
+        [1, 0, 6, 0, 0],
+    ];
+    assert_eq!(
+        editor.ask_about("model.flow", "semanticTokens/full", json!({}))["data"],
+        json!(data.concat())
+    );
+    let line =
+        json!({ "start": { "line": 1, "character": 0 }, "end": { "line": 2, "character": 0 } });
     assert_eq!(
         editor.ask_about("model.flow", "formatting", json!({})),
         json!([{ "range": line, "newText": "let é = 2\n" }])
     );
     editor.change("model.flow", json!({ "text": "let a=(" }));
-    assert_eq!(editor.ask_about("model.flow", "formatting", json!({})), Value::Null);
+    assert_eq!(
+        editor.ask_about("model.flow", "formatting", json!({})),
+        Value::Null
+    );
     editor.exit();
 }

@@ -5,7 +5,10 @@ use serde_json::json;
 use crate::sandbox::{QUEUE, STEADY, Sandbox, holds, run_json};
 
 fn table(model: &str) -> String {
-    Sandbox::with_model(model).on_model("run", &[]).exits(0).stdout
+    Sandbox::with_model(model)
+        .on_model("run", &[])
+        .exits(0)
+        .stdout
 }
 
 #[test]
@@ -13,56 +16,96 @@ fn json_is_in_si_but_throughput_is_per_hour() {
     let reports = "report gap = 40 cm\nreport pace = out.throughput\nreport place = (1, 2) km\nreport room = unlimited";
     let json = run_json(&format!("{STEADY}{reports}"));
     let keys: Vec<_> = json.as_object().unwrap().keys().collect();
-    assert_eq!(keys, ["format", "units", "run", "params", "results", "reports", "half_widths", "expects", "warnings"]);
+    assert_eq!(
+        keys,
+        [
+            "format",
+            "units",
+            "run",
+            "params",
+            "results",
+            "reports",
+            "half_widths",
+            "expects",
+            "warnings"
+        ]
+    );
     let press = &json["results"]["press"];
     assert_eq!(
         [&press["kind"], &press["throughput"], &press["stay"]["mean"]],
         [&json!("station"), &json!(360), &json!(4)]
     );
-    assert_eq!(json["reports"], json!({ "gap": 0.4, "pace": 0.1, "place": [1000, 2000, 0], "room": "unlimited" }));
+    assert_eq!(
+        json["reports"],
+        json!({ "gap": 0.4, "pace": 0.1, "place": [1000, 2000, 0], "room": "unlimited" })
+    );
     assert_eq!(json["half_widths"], json!({ "results": {}, "reports": {} }));
 }
 
 #[test]
 fn a_statistic_of_no_observations_is_null_and_fails_an_expect() {
     let sandbox = Sandbox::with_model(format!("{STEADY}expect out.lead.mean < 1 h"));
-    let reply = sandbox.on_model("run", &["--json", "--set", "work=2 h"]).exits(1).says(&["nothing was observed"]);
-    assert_eq!(reply.json()["results"]["out"]["lead"].get("mean"), Some(&json!(null)));
+    let reply = sandbox
+        .on_model("run", &["--json", "--set", "work=2 h"])
+        .exits(1)
+        .says(&["nothing was observed"]);
+    assert_eq!(
+        reply.json()["results"]["out"]["lead"].get("mean"),
+        Some(&json!(null))
+    );
 }
 
 #[test]
 fn negative_times_are_counted_over_all_replications() {
-    let model = "source parts { every: 1 s, limit: 3 }\nstation s { time: (load.id - 3) * 1 s }\nsink out
+    let model =
+        "source parts { every: 1 s, limit: 3 }\nstation s { time: (load.id - 3) * 1 s }\nsink out
         parts -> s -> out\nrun { replications: 2 }";
-    let reply = Sandbox::with_model(model).on_model("run", &["--json"]).exits(0).says(&["negative 4 times"]);
+    let reply = Sandbox::with_model(model)
+        .on_model("run", &["--json"])
+        .exits(0)
+        .says(&["negative 4 times"]);
     assert_eq!(reply.json()["warnings"][0]["range"]["start"]["line"], 1);
 }
 
 #[test]
 fn csv_has_a_row_for_each_number_and_text_stays_text() {
     let model = format!("{STEADY}report note = \"=1+1, \\\"x\\\"\"\nreport loss = -2");
-    Sandbox::with_model(model).on_model("run", &["--csv", "--replications", "2"]).exits(0).prints(&[
-        "element,kind,result,value,half_width,unit\n",
-        "\npress,station,throughput,360,0,1/h\n",
-        "\nout,sink,lead.mean,4,0,s\n",
-        "\n,report,note,\"'=1+1, \"\"x\"\"\",,\n",
-        "\n,report,loss,-2,0,\n",
-        "\n,param,work,4,,s\n",
-    ]);
+    Sandbox::with_model(model)
+        .on_model("run", &["--csv", "--replications", "2"])
+        .exits(0)
+        .prints(&[
+            "element,kind,result,value,half_width,unit\n",
+            "\npress,station,throughput,360,0,1/h\n",
+            "\nout,sink,lead.mean,4,0,s\n",
+            "\n,report,note,\"'=1+1, \"\"x\"\"\",,\n",
+            "\n,report,loss,-2,0,\n",
+            "\n,param,work,4,,s\n",
+        ]);
 }
 
 #[test]
 fn a_trace_follows_the_first_replication_and_changes_no_result() {
     let sandbox = Sandbox::with_model(format!("{QUEUE}run {{ duration: 10 min }}"));
     sandbox.on_model("run", &["--trace", "one.csv"]).exits(0);
-    let traced = sandbox.on_model("run", &["--trace", "four.csv", "--replications", "4", "--json"]);
-    assert_eq!(traced, sandbox.on_model("run", &["--replications", "4", "--json"]));
+    let traced = sandbox.on_model(
+        "run",
+        &["--trace", "four.csv", "--replications", "4", "--json"],
+    );
+    assert_eq!(
+        traced,
+        sandbox.on_model("run", &["--replications", "4", "--json"])
+    );
     assert_eq!(sandbox.read("one.csv"), sandbox.read("four.csv"));
 
     let sandbox = Sandbox::with_model(STEADY);
-    sandbox.on_model("run", &["--trace", "t.csv", "--set", "work=2.5 s"]).exits(0);
+    sandbox
+        .on_model("run", &["--trace", "t.csv", "--set", "work=2.5 s"])
+        .exits(0);
     let trace = sandbox.read("t.csv");
-    assert!(trace.starts_with("time,load,type,element,event\n0,1,Load,parts,create\n"), "{trace}");
+    assert!(
+        trace.starts_with("time,load,type,element,event\n0,1,Load,parts,create\n"),
+        "{trace}"
+    );
     assert!(trace.contains("\n12.5,2,Load,press,finish\n"));
 }
 
@@ -82,7 +125,11 @@ fn a_table_of_thousands_shows_the_busiest() {
           if i > 0 { s[i - 1] -> s[i] }
         }",
     );
-    let short = sandbox.on_model("run", &[]).exits(0).prints(&["\ns[3210] ", "4980 more"]).stdout;
+    let short = sandbox
+        .on_model("run", &[])
+        .exits(0)
+        .prints(&["\ns[3210] ", "4980 more"])
+        .stdout;
     assert!(short.lines().count() < 50, "{short}");
     assert!(sandbox.on_model("run", &["--all"]).stdout.lines().count() > 5000);
 }
@@ -101,12 +148,21 @@ fn the_table_ends_with_what_limits_the_output() {
         "The bottleneck is `slow`, which limits the output: it is working 100 % of the time."
     );
     // The belt takes a load every 50 s.
-    let held_up = last_line(&format!("{line} -> crawl -> out\nbelt crawl {{ length: 1 m, speed: 1 cm/s }}"));
-    assert!(held_up.starts_with("The bottleneck is `crawl`, which limits the output: it carries 100 %"), "{held_up}");
+    let held_up = last_line(&format!(
+        "{line} -> crawl -> out\nbelt crawl {{ length: 1 m, speed: 1 cm/s }}"
+    ));
+    assert!(
+        held_up.starts_with("The bottleneck is `crawl`, which limits the output: it carries 100 %"),
+        "{held_up}"
+    );
     // One pallet goes round in 9 + 41 s.
-    let round = "buffer cool { initial: 1, dwell: 41 s }\nstation slow { time: 9 s }\ncool -> slow -> cool";
+    let round =
+        "buffer cool { initial: 1, dwell: 41 s }\nstation slow { time: 9 s }\ncool -> slow -> cool";
     let starved = last_line(&format!("{round}\nrun {{ duration: 1 h }}"));
-    assert!(starved.starts_with("Nothing limits the output by itself") && starved.contains("idle 82 %"), "{starved}");
+    assert!(
+        starved.starts_with("Nothing limits the output by itself") && starved.contains("idle 82 %"),
+        "{starved}"
+    );
 }
 
 /// Pallets of four leave at 18 and 38 s, and were fetched at 0 and 18 s. The cartons on each are 18, 13, 8 and 3 s old.
@@ -116,25 +172,50 @@ combiner stack { time: stack_time }\nsink out\npallets -> stack -> out\ncartons 
 
 /// With one space between its words.
 fn squeezed(text: &str) -> String {
-    text.split(' ').filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+    text.split(' ')
+        .filter(|word| !word.is_empty())
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 #[test]
 fn the_headline_and_the_charts_name_the_carried_type_and_its_carrier() {
     let sandbox = Sandbox::with_model(PALLETS);
     holds(
-        &squeezed(&sandbox.on_model("run", &["--report", "out.html"]).exits(0).stdout),
+        &squeezed(
+            &sandbox
+                .on_model("run", &["--report", "out.html"])
+                .exits(0)
+                .stdout,
+        ),
         &[
             "\nCarton throughput 757.9/h 8 delivered, in or on other loads\nPallet throughput 189.5/h 2 delivered\n",
             "\nCarton lead time 10.5 s median 13 s, 95 % within 18 s, longest 18 s\nPallet lead time 19 s ",
         ],
     );
     for name in ["Carton", "Pallet"] {
-        let parts = ["<dt>_ throughput</dt>", "<h3>_ throughput (per hour)</h3>", "<h3>_ lead times, in %"];
-        holds(&sandbox.read("out.html"), &parts.map(|part| part.replace('_', name)).each_ref().map(String::as_str));
+        let parts = [
+            "<dt>_ throughput</dt>",
+            "<h3>_ throughput (per hour)</h3>",
+            "<h3>_ lead times, in %",
+        ];
+        holds(
+            &sandbox.read("out.html"),
+            &parts
+                .map(|part| part.replace('_', name))
+                .each_ref()
+                .map(String::as_str),
+        );
     }
-    let sweep = sandbox.on_model("sweep", &["--vary", "stack_time=1 s,3 s"]).exits(0);
-    assert!(!sweep.prints(&["Carton throughput", "Carton lead time", "757.89/h"]).stdout.contains("Pallet"));
+    let sweep = sandbox
+        .on_model("sweep", &["--vary", "stack_time=1 s,3 s"])
+        .exits(0);
+    assert!(
+        !sweep
+            .prints(&["Carton throughput", "Carton lead time", "757.89/h"])
+            .stdout
+            .contains("Pallet")
+    );
 }
 
 #[test]
@@ -144,8 +225,11 @@ fn delivered_counts_loads_at_any_depth_but_none_from_the_warm_up_or_dropped() {
         expect total.delivered.Carton.done == 8 and total.delivered.Carton.lead.max == 40 s
         expect total.delivered.Pallet.done == 2 and total.delivered.Truck.done == 1 and total.done == 1";
     run_json(&(PALLETS.replace("stack -> out", "stack") + trucks));
-    run_json(&format!("{PALLETS}run {{ warmup: 20 s, duration: 1 min }}\nexpect total.delivered.Carton.done == 4"));
-    let lost = "buffer yard { patience: 1 s }\ngate shut { when: false }\nstack -> yard -> shut -> out
+    run_json(&format!(
+        "{PALLETS}run {{ warmup: 20 s, duration: 1 min }}\nexpect total.delivered.Carton.done == 4"
+    ));
+    let lost =
+        "buffer yard { patience: 1 s }\ngate shut { when: false }\nstack -> yard -> shut -> out
         run { duration: 1 min }\nexpect total.delivered.Carton.done == 0 and total.dropped == 2";
     run_json(&(PALLETS.replace("stack -> out", "stack") + lost));
 }
@@ -157,15 +241,24 @@ fn a_closed_loop_has_a_throughput_and_a_cycle_time() {
         "param pallets = 3\nbuffer store { initial: pallets }\nstation press { time: 10 s }\nstation wash { time: 4 s }
         store -> press -> wash -> store\nrun { warmup: 1 min, duration: 1 h }",
     );
-    let table = sandbox.on_model("run", &["--report", "out.html"]).exits(0).stdout;
-    holds(&squeezed(&table), &["\nThroughput at press 360/h ", "\nCycle time 30 s "]);
-    holds(&sandbox.read("out.html"), &["<h3>Throughput at press (per hour)</h3>", "<dt>Cycle time</dt>"]);
-    sandbox.on_model("sweep", &["--vary", "pallets=1,3"]).prints(&[
-        "throughput at press",
-        "cycle time",
-        " 14.0",
-        " 30.0",
-    ]);
+    let table = sandbox
+        .on_model("run", &["--report", "out.html"])
+        .exits(0)
+        .stdout;
+    holds(
+        &squeezed(&table),
+        &["\nThroughput at press 360/h ", "\nCycle time 30 s "],
+    );
+    holds(
+        &sandbox.read("out.html"),
+        &[
+            "<h3>Throughput at press (per hour)</h3>",
+            "<dt>Cycle time</dt>",
+        ],
+    );
+    sandbox
+        .on_model("sweep", &["--vary", "pallets=1,3"])
+        .prints(&["throughput at press", "cycle time", " 14.0", " 30.0"]);
 }
 
 #[test]
@@ -176,17 +269,25 @@ fn a_warning_gives_the_most_vehicles_that_handled_loads_at_one_node() {
             vehicle agv {{ count: 4, home: a, speed: 1 m/s, unload_time: 5 s, returns: true }}
             source parts {{ arrivals: [0, 1, 2, 9] s }}\nsink out\nparts -> out {{ by: agv, from: a, to: dock }}"
         );
-        Sandbox::with_model(model).on_model("run", &[]).exits(0).stderr
+        Sandbox::with_model(model)
+            .on_model("run", &[])
+            .exits(0)
+            .stderr
     };
     // Three unload from 12 to 15 s, and the fourth alone.
     let crowded = warnings("");
-    assert!(crowded.contains("3 vehicles handled loads or charged at `dock` at once"), "{crowded}");
+    assert!(
+        crowded.contains("3 vehicles handled loads or charged at `dock` at once"),
+        "{crowded}"
+    );
     assert!(crowded.contains("`capacity`"), "{crowded}");
     assert_eq!(warnings(", capacity: 3"), "");
 }
 
 #[test]
 fn a_slow_throughput_is_also_given_by_the_week() {
-    let slow = table("source lots { every: 2 h }\nsink out\nlots -> out\nrun { warmup: 1 h, duration: 100 h }");
+    let slow = table(
+        "source lots { every: 2 h }\nsink out\nlots -> out\nrun { warmup: 1 h, duration: 100 h }",
+    );
     assert!(slow.contains("50 done; 84 a week"), "{slow}");
 }

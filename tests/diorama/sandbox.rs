@@ -14,11 +14,15 @@ pub fn repository(path: &str) -> PathBuf {
 
 /// The files below a folder of the repository whose names end so. There must be some.
 pub fn files_below(folder: &str, ending: &str) -> Vec<PathBuf> {
-    let entries = walkdir::WalkDir::new(repository(folder)).sort_by_file_name().into_iter();
+    let entries = walkdir::WalkDir::new(repository(folder))
+        .sort_by_file_name()
+        .into_iter();
     // The linters of the scripts bring Rust files of their own.
     let entries = entries.filter_entry(|entry| entry.file_name() != "node_modules");
     let paths = entries.map(|entry| entry.unwrap().into_path());
-    let found: Vec<_> = paths.filter(|path| path.to_string_lossy().ends_with(ending)).collect();
+    let found: Vec<_> = paths
+        .filter(|path| path.to_string_lossy().ends_with(ending))
+        .collect();
     assert!(!found.is_empty(), "no {ending} below {folder}");
     found
 }
@@ -29,7 +33,9 @@ pub struct Sandbox {
 
 impl Sandbox {
     pub fn new() -> Sandbox {
-        Sandbox { folder: tempfile::tempdir().unwrap() }
+        Sandbox {
+            folder: tempfile::tempdir().unwrap(),
+        }
     }
 
     /// One that holds `model.flow`.
@@ -54,7 +60,11 @@ impl Sandbox {
 
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_diorama"));
-        command.args(arguments).current_dir(&self.folder).env_remove("NO_COLOR").env_remove("CLICOLOR_FORCE");
+        command
+            .args(arguments)
+            .current_dir(&self.folder)
+            .env_remove("NO_COLOR")
+            .env_remove("CLICOLOR_FORCE");
         command
     }
 
@@ -65,7 +75,11 @@ impl Sandbox {
     /// Calls it with this on standard input.
     pub fn fed(&self, arguments: &[&str], input: impl AsRef<[u8]>) -> Reply {
         self.write(".input", input);
-        self.command(arguments).stdin(fs::File::open(self.path(".input")).unwrap()).output().unwrap().into()
+        self.command(arguments)
+            .stdin(fs::File::open(self.path(".input")).unwrap())
+            .output()
+            .unwrap()
+            .into()
     }
 
     /// Calls a command on `model.flow`.
@@ -77,7 +91,10 @@ impl Sandbox {
 /// What `run --json` gives for a model that must run and meet its `expect`s.
 #[track_caller]
 pub fn run_json(model: &str) -> Value {
-    Sandbox::with_model(model).on_model("run", &["--json"]).exits(0).json()
+    Sandbox::with_model(model)
+        .on_model("run", &["--json"])
+        .exits(0)
+        .json()
 }
 
 #[derive(Debug, PartialEq)]
@@ -91,14 +108,24 @@ pub struct Reply {
 impl From<Output> for Reply {
     fn from(output: Output) -> Reply {
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Reply { status: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Reply {
+            status: output.status.code(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
     }
 }
 
 impl Reply {
     #[track_caller]
     pub fn exits(self, status: i32) -> Reply {
-        assert_eq!(self.status, Some(status), "\n{}\n{}", self.stdout, self.stderr);
+        assert_eq!(
+            self.status,
+            Some(status),
+            "\n{}\n{}",
+            self.stdout,
+            self.stderr
+        );
         self
     }
 
@@ -118,7 +145,8 @@ impl Reply {
 
     #[track_caller]
     pub fn json(&self) -> Value {
-        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}\n{}\n{}", self.stdout, self.stderr))
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|error| panic!("{error}\n{}\n{}", self.stdout, self.stderr))
     }
 }
 

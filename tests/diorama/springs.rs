@@ -24,18 +24,31 @@ fn error_of_a_driven_oscillator(integrator: &str, substeps: u32) -> f64 {
 #[test]
 fn each_integrator_converges_at_its_order() {
     for (integrator, order) in INTEGRATORS.into_iter().zip([2.0, 1.0, 4.0, 1.0]) {
-        let [coarse, fine] = [10, 20].map(|substeps| error_of_a_driven_oscillator(integrator, substeps));
+        let [coarse, fine] =
+            [10, 20].map(|substeps| error_of_a_driven_oscillator(integrator, substeps));
         let found = libm::log2(coarse / fine);
-        assert!((found - order).abs() < 0.1, "{integrator}: {coarse} and {fine} give an order of {found}");
+        assert!(
+            (found - order).abs() < 0.1,
+            "{integrator}: {coarse} and {fine} give an order of {found}"
+        );
     }
 }
 
 #[test]
 fn every_integrator_keeps_momentum_and_meets_bodies_and_the_air() {
-    for case in ["momentum_of_particles", "particles_on_bodies", "damped_springs_on_bodies", "air"] {
-        let sandbox = Sandbox::with_model(fs::read(repository(&format!("tests/cases/physics/{case}.scene"))).unwrap());
+    for case in [
+        "momentum_of_particles",
+        "particles_on_bodies",
+        "damped_springs_on_bodies",
+        "air",
+    ] {
+        let sandbox = Sandbox::with_model(
+            fs::read(repository(&format!("tests/cases/physics/{case}.scene"))).unwrap(),
+        );
         for integrator in &INTEGRATORS[1..] {
-            sandbox.on_model("run", &["--set", &format!("integrator=\"{integrator}\"")]).exits(0);
+            sandbox
+                .on_model("run", &["--set", &format!("integrator=\"{integrator}\"")])
+                .exits(0);
         }
     }
 }
@@ -81,11 +94,28 @@ fn a_step_that_is_too_long_names_the_least_substeps_that_work() {
                 run {{ duration: 0.6 s, substeps: {substeps} }}\nexpect highest(distance(p, o)) < 3 m"
             ))
         };
-        let refusal = model("verlet", 8).on_model("check", &[]).exits(2).says(&[&format!("{cause} `it`")]).stderr;
-        let needed: u32 = refusal.split("`substeps: ").nth(1).unwrap().split('`').next().unwrap().parse().unwrap();
+        let refusal = model("verlet", 8)
+            .on_model("check", &[])
+            .exits(2)
+            .says(&[&format!("{cause} `it`")])
+            .stderr;
+        let needed: u32 = refusal
+            .split("`substeps: ")
+            .nth(1)
+            .unwrap()
+            .split('`')
+            .next()
+            .unwrap()
+            .parse()
+            .unwrap();
         model("verlet", needed - 1).on_model("run", &[]).exits(2);
         for integrator in INTEGRATORS {
-            model(integrator, if integrator == "implicit" { 1 } else { needed }).on_model("run", &[]).exits(0);
+            model(
+                integrator,
+                if integrator == "implicit" { 1 } else { needed },
+            )
+            .on_model("run", &[])
+            .exits(0);
         }
     }
 }
@@ -94,9 +124,10 @@ fn a_step_that_is_too_long_names_the_least_substeps_that_work() {
 #[test]
 fn a_body_on_a_stiff_spring_at_its_corner_gains_no_energy() {
     let cases = INTEGRATORS.map(|it| (it, "4 kN/m", "3 N*s/m")).into_iter();
-    for (integrator, stiffness, damping) in
-        cases.chain([("implicit", "1e8 N/m", "0"), ("implicit", "50 kN/m", "1 kN*s/m")])
-    {
+    for (integrator, stiffness, damping) in cases.chain([
+        ("implicit", "1e8 N/m", "0"),
+        ("implicit", "50 kN/m", "1 kN*s/m"),
+    ]) {
         run_json(&format!(
             "world {{ integrator: \"{integrator}\" }}
             body k {{ shape: box(10 cm), at: (1, 0, 0) m }}
@@ -111,7 +142,10 @@ fn a_body_on_a_stiff_spring_at_its_corner_gains_no_energy() {
 fn a_stiffness_that_is_drawn_is_checked_at_the_start() {
     let model = "particle p { at: (1, 0, 0) m, mass: 1 g }
         spring s { between: [(0, 0, 0) m, p], stiffness: uniform(1 kN/m, 2 kN/m) }\nrun { duration: 1 s }";
-    Sandbox::with_model(model).on_model("run", &[]).exits(3).says(&["`stiffness` of `s`", "`substeps: "]);
+    Sandbox::with_model(model)
+        .on_model("run", &[])
+        .exits(3)
+        .says(&["`stiffness` of `s`", "`substeps: "]);
 }
 
 #[test]
@@ -126,13 +160,20 @@ fn any_number_of_jobs_gives_the_same_bytes() {
         report corner = rag.points[8]\nreport low = rag.bounds.min.z\nreport tension = cord.tension",
     );
     let with = |jobs| {
-        let reply = sandbox.on_model("run", &["--json", "--jobs", jobs, "--export", "out.usda"]).exits(0);
+        let reply = sandbox
+            .on_model("run", &["--json", "--jobs", jobs, "--export", "out.usda"])
+            .exits(0);
         (reply.stdout, sandbox.read("out.usda"))
     };
     let (results, stage) = with("1");
     assert!(with("3") == (results.clone(), stage));
     let results: serde_json::Value = serde_json::from_str(&results).unwrap();
-    assert!(results["half_widths"]["reports"]["tension"].as_f64().unwrap() > 0.0);
+    assert!(
+        results["half_widths"]["reports"]["tension"]
+            .as_f64()
+            .unwrap()
+            > 0.0
+    );
 }
 
 #[test]
@@ -153,9 +194,21 @@ fn an_untouched_export_has_no_edits() {
         spring coil { between: [rag.points[3], bob], stiffness: 20 N/m }
         run { duration: 0.5 s }\nreport place = bob.position\n";
     let sandbox = Sandbox::with_model(model);
-    let plain = sandbox.on_model("run", &["--json", "--export", "out.usda"]).exits(0).json();
+    let plain = sandbox
+        .on_model("run", &["--json", "--export", "out.usda"])
+        .exits(0)
+        .json();
     let reply = sandbox.on_model("diff", &["out.usda"]).exits(0);
     assert_eq!((&*reply.stdout, &*reply.stderr), ("", ""));
-    sandbox.write("edited.flow", format!("{model}world {{ edits: \"out.usda\" }}"));
-    assert_eq!(sandbox.call(&["run", "edited.flow", "--json"]).exits(0).json(), plain);
+    sandbox.write(
+        "edited.flow",
+        format!("{model}world {{ edits: \"out.usda\" }}"),
+    );
+    assert_eq!(
+        sandbox
+            .call(&["run", "edited.flow", "--json"])
+            .exits(0)
+            .json(),
+        plain
+    );
 }

@@ -7,15 +7,26 @@ use crate::sandbox::{QUEUE, STEADY, Sandbox, repository};
 
 /// One thing of each variant.
 fn each(sweep: &Value, pointer: &str) -> Value {
-    sweep["variants"].as_array().unwrap().iter().map(|variant| variant.pointer(pointer).cloned()).collect()
+    sweep["variants"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|variant| variant.pointer(pointer).cloned())
+        .collect()
 }
 
 #[test]
 fn two_places_are_the_best_buffer() {
     let model = repository("tests/cases/study/buffer_size.flow");
-    let sweep = Sandbox::new().call(&["sweep", model.to_str().unwrap(), "--json"]).exits(0).json();
+    let sweep = Sandbox::new()
+        .call(&["sweep", model.to_str().unwrap(), "--json"])
+        .exits(0)
+        .json();
     assert_eq!(sweep["best"], 2);
-    for (places, variant) in (0..=6).map(f64::from).zip(sweep["variants"].as_array().unwrap()) {
+    for (places, variant) in (0..=6)
+        .map(f64::from)
+        .zip(sweep["variants"].as_array().unwrap())
+    {
         assert_eq!(variant["params"]["places"], places);
         let profit = 360.0 * (places + 2.0) / (places + 3.0) - 15.0 * places;
         assert!((variant["goal"].as_f64().unwrap() - profit).abs() < 1.6);
@@ -26,16 +37,34 @@ fn two_places_are_the_best_buffer() {
 #[test]
 fn vary_takes_lists_and_ranges_and_combines_them() {
     let sandbox = Sandbox::with_model("param a = 0\nparam b = 1 s\nreport product = a * b");
-    let sweep = sandbox.on_model("sweep", &["--vary", "a=1..=3", "--vary", "b=2 s,1 min", "--json"]).exits(0).json();
-    assert_eq!(each(&sweep, "/reports/product"), json!([2, 60, 4, 120, 6, 180]));
+    let sweep = sandbox
+        .on_model(
+            "sweep",
+            &["--vary", "a=1..=3", "--vary", "b=2 s,1 min", "--json"],
+        )
+        .exits(0)
+        .json();
+    assert_eq!(
+        each(&sweep, "/reports/product"),
+        json!([2, 60, 4, 120, 6, 180])
+    );
     assert_eq!(sweep["best"], json!(null));
 }
 
 #[test]
 fn a_variant_gives_what_a_run_with_its_params_gives() {
     let sandbox = Sandbox::with_model(format!("{QUEUE}run {{ duration: 1 h, replications: 3 }}"));
-    let sweep = sandbox.on_model("sweep", &["--vary", "work=3 s,7 s", "--json", "--seed", "9"]).exits(0).json();
-    let run = sandbox.on_model("run", &["--set", "work=7 s", "--json", "--seed", "9"]).exits(0).json();
+    let sweep = sandbox
+        .on_model(
+            "sweep",
+            &["--vary", "work=3 s,7 s", "--json", "--seed", "9"],
+        )
+        .exits(0)
+        .json();
+    let run = sandbox
+        .on_model("run", &["--set", "work=7 s", "--json", "--seed", "9"])
+        .exits(0)
+        .json();
     for part in ["/params", "/results", "/half_widths/results"] {
         assert_eq!(sweep["variants"][1].pointer(part), run.pointer(part));
     }
@@ -49,17 +78,26 @@ fn the_best_must_be_feasible() {
         subject_to: press.utilization < 60 %
     }";
     let sandbox = Sandbox::with_model(format!("{STEADY}{experiment}"));
-    let sweep = sandbox.on_model("sweep", &["slowest", "--json"]).exits(0).json();
-    assert_eq!((each(&sweep, "/feasible"), &sweep["best"]), (json!([true, false, true]), &json!(2)));
+    let sweep = sandbox
+        .on_model("sweep", &["slowest", "--json"])
+        .exits(0)
+        .json();
+    assert_eq!(
+        (each(&sweep, "/feasible"), &sweep["best"]),
+        (json!([true, false, true]), &json!(2))
+    );
     assert_eq!(each(&sweep, "/difference"), json!([-3, 3, null]));
     insta::assert_snapshot!(sandbox.on_model("sweep", &[]).exits(0).stdout);
-    sandbox
-        .on_model("sweep", &["--csv"])
-        .exits(0)
-        .prints(&["work,goal,goal.half_width,", "\n8,8,,3,,false,false,false,,"]);
+    sandbox.on_model("sweep", &["--csv"]).exits(0).prints(&[
+        "work,goal,goal.half_width,",
+        "\n8,8,,3,,false,false,false,,",
+    ]);
 
     let hopeless = Sandbox::with_model(format!("{STEADY}{}", experiment.replace("60 %", "1 %")));
-    hopeless.on_model("sweep", &[]).exits(0).prints(&["No variant is feasible."]);
+    hopeless
+        .on_model("sweep", &[])
+        .exits(0)
+        .prints(&["No variant is feasible."]);
 }
 
 #[test]
@@ -73,12 +111,21 @@ fn shared_random_numbers_tell_small_differences_from_noise() {
         experiment noise {{ vary: {{ wobble: [0, 1] s }}, minimize: lead }}"
     ));
     let sweep = sandbox.on_model("sweep", &["e", "--json"]).exits(0).json();
-    assert_eq!((each(&sweep, "/tied"), &sweep["best"]), (json!([false, false]), &json!(0)));
+    assert_eq!(
+        (each(&sweep, "/tied"), &sweep["best"]),
+        (json!([false, false]), &json!(0))
+    );
     let slower = &sweep["variants"][1];
     assert!(slower["difference"].as_f64() < slower["half_widths"]["goal"].as_f64());
 
-    let noise = sandbox.on_model("sweep", &["noise", "--json"]).exits(0).json();
-    assert_eq!(noise["variants"][1 - noise["best"].as_u64().unwrap() as usize]["tied"], true);
+    let noise = sandbox
+        .on_model("sweep", &["noise", "--json"])
+        .exits(0)
+        .json();
+    assert_eq!(
+        noise["variants"][1 - noise["best"].as_u64().unwrap() as usize]["tied"],
+        true
+    );
 }
 
 #[test]
@@ -89,25 +136,55 @@ fn variants_that_fail_are_reported_and_the_rest_go_on() {
         station press { time: 4 s / abs(servers - min(load.id, 2) * 1.5), servers: servers }
         experiment e { vary: { servers: [-1, 3, 4] }, maximize: out.throughput }",
     );
-    let reply = sandbox.on_model("sweep", &["--json"]).exits(0).says(&["servers = -1 failed", "servers = 3 failed"]);
+    let reply = sandbox
+        .on_model("sweep", &["--json"])
+        .exits(0)
+        .says(&["servers = -1 failed", "servers = 3 failed"]);
     let sweep = reply.json();
-    assert_eq!((each(&sweep, "/goal"), &sweep["best"]), (json!([null, null, 360]), &json!(2)));
-    assert!(sweep["variants"][1]["error"].as_str().unwrap().starts_with("model.flow:6"));
-    sandbox.on_model("sweep", &[]).prints(&["2 variants failed", "The best is servers = 4"]);
+    assert_eq!(
+        (each(&sweep, "/goal"), &sweep["best"]),
+        (json!([null, null, 360]), &json!(2))
+    );
+    assert!(
+        sweep["variants"][1]["error"]
+            .as_str()
+            .unwrap()
+            .starts_with("model.flow:6")
+    );
+    sandbox
+        .on_model("sweep", &[])
+        .prints(&["2 variants failed", "The best is servers = 4"]);
     sandbox.on_model("sweep", &["--vary", "servers=3"]).exits(3);
 }
 
 #[test]
 fn a_sweep_that_cannot_start_says_why() {
     let plain = Sandbox::with_model(STEADY);
-    plain.on_model("sweep", &[]).exits(2).says(&["--vary work="]);
-    plain.on_model("sweep", &["--vary", "wrok=1 s,2 s"]).exits(2).says(&["`work`"]);
-    plain.on_model("sweep", &["--vary", "work=1 m,2 m"]).exits(2).says(&["time"]);
-    plain.on_model("sweep", &["--vary", "work=1 s,2 s", "--set", "work=3 s"]).exits(2).says(&["both set and varied"]);
-    let experiments = ["short", "long"].map(|name| format!("experiment {name} {{ vary: {{ work: [1, 2] s }} }}\n"));
+    plain
+        .on_model("sweep", &[])
+        .exits(2)
+        .says(&["--vary work="]);
+    plain
+        .on_model("sweep", &["--vary", "wrok=1 s,2 s"])
+        .exits(2)
+        .says(&["`work`"]);
+    plain
+        .on_model("sweep", &["--vary", "work=1 m,2 m"])
+        .exits(2)
+        .says(&["time"]);
+    plain
+        .on_model("sweep", &["--vary", "work=1 s,2 s", "--set", "work=3 s"])
+        .exits(2)
+        .says(&["both set and varied"]);
+    let experiments = ["short", "long"]
+        .map(|name| format!("experiment {name} {{ vary: {{ work: [1, 2] s }} }}\n"));
     let two = Sandbox::with_model(STEADY.to_owned() + &experiments.concat());
-    two.on_model("sweep", &[]).exits(2).says(&["`short`, `long`"]);
-    two.on_model("sweep", &["shrot"]).exits(2).says(&["did you mean `short`?"]);
+    two.on_model("sweep", &[])
+        .exits(2)
+        .says(&["`short`, `long`"]);
+    two.on_model("sweep", &["shrot"])
+        .exits(2)
+        .says(&["did you mean `short`?"]);
 }
 
 /// M/M/1 with a load a minute, whose mean lead time is 1 ÷ (1 ÷ work − 1 ÷ 60 s): 60, 240 and 660 s.
@@ -124,12 +201,22 @@ fn a_variant_on_its_limit_is_undecided_and_is_named() {
     assert_eq!(each(&sweep, "/feasible"), json!([true, false, false]));
     assert_eq!(each(&sweep, "/undecided"), json!([false, true, false]));
     assert_eq!(sweep["best"], 0);
-    assert_eq!(each(&sweep, "/sides/0/value"), each(&sweep, "/results/out/lead/mean"));
-    assert_eq!(each(&sweep, "/sides/0/half_width"), each(&sweep, "/half_widths/results/out/lead/mean"));
+    assert_eq!(
+        each(&sweep, "/sides/0/value"),
+        each(&sweep, "/results/out/lead/mean")
+    );
+    assert_eq!(
+        each(&sweep, "/sides/0/half_width"),
+        each(&sweep, "/half_widths/results/out/lead/mean")
+    );
     let verdict = "work = 48 s would beat it, but is undecided: out.lead.mean is ";
-    sandbox.on_model("sweep", &["--report", "out.html"]).prints(&["The best is work = 30 s.", verdict]);
+    sandbox
+        .on_model("sweep", &["--report", "out.html"])
+        .prints(&["The best is work = 30 s.", verdict]);
     assert!(sandbox.read("out.html").contains(verdict));
-    sandbox.on_model("sweep", &["--csv"]).prints(&[",undecided,sides.out.lead.mean,sides.out.lead.mean.half_width,"]);
+    sandbox
+        .on_model("sweep", &["--csv"])
+        .prints(&[",undecided,sides.out.lead.mean,sides.out.lead.mean.half_width,"]);
     sandbox
         .on_model("sweep", &["--vary", "work=48 s"])
         .prints(&["No variant is feasible.", "work = 48 s is undecided"]);
@@ -139,11 +226,17 @@ fn a_variant_on_its_limit_is_undecided_and_is_named() {
 fn the_winner_of_a_sweep_seldom_breaks_its_limit() {
     // 48 s lies on the limit of the mean, and 48.3 s is 3 % over it. The same goes for the p95, at ln 20 times that.
     for condition in ["out.lead.mean < 240 s", "out.lead.p95 < ln(20) * 240 s"] {
-        let model = NOISY_LIMIT.replace("55]", "48.3]").replace("out.lead.mean < 240 s", condition);
+        let model = NOISY_LIMIT
+            .replace("55]", "48.3]")
+            .replace("out.lead.mean < 240 s", condition);
         let sandbox = Sandbox::with_model(model.replace("100 h", "50 h"));
-        let (mut wrong, mut undecided) = (0.0, 0.0);
+        let mut wrong = 0.0;
+        let mut undecided = 0.0;
         for seed in seeds(60) {
-            let sweep = sandbox.on_model("sweep", &["--json", "--seed", &seed.to_string()]).exits(0).json();
+            let sweep = sandbox
+                .on_model("sweep", &["--json", "--seed", &seed.to_string()])
+                .exits(0)
+                .json();
             wrong += f64::from(u8::from(sweep["best"] == 2 || sweep["best"].is_null()));
             undecided += f64::from(u8::from(sweep["variants"][1]["undecided"] == true));
         }
@@ -168,10 +261,16 @@ fn conditions_go_by_three_valued_logic() {
         // The two sides share their noise.
         ("x < x + 0.001".to_owned(), "feasible"),
         ("is_small".to_owned(), "undecided"),
-        ("below(x + x * 0 + x * 0 + x * 0 + x * 0 + x * 0 + x * 0, 0.01)".to_owned(), "undecided"),
+        (
+            "below(x + x * 0 + x * 0 + x * 0 + x * 0 + x * 0 + x * 0, 0.01)".to_owned(),
+            "undecided",
+        ),
         ("below(x, 5)".to_owned(), "feasible"),
         ("never.mean < 1 or x < 5".to_owned(), "infeasible"),
-        ("never.count > 0 and 1 / never.count < 2".to_owned(), "infeasible"),
+        (
+            "never.count > 0 and 1 / never.count < 2".to_owned(),
+            "infeasible",
+        ),
     ] {
         let sandbox = Sandbox::with_model(format!(
             "param p = 0\nvar x = 0\non at(1 s) {{ x = normal(0, 1) }}\ntally never {{ on: at(1 h) }}
@@ -179,7 +278,10 @@ fn conditions_go_by_three_valued_logic() {
             experiment e {{ vary: {{ p: [1] }}, subject_to: {condition} }}"
         ));
         let variant = &sandbox.on_model("sweep", &["--json"]).exits(0).json()["variants"][0];
-        let found = ["feasible", "undecided"].into_iter().find(|key| variant[key] == true).unwrap_or("infeasible");
+        let found = ["feasible", "undecided"]
+            .into_iter()
+            .find(|key| variant[key] == true)
+            .unwrap_or("infeasible");
         assert_eq!(found, expected, "{condition}: {}", variant["sides"]);
     }
 }
@@ -188,14 +290,29 @@ fn conditions_go_by_three_valued_logic() {
 fn a_sweep_takes_10_replications_only_where_the_model_draws_and_names_none() {
     let replications = |model: &str, options: &[&str]| {
         let options = [&["--json", "--vary", "work=2 s,4 s"], options].concat();
-        each(&Sandbox::with_model(model).on_model("sweep", &options).exits(0).json(), "/run/replications")
+        each(
+            &Sandbox::with_model(model)
+                .on_model("sweep", &options)
+                .exits(0)
+                .json(),
+            "/run/replications",
+        )
     };
     let random = format!("{QUEUE}run {{ duration: 1 min }}");
     assert_eq!(replications(&random, &[]), json!([10, 10]));
-    assert_eq!(replications(&random, &["--replications", "1"]), json!([1, 1]));
-    assert_eq!(replications(&random.replace("1 min", "1 min, replications: 1"), &[]), json!([1, 1]));
+    assert_eq!(
+        replications(&random, &["--replications", "1"]),
+        json!([1, 1])
+    );
+    assert_eq!(
+        replications(&random.replace("1 min", "1 min, replications: 1"), &[]),
+        json!([1, 1])
+    );
     assert_eq!(replications(STEADY, &[]), json!([1, 1]));
-    let mixed = STEADY.replace("time: work", "time: if work < 5 s and work > 3 s { work } else { exponential(work) }");
+    let mixed = STEADY.replace(
+        "time: work",
+        "time: if work < 5 s and work > 3 s { work } else { exponential(work) }",
+    );
     assert_eq!(replications(&mixed, &[]), json!([10, 1]));
 }
 
@@ -206,11 +323,20 @@ fn a_pooled_goal_is_that_of_all_replications_and_ties_by_groups() {
         experiment tail {{ vary: {{ work: [5, 8] s, label: [0, 1] }}, minimize: out.lead.p95 }}
         experiment worst {{ vary: {{ work: [5, 8] s }}, minimize: out.lead.max }}"
     ));
-    let tail = sandbox.on_model("sweep", &["tail", "--json"]).exits(0).json();
+    let tail = sandbox
+        .on_model("sweep", &["tail", "--json"])
+        .exits(0)
+        .json();
     assert_eq!(each(&tail, "/goal"), each(&tail, "/results/out/lead/p95"));
-    assert_eq!(each(&tail, "/half_widths/goal"), each(&tail, "/half_widths/results/out/lead/p95"));
+    assert_eq!(
+        each(&tail, "/half_widths/goal"),
+        each(&tail, "/half_widths/results/out/lead/p95")
+    );
     assert_eq!(each(&tail, "/tied"), json!([false, true, false, false]));
-    let worst = sandbox.on_model("sweep", &["worst", "--json"]).exits(0).json();
+    let worst = sandbox
+        .on_model("sweep", &["worst", "--json"])
+        .exits(0)
+        .json();
     assert_eq!(each(&worst, "/goal"), each(&worst, "/results/out/lead/max"));
     assert!(!sandbox.on_model("sweep", &["worst"]).stdout.contains('±'));
 }
@@ -225,17 +351,35 @@ fn a_variant_that_grows_cannot_win_on_a_time() {
             run {{ warmup: 10 min, duration: 2 h }}\nexperiment e {{ vary: {{ gap: [3, 10] s }}, {experiment} }}"
         ))
     };
-    let swept = |experiment: &str| model(experiment).on_model("sweep", &["--json"]).exits(0).json();
+    let swept = |experiment: &str| {
+        model(experiment)
+            .on_model("sweep", &["--json"])
+            .exits(0)
+            .json()
+    };
     let on_time = swept("minimize: out.lead.mean");
     assert!(on_time["variants"][0]["goal"].as_f64() < on_time["variants"][1]["goal"].as_f64());
     assert_eq!(on_time["best"], 1);
-    model("minimize: out.lead.mean").on_model("sweep", &[]).prints(&["keeps growing with gap = 3 s"]);
+    model("minimize: out.lead.mean")
+        .on_model("sweep", &[])
+        .prints(&["keeps growing with gap = 3 s"]);
     assert_eq!(swept("maximize: out.throughput")["best"], 0);
-    for limit in ["out.lead.mean < 5 min", "not (out.lead.p95 > 5 min)", "total.wip.mean < 5000"] {
+    for limit in [
+        "out.lead.mean < 5 min",
+        "not (out.lead.p95 > 5 min)",
+        "total.wip.mean < 5000",
+    ] {
         let limited = swept(&format!("maximize: out.throughput, subject_to: {limit}"));
-        assert_eq!((&limited["best"], each(&limited, "/undecided")), (&json!(1), json!([true, false])), "{limit}");
+        assert_eq!(
+            (&limited["best"], each(&limited, "/undecided")),
+            (&json!(1), json!([true, false])),
+            "{limit}"
+        );
     }
-    assert_eq!(each(&swept("subject_to: not total.is_growing"), "/feasible"), json!([false, true]));
+    assert_eq!(
+        each(&swept("subject_to: not total.is_growing"), "/feasible"),
+        json!([false, true])
+    );
 }
 
 #[test]
@@ -244,6 +388,12 @@ fn a_report_never_replaces_a_file_that_only_a_variant_reads() {
     for name in ["a.csv", "b.csv"] {
         sandbox.write(name, "size\n1\n");
     }
-    sandbox.on_model("sweep", &["--vary", "file=a.csv,b.csv", "--report", "b.csv"]).exits(2).prints(&["rows"]);
+    sandbox
+        .on_model(
+            "sweep",
+            &["--vary", "file=a.csv,b.csv", "--report", "b.csv"],
+        )
+        .exits(2)
+        .prints(&["rows"]);
     assert_eq!(sandbox.read("b.csv"), "size\n1\n");
 }

@@ -38,15 +38,28 @@ pub struct Fix {
 impl Diagnostic {
     pub fn error(code: &'static str, message: impl Into<String>) -> Diagnostic {
         let message = message.into();
-        Diagnostic { severity: Severity::Error, code, message, labels: Vec::new(), help: None, fix: None }
+        Diagnostic {
+            severity: Severity::Error,
+            code,
+            message,
+            labels: Vec::new(),
+            help: None,
+            fix: None,
+        }
     }
 
     pub fn warning(code: &'static str, message: impl Into<String>) -> Diagnostic {
-        Diagnostic { severity: Severity::Warning, ..Diagnostic::error(code, message) }
+        Diagnostic {
+            severity: Severity::Warning,
+            ..Diagnostic::error(code, message)
+        }
     }
 
     pub fn label(mut self, span: Span, text: impl Into<String>) -> Diagnostic {
-        self.labels.push(Label { span, text: text.into() });
+        self.labels.push(Label {
+            span,
+            text: text.into(),
+        });
         self
     }
 
@@ -56,12 +69,20 @@ impl Diagnostic {
     }
 
     pub fn fix(mut self, span: Span, replacement: impl Into<String>) -> Diagnostic {
-        self.fix = Some(Box::new(Fix { span, replacement: replacement.into() }));
+        self.fix = Some(Box::new(Fix {
+            span,
+            replacement: replacement.into(),
+        }));
         self
     }
 
     /// Offers the candidate that `written`, the text at `span`, is a likely misspelling of, if there is one.
-    pub fn suggest<'a>(self, span: Span, written: &str, candidates: impl IntoIterator<Item = &'a str>) -> Diagnostic {
+    pub fn suggest<'a>(
+        self,
+        span: Span,
+        written: &str,
+        candidates: impl IntoIterator<Item = &'a str>,
+    ) -> Diagnostic {
         match did_you_mean(written, candidates) {
             Some(meant) => self.offer(span, meant),
             None => self,
@@ -69,7 +90,8 @@ impl Diagnostic {
     }
 
     pub fn offer(self, span: Span, meant: &str) -> Diagnostic {
-        self.help(format!("did you mean `{meant}`?")).fix(span, meant)
+        self.help(format!("did you mean `{meant}`?"))
+            .fix(span, meant)
     }
 
     pub fn is_error(&self) -> bool {
@@ -84,7 +106,10 @@ impl Diagnostic {
 
 /// The candidate closest to `written`, if any is close: about one slip in three letters, where letter case costs
 /// nothing and two swapped letters are one slip. The first wins a tie.
-pub fn did_you_mean<'a>(written: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+pub fn did_you_mean<'a>(
+    written: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
     // Comparing costs the product of the lengths, and nobody types a name longer than this.
     const LONGEST: usize = 64;
     let length = written.chars().count();
@@ -95,8 +120,15 @@ pub fn did_you_mean<'a>(written: &str, candidates: impl IntoIterator<Item = &'a 
     let allowed = ((length + 1) / 3).min(3);
     candidates
         .into_iter()
-        .filter(|&candidate| candidate != written && candidate.chars().count().abs_diff(length) <= allowed)
-        .map(|candidate| (strsim::osa_distance(&lower, &candidate.to_lowercase()), candidate))
+        .filter(|&candidate| {
+            candidate != written && candidate.chars().count().abs_diff(length) <= allowed
+        })
+        .map(|candidate| {
+            (
+                strsim::osa_distance(&lower, &candidate.to_lowercase()),
+                candidate,
+            )
+        })
         .filter(|&(slips, _)| slips <= allowed)
         .min_by_key(|&(slips, _)| slips)
         .map(|(_, candidate)| candidate)
@@ -106,7 +138,11 @@ pub fn did_you_mean<'a>(written: &str, candidates: impl IntoIterator<Item = &'a 
 pub fn joined(words: impl IntoIterator<Item = String>, last: &str) -> String {
     let mut words: Vec<String> = words.into_iter().collect();
     let end = words.pop().unwrap_or_default();
-    if words.is_empty() { end } else { format!("{} {last} {end}", words.join(", ")) }
+    if words.is_empty() {
+        end
+    } else {
+        format!("{} {last} {end}", words.join(", "))
+    }
 }
 
 #[cfg(test)]
@@ -116,7 +152,10 @@ mod tests {
     #[test]
     fn only_a_close_name_is_offered() {
         let offer = |written| did_you_mean(written, ["time", "servers", "station", "x"]);
-        assert_eq!(["tiem", "TIME", "server", "staton"].map(offer), ["time", "time", "servers", "station"].map(Some));
+        assert_eq!(
+            ["tiem", "TIME", "server", "staton"].map(offer),
+            ["time", "time", "servers", "station"].map(Some)
+        );
         assert_eq!(["y", "speed", "time"].map(offer), [None; 3]);
     }
 }

@@ -32,12 +32,20 @@ pub struct Span {
 
 impl Span {
     pub fn new(file: FileId, range: Range<usize>) -> Span {
-        Span { file, start: range.start as u32, end: range.end as u32 }
+        Span {
+            file,
+            start: range.start as u32,
+            end: range.end as u32,
+        }
     }
 
     /// The smallest span that covers both, which must lie in one file.
     pub fn to(self, other: Span) -> Span {
-        Span { file: self.file, start: self.start.min(other.start), end: self.end.max(other.end) }
+        Span {
+            file: self.file,
+            start: self.start.min(other.start),
+            end: self.end.max(other.end),
+        }
     }
 
     pub fn range(self) -> Range<usize> {
@@ -71,7 +79,11 @@ struct Source {
 impl Sources {
     pub fn add(&mut self, path: impl Into<PathBuf>, text: impl Into<Arc<str>>) -> FileId {
         let text = text.into();
-        self.files.push(Source { path: path.into(), line_starts: line_starts(&text), text });
+        self.files.push(Source {
+            path: path.into(),
+            line_starts: line_starts(&text),
+            text,
+        });
         FileId(self.files.len() as u32 - 1)
     }
 
@@ -105,7 +117,8 @@ impl Sources {
     pub fn position(&self, file: FileId, offset: u32) -> Position {
         let source = &self.files[file.0 as usize];
         let line = source.line_starts.partition_point(|&start| start <= offset) - 1;
-        let before = &source.text[source.line_starts[line] as usize..source.text.floor_char_boundary(offset as usize)];
+        let before = &source.text
+            [source.line_starts[line] as usize..source.text.floor_char_boundary(offset as usize)];
         Position {
             line: line as u32,
             column: before.chars().count() as u32,
@@ -115,15 +128,24 @@ impl Sources {
 
     /// The line on which a span starts, counted from 1.
     pub fn line_number(&self, span: Span) -> u32 {
-        self.files[span.file.0 as usize].line_starts.partition_point(|&start| start <= span.start) as u32
+        self.files[span.file.0 as usize]
+            .line_starts
+            .partition_point(|&start| start <= span.start) as u32
     }
 }
 
 /// Lines end in LF, CRLF or a lone CR.
 pub fn line_starts(text: &str) -> Vec<u32> {
     let bytes = text.as_bytes();
-    let ends_line = |i: usize| bytes[i] == b'\n' || (bytes[i] == b'\r' && bytes.get(i + 1) != Some(&b'\n'));
-    std::iter::once(0).chain((0..bytes.len()).filter(|&i| ends_line(i)).map(|i| i as u32 + 1)).collect()
+    let ends_line =
+        |i: usize| bytes[i] == b'\n' || (bytes[i] == b'\r' && bytes.get(i + 1) != Some(&b'\n'));
+    std::iter::once(0)
+        .chain(
+            (0..bytes.len())
+                .filter(|&i| ends_line(i))
+                .map(|i| i as u32 + 1),
+        )
+        .collect()
 }
 
 /// Without their ends, which are those of [`line_starts`]. The last may be empty.
@@ -157,7 +179,9 @@ impl Files for Disk {
         let mut bytes = Vec::new();
         if metadata.len() <= limit {
             bytes.reserve_exact(metadata.len() as usize);
-            fs::File::open(path)?.take(limit + 1).read_to_end(&mut bytes)?;
+            fs::File::open(path)?
+                .take(limit + 1)
+                .read_to_end(&mut bytes)?;
         }
         if metadata.len().max(bytes.len() as u64) > limit {
             return Err(FileError::TooLarge { limit });
@@ -199,7 +223,8 @@ impl Files for Memory {
 
 /// Whether a file's name ends as a model's does.
 pub fn is_model(path: &Path) -> bool {
-    path.extension().is_some_and(|its| its.eq_ignore_ascii_case("flow") || its.eq_ignore_ascii_case("scene"))
+    path.extension()
+        .is_some_and(|its| its.eq_ignore_ascii_case("flow") || its.eq_ignore_ascii_case("scene"))
 }
 
 fn without_dots(path: &Path) -> PathBuf {
@@ -220,18 +245,30 @@ fn without_dots(path: &Path) -> PathBuf {
 pub fn decode(bytes: &[u8], encoding: &'static Encoding) -> Result<String, FileError> {
     let (text, encoding, malformed) = encoding.decode(bytes);
     if let Some(nul) = text.find('\0') {
-        return Err(FileError::Binary { line: line_starts(&text[..nul]).len() });
+        return Err(FileError::Binary {
+            line: line_starts(&text[..nul]).len(),
+        });
     }
     if malformed {
-        let sound = text.split(char::REPLACEMENT_CHARACTER).next().unwrap_or_default();
-        return Err(FileError::Encoding { encoding: encoding.name(), line: line_starts(sound).len() });
+        let sound = text
+            .split(char::REPLACEMENT_CHARACTER)
+            .next()
+            .unwrap_or_default();
+        return Err(FileError::Encoding {
+            encoding: encoding.name(),
+            line: line_starts(sound).len(),
+        });
     }
     Ok(text.into_owned())
 }
 
 pub fn unreadable(path: &Path, cause: &FileError) -> Diagnostic {
-    let diagnostic = Diagnostic::error("file", format!("cannot read `{}`: {cause}", path.display()));
-    Diagnostic { help: cause.help().map(str::to_owned), ..diagnostic }
+    let diagnostic =
+        Diagnostic::error("file", format!("cannot read `{}`: {cause}", path.display()));
+    Diagnostic {
+        help: cause.help().map(str::to_owned),
+        ..diagnostic
+    }
 }
 
 /// Why a file gave no text. It prints as a clause that can follow "cannot read `path`: ".
@@ -270,10 +307,17 @@ impl fmt::Display for FileError {
             FileError::Missing => f.write_str("there is no such file"),
             FileError::Folder => f.write_str("it is a folder"),
             FileError::Device => f.write_str("it is a device or a pipe, not a file"),
-            FileError::TooLarge { limit } => write!(f, "it is larger than the limit of {} MiB", limit >> 20),
-            FileError::Binary { line } => write!(f, "it is a binary file, not text: line {line} has a NUL byte"),
+            FileError::TooLarge { limit } => {
+                write!(f, "it is larger than the limit of {} MiB", limit >> 20)
+            }
+            FileError::Binary { line } => write!(
+                f,
+                "it is a binary file, not text: line {line} has a NUL byte"
+            ),
             FileError::RichText => f.write_str("it is rich text (RTF)"),
-            FileError::Encoding { encoding, line } => write!(f, "line {line} is not valid {encoding}"),
+            FileError::Encoding { encoding, line } => {
+                write!(f, "line {line} is not valid {encoding}")
+            }
             FileError::System(cause) => f.write_str(cause),
         }
     }
@@ -300,15 +344,31 @@ mod tests {
         let text = "a\r\nb\rc\né📦x";
         let file = sources.add("model.flow", text);
         let position = sources.position(file, text.len() as u32 - 1);
-        assert_eq!(position, Position { line: 3, column: 2, utf16_column: 3 });
+        assert_eq!(
+            position,
+            Position {
+                line: 3,
+                column: 2,
+                utf16_column: 3
+            }
+        );
     }
 
     #[test]
     fn text_is_utf8_or_marked_utf16() {
         assert_eq!(decode(b"\xef\xbb\xbf\xc3\xa4", UTF_8).as_deref(), Ok("ä"));
         assert_eq!(decode(b"\xff\xfe\xe4\x00", UTF_8).as_deref(), Ok("ä"));
-        assert_eq!(decode(b"a\n\xe4", UTF_8), Err(FileError::Encoding { encoding: "UTF-8", line: 2 }));
-        assert_eq!(decode(b"a\r\nb\0", UTF_8), Err(FileError::Binary { line: 2 }));
+        assert_eq!(
+            decode(b"a\n\xe4", UTF_8),
+            Err(FileError::Encoding {
+                encoding: "UTF-8",
+                line: 2
+            })
+        );
+        assert_eq!(
+            decode(b"a\r\nb\0", UTF_8),
+            Err(FileError::Binary { line: 2 })
+        );
     }
 
     #[test]

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use diorama_base::diagnostic::Diagnostic;
 use diorama_base::source::Span;
 use diorama_ir::{
-    AttributeId, ElementId, Event, Formula, Function, Kind, ListFunction, LoadId, LocalId, Node, Order, Property, Role,
-    Statement, Timing, Value, VarRef,
+    AttributeId, ElementId, Event, Formula, Function, Kind, ListFunction, LoadId, LocalId, Node,
+    Order, Property, Role, Statement, Timing, Value, VarRef,
 };
 use indexmap::{IndexMap, IndexSet};
 
@@ -19,23 +19,39 @@ pub fn lacking(layout: &Layout, reach: &mut Reach) -> Vec<Diagnostic> {
     if model.attributes.is_empty() {
         return Vec::new();
     }
-    let mut reader = Reader { reach, gained: HashSet::new(), place: ElementId(0), lacks: IndexMap::new() };
-    let rules = || model.rules.iter().filter_map(|rule| Some((place_of(&rule.event)?, rule)));
+    let mut reader = Reader {
+        reach,
+        gained: HashSet::new(),
+        place: ElementId(0),
+        lacks: IndexMap::new(),
+    };
+    let rules = || {
+        model
+            .rules
+            .iter()
+            .filter_map(|rule| Some((place_of(&rule.event)?, rule)))
+    };
     for (_, rule) in rules() {
         for load in reader.reach.of_event(&rule.event) {
-            let (origin, assigned) = (reader.reach.origin(load), reader.always_assigned(&rule.body, load));
-            reader.gained.extend(assigned.into_iter().map(|attribute| (origin, attribute)));
+            let origin = reader.reach.origin(load);
+            let assigned = reader.always_assigned(&rule.body, load);
+            reader
+                .gained
+                .extend(assigned.into_iter().map(|attribute| (origin, attribute)));
         }
     }
     for (place, rule) in rules() {
         reader.place = place;
-        reader.reach.of_event(&rule.event).into_iter().for_each(|load| reader.statements(&rule.body, load));
+        for load in reader.reach.of_event(&rule.event) {
+            reader.statements(&rule.body, load);
+        }
     }
     for (id, _) in layout.elements() {
         reader.element(layout, id);
     }
     let report = reader.lacks.into_iter().map(|(span, Lack { load, attribute, place })| {
-        let (load_type, attribute) = (&reach.load_type(load).name, &model.attributes[attribute.index()]);
+        let load_type = &reach.load_type(load).name;
+        let attribute = &model.attributes[attribute.index()];
         let place = layout.element(place);
         Diagnostic::error("attribute", format!("a `{load_type}` can reach `{}`, but has no `{attribute}`", place.name))
             .label(span, format!("this reads `{attribute}`"))
@@ -48,7 +64,11 @@ pub fn lacking(layout: &Layout, reach: &mut Reach) -> Vec<Diagnostic> {
 }
 
 fn place_of(event: &Event) -> Option<ElementId> {
-    if let Event::Of(element, _) = event { Some(*element) } else { None }
+    if let Event::Of(element, _) = event {
+        Some(*element)
+    } else {
+        None
+    }
 }
 
 struct Lack {
@@ -72,7 +92,11 @@ impl Reader<'_, '_, '_> {
         self.place = id;
         let arriving = self.reach.at(Place::Arriving(id));
         fn ranking(order: &Order) -> Option<&Formula> {
-            if let Order::OnEntry(rank) | Order::Pick(rank) = order { Some(rank) } else { None }
+            if let Order::OnEntry(rank) | Order::Pick(rank) = order {
+                Some(rank)
+            } else {
+                None
+            }
         }
         match layout.kind(id) {
             Kind::Source(source) => {
@@ -82,7 +106,9 @@ impl Reader<'_, '_, '_> {
                 if let Timing::On { event, when, cause } = &source.timing {
                     self.place = place_of(event).unwrap_or(id);
                     for load in self.reach.of_event(event) {
-                        self.reach.estimator.bind(*cause, Some(Estimate::certain(Value::Load(load))));
+                        self.reach
+                            .estimator
+                            .bind(*cause, Some(Estimate::certain(Value::Load(load))));
                         self.formulas(&[load], [when.as_ref()]);
                         if self.reach.verdict(when.as_ref(), load) != Some(false) {
                             self.formulas(&[load], [Some(&source.load), source.batch.as_ref()]);
@@ -93,7 +119,14 @@ impl Reader<'_, '_, '_> {
                 }
             }
             Kind::Buffer(buffer) => {
-                self.formulas(&arriving, [ranking(&buffer.order), buffer.dwell.as_ref(), buffer.patience.as_ref()]);
+                self.formulas(
+                    &arriving,
+                    [
+                        ranking(&buffer.order),
+                        buffer.dwell.as_ref(),
+                        buffer.patience.as_ref(),
+                    ],
+                );
             }
             Kind::Station(station) => {
                 let (matching, copies) = match &station.role {
@@ -101,24 +134,56 @@ impl Reader<'_, '_, '_> {
                     Role::Combiner { matching } => (matching.as_ref(), None),
                     Role::Separator { copies } => (None, copies.as_ref()),
                 };
-                self.formulas(&arriving, [ranking(&station.order), station.batch_key.as_ref(), matching]);
+                self.formulas(
+                    &arriving,
+                    [
+                        ranking(&station.order),
+                        station.batch_key.as_ref(),
+                        matching,
+                    ],
+                );
                 let worked_on = self.reach.at(self.reach.worked_on(id));
-                let work = [&station.setup, &station.setup_key, &station.needs, &station.setup_needs];
+                let work = [
+                    &station.setup,
+                    &station.setup_key,
+                    &station.needs,
+                    &station.setup_needs,
+                ];
                 let counts = layout.incoming(id).iter().map(|route| &route.count);
-                let optional = work.into_iter().chain([&station.attended, &station.priority]).chain(counts);
-                self.formulas(&worked_on, optional.map(Option::as_ref).chain([Some(&station.time), copies]));
+                let optional = work
+                    .into_iter()
+                    .chain([&station.attended, &station.priority])
+                    .chain(counts);
+                self.formulas(
+                    &worked_on,
+                    optional
+                        .map(Option::as_ref)
+                        .chain([Some(&station.time), copies]),
+                );
             }
-            Kind::Vehicle(fleet) => self.formulas(&arriving, [Some(&fleet.load_time), Some(&fleet.unload_time)]),
-            Kind::Inlet(inlet) => self.formulas(&arriving, inlet.matter.formulas().chain([&inlet.turn]).map(Some)),
-            Kind::Tally(tally) => {
-                self.at_event(&tally.on, tally.when.as_ref(), [Some(&tally.value), tally.by.as_ref()])
-            }
+            Kind::Vehicle(fleet) => self.formulas(
+                &arriving,
+                [Some(&fleet.load_time), Some(&fleet.unload_time)],
+            ),
+            Kind::Inlet(inlet) => self.formulas(
+                &arriving,
+                inlet.matter.formulas().chain([&inlet.turn]).map(Some),
+            ),
+            Kind::Tally(tally) => self.at_event(
+                &tally.on,
+                tally.when.as_ref(),
+                [Some(&tally.value), tally.by.as_ref()],
+            ),
             _ => {}
         }
         self.place = id;
         for load in self.reach.at(Place::Leaving(id)) {
             let open = self.reach.open_routes(id, load);
-            let conditions = layout.outgoing(id).iter().filter(|route| !route.otherwise).chain(&open);
+            let conditions = layout
+                .outgoing(id)
+                .iter()
+                .filter(|route| !route.otherwise)
+                .chain(&open);
             self.formulas(&[load], conditions.map(|route| route.when.as_ref()));
             self.formulas(&[load], open.iter().map(|route| route.weight.as_ref()));
         }
@@ -139,14 +204,30 @@ impl Reader<'_, '_, '_> {
         self.formulas(&loads, formulas);
     }
 
-    fn formulas<'f>(&mut self, loads: &[LoadId], formulas: impl IntoIterator<Item = Option<&'f Formula>>) {
-        for formula in formulas.into_iter().flatten().filter(|formula| formula.constant().is_none()) {
-            loads.iter().for_each(|load| self.node(&formula.node, *load));
+    fn formulas<'f>(
+        &mut self,
+        loads: &[LoadId],
+        formulas: impl IntoIterator<Item = Option<&'f Formula>>,
+    ) {
+        for formula in formulas
+            .into_iter()
+            .flatten()
+            .filter(|formula| formula.constant().is_none())
+        {
+            for load in loads.iter() {
+                self.node(&formula.node, *load);
+            }
         }
     }
 
     /// The branches that a condition can lead to.
-    fn branches<'b, B: ?Sized>(&mut self, condition: &Node, load: LoadId, then: &'b B, otherwise: &'b B) -> Vec<&'b B> {
+    fn branches<'b, B: ?Sized>(
+        &mut self,
+        condition: &Node,
+        load: LoadId,
+        then: &'b B,
+        otherwise: &'b B,
+    ) -> Vec<&'b B> {
         match self.reach.estimator.verdict(condition, Some(load)) {
             Some(true) => vec![then],
             Some(false) => vec![otherwise],
@@ -160,10 +241,19 @@ impl Reader<'_, '_, '_> {
             match statement {
                 Statement::SetAttribute(attribute, _) => assigned.extend([*attribute]),
                 Statement::Let(local, value) => self.bind(*local, &value.node, load),
-                Statement::If { condition, then, otherwise } => {
-                    let branches = self.branches(&condition.node, load, then, otherwise).into_iter();
+                Statement::If {
+                    condition,
+                    then,
+                    otherwise,
+                } => {
+                    let branches = self
+                        .branches(&condition.node, load, then, otherwise)
+                        .into_iter();
                     let each = branches.map(|branch| self.always_assigned(branch, load));
-                    assigned.extend(each.reduce(|first, second| &first & &second).unwrap_or_default());
+                    assigned.extend(
+                        each.reduce(|first, second| &first & &second)
+                            .unwrap_or_default(),
+                    );
                 }
                 Statement::SetVar(..) => {}
             }
@@ -182,8 +272,14 @@ impl Reader<'_, '_, '_> {
                     self.node(position, load);
                     self.node(&value.node, load);
                 }
-                Statement::SetVar(_, value) | Statement::SetAttribute(_, value) => self.node(&value.node, load),
-                Statement::If { condition, then, otherwise } => {
+                Statement::SetVar(_, value) | Statement::SetAttribute(_, value) => {
+                    self.node(&value.node, load)
+                }
+                Statement::If {
+                    condition,
+                    then,
+                    otherwise,
+                } => {
                     self.node(&condition.node, load);
                     for branch in self.branches(&condition.node, load, then, otherwise) {
                         self.statements(branch, load);
@@ -208,26 +304,53 @@ impl Reader<'_, '_, '_> {
                 self.bind(*local, value, load);
                 self.node(body, load);
             }
-            Node::If { condition, then, otherwise } => {
+            Node::If {
+                condition,
+                then,
+                otherwise,
+            } => {
                 self.node(condition, load);
-                self.branches(condition, load, then, otherwise).into_iter().for_each(|branch| self.node(branch, load));
+                for branch in self.branches(condition, load, then, otherwise) {
+                    self.node(branch, load);
+                }
             }
-            Node::Each { local, over, filter, body, .. } => {
+            Node::Each {
+                local,
+                over,
+                filter,
+                body,
+                ..
+            } => {
                 self.node(over, load);
-                let members = self.members(over, load).map(|loads| loads.into_iter().map(Some).collect());
+                let members = self
+                    .members(over, load)
+                    .map(|loads| loads.into_iter().map(Some).collect());
                 for member in members.unwrap_or(vec![None]) {
-                    self.reach.estimator.bind(*local, member.map(|member| Estimate::certain(Value::Load(member))));
-                    filter.iter().for_each(|filter| self.node(filter, load));
+                    self.reach.estimator.bind(
+                        *local,
+                        member.map(|member| Estimate::certain(Value::Load(member))),
+                    );
+                    if let Some(filter) = filter {
+                        self.node(filter, load);
+                    }
                     if self.is_kept(filter.as_deref(), load) {
                         self.node(body, load);
                     }
                 }
             }
-            Node::OfLoad { load: owner, property: Property::Attribute(attribute), span } => {
+            Node::OfLoad {
+                load: owner,
+                property: Property::Attribute(attribute),
+                span,
+            } => {
                 self.node(owner, load);
                 self.read(owner, *attribute, *span, load);
             }
-            _ => node.parts().into_iter().for_each(|part| self.node(part, load)),
+            _ => {
+                for part in node.parts() {
+                    self.node(part, load);
+                }
+            }
         }
     }
 
@@ -238,17 +361,33 @@ impl Reader<'_, '_, '_> {
     fn read(&mut self, owner: &Node, attribute: AttributeId, span: Span, load: LoadId) {
         // Which of several types stands at a place in a list cannot be told, so one that has it is enough.
         let owners = match owner {
-            Node::Call { function: Function::List(ListFunction::Index), arguments, .. } => {
-                arguments.first().and_then(|list| self.members(list, load)).unwrap_or_default()
-            }
+            Node::Call {
+                function: Function::List(ListFunction::Index),
+                arguments,
+                ..
+            } => arguments
+                .first()
+                .and_then(|list| self.members(list, load))
+                .unwrap_or_default(),
             _ => Vec::from_iter(self.one_load(owner, load)),
         };
         let lacks_it = |owner: &LoadId| {
-            let is_gained = self.gained.contains(&(self.reach.origin(*owner), attribute));
-            self.reach.estimator.profile(*owner).attribute(attribute).is_none() && !is_gained
+            let is_gained = self
+                .gained
+                .contains(&(self.reach.origin(*owner), attribute));
+            self.reach
+                .estimator
+                .profile(*owner)
+                .attribute(attribute)
+                .is_none()
+                && !is_gained
         };
         if let Some(&load) = owners.first().filter(|_| owners.iter().all(lacks_it)) {
-            self.lacks.entry(span).or_insert(Lack { load, attribute, place: self.place });
+            self.lacks.entry(span).or_insert(Lack {
+                load,
+                attribute,
+                place: self.place,
+            });
         }
     }
 
@@ -262,14 +401,26 @@ impl Reader<'_, '_, '_> {
     /// The groups in a list of loads.
     fn members(&mut self, list: &Node, load: LoadId) -> Option<Vec<LoadId>> {
         match list {
-            Node::OfLoad { load: carrier, property: Property::Contents, .. } => {
+            Node::OfLoad {
+                load: carrier,
+                property: Property::Contents,
+                ..
+            } => {
                 let carrier = self.one_load(carrier, load)?;
                 Some(self.reach.at(Place::Inside(carrier)))
             }
-            Node::Each { local, over, filter, body, .. } if matches!(**body, Node::Local(kept) if kept == *local) => {
+            Node::Each {
+                local,
+                over,
+                filter,
+                body,
+                ..
+            } if matches!(**body, Node::Local(kept) if kept == *local) => {
                 let mut members = self.members(over, load)?;
                 members.retain(|member| {
-                    self.reach.estimator.bind(*local, Some(Estimate::certain(Value::Load(*member))));
+                    self.reach
+                        .estimator
+                        .bind(*local, Some(Estimate::certain(Value::Load(*member))));
                     self.is_kept(filter.as_deref(), load)
                 });
                 Some(members)

@@ -26,34 +26,68 @@ pub fn pitch(belt: &Belt, load: &LoadType) -> Length {
 pub fn types_reaching(model: &Model, id: ElementId) -> Vec<&LoadType> {
     let layout = Layout::new(model, &[]);
     let reach = Reach::new(&layout);
-    let types = reach.at(Place::Arriving(id)).into_iter().map(|load| reach.load_type(load));
-    types.map(|load| (&load.name, load)).collect::<IndexMap<_, _>>().into_values().collect()
+    let types = reach
+        .at(Place::Arriving(id))
+        .into_iter()
+        .map(|load| reach.load_type(load));
+    types
+        .map(|load| (&load.name, load))
+        .collect::<IndexMap<_, _>>()
+        .into_values()
+        .collect()
 }
 
 /// For each element, the types of load that can come to it or leave it, some more than once.
 pub fn types_held(model: &Model) -> Vec<Vec<&LoadType>> {
     let layout = Layout::new(model, &[]);
     let reach = Reach::new(&layout);
-    let held = |id| [Place::Arriving(id), Place::Leaving(id)].into_iter().flat_map(|place| reach.at(place));
-    layout.elements().map(|(id, _)| held(id).map(|load| reach.load_type(load)).collect()).collect()
+    let held = |id| {
+        [Place::Arriving(id), Place::Leaving(id)]
+            .into_iter()
+            .flat_map(|place| reach.at(place))
+    };
+    layout
+        .elements()
+        .map(|(id, _)| held(id).map(|load| reach.load_type(load)).collect())
+        .collect()
 }
 
 pub fn misfits(layout: &Layout, reach: &Reach) -> Vec<Diagnostic> {
     let misfits = layout.elements().filter_map(|(id, element)| {
-        let Kind::Belt(belt) = &element.kind else { return None };
-        let loads = reach.at(Place::Arriving(id)).into_iter().map(|load| reach.load_type(load));
+        let Kind::Belt(belt) = &element.kind else {
+            return None;
+        };
+        let loads = reach
+            .at(Place::Arriving(id))
+            .into_iter()
+            .map(|load| reach.load_type(load));
         let longest = loads.max_by_key(|load| load.length)?;
-        let (name, load, length) = (&element.name, &longest.name, show(longest.length.0));
+        let name = &element.name;
+        let load = &longest.name;
+        let length = show(longest.length.0);
         let (message, room, remedy) = if longest.length > belt.length && !belt.inline {
-            (format!("a `{load}` is longer than the belt `{name}`"), belt.length, "make the belt")
+            (
+                format!("a `{load}` is longer than the belt `{name}`"),
+                belt.length,
+                "make the belt",
+            )
         } else if longest.length > pitch(belt, longest) {
-            (format!("a `{load}` is longer than the `pitch` of `{name}`"), pitch(belt, longest), "make the `pitch`")
+            (
+                format!("a `{load}` is longer than the `pitch` of `{name}`"),
+                pitch(belt, longest),
+                "make the `pitch`",
+            )
         } else {
             return None;
         };
         let error = Diagnostic::error("too_long", message)
-            .label(element.span, format!("{} for a load of {length}", show(room.0)))
-            .help(format!("{remedy} at least {length} long, or route each `{load}` another way"));
+            .label(
+                element.span,
+                format!("{} for a load of {length}", show(room.0)),
+            )
+            .help(format!(
+                "{remedy} at least {length} long, or route each `{load}` another way"
+            ));
         Some(error)
     });
     misfits.collect()
@@ -61,18 +95,32 @@ pub fn misfits(layout: &Layout, reach: &Reach) -> Vec<Diagnostic> {
 
 pub fn blind_eyes(layout: &Layout, reach: &Reach) -> Vec<Diagnostic> {
     let blind = layout.elements().filter_map(|(_, element)| {
-        let Kind::Sensor(sensor) = &element.kind else { return None };
-        let Kind::Belt(belt) = layout.kind(sensor.belt) else { return None };
+        let Kind::Sensor(sensor) = &element.kind else {
+            return None;
+        };
+        let Kind::Belt(belt) = layout.kind(sensor.belt) else {
+            return None;
+        };
         let front = front_of_queue(layout, sensor, belt)?;
-        let mut loads = reach.at(Place::Arriving(sensor.belt)).into_iter().map(|load| reach.load_type(load));
-        let (load, better) = loads.find_map(|load| Some((load, better_place(sensor, belt, front, load)?)))?;
+        let mut loads = reach
+            .at(Place::Arriving(sensor.belt))
+            .into_iter()
+            .map(|load| reach.load_type(load));
+        let (load, better) =
+            loads.find_map(|load| Some((load, better_place(sensor, belt, front, load)?)))?;
         let message = format!(
             "`{}` would look through a gap in a queue of `{}` loads, and so not see the queue",
             element.name, load.name
         );
         let warning = Diagnostic::warning("blind_eye", message)
-            .label(element.span, format!("no queued load stands at {}", show(sensor.distance.0)))
-            .help(format!("queued loads keep their gap; the middle of the nearest is at `distance: {}`", show(better)));
+            .label(
+                element.span,
+                format!("no queued load stands at {}", show(sensor.distance.0)),
+            )
+            .help(format!(
+                "queued loads keep their gap; the middle of the nearest is at `distance: {}`",
+                show(better)
+            ));
         Some(warning)
     });
     blind.collect()
@@ -81,7 +129,9 @@ pub fn blind_eyes(layout: &Layout, reach: &Reach) -> Vec<Diagnostic> {
 /// Where the head of the first queued load stands, from the start of the sensor's belt. `None` where no queue forms,
 /// or not always in one place.
 fn front_of_queue(layout: &Layout, sensor: &Sensor, belt: &Belt) -> Option<i64> {
-    let (mut id, mut last, mut front) = (sensor.belt, belt, 0);
+    let mut id = sensor.belt;
+    let mut last = belt;
+    let mut front = 0;
     let inline_belt = |id: ElementId| match layout.kind(id) {
         Kind::Belt(belt) if belt.inline => Some(&**belt),
         _ => None,
@@ -96,11 +146,19 @@ fn front_of_queue(layout: &Layout, sensor: &Sensor, belt: &Belt) -> Option<i64> 
         }
         front += last.length.0;
         let targets: Vec<_> = layout.exits(id).map(|route| route.to).collect();
-        match (&targets[..], targets.iter().find_map(|target| inline_belt(*target))) {
-            (&[only], Some(next)) => (id, last) = (only, next),
+        match (
+            &targets[..],
+            targets.iter().find_map(|target| inline_belt(*target)),
+        ) {
+            (&[only], Some(next)) => {
+                id = only;
+                last = next;
+            }
             (_, Some(_)) => return None,
             (_, None) => {
-                let is_free = layout.exits(id).all(|route| route.when.is_none() && layout.is_bottomless(route.to));
+                let is_free = layout
+                    .exits(id)
+                    .all(|route| route.when.is_none() && layout.is_bottomless(route.to));
                 return (!is_free || sensor.delay.0 > 0).then_some(front);
             }
         }
@@ -110,11 +168,21 @@ fn front_of_queue(layout: &Layout, sensor: &Sensor, belt: &Belt) -> Option<i64> 
 
 /// If no load of a standing queue covers the sensor, the middle of the nearest one that stands on its belt.
 fn better_place(sensor: &Sensor, belt: &Belt, front: i64, load: &LoadType) -> Option<i64> {
-    let (length, pitch, eye) = (load.length.0, pitch(belt, load).0.max(1), sensor.distance.0);
+    let length = load.length.0;
+    let pitch = pitch(belt, load).0.max(1);
+    let eye = sensor.distance.0;
     // Counted from the front. On an inline belt, the last one may still hang over from the belt before.
-    let last = if belt.inline { front / pitch } else { (front - length) / pitch };
+    let last = if belt.inline {
+        front / pitch
+    } else {
+        (front - length) / pitch
+    };
     let ahead = ((front - eye) / pitch).min(last);
     let middles = [ahead, (ahead + 1).min(last)].map(|place| front - place * pitch - length / 2);
-    let on_belt = middles.into_iter().map(|middle| middle.clamp(0, belt.length.0));
-    on_belt.min_by_key(|middle| (middle - eye).abs()).filter(|_| eye < front - ahead * pitch - length)
+    let on_belt = middles
+        .into_iter()
+        .map(|middle| middle.clamp(0, belt.length.0));
+    on_belt
+        .min_by_key(|middle| (middle - eye).abs())
+        .filter(|_| eye < front - ahead * pitch - length)
 }

@@ -8,20 +8,34 @@ use super::reach::{Place, Reach};
 
 /// Loads that no body can be made of.
 pub fn unfit_loads(layout: &Layout, reach: &Reach) -> Vec<Diagnostic> {
-    let inlets = layout.elements().filter(|(_, element)| matches!(element.kind, Kind::Inlet(_)));
+    let inlets = layout
+        .elements()
+        .filter(|(_, element)| matches!(element.kind, Kind::Inlet(_)));
     let report = inlets.filter_map(|(id, element)| {
         reach.at(Place::Arriving(id)).into_iter().find_map(|load| {
-            let (load_type, carries_others) = (reach.load_type(load), reach.origin(load) != load);
+            let load_type = reach.load_type(load);
+            let carries_others = reach.origin(load) != load;
             let (lack, remedy) = if load_type.solid().volume() <= 0.0 {
-                ("its shape has no volume", "a solid `shape`, or a mesh with no holes")
+                (
+                    "its shape has no volume",
+                    "a solid `shape`, or a mesh with no holes",
+                )
             } else if load_type.mass <= 0.0 && !carries_others {
                 ("it has no mass", "a `mass` above 0")
             } else {
                 return None;
             };
-            let (name, load) = (&element.name, &load_type.name);
-            let error = Diagnostic::error("unfit", format!("a `{load}` can reach `{name}`, but {lack}"));
-            Some(error.label(element.span, "it would become a body here").help(format!("give `{load}` {remedy}")))
+            let name = &element.name;
+            let load = &load_type.name;
+            let error = Diagnostic::error(
+                "unfit",
+                format!("a `{load}` can reach `{name}`, but {lack}"),
+            );
+            Some(
+                error
+                    .label(element.span, "it would become a body here")
+                    .help(format!("give `{load}` {remedy}")),
+            )
         })
     });
     report.collect()
@@ -31,7 +45,11 @@ pub fn unfit_loads(layout: &Layout, reach: &Reach) -> Vec<Diagnostic> {
 /// model with no flawed element, since that might be the outlet.
 pub fn loose_ends(layout: &Layout, reach: &Reach) -> Vec<Diagnostic> {
     let has_route = |id: ElementId| !layout.outgoing(id).is_empty();
-    let mut removers = layout.outlets().filter(|(_, outlet)| outlet.mark.is_none()).map(|(id, _)| id).peekable();
+    let mut removers = layout
+        .outlets()
+        .filter(|(_, outlet)| outlet.mark.is_none())
+        .map(|(id, _)| id)
+        .peekable();
     let first = removers.peek().map(|id| layout.element(*id));
     let has_way_back = removers.any(has_route);
     let report = layout.elements().filter_map(|(id, element)| {

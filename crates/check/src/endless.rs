@@ -3,18 +3,25 @@
 use std::collections::HashMap;
 
 use diorama_base::diagnostic::Diagnostic;
-use diorama_ir::{Dispatch, ElementId, Formula, Gate, Kind, Node, Property, Role, Route, Timing, Value};
+use diorama_ir::{
+    Dispatch, ElementId, Formula, Gate, Kind, Node, Property, Role, Route, Timing, Value,
+};
 
 use super::layout::Layout;
 use super::reach::{Place, Reach};
 
 pub fn sources(layout: &Layout, reach: &mut Reach) -> Vec<Diagnostic> {
     let is_endless = |kind: &Kind| matches!(kind, Kind::Source(source) if matches!(source.timing, Timing::Saturated) && source.limit.is_none());
-    if !layout.elements().any(|(_, element)| is_endless(&element.kind)) {
+    if !layout
+        .elements()
+        .any(|(_, element)| is_endless(&element.kind))
+    {
         return Vec::new();
     }
     let drains = drains(layout, reach);
-    let endless = layout.elements().filter(|(_, element)| is_endless(&element.kind));
+    let endless = layout
+        .elements()
+        .filter(|(_, element)| is_endless(&element.kind));
     let report = endless.filter_map(|(id, element)| {
         let drain = layout.element(*drains.get(&id)?);
         let message = format!("`{}` would create loads without end in no time: nothing holds it back", element.name);
@@ -29,19 +36,33 @@ pub fn sources(layout: &Layout, reach: &mut Reach) -> Vec<Diagnostic> {
 
 /// The elements through which any number of loads can go in one instant, each with one in which they end up.
 fn drains(layout: &Layout, reach: &mut Reach) -> HashMap<ElementId, ElementId> {
-    let bottomless = layout.elements().map(|(id, _)| id).filter(|id| layout.is_bottomless(*id));
+    let bottomless = layout
+        .elements()
+        .map(|(id, _)| id)
+        .filter(|id| layout.is_bottomless(*id));
     let mut unfollowed: Vec<_> = bottomless.collect();
     let mut drains: HashMap<_, _> = unfollowed.iter().map(|id| (*id, *id)).collect();
     let mut exits_in_doubt = HashMap::new();
     while let Some(target) = unfollowed.pop() {
-        for route in layout.incoming(target).iter().filter(|route| !route.dropped && route.carriage.is_none()) {
+        for route in layout
+            .incoming(target)
+            .iter()
+            .filter(|route| !route.dropped && route.carriage.is_none())
+        {
             let sender = route.from;
             if drains.contains_key(&sender) || !takes_no_time(layout, sender) {
                 continue;
             }
-            let in_doubt = exits_in_doubt.entry(sender).or_insert_with(|| layout.exits(sender).count());
+            let in_doubt = exits_in_doubt
+                .entry(sender)
+                .or_insert_with(|| layout.exits(sender).count());
             let conditions = [&route.when, &route.weight];
-            *in_doubt -= usize::from(!conditions.into_iter().flatten().any(|formula| can_change(&formula.node)));
+            *in_doubt -= usize::from(
+                !conditions
+                    .into_iter()
+                    .flatten()
+                    .any(|formula| can_change(&formula.node)),
+            );
             if *in_doubt == 0 || takes_all_others_refuse(layout, reach, route) {
                 drains.insert(sender, drains[&target]);
                 unfollowed.push(sender);
@@ -70,12 +91,22 @@ fn takes_no_time(layout: &Layout, id: ElementId) -> bool {
 
 fn takes_all_others_refuse(layout: &Layout, reach: &mut Reach, route: &Route) -> bool {
     let loads = reach.at(Place::Leaving(route.from));
-    let is_free_choice = route.weight.is_none() && layout.element(route.from).dispatch != Dispatch::RoundRobin;
+    let is_free_choice =
+        route.weight.is_none() && layout.element(route.from).dispatch != Dispatch::RoundRobin;
     let is_open = |load| reach.verdict(route.when.as_ref(), load) == Some(true);
     is_free_choice && !route.otherwise && !loads.is_empty() && loads.into_iter().all(is_open)
 }
 
 /// Whether a formula reads anything by which it could come to hold loads back.
 fn can_change(node: &Node) -> bool {
-    node.any(&|node| node.reads_run() || matches!(node, Node::OfLoad { property: Property::Age | Property::Id, .. }))
+    node.any(&|node| {
+        node.reads_run()
+            || matches!(
+                node,
+                Node::OfLoad {
+                    property: Property::Age | Property::Id,
+                    ..
+                }
+            )
+    })
 }

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use diorama_ir::{
-    AttributeId, Distribution, Formula, Function, LoadId, LoadTypeId, LocalId, Math, Model, Node, Operator, Property,
-    Record, Statement, Value,
+    AttributeId, Distribution, Formula, Function, LoadId, LoadTypeId, LocalId, Math, Model, Node,
+    Operator, Property, Record, Statement, Value,
 };
 use indexmap::IndexMap;
 
@@ -40,7 +40,10 @@ impl Estimate {
 
     pub fn mean(&self) -> Option<f64> {
         match self {
-            Estimate::Among(outcomes) => outcomes.iter().map(|(value, chance)| Some(value.number()? * chance)).sum(),
+            Estimate::Among(outcomes) => outcomes
+                .iter()
+                .map(|(value, chance)| Some(value.number()? * chance))
+                .sum(),
             Estimate::Mean(mean) => Some(*mean),
         }
     }
@@ -48,7 +51,12 @@ impl Estimate {
     /// One of several estimates, each with a weight.
     fn mixed(parts: Vec<(Estimate, f64)>) -> Option<Estimate> {
         let total: f64 = parts.iter().map(|(_, weight)| weight).sum();
-        let mean = || parts.iter().map(|(part, weight)| Some(part.mean()? * weight / total)).sum::<Option<f64>>();
+        let mean = || {
+            parts
+                .iter()
+                .map(|(part, weight)| Some(part.mean()? * weight / total))
+                .sum::<Option<f64>>()
+        };
         let mut merged = IndexMap::new();
         for (part, weight) in parts.iter().filter(|(_, weight)| *weight > 0.0) {
             let Some(outcomes) = part.outcomes().filter(|_| merged.len() <= MAX_OUTCOMES) else {
@@ -72,7 +80,10 @@ pub struct Profile {
 
 impl Profile {
     pub fn attribute(&self, wanted: AttributeId) -> Option<&Option<Estimate>> {
-        self.attributes.iter().find(|(attribute, _)| *attribute == wanted).map(|(_, estimate)| estimate)
+        self.attributes
+            .iter()
+            .find(|(attribute, _)| *attribute == wanted)
+            .map(|(_, estimate)| estimate)
     }
 }
 
@@ -93,12 +104,21 @@ impl<'m> Estimator<'m> {
         while let Some(statement) = statements.pop() {
             match statement {
                 Statement::SetAttribute(attribute, _) => assigned.extend([*attribute]),
-                Statement::If { then, otherwise, .. } => statements.extend(then.iter().chain(otherwise)),
+                Statement::If {
+                    then, otherwise, ..
+                } => statements.extend(then.iter().chain(otherwise)),
                 Statement::Let(..) | Statement::SetVar(..) => {}
             }
         }
-        let steps_left = 2_000_000 + 50 * (model.elements.len() + model.routes.len() + model.rules.len());
-        Estimator { model, profiles: Vec::new(), locals: vec![None; model.locals as usize], assigned, steps_left }
+        let steps_left =
+            2_000_000 + 50 * (model.elements.len() + model.routes.len() + model.rules.len());
+        Estimator {
+            model,
+            profiles: Vec::new(),
+            locals: vec![None; model.locals as usize],
+            assigned,
+            steps_left,
+        }
     }
 
     /// Counts work against an allowance in proportion to the model. When that is used up, nothing more is known.
@@ -118,17 +138,31 @@ impl<'m> Estimator<'m> {
 
     /// The loads of this type, whose `given` attributes come from a table.
     pub fn add_new(&mut self, load_type: LoadTypeId, given: &[AttributeId]) -> LoadId {
-        let load = self.add(Profile { load_type, attributes: given.iter().map(|given| (*given, None)).collect() });
+        let load = self.add(Profile {
+            load_type,
+            attributes: given.iter().map(|given| (*given, None)).collect(),
+        });
         for (attribute, formula) in &self.model.load_types[load_type.index()].attributes {
             let estimate = self.first_value(*attribute, formula, load);
-            self.profiles[load.index()].attributes.push((*attribute, estimate));
+            self.profiles[load.index()]
+                .attributes
+                .push((*attribute, estimate));
         }
         load
     }
 
     /// What an attribute is drawn as, if it stays so.
-    pub fn first_value(&mut self, attribute: AttributeId, formula: &Formula, load: LoadId) -> Option<Estimate> {
-        if self.assigned.contains(&attribute) { None } else { self.estimate(&formula.node, Some(load)) }
+    pub fn first_value(
+        &mut self,
+        attribute: AttributeId,
+        formula: &Formula,
+        load: LoadId,
+    ) -> Option<Estimate> {
+        if self.assigned.contains(&attribute) {
+            None
+        } else {
+            self.estimate(&formula.node, Some(load))
+        }
     }
 
     pub fn bind(&mut self, local: LocalId, estimate: Option<Estimate>) {
@@ -136,7 +170,9 @@ impl<'m> Estimator<'m> {
     }
 
     pub fn mean(&mut self, formula: &Formula, load: Option<LoadId>) -> Option<f64> {
-        self.estimate(&formula.node, load)?.mean().filter(|mean| mean.is_finite())
+        self.estimate(&formula.node, load)?
+            .mean()
+            .filter(|mean| mean.is_finite())
     }
 
     /// What a condition always gives for these loads.
@@ -151,32 +187,74 @@ impl<'m> Estimator<'m> {
             Node::Load => load.map(|load| Estimate::certain(Value::Load(load))),
             Node::Local(local) => self.locals[local.index()].clone(),
             Node::Let { local, value, body } => self.with_local(*local, value, body, load),
-            Node::Operate { operator, left, right, .. } => self.operate(*operator, left, right, load),
-            Node::Call { function, arguments, .. } => self.call(*function, arguments, load),
-            Node::If { condition, then, otherwise } => self.branch(condition, then, otherwise, load),
+            Node::Operate {
+                operator,
+                left,
+                right,
+                ..
+            } => self.operate(*operator, left, right, load),
+            Node::Call {
+                function,
+                arguments,
+                ..
+            } => self.call(*function, arguments, load),
+            Node::If {
+                condition,
+                then,
+                otherwise,
+            } => self.branch(condition, then, otherwise, load),
             Node::List(items) => self.derive(items, load, |items| Some(Value::List(items.into()))),
             Node::Record { names, values } => self.derive(values, load, |values| {
-                Some(Value::Record(Arc::new(Record { names: names.clone(), values: values.to_vec() })))
+                Some(Value::Record(Arc::new(Record {
+                    names: names.clone(),
+                    values: values.to_vec(),
+                })))
             }),
-            Node::Field { of, name } => self.derive(std::slice::from_ref(of), load, |of| of[0].field(name).cloned()),
-            Node::Lookup { index, keys, default, .. } => {
-                let default = default.as_ref().and_then(|default| self.estimate(default, load)?.only().cloned());
+            Node::Field { of, name } => self.derive(std::slice::from_ref(of), load, |of| {
+                of[0].field(name).cloned()
+            }),
+            Node::Lookup {
+                index,
+                keys,
+                default,
+                ..
+            } => {
+                let default = default
+                    .as_ref()
+                    .and_then(|default| self.estimate(default, load)?.only().cloned());
                 self.derive(keys, load, |keys| {
-                    index.rows.get(&keys.iter().map(Value::as_key).collect::<Vec<_>>()).or(default.as_ref()).cloned()
+                    index
+                        .rows
+                        .get(&keys.iter().map(Value::as_key).collect::<Vec<_>>())
+                        .or(default.as_ref())
+                        .cloned()
                 })
             }
-            Node::Draw { distribution, parameters, .. } => self.draw(*distribution, parameters, load),
-            Node::OfLoad { load: of, property, .. } => self.property(of, *property, load),
+            Node::Draw {
+                distribution,
+                parameters,
+                ..
+            } => self.draw(*distribution, parameters, load),
+            Node::OfLoad {
+                load: of, property, ..
+            } => self.property(of, *property, load),
             _ => None,
         }
     }
 
-    fn with_local(&mut self, local: LocalId, value: &Node, body: &Node, load: Option<LoadId>) -> Option<Estimate> {
+    fn with_local(
+        &mut self,
+        local: LocalId,
+        value: &Node,
+        body: &Node,
+        load: Option<LoadId>,
+    ) -> Option<Estimate> {
         let value = self.estimate(value, load);
         let cases = match value {
-            Some(Estimate::Among(all)) => {
-                all.into_iter().map(|(x, chance)| (Some(Estimate::certain(x)), chance)).collect()
-            }
+            Some(Estimate::Among(all)) => all
+                .into_iter()
+                .map(|(x, chance)| (Some(Estimate::certain(x)), chance))
+                .collect(),
             other => vec![(other, 1.0)],
         };
         let parts = cases.into_iter().map(|(case, chance)| {
@@ -186,64 +264,124 @@ impl<'m> Estimator<'m> {
         Estimate::mixed(parts.collect::<Option<_>>()?)
     }
 
-    fn operate(&mut self, operator: Operator, left: &Node, right: &Node, load: Option<LoadId>) -> Option<Estimate> {
+    fn operate(
+        &mut self,
+        operator: Operator,
+        left: &Node,
+        right: &Node,
+        load: Option<LoadId>,
+    ) -> Option<Estimate> {
         let sides = [self.estimate(left, load)?, self.estimate(right, load)?];
-        self.combine(&sides, |sides| operator.apply(&sides[0], &sides[1]).ok()).or_else(|| {
-            let (left, right) = (sides[0].mean()?, sides[1].mean()?);
-            Some(Estimate::Mean(match operator {
-                Operator::Add => left + right,
-                Operator::Subtract => left - right,
-                Operator::Multiply => left * right,
-                Operator::Divide if sides[1].only().is_some() => left / right,
-                _ => return None,
-            }))
-        })
+        self.combine(&sides, |sides| operator.apply(&sides[0], &sides[1]).ok())
+            .or_else(|| {
+                let left = sides[0].mean()?;
+                let right = sides[1].mean()?;
+                Some(Estimate::Mean(match operator {
+                    Operator::Add => left + right,
+                    Operator::Subtract => left - right,
+                    Operator::Multiply => left * right,
+                    Operator::Divide if sides[1].only().is_some() => left / right,
+                    _ => return None,
+                }))
+            })
     }
 
-    fn call(&mut self, function: Function, arguments: &[Arc<Node>], load: Option<LoadId>) -> Option<Estimate> {
+    fn call(
+        &mut self,
+        function: Function,
+        arguments: &[Arc<Node>],
+        load: Option<LoadId>,
+    ) -> Option<Estimate> {
         let arguments = self.all(arguments, load)?;
-        self.combine(&arguments, |arguments| function.apply(arguments).ok()).or_else(|| {
-            let is_linear = matches!(function, Function::Math(Math::Negate | Math::Scale));
-            let means: Vec<_> = arguments.iter().map(|part| part.mean().map(Value::Number)).collect::<Option<_>>()?;
-            function.apply(&means).ok().filter(|_| is_linear)?.number().map(Estimate::Mean)
-        })
+        self.combine(&arguments, |arguments| function.apply(arguments).ok())
+            .or_else(|| {
+                let is_linear = matches!(function, Function::Math(Math::Negate | Math::Scale));
+                let means: Vec<_> = arguments
+                    .iter()
+                    .map(|part| part.mean().map(Value::Number))
+                    .collect::<Option<_>>()?;
+                function
+                    .apply(&means)
+                    .ok()
+                    .filter(|_| is_linear)?
+                    .number()
+                    .map(Estimate::Mean)
+            })
     }
 
-    fn branch(&mut self, condition: &Node, then: &Node, otherwise: &Node, load: Option<LoadId>) -> Option<Estimate> {
+    fn branch(
+        &mut self,
+        condition: &Node,
+        then: &Node,
+        otherwise: &Node,
+        load: Option<LoadId>,
+    ) -> Option<Estimate> {
         let Some(Estimate::Among(verdicts)) = self.estimate(condition, load) else {
-            let (then, otherwise) = (self.estimate(then, load)?, self.estimate(otherwise, load)?);
+            let then = self.estimate(then, load)?;
+            let otherwise = self.estimate(otherwise, load)?;
             return (then.only()? == otherwise.only()?).then_some(then);
         };
         let parts = verdicts.into_iter().map(|(verdict, chance)| {
-            Some((self.estimate(if verdict.is_true() { then } else { otherwise }, load)?, chance))
+            Some((
+                self.estimate(if verdict.is_true() { then } else { otherwise }, load)?,
+                chance,
+            ))
         });
         Estimate::mixed(parts.collect::<Option<_>>()?)
     }
 
-    fn draw(&mut self, distribution: Distribution, parameters: &[Arc<Node>], load: Option<LoadId>) -> Option<Estimate> {
+    fn draw(
+        &mut self,
+        distribution: Distribution,
+        parameters: &[Arc<Node>],
+        load: Option<LoadId>,
+    ) -> Option<Estimate> {
         use Distribution::*;
         let parameters = self.all(parameters, load)?;
         let weighted = |values: Vec<Value>, weights: Vec<f64>| {
-            Estimate::mixed(values.into_iter().map(Estimate::certain).zip(weights).collect())
+            Estimate::mixed(
+                values
+                    .into_iter()
+                    .map(Estimate::certain)
+                    .zip(weights)
+                    .collect(),
+            )
         };
         if distribution == Choice {
-            let Value::List(values) = parameters.first()?.only()? else { return None };
+            let Value::List(values) = parameters.first()?.only()? else {
+                return None;
+            };
             self.spend(values.len())?;
             let weights = match parameters.get(1).map(Estimate::only) {
                 None => vec![1.0; values.len()],
-                Some(Some(Value::List(weights))) => weights.iter().map(Value::number).collect::<Option<_>>()?,
+                Some(Some(Value::List(weights))) => {
+                    weights.iter().map(Value::number).collect::<Option<_>>()?
+                }
                 Some(_) => return None,
             };
             return weighted(values.to_vec(), weights);
         }
-        let are_certain = parameters.iter().all(|parameter| parameter.only().is_some());
-        let means: Vec<_> = parameters.iter().map(Estimate::mean).collect::<Option<_>>()?;
+        let are_certain = parameters
+            .iter()
+            .all(|parameter| parameter.only().is_some());
+        let means: Vec<_> = parameters
+            .iter()
+            .map(Estimate::mean)
+            .collect::<Option<_>>()?;
         match (distribution, &means[..]) {
-            (Chance, &[p]) => weighted(vec![Value::Bool(true), Value::Bool(false)], vec![p, 1.0 - p]),
+            (Chance, &[p]) => weighted(
+                vec![Value::Bool(true), Value::Bool(false)],
+                vec![p, 1.0 - p],
+            ),
             (UniformInt, &[min, max]) if are_certain && max - min < MAX_OUTCOMES as f64 => {
                 let count = (max - min + 1.0) as usize;
                 self.spend(count)?;
-                weighted((0..count).map(|step| Value::Number(min + step as f64)).collect(), vec![1.0; count])
+                weighted(
+                    (0..count)
+                        .map(|step| Value::Number(min + step as f64))
+                        .collect(),
+                    vec![1.0; count],
+                )
             }
             // The other means are linear in their parameters.
             (Weibull, _) if !are_certain => None,
@@ -251,8 +389,15 @@ impl<'m> Estimator<'m> {
         }
     }
 
-    fn property(&mut self, of: &Node, property: Property, load: Option<LoadId>) -> Option<Estimate> {
-        let Value::Load(of) = *self.estimate(of, load)?.only()? else { return None };
+    fn property(
+        &mut self,
+        of: &Node,
+        property: Property,
+        load: Option<LoadId>,
+    ) -> Option<Estimate> {
+        let Value::Load(of) = *self.estimate(of, load)?.only()? else {
+            return None;
+        };
         let profile = self.profile(of);
         let load_type = &self.model.load_types[profile.load_type.index()];
         Some(Estimate::certain(match property {
@@ -282,16 +427,27 @@ impl<'m> Estimator<'m> {
     }
 
     /// The result of every combination of the parts' outcomes, which are taken to be independent.
-    fn combine(&mut self, parts: &[Estimate], result: impl Fn(&[Value]) -> Option<Value>) -> Option<Estimate> {
-        let parts: Vec<_> = parts.iter().map(Estimate::outcomes).collect::<Option<_>>()?;
-        let count = parts.iter().try_fold(1, |count, part| Some(count * part.len()).filter(|n| *n <= MAX_OUTCOMES))?;
+    fn combine(
+        &mut self,
+        parts: &[Estimate],
+        result: impl Fn(&[Value]) -> Option<Value>,
+    ) -> Option<Estimate> {
+        let parts: Vec<_> = parts
+            .iter()
+            .map(Estimate::outcomes)
+            .collect::<Option<_>>()?;
+        let count = parts.iter().try_fold(1, |count, part| {
+            Some(count * part.len()).filter(|n| *n <= MAX_OUTCOMES)
+        })?;
         self.spend(count * parts.len())?;
         let combination = |mut number: usize| {
-            let (mut values, mut chance) = (Vec::new(), 1.0);
+            let mut values = Vec::new();
+            let mut chance = 1.0;
             for part in &parts {
                 let (value, share) = &part[number % part.len()];
                 values.push(value.clone());
-                (chance, number) = (chance * share, number / part.len());
+                chance *= share;
+                number /= part.len();
             }
             Some((Estimate::certain(result(&values)?), chance))
         };

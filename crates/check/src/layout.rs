@@ -26,21 +26,33 @@ impl<'m> Layout<'m> {
         }
         for element in &model.elements {
             if let Kind::Breakdown(breakdown) = &element.kind {
-                breakdown.of.iter().for_each(|failing| links[failing.index()].breakdowns.push(breakdown));
+                for failing in breakdown.of.iter() {
+                    links[failing.index()].breakdowns.push(breakdown);
+                }
             }
         }
-        flawed.iter().for_each(|id| links[id.index()].is_flawed = true);
+        for id in flawed.iter() {
+            links[id.index()].is_flawed = true;
+        }
         Layout { model, links }
     }
 
     /// All but the flawed ones.
     pub fn elements(&self) -> impl Iterator<Item = (ElementId, &'m Element)> {
-        (0..).map(ElementId).zip(&self.model.elements).filter(|(id, _)| !self.is_flawed(*id))
+        (0..)
+            .map(ElementId)
+            .zip(&self.model.elements)
+            .filter(|(id, _)| !self.is_flawed(*id))
     }
 
     pub fn outlets(&self) -> impl Iterator<Item = (ElementId, &'m Outlet)> {
-        self.elements()
-            .filter_map(|(id, one)| if let Kind::Outlet(outlet) = &one.kind { Some((id, &**outlet)) } else { None })
+        self.elements().filter_map(|(id, one)| {
+            if let Kind::Outlet(outlet) = &one.kind {
+                Some((id, &**outlet))
+            } else {
+                None
+            }
+        })
     }
 
     pub fn element(&self, id: ElementId) -> &'m Element {
@@ -66,7 +78,10 @@ impl<'m> Layout<'m> {
 
     /// The routes for loads that are not dropped.
     pub fn exits(&self, id: ElementId) -> impl Iterator<Item = &'m Route> {
-        self.outgoing(id).iter().copied().filter(|route| !route.dropped)
+        self.outgoing(id)
+            .iter()
+            .copied()
+            .filter(|route| !route.dropped)
     }
 
     pub fn breakdowns(&self, id: ElementId) -> &[&'m Breakdown] {
@@ -94,9 +109,16 @@ impl<'m> Layout<'m> {
         graph.extend_with_edges(routes.map(|route| (route.from.0, route.to.0)));
         let in_written_order = |mut group: Vec<NodeIndex>| {
             group.sort();
-            group.into_iter().map(|node| ElementId(node.index() as u32)).collect()
+            group
+                .into_iter()
+                .map(|node| ElementId(node.index() as u32))
+                .collect()
         };
         // Unlike Tarjan's in petgraph, this one does not recurse.
-        kosaraju_scc(&graph).into_iter().rev().map(in_written_order).collect()
+        kosaraju_scc(&graph)
+            .into_iter()
+            .rev()
+            .map(in_written_order)
+            .collect()
     }
 }

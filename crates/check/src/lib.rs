@@ -52,7 +52,10 @@ pub fn check(model: &Model, flawed: &[ElementId]) -> Vec<Diagnostic> {
 pub fn once_per_place(found: Vec<Diagnostic>) -> Vec<Diagnostic> {
     let mut places = IndexMap::new();
     for diagnostic in found {
-        places.entry((diagnostic.span(), diagnostic.code)).or_insert((diagnostic, 0_usize)).1 += 1;
+        places
+            .entry((diagnostic.span(), diagnostic.code))
+            .or_insert((diagnostic, 0_usize))
+            .1 += 1;
     }
     places.sort_keys();
     let summed_up = |(mut diagnostic, count): (Diagnostic, usize)| {

@@ -6,8 +6,8 @@
 use std::collections::HashMap;
 
 use diorama_ir::{
-    Arrivals, AttributeId, ElementId, Event, Formula, Gate, Happening, Kind, LoadId, LoadType, LoadTypeId, Node, Role,
-    Route, Timing, Value, WhenBlocked,
+    Arrivals, AttributeId, ElementId, Event, Formula, Gate, Happening, Kind, LoadId, LoadType,
+    LoadTypeId, Node, Role, Route, Timing, Value, WhenBlocked,
 };
 use indexmap::{IndexMap, IndexSet};
 
@@ -55,9 +55,13 @@ impl<'l, 'm> Reach<'l, 'm> {
             origins: HashMap::new(),
             unfathomed: vec![false; layout.model.elements.len()],
         };
-        layout.outlets().for_each(|(id, _)| reach.feed(Place::Body, Place::Arriving(id)));
-        let creators: Vec<_> =
-            layout.elements().filter_map(|(id, element)| Some((id, created_by(&element.kind)?))).collect();
+        for (id, _) in layout.outlets() {
+            reach.feed(Place::Body, Place::Arriving(id));
+        }
+        let creators: Vec<_> = layout
+            .elements()
+            .filter_map(|(id, element)| Some((id, created_by(&element.kind)?)))
+            .collect();
         for &(id, (formula, table)) in &creators {
             if reach.create(id, formula, table).is_none() {
                 reach.give_up_behind(id);
@@ -65,7 +69,9 @@ impl<'l, 'm> Reach<'l, 'm> {
         }
         while let Some((place, load)) = reach.unfollowed.pop() {
             if reach.follow(place, load).is_none() {
-                creators.iter().for_each(|(id, _)| reach.give_up_behind(*id));
+                for (id, _) in creators.iter() {
+                    reach.give_up_behind(*id);
+                }
                 break;
             }
         }
@@ -73,7 +79,9 @@ impl<'l, 'm> Reach<'l, 'm> {
     }
 
     pub fn at(&self, place: Place) -> Vec<LoadId> {
-        self.loads.get(&place).map_or(Vec::new(), |loads| loads.iter().copied().collect())
+        self.loads
+            .get(&place)
+            .map_or(Vec::new(), |loads| loads.iter().copied().collect())
     }
 
     pub fn is_reached(&self, id: ElementId) -> bool {
@@ -92,7 +100,9 @@ impl<'l, 'm> Reach<'l, 'm> {
     /// Where the loads are that an element works on: for a combiner, the carriers.
     pub fn worked_on(&self, id: ElementId) -> Place {
         match self.layout.kind(id) {
-            Kind::Station(station) if matches!(station.role, Role::Combiner { .. }) => Place::Leaving(id),
+            Kind::Station(station) if matches!(station.role, Role::Combiner { .. }) => {
+                Place::Leaving(id)
+            }
             _ => Place::Arriving(id),
         }
     }
@@ -100,9 +110,14 @@ impl<'l, 'm> Reach<'l, 'm> {
     /// The loads that an event can be about.
     pub fn of_event(&self, event: &Event) -> Vec<LoadId> {
         if let Event::Any(events) = event {
-            return events.iter().flat_map(|event| self.of_event(event)).collect();
+            return events
+                .iter()
+                .flat_map(|event| self.of_event(event))
+                .collect();
         }
-        let &Event::Of(id, happening) = event else { return Vec::new() };
+        let &Event::Of(id, happening) = event else {
+            return Vec::new();
+        };
         self.at(match (self.layout.kind(id), happening) {
             (Kind::Sensor(sensor), _) => Place::Arriving(sensor.belt),
             (_, Happening::Leave) => Place::Leaving(id),
@@ -119,14 +134,19 @@ impl<'l, 'm> Reach<'l, 'm> {
             _ => false,
         };
         let mut open = Vec::new();
-        for dropped in [false, true].into_iter().filter(|dropped| !dropped || can_drop) {
+        for dropped in [false, true]
+            .into_iter()
+            .filter(|dropped| !dropped || can_drop)
+        {
             let mut is_one_always_open = false;
             for otherwise in [false, true] {
                 if otherwise && is_one_always_open {
                     break;
                 }
                 let routes = self.layout.outgoing(from).iter();
-                for route in routes.filter(|route| (route.dropped, route.otherwise) == (dropped, otherwise)) {
+                for route in
+                    routes.filter(|route| (route.dropped, route.otherwise) == (dropped, otherwise))
+                {
                     let verdict = self.verdict(route.when.as_ref(), load);
                     // A load that finds no room at a divert rides on.
                     is_one_always_open |= verdict == Some(true) && route.leaves_at.is_none();
@@ -140,7 +160,9 @@ impl<'l, 'm> Reach<'l, 'm> {
     }
 
     pub fn verdict(&mut self, condition: Option<&Formula>, load: LoadId) -> Option<bool> {
-        condition.map_or(Some(true), |condition| self.estimator.verdict(&condition.node, Some(load)))
+        condition.map_or(Some(true), |condition| {
+            self.estimator.verdict(&condition.node, Some(load))
+        })
     }
 
     fn create(&mut self, id: ElementId, formula: &Formula, table: Option<&Arrivals>) -> Option<()> {
@@ -148,22 +170,35 @@ impl<'l, 'm> Reach<'l, 'm> {
             let rows: Vec<_> = rows.collect();
             let columns = table.into_iter().flat_map(|table| &table.attributes);
             let has_cell = |cells: &[Value]| rows.iter().any(|row| cells[*row] != Value::Missing);
-            columns.filter(|(_, cells)| has_cell(cells)).map(|(attribute, _)| *attribute).collect::<Vec<_>>()
+            columns
+                .filter(|(_, cells)| has_cell(cells))
+                .map(|(attribute, _)| *attribute)
+                .collect::<Vec<_>>()
         };
         let groups: Vec<_> = if let Some(types) = table.and_then(|table| table.types.as_ref()) {
             let mut rows = IndexMap::<_, Vec<_>>::new();
-            types.iter().enumerate().for_each(|(row, load_type)| rows.entry(*load_type).or_default().push(row));
-            rows.into_iter().map(|(load_type, rows)| (load_type, filled(&mut rows.into_iter()))).collect()
+            for (row, load_type) in types.iter().enumerate() {
+                rows.entry(*load_type).or_default().push(row);
+            }
+            rows.into_iter()
+                .map(|(load_type, rows)| (load_type, filled(&mut rows.into_iter())))
+                .collect()
         } else {
             let given = filled(&mut (0..table.map_or(0, |table| table.times.len())));
-            self.types_of(&formula.node)?.into_iter().map(|load_type| (load_type, given.clone())).collect()
+            self.types_of(&formula.node)?
+                .into_iter()
+                .map(|load_type| (load_type, given.clone()))
+                .collect()
         };
         for mut group in groups {
             if let Kind::Source(source) = self.layout.kind(id) {
-                group.1.extend(source.attributes.iter().map(|(attribute, _)| *attribute));
+                group
+                    .1
+                    .extend(source.attributes.iter().map(|(attribute, _)| *attribute));
             }
             let entry = self.created.entry(group);
-            let load = *entry.or_insert_with_key(|(load_type, given)| self.estimator.add_new(*load_type, given));
+            let load = *entry
+                .or_insert_with_key(|(load_type, given)| self.estimator.add_new(*load_type, given));
             self.add(Place::Arriving(id), load);
         }
         Some(())
@@ -185,7 +220,9 @@ impl<'l, 'm> Reach<'l, 'm> {
             return Some(types);
         }
         let choices = match node {
-            Node::If { then, otherwise, .. } => vec![&**then, otherwise],
+            Node::If {
+                then, otherwise, ..
+            } => vec![&**then, otherwise],
             Node::Let { local, body, .. } => {
                 self.estimator.bind(*local, None);
                 vec![&**body]
@@ -203,7 +240,9 @@ impl<'l, 'm> Reach<'l, 'm> {
     fn give_up_behind(&mut self, start: ElementId) {
         let mut unvisited = vec![start];
         while let Some(id) = unvisited.pop() {
-            if !self.layout.is_flawed(id) && !std::mem::replace(&mut self.unfathomed[id.index()], true) {
+            if !self.layout.is_flawed(id)
+                && !std::mem::replace(&mut self.unfathomed[id.index()], true)
+            {
                 unvisited.extend(self.layout.outgoing(id).iter().map(|route| route.to));
                 if let Kind::Inlet(_) = self.layout.kind(id) {
                     unvisited.extend(self.layout.outlets().map(|(outlet, _)| outlet));
@@ -220,21 +259,33 @@ impl<'l, 'm> Reach<'l, 'm> {
 
     fn feed(&mut self, from: Place, to: Place) {
         if self.feeds.entry(from).or_default().insert(to) {
-            self.at(from).into_iter().for_each(|load| self.add(to, load));
+            for load in self.at(from) {
+                self.add(to, load);
+            }
         }
     }
 
     fn follow(&mut self, place: Place, load: LoadId) -> Option<()> {
-        let fed: Vec<_> = self.feeds.get(&place).into_iter().flatten().copied().collect();
+        let fed: Vec<_> = self
+            .feeds
+            .get(&place)
+            .into_iter()
+            .flatten()
+            .copied()
+            .collect();
         self.estimator.spend(1 + fed.len())?;
-        fed.into_iter().for_each(|place| self.add(place, load));
+        for place in fed {
+            self.add(place, load);
+        }
         match place {
             Place::Arriving(id) => self.pass_through(id, load),
             Place::Leaving(id) => {
                 let open = self.open_routes(id, load);
                 // Without the allowance, conditions would seem to let everything through.
                 self.estimator.spend(self.layout.outgoing(id).len())?;
-                open.into_iter().for_each(|route| self.travel(route, load));
+                for route in open {
+                    self.travel(route, load);
+                }
             }
             Place::Packed(_) | Place::Inside(_) | Place::Body => {}
         }
@@ -244,7 +295,11 @@ impl<'l, 'm> Reach<'l, 'm> {
     fn pass_through(&mut self, id: ElementId, load: LoadId) {
         match self.layout.kind(id) {
             Kind::Gate(Gate::When(when)) if self.verdict(Some(when), load) == Some(false) => {}
-            Kind::Inlet(_) => [Place::Body, Place::Leaving(id)].into_iter().for_each(|place| self.add(place, load)),
+            Kind::Inlet(_) => {
+                for place in [Place::Body, Place::Leaving(id)] {
+                    self.add(place, load);
+                }
+            }
             Kind::Station(station) => match station.role {
                 Role::Combiner { .. } => {}
                 Role::Separator { copies: None } => {
@@ -272,7 +327,11 @@ impl<'l, 'm> Reach<'l, 'm> {
         if !std::ptr::eq(route, self.layout.incoming(id)[0]) {
             return self.add(Place::Packed(id), load);
         }
-        if route.count.as_ref().is_some_and(|count| count.constant() != Some(&Value::Number(1.0))) {
+        if route
+            .count
+            .as_ref()
+            .is_some_and(|count| count.constant() != Some(&Value::Number(1.0)))
+        {
             self.add(Place::Packed(id), load);
         }
         let origin = self.origin(load);

@@ -10,21 +10,32 @@ use super::reach::{Place, Reach};
 const MOST_NAMED: usize = 8;
 
 fn passes_loads_on(kind: &Kind) -> bool {
-    matches!(kind, Kind::Source(_) | Kind::Buffer(_) | Kind::Station(_) | Kind::Belt(_) | Kind::Gate(_))
+    matches!(
+        kind,
+        Kind::Source(_) | Kind::Buffer(_) | Kind::Station(_) | Kind::Belt(_) | Kind::Gate(_)
+    )
 }
 
 pub fn dead_ends(layout: &Layout, reach: &Reach) -> Vec<Diagnostic> {
     let is_dead_end = |id: ElementId, kind: &Kind| {
-        let is_fed = matches!(kind, Kind::Source(_)) || layout.incoming(id).iter().any(|route| route.from != id);
+        let is_fed = matches!(kind, Kind::Source(_))
+            || layout.incoming(id).iter().any(|route| route.from != id);
         let drops = match kind {
             Kind::Buffer(buffer) => buffer.patience.is_some(),
-            Kind::Source(source) => source.when_blocked == WhenBlocked::Drop && !layout.outgoing(id).is_empty(),
+            Kind::Source(source) => {
+                source.when_blocked == WhenBlocked::Drop && !layout.outgoing(id).is_empty()
+            }
             _ => false,
         };
         // Loads that start in a buffer may go round through it alone.
-        passes_loads_on(kind) && reach.is_reached(id) && !drops && layout.exits(id).all(|exit| exit.to == id && is_fed)
+        passes_loads_on(kind)
+            && reach.is_reached(id)
+            && !drops
+            && layout.exits(id).all(|exit| exit.to == id && is_fed)
     };
-    let dead_ends = layout.elements().filter(|(id, element)| is_dead_end(*id, &element.kind));
+    let dead_ends = layout
+        .elements()
+        .filter(|(id, element)| is_dead_end(*id, &element.kind));
     let report = dead_ends.map(|(id, element)| {
         let name = &element.name;
         let message = match element.kind {
@@ -45,20 +56,31 @@ pub fn dead_ends(layout: &Layout, reach: &Reach) -> Vec<Diagnostic> {
 
 pub fn unreached(layout: &Layout, reach: &Reach) -> Vec<Diagnostic> {
     let takes_loads = |kind: &Kind| passes_loads_on(kind) || matches!(kind, Kind::Sink);
-    let unreached = layout.elements().filter(|(id, element)| takes_loads(&element.kind) && !reach.is_reached(*id));
-    let report = unreached.filter(|(_, element)| !matches!(element.kind, Kind::Source(_))).map(|(id, element)| {
-        let name = &element.name;
-        let warning = Diagnostic::warning("unreached", format!("no load can reach `{name}`"));
-        match layout.incoming(id).iter().find(|route| reach.is_reached(route.from)) {
-            Some(route) => (warning.label(element.span, ""))
-                .label(route.span, "this route is never open")
-                .help("check the conditions on the way, or remove the element"),
-            None if layout.incoming(id).is_empty() => (warning.label(element.span, "no route leads to it"))
-                .help(format!("add a route such as `… -> {name}`, or remove the element")),
-            None => (warning.label(element.span, "no load reaches the elements before it"))
-                .help("lead a route from a source to the first of them"),
-        }
-    });
+    let unreached = layout
+        .elements()
+        .filter(|(id, element)| takes_loads(&element.kind) && !reach.is_reached(*id));
+    let report = unreached
+        .filter(|(_, element)| !matches!(element.kind, Kind::Source(_)))
+        .map(|(id, element)| {
+            let name = &element.name;
+            let warning = Diagnostic::warning("unreached", format!("no load can reach `{name}`"));
+            match layout
+                .incoming(id)
+                .iter()
+                .find(|route| reach.is_reached(route.from))
+            {
+                Some(route) => (warning.label(element.span, ""))
+                    .label(route.span, "this route is never open")
+                    .help("check the conditions on the way, or remove the element"),
+                None if layout.incoming(id).is_empty() => {
+                    (warning.label(element.span, "no route leads to it")).help(format!(
+                        "add a route such as `… -> {name}`, or remove the element"
+                    ))
+                }
+                None => (warning.label(element.span, "no load reaches the elements before it"))
+                    .help("lead a route from a source to the first of them"),
+            }
+        });
     report.collect()
 }
 
@@ -72,16 +94,28 @@ pub fn refusals(layout: &Layout, reach: &mut Reach) -> Vec<Diagnostic> {
             Kind::Source(source) => source.when_blocked != WhenBlocked::Drop,
             _ => true,
         };
-        if !can_wait_in_vain || layout.exits(id).next().is_none() || layout.exits(id).any(|exit| exit.when.is_none()) {
+        if !can_wait_in_vain
+            || layout.exits(id).next().is_none()
+            || layout.exits(id).any(|exit| exit.when.is_none())
+        {
             continue;
         }
-        if let Some(load) =
-            reach.at(Place::Leaving(id)).into_iter().find(|load| reach.open_routes(id, *load).is_empty())
+        if let Some(load) = reach
+            .at(Place::Leaving(id))
+            .into_iter()
+            .find(|load| reach.open_routes(id, *load).is_empty())
         {
-            let (name, load_type) = (&element.name, &reach.load_type(load).name);
-            let message = format!("a `{load_type}` can reach `{name}`, but every route out of there refuses it");
+            let name = &element.name;
+            let load_type = &reach.load_type(load).name;
+            let message = format!(
+                "a `{load_type}` can reach `{name}`, but every route out of there refuses it"
+            );
             let help = "the run would stop there; add a route with `otherwise: true` for the rest";
-            found.push(Diagnostic::warning("refused", message).label(element.span, "").help(help));
+            found.push(
+                Diagnostic::warning("refused", message)
+                    .label(element.span, "")
+                    .help(help),
+            );
         }
     }
     found
@@ -90,8 +124,10 @@ pub fn refusals(layout: &Layout, reach: &mut Reach) -> Vec<Diagnostic> {
 pub fn gate_circles(layout: &Layout) -> Vec<Diagnostic> {
     let is_gate = |id: ElementId| matches!(layout.kind(id), Kind::Gate(_)) && !layout.is_flawed(id);
     let mut circles = layout.circles(|route| is_gate(route.from) && is_gate(route.to));
-    circles
-        .retain(|gates| gates.len() > 1 || is_gate(gates[0]) && layout.exits(gates[0]).any(|exit| exit.to == gates[0]));
+    circles.retain(|gates| {
+        gates.len() > 1
+            || is_gate(gates[0]) && layout.exits(gates[0]).any(|exit| exit.to == gates[0])
+    });
     let report = circles.into_iter().map(|gates| {
         let named = gates.iter().take(MOST_NAMED).map(|gate| layout.element(*gate));
         let mut names: Vec<_> = named.clone().map(|gate| format!("`{}`", gate.name)).collect();

@@ -13,7 +13,11 @@ use diorama_ir as ir;
 pub use self::lower::{Inquiry, Observation, Overrides, QUESTION, inspect, observe};
 
 /// Ten times what the deepest evaluation needs. Only what is used is ever touched, but all counts against `ulimit -v`.
-pub const STACK_BYTES: usize = if cfg!(debug_assertions) { 512 << 20 } else { 128 << 20 };
+pub const STACK_BYTES: usize = if cfg!(debug_assertions) {
+    512 << 20
+} else {
+    128 << 20
+};
 
 pub struct Compiled {
     pub sources: Sources,
@@ -24,22 +28,42 @@ pub struct Compiled {
 }
 
 impl From<Observation> for Compiled {
-    fn from(Observation { sources, diagnostics, model, .. }: Observation) -> Compiled {
-        Compiled { model: model.filter(|_| !diagnostics.iter().any(Diagnostic::is_error)), sources, diagnostics }
+    fn from(
+        Observation {
+            sources,
+            diagnostics,
+            model,
+            ..
+        }: Observation,
+    ) -> Compiled {
+        Compiled {
+            model: model.filter(|_| !diagnostics.iter().any(Diagnostic::is_error)),
+            sources,
+            diagnostics,
+        }
     }
 }
 
 pub fn compile(files: &dyn Files, path: &Path, overrides: &Overrides) -> Compiled {
     on_large_stack(|| inspect(files, path, overrides, &Inquiry::default()))
-        .unwrap_or_else(|failure| Observation { diagnostics: vec![failure], ..Observation::default() })
+        .unwrap_or_else(|failure| Observation {
+            diagnostics: vec![failure],
+            ..Observation::default()
+        })
         .into()
 }
 
 /// Runs work that evaluates a model, which needs more stack than a thread usually has.
 pub fn on_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, Diagnostic> {
     std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
-        let thread = thread.map_err(|error| Diagnostic::error("machine", format!("cannot start a thread: {error}")))?;
-        Ok(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        let thread = std::thread::Builder::new()
+            .stack_size(STACK_BYTES)
+            .spawn_scoped(scope, work);
+        let thread = thread.map_err(|error| {
+            Diagnostic::error("machine", format!("cannot start a thread: {error}"))
+        })?;
+        Ok(thread
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     })
 }

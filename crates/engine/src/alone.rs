@@ -10,16 +10,27 @@ use super::STACK_BYTES;
 
 /// Does `work` in a pool of one thread if the model has bodies. Rapier waits for every thread of the pool that it finds
 /// itself in, and outside a pool it takes all cores.
-pub fn alone<T: Send>(model: &Model, work: impl FnOnce() -> Result<T, Diagnostic> + Send) -> Result<T, Diagnostic> {
+pub fn alone<T: Send>(
+    model: &Model,
+    work: impl FnOnce() -> Result<T, Diagnostic> + Send,
+) -> Result<T, Diagnostic> {
     if !model.physics.is_needed {
         return work();
     }
-    let refusal = |error: &dyn std::error::Error| Diagnostic::error("limit", format!("cannot start a thread: {error}"));
-    let pool =
-        ThreadPoolBuilder::new().num_threads(1).stack_size(STACK_BYTES).build().map_err(|error| refusal(&error))?;
+    let refusal = |error: &dyn std::error::Error| {
+        Diagnostic::error("limit", format!("cannot start a thread: {error}"))
+    };
+    let pool = ThreadPoolBuilder::new()
+        .num_threads(1)
+        .stack_size(STACK_BYTES)
+        .build()
+        .map_err(|error| refusal(&error))?;
     // A thread of another pool would take up more work while it waited for this one, so a plain thread waits.
     thread::scope(|scope| {
         let waiter = thread::Builder::new().spawn_scoped(scope, || pool.install(work));
-        waiter.map_err(|error| refusal(&error))?.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        waiter
+            .map_err(|error| refusal(&error))?
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
 }

@@ -43,7 +43,14 @@ pub struct Dynamics<'a> {
 
 impl<'a> Dynamics<'a> {
     pub fn new(model: &'a Model, threads: usize) -> Dynamics<'a> {
-        Dynamics { model, rigid: None, threads, particles: None, next_frame: None, crowds: None }
+        Dynamics {
+            model,
+            rigid: None,
+            threads,
+            particles: None,
+            next_frame: None,
+            crowds: None,
+        }
     }
 
     /// Takes up the model as it is at time 0.
@@ -57,11 +64,17 @@ impl<'a> Dynamics<'a> {
         super::crowd::start(self, self.model, replication, motion, flow)?;
         self.next_frame = Scope::new(motion, flow, self).remember(Time::ZERO)?;
         if self.model.physics.is_needed {
-            let rigid = Rigid::new(self.model, replication, self.threads, &mut Scope::new(motion, flow, self))?;
+            let rigid = Rigid::new(
+                self.model,
+                replication,
+                self.threads,
+                &mut Scope::new(motion, flow, self),
+            )?;
             self.rigid = Some(Rc::new(RefCell::new(rigid)));
         }
 
-        self.particles = Particles::new(self.model, replication, &mut Scope::new(motion, flow, self))?;
+        self.particles =
+            Particles::new(self.model, replication, &mut Scope::new(motion, flow, self))?;
         Ok(())
     }
 
@@ -89,11 +102,27 @@ impl<'a> Dynamics<'a> {
         flow: &dyn Facts,
     ) -> Result<(), Box<Diagnostic>> {
         let scope = &mut Scope::new(motion, flow, self);
-        let orders = self.rigid().map(|rigid| rigid.orders(now, is_last, scope)).transpose()?.flatten();
-        let soft_step = self.particles.as_ref().map(|it| it.plan(now, is_last, scope)).transpose()?.flatten();
-        let outlooks = self.crowds.as_ref().map(|crowds| crowds.prepare(now, scope)).transpose()?.flatten();
+        let orders = self
+            .rigid()
+            .map(|rigid| rigid.orders(now, is_last, scope))
+            .transpose()?
+            .flatten();
+        let soft_step = self
+            .particles
+            .as_ref()
+            .map(|it| it.plan(now, is_last, scope))
+            .transpose()?
+            .flatten();
+        let outlooks = self
+            .crowds
+            .as_ref()
+            .map(|crowds| crowds.prepare(now, scope))
+            .transpose()?
+            .flatten();
 
-        if let (Some(particles), Some(step), Some(rigid)) = (&mut self.particles, &soft_step, &self.rigid) {
+        if let (Some(particles), Some(step), Some(rigid)) =
+            (&mut self.particles, &soft_step, &self.rigid)
+        {
             particles.push(step, &mut rigid.borrow_mut());
         }
 
@@ -107,7 +136,10 @@ impl<'a> Dynamics<'a> {
             particles.advance(step, rigid.as_deref());
         }
 
-        self.crowds.as_mut().map(|crowds| crowds.advance(now, is_last, outlooks)).transpose()?;
+        self.crowds
+            .as_mut()
+            .map(|crowds| crowds.advance(now, is_last, outlooks))
+            .transpose()?;
 
         // Last, since rigs and walkers go by where all else has come to.
         if self.next_frame.is_some_and(|frame| frame <= now) {
@@ -117,16 +149,20 @@ impl<'a> Dynamics<'a> {
     }
 
     pub fn warnings(&self) -> Vec<Diagnostic> {
-        self.rigid().map_or(Vec::new(), |rigid| rigid.warnings().to_vec())
+        self.rigid()
+            .map_or(Vec::new(), |rigid| rigid.warnings().to_vec())
     }
 }
 
 impl Simulated for Dynamics<'_> {
     fn placement(&self, thing: ThingId) -> Option<Placement> {
         // Particles go first, since a step of theirs also tries bodies out at other places.
-        (self.particles.as_ref().and_then(|particles| particles.placement(thing, self.rigid().as_deref())))
-            .or_else(|| self.rigid()?.placement(thing))
-            .or_else(|| self.crowds.as_ref()?.placement(thing))
+        (self
+            .particles
+            .as_ref()
+            .and_then(|particles| particles.placement(thing, self.rigid().as_deref())))
+        .or_else(|| self.rigid()?.placement(thing))
+        .or_else(|| self.crowds.as_ref()?.placement(thing))
     }
 
     fn shape(&self, thing: ThingId) -> Option<Arc<Shape>> {
@@ -134,8 +170,11 @@ impl Simulated for Dynamics<'_> {
     }
 
     fn read(&self, thing: ThingId, reading: Reading) -> Option<Value> {
-        (self.particles.as_ref().and_then(|particles| particles.read(thing, reading)))
-            .or_else(|| self.rigid()?.read(thing, reading))
-            .or_else(|| self.crowds.as_ref()?.read(thing, reading))
+        (self
+            .particles
+            .as_ref()
+            .and_then(|particles| particles.read(thing, reading)))
+        .or_else(|| self.rigid()?.read(thing, reading))
+        .or_else(|| self.crowds.as_ref()?.read(thing, reading))
     }
 }

@@ -12,7 +12,8 @@ pub use diorama_flow::outcome::{Outcome, judge};
 pub use diorama_flow::replication::{Observed, Replication, ResultPath, Shares};
 pub use diorama_flow::spread::{EXACT, Spread};
 pub use diorama_flow::{
-    Grain, MOST_LISTED, MOST_UNITS, Plan, Seat, Sighting, Snapshot, TraceRow, Unit, Watch, Whereabouts,
+    Grain, MOST_LISTED, MOST_UNITS, Plan, Seat, Sighting, Snapshot, TraceRow, Unit, Watch,
+    Whereabouts,
 };
 
 pub use self::alone::alone;

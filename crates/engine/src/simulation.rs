@@ -46,7 +46,8 @@ pub struct Simulation<'a, 'w> {
 
 impl<'a, 'w> Simulation<'a, 'w> {
     pub fn new(plan: &'a Plan<'a>, replication: u32, watch: Watch<'w>) -> Simulation<'a, 'w> {
-        let (model, progress) = (plan.model, watch.progress);
+        let model = plan.model;
+        let progress = watch.progress;
         let mut flow = flow::Simulation::new(plan, replication, watch);
         flow.count_carried_loads();
         Simulation {
@@ -62,7 +63,11 @@ impl<'a, 'w> Simulation<'a, 'w> {
     }
 
     /// One that nobody watches, so that things which no result reads need not move.
-    pub fn for_results(plan: &'a Plan<'a>, replication: u32, watch: Watch<'w>) -> Simulation<'a, 'w> {
+    pub fn for_results(
+        plan: &'a Plan<'a>,
+        replication: u32,
+        watch: Watch<'w>,
+    ) -> Simulation<'a, 'w> {
         let mut simulation = Simulation::new(plan, replication, watch);
         if !plan.model.scene.is_read {
             simulation.motion.skip_frames();
@@ -96,7 +101,8 @@ impl<'a, 'w> Simulation<'a, 'w> {
         if std::mem::replace(&mut self.has_started, true) {
             return Ok(());
         }
-        self.dynamics.start(self.replication, &mut self.motion, &self.flow.facts())?;
+        self.dynamics
+            .start(self.replication, &mut self.motion, &self.flow.facts())?;
         if let Some(rigid) = &self.dynamics.rigid {
             self.flow.attach_bodies(rigid.clone());
         }
@@ -106,22 +112,37 @@ impl<'a, 'w> Simulation<'a, 'w> {
     fn advance(&mut self, until: Time) -> Result<(), Box<Diagnostic>> {
         self.start()?;
         let run = &self.model.run;
-        let end = run.duration.map_or(Time::NEVER, |duration| run.warmup + duration);
+        let end = run
+            .duration
+            .map_or(Time::NEVER, |duration| run.warmup + duration);
         while !self.flow.has_ended() {
-            let (event, step) = (self.flow.next_instant(), self.dynamics.next_step());
+            let event = self.flow.next_instant();
+            let step = self.dynamics.next_step();
             // With inlets or outlets, any event may wake the bodies, and any step may change the flow.
-            let handover = if self.flow.has_bulk() { event.min(step) } else { Time::NEVER };
+            let handover = if self.flow.has_bulk() {
+                event.min(step)
+            } else {
+                Time::NEVER
+            };
             let (look, may_jump) = self.probes.next_look(self.flow.now(), event.min(handover));
-            let is_heeded = self.dynamics.rigid.as_ref().is_some_and(|rigid| rigid.borrow().heeds_flow());
+            let is_heeded = self
+                .dynamics
+                .rigid
+                .as_ref()
+                .is_some_and(|rigid| rigid.borrow().heeds_flow());
             let stir = if is_heeded { event } else { Time::NEVER };
             // A pause between two looks or steps adds none, so it changes no result.
             let goal = look.min(step).min(handover).min(stir).min(end);
             if may_jump && look == goal && goal > self.flow.now() && goal <= until {
                 let flow = self.flow.facts();
-                self.probes.look_before(goal, &mut Scope::new(&mut self.motion, &flow, &self.dynamics))?;
+                self.probes.look_before(
+                    goal,
+                    &mut Scope::new(&mut self.motion, &flow, &self.dynamics),
+                )?;
             }
             self.flow.run_until(goal.min(until))?;
-            let (now, has_ended) = (self.flow.now(), self.flow.has_ended());
+            let now = self.flow.now();
+            let has_ended = self.flow.has_ended();
             if until < goal && !has_ended {
                 break;
             }
@@ -131,17 +152,25 @@ impl<'a, 'w> Simulation<'a, 'w> {
                 rigid.borrow_mut().stir(now);
             }
             if now >= step || (has_ended && step < Time::NEVER) {
-                self.dynamics.step(now, has_ended, &mut self.motion, &self.flow.facts())?;
+                self.dynamics
+                    .step(now, has_ended, &mut self.motion, &self.flow.facts())?;
                 self.take_over_assignments()?;
                 if self.flow.has_bulk() {
                     self.flow.follow_bodies()?;
                 }
-                if self.progress.is_some_and(|progress| progress(now).is_break()) {
+                if self
+                    .progress
+                    .is_some_and(|progress| progress(now).is_break())
+                {
                     return Err(Diagnostic::error("cancelled", "the run was cancelled").into());
                 }
             }
             if now >= look || self.flow.has_ended() {
-                self.probes.look(&mut Scope::new(&mut self.motion, &self.flow.facts(), &self.dynamics))?;
+                self.probes.look(&mut Scope::new(
+                    &mut self.motion,
+                    &self.flow.facts(),
+                    &self.dynamics,
+                ))?;
             }
         }
         Ok(())
@@ -149,25 +178,40 @@ impl<'a, 'w> Simulation<'a, 'w> {
 
     /// Lets the flow answer to what the rules of crowds have put into `var`s.
     fn take_over_assignments(&mut self) -> Result<(), Diagnostic> {
-        let Some(crowds) = self.dynamics.crowds.as_mut().filter(|crowds| !crowds.assigned.is_empty()) else {
+        let Some(crowds) = self
+            .dynamics
+            .crowds
+            .as_mut()
+            .filter(|crowds| !crowds.assigned.is_empty())
+        else {
             return Ok(());
         };
-        crowds.assigned.drain(..).for_each(|(var, value)| self.flow.assign(var, value));
+        for (var, value) in crowds.assigned.drain(..) {
+            self.flow.assign(var, value);
+        }
         self.flow.run_until(self.flow.now())
     }
 
     /// How the members of each crowd look now.
     pub fn crowds(&self) -> Result<Vec<Vec<super::Appearance>>, Diagnostic> {
-        let Some(crowds) = &self.dynamics.crowds else { return Ok(Vec::new()) };
+        let Some(crowds) = &self.dynamics.crowds else {
+            return Ok(Vec::new());
+        };
         let share = crowds.share_at(self.flow.now());
-        crowds.all.iter().map(|crowd| crowd.appearances(share).map_err(|stop| *stop)).collect()
+        crowds
+            .all
+            .iter()
+            .map(|crowd| crowd.appearances(share).map_err(|stop| *stop))
+            .collect()
     }
 
     /// Where each thing is now.
     pub fn placements(&mut self) -> Result<&[Placed], Diagnostic> {
         self.start().map_err(|stop| *stop)?;
         let flow = self.flow.facts();
-        Scope::new(&mut self.motion, &flow, &self.dynamics).place(self.flow.now()).map_err(|stop| *stop)?;
+        Scope::new(&mut self.motion, &flow, &self.dynamics)
+            .place(self.flow.now())
+            .map_err(|stop| *stop)?;
         Ok(self.motion.placed())
     }
 
@@ -177,14 +221,22 @@ impl<'a, 'w> Simulation<'a, 'w> {
     }
 
     /// The shape that a thing has now, if an engine has changed it.
-    pub fn shape(&self, thing: diorama_ir::ThingId) -> Option<std::sync::Arc<diorama_geometry::Shape>> {
+    pub fn shape(
+        &self,
+        thing: diorama_ir::ThingId,
+    ) -> Option<std::sync::Arc<diorama_geometry::Shape>> {
         self.dynamics.shape(thing)
     }
 
     /// The declared bodies that outlets have removed.
     pub fn removed(&self) -> impl Iterator<Item = ThingId> {
         let things = self.model.physics.bodies.iter().map(|body| body.thing);
-        things.filter(|thing| self.dynamics.rigid.as_ref().is_some_and(|rigid| rigid.borrow().is_gone(*thing)))
+        things.filter(|thing| {
+            self.dynamics
+                .rigid
+                .as_ref()
+                .is_some_and(|rigid| rigid.borrow().is_gone(*thing))
+        })
     }
 
     /// The results up to now.
@@ -200,17 +252,30 @@ impl<'a, 'w> Simulation<'a, 'w> {
     pub fn finish(mut self) -> Result<Replication, Diagnostic> {
         self.run_until(Time::NEVER)?;
         let outcome = self.outcome_without_reports()?;
-        Ok(Replication { outcome, servers: self.flow.server_shares(), observations: self.flow.take_observations() })
+        Ok(Replication {
+            outcome,
+            servers: self.flow.server_shares(),
+            observations: self.flow.take_observations(),
+        })
     }
 
     fn outcome_without_reports(&mut self) -> Result<Outcome, Diagnostic> {
         self.start().map_err(|stop| *stop)?;
-        let (of_flow, flow) = (self.flow.outcome()?, self.flow.facts());
+        let of_flow = self.flow.outcome()?;
+        let flow = self.flow.facts();
         let values = Scope::new(&mut self.motion, &flow, &self.dynamics).values(self.flow.now());
         let (things, readings) = values.map_err(|stop| *stop)?;
-        let (probes, warnings) = (self.probes.values(), self.dynamics.warnings());
+        let probes = self.probes.values();
+        let warnings = self.dynamics.warnings();
         let reports = vec![Value::Missing; self.model.reports.len()];
-        Ok(Outcome { things, readings, probes, reports, warnings, ..of_flow })
+        Ok(Outcome {
+            things,
+            readings,
+            probes,
+            reports,
+            warnings,
+            ..of_flow
+        })
     }
 }
 

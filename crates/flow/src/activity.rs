@@ -29,8 +29,17 @@ struct Period {
 
 impl Activity {
     pub fn new(elements: usize) -> Activity {
-        let alone = |own| Period { start: Time::ZERO, end: OVER, as_bottleneck: Time::ZERO, before: own, after: own };
-        Activity { periods: (0..=elements as u32).map(alone).collect(), credited: Time::ZERO }
+        let alone = |own| Period {
+            start: Time::ZERO,
+            end: OVER,
+            as_bottleneck: Time::ZERO,
+            before: own,
+            after: own,
+        };
+        Activity {
+            periods: (0..=elements as u32).map(alone).collect(),
+            credited: Time::ZERO,
+        }
     }
 
     #[inline(always)]
@@ -62,12 +71,18 @@ impl Activity {
         let last = std::mem::replace(&mut periods[anchor as usize].before, own);
         periods[last as usize].after = own;
         let period = &mut periods[own as usize];
-        (period.start, period.end, period.before, period.after) = (now, Time::NEVER, last, anchor);
+        period.start = now;
+        period.end = Time::NEVER;
+        period.before = last;
+        period.after = anchor;
     }
 
     #[inline(always)]
     pub fn fetch_if(&self, is_needed: bool, element: ElementId) {
-        fetch_if(is_needed, self.periods.as_ptr().wrapping_add(element.index()));
+        fetch_if(
+            is_needed,
+            self.periods.as_ptr().wrapping_add(element.index()),
+        );
     }
 
     /// Those between which it stands in the ring.
@@ -75,7 +90,9 @@ impl Activity {
     pub fn fetch_neighbours_if(&self, is_needed: bool, element: ElementId) {
         let own = select_unpredictable(is_needed, element.index(), self.periods.len() - 1);
         let Period { before, after, .. } = self.periods[own];
-        [before, after].into_iter().for_each(|other| self.fetch_if(is_needed, ElementId(other)));
+        for other in [before, after] {
+            self.fetch_if(is_needed, ElementId(other));
+        }
     }
 
     /// Gives out the time up to now.
@@ -89,7 +106,9 @@ impl Activity {
 
     pub fn restart(&mut self, now: Time) {
         self.credited = now;
-        self.periods.iter_mut().for_each(|period| period.as_bottleneck = Time::ZERO);
+        for period in self.periods.iter_mut() {
+            period.as_bottleneck = Time::ZERO;
+        }
     }
 
     pub fn as_bottleneck(&self, element: ElementId) -> Time {
@@ -100,7 +119,8 @@ impl Activity {
 impl Period {
     #[inline(always)]
     fn credit(&mut self, credited: &mut Time, now: Time) {
-        let (from, to) = (self.start.max(*credited), self.end.min(now));
+        let from = self.start.max(*credited);
+        let to = self.end.min(now);
         self.as_bottleneck += to.max(from) - from;
         *credited = to.max(*credited);
     }
@@ -109,7 +129,8 @@ impl Period {
 #[inline(always)]
 fn unlink(periods: &mut [Period], own: u32) {
     let period = &mut periods[own as usize];
-    let (before, after) = (std::mem::replace(&mut period.before, own), std::mem::replace(&mut period.after, own));
+    let before = std::mem::replace(&mut period.before, own);
+    let after = std::mem::replace(&mut period.after, own);
     periods[before as usize].after = after;
     periods[after as usize].before = before;
 }
@@ -150,14 +171,35 @@ mod tests {
 
     #[test]
     fn each_moment_goes_to_the_oldest_unbroken_period() {
-        let (a, b, mut activity) = (ElementId(0), ElementId(1), Activity::new(2));
+        let a = ElementId(0);
+        let b = ElementId(1);
+        let mut activity = Activity::new(2);
         // a is active 0..10, with a break of no length at 5, and 12..20; b is active 2..4 and 6..15.
-        let changes = [(0, a, true), (2, b, true), (4, b, false), (5, a, false), (5, a, true), (6, b, true)];
-        let later = [(10, a, false), (12, a, true), (15, b, false), (20, a, false)];
+        let changes = [
+            (0, a, true),
+            (2, b, true),
+            (4, b, false),
+            (5, a, false),
+            (5, a, true),
+            (6, b, true),
+        ];
+        let later = [
+            (10, a, false),
+            (12, a, true),
+            (15, b, false),
+            (20, a, false),
+        ];
         for (time, element, starts) in changes.into_iter().chain(later) {
-            if starts { activity.start(element, Time(time)) } else { activity.end(element, Time(time)) }
+            if starts {
+                activity.start(element, Time(time))
+            } else {
+                activity.end(element, Time(time))
+            }
         }
         activity.settle(Time(30));
-        assert_eq!([a, b].map(|element| activity.as_bottleneck(element)), [Time(10 + 5), Time(5)]);
+        assert_eq!(
+            [a, b].map(|element| activity.as_bottleneck(element)),
+            [Time(10 + 5), Time(5)]
+        );
     }
 }

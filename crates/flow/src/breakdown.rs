@@ -62,7 +62,10 @@ pub enum Failing {
 impl Wears<'_> {
     /// For each wear of a breakdown, or of an element, that may still fail or is down.
     pub fn failing(&self, id: ElementId) -> impl Iterator<Item = Failing> {
-        let wears = self.all.iter().filter(move |wear| wear.breakdown == id || wear.of == id);
+        let wears = self
+            .all
+            .iter()
+            .filter(move |wear| wear.breakdown == id || wear.of == id);
         wears.filter_map(|wear| match wear.condition {
             Condition::Sound => None,
             Condition::Wearing if !wear.timer.is_set() => Some(Failing::WithWorkOf(wear.of)),
@@ -95,12 +98,16 @@ impl<'a> World<'a, '_> {
         let mut covering = vec![Vec::new(); self.passages.len()];
         for (id, element) in self.plan.elements() {
             if let Kind::Breakdown(spec) = &element.kind {
-                spec.of.iter().for_each(|of| covering[of.index()].push((id, &**spec)));
+                for of in spec.of.iter() {
+                    covering[of.index()].push((id, &**spec));
+                }
             }
         }
         self.wears.records = vec![FailureRecord::default(); covering.len()];
         for ((of, element), breakdowns) in self.plan.elements().zip(covering) {
-            self.wears.places.push((self.wears.all.len() as u32, breakdowns.len() as u32));
+            self.wears
+                .places
+                .push((self.wears.all.len() as u32, breakdowns.len() as u32));
             let units = match &element.kind {
                 _ if breakdowns.is_empty() => 0,
                 Kind::Station(station) => station.servers,
@@ -108,19 +115,48 @@ impl<'a> World<'a, '_> {
                 _ => 1,
             };
             for unit in 0..units {
-                breakdowns.iter().for_each(|&(breakdown, spec)| self.add_wear(breakdown, spec, of, unit));
+                for &(breakdown, spec) in breakdowns.iter() {
+                    self.add_wear(breakdown, spec, of, unit);
+                }
             }
         }
     }
 
-    fn add_wear(&mut self, breakdown: ElementId, spec: &'a ir::Breakdown, of: ElementId, unit: u32) {
-        let (wear, unit_name) = (self.wears.all.len() as u32, unit.to_string());
-        let claim = spec.by.as_ref().map(|by| (self.resources.add_claim(Asker::Repair { breakdown, of, wear }), by));
-        let field = |name, formula| Field::new(formula, &[self.name(breakdown), self.name(of), &unit_name, name], self);
-        let priority = spec.priority.as_ref().map(|priority| field("priority", priority));
+    fn add_wear(
+        &mut self,
+        breakdown: ElementId,
+        spec: &'a ir::Breakdown,
+        of: ElementId,
+        unit: u32,
+    ) {
+        let wear = self.wears.all.len() as u32;
+        let unit_name = unit.to_string();
+        let claim = spec.by.as_ref().map(|by| {
+            (
+                self.resources.add_claim(Asker::Repair {
+                    breakdown,
+                    of,
+                    wear,
+                }),
+                by,
+            )
+        });
+        let field = |name, formula| {
+            Field::new(
+                formula,
+                &[self.name(breakdown), self.name(of), &unit_name, name],
+                self,
+            )
+        };
+        let priority = spec
+            .priority
+            .as_ref()
+            .map(|priority| field("priority", priority));
         let crew = claim.map(|(claim, by)| (claim, field("by", by), priority));
-        let (after, repair) = (field("after", &spec.after), field("repair", &spec.repair));
-        let (condition, timer) = (Condition::Sound, Timer::new(Phase::SWITCH, owner::WEAR, wear));
+        let after = field("after", &spec.after);
+        let repair = field("repair", &spec.repair);
+        let condition = Condition::Sound;
+        let timer = Timer::new(Phase::SWITCH, owner::WEAR, wear);
         self.wears.all.push(Wear {
             breakdown,
             spec,
@@ -138,7 +174,9 @@ impl<'a> World<'a, '_> {
     }
 
     pub fn start_wearing(&mut self) {
-        (0..self.wears.all.len()).for_each(|wear| self.with_wear(wear, World::renew));
+        for wear in 0..self.wears.all.len() {
+            self.with_wear(wear, World::renew);
+        }
     }
 
     /// Lends a wear out of the world, so that its fields can be worked out in it.
@@ -156,7 +194,9 @@ impl<'a> World<'a, '_> {
         }
         wear.condition = Condition::Wearing;
         wear.left = match wear.spec.clock {
-            Clock::Loads => diorama_ir::snapped(wear.after.number(Subject::default(), self)).ceil().max(1.0) as u64,
+            Clock::Loads => diorama_ir::snapped(wear.after.number(Subject::default(), self))
+                .ceil()
+                .max(1.0) as u64,
             Clock::Busy | Clock::Time => wear.after.time(Subject::default(), self).0,
         };
         if wear.spec.clock == Clock::Time || wear.spec.clock == Clock::Busy && wear.is_busy {
@@ -175,7 +215,11 @@ impl<'a> World<'a, '_> {
                 && wear.condition == Condition::Wearing
                 && wear.timer.due() != self.now
             {
-                if is_busy { wear.timer.set(self.now + Time(wear.left), &mut self.agenda) } else { wear.hold(self.now) }
+                if is_busy {
+                    wear.timer.set(self.now + Time(wear.left), &mut self.agenda)
+                } else {
+                    wear.hold(self.now)
+                }
             }
         }
     }
@@ -198,14 +242,26 @@ impl<'a> World<'a, '_> {
         if !wear.timer.rings(self.now, &mut self.agenda) {
             return None;
         }
-        let (record, fails) = (&mut self.wears.records[wear.breakdown.index()], wear.condition == Condition::Wearing);
+        let record = &mut self.wears.records[wear.breakdown.index()];
+        let fails = wear.condition == Condition::Wearing;
         if fails {
-            (wear.condition, wear.failures, record.count) = (Condition::Down, wear.failures + 1, record.count + 1);
+            wear.condition = Condition::Down;
+            wear.failures += 1;
+            record.count += 1;
             record.down.raise(self.now);
         } else {
             record.down.lower(self.now);
         }
-        Some((wear.breakdown, wear.of, wear.unit, if fails { Interruption::Fails } else { Interruption::Repaired }))
+        Some((
+            wear.breakdown,
+            wear.of,
+            wear.unit,
+            if fails {
+                Interruption::Fails
+            } else {
+                Interruption::Repaired
+            },
+        ))
     }
 
     /// Says at which node a vehicle has failed.
@@ -218,16 +274,33 @@ impl<'a> World<'a, '_> {
     /// Goes on from [`World::ring_wear`], once the element has been told.
     pub fn follow_wear(&mut self, number: u32, breakdown: ElementId, change: Interruption) {
         let fails = matches!(change, Interruption::Fails);
-        self.set_flag(breakdown, self.wears.records[breakdown.index()].down.get() > 0);
-        self.happen(breakdown, if fails { Happening::Fail } else { Happening::Repaired }, None);
+        self.set_flag(
+            breakdown,
+            self.wears.records[breakdown.index()].down.get() > 0,
+        );
+        self.happen(
+            breakdown,
+            if fails {
+                Happening::Fail
+            } else {
+                Happening::Repaired
+            },
+            None,
+        );
         self.with_wear(number as usize, |world, wear| {
             if let Some((claim, by, priority)) = &mut wear.crew {
                 let wants = fails.then(|| by.value(Subject::default(), world));
-                let priority =
-                    priority.as_mut().filter(|_| fails).map_or(0.0, |one| one.number(Subject::default(), world));
+                let priority = priority
+                    .as_mut()
+                    .filter(|_| fails)
+                    .map_or(0.0, |one| one.number(Subject::default(), world));
                 world.set_wants(*claim, wants.as_ref(), priority);
             }
-            if fails { wear.left = wear.repair.time(Subject::default(), world).0 } else { world.renew(wear) }
+            if fails {
+                wear.left = wear.repair.time(Subject::default(), world).0
+            } else {
+                world.renew(wear)
+            }
         });
         if fails {
             self.repair(number);
@@ -236,7 +309,10 @@ impl<'a> World<'a, '_> {
 
     /// Goes on with a repair, if its crew is there.
     pub fn repair(&mut self, number: u32) {
-        let claim = self.wears.all[number as usize].crew.as_ref().map(|(claim, ..)| *claim);
+        let claim = self.wears.all[number as usize]
+            .crew
+            .as_ref()
+            .map(|(claim, ..)| *claim);
         if claim.is_none_or(|claim| self.obtain(claim)) {
             let wear = &mut self.wears.all[number as usize];
             wear.timer.set(self.now + Time(wear.left), &mut self.agenda);

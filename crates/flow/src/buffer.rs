@@ -32,12 +32,14 @@ struct Deadlines<'a> {
 
 impl Deadlines<'_> {
     fn add(&mut self, load: LoadId, time: Time, world: &mut World) {
-        self.loads.insert((time.0, world.loads.details(load).turn.1), load);
+        self.loads
+            .insert((time.0, world.loads.details(load).turn.1), load);
         self.timer.hasten(time, &mut world.agenda);
     }
 
     fn remove(&mut self, load: LoadId, time: Time, world: &World) {
-        self.loads.remove((time.0, world.loads.details(load).turn.1));
+        self.loads
+            .remove((time.0, world.loads.details(load).turn.1));
     }
 
     /// The first load whose time has come. The timer rings again for the next.
@@ -45,8 +47,11 @@ impl Deadlines<'_> {
         if !self.timer.rings(world.now, &mut world.agenda) {
             return None;
         }
-        let due =
-            self.loads.first().filter(|(key, _)| key.0 <= world.now.0).and_then(|(key, _)| self.loads.remove(key));
+        let due = self
+            .loads
+            .first()
+            .filter(|(key, _)| key.0 <= world.now.0)
+            .and_then(|(key, _)| self.loads.remove(key));
         if let Some(((next, _), _)) = self.loads.first() {
             self.timer.set(Time(next), &mut world.agenda);
         }
@@ -59,14 +64,27 @@ impl<'a> Buffer<'a> {
         world.passages[id.index()].set_capacity(spec.capacity);
         let deadlines = |name, formula, phase| {
             let field = Field::optional(id, name, formula, world)?;
-            Some(Deadlines { field, loads: SortedLoads::default(), timer: Timer::new(phase, id.0, 0) })
+            Some(Deadlines {
+                field,
+                loads: SortedLoads::default(),
+                timer: Timer::new(phase, id.0, 0),
+            })
         };
-        let (dwell, patience) =
-            (deadlines("dwell", &spec.dwell, Phase::WORK), deadlines("patience", &spec.patience, Phase::EXPIRE));
+        let dwell = deadlines("dwell", &spec.dwell, Phase::WORK);
+        let patience = deadlines("patience", &spec.patience, Phase::EXPIRE);
         // A fleet goes on ranking the loads that have called it, so each needs a rank of its own.
         let is_irregular = dwell.is_some() || patience.is_some() || world.plan.is_ranked_buffer(id);
         let line = WaitingLine::new(id, &spec.order, is_irregular, world);
-        Buffer { id, spec, line, dwell, patience, created: 0, dropped: 0, dwelling: 0.0 }
+        Buffer {
+            id,
+            spec,
+            line,
+            dwell,
+            patience,
+            created: 0,
+            dropped: 0,
+            dwelling: 0.0,
+        }
     }
 
     pub fn stock_up(&mut self, world: &mut World<'a, '_>) {
@@ -129,14 +147,23 @@ impl<'a> Buffer<'a> {
 
     /// In the order in which they would go.
     pub fn held(&self, loads: &Loads) -> impl Iterator<Item = LoadId> {
-        self.line
-            .iter(loads)
-            .map(|(load, _)| load)
-            .chain(self.dwell.iter().flat_map(|dwell| dwell.loads.iter().copied()))
+        self.line.iter(loads).map(|(load, _)| load).chain(
+            self.dwell
+                .iter()
+                .flat_map(|dwell| dwell.loads.iter().copied()),
+        )
     }
 
     pub fn offers_to_search(&mut self, world: &mut World) -> Vec<Offer> {
-        self.line.ranked(world).into_iter().map(|(load, spot)| Offer { load, spot, outlet: Outlet::Sought }).collect()
+        self.line
+            .ranked(world)
+            .into_iter()
+            .map(|(load, spot)| Offer {
+                load,
+                spot,
+                outlet: Outlet::Sought,
+            })
+            .collect()
     }
 
     pub fn withdraw(&mut self, offer: Offer, world: &mut World) {
@@ -156,19 +183,29 @@ impl<'a> Buffer<'a> {
 
     /// Whether time alone will change what it offers or holds.
     pub fn is_ripening(&self) -> bool {
-        let has_deadline = |one: &Deadlines| one.loads.first().is_some_and(|(key, _)| key.0 < Time::NEVER.0);
+        let has_deadline = |one: &Deadlines| {
+            one.loads
+                .first()
+                .is_some_and(|(key, _)| key.0 < Time::NEVER.0)
+        };
         self.dwell.iter().chain(&self.patience).any(has_deadline)
     }
 
     /// Whether a load that is yet to come may be offered while its first load stays.
     pub fn may_offer_newcomers(&self, world: &World) -> bool {
-        self.patience.is_some() || world.plan.is_ranked_buffer(self.id) || world.plan.exits[self.id.index()].is_searched
+        self.patience.is_some()
+            || world.plan.is_ranked_buffer(self.id)
+            || world.plan.exits[self.id.index()].is_searched
     }
 
     /// Whether a load that still dwells will then go before the first of those that are ready.
     pub fn has_older_dweller(&self, world: &World) -> bool {
         let turn_of = |load| world.loads.details(load).turn;
-        let first = self.line.iter(&world.loads).next().map(|(load, _)| turn_of(load));
+        let first = self
+            .line
+            .iter(&world.loads)
+            .next()
+            .map(|(load, _)| turn_of(load));
         let mut dwellers = self.dwell.iter().flat_map(|dwell| dwell.loads.iter());
         dwellers.any(|load| first.is_none_or(|first| turn_of(*load) < first))
     }
@@ -178,6 +215,9 @@ impl<'a> Buffer<'a> {
         if !self.line.has_pick() && !world.plan.exits[self.id.index()].is_searched {
             return self.offer(world).into_iter().collect();
         }
-        self.line.iter(&world.loads).map(|(load, spot)| Offer::ordinary(load, spot)).collect()
+        self.line
+            .iter(&world.loads)
+            .map(|(load, spot)| Offer::ordinary(load, spot))
+            .collect()
     }
 }

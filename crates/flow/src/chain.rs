@@ -17,7 +17,10 @@ pub struct Chain {
 }
 
 impl Chain {
-    pub const EMPTY: Chain = Chain { first: NONE, last: NONE };
+    pub const EMPTY: Chain = Chain {
+        first: NONE,
+        last: NONE,
+    };
 
     #[inline(always)]
     pub fn first(self) -> Option<LoadId> {

@@ -31,8 +31,11 @@ impl World<'_, '_> {
     }
 
     fn book_next_choice(&mut self) {
-        if !self.choosers.undecided.is_empty() && !std::mem::replace(&mut self.choosers.is_booked, true) {
-            self.agenda.schedule(self.now, Alarm::new(Phase::CHOOSE, owner::CHOOSER, 0));
+        if !self.choosers.undecided.is_empty()
+            && !std::mem::replace(&mut self.choosers.is_booked, true)
+        {
+            self.agenda
+                .schedule(self.now, Alarm::new(Phase::CHOOSE, owner::CHOOSER, 0));
         }
     }
 
@@ -90,7 +93,9 @@ impl Simulation<'_, '_> {
             self.world.book_choice(sender);
             if !self.is_load_waiting_for(sender) {
                 // Its own move is put off, but a full buffer that turns its load away does not wait.
-                if self.may_be_turned_away(sender) && self.find_move_urging_buffers(sender).is_some() {
+                if self.may_be_turned_away(sender)
+                    && self.find_move_urging_buffers(sender).is_some()
+                {
                     self.world.choosers.held.push(sender);
                 }
                 return None;
@@ -106,9 +111,13 @@ impl Simulation<'_, '_> {
 
     fn may_be_turned_away(&self, sender: ElementId) -> bool {
         let plan = self.world.plan;
-        let is_full =
-            |target: ElementId| plan.is_ranked_buffer(target) && !self.world.passages[target.index()].has_room();
-        let mut targets = plan.exits[sender.index()].all.iter().map(|link| plan.link(*link).to);
+        let is_full = |target: ElementId| {
+            plan.is_ranked_buffer(target) && !self.world.passages[target.index()].has_room()
+        };
+        let mut targets = plan.exits[sender.index()]
+            .all
+            .iter()
+            .map(|link| plan.link(*link).to);
         targets.any(|target| plan.is_gate(target) || is_full(target))
     }
 
@@ -150,15 +159,21 @@ impl Simulation<'_, '_> {
         let gates = std::mem::take(&mut self.router.path);
         let full = std::mem::take(&mut self.router.full_buffers);
         let plan = self.world.plan;
-        let will_make_room =
-            |this: &mut Self, buffer| this.is_undecided(buffer) && this.find_ranked_move(buffer).is_some();
+        let will_make_room = |this: &mut Self, buffer| {
+            this.is_undecided(buffer) && this.find_ranked_move(buffer).is_some()
+        };
         let would_win = |this: &mut Self, buffer| {
             buffer != sender
                 && this.is_undecided(buffer)
-                && this.find_move_to(buffer, found.to).is_some_and(|(_, rival)| rival < precedence)
+                && this
+                    .find_move_to(buffer, found.to)
+                    .is_some_and(|(_, rival)| rival < precedence)
         };
         let must_wait = full.into_iter().any(|buffer| will_make_room(self, buffer))
-            || plan.ranked_feeders(found.to).iter().any(|buffer| would_win(self, *buffer));
+            || plan
+                .ranked_feeders(found.to)
+                .iter()
+                .any(|buffer| would_win(self, *buffer));
         self.router.path = gates;
         must_wait
     }

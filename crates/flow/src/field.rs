@@ -22,23 +22,43 @@ pub struct Field<'a> {
 
 impl<'a> Field<'a> {
     pub fn new(formula: &'a Formula, key: &[&str], world: &World) -> Field<'a> {
-        let (sampler, mut stream) = (sampler(formula), world.stream(key));
+        let sampler = sampler(formula);
+        let mut stream = world.stream(key);
         let drawn = sampler.map_or(0.0, |sampler| sampler.draw(&mut stream));
-        Field { sampler, drawn, stream, formula }
+        Field {
+            sampler,
+            drawn,
+            stream,
+            formula,
+        }
     }
 
     pub fn of(element: ElementId, name: &str, formula: &'a Formula, world: &World) -> Field<'a> {
         Field::new(formula, &[world.name(element), name], world)
     }
 
-    pub fn optional(element: ElementId, name: &str, formula: &'a Option<Formula>, world: &World) -> Option<Field<'a>> {
-        formula.as_ref().map(|formula| Field::of(element, name, formula, world))
+    pub fn optional(
+        element: ElementId,
+        name: &str,
+        formula: &'a Option<Formula>,
+        world: &World,
+    ) -> Option<Field<'a>> {
+        formula
+            .as_ref()
+            .map(|formula| Field::of(element, name, formula, world))
     }
 
     pub fn value<'s>(&mut self, subject: impl Into<Subject<'s>>, world: &mut World) -> Value {
         match &self.sampler {
-            Some(sampler) => Value::Number(replace(&mut self.drawn, sampler.draw(&mut self.stream))),
-            None => world.work_out(&self.formula.node, self.formula.span, subject.into(), &mut self.stream),
+            Some(sampler) => {
+                Value::Number(replace(&mut self.drawn, sampler.draw(&mut self.stream)))
+            }
+            None => world.work_out(
+                &self.formula.node,
+                self.formula.span,
+                subject.into(),
+                &mut self.stream,
+            ),
         }
     }
 
@@ -79,12 +99,20 @@ impl<'a> Field<'a> {
     }
 
     /// A whole number of `least` or more.
-    pub fn count<'s>(&mut self, least: u32, subject: impl Into<Subject<'s>>, world: &mut World) -> u32 {
+    pub fn count<'s>(
+        &mut self,
+        least: u32,
+        subject: impl Into<Subject<'s>>,
+        world: &mut World,
+    ) -> u32 {
         let number = diorama_ir::snapped(self.number(subject, world));
         if number.fract() == 0.0 && number >= f64::from(least) {
             return number as u32;
         }
-        self.refuse(&format!("this gives {number}, but a whole number of {least} or more is needed"), world);
+        self.refuse(
+            &format!("this gives {number}, but a whole number of {least} or more is needed"),
+            world,
+        );
         least
     }
 
@@ -106,6 +134,14 @@ impl<'a> Field<'a> {
 
 /// A number as a key that sorts as numbers do. Those that a model counts as equal nearly always tie.
 pub fn sortable(number: f64) -> u64 {
-    let bits = Value::Number(number + 0.0).as_key().number().unwrap_or(number).to_bits();
-    if bits >> 63 == 1 { !bits } else { bits | 1 << 63 }
+    let bits = Value::Number(number + 0.0)
+        .as_key()
+        .number()
+        .unwrap_or(number)
+        .to_bits();
+    if bits >> 63 == 1 {
+        !bits
+    } else {
+        bits | 1 << 63
+    }
 }

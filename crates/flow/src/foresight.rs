@@ -21,14 +21,19 @@ const FEWEST_ELEMENTS: usize = 3000;
 /// Asks for so many cache lines, from that in which a value starts.
 #[inline(always)]
 pub fn fetch<T>(value: *const T, lines: usize) {
-    (0..lines).for_each(|line| branches::prefetch_read_data::<T, 0>(value.wrapping_byte_add(line * CACHE_LINE)));
+    for line in 0..lines {
+        branches::prefetch_read_data::<T, 0>(value.wrapping_byte_add(line * CACHE_LINE));
+    }
 }
 
 /// Of one line. A branch would cost more than asking for what is at hand anyway.
 #[inline(always)]
 pub fn fetch_if<T>(is_needed: bool, value: *const T) {
     static AT_HAND: u8 = 0;
-    fetch(select_unpredictable(is_needed, value.cast(), &raw const AT_HAND), 1);
+    fetch(
+        select_unpredictable(is_needed, value.cast(), &raw const AT_HAND),
+        1,
+    );
 }
 
 impl<'a> Simulation<'a, '_> {
@@ -49,12 +54,23 @@ impl<'a> Simulation<'a, '_> {
 
     #[inline(always)]
     fn station(&self, element: usize) -> Option<&Station<'a>> {
-        if let Place::Station(station) = self.places.get(element)? { Some(station) } else { None }
+        if let Place::Station(station) = self.places.get(element)? {
+            Some(station)
+        } else {
+            None
+        }
     }
 
     #[inline(always)]
     fn target(&self, alarm: Alarm) -> Option<usize> {
-        Some(self.world.passages.get(alarm.owner() as usize)?.only_way?.to.index())
+        Some(
+            self.world
+                .passages
+                .get(alarm.owner() as usize)?
+                .only_way?
+                .to
+                .index(),
+        )
     }
 
     #[inline(always)]
@@ -66,7 +82,8 @@ impl<'a> Simulation<'a, '_> {
 
     #[inline(always)]
     fn fetch_parts(&self, alarm: Alarm) -> Option<()> {
-        self.station(alarm.owner() as usize).inspect(|station| station.fetch_for_end(alarm.slot(), &self.world));
+        self.station(alarm.owner() as usize)
+            .inspect(|station| station.fetch_for_end(alarm.slot(), &self.world));
         let target = self.target(alarm)?;
         fetch(self.places.get(target)?, 2);
         fetch(self.world.passages.get(target)?, 1);
@@ -75,7 +92,9 @@ impl<'a> Simulation<'a, '_> {
 
     #[inline(always)]
     fn fetch_loads(&self, alarm: Alarm) -> Option<()> {
-        self.station(alarm.owner() as usize).inspect(|station| station.fetch_load(alarm.slot(), &self.world));
-        self.station(self.target(alarm)?).map(|target| target.fetch_for_arrival(&self.world))
+        self.station(alarm.owner() as usize)
+            .inspect(|station| station.fetch_load(alarm.slot(), &self.world));
+        self.station(self.target(alarm)?)
+            .map(|target| target.fetch_for_arrival(&self.world))
     }
 }

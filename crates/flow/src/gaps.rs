@@ -22,7 +22,12 @@ pub struct SteppedGaps<'a> {
 }
 
 impl<'a> SteppedGaps<'a> {
-    pub fn new(id: ElementId, gap: &'a ir::Formula, spec: &'a ir::SteppedMean, world: &World) -> SteppedGaps<'a> {
+    pub fn new(
+        id: ElementId,
+        gap: &'a ir::Formula,
+        spec: &'a ir::SteppedMean,
+        world: &World,
+    ) -> SteppedGaps<'a> {
         SteppedGaps {
             spec,
             gap: Field::of(id, "every", gap, world),
@@ -36,7 +41,11 @@ impl<'a> SteppedGaps<'a> {
     pub fn begin(&mut self, calendar: Option<Calendar>, world: &mut World) -> Time {
         let mean = self.mean.number(Subject::default(), world);
         self.ignores_scale = mean <= 0.0 || mean == f64::INFINITY;
-        let gap = if mean == f64::INFINITY { Time::NEVER } else { self.gap.time(Subject::default(), world) };
+        let gap = if mean == f64::INFINITY {
+            Time::NEVER
+        } else {
+            self.gap.time(Subject::default(), world)
+        };
         self.end_after(gap, calendar, world.now)
     }
 
@@ -54,7 +63,11 @@ impl<'a> SteppedGaps<'a> {
             None => self.end - now,
         };
         // A gap that ended with the shift is over, though its load has yet to come.
-        let factor = if left == Time::ZERO { 1.0 } else { self.factor_of_step(world) };
+        let factor = if left == Time::ZERO {
+            1.0
+        } else {
+            self.factor_of_step(world)
+        };
         self.ignores_scale = factor == 0.0 || factor == f64::INFINITY;
         let left = match factor {
             1.0 => left,
@@ -71,11 +84,19 @@ impl<'a> SteppedGaps<'a> {
         let old = self.mean.number(Subject::default(), world);
         world.now = now;
         let new = self.mean.number(Subject::default(), world);
-        if old > 0.0 && old.is_finite() { new.max(0.0) / old } else { 1.0 }
+        if old > 0.0 && old.is_finite() {
+            new.max(0.0) / old
+        } else {
+            1.0
+        }
     }
 
     fn end_after(&mut self, gap: Time, calendar: Option<Calendar>, now: Time) -> Time {
         self.end = calendar.map_or(now + gap, |calendar| calendar.after(now, gap));
-        self.spec.steps.iter().map(|steps| steps.next_change(now)).fold(self.end, Time::min)
+        self.spec
+            .steps
+            .iter()
+            .map(|steps| steps.next_change(now))
+            .fold(self.end, Time::min)
     }
 }

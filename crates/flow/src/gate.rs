@@ -18,7 +18,12 @@ pub struct Gate<'a> {
 
 impl<'a> Gate<'a> {
     pub fn new(id: ElementId, spec: &'a ir::Gate, world: &mut World<'a, '_>) -> Gate<'a> {
-        let mut gate = Gate { id, spec, clock: StateClock::default(), wanted: StateClock::default() };
+        let mut gate = Gate {
+            id,
+            spec,
+            clock: StateClock::default(),
+            wanted: StateClock::default(),
+        };
         match spec {
             ir::Gate::When(condition) => _ = world.add_watcher(Watched::Gate(id), condition),
             ir::Gate::Cycle { .. } => gate.ring(world),
@@ -27,13 +32,22 @@ impl<'a> Gate<'a> {
     }
 
     pub fn ring(&mut self, world: &mut World) {
-        let ir::Gate::Cycle { open, closed, offset } = *self.spec else { return };
+        let ir::Gate::Cycle {
+            open,
+            closed,
+            offset,
+        } = *self.spec
+        else {
+            return;
+        };
         let period = open + closed;
         let within = Time((world.now + period - offset).0 % period.0);
         self.switch(within < open, world);
         if open > Time::ZERO && closed > Time::ZERO {
             let left = if within < open { open } else { period } - within;
-            world.agenda.schedule(world.now + left, Alarm::new(Phase::SWITCH, self.id.0, 0));
+            world
+                .agenda
+                .schedule(world.now + left, Alarm::new(Phase::SWITCH, self.id.0, 0));
         }
     }
 

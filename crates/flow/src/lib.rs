@@ -60,7 +60,9 @@ pub use self::observers::{TraceRow, Watch};
 use self::place::Place;
 pub use self::plan::Plan;
 use self::routing::Router;
-pub use self::snapshot::{Grain, MOST_LISTED, MOST_UNITS, Seat, Sighting, Snapshot, Unit, Whereabouts};
+pub use self::snapshot::{
+    Grain, MOST_LISTED, MOST_UNITS, Seat, Sighting, Snapshot, Unit, Whereabouts,
+};
 use self::stall::Vigil;
 use self::world::World;
 use crate::agenda::Phase;
@@ -80,7 +82,10 @@ pub struct Simulation<'a, 'w> {
 impl<'a, 'w> Simulation<'a, 'w> {
     pub fn new(plan: &'a Plan<'a>, replication: u32, watch: Watch<'w>) -> Simulation<'a, 'w> {
         let mut world = World::new(plan, replication, watch);
-        let places = plan.elements().map(|(id, element)| Place::new(id, element, &mut world)).collect();
+        let places = plan
+            .elements()
+            .map(|(id, element)| Place::new(id, element, &mut world))
+            .collect();
         let mut simulation = Simulation {
             router: Router::new(&mut world),
             turns: Turns::new(plan),
@@ -109,12 +114,19 @@ impl<'a, 'w> Simulation<'a, 'w> {
 
     /// The next instant at which something is due.
     pub fn next_instant(&mut self) -> Time {
-        if self.turns.has_any(&self.world) { self.world.now } else { self.world.agenda.next().0.min(Time::NEVER) }
+        if self.turns.has_any(&self.world) {
+            self.world.now
+        } else {
+            self.world.agenda.next().0.min(Time::NEVER)
+        }
     }
 
     /// The state of the moment, as formulas read it.
     pub fn facts(&self) -> impl Facts {
-        progress::Paused { moment: self.world.moment(), places: &self.places }
+        progress::Paused {
+            moment: self.world.moment(),
+            places: &self.places,
+        }
     }
 
     /// Takes over what a rule outside the flow has put into a `var`. What waits for it is due now.
@@ -128,10 +140,20 @@ impl<'a, 'w> Simulation<'a, 'w> {
     /// Runs until everything that is due at `until` has happened, or to the end of the run.
     pub fn run_until(&mut self, until: Time) -> Result<(), Diagnostic> {
         let run = &self.world.plan.model.run;
-        let end = run.duration.map_or(Time::LIMIT, |duration| run.warmup + duration);
+        let end = run
+            .duration
+            .map_or(Time::LIMIT, |duration| run.warmup + duration);
         while !self.has_ended && self.world.stop.is_none() {
-            let goal = until.min(if self.counted_from.is_some() { end } else { run.warmup }).max(self.world.now);
-            let could_end = run.duration.is_none() && self.world.total.wip.get() == 0 && !self.sources_have_more();
+            let goal = until
+                .min(if self.counted_from.is_some() {
+                    end
+                } else {
+                    run.warmup
+                })
+                .max(self.world.now);
+            let could_end = run.duration.is_none()
+                && self.world.total.wip.get() == 0
+                && !self.sources_have_more();
             self.world.horizon = if could_end { self.world.now } else { goal };
             self.advance();
             if self.world.stop.is_some() {
@@ -173,14 +195,20 @@ impl<'a, 'w> Simulation<'a, 'w> {
                 return;
             }
             if self.turns.has_any(&self.world)
-                && !self.world.agenda.is_due_before(self.world.now, self.world.moves_after)
+                && !self
+                    .world
+                    .agenda
+                    .is_due_before(self.world.now, self.world.moves_after)
             {
                 self.world.moves_after = Phase::CREATE;
                 self.take_turn();
                 continue;
             }
-            let (time, alarm) =
-                if self.world.agenda.is_long() { self.next_of_many() } else { self.world.agenda.next() };
+            let (time, alarm) = if self.world.agenda.is_long() {
+                self.next_of_many()
+            } else {
+                self.world.agenda.next()
+            };
             if time > self.world.horizon {
                 return;
             }

@@ -4,7 +4,9 @@ use std::collections::TryReserveError;
 use std::ops::{Index, IndexMut};
 
 use diorama_base::diagnostic::Diagnostic;
-use diorama_ir::{AttributeDraw, AttributeId, ElementId, Formula, LoadId, LoadTypeId, Model, Source, Time, Value};
+use diorama_ir::{
+    AttributeDraw, AttributeId, ElementId, Formula, LoadId, LoadTypeId, Model, Source, Time, Value,
+};
 
 use super::field::Field;
 use super::foresight::fetch;
@@ -94,22 +96,31 @@ impl Loads {
 
     /// What it takes with this capacity.
     fn bytes_for(&self, capacity: usize) -> usize {
-        capacity * self.memory.bytes_per_load() + (self.slots_for(capacity) - capacity) * size_of::<Load>()
+        capacity * self.memory.bytes_per_load()
+            + (self.slots_for(capacity) - capacity) * size_of::<Load>()
     }
 
     fn reserve(&mut self, capacity: usize) -> Result<(), TryReserveError> {
         let count = self.slab.len();
-        self.slab.try_reserve_exact(self.slots_for(capacity) - count)?;
+        self.slab
+            .try_reserve_exact(self.slots_for(capacity) - count)?;
         if self.memory.has_details {
-            self.details.try_reserve_exact(capacity - self.details.len())?;
+            self.details
+                .try_reserve_exact(capacity - self.details.len())?;
         }
-        self.attributes.try_reserve_exact((capacity - count) * self.stride)?;
+        self.attributes
+            .try_reserve_exact((capacity - count) * self.stride)?;
         self.capacity = capacity;
         Ok(())
     }
 
     pub fn details(&self, load: LoadId) -> &Details {
-        static NONE: Details = Details { contents: Vec::new(), serial: 0, turn: (0, 0), deadline: Time::ZERO };
+        static NONE: Details = Details {
+            contents: Vec::new(),
+            serial: 0,
+            turn: (0, 0),
+            deadline: Time::ZERO,
+        };
         self.details.get(load.index()).unwrap_or(&NONE)
     }
 
@@ -198,18 +209,42 @@ pub struct Maker<'a> {
 
 impl<'a> Maker<'a> {
     pub fn new(element: ElementId, load_type: &'a Formula, world: &World) -> Maker<'a> {
-        let fixed_type = if let Some(Value::LoadType(fixed)) = load_type.constant() { Some(*fixed) } else { None };
+        let fixed_type = if let Some(Value::LoadType(fixed)) = load_type.constant() {
+            Some(*fixed)
+        } else {
+            None
+        };
         let load_type = Box::new(Field::of(element, "load", load_type, world));
         let line = world.plan.line_of[element.index()];
-        Maker { element, line, load_type, fixed_type, own_attributes: &[], fields: Vec::new(), attributes: Vec::new() }
+        Maker {
+            element,
+            line,
+            load_type,
+            fixed_type,
+            own_attributes: &[],
+            fields: Vec::new(),
+            attributes: Vec::new(),
+        }
     }
 
     pub fn of_source(source: ElementId, spec: &'a Source, world: &World) -> Maker<'a> {
         let field = |(attribute, formula): &'a (AttributeId, Formula)| {
-            Field::new(formula, &[world.name(source), "with", &world.plan.model.attributes[attribute.index()]], world)
+            Field::new(
+                formula,
+                &[
+                    world.name(source),
+                    "with",
+                    &world.plan.model.attributes[attribute.index()],
+                ],
+                world,
+            )
         };
         let fields = spec.attributes.iter().map(field).collect();
-        Maker { own_attributes: &spec.attributes, fields, ..Maker::new(source, &spec.load, world) }
+        Maker {
+            own_attributes: &spec.attributes,
+            fields,
+            ..Maker::new(source, &spec.load, world)
+        }
     }
 
     #[inline(always)]
@@ -224,13 +259,20 @@ impl<'a> Maker<'a> {
     /// A load with no attributes yet.
     #[inline(always)]
     pub fn blank(&mut self, load_type: Option<LoadTypeId>, world: &mut World) -> LoadId {
-        let load_type = load_type.or(self.fixed_type).unwrap_or_else(|| self.load_type.load_type(world));
+        let load_type = load_type
+            .or(self.fixed_type)
+            .unwrap_or_else(|| self.load_type.load_type(world));
         world.new_load(self.element, self.line, load_type)
     }
 
     /// Draws those that a table has not given.
     #[inline(never)]
-    pub fn draw_attributes(&mut self, load: LoadId, is_given: impl Fn(AttributeId) -> bool, world: &mut World<'a, '_>) {
+    pub fn draw_attributes(
+        &mut self,
+        load: LoadId,
+        is_given: impl Fn(AttributeId) -> bool,
+        world: &mut World<'a, '_>,
+    ) {
         let (order, fields) = self.fields_for(world.loads[load].load_type, world);
         for (attribute, place) in order.iter().filter(|(attribute, _)| !is_given(*attribute)) {
             let value = fields[*place].value(load, world);
@@ -250,16 +292,31 @@ impl<'a> Maker<'a> {
         }
         let order = self.attributes[load_type.index()].get_or_insert_with(|| {
             let declared = &model.load_types[load_type.index()];
-            let place = |AttributeDraw { attribute, formula, is_of_source }| {
-                let shared = self.own_attributes.iter().position(|(own, _)| is_of_source && *own == attribute);
+            let place = |AttributeDraw {
+                             attribute,
+                             formula,
+                             is_of_source,
+                         }| {
+                let shared = self
+                    .own_attributes
+                    .iter()
+                    .position(|(own, _)| is_of_source && *own == attribute);
                 let place = shared.unwrap_or_else(|| {
-                    let key = [world.name(self.element), &declared.name, &model.attributes[attribute.index()]];
+                    let key = [
+                        world.name(self.element),
+                        &declared.name,
+                        &model.attributes[attribute.index()],
+                    ];
                     self.fields.push(Field::new(formula, &key, world));
                     self.fields.len() - 1
                 });
                 (attribute, place)
             };
-            declared.draws(self.own_attributes).into_iter().map(place).collect()
+            declared
+                .draws(self.own_attributes)
+                .into_iter()
+                .map(place)
+                .collect()
         });
         (order, &mut self.fields)
     }
@@ -268,11 +325,18 @@ impl<'a> Maker<'a> {
 impl World<'_, '_> {
     #[inline(always)]
     fn new_load(&mut self, creator: ElementId, line: u32, load_type: LoadTypeId) -> LoadId {
-        let id = self.loads.free.pop().unwrap_or_else(|| self.grow_slab(creator));
+        let id = self
+            .loads
+            .free
+            .pop()
+            .unwrap_or_else(|| self.grow_slab(creator));
         let number = &mut self.total.numbers[line as usize];
         *number += 1;
         let load = &mut self.loads[id];
-        (load.created, load.entered, load.number, load.load_type) = (self.now, self.now, *number, load_type);
+        load.created = self.now;
+        load.entered = self.now;
+        load.number = *number;
+        load.load_type = load_type;
         let stride = self.loads.stride;
         if stride > 0 {
             self.loads.attributes[id.index() * stride..][..stride].fill(Value::Missing);
@@ -283,8 +347,13 @@ impl World<'_, '_> {
     #[cold]
     fn grow_slab(&mut self, creator: ElementId) -> LoadId {
         let count = self.loads.slab.len();
-        if let Some(last) = count.checked_sub(1).filter(|last| last.is_multiple_of(SAMPLE_INTERVAL)) {
-            self.loads.memory.sample(&self.loads.attributes[last * self.loads.stride..]);
+        if let Some(last) = count
+            .checked_sub(1)
+            .filter(|last| last.is_multiple_of(SAMPLE_INTERVAL))
+        {
+            self.loads
+                .memory
+                .sample(&self.loads.attributes[last * self.loads.stride..]);
         }
         if count + SPARE_SLOTS >= self.loads.capacity {
             self.make_room_for_loads(creator);
@@ -292,17 +361,35 @@ impl World<'_, '_> {
         let loads = &mut self.loads;
         let id = LoadId(count as u32);
         let (created, entered, ready, luck, number) = Default::default();
-        let (load_type, choice) = (LoadTypeId(0), LinkId::NONE);
-        loads.slab.push(Load { created, entered, ready, luck, number, load_type, choice, behind: id });
-        loads.attributes.resize(loads.slab.len() * loads.stride, Value::Missing);
+        let load_type = LoadTypeId(0);
+        let choice = LinkId::NONE;
+        loads.slab.push(Load {
+            created,
+            entered,
+            ready,
+            luck,
+            number,
+            load_type,
+            choice,
+            behind: id,
+        });
+        loads
+            .attributes
+            .resize(loads.slab.len() * loads.stride, Value::Missing);
         let limit = self.plan.model.run.max_loads;
-        if id.0 >= limit && u64::from(self.total.wip.get()) + self.loads.carried >= u64::from(limit) {
-            self.stop_at_pile_up(creator, format!("there are more than {limit} loads at once"), "");
+        if id.0 >= limit && u64::from(self.total.wip.get()) + self.loads.carried >= u64::from(limit)
+        {
+            self.stop_at_pile_up(
+                creator,
+                format!("there are more than {limit} loads at once"),
+                "",
+            );
         } else if count >= self.loads.memory.room() + self.plan.sources.len().min(SPARE_LOADS / 2) {
             let gigabytes = self.loads.memory.max_bytes as f64 / 1e9;
             let message = format!("{count} loads take more than {gigabytes} GB at once");
             let each = self.loads.memory.bytes_per_load();
-            let note = format!(". It allows {BYTES_PER_LOAD} bytes for each load, and these take {each}");
+            let note =
+                format!(". It allows {BYTES_PER_LOAD} bytes for each load, and these take {each}");
             self.stop_at_pile_up(creator, message, &note);
         }
         id
@@ -314,13 +401,21 @@ impl World<'_, '_> {
         // Small steps reserve little in vain, and end just past the most that there may be.
         let most = self.loads.memory.most_loads() + SPARE_LOADS;
         let step = count + 2 * SPARE_SLOTS + count / 16;
-        let capacity = if count + 2 * SPARE_SLOTS < most { step.min(most) } else { step };
+        let capacity = if count + 2 * SPARE_SLOTS < most {
+            step.min(most)
+        } else {
+            step
+        };
         if let Some(claim_memory) = self.watch.claim_memory {
             claim_memory(self.loads.bytes_for(capacity));
             self.heed_cancellation();
         }
         if self.loads.reserve(capacity).is_err() {
-            self.stop_at_pile_up(creator, format!("there is no memory for more than {count} loads"), "");
+            self.stop_at_pile_up(
+                creator,
+                format!("there is no memory for more than {count} loads"),
+                "",
+            );
             // The run ends with the step in hand, which must not ask again.
             self.loads.capacity = usize::MAX;
         }
@@ -328,12 +423,23 @@ impl World<'_, '_> {
 
     fn stop_at_pile_up(&mut self, creator: ElementId, what: String, note: &str) {
         let held = |id: &ElementId| {
-            let kept = self.triggers.get(*id).map_or(0, |trigger| trigger.kept.len());
+            let kept = self
+                .triggers
+                .get(*id)
+                .map_or(0, |trigger| trigger.kept.len());
             self.passages[id.index()].wip.get() as usize + kept
         };
-        let fullest = self.plan.elements().map(|(id, _)| id).filter(|id| held(id) > 0).max_by_key(held);
+        let fullest = self
+            .plan
+            .elements()
+            .map(|(id, _)| id)
+            .filter(|id| held(id) > 0)
+            .max_by_key(held);
         let fullest = self.plan.element(fullest.unwrap_or(creator));
-        let stop = Diagnostic::error("max-loads", format!("{what}, most of them in `{}`", fullest.name));
+        let stop = Diagnostic::error(
+            "max-loads",
+            format!("{what}, most of them in `{}`", fullest.name),
+        );
         let help = format!(
             "loads come faster than they leave; limit a queue or a source, or raise `max_loads` in `run`{note}"
         );
@@ -342,12 +448,20 @@ impl World<'_, '_> {
 
     /// A new load with the type, attributes and age of this one, but nothing in it.
     pub fn copy_load(&mut self, creator: ElementId, original: LoadId) -> LoadId {
-        let Load { created, entered, load_type, .. } = self.loads[original];
+        let Load {
+            created,
+            entered,
+            load_type,
+            ..
+        } = self.loads[original];
         let copy = self.new_load(creator, self.plan.line_of[creator.index()], load_type);
-        (self.loads[copy].created, self.loads[copy].entered) = (created, entered);
-        let (stride, values) = (self.loads.stride, &mut self.loads.attributes);
-        (0..stride)
-            .for_each(|slot| values[copy.index() * stride + slot] = values[original.index() * stride + slot].clone());
+        self.loads[copy].created = created;
+        self.loads[copy].entered = entered;
+        let stride = self.loads.stride;
+        let values = &mut self.loads.attributes;
+        for slot in 0..stride {
+            values[copy.index() * stride + slot] = values[original.index() * stride + slot].clone();
+        }
         copy
     }
 

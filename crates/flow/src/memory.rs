@@ -33,7 +33,9 @@ pub struct LoadMemory {
 impl LoadMemory {
     pub fn new(model: &Model) -> LoadMemory {
         let queueing_bytes = model.elements.iter().map(|element| match &element.kind {
-            Kind::Station(station) if station.batch > 1 && station.queue.is_none() => SORTED_BYTES + GROUPED_BYTES,
+            Kind::Station(station) if station.batch > 1 && station.queue.is_none() => {
+                SORTED_BYTES + GROUPED_BYTES
+            }
             Kind::Station(station) if matches!(station.order, Order::OnEntry(_)) => SORTED_BYTES,
             Kind::Buffer(buffer) if is_sorted(buffer) => SORTED_BYTES,
             Kind::Vehicle(_) => GROUPED_BYTES,
@@ -41,7 +43,9 @@ impl LoadMemory {
         });
         let has_details = model.elements.iter().any(|element| match &element.kind {
             Kind::Station(station) => {
-                station.batch > 1 || !matches!(station.role, Role::Plain) || matches!(station.order, Order::OnEntry(_))
+                station.batch > 1
+                    || !matches!(station.role, Role::Plain)
+                    || matches!(station.order, Order::OnEntry(_))
             }
             Kind::Buffer(buffer) => is_sorted(buffer),
             _ => false,
@@ -49,10 +53,15 @@ impl LoadMemory {
         let details_bytes = if has_details { size_of::<Details>() } else { 0 };
         let attribute_bytes = model.attributes.len() * size_of::<Value>();
         LoadMemory {
-            max_bytes: DEFAULT_MAX_LOADS.max(model.run.max_loads as usize).saturating_mul(BYTES_PER_LOAD),
+            max_bytes: DEFAULT_MAX_LOADS
+                .max(model.run.max_loads as usize)
+                .saturating_mul(BYTES_PER_LOAD),
             max_loads: model.run.max_loads as usize,
             has_details,
-            fixed_bytes: PLAIN_BYTES + details_bytes + attribute_bytes + queueing_bytes.max().unwrap_or(0),
+            fixed_bytes: PLAIN_BYTES
+                + details_bytes
+                + attribute_bytes
+                + queueing_bytes.max().unwrap_or(0),
             sampled_bytes: 0,
             samples: 0,
         }
@@ -87,7 +96,9 @@ fn is_sorted(buffer: &Buffer) -> bool {
 fn own_bytes(value: &Value) -> usize {
     /// The counts of an `Arc`, and what the allocator adds.
     const HEADER: usize = 32;
-    let of_all = |values: &[Value]| HEADER + size_of_val(values) + values.iter().map(own_bytes).sum::<usize>();
+    let of_all = |values: &[Value]| {
+        HEADER + size_of_val(values) + values.iter().map(own_bytes).sum::<usize>()
+    };
     match value {
         Value::Text(text) if Arc::strong_count(text) == 1 => HEADER + text.len(),
         Value::Vector(vector) if Arc::strong_count(vector) == 1 => HEADER + size_of_val(&**vector),

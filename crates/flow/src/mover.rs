@@ -65,7 +65,11 @@ fn may_improve(sender: ElementId, (ranks, _, chosen): Precedence, world: &World)
         return false;
     }
     let links = &world.plan.exits[sender.index()].all;
-    let is_interleaved = || links.windows(2).any(|pair| pair[1] <= chosen && pair[1].0 > pair[0].0 + 1);
+    let is_interleaved = || {
+        links
+            .windows(2)
+            .any(|pair| pair[1] <= chosen && pair[1].0 > pair[0].0 + 1)
+    };
     ranks > 0 || world.plan.element(sender).dispatch == Dispatch::Shortest && is_interleaved()
 }
 
@@ -98,10 +102,20 @@ impl Simulation<'_, '_> {
             && let Some(Reverse((expected, sender, entry))) = self.turns.contenders.pop()
         {
             let is_latest = entry == self.turns.entries[sender.index()];
-            match is_latest.then(|| self.find_contending_move(sender)).flatten() {
-                Some((found, precedence)) if precedence <= expected && self.world.awake.is_empty() => {
+            match is_latest
+                .then(|| self.find_contending_move(sender))
+                .flatten()
+            {
+                Some((found, precedence))
+                    if precedence <= expected && self.world.awake.is_empty() =>
+                {
                     self.make_move(sender, found);
-                    for contender in self.turns.unsettled.drain(..).filter(|contender| *contender != sender) {
+                    for contender in self
+                        .turns
+                        .unsettled
+                        .drain(..)
+                        .filter(|contender| *contender != sender)
+                    {
                         self.world.wake(contender);
                     }
                     return self.world.wake_held();
@@ -113,11 +127,19 @@ impl Simulation<'_, '_> {
     }
 
     fn find_contending_move(&mut self, sender: ElementId) -> Option<(Move, Precedence)> {
-        if self.turns.has_ranked_buffers { self.find_undelayed_move(sender) } else { self.find_ranked_move(sender) }
+        if self.turns.has_ranked_buffers {
+            self.find_undelayed_move(sender)
+        } else {
+            self.find_ranked_move(sender)
+        }
     }
 
     /// The move that a sender would make if all its other targets were full.
-    pub(super) fn find_move_to(&mut self, sender: ElementId, target: ElementId) -> Option<(Move, Precedence)> {
+    pub(super) fn find_move_to(
+        &mut self,
+        sender: ElementId,
+        target: ElementId,
+    ) -> Option<(Move, Precedence)> {
         self.router.path.clear();
         self.router.only_target = Some(target);
         let found = self.search_move(sender);
@@ -127,7 +149,8 @@ impl Simulation<'_, '_> {
 
     #[inline(never)]
     pub(super) fn find_ranked_move(&mut self, sender: ElementId) -> Option<(Move, Precedence)> {
-        self.find_move(sender).map(|found| (found, self.precedence_of(found)))
+        self.find_move(sender)
+            .map(|found| (found, self.precedence_of(found)))
     }
 
     fn precedence_of(&self, found: Move) -> Precedence {
@@ -138,7 +161,11 @@ impl Simulation<'_, '_> {
             rank.min(if shift == 40 { 0xff_ffff } else { 0xfff }) << shift
         });
         let first = self.router.path.first().unwrap_or(&found.link);
-        (ranks.sum(), self.world.loads[found.offer.load].ready, *first)
+        (
+            ranks.sum(),
+            self.world.loads[found.offer.load].ready,
+            *first,
+        )
     }
 
     #[inline(always)]
@@ -148,13 +175,19 @@ impl Simulation<'_, '_> {
             if !self.world.passages[to.index()].has_room() {
                 return self.without_room(sender, link, to);
             }
-            return Some(Move { offer: self.places[sender.index()].offer(&mut self.world)?, link, to });
+            return Some(Move {
+                offer: self.places[sender.index()].offer(&mut self.world)?,
+                link,
+                to,
+            });
         }
         let exits = &self.world.plan.exits[sender.index()];
         if !exits.shortcuts.is_empty() {
             let offer = self.places[sender.index()].offer(&mut self.world)?;
             let way = exits.way_for(self.world.loads[offer.load].luck);
-            if let Some(Way { link, to }) = way.filter(|way| self.world.passages[way.to.index()].has_room()) {
+            if let Some(Way { link, to }) =
+                way.filter(|way| self.world.passages[way.to.index()].has_room())
+            {
                 return Some(Move { offer, link, to });
             }
         }
@@ -177,7 +210,9 @@ impl Simulation<'_, '_> {
             return self.search_move(sender);
         }
         for place in 0..self.world.plan.exits[sender.index()].tries() {
-            let Some(offer) = self.places[sender.index()].nth_offer(place, &mut self.world) else { break };
+            let Some(offer) = self.places[sender.index()].nth_offer(place, &mut self.world) else {
+                break;
+            };
             if self.places[to.index()].can_take(offer.load, plan.link(link), &mut self.world) {
                 return Some(Move { offer, link, to });
             }
@@ -244,7 +279,19 @@ impl Simulation<'_, '_> {
         self.world.happen(sender, Happening::Drop, Some(load));
         self.router.path.clear();
         let has_route = !self.world.plan.exits[sender.index()].dropped.is_empty();
-        match has_route.then(|| self.route(sender, Offer { load, spot: 0, outlet: Outlet::Dropped })).flatten() {
+        match has_route
+            .then(|| {
+                self.route(
+                    sender,
+                    Offer {
+                        load,
+                        spot: 0,
+                        outlet: Outlet::Dropped,
+                    },
+                )
+            })
+            .flatten()
+        {
             Some(link) => self.arrive(load, link),
             None => {
                 self.world.total.dropped += 1;
@@ -261,22 +308,35 @@ impl Simulation<'_, '_> {
             return None;
         }
         for place in 0..self.world.plan.exits[sender.index()].tries() {
-            let Some(offer) = self.places[sender.index()].nth_offer(place, &mut self.world) else { break };
+            let Some(offer) = self.places[sender.index()].nth_offer(place, &mut self.world) else {
+                break;
+            };
             if let Some(found) = self.try_offer(sender, offer) {
                 return Some(found);
             }
         }
         let is_searched = self.world.plan.exits[sender.index()].is_searched;
-        let (Place::Buffer(_), true) = (&self.places[sender.index()], is_searched) else { return None };
+        let (Place::Buffer(_), true) = (&self.places[sender.index()], is_searched) else {
+            return None;
+        };
         if !self.is_sought(sender) {
             return None;
         }
-        let Place::Buffer(buffer) = &mut self.places[sender.index()] else { return None };
-        buffer.offers_to_search(&mut self.world).into_iter().find_map(|offer| self.try_offer(sender, offer))
+        let Place::Buffer(buffer) = &mut self.places[sender.index()] else {
+            return None;
+        };
+        buffer
+            .offers_to_search(&mut self.world)
+            .into_iter()
+            .find_map(|offer| self.try_offer(sender, offer))
     }
 
     fn try_offer(&mut self, sender: ElementId, offer: Offer) -> Option<Move> {
-        self.route(sender, offer).map(|link| Move { offer, link, to: self.world.plan.link(link).to })
+        self.route(sender, offer).map(|link| Move {
+            offer,
+            link,
+            to: self.world.plan.link(link).to,
+        })
     }
 
     /// Whether a combiner may want a load from inside this buffer. If not, the buffer is woken when that changes.

@@ -4,7 +4,9 @@ use diorama_base::diagnostic::Diagnostic;
 use diorama_base::source::Span;
 use diorama_formula::random::Stream;
 use diorama_formula::{Facts, Machine, Subject};
-use diorama_ir::{ElementId, Formula, Model, ProbeId, ReadingId, ReportId, State, ThingId, Time, Value, VarId};
+use diorama_ir::{
+    ElementId, Formula, Model, ProbeId, ReadingId, ReportId, State, ThingId, Time, Value, VarId,
+};
 
 /// Results are records with the names that a model uses, in SI.
 #[derive(Clone, Debug)]
@@ -32,11 +34,17 @@ pub struct Outcome {
 
 impl Outcome {
     /// Fills in the report at this place, which must have no value yet.
-    pub fn work_out_report(&mut self, model: &Model, place: usize, replication: u32) -> Result<(), Diagnostic> {
+    pub fn work_out_report(
+        &mut self,
+        model: &Model,
+        place: usize,
+        replication: u32,
+    ) -> Result<(), Diagnostic> {
         let report = &model.reports[place];
         let mut stream = Stream::new(model.run.seed, replication, &["report", &report.name]);
         let Formula { node, span } = &report.formula;
-        let worked = Machine::new(model).work_out(node, *span, self, Subject::default(), &mut stream);
+        let worked =
+            Machine::new(model).work_out(node, *span, self, Subject::default(), &mut stream);
         self.reports[place] = worked.map_err(|stop| *stop)?;
         Ok(())
     }
@@ -45,7 +53,13 @@ impl Outcome {
 /// Works out an `expect`, or one side of it, on one replication or on the pooled results of several.
 pub fn judge(model: &Model, outcome: &Outcome, formula: &Formula) -> Result<Value, Diagnostic> {
     let mut stream = Stream::new(model.run.seed, 0, &["expect"]);
-    let worked = Machine::new(model).work_out(&formula.node, formula.span, outcome, Subject::default(), &mut stream);
+    let worked = Machine::new(model).work_out(
+        &formula.node,
+        formula.span,
+        outcome,
+        Subject::default(),
+        &mut stream,
+    );
     worked.map_err(|stop| *stop)
 }
 
@@ -74,19 +88,30 @@ impl Facts for Outcome {
     }
 
     fn live(&self, element: ElementId, state: State) -> Value {
-        self.live[element.index()].field(state_name(state)).cloned().unwrap_or(Value::Missing)
+        self.live[element.index()]
+            .field(state_name(state))
+            .cloned()
+            .unwrap_or(Value::Missing)
     }
 
     fn results(&self, element: Option<ElementId>) -> Option<&Value> {
-        element.map_or(Some(&self.total), |element| self.results.get(element.index()))
+        element.map_or(Some(&self.total), |element| {
+            self.results.get(element.index())
+        })
     }
 
     fn placed(&self, thing: ThingId) -> Value {
-        self.things.get(thing.index()).cloned().unwrap_or(Value::Missing)
+        self.things
+            .get(thing.index())
+            .cloned()
+            .unwrap_or(Value::Missing)
     }
 
     fn reading(&self, reading: ReadingId) -> Value {
-        self.readings.get(reading.index()).cloned().unwrap_or(Value::Missing)
+        self.readings
+            .get(reading.index())
+            .cloned()
+            .unwrap_or(Value::Missing)
     }
 
     fn probe(&self, probe: ProbeId) -> Option<&Value> {
@@ -94,6 +119,8 @@ impl Facts for Outcome {
     }
 
     fn report(&self, report: ReportId) -> Option<&Value> {
-        self.reports.get(report.index()).filter(|value| **value != Value::Missing)
+        self.reports
+            .get(report.index())
+            .filter(|value| **value != Value::Missing)
     }
 }

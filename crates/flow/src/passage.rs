@@ -34,12 +34,23 @@ impl Passage {
         let (wip, stay, waiters) = Default::default();
         let luck = exits.is_weighted.then(|| Box::new(luck()));
         let only_way = exits.way_for(0.0).filter(|_| !exits.is_weighted);
-        Passage { wip, stay, room: 0, is_choosy: true, is_observed, is_awake: false, waiters, luck, only_way }
+        Passage {
+            wip,
+            stay,
+            room: 0,
+            is_choosy: true,
+            is_observed,
+            is_awake: false,
+            waiters,
+            luck,
+            only_way,
+        }
     }
 
     /// For an element that takes any load while it holds fewer than `capacity`.
     pub fn set_capacity(&mut self, capacity: Option<u32>) {
-        (self.room, self.is_choosy) = (capacity.unwrap_or(u32::MAX), false);
+        self.room = capacity.unwrap_or(u32::MAX);
+        self.is_choosy = false;
     }
 
     #[inline(always)]
@@ -84,8 +95,17 @@ pub struct Total {
 
 impl Total {
     pub fn new(model: &Model) -> Total {
-        let (ends_when_empty, numbers) = (model.run.duration.is_none(), vec![0; model.elements.len()]);
-        Total { wip: Level::default(), created: 0, dropped: 0, packed: 0, ends_when_empty, numbers, serials: 0 }
+        let ends_when_empty = model.run.duration.is_none();
+        let numbers = vec![0; model.elements.len()];
+        Total {
+            wip: Level::default(),
+            created: 0,
+            dropped: 0,
+            packed: 0,
+            ends_when_empty,
+            numbers,
+            serials: 0,
+        }
     }
 
     #[inline(always)]
@@ -157,8 +177,14 @@ impl World<'_, '_> {
         if let Some(trace) = &mut self.watch.trace
             && self.stop.is_none()
         {
-            let load = load.map(|load| (self.loads.details(load).serial, self.loads[load].load_type));
-            trace(TraceRow { time: self.now, load, element, event });
+            let load =
+                load.map(|load| (self.loads.details(load).serial, self.loads[load].load_type));
+            trace(TraceRow {
+                time: self.now,
+                load,
+                element,
+                event,
+            });
         }
     }
 
@@ -178,17 +204,24 @@ impl World<'_, '_> {
         let load = &mut self.loads[load];
         load.ready = self.now;
         if let Some(luck) = self.passages[sender.index()].draw_luck() {
-            (load.luck, load.choice) = (luck, LinkId::NONE);
+            load.luck = luck;
+            load.choice = LinkId::NONE;
         }
     }
 
     /// Makes a load ready, and gives its way if it can take that at once. Most loads can, and they then need not line
     /// up for a turn. With `is_first`, no other load of the model is waiting for one.
     #[inline(always)]
-    pub fn way_clear_for(&mut self, sender: ElementId, load: LoadId, is_first: bool) -> Option<Way> {
+    pub fn way_clear_for(
+        &mut self,
+        sender: ElementId,
+        load: LoadId,
+        is_first: bool,
+    ) -> Option<Way> {
         let passage = &self.passages[sender.index()];
         let is_unhindered = is_first & !passage.is_observed & !self.agenda.is_any_due(self.now);
-        let is_open = |way: &Way, world: &World| is_unhindered && world.passages[way.to.index()].has_room();
+        let is_open =
+            |way: &Way, world: &World| is_unhindered && world.passages[way.to.index()].has_room();
         let only_way = passage.only_way;
         if let Some(way) = only_way.filter(|way| is_open(way, self)) {
             return Some(way);
@@ -197,7 +230,9 @@ impl World<'_, '_> {
         if only_way.is_some() {
             return None;
         }
-        self.plan.exits[sender.index()].way_for(self.loads[load].luck).filter(|way| is_open(way, self))
+        self.plan.exits[sender.index()]
+            .way_for(self.loads[load].luck)
+            .filter(|way| is_open(way, self))
     }
 
     #[inline(always)]
@@ -212,7 +247,9 @@ impl World<'_, '_> {
     pub fn wake_or_wait(&mut self, sender: ElementId) {
         let is_full = |target: &Passage| !(target.has_room() | target.is_choosy);
         match self.passages[sender.index()].only_way {
-            Some(Way { link, to }) if is_full(&self.passages[to.index()]) => self.wait_for(link, to),
+            Some(Way { link, to }) if is_full(&self.passages[to.index()]) => {
+                self.wait_for(link, to)
+            }
             _ => self.wake(sender),
         }
     }

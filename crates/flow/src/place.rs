@@ -54,7 +54,11 @@ pub enum Outlet {
 impl Offer {
     #[inline(always)]
     pub fn ordinary(load: LoadId, spot: u32) -> Offer {
-        Offer { load, spot, outlet: Outlet::Ordinary }
+        Offer {
+            load,
+            spot,
+            outlet: Outlet::Ordinary,
+        }
     }
 }
 
@@ -143,8 +147,12 @@ impl<'a> Place<'a> {
         match self {
             Place::Station(station) => station.can_take(load, link, world),
             // A vehicle waits at a belt or an inlet, and reserves nothing.
-            Place::Belt(belt) => matches!(link.leg, Leg::Call { .. }) || belt.can_take(load, link, world),
-            Place::Inlet(inlet) => matches!(link.leg, Leg::Call { .. }) || inlet.can_take(load, world),
+            Place::Belt(belt) => {
+                matches!(link.leg, Leg::Call { .. }) || belt.can_take(load, link, world)
+            }
+            Place::Inlet(inlet) => {
+                matches!(link.leg, Leg::Call { .. }) || inlet.can_take(load, world)
+            }
             _ => false,
         }
     }
@@ -153,7 +161,11 @@ impl<'a> Place<'a> {
     pub fn reserve(&mut self, link: &Link, is_kept: bool, world: &mut World) {
         let passage = &mut world.passages[link.to.index()];
         let expected = &mut world.status[link.to.index()].expected;
-        *expected = if is_kept { *expected + 1 } else { *expected - 1 };
+        *expected = if is_kept {
+            *expected + 1
+        } else {
+            *expected - 1
+        };
         match self {
             Place::Station(station) if passage.is_choosy => station.reserve(link, is_kept),
             _ if passage.is_choosy => {}
@@ -214,7 +226,13 @@ impl<'a> Place<'a> {
     }
 
     #[inline(never)]
-    fn release_elsewhere(&mut self, load: LoadId, spot: u32, link: LinkId, world: &mut World<'a, '_>) {
+    fn release_elsewhere(
+        &mut self,
+        load: LoadId,
+        spot: u32,
+        link: LinkId,
+        world: &mut World<'a, '_>,
+    ) {
         match self {
             Place::Buffer(buffer) => buffer.release(load, world),
             Place::Belt(belt) => belt.release(load, spot, world.plan.link(link), world),
@@ -225,10 +243,17 @@ impl<'a> Place<'a> {
     }
 
     /// `unit` is a server or vehicle; with none, all of them.
-    pub fn interrupt(&mut self, unit: Option<u32>, change: Interruption, world: &mut World<'a, '_>) {
+    pub fn interrupt(
+        &mut self,
+        unit: Option<u32>,
+        change: Interruption,
+        world: &mut World<'a, '_>,
+    ) {
         match self {
             Place::Station(station) => station.interrupt(unit, change, world),
-            Place::Source(source) => source.set_shift(matches!(change, Interruption::Shift(Some(_))), world),
+            Place::Source(source) => {
+                source.set_shift(matches!(change, Interruption::Shift(Some(_))), world)
+            }
             Place::Belt(belt) => belt.interrupt(change, world),
             Place::Fleet(fleet) => fleet.interrupt(unit, change, world),
             _ => {}

@@ -105,7 +105,13 @@ impl Exits {
     #[inline(always)]
     pub fn way_for(&self, luck: f64) -> Option<Way> {
         let (_, earlier) = self.shortcuts.split_last()?;
-        Some(self.shortcuts[earlier.iter().filter(|shortcut| shortcut.below <= luck).count()].way)
+        Some(
+            self.shortcuts[earlier
+                .iter()
+                .filter(|shortcut| shortcut.below <= luck)
+                .count()]
+            .way,
+        )
     }
 }
 
@@ -116,22 +122,50 @@ impl<'a> Plan<'a> {
         let mut inlets = vec![Vec::new(); count];
         let mut links = Vec::with_capacity(model.routes.len());
         for (number, route) in model.routes.iter().enumerate() {
-            let (from, to, inlet) = (route.from, route.to, inlets[route.to.index()].len() as u32);
+            let from = route.from;
+            let to = route.to;
+            let inlet = inlets[route.to.index()].len() as u32;
             lines.union(from.0, to.0);
             inlets[to.index()].push(LinkId(number as u32));
-            links.push(Link { route, from, to, inlet, rank: 0, leg: Leg::Direct });
+            links.push(Link {
+                route,
+                from,
+                to,
+                inlet,
+                rank: 0,
+                leg: Leg::Direct,
+            });
         }
-        let is_opening = |(one, _): &(&Element, u32)| matches!(one.kind, Kind::Inlet(_) | Kind::Outlet(_));
-        let openings: Vec<_> = model.elements.iter().zip(0..).filter(is_opening).map(|(_, id)| id).collect();
-        openings.windows(2).for_each(|pair| _ = lines.union(pair[0], pair[1]));
-        inlets.iter().for_each(|inlets| rank_by_priority(inlets, &mut links));
+        let is_opening =
+            |(one, _): &(&Element, u32)| matches!(one.kind, Kind::Inlet(_) | Kind::Outlet(_));
+        let openings: Vec<_> = model
+            .elements
+            .iter()
+            .zip(0..)
+            .filter(is_opening)
+            .map(|(_, id)| id)
+            .collect();
+        for pair in openings.windows(2) {
+            _ = lines.union(pair[0], pair[1]);
+        }
+        for inlets in inlets.iter() {
+            rank_by_priority(inlets, &mut links);
+        }
         for (number, route) in model.routes.iter().enumerate() {
             if let Some(carriage) = route.carriage {
-                links[number].leg = Leg::Call { fleet: carriage.by, delivery: LinkId(links.len() as u32) };
-                links.push(Link { from: carriage.by, leg: Leg::Delivery, ..links[number] });
+                links[number].leg = Leg::Call {
+                    fleet: carriage.by,
+                    delivery: LinkId(links.len() as u32),
+                };
+                links.push(Link {
+                    from: carriage.by,
+                    leg: Leg::Delivery,
+                    ..links[number]
+                });
             }
         }
-        let (listeners, roads) = (Listeners::new(model), Roads::new(model));
+        let listeners = Listeners::new(model);
+        let roads = Roads::new(model);
         let mut plan = Plan {
             model,
             threads: 1,
@@ -144,20 +178,28 @@ impl<'a> Plan<'a> {
             listeners,
             roads,
         };
-        plan.sources =
-            plan.elements().filter(|(_, one)| matches!(one.kind, Kind::Source(_))).map(|(id, _)| id).collect();
+        plan.sources = plan
+            .elements()
+            .filter(|(_, one)| matches!(one.kind, Kind::Source(_)))
+            .map(|(id, _)| id)
+            .collect();
         plan.exits = plan.find_exits();
         plan.ranked_feeders = plan.find_ranked_feeders();
         plan
     }
 
     pub(super) fn elements(&self) -> impl Iterator<Item = (ElementId, &'a Element)> + use<'a> {
-        self.model.elements.iter().enumerate().map(|(place, element)| (ElementId(place as u32), element))
+        self.model
+            .elements
+            .iter()
+            .enumerate()
+            .map(|(place, element)| (ElementId(place as u32), element))
     }
 
     /// Each load is in just one of these. One that lies in an outlet still counts in its inlet.
     pub(super) fn holders(&self) -> impl Iterator<Item = (ElementId, &'a Element)> + use<'a> {
-        self.elements().filter(|(_, element)| !matches!(element.kind, Kind::Outlet(_)))
+        self.elements()
+            .filter(|(_, element)| !matches!(element.kind, Kind::Outlet(_)))
     }
 
     #[inline(always)]
@@ -195,16 +237,26 @@ impl<'a> Plan<'a> {
 
     /// The elements that a load can get to from `sender` in one move, and the gates on the way.
     pub(super) fn targets_of(&self, sender: ElementId) -> Vec<ElementId> {
-        self.through_gates(sender, |id| self.exits[id.index()].all.iter().map(|link| self.link(*link).to))
+        self.through_gates(sender, |id| {
+            self.exits[id.index()]
+                .all
+                .iter()
+                .map(|link| self.link(*link).to)
+        })
     }
 
     /// The elements whose loads can come to `target` in one move. A fleet is one of them, if it delivers to a gate.
     pub(super) fn senders_to(&self, target: ElementId) -> Vec<ElementId> {
         let senders_of = |id: ElementId| {
-            self.inlets[id.index()].iter().map(move |link| match self.link(*link) {
-                Link { leg: Leg::Call { fleet, .. }, .. } if self.is_gate(id) => *fleet,
-                link => link.from,
-            })
+            self.inlets[id.index()]
+                .iter()
+                .map(move |link| match self.link(*link) {
+                    Link {
+                        leg: Leg::Call { fleet, .. },
+                        ..
+                    } if self.is_gate(id) => *fleet,
+                    link => link.from,
+                })
         };
         let mut senders = self.through_gates(target, senders_of);
         senders.retain(|sender| !self.is_gate(*sender));
@@ -212,7 +264,11 @@ impl<'a> Plan<'a> {
     }
 
     /// The neighbours of an element, and those of each gate among them.
-    fn through_gates<I>(&self, start: ElementId, neighbours: impl Fn(ElementId) -> I) -> Vec<ElementId>
+    fn through_gates<I>(
+        &self,
+        start: ElementId,
+        neighbours: impl Fn(ElementId) -> I,
+    ) -> Vec<ElementId>
     where
         I: Iterator<Item = ElementId>,
     {
@@ -241,10 +297,15 @@ impl<'a> Plan<'a> {
     }
 
     fn find_exits(&self) -> Vec<Exits> {
-        let lengths_differ = self.model.load_types.windows(2).any(|pair| pair[0].length != pair[1].length);
+        let lengths_differ = self
+            .model
+            .load_types
+            .windows(2)
+            .any(|pair| pair[0].length != pair[1].length);
         let mut all: Vec<Exits> = self.elements().map(|_| Exits::default()).collect();
         for (number, route) in self.model.routes.iter().enumerate() {
-            let (exits, link) = (&mut all[route.from.index()], LinkId(number as u32));
+            let exits = &mut all[route.from.index()];
+            let link = LinkId(number as u32);
             if route.dropped {
                 exits.dropped.push(link);
                 continue;
@@ -261,18 +322,32 @@ impl<'a> Plan<'a> {
         for (id, element) in self.elements() {
             let exits = &mut all[id.index()];
             exits.diverts.sort_by_key(|(distance, _)| *distance);
-            exits.diverts.dedup_by(|next, kept| next.0 == kept.0 && (kept.1.append(&mut next.1), true).1);
+            exits
+                .diverts
+                .dedup_by(|next, kept| next.0 == kept.0 && (kept.1.append(&mut next.1), true).1);
             let routes = || exits.all.iter().map(|link| self.link(*link).route);
-            let are_plain =
-                routes().all(|route| route.when.is_none() && !self.tells_loads_apart(route.to, lengths_differ));
-            exits.treats_all_alike =
-                are_plain && !exits.all.is_empty() && !exits.is_weighted && exits.diverts.is_empty();
+            let are_plain = routes().all(|route| {
+                route.when.is_none() && !self.tells_loads_apart(route.to, lengths_differ)
+            });
+            exits.treats_all_alike = are_plain
+                && !exits.all.is_empty()
+                && !exits.is_weighted
+                && exits.diverts.is_empty();
             exits.shortcuts = self.shortcuts(element, exits).unwrap_or_default();
         }
-        let mut searched: Vec<_> = self.elements().map(|(id, _)| id).filter(|id| self.matches(*id)).collect();
+        let mut searched: Vec<_> = self
+            .elements()
+            .map(|(id, _)| id)
+            .filter(|id| self.matches(*id))
+            .collect();
         while let Some(target) = searched.pop() {
-            for sender in self.inlets[target.index()].iter().map(|link| self.link(*link).from) {
-                if !std::mem::replace(&mut all[sender.index()].is_searched, true) && self.is_gate(sender) {
+            for sender in self.inlets[target.index()]
+                .iter()
+                .map(|link| self.link(*link).from)
+            {
+                if !std::mem::replace(&mut all[sender.index()].is_searched, true)
+                    && self.is_gate(sender)
+                {
                     searched.push(sender);
                 }
             }
@@ -281,7 +356,8 @@ impl<'a> Plan<'a> {
     }
 
     fn shortcuts(&self, sender: &Element, exits: &Exits) -> Option<Vec<Shortcut>> {
-        let is_one_way = exits.all.len() == 1 && !exits.is_weighted && sender.dispatch != Dispatch::RoundRobin;
+        let is_one_way =
+            exits.all.len() == 1 && !exits.is_weighted && sender.dispatch != Dispatch::RoundRobin;
         let is_closed = matches!(&sender.kind, Kind::Belt(belt) if belt.closed);
         if !(is_one_way || exits.is_weighted)
             || !exits.diverts.is_empty()
@@ -290,12 +366,29 @@ impl<'a> Plan<'a> {
         {
             return None;
         }
-        let (mut shortcuts, mut sum) = (Vec::new(), 0.0);
+        let mut shortcuts = Vec::new();
+        let mut sum = 0.0;
         for &link in &exits.all {
-            let Link { route, from, to, leg, .. } = *self.link(link);
-            let weight = route.weight.as_ref().map_or(Some(Sampler::Constant(1.0)), sampler);
-            let Some(Sampler::Constant(weight @ 0.0..=f64::MAX)) = weight else { return None };
-            if route.when.is_some() || route.otherwise || leg != Leg::Direct || from == to || self.is_gate(to) {
+            let Link {
+                route,
+                from,
+                to,
+                leg,
+                ..
+            } = *self.link(link);
+            let weight = route
+                .weight
+                .as_ref()
+                .map_or(Some(Sampler::Constant(1.0)), sampler);
+            let Some(Sampler::Constant(weight @ 0.0..=f64::MAX)) = weight else {
+                return None;
+            };
+            if route.when.is_some()
+                || route.otherwise
+                || leg != Leg::Direct
+                || from == to
+                || self.is_gate(to)
+            {
                 return None;
             }
             // The router notes the loads that such a buffer turns away.
@@ -303,15 +396,23 @@ impl<'a> Plan<'a> {
                 return None;
             }
             sum += weight;
-            shortcuts.extend((weight > 0.0).then_some(Shortcut { below: sum, way: Way { link, to } }));
+            shortcuts.extend((weight > 0.0).then_some(Shortcut {
+                below: sum,
+                way: Way { link, to },
+            }));
         }
-        shortcuts.iter_mut().for_each(|shortcut| shortcut.below /= sum);
+        for shortcut in shortcuts.iter_mut() {
+            shortcut.below /= sum;
+        }
         sum.is_finite().then_some(shortcuts)
     }
 }
 
 fn rank_by_priority(inlets: &[LinkId], links: &mut [Link]) {
-    let mut priorities: Vec<f64> = inlets.iter().map(|link| links[link.index()].route.priority).collect();
+    let mut priorities: Vec<f64> = inlets
+        .iter()
+        .map(|link| links[link.index()].route.priority)
+        .collect();
     priorities.sort_by(f64::total_cmp);
     priorities.dedup();
     for link in inlets {

@@ -20,7 +20,11 @@ impl<F: Facts> Facts for Paused<'_, '_, F> {
     }
 
     fn live(&self, element: ElementId, state: State) -> Value {
-        if state == State::Progress { self.progress(element, self.now()) } else { self.moment.live(element, state) }
+        if state == State::Progress {
+            self.progress(element, self.now())
+        } else {
+            self.moment.live(element, state)
+        }
     }
 
     fn progress(&self, station: ElementId, now: Time) -> Value {

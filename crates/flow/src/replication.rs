@@ -35,8 +35,13 @@ pub type ResultPath<'a> = (Option<ElementId>, Vec<&'a str>);
 impl Observed {
     /// The records whose percentiles these observations count toward.
     pub fn records<'a>(&'a self, model: &'a Model) -> Vec<ResultPath<'a>> {
-        let of_type =
-            |group, load_type: &LoadTypeId| vec![group, model.load_types[load_type.index()].name.as_str(), "lead"];
+        let of_type = |group, load_type: &LoadTypeId| {
+            vec![
+                group,
+                model.load_types[load_type.index()].name.as_str(),
+                "lead",
+            ]
+        };
         match self {
             Observed::Lead(sink, load_type) => vec![
                 (Some(*sink), vec!["lead"]),

@@ -59,7 +59,11 @@ struct Walker {
 
 impl Pool<'_> {
     fn free(&self) -> u32 {
-        if self.off_shift.is_some() { 0 } else { self.count.saturating_sub(self.busy) }
+        if self.off_shift.is_some() {
+            0
+        } else {
+            self.count.saturating_sub(self.busy)
+        }
     }
 }
 
@@ -117,7 +121,11 @@ fn options(want: &Value) -> &[ElementId] {
 
 fn flatten(wants: &Value, into: &mut Vec<Value>) {
     match wants {
-        Value::List(items) => items.iter().for_each(|item| flatten(item, into)),
+        Value::List(items) => {
+            for item in items.iter() {
+                flatten(item, into);
+            }
+        }
         Value::Element(_) | Value::Any(_) => into.push(wants.clone()),
         _ => {}
     }
@@ -145,14 +153,22 @@ impl Resources<'_> {
     }
 
     fn free(&self, pool: ElementId) -> u32 {
-        self.pools[pool.index()].as_ref().map_or(0, |pool| pool.free())
+        self.pools[pool.index()]
+            .as_ref()
+            .map_or(0, |pool| pool.free())
     }
 
     /// The free units that waiting requests of a strictly better priority do not keep.
     fn available(&self, id: ElementId, priority: u64) -> u32 {
-        let Some(pool) = &self.pools[id.index()] else { return 0 };
+        let Some(pool) = &self.pools[id.index()] else {
+            return 0;
+        };
         let mut free = pool.free();
-        for (_, _, _, keeper) in pool.keepers.iter().take_while(|request| request.0 < priority) {
+        for (_, _, _, keeper) in pool
+            .keepers
+            .iter()
+            .take_while(|request| request.0 < priority)
+        {
             if free == 0 {
                 break;
             }
@@ -180,26 +196,48 @@ impl Resources<'_> {
     }
 
     /// One augmenting step of a bipartite matching.
-    fn seat(&self, want: usize, claim: &Claim, chosen: &mut Vec<ElementId>, tried: &mut Vec<ElementId>) -> bool {
+    fn seat(
+        &self,
+        want: usize,
+        claim: &Claim,
+        chosen: &mut Vec<ElementId>,
+        tried: &mut Vec<ElementId>,
+    ) -> bool {
         let available = |pool| self.available(pool, claim.priority);
-        let has_unit = |pool: &ElementId| (chosen.iter().filter(|one| *one == pool).count() as u32) < available(*pool);
+        let has_unit = |pool: &ElementId| {
+            (chosen.iter().filter(|one| *one == pool).count() as u32) < available(*pool)
+        };
         let pools = options(&claim.wants[want]);
-        let found = pools.iter().copied().find(|pool| !tried.contains(pool) && has_unit(pool));
+        let found = pools
+            .iter()
+            .copied()
+            .find(|pool| !tried.contains(pool) && has_unit(pool));
         let found = found.or_else(|| {
             pools.iter().copied().find(|&pool| {
                 if available(pool) == 0 || tried.contains(&pool) {
                     return false;
                 }
                 tried.push(pool);
-                (0..chosen.len()).any(|other| chosen[other] == pool && self.seat(other, claim, chosen, tried))
+                (0..chosen.len())
+                    .any(|other| chosen[other] == pool && self.seat(other, claim, chosen, tried))
             })
         });
-        found.inspect(|&pool| if want < chosen.len() { chosen[want] = pool } else { chosen.push(pool) }).is_some()
+        found
+            .inspect(|&pool| {
+                if want < chosen.len() {
+                    chosen[want] = pool
+                } else {
+                    chosen.push(pool)
+                }
+            })
+            .is_some()
     }
 
     /// In nanoseconds: how long repairs of this element have waited for their crew.
     pub fn time_without_crew(&self, element: ElementId, now: Time) -> f64 {
-        self.without_crew.get(&element).map_or(0.0, |waiting| waiting.area(now))
+        self.without_crew
+            .get(&element)
+            .map_or(0.0, |waiting| waiting.area(now))
     }
 
     pub fn restart_contention(&mut self, now: Time) {
@@ -217,14 +255,26 @@ impl Resources<'_> {
 
     /// The resources that an element waits for.
     pub fn awaited_by(&self, element: ElementId) -> Option<ElementId> {
-        let is_waiting = |claim: &&Claim| matches!(claim.standing, Standing::Asked(_)) && claim.site() == element;
-        self.claims.iter().find(is_waiting)?.wants.iter().flat_map(options).copied().find(|pool| self.free(*pool) == 0)
+        let is_waiting = |claim: &&Claim| {
+            matches!(claim.standing, Standing::Asked(_)) && claim.site() == element
+        };
+        self.claims
+            .iter()
+            .find(is_waiting)?
+            .wants
+            .iter()
+            .flat_map(options)
+            .copied()
+            .find(|pool| self.free(*pool) == 0)
     }
 }
 
 impl Claim {
     fn units_of(&self, pool: ElementId) -> u32 {
-        self.wants.iter().filter(|want| want.element() == Some(pool)).count() as u32
+        self.wants
+            .iter()
+            .filter(|want| want.element() == Some(pool))
+            .count() as u32
     }
 
     /// A request for one unit need keep none, since it is served first. One with a choice cannot tell which to keep.
@@ -243,9 +293,12 @@ impl<'a> World<'a, '_> {
     pub fn add_resources(&mut self) {
         for (id, element) in self.plan.elements() {
             self.resources.pools.push(None);
-            let Kind::Resource(spec) = &element.kind else { continue };
+            let Kind::Resource(spec) = &element.kind else {
+                continue;
+            };
             let (holders, requests, present, used, wait, walkers) = Default::default();
-            let (walk, off_shift) = (spec.walk.as_ref(), None);
+            let walk = spec.walk.as_ref();
+            let off_shift = None;
             let pool = Pool {
                 count: 0,
                 off_shift,
@@ -268,14 +321,24 @@ impl<'a> World<'a, '_> {
     }
 
     fn change_pool(&mut self, id: ElementId, change: impl FnOnce(&mut Pool<'a>)) {
-        let Some(pool) = self.resources.pools[id.index()].as_deref_mut() else { return };
+        let Some(pool) = self.resources.pools[id.index()].as_deref_mut() else {
+            return;
+        };
         change(pool);
         let on_shift = u32::from(pool.off_shift.is_none());
-        pool.present.set(self.now, on_shift * pool.count.max(pool.busy));
+        pool.present
+            .set(self.now, on_shift * pool.count.max(pool.busy));
         pool.used.set(self.now, on_shift * pool.busy);
         let free = pool.free();
-        let needed = if pool.keepers.is_empty() { 1 } else { pool.largest_request };
-        pool.lacking.switch(self.now, (on_shift == 1 && !pool.requests.is_empty() && free < needed).into());
+        let needed = if pool.keepers.is_empty() {
+            1
+        } else {
+            pool.largest_request
+        };
+        pool.lacking.switch(
+            self.now,
+            (on_shift == 1 && !pool.requests.is_empty() && free < needed).into(),
+        );
         if free > 0 && !pool.requests.is_empty() && !std::mem::replace(&mut pool.is_stirred, true) {
             self.resources.stirred.push(id);
             self.book_grant();
@@ -287,7 +350,8 @@ impl<'a> World<'a, '_> {
 
     fn book_grant(&mut self) {
         if !std::mem::replace(&mut self.resources.is_grant_due, true) {
-            self.agenda.schedule(self.now, Alarm::new(Phase::GRANT, owner::GRANT, 0));
+            self.agenda
+                .schedule(self.now, Alarm::new(Phase::GRANT, owner::GRANT, 0));
         }
     }
 
@@ -298,7 +362,9 @@ impl<'a> World<'a, '_> {
 
     /// Those that keep units of this pool may have lost their right to those of other pools.
     fn review_keepers(&mut self, id: ElementId) {
-        let keepers = self.resources.pools[id.index()].iter().flat_map(|pool| &pool.keepers);
+        let keepers = self.resources.pools[id.index()]
+            .iter()
+            .flat_map(|pool| &pool.keepers);
         for (.., keeper) in keepers.copied().collect::<Vec<_>>() {
             self.for_wanted_pools(keeper, |_| {});
         }
@@ -308,8 +374,12 @@ impl<'a> World<'a, '_> {
     pub fn set_pool_shift(&mut self, id: ElementId, off_shift: Option<Ending>) -> Vec<Asker> {
         self.change_pool(id, |pool| pool.off_shift = off_shift);
         self.review_keepers(id);
-        let pool = self.resources.pools[id.index()].iter().filter(|_| off_shift == Some(Ending::Pause));
-        pool.flat_map(|pool| &pool.holders).map(|claim| self.resources.claims[claim.0 as usize].asker).collect()
+        let pool = self.resources.pools[id.index()]
+            .iter()
+            .filter(|_| off_shift == Some(Ending::Pause));
+        pool.flat_map(|pool| &pool.holders)
+            .map(|claim| self.resources.claims[claim.0 as usize].asker)
+            .collect()
     }
 
     /// Gives back what the claim holds, and notes what it will ask for.
@@ -319,7 +389,9 @@ impl<'a> World<'a, '_> {
         claim.wants.clear();
         claim.first_asked = None;
         claim.priority = sortable(priority);
-        wants.into_iter().for_each(|wants| flatten(wants, &mut claim.wants));
+        if let Some(wants) = wants {
+            flatten(wants, &mut claim.wants);
+        }
     }
 
     /// Whether the claim has all that it wants. If not, it has asked, and its asker is told when it has.
@@ -328,17 +400,35 @@ impl<'a> World<'a, '_> {
         if claim.wants.is_empty() || claim.standing != Standing::Unasked {
             return claim.wants.is_empty() || claim.standing == Standing::Held;
         }
-        let (Asker::Server(asker, _) | Asker::Repair { breakdown: asker, .. }) = claim.asker;
-        let request = (claim.priority, *claim.first_asked.get_or_insert(self.now), asker, id);
+        let (Asker::Server(asker, _)
+        | Asker::Repair {
+            breakdown: asker, ..
+        }) = claim.asker;
+        let request = (
+            claim.priority,
+            *claim.first_asked.get_or_insert(self.now),
+            asker,
+            id,
+        );
         claim.asked = self.now;
         claim.standing = Standing::Asked(request);
         let keeps_units = claim.keeps_units();
-        let Resources { pools, claims, without_crew, .. } = &mut self.resources;
+        let Resources {
+            pools,
+            claims,
+            without_crew,
+            ..
+        } = &mut self.resources;
         let claim = &claims[id.0 as usize];
         if let Asker::Repair { of, .. } = claim.asker {
             without_crew.entry(of).or_default().raise(self.now);
         }
-        for wanted in claim.wants.iter().filter(|_| keeps_units).filter_map(Value::element) {
+        for wanted in claim
+            .wants
+            .iter()
+            .filter(|_| keeps_units)
+            .filter_map(Value::element)
+        {
             if let Some(pool) = &mut pools[wanted.index()] {
                 pool.largest_request = pool.largest_request.max(claim.units_of(wanted));
             }
@@ -354,7 +444,11 @@ impl<'a> World<'a, '_> {
 
     fn withdraw(&mut self, request: Request) {
         if let Asker::Repair { of, .. } = self.resources.claims[request.3.0 as usize].asker {
-            self.resources.without_crew.entry(of).or_default().lower(self.now);
+            self.resources
+                .without_crew
+                .entry(of)
+                .or_default()
+                .lower(self.now);
         }
         self.for_wanted_pools(request.3, |pool| {
             pool.requests.remove(&request);
@@ -364,7 +458,9 @@ impl<'a> World<'a, '_> {
 
     fn for_wanted_pools(&mut self, id: ClaimId, change: impl Fn(&mut Pool)) {
         let wants = std::mem::take(&mut self.resources.claims[id.0 as usize].wants);
-        wants.iter().flat_map(options).for_each(|pool| self.change_pool(*pool, &change));
+        for pool in wants.iter().flat_map(options) {
+            self.change_pool(*pool, &change);
+        }
         self.resources.claims[id.0 as usize].wants = wants;
     }
 
@@ -372,14 +468,17 @@ impl<'a> World<'a, '_> {
     pub fn give_back(&mut self, id: ClaimId) {
         let claim = &mut self.resources.claims[id.0 as usize];
         claim.walking.stop();
-        if let Standing::Asked(request) = std::mem::replace(&mut claim.standing, Standing::Unasked) {
+        if let Standing::Asked(request) = std::mem::replace(&mut claim.standing, Standing::Unasked)
+        {
             self.withdraw(request);
         }
         while let Some(pool) = self.resources.claims[id.0 as usize].held.pop() {
             self.change_pool(pool, |pool| {
                 pool.busy -= 1;
                 pool.holders.remove(&id);
-                pool.walkers.iter_mut().for_each(|walker| _ = walker.holder.take_if(|holder| *holder == id));
+                for walker in pool.walkers.iter_mut() {
+                    _ = walker.holder.take_if(|holder| *holder == id);
+                }
             });
         }
     }
@@ -388,14 +487,22 @@ impl<'a> World<'a, '_> {
     pub fn grant(&mut self) -> Option<Asker> {
         let resources = &mut self.resources;
         resources.is_grant_due = false;
-        let (mut first, mut stirred, mut chosen) =
-            (None::<Request>, std::mem::take(&mut resources.stirred), Vec::new());
+        let mut first = None::<Request>;
+        let mut stirred = std::mem::take(&mut resources.stirred);
+        let mut chosen = Vec::new();
         stirred.retain(|&id| {
-            let pool = resources.pools[id.index()].iter().filter(|pool| pool.free() > 0);
+            let pool = resources.pools[id.index()]
+                .iter()
+                .filter(|pool| pool.free() > 0);
             let can_be_met = |request: &&Request| resources.allot(request.3, &mut chosen);
-            let found = pool.flat_map(|pool| &pool.requests).find(can_be_met).copied();
+            let found = pool
+                .flat_map(|pool| &pool.requests)
+                .find(can_be_met)
+                .copied();
             first = first.into_iter().chain(found).min();
-            resources.pools[id.index()].iter_mut().for_each(|pool| pool.is_stirred = found.is_some());
+            if let Some(pool) = &mut resources.pools[id.index()] {
+                pool.is_stirred = found.is_some();
+            }
             found.is_some()
         });
         resources.stirred = stirred;
@@ -412,7 +519,8 @@ impl<'a> World<'a, '_> {
             });
         }
         let claim = &mut self.resources.claims[id.0 as usize];
-        (claim.held, claim.standing) = (chosen, Standing::Awaited);
+        claim.held = chosen;
+        claim.standing = Standing::Awaited;
         if walk > Time::ZERO {
             claim.walking.set(self.now + walk, &mut self.agenda);
             return None;
@@ -422,34 +530,64 @@ impl<'a> World<'a, '_> {
 
     /// Sends the nearest free unit of a pool that walks, and gives how long it takes.
     fn send_walker(&mut self, id: ElementId, claim: ClaimId) -> Time {
-        let (roads, site) = (&self.plan.roads, self.resources.claims[claim.0 as usize].site());
-        let goal = roads.node_near(site, self.plan.model).or(self.resources.claims[claim.0 as usize].node);
-        let Some(pool) = self.resources.pools[id.index()].as_deref_mut() else { return Time::ZERO };
-        let (Some(walk), Some(goal)) = (pool.walk, goal) else { return Time::ZERO };
+        let roads = &self.plan.roads;
+        let site = self.resources.claims[claim.0 as usize].site();
+        let goal = roads
+            .node_near(site, self.plan.model)
+            .or(self.resources.claims[claim.0 as usize].node);
+        let Some(pool) = self.resources.pools[id.index()].as_deref_mut() else {
+            return Time::ZERO;
+        };
+        let (Some(walk), Some(goal)) = (pool.walk, goal) else {
+            return Time::ZERO;
+        };
         let home = roads.network.number(walk.home);
         // A unit that has never worked is still at home, and gets its entry when it first leaves.
         let is_home = |walker: &Walker| walker.node == home && walker.holder.is_none();
         if pool.walkers.len() < pool.count as usize && !pool.walkers.iter().any(is_home) {
-            pool.walkers.push(Walker { node: home, holder: None, set_out: (home, self.now) });
+            pool.walkers.push(Walker {
+                node: home,
+                holder: None,
+                set_out: (home, self.now),
+            });
         }
         let ways = roads.ways_to(goal);
-        let free = pool.walkers.iter_mut().filter(|walker| walker.holder.is_none());
-        let nearest =
-            free.filter_map(|walker| Some((ways.millimetres(walker.node)?, walker))).min_by_key(|(far, _)| *far);
+        let free = pool
+            .walkers
+            .iter_mut()
+            .filter(|walker| walker.holder.is_none());
+        let nearest = free
+            .filter_map(|walker| Some((ways.millimetres(walker.node)?, walker)))
+            .min_by_key(|(far, _)| *far);
         let Some((_, walker)) = nearest else {
-            let message = format!("`{}` has no way to `{}` along the paths", self.name(id), self.name(site));
-            self.halt(Diagnostic::error("unreachable", message).label(self.plan.element(id).span, ""));
+            let message = format!(
+                "`{}` has no way to `{}` along the paths",
+                self.name(id),
+                self.name(site)
+            );
+            self.halt(
+                Diagnostic::error("unreachable", message).label(self.plan.element(id).span, ""),
+            );
             return Time::ZERO;
         };
         let from = walker.node;
-        *walker = Walker { node: goal, holder: Some(claim), set_out: (from, self.now) };
+        *walker = Walker {
+            node: goal,
+            holder: Some(claim),
+            set_out: (from, self.now),
+        };
         Time::from_seconds(
-            roads.follow(&ways, from).map(|(_, segment)| segment.metres / segment.speed.min(walk.speed)).sum(),
+            roads
+                .follow(&ways, from)
+                .map(|(_, segment)| segment.metres / segment.speed.min(walk.speed))
+                .sum(),
         )
     }
 
     pub fn end_walk(&mut self, alarm: Alarm) -> Option<Asker> {
-        let has_arrived = self.resources.claims[alarm.slot() as usize].walking.rings(self.now, &mut self.agenda);
+        let has_arrived = self.resources.claims[alarm.slot() as usize]
+            .walking
+            .rings(self.now, &mut self.agenda);
         has_arrived.then(|| self.welcome(ClaimId(alarm.slot())))?
     }
 
@@ -458,7 +596,9 @@ impl<'a> World<'a, '_> {
         let claim = &mut claims[id.0 as usize];
         claim.standing = Standing::Held;
         for (place, pool) in claim.held.iter().enumerate() {
-            if let (false, Some(pool)) = (claim.held[..place].contains(pool), &mut pools[pool.index()]) {
+            if let (false, Some(pool)) =
+                (claim.held[..place].contains(pool), &mut pools[pool.index()])
+            {
                 pool.wait.record(self.now - claim.asked);
             }
         }

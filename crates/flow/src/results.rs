@@ -20,9 +20,13 @@ type Fields = Vec<(&'static str, Value)>;
 impl Simulation<'_, '_> {
     /// Has the sinks count the loads that others carry, if the model packs any. It comes before the first event.
     pub fn count_carried_loads(&mut self) {
-        let is_combiner =
-            |kind: &Kind| matches!(kind, Kind::Station(station) if matches!(station.role, Role::Combiner { .. }));
-        if self.world.plan.elements().any(|(_, element)| is_combiner(&element.kind)) {
+        let is_combiner = |kind: &Kind| matches!(kind, Kind::Station(station) if matches!(station.role, Role::Combiner { .. }));
+        if self
+            .world
+            .plan
+            .elements()
+            .any(|(_, element)| is_combiner(&element.kind))
+        {
             for sink in sinks(&self.places) {
                 sink.count_contents(&mut self.world);
             }
@@ -31,10 +35,13 @@ impl Simulation<'_, '_> {
 
     pub(super) fn restart_results(&mut self) {
         self.restart_saturations();
-        let (now, world) = (self.now(), &mut self.world);
+        let now = self.now();
+        let world = &mut self.world;
         self.counted_from = Some(now);
         world.total.wip.restart(now);
-        (world.total.created, world.total.dropped, world.total.packed) = (0, 0, 0);
+        world.total.created = 0;
+        world.total.dropped = 0;
+        world.total.packed = 0;
         world.activity.restart(now);
         for passage in &mut world.passages {
             passage.wip.restart(now);
@@ -49,20 +56,36 @@ impl Simulation<'_, '_> {
             record.count = 0;
             record.down.restart(now);
         }
-        world.rules.tallies.values_mut().for_each(|tally| *tally = Default::default());
-        world.bulk.books.iter_mut().for_each(|books| books.restart(now));
+        for tally in world.rules.tallies.values_mut() {
+            *tally = Default::default();
+        }
+        for books in world.bulk.books.iter_mut() {
+            books.restart(now);
+        }
         for place in &mut self.places {
             match place {
-                Place::Source(source) => (source.created, source.dropped) = (0, 0),
-                Place::Buffer(buffer) => (buffer.created, buffer.dropped) = (0, 0),
+                Place::Source(source) => {
+                    source.created = 0;
+                    source.dropped = 0;
+                }
+                Place::Buffer(buffer) => {
+                    buffer.created = 0;
+                    buffer.dropped = 0;
+                }
                 Place::Sink(sink) => {
                     sink.leads.clear();
                     sink.carried.clear();
                 }
                 Place::Gate(gate) => gate.clock.restart(now),
-                Place::Fleet(fleet) => fleet.vehicles.iter_mut().for_each(|vehicle| vehicle.restart(now)),
+                Place::Fleet(fleet) => {
+                    for vehicle in fleet.vehicles.iter_mut() {
+                        vehicle.restart(now);
+                    }
+                }
                 Place::Station(station) => {
-                    station.servers.iter_mut().for_each(|server| server.clock.restart(now));
+                    for server in station.servers.iter_mut() {
+                        server.clock.restart(now);
+                    }
                     station.queue_length.restart(now);
                     (station.wait, *station.setups()) = Default::default();
                 }
@@ -82,14 +105,20 @@ impl Simulation<'_, '_> {
     /// The results up to now. During the warm-up they cover the run so far.
     pub fn outcome(&mut self) -> Result<Outcome, Diagnostic> {
         self.verdict()?;
-        let (plan, now) = (self.world.plan, self.now());
+        let plan = self.world.plan;
+        let now = self.now();
         let window = self.window();
-        let results = plan.elements().map(|(id, _)| Value::record(self.results_of(id, window)));
+        let results = plan
+            .elements()
+            .map(|(id, _)| Value::record(self.results_of(id, window)));
         Ok(Outcome {
             end: now,
             results: results.collect(),
             total: self.total(window),
-            live: plan.elements().map(|(id, element)| self.live_state(id, &element.kind)).collect(),
+            live: plan
+                .elements()
+                .map(|(id, element)| self.live_state(id, &element.kind))
+                .collect(),
             vars: self.world.vars.clone(),
             things: Vec::new(),
             readings: Vec::new(),
@@ -97,12 +126,20 @@ impl Simulation<'_, '_> {
             warnings: Vec::new(),
             probes: Vec::new(),
             reports: Vec::new(),
-            negative_times: self.world.negative_times.iter().map(|(span, count)| (*span, *count)).collect(),
+            negative_times: self
+                .world
+                .negative_times
+                .iter()
+                .map(|(span, count)| (*span, *count))
+                .collect(),
         })
     }
 
     fn window(&self) -> Window {
-        Window { start: self.counted_from.unwrap_or_default(), end: self.now() }
+        Window {
+            start: self.counted_from.unwrap_or_default(),
+            end: self.now(),
+        }
     }
 
     /// The loads in the whole model.
@@ -122,7 +159,13 @@ impl Simulation<'_, '_> {
 
     /// How often a load has been created or has left an element, since the warm-up.
     pub fn moves(&self) -> u64 {
-        self.world.total.created + self.world.passages.iter().map(|passage| passage.stay.count()).sum::<u64>()
+        self.world.total.created
+            + self
+                .world
+                .passages
+                .iter()
+                .map(|passage| passage.stay.count())
+                .sum::<u64>()
     }
 
     /// Whether no source has another load to come, unless an event of the flow calls for one.
@@ -148,8 +191,16 @@ impl Simulation<'_, '_> {
         for ((id, _), place) in plan.elements().zip(&mut self.places) {
             let Place::Sink(sink) = place else { continue };
             let types = || (0..).map(LoadTypeId);
-            observations.extend(types().map(|load_type| Observed::Lead(id, load_type)).zip(sink.leads.drain(..)));
-            observations.extend(types().map(Observed::CarriedLead).zip(sink.carried.drain(..)));
+            observations.extend(
+                types()
+                    .map(|load_type| Observed::Lead(id, load_type))
+                    .zip(sink.leads.drain(..)),
+            );
+            observations.extend(
+                types()
+                    .map(Observed::CarriedLead)
+                    .zip(sink.carried.drain(..)),
+            );
         }
         for (id, tally) in std::mem::take(&mut self.world.rules.tallies) {
             observations.push((Observed::Tally(id), tally.all));
@@ -171,7 +222,12 @@ impl Simulation<'_, '_> {
                 && one.servers.len() > 1
             {
                 let shares = one.servers.iter().take(MOST_UNITS as usize).map(|server| {
-                    let share = |state: usize| (station::SHARES[state], server.clock.spent(window.end, state) / length);
+                    let share = |state: usize| {
+                        (
+                            station::SHARES[state],
+                            server.clock.spent(window.end, state) / length,
+                        )
+                    };
                     (0..station::SHARES.len()).map(share).collect()
                 });
                 stations.push((id, shares.collect()));
@@ -192,16 +248,25 @@ impl Simulation<'_, '_> {
             // After the run, these counts are the results of the same names.
             Kind::Inlet(_) | Kind::Outlet(_) => {
                 let counted = self.world.bulk.books[id.index()].counted.fields();
-                return Value::record(counted.into_iter().chain([("content", self.facts().live(id, State::Content))]));
+                return Value::record(
+                    counted
+                        .into_iter()
+                        .chain([("content", self.facts().live(id, State::Content))]),
+                );
             }
             Kind::Tally(_) | Kind::Node { .. } | Kind::Path(_) => &[],
             _ => &[State::Content, State::IsDown],
         };
-        Value::record(states.iter().map(|state| (state_name(*state), self.facts().live(id, *state))))
+        Value::record(
+            states
+                .iter()
+                .map(|state| (state_name(*state), self.facts().live(id, *state))),
+        )
     }
 
     fn results_of(&mut self, id: ElementId, window: Window) -> Fields {
-        let (world, end) = (&self.world, window.end);
+        let world = &self.world;
+        let end = window.end;
         let passage = &world.passages[id.index()];
         let mut fields = vec![
             ("done", count(passage.stay.count())),
@@ -210,30 +275,59 @@ impl Simulation<'_, '_> {
             ("stay", passage.stay.results()),
         ];
         match &mut self.places[id.index()] {
-            Place::Source(source) => {
-                fields.extend([("created", count(source.created)), ("dropped", count(source.dropped))])
-            }
-            Place::Buffer(buffer) => {
-                fields.extend([("created", count(buffer.created)), ("dropped", count(buffer.dropped))])
-            }
+            Place::Source(source) => fields.extend([
+                ("created", count(source.created)),
+                ("dropped", count(source.dropped)),
+            ]),
+            Place::Buffer(buffer) => fields.extend([
+                ("created", count(buffer.created)),
+                ("dropped", count(buffer.dropped)),
+            ]),
             Place::Gate(gate) => fields.push(("opened", window.share(gate.clock.spent(end, 1)))),
             Place::Belt(one) => {
-                let [stopped, down] = [belt::STOPPED, belt::DOWN].map(|state| one.clock.spent(end, state));
-                fields.extend([("stopped", window.share(stopped + down)), ("down", window.share(down))]);
+                let [stopped, down] =
+                    [belt::STOPPED, belt::DOWN].map(|state| one.clock.spent(end, state));
+                fields.extend([
+                    ("stopped", window.share(stopped + down)),
+                    ("down", window.share(down)),
+                ]);
             }
             Place::Sink(sink) => {
-                let [done, throughput, lead, by_type] = deliveries(&mut sink.leads, window, world.plan);
-                let stay =
-                    if sink.leads.iter().any(|lead| lead.count() > 0) { Value::Number(0.0) } else { Value::Missing };
+                let [done, throughput, lead, by_type] =
+                    deliveries(&mut sink.leads, window, world.plan);
+                let stay = if sink.leads.iter().any(|lead| lead.count() > 0) {
+                    Value::Number(0.0)
+                } else {
+                    Value::Missing
+                };
                 let stay = Value::record([("mean", stay.clone()), ("max", stay)]);
-                fields = vec![done, throughput, fields.swap_remove(2), ("stay", stay), lead, by_type];
+                fields = vec![
+                    done,
+                    throughput,
+                    fields.swap_remove(2),
+                    ("stay", stay),
+                    lead,
+                    by_type,
+                ];
             }
             Place::Station(one) => {
-                let spent = |state| one.servers.iter().map(|server| server.clock.spent(end, state)).sum::<f64>();
-                let share =
-                    |state: usize| (station::SHARES[state], window.share(spent(state) / one.servers.len() as f64));
+                let spent = |state| {
+                    one.servers
+                        .iter()
+                        .map(|server| server.clock.spent(end, state))
+                        .sum::<f64>()
+                };
+                let share = |state: usize| {
+                    (
+                        station::SHARES[state],
+                        window.share(spent(state) / one.servers.len() as f64),
+                    )
+                };
                 fields.extend((1..station::SHARES.len()).chain([0]).map(share));
-                fields.extend([("queue_length", one.queue_length.results(window)), ("wait", one.wait.results())]);
+                fields.extend([
+                    ("queue_length", one.queue_length.results(window)),
+                    ("wait", one.wait.results()),
+                ]);
                 fields.push(("setups", count(*one.setups())));
             }
             Place::Fleet(fleet) => {
@@ -241,13 +335,28 @@ impl Simulation<'_, '_> {
                 fields.push((
                     "each",
                     Value::List(
-                        fleet.vehicles.chunks(1).map(|one| Value::record(vehicle_results(one, window))).collect(),
+                        fleet
+                            .vehicles
+                            .chunks(1)
+                            .map(|one| Value::record(vehicle_results(one, window)))
+                            .collect(),
                     ),
                 ));
             }
-            Place::Inlet(_) => fields = world.bulk.results_of_inlet(id, window).chain(fields).collect(),
+            Place::Inlet(_) => {
+                fields = world
+                    .bulk
+                    .results_of_inlet(id, window)
+                    .chain(fields)
+                    .collect()
+            }
             Place::Outlet(_) => {
-                fields = world.bulk.books[id.index()].counted.fields().into_iter().chain(fields).collect()
+                fields = world.bulk.books[id.index()]
+                    .counted
+                    .fields()
+                    .into_iter()
+                    .chain(fields)
+                    .collect()
             }
             Place::Shift(_) | Place::Other => return self.results_of_control(id, window),
         }
@@ -255,22 +364,36 @@ impl Simulation<'_, '_> {
     }
 
     fn results_of_control(&mut self, id: ElementId, window: Window) -> Fields {
-        let (world, end) = (&mut self.world, window.end);
+        let world = &mut self.world;
+        let end = window.end;
         match &world.plan.element(id).kind {
             Kind::Sensor(sensor) if let Place::Belt(belt) = &self.places[sensor.belt.index()] => {
                 let eyes = belt.eyes.iter().filter(|eye| eye.id == id);
                 let share = |clock: &crate::stats::StateClock<2>| window.share(clock.spent(end, 1));
                 eyes.flat_map(|eye| {
-                    [("count", count(eye.count)), ("covered", share(&eye.covered)), ("blocked", share(&eye.blocked))]
+                    [
+                        ("count", count(eye.count)),
+                        ("covered", share(&eye.covered)),
+                        ("blocked", share(&eye.blocked)),
+                    ]
                 })
                 .collect()
             }
             Kind::Resource(_) if let Some(pool) = &world.resources.pools[id.index()] => {
-                vec![("utilization", ratio(pool.used.area(end), pool.present.area(end))), ("wait", pool.wait.results())]
+                vec![
+                    (
+                        "utilization",
+                        ratio(pool.used.area(end), pool.present.area(end)),
+                    ),
+                    ("wait", pool.wait.results()),
+                ]
             }
             Kind::Breakdown(_) => {
                 let record = &world.wears.records[id.index()];
-                vec![("count", count(record.count)), ("downtime", Value::Number(record.down.area(end) / 1e9))]
+                vec![
+                    ("count", count(record.count)),
+                    ("downtime", Value::Number(record.down.area(end) / 1e9)),
+                ]
             }
             Kind::Tally(_) if let Some(tally) = world.rules.tallies.get_mut(&id) => {
                 let tallied = |spread: &mut Spread| {
@@ -283,17 +406,28 @@ impl Simulation<'_, '_> {
                     .iter_mut()
                     .map(|(key, group)| (key.number(), key_text(key, world.plan), group))
                     .collect();
-                groups.sort_by(|a, b| (a.0, &a.1).partial_cmp(&(b.0, &b.1)).unwrap_or(std::cmp::Ordering::Equal));
-                let groups =
-                    Value::record(groups.into_iter().map(|(_, key, group)| (key, Value::record(tallied(group)))));
-                tallied(&mut tally.all).into_iter().chain([("groups", groups)]).collect()
+                groups.sort_by(|a, b| {
+                    (a.0, &a.1)
+                        .partial_cmp(&(b.0, &b.1))
+                        .unwrap_or(std::cmp::Ordering::Equal)
+                });
+                let groups = Value::record(
+                    groups
+                        .into_iter()
+                        .map(|(_, key, group)| (key, Value::record(tallied(group)))),
+                );
+                tallied(&mut tally.all)
+                    .into_iter()
+                    .chain([("groups", groups)])
+                    .collect()
             }
             _ => Vec::new(),
         }
     }
 
     fn total(&mut self, window: Window) -> Value {
-        let (plan, total) = (self.world.plan, &self.world.total);
+        let plan = self.world.plan;
+        let total = &self.world.total;
         let mut leads = vec![Spread::default(); plan.model.load_types.len()];
         for sink in sinks(&self.places) {
             absorb_each(&mut leads, &sink.leads);
@@ -307,10 +441,12 @@ impl Simulation<'_, '_> {
             delivered = by_load_type(&mut leads, window, plan);
         }
         self.world.activity.settle(window.end);
-        let candidates =
-            plan.elements().filter(|(_, element)| matches!(element.kind, Kind::Station(_) | Kind::Vehicle(_)));
-        let times: IndexMap<_, _> =
-            candidates.map(|(id, element)| (&*element.name, self.world.activity.as_bottleneck(id))).collect();
+        let candidates = plan
+            .elements()
+            .filter(|(_, element)| matches!(element.kind, Kind::Station(_) | Kind::Vehicle(_)));
+        let times: IndexMap<_, _> = candidates
+            .map(|(id, element)| (&*element.name, self.world.activity.as_bottleneck(id)))
+            .collect();
         let bottleneck = self.bottleneck(window);
         Value::record([
             ("created", count(total.created)),
@@ -328,16 +464,34 @@ impl Simulation<'_, '_> {
             ("delivered", delivered),
             (
                 "bottleneck",
-                bottleneck.map_or(Value::Missing, |limit| Value::Text(self.world.name(limit.element).into())),
+                bottleneck.map_or(Value::Missing, |limit| {
+                    Value::Text(self.world.name(limit.element).into())
+                }),
             ),
-            ("bottleneck_saturation", bottleneck.map_or(Value::Missing, |limit| Value::Number(limit.saturation))),
-            ("bottleneck_shares", Value::record(times.iter().map(|(name, time)| (*name, window.share(time.0 as f64))))),
+            (
+                "bottleneck_saturation",
+                bottleneck.map_or(Value::Missing, |limit| Value::Number(limit.saturation)),
+            ),
+            (
+                "bottleneck_shares",
+                Value::record(
+                    times
+                        .iter()
+                        .map(|(name, time)| (*name, window.share(time.0 as f64))),
+                ),
+            ),
         ])
     }
 }
 
 fn sinks<'p>(places: &'p [Place]) -> impl Iterator<Item = &'p Sink> {
-    places.iter().filter_map(|place| if let Place::Sink(sink) = place { Some(sink) } else { None })
+    places.iter().filter_map(|place| {
+        if let Place::Sink(sink) = place {
+            Some(sink)
+        } else {
+            None
+        }
+    })
 }
 
 fn absorb_each(all: &mut [Spread], more: &[Spread]) {
@@ -353,7 +507,12 @@ fn deliveries(leads: &mut [Spread], window: Window, plan: &Plan) -> [(&'static s
         all.absorb(lead);
     }
     let [done, throughput, lead] = delivery(&mut all, window);
-    [done, throughput, lead, ("by_type", by_load_type(leads, window, plan))]
+    [
+        done,
+        throughput,
+        lead,
+        ("by_type", by_load_type(leads, window, plan)),
+    ]
 }
 
 /// `leads` may end before the last type.
@@ -375,14 +534,35 @@ fn delivery(lead: &mut Spread, window: Window) -> [(&'static str, Value); 3] {
 
 fn vehicle_results(vehicles: &[fleet::Vehicle], window: Window) -> Fields {
     let spent = |state| {
-        vehicles.iter().map(|vehicle| vehicle.clock.spent(window.end, state)).sum::<f64>() / vehicles.len() as f64
+        vehicles
+            .iter()
+            .map(|vehicle| vehicle.clock.spent(window.end, state))
+            .sum::<f64>()
+            / vehicles.len() as f64
     };
-    let metres = |load: usize| Value::Number(vehicles.iter().map(|vehicle| vehicle.metres(window.end)[load]).sum());
-    let mut fields: Fields =
-        [0, 6, 7, 4, 3, 5, 2, 1].map(|state| (fleet::SHARES[state], window.share(spent(state)))).into();
-    fields.push(("utilization", window.share((3..fleet::SHARES.len()).map(spent).sum())));
-    fields.push(("distance", Value::record([("loaded", metres(1)), ("empty", metres(0))])));
-    fields.push(("trips", count(vehicles.iter().map(|vehicle| vehicle.trips).sum())));
+    let metres = |load: usize| {
+        Value::Number(
+            vehicles
+                .iter()
+                .map(|vehicle| vehicle.metres(window.end)[load])
+                .sum(),
+        )
+    };
+    let mut fields: Fields = [0, 6, 7, 4, 3, 5, 2, 1]
+        .map(|state| (fleet::SHARES[state], window.share(spent(state))))
+        .into();
+    fields.push((
+        "utilization",
+        window.share((3..fleet::SHARES.len()).map(spent).sum()),
+    ));
+    fields.push((
+        "distance",
+        Value::record([("loaded", metres(1)), ("empty", metres(0))]),
+    ));
+    fields.push((
+        "trips",
+        count(vehicles.iter().map(|vehicle| vehicle.trips).sum()),
+    ));
     fields
 }
 

@@ -26,18 +26,28 @@ impl Roads {
         let network = Network::new(&model.elements);
         let ways = network.nodes.iter().map(|_| OnceLock::new()).collect();
         let sites = model.elements.iter().map(|_| OnceLock::new()).collect();
-        Roads { stretches: Stretches::new(model, &network), network, ways, kept: AtomicUsize::new(0), sites }
+        Roads {
+            stretches: Stretches::new(model, &network),
+            network,
+            ways,
+            kept: AtomicUsize::new(0),
+            sites,
+        }
     }
 
     pub fn node_near(&self, element: ElementId, model: &Model) -> Option<u32> {
         let at = &model.elements[element.index()].at;
-        *self.sites[element.index()]
-            .get_or_init(|| self.network.nearest(at.as_ref()?).map(|node| self.network.number(node)))
+        *self.sites[element.index()].get_or_init(|| {
+            self.network
+                .nearest(at.as_ref()?)
+                .map(|node| self.network.number(node))
+        })
     }
 
     pub fn ways_to(&self, goal: u32) -> Cow<'_, Ways> {
         let ways = &self.ways[goal as usize];
-        if ways.get().is_none() && self.kept.load(Ordering::Relaxed) + self.ways.len() > KEPT_STEPS {
+        if ways.get().is_none() && self.kept.load(Ordering::Relaxed) + self.ways.len() > KEPT_STEPS
+        {
             return Cow::Owned(self.network.ways_to(goal));
         }
         Cow::Borrowed(ways.get_or_init(|| {
@@ -47,7 +57,11 @@ impl Roads {
     }
 
     /// The segments from a node to the goal, with their numbers.
-    pub fn follow<'r>(&'r self, ways: &'r Ways, mut node: u32) -> impl Iterator<Item = (u32, &'r Segment)> {
+    pub fn follow<'r>(
+        &'r self,
+        ways: &'r Ways,
+        mut node: u32,
+    ) -> impl Iterator<Item = (u32, &'r Segment)> {
         std::iter::from_fn(move || {
             let number = ways.segment(node)?;
             let segment = &self.network.segments[number as usize];

@@ -3,7 +3,8 @@
 use diorama_formula::random::Stream;
 use diorama_formula::{Signal, Subject, chosen_var};
 use diorama_ir::{
-    self as ir, ElementId, Event, Formula, Happening, Kind, LoadId, Model, Statement, Time, Timing, Value, VarRef,
+    self as ir, ElementId, Event, Formula, Happening, Kind, LoadId, Model, Statement, Time, Timing,
+    Value, VarRef,
 };
 use indexmap::IndexMap;
 
@@ -35,16 +36,30 @@ enum Listener<'a> {
 impl<'a> Listeners<'a> {
     pub fn new(model: &'a Model) -> Listeners<'a> {
         let of_elements = vec![Vec::new(); model.elements.len()];
-        let mut listeners = Listeners { of_elements, others: Vec::new(), all: Vec::new() };
-        let rules = model.rules.iter().map(|rule| (&rule.event, Listener::Rule(rule)));
-        let elements = model.elements.iter().zip(0..).filter_map(|(element, id)| match &element.kind {
-            Kind::Tally(tally) => Some((&tally.on, Listener::Tally(ElementId(id), tally))),
-            Kind::Source(source) => match &source.timing {
-                Timing::On { event, when, .. } => Some((event, Listener::Source(ElementId(id), when))),
-                _ => None,
-            },
-            _ => None,
-        });
+        let mut listeners = Listeners {
+            of_elements,
+            others: Vec::new(),
+            all: Vec::new(),
+        };
+        let rules = model
+            .rules
+            .iter()
+            .map(|rule| (&rule.event, Listener::Rule(rule)));
+        let elements =
+            model
+                .elements
+                .iter()
+                .zip(0..)
+                .filter_map(|(element, id)| match &element.kind {
+                    Kind::Tally(tally) => Some((&tally.on, Listener::Tally(ElementId(id), tally))),
+                    Kind::Source(source) => match &source.timing {
+                        Timing::On { event, when, .. } => {
+                            Some((event, Listener::Source(ElementId(id), when)))
+                        }
+                        _ => None,
+                    },
+                    _ => None,
+                });
         for (event, listener) in rules.chain(elements) {
             listeners.subscribe(event);
             listeners.all.push(listener);
@@ -55,8 +70,14 @@ impl<'a> Listeners<'a> {
     fn subscribe(&mut self, event: &'a Event) {
         let listener = self.all.len() as u32;
         match event {
-            Event::Of(element, happening) => self.of_elements[element.index()].push((*happening, listener)),
-            Event::Any(events) => events.iter().for_each(|event| self.subscribe(event)),
+            Event::Of(element, happening) => {
+                self.of_elements[element.index()].push((*happening, listener))
+            }
+            Event::Any(events) => {
+                for event in events.iter() {
+                    self.subscribe(event);
+                }
+            }
             _ => self.others.push((event, listener)),
         }
     }
@@ -67,16 +88,20 @@ impl<'a> Listeners<'a> {
 
     /// The sources that the clock will fire after `now`.
     pub fn sources_due_after(&self, now: Time) -> impl Iterator<Item = ElementId> {
-        self.others.iter().filter_map(move |(event, listener)| match (event, self.all[*listener as usize]) {
-            (Event::At(time), Listener::Source(source, _)) if *time > now => Some(source),
-            (Event::Every(_), Listener::Source(source, _)) => Some(source),
-            _ => None,
+        self.others.iter().filter_map(move |(event, listener)| {
+            match (event, self.all[*listener as usize]) {
+                (Event::At(time), Listener::Source(source, _)) if *time > now => Some(source),
+                (Event::Every(_), Listener::Source(source, _)) => Some(source),
+                _ => None,
+            }
         })
     }
 
     /// Whether a rule is still to run at a set time.
     pub fn has_appointment_after(&self, now: Time) -> bool {
-        self.others.iter().any(|(event, _)| matches!(event, Event::At(time) if *time > now))
+        self.others
+            .iter()
+            .any(|(event, _)| matches!(event, Event::At(time) if *time > now))
     }
 }
 
@@ -89,7 +114,12 @@ pub struct Rules<'a> {
 
 enum Reaction<'a> {
     Rule(&'a ir::Rule, Stream),
-    Tally { place: usize, when: Option<Field<'a>>, value: Field<'a>, by: Option<Field<'a>> },
+    Tally {
+        place: usize,
+        when: Option<Field<'a>>,
+        value: Field<'a>,
+        by: Option<Field<'a>>,
+    },
     Source(ElementId, Option<Field<'a>>),
 }
 
@@ -106,7 +136,10 @@ impl<'a> World<'a, '_> {
         for listener in &listeners.all {
             let reaction = match *listener {
                 Listener::Rule(rule) => {
-                    let twin = twins.entry(&rule.name).and_modify(|twin| *twin += 1).or_default();
+                    let twin = twins
+                        .entry(&rule.name)
+                        .and_modify(|twin| *twin += 1)
+                        .or_default();
                     Reaction::Rule(rule, self.stream(&["on", &rule.name, &twin.to_string()]))
                 }
                 Listener::Tally(id, tally) => Reaction::Tally {
@@ -115,14 +148,20 @@ impl<'a> World<'a, '_> {
                     value: Field::of(id, "value", &tally.value, self),
                     by: Field::optional(id, "by", &tally.by, self),
                 },
-                Listener::Source(id, when) => Reaction::Source(id, Field::optional(id, "when", when, self)),
+                Listener::Source(id, when) => {
+                    Reaction::Source(id, Field::optional(id, "when", when, self))
+                }
             };
             self.rules.reactions.push(reaction);
         }
         for ((event, listener), number) in listeners.others.iter().zip(0..) {
             match event {
-                Event::At(time) | Event::Every(time) => self.agenda.schedule(*time, clock_alarm(number)),
-                Event::When(condition) => _ = self.add_watcher(Watched::Event(*listener), condition),
+                Event::At(time) | Event::Every(time) => {
+                    self.agenda.schedule(*time, clock_alarm(number))
+                }
+                Event::When(condition) => {
+                    _ = self.add_watcher(Watched::Event(*listener), condition)
+                }
                 Event::Of(..) | Event::Any(_) | Event::Step(_) => {}
             }
         }
@@ -136,9 +175,15 @@ impl<'a> World<'a, '_> {
         self.react(listener, None);
     }
 
-    pub fn tell_listeners(&mut self, element: ElementId, happening: Happening, load: Option<LoadId>) {
-        for (_, listener) in
-            self.plan.listeners.of_elements[element.index()].iter().filter(|(one, _)| *one == happening)
+    pub fn tell_listeners(
+        &mut self,
+        element: ElementId,
+        happening: Happening,
+        load: Option<LoadId>,
+    ) {
+        for (_, listener) in self.plan.listeners.of_elements[element.index()]
+            .iter()
+            .filter(|(one, _)| *one == happening)
         {
             self.react(*listener, load);
         }
@@ -169,10 +214,18 @@ impl<'a> World<'a, '_> {
             self.bind_cause(source, load);
         }
         let mut fired = None;
-        let mut holds = |when: &mut Option<Field>| when.as_mut().is_none_or(|when| when.value(subject, self).is_true());
+        let mut holds = |when: &mut Option<Field>| {
+            when.as_mut()
+                .is_none_or(|when| when.value(subject, self).is_true())
+        };
         match &mut reactions[listener as usize] {
             Reaction::Rule(rule, stream) => self.perform(&rule.body, subject, stream),
-            Reaction::Tally { place, when, value, by } => {
+            Reaction::Tally {
+                place,
+                when,
+                value,
+                by,
+            } => {
                 if holds(when) {
                     self.tally(*place, value, by.as_mut(), subject);
                 }
@@ -196,7 +249,10 @@ impl<'a> World<'a, '_> {
         let groups = &mut self.rules.tallies[place].groups;
         groups.entry(key).or_default().record(value);
         if groups.len() > MAX_GROUPS {
-            by.refuse("this gives more than a million groups; use a coarser key", self);
+            by.refuse(
+                "this gives more than a million groups; use a coarser key",
+                self,
+            );
         }
     }
 
@@ -205,22 +261,34 @@ impl<'a> World<'a, '_> {
             let (Statement::Let(_, formula)
             | Statement::SetVar(_, formula)
             | Statement::SetAttribute(_, formula)
-            | Statement::If { condition: formula, .. }) = statement;
+            | Statement::If {
+                condition: formula, ..
+            }) = statement;
             let value = self.work_out(&formula.node, formula.span, subject, stream);
             match statement {
                 Statement::Let(local, _) => self.machine.bind(*local, value),
                 Statement::SetAttribute(attribute, _) => {
-                    subject.load.into_iter().for_each(|load| self.loads.set_attribute(load, *attribute, value.clone()));
+                    if let Some(load) = subject.load {
+                        self.loads.set_attribute(load, *attribute, value.clone());
+                    }
                 }
-                Statement::If { then, otherwise, .. } => {
-                    self.perform(if value.is_true() { then } else { otherwise }, subject, stream);
+                Statement::If {
+                    then, otherwise, ..
+                } => {
+                    self.perform(
+                        if value.is_true() { then } else { otherwise },
+                        subject,
+                        stream,
+                    );
                 }
                 Statement::SetVar(var, _) => {
                     let var = match var {
                         VarRef::One(var) => Ok(*var),
-                        VarRef::Chosen { among, position } => {
-                            chosen_var(among, &self.work_out(position, formula.span, subject, stream), formula.span)
-                        }
+                        VarRef::Chosen { among, position } => chosen_var(
+                            among,
+                            &self.work_out(position, formula.span, subject, stream),
+                            formula.span,
+                        ),
                     };
                     match var {
                         Ok(var) if self.vars[var.index()] == value => {}
@@ -239,7 +307,9 @@ impl<'a> World<'a, '_> {
     pub fn describe_listener(&self, listener: u32) -> (diorama_base::source::Span, &'a str) {
         match self.plan.listeners.all[listener as usize] {
             Listener::Rule(rule) => (rule.span, &rule.name),
-            Listener::Tally(id, _) | Listener::Source(id, _) => (self.plan.element(id).span, self.name(id)),
+            Listener::Tally(id, _) | Listener::Source(id, _) => {
+                (self.plan.element(id).span, self.name(id))
+            }
         }
     }
 }

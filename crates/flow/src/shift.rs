@@ -14,7 +14,11 @@ pub struct Shift<'a> {
 
 impl<'a> Shift<'a> {
     pub fn new(id: ElementId, spec: &'a ir::Shift, world: &mut World) -> Shift<'a> {
-        let shift = Shift { id, spec, members: Vec::new() };
+        let shift = Shift {
+            id,
+            spec,
+            members: Vec::new(),
+        };
         shift.ring(world);
         shift
     }
@@ -25,7 +29,9 @@ impl<'a> Shift<'a> {
         let is_on = calendar.is_on(world.now);
         world.set_flag(self.id, is_on);
         if let Some(next) = calendar.next_change(world.now) {
-            world.agenda.schedule(next, Alarm::new(Phase::SWITCH, self.id.0, 0));
+            world
+                .agenda
+                .schedule(next, Alarm::new(Phase::SWITCH, self.id.0, 0));
         }
         self.ending(world)
     }
@@ -48,20 +54,34 @@ impl<'a> Calendar<'a> {
 
     pub fn is_on(self, time: Time) -> bool {
         let within = Time(time.0 % self.0.repeat.0);
-        self.0.hours.iter().any(|(from, to)| (*from..*to).contains(&within))
+        self.0
+            .hours
+            .iter()
+            .any(|(from, to)| (*from..*to).contains(&within))
     }
 
     fn next_change(self, now: Time) -> Option<Time> {
         let start = now - Time(now.0 % self.0.repeat.0);
-        let edges = |start: Time| self.0.hours.iter().flat_map(move |(from, to)| [start + *from, start + *to]);
+        let edges = |start: Time| {
+            self.0
+                .hours
+                .iter()
+                .flat_map(move |(from, to)| [start + *from, start + *to])
+        };
         let is_on = self.is_on(now);
-        edges(start).chain(edges(start + self.0.repeat)).find(|edge| *edge > now && self.is_on(*edge) != is_on)
+        edges(start)
+            .chain(edges(start + self.0.repeat))
+            .find(|edge| *edge > now && self.is_on(*edge) != is_on)
     }
 
     /// How long it has been on by this time.
     pub fn worked_by(self, time: Time) -> Time {
         let within = Time(time.0 % self.0.repeat.0);
-        let today = self.0.hours.iter().map(|(from, to)| within.clamp(*from, *to).0 - from.0);
+        let today = self
+            .0
+            .hours
+            .iter()
+            .map(|(from, to)| within.clamp(*from, *to).0 - from.0);
         Time(time.0 / self.0.repeat.0 * self.per_repeat() + today.sum::<u64>())
     }
 
@@ -72,7 +92,9 @@ impl<'a> Calendar<'a> {
 
     /// The time, while it is on, at which it has been on for so long.
     pub fn when_worked(self, worked: Time) -> Time {
-        let start = (worked.0 / self.per_repeat()).saturating_mul(self.0.repeat.0).min(Time::NEVER.0);
+        let start = (worked.0 / self.per_repeat())
+            .saturating_mul(self.0.repeat.0)
+            .min(Time::NEVER.0);
         let mut left = Time(worked.0 % self.per_repeat());
         for &(from, to) in &self.0.hours {
             if left < to - from {
@@ -84,6 +106,11 @@ impl<'a> Calendar<'a> {
     }
 
     fn per_repeat(self) -> u64 {
-        self.0.hours.iter().map(|(from, to)| to.0 - from.0).sum::<u64>().max(1)
+        self.0
+            .hours
+            .iter()
+            .map(|(from, to)| to.0 - from.0)
+            .sum::<u64>()
+            .max(1)
     }
 }

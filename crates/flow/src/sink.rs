@@ -16,7 +16,11 @@ pub struct Sink {
 impl Sink {
     pub fn new(id: ElementId, world: &mut World) -> Sink {
         world.passages[id.index()].set_capacity(None);
-        Sink { id, leads: Vec::new(), carried: Vec::new() }
+        Sink {
+            id,
+            leads: Vec::new(),
+            carried: Vec::new(),
+        }
     }
 
     /// Only an observed sink looks into what comes, so a model that packs nothing pays nothing for that.

@@ -106,8 +106,15 @@ pub(super) struct Viewer<'v> {
 
 impl Viewer<'_> {
     pub fn load(&mut self, load: LoadId, seat: Seat) {
-        let (serial, load_type) = (self.loads.details(load).serial, self.loads[load].load_type);
-        self.snapshot.loads.push(Sighting { serial, load_type, element: self.element, seat, load });
+        let serial = self.loads.details(load).serial;
+        let load_type = self.loads[load].load_type;
+        self.snapshot.loads.push(Sighting {
+            serial,
+            load_type,
+            element: self.element,
+            seat,
+            load,
+        });
     }
 
     pub fn load_of(&mut self, element: ElementId, load: LoadId, seat: Seat) {
@@ -120,7 +127,12 @@ impl Viewer<'_> {
     }
 
     pub fn unit(&mut self, number: u32, share: &'static str, whereabouts: Whereabouts) {
-        self.snapshot.units.push(Unit { element: self.element, number, share, whereabouts });
+        self.snapshot.units.push(Unit {
+            element: self.element,
+            number,
+            share,
+            whereabouts,
+        });
     }
 
     pub fn note_motion(&mut self, is_moving: bool) {
@@ -128,7 +140,9 @@ impl Viewer<'_> {
     }
 
     fn pile(&mut self, loads: impl Iterator<Item = LoadId>) {
-        loads.take(MOST_LISTED).for_each(|load| self.load(load, Seat::Pile));
+        for load in loads.take(MOST_LISTED) {
+            self.load(load, Seat::Pile);
+        }
     }
 }
 
@@ -139,7 +153,11 @@ impl Simulation<'_, '_> {
         snapshot.grains.clear();
         snapshot.is_moving = false;
         let world = &self.world;
-        let mut viewer = Viewer { snapshot, loads: &world.loads, element: ElementId(0) };
+        let mut viewer = Viewer {
+            snapshot,
+            loads: &world.loads,
+            element: ElementId(0),
+        };
         for ((id, element), place) in world.plan.elements().zip(&self.places) {
             viewer.element = id;
             let mut show = |share| viewer.unit(0, share, Whereabouts::Fixed);
@@ -153,10 +171,16 @@ impl Simulation<'_, '_> {
                     self.show_callers(fleet, &mut viewer);
                 }
                 (Place::Gate(_), _) => show(if world.flag(id) { "opened" } else { "blocked" }),
-                (Place::Inlet(_), _) => {
-                    show(if world.bulk.books[id.index()].is_blocked() { "blocked" } else { "opened" })
-                }
-                (Place::Outlet(outlet), _) => show(if outlet.offers().is_empty() { "opened" } else { "blocked" }),
+                (Place::Inlet(_), _) => show(if world.bulk.books[id.index()].is_blocked() {
+                    "blocked"
+                } else {
+                    "opened"
+                }),
+                (Place::Outlet(outlet), _) => show(if outlet.offers().is_empty() {
+                    "opened"
+                } else {
+                    "blocked"
+                }),
                 (_, Kind::Sensor(_)) if world.status[id.index()].is_blocked => show("blocked"),
                 (_, Kind::Sensor(_)) => show(if world.flag(id) { "covered" } else { "idle" }),
                 (_, Kind::Resource(_)) => world.resources.show(id, &mut viewer, world.now),
@@ -167,7 +191,14 @@ impl Simulation<'_, '_> {
         for carrier in 0..viewer.snapshot.loads.len() {
             let Sighting { load, element, .. } = viewer.snapshot.loads[carrier];
             viewer.element = element;
-            for (inner, place) in world.loads.details(load).contents.iter().take(MOST_LISTED).zip(0..) {
+            for (inner, place) in world
+                .loads
+                .details(load)
+                .contents
+                .iter()
+                .take(MOST_LISTED)
+                .zip(0..)
+            {
                 viewer.load(*inner, Seat::Inside { carrier, place });
             }
         }
@@ -175,12 +206,21 @@ impl Simulation<'_, '_> {
 
     /// A load that has called a vehicle is off its sender's lists, unless that is a belt, but keeps its place.
     fn show_callers(&self, fleet: &super::fleet::Fleet, viewer: &mut Viewer) {
-        for (pickup, ..) in fleet.pickups(&self.world.loads).filter(|(.., is_aboard)| !is_aboard) {
+        for (pickup, ..) in fleet
+            .pickups(&self.world.loads)
+            .filter(|(.., is_aboard)| !is_aboard)
+        {
             viewer.element = pickup.sender;
             match &self.places[pickup.sender.index()] {
                 Place::Source(source) if source.is_saturated() => {}
                 Place::Source(_) | Place::Buffer(_) => viewer.load(pickup.load, Seat::Pile),
-                Place::Station(_) => viewer.load(pickup.load, Seat::Unit { number: pickup.spot, place: 0 }),
+                Place::Station(_) => viewer.load(
+                    pickup.load,
+                    Seat::Unit {
+                        number: pickup.spot,
+                        place: 0,
+                    },
+                ),
                 _ => {}
             }
         }

@@ -31,10 +31,16 @@ impl SortedLoads {
     }
 
     pub fn first(&self) -> Option<(Key, LoadId)> {
-        self.queue.front().copied().or_else(|| self.tree.first_key_value().map(|(key, load)| (*key, *load)))
+        self.queue
+            .front()
+            .copied()
+            .or_else(|| self.tree.first_key_value().map(|(key, load)| (*key, *load)))
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &LoadId> {
-        self.queue.iter().map(|(_, load)| load).chain(self.tree.values())
+        self.queue
+            .iter()
+            .map(|(_, load)| load)
+            .chain(self.tree.values())
     }
 }

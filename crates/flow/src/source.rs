@@ -61,13 +61,19 @@ impl<'a> Source<'a> {
     pub fn new(id: ElementId, spec: &'a ir::Source, world: &mut World<'a, '_>) -> Source<'a> {
         let pace = match &spec.timing {
             Timing::Saturated => Pace::Saturated { unborn: 0 },
-            Timing::Every { gap, stepped: Some(stepped), .. } => {
-                Pace::Stepped(Box::new(SteppedGaps::new(id, gap, stepped, world)))
-            }
+            Timing::Every {
+                gap,
+                stepped: Some(stepped),
+                ..
+            } => Pace::Stepped(Box::new(SteppedGaps::new(id, gap, stepped, world))),
             Timing::Every { gap, .. } => Pace::Every(Field::of(id, "every", gap, world)),
             Timing::Rate(rate) => {
                 let gaps = world.stream(&[world.name(id), "rate"]);
-                Pace::Poisson { rate: Box::new(Field::of(id, "rate", rate, world)), gaps, is_arrival_due: false }
+                Pace::Poisson {
+                    rate: Box::new(Field::of(id, "rate", rate, world)),
+                    gaps,
+                    is_arrival_due: false,
+                }
             }
             Timing::Arrivals(arrivals) => Pace::Listed { arrivals, next: 0 },
             Timing::On { .. } => {
@@ -75,10 +81,14 @@ impl<'a> Source<'a> {
                 Pace::Triggered
             }
         };
-        let has_own_gaps = matches!(&spec.timing, Timing::Every { gap, .. } if sampler(gap).is_some());
+        let has_own_gaps =
+            matches!(&spec.timing, Timing::Every { gap, .. } if sampler(gap).is_some());
         let is_saturated = matches!(pace, Pace::Saturated { .. });
         let mut source = Source {
-            stamps: is_saturated.then(|| Stamps::new(id, spec, world)).flatten().map(Box::new),
+            stamps: is_saturated
+                .then(|| Stamps::new(id, spec, world))
+                .flatten()
+                .map(Box::new),
             id,
             pace,
             maker: Maker::of_source(id, spec, world),
@@ -89,7 +99,9 @@ impl<'a> Source<'a> {
             when_blocked: spec.when_blocked,
             has_next: false,
             is_resting: false,
-            is_steady: has_own_gaps && spec.batch.is_none() && spec.when_blocked == WhenBlocked::Queue,
+            is_steady: has_own_gaps
+                && spec.batch.is_none()
+                && spec.when_blocked == WhenBlocked::Queue,
             batch: Field::optional(id, "batch", &spec.batch, world).map(Box::new),
             calendar: Calendar::of(spec.shift, world),
         };
@@ -137,27 +149,45 @@ impl<'a> Source<'a> {
 
     fn book_irregular(&mut self, world: &mut World) {
         let time = match &mut self.pace {
-            Pace::Poisson { rate, gaps, is_arrival_due } => {
+            Pace::Poisson {
+                rate,
+                gaps,
+                is_arrival_due,
+            } => {
                 world.machine.next_change = Time::NEVER;
                 let per_second = rate.number(Subject::default(), world);
                 if !(0.0..=f64::MAX).contains(&per_second) {
                     rate.refuse("a rate must be finite and not negative", world);
                 }
                 let change = world.machine.next_change;
-                let gap =
-                    if per_second > 0.0 { Time::from_seconds(gaps.exponential() / per_second) } else { Time::NEVER };
-                let arrival = self.calendar.map_or(world.now + gap, |calendar| calendar.after(world.now, gap));
+                let gap = if per_second > 0.0 {
+                    Time::from_seconds(gaps.exponential() / per_second)
+                } else {
+                    Time::NEVER
+                };
+                let arrival = self
+                    .calendar
+                    .map_or(world.now + gap, |calendar| calendar.after(world.now, gap));
                 // A Poisson process has no memory, so the gap may be drawn anew where the rate changes.
                 *is_arrival_due = arrival < change;
                 arrival.min(change)
             }
-            Pace::Listed { arrivals, next } => arrivals.times.get(*next).map_or(Time::NEVER, |&time| {
-                // The times are those of the model's clock; what is due off shift comes when the shift starts.
-                let time = time.max(world.now);
-                self.calendar.map_or(time, |calendar| calendar.when_worked(calendar.worked_by(time)))
-            }),
+            Pace::Listed { arrivals, next } => {
+                arrivals.times.get(*next).map_or(Time::NEVER, |&time| {
+                    // The times are those of the model's clock; what is due off shift comes when the shift starts.
+                    let time = time.max(world.now);
+                    self.calendar.map_or(time, |calendar| {
+                        calendar.when_worked(calendar.worked_by(time))
+                    })
+                })
+            }
             Pace::Stepped(gaps) => gaps.begin(self.calendar, world),
-            Pace::Triggered if world.triggers.get(self.id).is_some_and(|trigger| !trigger.kept.is_empty()) => {
+            Pace::Triggered
+                if world
+                    .triggers
+                    .get(self.id)
+                    .is_some_and(|trigger| !trigger.kept.is_empty()) =>
+            {
                 self.after(Time::ZERO, world)
             }
             Pace::Saturated { .. } | Pace::Every(_) | Pace::Triggered => Time::NEVER,
@@ -175,7 +205,8 @@ impl<'a> Source<'a> {
         let load = self.maker.draw(world);
         self.left -= 1;
         self.book_next(world);
-        let Some(way) = world.way_clear_for(self.id, load, is_calm & self.backlog.is_empty()) else {
+        let Some(way) = world.way_clear_for(self.id, load, is_calm & self.backlog.is_empty())
+        else {
             world.moves_after = Phase::CHOOSE;
             self.bear(load, world);
             self.backlog.push_back(load);
@@ -213,7 +244,10 @@ impl<'a> Source<'a> {
                 self.replenish(world);
                 return false;
             }
-            Pace::Poisson { is_arrival_due: false, .. } => {
+            Pace::Poisson {
+                is_arrival_due: false,
+                ..
+            } => {
                 self.book_next(world);
                 return false;
             }
@@ -250,10 +284,15 @@ impl<'a> Source<'a> {
     /// Offers what events have created, and creates what they have left for a time when that is allowed.
     fn take_over_fired_loads(&mut self, world: &mut World) {
         self.has_next = false;
-        let is_on_shift = self.calendar.is_none_or(|calendar| calendar.is_on(world.now));
+        let is_on_shift = self
+            .calendar
+            .is_none_or(|calendar| calendar.is_on(world.now));
         loop {
-            let is_waiting = self.when_blocked == WhenBlocked::Wait && world.passages[self.id.index()].wip.get() > 0;
-            let Some(trigger) = world.triggers.get_mut(self.id) else { return };
+            let is_waiting = self.when_blocked == WhenBlocked::Wait
+                && world.passages[self.id.index()].wip.get() > 0;
+            let Some(trigger) = world.triggers.get_mut(self.id) else {
+                return;
+            };
             if !trigger.created.is_empty() {
                 for load in std::mem::take(&mut trigger.created) {
                     self.created += 1;
@@ -273,16 +312,26 @@ impl<'a> Source<'a> {
     }
 
     fn batch_size(&mut self, world: &mut World) -> u64 {
-        self.batch.as_mut().map_or(1, |batch| batch.count(0, Subject::default(), world).into()).min(self.left)
+        self.batch
+            .as_mut()
+            .map_or(1, |batch| batch.count(0, Subject::default(), world).into())
+            .min(self.left)
     }
 
     fn listed(&mut self, arrivals: &Arrivals, row: usize, world: &mut World<'a, '_>) -> LoadId {
-        let load = self.maker.blank(arrivals.types.as_ref().map(|types| types[row]), world);
+        let load = self
+            .maker
+            .blank(arrivals.types.as_ref().map(|types| types[row]), world);
         for (attribute, column) in &arrivals.attributes {
-            world.loads.set_attribute(load, *attribute, column[row].clone());
+            world
+                .loads
+                .set_attribute(load, *attribute, column[row].clone());
         }
         let is_given = |attribute| {
-            arrivals.attributes.iter().any(|(filled, column)| *filled == attribute && column[row] != Value::Missing)
+            arrivals
+                .attributes
+                .iter()
+                .any(|(filled, column)| *filled == attribute && column[row] != Value::Missing)
         };
         self.maker.draw_attributes(load, is_given, world);
         load
@@ -338,7 +387,10 @@ impl<'a> Source<'a> {
 
     #[inline(always)]
     pub fn offer(&self) -> Option<Offer> {
-        self.backlog.front().filter(|_| !self.is_resting).map(|load| Offer::ordinary(*load, 0))
+        self.backlog
+            .front()
+            .filter(|_| !self.is_resting)
+            .map(|load| Offer::ordinary(*load, 0))
     }
 
     #[inline(always)]
@@ -358,7 +410,8 @@ impl<'a> Source<'a> {
             return self.refill(world);
         }
         world.leave(self.id, load);
-        if self.when_blocked == WhenBlocked::Wait && world.passages[self.id.index()].wip.get() == 0 {
+        if self.when_blocked == WhenBlocked::Wait && world.passages[self.id.index()].wip.get() == 0
+        {
             self.go_on(world);
         }
     }
@@ -395,9 +448,11 @@ impl<'a> Source<'a> {
     /// Whether it will create or offer another load, whatever else happens.
     pub fn is_due(&self, world: &World) -> bool {
         let has_fired = world.triggers.get(self.id).is_some_and(|trigger| {
-            !trigger.created.is_empty() || !trigger.kept.is_empty() && world.passages[self.id.index()].wip.get() == 0
+            !trigger.created.is_empty()
+                || !trigger.kept.is_empty() && world.passages[self.id.index()].wip.get() == 0
         });
-        let is_held = self.when_blocked == WhenBlocked::Wait && world.passages[self.id.index()].wip.get() > 0;
+        let is_held =
+            self.when_blocked == WhenBlocked::Wait && world.passages[self.id.index()].wip.get() > 0;
         self.has_next && !is_held || self.is_resting || has_fired
     }
 
@@ -408,21 +463,27 @@ impl<'a> Source<'a> {
 
     /// Those that have been created and cannot leave yet.
     pub fn held(&self) -> impl Iterator<Item = LoadId> {
-        self.backlog.iter().copied().filter(|_| !self.is_saturated())
+        self.backlog
+            .iter()
+            .copied()
+            .filter(|_| !self.is_saturated())
     }
 
     /// The loads that it has drawn but not created.
     pub fn unborn(&self, world: &World) -> u32 {
         match self.pace {
             Pace::Saturated { unborn } => unborn,
-            _ => {
-                world.triggers.get(self.id).map_or(0, |trigger| trigger.kept.iter().map(Vec::len).sum::<usize>() as u32)
-            }
+            _ => world.triggers.get(self.id).map_or(0, |trigger| {
+                trigger.kept.iter().map(Vec::len).sum::<usize>() as u32
+            }),
         }
     }
 
     fn book_drop(&self, world: &mut World) {
-        world.agenda.schedule(world.now, Alarm::new(Phase::DROP, owner::DROPPER, self.id.0));
+        world.agenda.schedule(
+            world.now,
+            Alarm::new(Phase::DROP, owner::DROPPER, self.id.0),
+        );
     }
 
     /// Gives up the first load that could not leave. The next may then try.

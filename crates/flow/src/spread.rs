@@ -25,7 +25,9 @@ pub struct Spread {
 
 impl Default for Spread {
     fn default() -> Spread {
-        let (min, max, bins) = (f64::INFINITY, f64::NEG_INFINITY, Bins::default);
+        let min = f64::INFINITY;
+        let max = f64::NEG_INFINITY;
+        let bins = Bins::default;
         Spread {
             count: 0,
             sum: 0.0,
@@ -58,7 +60,11 @@ impl Spread {
             (self.min, self.max) = (self.min.min(value), self.max.max(value));
         }
         // There are no bins while values are kept, and a value that is not positive falls outside them.
-        match self.positive.counts.get_mut(bin(value).wrapping_sub(self.positive.first)) {
+        match self
+            .positive
+            .counts
+            .get_mut(bin(value).wrapping_sub(self.positive.first))
+        {
             Some(count) => *count += 1,
             None => self.store(value),
         }
@@ -102,7 +108,9 @@ impl Spread {
 
     /// The memory that its values take.
     pub fn bytes(&self) -> usize {
-        8 * (self.kept.capacity() + self.positive.counts.capacity() + self.negative.counts.capacity())
+        8 * (self.kept.capacity()
+            + self.positive.counts.capacity()
+            + self.negative.counts.capacity())
     }
 
     /// Gives up the values for the counts of their bins.
@@ -133,7 +141,10 @@ impl Spread {
     pub fn percentile(&mut self, percent: u64) -> f64 {
         let rank = (u128::from(self.count) * u128::from(percent) / 100) as u64;
         if self.is_exact() {
-            return *self.kept.select_nth_unstable_by(rank as usize, f64::total_cmp).1;
+            return *self
+                .kept
+                .select_nth_unstable_by(rank as usize, f64::total_cmp)
+                .1;
         }
         let mut seen = 0;
         let found = self.binned().find(|(_, count)| {
@@ -146,15 +157,28 @@ impl Spread {
     /// The middle of each bin and its count, rising.
     fn binned(&self) -> impl Iterator<Item = (f64, u64)> {
         let middle = |bin: usize| f64::from_bits((2 * bin as u64 + 1) << (DROPPED_BITS - 1));
-        let negative = self.negative.iter().rev().map(move |(bin, count)| (-middle(bin), count));
-        let positive = self.positive.iter().map(move |(bin, count)| (middle(bin), count));
-        let all = negative.chain([(0.0, self.zeros)]).chain(positive).filter(|(_, count)| *count > 0);
+        let negative = self
+            .negative
+            .iter()
+            .rev()
+            .map(move |(bin, count)| (-middle(bin), count));
+        let positive = self
+            .positive
+            .iter()
+            .map(move |(bin, count)| (middle(bin), count));
+        let all = negative
+            .chain([(0.0, self.zeros)])
+            .chain(positive)
+            .filter(|(_, count)| *count > 0);
         all.map(|(value, count)| (value.max(self.min).min(self.max), count))
     }
 
     /// Every value, or the middle of its bin, and how often it came.
     pub fn values(&self) -> impl Iterator<Item = (f64, u64)> {
-        self.kept.iter().map(|value| (*value, 1)).chain(self.binned())
+        self.kept
+            .iter()
+            .map(|value| (*value, 1))
+            .chain(self.binned())
     }
 
     /// The results that are percentiles, and their percents.
@@ -162,9 +186,18 @@ impl Spread {
 
     /// `per_unit` recorded values make one of the result's unit.
     pub fn results(&mut self, per_unit: f64) -> [(&'static str, Value); 6] {
-        let figures = (self.count > 0)
-            .then(|| [self.sum() / self.count as f64, self.min, self.percentile(50), self.percentile(95), self.max]);
-        let figure = |place: usize| figures.map_or(Value::Missing, |all| Value::Number(all[place] / per_unit));
+        let figures = (self.count > 0).then(|| {
+            [
+                self.sum() / self.count as f64,
+                self.min,
+                self.percentile(50),
+                self.percentile(95),
+                self.max,
+            ]
+        });
+        let figure = |place: usize| {
+            figures.map_or(Value::Missing, |all| Value::Number(all[place] / per_unit))
+        };
         [
             ("count", count(self.count)),
             ("mean", figure(0)),
@@ -194,8 +227,13 @@ impl Bins {
             self.first = bin;
         } else if bin < self.first {
             // Bin 0 stays outside where it can, so that zeros are counted apart.
-            let first = bin.min(self.first.saturating_sub(self.counts.len().min(4096)).max(1));
-            self.counts.splice(..0, std::iter::repeat_n(0, self.first - first));
+            let first = bin.min(
+                self.first
+                    .saturating_sub(self.counts.len().min(4096))
+                    .max(1),
+            );
+            self.counts
+                .splice(..0, std::iter::repeat_n(0, self.first - first));
             self.first = first;
         }
         if bin - self.first >= self.counts.len() {
@@ -211,7 +249,10 @@ impl Bins {
     }
 
     fn iter(&self) -> impl DoubleEndedIterator<Item = (usize, u64)> {
-        self.counts.iter().enumerate().map(|(place, count)| (self.first + place, *count))
+        self.counts
+            .iter()
+            .enumerate()
+            .map(|(place, count)| (self.first + place, *count))
     }
 }
 
@@ -221,14 +262,19 @@ mod tests {
 
     fn of(values: impl Iterator<Item = i32>) -> Spread {
         let mut spread = Spread::default();
-        values.for_each(|value| spread.record(value.into()));
+        for value in values {
+            spread.record(value.into());
+        }
         spread
     }
 
     #[test]
     fn percentiles_are_exact_up_to_the_limit() {
         let mut spread = of((0..100_000).rev());
-        assert_eq!((spread.percentile(50), spread.percentile(95)), (50_000.0, 95_000.0));
+        assert_eq!(
+            (spread.percentile(50), spread.percentile(95)),
+            (50_000.0, 95_000.0)
+        );
     }
 
     #[test]
@@ -246,7 +292,9 @@ mod tests {
     #[test]
     fn a_long_sum_does_not_drift() {
         let mut spread = Spread::default();
-        (0..1_000_000).for_each(|_| spread.record(0.1));
+        for _ in 0..1_000_000 {
+            spread.record(0.1);
+        }
         assert_eq!((spread.sum(), spread.percentile(95)), (100_000.0, 0.1));
     }
 }

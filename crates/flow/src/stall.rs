@@ -32,10 +32,20 @@ pub struct Vigil {
 
 impl Vigil {
     pub fn new(plan: &Plan) -> Vigil {
-        let (time, done) = (Time::ZERO, vec![0; plan.exits.len()]);
+        let time = Time::ZERO;
+        let done = vec![0; plan.exits.len()];
         let interval = 65_536 + 64 * (done.len() + plan.links.len()) as i64;
         let (steps_at_once, steps_in_vain, turnover, checked_instants) = Default::default();
-        Vigil { interval, time, steps_at_once, steps_in_vain, turnover, done, last_listener: None, checked_instants }
+        Vigil {
+            interval,
+            time,
+            steps_at_once,
+            steps_in_vain,
+            turnover,
+            done,
+            last_listener: None,
+            checked_instants,
+        }
     }
 }
 
@@ -46,7 +56,8 @@ impl Simulation<'_, '_> {
         if self.world.stop.is_some() {
             return false;
         }
-        let (world, vigil) = (&mut self.world, &mut self.vigil);
+        let world = &mut self.world;
+        let vigil = &mut self.vigil;
         world.fuel = vigil.interval;
         world.heed_cancellation();
         let counts = world.passages.iter().zip(&mut vigil.done).zip(0..);
@@ -55,17 +66,39 @@ impl Simulation<'_, '_> {
         });
         let busy: Vec<_> = busy.collect();
         let is_same_instant = std::mem::replace(&mut vigil.time, world.now) == world.now;
-        vigil.steps_at_once = if is_same_instant { vigil.steps_at_once + vigil.interval } else { 0 };
-        vigil.steps_in_vain = if busy.is_empty() { vigil.steps_in_vain + vigil.interval } else { 0 };
+        vigil.steps_at_once = if is_same_instant {
+            vigil.steps_at_once + vigil.interval
+        } else {
+            0
+        };
+        vigil.steps_in_vain = if busy.is_empty() {
+            vigil.steps_in_vain + vigil.interval
+        } else {
+            0
+        };
         let turnover = world.total.wip.changed();
-        vigil.turnover = (turnover, if turnover == vigil.turnover.0 { vigil.turnover.1 + vigil.interval } else { 0 });
+        vigil.turnover = (
+            turnover,
+            if turnover == vigil.turnover.0 {
+                vigil.turnover.1 + vigil.interval
+            } else {
+                0
+            },
+        );
         // Many loads at once may rightly take many steps before the first is through.
-        let most_circling = MAX_AT_ONCE + 8 * i64::from(world.total.wip.get()) * vigil.done.len() as i64;
+        let most_circling =
+            MAX_AT_ONCE + 8 * i64::from(world.total.wip.get()) * vigil.done.len() as i64;
         if vigil.steps_at_once >= MAX_AT_ONCE {
             self.stop_spinning(&busy);
-        } else if vigil.turnover.1 >= most_circling && world.total.ends_when_empty && !busy.is_empty() {
+        } else if vigil.turnover.1 >= most_circling
+            && world.total.ends_when_empty
+            && !busy.is_empty()
+        {
             self.stop_circling(&busy);
-        } else if vigil.steps_in_vain >= MAX_IN_VAIN && world.total.ends_when_empty && !self.is_work_under_way() {
+        } else if vigil.steps_in_vain >= MAX_IN_VAIN
+            && world.total.ends_when_empty
+            && !self.is_work_under_way()
+        {
             self.stop_unfinished();
         } else if !is_same_instant {
             self.stop_if_deadlocked();
@@ -89,44 +122,99 @@ impl Simulation<'_, '_> {
 
     fn stop_spinning(&mut self, busy: &[ElementId]) {
         let world = &mut self.world;
-        let mut culprits: Vec<_> = busy.iter().map(|id| (world.plan.element(*id).span, world.name(*id))).collect();
-        let listener = self.vigil.last_listener.filter(|(time, _)| *time == world.now);
+        let mut culprits: Vec<_> = busy
+            .iter()
+            .map(|id| (world.plan.element(*id).span, world.name(*id)))
+            .collect();
+        let listener = self
+            .vigil
+            .last_listener
+            .filter(|(time, _)| *time == world.now);
         culprits.extend(listener.map(|(_, listener)| world.describe_listener(listener)));
         if culprits.is_empty() {
             let owner = world.agenda.next().1.owner() as usize;
-            culprits.extend(world.plan.model.elements.get(owner).map(|element| (element.span, &*element.name)));
+            culprits.extend(
+                world
+                    .plan
+                    .model
+                    .elements
+                    .get(owner)
+                    .map(|element| (element.span, &*element.name)),
+            );
         }
-        let names: Vec<_> = culprits.iter().take(8).map(|(_, name)| format!("`{name}`")).collect();
-        let place = if names.is_empty() { String::new() } else { format!(" in {}", names.join(", ")) };
-        let stop = Diagnostic::error("no-time-passes", format!("100 million events happen{place} and no time passes"));
-        let stop = culprits.iter().take(8).fold(stop, |stop, (span, _)| stop.label(*span, "this goes round and round"));
+        let names: Vec<_> = culprits
+            .iter()
+            .take(8)
+            .map(|(_, name)| format!("`{name}`"))
+            .collect();
+        let place = if names.is_empty() {
+            String::new()
+        } else {
+            format!(" in {}", names.join(", "))
+        };
+        let stop = Diagnostic::error(
+            "no-time-passes",
+            format!("100 million events happen{place} and no time passes"),
+        );
+        let stop = culprits.iter().take(8).fold(stop, |stop, (span, _)| {
+            stop.label(*span, "this goes round and round")
+        });
         world.halt(stop.help("give the circle a `time` or `dwell`, or a condition that ends it"));
     }
 
     fn stop_circling(&mut self, busy: &[ElementId]) {
         let elements = || busy.iter().take(8).map(|id| self.world.plan.element(*id));
-        let names: Vec<_> = elements().map(|element| format!("`{}`", element.name)).collect();
-        let message =
-            format!("loads have gone round in {} for 100 million events, and none has left", names.join(", "));
-        let stop =
-            elements().fold(Diagnostic::error("circling", message), |stop, element| stop.label(element.span, ""));
-        self.world.halt(stop.help("give the route back a `when` or a `weight`, or give `run` a `duration`"));
+        let names: Vec<_> = elements()
+            .map(|element| format!("`{}`", element.name))
+            .collect();
+        let message = format!(
+            "loads have gone round in {} for 100 million events, and none has left",
+            names.join(", ")
+        );
+        let stop = elements().fold(Diagnostic::error("circling", message), |stop, element| {
+            stop.label(element.span, "")
+        });
+        self.world.halt(
+            stop.help("give the route back a `when` or a `weight`, or give `run` a `duration`"),
+        );
     }
 
     pub(super) fn sources_have_more(&self) -> bool {
-        let source =
-            |id: ElementId| if let Place::Source(source) = &self.places[id.index()] { Some(source) } else { None };
-        self.world.plan.sources.iter().filter_map(|id| source(*id)).any(|source| source.has_more())
-            || self.world.plan.listeners.sources_due_after(self.world.now).any(|id| self.world.may_fire(id))
+        let source = |id: ElementId| {
+            if let Place::Source(source) = &self.places[id.index()] {
+                Some(source)
+            } else {
+                None
+            }
+        };
+        self.world
+            .plan
+            .sources
+            .iter()
+            .filter_map(|id| source(*id))
+            .any(|source| source.has_more())
+            || self
+                .world
+                .plan
+                .listeners
+                .sources_due_after(self.world.now)
+                .any(|id| self.world.may_fire(id))
             || self.world.bulk.is_moving()
             || self.is_pouring()
     }
 
     fn is_pouring(&self) -> bool {
-        self.world.bulk.inlets.iter().any(|id| match &self.places[id.index()] {
-            Place::Inlet(inlet) => inlet.pouring.as_ref().is_some_and(|pouring| pouring.has_more(&self.world)),
-            _ => false,
-        })
+        self.world
+            .bulk
+            .inlets
+            .iter()
+            .any(|id| match &self.places[id.index()] {
+                Place::Inlet(inlet) => inlet
+                    .pouring
+                    .as_ref()
+                    .is_some_and(|pouring| pouring.has_more(&self.world)),
+                _ => false,
+            })
     }
 
     pub(super) fn is_work_under_way(&self) -> bool {
@@ -150,25 +238,58 @@ impl Simulation<'_, '_> {
         self.stop_at_deadlock(true);
         let world = &self.world;
         let held = world.plan.holders().map(|(id, element)| {
-            let unborn = if let Place::Source(source) = &self.places[id.index()] { source.unborn(world) } else { 0 };
-            (id, element, u64::from(world.passages[id.index()].wip.get() + unborn))
+            let unborn = if let Place::Source(source) = &self.places[id.index()] {
+                source.unborn(world)
+            } else {
+                0
+            };
+            (
+                id,
+                element,
+                u64::from(world.passages[id.index()].wip.get() + unborn),
+            )
         });
         let held: Vec<_> = held.filter(|(.., count)| *count > 0).collect();
-        let loads = |count: u64| if count == 1 { "1 load".into() } else { format!("{count} loads") };
-        let names: Vec<_> = held.iter().take(8).map(|(_, element, _)| format!("`{}`", element.name)).collect();
-        let (total, names) = (
-            held.iter().map(|(.., count)| count).sum(),
-            names.join(", ") + if held.len() > 8 { " and more" } else { "" },
-        );
-        let last_move = world.passages.iter().map(|passage| passage.wip.changed()).max().unwrap_or_default();
+        let loads = |count: u64| {
+            if count == 1 {
+                "1 load".into()
+            } else {
+                format!("{count} loads")
+            }
+        };
+        let names: Vec<_> = held
+            .iter()
+            .take(8)
+            .map(|(_, element, _)| format!("`{}`", element.name))
+            .collect();
+        let total = held.iter().map(|(.., count)| count).sum();
+        let names = names.join(", ") + if held.len() > 8 { " and more" } else { "" };
+        let last_move = world
+            .passages
+            .iter()
+            .map(|passage| passage.wip.changed())
+            .max()
+            .unwrap_or_default();
         let mut stop = if self.is_work_under_way() || held.is_empty() {
-            Diagnostic::error("stranded", "the model has not run empty after 100 years, the longest run")
+            Diagnostic::error(
+                "stranded",
+                "the model has not run empty after 100 years, the longest run",
+            )
         } else {
             let verb = if total == 1 { "is" } else { "are" };
-            Diagnostic::error("stranded", format!("from {last_move} on, {} {verb} stranded in {names}", loads(total)))
+            Diagnostic::error(
+                "stranded",
+                format!(
+                    "from {last_move} on, {} {verb} stranded in {names}",
+                    loads(total)
+                ),
+            )
         };
         for (id, element, count) in held.into_iter().take(8) {
-            stop = stop.label(element.span, format!("{}{}", loads(count), self.hindrance(id)));
+            stop = stop.label(
+                element.span,
+                format!("{}{}", loads(count), self.hindrance(id)),
+            );
         }
         self.world.halt(stop.help(
             "a run with no `duration` goes on until the model is empty; free these loads, or give `run` a `duration`",
@@ -176,19 +297,28 @@ impl Simulation<'_, '_> {
     }
 
     fn hindrance(&self, id: ElementId) -> String {
-        let (world, plan) = (&self.world, self.world.plan);
-        let mut targets = plan.exits[id.index()].all.iter().map(|link| plan.link(*link).to);
+        let world = &self.world;
+        let plan = self.world.plan;
+        let mut targets = plan.exits[id.index()]
+            .all
+            .iter()
+            .map(|link| plan.link(*link).to);
         match (&self.places[id.index()], &plan.element(id).kind) {
             (Place::Station(station), Kind::Station(spec)) if station.is_gathering() => {
-                let what =
-                    if matches!(spec.role, Role::Combiner { .. }) { "loads to pack" } else { "the rest of the batch" };
+                let what = if matches!(spec.role, Role::Combiner { .. }) {
+                    "loads to pack"
+                } else {
+                    "the rest of the batch"
+                };
                 format!(", waiting for {what}; `max_wait` would close it")
             }
             (Place::Inlet(_), _) if world.bulk.outlets().any(|outlet| self.content(outlet) > 0) => {
                 ", as bodies that wait in or behind an outlet".into()
             }
             (Place::Inlet(_), _) => ", as bodies that reach no outlet".into(),
-            _ if let Some(pool) = world.resources.awaited_by(id) => format!(", waiting for `{}`", world.name(pool)),
+            _ if let Some(pool) = world.resources.awaited_by(id) => {
+                format!(", waiting for `{}`", world.name(pool))
+            }
             _ if let Some(gate) = targets.find(|to| plan.is_gate(*to) && !world.flag(*to)) => {
                 format!(", before the closed gate `{}`", world.name(gate))
             }
@@ -198,7 +328,10 @@ impl Simulation<'_, '_> {
 
     /// Catches a lost wake-up: once an instant has settled, no load can move.
     pub(super) fn assert_settled(&mut self) {
-        self.vigil.checked_instants = self.vigil.checked_instants.saturating_add(self.places.len() as u32);
+        self.vigil.checked_instants = self
+            .vigil
+            .checked_instants
+            .saturating_add(self.places.len() as u32);
         if self.vigil.checked_instants > 200_000 || self.world.stop.is_some() {
             return;
         }
@@ -223,9 +356,20 @@ impl Simulation<'_, '_> {
                 self.world.now
             );
         }
-        let (world, held) = (&self.world, self.world.plan.holders().map(|(id, _)| self.content(id)).sum::<u32>());
-        let unborn =
-            self.places.iter().map(|place| if let Place::Source(source) = place { source.unborn(world) } else { 0 });
+        let world = &self.world;
+        let held = self
+            .world
+            .plan
+            .holders()
+            .map(|(id, _)| self.content(id))
+            .sum::<u32>();
+        let unborn = self.places.iter().map(|place| {
+            if let Place::Source(source) = place {
+                source.unborn(world)
+            } else {
+                0
+            }
+        });
         assert_eq!(held, world.total.wip.get(), "loads are not conserved");
         assert_eq!(
             world.loads.alive() as u64,

@@ -23,7 +23,13 @@ fn reads_clock(formula: &Formula) -> bool {
     formula.node.any(&|node| {
         matches!(
             node,
-            Node::Now | Node::Elapsed { .. } | Node::Steps(_) | Node::OfLoad { property: Property::Created, .. }
+            Node::Now
+                | Node::Elapsed { .. }
+                | Node::Steps(_)
+                | Node::OfLoad {
+                    property: Property::Created,
+                    ..
+                }
         )
     })
 }
@@ -32,16 +38,32 @@ impl<'a> Stamps<'a> {
     /// `None` if no attribute reads the clock.
     pub fn new(id: ElementId, spec: &Source, world: &World) -> Option<Stamps<'a>> {
         let plan = world.plan;
-        let of_types = plan.model.load_types.iter().flat_map(|load_type| &load_type.attributes);
-        if !of_types.chain(&spec.attributes).any(|(_, formula)| reads_clock(formula)) {
+        let of_types = plan
+            .model
+            .load_types
+            .iter()
+            .flat_map(|load_type| &load_type.attributes);
+        if !of_types
+            .chain(&spec.attributes)
+            .any(|(_, formula)| reads_clock(formula))
+        {
             return None;
         }
-        let gates = plan.targets_of(id).into_iter().filter(|target| plan.is_gate(*target));
-        let routes =
-            gates.chain([id]).flat_map(|sender| &plan.exits[sender.index()].all).map(|link| plan.link(*link).route);
-        let formulas = routes.flat_map(|route| [&route.when, &route.weight]).flatten();
+        let gates = plan
+            .targets_of(id)
+            .into_iter()
+            .filter(|target| plan.is_gate(*target));
+        let routes = gates
+            .chain([id])
+            .flat_map(|sender| &plan.exits[sender.index()].all)
+            .map(|link| plan.link(*link).route);
+        let formulas = routes
+            .flat_map(|route| [&route.when, &route.weight])
+            .flatten();
         Some(Stamps {
-            fixed: formulas.flat_map(|formula| formula.node.attributes_read()).collect(),
+            fixed: formulas
+                .flat_map(|formula| formula.node.attributes_read())
+                .collect(),
             redone: HashMap::new(),
             pending: Vec::new(),
         })
@@ -52,11 +74,19 @@ impl<'a> Stamps<'a> {
         let load = maker.blank(None, world);
         let load_type = world.loads[load].load_type;
         let (order, fields) = maker.fields_for(load_type, world);
-        let fields = || order.iter().map(|(attribute, place)| (attribute, &fields[*place]));
+        let fields = || {
+            order
+                .iter()
+                .map(|(attribute, place)| (attribute, &fields[*place]))
+        };
         let redone = self.redone.entry(load_type).or_insert_with(|| {
             let mut redone = HashSet::new();
             for (attribute, field) in fields() {
-                let follows = field.formula.node.attributes_read().any(|read| redone.contains(&read));
+                let follows = field
+                    .formula
+                    .node
+                    .attributes_read()
+                    .any(|read| redone.contains(&read));
                 if (follows || reads_clock(field.formula)) && !self.fixed.contains(attribute) {
                     redone.insert(*attribute);
                 }
@@ -64,7 +94,12 @@ impl<'a> Stamps<'a> {
             redone
         });
         let to_redo = fields().filter(|(attribute, _)| redone.contains(attribute));
-        self.pending.push((load, to_redo.map(|(attribute, field)| (*attribute, field.clone())).collect()));
+        self.pending.push((
+            load,
+            to_redo
+                .map(|(attribute, field)| (*attribute, field.clone()))
+                .collect(),
+        ));
         maker.draw_attributes(load, |_| false, world);
         load
     }
@@ -72,7 +107,13 @@ impl<'a> Stamps<'a> {
     /// The load is being created.
     #[inline(never)]
     pub fn renew(&mut self, load: LoadId, world: &mut World) {
-        let Some(place) = self.pending.iter().position(|(pending, _)| *pending == load) else { return };
+        let Some(place) = self
+            .pending
+            .iter()
+            .position(|(pending, _)| *pending == load)
+        else {
+            return;
+        };
         for (attribute, mut field) in self.pending.swap_remove(place).1 {
             let value = field.value(load, world);
             world.loads.set_attribute(load, attribute, value);

@@ -27,7 +27,11 @@ impl Window {
 }
 
 pub fn ratio(part: f64, whole: f64) -> Value {
-    if whole > 0.0 { Value::Number(part / whole) } else { Value::Missing }
+    if whole > 0.0 {
+        Value::Number(part / whole)
+    } else {
+        Value::Missing
+    }
 }
 
 pub fn count(count: u64) -> Value {
@@ -86,7 +90,12 @@ impl Level {
     }
 
     pub fn restart(&mut self, now: Time) {
-        *self = Level { area: -i128::from(now.0) * i128::from(self.count), changed: now, count: self.count, max: 0 };
+        *self = Level {
+            area: -i128::from(now.0) * i128::from(self.count),
+            changed: now,
+            count: self.count,
+            max: 0,
+        };
     }
 
     /// In nanoseconds.
@@ -95,12 +104,19 @@ impl Level {
     }
 
     pub fn max(&self, now: Time) -> u32 {
-        if now > self.changed { self.max.max(self.count) } else { self.max }
+        if now > self.changed {
+            self.max.max(self.count)
+        } else {
+            self.max
+        }
     }
 
     pub fn results(&self, window: Window) -> Value {
         let max = self.max(window.end);
-        Value::record([("mean", window.share(self.area(window.end))), ("max", count(max.into()))])
+        Value::record([
+            ("mean", window.share(self.area(window.end))),
+            ("max", count(max.into())),
+        ])
     }
 }
 
@@ -129,8 +145,15 @@ impl Durations {
     }
 
     pub fn results(&self) -> Value {
-        let max = if self.count > 0 { Value::Number(self.max.seconds()) } else { Value::Missing };
-        Value::record([("mean", ratio(self.sum as f64, self.count as f64 * 1e9)), ("max", max)])
+        let max = if self.count > 0 {
+            Value::Number(self.max.seconds())
+        } else {
+            Value::Missing
+        };
+        Value::record([
+            ("mean", ratio(self.sum as f64, self.count as f64 * 1e9)),
+            ("max", max),
+        ])
     }
 }
 
@@ -144,7 +167,10 @@ pub struct StateClock<const N: usize> {
 
 impl<const N: usize> Default for StateClock<N> {
     fn default() -> Self {
-        StateClock { spent: [0; N], state: 0 }
+        StateClock {
+            spent: [0; N],
+            state: 0,
+        }
     }
 }
 

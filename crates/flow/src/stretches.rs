@@ -25,7 +25,11 @@ pub struct Stretch {
 impl Stretches {
     pub fn new(model: &Model, network: &Network) -> Stretches {
         let matters = nodes_that_matter(model, network);
-        let mut stretches = Stretches { all: Vec::new(), numbers: Vec::new(), around: vec![None; network.nodes.len()] };
+        let mut stretches = Stretches {
+            all: Vec::new(),
+            numbers: Vec::new(),
+            around: vec![None; network.nodes.len()],
+        };
         for segment in &network.segments {
             let Some(capacity) = segment.capacity else {
                 stretches.numbers.push(None);
@@ -41,7 +45,12 @@ impl Stretches {
                 }
                 _ => {
                     let is_single_lane = !is_one_way && capacity == 1;
-                    stretches.all.push(Stretch { path: segment.path, capacity, ends: segment.ends, is_single_lane });
+                    stretches.all.push(Stretch {
+                        path: segment.path,
+                        capacity,
+                        ends: segment.ends,
+                        is_single_lane,
+                    });
                 }
             }
             stretches.numbers.push(Some(stretches.all.len() as u32 - 1));
@@ -61,7 +70,11 @@ impl Stretches {
 
 /// For each node, whether vehicles may stop there, or come to it or leave it by another way.
 fn nodes_that_matter(model: &Model, network: &Network) -> Vec<bool> {
-    let mut matters: Vec<_> = network.nodes.iter().map(|node| node.capacity.is_some()).collect();
+    let mut matters: Vec<_> = network
+        .nodes
+        .iter()
+        .map(|node| node.capacity.is_some())
+        .collect();
     let mut is_on_a_path = vec![false; matters.len()];
     let mut stops = Vec::new();
     for element in &model.elements {
@@ -76,7 +89,12 @@ fn nodes_that_matter(model: &Model, network: &Network) -> Vec<bool> {
             }
             Kind::Vehicle(fleet) => {
                 stops.extend(&fleet.homes);
-                stops.extend(fleet.battery.as_ref().and_then(|battery| Some(battery.charging.as_ref()?.charger)));
+                stops.extend(
+                    fleet
+                        .battery
+                        .as_ref()
+                        .and_then(|battery| Some(battery.charging.as_ref()?.charger)),
+                );
             }
             _ => {}
         }

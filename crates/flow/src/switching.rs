@@ -31,7 +31,9 @@ impl Simulation<'_, '_> {
         // Gates, speeds and counts have their values before any rule or load can ask.
         for watcher in 0..self.world.watchers.len() {
             let change = self.world.look_again(watcher);
-            change.into_iter().for_each(|(watched, formula, value)| self.apply(watched, formula, &value));
+            if let Some((watched, formula, value)) = change {
+                self.apply(watched, formula, &value);
+            }
         }
         self.world.start_listening();
         self.world.start_wearing();
@@ -45,10 +47,15 @@ impl Simulation<'_, '_> {
     /// Every alarm but those of stations and sources.
     #[inline(never)]
     pub(super) fn ring(&mut self, alarm: Alarm) {
-        let (id, world) = (ElementId(alarm.owner()), &mut self.world);
+        let id = ElementId(alarm.owner());
+        let world = &mut self.world;
         match self.places.get_mut(id.index()) {
             Some(Place::Buffer(buffer)) if alarm.phase() == Phase::WORK => buffer.end_dwell(world),
-            Some(Place::Buffer(buffer)) => buffer.give_up(world).into_iter().for_each(|load| self.drop_load(id, load)),
+            Some(Place::Buffer(buffer)) => {
+                if let Some(load) = buffer.give_up(world) {
+                    self.drop_load(id, load);
+                }
+            }
             Some(Place::Belt(belt)) => {
                 for (feeder, trail) in belt.ring(alarm, world).into_iter().flatten() {
                     if let Place::Belt(feeder) = &mut self.places[feeder.index()] {
@@ -73,7 +80,9 @@ impl Simulation<'_, '_> {
             Some(Place::Inlet(inlet)) => inlet.ring(alarm, world),
             Some(Place::Shift(shift)) => {
                 let ending = shift.ring(world);
-                shift.members.clone().into_iter().for_each(|member| self.set_shift(member, ending));
+                for member in shift.members.clone() {
+                    self.set_shift(member, ending);
+                }
             }
             Some(_) => {}
             None => self.ring_for_world(alarm),
@@ -107,8 +116,16 @@ impl Simulation<'_, '_> {
                     self.drop_load(id, load);
                 }
             }
-            owner::WALKER => self.world.end_walk(alarm).into_iter().for_each(|asker| self.go_on(asker)),
-            _ => self.world.grant().into_iter().for_each(|asker| self.go_on(asker)),
+            owner::WALKER => {
+                if let Some(asker) = self.world.end_walk(alarm) {
+                    self.go_on(asker);
+                }
+            }
+            _ => {
+                if let Some(asker) = self.world.grant() {
+                    self.go_on(asker);
+                }
+            }
         }
     }
 
@@ -139,7 +156,8 @@ impl Simulation<'_, '_> {
     }
 
     fn apply(&mut self, watched: Watched, formula: &Formula, value: &Value) {
-        let (world, number) = (&mut self.world, value.number().unwrap_or(f64::NAN));
+        let world = &mut self.world;
+        let number = value.number().unwrap_or(f64::NAN);
         match watched {
             Watched::Event(listener) if value.is_true() => {
                 self.vigil.last_listener = Some((world.now, listener));
@@ -148,20 +166,33 @@ impl Simulation<'_, '_> {
             Watched::Count(pool) if number >= 0.0 && ir::snapped(number).fract() == 0.0 => {
                 world.set_unit_count(pool, number.round() as u32);
             }
-            Watched::Count(_) => world.halt(fault(formula.span, format!("this gives {number}, which is no count"))),
+            Watched::Count(_) => world.halt(fault(
+                formula.span,
+                format!("this gives {number}, which is no count"),
+            )),
             Watched::Speed(_) if !(0.0..=ir::Belt::TOP_SPEED).contains(&number) => {
-                let message = format!("this gives {number} m/s, but a belt runs at 0 to {} m/s", ir::Belt::TOP_SPEED);
+                let message = format!(
+                    "this gives {number} m/s, but a belt runs at 0 to {} m/s",
+                    ir::Belt::TOP_SPEED
+                );
                 world.halt(fault(formula.span, message));
             }
             Watched::Rate(_) if !(0.0..=f64::INFINITY).contains(&number) => {
-                world.halt(fault(formula.span, format!("this gives {number}, but a rate cannot be negative")));
+                world.halt(fault(
+                    formula.span,
+                    format!("this gives {number}, but a rate cannot be negative"),
+                ));
             }
             Watched::Gate(id) | Watched::Running(id) | Watched::Speed(id) | Watched::Rate(id) => {
                 match (&mut self.places[id.index()], watched) {
                     (Place::Belt(belt), Watched::Speed(_)) => belt.set_speed(number, world),
                     (Place::Belt(belt), _) => belt.set_running(value.is_true(), world),
                     (Place::Gate(gate), _) => gate.switch(value.is_true(), world),
-                    (Place::Inlet(inlet), _) => inlet.pouring.iter_mut().for_each(|one| one.set_rate(number, world)),
+                    (Place::Inlet(inlet), _) => {
+                        if let Some(one) = &mut inlet.pouring {
+                            one.set_rate(number, world);
+                        }
+                    }
                     _ => {}
                 }
             }
@@ -170,8 +201,14 @@ impl Simulation<'_, '_> {
     }
 
     /// A saturated source always has another load, so it calls no more than the next vehicle can carry.
-    pub(super) fn may_call(&mut self, fleet: ElementId, sender: ElementId, delivery: LinkId) -> bool {
-        let is_endless = matches!(&self.places[sender.index()], Place::Source(source) if source.is_saturated());
+    pub(super) fn may_call(
+        &mut self,
+        fleet: ElementId,
+        sender: ElementId,
+        delivery: LinkId,
+    ) -> bool {
+        let is_endless =
+            matches!(&self.places[sender.index()], Place::Source(source) if source.is_saturated());
         match &mut self.places[fleet.index()] {
             Place::Fleet(fleet) if is_endless => fleet.has_use_for(delivery),
             _ => true,
@@ -188,7 +225,15 @@ impl Simulation<'_, '_> {
         let link = self.world.plan.link(delivery);
         self.places[link.to.index()].reserve(link, true, &mut self.world);
         if let Place::Fleet(fleet) = &mut self.places[fleet.index()] {
-            fleet.call(super::fleet::Pickup { sender, load, spot, delivery }, &mut self.world);
+            fleet.call(
+                super::fleet::Pickup {
+                    sender,
+                    load,
+                    spot,
+                    delivery,
+                },
+                &mut self.world,
+            );
         }
         if let Place::Source(source) = &mut self.places[sender.index()] {
             source.refill(&mut self.world);

@@ -58,7 +58,9 @@ impl<'a> World<'a, '_> {
     }
 
     pub fn may_fire(&self, source: ElementId) -> bool {
-        self.triggers.get(source).is_some_and(|trigger| trigger.left > 0)
+        self.triggers
+            .get(source)
+            .is_some_and(|trigger| trigger.left > 0)
     }
 
     /// Sets what the source's formulas read as `cause`.
@@ -66,7 +68,8 @@ impl<'a> World<'a, '_> {
         if let Kind::Source(spec) = &self.plan.element(source).kind
             && let Timing::On { cause, .. } = spec.timing
         {
-            self.machine.bind(cause, load.map_or(Value::Missing, Value::Load));
+            self.machine
+                .bind(cause, load.map_or(Value::Missing, Value::Load));
         }
     }
 
@@ -100,9 +103,14 @@ impl<'a> World<'a, '_> {
         }
         self.bind_cause(id, cause);
         let subject = Subject::default();
-        let count = trigger.batch.as_mut().map_or(1, |batch| batch.count(0, subject, self).into()).min(trigger.left);
+        let count = trigger
+            .batch
+            .as_mut()
+            .map_or(1, |batch| batch.count(0, subject, self).into())
+            .min(trigger.left);
         let is_off_shift = trigger.spec.shift.is_some_and(|shift| !self.flag(shift));
-        let is_waiting = trigger.spec.when_blocked == WhenBlocked::Wait && self.passages[id.index()].wip.get() > 0;
+        let is_waiting = trigger.spec.when_blocked == WhenBlocked::Wait
+            && self.passages[id.index()].wip.get() > 0;
         let must_keep = is_off_shift || is_waiting || !trigger.kept.is_empty();
         let mut loads = Vec::new();
         while (loads.len() as u64) < count && self.stop.is_none() {
@@ -122,6 +130,10 @@ impl<'a> World<'a, '_> {
         if trigger.created.is_empty() && trigger.kept.is_empty() {
             self.agenda.schedule(self.now, Source::alarm(id));
         }
-        if must_keep { trigger.kept.push_back(loads) } else { trigger.created.append(&mut loads) }
+        if must_keep {
+            trigger.kept.push_back(loads)
+        } else {
+            trigger.created.append(&mut loads)
+        }
     }
 }

@@ -31,17 +31,33 @@ struct Sorted<'a> {
 
 impl<'a> WaitingLine<'a> {
     /// With `is_irregular`, loads may join some time after they arrive, or be taken out of turn.
-    pub fn new(id: ElementId, order: &'a Order, is_irregular: bool, world: &World) -> WaitingLine<'a> {
+    pub fn new(
+        id: ElementId,
+        order: &'a Order,
+        is_irregular: bool,
+        world: &World,
+    ) -> WaitingLine<'a> {
         let (on_entry, pick) = match order {
             Order::OnEntry(formula) => (Some(Field::of(id, "order", formula, world)), None),
             Order::Pick(formula) => (None, Some(Field::of(id, "pick", formula, world))),
             Order::Fifo | Order::Lifo => (None, None),
         };
         let is_sorted = is_irregular || on_entry.is_some();
-        let sorted = is_sorted.then(|| Sorted { loads: SortedLoads::default(), order: on_entry, arrivals: 0 });
-        let discipline = Discipline { is_lifo: matches!(order, Order::Lifo), sorted, pick };
+        let sorted = is_sorted.then(|| Sorted {
+            loads: SortedLoads::default(),
+            order: on_entry,
+            arrivals: 0,
+        });
+        let discipline = Discipline {
+            is_lifo: matches!(order, Order::Lifo),
+            sorted,
+            pick,
+        };
         let is_fifo = !is_sorted && matches!(order, Order::Fifo);
-        WaitingLine { queue: Chain::EMPTY, discipline: (!is_fifo).then(|| Box::new(discipline)) }
+        WaitingLine {
+            queue: Chain::EMPTY,
+            discipline: (!is_fifo).then(|| Box::new(discipline)),
+        }
     }
 
     fn sorted(&self) -> Option<&Sorted<'a>> {
@@ -49,13 +65,20 @@ impl<'a> WaitingLine<'a> {
     }
 
     pub fn has_pick(&self) -> bool {
-        self.discipline.as_ref().is_some_and(|discipline| discipline.pick.is_some())
+        self.discipline
+            .as_ref()
+            .is_some_and(|discipline| discipline.pick.is_some())
     }
 
     /// Settles the load's place in the line, which it takes with [`WaitingLine::join`].
     #[inline(always)]
     pub fn register(&mut self, load: LoadId, world: &mut World) {
-        if let Some(Discipline { is_lifo, sorted: Some(sorted), .. }) = self.discipline.as_deref_mut() {
+        if let Some(Discipline {
+            is_lifo,
+            sorted: Some(sorted),
+            ..
+        }) = self.discipline.as_deref_mut()
+        {
             sorted.register(load, *is_lifo, world);
         }
     }
@@ -63,7 +86,10 @@ impl<'a> WaitingLine<'a> {
     #[inline(always)]
     pub fn join(&mut self, load: LoadId, world: &mut World) {
         match self.discipline.as_deref_mut() {
-            Some(Discipline { sorted: Some(sorted), .. }) => sorted.join(load, world),
+            Some(Discipline {
+                sorted: Some(sorted),
+                ..
+            }) => sorted.join(load, world),
             Some(Discipline { is_lifo: true, .. }) => self.queue.push_front(load, &mut world.loads),
             _ => self.queue.push_back(load, &mut world.loads),
         }
@@ -74,7 +100,9 @@ impl<'a> WaitingLine<'a> {
     }
 
     fn first(&self) -> Option<LoadId> {
-        self.queue.first().or_else(|| Some(self.sorted()?.loads.first()?.1))
+        self.queue
+            .first()
+            .or_else(|| Some(self.sorted()?.loads.first()?.1))
     }
 
     /// For a line that is first in, first out.
@@ -98,7 +126,10 @@ impl<'a> WaitingLine<'a> {
     /// The same in the order in which they would go now. That is another only with a `pick`.
     pub fn ranked(&mut self, world: &mut World) -> Vec<(LoadId, u32)> {
         let mut all: Vec<_> = self.iter(&world.loads).collect();
-        if let Some(Discipline { pick: Some(pick), .. }) = self.discipline.as_deref_mut() {
+        if let Some(Discipline {
+            pick: Some(pick), ..
+        }) = self.discipline.as_deref_mut()
+        {
             all.sort_by_cached_key(|(load, _)| sortable(pick.number(*load, world)));
         }
         all
@@ -106,7 +137,12 @@ impl<'a> WaitingLine<'a> {
 
     /// The next to go, where `pick` reads nothing of a server.
     pub fn best(&mut self, world: &mut World) -> Option<(LoadId, u32)> {
-        self.next(&mut (), world, |_, _, _| true, |pick, load, _, world| sortable(pick.number(load, world)))
+        self.next(
+            &mut (),
+            world,
+            |_, _, _| true,
+            |pick, load, _, world| sortable(pick.number(load, world)),
+        )
     }
 
     /// The next to go of the loads that `fits` accepts. `score` works out `pick` for one, as [`sortable`] gives it.
@@ -121,10 +157,13 @@ impl<'a> WaitingLine<'a> {
             Some(Discipline { sorted, pick, .. }) => (sorted.as_ref(), pick.as_mut()),
             None => (None, None),
         };
-        let (mut next, mut best) = (walk(self.queue, sorted), None);
+        let mut next = walk(self.queue, sorted);
+        let mut best = None;
         while let Some(one @ (load, _)) = next(&world.loads) {
             if fits(load, context, world) {
-                let Some(pick) = &mut pick else { return Some(one) };
+                let Some(pick) = &mut pick else {
+                    return Some(one);
+                };
                 let score = score(pick, load, context, world);
                 if best.is_none_or(|(lowest, _)| score < lowest) {
                     best = Some((score, one));
@@ -136,8 +175,15 @@ impl<'a> WaitingLine<'a> {
 
     /// Says whether the load was in the line. One that is not sorted must have it, at that spot.
     pub fn remove(&mut self, load: LoadId, spot: u32, world: &mut World) -> bool {
-        if let Some(Discipline { sorted: Some(sorted), .. }) = self.discipline.as_deref_mut() {
-            return sorted.loads.remove(world.loads.details(load).turn).is_some();
+        if let Some(Discipline {
+            sorted: Some(sorted),
+            ..
+        }) = self.discipline.as_deref_mut()
+        {
+            return sorted
+                .loads
+                .remove(world.loads.details(load).turn)
+                .is_some();
         }
         self.queue.remove(load, LoadId(spot), &mut world.loads);
         true
@@ -146,9 +192,12 @@ impl<'a> WaitingLine<'a> {
 
 /// Gives one load after another, each with the one before it as its spot. It borrows no loads in between.
 fn walk(mut queue: Chain, sorted: Option<&Sorted>) -> impl FnMut(&Loads) -> Option<(LoadId, u32)> {
-    let (mut sorted, mut ahead) = (sorted.map(|sorted| sorted.loads.iter()), 0);
+    let mut sorted = sorted.map(|sorted| sorted.loads.iter());
+    let mut ahead = 0;
     move |loads| {
-        let load = queue.pop(loads).or_else(|| sorted.as_mut()?.next().copied())?;
+        let load = queue
+            .pop(loads)
+            .or_else(|| sorted.as_mut()?.next().copied())?;
         Some((load, std::mem::replace(&mut ahead, load.0)))
     }
 }

@@ -78,7 +78,9 @@ impl<'a> World<'a, '_> {
     /// It is first looked at when the switches of time 0 are due. Gives its number.
     pub fn add_watcher(&mut self, watched: Watched, formula: &'a Formula) -> u32 {
         let number = self.watchers.add(watched, Some(formula));
-        self.watchers.all[number as usize].timer.set(self.now, &mut self.agenda);
+        self.watchers.all[number as usize]
+            .timer
+            .set(self.now, &mut self.agenda);
         number
     }
 
@@ -101,7 +103,9 @@ impl<'a> World<'a, '_> {
                 }
             }
         }
-        self.watchers.all[number as usize].timer.hasten(self.machine.next_change, &mut self.agenda);
+        self.watchers.all[number as usize]
+            .timer
+            .hasten(self.machine.next_change, &mut self.agenda);
     }
 
     pub fn signal(&mut self, signal: Signal) {

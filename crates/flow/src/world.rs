@@ -83,7 +83,11 @@ impl<'a, 'w> World<'a, 'w> {
         let stream = |name, field| Stream::new(model.run.seed, replication, &[name, field]);
         let passage = |(id, element): (ElementId, &'a diorama_ir::Element)| {
             let luck = || stream(element.name.as_str(), "weight");
-            Passage::new(&plan.exits[id.index()], luck, watch.trace.is_some() || plan.listeners.hears(id))
+            Passage::new(
+                &plan.exits[id.index()],
+                luck,
+                watch.trace.is_some() || plan.listeners.hears(id),
+            )
         };
         let mut world = World {
             plan,
@@ -138,7 +142,11 @@ impl<'a, 'w> World<'a, 'w> {
 
     /// Tells whoever watches how far the run is, and ends it if they say so.
     pub fn heed_cancellation(&mut self) {
-        if self.watch.progress.is_some_and(|progress| progress(self.now).is_break()) {
+        if self
+            .watch
+            .progress
+            .is_some_and(|progress| progress(self.now).is_break())
+        {
             self.halt(Diagnostic::error("cancelled", "the run was cancelled"));
         }
     }
@@ -157,22 +165,62 @@ impl<'a, 'w> World<'a, 'w> {
         subject: Subject,
         stream: &mut Stream,
     ) -> Result<Value, Box<Diagnostic>> {
-        let World { now, loads, passages, status, vars, bulk, .. } = self;
-        let moment = Moment { now: *now, model: self.plan.model, loads, passages, status, vars, books: &bulk.books };
+        let World {
+            now,
+            loads,
+            passages,
+            status,
+            vars,
+            bulk,
+            ..
+        } = self;
+        let moment = Moment {
+            now: *now,
+            model: self.plan.model,
+            loads,
+            passages,
+            status,
+            vars,
+            books: &bulk.books,
+        };
         self.machine.work_out(node, span, &moment, subject, stream)
     }
 
     /// A formula that fails halts the run, and gives no value.
-    pub fn work_out(&mut self, node: &Node, span: Span, subject: Subject, stream: &mut Stream) -> Value {
-        self.try_work_out(node, span, subject, stream).unwrap_or_else(|fault| {
-            self.halt(fault);
-            Value::Missing
-        })
+    pub fn work_out(
+        &mut self,
+        node: &Node,
+        span: Span,
+        subject: Subject,
+        stream: &mut Stream,
+    ) -> Value {
+        self.try_work_out(node, span, subject, stream)
+            .unwrap_or_else(|fault| {
+                self.halt(fault);
+                Value::Missing
+            })
     }
 
     pub fn moment(&self) -> impl Facts {
-        let World { now, plan, loads, passages, status, vars, bulk, .. } = self;
-        Moment { now: *now, model: plan.model, loads, passages, status, vars, books: &bulk.books }
+        let World {
+            now,
+            plan,
+            loads,
+            passages,
+            status,
+            vars,
+            bulk,
+            ..
+        } = self;
+        Moment {
+            now: *now,
+            model: plan.model,
+            loads,
+            passages,
+            status,
+            vars,
+            books: &bulk.books,
+        }
     }
 }
 
@@ -199,7 +247,9 @@ impl Facts for Moment<'_> {
         let status = &self.status[element.index()];
         match state {
             State::Content => Value::Number(self.passages[element.index()].wip.get().into()),
-            State::IsDown | State::IsOpen | State::IsOn | State::IsCovered => Value::Bool(status.flag),
+            State::IsDown | State::IsOpen | State::IsOn | State::IsCovered => {
+                Value::Bool(status.flag)
+            }
             State::IsBlocked => Value::Bool(status.is_blocked),
             State::Free => Value::Number(status.free.into()),
             State::Progress => Value::Missing,
@@ -212,7 +262,9 @@ impl Facts for Moment<'_> {
         let load = &self.loads[id];
         let load_type = || &self.model.load_types[load.load_type.index()];
         Some(Cow::Owned(match property {
-            Property::Attribute(attribute) => return self.loads.attribute(id, attribute).map(Cow::Borrowed),
+            Property::Attribute(attribute) => {
+                return self.loads.attribute(id, attribute).map(Cow::Borrowed);
+            }
             Property::Id => Value::Number(load.number as f64),
             Property::Created => Value::Number(load.created.seconds()),
             Property::Age => Value::Number((self.now - load.created).seconds()),
@@ -220,9 +272,14 @@ impl Facts for Moment<'_> {
             Property::Width => Value::Number(load_type().width),
             Property::Height => Value::Number(load_type().height),
             Property::Mass => Value::Number(load_type().mass),
-            Property::Contents => {
-                Value::List(self.loads.details(id).contents.iter().map(|id| Value::Load(*id)).collect())
-            }
+            Property::Contents => Value::List(
+                self.loads
+                    .details(id)
+                    .contents
+                    .iter()
+                    .map(|id| Value::Load(*id))
+                    .collect(),
+            ),
             Property::Type => Value::LoadType(load.load_type),
             Property::Is(load_type) => Value::Bool(load.load_type == load_type),
         }))

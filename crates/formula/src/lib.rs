@@ -8,8 +8,9 @@ use std::sync::Arc;
 use diorama_base::diagnostic::Diagnostic;
 use diorama_base::source::Span;
 use diorama_ir::{
-    Distribution, ElementId, FieldNames, Formula, Index, LoadId, LocalId, Model, Node, Operator, ProbeId, Property,
-    Reading, ReadingId, Record, ReportId, State, ThingId, Time, Value, VarId, VarRef, misfit,
+    Distribution, ElementId, FieldNames, Formula, Index, LoadId, LocalId, Model, Node, Operator,
+    ProbeId, Property, Reading, ReadingId, Record, ReportId, State, ThingId, Time, Value, VarId,
+    VarRef, misfit,
 };
 use indexmap::Equivalent;
 
@@ -69,13 +70,19 @@ pub struct Subject<'a> {
 
 impl<'s> Subject<'s> {
     pub fn with_previous(self, previous: &'s Value) -> Subject<'s> {
-        Subject { previous: Some(previous), ..self }
+        Subject {
+            previous: Some(previous),
+            ..self
+        }
     }
 }
 
 impl From<LoadId> for Subject<'_> {
     fn from(load: LoadId) -> Self {
-        Subject { load: Some(load), previous: None }
+        Subject {
+            load: Some(load),
+            previous: None,
+        }
     }
 }
 
@@ -104,7 +111,13 @@ impl Machine {
     pub fn new(model: &Model) -> Machine {
         let locals = vec![Value::Missing; model.locals as usize];
         let guarded_fields = model.guarded_fields.clone();
-        Machine { locals, stack: Vec::new(), reads: Vec::new(), next_change: Time::NEVER, guarded_fields }
+        Machine {
+            locals,
+            stack: Vec::new(),
+            reads: Vec::new(),
+            next_change: Time::NEVER,
+            guarded_fields,
+        }
     }
 
     pub fn bind(&mut self, local: LocalId, value: Value) {
@@ -123,7 +136,15 @@ impl Machine {
         self.reads.clear();
         self.stack.clear();
         self.next_change = Time::NEVER;
-        let value = Working { machine: self, facts, subject, stream, span, turns: 0 }.value(node)?;
+        let value = Working {
+            machine: self,
+            facts,
+            subject,
+            stream,
+            span,
+            turns: 0,
+        }
+        .value(node)?;
         if let Some(fields) = &self.guarded_fields
             && matches!(*value, Value::Blank(_) | Value::List(_) | Value::Record(_))
         {
@@ -150,16 +171,33 @@ pub fn fault(span: Span, message: impl Into<String>) -> Box<Diagnostic> {
 
 /// Says when it has happened.
 pub fn dated(stop: Diagnostic, now: Time) -> Box<Diagnostic> {
-    Box::new(Diagnostic { message: format!("at {now}, {}", stop.message), ..stop })
+    Box::new(Diagnostic {
+        message: format!("at {now}, {}", stop.message),
+        ..stop
+    })
 }
 
 /// The number in a formula that is a constant or a bare distribution, which needs no machine.
 pub fn sampler(formula: &Formula) -> Option<Sampler> {
-    let constant = |node: &Node| if let Node::Constant(value) = node { value.number() } else { None };
-    match &*formula.node {
-        Node::Draw { distribution, parameters, .. } => {
-            Sampler::new(*distribution, &parameters.iter().map(|node| constant(node)).collect::<Option<Vec<_>>>()?)
+    let constant = |node: &Node| {
+        if let Node::Constant(value) = node {
+            value.number()
+        } else {
+            None
         }
+    };
+    match &*formula.node {
+        Node::Draw {
+            distribution,
+            parameters,
+            ..
+        } => Sampler::new(
+            *distribution,
+            &parameters
+                .iter()
+                .map(|node| constant(node))
+                .collect::<Option<Vec<_>>>()?,
+        ),
         node => constant(node).map(Sampler::Constant),
     }
 }
@@ -180,10 +218,24 @@ impl<'a, F: Facts> Working<'a, '_, F> {
         match node {
             Node::Constant(value) => Ok(Borrowed(value)),
             Node::Load => Ok(Owned(self.subject.load.map_or(Value::Missing, Value::Load))),
-            Node::OfLoad { load, property, span } => self.of_load(load, *property, *span),
-            Node::Operate { operator, left, right, span } => self.operate(*operator, left, right, *span),
+            Node::OfLoad {
+                load,
+                property,
+                span,
+            } => self.of_load(load, *property, *span),
+            Node::Operate {
+                operator,
+                left,
+                right,
+                span,
+            } => self.operate(*operator, left, right, *span),
             Node::Field { of, name } => self.field(of, name),
-            Node::Lookup { index, keys, default, span } => self.lookup(index, keys, default.as_deref(), *span),
+            Node::Lookup {
+                index,
+                keys,
+                default,
+                span,
+            } => self.lookup(index, keys, default.as_deref(), *span),
             _ => self.compound(node),
         }
     }
@@ -196,13 +248,25 @@ impl<'a, F: Facts> Working<'a, '_, F> {
             _ => None,
         };
         let load = load.ok_or_else(|| fault(span, "there is no load here"))?;
-        self.facts.of_load(load, property).ok_or_else(|| fault(span, "this load has no such attribute"))
+        self.facts
+            .of_load(load, property)
+            .ok_or_else(|| fault(span, "this load has no such attribute"))
     }
 
     #[inline(never)]
-    fn operate(&mut self, operator: Operator, left: &'a Node, right: &'a Node, span: Span) -> Worked<'a> {
-        let (left, right) = (self.value(left)?, self.value(right)?);
-        operator.apply(&left, &right).map(Owned).map_err(|message| fault(span, message))
+    fn operate(
+        &mut self,
+        operator: Operator,
+        left: &'a Node,
+        right: &'a Node,
+        span: Span,
+    ) -> Worked<'a> {
+        let left = self.value(left)?;
+        let right = self.value(right)?;
+        operator
+            .apply(&left, &right)
+            .map(Owned)
+            .map_err(|message| fault(span, message))
     }
 
     #[inline(never)]
@@ -230,31 +294,62 @@ impl<'a, F: Facts> Working<'a, '_, F> {
                 self.machine.bind(*local, value);
                 self.value(body)?
             }
-            Node::Call { function, arguments, span } => {
-                let result = self.with_values(arguments, |arguments, _| function.apply(arguments))?;
+            Node::Call {
+                function,
+                arguments,
+                span,
+            } => {
+                let result =
+                    self.with_values(arguments, |arguments, _| function.apply(arguments))?;
                 Owned(result.map_err(|message| fault(*span, message))?)
             }
-            Node::If { condition, then, otherwise } => match *self.value(condition)? {
+            Node::If {
+                condition,
+                then,
+                otherwise,
+            } => match *self.value(condition)? {
                 Value::Bool(true) => self.value(then)?,
                 Value::Bool(false) | Value::Blank(_) => self.value(otherwise)?,
                 _ => Owned(Value::Missing),
             },
-            Node::List(items) => Owned(self.with_values(items, |items, _| Value::List((&*items).into()))?),
+            Node::List(items) => {
+                Owned(self.with_values(items, |items, _| Value::List((&*items).into()))?)
+            }
             Node::Record { names, values } => {
                 let values = self.with_values(values, |values, _| values.to_vec())?;
-                Owned(Value::Record(Arc::new(Record { names: names.clone(), values })))
+                Owned(Value::Record(Arc::new(Record {
+                    names: names.clone(),
+                    values,
+                })))
             }
-            Node::Each { local, over, filter, body, span } => {
-                self.each(*local, over, filter.as_deref(), body, *span)?
-            }
-            Node::Draw { distribution: Distribution::Choice, parameters, span } => self.choose(parameters, *span)?,
-            Node::Draw { distribution, parameters, span } => {
-                let drawn =
-                    self.with_values(parameters, |parameters, stream| draw(*distribution, parameters, stream))?;
+            Node::Each {
+                local,
+                over,
+                filter,
+                body,
+                span,
+            } => self.each(*local, over, filter.as_deref(), body, *span)?,
+            Node::Draw {
+                distribution: Distribution::Choice,
+                parameters,
+                span,
+            } => self.choose(parameters, *span)?,
+            Node::Draw {
+                distribution,
+                parameters,
+                span,
+            } => {
+                let drawn = self.with_values(parameters, |parameters, stream| {
+                    draw(*distribution, parameters, stream)
+                })?;
                 Owned(drawn.map_err(|objection| fault(*span, objection))?)
             }
             Node::Now => Owned(Value::Number(self.facts.now().seconds())),
-            Node::Elapsed { since, operator, limit } => self.elapsed(since.as_deref(), *operator, limit)?,
+            Node::Elapsed {
+                since,
+                operator,
+                limit,
+            } => self.elapsed(since.as_deref(), *operator, limit)?,
             Node::Steps(steps) => {
                 let (value, next) = steps.at(self.facts.now());
                 self.machine.next_change = self.machine.next_change.min(next);
@@ -264,23 +359,30 @@ impl<'a, F: Facts> Working<'a, '_, F> {
             Node::Var(var) => {
                 let var = match var {
                     VarRef::One(var) => *var,
-                    VarRef::Chosen { among, position } => chosen_var(among, &*self.value(position)?, self.span)?,
+                    VarRef::Chosen { among, position } => {
+                        chosen_var(among, &*self.value(position)?, self.span)?
+                    }
                 };
                 self.machine.reads.push(Signal::Var(var));
                 Borrowed(self.facts.var(var))
             }
-            Node::Live { element, state } => Owned(self.value(element)?.element().map_or(Value::Missing, |element| {
-                self.machine.reads.push(Signal::Element(element));
-                self.facts.live(element, *state)
-            })),
+            Node::Live { element, state } => Owned(self.value(element)?.element().map_or(
+                Value::Missing,
+                |element| {
+                    self.machine.reads.push(Signal::Element(element));
+                    self.facts.live(element, *state)
+                },
+            )),
             Node::Placed(thing) => Owned(self.facts.placed(*thing)),
             Node::Reading(reading) => Owned(self.facts.reading(*reading)),
             Node::Own(reading) => Owned(self.facts.own(*reading)),
             Node::Probe(probe) => or_missing(self.facts.probe(*probe)),
             Node::Results(None) => or_missing(self.facts.results(None)),
-            Node::Results(Some(element)) => {
-                or_missing(self.value(element)?.element().and_then(|element| self.facts.results(Some(element))))
-            }
+            Node::Results(Some(element)) => or_missing(
+                self.value(element)?
+                    .element()
+                    .and_then(|element| self.facts.results(Some(element))),
+            ),
             Node::Report { report, formula } => match self.facts.report(*report) {
                 Some(value) => Borrowed(value),
                 None => self.value(formula)?,
@@ -333,7 +435,11 @@ impl<'a, F: Facts> Working<'a, '_, F> {
                 ));
             }
             self.machine.bind(local, item);
-            match filter.map(|filter| self.value(filter)).transpose()?.as_deref() {
+            match filter
+                .map(|filter| self.value(filter))
+                .transpose()?
+                .as_deref()
+            {
                 None | Some(Value::Bool(true)) => list.push(self.value(body)?.into_owned()),
                 Some(Value::Missing) => return Ok(Owned(Value::Missing)),
                 Some(_) => {}
@@ -343,12 +449,21 @@ impl<'a, F: Facts> Working<'a, '_, F> {
     }
 
     #[inline(never)]
-    fn lookup(&mut self, index: &'a Index, keys: &'a [Arc<Node>], default: Option<&'a Node>, span: Span) -> Worked<'a> {
+    fn lookup(
+        &mut self,
+        index: &'a Index,
+        keys: &'a [Arc<Node>],
+        default: Option<&'a Node>,
+        span: Span,
+    ) -> Worked<'a> {
         // Few tables have more keys, so most lookups allocate nothing.
         let keys: &[Cow<Value>] = match keys {
             [only] => &[self.key(only)?],
             [first, second] => &[self.key(first)?, self.key(second)?],
-            _ => &keys.iter().map(|key| self.key(key)).collect::<Result<Vec<_>, _>>()?,
+            _ => &keys
+                .iter()
+                .map(|key| self.key(key))
+                .collect::<Result<Vec<_>, _>>()?,
         };
         match (index.rows.get(&Keys(keys)), default) {
             (Some(row), _) => Ok(Borrowed(row)),
@@ -359,15 +474,26 @@ impl<'a, F: Facts> Working<'a, '_, F> {
 
     #[inline(always)]
     fn key(&mut self, node: &'a Node) -> Worked<'a> {
-        self.value(node).map(|key| if matches!(*key, Value::Text(_)) { key } else { Owned(key.as_key()) })
+        self.value(node).map(|key| {
+            if matches!(*key, Value::Text(_)) {
+                key
+            } else {
+                Owned(key.as_key())
+            }
+        })
     }
 
     #[inline(never)]
     fn choose(&mut self, parameters: &'a [Arc<Node>], span: Span) -> Worked<'a> {
         let values = self.value(&parameters[0])?;
-        let weights = parameters.get(1).map(|weights| self.value(weights)).transpose()?;
+        let weights = parameters
+            .get(1)
+            .map(|weights| self.value(weights))
+            .transpose()?;
         let place = match (&*values, weights.as_deref()) {
-            (Value::List(values), None) if !values.is_empty() => Some(even_choice(values, self.stream)),
+            (Value::List(values), None) if !values.is_empty() => {
+                Some(even_choice(values, self.stream))
+            }
             (Value::List(values), Some(Value::List(weights))) if values.len() == weights.len() => {
                 weighted_choice(values, weights, self.stream)
             }
@@ -376,16 +502,29 @@ impl<'a, F: Facts> Working<'a, '_, F> {
         match (values, place) {
             (Borrowed(Value::List(values)), Some(place)) => Ok(Borrowed(&values[place])),
             (Owned(Value::List(values)), Some(place)) => Ok(Owned(values[place].clone())),
-            (values, _) => Err(match values.first_blank().or_else(|| weights.as_deref()?.first_blank()) {
-                Some(blank) => Box::new(blank.refusal("`choice`", span)),
-                None => fault(span, "`choice` needs values and a weight for each: none negative, and one above 0"),
-            }),
+            (values, _) => Err(
+                match values
+                    .first_blank()
+                    .or_else(|| weights.as_deref()?.first_blank())
+                {
+                    Some(blank) => Box::new(blank.refusal("`choice`", span)),
+                    None => fault(
+                        span,
+                        "`choice` needs values and a weight for each: none negative, and one above 0",
+                    ),
+                },
+            ),
         }
     }
 
     /// Compares in whole ticks, so that the answer changes exactly at the time that it announces.
     #[inline(never)]
-    fn elapsed(&mut self, since: Option<&'a Node>, operator: Operator, limit: &'a Node) -> Worked<'a> {
+    fn elapsed(
+        &mut self,
+        since: Option<&'a Node>,
+        operator: Operator,
+        limit: &'a Node,
+    ) -> Worked<'a> {
         let since = since.map_or(Ok(Owned(Value::Number(0.0))), |since| self.value(since))?;
         let limit = self.value(limit)?;
         let (since, limit) = match (&*since, &*limit) {
@@ -396,10 +535,17 @@ impl<'a, F: Facts> Working<'a, '_, F> {
             _ => return Err(fault(self.span, misfit())),
         };
         let ticks = |seconds: f64| i128::from((seconds * 1e9).round() as i64);
-        let (now, mark) = (i128::from(self.facts.now().0), ticks(since) + ticks(limit));
+        let now = i128::from(self.facts.now().0);
+        let mark = ticks(since) + ticks(limit);
         let at = |time: i128| operator.compare(f64::from(time.cmp(&mark) as i8), 0.0);
-        if let Some(change) = [mark, mark + 1].into_iter().find(|time| *time > now && at(*time) != at(now)) {
-            self.machine.next_change = self.machine.next_change.min(Time(change.min(Time::NEVER.0.into()) as u64));
+        if let Some(change) = [mark, mark + 1]
+            .into_iter()
+            .find(|time| *time > now && at(*time) != at(now))
+        {
+            self.machine.next_change = self
+                .machine
+                .next_change
+                .min(Time(change.min(Time::NEVER.0.into()) as u64));
         }
         Ok(Owned(at(now).map_or(Value::Missing, Value::Bool)))
     }
@@ -415,7 +561,9 @@ fn even_choice(values: &[Value], stream: &mut Stream) -> usize {
     let mut filled = (0..values.len()).filter(|&place| !values[place].is_blank());
     match filled.clone().count() {
         0 => place,
-        count => filled.nth(stream.below(count as u64) as usize).unwrap_or(place),
+        count => filled
+            .nth(stream.below(count as u64) as usize)
+            .unwrap_or(place),
     }
 }
 
@@ -425,24 +573,39 @@ fn weighted_choice(values: &[Value], weights: &[Value], stream: &mut Stream) -> 
         (Value::Blank(_), _) | (_, Value::Blank(_)) => 0.0,
         (_, weight) => weight.number().unwrap_or(f64::NAN),
     });
-    let are_sound = weights.clone().all(|weight| weight >= 0.0 && weight.is_finite());
+    let are_sound = weights
+        .clone()
+        .all(|weight| weight >= 0.0 && weight.is_finite());
     weighted(weights, stream.unit()).filter(|_| are_sound)
 }
 
 pub fn chosen_var(among: &[VarId], position: &Value, span: Span) -> Result<VarId, Box<Diagnostic>> {
-    let place = position.number().filter(|place| *place >= 0.0 && place.fract() == 0.0);
-    place.and_then(|place| among.get(place as usize)).copied().ok_or_else(|| fault(span, "there is no such `var`"))
+    let place = position
+        .number()
+        .filter(|place| *place >= 0.0 && place.fract() == 0.0);
+    place
+        .and_then(|place| among.get(place as usize))
+        .copied()
+        .ok_or_else(|| fault(span, "there is no such `var`"))
 }
 
 fn field<'a>(of: &'a Value, name: &str) -> Cow<'a, Value> {
     match of {
-        Value::List(rows) => Owned(Value::List(rows.iter().map(|row| field(row, name).into_owned()).collect())),
+        Value::List(rows) => Owned(Value::List(
+            rows.iter()
+                .map(|row| field(row, name).into_owned())
+                .collect(),
+        )),
         Value::Blank(_) => Borrowed(of),
         _ => of.field(name).map_or(Owned(Value::Missing), Borrowed),
     }
 }
 
-fn draw(distribution: Distribution, parameters: &[Value], stream: &mut Stream) -> Result<Value, &'static str> {
+fn draw(
+    distribution: Distribution,
+    parameters: &[Value],
+    stream: &mut Stream,
+) -> Result<Value, &'static str> {
     let mut numbers = [f64::NAN; 3];
     for (number, parameter) in numbers.iter_mut().zip(parameters) {
         *number = parameter.number().unwrap_or(f64::NAN);
@@ -450,8 +613,12 @@ fn draw(distribution: Distribution, parameters: &[Value], stream: &mut Stream) -
     let numbers = &numbers[..parameters.len().min(3)];
     match (Sampler::new(distribution, numbers), numbers) {
         (Some(sampler), _) => Ok(Value::Number(sampler.draw(stream))),
-        (None, _) if let Some(blank) = parameters.iter().find(|parameter| parameter.is_blank()) => Ok(blank.clone()),
-        (None, _) => distribution.objection(numbers).map_or_else(|| Ok(Value::Bool(stream.unit() < numbers[0])), Err),
+        (None, _) if let Some(blank) = parameters.iter().find(|parameter| parameter.is_blank()) => {
+            Ok(blank.clone())
+        }
+        (None, _) => distribution
+            .objection(numbers)
+            .map_or_else(|| Ok(Value::Bool(stream.unit() < numbers[0])), Err),
     }
 }
 
@@ -470,11 +637,15 @@ fn no_match(index: &Index, keys: &[Cow<Value>]) -> String {
     if let Some(blank) = keys.iter().find_map(|key| key.first_blank()) {
         return blank.complaint("the key");
     }
-    let pairs = index.key_names.iter().zip(keys).map(|(name, key)| match &**key {
-        Value::Text(text) => format!("{name}: {text:?}"),
-        Value::Number(number) => format!("{name}: {number}"),
-        Value::Bool(truth) => format!("{name}: {truth}"),
-        _ => format!("this {name}"),
-    });
+    let pairs = index
+        .key_names
+        .iter()
+        .zip(keys)
+        .map(|(name, key)| match &**key {
+            Value::Text(text) => format!("{name}: {text:?}"),
+            Value::Number(number) => format!("{name}: {number}"),
+            Value::Bool(truth) => format!("{name}: {truth}"),
+            _ => format!("this {name}"),
+        });
     format!("nothing matches {}", pairs.collect::<Vec<_>>().join(", "))
 }

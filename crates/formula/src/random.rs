@@ -13,14 +13,22 @@ impl Stream {
     /// The stream of this seed, replication and key, such as an element's name and a field's.
     pub fn new(seed: u64, replication: u32, key: &[&str]) -> Stream {
         // No UTF-8 text holds the byte 0xff, so it keeps the parts of the key apart.
-        let words = key.iter().flat_map(|part| part.bytes().chain([0xff])).map(u64::from);
-        let hash = [seed, u64::from(replication)].into_iter().chain(words).fold(0, |hash, word| scramble(hash ^ word));
+        let words = key
+            .iter()
+            .flat_map(|part| part.bytes().chain([0xff]))
+            .map(u64::from);
+        let hash = [seed, u64::from(replication)]
+            .into_iter()
+            .chain(words)
+            .fold(0, |hash, word| scramble(hash ^ word));
         Stream(Xoshiro256PlusPlus::seed_from_u64(hash))
     }
 
     /// A stream of its own for each key, such as the number of a member. This one is left as it is.
     pub fn branch(&self, key: u64) -> Stream {
-        Stream(Xoshiro256PlusPlus::seed_from_u64(self.clone().bits() ^ scramble(key)))
+        Stream(Xoshiro256PlusPlus::seed_from_u64(
+            self.clone().bits() ^ scramble(key),
+        ))
     }
 
     /// For a formula that draws nothing.
@@ -53,7 +61,9 @@ impl Stream {
     #[inline(always)]
     pub fn exponential(&mut self) -> f64 {
         let bits = self.bits();
-        EXPONENTIAL.inside(bits).unwrap_or_else(|| self.exponential_edge(bits))
+        EXPONENTIAL
+            .inside(bits)
+            .unwrap_or_else(|| self.exponential_edge(bits))
     }
 
     #[cold]
@@ -69,7 +79,10 @@ impl Stream {
     fn normal(&mut self) -> f64 {
         loop {
             let bits = self.bits();
-            let size = match NORMAL.inside(bits).map_or_else(|| NORMAL.edge(bits, self), Edge::Under) {
+            let size = match NORMAL
+                .inside(bits)
+                .map_or_else(|| NORMAL.edge(bits, self), Edge::Under)
+            {
                 Edge::Under(x) => x,
                 Edge::Over => continue,
                 Edge::Tail(start) => loop {
@@ -79,7 +92,11 @@ impl Stream {
                     }
                 },
             };
-            return if bits & LAYERS as u64 == 0 { size } else { -size };
+            return if bits & LAYERS as u64 == 0 {
+                size
+            } else {
+                -size
+            };
         }
     }
 
@@ -93,9 +110,11 @@ impl Stream {
         loop {
             let x = self.normal();
             let root = 1.0 + c * x;
-            let (v, u) = (root * root * root, self.unit());
+            let v = root * root * root;
+            let u = self.unit();
             let is_squeezed = u < 1.0 - 0.0331 * x * x * x * x;
-            if v > 0.0 && (is_squeezed || libm::log(u) < 0.5 * x * x + d * (1.0 - v + libm::log(v))) {
+            if v > 0.0 && (is_squeezed || libm::log(u) < 0.5 * x * x + d * (1.0 - v + libm::log(v)))
+            {
                 return d * v;
             }
         }
@@ -118,9 +137,11 @@ fn unit(bits: u64) -> f64 {
 /// The place in `weights` on which `share`, from 0 up to 1, of their sum falls. `None` if they are all 0.
 pub fn weighted(weights: impl Iterator<Item = f64> + Clone, share: f64) -> Option<usize> {
     let mark = weights.clone().sum::<f64>() * share;
-    let (mut sum, mut found) = (0.0, None);
+    let mut sum = 0.0;
+    let mut found = None;
     for (place, weight) in weights.enumerate().filter(|(_, weight)| *weight > 0.0) {
-        (sum, found) = (sum + weight, Some(place));
+        sum += weight;
+        found = Some(place);
         if mark < sum {
             break;
         }
@@ -151,18 +172,36 @@ impl Sampler {
         }
         Some(match (distribution, parameters) {
             (Exponential, &[mean]) => Sampler::Exponential { mean },
-            (Uniform, &[min, max]) => Sampler::Uniform { min, width: max - min },
-            (UniformInt, &[min, max]) => Sampler::Whole { min, count: (max - min) as u64 + 1 },
+            (Uniform, &[min, max]) => Sampler::Uniform {
+                min,
+                width: max - min,
+            },
+            (UniformInt, &[min, max]) => Sampler::Whole {
+                min,
+                count: (max - min) as u64 + 1,
+            },
             (Normal, &[mean, sd]) => Sampler::Normal { mean, sd },
             (Lognormal | Gamma, &[mean, sd]) if sd <= mean * 1e-15 => Sampler::Constant(mean),
             (Lognormal, &[mean, sd]) => {
                 let variance = libm::log1p((sd / mean) * (sd / mean));
-                Sampler::Lognormal { mu: libm::log(mean) - variance / 2.0, sigma: variance.sqrt() }
+                Sampler::Lognormal {
+                    mu: libm::log(mean) - variance / 2.0,
+                    sigma: variance.sqrt(),
+                }
             }
-            (Gamma, &[mean, sd]) => Sampler::Gamma { shape: (mean / sd) * (mean / sd), scale: sd / mean * sd },
-            (Erlang, &[mean, k]) => Sampler::Gamma { shape: k, scale: mean / k },
+            (Gamma, &[mean, sd]) => Sampler::Gamma {
+                shape: (mean / sd) * (mean / sd),
+                scale: sd / mean * sd,
+            },
+            (Erlang, &[mean, k]) => Sampler::Gamma {
+                shape: k,
+                scale: mean / k,
+            },
             (Triangular, &[min, mode, max]) => Sampler::Triangular { min, mode, max },
-            (Weibull, &[scale, shape]) => Sampler::Weibull { scale, power: 1.0 / shape },
+            (Weibull, &[scale, shape]) => Sampler::Weibull {
+                scale,
+                power: 1.0 / shape,
+            },
             _ => return None,
         })
     }
@@ -206,8 +245,14 @@ static EXPONENTIAL: LazyLock<Ziggurat> = LazyLock::new(|| {
 
 static NORMAL: LazyLock<Ziggurat> = LazyLock::new(|| {
     let tail = 3.654_152_885_361_009;
-    let tail_area = std::f64::consts::FRAC_PI_2.sqrt() * libm::erfc(tail / std::f64::consts::SQRT_2);
-    Ziggurat::new(tail, tail_area, |x| libm::exp(-x * x / 2.0), |y| (-2.0 * libm::log(y)).sqrt())
+    let tail_area =
+        std::f64::consts::FRAC_PI_2.sqrt() * libm::erfc(tail / std::f64::consts::SQRT_2);
+    Ziggurat::new(
+        tail,
+        tail_area,
+        |x| libm::exp(-x * x / 2.0),
+        |y| (-2.0 * libm::log(y)).sqrt(),
+    )
 });
 
 /// A stack of rectangles of equal area that covers a falling density. Most points drawn in a rectangle lie within
@@ -225,10 +270,16 @@ enum Edge {
 }
 
 impl Ziggurat {
-    fn new(tail: f64, tail_area: f64, density: fn(f64) -> f64, inverse: fn(f64) -> f64) -> Ziggurat {
+    fn new(
+        tail: f64,
+        tail_area: f64,
+        density: fn(f64) -> f64,
+        inverse: fn(f64) -> f64,
+    ) -> Ziggurat {
         let area = tail * density(tail) + tail_area;
         let mut widths = [0.0; LAYERS + 1];
-        (widths[0], widths[1]) = (area / density(tail), tail);
+        widths[0] = area / density(tail);
+        widths[1] = tail;
         for layer in 1..LAYERS - 1 {
             widths[layer + 1] = inverse(density(widths[layer]) + area / widths[layer]);
         }
@@ -252,8 +303,13 @@ impl Ziggurat {
         if layer == 0 {
             return Edge::Tail(self.widths[1]);
         }
-        let (floor, ceiling) = ((self.density)(self.widths[layer]), (self.density)(self.widths[layer + 1]));
-        if floor + stream.unit() * (ceiling - floor) < (self.density)(x) { Edge::Under(x) } else { Edge::Over }
+        let floor = (self.density)(self.widths[layer]);
+        let ceiling = (self.density)(self.widths[layer + 1]);
+        if floor + stream.unit() * (ceiling - floor) < (self.density)(x) {
+            Edge::Under(x)
+        } else {
+            Edge::Over
+        }
     }
 }
 
@@ -266,16 +322,27 @@ mod tests {
     const DRAWS: usize = 100_000;
 
     fn draws(distribution: Distribution, parameters: &[f64]) -> Vec<f64> {
-        let (sampler, mut stream) = (Sampler::new(distribution, parameters).unwrap(), Stream::new(7, 0, &["test"]));
+        let sampler = Sampler::new(distribution, parameters).unwrap();
+        let mut stream = Stream::new(7, 0, &["test"]);
         (0..DRAWS).map(|_| sampler.draw(&mut stream)).collect()
     }
 
     /// Kolmogorov's test, which a right sampler fails once in a thousand seeds.
-    fn assert_follows(distribution: Distribution, parameters: &[f64], exact: impl ContinuousCDF<f64, f64>) {
+    fn assert_follows(
+        distribution: Distribution,
+        parameters: &[f64],
+        exact: impl ContinuousCDF<f64, f64>,
+    ) {
         let mut values = draws(distribution, parameters);
         values.sort_by(f64::total_cmp);
-        let gaps = values.iter().enumerate().map(|(i, x)| (exact.cdf(*x) - i as f64 / DRAWS as f64).abs());
-        assert!(gaps.fold(0.0, f64::max) < 1.95 / (DRAWS as f64).sqrt(), "{distribution:?}{parameters:?}");
+        let gaps = values
+            .iter()
+            .enumerate()
+            .map(|(i, x)| (exact.cdf(*x) - i as f64 / DRAWS as f64).abs());
+        assert!(
+            gaps.fold(0.0, f64::max) < 1.95 / (DRAWS as f64).sqrt(),
+            "{distribution:?}{parameters:?}"
+        );
     }
 
     #[test]
@@ -283,22 +350,40 @@ mod tests {
         use Distribution::*;
         assert_follows(Uniform, &[2.0, 6.0], exact::Uniform::new(2.0, 6.0).unwrap());
         assert_follows(Exponential, &[4.0], exact::Exp::new(0.25).unwrap());
-        assert_follows(Erlang, &[9.0, 3.0], exact::Erlang::new(3, 1.0 / 3.0).unwrap());
+        assert_follows(
+            Erlang,
+            &[9.0, 3.0],
+            exact::Erlang::new(3, 1.0 / 3.0).unwrap(),
+        );
         assert_follows(Normal, &[10.0, 2.0], exact::Normal::new(10.0, 2.0).unwrap());
-        assert_follows(Triangular, &[2.0, 4.0, 9.0], exact::Triangular::new(2.0, 9.0, 4.0).unwrap());
+        assert_follows(
+            Triangular,
+            &[2.0, 4.0, 9.0],
+            exact::Triangular::new(2.0, 9.0, 4.0).unwrap(),
+        );
         assert_follows(Gamma, &[10.0, 5.0], exact::Gamma::new(4.0, 0.4).unwrap());
         assert_follows(Gamma, &[1.0, 2.0], exact::Gamma::new(0.25, 0.25).unwrap());
-        assert_follows(Weibull, &[10.0, 2.0], exact::Weibull::new(2.0, 10.0).unwrap());
+        assert_follows(
+            Weibull,
+            &[10.0, 2.0],
+            exact::Weibull::new(2.0, 10.0).unwrap(),
+        );
         // With μ = 0 and σ = 1 the mean is √e and the variance e(e − 1).
         let e = std::f64::consts::E;
-        assert_follows(Lognormal, &[e.sqrt(), (e * (e - 1.0)).sqrt()], exact::LogNormal::new(0.0, 1.0).unwrap());
+        assert_follows(
+            Lognormal,
+            &[e.sqrt(), (e * (e - 1.0)).sqrt()],
+            exact::LogNormal::new(0.0, 1.0).unwrap(),
+        );
     }
 
     #[test]
     fn the_tails_beyond_the_ziggurats_have_their_share() {
         let mut stream = Stream::new(1, 0, &["tails"]);
         let mut beyond = |limit: f64, draw: fn(&mut Stream) -> f64| {
-            (0..2_000_000).filter(|_| draw(&mut stream).abs() > limit).count() as f64
+            (0..2_000_000)
+                .filter(|_| draw(&mut stream).abs() > limit)
+                .count() as f64
         };
         // 2 million × e⁻⁸ is 671, and 2 million × erfc(3.8 ÷ √2) is 289; four standard errors are allowed.
         assert!((beyond(8.0, Stream::exponential) - 671.0).abs() < 104.0);
@@ -309,7 +394,9 @@ mod tests {
     fn whole_numbers_include_both_ends_equally() {
         let values = draws(Distribution::UniformInt, &[-1.0, 2.0]);
         for whole in [-1.0, 0.0, 1.0, 2.0] {
-            assert!((values.iter().filter(|x| **x == whole).count() as f64 - 25_000.0).abs() < 550.0);
+            assert!(
+                (values.iter().filter(|x| **x == whole).count() as f64 - 25_000.0).abs() < 550.0
+            );
         }
     }
 

@@ -12,18 +12,32 @@ pub struct Bounds {
 }
 
 impl Bounds {
-    pub const EMPTY: Bounds = Bounds { min: DVec3::INFINITY, max: DVec3::NEG_INFINITY };
+    pub const EMPTY: Bounds = Bounds {
+        min: DVec3::INFINITY,
+        max: DVec3::NEG_INFINITY,
+    };
 
     pub fn of(points: impl IntoIterator<Item = DVec3>) -> Bounds {
-        points.into_iter().fold(Bounds::EMPTY, |all, point| all.union(Bounds { min: point, max: point }))
+        points.into_iter().fold(Bounds::EMPTY, |all, point| {
+            all.union(Bounds {
+                min: point,
+                max: point,
+            })
+        })
     }
 
     pub fn around(center: DVec3, reach: DVec3) -> Bounds {
-        Bounds { min: center - reach, max: center + reach }
+        Bounds {
+            min: center - reach,
+            max: center + reach,
+        }
     }
 
     pub fn union(self, other: Bounds) -> Bounds {
-        Bounds { min: self.min.min(other.min), max: self.max.max(other.max) }
+        Bounds {
+            min: self.min.min(other.min),
+            max: self.max.max(other.max),
+        }
     }
 
     pub fn center(self) -> DVec3 {
@@ -36,7 +50,10 @@ impl Bounds {
 
     /// The bounds of this box once it is placed.
     pub fn placed(self, placement: &Placement) -> Bounds {
-        Bounds::around(placement.point(self.center()), placement.0.matrix3.abs() * (self.size() / 2.0))
+        Bounds::around(
+            placement.point(self.center()),
+            placement.0.matrix3.abs() * (self.size() / 2.0),
+        )
     }
 
     pub(super) fn distance_squared(self, point: DVec3) -> f64 {

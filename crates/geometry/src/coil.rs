@@ -33,27 +33,44 @@ fn winding() -> Vec<(DVec3, DVec3)> {
     let steps = TURNS * STEPS_A_TURN;
     let wound = (0..=steps).map(|step| {
         let round = on_unit_circle(TAU * f64::from(step) / f64::from(STEPS_A_TURN));
-        let (out, along) = (DVec3::new(0.0, round.x, round.y), f64::from(step) / f64::from(steps) - 0.5);
+        let out = DVec3::new(0.0, round.x, round.y);
+        let along = f64::from(step) / f64::from(steps) - 0.5;
         // It leaves the axis over the first half turn, and comes back over the last.
         let width = (2.0 * f64::from(step.min(steps - step)) / f64::from(STEPS_A_TURN)).min(1.0);
-        (out * RADIUS * width + DVec3::X * along * (1.0 - 2.0 * LEAD), out)
+        (
+            out * RADIUS * width + DVec3::X * along * (1.0 - 2.0 * LEAD),
+            out,
+        )
     });
-    [(DVec3::NEG_X / 2.0, DVec3::Y)].into_iter().chain(wound).chain([(DVec3::X / 2.0, DVec3::Y)]).collect()
+    [(DVec3::NEG_X / 2.0, DVec3::Y)]
+        .into_iter()
+        .chain(wound)
+        .chain([(DVec3::X / 2.0, DVec3::Y)])
+        .collect()
 }
 
 fn wire(path: &[(DVec3, DVec3)]) -> Mesh {
-    let (mut points, mut triangles, last) = (Vec::new(), Vec::new(), path.len() - 1);
+    let mut points = Vec::new();
+    let mut triangles = Vec::new();
+    let last = path.len() - 1;
     for (place, &(center, out)) in path.iter().enumerate() {
         let along = (path[last.min(place + 1)].0 - path[place.saturating_sub(1)].0).normalize();
         let out = out.reject_from_normalized(along).normalize() * out.length();
-        let rim = (0..SIDES).map(|side| on_unit_circle(TAU * f64::from(side) / f64::from(SIDES)) * WIRE);
+        let rim =
+            (0..SIDES).map(|side| on_unit_circle(TAU * f64::from(side) / f64::from(SIDES)) * WIRE);
         points.extend(rim.map(|round| center + out * round.x + along.cross(out) * round.y));
     }
     let end = last as u32 * SIDES;
     for (one, next) in (0..SIDES).map(|side| (side, (side + 1) % SIDES)) {
         let rings = (0..end).step_by(SIDES as usize);
-        triangles.extend(rings.flat_map(|ring| halves([one, next, next + SIDES, one + SIDES].map(|it| ring + it))));
+        triangles.extend(
+            rings.flat_map(|ring| {
+                halves([one, next, next + SIDES, one + SIDES].map(|it| ring + it))
+            }),
+        );
     }
-    triangles.extend((1..SIDES - 1).flat_map(|side| [[0, side + 1, side], [end, end + side, end + side + 1]]));
+    triangles.extend(
+        (1..SIDES - 1).flat_map(|side| [[0, side + 1, side], [end, end + side, end + side + 1]]),
+    );
     Mesh::unchecked(points, triangles)
 }

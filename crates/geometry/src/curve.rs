@@ -49,31 +49,59 @@ impl Curve {
         if !length.is_finite() {
             return Err(Flaw::NotFinite);
         }
-        Ok(Curve { corners: points.into(), distances, closed })
+        Ok(Curve {
+            corners: points.into(),
+            distances,
+            closed,
+        })
     }
 
     /// Level, and anticlockwise from the angle `from` if `sweep` is positive.
-    pub fn arc(center: DVec3, radius: f64, from: f64, sweep: f64, segments: Option<usize>) -> Result<Curve, Flaw> {
-        let segments = segments.unwrap_or(((sweep.abs() / TAU * SEGMENTS_A_TURN - 1e-9).ceil() as usize).max(1));
+    pub fn arc(
+        center: DVec3,
+        radius: f64,
+        from: f64,
+        sweep: f64,
+        segments: Option<usize>,
+    ) -> Result<Curve, Flaw> {
+        let segments = segments
+            .unwrap_or(((sweep.abs() / TAU * SEGMENTS_A_TURN - 1e-9).ceil() as usize).max(1));
         Curve::polyline(rim(center, radius, from, sweep, segments, 1)?, false)
     }
 
     pub fn circle(center: DVec3, radius: f64, segments: Option<usize>) -> Result<Curve, Flaw> {
-        let mut points = rim(center, radius, 0.0, TAU, segments.unwrap_or(SEGMENTS_A_TURN as usize), 3)?;
+        let mut points = rim(
+            center,
+            radius,
+            0.0,
+            TAU,
+            segments.unwrap_or(SEGMENTS_A_TURN as usize),
+            3,
+        )?;
         points.pop();
         Curve::polyline(points, true)
     }
 
     /// The Kochanek–Bartels curve through the points. If the last is the first, it is closed, and smooth there too.
     pub fn spline(points: &[DVec3], shape: Tcb) -> Result<Curve, Flaw> {
-        let [first, .., last] = *points else { return Err(Flaw::TooFewPoints { least: 2 }) };
+        let [first, .., last] = *points else {
+            return Err(Flaw::TooFewPoints { least: 2 });
+        };
         let segments = (points.len() - 1) * SEGMENTS_A_SPAN;
         if segments >= MAX_CURVE_POINTS {
             return Err(Flaw::TooManyPoints);
         }
-        let keys = Keys::new((0..points.len()).map(|key| key as f64).collect(), Some(shape), first == last)?;
-        let point = |step: usize| keys.blend(step as f64 / SEGMENTS_A_SPAN as f64, |key| points[key]);
-        Curve::polyline((0..segments).map(point).chain([last]).collect(), first == last)
+        let keys = Keys::new(
+            (0..points.len()).map(|key| key as f64).collect(),
+            Some(shape),
+            first == last,
+        )?;
+        let point =
+            |step: usize| keys.blend(step as f64 / SEGMENTS_A_SPAN as f64, |key| points[key]);
+        Curve::polyline(
+            (0..segments).map(point).chain([last]).collect(),
+            first == last,
+        )
     }
 
     /// A closed curve's first point is not repeated.
@@ -98,32 +126,67 @@ impl Curve {
     pub fn at_distance(&self, distance: f64) -> Heading {
         let length = self.length();
         if length == 0.0 {
-            return Heading { position: self.corners[0], direction: DVec3::X };
+            return Heading {
+                position: self.corners[0],
+                direction: DVec3::X,
+            };
         }
-        let distance = if self.closed { distance.rem_euclid(length) } else { distance };
-        let distance = if distance > 0.0 { distance.min(length) } else { 0.0 };
+        let distance = if self.closed {
+            distance.rem_euclid(length)
+        } else {
+            distance
+        };
+        let distance = if distance > 0.0 {
+            distance.min(length)
+        } else {
+            0.0
+        };
         // A piece of no length is never chosen, so there is always a direction.
-        let end = self.distances.partition_point(|&reached| reached <= distance && reached < length);
-        let (from, to) = (self.corners[end - 1], self.corners[end]);
+        let end = self
+            .distances
+            .partition_point(|&reached| reached <= distance && reached < length);
+        let from = self.corners[end - 1];
+        let to = self.corners[end];
         let direction = (to - from).normalize_or(DVec3::X);
-        let position = if distance == length { to } else { from + direction * (distance - self.distances[end - 1]) };
-        Heading { position, direction }
+        let position = if distance == length {
+            to
+        } else {
+            from + direction * (distance - self.distances[end - 1])
+        };
+        Heading {
+            position,
+            direction,
+        }
     }
 
     /// The distance along it, within a stretch, at which it is nearest to a point; of two as near, the later. On a
     /// closed curve the stretch may go round. `axes` has 1 for each axis that counts, and otherwise 0.
     pub fn nearest(&self, point: DVec3, stretch: Range<f64>, axes: DVec3) -> f64 {
         let length = self.length();
-        let wrapped = (self.closed && stretch.end > length).then(|| 0.0..(stretch.end - length).min(stretch.start));
+        let wrapped = (self.closed && stretch.end > length)
+            .then(|| 0.0..(stretch.end - length).min(stretch.start));
         let mut best = (f64::INFINITY, stretch.start.min(length));
         for stretch in [stretch].into_iter().chain(wrapped) {
-            let first = self.distances.partition_point(|&reached| reached < stretch.start).max(1);
-            for end in (first..self.corners.len()).take_while(|end| self.distances[end - 1] <= stretch.end) {
-                let (from, to) = (self.distances[end - 1], self.distances[end]);
-                let way = (self.corners[end] - self.corners[end - 1]) * axes / (to - from).max(f64::MIN_POSITIVE);
+            let first = self
+                .distances
+                .partition_point(|&reached| reached < stretch.start)
+                .max(1);
+            for end in
+                (first..self.corners.len()).take_while(|end| self.distances[end - 1] <= stretch.end)
+            {
+                let from = self.distances[end - 1];
+                let to = self.distances[end];
+                let way = (self.corners[end] - self.corners[end - 1]) * axes
+                    / (to - from).max(f64::MIN_POSITIVE);
                 let offset = (point - self.corners[end - 1]) * axes;
-                let gone = if way == DVec3::ZERO { to - from } else { offset.dot(way) / way.length_squared() };
-                let along = (from + gone).max(from.max(stretch.start)).min(to.min(stretch.end));
+                let gone = if way == DVec3::ZERO {
+                    to - from
+                } else {
+                    offset.dot(way) / way.length_squared()
+                };
+                let along = (from + gone)
+                    .max(from.max(stretch.start))
+                    .min(to.min(stretch.end));
                 let distance = offset.distance(way * (along - from));
                 if distance <= best.0 + 1e-9 {
                     best = (distance, along);
@@ -134,7 +197,14 @@ impl Curve {
     }
 }
 
-fn rim(center: DVec3, radius: f64, from: f64, sweep: f64, segments: usize, least: usize) -> Result<Vec<DVec3>, Flaw> {
+fn rim(
+    center: DVec3,
+    radius: f64,
+    from: f64,
+    sweep: f64,
+    segments: usize,
+    least: usize,
+) -> Result<Vec<DVec3>, Flaw> {
     if segments < least {
         return Err(Flaw::TooFewSegments { least });
     }
@@ -142,7 +212,9 @@ fn rim(center: DVec3, radius: f64, from: f64, sweep: f64, segments: usize, least
         return Err(Flaw::TooManyPoints);
     }
     let angles = (0..=segments).map(|step| from + sweep * (step as f64 / segments as f64));
-    Ok(angles.map(|angle| center + (on_unit_circle(angle) * radius).extend(0.0)).collect())
+    Ok(angles
+        .map(|angle| center + (on_unit_circle(angle) * radius).extend(0.0))
+        .collect())
 }
 
 /// Exact at the quarter turns.

@@ -9,19 +9,37 @@ pub enum Flaw {
     NotFinite,
     NoTriangles,
     TooManyTriangles,
-    NoSuchPoint { index: u32, points: usize },
+    NoSuchPoint {
+        index: u32,
+        points: usize,
+    },
     TooManyCorners,
-    TooFewPoints { least: usize },
+    TooFewPoints {
+        least: usize,
+    },
     TooManyPoints,
-    TooFewSegments { least: usize },
-    TooFewSections { least: usize },
-    UnequalSections { section: usize, points: usize, first: usize },
+    TooFewSegments {
+        least: usize,
+    },
+    TooFewSections {
+        least: usize,
+    },
+    UnequalSections {
+        section: usize,
+        points: usize,
+        first: usize,
+    },
     MixedSections,
     NoKeys,
-    KeysOutOfOrder { key: usize },
+    KeysOutOfOrder {
+        key: usize,
+    },
     NoRoom,
     TooManyScattered,
-    Crowded { fitted: usize, wanted: usize },
+    Crowded {
+        fitted: usize,
+        wanted: usize,
+    },
 }
 
 impl Flaw {
@@ -35,7 +53,9 @@ impl Flaw {
             Flaw::MixedSections => Some("close all of them, or none"),
             Flaw::KeysOutOfOrder { .. } => Some("list the times in rising order, each once"),
             Flaw::NoRoom => Some("use a smaller `margin`, or a larger place"),
-            Flaw::Crowded { .. } => Some("ask for fewer, or use a smaller `spacing` or a larger place"),
+            Flaw::Crowded { .. } => {
+                Some("ask for fewer, or use a smaller `spacing` or a larger place")
+            }
             _ => None,
         }
     }
@@ -48,23 +68,53 @@ impl fmt::Display for Flaw {
             Flaw::NotFinite => f.write_str("a coordinate is not a finite number"),
             Flaw::NoTriangles => f.write_str("there are no triangles"),
             Flaw::TooManyTriangles => {
-                write!(f, "a mesh may have at most {} million triangles", millions(MAX_TRIANGLES))
+                write!(
+                    f,
+                    "a mesh may have at most {} million triangles",
+                    millions(MAX_TRIANGLES)
+                )
             }
-            Flaw::NoSuchPoint { index, points } => write!(f, "a face uses point {index}, but there are only {points}"),
-            Flaw::TooManyCorners => write!(f, "a concave face may have at most {MAX_CONCAVE_CORNERS} corners"),
+            Flaw::NoSuchPoint { index, points } => {
+                write!(f, "a face uses point {index}, but there are only {points}")
+            }
+            Flaw::TooManyCorners => write!(
+                f,
+                "a concave face may have at most {MAX_CONCAVE_CORNERS} corners"
+            ),
             Flaw::TooFewPoints { least } => write!(f, "this curve needs at least {least} points"),
-            Flaw::TooManyPoints => write!(f, "a curve may have at most {} million points", millions(MAX_CURVE_POINTS)),
+            Flaw::TooManyPoints => write!(
+                f,
+                "a curve may have at most {} million points",
+                millions(MAX_CURVE_POINTS)
+            ),
             Flaw::TooFewSegments { least } => write!(f, "`segments` must be at least {least}"),
-            Flaw::TooFewSections { least } => write!(f, "this loft needs at least {least} sections"),
-            Flaw::UnequalSections { section, points, first } => {
-                write!(f, "section {section} has {points} points, but section 0 has {first}")
+            Flaw::TooFewSections { least } => {
+                write!(f, "this loft needs at least {least} sections")
+            }
+            Flaw::UnequalSections {
+                section,
+                points,
+                first,
+            } => {
+                write!(
+                    f,
+                    "section {section} has {points} points, but section 0 has {first}"
+                )
             }
             Flaw::MixedSections => f.write_str("some sections are closed, and some are open"),
             Flaw::NoKeys => f.write_str("there are no keys"),
-            Flaw::KeysOutOfOrder { key } => write!(f, "key {key} does not come after the one before it"),
+            Flaw::KeysOutOfOrder { key } => {
+                write!(f, "key {key} does not come after the one before it")
+            }
             Flaw::NoRoom => f.write_str("there is no room for a point"),
-            Flaw::TooManyScattered => write!(f, "at most {} million points can be scattered", millions(MAX_SCATTERED)),
-            Flaw::Crowded { fitted, wanted } => write!(f, "only {fitted} of the {wanted} points fit"),
+            Flaw::TooManyScattered => write!(
+                f,
+                "at most {} million points can be scattered",
+                millions(MAX_SCATTERED)
+            ),
+            Flaw::Crowded { fitted, wanted } => {
+                write!(f, "only {fitted} of the {wanted} points fit")
+            }
         }
     }
 }

@@ -42,7 +42,11 @@ impl Keys {
         }
         match times.windows(2).position(|pair| pair[1] <= pair[0]) {
             Some(before) => Err(Flaw::KeysOutOfOrder { key: before + 1 }),
-            None => Ok(Keys { times: times.into(), smooth, repeat }),
+            None => Ok(Keys {
+                times: times.into(),
+                smooth,
+                repeat,
+            }),
         }
     }
 
@@ -51,7 +55,9 @@ impl Keys {
         T: PartialEq + Add<Output = T> + Sub<Output = T> + Mul<f64, Output = T>,
     {
         let recipe = self.recipe(time, |last| value(0) == value(last));
-        recipe.used().fold(value(recipe.key), |sum, (from, share)| sum + (value(from + 1) - value(from)) * share)
+        recipe.used().fold(value(recipe.key), |sum, (from, share)| {
+            sum + (value(from + 1) - value(from)) * share
+        })
     }
 
     /// From each key to the next it goes the shortest way.
@@ -69,30 +75,60 @@ impl Keys {
 
     /// `ends_meet` says whether the last key, whose number it is given, has the value of the first.
     fn recipe(&self, time: f64, ends_meet: impl Fn(usize) -> bool) -> Recipe {
-        let (times, last) = (&self.times, self.times.len() - 1);
-        let (start, end) = (times[0], times[last]);
-        let time = if self.repeat && last > 0 { start + (time - start).rem_euclid(end - start) } else { time };
-        let key = times.partition_point(|&reached| reached <= time).saturating_sub(1);
+        let times = &self.times;
+        let last = self.times.len() - 1;
+        let start = times[0];
+        let end = times[last];
+        let time = if self.repeat && last > 0 {
+            start + (time - start).rem_euclid(end - start)
+        } else {
+            time
+        };
+        let key = times
+            .partition_point(|&reached| reached <= time)
+            .saturating_sub(1);
         if key == last || time <= start {
-            return Recipe { key, chords: [(key, 0.0); 3] };
+            return Recipe {
+                key,
+                chords: [(key, 0.0); 3],
+            };
         }
         let span = |from: usize| times[from + 1] - times[from];
         let s = (time - times[key]) / span(key);
-        let Some(Tcb { tension, continuity, bias }) = self.smooth else {
-            return Recipe { key, chords: [(key, 0.0), (key, s), (key, 0.0)] };
+        let Some(Tcb {
+            tension,
+            continuity,
+            bias,
+        }) = self.smooth
+        else {
+            return Recipe {
+                key,
+                chords: [(key, 0.0), (key, s), (key, 0.0)],
+            };
         };
         // An end has one chord, which stands in for the missing one, unless the curve is a loop.
         let is_loop = self.repeat && ends_meet(last);
-        let before = key.checked_sub(1).unwrap_or(if is_loop { last - 1 } else { key });
-        let after = Some(key + 1).filter(|&next| next < last).unwrap_or(if is_loop { 0 } else { key });
+        let before = key
+            .checked_sub(1)
+            .unwrap_or(if is_loop { last - 1 } else { key });
+        let after = Some(key + 1)
+            .filter(|&next| next < last)
+            .unwrap_or(if is_loop { 0 } else { key });
         // The Hermite weights of the two tangents, each fitted to uneven times so that the speed does not jump.
-        let tangent = |neighbour: usize| (1.0 - tension) * span(key) / (span(key) + span(neighbour));
-        let (leave, arrive) = (s * (1.0 - s) * (1.0 - s) * tangent(before), s * s * (s - 1.0) * tangent(after));
-        let own = s * s * (3.0 - 2.0 * s) + (1.0 - continuity) * (leave * (1.0 - bias) + arrive * (1.0 + bias));
+        let tangent =
+            |neighbour: usize| (1.0 - tension) * span(key) / (span(key) + span(neighbour));
+        let leave = s * (1.0 - s) * (1.0 - s) * tangent(before);
+        let arrive = s * s * (s - 1.0) * tangent(after);
+        let own = s * s * (3.0 - 2.0 * s)
+            + (1.0 - continuity) * (leave * (1.0 - bias) + arrive * (1.0 + bias));
         let outer = 1.0 + continuity;
         Recipe {
             key,
-            chords: [(before, leave * outer * (1.0 + bias)), (key, own), (after, arrive * outer * (1.0 - bias))],
+            chords: [
+                (before, leave * outer * (1.0 + bias)),
+                (key, own),
+                (after, arrive * outer * (1.0 - bias)),
+            ],
         }
     }
 }

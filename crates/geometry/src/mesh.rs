@@ -36,8 +36,15 @@ impl Mesh {
         if triangles.len() > MAX_TRIANGLES {
             return Err(Flaw::TooManyTriangles);
         }
-        if let Some(&index) = triangles.as_flattened().iter().find(|&&index| index as usize >= points.len()) {
-            return Err(Flaw::NoSuchPoint { index, points: points.len() });
+        if let Some(&index) = triangles
+            .as_flattened()
+            .iter()
+            .find(|&&index| index as usize >= points.len())
+        {
+            return Err(Flaw::NoSuchPoint {
+                index,
+                points: points.len(),
+            });
         }
         if !points.iter().all(|point| point.is_finite()) {
             return Err(Flaw::NotFinite);
@@ -46,30 +53,50 @@ impl Mesh {
     }
 
     pub(super) fn unchecked(points: Vec<DVec3>, triangles: Vec<[u32; 3]>) -> Mesh {
-        Mesh { points, triangles, measures: OnceLock::new(), tree: OnceLock::new(), convex_pieces: OnceLock::new() }
+        Mesh {
+            points,
+            triangles,
+            measures: OnceLock::new(),
+            tree: OnceLock::new(),
+            convex_pieces: OnceLock::new(),
+        }
     }
 
     /// The surface through the sections, two triangles a cell. If `closed`, the last section joins the first.
     pub fn loft(sections: &[Curve], closed: bool) -> Result<Mesh, Flaw> {
         let least = if closed { 3 } else { 2 };
-        let first = sections.first().filter(|_| sections.len() >= least).ok_or(Flaw::TooFewSections { least })?;
-        let (rows, columns) = (sections.len(), first.points().len());
+        let first = sections
+            .first()
+            .filter(|_| sections.len() >= least)
+            .ok_or(Flaw::TooFewSections { least })?;
+        let rows = sections.len();
+        let columns = first.points().len();
         for (section, curve) in sections.iter().enumerate() {
             if curve.points().len() != columns {
-                return Err(Flaw::UnequalSections { section, points: curve.points().len(), first: columns });
+                return Err(Flaw::UnequalSections {
+                    section,
+                    points: curve.points().len(),
+                    first: columns,
+                });
             }
             if curve.is_closed() != first.is_closed() {
                 return Err(Flaw::MixedSections);
             }
         }
-        let (along, across) = (rows - usize::from(!closed), columns - usize::from(!first.is_closed()));
+        let along = rows - usize::from(!closed);
+        let across = columns - usize::from(!first.is_closed());
         if along.saturating_mul(across) > MAX_TRIANGLES / 2 {
             return Err(Flaw::TooManyTriangles);
         }
-        let index = |(row, column): (usize, usize)| (row % rows * columns + column % columns) as u32;
+        let index =
+            |(row, column): (usize, usize)| (row % rows * columns + column % columns) as u32;
         let cells = (0..along).flat_map(|row| (0..across).map(move |column| (row, column)));
-        let triangles = cells.flat_map(|(i, j)| halves([(i, j), (i + 1, j), (i + 1, j + 1), (i, j + 1)].map(index)));
-        Mesh::new(sections.iter().flat_map(Curve::points).copied().collect(), triangles.collect())
+        let triangles = cells
+            .flat_map(|(i, j)| halves([(i, j), (i + 1, j), (i + 1, j + 1), (i, j + 1)].map(index)));
+        Mesh::new(
+            sections.iter().flat_map(Curve::points).copied().collect(),
+            triangles.collect(),
+        )
     }
 
     pub fn points(&self) -> &[DVec3] {
@@ -87,8 +114,17 @@ impl Mesh {
     /// A placed copy. Its triangles still face outward if the placement mirrors.
     pub fn placed(&self, placement: &Placement) -> Mesh {
         let mirrors = placement.mirrors();
-        let triangles = self.triangles.iter().map(|&[a, b, c]| if mirrors { [a, c, b] } else { [a, b, c] });
-        Mesh::unchecked(self.points.iter().map(|&point| placement.point(point)).collect(), triangles.collect())
+        let triangles = self
+            .triangles
+            .iter()
+            .map(|&[a, b, c]| if mirrors { [a, c, b] } else { [a, b, c] });
+        Mesh::unchecked(
+            self.points
+                .iter()
+                .map(|&point| placement.point(point))
+                .collect(),
+            triangles.collect(),
+        )
     }
 
     pub fn area(&self) -> f64 {
@@ -103,7 +139,10 @@ impl Mesh {
     pub(super) fn bounds_at(&self, placement: &Placement) -> Bounds {
         if placement.0.matrix3 == DMat3::IDENTITY {
             let Bounds { min, max } = self.measures().bounds;
-            return Bounds { min: min + placement.position(), max: max + placement.position() };
+            return Bounds {
+                min: min + placement.position(),
+                max: max + placement.position(),
+            };
         }
         Bounds::of(self.used_points().map(|point| placement.point(point)))
     }
@@ -118,7 +157,9 @@ impl Mesh {
     }
 
     fn used_points(&self) -> impl Iterator<Item = DVec3> {
-        self.triangles.iter().flat_map(|&triangle| self.corners(triangle))
+        self.triangles
+            .iter()
+            .flat_map(|&triangle| self.corners(triangle))
     }
 
     /// Over a closed surface ∮ n dA = 0 and ∮ x nᵀ dA = V·I. Asking that, and not whether the edges pair up, also
@@ -128,26 +169,41 @@ impl Mesh {
         self.measures.get_or_init(|| {
             let bounds = Bounds::of(self.used_points());
             let center = bounds.center();
-            let (mut area, mut gap, mut flux) = (0.0, DVec3::ZERO, DMat3::ZERO);
+            let mut area = 0.0;
+            let mut gap = DVec3::ZERO;
+            let mut flux = DMat3::ZERO;
             for &triangle in &self.triangles {
                 let [a, b, c] = self.corners(triangle).map(|corner| corner - center);
-                let (facing, middle) = ((b - a).cross(c - a) / 2.0, (a + b + c) / 3.0);
+                let facing = (b - a).cross(c - a) / 2.0;
+                let middle = (a + b + c) / 3.0;
                 area += facing.length();
                 gap += facing;
                 flux += outer(middle, facing);
             }
             let volume = (flux.x_axis.x + flux.y_axis.y + flux.z_axis.z) / 3.0;
-            let is_closed =
-                gap.length() <= LEAK * area && flux.abs_diff_eq(DMat3::IDENTITY * volume, LEAK * volume.abs());
-            Measures { bounds, area, signed_volume: if is_closed { volume } else { 0.0 } }
+            let is_closed = gap.length() <= LEAK * area
+                && flux.abs_diff_eq(DMat3::IDENTITY * volume, LEAK * volume.abs());
+            Measures {
+                bounds,
+                area,
+                signed_volume: if is_closed { volume } else { 0.0 },
+            }
         })
     }
 
     fn summary(&self) -> Summary {
         let mut digest = Xxh3Default::new();
-        self.points.iter().flat_map(DVec3::to_array).for_each(|part| digest.update(&part.to_le_bytes()));
-        self.triangles.as_flattened().iter().for_each(|index| digest.update(&index.to_le_bytes()));
-        Summary { points: self.points.len(), triangles: self.triangles.len(), digest: digest.digest() }
+        for part in self.points.iter().flat_map(DVec3::to_array) {
+            digest.update(&part.to_le_bytes());
+        }
+        for index in self.triangles.as_flattened().iter() {
+            digest.update(&index.to_le_bytes());
+        }
+        Summary {
+            points: self.points.len(),
+            triangles: self.triangles.len(),
+            digest: digest.digest(),
+        }
     }
 }
 
@@ -173,6 +229,7 @@ impl fmt::Debug for Mesh {
 
 impl PartialEq for Mesh {
     fn eq(&self, other: &Mesh) -> bool {
-        std::ptr::eq(self, other) || (self.points == other.points && self.triangles == other.triangles)
+        std::ptr::eq(self, other)
+            || (self.points == other.points && self.triangles == other.triangles)
     }
 }

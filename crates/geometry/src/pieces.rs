@@ -24,7 +24,10 @@ impl Plane {
     }
 
     fn flipped(self) -> Plane {
-        Plane { normal: -self.normal, offset: -self.offset }
+        Plane {
+            normal: -self.normal,
+            offset: -self.offset,
+        }
     }
 }
 
@@ -48,27 +51,44 @@ impl Mesh {
     pub fn cut_convex(&self) -> Vec<Vec<DVec3>> {
         let size = Bounds::of(self.points().iter().copied()).size().length();
         let outward = self.signed_volume().signum();
-        let mut faces: Vec<_> = (self.triangles().iter().map(|&triangle| self.corners(triangle)))
-            .map(|[a, b, c]| ((b - a).cross(c - a) * outward, vec![a, b, c]))
-            .filter(|(facing, _)| facing.length() > FLAT * FLAT * size * size)
-            .collect();
+        let mut faces: Vec<_> = (self
+            .triangles()
+            .iter()
+            .map(|&triangle| self.corners(triangle)))
+        .map(|[a, b, c]| ((b - a).cross(c - a) * outward, vec![a, b, c]))
+        .filter(|(facing, _)| facing.length() > FLAT * FLAT * size * size)
+        .collect();
         faces.sort_by(|one, other| other.0.length_squared().total_cmp(&one.0.length_squared()));
         let faces = faces.into_iter().map(|(facing, corners)| {
             let normal = facing.normalize();
-            Face { plane: Plane { normal, offset: normal.dot(corners[0]) }, corners }
+            Face {
+                plane: Plane {
+                    normal,
+                    offset: normal.dot(corners[0]),
+                },
+                corners,
+            }
         });
-        let mut pieces: Vec<_> = Piece::new(Vec::new(), faces.collect()).into_iter().collect();
+        let mut pieces: Vec<_> = Piece::new(Vec::new(), faces.collect())
+            .into_iter()
+            .collect();
         // A cut with nothing of the solid behind it makes no more pieces.
         for _ in 0..4 * MOST_PIECES {
-            let worst = (0..pieces.len()).max_by(|&one, &other| pieces[one].worst.1.total_cmp(&pieces[other].worst.1));
+            let worst = (0..pieces.len())
+                .max_by(|&one, &other| pieces[one].worst.1.total_cmp(&pieces[other].worst.1));
             // Each piece slows every contact, so a bumpy stone gets fewer than its bumps call for.
             let dent = DENT * size * (1.0 + pieces.len() as f64 / 32.0);
-            let Some(worst) = worst.filter(|&worst| pieces[worst].worst.1 > dent && pieces.len() < MOST_PIECES) else {
+            let Some(worst) =
+                worst.filter(|&worst| pieces[worst].worst.1 > dent && pieces.len() < MOST_PIECES)
+            else {
                 break;
             };
             let piece = pieces.swap_remove(worst);
-            pieces
-                .extend([piece.worst.0, piece.worst.0.flipped()].into_iter().filter_map(|cut| piece.behind(cut, size)));
+            pieces.extend(
+                [piece.worst.0, piece.worst.0.flipped()]
+                    .into_iter()
+                    .filter_map(|cut| piece.behind(cut, size)),
+            );
         }
         pieces.iter().map(|piece| piece.points(size)).collect()
     }
@@ -76,16 +96,28 @@ impl Mesh {
 
 impl Piece {
     fn new(cuts: Vec<Plane>, faces: Vec<Face>) -> Option<Piece> {
-        let tried = faces.iter().take(TRIED).chain(faces.iter().skip(TRIED).step_by(faces.len() / TRIED + 1));
+        let tried = faces
+            .iter()
+            .take(TRIED)
+            .chain(faces.iter().skip(TRIED).step_by(faces.len() / TRIED + 1));
         let reach = |plane: Plane| {
-            faces.iter().flat_map(|face| &face.corners).fold(0.0, |most, &point| plane.height(point).max(most))
+            faces
+                .iter()
+                .flat_map(|face| &face.corners)
+                .fold(0.0, |most, &point| plane.height(point).max(most))
         };
-        let worst = tried.map(|face| (face.plane, reach(face.plane))).max_by(|one, other| one.1.total_cmp(&other.1))?;
+        let worst = tried
+            .map(|face| (face.plane, reach(face.plane)))
+            .max_by(|one, other| one.1.total_cmp(&other.1))?;
         Some(Piece { cuts, faces, worst })
     }
 
     fn behind(&self, cut: Plane, size: f64) -> Option<Piece> {
-        let height = |point| Some(cut.height(point)).filter(|height: &f64| height.abs() > FLAT * size).unwrap_or(0.0);
+        let height = |point| {
+            Some(cut.height(point))
+                .filter(|height: &f64| height.abs() > FLAT * size)
+                .unwrap_or(0.0)
+        };
         let clipped = self.faces.iter().filter_map(|face| {
             let is_in_cut = face.corners.iter().all(|&corner| height(corner) == 0.0);
             let is_kept = match is_in_cut {
@@ -95,27 +127,50 @@ impl Piece {
             is_kept.then(|| {
                 let mut corners = Vec::new();
                 for (&from, &to) in face.corners.iter().zip(face.corners.iter().cycle().skip(1)) {
-                    let (start, end) = (height(from), height(to));
+                    let start = height(from);
+                    let end = height(to);
                     corners.extend((start <= 0.0).then_some(from));
-                    corners.extend((start * end < 0.0).then(|| from.lerp(to, start / (start - end))));
+                    corners
+                        .extend((start * end < 0.0).then(|| from.lerp(to, start / (start - end))));
                 }
-                Face { corners, plane: face.plane }
+                Face {
+                    corners,
+                    plane: face.plane,
+                }
             })
         });
-        Piece::new(self.cuts.iter().copied().chain([cut]).collect(), clipped.collect())
+        Piece::new(
+            self.cuts.iter().copied().chain([cut]).collect(),
+            clipped.collect(),
+        )
     }
 
     /// Those of its faces, and those where three cuts meet inside the solid.
     fn points(&self, size: f64) -> Vec<DVec3> {
-        let mut points: Vec<_> = self.faces.iter().flat_map(|face| face.corners.iter().copied()).collect();
-        let walls = || self.cuts.iter().chain(self.faces.iter().map(|face| &face.plane));
+        let mut points: Vec<_> = self
+            .faces
+            .iter()
+            .flat_map(|face| face.corners.iter().copied())
+            .collect();
+        let walls = || {
+            self.cuts
+                .iter()
+                .chain(self.faces.iter().map(|face| &face.plane))
+        };
         for (first, a) in self.cuts.iter().enumerate() {
             for (second, b) in self.cuts[..first].iter().enumerate() {
                 for c in &self.cuts[..second] {
-                    let across = [b.normal.cross(c.normal), c.normal.cross(a.normal), a.normal.cross(b.normal)];
+                    let across = [
+                        b.normal.cross(c.normal),
+                        c.normal.cross(a.normal),
+                        a.normal.cross(b.normal),
+                    ];
                     let volume = a.normal.dot(across[0]);
-                    let point = (across[0] * a.offset + across[1] * b.offset + across[2] * c.offset) / volume;
-                    if volume.abs() > 1e-6 && walls().all(|wall| wall.height(point) <= FLAT * size) {
+                    let point =
+                        (across[0] * a.offset + across[1] * b.offset + across[2] * c.offset)
+                            / volume;
+                    if volume.abs() > 1e-6 && walls().all(|wall| wall.height(point) <= FLAT * size)
+                    {
                         points.push(point);
                     }
                 }

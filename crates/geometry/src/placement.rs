@@ -14,7 +14,11 @@ pub struct Pose {
 }
 
 impl Pose {
-    pub const IDENTITY: Pose = Pose { at: DVec3::ZERO, turn: DQuat::IDENTITY, scale: DVec3::ONE };
+    pub const IDENTITY: Pose = Pose {
+        at: DVec3::ZERO,
+        turn: DQuat::IDENTITY,
+        scale: DVec3::ONE,
+    };
 
     pub fn placement(&self) -> Placement {
         Placement::new(self.at, self.turn, self.scale)
@@ -40,9 +44,18 @@ impl Placement {
 
     pub fn new(at: DVec3, turn: DQuat, scale: DVec3) -> Placement {
         // Snapped, so that a quarter turn gives whole coordinates.
-        let snap = |entry: f64| if (entry - entry.round()).abs() < 1e-15 { entry.round() + 0.0 } else { entry };
+        let snap = |entry: f64| {
+            if (entry - entry.round()).abs() < 1e-15 {
+                entry.round() + 0.0
+            } else {
+                entry
+            }
+        };
         let turn = DMat3::from_cols_array(&DMat3::from_quat(turn).to_cols_array().map(snap));
-        Placement(DAffine3::from_mat3_translation(turn * DMat3::from_diagonal(scale), at))
+        Placement(DAffine3::from_mat3_translation(
+            turn * DMat3::from_diagonal(scale),
+            at,
+        ))
     }
 
     pub fn point(&self, point: DVec3) -> DVec3 {
@@ -54,16 +67,26 @@ impl Placement {
     }
 
     pub fn forward(&self) -> DVec3 {
-        self.0.matrix3.x_axis.try_normalize().unwrap_or_else(|| self.axes().x_axis)
+        self.0
+            .matrix3
+            .x_axis
+            .try_normalize()
+            .unwrap_or_else(|| self.axes().x_axis)
     }
 
     pub fn up(&self) -> DVec3 {
-        self.0.matrix3.z_axis.try_normalize().unwrap_or_else(|| self.axes().z_axis)
+        self.0
+            .matrix3
+            .z_axis
+            .try_normalize()
+            .unwrap_or_else(|| self.axes().z_axis)
     }
 
     /// There is none if a scale is zero.
     pub fn inverse(&self) -> Option<Placement> {
-        (self.0.matrix3.determinant() != 0.0).then(|| Placement(self.0.inverse())).filter(|back| back.0.is_finite())
+        (self.0.matrix3.determinant() != 0.0)
+            .then(|| Placement(self.0.inverse()))
+            .filter(|back| back.0.is_finite())
     }
 
     pub fn mirrors(&self) -> bool {
@@ -72,28 +95,49 @@ impl Placement {
 
     /// Whether [`Placement::pose`] loses anything.
     pub fn shears(&self) -> bool {
-        let DMat3 { x_axis: x, y_axis: y, z_axis: z } = self.0.matrix3;
-        [(x, y), (y, z), (z, x)].iter().any(|(one, other)| one.dot(*other).abs() > 1e-9 * one.length() * other.length())
+        let DMat3 {
+            x_axis: x,
+            y_axis: y,
+            z_axis: z,
+        } = self.0.matrix3;
+        [(x, y), (y, z), (z, x)]
+            .iter()
+            .any(|(one, other)| one.dot(*other).abs() > 1e-9 * one.length() * other.length())
     }
 
     /// The same placement without its shear. A mirror shows as a negative scale along Z.
     pub fn pose(&self) -> Pose {
-        let (axes, own) = (self.axes(), self.0.matrix3);
-        let scale = DVec3::new(axes.x_axis.dot(own.x_axis), axes.y_axis.dot(own.y_axis), axes.z_axis.dot(own.z_axis));
-        Pose { at: self.position(), turn: DQuat::from_mat3(&axes).normalize(), scale }
+        let axes = self.axes();
+        let own = self.0.matrix3;
+        let scale = DVec3::new(
+            axes.x_axis.dot(own.x_axis),
+            axes.y_axis.dot(own.y_axis),
+            axes.z_axis.dot(own.z_axis),
+        );
+        Pose {
+            at: self.position(),
+            turn: DQuat::from_mat3(&axes).normalize(),
+            scale,
+        }
     }
 
     /// The whole placement as a pose, and a turn that comes before it.
     pub fn pose_after_turn(&self) -> (Pose, DQuat) {
-        let (mut outer, mut undone) = (*self, DQuat::IDENTITY);
+        let mut outer = *self;
+        let mut undone = DQuat::IDENTITY;
         // Jacobi's method: each turn puts two of the axes at right angles.
-        for (one, other, third) in [(0, 1, 2), (1, 2, 0), (2, 0, 1)].into_iter().cycle().take(30) {
+        for (one, other, third) in [(0, 1, 2), (1, 2, 0), (2, 0, 1)]
+            .into_iter()
+            .cycle()
+            .take(30)
+        {
             if !outer.shears() {
                 break;
             }
             let [a, b] = [one, other].map(|axis| outer.0.matrix3.col(axis));
             if a.dot(b) != 0.0 {
-                let angle = libm::atan(2.0 * a.dot(b) / (a.length_squared() - b.length_squared())) / 2.0;
+                let angle =
+                    libm::atan(2.0 * a.dot(b) / (a.length_squared() - b.length_squared())) / 2.0;
                 let turn = DQuat::from_axis_angle(DVec3::AXES[third], angle);
                 outer.0.matrix3 *= DMat3::from_quat(turn);
                 undone *= turn;
@@ -104,11 +148,24 @@ impl Placement {
 
     /// Right-handed unit axes at right angles, also where a scale is zero.
     fn axes(&self) -> DMat3 {
-        let DMat3 { x_axis, y_axis, z_axis } = self.0.matrix3;
-        let across = |axis: DVec3| axis.try_normalize().map(|axis| axis.any_orthonormal_vector());
-        let x = x_axis.try_normalize().or(y_axis.cross(z_axis).try_normalize());
+        let DMat3 {
+            x_axis,
+            y_axis,
+            z_axis,
+        } = self.0.matrix3;
+        let across = |axis: DVec3| {
+            axis.try_normalize()
+                .map(|axis| axis.any_orthonormal_vector())
+        };
+        let x = x_axis
+            .try_normalize()
+            .or(y_axis.cross(z_axis).try_normalize());
         let x = x.or(across(y_axis)).or(across(z_axis)).unwrap_or(DVec3::X);
-        let y = x.cross(y_axis).cross(x).try_normalize().or(z_axis.cross(x).try_normalize());
+        let y = x
+            .cross(y_axis)
+            .cross(x)
+            .try_normalize()
+            .or(z_axis.cross(x).try_normalize());
         let y = y.or(DVec3::Z.cross(x).try_normalize()).unwrap_or(DVec3::Y);
         DMat3::from_cols(x, y, x.cross(y))
     }
@@ -125,21 +182,34 @@ impl Mul for Placement {
 
 /// The turn about the fixed X, then Y, then Z.
 pub fn turn_of_angles(angles: DVec3) -> DQuat {
-    DQuat::from_rotation_z(angles.z) * DQuat::from_rotation_y(angles.y) * DQuat::from_rotation_x(angles.x)
+    DQuat::from_rotation_z(angles.z)
+        * DQuat::from_rotation_y(angles.y)
+        * DQuat::from_rotation_x(angles.x)
 }
 
 pub fn angles_of_turn(turn: DQuat) -> DVec3 {
-    let DMat3 { x_axis: x, y_axis: y, z_axis: z } = Placement::new(DVec3::ZERO, turn, DVec3::ONE).0.matrix3;
+    let DMat3 {
+        x_axis: x,
+        y_axis: y,
+        z_axis: z,
+    } = Placement::new(DVec3::ZERO, turn, DVec3::ONE).0.matrix3;
     let level = libm::hypot(x.x, x.y);
     let pitch = libm::atan2(-x.z, level);
     // Pointing straight up or down, the turns about X and Z do the same.
-    let (roll, yaw) =
-        if level < 1e-12 { (0.0, libm::atan2(-y.x, y.y)) } else { (libm::atan2(y.z, z.z), libm::atan2(x.y, x.x)) };
+    let (roll, yaw) = if level < 1e-12 {
+        (0.0, libm::atan2(-y.x, y.y))
+    } else {
+        (libm::atan2(y.z, z.z), libm::atan2(x.y, x.x))
+    };
     DVec3::new(roll, pitch, yaw) + 0.0
 }
 
 /// The turn that points +X along `forward`, with +Z leaning up.
 pub fn turn_toward(forward: DVec3) -> DQuat {
     let pitch = libm::atan2(-forward.z, libm::hypot(forward.x, forward.y));
-    turn_of_angles(DVec3::new(0.0, pitch, libm::atan2(forward.y + 0.0, forward.x + 0.0)))
+    turn_of_angles(DVec3::new(
+        0.0,
+        pitch,
+        libm::atan2(forward.y + 0.0, forward.x + 0.0),
+    ))
 }

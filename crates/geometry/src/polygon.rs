@@ -5,15 +5,29 @@ use glam::{DVec2, DVec3};
 use super::{Flaw, MAX_CONCAVE_CORNERS, MAX_TRIANGLES};
 
 /// Adds the triangles of a face, which may be concave. They face the way that it does.
-pub fn triangulate(points: &[DVec3], corners: &[u32], triangles: &mut Vec<[u32; 3]>) -> Result<(), Flaw> {
-    if let Some(&index) = corners.iter().find(|&&index| index as usize >= points.len()) {
-        return Err(Flaw::NoSuchPoint { index, points: points.len() });
+pub fn triangulate(
+    points: &[DVec3],
+    corners: &[u32],
+    triangles: &mut Vec<[u32; 3]>,
+) -> Result<(), Flaw> {
+    if let Some(&index) = corners
+        .iter()
+        .find(|&&index| index as usize >= points.len())
+    {
+        return Err(Flaw::NoSuchPoint {
+            index,
+            points: points.len(),
+        });
     }
-    let [first, _, _, ..] = *corners else { return Ok(()) };
+    let [first, _, _, ..] = *corners else {
+        return Ok(());
+    };
     if triangles.len() + corners.len() - 2 > MAX_TRIANGLES {
         return Err(Flaw::TooManyTriangles);
     }
-    let fan = corners[1..].windows(2).map(|pair| [first, pair[0], pair[1]]);
+    let fan = corners[1..]
+        .windows(2)
+        .map(|pair| [first, pair[0], pair[1]]);
     let spoke = |corner: u32| points[corner as usize] - points[first as usize];
     let blade = |[_, b, c]: [u32; 3]| spoke(b).cross(spoke(c));
     let facing: DVec3 = fan.clone().map(blade).sum();
@@ -22,12 +36,18 @@ pub fn triangulate(points: &[DVec3], corners: &[u32], triangles: &mut Vec<[u32; 
     }
     match facing.try_normalize() {
         // A fan covers the face exactly unless one of its triangles is folded back.
-        Some(normal) if fan.clone().any(|triangle| blade(triangle).dot(normal) < 0.0) => {
+        Some(normal)
+            if fan
+                .clone()
+                .any(|triangle| blade(triangle).dot(normal) < 0.0) =>
+        {
             if corners.len() > MAX_CONCAVE_CORNERS {
                 return Err(Flaw::TooManyCorners);
             }
             let (x, y) = normal.any_orthonormal_pair();
-            let flat = corners.iter().map(|&corner| DVec2::new(spoke(corner).dot(x), spoke(corner).dot(y)).to_array());
+            let flat = corners
+                .iter()
+                .map(|&corner| DVec2::new(spoke(corner).dot(x), spoke(corner).dot(y)).to_array());
             let mut ears: Vec<u32> = Vec::new();
             earcut::Earcut::new().earcut(flat, &[], &mut ears);
             for ear in ears.as_chunks().0 {

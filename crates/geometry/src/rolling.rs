@@ -16,7 +16,9 @@ pub fn rolling(a: f64, b: f64, distance: f64) -> Rolled {
     let quarter = arc_length(a, b, FRAC_PI_2);
     let half_turns = (distance / (2.0 * quarter)).round();
     let rest = distance - 2.0 * quarter * half_turns;
-    let (mut low, mut high, mut t) = (0.0, FRAC_PI_2, FRAC_PI_2 * (rest.abs() / quarter).min(1.0));
+    let mut low = 0.0;
+    let mut high = FRAC_PI_2;
+    let mut t = FRAC_PI_2 * (rest.abs() / quarter).min(1.0);
     let tangent = |t: f64| DVec2::from_angle(t) * DVec2::new(a, b);
     for _ in 0..60 {
         let excess = arc_length(a, b, t) - rest.abs();
@@ -25,10 +27,15 @@ pub fn rolling(a: f64, b: f64, distance: f64) -> Rolled {
         }
         *(if excess < 0.0 { &mut low } else { &mut high }) = t;
         let newton = t - excess / tangent(t).length();
-        t = if (low..=high).contains(&newton) { newton } else { f64::midpoint(low, high) };
+        t = if (low..=high).contains(&newton) {
+            newton
+        } else {
+            f64::midpoint(low, high)
+        };
     }
     let t = t.copysign(rest);
-    let (contact, along) = (DVec2::new(a * libm::sin(t), -b * libm::cos(t)), tangent(t).normalize());
+    let contact = DVec2::new(a * libm::sin(t), -b * libm::cos(t));
+    let along = tangent(t).normalize();
     Rolled {
         angle: PI * half_turns + libm::atan2(along.y, along.x),
         center: DVec3::new(distance - contact.dot(along), 0.0, contact.perp_dot(along)),
@@ -37,8 +44,11 @@ pub fn rolling(a: f64, b: f64, distance: f64) -> Rolled {
 
 /// Up to a quarter turn. It is the elliptic integral of the second kind, in Carlson's form, by his duplication rule.
 fn arc_length(a: f64, b: f64, t: f64) -> f64 {
-    let ((sin, cos), ratio) = (libm::sincos(t), (b / a) * (b / a));
-    let (mut now, mut weight, mut sum) = (DVec3::new(cos * cos, cos * cos + ratio * sin * sin, 1.0), 1.0, 0.0);
+    let (sin, cos) = libm::sincos(t);
+    let ratio = (b / a) * (b / a);
+    let mut now = DVec3::new(cos * cos, cos * cos + ratio * sin * sin, 1.0);
+    let mut weight = 1.0;
+    let mut sum = 0.0;
     while now.max_element() - now.min_element() > 1e-7 * now.z {
         let root = now.map(f64::sqrt);
         let lambda = root.x * root.y + root.y * root.z + root.z * root.x;
@@ -47,6 +57,7 @@ fn arc_length(a: f64, b: f64, t: f64) -> f64 {
         now = (now + lambda) / 4.0;
     }
     let mean = (now.x + now.y + 3.0 * now.z) / 5.0;
-    let (first_kind, second_kind) = ((3.0 / now.element_sum()).sqrt(), sum + weight / (mean * mean.sqrt()));
+    let first_kind = (3.0 / now.element_sum()).sqrt();
+    let second_kind = sum + weight / (mean * mean.sqrt());
     a * sin * (first_kind - (1.0 - ratio) * sin * sin * second_kind / 3.0)
 }

@@ -38,7 +38,10 @@ impl Scatter {
         self.place(false, |_, unit| {
             let steps = first + (DVec2::new(unit(), unit()) * (last - first + 1.0)).floor();
             let direction = DVec2::from_angle(unit() * std::f64::consts::TAU).extend(0.0);
-            Heading { position: (steps / STEPS_A_METRE).extend(rect.min.z), direction }
+            Heading {
+                position: (steps / STEPS_A_METRE).extend(rect.min.z),
+                direction,
+            }
         })
     }
 
@@ -50,10 +53,22 @@ impl Scatter {
         }
         let gaps = self.count.saturating_sub(usize::from(!curve.is_closed()));
         self.place(true, |index, unit| {
-            let share = if gaps == 0 { 0.5 } else { index as f64 / gaps as f64 };
-            let Heading { position, direction } = curve.at_distance(self.margin + room * share);
-            let aside = DVec3::Z.cross(direction).normalize_or(DVec3::Y) * self.jitter * (2.0 * unit() - 1.0);
-            Heading { position: ((position + aside) * STEPS_A_METRE).round() / STEPS_A_METRE + 0.0, direction }
+            let share = if gaps == 0 {
+                0.5
+            } else {
+                index as f64 / gaps as f64
+            };
+            let Heading {
+                position,
+                direction,
+            } = curve.at_distance(self.margin + room * share);
+            let aside = DVec3::Z.cross(direction).normalize_or(DVec3::Y)
+                * self.jitter
+                * (2.0 * unit() - 1.0);
+            Heading {
+                position: ((position + aside) * STEPS_A_METRE).round() / STEPS_A_METRE + 0.0,
+                direction,
+            }
         })
     }
 
@@ -69,11 +84,19 @@ impl Scatter {
         }
         let mut random = Xoshiro256PlusPlus::seed_from_u64(self.seed);
         let mut unit = || (random.next_u64() >> 11) as f64 / (1_u64 << 53) as f64;
-        let mut taken = Taken { spacing: self.spacing, cells: HashMap::new() };
-        let (mut placed, mut tries) = (Vec::new(), TRIES);
+        let mut taken = Taken {
+            spacing: self.spacing,
+            cells: HashMap::new(),
+        };
+        let mut placed = Vec::new();
+        let mut tries = TRIES;
         let mut all_tries = 0..ALL_TRIES;
         for index in 0..self.count {
-            match all_tries.by_ref().take(tries).map(|_| draw(index, &mut unit)).find(|spot| taken.take(spot.position))
+            match all_tries
+                .by_ref()
+                .take(tries)
+                .map(|_| draw(index, &mut unit))
+                .find(|spot| taken.take(spot.position))
             {
                 Some(spot) => placed.push(spot),
                 // It has failed, and only counts on.
@@ -82,7 +105,10 @@ impl Scatter {
             }
         }
         if placed.len() < self.count {
-            return Err(Flaw::Crowded { fitted: placed.len(), wanted: self.count });
+            return Err(Flaw::Crowded {
+                fitted: placed.len(),
+                wanted: self.count,
+            });
         }
         Ok(placed)
     }
@@ -102,8 +128,14 @@ impl Taken {
         }
         // Two rounded points that are not the same are a step apart.
         let reach = self.spacing.max(0.5 / STEPS_A_METRE);
-        let cell = |point: DVec3| (point / (2.0 * reach)).floor().to_array().map(|part| part as i64);
-        let (low, high) = (cell(point - reach), cell(point + reach));
+        let cell = |point: DVec3| {
+            (point / (2.0 * reach))
+                .floor()
+                .to_array()
+                .map(|part| part as i64)
+        };
+        let low = cell(point - reach);
+        let high = cell(point + reach);
         let columns = (low[0]..=high[0]).flat_map(|x| (low[1]..=high[1]).map(move |y| (x, y)));
         let cells = columns.flat_map(|(x, y)| (low[2]..=high[2]).map(move |z| [x, y, z]));
         let mut neighbours = cells.filter_map(|cell| self.cells.get(&cell)).flatten();

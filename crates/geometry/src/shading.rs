@@ -32,9 +32,13 @@ impl Mesh {
         let mut sums = vec![DVec3::ZERO; points.len()];
         for triangle in self.triangles() {
             let [a, b, c] = triangle.map(|corner| points[corner as usize]);
-            triangle.iter().for_each(|&corner| sums[corner as usize] += (b - a).cross(c - a));
+            for &corner in triangle.iter() {
+                sums[corner as usize] += (b - a).cross(c - a);
+            }
         }
-        sums.into_iter().map(|sum| sum.normalize_or(DVec3::Z)).collect()
+        sums.into_iter()
+            .map(|sum| sum.normalize_or(DVec3::Z))
+            .collect()
     }
 
     pub fn shaded(&self) -> Shaded {
@@ -46,14 +50,22 @@ impl Mesh {
             let normal = facing.normalize_or_zero();
             [0, 1, 2].map(|corner| {
                 let point = triangle[corner];
-                let [one, other] = [1, 2].map(|step| corners[(corner + step) % 3] - corners[corner]);
+                let [one, other] =
+                    [1, 2].map(|step| corners[(corner + step) % 3] - corners[corner]);
                 let weighted = normal * libm::atan2(facing.length(), one.dot(other));
                 let previous = latest[point as usize];
-                let is_smooth = |sum: DVec3| sum.dot(weighted) >= CREASE * sum.length() * weighted.length();
+                let is_smooth =
+                    |sum: DVec3| sum.dot(weighted) >= CREASE * sum.length() * weighted.length();
                 let known = std::iter::successors(previous, |&fan| fans[fan as usize].previous);
-                let found = known.take(SURFACES_A_POINT).find(|&fan| is_smooth(fans[fan as usize].normal));
+                let found = known
+                    .take(SURFACES_A_POINT)
+                    .find(|&fan| is_smooth(fans[fan as usize].normal));
                 let fan = found.unwrap_or_else(|| {
-                    fans.push(Fan { point, normal: DVec3::ZERO, previous });
+                    fans.push(Fan {
+                        point,
+                        normal: DVec3::ZERO,
+                        previous,
+                    });
                     *latest[point as usize].insert(fans.len() as u32 - 1)
                 });
                 fans[fan as usize].normal += weighted;
@@ -62,8 +74,14 @@ impl Mesh {
         };
         let triangles = self.triangles().iter().map(shade).collect();
         Shaded {
-            points: fans.iter().map(|fan| self.points()[fan.point as usize].as_vec3().into()).collect(),
-            normals: fans.iter().map(|fan| fan.normal.normalize_or(DVec3::Z).as_vec3().into()).collect(),
+            points: fans
+                .iter()
+                .map(|fan| self.points()[fan.point as usize].as_vec3().into())
+                .collect(),
+            normals: fans
+                .iter()
+                .map(|fan| fan.normal.normalize_or(DVec3::Z).as_vec3().into())
+                .collect(),
             triangles,
         }
     }

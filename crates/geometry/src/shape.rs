@@ -71,7 +71,9 @@ impl Shape {
             Shape::Sphere { radius } => 4.0 / 3.0 * PI * radius * radius * radius,
             Shape::Ellipsoid { radii } => 4.0 / 3.0 * PI * radii.element_product(),
             Shape::Cylinder { radius, height } => PI * radius * radius * height,
-            Shape::Capsule { radius, height } => PI * radius * radius * (height + 4.0 / 3.0 * radius),
+            Shape::Capsule { radius, height } => {
+                PI * radius * radius * (height + 4.0 / 3.0 * radius)
+            }
             Shape::Plane => 0.0,
             Shape::Mesh(ref mesh) => mesh.signed_volume().abs(),
         }
@@ -84,9 +86,16 @@ impl Shape {
     /// The tightest bounds of the placed shape.
     pub fn bounds_at(&self, placement: &Placement) -> Bounds {
         // Each row of the matrix is a direction of the world, as the shape sees it.
-        let DMat3 { x_axis, y_axis, z_axis } = placement.0.matrix3.transpose();
+        let DMat3 {
+            x_axis,
+            y_axis,
+            z_axis,
+        } = placement.0.matrix3.transpose();
         let reaching = |reach: &dyn Fn(DVec3) -> f64| {
-            Bounds::around(placement.position(), [x_axis, y_axis, z_axis].map(reach).into())
+            Bounds::around(
+                placement.position(),
+                [x_axis, y_axis, z_axis].map(reach).into(),
+            )
         };
         match *self {
             Shape::Box { size } => reaching(&|way| way.abs().dot(size) / 2.0),
@@ -95,8 +104,16 @@ impl Shape {
             Shape::Cylinder { radius, height } => {
                 reaching(&|way| way.truncate().length() * radius + way.z.abs() * height / 2.0)
             }
-            Shape::Capsule { radius, height } => reaching(&|way| way.length() * radius + way.z.abs() * height / 2.0),
-            Shape::Plane => reaching(&|way| if way.x == 0.0 && way.y == 0.0 { 0.0 } else { f64::INFINITY }),
+            Shape::Capsule { radius, height } => {
+                reaching(&|way| way.length() * radius + way.z.abs() * height / 2.0)
+            }
+            Shape::Plane => reaching(&|way| {
+                if way.x == 0.0 && way.y == 0.0 {
+                    0.0
+                } else {
+                    f64::INFINITY
+                }
+            }),
             Shape::Mesh(ref mesh) => mesh.bounds_at(placement),
         }
     }
@@ -112,7 +129,9 @@ fn ellipsoid_area(radii: DVec3) -> f64 {
     }
     // With the middle one last, no term cancels another.
     let start = DVec3::new(least / most, 1.0, middle / most).map(|section| section * section);
-    let (mut now, mut weight, mut second_kind) = (start, 1.0, 0.0);
+    let mut now = start;
+    let mut weight = 1.0;
+    let mut second_kind = 0.0;
     for _ in 0..48 {
         let root = now.map(f64::sqrt);
         let lambda = root.x * root.y + root.y * root.z + root.z * root.x;

@@ -18,8 +18,16 @@ pub struct Solid {
 impl Solid {
     /// The tensor of inertia about the centre, in the axes of the shape.
     pub fn inertia(&self, mass: f64) -> DMat3 {
-        let DMat3 { x_axis, y_axis, z_axis } = self.spread;
-        let across = DVec3::new(y_axis.y + z_axis.z, x_axis.x + z_axis.z, x_axis.x + y_axis.y);
+        let DMat3 {
+            x_axis,
+            y_axis,
+            z_axis,
+        } = self.spread;
+        let across = DVec3::new(
+            y_axis.y + z_axis.z,
+            x_axis.x + z_axis.z,
+            x_axis.x + y_axis.y,
+        );
         let mixed = self.spread - DMat3::from_diagonal(DVec3::new(x_axis.x, y_axis.y, z_axis.z));
         (DMat3::from_diagonal(across) - mixed) * mass
     }
@@ -43,7 +51,10 @@ impl Shape {
                 // The centre of each cap lies 3/8 of the radius past the end of the tube.
                 let caps = ball + height * height / 4.0 + 3.0 / 8.0 * radius * height;
                 let across = tube * radius * radius / 4.0 + (1.0 - tube) * ball;
-                centred(DVec3::splat(across).with_z(tube * height * height / 12.0 + (1.0 - tube) * caps))
+                centred(
+                    DVec3::splat(across)
+                        .with_z(tube * height * height / 12.0 + (1.0 - tube) * caps),
+                )
             }
             Shape::Mesh(ref mesh) if volume > 0.0 => moments(mesh, self.bounds().center()),
             Shape::Mesh(_) | Shape::Plane => centred(DVec3::ZERO),
@@ -60,7 +71,9 @@ impl Shape {
 /// Sums the tetrahedra between each triangle and a point near the mesh.
 fn moments(mesh: &Mesh, apex: DVec3) -> (DVec3, DMat3) {
     let square = |point: DVec3| outer(point, point);
-    let (mut volume, mut first, mut second) = (0.0, DVec3::ZERO, DMat3::ZERO);
+    let mut volume = 0.0;
+    let mut first = DVec3::ZERO;
+    let mut second = DMat3::ZERO;
     for &triangle in mesh.triangles() {
         let [a, b, c] = mesh.corners(triangle).map(|corner| corner - apex);
         let part = a.dot(b.cross(c)) / 6.0;
@@ -86,12 +99,19 @@ mod tests {
 
     #[test]
     fn a_turned_and_moved_mesh_of_a_box_has_the_turned_tensor() {
-        let (at, turn) = (DVec3::new(5.0, -2.0, 1.0), turn_of_angles(DVec3::new(0.3, 0.5, 0.7)));
-        let mesh = Shape::Box { size: DVec3::new(1.0, 2.0, 3.0) }.mesh().placed(&Placement::new(at, turn, DVec3::ONE));
+        let at = DVec3::new(5.0, -2.0, 1.0);
+        let turn = turn_of_angles(DVec3::new(0.3, 0.5, 0.7));
+        let mesh = Shape::Box {
+            size: DVec3::new(1.0, 2.0, 3.0),
+        }
+        .mesh()
+        .placed(&Placement::new(at, turn, DVec3::ONE));
         let solid = Shape::Mesh(Arc::new(mesh)).solid(DVec3::ONE);
         let axes = DMat3::from_quat(turn);
         let expected = axes * DMat3::from_diagonal(DVec3::new(13.0, 10.0, 5.0)) * axes.transpose();
-        assert!(solid.center.abs_diff_eq(at, 1e-12) && solid.inertia(12.0).abs_diff_eq(expected, 1e-10));
+        assert!(
+            solid.center.abs_diff_eq(at, 1e-12) && solid.inertia(12.0).abs_diff_eq(expected, 1e-10)
+        );
     }
 
     #[test]
@@ -99,13 +119,25 @@ mod tests {
         let scale = DVec3::new(2.0, -1.0, 0.5);
         for shape in [
             Shape::Sphere { radius: 0.7 },
-            Shape::Ellipsoid { radii: DVec3::new(1.0, 2.0, 3.0) },
-            Shape::Cylinder { radius: 1.0, height: 6.0 },
-            Shape::Capsule { radius: 1.0, height: 6.0 },
+            Shape::Ellipsoid {
+                radii: DVec3::new(1.0, 2.0, 3.0),
+            },
+            Shape::Cylinder {
+                radius: 1.0,
+                height: 6.0,
+            },
+            Shape::Capsule {
+                radius: 1.0,
+                height: 6.0,
+            },
         ] {
-            let [exact, faceted] = [&shape, &Shape::Mesh(shape.mesh())].map(|shape| shape.solid(scale).inertia(1.0));
+            let [exact, faceted] =
+                [&shape, &Shape::Mesh(shape.mesh())].map(|shape| shape.solid(scale).inertia(1.0));
             for axis in 0..3 {
-                assert!((faceted.col(axis)[axis] / exact.col(axis)[axis] - 1.0).abs() < 0.015, "{shape:?}");
+                assert!(
+                    (faceted.col(axis)[axis] / exact.col(axis)[axis] - 1.0).abs() < 0.015,
+                    "{shape:?}"
+                );
             }
         }
     }

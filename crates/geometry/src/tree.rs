@@ -18,11 +18,16 @@ pub struct Tree {
 impl Tree {
     pub fn new(mesh: &Mesh) -> Tree {
         let origin = mesh.corners(mesh.triangles()[0])[0];
-        let middle = |&triangle| (mesh.corners(triangle).iter().sum::<DVec3>() / 3.0 - origin).as_vec3();
+        let middle =
+            |&triangle| (mesh.corners(triangle).iter().sum::<DVec3>() / 3.0 - origin).as_vec3();
         let mut middles: Vec<_> = mesh.triangles().iter().map(middle).zip(0..).collect();
-        let mut nodes = vec![Bounds::EMPTY; 2 * middles.len().div_ceil(LEAF).next_power_of_two() - 1];
+        let mut nodes =
+            vec![Bounds::EMPTY; 2 * middles.len().div_ceil(LEAF).next_power_of_two() - 1];
         divide(mesh, &mut middles, 0, &mut nodes);
-        Tree { nodes, triangles: middles.iter().map(|&(_, triangle)| triangle).collect() }
+        Tree {
+            nodes,
+            triangles: middles.iter().map(|&(_, triangle)| triangle).collect(),
+        }
     }
 
     /// Calls `visit` with the number of each triangle in a box whose `cost` is no more than the limit that `visit` last
@@ -36,11 +41,18 @@ impl Tree {
                 continue;
             }
             if stretch.len() <= LEAF {
-                self.triangles[stretch].iter().for_each(|&triangle| limit = limit.min(visit(triangle as usize)));
+                for &triangle in self.triangles[stretch].iter() {
+                    limit = limit.min(visit(triangle as usize));
+                }
             } else {
                 let half = stretch.start + stretch.len() / 2;
-                let (one, other) = (entry(2 * node + 1, stretch.start..half), entry(2 * node + 2, half..stretch.end));
-                waiting.extend(if one.0 < other.0 { [other, one] } else { [one, other] });
+                let one = entry(2 * node + 1, stretch.start..half);
+                let other = entry(2 * node + 2, half..stretch.end);
+                waiting.extend(if one.0 < other.0 {
+                    [other, one]
+                } else {
+                    [one, other]
+                });
             }
         }
     }
@@ -48,9 +60,15 @@ impl Tree {
 
 fn divide(mesh: &Mesh, middles: &mut [(Vec3, u32)], node: usize, nodes: &mut [Bounds]) -> Bounds {
     nodes[node] = if middles.len() <= LEAF {
-        Bounds::of(middles.iter().flat_map(|&(_, triangle)| mesh.corners(mesh.triangles()[triangle as usize])))
+        Bounds::of(
+            middles
+                .iter()
+                .flat_map(|&(_, triangle)| mesh.corners(mesh.triangles()[triangle as usize])),
+        )
     } else {
-        let axis = Bounds::of(middles.iter().map(|(middle, _)| middle.as_dvec3())).size().max_position();
+        let axis = Bounds::of(middles.iter().map(|(middle, _)| middle.as_dvec3()))
+            .size()
+            .max_position();
         let half = middles.len() / 2;
         middles.select_nth_unstable_by(half, |one, other| one.0[axis].total_cmp(&other.0[axis]));
         let (low, high) = middles.split_at_mut(half);

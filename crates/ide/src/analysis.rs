@@ -8,7 +8,9 @@ use diorama_compiler::catalog::Kind;
 use diorama_compiler::eval::mistakes::Mistakes;
 use diorama_compiler::eval::modules::Modules;
 use diorama_compiler::eval::resolve::{DeclarationId, Resolution, ScopeId, Target, resolve};
-use diorama_syntax::tree::{Branches, Clause, Element, Expr, ExprKind, Item, ItemKind, Name, Statement, StatementKind};
+use diorama_syntax::tree::{
+    Branches, Clause, Element, Expr, ExprKind, Item, ItemKind, Name, Statement, StatementKind,
+};
 use diorama_syntax::walk::{Node, walk};
 
 /// A place in a file, in bytes.
@@ -40,19 +42,31 @@ pub struct Origin<'a> {
 }
 
 /// `None` if the file cannot be read.
-pub fn analyze<T>(files: &dyn Files, path: &Path, work: impl FnOnce(&Analysis) -> Option<T>) -> Option<T> {
-    let (mut sources, mut mistakes) = (Sources::default(), Mistakes::default());
+pub fn analyze<T>(
+    files: &dyn Files,
+    path: &Path,
+    work: impl FnOnce(&Analysis) -> Option<T>,
+) -> Option<T> {
+    let mut sources = Sources::default();
+    let mut mistakes = Mistakes::default();
     let modules = Modules::load(files, path, &mut sources, &mut mistakes)?;
     let names = resolve(&modules, &mut mistakes);
-    let (mut origins, mut load_types) = (HashMap::new(), Vec::new());
+    let mut origins = HashMap::new();
+    let mut load_types = Vec::new();
     for module in &modules.all {
         walk(&module.tree.items, &mut |node| {
             for (name, origin) in declared_by(node) {
-                names.declared_at(name.span).map(|id| origins.entry(id).or_insert(origin));
+                names
+                    .declared_at(name.span)
+                    .map(|id| origins.entry(id).or_insert(origin));
             }
-            let is_load = |element: &&Element| names.targets.get(&element.kind.span) == Some(&Target::Kind(Kind::Load));
+            let is_load = |element: &&Element| {
+                names.targets.get(&element.kind.span) == Some(&Target::Kind(Kind::Load))
+            };
             load_types.extend(
-                node.element().filter(is_load).and_then(|load| Some((names.declared_at(load.name.span)?, load))),
+                node.element()
+                    .filter(is_load)
+                    .and_then(|load| Some((names.declared_at(load.name.span)?, load))),
             );
             true
         });
@@ -74,7 +88,9 @@ fn declared_by(node: Node<'_>) -> Vec<(&Name, Origin<'_>)> {
     match node {
         Node::Item(item) => {
             let (value, parameters) = match &item.kind {
-                ItemKind::For { variable, sequence, .. } => return vec![local(variable, Some(sequence))],
+                ItemKind::For {
+                    variable, sequence, ..
+                } => return vec![local(variable, Some(sequence))],
                 ItemKind::Let(binding) | ItemKind::Param(binding) | ItemKind::Report(binding) => {
                     (Some(&binding.value), &[][..])
                 }
@@ -83,13 +99,31 @@ fn declared_by(node: Node<'_>) -> Vec<(&Name, Origin<'_>)> {
                 ItemKind::Template(template) => (None, &template.parameters[..]),
                 _ => (None, &[][..]),
             };
-            let own = item.name().map(|name| (name, Origin { item: Some(item), value }));
-            parameters.iter().map(|each| local(&each.name, each.default.as_ref())).chain(own).collect()
+            let own = item.name().map(|name| {
+                (
+                    name,
+                    Origin {
+                        item: Some(item),
+                        value,
+                    },
+                )
+            });
+            parameters
+                .iter()
+                .map(|each| local(&each.name, each.default.as_ref()))
+                .chain(own)
+                .collect()
         }
-        Node::Statement(Statement { kind: StatementKind::Let(binding), .. }) => {
+        Node::Statement(Statement {
+            kind: StatementKind::Let(binding),
+            ..
+        }) => {
             vec![local(&binding.name, Some(&binding.value))]
         }
-        Node::Expr(Expr { kind: ExprKind::Comprehension { clauses, .. }, .. }) => {
+        Node::Expr(Expr {
+            kind: ExprKind::Comprehension { clauses, .. },
+            ..
+        }) => {
             let variables = clauses.iter().filter_map(|clause| match clause {
                 Clause::For { variable, sequence } => Some(local(variable, Some(sequence))),
                 Clause::If(_) => None,
@@ -114,7 +148,10 @@ impl<'a> Analysis<'a> {
     }
 
     pub fn is_library(&self, file: FileId) -> bool {
-        self.modules.all.iter().any(|module| module.file == file && module.is_library)
+        self.modules
+            .all
+            .iter()
+            .any(|module| module.file == file && module.is_library)
     }
 
     /// The nodes around an offset, the outermost first.
@@ -128,9 +165,15 @@ impl<'a> Analysis<'a> {
     }
 
     pub fn scope_at(&self, offset: usize) -> ScopeId {
-        let openers = self.nodes_at(offset).into_iter().rev().filter_map(|node| opener(node, offset));
+        let openers = self
+            .nodes_at(offset)
+            .into_iter()
+            .rev()
+            .filter_map(|node| opener(node, offset));
         let mut scopes = openers.filter_map(|span| self.names.opened.get(&span).copied());
-        scopes.next().unwrap_or(self.names.module_scopes[self.modules.main().0])
+        scopes
+            .next()
+            .unwrap_or(self.names.module_scopes[self.modules.main().0])
     }
 }
 
@@ -138,15 +181,20 @@ impl<'a> Analysis<'a> {
 fn opener(node: Node, offset: usize) -> Option<Span> {
     let is_past = |span: Span| offset > span.end as usize;
     let last_let = |body: &[Statement]| {
-        body.iter().rev().filter(|statement| is_past(statement.span)).find_map(|statement| match &statement.kind {
-            StatementKind::Let(binding) => Some(binding.name.span),
-            _ => None,
-        })
+        body.iter()
+            .rev()
+            .filter(|statement| is_past(statement.span))
+            .find_map(|statement| match &statement.kind {
+                StatementKind::Let(binding) => Some(binding.name.span),
+                _ => None,
+            })
     };
     match node {
         Node::Item(item) => match &item.kind {
             ItemKind::Function(_) | ItemKind::Template(_) => item.name().map(|name| name.span),
-            ItemKind::For { variable, sequence, .. } => is_past(sequence.span).then_some(variable.span),
+            ItemKind::For {
+                variable, sequence, ..
+            } => is_past(sequence.span).then_some(variable.span),
             ItemKind::If(branches) => {
                 let (condition, _) = branch_at(branches, offset, |item| item.span)?;
                 Some(condition.map_or(item.span, |condition| condition.span))
@@ -154,17 +202,21 @@ fn opener(node: Node, offset: usize) -> Option<Span> {
             ItemKind::On { body, .. } => last_let(body),
             _ => None,
         },
-        Node::Statement(Statement { kind: StatementKind::If(branches), .. }) => {
-            last_let(branch_at(branches, offset, |statement| statement.span)?.1)
-        }
-        Node::Expr(Expr { kind: ExprKind::Comprehension { value, clauses }, .. }) => {
-            clauses.iter().rev().find_map(|clause| match clause {
-                Clause::For { variable, sequence } if is_past(sequence.span) || touches(value.span, offset) => {
-                    Some(variable.span)
-                }
-                _ => None,
-            })
-        }
+        Node::Statement(Statement {
+            kind: StatementKind::If(branches),
+            ..
+        }) => last_let(branch_at(branches, offset, |statement| statement.span)?.1),
+        Node::Expr(Expr {
+            kind: ExprKind::Comprehension { value, clauses },
+            ..
+        }) => clauses.iter().rev().find_map(|clause| match clause {
+            Clause::For { variable, sequence }
+                if is_past(sequence.span) || touches(value.span, offset) =>
+            {
+                Some(variable.span)
+            }
+            _ => None,
+        }),
         _ => None,
     }
 }
@@ -175,7 +227,10 @@ fn branch_at<Part>(
     offset: usize,
     span: impl Fn(&Part) -> Span,
 ) -> Option<(Option<&Expr>, &[Part])> {
-    let cases = branches.cases.iter().map(|(condition, body)| (Some(condition), &body[..]));
+    let cases = branches
+        .cases
+        .iter()
+        .map(|(condition, body)| (Some(condition), &body[..]));
     let mut all = cases.chain(branches.otherwise.iter().map(|body| (None, &body[..])));
     all.find(|(_, body)| body.iter().any(|part| touches(span(part), offset)))
 }

@@ -42,7 +42,9 @@ pub fn backward(tokens: &Tokens, place: usize) -> impl Iterator<Item = usize> {
 }
 
 pub fn opener(tokens: &Tokens, place: usize) -> Option<usize> {
-    backward(tokens, place).last().filter(|&index| matches!(tokens.kind(index), Kind::Open(_)))
+    backward(tokens, place)
+        .last()
+        .filter(|&index| matches!(tokens.kind(index), Kind::Open(_)))
 }
 
 /// Whether an item, a field or an entry starts with the token at `index`.
@@ -51,10 +53,20 @@ pub fn starts_entry(tokens: &Tokens, index: usize) -> bool {
     match tokens.kind(last) {
         Kind::LineEnd | Kind::Open(_) | Kind::Comma | Kind::Semicolon => true,
         Kind::Operator | Kind::Equals | Kind::Arrow | Kind::Colon => false,
-        Kind::Keyword if matches!(tokens.text(last), "and" | "or" | "not" | "is" | "in" | "else") => false,
+        Kind::Keyword
+            if matches!(
+                tokens.text(last),
+                "and" | "or" | "not" | "is" | "in" | "else"
+            ) =>
+        {
+            false
+        }
         _ => {
             let goes_on = matches!(tokens.text(index), "->" | "{" | "else");
-            tokens.list.get(index).is_some_and(|token| token.starts_line && !goes_on)
+            tokens
+                .list
+                .get(index)
+                .is_some_and(|token| token.starts_line && !goes_on)
         }
     }
 }
@@ -71,12 +83,22 @@ pub fn entry_start(tokens: &Tokens, mut place: usize) -> usize {
 }
 
 pub fn inside<'t>(tokens: &Tokens<'t>, place: usize) -> Inside<'t> {
-    let Some(open) = opener(tokens, place) else { return Inside::Items };
+    let Some(open) = opener(tokens, place) else {
+        return Inside::Items;
+    };
     let first = entry_start(tokens, open);
-    let word = if tokens.kind(first) == Kind::Keyword { tokens.text(first) } else { "" };
+    let word = if tokens.kind(first) == Kind::Keyword {
+        tokens.text(first)
+    } else {
+        ""
+    };
     match tokens.kind(open) {
-        Kind::Open(Bracket::Round) if matches!(word, "fn" | "template") && open == first + 2 => Inside::Parameters,
-        Kind::Open(Bracket::Round) => path_before(tokens, open).map_or(Inside::Values, Inside::Arguments),
+        Kind::Open(Bracket::Round) if matches!(word, "fn" | "template") && open == first + 2 => {
+            Inside::Parameters
+        }
+        Kind::Open(Bracket::Round) => {
+            path_before(tokens, open).map_or(Inside::Values, Inside::Arguments)
+        }
         Kind::Open(Bracket::Curly) => match word {
             "for" | "template" => Inside::Items,
             "on" => Inside::Statements,
@@ -84,14 +106,22 @@ pub fn inside<'t>(tokens: &Tokens<'t>, place: usize) -> Inside<'t> {
                 outer @ (Inside::Items | Inside::Statements) => outer,
                 _ => Inside::Values,
             },
-            "" if backward(tokens, open).take_while(|&index| index > first).any(|index| tokens.text(index) == "->") => {
+            "" if backward(tokens, open)
+                .take_while(|&index| index > first)
+                .any(|index| tokens.text(index) == "->") =>
+            {
                 Inside::RouteFields
             }
             "" if tokens.kind(first) == Kind::Name => {
-                let end =
-                    (first..open).step_by(2).find(|&index| tokens.kind(index + 1) != Kind::Dot).unwrap_or(first) + 1;
+                let end = (first..open)
+                    .step_by(2)
+                    .find(|&index| tokens.kind(index + 1) != Kind::Dot)
+                    .unwrap_or(first)
+                    + 1;
                 let is_element = end == open || tokens.kind(end) == Kind::Name;
-                path_before(tokens, end).filter(|_| is_element).map_or(Inside::Values, Inside::Fields)
+                path_before(tokens, end)
+                    .filter(|_| is_element)
+                    .map_or(Inside::Values, Inside::Fields)
             }
             _ => Inside::Values,
         },
@@ -124,8 +154,10 @@ pub fn path_before<'t>(tokens: &Tokens<'t>, mut place: usize) -> Option<Vec<Step
 
 /// Whether a name at `place` would be a unit, or a part of one.
 pub fn takes_unit(tokens: &Tokens, mut place: usize) -> bool {
-    while matches!(tokens.text(place.wrapping_sub(1)), "/" | "*") && tokens.touches_previous(place) {
-        let continues = tokens.touches_previous(place - 1) && Unit::is_name(tokens.text(place.wrapping_sub(2)));
+    while matches!(tokens.text(place.wrapping_sub(1)), "/" | "*") && tokens.touches_previous(place)
+    {
+        let continues =
+            tokens.touches_previous(place - 1) && Unit::is_name(tokens.text(place.wrapping_sub(2)));
         match continues {
             true => place -= 2,
             false if tokens.text(place - 1) == "/" => place -= 1,
@@ -133,13 +165,20 @@ pub fn takes_unit(tokens: &Tokens, mut place: usize) -> bool {
         }
     }
     let last = place.wrapping_sub(1);
-    let is_same_line = tokens.list.get(place).is_some_and(|token| !token.starts_line);
+    let is_same_line = tokens
+        .list
+        .get(place)
+        .is_some_and(|token| !token.starts_line);
     is_same_line
         && match tokens.kind(last) {
             Kind::Number => true,
-            Kind::Keyword => tokens.text(last) == "as" && tokens.text(entry_start(tokens, last)) != "use",
+            Kind::Keyword => {
+                tokens.text(last) == "as" && tokens.text(entry_start(tokens, last)) != "use"
+            }
             Kind::Close(Bracket::Curly) => false,
-            Kind::Close(_) => opener(tokens, last).is_some_and(|open| path_before(tokens, open).is_none()),
+            Kind::Close(_) => {
+                opener(tokens, last).is_some_and(|open| path_before(tokens, open).is_none())
+            }
             _ => false,
         }
 }

@@ -15,17 +15,31 @@ use super::index::Role;
 /// By what the names stand for.
 pub fn highlight(files: &dyn Files, path: &Path) -> Vec<(Range<usize>, Role)> {
     let roles = analyze(files, path, |analysis| {
-        let mut roles: BTreeMap<Span, Role> = by_kind(&Tokens::new(analysis.file, analysis.text())).collect();
-        let own = analysis.index().into_iter().filter(|(span, _)| span.file == analysis.file);
+        let mut roles: BTreeMap<Span, Role> =
+            by_kind(&Tokens::new(analysis.file, analysis.text())).collect();
+        let own = analysis
+            .index()
+            .into_iter()
+            .filter(|(span, _)| span.file == analysis.file);
         roles.extend(own.map(|(span, symbol)| (span, analysis.role(symbol))));
         for unit in unit_spans(analysis.items) {
-            let parts = Span { end: unit.start, ..unit }..Span { start: unit.end, ..unit };
+            let parts = Span {
+                end: unit.start,
+                ..unit
+            }..Span {
+                start: unit.end,
+                ..unit
+            };
             roles.extract_if(parts, |_, _| true).for_each(drop);
             roles.insert(unit, Role::Unit);
         }
         Some(roles)
     });
-    roles.unwrap_or_default().into_iter().map(|(span, role)| (span.range(), role)).collect()
+    roles
+        .unwrap_or_default()
+        .into_iter()
+        .map(|(span, role)| (span.range(), role))
+        .collect()
 }
 
 /// By the tokens alone, which is quick enough for every key that is pressed.
@@ -36,13 +50,20 @@ pub fn highlight_tokens(text: &str) -> Vec<(Range<usize>, Role)> {
         let role = match tokens.kind_ahead(index, 1) {
             Kind::Colon => Role::Field,
             _ if tokens.text(index + 1) == "(" => Role::Function,
-            _ if Unit::is_name(tokens.text(index)) && super::context::takes_unit(&tokens, index) => Role::Unit,
+            _ if Unit::is_name(tokens.text(index))
+                && super::context::takes_unit(&tokens, index) =>
+            {
+                Role::Unit
+            }
             Kind::Name => Role::Kind,
             _ => continue,
         };
         roles.insert(tokens.span(index), role);
     }
-    roles.into_iter().map(|(span, role)| (span.range(), role)).collect()
+    roles
+        .into_iter()
+        .map(|(span, role)| (span.range(), role))
+        .collect()
 }
 
 fn by_kind(tokens: &Tokens) -> impl Iterator<Item = (Span, Role)> {
@@ -54,6 +75,7 @@ fn by_kind(tokens: &Tokens) -> impl Iterator<Item = (Span, Role)> {
         Kind::Arrow | Kind::Operator => Some(Role::Operator),
         _ => None,
     };
-    let code = (0..tokens.list.len()).filter_map(move |index| Some((tokens.span(index), role(index)?)));
+    let code =
+        (0..tokens.list.len()).filter_map(move |index| Some((tokens.span(index), role(index)?)));
     code.chain(tokens.comments.iter().map(|&span| (span, Role::Comment)))
 }

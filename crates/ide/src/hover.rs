@@ -35,9 +35,16 @@ pub fn hover(at: Cursor) -> Option<(Range<usize>, String)> {
 
 fn about_symbol(analysis: &Analysis, at: Cursor, span: Span, symbol: Symbol) -> Vec<String> {
     let (detail, doc) = analysis.summary(symbol);
-    let given = analysis.nodes_at(at.offset).into_iter().flat_map(Node::fields).find(|field| field.name.span == span);
-    let mut watched: Vec<Span> =
-        given.map(|field| field.value.span).or(expression_ending(analysis, span)).into_iter().collect();
+    let given = analysis
+        .nodes_at(at.offset)
+        .into_iter()
+        .flat_map(Node::fields)
+        .find(|field| field.name.span == span);
+    let mut watched: Vec<Span> = given
+        .map(|field| field.value.span)
+        .or(expression_ending(analysis, span))
+        .into_iter()
+        .collect();
     let mut parts = match symbol {
         Symbol::Declared(id) => {
             let origin = analysis.origin(id);
@@ -45,22 +52,39 @@ fn about_symbol(analysis: &Analysis, at: Cursor, span: Span, symbol: Symbol) -> 
             vec![fenced(&analysis.heading(id)), doc]
         }
         Symbol::Attribute(field) | Symbol::Entry(field) => {
-            vec![fenced(&shortened(analysis.sources.snippet(field.name.span.to(field.value.span))))]
+            vec![fenced(&shortened(
+                analysis
+                    .sources
+                    .snippet(field.name.span.to(field.value.span)),
+            ))]
         }
         Symbol::Kind(kind) => return vec![fenced(kind.name()), manual::kind(kind).markdown()],
         Symbol::Builtin(_) => vec![fenced(&detail), doc],
-        Symbol::Constant(constant) => return vec![fenced(constant.name()), manual::constant(constant).markdown()],
+        Symbol::Constant(constant) => {
+            return vec![
+                fenced(constant.name()),
+                manual::constant(constant).markdown(),
+            ];
+        }
         Symbol::Field(field) => vec![fenced(field.name), manual::field(field).markdown()],
         _ => return vec![fenced(&format!("{}: {detail}", analysis.name(symbol))), doc],
     };
-    if matches!(analysis.role(symbol), Role::Function | Role::Kind | Role::Module) {
+    if matches!(
+        analysis.role(symbol),
+        Role::Function | Role::Kind | Role::Module
+    ) {
         return parts;
     }
     let seen = lower::observe(at.files, at.path, &watched);
     match symbol {
         Symbol::Declared(id) if matches!(analysis.role(symbol), Role::Element | Role::Type) => {
-            let is_declared = |element: &ir::Element| analysis.names.declared_at(element.span) == Some(id);
-            parts.extend(seen.sound_model().into_iter().flat_map(|model| figures(model, is_declared)));
+            let is_declared =
+                |element: &ir::Element| analysis.names.declared_at(element.span) == Some(id);
+            parts.extend(
+                seen.sound_model()
+                    .into_iter()
+                    .flat_map(|model| figures(model, is_declared)),
+            );
         }
         _ => parts.insert(1, values(&seen.sightings, &watched)),
     }
@@ -73,37 +97,70 @@ fn about_token(analysis: &Analysis, at: Cursor) -> Option<(Span, Vec<String>)> {
     let place = tokens.index_at(at.offset as u32);
     let span = Some(tokens.span(place)).filter(|&span| touches(span, at.offset))?;
     if tokens.kind(place) == Kind::Keyword {
-        let keyword = KEYWORDS.iter().find(|keyword| keyword.word == tokens.text(place))?;
+        let keyword = KEYWORDS
+            .iter()
+            .find(|keyword| keyword.word == tokens.text(place))?;
         return Some((span, vec![manual::keyword(keyword).markdown()]));
     }
-    let quantity = analysis.nodes_at(at.offset).into_iter().rev().find_map(|node| match node {
-        Node::Expr(Expr { kind: ExprKind::Quantity { unit, .. } | ExprKind::As { unit, .. }, .. }) => Some(unit),
-        _ => None,
-    });
+    let quantity = analysis
+        .nodes_at(at.offset)
+        .into_iter()
+        .rev()
+        .find_map(|node| match node {
+            Node::Expr(Expr {
+                kind: ExprKind::Quantity { unit, .. } | ExprKind::As { unit, .. },
+                ..
+            }) => Some(unit),
+            _ => None,
+        });
     if let Some(unit) = quantity.filter(|unit| touches(unit.span, at.offset)) {
         return Some((unit.span, vec![manual::unit(unit.unit.text())?.markdown()]));
     }
     let watched = [expression_ending(analysis, span).filter(|_| tokens.kind(place) == Kind::Name)?];
-    Some((span, vec![values(&lower::observe(at.files, at.path, &watched).sightings, &watched)]))
+    Some((
+        span,
+        vec![values(
+            &lower::observe(at.files, at.path, &watched).sightings,
+            &watched,
+        )],
+    ))
 }
 
 /// The name or path whose last word is at `span`.
 fn expression_ending(analysis: &Analysis, span: Span) -> Option<Span> {
-    analysis.nodes_at(span.start as usize + 1).into_iter().rev().find_map(|node| match node {
-        Node::Expr(expr @ Expr { kind: ExprKind::Name(_), .. }) => Some(expr.span),
-        Node::Expr(expr @ Expr { kind: ExprKind::Member { name, .. }, .. }) if name.span == span => Some(expr.span),
-        _ => None,
-    })
+    analysis
+        .nodes_at(span.start as usize + 1)
+        .into_iter()
+        .rev()
+        .find_map(|node| match node {
+            Node::Expr(
+                expr @ Expr {
+                    kind: ExprKind::Name(_),
+                    ..
+                },
+            ) => Some(expr.span),
+            Node::Expr(
+                expr @ Expr {
+                    kind: ExprKind::Member { name, .. },
+                    ..
+                },
+            ) if name.span == span => Some(expr.span),
+            _ => None,
+        })
 }
 
 /// The values of the first of the `watched` places that had any. One in a loop or a template has several.
 fn values(sightings: &[Sighting], watched: &[Span]) -> String {
-    let Some(first) = watched.iter().find_map(|&span| sightings.iter().find(|seen| seen.span == span)) else {
+    let Some(first) = watched
+        .iter()
+        .find_map(|&span| sightings.iter().find(|seen| seen.span == span))
+    else {
         return String::new();
     };
     let own = sightings.iter().filter(|seen| seen.span == first.span);
-    let mut shown: Vec<String> =
-        own.filter_map(|seen| Some(format!("`{}`", seen.value.as_ref()?.replace('`', "'")))).collect();
+    let mut shown: Vec<String> = own
+        .filter_map(|seen| Some(format!("`{}`", seen.value.as_ref()?.replace('`', "'"))))
+        .collect();
     if shown.len() > MOST_VALUES {
         shown.splice(MOST_VALUES.., ["…".to_owned()]);
     }
@@ -119,8 +176,18 @@ fn fenced(code: &str) -> String {
 }
 
 fn shortened(code: &str) -> String {
-    let line: String = code.lines().next().unwrap_or_default().chars().take(LONGEST_HEADING).collect();
-    if line.len() < code.len() { line + " …" } else { line }
+    let line: String = code
+        .lines()
+        .next()
+        .unwrap_or_default()
+        .chars()
+        .take(LONGEST_HEADING)
+        .collect();
+    if line.len() < code.len() {
+        line + " …"
+    } else {
+        line
+    }
 }
 
 impl<'a> Analysis<'a> {
@@ -128,7 +195,10 @@ impl<'a> Analysis<'a> {
     pub fn summary(&self, symbol: Symbol) -> (String, String) {
         let (detail, doc) = match symbol {
             Symbol::Declared(id) => match self.origin(id).item {
-                Some(item) => (self.declarer(item).to_owned(), item.doc.as_deref().unwrap_or_default()),
+                Some(item) => (
+                    self.declarer(item).to_owned(),
+                    item.doc.as_deref().unwrap_or_default(),
+                ),
                 None => (String::new(), ""),
             },
             Symbol::Kind(kind) => ("kind".to_owned(), kind.doc()),
@@ -153,7 +223,11 @@ impl<'a> Analysis<'a> {
     fn heading(&self, id: DeclarationId) -> String {
         match self.origin(id).item {
             Some(item) if let ItemKind::Template(template) = &item.kind => {
-                let parameters: Vec<_> = template.parameters.iter().map(|one| self.written(one)).collect();
+                let parameters: Vec<_> = template
+                    .parameters
+                    .iter()
+                    .map(|one| self.written(one))
+                    .collect();
                 format!("template {}({})", template.name.text, parameters.join(", "))
             }
             Some(item) => shortened(self.sources.snippet(item.span)),
@@ -163,8 +237,16 @@ impl<'a> Analysis<'a> {
 
     /// As they are written, for a function of the model's own.
     pub fn written_parameters(&self, id: DeclarationId) -> Option<(Vec<&'a str>, Vec<String>)> {
-        let Meaning::Function(function) = self.names.declaration(id).meaning else { return None };
-        Some(function.parameters.iter().map(|one| (one.name.text.as_str(), self.written(one))).unzip())
+        let Meaning::Function(function) = self.names.declaration(id).meaning else {
+            return None;
+        };
+        Some(
+            function
+                .parameters
+                .iter()
+                .map(|one| (one.name.text.as_str(), self.written(one)))
+                .unzip(),
+        )
     }
 
     fn written(&self, parameter: &Parameter) -> String {

@@ -69,8 +69,12 @@ pub type Index<'a> = BTreeMap<Span, Symbol<'a>>;
 
 impl<'a> Analysis<'a> {
     pub fn index(&self) -> Index<'a> {
-        let mut index: Index =
-            self.names.targets.iter().map(|(&span, &target)| (self.bare(span), target.into())).collect();
+        let mut index: Index = self
+            .names
+            .targets
+            .iter()
+            .map(|(&span, &target)| (self.bare(span), target.into()))
+            .collect();
         for module in &self.modules.all {
             walk(&module.tree.items, &mut |node| {
                 for (name, symbol) in self.beyond_the_resolver(node) {
@@ -84,7 +88,11 @@ impl<'a> Analysis<'a> {
 
     /// The name at an offset, which may be just past its end.
     pub fn symbol_at(&self, index: &Index<'a>, offset: usize) -> Option<(Span, Symbol<'a>)> {
-        let last = Span { file: self.file, start: offset as u32, end: u32::MAX };
+        let last = Span {
+            file: self.file,
+            start: offset as u32,
+            end: u32::MAX,
+        };
         let (&span, &symbol) = index.range(..=last).next_back()?;
         (span.file == self.file && touches(span, offset)).then_some((span, symbol))
     }
@@ -95,43 +103,89 @@ impl<'a> Analysis<'a> {
         if !text.starts_with('(') {
             return span;
         }
-        let name = Tokens::new(span.file, text).list.into_iter().find(|token| token.kind == lexer::Kind::Name);
-        name.map_or(span, |name| Span { start: span.start + name.start, end: span.start + name.end, ..span })
+        let name = Tokens::new(span.file, text)
+            .list
+            .into_iter()
+            .find(|token| token.kind == lexer::Kind::Name);
+        name.map_or(span, |name| Span {
+            start: span.start + name.start,
+            end: span.start + name.end,
+            ..span
+        })
     }
 
     /// The names of fields, members and arguments.
     fn beyond_the_resolver(&self, node: Node<'a>) -> Vec<(&'a Name, Option<Symbol<'a>>)> {
         let fields = |fields: &'a tree::Fields, owner: Option<Owner<'a>>| {
             let symbol = move |name: &Name| self.field(owner?, &name.text);
-            fields.entries.iter().map(move |field| (&field.name, symbol(&field.name)))
+            fields
+                .entries
+                .iter()
+                .map(move |field| (&field.name, symbol(&field.name)))
         };
         match node {
-            Node::Item(Item { kind: ItemKind::Element(element), .. }) => {
-                let own = attributes(element).iter().map(|field| (&field.name, Some(Symbol::Attribute(field))));
-                let param = |name: &Name| self.names.param_named(self.modules, &name.text).ok().map(Symbol::Declared);
+            Node::Item(Item {
+                kind: ItemKind::Element(element),
+                ..
+            }) => {
+                let own = attributes(element)
+                    .iter()
+                    .map(|field| (&field.name, Some(Symbol::Attribute(field))));
+                let param = |name: &Name| {
+                    self.names
+                        .param_named(self.modules, &name.text)
+                        .ok()
+                        .map(Symbol::Declared)
+                };
                 let varied = self.varied_by(element).map(|name| (name, param(name)));
-                fields(&element.fields, self.made_by(element)).chain(own).chain(varied).collect()
+                fields(&element.fields, self.made_by(element))
+                    .chain(own)
+                    .chain(varied)
+                    .collect()
             }
-            Node::Item(Item { kind: ItemKind::Route(route), .. }) => {
-                fields(&route.fields, Some(Owner::Element(Kind::Route))).collect()
-            }
-            Node::Item(Item { kind: ItemKind::Settings { name, fields: own }, .. }) => {
+            Node::Item(Item {
+                kind: ItemKind::Route(route),
+                ..
+            }) => fields(&route.fields, Some(Owner::Element(Kind::Route))).collect(),
+            Node::Item(Item {
+                kind: ItemKind::Settings { name, fields: own },
+                ..
+            }) => {
                 let kind = Kind::of_settings(&name.text);
-                fields(own, kind.map(Owner::Element)).chain([(name, kind.map(Symbol::Kind))]).collect()
+                fields(own, kind.map(Owner::Element))
+                    .chain([(name, kind.map(Symbol::Kind))])
+                    .collect()
             }
             Node::Item(_) | Node::Statement(_) => Vec::new(),
             Node::Expr(Expr { kind, .. }) => match kind {
                 ExprKind::Member { target, name } => {
-                    vec![(name, self.owner(target).and_then(|owner| self.member(owner, &name.text)))]
+                    vec![(
+                        name,
+                        self.owner(target)
+                            .and_then(|owner| self.member(owner, &name.text)),
+                    )]
                 }
                 ExprKind::Call { callee, arguments } => {
-                    let scope = self.callee(callee).and_then(|function| self.inside(function));
-                    let names = arguments.iter().filter_map(|argument| argument.name.as_ref());
-                    names.map(|name| (name, scope.and_then(|scope| self.parameter(scope, &name.text)))).collect()
+                    let scope = self
+                        .callee(callee)
+                        .and_then(|function| self.inside(function));
+                    let names = arguments
+                        .iter()
+                        .filter_map(|argument| argument.name.as_ref());
+                    names
+                        .map(|name| {
+                            (
+                                name,
+                                scope.and_then(|scope| self.parameter(scope, &name.text)),
+                            )
+                        })
+                        .collect()
                 }
-                ExprKind::Record(record) => {
-                    record.entries.iter().map(|field| (&field.name, Some(Symbol::Entry(field)))).collect()
-                }
+                ExprKind::Record(record) => record
+                    .entries
+                    .iter()
+                    .map(|field| (&field.name, Some(Symbol::Entry(field))))
+                    .collect(),
                 _ => Vec::new(),
             },
         }
@@ -139,7 +193,10 @@ impl<'a> Analysis<'a> {
 
     /// The names of params in an experiment's `vary` and `cases`.
     fn varied_by(&self, element: &'a tree::Element) -> impl Iterator<Item = &'a Name> {
-        let is_experiment = matches!(self.made_by(element), Some(Owner::Element(Kind::Experiment)));
+        let is_experiment = matches!(
+            self.made_by(element),
+            Some(Owner::Element(Kind::Experiment))
+        );
         let fields = element.fields.entries.iter().filter(move |_| is_experiment);
         let records = fields.flat_map(|field| match &field.value.kind {
             _ if field.name.text == VARY.name => std::slice::from_ref(&field.value),
@@ -148,11 +205,16 @@ impl<'a> Analysis<'a> {
             ExprKind::Comprehension { value, .. } => std::slice::from_ref(&**value),
             _ => &[],
         });
-        records.flat_map(|record| Node::Expr(record).fields()).map(|entry| &entry.name)
+        records
+            .flat_map(|record| Node::Expr(record).fields())
+            .map(|entry| &entry.name)
     }
 
     fn parameter(&self, scope: ScopeId, name: &str) -> Option<Symbol<'a>> {
-        self.names.own(scope, Space::Value, name).map(Symbol::Declared).filter(|&own| self.role(own) == Role::Parameter)
+        self.names
+            .own(scope, Space::Value, name)
+            .map(Symbol::Declared)
+            .filter(|&own| self.role(own) == Role::Parameter)
     }
 
     /// What may stand between the braces of an element.
@@ -165,12 +227,15 @@ impl<'a> Analysis<'a> {
     }
 
     pub fn field(&self, owner: Owner, name: &str) -> Option<Symbol<'a>> {
-        self.fields(owner).into_iter().find(|&field| self.name(field) == name)
+        self.fields(owner)
+            .into_iter()
+            .find(|&field| self.name(field) == name)
     }
 
     /// Those of the function or template with this scope.
     pub fn parameters(&self, scope: ScopeId) -> impl Iterator<Item = Symbol<'a>> {
-        self.declared_in(scope).take_while(|&symbol| self.role(symbol) == Role::Parameter)
+        self.declared_in(scope)
+            .take_while(|&symbol| self.role(symbol) == Role::Parameter)
     }
 
     pub fn name(&self, symbol: Symbol<'a>) -> &'a str {
@@ -199,17 +264,21 @@ impl<'a> Analysis<'a> {
 
     pub fn role(&self, symbol: Symbol) -> Role {
         match symbol {
-            Symbol::Declared(id) => match (&self.names.declaration(id).meaning, self.origin(id).item) {
-                (Meaning::Local, _) => Role::Parameter,
-                (Meaning::Module(_), _) => Role::Module,
-                (_, Some(item)) => self.role_of_item(item),
-                (_, None) => Role::Variable,
-            },
+            Symbol::Declared(id) => {
+                match (&self.names.declaration(id).meaning, self.origin(id).item) {
+                    (Meaning::Local, _) => Role::Parameter,
+                    (Meaning::Module(_), _) => Role::Module,
+                    (_, Some(item)) => self.role_of_item(item),
+                    (_, None) => Role::Variable,
+                }
+            }
             Symbol::Kind(_) => Role::Kind,
             Symbol::Builtin(_) => Role::Function,
             Symbol::Constant(Constant::PlainLoad) => Role::Type,
             Symbol::Constant(_) => Role::Constant,
-            Symbol::Field(_) | Symbol::Property(_) | Symbol::Attribute(_) | Symbol::Entry(_) => Role::Field,
+            Symbol::Field(_) | Symbol::Property(_) | Symbol::Attribute(_) | Symbol::Entry(_) => {
+                Role::Field
+            }
             Symbol::Result(_) | Symbol::Live(_) | Symbol::OfPlaced(..) => Role::Result,
             Symbol::Event(_) => Role::Event,
         }
@@ -219,7 +288,9 @@ impl<'a> Analysis<'a> {
         match &item.kind {
             ItemKind::Function(_) => Role::Function,
             ItemKind::Template(_) => Role::Kind,
-            ItemKind::Element(element) if matches!(self.made_by(element), Some(Owner::Element(Kind::Load))) => {
+            ItemKind::Element(element)
+                if matches!(self.made_by(element), Some(Owner::Element(Kind::Load))) =>
+            {
                 Role::Type
             }
             ItemKind::Element(_) | ItemKind::Settings { .. } => Role::Element,

@@ -27,8 +27,14 @@ pub struct Reference {
 
 impl Analysis<'_> {
     pub fn location(&self, span: Span) -> Location {
-        let (path, text) = (self.sources.path(span.file).to_owned(), self.sources.text(span.file).clone());
-        Location { path, text, range: span.range(), is_library: self.is_library(span.file) }
+        let path = self.sources.path(span.file).to_owned();
+        let text = self.sources.text(span.file).clone();
+        Location {
+            path,
+            text,
+            range: span.range(),
+            is_library: self.is_library(span.file),
+        }
     }
 }
 
@@ -36,7 +42,9 @@ impl Analysis<'_> {
 pub fn definition(at: Cursor) -> Option<Location> {
     analyze(at.files, at.path, |analysis| {
         let mut uses = analysis.modules.used.iter();
-        if let Some((_, module)) = uses.find(|&(&span, _)| span.file == analysis.file && touches(span, at.offset)) {
+        if let Some((_, module)) =
+            uses.find(|&(&span, _)| span.file == analysis.file && touches(span, at.offset))
+        {
             return Some(analysis.location(Span::new(analysis.modules.all[module.0].file, 0..0)));
         }
         let (_, symbol) = analysis.symbol_at(&analysis.index(), at.offset)?;
@@ -48,12 +56,25 @@ pub fn definition(at: Cursor) -> Option<Location> {
 pub fn references(at: Cursor, others: &[PathBuf]) -> Vec<Reference> {
     let mut found = BTreeMap::new();
     let mut gather = |analysis: &Analysis, index: &Index, home: &(PathBuf, u32)| {
-        let is_home =
-            |span: Span| span.start == home.1 && at.files.identity(analysis.sources.path(span.file)) == home.0;
-        let wanted = index.iter().find(|&(&span, _)| is_home(span)).map(|(_, &symbol)| symbol)?;
-        for (&span, _) in index.iter().filter(|&(_, &symbol)| is_same(analysis, symbol, wanted)) {
-            let reference = Reference { location: analysis.location(span), is_declaration: is_home(span) };
-            found.insert((at.files.identity(&reference.location.path), span.start), reference);
+        let is_home = |span: Span| {
+            span.start == home.1 && at.files.identity(analysis.sources.path(span.file)) == home.0
+        };
+        let wanted = index
+            .iter()
+            .find(|&(&span, _)| is_home(span))
+            .map(|(_, &symbol)| symbol)?;
+        for (&span, _) in index
+            .iter()
+            .filter(|&(_, &symbol)| is_same(analysis, symbol, wanted))
+        {
+            let reference = Reference {
+                location: analysis.location(span),
+                is_declaration: is_home(span),
+            };
+            found.insert(
+                (at.files.identity(&reference.location.path), span.start),
+                reference,
+            );
         }
         Some(())
     };
@@ -61,14 +82,21 @@ pub fn references(at: Cursor, others: &[PathBuf]) -> Vec<Reference> {
         let index = analysis.index();
         let (_, symbol) = analysis.symbol_at(&index, at.offset)?;
         let span = analysis.home(symbol)?;
-        let home = (at.files.identity(analysis.sources.path(span.file)), span.start);
+        let home = (
+            at.files.identity(analysis.sources.path(span.file)),
+            span.start,
+        );
         gather(analysis, &index, &home);
         Some((analysis.name(symbol).to_owned(), home))
     });
-    let Some((name, home)) = subject else { return Vec::new() };
+    let Some((name, home)) = subject else {
+        return Vec::new();
+    };
     for path in others.iter().filter(|path| *path != at.path) {
         if mentions(at.files, path, &[&name, "use"]) {
-            analyze(at.files, path, |analysis| gather(analysis, &analysis.index(), &home));
+            analyze(at.files, path, |analysis| {
+                gather(analysis, &analysis.index(), &home)
+            });
         }
     }
     found.into_values().collect()
@@ -76,7 +104,9 @@ pub fn references(at: Cursor, others: &[PathBuf]) -> Vec<Reference> {
 
 /// Whether a file's text has all these words, which is much quicker to tell than what they mean.
 pub fn mentions(files: &dyn Files, path: &Path, words: &[&str]) -> bool {
-    let text = files.read(path, MAX_MODEL_BYTES).and_then(|bytes| decode(&bytes, encoding_rs::UTF_8));
+    let text = files
+        .read(path, MAX_MODEL_BYTES)
+        .and_then(|bytes| decode(&bytes, encoding_rs::UTF_8));
     text.is_ok_and(|text| words.iter().all(|word| text.contains(word)))
 }
 

@@ -20,7 +20,10 @@ pub struct Heading {
 }
 
 pub fn outline(files: &dyn Files, path: &Path) -> Vec<Heading> {
-    analyze(files, path, |analysis| Some(headings(analysis, analysis.items))).unwrap_or_default()
+    analyze(files, path, |analysis| {
+        Some(headings(analysis, analysis.items))
+    })
+    .unwrap_or_default()
 }
 
 fn headings(analysis: &Analysis, items: &[Item]) -> Vec<Heading> {
@@ -30,7 +33,11 @@ fn headings(analysis: &Analysis, items: &[Item]) -> Vec<Heading> {
             ItemKind::Template(template) => headings(analysis, &template.body),
             ItemKind::For { body, .. } => headings(analysis, body),
             ItemKind::If(branches) => {
-                let bodies = branches.cases.iter().map(|(_, body)| body).chain(&branches.otherwise);
+                let bodies = branches
+                    .cases
+                    .iter()
+                    .map(|(_, body)| body)
+                    .chain(&branches.otherwise);
                 bodies.flat_map(|body| headings(analysis, body)).collect()
             }
             _ => Vec::new(),

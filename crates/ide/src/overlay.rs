@@ -15,7 +15,10 @@ pub struct Overlay<'f> {
 
 impl<'f> Overlay<'f> {
     pub fn new(below: &'f dyn Files) -> Overlay<'f> {
-        Overlay { below, texts: HashMap::new() }
+        Overlay {
+            below,
+            texts: HashMap::new(),
+        }
     }
 
     pub fn with(mut self, path: &Path, text: impl Into<Arc<str>>) -> Overlay<'f> {

@@ -23,21 +23,32 @@ pub fn signature(at: Cursor) -> Option<Signature> {
         let tokens = Tokens::new(analysis.file, analysis.text());
         let cursor = tokens.index_at(at.offset as u32);
         let outward = std::iter::successors(Some(cursor), |&place| {
-            context::opener(&tokens, place).filter(|&open| tokens.kind(open) != Kind::Open(Bracket::Curly))
+            context::opener(&tokens, place)
+                .filter(|&open| tokens.kind(open) != Kind::Open(Bracket::Curly))
         });
-        let (place, path) = outward.take(MAX_NESTING).find_map(|place| match context::inside(&tokens, place) {
-            Inside::Arguments(path) => Some((place, path)),
-            _ => None,
-        })?;
+        let (place, path) =
+            outward
+                .take(MAX_NESTING)
+                .find_map(|place| match context::inside(&tokens, place) {
+                    Inside::Arguments(path) => Some((place, path)),
+                    _ => None,
+                })?;
         let function = analysis.named(analysis.scope_at(at.offset), Space::Function, &path)?;
         let (names, parameters): (Vec<&str>, _) = match function {
-            Symbol::Builtin(builtin) => (builtin.parameters().to_vec(), phrases::parameters(builtin)),
+            Symbol::Builtin(builtin) => {
+                (builtin.parameters().to_vec(), phrases::parameters(builtin))
+            }
             Symbol::Declared(id) => analysis.written_parameters(id)?,
             _ => return None,
         };
-        let commas: Vec<usize> =
-            context::backward(&tokens, place).filter(|&index| tokens.kind(index) == Kind::Comma).collect();
-        let first = commas.first().copied().or(context::opener(&tokens, place))? + 1;
+        let commas: Vec<usize> = context::backward(&tokens, place)
+            .filter(|&index| tokens.kind(index) == Kind::Comma)
+            .collect();
+        let first = commas
+            .first()
+            .copied()
+            .or(context::opener(&tokens, place))?
+            + 1;
         let active = match tokens.kind(first + 1) {
             Kind::Colon => names.iter().position(|&name| name == tokens.text(first)),
             _ if parameters.len() > names.len() => Some(commas.len().min(names.len())),

@@ -1,11 +1,21 @@
 //! Between sRGB, in which models name colours, and the linear light of glTF and USD.
 
 pub fn linear(color: [u8; 3]) -> [f32; 3] {
-    let linear = |share: f64| if share <= 0.040_45 { share / 12.92 } else { libm::pow((share + 0.055) / 1.055, 2.4) };
+    let linear = |share: f64| {
+        if share <= 0.040_45 {
+            share / 12.92
+        } else {
+            libm::pow((share + 0.055) / 1.055, 2.4)
+        }
+    };
     color.map(|channel| linear(f64::from(channel) / 255.0) as f32)
 }
 
 pub fn encoded(linear: f64) -> u8 {
-    let share = if linear <= 0.003_130_8 { 12.92 * linear } else { 1.055 * libm::pow(linear, 1.0 / 2.4) - 0.055 };
+    let share = if linear <= 0.003_130_8 {
+        12.92 * linear
+    } else {
+        1.055 * libm::pow(linear, 1.0 / 2.4) - 0.055
+    };
     (share * 255.0).round() as u8
 }

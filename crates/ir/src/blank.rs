@@ -48,7 +48,11 @@ impl Blank {
 
 impl fmt::Display for Blank {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "`{}`, row {}, column `{}`", self.column.path, self.row, self.column.name)
+        write!(
+            f,
+            "`{}`, row {}, column `{}`",
+            self.column.path, self.row, self.column.name
+        )
     }
 }
 

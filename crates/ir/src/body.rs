@@ -30,14 +30,23 @@ pub struct Physics {
 
 impl Physics {
     pub fn body(&self, thing: ThingId) -> Option<&Body> {
-        self.bodies.binary_search_by_key(&thing, |body| body.thing).ok().map(|place| &self.bodies[place])
+        self.bodies
+            .binary_search_by_key(&thing, |body| body.thing)
+            .ok()
+            .map(|place| &self.bodies[place])
     }
 
     /// Whether a drive, a conveyor or a motor may start when all bodies are at rest.
     pub fn may_wake_itself(&self) -> bool {
         let conveyors = self.bodies.iter().map(|body| &body.surface_velocity);
-        let controls = conveyors.chain(self.joints.iter().map(|joint| &joint.motor)).flatten();
-        let mut all = self.bodies.iter().map(|body| body.drive).chain(controls.map(|control| control.changes));
+        let controls = conveyors
+            .chain(self.joints.iter().map(|joint| &joint.motor))
+            .flatten();
+        let mut all = self
+            .bodies
+            .iter()
+            .map(|body| body.drive)
+            .chain(controls.map(|control| control.changes));
         all.any(|changes| changes != Changes::Never)
     }
 }
@@ -143,28 +152,54 @@ pub enum Allowed {
 }
 
 impl Allowed {
-    pub fn check(self, name: &str, formula: &Formula, value: &Value, unit: Dimension) -> Result<f64, Box<Diagnostic>> {
+    pub fn check(
+        self,
+        name: &str,
+        formula: &Formula,
+        value: &Value,
+        unit: Dimension,
+    ) -> Result<f64, Box<Diagnostic>> {
         let number = value.number().unwrap_or(f64::NAN);
         let (fits, wanted) = match self {
             Allowed::Positive => (number > 0.0, "a value above 0"),
             Allowed::NotNegative => (number >= 0.0, "a value that is not negative"),
             Allowed::Share => ((0.0..=1.0).contains(&number), "a value from 0 to 1"),
-            Allowed::Bits => (f64::from(number as u32) == number, "a whole number of at most 32 bits"),
+            Allowed::Bits => (
+                f64::from(number as u32) == number,
+                "a whole number of at most 32 bits",
+            ),
         };
         if fits {
             return Ok(number);
         }
-        let message = format!("`{name}` needs {wanted}, but this is {}", units::show(number, unit));
+        let message = format!(
+            "`{name}` needs {wanted}, but this is {}",
+            units::show(number, unit)
+        );
         let mistake = Diagnostic::error("value", message).label(formula.span, "");
         let help = "keep the draw within bounds with `clamp`, or use `uniform` or `triangular`";
-        Err(if formula.constant().is_some() { mistake } else { mistake.help(help) }.into())
+        Err(if formula.constant().is_some() {
+            mistake
+        } else {
+            mistake.help(help)
+        }
+        .into())
     }
 }
 
 impl MatterFields {
     pub fn formulas(&self) -> impl Iterator<Item = &Formula> {
-        let optional = [&self.mass, &self.velocity, &self.spin, &self.static_friction, &self.mask];
-        optional.into_iter().flatten().chain([&self.density, &self.friction, &self.bounce])
+        let optional = [
+            &self.mass,
+            &self.velocity,
+            &self.spin,
+            &self.static_friction,
+            &self.mask,
+        ];
+        optional
+            .into_iter()
+            .flatten()
+            .chain([&self.density, &self.friction, &self.bounce])
     }
 
     /// `work_out` is told the name of each field, for its stream.
@@ -173,27 +208,46 @@ impl MatterFields {
         mut work_out: impl FnMut(&'static str, &Formula) -> Result<Value, Box<Diagnostic>>,
     ) -> Result<Matter, Box<Diagnostic>> {
         let mut vector = |name, field: &Option<Formula>| -> Result<DVec3, Box<Diagnostic>> {
-            let value = field.as_ref().map(|formula| work_out(name, formula)).transpose()?;
+            let value = field
+                .as_ref()
+                .map(|formula| work_out(name, formula))
+                .transpose()?;
             Ok(value.and_then(|value| value.point()).unwrap_or_default())
         };
-        let (velocity, spin) = (vector("velocity", &self.velocity)?, vector("spin", &self.spin)?);
+        let velocity = vector("velocity", &self.velocity)?;
+        let spin = vector("spin", &self.spin)?;
         let mut number = |name, formula: &Formula, allowed: Allowed, dimension| {
             allowed.check(name, formula, &work_out(name, formula)?, dimension)
         };
         let weight = match &self.mass {
             Some(mass) => Weight::Mass(number("mass", mass, Allowed::Positive, Dimension::MASS)?),
-            None => Weight::Density(number("density", &self.density, Allowed::Positive, Dimension::DENSITY)?),
+            None => Weight::Density(number(
+                "density",
+                &self.density,
+                Allowed::Positive,
+                Dimension::DENSITY,
+            )?),
         };
-        let mut plain = |name, formula: &Formula, allowed| number(name, formula, allowed, Dimension::NONE);
+        let mut plain =
+            |name, formula: &Formula, allowed| number(name, formula, allowed, Dimension::NONE);
         let friction = plain("friction", &self.friction, Allowed::NotNegative)?;
-        let at_rest = self.static_friction.as_ref().map(|field| plain("static_friction", field, Allowed::NotNegative));
-        let mask = self.mask.as_ref().map(|mask| plain("mask", mask, Allowed::Bits)).transpose()?;
+        let at_rest = self
+            .static_friction
+            .as_ref()
+            .map(|field| plain("static_friction", field, Allowed::NotNegative));
+        let mask = self
+            .mask
+            .as_ref()
+            .map(|mask| plain("mask", mask, Allowed::Bits))
+            .transpose()?;
         Ok(Matter {
             weight,
             velocity,
             spin,
             friction,
-            static_friction: at_rest.transpose()?.map_or(friction, |at_rest| at_rest.max(friction)),
+            static_friction: at_rest
+                .transpose()?
+                .map_or(friction, |at_rest| at_rest.max(friction)),
             bounce: plain("bounce", &self.bounce, Allowed::Share)?,
             mask: mask.map(|bits| Mask(bits as u32)),
         })

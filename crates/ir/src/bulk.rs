@@ -20,7 +20,9 @@ pub struct Opening {
 impl Opening {
     /// In its own frame.
     pub fn corners(self) -> impl Iterator<Item = DVec3> {
-        (0..8).map(move |bits| self.size * DVec3::from([1, 2, 4].map(|bit| if bits & bit == 0 { -0.5 } else { 0.5 })))
+        (0..8).map(move |bits| {
+            self.size * DVec3::from([1, 2, 4].map(|bit| if bits & bit == 0 { -0.5 } else { 0.5 }))
+        })
     }
 }
 
@@ -76,6 +78,8 @@ impl LoadType {
     /// Its shape as a body.
     pub fn solid(&self) -> Arc<Shape> {
         let size = DVec3::new(self.length.metres(), self.width, self.height);
-        self.shape.clone().unwrap_or_else(|| Shape::Box { size }.into())
+        self.shape
+            .clone()
+            .unwrap_or_else(|| Shape::Box { size }.into())
     }
 }

@@ -101,18 +101,28 @@ impl Desire {
 
     /// As a formula gives it. The arguments are the weight, and then the others in the manual's order.
     pub fn value(self, arguments: &[Value]) -> Value {
-        Value::List([Value::Number(f64::from(self as u8))].into_iter().chain(arguments.iter().cloned()).collect())
+        Value::List(
+            [Value::Number(f64::from(self as u8))]
+                .into_iter()
+                .chain(arguments.iter().cloned())
+                .collect(),
+        )
     }
 
     /// What [`Desire::value`] was given. `None` for anything else, such as a list of desires.
     pub fn of(value: &Value) -> Option<(Desire, &[Value])> {
-        let Value::List(parts) = value else { return None };
+        let Value::List(parts) = value else {
+            return None;
+        };
         let (number, arguments) = parts.split_first()?;
         Some((*Desire::ALL.get(number.number()? as usize)?, arguments))
     }
 
     pub fn looks_at_neighbours(self) -> bool {
-        matches!(self, Desire::Align | Desire::Cohere | Desire::Separate | Desire::KeepDistance)
+        matches!(
+            self,
+            Desire::Align | Desire::Cohere | Desire::Separate | Desire::KeepDistance
+        )
     }
 
     pub fn has_memory(self) -> bool {

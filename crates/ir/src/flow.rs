@@ -7,8 +7,8 @@ use diorama_geometry::Shape;
 use serde::Serialize;
 
 use super::{
-    AttributeId, Carriage, ElementId, Fleet, Formula, Inlet, Length, LoadTypeId, LocalId, Notation, Outlet, Path,
-    Steps, Time, Value, VarRef, Walk,
+    AttributeId, Carriage, ElementId, Fleet, Formula, Inlet, Length, LoadTypeId, LocalId, Notation,
+    Outlet, Path, Steps, Time, Value, VarRef, Walk,
 };
 
 #[derive(Clone, Debug, Serialize)]
@@ -140,13 +140,22 @@ impl LoadType {
     /// Where that leads back to one of the source's, the type's own value is drawn first, and read.
     pub fn draws<'m>(&'m self, of_source: &'m [(AttributeId, Formula)]) -> Vec<AttributeDraw<'m>> {
         let formulas = |all: &'m [(AttributeId, Formula)], is_of_source| {
-            all.iter().map(move |(attribute, formula)| AttributeDraw { attribute: *attribute, formula, is_of_source })
+            all.iter().map(move |(attribute, formula)| AttributeDraw {
+                attribute: *attribute,
+                formula,
+                is_of_source,
+            })
         };
         if of_source.is_empty() {
             return formulas(&self.attributes, false).collect();
         }
-        let mut order = DrawOrder { unvisited: Vec::new(), done: Vec::new() };
-        order.unvisited.extend(formulas(of_source, true).chain(formulas(&self.attributes, false)));
+        let mut order = DrawOrder {
+            unvisited: Vec::new(),
+            done: Vec::new(),
+        };
+        order
+            .unvisited
+            .extend(formulas(of_source, true).chain(formulas(&self.attributes, false)));
         for (attribute, _) in self.attributes.iter().chain(of_source) {
             order.visit(*attribute);
         }
@@ -164,7 +173,9 @@ struct DrawOrder<'m> {
 impl DrawOrder<'_> {
     fn visit(&mut self, attribute: AttributeId) {
         let is_wanted = |draw: &AttributeDraw| draw.attribute == attribute;
-        let Some(place) = self.unvisited.iter().position(is_wanted) else { return };
+        let Some(place) = self.unvisited.iter().position(is_wanted) else {
+            return;
+        };
         if self.done.iter().any(is_wanted) {
             return;
         }
@@ -301,7 +312,11 @@ pub enum Spacing {
 #[derive(Clone, Debug, Serialize)]
 pub enum Gate {
     /// `open + closed` is above 0, and `offset` is below that sum.
-    Cycle { open: Time, closed: Time, offset: Time },
+    Cycle {
+        open: Time,
+        closed: Time,
+        offset: Time,
+    },
     /// Watched.
     When(Formula),
 }
@@ -436,5 +451,9 @@ pub enum Statement {
     Let(LocalId, Formula),
     SetVar(VarRef, Formula),
     SetAttribute(AttributeId, Formula),
-    If { condition: Formula, then: Vec<Statement>, otherwise: Vec<Statement> },
+    If {
+        condition: Formula,
+        then: Vec<Statement>,
+        otherwise: Vec<Statement>,
+    },
 }

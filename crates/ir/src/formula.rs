@@ -7,8 +7,8 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::{
-    AttributeId, ElementId, Function, LoadTypeId, LocalId, Operator, ProbeId, Reading, ReadingId, ReportId, ThingId,
-    Time, Value, VarId,
+    AttributeId, ElementId, Function, LoadTypeId, LocalId, Operator, ProbeId, Reading, ReadingId,
+    ReportId, ThingId, Time, Value, VarId,
 };
 
 /// A *watched* formula is looked at again whenever what it reads changes. It holds no [`Node::Draw`], and reads the
@@ -186,35 +186,55 @@ impl Distribution {
         use Distribution::*;
         let whole = |x: f64| x.fract() == 0.0 && x.abs() <= 9e15;
         let (sound, objection) = match (self, parameters) {
-            _ if parameters.iter().any(|x| !x.is_finite()) => (false, "a distribution needs finite parameters"),
+            _ if parameters.iter().any(|x| !x.is_finite()) => {
+                (false, "a distribution needs finite parameters")
+            }
             (Uniform, &[min, max]) => (min <= max, "`uniform(min, max)` needs min ≤ max"),
-            (Exponential, &[mean]) => (mean >= 0.0, "`exponential(mean)` needs a mean that is not negative"),
+            (Exponential, &[mean]) => (
+                mean >= 0.0,
+                "`exponential(mean)` needs a mean that is not negative",
+            ),
             (Erlang, &[mean, k]) => (
                 mean >= 0.0 && k >= 1.0 && whole(k),
                 "`erlang(mean, k)` needs a mean that is not negative, and a whole k of 1 or more",
             ),
-            (Normal, &[_, sd]) => (sd >= 0.0, "`normal(mean, sd)` needs an sd that is not negative"),
-            (Triangular, &[min, mode, max]) => {
-                (min <= mode && mode <= max, "`triangular(min, mode, max)` needs min ≤ mode ≤ max")
-            }
-            (Lognormal, &[mean, sd]) => {
-                (mean > 0.0 && sd >= 0.0, "`lognormal(mean, sd)` needs a mean above 0 and an sd that is not negative")
-            }
-            (Gamma, &[mean, sd]) => {
-                (mean > 0.0 && sd >= 0.0, "`gamma(mean, sd)` needs a mean above 0 and an sd that is not negative")
-            }
-            (Weibull, &[scale, shape]) => {
-                (scale > 0.0 && shape > 0.0, "`weibull(scale, shape)` needs a scale and a shape above 0")
-            }
-            (UniformInt, &[min, max]) => {
-                (min <= max && whole(min) && whole(max), "`uniform_int(min, max)` needs whole numbers with min ≤ max")
-            }
-            (Chance, &[p]) => ((0.0..=1.0).contains(&p), "`chance(p)` needs a p from 0 to 100 %"),
+            (Normal, &[_, sd]) => (
+                sd >= 0.0,
+                "`normal(mean, sd)` needs an sd that is not negative",
+            ),
+            (Triangular, &[min, mode, max]) => (
+                min <= mode && mode <= max,
+                "`triangular(min, mode, max)` needs min ≤ mode ≤ max",
+            ),
+            (Lognormal, &[mean, sd]) => (
+                mean > 0.0 && sd >= 0.0,
+                "`lognormal(mean, sd)` needs a mean above 0 and an sd that is not negative",
+            ),
+            (Gamma, &[mean, sd]) => (
+                mean > 0.0 && sd >= 0.0,
+                "`gamma(mean, sd)` needs a mean above 0 and an sd that is not negative",
+            ),
+            (Weibull, &[scale, shape]) => (
+                scale > 0.0 && shape > 0.0,
+                "`weibull(scale, shape)` needs a scale and a shape above 0",
+            ),
+            (UniformInt, &[min, max]) => (
+                min <= max && whole(min) && whole(max),
+                "`uniform_int(min, max)` needs whole numbers with min ≤ max",
+            ),
+            (Chance, &[p]) => (
+                (0.0..=1.0).contains(&p),
+                "`chance(p)` needs a p from 0 to 100 %",
+            ),
             (Choice, weights) => (
-                weights.iter().all(|weight| *weight >= 0.0) && weights.iter().any(|weight| *weight > 0.0),
+                weights.iter().all(|weight| *weight >= 0.0)
+                    && weights.iter().any(|weight| *weight > 0.0),
                 "`choice` needs weights that are not negative, and one above 0",
             ),
-            _ => (false, "this distribution has the wrong number of parameters"),
+            _ => (
+                false,
+                "this distribution has the wrong number of parameters",
+            ),
         };
         (!sound).then_some(objection)
     }
@@ -233,8 +253,13 @@ impl Steps {
     /// When its value next differs from what it is at `now`.
     pub fn next_change(&self, now: Time) -> Time {
         let (value, first) = self.at(now);
-        let times = std::iter::successors(Some(first), |time| (*time < Time::NEVER).then(|| self.at(*time).1));
-        times.take(self.at.len()).find(|time| *time >= Time::NEVER || self.at(*time).0 != value).unwrap_or(Time::NEVER)
+        let times = std::iter::successors(Some(first), |time| {
+            (*time < Time::NEVER).then(|| self.at(*time).1)
+        });
+        times
+            .take(self.at.len())
+            .find(|time| *time >= Time::NEVER || self.at(*time).0 != value)
+            .unwrap_or(Time::NEVER)
     }
 
     /// The value at `now`, and when it next changes. Before the first step it is the first value or, where the steps
@@ -242,9 +267,20 @@ impl Steps {
     pub fn at(&self, now: Time) -> (&Value, Time) {
         let within = self.repeat.map_or(now, |repeat| Time(now.0 % repeat.0));
         let passed = self.at.partition_point(|at| *at <= within);
-        let before_first = if self.repeat.is_some() { self.at.len() - 1 } else { 0 };
-        let next = self.at.get(passed).copied().or(self.repeat.map(|repeat| repeat + self.at[0]));
-        (&self.values[passed.checked_sub(1).unwrap_or(before_first)], next.map_or(Time::NEVER, |at| now - within + at))
+        let before_first = if self.repeat.is_some() {
+            self.at.len() - 1
+        } else {
+            0
+        };
+        let next = self
+            .at
+            .get(passed)
+            .copied()
+            .or(self.repeat.map(|repeat| repeat + self.at[0]));
+        (
+            &self.values[passed.checked_sub(1).unwrap_or(before_first)],
+            next.map_or(Time::NEVER, |at| now - within + at),
+        )
     }
 }
 

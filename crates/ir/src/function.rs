@@ -57,20 +57,32 @@ impl Function {
             (Function::Has, [_]) => Bool(true),
             (Function::Math(math), _) => math.apply(arguments)?,
             (Function::List(function), _) => function.apply(arguments)?,
-            (Function::Space(function), _) => function.apply(arguments).or_else(|fault| blank_or(fault, arguments))?,
+            (Function::Space(function), _) => function
+                .apply(arguments)
+                .or_else(|fault| blank_or(fault, arguments))?,
             (Function::Desire(desire), _) => desire.value(arguments),
             (Function::Rule(rule), _) => rule.apply(arguments)?,
             (Function::Not, [Bool(truth)]) => Bool(!truth),
             (Function::Within, _) if arguments.iter().any(Value::holds_missing) => Value::Missing,
-            (Function::Within, [left, right, Number(tolerance)]) => within(left, right, *tolerance)?,
+            (Function::Within, [left, right, Number(tolerance)]) => {
+                within(left, right, *tolerance)?
+            }
             (Function::Vector, &[Number(x), Number(y), Number(z)]) => Vector([x, y, z].into()),
             (Function::Component(axis), [Vector(vector)]) => Number(vector[usize::from(axis)]),
-            (Function::Component(_), [List(members)]) => {
-                List(members.chunks(1).map(|member| self.apply(member)).collect::<Result<_, _>>()?)
-            }
-            (Function::Range { inclusive }, &[Number(start), Number(end)]) => {
-                Value::Range(Range { start: snapped(start), end: snapped(end), inclusive }.into())
-            }
+            (Function::Component(_), [List(members)]) => List(
+                members
+                    .chunks(1)
+                    .map(|member| self.apply(member))
+                    .collect::<Result<_, _>>()?,
+            ),
+            (Function::Range { inclusive }, &[Number(start), Number(end)]) => Value::Range(
+                Range {
+                    start: snapped(start),
+                    end: snapped(end),
+                    inclusive,
+                }
+                .into(),
+            ),
             (Function::Show(_), [text @ Value::Text(_)]) => text.clone(),
             (Function::Show(dimension), [value]) => Value::Text(show(value, dimension)?.into()),
             (Function::Any, _) => {
@@ -94,7 +106,9 @@ impl Function {
             // As a condition, a blank does not hold.
             (Function::Not, _) => Bool(true),
             (Function::Within, _) => Bool(false),
-            (Function::Math(Math::Min | Math::Max), [Blank(_), other] | [other, Blank(_)]) => other.clone(),
+            (Function::Math(Math::Min | Math::Max), [Blank(_), other] | [other, Blank(_)]) => {
+                other.clone()
+            }
             (Function::List(Index | Replace), [_, Blank(blank), ..]) => {
                 return Err(blank.complaint("a place in a list"));
             }
@@ -107,7 +121,11 @@ impl Function {
 /// A curve or a shape cannot be made of a list with a blank in it, and is that blank.
 #[cold]
 fn blank_or(fault: Fault, arguments: &[Value]) -> Result<Value, Fault> {
-    arguments.iter().find_map(Value::first_blank).map(|blank| Value::Blank(blank.clone())).ok_or(fault)
+    arguments
+        .iter()
+        .find_map(Value::first_blank)
+        .map(|blank| Value::Blank(blank.clone()))
+        .ok_or(fault)
 }
 
 impl Range {
@@ -125,8 +143,11 @@ fn within(left: &Value, right: &Value, tolerance: f64) -> Result<Value, Fault> {
         (Value::Blank(_), _) | (_, Value::Blank(_)) => return Ok(Value::Bool(false)),
         (&Value::Number(a), &Value::Number(b)) if are_exact(a, b) => (a - b).abs(),
         (Value::Number(a), Value::Number(b)) => {
-            let (low, high) = (b - tolerance, b + tolerance);
-            return Ok(Value::Bool((low..=high).contains(a) || nearly_equal(*a, low) || nearly_equal(*a, high)));
+            let low = b - tolerance;
+            let high = b + tolerance;
+            return Ok(Value::Bool(
+                (low..=high).contains(a) || nearly_equal(*a, low) || nearly_equal(*a, high),
+            ));
         }
         (Value::Vector(a), Value::Vector(b)) => distance(a, b),
         (Value::List(a), Value::List(b)) => {
@@ -140,7 +161,9 @@ fn within(left: &Value, right: &Value, tolerance: f64) -> Result<Value, Fault> {
         }
         _ => return Err(misfit()),
     };
-    Ok(Value::Bool(apart <= tolerance || nearly_equal(apart, tolerance) || left.equals(right)))
+    Ok(Value::Bool(
+        apart <= tolerance || nearly_equal(apart, tolerance) || left.equals(right),
+    ))
 }
 
 fn show(value: &Value, dimension: Dimension) -> Result<String, Fault> {
@@ -155,12 +178,20 @@ fn show(value: &Value, dimension: Dimension) -> Result<String, Fault> {
         Value::Blank(_) => "blank".to_owned(),
         Value::Vector(vector) => format!("({})", vector.map(number).join(", ")),
         Value::Range(range) => {
-            format!("{}..{}{}", number(range.start), if range.inclusive { "=" } else { "" }, number(range.end))
+            format!(
+                "{}..{}{}",
+                number(range.start),
+                if range.inclusive { "=" } else { "" },
+                number(range.end)
+            )
         }
         Value::List(members) => {
             let mut text = String::new();
             for (place, member) in members.iter().enumerate() {
-                text.extend([if place == 0 { "" } else { ", " }, &show(member, dimension)?]);
+                text.extend([
+                    if place == 0 { "" } else { ", " },
+                    &show(member, dimension)?,
+                ]);
                 list::check_length(text.len() as f64)?;
             }
             format!("[{text}]")
@@ -179,5 +210,9 @@ fn gather_resources(values: &[Value], resources: &mut Vec<super::ElementId>) -> 
         }
         list::check_length(resources.len() as f64)?;
     }
-    if resources.is_empty() { Err("`any` needs at least one resource".into()) } else { Ok(()) }
+    if resources.is_empty() {
+        Err("`any` needs at least one resource".into())
+    } else {
+        Ok(())
+    }
 }

@@ -36,7 +36,8 @@ pub use self::bulk::*;
 pub use self::crowd::*;
 pub use self::written::quoted;
 pub use self::{
-    fleet::*, flow::*, formula::*, function::*, network::*, operator::*, scene::*, study::*, time::*, value::*,
+    fleet::*, flow::*, formula::*, function::*, network::*, operator::*, scene::*, study::*,
+    time::*, value::*,
 };
 pub use self::{reading::*, rig::*, soft::*, stage::*, track::*, web::*};
 
@@ -131,9 +132,12 @@ impl Run {
     /// The first step after `now`. Its time comes from its number, so that steps do not drift.
     pub fn step_after(&self, now: Time) -> Time {
         let rate = self.step_rate();
-        let mut steps =
-            (0..3).map(|ahead| Time::from_seconds(((now.seconds() * rate).floor() + f64::from(ahead)) / rate));
-        steps.find(|&step| step > now).unwrap_or(now + Time::from_seconds(1.0 / rate))
+        let mut steps = (0..3).map(|ahead| {
+            Time::from_seconds(((now.seconds() * rate).floor() + f64::from(ahead)) / rate)
+        });
+        steps
+            .find(|&step| step > now)
+            .unwrap_or(now + Time::from_seconds(1.0 / rate))
     }
 }
 

@@ -67,20 +67,32 @@ impl Network {
             network.numbers.push(network.nodes.len() as u32);
             if let Kind::Node { capacity } = element.kind {
                 let (element, at) = (ElementId(place as u32), element.at.unwrap_or_default());
-                network.nodes.push(NetworkNode { element, at, capacity, inward: Vec::new() });
+                network.nodes.push(NetworkNode {
+                    element,
+                    at,
+                    capacity,
+                    inward: Vec::new(),
+                });
             }
         }
         for (place, element) in elements.iter().enumerate() {
-            let Kind::Path(path) = &element.kind else { continue };
+            let Kind::Path(path) = &element.kind else {
+                continue;
+            };
             for pair in path.through.windows(2) {
                 let ends = [network.number(pair[0]), network.number(pair[1])];
                 for end in &ends[usize::from(path.one_way)..] {
-                    network.nodes[*end as usize].inward.push(network.segments.len() as u32);
+                    network.nodes[*end as usize]
+                        .inward
+                        .push(network.segments.len() as u32);
                 }
                 network.segments.push(Segment {
                     path: ElementId(place as u32),
                     ends,
-                    metres: distance(&network.nodes[ends[0] as usize].at, &network.nodes[ends[1] as usize].at),
+                    metres: distance(
+                        &network.nodes[ends[0] as usize].at,
+                        &network.nodes[ends[1] as usize].at,
+                    ),
                     speed: path.speed.unwrap_or(f64::INFINITY),
                     capacity: path.capacity,
                 });
@@ -95,7 +107,10 @@ impl Network {
 
     /// The first written wins a tie.
     pub fn nearest(&self, at: &[f64; 3]) -> Option<ElementId> {
-        self.nodes.iter().min_by(|a, b| distance(&a.at, at).total_cmp(&distance(&b.at, at))).map(|node| node.element)
+        self.nodes
+            .iter()
+            .min_by(|a, b| distance(&a.at, at).total_cmp(&distance(&b.at, at)))
+            .map(|node| node.element)
     }
 
     /// Dijkstra's search, backwards from the goal. Whole nanometres make like ways exactly alike; of those, a node
@@ -108,12 +123,16 @@ impl Network {
             if steps[node as usize].1 != NO_WAY {
                 continue;
             }
-            let millimetres = (length.saturating_add(500_000) / 1_000_000).min(u64::from(NO_WAY - 1));
+            let millimetres =
+                (length.saturating_add(500_000) / 1_000_000).min(u64::from(NO_WAY - 1));
             steps[node as usize] = (best[node as usize].1, millimetres as u32);
             for &number in &self.nodes[node as usize].inward {
                 let segment = &self.segments[number as usize];
                 let before = segment.beyond(node);
-                let way = (length.saturating_add((segment.metres * 1e9 + 0.5) as u64), number);
+                let way = (
+                    length.saturating_add((segment.metres * 1e9 + 0.5) as u64),
+                    number,
+                );
                 if steps[before as usize].1 == NO_WAY && way < best[before as usize] {
                     if way.0 < best[before as usize].0 {
                         frontier.push(Reverse((way.0, before)));

@@ -28,7 +28,9 @@ impl Operator {
     #[inline]
     pub fn apply(self, left: &Value, right: &Value) -> Result<Value, Fault> {
         use Value::{Blank, Bool, List, Missing, Number, Record, Text, Vector};
-        let vector = |part: &dyn Fn(usize) -> Result<f64, Fault>| Ok(Vector(Arc::new([part(0)?, part(1)?, part(2)?])));
+        let vector = |part: &dyn Fn(usize) -> Result<f64, Fault>| {
+            Ok(Vector(Arc::new([part(0)?, part(1)?, part(2)?])))
+        };
         match (self, left, right) {
             (_, Number(a), Number(b)) => match self.compare(*a, *b) {
                 Some(truth) => Ok(Bool(truth)),
@@ -36,13 +38,18 @@ impl Operator {
             },
             (_, Missing, _) | (_, _, Missing) => Ok(Missing),
             (_, blank @ Blank(_), _) | (_, _, blank @ Blank(_)) => Ok(self.with_blank(blank)),
-            (_, List(_) | Record(_), _) if left.holds_missing() || right.holds_missing() => Ok(Missing),
+            (_, List(_) | Record(_), _) if left.holds_missing() || right.holds_missing() => {
+                Ok(Missing)
+            }
             (Operator::Equal, ..) => Ok(Bool(left.equals(right))),
             (Operator::NotEqual, ..) => Ok(Bool(!left.equals(right))),
             (Operator::Add, Text(a), Text(b)) => {
                 Function::List(ListFunction::Concat).apply(&[Text(a.clone()), Text(b.clone())])
             }
-            (_, Text(a), Text(b)) => self.compare(f64::from(a.cmp(b) as i8), 0.0).map(Bool).ok_or_else(misfit),
+            (_, Text(a), Text(b)) => self
+                .compare(f64::from(a.cmp(b) as i8), 0.0)
+                .map(Bool)
+                .ok_or_else(misfit),
             (_, Vector(a), Vector(b)) => vector(&|i| self.calculate(a[i], b[i])),
             (_, Vector(a), Number(b)) => vector(&|i| self.calculate(a[i], *b)),
             (_, Number(a), Vector(b)) => vector(&|i| self.calculate(*a, b[i])),
@@ -54,9 +61,11 @@ impl Operator {
     #[cold]
     pub fn with_blank(self, blank: &Value) -> Value {
         match self {
-            Operator::Add | Operator::Subtract | Operator::Multiply | Operator::Divide | Operator::Power => {
-                blank.clone()
-            }
+            Operator::Add
+            | Operator::Subtract
+            | Operator::Multiply
+            | Operator::Divide
+            | Operator::Power => blank.clone(),
             comparison => Value::Bool(comparison == Operator::NotEqual),
         }
     }
@@ -87,7 +96,11 @@ impl Operator {
             Operator::Power => libm::pow(a, b),
             _ => return Err(misfit()),
         };
-        if result.is_nan() { Err("this gives no number (NaN)".into()) } else { Ok(result) }
+        if result.is_nan() {
+            Err("this gives no number (NaN)".into())
+        } else {
+            Ok(result)
+        }
     }
 }
 

@@ -60,7 +60,8 @@ impl Scene {
     /// Whether a reading is a velocity that is taken from frame to frame.
     pub fn is_measured(&self, thing: ThingId, reading: Reading) -> bool {
         let thing = &self.things[thing.index()];
-        let is_walking = |parent: ThingId| matches!(self.things[parent.index()].placing, Placing::Walker(_));
+        let is_walking =
+            |parent: ThingId| matches!(self.things[parent.index()].placing, Placing::Walker(_));
         reading == Reading::Velocity
             && match thing.placing {
                 Placing::Simulated(_) => false,
@@ -71,7 +72,10 @@ impl Scene {
 
     /// The things that have such a reading.
     pub fn measured(&self) -> impl Iterator<Item = ThingId> {
-        self.readings.iter().filter(|(thing, reading)| self.is_measured(*thing, *reading)).map(|(thing, _)| *thing)
+        self.readings
+            .iter()
+            .filter(|(thing, reading)| self.is_measured(*thing, *reading))
+            .map(|(thing, _)| *thing)
     }
 }
 
@@ -79,18 +83,30 @@ impl Placing {
     /// All that it works out.
     pub fn formulas(&self) -> Vec<&Formula> {
         fn of(constraints: &[Constraint]) -> impl Iterator<Item = &Formula> {
-            constraints.iter().flat_map(|constraint| [&constraint.rule, &constraint.influence])
+            constraints
+                .iter()
+                .flat_map(|constraint| [&constraint.rule, &constraint.influence])
         }
         match self {
             Placing::Still(_) | Placing::Recorded(_) | Placing::Part { .. } => Vec::new(),
-            Placing::Posed(posing) => {
-                [&posing.at, &posing.turn, &posing.scale].into_iter().chain(&posing.target).collect()
-            }
+            Placing::Posed(posing) => [&posing.at, &posing.turn, &posing.scale]
+                .into_iter()
+                .chain(&posing.target)
+                .collect(),
             Placing::Simulated(until_then) => until_then.formulas(),
-            Placing::Constrained(held) => held.own.formulas().into_iter().chain(of(&held.constraints)).collect(),
+            Placing::Constrained(held) => held
+                .own
+                .formulas()
+                .into_iter()
+                .chain(of(&held.constraints))
+                .collect(),
             Placing::Chain(chain) => of(&chain.reaches).collect(),
             Placing::Walker(walker) => {
-                let leader = if let WalkerWay::Behind(leader) = &walker.way { Some(leader) } else { None };
+                let leader = if let WalkerWay::Behind(leader) = &walker.way {
+                    Some(leader)
+                } else {
+                    None
+                };
                 walker.ground.iter().chain(leader).collect()
             }
         }

@@ -8,7 +8,8 @@ use glam::{DAffine3, DVec3};
 use serde::Serialize;
 
 use super::{
-    Chain, Constrained, Formula, Model, Playback, PrimContent, Reading, Samples, ThingId, Time, Track, Value, Walker,
+    Chain, Constrained, Formula, Model, Playback, PrimContent, Reading, Samples, ThingId, Time,
+    Track, Value, Walker,
 };
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -74,13 +75,21 @@ impl Placing {
     pub fn recorded(track: Arc<Track>, is_shown: Arc<Samples<bool>>, delay: f64) -> Placing {
         match track.is_still() && is_shown.is_steady() {
             true => Placing::Still(track.at(0.0)),
-            false => Placing::Recorded(Recording { track, is_shown, delay }),
+            false => Placing::Recorded(Recording {
+                track,
+                is_shown,
+                delay,
+            }),
         }
     }
 
     /// What places it until an engine does.
     pub fn at_first(&self) -> &Placing {
-        if let Placing::Simulated(inner) = self { inner } else { self }
+        if let Placing::Simulated(inner) = self {
+            inner
+        } else {
+            self
+        }
     }
 
     /// When it is shown, by the seconds of the run.
@@ -93,7 +102,9 @@ impl Placing {
 
     pub fn is_shown(&self, now: Time) -> bool {
         match self {
-            Placing::Recorded(recording) => *recording.is_shown.held(now.seconds() - recording.delay),
+            Placing::Recorded(recording) => {
+                *recording.is_shown.held(now.seconds() - recording.delay)
+            }
             _ => true,
         }
     }
@@ -122,8 +133,15 @@ pub struct Posing<T> {
 impl Posing<Value> {
     /// Inside a parent with this placement. `None` if it is not finite.
     pub fn placement(&self, parent: &Placement) -> Option<Placement> {
-        let scale = self.scale.point().or(self.scale.number().map(DVec3::splat))?;
-        let mut pose = Pose { at: self.at.point()?, turn: turn_of_angles(self.turn.angles()?), scale };
+        let scale = self
+            .scale
+            .point()
+            .or(self.scale.number().map(DVec3::splat))?;
+        let mut pose = Pose {
+            at: self.at.point()?,
+            turn: turn_of_angles(self.turn.angles()?),
+            scale,
+        };
         if let (Some(target), Some(inward)) = (&self.target, (*parent * self.base).inverse()) {
             pose.turn = turn_toward(inward.point(target.point()?) - pose.at);
         }
@@ -147,19 +165,27 @@ pub enum ThingRole {
         size: Option<[f64; 2]>,
     },
     /// It looks along its +X, with its +Z up.
-    Camera {
-        fov: f64,
-    },
+    Camera { fov: f64 },
 }
 
 impl ThingRole {
     pub fn new(content: &PrimContent, color: Option<[u8; 3]>) -> ThingRole {
         match *content {
             PrimContent::Nothing => ThingRole::Group,
-            PrimContent::Solid(ref shape) => ThingRole::Solid { shape: shape.clone().into(), color },
-            PrimContent::Light { lumens, radius, size } => {
-                ThingRole::Lamp { lumens, color, radius: Some(radius).filter(|_| size.is_none()), size }
-            }
+            PrimContent::Solid(ref shape) => ThingRole::Solid {
+                shape: shape.clone().into(),
+                color,
+            },
+            PrimContent::Light {
+                lumens,
+                radius,
+                size,
+            } => ThingRole::Lamp {
+                lumens,
+                color,
+                radius: Some(radius).filter(|_| size.is_none()),
+                size,
+            },
             PrimContent::Camera { fov } => ThingRole::Camera { fov },
         }
     }
@@ -168,9 +194,16 @@ impl ThingRole {
         match *self {
             ThingRole::Group => PrimContent::Nothing,
             ThingRole::Solid { ref shape, .. } => PrimContent::Solid(Shape::clone(shape)),
-            ThingRole::Lamp { lumens, radius, size, .. } => {
-                PrimContent::Light { lumens, radius: radius.unwrap_or(0.0), size }
-            }
+            ThingRole::Lamp {
+                lumens,
+                radius,
+                size,
+                ..
+            } => PrimContent::Light {
+                lumens,
+                radius: radius.unwrap_or(0.0),
+                size,
+            },
             ThingRole::Camera { fov } => PrimContent::Camera { fov },
         }
     }
@@ -183,7 +216,11 @@ impl ThingRole {
     }
 
     pub fn shape(&self) -> Option<&Arc<Shape>> {
-        if let ThingRole::Solid { shape, .. } = self { Some(shape) } else { None }
+        if let ThingRole::Solid { shape, .. } = self {
+            Some(shape)
+        } else {
+            None
+        }
     }
 }
 
@@ -238,7 +275,11 @@ impl From<Geometry> for Value {
 
 impl Value {
     pub fn point(&self) -> Option<DVec3> {
-        if let Value::Vector(parts) = self { Some(DVec3::from(**parts)) } else { None }
+        if let Value::Vector(parts) = self {
+            Some(DVec3::from(**parts))
+        } else {
+            None
+        }
     }
 
     /// About the fixed X, Y and then Z. One angle is about Z.
@@ -247,26 +288,55 @@ impl Value {
     }
 
     pub fn shape(&self) -> Option<&Arc<Shape>> {
-        let Value::Geometry(geometry) = self else { return None };
-        if let Geometry::Shape(shape) = &**geometry { Some(shape) } else { None }
+        let Value::Geometry(geometry) = self else {
+            return None;
+        };
+        if let Geometry::Shape(shape) = &**geometry {
+            Some(shape)
+        } else {
+            None
+        }
     }
 
     pub fn curve(&self) -> Option<&Arc<Curve>> {
-        let Value::Geometry(geometry) = self else { return None };
-        if let Geometry::Curve(curve) = &**geometry { Some(curve) } else { None }
+        let Value::Geometry(geometry) = self else {
+            return None;
+        };
+        if let Geometry::Curve(curve) = &**geometry {
+            Some(curve)
+        } else {
+            None
+        }
     }
 
     /// A thing as formulas read it: its axes and position in the world, and then its shape if it has one. As a list of
     /// vectors it has a mean over replications.
     pub fn placed(placement: &Placement, shape: Option<&Arc<Shape>>) -> Value {
-        let columns = placement.0.to_cols_array_2d().map(|column| Value::Vector(column.into()));
-        Value::List(columns.into_iter().chain(shape.map(|shape| Geometry::Shape(shape.clone()).into())).collect())
+        let columns = placement
+            .0
+            .to_cols_array_2d()
+            .map(|column| Value::Vector(column.into()));
+        Value::List(
+            columns
+                .into_iter()
+                .chain(shape.map(|shape| Geometry::Shape(shape.clone()).into()))
+                .collect(),
+        )
     }
 
     pub fn as_placed(&self) -> Option<(Placement, Option<&Arc<Shape>>)> {
-        let Value::List(parts) = self else { return None };
-        let [x, y, z, at, shape @ ..] = &parts[..] else { return None };
-        let placement = Placement(DAffine3::from_cols(x.point()?, y.point()?, z.point()?, at.point()?));
+        let Value::List(parts) = self else {
+            return None;
+        };
+        let [x, y, z, at, shape @ ..] = &parts[..] else {
+            return None;
+        };
+        let placement = Placement(DAffine3::from_cols(
+            x.point()?,
+            y.point()?,
+            z.point()?,
+            at.point()?,
+        ));
         Some((placement, shape.first().and_then(Value::shape)))
     }
 }

@@ -33,9 +33,19 @@ impl Soft {
     }
 
     pub fn things(&self) -> impl Iterator<Item = ThingId> {
-        let points = self.particles.iter().map(|it| it.thing).chain(self.cloths.iter().map(|it| it.thing));
-        let links = self.springs.iter().map(|it| it.thing).chain(self.bends.iter().map(|it| it.thing));
-        points.chain(links).chain(self.forces.iter().map(|it| it.thing))
+        let points = self
+            .particles
+            .iter()
+            .map(|it| it.thing)
+            .chain(self.cloths.iter().map(|it| it.thing));
+        let links = self
+            .springs
+            .iter()
+            .map(|it| it.thing)
+            .chain(self.bends.iter().map(|it| it.thing));
+        points
+            .chain(links)
+            .chain(self.forces.iter().map(|it| it.thing))
     }
 
     pub fn has_things(&self) -> bool {

@@ -88,8 +88,16 @@ impl PrimContent {
     /// Those of a light or a camera.
     pub fn numbers(&self) -> Vec<f64> {
         match *self {
-            PrimContent::Light { lumens, size: Some([width, height]), .. } => vec![lumens, width, height],
-            PrimContent::Light { lumens, radius, size: None } => vec![lumens, radius],
+            PrimContent::Light {
+                lumens,
+                size: Some([width, height]),
+                ..
+            } => vec![lumens, width, height],
+            PrimContent::Light {
+                lumens,
+                radius,
+                size: None,
+            } => vec![lumens, radius],
             PrimContent::Camera { fov } => vec![fov],
             PrimContent::Solid(_) | PrimContent::Nothing => Vec::new(),
         }
@@ -105,7 +113,9 @@ impl PrimContent {
             (PrimContent::Solid(Shape::Mesh(own)), PrimContent::Solid(Shape::Mesh(other))) => {
                 own.points().len() == other.points().len() && own.triangles() == other.triangles()
             }
-            (PrimContent::Solid(own), PrimContent::Solid(other)) => discriminant(own) == discriminant(other),
+            (PrimContent::Solid(own), PrimContent::Solid(other)) => {
+                discriminant(own) == discriminant(other)
+            }
             _ => discriminant(self) == discriminant(other),
         }
     }
@@ -114,12 +124,25 @@ impl PrimContent {
     fn blend(&self, other: &PrimContent, share: f64) -> Option<PrimContent> {
         let lerp = |from: f64, to: f64| from + (to - from) * share;
         Some(match (self, other) {
-            (PrimContent::Solid(from), PrimContent::Solid(to)) => PrimContent::Solid(blend_shapes(from, to, share)?),
-            (&PrimContent::Light { lumens, radius, size }, &PrimContent::Light { lumens: later, .. }) => {
-                PrimContent::Light { lumens: lerp(lumens, later), radius, size }
+            (PrimContent::Solid(from), PrimContent::Solid(to)) => {
+                PrimContent::Solid(blend_shapes(from, to, share)?)
             }
+            (
+                &PrimContent::Light {
+                    lumens,
+                    radius,
+                    size,
+                },
+                &PrimContent::Light { lumens: later, .. },
+            ) => PrimContent::Light {
+                lumens: lerp(lumens, later),
+                radius,
+                size,
+            },
             (&PrimContent::Camera { fov }, &PrimContent::Camera { fov: later }) => {
-                PrimContent::Camera { fov: lerp(fov, later) }
+                PrimContent::Camera {
+                    fov: lerp(fov, later),
+                }
             }
             _ => return None,
         })
@@ -129,17 +152,43 @@ impl PrimContent {
 fn blend_shapes(from: &Shape, to: &Shape, share: f64) -> Option<Shape> {
     let lerp = |from: &f64, to: &f64| from + (to - from) * share;
     Some(match (from, to) {
-        (Shape::Box { size }, Shape::Box { size: later }) => Shape::Box { size: size.lerp(*later, share) },
-        (Shape::Sphere { radius }, Shape::Sphere { radius: later }) => Shape::Sphere { radius: lerp(radius, later) },
-        (Shape::Cylinder { radius, height }, Shape::Cylinder { radius: wider, height: higher }) => {
-            Shape::Cylinder { radius: lerp(radius, wider), height: lerp(height, higher) }
-        }
-        (Shape::Capsule { radius, height }, Shape::Capsule { radius: wider, height: higher }) => {
-            Shape::Capsule { radius: lerp(radius, wider), height: lerp(height, higher) }
-        }
+        (Shape::Box { size }, Shape::Box { size: later }) => Shape::Box {
+            size: size.lerp(*later, share),
+        },
+        (Shape::Sphere { radius }, Shape::Sphere { radius: later }) => Shape::Sphere {
+            radius: lerp(radius, later),
+        },
+        (
+            Shape::Cylinder { radius, height },
+            Shape::Cylinder {
+                radius: wider,
+                height: higher,
+            },
+        ) => Shape::Cylinder {
+            radius: lerp(radius, wider),
+            height: lerp(height, higher),
+        },
+        (
+            Shape::Capsule { radius, height },
+            Shape::Capsule {
+                radius: wider,
+                height: higher,
+            },
+        ) => Shape::Capsule {
+            radius: lerp(radius, wider),
+            height: lerp(height, higher),
+        },
         (Shape::Mesh(from), Shape::Mesh(to)) => {
-            let points = from.points().iter().zip(to.points()).map(|(from, to)| from.lerp(*to, share));
-            Shape::Mesh(Mesh::new(points.collect(), from.triangles().to_vec()).ok()?.into())
+            let points = from
+                .points()
+                .iter()
+                .zip(to.points())
+                .map(|(from, to)| from.lerp(*to, share));
+            Shape::Mesh(
+                Mesh::new(points.collect(), from.triangles().to_vec())
+                    .ok()?
+                    .into(),
+            )
         }
         _ => return None,
     })
@@ -149,7 +198,9 @@ impl Samples<PrimContent> {
     /// A content holds until the next where the two do not blend.
     pub fn at(&self, seconds: f64) -> PrimContent {
         let (from, next) = self.bracket(seconds);
-        let blended = next.filter(|(to, _)| from.blends_with(to)).and_then(|(to, share)| from.blend(to, share));
+        let blended = next
+            .filter(|(to, _)| from.blends_with(to))
+            .and_then(|(to, share)| from.blend(to, share));
         blended.unwrap_or_else(|| from.clone())
     }
 }
@@ -157,7 +208,11 @@ impl Samples<PrimContent> {
 impl Playback {
     /// There is none while the thing is hidden.
     pub fn shape(&self, seconds: f64) -> Option<Shape> {
-        match self.is_shown.held(seconds).then(|| self.contents.at(seconds))? {
+        match self
+            .is_shown
+            .held(seconds)
+            .then(|| self.contents.at(seconds))?
+        {
             PrimContent::Solid(shape) => Some(shape),
             _ => None,
         }
@@ -167,9 +222,14 @@ impl Playback {
 impl Stage {
     /// All that it shows at time 0, as one surface.
     pub fn mesh(&self) -> Result<Mesh, Flaw> {
-        let (mut places, mut parts, mut count) = (Vec::<Placement>::new(), Vec::new(), 0);
+        let mut places = Vec::<Placement>::new();
+        let mut parts = Vec::new();
+        let mut count = 0;
         for prim in &self.prims {
-            let world = prim.parent.map_or(Placement::IDENTITY, |parent| places[parent]) * prim.track.at(0.0);
+            let world = prim
+                .parent
+                .map_or(Placement::IDENTITY, |parent| places[parent])
+                * prim.track.at(0.0);
             places.push(world);
             if let (PrimContent::Solid(shape), true) = (&prim.content, prim.is_shown.held(0.0)) {
                 count += shape.faces();
@@ -179,10 +239,15 @@ impl Stage {
                 return Err(Flaw::TooManyTriangles);
             }
         }
-        let (mut points, mut triangles) = (Vec::new(), Vec::with_capacity(count));
+        let mut points = Vec::new();
+        let mut triangles = Vec::with_capacity(count);
         for (shape, world) in parts {
             let part = shape.mesh().placed(&world);
-            triangles.extend(part.triangles().iter().map(|corners| corners.map(|index| index + points.len() as u32)));
+            triangles.extend(
+                part.triangles()
+                    .iter()
+                    .map(|corners| corners.map(|index| index + points.len() as u32)),
+            );
             points.extend_from_slice(part.points());
         }
         Mesh::new(points, triangles)
@@ -190,13 +255,22 @@ impl Stage {
 
     /// The placement of a prim inside another, or inside the stage.
     pub fn track_within(&self, prim: usize, base: Option<usize>) -> Track {
-        let line: Vec<usize> = self.line(prim).take_while(|&above| Some(above) != base).collect();
-        let is_below = line.last().is_some_and(|&top| self.prims[top].parent == base);
+        let line: Vec<usize> = self
+            .line(prim)
+            .take_while(|&above| Some(above) != base)
+            .collect();
+        let is_below = line
+            .last()
+            .is_some_and(|&top| self.prims[top].parent == base);
         let start = match base {
-            Some(base) if !is_below => Track::default().then(super::Step::Inverse(self.track_within(base, None))),
+            Some(base) if !is_below => {
+                Track::default().then(super::Step::Inverse(self.track_within(base, None)))
+            }
             _ => Track::default(),
         };
-        line.iter().rev().fold(start, |track, &inner| track.around(&self.prims[inner].track))
+        line.iter().rev().fold(start, |track, &inner| {
+            track.around(&self.prims[inner].track)
+        })
     }
 
     /// A prim and those that it moves with, from the inside out.

@@ -46,7 +46,9 @@ impl Experiment {
     pub const MAX_VARIANTS: usize = 1_000_000;
 
     pub fn variant_count(&self) -> usize {
-        self.axes.iter().fold(1, |count, axis| count.saturating_mul(axis.len()))
+        self.axes
+            .iter()
+            .fold(1, |count, axis| count.saturating_mul(axis.len()))
     }
 
     /// The last axis changes fastest.

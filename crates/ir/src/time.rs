@@ -20,7 +20,8 @@ impl Time {
     /// Rounds to the nearest tick. What is negative gives zero, and what is huge gives [`Time::NEVER`].
     #[inline(always)]
     pub fn from_seconds(seconds: f64) -> Time {
-        Time::from_usual_seconds(seconds).unwrap_or(Time(((seconds * 1e9) as u64).min(Time::NEVER.0)))
+        Time::from_usual_seconds(seconds)
+            .unwrap_or(Time(((seconds * 1e9) as u64).min(Time::NEVER.0)))
     }
 
     /// For 0 to 52 days. Adding 2⁵² rounds to a whole number and leaves it in the low bits, which is quicker than a cast.
@@ -28,7 +29,8 @@ impl Time {
     pub fn from_usual_seconds(seconds: f64) -> Option<Time> {
         const WHOLE: f64 = (1_u64 << 52) as f64;
         let ticks = seconds * 1e9;
-        (ticks.to_bits() < WHOLE.to_bits()).then(|| Time((ticks + WHOLE).to_bits() - WHOLE.to_bits()))
+        (ticks.to_bits() < WHOLE.to_bits())
+            .then(|| Time((ticks + WHOLE).to_bits() - WHOLE.to_bits()))
     }
 
     #[inline(always)]

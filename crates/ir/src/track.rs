@@ -79,7 +79,11 @@ impl Track {
     }
 
     pub fn at(&self, seconds: f64) -> Placement {
-        self.0.iter().map(|step| step.at(seconds)).reduce(|outer, inner| outer * inner).unwrap_or(Placement::IDENTITY)
+        self.0
+            .iter()
+            .map(|step| step.at(seconds))
+            .reduce(|outer, inner| outer * inner)
+            .unwrap_or(Placement::IDENTITY)
     }
 
     pub fn is_still(&self) -> bool {
@@ -88,7 +92,11 @@ impl Track {
 
     /// The times of all samples of the steps that change, in no order.
     pub fn times(&self) -> Vec<f64> {
-        self.0.iter().filter(|step| !step.is_still()).flat_map(Step::times).collect()
+        self.0
+            .iter()
+            .filter(|step| !step.is_still())
+            .flat_map(Step::times)
+            .collect()
     }
 }
 
@@ -96,19 +104,34 @@ impl Step {
     fn at(&self, seconds: f64) -> Placement {
         let turned = |turn| Placement::new(DVec3::ZERO, turn, DVec3::ONE);
         match self {
-            Step::Shift(shift) => Placement(DAffine3::from_translation(shift.blended(seconds, DVec3::lerp))),
-            Step::Scale(scale) => Placement(DAffine3::from_scale(scale.blended(seconds, DVec3::lerp))),
+            Step::Shift(shift) => Placement(DAffine3::from_translation(
+                shift.blended(seconds, DVec3::lerp),
+            )),
+            Step::Scale(scale) => {
+                Placement(DAffine3::from_scale(scale.blended(seconds, DVec3::lerp)))
+            }
             Step::Angles(order, angles) => {
                 let angles = angles.blended(seconds, DVec3::lerp);
                 let about = |axis: usize| DQuat::from_axis_angle(DVec3::AXES[axis], angles[axis]);
-                turned(order.iter().fold(DQuat::IDENTITY, |turn, &axis| about(axis) * turn))
+                turned(
+                    order
+                        .iter()
+                        .fold(DQuat::IDENTITY, |turn, &axis| about(axis) * turn),
+                )
             }
             Step::Turn(turn) => turned(turn.blended(seconds, DQuat::slerp)),
-            Step::Matrix(matrix) => matrix.blended(seconds, |Placement(from), Placement(to), share| {
-                let axes = from.matrix3 * (1.0 - share) + to.matrix3 * share;
-                Placement(DAffine3::from_mat3_translation(axes, from.translation.lerp(to.translation, share)))
-            }),
-            Step::Drift(shift) => Placement(DAffine3::from_translation(shift.held(seconds).at(seconds))),
+            Step::Matrix(matrix) => {
+                matrix.blended(seconds, |Placement(from), Placement(to), share| {
+                    let axes = from.matrix3 * (1.0 - share) + to.matrix3 * share;
+                    Placement(DAffine3::from_mat3_translation(
+                        axes,
+                        from.translation.lerp(to.translation, share),
+                    ))
+                })
+            }
+            Step::Drift(shift) => {
+                Placement(DAffine3::from_translation(shift.held(seconds).at(seconds)))
+            }
             Step::Growth(scale) => Placement(DAffine3::from_scale(scale.held(seconds).at(seconds))),
             Step::Spin(turn) => turned(turn.held(seconds).at(seconds)),
             Step::Inverse(track) => track.at(seconds).inverse().unwrap_or(Placement::IDENTITY),
@@ -117,18 +140,24 @@ impl Step {
 
     fn is_still(&self) -> bool {
         match self {
-            Step::Shift(vectors) | Step::Scale(vectors) | Step::Angles(_, vectors) => vectors.is_steady(),
+            Step::Shift(vectors) | Step::Scale(vectors) | Step::Angles(_, vectors) => {
+                vectors.is_steady()
+            }
             Step::Turn(turns) => turns.is_steady(),
             Step::Matrix(matrices) => matrices.is_steady(),
             Step::Inverse(track) => track.is_still(),
-            Step::Drift(drifts) | Step::Growth(drifts) => drifts.is_steady() && drifts.first().is_still(),
+            Step::Drift(drifts) | Step::Growth(drifts) => {
+                drifts.is_steady() && drifts.first().is_still()
+            }
             Step::Spin(spins) => spins.is_steady() && spins.first().rate == DVec3::ZERO,
         }
     }
 
     fn times(&self) -> Vec<f64> {
         match self {
-            Step::Shift(vectors) | Step::Scale(vectors) | Step::Angles(_, vectors) => vectors.times().collect(),
+            Step::Shift(vectors) | Step::Scale(vectors) | Step::Angles(_, vectors) => {
+                vectors.times().collect()
+            }
             Step::Turn(turns) => turns.times().collect(),
             Step::Matrix(matrices) => matrices.times().collect(),
             Step::Inverse(track) => track.times(),
@@ -140,12 +169,26 @@ impl Step {
 
 impl Drift {
     pub fn new(since: f64, value: DVec3, rate: DVec3, acceleration: DVec3) -> Drift {
-        let drift = Drift { since, value, rate, acceleration };
-        if drift.is_still() { Drift::still(value) } else { drift }
+        let drift = Drift {
+            since,
+            value,
+            rate,
+            acceleration,
+        };
+        if drift.is_still() {
+            Drift::still(value)
+        } else {
+            drift
+        }
     }
 
     pub fn still(value: DVec3) -> Drift {
-        Drift { since: 0.0, value, rate: DVec3::ZERO, acceleration: DVec3::ZERO }
+        Drift {
+            since: 0.0,
+            value,
+            rate: DVec3::ZERO,
+            acceleration: DVec3::ZERO,
+        }
     }
 
     pub fn at(&self, seconds: f64) -> DVec3 {
@@ -160,11 +203,19 @@ impl Drift {
 
 impl Spin {
     pub fn new(since: f64, turn: DQuat, rate: DVec3) -> Spin {
-        if rate == DVec3::ZERO { Spin::still(turn) } else { Spin { since, turn, rate } }
+        if rate == DVec3::ZERO {
+            Spin::still(turn)
+        } else {
+            Spin { since, turn, rate }
+        }
     }
 
     pub fn still(turn: DQuat) -> Spin {
-        Spin { since: 0.0, turn, rate: DVec3::ZERO }
+        Spin {
+            since: 0.0,
+            turn,
+            rate: DVec3::ZERO,
+        }
     }
 
     pub fn at(&self, seconds: f64) -> DQuat {
@@ -205,7 +256,12 @@ impl<T: PartialEq> Samples<T> {
 
     /// With another value at each time.
     pub fn map<U: PartialEq>(&self, mut make: impl FnMut(&T) -> U) -> Samples<U> {
-        Samples(self.0.iter().map(|(time, value)| (*time, make(value))).collect())
+        Samples(
+            self.0
+                .iter()
+                .map(|(time, value)| (*time, make(value)))
+                .collect(),
+        )
     }
 
     /// The same, so many seconds later.
@@ -214,7 +270,12 @@ impl<T: PartialEq> Samples<T> {
         T: Clone,
     {
         let delay = if self.is_steady() { 0.0 } else { seconds };
-        Samples(self.0.iter().map(|(time, value)| (time + delay, value.clone())).collect())
+        Samples(
+            self.0
+                .iter()
+                .map(|(time, value)| (time + delay, value.clone()))
+                .collect(),
+        )
     }
 
     /// The last value up to then.
@@ -224,10 +285,15 @@ impl<T: PartialEq> Samples<T> {
 
     /// The last value up to then and, between two samples, the next with the share of the way to it.
     pub fn bracket(&self, seconds: f64) -> (&T, Option<(&T, f64)>) {
-        let next = self.0.partition_point(|(time, _)| *time <= seconds + ROUNDING);
+        let next = self
+            .0
+            .partition_point(|(time, _)| *time <= seconds + ROUNDING);
         let (start, from) = &self.0[next.saturating_sub(1)];
         let later = self.0.get(next).filter(|_| *start < seconds);
-        (from, later.map(|(end, to)| (to, (seconds - start) / (end - start))))
+        (
+            from,
+            later.map(|(end, to)| (to, (seconds - start) / (end - start))),
+        )
     }
 
     fn blended(&self, seconds: f64, blend: impl Fn(T, T, f64) -> T) -> T
@@ -248,12 +314,19 @@ impl Samples<bool> {
 
     /// When both hold.
     pub fn and(&self, other: &Samples<bool>) -> Samples<bool> {
-        let changing = [self, other].into_iter().filter(|samples| !samples.is_steady());
+        let changing = [self, other]
+            .into_iter()
+            .filter(|samples| !samples.is_steady());
         let mut times: Vec<f64> = changing.flat_map(Samples::times).collect();
         times.sort_by(f64::total_cmp);
         times.dedup();
-        let first = (times.first().copied().unwrap_or(0.0), *self.first() && *other.first());
-        let later = times.into_iter().map(|time| (time, *self.held(time) && *other.held(time)));
+        let first = (
+            times.first().copied().unwrap_or(0.0),
+            *self.first() && *other.first(),
+        );
+        let later = times
+            .into_iter()
+            .map(|time| (time, *self.held(time) && *other.held(time)));
         let mut samples: Vec<(f64, bool)> = [first].into_iter().chain(later).collect();
         samples.dedup_by_key(|(_, holds)| *holds);
         Samples::new(samples).unwrap_or(Samples::steady(false))

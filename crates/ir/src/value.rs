@@ -49,7 +49,9 @@ pub struct Record {
 
 impl Record {
     pub fn get(&self, name: &str) -> Option<&Value> {
-        self.iter().find(|(field, _)| *field == name).map(|(_, value)| value)
+        self.iter()
+            .find(|(field, _)| *field == name)
+            .map(|(_, value)| value)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &Value)> {
@@ -59,8 +61,14 @@ impl Record {
 
 impl Value {
     pub fn record<N: Into<Arc<str>>>(fields: impl IntoIterator<Item = (N, Value)>) -> Value {
-        let (names, values): (Vec<_>, _) = fields.into_iter().map(|(name, value)| (name.into(), value)).unzip();
-        Value::Record(Arc::new(Record { names: names.into(), values }))
+        let (names, values): (Vec<_>, _) = fields
+            .into_iter()
+            .map(|(name, value)| (name.into(), value))
+            .unzip();
+        Value::Record(Arc::new(Record {
+            names: names.into(),
+            values,
+        }))
     }
 
     pub fn number(&self) -> Option<f64> {
@@ -98,7 +106,10 @@ impl Value {
             Value::List(members) => Value::List(members.iter().map(Value::key_of_parts).collect()),
             Value::Record(record) => {
                 let values = record.values.iter().map(Value::key_of_parts).collect();
-                Value::Record(Arc::new(Record { names: record.names.clone(), values }))
+                Value::Record(Arc::new(Record {
+                    names: record.names.clone(),
+                    values,
+                }))
             }
             Value::Blank(_) => Value::Missing,
             _ => self.as_key(),
@@ -111,12 +122,20 @@ impl Value {
             (Value::Number(a), Value::Number(b)) => nearly_equal(*a, *b),
             (Value::Vector(a), Value::Vector(b)) => {
                 let size = distance(a, &[0.0; 3]).max(distance(b, &[0.0; 3]));
-                let differ_in_whole_part = || a.iter().zip(b.iter()).any(|(&a, &b)| a != b && are_exact(a, b));
+                let differ_in_whole_part = || {
+                    a.iter()
+                        .zip(b.iter())
+                        .any(|(&a, &b)| a != b && are_exact(a, b))
+                };
                 a == b || (distance(a, b) <= TOLERANCE * size && !differ_in_whole_part())
             }
-            (Value::List(a), Value::List(b)) => a.len() == b.len() && a.iter().zip(b.iter()).all(|(a, b)| a.equals(b)),
+            (Value::List(a), Value::List(b)) => {
+                a.len() == b.len() && a.iter().zip(b.iter()).all(|(a, b)| a.equals(b))
+            }
             (Value::Record(a), Value::Record(b)) => {
-                a.values.len() == b.values.len() && a.iter().all(|(name, a)| b.get(name).is_some_and(|b| a.equals(b)))
+                a.values.len() == b.values.len()
+                    && a.iter()
+                        .all(|(name, a)| b.get(name).is_some_and(|b| a.equals(b)))
             }
             (Value::Blank(_), _) => false,
             _ => self == other,
@@ -136,7 +155,10 @@ pub fn are_exact(a: f64, b: f64) -> bool {
 /// Whole numbers compare exactly, and others within 10⁻¹² of their size.
 #[inline]
 pub fn nearly_equal(a: f64, b: f64) -> bool {
-    a == b || ((a - b).abs() <= TOLERANCE * a.abs().max(b.abs()) && (a - b).is_finite() && !are_exact(a, b))
+    a == b
+        || ((a - b).abs() <= TOLERANCE * a.abs().max(b.abs())
+            && (a - b).is_finite()
+            && !are_exact(a, b))
 }
 
 /// The whole number that `x` misses only through rounding; or else `x`.
@@ -145,8 +167,14 @@ pub fn nearly_equal(a: f64, b: f64) -> bool {
 /// last bits, and `floor(code / 10)` drops just the last digit.
 pub fn snapped(x: f64) -> f64 {
     let whole = x.round();
-    let widest_gap = (2.0 * f64::EPSILON * x.abs()).max(1e-7).min(TOLERANCE * x.abs());
-    if (x - whole).abs() <= widest_gap { whole } else { x }
+    let widest_gap = (2.0 * f64::EPSILON * x.abs())
+        .max(1e-7)
+        .min(TOLERANCE * x.abs());
+    if (x - whole).abs() <= widest_gap {
+        whole
+    } else {
+        x
+    }
 }
 
 /// Rounds away the last 12 of a fraction's 52 bits.
@@ -159,11 +187,19 @@ fn key_of_number(x: f64) -> f64 {
         return x;
     }
     let rounded = f64::from_bits((x.to_bits() + 0x800) & !0xfff);
-    if x.abs() >= LONG_CODES && rounded.fract() == 0.0 { snapped(x) } else { rounded }
+    if x.abs() >= LONG_CODES && rounded.fract() == 0.0 {
+        snapped(x)
+    } else {
+        rounded
+    }
 }
 
 pub fn distance(a: &[f64; 3], b: &[f64; 3]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| (a - b) * (a - b)).sum::<f64>().sqrt()
+    a.iter()
+        .zip(b)
+        .map(|(a, b)| (a - b) * (a - b))
+        .sum::<f64>()
+        .sqrt()
 }
 
 // NaN stops a run before it can become a key.
@@ -183,7 +219,11 @@ impl Hash for Value {
             Value::LoadType(load_type) => load_type.hash(state),
             Value::Load(load) => load.hash(state),
             Value::Thing(thing) => thing.hash(state),
-            Value::Geometry(_) | Value::Range(_) | Value::Any(_) | Value::Blank(_) | Value::Missing => {}
+            Value::Geometry(_)
+            | Value::Range(_)
+            | Value::Any(_)
+            | Value::Blank(_)
+            | Value::Missing => {}
         }
     }
 }

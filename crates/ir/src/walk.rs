@@ -10,8 +10,15 @@ impl Node {
     /// The formulas directly inside it.
     pub fn parts(&self) -> Vec<&Node> {
         let parts: Vec<&Arc<Node>> = match self {
-            Node::Constant(_) | Node::Local(_) | Node::Now | Node::Steps(_) | Node::Load | Node::Previous => Vec::new(),
-            Node::Var(VarRef::One(_)) | Node::Results(None) | Node::Placed(_) | Node::Probe(_) => Vec::new(),
+            Node::Constant(_)
+            | Node::Local(_)
+            | Node::Now
+            | Node::Steps(_)
+            | Node::Load
+            | Node::Previous => Vec::new(),
+            Node::Var(VarRef::One(_)) | Node::Results(None) | Node::Placed(_) | Node::Probe(_) => {
+                Vec::new()
+            }
             Node::Reading(_) | Node::Own(_) => Vec::new(),
             Node::Field { of: part, .. }
             | Node::OfLoad { load: part, .. }
@@ -21,12 +28,22 @@ impl Node {
             | Node::Report { formula: part, .. } => vec![part],
             Node::Let { value, body, .. } => vec![value, body],
             Node::Operate { left, right, .. } => vec![left, right],
-            Node::If { condition, then, otherwise } => vec![condition, then, otherwise],
-            Node::Call { arguments: parts, .. }
+            Node::If {
+                condition,
+                then,
+                otherwise,
+            } => vec![condition, then, otherwise],
+            Node::Call {
+                arguments: parts, ..
+            }
             | Node::List(parts)
             | Node::Record { values: parts, .. }
-            | Node::Draw { parameters: parts, .. } => parts.iter().collect(),
-            Node::Each { over, filter, body, .. } => [over].into_iter().chain(filter).chain([body]).collect(),
+            | Node::Draw {
+                parameters: parts, ..
+            } => parts.iter().collect(),
+            Node::Each {
+                over, filter, body, ..
+            } => [over].into_iter().chain(filter).chain([body]).collect(),
             Node::Lookup { keys, default, .. } => keys.iter().chain(default).collect(),
             Node::Elapsed { since, limit, .. } => since.iter().chain([limit]).collect(),
         };
@@ -47,14 +64,21 @@ impl Node {
     /// The attributes that it may read from the load at hand.
     pub fn attributes_read(&self) -> impl Iterator<Item = AttributeId> {
         self.all().filter_map(|node| match node {
-            Node::OfLoad { load, property: Property::Attribute(id), .. } if matches!(**load, Node::Load) => Some(*id),
+            Node::OfLoad {
+                load,
+                property: Property::Attribute(id),
+                ..
+            } if matches!(**load, Node::Load) => Some(*id),
             _ => None,
         })
     }
 
     /// Whether this node itself reads the clock or the state of the flow.
     pub fn reads_run(&self) -> bool {
-        matches!(self, Node::Now | Node::Elapsed { .. } | Node::Steps(_) | Node::Var(_) | Node::Live { .. })
+        matches!(
+            self,
+            Node::Now | Node::Elapsed { .. } | Node::Steps(_) | Node::Var(_) | Node::Live { .. }
+        )
     }
 
     /// Whether this node itself reads a thing of the scene, other than `self`.
@@ -68,21 +92,42 @@ impl Node {
         match self {
             Node::Constant(Value::Bool(truth)) => Some(f64::from(u8::from(*truth))),
             Node::Constant(value) => value.number(),
-            Node::Draw { distribution: Distribution::Choice, parameters, .. } => {
-                mean_of_choice(&parameters.first()?.means()?, parameters.get(1).map(|weights| &**weights))
-            }
-            Node::Draw { distribution, parameters, .. } => {
-                distribution.mean(&parameters.iter().map(|part| part.constant()).collect::<Option<Vec<_>>>()?)
-            }
+            Node::Draw {
+                distribution: Distribution::Choice,
+                parameters,
+                ..
+            } => mean_of_choice(
+                &parameters.first()?.means()?,
+                parameters.get(1).map(|weights| &**weights),
+            ),
+            Node::Draw {
+                distribution,
+                parameters,
+                ..
+            } => distribution.mean(
+                &parameters
+                    .iter()
+                    .map(|part| part.constant())
+                    .collect::<Option<Vec<_>>>()?,
+            ),
             // Each mention of a distribution draws anew, so the sides are independent.
-            Node::Operate { operator, left, right, .. } => match operator {
+            Node::Operate {
+                operator,
+                left,
+                right,
+                ..
+            } => match operator {
                 Operator::Add => Some(left.mean()? + right.mean()?),
                 Operator::Subtract => Some(left.mean()? - right.mean()?),
                 Operator::Multiply => Some(left.mean()? * right.mean()?),
                 Operator::Divide => Some(left.mean()? / right.constant()?),
                 _ => None,
             },
-            Node::If { condition, then, otherwise } => {
+            Node::If {
+                condition,
+                then,
+                otherwise,
+            } => {
                 let share = condition.mean()?;
                 Some(share * then.mean()? + (1.0 - share) * otherwise.mean()?)
             }
@@ -92,7 +137,11 @@ impl Node {
     }
 
     fn constant(&self) -> Option<f64> {
-        if let Node::Constant(value) = self { value.number() } else { None }
+        if let Node::Constant(value) = self {
+            value.number()
+        } else {
+            None
+        }
     }
 
     fn means(&self) -> Option<Vec<f64>> {
@@ -110,7 +159,14 @@ fn mean_of_choice(values: &[f64], weights: Option<&Node>) -> Option<f64> {
         Some(_) => return None,
         None => vec![1.0; values.len()],
     };
-    Some(values.iter().zip(&weights).map(|(value, weight)| value * weight).sum::<f64>() / weights.iter().sum::<f64>())
+    Some(
+        values
+            .iter()
+            .zip(&weights)
+            .map(|(value, weight)| value * weight)
+            .sum::<f64>()
+            / weights.iter().sum::<f64>(),
+    )
 }
 
 impl Distribution {

@@ -23,7 +23,9 @@ impl Model {
     pub fn without_places(&self) -> Json {
         fn clear_spans(json: &mut Json) {
             match json {
-                Json::Object(fields) if fields.keys().eq(["file", "start", "end"]) => fields.clear(),
+                Json::Object(fields) if fields.keys().eq(["file", "start", "end"]) => {
+                    fields.clear()
+                }
                 Json::Object(fields) => fields.values_mut().for_each(clear_spans),
                 Json::Array(members) => members.iter_mut().for_each(clear_spans),
                 _ => {}
@@ -37,40 +39,79 @@ impl Model {
 
 impl Value {
     /// `name_of` gives the name of an element, a thing or a load type.
-    pub fn written<'n>(&self, notation: &Notation, name_of: &dyn Fn(&Value) -> Option<&'n str>) -> String {
+    pub fn written<'n>(
+        &self,
+        notation: &Notation,
+        name_of: &dyn Fn(&Value) -> Option<&'n str>,
+    ) -> String {
         let unit_for = |si: f64| match notation {
-            Notation::Quantity { unit: Some(unit), .. } => unit.clone(),
+            Notation::Quantity {
+                unit: Some(unit), ..
+            } => unit.clone(),
             Notation::Quantity { dimension, .. } => Unit::natural(si, *dimension),
             _ => Unit::si(Dimension::NONE),
         };
         match self {
             Value::Number(si) => unit_for(*si).show(*si),
             Value::Bool(truth) => truth.to_string(),
-            Value::Text(text) if text.len() > LONGEST => quoted(&text[..text.floor_char_boundary(LONGEST)]) + " …",
+            Value::Text(text) if text.len() > LONGEST => {
+                quoted(&text[..text.floor_char_boundary(LONGEST)]) + " …"
+            }
             Value::Text(text) => quoted(text),
             Value::Vector(parts) => {
-                let unit = unit_for(parts.iter().fold(0.0, |largest, part| part.abs().max(largest)));
-                unit.after(&format!("({})", parts.map(|part| show_number(unit.count(part), 6)).join(", ")))
+                let unit = unit_for(
+                    parts
+                        .iter()
+                        .fold(0.0, |largest, part| part.abs().max(largest)),
+                );
+                unit.after(&format!(
+                    "({})",
+                    parts
+                        .map(|part| show_number(unit.count(part), 6))
+                        .join(", ")
+                ))
             }
             Value::Range(range) => {
                 let [start, end] = [range.start, range.end].map(|si| unit_for(si).show(si));
                 format!("{start}{}{end}", if range.inclusive { "..=" } else { ".." })
             }
             Value::List(members) => {
-                let inner = if let Notation::List(inner) = notation { inner } else { notation };
-                format!("[{}]", row(members.iter().map(|member| member.written(inner, name_of))))
+                let inner = if let Notation::List(inner) = notation {
+                    inner
+                } else {
+                    notation
+                };
+                format!(
+                    "[{}]",
+                    row(members.iter().map(|member| member.written(inner, name_of)))
+                )
             }
             Value::Record(record) => {
-                let notations = if let Notation::Record(fields) = notation { &fields[..] } else { &[] };
-                let fields = record.names.iter().zip(&record.values).map(|(name, value)| {
-                    let own =
-                        notations.iter().find(|(own, _)| **own == **name).map_or(&Notation::Plain, |(_, own)| own);
-                    format!("{name}: {}", value.written(own, name_of))
-                });
+                let notations = if let Notation::Record(fields) = notation {
+                    &fields[..]
+                } else {
+                    &[]
+                };
+                let fields = record
+                    .names
+                    .iter()
+                    .zip(&record.values)
+                    .map(|(name, value)| {
+                        let own = notations
+                            .iter()
+                            .find(|(own, _)| **own == **name)
+                            .map_or(&Notation::Plain, |(_, own)| own);
+                        format!("{name}: {}", value.written(own, name_of))
+                    });
                 format!("{{ {} }}", row(fields))
             }
             Value::Any(resources) => {
-                format!("any({})", row(resources.iter().map(|&one| Value::Element(one).written(notation, name_of))))
+                format!(
+                    "any({})",
+                    row(resources
+                        .iter()
+                        .map(|&one| Value::Element(one).written(notation, name_of)))
+                )
             }
             Value::Element(_) | Value::LoadType(_) | Value::Thing(_) | Value::Load(_) => {
                 name_of(self).unwrap_or("a load").to_owned()
@@ -85,11 +126,17 @@ impl Value {
 
 /// A text as a literal.
 pub fn quoted(text: &str) -> String {
-    format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"))
+    format!(
+        "\"{}\"",
+        text.replace('\\', "\\\\")
+            .replace('"', "\\\"")
+            .replace('\n', "\\n")
+    )
 }
 
 fn row(mut members: impl ExactSizeIterator<Item = String>) -> String {
-    let (mut shown, mut length) = (Vec::new(), 0);
+    let mut shown = Vec::new();
+    let mut length = 0;
     while shown.len() < MOST_MEMBERS
         && length < LONGEST
         && let Some(member) = members.next()

@@ -9,13 +9,20 @@ use super::usage::Usage;
 pub type Attributes = [(AttributeId, Formula)];
 
 fn formula_of(attributes: &Attributes, wanted: AttributeId) -> Option<&Formula> {
-    attributes.iter().find(|(attribute, _)| *attribute == wanted).map(|(_, formula)| formula)
+    attributes
+        .iter()
+        .find(|(attribute, _)| *attribute == wanted)
+        .map(|(_, formula)| formula)
 }
 
 /// The attributes of the load at hand that a formula names.
 pub fn read_by(formula: &Formula) -> impl Iterator<Item = AttributeId> {
     formula.node.all().filter_map(|node| match node {
-        Node::OfLoad { load, property: Property::Attribute(read), .. } if matches!(**load, Node::Load) => Some(*read),
+        Node::OfLoad {
+            load,
+            property: Property::Attribute(read),
+            ..
+        } if matches!(**load, Node::Load) => Some(*read),
         _ => None,
     })
 }
@@ -29,7 +36,13 @@ impl World<'_> {
     }
 
     /// `readers` are the attributes that are waiting for this one.
-    fn work_out_attribute(&mut self, load: LoadId, attribute: AttributeId, with: &Attributes, readers: &[AttributeId]) {
+    fn work_out_attribute(
+        &mut self,
+        load: LoadId,
+        attribute: AttributeId,
+        with: &Attributes,
+        readers: &[AttributeId],
+    ) {
         if self.load(load).attributes[attribute.index()].is_some() {
             return;
         }
@@ -38,12 +51,23 @@ impl World<'_> {
         let of_source = formula_of(with, attribute).filter(|_| !reads_itself);
         self.note_if(of_source.is_some(), Usage::SourceSetsAttribute);
         self.note_if(reads_itself, Usage::AttributeReadsItself);
-        let formula = of_source.or(formula_of(&load_type.attributes, attribute)).unwrap();
+        let formula = of_source
+            .or(formula_of(&load_type.attributes, attribute))
+            .unwrap();
         for read in read_by(formula) {
             self.work_out_attribute(load, read, with, &[readers, &[attribute]].concat());
         }
-        let owner = if of_source.is_some() { "with" } else { &load_type.name };
-        let key = [self.name(self.load(load).creator), owner, &self.model.attributes[attribute.index()]];
-        self.load_mut(load).attributes[attribute.index()] = Some(self.draw(&key, formula, Subject::from(load)));
+        let owner = if of_source.is_some() {
+            "with"
+        } else {
+            &load_type.name
+        };
+        let key = [
+            self.name(self.load(load).creator),
+            owner,
+            &self.model.attributes[attribute.index()],
+        ];
+        self.load_mut(load).attributes[attribute.index()] =
+            Some(self.draw(&key, formula, Subject::from(load)));
     }
 }

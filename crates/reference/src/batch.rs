@@ -21,20 +21,28 @@ impl World<'_> {
     /// For a combiner, the value of its `match`.
     pub(super) fn batch_key(&self, id: ElementId, load: LoadId) -> Option<Value> {
         let station = self.station(id);
-        let key = if let Role::Combiner { matching } = &station.role { matching } else { &station.batch_key };
+        let key = if let Role::Combiner { matching } = &station.role {
+            matching
+        } else {
+            &station.batch_key
+        };
         key.as_ref().map(|key| self.look(key, Some(load)))
     }
 
     /// Whether these loads of one key are enough, or one of them has waited for long enough.
     pub(super) fn is_full_batch(&self, id: ElementId, loads: &[LoadId]) -> bool {
         let station = self.station(id);
-        let is_overdue =
-            |load: &LoadId| station.max_wait.is_some_and(|wait| self.load(*load).entered + wait <= self.now);
+        let is_overdue = |load: &LoadId| {
+            station
+                .max_wait
+                .is_some_and(|wait| self.load(*load).entered + wait <= self.now)
+        };
         loads.len() >= station.batch as usize || loads.iter().any(is_overdue)
     }
 
     fn open_batch(&self, id: ElementId) -> Option<Seat> {
-        self.seats_in(id, Stage::Gathering).find(|seat| !self.is_full_batch(id, &self.server(*seat).loads))
+        self.seats_in(id, Stage::Gathering)
+            .find(|seat| !self.is_full_batch(id, &self.server(*seat).loads))
     }
 
     fn room_in_batch(&self, seat: Seat) -> usize {
@@ -46,31 +54,51 @@ impl World<'_> {
     }
 
     pub(super) fn queued_with_key(&self, id: ElementId, key: &Option<Value>) -> Vec<LoadId> {
-        self.spot(id).waiting.iter().copied().filter(|load| self.load(*load).batch_key == *key).collect()
+        self.spot(id)
+            .waiting
+            .iter()
+            .copied()
+            .filter(|load| self.load(*load).batch_key == *key)
+            .collect()
     }
 
     /// The queued loads that a batch has room for.
     fn wanted_by_batch(&self, seat: Seat) -> Vec<LoadId> {
-        if self.room_in_batch(seat) == 0 { Vec::new() } else { self.queued_with_key(seat.0, self.key_of_batch(seat)) }
+        if self.room_in_batch(seat) == 0 {
+            Vec::new()
+        } else {
+            self.queued_with_key(seat.0, self.key_of_batch(seat))
+        }
     }
 
     /// The first that applies of the manual's four.
     pub(super) fn next_batch_action(&self, id: ElementId) -> Option<Action> {
-        if let Some(seat) = self.taking_seats(id).into_iter().find(|seat| !self.wanted_by_batch(*seat).is_empty()) {
+        if let Some(seat) = self
+            .taking_seats(id)
+            .into_iter()
+            .find(|seat| !self.wanted_by_batch(*seat).is_empty())
+        {
             return Some(Action::TopUp(seat));
         }
         let free = self.free_seats(id);
-        let down = self.seats_in(id, Stage::Gathering).find(|seat| self.is_down(id, Some(seat.1)));
+        let down = self
+            .seats_in(id, Stage::Gathering)
+            .find(|seat| self.is_down(id, Some(seat.1)));
         if let Some(seat) = down.filter(|_| !free.is_empty()) {
             return Some(Action::HandBack(seat));
         }
         let queue = &self.spot(id).waiting;
         let open = self.open_batch(id);
-        let is_in_full_batch =
-            |load: &LoadId| self.is_full_batch(id, &self.queued_with_key(id, &self.load(*load).batch_key));
+        let is_in_full_batch = |load: &LoadId| {
+            self.is_full_batch(id, &self.queued_with_key(id, &self.load(*load).batch_key))
+        };
         let in_full_batches: Vec<_> = queue.iter().copied().filter(is_in_full_batch).collect();
         let giving_way = open.filter(|seat| self.can_begin(*seat));
-        let takers = if free.is_empty() { giving_way.as_slice() } else { &free };
+        let takers = if free.is_empty() {
+            giving_way.as_slice()
+        } else {
+            &free
+        };
         if let Some((seat, load)) = self.best_pairing(takers, &in_full_batches) {
             return Some(Action::Begin(seat, load));
         }
@@ -81,7 +109,10 @@ impl World<'_> {
     pub(super) fn do_batch_action(&mut self, action: Action) {
         match action {
             Action::TopUp(seat) => {
-                self.note_if(self.server(seat).stage != Stage::Gathering, Usage::ClosedBatchTakesMore);
+                self.note_if(
+                    self.server(seat).stage != Stage::Gathering,
+                    Usage::ClosedBatchTakesMore,
+                );
                 self.gather_batch(seat);
             }
             Action::HandBack(seat) => {
@@ -127,7 +158,10 @@ impl World<'_> {
             return free_servers;
         }
         let key = self.batch_key(id, load);
-        let of_its_key = self.taking_seats(id).into_iter().filter(|seat| *self.key_of_batch(*seat) == key);
+        let of_its_key = self
+            .taking_seats(id)
+            .into_iter()
+            .filter(|seat| *self.key_of_batch(*seat) == key);
         let in_batches: usize = of_its_key.map(|seat| self.room_in_batch(seat)).sum();
         let in_new_batch = match station.batch_key {
             _ if free_servers == 0 || self.open_batch(id).is_some() => 0,

@@ -11,7 +11,9 @@ impl World<'_> {
     /// What a vehicle lacks at the start.
     pub(super) fn metres_used_at_start(&self, (id, number): Seat) -> f64 {
         let fleet = self.fleet(id);
-        let Some(battery) = &fleet.battery else { return 0.0 };
+        let Some(battery) = &fleet.battery else {
+            return 0.0;
+        };
         let share = match (&battery.initial, &battery.charging) {
             (Some(initial), _) => {
                 self.note(Usage::ChargeIsDrawn);
@@ -19,7 +21,8 @@ impl World<'_> {
             }
             (None, Some(charging)) if self.warmup() > Time::ZERO => {
                 self.note(Usage::ChargeIsSpread);
-                charging.below + (1.0 - charging.below) * (number as f64 + 0.5) / fleet.homes.len() as f64
+                charging.below
+                    + (1.0 - charging.below) * (number as f64 + 0.5) / fleet.homes.len() as f64
             }
             _ => 1.0,
         };
@@ -28,15 +31,22 @@ impl World<'_> {
 
     /// Where a vehicle has to charge, if it is low.
     pub(super) fn charger_needed(&self, seat: Seat) -> Option<ElementId> {
-        let Battery { range, charging, .. } = self.fleet(seat.0).battery.as_ref()?;
+        let Battery {
+            range, charging, ..
+        } = self.fleet(seat.0).battery.as_ref()?;
         let charging = charging.as_ref()?;
-        (range - self.vehicle(seat).metres_used < whole_millimetres(charging.below * range)).then_some(charging.charger)
+        (range - self.vehicle(seat).metres_used < whole_millimetres(charging.below * range))
+            .then_some(charging.charger)
     }
 
     pub(super) fn time_to_charge(&self, seat: Seat) -> Time {
-        let Battery { range, charging, .. } = self.fleet(seat.0).battery.as_ref().unwrap();
+        let Battery {
+            range, charging, ..
+        } = self.fleet(seat.0).battery.as_ref().unwrap();
         let from_empty = charging.as_ref().unwrap().time.seconds();
-        whole_ticks(&Value::Number(from_empty * self.vehicle(seat).metres_used / range))
+        whole_ticks(&Value::Number(
+            from_empty * self.vehicle(seat).metres_used / range,
+        ))
     }
 }
 

@@ -32,12 +32,16 @@ pub type Advances = Vec<Vec<i64>>;
 
 impl<'m> World<'m> {
     fn belt(&self, id: ElementId) -> &'m Belt {
-        let Kind::Belt(belt) = self.kind(id) else { panic!("no belt") };
+        let Kind::Belt(belt) = self.kind(id) else {
+            panic!("no belt")
+        };
         belt
     }
 
     pub(super) fn length(&self, load: LoadId) -> i64 {
-        self.model.load_types[self.load(load).load_type.index()].length.0
+        self.model.load_types[self.load(load).load_type.index()]
+            .length
+            .0
     }
 
     fn pitch(&self, id: ElementId, load: LoadId) -> i64 {
@@ -52,18 +56,25 @@ impl<'m> World<'m> {
     }
 
     fn aboard(&self, id: ElementId) -> impl Iterator<Item = &Rider> {
-        self.spot(id).riders.iter().filter(|rider| rider.presence == Presence::Aboard)
+        self.spot(id)
+            .riders
+            .iter()
+            .filter(|rider| rider.presence == Presence::Aboard)
     }
 
     fn load_at_end(&self, id: ElementId) -> Option<LoadId> {
         let belt = self.belt(id);
-        self.aboard(id).find(|rider| !belt.closed && self.head(rider) == belt.length.0).map(|rider| rider.load)
+        self.aboard(id)
+            .find(|rider| !belt.closed && self.head(rider) == belt.length.0)
+            .map(|rider| rider.load)
     }
 
     /// Down, off shift or not running.
     pub(super) fn is_halted(&self, id: ElementId) -> bool {
         let belt = self.belt(id);
-        self.is_down(id, None) || !self.is_on(belt.shift) || !self.holds(belt.running.as_ref(), None)
+        self.is_down(id, None)
+            || !self.is_on(belt.shift)
+            || !self.holds(belt.running.as_ref(), None)
     }
 
     /// Whether it stands still as a whole, with its first load unable to leave.
@@ -74,30 +85,50 @@ impl<'m> World<'m> {
 
     /// The like, inline belt that is this one's only way out, and so acts as one with it.
     fn twin_of(&self, id: ElementId) -> Option<ElementId> {
-        let exits: Vec<_> = self.model.routes.iter().filter(|route| route.from == id).collect();
-        let ([exit], speed) = (&exits[..], self.belt(id).speed.constant()?) else { return None };
+        let exits: Vec<_> = self
+            .model
+            .routes
+            .iter()
+            .filter(|route| route.from == id)
+            .collect();
+        let ([exit], speed) = (&exits[..], self.belt(id).speed.constant()?) else {
+            return None;
+        };
         matches!(self.kind(exit.to), Kind::Belt(next) if exit.carriage.is_none() && next.inline && next.speed.constant() == Some(speed))
             .then_some(exit.to)
     }
 
     pub(super) fn is_stopped(&self, id: ElementId, advances: &Advances) -> bool {
         let mut riders = self.spot(id).riders.iter().zip(&advances[id.index()]);
-        let stands = riders.any(|(rider, advance)| rider.presence == Presence::Aboard && *advance == 0);
+        let stands =
+            riders.any(|(rider, advance)| rider.presence == Presence::Aboard && *advance == 0);
         self.is_halted(id) || self.is_jammed(id) || !self.belt(id).accumulating && stands
     }
 
     fn boarding_tail(&self, route: &Route, load: LoadId) -> i64 {
-        route.joins_at.map_or(if self.belt(route.to).inline { -self.length(load) } else { 0 }, |distance| distance.0)
+        route.joins_at.map_or(
+            if self.belt(route.to).inline {
+                -self.length(load)
+            } else {
+                0
+            },
+            |distance| distance.0,
+        )
     }
 
     pub(super) fn belt_has_room(&self, route: &Route, load: LoadId) -> bool {
-        let (id, belt, tail) = (route.to, self.belt(route.to), self.boarding_tail(route, load));
+        let id = route.to;
+        let belt = self.belt(route.to);
+        let tail = self.boarding_tail(route, load);
         let keeps_clear = |other: &Rider| {
-            let (mut ahead, mut behind) = (other.tail - tail, tail - other.tail);
+            let mut ahead = other.tail - tail;
+            let mut behind = tail - other.tail;
             if belt.closed {
-                (ahead, behind) = (ahead.rem_euclid(belt.length.0), behind.rem_euclid(belt.length.0));
+                ahead = ahead.rem_euclid(belt.length.0);
+                behind = behind.rem_euclid(belt.length.0);
             }
-            let (own, theirs) = (self.pitch(id, load), self.pitch(id, other.load));
+            let own = self.pitch(id, load);
+            let theirs = self.pitch(id, other.load);
             if belt.closed {
                 ahead >= own && behind >= theirs
             } else {
@@ -105,67 +136,118 @@ impl<'m> World<'m> {
             }
         };
         let comes_back = self.load(load).at == Some(id);
-        let is_clear = comes_back && self.content(id) == 1 || self.spot(id).riders.iter().all(keeps_clear);
+        let is_clear =
+            comes_back && self.content(id) == 1 || self.spot(id).riders.iter().all(keeps_clear);
         !self.is_halted(id) && (comes_back || !self.is_jammed(id)) && is_clear
     }
 
     pub(super) fn board(&mut self, route: &Route, load: LoadId) {
         let mut tail = self.boarding_tail(route, load);
         // A load that comes straight back stays a pitch behind the place that it has left.
-        if let Some(own) =
-            self.spot(route.to).riders.last().filter(|last| last.load == load && route.joins_at.is_none())
+        if let Some(own) = self
+            .spot(route.to)
+            .riders
+            .last()
+            .filter(|last| last.load == load && route.joins_at.is_none())
         {
             tail = tail.min(own.tail - self.pitch(route.to, load));
         }
         // Once another load has got on behind it, a load no longer holds back the belt that it came from.
-        let ahead = self.aboard(route.to).last().filter(|_| route.joins_at.is_none()).map(|rider| rider.load);
-        let others = self.spots.iter_mut().enumerate().filter(|(place, _)| *place != route.from.index());
+        let ahead = self
+            .aboard(route.to)
+            .last()
+            .filter(|_| route.joins_at.is_none())
+            .map(|rider| rider.load);
+        let others = self
+            .spots
+            .iter_mut()
+            .enumerate()
+            .filter(|(place, _)| *place != route.from.index());
         for rider in others.flat_map(|(_, spot)| &mut spot.riders) {
             if rider.presence == Presence::RunningOn(route.to) && Some(rider.load) == ahead {
                 rider.presence = Presence::Gone;
             }
         }
-        let (ticket, riders) = (self.trace.len(), &mut self.spot_mut(route.to).riders);
+        let ticket = self.trace.len();
+        let riders = &mut self.spot_mut(route.to).riders;
         riders.insert(
             riders.partition_point(|other| other.tail > tail),
-            Rider { load, tail, presence: Presence::Aboard, is_lifted: false, ticket },
+            Rider {
+                load,
+                tail,
+                presence: Presence::Aboard,
+                is_lifted: false,
+                ticket,
+            },
         );
     }
 
     pub(super) fn end_ride(&mut self, id: ElementId) -> bool {
-        let arrived = self.at_exits(id).into_iter().find(|(load, _)| self.load(*load).ready.is_none());
+        let arrived = self
+            .at_exits(id)
+            .into_iter()
+            .find(|(load, _)| self.load(*load).ready.is_none());
         arrived.map(|(load, _)| self.make_ready(id, load)).is_some()
     }
 
     /// The load at the end, and then those whose head is at a divert, in the order in which they got on.
     fn at_exits(&self, id: ElementId) -> Vec<(LoadId, Option<Length>)> {
-        let diverts = self.model.routes.iter().filter(|route| route.from == id).filter_map(|route| route.leaves_at);
+        let diverts = self
+            .model
+            .routes
+            .iter()
+            .filter(|route| route.from == id)
+            .filter_map(|route| route.leaves_at);
         let at_diverts = diverts.filter_map(|distance| {
-            let is_there = |rider: &&Rider| (self.head(rider) - distance.0) % self.belt(id).length.0 == 0;
+            let is_there =
+                |rider: &&Rider| (self.head(rider) - distance.0) % self.belt(id).length.0 == 0;
             Some((self.aboard(id).find(is_there)?, distance))
         });
         let mut at_diverts: Vec<_> = at_diverts.collect();
         at_diverts.sort_by_key(|(rider, _)| rider.ticket);
-        let at_diverts = at_diverts.into_iter().map(|(rider, distance)| (rider.load, Some(distance)));
-        self.load_at_end(id).map(|load| (load, None)).into_iter().chain(at_diverts).collect()
+        let at_diverts = at_diverts
+            .into_iter()
+            .map(|(rider, distance)| (rider.load, Some(distance)));
+        self.load_at_end(id)
+            .map(|load| (load, None))
+            .into_iter()
+            .chain(at_diverts)
+            .collect()
     }
 
     pub(super) fn belt_offers(&self, id: ElementId) -> Vec<(LoadId, Option<Length>)> {
-        if self.is_halted(id) { Vec::new() } else { self.at_exits(id) }
+        if self.is_halted(id) {
+            Vec::new()
+        } else {
+            self.at_exits(id)
+        }
     }
 
-    pub(super) fn leave_belt(&mut self, from: ElementId, load: LoadId, at: Option<Length>, target: ElementId) {
-        let is_joint = target != from && matches!(self.kind(target), Kind::Belt(next) if next.inline);
+    pub(super) fn leave_belt(
+        &mut self,
+        from: ElementId,
+        load: LoadId,
+        at: Option<Length>,
+        target: ElementId,
+    ) {
+        let is_joint =
+            target != from && matches!(self.kind(target), Kind::Belt(next) if next.inline);
         let is_it = |rider: &Rider| rider.load == load && rider.presence == Presence::Aboard;
         let riders = &mut self.spot_mut(from).riders;
         let place = riders.iter().position(is_it).unwrap();
-        riders[place].presence = if is_joint { Presence::RunningOn(target) } else { Presence::Gone };
+        riders[place].presence = if is_joint {
+            Presence::RunningOn(target)
+        } else {
+            Presence::Gone
+        };
         if at.is_some() {
             riders.remove(place);
         }
         if at.is_some() || !is_joint {
             let riders = self.spots.iter_mut().flat_map(|spot| &mut spot.riders);
-            riders.filter(|rider| rider.load == load).for_each(|rider| rider.is_lifted = true);
+            for rider in riders.filter(|rider| rider.load == load) {
+                rider.is_lifted = true;
+            }
             self.lift_from_eyes(load);
         }
         self.wear_by_load((from, 0));
@@ -180,7 +262,9 @@ impl<'m> World<'m> {
                 _ => Vec::new(),
             };
             let advances: Advances = self.elements().map(of_belt).collect();
-            let riders = self.elements().flat_map(|(id, _)| self.spot(id).riders.iter().map(move |one| (id, one.load)));
+            let riders = self
+                .elements()
+                .flat_map(|(id, _)| self.spot(id).riders.iter().map(move |one| (id, one.load)));
             let found: HashMap<_, _> = riders.zip(advances.iter().flatten().copied()).collect();
             if found == std::mem::replace(&mut of_loads, found.clone()) {
                 return advances;
@@ -191,16 +275,24 @@ impl<'m> World<'m> {
     fn advances_on(&self, id: ElementId, of_loads: &HashMap<(ElementId, LoadId), i64>) -> Vec<i64> {
         let belt = self.belt(id);
         let speed = self.look(&belt.speed, None).number().unwrap();
-        let mut stride = if self.is_halted(id) || self.is_jammed(id) { 0 } else { (speed * TICK.0 as f64) as i64 };
+        let mut stride = if self.is_halted(id) || self.is_jammed(id) {
+            0
+        } else {
+            (speed * TICK.0 as f64) as i64
+        };
         let mut tail_ahead = i64::MAX / 2;
         let advance = |rider: &Rider| {
             let advance = match rider.presence {
                 Presence::Gone => stride,
-                Presence::RunningOn(next) => of_loads.get(&(next, rider.load)).copied().unwrap_or(stride),
+                Presence::RunningOn(next) => {
+                    of_loads.get(&(next, rider.load)).copied().unwrap_or(stride)
+                }
                 Presence::Aboard if belt.closed => stride,
                 Presence::Aboard => {
                     let to_end = belt.length.0 - self.head(rider);
-                    let unbounded = stride.min(tail_ahead - self.pitch(id, rider.load) - rider.tail).max(0);
+                    let unbounded = stride
+                        .min(tail_ahead - self.pitch(id, rider.load) - rider.tail)
+                        .max(0);
                     if 0 < to_end && to_end < stride && to_end <= unbounded {
                         self.lose_exactness();
                     }
@@ -231,7 +323,11 @@ impl<'m> World<'m> {
                 }
             }
             // Once the next one is off the belt too, a load that has left holds nothing back.
-            if riders.get(1).is_some_and(|next| next.presence != Presence::Aboard) && riders[0].tail > belt.length.0 {
+            if riders
+                .get(1)
+                .is_some_and(|next| next.presence != Presence::Aboard)
+                && riders[0].tail > belt.length.0
+            {
                 riders.remove(0);
             }
         }

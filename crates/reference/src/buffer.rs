@@ -7,8 +7,13 @@ use super::{Load, World};
 
 impl<'m> World<'m> {
     fn buffers(&self) -> impl Iterator<Item = (ElementId, &'m Buffer)> + use<'m> {
-        self.elements()
-            .filter_map(|(id, kind)| if let Kind::Buffer(buffer) = kind { Some((id, &**buffer)) } else { None })
+        self.elements().filter_map(|(id, kind)| {
+            if let Kind::Buffer(buffer) = kind {
+                Some((id, &**buffer))
+            } else {
+                None
+            }
+        })
     }
 
     pub(super) fn stock_buffers(&mut self) {
@@ -24,11 +29,15 @@ impl<'m> World<'m> {
 
     pub(super) fn store(&mut self, id: ElementId, buffer: &Buffer, load: LoadId) {
         self.join_line(id, &buffer.order, load);
-        let end = |field, time: &Option<_>| time.as_ref().map(|time| self.now + self.time(id, field, time, Some(load)));
-        let (dwell_ends, patience_ends) =
-            (end("dwell", &buffer.dwell).unwrap_or(self.now), end("patience", &buffer.patience));
+        let end = |field, time: &Option<_>| {
+            time.as_ref()
+                .map(|time| self.now + self.time(id, field, time, Some(load)))
+        };
+        let dwell_ends = end("dwell", &buffer.dwell).unwrap_or(self.now);
+        let patience_ends = end("patience", &buffer.patience);
         let stored = self.load_mut(load);
-        (stored.dwell_ends, stored.patience_ends) = (dwell_ends, patience_ends);
+        stored.dwell_ends = dwell_ends;
+        stored.patience_ends = patience_ends;
     }
 
     pub(super) fn join_line(&mut self, id: ElementId, order: &Order, load: LoadId) {
@@ -49,34 +58,60 @@ impl<'m> World<'m> {
         match order {
             Order::Fifo | Order::OnEntry(_) => self.load(load).rank,
             Order::Lifo => -(self.load(load).ticket as f64),
-            Order::Pick(rank) => self.draw(&[], rank, Subject { load: Some(load), previous }).number().unwrap(),
+            Order::Pick(rank) => self
+                .draw(
+                    &[],
+                    rank,
+                    Subject {
+                        load: Some(load),
+                        previous,
+                    },
+                )
+                .number()
+                .unwrap(),
         }
     }
 
     /// The waiting loads that have called no vehicle.
     pub(super) fn uncalled(&self, id: ElementId) -> impl Iterator<Item = LoadId> {
-        self.spot(id).waiting.iter().copied().filter(|load| !self.has_called(*load))
+        self.spot(id)
+            .waiting
+            .iter()
+            .copied()
+            .filter(|load| !self.has_called(*load))
     }
 
     /// The loads that are ready, the best first.
     pub(super) fn buffer_offers(&self, id: ElementId, buffer: &Buffer) -> Vec<LoadId> {
-        let ready = self.uncalled(id).filter(|load| self.load(*load).ready.is_some());
-        let mut ranked: Vec<_> = ready.map(|load| (self.rank(&buffer.order, load, None), load)).collect();
+        let ready = self
+            .uncalled(id)
+            .filter(|load| self.load(*load).ready.is_some());
+        let mut ranked: Vec<_> = ready
+            .map(|load| (self.rank(&buffer.order, load, None), load))
+            .collect();
         ranked.sort_by(|(a, _), (b, _)| a.partial_cmp(b).unwrap());
         ranked.into_iter().map(|(_, load)| load).collect()
     }
 
     fn find_stored(&self, id: ElementId, is_wanted: impl Fn(&Load) -> bool) -> Option<LoadId> {
-        self.spot(id).waiting.iter().copied().find(|load| is_wanted(self.load(*load)))
+        self.spot(id)
+            .waiting
+            .iter()
+            .copied()
+            .find(|load| is_wanted(self.load(*load)))
     }
 
     pub(super) fn end_dwell(&mut self, id: ElementId) -> bool {
-        let rested = self.find_stored(id, |load| load.ready.is_none() && load.dwell_ends == self.now);
+        let rested = self.find_stored(id, |load| {
+            load.ready.is_none() && load.dwell_ends == self.now
+        });
         rested.map(|load| self.make_ready(id, load)).is_some()
     }
 
     pub(super) fn end_patience(&mut self, id: ElementId) -> bool {
-        let Some(load) = self.find_stored(id, |load| load.patience_ends == Some(self.now)) else { return false };
+        let Some(load) = self.find_stored(id, |load| load.patience_ends == Some(self.now)) else {
+            return false;
+        };
         self.drop_load(id, load);
         true
     }

@@ -23,27 +23,61 @@ impl World<'_> {
         // Live state may itself be a formula, so neither the machine nor the stream stays borrowed.
         let mut stream = self.with_stream(key, |stream| stream.clone());
         let mut machine = self.machine.replace(Machine::new(self.model));
-        let value = machine.work_out(&formula.node, formula.span, self, subject, &mut stream).unwrap();
+        let value = machine
+            .work_out(&formula.node, formula.span, self, subject, &mut stream)
+            .unwrap();
         self.machine.replace(machine);
         self.with_stream(key, |kept| *kept = stream);
         value
     }
 
-    pub(super) fn field(&self, id: ElementId, field: &str, formula: &Formula, load: Option<LoadId>) -> Value {
-        self.draw(&[self.name(id), field], formula, Subject { load, previous: None })
+    pub(super) fn field(
+        &self,
+        id: ElementId,
+        field: &str,
+        formula: &Formula,
+        load: Option<LoadId>,
+    ) -> Value {
+        self.draw(
+            &[self.name(id), field],
+            formula,
+            Subject {
+                load,
+                previous: None,
+            },
+        )
     }
 
-    pub(super) fn number(&self, id: ElementId, field: &str, formula: &Formula, load: Option<LoadId>) -> f64 {
+    pub(super) fn number(
+        &self,
+        id: ElementId,
+        field: &str,
+        formula: &Formula,
+        load: Option<LoadId>,
+    ) -> f64 {
         self.field(id, field, formula, load).number().unwrap()
     }
 
-    pub(super) fn time(&self, id: ElementId, field: &str, formula: &Formula, load: Option<LoadId>) -> Time {
+    pub(super) fn time(
+        &self,
+        id: ElementId,
+        field: &str,
+        formula: &Formula,
+        load: Option<LoadId>,
+    ) -> Time {
         whole_ticks(&self.field(id, field, formula, load))
     }
 
     /// For formulas that draw nothing.
     pub(super) fn look(&self, formula: &Formula, load: Option<LoadId>) -> Value {
-        self.draw(&[], formula, Subject { load, previous: None })
+        self.draw(
+            &[],
+            formula,
+            Subject {
+                load,
+                previous: None,
+            },
+        )
     }
 
     pub(super) fn holds(&self, condition: Option<&Formula>, load: Option<LoadId>) -> bool {
@@ -53,7 +87,10 @@ impl World<'_> {
 
 pub fn whole_ticks(seconds: &Value) -> Time {
     let time = Time::from_seconds(seconds.number().unwrap());
-    assert!(time == Time::NEVER || time.0.is_multiple_of(TICK.0), "{time} is not whole ticks");
+    assert!(
+        time == Time::NEVER || time.0.is_multiple_of(TICK.0),
+        "{time} is not whole ticks"
+    );
     time
 }
 
@@ -91,7 +128,9 @@ impl Facts for World<'_> {
             Property::Width => Value::Number(load_type.width),
             Property::Height => Value::Number(load_type.height),
             Property::Mass => Value::Number(load_type.mass),
-            Property::Contents => Value::List(load.contents.iter().copied().map(Value::Load).collect()),
+            Property::Contents => {
+                Value::List(load.contents.iter().copied().map(Value::Load).collect())
+            }
             Property::Type => Value::LoadType(load.load_type),
             Property::Is(asked) => Value::Bool(asked == load.load_type),
             Property::Attribute(attribute) => load.attributes[attribute.index()].clone()?,

@@ -12,7 +12,10 @@ impl World<'_> {
         let arrivals = self.spot(id).supply.arrivals;
         self.spot_mut(id).supply.gap_left = match &source.timing {
             Timing::Every { gap, .. } => Some(self.draw_gap(id, gap)),
-            Timing::Arrivals(table) => table.times.get(arrivals).map(|next| *next - table.times[arrivals - 1]),
+            Timing::Arrivals(table) => table
+                .times
+                .get(arrivals)
+                .map(|next| *next - table.times[arrivals - 1]),
             _ => None,
         };
     }
@@ -27,23 +30,47 @@ impl World<'_> {
     /// With its `steps` as they are at `time`, and all else as it is now. It knows sums and products of `steps`,
     /// `uniform_int` and what draws nothing.
     fn mean_of(&self, formula: &Formula, time: Time) -> f64 {
-        let mean = |node: &Arc<Node>| self.mean_of(&Formula { node: node.clone(), span: formula.span }, time);
+        let mean = |node: &Arc<Node>| {
+            self.mean_of(
+                &Formula {
+                    node: node.clone(),
+                    span: formula.span,
+                },
+                time,
+            )
+        };
         match &*formula.node {
             Node::Steps(steps) => steps.at(time).0.number().unwrap(),
-            Node::Operate { operator: Operator::Add, left, right, .. } => mean(left) + mean(right),
-            Node::Operate { operator: Operator::Multiply, left, right, .. } => mean(left) * mean(right),
-            Node::Draw { distribution: Distribution::UniformInt, parameters, .. } => {
-                (mean(&parameters[0]) + mean(&parameters[1])) / 2.0
-            }
+            Node::Operate {
+                operator: Operator::Add,
+                left,
+                right,
+                ..
+            } => mean(left) + mean(right),
+            Node::Operate {
+                operator: Operator::Multiply,
+                left,
+                right,
+                ..
+            } => mean(left) * mean(right),
+            Node::Draw {
+                distribution: Distribution::UniformInt,
+                parameters,
+                ..
+            } => (mean(&parameters[0]) + mean(&parameters[1])) / 2.0,
             node => {
-                assert!(!node.any(&|node| matches!(node, Node::Steps(_) | Node::Draw { .. })), "no mean is known");
+                assert!(
+                    !node.any(&|node| matches!(node, Node::Steps(_) | Node::Draw { .. })),
+                    "no mean is known"
+                );
                 self.look(formula, None).number().unwrap()
             }
         }
     }
 
     pub(super) fn scale_gaps(&mut self) -> bool {
-        self.sources().any(|(id, source)| self.scale_gap(id, source))
+        self.sources()
+            .any(|(id, source)| self.scale_gap(id, source))
     }
 
     fn scale_gap(&mut self, id: ElementId, source: &Source) -> bool {

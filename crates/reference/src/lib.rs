@@ -237,7 +237,9 @@ impl<'m> World<'m> {
     }
 
     fn elements(&self) -> impl Iterator<Item = (ElementId, &'m Kind)> + use<'m> {
-        (0..).map(ElementId).zip(self.model.elements.iter().map(|element| &element.kind))
+        (0..)
+            .map(ElementId)
+            .zip(self.model.elements.iter().map(|element| &element.kind))
     }
 
     fn kind(&self, id: ElementId) -> &'m Kind {

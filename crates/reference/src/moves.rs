@@ -53,13 +53,23 @@ impl<'m> World<'m> {
 
     pub(super) fn make_ready(&mut self, id: ElementId, load: LoadId) {
         self.load_mut(load).ready = Some(self.now);
-        if self.model.routes.iter().any(|route| route.from == id && route.weight.is_some()) {
+        if self
+            .model
+            .routes
+            .iter()
+            .any(|route| route.from == id && route.weight.is_some())
+        {
             self.load_mut(load).luck = self.with_stream(&[self.name(id), "weight"], Stream::unit);
         }
     }
 
     pub(super) fn prepare_gates(&mut self) {
-        self.elements().filter(|(_, kind)| matches!(kind, Kind::Gate(_))).for_each(|(id, _)| self.renew_luck(id));
+        for (id, _) in self
+            .elements()
+            .filter(|(_, kind)| matches!(kind, Kind::Gate(_)))
+        {
+            self.renew_luck(id);
+        }
     }
 
     fn renew_luck(&mut self, gate: ElementId) {
@@ -68,8 +78,13 @@ impl<'m> World<'m> {
 
     pub(super) fn is_open(&self, gate: ElementId) -> bool {
         match self.kind(gate) {
-            Kind::Gate(Gate::Cycle { open, closed, offset }) => {
-                (self.now.0 as i64 - offset.0 as i64).rem_euclid((*open + *closed).0 as i64) < open.0 as i64
+            Kind::Gate(Gate::Cycle {
+                open,
+                closed,
+                offset,
+            }) => {
+                (self.now.0 as i64 - offset.0 as i64).rem_euclid((*open + *closed).0 as i64)
+                    < open.0 as i64
             }
             Kind::Gate(Gate::When(condition)) => self.holds(Some(condition), None),
             _ => panic!("no gate"),
@@ -77,17 +92,36 @@ impl<'m> World<'m> {
     }
 
     pub(super) fn move_a_load(&mut self) -> bool {
-        let Some(next) = self.prompt_moves().into_iter().min_by_key(|one| self.precedence(one)) else { return false };
-        self.note_if(self.is_ranking(next.offer.from), Usage::FullBufferMovesEarly);
+        let Some(next) = self
+            .prompt_moves()
+            .into_iter()
+            .min_by_key(|one| self.precedence(one))
+        else {
+            return false;
+        };
+        self.note_if(
+            self.is_ranking(next.offer.from),
+            Usage::FullBufferMovesEarly,
+        );
         self.make_move(next);
         true
     }
 
     /// The move of the first load on offer that can move.
     pub(super) fn move_from(&self, from: ElementId, search: &Search) -> Option<Move> {
-        let offer = |load, at| Offer { from, load, at, is_dropped: false, is_behind: false };
+        let offer = |load, at| Offer {
+            from,
+            load,
+            at,
+            is_dropped: false,
+            is_behind: false,
+        };
         let with_way = |offer: Offer| {
-            let way = if self.has_called(offer.load) { None } else { self.way_from(from, &offer, search) };
+            let way = if self.has_called(offer.load) {
+                None
+            } else {
+                self.way_from(from, &offer, search)
+            };
             Some(Move { offer, way: way? })
         };
         let leave = |load, at| with_way(offer(load, at));
@@ -95,22 +129,40 @@ impl<'m> World<'m> {
             let route = self.route(number);
             let gets_in = match self.kind(route.to) {
                 Kind::Belt(_) => self.belt_has_room(route, load),
-                Kind::Station(_) if self.gathers(route.to) => self.places_in_station(route, load) > 0,
+                Kind::Station(_) if self.gathers(route.to) => {
+                    self.places_in_station(route, load) > 0
+                }
                 _ => true,
             };
-            gets_in.then(|| Move { offer: offer(load, None), way: vec![number] })
+            gets_in.then(|| Move {
+                offer: offer(load, None),
+                way: vec![number],
+            })
         };
         match self.kind(from) {
             Kind::Source(source) => leave(self.source_offers(from, source)?, None),
             Kind::Buffer(buffer) => {
                 let mut loads = self.buffer_offers(from, buffer).into_iter().enumerate();
-                loads.find_map(|(place, load)| with_way(Offer { is_behind: place > 0, ..offer(load, None) }))
+                loads.find_map(|(place, load)| {
+                    with_way(Offer {
+                        is_behind: place > 0,
+                        ..offer(load, None)
+                    })
+                })
             }
-            Kind::Station(_) => self.station_offers(from).into_iter().find_map(|load| leave(load, None)),
-            Kind::Belt(_) => self.belt_offers(from).into_iter().find_map(|(load, at)| leave(load, at)),
-            Kind::Vehicle(_) => {
-                self.fleet_offers(from).into_iter().map(|call| (call.load, call.route)).find_map(deliver)
-            }
+            Kind::Station(_) => self
+                .station_offers(from)
+                .into_iter()
+                .find_map(|load| leave(load, None)),
+            Kind::Belt(_) => self
+                .belt_offers(from)
+                .into_iter()
+                .find_map(|(load, at)| leave(load, at)),
+            Kind::Vehicle(_) => self
+                .fleet_offers(from)
+                .into_iter()
+                .map(|call| (call.load, call.route))
+                .find_map(deliver),
             _ => None,
         }
     }
@@ -122,18 +174,37 @@ impl<'m> World<'m> {
     /// The lowest goes first.
     pub(super) fn precedence(&self, Move { offer, way }: &Move) -> (Vec<usize>, Time, bool, Way) {
         let rank = |route: &Route| {
-            let rivals =
-                self.model.routes.iter().filter(|rival| rival.to == route.to && rival.priority < route.priority);
-            rivals.map(|rival| rival.priority.to_bits()).collect::<HashSet<_>>().len()
+            let rivals = self
+                .model
+                .routes
+                .iter()
+                .filter(|rival| rival.to == route.to && rival.priority < route.priority);
+            rivals
+                .map(|rival| rival.priority.to_bits())
+                .collect::<HashSet<_>>()
+                .len()
         };
-        let mut ranks: Vec<_> = way.iter().rev().map(|number| rank(self.route(*number))).collect();
+        let mut ranks: Vec<_> = way
+            .iter()
+            .rev()
+            .map(|number| rank(self.route(*number)))
+            .collect();
         ranks.resize(self.model.elements.len(), 0);
-        (ranks, self.load(offer.load).ready.unwrap(), self.has_called(offer.load), way.clone())
+        (
+            ranks,
+            self.load(offer.load).ready.unwrap(),
+            self.has_called(offer.load),
+            way.clone(),
+        )
     }
 
     /// How an offered load would go on from its sender, or from a gate that it passes.
     fn way_from(&self, id: ElementId, offer: &Offer, search: &Search) -> Option<Way> {
-        let (is_dropped, at) = if id == offer.from { (offer.is_dropped, offer.at) } else { (false, None) };
+        let (is_dropped, at) = if id == offer.from {
+            (offer.is_dropped, offer.at)
+        } else {
+            (false, None)
+        };
         let open = |otherwise: bool| {
             // At a divert, the routes further along count too.
             let is_open = |route: &Route| {
@@ -141,25 +212,41 @@ impl<'m> World<'m> {
                     && (at.is_some() || route.leaves_at.is_none())
                     && self.holds(route.when.as_ref(), Some(offer.load))
             };
-            (0..self.model.routes.len()).filter(|number| is_open(self.route(*number))).collect::<Vec<_>>()
+            (0..self.model.routes.len())
+                .filter(|number| is_open(self.route(*number)))
+                .collect::<Vec<_>>()
         };
-        let open = Some(open(false)).filter(|routes| !routes.is_empty()).unwrap_or_else(|| open(true));
+        let open = Some(open(false))
+            .filter(|routes| !routes.is_empty())
+            .unwrap_or_else(|| open(true));
         let over = |number: usize| {
-            if self.route(number).leaves_at == at { self.way_over(number, offer, search) } else { None }
+            if self.route(number).leaves_at == at {
+                self.way_over(number, offer, search)
+            } else {
+                None
+            }
         };
-        let weight = |number: &usize| self.look(self.route(*number).weight.as_ref()?, Some(offer.load)).number();
+        let weight = |number: &usize| {
+            self.look(self.route(*number).weight.as_ref()?, Some(offer.load))
+                .number()
+        };
         if let Some(weights) = open.iter().map(weight).collect::<Option<Vec<_>>>() {
             return over(
                 open[weighted(
                     weights.into_iter(),
-                    if id == offer.from { self.load(offer.load).luck } else { self.spot(id).luck },
+                    if id == offer.from {
+                        self.load(offer.load).luck
+                    } else {
+                        self.spot(id).luck
+                    },
                 )?],
             );
         }
         match self.model.elements[id.index()].dispatch {
-            Dispatch::RoundRobin if !is_dropped => {
-                over(open.into_iter().min_by_key(|number| *number < self.spot(id).turn)?)
-            }
+            Dispatch::RoundRobin if !is_dropped => over(
+                open.into_iter()
+                    .min_by_key(|number| *number < self.spot(id).turn)?,
+            ),
             Dispatch::Shortest => self.shortest(open.into_iter().filter_map(over).collect()),
             _ => open.into_iter().find_map(over),
         }
@@ -181,24 +268,35 @@ impl<'m> World<'m> {
     }
 
     fn shortest(&self, ways: Vec<Way>) -> Option<Way> {
-        let best_by =
-            |backlog: &dyn Fn(&Way) -> Backlog| ways.iter().min_by(|a, b| backlog(a).partial_cmp(&backlog(b)).unwrap());
+        let best_by = |backlog: &dyn Fn(&Way) -> Backlog| {
+            ways.iter()
+                .min_by(|a, b| backlog(a).partial_cmp(&backlog(b)).unwrap())
+        };
         let best = best_by(&|way| self.backlog(way));
 
-        let ignoring_shifts = best_by(&|way| Backlog { is_off_shift: false, ..self.backlog(way) });
+        let ignoring_shifts = best_by(&|way| Backlog {
+            is_off_shift: false,
+            ..self.backlog(way)
+        });
         self.note_if(best != ignoring_shifts, Usage::ShortestAvoidsOffShift);
         let loads = |id| (self.content(id) + self.reservations(id)) as f64;
-        let ignoring_servers =
-            best_by(&|way| Backlog { loads_per_server: loads(self.last_hop(way).to), ..self.backlog(way) });
+        let ignoring_servers = best_by(&|way| Backlog {
+            loads_per_server: loads(self.last_hop(way).to),
+            ..self.backlog(way)
+        });
         self.note_if(best != ignoring_servers, Usage::ShortestCountsServers);
-        let ignoring_failures = best_by(&|way| Backlog { is_down: false, ..self.backlog(way) });
+        let ignoring_failures = best_by(&|way| Backlog {
+            is_down: false,
+            ..self.backlog(way)
+        });
         self.note_if(best != ignoring_failures, Usage::ShortestAvoidsDown);
         best.cloned()
     }
 
     fn way_over(&self, number: usize, offer: &Offer, search: &Search) -> Option<Way> {
         let route = self.route(number);
-        let (id, load) = (route.to, offer.load);
+        let id = route.to;
+        let load = offer.load;
         let has_room = match self.kind(id) {
             Kind::Gate(_) if self.is_open(id) => {
                 return Some([vec![number], self.way_from(id, offer, search)?].concat());
@@ -207,8 +305,11 @@ impl<'m> World<'m> {
             _ if offer.is_behind && !self.is_sought(route, load) => return None,
             Kind::Sink => true,
             Kind::Buffer(buffer) => {
-                let others = self.content(id) + self.reservations(id) - usize::from(id == offer.from);
-                buffer.capacity.is_none_or(|capacity| others < capacity as usize)
+                let others =
+                    self.content(id) + self.reservations(id) - usize::from(id == offer.from);
+                buffer
+                    .capacity
+                    .is_none_or(|capacity| others < capacity as usize)
             }
             Kind::Station(_) => self.station_has_room(route, load),
             Kind::Belt(_) => route.carriage.is_some() || self.belt_has_room(route, load),
@@ -236,7 +337,13 @@ impl<'m> World<'m> {
     }
 
     /// The sender's part of a move.
-    pub(super) fn hand_over(&mut self, from: ElementId, load: LoadId, at: Option<Length>, target: ElementId) {
+    pub(super) fn hand_over(
+        &mut self,
+        from: ElementId,
+        load: LoadId,
+        at: Option<Length>,
+        target: ElementId,
+    ) {
         if self.load(load).at.is_none() {
             self.load_mut(load).created = self.now;
             self.stamp(from, load);
@@ -251,7 +358,13 @@ impl<'m> World<'m> {
 
     /// A dropped load takes a `dropped` route that has room right now, or is lost.
     pub(super) fn drop_load(&mut self, from: ElementId, load: LoadId) {
-        let offer = Offer { from, load, at: None, is_dropped: true, is_behind: false };
+        let offer = Offer {
+            from,
+            load,
+            at: None,
+            is_dropped: true,
+            is_behind: false,
+        };
         self.count(Some(from), "dropped");
         self.load_mut(load).at = None;
         self.happen(from, Happening::Drop, Some(load));
@@ -297,14 +410,20 @@ impl<'m> World<'m> {
     pub(super) fn pass_in(&mut self, id: ElementId, load: LoadId) {
         let now = self.now;
         let entering = self.load_mut(load);
-        (entering.at, entering.entered, entering.ready) = (Some(id), now, None);
+        entering.at = Some(id);
+        entering.entered = now;
+        entering.ready = None;
         self.happen(id, Happening::Enter, Some(load));
     }
 
     fn pass_out(&mut self, id: ElementId, load: LoadId) {
         self.load_mut(load).at = None;
         self.count(Some(id), "done");
-        self.observe(Some(id), "stay", (self.now - self.load(load).entered).seconds());
+        self.observe(
+            Some(id),
+            "stay",
+            (self.now - self.load(load).entered).seconds(),
+        );
         self.happen(id, Happening::Leave, Some(load));
     }
 
@@ -312,7 +431,11 @@ impl<'m> World<'m> {
         self.load_mut(load).at = None;
         for whose in [Some(sink), None] {
             self.count(whose, "done");
-            self.observe(whose, "lead", (self.now - self.load(load).created).seconds());
+            self.observe(
+                whose,
+                "lead",
+                (self.now - self.load(load).created).seconds(),
+            );
         }
     }
 }

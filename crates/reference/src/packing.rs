@@ -28,8 +28,16 @@ impl<'m> World<'m> {
     /// How many more loads a carrier wants from this route.
     fn lack(&self, seat: Seat, route: &Route) -> usize {
         let server = self.server(seat);
-        let count = route.count.as_ref().map_or(1.0, |count| self.look(count, Some(server.loads[0])).number().unwrap());
-        (count as usize).saturating_sub(server.came_by.iter().filter(|other| std::ptr::eq(**other, route)).count())
+        let count = route.count.as_ref().map_or(1.0, |count| {
+            self.look(count, Some(server.loads[0])).number().unwrap()
+        });
+        (count as usize).saturating_sub(
+            server
+                .came_by
+                .iter()
+                .filter(|other| std::ptr::eq(**other, route))
+                .count(),
+        )
     }
 
     /// The servers whose carrier would take this load from this route, the oldest first.
@@ -42,30 +50,50 @@ impl<'m> World<'m> {
 
     /// Whether this route leads to a carrier that the load matches, and that would take it from anywhere in a buffer.
     pub(super) fn is_sought(&self, route: &Route, load: LoadId) -> bool {
-        let Kind::Station(station) = self.kind(route.to) else { return false };
-        matches!(station.role, Role::Combiner { matching: Some(_) }) && !self.seats_lacking(route, load).is_empty()
+        let Kind::Station(station) = self.kind(route.to) else {
+            return false;
+        };
+        matches!(station.role, Role::Combiner { matching: Some(_) })
+            && !self.seats_lacking(route, load).is_empty()
     }
 
     /// The queued loads that a carrier would take.
     fn wanted_by_carrier(&self, seat: Seat) -> Vec<LoadId> {
         let lacks = self.lack(seat, self.route_of_carriers(seat.0)) > 0;
-        if lacks { self.queued_with_key(seat.0, self.key_of_batch(seat)) } else { Vec::new() }
+        if lacks {
+            self.queued_with_key(seat.0, self.key_of_batch(seat))
+        } else {
+            Vec::new()
+        }
     }
 
     /// The servers that could take the next carrier.
     fn seats_for_carrier(&self, id: ElementId) -> Vec<Seat> {
-        if self.seats_in(id, Stage::Gathering).next().is_some() { Vec::new() } else { self.free_seats(id) }
+        if self.seats_in(id, Stage::Gathering).next().is_some() {
+            Vec::new()
+        } else {
+            self.free_seats(id)
+        }
     }
 
     /// How many loads of this route the servers would take right now.
     pub(super) fn places_in_combiner(&self, route: &Route, load: LoadId) -> usize {
-        let on_carriers: usize = self.seats_lacking(route, load).into_iter().map(|seat| self.lack(seat, route)).sum();
-        on_carriers + usize::from(self.uses_queue(route) && !self.seats_for_carrier(route.to).is_empty())
+        let on_carriers: usize = self
+            .seats_lacking(route, load)
+            .into_iter()
+            .map(|seat| self.lack(seat, route))
+            .sum();
+        on_carriers
+            + usize::from(self.uses_queue(route) && !self.seats_for_carrier(route.to).is_empty())
     }
 
     pub(super) fn next_combiner_action(&self, id: ElementId) -> Option<Action> {
         let queue = &self.spot(id).waiting;
-        if let Some(seat) = self.taking_seats(id).into_iter().find(|seat| !self.wanted_by_carrier(*seat).is_empty()) {
+        if let Some(seat) = self
+            .taking_seats(id)
+            .into_iter()
+            .find(|seat| !self.wanted_by_carrier(*seat).is_empty())
+        {
             return Some(Action::TopUp(seat));
         }
         let (seat, load) = self.best_pairing(&self.seats_for_carrier(id), queue)?;
@@ -76,7 +104,10 @@ impl<'m> World<'m> {
         let (Action::TopUp(seat) | Action::HandBack(seat) | Action::Begin(seat, _)) = action;
         let route = self.route_of_carriers(seat.0);
         if let Action::Begin(_, carrier) = action {
-            self.note_if(self.load(carrier).entered < self.now, Usage::CarrierFromQueue);
+            self.note_if(
+                self.load(carrier).entered < self.now,
+                Usage::CarrierFromQueue,
+            );
             self.seat_first_load(seat, carrier);
             self.server_mut(seat).came_by = vec![route];
         }
@@ -90,14 +121,22 @@ impl<'m> World<'m> {
     /// For a load that does not use the queue. If a rule has changed its key on the way in, it is packed all the same.
     pub(super) fn pack_on_entry(&mut self, route: &Route, load: LoadId) {
         let seat = self.seats_lacking(route, load).first().copied();
-        let seat =
-            seat.or_else(|| self.taking_seats(route.to).into_iter().find(|seat| self.lack(*seat, route) > 0)).unwrap();
+        let seat = seat
+            .or_else(|| {
+                self.taking_seats(route.to)
+                    .into_iter()
+                    .find(|seat| self.lack(*seat, route) > 0)
+            })
+            .unwrap();
         self.pack(seat, route, load);
         self.close_if_complete(seat);
     }
 
     fn pack(&mut self, seat: Seat, route: &Route, load: LoadId) {
-        self.note_if(self.server(seat).stage != Stage::Gathering, Usage::ClosedCarrierTakesMore);
+        self.note_if(
+            self.server(seat).stage != Stage::Gathering,
+            Usage::ClosedCarrierTakesMore,
+        );
         let carrier = self.server(seat).loads[0];
         self.server_mut(seat).came_by.push(route);
         self.load_mut(load).at = None;
@@ -107,7 +146,9 @@ impl<'m> World<'m> {
     }
 
     fn close_if_complete(&mut self, seat: Seat) {
-        let is_complete = self.routes_into(seat.0).all(|route| self.lack(seat, route) == 0);
+        let is_complete = self
+            .routes_into(seat.0)
+            .all(|route| self.lack(seat, route) == 0);
         if is_complete && self.server(seat).stage == Stage::Gathering {
             self.close(seat);
         }
@@ -115,11 +156,14 @@ impl<'m> World<'m> {
 
     /// The loads that a finished one turns into.
     pub(super) fn separate(&mut self, id: ElementId, load: LoadId) -> Vec<LoadId> {
-        let Role::Separator { copies } = &self.station(id).role else { return vec![load] };
+        let Role::Separator { copies } = &self.station(id).role else {
+            return vec![load];
+        };
         let Some(copies) = copies else {
             let contents = std::mem::take(&mut self.load_mut(load).contents);
             for &part in &contents {
-                (self.load_mut(part).at, self.load_mut(part).entered) = (Some(id), self.load(load).entered);
+                (self.load_mut(part).at, self.load_mut(part).entered) =
+                    (Some(id), self.load(load).entered);
                 self.add(None, "packed", -1.0);
                 self.record(id, "unpack", Some(part));
             }
@@ -130,7 +174,11 @@ impl<'m> World<'m> {
             let copy = self.new_load(id, self.load(load).load_type);
             self.count_as_created(id, copy);
             let original = self.load(load);
-            let inherited = (original.attributes.clone(), original.created, original.entered);
+            let inherited = (
+                original.attributes.clone(),
+                original.created,
+                original.entered,
+            );
             let new = self.load_mut(copy);
             (new.attributes, new.created, new.entered) = inherited;
             loads.push(copy);

@@ -10,7 +10,9 @@ use super::usage::Usage;
 impl World<'_> {
     /// Idle, up and on shift.
     pub(super) fn free_seats(&self, id: ElementId) -> Vec<Seat> {
-        self.seats_in(id, Stage::Idle).filter(|seat| self.can_begin(*seat)).collect()
+        self.seats_in(id, Stage::Idle)
+            .filter(|seat| self.can_begin(*seat))
+            .collect()
     }
 
     /// The servers whose batch or carrier may still take loads, the oldest first.
@@ -19,7 +21,10 @@ impl World<'_> {
             let server = self.server(*seat);
             !server.loads.is_empty() && !server.has_begun && self.can_begin(*seat)
         };
-        let mut seats: Vec<_> = (0..self.spot(id).servers.len()).map(|number| (id, number)).filter(is_taking).collect();
+        let mut seats: Vec<_> = (0..self.spot(id).servers.len())
+            .map(|number| (id, number))
+            .filter(is_taking)
+            .collect();
         seats.sort_by_key(|seat| self.server(*seat).ticket);
         seats
     }
@@ -38,9 +43,15 @@ impl World<'_> {
                 pairings.push(((rank, arrival, needs_setup), (seat, load)));
             }
         }
-        let differs_by_server = |of_load: &[((f64, _, _), _)]| of_load.iter().any(|one| one.0.0 != of_load[0].0.0);
-        self.note_if(pairings.chunks(seats.len()).any(differs_by_server), Usage::PickAmongServers);
-        let best = pairings.into_iter().min_by(|(a, _), (b, _)| a.partial_cmp(b).unwrap());
+        let differs_by_server =
+            |of_load: &[((f64, _, _), _)]| of_load.iter().any(|one| one.0.0 != of_load[0].0.0);
+        self.note_if(
+            pairings.chunks(seats.len()).any(differs_by_server),
+            Usage::PickAmongServers,
+        );
+        let best = pairings
+            .into_iter()
+            .min_by(|(a, _), (b, _)| a.partial_cmp(b).unwrap());
         best.map(|(_, pairing)| pairing)
     }
 
@@ -57,7 +68,11 @@ impl World<'_> {
     }
 
     fn next_action(&self, id: ElementId) -> Option<Action> {
-        if self.is_combiner(id) { self.next_combiner_action(id) } else { self.next_batch_action(id) }
+        if self.is_combiner(id) {
+            self.next_combiner_action(id)
+        } else {
+            self.next_batch_action(id)
+        }
     }
 
     /// Gives one server its load or its batch, if that can be done.
@@ -86,14 +101,18 @@ impl World<'_> {
 
     pub(super) fn fill_stations(&mut self) -> bool {
         self.seats().into_iter().any(|seat| self.start_work(seat))
-            || self.elements().any(|(id, kind)| matches!(kind, Kind::Station(_)) && self.serve_queue(id))
+            || self
+                .elements()
+                .any(|(id, kind)| matches!(kind, Kind::Station(_)) && self.serve_queue(id))
     }
 
     /// Whether it lets loads in first, and chooses in step 4.
     pub(super) fn is_ranking(&self, id: ElementId) -> bool {
         match self.kind(id) {
             Kind::Buffer(buffer) => !matches!(buffer.order, Order::Fifo),
-            Kind::Station(station) => !matches!(station.order, Order::Fifo) && station.queue != Some(0),
+            Kind::Station(station) => {
+                !matches!(station.order, Order::Fifo) && station.queue != Some(0)
+            }
             _ => false,
         }
     }
@@ -106,8 +125,11 @@ impl World<'_> {
     /// How many loads like this one could get in right now, if none had reserved a place.
     pub(super) fn places_in_station(&self, route: &Route, load: LoadId) -> usize {
         let id = route.to;
-        let on_servers =
-            if self.is_combiner(id) { self.places_in_combiner(route, load) } else { self.places_in_batches(id, load) };
+        let on_servers = if self.is_combiner(id) {
+            self.places_in_combiner(route, load)
+        } else {
+            self.places_in_batches(id, load)
+        };
         if !self.uses_queue(route) {
             return on_servers;
         }
@@ -121,8 +143,13 @@ impl World<'_> {
     pub(super) fn station_has_room(&self, route: &Route, load: LoadId) -> bool {
         let id = route.to;
         let frees_own_place = !self.gathers(id) && matches!(self.station(id).role, Role::Plain);
-        let reserved = if self.is_combiner(id) { self.reservations_on(route) } else { self.reservations(id) };
-        frees_own_place && self.load(load).at == Some(id) || reserved < self.places_in_station(route, load)
+        let reserved = if self.is_combiner(id) {
+            self.reservations_on(route)
+        } else {
+            self.reservations(id)
+        };
+        frees_own_place && self.load(load).at == Some(id)
+            || reserved < self.places_in_station(route, load)
     }
 
     /// How many more loads the queue has a place for. It is negative when that is overfilled.
@@ -157,13 +184,22 @@ impl World<'_> {
         let is_overdue = |seat: &Seat| {
             let server = self.server(*seat);
             if self.is_combiner(id) {
-                self.station(id).max_wait.is_some_and(|wait| server.seated + wait <= self.now)
+                self.station(id)
+                    .max_wait
+                    .is_some_and(|wait| server.seated + wait <= self.now)
             } else {
                 self.is_full_batch(id, &server.loads)
             }
         };
         let is_gathering = |seat: &Seat| self.server(*seat).stage == Stage::Gathering;
-        let Some(seat) = self.taking_seats(id).into_iter().filter(is_gathering).find(is_overdue) else { return false };
+        let Some(seat) = self
+            .taking_seats(id)
+            .into_iter()
+            .filter(is_gathering)
+            .find(is_overdue)
+        else {
+            return false;
+        };
         self.note(Usage::PartBatchCloses);
         self.close(seat);
         true

@@ -19,7 +19,11 @@ impl World<'_> {
         let intent = |(sender, _)| {
             let search = Search::default();
             let next = self.move_from(sender, &search);
-            Intent { sender, next, turned_away_by: search.turned_away_by.into_inner() }
+            Intent {
+                sender,
+                next,
+                turned_away_by: search.turned_away_by.into_inner(),
+            }
         };
         self.elements().map(intent).collect()
     }
@@ -30,19 +34,30 @@ impl World<'_> {
 
     /// Whether it is a buffer that leaves its move until step 4, because it turns no load away.
     fn puts_off_move(&self, id: ElementId, intents: &[Intent]) -> bool {
-        self.is_ranking_buffer(id) && !intents.iter().any(|intent| intent.turned_away_by.contains(&id))
+        self.is_ranking_buffer(id)
+            && !intents
+                .iter()
+                .any(|intent| intent.turned_away_by.contains(&id))
     }
 
     /// Whether a sender's move waits for a buffer, in either of the two ways.
     fn waits_for_buffer(&self, intent: &Intent, intents: &[Intent]) -> bool {
-        let Some(own) = &intent.next else { return false };
-        let will_have_room = |id: &ElementId| self.is_ranking_buffer(*id) && intents[id.index()].next.is_some();
+        let Some(own) = &intent.next else {
+            return false;
+        };
+        let will_have_room =
+            |id: &ElementId| self.is_ranking_buffer(*id) && intents[id.index()].next.is_some();
         if intent.turned_away_by.iter().any(will_have_room) {
             self.note(Usage::SenderWaitsForFullBuffer);
             return true;
         }
-        let search = Search { only_target: Some(self.target(own)), ..Search::default() };
-        let rivals = self.elements().filter(|(id, _)| *id != intent.sender && self.is_ranking_buffer(*id));
+        let search = Search {
+            only_target: Some(self.target(own)),
+            ..Search::default()
+        };
+        let rivals = self
+            .elements()
+            .filter(|(id, _)| *id != intent.sender && self.is_ranking_buffer(*id));
         let mut rival_moves = rivals.filter_map(|(id, _)| self.move_from(id, &search));
         let is_beaten = rival_moves.any(|rival| self.precedence(&rival) < self.precedence(own));
         self.note_if(is_beaten, Usage::MoveWaitsForBuffer);
@@ -52,9 +67,14 @@ impl World<'_> {
     /// The moves that compete in step 3.
     pub(super) fn prompt_moves(&self) -> Vec<Move> {
         let intents = self.intents();
-        let is_prompt =
-            |intent: &&Intent| !self.puts_off_move(intent.sender, &intents) && !self.waits_for_buffer(intent, &intents);
-        intents.iter().filter(is_prompt).filter_map(|intent| intent.next.clone()).collect()
+        let is_prompt = |intent: &&Intent| {
+            !self.puts_off_move(intent.sender, &intents) && !self.waits_for_buffer(intent, &intents)
+        };
+        intents
+            .iter()
+            .filter(is_prompt)
+            .filter_map(|intent| intent.next.clone())
+            .collect()
     }
 
     pub(super) fn choose_by_rank(&mut self) -> bool {
@@ -82,7 +102,9 @@ impl World<'_> {
                 return true;
             }
         }
-        let Some(next) = first_that_waits else { return false };
+        let Some(next) = first_that_waits else {
+            return false;
+        };
         self.make_move(next);
         true
     }

@@ -38,9 +38,17 @@ impl Claim {
             Value::Any(resources) => resources.to_vec(),
             one => vec![one.element().unwrap()],
         };
-        let needs: Vec<_> =
-            if let Value::List(all) = needs { all.iter().map(choices).collect() } else { vec![choices(needs)] };
-        (!needs.is_empty()).then_some(Claim { needs, priority, first_asked: now, state: ClaimState::Asked(now) })
+        let needs: Vec<_> = if let Value::List(all) = needs {
+            all.iter().map(choices).collect()
+        } else {
+            vec![choices(needs)]
+        };
+        (!needs.is_empty()).then_some(Claim {
+            needs,
+            priority,
+            first_asked: now,
+            state: ClaimState::Asked(now),
+        })
     }
 
     pub fn is_granted(&self) -> bool {
@@ -48,31 +56,49 @@ impl Claim {
     }
 
     fn held(&self) -> &[ElementId] {
-        if let ClaimState::Granted(held) = &self.state { held } else { &[] }
+        if let ClaimState::Granted(held) = &self.state {
+            held
+        } else {
+            &[]
+        }
     }
 }
 
 impl<'m> World<'m> {
     fn resource(&self, id: ElementId) -> &'m Resource {
-        let Kind::Resource(resource) = self.kind(id) else { panic!("no resource") };
+        let Kind::Resource(resource) = self.kind(id) else {
+            panic!("no resource")
+        };
         resource
     }
 
     pub(super) fn claim_for(&mut self, seat: Seat, needs: Option<&Formula>) {
         let load = Some(self.server(seat).loads[0]);
-        let priority =
-            self.station(seat.0).priority.as_ref().map_or(0.0, |rank| self.number(seat.0, "priority", rank, load));
-        self.server_mut(seat).claim = needs.and_then(|needs| Claim::new(&self.look(needs, load), priority, self.now));
+        let priority = self
+            .station(seat.0)
+            .priority
+            .as_ref()
+            .map_or(0.0, |rank| self.number(seat.0, "priority", rank, load));
+        self.server_mut(seat).claim =
+            needs.and_then(|needs| Claim::new(&self.look(needs, load), priority, self.now));
     }
 
     /// In written order.
     fn claims(&self) -> Vec<(Claimant, &Claim)> {
-        let work = self.seats().into_iter().map(|seat| (seat.0, Claimant::Server(seat), &self.server(seat).claim));
-        let repairs =
-            self.wear.iter().enumerate().map(|(place, wear)| (wear.breakdown, Claimant::Repair(place), &wear.claim));
+        let work = self
+            .seats()
+            .into_iter()
+            .map(|seat| (seat.0, Claimant::Server(seat), &self.server(seat).claim));
+        let repairs = self
+            .wear
+            .iter()
+            .enumerate()
+            .map(|(place, wear)| (wear.breakdown, Claimant::Repair(place), &wear.claim));
         let mut all: Vec<_> = work.chain(repairs).collect();
         all.sort_by_key(|(element, ..)| *element);
-        all.into_iter().filter_map(|(_, claimant, claim)| Some((claimant, claim.as_ref()?))).collect()
+        all.into_iter()
+            .filter_map(|(_, claimant, claim)| Some((claimant, claim.as_ref()?)))
+            .collect()
     }
 
     fn set_claim(&mut self, claimant: Claimant, state: ClaimState) {
@@ -84,12 +110,20 @@ impl<'m> World<'m> {
     }
 
     pub(super) fn busy_units(&self, id: ElementId) -> usize {
-        self.claims().iter().flat_map(|(_, claim)| claim.held()).filter(|held| **held == id).count()
+        self.claims()
+            .iter()
+            .flat_map(|(_, claim)| claim.held())
+            .filter(|held| **held == id)
+            .count()
     }
 
     pub(super) fn units_on_shift(&self, id: ElementId) -> usize {
         let resource = self.resource(id);
-        if self.is_on(resource.shift) { self.look(&resource.count, None).number().unwrap() as usize } else { 0 }
+        if self.is_on(resource.shift) {
+            self.look(&resource.count, None).number().unwrap() as usize
+        } else {
+            0
+        }
     }
 
     pub(super) fn free_units(&self, id: ElementId) -> usize {
@@ -118,22 +152,37 @@ impl<'m> World<'m> {
                 _ => None,
             }
         });
-        change.map(|(claimant, state)| self.set_claim(claimant, state)).is_some()
+        change
+            .map(|(claimant, state)| self.set_claim(claimant, state))
+            .is_some()
     }
 
     /// The first choice of units that meets all these needs, beside those `taken`.
     fn units_for(&self, needs: &[Vec<ElementId>], taken: Vec<ElementId>) -> Option<Vec<ElementId>> {
-        let Some((choices, rest)) = needs.split_first() else { return Some(taken) };
-        let is_free = |id: &&ElementId| self.free_units(**id) > taken.iter().filter(|other| other == id).count();
-        choices.iter().filter(is_free).find_map(|id| self.units_for(rest, [&taken[..], &[*id]].concat()))
+        let Some((choices, rest)) = needs.split_first() else {
+            return Some(taken);
+        };
+        let is_free = |id: &&ElementId| {
+            self.free_units(**id) > taken.iter().filter(|other| other == id).count()
+        };
+        choices
+            .iter()
+            .filter(is_free)
+            .find_map(|id| self.units_for(rest, [&taken[..], &[*id]].concat()))
     }
 
     /// The units that a waiting request keeps from those of a worse priority, as far as they are free.
     fn kept_by(&self, claim: &Claim) -> Vec<ElementId> {
         let has_choice = claim.needs.iter().any(|choices| choices.len() > 1);
         let units = claim.needs.concat();
-        let is_enough = |id: &ElementId| self.units_on_shift(*id) >= units.iter().filter(|unit| *unit == id).count();
-        if !has_choice && units.iter().all(is_enough) { units } else { Vec::new() }
+        let is_enough = |id: &ElementId| {
+            self.units_on_shift(*id) >= units.iter().filter(|unit| *unit == id).count()
+        };
+        if !has_choice && units.iter().all(is_enough) {
+            units
+        } else {
+            Vec::new()
+        }
     }
 
     /// The request that is served next, with the time of its latest asking and its units.
@@ -145,17 +194,28 @@ impl<'m> World<'m> {
             }
         }
         requests.sort_by(|(_, a, _), (_, b, _)| {
-            (a.priority, a.first_asked).partial_cmp(&(b.priority, b.first_asked)).unwrap()
+            (a.priority, a.first_asked)
+                .partial_cmp(&(b.priority, b.first_asked))
+                .unwrap()
         });
         for &(claimant, claim, asked) in &requests {
-            let better = requests.iter().filter(|(_, other, _)| other.priority < claim.priority);
-            let kept: Vec<_> = better.flat_map(|(_, other, _)| self.kept_by(other)).collect();
+            let better = requests
+                .iter()
+                .filter(|(_, other, _)| other.priority < claim.priority);
+            let kept: Vec<_> = better
+                .flat_map(|(_, other, _)| self.kept_by(other))
+                .collect();
             let Some(units) = self.units_for(&claim.needs, kept.clone()) else {
-                self.note_if(self.units_for(&claim.needs, Vec::new()).is_some(), Usage::UnitsAreKept);
+                self.note_if(
+                    self.units_for(&claim.needs, Vec::new()).is_some(),
+                    Usage::UnitsAreKept,
+                );
                 continue;
             };
             let passes = |(_, other, other_asked): &(_, &Claim, Time)| {
-                other.priority == claim.priority && other.needs == claim.needs && *other_asked < asked
+                other.priority == claim.priority
+                    && other.needs == claim.needs
+                    && *other_asked < asked
             };
             self.note_if(requests.iter().any(passes), Usage::RequestKeepsItsAge);
             return Some((claimant, asked, units[kept.len()..].to_vec()));
@@ -164,7 +224,9 @@ impl<'m> World<'m> {
     }
 
     pub(super) fn grant_request(&mut self) -> bool {
-        let Some((claimant, asked, units)) = self.next_grant() else { return false };
+        let Some((claimant, asked, units)) = self.next_grant() else {
+            return false;
+        };
         // A request for several units of one resource has waited once.
         for &id in units.iter().collect::<BTreeSet<_>>() {
             self.observe(Some(id), "wait", (self.now - asked).seconds());

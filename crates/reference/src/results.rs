@@ -16,9 +16,25 @@ pub struct Ledger {
     values: HashMap<(Whose, &'static str), Vec<f64>>,
 }
 
-pub const VEHICLE_SHARES: [&str; 8] =
-    ["idle", "empty", "loaded", "handling", "blocked", "charging", "down", "off_shift"];
-pub const SERVER_SHARES: [&str; 7] = ["off_shift", "down", "blocked", "waiting", "in_setup", "utilization", "idle"];
+pub const VEHICLE_SHARES: [&str; 8] = [
+    "idle",
+    "empty",
+    "loaded",
+    "handling",
+    "blocked",
+    "charging",
+    "down",
+    "off_shift",
+];
+pub const SERVER_SHARES: [&str; 7] = [
+    "off_shift",
+    "down",
+    "blocked",
+    "waiting",
+    "in_setup",
+    "utilization",
+    "idle",
+];
 
 impl World<'_> {
     fn is_measuring(&self) -> bool {
@@ -37,7 +53,11 @@ impl World<'_> {
 
     pub(super) fn observe(&mut self, whose: Whose, name: &'static str, value: f64) {
         if self.is_measuring() {
-            self.ledger.values.entry((whose, name)).or_default().push(value);
+            self.ledger
+                .values
+                .entry((whose, name))
+                .or_default()
+                .push(value);
         }
     }
 
@@ -51,7 +71,8 @@ impl World<'_> {
             return;
         }
         let mut levels = vec![(None, "wip", self.in_system())];
-        let (advances, mut distances) = (self.advances(), Vec::new());
+        let advances = self.advances();
+        let mut distances = Vec::new();
         for (id, kind) in self.elements() {
             let mut note = |name, level: usize| levels.push((Some(id), name, level as f64));
             let spot = self.spot(id);
@@ -59,10 +80,15 @@ impl World<'_> {
             match kind {
                 Kind::Station(_) => {
                     let yet_to_begin = spot.servers.iter().filter(|server| !server.has_begun);
-                    note("queue_length", spot.waiting.len() + yet_to_begin.flat_map(|server| &server.loads).count());
+                    note(
+                        "queue_length",
+                        spot.waiting.len() + yet_to_begin.flat_map(|server| &server.loads).count(),
+                    );
                     for server in 0..spot.servers.len() {
                         let state = self.server_state((id, server));
-                        SERVER_SHARES.into_iter().for_each(|share| note(share, usize::from(share == state)));
+                        for share in SERVER_SHARES {
+                            note(share, usize::from(share == state));
+                        }
                     }
                 }
                 Kind::Belt(_) => {
@@ -72,7 +98,9 @@ impl World<'_> {
                 Kind::Vehicle(_) => {
                     for seat in (0..spot.vehicles.len()).map(|number| (id, number)) {
                         let state = self.vehicle_state(seat);
-                        VEHICLE_SHARES.into_iter().for_each(|share| note(share, usize::from(share == state)));
+                        for share in VEHICLE_SHARES {
+                            note(share, usize::from(share == state));
+                        }
                         distances.extend(
                             ["distance.empty", "distance.loaded"]
                                 .into_iter()
@@ -90,16 +118,23 @@ impl World<'_> {
                     note("busy", self.busy_units(id));
                     note("present", self.units_on_shift(id).max(self.busy_units(id)));
                 }
-                Kind::Breakdown(_) => {
-                    note("down", self.wear.iter().filter(|wear| wear.breakdown == id && wear.is_down).count())
-                }
+                Kind::Breakdown(_) => note(
+                    "down",
+                    self.wear
+                        .iter()
+                        .filter(|wear| wear.breakdown == id && wear.is_down)
+                        .count(),
+                ),
                 _ => {}
             }
         }
-        levels
-            .into_iter()
-            .chain(distances)
-            .for_each(|(whose, name, level)| self.ledger.values.entry((whose, name)).or_default().push(level));
+        for (whose, name, level) in levels.into_iter().chain(distances) {
+            self.ledger
+                .values
+                .entry((whose, name))
+                .or_default()
+                .push(level);
+        }
     }
 
     fn server_state(&self, seat: Seat) -> &'static str {
@@ -119,26 +154,58 @@ impl World<'_> {
         let mut results = BTreeMap::from([("total.in_system".into(), Some(self.in_system()))]);
         for whose in self.elements().map(|(id, _)| Some(id)).chain([None]) {
             for path in self.result_paths(whose) {
-                results
-                    .insert(format!("{}.{path}", whose.map_or("total", |id| self.name(id))), self.result(whose, path));
+                results.insert(
+                    format!("{}.{path}", whose.map_or("total", |id| self.name(id))),
+                    self.result(whose, path),
+                );
             }
         }
         results
     }
 
     fn result_paths(&self, whose: Whose) -> Vec<&'static str> {
-        let passage = ["done", "throughput", "wip.mean", "wip.max", "stay.mean", "stay.max"];
-        let lead = ["done", "lead.count", "lead.mean", "lead.min", "lead.median", "lead.p95", "lead.max"];
-        let queue = ["queue_length.mean", "queue_length.max", "wait.mean", "wait.max", "setups"];
+        let passage = [
+            "done",
+            "throughput",
+            "wip.mean",
+            "wip.max",
+            "stay.mean",
+            "stay.max",
+        ];
+        let lead = [
+            "done",
+            "lead.count",
+            "lead.mean",
+            "lead.min",
+            "lead.median",
+            "lead.p95",
+            "lead.max",
+        ];
+        let queue = [
+            "queue_length.mean",
+            "queue_length.max",
+            "wait.mean",
+            "wait.max",
+            "setups",
+        ];
         match whose.map(|id| self.kind(id)) {
-            None => [&lead[..], &["created", "dropped", "packed", "wip.mean", "wip.max"]].concat(),
-            Some(Kind::Source(_) | Kind::Buffer(_)) => [&passage[..], &["created", "dropped"]].concat(),
+            None => [
+                &lead[..],
+                &["created", "dropped", "packed", "wip.mean", "wip.max"],
+            ]
+            .concat(),
+            Some(Kind::Source(_) | Kind::Buffer(_)) => {
+                [&passage[..], &["created", "dropped"]].concat()
+            }
             Some(Kind::Station(_)) => [&passage[..], &queue, &SERVER_SHARES].concat(),
             Some(Kind::Belt(_)) => [&passage[..], &["stopped", "down"]].concat(),
             Some(Kind::Gate(_)) => [&passage[..], &["opened"]].concat(),
-            Some(Kind::Vehicle(_)) => {
-                [&passage[..], &VEHICLE_SHARES, &["trips", "distance.empty", "distance.loaded"]].concat()
-            }
+            Some(Kind::Vehicle(_)) => [
+                &passage[..],
+                &VEHICLE_SHARES,
+                &["trips", "distance.empty", "distance.loaded"],
+            ]
+            .concat(),
             Some(Kind::Sink) => lead.to_vec(),
             Some(Kind::Sensor(_)) => vec!["count", "covered", "blocked"],
             Some(Kind::Resource(_)) => vec!["utilization", "wait.mean", "wait.max"],
@@ -149,8 +216,23 @@ impl World<'_> {
     }
 
     fn result(&self, whose: Whose, path: &'static str) -> Option<f64> {
-        let count = |name| self.ledger.counts.get(&(whose, name)).copied().unwrap_or(0.0);
-        let of = |name, wanted| statistic(self.ledger.values.get(&(whose, name)).cloned().unwrap_or_default(), wanted);
+        let count = |name| {
+            self.ledger
+                .counts
+                .get(&(whose, name))
+                .copied()
+                .unwrap_or(0.0)
+        };
+        let of = |name, wanted| {
+            statistic(
+                self.ledger
+                    .values
+                    .get(&(whose, name))
+                    .cloned()
+                    .unwrap_or_default(),
+                wanted,
+            )
+        };
         match (whose.map(|id| self.kind(id)), path) {
             (Some(Kind::Tally(_)), _) => of("", path),
             (Some(Kind::Resource(_)), "utilization") => {
@@ -162,14 +244,17 @@ impl World<'_> {
             (_, "packed") => Some(count(path).max(0.0)),
             (_, "throughput") => Some(count("done") / (self.end() - self.warmup()).seconds()),
             (_, "done" | "created" | "dropped" | "setups" | "trips" | "count") => Some(count(path)),
-            _ => path.split_once('.').map_or_else(|| of(path, "mean"), |(name, wanted)| of(name, wanted)),
+            _ => path
+                .split_once('.')
+                .map_or_else(|| of(path, "mean"), |(name, wanted)| of(name, wanted)),
         }
     }
 }
 
 fn statistic(mut values: Vec<f64>, wanted: &str) -> Option<f64> {
     values.sort_by(f64::total_cmp);
-    let (count, sum) = (values.len() as f64, values.iter().sum::<f64>());
+    let count = values.len() as f64;
+    let sum = values.iter().sum::<f64>();
     let percentile = |p: f64| values.get((p * count) as usize).or(values.last()).copied();
     match wanted {
         "count" => Some(count),

@@ -2,7 +2,9 @@
 
 use diorama_engine::TraceRow;
 use diorama_formula::Subject;
-use diorama_ir::{ElementId, Event, Happening, Kind, LoadId, Rule, Statement, Time, Timing, VarRef};
+use diorama_ir::{
+    ElementId, Event, Happening, Kind, LoadId, Rule, Statement, Time, Timing, VarRef,
+};
 
 use super::World;
 
@@ -15,7 +17,12 @@ pub enum Listener {
 impl<'m> World<'m> {
     /// Rules come first.
     fn listeners(&self) -> impl Iterator<Item = (Listener, &'m Event)> + use<'m> {
-        let rules = self.model.rules.iter().enumerate().map(|(place, rule)| (Listener::Rule(place), &rule.event));
+        let rules = self
+            .model
+            .rules
+            .iter()
+            .enumerate()
+            .map(|(place, rule)| (Listener::Rule(place), &rule.event));
         rules.chain(self.elements().filter_map(|(id, kind)| match kind {
             Kind::Tally(tally) => Some((Listener::Element(id), &tally.on)),
             Kind::Source(source) => match &source.timing {
@@ -28,7 +35,12 @@ impl<'m> World<'m> {
 
     pub(super) fn record(&mut self, element: ElementId, event: &'static str, load: Option<LoadId>) {
         let load = load.map(|load| (u64::from(load.0), self.load(load).load_type));
-        self.trace.push(TraceRow { time: self.now, load, element, event });
+        self.trace.push(TraceRow {
+            time: self.now,
+            load,
+            element,
+            event,
+        });
     }
 
     pub(super) fn happen(&mut self, id: ElementId, happening: Happening, load: Option<LoadId>) {
@@ -52,24 +64,29 @@ impl<'m> World<'m> {
     /// Rules, tallies and sources hear of an event.
     pub(super) fn announce(&mut self, id: ElementId, happening: Happening, load: Option<LoadId>) {
         for (listener, event) in self.listeners() {
-            if matches!(*event, Event::Of(element, awaited) if (element, awaited) == (id, happening)) {
+            if matches!(*event, Event::Of(element, awaited) if (element, awaited) == (id, happening))
+            {
                 self.tell(listener, load);
             }
         }
     }
 
     pub(super) fn notice_conditions(&mut self) -> bool {
-        self.notice(
-            |world, event| {
-                if let Event::When(condition) = event { Some(world.holds(Some(condition), None)) } else { None }
-            },
-        )
+        self.notice(|world, event| {
+            if let Event::When(condition) = event {
+                Some(world.holds(Some(condition), None))
+            } else {
+                None
+            }
+        })
     }
 
     pub(super) fn notice_clock(&mut self) -> bool {
         self.notice(|world, event| match event {
             Event::At(time) => Some(world.now == *time),
-            Event::Every(period) => Some(world.now > Time::ZERO && world.now.0.is_multiple_of(period.0)),
+            Event::Every(period) => {
+                Some(world.now > Time::ZERO && world.now.0.is_multiple_of(period.0))
+            }
             _ => None,
         })
     }
@@ -77,7 +94,9 @@ impl<'m> World<'m> {
     /// Tells the first listener whose event holds now, and did not before.
     fn notice(&mut self, holds: fn(&Self, &Event) -> Option<bool>) -> bool {
         for (listener, event) in self.listeners() {
-            let Some(holds) = holds(self, event) else { continue };
+            let Some(holds) = holds(self, event) else {
+                continue;
+            };
             if self.held.insert(listener, holds) != Some(true) && holds {
                 self.tell(listener, None);
                 return true;
@@ -88,10 +107,19 @@ impl<'m> World<'m> {
 
     fn tell(&mut self, listener: Listener, load: Option<LoadId>) {
         let id = match listener {
-            Listener::Rule(place) => return self.obey(&self.model.rules[place], &self.model.rules[place].body, load),
+            Listener::Rule(place) => {
+                return self.obey(
+                    &self.model.rules[place],
+                    &self.model.rules[place].body,
+                    load,
+                );
+            }
             Listener::Element(id) => id,
         };
-        let applies = |when: &Option<_>| when.as_ref().is_none_or(|when| self.field(id, "when", when, load).is_true());
+        let applies = |when: &Option<_>| {
+            when.as_ref()
+                .is_none_or(|when| self.field(id, "when", when, load).is_true())
+        };
         match self.kind(id) {
             Kind::Tally(tally) if applies(&tally.when) => {
                 self.observe(Some(id), "", self.number(id, "value", &tally.value, load))
@@ -103,19 +131,45 @@ impl<'m> World<'m> {
 
     fn obey(&mut self, rule: &Rule, statements: &[Statement], load: Option<LoadId>) {
         for statement in statements {
-            let value = |formula| self.draw(&["on", &rule.name, "0"], formula, Subject { load, previous: None });
+            let value = |formula| {
+                self.draw(
+                    &["on", &rule.name, "0"],
+                    formula,
+                    Subject {
+                        load,
+                        previous: None,
+                    },
+                )
+            };
             match statement {
                 Statement::Let(local, formula) => {
                     let value = value(formula);
                     self.machine.get_mut().bind(*local, value);
                 }
-                Statement::SetVar(VarRef::One(var), formula) => self.vars[var.index()] = value(formula),
-                Statement::SetVar(VarRef::Chosen { .. }, _) => panic!("families of vars are not covered"),
-                Statement::SetAttribute(attribute, formula) => {
-                    self.load_mut(load.unwrap()).attributes[attribute.index()] = Some(value(formula));
+                Statement::SetVar(VarRef::One(var), formula) => {
+                    self.vars[var.index()] = value(formula)
                 }
-                Statement::If { condition, then, otherwise } => {
-                    self.obey(rule, if value(condition).is_true() { then } else { otherwise }, load);
+                Statement::SetVar(VarRef::Chosen { .. }, _) => {
+                    panic!("families of vars are not covered")
+                }
+                Statement::SetAttribute(attribute, formula) => {
+                    self.load_mut(load.unwrap()).attributes[attribute.index()] =
+                        Some(value(formula));
+                }
+                Statement::If {
+                    condition,
+                    then,
+                    otherwise,
+                } => {
+                    self.obey(
+                        rule,
+                        if value(condition).is_true() {
+                            then
+                        } else {
+                            otherwise
+                        },
+                        load,
+                    );
                 }
             }
         }

@@ -23,7 +23,13 @@ impl Eye {
 
 impl<'m> World<'m> {
     fn sensors(&self) -> impl Iterator<Item = (ElementId, &'m Sensor)> + use<'m> {
-        self.elements().filter_map(|(id, kind)| if let Kind::Sensor(sensor) = kind { Some((id, sensor)) } else { None })
+        self.elements().filter_map(|(id, kind)| {
+            if let Kind::Sensor(sensor) = kind {
+                Some((id, sensor))
+            } else {
+                None
+            }
+        })
     }
 
     /// How far a load's tail has to go to the eye, if the load is in front of it.
@@ -34,18 +40,24 @@ impl<'m> World<'m> {
         {
             distance = distance.rem_euclid(belt.length.0);
         }
-        (!rider.is_lifted && rider.presence != Presence::Gone && (0..=self.length(rider.load)).contains(&distance))
-            .then_some(distance)
+        (!rider.is_lifted
+            && rider.presence != Presence::Gone
+            && (0..=self.length(rider.load)).contains(&distance))
+        .then_some(distance)
     }
 
     pub(super) fn cover_eyes(&mut self, belt: ElementId) -> bool {
         for (id, sensor) in self.sensors().filter(|(_, sensor)| sensor.belt == belt) {
-            let in_front =
-                self.spot(sensor.belt).riders.iter().filter(|rider| self.still_to_pass(sensor, rider).is_some());
+            let in_front = self
+                .spot(sensor.belt)
+                .riders
+                .iter()
+                .filter(|rider| self.still_to_pass(sensor, rider).is_some());
             let in_front: Vec<_> = in_front.map(|rider| rider.load).collect();
             let eye = &mut self.spot_mut(id).eye;
             eye.seen_off.retain(|load| in_front.contains(load));
-            let is_new = |load: &LoadId| eye.covered_by != Some(*load) && !eye.seen_off.contains(load);
+            let is_new =
+                |load: &LoadId| eye.covered_by != Some(*load) && !eye.seen_off.contains(load);
             if let Some(load) = in_front.into_iter().find(is_new) {
                 self.count(Some(id), "count");
                 self.set_cover(id, sensor, Some(load));
@@ -59,16 +71,23 @@ impl<'m> World<'m> {
     pub(super) fn uncover_eyes(&mut self) -> bool {
         let is_passed = |(id, sensor): &(ElementId, &Sensor)| {
             let is_at_edge = |rider: &Rider| {
-                Some(rider.load) == self.spot(*id).eye.covered_by && self.still_to_pass(sensor, rider) == Some(0)
+                Some(rider.load) == self.spot(*id).eye.covered_by
+                    && self.still_to_pass(sensor, rider) == Some(0)
             };
             let place = self.spot(sensor.belt).riders.iter().position(is_at_edge);
             // At a merge, a load is clear of its old belt once another has got on behind it.
-            let its_rider =
-                self.spot(sensor.belt).riders.iter().rfind(|rider| Some(rider.load) == self.spot(*id).eye.covered_by);
+            let its_rider = self
+                .spot(sensor.belt)
+                .riders
+                .iter()
+                .rfind(|rider| Some(rider.load) == self.spot(*id).eye.covered_by);
             its_rider.is_some_and(|rider| rider.presence == Presence::Gone)
                 || place.is_some_and(|place| self.advances()[sensor.belt.index()][place] > 0)
         };
-        self.sensors().find(is_passed).map(|(id, sensor)| self.set_cover(id, sensor, None)).is_some()
+        self.sensors()
+            .find(is_passed)
+            .map(|(id, sensor)| self.set_cover(id, sensor, None))
+            .is_some()
     }
 
     pub(super) fn lift_from_eyes(&mut self, load: LoadId) {
@@ -76,13 +95,17 @@ impl<'m> World<'m> {
             if self.spot(id).eye.covered_by == Some(load) {
                 self.set_cover(id, sensor, None);
             }
-            self.spot_mut(id).eye.seen_off.retain(|other| *other != load);
+            self.spot_mut(id)
+                .eye
+                .seen_off
+                .retain(|other| *other != load);
         }
     }
 
     /// Loads that touch each have their events, but leave no moment uncovered.
     fn set_cover(&mut self, id: ElementId, sensor: &Sensor, load: Option<LoadId>) {
-        let (now, eye) = (self.now, &mut self.spot_mut(id).eye);
+        let now = self.now;
+        let eye = &mut self.spot_mut(id).eye;
         let last = std::mem::replace(&mut eye.covered_by, load);
         eye.seen_off.extend(last);
         if last.is_some() != load.is_some() {
@@ -99,13 +122,18 @@ impl<'m> World<'m> {
     }
 
     pub(super) fn end_delays(&mut self, belt: ElementId) -> bool {
-        self.sensors().any(|(id, sensor)| sensor.belt == belt && self.end_delay(id, sensor))
+        self.sensors()
+            .any(|(id, sensor)| sensor.belt == belt && self.end_delay(id, sensor))
     }
 
     fn end_delay(&mut self, id: ElementId, sensor: &Sensor) -> bool {
-        let (now, eye) = (self.now, &mut self.spot_mut(id).eye);
-        let (delay, happening) =
-            if eye.is_covered() { (sensor.delay, Happening::Block) } else { (sensor.clear_delay, Happening::Clear) };
+        let now = self.now;
+        let eye = &mut self.spot_mut(id).eye;
+        let (delay, happening) = if eye.is_covered() {
+            (sensor.delay, Happening::Block)
+        } else {
+            (sensor.clear_delay, Happening::Clear)
+        };
         let is_over = eye.is_blocked != eye.is_covered() && eye.changed + delay <= now;
         if is_over {
             eye.is_blocked ^= true;

@@ -3,7 +3,10 @@
 use std::collections::{HashMap, VecDeque};
 
 use diorama_formula::random::Stream;
-use diorama_ir::{ElementId, Formula, Happening, Kind, LoadId, LoadTypeId, Source, Time, Timing, Value, WhenBlocked};
+use diorama_ir::{
+    ElementId, Formula, Happening, Kind, LoadId, LoadTypeId, Source, Time, Timing, Value,
+    WhenBlocked,
+};
 
 use super::attributes::Attributes;
 use super::{Load, TICK, World};
@@ -24,8 +27,13 @@ pub struct Supply {
 
 impl<'m> World<'m> {
     pub(super) fn sources(&self) -> impl Iterator<Item = (ElementId, &'m Source)> + use<'m> {
-        self.elements()
-            .filter_map(|(id, kind)| if let Kind::Source(source) = kind { Some((id, &**source)) } else { None })
+        self.elements().filter_map(|(id, kind)| {
+            if let Kind::Source(source) = kind {
+                Some((id, &**source))
+            } else {
+                None
+            }
+        })
     }
 
     pub(super) fn prepare_sources(&mut self) {
@@ -48,7 +56,8 @@ impl<'m> World<'m> {
                 *left = *left - TICK;
             }
             // The next load of a saturated source has not waited while that was off shift.
-            if let (Timing::Saturated, Some(&load)) = (&source.timing, self.spot(id).waiting.first())
+            if let (Timing::Saturated, Some(&load)) =
+                (&source.timing, self.spot(id).waiting.first())
                 && !self.is_on(source.shift)
             {
                 self.load_mut(load).ready = Some(self.now + TICK);
@@ -60,7 +69,12 @@ impl<'m> World<'m> {
         let mut has_created = false;
         for (id, source) in self.sources() {
             while self.is_on(source.shift)
-                && self.spot_mut(id).supply.gap_left.take_if(|left| *left == Time::ZERO).is_some()
+                && self
+                    .spot_mut(id)
+                    .supply
+                    .gap_left
+                    .take_if(|left| *left == Time::ZERO)
+                    .is_some()
             {
                 self.arrive(id, source);
                 has_created = true;
@@ -96,8 +110,13 @@ impl<'m> World<'m> {
 
     /// How many loads come at once, within the `limit`.
     pub(super) fn batch_size(&self, id: ElementId, source: &Source) -> u64 {
-        let batch = source.batch.as_ref().map_or(1.0, |batch| self.number(id, "batch", batch, None)) as u64;
-        source.limit.map_or(batch, |limit| batch.min(limit - self.spot(id).supply.drawn))
+        let batch = source
+            .batch
+            .as_ref()
+            .map_or(1.0, |batch| self.number(id, "batch", batch, None)) as u64;
+        source
+            .limit
+            .map_or(batch, |limit| batch.min(limit - self.spot(id).supply.drawn))
     }
 
     pub(super) fn draw_for_source(&mut self, id: ElementId, source: &Source) -> LoadId {
@@ -113,7 +132,9 @@ impl<'m> World<'m> {
 
     pub(super) fn source_offers(&self, id: ElementId, source: &Source) -> Option<LoadId> {
         let is_resting = matches!(source.timing, Timing::Saturated) && !self.is_on(source.shift);
-        self.uncalled(id).next().filter(|load| !is_resting && self.load(*load).ready.is_some())
+        self.uncalled(id)
+            .next()
+            .filter(|load| !is_resting && self.load(*load).ready.is_some())
     }
 
     pub(super) fn leave_source(&mut self, id: ElementId, source: &Source, load: LoadId) {
@@ -127,13 +148,24 @@ impl<'m> World<'m> {
     }
 
     pub(super) fn drop_at_source(&mut self) -> bool {
-        let mut dropping = self.sources().filter(|(_, source)| source.when_blocked == WhenBlocked::Drop);
+        let mut dropping = self
+            .sources()
+            .filter(|(_, source)| source.when_blocked == WhenBlocked::Drop);
         let stuck = dropping.find_map(|(id, _)| Some((id, self.uncalled(id).next()?)));
-        stuck.inspect(|(id, load)| self.drop_load(*id, *load)).is_some()
+        stuck
+            .inspect(|(id, load)| self.drop_load(*id, *load))
+            .is_some()
     }
 
-    pub(super) fn draw_load(&mut self, creator: ElementId, load_type: &Formula, with: &Attributes) -> LoadId {
-        let Value::LoadType(load_type) = self.field(creator, "load", load_type, None) else { panic!("no load type") };
+    pub(super) fn draw_load(
+        &mut self,
+        creator: ElementId,
+        load_type: &Formula,
+        with: &Attributes,
+    ) -> LoadId {
+        let Value::LoadType(load_type) = self.field(creator, "load", load_type, None) else {
+            panic!("no load type")
+        };
         let load = self.new_load(creator, load_type);
         self.draw_attributes(load, with);
         load
@@ -142,7 +174,11 @@ impl<'m> World<'m> {
     pub(super) fn new_load(&mut self, creator: ElementId, load_type: LoadTypeId) -> LoadId {
         let line = self.line_of(creator);
         self.loads.push(Load {
-            number: 1 + self.loads.iter().filter(|load| line.contains(&load.creator)).count(),
+            number: 1 + self
+                .loads
+                .iter()
+                .filter(|load| line.contains(&load.creator))
+                .count(),
             creator,
             load_type,
             created: self.now,
@@ -164,8 +200,11 @@ impl<'m> World<'m> {
     /// The elements that routes join to this one, in either direction.
     fn line_of(&self, start: ElementId) -> Vec<ElementId> {
         let mut line = vec![start];
-        while let Some(route) =
-            self.model.routes.iter().find(|route| line.contains(&route.from) != line.contains(&route.to))
+        while let Some(route) = self
+            .model
+            .routes
+            .iter()
+            .find(|route| line.contains(&route.from) != line.contains(&route.to))
         {
             line.extend([route.from, route.to]);
         }
@@ -175,7 +214,9 @@ impl<'m> World<'m> {
     pub(super) fn count_as_created(&mut self, id: ElementId, load: LoadId) {
         let now = self.now;
         let new = self.load_mut(load);
-        (new.created, new.entered, new.at) = (now, now, Some(id));
+        new.created = now;
+        new.entered = now;
+        new.at = Some(id);
         self.count(Some(id), "created");
         self.count(None, "created");
         self.record(id, "create", Some(load));

@@ -44,12 +44,16 @@ pub type Seat = (ElementId, usize);
 
 impl<'m> World<'m> {
     pub(super) fn station(&self, id: ElementId) -> &'m Station {
-        let Kind::Station(station) = self.kind(id) else { panic!("no station") };
+        let Kind::Station(station) = self.kind(id) else {
+            panic!("no station")
+        };
         station
     }
 
     pub(super) fn seats(&self) -> Vec<Seat> {
-        self.elements().flat_map(|(id, _)| (0..self.spot(id).servers.len()).map(move |number| (id, number))).collect()
+        self.elements()
+            .flat_map(|(id, _)| (0..self.spot(id).servers.len()).map(move |number| (id, number)))
+            .collect()
     }
 
     pub(super) fn server(&self, (id, number): Seat) -> &Server {
@@ -63,7 +67,10 @@ impl<'m> World<'m> {
     pub(super) fn prepare_stations(&mut self) {
         for (id, kind) in self.elements() {
             if let Kind::Station(station) = kind {
-                let server = |_| Server { key: station.initial_key.clone(), ..Server::default() };
+                let server = |_| Server {
+                    key: station.initial_key.clone(),
+                    ..Server::default()
+                };
                 self.spot_mut(id).servers = (0..station.servers).map(server).collect();
             }
         }
@@ -79,16 +86,24 @@ impl<'m> World<'m> {
         let shift = self.station(seat.0).shift;
         has_job
             && !self.is_down(seat.0, Some(seat.1))
-            && (self.is_on(shift) || self.ending(shift) == Ending::Finish && self.server(seat).has_begun)
+            && (self.is_on(shift)
+                || self.ending(shift) == Ending::Finish && self.server(seat).has_begun)
     }
 
     pub(super) fn is_active(&self, seat: Seat) -> bool {
-        self.may_go_on(seat) && self.server(seat).claim.as_ref().is_none_or(Claim::is_granted)
+        self.may_go_on(seat)
+            && self
+                .server(seat)
+                .claim
+                .as_ref()
+                .is_none_or(Claim::is_granted)
     }
 
     pub(super) fn setup_key(&self, id: ElementId, load: LoadId) -> Value {
         let key = self.station(id).setup_key.as_ref();
-        key.map_or(Value::LoadType(self.load(load).load_type), |key| self.look(key, Some(load)))
+        key.map_or(Value::LoadType(self.load(load).load_type), |key| {
+            self.look(key, Some(load))
+        })
     }
 
     pub(super) fn seats_in(&self, id: ElementId, stage: Stage) -> impl Iterator<Item = Seat> {
@@ -106,11 +121,21 @@ impl<'m> World<'m> {
         let previous = self.server_mut(seat).key.replace(key.clone());
         match &station.setup {
             Some(setup) if previous.as_ref() != Some(&key) => {
-                let subject = Subject { load: Some(load), previous: Some(previous.as_ref().unwrap_or(&key)) };
-                self.server_mut(seat).left = Some(whole_ticks(&self.draw(&[self.name(id), "setup"], setup, subject)));
+                let subject = Subject {
+                    load: Some(load),
+                    previous: Some(previous.as_ref().unwrap_or(&key)),
+                };
+                self.server_mut(seat).left = Some(whole_ticks(&self.draw(
+                    &[self.name(id), "setup"],
+                    setup,
+                    subject,
+                )));
                 self.server_mut(seat).stage = Stage::Setup;
                 self.count(Some(id), "setups");
-                self.claim_for(seat, station.setup_needs.as_ref().or(station.needs.as_ref()));
+                self.claim_for(
+                    seat,
+                    station.setup_needs.as_ref().or(station.needs.as_ref()),
+                );
             }
             _ => {
                 self.server_mut(seat).stage = Stage::Work;
@@ -128,17 +153,27 @@ impl<'m> World<'m> {
         if !std::mem::replace(&mut self.server_mut(seat).has_begun, true) {
             self.note_if(self.server(seat).seated < self.now, Usage::WaitOnServer);
             for load in self.server(seat).loads.clone() {
-                self.observe(Some(seat.0), "wait", (self.now - self.load(load).entered).seconds());
+                self.observe(
+                    Some(seat.0),
+                    "wait",
+                    (self.now - self.load(load).entered).seconds(),
+                );
             }
         }
         if self.server(seat).left.is_some() {
             return false;
         }
-        let (id, station, loads) = (seat.0, self.station(seat.0), self.server(seat).loads.clone());
-        loads.iter().for_each(|load| self.happen(id, Happening::Start, Some(*load)));
+        let id = seat.0;
+        let station = self.station(seat.0);
+        let loads = self.server(seat).loads.clone();
+        for load in loads.iter() {
+            self.happen(id, Happening::Start, Some(*load));
+        }
         self.server_mut(seat).left = Some(self.time(id, "time", &station.time, Some(loads[0])));
-        self.server_mut(seat).attended_left =
-            station.attended.as_ref().map(|time| self.time(id, "attended", time, Some(loads[0])));
+        self.server_mut(seat).attended_left = station
+            .attended
+            .as_ref()
+            .map(|time| self.time(id, "attended", time, Some(loads[0])));
         true
     }
 
@@ -146,10 +181,12 @@ impl<'m> World<'m> {
         for seat in self.seats() {
             if self.is_active(seat) {
                 let server = self.server_mut(seat);
-                [&mut server.left, &mut server.attended_left]
+                for left in [&mut server.left, &mut server.attended_left]
                     .into_iter()
                     .flatten()
-                    .for_each(|left| *left = *left - TICK);
+                {
+                    *left = *left - TICK;
+                }
             }
         }
     }
@@ -159,8 +196,13 @@ impl<'m> World<'m> {
             if !self.is_active(seat) {
                 continue;
             }
-            let (station, server) = (self.station(seat.0), self.server_mut(seat));
-            if server.attended_left.take_if(|left| *left == Time::ZERO).is_some() {
+            let station = self.station(seat.0);
+            let server = self.server_mut(seat);
+            if server
+                .attended_left
+                .take_if(|left| *left == Time::ZERO)
+                .is_some()
+            {
                 server.claim = None;
                 return true;
             }
@@ -195,19 +237,32 @@ impl<'m> World<'m> {
             self.wear_by_load(seat);
             leaving.extend(self.separate(id, load));
         }
-        leaving.iter().for_each(|load| self.make_ready(id, *load));
+        for load in leaving.iter() {
+            self.make_ready(id, *load);
+        }
         self.server_mut(seat).loads = leaving;
     }
 
     /// Oldest first.
     pub(super) fn station_offers(&self, id: ElementId) -> Vec<LoadId> {
-        let mut finished: Vec<_> = self.seats_in(id, Stage::Finished).map(|seat| self.server(seat)).collect();
+        let mut finished: Vec<_> = self
+            .seats_in(id, Stage::Finished)
+            .map(|seat| self.server(seat))
+            .collect();
         finished.sort_by_key(|server| server.ticket);
-        finished.into_iter().flat_map(|server| server.loads.clone()).collect()
+        finished
+            .into_iter()
+            .flat_map(|server| server.loads.clone())
+            .collect()
     }
 
     pub(super) fn leave_station(&mut self, id: ElementId, load: LoadId) {
-        let server = self.spot_mut(id).servers.iter_mut().find(|server| server.loads.contains(&load)).unwrap();
+        let server = self
+            .spot_mut(id)
+            .servers
+            .iter_mut()
+            .find(|server| server.loads.contains(&load))
+            .unwrap();
         server.loads.retain(|other| *other != load);
         if server.loads.is_empty() {
             server.stage = Stage::Idle;

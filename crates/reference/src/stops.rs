@@ -27,8 +27,13 @@ impl Wear {
 
 impl<'m> World<'m> {
     pub(super) fn is_on(&self, shift: Option<ElementId>) -> bool {
-        let Some(Kind::Shift(shift)) = shift.map(|id| self.kind(id)) else { return true };
-        shift.hours.iter().any(|(start, end)| (*start..*end).contains(&Time(self.calendar.0 % shift.repeat.0)))
+        let Some(Kind::Shift(shift)) = shift.map(|id| self.kind(id)) else {
+            return true;
+        };
+        shift
+            .hours
+            .iter()
+            .any(|(start, end)| (*start..*end).contains(&Time(self.calendar.0 % shift.repeat.0)))
     }
 
     pub(super) fn switch_shifts(&mut self) -> bool {
@@ -36,12 +41,20 @@ impl<'m> World<'m> {
     }
 
     pub(super) fn ending(&self, shift: Option<ElementId>) -> Ending {
-        if let Some(Kind::Shift(shift)) = shift.map(|id| self.kind(id)) { shift.ending } else { Ending::Pause }
+        if let Some(Kind::Shift(shift)) = shift.map(|id| self.kind(id)) {
+            shift.ending
+        } else {
+            Ending::Pause
+        }
     }
 
     /// With no server or vehicle named, whether all are down.
     pub(super) fn is_down(&self, id: ElementId, server: Option<usize>) -> bool {
-        let is_down = |unit| self.wear.iter().any(|wear| wear.is_down && wear.seat == (id, unit));
+        let is_down = |unit| {
+            self.wear
+                .iter()
+                .any(|wear| wear.is_down && wear.seat == (id, unit))
+        };
         server.map_or_else(|| (0..self.units(id)).all(is_down), is_down)
     }
 
@@ -50,17 +63,28 @@ impl<'m> World<'m> {
     }
 
     fn breakdown(&self, place: usize) -> &'m Breakdown {
-        let Kind::Breakdown(breakdown) = self.kind(self.wear[place].breakdown) else { panic!("no breakdown") };
+        let Kind::Breakdown(breakdown) = self.kind(self.wear[place].breakdown) else {
+            panic!("no breakdown")
+        };
         breakdown
     }
 
     pub(super) fn prepare_wear(&mut self) {
         for (id, kind) in self.elements() {
-            let Kind::Breakdown(breakdown) = kind else { continue };
+            let Kind::Breakdown(breakdown) = kind else {
+                continue;
+            };
             for &failing in &breakdown.of {
                 for server in 0..self.units(failing) {
                     let seat = (failing, server);
-                    self.wear.push(Wear { breakdown: id, seat, is_down: false, left: 0, failures: 0, claim: None });
+                    self.wear.push(Wear {
+                        breakdown: id,
+                        seat,
+                        is_down: false,
+                        left: 0,
+                        failures: 0,
+                        claim: None,
+                    });
                     self.renew(self.wear.len() - 1);
                 }
             }
@@ -68,8 +92,21 @@ impl<'m> World<'m> {
     }
 
     fn draw_for(&self, place: usize, field: &str, formula: &Formula) -> Value {
-        let Wear { breakdown, seat: (failing, server), .. } = self.wear[place];
-        self.draw(&[self.name(breakdown), self.name(failing), &server.to_string(), field], formula, Subject::default())
+        let Wear {
+            breakdown,
+            seat: (failing, server),
+            ..
+        } = self.wear[place];
+        self.draw(
+            &[
+                self.name(breakdown),
+                self.name(failing),
+                &server.to_string(),
+                field,
+            ],
+            formula,
+            Subject::default(),
+        )
     }
 
     fn renew(&mut self, place: usize) {
@@ -84,12 +121,19 @@ impl<'m> World<'m> {
 
     pub(super) fn wear_for_tick(&mut self) {
         for place in 0..self.wear.len() {
-            let Wear { seat, is_down, ref claim, .. } = self.wear[place];
+            let Wear {
+                seat,
+                is_down,
+                ref claim,
+                ..
+            } = self.wear[place];
             let counts = match (self.breakdown(place).clock, self.kind(seat.0)) {
                 _ if is_down => claim.as_ref().is_none_or(Claim::is_granted),
                 (Clock::Time, _) => true,
                 (Clock::Loads, _) => false,
-                (Clock::Busy, Kind::Station(_)) => self.server(seat).stage == Stage::Work && self.is_active(seat),
+                (Clock::Busy, Kind::Station(_)) => {
+                    self.server(seat).stage == Stage::Work && self.is_active(seat)
+                }
                 (Clock::Busy, Kind::Vehicle(_)) => self.is_working(seat),
                 (Clock::Busy, _) => self.content(seat.0) > 0 && !self.is_halted(seat.0),
             };
@@ -99,7 +143,8 @@ impl<'m> World<'m> {
 
     pub(super) fn wear_by_load(&mut self, seat: Seat) {
         for place in 0..self.wear.len() {
-            let (clock, wear) = (self.breakdown(place).clock, &mut self.wear[place]);
+            let clock = self.breakdown(place).clock;
+            let wear = &mut self.wear[place];
             if clock == Clock::Loads && wear.seat == seat && !wear.is_down {
                 wear.left = wear.left.saturating_sub(1);
             }
@@ -107,14 +152,23 @@ impl<'m> World<'m> {
     }
 
     pub(super) fn switch_breakdowns(&mut self) -> bool {
-        let Some(place) = self.wear.iter().position(Wear::is_due) else { return false };
-        let (id, breakdown) = (self.wear[place].breakdown, self.breakdown(place));
+        let Some(place) = self.wear.iter().position(Wear::is_due) else {
+            return false;
+        };
+        let id = self.wear[place].breakdown;
+        let breakdown = self.breakdown(place);
         self.wear[place].is_down ^= true;
         if self.wear[place].is_down {
-            let priority = breakdown.priority.as_ref().map_or(0.0, |rank| self.number(id, "priority", rank, None));
-            self.wear[place].claim =
-                breakdown.by.as_ref().and_then(|by| Claim::new(&self.look(by, None), priority, self.now));
-            self.wear[place].left = whole_ticks(&self.draw_for(place, "repair", &breakdown.repair)).0 / TICK.0;
+            let priority = breakdown
+                .priority
+                .as_ref()
+                .map_or(0.0, |rank| self.number(id, "priority", rank, None));
+            self.wear[place].claim = breakdown
+                .by
+                .as_ref()
+                .and_then(|by| Claim::new(&self.look(by, None), priority, self.now));
+            self.wear[place].left =
+                whole_ticks(&self.draw_for(place, "repair", &breakdown.repair)).0 / TICK.0;
             self.wear[place].failures += 1;
             self.count(Some(id), "count");
             self.happen(id, Happening::Fail, None);

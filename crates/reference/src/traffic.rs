@@ -24,22 +24,41 @@ pub enum Place {
 
 impl<'m> World<'m> {
     fn paths(&self) -> impl Iterator<Item = &'m Path> + use<'m> {
-        self.elements().filter_map(|(_, kind)| if let Kind::Path(path) = kind { Some(&**path) } else { None })
+        self.elements().filter_map(|(_, kind)| {
+            if let Kind::Path(path) = kind {
+                Some(&**path)
+            } else {
+                None
+            }
+        })
     }
 
     fn path_of(&self, segment: u32) -> &'m Path {
-        let Kind::Path(path) = self.kind(self.network.segments[segment as usize].path) else { panic!("no path") };
+        let Kind::Path(path) = self.kind(self.network.segments[segment as usize].path) else {
+            panic!("no path")
+        };
         path
     }
 
     fn node_matters(&self, number: u32) -> bool {
         let node = &self.network.nodes[number as usize];
         let id = node.element;
-        let is_shared = self.paths().flat_map(|path| &path.through).filter(|other| **other == id).count() > 1;
-        let is_on_way = |path: &Path| !path.one_way && path.through[1..path.through.len() - 1].contains(&id);
+        let is_shared = self
+            .paths()
+            .flat_map(|path| &path.through)
+            .filter(|other| **other == id)
+            .count()
+            > 1;
+        let is_on_way =
+            |path: &Path| !path.one_way && path.through[1..path.through.len() - 1].contains(&id);
         let is_home_or_charger = |(_, kind): (ElementId, &Kind)| {
-            let Kind::Vehicle(fleet) = kind else { return false };
-            let charging = fleet.battery.as_ref().and_then(|battery| battery.charging.as_ref());
+            let Kind::Vehicle(fleet) = kind else {
+                return false;
+            };
+            let charging = fleet
+                .battery
+                .as_ref()
+                .and_then(|battery| battery.charging.as_ref());
             fleet.homes.contains(&id) || charging.is_some_and(|charging| charging.charger == id)
         };
         let mut trips = self.model.routes.iter().filter_map(|route| route.carriage);
@@ -53,9 +72,17 @@ impl<'m> World<'m> {
     /// The segments of a path are numbered in a row.
     fn stretch_of(&self, segment: u32) -> Stretch {
         let ends = |segment: u32| self.network.segments[segment as usize].ends;
-        let first = (0..=segment).rev().find(|first| self.node_matters(ends(*first)[0])).unwrap();
-        let last = (segment..).find(|last| self.node_matters(ends(*last)[1])).unwrap();
-        Stretch { segments: [first, last], ends: [ends(first)[0], ends(last)[1]] }
+        let first = (0..=segment)
+            .rev()
+            .find(|first| self.node_matters(ends(*first)[0]))
+            .unwrap();
+        let last = (segment..)
+            .find(|last| self.node_matters(ends(*last)[1]))
+            .unwrap();
+        Stretch {
+            segments: [first, last],
+            ends: [ends(first)[0], ends(last)[1]],
+        }
     }
 
     fn capacity(&self, place: Place) -> Option<u32> {
@@ -80,10 +107,16 @@ impl<'m> World<'m> {
     pub(super) fn may_leave_by(&self, seat: Seat, segment: Option<u32>) -> bool {
         let vehicle = self.vehicle(seat);
         let turns_inside = segment == vehicle.came_by && !self.node_matters(vehicle.node);
-        let Some(stretch) = segment.filter(|_| turns_inside).map(|segment| self.stretch_of(segment)) else {
+        let Some(stretch) = segment
+            .filter(|_| turns_inside)
+            .map(|segment| self.stretch_of(segment))
+        else {
             return true;
         };
-        let has_narrow_end = stretch.ends.iter().any(|end| self.capacity(Place::Node(*end)).is_some());
+        let has_narrow_end = stretch
+            .ends
+            .iter()
+            .any(|end| self.capacity(Place::Node(*end)).is_some());
         let is_barred = self.is_single_lane(stretch) && has_narrow_end;
         self.note_if(is_barred, Usage::NoTurnInLane);
         !is_barred
@@ -92,7 +125,12 @@ impl<'m> World<'m> {
     /// The places that a vehicle must hold for the next part of its trip, if it stands before that.
     pub(super) fn places_needed(&self, seat: Seat) -> Option<Vec<Place>> {
         let vehicle = self.vehicle(seat);
-        let Task::Going { segment, progress, .. } = vehicle.task else { return None };
+        let Task::Going {
+            segment, progress, ..
+        } = vehicle.task
+        else {
+            return None;
+        };
         let stretch = self.stretch_of(segment);
         let far_node = Place::Node(self.far_node(vehicle.node, segment));
         let mut on_stretch = vec![Place::Stretch(stretch)];
@@ -102,23 +140,38 @@ impl<'m> World<'m> {
         let next_node = self.network.segments[segment as usize].beyond(vehicle.node);
         match progress {
             Progress::BeforeSegment => Some(on_stretch),
-            Progress::BeforeNode if self.node_matters(next_node) => Some(vec![Place::Node(next_node)]),
+            Progress::BeforeNode if self.node_matters(next_node) => {
+                Some(vec![Place::Node(next_node)])
+            }
             Progress::BeforeNode => Some(on_stretch),
             Progress::Listening | Progress::Driving => None,
         }
     }
 
     fn has_place(&self, seat: Seat, place: Place) -> bool {
-        let holders = self.drivers().into_iter().filter(|other| self.vehicle(*other).places.contains(&place));
+        let holders = self
+            .drivers()
+            .into_iter()
+            .filter(|other| self.vehicle(*other).places.contains(&place));
         self.vehicle(seat).places.contains(&place)
-            || self.capacity(place).is_none_or(|most| holders.count() < most as usize)
+            || self
+                .capacity(place)
+                .is_none_or(|most| holders.count() < most as usize)
     }
 
     /// The places that a vehicle stands before, if it can have them all and go on.
     fn places_to_take(&self, seat: Seat) -> Option<Vec<Place>> {
         let places = self.places_needed(seat).filter(|_| self.may_work(seat))?;
-        let Some(lacking) = places.iter().position(|place| !self.has_place(seat, *place)) else { return Some(places) };
-        self.note_if(matches!(places[lacking], Place::Stretch(_)), Usage::VehicleWaitsForStretch);
+        let Some(lacking) = places
+            .iter()
+            .position(|place| !self.has_place(seat, *place))
+        else {
+            return Some(places);
+        };
+        self.note_if(
+            matches!(places[lacking], Place::Stretch(_)),
+            Usage::VehicleWaitsForStretch,
+        );
         self.note_if(lacking > 0, Usage::LaneWaitsForFarNode);
         None
     }
@@ -128,7 +181,10 @@ impl<'m> World<'m> {
         let mut waiting = self.drivers();
         waiting.retain(|seat| !self.vehicle(*seat).has_places);
         waiting.sort_by_key(|seat| self.vehicle(*seat).ticket);
-        let Some((seat, places)) = waiting.into_iter().find_map(|seat| Some((seat, self.places_to_take(seat)?))) else {
+        let Some((seat, places)) = waiting
+            .into_iter()
+            .find_map(|seat| Some((seat, self.places_to_take(seat)?)))
+        else {
             return false;
         };
         let vehicle = self.vehicle_mut(seat);
@@ -148,10 +204,24 @@ impl<'m> World<'m> {
         self.vehicle_mut(seat).places = self.places_needed(seat).unwrap();
         self.vehicle_mut(seat).has_places = true;
         while self.give_places() {}
-        let Task::Going { errand, goal, segment, progress } = self.vehicle(seat).task else { unreachable!() };
+        let Task::Going {
+            errand,
+            goal,
+            segment,
+            progress,
+        } = self.vehicle(seat).task
+        else {
+            unreachable!()
+        };
         if progress == Progress::BeforeSegment {
-            let seconds = self.network.segments[segment as usize].metres / self.speed_on(seat, segment);
-            let driving = Task::Going { errand, goal, segment, progress: Progress::Driving };
+            let seconds =
+                self.network.segments[segment as usize].metres / self.speed_on(seat, segment);
+            let driving = Task::Going {
+                errand,
+                goal,
+                segment,
+                progress: Progress::Driving,
+            };
             self.set_task(seat, driving, whole_ticks(&Value::Number(seconds)));
         } else {
             self.reach_node(seat, errand, goal, segment);
@@ -160,13 +230,25 @@ impl<'m> World<'m> {
 
     fn reach_node(&mut self, seat: Seat, errand: Errand, goal: u32, segment: u32) {
         let node = self.network.segments[segment as usize].beyond(self.vehicle(seat).node);
-        self.note_if(!self.node_matters(node) && self.path_of(segment).capacity.is_some(), Usage::WayPointIsPassed);
+        self.note_if(
+            !self.node_matters(node) && self.path_of(segment).capacity.is_some(),
+            Usage::WayPointIsPassed,
+        );
         let vehicle = self.vehicle_mut(seat);
         vehicle.node = node;
         vehicle.came_by = Some(segment);
         match self.network.ways_to(goal).segment(node) {
             Some(segment) if errand == Errand::Home => {
-                self.set_task(seat, Task::Going { errand, goal, segment, progress: Progress::Listening }, Time::ZERO);
+                self.set_task(
+                    seat,
+                    Task::Going {
+                        errand,
+                        goal,
+                        segment,
+                        progress: Progress::Listening,
+                    },
+                    Time::ZERO,
+                );
             }
             _ => self.go(seat, errand, goal),
         }

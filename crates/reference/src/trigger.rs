@@ -9,9 +9,14 @@ use super::usage::Usage;
 
 impl World<'_> {
     pub(super) fn fire(&mut self, id: ElementId, source: &Source, cause: Option<LoadId>) {
-        let Timing::On { when, .. } = &source.timing else { panic!("no event fires this source") };
+        let Timing::On { when, .. } = &source.timing else {
+            panic!("no event fires this source")
+        };
         self.bind_cause(source, cause);
-        if when.as_ref().is_some_and(|when| !self.field(id, "when", when, cause).is_true()) {
+        if when
+            .as_ref()
+            .is_some_and(|when| !self.field(id, "when", when, cause).is_true())
+        {
             return;
         }
         self.note_if(self.postponed.is_some(), Usage::SourceFiresSource);
@@ -32,7 +37,9 @@ impl World<'_> {
         self.postponed = Some(VecDeque::new());
         make_loads(self);
         while let Some((id, cause)) = self.postponed.as_mut().unwrap().pop_front() {
-            let Kind::Source(source) = self.kind(id) else { panic!("no source") };
+            let Kind::Source(source) = self.kind(id) else {
+                panic!("no source")
+            };
             self.answer(id, source, cause);
         }
         self.postponed = None;
@@ -49,7 +56,11 @@ impl World<'_> {
         let mut kept = Vec::new();
         self.bind_cause(source, cause);
         for _ in 0..self.batch_size(id, source) {
-            self.note(if is_kept { Usage::FiredLoadsAreKept } else { Usage::SourceIsFired });
+            self.note(if is_kept {
+                Usage::FiredLoadsAreKept
+            } else {
+                Usage::SourceIsFired
+            });
             self.bind_cause(source, cause);
             let load = self.draw_for_source(id, source);
             if is_kept {

@@ -46,15 +46,34 @@ impl<'s> Crowds<'s> {
         let carriers = carriers(&model.scene);
         let cast = |crowd: &ir::Crowd| {
             let mut is_dressed = vec![false; crowd.count as usize];
-            crowd.named.iter().for_each(|&(thing, index)| is_dressed[index as usize] = carriers[thing.index()]);
-            Cast { present: (0..crowd.count).map(|_| None).collect(), is_dressed, ..Cast::default() }
+            for &(thing, index) in crowd.named.iter() {
+                is_dressed[index as usize] = carriers[thing.index()];
+            }
+            Cast {
+                present: (0..crowd.count).map(|_| None).collect(),
+                is_dressed,
+                ..Cast::default()
+            }
         };
-        Crowds { model, casts: model.scene.crowds.iter().map(cast).collect(), last_seen: None }
+        Crowds {
+            model,
+            casts: model.scene.crowds.iter().map(cast).collect(),
+            last_seen: None,
+        }
     }
 
-    pub fn see(&mut self, simulation: &Simulation, frame: u32, reel: &mut Reel) -> Result<(), Diagnostic> {
+    pub fn see(
+        &mut self,
+        simulation: &Simulation,
+        frame: u32,
+        reel: &mut Reel,
+    ) -> Result<(), Diagnostic> {
         // A run may end within half a frame.
-        if self.last_seen.replace(frame).is_some_and(|last| last >= frame) {
+        if self
+            .last_seen
+            .replace(frame)
+            .is_some_and(|last| last >= frame)
+        {
             return Ok(());
         }
         let tolerance = reel.tolerance(0.01, 0.04);
@@ -64,7 +83,8 @@ impl<'s> Crowds<'s> {
                 if appearance.shape.is_none() && cast.is_dressed[index] {
                     continue;
                 }
-                let (look, mut placement) = (cast.look(&appearance, index), appearance.placement);
+                let look = cast.look(&appearance, index);
+                let mut placement = appearance.placement;
                 if appearance.shape.is_none() {
                     placement.0.matrix3 *= appearance.radius.max(0.02);
                 }
@@ -89,9 +109,22 @@ impl<'s> Crowds<'s> {
     }
 
     pub fn add_to(self, film: &mut Film) {
-        for (crowd, cast) in self.model.scene.crowds.iter().zip(self.casts).filter(|(_, cast)| !cast.looks.is_empty()) {
-            let (name, mut members) = (&self.model.scene.things[crowd.thing.index()].name, cast.gone);
-            members.extend(cast.present.into_iter().enumerate().filter_map(|(index, part)| Some(member(index, part?))));
+        for (crowd, cast) in self
+            .model
+            .scene
+            .crowds
+            .iter()
+            .zip(self.casts)
+            .filter(|(_, cast)| !cast.looks.is_empty())
+        {
+            let name = &self.model.scene.things[crowd.thing.index()].name;
+            let mut members = cast.gone;
+            members.extend(
+                cast.present
+                    .into_iter()
+                    .enumerate()
+                    .filter_map(|(index, part)| Some(member(index, part?))),
+            );
             members.sort_by_key(|member| (member.track.first_frame(), member.id));
             let mut shapes = HashMap::new();
             let looks = cast.looks.iter().map(|(shape, color)| {
@@ -99,9 +132,19 @@ impl<'s> Crowds<'s> {
                     film.shapes.push(posed(shape.as_deref(), crowd.is_flying));
                     film.shapes.len() - 1
                 });
-                (name.clone(), Look { shape, color: *color })
+                (
+                    name.clone(),
+                    Look {
+                        shape,
+                        color: *color,
+                    },
+                )
             });
-            let swarm = Swarm { name: name.clone(), looks: looks.collect(), members };
+            let swarm = Swarm {
+                name: name.clone(),
+                looks: looks.collect(),
+                members,
+            };
             film.swarms.push(swarm);
         }
     }
@@ -109,16 +152,22 @@ impl<'s> Crowds<'s> {
 
 impl Cast {
     fn look(&mut self, appearance: &Appearance, index: usize) -> usize {
-        let look = (appearance.shape.clone(), appearance.color.unwrap_or(UNCOLORED));
+        let look = (
+            appearance.shape.clone(),
+            appearance.color.unwrap_or(UNCOLORED),
+        );
         let is_same = |(shape, color): &(Option<Arc<Shape>>, Color)| {
             *color == look.1 && shape.as_ref().map(Arc::as_ptr) == look.0.as_ref().map(Arc::as_ptr)
         };
         match &self.present[index] {
             Some(part) if is_same(&self.looks[part.look]) => part.look,
-            _ => *self.places.entry((key(look.0.as_deref()), look.1)).or_insert_with(|| {
-                self.looks.push(look);
-                self.looks.len() - 1
-            }),
+            _ => *self
+                .places
+                .entry((key(look.0.as_deref()), look.1))
+                .or_insert_with(|| {
+                    self.looks.push(look);
+                    self.looks.len() - 1
+                }),
         }
     }
 }
@@ -126,7 +175,9 @@ impl Cast {
 /// By thing: whether another moves with it.
 fn carriers(scene: &ir::Scene) -> Vec<bool> {
     let mut carriers = vec![false; scene.things.len()];
-    scene.things.iter().filter_map(|thing| thing.parent).for_each(|parent| carriers[parent.index()] = true);
+    for parent in scene.things.iter().filter_map(|thing| thing.parent) {
+        carriers[parent.index()] = true;
+    }
     for thing in &scene.things {
         if let Placing::Walker(walker) = &thing.placing
             && let WalkerWay::Behind(leader) = &walker.way
@@ -141,14 +192,26 @@ fn carriers(scene: &ir::Scene) -> Vec<bool> {
 /// By thing: whether a swarm shows all that there is to see of it.
 pub fn in_swarms(scene: &ir::Scene) -> Vec<bool> {
     let mut in_swarms = vec![false; scene.things.len()];
-    let things = scene.crowds.iter().flat_map(|crowd| crowd.named.iter().map(|named| named.0).chain([crowd.thing]));
-    things.for_each(|thing| in_swarms[thing.index()] = true);
-    scene.things.iter().filter_map(|thing| thing.parent).for_each(|parent| in_swarms[parent.index()] = false);
+    let things = scene
+        .crowds
+        .iter()
+        .flat_map(|crowd| crowd.named.iter().map(|named| named.0).chain([crowd.thing]));
+    for thing in things {
+        in_swarms[thing.index()] = true;
+    }
+    for parent in scene.things.iter().filter_map(|thing| thing.parent) {
+        in_swarms[parent.index()] = false;
+    }
     in_swarms
 }
 
 fn member(index: usize, part: Part) -> Member {
-    Member { id: index as u64, look: part.look, track: part.cutter.finish(), last_velocity: part.velocity }
+    Member {
+        id: index as u64,
+        look: part.look,
+        track: part.cutter.finish(),
+        last_velocity: part.velocity,
+    }
 }
 
 /// Tells solids apart by their sizes, and meshes by their measures.
@@ -163,13 +226,37 @@ fn posed(shape: Option<&Shape>, is_flying: bool) -> Shape {
     if is_flying || lift == 0.0 {
         return shape;
     }
-    Shape::Mesh(shape.mesh().placed(&Placement::new(DVec3::Z * lift, DQuat::IDENTITY, DVec3::ONE)).into())
+    Shape::Mesh(
+        shape
+            .mesh()
+            .placed(&Placement::new(
+                DVec3::Z * lift,
+                DQuat::IDENTITY,
+                DVec3::ONE,
+            ))
+            .into(),
+    )
 }
 
 /// For a member with no shape and a radius of 1. It shows which way is forward, and which is up.
 fn dart() -> Shape {
-    let points = [[1.0, 0.0, 0.0], [-0.7, 0.7, 0.0], [-0.7, -0.7, 0.0], [-0.4, 0.0, 0.5], [-0.4, 0.0, -0.1]];
-    let triangles = vec![[0, 1, 3], [0, 3, 2], [0, 4, 1], [0, 2, 4], [1, 4, 3], [2, 3, 4]];
+    let points = [
+        [1.0, 0.0, 0.0],
+        [-0.7, 0.7, 0.0],
+        [-0.7, -0.7, 0.0],
+        [-0.4, 0.0, 0.5],
+        [-0.4, 0.0, -0.1],
+    ];
+    let triangles = vec![
+        [0, 1, 3],
+        [0, 3, 2],
+        [0, 4, 1],
+        [0, 2, 4],
+        [1, 4, 3],
+        [2, 3, 4],
+    ];
     Mesh::new(points.map(DVec3::from).into(), triangles)
-        .map_or(Shape::Sphere { radius: 1.0 }, |mesh| Shape::Mesh(mesh.into()))
+        .map_or(Shape::Sphere { radius: 1.0 }, |mesh| {
+            Shape::Mesh(mesh.into())
+        })
 }

@@ -129,23 +129,43 @@ pub struct Instance {
 impl Film {
     /// How the points of a shape move, if they do.
     pub fn warp(&self, shape: usize) -> Option<&Warp> {
-        self.warps.binary_search_by_key(&shape, |warp| warp.shape).ok().map(|place| &self.warps[place])
+        self.warps
+            .binary_search_by_key(&shape, |warp| warp.shape)
+            .ok()
+            .map(|place| &self.warps[place])
     }
 
     /// A swarm at each frame at which a member comes, has gone or has a key, from frame 0 on.
     /// Until the next of these, all go on at their velocities.
-    pub fn moments<'f>(&'f self, swarm: &'f Swarm) -> impl Iterator<Item = (u32, Vec<Instance>)> + 'f {
-        let keys = swarm.members.iter().flat_map(|member| member.track.keys().iter().map(|(frame, _)| *frame));
-        let gone = swarm.members.iter().map(|member| member.track.last_frame() + 1);
-        let mut frames: Vec<u32> = keys.chain(gone).chain([0]).filter(|frame| *frame < self.frames).collect();
+    pub fn moments<'f>(
+        &'f self,
+        swarm: &'f Swarm,
+    ) -> impl Iterator<Item = (u32, Vec<Instance>)> + 'f {
+        let keys = swarm
+            .members
+            .iter()
+            .flat_map(|member| member.track.keys().iter().map(|(frame, _)| *frame));
+        let gone = swarm
+            .members
+            .iter()
+            .map(|member| member.track.last_frame() + 1);
+        let mut frames: Vec<u32> = keys
+            .chain(gone)
+            .chain([0])
+            .filter(|frame| *frame < self.frames)
+            .collect();
         frames.sort_unstable();
         frames.dedup();
-        let (mut coming, mut present) = (swarm.members.iter().peekable(), Vec::<&Member>::new());
+        let mut coming = swarm.members.iter().peekable();
+        let mut present = Vec::<&Member>::new();
         frames.into_iter().map(move |frame| {
-            present.extend(std::iter::from_fn(|| coming.next_if(|member| member.track.first_frame() <= frame)));
+            present.extend(std::iter::from_fn(|| {
+                coming.next_if(|member| member.track.first_frame() <= frame)
+            }));
             present.retain(|member| member.track.last_frame() >= frame);
             let instance = |member: &&Member| {
-                let (placement, next) = (member.track.at(frame), member.track.at(frame + 1));
+                let placement = member.track.at(frame);
+                let next = member.track.at(frame + 1);
                 Instance {
                     id: member.id,
                     look: member.look,
@@ -164,7 +184,8 @@ impl Film {
 impl Thing {
     /// One that stands still in the world, and has no state.
     pub fn new(name: String, placement: Placement, role: Role) -> Thing {
-        let (states, content) = (Steps::default(), Steps::default());
+        let states = Steps::default();
+        let content = Steps::default();
         Thing {
             name,
             parent: None,

@@ -12,7 +12,10 @@ const MOST_ELEMENTS: usize = 20_000;
 /// The most objects, lamps and cameras.
 const MOST_THINGS: usize = 100_000;
 /// The most that a window which the model asks for may cost. Unit tests would take minutes to get there.
-const LIMIT: Cost = Cost { keys: if cfg!(test) { 100_000 } else { 5_000_000 }, looks: 200_000_000 };
+const LIMIT: Cost = Cost {
+    keys: if cfg!(test) { 100_000 } else { 5_000_000 },
+    looks: 200_000_000,
+};
 const MOST_FRAMES: u32 = 2_000_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,16 +32,28 @@ pub fn record(model: &Model, purpose: Purpose) -> Result<Film, Diagnostic> {
 }
 
 fn choose_and_shoot(model: &Model, purpose: Purpose) -> Result<Film, Diagnostic> {
-    let units = |element: &Element| if let Kind::Vehicle(fleet) = &element.kind { fleet.homes.len() } else { 1 };
+    let units = |element: &Element| {
+        if let Kind::Vehicle(fleet) = &element.kind {
+            fleet.homes.len()
+        } else {
+            1
+        }
+    };
     let elements = model.elements.iter().map(units).sum();
-    let members = model.scene.crowds.iter().map(|crowd| crowd.count as usize).sum();
+    let members = model
+        .scene
+        .crowds
+        .iter()
+        .map(|crowd| crowd.count as usize)
+        .sum();
     let counts = [
         (elements, MOST_ELEMENTS, "elements and vehicles"),
         (members, MOST_THINGS, "members of crowds"),
         (model.scene.things.len(), MOST_THINGS, "objects"),
     ];
     if let Some((count, most, noun)) = counts.into_iter().find(|(count, most, _)| count > most) {
-        let message = format!("a replay or export shows at most {most} {noun}, and this model has {count}");
+        let message =
+            format!("a replay or export shows at most {most} {noun}, and this model has {count}");
         return Err(Diagnostic::error("limit", message).help("film a smaller part of the model"));
     }
     let plan = Plan::new(model);
@@ -47,9 +62,12 @@ fn choose_and_shoot(model: &Model, purpose: Purpose) -> Result<Film, Diagnostic>
         refuse_too_many_frames(model, start, end)?;
         let mut reel = Reel::new(model, purpose, start, Some(end));
         let film = set.shoot(&mut reel)?;
-        let Some(run_end) = reel.run_end.filter(|end| *end < start) else { return Ok(film) };
+        let Some(run_end) = reel.run_end.filter(|end| *end < start) else {
+            return Ok(film);
+        };
         let message = format!("`record` starts at {start}, but the run is over at {run_end}");
-        return Err(Diagnostic::error("value", message).help("start `record` earlier, or give the run a `duration`"));
+        return Err(Diagnostic::error("value", message)
+            .help("start `record` earlier, or give the run a `duration`"));
     }
     let shoot = |start: Time| {
         let mut reel = Reel::new(model, purpose, start, None);
@@ -65,12 +83,22 @@ fn choose_and_shoot(model: &Model, purpose: Purpose) -> Result<Film, Diagnostic>
 
 /// A scene that reads the clock is looked at in every frame, so too long a window is known at once.
 fn refuse_too_many_frames(model: &Model, start: Time, end: Time) -> Result<(), Diagnostic> {
-    let Some(duration) = model.run.duration.filter(|_| model.scene.reads_clock) else { return Ok(()) };
-    let moving = model.scene.things.iter().filter(|thing| !matches!(thing.placing, Placing::Still(_))).count();
+    let Some(duration) = model.run.duration.filter(|_| model.scene.reads_clock) else {
+        return Ok(());
+    };
+    let moving = model
+        .scene
+        .things
+        .iter()
+        .filter(|thing| !matches!(thing.placing, Placing::Still(_)))
+        .count();
     let most = LIMIT.keys.min(LIMIT.looks / moving.max(1) as u64);
-    let frames = (end.min(model.run.warmup + duration).max(start) - start).seconds() * model.run.fps;
+    let frames =
+        (end.min(model.run.warmup + duration).max(start) - start).seconds() * model.run.fps;
     if frames > most as f64 {
-        let message = format!("`record` asks for {frames:.0} frames, but a film of this scene can hold {most}");
+        let message = format!(
+            "`record` asks for {frames:.0} frames, but a film of this scene can hold {most}"
+        );
         return Err(Diagnostic::error("limit", message).help("shorten `record`, or lower `fps`"));
     }
     Ok(())
@@ -107,17 +135,42 @@ pub(super) struct Reel {
 
 impl Reel {
     fn new(model: &Model, purpose: Purpose, start: Time, end: Option<Time>) -> Reel {
-        let (fps, spent, is_asked_for) = (model.run.fps, Cost::default(), end.is_some());
-        let run_end = model.run.duration.map(|duration| model.run.warmup + duration);
+        let fps = model.run.fps;
+        let spent = Cost::default();
+        let is_asked_for = end.is_some();
+        let run_end = model
+            .run
+            .duration
+            .map(|duration| model.run.warmup + duration);
         let budget = match purpose {
-            Purpose::Replay => Cost { keys: 120_000, looks: 5_000_000 },
+            Purpose::Replay => Cost {
+                keys: 120_000,
+                looks: 5_000_000,
+            },
             // An animation is wanted whole, while a flow's run is mostly far longer than anyone would watch.
-            Purpose::Export if model.elements.is_empty() => Cost { keys: 2_000_000, looks: 50_000_000 },
-            Purpose::Export => Cost { keys: 200_000, looks: 1_500_000 },
+            Purpose::Export if model.elements.is_empty() => Cost {
+                keys: 2_000_000,
+                looks: 50_000_000,
+            },
+            Purpose::Export => Cost {
+                keys: 200_000,
+                looks: 1_500_000,
+            },
         };
-        let mut reel =
-            Reel { fps, purpose, spent, budget, start, last: MOST_FRAMES, is_asked_for, is_cut: false, run_end };
-        end.into_iter().chain(run_end).for_each(|end| reel.last = reel.last.min(reel.nearest_frame(end)));
+        let mut reel = Reel {
+            fps,
+            purpose,
+            spent,
+            budget,
+            start,
+            last: MOST_FRAMES,
+            is_asked_for,
+            is_cut: false,
+            run_end,
+        };
+        for end in end.into_iter().chain(run_end) {
+            reel.last = reel.last.min(reel.nearest_frame(end));
+        }
         reel
     }
 
@@ -132,18 +185,26 @@ impl Reel {
     /// The last frame before this time, or else 0.
     pub fn frame_before(&self, time: Time) -> u32 {
         let near = self.nearest_frame(time);
-        if self.time(near) < time { near } else { near.saturating_sub(1) }
+        if self.time(near) < time {
+            near
+        } else {
+            near.saturating_sub(1)
+        }
     }
 
     pub fn tolerance(&self, metres: f64, share: f64) -> Tolerance {
         match self.purpose {
             Purpose::Replay => Tolerance { metres, share },
-            Purpose::Export => Tolerance { metres: 1e-8, share: 1e-9 },
+            Purpose::Export => Tolerance {
+                metres: 1e-8,
+                share: 1e-9,
+            },
         }
     }
 
     pub fn end_run(&mut self, end: Time) {
-        (self.last, self.run_end) = (self.last.min(self.nearest_frame(end)), Some(end));
+        self.last = self.last.min(self.nearest_frame(end));
+        self.run_end = Some(end);
     }
 
     pub fn last(&self) -> u32 {
@@ -153,33 +214,61 @@ impl Reel {
     /// The frame to look at after this one: `wanted`, if the window lasts so long. `None` at its end.
     pub fn advance(&mut self, frame: u32, wanted: u32) -> Result<Option<u32>, Diagnostic> {
         if self.is_asked_for && (self.spent.exceeds(LIMIT) || frame == MOST_FRAMES) {
-            let (start, now) = (self.start, self.time(frame));
-            let message = format!("`record` asks for more than a film can hold, which is from {start} to about {now}");
-            return Err(Diagnostic::error("limit", message).help("shorten `record`, or lower `fps`"));
+            let start = self.start;
+            let now = self.time(frame);
+            let message = format!(
+                "`record` asks for more than a film can hold, which is from {start} to about {now}"
+            );
+            return Err(
+                Diagnostic::error("limit", message).help("shorten `record`, or lower `fps`")
+            );
         }
         if !self.is_asked_for && !self.is_cut && self.spent.exceeds(self.budget) {
             // It ends at a round time, at most a tenth later.
-            let steps = [1, 5, 10, 60, 300, 600, 1800, 3600, 21_600, 86_400].map(|seconds| seconds * 1_000_000_000);
-            let step = steps.into_iter().rfind(|step| *step <= (self.time(frame) - self.start).0 / 10);
-            let end = step.map_or(frame, |step| self.nearest_frame(Time(self.time(frame).0.next_multiple_of(step))));
-            (self.last, self.is_cut) = (self.last.min(end.max(frame)), true);
+            let steps = [1, 5, 10, 60, 300, 600, 1800, 3600, 21_600, 86_400]
+                .map(|seconds| seconds * 1_000_000_000);
+            let step = steps
+                .into_iter()
+                .rfind(|step| *step <= (self.time(frame) - self.start).0 / 10);
+            let end = step.map_or(frame, |step| {
+                self.nearest_frame(Time(self.time(frame).0.next_multiple_of(step)))
+            });
+            self.last = self.last.min(end.max(frame));
+            self.is_cut = true;
         }
         Ok((frame < self.last).then(|| wanted.clamp(frame + 1, self.last)))
     }
 
     /// Whether the window stops before the run does.
     fn ends_early(&self) -> bool {
-        self.run_end.is_none_or(|end| self.last < self.nearest_frame(end))
+        self.run_end
+            .is_none_or(|end| self.last < self.nearest_frame(end))
     }
 
     /// With nothing in it yet.
     pub fn film(&self) -> Film {
-        let (start, end) = (self.start, self.time(self.last));
-        let run = self.run_end.map_or("the run".into(), |end| format!("a run of {end}"));
-        let advice = if self.is_asked_for { "" } else { " To see another part, set `record` in `run`." };
+        let start = self.start;
+        let end = self.time(self.last);
+        let run = self
+            .run_end
+            .map_or("the run".into(), |end| format!("a run of {end}"));
+        let advice = if self.is_asked_for {
+            ""
+        } else {
+            " To see another part, set `record` in `run`."
+        };
         let excerpt = format!("This shows {start} to {end} of {run}.{advice}");
         let excerpt = (start > Time::ZERO || self.ends_early()).then_some(excerpt);
         let (shapes, things, swarms, warps) = Default::default();
-        Film { fps: self.fps, start: start.seconds(), frames: self.last + 1, excerpt, shapes, things, swarms, warps }
+        Film {
+            fps: self.fps,
+            start: start.seconds(),
+            frames: self.last + 1,
+            excerpt,
+            shapes,
+            things,
+            swarms,
+            warps,
+        }
     }
 }

@@ -33,27 +33,46 @@ pub struct Scenery<'s> {
 
 impl<'s> Scenery<'s> {
     pub fn new(model: &'s ir::Model) -> Scenery<'s> {
-        let (scene, softs) = (&model.scene, Softs::new(model));
+        let scene = &model.scene;
+        let softs = Softs::new(model);
         let in_swarms = super::crowd::in_swarms(scene);
-        Scenery { scene, cutters: Vec::new(), last_seen: None, in_swarms, softs, deforming: HashMap::new() }
+        Scenery {
+            scene,
+            cutters: Vec::new(),
+            last_seen: None,
+            in_swarms,
+            softs,
+            deforming: HashMap::new(),
+        }
     }
 
     /// Notes where things are at a frame, which is where the simulation stands.
-    pub fn see(&mut self, simulation: &mut Simulation, frame: u32, reel: &mut Reel) -> Result<(), Diagnostic> {
+    pub fn see(
+        &mut self,
+        simulation: &mut Simulation,
+        frame: u32,
+        reel: &mut Reel,
+    ) -> Result<(), Diagnostic> {
         let removed: HashSet<_> = simulation.removed().map(|thing| thing.index()).collect();
-        let (placed, tolerance) = (simulation.placements()?, reel.tolerance(0.0005, 0.002));
-        let (scene, now) = (self.scene, reel.time(frame));
+        let placed = simulation.placements()?;
+        let tolerance = reel.tolerance(0.0005, 0.002);
+        let scene = self.scene;
+        let now = reel.time(frame);
         // What is hidden has no size.
-        let local = |id: usize| match scene.things[id].placing.is_shown(now) && !removed.contains(&id) {
-            true => placed[id].local,
-            false => Placement::new(placed[id].local.position(), DQuat::IDENTITY, DVec3::ZERO),
-        };
+        let local =
+            |id: usize| match scene.things[id].placing.is_shown(now) && !removed.contains(&id) {
+                true => placed[id].local,
+                false => Placement::new(placed[id].local.position(), DQuat::IDENTITY, DVec3::ZERO),
+            };
         let last_seen = self.last_seen.replace(frame);
         match last_seen {
             None => {
-                let posed = (0..placed.len()).filter(|&id| !matches!(scene.things[id].placing, Placing::Still(_)));
-                self.cutters =
-                    posed.filter(|&id| !self.in_swarms[id]).map(|id| (id, Cutter::new(frame, local(id)))).collect();
+                let posed = (0..placed.len())
+                    .filter(|&id| !matches!(scene.things[id].placing, Placing::Still(_)));
+                self.cutters = posed
+                    .filter(|&id| !self.in_swarms[id])
+                    .map(|id| (id, Cutter::new(frame, local(id))))
+                    .collect();
             }
             Some(last) if last < frame => {
                 for (id, cutter) in &mut self.cutters {
@@ -77,46 +96,87 @@ impl<'s> Scenery<'s> {
         const POINTS_IN_A_KEY: usize = 2;
         let tolerance = reel.tolerance(0.0005, 0.0).metres;
         for (thing, contents) in &self.scene.deforming {
-            let PrimContent::Solid(shape) = contents.at(reel.time(frame).seconds()) else { continue };
+            let PrimContent::Solid(shape) = contents.at(reel.time(frame).seconds()) else {
+                continue;
+            };
             let mesh = shape.mesh();
             let entry = self.deforming.entry(thing.index());
             let (first, cutter) = entry.or_insert_with(|| (mesh.clone(), WarpCutter::default()));
             if first.points().len() == mesh.points().len() {
-                reel.spent.keys += cutter.push(frame, mesh.points(), tolerance).div_ceil(POINTS_IN_A_KEY) as u64;
+                reel.spent.keys += cutter
+                    .push(frame, mesh.points(), tolerance)
+                    .div_ceil(POINTS_IN_A_KEY) as u64;
             }
             reel.spent.looks += 1 + (mesh.points().len() / 64) as u64;
         }
     }
 
     pub fn add_to(mut self, film: &mut Film) {
-        let mut tracks: HashMap<usize, Track> = self.cutters.into_iter().map(|(id, cut)| (id, cut.settle())).collect();
+        let mut tracks: HashMap<usize, Track> = self
+            .cutters
+            .into_iter()
+            .map(|(id, cut)| (id, cut.settle()))
+            .collect();
         self.softs.close(&tracks);
-        let (mut places, mut shapes) = (vec![0; self.scene.things.len()], Shapes::default());
-        for id in self.scene.order.iter().map(|id| id.index()).filter(|&id| !self.in_swarms[id]) {
+        let mut places = vec![0; self.scene.things.len()];
+        let mut shapes = Shapes::default();
+        for id in self
+            .scene
+            .order
+            .iter()
+            .map(|id| id.index())
+            .filter(|&id| !self.in_swarms[id])
+        {
             let source = &self.scene.things[id];
             let role = match source.role {
                 ThingRole::Group => Role::Group,
-                ThingRole::Solid { color, .. } if let Some((first, cutter)) = self.deforming.remove(&id) => {
+                ThingRole::Solid { color, .. }
+                    if let Some((first, cutter)) = self.deforming.remove(&id) =>
+                {
                     let shape = film.shapes.len();
                     film.shapes.push(Shape::Mesh(first));
                     film.warps.extend(cutter.finish(shape));
-                    Role::Solid(Look { shape, color: color.unwrap_or(PLAIN) })
+                    Role::Solid(Look {
+                        shape,
+                        color: color.unwrap_or(PLAIN),
+                    })
                 }
                 ThingRole::Solid { ref shape, color } => {
                     let thing = ir::ThingId(id as u32);
-                    let shape = shapes.place(self.softs.shape(thing).unwrap_or(shape), &mut film.shapes);
+                    let shape =
+                        shapes.place(self.softs.shape(thing).unwrap_or(shape), &mut film.shapes);
                     film.warps.extend(self.softs.warp(thing, shape));
-                    Role::Solid(Look { shape, color: color.unwrap_or(PLAIN) })
+                    Role::Solid(Look {
+                        shape,
+                        color: color.unwrap_or(PLAIN),
+                    })
                 }
-                ThingRole::Lamp { lumens, color, radius, size } => {
-                    Role::Lamp { lumens, color: color.unwrap_or(WHITE), radius: radius.unwrap_or(BULB), size }
-                }
+                ThingRole::Lamp {
+                    lumens,
+                    color,
+                    radius,
+                    size,
+                } => Role::Lamp {
+                    lumens,
+                    color: color.unwrap_or(WHITE),
+                    radius: radius.unwrap_or(BULB),
+                    size,
+                },
                 ThingRole::Camera { fov } => Role::Camera { fov },
             };
-            let still = if let Placing::Still(local) = source.placing { local } else { Placement::IDENTITY };
+            let still = if let Placing::Still(local) = source.placing {
+                local
+            } else {
+                Placement::IDENTITY
+            };
             let mut thing = Thing::new(source.name.clone(), still, role);
             // The swarm has the crowd's own name.
-            if self.scene.crowds.iter().any(|crowd| crowd.thing.index() == id) {
+            if self
+                .scene
+                .crowds
+                .iter()
+                .any(|crowd| crowd.thing.index() == id)
+            {
                 thing.name += ".center";
             }
             thing.parent = source.parent.map(|parent| places[parent.index()]);
@@ -133,7 +193,11 @@ struct Shapes(HashMap<String, usize>);
 
 impl Shapes {
     fn place(&mut self, shape: &Shape, all: &mut Vec<Shape>) -> usize {
-        let key = if let Shape::Mesh(mesh) = shape { format!("{:p}", Arc::as_ptr(mesh)) } else { format!("{shape:?}") };
+        let key = if let Shape::Mesh(mesh) = shape {
+            format!("{:p}", Arc::as_ptr(mesh))
+        } else {
+            format!("{shape:?}")
+        };
         *self.0.entry(key).or_insert_with(|| {
             all.push(shape.clone());
             all.len() - 1

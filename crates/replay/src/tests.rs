@@ -17,19 +17,35 @@ use super::{Film, Purpose, Steps, Thing, player, record};
 
 #[track_caller]
 fn sound(compiled: Compiled) -> Model {
-    compiled.model.unwrap_or_else(|| panic!("{:#?}", compiled.diagnostics))
+    compiled
+        .model
+        .unwrap_or_else(|| panic!("{:#?}", compiled.diagnostics))
 }
 
 #[track_caller]
 fn model(text: &str) -> Model {
-    sound(compile(&Memory::default().with("model.flow", text), Path::new("model.flow"), &Overrides::default()))
+    sound(compile(
+        &Memory::default().with("model.flow", text),
+        Path::new("model.flow"),
+        &Overrides::default(),
+    ))
 }
 
 /// The flow models among the examples.
 fn examples() -> impl Iterator<Item = (PathBuf, Model)> {
-    let folder = std::fs::read_dir(Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../..")).join("examples")).unwrap();
-    let paths = folder.map(|entry| entry.unwrap().path()).filter(|path| path.extension() == Some("flow".as_ref()));
-    paths.map(|path| (path.clone(), sound(compile(&Disk, &path, &Overrides::default()))))
+    let folder = std::fs::read_dir(
+        Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../..")).join("examples"),
+    )
+    .unwrap();
+    let paths = folder
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.extension() == Some("flow".as_ref()));
+    paths.map(|path| {
+        (
+            path.clone(),
+            sound(compile(&Disk, &path, &Overrides::default())),
+        )
+    })
 }
 
 #[track_caller]
@@ -39,7 +55,10 @@ fn film(text: &str) -> Film {
 
 #[track_caller]
 fn assert_near(found: DVec3, expected: [f64; 3]) {
-    assert!(found.abs_diff_eq(expected.into(), 1e-6), "{found} is not {expected:?}");
+    assert!(
+        found.abs_diff_eq(expected.into(), 1e-6),
+        "{found} is not {expected:?}"
+    );
 }
 
 impl Film {
@@ -55,13 +74,23 @@ impl Film {
     /// The middle of the load with this number, if it is in sight.
     fn load(&self, id: u64, seconds: f64) -> Option<DVec3> {
         let frame = self.frame(seconds);
-        let tracks = self.swarms[0].members.iter().filter(|member| member.id == id).map(|member| &member.track);
-        let mut present = tracks.filter(|track| (track.first_frame()..=track.last_frame()).contains(&frame));
+        let tracks = self.swarms[0]
+            .members
+            .iter()
+            .filter(|member| member.id == id)
+            .map(|member| &member.track);
+        let mut present =
+            tracks.filter(|track| (track.first_frame()..=track.last_frame()).contains(&frame));
         present.next().map(|track| track.at(frame).position())
     }
 
     fn value<T: PartialEq + Copy>(&self, steps: &Steps<T>, seconds: f64) -> T {
-        steps.steps().iter().rfind(|(frame, _)| *frame <= self.frame(seconds)).unwrap().1
+        steps
+            .steps()
+            .iter()
+            .rfind(|(frame, _)| *frame <= self.frame(seconds))
+            .unwrap()
+            .1
     }
 }
 
@@ -69,18 +98,34 @@ impl Film {
 fn pausing_and_looking_change_no_result() {
     for (path, mut model) in examples() {
         // The bottling lines make many loads in an hour, and bodies take many steps.
-        let hours = if path.to_string_lossy().contains("examples/bottling") { 0.5 } else { 8.0 };
+        let hours = if path.to_string_lossy().contains("examples/bottling") {
+            0.5
+        } else {
+            8.0
+        };
         let hours = if model.physics.is_needed { 0.02 } else { hours };
         // A moving scene is watched at every step.
         let hours = if model.scene.reads_clock { 0.01 } else { hours };
         let end = Time::from_seconds(hours * 3600.0);
-        (model.run.warmup, model.run.duration) = (Time::from_seconds(60.0), Some(end));
+        model.run.warmup = Time::from_seconds(60.0);
+        model.run.duration = Some(end);
         model.reports.clear();
         let plan = Plan::new(&model);
-        let (mut note, mut snapshot, mut sightings) = (|_| {}, Snapshot::default(), 0);
-        let mut watched = Simulation::new(&plan, 0, Watch { trace: Some(&mut note), ..Watch::default() });
+        let mut note = |_| {};
+        let mut snapshot = Snapshot::default();
+        let mut sightings = 0;
+        let mut watched = Simulation::new(
+            &plan,
+            0,
+            Watch {
+                trace: Some(&mut note),
+                ..Watch::default()
+            },
+        );
         // Whole seconds meet many events at their very instant, and the others fall between events.
-        for seconds in (0..900).flat_map(|step| [0.0, 0.7].map(|late| f64::from(step) * 4.0 * hours + late)) {
+        for seconds in
+            (0..900).flat_map(|step| [0.0, 0.7].map(|late| f64::from(step) * 4.0 * hours + late))
+        {
             watched.run_until(Time::from_seconds(seconds)).unwrap();
             watched.look(&mut snapshot);
             watched.next_instant();
@@ -89,7 +134,11 @@ fn pausing_and_looking_change_no_result() {
         watched.run_until(Time::NEVER).unwrap();
         let plain = simulate(&plan, 0, Watch::default()).unwrap();
         assert!(sightings > 0, "{path:?}");
-        assert_eq!(format!("{:?}", watched.outcome().unwrap()), format!("{plain:?}"), "{path:?}");
+        assert_eq!(
+            format!("{:?}", watched.outcome().unwrap()),
+            format!("{plain:?}"),
+            "{path:?}"
+        );
     }
 }
 
@@ -101,11 +150,22 @@ fn a_name_or_figure_cannot_end_the_script_that_holds_it() {
     ));
     let film = record(&model, Purpose::Replay).unwrap();
     let page = player::embed(&film, &model, &|_| {
-        Some(player::Panel { heading: "", rows: vec![(hostile.into(), hostile.into())] })
+        Some(player::Panel {
+            heading: "",
+            rows: vec![(hostile.into(), hostile.into())],
+        })
     });
     let (_, rest) = page.split_once("type=\"application/json\">").unwrap();
     let data: serde_json::Value = serde_json::from_str(rest.split_once('<').unwrap().0).unwrap();
-    let sink = data["things"].as_array().unwrap().iter().find(|thing| thing["kind"] == "sink").unwrap();
+    let sink = data["things"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|thing| thing["kind"] == "sink")
+        .unwrap();
     assert!(sink["name"].as_str().unwrap().contains(hostile));
-    assert_eq!(sink["figures"]["rows"], serde_json::json!([[hostile, hostile]]));
+    assert_eq!(
+        sink["figures"]["rows"],
+        serde_json::json!([[hostile, hostile]])
+    );
 }

@@ -15,7 +15,9 @@ impl Track {
     }
 
     pub fn still(placement: Placement) -> Track {
-        Track { keys: vec![(0, placement)] }
+        Track {
+            keys: vec![(0, placement)],
+        }
     }
 
     pub fn keys(&self) -> &[(u32, Placement)] {
@@ -31,9 +33,14 @@ impl Track {
     }
 
     pub fn at(&self, frame: u32) -> Placement {
-        let place = self.keys.partition_point(|(key, _)| *key <= frame).saturating_sub(1);
+        let place = self
+            .keys
+            .partition_point(|(key, _)| *key <= frame)
+            .saturating_sub(1);
         let (from, placement) = self.keys[place];
-        let Some((to, next)) = self.keys.get(place + 1).filter(|_| frame > from) else { return placement };
+        let Some((to, next)) = self.keys.get(place + 1).filter(|_| frame > from) else {
+            return placement;
+        };
         let share = f64::from(frame - from) / f64::from(to - from);
         if next.0.matrix3 != placement.0.matrix3 {
             return placement.pose().blend(next.pose(), share).placement();
@@ -88,28 +95,49 @@ const ANY_SLOPE: [[f64; 2]; 12] = [[f64::NEG_INFINITY, f64::INFINITY]; 12];
 
 impl Cutter {
     pub fn new(frame: u32, placement: Placement) -> Cutter {
-        Cutter { keys: vec![(frame, placement)], latest: (frame, placement), slopes: ANY_SLOPE }
+        Cutter {
+            keys: vec![(frame, placement)],
+            latest: (frame, placement),
+            slopes: ANY_SLOPE,
+        }
     }
 
     /// Takes the placement at a later frame, and says whether that has cost a key.
     pub fn push(&mut self, frame: u32, placement: Placement, tolerance: Tolerance) -> bool {
         let entries = placement.0.to_cols_array();
         let slopes_from = |(since, key): &(u32, Placement)| {
-            let (key, per_frame) = (key.0.to_cols_array(), 1.0 / f64::from(frame - since));
-            (std::array::from_fn::<f64, 12, _>(|entry| (entries[entry] - key[entry]) * per_frame), per_frame)
+            let key = key.0.to_cols_array();
+            let per_frame = 1.0 / f64::from(frame - since);
+            (
+                std::array::from_fn::<f64, 12, _>(|entry| {
+                    (entries[entry] - key[entry]) * per_frame
+                }),
+                per_frame,
+            )
         };
         let (mut slopes, mut per_frame) = slopes_from(&self.keys[self.keys.len() - 1]);
         let (since, key) = &self.keys[self.keys.len() - 1];
-        let bends = slopes.iter().zip(&self.slopes).any(|(slope, [low, high])| slope < low || slope > high)
-            || (self.latest.0 > *since && (collapses(key, &self.latest.1) || collapses(key, &placement)));
+        let bends = slopes
+            .iter()
+            .zip(&self.slopes)
+            .any(|(slope, [low, high])| slope < low || slope > high)
+            || (self.latest.0 > *since
+                && (collapses(key, &self.latest.1) || collapses(key, &placement)));
         if bends {
             self.keys.push(self.latest);
-            ((slopes, per_frame), self.slopes) = (slopes_from(&self.latest), ANY_SLOPE);
+            (slopes, per_frame) = slopes_from(&self.latest);
+            self.slopes = ANY_SLOPE;
         }
         let size = placement.0.matrix3.x_axis.length();
         for (entry, [low, high]) in self.slopes.iter_mut().enumerate() {
-            let slack = per_frame * if entry < 9 { tolerance.share * size } else { tolerance.metres };
-            (*low, *high) = (low.max(slopes[entry] - slack), high.min(slopes[entry] + slack));
+            let slack = per_frame
+                * if entry < 9 {
+                    tolerance.share * size
+                } else {
+                    tolerance.metres
+                };
+            *low = low.max(slopes[entry] - slack);
+            *high = high.min(slopes[entry] + slack);
         }
         self.latest = (frame, placement);
         bends
@@ -117,7 +145,8 @@ impl Cutter {
 
     /// With a key at the last frame that it was given, as a member of a swarm needs.
     pub fn finish(mut self) -> Track {
-        self.keys.extend((self.keys[self.keys.len() - 1].0 < self.latest.0).then_some(self.latest));
+        self.keys
+            .extend((self.keys[self.keys.len() - 1].0 < self.latest.0).then_some(self.latest));
         Track { keys: self.keys }
     }
 
@@ -135,7 +164,8 @@ impl Cutter {
 
 /// Whether a scale is 0 on the straight way between two placements. A blend of their poses would turn instead.
 fn collapses(from: &Placement, to: &Placement) -> bool {
-    let (from, to) = (&from.0.matrix3, &to.0.matrix3);
+    let from = &from.0.matrix3;
+    let to = &to.0.matrix3;
     from != to && (0..3).any(|axis| from.col(axis).dot(to.col(axis)) <= 0.0)
 }
 
@@ -145,18 +175,36 @@ mod tests {
 
     use super::*;
 
-    const TOLERANCE: Tolerance = Tolerance { metres: 1e-3, share: 1e-3 };
+    const TOLERANCE: Tolerance = Tolerance {
+        metres: 1e-3,
+        share: 1e-3,
+    };
 
     fn cut(frames: u32, placement: impl Fn(f64) -> Placement) -> Track {
         let mut cutter = Cutter::new(0, placement(0.0));
-        (1..frames).for_each(|frame| _ = cutter.push(frame, placement(frame.into()), TOLERANCE));
+        for frame in 1..frames {
+            _ = cutter.push(frame, placement(frame.into()), TOLERANCE);
+        }
         cutter.settle()
     }
 
     #[test]
     fn a_straight_motion_has_keys_only_where_it_starts_and_stops() {
-        let track = cut(100, |frame| Placement::new(DVec3::X * frame.clamp(20.0, 60.0), DQuat::IDENTITY, DVec3::ONE));
-        assert_eq!(track.keys().iter().map(|(frame, _)| *frame).collect::<Vec<_>>(), [0, 20, 60]);
+        let track = cut(100, |frame| {
+            Placement::new(
+                DVec3::X * frame.clamp(20.0, 60.0),
+                DQuat::IDENTITY,
+                DVec3::ONE,
+            )
+        });
+        assert_eq!(
+            track
+                .keys()
+                .iter()
+                .map(|(frame, _)| *frame)
+                .collect::<Vec<_>>(),
+            [0, 20, 60]
+        );
         assert_eq!(track.at(30).position().x, 30.0);
         assert_eq!(track.at(99).position().x, 60.0);
     }
@@ -169,6 +217,11 @@ mod tests {
         };
         let track = cut(1000, round);
         assert!(track.keys().len() < 250);
-        assert!((0..1000).all(|frame| track.at(frame).0.abs_diff_eq(round(frame.into()).0, 1.001e-3)));
+        assert!((0..1000).all(|frame| {
+            track
+                .at(frame)
+                .0
+                .abs_diff_eq(round(frame.into()).0, 1.001e-3)
+        }));
     }
 }

@@ -26,12 +26,18 @@ pub(super) struct WarpCutter {
 impl WarpCutter {
     /// Gives the number of points that this has cost.
     pub fn push(&mut self, frame: u32, points: &[DVec3], tolerance: f64) -> usize {
-        let (before, count) = (std::mem::replace(&mut self.latest, frame), self.keys.len());
+        let before = std::mem::replace(&mut self.latest, frame);
+        let count = self.keys.len();
         if let Some((since, last)) = self.keys.last() {
-            if last.iter().zip(points).all(|(last, point)| last.abs_diff_eq(*point, tolerance)) {
+            if last
+                .iter()
+                .zip(points)
+                .all(|(last, point)| last.abs_diff_eq(*point, tolerance))
+            {
                 return 0;
             }
-            self.keys.extend((*since < before).then(|| (before, last.clone())));
+            self.keys
+                .extend((*since < before).then(|| (before, last.clone())));
         }
         self.keys.push((frame, points.to_vec()));
         (self.keys.len() - count) * points.len()
@@ -39,7 +45,10 @@ impl WarpCutter {
 
     /// There is none for a mesh that has never moved.
     pub fn finish(self, shape: usize) -> Option<Warp> {
-        (self.keys.len() > 1).then_some(Warp { shape, keys: self.keys })
+        (self.keys.len() > 1).then_some(Warp {
+            shape,
+            keys: self.keys,
+        })
     }
 }
 
@@ -50,9 +59,17 @@ mod tests {
     #[test]
     fn there_are_keys_only_while_the_points_move() {
         let mut cutter = WarpCutter::default();
-        (0..100).for_each(|frame| _ = cutter.push(frame, &[DVec3::X * f64::from(frame.clamp(20, 23))], 1e-3));
+        for frame in 0..100 {
+            _ = cutter.push(frame, &[DVec3::X * f64::from(frame.clamp(20, 23))], 1e-3);
+        }
         let keys = cutter.finish(0).unwrap().keys;
-        let found: Vec<_> = keys.iter().map(|(frame, points)| (*frame, points[0].x)).collect();
-        assert_eq!(found, [(0, 20.0), (20, 20.0), (21, 21.0), (22, 22.0), (23, 23.0)]);
+        let found: Vec<_> = keys
+            .iter()
+            .map(|(frame, points)| (*frame, points[0].x))
+            .collect();
+        assert_eq!(
+            found,
+            [(0, 20.0), (20, 20.0), (21, 21.0), (22, 22.0), (23, 23.0)]
+        );
     }
 }

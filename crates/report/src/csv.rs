@@ -14,16 +14,40 @@ use super::sweep_table::is_literal;
 
 /// A row for each param, result and report.
 pub fn run(findings: &Findings) -> String {
-    let mut rows = vec![["element", "kind", "result", "value", "half_width", "unit"].map(String::from)];
+    let mut rows =
+        vec![["element", "kind", "result", "value", "half_width", "unit"].map(String::from)];
     let mut add = |element: &str, kind: &str, leaves: Vec<Leaf>| {
-        for Leaf { path, value, half_width, unit } in leaves {
-            rows.push([inert(element).into(), kind.to_owned(), inert(&path).into(), value, half_width, unit]);
+        for Leaf {
+            path,
+            value,
+            half_width,
+            unit,
+        } in leaves
+        {
+            rows.push([
+                inert(element).into(),
+                kind.to_owned(),
+                inert(&path).into(),
+                value,
+                half_width,
+                unit,
+            ]);
         }
     };
     for (element, results) in &findings.results.elements {
         let kind = results.at("kind").and_then(Figure::text).unwrap_or("total");
-        let leaves = results.fields().map(|fields| leaves(fields, "")).unwrap_or_default();
-        add(element, kind, leaves.into_iter().filter(|leaf| leaf.path != "kind").collect());
+        let leaves = results
+            .fields()
+            .map(|fields| leaves(fields, ""))
+            .unwrap_or_default();
+        add(
+            element,
+            kind,
+            leaves
+                .into_iter()
+                .filter(|leaf| leaf.path != "kind")
+                .collect(),
+        );
     }
     add("", "report", leaves(&findings.results.reports, ""));
     add("", "param", param_leaves(&findings.params));
@@ -35,28 +59,59 @@ pub fn sweep(sweep: &Sweep, ranking: &Ranking) -> String {
     let mut rows = Vec::new();
     for (place, (variant, standing)) in sweep.variants.iter().zip(&ranking.standings).enumerate() {
         let mut row = IndexMap::new();
-        row.extend(param_leaves(&variant.varied).into_iter().map(|leaf| ((0, leaf.path), leaf.value)));
+        row.extend(
+            param_leaves(&variant.varied)
+                .into_iter()
+                .map(|leaf| ((0, leaf.path), leaf.value)),
+        );
         let mut measured = Vec::new();
-        for (path, figure) in [("goal", &standing.goal), ("difference", &standing.difference)] {
+        for (path, figure) in [
+            ("goal", &standing.goal),
+            ("difference", &standing.difference),
+        ] {
             flatten(path.to_owned(), goal_name(sweep), figure, &mut measured);
         }
         add_measured(&mut row, 1, measured);
-        let marks =
-            [("feasible", variant.is_feasible()), ("tied", standing.tied), ("best", ranking.best == Some(place))];
+        let marks = [
+            ("feasible", variant.is_feasible()),
+            ("tied", standing.tied),
+            ("best", ranking.best == Some(place)),
+        ];
         row.extend(marks.map(|(name, mark)| ((1, name.to_owned()), mark.to_string())));
-        row.insert((1, "error".to_owned()), inert(variant.error().unwrap_or_default()).into());
-        row.insert((1, "undecided".to_owned()), variant.is_undecided().to_string());
+        row.insert(
+            (1, "error".to_owned()),
+            inert(variant.error().unwrap_or_default()).into(),
+        );
+        row.insert(
+            (1, "undecided".to_owned()),
+            variant.is_undecided().to_string(),
+        );
         let mut sides = Vec::new();
-        for (text, side) in variant.run().into_iter().flat_map(|run| &run.sides).filter(|(text, _)| !is_literal(text)) {
+        for (text, side) in variant
+            .run()
+            .into_iter()
+            .flat_map(|run| &run.sides)
+            .filter(|(text, _)| !is_literal(text))
+        {
             flatten(format!("sides.{text}"), result_name(text), side, &mut sides);
         }
         add_measured(&mut row, 1, sides);
         if let Some(results) = variant.results() {
             add_measured(&mut row, 2, leaves(&results.reports, ""));
             for (element, figures) in &results.elements {
-                let leaves = figures.fields().map(|fields| leaves(fields, &format!("{element}."))).unwrap_or_default();
+                let leaves = figures
+                    .fields()
+                    .map(|fields| leaves(fields, &format!("{element}.")))
+                    .unwrap_or_default();
                 let kind = format!("{element}.kind");
-                add_measured(&mut row, 3, leaves.into_iter().filter(|leaf| leaf.path != kind).collect());
+                add_measured(
+                    &mut row,
+                    3,
+                    leaves
+                        .into_iter()
+                        .filter(|leaf| leaf.path != kind)
+                        .collect(),
+                );
             }
         }
         rows.push(row);
@@ -64,8 +119,17 @@ pub fn sweep(sweep: &Sweep, ranking: &Ranking) -> String {
     // Variants may differ in their elements.
     let mut columns: IndexSet<&Column> = rows.iter().flat_map(IndexMap::keys).collect();
     columns.sort_by(|a, b| a.0.cmp(&b.0));
-    let cells = |row: &Row| columns.iter().map(|column| row.get(*column).cloned().unwrap_or_default()).collect();
-    written([headings(&columns)].into_iter().chain(rows.iter().map(cells)))
+    let cells = |row: &Row| {
+        columns
+            .iter()
+            .map(|column| row.get(*column).cloned().unwrap_or_default())
+            .collect()
+    };
+    written(
+        [headings(&columns)]
+            .into_iter()
+            .chain(rows.iter().map(cells)),
+    )
 }
 
 /// Its group (params, standing, reports, results) and its name.
@@ -73,9 +137,15 @@ type Column = (usize, String);
 type Row = IndexMap<Column, String>;
 
 fn add_measured(row: &mut Row, group: usize, leaves: Vec<Leaf>) {
-    for Leaf { path, value, half_width, .. } in leaves {
-        let beside =
-            (!half_width.is_empty() || group == 1).then(|| ((group, format!("{path}.half_width")), half_width));
+    for Leaf {
+        path,
+        value,
+        half_width,
+        ..
+    } in leaves
+    {
+        let beside = (!half_width.is_empty() || group == 1)
+            .then(|| ((group, format!("{path}.half_width")), half_width));
         row.extend([((group, path), value)].into_iter().chain(beside));
     }
 }
@@ -100,14 +170,18 @@ struct Leaf {
 
 fn leaves(figures: &Figures, prefix: &str) -> Vec<Leaf> {
     let mut leaves = Vec::new();
-    figures.iter().for_each(|(name, figure)| flatten(format!("{prefix}{name}"), name, figure, &mut leaves));
+    for (name, figure) in figures.iter() {
+        flatten(format!("{prefix}{name}"), name, figure, &mut leaves);
+    }
     leaves
 }
 
 /// A param is in SI whatever its name.
 fn param_leaves(params: &Figures) -> Vec<Leaf> {
     let mut leaves = Vec::new();
-    params.iter().for_each(|(name, figure)| flatten(name.to_string(), "", figure, &mut leaves));
+    for (name, figure) in params.iter() {
+        flatten(name.to_string(), "", figure, &mut leaves);
+    }
     leaves
 }
 
@@ -115,10 +189,14 @@ fn flatten(path: String, name: &str, figure: &Figure, leaves: &mut Vec<Leaf>) {
     let (mut half_width, mut unit) = Default::default();
     let value = match figure {
         Figure::List(items) => {
-            return (0..).zip(items).for_each(|(place, item)| flatten(format!("{path}[{place}]"), name, item, leaves));
+            return (0..)
+                .zip(items)
+                .for_each(|(place, item)| flatten(format!("{path}[{place}]"), name, item, leaves));
         }
         Figure::Record(fields) => {
-            return fields.iter().for_each(|(name, field)| flatten(format!("{path}.{name}"), name, field, leaves));
+            return fields
+                .iter()
+                .for_each(|(name, field)| flatten(format!("{path}.{name}"), name, field, leaves));
         }
         Figure::Missing => String::new(),
         Figure::Text(text) => inert(text).into(),
@@ -131,17 +209,30 @@ fn flatten(path: String, name: &str, figure: &Figure, leaves: &mut Vec<Leaf>) {
                 text if text.starts_with('/') => format!("1{text}"),
                 text => text.to_owned(),
             };
-            half_width = estimate.half_width.map(|width| number(width * factor).to_string()).unwrap_or_default();
+            half_width = estimate
+                .half_width
+                .map(|width| number(width * factor).to_string())
+                .unwrap_or_default();
             number(estimate.mean * factor).to_string()
         }
     };
-    leaves.push(Leaf { path, value, half_width, unit });
+    leaves.push(Leaf {
+        path,
+        value,
+        half_width,
+        unit,
+    });
 }
 
 /// Text that a spreadsheet will not take for a formula.
 fn inert(text: &str) -> Cow<'_, str> {
-    let is_live = text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);
-    if is_live { format!("'{text}").into() } else { text.into() }
+    let is_live =
+        text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);
+    if is_live {
+        format!("'{text}").into()
+    } else {
+        text.into()
+    }
 }
 
 fn written<R: IntoIterator<Item = String>>(rows: impl IntoIterator<Item = R>) -> String {
@@ -162,18 +253,32 @@ pub struct Trace<'a, W: Write> {
 
 impl<'a, W: Write> Trace<'a, W> {
     pub fn new(model: &'a Model, output: W) -> Self {
-        let mut writer = csv::WriterBuilder::new().buffer_capacity(1 << 16).from_writer(output);
+        let mut writer = csv::WriterBuilder::new()
+            .buffer_capacity(1 << 16)
+            .from_writer(output);
         let written = writer.write_record(["time", "load", "type", "element", "event"]);
-        Trace { model, writer, written }
+        Trace {
+            model,
+            writer,
+            written,
+        }
     }
 
     pub fn record(&mut self, row: TraceRow) {
         if self.written.is_ok() {
             let load = row.load.map(|(id, _)| id.to_string()).unwrap_or_default();
-            let load_type = row.load.map_or("", |(_, load_type)| &self.model.load_types[load_type.index()].name);
+            let load_type = row.load.map_or("", |(_, load_type)| {
+                &self.model.load_types[load_type.index()].name
+            });
             // Names start with a letter, so none can be taken for a formula.
             let element = &self.model.elements[row.element.index()].name;
-            self.written = self.writer.write_record([&*seconds(row.time), &load, load_type, element, row.event]);
+            self.written = self.writer.write_record([
+                &*seconds(row.time),
+                &load,
+                load_type,
+                element,
+                row.event,
+            ]);
         }
     }
 

@@ -22,9 +22,17 @@ const LONGEST_LINE: usize = 400;
 /// Draws diagnostics with ANSI colours, which `anstream` strips where they are not wanted.
 pub fn render(sources: &Sources, diagnostics: &[Diagnostic]) -> String {
     let drawn = &diagnostics[..diagnostics.len().min(MOST_DRAWN)];
-    let files: IndexSet<FileId> = drawn.iter().flat_map(|one| &one.labels).map(|label| label.span.file).collect();
-    let mut cache =
-        ariadne::sources(files.iter().map(|&file| (file_name(sources, file), without_controls(sources.text(file)))));
+    let files: IndexSet<FileId> = drawn
+        .iter()
+        .flat_map(|one| &one.labels)
+        .map(|label| label.span.file)
+        .collect();
+    let mut cache = ariadne::sources(files.iter().map(|&file| {
+        (
+            file_name(sources, file),
+            without_controls(sources.text(file)),
+        )
+    }));
     let mut text = String::new();
     for (place, diagnostic) in diagnostics.iter().enumerate() {
         match diagnostic.span() {
@@ -33,7 +41,8 @@ pub fn render(sources: &Sources, diagnostics: &[Diagnostic]) -> String {
                 let title = format!("{}[{}]", severity(diagnostic), diagnostic.code);
                 let mut bytes = Vec::new();
                 // Writing to memory cannot fail.
-                let _ = with_source(sources, diagnostic, span, &title).write(&mut cache, &mut bytes);
+                let _ =
+                    with_source(sources, diagnostic, span, &title).write(&mut cache, &mut bytes);
                 text += &String::from_utf8_lossy(&bytes);
             }
             Some(_) => text += &format!("{}\n", printable(&one_line(sources, diagnostic))),
@@ -49,14 +58,30 @@ fn with_source<'a>(
     title: &'a str,
 ) -> Report<'a, (String, Range<usize>)> {
     let place = |span: Span| Some((file_name(sources, span.file), first_line(sources, span)?));
-    let color = if diagnostic.is_error() { Color::Red } else { Color::Yellow };
-    let labels = diagnostic.labels.iter().enumerate().filter_map(|(rank, label)| {
-        // ariadne underlines only a label that has a message.
-        let text = if label.text.is_empty() { "here" } else { &label.text };
-        let drawn = ariadne::Label::new(place(label.span)?).with_message(printable(text));
-        let line = sources.line_number(label.span) as i32;
-        Some(drawn.with_color(if rank == 0 { color } else { Color::Blue }).with_order(line))
-    });
+    let color = if diagnostic.is_error() {
+        Color::Red
+    } else {
+        Color::Yellow
+    };
+    let labels = diagnostic
+        .labels
+        .iter()
+        .enumerate()
+        .filter_map(|(rank, label)| {
+            // ariadne underlines only a label that has a message.
+            let text = if label.text.is_empty() {
+                "here"
+            } else {
+                &label.text
+            };
+            let drawn = ariadne::Label::new(place(label.span)?).with_message(printable(text));
+            let line = sources.line_number(label.span) as i32;
+            Some(
+                drawn
+                    .with_color(if rank == 0 { color } else { Color::Blue })
+                    .with_order(line),
+            )
+        });
     let start = (file_name(sources, primary.file), primary.range());
     let mut report = Report::build(ReportKind::Custom(title, color), start)
         .with_config(Config::new().with_index_type(IndexType::Byte))
@@ -71,8 +96,17 @@ fn first_line(sources: &Sources, span: Span) -> Option<Range<usize>> {
     let text = sources.text(span.file);
     let start = text.floor_char_boundary(span.start as usize);
     let ends_line = |byte: u8| byte == b'\n' || byte == b'\r';
-    let before = text[..start].bytes().rev().take(LONGEST_LINE).take_while(|&byte| !ends_line(byte)).count();
-    let after = text[start..].bytes().take(LONGEST_LINE).take_while(|&byte| !ends_line(byte)).count();
+    let before = text[..start]
+        .bytes()
+        .rev()
+        .take(LONGEST_LINE)
+        .take_while(|&byte| !ends_line(byte))
+        .count();
+    let after = text[start..]
+        .bytes()
+        .take(LONGEST_LINE)
+        .take_while(|&byte| !ends_line(byte))
+        .count();
     let end = text.floor_char_boundary((span.end as usize).clamp(start, start + after));
     (before + after < LONGEST_LINE).then_some(start..end)
 }
@@ -90,16 +124,21 @@ fn without_controls(text: &str) -> String {
 }
 
 fn without_place(diagnostic: &Diagnostic) -> String {
-    let mut plain = MietteDiagnostic::new(printable(&diagnostic.message)).with_severity(match diagnostic.is_error() {
-        true => miette::Severity::Error,
-        false => miette::Severity::Warning,
-    });
+    let mut plain = MietteDiagnostic::new(printable(&diagnostic.message)).with_severity(
+        match diagnostic.is_error() {
+            true => miette::Severity::Error,
+            false => miette::Severity::Warning,
+        },
+    );
     plain.help = diagnostic.help.as_deref().map(printable);
     let mut theme = GraphicalTheme::unicode();
-    (theme.characters.error, theme.characters.warning) = ("error:".into(), "warning:".into());
+    theme.characters.error = "error:".into();
+    theme.characters.warning = "warning:".into();
     let mut text = String::new();
     // Writing to a string cannot fail.
-    let _ = GraphicalReportHandler::new_themed(theme).with_wrap_lines(false).render_report(&mut text, &plain);
+    let _ = GraphicalReportHandler::new_themed(theme)
+        .with_wrap_lines(false)
+        .render_report(&mut text, &plain);
     text
 }
 
@@ -108,7 +147,13 @@ pub fn one_line(sources: &Sources, diagnostic: &Diagnostic) -> String {
     let mut line = String::new();
     if let Some(span) = diagnostic.span() {
         let at = sources.position(span.file, span.start);
-        let _ = write!(line, "{}:{}:{}: ", file_name(sources, span.file), at.line + 1, at.column + 1);
+        let _ = write!(
+            line,
+            "{}:{}:{}: ",
+            file_name(sources, span.file),
+            at.line + 1,
+            at.column + 1
+        );
     }
     let _ = write!(line, "{}: {}", severity(diagnostic), diagnostic.message);
     if let Some(help) = &diagnostic.help {
@@ -118,7 +163,11 @@ pub fn one_line(sources: &Sources, diagnostic: &Diagnostic) -> String {
 }
 
 fn severity(diagnostic: &Diagnostic) -> &'static str {
-    if diagnostic.is_error() { "error" } else { "warning" }
+    if diagnostic.is_error() {
+        "error"
+    } else {
+        "warning"
+    }
 }
 
 fn file_name(sources: &Sources, file: FileId) -> String {
@@ -134,9 +183,14 @@ pub fn lsp(sources: &Sources, model: &Path, diagnostic: &Diagnostic) -> Json {
     };
     let range = |span: Span| json!({ "start": position(span.file, span.start), "end": position(span.file, span.end) });
     let origin = json!({ "line": 0, "character": 0 });
-    let help = diagnostic.help.as_ref().map(|help| format!("\nhelp: {help}")).unwrap_or_default();
+    let help = diagnostic
+        .help
+        .as_ref()
+        .map(|help| format!("\nhelp: {help}"))
+        .unwrap_or_default();
     let related = diagnostic.labels.iter().skip(1).map(|label| {
-        let location = json!({ "uri": uri(sources.path(label.span.file)), "range": range(label.span) });
+        let location =
+            json!({ "uri": uri(sources.path(label.span.file)), "range": range(label.span) });
         json!({ "location": location, "message": label.text })
     });
     json!({
@@ -151,10 +205,20 @@ pub fn lsp(sources: &Sources, model: &Path, diagnostic: &Diagnostic) -> Json {
 }
 
 pub fn uri(path: &Path) -> String {
-    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
+        .remove(b'/')
+        .remove(b'.')
+        .remove(b'-')
+        .remove(b'_')
+        .remove(b'~');
     let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    let path = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-    format!("file:///{}", percent_encode(path.trim_start_matches('/').as_bytes(), ESCAPED))
+    let path = path
+        .to_string_lossy()
+        .replace(std::path::MAIN_SEPARATOR, "/");
+    format!(
+        "file:///{}",
+        percent_encode(path.trim_start_matches('/').as_bytes(), ESCAPED)
+    )
 }
 
 #[cfg(test)]
@@ -164,7 +228,9 @@ mod tests {
     fn drawn(text: &str, range: Range<usize>) -> String {
         let mut sources = Sources::default();
         let span = Span::new(sources.add("line.flow", text), range);
-        let diagnostic = Diagnostic::error("dimension", "this needs a speed").label(span, "a length").help("try m/s");
+        let diagnostic = Diagnostic::error("dimension", "this needs a speed")
+            .label(span, "a length")
+            .help("try m/s");
         anstream::adapter::strip_str(&render(&sources, &[diagnostic])).to_string()
     }
 
@@ -173,7 +239,14 @@ mod tests {
         let text = drawn("belt band {\n  speed: 0.5 m\n}", 21..26);
         let lines: Vec<&str> = text.lines().map(str::trim_end).collect();
         assert_eq!(lines[0], "error[dimension]: this needs a speed");
-        assert_eq!(lines[3..6], [" 2 │   speed: 0.5 m", "   │          ──┬──", "   │            ╰──── a length"]);
+        assert_eq!(
+            lines[3..6],
+            [
+                " 2 │   speed: 0.5 m",
+                "   │          ──┬──",
+                "   │            ╰──── a length"
+            ]
+        );
         assert!(text.contains("line.flow:2:10") && text.contains("try m/s"));
     }
 
@@ -194,7 +267,10 @@ mod tests {
         let text = "ä\r\n\n📦\u{2028}\x1b[2J\t";
         for start in (0..=text.len()).filter(|&start| text.is_char_boundary(start)) {
             for end in (start..=text.len()).filter(|&end| text.is_char_boundary(end)) {
-                assert!(drawn(text, start..end).contains("a length"), "{start}..{end}");
+                assert!(
+                    drawn(text, start..end).contains("a length"),
+                    "{start}..{end}"
+                );
             }
         }
     }

@@ -13,10 +13,19 @@ const MOST_LISTED: usize = 20;
 /// For the table of a run.
 pub(super) fn block(verdicts: &[Verdict], all: bool) -> Option<String> {
     let passed = verdicts.iter().filter(|verdict| verdict.passed).count();
-    let mut text = format!("{}: {passed} of {} passed\n", styled(BOLD, "Expect"), verdicts.len());
+    let mut text = format!(
+        "{}: {passed} of {} passed\n",
+        styled(BOLD, "Expect"),
+        verdicts.len()
+    );
     for verdict in verdicts {
         if !verdict.passed {
-            text += &format!("{} {} (line {})\n", styled(BAD, "✗"), condition(verdict), verdict.line);
+            text += &format!(
+                "{} {} (line {})\n",
+                styled(BAD, "✗"),
+                condition(verdict),
+                verdict.line
+            );
             text.extend(sides(verdict).iter().map(|side| format!("    {side}\n")));
         } else if all || verdicts.len() <= MOST_LISTED {
             text += &format!("{} {}\n", styled(GOOD, "✓"), condition(verdict));
@@ -29,10 +38,19 @@ pub(super) fn block(verdicts: &[Verdict], all: bool) -> Option<String> {
 pub fn failures(verdicts: &[Verdict]) -> Vec<Diagnostic> {
     let failure = |verdict: &Verdict| {
         let sides = sides(verdict);
-        let values = if sides.is_empty() { "this is false".to_owned() } else { sides.join(", and ") };
-        Diagnostic::error("expect", format!("expected {}", condition(verdict))).label(verdict.span, values)
+        let values = if sides.is_empty() {
+            "this is false".to_owned()
+        } else {
+            sides.join(", and ")
+        };
+        Diagnostic::error("expect", format!("expected {}", condition(verdict)))
+            .label(verdict.span, values)
     };
-    verdicts.iter().filter(|verdict| !verdict.passed).map(failure).collect()
+    verdicts
+        .iter()
+        .filter(|verdict| !verdict.passed)
+        .map(failure)
+        .collect()
 }
 
 pub(super) fn condition(verdict: &Verdict) -> String {
@@ -41,20 +59,30 @@ pub(super) fn condition(verdict: &Verdict) -> String {
 
 pub(super) fn sides(verdict: &Verdict) -> Vec<String> {
     let side = |(text, figure): &(String, Figure)| {
-        let (text, value) = (on_one_line(text), fully(figure));
+        let text = on_one_line(text);
+        let value = fully(figure);
         match figure {
-            Figure::Missing => Some(format!("{text} has no value: it is blank, or nothing was observed")),
+            Figure::Missing => Some(format!(
+                "{text} has no value: it is blank, or nothing was observed"
+            )),
             // `550/h is 550/h` says nothing.
             _ if text.trim_matches('"') == value => None,
             _ => Some(format!("{text} is {value}")),
         }
     };
-    verdict.sides.iter().filter_map(side).chain(hidden_difference(verdict)).collect()
+    verdict
+        .sides
+        .iter()
+        .filter_map(side)
+        .chain(hidden_difference(verdict))
+        .collect()
 }
 
 /// For two numbers that are shown alike.
 fn hidden_difference(verdict: &Verdict) -> Option<String> {
-    let [(_, Figure::Number(left)), (_, Figure::Number(right))] = &verdict.sides[..] else { return None };
+    let [(_, Figure::Number(left)), (_, Figure::Number(right))] = &verdict.sides[..] else {
+        return None;
+    };
     let shown = |si| show(si, left.scale.dimension());
     let is_hidden = left.mean != right.mean && shown(left.mean) == shown(right.mean);
     is_hidden.then(|| format!("they differ by {}", shown((left.mean - right.mean).abs())))

@@ -32,13 +32,19 @@ impl Reading {
     pub fn full(estimate: &Estimate) -> Reading {
         let unit = &own_unit(estimate);
         match noise(estimate) {
-            Some(half_width) => Reading::with_decimals(estimate, unit, decimals_for(unit.count(half_width), 2)),
+            Some(half_width) => {
+                Reading::with_decimals(estimate, unit, decimals_for(unit.count(half_width), 2))
+            }
             None => Reading::exact(estimate, unit),
         }
     }
 
     pub fn exact(estimate: &Estimate, unit: &Unit) -> Reading {
-        Reading { number: grouped(&show_number(unit.count(estimate.mean), 6)), half_width: None, unit: unit.after("") }
+        Reading {
+            number: grouped(&show_number(unit.count(estimate.mean), 6)),
+            half_width: None,
+            unit: unit.after(""),
+        }
     }
 
     pub fn with_decimals(estimate: &Estimate, unit: &Unit, decimals: usize) -> Reading {
@@ -46,11 +52,19 @@ impl Reading {
             count if count.abs() < 1e15 => {
                 let text = format!("{count:.decimals$}");
                 let is_zero = !text.contains(|digit| matches!(digit, '1'..='9'));
-                grouped(if is_zero { text.trim_start_matches('-') } else { &text })
+                grouped(if is_zero {
+                    text.trim_start_matches('-')
+                } else {
+                    &text
+                })
             }
             count => show_number(count, 4),
         };
-        Reading { number: show(estimate.mean), half_width: noise(estimate).map(show), unit: unit.after("") }
+        Reading {
+            number: show(estimate.mean),
+            half_width: noise(estimate).map(show),
+            unit: unit.after(""),
+        }
     }
 }
 
@@ -66,7 +80,9 @@ impl fmt::Display for Reading {
 /// The decimals that give the largest of some figures about three digits, less those that are 0 in all of them.
 /// Shares always have one.
 pub fn brief_decimals(estimates: &[&Estimate], unit: &Unit) -> usize {
-    let sizes = estimates.iter().map(|estimate| unit.count(estimate.mean).abs());
+    let sizes = estimates
+        .iter()
+        .map(|estimate| unit.count(estimate.mean).abs());
     let most = match sizes.clone().fold(0.0, f64::max) {
         _ if unit.text() == "%" => return 1,
         1000.0.. => 0,
@@ -92,16 +108,24 @@ pub fn brief_decimals(estimates: &[&Estimate], unit: &Unit) -> usize {
 /// A setting such as a duration, in the largest unit that keeps it short and exact: `100 h`, not `4.16667 days`.
 pub fn span(seconds: f64) -> String {
     let natural = Unit::natural(seconds, Dimension::TIME);
-    let units = ["days", "h", "min", "s"].into_iter().filter_map(Unit::parse);
-    let mut units = units.filter(|unit| unit.factor() <= natural.factor() && unit.count(seconds) < 1e4);
+    let units = ["days", "h", "min", "s"]
+        .into_iter()
+        .filter_map(Unit::parse);
+    let mut units =
+        units.filter(|unit| unit.factor() <= natural.factor() && unit.count(seconds) < 1e4);
     units
         .find(|unit| (10.0 * unit.count(seconds)).fract() == 0.0)
-        .map_or_else(|| natural.after(&show_number(natural.count(seconds), 4)), |unit| unit.show(seconds))
+        .map_or_else(
+            || natural.after(&show_number(natural.count(seconds), 4)),
+            |unit| unit.show(seconds),
+        )
 }
 
 /// The half-width, unless the replications agree.
 pub fn noise(estimate: &Estimate) -> Option<f64> {
-    estimate.half_width.filter(|half_width| *half_width > 1e-9 * estimate.mean.abs())
+    estimate
+        .half_width
+        .filter(|half_width| *half_width > 1e-9 * estimate.mean.abs())
 }
 
 /// How many decimals show `digits` significant digits of a positive number, up to nine.
@@ -112,10 +136,15 @@ pub fn decimals_for(number: f64, digits: i32) -> usize {
 /// With commas between the thousands, from five digits on.
 fn grouped(number: &str) -> String {
     let start = usize::from(number.starts_with('-'));
-    let digits = number[start..].bytes().take_while(u8::is_ascii_digit).count();
+    let digits = number[start..]
+        .bytes()
+        .take_while(u8::is_ascii_digit)
+        .count();
     let mut text = number.to_owned();
     if digits > 4 {
-        (3..digits).step_by(3).for_each(|from_end| text.insert(start + digits - from_end, ','));
+        for from_end in (3..digits).step_by(3) {
+            text.insert(start + digits - from_end, ',');
+        }
     }
     text
 }
@@ -125,7 +154,10 @@ pub fn own_unit(estimate: &Estimate) -> Unit {
 }
 
 pub fn mean_alone(estimate: &Estimate) -> Estimate {
-    Estimate { half_width: None, ..estimate.clone() }
+    Estimate {
+        half_width: None,
+        ..estimate.clone()
+    }
 }
 
 /// For a sentence: brief, and without its interval.
@@ -146,17 +178,25 @@ pub fn brief_quantity(si: f64, dimension: Dimension) -> String {
 pub fn fully(figure: &Figure) -> String {
     let members = |shown: &mut dyn ExactSizeIterator<Item = String>| {
         let more = (shown.len() > MEMBERS).then(|| format!("… {} more", shown.len() - MEMBERS));
-        shown.take(MEMBERS).chain(more).collect::<Vec<_>>().join(", ")
+        shown
+            .take(MEMBERS)
+            .chain(more)
+            .collect::<Vec<_>>()
+            .join(", ")
     };
     match figure {
         Figure::Missing => NOTHING.to_owned(),
-        Figure::Number(estimate) if noise(estimate).is_none() => own_unit(estimate).show(estimate.mean),
+        Figure::Number(estimate) if noise(estimate).is_none() => {
+            own_unit(estimate).show(estimate.mean)
+        }
         Figure::Number(estimate) => Reading::full(estimate).to_string(),
         Figure::Text(text) => printable(text).replace('\n', " "),
         Figure::Truth(truth) => truth.to_string(),
         Figure::List(items) => format!("[{}]", members(&mut items.iter().map(fully))),
         Figure::Record(fields) => {
-            let mut fields = fields.iter().map(|(name, field)| format!("{}: {}", printable(name), fully(field)));
+            let mut fields = fields
+                .iter()
+                .map(|(name, field)| format!("{}: {}", printable(name), fully(field)));
             format!("{{ {} }}", members(&mut fields))
         }
     }
@@ -164,7 +204,10 @@ pub fn fully(figure: &Figure) -> String {
 
 /// `places = 2, speed = 0.5 m/s`
 pub fn assignments(figures: &Figures) -> Vec<String> {
-    figures.iter().map(|(name, figure)| format!("{} = {}", printable(name), fully(figure))).collect()
+    figures
+        .iter()
+        .map(|(name, figure)| format!("{} = {}", printable(name), fully(figure)))
+        .collect()
 }
 
 #[cfg(test)]
@@ -172,7 +215,10 @@ mod tests {
     use super::*;
 
     fn readings(mean: f64, half_width: Option<f64>, scale: Scale) -> [String; 2] {
-        let estimate = Estimate { half_width, ..Estimate::exact(mean, scale) };
+        let estimate = Estimate {
+            half_width,
+            ..Estimate::exact(mean, scale)
+        };
         [Reading::brief, Reading::full].map(|read| read(&estimate).to_string())
     }
 
@@ -186,13 +232,26 @@ mod tests {
 
     #[test]
     fn a_figure_takes_the_unit_and_digits_that_suit_it() {
-        let [time, rate, plain] = [Dimension::TIME, Dimension::RATE, Dimension::NONE].map(Scale::Natural);
+        let [time, rate, plain] =
+            [Dimension::TIME, Dimension::RATE, Dimension::NONE].map(Scale::Natural);
         let percent = Scale::Chosen(Unit::parse("%").unwrap());
-        assert_eq!(readings(750.0, None, time.clone()), ["12.5 min", "12.5 min"]);
-        assert_eq!(readings(41.234, Some(0.817), time), ["41.2 ± 0.8 s", "41.23 ± 0.82 s"]);
-        assert_eq!(readings(10.0, Some(0.05), rate), ["36,000 ± 180/h", "36,000 ± 180/h"]);
+        assert_eq!(
+            readings(750.0, None, time.clone()),
+            ["12.5 min", "12.5 min"]
+        );
+        assert_eq!(
+            readings(41.234, Some(0.817), time),
+            ["41.2 ± 0.8 s", "41.23 ± 0.82 s"]
+        );
+        assert_eq!(
+            readings(10.0, Some(0.05), rate),
+            ["36,000 ± 180/h", "36,000 ± 180/h"]
+        );
         assert_eq!(readings(0.86, Some(0.0), percent), ["86.0 %", "86 %"]);
-        assert_eq!(readings(-1_234_567.8, None, plain.clone()), ["-1,234,568", "-1,234,568"]);
+        assert_eq!(
+            readings(-1_234_567.8, None, plain.clone()),
+            ["-1,234,568", "-1,234,568"]
+        );
         assert_eq!(readings(0.004_321, None, plain), ["0.0043", "0.004321"]);
     }
 }

@@ -33,9 +33,11 @@ impl Cell {
         match figure {
             None => Cell::plain(""),
             Some(Figure::Number(estimate)) => Cell::Number(read(estimate)),
-            Some(Figure::Missing) => {
-                Cell::Number(Reading { number: NOTHING.to_owned(), half_width: None, unit: String::new() })
-            }
+            Some(Figure::Missing) => Cell::Number(Reading {
+                number: NOTHING.to_owned(),
+                half_width: None,
+                unit: String::new(),
+            }),
             Some(other) => Cell::plain(fully(other)),
         }
     }
@@ -54,7 +56,10 @@ pub struct Column {
 
 impl Grid {
     pub fn push(&mut self, heading: &str, cells: impl IntoIterator<Item = Cell>) {
-        self.columns.push(Column { heading: heading.to_owned(), cells: cells.into_iter().collect() });
+        self.columns.push(Column {
+            heading: heading.to_owned(),
+            cells: cells.into_iter().collect(),
+        });
     }
 
     pub fn rows(&self) -> usize {
@@ -75,12 +80,17 @@ impl Grid {
 
 impl Column {
     pub fn has_numbers(&self) -> bool {
-        self.cells.iter().any(|cell| matches!(cell, Cell::Number(_)))
+        self.cells
+            .iter()
+            .any(|cell| matches!(cell, Cell::Number(_)))
     }
 
     /// The heading and the cells, all of one width. Numbers, intervals and units each line up.
     fn lines(&self) -> Vec<String> {
-        let (mut numbers, mut intervals, mut units, mut texts) = (0, 0, 0, self.heading.width());
+        let mut numbers = 0;
+        let mut intervals = 0;
+        let mut units = 0;
+        let mut texts = self.heading.width();
         for cell in &self.cells {
             match cell {
                 Cell::Text(text, _) => texts = texts.max(text.width()),
@@ -99,14 +109,24 @@ impl Column {
         };
         let line = |cell: &Cell| match cell {
             Cell::Text(own, tone) => text(own, *tone),
-            Cell::Number(Reading { number, half_width, unit }) => {
-                let interval = half_width.as_ref().map(|width| format!(" ± {width:>intervals$}")).unwrap_or_default();
+            Cell::Number(Reading {
+                number,
+                half_width,
+                unit,
+            }) => {
+                let interval = half_width
+                    .as_ref()
+                    .map(|width| format!(" ± {width:>intervals$}"))
+                    .unwrap_or_default();
                 let before = spaces(width - units - sign - intervals - number.width());
                 let after = spaces(sign + intervals + units - interval.width() - unit.width());
                 format!("{before}{number}{}{unit}{after}", styled(FAINT, &interval))
             }
         };
-        [text(&self.heading, Tone::Strong)].into_iter().chain(self.cells.iter().map(line)).collect()
+        [text(&self.heading, Tone::Strong)]
+            .into_iter()
+            .chain(self.cells.iter().map(line))
+            .collect()
     }
 }
 

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use diorama_base::units::Dimension;
 use diorama_study::{
-    Estimate, Figure, Figures, Findings, Ranking, Results, Settings, Standing, Sweep, Variant, Verdict,
+    Estimate, Figure, Figures, Findings, Ranking, Results, Settings, Standing, Sweep, Variant,
+    Verdict,
 };
 use serde_json::{Map, Value as Json, json};
 
@@ -35,8 +36,16 @@ pub fn sweep(sweep: &Sweep, ranking: &Ranking) -> String {
         ("format", FORMAT.into()),
         ("units", units()),
         ("experiment", sweep.design.experiment.clone().into()),
-        ("complete", (sweep.variants.len() == sweep.design.variant_count).into()),
-        ("variants", variants.map(|(own, standing)| variant(own, standing, goal_name)).collect()),
+        (
+            "complete",
+            (sweep.variants.len() == sweep.design.variant_count).into(),
+        ),
+        (
+            "variants",
+            variants
+                .map(|(own, standing)| variant(own, standing, goal_name))
+                .collect(),
+        ),
         ("best", ranking.best.into()),
     ]))
 }
@@ -57,15 +66,19 @@ fn units() -> Json {
 }
 
 fn settings(run: &Settings) -> Json {
-    let (duration, warmup) = (run.duration.map(number), number(run.warmup));
+    let duration = run.duration.map(number);
+    let warmup = number(run.warmup);
     json!({ "duration": duration, "warmup": warmup, "seed": run.seed, "replications": run.replications })
 }
 
 fn verdict(verdict: &Verdict) -> Json {
     let mut json = json!({ "text": verdict.text, "line": verdict.line, "passed": verdict.passed });
     if !verdict.passed {
-        json["sides"] =
-            verdict.sides.iter().map(|(text, side)| json!({ "text": text, "shown": fully(side) })).collect();
+        json["sides"] = verdict
+            .sides
+            .iter()
+            .map(|(text, side)| json!({ "text": text, "shown": fully(side) }))
+            .collect();
     }
     json
 }
@@ -74,8 +87,9 @@ fn variant(variant: &Variant, standing: &Standing, goal_name: &str) -> Json {
     let results = variant.results();
     let mut half_widths = half_widths(results);
     let is_replicated = results.is_some_and(|results| results.run.replications > 1);
-    let half_width =
-        |name: &str, own: &Figure| Json::from(figure(name, own, Part::HalfWidth).filter(|_| is_replicated));
+    let half_width = |name: &str, own: &Figure| {
+        Json::from(figure(name, own, Part::HalfWidth).filter(|_| is_replicated))
+    };
     half_widths["goal"] = half_width(goal_name, &standing.goal);
     half_widths["difference"] = half_width(goal_name, &standing.difference);
     let side = |(text, own): (&Arc<str>, &Figure)| {
@@ -85,14 +99,34 @@ fn variant(variant: &Variant, standing: &Standing, goal_name: &str) -> Json {
     object([
         ("params", params(&variant.params)),
         ("run", results.map(|results| settings(&results.run)).into()),
-        ("results", results.map_or_else(|| json!({}), |results| record(&results.elements, Part::Mean))),
-        ("reports", results.map_or_else(|| json!({}), |results| record(&results.reports, Part::Mean))),
+        (
+            "results",
+            results.map_or_else(
+                || json!({}),
+                |results| record(&results.elements, Part::Mean),
+            ),
+        ),
+        (
+            "reports",
+            results.map_or_else(|| json!({}), |results| record(&results.reports, Part::Mean)),
+        ),
         ("half_widths", half_widths),
         ("goal", figure(goal_name, &standing.goal, Part::Mean).into()),
-        ("difference", figure(goal_name, &standing.difference, Part::Mean).into()),
+        (
+            "difference",
+            figure(goal_name, &standing.difference, Part::Mean).into(),
+        ),
         ("feasible", variant.is_feasible().into()),
         ("undecided", variant.is_undecided().into()),
-        ("sides", variant.run().into_iter().flat_map(|run| &run.sides).map(side).collect()),
+        (
+            "sides",
+            variant
+                .run()
+                .into_iter()
+                .flat_map(|run| &run.sides)
+                .map(side)
+                .collect(),
+        ),
         ("tied", standing.tied.into()),
         ("error", variant.error().into()),
         ("warnings", variant.warnings.clone().into()),
@@ -102,8 +136,13 @@ fn variant(variant: &Variant, standing: &Standing, goal_name: &str) -> Json {
 /// Empty, unless there were several replications.
 fn half_widths(results: Option<&Results>) -> Json {
     let results = results.filter(|results| results.run.replications > 1);
-    let of = |figures: Option<&Figures>| figures.map_or_else(|| json!({}), |figures| record(figures, Part::HalfWidth));
-    object([("results", of(results.map(|all| &all.elements))), ("reports", of(results.map(|all| &all.reports)))])
+    let of = |figures: Option<&Figures>| {
+        figures.map_or_else(|| json!({}), |figures| record(figures, Part::HalfWidth))
+    };
+    object([
+        ("results", of(results.map(|all| &all.elements))),
+        ("reports", of(results.map(|all| &all.reports))),
+    ])
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -113,11 +152,16 @@ enum Part {
 }
 
 fn params(params: &Figures) -> Json {
-    params.iter().map(|(name, param)| (&**name, figure("", param, Part::Mean))).collect()
+    params
+        .iter()
+        .map(|(name, param)| (&**name, figure("", param, Part::Mean)))
+        .collect()
 }
 
 fn record(figures: &Figures, part: Part) -> Json {
-    let fields = figures.iter().filter_map(|(name, own)| Some((name.to_string(), figure(name, own, part)?)));
+    let fields = figures
+        .iter()
+        .filter_map(|(name, own)| Some((name.to_string(), figure(name, own, part)?)));
     Json::Object(fields.collect::<Map<_, _>>())
 }
 
@@ -128,9 +172,10 @@ fn figure(name: &str, own: &Figure, part: Part) -> Option<Json> {
         (Figure::Number(estimate), Part::Mean) => number(estimate.mean * factor(name, estimate)),
         // An extreme has no interval, but format 1 has a number here.
         (Figure::Number(estimate), Part::HalfWidth) if estimate.is_extreme => 0.into(),
-        (Figure::Number(estimate), Part::HalfWidth) => {
-            estimate.half_width.map(|half_width| number(half_width * factor(name, estimate))).into()
-        }
+        (Figure::Number(estimate), Part::HalfWidth) => estimate
+            .half_width
+            .map(|half_width| number(half_width * factor(name, estimate)))
+            .into(),
         (Figure::List(items), _) => items.iter().map(|item| figure(name, item, part)).collect(),
         (Figure::Record(fields), _) => record(fields, part),
         (Figure::Text(text), Part::Mean) => text.as_str().into(),
@@ -141,21 +186,37 @@ fn figure(name: &str, own: &Figure, part: Part) -> Option<Json> {
 
 /// From SI to what programs get: a rate named `throughput` is per hour.
 pub fn factor(name: &str, estimate: &Estimate) -> f64 {
-    if name == "throughput" && estimate.scale.dimension() == Dimension::RATE { 3600.0 } else { 1.0 }
+    if name == "throughput" && estimate.scale.dimension() == Dimension::RATE {
+        3600.0
+    } else {
+        1.0
+    }
 }
 
 pub(super) fn goal_name(sweep: &Sweep) -> &str {
-    sweep.design.goal.as_ref().map_or("", |goal| result_name(&goal.text))
+    sweep
+        .design
+        .goal
+        .as_ref()
+        .map_or("", |goal| result_name(&goal.text))
 }
 
 /// A formula that is one result has that result's name, and so its unit.
 pub(super) fn result_name(formula: &str) -> &str {
-    if formula.contains(['+', '-', '*', '/', '^', '(']) { "" } else { formula.rsplit('.').next().unwrap_or_default() }
+    if formula.contains(['+', '-', '*', '/', '^', '(']) {
+        ""
+    } else {
+        formula.rsplit('.').next().unwrap_or_default()
+    }
 }
 
 /// Rounded to 6 decimals, or to 6 significant digits where that is finer. A whole number has no point.
 pub(super) fn number(exact: f64) -> Json {
-    let text = if exact.abs() < 0.1 { format!("{exact:.5e}") } else { format!("{exact:.6}") };
+    let text = if exact.abs() < 0.1 {
+        format!("{exact:.5e}")
+    } else {
+        format!("{exact:.6}")
+    };
     match text.parse::<f64>().unwrap_or(exact) {
         whole if whole.fract() == 0.0 && whole.abs() < 9e15 => (whole as i64).into(),
         rounded => rounded.into(),
@@ -168,8 +229,18 @@ mod tests {
 
     #[test]
     fn numbers_keep_six_decimals_or_six_digits() {
-        let shown =
-            [28800.0, -0.0, 1_234.567_890_12, 1.0 / 3.0, 0.012_345_678, 2.999_999_9].map(|x| number(x).to_string());
-        assert_eq!(shown, ["28800", "0", "1234.56789", "0.333333", "0.0123457", "3"]);
+        let shown = [
+            28800.0,
+            -0.0,
+            1_234.567_890_12,
+            1.0 / 3.0,
+            0.012_345_678,
+            2.999_999_9,
+        ]
+        .map(|x| number(x).to_string());
+        assert_eq!(
+            shown,
+            ["28800", "0", "1234.56789", "0.333333", "0.0123457", "3"]
+        );
     }
 }

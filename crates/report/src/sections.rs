@@ -41,15 +41,27 @@ enum Weight {
 }
 
 const fn main(heading: &'static str, path: &'static str) -> Column {
-    Column { heading, path, weight: Weight::Main }
+    Column {
+        heading,
+        path,
+        weight: Weight::Main,
+    }
 }
 
 const fn usual(heading: &'static str, path: &'static str) -> Column {
-    Column { heading, path, weight: Weight::Usual }
+    Column {
+        heading,
+        path,
+        weight: Weight::Usual,
+    }
 }
 
 const fn occasional(heading: &'static str, path: &'static str) -> Column {
-    Column { heading, path, weight: Weight::Occasional }
+    Column {
+        heading,
+        path,
+        weight: Weight::Occasional,
+    }
 }
 
 const THROUGHPUT: Column = main("throughput", "throughput");
@@ -70,8 +82,18 @@ const DELIVERY: &[Column] = &[
     usual("max", "lead.max"),
 ];
 
-const fn section(heading: &'static str, kinds: &'static [&'static str], columns: &'static [Column]) -> Section {
-    Section { heading, kinds, rank: (&["done", "count"], "busiest"), parts: None, columns }
+const fn section(
+    heading: &'static str,
+    kinds: &'static [&'static str],
+    columns: &'static [Column],
+) -> Section {
+    Section {
+        heading,
+        kinds,
+        rank: (&["done", "count"], "busiest"),
+        parts: None,
+        columns,
+    }
 }
 
 const SECTIONS: &[Section] = &[
@@ -107,14 +129,31 @@ const SECTIONS: &[Section] = &[
     },
     Section {
         rank: (&["wip.mean"], "fullest"),
-        ..section("Buffer", &["buffer"], &[usual("throughput", "throughput"), WIP, MAX_WIP, STAY, DROPPED])
+        ..section(
+            "Buffer",
+            &["buffer"],
+            &[
+                usual("throughput", "throughput"),
+                WIP,
+                MAX_WIP,
+                STAY,
+                DROPPED,
+            ],
+        )
     },
     Section {
         rank: (&["wip.mean"], "fullest"),
         ..section(
             "Belt",
             &["belt"],
-            &[usual("throughput", "throughput"), WIP, MAX_WIP, STAY, occasional("stopped", "stopped"), DOWN],
+            &[
+                usual("throughput", "throughput"),
+                WIP,
+                MAX_WIP,
+                STAY,
+                occasional("stopped", "stopped"),
+                DOWN,
+            ],
         )
     },
     section(
@@ -135,7 +174,15 @@ const SECTIONS: &[Section] = &[
     ),
     Section {
         rank: (&["utilization"], "busiest"),
-        ..section("Resource", &["resource"], &[UTILIZATION, main("wait", "wait.mean"), usual("max wait", "wait.max")])
+        ..section(
+            "Resource",
+            &["resource"],
+            &[
+                UTILIZATION,
+                main("wait", "wait.mean"),
+                usual("max wait", "wait.max"),
+            ],
+        )
     },
     section(
         "Inlet",
@@ -163,10 +210,25 @@ const SECTIONS: &[Section] = &[
             occasional("wait", "stay.mean"),
         ],
     ),
-    section("Breakdown", &["breakdown"], &[main("failures", "count"), main("downtime", "downtime")]),
+    section(
+        "Breakdown",
+        &["breakdown"],
+        &[main("failures", "count"), main("downtime", "downtime")],
+    ),
     section("Gate", &["gate"], &[THROUGHPUT, main("opened", "opened")]),
-    section("Sensor", &["sensor"], &[usual("count", "count"), main("covered", "covered"), main("blocked", "blocked")]),
-    Section { parts: Some("by_type"), ..section("Sink", &["sink"], DELIVERY) },
+    section(
+        "Sensor",
+        &["sensor"],
+        &[
+            usual("count", "count"),
+            main("covered", "covered"),
+            main("blocked", "blocked"),
+        ],
+    ),
+    Section {
+        parts: Some("by_type"),
+        ..section("Sink", &["sink"], DELIVERY)
+    },
     Section {
         parts: Some("groups"),
         ..section(
@@ -197,37 +259,79 @@ pub struct Block {
 /// A block for each kind that the model has, and one of the load types if the headline cannot show them all. With
 /// `all`, none is shortened.
 pub fn blocks(results: &Results, all: bool) -> impl Iterator<Item = Block> {
-    let kinds = SECTIONS
-        .iter()
-        .filter_map(move |section| section.block(results.elements.iter().filter(|(_, own)| section.covers(own)), all));
-    let types = results.total().and_then(|total| total.at("delivered")?.fields()).filter(|_| leaves_out_types(results));
-    let delivered = types.into_iter().flatten().filter(|(_, own)| own.mean_at("done") > 0.0);
+    let kinds = SECTIONS.iter().filter_map(move |section| {
+        section.block(
+            results
+                .elements
+                .iter()
+                .filter(|(_, own)| section.covers(own)),
+            all,
+        )
+    });
+    let types = results
+        .total()
+        .and_then(|total| total.at("delivered")?.fields())
+        .filter(|_| leaves_out_types(results));
+    let delivered = types
+        .into_iter()
+        .flatten()
+        .filter(|(_, own)| own.mean_at("done") > 0.0);
     kinds.chain(section("Delivered", &[], DELIVERY).block(delivered, all))
 }
 
 /// The headings and values of the row of an element of this kind, or of one of its servers or vehicles.
 pub fn row(kind: &str, results: &Figure) -> Vec<(String, String)> {
-    let columns = SECTIONS.iter().filter(|section| section.kinds.contains(&kind)).flat_map(|section| section.columns);
-    let shown = columns.filter(|column| column.weight != Weight::Occasional || results.mean_at(column.path) > 0.0);
-    shown.filter_map(|column| Some((column.heading.to_owned(), briefly(Some(results.at(column.path)?))))).collect()
+    let columns = SECTIONS
+        .iter()
+        .filter(|section| section.kinds.contains(&kind))
+        .flat_map(|section| section.columns);
+    let shown = columns
+        .filter(|column| column.weight != Weight::Occasional || results.mean_at(column.path) > 0.0);
+    shown
+        .filter_map(|column| {
+            Some((
+                column.heading.to_owned(),
+                briefly(Some(results.at(column.path)?)),
+            ))
+        })
+        .collect()
 }
 
 type Row<'a> = (String, &'a Figure);
 
 impl Section {
     fn covers(&self, results: &Figure) -> bool {
-        results.at("kind").and_then(Figure::text).is_some_and(|kind| self.kinds.contains(&kind))
+        results
+            .at("kind")
+            .and_then(Figure::text)
+            .is_some_and(|kind| self.kinds.contains(&kind))
     }
 
-    fn block<'a>(&self, own: impl Iterator<Item = (&'a Arc<str>, &'a Figure)>, all: bool) -> Option<Block> {
-        let (own, mut left_out) = self.shortened(own.map(|(name, results)| (printable(name), results)).collect(), all);
+    fn block<'a>(
+        &self,
+        own: impl Iterator<Item = (&'a Arc<str>, &'a Figure)>,
+        all: bool,
+    ) -> Option<Block> {
+        let (own, mut left_out) = self.shortened(
+            own.map(|(name, results)| (printable(name), results))
+                .collect(),
+            all,
+        );
         let mut rows = Vec::new();
         for (name, results) in own {
             rows.push((name, results));
-            let parts = self.parts.and_then(|parts| results.at(parts)?.fields()).into_iter().flatten();
-            let parts = parts.filter(|(_, part)| part.mean_at("done") + part.mean_at("count") > 0.0);
-            let parts: Vec<Row> = parts.map(|(key, part)| (format!("  {}", printable(key)), part)).collect();
-            let (parts, more) = self.shortened(if parts.len() > 1 { parts } else { Vec::new() }, all);
+            let parts = self
+                .parts
+                .and_then(|parts| results.at(parts)?.fields())
+                .into_iter()
+                .flatten();
+            let parts =
+                parts.filter(|(_, part)| part.mean_at("done") + part.mean_at("count") > 0.0);
+            let parts: Vec<Row> = parts
+                .map(|(key, part)| (format!("  {}", printable(key)), part))
+                .collect();
+            let (parts, more) =
+                self.shortened(if parts.len() > 1 { parts } else { Vec::new() }, all);
             rows.extend(parts);
             left_out += more;
         }
@@ -237,11 +341,18 @@ impl Section {
         let mut grid = Grid::default();
         grid.push(self.heading, rows.iter().map(|(name, _)| Cell::plain(name)));
         for column in self.columns {
-            if column.weight != Weight::Occasional || rows.iter().any(|(_, row)| row.mean_at(column.path) > 0.0) {
+            if column.weight != Weight::Occasional
+                || rows.iter().any(|(_, row)| row.mean_at(column.path) > 0.0)
+            {
                 grid.push(column.heading, column.cells(&rows));
             }
         }
-        Some(Block { heading: self.heading, grid, kept: self.rank.1, left_out })
+        Some(Block {
+            heading: self.heading,
+            grid,
+            kept: self.rank.1,
+            left_out,
+        })
     }
 
     /// The rows to show, and how many are left out.
@@ -249,7 +360,13 @@ impl Section {
         if all || rows.len() <= MOST_ROWS {
             return (rows, 0);
         }
-        let rank = |(_, results): &Row| self.rank.0.iter().map(|path| results.mean_at(path)).sum::<f64>();
+        let rank = |(_, results): &Row| {
+            self.rank
+                .0
+                .iter()
+                .map(|path| results.mean_at(path))
+                .sum::<f64>()
+        };
         // The bits of floats that are not negative sort as the floats do.
         rows.sort_by_cached_key(|row| std::cmp::Reverse(rank(row).to_bits()));
         let left_out = rows.drain(TOP_ROWS..).len();
@@ -260,20 +377,38 @@ impl Section {
 impl Column {
     /// Each number has its own unit, and those that share one share their decimals too.
     fn cells(&self, rows: &[Row]) -> Vec<Cell> {
-        let shown =
-            |estimate: &Estimate| if self.weight == Weight::Main { estimate.clone() } else { mean_alone(estimate) };
+        let shown = |estimate: &Estimate| {
+            if self.weight == Weight::Main {
+                estimate.clone()
+            } else {
+                mean_alone(estimate)
+            }
+        };
         let mut by_unit = IndexMap::<String, (Unit, Vec<Estimate>)>::new();
-        for estimate in rows.iter().filter_map(|(_, results)| results.at(self.path)?.estimate()) {
+        for estimate in rows
+            .iter()
+            .filter_map(|(_, results)| results.at(self.path)?.estimate())
+        {
             let unit = own_unit(estimate);
-            by_unit.entry(unit.text().to_owned()).or_insert((unit, Vec::new())).1.push(shown(estimate));
+            by_unit
+                .entry(unit.text().to_owned())
+                .or_insert((unit, Vec::new()))
+                .1
+                .push(shown(estimate));
         }
-        let decimals = |(unit, all): &(Unit, Vec<Estimate>)| brief_decimals(&all.iter().collect::<Vec<_>>(), unit);
-        let decimals: IndexMap<&str, usize> =
-            by_unit.iter().map(|(text, group)| (text.as_str(), decimals(group))).collect();
+        let decimals = |(unit, all): &(Unit, Vec<Estimate>)| {
+            brief_decimals(&all.iter().collect::<Vec<_>>(), unit)
+        };
+        let decimals: IndexMap<&str, usize> = by_unit
+            .iter()
+            .map(|(text, group)| (text.as_str(), decimals(group)))
+            .collect();
         let read = |estimate: &Estimate| {
             let unit = own_unit(estimate);
             Reading::with_decimals(&shown(estimate), &unit, decimals[unit.text()])
         };
-        rows.iter().map(|(_, results)| Cell::of(results.at(self.path), read)).collect()
+        rows.iter()
+            .map(|(_, results)| Cell::of(results.at(self.path), read))
+            .collect()
     }
 }

@@ -21,22 +21,42 @@ const LONGEST_HEADING: usize = 24;
 
 /// With ANSI colours.
 pub fn render(sweep: &Sweep, ranking: &Ranking) -> String {
-    let blocks = [head(sweep), grid(sweep, ranking).render(), paragraph(conclusion(sweep, ranking))];
-    blocks.into_iter().filter(|block| !block.trim().is_empty()).collect::<Vec<_>>().join("\n")
+    let blocks = [
+        head(sweep),
+        grid(sweep, ranking).render(),
+        paragraph(conclusion(sweep, ranking)),
+    ];
+    blocks
+        .into_iter()
+        .filter(|block| !block.trim().is_empty())
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// The errors and warnings of the variants. Those that say the same are given once.
 pub fn complaints(sweep: &Sweep) -> Vec<Diagnostic> {
     let mut said = IndexMap::<(bool, &str), Vec<&Variant>>::new();
     for variant in &sweep.variants {
-        let warnings = variant.warnings.iter().map(|warning| (false, warning.as_str()));
-        for complaint in variant.error().map(|error| (true, error)).into_iter().chain(warnings) {
+        let warnings = variant
+            .warnings
+            .iter()
+            .map(|warning| (false, warning.as_str()));
+        for complaint in variant
+            .error()
+            .map(|error| (true, error))
+            .into_iter()
+            .chain(warnings)
+        {
             said.entry(complaint).or_default().push(variant);
         }
     }
     let diagnostic = |((is_error, message), variants): ((bool, &str), Vec<&Variant>)| {
         let is_all = variants.len() == sweep.variants.len() && variants.len() > 1;
-        let who = if is_all { "every variant".to_owned() } else { named(&variants) };
+        let who = if is_all {
+            "every variant".to_owned()
+        } else {
+            named(&variants)
+        };
         match is_error {
             true => Diagnostic::error("variant", format!("{who} failed: {message}")),
             false => Diagnostic::warning("variant", format!("with {who}: {message}")),
@@ -47,30 +67,65 @@ pub fn complaints(sweep: &Sweep) -> Vec<Diagnostic> {
 
 fn head(sweep: &Sweep) -> String {
     let mut text = styled(BOLD, &printable(&sweep.design.model));
-    text.extend(sweep.design.experiment.iter().map(|name| format!(", experiment {}", printable(name))));
+    text.extend(
+        sweep
+            .design
+            .experiment
+            .iter()
+            .map(|name| format!(", experiment {}", printable(name))),
+    );
     format!("{text}: {}\n{}", extent(sweep), paragraph(question(sweep)))
 }
 
 /// `7 variants, each 8 h, 10 replications, seed 1`
 pub(super) fn extent(sweep: &Sweep) -> String {
-    let mut runs = sweep.variants.iter().filter_map(Variant::results).map(|results| &results.run);
+    let mut runs = sweep
+        .variants
+        .iter()
+        .filter_map(Variant::results)
+        .map(|results| &results.run);
     let shared = runs.next().filter(|first| runs.all(|run| run == *first));
-    let each = shared.map(|run| format!(", each {}", settings(run, None))).unwrap_or_default();
+    let each = shared
+        .map(|run| format!(", each {}", settings(run, None)))
+        .unwrap_or_default();
     counted(sweep.design.variant_count, "variant") + &each
 }
 
 /// The goal and the condition.
 pub(super) fn question(sweep: &Sweep) -> impl Iterator<Item = String> {
     let design = &sweep.design;
-    let goal =
-        design.goal.iter().map(|goal| format!("{} {}", if goal.maximize { "Maximize" } else { "Minimize" }, goal.text));
-    goal.chain(design.subject_to.iter().map(|condition| format!("Subject to {condition}")))
+    let goal = design.goal.iter().map(|goal| {
+        format!(
+            "{} {}",
+            if goal.maximize {
+                "Maximize"
+            } else {
+                "Minimize"
+            },
+            goal.text
+        )
+    });
+    goal.chain(
+        design
+            .subject_to
+            .iter()
+            .map(|condition| format!("Subject to {condition}")),
+    )
 }
 
 /// As in `minimize: vehicles`. Such a goal has no noise, and needs no column or chart of its own.
 pub(super) fn goal_is_param(sweep: &Sweep) -> bool {
-    let is_varied = |name: &str| sweep.variants.iter().any(|variant| variant.varied.contains_key(name));
-    sweep.design.goal.as_ref().is_some_and(|goal| is_varied(&goal.text))
+    let is_varied = |name: &str| {
+        sweep
+            .variants
+            .iter()
+            .any(|variant| variant.varied.contains_key(name))
+    };
+    sweep
+        .design
+        .goal
+        .as_ref()
+        .is_some_and(|goal| is_varied(&goal.text))
 }
 
 pub(super) fn grid(sweep: &Sweep, ranking: &Ranking) -> Grid {
@@ -79,32 +134,74 @@ pub(super) fn grid(sweep: &Sweep, ranking: &Ranking) -> Grid {
     if variants.is_empty() {
         return grid;
     }
-    for name in variants.iter().flat_map(|variant| variant.varied.keys()).collect::<IndexSet<_>>() {
-        push_param(&mut grid, name, variants.iter().map(|variant| variant.params.get(name)).collect());
+    for name in variants
+        .iter()
+        .flat_map(|variant| variant.varied.keys())
+        .collect::<IndexSet<_>>()
+    {
+        push_param(
+            &mut grid,
+            name,
+            variants
+                .iter()
+                .map(|variant| variant.params.get(name))
+                .collect(),
+        );
     }
     let goal = sweep.design.goal.as_ref().map(|goal| goal.text.as_str());
     if let Some(goal) = goal.filter(|_| !goal_is_param(sweep)) {
         let standings = || variants.iter().zip(&ranking.standings);
-        let goals = standings().map(|(variant, standing)| variant.results().map(|_| &standing.goal));
-        push_compared(&mut grid, if goal.len() <= LONGEST_HEADING { goal } else { "goal" }, goals.collect(), true);
-        let differences =
-            standings().map(|(_, standing)| Some(&standing.difference).filter(|own| **own != Figure::Missing));
+        let goals =
+            standings().map(|(variant, standing)| variant.results().map(|_| &standing.goal));
+        push_compared(
+            &mut grid,
+            if goal.len() <= LONGEST_HEADING {
+                goal
+            } else {
+                "goal"
+            },
+            goals.collect(),
+            true,
+        );
+        let differences = standings()
+            .map(|(_, standing)| Some(&standing.difference).filter(|own| **own != Figure::Missing));
         push_compared(&mut grid, "against best", differences.collect(), true);
     }
-    if ranking.best.is_some() || variants.iter().any(|variant| !variant.is_feasible() || variant.is_growing()) {
+    if ranking.best.is_some()
+        || variants
+            .iter()
+            .any(|variant| !variant.is_feasible() || variant.is_growing())
+    {
         let marks = variants.iter().zip(&ranking.standings).enumerate();
-        grid.push("", marks.map(|(place, (variant, standing))| mark(variant, standing, ranking.best == Some(place))));
+        grid.push(
+            "",
+            marks.map(|(place, (variant, standing))| {
+                mark(variant, standing, ranking.best == Some(place))
+            }),
+        );
     }
     let with_intervals = goal.is_none() || goal_is_param(sweep);
     let results = || variants.iter().map(Variant::results);
-    let reports: IndexSet<&Arc<str>> = results().flatten().flat_map(|results| results.reports.keys()).collect();
+    let reports: IndexSet<&Arc<str>> = results()
+        .flatten()
+        .flat_map(|results| results.reports.keys())
+        .collect();
     let sides = compared_sides(sweep);
-    let figures_of = |side: &str| variants.iter().map(|variant| variant.run()?.sides.get(side)).collect::<Vec<_>>();
+    let figures_of = |side: &str| {
+        variants
+            .iter()
+            .map(|variant| variant.run()?.sides.get(side))
+            .collect::<Vec<_>>()
+    };
     for side in &sides {
         push_compared(&mut grid, &shortened(side), figures_of(side), true);
     }
     let is_shown = |text: &str| Some(text) == goal || sides.contains(text);
-    for name in reports.into_iter().filter(|name| !is_shown(name)).take(MOST_REPORTS) {
+    for name in reports
+        .into_iter()
+        .filter(|name| !is_shown(name))
+        .take(MOST_REPORTS)
+    {
         push_compared(
             &mut grid,
             &printable(name),
@@ -116,20 +213,32 @@ pub(super) fn grid(sweep: &Sweep, ranking: &Ranking) -> Grid {
     let is_repeated = |path: &str| subject == Subject::All && is_shown(&format!("total.{path}"));
     let throughputs: Vec<_> = results().map(|own| subject.throughput(own?)).collect();
     let times: Vec<_> = results().map(|own| subject.time(own?)).collect();
-    let columns = [(subject.throughput_name(), "throughput", throughputs), (subject.time_name(), "lead.mean", times)];
+    let columns = [
+        (subject.throughput_name(), "throughput", throughputs),
+        (subject.time_name(), "lead.mean", times),
+    ];
     for (heading, path, figures) in columns {
         // With one sink, its results are those of `total` again.
-        let is_a_side = sides.iter().any(|side| side.ends_with(path) && figures_of(side) == figures);
+        let is_a_side = sides
+            .iter()
+            .any(|side| side.ends_with(path) && figures_of(side) == figures);
         if !is_repeated(path) && !is_a_side {
             push_compared(&mut grid, &heading, figures, with_intervals);
         }
     }
     for (heading, path) in [("wip", "wip.mean"), ("bottleneck", "bottleneck")] {
         if !is_shown(&format!("total.{path}")) {
-            push_compared(&mut grid, heading, results().map(|own| own?.total()?.at(path)).collect(), false);
+            push_compared(
+                &mut grid,
+                heading,
+                results().map(|own| own?.total()?.at(path)).collect(),
+                false,
+            );
         }
     }
-    push_if_uneven(&mut grid, "replications", sweep, |run| run.replications.to_string());
+    push_if_uneven(&mut grid, "replications", sweep, |run| {
+        run.replications.to_string()
+    });
     push_if_uneven(&mut grid, "warm-up", sweep, |run| span(run.warmup));
     grid
 }
@@ -140,18 +249,24 @@ pub(super) fn compared_sides(sweep: &Sweep) -> IndexSet<&str> {
     let goal = sweep.design.goal.as_ref().map(|goal| goal.text.as_str());
     let mut sides = IndexSet::new();
     for variant in &sweep.variants {
-        let texts = variant.run().into_iter().flat_map(|run| run.sides.keys()).map(|text| &**text);
-        sides.extend(
-            texts.filter(|text| Some(*text) != goal && !variant.varied.contains_key(*text) && !is_literal(text)),
-        );
+        let texts = variant
+            .run()
+            .into_iter()
+            .flat_map(|run| run.sides.keys())
+            .map(|text| &**text);
+        sides.extend(texts.filter(|text| {
+            Some(*text) != goal && !variant.varied.contains_key(*text) && !is_literal(text)
+        }));
     }
     sides
 }
 
 /// `240 s`, `-1.5`, `60/h`, `"press"`
 pub(super) fn is_literal(text: &str) -> bool {
-    let unit = text.trim_start_matches(|letter: char| letter.is_ascii_digit() || "-._".contains(letter));
-    let is_quantity = unit.len() < text.len() && (unit.is_empty() || Unit::parse(unit.trim()).is_some());
+    let unit =
+        text.trim_start_matches(|letter: char| letter.is_ascii_digit() || "-._".contains(letter));
+    let is_quantity =
+        unit.len() < text.len() && (unit.is_empty() || Unit::parse(unit.trim()).is_some());
     is_quantity || text.starts_with('"')
 }
 
@@ -166,22 +281,48 @@ fn shortened(text: &str) -> String {
 /// Its values are exact. They share the unit of the largest if that keeps them all short.
 fn push_param(grid: &mut Grid, name: &str, values: Vec<Option<&Figure>>) {
     let estimates = || values.iter().flatten().filter_map(|value| value.estimate());
-    let largest = estimates().map(|estimate| estimate.mean.abs()).fold(0.0, f64::max);
+    let largest = estimates()
+        .map(|estimate| estimate.mean.abs())
+        .fold(0.0, f64::max);
     let shared = |estimate: &Estimate| Reading::exact(estimate, &estimate.scale.unit(largest));
     let are_short = estimates().all(|estimate| shared(estimate).number.len() <= 5);
-    let read = |estimate: &Estimate| if are_short { shared(estimate) } else { Reading::full(estimate) };
-    grid.push(&printable(name), values.iter().map(|value| Cell::of(*value, read)));
+    let read = |estimate: &Estimate| {
+        if are_short {
+            shared(estimate)
+        } else {
+            Reading::full(estimate)
+        }
+    };
+    grid.push(
+        &printable(name),
+        values.iter().map(|value| Cell::of(*value, read)),
+    );
 }
 
 /// A column whose numbers share one unit and one count of decimals. One with no values is left out.
-fn push_compared(grid: &mut Grid, heading: &str, figures: Vec<Option<&Figure>>, with_intervals: bool) {
-    if figures.iter().flatten().all(|figure| **figure == Figure::Missing) {
+fn push_compared(
+    grid: &mut Grid,
+    heading: &str,
+    figures: Vec<Option<&Figure>>,
+    with_intervals: bool,
+) {
+    if figures
+        .iter()
+        .flatten()
+        .all(|figure| **figure == Figure::Missing)
+    {
         return;
     }
-    let estimates = || figures.iter().flatten().filter_map(|figure| figure.estimate());
+    let estimates = || {
+        figures
+            .iter()
+            .flatten()
+            .filter_map(|figure| figure.estimate())
+    };
     let size = median(estimates().map(|estimate| estimate.mean.abs())).unwrap_or(1.0);
     let typical_noise = median(estimates().filter_map(noise)).filter(|_| with_intervals);
-    let are_whole = estimates().all(|estimate| estimate.scale.unit(size).count(estimate.mean).fract() == 0.0);
+    let are_whole =
+        estimates().all(|estimate| estimate.scale.unit(size).count(estimate.mean).fract() == 0.0);
     let read = |estimate: &Estimate| {
         let unit = estimate.scale.unit(size);
         let decimals = match typical_noise {
@@ -189,9 +330,20 @@ fn push_compared(grid: &mut Grid, heading: &str, figures: Vec<Option<&Figure>>, 
             None if are_whole => 0,
             None => decimals_for(unit.count(size), if with_intervals { 5 } else { 3 }),
         };
-        Reading::with_decimals(&if with_intervals { estimate.clone() } else { mean_alone(estimate) }, &unit, decimals)
+        Reading::with_decimals(
+            &if with_intervals {
+                estimate.clone()
+            } else {
+                mean_alone(estimate)
+            },
+            &unit,
+            decimals,
+        )
     };
-    grid.push(heading, figures.iter().map(|figure| Cell::of(*figure, read)));
+    grid.push(
+        heading,
+        figures.iter().map(|figure| Cell::of(*figure, read)),
+    );
 }
 
 /// Of those above 0.
@@ -201,11 +353,24 @@ fn median(numbers: impl Iterator<Item = f64>) -> Option<f64> {
     numbers.get(numbers.len() / 2).copied()
 }
 
-fn push_if_uneven(grid: &mut Grid, heading: &str, sweep: &Sweep, text: impl Fn(&Settings) -> String) {
-    let texts: Vec<_> =
-        sweep.variants.iter().map(|variant| variant.results().map(|results| text(&results.run))).collect();
+fn push_if_uneven(
+    grid: &mut Grid,
+    heading: &str,
+    sweep: &Sweep,
+    text: impl Fn(&Settings) -> String,
+) {
+    let texts: Vec<_> = sweep
+        .variants
+        .iter()
+        .map(|variant| variant.results().map(|results| text(&results.run)))
+        .collect();
     if texts.iter().flatten().collect::<IndexSet<_>>().len() > 1 {
-        grid.push(heading, texts.into_iter().map(|text| Cell::plain(text.unwrap_or_default())));
+        grid.push(
+            heading,
+            texts
+                .into_iter()
+                .map(|text| Cell::plain(text.unwrap_or_default())),
+        );
     }
 }
 
@@ -219,5 +384,12 @@ fn mark(variant: &Variant, standing: &Standing, is_best: bool) -> Cell {
         _ => ("", Tone::Notable),
     };
     let words = [word, if variant.is_growing() { "growing" } else { "" }];
-    Cell::Text(words.into_iter().filter(|word| !word.is_empty()).collect::<Vec<_>>().join(", "), tone)
+    Cell::Text(
+        words
+            .into_iter()
+            .filter(|word| !word.is_empty())
+            .collect::<Vec<_>>()
+            .join(", "),
+        tone,
+    )
 }

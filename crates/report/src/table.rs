@@ -10,16 +10,19 @@ use super::sections::Block;
 use super::text::{BOLD, FAINT, NOTABLE, counted, flowed, paragraph, printable, styled};
 use super::{bottleneck, expects, growth, sections};
 
-pub(super) const INTERVALS: &str =
-    "Percentiles and extremes are of all replications, the rest are means; ± gives the 95 % interval.";
+pub(super) const INTERVALS: &str = "Percentiles and extremes are of all replications, the rest are means; ± gives the 95 % interval.";
 
 /// With ANSI colours. A long list of elements is cut to those that matter most, unless `all` are wanted.
 pub fn render(name: &str, findings: &Findings, all: bool) -> String {
     let results = &findings.results;
     let mut head = styled(BOLD, &printable(name));
-    head += &description(findings).map_or("\n".to_owned(), |description| format!(": {description}\n"));
+    head +=
+        &description(findings).map_or("\n".to_owned(), |description| format!(": {description}\n"));
     if !findings.params.is_empty() {
-        head += &flowed(assignments(&findings.params).iter().map(String::as_str), ", ");
+        head += &flowed(
+            assignments(&findings.params).iter().map(String::as_str),
+            ", ",
+        );
     }
     if results.run.replications > 1 {
         head += &(styled(FAINT, INTERVALS) + "\n");
@@ -45,11 +48,17 @@ pub fn render(name: &str, findings: &Findings, all: bool) -> String {
 }
 
 /// What was run. Nothing, for a model that only calculates.
-pub(super) fn description(Findings { results, things, .. }: &Findings) -> Option<String> {
+pub(super) fn description(
+    Findings {
+        results, things, ..
+    }: &Findings,
+) -> Option<String> {
     let scene = counted(*things, "thing");
     match (results.total(), results.run.duration) {
         (Some(total), _) => Some(settings(&results.run, Some(total))),
-        (None, _) if results.elements.len() > 1 => Some(settings(&results.run, results.elements.get("total"))),
+        (None, _) if results.elements.len() > 1 => {
+            Some(settings(&results.run, results.elements.get("total")))
+        }
         (None, _) if *things == 0 => None,
         (None, Some(_)) => Some(format!("{scene} for {}", settings(&results.run, None))),
         (None, None) => Some(format!("{scene} at time 0, seed {}", results.run.seed)),
@@ -79,9 +88,24 @@ pub(super) fn settings(run: &Settings, total: Option<&Figure>) -> String {
 fn summary(results: &Results) -> Option<String> {
     let headlines: Vec<Headline> = headlines(results).into_iter().flatten().collect();
     let mut grid = Grid::default();
-    grid.push("", headlines.iter().map(|headline| Cell::Text(headline.name.clone(), Tone::Strong)));
-    grid.push("", headlines.iter().map(|headline| as_text(Cell::of(headline.figure, Reading::brief))));
-    grid.push("", headlines.iter().map(|headline| Cell::Text(headline.detail.clone(), Tone::Faint)));
+    grid.push(
+        "",
+        headlines
+            .iter()
+            .map(|headline| Cell::Text(headline.name.clone(), Tone::Strong)),
+    );
+    grid.push(
+        "",
+        headlines
+            .iter()
+            .map(|headline| as_text(Cell::of(headline.figure, Reading::brief))),
+    );
+    grid.push(
+        "",
+        headlines
+            .iter()
+            .map(|headline| Cell::Text(headline.detail.clone(), Tone::Faint)),
+    );
     (!headlines.is_empty()).then(|| grid.render())
 }
 
@@ -93,18 +117,42 @@ fn alert(sentences: &[String]) -> Option<String> {
 
 /// Figures of different kinds gain nothing from being lined up.
 fn as_text(cell: Cell) -> Cell {
-    if let Cell::Number(reading) = cell { Cell::plain(reading.to_string()) } else { cell }
+    if let Cell::Number(reading) = cell {
+        Cell::plain(reading.to_string())
+    } else {
+        cell
+    }
 }
 
-fn block(Block { grid, kept, left_out, .. }: Block) -> String {
-    let note = || styled(FAINT, &format!("These are the {kept}. `--all` shows {left_out} more.")) + "\n";
+fn block(
+    Block {
+        grid,
+        kept,
+        left_out,
+        ..
+    }: Block,
+) -> String {
+    let note = || {
+        styled(
+            FAINT,
+            &format!("These are the {kept}. `--all` shows {left_out} more."),
+        ) + "\n"
+    };
     grid.render() + &if left_out > 0 { note() } else { String::new() }
 }
 
 /// A row for each name and its figure.
 pub(super) fn listing(heading: &str, figures: &Figures) -> Option<Grid> {
     let mut grid = Grid::default();
-    grid.push(heading, figures.keys().map(|name| Cell::plain(printable(name))));
-    grid.push("value", figures.values().map(|figure| as_text(Cell::of(Some(figure), Reading::full))));
+    grid.push(
+        heading,
+        figures.keys().map(|name| Cell::plain(printable(name))),
+    );
+    grid.push(
+        "value",
+        figures
+            .values()
+            .map(|figure| as_text(Cell::of(Some(figure), Reading::full))),
+    );
     (!figures.is_empty()).then_some(grid)
 }

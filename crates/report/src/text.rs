@@ -10,7 +10,11 @@ pub const BAD: Style = AnsiColor::Red.on_default();
 pub const NOTABLE: Style = AnsiColor::Yellow.on_default();
 
 pub fn styled(style: Style, text: &str) -> String {
-    if text.is_empty() { String::new() } else { format!("{style}{text}{style:#}") }
+    if text.is_empty() {
+        String::new()
+    } else {
+        format!("{style}{text}{style:#}")
+    }
 }
 
 /// A user's text, with no character that a terminal would obey but the line end.
@@ -26,7 +30,8 @@ pub fn counted(count: usize, noun: &str) -> String {
 /// Joins phrases into lines that fit a terminal, and ends the last line.
 pub fn flowed<'a>(phrases: impl IntoIterator<Item = &'a str>, joint: &str) -> String {
     const WIDTH: usize = 100;
-    let (mut text, mut used) = (String::new(), 0);
+    let mut text = String::new();
+    let mut used = 0;
     for phrase in phrases {
         if used > 0 && used + joint.width() + phrase.width() > WIDTH {
             text.extend([joint.trim_end(), "\n"]);
@@ -43,5 +48,8 @@ pub fn flowed<'a>(phrases: impl IntoIterator<Item = &'a str>, joint: &str) -> St
 
 /// Sentences, each on a line of its own.
 pub fn paragraph(sentences: impl IntoIterator<Item = String>) -> String {
-    sentences.into_iter().map(|sentence| printable(&sentence) + "\n").collect()
+    sentences
+        .into_iter()
+        .map(|sentence| printable(&sentence) + "\n")
+        .collect()
 }

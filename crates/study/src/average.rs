@@ -45,7 +45,9 @@ impl Average {
         add_each(&mut self.probes, &outcome.probes);
         self.crowding = self.crowding.max(outcome.crowding);
         for warning in &outcome.warnings {
-            self.warnings.entry((warning.code, warning.span())).or_insert_with(|| warning.clone());
+            self.warnings
+                .entry((warning.code, warning.span()))
+                .or_insert_with(|| warning.clone());
         }
         for (span, count) in &outcome.negative_times {
             *self.negative_times.entry(*span).or_default() += count;
@@ -68,8 +70,12 @@ impl Average {
     ) {
         let elements = model.elements.iter().map(Some).zip(&mut self.results);
         for (element, series) in elements.chain([(None, &mut self.total)]) {
-            for results in catalog::results_of(element.map_or("total", |element| element.kind.name())) {
-                series.for_each_result(results, &mut |result, number| visit(result, element, number));
+            for results in
+                catalog::results_of(element.map_or("total", |element| element.kind.name()))
+            {
+                series.for_each_result(results, &mut |result, number| {
+                    visit(result, element, number)
+                });
             }
         }
     }
@@ -109,7 +115,9 @@ impl Average {
         for (probe, series) in model.scene.probes.iter().zip(&mut self.probes) {
             match (probe.summary, series) {
                 (Summary::Lowest, Series::Number(number)) => number.pool_as_extreme(Moments::least),
-                (Summary::Highest, Series::Number(number)) => number.pool_as_extreme(Moments::greatest),
+                (Summary::Highest, Series::Number(number)) => {
+                    number.pool_as_extreme(Moments::greatest)
+                }
                 _ => {}
             }
         }

@@ -33,7 +33,11 @@ pub struct MemoryClaim<'b> {
 
 impl MemoryBudget {
     pub fn claim(&self) -> MemoryClaim<'_> {
-        MemoryClaim { budget: self, shared_bytes: Cell::new(0), is_large: Cell::new(false) }
+        MemoryClaim {
+            budget: self,
+            shared_bytes: Cell::new(0),
+            is_large: Cell::new(false),
+        }
     }
 }
 
@@ -47,9 +51,18 @@ impl MemoryClaim<'_> {
         let more = bytes - self.shared_bytes.get();
         let fits = |state: &State| state.shared_bytes + more <= SHARED_BYTES;
         // A thread that waits for its crowd may take up another replication, which must not wait for the first.
-        let must_wait = |state: &mut State| !fits(state) && state.large.is_some_and(|large| large != thread);
-        let state = self.budget.state.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut state = self.budget.freed.wait_while(state, must_wait).unwrap_or_else(PoisonError::into_inner);
+        let must_wait =
+            |state: &mut State| !fits(state) && state.large.is_some_and(|large| large != thread);
+        let state = self
+            .budget
+            .state
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        let mut state = self
+            .budget
+            .freed
+            .wait_while(state, must_wait)
+            .unwrap_or_else(PoisonError::into_inner);
         if fits(&state) || state.large.is_some() {
             state.shared_bytes += more;
             self.shared_bytes.set(bytes);
@@ -65,7 +78,11 @@ impl MemoryClaim<'_> {
 impl Drop for MemoryClaim<'_> {
     fn drop(&mut self) {
         if self.is_large.get() || self.shared_bytes.get() > 0 {
-            let mut state = self.budget.state.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut state = self
+                .budget
+                .state
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner);
             state.shared_bytes -= self.shared_bytes.get();
             state.large.take_if(|_| self.is_large.get());
             self.budget.freed.notify_all();

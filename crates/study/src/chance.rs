@@ -13,19 +13,31 @@ pub(super) fn draws(model: &Model) -> bool {
         Kind::Inlet(_) => true,
         _ => false,
     };
-    model.elements.iter().any(|element| draws_itself(&element.kind))
+    model
+        .elements
+        .iter()
+        .any(|element| draws_itself(&element.kind))
         || model.routes.iter().any(|route| route.weight.is_some())
         || !model.scene.crowds.is_empty()
-        || model.soft.forces.iter().any(|force| force.steering.is_some())
+        || model
+            .soft
+            .forces
+            .iter()
+            .any(|force| force.steering.is_some())
         || has_distribution(model)
 }
 
 /// Serializing is the one walk that reaches every formula of the IR, whichever fields it has.
 fn has_distribution(model: &Model) -> bool {
     let mut has_found = false;
-    let search = DrawSearch { is_in_key: false, has_found: &mut has_found };
+    let search = DrawSearch {
+        is_in_key: false,
+        has_found: &mut has_found,
+    };
     // It ends with an error at the first find.
-    model.serialize(&mut Serializer::with_formatter(io::sink(), search)).ok();
+    model
+        .serialize(&mut Serializer::with_formatter(io::sink(), search))
+        .ok();
     has_found
 }
 
@@ -46,9 +58,17 @@ impl Formatter for DrawSearch<'_> {
         Ok(())
     }
 
-    fn write_string_fragment<W: ?Sized + io::Write>(&mut self, _: &mut W, text: &str) -> io::Result<()> {
+    fn write_string_fragment<W: ?Sized + io::Write>(
+        &mut self,
+        _: &mut W,
+        text: &str,
+    ) -> io::Result<()> {
         *self.has_found = self.is_in_key && text == "Draw";
-        if *self.has_found { Err(io::ErrorKind::Other.into()) } else { Ok(()) }
+        if *self.has_found {
+            Err(io::ErrorKind::Other.into())
+        } else {
+            Ok(())
+        }
     }
 
     fn write_f64<W: ?Sized + io::Write>(&mut self, _: &mut W, _: f64) -> io::Result<()> {
@@ -69,16 +89,36 @@ mod tests {
         let line = "load Draw\nsource parts { every: 10 s, load: Draw }\nstation press { time: 4 s }\nsink out
             parts -> press -> out\nrun { duration: 1 h }\nvar n = 0\n";
         let of = |text: String| {
-            draws(&compile(&Memory::default().with("m", text), Path::new("m"), &Overrides::default()).model.unwrap())
+            draws(
+                &compile(
+                    &Memory::default().with("m", text),
+                    Path::new("m"),
+                    &Overrides::default(),
+                )
+                .model
+                .unwrap(),
+            )
         };
         assert!(!of(line.to_owned()));
         for (plain, random) in [
             ("4 s", "2 * exponential(2 s)"),
             ("every: 10 s", "rate: 1/min"),
-            ("press -> out", "press\nsink scrap\npress -> [out, scrap] { weight: 1 }"),
-            ("var n = 0", "var n = 0\non out.enter { if chance(1 %) { n = 1 } }"),
-            ("var n = 0", "breakdown wear { of: press, after: 1 h, repair: uniform(1 s, 2 s) }"),
-            ("var n = 0", "object ball { shape: sphere(1 m), at: (normal(0 m, 1 m), 0 m) }"),
+            (
+                "press -> out",
+                "press\nsink scrap\npress -> [out, scrap] { weight: 1 }",
+            ),
+            (
+                "var n = 0",
+                "var n = 0\non out.enter { if chance(1 %) { n = 1 } }",
+            ),
+            (
+                "var n = 0",
+                "breakdown wear { of: press, after: 1 h, repair: uniform(1 s, 2 s) }",
+            ),
+            (
+                "var n = 0",
+                "object ball { shape: sphere(1 m), at: (normal(0 m, 1 m), 0 m) }",
+            ),
         ] {
             assert!(of(line.replace(plain, random)), "{random}");
         }

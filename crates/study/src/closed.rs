@@ -28,41 +28,73 @@ impl Checkpoint {
     /// The first station that is written on a loop; or else the first element on a loop, the first station, or the
     /// first element that sends loads. It depends on no result, so the variants of a sweep agree on it.
     pub fn of(model: &Model) -> Option<Checkpoint> {
-        if model.elements.iter().any(|element| matches!(element.kind, Kind::Sink)) {
+        if model
+            .elements
+            .iter()
+            .any(|element| matches!(element.kind, Kind::Sink))
+        {
             return None;
         }
-        let graph = DiGraph::<(), ()>::from_edges(model.routes.iter().map(|route| (route.from.0, route.to.0)));
+        let graph = DiGraph::<(), ()>::from_edges(
+            model.routes.iter().map(|route| (route.from.0, route.to.0)),
+        );
         let mut loops = kosaraju_scc(&graph);
         loops.retain(|nodes| nodes.len() > 1 || graph.contains_edge(nodes[0], nodes[0]));
         let mut is_on_loop = vec![false; model.elements.len()];
         for node in loops.iter().flatten() {
             is_on_loop[node.index()] = true;
         }
-        let is_station = |id: &ElementId| matches!(model.elements[id.index()].kind, Kind::Station(_));
+        let is_station =
+            |id: &ElementId| matches!(model.elements[id.index()].kind, Kind::Station(_));
         let senders = model.routes.iter().map(|route| route.from);
         let element = senders.min_by_key(|id| (!is_on_loop[id.index()], !is_station(id), *id))?;
-        let is_on_only_loop = loops.len() == 1 && model.routes.iter().all(|route| is_on_loop[route.to.index()]);
-        Some(Checkpoint { element, is_on_only_loop })
+        let is_on_only_loop = loops.len() == 1
+            && model
+                .routes
+                .iter()
+                .all(|route| is_on_loop[route.to.index()]);
+        Some(Checkpoint {
+            element,
+            is_on_only_loop,
+        })
     }
 
     /// `results` are those of all elements.
     pub fn closed(&self, model: &Model, results: &Figures) -> Closed {
         let element = model.elements[self.element.index()].name.clone();
-        let cycle_time = self.cycle_time(model, results, &element).map_or(Figure::Missing, Figure::Number);
-        Closed { element, cycle_time }
+        let cycle_time = self
+            .cycle_time(model, results, &element)
+            .map_or(Figure::Missing, Figure::Number);
+        Closed {
+            element,
+            cycle_time,
+        }
     }
 
     /// By Little's law.
     fn cycle_time(&self, model: &Model, results: &Figures, element: &str) -> Option<Estimate> {
         let total = results.get("total")?;
-        let throughput = results.get(element)?.at("throughput")?.estimate().filter(|rate| rate.mean > 0.0)?;
+        let throughput = results
+            .get(element)?
+            .at("throughput")?
+            .estimate()
+            .filter(|rate| rate.mean > 0.0)?;
         let loads = total.mean_at("wip.mean");
-        let changes_number = |kind: &Kind| matches!(kind, Kind::Station(one) if !matches!(one.role, Role::Plain));
+        let changes_number =
+            |kind: &Kind| matches!(kind, Kind::Station(one) if !matches!(one.role, Role::Plain));
         let is_fixed = loads >= 0.99 * total.mean_at("wip.max")
-            && !model.elements.iter().any(|element| changes_number(&element.kind));
+            && !model
+                .elements
+                .iter()
+                .any(|element| changes_number(&element.kind));
         let mean = loads / throughput.mean;
-        let half_width = throughput.half_width.map(|half_width| mean * half_width / throughput.mean);
-        let estimate = Estimate { half_width, ..Estimate::exact(mean, Scale::Natural(Dimension::TIME)) };
+        let half_width = throughput
+            .half_width
+            .map(|half_width| mean * half_width / throughput.mean);
+        let estimate = Estimate {
+            half_width,
+            ..Estimate::exact(mean, Scale::Natural(Dimension::TIME))
+        };
         (self.is_on_only_loop && is_fixed).then_some(estimate)
     }
 }

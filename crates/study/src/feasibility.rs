@@ -54,9 +54,21 @@ enum Truth {
 impl<'a> Constraint<'a> {
     pub fn new(model: &'a Model, subject_to: &'a Expect) -> Constraint<'a> {
         let Formula { node, span } = &subject_to.condition;
-        let condition = Splitter { model, span: *span, bindings: Vec::new() }.split(node);
-        let sides = subject_to.sides.iter().map(|side| (side, Measure::new(model, side.formula.clone())));
-        Constraint { model, condition, sides: sides.collect() }
+        let condition = Splitter {
+            model,
+            span: *span,
+            bindings: Vec::new(),
+        }
+        .split(node);
+        let sides = subject_to
+            .sides
+            .iter()
+            .map(|side| (side, Measure::new(model, side.formula.clone())));
+        Constraint {
+            model,
+            condition,
+            sides: sides.collect(),
+        }
     }
 
     pub fn measures(&mut self) -> Vec<&mut Measure> {
@@ -66,7 +78,11 @@ impl<'a> Constraint<'a> {
     }
 
     pub fn judge(&self, outcomes: &Outcomes, replications: u32) -> Result<Feasibility, Diagnostic> {
-        let judge = Judge { model: self.model, outcomes, is_replicated: replications > 1 };
+        let judge = Judge {
+            model: self.model,
+            outcomes,
+            is_replicated: replications > 1,
+        };
         Ok(match judge.truth(&self.condition, true)? {
             Truth::Known(true) => Feasibility::Feasible,
             Truth::Undecided => Feasibility::Undecided,
@@ -79,7 +95,9 @@ impl<'a> Constraint<'a> {
         let figure = |side: &Side, measure: &Measure| match measure.value(self.model, outcomes) {
             Ok(Value::Number(value)) => {
                 let interval = match measure.interval(self.model, outcomes, value) {
-                    Interval::HalfWidth(_) if measure.is_unsteady(self.model, outcomes) => Interval::Unknown,
+                    Interval::HalfWidth(_) if measure.is_unsteady(self.model, outcomes) => {
+                        Interval::Unknown
+                    }
                     interval => interval,
                 };
                 Figure::number(value, interval, Scale::of(&side.notation))
@@ -88,7 +106,10 @@ impl<'a> Constraint<'a> {
             // `and` or `or` may never have reached it.
             Err(_) => Figure::Missing,
         };
-        self.sides.iter().map(|(side, measure)| (side.text.as_str().into(), figure(side, measure))).collect()
+        self.sides
+            .iter()
+            .map(|(side, measure)| (side.text.as_str().into(), figure(side, measure)))
+            .collect()
     }
 }
 
@@ -96,7 +117,11 @@ impl Condition {
     fn collect_measures<'c>(&'c mut self, measures: &mut Vec<&'c mut Measure>) {
         match self {
             Condition::Plain(_) => {}
-            Condition::Comparison { difference: measure, .. } | Condition::Other(measure) => measures.push(measure),
+            Condition::Comparison {
+                difference: measure,
+                ..
+            }
+            | Condition::Other(measure) => measures.push(measure),
             Condition::Not(inner) => inner.collect_measures(measures),
             Condition::If(parts) => {
                 for part in parts.iter_mut() {
@@ -118,12 +143,18 @@ struct Splitter<'a> {
 impl Splitter<'_> {
     fn split(&mut self, node: &Arc<Node>) -> Condition {
         match &**node {
-            Node::If { condition, then, otherwise } => {
-                Condition::If(Box::new([condition, then, otherwise].map(|part| self.split(part))))
-            }
-            Node::Call { function: Function::Not, arguments, .. } if let [inner] = &arguments[..] => {
-                Condition::Not(Box::new(self.split(inner)))
-            }
+            Node::If {
+                condition,
+                then,
+                otherwise,
+            } => Condition::If(Box::new(
+                [condition, then, otherwise].map(|part| self.split(part)),
+            )),
+            Node::Call {
+                function: Function::Not,
+                arguments,
+                ..
+            } if let [inner] = &arguments[..] => Condition::Not(Box::new(self.split(inner))),
             Node::Report { formula, .. } => self.split(formula),
             Node::Let { local, value, body } => {
                 self.bindings.push((*local, value.clone()));
@@ -131,15 +162,26 @@ impl Splitter<'_> {
                 self.bindings.pop();
                 condition
             }
-            Node::Local(local) if let Some((_, value)) = self.bindings.iter().rfind(|(own, _)| own == local) => {
+            Node::Local(local)
+                if let Some((_, value)) = self.bindings.iter().rfind(|(own, _)| own == local) =>
+            {
                 self.split(&value.clone())
             }
             Node::Constant(_)
-            | Node::Call { function: Function::Within, .. }
-            | Node::Operate { operator: Operator::Equal | Operator::NotEqual, .. } => {
-                Condition::Plain(self.formula(node.clone()))
+            | Node::Call {
+                function: Function::Within,
+                ..
             }
-            Node::Operate { operator, left, right, span } => {
+            | Node::Operate {
+                operator: Operator::Equal | Operator::NotEqual,
+                ..
+            } => Condition::Plain(self.formula(node.clone())),
+            Node::Operate {
+                operator,
+                left,
+                right,
+                span,
+            } => {
                 let difference = Node::Operate {
                     operator: Operator::Subtract,
                     left: left.clone(),
@@ -160,10 +202,18 @@ impl Splitter<'_> {
     fn formula(&self, mut node: Arc<Node>) -> Formula {
         for (local, value) in self.bindings.iter().rev() {
             if node.any(&|part| matches!(part, Node::Local(read) if read == local)) {
-                node = Node::Let { local: *local, value: value.clone(), body: node }.into();
+                node = Node::Let {
+                    local: *local,
+                    value: value.clone(),
+                    body: node,
+                }
+                .into();
             }
         }
-        Formula { node, span: self.span }
+        Formula {
+            node,
+            span: self.span,
+        }
     }
 }
 
@@ -179,14 +229,25 @@ impl Judge<'_> {
     fn truth(&self, condition: &Condition, wanted: bool) -> Result<Truth, Diagnostic> {
         Ok(match condition {
             Condition::Plain(formula) => truth_of(&self.value(formula)?),
-            Condition::Comparison { sides, operator, difference } => {
-                self.doubt_if_unsteady(self.compare(sides, *operator, difference)?, difference, wanted)
-            }
+            Condition::Comparison {
+                sides,
+                operator,
+                difference,
+            } => self.doubt_if_unsteady(
+                self.compare(sides, *operator, difference)?,
+                difference,
+                wanted,
+            ),
             Condition::Other(measure) => {
                 let value = measure.value(self.model, self.outcomes)?;
-                let mut parts = measure.parts(self.model, self.outcomes).into_iter().flatten();
+                let mut parts = measure
+                    .parts(self.model, self.outcomes)
+                    .into_iter()
+                    .flatten();
                 match truth_of(&value) {
-                    Truth::Known(_) if parts.any(|part| Some(part) != finite(&value)) => Truth::Undecided,
+                    Truth::Known(_) if parts.any(|part| Some(part) != finite(&value)) => {
+                        Truth::Undecided
+                    }
                     truth => self.doubt_if_unsteady(truth, measure, wanted),
                 }
             }
@@ -197,13 +258,17 @@ impl Judge<'_> {
             Condition::If(parts) => {
                 let [condition, then, otherwise] = &**parts;
                 match self.truth(condition, wanted)? {
-                    Truth::Known(holds) => self.truth(if holds { then } else { otherwise }, wanted)?,
+                    Truth::Known(holds) => {
+                        self.truth(if holds { then } else { otherwise }, wanted)?
+                    }
                     Truth::Missing => Truth::Missing,
                     // Either branch may be the one that makes no sense, so a fault in it stops nothing.
-                    Truth::Undecided => match (self.truth(then, wanted), self.truth(otherwise, wanted)) {
-                        (Ok(then), Ok(otherwise)) if then == otherwise => then,
-                        _ => Truth::Undecided,
-                    },
+                    Truth::Undecided => {
+                        match (self.truth(then, wanted), self.truth(otherwise, wanted)) {
+                            (Ok(then), Ok(otherwise)) if then == otherwise => then,
+                            _ => Truth::Undecided,
+                        }
+                    }
                 }
             }
         })
@@ -211,7 +276,8 @@ impl Judge<'_> {
 
     /// While loads pile up, a limit on a time or on the work in process holds only because the run ended.
     fn doubt_if_unsteady(&self, truth: Truth, measure: &Measure, wanted: bool) -> Truth {
-        let is_doubtful = truth == Truth::Known(wanted) && measure.is_unsteady(self.model, self.outcomes);
+        let is_doubtful =
+            truth == Truth::Known(wanted) && measure.is_unsteady(self.model, self.outcomes);
         if is_doubtful { Truth::Undecided } else { truth }
     }
 
@@ -219,19 +285,31 @@ impl Judge<'_> {
         judge(self.model, &self.outcomes.whole, formula)
     }
 
-    fn compare(&self, sides: &[Formula; 2], operator: Operator, difference: &Measure) -> Result<Truth, Diagnostic> {
+    fn compare(
+        &self,
+        sides: &[Formula; 2],
+        operator: Operator,
+        difference: &Measure,
+    ) -> Result<Truth, Diagnostic> {
         let left = self.value(&sides[0])?;
         let right = self.value(&sides[1])?;
         let (Some(left), Some(right)) = (finite(&left), finite(&right)) else {
-            return Ok(operator.apply(&left, &right).map_or(Truth::Missing, |value| truth_of(&value)));
+            return Ok(operator
+                .apply(&left, &right)
+                .map_or(Truth::Missing, |value| truth_of(&value)));
         };
         let half_width = match difference.interval(self.model, self.outcomes, left - right) {
             Interval::HalfWidth(half_width) => half_width,
             Interval::Unknown if self.is_replicated => return Ok(Truth::Undecided),
             Interval::Unknown | Interval::Extreme => 0.0,
         };
-        let [low, high] = [left - half_width, left + half_width].map(|end| operator.compare(end, right) == Some(true));
-        Ok(if low == high { Truth::Known(low) } else { Truth::Undecided })
+        let [low, high] = [left - half_width, left + half_width]
+            .map(|end| operator.compare(end, right) == Some(true));
+        Ok(if low == high {
+            Truth::Known(low)
+        } else {
+            Truth::Undecided
+        })
     }
 }
 

@@ -42,7 +42,12 @@ pub struct Estimate {
 impl Estimate {
     /// One with no interval.
     pub fn exact(mean: f64, scale: Scale) -> Estimate {
-        Estimate { mean, half_width: None, scale, is_extreme: false }
+        Estimate {
+            mean,
+            half_width: None,
+            scale,
+            is_extreme: false,
+        }
     }
 }
 
@@ -58,7 +63,9 @@ pub enum Scale {
 impl Scale {
     pub fn of(notation: &Notation) -> Scale {
         match notation {
-            Notation::Quantity { unit: Some(unit), .. } => Scale::Chosen(unit.clone()),
+            Notation::Quantity {
+                unit: Some(unit), ..
+            } => Scale::Chosen(unit.clone()),
             Notation::Quantity { dimension, .. } => Scale::Natural(*dimension),
             _ => Scale::Natural(Dimension::NONE),
         }
@@ -98,7 +105,13 @@ impl TryFrom<String> for Scale {
     type Error = String;
 
     fn try_from(text: String) -> Result<Scale, String> {
-        let unit = |text: &str| if text.is_empty() { Some(Unit::si(Dimension::NONE)) } else { Unit::parse(text) };
+        let unit = |text: &str| {
+            if text.is_empty() {
+                Some(Unit::si(Dimension::NONE))
+            } else {
+                Unit::parse(text)
+            }
+        };
         let scale = match text.strip_prefix("as ") {
             Some(chosen) => unit(chosen).map(Scale::Chosen),
             None => unit(&text).map(|unit| Scale::Natural(unit.dimension())),
@@ -113,25 +126,43 @@ impl Figure {
     }
 
     pub(super) fn of_series(model: &Model, series: &Series, notation: &Notation) -> Figure {
-        Naming { model, scale: &|path| scale_within(notation, path) }.figure(series, &mut Vec::new())
+        Naming {
+            model,
+            scale: &|path| scale_within(notation, path),
+        }
+        .figure(series, &mut Vec::new())
     }
 
     /// The results of an element of this kind, or of `total`. A tally's values are written as `tallied`.
-    pub(super) fn of_results(model: &Model, series: &Series, kind: &str, tallied: &Notation) -> Figures {
+    pub(super) fn of_results(
+        model: &Model,
+        series: &Series,
+        kind: &str,
+        tallied: &Notation,
+    ) -> Figures {
         let percent = Scale::percent();
-        let scale = |path: &[&str]| match catalog::result_at(kind, path).and_then(catalog::Outcome::measure) {
+        let scale = |path: &[&str]| match catalog::result_at(kind, path)
+            .and_then(catalog::Outcome::measure)
+        {
             Some(Measure::Tallied) => Scale::of(tallied),
             Some(Measure::Share) => percent.clone(),
             measure => Scale::Natural(measure.and_then(Measure::dimension).unwrap_or_default()),
         };
-        match (Naming { model, scale: &scale }).figure(series, &mut Vec::new()) {
+        match (Naming {
+            model,
+            scale: &scale,
+        })
+        .figure(series, &mut Vec::new())
+        {
             Figure::Record(figures) => figures,
             _ => Figures::new(),
         }
     }
 
     fn of_number(number: &Number, scale: Scale) -> Figure {
-        number.value().map_or(Figure::Missing, |value| Figure::number(value, number.interval(), scale))
+        number.value().map_or(Figure::Missing, |value| {
+            Figure::number(value, number.interval(), scale)
+        })
     }
 
     pub(super) fn number(mean: f64, interval: Interval, scale: Scale) -> Figure {
@@ -139,29 +170,49 @@ impl Figure {
             return Figure::Text(show_number(mean, 1));
         }
         let is_extreme = interval == Interval::Extreme;
-        Figure::Number(Estimate { mean, half_width: interval.half_width(), scale, is_extreme })
+        Figure::Number(Estimate {
+            mean,
+            half_width: interval.half_width(),
+            scale,
+            is_extreme,
+        })
     }
 
     /// What lies at a path such as `wait.mean`, where no name holds a dot.
     pub fn at(&self, path: &str) -> Option<&Figure> {
-        path.split('.').try_fold(self, |figure, name| figure.fields()?.get(name))
+        path.split('.')
+            .try_fold(self, |figure, name| figure.fields()?.get(name))
     }
 
     pub fn fields(&self) -> Option<&Figures> {
-        if let Figure::Record(fields) = self { Some(fields) } else { None }
+        if let Figure::Record(fields) = self {
+            Some(fields)
+        } else {
+            None
+        }
     }
 
     pub fn estimate(&self) -> Option<&Estimate> {
-        if let Figure::Number(estimate) = self { Some(estimate) } else { None }
+        if let Figure::Number(estimate) = self {
+            Some(estimate)
+        } else {
+            None
+        }
     }
 
     pub fn text(&self) -> Option<&str> {
-        if let Figure::Text(text) = self { Some(text) } else { None }
+        if let Figure::Text(text) = self {
+            Some(text)
+        } else {
+            None
+        }
     }
 
     /// The number at a path, or 0 where there is none.
     pub fn mean_at(&self, path: &str) -> f64 {
-        self.at(path).and_then(Figure::estimate).map_or(0.0, |estimate| estimate.mean)
+        self.at(path)
+            .and_then(Figure::estimate)
+            .map_or(0.0, |estimate| estimate.mean)
     }
 }
 
@@ -170,7 +221,10 @@ fn scale_within(notation: &Notation, path: &[&str]) -> Scale {
         (Notation::List(item), [_, rest @ ..]) => scale_within(item, rest),
         (Notation::Record(fields), [name, rest @ ..]) => {
             let field = fields.iter().find(|(field, _)| field == name);
-            scale_within(field.map_or(&Notation::Plain, |(_, notation)| notation), rest)
+            scale_within(
+                field.map_or(&Notation::Plain, |(_, notation)| notation),
+                rest,
+            )
         }
         _ => Scale::of(notation),
     }
@@ -191,31 +245,49 @@ impl Naming<'_> {
             figure
         };
         match series {
-            Series::List(items) => Figure::List(items.iter().map(|item| within("", item)).collect()),
-            Series::Record(fields) => {
-                Figure::Record(fields.iter().map(|(name, field)| (name.clone(), within(name, field))).collect())
+            Series::List(items) => {
+                Figure::List(items.iter().map(|item| within("", item)).collect())
             }
+            Series::Record(fields) => Figure::Record(
+                fields
+                    .iter()
+                    .map(|(name, field)| (name.clone(), within(name, field)))
+                    .collect(),
+            ),
             Series::Number(number) => Figure::of_number(number, (self.scale)(path)),
-            Series::Vector(axes) => {
-                Figure::List(axes.iter().map(|axis| Figure::of_number(axis, (self.scale)(path))).collect())
+            Series::Vector(axes) => Figure::List(
+                axes.iter()
+                    .map(|axis| Figure::of_number(axis, (self.scale)(path)))
+                    .collect(),
+            ),
+            Series::Empty | Series::Mesh(..) | Series::Votes(_) => {
+                self.without_mean(&series.value(), path)
             }
-            Series::Empty | Series::Mesh(..) | Series::Votes(_) => self.without_mean(&series.value(), path),
         }
     }
 
     fn without_mean(&self, value: &Value, path: &[&str]) -> Figure {
-        let name = |element: &ElementId| Figure::Text(self.model.elements[element.index()].name.clone());
+        let name =
+            |element: &ElementId| Figure::Text(self.model.elements[element.index()].name.clone());
         let number = |number: f64| Figure::number(number, Interval::Unknown, (self.scale)(path));
         match value {
             Value::Bool(truth) => Figure::Truth(*truth),
             Value::Text(text) => Figure::Text(text.to_string()),
             Value::Element(element) => name(element),
-            Value::Thing(thing) => Figure::Text(self.model.scene.things[thing.index()].name.clone()),
-            Value::Any(elements) => Figure::List(elements.iter().map(name).collect()),
-            Value::LoadType(load_type) => Figure::Text(self.model.load_types[load_type.index()].name.clone()),
-            Value::Range(range) => {
-                Figure::Record([("start".into(), number(range.start)), ("end".into(), number(range.end))].into())
+            Value::Thing(thing) => {
+                Figure::Text(self.model.scene.things[thing.index()].name.clone())
             }
+            Value::Any(elements) => Figure::List(elements.iter().map(name).collect()),
+            Value::LoadType(load_type) => {
+                Figure::Text(self.model.load_types[load_type.index()].name.clone())
+            }
+            Value::Range(range) => Figure::Record(
+                [
+                    ("start".into(), number(range.start)),
+                    ("end".into(), number(range.end)),
+                ]
+                .into(),
+            ),
             _ => Figure::Missing,
         }
     }

@@ -6,7 +6,9 @@ use std::num::NonZeroUsize;
 use diorama_base::diagnostic::Diagnostic;
 use diorama_base::source::Span;
 use diorama_engine::{Outcome, judge, most_threads};
-use diorama_ir::{Element, Expect, Kind, Model, Notation, Param, Role, Side, Time, Timing, Value, WhenBlocked};
+use diorama_ir::{
+    Element, Expect, Kind, Model, Notation, Param, Role, Side, Time, Timing, Value, WhenBlocked,
+};
 use serde::{Deserialize, Serialize};
 
 use super::average::Average;
@@ -91,8 +93,13 @@ impl Results {
 
     /// Nothing, for a model without elements that have results, or with only bulk material.
     pub fn total(&self) -> Option<&Figure> {
-        let mut kinds = self.elements.values().filter_map(|results| results.at("kind")?.text());
-        self.elements.get("total").filter(|_| kinds.any(|kind| !matches!(kind, "inlet" | "outlet")))
+        let mut kinds = self
+            .elements
+            .values()
+            .filter_map(|results| results.at("kind")?.text());
+        self.elements
+            .get("total")
+            .filter(|_| kinds.any(|kind| !matches!(kind, "inlet" | "outlet")))
     }
 }
 
@@ -111,13 +118,22 @@ pub fn run(
 ) -> Result<Findings, Diagnostic> {
     let threads = (cores(jobs) / most_replications(model)).max(1);
     on_threads(jobs, most_tasks(model), || {
-        let Measured { results, outcomes, servers, warnings } = measure(model, &mut [], tracer, threads, monitor)?;
+        let Measured {
+            results,
+            outcomes,
+            servers,
+            warnings,
+        } = measure(model, &mut [], tracer, threads, monitor)?;
         let means = outcomes.whole;
         let unfinished = match results.growth {
             Some(_) => Unfinished::find(&results.as_run(model), monitor)?,
             None => None,
         };
-        let verdicts = model.expects.iter().map(|expect| verdict(model, &means, expect)).collect::<Result<_, _>>()?;
+        let verdicts = model
+            .expects
+            .iter()
+            .map(|expect| verdict(model, &means, expect))
+            .collect::<Result<_, _>>()?;
         Ok(Findings {
             params: params(model, &model.params),
             results,
@@ -135,7 +151,9 @@ pub fn run(
 /// Beside timed arrivals, a source that always has a load ready is taken for a supply of parts or pallets, if a combiner
 /// or a gate can hold those back.
 fn is_paced(model: &Model) -> bool {
-    let (mut has_arrivals, mut has_supply, mut holds_back) = (false, false, false);
+    let mut has_arrivals = false;
+    let mut has_supply = false;
+    let mut holds_back = false;
     for element in &model.elements {
         match &element.kind {
             Kind::Source(source) => match source.timing {
@@ -154,12 +172,25 @@ fn is_paced(model: &Model) -> bool {
 
 /// How many threads a run can keep busy.
 pub(super) fn most_tasks(model: &Model) -> usize {
-    let pilots = if model.run.finds_warmup { warmup::PILOTS as usize } else { 1 };
-    most_replications(model).max(pilots).saturating_mul(most_threads(model))
+    let pilots = if model.run.finds_warmup {
+        warmup::PILOTS as usize
+    } else {
+        1
+    };
+    most_replications(model)
+        .max(pilots)
+        .saturating_mul(most_threads(model))
 }
 
 pub(super) fn most_replications(model: &Model) -> usize {
-    model.run.replications.max(if model.run.precision.is_some() { precision::MOST } else { 1 }) as usize
+    model
+        .run
+        .replications
+        .max(if model.run.precision.is_some() {
+            precision::MOST
+        } else {
+            1
+        }) as usize
 }
 
 pub(super) struct Measured {
@@ -187,25 +218,60 @@ pub(super) fn measure(
     pool.close(&outcomes);
     let average = &pool.all;
     warnings.extend(shortfall);
-    warnings.extend(average.negative_times.iter().map(|(span, count)| negative_times(*span, *count)));
+    warnings.extend(
+        average
+            .negative_times
+            .iter()
+            .map(|(span, count)| negative_times(*span, *count)),
+    );
     warnings.extend(average.warnings.values().cloned());
-    warnings.extend(average.crowding.map(|(count, node)| crowded(count, &model.elements[node.index()])));
+    warnings.extend(
+        average
+            .crowding
+            .map(|(count, node)| crowded(count, &model.elements[node.index()])),
+    );
     let results = results(&model, average, outcomes.growth.clone());
-    warnings.extend(model.elements.iter().filter_map(|element| of_inlet(element, &results)));
-    Ok(Measured { results, outcomes, servers: pool.servers, warnings })
+    warnings.extend(
+        model
+            .elements
+            .iter()
+            .filter_map(|element| of_inlet(element, &results)),
+    );
+    Ok(Measured {
+        results,
+        outcomes,
+        servers: pool.servers,
+        warnings,
+    })
 }
 
 /// What has gone wrong at an inlet.
 fn of_inlet(element: &Element, results: &Results) -> Option<Diagnostic> {
     let name = element.name.as_str();
-    let own = results.elements.get(name).filter(|_| matches!(element.kind, Kind::Inlet(_)))?;
+    let own = results
+        .elements
+        .get(name)
+        .filter(|_| matches!(element.kind, Kind::Inlet(_)))?;
     let lost = (own.mean_at("lost.count") * f64::from(results.run.replications)).round();
     let warning = if lost > 0.0 {
-        let bodies = if lost == 1.0 { "1 body".to_owned() } else { format!("{lost} bodies") };
-        let runs = if results.run.replications > 1 { ", over all replications" } else { "" };
-        Diagnostic::warning("lost", format!("{bodies} from `{name}` fell out of the world{runs}"))
-            .help("catch them with a floor or an outlet; the replay shows where they go")
-    } else if own.mean_at("count") + own.mean_at("remaining.count") == 0.0 && own.mean_at("blocked") > 0.0 {
+        let bodies = if lost == 1.0 {
+            "1 body".to_owned()
+        } else {
+            format!("{lost} bodies")
+        };
+        let runs = if results.run.replications > 1 {
+            ", over all replications"
+        } else {
+            ""
+        };
+        Diagnostic::warning(
+            "lost",
+            format!("{bodies} from `{name}` fell out of the world{runs}"),
+        )
+        .help("catch them with a floor or an outlet; the replay shows where they go")
+    } else if own.mean_at("count") + own.mean_at("remaining.count") == 0.0
+        && own.mean_at("blocked") > 0.0
+    {
         Diagnostic::warning("no_room", format!("`{name}` had no room for a single body"))
             .help("a new body may overlap no other; move the inlet clear of what is there, or widen its `size`")
     } else {
@@ -215,44 +281,78 @@ fn of_inlet(element: &Element, results: &Results) -> Option<Diagnostic> {
 }
 
 fn negative_times(formula: Span, count: u64) -> Diagnostic {
-    let how_often = if count == 1 { "once".to_owned() } else { format!("{count} times") };
-    Diagnostic::warning("negative", format!("a time came out negative {how_often}, and counted as 0"))
-        .label(formula, "in this formula")
-        .help("`lognormal` and `gamma` are never negative; `max(0, …)` says that it is meant")
+    let how_often = if count == 1 {
+        "once".to_owned()
+    } else {
+        format!("{count} times")
+    };
+    Diagnostic::warning(
+        "negative",
+        format!("a time came out negative {how_often}, and counted as 0"),
+    )
+    .label(formula, "in this formula")
+    .help("`lognormal` and `gamma` are never negative; `max(0, …)` says that it is meant")
 }
 
 fn results(model: &Model, average: &Average, growth: Option<Growth>) -> Results {
     let total = Figure::of_results(model, &average.total, "total", &Notation::Plain);
     let mut elements = Figures::from([("total".into(), Figure::Record(total))]);
     for (element, series) in model.elements.iter().zip(&average.results) {
-        let tallied = if let Kind::Tally(tally) = &element.kind { &tally.notation } else { &Notation::Plain };
+        let tallied = if let Kind::Tally(tally) = &element.kind {
+            &tally.notation
+        } else {
+            &Notation::Plain
+        };
         let mut figures = Figure::of_results(model, series, element.kind.name(), tallied);
         if !figures.is_empty() {
-            figures.shift_insert(0, "kind".into(), Figure::Text(element.kind.name().to_owned()));
+            figures.shift_insert(
+                0,
+                "kind".into(),
+                Figure::Text(element.kind.name().to_owned()),
+            );
             elements.insert(element.name.as_str().into(), Figure::Record(figures));
         }
     }
     let reports = model.reports.iter().zip(&average.reports);
-    let reports = reports
-        .map(|(report, series)| (report.name.as_str().into(), Figure::of_series(model, series, &report.notation)));
+    let reports = reports.map(|(report, series)| {
+        (
+            report.name.as_str().into(),
+            Figure::of_series(model, series, &report.notation),
+        )
+    });
     let run = Settings {
         duration: model.run.duration.map(|duration| duration.seconds()),
         warmup: model.run.warmup.seconds(),
         warmup_is_auto: model.run.finds_warmup,
         seed: model.run.seed,
         replications: average.replications,
-        precision: model.run.precision.as_ref().map(|precision| precision.share),
+        precision: model
+            .run
+            .precision
+            .as_ref()
+            .map(|precision| precision.share),
     };
     let closed = Checkpoint::of(model).map(|checkpoint| checkpoint.closed(model, &elements));
-    Results { run, elements, reports: reports.collect(), growth, closed }
+    Results {
+        run,
+        elements,
+        reports: reports.collect(),
+        growth,
+        closed,
+    }
 }
 
 pub(super) fn params<'a>(model: &Model, params: impl IntoIterator<Item = &'a Param>) -> Figures {
     let figure = |param: &Param| match &param.value {
-        Value::List(items) if items.len() > LONGEST_PARAM => Figure::Text(format!("{} values", items.len())),
+        Value::List(items) if items.len() > LONGEST_PARAM => {
+            Figure::Text(format!("{} values", items.len()))
+        }
         value => Figure::of_value(model, value, &param.notation),
     };
-    params.into_iter().map(|param| (param.name.as_str().into(), figure(param))).collect()
+    params
+        .into_iter()
+        .map(|param| (param.name.as_str().into(), figure(param)))
+        .collect()
 }
 
 fn verdict(model: &Model, means: &Outcome, expect: &Expect) -> Result<Verdict, Diagnostic> {
@@ -260,14 +360,32 @@ fn verdict(model: &Model, means: &Outcome, expect: &Expect) -> Result<Verdict, D
     // A side that `and` or `or` never reached may have no value.
     let shown = |side: &Side| {
         let value = judge(model, means, &side.formula).ok()?;
-        Some((side.text.clone(), Figure::of_value(model, &value, &side.notation)))
+        Some((
+            side.text.clone(),
+            Figure::of_value(model, &value, &side.notation),
+        ))
     };
-    let sides = if passed { Vec::new() } else { expect.sides.iter().filter_map(shown).collect() };
-    Ok(Verdict { text: expect.text.clone(), line: expect.line, span: expect.condition.span, passed, sides })
+    let sides = if passed {
+        Vec::new()
+    } else {
+        expect.sides.iter().filter_map(shown).collect()
+    };
+    Ok(Verdict {
+        text: expect.text.clone(),
+        line: expect.line,
+        span: expect.condition.span,
+        passed,
+        sides,
+    })
 }
 
 fn crowded(count: u32, node: &Element) -> Diagnostic {
-    let message = format!("{count} vehicles handled loads or charged at `{}` at once", node.name);
+    let message = format!(
+        "{count} vehicles handled loads or charged at `{}` at once",
+        node.name
+    );
     let help = "vehicles take no room; give the node a `capacity` that says how many fit";
-    Diagnostic::warning("crowded", message).label(node.span, "").help(help)
+    Diagnostic::warning("crowded", message)
+        .label(node.span, "")
+        .help(help)
 }

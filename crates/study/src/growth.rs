@@ -52,14 +52,22 @@ pub(super) struct Levels {
 
 impl Levels {
     /// Runs a replication through its span, if it has a warm-up and a duration.
-    pub fn follow(model: &Model, simulation: &mut Simulation) -> Result<Option<Levels>, Diagnostic> {
+    pub fn follow(
+        model: &Model,
+        simulation: &mut Simulation,
+    ) -> Result<Option<Levels>, Diagnostic> {
         let run = &model.run;
         let has_warmup = run.finds_warmup || run.warmup > Time::ZERO;
-        let Some(duration) = run.duration.filter(|duration| has_warmup && duration.0 >= PARTS as u64) else {
+        let Some(duration) = run
+            .duration
+            .filter(|duration| has_warmup && duration.0 >= PARTS as u64)
+        else {
             return Ok(None);
         };
         let contents = |simulation: &Simulation| -> Vec<i64> {
-            (0..model.elements.len() as u32).map(|element| simulation.content(ElementId(element)).into()).collect()
+            (0..model.elements.len() as u32)
+                .map(|element| simulation.content(ElementId(element)).into())
+                .collect()
         };
         simulation.run_until(run.warmup)?;
         let at_start = contents(simulation);
@@ -68,12 +76,18 @@ impl Levels {
         for (part, number) in parts.iter_mut().zip(1..) {
             let from = simulation.now();
             let area = simulation.wip_area();
-            simulation.run_until(run.warmup + Time((u128::from(duration.0) * number / PARTS as u128) as u64))?;
+            simulation.run_until(
+                run.warmup + Time((u128::from(duration.0) * number / PARTS as u128) as u64),
+            )?;
             *part = (simulation.wip_area() - area) / (simulation.now() - from).seconds();
         }
         Ok(Some(Levels {
             parts,
-            gains: contents(simulation).iter().zip(at_start).map(|(end, start)| end - start).collect(),
+            gains: contents(simulation)
+                .iter()
+                .zip(at_start)
+                .map(|(end, start)| end - start)
+                .collect(),
             gain: i64::from(simulation.wip()) - wip_at_start,
             swing: f64::from(simulation.most_wip()) - parts[PARTS - 1],
         }))
@@ -106,20 +120,32 @@ impl Trend {
     }
 
     /// Nothing, unless the work in process grows. `draws` tells whether the model has any noise.
-    pub fn growth(&self, model: &Model, all: &Average, draws: impl FnOnce() -> bool) -> Option<Growth> {
+    pub fn growth(
+        &self,
+        model: &Model,
+        all: &Average,
+        draws: impl FnOnce() -> bool,
+    ) -> Option<Growth> {
         let curve = self.parts.map(|part| part.mean().unwrap_or_default());
         let rise = self.rises.mean()?;
         let gain = self.gain.mean()?;
         // Loads that gather and then go all at once, as for a daily truck, rise too. They swing by as much, or are
         // gone at the end.
         let is_pile = rise >= LEAST_RISE && gain >= rise / 2.0 && rise > self.swing.mean()?;
-        if !(is_pile && rises_throughout(&curve, rise) && (self.exceeds_noise(&curve, rise) || !draws())) {
+        if !(is_pile
+            && rises_throughout(&curve, rise)
+            && (self.exceeds_noise(&curve, rise) || !draws()))
+        {
             return None;
         }
         let seconds = model.run.duration?.seconds();
         let created = all.total.at(&["created"])?.number()?.value()?;
         let arrivals = created.max(gain) / seconds;
-        Some(Growth { piles: self.piles(model, seconds), arrivals, departures: arrivals - gain / seconds })
+        Some(Growth {
+            piles: self.piles(model, seconds),
+            arrivals,
+            departures: arrivals - gain / seconds,
+        })
     }
 
     fn exceeds_noise(&self, curve: &[f64; PARTS], rise: f64) -> bool {
@@ -134,10 +160,16 @@ impl Trend {
     fn piles(&self, model: &Model, seconds: f64) -> Vec<(String, f64)> {
         let most = self.gains.iter().copied().max().unwrap_or(0).max(1) as f64;
         let gains = model.elements.iter().zip(&self.gains);
-        let mut piles: Vec<_> = gains.filter(|(_, gain)| **gain as f64 >= PILE_SHARE * most).collect();
+        let mut piles: Vec<_> = gains
+            .filter(|(_, gain)| **gain as f64 >= PILE_SHARE * most)
+            .collect();
         piles.sort_by_key(|(_, gain)| std::cmp::Reverse(**gain));
         let per_second = |gain: i64| gain as f64 / f64::from(self.rises.count()) / seconds;
-        piles.iter().take(MOST_PILES).map(|(element, gain)| (element.name.clone(), per_second(**gain))).collect()
+        piles
+            .iter()
+            .take(MOST_PILES)
+            .map(|(element, gain)| (element.name.clone(), per_second(**gain)))
+            .collect()
     }
 }
 
@@ -148,19 +180,29 @@ fn offsets() -> impl Iterator<Item = f64> {
 
 /// By how much the least-squares line through the levels rises over the span.
 fn rise(levels: &[f64; PARTS]) -> f64 {
-    let moment: f64 = offsets().zip(levels).map(|(offset, level)| offset * level).sum();
+    let moment: f64 = offsets()
+        .zip(levels)
+        .map(|(offset, level)| offset * level)
+        .sum();
     moment / offsets().map(|offset| offset * offset).sum::<f64>()
 }
 
 /// The root mean square distance of the levels from that line.
 fn scatter(levels: &[f64; PARTS], rise: f64) -> f64 {
-    let residuals: Moments = offsets().zip(levels).map(|(offset, level)| level - rise * offset).collect();
+    let residuals: Moments = offsets()
+        .zip(levels)
+        .map(|(offset, level)| level - rise * offset)
+        .collect();
     (residuals.squared_error() * PARTS as f64).sqrt()
 }
 
 /// Whether each quarter of the span is above the one before, by a quarter of what the line gives it.
 fn rises_throughout(levels: &[f64; PARTS], rise: f64) -> bool {
-    let quarters: Vec<f64> =
-        levels.chunks(PARTS / 4).map(|part| part.iter().sum::<f64>() / part.len() as f64).collect();
-    quarters.windows(2).all(|pair| pair[1] - pair[0] >= rise / 16.0)
+    let quarters: Vec<f64> = levels
+        .chunks(PARTS / 4)
+        .map(|part| part.iter().sum::<f64>() / part.len() as f64)
+        .collect();
+    quarters
+        .windows(2)
+        .all(|pair| pair[1] - pair[0] >= rise / 16.0)
 }

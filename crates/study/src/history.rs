@@ -46,15 +46,30 @@ pub struct Output {
 impl History {
     /// `elapsed` is about how long the measured span is.
     pub fn record(model: &Model, elapsed: f64, monitor: &Monitor) -> Result<History, Diagnostic> {
-        on_threads(None, 1, || follow(model, Time::from_seconds(round_time(elapsed / STEPS)), monitor))?
+        on_threads(None, 1, || {
+            follow(
+                model,
+                Time::from_seconds(round_time(elapsed / STEPS)),
+                monitor,
+            )
+        })?
     }
 
     /// All types together.
     pub fn all_delivered(&self) -> Output {
-        let done = (0..self.steps.len()).map(|step| self.delivered.iter().map(|output| output.done[step]).sum());
-        let mut lead_times: Vec<_> = self.delivered.iter().flat_map(|output| &output.lead_times).copied().collect();
+        let done = (0..self.steps.len())
+            .map(|step| self.delivered.iter().map(|output| output.done[step]).sum());
+        let mut lead_times: Vec<_> = self
+            .delivered
+            .iter()
+            .flat_map(|output| &output.lead_times)
+            .copied()
+            .collect();
         lead_times.sort_by(|a, b| a.0.total_cmp(&b.0));
-        Output { done: done.collect(), lead_times }
+        Output {
+            done: done.collect(),
+            lead_times,
+        }
     }
 }
 
@@ -63,9 +78,13 @@ fn follow(model: &Model, step: Time, monitor: &Monitor) -> Result<History, Diagn
     let mut moves = HashMap::new();
     let mut travelling = HashMap::new();
     let mut has_dropped_route = vec![false; model.elements.len()];
-    model.routes.iter().for_each(|route| has_dropped_route[route.from.index()] |= route.dropped);
+    for route in model.routes.iter() {
+        has_dropped_route[route.from.index()] |= route.dropped;
+    }
     let mut trace = |row: TraceRow| {
-        let (Some((load, _)), kind) = (row.load, &model.elements[row.element.index()].kind) else { return };
+        let (Some((load, _)), kind) = (row.load, &model.elements[row.element.index()].kind) else {
+            return;
+        };
         let counts = u64::from(row.time > warmup || warmup == Time::ZERO);
         match (row.event, kind) {
             (_, Kind::Vehicle(_)) | ("leave", Kind::Sink) | ("enter", Kind::Outlet(_)) => {}
@@ -76,7 +95,9 @@ fn follow(model: &Model, step: Time, monitor: &Monitor) -> Result<History, Diagn
                 }
             }
             ("leave", _) => _ = travelling.insert(load, row.element),
-            ("drop", _) if has_dropped_route[row.element.index()] => _ = travelling.insert(load, row.element),
+            ("drop", _) if has_dropped_route[row.element.index()] => {
+                _ = travelling.insert(load, row.element)
+            }
             ("enter", _) => {
                 if let Some(from) = travelling.remove(&load) {
                     *moves.entry((from, row.element)).or_default() += counts;
@@ -85,9 +106,17 @@ fn follow(model: &Model, step: Time, monitor: &Monitor) -> Result<History, Diagn
             _ => {}
         }
     };
-    let (plan, progress) = (Plan::new(model), |now| monitor.hear(now));
-    let mut simulation =
-        Simulation::new(&plan, 0, Watch { trace: Some(&mut trace), progress: Some(&progress), claim_memory: None });
+    let plan = Plan::new(model);
+    let progress = |now| monitor.hear(now);
+    let mut simulation = Simulation::new(
+        &plan,
+        0,
+        Watch {
+            trace: Some(&mut trace),
+            progress: Some(&progress),
+            claim_memory: None,
+        },
+    );
     simulation.run_until(warmup)?;
     let history = step_through(model, &mut simulation, step)?;
     drop(simulation);
@@ -95,21 +124,39 @@ fn follow(model: &Model, step: Time, monitor: &Monitor) -> Result<History, Diagn
 }
 
 /// From the end of the warm-up.
-fn step_through(model: &Model, simulation: &mut Simulation, step: Time) -> Result<History, Diagnostic> {
+fn step_through(
+    model: &Model,
+    simulation: &mut Simulation,
+    step: Time,
+) -> Result<History, Diagnostic> {
     let checkpoint = Checkpoint::of(model);
     let types = || (0..).map(LoadTypeId);
-    let mut history = History { delivered: vec![Output::default(); model.load_types.len()], ..History::default() };
+    let mut history = History {
+        delivered: vec![Output::default(); model.load_types.len()],
+        ..History::default()
+    };
     let mut area = 0.0;
     while !simulation.has_ended() && history.steps.len() < MOST_STEPS {
         let from = simulation.now();
         simulation.run_until(from + step)?;
         let added = simulation.wip_area() - std::mem::replace(&mut area, simulation.wip_area());
-        let (from, to) = (from.seconds(), simulation.now().seconds());
+        let from = from.seconds();
+        let to = simulation.now().seconds();
         if to > from {
-            history.steps.push(Step { from, to, wip: added / (to - from) });
-            history.passed.extend(checkpoint.as_ref().map(|checkpoint| simulation.departures(checkpoint.element)));
+            history.steps.push(Step {
+                from,
+                to,
+                wip: added / (to - from),
+            });
+            history.passed.extend(
+                checkpoint
+                    .as_ref()
+                    .map(|checkpoint| simulation.departures(checkpoint.element)),
+            );
             for (load_type, output) in types().zip(&mut history.delivered) {
-                output.done.push(simulation.delivered(load_type).map(Spread::count).sum());
+                output
+                    .done
+                    .push(simulation.delivered(load_type).map(Spread::count).sum());
             }
         }
     }
@@ -117,7 +164,9 @@ fn step_through(model: &Model, simulation: &mut Simulation, step: Time) -> Resul
     for (load_type, output) in types().zip(&mut history.delivered) {
         into_differences(&mut output.done);
         let leads = simulation.delivered(load_type).flat_map(Spread::values);
-        output.lead_times = leads.map(|(nanoseconds, count)| (nanoseconds / 1e9, count)).collect();
+        output.lead_times = leads
+            .map(|(nanoseconds, count)| (nanoseconds / 1e9, count))
+            .collect();
         output.lead_times.sort_by(|a, b| a.0.total_cmp(&b.0));
     }
     Ok(history)
@@ -133,9 +182,18 @@ fn into_differences(counts: &mut [u64]) {
 
 /// The least round length on a clock that is no shorter.
 fn round_time(seconds: f64) -> f64 {
-    const ROUND: [u32; 17] = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14_400, 28_800, 43_200];
-    let round = ROUND.into_iter().map(f64::from).find(|round| *round >= seconds);
-    if seconds < 0.5 { seconds.max(1e-9) } else { round.unwrap_or((seconds / 86_400.0).ceil() * 86_400.0) }
+    const ROUND: [u32; 17] = [
+        1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14_400, 28_800, 43_200,
+    ];
+    let round = ROUND
+        .into_iter()
+        .map(f64::from)
+        .find(|round| *round >= seconds);
+    if seconds < 0.5 {
+        seconds.max(1e-9)
+    } else {
+        round.unwrap_or((seconds / 86_400.0).ceil() * 86_400.0)
+    }
 }
 
 #[cfg(test)]
@@ -152,10 +210,21 @@ mod tests {
         let text =
             "source parts { every: 10 s }\nstation press { time: 4 s, dispatch: \"round_robin\" }\nsink a\nsink b
             parts -> press -> [a, b]\nrun { warmup: 1 min, duration: 1 h }";
-        let model = compile(&Memory::default().with("m", text), Path::new("m"), &Overrides::default()).model.unwrap();
+        let model = compile(
+            &Memory::default().with("m", text),
+            Path::new("m"),
+            &Overrides::default(),
+        )
+        .model
+        .unwrap();
         let history = History::record(&model, 3600.0, &Monitor::default()).unwrap();
         assert_eq!((history.steps.len(), history.steps[0].from), (60, 60.0));
-        assert!(history.steps.iter().all(|step| (step.wip - 0.4).abs() < 1e-9));
+        assert!(
+            history
+                .steps
+                .iter()
+                .all(|step| (step.wip - 0.4).abs() < 1e-9)
+        );
         let output = history.all_delivered();
         assert_eq!(output.done, [6; 60]);
         assert_eq!(output.lead_times, [(4.0, 1); 360]);

@@ -20,7 +20,12 @@ pub(super) struct Measure {
 
 impl Measure {
     pub fn new(model: &Model, formula: Formula) -> Measure {
-        Measure { basis: basis(model, &formula.node), formula, values: Vec::new(), fault: None }
+        Measure {
+            basis: basis(model, &formula.node),
+            formula,
+            values: Vec::new(),
+            fault: None,
+        }
     }
 
     pub fn add(&mut self, model: &Model, replication: &Outcome) {
@@ -35,9 +40,11 @@ impl Measure {
     pub fn parts(&self, model: &Model, outcomes: &Outcomes) -> Vec<Option<f64>> {
         match self.basis {
             Basis::Replications => self.values.clone(),
-            Basis::Groups | Basis::Extremes => {
-                outcomes.groups.iter().map(|group| finite(&judge(model, group, &self.formula).ok()?)).collect()
-            }
+            Basis::Groups | Basis::Extremes => outcomes
+                .groups
+                .iter()
+                .map(|group| finite(&judge(model, group, &self.formula).ok()?))
+                .collect(),
         }
     }
 
@@ -46,7 +53,8 @@ impl Measure {
         if let Some(fault) = &self.fault {
             return Err(fault.clone());
         }
-        Ok((self.basis == Basis::Replications).then(|| self.values.iter().flatten().copied().collect()))
+        Ok((self.basis == Basis::Replications)
+            .then(|| self.values.iter().flatten().copied().collect()))
     }
 
     /// Its value on the results of the whole run, as an `expect` would see it.
@@ -56,7 +64,12 @@ impl Measure {
 
     /// The interval of that value.
     pub fn interval(&self, model: &Model, outcomes: &Outcomes, value: f64) -> Interval {
-        let parts = || self.parts(model, outcomes).into_iter().flatten().collect::<Moments>();
+        let parts = || {
+            self.parts(model, outcomes)
+                .into_iter()
+                .flatten()
+                .collect::<Moments>()
+        };
         match self.basis {
             Basis::Replications => parts().half_width().into(),
             Basis::Groups => parts().half_width_about(value).into(),

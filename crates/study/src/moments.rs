@@ -17,15 +17,24 @@ pub struct Moments {
 
 impl Moments {
     pub fn add(&mut self, value: f64) {
-        self.least = if self.count == 0 { value } else { self.least.min(value) };
-        self.greatest = if self.count == 0 { value } else { self.greatest.max(value) };
+        self.least = if self.count == 0 {
+            value
+        } else {
+            self.least.min(value)
+        };
+        self.greatest = if self.count == 0 {
+            value
+        } else {
+            self.greatest.max(value)
+        };
         self.count += 1;
         let distance = value - self.mean;
         if distance.is_finite() {
             self.mean += distance / f64::from(self.count);
             self.squares += distance * (value - self.mean);
         } else {
-            (self.mean, self.squares) = (self.mean + value, f64::NAN);
+            self.mean += value;
+            self.squares = f64::NAN;
         }
     }
 
@@ -68,7 +77,9 @@ impl Moments {
 impl FromIterator<f64> for Moments {
     fn from_iter<I: IntoIterator<Item = f64>>(values: I) -> Moments {
         let mut moments = Moments::default();
-        values.into_iter().for_each(|value| moments.add(value));
+        for value in values {
+            moments.add(value);
+        }
         moments
     }
 }
@@ -79,7 +90,9 @@ fn student_t(freedom: u32) -> Option<f64> {
     thread_local!(static LAST: Cell<(u32, f64)> = const { Cell::new((0, 0.0)) });
     if LAST.get().0 != freedom {
         // Past 100,000 it changes only in the fifth decimal.
-        let exact = StudentsT::new(0.0, 1.0, freedom.min(100_000).into()).ok()?.inverse_cdf(0.975);
+        let exact = StudentsT::new(0.0, 1.0, freedom.min(100_000).into())
+            .ok()?
+            .inverse_cdf(0.975);
         // statrs uses the platform's logarithm, whose last bits must not show.
         LAST.set((freedom, (exact * 1e8).round() / 1e8));
     }
@@ -92,10 +105,18 @@ mod tests {
 
     #[test]
     fn student_t_agrees_with_the_printed_table() {
-        for (freedom, printed) in
-            [(1, 12.7062), (2, 4.3027), (9, 2.2622), (30, 2.0423), (1000, 1.9623), (u32::MAX, 1.96)]
-        {
-            assert!((student_t(freedom).unwrap() - printed).abs() < 6e-5, "{freedom}");
+        for (freedom, printed) in [
+            (1, 12.7062),
+            (2, 4.3027),
+            (9, 2.2622),
+            (30, 2.0423),
+            (1000, 1.9623),
+            (u32::MAX, 1.96),
+        ] {
+            assert!(
+                (student_t(freedom).unwrap() - printed).abs() < 6e-5,
+                "{freedom}"
+            );
         }
     }
 
@@ -117,7 +138,10 @@ mod tests {
     #[test]
     fn equal_values_keep_their_exact_value() {
         for value in [0.1, f64::INFINITY] {
-            assert_eq!([value; 7].into_iter().collect::<Moments>().mean(), Some(value));
+            assert_eq!(
+                [value; 7].into_iter().collect::<Moments>().mean(),
+                Some(value)
+            );
         }
     }
 }

@@ -58,12 +58,17 @@ impl Monitor {
     /// Notes a replication's clock, and tells it whether to go on.
     pub fn hear(&self, now: Time) -> ControlFlow<()> {
         self.clock.store(now.0, Relaxed);
-        if self.is_interrupted() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        if self.is_interrupted() {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
     }
 }
 
 pub(super) fn cores(jobs: Option<NonZeroUsize>) -> usize {
-    jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get)
+    jobs.or_else(|| std::thread::available_parallelism().ok())
+        .map_or(1, NonZeroUsize::get)
 }
 
 /// Does `work`, which runs one replication of a model again, on no more than `jobs` threads.
@@ -82,10 +87,16 @@ pub(super) fn on_threads<T: Send>(
     work: impl FnOnce() -> T + Send,
 ) -> Result<T, Diagnostic> {
     let threads = if tasks > 1 { cores(jobs).min(tasks) } else { 1 };
-    match ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build() {
+    match ThreadPoolBuilder::new()
+        .num_threads(threads)
+        .stack_size(STACK_BYTES)
+        .build()
+    {
         Ok(pool) => Ok(pool.install(work)),
-        Err(error) => {
-            Err(Diagnostic::error("limit", format!("cannot start {threads} threads: {error}")).help("use fewer jobs"))
-        }
+        Err(error) => Err(Diagnostic::error(
+            "limit",
+            format!("cannot start {threads} threads: {error}"),
+        )
+        .help("use fewer jobs")),
     }
 }

@@ -53,13 +53,25 @@ impl Percentiles {
             records.entry(places).or_default().push(record);
         }
         for (places, records) in records {
-            let series: Vec<_> = places.iter().filter_map(|place| self.series.get_index(*place)).collect();
-            let per_unit = series.first().map_or(1.0, |(observed, _)| observed.per_unit());
-            let (whole, parts) = quantiles(&series.iter().map(|(_, values)| *values).collect::<Vec<_>>());
+            let series: Vec<_> = places
+                .iter()
+                .filter_map(|place| self.series.get_index(*place))
+                .collect();
+            let per_unit = series
+                .first()
+                .map_or(1.0, |(observed, _)| observed.per_unit());
+            let (whole, parts) =
+                quantiles(&series.iter().map(|(_, values)| *values).collect::<Vec<_>>());
             for (place, (name, _)) in Spread::PERCENTILES.into_iter().enumerate() {
-                let in_si = |quantiles: &Option<Quantiles>| quantiles.map(|quantiles| quantiles[place] / per_unit);
+                let in_si = |quantiles: &Option<Quantiles>| {
+                    quantiles.map(|quantiles| quantiles[place] / per_unit)
+                };
                 let Some(value) = in_si(&whole) else { continue };
-                let half_width = parts.iter().filter_map(in_si).collect::<Moments>().half_width_about(value);
+                let half_width = parts
+                    .iter()
+                    .filter_map(in_si)
+                    .collect::<Moments>()
+                    .half_width_about(value);
                 for record in &records {
                     set(all, record, name, (value, half_width.into()));
                     for (group, part) in groups.iter_mut().zip(&parts) {
@@ -74,7 +86,9 @@ impl Percentiles {
 }
 
 fn set(average: &mut Average, (element, path): &ResultPath, name: &str, pooled: (f64, Interval)) {
-    let series = average.results_of(*element).and_then(|results| results.at_mut(path)?.at_mut(&[name]));
+    let series = average
+        .results_of(*element)
+        .and_then(|results| results.at_mut(path)?.at_mut(&[name]));
     if let Some(Series::Number(number)) = series {
         number.pooled = Some(pooled);
     }
@@ -106,7 +120,11 @@ fn quantiles(series: &[&Observations]) -> (Option<Quantiles>, Vec<Option<Quantil
         let is_binned = values.exact_values().is_empty();
         (values.count() > 0).then(|| {
             let found = Spread::PERCENTILES.map(|(_, percent)| values.percentile(percent));
-            if is_binned { found.map(|middle| witnessed(middle, series)) } else { found }
+            if is_binned {
+                found.map(|middle| witnessed(middle, series))
+            } else {
+                found
+            }
         })
     };
     let mut whole = Spread::default();
@@ -124,11 +142,17 @@ fn quantiles(series: &[&Observations]) -> (Option<Quantiles>, Vec<Option<Quantil
 
 /// The one value that was seen again and again in a bin, if there is such a value, and else the bin's middle.
 fn witnessed(middle: f64, series: &[&Observations]) -> f64 {
-    let exact = series.iter().flat_map(|one| &one.groups).flat_map(Spread::exact_values).step_by(STRIDE);
+    let exact = series
+        .iter()
+        .flat_map(|one| &one.groups)
+        .flat_map(Spread::exact_values)
+        .step_by(STRIDE);
     let witnesses = series.iter().flat_map(|one| &one.witnesses).chain(exact);
     let mut in_bin = witnesses.filter(|witness| Spread::share_a_bin(**witness, middle));
     match (in_bin.next(), in_bin.next()) {
-        (Some(first), Some(second)) if first == second && in_bin.all(|other| other == first) => *first,
+        (Some(first), Some(second)) if first == second && in_bin.all(|other| other == first) => {
+            *first
+        }
         _ => middle,
     }
 }
@@ -142,7 +166,9 @@ mod tests {
         let mut observations = Observations::default();
         for replication in 0..replications {
             let mut values = Spread::default();
-            (0..1000).for_each(|number| values.record(value(number)));
+            for number in 0..1000 {
+                values.record(value(number));
+            }
             observations.add(replication % 20, &values);
         }
         observations
@@ -150,16 +176,25 @@ mod tests {
 
     #[test]
     fn memory_stops_growing_and_percentiles_stay_within_a_thousandth() {
-        let bytes = |observations: &Observations| observations.groups.iter().map(Spread::bytes).sum::<usize>();
-        let [some, many] = [200, 2000].map(|replications| pooled(replications, |number| f64::from(number) + 0.3));
+        let bytes = |observations: &Observations| {
+            observations.groups.iter().map(Spread::bytes).sum::<usize>()
+        };
+        let [some, many] =
+            [200, 2000].map(|replications| pooled(replications, |number| f64::from(number) + 0.3));
         assert_eq!(bytes(&some), bytes(&many));
         let [median, p95] = quantiles(&[&many]).0.unwrap();
-        assert!((median / 500.3 - 1.0).abs() < 1e-3 && (p95 / 950.3 - 1.0).abs() < 1e-3, "{median}, {p95}");
+        assert!(
+            (median / 500.3 - 1.0).abs() < 1e-3 && (p95 / 950.3 - 1.0).abs() < 1e-3,
+            "{median}, {p95}"
+        );
     }
 
     #[test]
     fn a_percentile_of_whole_numbers_stays_whole_in_bins() {
         // 1 to 7 come about equally often.
-        assert_eq!(quantiles(&[&pooled(200, |number| f64::from(number % 7 + 1))]).0, Some([4.0, 7.0]));
+        assert_eq!(
+            quantiles(&[&pooled(200, |number| f64::from(number % 7 + 1))]).0,
+            Some([4.0, 7.0])
+        );
     }
 }

@@ -44,10 +44,15 @@ impl<'a> Pool<'a> {
     /// Beside the reports, `formulas` will be worked out on it.
     pub fn new<'f>(model: &'a Model, formulas: impl Iterator<Item = &'f Formula>) -> Pool<'a> {
         let is_pooled = |formula: &Formula| basis(model, &formula.node) > Basis::Replications;
-        let pooled_reports: Vec<usize> =
-            (0..model.reports.len()).filter(|place| is_pooled(&model.reports[*place].formula)).collect();
+        let pooled_reports: Vec<usize> = (0..model.reports.len())
+            .filter(|place| is_pooled(&model.reports[*place].formula))
+            .collect();
         let mut reads = None;
-        let mut note = |formula: &Formula| reads.get_or_insert_with(|| Reads::nothing(model)).note(&formula.node);
+        let mut note = |formula: &Formula| {
+            reads
+                .get_or_insert_with(|| Reads::nothing(model))
+                .note(&formula.node)
+        };
         for place in &pooled_reports {
             note(&model.reports[*place].formula);
         }
@@ -69,7 +74,9 @@ impl<'a> Pool<'a> {
 
     /// The places of the reports that are worked out in each replication.
     pub fn plain_reports(&self) -> Vec<usize> {
-        (0..self.model.reports.len()).filter(|place| self.pooled_reports.binary_search(place).is_err()).collect()
+        (0..self.model.reports.len())
+            .filter(|place| self.pooled_reports.binary_search(place).is_err())
+            .collect()
     }
 
     /// Whether replications can differ at all.
@@ -77,7 +84,15 @@ impl<'a> Pool<'a> {
         *self.draws.get_or_init(|| draws(self.model))
     }
 
-    pub fn add(&mut self, Replication { outcome, observations, servers }: Replication, levels: Option<Levels>) {
+    pub fn add(
+        &mut self,
+        Replication {
+            outcome,
+            observations,
+            servers,
+        }: Replication,
+        levels: Option<Levels>,
+    ) {
         let group = self.all.replications as usize % MOST_GROUPS;
         self.all.add(&outcome);
         self.servers.add(servers);
@@ -89,7 +104,8 @@ impl<'a> Pool<'a> {
             self.trend.add(&levels);
         }
         if let Some(reads) = &self.reads {
-            self.groups.resize_with(self.groups.len().max(group + 1), Average::default);
+            self.groups
+                .resize_with(self.groups.len().max(group + 1), Average::default);
             self.groups[group].add(&reads.keep(outcome));
         }
     }
@@ -97,7 +113,8 @@ impl<'a> Pool<'a> {
     /// Of the replications so far. More can be added afterwards.
     pub fn outcomes(&mut self) -> Result<Outcomes, Diagnostic> {
         let model = self.model;
-        self.percentiles.fill_in(model, &mut self.all, &mut self.groups);
+        self.percentiles
+            .fill_in(model, &mut self.all, &mut self.groups);
         let growth = self.trend.growth(model, &self.all, || self.draws());
         for average in self.groups.iter_mut().chain([&mut self.all]) {
             if let Some(is_growing) = average.total.at_mut(&["is_growing"]) {
@@ -105,7 +122,11 @@ impl<'a> Pool<'a> {
             }
         }
         let mut whole = self.all.outcome(model);
-        let mut groups: Vec<Outcome> = self.groups.iter_mut().map(|group| group.outcome(model)).collect();
+        let mut groups: Vec<Outcome> = self
+            .groups
+            .iter_mut()
+            .map(|group| group.outcome(model))
+            .collect();
         for &report in &self.pooled_reports {
             whole.work_out_report(model, report, 0)?;
             for (group, number) in groups.iter_mut().zip(0..) {
@@ -113,7 +134,11 @@ impl<'a> Pool<'a> {
                 group.work_out_report(model, report, number).ok();
             }
         }
-        Ok(Outcomes { whole, groups, growth })
+        Ok(Outcomes {
+            whole,
+            groups,
+            growth,
+        })
     }
 
     /// Ends the pooling, with the last [`Pool::outcomes`]. Then `all` has every result and report with its interval.
@@ -147,14 +172,18 @@ impl<'a> Pool<'a> {
 /// Takes the intervals from the parts of a report that read an extreme.
 fn mark_extremes(model: &Model, formula: &Node, series: &mut Series) {
     match formula {
-        Node::List(members) | Node::Record { values: members, .. } => {
+        Node::List(members)
+        | Node::Record {
+            values: members, ..
+        } => {
             for (member, series) in members.iter().zip(series.members()) {
                 mark_extremes(model, member, series);
             }
         }
         _ if basis(model, formula) == Basis::Extremes => {
-            series
-                .for_each_number(&mut |number| number.pooled = number.value().map(|value| (value, Interval::Extreme)));
+            series.for_each_number(&mut |number| {
+                number.pooled = number.value().map(|value| (value, Interval::Extreme))
+            });
         }
         _ => {}
     }
@@ -169,7 +198,10 @@ struct Reads {
 
 impl Reads {
     fn nothing(model: &Model) -> Reads {
-        Reads { elements: vec![false; model.elements.len()], scene: false }
+        Reads {
+            elements: vec![false; model.elements.len()],
+            scene: false,
+        }
     }
 
     fn note(&mut self, formula: &Node) {
@@ -186,7 +218,12 @@ impl Reads {
     }
 
     fn keep(&self, mut outcome: Outcome) -> Outcome {
-        for (place, _) in self.elements.iter().enumerate().filter(|(_, is_read)| !**is_read) {
+        for (place, _) in self
+            .elements
+            .iter()
+            .enumerate()
+            .filter(|(_, is_read)| !**is_read)
+        {
             outcome.results[place] = Value::Missing;
             outcome.live[place] = Value::Missing;
         }

@@ -35,8 +35,17 @@ struct Reading {
 
 impl<'a> Gauge<'a> {
     pub fn new(model: &'a Model, precision: &'a Precision) -> Gauge<'a> {
-        let measures = precision.of.iter().map(|side| Measure::new(model, side.formula.clone())).collect();
-        Gauge { model, precision, measures, checkpoint: Checkpoint::of(model) }
+        let measures = precision
+            .of
+            .iter()
+            .map(|side| Measure::new(model, side.formula.clone()))
+            .collect();
+        Gauge {
+            model,
+            precision,
+            measures,
+            checkpoint: Checkpoint::of(model),
+        }
     }
 
     pub fn formulas(&self) -> impl Iterator<Item = &Formula> {
@@ -51,20 +60,33 @@ impl<'a> Gauge<'a> {
 
     /// A warning about the result that misses the precision by most, if any does.
     pub fn shortfall(&self, pool: &mut Pool) -> Result<Option<Diagnostic>, Diagnostic> {
-        let readings = if self.measures.is_empty() { self.headline(&mut pool.all) } else { self.asked(pool)? };
+        let readings = if self.measures.is_empty() {
+            self.headline(&mut pool.all)
+        } else {
+            self.asked(pool)?
+        };
         let replications = pool.all.replications;
         let spread = |reading: &Reading| match (reading.half_width, reading.value) {
-            (Some(half_width), Some(value)) if half_width > 1e-9 * value.abs() => half_width / value.abs(),
+            (Some(half_width), Some(value)) if half_width > 1e-9 * value.abs() => {
+                half_width / value.abs()
+            }
             (Some(_), Some(_)) if replications >= FEWEST_ALIKE || !pool.draws() => 0.0,
             _ => f64::INFINITY,
         };
-        let spreads = readings.iter().map(|reading| (&reading.name, spread(reading)));
-        let worst = spreads.filter(|(_, spread)| *spread > self.precision.share).max_by(|a, b| a.1.total_cmp(&b.1));
+        let spreads = readings
+            .iter()
+            .map(|reading| (&reading.name, spread(reading)));
+        let worst = spreads
+            .filter(|(_, spread)| *spread > self.precision.share)
+            .max_by(|a, b| a.1.total_cmp(&b.1));
         Ok(worst.map(|(name, spread)| self.warning(name, spread, replications)))
     }
 
     fn asked(&self, pool: &mut Pool) -> Result<Vec<Reading>, Diagnostic> {
-        let is_pooled = self.measures.iter().any(|measure| measure.basis > Basis::Replications);
+        let is_pooled = self
+            .measures
+            .iter()
+            .any(|measure| measure.basis > Basis::Replications);
         let outcomes = is_pooled.then(|| pool.outcomes()).transpose()?;
         let mut readings = Vec::new();
         for (side, measure) in self.precision.of.iter().zip(&self.measures) {
@@ -72,11 +94,20 @@ impl<'a> Gauge<'a> {
                 (Some(moments), _) => (moments.mean(), moments.half_width()),
                 (None, Some(outcomes)) => {
                     let value = measure.value(self.model, outcomes)?.number();
-                    (value, value.and_then(|value| measure.interval(self.model, outcomes, value).half_width()))
+                    (
+                        value,
+                        value.and_then(|value| {
+                            measure.interval(self.model, outcomes, value).half_width()
+                        }),
+                    )
                 }
                 (None, None) => (None, None),
             };
-            readings.push(Reading { name: side.text.clone(), value, half_width });
+            readings.push(Reading {
+                name: side.text.clone(),
+                value,
+                half_width,
+            });
         }
         Ok(readings)
     }
@@ -92,8 +123,12 @@ impl<'a> Gauge<'a> {
             paths.push((None, vec!["delivered", carried, "throughput"]));
         }
         let reading = |(element, path): ResultPath| {
-            let owner = element.map_or("total", |element| &self.model.elements[element.index()].name);
-            let moments = all.results_of(element).and_then(|results| Some(results.at(&path)?.number()?.moments));
+            let owner = element.map_or("total", |element| {
+                &self.model.elements[element.index()].name
+            });
+            let moments = all
+                .results_of(element)
+                .and_then(|results| Some(results.at(&path)?.number()?.moments));
             let moments = moments.unwrap_or_default();
             Reading {
                 name: format!("{owner}.{}", path.join(".")),
@@ -105,12 +140,16 @@ impl<'a> Gauge<'a> {
     }
 
     fn most_carried(&self, all: &Average) -> Option<&'a str> {
-        let done = |group: &str, name: &str| all.total.at(&[group, name, "done"])?.number()?.value();
+        let done =
+            |group: &str, name: &str| all.total.at(&[group, name, "done"])?.number()?.value();
         let carried = self.model.load_types.iter().filter_map(|load_type| {
             let name = load_type.name.as_str();
             Some((name, done("delivered", name)? - done("by_type", name)?))
         });
-        carried.filter(|(_, count)| *count > 0.0).max_by(|a, b| a.1.total_cmp(&b.1)).map(|(name, _)| name)
+        carried
+            .filter(|(_, count)| *count > 0.0)
+            .max_by(|a, b| a.1.total_cmp(&b.1))
+            .map(|(name, _)| name)
     }
 
     fn warning(&self, name: &str, spread: f64, replications: u32) -> Diagnostic {
@@ -120,9 +159,11 @@ impl<'a> Gauge<'a> {
             false => "has no mean that a share could be taken of".to_owned(),
         };
         let asked = percent(self.precision.share);
-        let message =
-            format!("a precision of {asked} % was not reached in {replications} replications: `{name}` {known}");
-        let warning = Diagnostic::warning("precision", message).label(self.precision.span, "asked for here");
+        let message = format!(
+            "a precision of {asked} % was not reached in {replications} replications: `{name}` {known}"
+        );
+        let warning =
+            Diagnostic::warning("precision", message).label(self.precision.span, "asked for here");
         warning.help("lengthen the `duration`, or ask for less")
     }
 }

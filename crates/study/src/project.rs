@@ -17,8 +17,15 @@ pub struct Project {
 
 impl Project {
     pub fn new(files: impl Files + 'static, path: &Path, overrides: Overrides) -> Project {
-        let files = Arc::new(Snapshot { origin: Box::new(files), kept: Mutex::default() });
-        Project { path: path.to_owned(), overrides, files }
+        let files = Arc::new(Snapshot {
+            origin: Box::new(files),
+            kept: Mutex::default(),
+        });
+        Project {
+            path: path.to_owned(),
+            overrides,
+            files,
+        }
     }
 
     pub fn compile(&self) -> Compiled {
@@ -48,7 +55,14 @@ impl Project {
     /// A hash of the files and of `settings`. It does not depend on where the files lie.
     pub(super) fn fingerprint(&self, settings: &[u8]) -> String {
         let mut hash = Xxh3::new();
-        for bytes in self.files.kept().values().flatten().map(Vec::as_slice).chain([settings]) {
+        for bytes in self
+            .files
+            .kept()
+            .values()
+            .flatten()
+            .map(Vec::as_slice)
+            .chain([settings])
+        {
             hash.update(&(bytes.len() as u64).to_le_bytes());
             hash.update(bytes);
         }
@@ -57,7 +71,10 @@ impl Project {
 }
 
 pub(super) fn file_name(path: &Path) -> String {
-    path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
+    path.file_name()
+        .unwrap_or(path.as_os_str())
+        .to_string_lossy()
+        .into_owned()
 }
 
 /// Reads each file once, so that saving it in the middle of a sweep cannot mix two models.
@@ -74,7 +91,11 @@ impl Snapshot {
 
 impl Files for Snapshot {
     fn read(&self, path: &Path, limit: u64) -> Result<Vec<u8>, FileError> {
-        match self.kept().entry(path.to_owned()).or_insert_with(|| self.origin.read(path, limit)) {
+        match self
+            .kept()
+            .entry(path.to_owned())
+            .or_insert_with(|| self.origin.read(path, limit))
+        {
             Ok(bytes) if bytes.len() as u64 > limit => Err(FileError::TooLarge { limit }),
             read => read.clone(),
         }

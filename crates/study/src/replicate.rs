@@ -34,15 +34,36 @@ pub(super) fn replicate<'m>(
     threads: usize,
     monitor: &Monitor,
 ) -> Result<(Pool<'m>, Option<Diagnostic>), Diagnostic> {
-    let mut gauge = model.run.precision.as_ref().map(|precision| Gauge::new(model, precision));
+    let mut gauge = model
+        .run
+        .precision
+        .as_ref()
+        .map(|precision| Gauge::new(model, precision));
     let asked = model.run.replications;
-    let fewest = if gauge.is_some() { asked.max(precision::FEWEST) } else { asked };
-    let most = if gauge.is_some() { asked.max(precision::MOST) } else { asked };
-    let formulas = measures.iter().map(|measure| &measure.formula).chain(gauge.iter().flat_map(Gauge::formulas));
+    let fewest = if gauge.is_some() {
+        asked.max(precision::FEWEST)
+    } else {
+        asked
+    };
+    let most = if gauge.is_some() {
+        asked.max(precision::MOST)
+    } else {
+        asked
+    };
+    let formulas = measures
+        .iter()
+        .map(|measure| &measure.formula)
+        .chain(gauge.iter().flat_map(Gauge::formulas));
     let mut pool = Pool::new(model, formulas);
     let mut plan = Plan::new(model);
     plan.threads = threads;
-    let runner = Runner { model, plan, reports: pool.plain_reports(), tracer: Mutex::new(tracer), monitor };
+    let runner = Runner {
+        model,
+        plan,
+        reports: pool.plain_reports(),
+        tracer: Mutex::new(tracer),
+        monitor,
+    };
     let threads = rayon::current_num_threads();
     let mut shortfall = None;
     // Until the first have come, nobody knows how many fit.
@@ -50,11 +71,25 @@ pub(super) fn replicate<'m>(
     'batches: while pool.all.replications < most {
         let start = pool.all.replications;
         // A batch bounds the memory, and the work that is thrown away when the precision is reached inside it.
-        let fitting = largest.map_or(1, |bytes| BATCH_BYTES / bytes.max(1)).clamp(1, MOST_EACH * threads);
+        let fitting = largest
+            .map_or(1, |bytes| BATCH_BYTES / bytes.max(1))
+            .clamp(1, MOST_EACH * threads);
         let wanted = (fewest.saturating_sub(start).max(start / 8) as usize).clamp(1, fitting);
-        for ran in runner.batch(start..start.saturating_add(wanted.next_multiple_of(threads) as u32).min(most)) {
-            let (replication, levels) = ran.map_err(|stop| name_replication(stop, pool.all.replications))?;
-            largest = largest.max(Some(replication.observations.iter().map(|(_, values)| values.bytes()).sum()));
+        for ran in runner.batch(
+            start
+                ..start
+                    .saturating_add(wanted.next_multiple_of(threads) as u32)
+                    .min(most),
+        ) {
+            let (replication, levels) =
+                ran.map_err(|stop| name_replication(stop, pool.all.replications))?;
+            largest = largest.max(Some(
+                replication
+                    .observations
+                    .iter()
+                    .map(|(_, values)| values.bytes())
+                    .sum(),
+            ));
             for measure in measures.iter_mut() {
                 measure.add(model, &replication.outcome);
             }
@@ -99,12 +134,17 @@ impl Runner<'_, '_> {
     fn batch(&self, replications: Range<u32>) -> Vec<Ran> {
         let first_stopped = AtomicU32::new(u32::MAX);
         let run = |replication| {
-            let is_needed = || !self.monitor.is_interrupted() && replication < first_stopped.load(Relaxed);
+            let is_needed =
+                || !self.monitor.is_interrupted() && replication < first_stopped.load(Relaxed);
             alone(self.model, || self.one(replication, &is_needed)).inspect_err(|_| {
                 first_stopped.fetch_min(replication, Relaxed);
             })
         };
-        replications.into_par_iter().with_max_len(1).map(run).collect()
+        replications
+            .into_par_iter()
+            .with_max_len(1)
+            .map(run)
+            .collect()
     }
 
     fn one(&self, replication: u32, is_needed: &dyn Fn() -> bool) -> Ran {
@@ -112,21 +152,43 @@ impl Runner<'_, '_> {
             return Err(cancelled());
         }
         let run = &self.model.run;
-        let weight = if run.precision.is_some() { 0.0 } else { 1.0 / f64::from(run.replications) };
+        let weight = if run.precision.is_some() {
+            0.0
+        } else {
+            1.0 / f64::from(run.replications)
+        };
         let credited = Cell::new(0.0);
-        let credit = |share: f64| self.monitor.advance((share - credited.replace(share)) * weight);
+        let credit = |share: f64| {
+            self.monitor
+                .advance((share - credited.replace(share)) * weight)
+        };
         let progress = |now: Time| {
             self.monitor.hear(now)?;
             if let Some(duration) = run.duration {
                 credit(now.seconds() / (run.warmup + duration).seconds());
             }
-            if is_needed() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            if is_needed() {
+                ControlFlow::Continue(())
+            } else {
+                ControlFlow::Break(())
+            }
         };
-        let tracer = (replication == 0).then(|| self.tracer.lock().unwrap_or_else(PoisonError::into_inner).take());
-        let trace = tracer.flatten().map(|tracer| tracer as &mut dyn FnMut(TraceRow));
+        let tracer = (replication == 0).then(|| {
+            self.tracer
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .take()
+        });
+        let trace = tracer
+            .flatten()
+            .map(|tracer| tracer as &mut dyn FnMut(TraceRow));
         let memory = self.monitor.memory.claim();
         let claim_memory = |bytes| memory.grow_to(bytes);
-        let watch = Watch { trace, progress: Some(&progress), claim_memory: Some(&claim_memory) };
+        let watch = Watch {
+            trace,
+            progress: Some(&progress),
+            claim_memory: Some(&claim_memory),
+        };
         let ran = self.simulate(replication, watch);
         credit(1.0);
         self.monitor.count_replication();
@@ -138,7 +200,9 @@ impl Runner<'_, '_> {
         let levels = Levels::follow(self.model, &mut simulation)?;
         let mut replication = simulation.finish()?;
         for &report in &self.reports {
-            replication.outcome.work_out_report(self.model, report, number)?;
+            replication
+                .outcome
+                .work_out_report(self.model, report, number)?;
         }
         Ok((replication, levels))
     }

@@ -53,7 +53,11 @@ impl From<Option<f64>> for Interval {
 
 impl Interval {
     pub fn half_width(self) -> Option<f64> {
-        if let Interval::HalfWidth(half_width) = self { Some(half_width) } else { None }
+        if let Interval::HalfWidth(half_width) = self {
+            Some(half_width)
+        } else {
+            None
+        }
     }
 }
 
@@ -63,7 +67,10 @@ impl Number {
     }
 
     pub fn interval(&self) -> Interval {
-        self.pooled.map_or_else(|| self.moments.half_width().into(), |(_, interval)| interval)
+        self.pooled.map_or_else(
+            || self.moments.half_width().into(),
+            |(_, interval)| interval,
+        )
     }
 
     pub fn pool_as_extreme(&mut self, extreme: fn(&Moments) -> Option<f64>) {
@@ -86,7 +93,8 @@ impl Series {
 
     pub fn add(&mut self, value: &Value) {
         // A blank counts only as long as nothing else has come.
-        let is_blank_so_far = matches!(self, Series::Votes(votes) if votes.keys().all(Value::is_blank));
+        let is_blank_so_far =
+            matches!(self, Series::Votes(votes) if votes.keys().all(Value::is_blank));
         match value {
             Value::Blank(_) if !matches!(self, Series::Empty) => return,
             _ if is_blank_so_far && !value.is_absent() => *self = Series::Empty,
@@ -98,7 +106,9 @@ impl Series {
                 Value::Number(_) => Series::Number(Number::default()),
                 Value::Vector(_) => Series::Vector(Box::default()),
                 Value::List(_) => Series::List(Vec::new()),
-                Value::Record(record) => Series::Record(IndexMap::with_capacity(record.values.len())),
+                Value::Record(record) => {
+                    Series::Record(IndexMap::with_capacity(record.values.len()))
+                }
                 _ if let Some(Shape::Mesh(mesh)) = value.shape().map(|shape| &**shape) => {
                     Series::Mesh(mesh.clone(), 0, Vec::new())
                 }
@@ -109,7 +119,9 @@ impl Series {
             (_, Value::Missing) => {}
             (Series::Number(own), Value::Number(number)) => own.moments.add(*number),
             (Series::Vector(axes), Value::Vector(vector)) => {
-                axes.iter_mut().zip(**vector).for_each(|(axis, part)| axis.moments.add(part));
+                for (axis, part) in axes.iter_mut().zip(**vector) {
+                    axis.moments.add(part);
+                }
             }
             (Series::List(series), Value::List(items)) => add_each(series, items),
             (Series::Record(fields), Value::Record(record)) => {
@@ -117,12 +129,20 @@ impl Series {
                     fields.entry(name.clone()).or_default().add(value);
                 }
             }
-            (Series::Mesh(first, count, sums), _) if let Some(mesh) = value.shape().map(|shape| shape.mesh()) => {
+            (Series::Mesh(first, count, sums), _)
+                if let Some(mesh) = value.shape().map(|shape| shape.mesh()) =>
+            {
                 *count += 1;
                 if mesh != *first && mesh.triangles() == first.triangles() {
                     sums.resize(first.points().len(), DVec3::ZERO);
-                    let offsets = mesh.points().iter().zip(first.points()).map(|(point, first)| *point - *first);
-                    sums.iter_mut().zip(offsets).for_each(|(sum, offset)| *sum += offset);
+                    let offsets = mesh
+                        .points()
+                        .iter()
+                        .zip(first.points())
+                        .map(|(point, first)| *point - *first);
+                    for (sum, offset) in sums.iter_mut().zip(offsets) {
+                        *sum += offset;
+                    }
                 }
             }
             (Series::Votes(votes), value) => *votes.entry(value.clone()).or_default() += 1,
@@ -136,17 +156,33 @@ impl Series {
         match self {
             Series::Empty => Value::Missing,
             Series::Number(number) => number.value().map_or(Value::Missing, Value::Number),
-            Series::Vector(axes) => Value::Vector(Arc::new(axes.map(|axis| axis.value().unwrap_or_default()))),
+            Series::Vector(axes) => {
+                Value::Vector(Arc::new(axes.map(|axis| axis.value().unwrap_or_default())))
+            }
             Series::List(items) => Value::List(items.iter().map(Series::value).collect()),
-            Series::Record(fields) => Value::record(fields.iter().map(|(name, field)| (name.clone(), field.value()))),
+            Series::Record(fields) => Value::record(
+                fields
+                    .iter()
+                    .map(|(name, field)| (name.clone(), field.value())),
+            ),
             Series::Mesh(first, count, sums) => {
-                let points = first.points().iter().zip(sums).map(|(first, sum)| *first + *sum / f64::from(*count));
-                let mean = (!sums.is_empty()).then(|| Mesh::new(points.collect(), first.triangles().to_vec()).ok());
-                Geometry::Shape(Shape::Mesh(mean.flatten().map_or_else(|| first.clone(), Arc::new)).into()).into()
+                let points = first
+                    .points()
+                    .iter()
+                    .zip(sums)
+                    .map(|(first, sum)| *first + *sum / f64::from(*count));
+                let mean = (!sums.is_empty())
+                    .then(|| Mesh::new(points.collect(), first.triangles().to_vec()).ok());
+                Geometry::Shape(
+                    Shape::Mesh(mean.flatten().map_or_else(|| first.clone(), Arc::new)).into(),
+                )
+                .into()
             }
-            Series::Votes(votes) => {
-                votes.iter().rev().max_by_key(|(_, count)| **count).map_or(Value::Missing, |(value, _)| value.clone())
-            }
+            Series::Votes(votes) => votes
+                .iter()
+                .rev()
+                .max_by_key(|(_, count)| **count)
+                .map_or(Value::Missing, |(value, _)| value.clone()),
         }
     }
 
@@ -165,11 +201,19 @@ impl Series {
     }
 
     pub fn number(&self) -> Option<&Number> {
-        if let Series::Number(number) = self { Some(number) } else { None }
+        if let Series::Number(number) = self {
+            Some(number)
+        } else {
+            None
+        }
     }
 
     pub fn fields(&mut self) -> impl Iterator<Item = (&Arc<str>, &mut Series)> {
-        let fields = if let Series::Record(fields) = self { Some(fields) } else { None };
+        let fields = if let Series::Record(fields) = self {
+            Some(fields)
+        } else {
+            None
+        };
         fields.into_iter().flatten()
     }
 
@@ -202,9 +246,13 @@ impl Series {
     ) {
         use catalog::Shape;
         for result in results {
-            let Some(series) = self.at_mut(&[result.name]) else { continue };
+            let Some(series) = self.at_mut(&[result.name]) else {
+                continue;
+            };
             match result.shape {
-                Shape::Value(_) | Shape::ByElement(_) => series.for_each_number(&mut |number| visit(result, number)),
+                Shape::Value(_) | Shape::ByElement(_) => {
+                    series.for_each_number(&mut |number| visit(result, number))
+                }
                 Shape::Group(inner) => series.for_each_result(inner, visit),
                 Shape::ByType(inner) | Shape::ByKey(inner) | Shape::Each(inner) => {
                     for member in series.members() {
@@ -244,10 +292,15 @@ impl Series {
 
     /// A tally's group that a replication never saw has a count and a sum of 0 there.
     pub fn count_absent_groups(&mut self, replications: u32) {
-        let groups = self.fields().filter(|(name, _)| &***name == "groups").flat_map(|(_, groups)| groups.fields());
+        let groups = self
+            .fields()
+            .filter(|(name, _)| &***name == "groups")
+            .flat_map(|(_, groups)| groups.fields());
         for (name, series) in groups.flat_map(|(_, group)| group.fields()) {
             if let ("count" | "sum", Series::Number(Number { moments, .. })) = (&**name, series) {
-                (moments.count()..replications).for_each(|_| moments.add(0.0));
+                for _ in moments.count()..replications {
+                    moments.add(0.0);
+                }
             }
         }
     }
@@ -255,7 +308,9 @@ impl Series {
 
 pub fn add_each(series: &mut Vec<Series>, values: &[Value]) {
     series.resize_with(series.len().max(values.len()), Series::default);
-    series.iter_mut().zip(values).for_each(|(series, value)| series.add(value));
+    for (series, value) in series.iter_mut().zip(values) {
+        series.add(value);
+    }
 }
 
 #[cfg(test)]
@@ -264,13 +319,18 @@ mod tests {
 
     fn mean_of(values: &[Value]) -> Value {
         let mut series = Series::Empty;
-        values.iter().for_each(|value| series.add(value));
+        for value in values.iter() {
+            series.add(value);
+        }
         series.value()
     }
 
     #[test]
     fn a_missing_value_does_not_count() {
-        assert_eq!(mean_of(&[Value::Missing, Value::Number(2.0), Value::Number(4.0)]), Value::Number(3.0));
+        assert_eq!(
+            mean_of(&[Value::Missing, Value::Number(2.0), Value::Number(4.0)]),
+            Value::Number(3.0)
+        );
         assert_eq!(mean_of(&[Value::Missing, Value::Missing]), Value::Missing);
     }
 

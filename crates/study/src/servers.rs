@@ -30,7 +30,16 @@ impl Servers {
     /// The mean shares of one server, as a record like that of its station.
     pub fn results(&self, station: ElementId, server: u32) -> Option<Figure> {
         let sums = self.stations.get(&station)?.get(server as usize)?;
-        let mean = |sum: f64| Figure::Number(Estimate::exact(sum / f64::from(self.replications), Scale::percent()));
-        Some(Figure::Record(sums.iter().map(|(name, sum)| ((*name).into(), mean(*sum))).collect()))
+        let mean = |sum: f64| {
+            Figure::Number(Estimate::exact(
+                sum / f64::from(self.replications),
+                Scale::percent(),
+            ))
+        };
+        Some(Figure::Record(
+            sums.iter()
+                .map(|(name, sum)| ((*name).into(), mean(*sum)))
+                .collect(),
+        ))
     }
 }

@@ -25,7 +25,9 @@ pub(super) enum Settling {
 pub(super) fn settling(pilots: &[&[f64]]) -> Settling {
     let batches = pilots.first().map_or(0, |pilot| pilot.len());
     let half = batches / 2;
-    let means: Vec<f64> = (0..batches).map(|batch| mean(pilots.iter().map(|pilot| pilot[batch]))).collect();
+    let means: Vec<f64> = (0..batches)
+        .map(|batch| mean(pilots.iter().map(|pilot| pilot[batch])))
+        .collect();
     let negligible = NEGLIGIBLE * mean(means[half..].iter().copied());
     let transient = match truncation(&means, batches) {
         early if early <= half => early,
@@ -33,7 +35,9 @@ pub(super) fn settling(pilots: &[&[f64]]) -> Settling {
         _ if is_level(pilots, negligible) => truncation(&means, half / 2),
         _ => return Settling::Drifting,
     };
-    match transient + (CORRELATION_TIMES * correlation_time(pilots, &means, negligible)).ceil() as usize {
+    match transient
+        + (CORRELATION_TIMES * correlation_time(pilots, &means, negligible)).ceil() as usize
+    {
         needed if needed <= half => Settling::After(needed),
         _ if is_level(pilots, negligible) => Settling::Slow,
         _ => Settling::Drifting,
@@ -49,7 +53,9 @@ fn truncation(means: &[f64], most: usize) -> usize {
     // The error of a short tail is itself too noisy to compare.
     let shortest_tail = means.len() / 10;
     // An error this small is rounding, which must not choose among the tails of a steady series.
-    let floor = means.iter().fold(0.0_f64, |floor, mean| floor.max(1e-18 * mean * mean));
+    let floor = means
+        .iter()
+        .fold(0.0_f64, |floor, mean| floor.max(1e-18 * mean * mean));
     let mut tail = Moments::default();
     let mut best = (f64::INFINITY, means.len());
     for (dropped, mean) in means.iter().enumerate().rev() {
@@ -70,9 +76,18 @@ fn is_level(pilots: &[&[f64]], negligible: f64) -> bool {
         mean(pilot[place * length..][..length].iter().copied())
     };
     [1, 2].into_iter().all(|earlier| {
-        let changes: Moments = pilots.iter().map(|pilot| quarter(pilot, 3) - quarter(pilot, earlier)).collect();
-        let noise = if pilots.len() > 1 { STANDARD_ERRORS * changes.squared_error().sqrt() } else { 0.0 };
-        changes.mean().is_some_and(|change| change.abs() <= noise.max(negligible))
+        let changes: Moments = pilots
+            .iter()
+            .map(|pilot| quarter(pilot, 3) - quarter(pilot, earlier))
+            .collect();
+        let noise = if pilots.len() > 1 {
+            STANDARD_ERRORS * changes.squared_error().sqrt()
+        } else {
+            0.0
+        };
+        changes
+            .mean()
+            .is_some_and(|change| change.abs() <= noise.max(negligible))
     })
 }
 
@@ -82,10 +97,21 @@ fn is_level(pilots: &[&[f64]], negligible: f64) -> bool {
 /// nor a number that each draws once for good is taken for memory.
 fn correlation_time(pilots: &[&[f64]], means: &[f64], negligible: f64) -> f64 {
     let quarter = means.len() / 4;
-    let distances = |pilot: &&[f64]| pilot.iter().zip(means).skip(quarter).map(|(own, mean)| own - mean).collect();
+    let distances = |pilot: &&[f64]| {
+        pilot
+            .iter()
+            .zip(means)
+            .skip(quarter)
+            .map(|(own, mean)| own - mean)
+            .collect()
+    };
     let distances: Vec<Vec<f64>> = pilots.iter().map(distances).collect();
     let variogram = |lag: usize| {
-        let changes = distances.iter().flat_map(|own| own.iter().zip(&own[lag..]).map(|(early, late)| late - early));
+        let changes = distances.iter().flat_map(|own| {
+            own.iter()
+                .zip(&own[lag..])
+                .map(|(early, late)| late - early)
+        });
         let squares: f64 = changes.map(|change| change * change).sum();
         squares / (2 * pilots.len() * (means.len() - quarter - lag)) as f64
     };
@@ -95,7 +121,9 @@ fn correlation_time(pilots: &[&[f64]], means: &[f64], negligible: f64) -> f64 {
         return 0.0;
     }
     let correlations = (1..=2 * quarter).map(|lag| 1.0 - variogram(lag) / sill);
-    0.5 + correlations.take_while(|correlation| *correlation > 0.05).sum::<f64>()
+    0.5 + correlations
+        .take_while(|correlation| *correlation > 0.05)
+        .sum::<f64>()
 }
 
 #[cfg(test)]
@@ -103,12 +131,17 @@ mod tests {
     use super::*;
 
     fn of(level: impl Fn(i32) -> i32) -> Settling {
-        settling(&[&(0..200).map(|batch| f64::from(level(batch))).collect::<Vec<_>>()])
+        settling(&[&(0..200)
+            .map(|batch| f64::from(level(batch)))
+            .collect::<Vec<_>>()])
     }
 
     #[test]
     fn without_noise_the_transient_is_dropped_and_no_more() {
-        assert_eq!(of(|batch| if batch < 30 { 0 } else { 50 + batch % 2 }), Settling::After(30));
+        assert_eq!(
+            of(|batch| if batch < 30 { 0 } else { 50 + batch % 2 }),
+            Settling::After(30)
+        );
         assert_eq!(of(|batch| batch.min(40)), Settling::After(40));
         assert_eq!(of(|_| 7), Settling::After(0));
     }
@@ -120,7 +153,14 @@ mod tests {
 
     #[test]
     fn a_calm_end_of_a_steady_series_is_not_taken_for_its_start() {
-        assert_eq!(of(|batch| if batch < 170 { 49 + 2 * (batch % 2) } else { 50 }), Settling::After(0));
+        assert_eq!(
+            of(|batch| if batch < 170 {
+                49 + 2 * (batch % 2)
+            } else {
+                50
+            }),
+            Settling::After(0)
+        );
     }
 
     #[test]

@@ -33,7 +33,13 @@ pub struct ShardFile {
 
 impl ShardFile {
     pub fn new(shard: Shard, sweep: Sweep) -> ShardFile {
-        ShardFile { kind: KIND.to_owned(), format: FORMAT, release: RELEASE.to_owned(), shard, sweep }
+        ShardFile {
+            kind: KIND.to_owned(),
+            format: FORMAT,
+            release: RELEASE.to_owned(),
+            shard,
+            sweep,
+        }
     }
 
     /// JSON, on one line.
@@ -44,54 +50,91 @@ impl ShardFile {
 
     /// Reads the text of the file at `path`.
     pub fn parse(path: &Path, text: &str) -> Result<ShardFile, Diagnostic> {
-        let refuse = |what: &str, help: &str| mistake(format!("`{}` {what}", path.display())).help(help);
+        let refuse =
+            |what: &str, help: &str| mistake(format!("`{}` {what}", path.display())).help(help);
         let again = "run that shard again";
         match serde_json::from_str::<Header>(text) {
             Ok(header) if header.kind == KIND && header.format > FORMAT => {
-                let what = format!("has shard format {}, but this release reads up to {FORMAT}", header.format);
+                let what = format!(
+                    "has shard format {}, but this release reads up to {FORMAT}",
+                    header.format
+                );
                 return Err(refuse(&what, "use a later release of Diorama"));
             }
             Ok(header) if header.kind == KIND => {}
-            Err(_) if text.trim().is_empty() => return Err(refuse("is empty: it was cut off", again)),
+            Err(_) if text.trim().is_empty() => {
+                return Err(refuse("is empty: it was cut off", again));
+            }
             Err(_)
-                if text.lines().any(|line| serde_json::from_str::<Header>(line).is_ok_and(|own| own.kind == KIND)) =>
+                if text.lines().any(|line| {
+                    serde_json::from_str::<Header>(line).is_ok_and(|own| own.kind == KIND)
+                }) =>
             {
                 let help = "give each shard a file of its own, and keep standard error out of it";
                 return Err(refuse("has other text beside its shard", help));
             }
             Err(error) if error.is_eof() => return Err(refuse("is cut off", again)),
-            Err(error) if text.contains(KIND) => return Err(refuse(&format!("is damaged: {error}"), again)),
-            _ => return Err(refuse("is not a shard", "a shard is what `diorama sweep --shard K/N` prints")),
+            Err(error) if text.contains(KIND) => {
+                return Err(refuse(&format!("is damaged: {error}"), again));
+            }
+            _ => {
+                return Err(refuse(
+                    "is not a shard",
+                    "a shard is what `diorama sweep --shard K/N` prints",
+                ));
+            }
         }
-        let file: ShardFile =
-            serde_json::from_str(text).map_err(|error| refuse(&format!("is damaged: {error}"), again))?;
-        let (shard, variants) = (file.shard, &file.sweep.variants);
+        let file: ShardFile = serde_json::from_str(text)
+            .map_err(|error| refuse(&format!("is damaged: {error}"), again))?;
+        let shard = file.shard;
+        let variants = &file.sweep.variants;
         let is_dealt = |variant: &Variant| {
-            variant.number < file.sweep.design.variant_count && variant.number % shard.of == shard.number.get() - 1
+            variant.number < file.sweep.design.variant_count
+                && variant.number % shard.of == shard.number.get() - 1
         };
         if shard.number > shard.of
             || !variants.iter().all(is_dealt)
             || !variants.is_sorted_by(|a, b| a.number < b.number)
         {
-            return Err(refuse(&format!("is damaged: it does not hold the variants of shard {}", file.shard), again));
+            return Err(refuse(
+                &format!(
+                    "is damaged: it does not hold the variants of shard {}",
+                    file.shard
+                ),
+                again,
+            ));
         }
         Ok(file)
     }
 
     /// Why the two cannot be parts of one sweep.
     fn differs_from(&self, other: &ShardFile) -> Option<String> {
-        let (own, others) = (&self.sweep.design, &other.sweep.design);
+        let own = &self.sweep.design;
+        let others = &other.sweep.design;
         if own.model != others.model {
-            Some(format!("it comes from `{}`, not `{}`", own.model, others.model))
+            Some(format!(
+                "it comes from `{}`, not `{}`",
+                own.model, others.model
+            ))
         } else if self.release != other.release {
-            Some(format!("it was made by Diorama {}, not {}", self.release, other.release))
+            Some(format!(
+                "it was made by Diorama {}, not {}",
+                self.release, other.release
+            ))
         } else if self.format != other.format {
-            Some(format!("another release of Diorama made it, with shard format {}, not {}", self.format, other.format))
+            Some(format!(
+                "another release of Diorama made it, with shard format {}, not {}",
+                self.format, other.format
+            ))
         } else if own != others {
             Some("the model, its tables, the experiment or the options differ".to_owned())
         } else {
-            (self.shard.of != other.shard.of)
-                .then(|| format!("it is one of {} shards, not of {}", self.shard.of, other.shard.of))
+            (self.shard.of != other.shard.of).then(|| {
+                format!(
+                    "it is one of {} shards, not of {}",
+                    self.shard.of, other.shard.of
+                )
+            })
         }
     }
 }
@@ -101,26 +144,43 @@ pub fn merge(files: Vec<(PathBuf, ShardFile)>) -> Result<Sweep, Vec<Diagnostic>>
     // The odd one out is the foreign one, wherever it stands.
     let mut votes = BTreeMap::<_, (usize, usize)>::new();
     for (place, (_, file)) in files.iter().enumerate() {
-        let origin = (&file.sweep.design.fingerprint, file.shard.of, &file.release, file.format);
+        let origin = (
+            &file.sweep.design.fingerprint,
+            file.shard.of,
+            &file.release,
+            file.format,
+        );
         votes.entry(origin).or_insert((0, place)).0 += 1;
     }
-    let commonest = votes.values().min_by_key(|(count, place)| (usize::MAX - count, *place));
+    let commonest = votes
+        .values()
+        .min_by_key(|(count, place)| (usize::MAX - count, *place));
     let Some((usual_path, usual)) = commonest.map(|(_, place)| &files[*place]) else {
         return Err(vec![mistake("no shard can be used".to_owned())]);
     };
     let mut mistakes = Vec::new();
     let mut seen = BTreeMap::new();
     for (path, file) in &files {
-        let (name, shard) = (path.display(), file.shard);
-        let (finished, dealt) = (file.sweep.variants.len(), shard.variants(file.sweep.design.variant_count).len());
+        let name = path.display();
+        let shard = file.shard;
+        let finished = file.sweep.variants.len();
+        let dealt = shard.variants(file.sweep.design.variant_count).len();
         if let Some(reason) = file.differs_from(usual) {
-            let message = format!("`{name}` belongs to a different sweep than `{}`: {reason}", usual_path.display());
+            let message = format!(
+                "`{name}` belongs to a different sweep than `{}`: {reason}",
+                usual_path.display()
+            );
             mistakes.push(mistake(message).help("run every shard with the same files and options"));
         } else if let Some(first) = seen.insert(shard.number.get(), path) {
-            let message = format!("shard {shard} is repeated: it is in `{}` and in `{name}`", first.display());
+            let message = format!(
+                "shard {shard} is repeated: it is in `{}` and in `{name}`",
+                first.display()
+            );
             mistakes.push(mistake(message).help("name each shard once"));
         } else if finished < dealt {
-            let message = format!("`{name}` was cut off: shard {shard} has {finished} of its {dealt} variants");
+            let message = format!(
+                "`{name}` was cut off: shard {shard} has {finished} of its {dealt} variants"
+            );
             mistakes.push(mistake(message).help("run that shard again"));
         }
     }
@@ -129,7 +189,10 @@ pub fn merge(files: Vec<(PathBuf, ShardFile)>) -> Result<Sweep, Vec<Diagnostic>>
         return Err(mistakes);
     }
     let design = usual.sweep.design.clone();
-    let mut variants: Vec<_> = files.into_iter().flat_map(|(_, file)| file.sweep.variants).collect();
+    let mut variants: Vec<_> = files
+        .into_iter()
+        .flat_map(|(_, file)| file.sweep.variants)
+        .collect();
     variants.sort_by_key(|variant| variant.number);
     Ok(Sweep { design, variants })
 }
@@ -137,7 +200,11 @@ pub fn merge(files: Vec<(PathBuf, ShardFile)>) -> Result<Sweep, Vec<Diagnostic>>
 fn missing(shards: usize, seen: &BTreeMap<usize, &PathBuf>) -> Option<Diagnostic> {
     const NAMED: usize = 20;
     let absent = (1..=shards).filter(|number| !seen.contains_key(number));
-    let names = absent.take(NAMED).map(|number| format!("{number}/{shards}")).collect::<Vec<_>>().join(", ");
+    let names = absent
+        .take(NAMED)
+        .map(|number| format!("{number}/{shards}"))
+        .collect::<Vec<_>>()
+        .join(", ");
     let message = match shards - seen.len() {
         0 => return None,
         1 => format!("shard {names} is missing"),

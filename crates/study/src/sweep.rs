@@ -64,7 +64,10 @@ pub struct Variant {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[expect(clippy::large_enum_variant, reason = "the large variant is the usual one")]
+#[expect(
+    clippy::large_enum_variant,
+    reason = "the large variant is the usual one"
+)]
 pub enum Ending {
     Ran(Run),
     /// With these params the model has a mistake.
@@ -105,7 +108,11 @@ pub(super) struct PooledGoal {
 
 impl Variant {
     pub fn run(&self) -> Option<&Run> {
-        if let Ending::Ran(run) = &self.ending { Some(run) } else { None }
+        if let Ending::Ran(run) = &self.ending {
+            Some(run)
+        } else {
+            None
+        }
     }
 
     pub fn results(&self) -> Option<&Results> {
@@ -113,7 +120,11 @@ impl Variant {
     }
 
     pub fn error(&self) -> Option<&str> {
-        if let Ending::Refused(error) | Ending::Stopped(error) = &self.ending { Some(error) } else { None }
+        if let Ending::Refused(error) | Ending::Stopped(error) = &self.ending {
+            Some(error)
+        } else {
+            None
+        }
     }
 
     pub fn is_feasible(&self) -> bool {
@@ -127,7 +138,9 @@ impl Variant {
     fn feasibility(&self) -> Feasibility {
         match self.run() {
             Some(Run { feasible: true, .. }) => Feasibility::Feasible,
-            Some(Run { undecided: true, .. }) => Feasibility::Undecided,
+            Some(Run {
+                undecided: true, ..
+            }) => Feasibility::Undecided,
             _ => Feasibility::Infeasible,
         }
     }
@@ -137,7 +150,8 @@ impl Variant {
     }
 
     pub fn is_growing(&self) -> bool {
-        self.results().is_some_and(|results| results.growth.is_some())
+        self.results()
+            .is_some_and(|results| results.growth.is_some())
     }
 }
 
@@ -149,7 +163,10 @@ pub struct Shard {
 }
 
 impl Shard {
-    pub const WHOLE: Shard = Shard { number: NonZeroUsize::MIN, of: NonZeroUsize::MIN };
+    pub const WHOLE: Shard = Shard {
+        number: NonZeroUsize::MIN,
+        of: NonZeroUsize::MIN,
+    };
 
     /// The numbers of its variants, of `count` in all.
     pub fn variants(self, count: usize) -> impl ExactSizeIterator<Item = usize> {
@@ -184,17 +201,27 @@ impl Sweep {
         }
         let run = |&number: &usize| variant(&project, base, experiment, number, monitor);
         let tasks = numbers.len().saturating_mul(tasks_each);
-        let variants = on_threads(jobs, tasks, || numbers.par_iter().with_max_len(1).filter_map(run).collect())?;
+        let variants = on_threads(jobs, tasks, || {
+            numbers.par_iter().with_max_len(1).filter_map(run).collect()
+        })?;
         Ok(Sweep { design, variants })
     }
 }
 
 impl Design {
     fn new(project: &Project, base: &Model, experiment: &Experiment) -> Design {
-        let (run, overrides) = (&base.run, &project.overrides);
+        let run = &base.run;
+        let overrides = &project.overrides;
         let mut set = overrides.params.clone();
         set.sort_by(|a, b| a.0.cmp(&b.0));
-        let settings = (set, &overrides.vary, run.duration, run.seed, run.replications, run.precision.is_some());
+        let settings = (
+            set,
+            &overrides.vary,
+            run.duration,
+            run.seed,
+            run.replications,
+            run.precision.is_some(),
+        );
         Design {
             model: project.name(),
             experiment: Some(experiment.name.clone()).filter(|name| !name.is_empty()),
@@ -205,7 +232,10 @@ impl Design {
                 maximize: goal.is_maximized,
                 scale: Scale::of(&goal.measure.notation),
             }),
-            subject_to: experiment.subject_to.as_ref().map(|condition| condition.text.clone()),
+            subject_to: experiment
+                .subject_to
+                .as_ref()
+                .map(|condition| condition.text.clone()),
         }
     }
 }
@@ -223,51 +253,86 @@ fn variant(
     }
     let mut project = project.clone();
     let settings = experiment.variant(number);
-    project
-        .overrides
-        .params
-        .extend(settings.iter().map(|setting| (setting.param.name.clone(), setting.source.clone())));
+    project.overrides.params.extend(
+        settings
+            .iter()
+            .map(|setting| (setting.param.name.clone(), setting.source.clone())),
+    );
     let varied = params(base, settings.iter().map(|setting| &setting.param));
     let mut compiled = project.compile();
     // A param may bring chance into a model that has none as it is written.
-    if compiled.model.as_ref().is_some_and(|model| lacks_replications(model, &experiment.name)) {
+    if compiled
+        .model
+        .as_ref()
+        .is_some_and(|model| lacks_replications(model, &experiment.name))
+    {
         project.overrides.replications = Some(USUAL_REPLICATIONS);
         compiled = project.compile();
     }
-    let (errors, mut warnings): (Vec<_>, _) = compiled.diagnostics.into_iter().partition(Diagnostic::is_error);
+    let (errors, mut warnings): (Vec<_>, _) = compiled
+        .diagnostics
+        .into_iter()
+        .partition(Diagnostic::is_error);
     let describe = |diagnostic: &Diagnostic| describe(&compiled.sources, diagnostic);
     let (params, ending) = match &compiled.model {
         Some(model) => match ran(model, &experiment.name, &mut warnings, monitor) {
             Ok(ending) => (params(model, &model.params), ending),
             Err(_) if monitor.is_interrupted() => return None,
-            Err(stop) => (params(model, &model.params), Ending::Stopped(describe(&stop))),
+            Err(stop) => (
+                params(model, &model.params),
+                Ending::Stopped(describe(&stop)),
+            ),
         },
         None => {
             monitor.advance(1.0);
             let errors: Vec<String> = errors.iter().map(describe).collect();
-            (params(base, &base.params).into_iter().chain(varied.clone()).collect(), Ending::Refused(errors.join("; ")))
+            (
+                params(base, &base.params)
+                    .into_iter()
+                    .chain(varied.clone())
+                    .collect(),
+                Ending::Refused(errors.join("; ")),
+            )
         }
     };
-    Some(Variant { number, varied, params, warnings: warnings.iter().map(describe).collect(), ending })
+    Some(Variant {
+        number,
+        varied,
+        params,
+        warnings: warnings.iter().map(describe).collect(),
+        ending,
+    })
 }
 
 /// A variant has its own, because its elements may differ.
 fn own_experiment<'m>(model: &'m Model, name: &str) -> Option<&'m Experiment> {
-    model.experiments.iter().find(|experiment| experiment.name == name)
+    model
+        .experiments
+        .iter()
+        .find(|experiment| experiment.name == name)
 }
 
 fn lacks_replications(model: &Model, experiment: &str) -> bool {
-    let is_unsaid = own_experiment(model, experiment).is_some_and(|experiment| !experiment.has_replications);
+    let is_unsaid =
+        own_experiment(model, experiment).is_some_and(|experiment| !experiment.has_replications);
     is_unsaid && model.run.precision.is_none() && draws(model)
 }
 
-fn ran(model: &Model, name: &str, warnings: &mut Vec<Diagnostic>, monitor: &Monitor) -> Result<Ending, Diagnostic> {
+fn ran(
+    model: &Model,
+    name: &str,
+    warnings: &mut Vec<Diagnostic>,
+    monitor: &Monitor,
+) -> Result<Ending, Diagnostic> {
     let experiment = own_experiment(model, name);
     let goal = experiment.and_then(|experiment| experiment.goal.as_ref());
     let mut goal = goal.map(|goal| Measure::new(model, goal.measure.formula.clone()));
     let subject_to = experiment.and_then(|experiment| experiment.subject_to.as_ref());
     let mut constraint = subject_to.map(|subject_to| Constraint::new(model, subject_to));
-    let mut measures: Vec<_> = goal.iter_mut().chain(constraint.iter_mut().flat_map(Constraint::measures)).collect();
+    let mut measures: Vec<_> = goal
+        .iter_mut()
+        .chain(constraint.iter_mut().flat_map(Constraint::measures))
+        .collect();
     let measured = measure(model, &mut measures, None, 1, monitor)?;
     warnings.extend(measured.warnings);
 
@@ -279,29 +344,50 @@ fn ran(model: &Model, name: &str, warnings: &mut Vec<Diagnostic>, monitor: &Moni
     };
     Ok(Ending::Ran(Run {
         results: measured.results,
-        goals: goal.as_ref().map(|goal| goal.parts(model, outcomes)).unwrap_or_default(),
+        goals: goal
+            .as_ref()
+            .map(|goal| goal.parts(model, outcomes))
+            .unwrap_or_default(),
         feasible: feasibility == Feasibility::Feasible,
         undecided: feasibility == Feasibility::Undecided,
-        sides: constraint.map(|constraint| constraint.sides(outcomes)).unwrap_or_default(),
-        pooled_goal: goal.as_ref().map(|goal| pooled_goal(model, goal, outcomes)).transpose()?.flatten(),
+        sides: constraint
+            .map(|constraint| constraint.sides(outcomes))
+            .unwrap_or_default(),
+        pooled_goal: goal
+            .as_ref()
+            .map(|goal| pooled_goal(model, goal, outcomes))
+            .transpose()?
+            .flatten(),
         goal_is_unsteady: goal.is_some_and(|goal| goal.is_unsteady(model, outcomes)),
         is_exact: replications == 1 && !draws(model),
     }))
 }
 
 /// A goal that cannot be worked out stops the variant.
-fn pooled_goal(model: &Model, goal: &Measure, outcomes: &Outcomes) -> Result<Option<PooledGoal>, Diagnostic> {
+fn pooled_goal(
+    model: &Model,
+    goal: &Measure,
+    outcomes: &Outcomes,
+) -> Result<Option<PooledGoal>, Diagnostic> {
     if goal.over_replications()?.is_some() {
         return Ok(None);
     }
-    Ok(Some(PooledGoal { value: finite(&goal.value(model, outcomes)?), is_extreme: goal.basis == Basis::Extremes }))
+    Ok(Some(PooledGoal {
+        value: finite(&goal.value(model, outcomes)?),
+        is_extreme: goal.basis == Basis::Extremes,
+    }))
 }
 
 /// Without folders, which differ between the machines that share a sweep.
 fn describe(sources: &Sources, diagnostic: &Diagnostic) -> String {
     match diagnostic.span() {
         Some(span) => {
-            format!("{}:{}: {}", file_name(sources.path(span.file)), sources.line_number(span), diagnostic.message)
+            format!(
+                "{}:{}: {}",
+                file_name(sources.path(span.file)),
+                sources.line_number(span),
+                diagnostic.message
+            )
         }
         None => diagnostic.message.clone(),
     }

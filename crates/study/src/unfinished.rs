@@ -24,16 +24,27 @@ impl Unfinished {
             let mut trace = |row| census.note(row);
             let progress = |now| monitor.hear(now);
             let plan = Plan::new(model);
-            let watch = Watch { trace: Some(&mut trace), progress: Some(&progress), claim_memory: None };
+            let watch = Watch {
+                trace: Some(&mut trace),
+                progress: Some(&progress),
+                claim_memory: None,
+            };
             let mut simulation = Simulation::for_results(&plan, 0, watch);
             simulation.run_until(Time::NEVER)?;
             let end = simulation.now();
             drop(simulation);
             let mut births: Vec<Time> = census.present.into_values().collect();
             births.sort_unstable();
-            let ages: Moments = births.into_iter().map(|created| (end - created).seconds()).collect();
+            let ages: Moments = births
+                .into_iter()
+                .map(|created| (end - created).seconds())
+                .collect();
             let found = ages.mean().zip(ages.greatest());
-            Ok(found.map(|(mean_age, greatest_age)| Unfinished { count: ages.count(), mean_age, greatest_age }))
+            Ok(found.map(|(mean_age, greatest_age)| Unfinished {
+                count: ages.count(),
+                mean_age,
+                greatest_age,
+            }))
         })
     }
 }
@@ -54,7 +65,12 @@ impl<'a> Census<'a> {
             Kind::Station(station) => matches!(station.role, Role::Separator { .. }),
             _ => false,
         });
-        Census { model, present: HashMap::default(), packed: unpacks.then(HashMap::default), dropped: None }
+        Census {
+            model,
+            present: HashMap::default(),
+            packed: unpacks.then(HashMap::default),
+            dropped: None,
+        }
     }
 
     fn note(&mut self, row: TraceRow) {
@@ -62,7 +78,9 @@ impl<'a> Census<'a> {
         match (row.event, &self.model.elements[row.element.index()].kind) {
             ("create", _) => _ = self.present.insert(load, row.time),
             ("enter", Kind::Sink) => _ = self.present.remove(&load),
-            ("enter", _) => self.present.extend(self.dropped.take_if(|(dropped, _)| *dropped == load)),
+            ("enter", _) => self
+                .present
+                .extend(self.dropped.take_if(|(dropped, _)| *dropped == load)),
             ("drop", _) => self.dropped = self.present.remove_entry(&load),
             ("pack", _) => {
                 let entry = self.present.remove_entry(&load);
@@ -70,7 +88,11 @@ impl<'a> Census<'a> {
                     packed.extend(entry);
                 }
             }
-            ("unpack", _) => self.present.extend(self.packed.as_mut().and_then(|packed| packed.remove_entry(&load))),
+            ("unpack", _) => self.present.extend(
+                self.packed
+                    .as_mut()
+                    .and_then(|packed| packed.remove_entry(&load)),
+            ),
             _ => {}
         }
     }

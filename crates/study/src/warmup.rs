@@ -46,11 +46,17 @@ struct Trial {
 }
 
 /// Sets the model's warm-up. Gives a warning if no warm-up is sure to be long enough.
-pub(super) fn choose(model: &mut Model, monitor: &Monitor) -> Result<Option<Diagnostic>, Diagnostic> {
-    let Some(duration) = model.run.duration else { return Ok(None) };
+pub(super) fn choose(
+    model: &mut Model,
+    monitor: &Monitor,
+) -> Result<Option<Diagnostic>, Diagnostic> {
+    let Some(duration) = model.run.duration else {
+        return Ok(None);
+    };
     let pilots = if draws(model) { PILOTS } else { 1 };
     let mut trial_of = |durations: u64| {
-        let batch = Time((duration.0.saturating_mul(durations).min(Time::LIMIT.0) / BATCHES).max(1));
+        let batch =
+            Time((duration.0.saturating_mul(durations).min(Time::LIMIT.0) / BATCHES).max(1));
         model.run.duration = Some(Time(batch.0 * BATCHES));
         Trial::run(model, batch, pilots, monitor)
     };
@@ -65,7 +71,9 @@ pub(super) fn choose(model: &mut Model, monitor: &Monitor) -> Result<Option<Diag
             break;
         }
         // What goes wrong only after the duration, such as too many loads, need not stop the run proper.
-        let Ok(longer) = trial_of(durations) else { break };
+        let Ok(longer) = trial_of(durations) else {
+            break;
+        };
         match longer.last_arrival {
             // A model that drains shows nothing of its steady state.
             Some(time) => last.last_arrival = Some(time),
@@ -77,11 +85,14 @@ pub(super) fn choose(model: &mut Model, monitor: &Monitor) -> Result<Option<Diag
     }
     model.run.duration = Some(duration);
     let trial = trial?;
-    let wanted = in_whole_shifts(model, trial.warmup(duration), duration).min(Time::LIMIT - duration);
+    let wanted =
+        in_whole_shifts(model, trial.warmup(duration), duration).min(Time::LIMIT - duration);
     match trial.last_arrival {
         Some(last) if last < wanted + duration => {
             model.run.warmup = Time::ZERO;
-            Ok(Some(no_steady_state(&format!("its arrivals end after about {last}"))))
+            Ok(Some(no_steady_state(&format!(
+                "its arrivals end after about {last}"
+            ))))
         }
         _ => {
             model.run.warmup = wanted;
@@ -99,16 +110,41 @@ impl Trial {
     fn run(model: &Model, batch: Time, count: u32, monitor: &Monitor) -> Result<Trial, Diagnostic> {
         let plan = Plan::new(model);
         // No measured replication has these numbers, so the choice does not favour the figures that follow.
-        let one = |number: u32| alone(model, || Pilot::run(model, &plan, u32::MAX - number, batch, monitor));
-        let pilots: Vec<_> = (0..count).into_par_iter().with_max_len(1).map(one).collect();
+        let one = |number: u32| {
+            alone(model, || {
+                Pilot::run(model, &plan, u32::MAX - number, batch, monitor)
+            })
+        };
+        let pilots: Vec<_> = (0..count)
+            .into_par_iter()
+            .with_max_len(1)
+            .map(one)
+            .collect();
         let pilots = pilots.into_iter().collect::<Result<Vec<Pilot>, _>>()?;
         let moves = pilots.iter().map(|pilot| pilot.moves).sum();
         Ok(Trial {
             batch,
-            level: settling(&pilots.iter().map(|pilot| &*pilot.levels).collect::<Vec<_>>()),
-            places: settling(&pilots.iter().map(|pilot| &*pilot.places).collect::<Vec<_>>()),
-            comes_to_rest: moves > 0 && pilots.iter().all(|pilot| pilot.moves == pilot.moves_by_half_time),
-            last_arrival: pilots.iter().filter_map(|pilot| pilot.last_arrival).min().filter(|_| can_run_dry(model)),
+            level: settling(
+                &pilots
+                    .iter()
+                    .map(|pilot| &*pilot.levels)
+                    .collect::<Vec<_>>(),
+            ),
+            places: settling(
+                &pilots
+                    .iter()
+                    .map(|pilot| &*pilot.places)
+                    .collect::<Vec<_>>(),
+            ),
+            comes_to_rest: moves > 0
+                && pilots
+                    .iter()
+                    .all(|pilot| pilot.moves == pilot.moves_by_half_time),
+            last_arrival: pilots
+                .iter()
+                .filter_map(|pilot| pilot.last_arrival)
+                .min()
+                .filter(|_| can_run_dry(model)),
             moves,
         })
     }
@@ -133,17 +169,24 @@ impl Trial {
     fn warning(&self, used: Time) -> Option<Diagnostic> {
         let length = self.length();
         if self.comes_to_rest {
-            return Some(no_steady_state(&format!("no load moves after {}", Time(length.0 / 2))));
+            return Some(no_steady_state(&format!(
+                "no load moves after {}",
+                Time(length.0 / 2)
+            )));
         }
         let (message, help) = if self.level == Settling::Drifting {
             (
                 format!("the model never settles: its work in process still drifts after {length}"),
-                format!("look for a queue that keeps growing. No warm-up is long enough; {used} was used"),
+                format!(
+                    "look for a queue that keeps growing. No warm-up is long enough; {used} was used"
+                ),
             )
         } else if !self.has_settled() {
             (
                 format!("the model changes too slowly to tell in {length} whether it has settled"),
-                format!("a warm-up of {used} was used; with a longer `duration`, the pilot runs are longer too"),
+                format!(
+                    "a warm-up of {used} was used; with a longer `duration`, the pilot runs are longer too"
+                ),
             )
         } else {
             return None;
@@ -157,17 +200,24 @@ fn can_run_dry(model: &Model) -> bool {
     let has = |test: fn(&Kind) -> bool| model.elements.iter().any(|element| test(&element.kind));
     has(|kind| matches!(kind, Kind::Sink))
         && has(|kind| matches!(kind, Kind::Source(_)))
-        && !has(|kind| matches!(kind, Kind::Source(source) if matches!(source.timing, Timing::On { .. })))
+        && !has(
+            |kind| matches!(kind, Kind::Source(source) if matches!(source.timing, Timing::On { .. })),
+        )
 }
 
 /// Where the span covers only a part of the shifts' cycle, the warm-up must not change which part that is.
 fn in_whole_shifts(model: &Model, warmup: Time, duration: Time) -> Time {
-    let cycles = model.elements.iter().filter_map(|element| match &element.kind {
-        Kind::Shift(shift) => Some(shift.repeat.0),
-        _ => None,
-    });
+    let cycles = model
+        .elements
+        .iter()
+        .filter_map(|element| match &element.kind {
+            Kind::Shift(shift) => Some(shift.repeat.0),
+            _ => None,
+        });
     match cycles.max() {
-        Some(cycle) if cycle > 0 && !duration.0.is_multiple_of(cycle) => Time(warmup.0.next_multiple_of(cycle)),
+        Some(cycle) if cycle > 0 && !duration.0.is_multiple_of(cycle) => {
+            Time(warmup.0.next_multiple_of(cycle))
+        }
         _ => warmup,
     }
 }
@@ -186,18 +236,30 @@ struct Pilot {
 }
 
 impl Pilot {
-    fn run(model: &Model, plan: &Plan, replication: u32, batch: Time, monitor: &Monitor) -> Result<Pilot, Diagnostic> {
+    fn run(
+        model: &Model,
+        plan: &Plan,
+        replication: u32,
+        batch: Time,
+        monitor: &Monitor,
+    ) -> Result<Pilot, Diagnostic> {
         if monitor.is_interrupted() {
             return Err(cancelled());
         }
         let progress = |now| monitor.hear(now);
         let memory = monitor.memory.claim();
         let claim_memory = |bytes| memory.grow_to(bytes);
-        let watch = Watch { trace: None, progress: Some(&progress), claim_memory: Some(&claim_memory) };
+        let watch = Watch {
+            trace: None,
+            progress: Some(&progress),
+            claim_memory: Some(&claim_memory),
+        };
         let mut simulation = Simulation::for_results(plan, replication, watch);
         let weighted_area = |simulation: &Simulation| -> f64 {
             let elements = 0..model.elements.len() as u32;
-            elements.map(|element| f64::from(element + 1) * simulation.content_area(ElementId(element))).sum()
+            elements
+                .map(|element| f64::from(element + 1) * simulation.content_area(ElementId(element)))
+                .sum()
         };
         let mut pilot = Pilot::default();
         let mut before = [0.0; 2];

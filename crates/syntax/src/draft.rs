@@ -38,7 +38,11 @@ impl<'a> Draft<'a> {
 
     /// Blanks the source up to `end`. The first blank is `lead`.
     pub fn blank(&mut self, end: usize, lead: char) {
-        self.text.extend(iter::once(lead).chain(iter::repeat(' ')).take(end - self.consumed));
+        self.text.extend(
+            iter::once(lead)
+                .chain(iter::repeat(' '))
+                .take(end - self.consumed),
+        );
         self.consumed = end;
     }
 
@@ -70,14 +74,26 @@ impl<'a> Draft<'a> {
     pub fn sections(&self) -> impl Iterator<Item = Section<'_>> {
         let starts = iter::once(0).chain(self.cuts.iter().copied());
         let ends = self.cuts.iter().copied().chain([self.text.len()]);
-        starts.zip(ends).map(|(start, end)| Section { draft: self, start, text: &self.text[start..end] })
+        starts.zip(ends).map(|(start, end)| Section {
+            draft: self,
+            start,
+            text: &self.text[start..end],
+        })
     }
 
     fn source_offset(&self, offset: usize) -> usize {
-        let next = self.anchors.partition_point(|&(anchor, _)| anchor <= offset);
-        let (in_text, in_source) = next.checked_sub(1).map_or((0, 0), |last| self.anchors[last]);
-        let limit = self.anchors.get(next).map_or(self.source.len(), |&(_, in_source)| in_source);
-        self.source.floor_char_boundary((in_source + offset - in_text).min(limit))
+        let next = self
+            .anchors
+            .partition_point(|&(anchor, _)| anchor <= offset);
+        let (in_text, in_source) = next
+            .checked_sub(1)
+            .map_or((0, 0), |last| self.anchors[last]);
+        let limit = self
+            .anchors
+            .get(next)
+            .map_or(self.source.len(), |&(_, in_source)| in_source);
+        self.source
+            .floor_char_boundary((in_source + offset - in_text).min(limit))
     }
 }
 
@@ -93,6 +109,9 @@ impl Section<'_> {
     pub fn span(&self, range: Range<usize>) -> Span {
         let start = self.start + range.start;
         let end = start + self.text[range].trim_ascii_end().len();
-        Span::new(self.draft.file, self.draft.source_offset(start)..self.draft.source_offset(end))
+        Span::new(
+            self.draft.file,
+            self.draft.source_offset(start)..self.draft.source_offset(end),
+        )
     }
 }

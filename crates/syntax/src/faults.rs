@@ -23,7 +23,13 @@ pub struct Faults {
 }
 
 impl Faults {
-    pub fn find(&mut self, pairs: Pairs, section: &Section, tokens: &Tokens, diagnostics: &mut Vec<Diagnostic>) {
+    pub fn find(
+        &mut self,
+        pairs: Pairs,
+        section: &Section,
+        tokens: &Tokens,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) {
         let text = section.text;
         let mut in_step_from = 0;
 
@@ -33,17 +39,25 @@ impl Faults {
             if range.end < in_step_from {
                 continue;
             }
-            let start =
-                if follows_fault { range.start } else { text[..range.start].rfind(SEPARATORS).map_or(0, |at| at + 1) };
-            let end = text[range.end..].find(SEPARATORS).map_or(text.len(), |length| range.end + length);
+            let start = if follows_fault {
+                range.start
+            } else {
+                text[..range.start].rfind(SEPARATORS).map_or(0, |at| at + 1)
+            };
+            let end = text[range.end..]
+                .find(SEPARATORS)
+                .map_or(text.len(), |length| range.end + length);
             in_step_from = end + 1;
             let stretch = section.span(start..end);
             self.stretches.push(stretch.start..stretch.end);
             if follows_fault || text[start..end].contains(SCAR) || diagnostics.len() > most {
                 continue;
             }
-            let at_line_end =
-                text[range.start..].trim_start_matches([' ', '\t']).bytes().next().is_none_or(|b| b == b'\n');
+            let at_line_end = text[range.start..]
+                .trim_start_matches([' ', '\t'])
+                .bytes()
+                .next()
+                .is_none_or(|b| b == b'\n');
             let index = tokens.index_at(section.span(range.start..range.start).start);
             if !at_line_end && tokens.kind(index) == Kind::Keyword {
                 if wanted == Wanted::Name {
@@ -52,13 +66,22 @@ impl Faults {
                     continue;
                 }
             }
-            diagnostics.push(wording::explain(&Fault { tokens, wanted, index, at_line_end }));
+            diagnostics.push(wording::explain(&Fault {
+                tokens,
+                wanted,
+                index,
+                at_line_end,
+            }));
         }
     }
 
     pub fn surround(&self, offset: u32) -> bool {
-        let next = self.stretches.partition_point(|stretch| stretch.end <= offset);
-        self.stretches.get(next).is_some_and(|stretch| stretch.contains(&offset))
+        let next = self
+            .stretches
+            .partition_point(|stretch| stretch.end <= offset);
+        self.stretches
+            .get(next)
+            .is_some_and(|stretch| stretch.contains(&offset))
     }
 }
 
@@ -70,7 +93,11 @@ fn fault(pair: &Pair) -> Option<(Wanted, Range<usize>)> {
     let range = || pair.as_span().start()..pair.as_span().end();
     if pair.as_rule() == Rule::route {
         // What is no other item is read as a route, even without an arrow.
-        let stops = pair.clone().into_inner().filter(|part| part.as_rule() == Rule::expression).count();
+        let stops = pair
+            .clone()
+            .into_inner()
+            .filter(|part| part.as_rule() == Rule::expression)
+            .count();
         return (stops == 1).then(|| (Wanted::Item, range()));
     }
     wanted(pair.as_rule()).map(|wanted| (wanted, range()))

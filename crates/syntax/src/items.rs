@@ -4,8 +4,8 @@ use super::faults::is_fault;
 use super::parser::{Builder, Pair, Pairs, Rule, take};
 use super::salvage;
 use super::tree::{
-    Binding, Branches, Element, Expr, ExprKind, Fields, Function, Item, ItemKind, Module, Name, Parameter, Route,
-    Statement, StatementKind, Template, Use,
+    Binding, Branches, Element, Expr, ExprKind, Fields, Function, Item, ItemKind, Module, Name,
+    Parameter, Route, Statement, StatementKind, Template, Use,
 };
 
 impl Builder<'_> {
@@ -18,7 +18,11 @@ impl Builder<'_> {
             let doc = self.tokens.docs.get(&span.start).cloned();
             let Some(mut kind) = kind else {
                 let declares = salvage::declared_names(self.tokens, span);
-                items.push(Item { kind: ItemKind::Error { declares }, doc, span });
+                items.push(Item {
+                    kind: ItemKind::Error { declares },
+                    doc,
+                    span,
+                });
                 continue;
             };
             let stray = parts.next().map(|stray| self.span(&stray));
@@ -30,7 +34,11 @@ impl Builder<'_> {
             if let Some(span) = stray {
                 let declares = salvage::declared_names(self.tokens, span);
                 if !declares.is_empty() || salvage::has_arrow(self.tokens, span) {
-                    items.push(Item { kind: ItemKind::Error { declares }, doc: None, span });
+                    items.push(Item {
+                        kind: ItemKind::Error { declares },
+                        doc: None,
+                        span,
+                    });
                 }
             }
         }
@@ -45,9 +53,11 @@ impl Builder<'_> {
             Rule::let_item => ItemKind::Let(self.binding(parts)?),
             Rule::param => ItemKind::Param(self.binding(parts)?),
             Rule::report => ItemKind::Report(self.binding(parts)?),
-            Rule::var => {
-                ItemKind::Var { name: self.new_name(parts)?, indices: self.indices(parts), value: self.value(parts) }
-            }
+            Rule::var => ItemKind::Var {
+                name: self.new_name(parts)?,
+                indices: self.indices(parts),
+                value: self.value(parts),
+            },
             Rule::function => ItemKind::Function(Function {
                 name: self.new_name(parts)?,
                 parameters: self.parameters(take(parts, Rule::parameters)?)?,
@@ -55,7 +65,8 @@ impl Builder<'_> {
             }),
             Rule::template => ItemKind::Template(Template {
                 name: self.new_name(parts)?,
-                parameters: take(parts, Rule::parameters).map_or(Some(Vec::new()), |list| self.parameters(list))?,
+                parameters: take(parts, Rule::parameters)
+                    .map_or(Some(Vec::new()), |list| self.parameters(list))?,
                 body: self.items(take(parts, Rule::block)?.into_inner()),
             }),
             Rule::for_item => ItemKind::For {
@@ -63,13 +74,19 @@ impl Builder<'_> {
                 sequence: self.value(parts),
                 body: self.items(take(parts, Rule::block)?.into_inner()),
             },
-            Rule::if_item => ItemKind::If(
-                self.branches(parts, |this, parts| Some(this.items(take(parts, Rule::block)?.into_inner())))?,
-            ),
+            Rule::if_item => ItemKind::If(self.branches(parts, |this, parts| {
+                Some(this.items(take(parts, Rule::block)?.into_inner()))
+            })?),
             Rule::use_item => ItemKind::Use(self.use_item(parts)?),
-            Rule::on_item => ItemKind::On { event: self.value(parts), body: self.statements(parts)? },
+            Rule::on_item => ItemKind::On {
+                event: self.value(parts),
+                body: self.statements(parts)?,
+            },
             Rule::expect => ItemKind::Expect(self.value(parts)),
-            Rule::settings => ItemKind::Settings { name: self.name(&parts.next()?), fields: self.own_fields(parts) },
+            Rule::settings => ItemKind::Settings {
+                name: self.name(&parts.next()?),
+                fields: self.own_fields(parts),
+            },
             Rule::element => {
                 let mut modules = self.path(parts.next()?);
                 ItemKind::Element(Element {
@@ -81,9 +98,15 @@ impl Builder<'_> {
                 })
             }
             _ => {
-                let stops: Vec<Expr> =
-                    std::iter::from_fn(|| take(parts, Rule::expression)).map(|stop| self.expression(stop)).collect();
-                (stops.len() > 1).then(|| ItemKind::Route(Route { stops, fields: self.own_fields(parts) }))?
+                let stops: Vec<Expr> = std::iter::from_fn(|| take(parts, Rule::expression))
+                    .map(|stop| self.expression(stop))
+                    .collect();
+                (stops.len() > 1).then(|| {
+                    ItemKind::Route(Route {
+                        stops,
+                        fields: self.own_fields(parts),
+                    })
+                })?
             }
         })
     }
@@ -93,7 +116,10 @@ impl Builder<'_> {
     }
 
     fn binding(&mut self, parts: &mut Pairs) -> Option<Binding> {
-        Some(Binding { name: self.new_name(parts)?, value: self.value(parts) })
+        Some(Binding {
+            name: self.new_name(parts)?,
+            value: self.value(parts),
+        })
     }
 
     fn path(&self, path: Pair) -> Vec<Name> {
@@ -101,11 +127,15 @@ impl Builder<'_> {
     }
 
     fn indices(&mut self, parts: &mut Pairs) -> Vec<Expr> {
-        std::iter::from_fn(|| take(parts, Rule::index)).map(|index| self.value(&mut index.into_inner())).collect()
+        std::iter::from_fn(|| take(parts, Rule::index))
+            .map(|index| self.value(&mut index.into_inner()))
+            .collect()
     }
 
     fn own_fields(&mut self, parts: &mut Pairs) -> Fields {
-        take(parts, Rule::fields).map(|fields| self.fields(fields)).unwrap_or_default()
+        take(parts, Rule::fields)
+            .map(|fields| self.fields(fields))
+            .unwrap_or_default()
     }
 
     fn parameters(&mut self, list: Pair) -> Option<Vec<Parameter>> {
@@ -117,7 +147,11 @@ impl Builder<'_> {
                 None => None,
             };
             let default = take(parts, Rule::expression).map(|default| self.expression(default));
-            parts.next().is_none().then_some(Parameter { name, annotation, default })
+            parts.next().is_none().then_some(Parameter {
+                name,
+                annotation,
+                default,
+            })
         };
         list.into_inner().map(parameter).collect()
     }
@@ -131,7 +165,11 @@ impl Builder<'_> {
             _ => return None,
         };
         let alias = self.new_name(parts);
-        parts.next().is_none().then_some(Use { module, module_span, alias })
+        parts.next().is_none().then_some(Use {
+            module,
+            module_span,
+            alias,
+        })
     }
 
     /// The conditions and bodies of any kind of `if`.
@@ -140,7 +178,10 @@ impl Builder<'_> {
         parts: &mut Pairs,
         body: impl Fn(&mut Self, &mut Pairs) -> Option<Body>,
     ) -> Option<Branches<Body>> {
-        let mut branches = Branches { cases: Vec::new(), otherwise: None };
+        let mut branches = Branches {
+            cases: Vec::new(),
+            otherwise: None,
+        };
         while let Some(next) = parts.peek() {
             if is_fault(&next) {
                 return None;
@@ -157,15 +198,25 @@ impl Builder<'_> {
         let statement = |pair: Pair| {
             let span = self.span(&pair);
             let mut parts = pair.into_inner();
-            let mut kind = parts.next().and_then(|part| self.statement_kind(part)).unwrap_or(StatementKind::Error);
-            if let (StatementKind::Let(Binding { value, .. }) | StatementKind::Assign { value, .. }, Some(_stray)) =
-                (&mut kind, parts.next())
+            let mut kind = parts
+                .next()
+                .and_then(|part| self.statement_kind(part))
+                .unwrap_or(StatementKind::Error);
+            if let (
+                StatementKind::Let(Binding { value, .. }) | StatementKind::Assign { value, .. },
+                Some(_stray),
+            ) = (&mut kind, parts.next())
             {
                 value.kind = ExprKind::Error;
             }
             Statement { kind, span }
         };
-        Some(take(parts, Rule::statements)?.into_inner().map(statement).collect())
+        Some(
+            take(parts, Rule::statements)?
+                .into_inner()
+                .map(statement)
+                .collect(),
+        )
     }
 
     fn statement_kind(&mut self, pair: Pair) -> Option<StatementKind> {
@@ -173,11 +224,16 @@ impl Builder<'_> {
         let parts = &mut pair.into_inner();
         match rule {
             Rule::let_item => self.binding(parts).map(StatementKind::Let),
-            Rule::if_statement => self.branches(parts, Self::statements).map(StatementKind::If),
+            Rule::if_statement => self
+                .branches(parts, Self::statements)
+                .map(StatementKind::If),
             Rule::assignment => {
                 let mut target: Vec<Pair> = parts.collect();
                 let value = target.pop().filter(|_| !target.iter().any(is_fault))?;
-                Some(StatementKind::Assign { target: self.row(target), value: self.expression(value) })
+                Some(StatementKind::Assign {
+                    target: self.row(target),
+                    value: self.expression(value),
+                })
             }
             _ => None,
         }
@@ -195,16 +251,24 @@ fn distrust_end(kind: &mut ItemKind) {
         | ItemKind::Expect(value) => value.kind = ExprKind::Error,
         // `const n = 2` starts as an element does.
         ItemKind::Element(Element { name, fields, .. }) if fields.entries.is_empty() => {
-            *kind = ItemKind::Error { declares: vec![name.clone()] };
+            *kind = ItemKind::Error {
+                declares: vec![name.clone()],
+            };
         }
-        ItemKind::Element(Element { fields, .. }) | ItemKind::Settings { fields, .. } => fields.broken = true,
+        ItemKind::Element(Element { fields, .. }) | ItemKind::Settings { fields, .. } => {
+            fields.broken = true
+        }
         ItemKind::Route(Route { stops, fields }) => {
             fields.broken = true;
             if let Some(last) = stops.last_mut() {
                 last.kind = ExprKind::Error;
             }
         }
-        ItemKind::Use(Use { alias, .. }) => *kind = ItemKind::Error { declares: alias.take().into_iter().collect() },
+        ItemKind::Use(Use { alias, .. }) => {
+            *kind = ItemKind::Error {
+                declares: alias.take().into_iter().collect(),
+            }
+        }
         ItemKind::Template(_)
         | ItemKind::For { .. }
         | ItemKind::If(_)

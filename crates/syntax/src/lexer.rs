@@ -9,8 +9,8 @@ use logos::{Lexer, Logos};
 use super::MAX_MISTAKES;
 
 pub const KEYWORDS: [&str; 20] = [
-    "let", "param", "var", "fn", "template", "use", "as", "for", "in", "if", "else", "and", "or", "not", "is", "true",
-    "false", "on", "expect", "report",
+    "let", "param", "var", "fn", "template", "use", "as", "for", "in", "if", "else", "and", "or",
+    "not", "is", "true", "false", "on", "expect", "report",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -98,19 +98,29 @@ fn rest_of_line(lexer: &mut Lexer<Kind>) {
 fn quoted(lexer: &mut Lexer<Kind>, closers: &[char], closed: Kind) -> Kind {
     let rest = lexer.remainder();
     let mut escaped = false;
-    for (offset, character) in rest.char_indices().take_while(|(_, character)| !matches!(character, '\n' | '\r')) {
+    for (offset, character) in rest
+        .char_indices()
+        .take_while(|(_, character)| !matches!(character, '\n' | '\r'))
+    {
         if !escaped && closers.contains(&character) {
             lexer.bump(offset + character.len_utf8());
             return closed;
         }
         escaped = !escaped && character == '\\';
     }
-    lexer.bump(rest.find(|c: char| c.is_whitespace() || "()[]{},".contains(c)).unwrap_or(rest.len()));
+    lexer.bump(
+        rest.find(|c: char| c.is_whitespace() || "()[]{},".contains(c))
+            .unwrap_or(rest.len()),
+    );
     Kind::UnclosedText
 }
 
 fn hash(lexer: &mut Lexer<Kind>) -> Kind {
-    let digits = lexer.remainder().bytes().take_while(u8::is_ascii_hexdigit).count();
+    let digits = lexer
+        .remainder()
+        .bytes()
+        .take_while(u8::is_ascii_hexdigit)
+        .count();
     let before = lexer.source()[..lexer.span().start].trim_end_matches(' ');
     if matches!(digits, 3 | 6) && before.ends_with([':', '=']) {
         lexer.bump(digits);
@@ -181,8 +191,14 @@ impl<'a> Tokens<'a> {
                 }
                 Kind::ForeignComment => tokens.foreign_comments.push(Span::new(file, range)),
                 _ => {
-                    let (start, end) = (range.start as u32, range.end as u32);
-                    tokens.push(Token { kind, starts_line: first_of_line.is_none(), start, end });
+                    let start = range.start as u32;
+                    let end = range.end as u32;
+                    tokens.push(Token {
+                        kind,
+                        starts_line: first_of_line.is_none(),
+                        start,
+                        end,
+                    });
                     first_of_line.get_or_insert(start);
                 }
             }
@@ -200,7 +216,9 @@ impl<'a> Tokens<'a> {
 
     fn push(&mut self, mut token: Token) {
         match self.list.last_mut() {
-            Some(last) if last.kind == Kind::Keyword && token.kind == Kind::Colon => last.kind = Kind::Name,
+            Some(last) if last.kind == Kind::Keyword && token.kind == Kind::Colon => {
+                last.kind = Kind::Name
+            }
             Some(last) if last.kind == Kind::Dot && !token.starts_line => {}
             _ if token.kind == Kind::Name && KEYWORDS.contains(&&self.source[token.range()]) => {
                 token.kind = Kind::Keyword;
@@ -212,28 +230,44 @@ impl<'a> Tokens<'a> {
 
     fn attach_doc(&mut self, first_of_line: Option<u32>, doc_lines: &mut Vec<&str>) {
         if let Some(start) = first_of_line.filter(|_| !doc_lines.is_empty()) {
-            self.docs.insert(start, std::mem::take(doc_lines).join("\n"));
+            self.docs
+                .insert(start, std::mem::take(doc_lines).join("\n"));
         }
     }
 
     /// The kind of the token at `index`. Before the first and past the last, the line has ended.
     pub fn kind(&self, index: usize) -> Kind {
-        self.list.get(index).map_or(Kind::LineEnd, |token| token.kind)
+        self.list
+            .get(index)
+            .map_or(Kind::LineEnd, |token| token.kind)
     }
 
     /// The kind of the token that comes `steps` after `index`, if it is on the same line.
     pub fn kind_ahead(&self, index: usize, steps: usize) -> Kind {
-        let same_line = (1..=steps).all(|step| self.list.get(index + step).is_some_and(|token| !token.starts_line));
-        if same_line { self.kind(index + steps) } else { Kind::LineEnd }
+        let same_line = (1..=steps).all(|step| {
+            self.list
+                .get(index + step)
+                .is_some_and(|token| !token.starts_line)
+        });
+        if same_line {
+            self.kind(index + steps)
+        } else {
+            Kind::LineEnd
+        }
     }
 
     pub fn text(&self, index: usize) -> &'a str {
-        self.list.get(index).map_or("", |token| &self.source[token.range()])
+        self.list
+            .get(index)
+            .map_or("", |token| &self.source[token.range()])
     }
 
     pub fn span(&self, index: usize) -> Span {
         let end = self.source.len();
-        Span::new(self.file, self.list.get(index).map_or(end..end, |token| token.range()))
+        Span::new(
+            self.file,
+            self.list.get(index).map_or(end..end, |token| token.range()),
+        )
     }
 
     /// Whether the token at `index` follows the one before it with no space between.
@@ -249,11 +283,18 @@ impl<'a> Tokens<'a> {
 
 /// What a `///` comment says.
 pub fn doc_line(comment: &str) -> Option<&str> {
-    let text = comment.strip_prefix("///").filter(|text| !text.starts_with('/'))?;
+    let text = comment
+        .strip_prefix("///")
+        .filter(|text| !text.starts_with('/'))?;
     Some(text.strip_prefix(' ').unwrap_or(text).trim_end())
 }
 
 /// The `//` lines with which a file starts, without their slashes.
 pub fn opening_comment(text: &str) -> Vec<&str> {
-    source::lines(text).map_while(|line| line.strip_prefix("//").filter(|rest| !rest.starts_with('/'))).collect()
+    source::lines(text)
+        .map_while(|line| {
+            line.strip_prefix("//")
+                .filter(|rest| !rest.starts_with('/'))
+        })
+        .collect()
 }

@@ -41,23 +41,37 @@ const MAX_MISTAKES: usize = 100;
 /// The tree of a model file, and every syntax mistake in it. There is a tree whatever the text.
 pub fn parse(file: FileId, text: &str) -> (File, Vec<Diagnostic>) {
     let tokens = Tokens::new(file, text);
-    let (items, diagnostics) = parser::run(&tokens, Content::Items, |builder, pairs| builder.items(pairs));
-    let items = items.map(|sections| sections.into_iter().flatten().collect()).unwrap_or_else(|| {
-        let span = Span::new(file, 0..text.len());
-        vec![Item { kind: ItemKind::Error { declares: salvage::declared_names(&tokens, span) }, doc: None, span }]
+    let (items, diagnostics) = parser::run(&tokens, Content::Items, |builder, pairs| {
+        builder.items(pairs)
     });
+    let items = items
+        .map(|sections| sections.into_iter().flatten().collect())
+        .unwrap_or_else(|| {
+            let span = Span::new(file, 0..text.len());
+            vec![Item {
+                kind: ItemKind::Error {
+                    declares: salvage::declared_names(&tokens, span),
+                },
+                doc: None,
+                span,
+            }]
+        });
     (File { items }, diagnostics)
 }
 
 /// One expression that stands alone, as in `--set speed=2m/s`.
 pub fn parse_expression(file: FileId, text: &str) -> (Expr, Vec<Diagnostic>) {
     let tokens = Tokens::new(file, text);
-    let (value, diagnostics) =
-        parser::run(&tokens, Content::Expression, |builder, mut pairs| builder.value(&mut pairs));
+    let (value, diagnostics) = parser::run(&tokens, Content::Expression, |builder, mut pairs| {
+        builder.value(&mut pairs)
+    });
     (
         value
             .and_then(|mut sections| sections.pop())
-            .unwrap_or(Expr { kind: ExprKind::Error, span: Span::new(file, 0..text.len()) }),
+            .unwrap_or(Expr {
+                kind: ExprKind::Error,
+                span: Span::new(file, 0..text.len()),
+            }),
         diagnostics,
     )
 }

@@ -43,7 +43,14 @@ enum Level {
 
 impl Piece {
     pub fn prefix(symbol: &str, span: Span) -> Piece {
-        Piece::Prefix(if symbol == "-" { UnaryOperator::Negate } else { UnaryOperator::Not }, span)
+        Piece::Prefix(
+            if symbol == "-" {
+                UnaryOperator::Negate
+            } else {
+                UnaryOperator::Not
+            },
+            span,
+        )
     }
 
     pub fn infix(symbol: &str, span: Span) -> Piece {
@@ -64,11 +71,14 @@ impl Piece {
             Or,
         ];
         let infix = match symbol {
-            ".." | "..=" => Infix::Range { inclusive: symbol == "..=" },
+            ".." | "..=" => Infix::Range {
+                inclusive: symbol == "..=",
+            },
             "is" => Infix::Is,
-            _ => {
-                binary.into_iter().find(|operator| operator.symbol() == symbol).map_or(Infix::Tolerance, Infix::Binary)
-            }
+            _ => binary
+                .into_iter()
+                .find(|operator| operator.symbol() == symbol)
+                .map_or(Infix::Tolerance, Infix::Binary),
         };
         Piece::Infix(infix, span)
     }
@@ -92,7 +102,12 @@ impl Piece {
 
 impl Builder<'_> {
     pub fn resolve(&mut self, pieces: Vec<Piece>, span: Span) -> Expr {
-        Row { builder: self, pieces: pieces.into_iter().peekable(), span }.above(Level::Whole)
+        Row {
+            builder: self,
+            pieces: pieces.into_iter().peekable(),
+            span,
+        }
+        .above(Level::Whole)
     }
 }
 
@@ -106,11 +121,19 @@ impl Row<'_, '_> {
     /// The next operand, with all the operators after it that bind tighter than `floor`.
     fn above(&mut self, floor: Level) -> Expr {
         let mut left = self.operand();
-        while let Some(level) = self.pieces.peek().map(Piece::level).filter(|&level| level > floor) {
+        while let Some(level) = self
+            .pieces
+            .peek()
+            .map(Piece::level)
+            .filter(|&level| level > floor)
+        {
             left = match self.pieces.next_if(|piece| matches!(piece, Piece::As(..))) {
                 Some(Piece::As(unit, span)) => Expr {
                     span: left.span.to(span),
-                    kind: unit.map_or(ExprKind::Error, |unit| ExprKind::As { value: Box::new(left), unit }),
+                    kind: unit.map_or(ExprKind::Error, |unit| ExprKind::As {
+                        value: Box::new(left),
+                        unit,
+                    }),
                 },
                 _ => self.chain(left, level),
             };
@@ -122,10 +145,17 @@ impl Row<'_, '_> {
         match self.pieces.next() {
             Some(Piece::Operand(operand)) => operand,
             Some(Piece::Prefix(operator, span)) => {
-                let operand = self.above(if operator == UnaryOperator::Not { Level::Not } else { Level::Sign });
+                let operand = self.above(if operator == UnaryOperator::Not {
+                    Level::Not
+                } else {
+                    Level::Sign
+                });
                 unary(operator, span, operand)
             }
-            _ => Expr { kind: ExprKind::Error, span: self.span },
+            _ => Expr {
+                kind: ExprKind::Error,
+                span: self.span,
+            },
         }
     }
 
@@ -133,8 +163,12 @@ impl Row<'_, '_> {
     fn chain(&mut self, first: Expr, level: Level) -> Expr {
         let mut links = Vec::new();
         let mut span = first.span;
-        while let Some(Piece::Infix(infix, at)) = self.pieces.next_if(|piece| piece.level() == level) {
-            let negation = |piece: &Piece| infix == Infix::Is && matches!(piece, Piece::Prefix(UnaryOperator::Not, _));
+        while let Some(Piece::Infix(infix, at)) =
+            self.pieces.next_if(|piece| piece.level() == level)
+        {
+            let negation = |piece: &Piece| {
+                infix == Infix::Is && matches!(piece, Piece::Prefix(UnaryOperator::Not, _))
+            };
             if self.pieces.next_if(negation).is_some() {
                 let load_type = self.above(level);
                 if links.is_empty() && self.pieces.peek().is_none_or(|next| next.level() != level) {
@@ -144,41 +178,74 @@ impl Row<'_, '_> {
                 continue;
             }
             // A power leans to the right: `2^3^2` is `2^(3^2)`.
-            let operand = self.above(if level == Level::Power { Level::Sign } else { level });
+            let operand = self.above(if level == Level::Power {
+                Level::Sign
+            } else {
+                level
+            });
             span = span.to(operand.span);
             links.push((infix, at, operand));
         }
-        let kind = self.join(Box::new(first), links, level).unwrap_or(ExprKind::Error);
+        let kind = self
+            .join(Box::new(first), links, level)
+            .unwrap_or(ExprKind::Error);
         Expr { kind, span }
     }
 
-    fn join(&mut self, first: Box<Expr>, mut links: Vec<(Infix, Span, Expr)>, level: Level) -> Option<ExprKind> {
+    fn join(
+        &mut self,
+        first: Box<Expr>,
+        mut links: Vec<(Infix, Span, Expr)>,
+        level: Level,
+    ) -> Option<ExprKind> {
         use BinaryOperator::{Equal, NotEqual};
         match links[..] {
-            [(Infix::Binary(operator @ (Equal | NotEqual)), ..), (Infix::Tolerance, ..)] => {
-                let (tolerance, right) = (Box::new(links.pop()?.2), Box::new(links.pop()?.2));
+            [
+                (Infix::Binary(operator @ (Equal | NotEqual)), ..),
+                (Infix::Tolerance, ..),
+            ] => {
+                let tolerance = Box::new(links.pop()?.2);
+                let right = Box::new(links.pop()?.2);
                 let span = first.span.to(tolerance.span);
-                let kind = ExprKind::Within { left: first, right, tolerance };
-                Some(if operator == Equal { kind } else { unary(UnaryOperator::Not, span, Expr { kind, span }).kind })
+                let kind = ExprKind::Within {
+                    left: first,
+                    right,
+                    tolerance,
+                };
+                Some(if operator == Equal {
+                    kind
+                } else {
+                    unary(UnaryOperator::Not, span, Expr { kind, span }).kind
+                })
             }
             [(Infix::Tolerance, at, _), ..] | [_, (Infix::Tolerance, at, _), ..] => self.refuse(
                 at,
                 "a tolerance belongs after `==`",
                 "write `a == b +- t` to compare, or `uniform(a, b)` for a value that varies",
             ),
-            [_, (_, at, _), ..] if level == Level::Comparison => {
-                self.refuse(at, "comparisons cannot be chained", "join them with `and`, as in `a < b and b < c`")
-            }
-            [_, (_, at, _), ..] if level == Level::Range => {
-                self.refuse(at, "a range has just two ends", "for even steps, write `linspace(first, last, count)`")
-            }
-            [(Infix::Range { inclusive }, ..)] => {
-                Some(ExprKind::Range { start: first, end: Box::new(links.pop()?.2), inclusive })
-            }
+            [_, (_, at, _), ..] if level == Level::Comparison => self.refuse(
+                at,
+                "comparisons cannot be chained",
+                "join them with `and`, as in `a < b and b < c`",
+            ),
+            [_, (_, at, _), ..] if level == Level::Range => self.refuse(
+                at,
+                "a range has just two ends",
+                "for even steps, write `linspace(first, last, count)`",
+            ),
+            [(Infix::Range { inclusive }, ..)] => Some(ExprKind::Range {
+                start: first,
+                end: Box::new(links.pop()?.2),
+                inclusive,
+            }),
             [(Infix::Is, ..)] => Some(is(*first, links.pop()?.2).kind),
             _ => {
                 let link = |(infix, operator_span, operand)| match infix {
-                    Infix::Binary(operator) => Some(Link { operator, operator_span, operand }),
+                    Infix::Binary(operator) => Some(Link {
+                        operator,
+                        operator_span,
+                        operand,
+                    }),
                     _ => None,
                 };
                 // Most chains have one link, and a vector that grows by itself starts with room for four.
@@ -198,10 +265,22 @@ impl Row<'_, '_> {
 }
 
 fn unary(operator: UnaryOperator, from: Span, operand: Expr) -> Expr {
-    Expr { span: from.to(operand.span), kind: ExprKind::Unary { operator, operand: Box::new(operand) } }
+    Expr {
+        span: from.to(operand.span),
+        kind: ExprKind::Unary {
+            operator,
+            operand: Box::new(operand),
+        },
+    }
 }
 
 fn is(value: Expr, load_type: Expr) -> Expr {
     let span = value.span.to(load_type.span);
-    Expr { kind: ExprKind::Is { value: Box::new(value), load_type: Box::new(load_type) }, span }
+    Expr {
+        kind: ExprKind::Is {
+            value: Box::new(value),
+            load_type: Box::new(load_type),
+        },
+        span,
+    }
 }

@@ -32,15 +32,28 @@ pub fn run<T>(
     let parse = |section: Section| match Grammar::parse(rule, section.text) {
         Ok(pairs) => {
             faults.find(pairs.clone(), &section, tokens, &mut diagnostics);
-            let (section, faults, diagnostics) = (&section, &faults, &mut diagnostics);
-            let built =
-                build(&mut Builder { tokens, section, faults, diagnostics, depth: 0, was_too_deep: false }, pairs);
+            let section = &section;
+            let faults = &faults;
+            let diagnostics = &mut diagnostics;
+            let built = build(
+                &mut Builder {
+                    tokens,
+                    section,
+                    faults,
+                    diagnostics,
+                    depth: 0,
+                    was_too_deep: false,
+                },
+                pairs,
+            );
             (diagnostics.len() <= MAX_MISTAKES).then_some(built)
         }
         // The grammar matches every draft, so pest has run out of stack: `if if if …` nests without brackets.
         Err(error) => {
             let (InputLocation::Pos(offset) | InputLocation::Span((offset, _))) = error.location;
-            diagnostics.push(too_deep(tokens.span(tokens.index_at(section.span(offset..offset).start))));
+            diagnostics.push(too_deep(
+                tokens.span(tokens.index_at(section.span(offset..offset).start)),
+            ));
             None
         }
     };
@@ -48,8 +61,12 @@ pub fn run<T>(
     diagnostics.sort_by_key(Diagnostic::span);
     if diagnostics.len() > MAX_MISTAKES {
         let next = diagnostics.split_off(MAX_MISTAKES).swap_remove(0);
-        let message = format!("there are more than {MAX_MISTAKES} mistakes, and the rest are not shown");
-        diagnostics.push(Diagnostic { labels: next.labels, ..Diagnostic::error("syntax", message) });
+        let message =
+            format!("there are more than {MAX_MISTAKES} mistakes, and the rest are not shown");
+        diagnostics.push(Diagnostic {
+            labels: next.labels,
+            ..Diagnostic::error("syntax", message)
+        });
     }
     (built, diagnostics)
 }
@@ -73,16 +90,22 @@ pub struct Builder<'b> {
 
 impl Builder<'_> {
     pub fn span(&self, pair: &Pair) -> Span {
-        self.section.span(pair.as_span().start()..pair.as_span().end())
+        self.section
+            .span(pair.as_span().start()..pair.as_span().end())
     }
 
     pub fn name(&self, pair: &Pair) -> Name {
-        Name { text: pair.as_str().to_owned(), span: self.span(pair) }
+        Name {
+            text: pair.as_str().to_owned(),
+            span: self.span(pair),
+        }
     }
 
     /// Reports a mistake that the grammar lets through, unless it may follow from one that the grammar found.
     pub fn report(&mut self, diagnostic: Diagnostic) {
-        let follows = diagnostic.span().is_some_and(|span| self.faults.surround(span.start));
+        let follows = diagnostic
+            .span()
+            .is_some_and(|span| self.faults.surround(span.start));
         if !follows && self.diagnostics.len() <= 2 * MAX_MISTAKES {
             self.diagnostics.push(diagnostic);
         }
@@ -91,5 +114,8 @@ impl Builder<'_> {
 
 /// The next pair, if it is a `rule`.
 pub fn take<'i>(pairs: &mut Pairs<'i>, rule: Rule) -> Option<Pair<'i>> {
-    pairs.peek().filter(|pair| pair.as_rule() == rule).and_then(|_| pairs.next())
+    pairs
+        .peek()
+        .filter(|pair| pair.as_rule() == rule)
+        .and_then(|_| pairs.next())
 }

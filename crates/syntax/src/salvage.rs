@@ -19,12 +19,17 @@ pub fn declared_names(tokens: &Tokens, span: Span) -> Vec<Name> {
             && (tokens.span(before).start >= span.start || tokens.text(index + 1) == "{")
             && match tokens.kind(before) {
                 Kind::Name => true,
-                Kind::Keyword => matches!(tokens.text(before), "let" | "param" | "var" | "fn" | "template" | "report"),
+                Kind::Keyword => matches!(
+                    tokens.text(before),
+                    "let" | "param" | "var" | "fn" | "template" | "report"
+                ),
                 _ => false,
             };
         let next = tokens.kind_ahead(index, 1);
         match tokens.kind(index) {
-            Kind::Name if follows_kind => next != Kind::Colon || tokens.kind(before) == Kind::Keyword,
+            Kind::Name if follows_kind => {
+                next != Kind::Colon || tokens.kind(before) == Kind::Keyword
+            }
             Kind::Name => {
                 next == Kind::Equals && tokens.kind(before) != Kind::Colon
                     || starts_line && matches!(next, Kind::Colon | Kind::Open(Bracket::Curly))
@@ -33,10 +38,14 @@ pub fn declared_names(tokens: &Tokens, span: Span) -> Vec<Name> {
             _ => false,
         }
     };
-    let name = |index| Name { text: tokens.text(index).trim_matches('"').to_owned(), span: tokens.span(index) };
+    let name = |index| Name {
+        text: tokens.text(index).trim_matches('"').to_owned(),
+        span: tokens.span(index),
+    };
     indices(tokens, span).filter(declares).map(name).collect()
 }
 
 pub fn has_arrow(tokens: &Tokens, span: Span) -> bool {
-    indices(tokens, span).any(|index| tokens.text(index) != "=>" && native_symbol(tokens.text(index)) == "->")
+    indices(tokens, span)
+        .any(|index| tokens.text(index) != "=>" && native_symbol(tokens.text(index)) == "->")
 }

@@ -17,11 +17,17 @@ impl Mend {
     pub fn sure(span: Span, message: impl Into<String>, replacement: &str) -> Mend {
         let help = format!("write `{}`", replacement.trim());
         let diagnostic = mistake(span, message).help(help).fix(span, replacement);
-        Mend { diagnostic, replacement: replacement.to_owned() }
+        Mend {
+            diagnostic,
+            replacement: replacement.to_owned(),
+        }
     }
 
     pub fn scar(diagnostic: Diagnostic) -> Mend {
-        Mend { diagnostic, replacement: SCAR.to_owned() }
+        Mend {
+            diagnostic,
+            replacement: SCAR.to_owned(),
+        }
     }
 }
 
@@ -31,7 +37,8 @@ pub fn mistake(span: Span, message: impl Into<String>) -> Diagnostic {
 
 /// The mend for the token at `index`, if the language has no such token.
 pub fn mend(tokens: &Tokens, index: usize) -> Option<Mend> {
-    let (text, span) = (tokens.text(index), tokens.span(index));
+    let text = tokens.text(index);
+    let span = tokens.span(index);
     Some(match tokens.kind(index) {
         Kind::ForeignSymbol => symbol(tokens, index),
         Kind::ForeignText => {
@@ -45,7 +52,8 @@ pub fn mend(tokens: &Tokens, index: usize) -> Option<Mend> {
             }
         }
         Kind::UnclosedText => Mend::scar(
-            mistake(span, "this text has no closing quote").help("text starts and ends with `\"`, on one line"),
+            mistake(span, "this text has no closing quote")
+                .help("text starts and ends with `\"`, on one line"),
         ),
         Kind::BareColor => Mend::sure(span, "a color goes between quotes", &format!("\"{text}\"")),
         Kind::ClockTime => clock_time(text, span),
@@ -57,7 +65,11 @@ pub fn mend(tokens: &Tokens, index: usize) -> Option<Mend> {
         Kind::Dot if tokens.touches_previous(index) && tokens.kind(index - 1) == Kind::Number => {
             let number = tokens.text(index - 1);
             let help = format!("write `{number}` or `{number}.0`");
-            Mend::scar(mistake(span, "expected a digit after the decimal point").help(help).fix(span, ""))
+            Mend::scar(
+                mistake(span, "expected a digit after the decimal point")
+                    .help(help)
+                    .fix(span, ""),
+            )
         }
         Kind::Unknown => unknown_character(text, span),
         _ => return None,
@@ -65,7 +77,11 @@ pub fn mend(tokens: &Tokens, index: usize) -> Option<Mend> {
 }
 
 fn follows_value(tokens: &Tokens, index: usize) -> bool {
-    tokens.touches_previous(index) && matches!(tokens.kind(index - 1), Kind::Name | Kind::Number | Kind::Close(_))
+    tokens.touches_previous(index)
+        && matches!(
+            tokens.kind(index - 1),
+            Kind::Name | Kind::Number | Kind::Close(_)
+        )
 }
 
 /// How Diorama spells a foreign symbol.
@@ -93,16 +109,28 @@ pub fn native_symbol(foreign: &str) -> &str {
 }
 
 fn symbol(tokens: &Tokens, index: usize) -> Mend {
-    let (foreign, span) = (tokens.text(index), tokens.span(index));
+    let foreign = tokens.text(index);
+    let span = tokens.span(index);
     let native = native_symbol(foreign);
     let message = format!("`{foreign}` is not an operator");
     if foreign == "=>" && !is_in_route(tokens, index) {
-        return Mend::scar(mistake(span, message).help("write `>=` to compare, or `=` before the body of a function"));
+        return Mend::scar(
+            mistake(span, message)
+                .help("write `>=` to compare, or `=` before the body of a function"),
+        );
     }
     let is_word = native.starts_with(char::is_alphabetic);
     let space = |touches: bool| if is_word && touches { " " } else { "" };
-    let before = space(native != "not" && tokens.touches_previous(index) || follows_value(tokens, index));
-    Mend::sure(span, message, &format!("{before}{native}{}", space(tokens.touches_previous(index + 1))))
+    let before =
+        space(native != "not" && tokens.touches_previous(index) || follows_value(tokens, index));
+    Mend::sure(
+        span,
+        message,
+        &format!(
+            "{before}{native}{}",
+            space(tokens.touches_previous(index + 1))
+        ),
+    )
 }
 
 /// Whether only stops and arrows lead up to `index`, as far back as a route is likely to reach.
@@ -119,10 +147,23 @@ fn is_in_route(tokens: &Tokens, index: usize) -> bool {
 }
 
 fn clock_time(text: &str, span: Span) -> Mend {
-    let parts = text.split(':').map(|part| part.trim_start_matches('0')).zip(["h", "min", "s"]);
-    let terms: Vec<String> = parts.filter(|(n, _)| !n.is_empty()).map(|(n, unit)| format!("{n} {unit}")).collect();
-    let sum = if terms.is_empty() { "0 h".to_owned() } else { terms.join(" + ") };
-    Mend::scar(mistake(span, format!("`{text}` is not a time")).help(format!("write a time with units, as in `{sum}`")))
+    let parts = text
+        .split(':')
+        .map(|part| part.trim_start_matches('0'))
+        .zip(["h", "min", "s"]);
+    let terms: Vec<String> = parts
+        .filter(|(n, _)| !n.is_empty())
+        .map(|(n, unit)| format!("{n} {unit}"))
+        .collect();
+    let sum = if terms.is_empty() {
+        "0 h".to_owned()
+    } else {
+        terms.join(" + ")
+    };
+    Mend::scar(
+        mistake(span, format!("`{text}` is not a time"))
+            .help(format!("write a time with units, as in `{sum}`")),
+    )
 }
 
 fn unknown_character(text: &str, span: Span) -> Mend {
@@ -139,16 +180,31 @@ fn unknown_character(text: &str, span: Span) -> Mend {
         '?' => diagnostic.help("to choose between two values, write `if c { a } else { b }`"),
         '$' | '€' | '£' | '¥' => diagnostic.help("write money as a plain number"),
         '\\' => diagnostic.help("a line goes on after an operator, or inside `( )`"),
-        _ if character.is_control() => diagnostic.help("it cannot be seen; delete it").fix(span, ""),
+        _ if character.is_control() => diagnostic
+            .help("it cannot be seen; delete it")
+            .fix(span, ""),
         _ => diagnostic,
     })
 }
 
 pub fn foreign_comment(source: &str, span: Span) -> Diagnostic {
     let is_hash = source[span.range()].starts_with('#');
-    let opener = Span { end: span.start + if is_hash { 1 } else { 2 }, ..span };
-    let diagnostic = mistake(opener, format!("a comment starts with `//`, not `{}`", &source[opener.range()]));
-    if is_hash { diagnostic.fix(opener, "//") } else { diagnostic.help("start each of its lines with `//`") }
+    let opener = Span {
+        end: span.start + if is_hash { 1 } else { 2 },
+        ..span
+    };
+    let diagnostic = mistake(
+        opener,
+        format!(
+            "a comment starts with `//`, not `{}`",
+            &source[opener.range()]
+        ),
+    );
+    if is_hash {
+        diagnostic.fix(opener, "//")
+    } else {
+        diagnostic.help("start each of its lines with `//`")
+    }
 }
 
 /// The mend for the comma at `index`, if it stands inside a number: `0,5` or `10,000`. Between list entries or
@@ -161,16 +217,21 @@ pub fn comma_in_number(tokens: &Tokens, index: usize, may_separate_numbers: bool
     if !between_numbers {
         return None;
     }
-    let (whole, rest) = (tokens.text(index - 1), tokens.text(index + 1));
+    let whole = tokens.text(index - 1);
+    let rest = tokens.text(index + 1);
     let digits = rest.bytes().take_while(u8::is_ascii_digit).count();
     if may_separate_numbers && !(rest.starts_with('0') && digits > 1) {
         return None;
     }
     let span = tokens.span(index - 1).to(tokens.span(index + 1));
     let diagnostic = mistake(span, format!("`{whole},{rest}` is not a number"));
-    Some(Mend::scar(if digits == 3 && whole != "0" || whole.contains('.') {
-        diagnostic.help("write a decimal point as in `1.5`, and group thousands as in `10_000`")
-    } else {
-        diagnostic.help(format!("write a decimal point: `{whole}.{rest}`")).fix(tokens.span(index), ".")
-    }))
+    Some(Mend::scar(
+        if digits == 3 && whole != "0" || whole.contains('.') {
+            diagnostic.help("write a decimal point as in `1.5`, and group thousands as in `10_000`")
+        } else {
+            diagnostic
+                .help(format!("write a decimal point: `{whole}.{rest}`"))
+                .fix(tokens.span(index), ".")
+        },
+    ))
 }

@@ -310,7 +310,9 @@ impl Item {
     /// The name that it is known by.
     pub fn name(&self) -> Option<&Name> {
         match &self.kind {
-            ItemKind::Let(binding) | ItemKind::Param(binding) | ItemKind::Report(binding) => Some(&binding.name),
+            ItemKind::Let(binding) | ItemKind::Param(binding) | ItemKind::Report(binding) => {
+                Some(&binding.name)
+            }
             ItemKind::Var { name, .. } | ItemKind::Settings { name, .. } => Some(name),
             ItemKind::Function(function) => Some(&function.name),
             ItemKind::Template(template) => Some(&template.name),
@@ -323,7 +325,11 @@ impl Item {
 
 impl Parameter {
     pub fn span(&self) -> Span {
-        let last = self.default.as_ref().map(|value| value.span).or(self.annotation.as_ref().map(|name| name.span));
+        let last = self
+            .default
+            .as_ref()
+            .map(|value| value.span)
+            .or(self.annotation.as_ref().map(|name| name.span));
         last.map_or(self.name.span, |last| self.name.span.to(last))
     }
 }

@@ -3,8 +3,8 @@
 use diorama_base::source::Span;
 
 use super::tree::{
-    Branches, Clause, Element, Expr, ExprKind, Field, Fields, Item, ItemKind, Parameter, Route, Statement,
-    StatementKind,
+    Branches, Clause, Element, Expr, ExprKind, Field, Fields, Item, ItemKind, Parameter, Route,
+    Statement, StatementKind,
 };
 
 #[derive(Clone, Copy)]
@@ -36,7 +36,15 @@ impl<'a> Node<'a> {
     }
 
     pub fn element(self) -> Option<&'a Element> {
-        if let Node::Item(Item { kind: ItemKind::Element(element), .. }) = self { Some(element) } else { None }
+        if let Node::Item(Item {
+            kind: ItemKind::Element(element),
+            ..
+        }) = self
+        {
+            Some(element)
+        } else {
+            None
+        }
     }
 
     /// Those that stand directly between its braces.
@@ -49,7 +57,10 @@ impl<'a> Node<'a> {
                     | ItemKind::Settings { fields, .. },
                 ..
             })
-            | Node::Expr(Expr { kind: ExprKind::Record(fields), .. }) => &fields.entries,
+            | Node::Expr(Expr {
+                kind: ExprKind::Record(fields),
+                ..
+            }) => &fields.entries,
             _ => &[],
         }
     }
@@ -60,8 +71,12 @@ impl<'a> Node<'a> {
             Node::Expr(expr) => expr_parts(expr, parts),
             Node::Statement(statement) => match &statement.kind {
                 StatementKind::Let(binding) => parts.push(Node::Expr(&binding.value)),
-                StatementKind::Assign { target, value } => parts.extend([target, value].map(Node::Expr)),
-                StatementKind::If(branches) => branch_parts(branches, parts, |body| body.iter().map(Node::Statement)),
+                StatementKind::Assign { target, value } => {
+                    parts.extend([target, value].map(Node::Expr))
+                }
+                StatementKind::If(branches) => {
+                    branch_parts(branches, parts, |body| body.iter().map(Node::Statement))
+                }
                 StatementKind::Error => {}
             },
         }
@@ -73,7 +88,10 @@ fn values(fields: &Fields) -> impl Iterator<Item = Node<'_>> {
 }
 
 fn defaults(parameters: &[Parameter]) -> impl Iterator<Item = Node<'_>> {
-    parameters.iter().filter_map(|parameter| parameter.default.as_ref()).map(Node::Expr)
+    parameters
+        .iter()
+        .filter_map(|parameter| parameter.default.as_ref())
+        .map(Node::Expr)
 }
 
 fn branch_parts<'a, Body, Nodes: IntoIterator<Item = Node<'a>>>(
@@ -93,18 +111,31 @@ fn item_parts<'a>(item: &'a Item, parts: &mut Vec<Node<'a>>) {
         ItemKind::Let(binding) | ItemKind::Param(binding) | ItemKind::Report(binding) => {
             parts.push(Node::Expr(&binding.value));
         }
-        ItemKind::Var { indices, value, .. } => parts.extend(indices.iter().chain([value]).map(Node::Expr)),
+        ItemKind::Var { indices, value, .. } => {
+            parts.extend(indices.iter().chain([value]).map(Node::Expr))
+        }
         ItemKind::Function(function) => {
             parts.extend(defaults(&function.parameters).chain([Node::Expr(&function.body)]))
         }
         ItemKind::Template(template) => {
-            parts.extend(defaults(&template.parameters).chain(template.body.iter().map(Node::Item)));
+            parts
+                .extend(defaults(&template.parameters).chain(template.body.iter().map(Node::Item)));
         }
-        ItemKind::Element(element) => {
-            parts.extend(element.indices.iter().map(Node::Expr).chain(values(&element.fields)))
-        }
+        ItemKind::Element(element) => parts.extend(
+            element
+                .indices
+                .iter()
+                .map(Node::Expr)
+                .chain(values(&element.fields)),
+        ),
         ItemKind::Settings { fields, .. } => parts.extend(values(fields)),
-        ItemKind::Route(route) => parts.extend(route.stops.iter().map(Node::Expr).chain(values(&route.fields))),
+        ItemKind::Route(route) => parts.extend(
+            route
+                .stops
+                .iter()
+                .map(Node::Expr)
+                .chain(values(&route.fields)),
+        ),
         ItemKind::For { sequence, body, .. } => {
             parts.push(Node::Expr(sequence));
             parts.extend(body.iter().map(Node::Item));
@@ -121,28 +152,51 @@ fn item_parts<'a>(item: &'a Item, parts: &mut Vec<Node<'a>>) {
 
 fn expr_parts<'a>(expr: &'a Expr, parts: &mut Vec<Node<'a>>) {
     match &expr.kind {
-        ExprKind::Number(_) | ExprKind::Bool(_) | ExprKind::Text(_) | ExprKind::Name(_) | ExprKind::Error => {}
+        ExprKind::Number(_)
+        | ExprKind::Bool(_)
+        | ExprKind::Text(_)
+        | ExprKind::Name(_)
+        | ExprKind::Error => {}
         ExprKind::Quantity { value: inner, .. }
         | ExprKind::As { value: inner, .. }
         | ExprKind::Unary { operand: inner, .. }
         | ExprKind::Member { target: inner, .. } => parts.push(Node::Expr(inner)),
-        ExprKind::Vector(members) | ExprKind::List(members) => parts.extend(members.iter().map(Node::Expr)),
+        ExprKind::Vector(members) | ExprKind::List(members) => {
+            parts.extend(members.iter().map(Node::Expr))
+        }
         ExprKind::Comprehension { value, clauses } => {
             parts.push(Node::Expr(value));
-            parts
-                .extend(clauses.iter().map(|(Clause::For { sequence: expr, .. } | Clause::If(expr))| Node::Expr(expr)));
+            parts.extend(
+                clauses
+                    .iter()
+                    .map(|(Clause::For { sequence: expr, .. } | Clause::If(expr))| {
+                        Node::Expr(expr)
+                    }),
+            );
         }
         ExprKind::Record(fields) => parts.extend(values(fields)),
         ExprKind::Chain { first, rest } => {
             parts.push(Node::Expr(first));
             parts.extend(rest.iter().map(|link| Node::Expr(&link.operand)));
         }
-        ExprKind::Within { left, right, tolerance } => {
-            parts.extend([left, right, tolerance].map(|expr| Node::Expr(expr)))
+        ExprKind::Within {
+            left,
+            right,
+            tolerance,
+        } => parts.extend([left, right, tolerance].map(|expr| Node::Expr(expr))),
+        ExprKind::Range {
+            start: first,
+            end: second,
+            ..
         }
-        ExprKind::Range { start: first, end: second, .. }
-        | ExprKind::Is { value: first, load_type: second }
-        | ExprKind::Index { target: first, index: second } => parts.extend([Node::Expr(first), Node::Expr(second)]),
+        | ExprKind::Is {
+            value: first,
+            load_type: second,
+        }
+        | ExprKind::Index {
+            target: first,
+            index: second,
+        } => parts.extend([Node::Expr(first), Node::Expr(second)]),
         ExprKind::If(branches) => branch_parts(branches, parts, |value| [Node::Expr(value)]),
         ExprKind::Call { callee, arguments } => {
             parts.push(Node::Expr(callee));
@@ -155,7 +209,11 @@ fn expr_parts<'a>(expr: &'a Expr, parts: &mut Vec<Node<'a>>) {
 pub fn unit_spans(items: &[Item]) -> Vec<Span> {
     let mut spans = Vec::new();
     walk(items, &mut |node| {
-        if let Node::Expr(Expr { kind: ExprKind::Quantity { unit, .. } | ExprKind::As { unit, .. }, .. }) = node {
+        if let Node::Expr(Expr {
+            kind: ExprKind::Quantity { unit, .. } | ExprKind::As { unit, .. },
+            ..
+        }) = node
+        {
             spans.push(unit.span);
         }
         true

@@ -55,14 +55,22 @@ impl Wanted {
 
     fn example(self) -> Option<&'static str> {
         Some(match self {
-            Wanted::Item => "these look like `station pack { time: 8 s }`, `pack -> out` and `let n = 2`",
-            Wanted::Statement => "a rule changes a `var` or an attribute of the load, as in `count = count + 1`",
+            Wanted::Item => {
+                "these look like `station pack { time: 8 s }`, `pack -> out` and `let n = 2`"
+            }
+            Wanted::Statement => {
+                "a rule changes a `var` or an attribute of the load, as in `count = count + 1`"
+            }
             Wanted::Field | Wanted::Colon => "a field is written `name: value`",
-            Wanted::Type => "write a type as in `distance: Length`, and a default as in `servers = 2`",
+            Wanted::Type => {
+                "write a type as in `distance: Length`, and a default as in `servers = 2`"
+            }
             Wanted::Module => "write `use \"parts.flow\"` or `use std.loads`",
             Wanted::Parameters => "a function is written `fn double(x) = 2 * x`",
             Wanted::In => "a loop is written `for i in 0..5`",
-            Wanted::Else | Wanted::Branch => "a choice of values is written `if c { a } else { b }`",
+            Wanted::Else | Wanted::Branch => {
+                "a choice of values is written `if c { a } else { b }`"
+            }
             _ => return None,
         })
     }
@@ -101,7 +109,14 @@ impl Fault<'_> {
             Ok(ahead) => self.tokens.kind_ahead(self.index, ahead),
             Err(_) => self.tokens.kind(index),
         };
-        (kind, if kind == Kind::LineEnd { "" } else { self.tokens.text(index) })
+        (
+            kind,
+            if kind == Kind::LineEnd {
+                ""
+            } else {
+                self.tokens.text(index)
+            },
+        )
     }
 
     fn span(&self, steps: isize) -> Span {
@@ -109,15 +124,26 @@ impl Fault<'_> {
     }
 
     fn follows_value(&self) -> bool {
-        matches!(self.wanted, Wanted::ItemEnd | Wanted::ValueEnd | Wanted::Comma | Wanted::Block | Wanted::Branch)
+        matches!(
+            self.wanted,
+            Wanted::ItemEnd | Wanted::ValueEnd | Wanted::Comma | Wanted::Block | Wanted::Branch
+        )
     }
 
     /// "expected this after that, but found the other".
     fn plain(&self) -> Diagnostic {
-        let (before, found) = (self.at(-1), self.at(0));
-        let starts_line = !self.at_line_end && self.tokens.list.get(self.index).is_some_and(|token| token.starts_line);
+        let before = self.at(-1);
+        let found = self.at(0);
+        let starts_line = !self.at_line_end
+            && self
+                .tokens
+                .list
+                .get(self.index)
+                .is_some_and(|token| token.starts_line);
         let mut message = format!("expected {}", self.wanted.words());
-        if before.0 != Kind::LineEnd && !(starts_line && matches!(self.wanted, Wanted::Field | Wanted::Statement)) {
+        if before.0 != Kind::LineEnd
+            && !(starts_line && matches!(self.wanted, Wanted::Field | Wanted::Statement))
+        {
             message += &format!(" after {}", quote(before.1));
         }
         // Where nothing stands in its place, point at what it should have followed.
@@ -125,8 +151,18 @@ impl Fault<'_> {
         if !nothing_found {
             message += &format!(", but found {}", quote(found.1));
         }
-        let diagnostic = mistake(self.span(if nothing_found && self.index > 0 { -1 } else { 0 }), message);
-        self.wanted.example().into_iter().fold(diagnostic, Diagnostic::help)
+        let diagnostic = mistake(
+            self.span(if nothing_found && self.index > 0 {
+                -1
+            } else {
+                0
+            }),
+            message,
+        );
+        self.wanted
+            .example()
+            .into_iter()
+            .fold(diagnostic, Diagnostic::help)
     }
 
     fn swap(&self, help: &str, replacement: &str) -> Diagnostic {
@@ -139,7 +175,12 @@ impl Fault<'_> {
             Wanted::Item
                 if !matches!(
                     self.at(1).0,
-                    Kind::Equals | Kind::Colon | Kind::Comma | Kind::Dot | Kind::Operator | Kind::LineEnd
+                    Kind::Equals
+                        | Kind::Colon
+                        | Kind::Comma
+                        | Kind::Dot
+                        | Kind::Operator
+                        | Kind::LineEnd
                 ) =>
             {
                 0
@@ -148,7 +189,9 @@ impl Fault<'_> {
             _ => return None,
         };
         let (kind, word) = self.at(first);
-        if kind != Kind::Name || !self.tokens.list[self.index.wrapping_add_signed(first)].starts_line {
+        if kind != Kind::Name
+            || !self.tokens.list[self.index.wrapping_add_signed(first)].starts_line
+        {
             return None;
         }
         let meant = match word {
@@ -159,11 +202,21 @@ impl Fault<'_> {
             "assert" => "expect",
             _ => did_you_mean(
                 word,
-                ["let", "param", "var", "fn", "template", "use", "for", "if", "on", "expect", "report"],
+                [
+                    "let", "param", "var", "fn", "template", "use", "for", "if", "on", "expect",
+                    "report",
+                ],
             )?,
         };
-        let diagnostic = mistake(self.span(first), format!("expected {}, but found `{word}`", Wanted::Item.words()));
-        Some(diagnostic.help(format!("did you mean `{meant}`?")).fix(self.span(first), meant))
+        let diagnostic = mistake(
+            self.span(first),
+            format!("expected {}, but found `{word}`", Wanted::Item.words()),
+        );
+        Some(
+            diagnostic
+                .help(format!("did you mean `{meant}`?"))
+                .fix(self.span(first), meant),
+        )
     }
 
     fn misused_word(&self) -> Option<Diagnostic> {
@@ -178,23 +231,39 @@ impl Fault<'_> {
             (Kind::Keyword, "in") if self.follows_value() && self.at(-1).0 == Kind::Number => {
                 self.swap("inches are written `inch`", "inch")
             }
-            (Kind::Keyword, "if") if self.follows_value() => self.plain().help(Wanted::Branch.example()?),
+            (Kind::Keyword, "if") if self.follows_value() => {
+                self.plain().help(Wanted::Branch.example()?)
+            }
             (Kind::Name, "elif" | "elsif" | "elseif") => self.swap("write `else if`", "else if"),
-            (Kind::Name, "mod") if self.follows_value() => self.plain().help("the remainder is `mod(a, b)`"),
+            (Kind::Name, "mod") if self.follows_value() => {
+                self.plain().help("the remainder is `mod(a, b)`")
+            }
             (Kind::Name, "AND" | "OR" | "And" | "Or") if self.follows_value() => {
                 self.swap("write it in lower case", &word.to_lowercase())
             }
-            (Kind::Name | Kind::Keyword, _) if self.wanted == Wanted::Comma && self.at(1).0 == Kind::Colon => {
-                let end = Span { start: self.span(-1).end, ..self.span(-1) };
-                self.plain().help("separate fields with `,`, or give each its own line").fix(end, ",")
+            (Kind::Name | Kind::Keyword, _)
+                if self.wanted == Wanted::Comma && self.at(1).0 == Kind::Colon =>
+            {
+                let end = Span {
+                    start: self.span(-1).end,
+                    ..self.span(-1)
+                };
+                self.plain()
+                    .help("separate fields with `,`, or give each its own line")
+                    .fix(end, ",")
             }
-            (Kind::Name, "when" | "where") if self.wanted == Wanted::ItemEnd => {
-                self.plain().help("the condition of a route goes between braces: `a -> b { when: … }`")
+            (Kind::Name, "when" | "where") if self.wanted == Wanted::ItemEnd => self
+                .plain()
+                .help("the condition of a route goes between braces: `a -> b { when: … }`"),
+            (Kind::Name, _)
+                if self.wanted == Wanted::ItemEnd && self.at(1).0 == Kind::Open(Bracket::Curly) =>
+            {
+                self.plain()
+                    .help("a name is one word; join its parts with `_`")
             }
-            (Kind::Name, _) if self.wanted == Wanted::ItemEnd && self.at(1).0 == Kind::Open(Bracket::Curly) => {
-                self.plain().help("a name is one word; join its parts with `_`")
+            (Kind::Number, _) if self.wanted == Wanted::Name => {
+                self.plain().help("a name starts with a letter")
             }
-            (Kind::Number, _) if self.wanted == Wanted::Name => self.plain().help("a name starts with a letter"),
             (Kind::Text, _) if matches!(self.wanted, Wanted::Name | Wanted::Field) => {
                 self.swap("a name has no quotes", word.trim_matches('"'))
             }
@@ -204,41 +273,63 @@ impl Fault<'_> {
 
     fn reserved(&self) -> Diagnostic {
         let word = self.at(0).1;
-        mistake(self.span(0), format!("expected {}, but `{word}` is a reserved word", self.wanted.words()))
-            .help(format!("if it is meant as a name, choose another, such as `{word}_1`"))
+        mistake(
+            self.span(0),
+            format!(
+                "expected {}, but `{word}` is a reserved word",
+                self.wanted.words()
+            ),
+        )
+        .help(format!(
+            "if it is meant as a name, choose another, such as `{word}_1`"
+        ))
     }
 
     fn misused_sign(&self) -> Option<Diagnostic> {
-        let (before, found, next) = (self.at(-1).1, self.at(0).1, self.at(1).1);
+        let before = self.at(-1).1;
+        let found = self.at(0).1;
+        let next = self.at(1).1;
         Some(match (self.wanted, found) {
             (Wanted::Colon, "=") => self.swap("a field is written `name: value`", ":"),
-            (Wanted::Equals, ":") if self.at(2).0 == Kind::Equals => {
-                self.plain().help("the type comes from the value, so leave it out")
-            }
+            (Wanted::Equals, ":") if self.at(2).0 == Kind::Equals => self
+                .plain()
+                .help("the type comes from the value, so leave it out"),
             (Wanted::Equals, ":" | "==") => self.swap("a name gets its value with `=`", "="),
-            (Wanted::Equals, "+" | "-" | "*" | "/") if next == "=" || next == found => {
-                self.plain().help(format!("write it out, as in `n = n {found} 1`"))
+            (Wanted::Equals, "+" | "-" | "*" | "/") if next == "=" || next == found => self
+                .plain()
+                .help(format!("write it out, as in `n = n {found} 1`")),
+            (Wanted::Equals, "{") if before == ")" => {
+                self.plain().help(Wanted::Parameters.example()?)
             }
-            (Wanted::Equals, "{") if before == ")" => self.plain().help(Wanted::Parameters.example()?),
-            (Wanted::Equals, "[") => self.plain().help("only an element or a `var` takes an index; use a list here"),
+            (Wanted::Equals, "[") => self
+                .plain()
+                .help("only an element or a `var` takes an index; use a list here"),
             (Wanted::Equals | Wanted::Colon | Wanted::ItemEnd, "-") if self.is_hyphen() => {
                 self.swap("join the words of a name with `_`", "_")
             }
             (Wanted::Comma, "=") if matches!(self.at(-2).1, "(" | ",") => {
                 self.swap("name an argument with `:`, or compare with `==`", ":")
             }
-            (_, "=") if self.follows_value() && self.at(-2).0 != Kind::Name => self.swap("compare with `==`", "=="),
-            (Wanted::ItemEnd, "=") if next == "{" => self.swap("the fields follow the name directly", ""),
-            (Wanted::ItemEnd, ",") => self.plain().help("separate items with `;`; for several stops, write `[a, b]`"),
-            (Wanted::ItemEnd, "->") => {
-                self.plain().help("a route stands on a line of its own, and its fields come last")
+            (_, "=") if self.follows_value() && self.at(-2).0 != Kind::Name => {
+                self.swap("compare with `==`", "==")
             }
-            (Wanted::ItemEnd, "(" | ":") if self.at(-1).0 == Kind::Name => {
-                self.plain().help("fields go between braces, as in `station pack { time: 8 s }`")
+            (Wanted::ItemEnd, "=") if next == "{" => {
+                self.swap("the fields follow the name directly", "")
             }
+            (Wanted::ItemEnd, ",") => self
+                .plain()
+                .help("separate items with `;`; for several stops, write `[a, b]`"),
+            (Wanted::ItemEnd, "->") => self
+                .plain()
+                .help("a route stands on a line of its own, and its fields come last"),
+            (Wanted::ItemEnd, "(" | ":") if self.at(-1).0 == Kind::Name => self
+                .plain()
+                .help("fields go between braces, as in `station pack { time: 8 s }`"),
             (Wanted::Name, "(") if before == "for" => self.plain().help(Wanted::In.example()?),
             (Wanted::Block, ":") => self.plain().help("a body goes between `{` and `}`"),
-            (Wanted::Value, "+") if self.at(1).0 == Kind::Number => self.swap("a positive number has no sign", ""),
+            (Wanted::Value, "+") if self.at(1).0 == Kind::Number => {
+                self.swap("a positive number has no sign", "")
+            }
             _ => return None,
         })
     }
@@ -248,21 +339,37 @@ impl Fault<'_> {
     }
 
     fn broken_quantity(&self) -> Option<Diagnostic> {
-        let (before, found) = (self.at(-1), self.at(0));
-        let starts_value = |kind| matches!(kind, Kind::Number | Kind::Name | Kind::Open(Bracket::Round));
-        let is_unit = |(kind, text): (Kind, &str)| matches!(kind, Kind::Name | Kind::UnitSign) && Unit::is_name(text);
+        let before = self.at(-1);
+        let found = self.at(0);
+        let starts_value =
+            |kind| matches!(kind, Kind::Number | Kind::Name | Kind::Open(Bracket::Round));
+        let is_unit = |(kind, text): (Kind, &str)| {
+            matches!(kind, Kind::Name | Kind::UnitSign) && Unit::is_name(text)
+        };
         if !self.follows_value() {
             return None;
         }
-        let sign = [0, -1].into_iter().find(|&step| self.at(step).1 == "%" && starts_value(self.at(step + 1).0));
+        let sign = [0, -1]
+            .into_iter()
+            .find(|&step| self.at(step).1 == "%" && starts_value(self.at(step + 1).0));
         if let Some(step) = sign {
             let message = "`%` means percent, and is not an operator";
             return Some(mistake(self.span(step), message).help("the remainder is `mod(a, b)`"));
         }
         let help = match (before.0, found.0) {
             (Kind::Name, Kind::Number) if is_unit(before) && self.repeats_dimension() => {
-                let sum = format!("{} {} + {} {}", self.at(-2).1, before.1, found.1, self.at(1).1);
-                let or_comma = if self.wanted == Wanted::Comma { ", or separate them with `,`" } else { "" };
+                let sum = format!(
+                    "{} {} + {} {}",
+                    self.at(-2).1,
+                    before.1,
+                    found.1,
+                    self.at(1).1
+                );
+                let or_comma = if self.wanted == Wanted::Comma {
+                    ", or separate them with `,`"
+                } else {
+                    ""
+                };
                 format!("add the parts up, as in `{sum}`{or_comma}")
             }
             (Kind::Number, Kind::Number) if found.1.len() == 3 && !found.1.contains('.') => {
@@ -272,7 +379,8 @@ impl Fault<'_> {
                 "write a rate as in `360/h`".to_owned()
             }
             (Kind::Name, _) if is_unit(found) && self.at(-2).0 == Kind::Number => {
-                "a unit has no spaces inside; join its parts with `*` or `/`, as in `N*m`".to_owned()
+                "a unit has no spaces inside; join its parts with `*` or `/`, as in `N*m`"
+                    .to_owned()
             }
             (Kind::Name | Kind::Close(_), _) if is_unit(found) => unit_needs_literal(found.1),
             _ => return None,
@@ -287,10 +395,20 @@ impl Fault<'_> {
     }
 
     fn not_an_item(&self) -> Diagnostic {
-        let (first, second) = (self.at(0), self.at(1));
-        let diagnostic =
-            mistake(self.span(0), format!("expected {}, but found {}", Wanted::Item.words(), quote(first.1)));
-        let start = Span { end: self.span(0).start, ..self.span(0) };
+        let first = self.at(0);
+        let second = self.at(1);
+        let diagnostic = mistake(
+            self.span(0),
+            format!(
+                "expected {}, but found {}",
+                Wanted::Item.words(),
+                quote(first.1)
+            ),
+        );
+        let start = Span {
+            end: self.span(0).start,
+            ..self.span(0)
+        };
         match (first, second.0) {
             ((Kind::Keyword, "else"), _) => diagnostic.help("`else` follows the `}` of an `if`"),
             ((Kind::Keyword, _), Kind::Arrow | Kind::Equals) => self.reserved(),

@@ -25,9 +25,16 @@ enum Delivery {
     /// The target is a device or a pipe, and is written directly.
     Direct,
     /// There is no such file yet.
-    Create { temporary: TempPath, target: PathBuf },
+    Create {
+        temporary: TempPath,
+        target: PathBuf,
+    },
     /// The temporary file has the owner and mode of the old one.
-    Replace { temporary: TempPath, target: PathBuf, old: File },
+    Replace {
+        temporary: TempPath,
+        target: PathBuf,
+        old: File,
+    },
     /// The old file has other names, an owner whom we cannot give a file, or a folder that takes no new one.
     Overwrite { temporary: TempPath, old: File },
 }
@@ -35,12 +42,20 @@ enum Delivery {
 impl Draft {
     pub fn new(path: &Path) -> Result<Draft, Diagnostic> {
         let (file, delivery) = open(path).map_err(|error| unwritable(path, &error))?;
-        Ok(Draft { name: path.to_owned(), file, delivery })
+        Ok(Draft {
+            name: path.to_owned(),
+            file,
+            delivery,
+        })
     }
 
     /// Puts the file in its place, given how writing it went.
     pub fn keep(self, written: io::Result<()>) -> Result<(), Diagnostic> {
-        let Draft { name, file, delivery } = self;
+        let Draft {
+            name,
+            file,
+            delivery,
+        } = self;
         let failure = |error: io::Error| unwritable(&name, &error);
         match written {
             // The reader of a pipe has seen enough.
@@ -51,9 +66,15 @@ impl Draft {
             Delivery::Direct => Ok(()),
             Delivery::Create { temporary, target } => {
                 drop(file);
-                temporary.persist(target).map_err(|refusal| failure(refusal.error))
+                temporary
+                    .persist(target)
+                    .map_err(|refusal| failure(refusal.error))
             }
-            Delivery::Replace { temporary, target, old } => {
+            Delivery::Replace {
+                temporary,
+                target,
+                old,
+            } => {
                 // Some file systems report a full disk only now.
                 file.sync_all().map_err(failure)?;
                 match temporary.persist(target) {
@@ -97,8 +118,15 @@ pub fn target_of(path: &Path) -> io::Result<PathBuf> {
 
 fn open(path: &Path) -> io::Result<(File, Delivery)> {
     let existing = fs::metadata(path).ok();
-    let names_folder = path.as_os_str().to_string_lossy().ends_with(std::path::is_separator);
-    if names_folder || existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+    let names_folder = path
+        .as_os_str()
+        .to_string_lossy()
+        .ends_with(std::path::is_separator);
+    if names_folder
+        || existing
+            .as_ref()
+            .is_some_and(|metadata| !metadata.is_file())
+    {
         return Ok((File::create(path)?, Delivery::Direct));
     }
     let target = target_of(path)?;
@@ -107,7 +135,9 @@ fn open(path: &Path) -> io::Result<(File, Delivery)> {
     builder.prefix(PREFIX);
     let Some(metadata) = existing else {
         // Made so, it gets the mode of any new file, and not the private one of a temporary file.
-        let (file, temporary) = builder.make_in(folder, |name| File::create_new(name))?.into_parts();
+        let (file, temporary) = builder
+            .make_in(folder, |name| File::create_new(name))?
+            .into_parts();
         return Ok((file, Delivery::Create { temporary, target }));
     };
     // This refuses a write-protected file, which a rename would replace.
@@ -120,7 +150,14 @@ fn open(path: &Path) -> io::Result<(File, Delivery)> {
     if has_other_names(&metadata) || copy_identity(&old, &metadata, &file).is_err() {
         return Ok((file, Delivery::Overwrite { temporary, old }));
     }
-    Ok((file, Delivery::Replace { temporary, target, old }))
+    Ok((
+        file,
+        Delivery::Replace {
+            temporary,
+            target,
+            old,
+        },
+    ))
 }
 
 #[cfg(unix)]
@@ -135,7 +172,11 @@ fn has_other_names(_: &Metadata) -> bool {
 }
 
 /// Gives `new` the owner, group and mode of `old`.
-fn copy_identity(#[allow(unused_variables)] old: &File, metadata: &Metadata, new: &File) -> io::Result<()> {
+fn copy_identity(
+    #[allow(unused_variables)] old: &File,
+    metadata: &Metadata,
+    new: &File,
+) -> io::Result<()> {
     #[cfg(unix)]
     {
         use std::os::unix::fs::{MetadataExt, fchown};
@@ -162,7 +203,10 @@ fn copy_extended_attributes(old: &File, new: &File) -> io::Result<()> {
         length => length?,
     };
     let mut value = vec![0; LONGEST];
-    for name in names[..length].split(|byte| *byte == 0).filter(|name| !name.is_empty()) {
+    for name in names[..length]
+        .split(|byte| *byte == 0)
+        .filter(|name| !name.is_empty())
+    {
         let length = fgetxattr(old, name, &mut value[..])?;
         fsetxattr(new, name, &value[..length], XattrFlags::empty())?;
     }
@@ -180,12 +224,16 @@ fn overwrite(name: &Path, old: &File, new: &File, temporary: TempPath) -> Result
         return Err(failure(error));
     }
     let copied = copy_part(new, old, 0, old_length.min(new_length));
-    copied.and_then(|()| old.set_len(new_length)).and_then(|()| old.sync_all()).map_err(|error| {
-        match temporary.keep() {
-            Ok(kept) => failure(error).help(format!("it may be damaged; the whole content is in `{}`", kept.display())),
+    copied
+        .and_then(|()| old.set_len(new_length))
+        .and_then(|()| old.sync_all())
+        .map_err(|error| match temporary.keep() {
+            Ok(kept) => failure(error).help(format!(
+                "it may be damaged; the whole content is in `{}`",
+                kept.display()
+            )),
             Err(_) => failure(error),
-        }
-    })
+        })
 }
 
 fn copy_part(mut from: &File, mut to: &File, start: u64, end: u64) -> io::Result<()> {
@@ -200,5 +248,8 @@ fn unwritable(path: &Path, error: &io::Error) -> Diagnostic {
         kind @ (io::ErrorKind::IsADirectory | io::ErrorKind::PermissionDenied) => kind.to_string(),
         _ => error.to_string(),
     };
-    Diagnostic::error("file", format!("cannot write `{}`: {cause}", path.display()))
+    Diagnostic::error(
+        "file",
+        format!("cannot write `{}`: {cause}", path.display()),
+    )
 }

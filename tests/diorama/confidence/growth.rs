@@ -6,11 +6,18 @@ use super::{queue_at, shares};
 use crate::sandbox::{Sandbox, holds, run_json};
 
 fn share_growing(percent: u32, settings: &str, seeds: u64) -> f64 {
-    shares(&queue_at(percent, settings), seeds, |results| [results.truth("total.is_growing").unwrap()])[0]
+    shares(&queue_at(percent, settings), seeds, |results| {
+        [results.truth("total.is_growing").unwrap()]
+    })[0]
 }
 
 fn is_growing(text: &str) -> bool {
-    Model::from_text(text).unwrap().run().unwrap().truth("total.is_growing").unwrap()
+    Model::from_text(text)
+        .unwrap()
+        .run()
+        .unwrap()
+        .truth("total.is_growing")
+        .unwrap()
 }
 
 #[test]
@@ -20,7 +27,11 @@ fn a_queue_at_110_percent_load_grows() {
 
 #[test]
 fn a_queue_at_90_percent_load_does_not_however_short_its_warm_up() {
-    for settings in ["warmup: 1 h, replications: 10", "warmup: 1 s, replications: 10", "warmup: 1 h"] {
+    for settings in [
+        "warmup: 1 h, replications: 10",
+        "warmup: 1 s, replications: 10",
+        "warmup: 1 h",
+    ] {
         assert!(share_growing(90, settings, 100) <= 0.05, "{settings}");
     }
 }
@@ -32,7 +43,10 @@ fn one_replication_is_enough_to_tell_a_clear_overload() {
 
 #[test]
 fn many_replications_do_not_make_a_slow_start_look_like_growth() {
-    assert!(!is_growing(&queue_at(98, "warmup: 1 min, replications: 400")));
+    assert!(!is_growing(&queue_at(
+        98,
+        "warmup: 1 min, replications: 400"
+    )));
 }
 
 #[test]
@@ -60,11 +74,23 @@ run { warmup: 1 h, duration: 100 h, replications: 2 }";
 #[test]
 fn the_table_and_the_page_open_with_where_the_loads_pile_up() {
     let sandbox = Sandbox::with_model(OVERLOADED);
-    let table = sandbox.on_model("run", &["--report", "out.html"]).exits(0).stdout;
-    let facts =
-        ["by 12/h", "60/h come, and only 48/h leave", "1213 unfinished, 10.1 h old on average and 20.2 h at most"];
-    for text in [&table, sandbox.read("out.html").split_once("<main>").unwrap().1] {
-        holds(text.split_once("Throughput").unwrap().0, &[&facts[..], &["keeps growing", "mill"]].concat());
+    let table = sandbox
+        .on_model("run", &["--report", "out.html"])
+        .exits(0)
+        .stdout;
+    let facts = [
+        "by 12/h",
+        "60/h come, and only 48/h leave",
+        "1213 unfinished, 10.1 h old on average and 20.2 h at most",
+    ];
+    for text in [
+        &table,
+        sandbox.read("out.html").split_once("<main>").unwrap().1,
+    ] {
+        holds(
+            text.split_once("Throughput").unwrap().0,
+            &[&facts[..], &["keeps growing", "mill"]].concat(),
+        );
     }
 }
 

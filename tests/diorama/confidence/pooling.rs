@@ -6,25 +6,36 @@ use super::{covers, queue_at, shares};
 use crate::sandbox::{QUEUE, Sandbox, run_json};
 
 /// Five lead times a replication, exponential with a mean of 1 min.
-const COOLING: &str = "source parts { every: 1 min, limit: 5 }\nbuffer cool { dwell: exponential(1 min) }\nsink out
+const COOLING: &str =
+    "source parts { every: 1 min, limit: 5 }\nbuffer cool { dwell: exponential(1 min) }\nsink out
 parts -> cool -> out\nreport spread = out.lead.p95 - out.lead.median\n";
 
 #[test]
 fn intervals_of_percentiles_hold_the_truth_though_each_replication_is_short() {
-    let exact = [("out.lead.median", 2.0), ("out.lead.p95", 20.0), ("spread", 10.0)];
-    let covered = shares(&format!("{COOLING}run {{ replications: 400 }}"), 100, |results| {
-        exact.map(|(name, odds)| covers(results, name, 60.0 * libm::log(odds)))
-    });
+    let exact = [
+        ("out.lead.median", 2.0),
+        ("out.lead.p95", 20.0),
+        ("spread", 10.0),
+    ];
+    let covered = shares(
+        &format!("{COOLING}run {{ replications: 400 }}"),
+        100,
+        |results| exact.map(|(name, odds)| covers(results, name, 60.0 * libm::log(odds))),
+    );
     assert!(covered.iter().all(|share| (0.9..=0.99).contains(share)));
 }
 
 #[test]
 fn intervals_of_percentiles_hold_the_truth_in_a_queue() {
     // The lead time of M/M/1 is exponential, here with a mean of 40 s.
-    let covered = shares(&queue_at(80, "warmup: 1 h, replications: 10"), 200, |results| {
-        [("out.lead.median", 2.0), ("out.lead.p95", 20.0)]
-            .map(|(name, odds)| covers(results, name, 40.0 * libm::log(odds)))
-    });
+    let covered = shares(
+        &queue_at(80, "warmup: 1 h, replications: 10"),
+        200,
+        |results| {
+            [("out.lead.median", 2.0), ("out.lead.p95", 20.0)]
+                .map(|(name, odds)| covers(results, name, 40.0 * libm::log(odds)))
+        },
+    );
     assert!(covered.iter().all(|share| (0.88..=0.99).contains(share)));
 }
 
@@ -52,16 +63,26 @@ fn every_percentile_and_extreme_is_of_all_replications() {
 
 #[test]
 fn an_extreme_has_no_interval() {
-    let reports =
-        "report range = out.lead.max - out.lead.min\nreport both = { most: out.lead.max, usual: out.lead.mean }";
+    let reports = "report range = out.lead.max - out.lead.min\nreport both = { most: out.lead.max, usual: out.lead.mean }";
     let text = format!("{COOLING}{reports}\nrun {{ replications: 30 }}");
     let results = Model::from_text(&text).unwrap().run().unwrap();
-    for name in ["out.lead.min", "out.lead.max", "cool.wip.max", "range", "both.most"] {
+    for name in [
+        "out.lead.min",
+        "out.lead.max",
+        "cool.wip.max",
+        "range",
+        "both.most",
+    ] {
         assert_eq!(results.half_width(name), None, "{name}");
     }
     assert!(results.half_width("both.usual").is_some() && results.half_width("spread").is_some());
     assert_eq!(results.number("cool.wip.max").unwrap().fract(), 0.0);
-    assert!(results.to_csv().lines().any(|row| row.starts_with("out,sink,lead.max,") && row.ends_with(",,s")));
+    assert!(
+        results
+            .to_csv()
+            .lines()
+            .any(|row| row.starts_with("out,sink,lead.max,") && row.ends_with(",,s"))
+    );
 }
 
 #[test]
@@ -83,9 +104,19 @@ fn precision_follows_a_pooled_percentile_and_refuses_an_extreme() {
     let fewer = model.run().unwrap();
     assert!(fewer.half_width("spread").unwrap() > 0.1 * fewer.number("spread").unwrap());
 
-    for extreme in ["out.lead.max", "cool.wip.max + 1", "spread", "highest(cool.content)"] {
-        let text = text.replace("[spread]", &format!("[{extreme}]")).replace("lead.median", "lead.min");
-        Sandbox::with_model(text).on_model("check", &[]).exits(2).says(&["has no interval"]);
+    for extreme in [
+        "out.lead.max",
+        "cool.wip.max + 1",
+        "spread",
+        "highest(cool.content)",
+    ] {
+        let text = text
+            .replace("[spread]", &format!("[{extreme}]"))
+            .replace("lead.median", "lead.min");
+        Sandbox::with_model(text)
+            .on_model("check", &[])
+            .exits(2)
+            .says(&["has no interval"]);
     }
 }
 
@@ -95,6 +126,10 @@ fn pooled_results_are_the_same_on_any_number_of_threads() {
     let sandbox = Sandbox::with_model(format!(
         "{QUEUE}report tail = out.lead.p95\nrun {{ warmup: \"auto\", duration: 20 h, replications: 25 }}"
     ));
-    let [one, five] = ["1", "5"].map(|jobs| sandbox.on_model("run", &["--json", "--jobs", jobs]).exits(0));
+    let [one, five] = ["1", "5"].map(|jobs| {
+        sandbox
+            .on_model("run", &["--json", "--jobs", jobs])
+            .exits(0)
+    });
     assert_eq!(one, five);
 }

@@ -10,5 +10,9 @@ use diorama_base::source::Memory;
 use diorama_compiler::{Compiled, Overrides, compile};
 
 fn compiled(text: &str) -> Compiled {
-    compile(&Memory::default().with("model.flow", text), Path::new("model.flow"), &Overrides::default())
+    compile(
+        &Memory::default().with("model.flow", text),
+        Path::new("model.flow"),
+        &Overrides::default(),
+    )
 }

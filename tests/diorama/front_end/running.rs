@@ -9,12 +9,20 @@ use proptest::test_runner::RngSeed;
 use super::compiled;
 
 fn reports(model: &Model) -> Option<Vec<Value>> {
-    Some(simulate(&Plan::new(model), 0, Default::default()).ok()?.reports)
+    Some(
+        simulate(&Plan::new(model), 0, Default::default())
+            .ok()?
+            .reports,
+    )
 }
 
 /// The values of the reports that are known before the run.
 fn known_reports(model: &Model) -> Vec<Value> {
-    model.reports.iter().map(|report| report.formula.constant().unwrap().clone()).collect()
+    model
+        .reports
+        .iter()
+        .map(|report| report.formula.constant().unwrap().clone())
+        .collect()
 }
 
 /// One busy element of each kind, named after it.
@@ -48,16 +56,31 @@ fn paths(owner: &str, outcomes: &[Outcome]) -> Vec<String> {
 
 #[test]
 fn every_result_and_live_state_of_the_catalog_is_produced() {
-    let owners = Kind::ALL.iter().map(|kind| (kind.name(), kind.results())).chain([("total", catalog::TOTAL)]);
-    let mut all: Vec<_> =
-        owners.flat_map(|(owner, groups)| groups.iter().flat_map(|group| paths(owner, group))).collect();
+    let owners = Kind::ALL
+        .iter()
+        .map(|kind| (kind.name(), kind.results()))
+        .chain([("total", catalog::TOTAL)]);
+    let mut all: Vec<_> = owners
+        .flat_map(|(owner, groups)| groups.iter().flat_map(|group| paths(owner, group)))
+        .collect();
     for &kind in Kind::ALL {
         all.extend(catalog::Live::of(kind).map(|live| format!("{}.{}", kind.name(), live.name())));
     }
-    let items: Vec<_> = all.iter().enumerate().map(|(place, path)| format!("report r{place} = {path}")).collect();
-    let text = format!("{EVERY_KIND}\nshift shift {{ hours: [0 h..1 h] }}\n{}", items.join("\n"));
+    let items: Vec<_> = all
+        .iter()
+        .enumerate()
+        .map(|(place, path)| format!("report r{place} = {path}"))
+        .collect();
+    let text = format!(
+        "{EVERY_KIND}\nshift shift {{ hours: [0 h..1 h] }}\n{}",
+        items.join("\n")
+    );
     let values = reports(&compiled(&text).model.unwrap()).unwrap();
-    let absent: Vec<_> = all.iter().zip(values).filter(|(_, value)| *value == Value::Missing).collect();
+    let absent: Vec<_> = all
+        .iter()
+        .zip(values)
+        .filter(|(_, value)| *value == Value::Missing)
+        .collect();
     assert_eq!(absent, []);
 }
 
@@ -68,7 +91,13 @@ fn a_run_that_would_never_end_is_stopped() {
             "source parts {{ limit: 1 }}; station build {{ time: {time} }}; station test {{ time: {time} }}; sink out
              parts -> build -> test; test -> build {{ when: load.id == 1 }}; test -> out {{ otherwise: true }}"
         );
-        simulate(&Plan::new(&compiled(&text).model.unwrap()), 0, Default::default()).err().unwrap()
+        simulate(
+            &Plan::new(&compiled(&text).model.unwrap()),
+            0,
+            Default::default(),
+        )
+        .err()
+        .unwrap()
     };
     for (time, code) in [("0 s", "no-time-passes"), ("1 s", "circling")] {
         let stop = stop(time);
@@ -125,7 +154,9 @@ fn number() -> impl Strategy<Value = String> {
     let leaf = prop::sample::select(&["a", "b", "0.1", "3", "v.x"][..]).prop_map(str::to_owned);
     leaf.prop_recursive(3, 24, 4, |inner| {
         let filled = |(form, parts): (&str, Vec<String>)| {
-            parts.iter().fold(form.to_owned(), |text, part| text.replacen('#', part, 1))
+            parts
+                .iter()
+                .fold(form.to_owned(), |text, part| text.replacen('#', part, 1))
         };
         (prop::sample::select(FORMS), prop::collection::vec(inner, 6)).prop_map(filled)
     })
@@ -158,6 +189,15 @@ proptest! {
 #[test]
 fn a_stranded_separator_is_said_to_wait_for_its_batch() {
     let text = "source parts { limit: 3 }\nseparator split { batch: 2, copies: 2 }\nsink out\nparts -> split -> out";
-    let stop = simulate(&Plan::new(&compiled(text).model.unwrap()), 0, Default::default()).err().unwrap();
-    assert_eq!(stop.labels[0].text, "1 load, waiting for the rest of the batch; `max_wait` would close it");
+    let stop = simulate(
+        &Plan::new(&compiled(text).model.unwrap()),
+        0,
+        Default::default(),
+    )
+    .err()
+    .unwrap();
+    assert_eq!(
+        stop.labels[0].text,
+        "1 load, waiting for the rest of the batch; `max_wait` would close it"
+    );
 }

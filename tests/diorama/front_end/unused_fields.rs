@@ -20,22 +20,37 @@ const PLANT: &str = "
 const KINDS: &str = "NODE PATH SOURCE BUFFER GATE STATION BELT SINK SENSOR VEHICLE CREW WALKING SHIFT TALLY BREAKDOWN";
 
 fn plant(kind: &str, field: &str) -> String {
-    KINDS.split(' ').fold(PLANT.to_owned(), |text, each| text.replace(each, if each == kind { field } else { "" }))
+    KINDS.split(' ').fold(PLANT.to_owned(), |text, each| {
+        text.replace(each, if each == kind { field } else { "" })
+    })
 }
 
 fn codes(text: &str) -> Vec<&'static str> {
-    compiled(text).diagnostics.iter().map(|diagnostic| diagnostic.code).collect()
+    compiled(text)
+        .diagnostics
+        .iter()
+        .map(|diagnostic| diagnostic.code)
+        .collect()
 }
 
 #[test]
 fn a_field_gets_the_warning_just_where_it_leaves_the_film_as_it_is() {
-    let film = |text: &str| format!("{:?}", record(&compiled(text).model.unwrap(), Purpose::Export).unwrap());
+    let film = |text: &str| {
+        format!(
+            "{:?}",
+            record(&compiled(text).model.unwrap(), Purpose::Export).unwrap()
+        )
+    };
     let plain = film(&plant("", ""));
     for kind in KINDS.split(' ') {
         for field in ["at: (30, 40) m", "turn: 35 deg", "color: \"red\""] {
             if kind != "NODE" || !field.starts_with("at") {
                 let text = plant(kind, field);
-                let expected: &[&str] = if film(&text) == plain { &["needless"] } else { &[] };
+                let expected: &[&str] = if film(&text) == plain {
+                    &["needless"]
+                } else {
+                    &[]
+                };
                 assert_eq!(codes(&text), expected, "{kind} with {field}");
             }
         }
@@ -45,19 +60,40 @@ fn a_field_gets_the_warning_just_where_it_leaves_the_film_as_it_is() {
 #[test]
 fn a_field_that_the_model_reads_is_of_use() {
     let placed = plant("TALLY", "at: (3, 4) m");
-    let [only] = &compiled(&placed).diagnostics[..] else { panic!("there is just one warning") };
-    crate::sandbox::holds(&only.message, &["`at` does nothing here, since a tally is not drawn"]);
-    for reader in ["report r = seen.at", "report r = seen.position", "object o { parent: seen }", "lamp l { at: seen }"]
-    {
+    let [only] = &compiled(&placed).diagnostics[..] else {
+        panic!("there is just one warning")
+    };
+    crate::sandbox::holds(
+        &only.message,
+        &["`at` does nothing here, since a tally is not drawn"],
+    );
+    for reader in [
+        "report r = seen.at",
+        "report r = seen.position",
+        "object o { parent: seen }",
+        "lamp l { at: seen }",
+    ] {
         assert_eq!(codes(&format!("{placed}{reader}")), [""; 0], "{reader}");
     }
-    assert_eq!(codes(&format!("{}report r = day.color", plant("SHIFT", "color: \"red\""))), [""; 0]);
+    assert_eq!(
+        codes(&format!(
+            "{}report r = day.color",
+            plant("SHIFT", "color: \"red\"")
+        )),
+        [""; 0]
+    );
     let family = "for i in 0..3 { shift s[i] { hours: [0 h..1 h], at: (i * 1 m, 0) } }\n";
-    assert_eq!((codes(family), codes(&format!("{family}report r = s[1].at"))), (vec!["needless"], vec![]));
+    assert_eq!(
+        (codes(family), codes(&format!("{family}report r = s[1].at"))),
+        (vec!["needless"], vec![])
+    );
 }
 
 #[test]
 fn a_fleet_s_place_is_where_its_repairer_walks_to() {
     let repaired = "breakdown flat { of: cart, after: 1 s, repair: 1 s, by: fitter }";
-    assert_eq!(codes(&(plant("VEHICLE", "at: (9, 0) m") + repaired)), [""; 0]);
+    assert_eq!(
+        codes(&(plant("VEHICLE", "at: (9, 0) m") + repaired)),
+        [""; 0]
+    );
 }

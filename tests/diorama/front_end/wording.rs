@@ -20,8 +20,15 @@ expect total.lead > 1 s
 #[test]
 fn a_message_says_what_was_found_and_what_to_try() {
     let compiled = compiled(MISTAKES);
-    let drawn = anstream::adapter::strip_str(&render(&compiled.sources, &compiled.diagnostics)).to_string();
-    insta::assert_snapshot!(drawn.lines().map(str::trim_end).collect::<Vec<_>>().join("\n"));
+    let drawn =
+        anstream::adapter::strip_str(&render(&compiled.sources, &compiled.diagnostics)).to_string();
+    insta::assert_snapshot!(
+        drawn
+            .lines()
+            .map(str::trim_end)
+            .collect::<Vec<_>>()
+            .join("\n")
+    );
 }
 
 #[test]
@@ -35,7 +42,10 @@ fn the_fixes_mend_the_model() {
         .to_owned();
     for _ in 0..5 {
         for diagnostic in compiled(&text).diagnostics.iter().rev() {
-            let fix = diagnostic.fix.as_ref().unwrap_or_else(|| panic!("{diagnostic:?}"));
+            let fix = diagnostic
+                .fix
+                .as_ref()
+                .unwrap_or_else(|| panic!("{diagnostic:?}"));
             text.replace_range(fix.span.range(), &fix.replacement);
         }
     }

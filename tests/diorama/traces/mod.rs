@@ -41,11 +41,11 @@ mod traffic;
 mod triggers;
 mod vehicles;
 
-const AISLE: &str =
-    "node a { at: (0, 0) m }; node b { at: (10, 0) m }; node c { at: (20, 0) m }; path aisle { through: [a, b, c] }";
+const AISLE: &str = "node a { at: (0, 0) m }; node b { at: (10, 0) m }; node c { at: (20, 0) m }; path aisle { through: [a, b, c] }";
 
 /// With no gravity, a `Cube` from `edge` flies along X at 1 m/s.
-const SPACE: &str = "world { gravity: (0, 0, 0) m/s^2 }; load Cube { shape: box(50 cm), mass: 2 kg }
+const SPACE: &str =
+    "world { gravity: (0, 0, 0) m/s^2 }; load Cube { shape: box(50 cm), mass: 2 kg }
     inlet edge { velocity: (1, 0, 0) m/s }";
 
 /// A `Cube` from `edge` falls 1.05 m to the floor. Its centre enters `tray` after 0.8 m, which takes 0.404 s. A stack
@@ -54,24 +54,39 @@ const SHAFT: &str = "load Cube { shape: box(50 cm), mass: 2 kg }; body floor { s
     inlet edge { at: (0, 0, 1.3) m }; outlet tray { size: (1, 1, 1) m }";
 
 fn sandbox(model: &str) -> Sandbox {
-    let model = model.replace("AISLE", AISLE).replace("SPACE", SPACE).replace("SHAFT", SHAFT);
+    let model = model
+        .replace("AISLE", AISLE)
+        .replace("SPACE", SPACE)
+        .replace("SHAFT", SHAFT);
     Sandbox::with_model(format!("{model}\nsink out\nload Crate {{ length: 1 m }}\n"))
 }
 
 /// The model meets its `expect`s, and its trace has exactly these events. `press.start: 1@0 2@4.5` says that `press`
 /// starts on load 1 at 0 s, on load 2 at 4.5 s, and on no other.
 fn runs(model: &str, events: &[&str]) {
-    assert!(model.contains("expect ") || !events.is_empty(), "nothing is checked");
+    assert!(
+        model.contains("expect ") || !events.is_empty(),
+        "nothing is checked"
+    );
     let sandbox = sandbox(model);
-    let traced = sandbox.on_model("run", &["--json", "--trace", "trace.csv"]).exits(0);
+    let traced = sandbox
+        .on_model("run", &["--json", "--trace", "trace.csv"])
+        .exits(0);
     // Elements that nothing observes take shorter ways through the engine.
-    assert_eq!(sandbox.on_model("run", &["--json"]).exits(0).stdout, traced.stdout);
+    assert_eq!(
+        sandbox.on_model("run", &["--json"]).exits(0).stdout,
+        traced.stdout
+    );
     let mut trace = csv::Reader::from_path(sandbox.path("trace.csv")).unwrap();
     let rows: Vec<_> = trace.records().map(Result::unwrap).collect();
     for expected in events {
         let (name, _) = expected.split_once(':').unwrap();
-        let found = rows.iter().filter(|row| format!("{}.{}", &row[3], &row[4]) == name);
-        let found = found.fold(format!("{name}:"), |line, row| format!("{line} {}@{}", &row[1], &row[0]));
+        let found = rows
+            .iter()
+            .filter(|row| format!("{}.{}", &row[3], &row[4]) == name);
+        let found = found.fold(format!("{name}:"), |line, row| {
+            format!("{line} {}@{}", &row[1], &row[0])
+        });
         assert_eq!(found, *expected);
     }
 }
@@ -80,6 +95,12 @@ fn runs(model: &str, events: &[&str]) {
 fn stops(model: &str, phrases: &[&str]) {
     let stderr = sandbox(model).on_model("run", &[]).exits(3).stderr;
     // The lines of the model that are shown prove nothing.
-    let message = stderr.lines().find(|line| line.starts_with("error")).unwrap();
-    assert!(phrases.iter().all(|phrase| message.contains(phrase)), "{phrases:?} are not in: {message}");
+    let message = stderr
+        .lines()
+        .find(|line| line.starts_with("error"))
+        .unwrap();
+    assert!(
+        phrases.iter().all(|phrase| message.contains(phrase)),
+        "{phrases:?} are not in: {message}"
+    );
 }

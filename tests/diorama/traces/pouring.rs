@@ -96,7 +96,10 @@ fn lost_bodies_and_an_inlet_with_no_room_get_warnings() {
     let model =
         "inlet feed { shape: sphere(1 cm), limit: 1 }; body rock { shape: box(1 m), at: (5, 0, 0) m, fixed: true }
         inlet buried { at: (5, 0, 0) m, shape: sphere(1 cm), limit: 1 }";
-    sandbox(model).on_model("run", &[]).exits(0).says(&["1 body from `feed` fell out", "`buried` had no room"]);
+    sandbox(model)
+        .on_model("run", &[])
+        .exits(0)
+        .says(&["1 body from `feed` fell out", "`buried` had no room"]);
 }
 
 #[test]
@@ -107,7 +110,16 @@ fn replications_differ_and_give_the_same_bytes_on_any_number_of_threads() {
         inlet feed { at: (0.6, 0, 2) m, size: (1, 1, 0) m, shape: sphere(uniform(2 cm, 4 cm)), rate: 10/s }
         run { duration: 3 s, replications: 3 }",
     );
-    let [one, three] = ["1", "3"].map(|jobs| sandbox.on_model("run", &["--json", "--jobs", jobs]).exits(0));
+    let [one, three] = ["1", "3"].map(|jobs| {
+        sandbox
+            .on_model("run", &["--json", "--jobs", jobs])
+            .exits(0)
+    });
     assert_eq!(one.stdout, three.stdout);
-    assert!(one.json()["half_widths"]["results"]["feed"]["total_mass"].as_f64().unwrap() > 0.0);
+    assert!(
+        one.json()["half_widths"]["results"]["feed"]["total_mass"]
+            .as_f64()
+            .unwrap()
+            > 0.0
+    );
 }

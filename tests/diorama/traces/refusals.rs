@@ -7,9 +7,18 @@ fn each_is_named(rest: &str, items: &[(&str, &str)]) {
     for (item, phrase) in items {
         let model = format!("AISLE; resource ann; run {{ duration: 1 h }}\n{rest}\n{item}");
         let found = sandbox(&model).on_model("check", &["--json"]).json();
-        let messages = found.as_array().unwrap().iter().map(|one| one["message"].as_str().unwrap());
-        let messages: Vec<_> = messages.map(|message| message.lines().next().unwrap()).collect();
-        assert!(matches!(messages[..], [message] if message.contains(phrase)), "{item}: {messages:?}");
+        let messages = found
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|one| one["message"].as_str().unwrap());
+        let messages: Vec<_> = messages
+            .map(|message| message.lines().next().unwrap())
+            .collect();
+        assert!(
+            matches!(messages[..], [message] if message.contains(phrase)),
+            "{item}: {messages:?}"
+        );
     }
 }
 
@@ -40,14 +49,23 @@ fn fields_of_the_elements_that_loads_pass() {
             ("station x { time: 1 s, pick: load.id }", "pick"),
             ("station x { time: 1 s, setup_key: load.id }", "setup_key"),
             ("station x { time: 1 s, initial_key: Crate }", "initial_key"),
-            ("station x { time: 1 s, setup: 1 s, setup_key: load.id, initial_key: \"A\" }", "initial_key"),
+            (
+                "station x { time: 1 s, setup: 1 s, setup_key: load.id, initial_key: \"A\" }",
+                "initial_key",
+            ),
             ("station x { time: 1 s, setup_needs: ann }", "setup_needs"),
             ("station x { time: 1 s, attended: 1 s }", "attended"),
             ("station x { time: 1 s, priority: 1 }", "priority"),
             ("station x { time: 1 s, max_wait: 1 s }", "max_wait"),
             ("station x { time: 1 s, batch_key: load.id }", "batch_key"),
-            ("belt x { length: 9 m, speed: 1 m/s, gap: 1 m, pitch: 2 m }", "pitch"),
-            ("belt x { length: 9 m, speed: 1 m/s, closed: true, accumulating: true }", "accumulating"),
+            (
+                "belt x { length: 9 m, speed: 1 m/s, gap: 1 m, pitch: 2 m }",
+                "pitch",
+            ),
+            (
+                "belt x { length: 9 m, speed: 1 m/s, closed: true, accumulating: true }",
+                "accumulating",
+            ),
             ("gate x { open: 1 s }", "closed"),
             ("gate x { when: true, offset: 1 s }", "offset"),
             ("gate x { when: true, open: 1 s, closed: 1 s }", "when"),
@@ -64,14 +82,26 @@ fn fields_of_routes() {
             ("buffer x; x -> out { distance: 1 m }", "distance"),
             ("buffer x; x -> out; x -> out { dropped: true }", "dropped"),
             ("buffer x; x -> out { from: a, to: b }", "from"),
-            ("buffer x { dispatch: \"shortest\" }; x -> out { weight: 1 }", "dispatch"),
+            (
+                "buffer x { dispatch: \"shortest\" }; x -> out { weight: 1 }",
+                "dispatch",
+            ),
             (
                 "buffer x { patience: 1 s }; x -> out; x -> out { dropped: true, by: agv, from: a, to: b }",
                 "cannot wait",
             ),
-            ("belt x { length: 9 m, speed: 1 m/s }; x -> out; x -> out { distance: 1 m }", "distance"),
-            ("gate x { when: true }; x -> out { by: agv, from: a, to: b }", "cannot wait"),
-            ("belt x { length: 9 m, speed: 1 m/s, closed: true }; x -> out { by: agv, from: a, to: b }", "cannot wait"),
+            (
+                "belt x { length: 9 m, speed: 1 m/s }; x -> out; x -> out { distance: 1 m }",
+                "distance",
+            ),
+            (
+                "gate x { when: true }; x -> out { by: agv, from: a, to: b }",
+                "cannot wait",
+            ),
+            (
+                "belt x { length: 9 m, speed: 1 m/s, closed: true }; x -> out { by: agv, from: a, to: b }",
+                "cannot wait",
+            ),
             (
                 "belt x { length: 9 m, speed: 1 m/s, accumulating: false }; x -> out
                 x -> out { distance: 2 m, by: agv, from: a, to: b }",
@@ -88,13 +118,31 @@ fn fields_of_resources_breakdowns_and_vehicles() {
         &[
             ("resource bob { speed: 1 m/s }", "home"),
             ("resource bob { home: a }", "speed"),
-            ("breakdown jam { of: x, after: 1 s, repair: 1 s, priority: 1 }", "priority"),
-            ("breakdown jam { of: x, after: 1 s, repair: 1 s, clock: \"loads\" }", "after"),
+            (
+                "breakdown jam { of: x, after: 1 s, repair: 1 s, priority: 1 }",
+                "priority",
+            ),
+            (
+                "breakdown jam { of: x, after: 1 s, repair: 1 s, clock: \"loads\" }",
+                "after",
+            ),
             ("breakdown jam { of: x, after: 5, repair: 1 s }", "after"),
-            ("vehicle agv { count: 3, home: [a, b], speed: 1 m/s }", "home"),
-            ("vehicle agv { home: a, speed: 1 m/s, charger: a, charge_time: 1 h }", "range"),
-            ("vehicle agv { home: a, speed: 1 m/s, range: 1 km, charger: a }", "charge_time"),
-            ("vehicle agv { home: a, speed: 1 m/s, range: 1 km, charge_below: 50 % }", "charge_below"),
+            (
+                "vehicle agv { count: 3, home: [a, b], speed: 1 m/s }",
+                "home",
+            ),
+            (
+                "vehicle agv { home: a, speed: 1 m/s, charger: a, charge_time: 1 h }",
+                "range",
+            ),
+            (
+                "vehicle agv { home: a, speed: 1 m/s, range: 1 km, charger: a }",
+                "charge_time",
+            ),
+            (
+                "vehicle agv { home: a, speed: 1 m/s, range: 1 km, charge_below: 50 % }",
+                "charge_below",
+            ),
             ("path stub { through: [a] }", "two or more nodes"),
         ],
     );

@@ -82,14 +82,20 @@ impl Dimension {
     fn map(self, change: impl Fn(usize, i32) -> Option<i32>) -> Option<Dimension> {
         let mut exponents = self.0;
         for (axis, exponent) in exponents.iter_mut().enumerate() {
-            *exponent = change(axis, i32::from(*exponent))?.try_into().ok().filter(|&small| small != i8::MIN)?;
+            *exponent = change(axis, i32::from(*exponent))?
+                .try_into()
+                .ok()
+                .filter(|&small| small != i8::MIN)?;
         }
         Some(Dimension(exponents))
     }
 
     /// The dimension that an annotation such as `Length` names.
     pub fn from_type_name(name: &str) -> Option<Dimension> {
-        NAMED.iter().find(|named| named.type_name == name).map(|named| named.dimension)
+        NAMED
+            .iter()
+            .find(|named| named.type_name == name)
+            .map(|named| named.dimension)
     }
 
     pub fn type_names() -> impl Iterator<Item = &'static str> {
@@ -117,14 +123,18 @@ impl Dimension {
             _ => {}
         }
         let powers = |sign: i8| {
-            BASE_UNITS.iter().zip(self.0).filter(move |(_, exponent)| exponent.signum() == sign).map(
-                |(symbol, exponent)| match exponent.abs() {
+            BASE_UNITS
+                .iter()
+                .zip(self.0)
+                .filter(move |(_, exponent)| exponent.signum() == sign)
+                .map(|(symbol, exponent)| match exponent.abs() {
                     1 => symbol.to_string(),
                     power => format!("{symbol}^{power}"),
-                },
-            )
+                })
         };
-        powers(-1).fold(powers(1).collect::<Vec<_>>().join("*"), |text, divisor| format!("{text}/{divisor}"))
+        powers(-1).fold(powers(1).collect::<Vec<_>>().join("*"), |text, divisor| {
+            format!("{text}/{divisor}")
+        })
     }
 
     fn named(self) -> Option<&'static Named> {

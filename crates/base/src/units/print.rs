@@ -19,7 +19,12 @@ pub fn show_number(value: f64, digits: usize) -> String {
         return "NaN".to_owned();
     }
     if value.is_infinite() {
-        return if value > 0.0 { "unlimited" } else { "-unlimited" }.to_owned();
+        return if value > 0.0 {
+            "unlimited"
+        } else {
+            "-unlimited"
+        }
+        .to_owned();
     }
     if value.abs() < EXACT_WHOLE_NUMBERS && value == value as i64 as f64 {
         return (value as i64).to_string();
@@ -37,13 +42,21 @@ pub fn show_number(value: f64, digits: usize) -> String {
 }
 
 fn without_trailing_zeros(number: &str) -> &str {
-    if number.contains('.') { number.trim_end_matches('0').trim_end_matches('.') } else { number }
+    if number.contains('.') {
+        number.trim_end_matches('0').trim_end_matches('.')
+    } else {
+        number
+    }
 }
 
 /// The least of 1, 2, 5, 10, 20 and so on that is no smaller: a step for an axis or a histogram.
 pub fn round_step(least: f64) -> f64 {
     let power = libm::pow(10.0, libm::log10(least).floor());
-    power * [1.0, 2.0, 5.0].into_iter().find(|times| times * power >= least * (1.0 - 1e-9)).unwrap_or(10.0)
+    power
+        * [1.0, 2.0, 5.0]
+            .into_iter()
+            .find(|times| times * power >= least * (1.0 - 1e-9))
+            .unwrap_or(10.0)
 }
 
 impl Unit {
@@ -51,7 +64,13 @@ impl Unit {
     pub fn natural(si: f64, dimension: Dimension) -> Unit {
         // Each unit serves from the size beside it upward.
         let ladder: &[(f64, &str)] = match dimension {
-            Dimension::TIME => &[(0.0, "ms"), (0.1, "s"), (120.0, "min"), (3600.0, "h"), (259_200.0, "days")],
+            Dimension::TIME => &[
+                (0.0, "ms"),
+                (0.1, "s"),
+                (120.0, "min"),
+                (3600.0, "h"),
+                (259_200.0, "days"),
+            ],
             Dimension::LENGTH => &[(0.0, "mm"), (0.01, "cm"), (1.0, "m"), (1e4, "km")],
             Dimension::MASS => &[(0.0, "g"), (1.0, "kg"), (1e4, "t")],
             Dimension::RATE => &[(0.0, "/h")],
@@ -64,13 +83,18 @@ impl Unit {
         };
         let size = if si.is_normal() { si.abs() } else { 1.0 };
         let rung = ladder.iter().rfind(|(from, _)| size >= *from);
-        rung.and_then(|(_, text)| Unit::parse(text)).unwrap_or_else(|| Unit::si(dimension))
+        rung.and_then(|(_, text)| Unit::parse(text))
+            .unwrap_or_else(|| Unit::si(dimension))
     }
 
     /// An SI value in this unit, to six significant digits.
     pub fn show(&self, si: f64) -> String {
         let number = show_number(self.count(si), DIGITS);
-        if si.is_finite() { self.after(&number) } else { number }
+        if si.is_finite() {
+            self.after(&number)
+        } else {
+            number
+        }
     }
 
     /// A number with this unit after it: `30 s`, `550/h`, `90°`.

@@ -16,48 +16,150 @@ pub(super) struct NamedUnit {
     pub dimension: Dimension,
 }
 
-const fn unit(spellings: &'static [&'static str], times: f64, per: f64, dimension: Dimension) -> NamedUnit {
-    NamedUnit { spellings, times, per, dimension }
+const fn unit(
+    spellings: &'static [&'static str],
+    times: f64,
+    per: f64,
+    dimension: Dimension,
+) -> NamedUnit {
+    NamedUnit {
+        spellings,
+        times,
+        per,
+        dimension,
+    }
 }
 
 // A new spelling changes what `6/name` means in a model that has a value of that name.
 static UNITS: &[NamedUnit] = &[
-    unit(&["s", "sec", "secs", "second", "seconds"], 1.0, 1.0, Dimension::TIME),
+    unit(
+        &["s", "sec", "secs", "second", "seconds"],
+        1.0,
+        1.0,
+        Dimension::TIME,
+    ),
     unit(&["min", "minute", "minutes"], 60.0, 1.0, Dimension::TIME),
-    unit(&["h", "hr", "hrs", "hour", "hours"], 3600.0, 1.0, Dimension::TIME),
-    unit(&["ms", "millisecond", "milliseconds"], 1.0, 1e3, Dimension::TIME),
+    unit(
+        &["h", "hr", "hrs", "hour", "hours"],
+        3600.0,
+        1.0,
+        Dimension::TIME,
+    ),
+    unit(
+        &["ms", "millisecond", "milliseconds"],
+        1.0,
+        1e3,
+        Dimension::TIME,
+    ),
     unit(&["day", "days"], 86_400.0, 1.0, Dimension::TIME),
     unit(&["week", "weeks"], 604_800.0, 1.0, Dimension::TIME),
     unit(&["year", "years"], 31_536_000.0, 1.0, Dimension::TIME),
-    unit(&["m", "metre", "metres", "meter", "meters"], 1.0, 1.0, Dimension::LENGTH),
-    unit(&["mm", "millimetre", "millimetres", "millimeter", "millimeters"], 1.0, 1e3, Dimension::LENGTH),
-    unit(&["cm", "centimetre", "centimetres", "centimeter", "centimeters"], 1.0, 100.0, Dimension::LENGTH),
-    unit(&["km", "kilometre", "kilometres", "kilometer", "kilometers"], 1e3, 1.0, Dimension::LENGTH),
+    unit(
+        &["m", "metre", "metres", "meter", "meters"],
+        1.0,
+        1.0,
+        Dimension::LENGTH,
+    ),
+    unit(
+        &[
+            "mm",
+            "millimetre",
+            "millimetres",
+            "millimeter",
+            "millimeters",
+        ],
+        1.0,
+        1e3,
+        Dimension::LENGTH,
+    ),
+    unit(
+        &[
+            "cm",
+            "centimetre",
+            "centimetres",
+            "centimeter",
+            "centimeters",
+        ],
+        1.0,
+        100.0,
+        Dimension::LENGTH,
+    ),
+    unit(
+        &["km", "kilometre", "kilometres", "kilometer", "kilometers"],
+        1e3,
+        1.0,
+        Dimension::LENGTH,
+    ),
     unit(&["inch", "inches"], 254.0, 1e4, Dimension::LENGTH),
     unit(&["ft", "foot", "feet"], 3048.0, 1e4, Dimension::LENGTH),
     unit(&["yd", "yard", "yards"], 9144.0, 1e4, Dimension::LENGTH),
-    unit(&["mi", "mile", "miles"], 1_609_344.0, 1e3, Dimension::LENGTH),
+    unit(
+        &["mi", "mile", "miles"],
+        1_609_344.0,
+        1e3,
+        Dimension::LENGTH,
+    ),
     unit(&["kg", "kilogram", "kilograms"], 1.0, 1.0, Dimension::MASS),
     unit(&["g", "gram", "grams"], 1.0, 1e3, Dimension::MASS),
     unit(&["t", "tonne", "tonnes"], 1e3, 1.0, Dimension::MASS),
-    unit(&["lb", "lbs", "pound", "pounds"], 45_359_237.0, 1e8, Dimension::MASS),
-    unit(&["deg", "°", "degree", "degrees"], PI, 180.0, Dimension::ANGLE),
+    unit(
+        &["lb", "lbs", "pound", "pounds"],
+        45_359_237.0,
+        1e8,
+        Dimension::MASS,
+    ),
+    unit(
+        &["deg", "°", "degree", "degrees"],
+        PI,
+        180.0,
+        Dimension::ANGLE,
+    ),
     unit(&["rad", "radian", "radians"], 1.0, 1.0, Dimension::ANGLE),
-    unit(&["rev", "revolution", "revolutions"], TAU, 1.0, Dimension::ANGLE),
+    unit(
+        &["rev", "revolution", "revolutions"],
+        TAU,
+        1.0,
+        Dimension::ANGLE,
+    ),
     unit(&["rpm"], TAU, 60.0, Dimension::ANGULAR_SPEED),
     unit(&["Hz", "hertz"], 1.0, 1.0, Dimension::RATE),
     unit(&["N", "newton", "newtons"], 1.0, 1.0, Dimension::FORCE),
-    unit(&["kN", "kilonewton", "kilonewtons"], 1e3, 1.0, Dimension::FORCE),
+    unit(
+        &["kN", "kilonewton", "kilonewtons"],
+        1e3,
+        1.0,
+        Dimension::FORCE,
+    ),
     unit(&["Pa", "pascal", "pascals"], 1.0, 1.0, Dimension::PRESSURE),
-    unit(&["kPa", "kilopascal", "kilopascals"], 1e3, 1.0, Dimension::PRESSURE),
-    unit(&["MPa", "megapascal", "megapascals"], 1e6, 1.0, Dimension::PRESSURE),
+    unit(
+        &["kPa", "kilopascal", "kilopascals"],
+        1e3,
+        1.0,
+        Dimension::PRESSURE,
+    ),
+    unit(
+        &["MPa", "megapascal", "megapascals"],
+        1e6,
+        1.0,
+        Dimension::PRESSURE,
+    ),
     unit(&["J", "joule", "joules"], 1.0, 1.0, Dimension::ENERGY),
     unit(&["Wh"], 3600.0, 1.0, Dimension::ENERGY),
     unit(&["kWh"], 3.6e6, 1.0, Dimension::ENERGY),
     unit(&["W", "watt", "watts"], 1.0, 1.0, Dimension::POWER),
     unit(&["kW", "kilowatt", "kilowatts"], 1e3, 1.0, Dimension::POWER),
-    unit(&["L", "litre", "litres", "liter", "liters"], 1.0, 1e3, Dimension::VOLUME),
-    unit(&["lm", "lumen", "lumens"], 1.0, 1.0, Dimension::LUMINOUS_FLUX),
+    unit(
+        &["L", "litre", "litres", "liter", "liters"],
+        1.0,
+        1e3,
+        Dimension::VOLUME,
+    ),
+    unit(
+        &["lm", "lumen", "lumens"],
+        1.0,
+        1.0,
+        Dimension::LUMINOUS_FLUX,
+    ),
     unit(&["%", "percent"], 1.0, 100.0, Dimension::NONE),
     unit(&["mph"], 1_609_344.0, 3.6e6, Dimension::SPEED),
     unit(&["fpm"], 3048.0, 6e5, Dimension::SPEED),
@@ -95,14 +197,21 @@ pub fn spellings() -> impl Iterator<Item = &'static [&'static str]> {
 }
 
 pub(super) fn find(spelling: &str) -> Option<&'static NamedUnit> {
-    static BY_SPELLING: LazyLock<HashMap<&str, &NamedUnit>> =
-        LazyLock::new(|| UNITS.iter().flat_map(|unit| unit.spellings.iter().map(move |&name| (name, unit))).collect());
+    static BY_SPELLING: LazyLock<HashMap<&str, &NamedUnit>> = LazyLock::new(|| {
+        UNITS
+            .iter()
+            .flat_map(|unit| unit.spellings.iter().map(move |&name| (name, unit)))
+            .collect()
+    });
     BY_SPELLING.get(spelling).copied()
 }
 
 /// The language's spelling of a unit name from outside, which may be in any letter case.
 pub(super) fn respell(written: &str) -> Option<&'static str> {
-    let own = UNITS.iter().flat_map(|unit| unit.spellings).map(|&name| (name, name));
+    let own = UNITS
+        .iter()
+        .flat_map(|unit| unit.spellings)
+        .map(|&name| (name, name));
     own.chain(FOREIGN_SPELLINGS.iter().copied())
         .find(|(name, _)| name.eq_ignore_ascii_case(written))
         .map(|(_, own)| own)
@@ -110,14 +219,20 @@ pub(super) fn respell(written: &str) -> Option<&'static str> {
 
 /// The unit that someone who wrote the unknown unit `written` probably meant.
 pub fn closest_unit(written: &str) -> Option<&'static str> {
-    match FOREIGN_SPELLINGS.iter().chain(DOUBTFUL_SPELLINGS).find(|(foreign, _)| foreign.eq_ignore_ascii_case(written))
+    match FOREIGN_SPELLINGS
+        .iter()
+        .chain(DOUBTFUL_SPELLINGS)
+        .find(|(foreign, _)| foreign.eq_ignore_ascii_case(written))
     {
         Some((_, meant)) => Some(meant),
         None => {
             // Many everyday words are two slips from some unit, as `parts` is from `yards`.
             let initial = |word: &str| word.bytes().next().map(|byte| byte.to_ascii_lowercase());
             let spellings = UNITS.iter().flat_map(|unit| unit.spellings).copied();
-            did_you_mean(written, spellings.filter(|name| initial(name) == initial(written)))
+            did_you_mean(
+                written,
+                spellings.filter(|name| initial(name) == initial(written)),
+            )
         }
     }
 }

@@ -18,9 +18,19 @@ pub struct Unit {
 impl Unit {
     /// Reads names joined by `*` and `/`, each with an optional whole exponent. A leading `/` or `1/` means "per".
     pub fn parse(text: &str) -> Option<Unit> {
-        let text = text.strip_prefix('1').filter(|rest| rest.starts_with('/')).unwrap_or(text);
-        let mut unit = Unit { text: text.into(), times: 1.0, per: 1.0, dimension: Dimension::NONE };
-        let (mut divides, mut rest) = text.strip_prefix('/').map_or((false, text), |rest| (true, rest));
+        let text = text
+            .strip_prefix('1')
+            .filter(|rest| rest.starts_with('/'))
+            .unwrap_or(text);
+        let mut unit = Unit {
+            text: text.into(),
+            times: 1.0,
+            per: 1.0,
+            dimension: Dimension::NONE,
+        };
+        let (mut divides, mut rest) = text
+            .strip_prefix('/')
+            .map_or((false, text), |rest| (true, rest));
         loop {
             let (factor, tail) = rest.split_at(rest.find(['*', '/']).unwrap_or(rest.len()));
             let (name, power) = match factor.split_once('^') {
@@ -31,15 +41,22 @@ impl Unit {
             if tail.is_empty() {
                 return unit.factor().is_normal().then_some(unit);
             }
-            (divides, rest) = (tail.starts_with('/'), &tail[1..]);
+            divides = tail.starts_with('/');
+            rest = &tail[1..];
         }
     }
 
     /// Reads a unit as a spreadsheet may have it: `MIN`, `mins`, `m / s`, `m²`, `pcs/h`, `s per piece`.
     pub fn parse_loosely(text: &str) -> Option<Unit> {
-        const COUNTS: [&str; 11] = ["", "1", "pc", "pcs", "piece", "pieces", "unit", "units", "item", "items", "each"];
-        let text =
-            text.replace('²', "^2").replace('³', "^3").replace('·', "*").replace(" per ", "/").replace("per ", "/");
+        const COUNTS: [&str; 11] = [
+            "", "1", "pc", "pcs", "piece", "pieces", "unit", "units", "item", "items", "each",
+        ];
+        let text = text
+            .replace('²', "^2")
+            .replace('³', "^3")
+            .replace('·', "*")
+            .replace(" per ", "/")
+            .replace("per ", "/");
         let mut spelled = String::new();
         let operators = std::iter::once("").chain(text.matches(['*', '/']));
         for (operator, factor) in operators.zip(text.split(['*', '/'])) {
@@ -53,12 +70,18 @@ impl Unit {
     }
 
     fn multiply(&mut self, named: &table::NamedUnit, power: i32) -> Option<()> {
-        let (times, per) = if power < 0 { (named.per, named.times) } else { (named.times, named.per) };
+        let (times, per) = if power < 0 {
+            (named.per, named.times)
+        } else {
+            (named.times, named.per)
+        };
         for _ in 0..power.abs() {
             self.times *= times;
             self.per *= per;
         }
-        self.dimension = self.dimension.checked_mul(named.dimension.checked_pow(power)?)?;
+        self.dimension = self
+            .dimension
+            .checked_mul(named.dimension.checked_pow(power)?)?;
         Some(())
     }
 
@@ -69,7 +92,12 @@ impl Unit {
 
     /// The SI unit of a dimension. That of a plain number has no text.
     pub fn si(dimension: Dimension) -> Unit {
-        Unit { text: dimension.si_unit().into(), times: 1.0, per: 1.0, dimension }
+        Unit {
+            text: dimension.si_unit().into(),
+            times: 1.0,
+            per: 1.0,
+            dimension,
+        }
     }
 
     pub fn text(&self) -> &str {

@@ -13,19 +13,30 @@ const MAX_DISTANCE: f64 = 10.0;
 const SAME_PLACE: f64 = 1e-3;
 
 /// Says how far an element is from the node that is taken for it, if that is too far.
-pub fn far_from_node(elements: &[ir::Element], element: ElementId, node: ElementId) -> Option<String> {
+pub fn far_from_node(
+    elements: &[ir::Element],
+    element: ElementId,
+    node: ElementId,
+) -> Option<String> {
     let [element, node] = [element, node].map(|id| &elements[id.index()]);
     let metres = ir::distance(element.at.as_ref()?, node.at.as_ref()?);
     let distance = units::show((metres * 10.0).round() / 10.0, Dimension::LENGTH);
-    (ir::snapped(metres) > MAX_DISTANCE)
-        .then(|| format!("`{}` is {distance} from the nearest node, `{}`", element.name, node.name))
+    (ir::snapped(metres) > MAX_DISTANCE).then(|| {
+        format!(
+            "`{}` is {distance} from the nearest node, `{}`",
+            element.name, node.name
+        )
+    })
 }
 
 /// `far` is what [`far_from_node`] says of one end of a route, and `field` names the node for that end.
 pub fn far_end(far: String, field: &str, carriage: ir::Carriage, span: Span) -> Diagnostic {
     let help = format!("lead a path to it, or name the node that is meant, as in `{field}: dock`");
     let diagnostic = if carriage.from == carriage.to {
-        Diagnostic::error("far_node", format!("{far}, which the other end takes too, so the trip would be 0 m long"))
+        Diagnostic::error(
+            "far_node",
+            format!("{far}, which the other end takes too, so the trip would be 0 m long"),
+        )
     } else {
         Diagnostic::warning("far_node", format!("{far}, and the vehicles go no further"))
     };
@@ -46,20 +57,36 @@ pub fn unjoined_twins(elements: &[ir::Element], network: &ir::Network) -> Vec<Di
     let mut cells: HashMap<[i64; 3], Vec<u32>> = HashMap::new();
     let mut found = Vec::new();
     for (node, number) in network.nodes.iter().zip(0..) {
-        let cell = node.at.map(|coordinate| (coordinate / SAME_PLACE).floor() as i64);
+        let cell = node
+            .at
+            .map(|coordinate| (coordinate / SAME_PLACE).floor() as i64);
         let around = (0..27).map(|step: i64| {
             let offsets = [step % 3 - 1, step / 3 % 3 - 1, step / 9 - 1];
             [0, 1, 2].map(|axis| cell[axis].saturating_add(offsets[axis]))
         });
-        let twin = around.filter_map(|cell| cells.get(&cell)).flatten().find(|other| {
-            ir::distance(&network.nodes[**other as usize].at, &node.at) <= SAME_PLACE
-                && !joined.contains(&(**other, number))
-        });
+        let twin = around
+            .filter_map(|cell| cells.get(&cell))
+            .flatten()
+            .find(|other| {
+                ir::distance(&network.nodes[**other as usize].at, &node.at) <= SAME_PLACE
+                    && !joined.contains(&(**other, number))
+            });
         if let Some(twin) = twin {
-            let [twin, node] = [&network.nodes[*twin as usize], node].map(|one| &elements[one.element.index()]);
-            let message = format!("`{}` lies on `{}`, but no path joins them", node.name, twin.name);
-            let help = format!("paths meet only at a node that they share; use `{}` in both", twin.name);
-            found.push(Diagnostic::warning("twin_nodes", message).label(node.span, "").help(help));
+            let [twin, node] =
+                [&network.nodes[*twin as usize], node].map(|one| &elements[one.element.index()]);
+            let message = format!(
+                "`{}` lies on `{}`, but no path joins them",
+                node.name, twin.name
+            );
+            let help = format!(
+                "paths meet only at a node that they share; use `{}` in both",
+                twin.name
+            );
+            found.push(
+                Diagnostic::warning("twin_nodes", message)
+                    .label(node.span, "")
+                    .help(help),
+            );
         }
         cells.entry(cell).or_default().push(number);
     }

@@ -1,6 +1,8 @@
 //! The long-run flow out of a source.
 
-use diorama_ir::{AttributeDraw, Formula, LoadId, LoadTypeId, Node, Source, Timing, Value, WhenBlocked};
+use diorama_ir::{
+    AttributeDraw, Formula, LoadId, LoadTypeId, Node, Source, Timing, Value, WhenBlocked,
+};
 
 use super::flow::{Flow, Traffic};
 use crate::estimate::{Estimate, Profile};
@@ -19,15 +21,26 @@ impl Traffic<'_, '_> {
         let is_steady = source.when_blocked == WhenBlocked::Queue || is_never_blocked;
         let arrivals = match &source.timing {
             Timing::Saturated if source.shift.is_none() => PLENTY,
-            Timing::Every { gap, .. } if is_steady => 1.0 / self.estimator.mean(gap, None).filter(|gap| *gap > 0.0)?,
+            Timing::Every { gap, .. } if is_steady => {
+                1.0 / self.estimator.mean(gap, None).filter(|gap| *gap > 0.0)?
+            }
             Timing::Rate(rate) if is_steady => self.mean_over_time(rate)?,
             _ => return None,
         };
-        let batch = source.batch.as_ref().map_or(Some(1.0), |batch| self.estimator.mean(batch, None))?;
+        let batch = source
+            .batch
+            .as_ref()
+            .map_or(Some(1.0), |batch| self.estimator.mean(batch, None))?;
         let rate = arrivals * batch * self.share_on(source.shift);
         let mut flow = Flow::new();
-        for (load_type, share) in self.estimator.estimate(&source.load.node, None)?.outcomes()? {
-            let Value::LoadType(load_type) = load_type else { return None };
+        for (load_type, share) in self
+            .estimator
+            .estimate(&source.load.node, None)?
+            .outcomes()?
+        {
+            let Value::LoadType(load_type) = load_type else {
+                return None;
+            };
             for (class, chance) in self.classes_of(*load_type, source) {
                 flow.insert(class, rate * share * chance);
             }
@@ -38,11 +51,23 @@ impl Traffic<'_, '_> {
 
     /// The mean of a constant, or of steps that repeat.
     pub(super) fn mean_over_time(&mut self, formula: &Formula) -> Option<f64> {
-        let Node::Steps(steps) = &*formula.node else { return self.estimator.mean(formula, None) };
-        let (repeat, first) = (steps.repeat?, *steps.at.first()?);
+        let Node::Steps(steps) = &*formula.node else {
+            return self.estimator.mean(formula, None);
+        };
+        let repeat = steps.repeat?;
+        let first = *steps.at.first()?;
         let ends = steps.at.iter().copied().skip(1).chain([repeat + first]);
-        let spans = steps.at.iter().zip(ends).map(|(start, end)| (end - *start).seconds() / repeat.seconds());
-        steps.values.iter().zip(spans).map(|(value, share)| Some(value.number()? * share)).sum()
+        let spans = steps
+            .at
+            .iter()
+            .zip(ends)
+            .map(|(start, end)| (end - *start).seconds() / repeat.seconds());
+        steps
+            .values
+            .iter()
+            .zip(spans)
+            .map(|(value, share)| Some(value.number()? * share))
+            .sum()
     }
 
     /// Keeping the attributes apart keeps two conditions that read the same one in step.
@@ -51,15 +76,25 @@ impl Traffic<'_, '_> {
         if let Some(classes) = self.classes.get(&load_type).filter(|_| is_as_declared) {
             return classes.clone();
         }
-        let mut classes = vec![(self.estimator.add(Profile { load_type, attributes: Vec::new() }), 1.0)];
+        let mut classes = vec![(
+            self.estimator.add(Profile {
+                load_type,
+                attributes: Vec::new(),
+            }),
+            1.0,
+        )];
         let draws = self.layout.model.load_types[load_type.index()].draws(&source.attributes);
-        for AttributeDraw { attribute, formula, .. } in draws {
+        for AttributeDraw {
+            attribute, formula, ..
+        } in draws
+        {
             let room = MAX_CLASSES / classes.len();
             for (class, share) in std::mem::take(&mut classes) {
                 let cases = match self.estimator.first_value(attribute, formula, class) {
-                    Some(Estimate::Among(outcomes)) if outcomes.len() <= room => {
-                        outcomes.into_iter().map(|(value, chance)| (Some(Estimate::certain(value)), chance)).collect()
-                    }
+                    Some(Estimate::Among(outcomes)) if outcomes.len() <= room => outcomes
+                        .into_iter()
+                        .map(|(value, chance)| (Some(Estimate::certain(value)), chance))
+                        .collect(),
                     other => vec![(other, 1.0)],
                 };
                 for (estimate, chance) in cases {

@@ -13,7 +13,9 @@ pub fn rates(
 ) -> Option<Vec<f64>> {
     let mut senders = vec![BTreeSet::new(); inflow.len()];
     for (sender, targets) in shares.iter().enumerate() {
-        targets.keys().for_each(|target| senders[*target].extend([sender]));
+        for target in targets.keys() {
+            senders[*target].extend([sender]);
+        }
     }
     // Taking a hub out early would join all its neighbours to each other.
     let mut order: Vec<_> = (0..inflow.len()).collect();
@@ -23,8 +25,10 @@ pub fn rates(
         let mut targets = std::mem::take(&mut shares[member]);
         let leaving = 1.0 - targets.remove(&member).unwrap_or(0.0);
         let from = std::mem::take(&mut senders[member]);
-        let from: Vec<_> =
-            from.into_iter().filter_map(|sender| Some((sender, shares[sender].remove(&member)?))).collect();
+        let from: Vec<_> = from
+            .into_iter()
+            .filter_map(|sender| Some((sender, shares[sender].remove(&member)?)))
+            .collect();
         allowance.spend(from.len() * targets.len())?;
         if leaving < 1e-9 {
             return None;
@@ -40,8 +44,12 @@ pub fn rates(
     }
     let mut rates = inflow;
     for (member, leaving, from) in eliminated.into_iter().rev() {
-        rates[member] =
-            (rates[member] + from.iter().map(|(sender, share)| rates[*sender] * share).sum::<f64>()) / leaving;
+        rates[member] = (rates[member]
+            + from
+                .iter()
+                .map(|(sender, share)| rates[*sender] * share)
+                .sum::<f64>())
+            / leaving;
     }
     Some(rates)
 }

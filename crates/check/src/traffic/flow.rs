@@ -58,7 +58,9 @@ impl<'l, 'm> Traffic<'l, 'm> {
                 traffic.has_unknown_needs |= match layout.kind(id) {
                     Kind::Station(station) => {
                         let needs_for_setups = station.setup.is_some() && station.needs.is_some();
-                        needs_for_setups || station.setup_needs.is_some() || station.needs.is_some() && !is_known
+                        needs_for_setups
+                            || station.setup_needs.is_some()
+                            || station.needs.is_some() && !is_known
                     }
                     Kind::Breakdown(breakdown) => breakdown.by.is_some(),
                     _ => false,
@@ -66,7 +68,9 @@ impl<'l, 'm> Traffic<'l, 'm> {
             }
         }
         traffic.demand_resources();
-        traffic.carried.iter().for_each(|(fleet, demand)| traffic.demands[fleet.index()] = Some(*demand));
+        for (fleet, demand) in traffic.carried.iter() {
+            traffic.demands[fleet.index()] = Some(*demand);
+        }
         traffic.demands
     }
 
@@ -87,12 +91,21 @@ impl<'l, 'm> Traffic<'l, 'm> {
             let load = self.load_on(id, flow);
             let is_saturated = is_plenty(total(flow));
             if !is_saturated {
-                self.demands[id.index()] = load.map(|load| Demand { load, rate: total(flow) }).filter(|d| d.rate > 0.0);
+                self.demands[id.index()] = load
+                    .map(|load| Demand {
+                        load,
+                        rate: total(flow),
+                    })
+                    .filter(|d| d.rate > 0.0);
             }
             // What a saturated element does is only known if nothing behind it holds it up.
-            let needs_help = matches!(self.layout.kind(id), Kind::Station(station) if station.needs.is_some());
-            let sets_pace = load.is_some_and(|load| !load.is_lower_bound) && self.is_never_blocked(id) && !needs_help;
-            let hands_on = matches!(self.layout.kind(id), Kind::Source(_)) && self.layout.outgoing(id).len() == 1;
+            let needs_help =
+                matches!(self.layout.kind(id), Kind::Station(station) if station.needs.is_some());
+            let sets_pace = load.is_some_and(|load| !load.is_lower_bound)
+                && self.is_never_blocked(id)
+                && !needs_help;
+            let hands_on = matches!(self.layout.kind(id), Kind::Source(_))
+                && self.layout.outgoing(id).len() == 1;
             if is_saturated && !sets_pace && !hands_on {
                 return None;
             }
@@ -103,7 +116,12 @@ impl<'l, 'm> Traffic<'l, 'm> {
                 self.attend(id, class, rate / greatest);
                 for (route, share) in self.shares(id, class)? {
                     self.carry(route, class, rate * share / greatest);
-                    *self.along.entry(route).or_default().entry(class).or_insert(0.0) += rate * share / greatest;
+                    *self
+                        .along
+                        .entry(route)
+                        .or_default()
+                        .entry(class)
+                        .or_insert(0.0) += rate * share / greatest;
                 }
             }
         }
@@ -111,7 +129,9 @@ impl<'l, 'm> Traffic<'l, 'm> {
     }
 
     fn is_never_blocked(&self, id: ElementId) -> bool {
-        self.layout.exits(id).all(|route| self.layout.is_bottomless(route.to) && route.carriage.is_none())
+        self.layout
+            .exits(id)
+            .all(|route| self.layout.is_bottomless(route.to) && route.carriage.is_none())
     }
 
     fn is_combiner(&self, id: ElementId) -> bool {
@@ -121,7 +141,12 @@ impl<'l, 'm> Traffic<'l, 'm> {
     fn arriving(&self, route: &Route) -> Option<Flow> {
         // A saturated source that waits for vehicles gives only what they fetch.
         self.known[route.from.index()]
-            .then(|| self.along.get(&std::ptr::from_ref(route)).cloned().unwrap_or_default())
+            .then(|| {
+                self.along
+                    .get(&std::ptr::from_ref(route))
+                    .cloned()
+                    .unwrap_or_default()
+            })
             .filter(|flow| route.carriage.is_none() || !is_plenty(total(flow)))
     }
 
@@ -133,19 +158,39 @@ impl<'l, 'm> Traffic<'l, 'm> {
             if self.is_combiner(id) {
                 return None;
             }
-            for route in self.layout.incoming(id).iter().filter(|route| !members.contains(&route.from)) {
+            for route in self
+                .layout
+                .incoming(id)
+                .iter()
+                .filter(|route| !members.contains(&route.from))
+            {
                 for (class, rate) in self.arriving(route)? {
                     let is_alone = group.len() == 1 && self.layout.incoming(id).len() == 1;
-                    self.estimator.spend(if inflows.contains_key(&class) { 1 } else { group.len() })?;
-                    inflows.entry(class).or_insert_with(|| vec![0.0; group.len()])[member] +=
+                    self.estimator.spend(if inflows.contains_key(&class) {
+                        1
+                    } else {
+                        group.len()
+                    })?;
+                    inflows
+                        .entry(class)
+                        .or_insert_with(|| vec![0.0; group.len()])[member] +=
                         Some(rate).filter(|rate| is_alone || !is_plenty(*rate))?;
                 }
             }
         }
-        let is_circle = group.len() > 1 || self.layout.outgoing(group[0]).iter().any(|route| route.to == group[0]);
+        let is_circle = group.len() > 1
+            || self
+                .layout
+                .outgoing(group[0])
+                .iter()
+                .any(|route| route.to == group[0]);
         let mut flows = vec![Flow::new(); group.len()];
         for (class, inflow) in inflows {
-            let rates = if is_circle { self.round(&members, class, inflow)? } else { inflow };
+            let rates = if is_circle {
+                self.round(&members, class, inflow)?
+            } else {
+                inflow
+            };
             for (flow, rate) in flows.iter_mut().zip(rates).filter(|(_, rate)| *rate > 0.0) {
                 flow.insert(class, rate);
             }
@@ -153,9 +198,16 @@ impl<'l, 'm> Traffic<'l, 'm> {
         Some(flows)
     }
 
-    fn round(&mut self, members: &IndexSet<ElementId>, class: LoadId, inflow: Vec<f64>) -> Option<Vec<f64>> {
+    fn round(
+        &mut self,
+        members: &IndexSet<ElementId>,
+        class: LoadId,
+        inflow: Vec<f64>,
+    ) -> Option<Vec<f64>> {
         let mut shares = vec![None; members.len()];
-        let mut unvisited: Vec<_> = (0..members.len()).filter(|member| inflow[*member] > 0.0).collect();
+        let mut unvisited: Vec<_> = (0..members.len())
+            .filter(|member| inflow[*member] > 0.0)
+            .collect();
         while let Some(member) = unvisited.pop() {
             if shares[member].is_none() {
                 let mut targets = BTreeMap::new();
@@ -168,7 +220,11 @@ impl<'l, 'm> Traffic<'l, 'm> {
                 shares[member] = Some(targets);
             }
         }
-        circle::rates(inflow, shares.into_iter().map(Option::unwrap_or_default).collect(), &mut self.estimator)
+        circle::rates(
+            inflow,
+            shares.into_iter().map(Option::unwrap_or_default).collect(),
+            &mut self.estimator,
+        )
     }
 
     /// The carriers, at the pace of the scarcest input.
@@ -176,19 +232,26 @@ impl<'l, 'm> Traffic<'l, 'm> {
         let routes = self.layout.incoming(id);
         let mut carriers = self.arriving(routes.first()?)?;
         let all = total(&carriers);
-        if all == 0.0 || matches!(self.layout.kind(id), Kind::Station(station) if station.max_wait.is_some()) {
+        if all == 0.0
+            || matches!(self.layout.kind(id), Kind::Station(station) if station.max_wait.is_some())
+        {
             return None;
         }
         let mut starts = f64::INFINITY;
         for route in routes {
             let mut count = 0.0;
             for (class, rate) in &carriers {
-                let each = route.count.as_ref().map_or(Some(1.0), |count| self.estimator.mean(count, Some(*class)))?;
+                let each = route
+                    .count
+                    .as_ref()
+                    .map_or(Some(1.0), |count| self.estimator.mean(count, Some(*class)))?;
                 count += each * rate / all;
             }
             starts = starts.min(total(&self.arriving(route)?) / count);
         }
-        carriers.values_mut().for_each(|rate| *rate *= starts / all);
+        for rate in carriers.values_mut() {
+            *rate *= starts / all;
+        }
         starts.is_finite().then_some(carriers)
     }
 
@@ -196,7 +259,10 @@ impl<'l, 'm> Traffic<'l, 'm> {
         let mut load = None;
         for (class, rate) in flow {
             let work = self.work(id, *class)?;
-            let sum = load.get_or_insert(OfferedLoad { share: 0.0, is_lower_bound: false });
+            let sum = load.get_or_insert(OfferedLoad {
+                share: 0.0,
+                is_lower_bound: false,
+            });
             sum.share += rate * work.share;
             sum.is_lower_bound |= work.is_lower_bound;
         }
@@ -204,13 +270,16 @@ impl<'l, 'm> Traffic<'l, 'm> {
     }
 
     fn attend(&mut self, id: ElementId, class: LoadId, rate: f64) {
-        let Kind::Station(station) = self.layout.kind(id) else { return };
+        let Kind::Station(station) = self.layout.kind(id) else {
+            return;
+        };
         let attendance = self.attendance(station, class);
         self.has_unknown_needs |= station.needs.is_some() && attendance.is_none();
         let (resources, time) = attendance.unwrap_or_default();
         for resource in resources {
             let (work, requests) = self.attended.entry(resource).or_default();
-            (*work, *requests) = (*work + rate * time, *requests + rate);
+            *work += rate * time;
+            *requests += rate;
         }
     }
 
@@ -218,9 +287,16 @@ impl<'l, 'm> Traffic<'l, 'm> {
     fn carry(&mut self, route: &Route, class: LoadId, rate: f64) -> Option<()> {
         let carriage = route.carriage.filter(|_| rate > 0.0 && !is_plenty(rate))?;
         let share = rate * self.least_delivery(carriage, class)?;
-        let nothing = Demand { load: OfferedLoad { share: 0.0, is_lower_bound: true }, rate: 0.0 };
+        let nothing = Demand {
+            load: OfferedLoad {
+                share: 0.0,
+                is_lower_bound: true,
+            },
+            rate: 0.0,
+        };
         let demand = self.carried.entry(carriage.by).or_insert(nothing);
-        (demand.load.share, demand.rate) = (demand.load.share + share, demand.rate + rate);
+        demand.load.share += share;
+        demand.rate += rate;
         Some(())
     }
 
@@ -230,7 +306,10 @@ impl<'l, 'm> Traffic<'l, 'm> {
                 && let Some(count) = self.mean_over_time(&resource.count)
             {
                 let share = work / (count * self.share_on(resource.shift));
-                let load = OfferedLoad { share, is_lower_bound: self.has_unknown_needs };
+                let load = OfferedLoad {
+                    share,
+                    is_lower_bound: self.has_unknown_needs,
+                };
                 self.demands[id.index()] = share.is_finite().then_some(Demand { load, rate });
             }
         }

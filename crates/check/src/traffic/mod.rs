@@ -27,7 +27,10 @@ pub struct OfferedLoad {
 
 /// For each element, its offered load if that can be known. Stations, belts, resources and fleets have one.
 pub fn offered_loads(model: &Model) -> Vec<Option<OfferedLoad>> {
-    Traffic::solve(&Layout::new(model, &[])).into_iter().map(|demand| demand.map(|demand| demand.load)).collect()
+    Traffic::solve(&Layout::new(model, &[]))
+        .into_iter()
+        .map(|demand| demand.map(|demand| demand.load))
+        .collect()
 }
 
 /// What an element is offered, and how many loads a second that is.
@@ -55,14 +58,24 @@ pub(super) fn overloads(layout: &Layout) -> Vec<Diagnostic> {
             Kind::Vehicle(_) => "raise its `count` or `speed`",
             _ => "add `servers` or shorten its `time`",
         };
-        let outlook = if load.share > 1.0 + 1e-9 { "grows without end" } else { "never recovers from a delay" };
+        let outlook = if load.share > 1.0 + 1e-9 {
+            "grows without end"
+        } else {
+            "never recovers from a delay"
+        };
         let at_most = if load.is_lower_bound { "at most " } else { "" };
         let warning = Diagnostic::warning("overload", message)
             .label(
                 element.span,
-                format!("{} come, and it can take {at_most}{}", per_time(rate), per_time(rate / load.share)),
+                format!(
+                    "{} come, and it can take {at_most}{}",
+                    per_time(rate),
+                    per_time(rate / load.share)
+                ),
             )
-            .help(format!("the queue before it {outlook}; {remedy}, or send it fewer loads"));
+            .help(format!(
+                "the queue before it {outlook}; {remedy}, or send it fewer loads"
+            ));
         Some(warning)
     });
     report.collect()

@@ -1,6 +1,8 @@
 //! How much of an element's capacity one load takes up.
 
-use diorama_ir::{Belt, Carriage, Clock, ElementId, Ending, Kind, LoadId, Station, Time, Value, distance};
+use diorama_ir::{
+    Belt, Carriage, Clock, ElementId, Ending, Kind, LoadId, Station, Time, Value, distance,
+};
 
 use super::OfferedLoad;
 use super::flow::Traffic;
@@ -17,56 +19,101 @@ impl Traffic<'_, '_> {
     }
 
     pub(super) fn share_on(&self, shift: Option<ElementId>) -> f64 {
-        let Some(Kind::Shift(shift)) = shift.map(|shift| self.layout.kind(shift)) else { return 1.0 };
-        shift.hours.iter().map(|(start, end)| (*end - *start).seconds()).sum::<f64>() / shift.repeat.seconds()
+        let Some(Kind::Shift(shift)) = shift.map(|shift| self.layout.kind(shift)) else {
+            return 1.0;
+        };
+        shift
+            .hours
+            .iter()
+            .map(|(start, end)| (*end - *start).seconds())
+            .sum::<f64>()
+            / shift.repeat.seconds()
     }
 
     /// The resources that a station surely needs for a load of this class, and for how long.
-    pub(super) fn attendance(&mut self, station: &Station, class: LoadId) -> Option<(Vec<ElementId>, f64)> {
-        let needs = self.estimator.estimate(&station.needs.as_ref()?.node, Some(class))?;
+    pub(super) fn attendance(
+        &mut self,
+        station: &Station,
+        class: LoadId,
+    ) -> Option<(Vec<ElementId>, f64)> {
+        let needs = self
+            .estimator
+            .estimate(&station.needs.as_ref()?.node, Some(class))?;
         let resources = match needs.only()? {
             Value::List(members) => members.iter().filter_map(Value::element).collect(),
             one => vec![one.element()?],
         };
         let time = self.estimator.mean(&station.time, Some(class))?;
-        let attended = station.attended.as_ref().map_or(Some(time), |time| self.estimator.mean(time, Some(class)))?;
+        let attended = station
+            .attended
+            .as_ref()
+            .map_or(Some(time), |time| self.estimator.mean(time, Some(class)))?;
         Some((resources, time.min(attended) / f64::from(station.batch)))
     }
 
     /// The least share of a fleet that one load a second takes up.
     pub(super) fn least_delivery(&mut self, carriage: Carriage, class: LoadId) -> Option<f64> {
-        let Kind::Vehicle(fleet) = self.layout.kind(carriage.by) else { return None };
-        let metres = distance(&self.layout.element(carriage.from).at?, &self.layout.element(carriage.to).at?);
-        let handling = [&fleet.load_time, &fleet.unload_time].map(|time| self.estimator.mean(time, Some(class)));
-        let time = metres / fleet.speed / f64::from(fleet.capacity) + handling.into_iter().flatten().sum::<f64>();
-        Some(time / (fleet.homes.len() as f64 * self.share_on(fleet.shift))).filter(|share| share.is_finite())
+        let Kind::Vehicle(fleet) = self.layout.kind(carriage.by) else {
+            return None;
+        };
+        let metres = distance(
+            &self.layout.element(carriage.from).at?,
+            &self.layout.element(carriage.to).at?,
+        );
+        let handling = [&fleet.load_time, &fleet.unload_time]
+            .map(|time| self.estimator.mean(time, Some(class)));
+        let time = metres / fleet.speed / f64::from(fleet.capacity)
+            + handling.into_iter().flatten().sum::<f64>();
+        Some(time / (fleet.homes.len() as f64 * self.share_on(fleet.shift)))
+            .filter(|share| share.is_finite())
     }
 
-    fn station_work(&mut self, id: ElementId, station: &Station, class: LoadId) -> Option<OfferedLoad> {
+    fn station_work(
+        &mut self,
+        id: ElementId,
+        station: &Station,
+        class: LoadId,
+    ) -> Option<OfferedLoad> {
         let time = self.estimator.mean(&station.time, Some(class))?.max(0.0);
         let mut share_on = self.share_on(station.shift);
         if let Some(Kind::Shift(shift)) = station.shift.map(|shift| self.layout.kind(shift))
             && shift.ending == Ending::Finish
         {
             // On average, half a job is left when a stretch of the shift ends.
-            let is_overnight = |(first, last): (&(_, _), &(_, _))| first.0 == Time::ZERO && last.1 == shift.repeat;
-            let ends =
-                shift.hours.len() - usize::from(shift.hours.first().zip(shift.hours.last()).is_some_and(is_overnight));
+            let is_overnight =
+                |(first, last): (&(_, _), &(_, _))| first.0 == Time::ZERO && last.1 == shift.repeat;
+            let ends = shift.hours.len()
+                - usize::from(
+                    shift
+                        .hours
+                        .first()
+                        .zip(shift.hours.last())
+                        .is_some_and(is_overnight),
+                );
             share_on = (share_on + ends as f64 * time / 2.0 / shift.repeat.seconds()).min(1.0);
         }
-        let mut work = self.with_repairs(id, time / f64::from(station.batch), share_on * f64::from(station.servers))?;
+        let mut work = self.with_repairs(
+            id,
+            time / f64::from(station.batch),
+            share_on * f64::from(station.servers),
+        )?;
         work.is_lower_bound |= station.setup.is_some();
         Some(work)
     }
 
     fn belt_work(&mut self, id: ElementId, belt: &Belt, class: LoadId) -> Option<OfferedLoad> {
         // Loads that get on or off along the way share less than the whole belt.
-        let joins =
-            self.layout.incoming(id).len() > 1 && self.layout.incoming(id).iter().any(|route| route.joins_at.is_some());
+        let joins = self.layout.incoming(id).len() > 1
+            && self
+                .layout
+                .incoming(id)
+                .iter()
+                .any(|route| route.joins_at.is_some());
         if belt.closed || joins {
             return None;
         }
-        let load_type = &self.layout.model.load_types[self.estimator.profile(class).load_type.index()];
+        let load_type =
+            &self.layout.model.load_types[self.estimator.profile(class).load_type.index()];
         let time = pitch(belt, load_type).metres() / self.mean_over_time(&belt.speed)?;
         let mut work = self.with_repairs(id, time, self.share_on(belt.shift))?;
         work.is_lower_bound |= belt.running.is_some();
@@ -75,9 +122,19 @@ impl Traffic<'_, '_> {
 
     /// The share of `capacity` that `time` a second takes up, with the repairs that an element needs when kept busy.
     fn with_repairs(&mut self, id: ElementId, time: f64, capacity: f64) -> Option<OfferedLoad> {
-        let (mut repairs, mut share_up, mut is_lower_bound) = (0.0, 1.0, false);
-        for breakdown in self.layout.breakdowns(id).iter().filter(|breakdown| breakdown.limit.is_none()) {
-            let means = self.estimator.mean(&breakdown.after, None).zip(self.estimator.mean(&breakdown.repair, None));
+        let mut repairs = 0.0;
+        let mut share_up = 1.0;
+        let mut is_lower_bound = false;
+        for breakdown in self
+            .layout
+            .breakdowns(id)
+            .iter()
+            .filter(|breakdown| breakdown.limit.is_none())
+        {
+            let means = self
+                .estimator
+                .mean(&breakdown.after, None)
+                .zip(self.estimator.mean(&breakdown.repair, None));
             let Some((after, repair)) = means else {
                 is_lower_bound = true;
                 continue;
@@ -90,6 +147,9 @@ impl Traffic<'_, '_> {
             is_lower_bound |= breakdown.by.is_some();
         }
         let share = (time + repairs) / (capacity * share_up);
-        share.is_finite().then_some(OfferedLoad { share, is_lower_bound })
+        share.is_finite().then_some(OfferedLoad {
+            share,
+            is_lower_bound,
+        })
     }
 }

@@ -156,7 +156,8 @@ pub enum Absent {
 pub(super) const UNLIMITED: Absent = Absent::Number(f64::INFINITY);
 pub(super) const SPAN: Accepts = Accepts::Quantity(Dimension::TIME, Bounds::NotNegative);
 pub(super) const PERIOD: Accepts = Accepts::Quantity(Dimension::TIME, Bounds::Positive);
-pub(super) const PATIENCE: Accepts = Accepts::Quantity(Dimension::TIME, Bounds::NotNegativeOrUnlimited);
+pub(super) const PATIENCE: Accepts =
+    Accepts::Quantity(Dimension::TIME, Bounds::NotNegativeOrUnlimited);
 pub(super) const SIZE: Accepts = Accepts::Quantity(Dimension::LENGTH, Bounds::Positive);
 pub(super) const SPEED: Accepts = Accepts::Quantity(Dimension::SPEED, Bounds::Positive);
 pub(super) const NODE: Accepts = Accepts::Element(Kinds::only(Kind::Node));

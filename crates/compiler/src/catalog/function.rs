@@ -243,12 +243,18 @@ builtins! {
 
 impl Builtin {
     pub fn from_name(name: &str) -> Option<Builtin> {
-        Builtin::ALL.iter().copied().find(|builtin| builtin.name() == name)
+        Builtin::ALL
+            .iter()
+            .copied()
+            .find(|builtin| builtin.name() == name)
     }
 
     /// Whether it takes any number of further arguments by position.
     pub fn takes_more(self) -> bool {
-        matches!(self, Builtin::Min | Builtin::Max | Builtin::Concat | Builtin::Text | Builtin::Any)
+        matches!(
+            self,
+            Builtin::Min | Builtin::Max | Builtin::Concat | Builtin::Text | Builtin::Any
+        )
     }
 }
 
@@ -299,11 +305,21 @@ constants! {
 
 impl Constant {
     pub fn from_name(name: &str) -> Option<Constant> {
-        Constant::ALL.iter().copied().find(|constant| constant.name() == name)
+        Constant::ALL
+            .iter()
+            .copied()
+            .find(|constant| constant.name() == name)
     }
 
     /// Whether a model may not declare this name.
     pub fn is_reserved(self) -> bool {
-        !matches!(self, Constant::Pi | Constant::Unlimited | Constant::PlainLoad | Constant::Previous | Constant::Cause)
+        !matches!(
+            self,
+            Constant::Pi
+                | Constant::Unlimited
+                | Constant::PlainLoad
+                | Constant::Previous
+                | Constant::Cause
+        )
     }
 }

@@ -1,8 +1,8 @@
 //! The kinds of element, with their fields, results, live state and events.
 
 use super::{
-    Field, Outcome, belt, body, buffer, control, element, load, people, result, rig, route, run, scene, soft, source,
-    station, vehicle,
+    Field, Outcome, belt, body, buffer, control, element, load, people, result, rig, route, run,
+    scene, soft, source, station, vehicle,
 };
 
 macro_rules! kinds {
@@ -133,10 +133,9 @@ kinds! {
 impl Kind {
     /// The kinds that are written as `kind name { … }`.
     pub fn declarable() -> impl Iterator<Item = Kind> {
-        Kind::ALL
-            .iter()
-            .copied()
-            .filter(|kind| !matches!(kind, Kind::Route | Kind::Run | Kind::World) && !kind.is_part())
+        Kind::ALL.iter().copied().filter(|kind| {
+            !matches!(kind, Kind::Route | Kind::Run | Kind::World) && !kind.is_part()
+        })
     }
 
     /// Whether it is only ever a part of another, and is not written at all.
@@ -157,11 +156,21 @@ impl Kind {
 
     /// For messages: "a station".
     pub fn with_article(self) -> String {
-        format!("{} {}", if self.name().starts_with(['a', 'e', 'i', 'o']) { "an" } else { "a" }, self.name())
+        format!(
+            "{} {}",
+            if self.name().starts_with(['a', 'e', 'i', 'o']) {
+                "an"
+            } else {
+                "a"
+            },
+            self.name()
+        )
     }
 
     pub fn fields(self) -> impl Iterator<Item = &'static Field> {
-        self.field_groups().iter().flat_map(|group| group.iter().copied())
+        self.field_groups()
+            .iter()
+            .flat_map(|group| group.iter().copied())
     }
 
     pub fn field(self, name: &str) -> Option<&'static Field> {
@@ -174,26 +183,53 @@ impl Kind {
 pub struct Kinds(u64);
 
 impl Kinds {
-    pub const STATIONS: Kinds = Kinds::only(Kind::Station).and(Kind::Combiner).and(Kind::Separator);
+    pub const STATIONS: Kinds = Kinds::only(Kind::Station)
+        .and(Kind::Combiner)
+        .and(Kind::Separator);
     /// The kinds that stand in a scene, and take no part in the flow.
-    pub const THINGS: Kinds =
-        Kinds::of(&[Kind::Object, Kind::Lamp, Kind::Camera, Kind::Stage, Kind::Rig, Kind::Walker])
-            .union(Kinds::PARTS)
-            .union(Kinds::SIMULATED)
-            .union(Kinds::UNPOSED);
+    pub const THINGS: Kinds = Kinds::of(&[
+        Kind::Object,
+        Kind::Lamp,
+        Kind::Camera,
+        Kind::Stage,
+        Kind::Rig,
+        Kind::Walker,
+    ])
+    .union(Kinds::PARTS)
+    .union(Kinds::SIMULATED)
+    .union(Kinds::UNPOSED);
     /// The things that come with another.
     pub const PARTS: Kinds = Kinds::of(&[Kind::Bone, Kind::Foot, Kind::Member]);
     /// The things that an engine moves. Their other fields are not needed to place them, so they may read each other.
-    pub const SIMULATED: Kinds =
-        Kinds::of(&[Kind::Body, Kind::Joint, Kind::Particle, Kind::Spring, Kind::Cloth, Kind::Crowd, Kind::Member]);
+    pub const SIMULATED: Kinds = Kinds::of(&[
+        Kind::Body,
+        Kind::Joint,
+        Kind::Particle,
+        Kind::Spring,
+        Kind::Cloth,
+        Kind::Crowd,
+        Kind::Member,
+    ]);
     /// The things whose `at`, `turn` and `scale`, if they have any, are not a placement.
-    pub const UNPOSED: Kinds = Kinds::of(&[Kind::Joint, Kind::Spring, Kind::Bend, Kind::Force, Kind::Crowd]);
+    pub const UNPOSED: Kinds = Kinds::of(&[
+        Kind::Joint,
+        Kind::Spring,
+        Kind::Bend,
+        Kind::Force,
+        Kind::Crowd,
+    ]);
     /// The kinds that can break down.
     pub const FAILING: Kinds = Kinds::STATIONS.and(Kind::Belt).and(Kind::Vehicle);
     /// The kinds that routes join.
-    pub const PASSED: Kinds = Kinds::of(&[Kind::Source, Kind::Buffer, Kind::Belt, Kind::Gate, Kind::Sink])
-        .union(Kinds::STATIONS)
-        .union(Kinds::OPENINGS);
+    pub const PASSED: Kinds = Kinds::of(&[
+        Kind::Source,
+        Kind::Buffer,
+        Kind::Belt,
+        Kind::Gate,
+        Kind::Sink,
+    ])
+    .union(Kinds::STATIONS)
+    .union(Kinds::OPENINGS);
     /// The kinds at which bodies come and go.
     pub const OPENINGS: Kinds = Kinds::only(Kind::Inlet).and(Kind::Outlet);
 
@@ -225,7 +261,10 @@ impl Kinds {
     }
 
     pub fn iter(self) -> impl Iterator<Item = Kind> {
-        Kind::ALL.iter().copied().filter(move |&kind| self.has(kind))
+        Kind::ALL
+            .iter()
+            .copied()
+            .filter(move |&kind| self.has(kind))
     }
 }
 
@@ -313,6 +352,9 @@ members! {
 impl Event {
     /// Whether `load` has a meaning at this event.
     pub fn has_load(self) -> bool {
-        !matches!(self, Event::Block | Event::Clear | Event::Fail | Event::Repaired | Event::Step)
+        !matches!(
+            self,
+            Event::Block | Event::Clear | Event::Fail | Event::Repaired | Event::Step
+        )
     }
 }

@@ -9,7 +9,9 @@ use super::{Absent::*, Accepts, Bounds::*, Field, Timing::*};
 pub const PLAIN: &str = "Load";
 
 /// What every load has, beside its attributes.
-pub const PROPERTIES: &[&str] = &["length", "width", "height", "mass", "id", "created", "age", "contents", "type"];
+pub const PROPERTIES: &[&str] = &[
+    "length", "width", "height", "mass", "id", "created", "age", "contents", "type",
+];
 
 /// What one of the [`PROPERTIES`] says.
 pub fn meaning(property: &str) -> &'static str {
@@ -19,7 +21,10 @@ pub fn meaning(property: &str) -> &'static str {
         "age" => "The time since it was created.",
         "contents" => "The list of the loads that are packed into it.",
         "type" => "Its load type, unless it has an attribute of this name.",
-        _ => FIELDS.iter().find(|field| field.name == property).map_or("", |field| field.doc),
+        _ => FIELDS
+            .iter()
+            .find(|field| field.name == property)
+            .map_or("", |field| field.doc),
     }
 }
 

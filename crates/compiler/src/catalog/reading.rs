@@ -23,13 +23,25 @@ pub enum Gives {
 }
 
 pub const fn readout(name: &'static str, kinds: Kinds, gives: Gives, doc: &'static str) -> Readout {
-    Readout { name, kinds, gives, doc }
+    Readout {
+        name,
+        kinds,
+        gives,
+        doc,
+    }
 }
 
-const ALL: &[&[Readout]] =
-    &[super::body::READOUTS, super::soft::READOUTS, super::rig::READOUTS, super::crowd::READOUTS];
+const ALL: &[&[Readout]] = &[
+    super::body::READOUTS,
+    super::soft::READOUTS,
+    super::rig::READOUTS,
+    super::crowd::READOUTS,
+];
 
 /// They go before a field of the same name, which gives only the start.
 pub fn of(kind: Kind) -> impl Iterator<Item = &'static Readout> {
-    ALL.iter().copied().flatten().filter(move |readout| readout.kinds.has(kind))
+    ALL.iter()
+        .copied()
+        .flatten()
+        .filter(move |readout| readout.kinds.has(kind))
 }

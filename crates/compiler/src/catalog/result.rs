@@ -40,7 +40,10 @@ impl Outcome {
     }
 
     const fn congestion(self) -> Outcome {
-        Outcome { is_congestion: true, ..self }
+        Outcome {
+            is_congestion: true,
+            ..self
+        }
     }
 }
 
@@ -94,12 +97,18 @@ impl Measure {
 
 /// The results of a kind, by its name, or of `total`.
 pub fn results_of(kind: &str) -> &'static [&'static [Outcome]] {
-    if kind == "total" { TOTAL } else { Kind::from_name(kind).map_or(&[], Kind::results) }
+    if kind == "total" {
+        TOTAL
+    } else {
+        Kind::from_name(kind).map_or(&[], Kind::results)
+    }
 }
 
 /// A single result, by the name of its kind (or `total`) and its path, such as `["wait", "mean"]`.
 pub fn result_at(kind: &str, path: &[&str]) -> Option<&'static Outcome> {
-    results_of(kind).iter().find_map(|outcomes| result_in(outcomes, path))
+    results_of(kind)
+        .iter()
+        .find_map(|outcomes| result_in(outcomes, path))
 }
 
 fn result_in(outcomes: &'static [Outcome], path: &[&str]) -> Option<&'static Outcome> {
@@ -108,13 +117,21 @@ fn result_in(outcomes: &'static [Outcome], path: &[&str]) -> Option<&'static Out
     match outcome.shape {
         Shape::Value(_) => rest.is_empty().then_some(outcome),
         Shape::Group(inner) => result_in(inner, rest),
-        Shape::ByType(inner) | Shape::ByKey(inner) | Shape::Each(inner) => result_in(inner, rest.get(1..)?),
+        Shape::ByType(inner) | Shape::ByKey(inner) | Shape::Each(inner) => {
+            result_in(inner, rest.get(1..)?)
+        }
         Shape::ByElement(_) => (rest.len() == 1).then_some(outcome),
     }
 }
 
 const fn shaped(name: &'static str, shape: Shape, doc: &'static str) -> Outcome {
-    Outcome { name, shape, doc, pooling: Pooling::Mean, is_congestion: false }
+    Outcome {
+        name,
+        shape,
+        doc,
+        pooling: Pooling::Mean,
+        is_congestion: false,
+    }
 }
 
 const fn value(name: &'static str, measure: Measure, doc: &'static str) -> Outcome {
@@ -130,11 +147,19 @@ use Pooling::{Greatest, Least, Together};
 
 const LEVEL: &[Outcome] = &[
     value("mean", Number, "The mean, weighted by time.").congestion(),
-    value("max", Count, "The most that lasted any time, in any replication.").pooled(Greatest).congestion(),
+    value(
+        "max",
+        Count,
+        "The most that lasted any time, in any replication.",
+    )
+    .pooled(Greatest)
+    .congestion(),
 ];
 const TIMES: &[Outcome] = &[
     value("mean", Time, "The mean.").congestion(),
-    value("max", Time, "The longest, in any replication.").pooled(Greatest).congestion(),
+    value("max", Time, "The longest, in any replication.")
+        .pooled(Greatest)
+        .congestion(),
 ];
 
 /// For a tally, these measure congestion only if its values are times.
@@ -142,29 +167,73 @@ const fn spread(measure: Measure) -> [Outcome; 6] {
     [
         value("count", Count, "How many values there were."),
         value("mean", measure, "The mean.").congestion(),
-        value("min", measure, "The least, in any replication.").pooled(Least).congestion(),
-        value("median", measure, "The middle value of all replications together.").pooled(Together).congestion(),
-        value("p95", measure, "The 95th percentile of all replications together.").pooled(Together).congestion(),
-        value("max", measure, "The greatest, in any replication.").pooled(Greatest).congestion(),
+        value("min", measure, "The least, in any replication.")
+            .pooled(Least)
+            .congestion(),
+        value(
+            "median",
+            measure,
+            "The middle value of all replications together.",
+        )
+        .pooled(Together)
+        .congestion(),
+        value(
+            "p95",
+            measure,
+            "The 95th percentile of all replications together.",
+        )
+        .pooled(Together)
+        .congestion(),
+        value("max", measure, "The greatest, in any replication.")
+            .pooled(Greatest)
+            .congestion(),
     ]
 }
 
-const DONE: Outcome = value("done", Count, "Loads that left, without those they carry. For a sink, loads that came.");
+const DONE: Outcome = value(
+    "done",
+    Count,
+    "Loads that left, without those they carry. For a sink, loads that came.",
+);
 const THROUGHPUT: Outcome = value("throughput", Throughput, "`done`, per time.");
 const WIP: Outcome = group("wip", LEVEL, "How many loads were inside.");
-const LEAD: Outcome = group("lead", &spread(Time), "The time from a load's creation to the sink.");
+const LEAD: Outcome = group(
+    "lead",
+    &spread(Time),
+    "The time from a load's creation to the sink.",
+);
 const DOWN: Outcome = value("down", Share, "The share of time broken down.");
 
-pub(super) const PASSAGE: &[Outcome] = &[DONE, THROUGHPUT, WIP, group("stay", TIMES, "How long a load stayed.")];
+pub(super) const PASSAGE: &[Outcome] = &[
+    DONE,
+    THROUGHPUT,
+    WIP,
+    group("stay", TIMES, "How long a load stayed."),
+];
 
-pub(super) const CREATION: &[Outcome] =
-    &[value("created", Count, "Loads that were created."), value("dropped", Count, "Loads that were dropped.")];
+pub(super) const CREATION: &[Outcome] = &[
+    value("created", Count, "Loads that were created."),
+    value("dropped", Count, "Loads that were dropped."),
+];
 
-pub(super) const DELIVERY: &[Outcome] =
-    &[LEAD, shaped("by_type", Shape::ByType(&[DONE, THROUGHPUT, LEAD]), "The same for each load type.")];
+pub(super) const DELIVERY: &[Outcome] = &[
+    LEAD,
+    shaped(
+        "by_type",
+        Shape::ByType(&[DONE, THROUGHPUT, LEAD]),
+        "The same for each load type.",
+    ),
+];
 
-const DELIVERED: &[Outcome] =
-    &[value("done", Count, "Loads that reached a sink, on their own or carried."), THROUGHPUT, LEAD];
+const DELIVERED: &[Outcome] = &[
+    value(
+        "done",
+        Count,
+        "Loads that reached a sink, on their own or carried.",
+    ),
+    THROUGHPUT,
+    LEAD,
+];
 
 /// The results of `total`.
 pub const TOTAL: &[&[Outcome]] = &[
@@ -172,7 +241,11 @@ pub const TOTAL: &[&[Outcome]] = &[
     &[
         DONE,
         THROUGHPUT,
-        value("packed", Count, "Loads that are, or finally were, carried by another."),
+        value(
+            "packed",
+            Count,
+            "Loads that are, or finally were, carried by another.",
+        ),
         value("in_system", Count, "Loads that were inside at the end.").congestion(),
         WIP,
         value(
@@ -199,23 +272,42 @@ pub const TOTAL: &[&[Outcome]] = &[
         ),
     ],
     DELIVERY,
-    &[shaped("delivered", Shape::ByType(DELIVERED), "For each load type, all that reached a sink, carried or not.")],
+    &[shaped(
+        "delivered",
+        Shape::ByType(DELIVERED),
+        "For each load type, all that reached a sink, carried or not.",
+    )],
 ];
 
 pub(super) const STATION: &[Outcome] = &[
     value("off_shift", Share, "The share of server time off shift."),
     DOWN,
-    value("blocked", Share, "The share of server time holding a finished load."),
-    value("waiting", Share, "The share of server time waiting for a resource."),
+    value(
+        "blocked",
+        Share,
+        "The share of server time holding a finished load.",
+    ),
+    value(
+        "waiting",
+        Share,
+        "The share of server time waiting for a resource.",
+    ),
     value("in_setup", Share, "The share of server time setting up."),
     value("utilization", Share, "The share of server time working."),
-    value("idle", Share, "The share of server time with nothing to do."),
+    value(
+        "idle",
+        Share,
+        "The share of server time with nothing to do.",
+    ),
     group("queue_length", LEVEL, "How many loads waited for a server."),
     group("wait", TIMES, "The time from entry to getting a server."),
     value("setups", Count, "How many setups there were."),
 ];
 
-pub(super) const BELT: &[Outcome] = &[value("stopped", Share, "The share of time stopped as a whole."), DOWN];
+pub(super) const BELT: &[Outcome] = &[
+    value("stopped", Share, "The share of time stopped as a whole."),
+    DOWN,
+];
 
 pub(super) const SENSOR: &[Outcome] = &[
     value("count", Count, "Loads that reached it."),
@@ -230,47 +322,105 @@ pub(super) const BODIES: &[Outcome] = &[
     value("total_mass", Mass, "The mass of those bodies."),
 ];
 
-const HEAP: &[Outcome] = &[value("count", Count, "How many."), value("total_mass", Mass, "Their mass.")];
+const HEAP: &[Outcome] = &[
+    value("count", Count, "How many."),
+    value("total_mass", Mass, "Their mass."),
+];
 
 pub(super) const INLET: &[Outcome] = &[
     group("removed", HEAP, "Its bodies that outlets removed."),
-    group("remaining", HEAP, "Its bodies that were still there at the end."),
+    group(
+        "remaining",
+        HEAP,
+        "Its bodies that were still there at the end.",
+    ),
     group("lost", HEAP, "Its bodies that fell out of the world."),
-    value("blocked", Share, "The share of time with no room for the next body."),
-    value("dropped", Count, "Loads that were lost, or came to an outlet with no route."),
+    value(
+        "blocked",
+        Share,
+        "The share of time with no room for the next body.",
+    ),
+    value(
+        "dropped",
+        Count,
+        "Loads that were lost, or came to an outlet with no route.",
+    ),
 ];
 
 pub(super) const RESOURCE: &[Outcome] = &[
-    value("utilization", Share, "The share of its time on shift that it was busy."),
+    value(
+        "utilization",
+        Share,
+        "The share of its time on shift that it was busy.",
+    ),
     group("wait", TIMES, "How long a request waited."),
 ];
 
 pub(super) const BREAKDOWN: &[Outcome] = &[
     value("count", Count, "Failures, of all that it covers."),
-    value("downtime", Time, "The time down, summed over all that it covers."),
+    value(
+        "downtime",
+        Time,
+        "The time down, summed over all that it covers.",
+    ),
 ];
 
-const DRIVEN: &[Outcome] = &[value("loaded", Length, "With a load."), value("empty", Length, "Without a load.")];
+const DRIVEN: &[Outcome] = &[
+    value("loaded", Length, "With a load."),
+    value("empty", Length, "Without a load."),
+];
 
 pub(super) const VEHICLE: &[Outcome] = &[
     value("idle", Share, "The share of time with nothing to do."),
     value("empty", Share, "The share of time driving without a load."),
     value("loaded", Share, "The share of time driving with a load."),
-    value("handling", Share, "The share of time loading and unloading."),
-    value("blocked", Share, "The share of time waiting for a segment, a node or the target."),
+    value(
+        "handling",
+        Share,
+        "The share of time loading and unloading.",
+    ),
+    value(
+        "blocked",
+        Share,
+        "The share of time waiting for a segment, a node or the target.",
+    ),
     value("charging", Share, "The share of time charging."),
     DOWN,
     value("off_shift", Share, "The share of time off shift."),
-    value("utilization", Share, "The share of time neither idle, down nor off shift."),
+    value(
+        "utilization",
+        Share,
+        "The share of time neither idle, down nor off shift.",
+    ),
     group("distance", DRIVEN, "How far it drove."),
-    value("trips", Count, "Deliveries, however many loads each carried."),
+    value(
+        "trips",
+        Count,
+        "Deliveries, however many loads each carried.",
+    ),
 ];
 
-pub(super) const FLEET: &[Outcome] = &[shaped("each", Shape::Each(VEHICLE), "The same for each vehicle.")];
+pub(super) const FLEET: &[Outcome] = &[shaped(
+    "each",
+    Shape::Each(VEHICLE),
+    "The same for each vehicle.",
+)];
 
 pub(super) const TALLIED: &[Outcome] = &{
     let [count, mean, min, median, p95, max] = spread(Tallied);
-    [count, value("sum", Tallied, "The sum.").congestion(), mean, min, median, p95, max]
+    [
+        count,
+        value("sum", Tallied, "The sum.").congestion(),
+        mean,
+        min,
+        median,
+        p95,
+        max,
+    ]
 };
 
-pub(super) const GROUPS: &[Outcome] = &[shaped("groups", Shape::ByKey(TALLIED), "The same for each key of `by`.")];
+pub(super) const GROUPS: &[Outcome] = &[shaped(
+    "groups",
+    Shape::ByKey(TALLIED),
+    "The same for each key of `by`.",
+)];

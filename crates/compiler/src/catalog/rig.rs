@@ -53,7 +53,13 @@ fields! { WALKER:
 }
 
 /// The kinds that a constraint can move.
-pub const CONSTRAINED: Kinds = Kinds::of(&[Kind::Object, Kind::Lamp, Kind::Camera, Kind::Stage, Kind::Rig]);
+pub const CONSTRAINED: Kinds = Kinds::of(&[
+    Kind::Object,
+    Kind::Lamp,
+    Kind::Camera,
+    Kind::Stage,
+    Kind::Rig,
+]);
 /// The kinds that formulas place, and whose velocity is measured from frame to frame.
 const MEASURED: Kinds = CONSTRAINED.and(Kind::Walker).and(Kind::Bone);
 const VELOCITY: Gives = Gives::Vector(Reading::Velocity, Dimension::SPEED);

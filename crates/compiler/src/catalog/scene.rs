@@ -58,16 +58,27 @@ fields! { CAMERA:
 pub fn of_placed(kind: Kind) -> impl Iterator<Item = (&'static str, &'static str)> {
     let prims = (kind == Kind::Stage).then_some(PRIMS);
     let readouts = super::reading::of(kind).map(|readout| (readout.name, readout.doc));
-    OF_PLACED.iter().copied().filter(move |_| Kinds::THINGS.has(kind)).chain(prims).chain(readouts)
+    OF_PLACED
+        .iter()
+        .copied()
+        .filter(move |_| Kinds::THINGS.has(kind))
+        .chain(prims)
+        .chain(readouts)
 }
 
-pub const PRIMS: (&str, &str) = ("prims", "Its prims as placed things, by their paths: `prims[\"/World/Crate\"]`.");
+pub const PRIMS: (&str, &str) = (
+    "prims",
+    "Its prims as placed things, by their paths: `prims[\"/World/Crate\"]`.",
+);
 
 const OF_PLACED: &[(&str, &str)] = &[
     ("position", "Where its origin is."),
     ("forward", "The unit vector of its +X."),
     ("up", "The unit vector of its +Z."),
-    ("bounds", "The `min` and `max` of the box around its shape; for a group, around all that it holds."),
+    (
+        "bounds",
+        "The `min` and `max` of the box around its shape; for a group, around all that it holds.",
+    ),
 ];
 
 pub const OF_SHAPE: &[&str] = &["faces", "area", "volume", "bounds"];

@@ -106,17 +106,47 @@ const MASS: Gives = Gives::Quantity(Reading::Mass, Dimension::MASS);
 pub(super) const READOUTS: &[Readout] = &[
     of(Kind::Particle, "velocity", SPEED, "Its velocity."),
     of(Kind::Particle, "mass", MASS, "Its mass."),
-    of(Kind::Particle, "radius", Gives::Quantity(Reading::Radius, Dimension::LENGTH), "Its radius."),
-    of(Kind::Spring, "length", Gives::Quantity(Reading::Measure, Dimension::LENGTH), "The distance between its ends."),
+    of(
+        Kind::Particle,
+        "radius",
+        Gives::Quantity(Reading::Radius, Dimension::LENGTH),
+        "Its radius.",
+    ),
+    of(
+        Kind::Spring,
+        "length",
+        Gives::Quantity(Reading::Measure, Dimension::LENGTH),
+        "The distance between its ends.",
+    ),
     of(
         Kind::Spring,
         "tension",
         Gives::Quantity(Reading::Tension, Dimension::FORCE),
         "The force with which it pulls, that of its damping included. It is negative while it pushes.",
     ),
-    of(Kind::Bend, "angle", Gives::Quantity(Reading::Measure, Dimension::ANGLE), "Its angle, from 0 to 180 deg."),
-    of(Kind::Cloth, "points", Gives::Parts, "Where each point of its shape is. Those of a loft go section by section."),
-    of(Kind::Cloth, "center", Gives::Vector(Reading::ClothCenter, Dimension::LENGTH), "Where its centre of mass is."),
-    of(Kind::Cloth, "velocity", SPEED, "The velocity of its centre of mass."),
+    of(
+        Kind::Bend,
+        "angle",
+        Gives::Quantity(Reading::Measure, Dimension::ANGLE),
+        "Its angle, from 0 to 180 deg.",
+    ),
+    of(
+        Kind::Cloth,
+        "points",
+        Gives::Parts,
+        "Where each point of its shape is. Those of a loft go section by section.",
+    ),
+    of(
+        Kind::Cloth,
+        "center",
+        Gives::Vector(Reading::ClothCenter, Dimension::LENGTH),
+        "Where its centre of mass is.",
+    ),
+    of(
+        Kind::Cloth,
+        "velocity",
+        SPEED,
+        "The velocity of its centre of mass.",
+    ),
     of(Kind::Cloth, "mass", MASS, "Its mass."),
 ];

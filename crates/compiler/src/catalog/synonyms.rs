@@ -4,9 +4,25 @@ use super::{Builtin, Kind};
 
 const KINDS: &[(Kind, &[&str])] = &[
     (Kind::Load, &["entity", "item", "part", "product"]),
-    (Kind::Source, &["generator", "create", "arrival", "arrivals"]),
-    (Kind::Buffer, &["queue", "store", "storage", "rack", "delay"]),
-    (Kind::Station, &["machine", "server", "process", "processor", "workstation", "service"]),
+    (
+        Kind::Source,
+        &["generator", "create", "arrival", "arrivals"],
+    ),
+    (
+        Kind::Buffer,
+        &["queue", "store", "storage", "rack", "delay"],
+    ),
+    (
+        Kind::Station,
+        &[
+            "machine",
+            "server",
+            "process",
+            "processor",
+            "workstation",
+            "service",
+        ],
+    ),
     (Kind::Belt, &["conveyor", "sorter"]),
     (Kind::Sensor, &["eye", "photoeye", "photo_eye"]),
     (Kind::Sink, &["exit", "drain", "dispose"]),
@@ -19,12 +35,25 @@ const KINDS: &[(Kind, &[&str])] = &[
     (Kind::Lamp, &["light"]),
 ];
 
-const FUNCTIONS: &[(Builtin, &[&str])] =
-    &[(Builtin::Box, &["cube", "cuboid"]), (Builtin::Sphere, &["ball"]), (Builtin::Keys, &["keyframes"])];
+const FUNCTIONS: &[(Builtin, &[&str])] = &[
+    (Builtin::Box, &["cube", "cuboid"]),
+    (Builtin::Sphere, &["ball"]),
+    (Builtin::Keys, &["keyframes"]),
+];
 
 const FIELDS: &[(&str, &[&str])] = &[
     ("every", &["interval", "interarrival", "period", "takt"]),
-    ("time", &["duration", "cycle", "cycle_time", "process_time", "processing_time", "service_time"]),
+    (
+        "time",
+        &[
+            "duration",
+            "cycle",
+            "cycle_time",
+            "process_time",
+            "processing_time",
+            "service_time",
+        ],
+    ),
     ("duration", &["time", "length", "until"]),
     ("capacity", &["size", "places", "slots"]),
     ("servers", &["count", "machines"]),
@@ -43,13 +72,22 @@ const FIELDS: &[(&str, &[&str])] = &[
 ];
 
 pub fn kind(word: &str) -> Option<&'static str> {
-    KINDS.iter().find(|(_, others)| others.contains(&word)).map(|(kind, _)| kind.name())
+    KINDS
+        .iter()
+        .find(|(_, others)| others.contains(&word))
+        .map(|(kind, _)| kind.name())
 }
 
 pub fn function(word: &str) -> Option<&'static str> {
-    FUNCTIONS.iter().find(|(_, others)| others.contains(&word)).map(|(function, _)| function.name())
+    FUNCTIONS
+        .iter()
+        .find(|(_, others)| others.contains(&word))
+        .map(|(function, _)| function.name())
 }
 
 pub fn field(kind: Kind, word: &str) -> Option<&'static str> {
-    FIELDS.iter().find(|(name, others)| others.contains(&word) && kind.field(name).is_some()).map(|(name, _)| *name)
+    FIELDS
+        .iter()
+        .find(|(name, others)| others.contains(&word) && kind.field(name).is_some())
+        .map(|(name, _)| *name)
 }

@@ -28,7 +28,10 @@ impl Evaluator<'_> {
         };
         let value = self.accept_type(field, value, subject, span)?;
         if !matches!(value.form, Form::Instance(_))
-            && !matches!(field.accepts, Accepts::Event | Accepts::Attributes | Accepts::Variations)
+            && !matches!(
+                field.accepts,
+                Accepts::Event | Accepts::Attributes | Accepts::Variations
+            )
         {
             self.require_timing(&value, field.timing, subject, span)?;
         }
@@ -48,8 +51,15 @@ impl Evaluator<'_> {
         Ok(value)
     }
 
-    fn accept_type(&mut self, field: &Field, value: Value, subject: &str, span: Span) -> Result<Value, Failed> {
-        let (found, position) = (&value.ty, Type::Vector(Some(Dimension::LENGTH)));
+    fn accept_type(
+        &mut self,
+        field: &Field,
+        value: Value,
+        subject: &str,
+        span: Span,
+    ) -> Result<Value, Failed> {
+        let found = &value.ty;
+        let position = Type::Vector(Some(Dimension::LENGTH));
         let is_amount = matches!(found, Type::Quantity(_) | Type::Any);
         let (fits, wanted) = match field.accepts {
             Accepts::Warmup if *found == Type::Text => return Ok(value),
@@ -59,24 +69,40 @@ impl Evaluator<'_> {
             Accepts::Scale if matches!(found, Type::Vector(_)) => {
                 return self.as_type(value, &DIRECTION, subject, span);
             }
-            Accepts::Quantity(..) | Accepts::Count(_) | Accepts::Scale | Accepts::Turn | Accepts::Warmup => {
+            Accepts::Quantity(..)
+            | Accepts::Count(_)
+            | Accepts::Scale
+            | Accepts::Turn
+            | Accepts::Warmup => {
                 return self.as_type(value, &Type::of(field.accepts.dimension()), subject, span);
             }
             Accepts::Either(dimensions) => (
-                dimensions.iter().any(|dimension| found.fits(&Type::of(*dimension))),
+                dimensions
+                    .iter()
+                    .any(|dimension| found.fits(&Type::of(*dimension))),
                 dimensions.map(Dimension::describe).join(" or "),
             ),
             Accepts::Bool => return self.as_type(value, &Type::Bool, subject, span),
-            Accepts::Position | Accepts::Extent => return self.as_type(value, &position, subject, span),
-            Accepts::Vector(dimension) => return self.as_type(value, &Type::Vector(Some(dimension)), subject, span),
+            Accepts::Position | Accepts::Extent => {
+                return self.as_type(value, &position, subject, span);
+            }
+            Accepts::Vector(dimension) => {
+                return self.as_type(value, &Type::Vector(Some(dimension)), subject, span);
+            }
             Accepts::Points => return self.curve_of(&value, subject, span),
             Accepts::Positions => return self.starting_points(value, subject, span),
             Accepts::Push if *found.innermost().0 == Type::Desire => return Ok(value),
-            Accepts::Push => return self.as_type(value, &Type::Vector(Some(Dimension::FORCE)), subject, span),
-            Accepts::Desires => {
-                (matches!(found.innermost(), (Type::Desire, _) | (Type::Any, 1..)), "a list of desires".to_owned())
+            Accepts::Push => {
+                return self.as_type(value, &Type::Vector(Some(Dimension::FORCE)), subject, span);
             }
-            Accepts::Spots => (found.fits(&Type::list(position)), "a list of points and placed things".to_owned()),
+            Accepts::Desires => (
+                matches!(found.innermost(), (Type::Desire, _) | (Type::Any, 1..)),
+                "a list of desires".to_owned(),
+            ),
+            Accepts::Spots => (
+                found.fits(&Type::list(position)),
+                "a list of points and placed things".to_owned(),
+            ),
             Accepts::Shape => (*found == Type::Shape, "a shape".to_owned()),
             Accepts::Described(_) => return Ok(value),
             Accepts::Placed => (found.is_placed(), "a placed thing".to_owned()),
@@ -85,12 +111,18 @@ impl Evaluator<'_> {
             Accepts::Event => return self.events_of_flow(&value, subject, span).map(|()| value),
             Accepts::Hours => {
                 let interval = Type::Range(Some(Dimension::TIME));
-                let wanted = if matches!(found, Type::Range(_)) { interval } else { Type::list(interval) };
+                let wanted = if matches!(found, Type::Range(_)) {
+                    interval
+                } else {
+                    Type::list(interval)
+                };
                 return self.as_type(value, &wanted, subject, span);
             }
             Accepts::Arrivals => match found {
                 Type::List(member) if matches!(**member, Type::Record(_)) => return Ok(value),
-                Type::List(_) => return self.as_type(value, &Type::list(Type::TIME), subject, span),
+                Type::List(_) => {
+                    return self.as_type(value, &Type::list(Type::TIME), subject, span);
+                }
                 _ => (false, "a list of times, or a table".to_owned()),
             },
             Accepts::Choice(choices) => (*found == Type::Text, quoted(choices)),
@@ -98,21 +130,38 @@ impl Evaluator<'_> {
             Accepts::Color => (*found == Type::Text, "a colour's name".to_owned()),
             Accepts::Amount => (is_amount, "a number or a quantity".to_owned()),
             Accepts::Amounts => {
-                let fits = !found.contains(&|part| !matches!(part, Type::Quantity(_) | Type::List(_)));
-                (fits && found.extent().1 <= 2, "a result, or a list of them".to_owned())
+                let fits =
+                    !found.contains(&|part| !matches!(part, Type::Quantity(_) | Type::List(_)));
+                (
+                    fits && found.extent().1 <= 2,
+                    "a result, or a list of them".to_owned(),
+                )
             }
-            Accepts::Order => {
-                (is_amount || *found == Type::Text, "`\"fifo\"`, `\"lifo\"` or a number to sort by".into())
-            }
-            Accepts::Key => (found.is_key(), "a text, a number, a truth value, a load type or an element".to_owned()),
+            Accepts::Order => (
+                is_amount || *found == Type::Text,
+                "`\"fifo\"`, `\"lifo\"` or a number to sort by".into(),
+            ),
+            Accepts::Key => (
+                found.is_key(),
+                "a text, a number, a truth value, a load type or an element".to_owned(),
+            ),
             Accepts::Wear => (is_amount, "a time, or a number of loads".to_owned()),
             Accepts::LoadType => (found.fits(&Type::LoadType), Type::LoadType.describe()),
-            Accepts::Needs => (found.is_needs(), "a resource, a list of them or `any(…)`".to_owned()),
-            Accepts::Attributes | Accepts::Variations => (matches!(found, Type::Record(_)), "a record".to_owned()),
-            Accepts::Cases => {
-                (matches!(found, Type::List(member) if matches!(**member, Type::Record(_))), "a list of records".into())
+            Accepts::Needs => (
+                found.is_needs(),
+                "a resource, a list of them or `any(…)`".to_owned(),
+            ),
+            Accepts::Attributes | Accepts::Variations => {
+                (matches!(found, Type::Record(_)), "a record".to_owned())
             }
-            Accepts::Element(kinds) => (self.is_of_kinds(&value, kinds, false), Type::Element(kinds).describe()),
+            Accepts::Cases => (
+                matches!(found, Type::List(member) if matches!(**member, Type::Record(_))),
+                "a list of records".into(),
+            ),
+            Accepts::Element(kinds) => (
+                self.is_of_kinds(&value, kinds, false),
+                Type::Element(kinds).describe(),
+            ),
             Accepts::Elements(kinds) => (
                 self.is_of_kinds(&value, kinds, true),
                 format!("{}, or a list of them", Type::Element(kinds).describe()),
@@ -130,12 +179,21 @@ impl Evaluator<'_> {
             _ if field.accepts == Accepts::LoadType && *found == Type::Text => {
                 diagnostic.help("write the type's name without quotes")
             }
-            _ => diagnostic.help(format!("write it as in `{}: {}`", field.name, field.example)),
+            _ => diagnostic.help(format!(
+                "write it as in `{}: {}`",
+                field.name, field.example
+            )),
         };
         Err(self.report_about(found, diagnostic))
     }
 
-    fn as_type(&mut self, value: Value, wanted: &Type, subject: &str, span: Span) -> Result<Value, Failed> {
+    fn as_type(
+        &mut self,
+        value: Value,
+        wanted: &Type,
+        subject: &str,
+        span: Span,
+    ) -> Result<Value, Failed> {
         let ty = self.require(subject, wanted, &value.ty, span)?;
         Ok(value.typed(ty))
     }
@@ -143,22 +201,39 @@ impl Evaluator<'_> {
     /// It goes by the elements themselves, since one from a mixed list has the type of all.
     pub(super) fn is_of_kinds(&self, value: &Value, kinds: Kinds, takes_lists: bool) -> bool {
         match (value.as_known(), value.members(), &value.ty) {
-            (Some(&ir::Value::Element(id)), ..) => {
-                self.kind_of(self.element_entity(id)).is_none_or(|kind| kinds.has(kind))
+            (Some(&ir::Value::Element(id)), ..) => self
+                .kind_of(self.element_entity(id))
+                .is_none_or(|kind| kinds.has(kind)),
+            (Some(&ir::Value::Thing(id)), ..) => self
+                .kind_of(self.thing_entity(id))
+                .is_none_or(|kind| kinds.has(kind)),
+            (_, Some(members), _) => {
+                takes_lists
+                    && members
+                        .iter()
+                        .all(|member| self.is_of_kinds(&member, kinds, true))
             }
-            (Some(&ir::Value::Thing(id)), ..) => self.kind_of(self.thing_entity(id)).is_none_or(|kind| kinds.has(kind)),
-            (_, Some(members), _) => takes_lists && members.iter().all(|member| self.is_of_kinds(&member, kinds, true)),
             (_, _, Type::Element(own)) => kinds.covers(*own),
             _ => false,
         }
     }
 
-    fn accept_known(&mut self, field: &Field, known: &ir::Value, subject: &str, span: Span) -> Result<(), Failed> {
+    fn accept_known(
+        &mut self,
+        field: &Field,
+        known: &ir::Value,
+        subject: &str,
+        span: Span,
+    ) -> Result<(), Failed> {
         let choices = match (field.accepts, known) {
-            (Accepts::Amounts | Accepts::Arrivals | Accepts::Cases | Accepts::Attributes, _) => return Ok(()),
+            (Accepts::Amounts | Accepts::Arrivals | Accepts::Cases | Accepts::Attributes, _) => {
+                return Ok(());
+            }
             (_, ir::Value::Missing) => return Err(self.report_missing(subject, span)),
             (Accepts::Hours, ir::Value::List(members)) => {
-                return members.iter().try_for_each(|member| self.accept_known(field, member, subject, span));
+                return members
+                    .iter()
+                    .try_for_each(|member| self.accept_known(field, member, subject, span));
             }
             (Accepts::Quantity(_, bounds) | Accepts::Count(bounds), &ir::Value::Number(number)) => {
                 return self.accept_number(field, number, bounds, subject, span);
@@ -180,13 +255,20 @@ impl Evaluator<'_> {
                 _,
             ) => {
                 let is_sound = triple(known).abs().max_element() <= 1e12;
-                let refusal = || Diagnostic::error("value", format!("{subject} is too large")).label(span, "");
-                return if is_sound { Ok(()) } else { Err(self.report(refusal())) };
+                let refusal = || {
+                    Diagnostic::error("value", format!("{subject} is too large")).label(span, "")
+                };
+                return if is_sound {
+                    Ok(())
+                } else {
+                    Err(self.report(refusal()))
+                };
             }
             (Accepts::Color, ir::Value::Text(text)) if color::parse(text).is_none() => {
-                let diagnostic = Diagnostic::error("value", format!("there is no colour `\"{text}\"`"))
-                    .label(span, "")
-                    .help("write a CSS colour name such as `\"orange\"`, or `\"#rrggbb\"`");
+                let diagnostic =
+                    Diagnostic::error("value", format!("there is no colour `\"{text}\"`"))
+                        .label(span, "")
+                        .help("write a CSS colour name such as `\"orange\"`, or `\"#rrggbb\"`");
                 let names: Vec<_> = color::names().map(|name| format!("\"{name}\"")).collect();
                 return Err(self.report_misspelt_text(diagnostic, &format!("\"{text}\""), &names));
             }
@@ -197,9 +279,10 @@ impl Evaluator<'_> {
         };
         match known {
             ir::Value::Text(text) if !choices.contains(&&**text) => {
-                let diagnostic = Diagnostic::error("value", format!("{subject} cannot be `\"{text}\"`"))
-                    .label(span, "")
-                    .help(format!("write {}", quoted(choices)));
+                let diagnostic =
+                    Diagnostic::error("value", format!("{subject} cannot be `\"{text}\"`"))
+                        .label(span, "")
+                        .help(format!("write {}", quoted(choices)));
                 let names: Vec<_> = choices.iter().map(|name| format!("\"{name}\"")).collect();
                 Err(self.report_misspelt_text(diagnostic, &format!("\"{text}\""), &names))
             }
@@ -208,8 +291,11 @@ impl Evaluator<'_> {
     }
 
     pub fn report_missing(&mut self, subject: &str, span: Span) -> Failed {
-        let diagnostic = Diagnostic::error("value", format!("{subject} needs a value, but this has none"))
-            .label(span, "the mean of a list that has no values");
+        let diagnostic = Diagnostic::error(
+            "value",
+            format!("{subject} needs a value, but this has none"),
+        )
+        .label(span, "the mean of a list that has no values");
         self.report(diagnostic)
     }
 
@@ -222,7 +308,8 @@ impl Evaluator<'_> {
         span: Span,
     ) -> Result<(), Failed> {
         use Bounds::*;
-        let (dimension, is_count) = (field.accepts.dimension(), matches!(field.accepts, Accepts::Count(_)));
+        let dimension = field.accepts.dimension();
+        let is_count = matches!(field.accepts, Accepts::Count(_));
         let needs_some = matches!(bounds, Positive | PositiveOrUnlimited);
         // The engine counts whole nanoseconds and nanometres.
         let (finest, most) = match dimension {
@@ -232,17 +319,31 @@ impl Evaluator<'_> {
             _ => (0.0, f64::MAX),
         };
         let wanted = match number {
-            f64::INFINITY if matches!(bounds, NotNegativeOrUnlimited | PositiveOrUnlimited) => return Ok(()),
+            f64::INFINITY if matches!(bounds, NotNegativeOrUnlimited | PositiveOrUnlimited) => {
+                return Ok(());
+            }
             _ if number.is_infinite() => "a finite value".to_owned(),
             _ if is_count && ir::snapped(number).fract() != 0.0 => "a whole number".to_owned(),
-            _ if needs_some && number <= 0.0 => if is_count { "1 or more" } else { "a value above 0" }.to_owned(),
+            _ if needs_some && number <= 0.0 => if is_count {
+                "1 or more"
+            } else {
+                "a value above 0"
+            }
+            .to_owned(),
             _ if bounds != Any && number < 0.0 => "a value that is not negative".to_owned(),
-            _ if needs_some && number < finest => format!("at least {}", units::Unit::si(dimension).show(finest)),
-            _ if number.abs() > most && dimension == Dimension::TIME => "at most 100 years".to_owned(),
+            _ if needs_some && number < finest => {
+                format!("at least {}", units::Unit::si(dimension).show(finest))
+            }
+            _ if number.abs() > most && dimension == Dimension::TIME => {
+                "at most 100 years".to_owned()
+            }
             _ if number.abs() > most => format!("at most {}", units::show(most, dimension)),
             _ => return Ok(()),
         };
-        let message = format!("{subject} needs {wanted}, but this is {}", units::show(number, dimension));
+        let message = format!(
+            "{subject} needs {wanted}, but this is {}",
+            units::show(number, dimension)
+        );
         let diagnostic = Diagnostic::error("value", message).label(span, "");
         let is_fraction = wanted == "a whole number";
         Err(self.report(if is_fraction {
@@ -271,8 +372,14 @@ impl Evaluator<'_> {
             Reads::RESULTS,
             "results exist only in `report` and `expect`; during the run, read live state such as `x.content`, or count in a `var`",
         );
-        let previous = (Reads::PREVIOUS, "`previous` has a meaning only in a station's `setup` and `pick`");
-        let no_load = (Reads::LOAD, "there is no load at hand when this is worked out");
+        let previous = (
+            Reads::PREVIOUS,
+            "`previous` has a meaning only in a station's `setup` and `pick`",
+        );
+        let no_load = (
+            Reads::LOAD,
+            "there is no load at hand when this is worked out",
+        );
         let chance = (
             Reads::CHANCE,
             "this is looked at again and again: keep a draw in an attribute or a `var`, or give routes a `weight`",
@@ -282,13 +389,29 @@ impl Evaluator<'_> {
             "the clock never stands still: use `steps`, a shift, or a comparison of `now` or `load.age` with something steady",
         );
         let scene = match reads.any_of(Reads::PROGRESS) {
-            true => (Reads::PROGRESS, "that is for scenes; the flow can go by a station's `start` and `finish`"),
-            false => (Reads::SCENE, "the flow can read only the places of things that stand still"),
+            true => (
+                Reads::PROGRESS,
+                "that is for scenes; the flow can go by a station's `start` and `finish`",
+            ),
+            false => (
+                Reads::SCENE,
+                "the flow can read only the places of things that stand still",
+            ),
         };
-        let probed = (Reads::CHANCE, "keep a draw in an attribute or a `var`, and watch that");
-        let once = [Reads::CLOCK | Reads::DEADLINE | Reads::STEPS, Reads::STATE]
-            .map(|what| (what, "it is worked out once, at the start: give a value or a distribution"));
-        let only_steps = (reads.without(Reads::STEPS), "it can change only through `steps(at: …, values: …)`");
+        let probed = (
+            Reads::CHANCE,
+            "keep a draw in an attribute or a `var`, and watch that",
+        );
+        let once = [Reads::CLOCK | Reads::DEADLINE | Reads::STEPS, Reads::STATE].map(|what| {
+            (
+                what,
+                "it is worked out once, at the start: give a value or a distribution",
+            )
+        });
+        let only_steps = (
+            reads.without(Reads::STEPS),
+            "it can change only through `steps(at: …, values: …)`",
+        );
         let refused: &[(Reads, &str)] = match timing {
             // A list of families is known too, though not as one value.
             Timing::Fixed if reads == Reads::NOTHING && matches!(value.form, Form::List(_)) => &[],
@@ -299,37 +422,70 @@ impl Evaluator<'_> {
             Timing::AtStart => &[after_run, previous, no_load, once[0], once[1]],
             Timing::EachStep => &[after_run, previous, no_load],
             Timing::Probed => &[after_run, previous, no_load, probed],
-            Timing::EachLoad | Timing::EachBody | Timing::EachEvent => &[after_run, previous, scene],
+            Timing::EachLoad | Timing::EachBody | Timing::EachEvent => {
+                &[after_run, previous, scene]
+            }
             Timing::EachChange => &[after_run, scene],
             Timing::Watched => &[after_run, previous, no_load, chance, scene, clock],
             Timing::WatchedLoad => &[after_run, previous, chance, scene, clock],
-            Timing::AfterRun => {
-                &[previous, (Reads::LOAD, "there is no load after the run; a `tally` gathers values from loads")]
-            }
+            Timing::AfterRun => &[
+                previous,
+                (
+                    Reads::LOAD,
+                    "there is no load after the run; a `tally` gathers values from loads",
+                ),
+            ],
         };
-        let own = (Reads::OWN, "desires, and what reads `self`, belong in a crowd or a `force`");
+        let own = (
+            Reads::OWN,
+            "desires, and what reads `self`, belong in a crowd or a `force`",
+        );
         let own = (!matches!(timing, Timing::EachStep | Timing::AtStart)).then_some(&own);
-        let Some(&(what, help)) = own.into_iter().chain(refused).find(|(what, _)| reads.any_of(*what)) else {
+        let Some(&(what, help)) = own
+            .into_iter()
+            .chain(refused)
+            .find(|(what, _)| reads.any_of(*what))
+        else {
             return Ok(());
         };
         let what = what.without(what.without(reads));
-        let diagnostic =
-            Diagnostic::error("formula", format!("{subject} cannot take a formula that {}", what.describe()));
-        Err(self.report(diagnostic.label(span, format!("this {}", what.describe())).help(help)))
+        let diagnostic = Diagnostic::error(
+            "formula",
+            format!("{subject} cannot take a formula that {}", what.describe()),
+        );
+        Err(self.report(
+            diagnostic
+                .label(span, format!("this {}", what.describe()))
+                .help(help),
+        ))
     }
 
     /// For what is worked out once the run is over.
-    pub(super) fn require_after_run(&mut self, value: &Value, subject: &str, span: Span) -> Result<(), Failed> {
+    pub(super) fn require_after_run(
+        &mut self,
+        value: &Value,
+        subject: &str,
+        span: Span,
+    ) -> Result<(), Failed> {
         self.require_timing(value, Timing::AfterRun, subject, span)
     }
 
     /// For what a `var` or an attribute keeps, which may outlive any load.
-    pub(super) fn require_storable(&mut self, value: &Value, subject: &str, span: Span) -> Result<(), Failed> {
+    pub(super) fn require_storable(
+        &mut self,
+        value: &Value,
+        subject: &str,
+        span: Span,
+    ) -> Result<(), Failed> {
         if !value.ty.contains(&|part| *part == Type::Load) {
             return Ok(());
         }
         let diagnostic = Diagnostic::error("type", format!("{subject} cannot keep a load"));
-        Err(self.report(diagnostic.label(span, "").help("keep something of the load, such as `load.id`")))
+        Err(self.report(
+            diagnostic
+                .label(span, "")
+                .help("keep something of the load, such as `load.id`"),
+        ))
     }
 }
 
@@ -341,12 +497,14 @@ fn quoted(choices: &[&str]) -> String {
 fn outcomes(node: &ir::Node) -> &[ir::Value] {
     match node {
         ir::Node::Steps(steps) => &steps.values,
-        ir::Node::Draw { distribution: ir::Distribution::Choice, parameters, .. } => {
-            match parameters.first().map(|values| &**values) {
-                Some(ir::Node::Constant(ir::Value::List(values))) => values,
-                _ => &[],
-            }
-        }
+        ir::Node::Draw {
+            distribution: ir::Distribution::Choice,
+            parameters,
+            ..
+        } => match parameters.first().map(|values| &**values) {
+            Some(ir::Node::Constant(ir::Value::List(values))) => values,
+            _ => &[],
+        },
         _ => &[],
     }
 }

@@ -24,7 +24,12 @@ pub struct Blanks {
 
 impl Evaluator<'_> {
     /// Refuses a value that is known to be a blank, or to hold one.
-    pub(super) fn refuse_blank(&mut self, value: &Value, subject: &str, span: Span) -> Result<(), Failed> {
+    pub(super) fn refuse_blank(
+        &mut self,
+        value: &Value,
+        subject: &str,
+        span: Span,
+    ) -> Result<(), Failed> {
         if !self.blanks.are_possible {
             return Ok(());
         }
@@ -35,7 +40,12 @@ impl Evaluator<'_> {
     }
 
     /// Refuses a blank in a field: now if the value is known, and otherwise when the run works it out.
-    pub(super) fn guard_field(&mut self, name: &'static str, value: &Value, span: Span) -> Result<(), Failed> {
+    pub(super) fn guard_field(
+        &mut self,
+        name: &'static str,
+        value: &Value,
+        span: Span,
+    ) -> Result<(), Failed> {
         if value.as_known().is_none() {
             self.blanks.fields.entry(span).or_insert(name);
         }
@@ -44,9 +54,18 @@ impl Evaluator<'_> {
 
     /// The same for a field of the element at hand. Where a template passes its argument on, `span` is that of the
     /// argument, and the formula may have either place.
-    pub(super) fn guard_own_field(&mut self, field: &Field, value: &Value, span: Span) -> Result<(), Failed> {
+    pub(super) fn guard_own_field(
+        &mut self,
+        field: &Field,
+        value: &Value,
+        span: Span,
+    ) -> Result<(), Failed> {
         self.guard_field(field.name, value, span)?;
-        match self.context.owner.and_then(|owner| self.written(owner, field)) {
+        match self
+            .context
+            .owner
+            .and_then(|owner| self.written(owner, field))
+        {
             Some(written) if written.value.span != span && value.as_known().is_none() => {
                 self.guard_field(field.name, value, written.value.span)
             }
@@ -56,12 +75,19 @@ impl Evaluator<'_> {
 
     /// For [`ir::Model::guarded_fields`].
     pub fn guarded_fields(&self) -> Option<Arc<FieldNames>> {
-        self.blanks.are_possible.then(|| Arc::new(self.blanks.fields.clone()))
+        self.blanks
+            .are_possible
+            .then(|| Arc::new(self.blanks.fields.clone()))
     }
 
     /// A source's `arrivals`, where an empty cell is no blank: it leaves the attribute to the load type's `with`.
-    pub(super) fn arrivals_without_blanks(&mut self, arrivals: Value, span: Span) -> Result<Value, Failed> {
-        let Some(ir::Value::List(rows)) = arrivals.as_known().filter(|_| self.blanks.are_possible) else {
+    pub(super) fn arrivals_without_blanks(
+        &mut self,
+        arrivals: Value,
+        span: Span,
+    ) -> Result<Value, Failed> {
+        let Some(ir::Value::List(rows)) = arrivals.as_known().filter(|_| self.blanks.are_possible)
+        else {
             return Ok(arrivals);
         };
         let address = Arc::as_ptr(rows).addr();
@@ -76,10 +102,15 @@ impl Evaluator<'_> {
             }
             let cleared: Rows = rows.iter().map(with_gaps_for_blanks).collect();
             self.share_origin(rows, &cleared);
-            self.blanks.arrivals.insert(address, (rows.clone(), cleared));
+            self.blanks
+                .arrivals
+                .insert(address, (rows.clone(), cleared));
         }
         let (_, cleared) = &self.blanks.arrivals[&address];
-        Ok(Value::known(arrivals.ty.clone(), ir::Value::List(cleared.clone())))
+        Ok(Value::known(
+            arrivals.ty.clone(),
+            ir::Value::List(cleared.clone()),
+        ))
     }
 }
 
@@ -102,9 +133,18 @@ fn blank_time(arrival: &ir::Value) -> Option<&ir::Blank> {
 fn with_gaps_for_blanks(row: &ir::Value) -> ir::Value {
     match row {
         ir::Value::Record(record) if record.values.iter().any(ir::Value::is_blank) => {
-            let cell = |value: &ir::Value| if value.is_blank() { ir::Value::Missing } else { value.clone() };
+            let cell = |value: &ir::Value| {
+                if value.is_blank() {
+                    ir::Value::Missing
+                } else {
+                    value.clone()
+                }
+            };
             let values = record.values.iter().map(cell).collect();
-            ir::Value::Record(Arc::new(ir::Record { names: record.names.clone(), values }))
+            ir::Value::Record(Arc::new(ir::Record {
+                names: record.names.clone(),
+                values,
+            }))
         }
         _ => row.clone(),
     }

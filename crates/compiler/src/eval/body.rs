@@ -19,15 +19,23 @@ impl Evaluator<'_> {
         let mut known = |field| self.given(id, field)?.ok()?.as_known().cloned();
         match known(FIXED) {
             Some(fixed) => fixed.is_true(),
-            None => known(SHAPE).is_some_and(|shape| shape.shape().is_some_and(|shape| **shape == Shape::Plane)),
+            None => known(SHAPE)
+                .is_some_and(|shape| shape.shape().is_some_and(|shape| **shape == Shape::Plane)),
         }
     }
 
     /// What a field of a body is when it is left out, if that depends on its others.
-    pub(super) fn implied_of_body(&mut self, id: EntityId, field: &Field, span: Span) -> Option<Result<Value, Failed>> {
+    pub(super) fn implied_of_body(
+        &mut self,
+        id: EntityId,
+        field: &Field,
+        span: Span,
+    ) -> Option<Result<Value, Failed>> {
         match self.kind_of(id) {
             Some(Kind::Body) if field == FIXED => Some(Ok(Value::truth(self.is_fixed_body(id)))),
-            Some(Kind::Body) if field == STATIC_FRICTION => Some(self.read_field(id, FRICTION, span)),
+            Some(Kind::Body) if field == STATIC_FRICTION => {
+                Some(self.read_field(id, FRICTION, span))
+            }
             _ => None,
         }
     }

@@ -49,7 +49,11 @@ pub struct Given<'a> {
 }
 
 /// The argument for the parameter at `place`.
-pub fn argument_for<'g, 'a>(given: &'g [Given<'a>], place: usize, name: &str) -> Option<&'g Given<'a>> {
+pub fn argument_for<'g, 'a>(
+    given: &'g [Given<'a>],
+    place: usize,
+    name: &str,
+) -> Option<&'g Given<'a>> {
     given
         .get(place)
         .filter(|given| given.name.is_none())
@@ -64,11 +68,23 @@ impl<'a> Evaluator<'a> {
         span: Span,
         frame: &Rc<Frame>,
     ) -> Result<Value, Failed> {
-        let name = if let ExprKind::Member { name, .. } = &callee.kind { name.span } else { callee.span };
+        let name = if let ExprKind::Member { name, .. } = &callee.kind {
+            name.span
+        } else {
+            callee.span
+        };
         let given = self.each(arguments, |this, argument| {
             let name = argument.name.as_ref().map(|name| name.text.as_str());
-            let name_span = argument.name.as_ref().map_or(argument.value.span, |name| name.span);
-            Ok(Given { name, name_span, value: this.eval(&argument.value, frame)?, span: argument.value.span })
+            let name_span = argument
+                .name
+                .as_ref()
+                .map_or(argument.value.span, |name| name.span);
+            Ok(Given {
+                name,
+                name_span,
+                value: this.eval(&argument.value, frame)?,
+                span: argument.value.span,
+            })
         })?;
         if self.resolution.flawed.contains(&span) {
             return Err(Failed);
@@ -97,10 +113,16 @@ impl<'a> Evaluator<'a> {
         }
         if self.context.calls >= MAX_DEPTH {
             self.context.overflowed = true;
-            let message =
-                format!("recursive function: calls of `{}` nest more than {MAX_DEPTH} deep", function.name.text);
+            let message = format!(
+                "recursive function: calls of `{}` nest more than {MAX_DEPTH} deep",
+                function.name.text
+            );
             let help = "end the recursion with an `if` whose condition is known before the run";
-            return Err(self.report(Diagnostic::error("limit", message).label(span, "").help(help)));
+            return Err(self.report(
+                Diagnostic::error("limit", message)
+                    .label(span, "")
+                    .help(help),
+            ));
         }
         let home = self.home(id, frame);
         let key = || call_key(id, &home, function, given);
@@ -109,19 +131,23 @@ impl<'a> Evaluator<'a> {
         {
             return Ok(value.clone());
         }
-        let (steps, mistakes) = (self.spent.steps, self.mistakes.count());
+        let steps = self.spent.steps;
+        let mistakes = self.mistakes.count();
         self.context.calls += 1;
         let outcome = self.inline(function, given, span, &home);
         self.context.calls -= 1;
         match &outcome {
             Ok(value) if self.spent.steps - steps > COSTLY => {
                 let kept = given.iter().map(|given| given.value.clone()).collect();
-                self.context.memo.extend(key().map(|key| (key, (value.clone(), kept))));
+                self.context
+                    .memo
+                    .extend(key().map(|key| (key, (value.clone(), kept))));
             }
             Ok(_) => {}
             // The other branches of a recursion would only repeat the mistake, and may be countless.
             Err(_) => {
-                self.context.overflowed = self.context.calls > 1 || (self.context.overflowed && self.context.calls > 0);
+                self.context.overflowed =
+                    self.context.calls > 1 || (self.context.overflowed && self.context.calls > 0);
                 if self.context.calls == 0 {
                     self.mistakes.label_since(
                         mistakes,
@@ -142,14 +168,19 @@ impl<'a> Evaluator<'a> {
         span: Span,
         home: &Rc<Frame>,
     ) -> Result<Value, Failed> {
-        let (mut slots, mut bound) = (Vec::new(), Vec::new());
+        let mut slots = Vec::new();
+        let mut bound = Vec::new();
         let mut outcome = Ok(());
         for (place, parameter) in function.parameters.iter().enumerate() {
-            let argument = match (argument_for(given, place, &parameter.name.text), &parameter.default) {
+            let argument = match (
+                argument_for(given, place, &parameter.name.text),
+                &parameter.default,
+            ) {
                 (Some(given), _) => self.annotated(parameter, given.value.clone(), given.span),
                 (None, Some(default)) => {
                     let so_far = self.enter(function.name.span, home, slots.clone());
-                    self.eval(default, &so_far).and_then(|value| self.annotated(parameter, value, default.span))
+                    self.eval(default, &so_far)
+                        .and_then(|value| self.annotated(parameter, value, default.span))
                 }
                 (None, None) => Err(Failed),
             };
@@ -160,7 +191,9 @@ impl<'a> Evaluator<'a> {
         outcome?;
         let frame = self.enter(function.name.span, home, slots);
         let body = self.eval(&function.body, &frame)?;
-        bound.iter().rev().try_fold(body, |body, (local, value)| self.bind(*local, value, body, span))
+        bound.iter().rev().try_fold(body, |body, (local, value)| {
+            self.bind(*local, value, body, span)
+        })
     }
 
     /// A value that gives the same at each use. What must be named for that is added to `bound`.
@@ -171,7 +204,9 @@ impl<'a> Evaluator<'a> {
         bound: &mut Vec<(LocalId, Value)>,
     ) -> Result<Value, Failed> {
         let is_copied = match &value.form {
-            Form::Formula(staged) => staged.size <= MAX_COPIED && !staged.reads.any_of(Reads::CHANCE),
+            Form::Formula(staged) => {
+                staged.size <= MAX_COPIED && !staged.reads.any_of(Reads::CHANCE)
+            }
             Form::List(_) | Form::Record(_) | Form::Pick(_) => !self.draws(&value, span)?,
             _ => true,
         };
@@ -181,13 +216,22 @@ impl<'a> Evaluator<'a> {
         match &value.form {
             // Part by part, so that what is known in it stays known.
             Form::Record(parts) | Form::List(parts) if parts.len() <= MAX_COPIED as usize => {
-                let parts = self.each(parts.iter(), |this, part| this.once(part.clone(), span, bound))?.into();
-                let form = if matches!(value.form, Form::List(_)) { Form::List(parts) } else { Form::Record(parts) };
+                let parts = self
+                    .each(parts.iter(), |this, part| {
+                        this.once(part.clone(), span, bound)
+                    })?
+                    .into();
+                let form = if matches!(value.form, Form::List(_)) {
+                    Form::List(parts)
+                } else {
+                    Form::Record(parts)
+                };
                 Ok(Value { form, ..value })
             }
-            Form::Pick(pick) if !self.draws(&pick.list, span)? => {
-                Ok(Value::pick(pick.list.clone(), self.once(pick.place.clone(), span, bound)?))
-            }
+            Form::Pick(pick) if !self.draws(&pick.list, span)? => Ok(Value::pick(
+                pick.list.clone(),
+                self.once(pick.place.clone(), span, bound)?,
+            )),
             _ => {
                 let reads = self.stage(&value, span)?.reads;
                 let (local, named) = self.new_local(value.ty.clone(), reads);
@@ -203,7 +247,9 @@ impl<'a> Evaluator<'a> {
             Form::Pick(pick) => Ok(self.draws(&pick.list, span)? || self.draws(&pick.place, span)?),
             Form::List(parts) | Form::Record(parts) => {
                 self.spend(parts.len(), span)?;
-                parts.iter().try_fold(false, |found, part| Ok(found || self.draws(part, span)?))
+                parts
+                    .iter()
+                    .try_fold(false, |found, part| Ok(found || self.draws(part, span)?))
             }
             _ => Ok(false),
         }
@@ -211,21 +257,40 @@ impl<'a> Evaluator<'a> {
 }
 
 /// Only for arguments that are quick to compare.
-fn call_key(id: DeclarationId, home: &Rc<Frame>, function: &Function, given: &[Given]) -> Option<CallKey> {
+fn call_key(
+    id: DeclarationId,
+    home: &Rc<Frame>,
+    function: &Function,
+    given: &[Given],
+) -> Option<CallKey> {
     let key = |value: &Value| match &value.form {
-        Form::Known(ir::Value::List(members)) => Some(ArgumentKey::Address(Arc::as_ptr(members).addr())),
-        Form::Known(ir::Value::Record(record)) => Some(ArgumentKey::Address(Arc::as_ptr(record).addr())),
+        Form::Known(ir::Value::List(members)) => {
+            Some(ArgumentKey::Address(Arc::as_ptr(members).addr()))
+        }
+        Form::Known(ir::Value::Record(record)) => {
+            Some(ArgumentKey::Address(Arc::as_ptr(record).addr()))
+        }
         Form::Known(known) => Some(ArgumentKey::Known(known.clone())),
         Form::Formula(staged) => Some(ArgumentKey::Address(Arc::as_ptr(&staged.node).addr())),
         _ => None,
     };
-    let arguments = function.parameters.iter().enumerate().map(|(place, parameter)| {
-        match argument_for(given, place, &parameter.name.text) {
-            Some(Given { value, .. }) => {
-                Some((value.ty.clone(), value.unit.as_ref().map(|unit| unit.text().to_owned()), key(value)?))
-            }
-            None => Some((Type::Any, None, ArgumentKey::Known(ir::Value::Missing))),
-        }
-    });
-    Some(CallKey { function: id, home: Rc::as_ptr(home).addr(), arguments: arguments.collect::<Option<_>>()? })
+    let arguments = function
+        .parameters
+        .iter()
+        .enumerate()
+        .map(
+            |(place, parameter)| match argument_for(given, place, &parameter.name.text) {
+                Some(Given { value, .. }) => Some((
+                    value.ty.clone(),
+                    value.unit.as_ref().map(|unit| unit.text().to_owned()),
+                    key(value)?,
+                )),
+                None => Some((Type::Any, None, ArgumentKey::Known(ir::Value::Missing))),
+            },
+        );
+    Some(CallKey {
+        function: id,
+        home: Rc::as_ptr(home).addr(),
+        arguments: arguments.collect::<Option<_>>()?,
+    })
 }

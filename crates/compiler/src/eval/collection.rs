@@ -31,13 +31,25 @@ enum Piece {
 
 impl Value {
     pub(super) fn pick(list: Value, place: Value) -> Value {
-        let ty = if let Type::List(member) = &list.ty { (**member).clone() } else { Type::Any };
-        Value { unit: list.unit.clone(), ..Value::new(ty, Form::Pick(Rc::new(Pick { list, place }))) }
+        let ty = if let Type::List(member) = &list.ty {
+            (**member).clone()
+        } else {
+            Type::Any
+        };
+        Value {
+            unit: list.unit.clone(),
+            ..Value::new(ty, Form::Pick(Rc::new(Pick { list, place })))
+        }
     }
 }
 
 impl<'a> Evaluator<'a> {
-    pub(super) fn list_literal(&mut self, exprs: &'a [Expr], span: Span, frame: &Rc<Frame>) -> Result<Value, Failed> {
+    pub(super) fn list_literal(
+        &mut self,
+        exprs: &'a [Expr],
+        span: Span,
+        frame: &Rc<Frame>,
+    ) -> Result<Value, Failed> {
         let members = self.each(exprs, |this, expr| this.eval(expr, frame))?;
         self.list(members, |place| exprs[place].span, span)
     }
@@ -49,36 +61,54 @@ impl<'a> Evaluator<'a> {
         span: Span,
     ) -> Result<Value, Failed> {
         // Among points, a placed thing gives its position.
-        if members.iter().any(|member| member.ty == POINT) && members.iter().any(|member| member.ty.is_placed()) {
+        if members.iter().any(|member| member.ty == POINT)
+            && members.iter().any(|member| member.ty.is_placed())
+        {
             let namespace = self.context.namespace;
             for (place, member) in members.iter_mut().enumerate() {
                 *member = self.point_in(namespace, member, span_of(place))?;
             }
         }
-        let (mut ty, mut witness) = (Type::Any, 0);
+        let mut ty = Type::Any;
+        let mut witness = 0;
         for (place, member) in members.iter().enumerate() {
             if member.ty == ty {
                 continue;
             }
             // Routes take elements, families and lists of them side by side.
-            let is_stops =
-                |ty: &Type| !ty.contains(&|part| !matches!(part, Type::List(_) | Type::Element(_) | Type::Instance));
+            let is_stops = |ty: &Type| {
+                !ty.contains(&|part| {
+                    !matches!(part, Type::List(_) | Type::Element(_) | Type::Instance)
+                })
+            };
             ty = match ty.join(&member.ty) {
                 None if is_stops(&ty) && is_stops(&member.ty) => Type::Instance,
-                _ => self.alike("the members of a list", (&ty, span_of(witness)), (&member.ty, span_of(place)))?,
+                _ => self.alike(
+                    "the members of a list",
+                    (&ty, span_of(witness)),
+                    (&member.ty, span_of(place)),
+                )?,
             };
             witness = place;
         }
         let ty = self.bounded(Type::list(ty), span)?;
         if ty.extent().1 > 2 {
             let mut left = ir::MAX_LIST as isize;
-            members.iter().for_each(|member| count_down(member, &mut left));
+            for member in members.iter() {
+                count_down(member, &mut left);
+            }
             self.check_length(ir::MAX_LIST as f64 - left as f64, span)?;
             self.spend((ir::MAX_LIST - left as usize) / 100, span)?;
         }
         let unit = members.iter().find_map(|member| member.unit.clone());
         // A family inside stays one, and what a mixed list holds keeps its own type.
-        let known = |member: &Value| if let Form::Known(known) = &member.form { Some(known.clone()) } else { None };
+        let known = |member: &Value| {
+            if let Form::Known(known) = &member.form {
+                Some(known.clone())
+            } else {
+                None
+            }
+        };
         let form = match members.iter().map(known).collect::<Option<_>>() {
             Some(known) if ty != Type::list(Type::Instance) => Form::Known(ir::Value::List(known)),
             _ => Form::List(members.into()),
@@ -89,8 +119,7 @@ impl<'a> Evaluator<'a> {
     fn bounded(&mut self, ty: Type, span: Span) -> Result<Type, Failed> {
         let (parts, depth) = ty.extent();
         if parts > MAX_EXTENT.0 || depth > MAX_EXTENT.1 {
-            let message =
-                "this passes the limit for lists and records inside each other: 64 deep, and 20,000 fields in all";
+            let message = "this passes the limit for lists and records inside each other: 64 deep, and 20,000 fields in all";
             return Err(self.report(Diagnostic::error("limit", message).label(span, "")));
         }
         Ok(ty)
@@ -102,16 +131,43 @@ impl<'a> Evaluator<'a> {
         span: Span,
         frame: &Rc<Frame>,
     ) -> Result<Value, Failed> {
-        let values = self.each(&fields.entries, |this, field| this.eval(&field.value, frame))?;
+        let values = self.each(&fields.entries, |this, field| {
+            this.eval(&field.value, frame)
+        })?;
         if fields.broken || self.resolution.flawed.contains(&span) {
             return Err(Failed);
         }
-        self.record(fields.entries.iter().map(|field| field.name.text.as_str().into()).collect(), values, span)
+        self.record(
+            fields
+                .entries
+                .iter()
+                .map(|field| field.name.text.as_str().into())
+                .collect(),
+            values,
+            span,
+        )
     }
 
-    pub(super) fn record(&mut self, names: Arc<[Arc<str>]>, values: Vec<Value>, span: Span) -> Result<Value, Failed> {
-        let ty = Type::Record(names.iter().cloned().zip(values.iter().map(|value| value.ty.clone())).collect());
-        let known = |value: &Value| if let Form::Known(known) = &value.form { Some(known.clone()) } else { None };
+    pub(super) fn record(
+        &mut self,
+        names: Arc<[Arc<str>]>,
+        values: Vec<Value>,
+        span: Span,
+    ) -> Result<Value, Failed> {
+        let ty = Type::Record(
+            names
+                .iter()
+                .cloned()
+                .zip(values.iter().map(|value| value.ty.clone()))
+                .collect(),
+        );
+        let known = |value: &Value| {
+            if let Form::Known(known) = &value.form {
+                Some(known.clone())
+            } else {
+                None
+            }
+        };
         let form = match values.iter().map(known).collect() {
             Some(values) => Form::Known(ir::Value::Record(Arc::new(ir::Record { names, values }))),
             None => Form::Record(values.into()),
@@ -128,18 +184,30 @@ impl<'a> Evaluator<'a> {
             Type::List(member) => Ok((**member).clone()),
             Type::Range(None | Some(Dimension::NONE)) => {
                 if let Some(ir::Value::Range(range)) = sequence.as_known() {
-                    let count = if range.end == f64::INFINITY { range.end } else { self.fold(range.count(), span)? };
+                    let count = if range.end == f64::INFINITY {
+                        range.end
+                    } else {
+                        self.fold(range.count(), span)?
+                    };
                     self.check_length(count, span)?;
                 }
                 Ok(Type::NUMBER)
             }
             ty => {
-                let diagnostic = super::mismatch::mismatch("`for`", "a list or a range of whole numbers", ty, span);
+                let diagnostic = super::mismatch::mismatch(
+                    "`for`",
+                    "a list or a range of whole numbers",
+                    ty,
+                    span,
+                );
                 Err(self.report_about(
                     ty,
                     match ty {
-                        Type::Range(_) => diagnostic.help("`linspace(from, to, count)` gives evenly spaced quantities"),
-                        Type::Quantity(_) => diagnostic.help("to count, write a range such as `0..5`"),
+                        Type::Range(_) => diagnostic
+                            .help("`linspace(from, to, count)` gives evenly spaced quantities"),
+                        Type::Quantity(_) => {
+                            diagnostic.help("to count, write a range such as `0..5`")
+                        }
                         _ => diagnostic,
                     },
                 ))
@@ -150,21 +218,32 @@ impl<'a> Evaluator<'a> {
     /// What a `for` around items goes through.
     pub(super) fn sequence(&mut self, sequence: &Value, span: Span) -> Result<Members, Failed> {
         self.member_type(sequence, span)?;
-        sequence
-            .members()
-            .ok_or_else(|| self.require_known(sequence, "a `for` around items", span).err().unwrap_or(Failed))
+        sequence.members().ok_or_else(|| {
+            self.require_known(sequence, "a `for` around items", span)
+                .err()
+                .unwrap_or(Failed)
+        })
     }
 
     /// A list as it is, and a range as the list of its members.
-    pub(super) fn as_list(&mut self, value: &Value, subject: &str, span: Span) -> Result<(Value, Type), Failed> {
+    pub(super) fn as_list(
+        &mut self,
+        value: &Value,
+        subject: &str,
+        span: Span,
+    ) -> Result<(Value, Type), Failed> {
         if value.is_blank() {
             self.refuse_blank(value, subject, span)?;
         }
         match &value.ty {
             Type::List(member) => Ok((value.plain().clone(), (**member).clone())),
             Type::Range(None | Some(Dimension::NONE)) => {
-                let list =
-                    self.apply(Function::List(ListFunction::Members), &[value], Type::list(Type::NUMBER), span)?;
+                let list = self.apply(
+                    Function::List(ListFunction::Members),
+                    &[value],
+                    Type::list(Type::NUMBER),
+                    span,
+                )?;
                 Ok((list, Type::NUMBER))
             }
             other => Err(self.mismatch(subject, "a list", other, span)),
@@ -181,7 +260,10 @@ impl<'a> Evaluator<'a> {
         let mut pieces = Vec::new();
         self.gather(value, clauses, frame, &mut pieces)?;
         if pieces.iter().all(|piece| matches!(piece, Piece::One(_))) {
-            let members = pieces.into_iter().map(|(Piece::One(member) | Piece::Many(member))| member).collect();
+            let members = pieces
+                .into_iter()
+                .map(|(Piece::One(member) | Piece::Many(member))| member)
+                .collect();
             return self.list(members, |_| value.span, span);
         }
         let lists = self.each(pieces, |this, piece| match piece {
@@ -217,8 +299,13 @@ impl<'a> Evaluator<'a> {
                         self.assume(&holds, true);
                         let list = self.comprehension(value, rest, value.span, frame);
                         self.context.guards.pop();
-                        let (list, none) = (list?, Value::known(Type::Any, ir::Value::List([].into())));
-                        pieces.push(Piece::Many(self.branch([&holds, &list, &none], list.ty.clone(), value.span)?));
+                        let list = list?;
+                        let none = Value::known(Type::Any, ir::Value::List([].into()));
+                        pieces.push(Piece::Many(self.branch(
+                            [&holds, &list, &none],
+                            list.ty.clone(),
+                            value.span,
+                        )?));
                     }
                 }
             }
@@ -256,14 +343,15 @@ impl<'a> Evaluator<'a> {
         members: &Members,
         turn: impl Fn(&mut Self, Value, &mut Vec<Piece>) -> Result<(), Failed>,
     ) -> Result<bool, Failed> {
-        let is_data =
-            matches!(&over.ty, Type::List(member) if !member.contains(&|part| matches!(part, Type::Element(_))));
+        let is_data = matches!(&over.ty, Type::List(member) if !member.contains(&|part| matches!(part, Type::Element(_))));
         if members.len() <= MAX_UNROLLED || over.as_known().is_none() || !is_data {
             return Ok(false);
         }
         let mut trial = Vec::new();
         turn(self, members.get(0), &mut trial)?;
-        Ok(trial.iter().any(|(Piece::One(value) | Piece::Many(value))| value.as_staged().is_some()))
+        Ok(trial
+            .iter()
+            .any(|(Piece::One(value) | Piece::Many(value))| value.as_staged().is_some()))
     }
 
     fn staged_loop(
@@ -282,25 +370,43 @@ impl<'a> Evaluator<'a> {
         let parts = match clauses {
             [] => self.eval(value, &inner).map(|body| vec![body]),
             [Clause::If(filter)] => self.eval_filtered(value, filter, &inner),
-            _ => self.comprehension(value, clauses, span, &inner).map(|body| vec![body]),
+            _ => self
+                .comprehension(value, clauses, span, &inner)
+                .map(|body| vec![body]),
         };
         self.context.sides = sides;
         let parts = parts?;
         let ty = self.bounded(Type::list(parts[0].ty.clone()), span)?;
-        let list = self.node(ty, std::iter::once(over).chain(&parts), Reads::NOTHING, span, |nodes| Node::Each {
-            local,
-            over: nodes[0].clone(),
-            body: nodes[1].clone(),
-            filter: nodes.get(2).cloned(),
+        let list = self.node(
+            ty,
+            std::iter::once(over).chain(&parts),
+            Reads::NOTHING,
             span,
-        })?;
+            |nodes| Node::Each {
+                local,
+                over: nodes[0].clone(),
+                body: nodes[1].clone(),
+                filter: nodes.get(2).cloned(),
+                span,
+            },
+        )?;
         match clauses {
             [] | [Clause::If(_)] => Ok(list),
-            _ => self.apply(Function::List(ListFunction::Flatten), &[&list], parts[0].ty.clone(), span),
+            _ => self.apply(
+                Function::List(ListFunction::Flatten),
+                &[&list],
+                parts[0].ty.clone(),
+                span,
+            ),
         }
     }
 
-    fn eval_filtered(&mut self, value: &'a Expr, filter: &'a Expr, frame: &Rc<Frame>) -> Result<Vec<Value>, Failed> {
+    fn eval_filtered(
+        &mut self,
+        value: &'a Expr,
+        filter: &'a Expr,
+        frame: &Rc<Frame>,
+    ) -> Result<Vec<Value>, Failed> {
         let filter = self.condition(filter, frame)?;
         Ok(vec![self.eval(value, frame)?, filter])
     }
@@ -314,18 +420,20 @@ fn count_down(value: &Value, left: &mut isize) {
             (ir::Value::List(members), Type::List(ty)) => {
                 *left -= members.len() as isize;
                 if has_lists(ty) {
-                    members.iter().for_each(|member| {
+                    for member in members.iter() {
                         if *left >= 0 {
                             known(member, ty, left)
                         }
-                    });
+                    }
                 }
             }
             (ir::Value::Record(record), Type::Record(_)) if has_lists(ty) => {
-                record
+                for (value, ty) in record
                     .iter()
                     .filter_map(|(name, value)| Some((value, ty.field(name)?.1)))
-                    .for_each(|(value, ty)| known(value, ty, left));
+                {
+                    known(value, ty, left);
+                }
             }
             _ => {}
         }
@@ -334,11 +442,11 @@ fn count_down(value: &Value, left: &mut isize) {
         Form::Known(own) => known(own, &value.ty, left),
         Form::List(members) | Form::Record(members) => {
             *left -= members.len() as isize;
-            members.iter().for_each(|member| {
+            for member in members.iter() {
                 if *left >= 0 {
                     count_down(member, left)
                 }
-            });
+            }
         }
         _ => {}
     }

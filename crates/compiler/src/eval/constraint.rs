@@ -28,19 +28,30 @@ pub struct Constraints {
 
 impl Evaluator<'_> {
     /// In written order: those that move the bones of a rig, or else those that move a thing as a whole.
-    pub(super) fn constraints_on(&mut self, thing: ThingId, of_bones: bool) -> Result<Vec<EntityId>, Failed> {
+    pub(super) fn constraints_on(
+        &mut self,
+        thing: ThingId,
+        of_bones: bool,
+    ) -> Result<Vec<EntityId>, Failed> {
         if self.is_expanded && self.scene.constraints.pending.is_none() {
             self.scene.constraints.pending = Some(self.numbering.all(Class::Constraint).to_vec());
         }
         // One that is itself asking for this thing, as for a prim of a stage, waits.
-        while let Some(&id) =
-            self.scene.constraints.pending.iter().flatten().rfind(|&&id| !self.is_working_out(id, OBJECT))
+        while let Some(&id) = self
+            .scene
+            .constraints
+            .pending
+            .iter()
+            .flatten()
+            .rfind(|&&id| !self.is_working_out(id, OBJECT))
         {
             let object = self.given(id, OBJECT).and_then(Result::ok);
             if self.unwinding {
                 return Err(Failed);
             }
-            let Constraints { pending, by_object, .. } = &mut self.scene.constraints;
+            let Constraints {
+                pending, by_object, ..
+            } = &mut self.scene.constraints;
             let pending = pending.get_or_insert_default();
             if let Some(place) = pending.iter().rposition(|&other| other == id) {
                 pending.remove(place);
@@ -50,7 +61,13 @@ impl Evaluator<'_> {
             }
         }
         let is_rig = self.kind_of(self.thing_entity(thing)) == Some(Kind::Rig);
-        let mut all = self.scene.constraints.by_object.get(&thing).cloned().unwrap_or_default();
+        let mut all = self
+            .scene
+            .constraints
+            .by_object
+            .get(&thing)
+            .cloned()
+            .unwrap_or_default();
         all.retain(|&id| of_bones == (is_rig && !self.moves_whole_rig(id)));
         all.sort_by_key(|&id| self.entity(id).number);
         self.scene.constraints.applied.extend(&all);
@@ -59,14 +76,20 @@ impl Evaluator<'_> {
 
     /// It goes by the text, since a `reach` may read where the rig is, and so cannot be worked out before that.
     fn moves_whole_rig(&self, id: EntityId) -> bool {
-        let Some(ExprKind::Call { callee, .. }) = self.written(id, RULE).map(|rule| &rule.value.kind) else {
+        let Some(ExprKind::Call { callee, .. }) =
+            self.written(id, RULE).map(|rule| &rule.value.kind)
+        else {
             return false;
         };
         matches!(self.resolution.targets.get(&callee.span), Some(Target::Builtin(rule)) if *rule != Builtin::Reach)
     }
 
     /// Also gives what they read.
-    pub(super) fn constraints(&mut self, ids: &[EntityId], ty: &Type) -> Result<(Vec<ir::Constraint>, Reads), Failed> {
+    pub(super) fn constraints(
+        &mut self,
+        ids: &[EntityId],
+        ty: &Type,
+    ) -> Result<(Vec<ir::Constraint>, Reads), Failed> {
         let mut reads = Reads::NOTHING;
         let all = self.each(ids, |this, &id| {
             this.force_fields(id)?;
@@ -75,28 +98,54 @@ impl Evaluator<'_> {
             }
             let spans = [RULE, INFLUENCE].map(|field| this.field_span(id, field));
             let rule = this.given(id, RULE).ok_or(Failed)??;
-            let influence = this.given(id, INFLUENCE).transpose()?.unwrap_or(Value::number(1.0));
+            let influence = this
+                .given(id, INFLUENCE)
+                .transpose()?
+                .unwrap_or(Value::number(1.0));
             let refusal = match (&rule.ty, ty) {
                 _ if rule.ty == *ty => None,
-                (Type::Reach, _) => {
-                    Some(("only a rig can `reach`", "use `look_at` or `copy`, or name a rig in `object`"))
-                }
+                (Type::Reach, _) => Some((
+                    "only a rig can `reach`",
+                    "use `look_at` or `copy`, or name a rig in `object`",
+                )),
                 (Type::Rule, _) => Some((
                     "a rule that moves a whole rig must be written as a plain call",
                     "give the rig a `parent`, and put the constraint on that",
                 )),
-                _ => return Err(this.mismatch("`rule`", "a rule such as `look_at(target)`", &rule.ty, spans[0])),
+                _ => {
+                    return Err(this.mismatch(
+                        "`rule`",
+                        "a rule such as `look_at(target)`",
+                        &rule.ty,
+                        spans[0],
+                    ));
+                }
             };
             if let Some((message, help)) = refusal {
-                return Err(this.report(Diagnostic::error("type", message).label(spans[0], "").help(help)));
+                return Err(this.report(
+                    Diagnostic::error("type", message)
+                        .label(spans[0], "")
+                        .help(help),
+                ));
             }
             if let Some(share) = influence.as_number().filter(|share| *share > 1.0) {
                 let message = format!("`influence` needs a share from 0 to 1, but this is {share}");
-                return Err(this.report(Diagnostic::error("value", message).label(spans[1], "").help("try `50 %`")));
+                return Err(this.report(
+                    Diagnostic::error("value", message)
+                        .label(spans[1], "")
+                        .help("try `50 %`"),
+                ));
             }
-            reads = reads | this.stage(&rule, spans[0])?.reads | this.stage(&influence, spans[1])?.reads;
-            let (rule, influence) = (this.formula(&rule, spans[0])?, this.formula(&influence, spans[1])?);
-            Ok(ir::Constraint { name: this.entity(id).name.clone(), rule, influence })
+            reads = reads
+                | this.stage(&rule, spans[0])?.reads
+                | this.stage(&influence, spans[1])?.reads;
+            let rule = this.formula(&rule, spans[0])?;
+            let influence = this.formula(&influence, spans[1])?;
+            Ok(ir::Constraint {
+                name: this.entity(id).name.clone(),
+                rule,
+                influence,
+            })
         })?;
         Ok((all, reads))
     }
@@ -108,7 +157,10 @@ impl Evaluator<'_> {
         parent: Option<ThingId>,
         (own, own_reads): (Placing, Reads),
     ) -> Result<(Placing, Reads), Failed> {
-        if !self.kind_of(entity).is_some_and(|kind| CONSTRAINED.has(kind)) {
+        if !self
+            .kind_of(entity)
+            .is_some_and(|kind| CONSTRAINED.has(kind))
+        {
             return Ok((own, own_reads));
         }
         let ids = self.constraints_on(ThingId(self.entity(entity).number), false)?;
@@ -117,7 +169,8 @@ impl Evaluator<'_> {
         }
         let (constraints, reads) = self.constraints(&ids, &Type::Rule)?;
         let outer = parent.map_or(Some(Placement::IDENTITY), |parent| self.still(parent));
-        if let (Placing::Still(local), Some(outer), Some(known)) = (&own, outer, known(&constraints))
+        if let (Placing::Still(local), Some(outer), Some(known)) =
+            (&own, outer, known(&constraints))
             && let Some(inward) = outer.inverse()
         {
             let mut world = outer * *local;
@@ -126,7 +179,10 @@ impl Evaluator<'_> {
             }
             return Ok((Placing::Still(inward * world), Reads::NOTHING));
         }
-        Ok((Placing::Constrained(ir::Constrained { own, constraints }.into()), own_reads | reads))
+        Ok((
+            Placing::Constrained(ir::Constrained { own, constraints }.into()),
+            own_reads | reads,
+        ))
     }
 
     /// Once all things are built: refuses the constraints that none of them has taken up.
@@ -137,7 +193,8 @@ impl Evaluator<'_> {
             if this.scene.constraints.applied.contains(&id) {
                 return Ok(());
             }
-            let (object, span) = (this.given(id, OBJECT).ok_or(Failed)??, this.field_span(id, OBJECT));
+            let object = this.given(id, OBJECT).ok_or(Failed)??;
+            let span = this.field_span(id, OBJECT);
             let (message, help) = match object.as_known() {
                 Some(&ir::Value::Thing(thing)) if matches!(object.ty, Type::Element(kinds) if CONSTRAINED.covers(kinds)) => {
                     this.build(thing)?;
@@ -163,5 +220,8 @@ impl Evaluator<'_> {
 
 /// Each rule with its influence, if all are known before the run.
 pub(super) fn known(constraints: &[ir::Constraint]) -> Option<Vec<(&ir::Value, f64)>> {
-    constraints.iter().map(|each| Some((each.rule.constant()?, each.influence.constant()?.number()?))).collect()
+    constraints
+        .iter()
+        .map(|each| Some((each.rule.constant()?, each.influence.constant()?.number()?)))
+        .collect()
 }

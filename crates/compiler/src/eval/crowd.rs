@@ -37,13 +37,21 @@ pub struct Crowds {
 impl Evaluator<'_> {
     /// The crowd whose field or rule is being worked out.
     pub(super) fn crowd_at_hand(&self) -> Option<EntityId> {
-        self.context.owner.filter(|&owner| self.kind_of(owner) == Some(Kind::Crowd))
+        self.context
+            .owner
+            .filter(|&owner| self.kind_of(owner) == Some(Kind::Crowd))
     }
 
     /// Checks the `at` of a crowd, and gives it as a list of points.
-    pub(super) fn starting_points(&mut self, value: Value, subject: &str, span: Span) -> Result<Value, Failed> {
+    pub(super) fn starting_points(
+        &mut self,
+        value: Value,
+        subject: &str,
+        span: Span,
+    ) -> Result<Value, Failed> {
         let value = match (value.members(), self.crowd_at_hand()) {
-            (Some(things), Some(crowd)) if matches!(&value.ty, Type::List(member) if member.is_placed()) => {
+            (Some(things), Some(crowd)) if matches!(&value.ty, Type::List(member) if member.is_placed()) =>
+            {
                 let points = self.each(things.iter(), |this, thing| {
                     let point = this.point_of(&thing, span)?;
                     this.inward(crowd, &point, span)
@@ -53,15 +61,30 @@ impl Evaluator<'_> {
             _ => value,
         };
         if !matches!(value.ty, Type::List(_)) {
-            let diagnostic =
-                super::mismatch::mismatch(subject, "a list of points, one for each member", &value.ty, span);
-            return Err(self.report_about(&value.ty, diagnostic.help("write `[(0, 0) m]` for one, or use `scatter`")));
+            let diagnostic = super::mismatch::mismatch(
+                subject,
+                "a list of points, one for each member",
+                &value.ty,
+                span,
+            );
+            return Err(self.report_about(
+                &value.ty,
+                diagnostic.help("write `[(0, 0) m]` for one, or use `scatter`"),
+            ));
         }
         self.require(subject, &Type::list(POINT), &value.ty, span)?;
         let (code, message, help) = match value.members().map(|points| points.len()) {
             Some(1..=MAX_MEMBERS) => return Ok(value),
-            Some(0) => ("value", "a crowd needs at least one member", "give it a point, or put the crowd in an `if`"),
-            Some(_) => ("limit", "a crowd has at most 1 million members", "split it into several"),
+            Some(0) => (
+                "value",
+                "a crowd needs at least one member",
+                "give it a point, or put the crowd in an `if`",
+            ),
+            Some(_) => (
+                "limit",
+                "a crowd has at most 1 million members",
+                "split it into several",
+            ),
             None => (
                 "formula",
                 "how many members a crowd has must be known before the run",
@@ -72,14 +95,23 @@ impl Evaluator<'_> {
     }
 
     pub fn crowd_size(&mut self, crowd: ThingId) -> Result<usize, Failed> {
-        let points = self.given(self.thing_entity(crowd), crowd::AT).ok_or(Failed)??;
+        let points = self
+            .given(self.thing_entity(crowd), crowd::AT)
+            .ok_or(Failed)??;
         points.members().map(|points| points.len()).ok_or(Failed)
     }
 
     /// `crowd.members[index]`, where the index is known. `None` if `owner` is no crowd.
-    pub(super) fn one_member(&mut self, owner: &Value, index: &Value, span: Span) -> Option<Result<Value, Failed>> {
+    pub(super) fn one_member(
+        &mut self,
+        owner: &Value,
+        index: &Value,
+        span: Span,
+    ) -> Option<Result<Value, Failed>> {
         let index = index.as_number().filter(|_| index.ty.fits(&Type::NUMBER))?;
-        let &ir::Value::Thing(crowd) = owner.as_known()? else { return None };
+        let &ir::Value::Thing(crowd) = owner.as_known()? else {
+            return None;
+        };
         (self.kind_of(self.thing_entity(crowd)) == Some(Kind::Crowd)).then(|| {
             let count = self.crowd_size(crowd)?;
             let index = self.fold(ir::place(index, count), span)?;
@@ -93,7 +125,9 @@ impl Evaluator<'_> {
         }
         let count = self.crowd_size(crowd)?;
         self.spend(count, span)?;
-        let members = (0..count as u32).map(|index| self.named_member(crowd, index, span)).collect::<Result<_, _>>()?;
+        let members = (0..count as u32)
+            .map(|index| self.named_member(crowd, index, span))
+            .collect::<Result<_, _>>()?;
         let list = self.list(members, |_| span, span)?;
         self.crowds.lists.insert(crowd, list.clone());
         Ok(list)
@@ -107,25 +141,42 @@ impl Evaluator<'_> {
             return Err(self.too_many_elements(span));
         }
         let entity = self.entity(self.thing_entity(crowd));
-        let (name, span) = (format!("{}.members[{index}]", entity.name), entity.span);
+        let name = format!("{}.members[{index}]", entity.name);
+        let span = entity.span;
         let placing = Placing::Simulated(Placing::Still(Placement::IDENTITY).into());
-        let member =
-            self.add_part(Kind::Member, ir::Thing { name, span, parent: None, placing, role: ThingRole::Group })?;
+        let member = self.add_part(
+            Kind::Member,
+            ir::Thing {
+                name,
+                span,
+                parent: None,
+                placing,
+                role: ThingRole::Group,
+            },
+        )?;
         self.crowds.members.insert((crowd, index), member);
         self.crowds.homes.insert(member, (crowd, index));
         Ok(Value::known(MEMBER, ir::Value::Thing(member)))
     }
 
     /// What `with` declares, by name.
-    pub fn crowd_attributes(&mut self, crowd: EntityId) -> Result<Rc<[(String, Attribute)]>, Failed> {
+    pub fn crowd_attributes(
+        &mut self,
+        crowd: EntityId,
+    ) -> Result<Rc<[(String, Attribute)]>, Failed> {
         if let Some(known) = self.crowds.attributes.get(&crowd) {
             return Ok(known.clone());
         }
         let attributes: Rc<[_]> = self.own_attributes(crowd)?.into();
         let is_taken = |name: &str| scene::of_placed(Kind::Member).any(|(own, _)| own == name);
         if let Some((name, attribute)) = attributes.iter().find(|(name, _)| is_taken(name)) {
-            let diagnostic = Diagnostic::error("name", format!("every member has its `{name}` already"));
-            return Err(self.report(diagnostic.label(attribute.span, "").help("give the attribute another name")));
+            let diagnostic =
+                Diagnostic::error("name", format!("every member has its `{name}` already"));
+            return Err(self.report(
+                diagnostic
+                    .label(attribute.span, "")
+                    .help("give the attribute another name"),
+            ));
         }
         self.crowds.attributes.insert(crowd, attributes.clone());
         Ok(attributes)
@@ -136,11 +187,19 @@ impl Evaluator<'_> {
         let value = self.first_value(attribute)?;
         if value.ty.contains(&|part| *part == Type::Desire) {
             let diagnostic = Diagnostic::error("type", format!("`{name}` cannot keep a desire"));
-            return Err(
-                self.report(diagnostic.label(attribute.span, "").help("keep a state, and choose by that in `desires`"))
-            );
+            return Err(self.report(
+                diagnostic
+                    .label(attribute.span, "")
+                    .help("keep a state, and choose by that in `desires`"),
+            ));
         }
-        self.require_timing(&value, Timing::AtStart, &format!("`{name}`"), attribute.span).map(|()| value)
+        self.require_timing(
+            &value,
+            Timing::AtStart,
+            &format!("`{name}`"),
+            attribute.span,
+        )
+        .map(|()| value)
     }
 
     fn member_holder(&self, crowd: EntityId, place: usize) -> Holder {
@@ -157,16 +216,27 @@ impl Evaluator<'_> {
     /// What a crowd, a member or a member's `self` has apart from other things. `None` leaves it to those.
     pub(super) fn of_crowd(&mut self, owner: &Value, name: &Name) -> Option<Result<Value, Failed>> {
         let (crowd, thing) = match owner.form {
-            Form::Known(ir::Value::Thing(id)) if let Some(&(crowd, _)) = self.crowds.homes.get(&id) => {
+            Form::Known(ir::Value::Thing(id))
+                if let Some(&(crowd, _)) = self.crowds.homes.get(&id) =>
+            {
                 (self.thing_entity(crowd), Some(id))
             }
-            Form::Known(ir::Value::Thing(id)) if self.kind_of(self.thing_entity(id)) == Some(Kind::Crowd) => {
+            Form::Known(ir::Value::Thing(id))
+                if self.kind_of(self.thing_entity(id)) == Some(Kind::Crowd) =>
+            {
                 return (name.text == "bounds").then(|| {
-                    let corners = [Reading::Least, Reading::Most].map(|corner| self.reading(id, corner, POINT));
-                    self.record(["min".into(), "max".into()].into(), corners.into(), name.span)
+                    let corners = [Reading::Least, Reading::Most]
+                        .map(|corner| self.reading(id, corner, POINT));
+                    self.record(
+                        ["min".into(), "max".into()].into(),
+                        corners.into(),
+                        name.span,
+                    )
                 });
             }
-            _ if owner.ty == MEMBER && reading::is_own_thing(owner) => (self.crowd_at_hand()?, None),
+            _ if owner.ty == MEMBER && reading::is_own_thing(owner) => {
+                (self.crowd_at_hand()?, None)
+            }
             _ => return None,
         };
         match (name.text.as_str(), thing) {
@@ -179,7 +249,12 @@ impl Evaluator<'_> {
     }
 
     /// An attribute, of `self` if there is no thing.
-    fn of_member(&mut self, crowd: EntityId, thing: Option<ThingId>, name: &Name) -> Result<Value, Failed> {
+    fn of_member(
+        &mut self,
+        crowd: EntityId,
+        thing: Option<ThingId>,
+        name: &Name,
+    ) -> Result<Value, Failed> {
         let attributes = self.crowd_attributes(crowd)?;
         if let Some(place) = attributes.iter().position(|(own, _)| *own == name.text) {
             let first = self.first_value(&attributes[place].1)?;
@@ -191,23 +266,51 @@ impl Evaluator<'_> {
             });
         }
         if let Some(field) = crowd::TRAITS.iter().find(|field| field.name == name.text) {
-            let value = self.given(crowd, field).or_else(|| self.default_of(field).map(Ok)).ok_or(Failed)??;
-            let personal = if thing.is_some() { Reads::CHANCE | Reads::OWN } else { Reads::CHANCE };
+            let value = self
+                .given(crowd, field)
+                .or_else(|| self.default_of(field).map(Ok))
+                .ok_or(Failed)??;
+            let personal = if thing.is_some() {
+                Reads::CHANCE | Reads::OWN
+            } else {
+                Reads::CHANCE
+            };
             if !self.stage(&value, name.span)?.reads.any_of(personal) {
                 return Ok(value);
             }
-            let message = format!("`{}` differs from member to member, and cannot be read back", field.name);
-            let help = format!("keep it in an attribute, as in `with: {{ own: … }}, {}: self.own`", field.name);
-            return Err(self.report(Diagnostic::error("formula", message).label(name.span, "").help(help)));
+            let message = format!(
+                "`{}` differs from member to member, and cannot be read back",
+                field.name
+            );
+            let help = format!(
+                "keep it in an attribute, as in `with: {{ own: … }}, {}: self.own`",
+                field.name
+            );
+            return Err(self.report(
+                Diagnostic::error("formula", message)
+                    .label(name.span, "")
+                    .help(help),
+            ));
         }
         if self.is_flawed(crowd) {
             return Err(Failed);
         }
         let own = scene::of_placed(Kind::Member).map(|(own, _)| own as &str);
-        let names: Vec<&str> = attributes.iter().map(|(name, _)| &**name).chain(own).collect();
-        let (crowd, written) = (&self.entity(crowd).name, &name.text);
-        let help = format!("declare it, as in `with: {{ {written}: 0 }}`; they have {}", listed(&names, "and"));
-        let diagnostic = Diagnostic::error("attribute", format!("the members of `{crowd}` have no `{written}`"));
+        let names: Vec<&str> = attributes
+            .iter()
+            .map(|(name, _)| &**name)
+            .chain(own)
+            .collect();
+        let crowd = &self.entity(crowd).name;
+        let written = &name.text;
+        let help = format!(
+            "declare it, as in `with: {{ {written}: 0 }}`; they have {}",
+            listed(&names, "and")
+        );
+        let diagnostic = Diagnostic::error(
+            "attribute",
+            format!("the members of `{crowd}` have no `{written}`"),
+        );
         Err(self.report_misspelt(diagnostic.label(name.span, "").help(help), written, names))
     }
 }

@@ -4,7 +4,9 @@ use std::rc::Rc;
 
 use diorama_base::diagnostic::Diagnostic;
 use diorama_base::source::Span;
-use diorama_ir::{self as ir, ElementId, Happening, LoadTypeId, Node, ReportId, State, ThingId, VarId, VarRef};
+use diorama_ir::{
+    self as ir, ElementId, Happening, LoadTypeId, Node, ReportId, State, ThingId, VarId, VarRef,
+};
 use diorama_syntax::tree::{Expr, Name};
 
 use super::Evaluator;
@@ -31,7 +33,11 @@ impl<'a> Evaluator<'a> {
 
     /// `None` where its kind is a mistake.
     pub fn kind_of(&self, id: EntityId) -> Option<Kind> {
-        if let Role::Kind(kind) = self.entity(id).role { Some(kind) } else { None }
+        if let Role::Kind(kind) = self.entity(id).role {
+            Some(kind)
+        } else {
+            None
+        }
     }
 
     /// The full name of an element, a thing or a load type.
@@ -45,33 +51,53 @@ impl<'a> Evaluator<'a> {
     }
 
     pub(super) fn entity_value(&mut self, id: EntityId, span: Span) -> Result<Value, Failed> {
-        let (role, number) = (self.entity(id).role, self.entity(id).number);
-        let element = |kinds| Value::known(Type::Element(kinds), ir::Value::Element(ElementId(number)));
+        let role = self.entity(id).role;
+        let number = self.entity(id).number;
+        let element =
+            |kinds| Value::known(Type::Element(kinds), ir::Value::Element(ElementId(number)));
         Ok(match role {
-            Role::Kind(Kind::Load) => Value::known(Type::LoadType, ir::Value::LoadType(LoadTypeId(number))),
+            Role::Kind(Kind::Load) => {
+                Value::known(Type::LoadType, ir::Value::LoadType(LoadTypeId(number)))
+            }
             Role::Kind(Kind::Constraint) => Value::new(Type::Group, Form::Constraint(id)),
             Role::Kind(kind) if Class::of(role).is_none() => {
-                let message = format!("`{}` is {}, which is not a value", self.entity(id).name, kind.with_article());
+                let message = format!(
+                    "`{}` is {}, which is not a value",
+                    self.entity(id).name,
+                    kind.with_article()
+                );
                 return Err(self.report(Diagnostic::error("type", message).label(span, "")));
             }
-            Role::Kind(kind) if Kinds::THINGS.has(kind) => {
-                Value::known(Type::Element(Kinds::only(kind)), ir::Value::Thing(ThingId(number)))
-            }
+            Role::Kind(kind) if Kinds::THINGS.has(kind) => Value::known(
+                Type::Element(Kinds::only(kind)),
+                ir::Value::Thing(ThingId(number)),
+            ),
             Role::Kind(kind) => element(Kinds::only(kind)),
             Role::Unknown => element(Kinds::default()),
             Role::Instance(namespace) => Value::new(Type::Instance, Form::Instance(namespace)),
             Role::Var => {
                 let first = self.content(id)?;
-                let ty = self.held_type(|this| Holder::Var(this.entity(id).name.clone()), &first.ty);
+                let ty =
+                    self.held_type(|this| Holder::Var(this.entity(id).name.clone()), &first.ty);
                 let var = Value::leaf(ty, Node::Var(VarRef::One(VarId(number))), Reads::STATE);
-                Value { unit: first.unit, ..var }
+                Value {
+                    unit: first.unit,
+                    ..var
+                }
             }
             Role::Report => match self.content(id)? {
                 known if known.as_known().is_some() => known,
                 value => {
-                    let build = |[formula]: [_; 1]| Node::Report { report: ReportId(number), formula };
-                    let report = self.node_of(value.ty.clone(), [&value], Reads::RESULTS, span, build)?;
-                    Value { unit: value.unit, ..report }
+                    let build = |[formula]: [_; 1]| Node::Report {
+                        report: ReportId(number),
+                        formula,
+                    };
+                    let report =
+                        self.node_of(value.ty.clone(), [&value], Reads::RESULTS, span, build)?;
+                    Value {
+                        unit: value.unit,
+                        ..report
+                    }
                 }
             },
         })
@@ -96,13 +122,23 @@ impl<'a> Evaluator<'a> {
             }
         } else {
             self.require_after_run(&value, "a `report`", expr.span)?;
-            if value.ty.contains(&|part| matches!(part, Type::Rule | Type::Reach)) {
-                let diagnostic = Diagnostic::error("type", "a `report` cannot show a rule").label(expr.span, "");
-                return Err(self.report(diagnostic.help("report the `position` of the thing that it moves")));
+            if value
+                .ty
+                .contains(&|part| matches!(part, Type::Rule | Type::Reach))
+            {
+                let diagnostic =
+                    Diagnostic::error("type", "a `report` cannot show a rule").label(expr.span, "");
+                return Err(self
+                    .report(diagnostic.help("report the `position` of the thing that it moves")));
             }
             if let ty @ (Type::Shape | Type::Curve) = value.ty.innermost().0 {
-                let diagnostic = Diagnostic::error("type", format!("a `report` cannot show {}", ty.describe()));
-                let measure = if *ty == Type::Shape { "volume" } else { "length" };
+                let diagnostic =
+                    Diagnostic::error("type", format!("a `report` cannot show {}", ty.describe()));
+                let measure = if *ty == Type::Shape {
+                    "volume"
+                } else {
+                    "length"
+                };
                 let help = format!("report a measure of it, such as its `{measure}`");
                 return Err(self.report(diagnostic.label(expr.span, "").help(help)));
             }
@@ -113,18 +149,27 @@ impl<'a> Evaluator<'a> {
     /// `self`.
     pub(super) fn this(&mut self, span: Span) -> Result<Value, Failed> {
         match self.context.owner {
-            _ if self.crowd_at_hand().is_some() => Ok(reading::own_thing(Kinds::only(Kind::Member))),
+            _ if self.crowd_at_hand().is_some() => {
+                Ok(reading::own_thing(Kinds::only(Kind::Member)))
+            }
             Some(owner) if self.kind_of(owner) == Some(Kind::Force) => self.pushed_thing(owner),
-            Some(owner) if self.kind_of(owner) == Some(Kind::World) => Ok(reading::own_thing(catalog::soft::PUSHED)),
-            Some(owner) if Class::of(self.entity(owner).role).is_some() => self.entity_value(owner, span),
+            Some(owner) if self.kind_of(owner) == Some(Kind::World) => {
+                Ok(reading::own_thing(catalog::soft::PUSHED))
+            }
+            Some(owner) if Class::of(self.entity(owner).role).is_some() => {
+                self.entity_value(owner, span)
+            }
             None if self.context.is_shared => {
                 self.context.reads_self = Some(span);
                 Err(Failed)
             }
             _ => {
-                let diagnostic = Diagnostic::error("name", "`self` has a meaning only in the field of an element")
-                    .label(span, "")
-                    .help("name the element");
+                let diagnostic = Diagnostic::error(
+                    "name",
+                    "`self` has a meaning only in the field of an element",
+                )
+                .label(span, "")
+                .help("name the element");
                 Err(self.report(diagnostic))
             }
         }
@@ -133,9 +178,10 @@ impl<'a> Evaluator<'a> {
     /// `previous`, which has the type of the station's setup key.
     pub(super) fn previous(&mut self, span: Span) -> Result<Value, Failed> {
         let ty = match self.context.owner.map(|owner| (owner, self.kind_of(owner))) {
-            Some((owner, Some(kind))) if Kinds::STATIONS.has(kind) => {
-                self.given(owner, station::SETUP_KEY).transpose()?.map_or(Type::LoadType, |key| key.ty)
-            }
+            Some((owner, Some(kind))) if Kinds::STATIONS.has(kind) => self
+                .given(owner, station::SETUP_KEY)
+                .transpose()?
+                .map_or(Type::LoadType, |key| key.ty),
             Some(_) => {
                 let message = "`previous` has a meaning only in a station's `setup` and `pick`";
                 return Err(self.report(Diagnostic::error("name", message).label(span, "")));
@@ -157,7 +203,10 @@ impl<'a> Evaluator<'a> {
             return self.read_field(id, field, name.span);
         }
         let element = self.entity_value(id, span)?;
-        if let Some(value) = (kind != Kind::Load).then(|| self.of_placed(&element, &name.text, span)).flatten() {
+        if let Some(value) = (kind != Kind::Load)
+            .then(|| self.of_placed(&element, &name.text, span))
+            .flatten()
+        {
             return value;
         }
         if let Some(event) = catalog::Event::of(kind).find(|event| event.name() == name.text) {
@@ -182,23 +231,33 @@ impl<'a> Evaluator<'a> {
         if let Some(value) = self.of_placed(element, &name.text, span) {
             return value;
         }
-        if let Some(value) = reading::is_own_thing(element).then(|| reading::of_own_thing(kinds, &name.text)).flatten()
+        if let Some(value) = reading::is_own_thing(element)
+            .then(|| reading::of_own_thing(kinds, &name.text))
+            .flatten()
         {
             return Ok(value);
         }
-        let is_fixed = |kind: Kind| kind.field(&name.text).is_some_and(|field| field.timing == Timing::Fixed);
+        let is_fixed = |kind: Kind| {
+            kind.field(&name.text)
+                .is_some_and(|field| field.timing == Timing::Fixed)
+        };
         if self.is_expanded
             && kinds.iter().next().is_some()
-            && kinds.iter().all(|kind| is_fixed(kind) && !Kinds::THINGS.has(kind))
+            && kinds
+                .iter()
+                .all(|kind| is_fixed(kind) && !Kinds::THINGS.has(kind))
         {
             return self.by_element(element, kinds, span, |this, id| {
                 let field = this.kind_of(id)?.field(&name.text)?;
-                let has_value = field.absent != Absent::Nothing || this.written(id, field).is_some();
+                let has_value =
+                    field.absent != Absent::Nothing || this.written(id, field).is_some();
                 has_value.then(|| this.read_field(id, field, name.span))
             });
         }
         let live = |kind| Live::of(kind).find(|live| live.name() == name.text);
-        let has = |kind: Kind| live(kind).is_some() || Results::names_of(kind).any(|result| result == name.text);
+        let has = |kind: Kind| {
+            live(kind).is_some() || Results::names_of(kind).any(|result| result == name.text)
+        };
         if let Some(kind) = kinds.iter().find(|&kind| !has(kind)) {
             return Err(self.report_member(kind, name));
         }
@@ -207,9 +266,13 @@ impl<'a> Evaluator<'a> {
             let (state, ty) = state(live);
             let mut reads = Reads::STATE;
             if state == State::Progress {
-                (reads, self.scene.reads_progress) = (reads | Reads::PROGRESS | reading::stepping(), true);
+                reads = reads | Reads::PROGRESS | reading::stepping();
+                self.scene.reads_progress = true;
             }
-            return self.node_of(ty, [element], reads, span, |[element]| Node::Live { element, state });
+            return self.node_of(ty, [element], reads, span, |[element]| Node::Live {
+                element,
+                state,
+            });
         }
         let results = self.results_of(element, kind, span)?;
         self.result(&results, name, span, frame)
@@ -223,10 +286,16 @@ impl<'a> Evaluator<'a> {
         span: Span,
         read: impl Fn(&mut Self, EntityId) -> Option<Result<Value, Failed>>,
     ) -> Result<Value, Failed> {
-        let (mut keys, mut values, all) = (Vec::new(), Vec::new(), self.numbering.all(Class::Element).to_vec());
+        let mut keys = Vec::new();
+        let mut values = Vec::new();
+        let all = self.numbering.all(Class::Element).to_vec();
         self.spend(all.len(), span)?;
         for id in all {
-            if let Some(value) = self.kind_of(id).filter(|&kind| kinds.has(kind)).and_then(|_| read(self, id)) {
+            if let Some(value) = self
+                .kind_of(id)
+                .filter(|&kind| kinds.has(kind))
+                .and_then(|_| read(self, id))
+            {
                 keys.push(vec![ir::Value::Element(ElementId(self.entity(id).number))]);
                 values.push(value?);
             }
@@ -240,22 +309,33 @@ impl<'a> Evaluator<'a> {
 
     pub(super) fn report_member(&mut self, kind: Kind, name: &Name) -> Failed {
         let written = name.text.as_str();
-        let before_run =
-            kind.fields().map(|field| field.name).chain(catalog::Event::of(kind).map(catalog::Event::name));
+        let before_run = kind
+            .fields()
+            .map(|field| field.name)
+            .chain(catalog::Event::of(kind).map(catalog::Event::name));
         let before_run: Vec<_> = before_run.collect();
         if before_run.contains(&written) {
-            let message = format!("`{written}` can be read only from an element that is known before the run");
+            let message = format!(
+                "`{written}` can be read only from an element that is known before the run"
+            );
             return self.report(Diagnostic::error("formula", message).label(name.span, ""));
         }
         let placed = scene::of_placed(kind).map(|(name, _)| name);
-        let live = Live::of(kind).map(Live::name).filter(|live| Results::names_of(kind).all(|result| result != *live));
+        let live = Live::of(kind)
+            .map(Live::name)
+            .filter(|live| Results::names_of(kind).all(|result| result != *live));
         let others: Vec<_> = Results::names_of(kind).chain(live).chain(placed).collect();
         let help = match &others[..] {
             [] => format!("it has {}", listed(&before_run, "and")),
-            _ => format!("beside its fields and events, it has {}", listed(&others, "and")),
+            _ => format!(
+                "beside its fields and events, it has {}",
+                listed(&others, "and")
+            ),
         };
         let message = format!("{} has no `{written}`", kind.with_article());
-        let diagnostic = Diagnostic::error("name", message).label(name.span, "").help(help);
+        let diagnostic = Diagnostic::error("name", message)
+            .label(name.span, "")
+            .help(help);
         self.report_misspelt(diagnostic, written, others.into_iter().chain(before_run))
     }
 }
@@ -271,7 +351,10 @@ fn state(live: Live) -> (State, Type) {
         Live::Progress => (State::Progress, Type::NUMBER),
         Live::Free => (State::Free, Type::NUMBER),
         Live::Count => (State::Count, Type::NUMBER),
-        Live::TotalMass => (State::TotalMass, Type::of(diorama_base::units::Dimension::MASS)),
+        Live::TotalMass => (
+            State::TotalMass,
+            Type::of(diorama_base::units::Dimension::MASS),
+        ),
     }
 }
 

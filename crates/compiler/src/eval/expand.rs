@@ -7,7 +7,9 @@ use std::sync::LazyLock;
 
 use diorama_base::diagnostic::Diagnostic;
 use diorama_base::source::Span;
-use diorama_syntax::tree::{Branches, Element, Expr, Field, Item, ItemKind, Name, Statement, Template};
+use diorama_syntax::tree::{
+    Branches, Element, Expr, Field, Item, ItemKind, Name, Statement, Template,
+};
 
 use super::Evaluator;
 use super::family::Key;
@@ -62,7 +64,11 @@ pub enum Product<'a> {
 
 impl Product<'_> {
     pub fn entity(&self) -> Option<EntityId> {
-        if let Product::Entity(id) = self { Some(*id) } else { None }
+        if let Product::Entity(id) = self {
+            Some(*id)
+        } else {
+            None
+        }
     }
 }
 
@@ -102,12 +108,20 @@ impl<'a> Evaluator<'a> {
         items: &'a [Item],
         of: Option<Instance<'a>>,
     ) {
-        let mut declared = items.iter().filter(|item| matches!(item.kind, ItemKind::Element(_)));
+        let mut declared = items
+            .iter()
+            .filter(|item| matches!(item.kind, ItemKind::Element(_)));
         if let Some(surplus) = declared.nth(MAX_ELEMENTS) {
             self.too_many_elements(surplus.span);
         }
         let expansions = items.iter().map(|_| Expansion::Waiting).collect();
-        self.namespaces.push(Namespace { frame, prefix, instance: of, items, expansions });
+        self.namespaces.push(Namespace {
+            frame,
+            prefix,
+            instance: of,
+            items,
+            expansions,
+        });
     }
 
     /// Expands all that is left, and appends the products in written order.
@@ -119,14 +133,20 @@ impl<'a> Evaluator<'a> {
                 continue;
             }
             self.expand_waiting(namespace, index);
-            let Expansion::Done(_, own) = &mut self.namespaces[namespace.0].expansions[index] else { continue };
+            let Expansion::Done(_, own) = &mut self.namespaces[namespace.0].expansions[index]
+            else {
+                continue;
+            };
             for product in std::mem::take(own) {
                 let inner = match product {
                     Product::Module(module) => Some(NamespaceId(module.0)),
-                    Product::Entity(id) if let Role::Instance(inner) = self.entity(id).role => Some(inner),
+                    Product::Entity(id) if let Role::Instance(inner) = self.entity(id).role => {
+                        Some(inner)
+                    }
                     _ => None,
                 };
-                let is_new = !matches!(product, Product::Module(module) if !self.collected.insert(module));
+                let is_new =
+                    !matches!(product, Product::Module(module) if !self.collected.insert(module));
                 products.push(product);
                 if let Some(inner) = inner.filter(|_| is_new && !self.halted) {
                     self.collect(inner, products);
@@ -136,7 +156,12 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Expands a top-level item, for the sake of a name at `span` that it declares.
-    pub(super) fn demand(&mut self, namespace: NamespaceId, item: usize, span: Span) -> Result<(), Failed> {
+    pub(super) fn demand(
+        &mut self,
+        namespace: NamespaceId,
+        item: usize,
+        span: Span,
+    ) -> Result<(), Failed> {
         self.expand_waiting(namespace, item);
         match self.namespaces[namespace.0].expansions[item] {
             Expansion::Waiting => Err(Failed),
@@ -158,7 +183,9 @@ impl<'a> Evaluator<'a> {
     pub(super) fn demand_settings(&mut self) {
         if !self.is_expanded {
             for module in 0..self.modules.all.len() {
-                self.expand_holding(NamespaceId(module), &|item| matches!(item.kind, ItemKind::Settings { .. }));
+                self.expand_holding(NamespaceId(module), &|item| {
+                    matches!(item.kind, ItemKind::Settings { .. })
+                });
             }
         }
     }
@@ -168,15 +195,21 @@ impl<'a> Evaluator<'a> {
         fn holds(item: &Item, test: &dyn Fn(&Item) -> bool) -> bool {
             match &item.kind {
                 ItemKind::For { body, .. } => body.iter().any(|item| holds(item, test)),
-                ItemKind::If(Branches { cases, otherwise }) => {
-                    cases.iter().map(|(_, body)| body).chain(otherwise).flatten().any(|item| holds(item, test))
-                }
+                ItemKind::If(Branches { cases, otherwise }) => cases
+                    .iter()
+                    .map(|(_, body)| body)
+                    .chain(otherwise)
+                    .flatten()
+                    .any(|item| holds(item, test)),
                 _ => test(item),
             }
         }
         if !self.is_library(namespace) {
-            for (index, _) in
-                self.namespaces[namespace.0].items.iter().enumerate().filter(|(_, item)| holds(item, test))
+            for (index, _) in self.namespaces[namespace.0]
+                .items
+                .iter()
+                .enumerate()
+                .filter(|(_, item)| holds(item, test))
             {
                 self.expand_waiting(namespace, index);
             }
@@ -184,30 +217,53 @@ impl<'a> Evaluator<'a> {
     }
 
     fn is_library(&self, namespace: NamespaceId) -> bool {
-        self.modules.all.get(namespace.0).is_some_and(|module| module.is_library)
+        self.modules
+            .all
+            .get(namespace.0)
+            .is_some_and(|module| module.is_library)
     }
 
     /// Something that every model has without declaring it, with all its fields left out.
     pub(super) fn unwritten(&mut self, role: Role, name: &str) -> EntityId {
-        static NOWHERE: LazyLock<Item> =
-            LazyLock::new(|| Item { kind: ItemKind::Error { declares: Vec::new() }, doc: None, span: Span::default() });
-        self.new_entity(role, name.to_owned(), Span::default(), &NOWHERE, &self.main_frame())
+        static NOWHERE: LazyLock<Item> = LazyLock::new(|| Item {
+            kind: ItemKind::Error {
+                declares: Vec::new(),
+            },
+            doc: None,
+            span: Span::default(),
+        });
+        self.new_entity(
+            role,
+            name.to_owned(),
+            Span::default(),
+            &NOWHERE,
+            &self.main_frame(),
+        )
     }
 
     /// The `run` that counts, or else one with no fields.
     pub fn run(&mut self) -> EntityId {
         self.demand_settings();
-        self.settings.unwrap_or_else(|| self.unwritten(Role::Kind(Kind::Run), "run"))
+        self.settings
+            .unwrap_or_else(|| self.unwritten(Role::Kind(Kind::Run), "run"))
     }
 
     /// Expands a top-level item, if that has not begun.
     pub(super) fn expand_waiting(&mut self, namespace: NamespaceId, index: usize) -> bool {
-        let Namespace { frame, items, expansions, instance, .. } = &self.namespaces[namespace.0];
+        let Namespace {
+            frame,
+            items,
+            expansions,
+            instance,
+            ..
+        } = &self.namespaces[namespace.0];
         if !matches!(expansions[index], Expansion::Waiting) || self.is_stopped() {
             return false;
         }
-        let (item, frame) = (&items[index], frame.clone());
-        let is_runaway = instance.is_some_and(|of| of.depth > 1 && self.runaways.contains(&of.declaration));
+        let item = &items[index];
+        let frame = frame.clone();
+        let is_runaway =
+            instance.is_some_and(|of| of.depth > 1 && self.runaways.contains(&of.declaration));
         self.namespaces[namespace.0].expansions[index] = Expansion::Active;
         let mut products = Vec::new();
         // Expanding takes several times the stack of an expression.
@@ -236,33 +292,51 @@ impl<'a> Evaluator<'a> {
         outcome
     }
 
-    fn expand(&mut self, item: &'a Item, frame: &Rc<Frame>, products: &mut Vec<Product<'a>>) -> Result<(), Failed> {
+    fn expand(
+        &mut self,
+        item: &'a Item,
+        frame: &Rc<Frame>,
+        products: &mut Vec<Product<'a>>,
+    ) -> Result<(), Failed> {
         self.spend(1, item.span)?;
         let product = match &item.kind {
-            ItemKind::For { variable, sequence, body } => {
+            ItemKind::For {
+                variable,
+                sequence,
+                body,
+            } => {
                 let members = self.eval(sequence, frame)?;
                 let members = self.sequence(&members, sequence.span)?;
                 self.check_room(body, members.len(), sequence.span)?;
                 return self.repeat(members.len(), sequence.span, |this, turn| {
-                    let inner = this.enter(variable.span, frame, vec![Slot::Value(members.get(turn))]);
+                    let inner =
+                        this.enter(variable.span, frame, vec![Slot::Value(members.get(turn))]);
                     this.expand_all(body, &inner, products)
                 });
             }
             ItemKind::If(branches) => {
-                let Some((construct, body)) = self.choose(branches, item.span, frame)? else { return Ok(()) };
+                let Some((construct, body)) = self.choose(branches, item.span, frame)? else {
+                    return Ok(());
+                };
                 let inner = self.enter(construct, frame, Vec::new());
                 return self.expand_all(body, &inner, products);
             }
             ItemKind::Element(element) => Product::Entity(self.element(element, item, frame)?),
-            ItemKind::Var { name, indices, value } => {
-                Product::Entity(self.holder(Role::Var, (name, indices, value), item, frame)?)
-            }
-            ItemKind::Report(binding) => {
-                Product::Entity(self.holder(Role::Report, (&binding.name, &[], &binding.value), item, frame)?)
-            }
+            ItemKind::Var {
+                name,
+                indices,
+                value,
+            } => Product::Entity(self.holder(Role::Var, (name, indices, value), item, frame)?),
+            ItemKind::Report(binding) => Product::Entity(self.holder(
+                Role::Report,
+                (&binding.name, &[], &binding.value),
+                item,
+                frame,
+            )?),
             ItemKind::Settings { name, fields } => {
                 let kind = Kind::of_settings(&name.text).ok_or(Failed)?;
-                let entity = self.new_entity(Role::Kind(kind), name.text.clone(), name.span, item, frame);
+                let entity =
+                    self.new_entity(Role::Kind(kind), name.text.clone(), name.span, item, frame);
                 self.attach(entity, &fields.entries);
                 match kind {
                     Kind::Run => self.settings = Some(self.prevailing(self.settings, entity)),
@@ -271,11 +345,19 @@ impl<'a> Evaluator<'a> {
                 Product::Entity(entity)
             }
             ItemKind::Route(route) => {
-                let entity = self.new_entity(Role::Kind(Kind::Route), "route".to_owned(), item.span, item, frame);
+                let entity = self.new_entity(
+                    Role::Kind(Kind::Route),
+                    "route".to_owned(),
+                    item.span,
+                    item,
+                    frame,
+                );
                 self.attach(entity, &route.fields.entries);
                 Product::Route(entity, &route.stops)
             }
-            ItemKind::Use(usage) => Product::Module(*self.modules.used.get(&usage.module_span).ok_or(Failed)?),
+            ItemKind::Use(usage) => {
+                Product::Module(*self.modules.used.get(&usage.module_span).ok_or(Failed)?)
+            }
             ItemKind::On { event, body } => Product::Rule(event, body, frame.clone()),
             ItemKind::Expect(condition) => Product::Expect(condition, frame.clone()),
             _ => return Ok(()),
@@ -293,17 +375,25 @@ impl<'a> Evaluator<'a> {
     /// Which of two `run`s or `world`s counts. The model's own wins over that of a file that it uses, which may then be
     /// a model of its own too.
     fn prevailing(&mut self, known: Option<EntityId>, new: EntityId) -> EntityId {
-        let (first, name) = (known.unwrap_or(new), self.entity(new).name.clone());
+        let first = known.unwrap_or(new);
+        let name = self.entity(new).name.clone();
         let [first_home, home] = [first, new].map(|id| self.entity(id).frame.namespace);
-        let (first_span, span) = (self.entity(first).span, self.entity(new).span);
+        let first_span = self.entity(first).span;
+        let span = self.entity(new).span;
         if home.0 >= self.modules.all.len() {
-            let diagnostic = Diagnostic::error("place", format!("`{name}` does not belong in a template"));
-            self.report(diagnostic.label(span, "").help("move it to the top level of the file"));
+            let diagnostic =
+                Diagnostic::error("place", format!("`{name}` does not belong in a template"));
+            self.report(
+                diagnostic
+                    .label(span, "")
+                    .help("move it to the top level of the file"),
+            );
         } else if first != new && first_home == home {
-            let diagnostic = Diagnostic::error("repeated", format!("a model has at most one `{name}`"))
-                .label(span.max(first_span), "another one")
-                .label(span.min(first_span), "the first")
-                .help("put all the settings in one");
+            let diagnostic =
+                Diagnostic::error("repeated", format!("a model has at most one `{name}`"))
+                    .label(span.max(first_span), "another one")
+                    .label(span.min(first_span), "the first")
+                    .help("put all the settings in one");
             self.report(diagnostic);
         } else if home.0 > first_home.0 {
             return new;
@@ -313,13 +403,24 @@ impl<'a> Evaluator<'a> {
 
     /// Refuses a loop at once if what it is sure to declare is too much.
     fn check_room(&mut self, body: &[Item], turns: usize, span: Span) -> Result<(), Failed> {
-        let count = |test: fn(&ItemKind) -> bool| body.iter().filter(|item| test(&item.kind)).count() * turns;
+        let count = |test: fn(&ItemKind) -> bool| {
+            body.iter().filter(|item| test(&item.kind)).count() * turns
+        };
         let elements = count(|kind| matches!(kind, ItemKind::Element(_) | ItemKind::Var { .. }));
         if self.spent.elements as usize + elements > MAX_ELEMENTS {
             return Err(self.too_many_elements(span));
         }
-        let links = count(|kind| matches!(kind, ItemKind::Route(_) | ItemKind::On { .. } | ItemKind::Expect(_)));
-        if self.links + links > MAX_ROUTES { Err(self.too_many_routes(span)) } else { Ok(()) }
+        let links = count(|kind| {
+            matches!(
+                kind,
+                ItemKind::Route(_) | ItemKind::On { .. } | ItemKind::Expect(_)
+            )
+        });
+        if self.links + links > MAX_ROUTES {
+            Err(self.too_many_routes(span))
+        } else {
+            Ok(())
+        }
     }
 
     /// The branch that is taken, with the span that its scope is known by.
@@ -339,16 +440,33 @@ impl<'a> Evaluator<'a> {
         Ok(branches.otherwise.as_deref().map(|body| (item, body)))
     }
 
-    fn new_entity(&mut self, role: Role, name: String, span: Span, item: &'a Item, frame: &Rc<Frame>) -> EntityId {
+    fn new_entity(
+        &mut self,
+        role: Role,
+        name: String,
+        span: Span,
+        item: &'a Item,
+        frame: &Rc<Frame>,
+    ) -> EntityId {
         let id = EntityId(self.entities.len());
         let thunks = self.thunk_after(0);
-        self.entities.push(Entity { role, name, span, item, frame: frame.clone(), fields: &[], thunks, number: 0 });
+        self.entities.push(Entity {
+            role,
+            name,
+            span,
+            item,
+            frame: frame.clone(),
+            fields: &[],
+            thunks,
+            number: 0,
+        });
         self.cast(id, role);
         id
     }
 
     fn cast(&mut self, id: EntityId, role: Role) {
-        (self.entities[id.0].role, self.entities[id.0].number) = (role, self.numbering.number(id, role));
+        (self.entities[id.0].role, self.entities[id.0].number) =
+            (role, self.numbering.number(id, role));
         if role == Role::Kind(Kind::Load) {
             self.attributes.load_types.push(id);
         } else if role == Role::Kind(Kind::Source) {
@@ -377,12 +495,18 @@ impl<'a> Evaluator<'a> {
             this.key(&value, index.span)
         })?;
         let declaration = self.resolution.declared_at(name.span).ok_or(Failed)?;
-        let Slot::Family(root) = self.slot(declaration, &self.home(declaration, frame)) else { return Err(Failed) };
+        let Slot::Family(root) = self.slot(declaration, &self.home(declaration, frame)) else {
+            return Err(Failed);
+        };
         self.spent.elements += 1;
         if self.spent.elements > MAX_ELEMENTS as u64 {
             return Err(self.too_many_elements(name.span));
         }
-        let full_name = full_name(&self.namespaces[frame.namespace.0].prefix, &name.text, &keys);
+        let full_name = full_name(
+            &self.namespaces[frame.namespace.0].prefix,
+            &name.text,
+            &keys,
+        );
         self.count_name(&full_name, name.span)?;
         // Numbered only once it is sure to stay.
         let id = self.new_entity(Role::Kind(Kind::Route), full_name, name.span, item, frame);
@@ -404,7 +528,12 @@ impl<'a> Evaluator<'a> {
         Ok(id)
     }
 
-    fn element(&mut self, element: &'a Element, item: &'a Item, frame: &Rc<Frame>) -> Result<EntityId, Failed> {
+    fn element(
+        &mut self,
+        element: &'a Element,
+        item: &'a Item,
+        frame: &Rc<Frame>,
+    ) -> Result<EntityId, Failed> {
         let (role, template) = match self.resolution.targets.get(&element.kind.span) {
             Some(&Target::Kind(kind)) => (Role::Kind(kind), None),
             Some(&Target::Declared(id))
@@ -414,7 +543,9 @@ impl<'a> Evaluator<'a> {
             }
             _ => (Role::Unknown, None),
         };
-        let depth = self.namespaces[frame.namespace.0].instance.map_or(1, |outer| outer.depth + 1);
+        let depth = self.namespaces[frame.namespace.0]
+            .instance
+            .map_or(1, |outer| outer.depth + 1);
         if let Some((id, _)) = template {
             self.check_depth(id, depth, &element.kind)?;
         }
@@ -423,27 +554,60 @@ impl<'a> Evaluator<'a> {
             self.attach(entity, &element.fields.entries);
         }
         if let Some((declaration, template)) = template {
-            self.instantiate(Instance { entity, template, declaration, depth }, frame);
+            self.instantiate(
+                Instance {
+                    entity,
+                    template,
+                    declaration,
+                    depth,
+                },
+                frame,
+            );
         }
         Ok(entity)
     }
 
-    fn check_depth(&mut self, template: DeclarationId, depth: usize, kind: &Name) -> Result<(), Failed> {
+    fn check_depth(
+        &mut self,
+        template: DeclarationId,
+        depth: usize,
+        kind: &Name,
+    ) -> Result<(), Failed> {
         if depth > MAX_DEPTH && self.runaways.insert(template) {
-            let message = format!("recursive template: `{}` holds itself more than {MAX_DEPTH} deep", kind.text);
+            let message = format!(
+                "recursive template: `{}` holds itself more than {MAX_DEPTH} deep",
+                kind.text
+            );
             let help = "put it under an `if` that ends the recursion";
-            self.report(Diagnostic::error("limit", message).label(kind.span, "").help(help));
+            self.report(
+                Diagnostic::error("limit", message)
+                    .label(kind.span, "")
+                    .help(help),
+            );
         }
-        if depth > 1 && self.runaways.contains(&template) { Err(Failed) } else { Ok(()) }
+        if depth > 1 && self.runaways.contains(&template) {
+            Err(Failed)
+        } else {
+            Ok(())
+        }
     }
 
     fn instantiate(&mut self, instance: Instance<'a>, caller: &Rc<Frame>) {
-        let Instance { entity, template, declaration, .. } = instance;
+        let Instance {
+            entity,
+            template,
+            declaration,
+            ..
+        } = instance;
         let fields = self.entity(entity).fields;
         let given = |name: &Name| fields.iter().find(|field| field.name.text == name.text);
         // After a misspelt field, a default may not be what was meant.
-        let is_flawed = self.resolution.flawed.contains(&self.entity(entity).item.span);
-        let (mut slots, mut defaults) = (Vec::new(), Vec::new());
+        let is_flawed = self
+            .resolution
+            .flawed
+            .contains(&self.entity(entity).item.span);
+        let mut slots = Vec::new();
+        let mut defaults = Vec::new();
         for parameter in &template.parameters {
             let argument = given(&parameter.name).map(|field| &field.value);
             let Some(expr) = argument.or(parameter.default.as_ref().filter(|_| !is_flawed)) else {
@@ -456,15 +620,27 @@ impl<'a> Evaluator<'a> {
         }
         let namespace = NamespaceId(self.namespaces.len());
         let scope = self.resolution.opened[&template.name.span];
-        let frame = self.new_frame(scope, Some(self.home(declaration, caller)), namespace, slots);
+        let frame = self.new_frame(
+            scope,
+            Some(self.home(declaration, caller)),
+            namespace,
+            slots,
+        );
         for thunk in defaults {
             self.thunk_mut(thunk).frame = frame.clone();
         }
         self.entities[entity.0].role = Role::Instance(namespace);
-        self.add_namespace(frame, format!("{}.", self.entity(entity).name), &template.body, Some(instance));
+        self.add_namespace(
+            frame,
+            format!("{}.", self.entity(entity).name),
+            &template.body,
+            Some(instance),
+        );
     }
 }
 
 fn full_name(prefix: &str, name: &str, keys: &[Key]) -> String {
-    keys.iter().fold(format!("{prefix}{name}"), |name, key| format!("{name}[{key}]"))
+    keys.iter().fold(format!("{prefix}{name}"), |name, key| {
+        format!("{name}[{key}]")
+    })
 }

@@ -72,19 +72,29 @@ impl<'a> Evaluator<'a> {
     pub(super) fn key(&mut self, value: &Value, span: Span) -> Result<Key, Failed> {
         match self.require_known(value, "an index", span)? {
             ir::Value::Text(text) => Ok(Key::Text(text)),
-            _ if value.ty.fits(&Type::NUMBER) => self.whole(value, "an index", span).map(Key::Number),
+            _ if value.ty.fits(&Type::NUMBER) => {
+                self.whole(value, "an index", span).map(Key::Number)
+            }
             _ => Err(self.mismatch("an index", "a whole number or a text", &value.ty, span)),
         }
     }
 
-    pub(super) fn add_member(&mut self, root: BranchId, keys: Vec<Key>, entity: EntityId) -> Result<(), Failed> {
+    pub(super) fn add_member(
+        &mut self,
+        root: BranchId,
+        keys: Vec<Key>,
+        entity: EntityId,
+    ) -> Result<(), Failed> {
         let mut branch = root;
         for key in keys {
             if self.branches[branch.0].member.is_some() {
                 return Err(self.report_clash(branch, entity));
             }
             let unused = BranchId(self.branches.len());
-            branch = *self.branches[branch.0].children.entry(key).or_insert(unused);
+            branch = *self.branches[branch.0]
+                .children
+                .entry(key)
+                .or_insert(unused);
             if branch == unused {
                 self.new_branch();
             }
@@ -102,23 +112,36 @@ impl<'a> Evaluator<'a> {
         while let Some(child) = other.children.values().next() {
             other = &self.branches[child.0];
         }
-        let (new, old) = (self.entity(entity), self.entity(other.member.unwrap_or(entity)));
+        let new = self.entity(entity);
+        let old = self.entity(other.member.unwrap_or(entity));
         let diagnostic = if new.name != old.name {
             Diagnostic::error(
                 "repeated",
-                format!("`{}` and `{}` differ in their number of indices", new.name, old.name),
+                format!(
+                    "`{}` and `{}` differ in their number of indices",
+                    new.name, old.name
+                ),
             )
             .label(new.span, "")
             .label(old.span, "")
             .help("give all members of a family as many indices, or rename one")
         } else if new.span == old.span && matches!(new.item.kind, ItemKind::Report(_)) {
-            Diagnostic::error("repeated", format!("the loop declares `{}` more than once", new.name))
-                .label(new.span, "")
-                .help("report one list instead, as in `[x.done for x in sinks]`")
+            Diagnostic::error(
+                "repeated",
+                format!("the loop declares `{}` more than once", new.name),
+            )
+            .label(new.span, "")
+            .help("report one list instead, as in `[x.done for x in sinks]`")
         } else if new.span == old.span {
-            Diagnostic::error("repeated", format!("the loop declares `{}` more than once", new.name))
-                .label(new.span, "")
-                .help(format!("give each its own index, as in `{}[i]`", self.sources.snippet(new.span)))
+            Diagnostic::error(
+                "repeated",
+                format!("the loop declares `{}` more than once", new.name),
+            )
+            .label(new.span, "")
+            .help(format!(
+                "give each its own index, as in `{}[i]`",
+                self.sources.snippet(new.span)
+            ))
         } else {
             declared_twice(&new.name, new.span.max(old.span), new.span.min(old.span))
         };
@@ -127,7 +150,8 @@ impl<'a> Evaluator<'a> {
 
     /// Expands the items that declare members of a family. It fails if some members may be missing.
     fn complete(&mut self, family: Family, span: Span) -> Result<(), Failed> {
-        let Meaning::Member { items } = &self.resolution.declaration(family.declaration).meaning else {
+        let Meaning::Member { items } = &self.resolution.declaration(family.declaration).meaning
+        else {
             return Err(Failed);
         };
         let mut outcome = Ok(());
@@ -138,9 +162,18 @@ impl<'a> Evaluator<'a> {
     }
 
     /// The part of a family under a key.
-    pub(super) fn descend(&mut self, family: Family, key: &Key, span: Span) -> Result<Family, Failed> {
-        let find =
-            |this: &Self| this.branches[family.branch.0].children.get(key).map(|&branch| Family { branch, ..family });
+    pub(super) fn descend(
+        &mut self,
+        family: Family,
+        key: &Key,
+        span: Span,
+    ) -> Result<Family, Failed> {
+        let find = |this: &Self| {
+            this.branches[family.branch.0]
+                .children
+                .get(key)
+                .map(|&branch| Family { branch, ..family })
+        };
         let found = self.expand_until(family, span, find)?;
         found.ok_or_else(|| self.report_missing_key(family, key, span))
     }
@@ -155,7 +188,8 @@ impl<'a> Evaluator<'a> {
         if let Some(found) = find(self) {
             return Ok(Some(found));
         }
-        if let Meaning::Member { items } = &self.resolution.declaration(family.declaration).meaning {
+        if let Meaning::Member { items } = &self.resolution.declaration(family.declaration).meaning
+        {
             for &item in items {
                 if self.expand_waiting(family.namespace, item)
                     && let Some(found) = find(self)
@@ -168,7 +202,11 @@ impl<'a> Evaluator<'a> {
     }
 
     /// The member, if this is one and not a family of several.
-    pub(super) fn sole_member(&mut self, family: Family, span: Span) -> Result<Option<EntityId>, Failed> {
+    pub(super) fn sole_member(
+        &mut self,
+        family: Family,
+        span: Span,
+    ) -> Result<Option<EntityId>, Failed> {
         let find = |this: &Self| {
             let branch = &this.branches[family.branch.0];
             (branch.member.is_some() || !branch.children.is_empty()).then_some(branch.member)
@@ -177,10 +215,17 @@ impl<'a> Evaluator<'a> {
     }
 
     /// The keys for the next index, each with what it picks.
-    pub(super) fn children(&mut self, family: Family, span: Span) -> Result<Vec<(Key, Family)>, Failed> {
+    pub(super) fn children(
+        &mut self,
+        family: Family,
+        span: Span,
+    ) -> Result<Vec<(Key, Family)>, Failed> {
         self.complete(family, span)?;
         let children = &self.branches[family.branch.0].children;
-        Ok(children.iter().map(|(key, &branch)| (key.clone(), Family { branch, ..family })).collect())
+        Ok(children
+            .iter()
+            .map(|(key, &branch)| (key.clone(), Family { branch, ..family }))
+            .collect())
     }
 
     /// The one member, or the list of all in the order of their keys.
@@ -193,15 +238,23 @@ impl<'a> Evaluator<'a> {
         }
         self.complete(family, span)?;
         let declaration = self.resolution.declaration(family.declaration);
-        if self.branches[family.branch.0].children.is_empty() && !self.resolution.indexed.contains(&family.declaration)
+        if self.branches[family.branch.0].children.is_empty()
+            && !self.resolution.indexed.contains(&family.declaration)
         {
-            let diagnostic = Diagnostic::error("name", format!("`{}` does not exist here", declaration.name.text))
-                .label(span, "")
-                .label(declaration.name.span, "this is in a branch or a loop that is not taken")
-                .help("use it only under the same condition");
+            let diagnostic = Diagnostic::error(
+                "name",
+                format!("`{}` does not exist here", declaration.name.text),
+            )
+            .label(span, "")
+            .label(
+                declaration.name.span,
+                "this is in a branch or a loop that is not taken",
+            )
+            .help("use it only under the same condition");
             return Err(self.report(diagnostic));
         }
-        let (mut members, mut pending) = (Vec::new(), vec![family.branch]);
+        let mut members = Vec::new();
+        let mut pending = vec![family.branch];
         while let Some(branch) = pending.pop() {
             pending.extend(self.branches[branch.0].children.values().rev());
             if let Some(member) = self.branches[branch.0].member {
@@ -221,7 +274,10 @@ impl<'a> Evaluator<'a> {
         keys: &[(Value, Span)],
         span: Span,
     ) -> Result<(Value, usize), Failed> {
-        let known = self.branches[family.branch.0].choices.iter().find(|(asked, ..)| *asked == keys.len());
+        let known = self.branches[family.branch.0]
+            .choices
+            .iter()
+            .find(|(asked, ..)| *asked == keys.len());
         let (_, index, list) = match known {
             Some(known) => known.clone(),
             None => self.index_members(family, keys.len(), span)?,
@@ -230,12 +286,23 @@ impl<'a> Evaluator<'a> {
         for (place, (key, at)) in keys.iter().enumerate() {
             let is_text = |row: &Vec<ir::Value>| matches!(row[place], ir::Value::Text(_));
             // Numbers sort before texts, so the ends tell which there are.
-            let ends = [index.rows.first(), index.rows.last()].map(|row| row.is_some_and(|(row, _)| is_text(row)));
-            let wanted = if ends[usize::from(key.ty == Type::Text)] { Type::Text } else { Type::NUMBER };
+            let ends = [index.rows.first(), index.rows.last()]
+                .map(|row| row.is_some_and(|(row, _)| is_text(row)));
+            let wanted = if ends[usize::from(key.ty == Type::Text)] {
+                Type::Text
+            } else {
+                Type::NUMBER
+            };
             self.require("an index of this family", &wanted, &key.ty, *at)?;
         }
         let keys: Vec<_> = keys.iter().map(|(key, _)| key).collect();
-        Ok((Value::pick(list, self.staged_lookup(index, &keys, None, Type::NUMBER, span)?), keys.len()))
+        Ok((
+            Value::pick(
+                list,
+                self.staged_lookup(index, &keys, None, Type::NUMBER, span)?,
+            ),
+            keys.len(),
+        ))
     }
 
     fn index_members(
@@ -244,20 +311,31 @@ impl<'a> Evaluator<'a> {
         most: usize,
         span: Span,
     ) -> Result<(usize, Arc<ir::Index>, Value), Failed> {
-        let (mut level, mut depth) = (vec![(Vec::new(), family)], 0);
-        while depth < most && level.iter().all(|(_, part)| self.branches[part.branch.0].member.is_none()) {
+        let mut level = vec![(Vec::new(), family)];
+        let mut depth = 0;
+        while depth < most
+            && level
+                .iter()
+                .all(|(_, part)| self.branches[part.branch.0].member.is_none())
+        {
             let mut next = Vec::new();
             for (keys, part) in level {
                 for (key, child) in self.children(part, span)? {
-                    next.push((keys.iter().cloned().chain([key.to_value()]).collect(), child));
+                    next.push((
+                        keys.iter().cloned().chain([key.to_value()]).collect(),
+                        child,
+                    ));
                 }
             }
             self.spend(next.len(), span)?;
-            (level, depth) = (next, depth + 1);
+            level = next;
+            depth += 1;
         }
         let members = self.each(&level, |this, (_, part)| this.family_value(*part, span))?;
         let name = &self.resolution.declaration(family.declaration).name.text;
-        let names = (0..depth).map(|_| format!("the index of `{name}`")).collect();
+        let names = (0..depth)
+            .map(|_| format!("the index of `{name}`"))
+            .collect();
         let choice = (
             most,
             index_of_places(names, level.into_iter().map(|(keys, _)| keys)),
@@ -271,11 +349,15 @@ impl<'a> Evaluator<'a> {
         let name = &self.resolution.declaration(family.declaration).name.text;
         let children = &self.branches[family.branch.0].children;
         let keys = match (children.keys().next(), children.keys().next_back()) {
-            (Some(first), Some(last)) if first != last => format!("its keys go from {first} to {last}"),
+            (Some(first), Some(last)) if first != last => {
+                format!("its keys go from {first} to {last}")
+            }
             (Some(only), _) => format!("its only key is {only}"),
             _ => "it has no members".to_owned(),
         };
-        let diagnostic = Diagnostic::error("index", format!("`{name}` has no member {key}")).label(span, "").help(keys);
+        let diagnostic = Diagnostic::error("index", format!("`{name}` has no member {key}"))
+            .label(span, "")
+            .help(keys);
         if !matches!(key, Key::Text(_)) || self.mistakes.has(span, diagnostic.code) {
             return self.report(diagnostic);
         }

@@ -27,42 +27,55 @@ impl<'a> Evaluator<'a> {
     }
 
     fn place_of(&self, id: EntityId, field: &Field) -> Option<usize> {
-        let place = self.entity(id).fields.iter().position(|written| written.name.text == field.name)?;
+        let place = self
+            .entity(id)
+            .fields
+            .iter()
+            .position(|written| written.name.text == field.name)?;
         self.declared_field(id, field.name).map(|_| place)
     }
 
     /// A field as it stands in the text.
     pub fn written(&self, id: EntityId, field: &Field) -> Option<&'a tree::Field> {
-        self.place_of(id, field).map(|place| &self.entity(id).fields[place])
+        self.place_of(id, field)
+            .map(|place| &self.entity(id).fields[place])
     }
 
     pub(super) fn note_read(&mut self, id: EntityId, field: &Field) {
-        self.read_fields.extend(self.written(id, field).map(|written| written.name.span));
+        self.read_fields
+            .extend(self.written(id, field).map(|written| written.name.span));
     }
 
     /// Whether the model has read a field, of this element or of another that the same line declares.
     pub fn is_read(&self, id: EntityId, field: &Field) -> bool {
-        self.written(id, field).is_some_and(|written| self.read_fields.contains(&written.name.span))
+        self.written(id, field)
+            .is_some_and(|written| self.read_fields.contains(&written.name.span))
     }
 
     /// The checked value of a field that is written.
     pub fn given(&mut self, id: EntityId, field: &Field) -> Option<Result<Value, Failed>> {
-        self.place_of(id, field).map(|place| self.force(self.entity(id).thunks.plus(place)))
+        self.place_of(id, field)
+            .map(|place| self.force(self.entity(id).thunks.plus(place)))
     }
 
     pub(super) fn is_working_out(&self, id: EntityId, field: &Field) -> bool {
-        self.place_of(id, field).is_some_and(|place| self.is_active(self.entity(id).thunks.plus(place)))
+        self.place_of(id, field)
+            .is_some_and(|place| self.is_active(self.entity(id).thunks.plus(place)))
     }
 
     /// Works out every field that is written, also those that are misspelt, for the mistakes in them.
     pub fn force_fields(&mut self, id: EntityId) -> Result<(), Failed> {
-        let (fields, thunks) = (self.entity(id).fields, self.entity(id).thunks);
+        let fields = self.entity(id).fields;
+        let thunks = self.entity(id).thunks;
         let is_instance = matches!(self.entity(id).role, Role::Instance(_));
         let forced = self.each(fields.iter().enumerate(), |this, (place, field)| {
             match this.declared_field(id, &field.name.text) {
                 None if is_instance => Ok(()),
                 // Their parts are worked out one by one.
-                Some(Field { accepts: Accepts::Attributes | Accepts::Variations, .. }) => Ok(()),
+                Some(Field {
+                    accepts: Accepts::Attributes | Accepts::Variations,
+                    ..
+                }) => Ok(()),
                 _ => this.force(thunks.plus(place)).map(|_| ()),
             }
         });
@@ -74,8 +87,13 @@ impl<'a> Evaluator<'a> {
             Role::Kind(kind) => kind.field(name),
             Role::Instance(namespace) => {
                 let parameters = &self.namespaces[namespace.0].instance?.template.parameters;
-                let is_own = parameters.iter().any(|parameter| parameter.name.text == name);
-                element::PLACEMENT.iter().copied().find(|field| field.name == name && !is_own)
+                let is_own = parameters
+                    .iter()
+                    .any(|parameter| parameter.name.text == name);
+                element::PLACEMENT
+                    .iter()
+                    .copied()
+                    .find(|field| field.name == name && !is_own)
             }
             _ => None,
         }
@@ -93,7 +111,12 @@ impl<'a> Evaluator<'a> {
     }
 
     /// `x.field`. Places are given in the reader's coordinates.
-    pub(super) fn read_field(&mut self, id: EntityId, field: &Field, span: Span) -> Result<Value, Failed> {
+    pub(super) fn read_field(
+        &mut self,
+        id: EntityId,
+        field: &Field,
+        span: Span,
+    ) -> Result<Value, Failed> {
         self.note_read(id, field);
         let value = match self.given(id, field) {
             Some(given) => given?,
@@ -101,13 +124,25 @@ impl<'a> Evaluator<'a> {
             None if field == scene::AT => Value::vector([0.0; 3], Dimension::LENGTH),
             None if let Some(size) = self.size_of_shape(id, field) => size?,
             None if let Some(implied) = self.implied_of_body(id, field, span) => implied?,
-            None if field == belt::LENGTH => Value::quantity(self.belt_length(id)?, Dimension::LENGTH),
-            None => self.default_of(field).ok_or_else(|| self.report_absent(id, field, span))?,
+            None if field == belt::LENGTH => {
+                Value::quantity(self.belt_length(id)?, Dimension::LENGTH)
+            }
+            None => self
+                .default_of(field)
+                .ok_or_else(|| self.report_absent(id, field, span))?,
         };
-        if field.timing == Timing::EachStep && self.stage(&value, span)?.reads.any_of(Reads::CHANCE) {
-            let message = format!("`{}` holds a draw, which reading it would draw anew", field.name);
+        if field.timing == Timing::EachStep && self.stage(&value, span)?.reads.any_of(Reads::CHANCE)
+        {
+            let message = format!(
+                "`{}` holds a draw, which reading it would draw anew",
+                field.name
+            );
             let help = "read `position`, `forward` or `up`, which have what was drawn";
-            return Err(self.report(Diagnostic::error("formula", message).label(span, "").help(help)));
+            return Err(self.report(
+                Diagnostic::error("formula", message)
+                    .label(span, "")
+                    .help(help),
+            ));
         }
         if field.timing == Timing::EachStep
             && self.context.owner != Some(id)
@@ -117,60 +152,96 @@ impl<'a> Evaluator<'a> {
             return Err(self.report(Diagnostic::error("formula", message).label(span, "")));
         }
         if field.timing == Timing::AtStart && value.as_known().is_none() {
-            let message = format!("`{}` is worked out at the start, and reading it would do so anew", field.name);
+            let message = format!(
+                "`{}` is worked out at the start, and reading it would do so anew",
+                field.name
+            );
             return Err(self.report(Diagnostic::error("formula", message).label(span, "")));
         }
-        let (home, reader) = (self.entity(id).frame.namespace, self.context.namespace);
+        let home = self.entity(id).frame.namespace;
+        let reader = self.context.namespace;
         if home == reader || self.written(id, scene::PARENT).is_some() || field == scene::TARGET {
             return Ok(value);
         }
         match (field.accepts, value.as_known()) {
             (Accepts::Position, _) => {
-                let between = Value::known(Type::Any, ir::Value::placed(&self.placement_between(home, reader)?, None));
-                self.apply(Function::Space(Space::ToWorld), &[&between, &value], POINT, span)
+                let between = Value::known(
+                    Type::Any,
+                    ir::Value::placed(&self.placement_between(home, reader)?, None),
+                );
+                self.apply(
+                    Function::Space(Space::ToWorld),
+                    &[&between, &value],
+                    POINT,
+                    span,
+                )
             }
-            (Accepts::Turn, Some(known)) => {
-                Ok(match turned(&self.placement_between(home, reader)?, triple(known)).to_array() {
-                    [0.0, 0.0, about_z] if known.number().is_some() => Value::quantity(about_z, Dimension::ANGLE),
+            (Accepts::Turn, Some(known)) => Ok(
+                match turned(&self.placement_between(home, reader)?, triple(known)).to_array() {
+                    [0.0, 0.0, about_z] if known.number().is_some() => {
+                        Value::quantity(about_z, Dimension::ANGLE)
+                    }
                     angles => Value::vector(angles, Dimension::ANGLE),
-                })
-            }
+                },
+            ),
             _ => Ok(value),
         }
     }
 
     fn report_absent(&mut self, id: EntityId, field: &Field, span: Span) -> Failed {
         let entity = self.entity(id);
-        let diagnostic = Diagnostic::error("missing", format!("`{}` has no `{}` to read", entity.name, field.name))
-            .label(span, "")
-            .help(format!("give it one, as in `{}: {}`", field.name, field.example));
+        let diagnostic = Diagnostic::error(
+            "missing",
+            format!("`{}` has no `{}` to read", entity.name, field.name),
+        )
+        .label(span, "")
+        .help(format!(
+            "give it one, as in `{}: {}`",
+            field.name, field.example
+        ));
         self.report(diagnostic)
     }
 
     /// The size that a load type with a `shape` has without saying so.
     pub fn size_of_shape(&mut self, id: EntityId, field: &Field) -> Option<Result<Value, Failed>> {
-        let axis = [load::LENGTH, load::WIDTH, load::HEIGHT].iter().position(|size| *size == field)?;
-        let size = self.given(id, scene::SHAPE)?.map(|shape| Some(shape.as_known()?.shape()?.bounds().size()[axis]));
-        Some(size.transpose()?.map(|size| Value::quantity(size.max(1e-3), Dimension::LENGTH)))
+        let axis = [load::LENGTH, load::WIDTH, load::HEIGHT]
+            .iter()
+            .position(|size| *size == field)?;
+        let size = self
+            .given(id, scene::SHAPE)?
+            .map(|shape| Some(shape.as_known()?.shape()?.bounds().size()[axis]));
+        Some(
+            size.transpose()?
+                .map(|size| Value::quantity(size.max(1e-3), Dimension::LENGTH)),
+        )
     }
 
     /// In metres, from its `length` or its `path`.
     pub fn belt_length(&mut self, id: EntityId) -> Result<f64, Failed> {
         match self.given(id, belt::LENGTH) {
             Some(length) => length?.as_known().and_then(ir::Value::number).ok_or(Failed),
-            None => self.belt_curve(id)?.map(|curve| curve.length()).ok_or(Failed),
+            None => self
+                .belt_curve(id)?
+                .map(|curve| curve.length())
+                .ok_or(Failed),
         }
     }
 
     /// Its `path`, which for a loop leads back to the start.
     pub fn belt_curve(&mut self, id: EntityId) -> Result<Option<Arc<Curve>>, Failed> {
-        let Some(path) = self.given(id, belt::PATH).transpose()? else { return Ok(None) };
+        let Some(path) = self.given(id, belt::PATH).transpose()? else {
+            return Ok(None);
+        };
         let curve = path.as_known().and_then(ir::Value::curve).ok_or(Failed)?;
         let closed = self.given(id, belt::CLOSED).transpose()?;
-        if curve.is_closed() || !closed.is_some_and(|closed| closed.as_known().is_some_and(ir::Value::is_true)) {
+        if curve.is_closed()
+            || !closed.is_some_and(|closed| closed.as_known().is_some_and(ir::Value::is_true))
+        {
             return Ok(Some(curve.clone()));
         }
-        Ok(Some(Curve::polyline(curve.points().to_vec(), true).map_or_else(|_| curve.clone(), Arc::new)))
+        Ok(Some(
+            Curve::polyline(curve.points().to_vec(), true).map_or_else(|_| curve.clone(), Arc::new),
+        ))
     }
 
     pub(super) fn work_out_field(
@@ -182,12 +253,20 @@ impl<'a> Evaluator<'a> {
         let value = self.eval(&written.value, frame)?;
         let field = self.declared_field(id, &written.name.text).ok_or(Failed)?;
         let span = self.blame(&written.value, frame);
-        let value = if field.accepts == Accepts::Spots { self.spots(id, value, span)? } else { value };
+        let value = if field.accepts == Accepts::Spots {
+            self.spots(id, value, span)?
+        } else {
+            value
+        };
         if field.accepts != Accepts::Position || !value.ty.is_placed() {
             return self.accept(field, value, span);
         }
         let point = self.point_of(&value, span)?;
-        let point = if field == scene::TARGET { point } else { self.inward(id, &point, span)? };
+        let point = if field == scene::TARGET {
+            point
+        } else {
+            self.inward(id, &point, span)?
+        };
         self.accept(field, point, span)
     }
 }

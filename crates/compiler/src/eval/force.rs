@@ -116,7 +116,11 @@ impl ThunkId {
 
 impl<'a> Evaluator<'a> {
     pub(super) fn new_thunk(&mut self, task: Task<'a>, frame: &Rc<Frame>) -> ThunkId {
-        self.thunks.push(Thunk { task, frame: frame.clone(), state: State::Waiting });
+        self.thunks.push(Thunk {
+            task,
+            frame: frame.clone(),
+            state: State::Waiting,
+        });
         ThunkId(self.thunks.len() - 1)
     }
 
@@ -131,8 +135,17 @@ impl<'a> Evaluator<'a> {
     /// loop or a template, since it may make no sense in the other turns, as `s[i - 1]` in the first.
     pub fn force_unused(&mut self) {
         while let Some((_, thunks)) = self.definitions.pop_first() {
-            if let Some(&last) = thunks.last().filter(|_| !thunks.iter().any(|&id| self.is_forced(id))) {
-                self.within(Context { is_shared: true, ..Context::default() }, |this| this.force(last).ok());
+            if let Some(&last) = thunks
+                .last()
+                .filter(|_| !thunks.iter().any(|&id| self.is_forced(id)))
+            {
+                self.within(
+                    Context {
+                        is_shared: true,
+                        ..Context::default()
+                    },
+                    |this| this.force(last).ok(),
+                );
             }
         }
     }
@@ -179,18 +192,31 @@ impl<'a> Evaluator<'a> {
                 self.unwinding = false;
             }
         }
-        if self.unwinding { Err(Failed) } else { self.force(id) }
+        if self.unwinding {
+            Err(Failed)
+        } else {
+            self.force(id)
+        }
     }
 
     /// Finishes the innermost active thunk, unless the chain below it grows too long.
     fn attempt(&mut self, id: ThunkId) {
-        let Thunk { task, ref frame, .. } = self.thunks[id.0];
+        let Thunk {
+            task, ref frame, ..
+        } = self.thunks[id.0];
         let frame = frame.clone();
         let chain = self.context.chain + 1;
         let is_shared = matches!(task, Task::Let(_) | Task::Param(..) | Task::Argument(..));
-        let context =
-            Context { namespace: frame.namespace, owner: task.owner(), is_shared, chain, ..Context::default() };
-        let (outcome, reads_self) = self.within(context, |this| (this.perform(task, &frame), this.context.reads_self));
+        let context = Context {
+            namespace: frame.namespace,
+            owner: task.owner(),
+            is_shared,
+            chain,
+            ..Context::default()
+        };
+        let (outcome, reads_self) = self.within(context, |this| {
+            (this.perform(task, &frame), this.context.reads_self)
+        });
         if !self.unwinding {
             self.thunks[id.0].state = reads_self.map_or(State::Done(outcome), State::Relative);
             self.forcing.pop();
@@ -200,7 +226,8 @@ impl<'a> Evaluator<'a> {
     /// Works out a definition that reads `self` as a part of the field at hand.
     fn for_owner(&mut self, id: ThunkId, span: Span) -> Result<Value, Failed> {
         self.this(span)?;
-        let (task, frame) = (self.thunks[id.0].task, self.thunks[id.0].frame.clone());
+        let task = self.thunks[id.0].task;
+        let frame = self.thunks[id.0].frame.clone();
         self.perform(task, &frame)
     }
 
@@ -227,39 +254,67 @@ impl<'a> Evaluator<'a> {
 
     /// Does work that starts afresh in a namespace, and that no unwinding will interrupt.
     pub fn afresh<T>(&mut self, namespace: NamespaceId, work: impl FnOnce(&mut Self) -> T) -> T {
-        self.within(Context { namespace, ..Context::default() }, work)
+        self.within(
+            Context {
+                namespace,
+                ..Context::default()
+            },
+            work,
+        )
     }
 
     fn within<T>(&mut self, context: Context, work: impl FnOnce(&mut Self) -> T) -> T {
-        let (outer, before) = (std::mem::replace(&mut self.context, context), self.spent);
+        let outer = std::mem::replace(&mut self.context, context);
+        let before = self.spent;
         let outcome = work(self);
         self.context = outer;
         let once = self.spent.since(before);
-        self.context.loops.iter_mut().for_each(|pace| pace.excuse(once));
+        for pace in self.context.loops.iter_mut() {
+            pace.excuse(once);
+        }
         outcome
     }
 
     fn report_circle(&mut self, closing: ThunkId) -> Failed {
         const SHOWN: usize = 8;
-        let start = self.forcing.iter().rposition(|&id| id == closing).unwrap_or(0);
-        let mut circle: Vec<Task> = self.forcing[start..].iter().map(|id| self.thunks[id.0].task).collect();
-        let first = (0..circle.len()).min_by_key(|&place| circle[place].name().span).unwrap_or(0);
+        let start = self
+            .forcing
+            .iter()
+            .rposition(|&id| id == closing)
+            .unwrap_or(0);
+        let mut circle: Vec<Task> = self.forcing[start..]
+            .iter()
+            .map(|id| self.thunks[id.0].task)
+            .collect();
+        let first = (0..circle.len())
+            .min_by_key(|&place| circle[place].name().span)
+            .unwrap_or(0);
         circle.rotate_left(first);
         let title = |task: &Task| match task.owner() {
             Some(owner) => format!("{}.{}", self.entity(owner).name, task.name().text),
             None if let Task::Thing(entity, _) = task => self.entity(*entity).name.clone(),
             None if let Task::Parts(entity, _) = task => {
-                let parts = if self.kind_of(*entity) == Some(Kind::Rig) { "bones" } else { "feet" };
+                let parts = if self.kind_of(*entity) == Some(Kind::Rig) {
+                    "bones"
+                } else {
+                    "feet"
+                };
                 format!("{}.{parts}", self.entity(*entity).name)
             }
             None => task.name().text.clone(),
         };
         let mut titles: Vec<String> = circle.iter().take(SHOWN).map(title).collect();
         titles.extend((circle.len() > SHOWN).then(|| "…".to_owned()));
-        let message = format!("`{0}` depends on itself: {1} → {0}", titles[0], titles.join(" → "));
-        let mut diagnostic = Diagnostic::error("circle", message).help("give one of them a value of its own");
+        let message = format!(
+            "`{0}` depends on itself: {1} → {0}",
+            titles[0],
+            titles.join(" → ")
+        );
+        let mut diagnostic =
+            Diagnostic::error("circle", message).help("give one of them a value of its own");
         for (task, next) in circle.iter().zip(circle.iter().cycle().skip(1)).take(SHOWN) {
-            diagnostic = diagnostic.label(task.name().span, format!("this needs `{}`", title(next)));
+            diagnostic =
+                diagnostic.label(task.name().span, format!("this needs `{}`", title(next)));
         }
         self.report(diagnostic)
     }

@@ -29,7 +29,12 @@ pub enum Slot {
 
 impl<'a> Evaluator<'a> {
     /// A frame for the scope that `construct` opens, whose first slots are `given`.
-    pub(super) fn enter(&mut self, construct: Span, parent: &Rc<Frame>, given: Vec<Slot>) -> Rc<Frame> {
+    pub(super) fn enter(
+        &mut self,
+        construct: Span,
+        parent: &Rc<Frame>,
+        given: Vec<Slot>,
+    ) -> Rc<Frame> {
         let scope = self.resolution.opened[&construct];
         self.new_frame(scope, Some(parent.clone()), parent.namespace, given)
     }
@@ -53,7 +58,12 @@ impl<'a> Evaluator<'a> {
                 _ => Slot::Empty,
             });
         }
-        let frame = Rc::new(Frame { scope, parent, namespace, slots });
+        let frame = Rc::new(Frame {
+            scope,
+            parent,
+            namespace,
+            slots,
+        });
         for (id, binding) in definitions {
             let task = match resolution.declaration(id).meaning {
                 Meaning::Param(_) => Task::Param(binding, id),
@@ -72,7 +82,10 @@ impl<'a> Evaluator<'a> {
             match &nearest.parent {
                 Some(parent) => nearest = parent,
                 None => {
-                    let module = self.resolution.module_scopes.partition_point(|module| module.0 < scope.0);
+                    let module = self
+                        .resolution
+                        .module_scopes
+                        .partition_point(|module| module.0 < scope.0);
                     return self.namespaces[module].frame.clone();
                 }
             }
@@ -82,7 +95,11 @@ impl<'a> Evaluator<'a> {
 
     pub(super) fn slot(&self, id: DeclarationId, home: &Frame) -> Slot {
         let declaration = self.resolution.declaration(id);
-        if matches!(declaration.meaning, Meaning::Broken) { Slot::Empty } else { home.slots[declaration.slot].clone() }
+        if matches!(declaration.meaning, Meaning::Broken) {
+            Slot::Empty
+        } else {
+            home.slots[declaration.slot].clone()
+        }
     }
 }
 

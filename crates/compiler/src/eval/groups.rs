@@ -26,8 +26,13 @@ pub struct Groups {
 impl Evaluator<'_> {
     /// The list of what the bounds of a thing go round: itself, or for a group the shapes that it holds.
     pub(super) fn with_contents(&mut self, value: &Value, span: Span) -> Result<Value, Failed> {
-        let (own, shapes) = (self.placed(value, span)?, self.contents(value, span)?);
-        self.list(if shapes.is_empty() { vec![own] } else { shapes }, |_| span, span)
+        let own = self.placed(value, span)?;
+        let shapes = self.contents(value, span)?;
+        self.list(
+            if shapes.is_empty() { vec![own] } else { shapes },
+            |_| span,
+            span,
+        )
     }
 
     /// The placed shapes that a group or an instance holds.
@@ -35,7 +40,10 @@ impl Evaluator<'_> {
         self.placed(value, span)?;
         let mut shapes = Vec::new();
         if let Some(&ir::Value::Thing(group)) = value.as_known()
-            && (self.scene.thing(group).is_some_and(|thing| matches!(thing.role, ThingRole::Group))
+            && (self
+                .scene
+                .thing(group)
+                .is_some_and(|thing| matches!(thing.role, ThingRole::Group))
                 || value.ty == Type::Element(Kinds::only(Kind::Walker)))
         {
             let mut pending = vec![group];
@@ -44,7 +52,12 @@ impl Evaluator<'_> {
                 let placed = self.placed_thing(id)?;
                 // A rig or a walker that has just been built has brought its parts.
                 self.adopt(span)?;
-                shapes.extend(self.scene.thing(id).and_then(|thing| thing.role.shape()).map(|_| placed));
+                shapes.extend(
+                    self.scene
+                        .thing(id)
+                        .and_then(|thing| thing.role.shape())
+                        .map(|_| placed),
+                );
                 pending.extend(self.scene.groups.children.get(&id).into_iter().flatten());
             }
         } else if let Form::Instance(namespace) = value.form {
@@ -52,8 +65,13 @@ impl Evaluator<'_> {
         } else if let Type::Element(kinds) = value.ty
             && let Some(kind) = kinds.iter().find(|&kind| !Kinds::THINGS.has(kind))
         {
-            let diagnostic = Diagnostic::error("name", format!("{} has no `bounds`", kind.with_article()));
-            return Err(self.report(diagnostic.label(span, "").help("its look is only a picture; use its `position`")));
+            let diagnostic =
+                Diagnostic::error("name", format!("{} has no `bounds`", kind.with_article()));
+            return Err(self.report(
+                diagnostic
+                    .label(span, "")
+                    .help("its look is only a picture; use its `position`"),
+            ));
         }
         Ok(shapes)
     }
@@ -61,11 +79,15 @@ impl Evaluator<'_> {
     /// The things with a shape that an instance of a template declares, or those within it.
     fn shapes_inside(&mut self, namespace: NamespaceId, span: Span) -> Result<Vec<Value>, Failed> {
         self.adopt(span)?;
-        let (instance, things) = (self.holders(namespace).pop(), self.numbering.all(Class::Thing).to_vec());
+        let instance = self.holders(namespace).pop();
+        let things = self.numbering.all(Class::Thing).to_vec();
         self.spend(things.len(), span)?;
         let mut shapes = Vec::new();
         for entity in things {
-            let is_inside = self.holders(self.entity(entity).frame.namespace).iter().any(|&id| Some(id) == instance);
+            let is_inside = self
+                .holders(self.entity(entity).frame.namespace)
+                .iter()
+                .any(|&id| Some(id) == instance);
             if is_inside && matches!(self.kind_of(entity), Some(Kind::Rig | Kind::Walker)) {
                 let owner = self.entity_value(entity, span)?;
                 shapes.extend(self.contents(&owner, span)?);
@@ -80,33 +102,62 @@ impl Evaluator<'_> {
     fn adopt(&mut self, span: Span) -> Result<(), Failed> {
         if !self.is_expanded {
             let message = "the bounds of a group cannot settle which elements there are";
-            return Err(self.report(Diagnostic::error("circle", message).label(span, "").help("use those of a shape")));
+            return Err(self.report(
+                Diagnostic::error("circle", message)
+                    .label(span, "")
+                    .help("use those of a shape"),
+            ));
         }
-        while let Some(&entity) = self.numbering.all(Class::Thing).get(self.scene.groups.adopted) {
+        while let Some(&entity) = self
+            .numbering
+            .all(Class::Thing)
+            .get(self.scene.groups.adopted)
+        {
             let id = ThingId(self.scene.groups.adopted as u32);
             let owner = self.scene.rigs.home(id).map(|(_, parent)| parent);
-            let parent = match self.given(entity, PARENT).transpose()?.as_ref().and_then(Value::as_known) {
+            let parent = match self
+                .given(entity, PARENT)
+                .transpose()?
+                .as_ref()
+                .and_then(Value::as_known)
+            {
                 Some(&ir::Value::Thing(parent)) => Some(parent),
                 _ => self.scene.thing(id).map_or(owner, |thing| thing.parent),
             };
-            parent.into_iter().for_each(|parent| self.scene.groups.children.entry(parent).or_default().push(id));
+            if let Some(parent) = parent {
+                self.scene
+                    .groups
+                    .children
+                    .entry(parent)
+                    .or_default()
+                    .push(id);
+            }
             self.scene.groups.adopted += 1;
         }
         Ok(())
     }
 
     /// As [`Evaluator::solids`], but a bare shape will do too.
-    pub(super) fn surfaces(&mut self, value: &Value, subject: &str, span: Span) -> Result<Value, Failed> {
+    pub(super) fn surfaces(
+        &mut self,
+        value: &Value,
+        subject: &str,
+        span: Span,
+    ) -> Result<Value, Failed> {
         if value.ty != Type::Shape {
             return self.solids(value, subject, span);
         }
-        let shape = ir::Value::placed(&Placement::IDENTITY, self.require_known(value, subject, span)?.shape());
+        let shape = ir::Value::placed(
+            &Placement::IDENTITY,
+            self.require_known(value, subject, span)?.shape(),
+        );
         Ok(Value::known(Type::Any, ir::Value::List([shape].into())))
     }
 
     /// The list of the placed shapes in a thing, a group or a list of those.
     pub fn solids(&mut self, value: &Value, subject: &str, span: Span) -> Result<Value, Failed> {
-        let (mut solids, mut pending) = (Vec::new(), vec![value.clone()]);
+        let mut solids = Vec::new();
+        let mut pending = vec![value.clone()];
         while let Some(value) = pending.pop() {
             self.spend(1, span)?;
             match (value.members(), value.as_known()) {
@@ -124,25 +175,47 @@ impl Evaluator<'_> {
                         _ => self.with_contents(&value, span)?.members(),
                     };
                     let before = solids.len();
-                    solids.extend(contents.iter().flat_map(|all| all.iter()).filter(|placed| self.has_shape(placed)));
+                    solids.extend(
+                        contents
+                            .iter()
+                            .flat_map(|all| all.iter())
+                            .filter(|placed| self.has_shape(placed)),
+                    );
                     if solids.len() == before {
                         let name = known.and_then(|known| self.name_of(known));
                         let name = name.map_or("this".to_owned(), |name| format!("`{name}`"));
                         let message = format!("{name} has no shape, but {subject} needs one");
                         let help = "use an object or a body with a `shape`, or a group of them";
-                        return Err(self.report(Diagnostic::error("value", message).label(span, "").help(help)));
+                        return Err(self.report(
+                            Diagnostic::error("value", message)
+                                .label(span, "")
+                                .help(help),
+                        ));
                     }
                 }
-                _ => return Err(self.mismatch(subject, "a placed thing, or a list of them", &value.ty, span)),
+                _ => {
+                    return Err(self.mismatch(
+                        subject,
+                        "a placed thing, or a list of them",
+                        &value.ty,
+                        span,
+                    ));
+                }
             }
         }
         self.list(solids, |_| span, span)
     }
 
     fn has_shape(&self, placed: &Value) -> bool {
-        match (placed.as_known(), placed.as_staged().map(|staged| &*staged.node)) {
+        match (
+            placed.as_known(),
+            placed.as_staged().map(|staged| &*staged.node),
+        ) {
             (Some(known), _) => known.as_placed().is_some_and(|(_, shape)| shape.is_some()),
-            (_, Some(&Node::Placed(id))) => self.scene.thing(id).is_some_and(|thing| thing.role.shape().is_some()),
+            (_, Some(&Node::Placed(id))) => self
+                .scene
+                .thing(id)
+                .is_some_and(|thing| thing.role.shape().is_some()),
             _ => true,
         }
     }

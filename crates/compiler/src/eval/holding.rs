@@ -54,7 +54,10 @@ impl Evaluator<'_> {
     pub(super) fn learn_at(&mut self, target: &Node, from: &Type) {
         let vars = match target {
             _ if !self.holdings.is_learning => return,
-            Node::OfLoad { property: Property::Attribute(id), .. } => {
+            Node::OfLoad {
+                property: Property::Attribute(id),
+                ..
+            } => {
                 return self.learn(self.attribute_holder(*id), from);
             }
             Node::Var(VarRef::One(var)) => std::slice::from_ref(var),
@@ -62,7 +65,10 @@ impl Evaluator<'_> {
             _ => return,
         };
         for var in vars {
-            let name = self.entity(self.numbering.all(super::numbering::Class::Var)[var.index()]).name.clone();
+            let name = self
+                .entity(self.numbering.all(super::numbering::Class::Var)[var.index()])
+                .name
+                .clone();
             self.learn(Holder::Var(name), from);
         }
     }

@@ -60,7 +60,8 @@ impl<'a> Evaluator<'a> {
     }
 
     fn sighting(&self, value: &Value, span: Span) -> Sighting {
-        let written = |known: &ir::Value| known.written(&value.notation(), &|named| self.name_of(named));
+        let written =
+            |known: &ir::Value| known.written(&value.notation(), &|named| self.name_of(named));
         let mut about = value.ty.describe();
         if let Some(staged) = value.as_staged() {
             about += &format!(" that {}", staged.reads.describe());
@@ -75,7 +76,12 @@ impl<'a> Evaluator<'a> {
             Type::Record(fields) => fields.iter().map(|(name, _)| name.to_string()).collect(),
             _ => Vec::new(),
         };
-        Sighting { span, about, value: value.as_known().map(written), members }
+        Sighting {
+            span,
+            about,
+            value: value.as_known().map(written),
+            members,
+        }
     }
 
     /// Evaluates an expression as if it stood at the top level of the model's own file.
@@ -86,21 +92,35 @@ impl<'a> Evaluator<'a> {
             this.warn_of_hidden_names();
             let mut parts = Vec::new();
             this.add_parts("", &value, expr.span, &mut parts)?;
-            Ok(Answer { whole: this.sighting(&value, expr.span), parts })
+            Ok(Answer {
+                whole: this.sighting(&value, expr.span),
+                parts,
+            })
         })
     }
 
-    fn add_parts(&mut self, path: &str, value: &Value, span: Span, parts: &mut Vec<Part>) -> Result<(), Failed> {
-        let fixed =
-            |outcome: &Outcome| matches!(outcome.shape, Shape::Value(_) | Shape::Group(_)).then_some(outcome.name);
+    fn add_parts(
+        &mut self,
+        path: &str,
+        value: &Value,
+        span: Span,
+        parts: &mut Vec<Part>,
+    ) -> Result<(), Failed> {
+        let fixed = |outcome: &Outcome| {
+            matches!(outcome.shape, Shape::Value(_) | Shape::Group(_)).then_some(outcome.name)
+        };
         let members: Vec<&str> = match (&value.form, &value.ty) {
-            (Form::Results(results), _) => results.outcomes().into_iter().filter_map(fixed).collect(),
-            (Form::Known(_), &Type::Element(kinds)) if let Some(kind) = kinds.iter().next() => Live::of(kind)
-                .map(Live::name)
-                .chain(kind.results().iter().copied().flatten().filter_map(fixed))
-                .chain(Kinds::SIMULATED.has(kind).then_some("position"))
-                .chain(plain_readouts(kind))
-                .collect(),
+            (Form::Results(results), _) => {
+                results.outcomes().into_iter().filter_map(fixed).collect()
+            }
+            (Form::Known(_), &Type::Element(kinds)) if let Some(kind) = kinds.iter().next() => {
+                Live::of(kind)
+                    .map(Live::name)
+                    .chain(kind.results().iter().copied().flatten().filter_map(fixed))
+                    .chain(Kinds::SIMULATED.has(kind).then_some("position"))
+                    .chain(plain_readouts(kind))
+                    .collect()
+            }
             (
                 Form::Instance(_)
                 | Form::Module(_)
@@ -112,17 +132,44 @@ impl<'a> Evaluator<'a> {
             ) => {
                 return Ok(());
             }
-            (_, ty) if ty.contains(&|part| matches!(part, Type::Instance | Type::Group | Type::Event)) => return Ok(()),
+            (_, ty)
+                if ty.contains(&|part| {
+                    matches!(part, Type::Instance | Type::Group | Type::Event)
+                }) =>
+            {
+                return Ok(());
+            }
             _ => {
                 let staged = self.stage(value, span)?;
-                let formula = Formula { node: staged.node.clone(), span };
-                parts.push(Part { name: path.to_owned(), formula, notation: value.notation(), reads: staged.reads });
+                let formula = Formula {
+                    node: staged.node.clone(),
+                    span,
+                };
+                parts.push(Part {
+                    name: path.to_owned(),
+                    formula,
+                    notation: value.notation(),
+                    reads: staged.reads,
+                });
                 return Ok(());
             }
         };
         for name in members {
-            let member = self.member(value, &Name { text: name.to_owned(), span }, span, &self.main_frame())?;
-            self.add_parts(format!("{path}.{name}").trim_start_matches('.'), &member, span, parts)?;
+            let member = self.member(
+                value,
+                &Name {
+                    text: name.to_owned(),
+                    span,
+                },
+                span,
+                &self.main_frame(),
+            )?;
+            self.add_parts(
+                format!("{path}.{name}").trim_start_matches('.'),
+                &member,
+                span,
+                parts,
+            )?;
         }
         Ok(())
     }

@@ -45,7 +45,10 @@ pub struct Pace {
 
 impl Spent {
     pub fn since(self, earlier: Spent) -> Spent {
-        Spent { steps: self.steps - earlier.steps, elements: self.elements - earlier.elements }
+        Spent {
+            steps: self.steps - earlier.steps,
+            elements: self.elements - earlier.elements,
+        }
     }
 }
 
@@ -62,14 +65,24 @@ impl Pace {
     fn forecast(&self, spent: Spent) -> Spent {
         let this = spent.since(self.turn_start);
         let each = match self.last_turn {
-            Some(last) => Spent { steps: this.steps.min(last.steps), elements: this.elements.min(last.elements) },
-            None => Spent { steps: this.steps / 10, elements: 0 },
+            Some(last) => Spent {
+                steps: this.steps.min(last.steps),
+                elements: this.elements.min(last.elements),
+            },
+            None => Spent {
+                steps: this.steps / 10,
+                elements: 0,
+            },
         };
         // A few elements in a row say little, since a condition may pick them from many turns.
         let elements = if each.elements < 50 { 0 } else { each.elements };
         Spent {
-            steps: spent.steps.saturating_add(each.steps.saturating_mul(self.turns_left)),
-            elements: spent.elements.saturating_add(elements.saturating_mul(self.turns_left)),
+            steps: spent
+                .steps
+                .saturating_add(each.steps.saturating_mul(self.turns_left)),
+            elements: spent
+                .elements
+                .saturating_add(elements.saturating_mul(self.turns_left)),
         }
     }
 }
@@ -85,16 +98,28 @@ pub struct Backlog {
 impl Backlog {
     pub fn new(ev: &Evaluator, spans: impl IntoIterator<Item = Span>) -> Backlog {
         let mut places = HashMap::new();
-        spans.into_iter().for_each(|span| places.entry(span).or_insert((0, [0; 2])).0 += 1);
-        Backlog { places, steps: ev.spent.steps }
+        for span in spans {
+            places.entry(span).or_insert((0, [0; 2])).0 += 1;
+        }
+        Backlog {
+            places,
+            steps: ev.spent.steps,
+        }
     }
 
     /// Notes that one from this place is done.
     pub fn done(&mut self, ev: &mut Evaluator, span: Span) {
         let cost = ev.spent.steps - std::mem::replace(&mut self.steps, ev.spent.steps);
-        let Some((left, recent)) = self.places.get_mut(&span) else { return };
+        let Some((left, recent)) = self.places.get_mut(&span) else {
+            return;
+        };
         *left = left.saturating_sub(1);
-        if ev.spent.steps.saturating_add(cost.min(recent[0]).min(recent[1]).saturating_mul(*left)) > MAX_STEPS {
+        if ev
+            .spent
+            .steps
+            .saturating_add(cost.min(recent[0]).min(recent[1]).saturating_mul(*left))
+            > MAX_STEPS
+        {
             ev.too_many_steps(span);
         }
         *recent = [recent[1], cost];
@@ -106,10 +131,16 @@ impl Evaluator<'_> {
     pub fn spend(&mut self, steps: usize, span: Span) -> Result<(), Failed> {
         self.spent.steps += steps as u64;
         if self.spent.steps > MAX_STEPS {
-            return Err(self.too_many_steps(self.context.loops.first().map_or(span, |pace| pace.span)));
+            return Err(
+                self.too_many_steps(self.context.loops.first().map_or(span, |pace| pace.span))
+            );
         }
         // Small sums come too often to look ahead at each.
-        if steps > 1000 { self.look_ahead() } else { Ok(()) }
+        if steps > 1000 {
+            self.look_ahead()
+        } else {
+            Ok(())
+        }
     }
 
     /// Runs `turn` so many times. It goes on after a turn that fails, since the others may be sound.
@@ -121,7 +152,13 @@ impl Evaluator<'_> {
     ) -> Result<(), Failed> {
         self.spend(turns, span)?;
         let start = self.spent;
-        self.context.loops.push(Pace { span, start, turns_left: turns as u64, turn_start: start, last_turn: None });
+        self.context.loops.push(Pace {
+            span,
+            start,
+            turns_left: turns as u64,
+            turn_start: start,
+            last_turn: None,
+        });
         let mut outcome = Ok(());
         for index in 0..turns {
             let spent = self.spent;
@@ -143,7 +180,8 @@ impl Evaluator<'_> {
     fn look_ahead(&mut self) -> Result<(), Failed> {
         for pace in &self.context.loops {
             // Only a loop that has already cost much is judged by its pace.
-            let (so_far, forecast) = (self.spent.since(pace.start), pace.forecast(self.spent));
+            let so_far = self.spent.since(pace.start);
+            let forecast = pace.forecast(self.spent);
             if forecast.elements > MAX_ELEMENTS as u64 && so_far.elements > 10_000 {
                 return Err(self.too_many_elements(pace.span));
             }
@@ -155,14 +193,23 @@ impl Evaluator<'_> {
     }
 
     fn too_many_steps(&mut self, span: Span) -> Failed {
-        let diagnostic = Diagnostic::error("limit", "working this out takes more than the limit of 100 million steps")
-            .label(span, "")
-            .help("check the bounds of the loops");
+        let diagnostic = Diagnostic::error(
+            "limit",
+            "working this out takes more than the limit of 100 million steps",
+        )
+        .label(span, "")
+        .help("check the bounds of the loops");
         self.halt(diagnostic)
     }
 
     pub(super) fn too_many_elements(&mut self, span: Span) -> Failed {
-        self.halt(Diagnostic::error("limit", "this makes more than the limit of 1 million elements").label(span, ""))
+        self.halt(
+            Diagnostic::error(
+                "limit",
+                "this makes more than the limit of 1 million elements",
+            )
+            .label(span, ""),
+        )
     }
 
     pub(super) fn count_name(&mut self, name: &str, span: Span) -> Result<(), Failed> {
@@ -170,7 +217,11 @@ impl Evaluator<'_> {
         if self.name_bytes > MAX_NAME_BYTES {
             let message = "the full names of the elements take more than the limit of 200 MB";
             let help = "use shorter names and indices, or fewer templates inside each other";
-            return Err(self.halt(Diagnostic::error("limit", message).label(span, "").help(help)));
+            return Err(self.halt(
+                Diagnostic::error("limit", message)
+                    .label(span, "")
+                    .help(help),
+            ));
         }
         Ok(())
     }

@@ -24,13 +24,28 @@ impl<'a> Evaluator<'a> {
 
     /// Reports a mistake about a type, unless it comes from an element whose kind is already a mistake.
     pub fn report_about(&mut self, found: &Type, diagnostic: Diagnostic) -> Failed {
-        if found.contains(&|part| *part == Type::Element(Kinds::default())) { Failed } else { self.report(diagnostic) }
+        if found.contains(&|part| *part == Type::Element(Kinds::default())) {
+            Failed
+        } else {
+            self.report(diagnostic)
+        }
     }
 
     /// The type that both have, or the mistake, with the missing factor if only the dimension is wrong.
-    pub fn require(&mut self, subject: &str, wanted: &Type, found: &Type, span: Span) -> Result<Type, Failed> {
+    pub fn require(
+        &mut self,
+        subject: &str,
+        wanted: &Type,
+        found: &Type,
+        span: Span,
+    ) -> Result<Type, Failed> {
         found.join(wanted).ok_or_else(|| {
-            let diagnostic = self.with_factor(mismatch(subject, &wanted.describe(), found, span), wanted, found, span);
+            let diagnostic = self.with_factor(
+                mismatch(subject, &wanted.describe(), found, span),
+                wanted,
+                found,
+                span,
+            );
             self.report_about(found, diagnostic)
         })
     }
@@ -44,72 +59,115 @@ impl<'a> Evaluator<'a> {
         span: Span,
     ) -> Diagnostic {
         let same_shape = std::mem::discriminant(wanted) == std::mem::discriminant(found);
-        let (Some(wanted), Some(found), true) = (wanted.dimension(), found.dimension(), same_shape) else {
+        let (Some(wanted), Some(found), true) = (wanted.dimension(), found.dimension(), same_shape)
+        else {
             return diagnostic;
         };
-        let Some(factor) = wanted.checked_div(found).filter(|_| wanted != found) else { return diagnostic };
+        let Some(factor) = wanted.checked_div(found).filter(|_| wanted != found) else {
+            return diagnostic;
+        };
         diagnostic.code = "dimension";
         let written = self.sources.snippet(span);
-        let is_literal =
-            |text: &str| !text.is_empty() && text.chars().all(|c| c.is_ascii_digit() || "._-,()[] ".contains(c));
+        let is_literal = |text: &str| {
+            !text.is_empty()
+                && text
+                    .chars()
+                    .all(|c| c.is_ascii_digit() || "._-,()[] ".contains(c))
+        };
         let is_list = written.ends_with([')', ']']) && written.contains(',');
-        if found == Dimension::NONE && is_literal(written) && written.len() < 60 && (is_list || !written.contains(' '))
+        if found == Dimension::NONE
+            && is_literal(written)
+            && written.len() < 60
+            && (is_list || !written.contains(' '))
         {
             let mended = usual_unit(wanted).after(written);
-            return diagnostic.help(format!("add a unit, as in `{mended}`")).fix(span, mended);
+            return diagnostic
+                .help(format!("add a unit, as in `{mended}`"))
+                .fix(span, mended);
         }
         let inverse = found.checked_div(wanted).unwrap_or_default();
         let is_named = |dimension: Dimension| !dimension.describe().starts_with("a quantity");
-        let divides =
-            inverse == Dimension::TIME || (factor != Dimension::TIME && is_named(inverse) && !is_named(factor));
+        let divides = inverse == Dimension::TIME
+            || (factor != Dimension::TIME && is_named(inverse) && !is_named(factor));
         let advice = if wanted.checked_mul(found) == Some(Dimension::NONE) {
             format!("take its inverse, as in `1 / ({written})`")
-        } else if !is_named(factor) && !is_named(inverse) && found != Dimension::NONE && wanted != Dimension::NONE {
+        } else if !is_named(factor)
+            && !is_named(inverse)
+            && found != Dimension::NONE
+            && wanted != Dimension::NONE
+        {
             format!("write {}", wanted.describe())
         } else if divides {
             format!("divide by {}", inverse.describe())
         } else {
             format!("multiply by {}", factor.describe())
         };
-        match written.split_once(' ').filter(|&(number, unit)| is_literal(number) && Unit::parse(unit).is_some()) {
-            Some((number, _)) if !advice.contains('`') => {
-                diagnostic.help(format!("{advice}, as in `{}`", usual_unit(wanted).after(number)))
-            }
+        match written
+            .split_once(' ')
+            .filter(|&(number, unit)| is_literal(number) && Unit::parse(unit).is_some())
+        {
+            Some((number, _)) if !advice.contains('`') => diagnostic.help(format!(
+                "{advice}, as in `{}`",
+                usual_unit(wanted).after(number)
+            )),
             _ => diagnostic.help(advice),
         }
     }
 
     /// The value, which `subject` needs before the run, and without a blank.
-    pub fn require_known(&mut self, value: &Value, subject: &str, span: Span) -> Result<ir::Value, Failed> {
+    pub fn require_known(
+        &mut self,
+        value: &Value,
+        subject: &str,
+        span: Span,
+    ) -> Result<ir::Value, Failed> {
         if let Some(known) = value.as_known() {
             self.refuse_blank(value, subject, span)?;
             return Ok(known.clone());
         }
         let clause = self.stage(value, span)?.reads.describe();
-        let message = format!("{subject} needs a value that is known before the run, but this {clause}");
-        Err(self.report(Diagnostic::error("formula", message).label(span, format!("this {clause}"))))
+        let message =
+            format!("{subject} needs a value that is known before the run, but this {clause}");
+        Err(self
+            .report(Diagnostic::error("formula", message).label(span, format!("this {clause}"))))
     }
 
     /// A plain number that is known before the run and whole.
     pub fn whole(&mut self, value: &Value, subject: &str, span: Span) -> Result<i64, Failed> {
         self.require(subject, &Type::NUMBER, &value.ty, span)?;
-        let number = self.require_known(value, subject, span)?.number().map_or(f64::NAN, ir::snapped);
+        let number = self
+            .require_known(value, subject, span)?
+            .number()
+            .map_or(f64::NAN, ir::snapped);
         if number.fract() == 0.0 && number.abs() <= MAX_WHOLE {
             return Ok(number as i64);
         }
         let shown = units::show_number(number, 12);
         let diagnostic = if number.fract().abs() > 0.0 {
-            Diagnostic::error("value", format!("{subject} needs a whole number, but this is {shown}"))
-                .help("`round`, `floor` and `ceil` give whole numbers")
+            Diagnostic::error(
+                "value",
+                format!("{subject} needs a whole number, but this is {shown}"),
+            )
+            .help("`round`, `floor` and `ceil` give whole numbers")
         } else {
-            Diagnostic::error("value", format!("{subject} needs a whole number below 2^53, but this is {shown}"))
+            Diagnostic::error(
+                "value",
+                format!("{subject} needs a whole number below 2^53, but this is {shown}"),
+            )
         };
         Err(self.report(diagnostic.label(span, "")))
     }
 
     /// An argument, checked against its parameter's annotation.
-    pub(super) fn annotated(&mut self, parameter: &Parameter, value: Value, span: Span) -> Result<Value, Failed> {
-        let Some(name) = &parameter.annotation else { return Ok(value) };
+    pub(super) fn annotated(
+        &mut self,
+        parameter: &Parameter,
+        value: Value,
+        span: Span,
+    ) -> Result<Value, Failed> {
+        let Some(name) = &parameter.annotation else {
+            return Ok(value);
+        };
         let subject = || format!("`{}`", parameter.name.text);
         match Annotation::from_name(&name.text).ok_or(Failed)? {
             Annotation::Quantity(dimension) if value.ty == Type::of(dimension) => Ok(value),
@@ -125,8 +183,13 @@ impl<'a> Evaluator<'a> {
     /// Where a wrong value comes from: a template's parameter only passes on its argument, and a `param` what was set.
     pub fn blame(&self, expr: &Expr, frame: &Rc<Frame>) -> Span {
         let origin = || {
-            let id = self.resolution.declared_at(expr.span).filter(|_| matches!(expr.kind, ExprKind::Name(_)))?;
-            let Slot::Thunk(thunk) = self.slot(id, &self.home(id, frame)) else { return None };
+            let id = self
+                .resolution
+                .declared_at(expr.span)
+                .filter(|_| matches!(expr.kind, ExprKind::Name(_)))?;
+            let Slot::Thunk(thunk) = self.slot(id, &self.home(id, frame)) else {
+                return None;
+            };
             match self.thunk(thunk).task {
                 Task::Argument(_, argument) => Some(self.blame(argument, &self.thunk(thunk).frame)),
                 Task::Param(_, id) => self.inputs.params.get(&id).map(|set| set.span),
@@ -143,25 +206,45 @@ impl<'a> Evaluator<'a> {
         written: &str,
         candidates: &[String],
     ) -> Failed {
-        let meant = did_you_mean(written.trim_matches('"'), candidates.iter().map(|text| text.trim_matches('"')));
-        let (Some(meant), Some(span)) = (meant, diagnostic.span()) else { return self.report(diagnostic) };
+        let meant = did_you_mean(
+            written.trim_matches('"'),
+            candidates.iter().map(|text| text.trim_matches('"')),
+        );
+        let (Some(meant), Some(span)) = (meant, diagnostic.span()) else {
+            return self.report(diagnostic);
+        };
         let diagnostic = diagnostic.help(format!("did you mean `\"{meant}\"`?"));
         let is_literal = self.sources.snippet(span) == written;
-        self.report(if is_literal { diagnostic.fix(span, format!("\"{meant}\"")) } else { diagnostic })
+        self.report(if is_literal {
+            diagnostic.fix(span, format!("\"{meant}\""))
+        } else {
+            diagnostic
+        })
     }
 
     /// For something that only leads to values, used as one.
     pub(super) fn report_unfinished(&mut self, value: &Value, span: Span) -> Failed {
         let diagnostic = match &value.form {
             Form::Results(results) => {
-                Diagnostic::error("type", "this is a group of results, not one value").help(results.advice())
+                Diagnostic::error("type", "this is a group of results, not one value")
+                    .help(results.advice())
             }
-            Form::Prims(_) => Diagnostic::error("type", "these are all the prims of a stage, not one value")
-                .help("pick one by its path, as in `prims[\"/World/Crate\"]`"),
-            Form::Event(_) => Diagnostic::error("type", "an event is not a value that can be worked with")
-                .help("use it after `on`, or in the field `on` of a source or a tally"),
-            _ => Diagnostic::error("type", format!("{} is not a value that can be worked with", value.ty.describe()))
-                .help("pick something from it with a `.` and a name"),
+            Form::Prims(_) => {
+                Diagnostic::error("type", "these are all the prims of a stage, not one value")
+                    .help("pick one by its path, as in `prims[\"/World/Crate\"]`")
+            }
+            Form::Event(_) => {
+                Diagnostic::error("type", "an event is not a value that can be worked with")
+                    .help("use it after `on`, or in the field `on` of a source or a tally")
+            }
+            _ => Diagnostic::error(
+                "type",
+                format!(
+                    "{} is not a value that can be worked with",
+                    value.ty.describe()
+                ),
+            )
+            .help("pick something from it with a `.` and a name"),
         };
         self.report(diagnostic.label(span, ""))
     }
@@ -172,9 +255,16 @@ const MAX_WHOLE: f64 = ((1u64 << 53) - 1) as f64;
 
 pub fn mismatch(subject: &str, wanted: &str, found: &Type, span: Span) -> Diagnostic {
     let words = found.describe();
-    let diagnostic =
-        Diagnostic::error("type", format!("{subject} needs {wanted}, but this is {words}")).label(span, words);
-    if *found == Type::Group { diagnostic.help("pick one of them with a `.`, as in `.mean`") } else { diagnostic }
+    let diagnostic = Diagnostic::error(
+        "type",
+        format!("{subject} needs {wanted}, but this is {words}"),
+    )
+    .label(span, words);
+    if *found == Type::Group {
+        diagnostic.help("pick one of them with a `.`, as in `.mean`")
+    } else {
+        diagnostic
+    }
 }
 
 pub(super) fn usual_unit(dimension: Dimension) -> Unit {

@@ -26,7 +26,10 @@ pub struct Mistakes {
 
 impl Mistakes {
     pub fn add(&mut self, diagnostic: Diagnostic) -> Failed {
-        if diagnostic.span().is_none_or(|span| self.seen.insert((span, diagnostic.code, diagnostic.is_error()))) {
+        if diagnostic.span().is_none_or(|span| {
+            self.seen
+                .insert((span, diagnostic.code, diagnostic.is_error()))
+        }) {
             self.has_errors |= diagnostic.is_error();
             self.diagnostics.push(diagnostic);
         }
@@ -35,7 +38,10 @@ impl Mistakes {
 
     /// Adds a warning about a file. One file can give cause for several, which all point at its name.
     pub fn add_remark(&mut self, warning: Diagnostic) {
-        if self.remarks.insert((warning.span(), warning.message.clone())) {
+        if self
+            .remarks
+            .insert((warning.span(), warning.message.clone()))
+        {
             self.diagnostics.push(warning);
         }
     }
@@ -53,7 +59,8 @@ impl Mistakes {
         written: &str,
         candidates: impl IntoIterator<Item = &'n str>,
     ) -> Failed {
-        self.with_suggestion(diagnostic, written, candidates).map_or(Failed, |diagnostic| self.add(diagnostic))
+        self.with_suggestion(diagnostic, written, candidates)
+            .map_or(Failed, |diagnostic| self.add(diagnostic))
     }
 
     /// `None` if the mistake is known already.
@@ -63,9 +70,14 @@ impl Mistakes {
         written: &str,
         candidates: impl IntoIterator<Item = &'n str>,
     ) -> Option<Diagnostic> {
-        let span = diagnostic.span().filter(|&span| !self.has(span, diagnostic.code))?;
+        let span = diagnostic
+            .span()
+            .filter(|&span| !self.has(span, diagnostic.code))?;
         let left = MAX_COMPARISONS.saturating_sub(self.comparisons);
-        let candidates = candidates.into_iter().take(left).inspect(|_| self.comparisons += 1);
+        let candidates = candidates
+            .into_iter()
+            .take(left)
+            .inspect(|_| self.comparisons += 1);
         Some(diagnostic.suggest(span, written, candidates))
     }
 
@@ -76,8 +88,14 @@ impl Mistakes {
     /// Adds a label to those after the first `count` whose primary place lies `inside`.
     pub fn label_since(&mut self, count: usize, inside: Span, span: Span, text: &str) {
         for diagnostic in &mut self.diagnostics[count..] {
-            if diagnostic.span().is_some_and(|own| own.file == inside.file && own.to(inside) == inside) {
-                diagnostic.labels.push(Label { span, text: text.to_owned() });
+            if diagnostic
+                .span()
+                .is_some_and(|own| own.file == inside.file && own.to(inside) == inside)
+            {
+                diagnostic.labels.push(Label {
+                    span,
+                    text: text.to_owned(),
+                });
             }
         }
     }
@@ -88,7 +106,9 @@ impl Mistakes {
     }
 
     pub fn has_any_of(&self, codes: &[&str]) -> bool {
-        self.diagnostics.iter().any(|diagnostic| codes.contains(&diagnostic.code))
+        self.diagnostics
+            .iter()
+            .any(|diagnostic| codes.contains(&diagnostic.code))
     }
 
     pub fn has_errors(&self) -> bool {
@@ -104,7 +124,11 @@ impl Mistakes {
 /// `a`, `b` and `c`, each in backticks, with `last` as the last link. A long list is cut short.
 pub fn listed<T: AsRef<str>>(names: impl IntoIterator<Item = T>, last: &str) -> String {
     const SHOWN: usize = 24;
-    let mut names: Vec<String> = names.into_iter().take(SHOWN + 1).map(|name| format!("`{}`", name.as_ref())).collect();
+    let mut names: Vec<String> = names
+        .into_iter()
+        .take(SHOWN + 1)
+        .map(|name| format!("`{}`", name.as_ref()))
+        .collect();
     if names.len() > SHOWN {
         names[SHOWN] = "more".to_owned();
     }

@@ -138,7 +138,8 @@ impl<'a> Evaluator<'a> {
         mistakes: Mistakes,
         holdings: &Holdings,
     ) -> (Evaluator<'a>, Vec<Product<'a>>) {
-        let (first, products) = Evaluator::attempt_expansion(program, mistakes.clone(), holdings, Numbering::default());
+        let (first, products) =
+            Evaluator::attempt_expansion(program, mistakes.clone(), holdings, Numbering::default());
         match first.numbering.corrected(&first.entities, &products) {
             Some(numbering) if !first.halted => {
                 drop((first, products));
@@ -154,7 +155,13 @@ impl<'a> Evaluator<'a> {
         holdings: &Holdings,
         numbering: Numbering,
     ) -> (Evaluator<'a>, Vec<Product<'a>>) {
-        let Program { files, sources, modules, resolution, inputs } = program;
+        let Program {
+            files,
+            sources,
+            modules,
+            resolution,
+            inputs,
+        } = program;
         let mut this = Evaluator {
             files: *files,
             sources,
@@ -197,7 +204,12 @@ impl<'a> Evaluator<'a> {
             halted: false,
         };
         for (id, module) in modules.all.iter().enumerate() {
-            let frame = this.new_frame(resolution.module_scopes[id], None, NamespaceId(id), Vec::new());
+            let frame = this.new_frame(
+                resolution.module_scopes[id],
+                None,
+                NamespaceId(id),
+                Vec::new(),
+            );
             this.add_namespace(frame, module.prefix.clone(), &module.tree.items, None);
         }
         let mut products = Vec::new();
@@ -216,18 +228,34 @@ impl<'a> Evaluator<'a> {
     }
 
     pub fn report(&mut self, diagnostic: Diagnostic) -> Failed {
-        if self.is_stopped() { Failed } else { self.mistakes.add(self.traced_to_model(diagnostic)) }
+        if self.is_stopped() {
+            Failed
+        } else {
+            self.mistakes.add(self.traced_to_model(diagnostic))
+        }
     }
 
     fn is_in_library(&self, span: Span) -> bool {
-        let module = self.sources.path(span.file).to_str().and_then(|path| path.strip_prefix("std."));
-        modules::LIBRARY.iter().any(|(name, _)| Some(*name) == module)
+        let module = self
+            .sources
+            .path(span.file)
+            .to_str()
+            .and_then(|path| path.strip_prefix("std."));
+        modules::LIBRARY
+            .iter()
+            .any(|(name, _)| Some(*name) == module)
     }
 
     /// A mistake that shows in a template of the standard library lies in the instance that the model has made of it.
     fn traced_to_model(&self, mut diagnostic: Diagnostic) -> Diagnostic {
-        if diagnostic.span().is_some_and(|span| self.is_in_library(span)) {
-            let instances = self.holders(self.context.namespace).into_iter().map(|id| self.entity(id).span);
+        if diagnostic
+            .span()
+            .is_some_and(|span| self.is_in_library(span))
+        {
+            let instances = self
+                .holders(self.context.namespace)
+                .into_iter()
+                .map(|id| self.entity(id).span);
             if let Some(span) = instances.rev().find(|&span| !self.is_in_library(span)) {
                 diagnostic = diagnostic.label(span, "in this instance");
                 diagnostic.labels.rotate_right(1);
@@ -247,8 +275,13 @@ impl<'a> Evaluator<'a> {
             return Failed;
         }
         // A name from a table or a record is reported at the expression that gave it, which a fix must not replace.
-        let is_in_place = diagnostic.span().is_some_and(|span| self.sources.snippet(span) == written);
-        let Some(mut diagnostic) = self.mistakes.with_suggestion(diagnostic, written, candidates) else {
+        let is_in_place = diagnostic
+            .span()
+            .is_some_and(|span| self.sources.snippet(span) == written);
+        let Some(mut diagnostic) = self
+            .mistakes
+            .with_suggestion(diagnostic, written, candidates)
+        else {
             return Failed;
         };
         diagnostic.fix = diagnostic.fix.filter(|_| is_in_place);

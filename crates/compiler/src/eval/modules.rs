@@ -32,10 +32,25 @@ pub struct Modules {
 }
 
 impl Modules {
-    pub fn load(files: &dyn Files, path: &Path, sources: &mut Sources, mistakes: &mut Mistakes) -> Option<Modules> {
-        let file = sources.load(files, path).map_err(|error| mistakes.add(unreadable(path, &error))).ok()?;
+    pub fn load(
+        files: &dyn Files,
+        path: &Path,
+        sources: &mut Sources,
+        mistakes: &mut Mistakes,
+    ) -> Option<Modules> {
+        let file = sources
+            .load(files, path)
+            .map_err(|error| mistakes.add(unreadable(path, &error)))
+            .ok()?;
         let (modules, known, open) = Default::default();
-        let mut loader = Loader { files, sources, mistakes, modules, known, open };
+        let mut loader = Loader {
+            files,
+            sources,
+            mistakes,
+            modules,
+            known,
+            open,
+        };
         loader.add(Origin::File(files.identity(path)), file, String::new());
         Some(loader.modules)
     }
@@ -47,7 +62,11 @@ impl Modules {
 
 /// The file that `path` means when it is written in the file `from`.
 pub fn beside(sources: &Sources, from: FileId, path: &str) -> PathBuf {
-    sources.path(from).parent().unwrap_or(Path::new("")).join(path)
+    sources
+        .path(from)
+        .parent()
+        .unwrap_or(Path::new(""))
+        .join(path)
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -80,16 +99,25 @@ impl Loader<'_> {
         }
         self.open.pop();
         let id = ModuleId(self.modules.all.len());
-        self.modules.all.push(Module { file, tree, prefix, is_library: matches!(origin, Origin::Library(_)) });
+        self.modules.all.push(Module {
+            file,
+            tree,
+            prefix,
+            is_library: matches!(origin, Origin::Library(_)),
+        });
         self.known.insert(origin, id);
         id
     }
 
     fn follow(&mut self, usage: &tree::Use, prefix: &str) -> Result<ModuleId, Failed> {
         let span = usage.module_span;
-        let prefix = usage.alias.iter().fold(prefix.to_owned(), |prefix, alias| format!("{prefix}{}.", alias.text));
+        let prefix = usage.alias.iter().fold(prefix.to_owned(), |prefix, alias| {
+            format!("{prefix}{}.", alias.text)
+        });
         match &usage.module {
-            tree::Module::File(path) => self.follow_file(&beside(self.sources, span.file, path), span, prefix),
+            tree::Module::File(path) => {
+                self.follow_file(&beside(self.sources, span.file, path), span, prefix)
+            }
             tree::Module::Library(names) => {
                 let (name, text) = self.find_in_library(names, span)?;
                 if let Some(&module) = self.known.get(&Origin::Library(name)) {
@@ -108,15 +136,20 @@ impl Loader<'_> {
         }
         if let Some(start) = self.open.iter().position(|(open, _)| *open == origin) {
             let circle = self.open[start..].iter().chain([&self.open[start]]);
-            let circle: Vec<_> = circle.map(|&(_, file)| self.sources.path(file).display().to_string()).collect();
-            let diagnostic = Diagnostic::error("circle", format!("circular `use`: {}", circle.join(" → ")))
-                .label(span, "this closes the circle")
-                .help("move what the files share into a file of its own");
+            let circle: Vec<_> = circle
+                .map(|&(_, file)| self.sources.path(file).display().to_string())
+                .collect();
+            let diagnostic =
+                Diagnostic::error("circle", format!("circular `use`: {}", circle.join(" → ")))
+                    .label(span, "this closes the circle")
+                    .help("move what the files share into a file of its own");
             return Err(self.mistakes.add(diagnostic));
         }
         if self.open.len() > MAX_DEPTH {
             let message = format!("files use each other more than {MAX_DEPTH} deep");
-            return Err(self.mistakes.add(Diagnostic::error("limit", message).label(span, "")));
+            return Err(self
+                .mistakes
+                .add(Diagnostic::error("limit", message).label(span, "")));
         }
         match self.sources.load(self.files, path) {
             Ok(file) => Ok(self.add(origin, file, prefix)),
@@ -124,16 +157,32 @@ impl Loader<'_> {
         }
     }
 
-    fn find_in_library(&mut self, names: &[tree::Name], span: Span) -> Result<(&'static str, &'static str), Failed> {
-        let written = names.iter().map(|name| name.text.as_str()).collect::<Vec<_>>().join(".");
+    fn find_in_library(
+        &mut self,
+        names: &[tree::Name],
+        span: Span,
+    ) -> Result<(&'static str, &'static str), Failed> {
+        let written = names
+            .iter()
+            .map(|name| name.text.as_str())
+            .collect::<Vec<_>>()
+            .join(".");
         let name = written.strip_prefix("std.");
         if let Some(&module) = LIBRARY.iter().find(|(known, _)| Some(*known) == name) {
             return Ok(module);
         }
-        let known: Vec<_> = LIBRARY.iter().map(|(name, _)| format!("std.{name}")).collect();
+        let known: Vec<_> = LIBRARY
+            .iter()
+            .map(|(name, _)| format!("std.{name}"))
+            .collect();
         let diagnostic = Diagnostic::error("module", format!("there is no module `{written}`"))
             .label(span, "")
-            .help(format!("the library has {}; a file's name goes in quotes", listed(&known, "and")));
-        Err(self.mistakes.add_misspelt(diagnostic, &written, known.iter().map(String::as_str)))
+            .help(format!(
+                "the library has {}; a file's name goes in quotes",
+                listed(&known, "and")
+            ));
+        Err(self
+            .mistakes
+            .add_misspelt(diagnostic, &written, known.iter().map(String::as_str)))
     }
 }

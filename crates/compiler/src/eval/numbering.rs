@@ -21,7 +21,8 @@ impl Class {
     pub fn of(role: Role) -> Option<Class> {
         match role {
             Role::Kind(Kind::Load) => Some(Class::LoadType),
-            Role::Kind(Kind::Route | Kind::Run | Kind::World | Kind::Experiment) | Role::Instance(_) => None,
+            Role::Kind(Kind::Route | Kind::Run | Kind::World | Kind::Experiment)
+            | Role::Instance(_) => None,
             Role::Kind(Kind::Constraint) => Some(Class::Constraint),
             Role::Kind(kind) if Kinds::THINGS.has(kind) => Some(Class::Thing),
             Role::Kind(_) | Role::Unknown => Some(Class::Element),
@@ -41,7 +42,9 @@ pub struct Numbering {
 
 impl Numbering {
     pub fn number(&mut self, entity: EntityId, role: Role) -> u32 {
-        let Some(class) = Class::of(role) else { return 0 };
+        let Some(class) = Class::of(role) else {
+            return 0;
+        };
         self.planned.get(entity.0).copied().unwrap_or_else(|| {
             self.order[class as usize].push(entity);
             self.order[class as usize].len() as u32 - 1
@@ -60,10 +63,15 @@ impl Numbering {
                 written[entity.0] = place;
             }
         }
-        let mut corrected = Numbering { order: self.order.clone(), planned: vec![0; entities.len()] };
+        let mut corrected = Numbering {
+            order: self.order.clone(),
+            planned: vec![0; entities.len()],
+        };
         for order in &mut corrected.order {
             order.sort_by_key(|entity| written[entity.0]);
-            order.iter().zip(0..).for_each(|(entity, number)| corrected.planned[entity.0] = number);
+            for (entity, number) in order.iter().zip(0..) {
+                corrected.planned[entity.0] = number;
+            }
         }
         (corrected.order != self.order).then_some(corrected)
     }

@@ -20,14 +20,25 @@ use crate::catalog::Kinds;
 type Operand<'v> = (&'v Value, Span);
 
 impl<'a> Evaluator<'a> {
-    pub(super) fn chain(&mut self, first: &'a Expr, rest: &'a [Link], frame: &Rc<Frame>) -> Result<Value, Failed> {
-        if rest.first().is_some_and(|link| matches!(link.operator, BinaryOperator::And | BinaryOperator::Or)) {
+    pub(super) fn chain(
+        &mut self,
+        first: &'a Expr,
+        rest: &'a [Link],
+        frame: &Rc<Frame>,
+    ) -> Result<Value, Failed> {
+        if rest
+            .first()
+            .is_some_and(|link| matches!(link.operator, BinaryOperator::And | BinaryOperator::Or))
+        {
             return self.logic(first, rest, frame);
         }
-        let (mut outcome, mut span) = (self.eval(first, frame), first.span);
+        let mut outcome = self.eval(first, frame);
+        let mut span = first.span;
         for link in rest {
             outcome = match (outcome, self.eval(&link.operand, frame)) {
-                (Ok(left), Ok(right)) => self.binary(link.operator, (&left, span), (&right, link.operand.span)),
+                (Ok(left), Ok(right)) => {
+                    self.binary(link.operator, (&left, span), (&right, link.operand.span))
+                }
                 _ => Err(Failed),
             };
             span = span.to(link.operand.span);
@@ -36,7 +47,12 @@ impl<'a> Evaluator<'a> {
     }
 
     /// `and` and `or`, which stop at the first operand that settles them.
-    fn logic(&mut self, first: &'a Expr, rest: &'a [Link], frame: &Rc<Frame>) -> Result<Value, Failed> {
+    fn logic(
+        &mut self,
+        first: &'a Expr,
+        rest: &'a [Link],
+        frame: &Rc<Frame>,
+    ) -> Result<Value, Failed> {
         let settling = rest[0].operator == BinaryOperator::Or;
         let guards = self.context.guards.len();
         let mut operands = Vec::new();
@@ -48,7 +64,9 @@ impl<'a> Evaluator<'a> {
                 _ => {}
             }
             // What follows a mistake may make sense only after it.
-            let is_last = !operand.as_ref().is_ok_and(|value| value.as_bool().is_none());
+            let is_last = !operand
+                .as_ref()
+                .is_ok_and(|value| value.as_bool().is_none());
             operands.push(operand);
             if is_last {
                 break;
@@ -57,25 +75,52 @@ impl<'a> Evaluator<'a> {
         self.context.guards.truncate(guards);
         let mut operands = operands.into_iter().collect::<Result<Vec<_>, _>>()?;
         // The last operand would be the result as it is. One more after it makes a blank count as false there too.
-        if operands.last().and_then(Value::as_staged).is_some_and(|last| may_give_blank(&last.node)) {
+        if operands
+            .last()
+            .and_then(Value::as_staged)
+            .is_some_and(|last| may_give_blank(&last.node))
+        {
             operands.push(Value::truth(!settling));
         }
-        self.join_conditions(&operands, settling, first.span.to(rest[rest.len() - 1].operand.span))
+        self.join_conditions(
+            &operands,
+            settling,
+            first.span.to(rest[rest.len() - 1].operand.span),
+        )
     }
 
     /// As a balanced tree, so that a long row does not nest deeply.
-    fn join_conditions(&mut self, operands: &[Value], settling: bool, span: Span) -> Result<Value, Failed> {
+    fn join_conditions(
+        &mut self,
+        operands: &[Value],
+        settling: bool,
+        span: Span,
+    ) -> Result<Value, Failed> {
         let (front, back) = match operands {
             [] => return Ok(Value::truth(!settling)),
             [only] => return Ok(only.clone()),
             _ => operands.split_at(operands.len() / 2),
         };
-        let (front, back) = (self.join_conditions(front, settling, span)?, self.join_conditions(back, settling, span)?);
+        let front = self.join_conditions(front, settling, span)?;
+        let back = self.join_conditions(back, settling, span)?;
         let settled = Value::truth(settling);
-        self.branch(if settling { [&front, &settled, &back] } else { [&front, &back, &settled] }, Type::Bool, span)
+        self.branch(
+            if settling {
+                [&front, &settled, &back]
+            } else {
+                [&front, &back, &settled]
+            },
+            Type::Bool,
+            span,
+        )
     }
 
-    fn binary(&mut self, written: BinaryOperator, left: Operand, right: Operand) -> Result<Value, Failed> {
+    fn binary(
+        &mut self,
+        written: BinaryOperator,
+        left: Operand,
+        right: Operand,
+    ) -> Result<Value, Failed> {
         let span = left.1.to(right.1);
         let operator = match written {
             BinaryOperator::Add => Operator::Add,
@@ -114,30 +159,50 @@ impl<'a> Evaluator<'a> {
         span: Span,
     ) -> Result<Value, Failed> {
         let (Some(a), Some(b)) = (left.as_known(), right.as_known()) else {
-            let build = |[left, right]: [_; 2]| Node::Operate { operator, left, right, span };
+            let build = |[left, right]: [_; 2]| Node::Operate {
+                operator,
+                left,
+                right,
+                span,
+            };
             return self.node_of(ty, [left, right], Reads::NOTHING, span, build);
         };
         self.spend(bulk(a), span)?;
         Ok(Value::known(ty, self.fold(operator.apply(a, b), span)?))
     }
 
-    fn report_operands(&mut self, operator: BinaryOperator, left: Operand, right: Operand) -> Failed {
-        let (a, b) = (&left.0.ty, &right.0.ty);
-        if let Some(&(group, span)) = [left, right].iter().find(|(value, _)| matches!(value.form, Form::Results(_))) {
+    fn report_operands(
+        &mut self,
+        operator: BinaryOperator,
+        left: Operand,
+        right: Operand,
+    ) -> Failed {
+        let a = &left.0.ty;
+        let b = &right.0.ty;
+        if let Some(&(group, span)) = [left, right]
+            .iter()
+            .find(|(value, _)| matches!(value.form, Form::Results(_)))
+        {
             return self.report_unfinished(group, span);
         }
         if [a, b].contains(&&Type::Element(Kinds::default())) {
             return Failed;
         }
-        let (one, other) = (a.describe(), b.describe());
+        let one = a.describe();
+        let other = b.describe();
         let message = match operator {
             BinaryOperator::Add => format!("cannot add {one} and {other}"),
             BinaryOperator::Subtract => format!("cannot subtract {other} from {one}"),
             BinaryOperator::Multiply => format!("cannot multiply {one} by {other}"),
             BinaryOperator::Divide => format!("cannot divide {one} by {other}"),
-            _ => format!("cannot compare {one} with {other} by `{}`", operator.symbol()),
+            _ => format!(
+                "cannot compare {one} with {other} by `{}`",
+                operator.symbol()
+            ),
         };
-        let diagnostic = Diagnostic::error("type", message).label(right.1, other).label(left.1, one);
+        let diagnostic = Diagnostic::error("type", message)
+            .label(right.1, other)
+            .label(left.1, one);
         let is_sum = operator == BinaryOperator::Add;
         let is_product = matches!(operator, BinaryOperator::Multiply | BinaryOperator::Divide);
         self.report(match (a, b) {
@@ -165,22 +230,48 @@ impl<'a> Evaluator<'a> {
             self.require("`^`", &Type::Quantity(None), &base.0.ty, base.1),
             self.require("an exponent", &Type::NUMBER, &exponent.0.ty, exponent.1),
         ];
-        let mut dimension = checked.into_iter().collect::<Result<Vec<_>, _>>()?[0].dimension().unwrap_or_default();
+        let mut dimension = checked.into_iter().collect::<Result<Vec<_>, _>>()?[0]
+            .dimension()
+            .unwrap_or_default();
         if dimension != Dimension::NONE {
-            let power = self.require_known(exponent.0, "the exponent of a value with a unit", exponent.1)?;
+            let power = self.require_known(
+                exponent.0,
+                "the exponent of a value with a unit",
+                exponent.1,
+            )?;
             dimension = self.raised(dimension, power.number().unwrap_or(f64::NAN), span)?;
         }
-        self.operate(Operator::Power, base.0, exponent.0, Type::of(dimension), span)
+        self.operate(
+            Operator::Power,
+            base.0,
+            exponent.0,
+            Type::of(dimension),
+            span,
+        )
     }
 
-    pub(super) fn raised(&mut self, dimension: Dimension, power: f64, span: Span) -> Result<Dimension, Failed> {
+    pub(super) fn raised(
+        &mut self,
+        dimension: Dimension,
+        power: f64,
+        span: Span,
+    ) -> Result<Dimension, Failed> {
         let as_fraction = |root: i32| {
             let times = ir::snapped(power * f64::from(root));
-            dimension.checked_root(root)?.checked_pow((times.fract() == 0.0).then_some(times as i32)?)
+            dimension
+                .checked_root(root)?
+                .checked_pow((times.fract() == 0.0).then_some(times as i32)?)
         };
         (1..=12).find_map(as_fraction).ok_or_else(|| {
-            let message = format!("{} to the power of {power} has no unit", dimension.describe());
-            self.report(Diagnostic::error("dimension", message).label(span, "").help("divide by a unit first"))
+            let message = format!(
+                "{} to the power of {power} has no unit",
+                dimension.describe()
+            );
+            self.report(
+                Diagnostic::error("dimension", message)
+                    .label(span, "")
+                    .help("divide by a unit first"),
+            )
         })
     }
 
@@ -195,28 +286,53 @@ impl<'a> Evaluator<'a> {
         let Some(ty) = left.ty.join(&right.ty).filter(|ty| *ty != Type::Group) else {
             return Err(self.report_operands(BinaryOperator::Equal, sides.0, sides.1));
         };
-        if ty.contains(&|part| !matches!(part, Type::Quantity(_) | Type::Vector(_) | Type::List(_) | Type::Any)) {
+        if ty.contains(&|part| {
+            !matches!(
+                part,
+                Type::Quantity(_) | Type::Vector(_) | Type::List(_) | Type::Any
+            )
+        }) {
             return Err(self.mismatch("`+-`", "numbers or vectors", &ty, exprs[0].span));
         }
         if tolerance.ty == Type::NUMBER
             && tolerance.unit.is_some()
             && !Type::Quantity(ty.dimension()).fits(&Type::NUMBER)
         {
-            let mended = format!("{} * ({})", self.one_line(exprs[2].span), self.one_line(exprs[1].span));
-            let diagnostic =
-                Diagnostic::error("dimension", "a tolerance is absolute, so it needs the unit of what is compared")
-                    .label(exprs[2].span, "a share")
-                    .help(format!("for a share of the value, write `{mended}`"));
+            let mended = format!(
+                "{} * ({})",
+                self.one_line(exprs[2].span),
+                self.one_line(exprs[1].span)
+            );
+            let diagnostic = Diagnostic::error(
+                "dimension",
+                "a tolerance is absolute, so it needs the unit of what is compared",
+            )
+            .label(exprs[2].span, "a share")
+            .help(format!("for a share of the value, write `{mended}`"));
             return Err(self.report(diagnostic.fix(exprs[2].span, mended)));
         }
-        self.require("the tolerance", &Type::Quantity(ty.dimension()), &tolerance.ty, exprs[2].span)?;
-        if tolerance.as_number().is_some_and(|tolerance| tolerance < 0.0) {
-            return Err(
-                self.report(Diagnostic::error("value", "a tolerance cannot be negative").label(exprs[2].span, ""))
-            );
+        self.require(
+            "the tolerance",
+            &Type::Quantity(ty.dimension()),
+            &tolerance.ty,
+            exprs[2].span,
+        )?;
+        if tolerance
+            .as_number()
+            .is_some_and(|tolerance| tolerance < 0.0)
+        {
+            return Err(self.report(
+                Diagnostic::error("value", "a tolerance cannot be negative")
+                    .label(exprs[2].span, ""),
+            ));
         }
         self.note_sides(sides.0, sides.1);
-        self.apply(Function::Within, &[&left, &right, &tolerance], Type::Bool, span)
+        self.apply(
+            Function::Within,
+            &[&left, &right, &tolerance],
+            Type::Bool,
+            span,
+        )
     }
 
     /// Keeps the sides of a comparison that stands in an `expect` itself, for the message when it fails.
@@ -225,8 +341,15 @@ impl<'a> Evaluator<'a> {
         if let Some(sides) = self.context.sides.as_mut().filter(|_| is_direct) {
             let unit = left.0.unit.as_ref().or(right.0.unit.as_ref());
             for (value, span) in [left, right] {
-                let ty = if matches!(value.ty, Type::Quantity(None)) { left.0.ty.join(&right.0.ty) } else { None };
-                let shown = Value { unit: value.unit.as_ref().or(unit).cloned(), ..value.clone() };
+                let ty = if matches!(value.ty, Type::Quantity(None)) {
+                    left.0.ty.join(&right.0.ty)
+                } else {
+                    None
+                };
+                let shown = Value {
+                    unit: value.unit.as_ref().or(unit).cloned(),
+                    ..value.clone()
+                };
                 sides.push((shown.typed(ty.unwrap_or(value.ty.clone())), span));
             }
         }
@@ -246,11 +369,20 @@ impl<'a> Evaluator<'a> {
             Operator::Subtract => true,
             _ => return Ok(value),
         };
-        let Some((clock, steady, is_swapped)) = clock_and_steady(left, right) else { return Ok(value) };
+        let Some((clock, steady, is_swapped)) = clock_and_steady(left, right) else {
+            return Ok(value);
+        };
         let is_negated = clock.is_negated != (subtracts && is_swapped);
         // ±(now − since) + steady is ±(now − (since ∓ steady)).
-        let shift = if is_negated == (subtracts && !is_swapped) { Operator::Subtract } else { Operator::Add };
-        let since = clock.since.clone().unwrap_or(Value::quantity(0.0, Dimension::TIME));
+        let shift = if is_negated == (subtracts && !is_swapped) {
+            Operator::Subtract
+        } else {
+            Operator::Add
+        };
+        let since = clock
+            .since
+            .clone()
+            .unwrap_or(Value::quantity(0.0, Dimension::TIME));
         let since = Some(self.operate(shift, &since, steady, Type::TIME, span)?);
         Ok(value.running(Clock { since, is_negated }))
     }
@@ -263,7 +395,9 @@ impl<'a> Evaluator<'a> {
         right: &Value,
         span: Span,
     ) -> Result<Option<Value>, Failed> {
-        let Some((clock, limit, is_swapped)) = clock_and_steady(left, right) else { return Ok(None) };
+        let Some((clock, limit, is_swapped)) = clock_and_steady(left, right) else {
+            return Ok(None);
+        };
         let operator = match (operator, is_swapped != clock.is_negated) {
             (Operator::Less, true) => Operator::Greater,
             (Operator::LessOrEqual, true) => Operator::GreaterOrEqual,
@@ -271,10 +405,24 @@ impl<'a> Evaluator<'a> {
             (Operator::GreaterOrEqual, true) => Operator::LessOrEqual,
             (operator, _) => operator,
         };
-        let limit = if clock.is_negated { self.negated(limit, span)? } else { limit.clone() };
-        let build =
-            |nodes: Vec<_>| Node::Elapsed { since: nodes.get(1).cloned(), operator, limit: Clone::clone(&nodes[0]) };
-        self.node(Type::Bool, std::iter::once(&limit).chain(&clock.since), Reads::DEADLINE, span, build).map(Some)
+        let limit = if clock.is_negated {
+            self.negated(limit, span)?
+        } else {
+            limit.clone()
+        };
+        let build = |nodes: Vec<_>| Node::Elapsed {
+            since: nodes.get(1).cloned(),
+            operator,
+            limit: Clone::clone(&nodes[0]),
+        };
+        self.node(
+            Type::Bool,
+            std::iter::once(&limit).chain(&clock.since),
+            Reads::DEADLINE,
+            span,
+            build,
+        )
+        .map(Some)
     }
 }
 
@@ -282,9 +430,13 @@ impl Value {
     /// The same formula, known to be this reading of the clock.
     pub(super) fn running(self, clock: Clock) -> Value {
         match self.as_staged() {
-            Some(staged) => {
-                Value::new(self.ty.clone(), Form::Formula(Rc::new(Staged { clock: Some(clock), ..staged.clone() })))
-            }
+            Some(staged) => Value::new(
+                self.ty.clone(),
+                Form::Formula(Rc::new(Staged {
+                    clock: Some(clock),
+                    ..staged.clone()
+                })),
+            ),
             None => self,
         }
     }
@@ -294,7 +446,9 @@ impl Value {
 fn may_give_blank(condition: &Node) -> bool {
     match condition {
         Node::Constant(value) => value.is_blank(),
-        Node::If { then, otherwise, .. } => may_give_blank(then) || may_give_blank(otherwise),
+        Node::If {
+            then, otherwise, ..
+        } => may_give_blank(then) || may_give_blank(otherwise),
         Node::Let { body, .. } => may_give_blank(body),
         Node::Call { function, .. } => matches!(function, Function::List(_)),
         Node::OfLoad { property, .. } => matches!(property, ir::Property::Attribute(_)),
@@ -307,7 +461,11 @@ fn may_give_blank(condition: &Node) -> bool {
 fn clock_and_steady<'v>(left: &'v Value, right: &'v Value) -> Option<(&'v Clock, &'v Value, bool)> {
     let clock = |value: &'v Value| value.as_staged()?.clock.as_ref();
     let restless = Reads::CLOCK | Reads::CHANCE | Reads::RESULTS | Reads::SCENE;
-    let is_steady = |value: &Value| value.as_staged().is_none_or(|staged| !staged.reads.any_of(restless));
+    let is_steady = |value: &Value| {
+        value
+            .as_staged()
+            .is_none_or(|staged| !staged.reads.any_of(restless))
+    };
     match (clock(left), clock(right)) {
         (Some(clock), None) if is_steady(right) => Some((clock, right, false)),
         (None, Some(clock)) if is_steady(left) => Some((clock, left, true)),
@@ -318,28 +476,46 @@ fn clock_and_steady<'v>(left: &'v Value, right: &'v Value) -> Option<(&'v Clock,
 fn result_type(operator: Operator, left: &Type, right: &Type) -> Option<Type> {
     use Type::{Any, Quantity, Text, Vector};
     match operator {
-        Operator::Add => left.join(right).filter(|ty| matches!(ty, Quantity(_) | Vector(_) | Text | Any)),
-        Operator::Subtract => left.join(right).filter(|ty| matches!(ty, Quantity(_) | Vector(_) | Any)),
+        Operator::Add => left
+            .join(right)
+            .filter(|ty| matches!(ty, Quantity(_) | Vector(_) | Text | Any)),
+        Operator::Subtract => left
+            .join(right)
+            .filter(|ty| matches!(ty, Quantity(_) | Vector(_) | Any)),
         Operator::Multiply | Operator::Divide | Operator::Power => {
             let dim = combined(operator, left.dimension(), right.dimension())?;
             match (left, right) {
                 (Quantity(_) | Any, Quantity(_) | Any) => Some(Quantity(dim)),
                 (Vector(_), Quantity(_) | Any) => Some(Vector(dim)),
-                (Quantity(_) | Any, Vector(_)) if operator == Operator::Multiply => Some(Vector(dim)),
+                (Quantity(_) | Any, Vector(_)) if operator == Operator::Multiply => {
+                    Some(Vector(dim))
+                }
                 _ => None,
             }
         }
-        Operator::Equal | Operator::NotEqual => left.join(right).filter(|ty| *ty != Type::Group).map(|_| Type::Bool),
-        _ => left.join(right).filter(|ty| matches!(ty, Quantity(_) | Text | Any)).map(|_| Type::Bool),
+        Operator::Equal | Operator::NotEqual => left
+            .join(right)
+            .filter(|ty| *ty != Type::Group)
+            .map(|_| Type::Bool),
+        _ => left
+            .join(right)
+            .filter(|ty| matches!(ty, Quantity(_) | Text | Any))
+            .map(|_| Type::Bool),
     }
 }
 
 /// The dimension of a product or a quotient. A bare `0` still fits any dimension after scaling by a plain number, and
 /// is a plain number beside a unit.
 pub(super) fn combined(operator: Operator, left: Dim, right: Dim) -> Option<Dim> {
-    let (a, b) = (left.unwrap_or_default(), right.unwrap_or_default());
+    let a = left.unwrap_or_default();
+    let b = right.unwrap_or_default();
     if (left.is_none() || right.is_none()) && a == b {
         return Some(None);
     }
-    if operator == Operator::Divide { a.checked_div(b) } else { a.checked_mul(b) }.map(Some)
+    if operator == Operator::Divide {
+        a.checked_div(b)
+    } else {
+        a.checked_mul(b)
+    }
+    .map(Some)
 }

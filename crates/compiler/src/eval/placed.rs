@@ -18,24 +18,41 @@ use crate::catalog::{Kind, belt};
 
 impl Evaluator<'_> {
     /// Of an instance or a flow element, in the world.
-    pub(super) fn fixed_placement(&mut self, value: &Value, span: Span) -> Result<Placement, Failed> {
+    pub(super) fn fixed_placement(
+        &mut self,
+        value: &Value,
+        span: Span,
+    ) -> Result<Placement, Failed> {
         let entity = match (&value.form, value.as_known().and_then(ir::Value::element)) {
             (&Form::Instance(namespace), _) => return self.placement(namespace),
             (_, Some(element)) => self.element_entity(element),
             _ if value.ty.is_placed() => {
-                let message = "which thing this is must be known before the run, or picked from a list";
+                let message =
+                    "which thing this is must be known before the run, or picked from a list";
                 return Err(self.report(Diagnostic::error("formula", message).label(span, "")));
             }
             _ => return Err(self.mismatch("this", "a placed thing", &value.ty, span)),
         };
         if self.kind_of(entity) == Some(Kind::Vehicle) {
-            let message = format!("`{}` is a fleet that drives about, and has no one place", self.entity(entity).name);
-            return Err(self.report(Diagnostic::error("value", message).label(span, "").help("use one of its nodes")));
+            let message = format!(
+                "`{}` is a fleet that drives about, and has no one place",
+                self.entity(entity).name
+            );
+            return Err(self.report(
+                Diagnostic::error("value", message)
+                    .label(span, "")
+                    .help("use one of its nodes"),
+            ));
         }
         let namespace = self.entity(entity).frame.namespace;
         let own = self.placement(namespace)? * self.own_placement(entity)?;
         if let Some(path) = self.given(entity, belt::PATH).transpose()? {
-            let start = path.as_known().and_then(|path| ir::curve(path).ok()).ok_or(Failed)?.along(0.0).position;
+            let start = path
+                .as_known()
+                .and_then(|path| ir::curve(path).ok())
+                .ok_or(Failed)?
+                .along(0.0)
+                .position;
             return Ok(own * Placement::new(start, Default::default(), DVec3::ONE));
         }
         if self.written(entity, AT).is_some() || self.is_placed(namespace) {
@@ -44,9 +61,15 @@ impl Evaluator<'_> {
         if self.is_flawed(entity) || self.kind_of(entity).is_none() {
             return Err(Failed);
         }
-        let diagnostic =
-            Diagnostic::error("missing", format!("`{}` has no place of its own", self.entity(entity).name));
-        Err(self.report(diagnostic.label(span, "").help("give it one, as in `at: (4, 2) m`")))
+        let diagnostic = Diagnostic::error(
+            "missing",
+            format!("`{}` has no place of its own", self.entity(entity).name),
+        );
+        Err(self.report(
+            diagnostic
+                .label(span, "")
+                .help("give it one, as in `at: (4, 2) m`"),
+        ))
     }
 
     /// A placed thing in the form that the functions of `ir::Space` take.
@@ -57,9 +80,15 @@ impl Evaluator<'_> {
             (Form::Pick(pick), _) if let Some(members) = pick.list.members() => {
                 self.spend(members.len(), span)?;
                 let all = self.each(members.iter(), |this, member| this.placed(&member, span))?;
-                Ok(Value::pick(self.list(all, |_| span, span)?, pick.place.clone()))
+                Ok(Value::pick(
+                    self.list(all, |_| span, span)?,
+                    pick.place.clone(),
+                ))
             }
-            _ => Ok(Value::known(Type::Any, ir::Value::placed(&self.fixed_placement(value, span)?, None))),
+            _ => Ok(Value::known(
+                Type::Any,
+                ir::Value::placed(&self.fixed_placement(value, span)?, None),
+            )),
         }
     }
 
@@ -72,10 +101,13 @@ impl Evaluator<'_> {
     fn posed_thing(&mut self, id: ThingId) -> Result<Value, Failed> {
         self.build(id)?;
         Ok(match self.still(id) {
-            Some(world) => {
-                Value::known(Type::Any, ir::Value::placed(&world, self.scene.thing(id).ok_or(Failed)?.role.shape()))
+            Some(world) => Value::known(
+                Type::Any,
+                ir::Value::placed(&world, self.scene.thing(id).ok_or(Failed)?.role.shape()),
+            ),
+            None if self.scene.glides(id) => {
+                Value::leaf(Type::Any, Node::Placed(id), Reads::SCENE | Reads::CLOCK)
             }
-            None if self.scene.glides(id) => Value::leaf(Type::Any, Node::Placed(id), Reads::SCENE | Reads::CLOCK),
             None => Value::leaf(Type::Any, Node::Placed(id), Reads::SCENE),
         })
     }
@@ -86,7 +118,8 @@ impl Evaluator<'_> {
             _ if value.ty.is_placed() => self.of_placed(value, "position", span).ok_or(Failed)?,
             Some(members) if value.ty.innermost().0.is_placed() => {
                 self.spend(members.len(), span)?;
-                let points = self.each(members.iter(), |this, member| this.point_of(&member, span))?;
+                let points =
+                    self.each(members.iter(), |this, member| this.point_of(&member, span))?;
                 self.list(points, |_| span, span)
             }
             _ => Ok(value.clone()),
@@ -94,29 +127,58 @@ impl Evaluator<'_> {
     }
 
     /// A thing in the field `at` stands for its position in the world, which the field gives in other coordinates.
-    pub(super) fn inward(&mut self, entity: EntityId, point: &Value, span: Span) -> Result<Value, Failed> {
+    pub(super) fn inward(
+        &mut self,
+        entity: EntityId,
+        point: &Value,
+        span: Span,
+    ) -> Result<Value, Failed> {
         if self.written(entity, PARENT).is_some() {
-            let diagnostic =
-                Diagnostic::error("value", "`at` counts inside the `parent`, but a thing's position in the world");
-            return Err(self.report(diagnostic.label(span, "").help("remove `parent`, or give a point")));
+            let diagnostic = Diagnostic::error(
+                "value",
+                "`at` counts inside the `parent`, but a thing's position in the world",
+            );
+            return Err(self.report(
+                diagnostic
+                    .label(span, "")
+                    .help("remove `parent`, or give a point"),
+            ));
         }
         self.local_point(self.entity(entity).frame.namespace, point, span)
     }
 
     /// A point of the world, in the coordinates of a namespace.
-    pub(super) fn local_point(&mut self, namespace: NamespaceId, point: &Value, span: Span) -> Result<Value, Failed> {
+    pub(super) fn local_point(
+        &mut self,
+        namespace: NamespaceId,
+        point: &Value,
+        span: Span,
+    ) -> Result<Value, Failed> {
         let inward = self.placement(namespace)?.inverse().ok_or(Failed)?;
         let inward = Value::known(Type::Any, ir::Value::placed(&inward, None));
-        self.apply(Function::Space(Space::ToWorld), &[&inward, point], POINT, span)
+        self.apply(
+            Function::Space(Space::ToWorld),
+            &[&inward, point],
+            POINT,
+            span,
+        )
     }
 
     /// `None` if placed things have no member of this name.
-    pub(super) fn of_placed(&mut self, value: &Value, name: &str, span: Span) -> Option<Result<Value, Failed>> {
+    pub(super) fn of_placed(
+        &mut self,
+        value: &Value,
+        name: &str,
+        span: Span,
+    ) -> Option<Result<Value, Failed>> {
         let (function, ty) = match name {
             "position" => (Space::Position, POINT),
             "forward" => (Space::Forward, DIRECTION),
             "up" => (Space::Up, DIRECTION),
-            "bounds" => (Space::Bounds, Type::record([("min", POINT), ("max", POINT)])),
+            "bounds" => (
+                Space::Bounds,
+                Type::record([("min", POINT), ("max", POINT)]),
+            ),
             _ => return None,
         };
         let placed = match value.as_known() {
@@ -128,7 +190,12 @@ impl Evaluator<'_> {
     }
 
     /// A member that a thing has from a file, such as the `output` of a light in a stage, or in `edits`.
-    pub(super) fn innate(&mut self, id: ThingId, name: &str, span: Span) -> Result<Option<Value>, Failed> {
+    pub(super) fn innate(
+        &mut self,
+        id: ThingId,
+        name: &str,
+        span: Span,
+    ) -> Result<Option<Value>, Failed> {
         if let Some(value) = self.readout(id, name, span) {
             return value.map(Some);
         }
@@ -145,14 +212,26 @@ impl Evaluator<'_> {
             _ => self.edited_role(id)?,
         };
         Ok(match (role, name) {
-            (Some(ThingRole::Lamp { lumens, .. }), "output") => Some(Value::quantity(lumens, Dimension::LUMINOUS_FLUX)),
-            (Some(ThingRole::Camera { fov }), "fov") => Some(Value::quantity(fov, Dimension::ANGLE)),
+            (Some(ThingRole::Lamp { lumens, .. }), "output") => {
+                Some(Value::quantity(lumens, Dimension::LUMINOUS_FLUX))
+            }
+            (Some(ThingRole::Camera { fov }), "fov") => {
+                Some(Value::quantity(fov, Dimension::ANGLE))
+            }
             (Some(ThingRole::Solid { shape, .. }), "shape") => {
                 Some(Value::known(Type::Shape, ir::Geometry::Shape(shape).into()))
             }
-            _ if is_prim && self.kind_of(self.thing_entity(id)).is_some_and(|kind| kind.field(name).is_some()) => {
-                let mistake = Diagnostic::error("name", format!("this prim has no `{name}` to read")).label(span, "");
-                return Err(self.report(mistake.help("read its `position`, `forward`, `up` or `bounds`")));
+            _ if is_prim
+                && self
+                    .kind_of(self.thing_entity(id))
+                    .is_some_and(|kind| kind.field(name).is_some()) =>
+            {
+                let mistake =
+                    Diagnostic::error("name", format!("this prim has no `{name}` to read"))
+                        .label(span, "");
+                return Err(
+                    self.report(mistake.help("read its `position`, `forward`, `up` or `bounds`"))
+                );
             }
             _ => None,
         })

@@ -35,28 +35,49 @@ impl Evaluator<'_> {
     }
 
     /// From the coordinates of one namespace into those of another. It reads nothing of the instances that hold both.
-    pub(super) fn placement_between(&mut self, from: NamespaceId, to: NamespaceId) -> Result<Placement, Failed> {
-        let (from, to) = (self.holders(from), self.holders(to));
-        let shared = from.iter().zip(&to).take_while(|(one, other)| one == other).count();
-        Ok(self.placement_along(&to[shared..])?.inverse().ok_or(Failed)? * self.placement_along(&from[shared..])?)
+    pub(super) fn placement_between(
+        &mut self,
+        from: NamespaceId,
+        to: NamespaceId,
+    ) -> Result<Placement, Failed> {
+        let from = self.holders(from);
+        let to = self.holders(to);
+        let shared = from
+            .iter()
+            .zip(&to)
+            .take_while(|(one, other)| one == other)
+            .count();
+        Ok(self
+            .placement_along(&to[shared..])?
+            .inverse()
+            .ok_or(Failed)?
+            * self.placement_along(&from[shared..])?)
     }
 
     /// Whether an instance around a namespace has an `at`.
     pub fn is_placed(&self, namespace: NamespaceId) -> bool {
-        self.holders(namespace).into_iter().any(|instance| self.written(instance, AT).is_some())
+        self.holders(namespace)
+            .into_iter()
+            .any(|instance| self.written(instance, AT).is_some())
     }
 
     /// The instances around a namespace, outermost first.
     pub(super) fn holders(&self, namespace: NamespaceId) -> Vec<EntityId> {
         let holder = |namespace: NamespaceId| Some(self.namespaces[namespace.0].instance?.entity);
-        let mut all: Vec<_> =
-            std::iter::successors(holder(namespace), |&id| holder(self.entity(id).frame.namespace)).collect();
+        let mut all: Vec<_> = std::iter::successors(holder(namespace), |&id| {
+            holder(self.entity(id).frame.namespace)
+        })
+        .collect();
         all.reverse();
         all
     }
 
     fn placement_along(&mut self, instances: &[EntityId]) -> Result<Placement, Failed> {
-        instances.iter().try_fold(Placement::IDENTITY, |outer, &instance| Ok(outer * self.own_placement(instance)?))
+        instances
+            .iter()
+            .try_fold(Placement::IDENTITY, |outer, &instance| {
+                Ok(outer * self.own_placement(instance)?)
+            })
     }
 
     /// From the `at` and `turn` of an instance or a flow element.
@@ -64,7 +85,10 @@ impl Evaluator<'_> {
         let [at, turn] = [AT, TURN].map(|field| {
             self.note_read(id, field);
             let value = self.given(id, field).transpose()?;
-            Ok(value.as_ref().and_then(|value| value.as_known()).map_or(DVec3::ZERO, triple))
+            Ok(value
+                .as_ref()
+                .and_then(|value| value.as_known())
+                .map_or(DVec3::ZERO, triple))
         });
         Ok(Placement::new(at?, turn_of_angles(turn?), DVec3::ONE))
     }

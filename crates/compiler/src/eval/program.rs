@@ -37,8 +37,19 @@ pub struct Inputs<'a> {
 }
 
 impl<'a> Program<'a> {
-    pub fn new(files: &'a dyn Files, sources: &'a Sources, modules: &'a Modules, mistakes: &mut Mistakes) -> Self {
-        Program { files, sources, modules, resolution: resolve(modules, mistakes), inputs: Inputs::default() }
+    pub fn new(
+        files: &'a dyn Files,
+        sources: &'a Sources,
+        modules: &'a Modules,
+        mistakes: &mut Mistakes,
+    ) -> Self {
+        Program {
+            files,
+            sources,
+            modules,
+            resolution: resolve(modules, mistakes),
+            inputs: Inputs::default(),
+        }
     }
 
     /// Resolves an expression as if it stood at the top level of the model's own file, and gives its mistakes.
@@ -77,7 +88,8 @@ impl Resolution<'_> {
             return Ok(id);
         }
         let names = params.iter().map(|(name, _)| name.as_str());
-        let is_let = |each: &Declaration| each.name.text == name && matches!(each.meaning, Meaning::Let(_));
+        let is_let =
+            |each: &Declaration| each.name.text == name && matches!(each.meaning, Meaning::Let(_));
         let help = match did_you_mean(name, names.clone()) {
             _ if self.declarations.iter().any(is_let) => {
                 format!("`{name}` is a `let`: declare it as `param {name} = …`")
@@ -103,15 +115,26 @@ impl<'a> Evaluator<'a> {
             return self.given(run, DURATION);
         }
         let frame = self.main_frame();
-        let value = self.eval(set, &frame).and_then(|value| self.accept(DURATION, value, set.span));
+        let value = self
+            .eval(set, &frame)
+            .and_then(|value| self.accept(DURATION, value, set.span));
         self.is_setting_duration = false;
         Some(value)
     }
 
     /// The value of a param, and the expression that it comes from.
     pub fn param_value(&mut self, id: DeclarationId) -> Result<(Value, &'a Expr), Failed> {
-        let Meaning::Param(binding) = self.resolution.declaration(id).meaning else { return Err(Failed) };
+        let Meaning::Param(binding) = self.resolution.declaration(id).meaning else {
+            return Err(Failed);
+        };
         let value = self.declared_value(id, &self.main_frame(), binding.name.span)?;
-        Ok((value, self.inputs.params.get(&id).copied().unwrap_or(&binding.value)))
+        Ok((
+            value,
+            self.inputs
+                .params
+                .get(&id)
+                .copied()
+                .unwrap_or(&binding.value),
+        ))
     }
 }

@@ -25,11 +25,15 @@ pub fn own(reading: Reading, ty: Type) -> Value {
 }
 
 pub fn is_own_thing(value: &Value) -> bool {
-    value.as_staged().is_some_and(|staged| matches!(*staged.node, Node::Own(Reading::Placed)))
+    value
+        .as_staged()
+        .is_some_and(|staged| matches!(*staged.node, Node::Own(Reading::Placed)))
 }
 
 fn gives(kind: Kind, name: &str) -> Option<Gives> {
-    reading::of(kind).find(|readout| readout.name == name).map(|readout| readout.gives)
+    reading::of(kind)
+        .find(|readout| readout.name == name)
+        .map(|readout| readout.gives)
 }
 
 fn typed(gives: Gives) -> Option<(Reading, Type)> {
@@ -43,12 +47,17 @@ fn typed(gives: Gives) -> Option<(Reading, Type)> {
 
 /// The readouts of a kind that are values, not parts.
 pub(super) fn plain_readouts(kind: Kind) -> impl Iterator<Item = &'static str> {
-    reading::of(kind).filter(|readout| typed(readout.gives).is_some()).map(|readout| readout.name)
+    reading::of(kind)
+        .filter(|readout| typed(readout.gives).is_some())
+        .map(|readout| readout.name)
 }
 
 /// A reading of `self`, if all the kinds that it may be have it.
 pub fn of_own_thing(kinds: Kinds, name: &str) -> Option<Value> {
-    let all = kinds.iter().map(|kind| typed(gives(kind, name)?)).collect::<Option<Vec<_>>>()?;
+    let all = kinds
+        .iter()
+        .map(|kind| typed(gives(kind, name)?))
+        .collect::<Option<Vec<_>>>()?;
     all.into_iter().next().map(|(reading, ty)| own(reading, ty))
 }
 
@@ -62,18 +71,30 @@ impl Evaluator<'_> {
     /// Adds every plain readout of every thing to a model's readings. Those that it has keep their places.
     pub fn read_everything(&mut self, scene: &mut Scene) {
         for thing in (0..scene.things.len() as u32).map(ThingId) {
-            let readouts = self.kind_of(self.thing_entity(thing)).into_iter().flat_map(reading::of);
-            self.scene.readings.extend(readouts.filter_map(|readout| Some((thing, typed(readout.gives)?.0))));
+            let readouts = self
+                .kind_of(self.thing_entity(thing))
+                .into_iter()
+                .flat_map(reading::of);
+            self.scene
+                .readings
+                .extend(readouts.filter_map(|readout| Some((thing, typed(readout.gives)?.0))));
         }
         scene.readings = self.scene.readings.iter().copied().collect();
     }
 
     /// `None` if the thing has no readout of this name.
-    pub(super) fn readout(&mut self, thing: ThingId, name: &str, span: Span) -> Option<Result<Value, Failed>> {
+    pub(super) fn readout(
+        &mut self,
+        thing: ThingId,
+        name: &str,
+        span: Span,
+    ) -> Option<Result<Value, Failed>> {
         let kind = self.kind_of(self.thing_entity(thing))?;
         Some(match typed(gives(kind, name)?) {
             // No engine keeps a foot: it is worked out with its walker.
-            Some((reading, ty)) if kind == Kind::Foot => self.build(thing).map(|()| self.reading(thing, reading, ty)),
+            Some((reading, ty)) if kind == Kind::Foot => {
+                self.build(thing).map(|()| self.reading(thing, reading, ty))
+            }
             _ if let Some(known) = self.known_from_the_start(thing, kind, name) => Ok(known),
             Some((reading, ty)) => Ok(self.reading(thing, reading, ty)),
             None => self.parts(thing, kind, name, span),
@@ -81,11 +102,19 @@ impl Evaluator<'_> {
     }
 
     /// What [`Gives::Parts`] stands for.
-    fn parts(&mut self, thing: ThingId, kind: Kind, name: &str, span: Span) -> Result<Value, Failed> {
+    fn parts(
+        &mut self,
+        thing: ThingId,
+        kind: Kind,
+        name: &str,
+        span: Span,
+    ) -> Result<Value, Failed> {
         match (kind, name) {
             (Kind::Cloth, "points") => self.cloth_points(thing, span),
             (Kind::Rig | Kind::Walker, _) => self.of_rig(thing, name, span),
-            (Kind::Crowd, "count") => self.crowd_size(thing).map(|count| Value::number(count as f64)),
+            (Kind::Crowd, "count") => self
+                .crowd_size(thing)
+                .map(|count| Value::number(count as f64)),
             (Kind::Crowd, "members") => self.all_members(thing, span),
             _ => Err(Failed),
         }

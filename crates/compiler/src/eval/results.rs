@@ -44,11 +44,20 @@ impl From<Results> for Value {
 impl Results {
     pub fn total() -> Results {
         let record = Value::leaf(Type::Any, Node::Results(None), Reads::RESULTS);
-        Results { record, level: Level::Top(catalog::TOTAL), owner: "total", element: None, may_be_absent: false }
+        Results {
+            record,
+            level: Level::Top(catalog::TOTAL),
+            owner: "total",
+            element: None,
+            may_be_absent: false,
+        }
     }
 
     pub fn names_of(kind: Kind) -> impl Iterator<Item = &'static str> {
-        kind.results().iter().flat_map(|group| group.iter()).map(|outcome| outcome.name)
+        kind.results()
+            .iter()
+            .flat_map(|group| group.iter())
+            .map(|outcome| outcome.name)
     }
 
     pub fn outcomes(&self) -> Vec<&'static Outcome> {
@@ -62,22 +71,48 @@ impl Results {
     /// How to get from the group to one value.
     pub fn advice(&self) -> String {
         match self.level {
-            Level::Inner(Shape::ByType(_)) => format!("pick a load type, as in `{}.Carton.done`", self.owner),
+            Level::Inner(Shape::ByType(_)) => {
+                format!("pick a load type, as in `{}.Carton.done`", self.owner)
+            }
             Level::Inner(Shape::ByKey(_)) => "pick a key, as in `groups[\"A\"].mean`".to_owned(),
-            Level::Inner(Shape::ByElement(_)) => format!("pick a station or a fleet, as in `{}[press]`", self.owner),
-            _ => format!("pick one of {}", listed(self.outcomes().iter().map(|outcome| outcome.name), "or")),
+            Level::Inner(Shape::ByElement(_)) => {
+                format!("pick a station or a fleet, as in `{}[press]`", self.owner)
+            }
+            _ => format!(
+                "pick one of {}",
+                listed(self.outcomes().iter().map(|outcome| outcome.name), "or")
+            ),
         }
     }
 }
 
 impl Evaluator<'_> {
-    pub(super) fn results_of(&mut self, element: &Value, kind: Kind, span: Span) -> Result<Results, Failed> {
-        let record = self.node_of(Type::Any, [element], Reads::RESULTS, span, |[of]| Node::Results(Some(of)))?;
+    pub(super) fn results_of(
+        &mut self,
+        element: &Value,
+        kind: Kind,
+        span: Span,
+    ) -> Result<Results, Failed> {
+        let record = self.node_of(Type::Any, [element], Reads::RESULTS, span, |[of]| {
+            Node::Results(Some(of))
+        })?;
         let element = element.as_known().and_then(ir::Value::element);
-        Ok(Results { record, level: Level::Top(kind.results()), owner: kind.name(), element, may_be_absent: false })
+        Ok(Results {
+            record,
+            level: Level::Top(kind.results()),
+            owner: kind.name(),
+            element,
+            may_be_absent: false,
+        })
     }
 
-    pub(super) fn result(&mut self, of: &Results, name: &Name, span: Span, frame: &Rc<Frame>) -> Result<Value, Failed> {
+    pub(super) fn result(
+        &mut self,
+        of: &Results,
+        name: &Name,
+        span: Span,
+        frame: &Rc<Frame>,
+    ) -> Result<Value, Failed> {
         match of.level {
             Level::Inner(Shape::ByType(_)) => {
                 let load_type = self.load_type_named(name, frame, "")?;
@@ -87,7 +122,10 @@ impl Evaluator<'_> {
                 return self.result_by_key(of, &Value::text(name.text.as_str()), name.span);
             }
             Level::Inner(Shape::ByElement(_)) => {
-                let diagnostic = Diagnostic::error("type", format!("`{}` takes an element as its index", of.owner));
+                let diagnostic = Diagnostic::error(
+                    "type",
+                    format!("`{}` takes an element as its index", of.owner),
+                );
                 return Err(self.report(diagnostic.label(name.span, "").help(of.advice())));
             }
             _ => {}
@@ -95,13 +133,21 @@ impl Evaluator<'_> {
         let outcomes = of.outcomes();
         let Some(outcome) = outcomes.iter().find(|outcome| outcome.name == name.text) else {
             let names = outcomes.iter().map(|outcome| outcome.name);
-            let diagnostic = Diagnostic::error("name", format!("`{}` has no result `{}`", of.owner, name.text))
-                .label(name.span, "")
-                .help(format!("it has {}", listed(names.clone(), "and")));
+            let diagnostic = Diagnostic::error(
+                "name",
+                format!("`{}` has no result `{}`", of.owner, name.text),
+            )
+            .label(name.span, "")
+            .help(format!("it has {}", listed(names.clone(), "and")));
             return Err(self.report_misspelt(diagnostic, &name.text, names));
         };
         let record = self.staged_field(&of.record, outcome.name, Type::Any, span)?;
-        let inner = Results { record, level: Level::Inner(outcome.shape), owner: outcome.name, ..of.clone() };
+        let inner = Results {
+            record,
+            level: Level::Inner(outcome.shape),
+            owner: outcome.name,
+            ..of.clone()
+        };
         match outcome.shape {
             Shape::Value(measure) => self.measured(inner, measure, span),
             Shape::Each(outcomes) => self.each_vehicle(&inner, outcomes, span),
@@ -115,13 +161,17 @@ impl Evaluator<'_> {
             (Measure::Name, _) => (Type::Text, None),
             (Measure::Truth, _) => (Type::Bool, None),
             (_, Some(dimension)) => (Type::of(dimension), None),
-            (_, None) => match result.element.map(|tally| self.given(self.element_entity(tally), control::VALUE)) {
+            (_, None) => match result
+                .element
+                .map(|tally| self.given(self.element_entity(tally), control::VALUE))
+            {
                 Some(Some(value)) => value.map(|value| (value.ty.settled(), value.unit))?,
                 Some(None) => (Type::NUMBER, None),
                 None => (Type::Quantity(None), None),
             },
         };
-        let is_zero_when_absent = matches!(measure, Measure::Count | Measure::Throughput) || result.owner == "sum";
+        let is_zero_when_absent =
+            matches!(measure, Measure::Count | Measure::Throughput) || result.owner == "sum";
         let value = match result.may_be_absent && is_zero_when_absent {
             true => self.apply(Function::OrZero, &[&result.record], ty, span)?,
             false => result.record.typed(ty),
@@ -130,70 +180,132 @@ impl Evaluator<'_> {
     }
 
     /// The list of the results of each vehicle in a fleet.
-    fn each_vehicle(&mut self, all: &Results, outcomes: &'static [Outcome], span: Span) -> Result<Value, Failed> {
+    fn each_vehicle(
+        &mut self,
+        all: &Results,
+        outcomes: &'static [Outcome],
+        span: Span,
+    ) -> Result<Value, Failed> {
         let Some(fleet) = all.element else {
             let message = "`each` can be read only from a fleet that is known before the run";
             return Err(self.report(Diagnostic::error("formula", message).label(span, "")));
         };
-        let count = self.given(self.element_entity(fleet), vehicle::COUNT).transpose()?;
+        let count = self
+            .given(self.element_entity(fleet), vehicle::COUNT)
+            .transpose()?;
         let count = count.and_then(|count| count.as_number()).unwrap_or(1.0) as usize;
         self.spend(4 * count, span)?;
         let members = self.each(0..count, |this, place| {
             let parts = [&all.record, &Value::number(place as f64)];
-            let record = this.apply(Function::List(ListFunction::Index), &parts, Type::Any, span)?;
-            Ok(Results { record, level: Level::Inner(Shape::Group(outcomes)), ..all.clone() }.into())
+            let record =
+                this.apply(Function::List(ListFunction::Index), &parts, Type::Any, span)?;
+            Ok(Results {
+                record,
+                level: Level::Inner(Shape::Group(outcomes)),
+                ..all.clone()
+            }
+            .into())
         })?;
         self.list(members, |_| span, span)
     }
 
     /// `by_type[Carton]` or `groups["A"]`.
-    pub(super) fn result_by_key(&mut self, of: &Results, key: &Value, span: Span) -> Result<Value, Failed> {
+    pub(super) fn result_by_key(
+        &mut self,
+        of: &Results,
+        key: &Value,
+        span: Span,
+    ) -> Result<Value, Failed> {
         let (key, shape) = match of.level {
             Level::Inner(Shape::ByType(outcomes)) => match key.as_text() {
                 Some(text) => {
-                    let name = Name { text: text.to_owned(), span };
-                    (self.load_type_named(&name, &self.main_frame(), "")?, Shape::Group(outcomes))
+                    let name = Name {
+                        text: text.to_owned(),
+                        span,
+                    };
+                    (
+                        self.load_type_named(&name, &self.main_frame(), "")?,
+                        Shape::Group(outcomes),
+                    )
                 }
                 None => (
-                    key.clone().typed(self.require(&format!("`{}`", of.owner), &Type::LoadType, &key.ty, span)?),
+                    key.clone().typed(self.require(
+                        &format!("`{}`", of.owner),
+                        &Type::LoadType,
+                        &key.ty,
+                        span,
+                    )?),
                     Shape::Group(outcomes),
                 ),
             },
             Level::Inner(Shape::ByKey(outcomes)) => {
                 self.check_group_key(of, key, span)?;
                 // The engine knows no units, and names a group by its key in SI.
-                let number = key.as_known().map(ir::Value::as_key).and_then(|key| key.number());
-                (number.map_or_else(|| key.clone(), Value::number), Shape::Group(outcomes))
+                let number = key
+                    .as_known()
+                    .map(ir::Value::as_key)
+                    .and_then(|key| key.number());
+                (
+                    number.map_or_else(|| key.clone(), Value::number),
+                    Shape::Group(outcomes),
+                )
             }
             Level::Inner(Shape::ByElement(measure)) => {
                 let wanted = Kinds::STATIONS.and(Kind::Vehicle);
                 if key.ty != Type::Text && !self.is_of_kinds(key, wanted, false) {
-                    return Err(self.mismatch(&format!("`{}`", of.owner), "a station or a fleet", &key.ty, span));
+                    return Err(self.mismatch(
+                        &format!("`{}`", of.owner),
+                        "a station or a fleet",
+                        &key.ty,
+                        span,
+                    ));
                 }
                 (key.clone(), Shape::Value(measure))
             }
             _ => {
-                let diagnostic = Diagnostic::error("type", format!("`{}` takes no index", of.owner));
+                let diagnostic =
+                    Diagnostic::error("type", format!("`{}` takes no index", of.owner));
                 return Err(self.report(diagnostic.label(span, "").help(of.advice())));
             }
         };
         self.require_known(&key, "the key of a result", span)?;
         let text = self.shown(&Value { unit: None, ..key }, span)?;
-        let record = self.staged_field(&of.record, text.as_text().ok_or(Failed)?, Type::Any, span)?;
-        let inner = Results { record, level: Level::Inner(shape), may_be_absent: true, ..of.clone() };
-        if let Shape::Value(measure) = shape { self.measured(inner, measure, span) } else { Ok(inner.into()) }
+        let record =
+            self.staged_field(&of.record, text.as_text().ok_or(Failed)?, Type::Any, span)?;
+        let inner = Results {
+            record,
+            level: Level::Inner(shape),
+            may_be_absent: true,
+            ..of.clone()
+        };
+        if let Shape::Value(measure) = shape {
+            self.measured(inner, measure, span)
+        } else {
+            Ok(inner.into())
+        }
     }
 
     fn check_group_key(&mut self, of: &Results, key: &Value, span: Span) -> Result<(), Failed> {
-        let Some(tally) = of.element.map(|tally| self.element_entity(tally)) else { return Ok(()) };
+        let Some(tally) = of.element.map(|tally| self.element_entity(tally)) else {
+            return Ok(());
+        };
         match self.given(tally, control::BY).transpose()? {
             // Groups go by the text of their keys, so a text can name any.
             Some(_) if key.ty == Type::Text => Ok(()),
-            Some(by) => self.require("the key of a group", &by.ty, &key.ty, span).map(|_| ()),
+            Some(by) => self
+                .require("the key of a group", &by.ty, &key.ty, span)
+                .map(|_| ()),
             None if self.is_flawed(tally) => Err(Failed),
             None => {
-                let diagnostic = Diagnostic::error("missing", format!("`{}` has no groups", self.entity(tally).name));
-                Err(self.report(diagnostic.label(span, "").help("give it a key, as in `by: load.part`")))
+                let diagnostic = Diagnostic::error(
+                    "missing",
+                    format!("`{}` has no groups", self.entity(tally).name),
+                );
+                Err(self.report(
+                    diagnostic
+                        .label(span, "")
+                        .help("give it a key, as in `by: load.part`"),
+                ))
             }
         }
     }

@@ -22,21 +22,35 @@ struct Body<'e> {
 }
 
 fn crowd_of(event: &Event) -> Option<ir::ThingId> {
-    if let ir::Event::Step(crowd) = event.event { Some(crowd) } else { None }
+    if let ir::Event::Step(crowd) = event.event {
+        Some(crowd)
+    } else {
+        None
+    }
 }
 
 impl<'a> Evaluator<'a> {
     pub fn formula(&mut self, value: &Value, span: Span) -> Result<ir::Formula, Failed> {
-        Ok(ir::Formula { node: self.stage(value, span)?.node.clone(), span })
+        Ok(ir::Formula {
+            node: self.stage(value, span)?.node.clone(),
+            span,
+        })
     }
 
     /// An event, or each in a list.
-    pub fn events(&mut self, value: &Value, subject: &str, span: Span) -> Result<Vec<Rc<Event>>, Failed> {
+    pub fn events(
+        &mut self,
+        value: &Value,
+        subject: &str,
+        span: Span,
+    ) -> Result<Vec<Rc<Event>>, Failed> {
         match (&value.form, value.members()) {
             (Form::Event(event), _) => Ok(vec![event.clone()]),
             (_, Some(members)) if matches!(value.ty, Type::List(_)) => {
                 self.spend(members.len(), span)?;
-                let lists = members.iter().map(|member| self.events(&member, subject, span));
+                let lists = members
+                    .iter()
+                    .map(|member| self.events(&member, subject, span));
                 Ok(lists.collect::<Result<Vec<_>, _>>()?.concat())
             }
             _ if value.ty.contains(&|part| *part == Type::Event) => {
@@ -47,21 +61,35 @@ impl<'a> Evaluator<'a> {
                 let help = match value.ty {
                     Type::Bool => "for the moment that a condition turns true, write `when(…)`",
                     Type::TIME => "write `at(…)` for one moment, or `every(…)`",
-                    _ => "events are such as `out.enter`, `press.finish`, `at(2 h)` and `every(10 min)`",
+                    _ => {
+                        "events are such as `out.enter`, `press.finish`, `at(2 h)` and `every(10 min)`"
+                    }
                 };
-                let diagnostic = super::mismatch::mismatch(subject, "an event", &value.ty, span).help(help);
+                let diagnostic =
+                    super::mismatch::mismatch(subject, "an event", &value.ty, span).help(help);
                 Err(self.report_about(&value.ty, diagnostic))
             }
         }
     }
 
     /// For a field, which hears only the flow and the clock.
-    pub(super) fn events_of_flow(&mut self, value: &Value, subject: &str, span: Span) -> Result<(), Failed> {
-        if self.events(value, subject, span)?.iter().all(|event| crowd_of(event).is_none()) {
+    pub(super) fn events_of_flow(
+        &mut self,
+        value: &Value,
+        subject: &str,
+        span: Span,
+    ) -> Result<(), Failed> {
+        if self
+            .events(value, subject, span)?
+            .iter()
+            .all(|event| crowd_of(event).is_none())
+        {
             return Ok(());
         }
-        let diagnostic = Diagnostic::error("value", "only a rule can hear the `step` of a crowd").label(span, "");
-        Err(self.report(diagnostic.help("let the rule count in a `var`, and use `when(…)` on that")))
+        let diagnostic = Diagnostic::error("value", "only a rule can hear the `step` of a crowd")
+            .label(span, "");
+        Err(self
+            .report(diagnostic.help("let the rule count in a `var`, and use `when(…)` on that")))
     }
 
     /// A rule for each of its events.
@@ -72,20 +100,39 @@ impl<'a> Evaluator<'a> {
         frame: &Rc<Frame>,
     ) -> Result<Vec<ir::Rule>, Failed> {
         self.afresh(frame.namespace, |this| {
-            let events = this.eval(event, frame).and_then(|value| this.events(&value, "`on`", event.span));
-            let without_load = events.iter().flatten().find(|event| !event.has_load).map(|event| &**event);
+            let events = this
+                .eval(event, frame)
+                .and_then(|value| this.events(&value, "`on`", event.span));
+            let without_load = events
+                .iter()
+                .flatten()
+                .find(|event| !event.has_load)
+                .map(|event| &**event);
             // It may be that the event was meant to give `self` a meaning.
             this.context.is_shared = events.is_err();
-            let is_of_crowds =
-                events.as_ref().is_ok_and(|all| !all.is_empty() && all.iter().all(|each| crowd_of(each).is_some()));
-            let body = if is_of_crowds { Vec::new() } else { this.block(statements, without_load, frame)? };
+            let is_of_crowds = events.as_ref().is_ok_and(|all| {
+                !all.is_empty() && all.iter().all(|each| crowd_of(each).is_some())
+            });
+            let body = if is_of_crowds {
+                Vec::new()
+            } else {
+                this.block(statements, without_load, frame)?
+            };
             let events = events.clone()?;
             this.spend(events.len() * statements.len(), event.span)?;
             this.each(&events, |this, each| {
                 this.context.owner = crowd_of(each).map(|crowd| this.thing_entity(crowd));
-                let body =
-                    if crowd_of(each).is_some() { this.block(statements, Some(each), frame)? } else { body.clone() };
-                Ok(ir::Rule { event: each.event.clone(), name: each.name.clone(), span: event.span, body })
+                let body = if crowd_of(each).is_some() {
+                    this.block(statements, Some(each), frame)?
+                } else {
+                    body.clone()
+                };
+                Ok(ir::Rule {
+                    event: each.event.clone(),
+                    name: each.name.clone(),
+                    span: event.span,
+                    body,
+                })
             })
         })
     }
@@ -96,22 +143,32 @@ impl<'a> Evaluator<'a> {
         without_load: Option<&Event>,
         frame: &Rc<Frame>,
     ) -> Result<Vec<ir::Statement>, Failed> {
-        let (mut body, mut frame, mut outcome) = (Body { statements: Vec::new(), without_load }, frame.clone(), Ok(()));
+        let mut body = Body {
+            statements: Vec::new(),
+            without_load,
+        };
+        let mut frame = frame.clone();
+        let mut outcome = Ok(());
         for statement in statements {
             let done = match &statement.kind {
                 StatementKind::Let(binding) => {
                     let value = self.eval(&binding.value, &frame);
-                    let named = value.and_then(|value| self.named(value, binding.value.span, &mut body));
+                    let named =
+                        value.and_then(|value| self.named(value, binding.value.span, &mut body));
                     let done = named.as_ref().map(|_| ()).map_err(|_| Failed);
-                    frame = self.enter(binding.name.span, &frame, vec![named.map_or(Slot::Empty, Slot::Value)]);
+                    frame = self.enter(
+                        binding.name.span,
+                        &frame,
+                        vec![named.map_or(Slot::Empty, Slot::Value)],
+                    );
                     done
                 }
-                StatementKind::Assign { target, value } => {
-                    self.eval_each([target, value], &frame).and_then(|[old, new]| {
+                StatementKind::Assign { target, value } => self
+                    .eval_each([target, value], &frame)
+                    .and_then(|[old, new]| {
                         self.check_assignment((&old, target.span), (&new, value.span))?;
                         self.assign(target, &old, (new, value.span), &frame, &mut body)
-                    })
-                }
+                    }),
                 StatementKind::If(branches) => self.branches(branches, &frame, &mut body),
                 StatementKind::Error => Err(Failed),
             };
@@ -121,7 +178,11 @@ impl<'a> Evaluator<'a> {
     }
 
     fn in_rule(&mut self, value: &Value, span: Span, body: &Body) -> Result<ir::Formula, Failed> {
-        let timing = if self.crowd_at_hand().is_some() { Timing::EachStep } else { Timing::EachEvent };
+        let timing = if self.crowd_at_hand().is_some() {
+            Timing::EachStep
+        } else {
+            Timing::EachEvent
+        };
         self.require_timing(value, timing, "a rule", span)?;
         if let Some(event) = body.without_load {
             self.require_no_load(value, event, span)?;
@@ -129,13 +190,21 @@ impl<'a> Evaluator<'a> {
         self.formula(value, span)
     }
 
-    pub fn require_no_load(&mut self, value: &Value, event: &Event, span: Span) -> Result<(), Failed> {
+    pub fn require_no_load(
+        &mut self,
+        value: &Value,
+        event: &Event,
+        span: Span,
+    ) -> Result<(), Failed> {
         if !self.stage(value, span)?.reads.any_of(Reads::LOAD) {
             return Ok(());
         }
-        let diagnostic = Diagnostic::error("formula", format!("there is no load at the event `{}`", event.name))
-            .label(span, "this reads the load")
-            .help("use an event that a load causes, such as `enter`, `leave` or `finish`");
+        let diagnostic = Diagnostic::error(
+            "formula",
+            format!("there is no load at the event `{}`", event.name),
+        )
+        .label(span, "this reads the load")
+        .help("use an event that a load causes, such as `enter`, `leave` or `finish`");
         Err(self.report(diagnostic))
     }
 
@@ -144,12 +213,21 @@ impl<'a> Evaluator<'a> {
         match &value.form {
             _ if super::reading::is_own_thing(&value) => Ok(value),
             Form::Pick(pick)
-                if matches!(value.ty, Type::Element(_) | Type::Instance) && pick.list.members().is_some() =>
+                if matches!(value.ty, Type::Element(_) | Type::Instance)
+                    && pick.list.members().is_some() =>
             {
-                Ok(Value::pick(pick.list.clone(), self.named(pick.place.clone(), span, body)?))
+                Ok(Value::pick(
+                    pick.list.clone(),
+                    self.named(pick.place.clone(), span, body)?,
+                ))
             }
-            Form::Formula(_) | Form::Pick(_) | Form::List(_) | Form::Record(_) | Form::Family(..)
-                if value.as_known().is_none() && !value.ty.contains(&|part| *part == Type::Instance) =>
+            Form::Formula(_)
+            | Form::Pick(_)
+            | Form::List(_)
+            | Form::Record(_)
+            | Form::Family(..)
+                if value.as_known().is_none()
+                    && !value.ty.contains(&|part| *part == Type::Instance) =>
             {
                 let formula = self.in_rule(&value, span, body)?;
                 let reads = self.stage(&value, span)?.reads;
@@ -168,7 +246,8 @@ impl<'a> Evaluator<'a> {
         body: &mut Body,
     ) -> Result<(), Failed> {
         let guards = self.context.guards.len();
-        let (mut open, mut last) = (Vec::new(), branches.otherwise.as_deref().unwrap_or_default());
+        let mut open = Vec::new();
+        let mut last = branches.otherwise.as_deref().unwrap_or_default();
         for (condition, statements) in &branches.cases {
             let Ok(holds) = self.condition(condition, frame) else {
                 open.push(Err(Failed));
@@ -193,18 +272,39 @@ impl<'a> Evaluator<'a> {
         }
         let otherwise = self.block(last, body.without_load, frame);
         self.context.guards.truncate(guards);
-        if let Some((condition, _)) = branches.cases.get(super::limits::MAX_FORMULA_DEPTH as usize) {
-            let diagnostic = Diagnostic::error("limit", "this `if` has more than the limit of 512 branches");
-            return Err(self.report(diagnostic.label(condition.span, "").help("choose from a table with `lookup`")));
+        if let Some((condition, _)) = branches
+            .cases
+            .get(super::limits::MAX_FORMULA_DEPTH as usize)
+        {
+            let diagnostic =
+                Diagnostic::error("limit", "this `if` has more than the limit of 512 branches");
+            return Err(self.report(
+                diagnostic
+                    .label(condition.span, "")
+                    .help("choose from a table with `lookup`"),
+            ));
         }
-        let nested = open.into_iter().rev().try_fold(otherwise?, |otherwise, case| {
-            case.map(|(condition, then)| vec![ir::Statement::If { condition, then, otherwise }])
-        });
+        let nested = open
+            .into_iter()
+            .rev()
+            .try_fold(otherwise?, |otherwise, case| {
+                case.map(|(condition, then)| {
+                    vec![ir::Statement::If {
+                        condition,
+                        then,
+                        otherwise,
+                    }]
+                })
+            });
         body.statements.extend(nested?);
         Ok(())
     }
 
-    fn check_assignment(&mut self, (old, target): (&Value, Span), (new, span): (&Value, Span)) -> Result<(), Failed> {
+    fn check_assignment(
+        &mut self,
+        (old, target): (&Value, Span),
+        (new, span): (&Value, Span),
+    ) -> Result<(), Failed> {
         let subject = format!("`{}`", self.sources.snippet(target));
         self.require(&subject, &old.ty, &new.ty, span)?;
         self.require_storable(new, &subject, span)
@@ -227,31 +327,55 @@ impl<'a> Evaluator<'a> {
             self.learn_at(place, &new.ty);
         }
         let statement = match (place.as_deref(), &target.kind) {
-            (Some(Node::Var(var)), _) => ir::Statement::SetVar(var.clone(), self.in_rule(&new, span, body)?),
+            (Some(Node::Var(var)), _) => {
+                ir::Statement::SetVar(var.clone(), self.in_rule(&new, span, body)?)
+            }
             (Some(&Node::Own(ir::Reading::Attribute(place))), _) => {
                 self.learn_of_member(place, &new.ty);
                 ir::Statement::SetAttribute(ir::AttributeId(place), self.in_rule(&new, span, body)?)
             }
-            (Some(Node::OfLoad { load, property: Property::Attribute(id), .. }), _) if matches!(**load, Node::Load) => {
+            (
+                Some(Node::OfLoad {
+                    load,
+                    property: Property::Attribute(id),
+                    ..
+                }),
+                _,
+            ) if matches!(**load, Node::Load) => {
                 self.attributes.assigned.insert(*id);
                 ir::Statement::SetAttribute(*id, self.in_rule(&new, span, body)?)
             }
             (
-                Some(Node::Call { function: Function::List(ListFunction::Index), .. }),
+                Some(Node::Call {
+                    function: Function::List(ListFunction::Index),
+                    ..
+                }),
                 ExprKind::Index { target, index },
             ) => {
                 let [list, index] = self.eval_each([target, index], frame)?;
                 let ty = list.ty.clone();
-                let changed = self.apply(Function::List(ListFunction::Replace), &[&list, &index, &new], ty, span)?;
+                let changed = self.apply(
+                    Function::List(ListFunction::Replace),
+                    &[&list, &index, &new],
+                    ty,
+                    span,
+                )?;
                 return self.assign(target, &list, (changed, span), frame, body);
             }
-            (Some(Node::Field { .. }), ExprKind::Member { target: whole, name })
-                if let record = self.eval(whole, frame)?
-                    && let Type::Record(fields) = &record.ty =>
+            (
+                Some(Node::Field { .. }),
+                ExprKind::Member {
+                    target: whole,
+                    name,
+                },
+            ) if let record = self.eval(whole, frame)?
+                && let Type::Record(fields) = &record.ty =>
             {
-                let values = self.each(fields.iter(), |this, (field, ty)| match **field == name.text {
-                    true => Ok(new.clone()),
-                    false => this.staged_field(&record, field, ty.clone(), span),
+                let values = self.each(fields.iter(), |this, (field, ty)| {
+                    match **field == name.text {
+                        true => Ok(new.clone()),
+                        false => this.staged_field(&record, field, ty.clone(), span),
+                    }
                 })?;
                 let changed = Value::new(record.ty.clone(), Form::Record(values.into()));
                 return self.assign(whole, &record, (changed, span), frame, body);
@@ -259,10 +383,16 @@ impl<'a> Evaluator<'a> {
             _ => {
                 let message = format!("`{}` cannot be changed", self.sources.snippet(target.span));
                 let help = match self.crowd_at_hand() {
-                    Some(_) => "this rule assigns to a `var`, or to an attribute of `self` from the crowd's `with`",
+                    Some(_) => {
+                        "this rule assigns to a `var`, or to an attribute of `self` from the crowd's `with`"
+                    }
                     None => "a rule assigns to a `var`, or to an attribute from the load's `with`",
                 };
-                return Err(self.report(Diagnostic::error("assign", message).label(target.span, "").help(help)));
+                return Err(self.report(
+                    Diagnostic::error("assign", message)
+                        .label(target.span, "")
+                        .help(help),
+                ));
             }
         };
         body.statements.push(statement);
@@ -272,17 +402,29 @@ impl<'a> Evaluator<'a> {
     pub fn expect(&mut self, expr: &'a Expr, frame: &Rc<Frame>) -> Result<ir::Expect, Failed> {
         let (condition, sides) = self.afresh(frame.namespace, |this| {
             this.context.sides = Some(Vec::new());
-            (this.eval(expr, frame), this.context.sides.take().unwrap_or_default())
+            (
+                this.eval(expr, frame),
+                this.context.sides.take().unwrap_or_default(),
+            )
         });
         let condition = condition?;
         if !condition.ty.fits(&Type::Bool) {
-            let diagnostic = super::mismatch::mismatch("`expect`", "a condition", &condition.ty, expr.span);
-            return Err(self.report_about(&condition.ty, diagnostic.help("compare it with something, as in `x > 0`")));
+            let diagnostic =
+                super::mismatch::mismatch("`expect`", "a condition", &condition.ty, expr.span);
+            return Err(self.report_about(
+                &condition.ty,
+                diagnostic.help("compare it with something, as in `x > 0`"),
+            ));
         }
         self.require_after_run(&condition, "`expect`", expr.span)?;
         let sides = self.each(sides, |this, (value, span)| {
-            let (text, notation) = (this.one_line(span), value.notation());
-            Ok(ir::Side { text, formula: this.formula(&value, span)?, notation })
+            let text = this.one_line(span);
+            let notation = value.notation();
+            Ok(ir::Side {
+                text,
+                formula: this.formula(&value, span)?,
+                notation,
+            })
         })?;
         Ok(ir::Expect {
             text: self.one_line(expr.span),
@@ -294,6 +436,11 @@ impl<'a> Evaluator<'a> {
 
     /// The text at a span, with its lines joined.
     pub fn one_line(&self, span: Span) -> String {
-        self.sources.snippet(span).lines().map(str::trim).collect::<Vec<_>>().join(" ")
+        self.sources
+            .snippet(span)
+            .lines()
+            .map(str::trim)
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 }

@@ -17,17 +17,27 @@ impl Evaluator<'_> {
     pub(super) fn setting(&mut self, kind: Kind, name: &Name) -> Result<Value, Failed> {
         let Some(field) = kind.field(&name.text) else {
             let names = kind.fields().map(|field| field.name);
-            let diagnostic = Diagnostic::error("field", format!("`{}` has no field `{}`", kind.name(), name.text));
+            let diagnostic = Diagnostic::error(
+                "field",
+                format!("`{}` has no field `{}`", kind.name(), name.text),
+            );
             return Err(self.report_misspelt(diagnostic.label(name.span, ""), &name.text, names));
         };
-        if kind == Kind::Run { self.of_run(field, name.span) } else { self.of_world(field, name.span) }
+        if kind == Kind::Run {
+            self.of_run(field, name.span)
+        } else {
+            self.of_world(field, name.span)
+        }
     }
 
     fn of_run(&mut self, field: &Field, span: Span) -> Result<Value, Failed> {
         let set = match field {
             _ if field == run::DURATION => self.duration(),
             _ if field == run::SEED => self.inputs.seed.map(|seed| Ok(Value::number(seed as f64))),
-            _ if field == run::REPLICATIONS => self.inputs.replications.map(|count| Ok(Value::number(count.into()))),
+            _ if field == run::REPLICATIONS => self
+                .inputs
+                .replications
+                .map(|count| Ok(Value::number(count.into()))),
             _ => None,
         };
         set.unwrap_or_else(|| {
@@ -38,10 +48,15 @@ impl Evaluator<'_> {
 
     fn of_world(&mut self, field: &Field, span: Span) -> Result<Value, Failed> {
         self.demand_settings();
-        let world = self.stages.world.unwrap_or_else(|| self.unwritten(Role::Kind(Kind::World), "world"));
+        let world = self
+            .stages
+            .world
+            .unwrap_or_else(|| self.unwritten(Role::Kind(Kind::World), "world"));
         let vector = |si: DVec3, dimension| Ok(Value::vector(si.to_array(), dimension));
         match self.written(world, field) {
-            None if field == body::GRAVITY => return vector(DVec3::Z * -ir::EARTH_GRAVITY, Dimension::ACCELERATION),
+            None if field == body::GRAVITY => {
+                return vector(DVec3::Z * -ir::EARTH_GRAVITY, Dimension::ACCELERATION);
+            }
             None if field == soft::WIND => return vector(DVec3::ZERO, Dimension::SPEED),
             _ => {}
         }
@@ -49,7 +64,14 @@ impl Evaluator<'_> {
         if !self.stage(&value, span)?.reads.any_of(Reads::OWN) {
             return Ok(value);
         }
-        let diagnostic = Diagnostic::error("formula", format!("`{}` differs from place to place", field.name));
-        Err(self.report(diagnostic.label(span, "").help("write it as a `fn` of a point, and call that in both places")))
+        let diagnostic = Diagnostic::error(
+            "formula",
+            format!("`{}` differs from place to place", field.name),
+        );
+        Err(self.report(
+            diagnostic
+                .label(span, "")
+                .help("write it as a `fn` of a point, and call that in both places"),
+        ))
     }
 }

@@ -16,7 +16,12 @@ use crate::catalog::{Kind, Kinds, Timing};
 
 impl Evaluator<'_> {
     /// A placed thing as a point in the coordinates of a namespace. Any other value stays as it is.
-    pub(super) fn point_in(&mut self, namespace: NamespaceId, value: &Value, span: Span) -> Result<Value, Failed> {
+    pub(super) fn point_in(
+        &mut self,
+        namespace: NamespaceId,
+        value: &Value,
+        span: Span,
+    ) -> Result<Value, Failed> {
         if !value.ty.is_placed() {
             return Ok(value.clone());
         }
@@ -25,17 +30,31 @@ impl Evaluator<'_> {
     }
 
     /// A list of points, in which placed things stand for theirs.
-    pub(super) fn spots(&mut self, owner: EntityId, value: Value, span: Span) -> Result<Value, Failed> {
-        let Some(members) = value.members() else { return Ok(value) };
+    pub(super) fn spots(
+        &mut self,
+        owner: EntityId,
+        value: Value,
+        span: Span,
+    ) -> Result<Value, Failed> {
+        let Some(members) = value.members() else {
+            return Ok(value);
+        };
         self.spend(members.len(), span)?;
         let namespace = self.entity(owner).frame.namespace;
-        let points = self.each(members.iter(), |this, member| this.point_in(namespace, &member, span))?;
+        let points = self.each(members.iter(), |this, member| {
+            this.point_in(namespace, &member, span)
+        })?;
         self.list(points, |_| span, span)
     }
 
     /// `self` in a force has what all the things that it acts on have.
     pub(super) fn pushed_thing(&mut self, owner: EntityId) -> Result<Value, Failed> {
-        let kinds = match self.given(owner, ON).transpose()?.as_ref().map(|on| on.ty.innermost().0) {
+        let kinds = match self
+            .given(owner, ON)
+            .transpose()?
+            .as_ref()
+            .map(|on| on.ty.innermost().0)
+        {
             Some(&Type::Element(kinds)) => kinds,
             _ => PUSHED,
         };
@@ -46,8 +65,12 @@ impl Evaluator<'_> {
     pub(super) fn soft_shape(&mut self, entity: EntityId, kind: Kind) -> Option<ir::Value> {
         let shape = match kind {
             Kind::Particle => {
-                let radius = self.given(entity, RADIUS).and_then(|radius| radius.ok()?.as_number());
-                Shape::Sphere { radius: radius.unwrap_or(0.0) }
+                let radius = self
+                    .given(entity, RADIUS)
+                    .and_then(|radius| radius.ok()?.as_number());
+                Shape::Sphere {
+                    radius: radius.unwrap_or(0.0),
+                }
             }
             Kind::Spring => Shape::Mesh(coil()),
             _ => return None,
@@ -56,25 +79,52 @@ impl Evaluator<'_> {
     }
 
     /// A mass or a radius that is known before the run, so that other fields can be made of it.
-    pub(super) fn known_from_the_start(&mut self, thing: ThingId, kind: Kind, name: &str) -> Option<Value> {
-        let is_kept = Kinds::only(Kind::Particle).and(Kind::Cloth).has(kind) && ["mass", "radius"].contains(&name);
-        let field = kind.field(name).filter(|field| is_kept && field.timing == Timing::AtStart)?;
-        let value = self.given(self.thing_entity(thing), field).map_or_else(|| self.default_of(field), Result::ok)?;
+    pub(super) fn known_from_the_start(
+        &mut self,
+        thing: ThingId,
+        kind: Kind,
+        name: &str,
+    ) -> Option<Value> {
+        let is_kept = Kinds::only(Kind::Particle).and(Kind::Cloth).has(kind)
+            && ["mass", "radius"].contains(&name);
+        let field = kind
+            .field(name)
+            .filter(|field| is_kept && field.timing == Timing::AtStart)?;
+        let value = self
+            .given(self.thing_entity(thing), field)
+            .map_or_else(|| self.default_of(field), Result::ok)?;
         value.as_known().is_some().then_some(value)
     }
 
     /// How many points a cloth has, if its shape can be one.
     pub fn count_cloth_points(&mut self, thing: ThingId) -> Result<usize, Failed> {
         self.build(thing)?;
-        let span = self.written(self.thing_entity(thing), SHAPE).ok_or(Failed)?.value.span;
-        let (code, message, help) = match self.scene.thing(thing).ok_or(Failed)?.role.shape().map(|shape| &**shape) {
+        let span = self
+            .written(self.thing_entity(thing), SHAPE)
+            .ok_or(Failed)?
+            .value
+            .span;
+        let (code, message, help) = match self
+            .scene
+            .thing(thing)
+            .ok_or(Failed)?
+            .role
+            .shape()
+            .map(|shape| &**shape)
+        {
             None => return Ok(0),
-            Some(Shape::Plane) => ("value", "a cloth cannot be the endless floor".into(), "make a sheet with `loft`"),
+            Some(Shape::Plane) => (
+                "value",
+                "a cloth cannot be the endless floor".into(),
+                "make a sheet with `loft`",
+            ),
             Some(shape) => match shape.mesh().points().len() {
                 count if count <= MAX_CLOTH_POINTS => return Ok(count),
                 count => (
                     "limit",
-                    format!("this shape has {count} points, which is past the limit of 200,000 for a cloth"),
+                    format!(
+                        "this shape has {count} points, which is past the limit of 200,000 for a cloth"
+                    ),
                     "use a coarser mesh",
                 ),
             },
@@ -85,7 +135,9 @@ impl Evaluator<'_> {
     pub(super) fn cloth_points(&mut self, thing: ThingId, span: Span) -> Result<Value, Failed> {
         let count = self.count_cloth_points(thing)?;
         self.spend(count, span)?;
-        let points = (0..count as u32).map(|point| self.reading(thing, Reading::ClothPoint(point), POINT)).collect();
+        let points = (0..count as u32)
+            .map(|point| self.reading(thing, Reading::ClothPoint(point), POINT))
+            .collect();
         self.list(points, |_| span, span)
     }
 }

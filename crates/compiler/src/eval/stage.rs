@@ -19,19 +19,36 @@ impl Evaluator<'_> {
     pub fn stage(&mut self, value: &Value, span: Span) -> Result<Rc<Staged>, Failed> {
         let staged = match &value.form {
             Form::Formula(staged) => return Ok(staged.clone()),
-            Form::Known(known) => Value::leaf(Type::Any, Node::Constant(known.clone()), Reads::NOTHING),
+            Form::Known(known) => {
+                Value::leaf(Type::Any, Node::Constant(known.clone()), Reads::NOTHING)
+            }
             Form::Family(_, list) => (**list).clone(),
-            Form::List(members) => self.node(Type::Any, members.iter(), Reads::NOTHING, span, Node::List)?,
+            Form::List(members) => {
+                self.node(Type::Any, members.iter(), Reads::NOTHING, span, Node::List)?
+            }
             Form::Record(values) => {
-                let Type::Record(fields) = &value.ty else { return Err(Failed) };
+                let Type::Record(fields) = &value.ty else {
+                    return Err(Failed);
+                };
                 let names = fields.iter().map(|(name, _)| name.clone()).collect();
-                self.node(Type::Any, values.iter(), Reads::NOTHING, span, |values| Node::Record { names, values })?
+                self.node(Type::Any, values.iter(), Reads::NOTHING, span, |values| {
+                    Node::Record { names, values }
+                })?
             }
             Form::Pick(pick) => match self.vars_in(&pick.list, span)? {
-                Some(among) => self.node_of(Type::Any, [&pick.place], Reads::STATE, span, |[position]| {
-                    Node::Var(VarRef::Chosen { among, position })
-                })?,
-                None => self.apply(Function::List(ListFunction::Index), &[&pick.list, &pick.place], Type::Any, span)?,
+                Some(among) => self.node_of(
+                    Type::Any,
+                    [&pick.place],
+                    Reads::STATE,
+                    span,
+                    |[position]| Node::Var(VarRef::Chosen { among, position }),
+                )?,
+                None => self.apply(
+                    Function::List(ListFunction::Index),
+                    &[&pick.list, &pick.place],
+                    Type::Any,
+                    span,
+                )?,
             },
             Form::Instance(_)
             | Form::Module(_)
@@ -47,7 +64,9 @@ impl Evaluator<'_> {
     }
 
     fn vars_in(&mut self, list: &Value, span: Span) -> Result<Option<Arc<[ir::VarId]>>, Failed> {
-        let Form::List(members) = &list.plain().form else { return Ok(None) };
+        let Form::List(members) = &list.plain().form else {
+            return Ok(None);
+        };
         if let Some((_, vars)) = self.var_lists.get(&Rc::as_ptr(members).addr()) {
             return Ok(Some(vars.clone()));
         }
@@ -55,9 +74,12 @@ impl Evaluator<'_> {
             Node::Var(VarRef::One(var)) => Some(var),
             _ => None,
         };
-        let Some(vars) = members.iter().map(var).collect::<Option<Arc<[_]>>>() else { return Ok(None) };
+        let Some(vars) = members.iter().map(var).collect::<Option<Arc<[_]>>>() else {
+            return Ok(None);
+        };
         self.spend(members.len(), span)?;
-        self.var_lists.insert(Rc::as_ptr(members).addr(), (members.clone(), vars.clone()));
+        self.var_lists
+            .insert(Rc::as_ptr(members).addr(), (members.clone(), vars.clone()));
         Ok(Some(vars))
     }
 
@@ -70,17 +92,27 @@ impl Evaluator<'_> {
         span: Span,
         build: impl FnOnce(Vec<Arc<Node>>) -> Node,
     ) -> Result<Value, Failed> {
-        let (mut nodes, mut size, mut depth) = (Vec::new(), 1, 1);
+        let mut nodes = Vec::new();
+        let mut size = 1;
+        let mut depth = 1;
         for part in parts {
             let staged = self.stage(part, span)?;
-            (reads, size, depth) = (reads | staged.reads, size + staged.size, depth.max(staged.depth + 1));
+            reads = reads | staged.reads;
+            size += staged.size;
+            depth = depth.max(staged.depth + 1);
             if size > MAX_FORMULA_SIZE || depth > MAX_FORMULA_DEPTH {
                 return Err(self.report_large_formula(depth, span));
             }
             nodes.push(staged.node.clone());
         }
         self.spend(nodes.len(), span)?;
-        let staged = Staged { node: Arc::new(build(nodes)), reads, size, depth, clock: None };
+        let staged = Staged {
+            node: Arc::new(build(nodes)),
+            reads,
+            size,
+            depth,
+            clock: None,
+        };
         Ok(Value::new(ty, Form::Formula(Rc::new(staged))))
     }
 
@@ -93,16 +125,24 @@ impl Evaluator<'_> {
         span: Span,
         build: impl FnOnce([Arc<Node>; N]) -> Node,
     ) -> Result<Value, Failed> {
-        self.node(ty, parts, reads, span, |nodes| build(std::array::from_fn(|place| nodes[place].clone())))
+        self.node(ty, parts, reads, span, |nodes| {
+            build(std::array::from_fn(|place| nodes[place].clone()))
+        })
     }
 
     fn report_large_formula(&mut self, depth: u32, span: Span) -> Failed {
         let diagnostic = if depth > MAX_FORMULA_DEPTH {
-            Diagnostic::error("limit", format!("this formula nests deeper than the limit of {MAX_FORMULA_DEPTH}"))
-                .help("add up a long row with `sum`, or choose from a table with `lookup`")
+            Diagnostic::error(
+                "limit",
+                format!("this formula nests deeper than the limit of {MAX_FORMULA_DEPTH}"),
+            )
+            .help("add up a long row with `sum`, or choose from a table with `lookup`")
         } else {
-            Diagnostic::error("limit", "this formula has more than the limit of 1 million operations")
-                .help("each use of a `let` or a function counts in full")
+            Diagnostic::error(
+                "limit",
+                "this formula has more than the limit of 1 million operations",
+            )
+            .help("each use of a `let` or a function counts in full")
         };
         self.context.overflowed = self.context.calls > 0;
         self.report(diagnostic.label(span, ""))
@@ -116,13 +156,27 @@ impl Evaluator<'_> {
         ty: Type,
         span: Span,
     ) -> Result<Value, Failed> {
-        let Some(known) = arguments.iter().map(|value| value.as_known().cloned()).collect::<Option<Vec<_>>>() else {
-            let build = |arguments| Node::Call { function, arguments, span };
+        let Some(known) = arguments
+            .iter()
+            .map(|value| value.as_known().cloned())
+            .collect::<Option<Vec<_>>>()
+        else {
+            let build = |arguments| Node::Call {
+                function,
+                arguments,
+                span,
+            };
             return self.node(ty, arguments.iter().copied(), Reads::NOTHING, span, build);
         };
         let result = self.fold(function.apply(&known), span)?;
-        if !matches!(function, Function::List(ListFunction::Index | ListFunction::Len)) {
-            self.spend(known.iter().chain([&result]).map(bulk).max().unwrap_or(0), span)?;
+        if !matches!(
+            function,
+            Function::List(ListFunction::Index | ListFunction::Len)
+        ) {
+            self.spend(
+                known.iter().chain([&result]).map(bulk).max().unwrap_or(0),
+                span,
+            )?;
         }
         Ok(Value::known(ty, result))
     }
@@ -132,12 +186,23 @@ impl Evaluator<'_> {
     }
 
     /// `if condition { then } else { otherwise }`, for a condition that is a formula.
-    pub(super) fn branch(&mut self, parts: [&Value; 3], ty: Type, span: Span) -> Result<Value, Failed> {
-        self.node_of(ty, parts, Reads::NOTHING, span, |[condition, then, otherwise]| Node::If {
-            condition,
-            then,
-            otherwise,
-        })
+    pub(super) fn branch(
+        &mut self,
+        parts: [&Value; 3],
+        ty: Type,
+        span: Span,
+    ) -> Result<Value, Failed> {
+        self.node_of(
+            ty,
+            parts,
+            Reads::NOTHING,
+            span,
+            |[condition, then, otherwise]| Node::If {
+                condition,
+                then,
+                otherwise,
+            },
+        )
     }
 
     /// A new name inside a formula, for values that read `reads`.
@@ -145,11 +210,20 @@ impl Evaluator<'_> {
         let local = LocalId(self.locals);
         self.locals += 1;
         // Reading it draws nothing more, and `Let` answers for the draw that gave its value.
-        (local, Value::leaf(ty, Node::Local(local), reads.without(Reads::CHANCE)))
+        (
+            local,
+            Value::leaf(ty, Node::Local(local), reads.without(Reads::CHANCE)),
+        )
     }
 
     /// `body`, with `local` standing for one working-out of `value`.
-    pub(super) fn bind(&mut self, local: LocalId, value: &Value, body: Value, span: Span) -> Result<Value, Failed> {
+    pub(super) fn bind(
+        &mut self,
+        local: LocalId,
+        value: &Value,
+        body: Value,
+        span: Span,
+    ) -> Result<Value, Failed> {
         if body.as_known().is_some() {
             return Ok(body);
         }
@@ -164,10 +238,16 @@ impl Evaluator<'_> {
 /// About how many steps it takes to go through a value once.
 pub(super) fn bulk(value: &ir::Value) -> usize {
     match value {
-        ir::Value::List(members) => members.len() * members.first().map_or(1, |first| bulk(first).max(1)),
+        ir::Value::List(members) => {
+            members.len() * members.first().map_or(1, |first| bulk(first).max(1))
+        }
         ir::Value::Text(text) => text.len() / 64,
-        _ => value
-            .shape()
-            .map_or(0, |shape| if let Shape::Mesh(mesh) = &**shape { mesh.triangles().len() / 8 } else { 0 }),
+        _ => value.shape().map_or(0, |shape| {
+            if let Shape::Mesh(mesh) = &**shape {
+                mesh.triangles().len() / 8
+            } else {
+                0
+            }
+        }),
     }
 }

@@ -91,9 +91,16 @@ impl<'a> Evaluator<'a> {
     }
 
     /// `reads` is what its own placement reads.
-    pub(super) fn keep(&mut self, id: ThingId, mut thing: ir::Thing, mut reads: Reads) -> Result<(), Failed> {
+    pub(super) fn keep(
+        &mut self,
+        id: ThingId,
+        mut thing: ir::Thing,
+        mut reads: Reads,
+    ) -> Result<(), Failed> {
         if let Some(edits) = self.edits()? {
-            let parent = thing.parent.map(|parent| self.entity(self.thing_entity(parent)).name.as_str());
+            let parent = thing
+                .parent
+                .map(|parent| self.entity(self.thing_entity(parent)).name.as_str());
             let is_simulated = matches!(thing.placing, Placing::Simulated(_));
             if edits.apply(&mut thing, parent) {
                 self.stages.edited.push(thing.name.clone());
@@ -112,11 +119,15 @@ impl<'a> Evaluator<'a> {
             _ => {}
         }
         self.scene.reads_clock |= reads.any_of(Reads::CLOCK | Reads::DEADLINE | Reads::STEPS);
-        if reads.any_of(Reads::CLOCK) || thing.parent.is_some_and(|parent| self.scene.glides(parent)) {
+        if reads.any_of(Reads::CLOCK)
+            || thing.parent.is_some_and(|parent| self.scene.glides(parent))
+        {
             self.scene.gliding.insert(id);
         }
         let world = match (&thing.placing, thing.parent) {
-            (Placing::Still(local), Some(parent)) => self.still(parent).map(|parent| parent * *local),
+            (Placing::Still(local), Some(parent)) => {
+                self.still(parent).map(|parent| parent * *local)
+            }
             (Placing::Still(local), None) => Some(*local),
             _ => None,
         };
@@ -145,10 +156,15 @@ impl<'a> Evaluator<'a> {
         let thunk = match self.scene.thunks.get(&id) {
             Some(&thunk) => thunk,
             None => {
-                let diorama_syntax::tree::ItemKind::Element(element) = &self.entity(entity).item.kind else {
+                let diorama_syntax::tree::ItemKind::Element(element) =
+                    &self.entity(entity).item.kind
+                else {
                     return Err(Failed);
                 };
-                self.new_thunk(Task::Thing(entity, &element.name), &self.entity(entity).frame.clone())
+                self.new_thunk(
+                    Task::Thing(entity, &element.name),
+                    &self.entity(entity).frame.clone(),
+                )
             }
         };
         self.scene.thunks.insert(id, thunk);
@@ -164,26 +180,44 @@ impl<'a> Evaluator<'a> {
         if self.is_flawed(entity) {
             return Err(Failed);
         }
-        let (name, span) = (self.entity(entity).name.clone(), self.entity(entity).span);
+        let name = self.entity(entity).name.clone();
+        let span = self.entity(entity).span;
         let (parent, base) = match self.given(entity, PARENT).transpose()? {
             None => (None, self.placement(self.entity(entity).frame.namespace)?),
             Some(parent) if let Some(&ir::Value::Thing(id)) = parent.as_known() => {
                 (self.build(id).map(|()| Some(id))?, Placement::IDENTITY)
             }
-            Some(other) => (None, self.fixed_placement(&other, self.field_span(entity, PARENT))?),
+            Some(other) => (
+                None,
+                self.fixed_placement(&other, self.field_span(entity, PARENT))?,
+            ),
         };
         let (placing, reads) = match Kinds::UNPOSED.has(kind) {
             true => (Placing::Still(base), Reads::NOTHING),
             false if kind == Kind::Walker => self.walking(entity, base)?,
-            false => self.placing(entity, parent, base).and_then(|own| self.constrained(entity, parent, own))?,
+            false => self
+                .placing(entity, parent, base)
+                .and_then(|own| self.constrained(entity, parent, own))?,
         };
         if matches!(kind, Kind::Rig | Kind::Walker) {
             self.parts_of(ThingId(self.entity(entity).number))?;
         }
         let is_simulated = Kinds::SIMULATED.has(kind) && !self.is_fixed_body(entity);
-        let placing = if is_simulated { Placing::Simulated(placing.into()) } else { placing };
-        let thing = ir::Thing { placing, role: self.role(entity, parent)?, name, span, parent };
-        let stage = (kind == Kind::Stage).then(|| self.stage_file(entity)).transpose()?;
+        let placing = if is_simulated {
+            Placing::Simulated(placing.into())
+        } else {
+            placing
+        };
+        let thing = ir::Thing {
+            placing,
+            role: self.role(entity, parent)?,
+            name,
+            span,
+            parent,
+        };
+        let stage = (kind == Kind::Stage)
+            .then(|| self.stage_file(entity))
+            .transpose()?;
         self.keep(ThingId(self.entity(entity).number), thing, reads)?;
         if let Some(stage) = stage {
             self.add_prims(entity, &stage)?;
@@ -192,7 +226,8 @@ impl<'a> Evaluator<'a> {
     }
 
     pub(super) fn field_span(&self, entity: EntityId, field: &Field) -> Span {
-        self.written(entity, field).map_or(self.entity(entity).span, |written| written.value.span)
+        self.written(entity, field)
+            .map_or(self.entity(entity).span, |written| written.value.span)
     }
 
     fn placing(
@@ -203,8 +238,13 @@ impl<'a> Evaluator<'a> {
     ) -> Result<(Placing, Reads), Failed> {
         let mut reads = Reads::NOTHING;
         let mut formula = |field: &Field, absent: Option<ir::Value>| {
-            let value = self.given(entity, field).transpose()?.or(absent.map(|value| Value::known(Type::Any, value)));
-            let (Some(value), span) = (value, self.field_span(entity, field)) else { return Ok(None) };
+            let value = self
+                .given(entity, field)
+                .transpose()?
+                .or(absent.map(|value| Value::known(Type::Any, value)));
+            let (Some(value), span) = (value, self.field_span(entity, field)) else {
+                return Ok(None);
+            };
             reads = reads | self.stage(&value, span)?.reads;
             self.formula(&value, span).map(Some)
         };
@@ -217,24 +257,53 @@ impl<'a> Evaluator<'a> {
         };
         if let (Some(_), Some(turn)) = (&posing.target, self.written(entity, TURN)) {
             let diagnostic = Diagnostic::error("field", "`target` and `turn` rule each other out");
-            return Err(self.report(diagnostic.label(turn.name.span, "").help("remove one of them")));
+            return Err(self.report(
+                diagnostic
+                    .label(turn.name.span, "")
+                    .help("remove one of them"),
+            ));
         }
         if posing.scale.constant().is_some_and(|scale| {
-            scale.point().map_or(scale.number(), |scale| Some(scale.element_product())) == Some(0.0)
+            scale
+                .point()
+                .map_or(scale.number(), |scale| Some(scale.element_product()))
+                == Some(0.0)
         }) {
-            let diagnostic = Diagnostic::error("value", "a `scale` of 0 along an axis leaves nothing of a thing");
+            let diagnostic = Diagnostic::error(
+                "value",
+                "a `scale` of 0 along an axis leaves nothing of a thing",
+            );
             let help = "give one number, or all three as in `(2, 2, 1)`";
-            return Err(self.report(diagnostic.label(self.field_span(entity, SCALE), "").help(help)));
+            return Err(self.report(
+                diagnostic
+                    .label(self.field_span(entity, SCALE), "")
+                    .help(help),
+            ));
         }
         let known = || {
-            let target = posing.target.as_ref().map(|target| target.constant().cloned());
-            let outer =
-                parent.filter(|_| target.is_some()).map_or(Some(Placement::IDENTITY), |parent| self.still(parent))?;
-            let [at, turn, scale] = [&posing.at, &posing.turn, &posing.scale].map(|field| field.constant().cloned());
+            let target = posing
+                .target
+                .as_ref()
+                .map(|target| target.constant().cloned());
+            let outer = parent
+                .filter(|_| target.is_some())
+                .map_or(Some(Placement::IDENTITY), |parent| self.still(parent))?;
+            let [at, turn, scale] =
+                [&posing.at, &posing.turn, &posing.scale].map(|field| field.constant().cloned());
             let target = target.map_or(Some(None), |target| target.map(Some))?;
-            Posing { base, at: at?, turn: turn?, scale: scale?, target }.placement(&outer)
+            Posing {
+                base,
+                at: at?,
+                turn: turn?,
+                scale: scale?,
+                target,
+            }
+            .placement(&outer)
         };
-        Ok((known().map_or_else(|| Placing::Posed(Box::new(posing.clone())), Placing::Still), reads))
+        Ok((
+            known().map_or_else(|| Placing::Posed(Box::new(posing.clone())), Placing::Still),
+            reads,
+        ))
     }
 
     fn role(&mut self, entity: EntityId, parent: Option<ThingId>) -> Result<ThingRole, Failed> {
@@ -243,40 +312,78 @@ impl<'a> Evaluator<'a> {
         if kind == Kind::Crowd {
             return Ok(ThingRole::Group);
         }
-        let mut known = |field| self.given(entity, field)?.ok().or_else(|| self.default_of(field))?.as_known().cloned();
-        let [shape, color, output, radius, size, fov] = [SHAPE, COLOR, OUTPUT, RADIUS, PANEL, FOV].map(&mut known);
+        let mut known = |field| {
+            self.given(entity, field)?
+                .ok()
+                .or_else(|| self.default_of(field))?
+                .as_known()
+                .cloned()
+        };
+        let [shape, color, output, radius, size, fov] =
+            [SHAPE, COLOR, OUTPUT, RADIUS, PANEL, FOV].map(&mut known);
         let shape = shape.or_else(|| self.soft_shape(entity, kind));
-        let color = color.and_then(|name| if let ir::Value::Text(name) = name { color::parse(&name) } else { None });
+        let color = color.and_then(|name| {
+            if let ir::Value::Text(name) = name {
+                color::parse(&name)
+            } else {
+                None
+            }
+        });
         let inherited = parent.and_then(|parent| self.color_within(parent));
         let passed_on = color
-            .filter(|_| matches!((kind, &shape), (Kind::Object, None) | (Kind::Rig | Kind::Walker, _)))
+            .filter(|_| {
+                matches!(
+                    (kind, &shape),
+                    (Kind::Object, None) | (Kind::Rig | Kind::Walker, _)
+                )
+            })
             .or(inherited);
         let id = ThingId(self.entity(entity).number);
         self.scene.colors.extend(passed_on.map(|color| (id, color)));
         let mut number = |value: Option<ir::Value>, field| {
-            value.and_then(|value| value.number()).or_else(|| self.default_of(field)?.as_number()).ok_or(Failed)
+            value
+                .and_then(|value| value.number())
+                .or_else(|| self.default_of(field)?.as_number())
+                .ok_or(Failed)
         };
-        let (lumens, fov) = (number(output, OUTPUT)?, number(fov, FOV)?);
+        let lumens = number(output, OUTPUT)?;
+        let fov = number(fov, FOV)?;
         let mut refuse = |field, message: &str, help: &str| {
-            Err(self.report(Diagnostic::error("value", message).label(self.field_span(entity, field), "").help(help)))
+            Err(self.report(
+                Diagnostic::error("value", message)
+                    .label(self.field_span(entity, field), "")
+                    .help(help),
+            ))
         };
         match (kind, size.as_ref().map(triple)) {
             (Kind::Camera, _) if fov >= std::f64::consts::PI => {
                 refuse(FOV, "`fov` must be below 180 deg", "try `50 deg`")
             }
             (Kind::Camera, _) => Ok(ThingRole::Camera { fov }),
-            (Kind::Lamp, Some(_)) if radius.is_some() => {
-                refuse(PANEL, "`radius` and `size` rule each other out", "remove one of them")
-            }
-            (Kind::Lamp, Some(size)) if size.x.min(size.y) <= 0.0 || size.z != 0.0 => {
-                refuse(PANEL, "the `size` of a lamp is two sides above 0", "write it as in `(120, 30) cm`")
-            }
+            (Kind::Lamp, Some(_)) if radius.is_some() => refuse(
+                PANEL,
+                "`radius` and `size` rule each other out",
+                "remove one of them",
+            ),
+            (Kind::Lamp, Some(size)) if size.x.min(size.y) <= 0.0 || size.z != 0.0 => refuse(
+                PANEL,
+                "the `size` of a lamp is two sides above 0",
+                "write it as in `(120, 30) cm`",
+            ),
             (Kind::Lamp, size) => {
                 let radius = radius.and_then(|radius| radius.number());
-                Ok(ThingRole::Lamp { lumens, color, radius, size: size.map(|size| [size.x, size.y]) })
+                Ok(ThingRole::Lamp {
+                    lumens,
+                    color,
+                    radius,
+                    size: size.map(|size| [size.x, size.y]),
+                })
             }
             _ => Ok(match shape.as_ref().and_then(ir::Value::shape) {
-                Some(shape) => ThingRole::Solid { shape: shape.clone(), color: color.or(inherited) },
+                Some(shape) => ThingRole::Solid {
+                    shape: shape.clone(),
+                    color: color.or(inherited),
+                },
                 None => ThingRole::Group,
             }),
         }

@@ -27,7 +27,10 @@ pub enum Type {
     Element(Kinds),
     /// What a template made, or a list's mix of those and elements.
     Instance,
-    #[expect(clippy::enum_variant_names, reason = "the language calls it a load type")]
+    #[expect(
+        clippy::enum_variant_names,
+        reason = "the language calls it a load type"
+    )]
     LoadType,
     Load,
     Shape,
@@ -57,7 +60,12 @@ impl Type {
     }
 
     pub fn record<const N: usize>(fields: [(&str, Type); N]) -> Type {
-        Type::Record(fields.into_iter().map(|(name, ty)| (name.into(), ty)).collect())
+        Type::Record(
+            fields
+                .into_iter()
+                .map(|(name, ty)| (name.into(), ty))
+                .collect(),
+        )
     }
 
     /// Whether it may have a place in the world.
@@ -75,10 +83,14 @@ impl Type {
             (&Type::Vector(a), &Type::Vector(b)) => Type::Vector(dim(a, b)?),
             (&Type::Range(a), &Type::Range(b)) => Type::Range(dim(a, b)?),
             (Type::Element(a), Type::Element(b)) => Type::Element(a.union(*b)),
-            (Type::Instance, Type::Element(_)) | (Type::Element(_), Type::Instance) => Type::Instance,
+            (Type::Instance, Type::Element(_)) | (Type::Element(_), Type::Instance) => {
+                Type::Instance
+            }
             (Type::List(a), Type::List(b)) if let Some(member) = a.join(b) => Type::list(member),
             (Type::Record(a), Type::Record(b)) if a.len() == b.len() => {
-                let fields = a.iter().map(|(name, ty)| Some((name.clone(), ty.join(other.field(name)?.1)?)));
+                let fields = a
+                    .iter()
+                    .map(|(name, ty)| Some((name.clone(), ty.join(other.field(name)?.1)?)));
                 Type::Record(fields.collect::<Option<_>>()?)
             }
             _ if self.is_needs() && other.is_needs() => Type::Needs,
@@ -102,13 +114,27 @@ impl Type {
 
     /// Whether values of this type can tell groups apart.
     pub fn is_key(&self) -> bool {
-        matches!(self, Type::Any | Type::Quantity(_) | Type::Bool | Type::Text | Type::LoadType | Type::Element(_))
+        matches!(
+            self,
+            Type::Any
+                | Type::Quantity(_)
+                | Type::Bool
+                | Type::Text
+                | Type::LoadType
+                | Type::Element(_)
+        )
     }
 
     /// A record's field, with its place.
     pub fn field(&self, name: &str) -> Option<(usize, &Type)> {
-        let Type::Record(fields) = self else { return None };
-        fields.iter().enumerate().find(|(_, (own, _))| **own == *name).map(|(place, (_, ty))| (place, ty))
+        let Type::Record(fields) = self else {
+            return None;
+        };
+        fields
+            .iter()
+            .enumerate()
+            .find(|(_, (own, _))| **own == *name)
+            .map(|(place, (_, ty))| (place, ty))
     }
 
     /// The same, with a bare `0` taken as a plain number: the type of something that will be assigned to.
@@ -117,9 +143,12 @@ impl Type {
             Type::Quantity(None) => Type::NUMBER,
             Type::Vector(None) => Type::Vector(Some(Dimension::NONE)),
             Type::List(member) => Type::list(member.settled()),
-            Type::Record(fields) => {
-                Type::Record(fields.iter().map(|(name, ty)| (name.clone(), ty.settled())).collect())
-            }
+            Type::Record(fields) => Type::Record(
+                fields
+                    .iter()
+                    .map(|(name, ty)| (name.clone(), ty.settled()))
+                    .collect(),
+            ),
             other => other.clone(),
         }
     }
@@ -135,7 +164,9 @@ impl Type {
 
     /// The type inside all its lists, and how many lists are around that.
     pub fn innermost(&self) -> (&Type, usize) {
-        let Type::List(member) = self else { return (self, 0) };
+        let Type::List(member) = self else {
+            return (self, 0);
+        };
         let (inner, depth) = member.innermost();
         (inner, depth + 1)
     }
@@ -144,7 +175,13 @@ impl Type {
     pub fn has_members(&self) -> bool {
         !matches!(
             self.innermost().0,
-            Type::Quantity(_) | Type::Range(_) | Type::Bool | Type::Text | Type::Event | Type::Desire | Type::Needs
+            Type::Quantity(_)
+                | Type::Range(_)
+                | Type::Bool
+                | Type::Text
+                | Type::Event
+                | Type::Desire
+                | Type::Needs
         )
     }
 
@@ -165,7 +202,9 @@ impl Type {
             Type::Record(fields) => fields
                 .iter()
                 .map(|(_, ty)| ty.extent())
-                .fold((0, 0), |(parts, depth), field| (parts + field.0, depth.max(field.1))),
+                .fold((0, 0), |(parts, depth), field| {
+                    (parts + field.0, depth.max(field.1))
+                }),
             _ => (0, 0),
         };
         (parts + 1, depth + 1)
@@ -187,7 +226,10 @@ impl Type {
             Type::List(member) if **member == Type::Any => "a list".to_owned(),
             Type::List(member) => format!("a list of {}", member.plural()),
             Type::Record(fields) if fields.is_empty() => "an empty record".to_owned(),
-            Type::Record(fields) => format!("a record with {}", listed(fields.iter().map(|(name, _)| name), "and")),
+            Type::Record(fields) => format!(
+                "a record with {}",
+                listed(fields.iter().map(|(name, _)| name), "and")
+            ),
             Type::Element(kinds) if kinds.iter().next().is_none() => "an element".to_owned(),
             Type::Element(kinds) => joined(kinds.iter().map(Kind::with_article), "or"),
             Type::Instance => "an instance of a template".to_owned(),
@@ -209,8 +251,13 @@ impl Type {
             return "elements".to_owned();
         }
         let one = self.describe();
-        let words = one.split_once(' ').map_or(one.as_str(), |(_article, words)| words);
-        let head = [" of ", " with ", " in ", " per "].iter().filter_map(|link| words.find(link)).min();
+        let words = one
+            .split_once(' ')
+            .map_or(one.as_str(), |(_article, words)| words);
+        let head = [" of ", " with ", " in ", " per "]
+            .iter()
+            .filter_map(|link| words.find(link))
+            .min();
         let (noun, rest) = words.split_at(head.unwrap_or(words.len()));
         match noun.strip_suffix('y') {
             Some(stem) => format!("{stem}ies{rest}"),
@@ -229,26 +276,67 @@ pub enum Annotation {
 
 const OTHER_ANNOTATIONS: &[(&str, Annotation)] = &[
     ("Text", Annotation::Other("a text", |ty| *ty == Type::Text)),
-    ("Bool", Annotation::Other("a truth value", |ty| *ty == Type::Bool)),
-    ("Vector", Annotation::Other("a vector", |ty| matches!(ty, Type::Vector(_)))),
-    ("Range", Annotation::Other("a range", |ty| matches!(ty, Type::Range(_)))),
-    ("List", Annotation::Other("a list", |ty| matches!(ty, Type::List(_) | Type::Range(_)))),
-    ("Record", Annotation::Other("a record", |ty| matches!(ty, Type::Record(_)))),
-    ("Element", Annotation::Other("an element", |ty| matches!(ty, Type::Element(_) | Type::Instance))),
-    ("Shape", Annotation::Other("a shape", |ty| *ty == Type::Shape)),
-    ("Curve", Annotation::Other("a curve", |ty| matches!(ty, Type::Curve | Type::List(_)))),
-    ("LoadType", Annotation::Other("a load type", |ty| *ty == Type::LoadType)),
+    (
+        "Bool",
+        Annotation::Other("a truth value", |ty| *ty == Type::Bool),
+    ),
+    (
+        "Vector",
+        Annotation::Other("a vector", |ty| matches!(ty, Type::Vector(_))),
+    ),
+    (
+        "Range",
+        Annotation::Other("a range", |ty| matches!(ty, Type::Range(_))),
+    ),
+    (
+        "List",
+        Annotation::Other("a list", |ty| matches!(ty, Type::List(_) | Type::Range(_))),
+    ),
+    (
+        "Record",
+        Annotation::Other("a record", |ty| matches!(ty, Type::Record(_))),
+    ),
+    (
+        "Element",
+        Annotation::Other("an element", |ty| {
+            matches!(ty, Type::Element(_) | Type::Instance)
+        }),
+    ),
+    (
+        "Shape",
+        Annotation::Other("a shape", |ty| *ty == Type::Shape),
+    ),
+    (
+        "Curve",
+        Annotation::Other("a curve", |ty| matches!(ty, Type::Curve | Type::List(_))),
+    ),
+    (
+        "LoadType",
+        Annotation::Other("a load type", |ty| *ty == Type::LoadType),
+    ),
     ("Load", Annotation::Other("a load", |ty| *ty == Type::Load)),
-    ("Event", Annotation::Other("an event", |ty| ty.contains(&|part| *part == Type::Event))),
+    (
+        "Event",
+        Annotation::Other("an event", |ty| ty.contains(&|part| *part == Type::Event)),
+    ),
 ];
 
 impl Annotation {
     pub fn from_name(name: &str) -> Option<Annotation> {
-        let other = || OTHER_ANNOTATIONS.iter().find(|(known, _)| *known == name).map(|&(_, annotation)| annotation);
-        Dimension::from_type_name(name).map(Annotation::Quantity).or_else(other)
+        let other = || {
+            OTHER_ANNOTATIONS
+                .iter()
+                .find(|(known, _)| *known == name)
+                .map(|&(_, annotation)| annotation)
+        };
+        Dimension::from_type_name(name)
+            .map(Annotation::Quantity)
+            .or_else(other)
     }
 
     pub fn names<'n>() -> impl Iterator<Item = &'n str> {
-        Dimension::type_names().chain(OTHER_ANNOTATIONS.iter().map(|&(name, _)| name)).map(|name| name as &str)
+        Dimension::type_names()
+            .chain(OTHER_ANNOTATIONS.iter().map(|&(name, _)| name))
+            .map(|name| name as &str)
     }
 }

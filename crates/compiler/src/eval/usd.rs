@@ -11,8 +11,8 @@ use diorama_base::units::Dimension;
 use diorama_geometry::{Mesh, Placement};
 use diorama_import::usd::{self, Edits, LightUnits};
 use diorama_ir::{
-    self as ir, Function, Geometry, Node, Placing, Playback, Prim, PrimContent, Samples, Space, ThingId, ThingRole,
-    Track,
+    self as ir, Function, Geometry, Node, Placing, Playback, Prim, PrimContent, Samples, Space,
+    ThingId, ThingRole, Track,
 };
 use indexmap::IndexMap;
 
@@ -45,14 +45,20 @@ impl Evaluator<'_> {
     /// The file of a `stage`, which is read once however many place it.
     pub(super) fn stage_file(&mut self, entity: EntityId) -> Result<Rc<ir::Stage>, Failed> {
         let (file, span) = self.file_in(entity, FILE).ok_or(Failed)??;
-        let units = match self.given(entity, LIGHT_UNITS).transpose()?.as_ref().and_then(Value::as_text) {
+        let units = match self
+            .given(entity, LIGHT_UNITS)
+            .transpose()?
+            .as_ref()
+            .and_then(Value::as_text)
+        {
             Some("watts") => LightUnits::Watts,
             _ => LightUnits::Nits,
         };
         if let Some(known) = self.stages.files.get(&(file.clone(), units)) {
             return known.clone();
         }
-        let stage = usd::read_in(self.files, &file, units).map(|reading| Rc::new(self.warned(reading, span)));
+        let stage = usd::read_in(self.files, &file, units)
+            .map(|reading| Rc::new(self.warned(reading, span)));
         let stage = stage.map_err(|mistake| self.report(mistake.label(span, "")));
         self.stages.files.insert((file, units), stage.clone());
         stage
@@ -62,27 +68,50 @@ impl Evaluator<'_> {
     pub(super) fn stage_mesh(&mut self, file: &Path, span: Span) -> Result<Mesh, Diagnostic> {
         let reading = usd::read(self.files, file).map_err(|mistake| mistake.label(span, ""))?;
         self.warned(reading, span).mesh().map_err(|flaw| {
-            let mistake = Diagnostic::error("mesh", format!("cannot read `{}`: {flaw}", file.display()));
-            mistake.label(span, "").help("place it with `stage NAME { file: … }`")
+            let mistake =
+                Diagnostic::error("mesh", format!("cannot read `{}`: {flaw}", file.display()));
+            mistake
+                .label(span, "")
+                .help("place it with `stage NAME { file: … }`")
         })
     }
 
     fn warned(&mut self, reading: usd::Reading, span: Span) -> ir::Stage {
-        reading.warnings.into_iter().for_each(|warning| self.mistakes.add_remark(warning.label(span, "")));
+        for warning in reading.warnings {
+            self.mistakes.add_remark(warning.label(span, ""));
+        }
         reading.stage
     }
 
-    fn file_in(&mut self, entity: EntityId, field: &Field) -> Option<Result<(PathBuf, Span), Failed>> {
+    fn file_in(
+        &mut self,
+        entity: EntityId,
+        field: &Field,
+    ) -> Option<Result<(PathBuf, Span), Failed>> {
         let span = self.written(entity, field)?.value.span;
         let value = self.given(entity, field)?;
-        Some(value.and_then(|value| Ok((beside(self.sources, span.file, value.as_text().ok_or(Failed)?), span))))
+        Some(value.and_then(|value| {
+            Ok((
+                beside(self.sources, span.file, value.as_text().ok_or(Failed)?),
+                span,
+            ))
+        }))
     }
 
     /// Makes a thing of each prim, inside the thing of the `stage` itself.
     pub(super) fn add_prims(&mut self, entity: EntityId, stage: &ir::Stage) -> Result<(), Failed> {
-        let (root, span) = (ThingId(self.entity(entity).number), self.entity(entity).span);
-        let delay = self.given(entity, DELAY).transpose()?.and_then(|delay| delay.as_number()).unwrap_or(0.0);
-        let parts = stage.prims.iter().flat_map(|prim| &prim.parts).map(|parts| parts.len());
+        let root = ThingId(self.entity(entity).number);
+        let span = self.entity(entity).span;
+        let delay = self
+            .given(entity, DELAY)
+            .transpose()?
+            .and_then(|delay| delay.as_number())
+            .unwrap_or(0.0);
+        let parts = stage
+            .prims
+            .iter()
+            .flat_map(|prim| &prim.parts)
+            .map(|parts| parts.len());
         self.spent.elements += (stage.prims.len() + parts.sum::<usize>()) as u64;
         if self.spent.elements > MAX_ELEMENTS as u64 {
             return Err(self.too_many_elements(span));
@@ -125,8 +154,15 @@ impl Evaluator<'_> {
     ) -> Result<ThingId, Failed> {
         let name = format!("{owner}{}", prim.path);
         let is_seen = prim.is_shown.is_ever();
-        let is_own = is_seen && !self.edits()?.is_some_and(|edits| edits.replaces_content(&name));
-        let content = if is_seen && prim.parts.is_none() { &prim.content } else { &PrimContent::Nothing };
+        let is_own = is_seen
+            && !self
+                .edits()?
+                .is_some_and(|edits| edits.replaces_content(&name));
+        let content = if is_seen && prim.parts.is_none() {
+            &prim.content
+        } else {
+            &PrimContent::Nothing
+        };
         let thing = self.add_thing(ir::Thing {
             name,
             span,
@@ -136,7 +172,9 @@ impl Evaluator<'_> {
         })?;
         match &prim.changes {
             Some(changes) if is_own => self.play(thing, changes.delayed(delay).into()),
-            None if is_own && prim.parts.is_some() => self.play(thing, Samples::steady(prim.content.clone()).into()),
+            None if is_own && prim.parts.is_some() => {
+                self.play(thing, Samples::steady(prim.content.clone()).into())
+            }
             _ => {}
         }
         Ok(thing)
@@ -150,19 +188,31 @@ impl Evaluator<'_> {
 
     /// The solids whose shapes change with time.
     pub fn deforming(&self) -> Vec<(ThingId, Arc<Samples<PrimContent>>)> {
-        let is_solid = |id: ThingId| self.scene.thing(id).is_some_and(|thing| thing.role.shape().is_some());
+        let is_solid = |id: ThingId| {
+            self.scene
+                .thing(id)
+                .is_some_and(|thing| thing.role.shape().is_some())
+        };
         let played = self.stages.played.iter().filter(|(id, _)| is_solid(**id));
-        played.map(|(id, contents)| (*id, contents.clone())).collect()
+        played
+            .map(|(id, contents)| (*id, contents.clone()))
+            .collect()
     }
 
     /// A placed thing with the shape that it has at each moment, where a stage changes or hides that.
-    pub(super) fn with_played_shape(&mut self, id: ThingId, placed: Value) -> Result<Value, Failed> {
+    pub(super) fn with_played_shape(
+        &mut self,
+        id: ThingId,
+        placed: Value,
+    ) -> Result<Value, Failed> {
         let thing = self.scene.thing(id).ok_or(Failed)?;
         let span = thing.span;
         let is_shown = thing.placing.showing();
         let contents = match self.stages.played.get(&id) {
             Some(contents) => Samples::clone(contents),
-            None if thing.role.shape().is_some() && !is_shown.is_steady() => Samples::steady(thing.role.content()),
+            None if thing.role.shape().is_some() && !is_shown.is_steady() => {
+                Samples::steady(thing.role.content())
+            }
             None => return Ok(placed),
         };
         let now = match contents.is_steady() && is_shown.is_steady() {
@@ -170,52 +220,105 @@ impl Evaluator<'_> {
             false => Value::leaf(Type::TIME, Node::Now, Reads::CLOCK | Reads::SCENE),
         };
         let playback = playback(Playback { contents, is_shown });
-        self.apply(Function::Space(Space::Reshaped), &[&playback, &now, &placed], Type::Any, span)
+        self.apply(
+            Function::Space(Space::Reshaped),
+            &[&playback, &now, &placed],
+            Type::Any,
+            span,
+        )
     }
 
     /// The `output` or `fov` that a stage gives a thing at each moment, or its `shape` when the run starts.
-    pub(super) fn played_member(&mut self, id: ThingId, name: &str, span: Span) -> Option<Result<Value, Failed>> {
+    pub(super) fn played_member(
+        &mut self,
+        id: ThingId,
+        name: &str,
+        span: Span,
+    ) -> Option<Result<Value, Failed>> {
         if ![SHAPE, OUTPUT, FOV].iter().any(|field| field.name == name) {
             return None;
         }
         // A thing of the model's own may not be built yet.
         let edits = self.edits().ok()?;
-        let edited = edits.as_ref().and_then(|edits| edits.changes(&self.entity(self.thing_entity(id)).name));
+        let edited = edits
+            .as_ref()
+            .and_then(|edits| edits.changes(&self.entity(self.thing_entity(id)).name));
         let contents = edited.or(self.stages.played.get(&id))?;
         let dimension = match contents.at(0.0) {
             PrimContent::Solid(shape) if name == SHAPE.name => {
-                return Some(Ok(Value::known(Type::Shape, Geometry::Shape(shape.into()).into())));
+                return Some(Ok(Value::known(
+                    Type::Shape,
+                    Geometry::Shape(shape.into()).into(),
+                )));
             }
             PrimContent::Light { .. } if name == OUTPUT.name => Dimension::LUMINOUS_FLUX,
             PrimContent::Camera { .. } if name == FOV.name => Dimension::ANGLE,
             _ => return None,
         };
-        let playback = playback(Playback { contents: Samples::clone(contents), is_shown: Samples::steady(true) });
+        let playback = playback(Playback {
+            contents: Samples::clone(contents),
+            is_shown: Samples::steady(true),
+        });
         let now = Value::leaf(Type::TIME, Node::Now, Reads::CLOCK);
-        Some(self.apply(Function::Space(Space::Played), &[&playback, &now], Type::of(dimension), span))
+        Some(self.apply(
+            Function::Space(Space::Played),
+            &[&playback, &now],
+            Type::of(dimension),
+            span,
+        ))
     }
 
     /// `stage.prims[path]`.
-    pub(super) fn prim(&mut self, stage: ThingId, path: &Value, span: Span) -> Result<Value, Failed> {
+    pub(super) fn prim(
+        &mut self,
+        stage: ThingId,
+        path: &Value,
+        span: Span,
+    ) -> Result<Value, Failed> {
         self.require("the path of a prim", &Type::Text, &path.ty, span)?;
         self.require_known(path, "the path of a prim", span)?;
-        let path = path.as_text().ok_or_else(|| self.report_missing("the path of a prim", span))?;
+        let path = path
+            .as_text()
+            .ok_or_else(|| self.report_missing("the path of a prim", span))?;
         self.build(stage)?;
         let prims = self.stages.prims.get(&stage).ok_or(Failed)?.clone();
         if let Some(&thing) = prims.get(path) {
-            let kind = self.kind_of(self.thing_entity(thing)).unwrap_or(Kind::Object);
-            return Ok(Value::known(Type::Element(Kinds::only(kind)), ir::Value::Thing(thing)));
+            let kind = self
+                .kind_of(self.thing_entity(thing))
+                .unwrap_or(Kind::Object);
+            return Ok(Value::known(
+                Type::Element(Kinds::only(kind)),
+                ir::Value::Thing(thing),
+            ));
         }
-        let mut paths: Vec<_> = prims.iter().map(|(path, thing)| (*thing, path.as_str())).collect();
+        let mut paths: Vec<_> = prims
+            .iter()
+            .map(|(path, thing)| (*thing, path.as_str()))
+            .collect();
         paths.sort_unstable();
-        let message = format!("`{}` has no prim `{path}`", self.entity(self.thing_entity(stage)).name);
+        let message = format!(
+            "`{}` has no prim `{path}`",
+            self.entity(self.thing_entity(stage)).name
+        );
         let help = match paths.is_empty() {
             true => "its file defines none".to_owned(),
-            false => format!("it has {}", listed(paths.iter().map(|(_, path)| path), "and")),
+            false => format!(
+                "it has {}",
+                listed(paths.iter().map(|(_, path)| path), "and")
+            ),
         };
-        let quoted: Vec<_> = paths.iter().map(|(_, path)| format!("\"{path}\"")).collect();
-        let mistake = Diagnostic::error("name", message).label(span, "").help(help);
-        Err(self.report_misspelt(mistake, &format!("\"{path}\""), quoted.iter().map(String::as_str)))
+        let quoted: Vec<_> = paths
+            .iter()
+            .map(|(_, path)| format!("\"{path}\""))
+            .collect();
+        let mistake = Diagnostic::error("name", message)
+            .label(span, "")
+            .help(help);
+        Err(self.report_misspelt(
+            mistake,
+            &format!("\"{path}\""),
+            quoted.iter().map(String::as_str),
+        ))
     }
 
     /// The stage that `world` names, if it names one.
@@ -224,9 +327,15 @@ impl Evaluator<'_> {
             return known.clone();
         }
         self.demand_settings();
-        let file = self.stages.world.and_then(|world| self.file_in(world, EDITS)).transpose()?;
+        let file = self
+            .stages
+            .world
+            .and_then(|world| self.file_in(world, EDITS))
+            .transpose()?;
         let edits = file.map(|(file, span)| match usd::read_exported(self.files, &file) {
-            Ok((reading, exported)) => Ok(Rc::new(Edits::new(self.warned(reading, span), exported))),
+            Ok((reading, exported)) => {
+                Ok(Rc::new(Edits::new(self.warned(reading, span), exported)))
+            }
             Err(mistake) => Err(self.report(mistake.label(span, ""))),
         });
         self.stages.edits.insert(edits.transpose()).clone()
@@ -234,49 +343,87 @@ impl Evaluator<'_> {
 
     /// Adds the prims that another program has added, once all of the model's own things are built.
     pub fn finish_edits(&mut self) -> Result<(), Failed> {
-        let Some(edits) = self.edits()? else { return Ok(()) };
-        let span = self.stages.world.and_then(|world| self.written(world, EDITS)).ok_or(Failed)?.value.span;
-        let names = self.numbering.all(Class::Thing).iter().map(|&entity| self.entity(entity).name.clone());
+        let Some(edits) = self.edits()? else {
+            return Ok(());
+        };
+        let span = self
+            .stages
+            .world
+            .and_then(|world| self.written(world, EDITS))
+            .ok_or(Failed)?
+            .value
+            .span;
+        let names = self
+            .numbering
+            .all(Class::Thing)
+            .iter()
+            .map(|&entity| self.entity(entity).name.clone());
         let mut things: HashMap<String, ThingId> = names.zip((0..).map(ThingId)).collect();
         for (name, mut above) in edits.additions() {
             let parent = above.find_map(|above| things.get(above).copied());
             let placing = Placing::Still(Placement::IDENTITY);
-            let thing =
-                self.add_thing(ir::Thing { name: name.into(), span, parent, placing, role: ThingRole::Group })?;
+            let thing = self.add_thing(ir::Thing {
+                name: name.into(),
+                span,
+                parent,
+                placing,
+                role: ThingRole::Group,
+            })?;
             things.insert(name.into(), thing);
         }
-        let elements = self.numbering.all(Class::Element).iter().map(|&entity| self.entity(entity).name.as_str());
+        let elements = self
+            .numbering
+            .all(Class::Element)
+            .iter()
+            .map(|&entity| self.entity(entity).name.as_str());
         let elements: HashSet<&str> = elements.collect();
         // A part, such as `press.table`, is named only if its element is still there.
         let is_of_element = |name: &&str| {
             let mut owners = name.match_indices(['.', '[']).map(|(end, _)| &name[..end]);
-            elements.contains(name) || owners.any(|owner| elements.contains(owner) && !edits.is_removed(owner))
+            elements.contains(name)
+                || owners.any(|owner| elements.contains(owner) && !edits.is_removed(owner))
         };
         let removed = edits.removed().into_iter().filter(is_of_element);
-        let others = edits.touched().chain(removed).filter(|name| !things.contains_key(*name));
+        let others = edits
+            .touched()
+            .chain(removed)
+            .filter(|name| !things.contains_key(*name));
         let left: Vec<&str> = others.chain(edits.touched_swarms()).collect();
         let is_simulated = |name: &&str| {
             let thing = things.get(*name).and_then(|&id| self.scene.thing(id));
-            thing.is_some_and(|thing| matches!(thing.placing, Placing::Simulated(_))) && edits.changes(name).is_some()
+            thing.is_some_and(|thing| matches!(thing.placing, Placing::Simulated(_)))
+                && edits.changes(name).is_some()
         };
         let simulated: Vec<&str> = edits.touched().filter(is_simulated).collect();
         if !simulated.is_empty() {
-            let message = format!("the edits of {} after time 0 are not taken", listed(simulated, "and"));
+            let message = format!(
+                "the edits of {} after time 0 are not taken",
+                listed(simulated, "and")
+            );
             let help = "what is simulated starts with its edited shape, and the run does the rest";
-            self.mistakes.add_remark(Diagnostic::warning("file", message).label(span, "").help(help));
+            self.mistakes.add_remark(
+                Diagnostic::warning("file", message)
+                    .label(span, "")
+                    .help(help),
+            );
         }
         if !left.is_empty() {
             let message = format!("the edits of {} are not taken", listed(left, "and"));
-            let help =
-                "`edits` changes objects, lamps, cameras and stages; a flow element can follow one, as in `at: marker`";
-            self.mistakes.add_remark(Diagnostic::warning("file", message).label(span, "").help(help));
+            let help = "`edits` changes objects, lamps, cameras and stages; a flow element can follow one, as in `at: marker`";
+            self.mistakes.add_remark(
+                Diagnostic::warning("file", message)
+                    .label(span, "")
+                    .help(help),
+            );
         }
         Ok(())
     }
 
     /// What `edits` has made of a thing, if it has changed its shape, light or lens.
     pub(super) fn edited_role(&mut self, thing: ThingId) -> Result<Option<ThingRole>, Failed> {
-        Ok(self.edits()?.and_then(|edits| edits.role(&self.entity(self.thing_entity(thing)).name)))
+        Ok(self
+            .edits()?
+            .and_then(|edits| edits.role(&self.entity(self.thing_entity(thing)).name)))
     }
 }
 

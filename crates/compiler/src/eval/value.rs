@@ -117,9 +117,15 @@ impl Reads {
             (Reads::OWN, "reads `self`"),
             (Reads::SCENE, "reads where a thing is that may move"),
             (Reads::STATE, "reads state that changes during the run"),
-            (Reads::CLOCK | Reads::DEADLINE | Reads::STEPS, "reads the clock"),
+            (
+                Reads::CLOCK | Reads::DEADLINE | Reads::STEPS,
+                "reads the clock",
+            ),
         ];
-        clauses.iter().find(|(reads, _)| self.any_of(*reads)).map_or("is worked out during the run", |clause| clause.1)
+        clauses
+            .iter()
+            .find(|(reads, _)| self.any_of(*reads))
+            .map_or("is worked out during the run", |clause| clause.1)
     }
 }
 
@@ -133,7 +139,11 @@ impl BitOr for Reads {
 
 impl Value {
     pub fn new(ty: Type, form: Form) -> Value {
-        Value { ty, form, unit: None }
+        Value {
+            ty,
+            form,
+            unit: None,
+        }
     }
 
     pub fn known(ty: Type, value: ir::Value) -> Value {
@@ -166,7 +176,16 @@ impl Value {
 
     /// A formula with no parts.
     pub fn leaf(ty: Type, node: Node, reads: Reads) -> Value {
-        Value::new(ty, Form::Formula(Rc::new(Staged { node: node.into(), reads, size: 1, depth: 1, clock: None })))
+        Value::new(
+            ty,
+            Form::Formula(Rc::new(Staged {
+                node: node.into(),
+                reads,
+                size: 1,
+                depth: 1,
+                clock: None,
+            })),
+        )
     }
 
     pub fn typed(self, ty: Type) -> Value {
@@ -175,11 +194,19 @@ impl Value {
 
     /// A family as the list of its members; anything else as it is.
     pub fn plain(&self) -> &Value {
-        if let Form::Family(_, list) = &self.form { list } else { self }
+        if let Form::Family(_, list) = &self.form {
+            list
+        } else {
+            self
+        }
     }
 
     pub fn as_known(&self) -> Option<&ir::Value> {
-        if let Form::Known(value) = &self.plain().form { Some(value) } else { None }
+        if let Form::Known(value) = &self.plain().form {
+            Some(value)
+        } else {
+            None
+        }
     }
 
     pub fn is_blank(&self) -> bool {
@@ -187,7 +214,11 @@ impl Value {
     }
 
     pub fn as_staged(&self) -> Option<&Staged> {
-        if let Form::Formula(staged) = &self.form { Some(staged) } else { None }
+        if let Form::Formula(staged) = &self.form {
+            Some(staged)
+        } else {
+            None
+        }
     }
 
     pub fn as_number(&self) -> Option<f64> {
@@ -195,11 +226,19 @@ impl Value {
     }
 
     pub fn as_bool(&self) -> Option<bool> {
-        if let ir::Value::Bool(truth) = self.as_known()? { Some(*truth) } else { None }
+        if let ir::Value::Bool(truth) = self.as_known()? {
+            Some(*truth)
+        } else {
+            None
+        }
     }
 
     pub fn as_text(&self) -> Option<&str> {
-        if let ir::Value::Text(text) = self.as_known()? { Some(text) } else { None }
+        if let ir::Value::Text(text) = self.as_known()? {
+            Some(text)
+        } else {
+            None
+        }
     }
 
     /// The members of a list, or of a range of whole numbers, where it is known how many there are.
@@ -209,8 +248,13 @@ impl Value {
             (Form::Known(ir::Value::List(members)), Type::List(ty)) => {
                 Some(Members::Known(members.clone(), (**ty).clone()))
             }
-            (Form::Known(ir::Value::Range(range)), _) if self.ty.fits(&Type::Range(Some(Dimension::NONE))) => {
-                Some(Members::Counted { start: range.start, count: range.count().ok()? as usize })
+            (Form::Known(ir::Value::Range(range)), _)
+                if self.ty.fits(&Type::Range(Some(Dimension::NONE))) =>
+            {
+                Some(Members::Counted {
+                    start: range.start,
+                    count: range.count().ok()? as usize,
+                })
             }
             _ => None,
         }
@@ -220,10 +264,13 @@ impl Value {
     pub fn field(&self, name: &str) -> Option<Value> {
         let (place, ty) = self.ty.field(name)?;
         match &self.form {
-            Form::Known(blank @ ir::Value::Blank(_)) => Some(Value::known(ty.clone(), blank.clone())),
-            Form::Known(record) => {
-                Some(Value::known(ty.clone(), record.field(name).cloned().unwrap_or(ir::Value::Missing)))
+            Form::Known(blank @ ir::Value::Blank(_)) => {
+                Some(Value::known(ty.clone(), blank.clone()))
             }
+            Form::Known(record) => Some(Value::known(
+                ty.clone(),
+                record.field(name).cloned().unwrap_or(ir::Value::Missing),
+            )),
             Form::Record(values) => Some(values[place].clone()),
             _ => None,
         }
@@ -238,12 +285,18 @@ fn notation(ty: &Type, unit: Option<&Unit>) -> Notation {
     match ty {
         Type::Quantity(dim) | Type::Vector(dim) | Type::Range(dim) => {
             let dimension = dim.or(unit.map(Unit::dimension)).unwrap_or_default();
-            Notation::Quantity { dimension, unit: unit.cloned() }
+            Notation::Quantity {
+                dimension,
+                unit: unit.cloned(),
+            }
         }
         Type::List(member) => Notation::List(Box::new(notation(member, unit))),
-        Type::Record(fields) => {
-            Notation::Record(fields.iter().map(|(name, ty)| (name.to_string(), notation(ty, None))).collect())
-        }
+        Type::Record(fields) => Notation::Record(
+            fields
+                .iter()
+                .map(|(name, ty)| (name.to_string(), notation(ty, None)))
+                .collect(),
+        ),
         _ => Notation::Plain,
     }
 }

@@ -34,29 +34,58 @@ struct Table<'f, 'e, 'a> {
 }
 
 pub fn lower(fields: &mut Fields) -> Result<ir::Arrivals, Failed> {
-    let (value, span) = (fields.value(ARRIVALS)?, fields.span(ARRIVALS));
-    let Some(Value::List(rows)) = value.as_known().cloned() else { return Err(Failed) };
-    let columns = if let Type::Record(columns) = value.ty.innermost().0 { Some(columns.clone()) } else { None };
+    let value = fields.value(ARRIVALS)?;
+    let span = fields.span(ARRIVALS);
+    let Some(Value::List(rows)) = value.as_known().cloned() else {
+        return Err(Failed);
+    };
+    let columns = if let Type::Record(columns) = value.ty.innermost().0 {
+        Some(columns.clone())
+    } else {
+        None
+    };
     fields.ev.spend(rows.len(), span)?;
     let origin = fields.ev.origin(&rows);
-    let mut table = Table { fields, rows, columns: columns.clone().unwrap_or_default(), origin, span };
+    let mut table = Table {
+        fields,
+        rows,
+        columns: columns.clone().unwrap_or_default(),
+        origin,
+        span,
+    };
     if columns.is_some() {
         table.check_time_column()?;
     }
     if table.rows.is_empty() && table.origin.is_some() {
-        table.warn("empty", format!("{} has no rows, so no load arrives", table.title()), "check how it was exported");
+        table.warn(
+            "empty",
+            format!("{} has no rows, so no load arrives", table.title()),
+            "check how it was exported",
+        );
     }
     let times = table.times()?;
     let types = table.types()?;
-    let attributes = if columns.is_some() { table.attributes(types.as_deref())? } else { Vec::new() };
+    let attributes = if columns.is_some() {
+        table.attributes(types.as_deref())?
+    } else {
+        Vec::new()
+    };
 
     let mut order: Vec<usize> = (0..times.len()).collect();
     order.sort_by_key(|&row| times[row]);
-    let column = |name: &str| order.iter().map(|&row| table.cell(row, name).clone()).collect();
+    let column = |name: &str| {
+        order
+            .iter()
+            .map(|&row| table.cell(row, name).clone())
+            .collect()
+    };
     Ok(ir::Arrivals {
         times: order.iter().map(|&row| times[row]).collect(),
         types: types.map(|types| order.iter().map(|&row| types[row]).collect()),
-        attributes: attributes.iter().map(|(id, name)| (*id, column(name))).collect(),
+        attributes: attributes
+            .iter()
+            .map(|(id, name)| (*id, column(name)))
+            .collect(),
     })
 }
 
@@ -69,7 +98,10 @@ impl Table<'_, '_, '_> {
     }
 
     fn column(&self, name: &str) -> Option<&Type> {
-        self.columns.iter().find(|(own, _)| **own == *name).map(|(_, ty)| ty)
+        self.columns
+            .iter()
+            .find(|(own, _)| **own == *name)
+            .map(|(_, ty)| ty)
     }
 
     fn names(&self) -> impl Iterator<Item = &str> + Clone {
@@ -77,7 +109,11 @@ impl Table<'_, '_, '_> {
     }
 
     fn title(&self) -> String {
-        self.origin.as_ref().map_or("`arrivals`".to_owned(), |origin| format!("`{}`", origin.path))
+        self.origin
+            .as_ref()
+            .map_or("`arrivals`".to_owned(), |origin| {
+                format!("`{}`", origin.path)
+            })
     }
 
     fn place(&self, row: usize) -> String {
@@ -89,11 +125,15 @@ impl Table<'_, '_, '_> {
 
     /// The title, with the row that names the columns.
     fn header(&self) -> String {
-        self.origin.as_ref().map_or(self.title(), |origin| format!("{}, row {}", self.title(), origin.header_row))
+        self.origin.as_ref().map_or(self.title(), |origin| {
+            format!("{}, row {}", self.title(), origin.header_row)
+        })
     }
 
     fn warn(&mut self, code: &'static str, message: String, help: &str) {
-        let warning = Diagnostic::warning(code, message).label(self.span, "").help(help);
+        let warning = Diagnostic::warning(code, message)
+            .label(self.span, "")
+            .help(help);
         match self.origin {
             Some(_) => self.fields.ev.mistakes.add_remark(warning),
             None => _ = self.fields.ev.report(warning),
@@ -101,12 +141,17 @@ impl Table<'_, '_, '_> {
     }
 
     fn refuse(&mut self, message: String, help: impl Into<String>) -> Failed {
-        self.fields.ev.report(Diagnostic::error("table", message).label(self.span, "").help(help))
+        self.fields.ev.report(
+            Diagnostic::error("table", message)
+                .label(self.span, "")
+                .help(help),
+        )
     }
 
     fn check_time_column(&mut self) -> Result<(), Failed> {
         let Some(ty) = self.column(TIME_COLUMN) else {
-            let help = match did_you_mean(TIME_COLUMN, self.names()).or(self.names().find(|name| name.contains("time")))
+            let help = match did_you_mean(TIME_COLUMN, self.names())
+                .or(self.names().find(|name| name.contains("time")))
             {
                 Some(near) => format!("is `{near}` meant? Rename it to `time`"),
                 None => format!(
@@ -114,7 +159,10 @@ impl Table<'_, '_, '_> {
                     listed(self.names(), "and")
                 ),
             };
-            return Err(self.refuse(format!("{}: there is no column `time`", self.header()), help));
+            return Err(self.refuse(
+                format!("{}: there is no column `time`", self.header()),
+                help,
+            ));
         };
         self.check_type(TIME_COLUMN, &ty.clone(), &Type::TIME)
     }
@@ -147,10 +195,14 @@ impl Table<'_, '_, '_> {
             }
             _ => "an attribute holds the same kind of value as its first one in the load type's `with`".to_owned(),
         };
-        let (wanted, found) = (wanted.describe(), found.describe());
+        let wanted = wanted.describe();
+        let found = found.describe();
         let first = (0..self.rows.len()).find(|&row| *self.cell(row, column) != Value::Missing);
         let place = first.map_or(self.header(), |row| self.place(row));
-        Err(self.refuse(format!("{place}: the column `{column}` needs {wanted}, but holds {found}"), help))
+        Err(self.refuse(
+            format!("{place}: the column `{column}` needs {wanted}, but holds {found}"),
+            help,
+        ))
     }
 
     fn times(&mut self) -> Result<Vec<Time>, Failed> {
@@ -158,17 +210,27 @@ impl Table<'_, '_, '_> {
             Some(seconds) if (0.0..=MAX_TIME).contains(&seconds) => Ok(Time::from_seconds(seconds)),
             other => Err((row, other)),
         };
-        (0..self.rows.len()).map(time).collect::<Result<_, _>>().map_err(|(row, seconds)| {
-            let shown = units::show(seconds.unwrap_or_default(), Dimension::TIME);
-            let (cause, help) = match seconds {
-                None => ("the time is empty".to_owned(), "fill it in, or remove the row"),
-                Some(..0.0) => {
-                    (format!("the time {shown} is before the start"), "remove it, or choose an earlier `start`")
-                }
-                Some(_) => (format!("the time {shown} is past the limit of 100 years"), "check its unit, and `start`"),
-            };
-            self.refuse(format!("{}: {cause}", self.place(row)), help)
-        })
+        (0..self.rows.len())
+            .map(time)
+            .collect::<Result<_, _>>()
+            .map_err(|(row, seconds)| {
+                let shown = units::show(seconds.unwrap_or_default(), Dimension::TIME);
+                let (cause, help) = match seconds {
+                    None => (
+                        "the time is empty".to_owned(),
+                        "fill it in, or remove the row",
+                    ),
+                    Some(..0.0) => (
+                        format!("the time {shown} is before the start"),
+                        "remove it, or choose an earlier `start`",
+                    ),
+                    Some(_) => (
+                        format!("the time {shown} is past the limit of 100 years"),
+                        "check its unit, and `start`",
+                    ),
+                };
+                self.refuse(format!("{}: {cause}", self.place(row)), help)
+            })
     }
 
     fn types(&mut self) -> Result<Option<Vec<LoadTypeId>>, Failed> {
@@ -189,19 +251,32 @@ impl Table<'_, '_, '_> {
             let cell = self.cell(row, TYPE_COLUMN).clone();
             match known.get(&cell) {
                 Some(&id) => Ok(id),
-                None => self.load_type(row, &cell).inspect(|&id| _ = known.insert(cell, id)),
+                None => self
+                    .load_type(row, &cell)
+                    .inspect(|&id| _ = known.insert(cell, id)),
             }
         };
-        (0..count).map(load_type).collect::<Result<_, _>>().map(Some)
+        (0..count)
+            .map(load_type)
+            .collect::<Result<_, _>>()
+            .map(Some)
     }
 
     fn load_type(&mut self, row: usize, cell: &Value) -> Result<LoadTypeId, Failed> {
         let value = match cell {
             Value::LoadType(id) => return Ok(*id),
             Value::Text(text) => {
-                let (name, place) = (Name { text: text.to_string(), span: self.span }, self.place(row));
+                let name = Name {
+                    text: text.to_string(),
+                    span: self.span,
+                };
+                let place = self.place(row);
                 let frame = self.fields.ev.entity(self.fields.id).frame.clone();
-                Some(self.fields.ev.load_type_named(&name, &frame, &format!("{place}: "))?)
+                Some(
+                    self.fields
+                        .ev
+                        .load_type_named(&name, &frame, &format!("{place}: "))?,
+                )
             }
             _ => self.fields.given(LOAD),
         };
@@ -213,7 +288,10 @@ impl Table<'_, '_, '_> {
     }
 
     /// The attributes that the columns fill, each with its name.
-    fn attributes(&mut self, types: Option<&[LoadTypeId]>) -> Result<Vec<(AttributeId, Arc<str>)>, Failed> {
+    fn attributes(
+        &mut self,
+        types: Option<&[LoadTypeId]>,
+    ) -> Result<Vec<(AttributeId, Arc<str>)>, Failed> {
         let mut declared: IndexMap<String, Vec<Attribute>> = IndexMap::new();
         // For each attribute of each type, whether its first value is fixed rather than drawn.
         let mut owners = HashMap::new();
@@ -223,36 +301,62 @@ impl Table<'_, '_, '_> {
                 return Err(Failed);
             }
             for attribute in ev.attributes_of(ev.load_entity(load_type))? {
-                owners.insert((load_type, attribute.id), ev.first_value(&attribute)?.as_known().is_some());
-                declared.entry(ev.attributes.name(attribute.id).to_owned()).or_default().push(attribute);
+                owners.insert(
+                    (load_type, attribute.id),
+                    ev.first_value(&attribute)?.as_known().is_some(),
+                );
+                declared
+                    .entry(ev.attributes.name(attribute.id).to_owned())
+                    .or_default()
+                    .push(attribute);
             }
         }
-        let (mut filled, mut unfilled) = (Vec::new(), Vec::new());
+        let mut filled = Vec::new();
+        let mut unfilled = Vec::new();
         for (name, attributes) in &declared {
             // A header is read in lower case.
-            let is_its = |column: &str| column == name || (self.origin.is_some() && column == name.to_lowercase());
-            let Some((column, found)) = self.columns.iter().find(|(column, _)| is_its(column)).cloned() else {
+            let is_its = |column: &str| {
+                column == name || (self.origin.is_some() && column == name.to_lowercase())
+            };
+            let Some((column, found)) = self
+                .columns
+                .iter()
+                .find(|(column, _)| is_its(column))
+                .cloned()
+            else {
                 unfilled.push((name.as_str(), &attributes[0]));
                 continue;
             };
             for attribute in attributes {
                 let ev = &mut *self.fields.ev;
-                let (first, holder) = (ev.first_value(attribute)?.ty, ev.attribute_holder(attribute.id));
+                let first = ev.first_value(attribute)?.ty;
+                let holder = ev.attribute_holder(attribute.id);
                 ev.learn(holder.clone(), &found);
                 let wanted = ev.held_type(|_| holder, &first);
                 self.check_type(&column, &found, &wanted)?;
             }
             let id = attributes[0].id;
-            let is_ever_fixed = owners.iter().any(|(&(_, own), &is_fixed)| own == id && is_fixed);
-            let is_fixed =
-                |row: usize| types.map_or(is_ever_fixed, |types| owners.get(&(types[row], id)) == Some(&true));
+            let is_ever_fixed = owners
+                .iter()
+                .any(|(&(_, own), &is_fixed)| own == id && is_fixed);
+            let is_fixed = |row: usize| {
+                types.map_or(is_ever_fixed, |types| {
+                    owners.get(&(types[row], id)) == Some(&true)
+                })
+            };
             self.warn_of_gaps(&column, is_fixed);
             filled.push((id, column));
         }
         let columns = self.columns.clone();
-        let is_used =
-            |name: &str| [TIME_COLUMN, TYPE_COLUMN].contains(&name) || filled.iter().any(|(_, own)| **own == *name);
-        let unused: Vec<&str> = columns.iter().map(|(name, _)| &**name).filter(|name| !is_used(name)).collect();
+        let is_used = |name: &str| {
+            [TIME_COLUMN, TYPE_COLUMN].contains(&name)
+                || filled.iter().any(|(_, own)| **own == *name)
+        };
+        let unused: Vec<&str> = columns
+            .iter()
+            .map(|(name, _)| &**name)
+            .filter(|name| !is_used(name))
+            .collect();
         self.check_leftovers(&unused, &unfilled, types.is_some() || self.fields.has(LOAD))?;
         Ok(filled)
     }
@@ -261,10 +365,24 @@ impl Table<'_, '_, '_> {
     fn warn_of_gaps(&mut self, column: &str, is_fixed: impl Fn(usize) -> bool) {
         let is_gap = |&row: &usize| *self.cell(row, column) == Value::Missing && is_fixed(row);
         let gaps: Vec<usize> = (0..self.rows.len()).filter(is_gap).collect();
-        if let Some(&first) = gaps.first().filter(|_| !matches!(self.column(column), Some(Type::Text | Type::Bool))) {
-            let more = if gaps.len() > 1 { format!(" here and in {} more", gaps.len() - 1) } else { String::new() };
-            let message = format!("{}: `{column}` is empty{more}, so the value in `with` holds", self.place(first));
-            self.warn("gap", message, "fill in the cells, or give the attribute a distribution to draw from");
+        if let Some(&first) = gaps
+            .first()
+            .filter(|_| !matches!(self.column(column), Some(Type::Text | Type::Bool)))
+        {
+            let more = if gaps.len() > 1 {
+                format!(" here and in {} more", gaps.len() - 1)
+            } else {
+                String::new()
+            };
+            let message = format!(
+                "{}: `{column}` is empty{more}, so the value in `with` holds",
+                self.place(first)
+            );
+            self.warn(
+                "gap",
+                message,
+                "fill in the cells, or give the attribute a distribution to draw from",
+            );
         }
     }
 
@@ -272,7 +390,11 @@ impl Table<'_, '_, '_> {
         fn gather(value: &Value, into: &mut Vec<LoadTypeId>) {
             match value {
                 Value::LoadType(id) => into.push(*id),
-                Value::List(members) => members.iter().for_each(|member| gather(member, into)),
+                Value::List(members) => {
+                    for member in members.iter() {
+                        gather(member, into);
+                    }
+                }
                 _ => {}
             }
         }
@@ -281,11 +403,14 @@ impl Table<'_, '_, '_> {
             match &*self.fields.formula(LOAD)?.node {
                 Node::Constant(value) => gather(value, &mut possible),
                 Node::Draw { parameters, .. }
-                    if let Some(Node::Constant(values)) = parameters.first().map(|values| &**values) =>
+                    if let Some(Node::Constant(values)) =
+                        parameters.first().map(|values| &**values) =>
                 {
                     gather(values, &mut possible);
                 }
-                _ => possible.extend((0..self.fields.ev.numbering.all(Class::LoadType).len() as u32).map(LoadTypeId)),
+                _ => possible.extend(
+                    (0..self.fields.ev.numbering.all(Class::LoadType).len() as u32).map(LoadTypeId),
+                ),
             }
         }
         possible.sort();
@@ -301,15 +426,26 @@ impl Table<'_, '_, '_> {
         has_type: bool,
     ) -> Result<(), Failed> {
         let title = self.title();
-        let wanted =
-            unfilled.iter().map(|(name, _)| *name).chain(self.column(TYPE_COLUMN).is_none().then_some(TYPE_COLUMN));
-        let is_slip =
-            |column: &str, name: &str| did_you_mean(column, [name]).is_some() && column.len().min(name.len()) > 2;
+        let wanted = unfilled
+            .iter()
+            .map(|(name, _)| *name)
+            .chain(self.column(TYPE_COLUMN).is_none().then_some(TYPE_COLUMN));
+        let is_slip = |column: &str, name: &str| {
+            did_you_mean(column, [name]).is_some() && column.len().min(name.len()) > 2
+        };
         for name in wanted {
             let is_doubtful = name == TYPE_COLUMN && has_type || self.is_assigned(name, unfilled);
-            if let Some(column) = unused.iter().find(|column| is_slip(column, name)).filter(|_| !is_doubtful) {
-                let message = format!("{title} has no column `{name}`, but one named `{column}` that nothing takes");
-                return Err(self.refuse(message, format!("did you mean `{name}`? Spell them alike")));
+            if let Some(column) = unused
+                .iter()
+                .find(|column| is_slip(column, name))
+                .filter(|_| !is_doubtful)
+            {
+                let message = format!(
+                    "{title} has no column `{name}`, but one named `{column}` that nothing takes"
+                );
+                return Err(
+                    self.refuse(message, format!("did you mean `{name}`? Spell them alike"))
+                );
             }
         }
         let mut missed = Vec::new();
@@ -344,8 +480,8 @@ impl Table<'_, '_, '_> {
     }
 
     fn is_assigned(&self, name: &str, attributes: &[(&str, &Attribute)]) -> bool {
-        attributes
-            .iter()
-            .any(|(own, attribute)| *own == name && self.fields.ev.attributes.assigned.contains(&attribute.id))
+        attributes.iter().any(|(own, attribute)| {
+            *own == name && self.fields.ev.attributes.assigned.contains(&attribute.id)
+        })
     }
 }

@@ -11,8 +11,10 @@ use crate::eval::Evaluator;
 use crate::eval::mistakes::Failed;
 
 pub fn belt(fields: &mut Fields) -> Result<ir::Belt, Failed> {
-    let (measured_by, spaced_by) = (fields.exactly_one(&[LENGTH, PATH]), fields.one_of(&[GAP, PITCH]));
-    let (measured_by, spaced_by) = (measured_by?, spaced_by?);
+    let measured_by = fields.exactly_one(&[LENGTH, PATH]);
+    let spaced_by = fields.one_of(&[GAP, PITCH]);
+    let measured_by = measured_by?;
+    let spaced_by = spaced_by?;
     let metres = fields.ev.belt_length(fields.id)?;
     let length = Length::from_metres(fields.at_most(measured_by, metres, Length::LIMIT)?);
     if length == Length(0) {
@@ -25,7 +27,11 @@ pub fn belt(fields: &mut Fields) -> Result<ir::Belt, Failed> {
     if let Some(speed) = fields.finite(SPEED) {
         fields.at_most(SPEED, speed, ir::Belt::TOP_SPEED)?;
         if speed < 1e-9 {
-            return Err(fields.refuse(SPEED, "a belt needs a speed of at least 1e-9 m/s", "to stop it, use `running`"));
+            return Err(fields.refuse(
+                SPEED,
+                "a belt needs a speed of at least 1e-9 m/s",
+                "to stop it, use `running`",
+            ));
         }
     }
     if fields.flag(CLOSED)? && fields.flag(ACCUMULATING)? {
@@ -52,31 +58,51 @@ pub fn belt(fields: &mut Fields) -> Result<ir::Belt, Failed> {
 
 /// The points of a `path`, in the world.
 pub fn path(fields: &mut Fields) -> Result<Option<Vec<[f64; 3]>>, Failed> {
-    let Some(curve) = fields.ev.belt_curve(fields.id)? else { return Ok(None) };
+    let Some(curve) = fields.ev.belt_curve(fields.id)? else {
+        return Ok(None);
+    };
     let placement = fields.base()? * fields.ev.own_placement(fields.id)?;
     fields.ev.spend(curve.points().len(), fields.span(PATH))?;
-    let points = curve.points().iter().chain(curve.points().first().filter(|_| curve.is_closed()));
-    Ok(Some(points.map(|&point| placement.point(point).to_array()).collect()))
+    let points = curve
+        .points()
+        .iter()
+        .chain(curve.points().first().filter(|_| curve.is_closed()));
+    Ok(Some(
+        points
+            .map(|&point| placement.point(point).to_array())
+            .collect(),
+    ))
 }
 
 pub fn sensor(fields: &mut Fields) -> Result<ir::Sensor, Failed> {
     let belt = fields.element(BELT).ok_or(Failed)?;
     let distance = along(fields, DISTANCE, belt)?;
-    Ok(ir::Sensor { belt, distance, delay: fields.time(DELAY)?, clear_delay: fields.time(CLEAR_DELAY)? })
+    Ok(ir::Sensor {
+        belt,
+        distance,
+        delay: fields.time(DELAY)?,
+        clear_delay: fields.time(CLEAR_DELAY)?,
+    })
 }
 
 pub fn length_of(ev: &mut Evaluator, belt: ElementId) -> Result<Length, Failed> {
-    ev.belt_length(ev.element_entity(belt)).map(Length::from_metres)
+    ev.belt_length(ev.element_entity(belt))
+        .map(Length::from_metres)
 }
 
 /// A field that gives a place on a belt.
 pub fn along(fields: &mut Fields, field: &Field, belt: ElementId) -> Result<Length, Failed> {
-    let (distance, length) = (fields.length(field)?, length_of(fields.ev, belt)?);
+    let distance = fields.length(field)?;
+    let length = length_of(fields.ev, belt)?;
     if distance <= length {
         return Ok(distance);
     }
-    let [distance, length] = [distance, length].map(|length| units::show(length.metres(), Dimension::LENGTH));
+    let [distance, length] =
+        [distance, length].map(|length| units::show(length.metres(), Dimension::LENGTH));
     let name = &fields.ev.entity(fields.ev.element_entity(belt)).name;
-    let message = format!("`{}` is {distance}, but `{name}` is only {length} long", field.name);
+    let message = format!(
+        "`{}` is {distance}, but `{name}` is only {length} long",
+        field.name
+    );
     Err(fields.refuse(field, message, "it counts from the start of the belt"))
 }

@@ -19,10 +19,20 @@ const MOST_ITERATIONS: u32 = 1000;
 
 pub fn physics(ev: &mut Evaluator) -> Result<ir::Physics, Failed> {
     let of_kind = |ev: &Evaluator, kind| -> Vec<_> {
-        ev.numbering.all(Class::Thing).iter().copied().filter(|&id| ev.kind_of(id) == Some(kind)).collect()
+        ev.numbering
+            .all(Class::Thing)
+            .iter()
+            .copied()
+            .filter(|&id| ev.kind_of(id) == Some(kind))
+            .collect()
     };
-    let (laws, bodies, joints) = (laws(ev), of_kind(ev, Kind::Body), of_kind(ev, Kind::Joint));
-    let mut backlog = Backlog::new(ev, bodies.iter().chain(&joints).map(|&id| ev.entity(id).span));
+    let laws = laws(ev);
+    let bodies = of_kind(ev, Kind::Body);
+    let joints = of_kind(ev, Kind::Joint);
+    let mut backlog = Backlog::new(
+        ev,
+        bodies.iter().chain(&joints).map(|&id| ev.entity(id).span),
+    );
     let mut movers = Movers::default();
     let bodies = ev.each(bodies, |ev, id| {
         let body = Fields::of(ev, id).and_then(|mut fields| body(&mut fields, &mut movers));
@@ -30,14 +40,25 @@ pub fn physics(ev: &mut Evaluator) -> Result<ir::Physics, Failed> {
         body
     });
     let joints = ev.each(joints, |ev, id| {
-        let joint = Fields::of(ev, id).and_then(|mut fields| joint::lower(&mut fields, &mut movers));
+        let joint =
+            Fields::of(ev, id).and_then(|mut fields| joint::lower(&mut fields, &mut movers));
         backlog.done(ev, ev.entity(id).span);
         joint
     });
-    let (bodies, joints): (Vec<_>, _) = (bodies?.into_iter().flatten().collect(), joints?);
+    let bodies: Vec<_> = bodies?.into_iter().flatten().collect();
+    let joints = joints?;
     let joints = joint::that_hold(ev, joints, &bodies);
-    let has_inlets = ev.numbering.all(Class::Element).iter().any(|&id| ev.kind_of(id) == Some(Kind::Inlet));
-    Ok(ir::Physics { is_needed: has_inlets || !bodies.is_empty(), bodies, joints, ..laws? })
+    let has_inlets = ev
+        .numbering
+        .all(Class::Element)
+        .iter()
+        .any(|&id| ev.kind_of(id) == Some(Kind::Inlet));
+    Ok(ir::Physics {
+        is_needed: has_inlets || !bodies.is_empty(),
+        bodies,
+        joints,
+        ..laws?
+    })
 }
 
 fn laws(ev: &mut Evaluator) -> Result<ir::Physics, Failed> {
@@ -47,17 +68,25 @@ fn laws(ev: &mut Evaluator) -> Result<ir::Physics, Failed> {
         bounce: true,
         stabilization: true,
         give: 0.0,
-        iterations: ev.default_of(ITERATIONS).and_then(|count| count.as_number()).ok_or(Failed)? as u32,
+        iterations: ev
+            .default_of(ITERATIONS)
+            .and_then(|count| count.as_number())
+            .ok_or(Failed)? as u32,
         lone_mask: Mask(0b0010),
         bodies: Vec::new(),
         joints: Vec::new(),
         is_needed: false,
     };
-    let Some(world) = ev.stages.world else { return Ok(usual) };
+    let Some(world) = ev.stages.world else {
+        return Ok(usual);
+    };
     let mut fields = Fields::of(ev, world)?;
     let softness = fields.number(SOFTNESS)?;
     Ok(ir::Physics {
-        gravity: fields.given(GRAVITY).and_then(|gravity| gravity.as_known()?.point()).unwrap_or(usual.gravity),
+        gravity: fields
+            .given(GRAVITY)
+            .and_then(|gravity| gravity.as_known()?.point())
+            .unwrap_or(usual.gravity),
         friction: fields.flag(HAS_FRICTION)?,
         bounce: fields.flag(HAS_BOUNCE)?,
         stabilization: fields.flag(STABILIZATION)?,
@@ -73,11 +102,23 @@ fn body(fields: &mut Fields, movers: &mut Movers) -> Result<Option<ir::Body>, Fa
     let thing = fields.thing();
     let matter = matter(fields)?;
     fields.ev.build(thing)?;
-    let Some(shape) = fields.ev.scene.thing(thing).and_then(|thing| thing.role.shape()).cloned() else {
+    let Some(shape) = fields
+        .ev
+        .scene
+        .thing(thing)
+        .and_then(|thing| thing.role.shape())
+        .cloned()
+    else {
         return Ok(None);
     };
-    if fields.formula(SCALE)?.constant().is_none() && movers.of_field(fields, SCALE)? != Changes::Never {
-        return Err(fields.refuse(SCALE, "the `scale` of a body cannot change", "give a value or a distribution"));
+    if fields.formula(SCALE)?.constant().is_none()
+        && movers.of_field(fields, SCALE)? != Changes::Never
+    {
+        return Err(fields.refuse(
+            SCALE,
+            "the `scale` of a body cannot change",
+            "give a value or a distribution",
+        ));
     }
     let body = ir::Body {
         thing,
@@ -89,8 +130,15 @@ fn body(fields: &mut Fields, movers: &mut Movers) -> Result<Option<ir::Body>, Fa
         surface_velocity: movers.control(fields, SURFACE_VELOCITY)?,
     };
     if body.is_ever_free() && shape.volume() == 0.0 {
-        let what = if *shape == Shape::Plane { "a plane" } else { "an open surface" };
-        let message = format!("`{}` moves freely, but its shape is {what} and has no volume", fields.name());
+        let what = if *shape == Shape::Plane {
+            "a plane"
+        } else {
+            "an open surface"
+        };
+        let message = format!(
+            "`{}` moves freely, but its shape is {what} and has no volume",
+            fields.name()
+        );
         return Err(fields.refuse(
             SHAPE,
             message,
@@ -98,16 +146,30 @@ fn body(fields: &mut Fields, movers: &mut Movers) -> Result<Option<ir::Body>, Fa
         ));
     }
     if body.is_fixed && body.release.is_some() {
-        return Err(fields.refuse(RELEASE, "a `fixed` body cannot be released", "remove `fixed` or `release`"));
+        return Err(fields.refuse(
+            RELEASE,
+            "a `fixed` body cannot be released",
+            "remove `fixed` or `release`",
+        ));
     }
     let held = match body.drive {
-        Changes::Never if body.release.is_some() => Some(("it is released at rest", "drive it with `at` or `turn`")),
-        Changes::Never if body.is_fixed => Some(("the body is `fixed`", "for a conveyor, give `surface_velocity`")),
+        Changes::Never if body.release.is_some() => {
+            Some(("it is released at rest", "drive it with `at` or `turn`"))
+        }
+        Changes::Never if body.is_fixed => Some((
+            "the body is `fixed`",
+            "for a conveyor, give `surface_velocity`",
+        )),
         Changes::Never => None,
-        _ => Some(("the body is driven", "to start it from another body's place, read that one's `at`")),
+        _ => Some((
+            "the body is driven",
+            "to start it from another body's place, read that one's `at`",
+        )),
     };
     if let Some((reason, help)) = held {
-        [VELOCITY, SPIN].into_iter().for_each(|field| fields.warn_if_written(field, reason, help));
+        for field in [VELOCITY, SPIN] {
+            fields.warn_if_written(field, reason, help);
+        }
     }
     Ok(Some(body))
 }
@@ -125,13 +187,28 @@ pub fn matter(fields: &mut Fields) -> Result<MatterFields, Failed> {
         bounce: fields.formula(BOUNCE)?,
         mask: fields.optional(MASK)?,
     };
-    check_known(fields, BOUNCE, Some(&matter.bounce), Allowed::Share, Dimension::NONE)?;
-    check_known(fields, MASK, matter.mask.as_ref(), Allowed::Bits, Dimension::NONE)?;
+    check_known(
+        fields,
+        BOUNCE,
+        Some(&matter.bounce),
+        Allowed::Share,
+        Dimension::NONE,
+    )?;
+    check_known(
+        fields,
+        MASK,
+        matter.mask.as_ref(),
+        Allowed::Bits,
+        Dimension::NONE,
+    )?;
     let known = |formula: &Formula| formula.constant()?.number();
-    if let (Some(at_rest), Some(sliding)) = (matter.static_friction.as_ref().and_then(known), known(&matter.friction))
-        && at_rest < sliding
+    if let (Some(at_rest), Some(sliding)) = (
+        matter.static_friction.as_ref().and_then(known),
+        known(&matter.friction),
+    ) && at_rest < sliding
     {
-        let message = format!("`static_friction` cannot be less than `friction`, which is {sliding}");
+        let message =
+            format!("`static_friction` cannot be less than `friction`, which is {sliding}");
         return Err(fields.refuse(STATIC_FRICTION, message, "give a lower `friction` too"));
     }
     Ok(matter)
@@ -145,8 +222,12 @@ pub fn check_known(
     allowed: Allowed,
     dimension: Dimension,
 ) -> Result<(), Failed> {
-    let Some((formula, value)) = formula.and_then(|formula| Some((formula, formula.constant()?))) else {
+    let Some((formula, value)) = formula.and_then(|formula| Some((formula, formula.constant()?)))
+    else {
         return Ok(());
     };
-    allowed.check(field.name, formula, value, dimension).map(|_| ()).map_err(|mistake| fields.ev.report(*mistake))
+    allowed
+        .check(field.name, formula, value, dimension)
+        .map(|_| ())
+        .map_err(|mistake| fields.ev.report(*mistake))
 }

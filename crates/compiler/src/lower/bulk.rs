@@ -33,53 +33,113 @@ pub fn outlet(fields: &mut Fields) -> Result<ir::Outlet, Failed> {
     let opening = opening(fields, turn_of_angles(turn))?;
     if opening.size.cmpeq(DVec3::ZERO).bitmask().count_ones() > 1 {
         let message = "no body can enter a point or a line";
-        return Err(fields.refuse(SIZE, message, "give at least two sides above 0, as in `(1, 1, 0.5) m`"));
+        return Err(fields.refuse(
+            SIZE,
+            message,
+            "give at least two sides above 0, as in `(1, 1, 0.5) m`",
+        ));
     }
     let mask = Mask(fields.count(TAKES, u32::MAX)?);
-    let mark = fields.has(MARK).then(|| fields.count(MARK, u32::MAX).map(Mask)).transpose()?;
-    Ok(ir::Outlet { opening, mask, mark })
+    let mark = fields
+        .has(MARK)
+        .then(|| fields.count(MARK, u32::MAX).map(Mask))
+        .transpose()?;
+    Ok(ir::Outlet {
+        opening,
+        mask,
+        mark,
+    })
 }
 
 fn opening(fields: &mut Fields, turn: DQuat) -> Result<Opening, Failed> {
-    let [at, size] = [AT, SIZE].map(|field| fields.given(field).and_then(|value| value.as_known().map(triple)));
+    let [at, size] = [AT, SIZE].map(|field| {
+        fields
+            .given(field)
+            .and_then(|value| value.as_known().map(triple))
+    });
     if size.is_some_and(|size| size.min_element() < 0.0) {
-        return Err(fields.refuse(SIZE, "the sides of a box cannot be negative", "write them as in `(1, 1, 0.5) m`"));
+        return Err(fields.refuse(
+            SIZE,
+            "the sides of a box cannot be negative",
+            "write them as in `(1, 1, 0.5) m`",
+        ));
     }
     let outer = fields.base()?;
     let frame = outer * Placement::new(at.unwrap_or_default(), turn, DVec3::ONE);
-    Ok(Opening { frame, size: size.unwrap_or_default() })
+    Ok(Opening {
+        frame,
+        size: size.unwrap_or_default(),
+    })
 }
 
 fn pouring(fields: &mut Fields) -> Result<ir::Pouring, Failed> {
     for &field in POURING.iter().chain(INLET) {
-        let (Some(value), span) = (fields.given(field), fields.span(field)) else { continue };
+        let (Some(value), span) = (fields.given(field), fields.span(field)) else {
+            continue;
+        };
         if fields.ev.stage(&value, span)?.reads.any_of(Reads::LOAD) {
-            let message = format!("`{}` reads a load, but the bodies that this inlet pours are none", field.name);
-            return Err(fields.refuse(field, message, "give the loads an inlet of their own, with no `shape`"));
+            let message = format!(
+                "`{}` reads a load, but the bodies that this inlet pours are none",
+                field.name
+            );
+            return Err(fields.refuse(
+                field,
+                message,
+                "give the loads an inlet of their own, with no `shape`",
+            ));
         }
     }
     let shape = fields.formula(SHAPE)?;
-    if shape.constant().and_then(Value::shape).is_some_and(|shape| shape.volume() <= 0.0) {
+    if shape
+        .constant()
+        .and_then(Value::shape)
+        .is_some_and(|shape| shape.volume() <= 0.0)
+    {
         let help = "give it a solid such as `sphere(2 cm)`, or a mesh with no holes";
-        return Err(fields.refuse(SHAPE, "this shape has no volume, so it cannot move as a body", help));
+        return Err(fields.refuse(
+            SHAPE,
+            "this shape has no volume, so it cannot move as a body",
+            help,
+        ));
     }
     let scale = fields.formula(SCALE)?;
-    if scale.constant().and_then(|scale| scale.point().map(DVec3::element_product).or(scale.number())) == Some(0.0) {
+    if scale
+        .constant()
+        .and_then(|scale| scale.point().map(DVec3::element_product).or(scale.number()))
+        == Some(0.0)
+    {
         let help = "give one number, or all three as in `(2, 2, 1)`";
-        return Err(fields.refuse(SCALE, "a `scale` of 0 along an axis leaves nothing of a body", help));
+        return Err(fields.refuse(
+            SCALE,
+            "a `scale` of 0 along an axis leaves nothing of a body",
+            help,
+        ));
     }
     let rate = match fields.has(RATE) {
         true => fields.formula(RATE)?,
         false => fields.constant(RATE, Value::Number(f64::INFINITY)),
     };
-    let limit = fields.finite(LIMIT).map(|limit| (limit, dose(fields, LIMIT)));
-    if limit.is_some_and(|(limit, dose)| dose == Dose::Bodies && ir::snapped(limit).fract() != 0.0) {
+    let limit = fields
+        .finite(LIMIT)
+        .map(|limit| (limit, dose(fields, LIMIT)));
+    if limit.is_some_and(|(limit, dose)| dose == Dose::Bodies && ir::snapped(limit).fract() != 0.0)
+    {
         let help = "round it, or give it a unit of mass, as in `10 kg`";
         return Err(fields.refuse(LIMIT, "`limit` needs a whole number of bodies", help));
     }
-    let (color, mut palette) = (fields.optional(COLOR)?, Vec::new());
-    color.iter().for_each(|color| gather_colors(&color.node, &mut palette));
-    Ok(ir::Pouring { rate: (rate, dose(fields, RATE)), limit, shape, scale, color, palette })
+    let color = fields.optional(COLOR)?;
+    let mut palette = Vec::new();
+    if let Some(color) = color.as_ref() {
+        gather_colors(&color.node, &mut palette);
+    }
+    Ok(ir::Pouring {
+        rate: (rate, dose(fields, RATE)),
+        limit,
+        shape,
+        scale,
+        color,
+        palette,
+    })
 }
 
 fn dose(fields: &mut Fields, field: &Field) -> Dose {
@@ -99,11 +159,15 @@ fn gather_colors(node: &Node, palette: &mut Vec<(Arc<str>, [u8; 3])>) {
     };
     while let Some(value) = values.pop() {
         match value {
-            Value::Text(name) => palette.extend(color::parse(name).map(|color| (name.clone(), color))),
+            Value::Text(name) => {
+                palette.extend(color::parse(name).map(|color| (name.clone(), color)))
+            }
             Value::List(members) => values.extend(members.iter()),
             Value::Record(record) => values.extend(&record.values),
             _ => {}
         }
     }
-    node.parts().into_iter().for_each(|part| gather_colors(part, palette));
+    for part in node.parts() {
+        gather_colors(part, palette);
+    }
 }

@@ -16,7 +16,8 @@ pub fn gate(fields: &mut Fields) -> Result<Gate, Failed> {
         return fields.formula(WHEN).map(Gate::When);
     }
     fields.require_with(&[OPEN], &[CLOSED])?;
-    let (open, closed) = (fields.time(OPEN)?, fields.time(CLOSED)?);
+    let open = fields.time(OPEN)?;
+    let closed = fields.time(CLOSED)?;
     if open + closed == Time::ZERO {
         return Err(fields.refuse(
             OPEN,
@@ -24,8 +25,13 @@ pub fn gate(fields: &mut Fields) -> Result<Gate, Failed> {
             "make `open` or `closed` longer than 0",
         ));
     }
-    let offset = ((fields.number(OFFSET)? * 1e9).round() as i64).rem_euclid((open + closed).0 as i64);
-    Ok(Gate::Cycle { open, closed, offset: Time(offset as u64) })
+    let offset =
+        ((fields.number(OFFSET)? * 1e9).round() as i64).rem_euclid((open + closed).0 as i64);
+    Ok(Gate::Cycle {
+        open,
+        closed,
+        offset: Time(offset as u64),
+    })
 }
 
 pub fn tally(fields: &mut Fields) -> Result<ir::Tally, Failed> {
@@ -40,15 +46,22 @@ pub fn tally(fields: &mut Fields) -> Result<ir::Tally, Failed> {
 
 /// The event in a field. The `readers` are worked out at it, so they can read a load only if it has one.
 pub fn event(fields: &mut Fields, field: &Field, readers: &[&Field]) -> Result<ir::Event, Failed> {
-    let (value, span) = (fields.value(field)?, fields.span(field));
+    let value = fields.value(field)?;
+    let span = fields.span(field);
     let events = fields.ev.events(&value, "`on`", span)?;
     if let Some(bare) = events.iter().find(|event| !event.has_load) {
-        let given: Vec<_> =
-            readers.iter().filter_map(|reader| Some((fields.given(reader)?, fields.span(reader)))).collect();
-        fields.ev.each(given, |ev, (value, span)| ev.require_no_load(&value, bare, span))?;
+        let given: Vec<_> = readers
+            .iter()
+            .filter_map(|reader| Some((fields.given(reader)?, fields.span(reader))))
+            .collect();
+        fields.ev.each(given, |ev, (value, span)| {
+            ev.require_no_load(&value, bare, span)
+        })?;
     }
     match &events[..] {
         [only] => Ok(only.event.clone()),
-        _ => Ok(ir::Event::Any(events.iter().map(|each| each.event.clone()).collect())),
+        _ => Ok(ir::Event::Any(
+            events.iter().map(|each| each.event.clone()).collect(),
+        )),
     }
 }

@@ -19,7 +19,9 @@ use crate::eval::{Evaluator, color};
 /// Their named members are still to come.
 pub fn lower_all(ev: &mut Evaluator) -> Result<Vec<ir::Crowd>, Failed> {
     let things = ev.numbering.all(Class::Thing).iter().copied();
-    let crowds: Vec<_> = things.filter(|&id| ev.kind_of(id) == Some(Kind::Crowd)).collect();
+    let crowds: Vec<_> = things
+        .filter(|&id| ev.kind_of(id) == Some(Kind::Crowd))
+        .collect();
     ev.each(crowds, |ev, id| {
         let attributes = attributes(ev, id);
         lower(&mut Fields::of(ev, id)?, attributes?)
@@ -37,13 +39,17 @@ fn attributes(ev: &mut Evaluator, crowd: EntityId) -> Result<Vec<ir::MemberAttri
         })
     })?;
     // A circle has been refused, so each round places some.
-    let (mut ordered, mut is_placed) = (Vec::new(), vec![false; waiting.len()]);
+    let mut ordered = Vec::new();
+    let mut is_placed = vec![false; waiting.len()];
     while !waiting.is_empty() {
-        let is_missing =
-            |node: &Node| matches!(*node, Node::Own(Reading::Attribute(place)) if !is_placed[place as usize]);
-        let ready: Vec<_> = waiting.extract_if(.., |attribute| !attribute.first.node.any(&is_missing)).collect();
+        let is_missing = |node: &Node| matches!(*node, Node::Own(Reading::Attribute(place)) if !is_placed[place as usize]);
+        let ready: Vec<_> = waiting
+            .extract_if(.., |attribute| !attribute.first.node.any(&is_missing))
+            .collect();
         ready.first().ok_or(Failed)?;
-        ready.iter().for_each(|attribute| is_placed[attribute.place as usize] = true);
+        for attribute in ready.iter() {
+            is_placed[attribute.place as usize] = true;
+        }
         ordered.extend(ready);
     }
     Ok(ordered)
@@ -98,7 +104,9 @@ fn lower(fields: &mut Fields, attributes: Vec<ir::MemberAttribute>) -> Result<ir
 /// Of a force, if its `value` is desires.
 pub fn steering(fields: &mut Fields, value: &Field) -> Result<Option<ir::SteeringLimits>, Failed> {
     if *fields.value(value)?.ty.innermost().0 != Type::Desire {
-        STEERING.iter().for_each(|field| fields.warn_if_written(field, "`value` is no desire", "remove it"));
+        for field in STEERING.iter() {
+            fields.warn_if_written(field, "`value` is no desire", "remove it");
+        }
         return Ok(None);
     }
     Ok(Some(ir::SteeringLimits {
@@ -120,12 +128,25 @@ fn starting_points(fields: &mut Fields) -> Result<Formula, Failed> {
 
 fn traits(fields: &mut Fields) -> Result<ir::Traits, Failed> {
     let mut known = |field: &Field| fields.number(field).ok();
-    let (speed, min_speed, fov) = (known(SPEED), known(MIN_SPEED), known(FOV));
-    if min_speed.zip(speed).is_some_and(|(least, most)| least > most) {
-        return Err(fields.refuse(MIN_SPEED, "`min_speed` is more than `speed`", "lower it, or raise `speed`"));
+    let speed = known(SPEED);
+    let min_speed = known(MIN_SPEED);
+    let fov = known(FOV);
+    if min_speed
+        .zip(speed)
+        .is_some_and(|(least, most)| least > most)
+    {
+        return Err(fields.refuse(
+            MIN_SPEED,
+            "`min_speed` is more than `speed`",
+            "lower it, or raise `speed`",
+        ));
     }
     if fov.is_some_and(|fov| fov > TAU * (1.0 + 1e-12)) {
-        return Err(fields.refuse(FOV, "`fov` is at most 360 deg", "leave it out for members that see all round"));
+        return Err(fields.refuse(
+            FOV,
+            "`fov` is at most 360 deg",
+            "leave it out for members that see all round",
+        ));
     }
     Ok(ir::Traits {
         speed: fields.formula(SPEED)?,
@@ -140,28 +161,58 @@ fn traits(fields: &mut Fields) -> Result<ir::Traits, Failed> {
 
 /// Takes lists apart as far as they are known, so that what is the same for all members is worked out once.
 fn split(node: &Arc<Node>, span: Span, wishes: &mut Vec<ir::Wish>) {
-    let one = Formula { node: Node::Constant(Value::Number(1.0)).into(), span };
+    let one = Formula {
+        node: Node::Constant(Value::Number(1.0)).into(),
+        span,
+    };
     match &**node {
         Node::Constant(_) => {}
         Node::List(parts)
         | Node::Call {
-            function: Function::List(ListFunction::Concat | ListFunction::Flatten), arguments: parts, ..
+            function: Function::List(ListFunction::Concat | ListFunction::Flatten),
+            arguments: parts,
+            ..
         } => {
-            parts.iter().for_each(|part| split(part, span, wishes));
+            for part in parts.iter() {
+                split(part, span, wishes);
+            }
         }
-        &Node::Call { function: function @ Function::Desire(_), ref arguments, span } => {
+        &Node::Call {
+            function: function @ Function::Desire(_),
+            ref arguments,
+            span,
+        } => {
             let mut arguments = arguments.clone();
-            let weight = Formula { node: std::mem::replace(&mut arguments[0], one.node), span };
-            let desires = Formula { node: Node::Call { function, arguments, span }.into(), span };
+            let weight = Formula {
+                node: std::mem::replace(&mut arguments[0], one.node),
+                span,
+            };
+            let desires = Formula {
+                node: Node::Call {
+                    function,
+                    arguments,
+                    span,
+                }
+                .into(),
+                span,
+            };
             wishes.push(ir::Wish { weight, desires });
         }
-        _ => wishes.push(ir::Wish { weight: one, desires: Formula { node: node.clone(), span } }),
+        _ => wishes.push(ir::Wish {
+            weight: one,
+            desires: Formula {
+                node: node.clone(),
+                span,
+            },
+        }),
     }
 }
 
 /// An engine knows no names, so each that the formula can give is replaced by its numbers.
 fn colors(fields: &mut Fields) -> Result<Option<Formula>, Failed> {
-    let Some(Formula { node, span }) = fields.optional(COLOR)? else { return Ok(None) };
+    let Some(Formula { node, span }) = fields.optional(COLOR)? else {
+        return Ok(None);
+    };
     match numbered(&node) {
         Ok(node) => Ok(Some(Formula { node, span })),
         Err(Some(name)) => Err(fields.refuse(
@@ -185,18 +236,37 @@ fn numbered(node: &Node) -> Result<Arc<Node>, Option<Arc<str>>> {
                 let parts = color::parse(name).ok_or_else(|| Some(name.clone()))?;
                 Ok(DVec3::from(parts.map(f64::from)).into())
             }
-            Value::List(names) => names.iter().map(value).collect::<Result<_, _>>().map(Value::List),
+            Value::List(names) => names
+                .iter()
+                .map(value)
+                .collect::<Result<_, _>>()
+                .map(Value::List),
             _ => Err(None),
         }
     }
     let mut node = node.clone();
     match &mut node {
         Node::Constant(names) => *names = value(names)?,
-        Node::If { then, otherwise, .. } => (*then, *otherwise) = (numbered(then)?, numbered(otherwise)?),
+        Node::If {
+            then, otherwise, ..
+        } => (*then, *otherwise) = (numbered(then)?, numbered(otherwise)?),
         Node::Let { body, .. } => *body = numbered(body)?,
-        Node::List(parts) => *parts = parts.iter().map(|part| numbered(part)).collect::<Result<_, _>>()?,
-        Node::Draw { distribution: Distribution::Choice, parameters: parts, .. }
-        | Node::Call { function: Function::List(ListFunction::Index), arguments: parts, .. } => {
+        Node::List(parts) => {
+            *parts = parts
+                .iter()
+                .map(|part| numbered(part))
+                .collect::<Result<_, _>>()?
+        }
+        Node::Draw {
+            distribution: Distribution::Choice,
+            parameters: parts,
+            ..
+        }
+        | Node::Call {
+            function: Function::List(ListFunction::Index),
+            arguments: parts,
+            ..
+        } => {
             parts[0] = numbered(&parts[0])?;
         }
         Node::Steps(steps) => {

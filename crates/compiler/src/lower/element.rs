@@ -16,7 +16,8 @@ use crate::eval::{Evaluator, color};
 
 /// Also lists those that have a mistake. A sink stands in for each of them.
 pub fn lower_all(ev: &mut Evaluator) -> (Vec<ir::Element>, Vec<ElementId>) {
-    let (mut elements, mut flawed) = (Vec::new(), Vec::new());
+    let mut elements = Vec::new();
+    let mut flawed = Vec::new();
     let ids = ev.numbering.all(Class::Element).to_vec();
     let mut backlog = Backlog::new(ev, ids.iter().map(|&id| ev.entity(id).span));
     for (id, number) in ids.into_iter().zip(0..) {
@@ -48,18 +49,29 @@ fn fill(ev: &mut Evaluator, id: EntityId, element: &mut ir::Element) -> Result<(
     let placement = fields.ev.placement(namespace)?;
     // What has no place of its own inside a placed template stands at the template's.
     let at = fields.given(AT).and_then(|at| at.as_known().map(triple));
-    let own = belt::path(fields)?.map(|path| path[0]).or(at.map(|at| placement.point(at).to_array()));
+    let own = belt::path(fields)?
+        .map(|path| path[0])
+        .or(at.map(|at| placement.point(at).to_array()));
     element.borrows_at = own.is_none() && fields.ev.is_placed(namespace);
     element.at = own.or(element.borrows_at.then(|| placement.position().to_array()));
-    let turn = turned(&placement, fields.value(TURN)?.as_known().map_or(DVec3::ZERO, triple));
+    let turn = turned(
+        &placement,
+        fields.value(TURN)?.as_known().map_or(DVec3::ZERO, triple),
+    );
     element.turn = (fields.given(TURN).is_some() || turn != DVec3::ZERO).then_some(turn.to_array());
     element.color = color_of(fields);
-    let rules = [("first", Dispatch::First), ("round_robin", Dispatch::RoundRobin), ("shortest", Dispatch::Shortest)];
+    let rules = [
+        ("first", Dispatch::First),
+        ("round_robin", Dispatch::RoundRobin),
+        ("shortest", Dispatch::Shortest),
+    ];
     element.dispatch = fields.choice(DISPATCH, &rules)?;
     element.kind = match kind {
         Kind::Source => ir::Kind::Source(source::source(fields)?.into()),
         Kind::Buffer => ir::Kind::Buffer(station::buffer(fields)?.into()),
-        Kind::Station | Kind::Combiner | Kind::Separator => ir::Kind::Station(station::station(fields, kind)?.into()),
+        Kind::Station | Kind::Combiner | Kind::Separator => {
+            ir::Kind::Station(station::station(fields, kind)?.into())
+        }
         Kind::Belt => ir::Kind::Belt(belt::belt(fields)?.into()),
         Kind::Sensor => ir::Kind::Sensor(belt::sensor(fields)?),
         Kind::Gate => ir::Kind::Gate(control::gate(fields)?),

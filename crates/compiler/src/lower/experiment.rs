@@ -26,45 +26,79 @@ pub fn lower_all<'a>(
     asked: &Asked<'a>,
 ) -> Result<Vec<Experiment>, Failed> {
     let main = ev.main_frame().namespace;
-    let is_own = |id| ev.kind_of(id) == Some(Kind::Experiment) && ev.entity(id).frame.namespace == main;
-    let ids: Vec<_> = products.iter().filter_map(|product| product.entity().filter(|&id| is_own(id))).collect();
+    let is_own =
+        |id| ev.kind_of(id) == Some(Kind::Experiment) && ev.entity(id).frame.namespace == main;
+    let ids: Vec<_> = products
+        .iter()
+        .filter_map(|product| product.entity().filter(|&id| is_own(id)))
+        .collect();
     let run = ev.run();
     let has_replications = asked.replications.is_some() || ev.written(run, REPLICATIONS).is_some();
     let experiments = ev.each(ids, |ev, id| lower(ev, id, has_replications));
     let added = ev.each(&asked.vary, asked_axis);
-    let (mut experiments, added) = (experiments?, added?);
+    let mut experiments = experiments?;
+    let added = added?;
     if experiments.is_empty() && !added.is_empty() {
-        let bare = Experiment { name: String::new(), axes: Vec::new(), goal: None, subject_to: None, has_replications };
+        let bare = Experiment {
+            name: String::new(),
+            axes: Vec::new(),
+            goal: None,
+            subject_to: None,
+            has_replications,
+        };
         experiments.push((bare, None));
     }
     ev.each(experiments, |ev, (mut experiment, span)| {
-        added.iter().for_each(|axis| replace_axis(&mut experiment.axes, axis));
+        for axis in added.iter() {
+            replace_axis(&mut experiment.axes, axis);
+        }
         if experiment.variant_count() <= Experiment::MAX_VARIANTS {
             return Ok(experiment);
         }
-        let diagnostic = Diagnostic::error("limit", "this experiment has more than the limit of 1 million variants");
-        Err(ev.report(span.into_iter().fold(diagnostic, |diagnostic, span| diagnostic.label(span, ""))))
+        let diagnostic = Diagnostic::error(
+            "limit",
+            "this experiment has more than the limit of 1 million variants",
+        );
+        Err(ev.report(
+            span.into_iter()
+                .fold(diagnostic, |diagnostic, span| diagnostic.label(span, "")),
+        ))
     })
 }
 
 fn replace_axis(axes: &mut Vec<Vec<Choice>>, new: &[Choice]) {
-    let is_its = |setting: &Setting| new[0].iter().any(|own| own.param.name == setting.param.name);
+    let is_its = |setting: &Setting| {
+        new[0]
+            .iter()
+            .any(|own| own.param.name == setting.param.name)
+    };
     match axes.iter_mut().find(|axis| axis[0].iter().all(is_its)) {
         Some(axis) => *axis = new.to_vec(),
         None => {
-            axes.iter_mut().flatten().for_each(|choice| choice.retain(|setting| !is_its(setting)));
+            for choice in axes.iter_mut().flatten() {
+                choice.retain(|setting| !is_its(setting));
+            }
             axes.push(new.to_vec());
         }
     }
 }
 
-fn lower(ev: &mut Evaluator, id: EntityId, has_replications: bool) -> Result<(Experiment, Option<Span>), Failed> {
+fn lower(
+    ev: &mut Evaluator,
+    id: EntityId,
+    has_replications: bool,
+) -> Result<(Experiment, Option<Span>), Failed> {
     let varied = varied_axes(ev, id);
     let fields = &mut Fields::of(ev, id)?;
-    let (name, span) = (fields.name().to_owned(), fields.ev.entity(id).span);
+    let name = fields.name().to_owned();
+    let span = fields.ev.entity(id).span;
     let mut axes: Vec<_> = cases(fields)?.into_iter().collect();
     axes.extend(varied?);
-    let mut names: Vec<_> = axes.iter().flat_map(|axis| &axis[0]).map(|setting| &setting.param.name).collect();
+    let mut names: Vec<_> = axes
+        .iter()
+        .flat_map(|axis| &axis[0])
+        .map(|setting| &setting.param.name)
+        .collect();
     names.sort();
     if let Some(pair) = names.windows(2).find(|pair| pair[0] == pair[1]) {
         return Err(fields.refuse(
@@ -75,35 +109,68 @@ fn lower(ev: &mut Evaluator, id: EntityId, has_replications: bool) -> Result<(Ex
     }
     if names.is_empty() {
         let help = format!("add a field such as `vary: {}`", VARY.example);
-        return Err(fields.refuse(VARY, format!("the experiment `{name}` varies nothing"), help));
+        return Err(fields.refuse(
+            VARY,
+            format!("the experiment `{name}` varies nothing"),
+            help,
+        ));
     }
-    let mut side = |field| fields.given(field).map(|value| fields.side(&value, fields.span(field))).transpose();
+    let mut side = |field| {
+        fields
+            .given(field)
+            .map(|value| fields.side(&value, fields.span(field)))
+            .transpose()
+    };
     let most = side(MAXIMIZE)?;
     let least = side(MINIMIZE)?;
     let subject_to = condition(fields)?;
     let is_maximized = fields.one_of(&[MAXIMIZE, MINIMIZE])? == Some(MAXIMIZE);
-    let goal = most.or(least).map(|measure| ir::Goal { is_maximized, measure });
-    Ok((Experiment { name, axes, goal, subject_to, has_replications }, Some(span)))
+    let goal = most.or(least).map(|measure| ir::Goal {
+        is_maximized,
+        measure,
+    });
+    Ok((
+        Experiment {
+            name,
+            axes,
+            goal,
+            subject_to,
+            has_replications,
+        },
+        Some(span),
+    ))
 }
 
 /// `subject_to`, evaluated as an `expect` is, so that the sides of its comparisons can be shown.
 fn condition(fields: &mut Fields) -> Result<Option<ir::Expect>, Failed> {
-    let Some(written) = fields.ev.written(fields.id, SUBJECT_TO) else { return Ok(None) };
+    let Some(written) = fields.ev.written(fields.id, SUBJECT_TO) else {
+        return Ok(None);
+    };
     let frame = fields.ev.entity(fields.id).frame.clone();
     fields.ev.expect(&written.value, &frame).map(Some)
 }
 
 fn param_named(ev: &mut Evaluator, name: &str, span: Span) -> Result<DeclarationId, Failed> {
     let unknown = |ev: &mut Evaluator, diagnostic: Diagnostic| {
-        if ev.has_gaps { Failed } else { ev.report(diagnostic.label(span, "")) }
+        if ev.has_gaps {
+            Failed
+        } else {
+            ev.report(diagnostic.label(span, ""))
+        }
     };
-    ev.resolution.param_named(ev.modules, name).map_err(|diagnostic| unknown(ev, diagnostic))
+    ev.resolution
+        .param_named(ev.modules, name)
+        .map_err(|diagnostic| unknown(ev, diagnostic))
 }
 
 fn varied_axes(ev: &mut Evaluator, id: EntityId) -> Result<Vec<Vec<Choice>>, Failed> {
-    let Some(vary) = ev.written(id, VARY) else { return Ok(Vec::new()) };
+    let Some(vary) = ev.written(id, VARY) else {
+        return Ok(Vec::new());
+    };
     let record = ev.given(id, VARY).ok_or(Failed)??;
-    let Type::Record(lists) = &record.ty else { return Err(Failed) };
+    let Type::Record(lists) = &record.ty else {
+        return Err(Failed);
+    };
     ev.each(lists.iter(), |ev, (name, _)| {
         let written = entry(&vary.value, name);
         let param = param_named(ev, name, written.map_or(vary.value.span, |(span, _)| span))?;
@@ -111,7 +178,12 @@ fn varied_axes(ev: &mut Evaluator, id: EntityId) -> Result<Vec<Vec<Choice>>, Fai
             Some((_, list)) => Source::of(ev, list),
             None => Source::of(ev, &vary.value).field(ev, name),
         };
-        axis(ev, (name, param), &record.field(name).ok_or(Failed)?, &source)
+        axis(
+            ev,
+            (name, param),
+            &record.field(name).ok_or(Failed)?,
+            &source,
+        )
     })
 }
 
@@ -119,7 +191,11 @@ fn asked_axis<'a>(ev: &mut Evaluator<'a>, varied: &Varied<'a>) -> Result<Vec<Cho
     let (own, _) = ev.param_value(varied.param)?;
     let mut source = Source::of(ev, varied.list);
     if own.ty == Type::Text && !varied.text.contains('"') {
-        let texts = varied.text.split(',').map(|text| ir::Value::Text(text.trim().into())).collect();
+        let texts = varied
+            .text
+            .split(',')
+            .map(|text| ir::Value::Text(text.trim().into()))
+            .collect();
         return axis(
             ev,
             (varied.name, varied.param),
@@ -134,11 +210,15 @@ fn asked_axis<'a>(ev: &mut Evaluator<'a>, varied: &Varied<'a>) -> Result<Vec<Cho
     let frame = ev.main_frame();
     let mut list = ev.afresh(frame.namespace, |ev| ev.eval(varied.list, &frame))?;
     // One list or range stands for its members, unless it is itself a value for the param.
-    if let Some(only) = list.members().filter(|members| members.len() == 1).map(|members| members.get(0))
+    if let Some(only) = list
+        .members()
+        .filter(|members| members.len() == 1)
+        .map(|members| members.get(0))
         && matches!(only.ty, Type::List(_) | Type::Range(_))
         && !only.ty.fits(&own.ty)
     {
-        (list, source) = (only, source.member(ev, 0));
+        list = only;
+        source = source.member(ev, 0);
     }
     axis(ev, (varied.name, varied.param), &list, &source)
 }
@@ -156,36 +236,57 @@ fn axis(
         };
         let diagnostic = match list.members() {
             Some(_) => {
-                Diagnostic::error("value", format!("there is no value for `{}` here", param.0)).label(source.span, "")
+                Diagnostic::error("value", format!("there is no value for `{}` here", param.0))
+                    .label(source.span, "")
             }
-            None => mismatch(&format!("to be varied, `{}`", param.0), "a list of values", &list.ty, source.span),
+            None => mismatch(
+                &format!("to be varied, `{}`", param.0),
+                "a list of values",
+                &list.ty,
+                source.span,
+            ),
         };
         return Err(ev.report_about(&list.ty, diagnostic.help(help)));
     };
     if members.len() > Experiment::MAX_VARIANTS {
-        let diagnostic = Diagnostic::error("limit", "this makes more than the limit of 1 million variants");
+        let diagnostic = Diagnostic::error(
+            "limit",
+            "this makes more than the limit of 1 million variants",
+        );
         return Err(ev.report(diagnostic.label(source.span, "")));
     }
-    let choice =
-        |(place, value)| setting(ev, param, &value, &|ev| source.member(ev, place), source.span).map(|one| vec![one]);
+    let choice = |(place, value)| {
+        setting(
+            ev,
+            param,
+            &value,
+            &|ev| source.member(ev, place),
+            source.span,
+        )
+        .map(|one| vec![one])
+    };
     members.iter().enumerate().map(choice).collect()
 }
 
 fn cases(fields: &mut Fields) -> Result<Option<Vec<Choice>>, Failed> {
-    let (Some(written), Some(cases)) = (fields.ev.written(fields.id, CASES), fields.given(CASES)) else {
+    let (Some(written), Some(cases)) = (fields.ev.written(fields.id, CASES), fields.given(CASES))
+    else {
         return Ok(None);
     };
-    let (Some(rows), Type::Record(columns)) = (cases.members().filter(|rows| rows.len() > 0), cases.ty.innermost().0)
-    else {
+    let (Some(rows), Type::Record(columns)) = (
+        cases.members().filter(|rows| rows.len() > 0),
+        cases.ty.innermost().0,
+    ) else {
         return Err(fields.refuse(
             CASES,
             "`cases` needs one or more records",
             format!("write it as in `{}`", CASES.example),
         ));
     };
-    let (ev, span) = (&mut *fields.ev, written.value.span);
-    let (source, params) =
-        (Source::of(ev, &written.value), ev.each(columns.iter(), |ev, (name, _)| param_named(ev, name, span))?);
+    let ev = &mut *fields.ev;
+    let span = written.value.span;
+    let source = Source::of(ev, &written.value);
+    let params = ev.each(columns.iter(), |ev, (name, _)| param_named(ev, name, span))?;
     let case = |(place, row): (usize, Value)| {
         ev.each(columns.iter().zip(&params), |ev, ((name, _), &param)| {
             setting(
@@ -197,7 +298,11 @@ fn cases(fields: &mut Fields) -> Result<Option<Vec<Choice>>, Failed> {
             )
         })
     };
-    rows.iter().enumerate().map(case).collect::<Result<_, _>>().map(Some)
+    rows.iter()
+        .enumerate()
+        .map(case)
+        .collect::<Result<_, _>>()
+        .map(Some)
 }
 
 fn setting<'s>(
@@ -210,7 +315,9 @@ fn setting<'s>(
     let own = ev.param_value(param)?.0;
     let ty = ev.require(&format!("the param `{name}`"), &own.ty, &value.ty, span)?;
     let text = match value.as_known() {
-        Some(ir::Value::Missing) => return Err(ev.report_missing(&format!("the param `{name}`"), span)),
+        Some(ir::Value::Missing) => {
+            return Err(ev.report_missing(&format!("the param `{name}`"), span));
+        }
         Some(ir::Value::Number(si)) if si.is_finite() => {
             Unit::si(ty.dimension().unwrap_or_default()).after(&format!("{si:?}"))
         }
@@ -218,9 +325,20 @@ fn setting<'s>(
         Some(ir::Value::Text(text)) => ir::quoted(text),
         _ => source(ev).text,
     };
-    let ty = if matches!(ty, Type::Quantity(_)) { ty } else { value.ty.clone() };
-    let shown = Value { ty, unit: value.unit.clone().or(own.unit), form: value.form.clone() };
-    Ok(Setting { param: run::param(name.to_owned(), &shown, || text.clone()), source: text })
+    let ty = if matches!(ty, Type::Quantity(_)) {
+        ty
+    } else {
+        value.ty.clone()
+    };
+    let shown = Value {
+        ty,
+        unit: value.unit.clone().or(own.unit),
+        form: value.form.clone(),
+    };
+    Ok(Setting {
+        param: run::param(name.to_owned(), &shown, || text.clone()),
+        source: text,
+    })
 }
 
 /// An expression for a part of a value: as it is written where it is, and otherwise by picking it from the whole.
@@ -232,26 +350,44 @@ struct Source<'s> {
 
 impl<'s> Source<'s> {
     fn of(ev: &Evaluator, expr: &'s Expr) -> Source<'s> {
-        Source { text: ev.sources.snippet(expr.span).to_owned(), expr: Some(expr), span: expr.span }
+        Source {
+            text: ev.sources.snippet(expr.span).to_owned(),
+            expr: Some(expr),
+            span: expr.span,
+        }
     }
 
     fn member(&self, ev: &Evaluator, place: usize) -> Source<'s> {
         match self.expr.map(|expr| &expr.kind) {
             Some(ExprKind::List(members)) => Source::of(ev, &members[place]),
-            _ => Source { text: format!("({})[{place}]", self.text), expr: None, span: self.span },
+            _ => Source {
+                text: format!("({})[{place}]", self.text),
+                expr: None,
+                span: self.span,
+            },
         }
     }
 
     fn field(&self, ev: &Evaluator, name: &str) -> Source<'s> {
         match self.expr.and_then(|record| entry(record, name)) {
             Some((_, value)) => Source::of(ev, value),
-            None => Source { text: format!("({}).{name}", self.text), expr: None, span: self.span },
+            None => Source {
+                text: format!("({}).{name}", self.text),
+                expr: None,
+                span: self.span,
+            },
         }
     }
 }
 
 /// The place of a name in a record that is written out, and its value.
 fn entry<'s>(record: &'s Expr, name: &str) -> Option<(Span, &'s Expr)> {
-    let ExprKind::Record(fields) = &record.kind else { return None };
-    fields.entries.iter().find(|field| field.name.text == name).map(|field| (field.name.span, &field.value))
+    let ExprKind::Record(fields) = &record.kind else {
+        return None;
+    };
+    fields
+        .entries
+        .iter()
+        .find(|field| field.name.text == name)
+        .map(|field| (field.name.span, &field.value))
 }

@@ -24,7 +24,11 @@ pub struct Fields<'e, 'a> {
 impl<'e, 'a> Fields<'e, 'a> {
     pub fn of(ev: &'e mut Evaluator<'a>, id: EntityId) -> Result<Self, Failed> {
         ev.force_fields(id)?;
-        if ev.is_flawed(id) { Err(Failed) } else { Ok(Fields { ev, id }) }
+        if ev.is_flawed(id) {
+            Err(Failed)
+        } else {
+            Ok(Fields { ev, id })
+        }
     }
 
     pub fn name(&self) -> &str {
@@ -43,7 +47,10 @@ impl<'e, 'a> Fields<'e, 'a> {
 
     /// A formula that stands in for a field.
     pub fn constant(&self, field: &Field, value: impl Into<ir::Value>) -> Formula {
-        Formula { node: ir::Node::Constant(value.into()).into(), span: self.span(field) }
+        Formula {
+            node: ir::Node::Constant(value.into()).into(),
+            span: self.span(field),
+        }
     }
 
     pub fn has(&self, field: &Field) -> bool {
@@ -53,12 +60,18 @@ impl<'e, 'a> Fields<'e, 'a> {
     /// Of the field's value, or else of the element's name.
     pub fn span(&self, field: &Field) -> Span {
         let entity = self.ev.entity(self.id);
-        self.ev.written(self.id, field).map_or(entity.span, |written| self.ev.blame(&written.value, &entity.frame))
+        self.ev
+            .written(self.id, field)
+            .map_or(entity.span, |written| {
+                self.ev.blame(&written.value, &entity.frame)
+            })
     }
 
     /// Of the field's name, or else of the element's.
     pub fn name_span(&self, field: &Field) -> Span {
-        self.ev.written(self.id, field).map_or(self.ev.entity(self.id).span, |written| written.name.span)
+        self.ev
+            .written(self.id, field)
+            .map_or(self.ev.entity(self.id).span, |written| written.name.span)
     }
 
     pub fn given(&mut self, field: &Field) -> Option<Value> {
@@ -74,15 +87,22 @@ impl<'e, 'a> Fields<'e, 'a> {
     }
 
     pub fn formula(&mut self, field: &Field) -> Result<Formula, Failed> {
-        let (value, span) = (self.value(field)?, self.span(field));
+        let value = self.value(field)?;
+        let span = self.span(field);
         self.ev.formula(&value, span)
     }
 
     /// `None` for a field that is left out, or is written with the value that it has anyway.
     pub fn optional(&mut self, field: &Field) -> Result<Option<Formula>, Failed> {
-        let (Some(given), default) = (self.given(field), self.ev.default_of(field)) else { return Ok(None) };
+        let (Some(given), default) = (self.given(field), self.ev.default_of(field)) else {
+            return Ok(None);
+        };
         let is_default = default.is_some_and(|default| default.as_known() == given.as_known());
-        if is_default { Ok(None) } else { self.formula(field).map(Some) }
+        if is_default {
+            Ok(None)
+        } else {
+            self.formula(field).map(Some)
+        }
     }
 
     pub fn number(&mut self, field: &Field) -> Result<f64, Failed> {
@@ -101,7 +121,11 @@ impl<'e, 'a> Fields<'e, 'a> {
     /// The option that the field's text names.
     pub fn choice<T: Copy>(&mut self, field: &Field, options: &[(&str, T)]) -> Result<T, Failed> {
         let value = self.value(field)?;
-        options.iter().find(|(name, _)| Some(*name) == value.as_text()).map(|&(_, option)| option).ok_or(Failed)
+        options
+            .iter()
+            .find(|(name, _)| Some(*name) == value.as_text())
+            .map(|&(_, option)| option)
+            .ok_or(Failed)
     }
 
     pub fn time(&mut self, field: &Field) -> Result<Time, Failed> {
@@ -110,17 +134,21 @@ impl<'e, 'a> Fields<'e, 'a> {
 
     pub fn length(&mut self, field: &Field) -> Result<Length, Failed> {
         let metres = self.number(field)?;
-        self.at_most(field, metres, Length::LIMIT).map(Length::from_metres)
+        self.at_most(field, metres, Length::LIMIT)
+            .map(Length::from_metres)
     }
 
     pub fn count(&mut self, field: &Field, most: u32) -> Result<u32, Failed> {
         let count = self.number(field)?.round();
-        self.at_most(field, count, f64::from(most)).map(|count| count as u32)
+        self.at_most(field, count, f64::from(most))
+            .map(|count| count as u32)
     }
 
     /// `None` for unlimited.
     pub fn capacity(&mut self, field: &Field) -> Result<Option<u32>, Failed> {
-        self.finite(field).map(|_| self.count(field, 1_000_000_000)).transpose()
+        self.finite(field)
+            .map(|_| self.count(field, 1_000_000_000))
+            .transpose()
     }
 
     /// `None` for unlimited.
@@ -138,8 +166,13 @@ impl<'e, 'a> Fields<'e, 'a> {
             field.accepts.dimension()
         };
         let [number, most] = [number, most].map(|si| units::show(si, dimension));
-        let message = format!("`{}` is {number}, which is past the limit of {most}", field.name);
-        Err(self.ev.report(Diagnostic::error("limit", message).label(self.span(field), "")))
+        let message = format!(
+            "`{}` is {number}, which is past the limit of {most}",
+            field.name
+        );
+        Err(self
+            .ev
+            .report(Diagnostic::error("limit", message).label(self.span(field), "")))
     }
 
     /// `None` if it is left out.
@@ -151,7 +184,11 @@ impl<'e, 'a> Fields<'e, 'a> {
     pub fn elements(&mut self, field: &Field) -> Result<Vec<ElementId>, Failed> {
         fn gather(value: &Value, into: &mut Vec<ElementId>) {
             match value.members() {
-                Some(members) => members.iter().for_each(|member| gather(&member, into)),
+                Some(members) => {
+                    for member in members.iter() {
+                        gather(&member, into);
+                    }
+                }
                 None => into.extend(value.as_known().and_then(ir::Value::element)),
             }
         }
@@ -162,49 +199,93 @@ impl<'e, 'a> Fields<'e, 'a> {
     }
 
     /// A mistake in a field's value.
-    pub fn refuse(&mut self, field: &Field, message: impl Into<String>, help: impl Into<String>) -> Failed {
-        self.ev.report(Diagnostic::error("value", message).label(self.span(field), "").help(help))
+    pub fn refuse(
+        &mut self,
+        field: &Field,
+        message: impl Into<String>,
+        help: impl Into<String>,
+    ) -> Failed {
+        self.ev.report(
+            Diagnostic::error("value", message)
+                .label(self.span(field), "")
+                .help(help),
+        )
     }
 
     /// Warns of a field that is written, but changes nothing in this model.
     pub fn warn_if_written(&mut self, field: &Field, reason: &str, help: &str) {
         if self.has(field) {
             let message = format!("`{}` does nothing here, since {reason}", field.name);
-            self.ev.report(Diagnostic::warning("needless", message).label(self.name_span(field), "").help(help));
+            self.ev.report(
+                Diagnostic::warning("needless", message)
+                    .label(self.name_span(field), "")
+                    .help(help),
+            );
         }
     }
 
     /// Refuses fields that would do nothing without one of their partners.
     pub fn require_with(&mut self, fields: &[&Field], partners: &[&Field]) -> Result<(), Failed> {
-        let Some(field) = fields.iter().find(|field| self.has(field)) else { return Ok(()) };
+        let Some(field) = fields.iter().find(|field| self.has(field)) else {
+            return Ok(());
+        };
         if partners.iter().any(|partner| self.has(partner)) {
             return Ok(());
         }
-        let message = format!("`{}` needs {}", field.name, listed(partners.iter().map(|partner| partner.name), "or"));
-        let help =
-            format!("add a field such as `{}: {}`, or remove `{}`", partners[0].name, partners[0].example, field.name);
-        Err(self.ev.report(Diagnostic::error("missing", message).label(self.name_span(field), "").help(help)))
+        let message = format!(
+            "`{}` needs {}",
+            field.name,
+            listed(partners.iter().map(|partner| partner.name), "or")
+        );
+        let help = format!(
+            "add a field such as `{}: {}`, or remove `{}`",
+            partners[0].name, partners[0].example, field.name
+        );
+        Err(self.ev.report(
+            Diagnostic::error("missing", message)
+                .label(self.name_span(field), "")
+                .help(help),
+        ))
     }
 
     /// Which of some fields that rule each other out is written, if any.
     pub fn one_of<'f>(&mut self, fields: &[&'f Field]) -> Result<Option<&'f Field>, Failed> {
-        let mut written: Vec<_> = fields.iter().copied().filter(|field| self.has(field)).collect();
+        let mut written: Vec<_> = fields
+            .iter()
+            .copied()
+            .filter(|field| self.has(field))
+            .collect();
         written.sort_by_key(|field| self.name_span(field));
-        let [first, second, ..] = written[..] else { return Ok(written.pop()) };
-        let diagnostic =
-            Diagnostic::error("field", format!("`{}` and `{}` rule each other out", first.name, second.name))
-                .label(self.name_span(second), "")
-                .label(self.name_span(first), "")
-                .help("remove one of them");
+        let [first, second, ..] = written[..] else {
+            return Ok(written.pop());
+        };
+        let diagnostic = Diagnostic::error(
+            "field",
+            format!("`{}` and `{}` rule each other out", first.name, second.name),
+        )
+        .label(self.name_span(second), "")
+        .label(self.name_span(first), "")
+        .help("remove one of them");
         Err(self.ev.report(diagnostic))
     }
 
     /// The same, where one is required.
     pub fn exactly_one<'f>(&mut self, fields: &[&'f Field]) -> Result<&'f Field, Failed> {
         self.one_of(fields)?.ok_or_else(|| {
-            let message = format!("`{}` needs {}", self.name(), listed(fields.iter().map(|field| field.name), "or"));
-            let help = format!("add a field such as `{}: {}`", fields[0].name, fields[0].example);
-            self.ev.report(Diagnostic::error("missing", message).label(self.span(fields[0]), "").help(help))
+            let message = format!(
+                "`{}` needs {}",
+                self.name(),
+                listed(fields.iter().map(|field| field.name), "or")
+            );
+            let help = format!(
+                "add a field such as `{}: {}`",
+                fields[0].name, fields[0].example
+            );
+            self.ev.report(
+                Diagnostic::error("missing", message)
+                    .label(self.span(fields[0]), "")
+                    .help(help),
+            )
         })
     }
 

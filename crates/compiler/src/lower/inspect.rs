@@ -41,43 +41,87 @@ pub struct Observation {
 
 impl Observation {
     pub fn sound_model(&self) -> Option<&ir::Model> {
-        self.model.as_ref().filter(|_| !self.diagnostics.iter().any(Diagnostic::is_error))
+        self.model
+            .as_ref()
+            .filter(|_| !self.diagnostics.iter().any(Diagnostic::is_error))
     }
 }
 
 /// The model as it is written. Like [`inspect`], it needs a large stack.
 pub fn observe(files: &dyn Files, path: &Path, watched: &[Span]) -> Observation {
-    inspect(files, path, &Overrides::default(), &Inquiry { watched, ..Inquiry::default() })
+    inspect(
+        files,
+        path,
+        &Overrides::default(),
+        &Inquiry {
+            watched,
+            ..Inquiry::default()
+        },
+    )
 }
 
-pub fn inspect(files: &dyn Files, path: &Path, overrides: &Overrides, inquiry: &Inquiry) -> Observation {
-    let (mut sources, mut mistakes) = (Sources::default(), Mistakes::default());
+pub fn inspect(
+    files: &dyn Files,
+    path: &Path,
+    overrides: &Overrides,
+    inquiry: &Inquiry,
+) -> Observation {
+    let mut sources = Sources::default();
+    let mut mistakes = Mistakes::default();
     let Some(modules) = Modules::load(files, path, &mut sources, &mut mistakes) else {
-        return Observation { sources, diagnostics: mistakes.into_sorted(), ..Observation::default() };
+        return Observation {
+            sources,
+            diagnostics: mistakes.into_sorted(),
+            ..Observation::default()
+        };
     };
-    if !inquiry.is_unfinished && sources.text(modules.all[modules.main().0].file).trim().is_empty() {
+    if !inquiry.is_unfinished
+        && sources
+            .text(modules.all[modules.main().0].file)
+            .trim()
+            .is_empty()
+    {
         let empty = Diagnostic::error("file", format!("`{}` is empty", path.display()));
-        mistakes.add(empty.help("a model needs at least one item, such as `source parts { every: 10 s }`"));
+        mistakes.add(
+            empty.help("a model needs at least one item, such as `source parts { every: 10 s }`"),
+        );
     }
     let parsed = Parsed::new(overrides, &mut sources);
-    let question = inquiry.question.map(|text| syntax::parse_expression(sources.add(QUESTION, text), text));
+    let question = inquiry
+        .question
+        .map(|text| syntax::parse_expression(sources.add(QUESTION, text), text));
     let mut program = Program::new(files, &sources, &modules, &mut mistakes);
     let asked = parsed.apply(&mut program, &mut mistakes);
     if let Some((expr, flaws)) = &question {
         mistakes.extend([flaws.clone(), program.add_expression(expr)].concat());
     }
-    (program.inputs.watched, program.inputs.is_unfinished) = (inquiry.watched, inquiry.is_unfinished);
+    program.inputs.watched = inquiry.watched;
+    program.inputs.is_unfinished = inquiry.is_unfinished;
 
     let (mut evaluator, mut model) = model::evaluate(&program, &mistakes, &asked);
     if let Some(model) = model.as_ref().filter(|_| !evaluator.mistakes.has_errors()) {
-        evaluator.mistakes.extend(super::statistics::misleading_statistics(model, &sources));
+        evaluator
+            .mistakes
+            .extend(super::statistics::misleading_statistics(model, &sources));
     }
     if let Some(model) = model.as_mut().filter(|_| inquiry.reads_everything) {
         evaluator.read_everything(&mut model.scene);
     }
-    let answer = question.as_ref().and_then(|(expr, _)| evaluator.answer(expr).ok());
-    let model = model.map(|model| ir::Model { locals: evaluator.locals, ..model });
-    let (sightings, mistakes) = (evaluator.sightings(), std::mem::take(&mut evaluator.mistakes));
+    let answer = question
+        .as_ref()
+        .and_then(|(expr, _)| evaluator.answer(expr).ok());
+    let model = model.map(|model| ir::Model {
+        locals: evaluator.locals,
+        ..model
+    });
+    let sightings = evaluator.sightings();
+    let mistakes = std::mem::take(&mut evaluator.mistakes);
     drop(evaluator);
-    Observation { diagnostics: mistakes.into_sorted(), sources, model, sightings, answer }
+    Observation {
+        diagnostics: mistakes.into_sorted(),
+        sources,
+        model,
+        sightings,
+        answer,
+    }
 }

@@ -32,7 +32,11 @@ pub fn lower(fields: &mut Fields, movers: &mut Movers) -> Result<ir::Joint, Fail
     let (first, second) = between(fields)?;
     let (way, speed, force) = match kind {
         JointKind::Slider => (Dimension::LENGTH, Dimension::SPEED, Dimension::FORCE),
-        _ => (Dimension::ANGLE, Dimension::ANGULAR_SPEED, Dimension::ENERGY),
+        _ => (
+            Dimension::ANGLE,
+            Dimension::ANGULAR_SPEED,
+            Dimension::ENERGY,
+        ),
     };
     require(fields, LIMITS, &Type::Range(Some(way)))?;
     require(fields, MOTOR, &Type::of(speed))?;
@@ -53,14 +57,34 @@ pub fn lower(fields: &mut Fields, movers: &mut Movers) -> Result<ir::Joint, Fail
         angular,
         length: fields.optional(LENGTH)?,
     };
-    check_known(fields, STRENGTH, joint.strength.as_ref(), Allowed::NotNegative, force)?;
-    if joint.axis.as_ref().and_then(|axis| axis.constant()?.point()) == Some(DVec3::ZERO) {
-        return Err(fields.refuse(AXIS, "`axis` has no direction", "write it as in `axis: (0, 1, 0)`"));
+    check_known(
+        fields,
+        STRENGTH,
+        joint.strength.as_ref(),
+        Allowed::NotNegative,
+        force,
+    )?;
+    if joint
+        .axis
+        .as_ref()
+        .and_then(|axis| axis.constant()?.point())
+        == Some(DVec3::ZERO)
+    {
+        return Err(fields.refuse(
+            AXIS,
+            "`axis` has no direction",
+            "write it as in `axis: (0, 1, 0)`",
+        ));
     }
     if kind == JointKind::Rope && first.is_none() && joint.at.is_none() {
-        let message = format!("the rope `{}` needs `at`, where it is tied to the world", fields.name());
+        let message = format!(
+            "the rope `{}` needs `at`, where it is tied to the world",
+            fields.name()
+        );
         let mistake = Diagnostic::error("missing", message).label(fields.span(ANCHOR), "");
-        return Err(fields.ev.report(mistake.help("add a field such as `at: (0, 0, 3) m`")));
+        return Err(fields
+            .ev
+            .report(mistake.help("add a field such as `at: (0, 0, 3) m`")));
     }
     Ok(joint)
 }
@@ -71,16 +95,38 @@ fn refuse_foreign(fields: &mut Fields, kind: JointKind) -> Result<(), Failed> {
         JointKind::Fixed => &[LIMITS, MOTOR, STRENGTH, LENGTH],
         _ => &[LENGTH],
     };
-    let Some(&field) = foreign.iter().find(|field| fields.has(field)) else { return Ok(()) };
-    let name = KINDS.iter().find(|(_, own)| *own == kind).map_or("", |(name, _)| name);
-    let owners = if field == LENGTH { "a `\"rope\"`" } else { "a `\"hinge\"`, a `\"slider\"` or a `\"ball\"`" };
-    let mistake = Diagnostic::error("field", format!("a `\"{name}\"` joint has no `{}`", field.name));
-    Err(fields.ev.report(mistake.label(fields.name_span(field), "").help(format!("remove it, or make this {owners}"))))
+    let Some(&field) = foreign.iter().find(|field| fields.has(field)) else {
+        return Ok(());
+    };
+    let name = KINDS
+        .iter()
+        .find(|(_, own)| *own == kind)
+        .map_or("", |(name, _)| name);
+    let owners = if field == LENGTH {
+        "a `\"rope\"`"
+    } else {
+        "a `\"hinge\"`, a `\"slider\"` or a `\"ball\"`"
+    };
+    let mistake = Diagnostic::error(
+        "field",
+        format!("a `\"{name}\"` joint has no `{}`", field.name),
+    );
+    Err(fields.ev.report(
+        mistake
+            .label(fields.name_span(field), "")
+            .help(format!("remove it, or make this {owners}")),
+    ))
 }
 
 fn between(fields: &mut Fields) -> Result<(Option<ThingId>, ThingId), Failed> {
     let value = fields.value(BETWEEN)?;
-    let body = |value: &Value| if let Some(&ir::Value::Thing(id)) = value.as_known() { Some(id) } else { None };
+    let body = |value: &Value| {
+        if let Some(&ir::Value::Thing(id)) = value.as_known() {
+            Some(id)
+        } else {
+            None
+        }
+    };
     let bodies: Option<Vec<_>> = match value.members() {
         Some(members) => members.iter().map(|member| body(&member)).collect(),
         None => body(&value).map(|only| vec![only]),
@@ -91,39 +137,72 @@ fn between(fields: &mut Fields) -> Result<(Option<ThingId>, ThingId), Failed> {
         Some(&[first, second]) if first != second => Ok((Some(first), second)),
         Some(&[both, _]) => {
             let name = &fields.ev.entity(fields.ev.thing_entity(both)).name;
-            Err(fields.refuse(BETWEEN, format!("`{}` joins `{name}` to itself", fields.name()), help))
+            Err(fields.refuse(
+                BETWEEN,
+                format!("`{}` joins `{name}` to itself", fields.name()),
+                help,
+            ))
         }
         _ => Err(fields.refuse(BETWEEN, "`between` needs one body or two", help)),
     }
 }
 
 fn require(fields: &mut Fields, field: &Field, wanted: &Type) -> Result<(), Failed> {
-    let (Some(value), span) = (fields.given(field), fields.span(field)) else { return Ok(()) };
-    fields.ev.require(&format!("`{}`", field.name), wanted, &value.ty, span).map(|_| ())
+    let (Some(value), span) = (fields.given(field), fields.span(field)) else {
+        return Ok(());
+    };
+    fields
+        .ev
+        .require(&format!("`{}`", field.name), wanted, &value.ty, span)
+        .map(|_| ())
 }
 
 fn limits(fields: &mut Fields) -> Result<Option<[f64; 2]>, Failed> {
-    let Some(value) = fields.given(LIMITS) else { return Ok(None) };
-    let Some(ir::Value::Range(range)) = value.as_known() else { return Err(Failed) };
+    let Some(value) = fields.given(LIMITS) else {
+        return Ok(None);
+    };
+    let Some(ir::Value::Range(range)) = value.as_known() else {
+        return Err(Failed);
+    };
     if range.start > range.end {
-        return Err(fields.refuse(LIMITS, "`limits` ends before it starts", "write the lower end first"));
+        return Err(fields.refuse(
+            LIMITS,
+            "`limits` ends before it starts",
+            "write the lower end first",
+        ));
     }
     if range.start > 0.0 || range.end < 0.0 {
-        let warning = Diagnostic::warning("value", "the joint starts outside its `limits`, and will jump into them");
-        fields.ev.report(warning.label(fields.span(LIMITS), "").help("they count from the start, where it is at 0"));
+        let warning = Diagnostic::warning(
+            "value",
+            "the joint starts outside its `limits`, and will jump into them",
+        );
+        fields.ev.report(
+            warning
+                .label(fields.span(LIMITS), "")
+                .help("they count from the start, where it is at 0"),
+        );
     }
     Ok(Some([range.start, range.end]))
 }
 
 /// Against moving and against turning, as the units say.
 fn springs(fields: &mut Fields, kind: JointKind) -> Result<(Springing, Springing), Failed> {
-    let (mut linear, mut angular) = (Springing::default(), Springing::default());
-    [linear.stiffness, angular.stiffness] = by_unit(fields, kind, STIFFNESS, -2, Allowed::Positive)?;
+    let mut linear = Springing::default();
+    let mut angular = Springing::default();
+    [linear.stiffness, angular.stiffness] =
+        by_unit(fields, kind, STIFFNESS, -2, Allowed::Positive)?;
     [linear.damping, angular.damping] = by_unit(fields, kind, DAMPING, -1, Allowed::NotNegative)?;
     let is_idle = |spring: &Springing| spring.stiffness.is_none() && spring.damping.is_some();
-    if (is_idle(&linear) && kind != JointKind::Slider) || (is_idle(&angular) && kind == JointKind::Fixed) {
-        let help = "give it a `stiffness` of the same sort; to slow turning, give `damping` in N*m*s/rad";
-        return Err(fields.refuse(DAMPING, "this `damping` has nothing to slow, since the joint does not give", help));
+    if (is_idle(&linear) && kind != JointKind::Slider)
+        || (is_idle(&angular) && kind == JointKind::Fixed)
+    {
+        let help =
+            "give it a `stiffness` of the same sort; to slow turning, give `damping` in N*m*s/rad";
+        return Err(fields.refuse(
+            DAMPING,
+            "this `damping` has nothing to slow, since the joint does not give",
+            help,
+        ));
     }
     Ok((linear, angular))
 }
@@ -136,34 +215,72 @@ fn by_unit(
     time: i8,
     allowed: Allowed,
 ) -> Result<[Option<Formula>; 2], Failed> {
-    let (Some(value), Some(formula)) = (fields.given(field), fields.optional(field)?) else { return Ok([None, None]) };
-    let (of_force, of_torque) = (Dimension::mechanical(0, 1, time, 0), Dimension::mechanical(2, 1, time, -1));
+    let (Some(value), Some(formula)) = (fields.given(field), fields.optional(field)?) else {
+        return Ok([None, None]);
+    };
+    let of_force = Dimension::mechanical(0, 1, time, 0);
+    let of_torque = Dimension::mechanical(2, 1, time, -1);
     let can_turn = !matches!(kind, JointKind::Slider | JointKind::Rope);
     let is_torque = can_turn && value.ty == Type::of(of_torque);
     if !is_torque && !value.ty.fits(&Type::of(of_force)) {
-        let (force, torque) = if field == STIFFNESS { ("N/m", "N*m/rad") } else { ("N*s/m", "N*m*s/rad") };
-        let or_torque = if can_turn { format!(", or against turning in {torque}") } else { String::new() };
-        let message = format!("`{}` of this joint cannot be {}", field.name, value.ty.describe());
+        let (force, torque) = if field == STIFFNESS {
+            ("N/m", "N*m/rad")
+        } else {
+            ("N*s/m", "N*m*s/rad")
+        };
+        let or_torque = if can_turn {
+            format!(", or against turning in {torque}")
+        } else {
+            String::new()
+        };
+        let message = format!(
+            "`{}` of this joint cannot be {}",
+            field.name,
+            value.ty.describe()
+        );
         let mistake = Diagnostic::error("dimension", message).label(formula.span, "");
-        return Err(fields.ev.report(mistake.help(format!("give it in {force}{or_torque}"))));
+        return Err(fields
+            .ev
+            .report(mistake.help(format!("give it in {force}{or_torque}"))));
     }
-    check_known(fields, field, Some(&formula), allowed, if is_torque { of_torque } else { of_force })?;
+    check_known(
+        fields,
+        field,
+        Some(&formula),
+        allowed,
+        if is_torque { of_torque } else { of_force },
+    )?;
     Ok(match formula.constant().and_then(ir::Value::number) {
         Some(0.0) => [None, None],
-        Some(f64::INFINITY) => return Err(fields.refuse(field, "`damping` needs a finite value", "use a `motor: 0`")),
+        Some(f64::INFINITY) => {
+            return Err(fields.refuse(field, "`damping` needs a finite value", "use a `motor: 0`"));
+        }
         _ if is_torque => [None, Some(formula)],
         _ => [Some(formula), None],
     })
 }
 
 /// Leaves out the joints of a body that `edits` has taken out, and warns of those that can move nothing.
-pub fn that_hold(ev: &mut Evaluator, mut joints: Vec<ir::Joint>, bodies: &[ir::Body]) -> Vec<ir::Joint> {
-    let is_free: HashMap<_, _> = bodies.iter().map(|body| (body.thing, body.is_ever_free())).collect();
+pub fn that_hold(
+    ev: &mut Evaluator,
+    mut joints: Vec<ir::Joint>,
+    bodies: &[ir::Body],
+) -> Vec<ir::Joint> {
+    let is_free: HashMap<_, _> = bodies
+        .iter()
+        .map(|body| (body.thing, body.is_ever_free()))
+        .collect();
     let ends = |joint: &ir::Joint| joint.first.into_iter().chain([joint.second]);
     joints.retain(|joint| ends(joint).all(|body| is_free.contains_key(&body)));
-    for joint in joints.iter().filter(|joint| ends(joint).all(|body| !is_free[&body])) {
+    for joint in joints
+        .iter()
+        .filter(|joint| ends(joint).all(|body| !is_free[&body]))
+    {
         let entity = ev.entity(ev.thing_entity(joint.thing));
-        let message = format!("`{}` holds nothing, since its bodies are all fixed or driven", entity.name);
+        let message = format!(
+            "`{}` holds nothing, since its bodies are all fixed or driven",
+            entity.name
+        );
         let warning = Diagnostic::warning("needless", message).label(entity.span, "");
         ev.report(warning.help("let one of them move freely, or give it a `release`"));
     }

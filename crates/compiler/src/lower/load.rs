@@ -16,9 +16,15 @@ use crate::eval::mistakes::Failed;
 pub fn lower(ev: &mut Evaluator, id: EntityId) -> Result<ir::LoadType, Failed> {
     let attributes = attributes(ev, id);
     let fields = &mut Fields::of(ev, id)?;
-    let shape = fields.given(SHAPE).and_then(|shape| shape.as_known()?.shape().cloned());
+    let shape = fields
+        .given(SHAPE)
+        .and_then(|shape| shape.as_known()?.shape().cloned());
     if shape.as_deref() == Some(&Shape::Plane) {
-        return Err(fields.refuse(SHAPE, "a load cannot be the endless floor", "give it a shape such as `box(40 cm)`"));
+        return Err(fields.refuse(
+            SHAPE,
+            "a load cannot be the endless floor",
+            "give it a shape such as `box(40 cm)`",
+        ));
     }
     Ok(ir::LoadType {
         name: fields.name().to_owned(),
@@ -36,25 +42,53 @@ fn attributes(ev: &mut Evaluator, id: EntityId) -> Result<Vec<(AttributeId, Form
     let declared = ev.attributes_of(id)?;
     ev.each(declared.iter().enumerate(), |ev, (place, attribute)| {
         let value = ev.first_value(attribute)?;
-        ev.spend(value.as_staged().map_or(0, |staged| staged.size as usize), attribute.span)?;
+        ev.spend(
+            value.as_staged().map_or(0, |staged| staged.size as usize),
+            attribute.span,
+        )?;
         let formula = ev.formula(&value, attribute.span)?;
         let is_unset = |read| !declared[..place].iter().any(|earlier| earlier.id == read);
-        let Some((read, span)) = first_read(&formula.node, &is_unset) else { return Ok((attribute.id, formula)) };
-        let (name, read) = (ev.attributes.name(attribute.id), ev.attributes.name(read));
-        let message = format!("`{name}` reads `{read}`, which `{}` does not have by then", ev.entity(id).name);
+        let Some((read, span)) = first_read(&formula.node, &is_unset) else {
+            return Ok((attribute.id, formula));
+        };
+        let name = ev.attributes.name(attribute.id);
+        let read = ev.attributes.name(read);
+        let message = format!(
+            "`{name}` reads `{read}`, which `{}` does not have by then",
+            ev.entity(id).name
+        );
         let help = format!("attributes are drawn in written order: put `{read}` before `{name}`");
-        Err(ev.report(Diagnostic::error("attribute", message).label(span, "").help(help)))
+        Err(ev.report(
+            Diagnostic::error("attribute", message)
+                .label(span, "")
+                .help(help),
+        ))
     })
 }
 
 /// An attribute that the formula is sure to read from the load, and that passes a test.
 fn first_read(node: &Node, test: &impl Fn(AttributeId) -> bool) -> Option<(AttributeId, Span)> {
     match node {
-        Node::OfLoad { load, property: Property::Attribute(id), span } if matches!(**load, Node::Load) => {
-            test(*id).then_some((*id, *span))
-        }
+        Node::OfLoad {
+            load,
+            property: Property::Attribute(id),
+            span,
+        } if matches!(**load, Node::Load) => test(*id).then_some((*id, *span)),
         // A formula that several types share may ask for the type first.
-        Node::If { condition, .. } if matches!(**condition, Node::OfLoad { property: Property::Is(_), .. }) => None,
-        _ => node.parts().into_iter().find_map(|part| first_read(part, test)),
+        Node::If { condition, .. }
+            if matches!(
+                **condition,
+                Node::OfLoad {
+                    property: Property::Is(_),
+                    ..
+                }
+            ) =>
+        {
+            None
+        }
+        _ => node
+            .parts()
+            .into_iter()
+            .find_map(|part| first_read(part, test)),
     }
 }

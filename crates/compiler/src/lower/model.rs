@@ -28,10 +28,14 @@ pub fn evaluate<'a>(
         (ev, model)
     };
     let (ev, model) = attempt(&Holdings::default());
-    if !ev.holdings.is_needed || ev.is_stopped() || !ev.mistakes.has_any_of(&["dimension", "table"]) {
+    if !ev.holdings.is_needed || ev.is_stopped() || !ev.mistakes.has_any_of(&["dimension", "table"])
+    {
         return (ev, model);
     }
-    let mut holdings = Holdings { is_learning: true, ..Holdings::default() };
+    let mut holdings = Holdings {
+        is_learning: true,
+        ..Holdings::default()
+    };
     for _ in 0..LEARNING_ROUNDS {
         let known = holdings.learned.len();
         holdings = attempt(&holdings).0.holdings;
@@ -39,20 +43,31 @@ pub fn evaluate<'a>(
             break;
         }
     }
-    attempt(&Holdings { is_learning: false, ..holdings })
+    attempt(&Holdings {
+        is_learning: false,
+        ..holdings
+    })
 }
 
-fn lower<'a>(ev: &mut Evaluator<'a>, products: &[Product<'a>], asked: &Asked<'a>) -> Option<ir::Model> {
+fn lower<'a>(
+    ev: &mut Evaluator<'a>,
+    products: &[Product<'a>],
+    asked: &Asked<'a>,
+) -> Option<ir::Model> {
     // Rules come first, since a table's check asks which attributes they assign to.
     let rules = rules(ev, products);
     let (elements, mut flawed) = element::lower_all(ev);
     let routes = Routes::lower(ev, products, &elements, &mut flawed);
     let vars = each_of(ev, Class::Var, |ev, id| {
         let initial = ev.content(id)?.as_known().cloned().ok_or(Failed)?;
-        Ok(ir::Var { name: ev.entity(id).name.clone(), initial })
+        Ok(ir::Var {
+            name: ev.entity(id).name.clone(),
+            initial,
+        })
     });
     let reports = each_of(ev, Class::Report, |ev, id| {
-        let (value, span) = (ev.content(id)?, ev.entity(id).span);
+        let value = ev.content(id)?;
+        let span = ev.entity(id).span;
         Ok(ir::Report {
             name: ev.entity(id).name.clone(),
             formula: ev.formula(&value, span)?,
@@ -64,7 +79,10 @@ fn lower<'a>(ev: &mut Evaluator<'a>, products: &[Product<'a>], asked: &Asked<'a>
     let experiments = experiment::lower_all(ev, products, asked);
     for product in products {
         if let &Product::Entity(id) = product
-            && matches!(ev.entity(id).role, Role::Instance(_) | Role::Kind(Kind::Run | Kind::World))
+            && matches!(
+                ev.entity(id).role,
+                Role::Instance(_) | Role::Kind(Kind::Run | Kind::World)
+            )
         {
             ev.force_fields(id).ok();
         }
@@ -77,7 +95,10 @@ fn lower<'a>(ev: &mut Evaluator<'a>, products: &[Product<'a>], asked: &Asked<'a>
     // Last, since any of the above may bring in a load type of the library.
     let load_types = each_of(ev, Class::LoadType, load::lower);
 
-    if run.as_ref().is_ok_and(|run| run.duration.is_none()) && !ev.has_gaps && !ev.inputs.is_unfinished {
+    if run.as_ref().is_ok_and(|run| run.duration.is_none())
+        && !ev.has_gaps
+        && !ev.inputs.is_unfinished
+    {
         source::require_an_end(ev, &elements);
     }
     let is_whole = !ev.inputs.is_unfinished && !ev.has_gaps && !ev.is_stopped();
@@ -114,12 +135,16 @@ fn lower<'a>(ev: &mut Evaluator<'a>, products: &[Product<'a>], asked: &Asked<'a>
 
 /// An element whose kind is misspelt may be meant as a node.
 fn is_network_flawed(ev: &Evaluator, model: &ir::Model, flawed: &[ir::ElementId]) -> bool {
-    let has_map =
-        model.elements.iter().any(|element| matches!(element.kind, ir::Kind::Node { .. } | ir::Kind::Path(_)));
-    flawed.iter().any(|&id| match ev.kind_of(ev.element_entity(id)) {
-        Some(kind) => matches!(kind, Kind::Node | Kind::Path | Kind::Vehicle),
-        None => has_map,
-    })
+    let has_map = model
+        .elements
+        .iter()
+        .any(|element| matches!(element.kind, ir::Kind::Node { .. } | ir::Kind::Path(_)));
+    flawed
+        .iter()
+        .any(|&id| match ev.kind_of(ev.element_entity(id)) {
+            Some(kind) => matches!(kind, Kind::Node | Kind::Path | Kind::Vehicle),
+            None => has_map,
+        })
 }
 
 /// Also takes in those that come into being meanwhile.
@@ -140,20 +165,31 @@ fn rules<'a>(ev: &mut Evaluator<'a>, products: &[Product<'a>]) -> Result<Vec<ir:
         Product::Rule(event, body, frame) => Some((*event, *body, frame)),
         _ => None,
     });
-    let (mut rules, mut backlog) = (Vec::new(), Backlog::new(ev, written.clone().map(|(event, ..)| event.span)));
+    let mut rules = Vec::new();
+    let mut backlog = Backlog::new(ev, written.clone().map(|(event, ..)| event.span));
     ev.each(written, |ev, (event, body, frame)| {
         rules.extend(ev.rules(event, body, frame)?);
         backlog.done(ev, event.span);
-        if rules.len() > MAX_ROUTES { Err(ev.too_many_routes(event.span)) } else { Ok(()) }
+        if rules.len() > MAX_ROUTES {
+            Err(ev.too_many_routes(event.span))
+        } else {
+            Ok(())
+        }
     })?;
     Ok(rules)
 }
 
-fn expects<'a>(ev: &mut Evaluator<'a>, products: &[Product<'a>]) -> Result<Vec<ir::Expect>, Failed> {
+fn expects<'a>(
+    ev: &mut Evaluator<'a>,
+    products: &[Product<'a>],
+) -> Result<Vec<ir::Expect>, Failed> {
     let written = products.iter().filter_map(|product| match product {
         Product::Expect(condition, frame) => Some((*condition, frame)),
         _ => None,
     });
     let mut backlog = Backlog::new(ev, written.clone().map(|(condition, _)| condition.span));
-    ev.each(written, |ev, (condition, frame)| ev.expect(condition, frame).inspect(|_| backlog.done(ev, condition.span)))
+    ev.each(written, |ev, (condition, frame)| {
+        ev.expect(condition, frame)
+            .inspect(|_| backlog.done(ev, condition.span))
+    })
 }

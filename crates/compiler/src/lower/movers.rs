@@ -15,13 +15,21 @@ use crate::eval::value::Reads;
 pub struct Movers(HashMap<ThingId, Changes>);
 
 impl Movers {
-    pub fn control(&mut self, fields: &mut Fields, field: &Field) -> Result<Option<ir::Control>, Failed> {
+    pub fn control(
+        &mut self,
+        fields: &mut Fields,
+        field: &Field,
+    ) -> Result<Option<ir::Control>, Failed> {
         let changes = self.of_field(fields, field)?;
-        Ok(fields.optional(field)?.map(|formula| ir::Control { formula, changes }))
+        Ok(fields
+            .optional(field)?
+            .map(|formula| ir::Control { formula, changes }))
     }
 
     pub fn of_field(&mut self, fields: &mut Fields, field: &Field) -> Result<Changes, Failed> {
-        let (Some(value), span) = (fields.given(field), fields.span(field)) else { return Ok(Changes::Never) };
+        let (Some(value), span) = (fields.given(field), fields.span(field)) else {
+            return Ok(Changes::Never);
+        };
         let staged = fields.ev.stage(&value, span)?;
         Ok(match staged.reads.any_of(Reads::CLOCK) {
             true => Changes::Always,
@@ -32,8 +40,14 @@ impl Movers {
     /// Of the placement that a body has until it is free.
     pub fn of_start(&mut self, fields: &mut Fields, body: ThingId) -> Result<Changes, Failed> {
         let thing = fields.ev.scene.thing(body).ok_or(Failed)?;
-        let placing = if let Placing::Simulated(start) = &thing.placing { start } else { &thing.placing };
-        let carried = thing.parent.map_or(Changes::Never, |parent| self.of_thing(fields.ev, parent));
+        let placing = if let Placing::Simulated(start) = &thing.placing {
+            start
+        } else {
+            &thing.placing
+        };
+        let carried = thing
+            .parent
+            .map_or(Changes::Never, |parent| self.of_thing(fields.ev, parent));
         Ok(carried.max(match placing {
             Placing::Still(_) => Changes::Never,
             Placing::Posed(_) => self.of_field(fields, AT)?.max(self.of_field(fields, TURN)?),
@@ -47,17 +61,22 @@ impl Movers {
             && let Some(&id) = ev.scene.order.get(self.0.len())
         {
             let known = |id| self.0.get(&id).copied().unwrap_or(Changes::Always);
-            let changes = ev.scene.thing(id).filter(|_| !ev.scene.glides(id)).map_or(Changes::Always, |thing| {
-                let own = match &thing.placing {
-                    Placing::Still(_) => Changes::Never,
-                    Placing::Posed(posing) => {
-                        let fields = [&posing.at, &posing.turn, &posing.scale].into_iter().chain(&posing.target);
-                        strokes(fields.map(|field| &*field.node).collect(), known)
-                    }
-                    _ => Changes::Always,
-                };
-                own.max(thing.parent.map_or(Changes::Never, known))
-            });
+            let changes = ev.scene.thing(id).filter(|_| !ev.scene.glides(id)).map_or(
+                Changes::Always,
+                |thing| {
+                    let own = match &thing.placing {
+                        Placing::Still(_) => Changes::Never,
+                        Placing::Posed(posing) => {
+                            let fields = [&posing.at, &posing.turn, &posing.scale]
+                                .into_iter()
+                                .chain(&posing.target);
+                            strokes(fields.map(|field| &*field.node).collect(), known)
+                        }
+                        _ => Changes::Always,
+                    };
+                    own.max(thing.parent.map_or(Changes::Never, known))
+                },
+            );
             self.0.insert(id, changes);
         }
         self.0.get(&wanted).copied().unwrap_or(Changes::Always)
@@ -70,14 +89,21 @@ impl Movers {
 
 /// Of formulas that do not read the running clock.
 fn strokes(mut pending: Vec<&Node>, mut of_thing: impl FnMut(ThingId) -> Changes) -> Changes {
-    let (mut changes, mut seen) = (Changes::Never, HashSet::new());
+    let mut changes = Changes::Never;
+    let mut seen = HashSet::new();
     while let Some(node) = pending.pop() {
         changes = changes.max(match node {
-            Node::Steps(_) | Node::Elapsed { .. } | Node::Var(_) | Node::Live { .. } => Changes::AtStrokes,
+            Node::Steps(_) | Node::Elapsed { .. } | Node::Var(_) | Node::Live { .. } => {
+                Changes::AtStrokes
+            }
             &Node::Placed(thing) => of_thing(thing),
             _ => Changes::Never,
         });
-        pending.extend(node.parts().into_iter().filter(|part| seen.insert(std::ptr::from_ref(*part))));
+        pending.extend(
+            node.parts()
+                .into_iter()
+                .filter(|part| seen.insert(std::ptr::from_ref(*part))),
+        );
     }
     changes
 }

@@ -51,16 +51,24 @@ pub struct Varied<'a> {
 
 impl<'o> Parsed<'o> {
     pub fn new(overrides: &'o Overrides, sources: &mut Sources) -> Parsed<'o> {
-        let mut read = |title: String, text: &str| syntax::parse_expression(sources.add(title, text), text);
+        let mut read =
+            |title: String, text: &str| syntax::parse_expression(sources.add(title, text), text);
         Parsed {
             overrides,
-            params: overrides.params.iter().map(|(name, text)| read(format!("--set {name}"), text)).collect(),
+            params: overrides
+                .params
+                .iter()
+                .map(|(name, text)| read(format!("--set {name}"), text))
+                .collect(),
             vary: overrides
                 .vary
                 .iter()
                 .map(|(name, text)| read(format!("--vary {name}"), &format!("[{text}]")))
                 .collect(),
-            duration: overrides.duration.as_ref().map(|text| read("--duration".to_owned(), text)),
+            duration: overrides
+                .duration
+                .as_ref()
+                .map(|text| read("--duration".to_owned(), text)),
         }
     }
 
@@ -76,7 +84,13 @@ impl<'o> Parsed<'o> {
             match program.resolution.param_named(program.modules, name) {
                 Ok(param) => {
                     let mistakes = [flaws.clone(), program.add_expression(list)].concat();
-                    vary.push(Varied { name, param, text, list, mistakes });
+                    vary.push(Varied {
+                        name,
+                        param,
+                        text,
+                        list,
+                        mistakes,
+                    });
                 }
                 Err(unknown) => _ = mistakes.add(unknown),
             }
@@ -85,7 +99,12 @@ impl<'o> Parsed<'o> {
             mistakes.extend([flaws.clone(), program.add_expression(duration)].concat());
             program.inputs.duration = Some(duration);
         }
-        (program.inputs.seed, program.inputs.replications) = (self.overrides.seed, self.overrides.replications);
-        Asked { vary, seed: self.overrides.seed, replications: self.overrides.replications }
+        program.inputs.seed = self.overrides.seed;
+        program.inputs.replications = self.overrides.replications;
+        Asked {
+            vary,
+            seed: self.overrides.seed,
+            replications: self.overrides.replications,
+        }
     }
 }

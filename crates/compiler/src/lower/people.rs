@@ -13,29 +13,49 @@ use crate::eval::types::Type;
 const DAY: f64 = 86_400.0;
 
 pub fn resource(fields: &mut Fields) -> Result<ir::Resource, Failed> {
-    fields.require_with(&[SPEED], &[HOME]).and(fields.require_with(&[HOME], &[SPEED]))?;
+    fields
+        .require_with(&[SPEED], &[HOME])
+        .and(fields.require_with(&[HOME], &[SPEED]))?;
     let count = fields.formula(COUNT)?;
     let levels = match &*count.node {
         Node::Constant(level) => std::slice::from_ref(level),
         Node::Steps(steps) => &steps.values[..],
         _ => &[],
     };
-    fields.at_most(COUNT, levels.iter().filter_map(ir::Value::number).fold(0.0, f64::max), f64::from(MAX_COUNT))?;
-    let walk = fields.finite(SPEED).zip(fields.element(HOME)).map(|(speed, home)| ir::Walk { speed, home });
-    Ok(ir::Resource { count, shift: fields.element(element::SHIFT), walk })
+    fields.at_most(
+        COUNT,
+        levels
+            .iter()
+            .filter_map(ir::Value::number)
+            .fold(0.0, f64::max),
+        f64::from(MAX_COUNT),
+    )?;
+    let walk = fields
+        .finite(SPEED)
+        .zip(fields.element(HOME))
+        .map(|(speed, home)| ir::Walk { speed, home });
+    Ok(ir::Resource {
+        count,
+        shift: fields.element(element::SHIFT),
+        walk,
+    })
 }
 
 pub fn shift(fields: &mut Fields) -> Result<ir::Shift, Failed> {
-    let (written, repeat) = (fields.value(HOURS)?, fields.time(REPEAT)?);
+    let written = fields.value(HOURS)?;
+    let repeat = fields.time(REPEAT)?;
     let intervals = match written.as_known().ok_or(Failed)? {
         ir::Value::List(intervals) => intervals,
         one => std::slice::from_ref(one),
     };
     let mut pieces = Vec::new();
     for interval in intervals {
-        let ir::Value::Range(interval) = interval else { return Err(Failed) };
+        let ir::Value::Range(interval) = interval else {
+            return Err(Failed);
+        };
         let (start, end) = unwrapped(interval, repeat.seconds()).map_err(|(cause, help)| {
-            let [start, end] = [interval.start, interval.end].map(|time| units::show(time, Dimension::TIME));
+            let [start, end] =
+                [interval.start, interval.end].map(|time| units::show(time, Dimension::TIME));
             fields.refuse(HOURS, format!("`{start}..{end}` {cause}"), help)
         })?;
         pieces.push((start.min(repeat), end.min(repeat)));
@@ -50,26 +70,47 @@ pub fn shift(fields: &mut Fields) -> Result<ir::Shift, Failed> {
         }
     }
     if hours.is_empty() {
-        return Err(fields.refuse(HOURS, "this shift is never on", "give it hours such as `[6 h..14 h]`"));
+        return Err(fields.refuse(
+            HOURS,
+            "this shift is never on",
+            "give it hours such as `[6 h..14 h]`",
+        ));
     }
     Ok(ir::Shift {
         hours,
         repeat,
-        ending: fields.choice(ENDING, &[("pause", Ending::Pause), ("finish", Ending::Finish)])?,
+        ending: fields.choice(
+            ENDING,
+            &[("pause", Ending::Pause), ("finish", Ending::Finish)],
+        )?,
     })
 }
 
 /// An interval with its end after its start, and so perhaps in the next round. Or what is wrong, and what to try.
-fn unwrapped(interval: &ir::Range, repeat: f64) -> Result<(Time, Time), (&'static str, &'static str)> {
-    let (start, end) = (interval.start, interval.end);
+fn unwrapped(
+    interval: &ir::Range,
+    repeat: f64,
+) -> Result<(Time, Time), (&'static str, &'static str)> {
+    let start = interval.start;
+    let end = interval.end;
     let is_over_midnight = start < DAY && repeat > DAY;
-    let end = if end >= start { end } else { end + if is_over_midnight { DAY } else { repeat } };
+    let end = if end >= start {
+        end
+    } else {
+        end + if is_over_midnight { DAY } else { repeat }
+    };
     if start < 0.0 || interval.end < 0.0 {
-        Err(("lies before time 0", "hours count from the start of the run, which is midnight"))
+        Err((
+            "lies before time 0",
+            "hours count from the start of the run, which is midnight",
+        ))
     } else if start == end {
         Err(("has no length", "for all day, write `0 h..24 h`"))
     } else if start > repeat || end - start > repeat || (start == repeat && interval.end > start) {
-        Err(("does not fit into `repeat`", "for a weekly calendar, add `repeat: 1 week`"))
+        Err((
+            "does not fit into `repeat`",
+            "for a weekly calendar, add `repeat: 1 week`",
+        ))
     } else {
         Ok((Time::from_seconds(start), Time::from_seconds(end)))
     }
@@ -77,13 +118,30 @@ fn unwrapped(interval: &ir::Range, repeat: f64) -> Result<(Time, Time), (&'stati
 
 pub fn breakdown(fields: &mut Fields) -> Result<ir::Breakdown, Failed> {
     fields.require_with(&[PRIORITY], &[BY])?;
-    let clock = fields.choice(CLOCK, &[("busy", Clock::Busy), ("time", Clock::Time), ("loads", Clock::Loads)])?;
-    let (after, span, limit) = (fields.value(AFTER)?, fields.span(AFTER), fields.limit(LIMIT));
+    let clock = fields.choice(
+        CLOCK,
+        &[
+            ("busy", Clock::Busy),
+            ("time", Clock::Time),
+            ("loads", Clock::Loads),
+        ],
+    )?;
+    let after = fields.value(AFTER)?;
+    let span = fields.span(AFTER);
+    let limit = fields.limit(LIMIT);
     match clock {
-        Clock::Loads => fields.ev.require("with `clock: \"loads\"`, `after`", &Type::NUMBER, &after.ty, span)?,
+        Clock::Loads => fields.ev.require(
+            "with `clock: \"loads\"`, `after`",
+            &Type::NUMBER,
+            &after.ty,
+            span,
+        )?,
         _ => fields.ev.require("`after`", &Type::TIME, &after.ty, span)?,
     };
-    if after.as_number().is_some_and(|after| after < 0.0 || (after < 1e-9 && limit.is_none())) {
+    if after
+        .as_number()
+        .is_some_and(|after| after < 0.0 || (after < 1e-9 && limit.is_none()))
+    {
         return Err(fields.refuse(
             AFTER,
             "`after` needs a value above 0",
@@ -91,7 +149,12 @@ pub fn breakdown(fields: &mut Fields) -> Result<ir::Breakdown, Failed> {
         ));
     }
     Ok(ir::Breakdown {
-        of: fields.elements(OF)?.into_iter().collect::<IndexSet<_>>().into_iter().collect(),
+        of: fields
+            .elements(OF)?
+            .into_iter()
+            .collect::<IndexSet<_>>()
+            .into_iter()
+            .collect(),
         after: fields.formula(AFTER)?,
         repair: fields.formula(REPAIR)?,
         clock,

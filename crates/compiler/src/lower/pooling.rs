@@ -1,7 +1,9 @@
 //! What the results that a formula reads mean for working it out over several replications.
 
 use diorama_base::units::Dimension;
-use diorama_ir::{self as ir, Element, Function, ListFunction, Model, Node, Notation, State, Summary};
+use diorama_ir::{
+    self as ir, Element, Function, ListFunction, Model, Node, Notation, State, Summary,
+};
 
 use crate::catalog::{self, Kind, Measure, Outcome, Pooling};
 
@@ -18,7 +20,12 @@ pub enum Basis {
 
 pub fn basis(model: &Model, formula: &Node) -> Basis {
     let own = match formula {
-        Node::Probe(probe) => match model.scene.probes.get(probe.index()).map(|probe| probe.summary) {
+        Node::Probe(probe) => match model
+            .scene
+            .probes
+            .get(probe.index())
+            .map(|probe| probe.summary)
+        {
             Some(Summary::Highest | Summary::Lowest) => Basis::Extremes,
             _ => Basis::Replications,
         },
@@ -28,28 +35,47 @@ pub fn basis(model: &Model, formula: &Node) -> Basis {
             Some(Pooling::Mean) | None => Basis::Replications,
         },
     };
-    formula.parts().into_iter().map(|part| basis(model, part)).fold(own, Basis::max)
+    formula
+        .parts()
+        .into_iter()
+        .map(|part| basis(model, part))
+        .fold(own, Basis::max)
 }
 
 /// Whether a formula reads a time that loads spend, or the work in process.
 pub fn reads_congestion(model: &Model, formula: &Node) -> bool {
     formula.any(&|node| {
-        matches!(node, Node::Live { state: State::Content, .. })
-            || result_read(model, node).is_some_and(|(result, element)| is_congestion(result, element))
+        matches!(
+            node,
+            Node::Live {
+                state: State::Content,
+                ..
+            }
+        ) || result_read(model, node)
+            .is_some_and(|(result, element)| is_congestion(result, element))
     })
 }
 
 /// Whether a result of an element, or of `total`, has no steady value while loads pile up.
 pub fn is_congestion(result: &Outcome, element: Option<&Element>) -> bool {
     let tallies_times = || match element.map(|element| &element.kind) {
-        Some(ir::Kind::Tally(tally)) => matches!(tally.notation, Notation::Quantity { dimension: Dimension::TIME, .. }),
+        Some(ir::Kind::Tally(tally)) => matches!(
+            tally.notation,
+            Notation::Quantity {
+                dimension: Dimension::TIME,
+                ..
+            }
+        ),
         _ => false,
     };
     result.is_congestion && (result.measure() != Some(Measure::Tallied) || tallies_times())
 }
 
 /// The single result that this very node reads, with its element if that is known before the run.
-fn result_read<'m>(model: &'m Model, mut node: &Node) -> Option<(&'static Outcome, Option<&'m Element>)> {
+fn result_read<'m>(
+    model: &'m Model,
+    mut node: &Node,
+) -> Option<(&'static Outcome, Option<&'m Element>)> {
     let mut path = Vec::new();
     let owner = loop {
         match node {
@@ -58,7 +84,11 @@ fn result_read<'m>(model: &'m Model, mut node: &Node) -> Option<(&'static Outcom
                 path.push(&**name);
                 node = of;
             }
-            Node::Call { function: Function::List(ListFunction::Index), arguments, .. } => {
+            Node::Call {
+                function: Function::List(ListFunction::Index),
+                arguments,
+                ..
+            } => {
                 path.push("");
                 node = arguments.first()?;
             }
@@ -70,8 +100,16 @@ fn result_read<'m>(model: &'m Model, mut node: &Node) -> Option<(&'static Outcom
         None => Some((catalog::result_at("total", &path)?, None)),
         Some(Node::Constant(known)) => {
             let element = model.elements.get(known.element()?.index())?;
-            Some((catalog::result_at(element.kind.name(), &path)?, Some(element)))
+            Some((
+                catalog::result_at(element.kind.name(), &path)?,
+                Some(element),
+            ))
         }
-        Some(_) => Some((Kind::ALL.iter().find_map(|kind| catalog::result_at(kind.name(), &path))?, None)),
+        Some(_) => Some((
+            Kind::ALL
+                .iter()
+                .find_map(|kind| catalog::result_at(kind.name(), &path))?,
+            None,
+        )),
     }
 }

@@ -59,8 +59,15 @@ impl Routes<'_> {
     ) -> Result<Vec<ir::Route>, Failed> {
         let has_stand_ins = !flawed.is_empty() || ev.has_gaps;
         let (routes, nearest) = Default::default();
-        let mut this =
-            Routes { elements, flawed, routes, has_lost_sender: false, has_stand_ins, network: None, nearest };
+        let mut this = Routes {
+            elements,
+            flawed,
+            routes,
+            has_lost_sender: false,
+            has_stand_ins,
+            network: None,
+            nearest,
+        };
         let written = products.iter().filter_map(|product| match *product {
             Product::Route(id, stops) => Some((id, stops)),
             _ => None,
@@ -68,44 +75,78 @@ impl Routes<'_> {
         let mut backlog = Backlog::new(ev, written.clone().map(|(id, _)| ev.entity(id).span));
         for (id, stops) in written {
             let arrows = this.arrows(ev, id, stops)?;
-            if Fields::of(ev, id).and_then(|mut fields| this.add(&mut fields, &arrows)).is_err() {
-                this.flawed.extend(arrows.iter().flat_map(|arrow| [arrow.from, arrow.to]));
+            if Fields::of(ev, id)
+                .and_then(|mut fields| this.add(&mut fields, &arrows))
+                .is_err()
+            {
+                this.flawed
+                    .extend(arrows.iter().flat_map(|arrow| [arrow.from, arrow.to]));
             }
             backlog.done(ev, ev.entity(id).span);
         }
         this.check_weights(ev);
-        if this.has_lost_sender { Err(Failed) } else { Ok(this.routes) }
+        if this.has_lost_sender {
+            Err(Failed)
+        } else {
+            Ok(this.routes)
+        }
     }
 
     /// It fails only past the limit.
-    fn arrows<'a>(&mut self, ev: &mut Evaluator<'a>, id: EntityId, stops: &'a [Expr]) -> Result<Vec<Arrow>, Failed> {
+    fn arrows<'a>(
+        &mut self,
+        ev: &mut Evaluator<'a>,
+        id: EntityId,
+        stops: &'a [Expr],
+    ) -> Result<Vec<Arrow>, Failed> {
         let frame = ev.entity(id).frame.clone();
-        let values: Vec<_> = stops.iter().map(|stop| ev.afresh(frame.namespace, |ev| ev.eval(stop, &frame))).collect();
+        let values: Vec<_> = stops
+            .iter()
+            .map(|stop| ev.afresh(frame.namespace, |ev| ev.eval(stop, &frame)))
+            .collect();
         let mut arrows = Vec::new();
         for place in 1..stops.len() {
-            let [senders, receivers] = [(place - 1, End::Exit), (place, End::Entry)].map(|(place, end)| {
-                let mut elements = Vec::new();
-                gather(ev, values[place].as_ref().map_err(|_| Failed)?, (end, stops[place].span), 0, &mut elements)?;
-                Ok::<_, Failed>(elements)
-            });
+            let [senders, receivers] =
+                [(place - 1, End::Exit), (place, End::Entry)].map(|(place, end)| {
+                    let mut elements = Vec::new();
+                    gather(
+                        ev,
+                        values[place].as_ref().map_err(|_| Failed)?,
+                        (end, stops[place].span),
+                        0,
+                        &mut elements,
+                    )?;
+                    Ok::<_, Failed>(elements)
+                });
             let span = stops[place - 1].span.to(stops[place].span);
             self.has_lost_sender |= senders.is_err();
             let (Ok(senders), Ok(receivers)) = (&senders, &receivers) else {
-                self.flawed.extend([senders, receivers].into_iter().flatten().flatten());
+                self.flawed
+                    .extend([senders, receivers].into_iter().flatten().flatten());
                 continue;
             };
-            if self.routes.len() + arrows.len() + senders.len().saturating_mul(receivers.len()) > MAX_ROUTES {
+            if self.routes.len() + arrows.len() + senders.len().saturating_mul(receivers.len())
+                > MAX_ROUTES
+            {
                 return Err(ev.too_many_routes(span));
             }
-            arrows.extend(senders.iter().flat_map(|&from| receivers.iter().map(move |&to| Arrow { from, to, span })));
+            arrows.extend(
+                senders
+                    .iter()
+                    .flat_map(|&from| receivers.iter().map(move |&to| Arrow { from, to, span })),
+            );
         }
         Ok(arrows)
     }
 
     fn add(&mut self, fields: &mut Fields, arrows: &[Arrow]) -> Result<(), Failed> {
         fields.require_with(&[FROM, TO], &[BY])?;
-        fields.one_of(&[DISTANCE, LEAVES_AT]).and(fields.one_of(&[DISTANCE, JOINS_AT]))?;
-        let Some(&Arrow { from, to, span }) = arrows.first() else { return Ok(()) };
+        fields
+            .one_of(&[DISTANCE, LEAVES_AT])
+            .and(fields.one_of(&[DISTANCE, JOINS_AT]))?;
+        let Some(&Arrow { from, to, span }) = arrows.first() else {
+            return Ok(());
+        };
         let shared = ir::Route {
             from,
             to,
@@ -122,18 +163,32 @@ impl Routes<'_> {
         };
         let mut routes = Vec::new();
         for &arrow in arrows {
-            let kinds = [arrow.from, arrow.to].map(|end| fields.ev.kind_of(fields.ev.element_entity(end)));
-            let [Some(sender), Some(receiver)] = kinds else { return Err(Failed) };
+            let kinds =
+                [arrow.from, arrow.to].map(|end| fields.ev.kind_of(fields.ev.element_entity(end)));
+            let [Some(sender), Some(receiver)] = kinds else {
+                return Err(Failed);
+            };
             if shared.dropped && !catalog::Event::Drop.kinds().has(sender) {
-                let message = format!("`{}` is {}, which drops no loads", self.name(arrow.from), sender.with_article());
+                let message = format!(
+                    "`{}` is {}, which drops no loads",
+                    self.name(arrow.from),
+                    sender.with_article()
+                );
                 let help = "a source with `when_blocked: \"drop\"` does, and a buffer with `patience`; write that arrow on its own";
                 return Err(fields.refuse(DROPPED, message, help));
             }
             let entity = fields.ev.element_entity(arrow.from);
-            if shared.dropped && [WHEN_BLOCKED, PATIENCE].iter().all(|field| fields.ev.written(entity, field).is_none())
+            if shared.dropped
+                && [WHEN_BLOCKED, PATIENCE]
+                    .iter()
+                    .all(|field| fields.ev.written(entity, field).is_none())
             {
                 let help = "give a source `when_blocked: \"drop\"`, or a buffer `patience`";
-                fields.warn_if_written(DROPPED, &format!("`{}` drops no loads", self.name(arrow.from)), help);
+                fields.warn_if_written(
+                    DROPPED,
+                    &format!("`{}` drops no loads", self.name(arrow.from)),
+                    help,
+                );
             }
             let (leaves_at, joins_at) = self.distances(fields, arrow)?;
             let count = shared.count.clone().filter(|_| receiver == Kind::Combiner);
@@ -146,7 +201,10 @@ impl Routes<'_> {
                 joins_at,
                 ..shared.clone()
             };
-            route.carriage = fields.element(BY).map(|by| self.carriage(fields, &route, by)).transpose()?;
+            route.carriage = fields
+                .element(BY)
+                .map(|by| self.carriage(fields, &route, by))
+                .transpose()?;
             routes.push(route);
         }
         self.check_use(fields, arrows, &routes)?;
@@ -159,21 +217,43 @@ impl Routes<'_> {
     }
 
     fn belt(&self, id: ElementId) -> Option<&ir::Belt> {
-        if let ir::Kind::Belt(belt) = &self.elements[id.index()].kind { Some(belt) } else { None }
+        if let ir::Kind::Belt(belt) = &self.elements[id.index()].kind {
+            Some(belt)
+        } else {
+            None
+        }
     }
 
     /// A field goes to the arrows of a chain that it suits, but must suit one.
-    fn check_use(&self, fields: &mut Fields, arrows: &[Arrow], routes: &[ir::Route]) -> Result<(), Failed> {
-        let is_kind = |fields: &Fields, end, kind| fields.ev.kind_of(fields.ev.element_entity(end)) == Some(kind);
-        if fields.has(COUNT) && !arrows.iter().any(|arrow| is_kind(fields, arrow.to, Kind::Combiner)) {
-            let help = "a combiner takes so many loads from a route; a station gathers them with `batch`";
+    fn check_use(
+        &self,
+        fields: &mut Fields,
+        arrows: &[Arrow],
+        routes: &[ir::Route],
+    ) -> Result<(), Failed> {
+        let is_kind = |fields: &Fields, end, kind| {
+            fields.ev.kind_of(fields.ev.element_entity(end)) == Some(kind)
+        };
+        if fields.has(COUNT)
+            && !arrows
+                .iter()
+                .any(|arrow| is_kind(fields, arrow.to, Kind::Combiner))
+        {
+            let help =
+                "a combiner takes so many loads from a route; a station gathers them with `batch`";
             return Err(fields.refuse(COUNT, "`count` belongs on a route into a combiner", help));
         }
         let leaves = routes.iter().any(|route| route.leaves_at.is_some());
         let joins = routes.iter().any(|route| route.joins_at.is_some());
-        let unused =
-            [(DISTANCE, leaves || joins, "from or onto"), (LEAVES_AT, leaves, "from"), (JOINS_AT, joins, "onto")];
-        let Some((field, _, way)) = unused.into_iter().find(|(field, is_used, _)| fields.has(field) && !is_used) else {
+        let unused = [
+            (DISTANCE, leaves || joins, "from or onto"),
+            (LEAVES_AT, leaves, "from"),
+            (JOINS_AT, joins, "onto"),
+        ];
+        let Some((field, _, way)) = unused
+            .into_iter()
+            .find(|(field, is_used, _)| fields.has(field) && !is_used)
+        else {
             return Ok(());
         };
         let mut ends = arrows.iter().flat_map(|arrow| [arrow.from, arrow.to]);
@@ -181,34 +261,59 @@ impl Routes<'_> {
             return Err(Failed);
         }
         let message = format!("`{}` belongs on a route {way} a sorter", field.name);
-        Err(fields.refuse(field, message, "a sorter is a belt with `accumulating: false`"))
+        Err(fields.refuse(
+            field,
+            message,
+            "a sorter is a belt with `accumulating: false`",
+        ))
     }
 
     /// Where the route leaves a sorter, and where it joins one.
-    fn distances(&self, fields: &mut Fields, arrow: Arrow) -> Result<(Option<Length>, Option<Length>), Failed> {
-        let sorter = |end| self.belt(end).filter(|belt| !belt.accumulating || belt.closed);
-        let (mut leaves, mut joins) = (LEAVES_AT, JOINS_AT);
+    fn distances(
+        &self,
+        fields: &mut Fields,
+        arrow: Arrow,
+    ) -> Result<(Option<Length>, Option<Length>), Failed> {
+        let sorter = |end| {
+            self.belt(end)
+                .filter(|belt| !belt.accumulating || belt.closed)
+        };
+        let mut leaves = LEAVES_AT;
+        let mut joins = JOINS_AT;
         if fields.has(DISTANCE) {
             let distance = fields.length(DISTANCE)?;
-            match [arrow.from, arrow.to].map(|end| sorter(end).map(|belt| distance <= belt.length)) {
+            match [arrow.from, arrow.to].map(|end| sorter(end).map(|belt| distance <= belt.length))
+            {
                 [None, _] | [Some(false), Some(true)] => joins = DISTANCE,
                 [Some(true), Some(true)] => {
                     leaves = DISTANCE;
-                    let message =
-                        format!("both ends are sorters; `distance` is taken along `{}`", self.name(arrow.from));
-                    let warning = Diagnostic::warning("distance", message).label(fields.name_span(DISTANCE), "");
-                    fields.ev.report(warning.help("say which is meant, with `leaves_at` or `joins_at`"));
+                    let message = format!(
+                        "both ends are sorters; `distance` is taken along `{}`",
+                        self.name(arrow.from)
+                    );
+                    let warning = Diagnostic::warning("distance", message)
+                        .label(fields.name_span(DISTANCE), "");
+                    fields
+                        .ev
+                        .report(warning.help("say which is meant, with `leaves_at` or `joins_at`"));
                 }
                 _ => leaves = DISTANCE,
             }
         }
         let [leaves, joins] = [(leaves, arrow.from), (joins, arrow.to)].map(|(field, end)| {
-            (fields.has(field) && sorter(end).is_some()).then(|| belt::along(fields, field, end)).transpose()
+            (fields.has(field) && sorter(end).is_some())
+                .then(|| belt::along(fields, field, end))
+                .transpose()
         });
         Ok((leaves?, joins?))
     }
 
-    fn carriage(&mut self, fields: &mut Fields, route: &ir::Route, by: ElementId) -> Result<Carriage, Failed> {
+    fn carriage(
+        &mut self,
+        fields: &mut Fields,
+        route: &ir::Route,
+        by: ElementId,
+    ) -> Result<Carriage, Failed> {
         let objection = match &self.elements[route.from.index()].kind {
             _ if route.dropped => Some("loads that are dropped"),
             _ if route.leaves_at.is_some() => Some("loads along a sorter"),
@@ -220,14 +325,24 @@ impl Routes<'_> {
             let help = "lead them into a buffer, and have the vehicle fetch them from there";
             return Err(fields.refuse(BY, format!("{loads} cannot wait for a vehicle"), help));
         }
-        let [from, to] = [(FROM, route.from), (TO, route.to)].map(|(field, end)| match fields.element(field) {
-            Some(node) => Ok(node),
-            None => self.node_near(fields, end, field.name),
-        });
-        let carriage = Carriage { by, from: from?, to: to? };
+        let [from, to] =
+            [(FROM, route.from), (TO, route.to)].map(|(field, end)| match fields.element(field) {
+                Some(node) => Ok(node),
+                None => self.node_near(fields, end, field.name),
+            });
+        let carriage = Carriage {
+            by,
+            from: from?,
+            to: to?,
+        };
         let mut outcome = Ok(carriage);
-        for (field, end, node) in [(FROM, route.from, carriage.from), (TO, route.to, carriage.to)] {
-            if let Some(far) = far_from_node(self.elements, end, node).filter(|_| !fields.has(field)) {
+        for (field, end, node) in [
+            (FROM, route.from, carriage.from),
+            (TO, route.to, carriage.to),
+        ] {
+            if let Some(far) =
+                far_from_node(self.elements, end, node).filter(|_| !fields.has(field))
+            {
                 let diagnostic = far_end(far, field.name, carriage, route.span);
                 let is_error = diagnostic.is_error();
                 let failed = fields.ev.report(diagnostic);
@@ -239,7 +354,12 @@ impl Routes<'_> {
         outcome
     }
 
-    fn node_near(&mut self, fields: &mut Fields, element: ElementId, field: &str) -> Result<ElementId, Failed> {
+    fn node_near(
+        &mut self,
+        fields: &mut Fields,
+        element: ElementId,
+        field: &str,
+    ) -> Result<ElementId, Failed> {
         if let Some(&node) = self.nearest.get(&element) {
             return Ok(node);
         }
@@ -249,10 +369,20 @@ impl Routes<'_> {
         let Some(at) = self.elements[element.index()].at else {
             let name = self.name(element);
             let message = format!("the vehicles do not know at which node `{name}` is");
-            let help = format!("give `{name}` an `at`, or name the node on the route, as in `{field}: dock`");
-            return Err(fields.ev.report(Diagnostic::error("place", message).label(fields.span(BY), "").help(help)));
+            let help = format!(
+                "give `{name}` an `at`, or name the node on the route, as in `{field}: dock`"
+            );
+            return Err(fields.ev.report(
+                Diagnostic::error("place", message)
+                    .label(fields.span(BY), "")
+                    .help(help),
+            ));
         };
-        let node = self.network.get_or_insert_with(|| Network::new(self.elements)).nearest(&at).ok_or(Failed)?;
+        let node = self
+            .network
+            .get_or_insert_with(|| Network::new(self.elements))
+            .nearest(&at)
+            .ok_or(Failed)?;
         self.nearest.insert(element, node);
         Ok(node)
     }
@@ -262,9 +392,14 @@ impl Routes<'_> {
         let mut first = HashMap::new();
         for route in &self.routes {
             let other: &ir::Route = first.entry((route.from, route.dropped)).or_insert(route);
-            let (name, sender) = (self.name(route.from), ev.element_entity(route.from));
+            let name = self.name(route.from);
+            let sender = ev.element_entity(route.from);
             if other.weight.is_some() != route.weight.is_some() {
-                let (bare, weighted) = if route.weight.is_none() { (route, other) } else { (other, route) };
+                let (bare, weighted) = if route.weight.is_none() {
+                    (route, other)
+                } else {
+                    (other, route)
+                };
                 let diagnostic = Diagnostic::error(
                     "weight",
                     format!("some routes out of `{name}` have a `weight`, and some do not"),
@@ -274,10 +409,13 @@ impl Routes<'_> {
                 .help("give all of them a weight, or none");
                 ev.report(diagnostic);
                 self.flawed.push(route.from);
-            } else if let Some(dispatch) =
-                ev.written(sender, DISPATCH).filter(|_| route.weight.is_some() && !route.dropped)
+            } else if let Some(dispatch) = ev
+                .written(sender, DISPATCH)
+                .filter(|_| route.weight.is_some() && !route.dropped)
             {
-                let message = format!("`dispatch` does nothing here, since the routes out of `{name}` have weights");
+                let message = format!(
+                    "`dispatch` does nothing here, since the routes out of `{name}` have weights"
+                );
                 ev.report(
                     Diagnostic::warning("weight", message)
                         .label(dispatch.name.span, "")
@@ -299,15 +437,21 @@ fn gather(
     let (end, span) = at;
     ev.spend(1, span)?;
     let refuse = |ev: &mut Evaluator, message: String, help: &str| {
-        Err(ev.report(Diagnostic::error("route", message).label(span, "").help(help)))
+        Err(ev.report(
+            Diagnostic::error("route", message)
+                .label(span, "")
+                .help(help),
+        ))
     };
     if let Some(element) = stop.as_known().and_then(ir::Value::element) {
         let entity = ev.element_entity(element);
         let name = || ev.entity(entity).name.clone();
         return match (ev.kind_of(entity), end) {
-            (Some(Kind::Source), End::Entry) => {
-                refuse(ev, format!("no route can lead into the source `{}`", name()), "a source only creates loads")
-            }
+            (Some(Kind::Source), End::Entry) => refuse(
+                ev,
+                format!("no route can lead into the source `{}`", name()),
+                "a source only creates loads",
+            ),
             (Some(Kind::Sink), End::Exit) => refuse(
                 ev,
                 format!("no route can lead out of the sink `{}`", name()),
@@ -323,14 +467,27 @@ fn gather(
                 format!("no route can lead into the outlet `{}`", name()),
                 "loads come to it as bodies, which an inlet makes of them",
             ),
-            (Some(Kind::Outlet), End::Exit) if ev.written(entity, catalog::bulk::MARK).is_some() => refuse(
-                ev,
-                format!("no route can lead out of `{}`, which only marks bodies", name()),
-                "remove its `mark`, or start the route at an outlet whose `mask` has those bits",
-            ),
-            (Some(kind), _) if !Kinds::PASSED.has(kind) => {
-                refuse(ev, format!("`{}` is {}, which no route can join", name(), kind.with_article()), use_of(kind))
+            (Some(Kind::Outlet), End::Exit)
+                if ev.written(entity, catalog::bulk::MARK).is_some() =>
+            {
+                refuse(
+                    ev,
+                    format!(
+                        "no route can lead out of `{}`, which only marks bodies",
+                        name()
+                    ),
+                    "remove its `mark`, or start the route at an outlet whose `mask` has those bits",
+                )
             }
+            (Some(kind), _) if !Kinds::PASSED.has(kind) => refuse(
+                ev,
+                format!(
+                    "`{}` is {}, which no route can join",
+                    name(),
+                    kind.with_article()
+                ),
+                use_of(kind),
+            ),
             _ => {
                 into.push(element);
                 Ok(())
@@ -349,21 +506,31 @@ fn gather(
                 ),
                 None => refuse(
                     ev,
-                    format!("the template of `{}` has no `{word}`", ev.instance_name(namespace)),
+                    format!(
+                        "the template of `{}` has no `{word}`",
+                        ev.instance_name(namespace)
+                    ),
                     &format!("add `let {word} = …` to the template, or name an element inside it"),
                 ),
             }
         }
-        (Form::Known(ir::Value::Thing(_)), _) => {
-            refuse(ev, format!("no route can join {}", stop.ty.describe()), use_of(Kind::Object))
-        }
-        (_, Some(members)) => members.iter().try_for_each(|member| gather(ev, &member, at, depth, into)),
+        (Form::Known(ir::Value::Thing(_)), _) => refuse(
+            ev,
+            format!("no route can join {}", stop.ty.describe()),
+            use_of(Kind::Object),
+        ),
+        (_, Some(members)) => members
+            .iter()
+            .try_for_each(|member| gather(ev, &member, at, depth, into)),
         (Form::Formula(_) | Form::Pick(_), _) => refuse(
             ev,
             "the ends of a route must be known before the run".to_owned(),
             "write a route to each, and choose with `when`",
         ),
-        _ => Err(ev.report_about(&stop.ty, mismatch("a route", "an element, or a list of them", &stop.ty, span))),
+        _ => Err(ev.report_about(
+            &stop.ty,
+            mismatch("a route", "an element, or a list of them", &stop.ty, span),
+        )),
     }
 }
 

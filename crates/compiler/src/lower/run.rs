@@ -12,11 +12,18 @@ use crate::eval::mistakes::Failed;
 use crate::eval::value::Value;
 
 pub fn lower(ev: &mut Evaluator, asked: &Asked) -> Result<ir::Run, Failed> {
-    let (id, duration) = (ev.run(), ev.duration().transpose());
+    let id = ev.run();
+    let duration = ev.duration().transpose();
     let fields = &mut Fields::of(ev, id)?;
-    let duration = duration?.and_then(|duration| duration.as_number()).map(Time::from_seconds);
+    let duration = duration?
+        .and_then(|duration| duration.as_number())
+        .map(Time::from_seconds);
     let finds_warmup = fields.value(WARMUP)?.as_text().is_some();
-    let warmup = if finds_warmup { Time::ZERO } else { fields.time(WARMUP)? };
+    let warmup = if finds_warmup {
+        Time::ZERO
+    } else {
+        fields.time(WARMUP)?
+    };
     if finds_warmup && duration.is_none() {
         return Err(fields.refuse(
             WARMUP,
@@ -31,8 +38,12 @@ pub fn lower(ev: &mut Evaluator, asked: &Asked) -> Result<ir::Run, Failed> {
             "shorten it",
         ));
     }
-    if let Some(count) = asked.replications.filter(|count| !(1..=MAX_COUNT).contains(count)) {
-        let message = format!("the number of replications must be from 1 to 1 million, but is {count}");
+    if let Some(count) = asked
+        .replications
+        .filter(|count| !(1..=MAX_COUNT).contains(count))
+    {
+        let message =
+            format!("the number of replications must be from 1 to 1 million, but is {count}");
         return Err(fields.ev.report(Diagnostic::error("value", message)));
     }
     Ok(ir::Run {
@@ -40,24 +51,31 @@ pub fn lower(ev: &mut Evaluator, asked: &Asked) -> Result<ir::Run, Failed> {
         warmup,
         finds_warmup,
         seed: asked.seed.unwrap_or(fields.number(SEED)?.round() as u64),
-        replications: asked.replications.unwrap_or(fields.count(REPLICATIONS, MAX_COUNT)?),
+        replications: asked
+            .replications
+            .unwrap_or(fields.count(REPLICATIONS, MAX_COUNT)?),
         precision: precision(fields)?.filter(|_| asked.replications.is_none()),
         max_loads: fields.count(MAX_LOADS, 1_000_000_000)?,
-        fps: fields.number(FPS).and_then(|fps| fields.at_most(FPS, fps, 10_000.0))?,
+        fps: fields
+            .number(FPS)
+            .and_then(|fps| fields.at_most(FPS, fps, 10_000.0))?,
         substeps: fields.count(SUBSTEPS, 10_000)?,
         record: record(fields)?,
     })
 }
 
 fn record(fields: &mut Fields) -> Result<Option<(Time, Time)>, Failed> {
-    let (Some(interval), span) = (fields.given(RECORD), fields.span(RECORD)) else { return Ok(None) };
+    let (Some(interval), span) = (fields.given(RECORD), fields.span(RECORD)) else {
+        return Ok(None);
+    };
     let (from, to) = fields.ev.interval(&interval, "`record`", span)?;
     Ok(Some((fields.ev.within_run(from, span)?, to)))
 }
 
 /// For the checks on a model whose `run` has a mistake.
 pub fn stand_in() -> ir::Run {
-    let (duration, warmup) = (Some(Time::LIMIT), Time::ZERO);
+    let duration = Some(Time::LIMIT);
+    let warmup = Time::ZERO;
     ir::Run {
         duration,
         warmup,
@@ -75,7 +93,9 @@ pub fn stand_in() -> ir::Run {
 fn precision(fields: &mut Fields) -> Result<Option<ir::Precision>, Failed> {
     fields.one_of(&[PRECISION, REPLICATIONS])?;
     fields.require_with(&[PRECISION_OF], &[PRECISION])?;
-    let (Some(share), span) = (fields.finite(PRECISION), fields.span(PRECISION)) else { return Ok(None) };
+    let (Some(share), span) = (fields.finite(PRECISION), fields.span(PRECISION)) else {
+        return Ok(None);
+    };
     if share >= 1.0 {
         return Err(fields.refuse(
             PRECISION,
@@ -84,9 +104,17 @@ fn precision(fields: &mut Fields) -> Result<Option<ir::Precision>, Failed> {
         ));
     }
     let Some(of) = fields.given(PRECISION_OF) else {
-        return Ok(Some(ir::Precision { share, of: Vec::new(), span }));
+        return Ok(Some(ir::Precision {
+            share,
+            of: Vec::new(),
+            span,
+        }));
     };
-    Ok(Some(ir::Precision { share, of: measures(fields, &of)?, span }))
+    Ok(Some(ir::Precision {
+        share,
+        of: measures(fields, &of)?,
+        span,
+    }))
 }
 
 fn measures(fields: &mut Fields, of: &Value) -> Result<Vec<ir::Side>, Failed> {
@@ -94,7 +122,11 @@ fn measures(fields: &mut Fields, of: &Value) -> Result<Vec<ir::Side>, Failed> {
     let Some(members) = of.members() else {
         if of.ty.innermost().1 > 0 {
             let help = "list the results one by one";
-            return Err(fields.refuse(PRECISION_OF, "the length of this list must be known before the run", help));
+            return Err(fields.refuse(
+                PRECISION_OF,
+                "the length of this list must be known before the run",
+                help,
+            ));
         }
         return Ok(vec![fields.side(of, whole)?]);
     };
@@ -105,10 +137,16 @@ fn measures(fields: &mut Fields, of: &Value) -> Result<Vec<ir::Side>, Failed> {
             "remove it, for the usual two",
         ));
     }
-    let written = fields.ev.written(fields.id, PRECISION_OF).map(|field| &field.value.kind);
+    let written = fields
+        .ev
+        .written(fields.id, PRECISION_OF)
+        .map(|field| &field.value.kind);
     let side = |(place, member): (usize, Value)| match written {
         Some(ExprKind::List(exprs)) => fields.side(&member, exprs[place].span),
-        _ => fields.side(&member, whole).map(|side| ir::Side { text: format!("{}[{place}]", side.text), ..side }),
+        _ => fields.side(&member, whole).map(|side| ir::Side {
+            text: format!("{}[{place}]", side.text),
+            ..side
+        }),
     };
     members.iter().enumerate().map(side).collect()
 }
@@ -123,7 +161,15 @@ pub fn params(ev: &mut Evaluator) -> Result<Vec<ir::Param>, Failed> {
 /// A formula has no value before the run, and is shown as its text.
 pub fn param(name: String, value: &Value, text: impl FnOnce() -> String) -> ir::Param {
     match value.as_known() {
-        Some(known) => ir::Param { name, value: known.clone(), notation: value.notation() },
-        None => ir::Param { name, value: ir::Value::Text(text().into()), notation: Notation::Plain },
+        Some(known) => ir::Param {
+            name,
+            value: known.clone(),
+            notation: value.notation(),
+        },
+        None => ir::Param {
+            name,
+            value: ir::Value::Text(text().into()),
+            notation: Notation::Plain,
+        },
     }
 }

@@ -11,7 +11,13 @@ use crate::eval::numbering::Class;
 pub fn lower(ev: &mut Evaluator) -> Result<ir::Scene, Failed> {
     let crowds = super::crowd::lower_all(ev);
 
-    let mut backlog = Backlog::new(ev, ev.numbering.all(Class::Thing).iter().map(|&id| ev.entity(id).span));
+    let mut backlog = Backlog::new(
+        ev,
+        ev.numbering
+            .all(Class::Thing)
+            .iter()
+            .map(|&id| ev.entity(id).span),
+    );
     let mut built = Vec::new();
     while let Some(&entity) = ev.numbering.all(Class::Thing).get(built.len()) {
         built.push(ev.build(ThingId(built.len() as u32)));
@@ -21,8 +27,11 @@ pub fn lower(ev: &mut Evaluator) -> Result<ir::Scene, Failed> {
     built.into_iter().collect::<Result<(), _>>()?;
     ev.finish_edits()?;
     let ids = (0..ev.numbering.all(Class::Thing).len() as u32).map(ThingId);
-    let things = ids.map(|id| ev.scene.thing(id).cloned().ok_or(Failed)).collect::<Result<_, _>>()?;
-    let (order, probes) = (ev.scene.order.clone(), ev.scene.probes.clone());
+    let things = ids
+        .map(|id| ev.scene.thing(id).cloned().ok_or(Failed))
+        .collect::<Result<_, _>>()?;
+    let order = ev.scene.order.clone();
+    let probes = ev.scene.probes.clone();
     let readings = ev.scene.readings.iter().copied().collect();
     Ok(ir::Scene {
         things,

@@ -1,7 +1,9 @@
 //! Sources.
 
 use diorama_base::diagnostic::Diagnostic;
-use diorama_ir::{self as ir, AttributeId, Event, Formula, LocalId, Node, Time, Timing, WhenBlocked};
+use diorama_ir::{
+    self as ir, AttributeId, Event, Formula, LocalId, Node, Time, Timing, WhenBlocked,
+};
 
 use super::fields::Fields;
 use super::{arrivals, control};
@@ -12,9 +14,16 @@ use crate::eval::mistakes::Failed;
 
 pub fn source(fields: &mut Fields) -> Result<ir::Source, Failed> {
     let chosen = fields.one_of(&[EVERY, RATE, ARRIVALS, ON])?;
-    fields.require_with(&[FIRST], &[EVERY]).and(fields.require_with(&[WHEN], &[ON]))?;
-    let ways = [("queue", WhenBlocked::Queue), ("wait", WhenBlocked::Wait), ("drop", WhenBlocked::Drop)];
-    let (when_blocked, limit) = (fields.choice(WHEN_BLOCKED, &ways)?, fields.limit(LIMIT));
+    fields
+        .require_with(&[FIRST], &[EVERY])
+        .and(fields.require_with(&[WHEN], &[ON]))?;
+    let ways = [
+        ("queue", WhenBlocked::Queue),
+        ("wait", WhenBlocked::Wait),
+        ("drop", WhenBlocked::Drop),
+    ];
+    let when_blocked = fields.choice(WHEN_BLOCKED, &ways)?;
+    let limit = fields.limit(LIMIT);
     let made = fields.given(LOAD).and_then(|load| match load.as_known() {
         Some(ir::Value::LoadType(load_type)) => Some(*load_type),
         _ => None,
@@ -22,13 +31,20 @@ pub fn source(fields: &mut Fields) -> Result<ir::Source, Failed> {
     let attributes = fields.ev.attributes_set_by(fields.id, made)?;
     refuse_load_at_hand(fields)?;
     let timing = if chosen == Some(EVERY) {
-        let is_instant = fields.finite(EVERY).is_some_and(|gap| Time::from_seconds(gap) == Time::ZERO);
+        let is_instant = fields
+            .finite(EVERY)
+            .is_some_and(|gap| Time::from_seconds(gap) == Time::ZERO);
         if is_instant && limit.is_none() && when_blocked != WhenBlocked::Wait {
-            let help = "leave `every` out for a source that always has a load ready, or give it a `limit`";
+            let help =
+                "leave `every` out for a source that always has a load ready, or give it a `limit`";
             return Err(fields.refuse(EVERY, "with a gap of 0, no time would ever pass", help));
         }
         let gap = fields.formula(EVERY)?;
-        Timing::Every { stepped: stepped_mean(fields, &gap)?, gap, first: fields.time(FIRST)? }
+        Timing::Every {
+            stepped: stepped_mean(fields, &gap)?,
+            gap,
+            first: fields.time(FIRST)?,
+        }
     } else if chosen == Some(RATE) {
         Timing::Rate(fields.formula(RATE)?)
     } else if chosen == Some(ARRIVALS) {
@@ -37,55 +53,105 @@ pub fn source(fields: &mut Fields) -> Result<ir::Source, Failed> {
         let event = control::event(fields, ON, &[WHEN, LOAD, BATCH])?;
         let cause = fields.ev.cause_local();
         require_cause(fields, &attributes, cause)?;
-        Timing::On { event, when: fields.optional(WHEN)?, cause }
+        Timing::On {
+            event,
+            when: fields.optional(WHEN)?,
+            cause,
+        }
     } else if when_blocked == WhenBlocked::Drop {
         let message = "a source that always has a load ready would drop loads without end";
-        return Err(fields.refuse(WHEN_BLOCKED, message, "give it `every` or `rate`, or remove `when_blocked`"));
+        return Err(fields.refuse(
+            WHEN_BLOCKED,
+            message,
+            "give it `every` or `rate`, or remove `when_blocked`",
+        ));
     } else {
-        fields.warn_if_written(BATCH, "the source always has a load ready", "give it `every` or `rate`");
+        fields.warn_if_written(
+            BATCH,
+            "the source always has a load ready",
+            "give it `every` or `rate`",
+        );
         Timing::Saturated
     };
     let load = match &timing {
         // The built-in type is not to join a model that never makes one.
-        Timing::Arrivals(ir::Arrivals { types: Some(types), .. })
-            if let (Some(&first), false) = (types.first(), fields.has(LOAD)) =>
-        {
+        Timing::Arrivals(ir::Arrivals {
+            types: Some(types), ..
+        }) if let (Some(&first), false) = (types.first(), fields.has(LOAD)) => {
             fields.constant(LOAD, ir::Value::LoadType(first))
         }
         _ => fields.formula(LOAD)?,
     };
     let batch = fields.optional(BATCH)?;
-    Ok(ir::Source { timing, load, batch, attributes, limit, shift: fields.element(SHIFT), when_blocked })
+    Ok(ir::Source {
+        timing,
+        load,
+        batch,
+        attributes,
+        limit,
+        shift: fields.element(SHIFT),
+        when_blocked,
+    })
 }
 
 /// The type and the number of loads are worked out before there is one.
 fn refuse_load_at_hand(fields: &mut Fields) -> Result<(), Failed> {
     for field in [LOAD, BATCH] {
-        if fields.has(field) && fields.formula(field)?.node.any(&|node| matches!(node, Node::Load)) {
-            let message =
-                format!("`{}` reads the load, but there is no load at hand when it is worked out", field.name);
+        if fields.has(field)
+            && fields
+                .formula(field)?
+                .node
+                .any(&|node| matches!(node, Node::Load))
+        {
+            let message = format!(
+                "`{}` reads the load, but there is no load at hand when it is worked out",
+                field.name
+            );
             let diagnostic = Diagnostic::error("formula", message).label(fields.span(field), "");
-            return Err(fields.ev.report(diagnostic.help("in a source with `on`, the load of the event is `cause`")));
+            return Err(fields.ev.report(
+                diagnostic.help("in a source with `on`, the load of the event is `cause`"),
+            ));
         }
     }
     Ok(())
 }
 
 /// An attribute can read `cause` only if every event has a load.
-fn require_cause(fields: &mut Fields, attributes: &[(AttributeId, Formula)], cause: LocalId) -> Result<(), Failed> {
+fn require_cause(
+    fields: &mut Fields,
+    attributes: &[(AttributeId, Formula)],
+    cause: LocalId,
+) -> Result<(), Failed> {
     let is_cause = |node: &Node| matches!(node, Node::Local(local) if *local == cause);
-    let Some((_, reader)) = attributes.iter().find(|(_, formula)| formula.node.any(&is_cause)) else { return Ok(()) };
-    let (value, span) = (fields.value(ON)?, fields.span(ON));
+    let Some((_, reader)) = attributes
+        .iter()
+        .find(|(_, formula)| formula.node.any(&is_cause))
+    else {
+        return Ok(());
+    };
+    let value = fields.value(ON)?;
+    let span = fields.span(ON);
     let events = fields.ev.events(&value, "`on`", span)?;
-    let Some(bare) = events.iter().find(|event| !event.has_load) else { return Ok(()) };
-    let diagnostic = Diagnostic::error("formula", format!("there is no load at the event `{}`", bare.name))
-        .label(reader.span, "this reads `cause`")
-        .help("use an event that a load causes, such as `enter`, `leave` or `finish`");
+    let Some(bare) = events.iter().find(|event| !event.has_load) else {
+        return Ok(());
+    };
+    let diagnostic = Diagnostic::error(
+        "formula",
+        format!("there is no load at the event `{}`", bare.name),
+    )
+    .label(reader.span, "this reads `cause`")
+    .help("use an event that a load causes, such as `enter`, `leave` or `finish`");
     Err(fields.ev.report(diagnostic))
 }
 
 fn stepped_mean(fields: &mut Fields, gap: &Formula) -> Result<Option<ir::SteppedMean>, Failed> {
-    let steps_in = |node: &Node| if let Node::Steps(steps) = node { Some(steps.clone()) } else { None };
+    let steps_in = |node: &Node| {
+        if let Node::Steps(steps) = node {
+            Some(steps.clone())
+        } else {
+            None
+        }
+    };
     let steps: Vec<_> = gap.node.all().filter_map(steps_in).collect();
     if steps.is_empty() {
         return Ok(None);
@@ -109,10 +175,17 @@ pub fn require_an_end(ev: &mut Evaluator, elements: &[ir::Element]) {
     };
     if let Some(source) = elements.iter().find(is_endless) {
         let kind = source.kind.name();
-        let message = format!("the run has no `duration`, and the {kind} `{}` never ends", source.name);
+        let message = format!(
+            "the run has no `duration`, and the {kind} `{}` never ends",
+            source.name
+        );
         let length = if kind == "inlet" { "10 s" } else { "8 h" };
         let help = format!("add `run {{ duration: {length} }}`, or give the {kind} a `limit`");
-        ev.report(Diagnostic::error("duration", message).label(source.span, "").help(help));
+        ev.report(
+            Diagnostic::error("duration", message)
+                .label(source.span, "")
+                .help(help),
+        );
     }
 }
 
@@ -125,14 +198,19 @@ fn comes_round(event: &Event) -> bool {
 
 fn never_ends(timing: &Timing) -> bool {
     match timing {
-        Timing::Every { stepped: Some(stepped), .. } if let Node::Steps(steps) = &*stepped.mean.node => {
-            steps.repeat.is_some() || steps.values.last().and_then(ir::Value::number) != Some(f64::INFINITY)
+        Timing::Every {
+            stepped: Some(stepped),
+            ..
+        } if let Node::Steps(steps) = &*stepped.mean.node => {
+            steps.repeat.is_some()
+                || steps.values.last().and_then(ir::Value::number) != Some(f64::INFINITY)
         }
         Timing::Saturated | Timing::Every { .. } => true,
         Timing::Rate(rate) => match &*rate.node {
             Node::Constant(rate) => rate.number() != Some(0.0),
             Node::Steps(steps) => {
-                steps.repeat.is_some() || steps.values.last().and_then(ir::Value::number) != Some(0.0)
+                steps.repeat.is_some()
+                    || steps.values.last().and_then(ir::Value::number) != Some(0.0)
             }
             _ => true,
         },

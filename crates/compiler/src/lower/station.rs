@@ -11,18 +11,34 @@ use crate::eval::types::Type;
 
 pub fn buffer(fields: &mut Fields) -> Result<ir::Buffer, Failed> {
     fields.require_with(&[buffer::LOAD], &[buffer::INITIAL])?;
-    let (capacity, initial) = (fields.capacity(buffer::CAPACITY)?, fields.count(buffer::INITIAL, 10 * MAX_COUNT)?);
+    let capacity = fields.capacity(buffer::CAPACITY)?;
+    let initial = fields.count(buffer::INITIAL, 10 * MAX_COUNT)?;
     if let Some(capacity) = capacity.filter(|&capacity| capacity < initial) {
-        let message = format!("`{}` starts with {initial} loads, but holds only {capacity}", fields.name());
-        return Err(fields.refuse(buffer::INITIAL, message, "raise `capacity`, or lower `initial`"));
+        let message = format!(
+            "`{}` starts with {initial} loads, but holds only {capacity}",
+            fields.name()
+        );
+        return Err(fields.refuse(
+            buffer::INITIAL,
+            message,
+            "raise `capacity`, or lower `initial`",
+        ));
     }
     let load = match initial {
         // The built-in type is not to join a model that never makes one.
         0 => fields.constant(buffer::LOAD, ir::Value::Missing),
         _ => fields.formula(buffer::LOAD)?,
     };
-    let (dwell, patience) = (fields.optional(buffer::DWELL)?, fields.optional(buffer::PATIENCE)?);
-    Ok(ir::Buffer { capacity, order: order(fields)?, dwell, patience, initial, load })
+    let dwell = fields.optional(buffer::DWELL)?;
+    let patience = fields.optional(buffer::PATIENCE)?;
+    Ok(ir::Buffer {
+        capacity,
+        order: order(fields)?,
+        dwell,
+        patience,
+        initial,
+        load,
+    })
 }
 
 fn order(fields: &mut Fields) -> Result<Order, Failed> {
@@ -34,8 +50,13 @@ fn order(fields: &mut Fields) -> Result<Order, Failed> {
         Some("lifo") => Ok(Order::Lifo),
         Some(_) => Ok(Order::Fifo),
         None if value.ty == Type::Text => {
-            let help = "turn the text into a number, as in `if load.class == \"A\" { 0 } else { 1 }`";
-            Err(fields.refuse(ORDER, "a formula for `order` needs to give a number, but this gives a text", help))
+            let help =
+                "turn the text into a number, as in `if load.class == \"A\" { 0 } else { 1 }`";
+            Err(fields.refuse(
+                ORDER,
+                "a formula for `order` needs to give a number, but this gives a text",
+                help,
+            ))
         }
         None => fields.formula(ORDER).map(Order::OnEntry),
     }
@@ -47,17 +68,26 @@ pub fn station(fields: &mut Fields, kind: Kind) -> Result<ir::Station, Failed> {
         fields.require_with(&[SETUP_NEEDS], &[SETUP]),
         fields.require_with(&[ATTENDED], &[NEEDS]),
         fields.require_with(&[PRIORITY], &[NEEDS, SETUP_NEEDS]),
-        if kind == Kind::Combiner { Ok(()) } else { fields.require_with(&[BATCH_KEY, MAX_WAIT], &[BATCH]) },
+        if kind == Kind::Combiner {
+            Ok(())
+        } else {
+            fields.require_with(&[BATCH_KEY, MAX_WAIT], &[BATCH])
+        },
     ];
     partners.into_iter().collect::<Result<(), _>>()?;
     if !fields.has(QUEUE) {
         for field in [ORDER, PICK] {
-            fields.warn_if_written(field, "no loads wait inside", "add a `queue`, or order the buffer before it");
+            fields.warn_if_written(
+                field,
+                "no loads wait inside",
+                "add a `queue`, or order the buffer before it",
+            );
         }
     }
     let initial_key = fields.given(INITIAL_KEY);
     if let Some(initial) = &initial_key {
-        let (key, span) = (fields.given(SETUP_KEY).map_or(Type::LoadType, |key| key.ty), fields.span(INITIAL_KEY));
+        let key = fields.given(SETUP_KEY).map_or(Type::LoadType, |key| key.ty);
+        let span = fields.span(INITIAL_KEY);
         let subject = if fields.has(SETUP_KEY) {
             "like `setup_key`, `initial_key`"
         } else {
@@ -67,11 +97,19 @@ pub fn station(fields: &mut Fields, kind: Kind) -> Result<ir::Station, Failed> {
     }
     Ok(ir::Station {
         role: match kind {
-            Kind::Combiner => Role::Combiner { matching: fields.optional(MATCH)? },
-            Kind::Separator => Role::Separator { copies: fields.optional(COPIES)? },
+            Kind::Combiner => Role::Combiner {
+                matching: fields.optional(MATCH)?,
+            },
+            Kind::Separator => Role::Separator {
+                copies: fields.optional(COPIES)?,
+            },
             _ => Role::Plain,
         },
-        time: fields.formula(if kind == Kind::Station { TIME } else { HANDLING_TIME })?,
+        time: fields.formula(if kind == Kind::Station {
+            TIME
+        } else {
+            HANDLING_TIME
+        })?,
         servers: fields.count(SERVERS, MAX_COUNT)?,
         queue: fields.capacity(QUEUE)?,
         order: order(fields)?,
@@ -86,6 +124,9 @@ pub fn station(fields: &mut Fields, kind: Kind) -> Result<ir::Station, Failed> {
         setup_needs: fields.optional(SETUP_NEEDS)?,
         attended: fields.optional(ATTENDED)?,
         priority: fields.optional(PRIORITY)?,
-        holder: fields.given(HOLDER).map(|holder| fields.ev.grip_of(&holder, fields.span(HOLDER))).transpose()?,
+        holder: fields
+            .given(HOLDER)
+            .map(|holder| fields.ev.grip_of(&holder, fields.span(HOLDER)))
+            .transpose()?,
     })
 }

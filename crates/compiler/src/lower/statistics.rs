@@ -18,8 +18,13 @@ pub fn misleading_statistics(model: &Model, sources: &Sources) -> Vec<Diagnostic
 }
 
 fn precision_of_extremes(model: &Model) -> Vec<Diagnostic> {
-    let measures = model.run.precision.iter().flat_map(|precision| &precision.of);
-    let extremes = measures.filter(|measure| basis(model, &measure.formula.node) == Basis::Extremes);
+    let measures = model
+        .run
+        .precision
+        .iter()
+        .flat_map(|precision| &precision.of);
+    let extremes =
+        measures.filter(|measure| basis(model, &measure.formula.node) == Basis::Extremes);
     let refusals = extremes.map(|measure| {
         Diagnostic::error("value", format!("`{}` has no interval, so it can have no precision", measure.text))
             .label(measure.formula.span, "this reads a minimum or a maximum")
@@ -56,11 +61,19 @@ fn sums_with_warmup(model: &Model, sources: &Sources) -> Vec<Diagnostic> {
     let mut formulas: Vec<&Formula> = model.reports.iter().map(|report| &report.formula).collect();
     for experiment in &model.experiments {
         formulas.extend(experiment.goal.as_ref().map(|goal| &goal.measure.formula));
-        formulas.extend(experiment.subject_to.as_ref().map(|subject_to| &subject_to.condition));
+        formulas.extend(
+            experiment
+                .subject_to
+                .as_ref()
+                .map(|subject_to| &subject_to.condition),
+        );
     }
     let mut found = Vec::new();
     // One that divides by `now` means the whole run.
-    for formula in formulas.into_iter().filter(|formula| !reads_clock(&formula.node)) {
+    for formula in formulas
+        .into_iter()
+        .filter(|formula| !reads_clock(&formula.node))
+    {
         let mut read = BTreeSet::new();
         collect_vars(&formula.node, &mut read);
         let summed = read.into_iter().find_map(|var| match usages[var.index()] {
@@ -68,9 +81,16 @@ fn sums_with_warmup(model: &Model, sources: &Sources) -> Vec<Diagnostic> {
             _ => None,
         });
         if let Some((name, addition)) = summed {
-            let message = format!("`{name}` still holds what was added during the warm-up, which results leave out");
-            let warning = Diagnostic::warning("warmup", message).label(formula.span, "it is read here");
-            found.push(warning.label(addition.sum.span, "this adds to it from time 0").help(advice(addition, sources)));
+            let message = format!(
+                "`{name}` still holds what was added during the warm-up, which results leave out"
+            );
+            let warning =
+                Diagnostic::warning("warmup", message).label(formula.span, "it is read here");
+            found.push(
+                warning
+                    .label(addition.sum.span, "this adds to it from time 0")
+                    .help(advice(addition, sources)),
+            );
         }
     }
     found
@@ -96,11 +116,21 @@ fn note_assignments<'m>(
                     }
                 }
             }
-            Statement::If { condition, then, otherwise } => {
+            Statement::If {
+                condition,
+                then,
+                otherwise,
+            } => {
                 // A rule that looks at the clock may well be leaving the warm-up out itself.
                 let may_be_sum = may_be_sum && !reads_clock(&condition.node);
                 note_assignments(rule, then, Some((condition, true)), may_be_sum, usages);
-                note_assignments(rule, otherwise, Some((condition, false)), may_be_sum, usages);
+                note_assignments(
+                    rule,
+                    otherwise,
+                    Some((condition, false)),
+                    may_be_sum,
+                    usages,
+                );
             }
             _ => {}
         }
@@ -122,11 +152,18 @@ fn adds_to(target: &VarRef, formula: &Node) -> bool {
     };
     let is_negative = |term: &Node| term.mean().is_some_and(|mean| mean < 0.0);
     match formula {
-        Node::Operate { operator: Operator::Add, left, right, .. } => {
-            (holds_it(left) && !is_negative(right)) || (holds_it(right) && !is_negative(left))
-        }
+        Node::Operate {
+            operator: Operator::Add,
+            left,
+            right,
+            ..
+        } => (holds_it(left) && !is_negative(right)) || (holds_it(right) && !is_negative(left)),
         // As in `profit + price - cost`.
-        Node::Operate { operator: Operator::Subtract, left, .. } => adds_to(target, left),
+        Node::Operate {
+            operator: Operator::Subtract,
+            left,
+            ..
+        } => adds_to(target, left),
         _ => false,
     }
 }
@@ -151,7 +188,9 @@ fn collect_vars(formula: &Node, read: &mut BTreeSet<VarId>) {
 fn advice(Addition { rule, sum, guard }: Addition, sources: &Sources) -> String {
     let text = sources.snippet(sum.span);
     let added = match &*sum.node {
-        Node::Operate { right, .. } if matches!(**right, Node::Var(_)) => text.rsplit_once('+').map(|parts| parts.0),
+        Node::Operate { right, .. } if matches!(**right, Node::Var(_)) => {
+            text.rsplit_once('+').map(|parts| parts.0)
+        }
         _ => text.split_once('+').map(|parts| parts.1),
     };
     let when = match guard {
@@ -159,6 +198,10 @@ fn advice(Addition { rule, sum, guard }: Addition, sources: &Sources) -> String 
         Some((condition, false)) => format!(", when: not ({})", sources.snippet(condition.span)),
         None => String::new(),
     };
-    let tally = format!("tally added {{ on: {}, value: {}{when} }}", rule.name, added.unwrap_or("…").trim());
+    let tally = format!(
+        "tally added {{ on: {}, value: {}{when} }}",
+        rule.name,
+        added.unwrap_or("…").trim()
+    );
     format!("write `{tally}`, and read `added.sum`")
 }

@@ -9,30 +9,49 @@ use crate::eval::mistakes::Failed;
 
 pub fn node(fields: &mut Fields) -> Result<ir::Kind, Failed> {
     fields.value(NODE_AT)?;
-    Ok(ir::Kind::Node { capacity: fields.capacity(NODE_CAPACITY)? })
+    Ok(ir::Kind::Node {
+        capacity: fields.capacity(NODE_CAPACITY)?,
+    })
 }
 
 pub fn path(fields: &mut Fields) -> Result<ir::Path, Failed> {
     let through = fields.elements(THROUGH)?;
     if through.len() < 2 {
-        return Err(fields.refuse(THROUGH, "a path needs two or more nodes", "list them, as in `[dock, store]`"));
+        return Err(fields.refuse(
+            THROUGH,
+            "a path needs two or more nodes",
+            "list them, as in `[dock, store]`",
+        ));
     }
     if let Some(pair) = through.windows(2).find(|pair| pair[0] == pair[1]) {
-        let message =
-            format!("this path has `{}` twice in a row", fields.ev.entity(fields.ev.element_entity(pair[0])).name);
+        let message = format!(
+            "this path has `{}` twice in a row",
+            fields.ev.entity(fields.ev.element_entity(pair[0])).name
+        );
         return Err(fields.refuse(THROUGH, message, "remove one of them"));
     }
-    let (one_way, capacity) = (fields.flag(ONE_WAY)?, fields.capacity(PATH_CAPACITY)?);
-    Ok(ir::Path { through, one_way, speed: fields.finite(SPEED_LIMIT), capacity })
+    let one_way = fields.flag(ONE_WAY)?;
+    let capacity = fields.capacity(PATH_CAPACITY)?;
+    Ok(ir::Path {
+        through,
+        one_way,
+        speed: fields.finite(SPEED_LIMIT),
+        capacity,
+    })
 }
 
 pub fn fleet(fields: &mut Fields) -> Result<ir::Fleet, Failed> {
-    let (count, mut homes) = (fields.count(COUNT, MAX_COUNT)? as usize, fields.elements(HOME)?);
+    let count = fields.count(COUNT, MAX_COUNT)? as usize;
+    let mut homes = fields.elements(HOME)?;
     if let [shared] = homes[..] {
         homes = vec![shared; count];
     } else if homes.len() != count {
         let message = format!("`home` lists {} nodes, but `count` is {count}", homes.len());
-        return Err(fields.refuse(HOME, message, "give one node for all, or one for each vehicle"));
+        return Err(fields.refuse(
+            HOME,
+            message,
+            "give one node for all, or one for each vehicle",
+        ));
     }
     Ok(ir::Fleet {
         homes,
@@ -48,7 +67,10 @@ pub fn fleet(fields: &mut Fields) -> Result<ir::Fleet, Failed> {
 }
 
 fn battery(fields: &mut Fields) -> Result<Option<ir::Battery>, Failed> {
-    fields.require_with(&[CHARGER, CHARGE_TIME, CHARGE_BELOW, INITIAL_CHARGE], &[RANGE])?;
+    fields.require_with(
+        &[CHARGER, CHARGE_TIME, CHARGE_BELOW, INITIAL_CHARGE],
+        &[RANGE],
+    )?;
     fields.require_with(&[CHARGE_TIME, CHARGE_BELOW], &[CHARGER])?;
     fields.require_with(&[CHARGER], &[CHARGE_TIME])?;
     let below = fields.number(CHARGE_BELOW)?;
@@ -59,8 +81,17 @@ fn battery(fields: &mut Fields) -> Result<Option<ir::Battery>, Failed> {
         }
     }
     let initial = fields.optional(INITIAL_CHARGE)?;
-    let charging =
-        fields.element(CHARGER).map(|charger| Ok(ir::Charging { charger, time: fields.time(CHARGE_TIME)?, below }));
+    let charging = fields.element(CHARGER).map(|charger| {
+        Ok(ir::Charging {
+            charger,
+            time: fields.time(CHARGE_TIME)?,
+            below,
+        })
+    });
     let charging = charging.transpose()?;
-    Ok(fields.finite(RANGE).map(|range| ir::Battery { range, initial, charging }))
+    Ok(fields.finite(RANGE).map(|range| ir::Battery {
+        range,
+        initial,
+        charging,
+    }))
 }

@@ -60,31 +60,81 @@ impl Steerer {
         now: Time,
         seconds: f64,
     ) -> Result<Vec<DVec3>, Box<Diagnostic>> {
-        let ir::SteeringLimits { speed, acceleration, response, sight } = self.limits;
-        let desires = things.iter().map(|thing| wish::desires(&thing.desires, self.span));
-        let desires = desires.collect::<Result<Vec<_>, _>>().map_err(|stop| dated(*stop, now))?;
-        let reach = desires.iter().flatten().filter_map(|(_, desire)| desire.reach()).reduce(f64::max);
+        let ir::SteeringLimits {
+            speed,
+            acceleration,
+            response,
+            sight,
+        } = self.limits;
+        let desires = things
+            .iter()
+            .map(|thing| wish::desires(&thing.desires, self.span));
+        let desires = desires
+            .collect::<Result<Vec<_>, _>>()
+            .map_err(|stop| dated(*stop, now))?;
+        let reach = desires
+            .iter()
+            .flatten()
+            .filter_map(|(_, desire)| desire.reach())
+            .reduce(f64::max);
         let reach = reach.map(|reach| reach.min(sight));
         let order: Vec<usize> = match reach.zip(things.first()) {
             Some((reach, first)) => {
-                self.grid.arrange(things, |thing| thing.position, first.position, reach);
+                self.grid
+                    .arrange(things, |thing| thing.position, first.position, reach);
                 self.grid.sources().collect()
             }
             None => (0..things.len()).collect(),
         };
-        let member = |&index: &usize| Member::new(index as u32, things[index].position, things[index].velocity);
-        let (members, mut sweep) = (order.iter().map(member).collect::<Vec<_>>(), self.grid.sweep());
-        let gait = Gait { is_flying: true, is_banking: false };
-        let moment = &Moment { gait, step: self.step, now: now.seconds(), seconds, seed: self.seed };
+        let member = |&index: &usize| {
+            Member::new(index as u32, things[index].position, things[index].velocity)
+        };
+        let members = order.iter().map(member).collect::<Vec<_>>();
+        let mut sweep = self.grid.sweep();
+        let gait = Gait {
+            is_flying: true,
+            is_banking: false,
+        };
+        let moment = &Moment {
+            gait,
+            step: self.step,
+            now: now.seconds(),
+            seconds,
+            seed: self.seed,
+        };
         self.step += 1;
-        self.memories.resize(things.len() * self.slots, Memory::Blank);
+        self.memories
+            .resize(things.len() * self.slots, Memory::Blank);
         let mut accelerations = vec![DVec3::ZERO; things.len()];
         for (place, &index) in order.iter().enumerate() {
-            let radius = if things[index].radius > 0.0 { things[index].radius } else { USUAL_RADIUS };
-            let traits = &Traits { speed, min_speed: 0.0, acceleration, response, radius, sight, view: -1.0 };
-            let neighbours = reach.map_or(&[][..], |reach| in_sight(&mut sweep, &members, place, reach, traits.view));
-            let senses = Senses { member: &members[place], traits, moment, members: &members, neighbours };
-            let mut steering = Steering::new(senses, &mut self.memories[index * self.slots..][..self.slots]);
+            let radius = if things[index].radius > 0.0 {
+                things[index].radius
+            } else {
+                USUAL_RADIUS
+            };
+            let traits = &Traits {
+                speed,
+                min_speed: 0.0,
+                acceleration,
+                response,
+                radius,
+                sight,
+                view: -1.0,
+            };
+            let neighbours = reach.map_or(&[][..], |reach| {
+                in_sight(&mut sweep, &members, place, reach, traits.view)
+            });
+            let senses = Senses {
+                member: &members[place],
+                traits,
+                moment,
+                members: &members,
+                neighbours,
+            };
+            let mut steering = Steering::new(
+                senses,
+                &mut self.memories[index * self.slots..][..self.slots],
+            );
             wish::add(&mut steering, 1.0, &desires[index], 0..self.slots);
             accelerations[index] = steering.acceleration();
         }

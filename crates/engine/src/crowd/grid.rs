@@ -20,32 +20,54 @@ pub struct Grid {
 
 impl Grid {
     /// Sorts points into cells that are `reach` wide, and counted from `origin`.
-    pub fn arrange<T: Sync>(&mut self, points: &[T], position: impl Fn(&T) -> DVec3 + Sync, origin: DVec3, reach: f64) {
+    pub fn arrange<T: Sync>(
+        &mut self,
+        points: &[T],
+        position: impl Fn(&T) -> DVec3 + Sync,
+        origin: DVec3,
+        reach: f64,
+    ) {
         // A little wider, so that rounding puts no neighbour two cells away.
         let per_cell = 1.0 / (reach * (1.0 + 1e-6)).max(1e-9);
         let cell = |point: DVec3| {
             let cell = (point - origin) * per_cell + (ROW / 2) as f64 + 0.5;
-            let [x, y, z] = cell.to_array().map(|part| u64::from((part as u32).clamp(1, ROW as u32 - 2)));
+            let [x, y, z] = cell
+                .to_array()
+                .map(|part| u64::from((part as u32).clamp(1, ROW as u32 - 2)));
             z * LAYER + y * ROW + x
         };
         let entries = points.par_iter().enumerate().with_min_len(8 * CHUNK);
-        entries.map(|(place, point)| (cell(position(point)), place as u32)).collect_into_vec(&mut self.entries);
-        self.entries.par_sort_unstable_by_key(|&(cell, place)| u128::from(cell) << 32 | u128::from(place));
+        entries
+            .map(|(place, point)| (cell(position(point)), place as u32))
+            .collect_into_vec(&mut self.entries);
+        self.entries
+            .par_sort_unstable_by_key(|&(cell, place)| u128::from(cell) << 32 | u128::from(place));
     }
 
     /// Where each point came from, in the grid's order.
     pub fn sources(&self) -> impl IndexedParallelIterator<Item = usize> {
-        self.entries.par_iter().with_min_len(8 * CHUNK).map(|&(_, place)| place as usize)
+        self.entries
+            .par_iter()
+            .with_min_len(8 * CHUNK)
+            .map(|&(_, place)| place as usize)
     }
 
     pub fn has_cell_with_more_than(&self, most: usize) -> bool {
-        self.entries.iter().zip(self.entries.iter().skip(most)).any(|(first, last)| first.0 == last.0)
+        self.entries
+            .iter()
+            .zip(self.entries.iter().skip(most))
+            .any(|(first, last)| first.0 == last.0)
     }
 
     pub fn sweep(&self) -> Sweep<'_> {
         let layer = |entry: Option<&(u64, u32)>| entry.map(|(cell, _)| cell / LAYER);
         let is_flat = layer(self.entries.first()) == layer(self.entries.last());
-        Sweep { entries: &self.entries, cell: None, rows: vec![0..0; if is_flat { 3 } else { 9 }], found: Vec::new() }
+        Sweep {
+            entries: &self.entries,
+            cell: None,
+            rows: vec![0..0; if is_flat { 3 } else { 9 }],
+            found: Vec::new(),
+        }
     }
 }
 
@@ -60,15 +82,25 @@ pub struct Sweep<'g> {
 
 impl Sweep<'_> {
     /// The places of the others within `reach` of the point at `place`, where `sorted` is in the grid's order.
-    pub fn near<T>(&mut self, sorted: &[T], position: impl Fn(&T) -> DVec3, place: usize, reach: f64) -> &mut [u32] {
+    pub fn near<T>(
+        &mut self,
+        sorted: &[T],
+        position: impl Fn(&T) -> DVec3,
+        place: usize,
+        reach: f64,
+    ) -> &mut [u32] {
         self.move_to(self.entries[place].0);
-        let (center, limit, mut count) = (position(&sorted[place]), reach * reach, 0);
+        let center = position(&sorted[place]);
+        let limit = reach * reach;
+        let mut count = 0;
         let found = &mut self.found[..];
         for row in &self.rows {
             for (other, point) in row.clone().zip(&sorted[row.clone()]) {
                 // No branch, since a third of the answers would be mispredicted.
                 found[count] = other as u32;
-                count += usize::from((position(point).distance_squared(center) <= limit) & (other != place));
+                count += usize::from(
+                    (position(point).distance_squared(center) <= limit) & (other != place),
+                );
             }
         }
         &mut found[..count]
@@ -79,10 +111,16 @@ impl Sweep<'_> {
             Some(last) if last == cell => return,
             last => last.is_none(),
         };
-        let middles = [cell, cell - LAYER, cell + LAYER].map(|middle| [middle - ROW, middle, middle + ROW]);
+        let middles =
+            [cell, cell - LAYER, cell + LAYER].map(|middle| [middle - ROW, middle, middle + ROW]);
         let first_from = |from: usize, cell: u64| match is_first {
             true => self.entries.partition_point(|entry| entry.0 < cell),
-            false => from + self.entries[from..].iter().take_while(|entry| entry.0 < cell).count(),
+            false => {
+                from + self.entries[from..]
+                    .iter()
+                    .take_while(|entry| entry.0 < cell)
+                    .count()
+            }
         };
         for (row, middle) in self.rows.iter_mut().zip(middles.as_flattened()) {
             *row = first_from(row.start, middle - 1)..first_from(row.end, middle + 2);
@@ -97,24 +135,43 @@ pub fn least_distance(points: &[DVec3]) -> Option<f64> {
     // Some pairs give a bound, and cells of that width hold few points each, as in Rabin's method.
     let partners = |place: usize| [place - 1, (place.wrapping_mul(0x9e37_79b9) >> 7) % place];
     let pairs = (1..points.len()).flat_map(|place| partners(place).map(|other| (place, other)));
-    let bound = pairs.map(|(one, other)| points[one].distance_squared(points[other])).reduce(f64::min)?.sqrt();
+    let bound = pairs
+        .map(|(one, other)| points[one].distance_squared(points[other]))
+        .reduce(f64::min)?
+        .sqrt();
     if bound == 0.0 {
         return Some(0.0);
     }
     let mut grid = Grid::default();
-    let extent = points.iter().map(|point| (*point - points[0]).abs().max_element()).fold(0.0, f64::max);
+    let extent = points
+        .iter()
+        .map(|point| (*point - points[0]).abs().max_element())
+        .fold(0.0, f64::max);
     // The median is not thrown by a stray.
     let origin = [0, 1, 2].map(|axis| {
-        let mut parts: Vec<f64> = points.iter().step_by(points.len() / 32 + 1).map(|point| point[axis]).collect();
+        let mut parts: Vec<f64> = points
+            .iter()
+            .step_by(points.len() / 32 + 1)
+            .map(|point| point[axis])
+            .collect();
         parts.sort_by(f64::total_cmp);
         parts[parts.len() / 2]
     });
-    grid.arrange(points, |point| *point, origin.into(), bound.max((extent / ROW as f64 * 4.0).min(0.01)));
+    grid.arrange(
+        points,
+        |point| *point,
+        origin.into(),
+        bound.max((extent / ROW as f64 * 4.0).min(0.01)),
+    );
     let sorted: Vec<DVec3> = grid.sources().map(|source| points[source]).collect();
-    let (mut sweep, mut least) = (grid.sweep(), bound);
+    let mut sweep = grid.sweep();
+    let mut least = bound;
     for (place, point) in sorted.iter().enumerate() {
         let near = sweep.near(&sorted, |point| *point, place, least);
-        least = near.iter().map(|&other| sorted[other as usize].distance(*point)).fold(least, f64::min);
+        least = near
+            .iter()
+            .map(|&other| sorted[other as usize].distance(*point))
+            .fold(least, f64::min);
     }
     Some(least)
 }
@@ -135,9 +192,16 @@ mod tests {
                 1 => (-2.0..2.0_f64).prop_map(|near| near + 1e8_f64.copysign(near)),
             ]
         };
-        (prop::collection::vec([part(), part(), part()], 0..80), any::<bool>()).prop_map(|(points, is_flat)| {
-            points.into_iter().map(|[x, y, z]| DVec3::new(x, y, if is_flat { 1.0 } else { z })).collect()
-        })
+        (
+            prop::collection::vec([part(), part(), part()], 0..80),
+            any::<bool>(),
+        )
+            .prop_map(|(points, is_flat)| {
+                points
+                    .into_iter()
+                    .map(|[x, y, z]| DVec3::new(x, y, if is_flat { 1.0 } else { z }))
+                    .collect()
+            })
     }
 
     proptest! {

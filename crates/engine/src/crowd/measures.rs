@@ -22,26 +22,37 @@ pub struct Measures {
 
 impl Measures {
     pub fn center(&self, members: &[Member]) -> DVec3 {
-        *self.center.get_or_init(|| mean(members, |member| member.position))
+        *self
+            .center
+            .get_or_init(|| mean(members, |member| member.position))
     }
 
     pub fn read(&self, members: &[Member], reading: Reading) -> Option<Value> {
         let positions = || members.iter().map(|member| member.position);
         let bounds = || self.bounds.get_or_init(|| Bounds::of(positions()));
         Some(match reading {
-            Reading::Velocity => (*self.velocity.get_or_init(|| mean(members, |member| member.velocity))).into(),
+            Reading::Velocity => (*self
+                .velocity
+                .get_or_init(|| mean(members, |member| member.velocity)))
+            .into(),
             Reading::Spread => Value::Number(*self.spread.get_or_init(|| {
                 let center = self.center(members);
-                mean(members, |member| (member.position - center) * (member.position - center)).element_sum().sqrt()
+                mean(members, |member| {
+                    (member.position - center) * (member.position - center)
+                })
+                .element_sum()
+                .sqrt()
             })),
-            Reading::Order => Value::Number(
-                *self
-                    .order
-                    .get_or_init(|| mean(members, |member| member.velocity.normalize_or_zero()).length().min(1.0)),
+            Reading::Order => Value::Number(*self.order.get_or_init(|| {
+                mean(members, |member| member.velocity.normalize_or_zero())
+                    .length()
+                    .min(1.0)
+            })),
+            Reading::Nearest => Value::Number(
+                (*self
+                    .nearest
+                    .get_or_init(|| least_distance(&positions().collect::<Vec<_>>())))?,
             ),
-            Reading::Nearest => {
-                Value::Number((*self.nearest.get_or_init(|| least_distance(&positions().collect::<Vec<_>>())))?)
-            }
             Reading::Least => bounds().min.into(),
             Reading::Most => bounds().max.into(),
             _ => return None,

@@ -46,7 +46,11 @@ pub struct Gait {
 impl Gait {
     /// The part of a vector that a member can follow.
     pub fn free(self, vector: DVec3) -> DVec3 {
-        if self.is_flying { vector } else { vector.with_z(0.0) }
+        if self.is_flying {
+            vector
+        } else {
+            vector.with_z(0.0)
+        }
     }
 
     /// A velocity along the ground, as if the ground were level.
@@ -61,19 +65,35 @@ impl Gait {
 impl Member {
     pub fn new(index: u32, position: DVec3, velocity: DVec3) -> Member {
         let heading = velocity.normalize_or(DVec3::X);
-        Member { position, velocity, heading, lean: DVec3::Z, slope: DVec2::ZERO, index }
+        Member {
+            position,
+            velocity,
+            heading,
+            lean: DVec3::Z,
+            slope: DVec2::ZERO,
+            index,
+        }
     }
 
     /// A level velocity, as it is on the ground under the member.
     pub fn along_ground(&self, level: DVec3) -> DVec3 {
         match self.slope == DVec2::ZERO {
             true => level,
-            false => level.with_z(self.slope.dot(level.truncate())).normalize_or_zero() * level.length(),
+            false => {
+                level
+                    .with_z(self.slope.dot(level.truncate()))
+                    .normalize_or_zero()
+                    * level.length()
+            }
         }
     }
 
     pub fn ground_normal(&self) -> DVec3 {
-        if self.slope == DVec2::ZERO { DVec3::Z } else { (-self.slope).extend(1.0).normalize() }
+        if self.slope == DVec2::ZERO {
+            DVec3::Z
+        } else {
+            (-self.slope).extend(1.0).normalize()
+        }
     }
 
     /// Turns and leans it after a step of `seconds`, in which its velocity has changed by `change`.
@@ -81,12 +101,17 @@ impl Member {
         let velocity = gait.free(self.velocity);
         let speed = velocity.length();
         if speed > 1e-9 {
-            let (wanted, most) = (velocity * (1.0 / speed), MOST_TURN * speed * seconds);
+            let wanted = velocity * (1.0 / speed);
+            let most = MOST_TURN * speed * seconds;
             self.heading = if wanted.distance_squared(self.heading) <= most * most {
                 wanted
             } else {
                 let aside = wanted.reject_from_normalized(self.heading);
-                let aside = if aside.length_squared() > 1e-12 { aside.normalize() } else { left_of(self.heading) };
+                let aside = if aside.length_squared() > 1e-12 {
+                    aside.normalize()
+                } else {
+                    left_of(self.heading)
+                };
                 (self.heading + aside * most).normalize()
             };
         }
@@ -96,7 +121,10 @@ impl Member {
             upright = (upright * EARTH_GRAVITY + left * (change.dot(left) / seconds)).normalize();
         }
         if upright != self.lean {
-            self.lean = self.lean.lerp(upright, seconds / (seconds + LEANING_TIME)).normalize_or(upright);
+            self.lean = self
+                .lean
+                .lerp(upright, seconds / (seconds + LEANING_TIME))
+                .normalize_or(upright);
         }
     }
 
@@ -107,7 +135,10 @@ impl Member {
         }
         Member {
             position: self.position + (next.position - self.position) * share,
-            heading: self.heading.lerp(next.heading, share).normalize_or(next.heading),
+            heading: self
+                .heading
+                .lerp(next.heading, share)
+                .normalize_or(next.heading),
             lean: self.lean.lerp(next.lean, share).normalize_or(next.lean),
             ..*next
         }
@@ -116,10 +147,18 @@ impl Member {
     pub fn placement(&self, gait: Gait) -> Placement {
         let forward = match gait.is_flying {
             true => self.heading,
-            false => self.heading.with_z(-self.heading.dot(self.lean) / self.lean.z).normalize_or(self.heading),
+            false => self
+                .heading
+                .with_z(-self.heading.dot(self.lean) / self.lean.z)
+                .normalize_or(self.heading),
         };
         let left = self.lean.cross(forward).normalize_or(DVec3::Y);
-        Placement(DAffine3::from_cols(forward + 0.0, left + 0.0, forward.cross(left) + 0.0, self.position))
+        Placement(DAffine3::from_cols(
+            forward + 0.0,
+            left + 0.0,
+            forward.cross(left) + 0.0,
+            self.position,
+        ))
     }
 }
 

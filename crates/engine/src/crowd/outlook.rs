@@ -6,7 +6,9 @@ use diorama_base::diagnostic::Diagnostic;
 use diorama_base::source::Span;
 use diorama_formula::random::Stream;
 use diorama_formula::{Facts, Machine, Subject};
-use diorama_ir::{ElementId, Formula, Model, Node, Reading, ReadingId, State, ThingId, Time, Value, VarId, VarRef};
+use diorama_ir::{
+    ElementId, Formula, Model, Node, Reading, ReadingId, State, ThingId, Time, Value, VarId, VarRef,
+};
 use foldhash::HashMap;
 use indexmap::IndexSet;
 
@@ -44,28 +46,52 @@ impl Interests {
             Node::Var(VarRef::Chosen { among, .. }) => self.vars.extend(among.iter()),
             Node::Live { element, state } => match **element {
                 Node::Constant(Value::Element(element)) => _ = self.live.insert((element, *state)),
-                _ => self.live.extend((0..model.elements.len() as u32).map(|element| (ElementId(element), *state))),
+                _ => self.live.extend(
+                    (0..model.elements.len() as u32).map(|element| (ElementId(element), *state)),
+                ),
             },
             _ => {}
         }
-        node.parts().into_iter().for_each(|part| self.add(part, model));
+        for part in node.parts() {
+            self.add(part, model);
+        }
     }
 
-    pub fn look(&self, scope: &mut Scope, now: Time, span: Span) -> Result<Outlook, Box<Diagnostic>> {
+    pub fn look(
+        &self,
+        scope: &mut Scope,
+        now: Time,
+        span: Span,
+    ) -> Result<Outlook, Box<Diagnostic>> {
         let mut of_scene = HashMap::default();
         if !self.of_scene.is_empty() {
             let node = |each: &OfScene| match *each {
                 OfScene::Placed(thing) => Arc::new(Node::Placed(thing)),
                 OfScene::Reading(reading) => Arc::new(Node::Reading(reading)),
             };
-            let all = Formula { node: Node::List(self.of_scene.iter().map(node).collect()).into(), span };
+            let all = Formula {
+                node: Node::List(self.of_scene.iter().map(node).collect()).into(),
+                span,
+            };
             if let Value::List(values) = scope.work_out(&all, now, None, &mut Stream::unused())? {
                 of_scene.extend(self.of_scene.iter().copied().zip(values.iter().cloned()));
             }
         }
-        let vars = self.vars.iter().map(|&var| (var, scope.flow.var(var).clone())).collect();
-        let live = self.live.iter().map(|&(element, state)| ((element, state), scope.flow.live(element, state)));
-        Ok(Outlook { now, of_scene, vars, live: live.collect() })
+        let vars = self
+            .vars
+            .iter()
+            .map(|&var| (var, scope.flow.var(var).clone()))
+            .collect();
+        let live = self
+            .live
+            .iter()
+            .map(|&(element, state)| ((element, state), scope.flow.live(element, state)));
+        Ok(Outlook {
+            now,
+            of_scene,
+            vars,
+            live: live.collect(),
+        })
     }
 }
 
@@ -104,12 +130,22 @@ impl View<'_> {
         machine: &mut Machine,
         stream: &mut Stream,
     ) -> Result<Value, Box<Diagnostic>> {
-        machine.work_out(&formula.node, formula.span, self, Subject::default(), stream).map_err(|stop| self.blame(stop))
+        machine
+            .work_out(
+                &formula.node,
+                formula.span,
+                self,
+                Subject::default(),
+                stream,
+            )
+            .map_err(|stop| self.blame(stop))
     }
 
     /// Says when and for whom a formula has gone wrong.
     pub fn blame(&self, mut stop: Box<Diagnostic>) -> Box<Diagnostic> {
-        let member = self.own.map_or(String::new(), |own| format!("for member {}, ", own.member.index));
+        let member = self.own.map_or(String::new(), |own| {
+            format!("for member {}, ", own.member.index)
+        });
         stop.message = format!("at {}, {member}{}", self.outlook.now, stop.message);
         stop
     }
@@ -125,19 +161,33 @@ impl Facts for View<'_> {
     }
 
     fn live(&self, element: ElementId, state: State) -> Value {
-        self.outlook.live.get(&(element, state)).cloned().unwrap_or(Value::Missing)
+        self.outlook
+            .live
+            .get(&(element, state))
+            .cloned()
+            .unwrap_or(Value::Missing)
     }
 
     fn placed(&self, thing: ThingId) -> Value {
-        self.outlook.of_scene.get(&OfScene::Placed(thing)).cloned().unwrap_or(Value::Missing)
+        self.outlook
+            .of_scene
+            .get(&OfScene::Placed(thing))
+            .cloned()
+            .unwrap_or(Value::Missing)
     }
 
     fn reading(&self, reading: ReadingId) -> Value {
-        self.outlook.of_scene.get(&OfScene::Reading(reading)).cloned().unwrap_or(Value::Missing)
+        self.outlook
+            .of_scene
+            .get(&OfScene::Reading(reading))
+            .cloned()
+            .unwrap_or(Value::Missing)
     }
 
     fn own(&self, reading: Reading) -> Value {
-        self.own.and_then(|own| own.read(reading)).unwrap_or(Value::Missing)
+        self.own
+            .and_then(|own| own.read(reading))
+            .unwrap_or(Value::Missing)
     }
 }
 
@@ -152,12 +202,19 @@ pub struct Term<'a> {
 
 impl<'a> Term<'a> {
     pub fn new(formula: &'a Formula, stream: Stream) -> Term<'a> {
-        let is_personal = formula.node.any(&|node| matches!(node, Node::Own(_) | Node::Draw { .. }));
+        let is_personal = formula
+            .node
+            .any(&|node| matches!(node, Node::Own(_) | Node::Draw { .. }));
         let changes = formula.node.any(&|node| match node {
             Node::Own(reading) => *reading != Reading::Index,
             _ => node.reads_run() || node.reads_thing(),
         });
-        Term { formula, stream, is_personal, changes }
+        Term {
+            formula,
+            stream,
+            is_personal,
+            changes,
+        }
     }
 
     pub fn value(&self, view: &View, machine: &mut Machine) -> Result<Value, Box<Diagnostic>> {

@@ -48,17 +48,35 @@ pub struct Turn<'t, D> {
 }
 
 impl<'a> Rules<'a> {
-    pub fn new(model: &'a Model, crowd: ThingId, replication: u32, interests: &mut Interests) -> Rules<'a> {
-        let own = model.rules.iter().filter(|rule| matches!(rule.event, Event::Step(thing) if thing == crowd));
-        let stream =
-            |name: &str, twin: usize| Stream::new(model.run.seed, replication, &["on", name, &twin.to_string()]);
-        let all: Vec<_> = own.enumerate().map(|(twin, rule)| (&rule.body[..], stream(&rule.name, twin))).collect();
-        let (mut pending, mut assign_vars): (Vec<&Statement>, _) =
-            (all.iter().flat_map(|rule| rule.0).collect(), false);
+    pub fn new(
+        model: &'a Model,
+        crowd: ThingId,
+        replication: u32,
+        interests: &mut Interests,
+    ) -> Rules<'a> {
+        let own = model
+            .rules
+            .iter()
+            .filter(|rule| matches!(rule.event, Event::Step(thing) if thing == crowd));
+        let stream = |name: &str, twin: usize| {
+            Stream::new(
+                model.run.seed,
+                replication,
+                &["on", name, &twin.to_string()],
+            )
+        };
+        let all: Vec<_> = own
+            .enumerate()
+            .map(|(twin, rule)| (&rule.body[..], stream(&rule.name, twin)))
+            .collect();
+        let mut pending: Vec<&Statement> = all.iter().flat_map(|rule| rule.0).collect();
+        let mut assign_vars = false;
         while let Some(statement) = pending.pop() {
             interests.add(&formula_of(statement).node, model);
             match statement {
-                Statement::If { then, otherwise, .. } => pending.extend(then.iter().chain(otherwise)),
+                Statement::If {
+                    then, otherwise, ..
+                } => pending.extend(then.iter().chain(otherwise)),
                 Statement::SetVar(var, _) => {
                     interests.add(&Node::Var(var.clone()), model);
                     assign_vars = true;
@@ -76,7 +94,9 @@ impl<'a> Rules<'a> {
     /// Each mention of a distribution draws anew, for each member and step.
     pub fn run(&self, mut turn: Turn<impl Desk>, step: u64) -> Result<(), Box<Diagnostic>> {
         let index = turn.member.index.into();
-        self.all.iter().try_for_each(|(body, stream)| turn.perform(body, &mut stream.branch(index).branch(step)))
+        self.all.iter().try_for_each(|(body, stream)| {
+            turn.perform(body, &mut stream.branch(index).branch(step))
+        })
     }
 }
 
@@ -84,33 +104,60 @@ fn formula_of(statement: &Statement) -> &Formula {
     let (Statement::Let(_, formula)
     | Statement::SetVar(_, formula)
     | Statement::SetAttribute(_, formula)
-    | Statement::If { condition: formula, .. }) = statement;
+    | Statement::If {
+        condition: formula, ..
+    }) = statement;
     formula
 }
 
 impl<D: Desk> Turn<'_, D> {
-    fn perform(&mut self, statements: &[Statement], stream: &mut Stream) -> Result<(), Box<Diagnostic>> {
+    fn perform(
+        &mut self,
+        statements: &[Statement],
+        stream: &mut Stream,
+    ) -> Result<(), Box<Diagnostic>> {
         for statement in statements {
             let formula = formula_of(statement);
             let value = self.work_out(formula, stream)?;
             match statement {
                 Statement::Let(local, _) => self.machine.bind(*local, value),
                 Statement::SetAttribute(place, _) => self.attributes[place.index()] = value,
-                Statement::If { then, otherwise, .. } => {
+                Statement::If {
+                    then, otherwise, ..
+                } => {
                     self.perform(if value.is_true() { then } else { otherwise }, stream)?;
                 }
                 Statement::SetVar(VarRef::One(var), _) => self.desk.assign(*var, value),
                 Statement::SetVar(VarRef::Chosen { among, position }, _) => {
-                    let position = self.work_out(&Formula { node: position.clone(), span: formula.span }, stream)?;
-                    self.desk.assign(chosen_var(among, &position, formula.span)?, value);
+                    let position = self.work_out(
+                        &Formula {
+                            node: position.clone(),
+                            span: formula.span,
+                        },
+                        stream,
+                    )?;
+                    self.desk
+                        .assign(chosen_var(among, &position, formula.span)?, value);
                 }
             }
         }
         Ok(())
     }
 
-    fn work_out(&mut self, formula: &Formula, stream: &mut Stream) -> Result<Value, Box<Diagnostic>> {
-        let own = Own { member: self.member, attributes: self.attributes, gait: self.gait };
-        View { outlook: self.desk.outlook(), own: Some(own) }.work_out(formula, self.machine, stream)
+    fn work_out(
+        &mut self,
+        formula: &Formula,
+        stream: &mut Stream,
+    ) -> Result<Value, Box<Diagnostic>> {
+        let own = Own {
+            member: self.member,
+            attributes: self.attributes,
+            gait: self.gait,
+        };
+        View {
+            outlook: self.desk.outlook(),
+            own: Some(own),
+        }
+        .work_out(formula, self.machine, stream)
     }
 }

@@ -36,26 +36,47 @@ impl Solid {
         let cuboid = match *shape {
             Shape::Box { size } if !placement.shears() => {
                 let pose = placement.pose();
-                Some((DVec3::AXES.map(|axis| pose.turn * axis), (size * pose.scale).abs() / 2.0))
+                Some((
+                    DVec3::AXES.map(|axis| pose.turn * axis),
+                    (size * pose.scale).abs() / 2.0,
+                ))
             }
             _ => None,
         };
         // A plane is solid all the way down.
-        let everywhere = Bounds { min: DVec3::NEG_INFINITY, max: DVec3::INFINITY };
-        let bounds = if *shape == Shape::Plane { everywhere } else { shape.bounds_at(&placement) };
-        Solid { shape, placement, bounds, cuboid, triangles: OnceLock::new() }
+        let everywhere = Bounds {
+            min: DVec3::NEG_INFINITY,
+            max: DVec3::INFINITY,
+        };
+        let bounds = if *shape == Shape::Plane {
+            everywhere
+        } else {
+            shape.bounds_at(&placement)
+        };
+        Solid {
+            shape,
+            placement,
+            bounds,
+            cuboid,
+            triangles: OnceLock::new(),
+        }
     }
 
     fn surface(&self) -> &Shape {
         match *self.shape {
-            Shape::Box { .. } => self.triangles.get_or_init(|| Shape::Mesh(self.shape.mesh())),
+            Shape::Box { .. } => self
+                .triangles
+                .get_or_init(|| Shape::Mesh(self.shape.mesh())),
             _ => &self.shape,
         }
     }
 
     /// It may say yes for one that is further.
     fn is_within(&self, reach: f64, point: DVec3) -> bool {
-        (self.bounds.min - point).max(point - self.bounds.max).max_element() <= reach
+        (self.bounds.min - point)
+            .max(point - self.bounds.max)
+            .max_element()
+            <= reach
     }
 
     /// There is none to a shape without area.
@@ -68,19 +89,32 @@ impl Solid {
                 None => (beyond.max_element(), DVec3::AXES[beyond.max_position()]),
             };
             let outward = outward * local.signum();
-            return Some(Gap { distance, outward: axes[0] * outward.x + axes[1] * outward.y + axes[2] * outward.z });
+            return Some(Gap {
+                distance,
+                outward: axes[0] * outward.x + axes[1] * outward.y + axes[2] * outward.z,
+            });
         }
         let Spot { position, normal } = self.surface().closest(&self.placement, point)?;
-        let (away, distance) = (point - position, point.distance(position));
+        let away = point - position;
+        let distance = point.distance(position);
         if distance <= SLACK {
-            return Some(Gap { distance: 0.0, outward: normal });
+            return Some(Gap {
+                distance: 0.0,
+                outward: normal,
+            });
         }
         // At a sharp corner of a mesh, a face's normal can point away from a point outside.
-        let is_covered = || self.below(point).is_some_and(|spot| spot.position.z > point.z && spot.normal.z > 0.0);
+        let is_covered = || {
+            self.below(point)
+                .is_some_and(|spot| spot.position.z > point.z && spot.normal.z > 0.0)
+        };
         let side = away.dot(normal) / distance;
         let is_inside = side < -0.999 || (side < 0.0 && is_covered());
         let distance = if is_inside { -distance } else { distance };
-        Some(Gap { distance, outward: away / distance })
+        Some(Gap {
+            distance,
+            outward: away / distance,
+        })
     }
 
     fn below(&self, point: DVec3) -> Option<Spot> {
@@ -92,8 +126,17 @@ impl Solid {
 pub fn footing(ground: &[Solid], point: DVec3) -> Option<(f64, DVec2)> {
     let spots = ground.iter().filter_map(|solid| solid.below(point));
     let rank = |spot: &Spot| (spot.position.z > point.z, (spot.position.z - point.z).abs());
-    let Spot { position, normal } = spots.reduce(|best, spot| if rank(&spot) < rank(&best) { spot } else { best })?;
-    Some((position.z, -normal.truncate() * normal.z.signum() / normal.z.abs().max(0.05)))
+    let Spot { position, normal } = spots.reduce(|best, spot| {
+        if rank(&spot) < rank(&best) {
+            spot
+        } else {
+            best
+        }
+    })?;
+    Some((
+        position.z,
+        -normal.truncate() * normal.z.signum() / normal.z.abs().max(0.05),
+    ))
 }
 
 /// A member as obstacles meet it: a ball, which on the ground stands on the member's position.
@@ -105,31 +148,58 @@ pub struct Ball {
 
 impl Ball {
     pub fn new(radius: f64, is_flying: bool) -> Ball {
-        Ball { radius: radius.max(SKIN), is_flying }
+        Ball {
+            radius: radius.max(SKIN),
+            is_flying,
+        }
     }
 
     /// From its own surface, and with `outward` a way that it can go, or zero. `None` if that is more than `reach`.
     fn gap(self, solid: &Solid, position: DVec3, reach: f64) -> Option<Gap> {
-        let center = if self.is_flying { position } else { position + DVec3::Z * self.radius };
-        let Gap { distance, outward } = solid.is_within(reach + self.radius, center).then(|| solid.gap(center))??;
+        let center = if self.is_flying {
+            position
+        } else {
+            position + DVec3::Z * self.radius
+        };
+        let Gap { distance, outward } = solid
+            .is_within(reach + self.radius, center)
+            .then(|| solid.gap(center))??;
         let distance = distance - self.radius;
         let gap = match outward.truncate().length() {
             _ if self.is_flying => Gap { distance, outward },
             // Up to the plane that touches the solid at its nearest point.
-            level if level > 1e-6 => Gap { distance: distance / level, outward: outward.with_z(0.0) / level },
-            _ if distance < -SLACK => Gap { distance, outward: DVec3::ZERO },
+            level if level > 1e-6 => Gap {
+                distance: distance / level,
+                outward: outward.with_z(0.0) / level,
+            },
+            _ if distance < -SLACK => Gap {
+                distance,
+                outward: DVec3::ZERO,
+            },
             _ => return None,
         };
         (gap.distance <= reach).then_some(gap)
     }
 
     fn overlap<'s>(self, solids: impl Iterator<Item = &'s Solid>, position: DVec3) -> Option<Gap> {
-        solids.filter_map(|solid| self.gap(solid, position, 0.0)).find(|gap| gap.distance < -SLACK)
+        solids
+            .filter_map(|solid| self.gap(solid, position, 0.0))
+            .find(|gap| gap.distance < -SLACK)
     }
 
     /// How far it can go along a unit vector, within `reach`, until it is `margin` from a solid; and the way out there.
-    pub fn cast(self, solid: &Solid, from: DVec3, way: DVec3, reach: f64, margin: f64) -> Option<(f64, DVec3)> {
-        if !solid.is_within(reach / 2.0 + 2.0 * self.radius + margin, from + way * (reach / 2.0)) {
+    pub fn cast(
+        self,
+        solid: &Solid,
+        from: DVec3,
+        way: DVec3,
+        reach: f64,
+        margin: f64,
+    ) -> Option<(f64, DVec3)> {
+        if !solid.is_within(
+            reach / 2.0 + 2.0 * self.radius + margin,
+            from + way * (reach / 2.0),
+        ) {
             return None;
         }
         let mut gone = 0.0;
@@ -149,13 +219,28 @@ impl Ball {
     }
 
     /// Goes by `step`, and slides along what is in the way. Gives where it ends, and what is left of `velocity`.
-    pub fn slide(self, solids: &[&Solid], mut position: DVec3, step: DVec3, mut velocity: DVec3) -> (DVec3, DVec3) {
+    pub fn slide(
+        self,
+        solids: &[&Solid],
+        mut position: DVec3,
+        step: DVec3,
+        mut velocity: DVec3,
+    ) -> (DVec3, DVec3) {
         // The plane at a mesh's nearest point hides its other walls, so it is looked at again after each radius.
-        let has_mesh = solids.iter().any(|solid| matches!(*solid.shape, Shape::Mesh(_)));
-        let pieces = if has_mesh { (2.0 * step.length() / self.radius).ceil().clamp(1.0, 32.0) } else { 1.0 };
+        let has_mesh = solids
+            .iter()
+            .any(|solid| matches!(*solid.shape, Shape::Mesh(_)));
+        let pieces = if has_mesh {
+            (2.0 * step.length() / self.radius).ceil().clamp(1.0, 32.0)
+        } else {
+            1.0
+        };
         for _ in 0..pieces as u32 {
             let mut piece = step / pieces;
-            let gaps: Vec<Gap> = solids.iter().filter_map(|solid| self.gap(solid, position, piece.length())).collect();
+            let gaps: Vec<Gap> = solids
+                .iter()
+                .filter_map(|solid| self.gap(solid, position, piece.length()))
+                .collect();
             let excess = |gap: &Gap, piece: DVec3| -gap.outward.dot(piece) - gap.distance.max(0.0);
             for gap in &gaps {
                 if excess(gap, piece) > 0.0 {
@@ -173,8 +258,15 @@ impl Ball {
     }
 
     /// The solids that it could touch on a way of this length.
-    pub fn nearby<'s>(self, solids: impl Iterator<Item = &'s Solid>, position: DVec3, reach: f64) -> Vec<&'s Solid> {
-        solids.filter(|solid| solid.is_within(reach + 2.0 * self.radius, position)).collect()
+    pub fn nearby<'s>(
+        self,
+        solids: impl Iterator<Item = &'s Solid>,
+        position: DVec3,
+        reach: f64,
+    ) -> Vec<&'s Solid> {
+        solids
+            .filter(|solid| solid.is_within(reach + 2.0 * self.radius, position))
+            .collect()
     }
 
     /// A free place nearby, unless there is none within a kilometre. `settle` puts a point on the ground, if it can.
@@ -186,26 +278,41 @@ impl Ball {
     ) -> Option<DVec3> {
         let mut pushed = position;
         for _ in 0..4 {
-            let Some(gap) = self.overlap(solids.clone(), pushed) else { return Some(pushed) };
+            let Some(gap) = self.overlap(solids.clone(), pushed) else {
+                return Some(pushed);
+            };
             // On the ground, a face that looks mostly up or down has its way out far off.
             if !self.is_flying && -gap.distance > 2.0 * self.radius {
                 break;
             }
             pushed = settle(pushed - gap.outward * gap.distance).unwrap_or(pushed);
         }
-        let free = |place: DVec3| settle(place).filter(|place| self.overlap(solids.clone(), *place).is_none());
+        let free = |place: DVec3| {
+            settle(place).filter(|place| self.overlap(solids.clone(), *place).is_none())
+        };
         let level = (0..16).map(|step| DVec2::from_angle(f64::from(step) * TAU / 16.0).extend(0.0));
         let ways: Vec<DVec3> = level.chain(self.is_flying.then_some(DVec3::Z)).collect();
-        let mut rings = std::iter::successors(Some(SKIN), |far| Some(far * 1.2)).take_while(|far| *far < 1e3);
-        let far = rings.find(|&far| ways.iter().any(|&way| free(position + way * far).is_some()))?;
+        let mut rings =
+            std::iter::successors(Some(SKIN), |far| Some(far * 1.2)).take_while(|far| *far < 1e3);
+        let far =
+            rings.find(|&far| ways.iter().any(|&way| free(position + way * far).is_some()))?;
         let shortest = |way: DVec3| {
-            let (mut blocked, mut open) = (far / 1.2, far);
+            let mut blocked = far / 1.2;
+            let mut open = far;
             for _ in 0..20 {
                 let middle = blocked.midpoint(open);
-                *(if free(position + way * middle).is_some() { &mut open } else { &mut blocked }) = middle;
+                *(if free(position + way * middle).is_some() {
+                    &mut open
+                } else {
+                    &mut blocked
+                }) = middle;
             }
             free(position + way * open).map(|place| (open, place))
         };
-        ways.iter().copied().filter_map(shortest).min_by(|one, other| one.0.total_cmp(&other.0)).map(|(_, place)| place)
+        ways.iter()
+            .copied()
+            .filter_map(shortest)
+            .min_by(|one, other| one.0.total_cmp(&other.0))
+            .map(|(_, place)| place)
     }
 }

@@ -26,7 +26,13 @@ pub enum Stranded {
 
 impl<'s> Steering<'s> {
     pub fn new(senses: Senses<'s>, memories: &'s mut [Memory]) -> Steering<'s> {
-        Steering { senses, memories, wanted: DVec3::ZERO, weights: 0.0, obstacles: Vec::new() }
+        Steering {
+            senses,
+            memories,
+            wanted: DVec3::ZERO,
+            weights: 0.0,
+            obstacles: Vec::new(),
+        }
     }
 
     pub fn member(&self) -> &'s Member {
@@ -40,7 +46,10 @@ impl<'s> Steering<'s> {
             self.obstacles.push((weight, solids.clone()));
         } else if weight > 0.0 {
             let mut spare = Memory::Blank;
-            if let Some(wanted) = self.senses.wanted(desire, self.memories.get_mut(slot).unwrap_or(&mut spare)) {
+            if let Some(wanted) = self
+                .senses
+                .wanted(desire, self.memories.get_mut(slot).unwrap_or(&mut spare))
+            {
                 self.wanted += wanted * weight;
                 self.weights += weight;
             }
@@ -48,14 +57,25 @@ impl<'s> Steering<'s> {
     }
 
     pub fn acceleration(&self) -> DVec3 {
-        let (Traits { response, acceleration, .. }, velocity) = (*self.senses.traits, self.senses.velocity());
-        let (mut wanted, mut weights) = (self.wanted, self.weights);
+        let Traits {
+            response,
+            acceleration,
+            ..
+        } = *self.senses.traits;
+        let velocity = self.senses.velocity();
+        let mut wanted = self.wanted;
+        let mut weights = self.weights;
         for (weight, solids) in self.obstacles.iter().filter(|(weight, _)| *weight > 0.0) {
-            let intent = if self.weights > 0.0 { self.wanted / self.weights } else { velocity };
+            let intent = if self.weights > 0.0 {
+                self.wanted / self.weights
+            } else {
+                velocity
+            };
             if let Some((round, blocked)) = self.senses.way_round(solids, intent) {
                 // It leans against the desires that lead into the obstacle, or they would hold the member there.
                 let against = (round - intent) * blocked * weight.min(self.weights);
-                (wanted, weights) = (wanted + round * *weight + against, weights + weight);
+                wanted = wanted + round * *weight + against;
+                weights += weight;
             }
         }
         // However great the weights, one step does not take it past what it wants.
@@ -65,12 +85,19 @@ impl<'s> Steering<'s> {
 
     /// The member at the end of the step.
     pub fn advance(&self, ground: Option<&[Solid]>) -> Member {
-        let (old, moment, before) = (self.senses.member, self.senses.moment, self.senses.velocity());
+        let old = self.senses.member;
+        let moment = self.senses.moment;
+        let before = self.senses.velocity();
         let mut velocity = self.within_limits(before + self.acceleration() * moment.seconds);
         let step = moment.gait.free(old.along_ground(velocity)) * moment.seconds;
-        let mut new = Member { position: old.position + step, ..*old };
+        let mut new = Member {
+            position: old.position + step,
+            ..*old
+        };
         if !self.obstacles.is_empty() {
-            let near = self.ball().nearby(self.solids(), old.position, step.length());
+            let near = self
+                .ball()
+                .nearby(self.solids(), old.position, step.length());
             (new.position, velocity) = self.ball().slide(&near, old.position, step, velocity);
         }
         if let Some(ground) = ground {
@@ -78,9 +105,18 @@ impl<'s> Steering<'s> {
             let step = new.position - old.position;
             let parts = [DVec3::ONE, DVec3::X, DVec3::Y, DVec3::ZERO];
             let rise = step.length() + self.senses.traits.radius;
-            let stand = |part: DVec3| Some((part, on_ground(old, old.position + step * part, rise, ground)?));
-            let (part, standing) = parts.into_iter().find_map(stand).unwrap_or((DVec3::ZERO, *old));
-            (new, velocity) = (standing, velocity * part);
+            let stand = |part: DVec3| {
+                Some((
+                    part,
+                    on_ground(old, old.position + step * part, rise, ground)?,
+                ))
+            };
+            let (part, standing) = parts
+                .into_iter()
+                .find_map(stand)
+                .unwrap_or((DVec3::ZERO, *old));
+            new = standing;
+            velocity *= part;
         }
         // An obstacle may have moved onto it.
         if !self.obstacles.is_empty() {
@@ -93,22 +129,37 @@ impl<'s> Steering<'s> {
 
     /// The member as it starts: on the ground, outside all obstacles, and within its limits.
     pub fn settle(&self, ground: Option<&[Solid]>) -> Result<Member, Stranded> {
-        let (mut member, gait) = (*self.senses.member, self.senses.moment.gait);
+        let mut member = *self.senses.member;
+        let gait = self.senses.moment.gait;
         if let Some(ground) = ground {
             member = on_ground(&member, member.position, 0.0, ground).ok_or(Stranded::OffGround)?;
         }
         member = self.freed(member, ground).ok_or(Stranded::Enclosed)?;
         let velocity = self.within_limits(gait.free(member.velocity));
-        let (heading, lean) = (velocity.normalize_or(DVec3::X), member.ground_normal());
-        Ok(Member { velocity: member.along_ground(velocity), heading, lean, ..member })
+        let heading = velocity.normalize_or(DVec3::X);
+        let lean = member.ground_normal();
+        Ok(Member {
+            velocity: member.along_ground(velocity),
+            heading,
+            lean,
+            ..member
+        })
     }
 
     fn within_limits(&self, velocity: DVec3) -> DVec3 {
-        let (Traits { speed, min_speed, .. }, squared) = (*self.senses.traits, velocity.length_squared());
+        let Traits {
+            speed, min_speed, ..
+        } = *self.senses.traits;
+        let squared = velocity.length_squared();
         if squared > speed * speed {
             velocity * (speed / squared.sqrt())
         } else if squared < min_speed * min_speed {
-            let heading = self.senses.moment.gait.free(self.senses.member.heading).normalize_or(DVec3::X);
+            let heading = self
+                .senses
+                .moment
+                .gait
+                .free(self.senses.member.heading)
+                .normalize_or(DVec3::X);
             velocity.normalize_or(heading) * min_speed.min(speed)
         } else {
             velocity
@@ -130,12 +181,20 @@ impl<'s> Steering<'s> {
             }
             _ => Some(Member { position, ..member }),
         };
-        put(self.ball().escape(self.solids(), member.position, |position| Some(put(position)?.position))?)
+        put(self
+            .ball()
+            .escape(self.solids(), member.position, |position| {
+                Some(put(position)?.position)
+            })?)
     }
 }
 
 /// It takes the ground that is under it from `rise` higher up, and so climbs a kerb, but not onto a bridge.
 fn on_ground(member: &Member, position: DVec3, rise: f64, ground: &[Solid]) -> Option<Member> {
     let (height, slope) = footing(ground, position + DVec3::Z * rise)?;
-    Some(Member { position: position.with_z(height), slope, ..*member })
+    Some(Member {
+        position: position.with_z(height),
+        slope,
+        ..*member
+    })
 }

@@ -29,8 +29,14 @@ pub struct Wish<'a> {
 
 /// How many of the desires that a formula mentions pass a test.
 pub fn mentions(node: &Node, test: fn(ir::Desire) -> bool) -> usize {
-    let own = matches!(*node, Node::Call { function: Function::Desire(desire), .. } if test(desire));
-    usize::from(own) + node.parts().into_iter().map(|part| mentions(part, test)).sum::<usize>()
+    let own =
+        matches!(*node, Node::Call { function: Function::Desire(desire), .. } if test(desire));
+    usize::from(own)
+        + node
+            .parts()
+            .into_iter()
+            .map(|part| mentions(part, test))
+            .sum::<usize>()
 }
 
 impl<'a> Wish<'a> {
@@ -63,18 +69,33 @@ impl<'a> Wish<'a> {
     pub fn reach(&self) -> Option<f64> {
         match &self.shared {
             _ if !self.looks_at_neighbours || self.shared_weight == Some(0.0) => None,
-            Some(desires) => desires.iter().filter_map(|(_, desire)| desire.reach()).reduce(f64::max),
+            Some(desires) => desires
+                .iter()
+                .filter_map(|(_, desire)| desire.reach())
+                .reduce(f64::max),
             None => Some(f64::INFINITY),
         }
     }
 
     #[inline]
-    pub fn add_to(&self, steering: &mut Steering, view: &View, machine: &mut Machine) -> Result<(), Box<Diagnostic>> {
-        let weight = self.shared_weight.map_or_else(|| self.weight(view, machine), Ok)?;
+    pub fn add_to(
+        &self,
+        steering: &mut Steering,
+        view: &View,
+        machine: &mut Machine,
+    ) -> Result<(), Box<Diagnostic>> {
+        let weight = self
+            .shared_weight
+            .map_or_else(|| self.weight(view, machine), Ok)?;
         if weight > 0.0 || self.has_obstacles {
             match &self.shared {
                 Some(desires) => add(steering, weight, desires, self.slots.clone()),
-                None => add(steering, weight, &self.desires(view, machine)?, self.slots.clone()),
+                None => add(
+                    steering,
+                    weight,
+                    &self.desires(view, machine)?,
+                    self.slots.clone(),
+                ),
             }
         }
         Ok(())
@@ -87,30 +108,65 @@ impl<'a> Wish<'a> {
         view: &View,
         machine: &mut Machine,
     ) -> Result<(), Box<Diagnostic>> {
-        let personal = if self.shared.is_none() { self.desires(view, machine)? } else { Vec::new() };
-        let desires = self.shared.iter().flatten().chain(&personal).map(|(_, desire)| desire);
-        desires.filter(|desire| matches!(desire, Desire::Avoid(_))).for_each(|desire| steering.add(0.0, desire, 0));
+        let personal = if self.shared.is_none() {
+            self.desires(view, machine)?
+        } else {
+            Vec::new()
+        };
+        let desires = self
+            .shared
+            .iter()
+            .flatten()
+            .chain(&personal)
+            .map(|(_, desire)| desire);
+        for desire in desires.filter(|desire| matches!(desire, Desire::Avoid(_))) {
+            steering.add(0.0, desire, 0);
+        }
         Ok(())
     }
 
-    pub fn prepare_obstacles(&mut self, view: &View, machine: &mut Machine) -> Result<(), Box<Diagnostic>> {
-        self.shared = (!self.desires.is_personal).then(|| self.desires(view, machine)).transpose()?;
+    pub fn prepare_obstacles(
+        &mut self,
+        view: &View,
+        machine: &mut Machine,
+    ) -> Result<(), Box<Diagnostic>> {
+        self.shared = (!self.desires.is_personal)
+            .then(|| self.desires(view, machine))
+            .transpose()?;
         Ok(())
     }
 
     fn weight(&self, view: &View, machine: &mut Machine) -> Result<f64, Box<Diagnostic>> {
-        weight(&self.weight.value(view, machine)?).ok_or_else(|| view.blame(fault(self.weight.formula.span, NO_WEIGHT)))
+        weight(&self.weight.value(view, machine)?)
+            .ok_or_else(|| view.blame(fault(self.weight.formula.span, NO_WEIGHT)))
     }
 
-    fn desires(&self, view: &View, machine: &mut Machine) -> Result<Vec<(f64, Desire)>, Box<Diagnostic>> {
-        desires(&self.desires.value(view, machine)?, self.desires.formula.span).map_err(|stop| view.blame(stop))
+    fn desires(
+        &self,
+        view: &View,
+        machine: &mut Machine,
+    ) -> Result<Vec<(f64, Desire)>, Box<Diagnostic>> {
+        desires(
+            &self.desires.value(view, machine)?,
+            self.desires.formula.span,
+        )
+        .map_err(|stop| view.blame(stop))
     }
 }
 
 #[inline]
-pub fn add(steering: &mut Steering, weight: f64, desires: &[(f64, Desire)], mut slots: Range<usize>) {
+pub fn add(
+    steering: &mut Steering,
+    weight: f64,
+    desires: &[(f64, Desire)],
+    mut slots: Range<usize>,
+) {
     for (own_weight, desire) in desires {
-        let slot = if desire.has_memory() { slots.next() } else { None };
+        let slot = if desire.has_memory() {
+            slots.next()
+        } else {
+            None
+        };
         steering.add(weight * own_weight, desire, slot.unwrap_or(usize::MAX));
     }
 }
@@ -119,7 +175,10 @@ const NO_WEIGHT: &str = "the `weight` of a desire needs a finite value";
 
 /// One that comes out negative counts as 0.
 fn weight(value: &Value) -> Option<f64> {
-    value.number().filter(|weight| weight.is_finite()).map(|weight| weight.max(0.0))
+    value
+        .number()
+        .filter(|weight| weight.is_finite())
+        .map(|weight| weight.max(0.0))
 }
 
 /// Those in a desire or in lists of them, each with its weight.
@@ -127,7 +186,8 @@ pub fn desires(value: &Value, span: Span) -> Result<Vec<(f64, Desire)>, Box<Diag
     fn gather(value: &Value, into: &mut Vec<(f64, Desire)>) -> Result<(), &'static str> {
         match (ir::Desire::of(value), value) {
             (Some((kind, [own_weight, arguments @ ..])), _) => {
-                let desire = desire(kind, arguments).ok_or("a desire needs finite values, and no negative length")?;
+                let desire = desire(kind, arguments)
+                    .ok_or("a desire needs finite values, and no negative length")?;
                 into.push((weight(own_weight).ok_or(NO_WEIGHT)?, desire));
                 Ok(())
             }
@@ -136,35 +196,74 @@ pub fn desires(value: &Value, span: Span) -> Result<Vec<(f64, Desire)>, Box<Diag
         }
     }
     let mut all = Vec::new();
-    gather(value, &mut all).map(|()| all).map_err(|message| fault(span, message))
+    gather(value, &mut all)
+        .map(|()| all)
+        .map_err(|message| fault(span, message))
 }
 
 fn desire(kind: ir::Desire, arguments: &[Value]) -> Option<Desire> {
     use ir::Desire as Kind;
-    let point = |place: usize| arguments.get(place)?.point().filter(|point| point.is_finite());
-    let size = |place: usize| arguments.get(place)?.number().filter(|size| size.is_finite() && *size >= 0.0);
+    let point = |place: usize| {
+        arguments
+            .get(place)?
+            .point()
+            .filter(|point| point.is_finite())
+    };
+    let size = |place: usize| {
+        arguments
+            .get(place)?
+            .number()
+            .filter(|size| size.is_finite() && *size >= 0.0)
+    };
     Some(match kind {
         Kind::Head => Desire::Head(point(0)?),
         Kind::Wander => Desire::Wander { strength: size(0)? },
         Kind::Seek => Desire::Seek(point(0)?),
         Kind::Flee => Desire::Flee(point(0)?),
-        Kind::MothSeek => Desire::MothSeek { target: point(0)?, radius: size(1)? },
-        Kind::Arrive => Desire::Arrive { target: point(0)?, slowing: size(1)? },
+        Kind::MothSeek => Desire::MothSeek {
+            target: point(0)?,
+            radius: size(1)?,
+        },
+        Kind::Arrive => Desire::Arrive {
+            target: point(0)?,
+            slowing: size(1)?,
+        },
         Kind::Pursue => Desire::Pursue(point(0)?),
-        Kind::Shadow => Desire::Shadow { target: point(0)?, offset: point(1)? },
-        Kind::FollowCurve => Desire::FollowCurve { curve: arguments.first()?.curve()?.clone(), radius: size(1)? },
-        Kind::FollowSurface => Desire::FollowSurface { solids: solids(arguments.first()?)?, height: size(1)? },
+        Kind::Shadow => Desire::Shadow {
+            target: point(0)?,
+            offset: point(1)?,
+        },
+        Kind::FollowCurve => Desire::FollowCurve {
+            curve: arguments.first()?.curve()?.clone(),
+            radius: size(1)?,
+        },
+        Kind::FollowSurface => Desire::FollowSurface {
+            solids: solids(arguments.first()?)?,
+            height: size(1)?,
+        },
         Kind::Avoid => Desire::Avoid(solids(arguments.first()?)?),
         Kind::Align => Desire::Align,
         Kind::Cohere => Desire::Cohere,
-        Kind::Separate => Desire::Separate { within: if arguments.is_empty() { None } else { Some(size(0)?) } },
+        Kind::Separate => Desire::Separate {
+            within: if arguments.is_empty() {
+                None
+            } else {
+                Some(size(0)?)
+            },
+        },
         Kind::KeepDistance => Desire::KeepDistance(size(0)?),
     })
 }
 
 /// Those with a shape in a list of placed things.
 pub fn solids(value: &Value) -> Option<Arc<[Solid]>> {
-    let Value::List(things) = value else { return None };
+    let Value::List(things) = value else {
+        return None;
+    };
     let things = things.iter().filter_map(Value::as_placed);
-    Some(things.filter_map(|(placement, shape)| Some(Solid::new(shape?.clone(), placement))).collect())
+    Some(
+        things
+            .filter_map(|(placement, shape)| Some(Solid::new(shape?.clone(), placement)))
+            .collect(),
+    )
 }

@@ -12,8 +12,15 @@ use super::Placed;
 /// What a thing has beside its placement, for its parts and its readings.
 #[derive(Clone)]
 pub enum State {
-    Chain { reached: Vec<Option<Reached>>, bones: Vec<Placement>, angles: Vec<f64> },
-    Walker { stride: Stride, ground: Value },
+    Chain {
+        reached: Vec<Option<Reached>>,
+        bones: Vec<Placement>,
+        angles: Vec<f64>,
+    },
+    Walker {
+        stride: Stride,
+        ground: Value,
+    },
 }
 
 pub struct Memory {
@@ -27,8 +34,18 @@ pub struct Memory {
 }
 
 pub fn ground_of(shapes: &Value) -> Ground<'_> {
-    let shapes = if let Value::List(shapes) = shapes { &shapes[..] } else { &[] };
-    Ground(shapes.iter().filter_map(Value::as_placed).filter_map(|(at, shape)| Some((at, &**shape?))).collect())
+    let shapes = if let Value::List(shapes) = shapes {
+        &shapes[..]
+    } else {
+        &[]
+    };
+    Ground(
+        shapes
+            .iter()
+            .filter_map(Value::as_placed)
+            .filter_map(|(at, shape)| Some((at, &**shape?)))
+            .collect(),
+    )
 }
 
 impl Memory {
@@ -43,13 +60,20 @@ impl Memory {
                 .copied()
                 .filter(|id| scene.things[id.index()].placing.remembers())
                 .collect(),
-            measured: scene.measured().map(|thing| (thing, [DVec3::ZERO; 2])).collect(),
+            measured: scene
+                .measured()
+                .map(|thing| (thing, [DVec3::ZERO; 2]))
+                .collect(),
         }
     }
 
     /// The things that must be placed before [`Memory::keep`].
     pub fn watched(&self) -> Vec<ThingId> {
-        self.remembering.iter().chain(self.measured.keys()).copied().collect()
+        self.remembering
+            .iter()
+            .chain(self.measured.keys())
+            .copied()
+            .collect()
     }
 
     pub fn note(&mut self, thing: ThingId, state: Option<State>) {
@@ -63,7 +87,10 @@ impl Memory {
     /// With its age in seconds.
     pub fn kept(&self, thing: ThingId, now: Time) -> Option<(&State, f64)> {
         let then = self.kept_at?;
-        Some((self.kept[thing.index()].as_deref()?, (now.max(then) - then).seconds()))
+        Some((
+            self.kept[thing.index()].as_deref()?,
+            (now.max(then) - then).seconds(),
+        ))
     }
 
     pub fn keep(&mut self, placed: &[Placed], now: Time) {
@@ -81,11 +108,15 @@ impl Memory {
         if let (Reading::Velocity, Some([_, velocity])) = (reading, self.measured.get(&id)) {
             return Some((*velocity).into());
         }
-        if let (Reading::HingeAngle(hinge), Some(State::Chain { angles, .. })) = (reading, self.latest(id)) {
+        if let (Reading::HingeAngle(hinge), Some(State::Chain { angles, .. })) =
+            (reading, self.latest(id))
+        {
             return angles.get(hinge as usize).copied().map(Value::Number);
         }
         let foot = &scene.things[id.index()];
-        let (&Placing::Part { place, .. }, owner) = (&foot.placing, foot.parent?) else { return None };
+        let (&Placing::Part { place, .. }, owner) = (&foot.placing, foot.parent?) else {
+            return None;
+        };
         let (Placing::Walker(walker), State::Walker { stride, ground }) =
             (&scene.things[owner.index()].placing, self.latest(owner)?)
         else {

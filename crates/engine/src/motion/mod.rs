@@ -53,25 +53,53 @@ struct Mover {
 impl<'a> Motion<'a> {
     pub fn new(model: &'a Model, replication: u32) -> Motion<'a> {
         let things = &model.scene.things;
-        let mut placed = vec![Placed { local: Placement::IDENTITY, world: Placement::IDENTITY }; things.len()];
-        let (mut movers, mut moves) = (Vec::new(), vec![false; things.len()]);
+        let mut placed = vec![
+            Placed {
+                local: Placement::IDENTITY,
+                world: Placement::IDENTITY
+            };
+            things.len()
+        ];
+        let mut movers = Vec::new();
+        let mut moves = vec![false; things.len()];
         for &id in &model.scene.order {
             let thing = &things[id.index()];
             match thing.placing {
-                Placing::Still(local) if !thing.parent.is_some_and(|parent| moves[parent.index()]) => {
-                    let world = thing.parent.map_or(local, |parent| placed[parent.index()].world * local);
+                Placing::Still(local)
+                    if !thing.parent.is_some_and(|parent| moves[parent.index()]) =>
+                {
+                    let world = thing
+                        .parent
+                        .map_or(local, |parent| placed[parent.index()].world * local);
                     placed[id.index()] = Placed { local, world };
                 }
                 _ => {
                     let streams = streams(thing, model.run.seed, replication);
-                    movers.push(Mover { id, streams, look: 0, next_change: Time::NEVER });
+                    movers.push(Mover {
+                        id,
+                        streams,
+                        look: 0,
+                        next_change: Time::NEVER,
+                    });
                     moves[id.index()] = true;
                 }
             }
         }
         let memory = Memory::new(&model.scene);
-        let needs = Needs::new(&model.scene, movers.iter().map(|mover| mover.id), memory.watched());
-        Motion { model, machine: Machine::new(model), placed, movers, needs, memory, look: 0 }
+        let needs = Needs::new(
+            &model.scene,
+            movers.iter().map(|mover| mover.id),
+            memory.watched(),
+        );
+        Motion {
+            model,
+            machine: Machine::new(model),
+            placed,
+            movers,
+            needs,
+            memory,
+            look: 0,
+        }
     }
 
     /// As of the last time that all were placed.
@@ -93,14 +121,31 @@ impl<'a> Motion<'a> {
         now: Time,
     ) -> Result<Time, Box<Diagnostic>> {
         let mut next_change = Time::NEVER;
-        let Motion { model, machine, placed, movers, memory, look, .. } = self;
+        let Motion {
+            model,
+            machine,
+            placed,
+            movers,
+            memory,
+            look,
+            ..
+        } = self;
         for &rank in which {
             let mover = &mut movers[rank as usize];
             if mover.look != *look {
-                let view = View { flow, dynamics, now, model, placed, memory, own: None };
+                let view = View {
+                    flow,
+                    dynamics,
+                    now,
+                    model,
+                    placed,
+                    memory,
+                    own: None,
+                };
                 let mut placer = Placer::new(mover.id, view, machine, &mover.streams);
                 let (place, latest) = placer.place()?;
-                (mover.look, mover.next_change) = (*look, placer.next_change);
+                mover.look = *look;
+                mover.next_change = placer.next_change;
                 placed[mover.id.index()] = place;
                 memory.note(mover.id, latest);
             }
@@ -118,6 +163,11 @@ fn streams(thing: &Thing, seed: u64, replication: u32) -> Vec<Stream> {
         _ => &[],
     };
     let own = ["at", "turn", "scale", "target"].map(|field| [&thing.name, field]);
-    let others = constraints.iter().flat_map(|constraint| ["rule", "influence"].map(|field| [&constraint.name, field]));
-    own.into_iter().chain(others).map(|name: [&str; 2]| Stream::new(seed, replication, &name)).collect()
+    let others = constraints
+        .iter()
+        .flat_map(|constraint| ["rule", "influence"].map(|field| [&constraint.name, field]));
+    own.into_iter()
+        .chain(others)
+        .map(|name: [&str; 2]| Stream::new(seed, replication, &name))
+        .collect()
 }

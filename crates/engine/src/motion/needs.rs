@@ -18,17 +18,35 @@ pub struct Needs {
 }
 
 impl Needs {
-    pub fn new(scene: &Scene, movers: impl Iterator<Item = ThingId>, remembered: Vec<ThingId>) -> Needs {
-        let (movers, mut ranks): (Vec<_>, _) = (movers.collect(), vec![None; scene.things.len()]);
-        movers.iter().zip(0..).for_each(|(id, rank)| ranks[id.index()] = Some(rank));
+    pub fn new(
+        scene: &Scene,
+        movers: impl Iterator<Item = ThingId>,
+        remembered: Vec<ThingId>,
+    ) -> Needs {
+        let movers: Vec<_> = movers.collect();
+        let mut ranks = vec![None; scene.things.len()];
+        for (id, rank) in movers.iter().zip(0..) {
+            ranks[id.index()] = Some(rank);
+        }
         let direct = |id: &ThingId| {
             let thing = &scene.things[id.index()];
             let mut read = BTreeSet::from_iter(thing.parent);
-            thing.placing.formulas().into_iter().for_each(|formula| gather(&formula.node, scene, &mut read));
-            read.into_iter().filter_map(|id| ranks[id.index()]).collect()
+            for formula in thing.placing.formulas() {
+                gather(&formula.node, scene, &mut read);
+            }
+            read.into_iter()
+                .filter_map(|id| ranks[id.index()])
+                .collect()
         };
-        let (direct, all) = (movers.iter().map(direct).collect(), (0..movers.len() as u32).collect());
-        let mut needs = Needs { ranks, direct, known: HashMap::new(), all, remembered: Arc::default() };
+        let direct = movers.iter().map(direct).collect();
+        let all = (0..movers.len() as u32).collect();
+        let mut needs = Needs {
+            ranks,
+            direct,
+            known: HashMap::new(),
+            all,
+            remembered: Arc::default(),
+        };
         needs.remembered = needs.of_things(remembered);
         needs
     }
@@ -43,15 +61,20 @@ impl Needs {
         let ranks = self.of_things(read);
         // An engine may put a formula together anew for each step.
         if self.known.len() == self.known.capacity() {
-            self.known.retain(|_, (node, _)| Arc::strong_count(node) > 1);
+            self.known
+                .retain(|_, (node, _)| Arc::strong_count(node) > 1);
             self.known.reserve(self.known.len());
         }
-        self.known.insert(address, (formula.node.clone(), ranks.clone()));
+        self.known
+            .insert(address, (formula.node.clone(), ranks.clone()));
         ranks
     }
 
     fn of_things(&self, things: impl IntoIterator<Item = ThingId>) -> Arc<[u32]> {
-        let mut pending: Vec<u32> = things.into_iter().filter_map(|id| self.ranks[id.index()]).collect();
+        let mut pending: Vec<u32> = things
+            .into_iter()
+            .filter_map(|id| self.ranks[id.index()])
+            .collect();
         let mut found = BTreeSet::new();
         while let Some(rank) = pending.pop() {
             if found.insert(rank) {
@@ -69,6 +92,10 @@ fn gather(node: &Node, scene: &Scene, read: &mut BTreeSet<ThingId>) {
             let (thing, reading) = scene.readings[id.index()];
             read.extend((!scene.is_measured(thing, reading)).then_some(thing));
         }
-        _ => node.parts().into_iter().for_each(|part| gather(part, scene, read)),
+        _ => {
+            for part in node.parts() {
+                gather(part, scene, read);
+            }
+        }
     }
 }

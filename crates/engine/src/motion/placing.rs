@@ -5,7 +5,8 @@ use diorama_formula::random::Stream;
 use diorama_formula::{Machine, Subject, dated, fault};
 use diorama_geometry::Placement;
 use diorama_ir::{
-    self as ir, Chain, Constraint, Formula, Placing, Posing, Thing, ThingId, Time, Value, Walker, WalkerWay,
+    self as ir, Chain, Constraint, Formula, Placing, Posing, Thing, ThingId, Time, Value, Walker,
+    WalkerWay,
 };
 
 use super::memory::{State, ground_of};
@@ -28,10 +29,26 @@ pub struct Placer<'p> {
 type Worked<T> = Result<T, Box<Diagnostic>>;
 
 impl<'p> Placer<'p> {
-    pub fn new(id: ThingId, view: View<'p>, machine: &'p mut Machine, streams: &'p [Stream]) -> Placer<'p> {
+    pub fn new(
+        id: ThingId,
+        view: View<'p>,
+        machine: &'p mut Machine,
+        streams: &'p [Stream],
+    ) -> Placer<'p> {
         let thing = &view.model.scene.things[id.index()];
-        let parent = thing.parent.map_or(Placement::IDENTITY, |parent| view.placed[parent.index()].world);
-        Placer { id, thing, parent, view, machine, streams, state: None, next_change: Time::NEVER }
+        let parent = thing.parent.map_or(Placement::IDENTITY, |parent| {
+            view.placed[parent.index()].world
+        });
+        Placer {
+            id,
+            thing,
+            parent,
+            view,
+            machine,
+            streams,
+            state: None,
+            next_change: Time::NEVER,
+        }
     }
 
     pub fn place(&mut self) -> Worked<(Placed, Option<State>)> {
@@ -55,7 +72,8 @@ impl<'p> Placer<'p> {
                     let influence = self.influence(constraint, place)?;
                     if influence > 0.0 {
                         let rule = self.value(&constraint.rule, OWN_STREAMS + 2 * place)?;
-                        world = ir::constrain(world, &rule, influence).map_err(self.blame(&constraint.rule))?;
+                        world = ir::constrain(world, &rule, influence)
+                            .map_err(self.blame(&constraint.rule))?;
                     }
                 }
                 return Ok(self.in_world(world));
@@ -68,12 +86,18 @@ impl<'p> Placer<'p> {
     }
 
     fn inside(&self, local: Placement) -> Placed {
-        Placed { local, world: self.parent * local }
+        Placed {
+            local,
+            world: self.parent * local,
+        }
     }
 
     fn in_world(&self, world: Placement) -> Placed {
         let inward = self.thing.parent.and_then(|_| self.parent.inverse());
-        Placed { local: inward.map_or(world, |inward| inward * world), world }
+        Placed {
+            local: inward.map_or(world, |inward| inward * world),
+            world,
+        }
     }
 
     /// A stream starts anew each time, so a distribution is drawn once for good.
@@ -82,7 +106,13 @@ impl<'p> Placer<'p> {
             return Ok(value.clone());
         }
         let stream = &mut self.streams[stream].clone();
-        let value = self.machine.work_out(&formula.node, formula.span, &self.view, Subject::default(), stream);
+        let value = self.machine.work_out(
+            &formula.node,
+            formula.span,
+            &self.view,
+            Subject::default(),
+            stream,
+        );
         self.next_change = self.next_change.min(self.machine.next_change);
         value.map_err(|stop| dated(*stop, self.view.now))
     }
@@ -91,32 +121,75 @@ impl<'p> Placer<'p> {
         move |message| dated(*fault(formula.span, message), self.view.now)
     }
 
-    fn posed(&mut self, Posing { base, at, turn, scale, target }: &Posing<Formula>) -> Worked<Placement> {
-        let (at, turn, scale) = (self.value(at, 0)?, self.value(turn, 1)?, self.value(scale, 2)?);
-        let target = target.as_ref().map(|target| self.value(target, 3)).transpose()?;
-        Posing { base: *base, at, turn, scale, target }.placement(&self.parent).ok_or_else(|| {
+    fn posed(
+        &mut self,
+        Posing {
+            base,
+            at,
+            turn,
+            scale,
+            target,
+        }: &Posing<Formula>,
+    ) -> Worked<Placement> {
+        let at = self.value(at, 0)?;
+        let turn = self.value(turn, 1)?;
+        let scale = self.value(scale, 2)?;
+        let target = target
+            .as_ref()
+            .map(|target| self.value(target, 3))
+            .transpose()?;
+        Posing {
+            base: *base,
+            at,
+            turn,
+            scale,
+            target,
+        }
+        .placement(&self.parent)
+        .ok_or_else(|| {
             let Thing { name, span, .. } = self.thing;
-            fault(*span, format!("at {}, the placement of `{name}` is not finite", self.view.now))
+            fault(
+                *span,
+                format!(
+                    "at {}, the placement of `{name}` is not finite",
+                    self.view.now
+                ),
+            )
         })
     }
 
     /// Smooth keys overshoot their values, so it is held between 0 and 1.
     fn influence(&mut self, constraint: &Constraint, place: usize) -> Worked<f64> {
-        let influence = self.value(&constraint.influence, OWN_STREAMS + 2 * place + 1)?.number();
+        let influence = self
+            .value(&constraint.influence, OWN_STREAMS + 2 * place + 1)?
+            .number();
         let influence = influence.ok_or_else(|| "`influence` has no value".to_owned());
-        Ok(influence.map_err(self.blame(&constraint.influence))?.clamp(0.0, 1.0))
+        Ok(influence
+            .map_err(self.blame(&constraint.influence))?
+            .clamp(0.0, 1.0))
     }
 
-    fn reach(&mut self, Chain { skeleton, reaches, remembers }: &Chain) -> Worked<()> {
-        let (mut posture, mut reached) = (skeleton.rest(), Vec::new());
+    fn reach(
+        &mut self,
+        Chain {
+            skeleton,
+            reaches,
+            remembers,
+        }: &Chain,
+    ) -> Worked<()> {
+        let mut posture = skeleton.rest();
+        let mut reached = Vec::new();
         for (place, reach) in reaches.iter().enumerate() {
-            let (influence, mut goal) = (self.influence(reach, place)?, None);
+            let influence = self.influence(reach, place)?;
+            let mut goal = None;
             if influence > 0.0 {
                 let rule = self.value(&reach.rule, OWN_STREAMS + 2 * place)?;
                 goal = ir::goal(&rule, &self.parent).map_err(self.blame(&reach.rule))?;
             }
             let last = match self.view.memory.kept(self.id, self.view.now) {
-                Some((State::Chain { reached, .. }, age)) => reached[place].as_ref().map(|last| (last, age)),
+                Some((State::Chain { reached, .. }, age)) => {
+                    reached[place].as_ref().map(|last| (last, age))
+                }
                 _ => None,
             };
             // A search from rest is slow, and would come out the same again.
@@ -134,21 +207,33 @@ impl<'p> Placer<'p> {
             reached.push(pose);
         }
         let bones = skeleton.placements(&posture).collect();
-        self.state = Some(State::Chain { reached, bones, angles: posture.angles });
+        self.state = Some(State::Chain {
+            reached,
+            bones,
+            angles: posture.angles,
+        });
         Ok(())
     }
 
     fn walk(&mut self, Walker { gait, way, ground }: &Walker) -> Worked<Placement> {
-        let ground = ground.as_ref().map_or(Ok(Value::Missing), |ground| self.value(ground, 0))?;
+        let ground = ground
+            .as_ref()
+            .map_or(Ok(Value::Missing), |ground| self.value(ground, 0))?;
         let stride = match way {
             WalkerWay::Along { trail, speed } => gait.along(trail, *speed, self.view.now.seconds()),
             WalkerWay::Behind(formula) => {
-                let leader = self.value(formula, 1)?.as_placed().map(|(leader, _)| leader);
+                let leader = self
+                    .value(formula, 1)?
+                    .as_placed()
+                    .map(|(leader, _)| leader);
                 let last = match self.view.memory.kept(self.id, self.view.now) {
                     Some((State::Walker { stride, .. }, age)) => Some((stride, age)),
                     _ => None,
                 };
-                gait.behind(&leader.ok_or_else(ir::misfit).map_err(self.blame(formula))?, last)
+                gait.behind(
+                    &leader.ok_or_else(ir::misfit).map_err(self.blame(formula))?,
+                    last,
+                )
             }
         };
         let body = gait.body(&stride, &ground_of(&ground));
@@ -158,7 +243,12 @@ impl<'p> Placer<'p> {
 
     fn part(&self, place: usize, rest: Placement) -> Placed {
         let View { model, memory, .. } = self.view;
-        match self.thing.parent.map(|owner| (&model.scene.things[owner.index()].placing, memory.latest(owner))) {
+        match self.thing.parent.map(|owner| {
+            (
+                &model.scene.things[owner.index()].placing,
+                memory.latest(owner),
+            )
+        }) {
             Some((_, Some(State::Chain { bones, .. }))) => self.inside(bones[place]),
             Some((Placing::Walker(walker), Some(State::Walker { stride, ground }))) => {
                 let mut foot = self.parent;

@@ -44,17 +44,31 @@ impl<'a> Probes<'a> {
         let mut waiting: Vec<_> = (0..gauges.len()).collect();
         waiting.sort_by_key(|&place| std::cmp::Reverse(gauges[place].window.0));
         let unused = Stream::new(0, 0, &[]);
-        Probes { model, gauges, waiting, active: Vec::new(), next_change: Time::NEVER, unused }
+        Probes {
+            model,
+            gauges,
+            waiting,
+            active: Vec::new(),
+            next_change: Time::NEVER,
+            unused,
+        }
     }
 
     /// When to look next, given the flow's next event; and whether what is watched may jump then.
     pub fn next_look(&self, now: Time, next_event: Time) -> (Time, bool) {
-        let mut next = self.waiting.last().map_or(Time::NEVER, |&place| self.gauges[place].window.0);
+        let mut next = self
+            .waiting
+            .last()
+            .map_or(Time::NEVER, |&place| self.gauges[place].window.0);
         if self.active.is_empty() {
             return (next, false);
         }
         for gauge in self.active.iter().map(|&place| &self.gauges[place]) {
-            next = next.min(gauge.window.1).min(if gauge.is_stepped { self.model.run.step_after(now) } else { next });
+            next = next.min(gauge.window.1).min(if gauge.is_stepped {
+                self.model.run.step_after(now)
+            } else {
+                next
+            });
         }
         let jump = next_event.min(self.next_change);
         (next.min(jump), jump <= next)
@@ -67,11 +81,15 @@ impl<'a> Probes<'a> {
 
     pub fn look(&mut self, scope: &mut Scope) -> Result<(), Box<Diagnostic>> {
         let now = scope.flow.now();
-        while let Some(place) = self.waiting.pop_if(|place| self.gauges[*place].window.0 <= now) {
+        while let Some(place) = self
+            .waiting
+            .pop_if(|place| self.gauges[*place].window.0 <= now)
+        {
             self.active.push(place);
         }
         self.read(now, now, scope)?;
-        self.active.retain(|&place| self.gauges[place].window.1 > now);
+        self.active
+            .retain(|&place| self.gauges[place].window.1 > now);
         Ok(())
     }
 
@@ -80,9 +98,12 @@ impl<'a> Probes<'a> {
         for &place in &self.active {
             let gauge = &mut self.gauges[place];
             if gauge.probe.reads_scene {
-                self.next_change = self.next_change.min(scope.place_for(&gauge.probe.formula, clock)?);
+                self.next_change = self
+                    .next_change
+                    .min(scope.place_for(&gauge.probe.formula, clock)?);
             }
-            let (value, change) = scope.work_out_as_placed(&gauge.probe.formula, clock, None, &mut self.unused)?;
+            let (value, change) =
+                scope.work_out_as_placed(&gauge.probe.formula, clock, None, &mut self.unused)?;
             self.next_change = self.next_change.min(change);
             gauge.note(time, value);
         }
@@ -103,15 +124,25 @@ impl Gauge<'_> {
     fn note(&mut self, time: Time, value: Value) {
         let summary = self.probe.summary;
         let value = match value {
-            Value::Bool(truth) if summary != Summary::Moment => Value::Number(f64::from(u8::from(truth))),
+            Value::Bool(truth) if summary != Summary::Moment => {
+                Value::Number(f64::from(u8::from(truth)))
+            }
             other => other,
         };
         let (first, last, before) = self.seen.take().unwrap_or((time, time, value.clone()));
         self.kept = match (summary, self.kept.number().zip(value.number())) {
             (Summary::Average, _) => {
                 let half_span = Value::Number((time - last).seconds() / 2.0);
-                let area = calculate(Operator::Multiply, &calculate(Operator::Add, &before, &value), &half_span);
-                if last == first { area } else { calculate(Operator::Add, &self.kept, &area) }
+                let area = calculate(
+                    Operator::Multiply,
+                    &calculate(Operator::Add, &before, &value),
+                    &half_span,
+                );
+                if last == first {
+                    area
+                } else {
+                    calculate(Operator::Add, &self.kept, &area)
+                }
             }
             (Summary::Highest, Some((kept, new))) => Value::Number(kept.max(new)),
             (Summary::Lowest, Some((kept, new))) => Value::Number(kept.min(new)),
@@ -122,10 +153,12 @@ impl Gauge<'_> {
 
     fn value(&self) -> Value {
         match &self.seen {
-            Some((first, last, only)) if self.probe.summary == Summary::Average => match *last - *first {
-                Time::ZERO => only.clone(),
-                span => calculate(Operator::Divide, &self.kept, &Value::Number(span.seconds())),
-            },
+            Some((first, last, only)) if self.probe.summary == Summary::Average => {
+                match *last - *first {
+                    Time::ZERO => only.clone(),
+                    span => calculate(Operator::Divide, &self.kept, &Value::Number(span.seconds())),
+                }
+            }
             _ => self.kept.clone(),
         }
     }

@@ -3,7 +3,9 @@
 use diorama_base::diagnostic::Diagnostic;
 use diorama_formula::random::Stream;
 use diorama_formula::{Facts, Subject, dated};
-use diorama_ir::{ElementId, Formula, Model, Reading, ReadingId, State, ThingId, Time, Value, VarId};
+use diorama_ir::{
+    ElementId, Formula, Model, Reading, ReadingId, State, ThingId, Time, Value, VarId,
+};
 
 use super::memory::Memory;
 use super::{Motion, Placed};
@@ -22,8 +24,17 @@ pub struct Scope<'s, 'a> {
 }
 
 impl<'s, 'a> Scope<'s, 'a> {
-    pub fn new(motion: &'s mut Motion<'a>, flow: &'s dyn Facts, dynamics: &'s Dynamics<'a>) -> Scope<'s, 'a> {
-        Scope { motion, flow, dynamics, placed_for: None }
+    pub fn new(
+        motion: &'s mut Motion<'a>,
+        flow: &'s dyn Facts,
+        dynamics: &'s Dynamics<'a>,
+    ) -> Scope<'s, 'a> {
+        Scope {
+            motion,
+            flow,
+            dynamics,
+            placed_for: None,
+        }
     }
 
     /// Puts everything where it is at `now`. Gives when the clock alone will next move something at a stroke.
@@ -32,7 +43,11 @@ impl<'s, 'a> Scope<'s, 'a> {
     }
 
     /// The same for the things that a formula reads.
-    pub(super) fn place_for(&mut self, formula: &Formula, now: Time) -> Result<Time, Box<Diagnostic>> {
+    pub(super) fn place_for(
+        &mut self,
+        formula: &Formula,
+        now: Time,
+    ) -> Result<Time, Box<Diagnostic>> {
         let needed = self.motion.needs.of(formula, &self.motion.model.scene);
         self.place_some(&needed, now)
     }
@@ -46,7 +61,8 @@ impl<'s, 'a> Scope<'s, 'a> {
 
     /// Keeps what the next frame goes by. Gives when that is, unless nothing needs it.
     pub fn remember(mut self, now: Time) -> Result<Option<Time>, Box<Diagnostic>> {
-        let (needed, fps) = (self.motion.needs.remembered.clone(), self.motion.model.run.fps);
+        let needed = self.motion.needs.remembered.clone();
+        let fps = self.motion.model.run.fps;
         self.place_some(&needed, now)?;
         self.motion.memory.keep(&self.motion.placed, now);
         let next = Time::from_seconds(((now.seconds() * fps).round() + 1.0) / fps);
@@ -76,7 +92,8 @@ impl<'s, 'a> Scope<'s, 'a> {
             return Ok(value.clone());
         }
         self.place_for(formula, now)?;
-        self.work_out_as_placed(formula, now, own, stream).map(|(value, _)| value)
+        self.work_out_as_placed(formula, now, own, stream)
+            .map(|(value, _)| value)
     }
 
     /// When the clock alone will change the formula that was worked out last.
@@ -92,17 +109,53 @@ impl<'s, 'a> Scope<'s, 'a> {
         own: Option<Own>,
         stream: &mut Stream,
     ) -> Result<(Value, Time), Box<Diagnostic>> {
-        let Motion { model, machine, placed, memory, .. } = &mut *self.motion;
-        let view = View { flow: self.flow, dynamics: self.dynamics, now, model, placed, memory, own };
-        let value = machine.work_out(&formula.node, formula.span, &view, Subject::default(), stream);
-        Ok((value.map_err(|stop| dated(*stop, now))?, machine.next_change))
+        let Motion {
+            model,
+            machine,
+            placed,
+            memory,
+            ..
+        } = &mut *self.motion;
+        let view = View {
+            flow: self.flow,
+            dynamics: self.dynamics,
+            now,
+            model,
+            placed,
+            memory,
+            own,
+        };
+        let value = machine.work_out(
+            &formula.node,
+            formula.span,
+            &view,
+            Subject::default(),
+            stream,
+        );
+        Ok((
+            value.map_err(|stop| dated(*stop, now))?,
+            machine.next_change,
+        ))
     }
 
     /// Each thing as formulas read it, and each of the scene's readings.
     pub fn values(&mut self, now: Time) -> Result<(Vec<Value>, Vec<Value>), Box<Diagnostic>> {
         self.place(now)?;
-        let Motion { model, placed, memory, .. } = &*self.motion;
-        let view = View { flow: self.flow, dynamics: self.dynamics, now, model, placed, memory, own: None };
+        let Motion {
+            model,
+            placed,
+            memory,
+            ..
+        } = &*self.motion;
+        let view = View {
+            flow: self.flow,
+            dynamics: self.dynamics,
+            now,
+            model,
+            placed,
+            memory,
+            own: None,
+        };
         let things = (0..placed.len() as u32).map(|id| view.placed(ThingId(id)));
         let readings = (0..model.scene.readings.len() as u32).map(|id| view.reading(ReadingId(id)));
         Ok((things.collect(), readings.collect()))
@@ -129,21 +182,31 @@ impl Facts for View<'_> {
     }
 
     fn live(&self, element: ElementId, state: State) -> Value {
-        if state == State::Progress { self.flow.progress(element, self.now) } else { self.flow.live(element, state) }
+        if state == State::Progress {
+            self.flow.progress(element, self.now)
+        } else {
+            self.flow.live(element, state)
+        }
     }
 
     fn placed(&self, thing: ThingId) -> Value {
-        let (own, given) = (self.model.scene.things[thing.index()].role.shape(), self.dynamics.shape(thing));
+        let own = self.model.scene.things[thing.index()].role.shape();
+        let given = self.dynamics.shape(thing);
         Value::placed(&self.placed[thing.index()].world, given.as_ref().or(own))
     }
 
     fn reading(&self, reading: ReadingId) -> Value {
         let (thing, reading) = self.model.scene.readings[reading.index()];
         let remembered = || self.memory.read(&self.model.scene, thing, reading);
-        self.dynamics.read(thing, reading).or_else(remembered).unwrap_or(Value::Missing)
+        self.dynamics
+            .read(thing, reading)
+            .or_else(remembered)
+            .unwrap_or(Value::Missing)
     }
 
     fn own(&self, reading: Reading) -> Value {
-        self.own.and_then(|own| own(reading)).unwrap_or(Value::Missing)
+        self.own
+            .and_then(|own| own(reading))
+            .unwrap_or(Value::Missing)
     }
 }

@@ -101,9 +101,15 @@ impl Mover {
         }
         // It has been beyond the surface for a step at most, however deep it is.
         let depth = depth.min(approach * self.seconds);
-        let (height, pressing) = (touch.bounce * depth, -self.gained.dot(touch.normal) / self.seconds);
+        let height = touch.bounce * depth;
+        let pressing = -self.gained.dot(touch.normal) / self.seconds;
         let on_landing = approach * approach - 2.0 * pressing * depth;
-        (height, (touch.bounce * touch.bounce * on_landing - 2.0 * pressing * height).max(0.0).sqrt())
+        (
+            height,
+            (touch.bounce * touch.bounce * on_landing - 2.0 * pressing * height)
+                .max(0.0)
+                .sqrt(),
+        )
     }
 }
 
@@ -119,13 +125,20 @@ fn frame_before(body: &Loose, seconds: f64) -> DAffine3 {
 }
 
 fn is_swift(body: &Loose) -> bool {
-    let turning = if body.spin == DVec3::ZERO { 0.0 } else { body.spin.length() * body.radius };
+    let turning = if body.spin == DVec3::ZERO {
+        0.0
+    } else {
+        body.spin.length() * body.radius
+    };
     body.velocity.length() + turning > SWIFT
 }
 
 /// How readily a point of a body moves along a unit vector.
 fn mobility(rigid: &Rigid, body: &Loose, at: DVec3, way: DVec3) -> f64 {
-    let blow = Blow { impulse: way, moment: (at - body.center).cross(way) };
+    let blow = Blow {
+        impulse: way,
+        moment: (at - body.center).cross(way),
+    };
     blow.along(blow.effect(rigid, body.id))
 }
 
@@ -136,22 +149,36 @@ impl Contacts {
 
     /// For the points with links that are near a body.
     pub fn grips(&self, web: &Web, pace: &Pace, rigid: &Rigid, seconds: f64) -> Vec<Grip> {
-        let linked = self.near.iter().enumerate().filter(|(point, _)| pace.0[*point].stiffening(seconds) > 1.0);
-        let near: Vec<(usize, &Near)> = linked.filter_map(|(point, near)| Some((point, near.as_ref()?))).collect();
+        let linked = self
+            .near
+            .iter()
+            .enumerate()
+            .filter(|(point, _)| pace.0[*point].stiffening(seconds) > 1.0);
+        let near: Vec<(usize, &Near)> = linked
+            .filter_map(|(point, near)| Some((point, near.as_ref()?)))
+            .collect();
         let mut sharers = IndexMap::<BodyId, f64>::new();
         for (_, near) in near.iter().filter(|(_, near)| near.hold != Hold::Clear) {
             *sharers.entry(near.touch.body).or_default() += 1.0;
         }
-        let grip = |&(point, &Near { touch, gap, hold, .. }): &(usize, &Near)| {
-            let body =
-                rigid.get(touch.body).filter(|_| !is_particle(web, point) || touch.bounce == 0.0 || gap < 1e-6)?;
-            let share = self.yielding(touch.body) * sharers.get(&touch.body).map_or(1.0, |count| count + 1.0);
+        let grip = |&(
+            point,
+            &Near {
+                touch, gap, hold, ..
+            },
+        ): &(usize, &Near)| {
+            let body = rigid
+                .get(touch.body)
+                .filter(|_| !is_particle(web, point) || touch.bounce == 0.0 || gap < 1e-6)?;
+            let share = self.yielding(touch.body)
+                * sharers.get(&touch.body).map_or(1.0, |count| count + 1.0);
             let immovable = IMMOVABLE * web.points[point].mass * pace.0[point].stiffening(seconds);
             Some(Grip {
                 point,
                 normal: touch.normal,
                 landing: touch.velocity - touch.normal * (gap.max(0.0) / seconds),
-                mass: immovable.min(1.0 / (share * mobility(rigid, &body, touch.position, touch.normal))),
+                mass: immovable
+                    .min(1.0 / (share * mobility(rigid, &body, touch.position, touch.normal))),
                 friction: touch.friction,
                 static_friction: touch.static_friction,
                 hold,
@@ -164,14 +191,24 @@ impl Contacts {
     /// What the bodies get in this step: what they are owed, and what has held the points of an implicit step.
     pub fn deal(&mut self, grips: &[Grip], rigid: &Rigid, seconds: f64) -> Vec<Push> {
         for grip in grips {
-            let Some(near) = &mut self.near[grip.point] else { continue };
+            let Some(near) = &mut self.near[grip.point] else {
+                continue;
+            };
             near.hold = grip.hold;
-            if let Some(body) = rigid.get(near.touch.body).filter(|_| near.touch.is_free && grip.hold != Hold::Clear) {
-                self.owed.entry(body.id).or_default().add(-grip.impulse, near.touch.position - body.center);
+            if let Some(body) = rigid
+                .get(near.touch.body)
+                .filter(|_| near.touch.is_free && grip.hold != Hold::Clear)
+            {
+                self.owed
+                    .entry(body.id)
+                    .or_default()
+                    .add(-grip.impulse, near.touch.position - body.center);
             }
         }
-        let dealt =
-            self.owed.drain(..).filter_map(|(id, blow)| rigid.get(id).map(|it| (id, blow, it.velocity, it.spin)));
+        let dealt = self
+            .owed
+            .drain(..)
+            .filter_map(|(id, blow)| rigid.get(id).map(|it| (id, blow, it.velocity, it.spin)));
         self.dealt = dealt.collect();
         let push = |&(body, Blow { impulse, moment }, ..): &(BodyId, Blow, DVec3, DVec3)| Push {
             body,
@@ -183,19 +220,32 @@ impl Contacts {
     }
 
     /// Corrects a step from `old` to `new`. `lead` is the share of the step for which a change of velocity has acted.
-    pub fn settle(&mut self, web: &Web, rigid: &Rigid, (old, new): (&State, &mut State), seconds: f64, lead: f64) {
+    pub fn settle(
+        &mut self,
+        web: &Web,
+        rigid: &Rigid,
+        (old, new): (&State, &mut State),
+        seconds: f64,
+        lead: f64,
+    ) {
         self.weigh_bodies(rigid);
         let is_first = self.near.is_empty();
         if is_first {
             let count = web.points.len();
-            (self.near, self.passing, self.edges) = (vec![None; count], vec![Vec::new(); count], longest_edges(web));
+            self.near = vec![None; count];
+            self.passing = vec![Vec::new(); count];
+            self.edges = longest_edges(web);
         }
-        let (margin, mut touches) = (SWIFT * seconds + MOST_PADDING, Vec::new());
+        let margin = SWIFT * seconds + MOST_PADDING;
+        let mut touches = Vec::new();
         let swift: Vec<Loose> = rigid.all().filter(is_swift).collect();
-        let were_swift = std::mem::replace(&mut self.swift, swift.iter().map(|body| body.id).collect());
+        let were_swift =
+            std::mem::replace(&mut self.swift, swift.iter().map(|body| body.id).collect());
         for (place, point) in web.points.iter().enumerate() {
             let Some(mask) = point.mask else { continue };
-            let (near, bounces, from) = (self.near[place], is_particle(web, place), old.positions[place]);
+            let near = self.near[place];
+            let bounces = is_particle(web, place);
+            let from = old.positions[place];
             let mut mover = Mover {
                 position: new.positions[place],
                 velocity: new.velocities[place],
@@ -208,39 +258,68 @@ impl Contacts {
                 seconds,
                 lead: lead * seconds,
             };
-            let (mut passing, clear) =
-                (std::mem::take(&mut self.passing[place]), near.map_or(0.0, |it| it.touch.distance));
+            let mut passing = std::mem::take(&mut self.passing[place]);
+            let clear = near.map_or(0.0, |it| it.touch.distance);
             for body in &swift {
-                let reach = body.radius + body.velocity.length() * seconds + from.distance(mover.position);
-                if from.distance(body.center) < reach && passing.iter().all(|(id, _)| *id != body.id) {
-                    passing.push((body.id, frame_before(body, seconds).inverse().transform_point3(from)));
+                let reach =
+                    body.radius + body.velocity.length() * seconds + from.distance(mover.position);
+                if from.distance(body.center) < reach
+                    && passing.iter().all(|(id, _)| *id != body.id)
+                {
+                    passing.push((
+                        body.id,
+                        frame_before(body, seconds).inverse().transform_point3(from),
+                    ));
                 }
             }
             // Against a body that moves, the way starts where that has taken the old place.
             for &(id, within) in &passing {
-                let carried = rigid.get(id).map(|body| frame(&body).transform_point3(within));
+                let carried = rigid
+                    .get(id)
+                    .map(|body| frame(&body).transform_point3(within));
                 // One that has jumped, or whose slot another has taken, has swept nothing.
                 let has_flown = (is_first || were_swift.contains(&id)) && self.swift.contains(&id);
-                if let Some(carried) = carried.filter(|carried| has_flown || carried.distance(from) <= 4.0 * margin) {
+                if let Some(carried) =
+                    carried.filter(|carried| has_flown || carried.distance(from) <= 4.0 * margin)
+                {
                     let clear = if self.swift.contains(&id) { 0.0 } else { clear };
                     self.sweep(&mut mover, (carried, clear), rigid, |body| body == id);
                 }
             }
-            let from = if is_first { clear_of_surfaces(from, mask, rigid) } else { from };
-            self.sweep(&mut mover, (from, clear), rigid, |body| passing.iter().all(|(id, _)| *id != body));
+            let from = if is_first {
+                clear_of_surfaces(from, mask, rigid)
+            } else {
+                from
+            };
+            self.sweep(&mut mover, (from, clear), rigid, |body| {
+                passing.iter().all(|(id, _)| *id != body)
+            });
             self.lift(&mut mover, rigid, margin, &mut touches);
 
             passing.clear();
-            let moving = touches.iter().map(|touch| rigid.body(touch.body)).filter(|body| body.is_awake);
-            passing.extend(moving.map(|body| (body.id, frame(&body).inverse().transform_point3(mover.position))));
+            let moving = touches
+                .iter()
+                .map(|touch| rigid.body(touch.body))
+                .filter(|body| body.is_awake);
+            passing.extend(moving.map(|body| {
+                (
+                    body.id,
+                    frame(&body).inverse().transform_point3(mover.position),
+                )
+            }));
             self.passing[place] = passing;
-            let nearest = touches.iter().min_by(|one, other| one.distance.total_cmp(&other.distance));
+            let nearest = touches
+                .iter()
+                .min_by(|one, other| one.distance.total_cmp(&other.distance));
             self.near[place] = nearest.map(|&touch| Near {
                 touch,
                 gap: touch.distance - mover.radius,
-                hold: near.filter(|near| near.touch.body == touch.body).map_or(Hold::Clear, |near| near.hold),
+                hold: near
+                    .filter(|near| near.touch.body == touch.body)
+                    .map_or(Hold::Clear, |near| near.hold),
             });
-            (new.positions[place], new.velocities[place]) = (mover.position, mover.velocity);
+            new.positions[place] = mover.position;
+            new.velocities[place] = mover.velocity;
         }
     }
 
@@ -250,7 +329,13 @@ impl Contacts {
             let if_free = blow.along(blow.effect(rigid, id));
             let found = blow.along((body.velocity - velocity, body.spin - spin));
             // It is trusted to stand firm only by degrees.
-            Some((id, (found / if_free).min(1.0).max(self.yielding(id) / 2.0).max(1e-12)))
+            Some((
+                id,
+                (found / if_free)
+                    .min(1.0)
+                    .max(self.yielding(id) / 2.0)
+                    .max(1e-12),
+            ))
         };
         self.yielding = self.dealt.iter().filter_map(weigh).collect();
     }
@@ -268,7 +353,9 @@ impl Contacts {
         }
         for _ in 0..ROUNDS {
             let hit = rigid.cast(from, mover.position, mover.mask, &counts);
-            let Some(touch) = hit.filter(|touch| touch.distance > 0.0) else { return };
+            let Some(touch) = hit.filter(|touch| touch.distance > 0.0) else {
+                return;
+            };
             self.meet(mover, &touch, rigid);
             from = touch.position + touch.normal * SKIN.min(touch.distance);
         }
@@ -280,48 +367,72 @@ impl Contacts {
         for round in 0..=ROUNDS {
             touches.clear();
             rigid.touches(mover.position, mover.radius + margin, mover.mask, |touch| {
-                touches.push(if mover.edge > 0.0 { padded(touch, &rigid.body(touch.body), mover.edge) } else { touch });
+                touches.push(if mover.edge > 0.0 {
+                    padded(touch, &rigid.body(touch.body), mover.edge)
+                } else {
+                    touch
+                });
             });
             let depth = if round == 0 { 0.0 } else { 1e-7 };
-            if round == ROUNDS || touches.iter().all(|touch| touch.distance >= mover.radius - depth) {
+            if round == ROUNDS
+                || touches
+                    .iter()
+                    .all(|touch| touch.distance >= mover.radius - depth)
+            {
                 break;
             }
             // What cannot give way has the last word.
             touches.sort_by_key(|touch| (!touch.is_free, touch.body.index()));
-            touches.iter().for_each(|touch| self.meet(mover, touch, rigid));
+            for touch in touches.iter() {
+                self.meet(mover, touch, rigid);
+            }
         }
     }
 
     fn meet(&mut self, mover: &mut Mover, touch: &Touch, rigid: &Rigid) {
-        let Touch { normal, position, .. } = *touch;
+        let Touch {
+            normal, position, ..
+        } = *touch;
         let depth = mover.radius - normal.dot(mover.position - position);
         if depth <= 0.0 {
             return;
         }
-        let (body, yielding) = (touch.is_free.then(|| rigid.body(touch.body)), self.yielding(touch.body));
+        let body = touch.is_free.then(|| rigid.body(touch.body));
+        let yielding = self.yielding(touch.body);
         let mut relative = mover.velocity - touch.velocity;
         if let Some((body, blow)) = body.as_ref().zip(self.owed.get(&touch.body)) {
             let (velocity, spin) = blow.effect(rigid, body.id);
             relative -= (velocity + spin.cross(position - body.center)) * yielding;
         }
-        let (approach, slip) = (-relative.dot(normal), relative.reject_from_normalized(normal));
+        let approach = -relative.dot(normal);
+        let slip = relative.reject_from_normalized(normal);
         let (height, leaving) = mover.rebound(touch, depth, approach);
         mover.position += normal * (depth + height);
         if approach <= 0.0 {
             return;
         }
-        let giving = |way: DVec3| body.as_ref().map_or(0.0, |body| mobility(rigid, body, position, way));
+        let giving = |way: DVec3| {
+            body.as_ref()
+                .map_or(0.0, |body| mobility(rigid, body, position, way))
+        };
         let pressure = (approach + leaving) / (mover.mobility + yielding * giving(normal));
         let way = slip.normalize_or_zero();
         // A body that stands firm may still slide, and one lighter than the point would then be flung.
         let sideways = giving(way) * yielding.max((giving(way) / mover.mobility).min(1.0));
         let to_stick = slip.length() / (mover.mobility + sideways);
-        let rub = if to_stick <= touch.static_friction * pressure { to_stick } else { touch.friction * pressure };
+        let rub = if to_stick <= touch.static_friction * pressure {
+            to_stick
+        } else {
+            touch.friction * pressure
+        };
         let impulse = normal * pressure - way * rub.min(to_stick);
         mover.velocity += impulse * mover.mobility;
         mover.position -= way * (rub.min(to_stick) * mover.mobility * mover.lead);
         if let Some(body) = body {
-            self.owed.entry(body.id).or_default().add(-impulse, position - body.center);
+            self.owed
+                .entry(body.id)
+                .or_default()
+                .add(-impulse, position - body.center);
         }
     }
 }
@@ -329,14 +440,22 @@ impl Contacts {
 /// A point that starts right on a thin wall is on neither side of it, so it is put on top.
 fn clear_of_surfaces(point: DVec3, mask: Mask, rigid: &Rigid) -> DVec3 {
     let mut clear = point;
-    rigid.touches(point, 1e-9, mask, |touch| clear = point + touch.normal * SKIN);
+    rigid.touches(point, 1e-9, mask, |touch| {
+        clear = point + touch.normal * SKIN
+    });
     clear
 }
 
 fn longest_edges(web: &Web) -> Vec<f64> {
     let mut edges = vec![0.0; web.points.len()];
-    for spring in web.springs.iter().filter(|spring| matches!(web.parts[spring.owner.index()], Some(Part::Cloth(_)))) {
-        spring.points.iter().for_each(|&point| edges[point] = spring.rest.max(edges[point]));
+    for spring in web
+        .springs
+        .iter()
+        .filter(|spring| matches!(web.parts[spring.owner.index()], Some(Part::Cloth(_))))
+    {
+        for &point in spring.points.iter() {
+            edges[point] = spring.rest.max(edges[point]);
+        }
     }
     edges
 }
@@ -346,13 +465,26 @@ fn padded(touch: Touch, body: &Loose, edge: f64) -> Touch {
     let radius = match **body.shape {
         Shape::Sphere { radius } | Shape::Capsule { radius, .. } => radius,
         Shape::Ellipsoid { radii } => radii.element_sum() / 3.0,
-        Shape::Cylinder { radius, .. } if touch.normal.dot(body.pose.turn * DVec3::Z).abs() < 0.5 => radius,
+        Shape::Cylinder { radius, .. }
+            if touch.normal.dot(body.pose.turn * DVec3::Z).abs() < 0.5 =>
+        {
+            radius
+        }
         _ => return touch,
     };
     let padding = (edge * edge / (6.0 * radius * body.pose.scale.x.abs())).min(MOST_PADDING);
-    Touch { position: touch.position + touch.normal * padding, distance: touch.distance - padding, ..touch }
+    Touch {
+        position: touch.position + touch.normal * padding,
+        distance: touch.distance - padding,
+        ..touch
+    }
 }
 
 fn is_particle(web: &Web, point: usize) -> bool {
-    matches!(web.points[point].owner.and_then(|owner| web.parts[owner.index()]), Some(Part::Particle(_)))
+    matches!(
+        web.points[point]
+            .owner
+            .and_then(|owner| web.parts[owner.index()]),
+        Some(Part::Particle(_))
+    )
 }

@@ -75,10 +75,14 @@ impl Surroundings<'_, '_, '_> {
 
     fn add_up(&mut self, state: &State, time: f64) -> Worked<Loads> {
         let mut forces = self.pulls.clone();
-        self.urges.iter().for_each(|&(point, urge)| forces[point] += urge);
+        for &(point, urge) in self.urges.iter() {
+            forces[point] += urge;
+        }
         self.add_formulas(state, time, &mut forces)?;
         let drags = self.drags(state);
-        forces.iter_mut().zip(&drags).zip(&self.winds).for_each(|((force, drag), wind)| *force += *drag * *wind);
+        for ((force, drag), wind) in forces.iter_mut().zip(&drags).zip(&self.winds) {
+            *force += *drag * *wind;
+        }
         Ok(Loads { forces, drags })
     }
 
@@ -91,18 +95,28 @@ impl Surroundings<'_, '_, '_> {
     }
 
     fn add_formulas(&mut self, state: &State, time: f64, forces: &mut [DVec3]) -> Worked<()> {
-        let (engine, now) = (self.engine, self.start + Time::from_seconds(time));
-        for pushed in engine.pushed.iter().filter(|pushed| pushed.force.steering.is_none()) {
+        let engine = self.engine;
+        let now = self.start + Time::from_seconds(time);
+        for pushed in engine
+            .pushed
+            .iter()
+            .filter(|pushed| pushed.force.steering.is_none())
+        {
             match engine.web.parts[pushed.thing.index()] {
-                Some(Part::Particle(point) | Part::Body(point)) if self.points[point].mobility > 0.0 => {
+                Some(Part::Particle(point) | Part::Body(point))
+                    if self.points[point].mobility > 0.0 =>
+                {
                     forces[point] += self.force(pushed, self.target(point, state), now)?;
                 }
                 Some(Part::Cloth(sheet)) => {
-                    let (sheet, mut known) = (&engine.web.sheets[sheet], None);
+                    let sheet = &engine.web.sheets[sheet];
+                    let mut known = None;
                     for point in sheet.points.clone() {
                         let whole = match known.filter(|_| !pushed.reads_self) {
                             Some(whole) => whole,
-                            None => *known.insert(self.force(pushed, self.target(point, state), now)?),
+                            None => {
+                                *known.insert(self.force(pushed, self.target(point, state), now)?)
+                            }
                         };
                         forces[point] += whole * (self.points[point].mass / sheet.mass);
                     }
@@ -117,7 +131,8 @@ impl Surroundings<'_, '_, '_> {
     pub fn steer(&mut self, state: &State, seconds: f64) -> Worked<()> {
         let engine = self.engine;
         for (range, steerer) in engine.steerers.borrow_mut().iter_mut() {
-            let (mut points, mut things) = (Vec::new(), Vec::new());
+            let mut points = Vec::new();
+            let mut things = Vec::new();
             for pushed in &engine.pushed[range.clone()] {
                 let own = match engine.web.parts[pushed.thing.index()] {
                     Some(Part::Particle(point) | Part::Body(point)) => point..point + 1,
@@ -126,15 +141,26 @@ impl Surroundings<'_, '_, '_> {
                 };
                 for point in own {
                     let target = Some(self.target(point, state));
-                    let desires = self.value(&pushed.force.value, target, self.start, &pushed.stream)?;
-                    let (position, velocity) = (state.positions[point], state.velocities[point]);
-                    things.push(Steered { position, velocity, radius: self.points[point].radius, desires });
+                    let desires =
+                        self.value(&pushed.force.value, target, self.start, &pushed.stream)?;
+                    let position = state.positions[point];
+                    let velocity = state.velocities[point];
+                    things.push(Steered {
+                        position,
+                        velocity,
+                        radius: self.points[point].radius,
+                        desires,
+                    });
                     points.push(point);
                 }
             }
-            let accelerations = points.into_iter().zip(steerer.accelerations(&things, self.start, seconds)?);
+            let accelerations = points
+                .into_iter()
+                .zip(steerer.accelerations(&things, self.start, seconds)?);
             let free = accelerations.filter(|&(point, _)| self.points[point].mobility > 0.0);
-            self.urges.extend(free.map(|(point, acceleration)| (point, acceleration * self.points[point].mass)));
+            self.urges.extend(
+                free.map(|(point, acceleration)| (point, acceleration * self.points[point].mass)),
+            );
         }
         Ok(())
     }
@@ -147,47 +173,96 @@ impl Surroundings<'_, '_, '_> {
     /// A point of cloth has the mass of the whole, as the force that it is asked for is on the whole.
     fn target(&self, point: usize, state: &State) -> Target {
         let Point { mass, owner, .. } = self.points[point];
-        let placement = self.engine.carried(owner, state.positions[point], self.scope.dynamics.rigid().as_deref());
+        let placement = self.engine.carried(
+            owner,
+            state.positions[point],
+            self.scope.dynamics.rigid().as_deref(),
+        );
         let mass = match owner.and_then(|owner| self.engine.web.parts[owner.index()]) {
             Some(Part::Cloth(sheet)) => self.engine.web.sheets[sheet].mass,
             _ => mass,
         };
-        Target { thing: owner, placement, velocity: state.velocities[point], mass }
+        Target {
+            thing: owner,
+            placement,
+            velocity: state.velocities[point],
+            mass,
+        }
     }
 
-    fn vector(&mut self, formula: &Formula, target: Option<Target>, now: Time, stream: &Stream) -> Worked<DVec3> {
-        let vector = self.value(formula, target, now, stream)?.point().filter(|vector| vector.is_finite());
-        vector.ok_or_else(|| fault(formula.span, format!("at {now}, this is not a finite vector")))
+    fn vector(
+        &mut self,
+        formula: &Formula,
+        target: Option<Target>,
+        now: Time,
+        stream: &Stream,
+    ) -> Worked<DVec3> {
+        let vector = self
+            .value(formula, target, now, stream)?
+            .point()
+            .filter(|vector| vector.is_finite());
+        vector.ok_or_else(|| {
+            fault(
+                formula.span,
+                format!("at {now}, this is not a finite vector"),
+            )
+        })
     }
 
-    fn value(&mut self, formula: &Formula, target: Option<Target>, now: Time, stream: &Stream) -> Worked<Value> {
-        let (dynamics, things) = (self.scope.dynamics, &self.engine.model.scene.things);
+    fn value(
+        &mut self,
+        formula: &Formula,
+        target: Option<Target>,
+        now: Time,
+        stream: &Stream,
+    ) -> Worked<Value> {
+        let dynamics = self.scope.dynamics;
+        let things = &self.engine.model.scene.things;
         let own = |reading| {
-            let Target { thing, placement, velocity, mass } = target?;
+            let Target {
+                thing,
+                placement,
+                velocity,
+                mass,
+            } = target?;
             match reading {
-                Reading::Placed => {
-                    Some(Value::placed(&placement, thing.and_then(|it| things[it.index()].role.shape())))
-                }
+                Reading::Placed => Some(Value::placed(
+                    &placement,
+                    thing.and_then(|it| things[it.index()].role.shape()),
+                )),
                 Reading::Velocity => Some(velocity.into()),
                 Reading::Mass => Some(Value::Number(mass)),
                 other => dynamics.read(thing?, other),
             }
         };
-        self.scope.work_out(formula, now, Some(&own), &mut stream.clone())
+        self.scope
+            .work_out(formula, now, Some(&own), &mut stream.clone())
     }
 
     fn blow(&mut self, state: &State, now: Time) -> Worked<()> {
-        let (engine, soft) = (self.engine, &self.engine.model.soft);
+        let engine = self.engine;
+        let soft = &self.engine.model.soft;
         if soft.viscosity == 0.0 && soft.air_density == 0.0 {
             return Ok(());
         }
-        let (stream, mut winds) = (&engine.wind_stream, vec![DVec3::ZERO; self.points.len()]);
+        let stream = &engine.wind_stream;
+        let mut winds = vec![DVec3::ZERO; self.points.len()];
         match &soft.wind {
             Some(wind) if engine.wind_reads_self => {
-                for (place, point) in self.points.iter().enumerate().filter(|(_, point)| point.mobility > 0.0) {
-                    let is_cloth = engine.web.sheets.iter().any(|sheet| sheet.points.contains(&place));
+                for (place, point) in self
+                    .points
+                    .iter()
+                    .enumerate()
+                    .filter(|(_, point)| point.mobility > 0.0)
+                {
+                    let is_cloth = engine
+                        .web
+                        .sheets
+                        .iter()
+                        .any(|sheet| sheet.points.contains(&place));
                     if is_cloth || point.drag(soft.viscosity) > 0.0 {
-                        winds[place] = self.vector(wind, Some(self.target(place, state)), now, stream)?;
+                        winds[place] =
+                            self.vector(wind, Some(self.target(place, state)), now, stream)?;
                     }
                 }
             }
@@ -203,20 +278,30 @@ impl Surroundings<'_, '_, '_> {
         let soft = &self.engine.model.soft;
         let stokes = |point: &Point| DMat3::from_diagonal(DVec3::splat(point.drag(soft.viscosity)));
         let mut drags: Vec<DMat3> = self.points[..self.winds.len()].iter().map(stokes).collect();
-        for sheet in self.engine.web.sheets.iter().filter(|_| soft.air_density > 0.0) {
+        for sheet in self
+            .engine
+            .web
+            .sheets
+            .iter()
+            .filter(|_| soft.air_density > 0.0)
+        {
             for face in &sheet.faces {
                 let [a, b, c] = face.map(|corner| state.positions[corner]);
                 let facing = (b - a).cross(c - a);
                 let twice_area = facing.length();
                 if twice_area > 0.0 {
                     let across = outer(facing, facing * ((1.0 - SKIN_FRICTION) / twice_area));
-                    let drag = across + DMat3::from_diagonal(DVec3::splat(SKIN_FRICTION * twice_area));
-                    face.iter().for_each(|&corner| drags[corner] += drag);
+                    let drag =
+                        across + DMat3::from_diagonal(DVec3::splat(SKIN_FRICTION * twice_area));
+                    for &corner in face.iter() {
+                        drags[corner] += drag;
+                    }
                 }
             }
             // Each corner has a third of ½ρ × the area × the speed.
             for point in sheet.points.clone() {
-                drags[point] *= soft.air_density / 12.0 * self.winds[point].distance(state.velocities[point]);
+                drags[point] *=
+                    soft.air_density / 12.0 * self.winds[point].distance(state.velocities[point]);
             }
         }
         drags
@@ -236,22 +321,44 @@ fn pairs(points: &[Point]) -> impl Iterator<Item = (usize, usize)> {
 fn attract(points: &[Point], positions: &[DVec3], forces: &mut [DVec3]) {
     for (one, other) in pairs(points) {
         let span = positions[other] - positions[one];
-        let reach = span.length().max(points[one].radius).max(points[other].radius);
-        let pull = span * (GRAVITATION * points[one].mass * points[other].mass / (reach * reach * reach));
+        let reach = span
+            .length()
+            .max(points[one].radius)
+            .max(points[other].radius);
+        let pull =
+            span * (GRAVITATION * points[one].mass * points[other].mass / (reach * reach * reach));
         forces[one] += pull;
         forces[other] -= pull;
     }
 }
 
 /// The two masses that need the most steps in a second, if all go straight on for some seconds.
-pub fn closest_encounter(points: &[Point], state: &State, seconds: f64) -> Option<(f64, [usize; 2])> {
+pub fn closest_encounter(
+    points: &[Point],
+    state: &State,
+    seconds: f64,
+) -> Option<(f64, [usize; 2])> {
     let rates = pairs(points).map(|(one, other)| {
         let span = state.positions[other] - state.positions[one];
         let closing = state.velocities[one] - state.velocities[other];
-        let soonest = (span.dot(closing) / closing.length_squared()).max(0.0).min(seconds);
-        let reach = (span - closing * soonest).length().max(points[one].radius).max(points[other].radius);
-        let pulling = |of: usize, on: usize| if points[on].mobility > 0.0 { points[of].mass } else { 0.0 };
-        (GRAVITATION * (pulling(one, other) + pulling(other, one)) / (reach * reach * reach), [one, other])
+        let soonest = (span.dot(closing) / closing.length_squared())
+            .max(0.0)
+            .min(seconds);
+        let reach = (span - closing * soonest)
+            .length()
+            .max(points[one].radius)
+            .max(points[other].radius);
+        let pulling = |of: usize, on: usize| {
+            if points[on].mobility > 0.0 {
+                points[of].mass
+            } else {
+                0.0
+            }
+        };
+        (
+            GRAVITATION * (pulling(one, other) + pulling(other, one)) / (reach * reach * reach),
+            [one, other],
+        )
     });
     let (tide, pair) = rates.max_by(|(one, _), (other, _)| one.total_cmp(other))?;
     Some((STEPS_A_RADIAN * SQRT_2 * tide.sqrt(), pair))

@@ -41,14 +41,25 @@ impl Grip {
         let (block, constant) = match self.hold {
             Hold::Clear => (DMat3::ZERO, DVec3::ZERO),
             Hold::Stuck => (DMat3::IDENTITY * self.mass, DVec3::ZERO),
-            Hold::Sliding { way, speed, friction } => {
+            Hold::Sliding {
+                way,
+                speed,
+                friction,
+            } => {
                 let side = self.normal.cross(way);
                 let steering = outer(side, side * (friction / speed).min(self.mass));
-                (outer(self.normal, self.normal * self.mass) + steering, -way * friction)
+                (
+                    outer(self.normal, self.normal * self.mass) + steering,
+                    -way * friction,
+                )
             }
         };
         let resisted = block * relative;
-        ((resisted / 2.0 - constant).dot(relative), constant - resisted, block)
+        (
+            (resisted / 2.0 - constant).dot(relative),
+            constant - resisted,
+            block,
+        )
     }
 
     /// Changes the hold where it does not fit the velocity that it has led to.
@@ -56,20 +67,28 @@ impl Grip {
         let relative = velocity - self.landing;
         let pressure = -self.mass * relative.dot(self.normal);
         let slip = relative.reject_from_normalized(self.normal);
-        let sliding = slip.try_normalize().map_or(Hold::Stuck, |way| Hold::Sliding {
-            way,
-            speed: slip.length(),
-            friction: self.friction * pressure,
-        });
+        let sliding = slip
+            .try_normalize()
+            .map_or(Hold::Stuck, |way| Hold::Sliding {
+                way,
+                speed: slip.length(),
+                friction: self.friction * pressure,
+            });
         self.hold = match self.hold {
             _ if pressure <= 0.0 => Hold::Clear,
             // The pressure is not known until the surface has held the point once.
             Hold::Clear => Hold::Stuck,
-            Hold::Stuck if self.mass * slip.length() <= self.static_friction * pressure => Hold::Stuck,
-            Hold::Stuck if let Hold::Sliding { way, friction, .. } = sliding => {
-                Hold::Sliding { way, speed: f64::INFINITY, friction }
+            Hold::Stuck if self.mass * slip.length() <= self.static_friction * pressure => {
+                Hold::Stuck
             }
-            Hold::Sliding { way, friction, .. } if friction > 0.0 && slip.dot(way) <= 0.0 => Hold::Stuck,
+            Hold::Stuck if let Hold::Sliding { way, friction, .. } = sliding => Hold::Sliding {
+                way,
+                speed: f64::INFINITY,
+                friction,
+            },
+            Hold::Sliding { way, friction, .. } if friction > 0.0 && slip.dot(way) <= 0.0 => {
+                Hold::Stuck
+            }
             Hold::Stuck | Hold::Sliding { .. } => sliding,
         };
     }

@@ -47,13 +47,27 @@ impl System<'_> {
     ) -> Result<(), Box<Diagnostic>> {
         let mut ahead = state.clone();
         ahead.drift(piece.length);
-        let problem = Problem::new(self, state, piece.length, outside.loads(&ahead, piece.start + piece.length)?);
+        let problem = Problem::new(
+            self,
+            state,
+            piece.length,
+            outside.loads(&ahead, piece.start + piece.length)?,
+        );
         trend.resize(self.points.len(), DVec3::ZERO);
         let guess = |change: &dyn Fn(usize) -> DVec3| {
-            let free = |point: usize| if problem.mobilities[point] > 0.0 { change(point) } else { DVec3::ZERO };
-            (0..trend.len()).map(|point| state.velocities[point] + free(point)).collect()
+            let free = |point: usize| {
+                if problem.mobilities[point] > 0.0 {
+                    change(point)
+                } else {
+                    DVec3::ZERO
+                }
+            };
+            (0..trend.len())
+                .map(|point| state.velocities[point] + free(point))
+                .collect()
         };
-        let (mut found, is_settled) = problem.solve(guess(&|point| trend[point] * piece.length), grips);
+        let (mut found, is_settled) =
+            problem.solve(guess(&|point| trend[point] * piece.length), grips);
         // Whatever has less energy than standing still has gained none.
         if !is_settled {
             let still: Vec<DVec3> = guess(&|point| -state.velocities[point]);
@@ -61,9 +75,15 @@ impl System<'_> {
                 found = problem.solve(still, grips).0;
             }
         }
-        grips.iter_mut().for_each(|grip| grip.close(found.velocities[grip.point]));
-        *trend =
-            found.velocities.iter().zip(&state.velocities).map(|(new, old)| (*new - *old) / piece.length).collect();
+        for grip in grips.iter_mut() {
+            grip.close(found.velocities[grip.point]);
+        }
+        *trend = found
+            .velocities
+            .iter()
+            .zip(&state.velocities)
+            .map(|(new, old)| (*new - *old) / piece.length)
+            .collect();
         state.velocities = found.velocities;
         state.drift(piece.length);
         Ok(())
@@ -71,31 +91,56 @@ impl System<'_> {
 }
 
 impl<'p> Problem<'p> {
-    fn new(system: &'p System, start: &'p State, seconds: f64, Loads { forces, drags }: Loads) -> Problem<'p> {
+    fn new(
+        system: &'p System,
+        start: &'p State,
+        seconds: f64,
+        Loads { forces, drags }: Loads,
+    ) -> Problem<'p> {
         let mobilities: Vec<f64> = system.points.iter().map(|point| point.mobility).collect();
-        let change = |point: usize| (forces[point] * mobilities[point] + system.falls[point]) * seconds;
-        let unhindered = (0..forces.len()).map(|point| start.velocities[point] + change(point)).collect();
+        let change =
+            |point: usize| (forces[point] * mobilities[point] + system.falls[point]) * seconds;
+        let unhindered = (0..forces.len())
+            .map(|point| start.velocities[point] + change(point))
+            .collect();
         let web = system.web;
-        let measures = values(&web.springs, start).chain(values(&web.bends, start)).chain(values(&web.folds, start));
+        let measures = values(&web.springs, start)
+            .chain(values(&web.bends, start))
+            .chain(values(&web.folds, start));
         let drags = drags.into_iter().map(|drag| drag * seconds).collect();
-        Problem { system, start, seconds, mobilities, unhindered, drags, measures: measures.collect() }
+        Problem {
+            system,
+            start,
+            seconds,
+            mobilities,
+            unhindered,
+            drags,
+            measures: measures.collect(),
+        }
     }
 
     /// Also says whether it has come within the tolerance.
     fn solve(&self, guess: Vec<DVec3>, grips: &mut [Grip]) -> (Trial, bool) {
         let mut trial = self.trial(guess, grips);
         for round in 0..MOST_ROUNDS {
-            let (error, tolerance) = (self.error(&trial), self.tolerance(&trial));
+            let error = self.error(&trial);
+            let tolerance = self.tolerance(&trial);
             let is_near = round > 0 && error <= tolerance;
             if is_near || error == 0.0 || !error.is_finite() {
                 return (trial, true);
             }
             let goal = (0.3 * tolerance).clamp(1e-3 * error, 0.1 * error);
-            let way = trial.matrix.solve(trial.residual.clone(), &self.mobilities, goal);
-            let Some(better) = self.search(&trial, &way, grips) else { return (trial, false) };
+            let way = trial
+                .matrix
+                .solve(trial.residual.clone(), &self.mobilities, goal);
+            let Some(better) = self.search(&trial, &way, grips) else {
+                return (trial, false);
+            };
             trial = better;
             if round < ROUNDS_FOR_GRIPS && !grips.is_empty() {
-                grips.iter_mut().for_each(|grip| grip.review(trial.velocities[grip.point]));
+                for grip in grips.iter_mut() {
+                    grip.review(trial.velocities[grip.point]);
+                }
                 trial = self.trial(trial.velocities, grips);
             }
         }
@@ -103,14 +148,21 @@ impl<'p> Problem<'p> {
     }
 
     fn error(&self, trial: &Trial) -> f64 {
-        let errors = trial.residual.iter().zip(&self.mobilities).map(|(left, mobility)| *left * *mobility);
+        let errors = trial
+            .residual
+            .iter()
+            .zip(&self.mobilities)
+            .map(|(left, mobility)| *left * *mobility);
         errors.map(DVec3::length_squared).fold(0.0, f64::max).sqrt()
     }
 
     fn tolerance(&self, trial: &Trial) -> f64 {
         let free = (0..self.mobilities.len()).filter(|&point| self.mobilities[point] > 0.0);
         let (count, sum) = free.fold((0.0_f64, 0.0), |(count, sum), point| {
-            (count + 1.0, sum + trial.velocities[point].distance(self.unhindered[point]))
+            (
+                count + 1.0,
+                sum + trial.velocities[point].distance(self.unhindered[point]),
+            )
         });
         (TOLERANCE * sum / count.max(1.0)).max(1e-13)
     }
@@ -118,26 +170,46 @@ impl<'p> Problem<'p> {
     /// Goes as far along a way as lessens the energy.
     fn search(&self, from: &Trial, way: &[DVec3], grips: &[Grip]) -> Option<Trial> {
         let is_within_rounding = dot(way, &from.residual) <= 1e-9 * from.energy.abs();
-        std::iter::successors(Some(1.0), |reach| Some(reach / 2.0)).take(12).find_map(|reach: f64| {
-            let velocities = from.velocities.iter().zip(way).map(|(velocity, way)| *velocity + *way * reach);
-            Some(self.trial(velocities.collect(), grips)).filter(|to| to.energy <= from.energy || is_within_rounding)
-        })
+        std::iter::successors(Some(1.0), |reach| Some(reach / 2.0))
+            .take(12)
+            .find_map(|reach: f64| {
+                let velocities = from
+                    .velocities
+                    .iter()
+                    .zip(way)
+                    .map(|(velocity, way)| *velocity + *way * reach);
+                Some(self.trial(velocities.collect(), grips))
+                    .filter(|to| to.energy <= from.energy || is_within_rounding)
+            })
     }
 
     fn trial(&self, velocities: Vec<DVec3>, grips: &[Grip]) -> Trial {
-        let mut end = State { positions: self.start.positions.clone(), velocities };
+        let mut end = State {
+            positions: self.start.positions.clone(),
+            velocities,
+        };
         end.drift(self.seconds);
-        let State { positions, velocities } = end;
-        let mut trial = Trial { velocities, energy: 0.0, residual: Vec::new(), matrix: Matrix::default() };
+        let State {
+            positions,
+            velocities,
+        } = end;
+        let mut trial = Trial {
+            velocities,
+            energy: 0.0,
+            residual: Vec::new(),
+            matrix: Matrix::default(),
+        };
         for (point, &mobility) in self.mobilities.iter().enumerate() {
             let mass = if mobility > 0.0 { 1.0 / mobility } else { 0.0 };
-            let (velocity, mut block) = (trial.velocities[point], DMat3::from_diagonal(DVec3::splat(mass)));
+            let velocity = trial.velocities[point];
+            let mut block = DMat3::from_diagonal(DVec3::splat(mass));
             let mut impulse = (self.unhindered[point] - velocity) * mass;
             trial.energy += impulse.length_squared() * mobility / 2.0;
             if let Some(&drag) = self.drags.get(point).filter(|_| mobility > 0.0) {
                 let resisted = drag * velocity;
                 trial.energy += resisted.dot(velocity) / 2.0;
-                (impulse, block) = (impulse - resisted, block + drag);
+                impulse -= resisted;
+                block += drag;
             }
             trial.residual.push(impulse);
             trial.matrix.blocks.push(block);
@@ -153,32 +225,63 @@ impl<'p> Problem<'p> {
     }
 
     fn add_links(&self, positions: &[DVec3], trial: &mut Trial) {
-        let (web, squared, mut before) = (self.system.web, self.seconds * self.seconds, self.measures.iter());
+        let web = self.system.web;
+        let squared = self.seconds * self.seconds;
+        let mut before = self.measures.iter();
         for (spring, &before) in web.springs.iter().zip(&mut before) {
             let (measure, tension, stiffness) = self.add_link(spring, before, positions, trial);
             // What is pressed together would buckle, and that must stay out of a positive matrix.
-            let across = if measure.value > 0.0 { (tension / measure.value).max(0.0) } else { spring.stiffness };
+            let across = if measure.value > 0.0 {
+                (tension / measure.value).max(0.0)
+            } else {
+                spring.stiffness
+            };
             let (across, further) = (across * squared, (stiffness - across) * squared);
-            trial.matrix.ties.push(Tie { points: spring.points, way: measure.slopes[1], across, further });
+            trial.matrix.ties.push(Tie {
+                points: spring.points,
+                way: measure.slopes[1],
+                across,
+                further,
+            });
         }
         for (bend, &before) in web.bends.iter().zip(&mut before) {
             let (measure, torque, stiffness) = self.add_link(bend, before, positions, trial);
-            let ([one, middle, other], (_, normal)) = (bend.points, bend.arms(positions));
+            let [one, middle, other] = bend.points;
+            let (_, normal) = bend.arms(positions);
             let mut add = |[first, last]: [DVec3; 2], stiffness: f64| {
-                let slopes = [first, -first - last, last, DVec3::ZERO].map(|it| it * stiffness.sqrt() * self.seconds);
-                trial.matrix.hinges.push(Hinge { points: [one, middle, other, other], slopes });
+                let slopes = [first, -first - last, last, DVec3::ZERO]
+                    .map(|it| it * stiffness.sqrt() * self.seconds);
+                trial.matrix.hinges.push(Hinge {
+                    points: [one, middle, other, other],
+                    slopes,
+                });
             };
             let [first, _, last] = measure.slopes;
             add([first, last], stiffness);
             // Near a straight line it is as stiff out of its plane as in it.
             let (sine, cosine) = libm::sincos(measure.value);
-            let sideways = if sine > 1e-6 { (torque * cosine / sine).max(0.0).min(stiffness) } else { stiffness };
-            add([normal * first.length(), normal * last.length().copysign(-cosine)], sideways);
+            let sideways = if sine > 1e-6 {
+                (torque * cosine / sine).max(0.0).min(stiffness)
+            } else {
+                stiffness
+            };
+            add(
+                [
+                    normal * first.length(),
+                    normal * last.length().copysign(-cosine),
+                ],
+                sideways,
+            );
         }
         for (fold, &before) in web.folds.iter().zip(&mut before) {
             let (measure, _, stiffness) = self.add_link(fold, before, positions, trial);
-            let slopes = measure.slopes.map(|slope| slope * (stiffness * squared).sqrt());
-            trial.matrix.hinges.push(Hinge { points: fold.points, slopes });
+            let slopes = measure
+                .slopes
+                .map(|slope| slope * (stiffness * squared).sqrt());
+            trial.matrix.hinges.push(Hinge {
+                points: fold.points,
+                slopes,
+            });
         }
     }
 
@@ -193,8 +296,10 @@ impl<'p> Problem<'p> {
     where
         Link<N>: Measured<N>,
     {
-        let (measure, damping) = (link.measure(positions), link.damping / self.seconds);
-        let (strain, change) = (measure.value - link.rest, measure.value - before);
+        let measure = link.measure(positions);
+        let damping = link.damping / self.seconds;
+        let strain = measure.value - link.rest;
+        let change = measure.value - before;
         let tension = link.stiffness * strain + damping * change;
         trial.energy += (link.stiffness * strain * strain + damping * change * change) / 2.0;
         for end in 0..N {
@@ -208,5 +313,7 @@ fn values<const N: usize>(links: &[Link<N>], state: &State) -> impl Iterator<Ite
 where
     Link<N>: Measured<N>,
 {
-    links.iter().map(|link| link.measure(&state.positions).value)
+    links
+        .iter()
+        .map(|link| link.measure(&state.positions).value)
 }

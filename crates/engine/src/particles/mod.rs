@@ -19,7 +19,8 @@ use diorama_base::diagnostic::Diagnostic;
 use diorama_formula::random::Stream;
 use diorama_geometry::{Placement, Shape};
 use diorama_ir::{
-    Demand, End, Force, Formula, Heft, Integrator, Lead, Model, Node, Pace, Start, ThingId, Time, Value, Web,
+    Demand, End, Force, Formula, Heft, Integrator, Lead, Model, Node, Pace, Start, ThingId, Time,
+    Value, Web,
 };
 use glam::DVec3;
 
@@ -87,13 +88,23 @@ struct Beginning<'r, 's, 'a> {
 
 impl Beginning<'_, '_, '_> {
     fn stream(&self, thing: ThingId, field: &str) -> Stream {
-        Stream::new(self.model.run.seed, self.replication, &[&self.model.scene.things[thing.index()].name, field])
+        Stream::new(
+            self.model.run.seed,
+            self.replication,
+            &[&self.model.scene.things[thing.index()].name, field],
+        )
     }
 }
 
 impl Start for Beginning<'_, '_, '_> {
-    fn value(&mut self, thing: ThingId, field: &str, formula: &Formula) -> Result<Value, Box<Diagnostic>> {
-        self.scope.work_out(formula, Time::ZERO, None, &mut self.stream(thing, field))
+    fn value(
+        &mut self,
+        thing: ThingId,
+        field: &str,
+        formula: &Formula,
+    ) -> Result<Value, Box<Diagnostic>> {
+        self.scope
+            .work_out(formula, Time::ZERO, None, &mut self.stream(thing, field))
     }
 
     fn placement(&mut self, thing: ThingId) -> Result<Placement, Box<Diagnostic>> {
@@ -103,7 +114,9 @@ impl Start for Beginning<'_, '_, '_> {
     fn heft(&mut self, thing: ThingId) -> Result<Option<Heft>, Box<Diagnostic>> {
         let rigid = self.scope.dynamics.rigid();
         let body = rigid.as_ref().and_then(|rigid| rigid.of_thing(thing));
-        Ok(body.zip(self.model.physics.body(thing)).map(|(it, body)| Heft::new(body, it.shape, it.pose, it.mass)))
+        Ok(body
+            .zip(self.model.physics.body(thing))
+            .map(|(it, body)| Heft::new(body, it.shape, it.pose, it.mass)))
     }
 }
 
@@ -115,7 +128,13 @@ fn is_self(node: &Node) -> bool {
 fn is_restless(node: &Node) -> bool {
     node.reads_thing()
         || node.reads_run()
-        || matches!(node, Node::Call { function: diorama_ir::Function::Desire(_), .. })
+        || matches!(
+            node,
+            Node::Call {
+                function: diorama_ir::Function::Desire(_),
+                ..
+            }
+        )
 }
 
 impl<'a> Particles<'a> {
@@ -129,8 +148,17 @@ impl<'a> Particles<'a> {
         if !(soft.has_things() || soft.reaches_all_bodies() && scope.dynamics.rigid.is_some()) {
             return Ok(None);
         }
-        let placements: Vec<Placement> = scope.placed(Time::ZERO)?.iter().map(|placed| placed.world).collect();
-        let mut beginning = Beginning { model, replication, scope, placements: &placements };
+        let placements: Vec<Placement> = scope
+            .placed(Time::ZERO)?
+            .iter()
+            .map(|placed| placed.world)
+            .collect();
+        let mut beginning = Beginning {
+            model,
+            replication,
+            scope,
+            placements: &placements,
+        };
         let web = Web::new(model, &mut beginning)?;
         web.check_step(model)?;
 
@@ -138,32 +166,71 @@ impl<'a> Particles<'a> {
         let pushed = soft.forces.iter().flat_map(|force| {
             let reads_self = force.value.node.any(&is_self);
             force.on.iter().map(move |&thing| {
-                let stream = Stream::new(model.run.seed, replication, &[name(force.thing), "value", name(thing)]);
-                Pushed { force, thing, stream, reads_self }
+                let stream = Stream::new(
+                    model.run.seed,
+                    replication,
+                    &[name(force.thing), "value", name(thing)],
+                );
+                Pushed {
+                    force,
+                    thing,
+                    stream,
+                    reads_self,
+                }
             })
         });
         let pushed: Vec<Pushed> = pushed.collect();
-        let (mut steerers, mut first) = (Vec::new(), 0);
+        let mut steerers = Vec::new();
+        let mut first = 0;
         for force in &soft.forces {
-            let stream = || Stream::new(model.run.seed, replication, &[name(force.thing), "wander"]);
-            let steerer = force.steering.map(|limits| Steerer::new(&force.value, limits, stream()));
+            let stream =
+                || Stream::new(model.run.seed, replication, &[name(force.thing), "wander"]);
+            let steerer = force
+                .steering
+                .map(|limits| Steerer::new(&force.value, limits, stream()));
             steerers.extend(steerer.map(|steerer| (first..first + force.on.len(), steerer)));
             first += force.on.len();
         }
-        let ends = soft.springs.iter().flat_map(|it| &it.ends).chain(soft.bends.iter().flat_map(|it| &it.ends));
-        let sprung = ends.filter_map(|end| if let End::OnBody(body, _) = end { Some(*body) } else { None });
+        let ends = soft
+            .springs
+            .iter()
+            .flat_map(|it| &it.ends)
+            .chain(soft.bends.iter().flat_map(|it| &it.ends));
+        let sprung = ends.filter_map(|end| {
+            if let End::OnBody(body, _) = end {
+                Some(*body)
+            } else {
+                None
+            }
+        });
         let mut is_pulled = vec![false; web.parts.len()];
-        sprung.chain(pushed.iter().map(|it| it.thing)).for_each(|thing| is_pulled[thing.index()] = true);
+        for thing in sprung.chain(pushed.iter().map(|it| it.thing)) {
+            is_pulled[thing.index()] = true;
+        }
         let guide_streams = web.guides.iter().map(|guide| match guide.lead {
             Lead::Anchor(_, owner, number) => beginning.stream(owner, &number.to_string()),
             Lead::Thing(_) => Stream::unused(),
         });
         let guide_streams = guide_streams.collect();
 
-        let formulas = || soft.forces.iter().map(|force| &force.value).chain(&soft.wind);
-        let is_restless = soft.attraction || !web.guides.is_empty() || formulas().any(|it| it.node.any(&is_restless));
-        let mut dampings = web.springs.iter().map(|it| it.damping).chain(web.bends.iter().map(|it| it.damping));
-        let mut state = State { positions: web.positions.clone(), velocities: web.velocities.clone() };
+        let formulas = || {
+            soft.forces
+                .iter()
+                .map(|force| &force.value)
+                .chain(&soft.wind)
+        };
+        let is_restless = soft.attraction
+            || !web.guides.is_empty()
+            || formulas().any(|it| it.node.any(&is_restless));
+        let mut dampings = web
+            .springs
+            .iter()
+            .map(|it| it.damping)
+            .chain(web.bends.iter().map(|it| it.damping));
+        let mut state = State {
+            positions: web.positions.clone(),
+            velocities: web.velocities.clone(),
+        };
         if let Some(rigid) = scope.dynamics.rigid() {
             mounts::follow(&web, &rigid, &mut state);
         }
@@ -181,13 +248,25 @@ impl<'a> Particles<'a> {
             placements,
             guide_streams,
             wind_stream: Stream::new(model.run.seed, replication, &["world", "wind"]),
-            wind_reads_self: soft.wind.as_ref().is_some_and(|wind| wind.node.any(&is_self)),
+            wind_reads_self: soft
+                .wind
+                .as_ref()
+                .is_some_and(|wind| wind.node.any(&is_self)),
             reads_others: formulas().any(|formula| formula.node.any(&Node::reads_thing)),
-            has_feedback: (soft.forces.iter().filter(|force| force.steering.is_none()))
-                .any(|force| force.value.node.any(&|node| is_self(node) || node.reads_thing())),
+            has_feedback: (soft.forces.iter().filter(|force| force.steering.is_none())).any(
+                |force| {
+                    force
+                        .value
+                        .node
+                        .any(&|node| is_self(node) || node.reads_thing())
+                },
+            ),
             is_damped: soft.viscosity + soft.air_density > 0.0
                 || dampings.any(|damping| damping > 0.0)
-                || soft.forces.iter().any(|force| force.value.constant().is_none()),
+                || soft
+                    .forces
+                    .iter()
+                    .any(|force| force.value.constant().is_none()),
             pushed,
             steerers: RefCell::new(steerers),
             winds: Vec::new(),
@@ -200,7 +279,8 @@ impl<'a> Particles<'a> {
 
     /// Then only a body that is awake brings a step.
     fn is_asleep(&self) -> bool {
-        self.stirred.is_some_and(|stirred| self.clock >= stirred + STILL.1)
+        self.stirred
+            .is_some_and(|stirred| self.clock >= stirred + STILL.1)
     }
 
     pub fn next_step(&self) -> Option<Time> {
@@ -220,20 +300,44 @@ impl<'a> Particles<'a> {
 
     /// Takes the step, once the bodies have.
     pub fn advance(&mut self, step: Step, rigid: Option<&Rigid>) {
-        let Step { end, seconds, mut state, trend, winds, .. } = step;
+        let Step {
+            end,
+            seconds,
+            mut state,
+            trend,
+            winds,
+            ..
+        } = step;
         if let Some(rigid) = rigid {
-            let lead =
-                if matches!(self.model.soft.integrator, Integrator::Verlet | Integrator::Rk4) { 0.5 } else { 1.0 };
+            let lead = if matches!(
+                self.model.soft.integrator,
+                Integrator::Verlet | Integrator::Rk4
+            ) {
+                0.5
+            } else {
+                1.0
+            };
             let expected = state.velocities.clone();
             mounts::follow(&self.web, rigid, &mut state);
             let velocities = [&self.state.velocities[..], &expected, &state.velocities];
-            self.hindrances.learn(&self.web, velocities, self.model.physics.gravity, seconds);
-            self.contacts.settle(&self.web, rigid, (&self.state, &mut state), seconds, lead);
+            self.hindrances
+                .learn(&self.web, velocities, self.model.physics.gravity, seconds);
+            self.contacts
+                .settle(&self.web, rigid, (&self.state, &mut state), seconds, lead);
         }
-        if state.velocities.iter().any(|velocity| velocity.length_squared() > STILL.0 * STILL.0) {
+        if state
+            .velocities
+            .iter()
+            .any(|velocity| velocity.length_squared() > STILL.0 * STILL.0)
+        {
             self.stirred = self.stirred.map(|_| end);
         }
-        (self.clock, self.state, self.trend, self.winds) = (end, state, trend, winds);
-        self.bent.iter_mut().for_each(|shape| _ = shape.take());
+        self.clock = end;
+        self.state = state;
+        self.trend = trend;
+        self.winds = winds;
+        for shape in self.bent.iter_mut() {
+            _ = shape.take();
+        }
     }
 }

@@ -30,7 +30,9 @@ pub fn follow(web: &Web, rigid: &Rigid, state: &mut State) {
     for mount in &web.mounts {
         state.velocities[mount.point] = DVec3::ZERO;
         if let Some(body) = rigid.of_thing(mount.body) {
-            let position = mount.at.map_or(body.center, |at| body.pose.placement().point(at));
+            let position = mount
+                .at
+                .map_or(body.center, |at| body.pose.placement().point(at));
             state.positions[mount.point] = position;
             state.velocities[mount.point] = body.velocity + body.spin.cross(position - body.center);
         }
@@ -53,23 +55,41 @@ pub fn stand_in(
     };
     let mut stand_ins = Vec::new();
     let mut add = |point: usize, body: &Loose, state: &mut State| {
-        let (lever, velocity) = (state.positions[point] - body.center, state.velocities[point]);
+        let lever = state.positions[point] - body.center;
+        let velocity = state.velocities[point];
         let lever = lever + body.spin.cross(lever) * (seconds / 2.0);
         state.positions[point] += velocity * (head_start * seconds);
-        stand_ins.push(StandIn { point, body: body.id, lever, velocity });
+        stand_ins.push(StandIn {
+            point,
+            body: body.id,
+            lever,
+            velocity,
+        });
     };
     follow(web, rigid, state);
     for mount in &web.mounts {
         match rigid.of_thing(mount.body) {
             Some(body) if body.is_free => add(mount.point, &body, state),
             Some(_) => points[mount.point].mobility = 0.0,
-            None => points[mount.point] = Point { mass: 0.0, mobility: 0.0, ..points[mount.point] },
+            None => {
+                points[mount.point] = Point {
+                    mass: 0.0,
+                    mobility: 0.0,
+                    ..points[mount.point]
+                }
+            }
         }
     }
     if model.soft.reaches_all_bodies() {
         for body in rigid.loose().filter(|body| body.thing.is_none()) {
             let radius = Heft::radius_of(body.volume);
-            points.push(Point { mass: body.mass, mobility: 1.0 / body.mass, radius, mask: None, owner: None });
+            points.push(Point {
+                mass: body.mass,
+                mobility: 1.0 / body.mass,
+                radius,
+                mask: None,
+                owner: None,
+            });
             state.positions.push(body.center);
             state.velocities.push(body.velocity);
             add(points.len() - 1, &body, state);
@@ -90,8 +110,14 @@ impl StandIn {
         let fall = falls[self.point] * seconds;
         let change = state.velocities[self.point] - self.velocity - fall;
         let force = change / (points[self.point].mobility * seconds);
-        let is_rounding = change.length() <= 4.0 * f64::EPSILON * (self.velocity.length() + fall.length());
-        let push = Push { body: self.body, force, torque: self.lever.cross(force), is_passive: is_passive(self.point) };
+        let is_rounding =
+            change.length() <= 4.0 * f64::EPSILON * (self.velocity.length() + fall.length());
+        let push = Push {
+            body: self.body,
+            force,
+            torque: self.lever.cross(force),
+            is_passive: is_passive(self.point),
+        };
         (!is_rounding).then_some(push)
     }
 }
@@ -105,7 +131,8 @@ pub struct Hindrances {
 
 impl Hindrances {
     pub fn new(model: &Model, web: &Web, steady: &Pace) -> Hindrances {
-        let (mut pace, seconds) = (steady.clone(), 1.0 / model.run.step_rate());
+        let mut pace = steady.clone();
+        let seconds = 1.0 / model.run.step_rate();
         pace.add_bends(web, &web.positions);
         // What comes a step late feeds a swing, and must stay below what damps it.
         let trust = |point: usize| match (pace.0[point].in_a_step(seconds), model.soft.integrator) {
@@ -113,19 +140,34 @@ impl Hindrances {
             ((stiffness, _), Integrator::Implicit) => (0.5 / stiffness).min(1.0),
             ((stiffness, damping), _) => (0.5 * damping / stiffness).min(1.0),
         };
-        Hindrances { of_mounts: web.mounts.iter().map(|mount| (DVec3::ZERO, trust(mount.point))).collect() }
+        Hindrances {
+            of_mounts: web
+                .mounts
+                .iter()
+                .map(|mount| (DVec3::ZERO, trust(mount.point)))
+                .collect(),
+        }
     }
 
     pub fn falls(&self, web: &Web, count: usize, gravity: DVec3) -> Vec<DVec3> {
         let mut falls = vec![gravity; count];
-        web.mounts.iter().zip(&self.of_mounts).for_each(|(mount, (hindrance, _))| falls[mount.point] += *hindrance);
+        for (mount, (hindrance, _)) in web.mounts.iter().zip(&self.of_mounts) {
+            falls[mount.point] += *hindrance;
+        }
         falls
     }
 
     /// From the velocities at the start of a step, those that the points expected at its end, and the true ones.
-    pub fn learn(&mut self, web: &Web, [old, expected, new]: [&[DVec3]; 3], gravity: DVec3, seconds: f64) {
+    pub fn learn(
+        &mut self,
+        web: &Web,
+        [old, expected, new]: [&[DVec3]; 3],
+        gravity: DVec3,
+        seconds: f64,
+    ) {
         for (mount, (hindrance, trust)) in web.mounts.iter().zip(&mut self.of_mounts) {
-            let pulled = (expected[mount.point] - old[mount.point]) / seconds - gravity - *hindrance;
+            let pulled =
+                (expected[mount.point] - old[mount.point]) / seconds - gravity - *hindrance;
             let found = (new[mount.point] - old[mount.point]) / seconds - gravity - pulled;
             // More than undoes the pull and the weight is a knock, which will not come again.
             *hindrance = found.clamp_length_max(pulled.length() + gravity.length()) * *trust;

@@ -19,13 +19,25 @@ impl Particles<'_> {
 
     /// The part that a thing is; but a body only while it is on trial, and then with the state.
     fn body_on_trial(&self, thing: ThingId) -> Option<(usize, Ref<'_, State>)> {
-        let Part::Body(point) = self.web.parts[thing.index()]? else { return None };
-        Some((point, Ref::filter_map(self.trial.borrow(), Option::as_ref).ok()?))
+        let Part::Body(point) = self.web.parts[thing.index()]? else {
+            return None;
+        };
+        Some((
+            point,
+            Ref::filter_map(self.trial.borrow(), Option::as_ref).ok()?,
+        ))
     }
 
     /// The placement of a thing whose point is at a position.
-    pub(super) fn carried(&self, thing: Option<ThingId>, position: DVec3, rigid: Option<&Rigid>) -> Placement {
-        let body = rigid.zip(thing).and_then(|(rigid, thing)| rigid.of_thing(thing));
+    pub(super) fn carried(
+        &self,
+        thing: Option<ThingId>,
+        position: DVec3,
+        rigid: Option<&Rigid>,
+    ) -> Placement {
+        let body = rigid
+            .zip(thing)
+            .and_then(|(rigid, thing)| rigid.of_thing(thing));
         let (mut placement, from_center) = match (body, thing) {
             (Some(body), _) => (body.pose.placement(), body.pose.at - body.center),
             (None, Some(thing)) => (self.placements[thing.index()], DVec3::ZERO),
@@ -56,20 +68,33 @@ impl Particles<'_> {
         let first = self.web.positions[spring.points[1]] - self.web.positions[spring.points[0]];
         let way = first.normalize_or(DVec3::X);
         let turn = DQuat::from_rotation_arc(way, (to - from).normalize_or(way)) * turn_toward(way);
-        let size = Some(first.length().max(spring.rest)).filter(|size| *size > 0.0).unwrap_or(from.distance(to));
-        Placement::new(from.midpoint(to), turn, DVec3::new(from.distance(to), size, size))
+        let size = Some(first.length().max(spring.rest))
+            .filter(|size| *size > 0.0)
+            .unwrap_or(from.distance(to));
+        Placement::new(
+            from.midpoint(to),
+            turn,
+            DVec3::new(from.distance(to), size, size),
+        )
     }
 
     pub fn read(&self, thing: ThingId, reading: Reading) -> Option<Value> {
         let web = &self.web;
         Some(match (web.parts[thing.index()]?, reading) {
-            (Part::Particle(point), Reading::Velocity) => self.seen(|state| state.velocities[point]).into(),
+            (Part::Particle(point), Reading::Velocity) => {
+                self.seen(|state| state.velocities[point]).into()
+            }
             (Part::Particle(point), Reading::Mass) => Value::Number(web.points[point].mass),
             (Part::Particle(point), Reading::Radius) => Value::Number(web.points[point].radius),
-            (Part::Body(_), Reading::Velocity) => self.body_on_trial(thing).map(|(at, it)| it.velocities[at])?.into(),
+            (Part::Body(_), Reading::Velocity) => self
+                .body_on_trial(thing)
+                .map(|(at, it)| it.velocities[at])?
+                .into(),
             (Part::Spring(spring), _) => self.of_link(&web.springs[spring], reading)?,
             (Part::Bend(bend), _) => self.of_link(&web.bends[bend], reading)?,
-            (Part::Cloth(sheet), _) => self.seen(|state| self.of_cloth(&web.sheets[sheet], reading, state))?,
+            (Part::Cloth(sheet), _) => {
+                self.seen(|state| self.of_cloth(&web.sheets[sheet], reading, state))?
+            }
             _ => return None,
         })
     }
@@ -80,17 +105,26 @@ impl Particles<'_> {
     {
         self.seen(|state| match (reading, link.measure(&state.positions)) {
             (Reading::Measure, measure) => Some(Value::Number(measure.value)),
-            (Reading::Tension, measure) => Some(Value::Number(link.tension(&measure, &state.velocities))),
+            (Reading::Tension, measure) => {
+                Some(Value::Number(link.tension(&measure, &state.velocities)))
+            }
             _ => None,
         })
     }
 
     fn of_cloth(&self, sheet: &Sheet, reading: Reading, state: &State) -> Option<Value> {
         let mean = |all: &[DVec3]| {
-            sheet.points.clone().map(|point| all[point] * self.web.points[point].mass).sum::<DVec3>() / sheet.mass
+            sheet
+                .points
+                .clone()
+                .map(|point| all[point] * self.web.points[point].mass)
+                .sum::<DVec3>()
+                / sheet.mass
         };
         Some(match reading {
-            Reading::ClothPoint(point) => state.positions[*sheet.of_mesh.get(point as usize)?].into(),
+            Reading::ClothPoint(point) => {
+                state.positions[*sheet.of_mesh.get(point as usize)?].into()
+            }
             Reading::ClothCenter => mean(&state.positions).into(),
             Reading::Velocity => mean(&state.velocities).into(),
             Reading::Mass => Value::Number(sheet.mass),
@@ -105,16 +139,20 @@ impl Particles<'_> {
                 let bent = self.bent[sheet].get_or_init(|| {
                     let sheet = &self.web.sheets[sheet];
                     let inward = sheet.placement.inverse()?;
-                    let points = sheet.of_mesh.iter().map(|&point| inward.point(self.state.positions[point]));
+                    let points = sheet
+                        .of_mesh
+                        .iter()
+                        .map(|&point| inward.point(self.state.positions[point]));
                     let mesh = Mesh::new(points.collect(), sheet.mesh.triangles().to_vec()).ok()?;
                     Some(Arc::new(Shape::Mesh(mesh.into())))
                 });
                 bent.clone()
             }
             Part::Particle(point) => {
-                let (radius, own) =
-                    (self.web.points[point].radius, self.model.scene.things[thing.index()].role.shape()?);
-                (radius > 0.0 && **own == Shape::Sphere { radius: 0.0 }).then(|| Shape::Sphere { radius }.into())
+                let radius = self.web.points[point].radius;
+                let own = self.model.scene.things[thing.index()].role.shape()?;
+                (radius > 0.0 && **own == Shape::Sphere { radius: 0.0 })
+                    .then(|| Shape::Sphere { radius }.into())
             }
             _ => None,
         }

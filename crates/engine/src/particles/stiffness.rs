@@ -22,9 +22,15 @@ impl Surroundings<'_, '_, '_> {
             return Ok(());
         }
         let far = self.needed_rates(state, &forces, seconds, FURTHER);
-        let rates = near.iter().zip(far).map(|(near, far)| near.min(far)).enumerate();
+        let rates = near
+            .iter()
+            .zip(far)
+            .map(|(near, far)| near.min(far))
+            .enumerate();
         let highest = rates.max_by(|one, other| one.1.total_cmp(&other.1));
-        let Some((point, rate)) = highest.filter(|&(_, rate)| rate > run.step_rate()) else { return Ok(()) };
+        let Some((point, rate)) = highest.filter(|&(_, rate)| rate > run.step_rate()) else {
+            return Ok(());
+        };
         let owner = self.points[point].owner;
         let message = format!(
             "at {}, a step is too long for the force on {}, which needs `substeps: {}`",
@@ -33,17 +39,30 @@ impl Surroundings<'_, '_, '_> {
             (SPARE * rate / run.fps).ceil()
         );
         let help = "set that in `run`, or make the force a `spring`";
-        Err(self.engine.pointing(Diagnostic::error("step", message).help(help), &[owner]))
+        Err(self
+            .engine
+            .pointing(Diagnostic::error("step", message).help(help), &[owner]))
     }
 
     /// For each point, the steps in a second that it needs, judged over so many `steps` of its motion.
-    fn needed_rates(&mut self, state: &State, forces: &[DVec3], seconds: f64, steps: f64) -> Vec<f64> {
+    fn needed_rates(
+        &mut self,
+        state: &State,
+        forces: &[DVec3],
+        seconds: f64,
+        steps: f64,
+    ) -> Vec<f64> {
         let gravity = self.engine.model.physics.gravity;
         let mut gains = vec![DVec3::ZERO; forces.len()];
         let mut ways = gains.clone();
         let mut moved = state.clone();
         let mut sped = state.clone();
-        for (place, point) in self.points.iter().enumerate().filter(|(_, point)| point.mobility > 0.0) {
+        for (place, point) in self
+            .points
+            .iter()
+            .enumerate()
+            .filter(|(_, point)| point.mobility > 0.0)
+        {
             let gain = (forces[place] * point.mobility + gravity) * seconds;
             gains[place] = gain * steps;
             ways[place] = (state.velocities[place] + gain) * seconds * steps;
@@ -63,13 +82,26 @@ impl Surroundings<'_, '_, '_> {
     /// For each point, the acceleration with which the forces oppose its change, for each unit of that.
     fn resistances(&mut self, changed: &State, changes: &[DVec3], forces: &[DVec3]) -> Vec<f64> {
         // The points have not got there, so a formula that fails there is no mistake yet.
-        let Ok(tried) = self.formula_forces(changed) else { return vec![0.0; forces.len()] };
+        let Ok(tried) = self.formula_forces(changed) else {
+            return vec![0.0; forces.len()];
+        };
         // A force that reads other things may change with the one that moves most.
-        let greatest = changes.iter().map(|change| change.length()).fold(0.0, f64::max);
+        let greatest = changes
+            .iter()
+            .map(|change| change.length())
+            .fold(0.0, f64::max);
         let resistance = |place: usize| {
-            let size = if self.engine.reads_others { greatest } else { changes[place].length() };
+            let size = if self.engine.reads_others {
+                greatest
+            } else {
+                changes[place].length()
+            };
             let opposing = (forces[place] - tried[place]).dot(changes[place].normalize_or_zero());
-            if opposing > 0.0 { opposing * self.points[place].mobility / size } else { 0.0 }
+            if opposing > 0.0 {
+                opposing * self.points[place].mobility / size
+            } else {
+                0.0
+            }
         };
         (0..forces.len()).map(resistance).collect()
     }

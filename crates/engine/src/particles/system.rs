@@ -12,19 +12,22 @@ pub struct State {
 
 impl State {
     pub fn drift(&mut self, seconds: f64) {
-        self.positions
-            .iter_mut()
-            .zip(&self.velocities)
-            .for_each(|(position, velocity)| *position += *velocity * seconds);
+        for (position, velocity) in self.positions.iter_mut().zip(&self.velocities) {
+            *position += *velocity * seconds;
+        }
     }
 
     fn kick(&mut self, accelerations: &[DVec3], seconds: f64) {
-        self.velocities.iter_mut().zip(accelerations).for_each(|(velocity, change)| *velocity += *change * seconds);
+        for (velocity, change) in self.velocities.iter_mut().zip(accelerations) {
+            *velocity += *change * seconds;
+        }
     }
 
     /// Moved on at the rates of another state.
     fn advanced(mut self, velocities: &[DVec3], accelerations: &[DVec3], seconds: f64) -> State {
-        self.positions.iter_mut().zip(velocities).for_each(|(position, velocity)| *position += *velocity * seconds);
+        for (position, velocity) in self.positions.iter_mut().zip(velocities) {
+            *position += *velocity * seconds;
+        }
         self.kick(accelerations, seconds);
         self
     }
@@ -74,12 +77,14 @@ impl System<'_> {
     pub fn verlet(&self, state: &mut State, piece: Piece, outside: &mut dyn Outside) -> Stepped {
         let half = piece.length / 2.0;
         state.drift(half);
-        let mut accelerations = self.accelerations(state, outside.loads(state, piece.start + half)?);
+        let mut accelerations =
+            self.accelerations(state, outside.loads(state, piece.start + half)?);
         // Damping is of the second order only with the velocities at the middle too.
         if self.is_damped {
             let mut middle = state.clone();
             middle.kick(&accelerations, half);
-            accelerations = self.accelerations(&middle, outside.loads_again(&middle, piece.start + half)?);
+            accelerations =
+                self.accelerations(&middle, outside.loads_again(&middle, piece.start + half)?);
         }
         state.kick(&accelerations, piece.length);
         state.drift(half);
@@ -87,11 +92,26 @@ impl System<'_> {
     }
 
     pub fn rk4(&self, state: &mut State, piece: Piece, outside: &mut dyn Outside) -> Stepped {
-        let (mut trial, mut end) = (state.clone(), state.clone());
-        for (at, weight, next) in [(0.0, 1.0, 0.5), (0.5, 2.0, 0.5), (0.5, 2.0, 1.0), (1.0, 1.0, 0.0)] {
-            let accelerations = self.accelerations(&trial, outside.loads(&trial, piece.start + at * piece.length)?);
-            end = end.advanced(&trial.velocities, &accelerations, weight * piece.length / 6.0);
-            trial = state.clone().advanced(&trial.velocities, &accelerations, next * piece.length);
+        let mut trial = state.clone();
+        let mut end = state.clone();
+        for (at, weight, next) in [
+            (0.0, 1.0, 0.5),
+            (0.5, 2.0, 0.5),
+            (0.5, 2.0, 1.0),
+            (1.0, 1.0, 0.0),
+        ] {
+            let accelerations = self.accelerations(
+                &trial,
+                outside.loads(&trial, piece.start + at * piece.length)?,
+            );
+            end = end.advanced(
+                &trial.velocities,
+                &accelerations,
+                weight * piece.length / 6.0,
+            );
+            trial = state
+                .clone()
+                .advanced(&trial.velocities, &accelerations, next * piece.length);
         }
         *state = end;
         Ok(())
@@ -105,7 +125,11 @@ impl System<'_> {
             *force -= *drag * *velocity;
         }
         for ((force, point), fall) in forces.iter_mut().zip(self.points).zip(self.falls) {
-            *force = if point.mobility > 0.0 { *force * point.mobility + *fall } else { DVec3::ZERO };
+            *force = if point.mobility > 0.0 {
+                *force * point.mobility + *fall
+            } else {
+                DVec3::ZERO
+            };
         }
         forces
     }

@@ -112,7 +112,10 @@ impl Moving {
 impl Body {
     /// Of its origin.
     pub fn frame(&self) -> Frame {
-        Frame::from_parts(self.state.center - self.state.turn * self.form.solid.center, self.state.turn)
+        Frame::from_parts(
+            self.state.center - self.state.turn * self.form.solid.center,
+            self.state.turn,
+        )
     }
 
     /// Of the shape that it collides as.
@@ -136,7 +139,10 @@ impl Body {
             return (0.0, DMat3::ZERO);
         }
         let axes = DMat3::from_quat(self.state.turn);
-        (1.0 / self.mass, axes * self.form.solid.inertia(1.0).inverse() * axes.transpose() / self.mass)
+        (
+            1.0 / self.mass,
+            axes * self.form.solid.inertia(1.0).inverse() * axes.transpose() / self.mass,
+        )
     }
 
     /// How far a turn at `spin` can bring its surface nearer to another in a step, and its skin.
@@ -144,8 +150,16 @@ impl Body {
         if *self.shape == Shape::Plane {
             return 0.0;
         }
-        let angle = if self.form.is_ball { 0.0 } else { (spin.length() * span).min(1.0) };
-        let skin = if self.status.is_free() { SKIN * self.form.thickness } else { 0.0 };
+        let angle = if self.form.is_ball {
+            0.0
+        } else {
+            (spin.length() * span).min(1.0)
+        };
+        let skin = if self.status.is_free() {
+            SKIN * self.form.thickness
+        } else {
+            0.0
+        };
         angle * self.form.radius + skin
     }
 
@@ -154,7 +168,10 @@ impl Body {
         let now = self.form.shape.compute_aabb(&self.shape_frame());
         let way = self.state.velocity * span;
         let margin = self.sway(self.state.spin, span) + gravity.length() * span * span;
-        Aabb::new(now.mins + way.min(DVec3::ZERO) - margin, now.maxs + way.max(DVec3::ZERO) + margin)
+        Aabb::new(
+            now.mins + way.min(DVec3::ZERO) - margin,
+            now.maxs + way.max(DVec3::ZERO) + margin,
+        )
     }
 }
 
@@ -189,27 +206,42 @@ impl Index<BodyId> for Bodies {
     type Output = Body;
 
     fn index(&self, id: BodyId) -> &Body {
-        self.get(id).expect("the id of a body that has been removed is not used")
+        self.get(id)
+            .expect("the id of a body that has been removed is not used")
     }
 }
 
 impl IndexMut<BodyId> for Bodies {
     fn index_mut(&mut self, id: BodyId) -> &mut Body {
-        self.get_mut(id).expect("the id of a body that has been removed is not used")
+        self.get_mut(id)
+            .expect("the id of a body that has been removed is not used")
     }
 }
 
 impl Rigid<'_> {
     pub fn add(&mut self, new: NewBody, inlet: ElementId) -> Result<BodyId, Unfit> {
         check_free(&new)?;
-        Ok(self.insert(&new, Origin::Inlet(inlet), Status::Awake, true, Mask::MOVING))
+        Ok(self.insert(
+            &new,
+            Origin::Inlet(inlet),
+            Status::Awake,
+            true,
+            Mask::MOVING,
+        ))
     }
 
     /// It wakes what lay on the body, and takes its joints away.
     pub fn remove(&mut self, id: BodyId) {
-        let Some(body) = self.bodies.get(id) else { return };
+        let Some(body) = self.bodies.get(id) else {
+            return;
+        };
         if let Origin::Declared(thing) = body.origin {
-            self.declared.leave(thing, self.body(id).pose.placement(), body.mass, self.moments(id));
+            self.declared.leave(
+                thing,
+                self.body(id).pose.placement(),
+                body.mass,
+                self.moments(id),
+            );
         }
         self.withdraw(id);
         self.bodies.slots[id.index()] = None;
@@ -261,12 +293,20 @@ impl Rigid<'_> {
 
     pub fn body(&self, id: BodyId) -> Loose<'_> {
         let body = &self.bodies[id];
-        let thing = if let Origin::Declared(thing) = body.origin { Some(thing) } else { None };
+        let thing = if let Origin::Declared(thing) = body.origin {
+            Some(thing)
+        } else {
+            None
+        };
         Loose {
             id,
             thing,
             shape: &body.shape,
-            pose: Pose { at: body.frame().translation, turn: body.state.turn, scale: body.scale },
+            pose: Pose {
+                at: body.frame().translation,
+                turn: body.state.turn,
+                scale: body.scale,
+            },
             center: body.state.center,
             velocity: body.state.velocity,
             spin: body.state.spin,
@@ -291,7 +331,11 @@ impl Rigid<'_> {
 
     /// Of inertia, about its own axes.
     pub(super) fn moments(&self, id: BodyId) -> DVec3 {
-        self.bodies[id].form.solid.inertia(self.bodies[id].mass).diagonal()
+        self.bodies[id]
+            .form
+            .solid
+            .inertia(self.bodies[id].mass)
+            .diagonal()
     }
 
     pub(super) fn insert(
@@ -302,23 +346,37 @@ impl Rigid<'_> {
         is_ever_free: bool,
         usual: Mask,
     ) -> BodyId {
-        let NewBody { shape, pose, matter, .. } = new;
+        let NewBody {
+            shape,
+            pose,
+            matter,
+            ..
+        } = new;
         let form = self.forms.of(shape, pose.scale, is_ever_free);
         let mass = matter.mass_of(shape, pose.scale);
         let grip = f64::from(u8::from(self.laws.friction));
-        let [velocity, spin] =
-            [matter.velocity, matter.spin].map(|start| if status.is_free() { start } else { DVec3::ZERO });
+        let [velocity, spin] = [matter.velocity, matter.spin]
+            .map(|start| if status.is_free() { start } else { DVec3::ZERO });
         let started = velocity.length() + spin.length() * form.thickness;
         let id = self.bodies.vacant_slot();
         self.bodies.slots[id.index()] = Some(Body {
             id,
             origin,
             status,
-            state: Moving { center: pose.at + pose.turn * form.solid.center, turn: pose.turn, velocity, spin },
+            state: Moving {
+                center: pose.at + pose.turn * form.solid.center,
+                turn: pose.turn,
+                velocity,
+                spin,
+            },
             shape: shape.clone(),
             scale: pose.scale,
             mass,
-            inertia: if form.solid.volume > 0.0 { mass_properties(&form.solid, mass) } else { Default::default() },
+            inertia: if form.solid.volume > 0.0 {
+                mass_properties(&form.solid, mass)
+            } else {
+                Default::default()
+            },
             form,
             mask: matter.mask.unwrap_or(usual),
             friction: matter.friction * grip,
@@ -333,7 +391,11 @@ impl Rigid<'_> {
             searched: 0,
             unsolved_for: 0.0,
             calm_for: 0.0,
-            least_speed: if started > 0.0 { started } else { f64::INFINITY },
+            least_speed: if started > 0.0 {
+                started
+            } else {
+                f64::INFINITY
+            },
             is_lost: false,
         });
         self.renew_bounds(id);
@@ -365,5 +427,10 @@ fn mass_properties(solid: &Solid, mass: f64) -> MassProperties {
     let size = moments.max_element();
     let axes = MassProperties::with_inertia_matrix(solid.center, mass, tensor / size);
     let turn = axes.principal_inertia_local_frame;
-    MassProperties::with_principal_inertia_frame(solid.center, mass, axes.principal_inertia() * size, turn)
+    MassProperties::with_principal_inertia_frame(
+        solid.center,
+        mass,
+        axes.principal_inertia() * size,
+        turn,
+    )
 }

@@ -32,7 +32,8 @@ impl BroadPhase {
             return;
         }
         let far = glam::DVec3::splat(FARTHEST);
-        let [mins, maxs] = [body.bounds.mins - room, body.bounds.maxs + room].map(|corner| corner.max(-far).min(far));
+        let [mins, maxs] = [body.bounds.mins - room, body.bounds.maxs + room]
+            .map(|corner| corner.max(-far).min(far));
         self.tree.remove(id.0);
         self.tree.insert(Aabb::new(mins, maxs), id.0);
     }

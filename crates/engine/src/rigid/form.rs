@@ -38,19 +38,27 @@ pub struct Form {
 impl Form {
     /// Of `shape` in the world, for a body with its centre of mass at `center`.
     pub fn frame_at(&self, center: DVec3, turn: DQuat) -> Frame {
-        Frame::from_parts(center - turn * self.solid.center, turn * self.offset.rotation)
+        Frame::from_parts(
+            center - turn * self.solid.center,
+            turn * self.offset.rotation,
+        )
     }
 
     /// A closed mesh that is never free stays a surface, so that it can hold bodies inside it.
     pub fn new(shape: &Shape, scale: DVec3, is_free: bool) -> Form {
-        let (size, solid) = (scale.abs(), shape.solid(scale));
-        let (is_round, is_even) = (size.x == size.y, size.x == size.y && size.y == size.z);
+        let size = scale.abs();
+        let solid = shape.solid(scale);
+        let is_round = size.x == size.y;
+        let is_even = size.x == size.y && size.y == size.z;
         let upright = Frame::from_parts(DVec3::ZERO, DQuat::from_rotation_x(FRAC_PI_2));
         // Parry's cylinder lies along Y.
         let lying = DVec3::new(size.x, size.z, size.y);
         let ellipsoid = |radii: DVec3| match radii.min_element() == radii.max_element() {
             true => SharedShape::ball(radii.x),
-            false => SharedShape::new(Stretched { round: Round::Ball, scale: radii }),
+            false => SharedShape::new(Stretched {
+                round: Round::Ball,
+                scale: radii,
+            }),
         };
         let collided = match *shape {
             Shape::Box { size: sides } => {
@@ -64,19 +72,24 @@ impl Form {
             }
             Shape::Cylinder { radius, height } => {
                 let scale = lying * DVec3::new(radius, height / 2.0, radius);
-                SharedShape::new(Stretched { round: Round::Cylinder, scale })
+                SharedShape::new(Stretched {
+                    round: Round::Cylinder,
+                    scale,
+                })
             }
             Shape::Capsule { radius, height } if is_even => {
                 SharedShape::capsule_z(height * size.z / 2.0, radius * size.x)
             }
-            Shape::Capsule { radius, height } => {
-                SharedShape::new(Stretched { round: Round::Capsule(height / 2.0 / radius), scale: size * radius })
-            }
+            Shape::Capsule { radius, height } => SharedShape::new(Stretched {
+                round: Round::Capsule(height / 2.0 / radius),
+                scale: size * radius,
+            }),
             Shape::Plane => SharedShape::halfspace(DVec3::Z * scale.z.signum()),
             Shape::Mesh(ref mesh) if is_free && let Some(filled) = filled(mesh, scale) => filled,
-            Shape::Mesh(ref mesh) => {
-                surface(&mesh.placed(&Placement::new(DVec3::ZERO, DQuat::IDENTITY, scale)), solid.volume > 0.0)
-            }
+            Shape::Mesh(ref mesh) => surface(
+                &mesh.placed(&Placement::new(DVec3::ZERO, DQuat::IDENTITY, scale)),
+                solid.volume > 0.0,
+            ),
         };
         let bounds = shape.bounds_at(&Placement::new(-solid.center, DQuat::IDENTITY, scale));
         let reach = bounds.min.abs().max(bounds.max.abs());
@@ -86,49 +99,90 @@ impl Form {
         };
         let (core, thickness) = match shape {
             Shape::Mesh(_) if let Some(core) = core(&collided) => core,
-            Shape::Mesh(mesh) => (solid.center, solid.volume / mesh.area() / size.max_element() / size.max_element()),
+            Shape::Mesh(mesh) => (
+                solid.center,
+                solid.volume / mesh.area() / size.max_element() / size.max_element(),
+            ),
             Shape::Plane => (solid.center, f64::INFINITY),
             _ => (solid.center, reach.min_element()),
         };
-        let offset = if matches!(shape, Shape::Cylinder { .. }) { upright } else { Frame::IDENTITY };
+        let offset = if matches!(shape, Shape::Cylinder { .. }) {
+            upright
+        } else {
+            Frame::IDENTITY
+        };
         let is_ball = collided.as_ball().is_some();
-        Form { shape: collided, offset, solid, radius, core, thickness: thickness.max(LEAST_THICKNESS), is_ball }
+        Form {
+            shape: collided,
+            offset,
+            solid,
+            radius,
+            core,
+            thickness: thickness.max(LEAST_THICKNESS),
+            is_ball,
+        }
     }
 }
 
 /// A closed mesh as convex pieces. Two mere surfaces would sink through each other.
 fn filled(mesh: &Mesh, scale: DVec3) -> Option<SharedShape> {
     let piece = |corners: &Vec<DVec3>| {
-        let (points, triangles) = hull(&corners.iter().map(|corner| corner * scale).collect::<Vec<_>>())?;
+        let (points, triangles) = hull(
+            &corners
+                .iter()
+                .map(|corner| corner * scale)
+                .collect::<Vec<_>>(),
+        )?;
         SharedShape::convex_mesh(points, &triangles)
     };
-    let mut pieces: Vec<_> = mesh.convex_pieces(cut_up).iter().filter_map(piece).collect();
+    let mut pieces: Vec<_> = mesh
+        .convex_pieces(cut_up)
+        .iter()
+        .filter_map(piece)
+        .collect();
     if pieces.len() < 2 {
         return pieces.pop();
     }
-    Some(SharedShape::compound(pieces.into_iter().map(|piece| (Frame::IDENTITY, piece)).collect()))
+    Some(SharedShape::compound(
+        pieces
+            .into_iter()
+            .map(|piece| (Frame::IDENTITY, piece))
+            .collect(),
+    ))
 }
 
 /// Only the corners of each piece, since it may be scaled many times.
 fn cut_up(mesh: &Mesh) -> Vec<Vec<DVec3>> {
-    mesh.cut_convex().into_iter().filter_map(|points| Some(hull(&points)?.0)).collect()
+    mesh.cut_convex()
+        .into_iter()
+        .filter_map(|points| Some(hull(&points)?.0))
+        .collect()
 }
 
 /// Points that all but coincide count as one.
 fn hull(points: &[DVec3]) -> Option<(Vec<DVec3>, Vec<[u32; 3]>)> {
     let grid = Bounds::of(points.iter().copied()).size().length() * 1e-7;
     let mut seen = HashSet::new();
-    let is_new = |point: &DVec3| seen.insert((point / grid).round().to_array().map(|part| part as i64));
+    let is_new =
+        |point: &DVec3| seen.insert((point / grid).round().to_array().map(|part| part as i64));
     try_convex_hull(&points.iter().copied().filter(is_new).collect::<Vec<_>>()).ok()
 }
 
 /// The centre of the convex piece that is thickest there, and how thick.
 fn core(shape: &SharedShape) -> Option<(DVec3, f64)> {
     if let Some(compound) = shape.as_compound() {
-        return compound.shapes().iter().filter_map(|(_, piece)| core(piece)).max_by(|a, b| a.1.total_cmp(&b.1));
+        return compound
+            .shapes()
+            .iter()
+            .filter_map(|(_, piece)| core(piece))
+            .max_by(|a, b| a.1.total_cmp(&b.1));
     }
-    let (piece, center) = (shape.as_convex_polyhedron()?, shape.mass_properties(1.0).local_com);
-    let depths = piece.faces().iter().map(|face| (piece.local_support_point(face.normal) - center).dot(face.normal));
+    let piece = shape.as_convex_polyhedron()?;
+    let center = shape.mass_properties(1.0).local_com;
+    let depths = piece
+        .faces()
+        .iter()
+        .map(|face| (piece.local_support_point(face.normal) - center).dot(face.normal));
     Some((center, depths.fold(f64::INFINITY, f64::min)))
 }
 
@@ -140,8 +194,17 @@ fn surface(mesh: &Mesh, is_closed: bool) -> SharedShape {
         (b - a).cross(c - a) != DVec3::ZERO
     };
     let outward = |&[a, b, c]: &[u32; 3]| if is_inside_out { [a, c, b] } else { [a, b, c] };
-    let triangles = mesh.triangles().iter().filter(has_area).map(outward).collect();
-    let sides = if is_closed { TriMeshFlags::ORIENTED } else { TriMeshFlags::empty() };
+    let triangles = mesh
+        .triangles()
+        .iter()
+        .filter(has_area)
+        .map(outward)
+        .collect();
+    let sides = if is_closed {
+        TriMeshFlags::ORIENTED
+    } else {
+        TriMeshFlags::empty()
+    };
     let flags = TriMeshFlags::FIX_INTERNAL_EDGES_TWO_SIDED | sides;
     // A mesh whose every triangle is a line is a point to collide with.
     SharedShape::trimesh_with_flags(mesh.points().to_vec(), triangles, flags)
@@ -161,19 +224,26 @@ impl Forms {
         if let Shape::Mesh(mesh) = shape
             && self.0.len() < MOST_KEPT
         {
-            self.0.insert(key(mesh, scale, is_free), (mesh.clone(), form.clone()));
+            self.0
+                .insert(key(mesh, scale, is_free), (mesh.clone(), form.clone()));
         }
         form
     }
 
     pub fn peek(&self, shape: &Shape, scale: DVec3, is_free: bool) -> Form {
         match shape {
-            Shape::Mesh(mesh) if let Some((_, form)) = self.0.get(&key(mesh, scale, is_free)) => form.clone(),
+            Shape::Mesh(mesh) if let Some((_, form)) = self.0.get(&key(mesh, scale, is_free)) => {
+                form.clone()
+            }
             _ => Form::new(shape, scale, is_free),
         }
     }
 }
 
 fn key(mesh: &Arc<Mesh>, scale: DVec3, is_free: bool) -> Key {
-    (Arc::as_ptr(mesh).addr(), scale.to_array().map(f64::to_bits), is_free)
+    (
+        Arc::as_ptr(mesh).addr(),
+        scale.to_array().map(f64::to_bits),
+        is_free,
+    )
 }

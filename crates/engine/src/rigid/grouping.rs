@@ -43,14 +43,19 @@ impl Rigid<'_> {
         let mut seeds = std::mem::take(&mut self.awake);
         if let Some(heaps) = self.heaps.as_ref().filter(|heaps| heaps.awake_count() > 0) {
             let is_in_the_way = |body: &&Body| {
-                body.status == Status::Asleep && heaps.near(body.bounds).any(|other| heaps.is_awake(other))
+                body.status == Status::Asleep
+                    && heaps.near(body.bounds).any(|other| heaps.is_awake(other))
             };
             seeds.extend(self.bodies.iter().filter(is_in_the_way).map(|body| body.id));
         }
         let mut islands = Vec::new();
         for seed in seeds {
             let is_due = |body: &Body| matches!(body.status, Status::Awake | Status::Asleep);
-            if !self.bodies.get(seed).is_some_and(|body| is_due(body) && body.grouped != self.steps) {
+            if !self
+                .bodies
+                .get(seed)
+                .is_some_and(|body| is_due(body) && body.grouped != self.steps)
+            {
                 continue;
             }
             let mut group = Group::default();
@@ -91,7 +96,13 @@ impl Rigid<'_> {
     }
 
     /// Adds the joints and contacts of one member, and the bodies that they lead to.
-    fn search_around(&mut self, place: usize, group: &mut Group, at_heap: &mut Vec<(BodyId, Contact)>, span: f64) {
+    fn search_around(
+        &mut self,
+        place: usize,
+        group: &mut Group,
+        at_heap: &mut Vec<(BodyId, Contact)>,
+        span: f64,
+    ) {
         let id = group.members[place];
         if self.bodies[id].status == Status::InHeap {
             self.bodies[id].bounds = self.bodies[id].swept_bounds(self.laws.gravity, span);
@@ -102,7 +113,9 @@ impl Rigid<'_> {
         let is_candidate = |other: &&Body| match other.status {
             _ if other.searched == self.steps || other.id == id => false,
             Status::InHeap => true,
-            Status::Fixed | Status::Driven => *other.shape == Shape::Plane || overlap(&other.bounds, &around),
+            Status::Fixed | Status::Driven => {
+                *other.shape == Shape::Plane || overlap(&other.bounds, &around)
+            }
             _ => overlap(&other.bounds, &body.bounds),
         };
         let mut others: Vec<BodyId> = (self.near(around, body.mask).filter(is_candidate))
@@ -129,7 +142,9 @@ impl Rigid<'_> {
         self.bodies[id].searched = self.steps;
         for link in self.bodies[id].links.clone() {
             let ends = self.links[link].ends.into_iter().flatten();
-            let other = ends.filter(|&end| end != id).find(|&end| self.bodies[end].status.is_free());
+            let other = ends
+                .filter(|&end| end != id)
+                .find(|&end| self.bodies[end].status.is_free());
             if other.is_none_or(|other| self.bodies[other].searched != self.steps) {
                 group.links.push(link);
             }
@@ -141,18 +156,30 @@ impl Rigid<'_> {
 
     /// A slow body that a fast one strikes may go far in the rest of the step, and must not pass through a wall.
     fn add_walls_of_the_struck(&mut self, group: &mut Group, span: f64) {
-        let travel = |body: &Body| body.state.velocity.length() * span + body.sway(body.state.spin, span);
+        let travel =
+            |body: &Body| body.state.velocity.length() * span + body.sway(body.state.spin, span);
         let touched = group.contacts.iter().flat_map(|contact| contact.ends);
-        let farthest = 2.0 * touched.map(|id| travel(&self.bodies[id])).fold(0.0, f64::max);
+        let farthest = 2.0
+            * touched
+                .map(|id| travel(&self.bodies[id]))
+                .fold(0.0, f64::max);
         for &id in &group.members {
             let body = &self.bodies[id];
             if farthest < body.form.thickness || farthest <= 2.0 * travel(body) {
                 continue;
             }
-            let is_new = |wall: &&Body| group.contacts.iter().all(|contact| contact.ends != [wall.id, id]);
+            let is_new = |wall: &&Body| {
+                group
+                    .contacts
+                    .iter()
+                    .all(|contact| contact.ends != [wall.id, id])
+            };
             let near = self.near(body.bounds.loosened(farthest), body.mask);
-            let walls = near.filter(|other| !other.status.is_free() && !self.are_joined(body, other)).filter(is_new);
-            let mut added: Vec<Contact> = walls.map(|wall| Contact::between([wall, body])).collect();
+            let walls = near
+                .filter(|other| !other.status.is_free() && !self.are_joined(body, other))
+                .filter(is_new);
+            let mut added: Vec<Contact> =
+                walls.map(|wall| Contact::between([wall, body])).collect();
             added.sort_by_key(|contact| contact.ends);
             group.contacts.append(&mut added);
         }
@@ -167,17 +194,37 @@ impl Rigid<'_> {
     /// Whether two bodies can touch within a step.
     pub(super) fn may_touch(&self, one: &Body, other: &Body) -> bool {
         let span = 1.0 / self.model.run.step_rate();
-        let reach = manifold::reach([one, other], [&one.state, &other.state], self.laws.gravity, span);
-        !self.detector.find([one, other], [one.shape_frame(), other.shape_frame()], reach).is_empty()
+        let reach = manifold::reach(
+            [one, other],
+            [&one.state, &other.state],
+            self.laws.gravity,
+            span,
+        );
+        !self
+            .detector
+            .find(
+                [one, other],
+                [one.shape_frame(), other.shape_frame()],
+                reach,
+            )
+            .is_empty()
     }
 
     /// Whether so many `times` these bodies would be a heap.
     fn is_heap(&self, members: &[BodyId], times: usize) -> bool {
         let is_grain = |body: &Body| body.form.is_ball || matches!(body.origin, Origin::Inlet(_));
-        let grains = members.iter().filter(|&&id| is_grain(&self.bodies[id])).count();
-        let tangled = members.iter().filter(|&&id| self.bodies[id].unsolved_for >= TANGLE.1).count();
+        let grains = members
+            .iter()
+            .filter(|&&id| is_grain(&self.bodies[id]))
+            .count();
+        let tangled = members
+            .iter()
+            .filter(|&&id| self.bodies[id].unsolved_for >= TANGLE.1)
+            .count();
         // A heap would neither bear a heavy load on light bodies, nor hold still in a press.
-        let is_loaded = || is_uneven(members, &self.bodies) || members.iter().any(|&id| self.is_near_driven(id));
+        let is_loaded = || {
+            is_uneven(members, &self.bodies) || members.iter().any(|&id| self.is_near_driven(id))
+        };
         let is_tangle = times * tangled >= TANGLE.0 && (grains == members.len() || !is_loaded());
         is_tangle || times * grains >= HEAP_OF_GRAINS || times * members.len() >= HEAP_OF_BODIES
     }
@@ -185,14 +232,19 @@ impl Rigid<'_> {
     fn is_near_driven(&self, id: BodyId) -> bool {
         let body = &self.bodies[id];
         let bounds = body.swept_bounds(self.laws.gravity, 1.0 / self.model.run.step_rate());
-        let mut near = self.broad_phase.near(bounds).map(|other| &self.bodies[other]);
+        let mut near = self
+            .broad_phase
+            .near(bounds)
+            .map(|other| &self.bodies[other]);
         near.any(|other| other.status == Status::Driven && overlap(&other.bounds, &bounds))
     }
 
     /// From time to time, makes islands of what has come loose from the heaps. A heap stays one down to half its size.
     pub(super) fn break_up_heaps(&mut self, last_step: Time) {
         let is_due = last_step.0 / CENSUS.0 != self.now.0 / CENSUS.0;
-        let Some(heaps) = self.heaps.as_ref().filter(|_| is_due) else { return };
+        let Some(heaps) = self.heaps.as_ref().filter(|_| is_due) else {
+            return;
+        };
         for members in heaps.groups_awake() {
             if !self.is_heap(&members, 2) {
                 self.leave_heaps(&members);

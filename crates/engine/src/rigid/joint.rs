@@ -47,7 +47,10 @@ pub enum Coordinate {
 
 impl Coordinate {
     pub fn is_length(self) -> bool {
-        matches!(self, Coordinate::Shift(_) | Coordinate::Slide(_) | Coordinate::Distance)
+        matches!(
+            self,
+            Coordinate::Shift(_) | Coordinate::Slide(_) | Coordinate::Distance
+        )
     }
 }
 
@@ -78,7 +81,14 @@ pub struct Restraint {
 
 impl Restraint {
     fn new(coordinate: Coordinate, law: Law, rest: f64) -> Restraint {
-        Restraint { coordinate, law, rest, spring: None, force: 0.0, impulse: 0.0 }
+        Restraint {
+            coordinate,
+            law,
+            rest,
+            spring: None,
+            force: 0.0,
+            impulse: 0.0,
+        }
     }
 }
 
@@ -162,8 +172,14 @@ impl<'a> Link<'a> {
 
     /// Its stance where its bodies are in these states, some seconds after it last followed them.
     pub fn stance(&self, [first, second]: [&Moving; 2], seconds: f64) -> Stance {
-        let arms = [first.turn * self.frames[0].0, second.turn * self.frames[1].0];
-        let turns = [first.turn * self.frames[0].1, second.turn * self.frames[1].1];
+        let arms = [
+            first.turn * self.frames[0].0,
+            second.turn * self.frames[1].0,
+        ];
+        let turns = [
+            first.turn * self.frames[0].1,
+            second.turn * self.frames[1].1,
+        ];
         let axes = DMat3::from_quat(turns[0]);
         Stance {
             arms,
@@ -183,19 +199,30 @@ impl<'a> Link<'a> {
             || self.spec.motor.is_some()
             || matches!(kind, JointKind::Hinge | JointKind::Slider);
         self.twist = stance.value(Coordinate::Twist);
-        self.angle = if has_axis { self.twist } else { rotation_vector(stance.turn).length() };
+        self.angle = if has_axis {
+            self.twist
+        } else {
+            rotation_vector(stance.turn).length()
+        };
         self.offset = match kind {
             JointKind::Slider => stance.value(Coordinate::Slide(0)),
             _ => stance.apart.length() - self.distance,
         };
         let first = states[0];
-        self.placement = Placement::new(first.center + stance.arms[0], first.turn * self.frames[0].1, DVec3::ONE);
+        self.placement = Placement::new(
+            first.center + stance.arms[0],
+            first.turn * self.frames[0].1,
+            DVec3::ONE,
+        );
     }
 
     /// The same for a joint none of whose bodies is free. It does nothing to any other.
     pub fn follow_driven(&mut self, bodies: &Bodies) {
         let state = |end: Option<BodyId>| match end {
-            Some(id) => bodies.get(id).filter(|body| !body.status.is_free()).map(|body| body.state),
+            Some(id) => bodies
+                .get(id)
+                .filter(|body| !body.status.is_free())
+                .map(|body| body.state),
             None => Some(Moving::default()),
         };
         if let [Some(first), Some(second)] = self.ends.map(state) {
@@ -216,16 +243,18 @@ impl Stance {
                 let seen = 2.0 * libm::atan2(self.turn.x, self.turn.w);
                 seen + ((self.expected_twist - seen) / TAU).round() * TAU
             }
-            Coordinate::Swing => {
-                libm::atan2(self.axes.x_axis.cross(self.pointer).length(), self.axes.x_axis.dot(self.pointer))
-            }
+            Coordinate::Swing => libm::atan2(
+                self.axes.x_axis.cross(self.pointer).length(),
+                self.axes.x_axis.dot(self.pointer),
+            ),
         }
     }
 
     /// How fast a coordinate changes with the velocity of either body.
     pub fn jacobian(&self, coordinate: Coordinate) -> [Twist; 2] {
         let about = |axis: DVec3| [Twist::about(-axis), Twist::about(axis)];
-        let along = |way: DVec3, arm: DVec3| [Twist::along(-way, arm), Twist::along(way, self.arms[1])];
+        let along =
+            |way: DVec3, arm: DVec3| [Twist::along(-way, arm), Twist::along(way, self.arms[1])];
         let axis = self.axes.x_axis;
         match coordinate {
             Coordinate::Shift(place) => along(DVec3::AXES[place], self.arms[0]),
@@ -234,7 +263,9 @@ impl Stance {
             Coordinate::Turn(place) => about(self.axes.col(place)),
             Coordinate::Lean(place) => about(self.pointer.cross(self.axes.col(place))),
             // A twist has no meaning where the two X are opposite.
-            Coordinate::Twist => about((axis + self.pointer) / (1.0 + axis.dot(self.pointer)).max(0.01)),
+            Coordinate::Twist => {
+                about((axis + self.pointer) / (1.0 + axis.dot(self.pointer)).max(0.01))
+            }
             Coordinate::Swing => about(axis.cross(self.pointer).normalize_or_zero()),
         }
     }
@@ -256,10 +287,16 @@ fn restraints(spec: &Joint, drawn: &Drawn, length: f64) -> Vec<Restraint> {
 
     let mut all = Vec::new();
     let mut add = |coordinates: &[Coordinate], law: Law, rest: f64, spring: Option<[f64; 2]>| {
-        all.extend(coordinates.iter().map(|&coordinate| Restraint { spring, ..Restraint::new(coordinate, law, rest) }));
+        all.extend(coordinates.iter().map(|&coordinate| Restraint {
+            spring,
+            ..Restraint::new(coordinate, law, rest)
+        }));
     };
     let [linear, angular] = [drawn.linear, drawn.angular].map(|spring| {
-        let parts = [spring.stiffness.unwrap_or(0.0), spring.damping.unwrap_or(0.0)];
+        let parts = [
+            spring.stiffness.unwrap_or(0.0),
+            spring.damping.unwrap_or(0.0),
+        ];
         Some(parts).filter(|&parts| parts != [0.0; 2])
     });
     // What is held gives only with a stiffness. What is free is slowed by damping alone too.
@@ -275,7 +312,12 @@ fn restraints(spec: &Joint, drawn: &Drawn, length: f64) -> Vec<Restraint> {
             (&[Twist], angular)
         }
         JointKind::Slider => {
-            add(&[Slide(1), Slide(2), Turn(0), Turn(1), Turn(2)], Law::Lock, 0.0, None);
+            add(
+                &[Slide(1), Slide(2), Turn(0), Turn(1), Turn(2)],
+                Law::Lock,
+                0.0,
+                None,
+            );
             (&[Slide(0)], linear)
         }
         JointKind::Fixed => {
@@ -291,9 +333,20 @@ fn restraints(spec: &Joint, drawn: &Drawn, length: f64) -> Vec<Restraint> {
     if spring.is_some() {
         add(free, Law::Lock, 0.0, spring);
     }
-    let driven = [if spec.kind == JointKind::Slider { Slide(0) } else { Twist }];
+    let driven = [if spec.kind == JointKind::Slider {
+        Slide(0)
+    } else {
+        Twist
+    }];
     if spec.motor.is_some() {
-        add(&driven, Law::Motor { strength: drawn.strength.filter(|strength| strength.is_finite()) }, 0.0, None);
+        add(
+            &driven,
+            Law::Motor {
+                strength: drawn.strength.filter(|strength| strength.is_finite()),
+            },
+            0.0,
+            None,
+        );
     }
     if let Some([least, most]) = spec.limits {
         for (law, limit) in [(Law::Least, least), (Law::Most, most)] {

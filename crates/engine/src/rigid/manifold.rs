@@ -28,7 +28,10 @@ pub struct Load {
 
 impl Load {
     pub fn plus(self, other: Load, times: f64) -> Load {
-        Load { normal: self.normal + other.normal * times, friction: self.friction + other.friction * times }
+        Load {
+            normal: self.normal + other.normal * times,
+            friction: self.friction + other.friction * times,
+        }
     }
 }
 
@@ -68,13 +71,21 @@ pub struct Contact {
 
 /// How much nearer two bodies can come in a step, even if one of them is stopped.
 pub fn reach(bodies: [&Body; 2], states: [&Moving; 2], gravity: DVec3, span: f64) -> f64 {
-    let travel = (states[0].velocity.length() + states[1].velocity.length() + gravity.length() * span) * span;
+    let travel =
+        (states[0].velocity.length() + states[1].velocity.length() + gravity.length() * span)
+            * span;
     travel + bodies[0].sway(states[0].spin, span) + bodies[1].sway(states[1].spin, span)
 }
 
 /// The thickness of the thinner of those that are free.
 pub fn thickness(bodies: [&Body; 2]) -> f64 {
-    let of = |body: &Body| if body.status.is_free() { body.form.thickness } else { f64::INFINITY };
+    let of = |body: &Body| {
+        if body.status.is_free() {
+            body.form.thickness
+        } else {
+            f64::INFINITY
+        }
+    };
     of(bodies[0]).min(of(bodies[1]))
 }
 
@@ -85,21 +96,36 @@ pub fn slop(bodies: [&Body; 2]) -> f64 {
 
 fn in_order([one, other]: [&Body; 2]) -> [BodyId; 2] {
     let rank = |body: &Body| (body.status.is_free(), body.id);
-    if rank(one) < rank(other) { [one.id, other.id] } else { [other.id, one.id] }
+    if rank(one) < rank(other) {
+        [one.id, other.id]
+    } else {
+        [other.id, one.id]
+    }
 }
 
 impl Contact {
     pub fn between(bodies: [&Body; 2]) -> Contact {
-        Contact { ends: in_order(bodies), points: Vec::new(), found: None }
+        Contact {
+            ends: in_order(bodies),
+            points: Vec::new(),
+            found: None,
+        }
     }
 
     /// Whether the two can touch in this step.
-    pub fn is_in_reach(&mut self, bodies: &Bodies, detector: &Detector, gravity: DVec3, span: f64) -> bool {
+    pub fn is_in_reach(
+        &mut self,
+        bodies: &Bodies,
+        detector: &Detector,
+        gravity: DVec3,
+        span: f64,
+    ) -> bool {
         let ends = [&bodies[self.ends[0]], &bodies[self.ends[1]]];
         let states = [&ends[0].state, &ends[1].state];
         let reach = reach(ends, states, gravity, span);
         if ends[0].form.is_ball && ends[1].form.is_ball {
-            return states[0].center.distance(states[1].center) < ends[0].form.radius + ends[1].form.radius + reach;
+            return states[0].center.distance(states[1].center)
+                < ends[0].form.radius + ends[1].form.radius + reach;
         }
         self.update(ends, states, reach, detector);
         !self.points.is_empty()
@@ -107,7 +133,13 @@ impl Contact {
 
     /// Finds the points within `reach`, unless that has been done. Each old point hands its load to the nearest new
     /// one.
-    pub fn update(&mut self, bodies: [&Body; 2], states: [&Moving; 2], reach: f64, detector: &Detector) {
+    pub fn update(
+        &mut self,
+        bodies: [&Body; 2],
+        states: [&Moving; 2],
+        reach: f64,
+        detector: &Detector,
+    ) {
         let frames = [
             bodies[0].form.frame_at(states[0].center, states[0].turn),
             bodies[1].form.frame_at(states[1].center, states[1].turn),
@@ -120,16 +152,26 @@ impl Contact {
         // A little further, so that they still do for the start of the next step.
         let looked = 1.25 * reach;
         let has_ball = bodies[0].form.is_ball || bodies[1].form.is_ball;
-        let touching = self.points.iter().filter(|old| !has_ball && old.gap < LIFT * slop(bodies));
-        let apart = touching.map(|old| old.normal).sum::<DVec3>().normalize_or_zero();
+        let touching = self
+            .points
+            .iter()
+            .filter(|old| !has_ball && old.gap < LIFT * slop(bodies));
+        let apart = touching
+            .map(|old| old.normal)
+            .sum::<DVec3>()
+            .normalize_or_zero();
         let mut points = detector.find_apart(bodies, frames, looked, apart);
         let shift = frames[1].translation - before[1].translation;
         let widest_gap = thickness(bodies) / 20.0;
         for old in self.points.iter().filter(|old| old.is_pressed()) {
-            let is_heir =
-                |new: &&mut Point| new.gap < old.gap.max(0.0) + widest_gap && new.normal.dot(old.normal) > RELATED;
+            let is_heir = |new: &&mut Point| {
+                new.gap < old.gap.max(0.0) + widest_gap && new.normal.dot(old.normal) > RELATED
+            };
             let distance = |new: &Point| new.at[1].distance_squared(old.at[1] + shift);
-            let heir = points.iter_mut().filter(is_heir).min_by(|one, other| distance(one).total_cmp(&distance(other)));
+            let heir = points
+                .iter_mut()
+                .filter(is_heir)
+                .min_by(|one, other| distance(one).total_cmp(&distance(other)));
             if let Some(heir) = heir {
                 heir.force = heir.force.plus(old.force, 1.0);
                 heir.impulse = heir.impulse.plus(old.impulse, 1.0);
@@ -173,8 +215,14 @@ impl Contacts {
     /// Whether two bodies bore on each other in their last step.
     pub fn is_pressed(&self, one: &Body, other: &Body) -> bool {
         let ends = in_order([one, other]);
-        let kept = self.0.get(ends[1].index()).into_iter().flatten().filter(|contact| contact.ends == ends);
-        kept.flat_map(|contact| &contact.points).any(|point| point.force.normal > 0.0)
+        let kept = self
+            .0
+            .get(ends[1].index())
+            .into_iter()
+            .flatten()
+            .filter(|contact| contact.ends == ends);
+        kept.flat_map(|contact| &contact.points)
+            .any(|point| point.force.normal > 0.0)
     }
 }
 
@@ -190,9 +238,18 @@ impl Detector {
 
     /// Between shapes that just touch, the search for the normal is rough or fails. So the second is lifted a little,
     /// in the direction `apart` if one is known.
-    fn find_apart(&self, bodies: [&Body; 2], frames: [Frame; 2], reach: f64, apart: DVec3) -> Vec<Point> {
+    fn find_apart(
+        &self,
+        bodies: [&Body; 2],
+        frames: [Frame; 2],
+        reach: f64,
+        apart: DVec3,
+    ) -> Vec<Point> {
         let lift = LIFT * slop(bodies);
-        let away = || (frames[1].translation - frames[0].translation + DVec3::new(0.3, 0.2, 0.9) * lift).normalize();
+        let away = || {
+            (frames[1].translation - frames[0].translation + DVec3::new(0.3, 0.2, 0.9) * lift)
+                .normalize()
+        };
         let faces = (self.faces(bodies, frames, reach, apart * lift))
             .or_else(|| self.faces(bodies, frames, reach, away() * lift))
             .or_else(|| self.faces(bodies, frames, reach, away() * -lift))
@@ -205,15 +262,36 @@ impl Detector {
     }
 
     /// The points by their normals, as they are without the `lift` of the second body. There are none if parry fails.
-    fn faces(&self, bodies: [&Body; 2], frames: [Frame; 2], reach: f64, lift: DVec3) -> Option<Vec<Vec<Point>>> {
+    fn faces(
+        &self,
+        bodies: [&Body; 2],
+        frames: [Frame; 2],
+        reach: f64,
+        lift: DVec3,
+    ) -> Option<Vec<Vec<Point>>> {
         let mut manifolds: Vec<ContactManifold> = Vec::new();
-        let between = frames[0].inv_mul(&Frame::from_parts(frames[1].translation + lift, frames[1].rotation));
+        let between = frames[0].inv_mul(&Frame::from_parts(
+            frames[1].translation + lift,
+            frames[1].rotation,
+        ));
         let shapes = [&*bodies[0].form.shape, &*bodies[1].form.shape];
         let dispatcher = self.0.query_dispatcher();
         let sight = reach + lift.length();
-        dispatcher.contact_manifolds(&between, shapes[0], shapes[1], sight, &mut manifolds, &mut None).ok()?;
+        dispatcher
+            .contact_manifolds(
+                &between,
+                shapes[0],
+                shapes[1],
+                sight,
+                &mut manifolds,
+                &mut None,
+            )
+            .ok()?;
         let mut faces: Vec<Vec<Point>> = Vec::new();
-        for manifold in manifolds.iter().filter(|manifold| !manifold.points.is_empty()) {
+        for manifold in manifolds
+            .iter()
+            .filter(|manifold| !manifold.points.is_empty())
+        {
             let first = manifold.subshape_pos1().prepend_to(&frames[0]);
             let second = manifold.subshape_pos2().prepend_to(&frames[1]);
             let normal = first.rotation * manifold.local_n1;
@@ -221,16 +299,23 @@ impl Detector {
                 return None;
             }
             let raised = lift.dot(normal);
-            let points = manifold.points.iter().filter(|point| point.dist - raised <= reach).map(|point| Point {
-                at: [first * point.local_p1, second * point.local_p2],
-                normal,
-                gap: point.dist - raised,
-                force: Load::default(),
-                impulse: Load::default(),
-                row: None,
-                is_landing: false,
-            });
-            let is_alike = |face: &&mut Vec<Point>| face.first().is_some_and(|known| known.normal.dot(normal) > ALIKE);
+            let points = manifold
+                .points
+                .iter()
+                .filter(|point| point.dist - raised <= reach)
+                .map(|point| Point {
+                    at: [first * point.local_p1, second * point.local_p2],
+                    normal,
+                    gap: point.dist - raised,
+                    force: Load::default(),
+                    impulse: Load::default(),
+                    row: None,
+                    is_landing: false,
+                });
+            let is_alike = |face: &&mut Vec<Point>| {
+                face.first()
+                    .is_some_and(|known| known.normal.dot(normal) > ALIKE)
+            };
             match faces.iter_mut().find(is_alike) {
                 Some(face) => face.extend(points),
                 None => faces.push(points.collect()),
@@ -245,13 +330,23 @@ fn add_outlines(face: Vec<Point>, slop: f64, kept: &mut Vec<Point>) {
     if face.len() <= 1 {
         return kept.extend(face);
     }
-    let least = face.iter().map(|point| point.gap).fold(f64::INFINITY, f64::min);
-    let nearest: Vec<Point> = face.iter().filter(|point| point.gap <= least + slop).copied().collect();
+    let least = face
+        .iter()
+        .map(|point| point.gap)
+        .fold(f64::INFINITY, f64::min);
+    let nearest: Vec<Point> = face
+        .iter()
+        .filter(|point| point.gap <= least + slop)
+        .copied()
+        .collect();
     let start = kept.len();
     kept.extend(outline(&nearest, 10.0 * slop));
     if nearest.len() < face.len() {
         for point in outline(&face, 10.0 * slop) {
-            if kept[start..].iter().all(|known| known.at[1].distance(point.at[1]) > 10.0 * slop) {
+            if kept[start..]
+                .iter()
+                .all(|known| known.at[1].distance(point.at[1]) > 10.0 * slop)
+            {
                 kept.push(point);
             }
         }
@@ -261,10 +356,15 @@ fn add_outlines(face: Vec<Point>, slop: f64, kept: &mut Vec<Point>) {
 /// The corners of the convex hull of points in a plane, by quickhull: the one that adds most comes first. Points that
 /// lie within `least_length` of each other count as one.
 fn outline(points: &[Point], least_length: f64) -> Vec<Point> {
-    let Some(start) = points.first() else { return Vec::new() };
+    let Some(start) = points.first() else {
+        return Vec::new();
+    };
     let farthest_from = |from: &Point| {
         let distance = |point: &Point| point.at[1].distance_squared(from.at[1]);
-        *points.iter().max_by(|one, other| distance(one).total_cmp(&distance(other))).unwrap_or(start)
+        *points
+            .iter()
+            .max_by(|one, other| distance(one).total_cmp(&distance(other)))
+            .unwrap_or(start)
     };
     let one = farthest_from(start);
     let other = farthest_from(&one);
@@ -277,7 +377,9 @@ fn outline(points: &[Point], least_length: f64) -> Vec<Point> {
         let mut widest = (BULGE * length, None);
         for side in 0..corners.len() {
             let from = corners[side].at[1];
-            let outward = (corners[(side + 1) % corners.len()].at[1] - from).cross(start.normal).normalize_or_zero();
+            let outward = (corners[(side + 1) % corners.len()].at[1] - from)
+                .cross(start.normal)
+                .normalize_or_zero();
             for point in points {
                 let outside = (point.at[1] - from).dot(outward);
                 if outside > widest.0 {

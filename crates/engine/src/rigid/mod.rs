@@ -105,10 +105,17 @@ impl<'a> Rigid<'a> {
     }
 
     pub fn next_step(&self) -> Time {
-        let due = if self.is_awake { self.now } else { self.declared.next_change() };
+        let due = if self.is_awake {
+            self.now
+        } else {
+            self.declared.next_change()
+        };
         match due {
             Time::NEVER => Time::NEVER,
-            _ => self.model.run.step_after(self.now.max(due.max(Time::TICK) - Time::TICK)),
+            _ => self
+                .model
+                .run
+                .step_after(self.now.max(due.max(Time::TICK) - Time::TICK)),
         }
     }
 
@@ -124,7 +131,10 @@ impl<'a> Rigid<'a> {
 
     /// A force through the centre of mass and a torque, for the next step only. They keep a free body awake.
     pub fn push(&mut self, id: BodyId, force: DVec3, torque: DVec3) {
-        let is_free = self.bodies.get(id).is_some_and(|body| body.status.is_free());
+        let is_free = self
+            .bodies
+            .get(id)
+            .is_some_and(|body| body.status.is_free());
         if is_free && (force != DVec3::ZERO || torque != DVec3::ZERO) {
             self.add_force(id, force, torque);
             self.wake(id);
@@ -153,9 +163,17 @@ impl<'a> Rigid<'a> {
     fn step(&mut self, span: f64) -> Result<(), Box<Diagnostic>> {
         self.steps += 1;
         let groups = self.group(span);
-        let mut moved: Vec<BodyId> = groups.iter().flat_map(|group| &group.members).copied().collect();
+        let mut moved: Vec<BodyId> = groups
+            .iter()
+            .flat_map(|group| &group.members)
+            .copied()
+            .collect();
         let in_heaps = self.heaps.as_ref().map_or(0, |heaps| heaps.awake_count());
-        let crew = if moved.len() + in_heaps >= MANY_BODIES { self.crew() } else { None };
+        let crew = if moved.len() + in_heaps >= MANY_BODIES {
+            self.crew()
+        } else {
+            None
+        };
         for outcome in self.solve(groups, span, crew.as_deref()) {
             self.take_up(outcome, span)?;
         }
@@ -169,14 +187,22 @@ impl<'a> Rigid<'a> {
             }
         }
         self.note_the_lost(&moved);
-        let is_heap_awake = self.heaps.as_ref().is_some_and(|heaps| heaps.awake_count() > 0);
+        let is_heap_awake = self
+            .heaps
+            .as_ref()
+            .is_some_and(|heaps| heaps.awake_count() > 0);
         self.is_awake = is_driving || is_heap_awake || !self.awake.is_empty();
         Ok(())
     }
 
     fn solve(&self, groups: Vec<Group>, span: f64, crew: Option<&ThreadPool>) -> Vec<Outcome<'a>> {
-        let setting = Setting { laws: self.laws, span, detector: &self.detector };
-        let (bodies, links) = (&self.bodies, &self.links);
+        let setting = Setting {
+            laws: self.laws,
+            span,
+            detector: &self.detector,
+        };
+        let bodies = &self.bodies;
+        let links = &self.links;
         let solve = |group| Island::new(group, bodies, links, &setting).solve();
         match crew {
             Some(crew) => crew.install(|| groups.into_par_iter().map(solve).collect()),
@@ -195,7 +221,11 @@ impl<'a> Rigid<'a> {
         for &(id, state) in &outcome.states {
             let body = &mut self.bodies[id];
             body.state = state;
-            body.unsolved_for = if outcome.is_solved { 0.0 } else { body.unsolved_for + span };
+            body.unsolved_for = if outcome.is_solved {
+                0.0
+            } else {
+                body.unsolved_for + span
+            };
         }
         self.sleep_or_go_on(&outcome, span);
         for &(id, _) in &outcome.states {
@@ -213,7 +243,11 @@ impl<'a> Rigid<'a> {
     /// Tells the broad phase where a body outside the heaps can be in the next step.
     fn renew_bounds(&mut self, id: BodyId) {
         let body = &mut self.bodies[id];
-        let gravity = if body.status.is_free() { self.laws.gravity } else { DVec3::ZERO };
+        let gravity = if body.status.is_free() {
+            self.laws.gravity
+        } else {
+            DVec3::ZERO
+        };
         body.bounds = body.swept_bounds(gravity, 1.0 / self.model.run.step_rate());
         if body.status != Status::Stopped {
             self.broad_phase.update(id, body);
@@ -223,7 +257,11 @@ impl<'a> Rigid<'a> {
     /// The threads for a step of many bodies, which give the same result as one.
     fn crew(&mut self) -> Option<Arc<ThreadPool>> {
         if self.crew.is_none() && self.threads > 1 {
-            self.crew = ThreadPoolBuilder::new().num_threads(self.threads).build().ok().map(Arc::new);
+            self.crew = ThreadPoolBuilder::new()
+                .num_threads(self.threads)
+                .build()
+                .ok()
+                .map(Arc::new);
         }
         self.crew.clone()
     }

@@ -19,7 +19,10 @@ impl Rigid<'_> {
 
     /// A push that lets a body sleep while it lies on something.
     pub fn brake(&mut self, id: BodyId, force: DVec3) {
-        if !self.get(id).is_some_and(|body| body.is_free && body.is_awake) {
+        if !self
+            .get(id)
+            .is_some_and(|body| body.is_free && body.is_awake)
+        {
             return;
         }
         let body = &self.bodies[id];

@@ -31,10 +31,16 @@ impl Rigid<'_> {
     /// Whether it would overlap no body that it collides with.
     pub fn has_room(&self, new: &NewBody) -> bool {
         let form = self.forms.peek(&new.shape, new.pose.scale, true);
-        let (pose, mask) = (frame(&new.pose) * form.offset, new.matter.mask.unwrap_or(Mask::MOVING));
+        let pose = frame(&new.pose) * form.offset;
+        let mask = new.matter.mask.unwrap_or(Mask::MOVING);
         let bounds = form.shape.compute_aabb(&pose);
         self.near(bounds, mask).all(|other| {
-            let test = intersection_test(&pose, &*form.shape, &other.shape_frame(), &*other.form.shape);
+            let test = intersection_test(
+                &pose,
+                &*form.shape,
+                &other.shape_frame(),
+                &*other.form.shape,
+            );
             !test.is_ok_and(|test| test.intersecting)
         })
     }
@@ -42,38 +48,73 @@ impl Rigid<'_> {
     /// Each body that `mask` meets and that is within `reach` of the point, or holds it.
     pub fn touches(&self, point: DVec3, reach: f64, mask: Mask, mut each: impl FnMut(Touch)) {
         for body in self.near(Aabb::from_half_extents(point, DVec3::splat(reach)), mask) {
-            let nearest = body.form.shape.project_point(&body.shape_frame(), point, false);
-            let is_inside = nearest.is_inside && (body.form.solid.volume > 0.0 || *body.shape == Shape::Plane);
-            let (away, side) = (point - nearest.point, if is_inside { -1.0 } else { 1.0 });
+            let nearest = body
+                .form
+                .shape
+                .project_point(&body.shape_frame(), point, false);
+            let is_inside =
+                nearest.is_inside && (body.form.solid.volume > 0.0 || *body.shape == Shape::Plane);
+            let away = point - nearest.point;
+            let side = if is_inside { -1.0 } else { 1.0 };
             let distance = away.length() * side;
             if distance > reach {
                 continue;
             }
             // A point on the surface gives no direction.
-            let exact = || Some(body.shape.closest(&self.body(body.id).pose.placement(), point)?.normal);
-            let normal = if distance.abs() > 1e-9 { away / distance } else { exact().unwrap_or(DVec3::Z) };
+            let exact = || {
+                Some(
+                    body.shape
+                        .closest(&self.body(body.id).pose.placement(), point)?
+                        .normal,
+                )
+            };
+            let normal = if distance.abs() > 1e-9 {
+                away / distance
+            } else {
+                exact().unwrap_or(DVec3::Z)
+            };
             each(self.touch(body, nearest.point, normal, distance));
         }
     }
 
     /// The first surface on the way from one point to another. Its normal faces the start.
-    pub fn cast(&self, from: DVec3, to: DVec3, mask: Mask, counts: impl Fn(BodyId) -> bool) -> Option<Touch> {
-        let (direction, length) = ((to - from).try_normalize()?, from.distance(to));
+    pub fn cast(
+        &self,
+        from: DVec3,
+        to: DVec3,
+        mask: Mask,
+        counts: impl Fn(BodyId) -> bool,
+    ) -> Option<Touch> {
+        let direction = (to - from).try_normalize()?;
+        let length = from.distance(to);
         let ray = Ray::new(from, direction);
-        let near = self.near(Aabb::new(from.min(to), from.max(to)), mask).filter(|body| counts(body.id));
+        let near = self
+            .near(Aabb::new(from.min(to), from.max(to)), mask)
+            .filter(|body| counts(body.id));
         let hits = near.filter_map(|body| {
-            let hit = body.form.shape.cast_ray_and_get_normal(&body.shape_frame(), &ray, length, true)?;
+            let hit =
+                body.form
+                    .shape
+                    .cast_ray_and_get_normal(&body.shape_frame(), &ray, length, true)?;
             Some((body, hit.time_of_impact, hit.normal.try_normalize()?))
         });
         let (body, distance, normal) = hits.min_by(|one, other| one.1.total_cmp(&other.1))?;
-        let normal = if normal.dot(direction) > 0.0 { -normal } else { normal };
+        let normal = if normal.dot(direction) > 0.0 {
+            -normal
+        } else {
+            normal
+        };
         Some(self.touch(body, ray.point_at(distance), normal, distance))
     }
 
     /// The bodies that `mask` meets, and that may be within the bounds now or in the next step.
     pub(super) fn near(&self, bounds: Aabb, mask: Mask) -> impl Iterator<Item = &Body> {
         let in_heaps = self.heaps.iter().flat_map(move |heaps| heaps.near(bounds));
-        let all = self.broad_phase.near(bounds).chain(in_heaps).map(|id| &self.bodies[id]);
+        let all = self
+            .broad_phase
+            .near(bounds)
+            .chain(in_heaps)
+            .map(|id| &self.bodies[id]);
         all.filter(move |body| body.mask.meets(mask, self.laws.lone_mask))
     }
 

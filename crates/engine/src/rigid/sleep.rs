@@ -24,7 +24,9 @@ impl Body {
 
     /// The speed below which this one may.
     pub fn calm(&self, laws: &Physics) -> f64 {
-        Body::usual_calm(laws).min(self.least_speed / 4.0).min(self.form.radius / 10.0)
+        Body::usual_calm(laws)
+            .min(self.least_speed / 4.0)
+            .min(self.form.radius / 10.0)
     }
 }
 
@@ -48,7 +50,11 @@ impl Rigid<'_> {
     pub(super) fn wake_neighbours(&mut self, id: BodyId) {
         self.is_awake = true;
         let body = &self.bodies[id];
-        let bounds = if body.status == Status::InHeap { body.swept_bounds(DVec3::ZERO, 0.0) } else { body.bounds };
+        let bounds = if body.status == Status::InHeap {
+            body.swept_bounds(DVec3::ZERO, 0.0)
+        } else {
+            body.bounds
+        };
         // Rapier wakes its own.
         let is_near = |other: &&Body| {
             matches!(other.status, Status::Awake | Status::Asleep)
@@ -56,8 +62,16 @@ impl Rigid<'_> {
                 && (*body.shape == Shape::Plane || overlap(&other.bounds, &bounds))
                 && self.may_touch(body, other)
         };
-        let near = self.broad_phase.near(bounds).map(|other| &self.bodies[other]).filter(is_near);
-        let joined = body.links.iter().flat_map(|&link| self.links[link].ends).flatten();
+        let near = self
+            .broad_phase
+            .near(bounds)
+            .map(|other| &self.bodies[other])
+            .filter(is_near);
+        let joined = body
+            .links
+            .iter()
+            .flat_map(|&link| self.links[link].ends)
+            .flatten();
         let woken: Vec<BodyId> = near.map(|other| other.id).chain(joined).collect();
         for other in woken {
             self.wake(other);
@@ -67,7 +81,11 @@ impl Rigid<'_> {
     /// Wakes the bodies of a joint, unless one of them has gone.
     pub(super) fn wake_ends(&mut self, link: usize) {
         for end in self.links[link].ends.into_iter().flatten() {
-            if self.bodies.get(end).is_some_and(|body| body.links.contains(&link)) {
+            if self
+                .bodies
+                .get(end)
+                .is_some_and(|body| body.links.contains(&link))
+            {
                 self.wake(end);
             }
         }
@@ -80,7 +98,11 @@ impl Rigid<'_> {
             let body = &mut self.bodies[id];
             let speed = state.velocity.length() + state.spin.length() * body.form.radius;
             let is_calm = speed < body.calm(self.laws).min(RIDING * outcome.slowest_drive);
-            body.calm_for = if is_calm && !outcome.is_motor_running { body.calm_for + span } else { 0.0 };
+            body.calm_for = if is_calm && !outcome.is_motor_running {
+                body.calm_for + span
+            } else {
+                0.0
+            };
             is_drowsy &= body.calm_for >= DROWSING;
         }
         for &(id, _) in &outcome.states {

@@ -12,7 +12,8 @@ use rapier3d_f64::parry::query::details::{
 use rapier3d_f64::parry::query::gjk::VoronoiSimplex;
 use rapier3d_f64::parry::query::{PointProjection, PointQuery, Ray, RayCast, RayIntersection};
 use rapier3d_f64::parry::shape::{
-    Cylinder, FeatureId, PolygonalFeature, PolygonalFeatureMap, Segment, Shape, ShapeType, SupportMap, TypedShape,
+    Cylinder, FeatureId, PolygonalFeature, PolygonalFeatureMap, Segment, Shape, ShapeType,
+    SupportMap, TypedShape,
 };
 
 /// Each has a radius of 1.
@@ -31,11 +32,19 @@ pub struct Stretched {
     pub scale: DVec3,
 }
 
-const CYLINDER: Cylinder = Cylinder { half_height: 1.0, radius: 1.0 };
+const CYLINDER: Cylinder = Cylinder {
+    half_height: 1.0,
+    radius: 1.0,
+};
 
 impl Stretched {
     fn reach(&self) -> DVec3 {
-        self.scale * if let Round::Capsule(half) = self.round { DVec3::ONE.with_z(1.0 + half) } else { DVec3::ONE }
+        self.scale
+            * if let Round::Capsule(half) = self.round {
+                DVec3::ONE.with_z(1.0 + half)
+            } else {
+                DVec3::ONE
+            }
     }
 
     fn on_ball(&self, direction: DVec3) -> DVec3 {
@@ -48,7 +57,9 @@ impl SupportMap for Stretched {
         match self.round {
             Round::Ball => self.on_ball(direction),
             Round::Cylinder => CYLINDER.local_support_point(direction * self.scale) * self.scale,
-            Round::Capsule(half) => self.on_ball(direction) + DVec3::Z * (half * self.scale.z).copysign(direction.z),
+            Round::Capsule(half) => {
+                self.on_ball(direction) + DVec3::Z * (half * self.scale.z).copysign(direction.z)
+            }
         }
     }
 }
@@ -57,14 +68,20 @@ impl PolygonalFeatureMap for Stretched {
     fn local_support_feature(&self, direction: DVec3, feature: &mut PolygonalFeature) {
         let point = self.on_ball(direction);
         match self.round {
-            Round::Ball => *feature = PolygonalFeature { num_vertices: 1, ..Segment::new(point, point).into() },
+            Round::Ball => {
+                *feature = PolygonalFeature {
+                    num_vertices: 1,
+                    ..Segment::new(point, point).into()
+                }
+            }
             Round::Capsule(half) => {
                 let along = DVec3::Z * half * self.scale.z;
                 *feature = Segment::new(point - along, point + along).into();
             }
             Round::Cylinder => {
                 // Which face it is goes by the direction itself, and where on the rim by the stretched one.
-                let rim = (direction * self.scale).with_y(0.0).normalize_or_zero() * direction.with_y(0.0).length();
+                let rim = (direction * self.scale).with_y(0.0).normalize_or_zero()
+                    * direction.with_y(0.0).length();
                 CYLINDER.local_support_feature(rim.with_y(direction.y), feature);
                 feature.vertices = feature.vertices.map(|corner| corner * self.scale);
             }
@@ -83,8 +100,19 @@ impl PointQuery for Stretched {
 }
 
 impl RayCast for Stretched {
-    fn cast_local_ray_and_get_normal(&self, ray: &Ray, most: f64, solid: bool) -> Option<RayIntersection> {
-        local_ray_intersection_with_support_map_with_params(self, &mut VoronoiSimplex::new(), ray, most, solid)
+    fn cast_local_ray_and_get_normal(
+        &self,
+        ray: &Ray,
+        most: f64,
+        solid: bool,
+    ) -> Option<RayIntersection> {
+        local_ray_intersection_with_support_map_with_params(
+            self,
+            &mut VoronoiSimplex::new(),
+            ray,
+            most,
+            solid,
+        )
     }
 }
 
@@ -110,7 +138,10 @@ impl Shape for Stretched {
     }
 
     fn scale_dyn(&self, scale: DVec3, _: u32) -> Option<Box<dyn Shape>> {
-        Some(Box::new(Stretched { scale: self.scale * scale.abs(), ..*self }))
+        Some(Box::new(Stretched {
+            scale: self.scale * scale.abs(),
+            ..*self
+        }))
     }
 
     /// Those of its bounds. A body is given its exact ones, so rapier reads only the centre.

@@ -39,7 +39,13 @@ pub struct Watch {
 
 impl Watch {
     fn warn(&mut self, warning: Diagnostic) {
-        if self.warnings.iter().filter(|known| known.code == warning.code).count() < MOST_WARNINGS {
+        if self
+            .warnings
+            .iter()
+            .filter(|known| known.code == warning.code)
+            .count()
+            < MOST_WARNINGS
+        {
             self.warnings.push(warning);
         }
     }
@@ -66,7 +72,11 @@ impl<'a> Rigid<'a> {
     }
 
     fn thing_of(&self, body: &Body) -> Option<&'a ir::Thing> {
-        if let Origin::Declared(thing) = body.origin { self.model.scene.things.get(thing.index()) } else { None }
+        if let Origin::Declared(thing) = body.origin {
+            self.model.scene.things.get(thing.index())
+        } else {
+            None
+        }
     }
 
     /// Looks at the world as it starts.
@@ -75,13 +85,24 @@ impl<'a> Rigid<'a> {
         let mut catches = Vec::new();
         for body in self.bodies.iter() {
             let id = body.id;
-            let (state, is_plane) = (self.body(id), *body.shape == Shape::Plane);
-            let bottom = if is_plane { state.center } else { state.center + down * body.form.radius };
+            let state = self.body(id);
+            let is_plane = *body.shape == Shape::Plane;
+            let bottom = if is_plane {
+                state.center
+            } else {
+                state.center + down * body.form.radius
+            };
             self.watch.planes.extend(is_plane.then_some(id));
-            self.watch.lowest = Some(self.watch.lowest.map_or(bottom.dot(down), |level| level.max(bottom.dot(down))));
+            self.watch.lowest = Some(
+                self.watch
+                    .lowest
+                    .map_or(bottom.dot(down), |level| level.max(bottom.dot(down))),
+            );
             catches.extend((body.status == Status::Fixed).then_some(bottom));
         }
-        catches.into_iter().for_each(|point| self.catch_at(point));
+        for point in catches {
+            self.catch_at(point);
+        }
         let mut overlaps = Vec::new();
         for inner in self.bodies.iter().filter(|body| body.status.is_free()) {
             let earlier = |outer: &&Body| !outer.status.is_free() || outer.id < inner.id;
@@ -90,9 +111,13 @@ impl<'a> Rigid<'a> {
         }
         overlaps.sort_by_key(Diagnostic::span);
         let mut warnings = overlaps;
-        for link in self.links.iter().filter(|link| link.spec.kind == JointKind::Rope) {
-            let (thing, show) =
-                (&self.model.scene.things[link.spec.thing.index()], |si| units::show(si, Dimension::LENGTH));
+        for link in self
+            .links
+            .iter()
+            .filter(|link| link.spec.kind == JointKind::Rope)
+        {
+            let thing = &self.model.scene.things[link.spec.thing.index()];
+            let show = |si| units::show(si, Dimension::LENGTH);
             if link.span() > 1.01 * link.length && link.spec.linear.stiffness.is_none() {
                 let message = format!(
                     "`{}` is {} long, but its ends start {} apart",
@@ -101,10 +126,16 @@ impl<'a> Rigid<'a> {
                     show(link.span())
                 );
                 let help = "it will draw them together: lengthen it, or leave out `length`";
-                warnings.push(Diagnostic::warning("rope", message).label(thing.span, "").help(help));
+                warnings.push(
+                    Diagnostic::warning("rope", message)
+                        .label(thing.span, "")
+                        .help(help),
+                );
             }
         }
-        warnings.into_iter().for_each(|warning| self.watch.warn(warning));
+        for warning in warnings {
+            self.watch.warn(warning);
+        }
     }
 
     fn overlap(&self, outer: &Body, inner: &Body) -> Option<Diagnostic> {
@@ -113,19 +144,49 @@ impl<'a> Rigid<'a> {
         }
         let frames = [outer.shape_frame(), inner.shape_frame()];
         let points = self.detector.find([outer, inner], frames, 0.0);
-        let found = points.iter().map(|point| -point.gap).reduce(f64::max).filter(|&depth| depth > 0.0)?;
+        let found = points
+            .iter()
+            .map(|point| -point.gap)
+            .reduce(f64::max)
+            .filter(|&depth| depth > 0.0)?;
         // The points of a contact lie on the faces, and may miss how deep a round body is.
-        let exact = contact(&frames[0], &*outer.form.shape, &frames[1], &*inner.form.shape, 0.0).ok().flatten();
+        let exact = contact(
+            &frames[0],
+            &*outer.form.shape,
+            &frames[1],
+            &*inner.form.shape,
+            0.0,
+        )
+        .ok()
+        .flatten();
         let depth = exact.map_or(found, |contact| -contact.dist);
-        let solids = [&outer.form, &inner.form].into_iter().filter(|form| form.solid.volume > 0.0);
-        if depth <= 2.0 * DEEP * solids.map(|form| form.thickness).fold(f64::INFINITY, f64::min) {
+        let solids = [&outer.form, &inner.form]
+            .into_iter()
+            .filter(|form| form.solid.volume > 0.0);
+        if depth
+            <= 2.0
+                * DEEP
+                * solids
+                    .map(|form| form.thickness)
+                    .fold(f64::INFINITY, f64::min)
+        {
             return None;
         }
-        let (outer, inner) = (self.thing_of(outer)?, self.thing_of(inner)?);
+        let outer = self.thing_of(outer)?;
+        let inner = self.thing_of(inner)?;
         let depth = units::show(depth, Dimension::LENGTH);
-        let message = format!("`{}` starts {depth} deep inside `{}`", inner.name, outer.name);
-        let help = "a solid is centred on its `at`: move them apart, or give them masks that do not meet";
-        Some(Diagnostic::warning("overlap", message).label(inner.span, "").label(outer.span, "").help(help))
+        let message = format!(
+            "`{}` starts {depth} deep inside `{}`",
+            inner.name, outer.name
+        );
+        let help =
+            "a solid is centred on its `at`: move them apart, or give them masks that do not meet";
+        Some(
+            Diagnostic::warning("overlap", message)
+                .label(inner.span, "")
+                .label(outer.span, "")
+                .help(help),
+        )
     }
 
     pub(super) fn not_finite(&self, id: BodyId) -> Box<Diagnostic> {
@@ -139,8 +200,16 @@ impl<'a> Rigid<'a> {
                 (format!("a body from `{}`", inlet.name), inlet.span)
             }
         };
-        let stop = Diagnostic::error("physics", format!("at {}, the motion of {name} is no longer a number", self.now));
-        stop.label(span, "").help("look for a force or a speed that grows without bound, or raise `substeps`").into()
+        let stop = Diagnostic::error(
+            "physics",
+            format!(
+                "at {}, the motion of {name} is no longer a number",
+                self.now
+            ),
+        );
+        stop.label(span, "")
+            .help("look for a force or a speed that grows without bound, or raise `substeps`")
+            .into()
     }
 
     pub(super) fn explain(&self, failure: Failure) -> Box<Diagnostic> {
@@ -159,17 +228,26 @@ impl<'a> Rigid<'a> {
                 } else {
                     "that is more than `run` allows: check the units of the masses, and of the speeds of what drives them"
                 };
-                (format!("pulls too hard on a light body, and needs `substeps: {substeps}`"), help)
+                (
+                    format!("pulls too hard on a light body, and needs `substeps: {substeps}`"),
+                    help,
+                )
             }
         };
         let message = format!("at {}, `{}` {what}", self.now, thing.name);
-        Diagnostic::error("physics", message).label(thing.span, "").help(help).into()
+        Diagnostic::error("physics", message)
+            .label(thing.span, "")
+            .help(help)
+            .into()
     }
 
     pub(super) fn note_the_lost(&mut self, moved: &[BodyId]) {
         let down = self.laws.gravity.normalize_or_zero();
         let bottom = self.watch.lowest.unwrap_or(0.0) + BOTTOM;
-        let lost = self.watch.floor.map_or(bottom, |floor| bottom.min(floor + LOST));
+        let lost = self
+            .watch
+            .floor
+            .map_or(bottom, |floor| bottom.min(floor + LOST));
         let mut found = Vec::new();
         for &id in moved {
             let at = self.bodies[id].state.center;
@@ -195,9 +273,16 @@ impl<'a> Rigid<'a> {
                 (false, true) => "10 km below where anything started, and is stopped there",
                 (false, false) => "100 m below all that is fixed, and will be stopped at 10 km",
             };
-            let message = format!("`{}` has left the world: at {} it is {place}", thing.name, self.now);
+            let message = format!(
+                "`{}` has left the world: at {} it is {place}",
+                thing.name, self.now
+            );
             let help = "give it a floor that its `mask` meets, such as `body floor { shape: plane() }`, or an `outlet`";
-            self.watch.warn(Diagnostic::warning("lost", message).label(thing.span, "").help(help));
+            self.watch.warn(
+                Diagnostic::warning("lost", message)
+                    .label(thing.span, "")
+                    .help(help),
+            );
         }
     }
 

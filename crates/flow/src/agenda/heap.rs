@@ -15,7 +15,11 @@ pub struct Heap {
 
 impl Default for Heap {
     fn default() -> Heap {
-        Heap { keys: std::array::from_fn(|slot| if slot == 0 { 0 } else { VACANT }), len: 0, has_hole: false }
+        Heap {
+            keys: std::array::from_fn(|slot| if slot == 0 { 0 } else { VACANT }),
+            len: 0,
+            has_hole: false,
+        }
     }
 }
 

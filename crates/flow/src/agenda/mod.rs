@@ -86,7 +86,11 @@ impl Agenda {
     #[inline(always)]
     pub fn schedule(&mut self, time: Time, alarm: Alarm) {
         let key = key(time, alarm);
-        if self.wheel.takes(key) { self.wheel.insert(key) } else { self.push(key) }
+        if self.wheel.takes(key) {
+            self.wheel.insert(key)
+        } else {
+            self.push(key)
+        }
     }
 
     #[inline(always)]
@@ -98,7 +102,13 @@ impl Agenda {
 
     #[cold]
     fn spill(&mut self, key: u128) {
-        self.wheel.absorb(std::mem::take(&mut self.heap).keys().iter().copied().chain([key]));
+        self.wheel.absorb(
+            std::mem::take(&mut self.heap)
+                .keys()
+                .iter()
+                .copied()
+                .chain([key]),
+        );
         self.is_long = true;
         self.feed();
         self.feed();
@@ -145,14 +155,20 @@ impl Agenda {
 
     #[inline(always)]
     pub fn is_any_due(&self, now: Time) -> bool {
-        self.heap.top().iter().fold(false, |is_due, key| is_due | (time_of(*key) == now))
+        self.heap
+            .top()
+            .iter()
+            .fold(false, |is_due, key| is_due | (time_of(*key) == now))
     }
 
     /// Whether something is due at `now` in a phase before this one.
     #[inline(always)]
     pub fn is_due_before(&self, now: Time, phase: Phase) -> bool {
         let limit = key(now, Alarm::new(phase, 0, 0));
-        self.heap.top().iter().fold(false, |is_due, key| is_due | (*key < limit))
+        self.heap
+            .top()
+            .iter()
+            .fold(false, |is_due, key| is_due | (*key < limit))
     }
 }
 
@@ -169,7 +185,11 @@ pub struct Timer {
 
 impl Timer {
     pub fn new(phase: Phase, owner: u32, slot: u32) -> Timer {
-        Timer { alarm: Alarm::new(phase, owner, slot), due: Time::NEVER, booked: Time::NEVER }
+        Timer {
+            alarm: Alarm::new(phase, owner, slot),
+            due: Time::NEVER,
+            booked: Time::NEVER,
+        }
     }
 
     pub fn due(&self) -> Time {
@@ -233,8 +253,12 @@ mod tests {
     fn events_come_in_the_order_of_a_sorted_list_and_show_as_due() {
         for seed in 0..12 {
             let mut stream = Stream::new(seed, 0, &["agenda"]);
-            let (mut agenda, mut sorted, mut now) = (Agenda::default(), BTreeSet::new(), Time::ZERO);
-            let (mut share, mut bits, mut was_long) = (0.0, 0, false);
+            let mut agenda = Agenda::default();
+            let mut sorted = BTreeSet::new();
+            let mut now = Time::ZERO;
+            let mut share = 0.0;
+            let mut bits = 0;
+            let mut was_long = false;
             for step in 0..30_000 {
                 if step % 1500 == 0 {
                     share = if step < 1500 { 0.9 } else { stream.unit() };
@@ -243,12 +267,19 @@ mod tests {
                 if stream.unit() < share {
                     let longest = ((Time::NEVER - now).0 / 32).clamp(1, 1 << bits);
                     let time = now + Time(stream.below(longest));
-                    let alarm = Alarm::new(Phase(stream.below(9) as u8), 0, if seed % 3 == 0 { 0 } else { step });
+                    let alarm = Alarm::new(
+                        Phase(stream.below(9) as u8),
+                        0,
+                        if seed % 3 == 0 { 0 } else { step },
+                    );
                     agenda.schedule(time, alarm);
                     sorted.insert((key(time, alarm), step));
                 } else {
                     let (time, alarm) = agenda.next();
-                    assert_eq!(key(time, alarm), sorted.pop_first().map_or(VACANT, |(key, _)| key));
+                    assert_eq!(
+                        key(time, alarm),
+                        sorted.pop_first().map_or(VACANT, |(key, _)| key)
+                    );
                     if key(time, alarm) != VACANT {
                         agenda.take();
                         now = time;
@@ -266,7 +297,8 @@ mod tests {
 
     #[test]
     fn a_timer_that_is_put_off_rings_once_at_its_last_time() {
-        let (mut agenda, mut timer) = (Agenda::default(), Timer::new(Phase::WORK, 0, 0));
+        let mut agenda = Agenda::default();
+        let mut timer = Timer::new(Phase::WORK, 0, 0);
         for due in [20, 10, 30, 40] {
             timer.set(Time(due), &mut agenda);
         }

@@ -34,24 +34,38 @@ impl Default for Wheel {
     /// It takes no keys.
     fn default() -> Wheel {
         let (sorted, late, buckets) = Default::default();
-        Wheel { sorted, next: 0, late, fence: u64::MAX, base: 0, buckets, occupied: [0; LEVELS], len: 0 }
+        Wheel {
+            sorted,
+            next: 0,
+            late,
+            fence: u64::MAX,
+            base: 0,
+            buckets,
+            occupied: [0; LEVELS],
+            len: 0,
+        }
     }
 }
 
 impl Wheel {
     /// Takes in keys that are before the fence. Where such have become many, it starts anew with an earlier fence.
     pub fn absorb(&mut self, keys: impl Iterator<Item = u128>) {
-        keys.for_each(|key| {
+        for key in keys {
             self.len += 1;
             self.late.push(Reverse(key));
-        });
+        }
         if self.late.len() < self.len / 4 {
             return;
         }
-        let empty = Wheel { buckets: vec![Vec::new(); LEVELS * BUCKETS], ..Wheel::default() };
+        let empty = Wheel {
+            buckets: vec![Vec::new(); LEVELS * BUCKETS],
+            ..Wheel::default()
+        };
         let old = std::mem::replace(self, empty);
         let late = old.late.iter().map(|Reverse(key)| key);
-        late.chain(old.sorted()).chain(old.buckets.iter().flatten()).for_each(|key| self.insert(*key));
+        for key in late.chain(old.sorted()).chain(old.buckets.iter().flatten()) {
+            self.insert(*key);
+        }
         self.sort_more();
     }
 
@@ -84,12 +98,17 @@ impl Wheel {
     #[inline(always)]
     pub fn pop(&mut self) -> Option<u128> {
         let key = self.sorted.get(self.next).copied();
-        if self.late.peek().is_some_and(|late| key.is_none_or(|key| late.0 < key)) {
+        if self
+            .late
+            .peek()
+            .is_some_and(|late| key.is_none_or(|key| late.0 < key))
+        {
             self.len -= 1;
             return self.late.pop().map(|late| late.0);
         }
         let key = key?;
-        (self.next, self.len) = (self.next + 1, self.len - 1);
+        self.next += 1;
+        self.len -= 1;
         if self.sorted.len() - self.next < FORESIGHT {
             self.sort_more();
         }
@@ -111,7 +130,9 @@ impl Wheel {
             let start = time_of(bucket[0]).0 & !within;
             if bucket.len() > MOST_SORTED && level > 0 {
                 self.base = start;
-                std::mem::take(bucket).into_iter().for_each(|key| self.place(key));
+                for key in std::mem::take(bucket) {
+                    self.place(key);
+                }
                 continue;
             }
             bucket.sort_unstable();

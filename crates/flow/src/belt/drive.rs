@@ -32,11 +32,18 @@ pub struct Line {
 
 impl Line {
     pub fn still(position: Reach) -> Line {
-        Line { position, rate: 0, slack: 0 }
+        Line {
+            position,
+            rate: 0,
+            slack: 0,
+        }
     }
 
     pub fn shifted(self, by: Reach) -> Line {
-        Line { position: self.position + by, ..self }
+        Line {
+            position: self.position + by,
+            ..self
+        }
     }
 
     pub fn later(self, time: Time) -> Line {
@@ -47,19 +54,32 @@ impl Line {
         match mark - self.position - self.slack {
             ..=0 => Time::ZERO,
             _ if self.rate == 0 => Time::NEVER,
-            ahead => Time((ahead as u128).div_ceil(self.rate as u128).min(Time::NEVER.0.into()) as u64),
+            ahead => Time(
+                (ahead as u128)
+                    .div_ceil(self.rate as u128)
+                    .min(Time::NEVER.0.into()) as u64,
+            ),
         }
     }
 
     /// Until it is beyond the mark, and not merely standing on it.
     pub fn time_past(self, mark: Reach) -> Time {
-        if self.rate == 0 && self.position - self.slack <= mark { Time::NEVER } else { self.time_to(mark) }
+        if self.rate == 0 && self.position - self.slack <= mark {
+            Time::NEVER
+        } else {
+            self.time_to(mark)
+        }
     }
 
     /// Until it has caught up with a slower line.
     pub fn time_to_meet(self, other: Line) -> Time {
         let rate = (self.rate - other.rate).max(0);
-        Line { position: self.position, rate, slack: rate / 2 }.time_to(other.position)
+        Line {
+            position: self.position,
+            rate,
+            slack: rate / 2,
+        }
+        .time_to(other.position)
     }
 }
 
@@ -73,32 +93,65 @@ impl Bounds {
     }
 
     pub fn time_to(&self, mark: Reach) -> Time {
-        self.0.iter().map(|line| line.time_to(mark)).fold(Time::ZERO, Time::max)
+        self.0
+            .iter()
+            .map(|line| line.time_to(mark))
+            .fold(Time::ZERO, Time::max)
     }
 
     pub fn time_past(&self, mark: Reach) -> Time {
-        self.0.iter().map(|line| line.time_past(mark)).fold(Time::ZERO, Time::max)
+        self.0
+            .iter()
+            .map(|line| line.time_past(mark))
+            .fold(Time::ZERO, Time::max)
     }
 
     pub fn position(&self) -> Reach {
-        self.0.iter().map(|line| line.position).fold(FAR, Reach::min)
+        self.0
+            .iter()
+            .map(|line| line.position)
+            .fold(FAR, Reach::min)
     }
 
     /// The position, where what has only just touched a stop keeps the part of a tick by which it is past that.
     pub fn exact_position(&self) -> Reach {
-        let (least, free) =
-            (self.position(), self.0.iter().filter(|line| line.slack > 0).min_by_key(|line| line.position));
-        free.filter(|free| free.position - free.slack <= least).map_or(least, |free| free.position)
+        let least = self.position();
+        let free = self
+            .0
+            .iter()
+            .filter(|line| line.slack > 0)
+            .min_by_key(|line| line.position);
+        free.filter(|free| free.position - free.slack <= least)
+            .map_or(least, |free| free.position)
     }
 
     /// The line that it follows now, and for how long.
     pub fn course(&self) -> (Line, Time) {
-        let lowest = self.0.iter().copied().min_by_key(|line| (line.position, line.rate)).unwrap_or(self.0[0]);
-        let slower = |line: Line| self.0.into_iter().filter(move |other| other.rate < line.rate);
-        let met = slower(lowest).filter(|other| lowest.time_to_meet(*other) == Time::ZERO).min_by_key(|line| line.rate);
+        let lowest = self
+            .0
+            .iter()
+            .copied()
+            .min_by_key(|line| (line.position, line.rate))
+            .unwrap_or(self.0[0]);
+        let slower = |line: Line| {
+            self.0
+                .into_iter()
+                .filter(move |other| other.rate < line.rate)
+        };
+        let met = slower(lowest)
+            .filter(|other| lowest.time_to_meet(*other) == Time::ZERO)
+            .min_by_key(|line| line.rate);
         let line = met.unwrap_or(lowest);
-        let line = Line { position: line.position.max(self.exact_position()), ..line };
-        (line, slower(line).map(|other| line.time_to_meet(other).max(Time::TICK)).fold(Time::NEVER, Time::min))
+        let line = Line {
+            position: line.position.max(self.exact_position()),
+            ..line
+        };
+        (
+            line,
+            slower(line)
+                .map(|other| line.time_to_meet(other).max(Time::TICK))
+                .fold(Time::NEVER, Time::min),
+        )
     }
 }
 
@@ -118,13 +171,19 @@ impl Drive {
     }
 
     pub fn set_rate(&mut self, rate: Reach, now: Time) {
-        (self.odometer, self.since, self.rate) = (self.odometer(now), now, rate);
+        self.odometer = self.odometer(now);
+        self.since = now;
+        self.rate = rate;
         if rate > 0 {
             self.slack = rate / 2;
         }
     }
 
     pub fn line(&self, coordinate: Reach, now: Time) -> Line {
-        Line { position: self.odometer(now) + coordinate, rate: self.rate, slack: self.slack }
+        Line {
+            position: self.odometer(now) + coordinate,
+            rate: self.rate,
+            slack: self.slack,
+        }
     }
 }

@@ -35,8 +35,8 @@ pub enum Whereabouts {
 
 impl<'a> Eye<'a> {
     pub fn new(id: ElementId, spec: &'a Sensor, slot: u32) -> Eye<'a> {
-        let [head, tail, delay] =
-            [Phase::WORK, Phase::PASS, Phase::EXPIRE].map(|phase| Timer::new(phase, spec.belt.0, slot));
+        let [head, tail, delay] = [Phase::WORK, Phase::PASS, Phase::EXPIRE]
+            .map(|phase| Timer::new(phase, spec.belt.0, slot));
         let (covered, blocked) = Default::default();
         Eye {
             id,
@@ -72,12 +72,24 @@ impl<'a> Eye<'a> {
     fn change(&mut self, is_covered: bool, load: LoadId, is_new: bool, world: &mut World) {
         self.covered.switch(world.now, is_covered.into());
         world.set_flag(self.id, is_covered);
-        world.happen(self.id, if is_covered { Happening::Cover } else { Happening::Uncover }, Some(load));
+        world.happen(
+            self.id,
+            if is_covered {
+                Happening::Cover
+            } else {
+                Happening::Uncover
+            },
+            Some(load),
+        );
         if !is_new {
             return;
         }
         self.delay.stop();
-        match if is_covered { self.spec.delay } else { self.spec.clear_delay } {
+        match if is_covered {
+            self.spec.delay
+        } else {
+            self.spec.clear_delay
+        } {
             _ if is_covered == world.status[self.id.index()].is_blocked => {}
             Time::ZERO => self.settle(world),
             delay => self.delay.set(world.now + delay, &mut world.agenda),
@@ -87,7 +99,8 @@ impl<'a> Eye<'a> {
     /// Whether it may change with no load coming onto its belt or leaving it.
     pub fn is_unsettled(&self) -> bool {
         let timers = [&self.head, &self.tail, &self.delay];
-        timers.into_iter().any(Timer::is_set) || matches!(self.cover, Some((_, Whereabouts::Departed)))
+        timers.into_iter().any(Timer::is_set)
+            || matches!(self.cover, Some((_, Whereabouts::Departed)))
     }
 
     pub fn end_delay(&mut self, world: &mut World) {
@@ -101,6 +114,14 @@ impl<'a> Eye<'a> {
         self.blocked.switch(world.now, is_blocked.into());
         world.status[self.id.index()].is_blocked = is_blocked;
         world.signal(Signal::Element(self.id));
-        world.happen(self.id, if is_blocked { Happening::Block } else { Happening::Clear }, None);
+        world.happen(
+            self.id,
+            if is_blocked {
+                Happening::Block
+            } else {
+                Happening::Clear
+            },
+            None,
+        );
     }
 }

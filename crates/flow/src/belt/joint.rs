@@ -49,14 +49,27 @@ impl Joints {
         let plan = world.plan;
         let is_rigid = |belt: &ir::Belt| !belt.accumulating && !belt.closed;
         let is_twin = |link: &&Link| {
-            let Kind::Belt(feeder) = &plan.element(link.from).kind else { return false };
-            let is_only_way = plan.exits[link.from.index()].all.len() == 1 && link.route.leaves_at.is_none();
-            let is_joint = spec.inline && link.leg == Leg::Direct && link.route.joins_at.is_none() && link.from != id;
-            let has_same_speed = spec.speed.constant().is_some() && spec.speed.constant() == feeder.speed.constant();
+            let Kind::Belt(feeder) = &plan.element(link.from).kind else {
+                return false;
+            };
+            let is_only_way =
+                plan.exits[link.from.index()].all.len() == 1 && link.route.leaves_at.is_none();
+            let is_joint = spec.inline
+                && link.leg == Leg::Direct
+                && link.route.joins_at.is_none()
+                && link.from != id;
+            let has_same_speed =
+                spec.speed.constant().is_some() && spec.speed.constant() == feeder.speed.constant();
             is_joint && is_only_way && is_rigid(spec) && is_rigid(feeder) && has_same_speed
         };
-        let twins = plan.inlets[id.index()].iter().map(|link| plan.link(*link)).filter(is_twin);
-        Joints { interlocked: twins.map(|link| link.from).collect(), ..Joints::default() }
+        let twins = plan.inlets[id.index()]
+            .iter()
+            .map(|link| plan.link(*link))
+            .filter(is_twin);
+        Joints {
+            interlocked: twins.map(|link| link.from).collect(),
+            ..Joints::default()
+        }
     }
 
     pub fn leader(&self, now: Time) -> Option<Line> {
@@ -64,7 +77,8 @@ impl Joints {
     }
 
     pub fn standing_leader(&self) -> Option<ElementId> {
-        self.next.filter(|_| self.leader.is_some_and(|(line, _)| line.rate == 0))
+        self.next
+            .filter(|_| self.leader.is_some_and(|(line, _)| line.rate == 0))
     }
 
     pub fn has_news(&self, is_jammed: bool) -> bool {
@@ -75,33 +89,62 @@ impl Joints {
 
     /// A load has got on at the start.
     pub fn note_entry(&mut self, crossing: Option<Crossing>, rider: Rider) {
-        let last = std::mem::replace(&mut self.crossing, crossing.map(|crossing| (crossing, rider)));
-        let last = last.map(|(last, _)| last.feeder).filter(|last| Some(*last) != crossing.map(|new| new.feeder));
+        let last = std::mem::replace(
+            &mut self.crossing,
+            crossing.map(|crossing| (crossing, rider)),
+        );
+        let last = last
+            .map(|(last, _)| last.feeder)
+            .filter(|last| Some(*last) != crossing.map(|new| new.feeder));
         self.former = last.or(self.former);
     }
 
     /// A load has left a sorter or a loop.
     pub fn note_removal(&mut self, load: ir::LoadId) {
-        self.former = self.crossing.take_if(|(_, rider)| rider.load == load).map(|(one, _)| one.feeder).or(self.former);
+        self.former = self
+            .crossing
+            .take_if(|(_, rider)| rider.load == load)
+            .map(|(one, _)| one.feeder)
+            .or(self.former);
     }
 }
 
 impl Belt<'_> {
     /// The load at the end leaves by this link. Says whether it runs on inline.
     pub(super) fn hand_on(&mut self, link: &Link, overrun: Reach, world: &mut World) -> bool {
-        let is_inline = matches!(&world.plan.element(link.to).kind, Kind::Belt(next) if next.inline);
-        let runs_on = is_inline && link.leg == Leg::Direct && link.route.joins_at.is_none() && link.to != self.id;
+        let is_inline =
+            matches!(&world.plan.element(link.to).kind, Kind::Belt(next) if next.inline);
+        let runs_on = is_inline
+            && link.leg == Leg::Direct
+            && link.route.joins_at.is_none()
+            && link.to != self.id;
         let (Spacing::Gap(spacing) | Spacing::Pitch(spacing)) = self.spec.spacing;
-        world.crossing = runs_on.then_some(Crossing { feeder: self.id, clear_at: reach(spacing), overrun });
-        (self.joints.next, self.joints.leader) = (runs_on.then_some(link.to), None);
+        world.crossing = runs_on.then_some(Crossing {
+            feeder: self.id,
+            clear_at: reach(spacing),
+            overrun,
+        });
+        self.joints.next = runs_on.then_some(link.to);
+        self.joints.leader = None;
         runs_on
     }
 
     pub(super) fn tell_feeders(&mut self, world: &mut World) -> Vec<(ElementId, Trail)> {
-        let (ahead, is_jammed) = (self.ahead(world.now), self.is_jammed());
+        let ahead = self.ahead(world.now);
+        let is_jammed = self.is_jammed();
         let is_gone = self.len() == 0 && self.joints.next.is_none();
-        let trail = |tail| Trail { tail, is_gone, is_jammed };
-        let mut news: Vec<_> = self.joints.former.take().map(|former| (former, trail(None))).into_iter().collect();
+        let trail = |tail| Trail {
+            tail,
+            is_gone,
+            is_jammed,
+        };
+        let mut news: Vec<_> = self
+            .joints
+            .former
+            .take()
+            .map(|former| (former, trail(None)))
+            .into_iter()
+            .collect();
         if let Some((crossing, rider)) = self.joints.crossing {
             let (tail, lasts) = match &self.cargo {
                 Cargo::Lane(lane) => lane.last_tail(&ahead),
@@ -111,13 +154,24 @@ impl Belt<'_> {
             // A tail that has only just stopped has no slack of its own, but the next load needs its exact place.
             let hinders = tail.position - tail.slack.max(ahead.belt.slack) <= crossing.clear_at;
             self.joints.crossing.take_if(|_| !hinders);
-            self.timers.joint.set(if hinders { world.now + lasts } else { Time::NEVER }, &mut world.agenda);
+            self.timers.joint.set(
+                if hinders {
+                    world.now + lasts
+                } else {
+                    Time::NEVER
+                },
+                &mut world.agenda,
+            );
             news.push((crossing.feeder, trail(hinders.then_some(tail))));
         }
         if std::mem::replace(&mut self.joints.told_jammed, is_jammed) != is_jammed {
             let told: Vec<_> = news.iter().map(|(feeder, _)| *feeder).collect();
             news.extend(
-                self.joints.interlocked.iter().filter(|one| !told.contains(one)).map(|one| (*one, trail(None))),
+                self.joints
+                    .interlocked
+                    .iter()
+                    .filter(|one| !told.contains(one))
+                    .map(|one| (*one, trail(None))),
             );
         }
         for (feeder, trail) in &mut news {
@@ -128,7 +182,8 @@ impl Belt<'_> {
 
     /// Takes in the news of a belt that this one feeds.
     pub fn follow(&mut self, next: ElementId, trail: Trail, world: &mut World) {
-        let mut has_changed = std::mem::replace(&mut self.joints.is_held, trail.is_jammed) != trail.is_jammed;
+        let mut has_changed =
+            std::mem::replace(&mut self.joints.is_held, trail.is_jammed) != trail.is_jammed;
         if self.joints.next == Some(next) {
             let tail = trail.tail.map(|tail| tail.shifted(self.length));
             if tail.is_none() || tail != self.joints.leader(world.now) {
@@ -136,15 +191,21 @@ impl Belt<'_> {
                 if self.len() == 0 {
                     // A load of which no more news will come counts as moving on from where it was last.
                     let last = self.joints.leader(world.now).filter(|_| tail.is_none());
-                    self.ghost = last.map_or(FAR, |last| last.position - self.drive.odometer(world.now));
+                    self.ghost =
+                        last.map_or(FAR, |last| last.position - self.drive.odometer(world.now));
                 }
                 self.joints.leader = tail.map(|tail| (tail, world.now));
                 self.joints.next.take_if(|_| tail.is_none());
                 has_changed = true;
             }
             if trail.is_gone || tail.is_none() {
-                let overhung = self.eyes.iter_mut().filter(|eye| matches!(eye.cover, Some((_, Whereabouts::Departed))));
-                overhung.for_each(|eye| eye.uncover(world));
+                let overhung = self
+                    .eyes
+                    .iter_mut()
+                    .filter(|eye| matches!(eye.cover, Some((_, Whereabouts::Departed))));
+                for eye in overhung {
+                    eye.uncover(world);
+                }
             }
         }
         if has_changed {

@@ -24,22 +24,29 @@ impl Lane {
     }
 
     pub fn push(&mut self, rider: Rider) {
-        let pitches = self.riders.back().map_or(self.departed_pitches, |(_, pitches)| *pitches);
+        let pitches = self
+            .riders
+            .back()
+            .map_or(self.departed_pitches, |(_, pitches)| *pitches);
         self.riders.push_back((rider, pitches + rider.pitch));
     }
 
     pub fn pop(&mut self) {
         if let Some((_, pitches)) = self.riders.pop_front() {
-            (self.departed, self.departed_pitches) = (self.departed + 1, pitches);
+            self.departed += 1;
+            self.departed_pitches = pitches;
         }
     }
 
     /// A load's tail is where it would be unhindered, or else its pitches behind what has left or behind the end.
     pub fn tail(&self, place: usize, ahead: &Ahead) -> Option<Bounds> {
-        let ((rider, pitches), (front, front_pitches)) = (self.riders.get(place)?, self.riders.front()?);
+        let (rider, pitches) = self.riders.get(place)?;
+        let (front, front_pitches) = self.riders.front()?;
         let behind = pitches - self.departed_pitches;
         Some(Bounds([
-            ahead.belt.shifted(rider.coordinate.min(ahead.ghost - behind)),
+            ahead
+                .belt
+                .shifted(rider.coordinate.min(ahead.ghost - behind)),
             ahead.leader.shifted(-behind),
             Line::still(ahead.end - front.length - (pitches - front_pitches)),
         ]))
@@ -47,6 +54,7 @@ impl Lane {
 
     /// The tail that a load which gets on must stay behind.
     pub fn last_tail(&self, ahead: &Ahead) -> Bounds {
-        self.tail(self.riders.len().wrapping_sub(1), ahead).unwrap_or_else(|| ahead.departed())
+        self.tail(self.riders.len().wrapping_sub(1), ahead)
+            .unwrap_or_else(|| ahead.departed())
     }
 }

@@ -91,11 +91,18 @@ const AT_END: u32 = u32::MAX;
 
 impl<'a> Belt<'a> {
     pub fn new(id: ElementId, spec: &'a ir::Belt, world: &mut World<'a, '_>) -> Belt<'a> {
-        let (plan, length) = (world.plan, reach(spec.length));
+        let plan = world.plan;
+        let length = reach(spec.length);
         let diverts = &plan.exits[id.index()].diverts;
-        let has_inductions = plan.inlets[id.index()].iter().any(|link| plan.link(*link).route.joins_at.is_some());
+        let has_inductions = plan.inlets[id.index()]
+            .iter()
+            .any(|link| plan.link(*link).route.joins_at.is_some());
         let cargo = if spec.closed || has_inductions || !diverts.is_empty() {
-            Cargo::Track(Track::new(length, spec.closed, diverts.iter().map(|(distance, _)| reach(*distance))))
+            Cargo::Track(Track::new(
+                length,
+                spec.closed,
+                diverts.iter().map(|(distance, _)| reach(*distance)),
+            ))
         } else {
             Cargo::Lane(Lane::default())
         };
@@ -151,7 +158,12 @@ impl<'a> Belt<'a> {
 
     fn ahead(&self, now: Time) -> Ahead {
         let leader = self.joints.leader(now).unwrap_or(Line::still(FAR));
-        Ahead { belt: self.drive.line(0, now), ghost: self.ghost, leader, end: self.length }
+        Ahead {
+            belt: self.drive.line(0, now),
+            ghost: self.ghost,
+            leader,
+            end: self.length,
+        }
     }
 
     fn is_rigid(&self) -> bool {
@@ -164,7 +176,10 @@ impl<'a> Belt<'a> {
 
     /// Whether it runs, but for a jam. After a shift that lets work finish, it runs until it is empty.
     fn is_powered(&self) -> bool {
-        self.is_switched_on && self.speed > 0 && self.stops.may_go_on() && (self.stops.is_available() || self.len() > 0)
+        self.is_switched_on
+            && self.speed > 0
+            && self.stops.may_go_on()
+            && (self.stops.is_available() || self.len() > 0)
     }
 
     /// A load as it would get on, with the position of its tail in place of a coordinate.
@@ -174,8 +189,16 @@ impl<'a> Belt<'a> {
             Spacing::Gap(gap) => length + reach(gap),
             Spacing::Pitch(pitch) => reach(pitch).max(length),
         };
-        let coordinate = link.route.joins_at.map_or(if self.spec.inline { -length } else { 0 }, reach);
-        Rider { load, coordinate, length, pitch }
+        let coordinate = link
+            .route
+            .joins_at
+            .map_or(if self.spec.inline { -length } else { 0 }, reach);
+        Rider {
+            load,
+            coordinate,
+            length,
+            pitch,
+        }
     }
 
     fn obstacle(&self, tail: Reach, now: Time) -> Bounds {
@@ -186,7 +209,11 @@ impl<'a> Belt<'a> {
     }
 
     fn time_to_room(&self, load: LoadId, link: &Link, world: &World) -> Time {
-        let Rider { coordinate: tail, pitch, .. } = self.newcomer(load, link, world);
+        let Rider {
+            coordinate: tail,
+            pitch,
+            ..
+        } = self.newcomer(load, link, world);
         self.obstacle(tail, world.now).time_to(tail + pitch)
     }
 
@@ -205,23 +232,40 @@ impl<'a> Belt<'a> {
         }
         let wait = self.time_to_room(load, link, world);
         if wait > Time::ZERO {
-            self.timers.entry.hasten(world.now + wait, &mut world.agenda);
+            self.timers
+                .entry
+                .hasten(world.now + wait, &mut world.agenda);
         }
         wait == Time::ZERO
     }
 
     pub fn take(&mut self, load: LoadId, link: &Link, world: &mut World) {
         world.enter(self.id, load);
-        let (mut rider, belt) = (self.newcomer(load, link, world), self.drive.line(0, world.now));
-        if rider.length + if self.spec.closed { 0 } else { rider.coordinate } > self.length {
+        let mut rider = self.newcomer(load, link, world);
+        let belt = self.drive.line(0, world.now);
+        if rider.length
+            + if self.spec.closed {
+                0
+            } else {
+                rider.coordinate
+            }
+            > self.length
+        {
             self.refuse_length(load, world);
         }
         self.feeding += rider.pitch as f64 / self.speed.max(1) as f64;
         let crossing = world.crossing.take();
-        let overrun = crossing.map_or(0, |crossing| crossing.overrun.clamp(-belt.slack, belt.slack));
+        let overrun = crossing.map_or(0, |crossing| {
+            crossing.overrun.clamp(-belt.slack, belt.slack)
+        });
         let closest = self.obstacle(rider.coordinate, world.now).exact_position() - rider.pitch;
-        let is_on_heels = (closest - rider.coordinate - overrun).abs() <= belt.slack && crossing.is_none();
-        rider.coordinate = if is_on_heels { closest } else { rider.coordinate + overrun } - belt.position;
+        let is_on_heels =
+            (closest - rider.coordinate - overrun).abs() <= belt.slack && crossing.is_none();
+        rider.coordinate = if is_on_heels {
+            closest
+        } else {
+            rider.coordinate + overrun
+        } - belt.position;
         if link.route.joins_at.is_none() {
             self.joints.note_entry(crossing, rider);
         }
@@ -231,10 +275,17 @@ impl<'a> Belt<'a> {
                 world.make_ready(self.id, load);
                 track.board(rider, belt);
                 // An eye that is under the load as it is set down sees it at once.
-                let (tail, lap) = (belt.position + rider.coordinate, if self.spec.closed { self.length } else { 0 });
+                let tail = belt.position + rider.coordinate;
+                let lap = if self.spec.closed { self.length } else { 0 };
                 for eye in &mut self.eyes {
-                    let lap = if eye.distance + belt.slack < tail { lap } else { 0 };
-                    if (tail - belt.slack..tail + rider.length - belt.slack).contains(&(eye.distance + lap)) {
+                    let lap = if eye.distance + belt.slack < tail {
+                        lap
+                    } else {
+                        0
+                    };
+                    if (tail - belt.slack..tail + rider.length - belt.slack)
+                        .contains(&(eye.distance + lap))
+                    {
                         eye.cover(load, Whereabouts::Coordinate(rider.coordinate - lap), world);
                     }
                 }
@@ -245,20 +296,37 @@ impl<'a> Belt<'a> {
 
     #[cold]
     fn refuse_length(&self, load: LoadId, world: &mut World) {
-        let (belt, load_type) =
-            (world.plan.element(self.id), &world.plan.model.load_types[world.loads[load].load_type.index()]);
-        let message = format!("a {} is too long for the belt `{}`", load_type.name, belt.name);
-        world.halt(Diagnostic::error("too-long", message).label(belt.span, "").help("lengthen the belt"));
+        let belt = world.plan.element(self.id);
+        let load_type = &world.plan.model.load_types[world.loads[load].load_type.index()];
+        let message = format!(
+            "a {} is too long for the belt `{}`",
+            load_type.name, belt.name
+        );
+        world.halt(
+            Diagnostic::error("too-long", message)
+                .label(belt.span, "")
+                .help("lengthen the belt"),
+        );
     }
 
     pub fn offer(&mut self, place: usize, world: &World) -> Option<Offer> {
         if !self.is_powered() {
             return None;
         }
-        let at_end = if let End::Offering(load) = self.end { Some(Offer::ordinary(load, AT_END)) } else { None };
-        let Cargo::Track(track) = &mut self.cargo else { return at_end.filter(|_| place == 0) };
+        let at_end = if let End::Offering(load) = self.end {
+            Some(Offer::ordinary(load, AT_END))
+        } else {
+            None
+        };
+        let Cargo::Track(track) = &mut self.cargo else {
+            return at_end.filter(|_| place == 0);
+        };
         let passing = track.offers(self.drive.odometer(world.now)).iter();
-        let passing = passing.map(|one| Offer { load: one.rider.load, spot: 0, outlet: Outlet::Passing(one.divert) });
+        let passing = passing.map(|one| Offer {
+            load: one.rider.load,
+            spot: 0,
+            outlet: Outlet::Passing(one.divert),
+        });
         at_end.into_iter().chain(passing).nth(place)
     }
 
@@ -269,19 +337,28 @@ impl<'a> Belt<'a> {
     }
 
     pub fn release(&mut self, load: LoadId, spot: u32, link: &Link, world: &mut World) {
-        let front = self.front().filter(|front| front.load == load && self.end == End::Spoken);
+        let front = self
+            .front()
+            .filter(|front| front.load == load && self.end == End::Spoken);
         let mut runs_on = false;
         if let Some(front) = front {
-            let (ahead, stop) = (self.ahead(world.now), self.length - front.length);
+            let ahead = self.ahead(world.now);
+            let stop = self.length - front.length;
             let lines = match &self.cargo {
                 Cargo::Lane(lane) => lane.tail(0, &ahead),
                 Cargo::Track(_) => None,
             };
             // One that has only just arrived goes on from where it exactly is, not from the end.
-            let free = lines
-                .map_or(ahead.belt.position + front.coordinate, |lines| lines.0[0].position.min(lines.0[1].position));
-            let overrun = if (free - stop).abs() <= ahead.belt.slack { free - stop } else { 0 };
-            (self.ghost, self.end) = (stop + overrun - ahead.belt.position, End::Clear);
+            let free = lines.map_or(ahead.belt.position + front.coordinate, |lines| {
+                lines.0[0].position.min(lines.0[1].position)
+            });
+            let overrun = if (free - stop).abs() <= ahead.belt.slack {
+                free - stop
+            } else {
+                0
+            };
+            self.ghost = stop + overrun - ahead.belt.position;
+            self.end = End::Clear;
             runs_on = spot == AT_END && self.hand_on(link, overrun, world);
         }
         match &mut self.cargo {
@@ -294,7 +371,9 @@ impl<'a> Belt<'a> {
         }
         for eye in &mut self.eyes {
             match &mut eye.cover {
-                Some((covering, whereabouts)) if *covering == load && runs_on => *whereabouts = Whereabouts::Departed,
+                Some((covering, whereabouts)) if *covering == load && runs_on => {
+                    *whereabouts = Whereabouts::Departed
+                }
                 Some((covering, _)) if *covering == load => eye.uncover(world),
                 _ => {}
             }
@@ -332,9 +411,19 @@ impl<'a> Belt<'a> {
         let exits = &world.plan.exits[self.id.index()];
         match &self.cargo {
             Cargo::Track(track) if self.spec.closed => {
-                let outlets = (0..exits.diverts.len() as u32).map(Some).chain([None]).map(Outlet::Passing);
+                let outlets = (0..exits.diverts.len() as u32)
+                    .map(Some)
+                    .chain([None])
+                    .map(Outlet::Passing);
                 let offers = |rider: &Rider| {
-                    outlets.clone().map(|outlet| Offer { load: rider.load, spot: 0, outlet }).collect::<Vec<_>>()
+                    outlets
+                        .clone()
+                        .map(|outlet| Offer {
+                            load: rider.load,
+                            spot: 0,
+                            outlet,
+                        })
+                        .collect::<Vec<_>>()
                 };
                 Some(track.riders().iter().flat_map(offers).collect())
             }
@@ -349,15 +438,27 @@ impl<'a> Belt<'a> {
             Cargo::Track(track) if self.spec.closed => {
                 track.is_full_for(self.newcomer(load, link, world).pitch, self.drive.slack)
             }
-            _ => self.is_powered() && (self.is_jammed() || self.time_to_room(load, link, world) == Time::NEVER),
+            _ => {
+                self.is_powered()
+                    && (self.is_jammed() || self.time_to_room(load, link, world) == Time::NEVER)
+            }
         }
     }
 
     /// The belt that keeps its loads from reaching its end.
     pub fn held_by(&self, world: &World) -> Option<ElementId> {
-        let next = || world.plan.exits[self.id.index()].all.first().map(|link| world.plan.link(*link).to);
+        let next = || {
+            world.plan.exits[self.id.index()]
+                .all
+                .first()
+                .map(|link| world.plan.link(*link).to)
+        };
         let is_stuck = self.is_powered() && self.end == End::Clear && !self.timers.arrival.is_set();
-        if self.joints.is_held { next() } else { self.joints.standing_leader().filter(|_| is_stuck) }
+        if self.joints.is_held {
+            next()
+        } else {
+            self.joints.standing_leader().filter(|_| is_stuck)
+        }
     }
 
     /// Whether it is a loop on which no rule of a sensor can change a load.
@@ -372,7 +473,8 @@ impl<'a> Belt<'a> {
 
     /// Whether a sensor on it may change, though no load comes or goes.
     pub fn may_stir_eyes(&self) -> bool {
-        let will_move = self.len() > 0 && !self.is_switched_off() && (self.spec.closed || !self.is_powered());
+        let will_move =
+            self.len() > 0 && !self.is_switched_off() && (self.spec.closed || !self.is_powered());
         will_move || self.timers.arrival.is_set() || self.eyes.iter().any(Eye::is_unsettled)
     }
 

@@ -24,8 +24,14 @@ impl Timers {
     pub const FIRST_EYE: u32 = 4;
 
     pub fn new(belt: ElementId) -> Timers {
-        let [arrival, entry, joint, contact] = [0, 1, 2, 3].map(|slot| Timer::new(Phase::WORK, belt.0, slot));
-        Timers { arrival, entry, joint, contact }
+        let [arrival, entry, joint, contact] =
+            [0, 1, 2, 3].map(|slot| Timer::new(Phase::WORK, belt.0, slot));
+        Timers {
+            arrival,
+            entry,
+            joint,
+            contact,
+        }
     }
 }
 
@@ -38,32 +44,49 @@ impl Belt<'_> {
             self.note_leader(now);
             self.drive.set_rate(rate, now);
         }
-        self.clock.switch(now, if self.stops.is_down() { DOWN } else { STOPPED * usize::from(rate == 0) });
+        self.clock.switch(
+            now,
+            if self.stops.is_down() {
+                DOWN
+            } else {
+                STOPPED * usize::from(rate == 0)
+            },
+        );
         world.set_wearing(self.id, 0, self.is_powered() && self.len() > 0);
 
         let ahead = self.ahead(now);
         let arrival = match &self.cargo {
             Cargo::Lane(_) if self.end != End::Clear => None,
-            Cargo::Lane(lane) => {
-                lane.tail(0, &ahead).zip(lane.get(0)).map(|(tail, front)| tail.time_to(self.length - front.length))
-            }
+            Cargo::Lane(lane) => lane
+                .tail(0, &ahead)
+                .zip(lane.get(0))
+                .map(|(tail, front)| tail.time_to(self.length - front.length)),
             Cargo::Track(track) => track.next_due().map(|due| ahead.belt.time_to(due)),
         };
-        self.timers.arrival.set(now + arrival.unwrap_or(Time::NEVER), &mut world.agenda);
+        self.timers
+            .arrival
+            .set(now + arrival.unwrap_or(Time::NEVER), &mut world.agenda);
         for eye in &mut self.eyes {
             let tail = match (eye.cover, &self.cargo) {
                 (Some((_, Whereabouts::Number(number))), Cargo::Lane(lane)) => {
                     lane.tail((number - lane.departed) as usize, &ahead)
                 }
-                (Some((_, Whereabouts::Coordinate(coordinate))), _) => Some(Bounds::of(ahead.belt.shifted(coordinate))),
+                (Some((_, Whereabouts::Coordinate(coordinate))), _) => {
+                    Some(Bounds::of(ahead.belt.shifted(coordinate)))
+                }
                 (Some(_), _) => self.joints.leader(now).map(Bounds::of),
                 (None, _) => None,
             };
-            eye.tail.set(now + tail.map_or(Time::NEVER, |tail| tail.time_past(eye.distance)), &mut world.agenda);
+            eye.tail.set(
+                now + tail.map_or(Time::NEVER, |tail| tail.time_past(eye.distance)),
+                &mut world.agenda,
+            );
             if let Cargo::Lane(lane) = &self.cargo {
                 let place = eye.next.saturating_sub(lane.departed) as usize;
                 let next = lane.tail(place, &ahead).zip(lane.get(place));
-                let head = next.map_or(Time::NEVER, |(tail, rider)| tail.time_to(eye.distance - rider.length));
+                let head = next.map_or(Time::NEVER, |(tail, rider)| {
+                    tail.time_to(eye.distance - rider.length)
+                });
                 eye.head.set(now + head, &mut world.agenda);
             }
         }
@@ -78,10 +101,21 @@ impl Belt<'_> {
         if !self.is_powered() || self.is_jammed() {
             return 0;
         }
-        let slower = self.joints.leader(world.now).filter(|leader| leader.rate < self.speed && self.is_rigid());
-        let Some((leader, front)) = slower.zip(self.front()) else { return self.speed };
+        let slower = self
+            .joints
+            .leader(world.now)
+            .filter(|leader| leader.rate < self.speed && self.is_rigid());
+        let Some((leader, front)) = slower.zip(self.front()) else {
+            return self.speed;
+        };
         let position = self.drive.odometer(world.now) + front.coordinate + front.pitch;
-        match (Line { position, rate: self.speed, slack: 0 }).time_to_meet(leader) {
+        match (Line {
+            position,
+            rate: self.speed,
+            slack: 0,
+        })
+        .time_to_meet(leader)
+        {
             Time::ZERO => leader.rate,
             wait => {
                 self.timers.contact.set(world.now + wait, &mut world.agenda);
@@ -92,7 +126,8 @@ impl Belt<'_> {
 
     /// Gives its news for the belts that feed it.
     pub fn ring(&mut self, alarm: Alarm, world: &mut World) -> Option<Vec<(ElementId, Trail)>> {
-        let (now, agenda) = (world.now, &mut world.agenda);
+        let now = world.now;
+        let agenda = &mut world.agenda;
         match alarm.slot() {
             0 if self.timers.arrival.rings(now, agenda) => self.arrive(world),
             1 if self.timers.entry.rings(now, agenda) => world.offer_room(self.id),
@@ -117,11 +152,17 @@ impl Belt<'_> {
             }
             Cargo::Track(track) => {
                 let has_end_route = !world.plan.exits[self.id.index()].ordinary.is_empty();
-                let Some((rider, mark)) = track.keep_appointment(self.drive.odometer(world.now), has_end_route) else {
+                let Some((rider, mark)) =
+                    track.keep_appointment(self.drive.odometer(world.now), has_end_route)
+                else {
                     return;
                 };
                 for eye in &track.marks[mark].eyes {
-                    self.eyes[*eye].cover(rider.load, Whereabouts::Coordinate(rider.coordinate), world);
+                    self.eyes[*eye].cover(
+                        rider.load,
+                        Whereabouts::Coordinate(rider.coordinate),
+                        world,
+                    );
                 }
                 if mark + 1 == track.marks.len() && !self.spec.closed {
                     self.end = End::Offering(rider.load);

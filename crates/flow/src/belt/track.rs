@@ -42,17 +42,41 @@ pub struct Passing {
 
 impl Track {
     pub fn new(length: Reach, is_closed: bool, diverts: impl Iterator<Item = Reach>) -> Track {
-        let mark = |distance, divert| Mark { distance, eyes: Vec::new(), divert };
-        let marks = diverts.zip(0..).map(|(distance, divert)| mark(distance, Some(divert)));
+        let mark = |distance, divert| Mark {
+            distance,
+            eyes: Vec::new(),
+            divert,
+        };
+        let marks = diverts
+            .zip(0..)
+            .map(|(distance, divert)| mark(distance, Some(divert)));
         let (riders, appointments, offers) = Default::default();
         let marks = marks.chain([mark(length, None)]).collect();
-        Track { lap: is_closed.then_some(length), riders, marks, appointments, boarded: 0, offers, offered_at: 0 }
+        Track {
+            lap: is_closed.then_some(length),
+            riders,
+            marks,
+            appointments,
+            boarded: 0,
+            offers,
+            offered_at: 0,
+        }
     }
 
     pub fn add_eye(&mut self, eye: usize, distance: Reach) {
-        let place = self.marks.partition_point(|mark| mark.distance < distance).min(self.marks.len() - 1);
+        let place = self
+            .marks
+            .partition_point(|mark| mark.distance < distance)
+            .min(self.marks.len() - 1);
         if self.marks[place].distance > distance {
-            self.marks.insert(place, Mark { distance, eyes: Vec::new(), divert: None });
+            self.marks.insert(
+                place,
+                Mark {
+                    distance,
+                    eyes: Vec::new(),
+                    divert: None,
+                },
+            );
         }
         self.marks[place].eyes.push(eye);
     }
@@ -67,20 +91,33 @@ impl Track {
     }
 
     fn wrapped(&self, coordinate: Reach) -> Reach {
-        self.lap.map_or(coordinate, |lap| coordinate.rem_euclid(lap))
+        self.lap
+            .map_or(coordinate, |lap| coordinate.rem_euclid(lap))
     }
 
     /// The tail that must first be `pitch` beyond `tail`, for a load to get on there.
     pub fn obstacle(&self, tail: Reach, ahead: &Ahead) -> Bounds {
         let belt = ahead.belt;
         let coordinate = self.wrapped(tail - belt.position - belt.slack);
-        let place = self.riders.partition_point(|rider| rider.coordinate < coordinate);
-        let (mut next, mut last) = (self.riders.get(place), self.riders.get(place.wrapping_sub(1)));
+        let place = self
+            .riders
+            .partition_point(|rider| rider.coordinate < coordinate);
+        let mut next = self.riders.get(place);
+        let mut last = self.riders.get(place.wrapping_sub(1));
         if self.lap.is_some() {
-            (next, last) = (next.or(self.riders.front()), last.or(self.riders.back()));
+            next = next.or(self.riders.front());
+            last = last.or(self.riders.back());
         }
-        let at = |offset: Reach| Bounds::of(Line { position: tail - belt.slack + offset, ..belt });
-        match (last.map(|last| (last.pitch, self.wrapped(coordinate - last.coordinate))), next) {
+        let at = |offset: Reach| {
+            Bounds::of(Line {
+                position: tail - belt.slack + offset,
+                ..belt
+            })
+        };
+        match (
+            last.map(|last| (last.pitch, self.wrapped(coordinate - last.coordinate))),
+            next,
+        ) {
             (Some((pitch, behind)), _) if behind + 2 * belt.slack < pitch => at(-behind),
             (_, Some(next)) => at(self.wrapped(next.coordinate - coordinate)),
             (_, None) => ahead.departed(),
@@ -89,41 +126,91 @@ impl Track {
 
     /// Whether no gap in a loop is wide enough for such a load.
     pub fn is_full_for(&self, pitch: Reach, slack: Reach) -> bool {
-        let (Some(lap), Some(first)) = (self.lap, self.riders.front()) else { return false };
-        let nexts = self.riders.iter().skip(1).map(|rider| rider.coordinate).chain([first.coordinate + lap]);
-        self.riders.iter().zip(nexts).all(|(rider, next)| next - rider.coordinate + 2 * slack < rider.pitch + pitch)
+        let (Some(lap), Some(first)) = (self.lap, self.riders.front()) else {
+            return false;
+        };
+        let nexts = self
+            .riders
+            .iter()
+            .skip(1)
+            .map(|rider| rider.coordinate)
+            .chain([first.coordinate + lap]);
+        self.riders
+            .iter()
+            .zip(nexts)
+            .all(|(rider, next)| next - rider.coordinate + 2 * slack < rider.pitch + pitch)
     }
 
     pub fn board(&mut self, rider: Rider, belt: Line) {
         let head = belt.position + rider.coordinate + rider.length;
-        let head = if self.lap.is_some_and(|lap| head - belt.slack > lap) { self.wrapped(head) } else { head };
-        let mark = self.marks.partition_point(|mark| mark.distance < head - belt.slack).min(self.marks.len() - 1);
-        let rider = Rider { coordinate: self.wrapped(rider.coordinate), ..rider };
+        let head = if self.lap.is_some_and(|lap| head - belt.slack > lap) {
+            self.wrapped(head)
+        } else {
+            head
+        };
+        let mark = self
+            .marks
+            .partition_point(|mark| mark.distance < head - belt.slack)
+            .min(self.marks.len() - 1);
+        let rider = Rider {
+            coordinate: self.wrapped(rider.coordinate),
+            ..rider
+        };
         self.boarded += 1;
-        self.appointments.insert((belt.position + self.marks[mark].distance - head, self.boarded), (rider, mark));
-        self.riders.insert(self.riders.partition_point(|other| other.coordinate < rider.coordinate), rider);
+        self.appointments.insert(
+            (
+                belt.position + self.marks[mark].distance - head,
+                self.boarded,
+            ),
+            (rider, mark),
+        );
+        self.riders.insert(
+            self.riders
+                .partition_point(|other| other.coordinate < rider.coordinate),
+            rider,
+        );
     }
 
     /// The odometer reading of the next appointment.
     pub fn next_due(&self) -> Option<Reach> {
-        self.appointments.first_key_value().map(|((due, _), _)| *due)
+        self.appointments
+            .first_key_value()
+            .map(|((due, _), _)| *due)
     }
 
     /// Takes the next appointment, and makes that load's next. Gives the load, with its coordinate on this lap.
-    pub fn keep_appointment(&mut self, odometer: Reach, has_end_route: bool) -> Option<(Rider, usize)> {
+    pub fn keep_appointment(
+        &mut self,
+        odometer: Reach,
+        has_end_route: bool,
+    ) -> Option<(Rider, usize)> {
         let ((due, ticket), (rider, mark)) = self.appointments.pop_first()?;
-        let (distance, is_last) = (self.marks[mark].distance, mark + 1 == self.marks.len());
+        let distance = self.marks[mark].distance;
+        let is_last = mark + 1 == self.marks.len();
         if !is_last || self.lap.is_some() {
             let following = if is_last { 0 } else { mark + 1 };
-            let next = (due + self.marks[following].distance - if is_last { 0 } else { distance }, ticket);
+            let next = (
+                due + self.marks[following].distance - if is_last { 0 } else { distance },
+                ticket,
+            );
             self.appointments.insert(next, (rider, following));
             let divert = self.marks[mark].divert;
             self.forget_offers_unless_at(odometer);
             if divert.is_some() || is_last && has_end_route {
-                self.offers.push(Passing { rider, divert, next });
+                self.offers.push(Passing {
+                    rider,
+                    divert,
+                    next,
+                });
             }
         }
-        Some((Rider { coordinate: distance - rider.length - due, ..rider }, mark))
+        Some((
+            Rider {
+                coordinate: distance - rider.length - due,
+                ..rider
+            },
+            mark,
+        ))
     }
 
     fn forget_offers_unless_at(&mut self, odometer: Reach) {
@@ -139,7 +226,11 @@ impl Track {
 
     /// Takes off a load that is on offer, or else the front.
     pub fn remove(&mut self, load: LoadId) {
-        let Some(place) = self.offers.iter().rposition(|offer| offer.rider.load == load) else {
+        let Some(place) = self
+            .offers
+            .iter()
+            .rposition(|offer| offer.rider.load == load)
+        else {
             self.riders.pop_back();
             return;
         };
@@ -149,8 +240,13 @@ impl Track {
             // It has gone on to a mark that is less than a tick further.
             self.appointments.retain(|_, (other, _)| other.load != load);
         }
-        let from = self.riders.partition_point(|other| other.coordinate < rider.coordinate);
-        let place = self.riders.range(from..).position(|other| other.load == load);
+        let from = self
+            .riders
+            .partition_point(|other| other.coordinate < rider.coordinate);
+        let place = self
+            .riders
+            .range(from..)
+            .position(|other| other.load == load);
         self.riders.remove(from + place.unwrap_or_default());
     }
 }

@@ -15,13 +15,20 @@ impl Belt<'_> {
             _ => "running",
         };
         viewer.unit(0, share, Whereabouts::Fixed);
-        let (ahead, metre) = (self.ahead(now), reach(Length::from_metres(1.0)) as f64);
+        let ahead = self.ahead(now);
+        let metre = reach(Length::from_metres(1.0)) as f64;
         let seat = |tail: Reach| Seat::Belt(tail as f64 / metre);
         match &self.cargo {
             Cargo::Lane(lane) => {
-                for (rider, tail) in (0..).map_while(|place| lane.get(place).zip(lane.tail(place, &ahead))) {
+                for (rider, tail) in
+                    (0..).map_while(|place| lane.get(place).zip(lane.tail(place, &ahead)))
+                {
                     let position = tail.position();
-                    viewer.note_motion(tail.0.iter().all(|line| line.rate > 0 || line.position > position));
+                    viewer.note_motion(
+                        tail.0
+                            .iter()
+                            .all(|line| line.rate > 0 || line.position > position),
+                    );
                     viewer.load(rider.load, seat(position));
                 }
             }
@@ -29,7 +36,14 @@ impl Belt<'_> {
                 viewer.note_motion(ahead.belt.rate > 0 && self.len() > 0);
                 for rider in track.riders() {
                     let tail = ahead.belt.position + rider.coordinate;
-                    viewer.load(rider.load, seat(if self.spec.closed { tail.rem_euclid(self.length) } else { tail }));
+                    viewer.load(
+                        rider.load,
+                        seat(if self.spec.closed {
+                            tail.rem_euclid(self.length)
+                        } else {
+                            tail
+                        }),
+                    );
                 }
             }
         }

@@ -41,18 +41,29 @@ impl Simulation<'_, '_> {
     pub(super) fn bottleneck(&self, window: Window) -> Option<Bottleneck> {
         let candidates = self.candidates(window);
         let kind = |candidate: &Candidate| &self.world.plan.element(candidate.element).kind;
-        let of_kinds = |is_wanted: fn(&Kind) -> bool| candidates.iter().filter(move |one| is_wanted(kind(one)));
+        let of_kinds = |is_wanted: fn(&Kind) -> bool| {
+            candidates.iter().filter(move |one| is_wanted(kind(one)))
+        };
 
         let machines = || of_kinds(|kind| matches!(kind, Kind::Station(_) | Kind::Vehicle(_)));
-        let active_time = |candidate: &&Candidate| self.world.activity.as_bottleneck(candidate.element);
-        let longest_active = machines().rev().max_by_key(active_time).filter(|one| active_time(one).0 > 0);
+        let active_time =
+            |candidate: &&Candidate| self.world.activity.as_bottleneck(candidate.element);
+        let longest_active = machines()
+            .rev()
+            .max_by_key(active_time)
+            .filter(|one| active_time(one).0 > 0);
         let fullest = most_saturated(machines());
         let mut highest = fullest.map_or(0.0, |one| one.saturation);
-        let mut limit = longest_active.filter(|one| one.saturation + CLEAR_LEAD >= highest).or(fullest);
+        let mut limit = longest_active
+            .filter(|one| one.saturation + CLEAR_LEAD >= highest)
+            .or(fullest);
 
         // A single lane and the node at its end may be equally full. It is the lane that keeps vehicles from the node.
         let ways = of_kinds(|kind| matches!(kind, Kind::Belt(_) | Kind::Buffer(_) | Kind::Path(_)));
-        for ways in [most_saturated(ways), most_saturated(of_kinds(|kind| matches!(kind, Kind::Node { .. })))] {
+        for ways in [
+            most_saturated(ways),
+            most_saturated(of_kinds(|kind| matches!(kind, Kind::Node { .. }))),
+        ] {
             if let Some(way) = ways.filter(|way| way.saturation > highest + 0.01) {
                 highest = way.saturation;
                 limit = Some(way);
@@ -60,7 +71,8 @@ impl Simulation<'_, '_> {
         }
         // One more unit helps only as far as everything else has room to spare.
         let is_scarce = |resource: &&Candidate| {
-            resource.contention > CONTENDED && resource.saturation > highest * (1.0 + RELIEF * resource.largest_user)
+            resource.contention > CONTENDED
+                && resource.saturation > highest * (1.0 + RELIEF * resource.largest_user)
         };
         let scarce = || of_kinds(|kind| matches!(kind, Kind::Resource(_))).filter(is_scarce);
         let resource = most_saturated(scarce());
@@ -69,7 +81,8 @@ impl Simulation<'_, '_> {
         if resource.map_or(highest, |resource| resource.saturation) < NEARLY_FULL {
             // Of several such gates, the last holds up the others.
             let gates = of_kinds(|kind| matches!(kind, Kind::Gate(_))).filter(|gate| {
-                gate.saturation > ALWAYS_WANTED || gate.saturation > OFTEN_WANTED.max(FLAT_OUT - highest)
+                gate.saturation > ALWAYS_WANTED
+                    || gate.saturation > OFTEN_WANTED.max(FLAT_OUT - highest)
             });
             limit = self.furthest_downstream(gates.collect()).or(limit);
         } else if self.is_piling_up(window) {
@@ -79,15 +92,21 @@ impl Simulation<'_, '_> {
                 Kind::Resource(_) => one.saturation >= FLAT_OUT && self.is_shared_widely(one),
                 _ => one.saturation >= FLAT_OUT,
             };
-            let flat_out = limit.into_iter().chain(candidates.iter().filter(is_flat_out));
+            let flat_out = limit
+                .into_iter()
+                .chain(candidates.iter().filter(is_flat_out));
             limit = self.furthest_downstream(flat_out.collect());
         }
-        limit.map(|limit| Bottleneck { element: limit.element, saturation: limit.saturation.min(1.0) })
+        limit.map(|limit| Bottleneck {
+            element: limit.element,
+            saturation: limit.saturation.min(1.0),
+        })
     }
 
     /// Whether a resource holds up work on which it would not be quicker to relieve a single station.
     fn is_shared_widely(&self, resource: &Candidate) -> bool {
-        resource.contention > CONTENDED && resource.users_saturation * (1.0 + RELIEF) < resource.saturation
+        resource.contention > CONTENDED
+            && resource.users_saturation * (1.0 + RELIEF) < resource.saturation
     }
 
     /// Whether there are far more loads in the model at the end than on average.
@@ -104,21 +123,31 @@ impl Simulation<'_, '_> {
         }
         let plan = self.world.plan;
         let loops = plan.elements().map(|(id, _)| (id.0, id.0));
-        let links = plan.model.routes.iter().map(|route| (route.from.0, route.to.0));
+        let links = plan
+            .model
+            .routes
+            .iter()
+            .map(|route| (route.from.0, route.to.0));
         let graph = DiGraph::<(), ()>::from_edges(loops.chain(links));
         // The components come in reverse topological order, so every route into one is seen before it.
         let mut depths = vec![0_u32; graph.node_count()];
         for component in kosaraju_scc(&graph).into_iter().rev() {
             let senders = component.iter().flat_map(|node| &plan.inlets[node.index()]);
-            let depth = senders.map(|link| depths[plan.link(*link).from.index()]).max().unwrap_or(0) + 2;
+            let depth = senders
+                .map(|link| depths[plan.link(*link).from.index()])
+                .max()
+                .unwrap_or(0)
+                + 2;
             for node in component {
                 depths[node.index()] = depth;
             }
         }
         // What carries loads lies between their sender and their target.
         let depth_of = |candidate: &&Candidate| {
-            let served =
-                candidate.serves.iter().map(|(element, is_after)| depths[element.index()] + u32::from(*is_after));
+            let served = candidate
+                .serves
+                .iter()
+                .map(|(element, is_after)| depths[element.index()] + u32::from(*is_after));
             served.max().unwrap_or(depths[candidate.element.index()])
         };
         candidates.into_iter().rev().max_by_key(depth_of)
@@ -126,6 +155,11 @@ impl Simulation<'_, '_> {
 }
 
 /// Of equals, the first.
-fn most_saturated<'c>(candidates: impl DoubleEndedIterator<Item = &'c Candidate>) -> Option<&'c Candidate> {
-    candidates.rev().filter(|one| one.saturation > 0.0).max_by(|a, b| a.saturation.total_cmp(&b.saturation))
+fn most_saturated<'c>(
+    candidates: impl DoubleEndedIterator<Item = &'c Candidate>,
+) -> Option<&'c Candidate> {
+    candidates
+        .rev()
+        .filter(|one| one.saturation > 0.0)
+        .max_by(|a, b| a.saturation.total_cmp(&b.saturation))
 }

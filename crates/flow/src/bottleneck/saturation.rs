@@ -28,7 +28,14 @@ pub struct Candidate {
 
 impl Candidate {
     fn new(element: ElementId, saturation: f64) -> Candidate {
-        Candidate { element, saturation, serves: Vec::new(), contention: 0.0, largest_user: 0.0, users_saturation: 0.0 }
+        Candidate {
+            element,
+            saturation,
+            serves: Vec::new(),
+            contention: 0.0,
+            largest_user: 0.0,
+            users_saturation: 0.0,
+        }
     }
 }
 
@@ -70,19 +77,35 @@ impl Simulation<'_, '_> {
             let saturation = match (&self.places[id.index()], &element.kind) {
                 (Place::Station(station), Kind::Station(spec)) => {
                     // It can work only while all that it always needs is there.
-                    let needs = spec.needs.as_ref().and_then(Formula::constant).map(resources_in).unwrap_or_default();
-                    let shifts = needs.iter().map(|id| plan.element(*id).kind.shift()).chain([spec.shift]);
-                    let time = shifts.map(|shift| self.time_on(shift, window)).fold(f64::INFINITY, f64::min);
-                    let work = station.active_time(window.end) - self.world.resources.time_without_crew(id, window.end);
-                    let saturation =
-                        share(work.max(0.0), time * f64::from(spec.servers)).min(1.0) * station.batch_fill();
-                    for resource in [&spec.needs, &spec.setup_needs].into_iter().flatten().flat_map(resources_named) {
+                    let needs = spec
+                        .needs
+                        .as_ref()
+                        .and_then(Formula::constant)
+                        .map(resources_in)
+                        .unwrap_or_default();
+                    let shifts = needs
+                        .iter()
+                        .map(|id| plan.element(*id).kind.shift())
+                        .chain([spec.shift]);
+                    let time = shifts
+                        .map(|shift| self.time_on(shift, window))
+                        .fold(f64::INFINITY, f64::min);
+                    let work = station.active_time(window.end)
+                        - self.world.resources.time_without_crew(id, window.end);
+                    let saturation = share(work.max(0.0), time * f64::from(spec.servers)).min(1.0)
+                        * station.batch_fill();
+                    for resource in [&spec.needs, &spec.setup_needs]
+                        .into_iter()
+                        .flatten()
+                        .flat_map(resources_named)
+                    {
                         users.entry(resource).or_default().push((id, saturation));
                     }
                     saturation
                 }
                 (Place::Belt(belt), Kind::Belt(spec)) => {
-                    let work = belt.feeding / f64::from(self.feeding_zones(id)) + belt.clock.spent(window.end, DOWN);
+                    let work = belt.feeding / f64::from(self.feeding_zones(id))
+                        + belt.clock.spent(window.end, DOWN);
                     share(
                         work - self.world.resources.time_without_crew(id, window.end),
                         self.time_on(spec.shift, window),
@@ -91,24 +114,41 @@ impl Simulation<'_, '_> {
                 (Place::Fleet(fleet), Kind::Vehicle(spec)) => {
                     let time = self.time_on(spec.shift, window);
                     driving_time = driving_time.max(time);
-                    let work = fleet.busy.area(window.end) - self.world.resources.time_without_crew(id, window.end);
+                    let work = fleet.busy.area(window.end)
+                        - self.world.resources.time_without_crew(id, window.end);
                     let trips: u64 = fleet.vehicles.iter().map(|vehicle| vehicle.trips).sum();
                     let loads = self.world.passages[id.index()].stay.count();
-                    let fill = if trips > 0 { loads as f64 / (trips as f64 * f64::from(spec.capacity)) } else { 1.0 };
+                    let fill = if trips > 0 {
+                        loads as f64 / (trips as f64 * f64::from(spec.capacity))
+                    } else {
+                        1.0
+                    };
                     share(work, time * spec.homes.len() as f64) * fill.min(1.0)
                 }
-                (Place::Buffer(buffer), Kind::Buffer(spec)) if let Some(capacity) = spec.capacity => {
+                (Place::Buffer(buffer), Kind::Buffer(spec))
+                    if let Some(capacity) = spec.capacity =>
+                {
                     let time = f64::from(capacity) * window.length().0 as f64;
-                    share(buffer.dwelling.min(self.world.passages[id.index()].wip.area(window.end)), time)
+                    share(
+                        buffer
+                            .dwelling
+                            .min(self.world.passages[id.index()].wip.area(window.end)),
+                        time,
+                    )
                 }
                 // One that never closes holds nothing back.
-                (Place::Gate(gate), _) if gate.clock.spent(window.end, 0) > 0.1 * window.length().0 as f64 => {
+                (Place::Gate(gate), _)
+                    if gate.clock.spent(window.end, 0) > 0.1 * window.length().0 as f64 =>
+                {
                     share(gate.wanted.spent(window.end, 1), window.length().0 as f64)
                 }
                 _ => continue,
             };
             let serves = fetches.get(&id).cloned().unwrap_or_default();
-            candidates.push(Candidate { serves, ..Candidate::new(id, saturation) });
+            candidates.push(Candidate {
+                serves,
+                ..Candidate::new(id, saturation)
+            });
         }
         let all_fetches: Vec<_> = fetches.into_values().flatten().collect();
         let mut fullest = HashMap::<ElementId, f64>::default();
@@ -117,8 +157,15 @@ impl Simulation<'_, '_> {
             *saturation = saturation.max(share(use_of_place, driving_time));
         }
         for (element, saturation) in fullest {
-            let serves = if saturation > super::FLAT_OUT { all_fetches.clone() } else { Vec::new() };
-            candidates.push(Candidate { serves, ..Candidate::new(element, saturation) });
+            let serves = if saturation > super::FLAT_OUT {
+                all_fetches.clone()
+            } else {
+                Vec::new()
+            };
+            candidates.push(Candidate {
+                serves,
+                ..Candidate::new(element, saturation)
+            });
         }
         for (id, _) in plan.elements() {
             let users = users.remove(&id).unwrap_or_default();
@@ -129,7 +176,12 @@ impl Simulation<'_, '_> {
     }
 
     /// `users` are the stations that may need it, with their saturations.
-    fn resource_candidate(&self, id: ElementId, users: &[(ElementId, f64)], window: Window) -> Option<Candidate> {
+    fn resource_candidate(
+        &self,
+        id: ElementId,
+        users: &[(ElementId, f64)],
+        window: Window,
+    ) -> Option<Candidate> {
         let pool = self.world.resources.pools[id.index()].as_deref()?;
         let used = pool.used.area(window.end);
         let time = self.time_on(self.world.plan.element(id).kind.shift(), window);
@@ -145,7 +197,10 @@ impl Simulation<'_, '_> {
             serves: users.iter().map(|(user, _)| (*user, false)).collect(),
             contention,
             largest_user: share(users.iter().map(work_of).fold(0.0, f64::max), used).min(1.0),
-            users_saturation: users.iter().map(|(_, saturation)| *saturation).fold(0.0, f64::max),
+            users_saturation: users
+                .iter()
+                .map(|(_, saturation)| *saturation)
+                .fold(0.0, f64::max),
         })
     }
 
@@ -162,8 +217,12 @@ impl Simulation<'_, '_> {
     fn feeding_zones(&self, belt: ElementId) -> u32 {
         let plan = self.world.plan;
         let diverts = &plan.exits[belt.index()].diverts;
-        let entries = plan.inlets[belt.index()].iter().map(|link| plan.link(*link).route.joins_at.unwrap_or_default());
-        let mut zones: Vec<_> = entries.map(|at| diverts.partition_point(|(divert, _)| *divert <= at)).collect();
+        let entries = plan.inlets[belt.index()]
+            .iter()
+            .map(|link| plan.link(*link).route.joins_at.unwrap_or_default());
+        let mut zones: Vec<_> = entries
+            .map(|at| diverts.partition_point(|(divert, _)| *divert <= at))
+            .collect();
         zones.sort_unstable();
         zones.dedup();
         zones.len().max(1) as u32
@@ -180,8 +239,17 @@ fn resources_in(needs: &Value) -> Vec<ElementId> {
 
 /// The elements that stand in a formula for `needs`.
 fn resources_named(needs: &Formula) -> Vec<ElementId> {
-    let mut values: Vec<_> =
-        needs.node.all().filter_map(|node| if let Node::Constant(value) = node { Some(value) } else { None }).collect();
+    let mut values: Vec<_> = needs
+        .node
+        .all()
+        .filter_map(|node| {
+            if let Node::Constant(value) = node {
+                Some(value)
+            } else {
+                None
+            }
+        })
+        .collect();
     let mut named = Vec::new();
     while let Some(value) = values.pop() {
         match value {

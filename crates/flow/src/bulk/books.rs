@@ -34,11 +34,18 @@ impl Heap {
     }
 
     pub fn read(self, state: State) -> Value {
-        if state == State::Count { count(self.count) } else { Value::Number(self.mass) }
+        if state == State::Count {
+            count(self.count)
+        } else {
+            Value::Number(self.mass)
+        }
     }
 
     pub fn fields(self) -> [(&'static str, Value); 2] {
-        [("count", count(self.count)), ("total_mass", Value::Number(self.mass))]
+        [
+            ("count", count(self.count)),
+            ("total_mass", Value::Number(self.mass)),
+        ]
     }
 }
 
@@ -59,12 +66,30 @@ impl Books {
 }
 
 impl Bulk<'_> {
-    pub fn results_of_inlet(&self, inlet: ElementId, window: Window) -> impl Iterator<Item = (&'static str, Value)> {
-        let (books, mut remaining) = (&self.books[inlet.index()], Heap::default());
-        let own = self.bodies.iter().flatten().filter(|body| matches!(body.origin, Some((from, _)) if from == inlet));
-        own.for_each(|body| remaining.add(body.mass));
-        let fates = [("removed", books.removed), ("remaining", remaining), ("lost", books.lost)];
-        let others = [("blocked", window.share(books.blocked.spent(window.end, 1))), ("dropped", count(books.dropped))];
+    pub fn results_of_inlet(
+        &self,
+        inlet: ElementId,
+        window: Window,
+    ) -> impl Iterator<Item = (&'static str, Value)> {
+        let books = &self.books[inlet.index()];
+        let mut remaining = Heap::default();
+        let own = self
+            .bodies
+            .iter()
+            .flatten()
+            .filter(|body| matches!(body.origin, Some((from, _)) if from == inlet));
+        for body in own {
+            remaining.add(body.mass);
+        }
+        let fates = [
+            ("removed", books.removed),
+            ("remaining", remaining),
+            ("lost", books.lost),
+        ];
+        let others = [
+            ("blocked", window.share(books.blocked.spent(window.end, 1))),
+            ("dropped", count(books.dropped)),
+        ];
         books
             .counted
             .fields()

@@ -27,7 +27,11 @@ pub struct Dice {
 
 impl Dice {
     pub fn new(inlet: ElementId, purpose: &'static str) -> Dice {
-        Dice { inlet, purpose, streams: Vec::new() }
+        Dice {
+            inlet,
+            purpose,
+            streams: Vec::new(),
+        }
     }
 
     fn value(
@@ -40,11 +44,26 @@ impl Dice {
         if let Some(value) = formula.constant() {
             return Ok(value.clone());
         }
-        let place = self.streams.iter().position(|(field, _)| *field == name).unwrap_or_else(|| {
-            self.streams.push((name, world.stream(&[world.name(self.inlet), self.purpose, name])));
-            self.streams.len() - 1
-        });
-        world.try_work_out(&formula.node, formula.span, Subject { load, previous: None }, &mut self.streams[place].1)
+        let place = self
+            .streams
+            .iter()
+            .position(|(field, _)| *field == name)
+            .unwrap_or_else(|| {
+                self.streams.push((
+                    name,
+                    world.stream(&[world.name(self.inlet), self.purpose, name]),
+                ));
+                self.streams.len() - 1
+            });
+        world.try_work_out(
+            &formula.node,
+            formula.span,
+            Subject {
+                load,
+                previous: None,
+            },
+            &mut self.streams[place].1,
+        )
     }
 
     /// It has no place yet.
@@ -56,18 +75,36 @@ impl Dice {
         world: &mut World,
     ) -> Drawn<NewBody> {
         let axes = spec.opening.frame.pose().turn;
-        let angles = self.value("turn", &spec.turn, load, world)?.angles().filter(|angles| angles.is_finite());
-        let turn = axes * turn_of_angles(angles.ok_or_else(|| fault(spec.turn.span, "this gives no finite turn"))?);
-        let mut matter = spec.matter.draw(|name, formula| self.value(name, formula, load, world))?;
-        (matter.velocity, matter.spin) = (axes * matter.velocity, axes * matter.spin);
-        Ok(NewBody { shape, pose: Pose { at: DVec3::ZERO, turn, scale }, matter })
+        let angles = self
+            .value("turn", &spec.turn, load, world)?
+            .angles()
+            .filter(|angles| angles.is_finite());
+        let turn = axes
+            * turn_of_angles(
+                angles.ok_or_else(|| fault(spec.turn.span, "this gives no finite turn"))?,
+            );
+        let mut matter = spec
+            .matter
+            .draw(|name, formula| self.value(name, formula, load, world))?;
+        matter.velocity = axes * matter.velocity;
+        matter.spin = axes * matter.spin;
+        Ok(NewBody {
+            shape,
+            pose: Pose {
+                at: DVec3::ZERO,
+                turn,
+                scale,
+            },
+            matter,
+        })
     }
 
     /// It weighs as much as the load and all that this carries.
     pub fn of_load(&mut self, spec: &ir::Inlet, load: LoadId, world: &mut World) -> Drawn<NewBody> {
         let shape = world.bulk.solids[world.loads[load].load_type.index()].clone();
         let mut body = self.body(spec, (shape, DVec3::ONE), Some(load), world)?;
-        let (mut mass, mut unweighed) = (0.0, vec![load]);
+        let mut mass = 0.0;
+        let mut unweighed = vec![load];
         while let Some(load) = unweighed.pop() {
             mass += world.plan.model.load_types[world.loads[load].load_type.index()].mass;
             unweighed.extend(&world.loads.details(load).contents);
@@ -85,16 +122,28 @@ impl Dice {
     ) -> Drawn<(NewBody, Option<[u8; 3]>)> {
         let shape = self.value("shape", &pouring.shape, None, world)?;
         let shape = shape.shape().filter(|shape| shape.volume() > 0.0).cloned();
-        let shape = shape.ok_or_else(|| fault(pouring.shape.span, "this gives a shape with no volume"))?;
+        let shape =
+            shape.ok_or_else(|| fault(pouring.shape.span, "this gives a shape with no volume"))?;
         let scale = self.value("scale", &pouring.scale, None, world)?;
         let scale = scale.point().or(scale.number().map(DVec3::splat));
         let scale = scale.filter(|scale| scale.is_finite() && scale.element_product() != 0.0);
-        let scale = scale.ok_or_else(|| fault(pouring.scale.span, "this gives a scale that is 0 or not finite"))?;
+        let scale = scale.ok_or_else(|| {
+            fault(
+                pouring.scale.span,
+                "this gives a scale that is 0 or not finite",
+            )
+        })?;
         let color = pouring.color.as_ref().map(|formula| {
             let drawn = self.value("color", formula, None, world)?;
-            let known = pouring.palette.iter().find(|(name, _)| matches!(&drawn, Value::Text(text) if text == name));
-            let objection = "this gives a text that is no colour, or that does not stand whole in the formula";
-            known.map(|(_, color)| *color).ok_or_else(|| fault(formula.span, objection))
+            let known = pouring
+                .palette
+                .iter()
+                .find(|(name, _)| matches!(&drawn, Value::Text(text) if text == name));
+            let objection =
+                "this gives a text that is no colour, or that does not stand whole in the formula";
+            known
+                .map(|(_, color)| *color)
+                .ok_or_else(|| fault(formula.span, objection))
         });
         let color = color.transpose()?;
         Ok((self.body(spec, (shape, scale), None, world)?, color))
@@ -103,11 +152,18 @@ impl Dice {
 
 /// Moves the body to a spot at which it overlaps nothing, and says whether there is one.
 pub fn find_spot(body: &mut NewBody, opening: &Opening, luck: &mut Stream, world: &World) -> bool {
-    let Some(rigid) = &world.bulk.rigid else { return false };
+    let Some(rigid) = &world.bulk.rigid else {
+        return false;
+    };
     let middle = body.pose.turn * (body.shape.bounds().center() * body.pose.scale);
-    (0..if opening.size == DVec3::ZERO { 1 } else { TRIES }).any(|_| {
-        let shares = DVec3::from([(); 3].map(|()| luck.unit() - 0.5));
-        body.pose.at = opening.frame.point(shares * opening.size) - middle;
-        rigid.borrow().has_room(body)
+    (0..if opening.size == DVec3::ZERO {
+        1
+    } else {
+        TRIES
     })
+        .any(|_| {
+            let shares = DVec3::from([(); 3].map(|()| luck.unit() - 0.5));
+            body.pose.at = opening.frame.point(shares * opening.size) - middle;
+            rigid.borrow().has_room(body)
+        })
 }

@@ -35,7 +35,10 @@ impl<'a> Inlet<'a> {
             spots: world.stream(&[world.name(id), "load", "at"]),
             admitted: None,
             refused: Default::default(),
-            pouring: spec.pouring.as_ref().map(|pouring| Pouring::new(id, spec, pouring, world)),
+            pouring: spec
+                .pouring
+                .as_ref()
+                .map(|pouring| Pouring::new(id, spec, pouring, world)),
         }
     }
 
@@ -53,7 +56,8 @@ impl<'a> Inlet<'a> {
 
     /// Whether it has had no room for this load, and no body has moved since.
     pub fn has_refused(&self, load: LoadId, world: &World) -> bool {
-        self.refused.0 == world.bulk.epoch && self.refused.1.contains(&(load, world.loads[load].number))
+        self.refused.0 == world.bulk.epoch
+            && self.refused.1.contains(&(load, world.loads[load].number))
     }
 
     pub fn can_take(&mut self, load: LoadId, world: &mut World) -> bool {
@@ -61,13 +65,20 @@ impl<'a> Inlet<'a> {
             return false;
         }
         let mut dice = self.dice.clone();
-        let Ok(mut body) = dice.of_load(self.spec, load, world).map_err(|stop| world.halt(stop)) else { return false };
+        let Ok(mut body) = dice
+            .of_load(self.spec, load, world)
+            .map_err(|stop| world.halt(stop))
+        else {
+            return false;
+        };
         if find_spot(&mut body, &self.spec.opening, &mut self.spots, world) {
             self.admitted = Some((body, dice));
             return true;
         }
         // A source that drops its loads offers new ones for as long as the bodies sleep.
-        if std::mem::replace(&mut self.refused.0, world.bulk.epoch) != world.bulk.epoch || self.refused.1.len() > 1000 {
+        if std::mem::replace(&mut self.refused.0, world.bulk.epoch) != world.bulk.epoch
+            || self.refused.1.len() > 1000
+        {
             self.refused.1.clear();
         }
         self.refused.1.push((load, world.loads[load].number));
@@ -78,7 +89,15 @@ impl<'a> Inlet<'a> {
     pub fn take(&mut self, load: LoadId, world: &mut World) {
         if let Some((body, dice)) = self.admitted.take() {
             self.dice = dice;
-            world.add_body(self.id, body, Freight::Load(Trip { load, began: world.now, visit: None }));
+            world.add_body(
+                self.id,
+                body,
+                Freight::Load(Trip {
+                    load,
+                    began: world.now,
+                    visit: None,
+                }),
+            );
         }
         world.enter(self.id, load);
     }

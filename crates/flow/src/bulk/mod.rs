@@ -71,7 +71,11 @@ struct Body {
 }
 
 enum Freight {
-    Loose { number: u64, shape: Arc<Shape>, color: Option<[u8; 3]> },
+    Loose {
+        number: u64,
+        shape: Arc<Shape>,
+        color: Option<[u8; 3]>,
+    },
     Load(Trip),
 }
 
@@ -100,18 +104,42 @@ enum Standing {
 }
 
 impl Body {
-    fn new(&Loose { id, mass, center, pose, velocity, .. }: &Loose, origin: Option<(ElementId, Freight)>) -> Body {
-        Body { id, mass, center, pose, velocity, is_new: true, marked_by: Vec::new(), origin }
+    fn new(
+        &Loose {
+            id,
+            mass,
+            center,
+            pose,
+            velocity,
+            ..
+        }: &Loose,
+        origin: Option<(ElementId, Freight)>,
+    ) -> Body {
+        Body {
+            id,
+            mass,
+            center,
+            pose,
+            velocity,
+            is_new: true,
+            marked_by: Vec::new(),
+            origin,
+        }
     }
 
     fn trip(&mut self) -> Option<&mut Trip> {
-        if let Some((_, Freight::Load(trip))) = &mut self.origin { Some(trip) } else { None }
+        if let Some((_, Freight::Load(trip))) = &mut self.origin {
+            Some(trip)
+        } else {
+            None
+        }
     }
 }
 
 impl<'a> Bulk<'a> {
     pub fn new(model: &'a Model) -> Bulk<'a> {
-        let (mut inlets, mut traps) = (Vec::new(), Vec::new());
+        let mut inlets = Vec::new();
+        let mut traps = Vec::new();
         for (element, id) in model.elements.iter().zip((0..).map(ElementId)) {
             match &element.kind {
                 Kind::Inlet(_) => inlets.push(id),
@@ -124,7 +152,12 @@ impl<'a> Bulk<'a> {
             rigid: None,
             bodies: Vec::new(),
             books: vec![Books::default(); if is_used { model.elements.len() } else { 0 }],
-            solids: model.load_types.iter().filter(|_| is_used).map(|load_type| load_type.solid()).collect(),
+            solids: model
+                .load_types
+                .iter()
+                .filter(|_| is_used)
+                .map(|load_type| load_type.solid())
+                .collect(),
             inlets,
             traps,
             crowded: Vec::new(),
@@ -137,7 +170,9 @@ impl<'a> Bulk<'a> {
 
     /// Whether more steps will come, with no event of the flow.
     pub fn is_awake(&self) -> bool {
-        self.rigid.as_ref().is_some_and(|rigid| rigid.borrow().next_step() < Time::NEVER)
+        self.rigid
+            .as_ref()
+            .is_some_and(|rigid| rigid.borrow().next_step() < Time::NEVER)
     }
 
     /// Whether a body from an inlet is awake.
@@ -157,8 +192,17 @@ impl<'a> Bulk<'a> {
         viewer.note_motion(self.is_moving());
         for body in self.bodies.iter().flatten() {
             match body.origin {
-                Some((inlet, Freight::Load(trip))) => viewer.load_of(inlet, trip.load, Seat::Body(body.pose)),
-                Some((inlet, Freight::Loose { number, ref shape, color })) => {
+                Some((inlet, Freight::Load(trip))) => {
+                    viewer.load_of(inlet, trip.load, Seat::Body(body.pose))
+                }
+                Some((
+                    inlet,
+                    Freight::Loose {
+                        number,
+                        ref shape,
+                        color,
+                    },
+                )) => {
                     viewer.grain(Grain {
                         inlet,
                         number,
@@ -176,34 +220,61 @@ impl<'a> Bulk<'a> {
 
 impl World<'_, '_> {
     fn add_body(&mut self, inlet: ElementId, new: NewBody, freight: Freight) {
-        let (bulk, element) = (&mut *self.bulk, self.plan.element(inlet));
-        let Some(rigid) = bulk.rigid.clone() else { return };
+        let bulk = &mut *self.bulk;
+        let element = self.plan.element(inlet);
+        let Some(rigid) = bulk.rigid.clone() else {
+            return;
+        };
         if bulk.present == MOST_BODIES {
-            let message = format!("`{}` would make more than the limit of 100,000 bodies at once", element.name);
+            let message = format!(
+                "`{}` would make more than the limit of 100,000 bodies at once",
+                element.name
+            );
             let help = "take bodies away with an outlet, or lower the inlet's `rate` or `limit`";
-            return self.halt(Diagnostic::error("max-bodies", message).label(element.span, "").help(help));
+            return self.halt(
+                Diagnostic::error("max-bodies", message)
+                    .label(element.span, "")
+                    .help(help),
+            );
         }
-        let Kind::Inlet(spec) = &element.kind else { return };
-        let (size, layers) = (new.shape.bounds().size() * new.pose.scale.abs(), &mut bulk.books[inlet.index()].layers);
+        let Kind::Inlet(spec) = &element.kind else {
+            return;
+        };
+        let size = new.shape.bounds().size() * new.pose.scale.abs();
+        let layers = &mut bulk.books[inlet.index()].layers;
         *layers += (size / (size + spec.opening.size)).element_product();
         if *layers > MOST_LAYERS {
-            let message = format!("`{}` would put more than the limit of 200 bodies on one spot at once", element.name);
-            let stop = Diagnostic::error("max-bodies", message)
-                .label(element.span, "by their `mask`, its bodies do not hold each other back");
-            return self.halt(stop.help("let them come more slowly, or give the inlet a larger `size`"));
+            let message = format!(
+                "`{}` would put more than the limit of 200 bodies on one spot at once",
+                element.name
+            );
+            let stop = Diagnostic::error("max-bodies", message).label(
+                element.span,
+                "by their `mask`, its bodies do not hold each other back",
+            );
+            return self
+                .halt(stop.help("let them come more slowly, or give the inlet a larger `size`"));
         }
         let mut rigid = rigid.borrow_mut();
         let added = match rigid.add(new, inlet, self.now) {
             Ok(added) => added,
             Err(unfit) => {
-                let stop = Diagnostic::error("unfit", format!("a new body of `{}` {unfit}", element.name));
-                return self.halt(stop.label(element.span, "").help("a body needs a solid shape and a mass above 0"));
+                let stop =
+                    Diagnostic::error("unfit", format!("a new body of `{}` {unfit}", element.name));
+                return self.halt(
+                    stop.label(element.span, "")
+                        .help("a body needs a solid shape and a mass above 0"),
+                );
             }
         };
-        let (slot, mass) = (added.id.index(), added.mass);
-        bulk.bodies.resize_with(bulk.bodies.len().max(slot + 1), || None);
+        let slot = added.id.index();
+        let mass = added.mass;
+        bulk.bodies
+            .resize_with(bulk.bodies.len().max(slot + 1), || None);
         bulk.bodies[slot] = Some(Body::new(&added, Some((inlet, freight))));
-        (bulk.present, bulk.is_moving, bulk.changed) = (bulk.present + 1, true, self.now);
+        bulk.present += 1;
+        bulk.is_moving = true;
+        bulk.changed = self.now;
         drop(rigid);
         self.count_body(inlet, mass);
     }
@@ -211,16 +282,23 @@ impl World<'_, '_> {
     /// Takes a body out of the world: through an outlet, or with none because it is lost.
     fn remove_body(&mut self, slot: u32, outlet: Option<ElementId>) -> Option<Body> {
         let bulk = &mut *self.bulk;
-        let (rigid, body) = (bulk.rigid.as_ref()?, bulk.bodies[slot as usize].take()?);
+        let rigid = bulk.rigid.as_ref()?;
+        let body = bulk.bodies[slot as usize].take()?;
         rigid.borrow_mut().remove(body.id, self.now);
         bulk.changed = self.now;
         if let Some((inlet, _)) = body.origin {
             let books = &mut bulk.books[inlet.index()];
-            let fate = if outlet.is_some() { &mut books.removed } else { &mut books.lost };
+            let fate = if outlet.is_some() {
+                &mut books.removed
+            } else {
+                &mut books.lost
+            };
             fate.add(body.mass);
             bulk.present -= 1;
         }
-        outlet.into_iter().for_each(|outlet| self.count_body(outlet, body.mass));
+        if let Some(outlet) = outlet {
+            self.count_body(outlet, body.mass);
+        }
         self.stir_inlets();
         Some(body)
     }

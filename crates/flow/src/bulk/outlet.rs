@@ -14,7 +14,10 @@ pub struct Outlet {
 
 impl Outlet {
     pub fn new(id: ElementId) -> Outlet {
-        Outlet { id, offers: Vec::new() }
+        Outlet {
+            id,
+            offers: Vec::new(),
+        }
     }
 
     pub fn offers(&self) -> &[Offer] {
@@ -23,7 +26,10 @@ impl Outlet {
 
     pub fn withdraw(&mut self, offer: Offer, world: &mut World) {
         self.offers.retain(|other| other.load != offer.load);
-        if let Some(Trip { visit: Some(visit), .. }) = world.bulk.body(offer.spot).and_then(|body| body.trip()) {
+        if let Some(Trip {
+            visit: Some(visit), ..
+        }) = world.bulk.body(offer.spot).and_then(|body| body.trip())
+        {
             visit.standing = Standing::SpokenFor;
         }
         if !self.offers.is_empty() {
@@ -32,8 +38,20 @@ impl Outlet {
     }
 
     pub fn release(&mut self, load: LoadId, spot: u32, world: &mut World) {
-        let origin = world.remove_body(spot, Some(self.id)).and_then(|body| body.origin);
-        let Some((inlet, Freight::Load(Trip { began, visit: Some(visit), .. }))) = origin else { return };
+        let origin = world
+            .remove_body(spot, Some(self.id))
+            .and_then(|body| body.origin);
+        let Some((
+            inlet,
+            Freight::Load(Trip {
+                began,
+                visit: Some(visit),
+                ..
+            }),
+        )) = origin
+        else {
+            return;
+        };
         for (element, entered) in [(inlet, began), (self.id, visit.began)] {
             world.loads[load].entered = entered;
             world.leave(element, load);

@@ -34,7 +34,12 @@ pub struct Pouring<'a> {
 }
 
 impl<'a> Pouring<'a> {
-    pub fn new(id: ElementId, inlet: &'a ir::Inlet, spec: &'a ir::Pouring, world: &mut World<'a, '_>) -> Pouring<'a> {
+    pub fn new(
+        id: ElementId,
+        inlet: &'a ir::Inlet,
+        spec: &'a ir::Pouring,
+        world: &mut World<'a, '_>,
+    ) -> Pouring<'a> {
         let rate = spec.rate.0.constant().and_then(Value::number);
         let mut timer = Timer::new(Phase::CREATE, id.0, 0);
         timer.set(world.now, &mut world.agenda);
@@ -46,7 +51,9 @@ impl<'a> Pouring<'a> {
             spots: world.stream(&[world.name(id), "loose", "at"]),
             next: None,
             rate: rate.unwrap_or(0.0),
-            watcher: rate.is_none().then(|| world.add_watcher(Watched::Rate(id), &spec.rate.0)),
+            watcher: rate
+                .is_none()
+                .then(|| world.add_watcher(Watched::Rate(id), &spec.rate.0)),
             owed: (0.0, world.now),
             poured: (0, 0.0),
             is_spent: false,
@@ -75,8 +82,13 @@ impl<'a> Pouring<'a> {
             if wait > Time::ZERO {
                 return self.timer.set(world.now + wait, &mut world.agenda);
             }
-            let drawn = self.next.take().map_or_else(|| self.dice.loose(self.inlet, self.spec, world), Ok);
-            let Ok((mut body, color)) = drawn.map_err(|stop| world.halt(stop)) else { return };
+            let drawn = self
+                .next
+                .take()
+                .map_or_else(|| self.dice.loose(self.inlet, self.spec, world), Ok);
+            let Ok((mut body, color)) = drawn.map_err(|stop| world.halt(stop)) else {
+                return;
+            };
             let mass = body.matter.mass_of(&body.shape, body.pose.scale);
             let (limit, dose) = self.spec.limit.unwrap_or((f64::INFINITY, ir::Dose::Bodies));
             let poured = self.poured.1 + dose.of(mass);
@@ -92,7 +104,11 @@ impl<'a> Pouring<'a> {
             self.poured = (self.poured.0 + 1, poured);
             self.owed.0 -= self.spec.rate.1.of(mass);
             self.is_spent = nearly_equal(poured, limit);
-            let freight = Freight::Loose { number: self.poured.0, shape: body.shape.clone(), color };
+            let freight = Freight::Loose {
+                number: self.poured.0,
+                shape: body.shape.clone(),
+                color,
+            };
             world.add_body(self.id, body, freight);
         }
         world.could_end();
@@ -100,7 +116,10 @@ impl<'a> Pouring<'a> {
 
     /// Whether time alone will bring another body.
     pub fn has_more(&self, world: &World) -> bool {
-        let may_start = self.rate == 0.0 && self.watcher.is_some_and(|watcher| world.watchers.is_due(watcher));
+        let may_start = self.rate == 0.0
+            && self
+                .watcher
+                .is_some_and(|watcher| world.watchers.is_due(watcher));
         !self.is_spent && (self.timer.is_set() || may_start)
     }
 }

@@ -21,23 +21,36 @@ pub struct Trap<'a> {
 
 impl<'a> Trap<'a> {
     pub fn new(id: ElementId, spec: &'a ir::Outlet) -> Trap<'a> {
-        Trap { id, spec, inward: Placement(spec.opening.frame.0.inverse()) }
+        Trap {
+            id,
+            spec,
+            inward: Placement(spec.opening.frame.0.inverse()),
+        }
     }
 
     pub fn corners(&self) -> impl Iterator<Item = DVec3> {
-        self.spec.opening.corners().map(|corner| self.spec.opening.frame.point(corner))
+        self.spec
+            .opening
+            .corners()
+            .map(|corner| self.spec.opening.frame.point(corner))
     }
 
     /// The whole way of a step counts, so a fast body cannot skip a thin box.
     fn is_crossed(&self, from: DVec3, to: DVec3) -> bool {
-        let (from, to, reach) = (self.inward.point(from), self.inward.point(to), self.spec.opening.size / 2.0);
+        let from = self.inward.point(from);
+        let to = self.inward.point(to);
+        let reach = self.spec.opening.size / 2.0;
         if from.min(to).cmpgt(reach).any() || from.max(to).cmplt(-reach).any() {
             return false;
         }
-        let (mut first, mut last, way) = (0.0_f64, 1.0_f64, to - from);
+        let mut first = 0.0_f64;
+        let mut last = 1.0_f64;
+        let way = to - from;
         for axis in (0..3).filter(|axis| way[*axis] != 0.0) {
-            let [one, other] = [-reach[axis], reach[axis]].map(|side| (side - from[axis]) / way[axis]);
-            (first, last) = (first.max(one.min(other)), last.min(one.max(other)));
+            let [one, other] =
+                [-reach[axis], reach[axis]].map(|side| (side - from[axis]) / way[axis]);
+            first = first.max(one.min(other));
+            last = last.min(one.max(other));
         }
         first <= last
     }
@@ -54,22 +67,30 @@ enum News {
 impl Bulk<'_> {
     /// By the slots of the bodies.
     fn gather_news(&mut self, lone: Mask) -> Vec<(u32, News)> {
-        let Some(rigid) = &self.rigid else { return Vec::new() };
+        let Some(rigid) = &self.rigid else {
+            return Vec::new();
+        };
         let mut rigid = rigid.borrow_mut();
         let mut news = Vec::new();
         self.is_moving = false;
-        self.inlets.iter().for_each(|inlet| self.books[inlet.index()].layers = 0.0);
+        for inlet in self.inlets.iter() {
+            self.books[inlet.index()].layers = 0.0;
+        }
         for seen in rigid.free_bodies() {
-            let (slot, center) = (seen.id.index(), seen.center);
-            self.bodies.resize_with(self.bodies.len().max(slot + 1), || None);
+            let slot = seen.id.index();
+            let center = seen.center;
+            self.bodies
+                .resize_with(self.bodies.len().max(slot + 1), || None);
             let body = self.bodies[slot].get_or_insert_with(|| Body::new(&seen, None));
             self.is_moving |= seen.is_awake && body.origin.is_some();
-            (body.pose, body.velocity) = (seen.pose, seen.velocity);
+            body.pose = seen.pose;
+            body.velocity = seen.velocity;
             let from = std::mem::replace(&mut body.center, center);
             if !std::mem::take(&mut body.is_new) && from == center {
                 continue;
             }
-            let (mut mask, mut holder) = (seen.mask, None);
+            let mut mask = seen.mask;
+            let mut holder = None;
             for trap in &self.traps {
                 match trap.spec.mark {
                     _ if !(mask.meets(trap.spec.mask, lone) && trap.is_crossed(from, center)) => {}
@@ -82,10 +103,21 @@ impl Bulk<'_> {
                     None => holder = holder.or(Some(trap.id)),
                 }
             }
-            let visit = body.trip().and_then(|trip| trip.visit).filter(|visit| visit.standing != Standing::Outside);
-            news.extend((holder != visit.map(|visit| visit.outlet)).then_some((slot as u32, News::Held(holder))));
+            let visit = body
+                .trip()
+                .and_then(|trip| trip.visit)
+                .filter(|visit| visit.standing != Standing::Outside);
+            news.extend(
+                (holder != visit.map(|visit| visit.outlet))
+                    .then_some((slot as u32, News::Held(holder))),
+            );
         }
-        news.extend(rigid.take_lost().into_iter().map(|id| (id.index() as u32, News::Lost)));
+        news.extend(
+            rigid
+                .take_lost()
+                .into_iter()
+                .map(|id| (id.index() as u32, News::Lost)),
+        );
         news
     }
 }
@@ -94,20 +126,47 @@ impl Simulation<'_, '_> {
     /// Takes in a step of the bodies, and makes the moves that follow from it.
     pub fn follow_bodies(&mut self) -> Result<(), Diagnostic> {
         let was_moving = self.world.bulk.is_moving;
-        for (slot, news) in self.world.bulk.gather_news(self.world.plan.model.physics.lone_mask) {
-            let trip = self.world.bulk.body(slot).and_then(|body| body.trip().copied());
+        for (slot, news) in self
+            .world
+            .bulk
+            .gather_news(self.world.plan.model.physics.lone_mask)
+        {
+            let trip = self
+                .world
+                .bulk
+                .body(slot)
+                .and_then(|body| body.trip().copied());
             match (news, trip) {
                 (News::Marked(outlet, mask), _) => self.mark(slot, outlet, mask),
-                (_, Some(Trip { visit: Some(Visit { standing: Standing::SpokenFor, .. }), .. })) => {}
+                (
+                    _,
+                    Some(Trip {
+                        visit:
+                            Some(Visit {
+                                standing: Standing::SpokenFor,
+                                ..
+                            }),
+                        ..
+                    }),
+                ) => {}
                 (News::Held(holder), Some(trip)) => self.shift_load(slot, trip, holder),
                 (News::Held(holder), None) => self.discard(slot, holder),
                 (News::Lost, _) => {
-                    trip.into_iter().for_each(|trip| self.shift_load(slot, trip, None));
+                    if let Some(trip) = trip {
+                        self.shift_load(slot, trip, None);
+                    }
                     self.discard(slot, None);
                 }
             }
         }
-        if was_moving || self.world.bulk.rigid.as_ref().is_some_and(|rigid| rigid.borrow().is_awake()) {
+        if was_moving
+            || self
+                .world
+                .bulk
+                .rigid
+                .as_ref()
+                .is_some_and(|rigid| rigid.borrow().is_awake())
+        {
             self.world.stir_inlets();
         }
         // The last instant of a run has its moves too.
@@ -119,18 +178,33 @@ impl Simulation<'_, '_> {
 
     fn mark(&mut self, slot: u32, outlet: ElementId, mask: Mask) {
         let world = &mut self.world;
-        let Some(body) = world.bulk.body(slot) else { return };
-        let (id, mass, trip) = (body.id, body.mass, body.trip().copied());
+        let Some(body) = world.bulk.body(slot) else {
+            return;
+        };
+        let id = body.id;
+        let mass = body.mass;
+        let trip = body.trip().copied();
         if let Some(rigid) = &world.bulk.rigid {
             rigid.borrow_mut().set_mask(id, mask);
         }
         world.count_body(outlet, mass);
-        trip.into_iter().for_each(|trip| world.happen(outlet, Happening::Enter, Some(trip.load)));
+        if let Some(trip) = trip {
+            world.happen(outlet, Happening::Enter, Some(trip.load));
+        }
     }
 
     /// A load has left the box that it was in, if any, and is now in that of `holder`, if any.
-    fn shift_load(&mut self, slot: u32, Trip { load, mut visit, .. }: Trip, holder: Option<ElementId>) {
-        if let Some(visit) = visit.as_mut().filter(|visit| visit.standing == Standing::Offered)
+    fn shift_load(
+        &mut self,
+        slot: u32,
+        Trip {
+            load, mut visit, ..
+        }: Trip,
+        holder: Option<ElementId>,
+    ) {
+        if let Some(visit) = visit
+            .as_mut()
+            .filter(|visit| visit.standing == Standing::Offered)
             && let Place::Outlet(outlet) = &mut self.places[visit.outlet.index()]
         {
             visit.standing = Standing::Outside;
@@ -153,7 +227,11 @@ impl Simulation<'_, '_> {
                 self.world.enter(id, load)
             }
             let began = earlier.map_or(self.world.now, |visit| visit.began);
-            visit = Some(Visit { outlet: id, began, standing: Standing::Offered });
+            visit = Some(Visit {
+                outlet: id,
+                began,
+                standing: Standing::Offered,
+            });
             outlet.offers.push(Offer::ordinary(load, slot));
             self.world.make_ready(id, load);
             self.world.wake(id);
@@ -165,7 +243,11 @@ impl Simulation<'_, '_> {
 
     /// Removes a body that takes no route. If it is a load, its inlet drops it.
     fn discard(&mut self, slot: u32, outlet: Option<ElementId>) {
-        if let Some((inlet, Freight::Load(trip))) = self.world.remove_body(slot, outlet).and_then(|body| body.origin) {
+        if let Some((inlet, Freight::Load(trip))) = self
+            .world
+            .remove_body(slot, outlet)
+            .and_then(|body| body.origin)
+        {
             self.world.bulk.books[inlet.index()].dropped += 1;
             self.drop_load(inlet, trip.load);
         }
@@ -183,12 +265,25 @@ impl Simulation<'_, '_> {
         if self.world.total.wip.get() > 0 {
             return self.stop_unfinished();
         }
-        if let Some((inlet, _)) = self.world.bulk.bodies.iter().flatten().find_map(|body| body.origin.as_ref()) {
+        if let Some((inlet, _)) = self
+            .world
+            .bulk
+            .bodies
+            .iter()
+            .flatten()
+            .find_map(|body| body.origin.as_ref())
+        {
             let inlet = self.world.plan.element(*inlet);
-            let message = format!("at {now}, the bodies of `{}` have moved for 10 min, and none has left", inlet.name);
-            let help =
-                "a run with no `duration` goes on until all bodies have left or lie still; give `run` a `duration`";
-            self.world.halt(Diagnostic::error("stranded", message).label(inlet.span, "").help(help));
+            let message = format!(
+                "at {now}, the bodies of `{}` have moved for 10 min, and none has left",
+                inlet.name
+            );
+            let help = "a run with no `duration` goes on until all bodies have left or lie still; give `run` a `duration`";
+            self.world.halt(
+                Diagnostic::error("stranded", message)
+                    .label(inlet.span, "")
+                    .help(help),
+            );
         }
     }
 }

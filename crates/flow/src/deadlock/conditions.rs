@@ -7,8 +7,8 @@ use diorama_base::source::Span;
 use diorama_formula::random::Stream;
 use diorama_formula::{Facts, Machine, Subject};
 use diorama_ir::{
-    ElementId, Event, Formula, Function, Gate, Happening, Kind, LoadId, Node, Property, State, Statement, Time, Value,
-    VarId, VarRef,
+    ElementId, Event, Formula, Function, Gate, Happening, Kind, LoadId, Node, Property, State,
+    Statement, Time, Value, VarId, VarRef,
 };
 use foldhash::HashMap;
 
@@ -58,7 +58,9 @@ impl<F: Facts> Facts for Supposed<'_, F> {
     fn live(&self, element: ElementId, state: State) -> Value {
         self.reads.borrow_mut().push(Party::State(element, state));
         match (self.supposing, state) {
-            (Supposing::Empty { except }, State::Content) if except != element => Value::Number(0.0),
+            (Supposing::Empty { except }, State::Content) if except != element => {
+                Value::Number(0.0)
+            }
             (Supposing::Empty { .. }, State::IsCovered | State::IsBlocked) => Value::Bool(false),
             _ => self.facts.live(element, state),
         }
@@ -84,7 +86,9 @@ fn assignments<'r>(statements: &'r [Statement], into: &mut Vec<(VarId, &'r Formu
             Statement::SetVar(VarRef::Chosen { among, .. }, value) => {
                 into.extend(among.iter().map(|var| (*var, value)))
             }
-            Statement::If { then, otherwise, .. } => {
+            Statement::If {
+                then, otherwise, ..
+            } => {
                 assignments(then, into);
                 assignments(otherwise, into);
             }
@@ -98,56 +102,110 @@ pub type Assigners<'a> = HashMap<VarId, Vec<(&'a Event, &'a Formula)>>;
 
 impl<'a> Analysis<'_, 'a, '_> {
     /// It changes nothing in the run, and a formula that fails stops nothing.
-    fn try_formula(&mut self, node: &Node, span: Span, load: Option<LoadId>, supposing: Supposing) -> Trial {
+    fn try_formula(
+        &mut self,
+        node: &Node,
+        span: Span,
+        load: Option<LoadId>,
+        supposing: Supposing,
+    ) -> Trial {
         let world = &self.simulation.world;
-        let machine = self.machine.get_or_insert_with(|| Machine::new(world.plan.model));
-        let facts = Supposed { facts: world.moment(), supposing, reads: RefCell::default() };
+        let machine = self
+            .machine
+            .get_or_insert_with(|| Machine::new(world.plan.model));
+        let facts = Supposed {
+            facts: world.moment(),
+            supposing,
+            reads: RefCell::default(),
+        };
         let subject = load.map(Subject::from).unwrap_or_default();
-        let value = machine.work_out(node, span, &facts, subject, &mut Stream::unused()).ok();
-        Trial { value, reads: facts.reads.into_inner(), changes_with_clock: machine.next_change < Time::NEVER }
+        let value = machine
+            .work_out(node, span, &facts, subject, &mut Stream::unused())
+            .ok();
+        Trial {
+            value,
+            reads: facts.reads.into_inner(),
+            changes_with_clock: machine.next_change < Time::NEVER,
+        }
     }
 
     fn change_of(&mut self, trial: Trial) -> Prospect {
         if trial.changes_with_clock || trial.value.is_none() {
             return Prospect::SURE;
         }
-        let changes: Vec<_> = trial.reads.into_iter().map(|read| self.prospect(read)).collect();
+        let changes: Vec<_> = trial
+            .reads
+            .into_iter()
+            .map(|read| self.prospect(read))
+            .collect();
         self.logic.any(changes)
     }
 
     /// With no load, it is for any that may come. No condition always holds.
-    pub(super) fn outcomes(&mut self, condition: Option<&Formula>, load: Option<LoadId>) -> Outcomes {
-        let always = Outcomes { holds: Prospect::SURE, fails: Prospect::NEVER };
-        condition.map_or(always, |condition| self.outcomes_of(&condition.node, condition.span, load))
+    pub(super) fn outcomes(
+        &mut self,
+        condition: Option<&Formula>,
+        load: Option<LoadId>,
+    ) -> Outcomes {
+        let always = Outcomes {
+            holds: Prospect::SURE,
+            fails: Prospect::NEVER,
+        };
+        condition.map_or(always, |condition| {
+            self.outcomes_of(&condition.node, condition.span, load)
+        })
     }
 
     /// The sides of `and` and `or` are taken one by one, so that one which keeps changing does not hide one that is stuck.
     fn outcomes_of(&mut self, node: &Node, span: Span, load: Option<LoadId>) -> Outcomes {
         match node {
-            Node::If { condition, then, otherwise } => {
+            Node::If {
+                condition,
+                then,
+                otherwise,
+            } => {
                 let [condition, then, otherwise] =
                     [condition, then, otherwise].map(|part| self.outcomes_of(part, span, load));
                 let mut either = |if_so, if_not| {
-                    let branches =
-                        [self.logic.all([condition.holds, if_so]), self.logic.all([condition.fails, if_not])];
+                    let branches = [
+                        self.logic.all([condition.holds, if_so]),
+                        self.logic.all([condition.fails, if_not]),
+                    ];
                     self.logic.any(branches)
                 };
-                Outcomes { holds: either(then.holds, otherwise.holds), fails: either(then.fails, otherwise.fails) }
+                Outcomes {
+                    holds: either(then.holds, otherwise.holds),
+                    fails: either(then.fails, otherwise.fails),
+                }
             }
-            Node::Call { function: Function::Not, arguments, .. } if let [inner] = &arguments[..] => {
+            Node::Call {
+                function: Function::Not,
+                arguments,
+                ..
+            } if let [inner] = &arguments[..] => {
                 let inner = self.outcomes_of(inner, span, load);
-                Outcomes { holds: inner.fails, fails: inner.holds }
+                Outcomes {
+                    holds: inner.fails,
+                    fails: inner.holds,
+                }
             }
-            _ if load.is_none() && node.any(&|part| matches!(part, Node::Load)) => {
-                Outcomes { holds: Prospect::SURE, fails: Prospect::SURE }
-            }
+            _ if load.is_none() && node.any(&|part| matches!(part, Node::Load)) => Outcomes {
+                holds: Prospect::SURE,
+                fails: Prospect::SURE,
+            },
             _ => {
                 let trial = self.try_formula(node, span, load, Supposing::Nothing);
                 let holds_now = trial.value.as_ref().is_some_and(Value::is_true);
                 let changes = self.change_of(trial);
                 match holds_now {
-                    true => Outcomes { holds: Prospect::SURE, fails: changes },
-                    false => Outcomes { holds: changes, fails: Prospect::SURE },
+                    true => Outcomes {
+                        holds: Prospect::SURE,
+                        fails: changes,
+                    },
+                    false => Outcomes {
+                        holds: changes,
+                        fails: Prospect::SURE,
+                    },
                 }
             }
         }
@@ -181,17 +239,21 @@ impl<'a> Analysis<'_, 'a, '_> {
                         Kind::Sensor(sensor) => Some(sensor.belt),
                         _ => (state == State::Content).then_some(id),
                     };
-                    let holder = holder.filter(|holder| *holder != sender && self.simulation.content(*holder) > 0);
+                    let holder = holder
+                        .filter(|holder| *holder != sender && self.simulation.content(*holder) > 0);
                     causes.extend(holder.map(|holder| (Party::Departure(holder), Reason::Blocked)));
                 }
                 Party::Var(var) => {
                     for (event, value) in self.assigners_of(var) {
-                        let value = self.try_formula(&value.node, value.span, None, Supposing::Nothing).value;
+                        let value = self
+                            .try_formula(&value.node, value.span, None, Supposing::Nothing)
+                            .value;
                         let party = match *event {
                             Event::Of(id, Happening::Enter) => Party::Arrival(id),
-                            Event::Of(id, Happening::Start | Happening::Finish | Happening::Leave) => {
-                                Party::Departure(id)
-                            }
+                            Event::Of(
+                                id,
+                                Happening::Start | Happening::Finish | Happening::Leave,
+                            ) => Party::Departure(id),
                             _ => continue,
                         };
                         if value.is_some_and(|value| holds(self, Supposing::Var(var, &value))) {
@@ -225,7 +287,11 @@ impl<'a> Analysis<'_, 'a, '_> {
     }
 
     pub(super) fn var_change(&mut self, var: VarId) -> Prospect {
-        let events: Vec<_> = self.assigners_of(var).into_iter().map(|(event, _)| self.event(event)).collect();
+        let events: Vec<_> = self
+            .assigners_of(var)
+            .into_iter()
+            .map(|(event, _)| self.event(event))
+            .collect();
         self.logic.any(events)
     }
 
@@ -241,28 +307,38 @@ impl<'a> Analysis<'_, 'a, '_> {
 
     /// That the conditions which have stopped a belt start it again.
     pub(super) fn belt_starts(&mut self, id: ElementId, wait: &mut Wait) -> Prospect {
-        let Kind::Belt(belt) = &self.simulation.world.plan.element(id).kind else { return Prospect::SURE };
+        let Kind::Belt(belt) = &self.simulation.world.plan.element(id).kind else {
+            return Prospect::SURE;
+        };
         if let Some(running) = &belt.running {
             self.note_causes(running, None, id, None, wait);
         }
         let is_switched_on = self.outcomes(belt.running.as_ref(), None).holds;
         let speed = self.try_formula(&belt.speed.node, belt.speed.span, None, Supposing::Nothing);
-        let has_speed = if speed.value == Some(Value::Number(0.0)) { self.change_of(speed) } else { Prospect::SURE };
+        let has_speed = if speed.value == Some(Value::Number(0.0)) {
+            self.change_of(speed)
+        } else {
+            Prospect::SURE
+        };
         self.logic.all([is_switched_on, has_speed])
     }
 
     pub(super) fn event(&mut self, event: &Event) -> Prospect {
         let world = &self.simulation.world;
         match *event {
-            Event::Of(id, _) if let Kind::Sensor(sensor) = &world.plan.element(id).kind => self.work(sensor.belt),
+            Event::Of(id, _) if let Kind::Sensor(sensor) = &world.plan.element(id).kind => {
+                self.work(sensor.belt)
+            }
             Event::Of(id, Happening::Enter) => self.prospect(Party::Arrival(id)),
             Event::Of(id, Happening::Leave) => self.prospect(Party::Departure(id)),
             Event::Of(id, Happening::Drop) => self.drop(id),
-            Event::Of(id, Happening::Fail | Happening::Repaired) => self.prospect(Party::State(id, State::IsDown)),
-            Event::Of(id, _) => self.work(id),
-            Event::At(time) => {
-                Prospect::known(time > world.now || world.agenda.is_due_before(world.now, Phase::CREATE))
+            Event::Of(id, Happening::Fail | Happening::Repaired) => {
+                self.prospect(Party::State(id, State::IsDown))
             }
+            Event::Of(id, _) => self.work(id),
+            Event::At(time) => Prospect::known(
+                time > world.now || world.agenda.is_due_before(world.now, Phase::CREATE),
+            ),
             Event::Every(_) | Event::Step(_) => Prospect::SURE,
             Event::When(ref condition) => self.formula_change(condition),
             Event::Any(ref events) => {
@@ -276,14 +352,21 @@ impl<'a> Analysis<'_, 'a, '_> {
         match (&self.simulation.world.plan.element(id).kind, state) {
             (Kind::Gate(Gate::When(condition)), State::IsOpen) => self.formula_change(condition),
             (Kind::Sensor(sensor), _) => self.work(sensor.belt),
-            (Kind::Resource(resource), _) if resource.shift.is_none() && resource.count.constant().is_some() => {
+            (Kind::Resource(resource), _)
+                if resource.shift.is_none() && resource.count.constant().is_some() =>
+            {
                 self.use_of(id)
             }
             (_, State::IsDown) => self.failure_or_repair(id),
             (kind, State::Content) if !matches!(kind, Kind::Inlet(_) | Kind::Outlet(_)) => {
-                let moves = [Party::Arrival(id), Party::Departure(id)].map(|party| self.prospect(party));
+                let moves =
+                    [Party::Arrival(id), Party::Departure(id)].map(|party| self.prospect(party));
                 // Packing, unpacking and copying change it too.
-                let work = if matches!(kind, Kind::Station(_)) { self.work(id) } else { self.drop(id) };
+                let work = if matches!(kind, Kind::Station(_)) {
+                    self.work(id)
+                } else {
+                    self.drop(id)
+                };
                 self.logic.any(moves.into_iter().chain([work]))
             }
             _ => Prospect::SURE,
@@ -305,15 +388,21 @@ impl<'a> Analysis<'_, 'a, '_> {
     /// That some work or repair takes units of a resource, or gives them back.
     fn use_of(&mut self, resource: ElementId) -> Prospect {
         let may_name = |needs: &Option<Formula>| {
-            needs.as_ref().is_some_and(|needs| needs.constant().is_none_or(|value| names(value, resource)))
+            needs
+                .as_ref()
+                .is_some_and(|needs| needs.constant().is_none_or(|value| names(value, resource)))
         };
         let mut uses = Vec::new();
         for (id, element) in self.simulation.world.plan.elements() {
             match &element.kind {
-                Kind::Station(station) if may_name(&station.needs) || may_name(&station.setup_needs) => {
+                Kind::Station(station)
+                    if may_name(&station.needs) || may_name(&station.setup_needs) =>
+                {
                     uses.push(self.work(id));
                 }
-                Kind::Breakdown(breakdown) if may_name(&breakdown.by) => uses.push(self.failure_or_repair(id)),
+                Kind::Breakdown(breakdown) if may_name(&breakdown.by) => {
+                    uses.push(self.failure_or_repair(id))
+                }
                 _ => {}
             }
         }

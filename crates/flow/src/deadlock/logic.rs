@@ -11,7 +11,11 @@ impl Prospect {
     pub const NEVER: Prospect = Prospect(1);
 
     pub fn known(holds: bool) -> Prospect {
-        if holds { Prospect::SURE } else { Prospect::NEVER }
+        if holds {
+            Prospect::SURE
+        } else {
+            Prospect::NEVER
+        }
     }
 }
 
@@ -28,11 +32,21 @@ struct Node {
 
 impl Logic {
     pub fn new() -> Logic {
-        Logic { nodes: [0, 1].map(|missing| Node { missing, wholes: Vec::new() }).into() }
+        Logic {
+            nodes: [0, 1]
+                .map(|missing| Node {
+                    missing,
+                    wholes: Vec::new(),
+                })
+                .into(),
+        }
     }
 
     pub fn any(&mut self, parts: impl IntoIterator<Item = Prospect>) -> Prospect {
-        let parts: Vec<_> = parts.into_iter().filter(|part| *part != Prospect::NEVER).collect();
+        let parts: Vec<_> = parts
+            .into_iter()
+            .filter(|part| *part != Prospect::NEVER)
+            .collect();
         match parts[..] {
             [] => Prospect::NEVER,
             [only] => only,
@@ -42,7 +56,10 @@ impl Logic {
     }
 
     pub fn all(&mut self, parts: impl IntoIterator<Item = Prospect>) -> Prospect {
-        let parts: Vec<_> = parts.into_iter().filter(|part| *part != Prospect::SURE).collect();
+        let parts: Vec<_> = parts
+            .into_iter()
+            .filter(|part| *part != Prospect::SURE)
+            .collect();
         match parts[..] {
             [] => Prospect::SURE,
             [only] => only,
@@ -62,7 +79,10 @@ impl Logic {
 
     fn add(&mut self, missing: u32, parts: &[Prospect]) -> Prospect {
         let whole = Prospect(self.nodes.len() as u32);
-        self.nodes.push(Node { missing, wholes: Vec::new() });
+        self.nodes.push(Node {
+            missing,
+            wholes: Vec::new(),
+        });
         for part in parts {
             self.define(whole, *part);
         }

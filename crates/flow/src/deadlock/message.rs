@@ -12,9 +12,11 @@ const MAX_SHOWN: usize = 12;
 
 fn element_of(party: Party) -> Option<ElementId> {
     match party {
-        Party::Room(id) | Party::Vehicle((id, _)) | Party::Arrival(id) | Party::Departure(id) | Party::State(id, _) => {
-            Some(id)
-        }
+        Party::Room(id)
+        | Party::Vehicle((id, _))
+        | Party::Arrival(id)
+        | Party::Departure(id)
+        | Party::State(id, _) => Some(id),
         Party::Var(_) => None,
     }
 }
@@ -22,15 +24,33 @@ fn element_of(party: Party) -> Option<ElementId> {
 impl Simulation<'_, '_> {
     pub(super) fn describe_deadlock(&self, steps: &[Step]) -> Diagnostic {
         let plan = self.world.plan;
-        let since = steps.iter().map(|(_, wait, _)| wait.since).max().unwrap_or_default();
+        let since = steps
+            .iter()
+            .map(|(_, wait, _)| wait.since)
+            .max()
+            .unwrap_or_default();
         let steps = self.without_inner_steps(steps);
-        let mut clauses: Vec<_> = steps.iter().take(MAX_SHOWN).map(|step| self.clause(step)).collect();
+        let mut clauses: Vec<_> = steps
+            .iter()
+            .take(MAX_SHOWN)
+            .map(|step| self.clause(step))
+            .collect();
         if steps.len() > MAX_SHOWN {
-            clauses.push(format!("and so on through {} more", steps.len() - MAX_SHOWN));
+            clauses.push(format!(
+                "and so on through {} more",
+                steps.len() - MAX_SHOWN
+            ));
         }
-        let mut stop = Diagnostic::error("deadlock", format!("deadlock since {since}: {}", clauses.join(", ")));
+        let mut stop = Diagnostic::error(
+            "deadlock",
+            format!("deadlock since {since}: {}", clauses.join(", ")),
+        );
         for ((party, wait, cause), clause) in steps.iter().take(MAX_SHOWN).zip(clauses) {
-            let since = if wait.since > Time::ZERO { format!(" since {}", wait.since) } else { String::new() };
+            let since = if wait.since > Time::ZERO {
+                format!(" since {}", wait.since)
+            } else {
+                String::new()
+            };
             if let Some(place) = cause.and_then(|cause| cause.at).or(element_of(*party)) {
                 stop = stop.label(plan.element(place).span, clause + &since);
             }
@@ -45,11 +65,16 @@ impl Simulation<'_, '_> {
         for &(party, wait, cause) in steps {
             match (kept.last_mut(), cause) {
                 (Some((.., Some(last))), Some(cause)) if is_gate(party) => last.party = cause.party,
-                (_, Some(cause)) if self.name_of(party) == self.name_of(cause.party) && cause.at.is_none() => {}
+                (_, Some(cause))
+                    if self.name_of(party) == self.name_of(cause.party) && cause.at.is_none() => {}
                 _ => kept.push((party, wait, cause)),
             }
         }
-        if kept.is_empty() { steps[..1].to_vec() } else { kept }
+        if kept.is_empty() {
+            steps[..1].to_vec()
+        } else {
+            kept
+        }
     }
 
     fn name_of(&self, party: Party) -> String {
@@ -57,21 +82,32 @@ impl Simulation<'_, '_> {
             Party::Vehicle((id, number)) if let Place::Fleet(fleet) = &self.places[id.index()] => {
                 fleet.name_of(number, &self.world)
             }
-            _ => element_of(party).map_or("", |id| self.world.name(id)).into(),
+            _ => element_of(party)
+                .map_or("", |id| self.world.name(id))
+                .into(),
         }
     }
 
     fn clause(&self, (party, _, cause): &Step) -> String {
         let name = self.name_of(*party);
-        let Some(Cause { party: other, at, .. }) = *cause else {
+        let Some(Cause {
+            party: other, at, ..
+        }) = *cause
+        else {
             return format!("`{name}` is parked there with nothing to do");
         };
         let other = self.name_of(other);
         match at {
             Some(gate) if self.world.plan.is_gate(gate) => {
-                format!("`{name}` waits at `{}` for `{other}`", self.world.name(gate))
+                format!(
+                    "`{name}` waits at `{}` for `{other}`",
+                    self.world.name(gate)
+                )
             }
-            Some(place) => format!("`{name}` waits for `{other}` to leave `{}`", self.world.name(place)),
+            Some(place) => format!(
+                "`{name}` waits for `{other}` to leave `{}`",
+                self.world.name(place)
+            ),
             None => format!("`{name}` waits for `{other}`"),
         }
     }
@@ -86,10 +122,19 @@ impl Simulation<'_, '_> {
         if places().any(|place| !plan.is_gate(place)) {
             "raise a `capacity`, make the paths a one-way loop, or send idle vehicles home with `returns: true`".into()
         } else if let Some(gate) = places().next() {
-            format!("let more loads through `{}`, or give a batch behind it a `max_wait`", self.world.name(gate))
-        } else if let Some(station) = steps.iter().filter_map(|(party, ..)| element_of(*party)).find(mixes_keys) {
+            format!(
+                "let more loads through `{}`, or give a batch behind it a `max_wait`",
+                self.world.name(gate)
+            )
+        } else if let Some(station) = steps
+            .iter()
+            .filter_map(|(party, ..)| element_of(*party))
+            .find(mixes_keys)
+        {
             let name = self.world.name(station);
-            format!("give `{name}` a `queue` in which loads of other keys can wait, or a `max_wait`")
+            format!(
+                "give `{name}` a `queue` in which loads of other keys can wait, or a `max_wait`"
+            )
         } else {
             "add room inside the circle with a `queue` or a buffer, or limit what enters it with a gate".into()
         }

@@ -114,11 +114,19 @@ impl<'s, 'a, 'w> Analysis<'s, 'a, 'w> {
         let mut carriers = HashMap::<_, Vec<_>>::default();
         let mut first_parties = Vec::new();
         for (id, _) in plan.elements() {
-            let Place::Fleet(fleet) = &simulation.places[id.index()] else { continue };
-            first_parties.extend((0..fleet.vehicles.len() as u32).map(|number| Party::Vehicle((id, number))));
+            let Place::Fleet(fleet) = &simulation.places[id.index()] else {
+                continue;
+            };
+            first_parties.extend(
+                (0..fleet.vehicles.len() as u32).map(|number| Party::Vehicle((id, number))),
+            );
             for (pickup, vehicle, is_aboard) in fleet.pickups(&simulation.world.loads) {
-                let carrier = vehicle.map_or(Party::Room(id), |number| Party::Vehicle((id, number)));
-                let ends = [Some(plan.link(pickup.delivery).to), (!is_aboard).then_some(pickup.sender)];
+                let carrier =
+                    vehicle.map_or(Party::Room(id), |number| Party::Vehicle((id, number)));
+                let ends = [
+                    Some(plan.link(pickup.delivery).to),
+                    (!is_aboard).then_some(pickup.sender),
+                ];
                 for end in ends.into_iter().flatten() {
                     let known = carriers.entry(end).or_default();
                     if known.last() != Some(&carrier) {
@@ -127,7 +135,10 @@ impl<'s, 'a, 'w> Analysis<'s, 'a, 'w> {
                 }
             }
         }
-        for (id, _) in plan.elements().filter(|(id, _)| simulation.content(*id) > 0) {
+        for (id, _) in plan
+            .elements()
+            .filter(|(id, _)| simulation.content(*id) > 0)
+        {
             if !simulation.world.passages[id.index()].has_room() {
                 first_parties.push(Party::Room(id));
             }
@@ -151,7 +162,10 @@ impl<'s, 'a, 'w> Analysis<'s, 'a, 'w> {
     }
 
     fn prospect(&mut self, party: Party) -> Prospect {
-        self.parties.entry(party).or_insert_with(|| (self.logic.declare(), Wait::default())).0
+        self.parties
+            .entry(party)
+            .or_insert_with(|| (self.logic.declare(), Wait::default()))
+            .0
     }
 
     /// The prospect of a party, which is noted as a cause of this wait.
@@ -171,8 +185,13 @@ impl<'s, 'a, 'w> Analysis<'s, 'a, 'w> {
             next += 1;
         }
         let may_happen = self.logic.solve();
-        self.parties.retain(|_, (prospect, _)| !may_happen(*prospect));
-        let mut stuck: IndexMap<_, _> = self.parties.into_iter().map(|(party, (_, wait))| (party, wait)).collect();
+        self.parties
+            .retain(|_, (prospect, _)| !may_happen(*prospect));
+        let mut stuck: IndexMap<_, _> = self
+            .parties
+            .into_iter()
+            .map(|(party, (_, wait))| (party, wait))
+            .collect();
         for place in 0..stuck.len() {
             let mut causes = std::mem::take(&mut stuck[place].on);
             causes.retain(|cause| stuck.contains_key(&cause.party));
@@ -189,7 +208,11 @@ fn circle(stuck: &IndexMap<Party, Wait>) -> Option<Vec<Step<'_>>> {
         graph.add_node(());
     }
     for (from, wait) in stuck.values().enumerate() {
-        for to in wait.on.iter().filter_map(|cause| stuck.get_index_of(&cause.party)) {
+        for to in wait
+            .on
+            .iter()
+            .filter_map(|cause| stuck.get_index_of(&cause.party))
+        {
             graph.add_edge(NodeIndex::new(from), NodeIndex::new(to), ());
         }
     }
@@ -201,7 +224,9 @@ fn circle(stuck: &IndexMap<Party, Wait>) -> Option<Vec<Step<'_>>> {
     }
     let component_of = |party: &Party| stuck.get_index_of(party).map(|place| components[place]);
     let waits_in_circles = || {
-        let all = stuck.iter().flat_map(|(party, wait)| wait.on.iter().map(move |cause| (*party, wait, *cause)));
+        let all = stuck
+            .iter()
+            .flat_map(|(party, wait)| wait.on.iter().map(move |cause| (*party, wait, *cause)));
         all.filter(|(party, _, cause)| component_of(party) == component_of(&cause.party))
     };
     let signalled: Vec<_> = waits_in_circles()
@@ -215,17 +240,30 @@ fn circle(stuck: &IndexMap<Party, Wait>) -> Option<Vec<Step<'_>>> {
     });
     let circles = starts.take(MAX_CIRCLES).filter_map(|(start, wait, first)| {
         let way_back = shortest_chain(stuck, first.party, start)?;
-        Some(std::iter::once((start, wait, Some(first))).chain(way_back).collect::<Vec<_>>())
+        Some(
+            std::iter::once((start, wait, Some(first)))
+                .chain(way_back)
+                .collect::<Vec<_>>(),
+        )
     });
     circles.min_by_key(Vec::len)
 }
 
 /// A vehicle that is parked for good is no part of a circle, but blocks its node as surely.
 fn queue_behind_parked_vehicle(stuck: &IndexMap<Party, Wait>) -> Option<Vec<Step<'_>>> {
-    stuck.iter().filter(|(party, _)| matches!(party, Party::Vehicle(_))).find_map(|(party, wait)| {
-        let cause = wait.on.iter().find(|cause| cause.at.is_some() && stuck[&cause.party].is_parked)?;
-        Some(vec![(*party, wait, Some(*cause)), (cause.party, &stuck[&cause.party], None)])
-    })
+    stuck
+        .iter()
+        .filter(|(party, _)| matches!(party, Party::Vehicle(_)))
+        .find_map(|(party, wait)| {
+            let cause = wait
+                .on
+                .iter()
+                .find(|cause| cause.at.is_some() && stuck[&cause.party].is_parked)?;
+            Some(vec![
+                (*party, wait, Some(*cause)),
+                (cause.party, &stuck[&cause.party], None),
+            ])
+        })
 }
 
 /// The waits that lead from one party to another, by breadth-first search.
@@ -236,11 +274,14 @@ fn shortest_chain(stuck: &IndexMap<Party, Wait>, from: Party, to: Party) -> Opti
         let party = *reached.get_index(next)?.0;
         let wait = &stuck[&party];
         for cause in &wait.on {
-            reached.entry(cause.party).or_insert(Some((party, wait, Some(*cause))));
+            reached
+                .entry(cause.party)
+                .or_insert(Some((party, wait, Some(*cause))));
         }
         next += 1;
     }
-    let mut chain: Vec<_> = std::iter::successors(reached[&to], |(party, ..)| reached[party]).collect();
+    let mut chain: Vec<_> =
+        std::iter::successors(reached[&to], |(party, ..)| reached[party]).collect();
     chain.reverse();
     Some(chain)
 }

@@ -21,12 +21,19 @@ struct Search<'w> {
 }
 
 impl Analysis<'_, '_, '_> {
-    pub(super) fn any_offer_leaves(&mut self, sender: ElementId, offers: &[Offer], wait: &mut Wait) -> Prospect {
+    pub(super) fn any_offer_leaves(
+        &mut self,
+        sender: ElementId,
+        offers: &[Offer],
+        wait: &mut Wait,
+    ) -> Prospect {
         let mut leaves = Vec::new();
         for offer in offers {
             let load = &self.simulation.world.loads[offer.load];
             let is_passing = matches!(offer.outlet, Outlet::Passing(_));
-            wait.since = wait.since.max(if is_passing { load.entered } else { load.ready });
+            wait.since = wait
+                .since
+                .max(if is_passing { load.entered } else { load.ready });
             let mut search = Search::new(sender, Some(offer.load), wait);
             let way = match offer.outlet {
                 Outlet::Delivery(link) => self.beyond(link, &mut search),
@@ -79,7 +86,11 @@ impl Analysis<'_, '_, '_> {
         }
         // In a round robin, a route has its turn only if those before it are closed.
         let next_turn = self.simulation.router.next_turn(sender);
-        let mut in_turn: Vec<_> = rivals.iter().copied().zip(self.openings(rivals, search)).collect();
+        let mut in_turn: Vec<_> = rivals
+            .iter()
+            .copied()
+            .zip(self.openings(rivals, search))
+            .collect();
         in_turn.sort_by_key(|(link, _)| (link.0 < next_turn, *link));
         let mut has_turn = Prospect::SURE;
         let mut ways = Vec::new();
@@ -96,8 +107,13 @@ impl Analysis<'_, '_, '_> {
     /// `rivals` are the routes that `otherwise` looks at, in written order. They include `links`.
     fn any_route(&mut self, links: &[LinkId], rivals: &[LinkId], search: &mut Search) -> Prospect {
         let openings = self.openings(rivals, search);
-        let open = rivals.iter().zip(openings).filter(|(link, _)| links.binary_search(link).is_ok());
-        let ways: Vec<_> = open.map(|(link, opening)| self.along(*link, opening.holds, search)).collect();
+        let open = rivals
+            .iter()
+            .zip(openings)
+            .filter(|(link, _)| links.binary_search(link).is_ok());
+        let ways: Vec<_> = open
+            .map(|(link, opening)| self.along(*link, opening.holds, search))
+            .collect();
         self.logic.any(ways)
     }
 
@@ -112,10 +128,18 @@ impl Analysis<'_, '_, '_> {
                 self.note_causes(condition, Some(load), search.origin, None, search.wait);
             }
         }
-        let ordinary = || routes().zip(&openings).filter(|(route, _)| !route.otherwise).map(|(_, opening)| opening);
+        let ordinary = || {
+            routes()
+                .zip(&openings)
+                .filter(|(route, _)| !route.otherwise)
+                .map(|(_, opening)| opening)
+        };
         let none_open = self.logic.all(ordinary().map(|opening| opening.fails));
         let one_open = self.logic.any(ordinary().map(|opening| opening.holds));
-        for (_, opening) in routes().zip(&mut openings).filter(|(route, _)| route.otherwise) {
+        for (_, opening) in routes()
+            .zip(&mut openings)
+            .filter(|(route, _)| route.otherwise)
+        {
             opening.holds = self.logic.all([opening.holds, none_open]);
             opening.fails = self.logic.any([opening.fails, one_open]);
         }
@@ -153,7 +177,10 @@ impl Analysis<'_, '_, '_> {
     /// Other senders may move a gate's turn or draw on, so any of its open routes will do.
     fn follow_gates(&mut self, search: &mut Search) {
         while let Some(gate) = search.pending.pop() {
-            let opens = self.gate_opens(gate, search.load.map(|_| (search.origin, &mut *search.wait)));
+            let opens = self.gate_opens(
+                gate,
+                search.load.map(|_| (search.origin, &mut *search.wait)),
+            );
             let links = &self.simulation.world.plan.exits[gate.index()].ordinary;
             let has_way = self.any_route(links, links, search);
             let gets_past = self.logic.all([opens, has_way]);
@@ -178,10 +205,16 @@ impl Analysis<'_, '_, '_> {
     pub(super) fn room_for_any_load(&mut self, target: ElementId) -> Prospect {
         let passage = &self.simulation.world.passages[target.index()];
         let is_full = match &self.simulation.places[target.index()] {
-            Place::Station(station) if passage.is_choosy => station.is_clogged(false) && station.free_places() == 0,
+            Place::Station(station) if passage.is_choosy => {
+                station.is_clogged(false) && station.free_places() == 0
+            }
             _ => !passage.is_choosy && !passage.has_room(),
         };
-        if is_full { self.prospect(Party::Room(target)) } else { Prospect::SURE }
+        if is_full {
+            self.prospect(Party::Room(target))
+        } else {
+            Prospect::SURE
+        }
     }
 
     /// Whether the link's target has no room for the load until something leaves it.
@@ -191,11 +224,18 @@ impl Analysis<'_, '_, '_> {
         let passage = &world.passages[link.to.index()];
         let is_call = matches!(link.leg, Leg::Call { .. });
         match &mut self.simulation.places[link.to.index()] {
-            Place::Belt(belt) => !is_call && (belt.is_switched_off() || belt.is_full_for(load, link, world)),
+            Place::Belt(belt) => {
+                !is_call && (belt.is_switched_off() || belt.is_full_for(load, link, world))
+            }
             Place::Inlet(inlet) => !is_call && inlet.has_refused(load, world),
-            Place::Station(station) if link.to == sender && link.leg == Leg::Direct && station.takes_back() => false,
+            Place::Station(station)
+                if link.to == sender && link.leg == Leg::Direct && station.takes_back() =>
+            {
+                false
+            }
             Place::Station(station) if passage.is_choosy => {
-                (station.is_clogged(false) || station.is_starved(world.now)) && !station.can_take(load, link, world)
+                (station.is_clogged(false) || station.is_starved(world.now))
+                    && !station.can_take(load, link, world)
             }
             _ if link.to == sender && link.leg == Leg::Direct => false,
             _ => !passage.is_choosy && !passage.has_room() && link.leg != Leg::Delivery,
@@ -205,6 +245,12 @@ impl Analysis<'_, '_, '_> {
 
 impl<'w> Search<'w> {
     fn new(origin: ElementId, load: Option<LoadId>, wait: &'w mut Wait) -> Search<'w> {
-        Search { origin, load, wait, gates: HashMap::default(), pending: Vec::new() }
+        Search {
+            origin,
+            load,
+            wait,
+            gates: HashMap::default(),
+            pending: Vec::new(),
+        }
     }
 }

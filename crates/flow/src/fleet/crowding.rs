@@ -11,7 +11,10 @@ pub struct Crowding {
 
 impl Crowding {
     pub fn new(nodes: usize) -> Crowding {
-        Crowding { busy: vec![(0, Time::ZERO); nodes], most: (0, 0) }
+        Crowding {
+            busy: vec![(0, Time::ZERO); nodes],
+            most: (0, 0),
+        }
     }
 
     /// A vehicle has become busy at a node that has no `capacity`, or ceased to be.
@@ -26,9 +29,16 @@ impl Crowding {
 
     /// The most that were busy at one node, and that node, if they were several.
     pub fn most(&self, network: &Network, now: Time) -> Option<(u32, ElementId)> {
-        let lasting = self.busy.iter().zip(0..).filter(|((_, since), _)| now > *since);
+        let lasting = self
+            .busy
+            .iter()
+            .zip(0..)
+            .filter(|((_, since), _)| now > *since);
         let still_busy = lasting.map(|((count, _), node)| (*count, node));
-        let (most, node) = still_busy.fold(self.most, |most, other| if other.0 > most.0 { other } else { most });
+        let (most, node) = still_busy.fold(
+            self.most,
+            |most, other| if other.0 > most.0 { other } else { most },
+        );
         (most > 1).then(|| (most, network.nodes[node as usize].element))
     }
 }

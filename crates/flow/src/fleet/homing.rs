@@ -28,24 +28,46 @@ impl Fleet<'_> {
         let mut kept = Vec::new();
         if vehicle.is_between_nodes() {
             let section = ahead.next()?;
-            kept.push(Section { metres: section.metres - vehicle.metres_into_section(world.now), ..section });
+            kept.push(Section {
+                metres: section.metres - vehicle.metres_into_section(world.now),
+                ..section
+            });
         }
         loop {
-            let (node, came_by) = kept.last().map_or((vehicle.node, vehicle.came_by), |last| (last.end, last.segment));
+            let (node, came_by) = kept.last().map_or((vehicle.node, vehicle.came_by), |last| {
+                (last.end, last.segment)
+            });
             let turns = ways.segment(node) == Some(came_by);
-            if let Some(millimetres) = ways.millimetres(node).filter(|_| !turns || may_turn_at(node, world)) {
+            if let Some(millimetres) = ways
+                .millimetres(node)
+                .filter(|_| !turns || may_turn_at(node, world))
+            {
                 let metres: f64 = kept.iter().map(|section| section.metres).sum();
                 let mut sections = kept.clone();
                 if let Some(last) = sections.last_mut() {
                     last.ends_at_rest = turns;
                 }
                 let charge = vehicle.charge - vehicle.metres_into_section(world.now) - metres;
-                sections.extend(journey::sections(node, ways, charge, Errand::Fetch, self.spec, world));
+                sections.extend(journey::sections(
+                    node,
+                    ways,
+                    charge,
+                    Errand::Fetch,
+                    self.spec,
+                    world,
+                ));
                 let top_speed = journey::arrange(&mut sections, self.spec.acceleration);
-                let top_speed = if turns && kept.is_empty() { 0.0 } else { top_speed };
+                let top_speed = if turns && kept.is_empty() {
+                    0.0
+                } else {
+                    top_speed
+                };
                 if self.spec.acceleration.is_none() || speed <= top_speed + SPEED_MARGIN {
                     let millimetres = millimetres.saturating_add((metres * 1e3).round() as u32);
-                    return Some(Diversion { sections, millimetres });
+                    return Some(Diversion {
+                        sections,
+                        millimetres,
+                    });
                 }
             }
             // One that can stop at once need not decide before it gets to the next node.
@@ -60,9 +82,22 @@ impl Fleet<'_> {
         let is_between_nodes = vehicle.is_between_nodes();
         if let Task::Queuing { need, since, .. } = vehicle.task {
             // A call that leads over the same stretch does not cost it its turn there.
-            if diversion.sections.last().is_some_and(|first| first.need == Some(need)) {
+            if diversion
+                .sections
+                .last()
+                .is_some_and(|first| first.need == Some(need))
+            {
                 vehicle.sections = diversion.sections;
-                return self.set_task(number, Task::Queuing { errand: Errand::Fetch, need, since }, None, world);
+                return self.set_task(
+                    number,
+                    Task::Queuing {
+                        errand: Errand::Fetch,
+                        need,
+                        since,
+                    },
+                    None,
+                    world,
+                );
             }
             world.traffic.leave_queue(need, (self.id, number));
         }
@@ -80,7 +115,11 @@ impl Fleet<'_> {
 
     /// Whether an idle vehicle will set out for home, once it is up and on shift.
     pub fn will_go_home(&self, number: u32, world: &World) -> bool {
-        let home = world.plan.roads.network.number(self.spec.homes[number as usize]);
+        let home = world
+            .plan
+            .roads
+            .network
+            .number(self.spec.homes[number as usize]);
         self.spec.returns && self.vehicles[number as usize].node != home
     }
 
@@ -95,7 +134,16 @@ impl Fleet<'_> {
 
 /// Inside a single lane, a vehicle has a place only at the node that it set out for.
 fn may_turn_at(node: u32, world: &World) -> bool {
-    world.plan.roads.stretches.around(node).is_none_or(|stretch| {
-        !stretch.is_single_lane || stretch.ends.iter().all(|end| world.traffic.node(*end).is_none())
-    })
+    world
+        .plan
+        .roads
+        .stretches
+        .around(node)
+        .is_none_or(|stretch| {
+            !stretch.is_single_lane
+                || stretch
+                    .ends
+                    .iter()
+                    .all(|end| world.traffic.node(*end).is_none())
+        })
 }

@@ -67,7 +67,11 @@ pub fn arrange(sections: &mut [Section], acceleration: Option<f64>) -> f64 {
     sections.reverse();
     let mut entry_limit = 0.0_f64;
     for section in sections {
-        section.exit_limit = if section.ends_at_rest { 0.0 } else { entry_limit.min(section.limit) };
+        section.exit_limit = if section.ends_at_rest {
+            0.0
+        } else {
+            entry_limit.min(section.limit)
+        };
         entry_limit = faster(section.exit_limit, acceleration, section.metres).min(section.limit);
     }
     entry_limit
@@ -75,7 +79,9 @@ pub fn arrange(sections: &mut [Section], acceleration: Option<f64>) -> f64 {
 
 /// The speed after speeding up over a distance.
 fn faster(speed: f64, acceleration: Option<f64>, metres: f64) -> f64 {
-    acceleration.map_or(f64::INFINITY, |acceleration| (speed * speed + 2.0 * acceleration * metres).sqrt())
+    acceleration.map_or(f64::INFINITY, |acceleration| {
+        (speed * speed + 2.0 * acceleration * metres).sqrt()
+    })
 }
 
 /// Speeding up, cruising and braking over one section.
@@ -90,15 +96,28 @@ pub struct Motion {
 
 impl Motion {
     pub fn new(section: &Section, entry: f64, acceleration: Option<f64>) -> Motion {
-        let exit = section.exit_limit.min(faster(entry, acceleration, section.metres));
+        let exit = section
+            .exit_limit
+            .min(faster(entry, acceleration, section.metres));
         let Some(acceleration) = acceleration else {
-            return Motion { entry, top: section.limit, exit, phases: [0.0, section.metres / section.limit, 0.0] };
+            return Motion {
+                entry,
+                top: section.limit,
+                exit,
+                phases: [0.0, section.metres / section.limit, 0.0],
+            };
         };
         let peak = (acceleration * section.metres + (entry * entry + exit * exit) / 2.0).sqrt();
         let top = peak.min(section.limit).max(entry).max(exit);
-        let (rising, falling) = ((top - entry) / acceleration, (top - exit) / acceleration);
+        let rising = (top - entry) / acceleration;
+        let falling = (top - exit) / acceleration;
         let level = section.metres - rising * (entry + top) / 2.0 - falling * (top + exit) / 2.0;
-        Motion { entry, top, exit, phases: [rising, if level > 0.0 { level / top } else { 0.0 }, falling] }
+        Motion {
+            entry,
+            top,
+            exit,
+            phases: [rising, if level > 0.0 { level / top } else { 0.0 }, falling],
+        }
     }
 
     pub fn seconds(&self) -> f64 {
@@ -106,8 +125,16 @@ impl Motion {
     }
 
     pub fn metres_after(&self, mut seconds: f64) -> f64 {
-        let speeds = [(self.entry, self.top), (self.top, self.top), (self.top, self.exit)];
-        let phases = self.phases.into_iter().zip(speeds).filter(|(length, _)| *length > 0.0);
+        let speeds = [
+            (self.entry, self.top),
+            (self.top, self.top),
+            (self.top, self.exit),
+        ];
+        let phases = self
+            .phases
+            .into_iter()
+            .zip(speeds)
+            .filter(|(length, _)| *length > 0.0);
         let travel = phases.map(|(length, (from, to))| {
             let spent = seconds.clamp(0.0, length);
             seconds -= spent;
@@ -119,7 +146,11 @@ impl Motion {
     /// The speed at a time before it brakes.
     pub fn speed_after(&self, seconds: f64) -> f64 {
         let rising = self.phases[0];
-        if seconds < rising { self.entry + (self.top - self.entry) * seconds.max(0.0) / rising } else { self.top }
+        if seconds < rising {
+            self.entry + (self.top - self.entry) * seconds.max(0.0) / rising
+        } else {
+            self.top
+        }
     }
 
     /// The last moment at which it could brake to a stop within these metres. It is negative if there is none.
@@ -136,7 +167,11 @@ impl Motion {
     pub fn seconds_to(&self, metres: f64) -> f64 {
         let halve = |(early, late): (f64, f64), _| {
             let middle = early.midpoint(late);
-            if self.metres_after(middle) < metres { (middle, late) } else { (early, middle) }
+            if self.metres_after(middle) < metres {
+                (middle, late)
+            } else {
+                (early, middle)
+            }
         };
         (0..64).fold((0.0, self.seconds()), halve).1
     }

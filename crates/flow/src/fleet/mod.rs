@@ -71,7 +71,11 @@ pub struct Pickup {
 impl Pickup {
     fn trip(&self, world: &World) -> Trip {
         let link = world.plan.link(self.delivery);
-        link.route.carriage.map_or([link.to; 3], |Carriage { from, to, .. }| [from, to, link.to])
+        link.route
+            .carriage
+            .map_or([link.to; 3], |Carriage { from, to, .. }| {
+                [from, to, link.to]
+            })
     }
 }
 
@@ -90,14 +94,22 @@ pub enum Standstill {
 /// In metres, for each vehicle.
 fn first_charges(id: ElementId, spec: &ir::Fleet, world: &mut World) -> Vec<f64> {
     let count = spec.homes.len();
-    let Some(battery) = &spec.battery else { return vec![f64::INFINITY; count] };
+    let Some(battery) = &spec.battery else {
+        return vec![f64::INFINITY; count];
+    };
     let run = &world.plan.model.run;
     let mut initial = Field::optional(id, "initial_charge", &battery.initial, world);
     let mut share_of = |number: usize| match (&mut initial, &battery.charging) {
         (Some(field), _) => {
             let share = field.number(Subject::default(), world);
             if !(0.0..=1.0).contains(&ir::snapped(share)) {
-                field.refuse(&format!("this gives {} %, but a charge is from 0 to 100 %", share * 100.0), world);
+                field.refuse(
+                    &format!(
+                        "this gives {} %, but a charge is from 0 to 100 %",
+                        share * 100.0
+                    ),
+                    world,
+                );
             }
             share
         }
@@ -107,17 +119,26 @@ fn first_charges(id: ElementId, spec: &ir::Fleet, world: &mut World) -> Vec<f64>
         }
         (None, _) => 1.0,
     };
-    (0..count).map(|number| share_of(number) * battery.range).collect()
+    (0..count)
+        .map(|number| share_of(number) * battery.range)
+        .collect()
 }
 
 impl<'a> Fleet<'a> {
     pub fn new(id: ElementId, spec: &'a ir::Fleet, world: &mut World) -> Fleet<'a> {
         let charges = first_charges(id, spec, world);
-        let vehicles = spec.homes.iter().zip(charges).zip(0..).map(|((home, charge), number)| {
-            let node = world.plan.roads.network.number(*home);
-            world.traffic.node(node).into_iter().for_each(|spot| world.traffic.put(spot, (id, number)));
-            Vehicle::new(id, number, node, charge)
-        });
+        let vehicles = spec
+            .homes
+            .iter()
+            .zip(charges)
+            .zip(0..)
+            .map(|((home, charge), number)| {
+                let node = world.plan.roads.network.number(*home);
+                if let Some(spot) = world.traffic.node(node) {
+                    world.traffic.put(spot, (id, number));
+                }
+                Vehicle::new(id, number, node, charge)
+            });
         let count = spec.homes.len() as u32;
         Fleet {
             id,
@@ -141,12 +162,18 @@ impl<'a> Fleet<'a> {
 
     pub fn name_of(&self, number: u32, world: &World) -> String {
         let name = world.name(self.id);
-        if self.vehicles.len() == 1 { name.into() } else { format!("{name}.each[{number}]") }
+        if self.vehicles.len() == 1 {
+            name.into()
+        } else {
+            format!("{name}.each[{number}]")
+        }
     }
 
     /// Whether the next vehicle could carry one more load of this link. If not, the sender is woken when it could.
     pub fn has_use_for(&self, delivery: LinkId) -> bool {
-        self.open.get(&delivery).is_none_or(|open| *open < self.spec.capacity)
+        self.open
+            .get(&delivery)
+            .is_none_or(|open| *open < self.spec.capacity)
     }
 
     pub fn call(&mut self, pickup: Pickup, world: &mut World<'a, '_>) {
@@ -154,10 +181,16 @@ impl<'a> Fleet<'a> {
             && world.plan.is_ranked_buffer(pickup.sender)
         {
             let new_line = || WaitingLine::new(pickup.sender, &buffer.order, true, world);
-            self.ranked.entry(pickup.delivery).or_insert_with(new_line).join(pickup.load, world);
+            self.ranked
+                .entry(pickup.delivery)
+                .or_insert_with(new_line)
+                .join(pickup.load, world);
         }
         self.called += 1;
-        let turn = (sortable(world.plan.link(pickup.delivery).route.priority), self.called);
+        let turn = (
+            sortable(world.plan.link(pickup.delivery).route.priority),
+            self.called,
+        );
         self.calls.insert(turn, pickup);
         if self.spec.capacity > 1 {
             self.by_trip.insert((pickup.trip(world), turn));
@@ -169,7 +202,9 @@ impl<'a> Fleet<'a> {
     }
 
     fn take_on(&mut self, number: u32, turn: Turn, world: &mut World) {
-        let Some(mut pickup) = self.calls.remove(&turn) else { return };
+        let Some(mut pickup) = self.calls.remove(&turn) else {
+            return;
+        };
         if let Some(line) = self.ranked.get_mut(&pickup.delivery)
             && let Some((best, spot)) = line.best(world)
         {
@@ -180,7 +215,9 @@ impl<'a> Fleet<'a> {
         if !self.has_use_for(pickup.delivery) {
             world.wake(pickup.sender);
         }
-        self.open.entry(pickup.delivery).and_modify(|open| *open -= 1);
+        self.open
+            .entry(pickup.delivery)
+            .and_modify(|open| *open -= 1);
         self.vehicles[number as usize].jobs.push_back(pickup);
     }
 
@@ -189,7 +226,10 @@ impl<'a> Fleet<'a> {
         while let jobs = &self.vehicles[number as usize].jobs
             && jobs.len() < self.spec.capacity as usize
             && let Some(trip) = jobs.front().map(|first| first.trip(world))
-            && let Some(&(_, turn)) = self.by_trip.range((trip, (0, 0))..=(trip, (u64::MAX, u64::MAX))).next()
+            && let Some(&(_, turn)) = self
+                .by_trip
+                .range((trip, (0, 0))..=(trip, (u64::MAX, u64::MAX)))
+                .next()
         {
             self.take_on(number, turn, world);
         }
@@ -217,19 +257,31 @@ impl<'a> Fleet<'a> {
     }
 
     fn answer_first_call(&mut self, world: &mut World) -> bool {
-        let Some((&turn, pickup)) = self.calls.first_key_value() else { return false };
+        let Some((&turn, pickup)) = self.calls.first_key_value() else {
+            return false;
+        };
         let roads = &world.plan.roads;
         let [from, ..] = pickup.trip(world);
         let ways = roads.ways_to(roads.network.number(from));
         let candidate = |&number: &u32| match &self.vehicles[number as usize] {
             vehicle if !vehicle.stops.is_available() => None,
-            vehicle if vehicle.task == Task::Idle => {
-                Some((ways.millimetres(vehicle.node).unwrap_or(u32::MAX), number, None))
-            }
-            _ => self.diversion(number, &ways, world).map(|way| (way.millimetres, number, Some(way))),
+            vehicle if vehicle.task == Task::Idle => Some((
+                ways.millimetres(vehicle.node).unwrap_or(u32::MAX),
+                number,
+                None,
+            )),
+            _ => self
+                .diversion(number, &ways, world)
+                .map(|way| (way.millimetres, number, Some(way))),
         };
-        let nearest = self.on_call.iter().filter_map(candidate).min_by_key(|(millimetres, ..)| *millimetres);
-        let Some((_, number, diversion)) = nearest else { return false };
+        let nearest = self
+            .on_call
+            .iter()
+            .filter_map(candidate)
+            .min_by_key(|(millimetres, ..)| *millimetres);
+        let Some((_, number, diversion)) = nearest else {
+            return false;
+        };
         self.take_on(number, turn, world);
         self.top_up(number, world);
         match diversion {
@@ -243,7 +295,9 @@ impl<'a> Fleet<'a> {
     pub fn ring(&mut self, alarm: Alarm, world: &mut World) -> Option<Pickup> {
         let number = alarm.slot() & !ADMITTED;
         if alarm.phase() == Phase::GRANT {
-            self.grant.rings(world.now, &mut world.agenda).then(|| self.dispatch(world));
+            if self.grant.rings(world.now, &mut world.agenda) {
+                self.dispatch(world);
+            }
         } else if alarm.phase() == Phase::RESUME {
             self.resume(number, world);
         } else if alarm.slot() & ADMITTED != 0 {
@@ -255,13 +309,19 @@ impl<'a> Fleet<'a> {
                 Task::Driving(errand) => self.end_drive(number, errand, world),
                 Task::Loading => return vehicle.jobs.get(vehicle.aboard).copied(),
                 Task::Unloading => {
-                    vehicle.jobs.front().into_iter().for_each(|job| world.loads[job.load].ready = world.now);
+                    if let Some(job) = vehicle.jobs.front() {
+                        world.loads[job.load].ready = world.now;
+                    }
                     self.set_task(number, Task::Delivering, None, world);
                     self.delivering.push(number);
                     world.wake(self.id);
                 }
                 _ => {
-                    vehicle.charge = self.spec.battery.as_ref().map_or(vehicle.charge, |battery| battery.range);
+                    vehicle.charge = self
+                        .spec
+                        .battery
+                        .as_ref()
+                        .map_or(vehicle.charge, |battery| battery.range);
                     self.set_task(number, Task::Idle, None, world);
                 }
             }
@@ -273,9 +333,22 @@ impl<'a> Fleet<'a> {
         match (errand, &self.spec.battery) {
             (Errand::Fetch, _) => self.load_next(number, world),
             (Errand::Carry, _) => self.unload_next(number, world),
-            (Errand::Charge, Some(Battery { range, charging: Some(charging), .. })) => {
-                let seconds = charging.time.seconds() * (1.0 - self.vehicles[number as usize].charge / range);
-                self.set_task(number, Task::Charging, Some(Time::from_seconds(seconds)), world);
+            (
+                Errand::Charge,
+                Some(Battery {
+                    range,
+                    charging: Some(charging),
+                    ..
+                }),
+            ) => {
+                let seconds =
+                    charging.time.seconds() * (1.0 - self.vehicles[number as usize].charge / range);
+                self.set_task(
+                    number,
+                    Task::Charging,
+                    Some(Time::from_seconds(seconds)),
+                    world,
+                );
             }
             _ => self.set_task(number, Task::Idle, None, world),
         }
@@ -307,8 +380,12 @@ impl<'a> Fleet<'a> {
         }
         vehicle.trips += 1;
         match &self.spec.battery {
-            Some(Battery { range, charging: Some(charging), .. })
-                if ir::Operator::Less.compare(vehicle.charge / range, charging.below) == Some(true) =>
+            Some(Battery {
+                range,
+                charging: Some(charging),
+                ..
+            }) if ir::Operator::Less.compare(vehicle.charge / range, charging.below)
+                == Some(true) =>
             {
                 self.set_out(number, Errand::Charge, charging.charger, world);
             }
@@ -317,12 +394,18 @@ impl<'a> Fleet<'a> {
     }
 
     pub fn offer(&self, place: usize) -> Option<Offer> {
-        self.delivering.get(place).and_then(|number| self.offer_of(*number))
+        self.delivering
+            .get(place)
+            .and_then(|number| self.offer_of(*number))
     }
 
     fn offer_of(&self, number: u32) -> Option<Offer> {
         let job = self.vehicles[number as usize].jobs.front()?;
-        Some(Offer { load: job.load, spot: number, outlet: Outlet::Delivery(job.delivery) })
+        Some(Offer {
+            load: job.load,
+            spot: number,
+            outlet: Outlet::Delivery(job.delivery),
+        })
     }
 
     pub fn withdraw(&mut self, offer: Offer, world: &mut World) {
@@ -358,10 +441,20 @@ impl<'a> Fleet<'a> {
         let has_work = !self.calls.is_empty() || self.grant.is_set();
         match vehicle.task {
             Task::Idle if !has_work => Some(Standstill::Idle),
-            Task::Delivering if self.delivering.contains(&number) => self.offer_of(number).map(Standstill::Delivering),
-            Task::Queuing { errand, need, since } if !traffic.holders(need.spot).contains(&(self.id, number)) => {
+            Task::Delivering if self.delivering.contains(&number) => {
+                self.offer_of(number).map(Standstill::Delivering)
+            }
+            Task::Queuing {
+                errand,
+                need,
+                since,
+            } if !traffic.holders(need.spot).contains(&(self.id, number)) => {
                 let is_on_call = errand == Errand::Home && vehicle.queues_at_node();
-                (!(is_on_call && has_work)).then_some(Standstill::Queuing { need, since, is_on_call })
+                (!(is_on_call && has_work)).then_some(Standstill::Queuing {
+                    need,
+                    since,
+                    is_on_call,
+                })
             }
             _ => None,
         }
@@ -370,12 +463,27 @@ impl<'a> Fleet<'a> {
     /// The loads that have called and are not delivered yet, with the vehicle that has each and whether it is aboard.
     pub fn pickups(&self, loads: &Loads) -> impl Iterator<Item = (Pickup, Option<u32>, bool)> {
         let taken_on = self.vehicles.iter().zip(0..).flat_map(|(vehicle, number)| {
-            vehicle.jobs.iter().enumerate().map(move |(place, job)| (*job, Some(number), place < vehicle.aboard))
+            vehicle
+                .jobs
+                .iter()
+                .enumerate()
+                .map(move |(place, job)| (*job, Some(number), place < vehicle.aboard))
         });
-        let mut ranked: BTreeMap<_, _> = self.ranked.iter().map(|(link, line)| (*link, line.iter(loads))).collect();
+        let mut ranked: BTreeMap<_, _> = self
+            .ranked
+            .iter()
+            .map(|(link, line)| (*link, line.iter(loads)))
+            .collect();
         let waiting = self.calls.values().map(move |call| {
             let next = ranked.get_mut(&call.delivery).and_then(Iterator::next);
-            (Pickup { load: next.map_or(call.load, |(load, _)| load), ..*call }, None, false)
+            (
+                Pickup {
+                    load: next.map_or(call.load, |(load, _)| load),
+                    ..*call
+                },
+                None,
+                false,
+            )
         });
         taken_on.chain(waiting)
     }

@@ -24,7 +24,10 @@ pub struct Need {
 
 impl Need {
     pub fn only(spot: Spot) -> Need {
-        Need { spot, far_node: None }
+        Need {
+            spot,
+            far_node: None,
+        }
     }
 
     pub fn spots(self) -> impl Iterator<Item = Spot> {
@@ -66,10 +69,24 @@ impl Traffic {
             });
             Spot(places.len() as u32 - 1)
         };
-        let nodes = roads.network.nodes.iter().map(|node| node.capacity.map(|capacity| add(node.element, capacity)));
+        let nodes = roads
+            .network
+            .nodes
+            .iter()
+            .map(|node| node.capacity.map(|capacity| add(node.element, capacity)));
         let nodes = nodes.collect();
-        let stretches = roads.stretches.all.iter().map(|stretch| add(stretch.path, stretch.capacity)).collect();
-        Traffic { nodes, stretches, places, stopped: BTreeSet::new() }
+        let stretches = roads
+            .stretches
+            .all
+            .iter()
+            .map(|stretch| add(stretch.path, stretch.capacity))
+            .collect();
+        Traffic {
+            nodes,
+            stretches,
+            places,
+            stopped: BTreeSet::new(),
+        }
     }
 
     pub fn node(&self, node: u32) -> Option<Spot> {
@@ -81,8 +98,13 @@ impl Traffic {
         let number = roads.stretches.of_segment(segment)?;
         let stretch = &roads.stretches.all[number];
         let is_forward = roads.network.segments[segment as usize].ends[1] == next;
-        let far_node = self.node(stretch.ends[usize::from(is_forward)]).filter(|_| stretch.is_single_lane);
-        Some(Need { spot: self.stretches[number], far_node })
+        let far_node = self
+            .node(stretch.ends[usize::from(is_forward)])
+            .filter(|_| stretch.is_single_lane);
+        Some(Need {
+            spot: self.stretches[number],
+            far_node,
+        })
     }
 
     pub fn holders(&self, spot: Spot) -> &[Driver] {
@@ -105,12 +127,18 @@ impl Traffic {
 
     pub fn count_user(&mut self, spot: Spot, begins: bool, now: Time) {
         let users = &mut self.places[spot.0 as usize].users;
-        if begins { users.raise(now) } else { users.lower(now) }
+        if begins {
+            users.raise(now)
+        } else {
+            users.lower(now)
+        }
     }
 
     /// For each node or stretch, its element and the nanoseconds for which each of its places has been in use.
     pub fn use_of_places(&self, now: Time) -> impl Iterator<Item = (ElementId, f64)> {
-        self.places.iter().map(move |place| (place.element, place.users.area(now) / place.capacity as f64))
+        self.places
+            .iter()
+            .map(move |place| (place.element, place.users.area(now) / place.capacity as f64))
     }
 
     pub fn restart(&mut self, now: Time) {
@@ -125,7 +153,11 @@ impl Traffic {
 
     /// Says whether that is news.
     pub fn set_stopped(&mut self, driver: Driver, is_stopped: bool) -> bool {
-        if is_stopped { self.stopped.insert(driver) } else { self.stopped.remove(&driver) }
+        if is_stopped {
+            self.stopped.insert(driver)
+        } else {
+            self.stopped.remove(&driver)
+        }
     }
 
     fn can_go(&self, driver: Driver, need: Need) -> bool {
@@ -137,7 +169,11 @@ impl Traffic {
         let has_room = self.can_go(driver, need);
         for spot in need.spots() {
             let place = &mut self.places[spot.0 as usize];
-            if has_room { place.holders.push(driver) } else { place.queue.push_back((driver, need)) }
+            if has_room {
+                place.holders.push(driver)
+            } else {
+                place.queue.push_back((driver, need))
+            }
         }
         has_room
     }
@@ -153,14 +189,18 @@ impl Traffic {
 
     /// Gives the one who takes over the place.
     pub fn leave(&mut self, spot: Spot, driver: Driver) -> Option<Driver> {
-        self.places[spot.0 as usize].holders.retain(|holder| *holder != driver);
+        self.places[spot.0 as usize]
+            .holders
+            .retain(|holder| *holder != driver);
         self.admit_next(spot)
     }
 
     /// Gives its places to the first in the queue who can go on.
     pub fn admit_next(&mut self, spot: Spot) -> Option<Driver> {
         let queue = &self.places[spot.0 as usize].queue;
-        let &(next, need) = queue.iter().find(|(driver, need)| self.can_go(*driver, *need))?;
+        let &(next, need) = queue
+            .iter()
+            .find(|(driver, need)| self.can_go(*driver, *need))?;
         self.leave_queue(need, next);
         self.enter(need, next);
         Some(next)

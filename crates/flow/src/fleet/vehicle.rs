@@ -14,7 +14,16 @@ use crate::stats::StateClock;
 use crate::world::World;
 
 /// The results that a vehicle's clock keeps, by state. In the first three it is not in use.
-pub const SHARES: [&str; 8] = ["idle", "off_shift", "down", "blocked", "handling", "charging", "empty", "loaded"];
+pub const SHARES: [&str; 8] = [
+    "idle",
+    "off_shift",
+    "down",
+    "blocked",
+    "handling",
+    "charging",
+    "empty",
+    "loaded",
+];
 
 pub struct Vehicle {
     /// Where it stands, or last was.
@@ -121,7 +130,8 @@ impl Vehicle {
     /// Empty and loaded, with the part of the section that it is on.
     pub fn metres(&self, now: Time) -> [f64; 2] {
         let mut metres = self.metres;
-        metres[usize::from(self.task == Task::Driving(Errand::Carry))] += self.metres_into_section(now);
+        metres[usize::from(self.task == Task::Driving(Errand::Carry))] +=
+            self.metres_into_section(now);
         metres
     }
 
@@ -135,13 +145,21 @@ impl Vehicle {
     }
 
     fn seconds_into_section(&self, now: Time) -> f64 {
-        let running = if self.timer.is_set() { self.timer.due().max(now) - now } else { Time::ZERO };
+        let running = if self.timer.is_set() {
+            self.timer.due().max(now) - now
+        } else {
+            Time::ZERO
+        };
         let left = self.paused.unwrap_or(running) + self.after_look.unwrap_or_default();
         self.motion.seconds() - left.seconds()
     }
 
     pub(super) fn metres_into_section(&self, now: Time) -> f64 {
-        if self.is_between_nodes() { self.motion.metres_after(self.seconds_into_section(now)) } else { 0.0 }
+        if self.is_between_nodes() {
+            self.motion.metres_after(self.seconds_into_section(now))
+        } else {
+            0.0
+        }
     }
 
     /// Of one that looks for a call, or queues.
@@ -157,19 +175,34 @@ impl Vehicle {
         let traffic = &world.traffic;
         let uses = match (self.task, self.sections.last()) {
             _ if self.stops.off_shift.is_some() => [None; 3],
-            (Task::Loading | Task::Unloading | Task::Charging, _) => [traffic.node(self.node), None, None],
-            (Task::Driving(_), Some(&Section { need: Some(need), segment, .. })) => {
+            (Task::Loading | Task::Unloading | Task::Charging, _) => {
+                [traffic.node(self.node), None, None]
+            }
+            (
+                Task::Driving(_),
+                Some(&Section {
+                    need: Some(need),
+                    segment,
+                    ..
+                }),
+            ) => {
                 // Nobody can get to either end of a single lane through it, while a vehicle is in it.
                 let stretches = &world.plan.roads.stretches;
-                let lane =
-                    stretches.of_segment(segment).map(|number| &stretches.all[number]).filter(|one| one.is_single_lane);
-                let [start, end] = lane.map_or([None; 2], |lane| lane.ends.map(|node| traffic.node(node)));
+                let lane = stretches
+                    .of_segment(segment)
+                    .map(|number| &stretches.all[number])
+                    .filter(|one| one.is_single_lane);
+                let [start, end] =
+                    lane.map_or([None; 2], |lane| lane.ends.map(|node| traffic.node(node)));
                 [Some(need.spot), start, end]
             }
             _ => [None; 3],
         };
         if uses != self.uses {
-            for spot in std::mem::replace(&mut self.uses, uses).into_iter().flatten() {
+            for spot in std::mem::replace(&mut self.uses, uses)
+                .into_iter()
+                .flatten()
+            {
                 world.traffic.count_user(spot, false, world.now);
             }
             for spot in uses.into_iter().flatten() {
@@ -197,11 +230,21 @@ impl Vehicle {
 
 impl Fleet<'_> {
     /// Begins a task that takes this long, or with `None` one that waits for something.
-    pub(super) fn set_task(&mut self, number: u32, task: Task, time: Option<Time>, world: &mut World) {
+    pub(super) fn set_task(
+        &mut self,
+        number: u32,
+        task: Task,
+        time: Option<Time>,
+        world: &mut World,
+    ) {
         let vehicle = &mut self.vehicles[number as usize];
         let takes_room = |task| matches!(task, Task::Loading | Task::Unloading | Task::Charging);
-        if takes_room(vehicle.task) != takes_room(task) && world.traffic.node(vehicle.node).is_none() {
-            world.crowding.count(vehicle.node, takes_room(task), world.now);
+        if takes_room(vehicle.task) != takes_room(task)
+            && world.traffic.node(vehicle.node).is_none()
+        {
+            world
+                .crowding
+                .count(vehicle.node, takes_room(task), world.now);
         }
         vehicle.task = task;
         vehicle.paused = time;
@@ -222,23 +265,40 @@ impl Fleet<'_> {
             && world.traffic.set_stopped((self.id, number), !may_run)
             && may_run
         {
-            world.agenda.schedule(world.now, Alarm::new(Phase::RESUME, self.id.0, number));
+            world
+                .agenda
+                .schedule(world.now, Alarm::new(Phase::RESUME, self.id.0, number));
         }
         vehicle.clock.switch(world.now, vehicle.share());
-        let is_spare =
-            matches!(vehicle.task, Task::Idle | Task::Delivering | Task::Looking | Task::Driving(Errand::Home));
+        let is_spare = matches!(
+            vehicle.task,
+            Task::Idle | Task::Delivering | Task::Looking | Task::Driving(Errand::Home)
+        );
         let is_active = vehicle.stops.off_shift.is_none() && (vehicle.stops.is_down() || !is_spare);
         if std::mem::replace(&mut vehicle.is_active, is_active) != is_active {
             self.activity.count(self.id, is_active, world);
         }
         let is_busy = is_active && !matches!(vehicle.task, Task::Queuing { .. });
         if std::mem::replace(&mut vehicle.is_busy, is_busy) != is_busy {
-            if is_busy { self.busy.raise(world.now) } else { self.busy.lower(world.now) }
+            if is_busy {
+                self.busy.raise(world.now)
+            } else {
+                self.busy.lower(world.now)
+            }
         }
         vehicle.note_places_in_use(world);
-        world.set_wearing(self.id, number, vehicle.timer.is_set() && vehicle.task != Task::Charging);
-        let is_held_up_homing =
-            matches!(vehicle.task, Task::Queuing { errand: Errand::Home, .. }) && vehicle.queues_at_node();
+        world.set_wearing(
+            self.id,
+            number,
+            vehicle.timer.is_set() && vehicle.task != Task::Charging,
+        );
+        let is_held_up_homing = matches!(
+            vehicle.task,
+            Task::Queuing {
+                errand: Errand::Home,
+                ..
+            }
+        ) && vehicle.queues_at_node();
         let is_on_call = vehicle.task == Task::Idle || is_held_up_homing;
         if vehicle.task == Task::Looking && may_run || is_on_call && vehicle.stops.is_available() {
             self.on_call.insert(number);
@@ -248,16 +308,36 @@ impl Fleet<'_> {
         }
     }
 
-    pub(super) fn set_out(&mut self, number: u32, errand: Errand, goal: ElementId, world: &mut World) {
-        let (vehicle, roads) = (&mut self.vehicles[number as usize], &world.plan.roads);
+    pub(super) fn set_out(
+        &mut self,
+        number: u32,
+        errand: Errand,
+        goal: ElementId,
+        world: &mut World,
+    ) {
+        let vehicle = &mut self.vehicles[number as usize];
+        let roads = &world.plan.roads;
         let ways = roads.ways_to(roads.network.number(goal));
         if ways.millimetres(vehicle.node).is_none() {
             let here = world.name(roads.network.nodes[vehicle.node as usize].element);
-            let message =
-                format!("`{}` has no way from `{here}` to `{}`", self.name_of(number, world), world.name(goal));
-            return world.halt(Diagnostic::error("unreachable", message).label(world.plan.element(self.id).span, ""));
+            let message = format!(
+                "`{}` has no way from `{here}` to `{}`",
+                self.name_of(number, world),
+                world.name(goal)
+            );
+            return world.halt(
+                Diagnostic::error("unreachable", message)
+                    .label(world.plan.element(self.id).span, ""),
+            );
         }
-        vehicle.sections = journey::sections(vehicle.node, &ways, vehicle.charge, errand, self.spec, world);
+        vehicle.sections = journey::sections(
+            vehicle.node,
+            &ways,
+            vehicle.charge,
+            errand,
+            self.spec,
+            world,
+        );
         journey::arrange(&mut vehicle.sections, self.spec.acceleration);
         vehicle.motion.exit = 0.0;
         self.go_on(number, errand, world);
@@ -266,8 +346,12 @@ impl Fleet<'_> {
     /// From a node at which it has a place.
     pub(super) fn go_on(&mut self, number: u32, errand: Errand, world: &mut World) {
         let vehicle = &self.vehicles[number as usize];
-        let Some(next) = vehicle.sections.last() else { return self.reach_goal(number, errand, world) };
-        let need = next.need.filter(|_| world.plan.roads.stretches.around(vehicle.node).is_none());
+        let Some(next) = vehicle.sections.last() else {
+            return self.reach_goal(number, errand, world);
+        };
+        let need = next
+            .need
+            .filter(|_| world.plan.roads.stretches.around(vehicle.node).is_none());
         if !vehicle.stops.may_go_on() {
             world.traffic.set_stopped((self.id, number), true);
             if need.is_none() {
@@ -279,9 +363,26 @@ impl Fleet<'_> {
         }
     }
 
-    fn gets_places(&mut self, number: u32, errand: Errand, need: Option<Need>, world: &mut World) -> bool {
-        let Some(need) = need.filter(|need| !world.traffic.enter(*need, (self.id, number))) else { return true };
-        self.set_task(number, Task::Queuing { errand, need, since: world.now }, None, world);
+    fn gets_places(
+        &mut self,
+        number: u32,
+        errand: Errand,
+        need: Option<Need>,
+        world: &mut World,
+    ) -> bool {
+        let Some(need) = need.filter(|need| !world.traffic.enter(*need, (self.id, number))) else {
+            return true;
+        };
+        self.set_task(
+            number,
+            Task::Queuing {
+                errand,
+                need,
+                since: world.now,
+            },
+            None,
+            world,
+        );
         false
     }
 
@@ -309,7 +410,9 @@ impl Fleet<'_> {
     /// It has been given the places that it queued for. If it had to stand, it starts from rest.
     pub(super) fn admit(&mut self, number: u32, world: &mut World) {
         let vehicle = &mut self.vehicles[number as usize];
-        let Task::Queuing { errand, .. } = vehicle.task else { return };
+        let Task::Queuing { errand, .. } = vehicle.task else {
+            return;
+        };
         vehicle.motion.exit = vehicle.speed(world.now);
         if vehicle.queues_at_node() {
             self.leave_node(number, errand, world);
@@ -319,20 +422,38 @@ impl Fleet<'_> {
     }
 
     fn leave_node(&mut self, number: u32, errand: Errand, world: &mut World) {
-        self.give_up_place(number, world.traffic.node(self.vehicles[number as usize].node), world);
+        self.give_up_place(
+            number,
+            world.traffic.node(self.vehicles[number as usize].node),
+            world,
+        );
         self.drive(number, errand, world);
     }
 
     pub(super) fn drive(&mut self, number: u32, errand: Errand, world: &mut World) {
         let vehicle = &mut self.vehicles[number as usize];
-        let Some(section) = vehicle.sections.last() else { return };
+        let Some(section) = vehicle.sections.last() else {
+            return;
+        };
         vehicle.motion = Motion::new(section, vehicle.motion.exit, self.spec.acceleration);
         let runs_flat = vehicle.charge < section.metres - FLAT_MARGIN;
-        let seconds = if runs_flat { vehicle.motion.seconds_to(vehicle.charge) } else { vehicle.motion.seconds() };
+        let seconds = if runs_flat {
+            vehicle.motion.seconds_to(vehicle.charge)
+        } else {
+            vehicle.motion.seconds()
+        };
         let mut time = Time::from_seconds(seconds + vehicle.remainder / 1e9);
         vehicle.remainder = (vehicle.remainder + (seconds * 1e9 - time.0 as f64)).clamp(-0.5, 0.5);
-        if let Some(acceleration) = self.spec.acceleration.filter(|_| errand == Errand::Home && !runs_flat) {
-            let look = Time::from_seconds(vehicle.motion.seconds_to_last_stop(section.metres, acceleration));
+        if let Some(acceleration) = self
+            .spec
+            .acceleration
+            .filter(|_| errand == Errand::Home && !runs_flat)
+        {
+            let look = Time::from_seconds(
+                vehicle
+                    .motion
+                    .seconds_to_last_stop(section.metres, acceleration),
+            );
             if Time::ZERO < look && look < time {
                 vehicle.after_look = Some(time - look);
                 time = look;
@@ -347,21 +468,37 @@ impl Fleet<'_> {
         if vehicle.after_look.is_some() {
             return self.set_task(number, Task::Looking, None, world);
         }
-        let Some(&Section { end, metres, need, .. }) = vehicle.sections.last() else { return };
+        let Some(&Section {
+            end, metres, need, ..
+        }) = vehicle.sections.last()
+        else {
+            return;
+        };
         if vehicle.charge < metres - FLAT_MARGIN {
             return self.run_flat(number, end, world);
         }
         vehicle.charge -= metres;
         vehicle.metres[usize::from(errand == Errand::Carry)] += metres;
         let has_place = need.is_some_and(|need| need.far_node.is_some());
-        if self.gets_places(number, errand, world.traffic.node(end).filter(|_| !has_place).map(Need::only), world) {
+        if self.gets_places(
+            number,
+            errand,
+            world
+                .traffic
+                .node(end)
+                .filter(|_| !has_place)
+                .map(Need::only),
+            world,
+        ) {
             self.pull_in(number, errand, world);
         }
     }
 
     fn pull_in(&mut self, number: u32, errand: Errand, world: &mut World) {
         let vehicle = &mut self.vehicles[number as usize];
-        let Some(section) = vehicle.sections.pop() else { return };
+        let Some(section) = vehicle.sections.pop() else {
+            return;
+        };
         vehicle.node = section.end;
         vehicle.came_by = section.segment;
         vehicle.metres_before_section = 0.0;
@@ -379,14 +516,16 @@ impl Fleet<'_> {
     #[cold]
     fn run_flat(&self, number: u32, next: u32, world: &mut World) {
         let vehicle = &self.vehicles[number as usize];
-        let [from, to] =
-            [vehicle.node, next].map(|node| world.name(world.plan.roads.network.nodes[node as usize].element));
-        let (name, past) = (
-            self.name_of(number, world),
-            ((vehicle.metres_before_section + vehicle.charge.max(0.0)) * 100.0).round() / 100.0,
+        let [from, to] = [vehicle.node, next]
+            .map(|node| world.name(world.plan.roads.network.nodes[node as usize].element));
+        let name = self.name_of(number, world);
+        let past =
+            ((vehicle.metres_before_section + vehicle.charge.max(0.0)) * 100.0).round() / 100.0;
+        let message = format!(
+            "the battery of `{name}` runs flat {past} m past `{from}`, on the way to `{to}`"
         );
-        let message = format!("the battery of `{name}` runs flat {past} m past `{from}`, on the way to `{to}`");
-        let stop = Diagnostic::error("battery", message).label(world.plan.element(self.id).span, "");
+        let stop =
+            Diagnostic::error("battery", message).label(world.plan.element(self.id).span, "");
         world.halt(stop.help(
             "raise `charge_below` so that the rest covers a delivery and the way to the charger, or raise `range`",
         ));
@@ -394,7 +533,10 @@ impl Fleet<'_> {
 }
 
 fn announce_admission((fleet, number): Driver, world: &mut World) {
-    world.agenda.schedule(world.now, Alarm::new(Phase::WORK, fleet.0, ADMITTED | number));
+    world.agenda.schedule(
+        world.now,
+        Alarm::new(Phase::WORK, fleet.0, ADMITTED | number),
+    );
 }
 
 /// In metres, so that rounding does not strand a vehicle that just makes it.

@@ -10,9 +10,18 @@ use crate::world::World;
 impl Fleet<'_> {
     pub fn show(&self, viewer: &mut Viewer, world: &World) {
         for (vehicle, number) in self.vehicles.iter().zip(0..) {
-            viewer.unit(number, SHARES[vehicle.clock.state()], vehicle.whereabouts(world));
+            viewer.unit(
+                number,
+                SHARES[vehicle.clock.state()],
+                vehicle.whereabouts(world),
+            );
             viewer.note_motion(matches!(vehicle.task, Task::Driving(_)) && vehicle.timer.is_set());
-            for (job, place) in vehicle.jobs.iter().take(vehicle.aboard.min(MOST_LISTED)).zip(0..) {
+            for (job, place) in vehicle
+                .jobs
+                .iter()
+                .take(vehicle.aboard.min(MOST_LISTED))
+                .zip(0..)
+            {
                 viewer.load(job.load, Seat::Unit { number, place });
             }
         }
@@ -30,19 +39,30 @@ impl Vehicle {
     fn whereabouts(&self, world: &World) -> Whereabouts {
         match self.position(world) {
             Position::AtNode(node) => Whereabouts::AtNode(node),
-            Position::Past { node, segment, metres } => {
-                let [from, to] =
-                    [node, segment.beyond(node)].map(|end| world.plan.roads.network.nodes[end as usize].at);
+            Position::Past {
+                node,
+                segment,
+                metres,
+            } => {
+                let [from, to] = [node, segment.beyond(node)]
+                    .map(|end| world.plan.roads.network.nodes[end as usize].at);
                 let along = [0, 1, 2].map(|axis| (to[axis] - from[axis]) / segment.metres);
-                Whereabouts::OnRoad([0, 1, 2].map(|axis| from[axis] + along[axis] * metres), along)
+                Whereabouts::OnRoad(
+                    [0, 1, 2].map(|axis| from[axis] + along[axis] * metres),
+                    along,
+                )
             }
         }
     }
 
     fn position<'a>(&self, world: &World<'a, '_>) -> Position<'a> {
-        let Some(section) = self.sections.last() else { return Position::AtNode(self.node) };
+        let Some(section) = self.sections.last() else {
+            return Position::AtNode(self.node);
+        };
         let mut metres = match self.task {
-            _ if self.is_between_nodes() => self.metres_before_section + self.metres_into_section(world.now),
+            _ if self.is_between_nodes() => {
+                self.metres_before_section + self.metres_into_section(world.now)
+            }
             Task::Queuing { .. } if !self.queues_at_node() => return Position::AtNode(section.end),
             _ => return Position::AtNode(self.node),
         };
@@ -68,5 +88,9 @@ const ROUNDING: f64 = 1e-9;
 
 enum Position<'a> {
     AtNode(u32),
-    Past { node: u32, segment: &'a Segment, metres: f64 },
+    Past {
+        node: u32,
+        segment: &'a Segment,
+        metres: f64,
+    },
 }

@@ -8,13 +8,30 @@ use crate::snapshot::{MOST_UNITS, Viewer, Whereabouts};
 impl Resources<'_> {
     /// Units that walk keep their numbers. Of the others, the busy ones come first.
     pub fn show(&self, id: ElementId, viewer: &mut Viewer, now: Time) {
-        let Some(pool) = self.pools[id.index()].as_deref() else { return };
+        let Some(pool) = self.pools[id.index()].as_deref() else {
+            return;
+        };
         let claim = |id: ClaimId| &self.claims[id.0 as usize];
-        let walking = pool.walkers.iter().map(|walker| (Some(walker), walker.holder));
+        let walking = pool
+            .walkers
+            .iter()
+            .map(|walker| (Some(walker), walker.holder));
         let holders = pool.holders.iter().filter(|_| pool.walkers.is_empty());
-        let busy = holders.flat_map(|holder| claim(*holder).held.iter().filter(|one| **one == id).map(|_| *holder));
-        let units = walking.chain(busy.map(|holder| (None, Some(holder)))).chain(std::iter::repeat((None, None)));
-        let listed = pool.count.max(pool.busy).max(pool.walkers.len() as u32).min(MOST_UNITS);
+        let busy = holders.flat_map(|holder| {
+            claim(*holder)
+                .held
+                .iter()
+                .filter(|one| **one == id)
+                .map(|_| *holder)
+        });
+        let units = walking
+            .chain(busy.map(|holder| (None, Some(holder))))
+            .chain(std::iter::repeat((None, None)));
+        let listed = pool
+            .count
+            .max(pool.busy)
+            .max(pool.walkers.len() as u32)
+            .min(MOST_UNITS);
         let mut free = pool.free();
         for ((walker, holder), number) in units.zip(0..listed) {
             let share = match holder.map(|holder| claim(holder).standing) {
@@ -30,8 +47,17 @@ impl Resources<'_> {
                 Asker::Server(station, server) => (station, server),
                 Asker::Repair { of, .. } => (of, 0),
             });
-            let set_out = walker.map(|walker| (walker.set_out.0, (now - walker.set_out.1).seconds()));
-            viewer.unit(number, share, Whereabouts::Posted { node: walker.map(|walker| walker.node), set_out, job });
+            let set_out =
+                walker.map(|walker| (walker.set_out.0, (now - walker.set_out.1).seconds()));
+            viewer.unit(
+                number,
+                share,
+                Whereabouts::Posted {
+                    node: walker.map(|walker| walker.node),
+                    set_out,
+                    job,
+                },
+            );
         }
     }
 }

@@ -9,7 +9,9 @@ use crate::world::World;
 impl Station<'_> {
     #[inline(always)]
     pub fn fetch_for_end(&self, server: u32, world: &World) {
-        let Some(server) = self.servers.get(server as usize) else { return };
+        let Some(server) = self.servers.get(server as usize) else {
+            return;
+        };
         let will_rest = self.queue_length.get() == 0;
         fetch(&server.load, 1);
         fetch_if(will_rest, &server.clock);
@@ -19,7 +21,9 @@ impl Station<'_> {
 
     #[inline(always)]
     pub fn fetch_load(&self, server: u32, world: &World) {
-        self.servers.get(server as usize).inspect(|server| world.loads.fetch(server.load));
+        self.servers
+            .get(server as usize)
+            .inspect(|server| world.loads.fetch(server.load));
     }
 
     #[inline(always)]
@@ -28,13 +32,19 @@ impl Station<'_> {
         world.loads.fetch(self.line.ends_or(LoadId(0))[1]);
         world.activity.fetch_if(will_start, self.id);
         // The three lines after those of the waiting line have the time, and a lone server with its clock.
-        (1..=3)
-            .for_each(|line| fetch_if(will_start, std::ptr::from_ref(&self.wait).wrapping_byte_add(CACHE_LINE * line)));
+        for line in 1..=3 {
+            fetch_if(
+                will_start,
+                std::ptr::from_ref(&self.wait).wrapping_byte_add(CACHE_LINE * line),
+            );
+        }
     }
 
     #[inline(always)]
     pub fn fetch_for_period(&self, world: &World) {
-        world.activity.fetch_neighbours_if(self.idle.has_first(), self.id);
+        world
+            .activity
+            .fetch_neighbours_if(self.idle.has_first(), self.id);
     }
 }
 
@@ -49,8 +59,12 @@ mod tests {
     /// A field more would make large models slower, and nothing else would show it.
     #[test]
     fn what_is_fetched_lies_in_the_cache_lines_that_are_asked_for() {
-        let (tag, several) = (align_of::<Station>(), size_of::<Box<[Server]>>());
+        let tag = align_of::<Station>();
+        let several = size_of::<Box<[Server]>>();
         assert_eq!(tag + offset_of!(Station, time) + size_of::<&()>(), 2 * 64);
-        assert_eq!(tag + offset_of!(Station, servers) + several + offset_of!(Server, clock), 4 * 64);
+        assert_eq!(
+            tag + offset_of!(Station, servers) + several + offset_of!(Server, clock),
+            4 * 64
+        );
     }
 }

@@ -58,20 +58,37 @@ impl<'a> Gatherer<'a> {
     /// Of [`Phase::RESUME`].
     pub const OVERDUE_SLOT: u32 = 1;
 
-    pub fn new(id: ElementId, spec: &'a ir::Station, world: &World<'a, '_>) -> Option<Gatherer<'a>> {
+    pub fn new(
+        id: ElementId,
+        spec: &'a ir::Station,
+        world: &World<'a, '_>,
+    ) -> Option<Gatherer<'a>> {
         let (key_field, counts, queued) = match &spec.role {
             Role::Combiner { matching } => {
                 let count = |link: &Link<'a>| {
                     let key = [world.name(link.from), world.name(id), "count"];
-                    link.route.count.as_ref().map(|count| Field::new(count, &key, world))
+                    link.route
+                        .count
+                        .as_ref()
+                        .map(|count| Field::new(count, &key, world))
                 };
-                let counts = world.plan.inlets[id.index()].iter().map(|link| count(world.plan.link(*link)));
+                let counts = world.plan.inlets[id.index()]
+                    .iter()
+                    .map(|link| count(world.plan.link(*link)));
                 let never_full = QueuedGroups::new(u32::MAX, None);
-                (Field::optional(id, "match", matching, world), Some(counts.collect()), never_full)
+                (
+                    Field::optional(id, "match", matching, world),
+                    Some(counts.collect()),
+                    never_full,
+                )
             }
             _ if spec.batch > 1 => {
                 let key_field = Field::optional(id, "batch_key", &spec.batch_key, world);
-                (key_field, None, QueuedGroups::new(spec.batch, spec.max_wait))
+                (
+                    key_field,
+                    None,
+                    QueuedGroups::new(spec.batch, spec.max_wait),
+                )
             }
             _ => return None,
         };
@@ -93,11 +110,17 @@ impl<'a> Gatherer<'a> {
 
     /// Which of `lacking` a load on this link counts toward. Only loads of route 0 can come first, or queue.
     fn route_of(&self, link: &Link) -> usize {
-        if self.is_combiner() { link.inlet as usize } else { 0 }
+        if self.is_combiner() {
+            link.inlet as usize
+        } else {
+            0
+        }
     }
 
     fn key(&mut self, load: LoadId, world: &mut World) -> Value {
-        self.key_field.as_mut().map_or(Value::Missing, |field| field.key(load, world))
+        self.key_field
+            .as_mut()
+            .map_or(Value::Missing, |field| field.key(load, world))
     }
 
     pub(super) fn batch(&self, server: u32) -> &[LoadId] {
@@ -111,7 +134,11 @@ impl<'a> Gatherer<'a> {
     }
 
     /// The batches that would take a load from this route now, with their places.
-    fn takers<'s>(&'s self, route: usize, servers: &'s [Server]) -> impl Iterator<Item = (usize, &'s Filling)> {
+    fn takers<'s>(
+        &'s self,
+        route: usize,
+        servers: &'s [Server],
+    ) -> impl Iterator<Item = (usize, &'s Filling)> {
         let all = self.filling.iter().enumerate();
         all.filter(move |(_, filling)| {
             filling.lacking[route] > 0 && servers[filling.server as usize].stops.is_available()
@@ -126,29 +153,48 @@ impl<'a> Gatherer<'a> {
 
     /// The batch that keeps other servers from opening one.
     fn open<'s>(&'s self, servers: &'s [Server], now: Time) -> Option<(usize, &'s Filling)> {
-        self.unclosed(servers).find(|(_, filling)| self.is_combiner() || filling.deadline > now)
+        self.unclosed(servers)
+            .find(|(_, filling)| self.is_combiner() || filling.deadline > now)
     }
 }
 
 impl Station<'_> {
     pub fn is_gathering(&self) -> bool {
-        self.rest.gatherer.as_ref().is_some_and(|gatherer| gatherer.unclosed(&self.servers).next().is_some())
+        self.rest
+            .gatherer
+            .as_ref()
+            .is_some_and(|gatherer| gatherer.unclosed(&self.servers).next().is_some())
     }
 
     /// Whether a `max_wait` will set something going.
     pub(super) fn has_deadline(&self) -> bool {
-        let Some(gatherer) = &self.rest.gatherer else { return false };
-        gatherer.unclosed(&self.servers).any(|(_, filling)| filling.deadline < Time::NEVER)
+        let Some(gatherer) = &self.rest.gatherer else {
+            return false;
+        };
+        gatherer
+            .unclosed(&self.servers)
+            .any(|(_, filling)| filling.deadline < Time::NEVER)
     }
 
     pub(super) fn batch(&self, server: u32) -> &[LoadId] {
-        self.rest.gatherer.as_ref().map_or(&[], |gatherer| gatherer.batch(server))
+        self.rest
+            .gatherer
+            .as_ref()
+            .map_or(&[], |gatherer| gatherer.batch(server))
     }
 
     /// The share of their places that its batches have had loads in.
     pub fn batch_fill(&self) -> f64 {
-        let begun = self.rest.gatherer.as_ref().map_or(0, |gatherer| gatherer.begun);
-        if begun == 0 { 1.0 } else { self.wait.count() as f64 / (begun as f64 * f64::from(self.rest.spec.batch)) }
+        let begun = self
+            .rest
+            .gatherer
+            .as_ref()
+            .map_or(0, |gatherer| gatherer.begun);
+        if begun == 0 {
+            1.0
+        } else {
+            self.wait.count() as f64 / (begun as f64 * f64::from(self.rest.spec.batch))
+        }
     }
 
     pub fn restart_batches(&mut self) {
@@ -158,46 +204,76 @@ impl Station<'_> {
     }
 
     pub(super) fn take_batch(&mut self, server: u32) -> Vec<LoadId> {
-        let batch = self.rest.gatherer.as_mut().map(|gatherer| &mut gatherer.batches[server as usize]);
+        let batch = self
+            .rest
+            .gatherer
+            .as_mut()
+            .map(|gatherer| &mut gatherer.batches[server as usize]);
         batch.map(std::mem::take).unwrap_or_default()
     }
 
     /// Whether nothing will happen in it until it gets loads that it lacks, or a finished one leaves.
     pub fn is_starved(&self, now: Time) -> bool {
         let stands = |server: &Server| {
-            server.stops.is_available() && matches!(server.stage, Stage::Idle | Stage::Gathering | Stage::Finished)
+            server.stops.is_available()
+                && matches!(
+                    server.stage,
+                    Stage::Idle | Stage::Gathering | Stage::Finished
+                )
         };
-        self.rest.gatherer.is_some() && !self.has_deadline() && !self.can_choose(now) && self.servers.iter().all(stands)
+        self.rest.gatherer.is_some()
+            && !self.has_deadline()
+            && !self.can_choose(now)
+            && self.servers.iter().all(stands)
     }
 
     /// Whether a load on this link could bring the next start nearer.
     pub fn lacks_from(&self, link: &Link) -> bool {
-        let Some(gatherer) = &self.rest.gatherer else { return true };
+        let Some(gatherer) = &self.rest.gatherer else {
+            return true;
+        };
         let route = gatherer.route_of(link);
-        if self.is_gathering() { gatherer.takers(route, &self.servers).next().is_some() } else { route == 0 }
+        if self.is_gathering() {
+            gatherer.takers(route, &self.servers).next().is_some()
+        } else {
+            route == 0
+        }
     }
 
     /// Whether it is a combiner that looks for a match on this route.
     pub fn seeks(&self, link: &Link) -> bool {
-        let Some(gatherer) = self.rest.gatherer.as_ref().filter(|one| one.is_combiner() && one.key_field.is_some())
+        let Some(gatherer) = self
+            .rest
+            .gatherer
+            .as_ref()
+            .filter(|one| one.is_combiner() && one.key_field.is_some())
         else {
             return false;
         };
-        gatherer.takers(gatherer.route_of(link), &self.servers).next().is_some()
+        gatherer
+            .takers(gatherer.route_of(link), &self.servers)
+            .next()
+            .is_some()
     }
 
     /// Whether it is a combiner with a carrier that this load matches, and that lacks one from this route.
     pub fn has_match_for(&mut self, load: LoadId, link: &Link, world: &mut World) -> bool {
         let is_seeking = self.seeks(link);
-        let Some(gatherer) = self.rest.gatherer.as_mut().filter(|_| is_seeking) else { return false };
+        let Some(gatherer) = self.rest.gatherer.as_mut().filter(|_| is_seeking) else {
+            return false;
+        };
         let key = gatherer.key(load, world);
-        gatherer.takers(gatherer.route_of(link), &self.servers).any(|(_, filling)| filling.key == key)
+        gatherer
+            .takers(gatherer.route_of(link), &self.servers)
+            .any(|(_, filling)| filling.key == key)
     }
 
     pub(super) fn can_gather(&mut self, load: LoadId, link: &Link, world: &mut World) -> bool {
         let can_make_room = self.rest.is_ranked && self.can_choose(world.now);
         let free_places = self.free_places();
-        let Some(gatherer) = &mut self.rest.gatherer else { return false };
+        let Some(gatherer) = &mut self.rest.gatherer else {
+            return false;
+        };
         let route = gatherer.route_of(link);
         let reserved = match link.leg {
             Leg::Delivery => 0,
@@ -207,31 +283,49 @@ impl Station<'_> {
         let mut on_servers = 0;
         if gatherer.takers(route, &self.servers).next().is_some() {
             let key = gatherer.key(load, world);
-            let takers = gatherer.takers(route, &self.servers).filter(|(_, filling)| filling.key == key);
-            on_servers = takers.fold(0, |sum: u32, (_, filling)| sum.saturating_add(filling.lacking[route]));
+            let takers = gatherer
+                .takers(route, &self.servers)
+                .filter(|(_, filling)| filling.key == key);
+            on_servers = takers.fold(0, |sum: u32, (_, filling)| {
+                sum.saturating_add(filling.lacking[route])
+            });
         }
         if route > 0 {
             return reserved < on_servers;
         }
         if self.idle.len() > 0 && gatherer.open(&self.servers, world.now).is_none() {
             // With keys, only the first load is sure of a place.
-            on_servers += if gatherer.key_field.is_some() { 1 } else { self.rest.spec.batch };
+            on_servers += if gatherer.key_field.is_some() {
+                1
+            } else {
+                self.rest.spec.batch
+            };
         }
-        reserved < on_servers.max(can_make_room.into()).saturating_add(free_places)
+        reserved
+            < on_servers
+                .max(can_make_room.into())
+                .saturating_add(free_places)
     }
 
     /// Whether a load on this link goes straight into a carrier.
     pub(super) fn packs_from(&self, link: &Link) -> bool {
-        self.rest.gatherer.as_ref().is_some_and(|gatherer| gatherer.route_of(link) > 0)
+        self.rest
+            .gatherer
+            .as_ref()
+            .is_some_and(|gatherer| gatherer.route_of(link) > 0)
     }
 
     /// Packs a load that has entered by any route but the first.
     pub(super) fn pack_arrival(&mut self, load: LoadId, link: &Link, world: &mut World) {
-        let Some(gatherer) = &mut self.rest.gatherer else { return };
+        let Some(gatherer) = &mut self.rest.gatherer else {
+            return;
+        };
         let route = gatherer.route_of(link);
         let key = gatherer.key(load, world);
         // A rule may have changed the key since the load was let in.
-        let taker = gatherer.takers(route, &self.servers).min_by_key(|(_, filling)| filling.key != key);
+        let taker = gatherer
+            .takers(route, &self.servers)
+            .min_by_key(|(_, filling)| filling.key != key);
         if let Some((place, _)) = taker {
             self.add(place, load, route, world);
             self.close_if_full(place, world);
@@ -249,17 +343,26 @@ impl Station<'_> {
     fn next_choice(&self, now: Time) -> Option<Choice> {
         let gatherer = self.rest.gatherer.as_ref()?;
         let has_free_server = self.idle.len() > 0;
-        let is_running = |filling: &Filling| self.servers[filling.server as usize].stops.is_available();
-        if let Some((place, _)) = gatherer.takers(0, &self.servers).find(|(_, one)| gatherer.queued.has(&one.key)) {
+        let is_running =
+            |filling: &Filling| self.servers[filling.server as usize].stops.is_available();
+        if let Some((place, _)) = gatherer
+            .takers(0, &self.servers)
+            .find(|(_, one)| gatherer.queued.has(&one.key))
+        {
             return Some(Choice::TopUp(place));
         }
         if has_free_server
             && !gatherer.is_combiner()
-            && let Some((place, _)) = gatherer.unclosed(&self.servers).find(|(_, filling)| !is_running(filling))
+            && let Some((place, _)) = gatherer
+                .unclosed(&self.servers)
+                .find(|(_, filling)| !is_running(filling))
         {
             return Some(Choice::PutBack(place));
         }
-        match (gatherer.queued.has_full(now), gatherer.open(&self.servers, now)) {
+        match (
+            gatherer.queued.has_full(now),
+            gatherer.open(&self.servers, now),
+        ) {
             (true, _) if has_free_server => Some(Choice::TakeFull),
             (true, Some((place, open))) if is_running(open) => Some(Choice::PutBack(place)),
             (false, None) if has_free_server && !self.line.is_empty() => Some(Choice::Open),
@@ -273,7 +376,9 @@ impl Station<'_> {
 
     /// Gives one server loads from the queue, and says whether there was one to give them to.
     pub(super) fn gather_from_queue(&mut self, world: &mut World) -> bool {
-        let Some(choice) = self.next_choice(world.now) else { return false };
+        let Some(choice) = self.next_choice(world.now) else {
+            return false;
+        };
         match choice {
             Choice::TopUp(place) => self.top_up(place, world),
             Choice::PutBack(place) => {
@@ -288,18 +393,25 @@ impl Station<'_> {
 
     fn open_batch(&mut self, must_be_full: bool, world: &mut World) {
         let now = world.now;
-        let fits = |gatherer: &Gatherer, load| !must_be_full || gatherer.queued.is_in_full(load, now);
-        let Some((first, server)) = self.match_with_server(fits, world) else { return };
+        let fits =
+            |gatherer: &Gatherer, load| !must_be_full || gatherer.queued.is_in_full(load, now);
+        let Some((first, server)) = self.match_with_server(fits, world) else {
+            return;
+        };
         self.servers[server as usize].load = first;
         self.enter_stage(server, Stage::Gathering, world);
         let spec = self.rest.spec;
-        let Some(gatherer) = &mut self.rest.gatherer else { return };
+        let Some(gatherer) = &mut self.rest.gatherer else {
+            return;
+        };
         let entered = world.loads[first].entered;
         let key = gatherer.queued.remove(first, entered);
         let mut lacking = match &mut gatherer.counts {
             Some(counts) => {
                 let count_of = |(route, count): (usize, &mut Option<Field>)| {
-                    count.as_mut().map_or(1, |count| count.count((route == 0).into(), first, world))
+                    count
+                        .as_mut()
+                        .map_or(1, |count| count.count((route == 0).into(), first, world))
                 };
                 counts.iter_mut().enumerate().map(count_of).collect()
             }
@@ -308,8 +420,15 @@ impl Station<'_> {
         lacking[0] -= 1;
         // A carrier waits for its contents only once it stands ready for them.
         let since = if gatherer.is_combiner() { now } else { entered };
-        let deadline = spec.max_wait.map_or(Time::NEVER, |max_wait| since + max_wait);
-        gatherer.filling.push(Filling { server, key, lacking, deadline });
+        let deadline = spec
+            .max_wait
+            .map_or(Time::NEVER, |max_wait| since + max_wait);
+        gatherer.filling.push(Filling {
+            server,
+            key,
+            lacking,
+            deadline,
+        });
         let place = gatherer.filling.len() - 1;
         self.top_up(place, world);
     }
@@ -320,9 +439,12 @@ impl Station<'_> {
             && filling.lacking[0] > 0
             && gatherer.queued.has(&filling.key)
         {
-            let matches =
-                |gatherer: &Gatherer, load| gatherer.queued.key_of(load) == Some(&gatherer.filling[place].key);
-            let Some(load) = self.next_for_server(filling.server, matches, world) else { break };
+            let matches = |gatherer: &Gatherer, load| {
+                gatherer.queued.key_of(load) == Some(&gatherer.filling[place].key)
+            };
+            let Some(load) = self.next_for_server(filling.server, matches, world) else {
+                break;
+            };
             if let Some(gatherer) = &mut self.rest.gatherer {
                 gatherer.queued.remove(load, world.loads[load].entered);
             }
@@ -332,7 +454,9 @@ impl Station<'_> {
     }
 
     fn add(&mut self, place: usize, load: LoadId, route: usize, world: &mut World) {
-        let Some(gatherer) = &mut self.rest.gatherer else { return };
+        let Some(gatherer) = &mut self.rest.gatherer else {
+            return;
+        };
         let is_combiner = gatherer.is_combiner();
         let filling = &mut gatherer.filling[place];
         filling.lacking[route] -= 1;
@@ -350,11 +474,15 @@ impl Station<'_> {
 
     /// The loads keep the rank that they were given as they entered.
     fn put_back(&mut self, place: usize, world: &mut World) {
-        let Some(gatherer) = &mut self.rest.gatherer else { return };
+        let Some(gatherer) = &mut self.rest.gatherer else {
+            return;
+        };
         let Filling { server, key, .. } = gatherer.filling.remove(place);
         let others = std::mem::take(&mut gatherer.batches[server as usize]);
         for load in std::iter::once(self.servers[server as usize].load).chain(others) {
-            gatherer.queued.insert(load, key.clone(), world.loads[load].entered);
+            gatherer
+                .queued
+                .insert(load, key.clone(), world.loads[load].entered);
             self.line.join(load, world);
             self.rest.queued += 1;
         }
@@ -362,8 +490,14 @@ impl Station<'_> {
     }
 
     fn close_if_full(&mut self, place: usize, world: &mut World) {
-        let Some(gatherer) = &mut self.rest.gatherer else { return };
-        if gatherer.filling[place].lacking.iter().all(|lacking| *lacking == 0) {
+        let Some(gatherer) = &mut self.rest.gatherer else {
+            return;
+        };
+        if gatherer.filling[place]
+            .lacking
+            .iter()
+            .all(|lacking| *lacking == 0)
+        {
             let server = gatherer.filling.remove(place).server;
             if self.servers[server as usize].stage == Stage::Gathering {
                 self.begin(server, world);
@@ -373,37 +507,57 @@ impl Station<'_> {
 
     /// Sets the timers for the next `max_wait` that can change something.
     pub(super) fn book_deadlines(&mut self, world: &mut World) {
-        let (Some(gatherer), Some(_)) = (&mut self.rest.gatherer, self.rest.spec.max_wait) else { return };
+        let (Some(gatherer), Some(_)) = (&mut self.rest.gatherer, self.rest.spec.max_wait) else {
+            return;
+        };
         let now = world.now;
         let running = gatherer
             .unclosed(&self.servers)
             .filter(|(_, filling)| self.servers[filling.server as usize].stops.is_available());
         let closing = running.map(|(_, filling)| filling.deadline.max(now)).min();
-        let open = gatherer.open(&self.servers, now).filter(|_| !gatherer.is_combiner());
-        let overdue = open.map(|(_, filling)| filling.deadline.min(gatherer.queued.first_deadline()));
-        gatherer.closing.set(closing.unwrap_or(Time::NEVER), &mut world.agenda);
+        let open = gatherer
+            .open(&self.servers, now)
+            .filter(|_| !gatherer.is_combiner());
+        let overdue =
+            open.map(|(_, filling)| filling.deadline.min(gatherer.queued.first_deadline()));
+        gatherer
+            .closing
+            .set(closing.unwrap_or(Time::NEVER), &mut world.agenda);
         // One that is due now has yet to ring.
         if gatherer.overdue.due() != now {
-            gatherer.overdue.set(overdue.filter(|time| *time > now).unwrap_or(Time::NEVER), &mut world.agenda);
+            gatherer.overdue.set(
+                overdue.filter(|time| *time > now).unwrap_or(Time::NEVER),
+                &mut world.agenda,
+            );
         }
     }
 
     pub(super) fn note_overdue(&mut self, world: &mut World) {
-        if self.rest.gatherer.as_mut().is_some_and(|gatherer| gatherer.overdue.rings(world.now, &mut world.agenda)) {
+        if self
+            .rest
+            .gatherer
+            .as_mut()
+            .is_some_and(|gatherer| gatherer.overdue.rings(world.now, &mut world.agenda))
+        {
             self.serve_queue(world);
         }
     }
 
     /// Closes a part batch whose `max_wait` has run out.
     pub(super) fn close_overdue(&mut self, world: &mut World) {
-        let Some(gatherer) = &mut self.rest.gatherer else { return };
+        let Some(gatherer) = &mut self.rest.gatherer else {
+            return;
+        };
         if !gatherer.closing.rings(world.now, &mut world.agenda) {
             return;
         }
         let is_due = |filling: &Filling| {
-            filling.deadline <= world.now && self.servers[filling.server as usize].stops.is_available()
+            filling.deadline <= world.now
+                && self.servers[filling.server as usize].stops.is_available()
         };
-        let due = gatherer.unclosed(&self.servers).find(|(_, filling)| is_due(filling));
+        let due = gatherer
+            .unclosed(&self.servers)
+            .find(|(_, filling)| is_due(filling));
         if let Some(server) = due.map(|(_, filling)| filling.server) {
             self.begin(server, world);
         }

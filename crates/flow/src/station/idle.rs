@@ -14,7 +14,10 @@ struct High(BTreeSet<u32>);
 impl IdleServers {
     pub fn all(count: u32) -> IdleServers {
         let high = (count > 64).then(|| Box::new(High((64..count).collect())));
-        IdleServers { low: u64::MAX.unbounded_shr(64 - count.min(64)), high }
+        IdleServers {
+            low: u64::MAX.unbounded_shr(64 - count.min(64)),
+            high,
+        }
     }
 
     pub fn len(&self) -> u32 {
@@ -23,17 +26,25 @@ impl IdleServers {
 
     #[inline(always)]
     pub fn insert(&mut self, server: u32) {
-        if server < 64 { self.low |= 1 << server } else { self.insert_high(server) }
+        if server < 64 {
+            self.low |= 1 << server
+        } else {
+            self.insert_high(server)
+        }
     }
 
     #[inline(never)]
     fn insert_high(&mut self, server: u32) {
-        self.high.iter_mut().for_each(|high| _ = high.0.insert(server));
+        if let Some(high) = &mut self.high {
+            _ = high.0.insert(server);
+        }
     }
 
     pub fn remove(&mut self, server: u32) {
         self.low &= !1_u64.unbounded_shl(server);
-        self.high.iter_mut().for_each(|high| _ = high.0.remove(&server));
+        if let Some(high) = &mut self.high {
+            _ = high.0.remove(&server);
+        }
     }
 
     #[inline(always)]

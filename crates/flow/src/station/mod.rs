@@ -70,18 +70,27 @@ struct Rest<'a> {
 
 impl<'a> Station<'a> {
     pub fn new(id: ElementId, spec: &'a ir::Station, world: &mut World<'a, '_>) -> Station<'a> {
-        let (gatherer, preparation) = (Gatherer::new(id, spec, world), Preparation::new(id, spec, world));
+        let gatherer = Gatherer::new(id, spec, world);
+        let preparation = Preparation::new(id, spec, world);
         let can_stop = spec.shift.is_some() || world.wears.covers(id);
         let takes_any = gatherer.is_none() && !can_stop && matches!(spec.role, Role::Plain);
         if takes_any {
-            world.passages[id.index()].set_capacity(spec.queue.map(|queue| queue.saturating_add(spec.servers)));
+            world.passages[id.index()]
+                .set_capacity(spec.queue.map(|queue| queue.saturating_add(spec.servers)));
         }
         let reads_progress = world.plan.model.scene.reads_progress;
-        let copies = if let Role::Separator { copies } = &spec.role { copies } else { &None };
-        let order = if spec.queue == Some(0) { &Order::Fifo } else { &spec.order };
+        let copies = if let Role::Separator { copies } = &spec.role {
+            copies
+        } else {
+            &None
+        };
+        let order = if spec.queue == Some(0) {
+            &Order::Fifo
+        } else {
+            &spec.order
+        };
         let is_ranked = !matches!(order, Order::Fifo);
-        let picks_by_server =
-            matches!(order, Order::Pick(pick) if pick.node.any(&|node| matches!(node, Node::Previous)));
+        let picks_by_server = matches!(order, Order::Pick(pick) if pick.node.any(&|node| matches!(node, Node::Previous)));
         // A batch that gives way puts its loads back in the middle of the line.
         let line = WaitingLine::new(id, order, spec.batch > 1, world);
         Station {
@@ -105,7 +114,14 @@ impl<'a> Station<'a> {
                 gatherer,
                 copies: Field::optional(id, "copies", copies, world),
                 reserved: vec![0; world.plan.inlets[id.index()].len()],
-                work: vec![Time::ZERO; if reads_progress { spec.servers as usize } else { 0 }],
+                work: vec![
+                    Time::ZERO;
+                    if reads_progress {
+                        spec.servers as usize
+                    } else {
+                        0
+                    }
+                ],
                 resume: Timer::new(Phase::RESUME, id.0, 0),
                 down: 0,
             }),
@@ -120,8 +136,13 @@ impl<'a> Station<'a> {
         if self.rest.gatherer.is_some() {
             return self.can_gather(load, link, world);
         }
-        let places = self.rest.spec.queue.map_or(u32::MAX, |queue| queue.saturating_add(self.idle.len()));
-        link.leg == Leg::Delivery || self.rest.queued + world.status[self.id.index()].expected < places
+        let places = self
+            .rest
+            .spec
+            .queue
+            .map_or(u32::MAX, |queue| queue.saturating_add(self.idle.len()));
+        link.leg == Leg::Delivery
+            || self.rest.queued + world.status[self.id.index()].expected < places
     }
 
     /// Whether a load that leaves makes room for itself.
@@ -131,7 +152,11 @@ impl<'a> Station<'a> {
 
     pub fn reserve(&mut self, link: &Link, is_kept: bool) {
         let reserved = &mut self.rest.reserved[link.inlet as usize];
-        *reserved = if is_kept { *reserved + 1 } else { *reserved - 1 };
+        *reserved = if is_kept {
+            *reserved + 1
+        } else {
+            *reserved - 1
+        };
     }
 
     #[inline(always)]
@@ -158,12 +183,18 @@ impl<'a> Station<'a> {
 
     /// Gives a load that has left at once, and its way. With `is_calm`, no load is waiting for a turn.
     #[inline(always)]
-    pub fn ring(&mut self, alarm: Alarm, is_calm: bool, world: &mut World) -> Option<(LoadId, Way)> {
+    pub fn ring(
+        &mut self,
+        alarm: Alarm,
+        is_calm: bool,
+        world: &mut World,
+    ) -> Option<(LoadId, Way)> {
         if !self.is_steady {
             self.ring_unsteadily(alarm, world);
             return None;
         }
-        let (server, load) = (alarm.slot(), self.servers[alarm.slot() as usize].load);
+        let server = alarm.slot();
+        let load = self.servers[alarm.slot() as usize].load;
         let is_first = is_calm & self.finished.is_empty();
         let Some(way) = world.way_clear_for(self.id, load, is_first) else {
             self.end_steady_work(server, world);
@@ -204,16 +235,29 @@ impl<'a> Station<'a> {
 
     /// Makes ready what a server has finished: each load of its batch, after what that carries or before its copies.
     fn finish(&mut self, server: u32, world: &mut World) {
-        let (first, others) = (self.servers[server as usize].load, self.take_batch(server));
+        let first = self.servers[server as usize].load;
+        let others = self.take_batch(server);
         let batch = || std::iter::once(first).chain(others.iter().copied());
-        batch().for_each(|load| world.happen(self.id, Happening::Finish, Some(load)));
+        for load in batch() {
+            world.happen(self.id, Happening::Finish, Some(load));
+        }
         let before = self.finished.len();
         for load in batch() {
             if matches!(self.rest.spec.role, Role::Separator { copies: None }) {
-                self.finished.extend(world.unpack(self.id, load).into_iter().map(|inner| (inner, server)));
+                self.finished.extend(
+                    world
+                        .unpack(self.id, load)
+                        .into_iter()
+                        .map(|inner| (inner, server)),
+                );
             }
             self.finished.push_back((load, server));
-            for _ in 1..self.rest.copies.as_mut().map_or(1, |copies| copies.count(1, load, world)) {
+            for _ in 1..self
+                .rest
+                .copies
+                .as_mut()
+                .map_or(1, |copies| copies.count(1, load, world))
+            {
                 if world.stop.is_some() {
                     break;
                 }
@@ -225,13 +269,17 @@ impl<'a> Station<'a> {
         }
         self.servers[server as usize].held = (self.finished.len() - before) as u32;
         world.count_wear(self.id, server, others.len() as u64 + 1);
-        self.finished.range(before..).for_each(|(load, _)| world.make_ready(self.id, *load));
+        for (load, _) in self.finished.range(before..) {
+            world.make_ready(self.id, *load);
+        }
         world.wake(self.id);
     }
 
     #[inline(always)]
     pub fn offer(&self, place: usize) -> Option<Offer> {
-        self.finished.get(place).map(|(load, _)| Offer::ordinary(*load, place as u32))
+        self.finished
+            .get(place)
+            .map(|(load, _)| Offer::ordinary(*load, place as u32))
     }
 
     pub fn offers(&self) -> Vec<Offer> {
@@ -241,7 +289,11 @@ impl<'a> Station<'a> {
     /// Gives the load's server.
     #[inline(always)]
     pub fn withdraw(&mut self, offer: Offer, world: &mut World) -> u32 {
-        let withdrawn = if offer.spot == 0 { self.finished.pop_front() } else { self.withdraw_later(offer) };
+        let withdrawn = if offer.spot == 0 {
+            self.finished.pop_front()
+        } else {
+            self.withdraw_later(offer)
+        };
         if !self.finished.is_empty() {
             world.wake(self.id);
         }
@@ -299,21 +351,30 @@ impl<'a> Station<'a> {
     /// With `is_reserved`, its idle servers are kept for loads on vehicles.
     pub fn is_clogged(&self, is_reserved: bool) -> bool {
         let is_reserved = is_reserved && self.line.is_empty();
-        let is_kept = |server: &Server| is_reserved && server.stage == Stage::Idle && server.stops.is_available();
-        self.servers.iter().all(|server| server.stage == Stage::Finished || is_kept(server))
+        let is_kept = |server: &Server| {
+            is_reserved && server.stage == Stage::Idle && server.stops.is_available()
+        };
+        self.servers
+            .iter()
+            .all(|server| server.stage == Stage::Finished || is_kept(server))
     }
 
     /// Whether it will finish some work even if no load comes or goes.
     pub fn has_work_ahead(&self, now: Time) -> bool {
         let has_work = |server: &Server| match server.stage {
             Stage::Due(_) | Stage::Running(_) => true,
-            Stage::Idle | Stage::Gathering => !server.stops.is_available() && self.queue_length.get() > 0,
+            Stage::Idle | Stage::Gathering => {
+                !server.stops.is_available() && self.queue_length.get() > 0
+            }
             Stage::Finished => false,
         };
         self.servers.iter().any(has_work) || self.has_deadline() || self.can_choose(now)
     }
 
     pub fn is_working(&self) -> bool {
-        self.servers.iter().any(|server| matches!(server.stage, Stage::Running(_))) || self.has_deadline()
+        self.servers
+            .iter()
+            .any(|server| matches!(server.stage, Stage::Running(_)))
+            || self.has_deadline()
     }
 }

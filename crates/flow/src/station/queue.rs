@@ -11,7 +11,11 @@ use crate::world::World;
 
 impl<'a> Station<'a> {
     pub fn free_places(&self) -> u32 {
-        self.rest.spec.queue.unwrap_or(u32::MAX).saturating_sub(self.rest.queued)
+        self.rest
+            .spec
+            .queue
+            .unwrap_or(u32::MAX)
+            .saturating_sub(self.rest.queued)
     }
 
     #[inline(never)]
@@ -76,7 +80,9 @@ impl<'a> Station<'a> {
         if self.rest.gatherer.is_some() {
             return self.gather_from_queue(world);
         }
-        let Some((load, server)) = self.match_with_server(|_, _| true, world) else { return false };
+        let Some((load, server)) = self.match_with_server(|_, _| true, world) else {
+            return false;
+        };
         self.servers[server as usize].load = load;
         self.begin(server, world);
         true
@@ -91,7 +97,10 @@ impl<'a> Station<'a> {
         let lowest = self.idle.iter().next()?;
         if !self.rest.picks_by_server {
             let load = self.next_for_server(lowest, fits, world)?;
-            let server = self.rest.preparation.best_server(load, self.idle.iter(), world)?;
+            let server = self
+                .rest
+                .preparation
+                .best_server(load, self.idle.iter(), world)?;
             self.idle.remove(server);
             return Some((load, server));
         }
@@ -101,23 +110,40 @@ impl<'a> Station<'a> {
         let (load, spot) = self.line.next(
             &mut *self.rest,
             world,
-            |load, rest, _| rest.gatherer.as_ref().is_none_or(|gatherer| fits(gatherer, load)),
+            |load, rest, _| {
+                rest.gatherer
+                    .as_ref()
+                    .is_none_or(|gatherer| fits(gatherer, load))
+            },
             |pick, load, rest, world| {
                 let score_on = |server| {
                     let previous = rest.preparation.previous(server, load, world);
-                    (sortable(pick.number(Subject::from(load).with_previous(&previous), world)), server)
+                    (
+                        sortable(pick.number(Subject::from(load).with_previous(&previous), world)),
+                        server,
+                    )
                 };
                 let scores: Vec<_> = idle.iter().map(score_on).collect();
-                let score = scores.iter().map(|(score, _)| *score).min().unwrap_or(u64::MAX);
+                let score = scores
+                    .iter()
+                    .map(|(score, _)| *score)
+                    .min()
+                    .unwrap_or(u64::MAX);
                 if best.as_ref().is_none_or(|(lowest, _)| score < *lowest) {
-                    let servers = scores.iter().filter(|(own, _)| *own == score).map(|(_, server)| *server);
+                    let servers = scores
+                        .iter()
+                        .filter(|(own, _)| *own == score)
+                        .map(|(_, server)| *server);
                     best = Some((score, servers.collect()));
                 }
                 score
             },
         )?;
         self.take_from_queue(load, spot, world);
-        let server = self.rest.preparation.best_server(load, best?.1.into_iter(), world)?;
+        let server = self
+            .rest
+            .preparation
+            .best_server(load, best?.1.into_iter(), world)?;
         self.idle.remove(server);
         Some((load, server))
     }
@@ -132,7 +158,11 @@ impl<'a> Station<'a> {
         let (load, spot) = self.line.next(
             &mut *self.rest,
             world,
-            |load, rest, _| rest.gatherer.as_ref().is_none_or(|gatherer| fits(gatherer, load)),
+            |load, rest, _| {
+                rest.gatherer
+                    .as_ref()
+                    .is_none_or(|gatherer| fits(gatherer, load))
+            },
             |pick, load, rest, world| {
                 if !rest.picks_by_server {
                     return sortable(pick.number(load, world));

@@ -76,10 +76,15 @@ impl QueuedGroups {
 
     pub fn is_in_full(&self, load: LoadId, now: Time) -> bool {
         let group = self.key_of(load).and_then(|key| self.groups.get(key));
-        group.is_some_and(|group| group.len() >= self.batch as usize || self.deadline_of(group) <= now)
+        group.is_some_and(|group| {
+            group.len() >= self.batch as usize || self.deadline_of(group) <= now
+        })
     }
 
     fn deadline_of(&self, entries: &Entries) -> Time {
-        entries.first().zip(self.max_wait).map_or(Time::NEVER, |((entered, _), max_wait)| *entered + max_wait)
+        entries
+            .first()
+            .zip(self.max_wait)
+            .map_or(Time::NEVER, |((entered, _), max_wait)| *entered + max_wait)
     }
 }

@@ -12,7 +12,15 @@ use crate::stats::StateClock;
 use crate::world::World;
 
 /// The results that a server's clock keeps, by state.
-pub const SHARES: [&str; 7] = ["idle", "off_shift", "down", "blocked", "waiting", "in_setup", "utilization"];
+pub const SHARES: [&str; 7] = [
+    "idle",
+    "off_shift",
+    "down",
+    "blocked",
+    "waiting",
+    "in_setup",
+    "utilization",
+];
 const IDLE: usize = 0;
 const OFF_SHIFT: usize = 1;
 const DOWN: usize = 2;
@@ -73,7 +81,11 @@ impl Server {
     }
 
     fn may_run(&self) -> bool {
-        if self.has_begun { self.stops.may_go_on() } else { self.stops.is_available() }
+        if self.has_begun {
+            self.stops.may_go_on()
+        } else {
+            self.stops.is_available()
+        }
     }
 
     fn share(&self) -> usize {
@@ -108,7 +120,11 @@ pub(super) struct Preparation<'a> {
 
 impl<'a> Preparation<'a> {
     pub fn new(id: ElementId, spec: &'a ir::Station, world: &mut World) -> Preparation<'a> {
-        let claimants = if spec.needs.is_some() || spec.setup_needs.is_some() { spec.servers } else { 0 };
+        let claimants = if spec.needs.is_some() || spec.setup_needs.is_some() {
+            spec.servers
+        } else {
+            0
+        };
         let is_keyed = spec.setup.is_some() || matches!(spec.order, ir::Order::Pick(_));
         Preparation {
             setup: Field::optional(id, "setup", &spec.setup, world),
@@ -117,8 +133,13 @@ impl<'a> Preparation<'a> {
             setup_needs: Field::optional(id, "setup_needs", &spec.setup_needs, world),
             attended: Field::optional(id, "attended", &spec.attended, world),
             priority: Field::optional(id, "priority", &spec.priority, world),
-            keys: vec![spec.initial_key.as_ref().map(Value::as_key); if is_keyed { spec.servers as usize } else { 0 }],
-            claims: (0..claimants).map(|server| world.resources.add_claim(Asker::Server(id, server))).collect(),
+            keys: vec![
+                spec.initial_key.as_ref().map(Value::as_key);
+                if is_keyed { spec.servers as usize } else { 0 }
+            ],
+            claims: (0..claimants)
+                .map(|server| world.resources.add_claim(Asker::Server(id, server)))
+                .collect(),
             known_key: None,
             setups: 0,
         }
@@ -137,7 +158,12 @@ impl<'a> Preparation<'a> {
     }
 
     /// The first of these servers that is set up for the load, or else the first.
-    pub fn best_server(&mut self, load: LoadId, servers: impl Iterator<Item = u32>, world: &mut World) -> Option<u32> {
+    pub fn best_server(
+        &mut self,
+        load: LoadId,
+        servers: impl Iterator<Item = u32>,
+        world: &mut World,
+    ) -> Option<u32> {
         let mut servers = servers.peekable();
         let first = servers.next()?;
         if self.setup.is_none() || servers.peek().is_none() {
@@ -152,7 +178,9 @@ impl<'a> Preparation<'a> {
 
     /// What a formula reads as `previous`.
     pub fn previous(&mut self, server: u32, load: LoadId, world: &mut World) -> Value {
-        self.keys[server as usize].clone().unwrap_or_else(|| self.key_of(load, world))
+        self.keys[server as usize]
+            .clone()
+            .unwrap_or_else(|| self.key_of(load, world))
     }
 }
 
@@ -172,7 +200,9 @@ impl Station<'_> {
     pub(super) fn go_on_steadily(&mut self, number: u32, load: LoadId, world: &mut World) {
         self.servers[number as usize].load = load;
         let end = world.now + self.time.time(load, world);
-        world.agenda.schedule(end, Alarm::new(Phase::WORK, self.id.0, number));
+        world
+            .agenda
+            .schedule(end, Alarm::new(Phase::WORK, self.id.0, number));
     }
 
     #[inline(always)]
@@ -195,7 +225,8 @@ impl Station<'_> {
         let server = &mut self.servers[number as usize];
         server.stage = stage;
         let is_active = |share| matches!(share, DOWN | IN_SETUP | WORKING);
-        let (was_active, share) = (is_active(server.clock.state()), server.share());
+        let was_active = is_active(server.clock.state());
+        let share = server.share();
         server.clock.switch(world.now, share);
         if stage == Stage::Idle && server.stops.is_available() {
             self.idle.insert(number);
@@ -205,19 +236,29 @@ impl Station<'_> {
         if was_active != is_active(share) {
             self.activity.count(self.id, !was_active, world);
         }
-        world.set_wearing(self.id, number, matches!(stage, Stage::Running(Step::Attended | Step::Alone)));
+        world.set_wearing(
+            self.id,
+            number,
+            matches!(stage, Stage::Running(Step::Attended | Step::Alone)),
+        );
     }
 
     /// Starts a server on the load or batch that it has been given.
     pub(super) fn begin(&mut self, number: u32, world: &mut World) {
-        let (server, preparation) = (&mut self.servers[number as usize], &mut self.rest.preparation);
+        let server = &mut self.servers[number as usize];
+        let preparation = &mut self.rest.preparation;
         server.has_begun = false;
         let mut step = Step::Start;
         if !preparation.keys.is_empty() {
             let key = preparation.key_of(server.load, world);
             let last = preparation.keys[number as usize].replace(key.clone());
-            if let Some(setup) = preparation.setup.as_mut().filter(|_| last.as_ref() != Some(&key)) {
-                let subject = Subject::from(server.load).with_previous(last.as_ref().unwrap_or(&key));
+            if let Some(setup) = preparation
+                .setup
+                .as_mut()
+                .filter(|_| last.as_ref() != Some(&key))
+            {
+                let subject =
+                    Subject::from(server.load).with_previous(last.as_ref().unwrap_or(&key));
                 server.left = setup.time(subject, world);
                 step = Step::Setup;
                 preparation.setups += 1;
@@ -229,10 +270,19 @@ impl Station<'_> {
 
     /// Works out which resources a step needs. They stay the same through any pause.
     fn want(&mut self, number: u32, step: Step, world: &mut World) {
-        let (load, preparation) = (self.servers[number as usize].load, &mut self.rest.preparation);
-        let Some(&claim) = preparation.claims.get(number as usize) else { return };
-        let field = preparation.setup_needs.as_mut().filter(|_| step == Step::Setup).or(preparation.needs.as_mut());
-        let wants = field.filter(|_| step != Step::Alone).map(|field| field.value(load, world));
+        let load = self.servers[number as usize].load;
+        let preparation = &mut self.rest.preparation;
+        let Some(&claim) = preparation.claims.get(number as usize) else {
+            return;
+        };
+        let field = preparation
+            .setup_needs
+            .as_mut()
+            .filter(|_| step == Step::Setup)
+            .or(preparation.needs.as_mut());
+        let wants = field
+            .filter(|_| step != Step::Alone)
+            .map(|field| field.value(load, world));
         let priority = preparation.priority.as_mut().filter(|_| wants.is_some());
         let priority = priority.map_or(0.0, |priority| priority.number(load, world));
         world.set_wants(claim, wants.as_ref(), priority);
@@ -246,7 +296,9 @@ impl Station<'_> {
     /// Runs the step that is due, if the server may and has its resources.
     pub fn proceed(&mut self, number: u32, world: &mut World) {
         let server = &mut self.servers[number as usize];
-        let Stage::Due(mut step) = server.stage else { return };
+        let Stage::Due(mut step) = server.stage else {
+            return;
+        };
         let claim = self.rest.preparation.claims.get(number as usize);
         if !server.may_run() || claim.is_some_and(|claim| !world.obtain(*claim)) {
             return;
@@ -268,10 +320,15 @@ impl Station<'_> {
             world.happen(self.id, Happening::Start, Some(load));
         }
         let time = self.time.time(load, world);
-        let attended =
-            self.rest.preparation.attended.as_mut().map_or(time, |attended| attended.time(load, world).min(time));
+        let attended = self
+            .rest
+            .preparation
+            .attended
+            .as_mut()
+            .map_or(time, |attended| attended.time(load, world).min(time));
         let server = &mut self.servers[number as usize];
-        (server.left, server.unattended) = (attended, time - attended);
+        server.left = attended;
+        server.unattended = time - attended;
         if let Some(work) = self.rest.work.get_mut(number as usize) {
             *work = time;
         }
@@ -280,7 +337,10 @@ impl Station<'_> {
 
     pub(super) fn end_step(&mut self, number: u32, world: &mut World) {
         let server = &mut self.servers[number as usize];
-        let (true, Stage::Running(step)) = (server.timer.rings(world.now, &mut world.agenda), server.stage) else {
+        let (true, Stage::Running(step)) = (
+            server.timer.rings(world.now, &mut world.agenda),
+            server.stage,
+        ) else {
             return;
         };
         match step {
@@ -305,7 +365,8 @@ impl Station<'_> {
 
     /// In nanoseconds, over all servers: the time working, setting up or down.
     pub fn active_time(&self, now: Time) -> f64 {
-        let spent = |server: &Server| [DOWN, IN_SETUP, WORKING].map(|state| server.clock.spent(now, state));
+        let spent =
+            |server: &Server| [DOWN, IN_SETUP, WORKING].map(|state| server.clock.spent(now, state));
         self.servers.iter().flat_map(spent).sum()
     }
 
@@ -325,7 +386,11 @@ impl Station<'_> {
             };
             Some(1.0 - (left.seconds() / Time::TICK.max(*work).seconds()).min(1.0))
         };
-        self.servers.iter().zip(&self.rest.work).find_map(progress).unwrap_or(0.0)
+        self.servers
+            .iter()
+            .zip(&self.rest.work)
+            .find_map(progress)
+            .unwrap_or(0.0)
     }
 
     /// Brings a server into line with its stops.

@@ -15,8 +15,12 @@ pub struct Servers {
 
 impl Servers {
     pub fn new(station: ElementId, count: u32) -> Servers {
-        let several = (0..if count > 1 { count } else { 0 }).map(|number| Server::new(station, number));
-        Servers { several: several.collect(), lone: [Server::new(station, 0)] }
+        let several =
+            (0..if count > 1 { count } else { 0 }).map(|number| Server::new(station, number));
+        Servers {
+            several: several.collect(),
+            lone: [Server::new(station, 0)],
+        }
     }
 }
 
@@ -25,13 +29,21 @@ impl Deref for Servers {
 
     #[inline(always)]
     fn deref(&self) -> &[Server] {
-        if self.several.is_empty() { &self.lone } else { &self.several }
+        if self.several.is_empty() {
+            &self.lone
+        } else {
+            &self.several
+        }
     }
 }
 
 impl DerefMut for Servers {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut [Server] {
-        if self.several.is_empty() { &mut self.lone } else { &mut self.several }
+        if self.several.is_empty() {
+            &mut self.lone
+        } else {
+            &mut self.several
+        }
     }
 }

@@ -10,21 +10,29 @@ impl Station<'_> {
         for (server, number) in self.servers.iter().zip(0..MOST_UNITS) {
             viewer.unit(number, SHARES[server.clock.state()], Whereabouts::Fixed);
             if !matches!(server.stage, Stage::Idle | Stage::Finished) {
-                let loads = std::iter::once(&server.load).chain(self.batch(number)).take(MOST_LISTED);
-                loads.zip(0..).for_each(|(load, place)| viewer.load(*load, Seat::Unit { number, place }));
+                let loads = std::iter::once(&server.load)
+                    .chain(self.batch(number))
+                    .take(MOST_LISTED);
+                for (load, place) in loads.zip(0..) {
+                    viewer.load(*load, Seat::Unit { number, place });
+                }
             }
         }
         let mut places = [0; MOST_UNITS as usize];
         for &(load, number) in self.finished.iter().take(MOST_LISTED) {
             if let Some(place) = places.get_mut(number as usize) {
-                viewer.load(load, Seat::Unit { number, place: *place });
+                viewer.load(
+                    load,
+                    Seat::Unit {
+                        number,
+                        place: *place,
+                    },
+                );
                 *place += 1;
             }
         }
-        self.line
-            .iter(loads)
-            .take(MOST_LISTED)
-            .zip(0..)
-            .for_each(|((load, _), place)| viewer.load(load, Seat::Queue(place)));
+        for ((load, _), place) in self.line.iter(loads).take(MOST_LISTED).zip(0..) {
+            viewer.load(load, Seat::Queue(place));
+        }
     }
 }

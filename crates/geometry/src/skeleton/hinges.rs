@@ -58,7 +58,11 @@ impl Hinge {
 impl Arm {
     pub fn new(bones: &[DVec3], hinges: Vec<Hinge>) -> Arm {
         let length: f64 = bones.iter().map(|bone| bone.length()).sum();
-        Arm { bones: bones.iter().map(|bone| *bone / length).collect(), hinges, length }
+        Arm {
+            bones: bones.iter().map(|bone| *bone / length).collect(),
+            hinges,
+            length,
+        }
     }
 
     pub fn rest(&self) -> Vec<f64> {
@@ -67,46 +71,90 @@ impl Arm {
 
     /// Of each bone, from where it is at rest.
     pub fn turns(&self, angles: &[f64]) -> impl Iterator<Item = DQuat> {
-        self.hinges.iter().zip(angles).scan(DQuat::IDENTITY, |turn, (hinge, &angle)| {
-            *turn *= DQuat::from_axis_angle(hinge.axis, angle);
-            Some(*turn)
-        })
+        self.hinges
+            .iter()
+            .zip(angles)
+            .scan(DQuat::IDENTITY, |turn, (hinge, &angle)| {
+                *turn *= DQuat::from_axis_angle(hinge.axis, angle);
+                Some(*turn)
+            })
     }
 
     /// Gives the tip, and lists each hinge's place and axis.
     fn unfold(&self, angles: &[f64], hinges: &mut Vec<(DVec3, DVec3)>) -> DVec3 {
         hinges.clear();
-        self.turns(angles).zip(&self.hinges).zip(&self.bones).fold(DVec3::ZERO, |joint, ((turn, hinge), bone)| {
-            hinges.push((joint, turn * hinge.axis));
-            joint + turn * *bone
-        })
+        self.turns(angles).zip(&self.hinges).zip(&self.bones).fold(
+            DVec3::ZERO,
+            |joint, ((turn, hinge), bone)| {
+                hinges.push((joint, turn * hinge.axis));
+                joint + turn * *bone
+            },
+        )
     }
 
     /// Also gives the angles that the arm has now.
-    pub fn reach(&self, goal: Goal, last: Option<(&[f64], &Search)>, leeway: Leeway) -> (Search, Vec<f64>) {
-        let goal = Goal { target: goal.target / self.length, pole: goal.pole.map(|pole| pole / self.length) };
-        let first = Search { angles: self.rest(), miss: f64::INFINITY, starts: 0, tried: 0 };
+    pub fn reach(
+        &self,
+        goal: Goal,
+        last: Option<(&[f64], &Search)>,
+        leeway: Leeway,
+    ) -> (Search, Vec<f64>) {
+        let goal = Goal {
+            target: goal.target / self.length,
+            pole: goal.pole.map(|pole| pole / self.length),
+        };
+        let first = Search {
+            angles: self.rest(),
+            miss: f64::INFINITY,
+            starts: 0,
+            tried: 0,
+        };
         let (present, search) = last.unwrap_or((&first.angles, &first));
-        let is_settled = leeway.moved == 0.0 && (search.miss < CLOSE || search.tried >= MOST_STARTS);
-        let search = if is_settled { search.clone() } else { self.search(goal, search, leeway) };
-        let ways = || present.iter().zip(&search.angles).map(|(from, to)| (from, to - from));
+        let is_settled =
+            leeway.moved == 0.0 && (search.miss < CLOSE || search.tried >= MOST_STARTS);
+        let search = if is_settled {
+            search.clone()
+        } else {
+            self.search(goal, search, leeway)
+        };
+        let ways = || {
+            present
+                .iter()
+                .zip(&search.angles)
+                .map(|(from, to)| (from, to - from))
+        };
         let share = leeway.share(ways().fold(0.0, |most, (_, way)| way.abs().max(most)), 2.5);
-        let angles = ways().zip(&self.hinges).map(|((from, way), hinge)| hinge.clamp(from + way * share)).collect();
+        let angles = ways()
+            .zip(&self.hinges)
+            .map(|((from, way), hinge)| hinge.clamp(from + way * share))
+            .collect();
         (search, angles)
     }
 
     fn search(&self, goal: Goal, last: &Search, leeway: Leeway) -> Search {
         // With more hinges than it needs, an arm would drift over the cycles. So it is drawn gently toward rest.
-        let pull = if last.miss < CLOSE { (leeway.seconds / 2.0).min(0.02) } else { 0.0 };
+        let pull = if last.miss < CLOSE {
+            (leeway.seconds / 2.0).min(0.02)
+        } else {
+            0.0
+        };
         let drawn = self.each_hinge(&last.angles, |_, angle| angle - pull * libm::sin(angle));
         let (angles, miss) = self.descend(drawn, goal.target);
         let tried = if leeway.moved == 0.0 { last.tried } else { 0 };
-        let mut best = Search { angles, miss, starts: last.starts, tried };
+        let mut best = Search {
+            angles,
+            miss,
+            starts: last.starts,
+            tried,
+        };
         if miss < CLOSE && last.miss < CLOSE && !leeway.is_jump() {
             return best;
         }
         if goal.target.length() >= 1.0 && miss <= goal.target.length() - 1.0 + BETTER {
-            return Search { tried: MOST_STARTS, ..best };
+            return Search {
+                tried: MOST_STARTS,
+                ..best
+            };
         }
         let nearest = best.angles.clone();
         let mut least = self.cost(&best.angles, &last.angles, goal);
@@ -120,20 +168,28 @@ impl Arm {
                 (reaches, has_reached) => reaches || (!has_reached && miss < best.miss - margin),
             };
             if is_better {
-                (best.angles, best.miss, least) = (angles, miss, cost);
+                best.angles = angles;
+                best.miss = miss;
+                least = cost;
             }
         };
         // An arm that is stretched must be bent before it can draw in, one way or the other.
         for (even, odd) in [(0.2, -0.2), (-0.2, 0.2), (0.2, 0.2), (-0.2, -0.2)] {
-            let bent = |place: usize, angle| angle + if place.is_multiple_of(2) { even } else { odd };
+            let bent =
+                |place: usize, angle| angle + if place.is_multiple_of(2) { even } else { odd };
             consider(&mut best, self.each_hinge(&last.angles, bent));
         }
-        let (enough, most) = if leeway.is_jump() { (12, MOST_STARTS) } else { (0, STARTS_A_FRAME) };
+        let (enough, most) = if leeway.is_jump() {
+            (12, MOST_STARTS)
+        } else {
+            (0, STARTS_A_FRAME)
+        };
         for count in 0..most {
             if best.miss < CLOSE && count >= enough {
                 break;
             }
-            (best.starts, best.tried) = (best.starts + 1, best.tried + 1);
+            best.starts += 1;
+            best.tried += 1;
             let start = self.scattered(best.starts);
             consider(&mut best, start);
         }
@@ -189,7 +245,11 @@ impl Arm {
     fn unwound(&self, angles: &[f64], present: &[f64]) -> Vec<f64> {
         self.each_hinge(angles, |place, angle| {
             let near = angle - TAU * ((angle - present[place]) / TAU).round();
-            if self.hinges[place].clamp(near) == near { near } else { angle }
+            if self.hinges[place].clamp(near) == near {
+                near
+            } else {
+                angle
+            }
         })
     }
 
@@ -203,15 +263,20 @@ impl Arm {
         let Some(pole) = goal.pole else { return 0.0 };
         let mut hinges = Vec::new();
         self.unfold(angles, &mut hinges);
-        let side = pole.reject_from_normalized(goal.target.normalize_or_zero()).normalize_or_zero();
+        let side = pole
+            .reject_from_normalized(goal.target.normalize_or_zero())
+            .normalize_or_zero();
         hinges.iter().map(|(joint, _)| joint.dot(side)).sum()
     }
 
     /// Levenberg–Marquardt. Also gives by how much the tip still misses.
     fn descend(&self, mut angles: Vec<f64>, target: DVec3) -> (Vec<f64>, f64) {
-        let (mut hinges, mut tried_hinges, mut tried) = (Vec::new(), Vec::new(), angles.clone());
+        let mut hinges = Vec::new();
+        let mut tried_hinges = Vec::new();
+        let mut tried = angles.clone();
         let mut tip = self.unfold(&angles, &mut hinges);
-        let (mut damping, mut rates) = (0.3 * tip.distance(target), Vec::new());
+        let mut damping = 0.3 * tip.distance(target);
+        let mut rates = Vec::new();
         for _ in 0..MOST_ROUNDS {
             let error = target - tip;
             if error.length() < CLOSE / 10.0 || damping > 1e6 * error.length() {
@@ -223,7 +288,8 @@ impl Arm {
             let hold = |rates: &mut [DVec3], toward: DVec3| {
                 for ((rate, hinge), angle) in rates.iter_mut().zip(&self.hinges).zip(&angles) {
                     let push = rate.dot(toward);
-                    if (push > 0.0 && *angle >= hinge.most) || (push < 0.0 && *angle <= hinge.least) {
+                    if (push > 0.0 && *angle >= hinge.most) || (push < 0.0 && *angle <= hinge.least)
+                    {
                         *rate = DVec3::ZERO;
                     }
                 }
@@ -237,7 +303,8 @@ impl Arm {
             hold(&mut rates, force);
             let force = solve(&rates);
             for (place, hinge) in self.hinges.iter().enumerate() {
-                tried[place] = hinge.clamp(angles[place] + rates[place].dot(force).clamp(-0.5, 0.5));
+                tried[place] =
+                    hinge.clamp(angles[place] + rates[place].dot(force).clamp(-0.5, 0.5));
             }
             let tried_tip = self.unfold(&tried, &mut tried_hinges);
             // Not as a difference of distances, which a far target would leave without digits.
@@ -246,7 +313,8 @@ impl Arm {
             if gain > 0.0 {
                 std::mem::swap(&mut angles, &mut tried);
                 std::mem::swap(&mut hinges, &mut tried_hinges);
-                (tip, damping) = (tried_tip, damping / 3.0);
+                tip = tried_tip;
+                damping /= 3.0;
                 if gain < 1e-14 * error.length().min(1.0) {
                     break;
                 }
@@ -260,6 +328,8 @@ impl Arm {
 
 /// How far a pose is from the `present` one, and from rest.
 fn way(angles: &[f64], present: &[f64]) -> f64 {
-    let of_hinge = |(angle, from): (&f64, &f64)| (angle - from) * (angle - from) + (1.0 - libm::cos(*angle)) / 2.0;
+    let of_hinge = |(angle, from): (&f64, &f64)| {
+        (angle - from) * (angle - from) + (1.0 - libm::cos(*angle)) / 2.0
+    };
     angles.iter().zip(present).map(of_hinge).sum()
 }

@@ -43,52 +43,90 @@ pub struct Bearing {
 
 impl Bearing {
     fn turn(self) -> DQuat {
-        DQuat::from_mat3(&DMat3::from_cols(self.aim, self.bend, self.aim.cross(self.bend))).normalize()
+        DQuat::from_mat3(&DMat3::from_cols(
+            self.aim,
+            self.bend,
+            self.aim.cross(self.bend),
+        ))
+        .normalize()
     }
 
     /// By the shortest arc.
     fn aimed(self, aim: DVec3) -> Bearing {
         let bend = DQuat::from_scaled_axis(arc_between(self.aim, aim, self.bend)) * self.bend;
-        Bearing { aim, bend: across(aim, bend).unwrap_or_else(|| aim.any_orthonormal_vector()) }
+        Bearing {
+            aim,
+            bend: across(aim, bend).unwrap_or_else(|| aim.any_orthonormal_vector()),
+        }
     }
 }
 
 /// The direction of what a vector has at right angles to `aim`, unless it lies in line.
 fn across(aim: DVec3, vector: DVec3) -> Option<DVec3> {
     let part = vector.reject_from_normalized(aim);
-    (part.length() > 1e-7 * vector.length()).then(|| part.reject_from_normalized(aim).try_normalize())?
+    (part.length() > 1e-7 * vector.length())
+        .then(|| part.reject_from_normalized(aim).try_normalize())?
 }
 
 fn direction(angles: DVec2) -> DVec3 {
-    let (level, rise) = (DVec2::from_angle(angles.x), DVec2::from_angle(angles.y));
+    let level = DVec2::from_angle(angles.x);
+    let rise = DVec2::from_angle(angles.y);
     (level * rise.x).extend(rise.y)
 }
 
 impl Limb {
     pub fn new(bones: &[DVec3]) -> Limb {
         let lengths: Vec<f64> = bones.iter().map(|bone| bone.length()).collect();
-        let (farthest, longest) = (lengths.iter().sum::<f64>(), lengths.iter().copied().fold(0.0, f64::max));
-        let nearest = Some(2.0 * longest - farthest).filter(|gap| *gap > 1e-9 * farthest).unwrap_or(0.0);
+        let farthest = lengths.iter().sum::<f64>();
+        let longest = lengths.iter().copied().fold(0.0, f64::max);
+        let nearest = Some(2.0 * longest - farthest)
+            .filter(|gap| *gap > 1e-9 * farthest)
+            .unwrap_or(0.0);
         let span: DVec3 = bones.iter().sum();
-        let aim = if span.length() > 1e-9 * farthest { span.normalize() } else { turn_toward(bones[0]) * DVec3::NEG_Y };
-        let (mut joint, mut bulge) = (DVec3::ZERO, turn_toward(aim) * DVec3::Z * 1e-6 * farthest);
+        let aim = if span.length() > 1e-9 * farthest {
+            span.normalize()
+        } else {
+            turn_toward(bones[0]) * DVec3::NEG_Y
+        };
+        let mut joint = DVec3::ZERO;
+        let mut bulge = turn_toward(aim) * DVec3::Z * 1e-6 * farthest;
         for bone in bones {
             joint += bone.reject_from_normalized(aim);
-            bulge = if joint.length() > bulge.length() { joint } else { bulge };
+            bulge = if joint.length() > bulge.length() {
+                joint
+            } else {
+                bulge
+            };
         }
-        let at_rest = Bearing { aim, bend: bulge.normalize() };
-        let (inward, mut before) = (at_rest.turn().conjugate(), 0.0);
+        let at_rest = Bearing {
+            aim,
+            bend: bulge.normalize(),
+        };
+        let inward = at_rest.turn().conjugate();
+        let mut before = 0.0;
         let angles = |bone: &DVec3| {
             let bone = inward * *bone;
             // A bone that points straight back counts as curled, which goes clockwise.
-            before += (libm::atan2(bone.y, bone.x) - before + PI + 1e-9).rem_euclid(TAU) - PI - 1e-9;
+            before +=
+                (libm::atan2(bone.y, bone.x) - before + PI + 1e-9).rem_euclid(TAU) - PI - 1e-9;
             DVec2::new(before, libm::atan2(bone.z, bone.truncate().length()))
         };
-        let (rest, folded) = (bones.iter().map(angles).collect(), folded(&lengths, longest));
-        let mut limb = Limb { lengths, nearest, farthest, at_rest, rest, folded, curls: Vec::new() };
+        let rest = bones.iter().map(angles).collect();
+        let folded = folded(&lengths, longest);
+        let mut limb = Limb {
+            lengths,
+            nearest,
+            farthest,
+            at_rest,
+            rest,
+            folded,
+            curls: Vec::new(),
+        };
         if bones.len() > 2 {
             let straighter = limb.measure(-1.0, 0.0).into_iter().rev();
-            limb.curls = straighter.chain(limb.measure(1.0, FRAC_PI_2).into_iter().skip(1)).collect();
+            limb.curls = straighter
+                .chain(limb.measure(1.0, FRAC_PI_2).into_iter().skip(1))
+                .collect();
         }
         limb
     }
@@ -96,12 +134,14 @@ impl Limb {
     /// From rest to one extreme. Shapes that bring it no nearer to that are left out, and FABRIK makes up for them.
     fn measure(&self, last_curl: f64, last_slack: f64) -> Vec<(f64, f64)> {
         let slack_at = |curl| self.slack(self.span(curl).length());
-        let (first, mut curls) = (slack_at(0.0), Vec::new());
+        let first = slack_at(0.0);
+        let mut curls = Vec::new();
         let mut gained = 0.0;
         curls.push((first, 0.0));
         for sample in 1..SAMPLES {
             let curl = last_curl * f64::from(sample) / f64::from(SAMPLES);
-            let (slack, least) = (slack_at(curl), 0.1 / f64::from(SAMPLES));
+            let slack = slack_at(curl);
+            let least = 0.1 / f64::from(SAMPLES);
             let gain = (slack - first) / (last_slack - first);
             if gain > gained + least && gain < 1.0 - least {
                 gained = gain;
@@ -114,39 +154,79 @@ impl Limb {
 
     /// From 0 at full stretch to a quarter turn when folded. Unlike the distance, it keeps pace with the angles.
     fn slack(&self, distance: f64) -> f64 {
-        libm::atan2((self.farthest - distance).max(0.0).sqrt(), (distance - self.nearest).max(0.0).sqrt())
+        libm::atan2(
+            (self.farthest - distance).max(0.0).sqrt(),
+            (distance - self.nearest).max(0.0).sqrt(),
+        )
     }
 
     fn curl(&self, slack: f64) -> f64 {
-        let next = self.curls.partition_point(|(known, _)| *known < slack).clamp(1, self.curls.len() - 1);
-        let ((low, from), (high, to)) = (self.curls[next - 1], self.curls[next]);
+        let next = self
+            .curls
+            .partition_point(|(known, _)| *known < slack)
+            .clamp(1, self.curls.len() - 1);
+        let (low, from) = self.curls[next - 1];
+        let (high, to) = self.curls[next];
         from + (to - from) * ((slack - low) / (high - low).max(1e-12)).clamp(0.0, 1.0)
     }
 
     fn shape(&self, curl: f64) -> impl Iterator<Item = DVec3> {
-        self.rest.iter().zip(&self.folded).map(move |(rest, &folded)| {
-            direction(rest.lerp(if curl < 0.0 { DVec2::ZERO } else { DVec2::new(folded, 0.0) }, curl.abs()))
-        })
+        self.rest
+            .iter()
+            .zip(&self.folded)
+            .map(move |(rest, &folded)| {
+                direction(rest.lerp(
+                    if curl < 0.0 {
+                        DVec2::ZERO
+                    } else {
+                        DVec2::new(folded, 0.0)
+                    },
+                    curl.abs(),
+                ))
+            })
     }
 
     fn span(&self, curl: f64) -> DVec3 {
-        self.shape(curl).zip(&self.lengths).map(|(direction, length)| direction * *length).sum()
+        self.shape(curl)
+            .zip(&self.lengths)
+            .map(|(direction, length)| direction * *length)
+            .sum()
     }
 
     /// Also gives the turn of each bone from where it is at rest.
-    pub fn reach(&self, goal: Goal, last: Option<Bearing>, leeway: Leeway) -> (Bearing, impl Iterator<Item = DQuat>) {
+    pub fn reach(
+        &self,
+        goal: Goal,
+        last: Option<Bearing>,
+        leeway: Leeway,
+    ) -> (Bearing, impl Iterator<Item = DQuat>) {
         let bearing = self.bearing(goal, last.unwrap_or(self.at_rest), leeway);
-        let (outward, inward) = (bearing.turn(), self.at_rest.turn().conjugate());
+        let outward = bearing.turn();
+        let inward = self.at_rest.turn().conjugate();
         let distance = goal.target.length().clamp(self.nearest, self.farthest);
         let directions = match self.lengths[..] {
             [_] => vec![DVec3::X],
             [upper, lower] => {
-                let along = (distance + (upper - lower) * (upper + lower) / distance.max(CLOSE * upper)) / 2.0;
-                let along = if self.nearest == 0.0 { distance / 2.0 } else { along };
-                let is_straight = distance == self.farthest || (distance == self.nearest && distance > 0.0);
-                let out = if is_straight { 0.0 } else { ((upper - along) * (upper + along)).max(0.0).sqrt() };
+                let along = (distance
+                    + (upper - lower) * (upper + lower) / distance.max(CLOSE * upper))
+                    / 2.0;
+                let along = if self.nearest == 0.0 {
+                    distance / 2.0
+                } else {
+                    along
+                };
+                let is_straight =
+                    distance == self.farthest || (distance == self.nearest && distance > 0.0);
+                let out = if is_straight {
+                    0.0
+                } else {
+                    ((upper - along) * (upper + along)).max(0.0).sqrt()
+                };
                 let elbow = DVec3::new(along, out, 0.0);
-                vec![elbow.normalize_or(DVec3::Y), (DVec3::X * distance - elbow).normalize_or(DVec3::NEG_Y)]
+                vec![
+                    elbow.normalize_or(DVec3::Y),
+                    (DVec3::X * distance - elbow).normalize_or(DVec3::NEG_Y),
+                ]
             }
             _ if distance == self.farthest => vec![DVec3::X; self.lengths.len()],
             _ if self.nearest > 0.0 => self.fabrik(self.start(distance), DVec3::X * distance),
@@ -159,9 +239,17 @@ impl Limb {
     }
 
     fn bearing(&self, goal: Goal, last: Bearing, leeway: Leeway) -> Bearing {
-        let mut aim = if goal.target.length() > 1e-9 * self.farthest { goal.target.normalize() } else { last.aim };
+        let mut aim = if goal.target.length() > 1e-9 * self.farthest {
+            goal.target.normalize()
+        } else {
+            last.aim
+        };
         // A target that passes the root turns the aim over. It may take as long as the target needs to cross this zone.
-        let zone = if self.nearest == 0.0 && self.lengths.len() > 2 { self.farthest / 3.0 } else { self.nearest };
+        let zone = if self.nearest == 0.0 && self.lengths.len() > 2 {
+            self.farthest / 3.0
+        } else {
+            self.nearest
+        };
         if zone > 0.0 && !leeway.is_jump() {
             let most = (SWING * leeway.seconds).max(PI * leeway.moved * self.farthest / 2.0 / zone);
             let arc = arc_between(last.aim, aim, last.bend);
@@ -175,7 +263,10 @@ impl Limb {
         let share = leeway.share(thrown.length(), 2.5);
         if zone == 0.0 && share < 1.0 {
             let bend = (DQuat::from_scaled_axis(thrown * share) * last.bend).normalize();
-            return Bearing { aim: across(bend, aim).unwrap_or_else(|| bend.any_orthonormal_vector()), bend };
+            return Bearing {
+                aim: across(bend, aim).unwrap_or_else(|| bend.any_orthonormal_vector()),
+                bend,
+            };
         }
         // With no pole, an elbow that is up or down stays so, and any other keeps its hand.
         let wanted = match goal.pole {
@@ -186,7 +277,10 @@ impl Limb {
         };
         let arc = arc_between(kept, wanted.unwrap_or(kept), aim);
         let bend = DQuat::from_scaled_axis(arc * leeway.share(arc.length(), 1.5)) * kept;
-        Bearing { aim, bend: across(aim, bend).unwrap_or(kept) }
+        Bearing {
+            aim,
+            bend: across(aim, bend).unwrap_or(kept),
+        }
     }
 
     /// The directions of the bones in a shape that ends on X, about so far from the root.
@@ -197,10 +291,18 @@ impl Limb {
             asked += wanted - self.slack(self.span(self.curl(asked)).length());
         }
         // A closed loop has no direction to be turned by.
-        let curl = self.curl(asked).min(if self.nearest == 0.0 { 1.0 - 1e-6 } else { 1.0 });
+        let curl = self
+            .curl(asked)
+            .min(if self.nearest == 0.0 { 1.0 - 1e-6 } else { 1.0 });
         let span = self.span(curl);
-        let level = if span.length() > 1e-9 * self.farthest { turn_toward(span).conjugate() } else { DQuat::IDENTITY };
-        self.shape(curl).map(|direction| level * direction).collect()
+        let level = if span.length() > 1e-9 * self.farthest {
+            turn_toward(span).conjugate()
+        } else {
+            DQuat::IDENTITY
+        };
+        self.shape(curl)
+            .map(|direction| level * direction)
+            .collect()
     }
 
     pub fn fabrik(&self, mut directions: Vec<DVec3>, target: DVec3) -> Vec<DVec3> {
@@ -209,7 +311,9 @@ impl Limb {
             joints[bone + 1] = joints[bone] + directions[bone] * *length;
         }
         for _ in 0..MOST_PASSES {
-            if std::mem::replace(&mut joints[self.lengths.len()], target).distance(target) < CLOSE * self.farthest {
+            if std::mem::replace(&mut joints[self.lengths.len()], target).distance(target)
+                < CLOSE * self.farthest
+            {
                 break;
             }
             for (bone, length) in self.lengths.iter().enumerate().skip(1).rev() {
@@ -228,19 +332,31 @@ impl Limb {
 /// The angles of the bones in the closed loop that has all joints on one circle. Where one bone is too long for any,
 /// the others lie back along it.
 fn folded(lengths: &[f64], longest: f64) -> Vec<f64> {
-    let place = lengths.iter().position(|length| *length == longest).unwrap_or(0);
+    let place = lengths
+        .iter()
+        .position(|length| *length == longest)
+        .unwrap_or(0);
     // The angles at the centre that the other bones take up, if the longest takes `angle`.
     let others = |angle: f64| {
         let sine = libm::sin(angle / 2.0) / longest;
         let taken = move |(bone, length): (usize, &f64)| {
-            if bone == place { 0.0 } else { 2.0 * libm::asin((sine * length).min(1.0)) }
+            if bone == place {
+                0.0
+            } else {
+                2.0 * libm::asin((sine * length).min(1.0))
+            }
         };
         lengths.iter().enumerate().map(taken)
     };
-    let (mut low, mut high) = (0.0, TAU);
+    let mut low = 0.0;
+    let mut high = TAU;
     for _ in 0..40 {
         let middle = f64::midpoint(low, high);
-        *(if middle + others(middle).sum::<f64>() < TAU { &mut low } else { &mut high }) = middle;
+        *(if middle + others(middle).sum::<f64>() < TAU {
+            &mut low
+        } else {
+            &mut high
+        }) = middle;
     }
     let mut passed = 0.0;
     let angle = |(bone, taken): (usize, f64)| {

@@ -97,8 +97,10 @@ impl Skeleton {
             root: joints[0],
             lengths: bones.iter().map(|bone| bone.length()).collect(),
             turns: bones.iter().map(|&bone| turn_toward(bone)).collect(),
-            joints: hinges
-                .map_or_else(|| Joints::Balls(Limb::new(&bones)), |hinges| Joints::Hinges(Arm::new(&bones, hinges))),
+            joints: hinges.map_or_else(
+                || Joints::Balls(Limb::new(&bones)),
+                |hinges| Joints::Hinges(Arm::new(&bones, hinges)),
+            ),
         }
     }
 
@@ -113,17 +115,30 @@ impl Skeleton {
     /// As it was given, but within its limits.
     pub fn rest(&self) -> Posture {
         match &self.joints {
-            Joints::Balls(_) => Posture { turns: self.turns.clone(), angles: Vec::new() },
+            Joints::Balls(_) => Posture {
+                turns: self.turns.clone(),
+                angles: Vec::new(),
+            },
             Joints::Hinges(arm) => self.hinged(arm, arm.rest()),
         }
     }
 
     fn hinged(&self, arm: &Arm, angles: Vec<f64>) -> Posture {
-        Posture { turns: arm.turns(&angles).zip(&self.turns).map(|(turn, rest)| turn * *rest).collect(), angles }
+        Posture {
+            turns: arm
+                .turns(&angles)
+                .zip(&self.turns)
+                .map(|(turn, rest)| turn * *rest)
+                .collect(),
+            angles,
+        }
     }
 
     fn rooted(&self, goal: Goal) -> Goal {
-        Goal { target: goal.target - self.root, pole: goal.pole.map(|pole| pole - self.root) }
+        Goal {
+            target: goal.target - self.root,
+            pole: goal.pole.map(|pole| pole - self.root),
+        }
     }
 
     pub fn was_for(&self, reached: &Reached, goal: Goal) -> bool {
@@ -133,22 +148,46 @@ impl Skeleton {
     /// `last` is the pose before, and how many seconds ago that was.
     pub fn reach(&self, goal: Goal, last: Option<(&Reached, f64)>) -> Reached {
         let goal = self.rooted(goal);
-        let leeway = last.map_or(Leeway { seconds: 0.0, moved: f64::INFINITY }, |(last, seconds)| {
-            let pole = |goal: Goal| goal.pole.map_or(DVec3::ZERO, DVec3::normalize_or_zero);
-            let moved = 2.0 * goal.target.distance(last.goal.target) / self.lengths.iter().sum::<f64>();
-            Leeway { seconds, moved: moved + pole(goal).distance(pole(last.goal)) }
-        });
+        let leeway = last.map_or(
+            Leeway {
+                seconds: 0.0,
+                moved: f64::INFINITY,
+            },
+            |(last, seconds)| {
+                let pole = |goal: Goal| goal.pole.map_or(DVec3::ZERO, DVec3::normalize_or_zero);
+                let moved =
+                    2.0 * goal.target.distance(last.goal.target) / self.lengths.iter().sum::<f64>();
+                Leeway {
+                    seconds,
+                    moved: moved + pole(goal).distance(pole(last.goal)),
+                }
+            },
+        );
         let last = last.map(|(last, _)| (&last.posture, &last.course));
         match &self.joints {
             Joints::Balls(limb) => {
-                let bearing = if let Some((_, Course::Balls(bearing))) = last { Some(*bearing) } else { None };
+                let bearing = if let Some((_, Course::Balls(bearing))) = last {
+                    Some(*bearing)
+                } else {
+                    None
+                };
                 let (bearing, moves) = limb.reach(goal, bearing, leeway);
-                let turns = moves.zip(&self.turns).map(|(turn, rest)| turn * *rest).collect();
-                let mut posture = Posture { turns, angles: Vec::new() };
+                let turns = moves
+                    .zip(&self.turns)
+                    .map(|(turn, rest)| turn * *rest)
+                    .collect();
+                let mut posture = Posture {
+                    turns,
+                    angles: Vec::new(),
+                };
                 if let Some((before, _)) = last {
                     posture = self.paced(limb, before, posture, leeway);
                 }
-                Reached { posture, goal, course: Course::Balls(bearing) }
+                Reached {
+                    posture,
+                    goal,
+                    course: Course::Balls(bearing),
+                }
             }
             Joints::Hinges(arm) => {
                 let last = match last {
@@ -156,25 +195,44 @@ impl Skeleton {
                     _ => None,
                 };
                 let (search, angles) = arm.reach(goal, last, leeway);
-                Reached { posture: self.hinged(arm, angles), goal, course: Course::Hinges(search) }
+                Reached {
+                    posture: self.hinged(arm, angles),
+                    goal,
+                    course: Course::Hinges(search),
+                }
             }
         }
     }
 
     /// As far toward a pose of ball joints as the bones can roll and swing now.
     fn paced(&self, limb: &Limb, before: &Posture, mut wanted: Posture, leeway: Leeway) -> Posture {
-        let (half, mut widest) = (self.lengths.iter().sum::<f64>() / 2.0, 0.0_f64);
-        for ((turn, before), length) in wanted.turns.iter_mut().zip(&before.turns).zip(&self.lengths) {
+        let half = self.lengths.iter().sum::<f64>() / 2.0;
+        let mut widest = 0.0_f64;
+        for ((turn, before), length) in wanted
+            .turns
+            .iter_mut()
+            .zip(&before.turns)
+            .zip(&self.lengths)
+        {
             let (swing, roll) = swing_and_roll(*before, *turn);
-            *turn = (*turn * DQuat::from_rotation_x(roll * (leeway.share(roll.abs(), 1.5) - 1.0))).normalize();
+            *turn = (*turn * DQuat::from_rotation_x(roll * (leeway.share(roll.abs(), 1.5) - 1.0)))
+                .normalize();
             widest = widest.max(swing.length() * (length / half).min(1.0));
         }
         let share = leeway.share(widest, 3.0);
         let mut posture = self.blend(before, &wanted, share);
         // A longer chain has other poses with the same tip, and takes one that is nearby.
         if share < 1.0 && self.lengths.len() > 2 {
-            let tip = wanted.turns.iter().zip(&self.lengths).map(|(turn, length)| *turn * DVec3::X * *length).sum();
-            let directions = limb.fabrik(posture.turns.iter().map(|turn| *turn * DVec3::X).collect(), tip);
+            let tip = wanted
+                .turns
+                .iter()
+                .zip(&self.lengths)
+                .map(|(turn, length)| *turn * DVec3::X * *length)
+                .sum();
+            let directions = limb.fabrik(
+                posture.turns.iter().map(|turn| *turn * DVec3::X).collect(),
+                tip,
+            );
             for (turn, direction) in posture.turns.iter_mut().zip(directions) {
                 let swing = arc_between(*turn * DVec3::X, direction, *turn * DVec3::Z);
                 *turn = (DQuat::from_scaled_axis(swing) * *turn).normalize();
@@ -187,26 +245,41 @@ impl Skeleton {
     pub fn blend(&self, from: &Posture, to: &Posture, share: f64) -> Posture {
         match &self.joints {
             _ if share >= 1.0 => to.clone(),
-            Joints::Hinges(arm) => {
-                self.hinged(arm, from.angles.iter().zip(&to.angles).map(|(a, b)| a + (b - a) * share).collect())
-            }
+            Joints::Hinges(arm) => self.hinged(
+                arm,
+                from.angles
+                    .iter()
+                    .zip(&to.angles)
+                    .map(|(a, b)| a + (b - a) * share)
+                    .collect(),
+            ),
             Joints::Balls(_) => {
                 let turn = |(&from, &to): (&DQuat, &DQuat)| {
                     let (swing, roll) = swing_and_roll(from, to);
-                    (DQuat::from_scaled_axis(swing * share) * from * DQuat::from_rotation_x(roll * share)).normalize()
+                    (DQuat::from_scaled_axis(swing * share)
+                        * from
+                        * DQuat::from_rotation_x(roll * share))
+                    .normalize()
                 };
-                Posture { turns: from.turns.iter().zip(&to.turns).map(turn).collect(), angles: Vec::new() }
+                Posture {
+                    turns: from.turns.iter().zip(&to.turns).map(turn).collect(),
+                    angles: Vec::new(),
+                }
             }
         }
     }
 
     /// Each bone has its origin at its joint.
     pub fn placements(&self, posture: &Posture) -> impl Iterator<Item = Placement> {
-        posture.turns.iter().zip(&self.lengths).scan(self.root, |joint, (&turn, &length)| {
-            let placement = Placement::new(*joint, turn, DVec3::ONE);
-            *joint = placement.point(DVec3::X * length);
-            Some(placement)
-        })
+        posture
+            .turns
+            .iter()
+            .zip(&self.lengths)
+            .scan(self.root, |joint, (&turn, &length)| {
+                let placement = Placement::new(*joint, turn, DVec3::ONE);
+                *joint = placement.point(DVec3::X * length);
+                Some(placement)
+            })
     }
 }
 
@@ -215,7 +288,12 @@ impl Skeleton {
 pub fn arc_between(from: DVec3, to: DVec3, axis: DVec3) -> DVec3 {
     let across = from.cross(to);
     let angle = libm::atan2(across.length(), from.dot(to));
-    angle * if angle > PI - 1e-7 { axis } else { across.normalize_or_zero() }
+    angle
+        * if angle > PI - 1e-7 {
+            axis
+        } else {
+            across.normalize_or_zero()
+        }
 }
 
 /// The arc that takes a bone from one direction to another, and the roll about itself that then remains.

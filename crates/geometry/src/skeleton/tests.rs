@@ -11,8 +11,15 @@ const FRAME: f64 = 1.0 / 30.0;
 
 fn points(skeleton: &Skeleton, posture: &Posture) -> Vec<DVec3> {
     let bones: Vec<_> = skeleton.placements(posture).collect();
-    let tip = bones.last().unwrap().point(DVec3::X * *skeleton.lengths().last().unwrap());
-    bones.iter().map(|bone| bone.position()).chain([tip]).collect()
+    let tip = bones
+        .last()
+        .unwrap()
+        .point(DVec3::X * *skeleton.lengths().last().unwrap());
+    bones
+        .iter()
+        .map(|bone| bone.position())
+        .chain([tip])
+        .collect()
 }
 
 fn tip(skeleton: &Skeleton, posture: &Posture) -> DVec3 {
@@ -20,11 +27,18 @@ fn tip(skeleton: &Skeleton, posture: &Posture) -> DVec3 {
 }
 
 fn joints(bones: &[DVec3]) -> Vec<DVec3> {
-    (0..=bones.len()).map(|count| bones[..count].iter().sum()).collect()
+    (0..=bones.len())
+        .map(|count| bones[..count].iter().sum())
+        .collect()
 }
 
 fn straight(lengths: &[f64]) -> Vec<DVec3> {
-    joints(&lengths.iter().map(|length| DVec3::X * *length).collect::<Vec<_>>())
+    joints(
+        &lengths
+            .iter()
+            .map(|length| DVec3::X * *length)
+            .collect::<Vec<_>>(),
+    )
 }
 
 /// Whole coordinates come up often, so that things lie in line and at right angles.
@@ -34,18 +48,27 @@ fn direction() -> impl Strategy<Value = DVec3> {
 }
 
 fn bone() -> impl Strategy<Value = DVec3> {
-    (prop_oneof![direction(), Just(DVec3::X)], prop_oneof![0.1..3.0, Just(1.0)]).prop_map(|(way, length)| way * length)
+    (
+        prop_oneof![direction(), Just(DVec3::X)],
+        prop_oneof![0.1..3.0, Just(1.0)],
+    )
+        .prop_map(|(way, length)| way * length)
 }
 
 fn hinge() -> impl Strategy<Value = Hinge> {
-    let limits = prop_oneof![(-3.0..0.3, 0.3..3.0), Just((f64::NEG_INFINITY, f64::INFINITY))];
+    let limits = prop_oneof![
+        (-3.0..0.3, 0.3..3.0),
+        Just((f64::NEG_INFINITY, f64::INFINITY))
+    ];
     (direction(), limits).prop_map(|(axis, (least, most))| Hinge { axis, least, most })
 }
 
 /// By Rodrigues' formula, from the tip inward.
 fn tip_at(bones: &[DVec3], hinges: &[Hinge], angles: &[f64]) -> DVec3 {
     (0..bones.len()).rev().fold(DVec3::ZERO, |beyond, place| {
-        let (point, axis, (sin, cos)) = (beyond + bones[place], hinges[place].axis, libm::sincos(angles[place]));
+        let point = beyond + bones[place];
+        let axis = hinges[place].axis;
+        let (sin, cos) = libm::sincos(angles[place]);
         point * cos + axis.cross(point) * sin + axis * axis.dot(point) * (1.0 - cos)
     })
 }
@@ -151,18 +174,41 @@ proptest! {
     }
 }
 
-fn track(skeleton: &Skeleton, pole: Option<DVec3>, targets: impl Iterator<Item = DVec3>) -> Vec<Reached> {
+fn track(
+    skeleton: &Skeleton,
+    pole: Option<DVec3>,
+    targets: impl Iterator<Item = DVec3>,
+) -> Vec<Reached> {
     let mut poses: Vec<Reached> = Vec::new();
     for target in targets {
-        poses.push(skeleton.reach(Goal { target, pole }, poses.last().map(|last| (last, FRAME))));
+        poses.push(skeleton.reach(
+            Goal { target, pole },
+            poses.last().map(|last| (last, FRAME)),
+        ));
     }
     poses
 }
 
 fn robot(yaw: f64) -> Skeleton {
-    let joints = [DVec3::ZERO, DVec3::Z * 0.2, DVec3::new(0.0, 0.0, 1.2), DVec3::new(1.0, 0.0, 1.2)];
-    let hinge = |axis, most: f64| Hinge { axis, least: -most, most };
-    Skeleton::new(&joints, Some(vec![hinge(DVec3::Z, yaw), hinge(DVec3::Y, 2.0), hinge(DVec3::Y, 3.0)]))
+    let joints = [
+        DVec3::ZERO,
+        DVec3::Z * 0.2,
+        DVec3::new(0.0, 0.0, 1.2),
+        DVec3::new(1.0, 0.0, 1.2),
+    ];
+    let hinge = |axis, most: f64| Hinge {
+        axis,
+        least: -most,
+        most,
+    };
+    Skeleton::new(
+        &joints,
+        Some(vec![
+            hinge(DVec3::Z, yaw),
+            hinge(DVec3::Y, 2.0),
+            hinge(DVec3::Y, 3.0),
+        ]),
+    )
 }
 
 #[test]
@@ -189,11 +235,19 @@ fn no_bone_flips_as_the_target_passes_the_root_the_pole_or_full_stretch() {
     for (chain, skeleton) in skeletons.iter().chain([&robot(2.5)]).enumerate() {
         for (number, way) in ways.iter().enumerate() {
             for pole in [None, Some(DVec3::Z * 5.0), Some(DVec3::X * 5.0)] {
-                let poses = track(skeleton, pole, (0..=240).map(|frame| way(f64::from(frame) / 240.0)));
+                let poses = track(
+                    skeleton,
+                    pole,
+                    (0..=240).map(|frame| way(f64::from(frame) / 240.0)),
+                );
                 for (frame, pair) in poses.windows(2).enumerate() {
-                    for (before, after) in pair[0].posture.turns.iter().zip(&pair[1].posture.turns) {
+                    for (before, after) in pair[0].posture.turns.iter().zip(&pair[1].posture.turns)
+                    {
                         let degrees = before.angle_between(*after).to_degrees();
-                        assert!(degrees < 35.0, "chain {chain}, way {number}, {pole:?}, frame {frame}: {degrees}");
+                        assert!(
+                            degrees < 35.0,
+                            "chain {chain}, way {number}, {pole:?}, frame {frame}: {degrees}"
+                        );
                     }
                 }
             }
@@ -206,18 +260,27 @@ fn the_tip_stays_on_a_target_that_passes_the_root_or_the_pole() {
     for lengths in [&[1.0, 1.0][..], &[0.5; 4]] {
         let skeleton = Skeleton::new(&straight(lengths), None);
         let through = (0..=120).map(|frame| DVec3::X * (1.5 - f64::from(frame) / 40.0));
-        let over = (0..=120).map(|frame| DVec3::NEG_X.rotate_y(PI * f64::from(frame) / 120.0) * 1.5);
+        let over =
+            (0..=120).map(|frame| DVec3::NEG_X.rotate_y(PI * f64::from(frame) / 120.0) * 1.5);
         let targets: Vec<_> = through.chain(over).collect();
-        for (reached, target) in track(&skeleton, Some(DVec3::Z), targets.iter().copied()).iter().zip(&targets) {
-            assert!(tip(&skeleton, &reached.posture).distance(*target) < 1e-6, "{lengths:?} at {target}");
+        for (reached, target) in track(&skeleton, Some(DVec3::Z), targets.iter().copied())
+            .iter()
+            .zip(&targets)
+        {
+            assert!(
+                tip(&skeleton, &reached.posture).distance(*target) < 1e-6,
+                "{lengths:?} at {target}"
+            );
         }
     }
 }
 
 #[test]
 fn a_robot_comes_back_from_full_stretch_with_its_elbow_up() {
-    let targets = (0..=120).map(|frame| DVec3::new(2.5 - (f64::from(frame) / 60.0 - 1.0).abs(), 0.0, 0.2));
-    let (robot, half_way) = (robot(PI), DVec3::new(0.75, 0.0, 0.2 + (1.0_f64 - 0.75 * 0.75).sqrt()));
+    let targets =
+        (0..=120).map(|frame| DVec3::new(2.5 - (f64::from(frame) / 60.0 - 1.0).abs(), 0.0, 0.2));
+    let robot = robot(PI);
+    let half_way = DVec3::new(0.75, 0.0, 0.2 + (1.0_f64 - 0.75 * 0.75).sqrt());
     let points = points(&robot, &track(&robot, None, targets)[120].posture);
     assert!(points[2].distance(half_way) < 1e-6, "{points:?}");
 }

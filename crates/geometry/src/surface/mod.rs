@@ -21,18 +21,29 @@ impl Shape {
     pub fn closest(&self, placement: &Placement, point: DVec3) -> Option<Spot> {
         if let Shape::Plane = self {
             let normal = plane_normal(placement)?;
-            return Some(Spot { position: point - normal * normal.dot(point - placement.position()), normal });
+            return Some(Spot {
+                position: point - normal * normal.dot(point - placement.position()),
+                normal,
+            });
         }
-        round::closest(self, placement, point).or_else(|| triangles::closest(&self.mesh(), placement, point))
+        round::closest(self, placement, point)
+            .or_else(|| triangles::closest(&self.mesh(), placement, point))
     }
 
     /// The first point of the surface straight under `point`; from inside a solid, or with nothing under it, the first
     /// over it. An open surface's normal points up.
     pub fn below(&self, placement: &Placement, point: DVec3) -> Option<Spot> {
-        let mut plumb = Plumb { point, under: None, over: None };
+        let mut plumb = Plumb {
+            point,
+            under: None,
+            over: None,
+        };
         if let Shape::Plane = self {
             let normal = plane_normal(placement).filter(|normal| normal.z.abs() > 1e-12)?;
-            plumb.meet(point.z - normal.dot(point - placement.position()) / normal.z, normal * normal.z.signum());
+            plumb.meet(
+                point.z - normal.dot(point - placement.position()) / normal.z,
+                normal * normal.z.signum(),
+            );
         } else if round::plumb(self, placement, &mut plumb).is_none() {
             triangles::plumb(&self.mesh(), placement, &mut plumb);
         }
@@ -44,7 +55,12 @@ impl Shape {
 }
 
 fn plane_normal(placement: &Placement) -> Option<DVec3> {
-    let normal = placement.0.matrix3.x_axis.cross(placement.0.matrix3.y_axis).try_normalize()?;
+    let normal = placement
+        .0
+        .matrix3
+        .x_axis
+        .cross(placement.0.matrix3.y_axis)
+        .try_normalize()?;
     Some(if placement.mirrors() { -normal } else { normal })
 }
 
@@ -57,11 +73,20 @@ struct Plumb {
 
 impl Plumb {
     fn meet(&mut self, height: f64, normal: DVec3) {
-        let side = if height <= self.point.z { &mut self.under } else { &mut self.over };
+        let side = if height <= self.point.z {
+            &mut self.under
+        } else {
+            &mut self.over
+        };
         let away = |height: f64| (height - self.point.z).abs();
         // Where two faces meet on the line, the one that looks up counts.
-        if side.is_none_or(|spot| (away(height), -normal.z) < (away(spot.position.z), -spot.normal.z)) {
-            *side = Some(Spot { position: self.point.with_z(height), normal: normal + 0.0 });
+        if side
+            .is_none_or(|spot| (away(height), -normal.z) < (away(spot.position.z), -spot.normal.z))
+        {
+            *side = Some(Spot {
+                position: self.point.with_z(height),
+                normal: normal + 0.0,
+            });
         }
     }
 }

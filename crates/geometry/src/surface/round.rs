@@ -11,21 +11,32 @@ pub fn closest(shape: &Shape, placement: &Placement, point: DVec3) -> Option<Spo
         return None;
     }
     let Pose { at, turn, scale } = placement.pose();
-    let (frame, scale) = (Placement::new(at, turn, DVec3::ONE), scale.abs());
+    let frame = Placement::new(at, turn, DVec3::ONE);
+    let scale = scale.abs();
     let point = frame.inverse()?.point(point);
     let Spot { position, normal } = match *shape {
         Shape::Sphere { radius } => on_ellipsoid(scale * radius, point),
         Shape::Ellipsoid { radii } => on_ellipsoid(scale * radii, point),
-        Shape::Cylinder { radius, height } => on_cylinder(scale * DVec3::new(radius, radius, height / 2.0), point),
-        Shape::Capsule { radius, height } if scale.max_element() <= scale.min_element() * (1.0 + 1e-9) => {
+        Shape::Cylinder { radius, height } => {
+            on_cylinder(scale * DVec3::new(radius, radius, height / 2.0), point)
+        }
+        Shape::Capsule { radius, height }
+            if scale.max_element() <= scale.min_element() * (1.0 + 1e-9) =>
+        {
             let half = scale.z * height / 2.0;
             let axis = DVec3::Z * point.z.min(half).max(-half);
             let normal = (point - axis).normalize_or(DVec3::X);
-            Spot { position: axis + normal * radius * scale.x, normal }
+            Spot {
+                position: axis + normal * radius * scale.x,
+                normal,
+            }
         }
         _ => return None,
     };
-    let spot = Spot { position: frame.point(position), normal: frame.0.transform_vector3(normal) + 0.0 };
+    let spot = Spot {
+        position: frame.point(position),
+        normal: frame.0.transform_vector3(normal) + 0.0,
+    };
     (spot.position.is_finite() && spot.normal.is_finite()).then_some(spot)
 }
 
@@ -33,18 +44,31 @@ pub fn closest(shape: &Shape, placement: &Placement, point: DVec3) -> Option<Spo
 fn on_cylinder(reach: DVec3, point: DVec3) -> Spot {
     // Seen along the axis, it is the waist of an ellipsoid too long for its tips to be nearest.
     let rim = on_ellipsoid(reach.with_z(2.0 * reach.x.max(reach.y)), point.with_z(0.0));
-    let side = Spot { position: rim.position.with_z(point.z.min(reach.z).max(-reach.z)), ..rim };
+    let side = Spot {
+        position: rim.position.with_z(point.z.min(reach.z).max(-reach.z)),
+        ..rim
+    };
     let end = point.z.signum();
-    let cap = Spot { position: point.with_z(end * reach.z), normal: DVec3::Z * end };
+    let cap = Spot {
+        position: point.with_z(end * reach.z),
+        normal: DVec3::Z * end,
+    };
     let is_within_rim = (point / reach).truncate().length_squared() <= 1.0;
-    if is_within_rim && cap.position.distance(point) <= side.position.distance(point) { cap } else { side }
+    if is_within_rim && cap.position.distance(point) <= side.position.distance(point) {
+        cap
+    } else {
+        side
+    }
 }
 
 /// The nearest point is rᵢ²pᵢ ÷ (rᵢ² − r²ₘᵢₙ + t) for the one t > 0 that puts it on the surface.
 fn on_ellipsoid(radii: DVec3, point: DVec3) -> Spot {
     if radii.min_element() == radii.max_element() {
         let normal = point.normalize_or(DVec3::Z);
-        return Spot { position: normal * radii, normal };
+        return Spot {
+            position: normal * radii,
+            normal,
+        };
     }
     let shortest = radii.min_position();
     let mut point = point;
@@ -54,13 +78,21 @@ fn on_ellipsoid(radii: DVec3, point: DVec3) -> Spot {
     }
     let excess = radii * radii - radii[shortest] * radii[shortest];
     let on_sphere = |t: f64| radii * point / (excess + t);
-    let (mut low, mut high) = ((radii * point)[shortest].abs(), (radii * point).length());
+    let mut low = (radii * point)[shortest].abs();
+    let mut high = (radii * point).length();
     for _ in 0..64 {
         let middle = low.sqrt() * high.sqrt();
-        *(if on_sphere(middle).length_squared() > 1.0 { &mut low } else { &mut high }) = middle;
+        *(if on_sphere(middle).length_squared() > 1.0 {
+            &mut low
+        } else {
+            &mut high
+        }) = middle;
     }
     let unit = on_sphere(high).normalize();
-    Spot { position: unit * radii, normal: (unit / radii).normalize() }
+    Spot {
+        position: unit * radii,
+        normal: (unit / radii).normalize(),
+    }
 }
 
 /// Has no answer for a solid that is scaled flat.
@@ -74,11 +106,22 @@ pub fn plumb(shape: &Shape, placement: &Placement, plumb: &mut Plumb) -> Option<
         }
         _ => return None,
     };
-    let back = (*placement * Pose { scale: stretch, ..Pose::IDENTITY }.placement()).inverse()?;
+    let back = (*placement
+        * Pose {
+            scale: stretch,
+            ..Pose::IDENTITY
+        }
+        .placement())
+    .inverse()?;
     let level = placement.position().z;
-    let (start, way) = (back.point(plumb.point.with_z(level)), back.0.matrix3.z_axis);
-    let mut meet =
-        |rise: f64, normal: DVec3| plumb.meet(level + rise, (back.0.matrix3.transpose() * normal).normalize());
+    let start = back.point(plumb.point.with_z(level));
+    let way = back.0.matrix3.z_axis;
+    let mut meet = |rise: f64, normal: DVec3| {
+        plumb.meet(
+            level + rise,
+            (back.0.matrix3.transpose() * normal).normalize(),
+        )
+    };
     for rise in unit_crossings(start.with_z(0.0), way.with_z(0.0)) {
         if (start.z + rise * way.z).abs() < half {
             meet(rise, (start + rise * way).with_z(0.0));
@@ -93,7 +136,9 @@ pub fn plumb(shape: &Shape, placement: &Placement, plumb: &mut Plumb) -> Option<
             }
         } else {
             let on_cap = |rise: &f64| (start + *rise * way).dot(end) >= -1e-12;
-            unit_crossings(start, way).filter(on_cap).for_each(|rise| meet(rise, start + rise * way));
+            for rise in unit_crossings(start, way).filter(on_cap) {
+                meet(rise, start + rise * way);
+            }
         }
     }
     Some(())
@@ -103,5 +148,7 @@ pub fn plumb(shape: &Shape, placement: &Placement, plumb: &mut Plumb) -> Option<
 fn unit_crossings(start: DVec3, way: DVec3) -> impl Iterator<Item = f64> {
     let nearest = -start.dot(way) / way.length_squared();
     let reach = ((1.0 - (start + nearest * way).length_squared()) / way.length_squared()).sqrt();
-    [nearest - reach, nearest + reach].into_iter().filter(|t| t.is_finite())
+    [nearest - reach, nearest + reach]
+        .into_iter()
+        .filter(|t| t.is_finite())
 }

@@ -24,8 +24,15 @@ pub fn closest(mesh: &Mesh, placement: &Placement, point: DVec3) -> Option<Spot>
         },
     );
     let (_, Spot { position, normal }) = best?;
-    let side = if position.abs_diff_eq(point, 1e-12) { DVec3::Z } else { point - position };
-    Some(Spot { position, normal: facing(mesh, placement, normal, side) })
+    let side = if position.abs_diff_eq(point, 1e-12) {
+        DVec3::Z
+    } else {
+        point - position
+    };
+    Some(Spot {
+        position,
+        normal: facing(mesh, placement, normal, side),
+    })
 }
 
 pub fn plumb(mesh: &Mesh, placement: &Placement, plumb: &mut Plumb) {
@@ -35,7 +42,13 @@ pub fn plumb(mesh: &Mesh, placement: &Placement, plumb: &mut Plumb) {
         bounds.distance_squared(point.with_z(bounds.min.z)) <= slack * slack
     };
     mesh.tree().search(
-        |bounds| if is_met(bounds.placed(placement)) { 0.0 } else { f64::INFINITY },
+        |bounds| {
+            if is_met(bounds.placed(placement)) {
+                0.0
+            } else {
+                f64::INFINITY
+            }
+        },
         |triangle| {
             if let Some((corners, normal)) = placed(mesh, placement, triangle)
                 && normal.z.abs() > SEAM
@@ -56,26 +69,41 @@ pub fn plumb(mesh: &Mesh, placement: &Placement, plumb: &mut Plumb) {
 
 /// A triangle's corners and normal in the world, if it has an area there.
 fn placed(mesh: &Mesh, placement: &Placement, triangle: usize) -> Option<([DVec3; 3], DVec3)> {
-    let [a, b, c] = mesh.corners(mesh.triangles()[triangle]).map(|corner| placement.point(corner));
+    let [a, b, c] = mesh
+        .corners(mesh.triangles()[triangle])
+        .map(|corner| placement.point(corner));
     Some(([a, b, c], (b - a).cross(c - a).try_normalize()?))
 }
 
 /// The normal that points out of a solid, or to the given side of an open surface.
 fn facing(mesh: &Mesh, placement: &Placement, normal: DVec3, side: DVec3) -> DVec3 {
     let volume = mesh.signed_volume() * placement.0.matrix3.determinant();
-    let sense = if volume == 0.0 { normal.dot(side) } else { volume };
+    let sense = if volume == 0.0 {
+        normal.dot(side)
+    } else {
+        volume
+    };
     (if sense < 0.0 { -normal } else { normal }) + 0.0
 }
 
 fn nearest_on_triangle([a, b, c]: [DVec3; 3], normal: DVec3, point: DVec3) -> DVec3 {
     let edges = [(a, b), (b, c), (c, a)];
-    if edges.iter().all(|&(from, to)| (to - from).cross(point - from).dot(normal) >= 0.0) {
+    if edges
+        .iter()
+        .all(|&(from, to)| (to - from).cross(point - from).dot(normal) >= 0.0)
+    {
         return point - normal * normal.dot(point - a);
     }
     let [one, two, three] = edges.map(|(from, to)| {
         let edge = to - from;
         from + edge * ((point - from).dot(edge) / edge.length_squared()).clamp(0.0, 1.0)
     });
-    let nearer = |p: DVec3, q: DVec3| if q.distance_squared(point) < p.distance_squared(point) { q } else { p };
+    let nearer = |p: DVec3, q: DVec3| {
+        if q.distance_squared(point) < p.distance_squared(point) {
+            q
+        } else {
+            p
+        }
+    };
     nearer(nearer(one, two), three)
 }

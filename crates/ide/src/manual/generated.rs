@@ -14,56 +14,102 @@ const UPDATE: &str = "UPDATE_GENERATED";
 #[test]
 fn generated_files_are_current() {
     let root = Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../.."));
-    let read = |path: &str| fs::read_to_string(root.join(path)).unwrap_or_default().replace("\r\n", "\n");
-    let (textmate, vim) = ("editors/vscode/syntaxes/diorama.tmLanguage.json", "editors/vim/syntax/diorama.vim");
+    let read = |path: &str| {
+        fs::read_to_string(root.join(path))
+            .unwrap_or_default()
+            .replace("\r\n", "\n")
+    };
+    let textmate = "editors/vscode/syntaxes/diorama.tmLanguage.json";
+    let vim = "editors/vim/syntax/diorama.vim";
     let files = [
         ("docs/reference/elements.md", elements()),
         ("docs/reference/functions.md", functions()),
-        ("docs/reference/units.md", document("Units", &topics::all_units().markdown(), [])),
+        (
+            "docs/reference/units.md",
+            document("Units", &topics::all_units().markdown(), []),
+        ),
         (
             "docs/reference/library.md",
-            document("The standard library", "`use std.NAME` takes in a module.", library::modules()),
+            document(
+                "The standard library",
+                "`use std.NAME` takes in a module.",
+                library::modules(),
+            ),
         ),
         ("editors/vscode/snippets.json", snippets()),
-        (textmate, with_word_lists(read(textmate), |list| format!("(?#{list})(?:"), "|", ')')),
-        (vim, with_word_lists(read(vim), |list| format!("let s:{list} = '"), "\\|", '\'')),
+        (
+            textmate,
+            with_word_lists(read(textmate), |list| format!("(?#{list})(?:"), "|", ')'),
+        ),
+        (
+            vim,
+            with_word_lists(read(vim), |list| format!("let s:{list} = '"), "\\|", '\''),
+        ),
     ];
     for (path, text) in files {
         if env::var_os(UPDATE).is_some() {
             fs::write(root.join(path), &text).unwrap();
         }
-        assert!(read(path) == text, "{path} is stale: run `{UPDATE}=1 cargo test --lib generated`");
+        assert!(
+            read(path) == text,
+            "{path} is stale: run `{UPDATE}=1 cargo test --lib generated`"
+        );
     }
 }
 
 fn document(title: &str, lead: &str, sections: impl IntoIterator<Item = Page>) -> String {
-    let sections = sections.into_iter().map(|page| format!("\n## {}\n\n{}\n", page.title, page.markdown()));
-    let note =
-        format!("<!-- Generated from crates/compiler/src/catalog by `{UPDATE}=1 cargo test --lib generated`. -->");
-    format!("{note}\n\n# {title}\n\n{lead}\n{}", sections.collect::<String>())
+    let sections = sections
+        .into_iter()
+        .map(|page| format!("\n## {}\n\n{}\n", page.title, page.markdown()));
+    let note = format!(
+        "<!-- Generated from crates/compiler/src/catalog by `{UPDATE}=1 cargo test --lib generated`. -->"
+    );
+    format!(
+        "{note}\n\n# {title}\n\n{lead}\n{}",
+        sections.collect::<String>()
+    )
 }
 
 fn elements() -> String {
-    let pages = || Kind::ALL.iter().map(|&kind| topics::kind(kind)).chain([topics::constant(Constant::Total)]);
-    let links: Vec<_> = pages().map(|page| format!("[{0}](#{0})", page.title)).collect();
+    let pages = || {
+        Kind::ALL
+            .iter()
+            .map(|&kind| topics::kind(kind))
+            .chain([topics::constant(Constant::Total)])
+    };
+    let links: Vec<_> = pages()
+        .map(|page| format!("[{0}](#{0})", page.title))
+        .collect();
     let lead = "`diorama doc NAME` prints any part of this page. A field with no default is off when left out. The \
                 Formula column says when a formula in the field is worked out; where it is empty, the value is fixed \
                 before the run.";
-    document("Elements", &format!("{lead}\n\n{}", links.join(" · ")), pages())
+    document(
+        "Elements",
+        &format!("{lead}\n\n{}", links.join(" · ")),
+        pages(),
+    )
 }
 
 fn functions() -> String {
     let row = |name: &str, doc: &str| vec![format!("`{name}`"), doc.to_owned()];
-    let functions = Builtin::ALL.iter().map(|&builtin| row(&phrases::call(builtin), builtin.doc()));
-    let constants = Constant::ALL.iter().map(|constant| row(constant.name(), constant.doc()));
-    let keywords = KEYWORDS.iter().map(|keyword| row(keyword.word, &format!("{} `{}`", keyword.doc, keyword.example)));
+    let functions = Builtin::ALL
+        .iter()
+        .map(|&builtin| row(&phrases::call(builtin), builtin.doc()));
+    let constants = Constant::ALL
+        .iter()
+        .map(|constant| row(constant.name(), constant.doc()));
+    let keywords = KEYWORDS.iter().map(|keyword| {
+        row(
+            keyword.word,
+            &format!("{} `{}`", keyword.doc, keyword.example),
+        )
+    });
     let sections = [
         Page::new("Functions").table(&["Function", "Gives"], functions),
         Page::new("Constants").table(&["Name", "Meaning"], constants),
         Page::new("Keywords").table(&["Word", "Meaning"], keywords),
     ];
-    let lead =
-        "Arguments go by position, and then by name. One marked `?` may be left out, and `…` stands for any more.";
+    let lead = "Arguments go by position, and then by name. One marked `?` may be left out, and `…` stands for any more.";
     document("Functions, constants and keywords", lead, sections)
 }
 
@@ -71,21 +117,52 @@ fn snippets() -> String {
     let kinds = Kind::ALL
         .iter()
         .filter(|kind| !kind.is_part())
-        .map(|&kind| (kind.name(), phrases::skeleton(kind, phrases::placeholder), kind.doc()));
-    let items = KEYWORDS.iter().filter_map(|keyword| Some((keyword.word, keyword.snippet?.to_owned(), keyword.doc)));
+        .map(|&kind| {
+            (
+                kind.name(),
+                phrases::skeleton(kind, phrases::placeholder),
+                kind.doc(),
+            )
+        });
+    let items = KEYWORDS
+        .iter()
+        .filter_map(|keyword| Some((keyword.word, keyword.snippet?.to_owned(), keyword.doc)));
     let entry = |(name, body, doc): (&str, String, &str)| {
-        (name.to_owned(), json!({ "prefix": name, "body": body, "description": doc }))
+        (
+            name.to_owned(),
+            json!({ "prefix": name, "body": body, "description": doc }),
+        )
     };
-    format!("{:#}\n", json!(kinds.chain(items).map(entry).collect::<Map<_, _>>()))
+    format!(
+        "{:#}\n",
+        json!(kinds.chain(items).map(entry).collect::<Map<_, _>>())
+    )
 }
 
 /// The text with each list of words, which runs from its `opener` to the next `closer`, written anew.
-fn with_word_lists(mut text: String, opener: impl Fn(&str) -> String, separator: &str, closer: char) -> String {
+fn with_word_lists(
+    mut text: String,
+    opener: impl Fn(&str) -> String,
+    separator: &str,
+    closer: char,
+) -> String {
     let lists: [(&str, Vec<&str>); 6] = [
-        ("keywords", KEYWORDS.iter().map(|keyword| keyword.word).collect()),
+        (
+            "keywords",
+            KEYWORDS.iter().map(|keyword| keyword.word).collect(),
+        ),
         ("kinds", Kind::declarable().map(Kind::name).collect()),
-        ("functions", Builtin::ALL.iter().map(|builtin| builtin.name()).collect()),
-        ("constants", Constant::ALL.iter().map(|constant| constant.name()).collect()),
+        (
+            "functions",
+            Builtin::ALL.iter().map(|builtin| builtin.name()).collect(),
+        ),
+        (
+            "constants",
+            Constant::ALL
+                .iter()
+                .map(|constant| constant.name())
+                .collect(),
+        ),
         ("types", Dimension::type_names().collect()),
         ("units", units::spellings().flatten().copied().collect()),
     ];

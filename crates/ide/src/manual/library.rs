@@ -19,26 +19,52 @@ pub struct Entry {
 
 impl Entry {
     pub fn page(&self) -> Page {
-        Page::new(format!("{}: in std.{}", self.name, self.module)).code(&self.heading).text(&self.doc)
+        Page::new(format!("{}: in std.{}", self.name, self.module))
+            .code(&self.heading)
+            .text(&self.doc)
     }
 }
 
 pub fn entries() -> impl Iterator<Item = Entry> {
     LIBRARY.iter().flat_map(|&(module, text)| {
-        parse(FileId(0), text).0.items.into_iter().filter_map(move |item| {
-            Some(Entry { module, name: item.name()?.text.clone(), heading: heading(&item, text), doc: item.doc? })
-        })
+        parse(FileId(0), text)
+            .0
+            .items
+            .into_iter()
+            .filter_map(move |item| {
+                Some(Entry {
+                    module,
+                    name: item.name()?.text.clone(),
+                    heading: heading(&item, text),
+                    doc: item.doc?,
+                })
+            })
     })
 }
 
 fn heading(item: &Item, text: &str) -> String {
     let written = |parameters: &[Parameter]| {
-        parameters.iter().map(|parameter| &text[parameter.span().range()]).collect::<Vec<_>>().join(", ")
+        parameters
+            .iter()
+            .map(|parameter| &text[parameter.span().range()])
+            .collect::<Vec<_>>()
+            .join(", ")
     };
     match &item.kind {
-        ItemKind::Template(template) => format!("template {}({})", template.name.text, written(&template.parameters)),
-        ItemKind::Function(function) => format!("fn {}({})", function.name.text, written(&function.parameters)),
-        _ => text[item.span.range()].split_whitespace().collect::<Vec<_>>().join(" "),
+        ItemKind::Template(template) => format!(
+            "template {}({})",
+            template.name.text,
+            written(&template.parameters)
+        ),
+        ItemKind::Function(function) => format!(
+            "fn {}({})",
+            function.name.text,
+            written(&function.parameters)
+        ),
+        _ => text[item.span.range()]
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" "),
     }
 }
 
@@ -47,8 +73,14 @@ pub fn modules() -> impl Iterator<Item = Page> {
     LIBRARY.iter().map(|&(module, text)| {
         let lines = opening_comment(text);
         let mut page = Page::new(format!("std.{module}"));
-        for paragraph in lines.split(|line| line.trim().is_empty()).filter(|paragraph| !paragraph.is_empty()) {
-            let code: Option<Vec<&str>> = paragraph.iter().map(|line| line.strip_prefix("     ")).collect();
+        for paragraph in lines
+            .split(|line| line.trim().is_empty())
+            .filter(|paragraph| !paragraph.is_empty())
+        {
+            let code: Option<Vec<&str>> = paragraph
+                .iter()
+                .map(|line| line.strip_prefix("     "))
+                .collect();
             page = match code {
                 Some(code) => page.code(code.join("\n")),
                 None => page.text(&paragraph.join(" ")),
@@ -56,7 +88,11 @@ pub fn modules() -> impl Iterator<Item = Page> {
         }
         let own = entries().filter(|entry| entry.module == module);
         let row = |entry: Entry| {
-            vec![format!("`{}`", entry.name), format!("`{}`", entry.heading), entry.doc.replace('\n', " ")]
+            vec![
+                format!("`{}`", entry.name),
+                format!("`{}`", entry.heading),
+                entry.doc.replace('\n', " "),
+            ]
         };
         page.table(&["Name", "Declaration", "Meaning"], own.map(row))
     })

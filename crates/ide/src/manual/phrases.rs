@@ -12,7 +12,10 @@ pub fn either(words: impl IntoIterator<Item = String>) -> String {
 }
 
 pub fn any_of(kinds: Kinds) -> String {
-    format!("a {}", either(kinds.iter().map(|kind| kind.name().to_owned())))
+    format!(
+        "a {}",
+        either(kinds.iter().map(|kind| kind.name().to_owned()))
+    )
 }
 
 /// The texts that a field knows.
@@ -26,7 +29,11 @@ pub fn choices(field: &Field) -> &'static [&'static str] {
 }
 
 pub fn takes(field: &Field) -> String {
-    let quoted = || choices(field).iter().map(|choice| format!("`\"{choice}\"`"));
+    let quoted = || {
+        choices(field)
+            .iter()
+            .map(|choice| format!("`\"{choice}\"`"))
+    };
     match field.accepts {
         Accepts::Quantity(dimension, bounds) => dimension.describe() + within(bounds),
         Accepts::Count(bounds) => format!("a whole number{}", within(bounds)),
@@ -133,7 +140,13 @@ pub fn measure(measure: Measure) -> &'static str {
 
 /// How a result is reached, as in `wait.{mean, max}`.
 pub fn path(outcome: &Outcome) -> String {
-    let list = |inner: &[Outcome]| inner.iter().map(|outcome| outcome.name).collect::<Vec<_>>().join(", ");
+    let list = |inner: &[Outcome]| {
+        inner
+            .iter()
+            .map(|outcome| outcome.name)
+            .collect::<Vec<_>>()
+            .join(", ")
+    };
     match outcome.shape {
         Shape::Value(_) => outcome.name.to_owned(),
         Shape::Group(inner) => format!("{}.{{{}}}", outcome.name, list(inner)),
@@ -147,8 +160,15 @@ pub fn path(outcome: &Outcome) -> String {
 /// The parameters of a function, with `?` after those that may be left out.
 pub fn parameters(builtin: Builtin) -> Vec<String> {
     let names = builtin.parameters().iter().enumerate();
-    let names = names.map(|(place, name)| format!("{name}{}", if place < builtin.required() { "" } else { "?" }));
-    names.chain(builtin.takes_more().then(|| "…".to_owned())).collect()
+    let names = names.map(|(place, name)| {
+        format!(
+            "{name}{}",
+            if place < builtin.required() { "" } else { "?" }
+        )
+    });
+    names
+        .chain(builtin.takes_more().then(|| "…".to_owned()))
+        .collect()
 }
 
 pub fn call(builtin: Builtin) -> String {
@@ -157,7 +177,10 @@ pub fn call(builtin: Builtin) -> String {
 
 /// An element with the fields that it needs. `slot` writes each part that is to be filled in, given its number.
 pub fn skeleton(kind: Kind, slot: impl Fn(usize, &str) -> String) -> String {
-    let mut fields: Vec<_> = kind.fields().filter(|field| field.absent == Absent::Required).collect();
+    let mut fields: Vec<_> = kind
+        .fields()
+        .filter(|field| field.absent == Absent::Required)
+        .collect();
     if fields.is_empty() && kind != Kind::Sink {
         fields.extend(kind.fields().next());
     }
@@ -167,8 +190,10 @@ pub fn skeleton(kind: Kind, slot: impl Fn(usize, &str) -> String) -> String {
         Kind::Load => format!("{} {}", kind.name(), slot(1, "Name")),
         _ => format!("{} {}", kind.name(), slot(1, "name")),
     };
-    let fields =
-        fields.iter().zip(3..).map(|(field, number)| format!("{}: {}", field.name, slot(number, field.example)));
+    let fields = fields
+        .iter()
+        .zip(3..)
+        .map(|(field, number)| format!("{}: {}", field.name, slot(number, field.example)));
     match fields.collect::<Vec<_>>().join(", ") {
         none if none.is_empty() => head,
         fields => format!("{head} {{ {fields} }}"),
@@ -177,5 +202,10 @@ pub fn skeleton(kind: Kind, slot: impl Fn(usize, &str) -> String) -> String {
 
 /// A part of a snippet that is to be filled in, as editors mark it.
 pub fn placeholder(number: usize, text: &str) -> String {
-    format!("${{{number}:{}}}", text.replace('\\', "\\\\").replace('$', "\\$").replace('}', "\\}"))
+    format!(
+        "${{{number}:{}}}",
+        text.replace('\\', "\\\\")
+            .replace('$', "\\$")
+            .replace('}', "\\}")
+    )
 }

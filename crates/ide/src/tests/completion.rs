@@ -9,39 +9,73 @@ sink out
 ";
 
 fn labels(marked: &str) -> Vec<String> {
-    let found = at(&format!("{LINE}{marked}"), complete).unwrap_or_default().1;
-    found.into_iter().map(|completion| completion.label).collect()
+    let found = at(&format!("{LINE}{marked}"), complete)
+        .unwrap_or_default()
+        .1;
+    found
+        .into_iter()
+        .map(|completion| completion.label)
+        .collect()
 }
 
 #[track_caller]
 fn assert_offers(marked: &str, wanted: &[&str], unwanted: &[&str]) {
     let labels = labels(marked);
     let has = |word: &&str| labels.iter().any(|label| label == word);
-    assert!(wanted.iter().all(has) && !unwanted.iter().any(has), "{marked} offers {labels:?}");
+    assert!(
+        wanted.iter().all(has) && !unwanted.iter().any(has),
+        "{marked} offers {labels:?}"
+    );
 }
 
 #[test]
 fn an_item_starts_with_a_kind_a_keyword_or_a_name() {
-    assert_offers("sta§", &["station", "run", "let", "infeed"], &["sta", "speed"]);
+    assert_offers(
+        "sta§",
+        &["station", "run", "let", "infeed"],
+        &["sta", "speed"],
+    );
     assert_offers("template t { §", &["station", "t"], &[]);
     assert_offers("parts.§", &["cell", "double"], &["station"]);
-    assert_offers("on out.enter { if true { § } }", &["let", "load"], &["station"]);
+    assert_offers(
+        "on out.enter { if true { § } }",
+        &["let", "load"],
+        &["station"],
+    );
     assert_offers("use std.§", &["loads"], &[]);
 }
 
 #[test]
 fn braces_take_the_fields_that_are_not_given() {
-    assert_offers("belt b { length: 1 m, §, gap: 0 }", &["speed", "pitch"], &["length", "gap", "infeed"]);
-    assert_offers("station s[1] {\n  time: 1 s\n  se§", &["servers", "setup"], &["time"]);
+    assert_offers(
+        "belt b { length: 1 m, §, gap: 0 }",
+        &["speed", "pitch"],
+        &["length", "gap", "infeed"],
+    );
+    assert_offers(
+        "station s[1] {\n  time: 1 s\n  se§",
+        &["servers", "setup"],
+        &["time"],
+    );
     assert_offers("infeed\n  -> out { § }", &["weight"], &["speed"]);
     assert_offers("run { § }", &["duration"], &[]);
-    assert_offers("parts.cell right { § }", &["time", "servers", "at"], &["press"]);
+    assert_offers(
+        "parts.cell right { § }",
+        &["time", "servers", "at"],
+        &["press"],
+    );
 }
 
 #[test]
 fn what_suits_the_field_comes_first() {
-    assert_eq!(labels("buffer b { order: § }")[..2], ["\"fifo\"", "\"lifo\""]);
-    assert_eq!(labels("belt b { entry: \"§\" }"), ["\"placed\"", "\"inline\""]);
+    assert_eq!(
+        labels("buffer b { order: § }")[..2],
+        ["\"fifo\"", "\"lifo\""]
+    );
+    assert_eq!(
+        labels("belt b { entry: \"§\" }"),
+        ["\"placed\"", "\"inline\""]
+    );
     assert_eq!(labels("belt b { closed: § }")[..2], ["true", "false"]);
     assert_eq!(labels("sensor eye { belt: § }")[0], "infeed");
     assert_eq!(labels("station s { needs: any(§) }")[0], "ann");
@@ -53,20 +87,36 @@ fn what_suits_the_field_comes_first() {
 
 #[test]
 fn a_dot_is_followed_by_results_state_events_and_members() {
-    assert_offers("expect infeed.§", &["throughput", "content", "enter", "speed"], &["utilization"]);
+    assert_offers(
+        "expect infeed.§",
+        &["throughput", "content", "enter", "speed"],
+        &["utilization"],
+    );
     assert_offers("expect left.exit.wait.§ < 1 s", &["mean", "max"], &["p95"]);
     assert_offers("expect out.by_type.§", &["Carton"], &["done"]);
     assert_offers("expect total.by_type[Carton].§", &["lead"], &[]);
-    assert_offers("report r = [x.§ for x in [left.press]]", &["utilization"], &[]);
+    assert_offers(
+        "report r = [x.§ for x in [left.press]]",
+        &["utilization"],
+        &[],
+    );
     assert_offers("station s { time: load.§", &["items", "age"], &[]);
     assert_offers("station s { time: self.§ }", &["servers"], &[]);
-    assert_offers("let rows = table(\"orders.csv\")\nlet a = rows[0].§", &["time", "part_no"], &[]);
+    assert_offers(
+        "let rows = table(\"orders.csv\")\nlet a = rows[0].§",
+        &["time", "part_no"],
+        &[],
+    );
 }
 
 #[test]
 fn locals_are_offered_only_inside_their_scope() {
     assert_offers("for i in 0..2 { let k = 1; sink s[§] }", &["i", "k"], &[]);
-    assert_offers("for i in 0..2 { let k = 1 }\nlet a = §", &["infeed", "uniform"], &["i", "k"]);
+    assert_offers(
+        "for i in 0..2 { let k = 1 }\nlet a = §",
+        &["infeed", "uniform"],
+        &["i", "k"],
+    );
     assert_offers("on out.enter { let k = 1; load.items = § }", &["k"], &[]);
 }
 

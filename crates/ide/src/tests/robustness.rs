@@ -15,27 +15,62 @@ use super::*;
 fn models() -> Vec<PathBuf> {
     let folders = ["examples", "stdlib", "tests/cases"]
         .map(|folder| Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../..")).join(folder));
-    let entries = folders.into_iter().flat_map(|folder| walkdir::WalkDir::new(folder).sort_by_file_name());
-    entries.flatten().map(|entry| entry.into_path()).filter(|path| is_model(path)).collect()
+    let entries = folders
+        .into_iter()
+        .flat_map(|folder| walkdir::WalkDir::new(folder).sort_by_file_name());
+    entries
+        .flatten()
+        .map(|entry| entry.into_path())
+        .filter(|path| is_model(path))
+        .collect()
 }
 
 fn try_every_feature(path: &Path, text: &str, offset: usize) {
     let files = Overlay::new(&Disk).with(path, text);
-    let at = Cursor { files: &files, path, offset };
+    let at = Cursor {
+        files: &files,
+        path,
+        offset,
+    };
     let mut ranges = Vec::new();
     ranges.extend(complete(at).map(|(range, _)| range));
     ranges.extend(hover(at).map(|(range, _)| range));
-    ranges.extend(outline(&files, path).into_iter().flat_map(|heading| [heading.whole, heading.name_range]));
+    ranges.extend(
+        outline(&files, path)
+            .into_iter()
+            .flat_map(|heading| [heading.whole, heading.name_range]),
+    );
     for stretches in [highlight(&files, path), highlight_tokens(text)] {
-        assert!(stretches.is_sorted_by(|one, next| one.0.end <= next.0.start), "overlaps in {text:?}");
-        assert!(stretches.iter().all(|(range, _)| !text[range.clone()].contains('\n')), "{text:?}");
+        assert!(
+            stretches.is_sorted_by(|one, next| one.0.end <= next.0.start),
+            "overlaps in {text:?}"
+        );
+        assert!(
+            stretches
+                .iter()
+                .all(|(range, _)| !text[range.clone()].contains('\n')),
+            "{text:?}"
+        );
     }
-    assert!(ranges.into_iter().all(|range| text.get(range).is_some()), "{text:?}");
-    assert!(signature(at).is_none_or(|one| one.active.is_none_or(|place| place < one.parameters.len())));
-    let places = definition(at).into_iter().chain(rename(at, &[], "other").unwrap_or_default());
-    assert!(places.into_iter().all(|place| place.text.get(place.range).is_some()));
+    assert!(
+        ranges.into_iter().all(|range| text.get(range).is_some()),
+        "{text:?}"
+    );
+    assert!(
+        signature(at).is_none_or(|one| one.active.is_none_or(|place| place < one.parameters.len()))
+    );
+    let places = definition(at)
+        .into_iter()
+        .chain(rename(at, &[], "other").unwrap_or_default());
+    assert!(
+        places
+            .into_iter()
+            .all(|place| place.text.get(place.range).is_some())
+    );
     assert_eq!(diagnose(&files, &[path.to_owned()]).len(), 1);
-    assert!(syntax::format(FileId(0), text).is_ok() || !syntax::parse(FileId(0), text).1.is_empty());
+    assert!(
+        syntax::format(FileId(0), text).is_ok() || !syntax::parse(FileId(0), text).1.is_empty()
+    );
 }
 
 proptest! {
@@ -54,7 +89,9 @@ proptest! {
 fn every_prefix_of_every_model_makes_no_feature_panic() {
     for path in models() {
         let text = fs::read_to_string(&path).unwrap();
-        text.char_indices().for_each(|(end, _)| try_every_feature(&path, &text[..end], end));
+        for (end, _) in text.char_indices() {
+            try_every_feature(&path, &text[..end], end);
+        }
     }
 }
 
@@ -64,11 +101,15 @@ fn formatting_keeps_the_ir_of_every_model() {
     for path in models() {
         let text = fs::read_to_string(&path).unwrap();
         let ir = |text: &str| {
-            let mut model = lower::observe(&Overlay::new(&Disk).with(&path, text), &path, &[]).sound_model()?.clone();
+            let mut model = lower::observe(&Overlay::new(&Disk).with(&path, text), &path, &[])
+                .sound_model()?
+                .clone();
             // An `expect` quotes its text.
             for expect in &mut model.expects {
                 (expect.line, expect.text) = (0, expect.text.replace([' ', '\n', ','], ""));
-                expect.sides.iter_mut().for_each(|side| side.text.clear());
+                for side in expect.sides.iter_mut() {
+                    side.text.clear();
+                }
             }
             Some(model.without_places())
         };

@@ -26,13 +26,19 @@ pub struct MeshError {
 
 /// The mesh in a file, in metres and with Z up. `unit` is the length of 1 in the file, which glTF knows to be a metre.
 pub fn read(files: &dyn Files, path: &Path, unit: Option<f64>) -> Result<Mesh, MeshError> {
-    by_ending(files, path, unit)
-        .map_err(|error| MeshError { message: format!("cannot read `{}`: {}", path.display(), error.message), ..error })
+    by_ending(files, path, unit).map_err(|error| MeshError {
+        message: format!("cannot read `{}`: {}", path.display(), error.message),
+        ..error
+    })
 }
 
 fn by_ending(files: &dyn Files, path: &Path, unit: Option<f64>) -> Result<Mesh, MeshError> {
     let bytes = || files.read(path, MAX_BYTES);
-    let ending = path.extension().unwrap_or_default().to_string_lossy().to_uppercase();
+    let ending = path
+        .extension()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_uppercase();
     match (ending.as_str(), unit) {
         ("STL", Some(unit)) => stl::read(&bytes()?, unit),
         ("OBJ", Some(unit)) => obj::read(&bytes()?, unit),
@@ -51,7 +57,10 @@ fn by_ending(files: &dyn Files, path: &Path, unit: Option<f64>) -> Result<Mesh, 
 
 impl MeshError {
     fn new(message: impl Into<String>, help: &'static str) -> MeshError {
-        MeshError { message: message.into(), help: Some(help) }
+        MeshError {
+            message: message.into(),
+            help: Some(help),
+        }
     }
 
     fn damaged(message: impl Into<String>) -> MeshError {
@@ -60,20 +69,35 @@ impl MeshError {
 
     /// Says where in the file it is.
     fn at(self, place: impl std::fmt::Display) -> MeshError {
-        MeshError { message: format!("{place}: {}", self.message), ..self }
+        MeshError {
+            message: format!("{place}: {}", self.message),
+            ..self
+        }
     }
 }
 
 impl From<Flaw> for MeshError {
     fn from(flaw: Flaw) -> MeshError {
-        MeshError { message: flaw.to_string(), help: flaw.help().or(Some("export the file again, with its faces")) }
+        MeshError {
+            message: flaw.to_string(),
+            help: flaw
+                .help()
+                .or(Some("export the file again, with its faces")),
+        }
     }
 }
 
 impl From<FileError> for MeshError {
     fn from(error: FileError) -> MeshError {
         let is_large = matches!(error, FileError::TooLarge { .. });
-        let help = if is_large { Some("use a coarser mesh, or a binary format") } else { error.help() };
-        MeshError { message: error.to_string(), help }
+        let help = if is_large {
+            Some("use a coarser mesh, or a binary format")
+        } else {
+            error.help()
+        };
+        MeshError {
+            message: error.to_string(),
+            help,
+        }
     }
 }

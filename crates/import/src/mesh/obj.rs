@@ -45,22 +45,42 @@ const PASSED_OVER: &[&str] = &[
 ];
 
 /// The statements of a material file, and the vertex colours that some programs add. They bear only on the look.
-const LOOKS: &[&str] = &["vc", "newmtl", "Ka", "Kd", "Ks", "Ke", "Ns", "Ni", "Tr", "Tf", "d", "illum", "bump"];
+const LOOKS: &[&str] = &[
+    "vc", "newmtl", "Ka", "Kd", "Ks", "Ke", "Ns", "Ni", "Tr", "Tf", "d", "illum", "bump",
+];
 
 pub fn read(bytes: &[u8], unit: f64) -> Result<Mesh, MeshError> {
     if is_binary(bytes) {
-        return Err(MeshError::new("it is a binary file, not Wavefront OBJ", "export it as Wavefront OBJ"));
+        return Err(MeshError::new(
+            "it is a binary file, not Wavefront OBJ",
+            "export it as Wavefront OBJ",
+        ));
     }
     let text = text(bytes);
-    let mut reader =
-        Reader { words: Words::new(&text), unit, points: Vec::new(), corners: Vec::new(), faces: Vec::new() };
-    reader.statements().map_err(|error| reader.words.locate(error))?;
+    let mut reader = Reader {
+        words: Words::new(&text),
+        unit,
+        points: Vec::new(),
+        corners: Vec::new(),
+        faces: Vec::new(),
+    };
+    reader
+        .statements()
+        .map_err(|error| reader.words.locate(error))?;
     // Only now, as a face may come before its vertices.
-    let Reader { points, corners, faces, .. } = reader;
-    let (mut triangles, mut start) = (Vec::new(), 0);
+    let Reader {
+        points,
+        corners,
+        faces,
+        ..
+    } = reader;
+    let mut triangles = Vec::new();
+    let mut start = 0;
     for (end, words) in faces {
         triangulate(&points, &corners[start..end], &mut triangles).map_err(|flaw| match flaw {
-            Flaw::NoSuchPoint { index, points } => words.locate(no_vertex(i64::from(index) + 1, points)),
+            Flaw::NoSuchPoint { index, points } => {
+                words.locate(no_vertex(i64::from(index) + 1, points))
+            }
             flaw => words.locate(flaw),
         })?;
         start = end;
@@ -85,9 +105,21 @@ impl<'t> Reader<'t> {
                 "v" | "V" => self.vertex()?,
                 "f" | "F" | "fo" => self.face()?,
                 word if word.starts_with('#') => {}
-                word if word.is_empty() || is_passed_over(word) => while self.argument().is_some() {},
-                "surf" => return Err(MeshError::new("it has a free-form surface", "export it as a polygon mesh")),
-                word => return Err(MeshError::damaged(format!("{} is not a statement of OBJ", quoted(word)))),
+                word if word.is_empty() || is_passed_over(word) => {
+                    while self.argument().is_some() {}
+                }
+                "surf" => {
+                    return Err(MeshError::new(
+                        "it has a free-form surface",
+                        "export it as a polygon mesh",
+                    ));
+                }
+                word => {
+                    return Err(MeshError::damaged(format!(
+                        "{} is not a statement of OBJ",
+                        quoted(word)
+                    )));
+                }
             }
             self.words.skip_line();
         }
@@ -115,32 +147,45 @@ impl<'t> Reader<'t> {
 
     /// A weight or a colour may follow the coordinates. Neither is read, so they need not be finite.
     fn vertex(&mut self) -> Result<(), MeshError> {
-        let (mut point, mut count) = (DVec3::ZERO, 0);
+        let mut point = DVec3::ZERO;
+        let mut count = 0;
         while let Some(word) = self.argument() {
             if count < 3 {
                 point[count] = coordinate(word)? * self.unit;
             } else if !is_like_a_number(word) {
-                return Err(MeshError::damaged(format!("{} is not a number", quoted(word))));
+                return Err(MeshError::damaged(format!(
+                    "{} is not a number",
+                    quoted(word)
+                )));
             }
             count += 1;
         }
         if count < 3 {
-            return Err(MeshError::damaged(format!("a vertex needs 3 numbers, but this has {count}")));
+            return Err(MeshError::damaged(format!(
+                "a vertex needs 3 numbers, but this has {count}"
+            )));
         }
         self.points.push(point);
         Ok(())
     }
 
     fn face(&mut self) -> Result<(), MeshError> {
-        let (start, known) = (self.corners.len(), self.points.len());
+        let start = self.corners.len();
+        let known = self.points.len();
         let mut form = None;
         while let Some(word) = self.argument() {
             let mut parts = word.split('/');
             let number = parts.next().and_then(|number| number.parse::<i64>().ok());
-            let number =
-                number.ok_or_else(|| MeshError::damaged(format!("{} is not a vertex number", quoted(word))))?;
-            let index = if number < 0 { number + known as i64 } else { number - 1 };
-            self.corners.push(u32::try_from(index).map_err(|_| no_vertex(number, known))?);
+            let number = number.ok_or_else(|| {
+                MeshError::damaged(format!("{} is not a vertex number", quoted(word)))
+            })?;
+            let index = if number < 0 {
+                number + known as i64
+            } else {
+                number - 1
+            };
+            self.corners
+                .push(u32::try_from(index).map_err(|_| no_vertex(number, known))?);
             // The format has no end mark, but a last corner that lacks the parts of the others gives a cut away.
             let given = parts.filter(|part| !part.is_empty()).count();
             if given < *form.get_or_insert(given) && self.words.is_at_end() {
@@ -149,7 +194,9 @@ impl<'t> Reader<'t> {
         }
         let count = self.corners.len() - start;
         if count < 3 {
-            return Err(MeshError::damaged(format!("a face needs 3 vertices, but this has {count}")));
+            return Err(MeshError::damaged(format!(
+                "a face needs 3 vertices, but this has {count}"
+            )));
         }
         self.faces.push((self.corners.len(), self.words.clone()));
         if self.corners.len() - 2 * self.faces.len() > MAX_TRIANGLES {
@@ -160,7 +207,11 @@ impl<'t> Reader<'t> {
 }
 
 fn is_passed_over(statement: &str) -> bool {
-    statement.starts_with("map_") || PASSED_OVER.iter().chain(LOOKS).any(|known| statement.eq_ignore_ascii_case(known))
+    statement.starts_with("map_")
+        || PASSED_OVER
+            .iter()
+            .chain(LOOKS)
+            .any(|known| statement.eq_ignore_ascii_case(known))
 }
 
 /// Whether a word starts as C libraries print a number, such as `-nan(ind)`. A second statement in the line does not.
@@ -171,5 +222,7 @@ fn is_like_a_number(word: &str) -> bool {
 }
 
 fn no_vertex(number: i64, count: usize) -> MeshError {
-    MeshError::damaged(format!("a face uses vertex {number}, but there are {count}, numbered from 1"))
+    MeshError::damaged(format!(
+        "a face uses vertex {number}, but there are {count}, numbered from 1"
+    ))
 }

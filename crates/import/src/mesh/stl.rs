@@ -21,13 +21,20 @@ pub fn read(bytes: &[u8], unit: f64) -> Result<Mesh, MeshError> {
             written(bytes, unit)
         };
     };
-    let (stated, (records, _)) = (u32::from_le_bytes([*a, *b, *c, *d]) as usize, body.as_chunks::<RECORD>());
+    let stated = u32::from_le_bytes([*a, *b, *c, *d]) as usize;
+    let (records, _) = body.as_chunks::<RECORD>();
     let found = records.len();
     if stated == found {
         packed(records, unit)
     } else if is_binary(bytes) {
-        let cause = if stated > found { "it is cut off, or its count is false" } else { "its count is false" };
-        Err(MeshError::damaged(format!("{cause}: the header says {stated} triangles, but there is room for {found}")))
+        let cause = if stated > found {
+            "it is cut off, or its count is false"
+        } else {
+            "its count is false"
+        };
+        Err(MeshError::damaged(format!(
+            "{cause}: the header says {stated} triangles, but there is room for {found}"
+        )))
     } else {
         written(bytes, unit)
     }
@@ -37,24 +44,38 @@ fn packed(records: &[[u8; RECORD]], unit: f64) -> Result<Mesh, MeshError> {
     let mut welder = Welder::for_triangles(records.len())?;
     for (index, record) in records.iter().enumerate() {
         let numbers = record.as_chunks().0;
-        let corner = |first: usize| DVec3::from([0, 1, 2].map(|axis| f32::from_le_bytes(numbers[first + axis]).into()));
+        let corner = |first: usize| {
+            DVec3::from([0, 1, 2].map(|axis| f32::from_le_bytes(numbers[first + axis]).into()))
+        };
         let corners = [3, 6, 9].map(|first| corner(first) * unit);
-        welder.triangle(corners).map_err(|flaw| MeshError::from(flaw).at(format_args!("triangle {}", index + 1)))?;
+        welder
+            .triangle(corners)
+            .map_err(|flaw| MeshError::from(flaw).at(format_args!("triangle {}", index + 1)))?;
     }
     Ok(welder.finish()?)
 }
 
 fn written(bytes: &[u8], unit: f64) -> Result<Mesh, MeshError> {
     let text = text(bytes);
-    let mut reader = Reader { words: Words::new(&text), welder: Welder::default(), corners: Vec::new(), unit };
+    let mut reader = Reader {
+        words: Words::new(&text),
+        welder: Welder::default(),
+        corners: Vec::new(),
+        unit,
+    };
     match reader.words.clone().next() {
         None => return Err(MeshError::damaged("it is empty")),
         Some(word) if word.eq_ignore_ascii_case("solid") => {}
         Some(word) => {
-            return Err(MeshError::damaged(format!("it is not STL: it starts with {}, not `solid`", quoted(word))));
+            return Err(MeshError::damaged(format!(
+                "it is not STL: it starts with {}, not `solid`",
+                quoted(word)
+            )));
         }
     }
-    reader.solids().map_err(|error| reader.words.locate(error))?;
+    reader
+        .solids()
+        .map_err(|error| reader.words.locate(error))?;
     Ok(reader.welder.finish()?)
 }
 
@@ -88,7 +109,11 @@ impl<'t> Reader<'t> {
 
     fn is_at_facet(&self) -> bool {
         let mut ahead = self.words.clone();
-        ["facet", "normal"].iter().all(|wanted| ahead.next().is_some_and(|word| word.eq_ignore_ascii_case(wanted)))
+        ["facet", "normal"].iter().all(|wanted| {
+            ahead
+                .next()
+                .is_some_and(|word| word.eq_ignore_ascii_case(wanted))
+        })
     }
 
     fn facet(&mut self) -> Result<(), MeshError> {
@@ -98,8 +123,17 @@ impl<'t> Reader<'t> {
         }
         self.expect(&["loop"])?;
         self.corners.clear();
-        while self.expect(if self.corners.len() < 3 { &["vertex"] } else { &["endloop", "vertex"] })? == "vertex" {
-            let point = DVec3::new(coordinate(self.word()?)?, coordinate(self.word()?)?, coordinate(self.word()?)?);
+        while self.expect(if self.corners.len() < 3 {
+            &["vertex"]
+        } else {
+            &["endloop", "vertex"]
+        })? == "vertex"
+        {
+            let point = DVec3::new(
+                coordinate(self.word()?)?,
+                coordinate(self.word()?)?,
+                coordinate(self.word()?)?,
+            );
             self.corners.push(self.welder.point(point * self.unit)?);
         }
         self.expect(&["endfacet"])?;
@@ -112,12 +146,20 @@ impl<'t> Reader<'t> {
 
     fn expect(&mut self, keywords: &[&'static str]) -> Result<&'static str, MeshError> {
         let word = self.word()?;
-        keywords.iter().copied().find(|keyword| word.eq_ignore_ascii_case(keyword)).ok_or_else(|| {
-            if self.words.clone().next().is_none() && keywords != ["solid"] {
-                return cut_off();
-            }
-            MeshError::damaged(format!("expected `{}`, but found {}", keywords.join("` or `"), quoted(word)))
-        })
+        keywords
+            .iter()
+            .copied()
+            .find(|keyword| word.eq_ignore_ascii_case(keyword))
+            .ok_or_else(|| {
+                if self.words.clone().next().is_none() && keywords != ["solid"] {
+                    return cut_off();
+                }
+                MeshError::damaged(format!(
+                    "expected `{}`, but found {}",
+                    keywords.join("` or `"),
+                    quoted(word)
+                ))
+            })
     }
 }
 

@@ -21,7 +21,11 @@ impl Welder {
         }
         // A closed surface has half as many points as triangles.
         let numbers = HashMap::with_capacity_and_hasher(count / 2, RandomState::default());
-        Ok(Welder { points: Vec::with_capacity(count / 2 + 2), numbers, triangles: Vec::with_capacity(count) })
+        Ok(Welder {
+            points: Vec::with_capacity(count / 2 + 2),
+            numbers,
+            triangles: Vec::with_capacity(count),
+        })
     }
 
     pub fn point(&mut self, point: DVec3) -> Result<u32, Flaw> {
@@ -30,10 +34,13 @@ impl Welder {
         }
         // Adding zero turns −0 into 0.
         let point = point + 0.0;
-        Ok(*self.numbers.entry(point.to_array().map(f64::to_bits)).or_insert_with(|| {
-            self.points.push(point);
-            self.points.len() as u32 - 1
-        }))
+        Ok(*self
+            .numbers
+            .entry(point.to_array().map(f64::to_bits))
+            .or_insert_with(|| {
+                self.points.push(point);
+                self.points.len() as u32 - 1
+            }))
     }
 
     pub fn triangle(&mut self, [a, b, c]: [DVec3; 3]) -> Result<(), Flaw> {

@@ -27,9 +27,30 @@ enum Role {
 /// The words that give a name its role, wherever they stand in it. The first row that has one counts.
 const ROLES: [(Role, &[&str]); 5] = [
     (Role::Duration, &["duration", "elapsed", "dauer"]),
-    (Role::Start, &["start", "started", "begin", "arrival", "arrived", "entry", "beginn", "anfang"]),
-    (Role::End, &["end", "ended", "finish", "finished", "stop", "completed", "departure", "exit", "ende"]),
-    (Role::Moment, &["due", "at", "timestamp", "release", "clock"]),
+    (
+        Role::Start,
+        &[
+            "start", "started", "begin", "arrival", "arrived", "entry", "beginn", "anfang",
+        ],
+    ),
+    (
+        Role::End,
+        &[
+            "end",
+            "ended",
+            "finish",
+            "finished",
+            "stop",
+            "completed",
+            "departure",
+            "exit",
+            "ende",
+        ],
+    ),
+    (
+        Role::Moment,
+        &["due", "at", "timestamp", "release", "clock"],
+    ),
     (
         Role::LikelyDuration,
         &[
@@ -56,8 +77,10 @@ const ROLES: [(Role, &[&str]); 5] = [
     ),
 ];
 /// These give a role only as the last word: `time_out` is an end, and `time_to_repair` is none.
-const LAST_WORD_ROLES: [(Role, &[&str]); 2] =
-    [(Role::Start, &["from", "in", "open", "von"]), (Role::End, &["to", "until", "out", "close", "bis"])];
+const LAST_WORD_ROLES: [(Role, &[&str]); 2] = [
+    (Role::Start, &["from", "in", "open", "von"]),
+    (Role::End, &["to", "until", "out", "close", "bis"]),
+];
 
 /// A column's name, taken apart.
 struct Name<'n> {
@@ -69,15 +92,32 @@ struct Name<'n> {
 impl Name<'_> {
     fn of(name: &str) -> Name<'_> {
         // A header such as `StartTime` has come together as one word.
-        let words = name.split('_').map(|word| word.strip_suffix("time").unwrap_or(word));
+        let words = name
+            .split('_')
+            .map(|word| word.strip_suffix("time").unwrap_or(word));
         let mut topic: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
-        let Some(last) = topic.len().checked_sub(1) else { return Name { role: Role::Start, topic } };
-        let by_last_word = LAST_WORD_ROLES.iter().find(|(_, words)| words.contains(&topic[last]));
-        let by_any_word = || {
-            ROLES.iter().find_map(|(role, words)| Some((*role, topic.iter().position(|word| words.contains(word))?)))
+        let Some(last) = topic.len().checked_sub(1) else {
+            return Name {
+                role: Role::Start,
+                topic,
+            };
         };
-        let Some((role, place)) = by_last_word.map(|(role, _)| (*role, last)).or_else(by_any_word) else {
-            return Name { role: Role::Unknown, topic };
+        let by_last_word = LAST_WORD_ROLES
+            .iter()
+            .find(|(_, words)| words.contains(&topic[last]));
+        let by_any_word = || {
+            ROLES.iter().find_map(|(role, words)| {
+                Some((*role, topic.iter().position(|word| words.contains(word))?))
+            })
+        };
+        let Some((role, place)) = by_last_word
+            .map(|(role, _)| (*role, last))
+            .or_else(by_any_word)
+        else {
+            return Name {
+                role: Role::Unknown,
+                topic,
+            };
         };
         topic.remove(place);
         Name { role, topic }
@@ -90,8 +130,12 @@ impl<'g> Reader<'g> {
         let note = self.column.heading.note.to_lowercase();
         match (&self.scale, self.settings.start) {
             (None, _) if note == "mm:ss" => self.durations(Some(60.0)),
-            (Some(scale), _) if scale.unit.dimension() == Dimension::TIME => self.durations(Some(scale.to_si(1.0))),
-            (Some(scale), _) => self.each(|_, cell| Err(self.stray(cell, &scale.unit.dimension().describe()))),
+            (Some(scale), _) if scale.unit.dimension() == Dimension::TIME => {
+                self.durations(Some(scale.to_si(1.0)))
+            }
+            (Some(scale), _) => {
+                self.each(|_, cell| Err(self.stray(cell, &scale.unit.dimension().describe())))
+            }
             (None, Some(start)) if self.holds_times_of_day() => self.times_of_day(all, start),
             (None, _) => {
                 let durations = self.durations(note.ends_with("h:mm").then_some(3600.0))?;
@@ -114,7 +158,9 @@ impl<'g> Reader<'g> {
     }
 
     fn clock(&self, cell: &str) -> Result<Clock, TableError> {
-        let clock = Moment::parse(cell).filter(|moment| moment.day.is_none()).and_then(|moment| moment.clock);
+        let clock = Moment::parse(cell)
+            .filter(|moment| moment.day.is_none())
+            .and_then(|moment| moment.clock);
         clock.ok_or_else(|| self.stray(cell, "a clock time"))
     }
 
@@ -125,7 +171,8 @@ impl<'g> Reader<'g> {
 
     /// An error about one record's cell.
     fn refuse_record(&self, record: usize, complaint: &str, help: String) -> TableError {
-        self.refuse(self.column.cell(record), complaint, help).in_row(self.grid.rows[record])
+        self.refuse(self.column.cell(record), complaint, help)
+            .in_row(self.grid.rows[record])
     }
 
     /// The option that has the cells read as they stand, with no day added.
@@ -151,7 +198,11 @@ impl<'g> Reader<'g> {
     }
 
     /// With no `start`, clock times are durations. Times of day that pass midnight would then run backward.
-    fn refuse_midnight_among_durations(&self, durations: &Times, all: &[Reader<'g>]) -> Result<(), TableError> {
+    fn refuse_midnight_among_durations(
+        &self,
+        durations: &Times,
+        all: &[Reader<'g>],
+    ) -> Result<(), TableError> {
         let names_moment = matches!(self.role(), Role::Start | Role::End | Role::Moment);
         if !names_moment || durations.iter().flatten().any(|seconds| *seconds > DAY) {
             return Ok(());
@@ -160,15 +211,22 @@ impl<'g> Reader<'g> {
             Some(start) => first_earlier(durations, &start.clock_readings()?, 0.0),
             None => None,
         };
-        let Some(record) = before_start.or_else(|| falls(durations).find(Fall::is_midnight).map(|fall| fall.record))
-        else {
+        let Some(record) = before_start.or_else(|| {
+            falls(durations)
+                .find(Fall::is_midnight)
+                .map(|fall| fall.record)
+        }) else {
             return Ok(());
         };
         let help = format!(
             "for times of day, say when time 0 is, as in `start: \"00:00\"`; for durations, add {}",
             self.as_hours()
         );
-        Err(self.refuse_record(record, "is ambiguous: a time of day after midnight, or a duration", help))
+        Err(self.refuse_record(
+            record,
+            "is ambiguous: a time of day after midnight, or a duration",
+            help,
+        ))
     }
 
     fn times_of_day(&self, all: &[Reader<'g>], start: Start) -> Result<Times, TableError> {
@@ -181,13 +239,19 @@ impl<'g> Reader<'g> {
             None => self.on_first_day(all, start)?,
         };
         match self.start_column(all) {
-            Some(starts) => move_past_starts(&mut times, &starts.times_of_day(all, start)?, dates.is_some()),
+            Some(starts) => move_past_starts(
+                &mut times,
+                &starts.times_of_day(all, start)?,
+                dates.is_some(),
+            ),
             None if dates.is_none() => self.count_midnights(&mut times)?,
             None => {}
         }
         self.refuse_likely_durations(&times)?;
         self.refuse_doubtful_day(&times, all, start)?;
-        if let Some(record) = times.iter().position(|time| time.is_some_and(|time| time < 0.0))
+        if let Some(record) = times
+            .iter()
+            .position(|time| time.is_some_and(|time| time < 0.0))
             && dates.is_none()
         {
             let help = format!(
@@ -202,15 +266,27 @@ impl<'g> Reader<'g> {
     /// `date` goes with `time`, and `due_date` with `due_time` or `due`.
     fn own_date_column<'a>(&self, all: &'a [Reader<'g>]) -> Option<&'a Reader<'g>> {
         let name = self.name();
-        let names =
-            [name.replace("time", "date"), name.replace("time", "day"), format!("{name}_date"), format!("date_{name}")];
-        names.iter().find_map(|name| date_columns(all).find(|other| other.name() == name))
+        let names = [
+            name.replace("time", "date"),
+            name.replace("time", "day"),
+            format!("{name}_date"),
+            format!("date_{name}"),
+        ];
+        names
+            .iter()
+            .find_map(|name| date_columns(all).find(|other| other.name() == name))
     }
 
     /// The column named just `date` or `day`. Any other that may tell the day is an error.
-    fn shared_date_column<'a>(&self, all: &'a [Reader<'g>]) -> Result<Option<&'a Reader<'g>>, TableError> {
+    fn shared_date_column<'a>(
+        &self,
+        all: &'a [Reader<'g>],
+    ) -> Result<Option<&'a Reader<'g>>, TableError> {
         const NAMES: [&str; 2] = ["date", "day"];
-        if let Some(dates) = NAMES.iter().find_map(|name| date_columns(all).find(|other| other.name() == *name)) {
+        if let Some(dates) = NAMES
+            .iter()
+            .find_map(|name| date_columns(all).find(|other| other.name() == *name))
+        {
             return Ok(Some(dates));
         }
         // Such as the numbers or the names of days.
@@ -218,7 +294,9 @@ impl<'g> Reader<'g> {
             let mut days = other.column.cells().filter(|cell| !cell.is_empty());
             NAMES.contains(&other.name())
                 && !self.settings.keeps_as_text(other.name())
-                && days.next().is_some_and(|first| days.any(|day| day != first))
+                && days
+                    .next()
+                    .is_some_and(|first| days.any(|day| day != first))
         };
         let name = self.name();
         let (cause, help) = if let Some(other) = date_columns(all).next().map(Reader::name) {
@@ -231,8 +309,13 @@ impl<'g> Reader<'g> {
             )
         } else if let Some(other) = all.iter().find(tells_days_apart).map(Reader::name) {
             (
-                format!("the clock times in `{name}` lie on several days, but `{other}` holds no dates"),
-                format!("write dates there; or add {} for the time since midnight", self.as_hours()),
+                format!(
+                    "the clock times in `{name}` lie on several days, but `{other}` holds no dates"
+                ),
+                format!(
+                    "write dates there; or add {} for the time since midnight",
+                    self.as_hours()
+                ),
             )
         } else {
             return Ok(None);
@@ -249,10 +332,20 @@ impl<'g> Reader<'g> {
         let place = all.iter().position(|other| other.name() == self.name())?;
         let (before, after) = all.split_at(place);
         // A `stop` or a `departure` that stands first is what the `start` or the `arrival` follows.
-        let after = if self.name().contains("end") || self.name().contains("finish") { after } else { &[] };
+        let after = if self.name().contains("end") || self.name().contains("finish") {
+            after
+        } else {
+            &[]
+        };
         let starts = || {
-            let columns = before.iter().rev().chain(after).filter(|other| other.holds_times_of_day());
-            columns.map(|other| (other, Name::of(other.name()))).filter(|(_, name)| name.role == Role::Start)
+            let columns = before
+                .iter()
+                .rev()
+                .chain(after)
+                .filter(|other| other.holds_times_of_day());
+            columns
+                .map(|other| (other, Name::of(other.name())))
+                .filter(|(_, name)| name.role == Role::Start)
         };
         let on_same_topic = starts().find(|(_, name)| name.topic == own.topic);
         let general = || starts().find(|(_, name)| name.topic.is_empty() || own.topic.is_empty());
@@ -264,12 +357,22 @@ impl<'g> Reader<'g> {
         self.each(|record, cell| {
             let date_cell = dates.column.cell(record);
             let Some(day) = Moment::parse(date_cell).and_then(|moment| moment.day) else {
-                return Err(self.refuse(cell, "has no date beside it", format!("fill in `{}`", dates.name())));
+                return Err(self.refuse(
+                    cell,
+                    "has no date beside it",
+                    format!("fill in `{}`", dates.name()),
+                ));
             };
-            let midnight = dates.date(day, date_cell)?.duration_since(start_date).as_secs_f64();
+            let midnight = dates
+                .date(day, date_cell)?
+                .duration_since(start_date)
+                .as_secs_f64();
             let clock = self.clock(cell)?;
             if clock.seconds > DAY {
-                let help = format!("correct the cell; if these are durations, add {}", self.as_hours());
+                let help = format!(
+                    "correct the cell; if these are durations, add {}",
+                    self.as_hours()
+                );
                 return Err(self.refuse(cell, "is not a time of day", help));
             }
             Ok(midnight + timeline.since_start(clock, self, cell)?)
@@ -311,7 +414,11 @@ impl<'g> Reader<'g> {
         }
         let durations = self.clock_readings()?;
         let are_short = durations.iter().flatten().all(|seconds| *seconds < 3600.0);
-        match times.iter().zip(&durations).position(|(time, duration)| time != duration) {
+        match times
+            .iter()
+            .zip(&durations)
+            .position(|(time, duration)| time != duration)
+        {
             Some(record) if role == Role::LikelyDuration || are_short => {
                 let help = format!(
                     "for durations, add {}; for times of day, name the column `{}_at`",
@@ -325,21 +432,45 @@ impl<'g> Reader<'g> {
     }
 
     /// A time that lies far before the first of its row may be meant for the next day, and so may any earlier end.
-    fn refuse_doubtful_day(&self, times: &Times, all: &[Reader<'g>], start: Start) -> Result<(), TableError> {
+    fn refuse_doubtful_day(
+        &self,
+        times: &Times,
+        all: &[Reader<'g>],
+        start: Start,
+    ) -> Result<(), TableError> {
         let first = all.iter().find(|other| other.holds_times_of_day());
         // The first column may be an end, and its own start then has nothing to go by.
-        let is_anchor = |first: &&Reader| first.name() != self.name() && first.start_column(all).is_none();
-        let Some(first) = first.filter(is_anchor).filter(|_| self.start_column(all).is_none()) else { return Ok(()) };
-        let margin = if self.role() == Role::End { 0.0 } else { DAY / 2.0 };
-        let Some(record) = first_earlier(times, &first.times_of_day(all, start)?, margin) else { return Ok(()) };
-        let complaint = format!("is ambiguous: before `{}` on the same day, or after it on the next", first.name());
-        let help = format!("give the cells their dates, or add {} for the time since midnight", self.as_hours());
+        let is_anchor =
+            |first: &&Reader| first.name() != self.name() && first.start_column(all).is_none();
+        let Some(first) = first
+            .filter(is_anchor)
+            .filter(|_| self.start_column(all).is_none())
+        else {
+            return Ok(());
+        };
+        let margin = if self.role() == Role::End {
+            0.0
+        } else {
+            DAY / 2.0
+        };
+        let Some(record) = first_earlier(times, &first.times_of_day(all, start)?, margin) else {
+            return Ok(());
+        };
+        let complaint = format!(
+            "is ambiguous: before `{}` on the same day, or after it on the next",
+            first.name()
+        );
+        let help = format!(
+            "give the cells their dates, or add {} for the time since midnight",
+            self.as_hours()
+        );
         Err(self.refuse_record(record, &complaint, help))
     }
 }
 
 fn date_columns<'a, 'g>(all: &'a [Reader<'g>]) -> impl Iterator<Item = &'a Reader<'g>> {
-    all.iter().filter(|reader| reader.survey.content == Content::Dates)
+    all.iter()
+        .filter(|reader| reader.survey.content == Content::Dates)
 }
 
 /// A time that is earlier than the filled one above it.
@@ -355,14 +486,25 @@ impl Fall {
 }
 
 fn falls(times: &Times) -> impl Iterator<Item = Fall> {
-    let filled = times.iter().enumerate().filter_map(|(record, time)| Some((record, (*time)?)));
+    let filled = times
+        .iter()
+        .enumerate()
+        .filter_map(|(record, time)| Some((record, (*time)?)));
     let pairs = filled.clone().zip(filled.skip(1));
-    pairs.map(|((_, above), (record, time))| Fall { record, seconds: above - time }).filter(|fall| fall.seconds > 0.0)
+    pairs
+        .map(|((_, above), (record, time))| Fall {
+            record,
+            seconds: above - time,
+        })
+        .filter(|fall| fall.seconds > 0.0)
 }
 
 /// The first record whose time is more than `margin` before the other one.
 fn first_earlier(times: &Times, others: &Times, margin: f64) -> Option<usize> {
-    times.iter().zip(others).position(|pair| matches!(pair, (Some(time), Some(other)) if other - time > margin))
+    times
+        .iter()
+        .zip(others)
+        .position(|pair| matches!(pair, (Some(time), Some(other)) if other - time > margin))
 }
 
 /// Moves each end on by as many days as bring it to its start or past it.
@@ -373,7 +515,9 @@ fn move_past_starts(ends: &mut Times, starts: &Times, are_dated: bool) {
     let mut latest_start = None;
     for (end, start) in ends.iter_mut().zip(starts) {
         latest_start = start.or(latest_start);
-        let earliest = start.or(latest_start.filter(|_| !are_dated).map(|start: f64| start - DAY / 2.0));
+        let earliest = start.or(latest_start
+            .filter(|_| !are_dated)
+            .map(|start: f64| start - DAY / 2.0));
         if let (Some(end), Some(earliest)) = (end, earliest) {
             *end += ((earliest - ROUNDING - *end) / DAY).ceil().max(0.0) * DAY;
         }

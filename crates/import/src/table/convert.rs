@@ -26,7 +26,11 @@ impl Scale {
     pub fn to_si(&self, count: f64) -> f64 {
         // Dividing by 100 gives the same `f64` as the unit `cm` does, and multiplying by 0.01 does not.
         let inverse = (1.0 / self.size).round();
-        self.unit.to_si(if 1.0 / inverse == self.size { count / inverse } else { count * self.size })
+        self.unit.to_si(if 1.0 / inverse == self.size {
+            count / inverse
+        } else {
+            count * self.size
+        })
     }
 }
 
@@ -40,11 +44,18 @@ pub struct Reader<'g> {
 }
 
 pub fn columns(grid: &Grid, settings: &Settings) -> Result<Vec<Column>, TableError> {
-    for name in settings.text.iter().chain(settings.units.iter().map(|(name, ..)| name)) {
+    for name in settings
+        .text
+        .iter()
+        .chain(settings.units.iter().map(|(name, ..)| name))
+    {
         check_column_exists(grid, name)?;
     }
-    let mut readers =
-        grid.columns.iter().map(|column| Reader::new(grid, column, settings)).collect::<Result<Vec<_>, _>>()?;
+    let mut readers = grid
+        .columns
+        .iter()
+        .map(|column| Reader::new(grid, column, settings))
+        .collect::<Result<Vec<_>, _>>()?;
     // One program wrote the file, so what the other columns agree on settles what a column leaves open.
     let marks = Readings::shared(readers.iter().map(|reader| reader.survey.marks));
     let orders = Readings::shared(readers.iter().map(|reader| reader.survey.orders));
@@ -52,30 +63,56 @@ pub fn columns(grid: &Grid, settings: &Settings) -> Result<Vec<Column>, TableErr
         reader.survey.marks.narrow(marks);
         reader.survey.orders.narrow(orders);
     }
-    readers.iter().map(|reader| Ok(Column { name: reader.name().to_owned(), cells: reader.cells(&readers)? })).collect()
+    readers
+        .iter()
+        .map(|reader| {
+            Ok(Column {
+                name: reader.name().to_owned(),
+                cells: reader.cells(&readers)?,
+            })
+        })
+        .collect()
 }
 
 fn check_column_exists(grid: &Grid, name: &str) -> Result<(), TableError> {
-    let names = || grid.columns.iter().map(|column| column.heading.name.as_str());
+    let names = || {
+        grid.columns
+            .iter()
+            .map(|column| column.heading.name.as_str())
+    };
     let wanted = column_name(name);
     if names().any(|known| known == wanted) {
         return Ok(());
     }
     let help = match did_you_mean(&wanted, names()) {
         Some(meant) => format!("did you mean `{meant}`?"),
-        None => format!("the columns are {}", names().take(20).map(quote).collect::<Vec<_>>().join(", ")),
+        None => format!(
+            "the columns are {}",
+            names().take(20).map(quote).collect::<Vec<_>>().join(", ")
+        ),
     };
-    Err(TableError::new(format!("there is no column {}", quote(name)), help).in_row(grid.header_row))
+    Err(
+        TableError::new(format!("there is no column {}", quote(name)), help)
+            .in_row(grid.header_row),
+    )
 }
 
 impl<'g> Reader<'g> {
-    fn new(grid: &'g Grid, column: &'g TextColumn, settings: &'g Settings) -> Result<Reader<'g>, TableError> {
+    fn new(
+        grid: &'g Grid,
+        column: &'g TextColumn,
+        settings: &'g Settings,
+    ) -> Result<Reader<'g>, TableError> {
         let heading = &column.heading;
         let from_header = heading.unit.clone().map(|unit| Scale { size: 1.0, unit });
-        let given = settings.units.iter().find(|(name, ..)| column_name(name) == heading.name);
+        let given = settings
+            .units
+            .iter()
+            .find(|(name, ..)| column_name(name) == heading.name);
         let scale = match (from_header, given) {
             (Some(own), Some(&(_, size, dimension)))
-                if own.unit.dimension() != dimension || (own.unit.factor() / size - 1.0).abs() > 1e-12 =>
+                if own.unit.dimension() != dimension
+                    || (own.unit.factor() / size - 1.0).abs() > 1e-12 =>
             {
                 let cause = format!(
                     "the header has `{}` in {}, but `units` says otherwise",
@@ -84,7 +121,10 @@ impl<'g> Reader<'g> {
                 );
                 return Err(TableError::new(cause, "correct one of them").in_row(grid.header_row));
             }
-            (None, Some(&(_, size, dimension))) => Some(Scale { size, unit: Unit::si(dimension) }),
+            (None, Some(&(_, size, dimension))) => Some(Scale {
+                size,
+                unit: Unit::si(dimension),
+            }),
             (own, _) => own,
         };
         let survey = if settings.keeps_as_text(&heading.name) {
@@ -92,7 +132,13 @@ impl<'g> Reader<'g> {
         } else {
             Survey::new(column, scale.is_some(), settings.start.is_some())
         };
-        Ok(Reader { grid, column, settings, scale, survey })
+        Ok(Reader {
+            grid,
+            column,
+            settings,
+            scale,
+            survey,
+        })
     }
 
     pub fn name(&self) -> &str {
@@ -106,9 +152,9 @@ impl<'g> Reader<'g> {
                 let mut known: HashSet<Arc<str>> = HashSet::new();
                 Cells::Text(self.each(|_, cell| Ok(shared(&mut known, cell)))?)
             }
-            Content::Flags => {
-                Cells::Flags(self.each(|_, cell| flag(cell).ok_or_else(|| self.stray(cell, "true or false")))?)
-            }
+            Content::Flags => Cells::Flags(
+                self.each(|_, cell| flag(cell).ok_or_else(|| self.stray(cell, "true or false")))?,
+            ),
             Content::Numbers => self.numbers()?,
             Content::Dates | Content::Clocks => {
                 let unit = self
@@ -116,8 +162,15 @@ impl<'g> Reader<'g> {
                     .as_ref()
                     .map(|scale| scale.unit.clone())
                     .filter(|unit| unit.dimension() == Dimension::TIME);
-                let values = if self.survey.content == Content::Dates { self.dates(all)? } else { self.clocks(all)? };
-                Cells::Numbers { values, unit: unit.unwrap_or_else(|| Unit::si(Dimension::TIME)) }
+                let values = if self.survey.content == Content::Dates {
+                    self.dates(all)?
+                } else {
+                    self.clocks(all)?
+                };
+                Cells::Numbers {
+                    values,
+                    unit: unit.unwrap_or_else(|| Unit::si(Dimension::TIME)),
+                }
             }
         })
     }
@@ -137,7 +190,10 @@ impl<'g> Reader<'g> {
 
     /// An error about one cell: "`x` in column `y` …".
     pub fn refuse(&self, cell: &str, complaint: &str, help: impl Into<String>) -> TableError {
-        TableError::new(format!("{} in column `{}` {complaint}", quote(cell), self.name()), help)
+        TableError::new(
+            format!("{} in column `{}` {complaint}", quote(cell), self.name()),
+            help,
+        )
     }
 
     pub fn stray(&self, cell: &str, expected: &str) -> TableError {
@@ -145,12 +201,22 @@ impl<'g> Reader<'g> {
         let first = || self.grid.columns.iter().map(|column| column.cell(0));
         let is_first = self.column.cell(0) == cell;
         let help = if is_placeholder(cell) {
-            format!("have it count as empty with `empty: [\"{cell}\"]`, or keep the column as text with {as_text}")
+            format!(
+                "have it count as empty with `empty: [\"{cell}\"]`, or keep the column as text with {as_text}"
+            )
         } else if is_first && !first().any(is_value) {
-            format!("if this row names the columns, add `header: {}`; otherwise correct the cell", self.grid.rows[0])
+            format!(
+                "if this row names the columns, add `header: {}`; otherwise correct the cell",
+                self.grid.rows[0]
+            )
         } else if is_first && self.grid.rows.len() > 1 {
-            let as_header = format!("if this row names the columns, add `header: {}`", self.grid.rows[0]);
-            format!("correct or empty the cell, or keep the column as text with {as_text}; {as_header}")
+            let as_header = format!(
+                "if this row names the columns, add `header: {}`",
+                self.grid.rows[0]
+            );
+            format!(
+                "correct or empty the cell, or keep the column as text with {as_text}; {as_header}"
+            )
         } else {
             format!("correct or empty the cell, or keep the column as text with {as_text}")
         };
@@ -158,9 +224,21 @@ impl<'g> Reader<'g> {
     }
 
     fn numbers(&self) -> Result<Cells, TableError> {
-        if let Some(meant) = self.column.heading.misspelt_unit().filter(|_| self.scale.is_none()) {
-            let cause = format!("column `{}` has the unknown unit {}", self.name(), quote(&self.column.heading.note));
-            let help = format!("did you mean `{meant}`? For plain numbers, add `units: {{ {}: 1 }}`", self.name());
+        if let Some(meant) = self
+            .column
+            .heading
+            .misspelt_unit()
+            .filter(|_| self.scale.is_none())
+        {
+            let cause = format!(
+                "column `{}` has the unknown unit {}",
+                self.name(),
+                quote(&self.column.heading.note)
+            );
+            let help = format!(
+                "did you mean `{meant}`? For plain numbers, add `units: {{ {}: 1 }}`",
+                self.name()
+            );
             return Err(TableError::new(cause, help).in_row(self.grid.header_row));
         }
         let mut units: HashMap<&str, Option<Unit>> = HashMap::new();
@@ -177,38 +255,61 @@ impl<'g> Reader<'g> {
         let values = self.each(|_, cell| {
             let number = Number::parse(cell).ok_or_else(|| self.stray(cell, "a number"))?;
             let count = self.count(&number, cell)?;
-            let unit = (!number.unit.is_empty())
-                .then(|| &*units.entry(number.unit).or_insert_with(|| Unit::parse_loosely(number.unit)));
+            let unit = (!number.unit.is_empty()).then(|| {
+                &*units
+                    .entry(number.unit)
+                    .or_insert_with(|| Unit::parse_loosely(number.unit))
+            });
             let value = match (unit, &self.scale) {
                 (Some(Some(unit)), _) if unit.dimension() == dimension => unit.to_si(count),
                 (Some(_), _) => return Err(self.stray(cell, &dimension.describe())),
                 (None, Some(scale)) => scale.to_si(count),
                 (None, None) => match &shown {
                     Some(unit) if count != 0.0 => {
-                        let help = format!("give it one, or add `units: {{ {}: {} }}`", self.name(), unit.after("1"));
-                        return Err(self.refuse(cell, "has no unit, while other cells have one", help));
+                        let help = format!(
+                            "give it one, or add `units: {{ {}: {} }}`",
+                            self.name(),
+                            unit.after("1")
+                        );
+                        return Err(self.refuse(
+                            cell,
+                            "has no unit, while other cells have one",
+                            help,
+                        ));
                     }
                     _ => count,
                 },
             };
-            if value.is_finite() { Ok(value) } else { Err(self.stray(cell, "a number of a usable size")) }
+            if value.is_finite() {
+                Ok(value)
+            } else {
+                Err(self.stray(cell, "a number of a usable size"))
+            }
         })?;
         if shown.is_none() {
             self.refuse_day_numbers(&values)?;
             self.refuse_rounded_codes()?;
         }
-        Ok(Cells::Numbers { values, unit: shown.unwrap_or_else(|| Unit::si(Dimension::NONE)) })
+        Ok(Cells::Numbers {
+            values,
+            unit: shown.unwrap_or_else(|| Unit::si(Dimension::NONE)),
+        })
     }
 
     /// Different codes that a spreadsheet has rounded alike would be taken for one.
     fn refuse_rounded_codes(&self) -> Result<(), TableError> {
-        let Some(record) = self.column.cells().position(is_rounded_code) else { return Ok(()) };
+        let Some(record) = self.column.cells().position(is_rounded_code) else {
+            return Ok(());
+        };
         let help = format!(
             "export the column with all its digits; if these are amounts, add `units: {{ {}: 1 }}`",
             self.name()
         );
-        let error =
-            self.refuse(self.column.cell(record), "looks like a long code that a spreadsheet has rounded", help);
+        let error = self.refuse(
+            self.column.cell(record),
+            "looks like a long code that a spreadsheet has rounded",
+            help,
+        );
         Err(error.in_row(self.grid.rows[record]))
     }
 
@@ -220,17 +321,29 @@ impl<'g> Reader<'g> {
             _ => match Mark::ALL.map(|mark| number.value(mark)) {
                 [Some(point), Some(comma)] if point != comma && !self.takes_point(cell) => {
                     let help = "add `decimal: \".\"` or `decimal: \",\"`";
-                    let complaint =
-                        format!("is ambiguous: {point} with a decimal point, or {comma} with a decimal comma");
+                    let complaint = format!(
+                        "is ambiguous: {point} with a decimal point, or {comma} with a decimal comma"
+                    );
                     return Err(self.refuse(cell, &complaint, help));
                 }
                 _ => Mark::Point,
             },
         };
         number.value(mark).ok_or_else(|| {
-            let source = if self.settings.mark.is_some() { "`decimal` says" } else { "the cells above it show" };
-            let complaint = format!("is not a number with `{}` as the decimal mark, which {source}", mark.sign());
-            self.refuse(cell, &complaint, "use one decimal mark throughout, and name it with `decimal:`")
+            let source = if self.settings.mark.is_some() {
+                "`decimal` says"
+            } else {
+                "the cells above it show"
+            };
+            let complaint = format!(
+                "is not a number with `{}` as the decimal mark, which {source}",
+                mark.sign()
+            );
+            self.refuse(
+                cell,
+                &complaint,
+                "use one decimal mark throughout, and name it with `decimal:`",
+            )
         })
     }
 
@@ -247,8 +360,11 @@ fn shared(known: &mut HashSet<Arc<str>>, cell: &str) -> Arc<str> {
     if let Some(text) = known.get(cell) {
         return text.clone();
     }
-    let text: Arc<str> =
-        if cell.contains('\r') { cell.replace("\r\n", "\n").replace('\r', "\n").into() } else { cell.into() };
+    let text: Arc<str> = if cell.contains('\r') {
+        cell.replace("\r\n", "\n").replace('\r', "\n").into()
+    } else {
+        cell.into()
+    };
     if known.len() < MOST_REMEMBERED {
         known.insert(text.clone());
     }

@@ -15,7 +15,10 @@ pub fn refuse(text: &str) -> Result<(), TableError> {
         None if is_json(opening) => ("JSON", "export the data as CSV, with a row for each record"),
         None => return Ok(()),
     };
-    Err(TableError::new(format!("this file is {format}, but `table` reads CSV"), help))
+    Err(TableError::new(
+        format!("this file is {format}, but `table` reads CSV"),
+        help,
+    ))
 }
 
 /// Also JSON Lines. A header such as `[Time],[Qty]` or `{id},qty` is no JSON.
@@ -29,7 +32,10 @@ fn is_json(opening: &str) -> bool {
     }
     let mut values = serde_json::Deserializer::from_str(opening).into_iter::<IgnoredAny>();
     match values.next() {
-        Some(Ok(_)) => opening[values.byte_offset()..].lines().next().is_none_or(|rest| rest.trim().is_empty()),
+        Some(Ok(_)) => opening[values.byte_offset()..]
+            .lines()
+            .next()
+            .is_none_or(|rest| rest.trim().is_empty()),
         // It is sound as far as the opening goes.
         Some(Err(error)) => error.is_eof(),
         None => false,

@@ -42,48 +42,79 @@ impl TextColumn {
 
 impl Grid {
     pub fn read(text: &str, settings: &Settings) -> Result<Grid, TableError> {
-        let Layout { separator, header, units } = layout::find(text, settings)?;
-        let mut grid =
-            Grid { separator, header_row: header.number, columns: empty_columns(&header)?, rows: Vec::new() };
-        for (column, cell) in grid.columns.iter_mut().zip(units.iter().flat_map(Row::cells)) {
+        let Layout {
+            separator,
+            header,
+            units,
+        } = layout::find(text, settings)?;
+        let mut grid = Grid {
+            separator,
+            header_row: header.number,
+            columns: empty_columns(&header)?,
+            rows: Vec::new(),
+        };
+        for (column, cell) in grid
+            .columns
+            .iter_mut()
+            .zip(units.iter().flat_map(Row::cells))
+        {
             if let Some((note, unit)) = unit_below(cell) {
-                (column.heading.note, column.heading.unit) = (note.to_owned(), Some(unit));
+                column.heading.note = note.to_owned();
+                column.heading.unit = Some(unit);
             }
         }
         let last_header_row = units.as_ref().unwrap_or(&header).number;
-        let (mut rows, mut row) = (Rows::new(text, separator), Row::default());
+        let mut rows = Rows::new(text, separator);
+        let mut row = Row::default();
         let mut spacings = Vec::new();
         while rows.read(&mut row)? {
             if row.number <= last_header_row || repeats(&row, &header) {
                 continue;
             }
-            spacings.push(Spacing { follows_empty_row: row.follows_empty_row, has_separator: row.length() > 1 });
+            spacings.push(Spacing {
+                follows_empty_row: row.follows_empty_row,
+                has_separator: row.length() > 1,
+            });
             grid.push(&row, settings.empty)?;
         }
         let records = footer::count_records(&grid, &spacings, settings.footer)?;
-        let first_unsplit = spacings[..records].iter().position(|spacing| !spacing.has_separator);
+        let first_unsplit = spacings[..records]
+            .iter()
+            .position(|spacing| !spacing.has_separator);
         if let Some(record) = first_unsplit.filter(|_| grid.columns.len() > 2) {
             let cause = format!(
                 "{} is one cell, but the header has {}",
                 quote(grid.columns[0].cell(record)),
                 grid.columns.len()
             );
-            return Err(TableError::new(cause, "separate its cells as in the header, or remove the row")
-                .in_row(grid.rows[record]));
+            return Err(TableError::new(
+                cause,
+                "separate its cells as in the header, or remove the row",
+            )
+            .in_row(grid.rows[record]));
         }
         grid.rows.truncate(records);
-        grid.columns.iter_mut().for_each(|column| column.ends.truncate(records));
-        grid.columns.retain(|column| column.has_heading || column.cells().any(|cell| !cell.is_empty()));
+        for column in grid.columns.iter_mut() {
+            column.ends.truncate(records);
+        }
+        grid.columns
+            .retain(|column| column.has_heading || column.cells().any(|cell| !cell.is_empty()));
         Ok(grid)
     }
 
     fn push(&mut self, row: &Row, empty: &[String]) -> Result<(), TableError> {
         let width = self.columns.len();
         if row.width() > width {
-            let cause =
-                format!("there are {} cells, but the header in row {} has {width}", row.width(), self.header_row);
+            let cause = format!(
+                "there are {} cells, but the header in row {} has {width}",
+                row.width(),
+                self.header_row
+            );
             let as_header = match self.rows.is_empty() {
-                true => format!("if this row names the columns, add `header: {}`", row.number),
+                true => format!(
+                    "if this row names the columns, add `header: {}`",
+                    row.number
+                ),
                 false => "`header:` and `separator:` say how to read the file".to_owned(),
             };
             let help = format!(
@@ -93,9 +124,16 @@ impl Grid {
         }
         if self.rows.len() >= MAX_RECORDS.min(MAX_CELLS / width) {
             let cause = "a table holds at most 10 million records and 50 million cells";
-            return Err(TableError::new(cause, "leave out the rows and columns that the model does not need"));
+            return Err(TableError::new(
+                cause,
+                "leave out the rows and columns that the model does not need",
+            ));
         }
-        for (column, cell) in self.columns.iter_mut().zip(row.cells().chain(std::iter::repeat(""))) {
+        for (column, cell) in self
+            .columns
+            .iter_mut()
+            .zip(row.cells().chain(std::iter::repeat("")))
+        {
             if !empty.iter().any(|word| word.eq_ignore_ascii_case(cell)) {
                 column.text.push_str(cell);
             }
@@ -107,23 +145,38 @@ impl Grid {
 }
 
 fn empty_columns(header: &Row) -> Result<Vec<TextColumn>, TableError> {
-    let refuse = |cause: String, help: &str| Err(TableError::new(cause, help).in_row(header.number));
+    let refuse =
+        |cause: String, help: &str| Err(TableError::new(cause, help).in_row(header.number));
     if header.width() > MAX_COLUMNS {
-        return refuse(format!("a table holds at most {MAX_COLUMNS} columns"), "give each record a row of its own");
+        return refuse(
+            format!("a table holds at most {MAX_COLUMNS} columns"),
+            "give each record a row of its own",
+        );
     }
     let mut names = HashSet::new();
     let mut columns = Vec::new();
     for (position, cell) in header.cells().take(header.width()).enumerate() {
         let heading = Heading::new(cell, position);
         if !names.insert(heading.name.clone()) {
-            return refuse(format!("two columns are named {}", quote(&heading.name)), "rename one of them");
+            return refuse(
+                format!("two columns are named {}", quote(&heading.name)),
+                "rename one of them",
+            );
         }
-        columns.push(TextColumn { heading, has_heading: !cell.is_empty(), text: String::new(), ends: Vec::new() });
+        columns.push(TextColumn {
+            heading,
+            has_heading: !cell.is_empty(),
+            text: String::new(),
+            ends: Vec::new(),
+        });
     }
     Ok(columns)
 }
 
 /// Joined exports and paged reports have their header more than once.
 fn repeats(row: &Row, header: &Row) -> bool {
-    row.cells().zip(header.cells()).all(|(cell, name)| cell.eq_ignore_ascii_case(name)) && row.width() == header.width()
+    row.cells()
+        .zip(header.cells())
+        .all(|(cell, name)| cell.eq_ignore_ascii_case(name))
+        && row.width() == header.width()
 }

@@ -2,7 +2,13 @@
 
 use diorama_base::units::{Unit, closest_unit};
 
-const BRACKETS: [(char, char); 5] = [('[', ']'), ('(', ')'), ('［', '］'), ('（', '）'), ('【', '】')];
+const BRACKETS: [(char, char); 5] = [
+    ('[', ']'),
+    ('(', ')'),
+    ('［', '］'),
+    ('（', '）'),
+    ('【', '】'),
+];
 
 pub struct Heading {
     pub name: String,
@@ -15,14 +21,25 @@ impl Heading {
     /// `position` counts from 0, and names a column that has no name.
     pub fn new(cell: &str, position: usize) -> Heading {
         let bracketed = |open, close| cell.strip_suffix(close)?.rsplit_once(open);
-        let (name, note) = BRACKETS.into_iter().find_map(|(open, close)| bracketed(open, close)).unwrap_or((cell, ""));
-        let (name, note) = if name.trim().is_empty() { (note, "") } else { (name, note.trim()) };
+        let (name, note) = BRACKETS
+            .into_iter()
+            .find_map(|(open, close)| bracketed(open, close))
+            .unwrap_or((cell, ""));
+        let (name, note) = if name.trim().is_empty() {
+            (note, "")
+        } else {
+            (name, note.trim())
+        };
         let name = match column_name(name) {
             name if name.is_empty() => format!("column_{}", position + 1),
             name => name,
         };
         let unit = Unit::parse_loosely(note.strip_prefix("in ").unwrap_or(note));
-        Heading { name, note: note.to_owned(), unit }
+        Heading {
+            name,
+            note: note.to_owned(),
+            unit,
+        }
     }
 
     /// The unit that the note seems to be a slip for. Shorter notes are close to some unit by chance.
@@ -33,14 +50,24 @@ impl Heading {
 
 /// The unit in a cell of a row of units, with or without brackets.
 pub fn unit_below(cell: &str) -> Option<(&str, Unit)> {
-    let note = cell.trim_matches(|c| BRACKETS.iter().any(|&(open, close)| c == open || c == close));
+    let note = cell.trim_matches(|c| {
+        BRACKETS
+            .iter()
+            .any(|&(open, close)| c == open || c == close)
+    });
     Some((note, Unit::parse_loosely(note)?))
 }
 
 /// Lower case, with `_` for each run of spaces and signs.
 pub fn column_name(written: &str) -> String {
     let lower = written.to_lowercase();
-    let words = lower.split(|c: char| !unicode_ident::is_xid_continue(c)).filter(|word| !word.is_empty());
+    let words = lower
+        .split(|c: char| !unicode_ident::is_xid_continue(c))
+        .filter(|word| !word.is_empty());
     let name = words.collect::<Vec<_>>().join("_");
-    if name.starts_with(|c: char| c.is_ascii_digit()) { format!("_{name}") } else { name }
+    if name.starts_with(|c: char| c.is_ascii_digit()) {
+        format!("_{name}")
+    } else {
+        name
+    }
 }

@@ -66,7 +66,11 @@ pub fn read(bytes: &[u8], options: &Options) -> Result<Table, TableError> {
     foreign::refuse(&text)?;
     let grid = Grid::read(&text, &settings)?;
     drop(text);
-    Ok(Table { columns: convert::columns(&grid, &settings)?, header_row: grid.header_row, rows: grid.rows })
+    Ok(Table {
+        columns: convert::columns(&grid, &settings)?,
+        header_row: grid.header_row,
+        rows: grid.rows,
+    })
 }
 
 fn undecodable(error: FileError) -> TableError {
@@ -97,22 +101,42 @@ pub struct TableError {
 
 impl TableError {
     fn new(cause: impl Into<String>, help: impl Into<String>) -> TableError {
-        TableError { row: None, cause: cause.into(), help: help.into() }
+        TableError {
+            row: None,
+            cause: cause.into(),
+            help: help.into(),
+        }
     }
 
     fn in_row(self, row: u32) -> TableError {
-        TableError { row: Some(row), ..self }
+        TableError {
+            row: Some(row),
+            ..self
+        }
     }
 
     /// The error as one about the `table(…)` at `span`, which names the file as `path`.
     pub fn diagnostic(self, path: &str, span: Span) -> Diagnostic {
         let row = self.row.map_or(String::new(), |row| format!(", row {row}"));
-        Diagnostic::error("table", format!("`{path}`{row}: {}", self.cause)).label(span, "").help(self.help)
+        Diagnostic::error("table", format!("`{path}`{row}: {}", self.cause))
+            .label(span, "")
+            .help(self.help)
     }
 }
 
 /// A cell in backticks, on one line and of a length fit for a message.
 fn quote(cell: &str) -> String {
-    let shown: String = cell.chars().take(40).map(|c| if c.is_control() { ' ' } else { c }).collect();
-    format!("`{shown}{}`", if cell.chars().nth(40).is_some() { "…" } else { "" })
+    let shown: String = cell
+        .chars()
+        .take(40)
+        .map(|c| if c.is_control() { ' ' } else { c })
+        .collect();
+    format!(
+        "`{shown}{}`",
+        if cell.chars().nth(40).is_some() {
+            "…"
+        } else {
+            ""
+        }
+    )
 }

@@ -36,7 +36,15 @@ const MONTHS: [&str; 12] = [
     "november",
     "december",
 ];
-const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+const WEEKDAYS: [&str; 7] = [
+    "monday",
+    "tuesday",
+    "wednesday",
+    "thursday",
+    "friday",
+    "saturday",
+    "sunday",
+];
 
 /// At least one of the two is there.
 pub struct Moment {
@@ -78,13 +86,28 @@ impl Moment {
         if cell.len() > LONGEST {
             return None;
         }
-        let Some(colon) = cell.find(':') else { return Some(Moment { day: Some(Day::parse(cell)?), clock: None }) };
-        let (date, clock) = cell.split_at(cell[..colon].trim_end_matches(|c: char| c.is_ascii_digit()).len());
+        let Some(colon) = cell.find(':') else {
+            return Some(Moment {
+                day: Some(Day::parse(cell)?),
+                clock: None,
+            });
+        };
+        let (date, clock) = cell.split_at(
+            cell[..colon]
+                .trim_end_matches(|c: char| c.is_ascii_digit())
+                .len(),
+        );
         let day = match date.trim_end_matches(['T', 't', ' ', ',']) {
             _ if date.is_empty() => None,
-            date => Some(Day { may_be_code: false, ..Day::parse(date)? }),
+            date => Some(Day {
+                may_be_code: false,
+                ..Day::parse(date)?
+            }),
         };
-        Some(Moment { day, clock: Some(Clock::parse(clock)?) })
+        Some(Moment {
+            day,
+            clock: Some(Clock::parse(clock)?),
+        })
     }
 
     /// `None` unless the date has just one reading.
@@ -95,11 +118,21 @@ impl Moment {
             (Some(day), None) if day.is_dotted => Some(day.date(Order::Day)?),
             (Some(day), None) => {
                 let mut dates = day.readings.into_iter().flatten();
-                Some(dates.next().filter(|&first| dates.all(|other| other == first))?)
+                Some(
+                    dates
+                        .next()
+                        .filter(|&first| dates.all(|other| other == first))?,
+                )
             }
         };
-        let (seconds, offset) = self.clock.map_or((0.0, None), |clock| (clock.seconds, clock.offset));
-        Some(Start { date, seconds, offset })
+        let (seconds, offset) = self
+            .clock
+            .map_or((0.0, None), |clock| (clock.seconds, clock.offset));
+        Some(Start {
+            date,
+            seconds,
+            offset,
+        })
     }
 }
 
@@ -107,14 +140,20 @@ impl Day {
     fn parse(text: &str) -> Option<Day> {
         let mut words = text
             .split(|c: char| c.is_whitespace() || matches!(c, '-' | '/' | '.' | ','))
-            .filter(|word| !word.is_empty() && *word != "a" && position_by_name(&WEEKDAYS, word).is_none());
+            .filter(|word| {
+                !word.is_empty() && *word != "a" && position_by_name(&WEEKDAYS, word).is_none()
+            });
         let parts = [words.next()?, words.next()?, words.next()?];
         if words.next().is_some() {
             return None;
         }
         let named = |part| position_by_name(&MONTHS, part).is_some();
-        let date = |[y, m, d]: [usize; 3]| Some(Date::new(year(parts[y])?, month(parts[m])?, day(parts[d])?).ok());
-        let (year_first, day_first, month_first) = ([0, 1, 2], [2, 1, 0], [2, 0, 1]);
+        let date = |[y, m, d]: [usize; 3]| {
+            Some(Date::new(year(parts[y])?, month(parts[m])?, day(parts[d])?).ok())
+        };
+        let year_first = [0, 1, 2];
+        let day_first = [2, 1, 0];
+        let month_first = [2, 0, 1];
         let only = match parts {
             [first, ..] if named(first) => Some(month_first),
             [first, ..] if first.len() == 4 && year(first).is_some() => Some(year_first),
@@ -125,12 +164,24 @@ impl Day {
             let date = date(only)?;
             // `1001-20-30` is an article number.
             let may_be_code = date.is_none_or(|date| !(1900..2200).contains(&date.year()));
-            return Some(Day { readings: [date; 3], is_dotted: false, may_be_code });
+            return Some(Day {
+                readings: [date; 3],
+                is_dotted: false,
+                may_be_code,
+            });
         }
         let has_short_year = parts[2].len() == 2;
-        let by_year = if has_short_year && text.contains('-') { date(year_first).flatten() } else { None };
+        let by_year = if has_short_year && text.contains('-') {
+            date(year_first).flatten()
+        } else {
+            None
+        };
         let readings = [date(day_first)?, date(month_first)?, by_year];
-        Some(Day { readings, is_dotted: text.contains('.'), may_be_code: has_short_year && !text.contains('/') })
+        Some(Day {
+            readings,
+            is_dotted: text.contains('.'),
+            may_be_code: has_short_year && !text.contains('/'),
+        })
     }
 
     pub fn date(&self, order: Order) -> Option<Date> {
@@ -143,11 +194,15 @@ fn position_by_name(names: &[&str], word: &str) -> Option<usize> {
     if word.len() < 3 || word.starts_with(|c: char| c.is_ascii_digit()) {
         return None;
     }
-    names.iter().position(|name| name.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word)))
+    names.iter().position(|name| {
+        name.get(..word.len())
+            .is_some_and(|start| start.eq_ignore_ascii_case(word))
+    })
 }
 
 fn whole<T: std::str::FromStr>(digits: &str, most: usize) -> Option<T> {
-    (digits.len() <= most && digits.bytes().all(|byte| byte.is_ascii_digit())).then(|| digits.parse().ok())?
+    (digits.len() <= most && digits.bytes().all(|byte| byte.is_ascii_digit()))
+        .then(|| digits.parse().ok())?
 }
 
 /// Two digits stand for 1969 to 2068, as in POSIX.
@@ -164,32 +219,49 @@ fn month(part: &str) -> Option<i8> {
 }
 
 fn day(part: &str) -> Option<i8> {
-    whole(["st", "nd", "rd", "th"].iter().find_map(|ending| part.strip_suffix(ending)).unwrap_or(part), 2)
+    whole(
+        ["st", "nd", "rd", "th"]
+            .iter()
+            .find_map(|ending| part.strip_suffix(ending))
+            .unwrap_or(part),
+        2,
+    )
 }
 
 impl Clock {
     fn parse(text: &str) -> Option<Clock> {
-        let (digits, rest) =
-            text.split_at(text.find(|c: char| !c.is_ascii_digit() && !":.,".contains(c)).unwrap_or(text.len()));
+        let (digits, rest) = text.split_at(
+            text.find(|c: char| !c.is_ascii_digit() && !":.,".contains(c))
+                .unwrap_or(text.len()),
+        );
         let (digits, fraction) = digits.split_once(['.', ',']).unwrap_or((digits, ""));
         let mut parts = digits.split(':');
-        let sixtieths = |part: &str| whole(part, 2).filter(|&count: &u32| count < 60 && part.len() == 2);
-        let (mut hours, minutes): (u32, u32) = (whole(parts.next()?, 5)?, sixtieths(parts.next()?)?);
-        let seconds = parts.next().map_or(Some(None), |part| sixtieths(part).map(Some))?;
+        let sixtieths =
+            |part: &str| whole(part, 2).filter(|&count: &u32| count < 60 && part.len() == 2);
+        let mut hours: u32 = whole(parts.next()?, 5)?;
+        let minutes: u32 = sixtieths(parts.next()?)?;
+        let seconds = parts
+            .next()
+            .map_or(Some(None), |part| sixtieths(part).map(Some))?;
         if parts.next().is_some() {
             return None;
         }
         let is_short = seconds.is_none() && rest.is_empty();
         let mut rest = rest.trim_start();
         for (mark, added) in [("am", 0), ("a.m.", 0), ("pm", 12), ("p.m.", 12)] {
-            if let Some((_, after)) =
-                rest.split_at_checked(mark.len()).filter(|(start, _)| start.eq_ignore_ascii_case(mark))
+            if let Some((_, after)) = rest
+                .split_at_checked(mark.len())
+                .filter(|(start, _)| start.eq_ignore_ascii_case(mark))
             {
                 hours = (1..=12).contains(&hours).then_some(hours % 12 + added)?;
                 rest = after.trim_start();
             }
         }
-        let offset = if rest.is_empty() { None } else { Some(offset(rest)?) };
+        let offset = if rest.is_empty() {
+            None
+        } else {
+            Some(offset(rest)?)
+        };
         let fraction = if fraction.is_empty() {
             0.0
         } else {
@@ -197,21 +269,34 @@ impl Clock {
         };
         // The fraction is of the last part that is written.
         let last = seconds.map_or(60.0 * fraction, |seconds| f64::from(seconds) + fraction);
-        Some(Clock { seconds: f64::from(hours * 3600 + minutes * 60) + last, is_short, offset })
+        Some(Clock {
+            seconds: f64::from(hours * 3600 + minutes * 60) + last,
+            is_short,
+            offset,
+        })
     }
 }
 
 /// `Z`, `UTC`, `+01:00`, `-0500`, `GMT+2`.
 fn offset(text: &str) -> Option<i32> {
-    let text = ["UTC", "GMT", "Z", "z"].iter().find_map(|zone| text.strip_prefix(zone)).unwrap_or(text);
+    let text = ["UTC", "GMT", "Z", "z"]
+        .iter()
+        .find_map(|zone| text.strip_prefix(zone))
+        .unwrap_or(text);
     if text.is_empty() {
         return Some(0);
     }
-    let (sign, digits) =
-        text.strip_prefix('+').map(|digits| (1, digits)).or(text.strip_prefix('-').map(|digits| (-1, digits)))?;
-    let (hours, minutes) =
-        digits.split_once(':').or(digits.split_at_checked(2).filter(|_| digits.len() == 4)).unwrap_or((digits, "0"));
-    let (hours, minutes): (i32, i32) = (whole(hours, 2)?, whole(minutes, 2)?);
+    let (sign, digits) = text
+        .strip_prefix('+')
+        .map(|digits| (1, digits))
+        .or(text.strip_prefix('-').map(|digits| (-1, digits)))?;
+    let (hours, minutes) = digits
+        .split_once(':')
+        .or(digits.split_at_checked(2).filter(|_| digits.len() == 4))
+        .unwrap_or((digits, "0"));
+    let hours: i32 = whole(hours, 2)?;
+    let minutes: i32 = whole(minutes, 2)?;
     // In `06:00-14:00` the second half ends a shift.
-    (sign * hours > -13 && hours < 15 && minutes < 60).then_some(sign * (hours * 3600 + minutes * 60))
+    (sign * hours > -13 && hours < 15 && minutes < 60)
+        .then_some(sign * (hours * 3600 + minutes * 60))
 }

@@ -51,10 +51,17 @@ impl<'c> Number<'c> {
         } else {
             Mark::ALL.map(|mark| magnitude(digits, exponent, mark))
         };
-        let values = values.map(|value| value.filter(|value| value.is_finite()).map(|value| sign * value + 0.0));
+        let values = values.map(|value| {
+            value
+                .filter(|value| value.is_finite())
+                .map(|value| sign * value + 0.0)
+        });
         let unit = after.trim_start();
         // Without a space, only the exact spelling counts, since `10M` and `3D` are more often names.
-        let is_unit = || Unit::parse(unit).is_some() || unit.len() < after.len() && Unit::parse_loosely(unit).is_some();
+        let is_unit = || {
+            Unit::parse(unit).is_some()
+                || unit.len() < after.len() && Unit::parse_loosely(unit).is_some()
+        };
         (values != [None; 2] && (unit.is_empty() || is_unit())).then_some(Number { values, unit })
     }
 
@@ -64,10 +71,16 @@ impl<'c> Number<'c> {
 }
 
 fn split_exponent(text: &str) -> (&str, &str) {
-    let Some(signed) = text.strip_prefix(['e', 'E']) else { return ("", text) };
+    let Some(signed) = text.strip_prefix(['e', 'E']) else {
+        return ("", text);
+    };
     let digits = signed.strip_prefix(['+', '-']).unwrap_or(signed);
     let rest = digits.trim_start_matches(|c: char| c.is_ascii_digit());
-    if rest.len() == digits.len() { ("", text) } else { text.split_at(text.len() - rest.len()) }
+    if rest.len() == digits.len() {
+        ("", text)
+    } else {
+        text.split_at(text.len() - rest.len())
+    }
 }
 
 fn magnitude(digits: &str, exponent: &str, mark: Mark) -> Option<f64> {
@@ -78,7 +91,9 @@ fn magnitude(digits: &str, exponent: &str, mark: Mark) -> Option<f64> {
     let mut plain = String::with_capacity(digits.len() + exponent.len() + 1);
     let mut groups = whole.split(|c: char| !c.is_ascii_digit()).peekable();
     let first = groups.next()?;
-    if groups.peek().is_some() && (!(1..=3).contains(&first.len()) || first.starts_with('0') || !exponent.is_empty()) {
+    if groups.peek().is_some()
+        && (!(1..=3).contains(&first.len()) || first.starts_with('0') || !exponent.is_empty())
+    {
         return None;
     }
     plain.push_str(first);
@@ -97,12 +112,16 @@ fn magnitude(digits: &str, exponent: &str, mark: Mark) -> Option<f64> {
 pub fn is_identifier(cell: &str) -> bool {
     const MOST_DIGITS: usize = 15;
     if cell.len() <= MOST_DIGITS {
-        return cell.len() > 1 && cell.starts_with('0') && cell.bytes().all(|byte| byte.is_ascii_digit());
+        return cell.len() > 1
+            && cell.starts_with('0')
+            && cell.bytes().all(|byte| byte.is_ascii_digit());
     }
     // A program may have given the barcode a sign, groups of three or a `.0`.
     let too_long = |value: f64| value.abs() >= 1e15;
-    let is_long_number = Number::parse(cell).is_some_and(|number| number.values.into_iter().flatten().all(too_long));
-    cell.bytes().all(|byte| byte.is_ascii_digit()) || is_long_number && !cell.contains(char::is_alphabetic)
+    let is_long_number =
+        Number::parse(cell).is_some_and(|number| number.values.into_iter().flatten().all(too_long));
+    cell.bytes().all(|byte| byte.is_ascii_digit())
+        || is_long_number && !cell.contains(char::is_alphabetic)
 }
 
 /// Whether it is what a spreadsheet saves in place of a code of 12 to 20 digits, such as `9.78031E+12`.

@@ -44,28 +44,61 @@ pub struct Settings<'o> {
 
 impl Settings<'_> {
     pub fn new(options: &Options) -> Result<Settings<'_>, TableError> {
-        let order = check("dates", &options.dates, "`\"day first\"`, `\"month first\"` or `\"year first\"`", |text| {
-            Order::ALL.into_iter().find(|order| order.name() == text)
-        })?;
-        let start = check("start", &options.start, "a date and time such as `\"2025-03-03 06:00\"`", |text| {
-            Moment::parse(text.trim())?.as_start(order)
-        })?;
-        let encoding = check("encoding", &options.encoding, "a name such as `\"windows-1252\"`", |text| {
-            Encoding::for_label_no_replacement(text.as_bytes())
-        })?;
-        let separator = check("separator", &options.separator, "one sign such as `\";\"`, or `\"tab\"`", |text| {
-            match *text.as_bytes() {
-                [sign] if sign != b'"' && (sign.is_ascii_punctuation() || matches!(sign, b' ' | b'\t')) => Some(sign),
+        let order = check(
+            "dates",
+            &options.dates,
+            "`\"day first\"`, `\"month first\"` or `\"year first\"`",
+            |text| Order::ALL.into_iter().find(|order| order.name() == text),
+        )?;
+        let start = check(
+            "start",
+            &options.start,
+            "a date and time such as `\"2025-03-03 06:00\"`",
+            |text| Moment::parse(text.trim())?.as_start(order),
+        )?;
+        let encoding = check(
+            "encoding",
+            &options.encoding,
+            "a name such as `\"windows-1252\"`",
+            |text| Encoding::for_label_no_replacement(text.as_bytes()),
+        )?;
+        let separator = check(
+            "separator",
+            &options.separator,
+            "one sign such as `\";\"`, or `\"tab\"`",
+            |text| match *text.as_bytes() {
+                [sign]
+                    if sign != b'"'
+                        && (sign.is_ascii_punctuation() || matches!(sign, b' ' | b'\t')) =>
+                {
+                    Some(sign)
+                }
                 _ => (text == "tab").then_some(b'\t'),
-            }
-        })?;
+            },
+        )?;
         let mark = check("decimal", &options.decimal, "`\".\"` or `\",\"`", |text| {
-            Mark::ALL.into_iter().find(|mark| text.chars().eq([mark.sign()]))
+            Mark::ALL
+                .into_iter()
+                .find(|mark| text.chars().eq([mark.sign()]))
         })?;
-        if let Some((name, ..)) = options.units.iter().find(|(_, size, _)| !(size.is_finite() && *size > 0.0)) {
-            return Err(TableError::new(format!("the unit of `{name}` must be above 0"), "write one such as `1 min`"));
+        if let Some((name, ..)) = options
+            .units
+            .iter()
+            .find(|(_, size, _)| !(size.is_finite() && *size > 0.0))
+        {
+            return Err(TableError::new(
+                format!("the unit of `{name}` must be above 0"),
+                "write one such as `1 min`",
+            ));
         }
-        let Options { header, footer, text, empty, units, .. } = options;
+        let Options {
+            header,
+            footer,
+            text,
+            empty,
+            units,
+            ..
+        } = options;
         Ok(Settings {
             start,
             encoding: encoding.unwrap_or(UTF_8),
@@ -92,6 +125,14 @@ fn check<T>(
     allowed: &str,
     read: impl Fn(&str) -> Option<T>,
 ) -> Result<Option<T>, TableError> {
-    let refuse = |text| TableError::new(format!("`{name}` cannot be {}", quote(text)), format!("write {allowed}"));
-    given.as_deref().map(|text| read(text).ok_or_else(|| refuse(text))).transpose()
+    let refuse = |text| {
+        TableError::new(
+            format!("`{name}` cannot be {}", quote(text)),
+            format!("write {allowed}"),
+        )
+    };
+    given
+        .as_deref()
+        .map(|text| read(text).ok_or_else(|| refuse(text)))
+        .transpose()
 }

@@ -28,14 +28,26 @@ impl Row {
 
     /// How many cells there are, up to the last that is filled.
     pub fn width(&self) -> usize {
-        self.length() - self.record.iter().rev().take_while(|cell| bare(cell).is_empty()).count()
+        self.length()
+            - self
+                .record
+                .iter()
+                .rev()
+                .take_while(|cell| bare(cell).is_empty())
+                .count()
     }
 
     /// Whether it is nothing but dashes, as a database prints below the header, or the end of a Markdown block.
     fn is_rule(&self) -> bool {
-        let is_dashes = |cell: &str| cell.chars().all(|sign| matches!(sign, '-' | '=' | '+' | '`'));
+        let is_dashes = |cell: &str| {
+            cell.chars()
+                .all(|sign| matches!(sign, '-' | '=' | '+' | '`'))
+        };
         // A lone `-` in a table of one column stands for a missing value.
-        self.cells().all(is_dashes) && self.filled_cells().any(|cell| self.length() > 1 || cell.len() > 2)
+        self.cells().all(is_dashes)
+            && self
+                .filled_cells()
+                .any(|cell| self.length() > 1 || cell.len() > 2)
     }
 
     /// Whether a space follows a separator, as in a sentence.
@@ -46,9 +58,15 @@ impl Row {
 
 /// A cell without the spaces around it. Quotes after a space, and those of Excel's `="007"`, reach us as content.
 fn bare(cell: &str) -> &str {
-    let trimmed = cell.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}' | '\u{1a}'));
-    let opened = trimmed.strip_prefix("=\"").or_else(|| trimmed.strip_prefix('"').filter(|_| cell.starts_with(' ')));
-    opened.and_then(|rest| rest.strip_suffix('"')).unwrap_or(trimmed)
+    let trimmed = cell.trim_matches(|c: char| {
+        c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}' | '\u{1a}')
+    });
+    let opened = trimmed
+        .strip_prefix("=\"")
+        .or_else(|| trimmed.strip_prefix('"').filter(|_| cell.starts_with(' ')));
+    opened
+        .and_then(|rest| rest.strip_suffix('"'))
+        .unwrap_or(trimmed)
 }
 
 pub struct Rows<'t> {
@@ -61,9 +79,17 @@ pub struct Rows<'t> {
 
 impl<'t> Rows<'t> {
     pub fn new(text: &'t str, separator: u8) -> Rows<'t> {
-        let reader =
-            ReaderBuilder::new().has_headers(false).flexible(true).delimiter(separator).from_reader(text.as_bytes());
-        Rows { text, reader, offset: 0, line: 1 }
+        let reader = ReaderBuilder::new()
+            .has_headers(false)
+            .flexible(true)
+            .delimiter(separator)
+            .from_reader(text.as_bytes());
+        Rows {
+            text,
+            reader,
+            offset: 0,
+            line: 1,
+        }
     }
 
     /// Reads the next row into `row`, and says whether there was one.
@@ -71,17 +97,25 @@ impl<'t> Rows<'t> {
         row.follows_empty_row = false;
         loop {
             let from = self.reader.position().byte() as usize;
-            let unreadable = |error: csv::Error| TableError::new(error.to_string(), "save the table again as CSV");
-            if !self.reader.read_record(&mut row.record).map_err(unreadable)? {
+            let unreadable = |error: csv::Error| {
+                TableError::new(error.to_string(), "save the table again as CSV")
+            };
+            if !self
+                .reader
+                .read_record(&mut row.record)
+                .map_err(unreadable)?
+            {
                 return Ok(false);
             }
             let end = self.reader.position().byte() as usize;
             let written = self.text[from..end].trim_start_matches(['\r', '\n']);
             let start = end - written.len();
             let skipped = &self.text[self.offset..start];
-            row.follows_empty_row |= line_breaks(&skipped[skipped.trim_end_matches(['\r', '\n']).len()..]) > 1;
+            row.follows_empty_row |=
+                line_breaks(&skipped[skipped.trim_end_matches(['\r', '\n']).len()..]) > 1;
             self.line += line_breaks(skipped);
-            (self.offset, row.number) = (start, self.line);
+            self.offset = start;
+            row.number = self.line;
             check_quotes(row, written)?;
             if row.is_rule() {
                 continue;
@@ -96,16 +130,24 @@ impl<'t> Rows<'t> {
 
 fn line_breaks(text: &str) -> u32 {
     let bytes = text.as_bytes();
-    let ends_line = |&(i, &byte): &(usize, &u8)| byte == b'\n' || byte == b'\r' && bytes.get(i + 1) != Some(&b'\n');
+    let ends_line = |&(i, &byte): &(usize, &u8)| {
+        byte == b'\n' || byte == b'\r' && bytes.get(i + 1) != Some(&b'\n')
+    };
     bytes.iter().enumerate().filter(ends_line).count() as u32
 }
 
 /// The csv crate lets a quote that is never closed take the following rows into its cell, without complaint.
 fn check_quotes(row: &Row, written: &str) -> Result<(), TableError> {
     let mut rest = written;
-    if row.record.as_slice().bytes().any(|byte| matches!(byte, b'\r' | b'\n')) {
+    if row
+        .record
+        .as_slice()
+        .bytes()
+        .any(|byte| matches!(byte, b'\r' | b'\n'))
+    {
         for cell in row.record.iter().filter(|cell| cell.contains(['\r', '\n'])) {
-            let Some((_, after)) = rest.split_once(&format!("\"{}\"", cell.replace('"', "\"\""))) else {
+            let Some((_, after)) = rest.split_once(&format!("\"{}\"", cell.replace('"', "\"\"")))
+            else {
                 let help = "close the cell with `\"`, and write a quote inside it as `\"\"`";
                 return Err(TableError::new("a quote is never closed", help).in_row(row.number));
             };

@@ -8,23 +8,45 @@ use super::*;
 /// Every column on a line, with its numbers in SI and `_` for an empty cell.
 fn show(table: &Table) -> String {
     fn list<T>(cells: &[Option<T>], show: impl Fn(&T) -> String) -> String {
-        cells.iter().map(|cell| cell.as_ref().map_or("_".to_owned(), &show)).collect::<Vec<_>>().join(" ")
+        cells
+            .iter()
+            .map(|cell| cell.as_ref().map_or("_".to_owned(), &show))
+            .collect::<Vec<_>>()
+            .join(" ")
     }
     let column = |column: &Column| match &column.cells {
         Cells::Numbers { values, unit } => {
-            format!("{}: {}", column.name, Unit::si(unit.dimension()).after(&list(values, f64::to_string)))
+            format!(
+                "{}: {}",
+                column.name,
+                Unit::si(unit.dimension()).after(&list(values, f64::to_string))
+            )
         }
-        Cells::Text(texts) => format!("{}: {}", column.name, list(texts, |text| format!("'{text}'"))),
+        Cells::Text(texts) => format!(
+            "{}: {}",
+            column.name,
+            list(texts, |text| format!("'{text}'"))
+        ),
         Cells::Flags(flags) => format!("{}: {}", column.name, list(flags, bool::to_string)),
         Cells::Empty => format!("{}: empty", column.name),
     };
-    table.columns.iter().map(column).collect::<Vec<_>>().join("; ")
+    table
+        .columns
+        .iter()
+        .map(column)
+        .collect::<Vec<_>>()
+        .join("; ")
 }
 
 fn outcome(bytes: impl AsRef<[u8]>, options: &Options) -> String {
     match read(bytes.as_ref(), options) {
         Ok(table) => show(&table),
-        Err(error) => format!("row {}: {} ({})", error.row.unwrap_or(0), error.cause, error.help),
+        Err(error) => format!(
+            "row {}: {} ({})",
+            error.row.unwrap_or(0),
+            error.cause,
+            error.help
+        ),
     }
 }
 
@@ -40,7 +62,10 @@ fn assert_reads(options: &Options, cases: &[(&str, &str)]) {
 fn assert_refuses(options: &Options, cases: &[(&str, u32, &str)]) {
     for (text, row, words) in cases {
         let said = outcome(text, options);
-        assert!(said.starts_with(&format!("row {row}: ")) && said.contains(words), "for {text:?}: {said}");
+        assert!(
+            said.starts_with(&format!("row {row}: ")) && said.contains(words),
+            "for {text:?}: {said}"
+        );
     }
 }
 
@@ -49,14 +74,23 @@ fn some(text: &str) -> Option<String> {
 }
 
 fn starting(start: &str) -> Options {
-    Options { start: some(start), ..Options::default() }
+    Options {
+        start: some(start),
+        ..Options::default()
+    }
 }
 
 const ORDERS: &str = "time: 30 90 s; part_name: 'Gear' 'Säge'; qty: 2 1200";
 
 #[test]
 fn a_row_of_units_may_hold_only_money_and_counts() {
-    assert_reads(&Options::default(), &[("Part,Price,Qty\n,$,pcs\nA,1.5,2\n", "part: 'A'; price: 1.5; qty: 2")]);
+    assert_reads(
+        &Options::default(),
+        &[(
+            "Part,Price,Qty\n,$,pcs\nA,1.5,2\n",
+            "part: 'A'; price: 1.5; qty: 2",
+        )],
+    );
 }
 
 #[test]
@@ -84,17 +118,36 @@ fn every_way_of_saving_a_table_reads_the_same() {
     ];
     assert_reads(&Options::default(), &files.map(|file| (file, ORDERS)));
 
-    let utf16: Vec<u8> = format!("\u{feff}{}", files[0]).encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<u8> = format!("\u{feff}{}", files[0])
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
     assert_eq!(outcome(utf16, &Options::default()), ORDERS);
     let latin: Vec<u8> = files[0].chars().map(|c| c as u8).collect();
     assert!(outcome(&latin, &Options::default()).starts_with("row 3: the text is not valid UTF-8"));
-    assert_eq!(outcome(&latin, &Options { encoding: some("windows-1252"), ..Options::default() }), ORDERS);
+    assert_eq!(
+        outcome(
+            &latin,
+            &Options {
+                encoding: some("windows-1252"),
+                ..Options::default()
+            }
+        ),
+        ORDERS
+    );
 }
 
 #[test]
 fn records_know_their_rows() {
-    let table = read(b"Title\r\n\r\na,b\r\n1,\"x\r\ny\"\r\n\r\n2,z\r\n", &Options::default()).unwrap();
-    assert_eq!((show(&table).as_str(), table.rows), ("a: 1 2; b: 'x\ny' 'z'", vec![4, 7]));
+    let table = read(
+        b"Title\r\n\r\na,b\r\n1,\"x\r\ny\"\r\n\r\n2,z\r\n",
+        &Options::default(),
+    )
+    .unwrap();
+    assert_eq!(
+        (show(&table).as_str(), table.rows),
+        ("a: 1 2; b: 'x\ny' 'z'", vec![4, 7])
+    );
 }
 
 #[test]
@@ -102,10 +155,19 @@ fn a_column_has_the_type_of_its_cells() {
     assert_reads(
         &Options::default(),
         &[
-            ("id,ok\n007,TRUE\n12,false", "id: '007' '12'; ok: true false"),
-            ("code,bin\n12345678901234567,01-02-03", "code: '12345678901234567'; bin: '01-02-03'"),
+            (
+                "id,ok\n007,TRUE\n12,false",
+                "id: '007' '12'; ok: true false",
+            ),
+            (
+                "code,bin\n12345678901234567,01-02-03",
+                "code: '12345678901234567'; bin: '01-02-03'",
+            ),
             ("part,n\nA1,1\n17,\nB2", "part: 'A1' '17' 'B2'; n: 1 _ _"),
-            ("share,price,gap [cm]\n80%,$1.50,35\n5 %,-$2,1 m", "share: 0.8 0.05; price: 1.5 -2; gap: 0.35 1 m"),
+            (
+                "share,price,gap [cm]\n80%,$1.50,35\n5 %,-$2,1 m",
+                "share: 0.8 0.05; price: 1.5 -2; gap: 0.35 1 m",
+            ),
             ("rate (pcs/h),note\n1800,", "rate: 0.5/s; note: empty"),
             (",a\n0,1", "column_1: 0; a: 1"),
             ("from,to\nA,B\nB,C", "from: 'A' 'B'; to: 'B' 'C'"),
@@ -130,7 +192,11 @@ fn what_is_broken_or_ambiguous_is_refused() {
             ("a,b\n0,5,2\n1,5,2", 2, "3 cells"),
             ("a,b\n1,\"x\n2,y\n", 2, "never closed"),
             ("a,b\n1,\"x\n2,\"y\"\n", 2, "never closed"),
-            ("a,b\n1,2\n3,two\n5,6", 3, "`two` in column `b` is not a number"),
+            (
+                "a,b\n1,2\n3,two\n5,6",
+                3,
+                "`two` in column `b` is not a number",
+            ),
             ("a,b\n1,n/a\n3,n/a\n5,6", 2, "`text: [\"b\"]`"),
             ("a;b\n1;2\n3;1,234", 3, "`decimal: \",\"`"),
             ("a;b\n1;1.234", 2, "ambiguous"),
@@ -147,14 +213,53 @@ fn what_is_broken_or_ambiguous_is_refused() {
 #[test]
 fn options_settle_what_the_file_leaves_open() {
     let none = Options::default;
-    assert_reads(&Options { decimal: some(","), ..none() }, &[("a;b\n1,234;1.234", "a: 1.234; b: 1234")]);
-    assert_reads(&Options { separator: some(" "), ..none() }, &[("a b\n1 2", "a: 1; b: 2")]);
-    assert_reads(&Options { header: Some(2), ..none() }, &[("x,y\npart,2025\nA,1", "part: 'A'; _2025: 1")]);
-    assert_reads(&Options { text: vec!["B".into()], ..none() }, &[("a,b\n1,2\n3,x", "a: 1 3; b: '2' 'x'")]);
-    let centimetres = Options { units: vec![("b".into(), 0.01, Dimension::LENGTH)], ..none() };
+    assert_reads(
+        &Options {
+            decimal: some(","),
+            ..none()
+        },
+        &[("a;b\n1,234;1.234", "a: 1.234; b: 1234")],
+    );
+    assert_reads(
+        &Options {
+            separator: some(" "),
+            ..none()
+        },
+        &[("a b\n1 2", "a: 1; b: 2")],
+    );
+    assert_reads(
+        &Options {
+            header: Some(2),
+            ..none()
+        },
+        &[("x,y\npart,2025\nA,1", "part: 'A'; _2025: 1")],
+    );
+    assert_reads(
+        &Options {
+            text: vec!["B".into()],
+            ..none()
+        },
+        &[("a,b\n1,2\n3,x", "a: 1 3; b: '2' 'x'")],
+    );
+    let centimetres = Options {
+        units: vec![("b".into(), 0.01, Dimension::LENGTH)],
+        ..none()
+    };
     assert_reads(&centimetres, &[("a,b\n1,035", "a: 1; b: 0.35 m")]);
-    assert_refuses(&centimetres, &[("a,b [mm]\n1,2", 1, "says otherwise"), ("a,c\n1,2", 1, "no column `b`")]);
-    assert_refuses(&Options { dates: some("dmy"), ..none() }, &[("a\n1", 0, "day first")]);
+    assert_refuses(
+        &centimetres,
+        &[
+            ("a,b [mm]\n1,2", 1, "says otherwise"),
+            ("a,c\n1,2", 1, "no column `b`"),
+        ],
+    );
+    assert_refuses(
+        &Options {
+            dates: some("dmy"),
+            ..none()
+        },
+        &[("a\n1", 0, "day first")],
+    );
     assert_refuses(&starting("03/04/2025"), &[("a\n1", 0, "`start` cannot be")]);
 }
 
@@ -173,7 +278,10 @@ fn dates_count_from_the_start() {
         "Friday, March 14th, 2025 at 1:30pm",
     ];
     for spelling in spellings {
-        assert_eq!(outcome(format!("n;t\n1;{spelling}"), &starting("2025-03-03 06:00")), "n: 1; t: 977400 s");
+        assert_eq!(
+            outcome(format!("n;t\n1;{spelling}"), &starting("2025-03-03 06:00")),
+            "n: 1; t: 977400 s"
+        );
     }
     assert_reads(
         &starting("2025-03-03 22:00"),
@@ -181,20 +289,40 @@ fn dates_count_from_the_start() {
             ("t\n04/03/2025\n13/03/2025", "t: 7200 784800 s"),
             ("t\n04.03.2025", "t: 7200 s"),
             ("t\n22:30\n23:00\n00:15", "t: 1800 3600 8100 s"),
-            ("date,time\n2025-03-05,01:00", "date: 93600 s; time: 97200 s"),
+            (
+                "date,time\n2025-03-05,01:00",
+                "date: 93600 s; time: 97200 s",
+            ),
         ],
     );
-    assert_reads(&starting("2025-03-30 00:00+01:00"), &[("t\n2025-03-30T03:00+02:00", "t: 7200 s")]);
-    assert_reads(&Options { dates: some("month first"), ..starting("2025-03-03") }, &[("t\n03/04/2025", "t: 86400 s")]);
+    assert_reads(
+        &starting("2025-03-30 00:00+01:00"),
+        &[("t\n2025-03-30T03:00+02:00", "t: 7200 s")],
+    );
+    assert_reads(
+        &Options {
+            dates: some("month first"),
+            ..starting("2025-03-03")
+        },
+        &[("t\n03/04/2025", "t: 86400 s")],
+    );
     assert_refuses(
         &starting("2025-03-03 06:00"),
         &[
-            ("t\n03/03/2025\n03/04/2025", 3, "3 April 2025 or 4 March 2025"),
+            (
+                "t\n03/03/2025\n03/04/2025",
+                3,
+                "3 April 2025 or 4 March 2025",
+            ),
             ("t\n13/03/2025\n03/14/2025", 3, "day first"),
             ("t\n2025-02-28\n2025-02-30", 3, "calendar"),
             ("time\n45719.25", 2, "number for a date"),
             ("t\n06:30\n05:50", 3, "before `start`"),
-            ("t\n2025-03-03 07:00+01:00\n2025-04-03 07:00+02:00", 3, "offset"),
+            (
+                "t\n2025-03-03 07:00+01:00\n2025-04-03 07:00+02:00",
+                3,
+                "offset",
+            ),
         ],
     );
 }
@@ -261,17 +389,35 @@ fn what_databases_print_is_read_or_gets_the_option_that_settles_it() {
     let printed = "time [s],qty\n----,---\n1,2\n3,NULL\n\n(2 rows affected)\n";
     assert_refuses(
         &Options::default(),
-        &[(printed, 4, "`empty: [\"NULL\"]`"), ("When,What\ntime,qty\n1,2\n3,4\n", 2, "`header: 2`")],
+        &[
+            (printed, 4, "`empty: [\"NULL\"]`"),
+            ("When,What\ntime,qty\n1,2\n3,4\n", 2, "`header: 2`"),
+        ],
     );
-    assert_reads(&Options { empty: vec!["null".into()], ..Options::default() }, &[(printed, "time: 1 3 s; qty: 2 _")]);
+    assert_reads(
+        &Options {
+            empty: vec!["null".into()],
+            ..Options::default()
+        },
+        &[(printed, "time: 1 3 s; qty: 2 _")],
+    );
 }
 
 /// A column's times in hours.
 #[track_caller]
 fn hours(text: &str, start: &str, name: &str) -> Vec<Option<f64>> {
     let table = read(text.as_bytes(), &starting(start)).unwrap();
-    match table.columns.into_iter().find(|column| column.name == name).unwrap().cells {
-        Cells::Numbers { values, .. } => values.into_iter().map(|time| Some(time? / 3600.0)).collect(),
+    match table
+        .columns
+        .into_iter()
+        .find(|column| column.name == name)
+        .unwrap()
+        .cells
+    {
+        Cells::Numbers { values, .. } => values
+            .into_iter()
+            .map(|time| Some(time? / 3600.0))
+            .collect(),
         other => panic!("{other:?}"),
     }
 }
@@ -286,22 +432,74 @@ fn a_clock_time_lies_on_the_date_beside_it_and_an_end_follows_its_start() {
         ("Date,Setup start,Setup end", "setup_end"),
     ];
     for (header, end) in headers {
-        let text = format!("{header}\n2025-05-05,20:00,22:30\n2025-05-07,23:00,01:00\n2025-05-08,,02:00");
-        assert_eq!(hours(&text, "2025-05-05", end), [22.5, 73.0, 74.0].map(Some), "for {header}");
+        let text =
+            format!("{header}\n2025-05-05,20:00,22:30\n2025-05-07,23:00,01:00\n2025-05-08,,02:00");
+        assert_eq!(
+            hours(&text, "2025-05-05", end),
+            [22.5, 73.0, 74.0].map(Some),
+            "for {header}"
+        );
     }
     // An end with a date of its own stays on it, and a machine's start after its stop is no end.
-    assert_eq!(hours("date,start,end_date,end\n2025-05-05,08:00,2025-05-05,07:00", "2025-05-05", "end"), [Some(7.0)]);
-    assert_eq!(hours("date,stop,start\n2025-05-05,08:00,09:00", "2025-05-05", "stop"), [Some(8.0)]);
-    assert_eq!(hours("date,duration\n2025-05-07,0:45:00", "2025-05-05 06:00", "duration"), [Some(0.75)]);
+    assert_eq!(
+        hours(
+            "date,start,end_date,end\n2025-05-05,08:00,2025-05-05,07:00",
+            "2025-05-05",
+            "end"
+        ),
+        [Some(7.0)]
+    );
+    assert_eq!(
+        hours(
+            "date,stop,start\n2025-05-05,08:00,09:00",
+            "2025-05-05",
+            "stop"
+        ),
+        [Some(8.0)]
+    );
+    assert_eq!(
+        hours(
+            "date,duration\n2025-05-07,0:45:00",
+            "2025-05-05 06:00",
+            "duration"
+        ),
+        [Some(0.75)]
+    );
 }
 
 #[test]
 fn bare_clock_times_move_on_a_day_at_each_midnight() {
     let shifts = "start,end\n22:00,23:00\n23:30,07:00\n01:00,02:00\n,03:00\n20:00,\n04:00,05:00";
-    assert_eq!(hours(shifts, "00:00", "start"), [Some(22.0), Some(23.5), Some(25.0), None, Some(44.0), Some(52.0)]);
-    assert_eq!(hours(shifts, "00:00", "end"), [Some(23.0), Some(31.0), Some(26.0), Some(27.0), None, Some(53.0)]);
-    assert_eq!(hours("time\n18:00\n06:00\n07:00", "00:00", "time"), [18.0, 6.0, 7.0].map(Some));
-    assert_eq!(hours("time\n09:00+02:00", "06:00+01:00", "time"), [Some(2.0)]);
+    assert_eq!(
+        hours(shifts, "00:00", "start"),
+        [
+            Some(22.0),
+            Some(23.5),
+            Some(25.0),
+            None,
+            Some(44.0),
+            Some(52.0)
+        ]
+    );
+    assert_eq!(
+        hours(shifts, "00:00", "end"),
+        [
+            Some(23.0),
+            Some(31.0),
+            Some(26.0),
+            Some(27.0),
+            None,
+            Some(53.0)
+        ]
+    );
+    assert_eq!(
+        hours("time\n18:00\n06:00\n07:00", "00:00", "time"),
+        [18.0, 6.0, 7.0].map(Some)
+    );
+    assert_eq!(
+        hours("time\n09:00+02:00", "06:00+01:00", "time"),
+        [Some(2.0)]
+    );
 }
 
 #[test]
@@ -309,14 +507,38 @@ fn a_clock_time_whose_day_is_in_doubt_is_refused() {
     assert_refuses(
         &starting("2025-05-05 00:00"),
         &[
-            ("order date,start time\n2025-05-06,08:00", 1, "name that column `date`"),
+            (
+                "order date,start time\n2025-05-06,08:00",
+                1,
+                "name that column `date`",
+            ),
             ("day,time\n1,08:00\n2,09:00", 1, "`day` holds no dates"),
             ("time\n23:00\n08:00\n07:00", 3, "unsorted"),
-            ("date,cycle time\n2025-05-06,1:02:30", 2, "`units: { cycle_time: 1 h }`"),
-            ("date,pick\n2025-05-06,0:02:30", 2, "a duration, or a time of day"),
-            ("date,planned,actual\n2025-05-06,23:50,01:10", 2, "before `planned` on the same day"),
-            ("a,b\n2025-05-06T08:00Z,2025-05-06T10:00+02:00", 2, "another offset"),
-            ("date,start\n,08:00\n2025-05-06,09:00", 2, "no date beside it"),
+            (
+                "date,cycle time\n2025-05-06,1:02:30",
+                2,
+                "`units: { cycle_time: 1 h }`",
+            ),
+            (
+                "date,pick\n2025-05-06,0:02:30",
+                2,
+                "a duration, or a time of day",
+            ),
+            (
+                "date,planned,actual\n2025-05-06,23:50,01:10",
+                2,
+                "before `planned` on the same day",
+            ),
+            (
+                "a,b\n2025-05-06T08:00Z,2025-05-06T10:00+02:00",
+                2,
+                "another offset",
+            ),
+            (
+                "date,start\n,08:00\n2025-05-06,09:00",
+                2,
+                "no date beside it",
+            ),
         ],
     );
     assert_refuses(
@@ -331,7 +553,10 @@ fn a_clock_time_whose_day_is_in_doubt_is_refused() {
 #[test]
 fn the_hint_for_start_is_the_earliest_date() {
     let orders = "due,time\n2025-03-09,2025-03-05\n2025-03-08,2025-03-02 14:00";
-    assert_refuses(&Options::default(), &[(orders, 2, "`start: \"2025-03-02 00:00\"`")]);
+    assert_refuses(
+        &Options::default(),
+        &[(orders, 2, "`start: \"2025-03-02 00:00\"`")],
+    );
 }
 
 #[test]
@@ -344,33 +569,65 @@ fn cells_never_come_back_joined() {
             ("Stop reason\nLot, 1, 2\nA, x, y", 2, "`header: 2`"),
             ("Sales,\n2024,2025\n10,20", 2, "`header: 2`"),
             ("Stops,week 12,,\nLot,1,2,3\n701,4,12,0", 2, "`header: 2`"),
-            (",,Stop reason\nLot,1,2\n701,4,12\n702,5,0", 2, "`header: 2`"),
+            (
+                ",,Stop reason\nLot,1,2\n701,4,12\n702,5,0",
+                2,
+                "`header: 2`",
+            ),
             ("part\nBolt\nPin,long", 3, "one text with a comma"),
             ("name\nSmith, John\nDoe, Jane", 2, "`header: 1`"),
             ("time qty\n1 2\n3 4", 1, "`separator: \" \"`"),
         ],
     );
-    assert_refuses(&Options { header: Some(1), ..Options::default() }, &[("Stops\nLot,1\n701,4", 2, "`header: 2`")]);
+    assert_refuses(
+        &Options {
+            header: Some(1),
+            ..Options::default()
+        },
+        &[("Stops\nLot,1\n701,4", 2, "`header: 2`")],
+    );
     assert_reads(
-        &Options { header: Some(1), ..Options::default() },
-        &[("part\nBolt\n\"Nut,hex\"\nPin, long", "part: 'Bolt' 'Nut,hex' 'Pin, long'")],
+        &Options {
+            header: Some(1),
+            ..Options::default()
+        },
+        &[(
+            "part\nBolt\n\"Nut,hex\"\nPin, long",
+            "part: 'Bolt' 'Nut,hex' 'Pin, long'",
+        )],
     );
 }
 
 #[test]
 fn a_total_is_a_footer_where_a_column_adds_up_to_it() {
     let records = "name: 'A' 'Max'; qty: 2.5 3";
-    let footers =
-        ["Total,5.5", "TOTAL:,5.5\n\nPrinted today", "Average,2.75\nSumme,5.5\nMax,3", "Total,5.5\nby the night shift"];
+    let footers = [
+        "Total,5.5",
+        "TOTAL:,5.5\n\nPrinted today",
+        "Average,2.75\nSumme,5.5\nMax,3",
+        "Total,5.5\nby the night shift",
+    ];
     for footer in footers {
-        assert_reads(&Options::default(), &[(&format!("name,qty\nA,2.5\nMax,3\n{footer}"), records)]);
+        assert_reads(
+            &Options::default(),
+            &[(&format!("name,qty\nA,2.5\nMax,3\n{footer}"), records)],
+        );
     }
     assert_reads(
         &Options::default(),
         &[
-            ("name;qty;unit\nA;1.000,5;kg\nTotal;1.000,5;kg", "name: 'A'; qty: 1000.5; unit: 'kg'"),
-            ("name,qty\nA,2\nTotal,7\nTotal,9", "name: 'A' 'Total'; qty: 2 7"),
-            ("name,qty\nA,2\nTotal Energies,7", "name: 'A' 'Total Energies'; qty: 2 7"),
+            (
+                "name;qty;unit\nA;1.000,5;kg\nTotal;1.000,5;kg",
+                "name: 'A'; qty: 1000.5; unit: 'kg'",
+            ),
+            (
+                "name,qty\nA,2\nTotal,7\nTotal,9",
+                "name: 'A' 'Total'; qty: 2 7",
+            ),
+            (
+                "name,qty\nA,2\nTotal Energies,7",
+                "name: 'A' 'Total Energies'; qty: 2 7",
+            ),
             ("qty,name\n2,A\n3,B\n5,Total", "qty: 2 3; name: 'A' 'B'"),
             ("```csv\nname,qty\nA,2\n```", "name: 'A'; qty: 2"),
         ],
@@ -391,14 +648,40 @@ fn a_row_that_may_be_a_footer_asks_for_the_option() {
     ];
     for (text, row) in doubtful {
         assert_refuses(&Options::default(), &[(text, row, "`footer: true`")]);
-        let count = |footer| read(text.as_bytes(), &Options { footer, ..Options::default() }).unwrap().rows.len();
-        assert_eq!([count(Some(true)), count(Some(false))], [2, 3], "for {text:?}");
+        let count = |footer| {
+            read(
+                text.as_bytes(),
+                &Options {
+                    footer,
+                    ..Options::default()
+                },
+            )
+            .unwrap()
+            .rows
+            .len()
+        };
+        assert_eq!(
+            [count(Some(true)), count(Some(false))],
+            [2, 3],
+            "for {text:?}"
+        );
     }
     assert_refuses(
-        &Options { footer: Some(true), ..Options::default() },
+        &Options {
+            footer: Some(true),
+            ..Options::default()
+        },
         &[
-            ("name,qty\nA,2\nB,3\nNorth total,5\nC,4\nSouth total,4\nTotal,9", 4, "sum of the rows above"),
-            ("name,qty\nTotal,5\nA,2\nB,3\nend,", 2, "sum of the rows below"),
+            (
+                "name,qty\nA,2\nB,3\nNorth total,5\nC,4\nSouth total,4\nTotal,9",
+                4,
+                "sum of the rows above",
+            ),
+            (
+                "name,qty\nTotal,5\nA,2\nB,3\nend,",
+                2,
+                "sum of the rows below",
+            ),
         ],
     );
 }
@@ -418,7 +701,13 @@ fn json_xml_and_html_are_refused_by_name() {
             ("<table>\n<TR><TD>1</TD></TR>", 0, "is HTML"),
         ],
     );
-    assert_reads(&Options::default(), &[("[a],[b]\n1,2", "a: 1; b: 2"), ("<a>,<b>\n1,2", "a: 1; b: 2")]);
+    assert_reads(
+        &Options::default(),
+        &[
+            ("[a],[b]\n1,2", "a: 1; b: 2"),
+            ("<a>,<b>\n1,2", "a: 1; b: 2"),
+        ],
+    );
 }
 
 #[test]
@@ -426,11 +715,23 @@ fn a_long_code_keeps_every_digit_or_is_refused() {
     assert_reads(
         &Options::default(),
         &[
-            ("n;code\n1,5;999.999.999.999.999", "n: 1.5; code: 999999999999999"),
-            ("n,code\n1,12345678901234567.0", "n: 1; code: '12345678901234567.0'"),
-            ("n,code\n1,-1234567890123456789", "n: 1; code: '-1234567890123456789'"),
+            (
+                "n;code\n1,5;999.999.999.999.999",
+                "n: 1.5; code: 999999999999999",
+            ),
+            (
+                "n,code\n1,12345678901234567.0",
+                "n: 1; code: '12345678901234567.0'",
+            ),
+            (
+                "n,code\n1,-1234567890123456789",
+                "n: 1; code: '-1234567890123456789'",
+            ),
             ("n,code\n1,9.780306406157E+12", "n: 1; code: 9780306406157"),
         ],
     );
-    assert_refuses(&Options::default(), &[("n,code\n1,5\n2,9.78031E+12", 3, "a spreadsheet has rounded")]);
+    assert_refuses(
+        &Options::default(),
+        &[("n,code\n1,5\n2,9.78031E+12", 3, "a spreadsheet has rounded")],
+    );
 }

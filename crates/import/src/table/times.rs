@@ -18,18 +18,33 @@ pub struct Timeline {
 
 impl Timeline {
     pub fn new(start: Start, all: &[Reader]) -> Timeline {
-        let timed = all.iter().filter(|reader| matches!(reader.survey.content, Content::Dates | Content::Clocks));
-        let mut first_cells = timed.filter_map(|reader| reader.column.cells().find(|cell| !cell.is_empty()));
-        Timeline { start, first_offset: first_cells.find_map(|cell| Moment::parse(cell)?.clock?.offset) }
+        let timed = all
+            .iter()
+            .filter(|reader| matches!(reader.survey.content, Content::Dates | Content::Clocks));
+        let mut first_cells =
+            timed.filter_map(|reader| reader.column.cells().find(|cell| !cell.is_empty()));
+        Timeline {
+            start,
+            first_offset: first_cells.find_map(|cell| Moment::parse(cell)?.clock?.offset),
+        }
     }
 
     /// The seconds from the start to `clock` on the same day. `column` and `cell` are for the error.
-    pub fn since_start(&mut self, clock: Clock, column: &Reader, cell: &str) -> Result<f64, TableError> {
+    pub fn since_start(
+        &mut self,
+        clock: Clock,
+        column: &Reader,
+        cell: &str,
+    ) -> Result<f64, TableError> {
         let ahead = match (clock.offset, self.start.offset) {
             (Some(offset), Some(start_offset)) => offset - start_offset,
             (Some(offset), None) if offset != *self.first_offset.get_or_insert(offset) => {
                 let help = "give `start` its offset too, as in `\"2025-03-03 06:00+01:00\"`";
-                return Err(column.refuse(cell, "has another offset from UTC than the cells before it", help));
+                return Err(column.refuse(
+                    cell,
+                    "has another offset from UTC than the cells before it",
+                    help,
+                ));
             }
             _ => 0,
         };
@@ -40,7 +55,11 @@ impl Timeline {
 impl<'g> Reader<'g> {
     /// The seconds in a column of dates.
     pub fn dates(&self, all: &[Reader<'g>]) -> Result<Vec<Option<f64>>, TableError> {
-        const MIDNIGHT: Clock = Clock { seconds: 0.0, is_short: false, offset: None };
+        const MIDNIGHT: Clock = Clock {
+            seconds: 0.0,
+            is_short: false,
+            offset: None,
+        };
         let (start_date, mut timeline) = self.dated_timeline(all)?;
         self.each(|_, cell| {
             let (date, clock) = self.date_and_clock(cell)?;
@@ -48,30 +67,58 @@ impl<'g> Reader<'g> {
             if clock.seconds > DAY {
                 return Err(self.stray(cell, "a time of day"));
             }
-            Ok(date.duration_since(start_date).as_secs_f64() + timeline.since_start(clock, self, cell)?)
+            Ok(date.duration_since(start_date).as_secs_f64()
+                + timeline.since_start(clock, self, cell)?)
         })
     }
 
     /// For a column of dates, the date of the start and a timeline from its clock time.
     pub fn dated_timeline(&self, all: &[Reader<'g>]) -> Result<(Date, Timeline), TableError> {
-        if let Some(start @ Start { date: Some(date), .. }) = self.settings.start {
+        if let Some(
+            start @ Start {
+                date: Some(date), ..
+            },
+        ) = self.settings.start
+        {
             return Ok((date, Timeline::new(start, all)));
         }
         // What is wrong with the dates themselves comes first, since it bears on which is the earliest.
         let own = self.each(|_, cell| Ok(self.date_and_clock(cell)?.0))?;
-        let others = all.iter().filter(|other| other.survey.content == Content::Dates && other.name() != self.name());
-        let others =
-            others.flat_map(|other| other.column.cells().filter_map(|cell| Some(other.date_and_clock(cell).ok()?.0)));
-        let earliest = own.iter().flatten().copied().chain(others).min().unwrap_or_default();
+        let others = all
+            .iter()
+            .filter(|other| other.survey.content == Content::Dates && other.name() != self.name());
+        let others = others.flat_map(|other| {
+            other
+                .column
+                .cells()
+                .filter_map(|cell| Some(other.date_and_clock(cell).ok()?.0))
+        });
+        let earliest = own
+            .iter()
+            .flatten()
+            .copied()
+            .chain(others)
+            .min()
+            .unwrap_or_default();
         let first = own.iter().position(Option::is_some).unwrap_or(0);
-        let help =
-            format!("say when time 0 is, as in `start: \"{earliest} 00:00\"`, or add `text: [\"{}\"]`", self.name());
-        let error = self.refuse(self.column.cell(first), "is a date, so the table needs a date to count from", help);
+        let help = format!(
+            "say when time 0 is, as in `start: \"{earliest} 00:00\"`, or add `text: [\"{}\"]`",
+            self.name()
+        );
+        let error = self.refuse(
+            self.column.cell(first),
+            "is a date, so the table needs a date to count from",
+            help,
+        );
         Err(error.in_row(self.grid.rows[first]))
     }
 
     fn date_and_clock(&self, cell: &str) -> Result<(Date, Option<Clock>), TableError> {
-        let Some(Moment { day: Some(day), clock }) = Moment::parse(cell) else {
+        let Some(Moment {
+            day: Some(day),
+            clock,
+        }) = Moment::parse(cell)
+        else {
             return Err(self.stray(cell, "a date"));
         };
         Ok((self.date(day, cell)?, clock))
@@ -79,14 +126,23 @@ impl<'g> Reader<'g> {
 
     /// A spreadsheet saves a date that has lost its format as the number of days since 30 December 1899.
     pub fn refuse_day_numbers(&self, values: &[Option<f64>]) -> Result<(), TableError> {
-        let Some(start) = self.settings.start.and_then(|start| start.date) else { return Ok(()) };
+        let Some(start) = self.settings.start.and_then(|start| start.date) else {
+            return Ok(());
+        };
         let start = start.duration_since(date(1899, 12, 30)).as_secs_f64() / DAY;
-        let names_moment = self.name().split('_').any(|word| matches!(word, "time" | "date" | "due"));
+        let names_moment = self
+            .name()
+            .split('_')
+            .any(|word| matches!(word, "time" | "date" | "due"));
         let is_near_start = |days: &f64| (start - 366.0..start + 3660.0).contains(days);
         match values.iter().position(Option::is_some) {
             Some(first) if names_moment && values.iter().flatten().all(is_near_start) => {
                 let help = "format the column as dates and save it again; if these are no dates, give it a unit";
-                let error = self.refuse(self.column.cell(first), "looks like a spreadsheet's number for a date", help);
+                let error = self.refuse(
+                    self.column.cell(first),
+                    "looks like a spreadsheet's number for a date",
+                    help,
+                );
                 Err(error.in_row(self.grid.rows[first]))
             }
             _ => Ok(()),
@@ -100,9 +156,13 @@ impl<'g> Reader<'g> {
             None if day.is_dotted => orders.narrow(Order::ALL.map(|order| order == Order::Day)),
             None => {}
         }
-        let mut dates = orders.of(Order::ALL).filter_map(|order| Some((order, day.date(order)?)));
+        let mut dates = orders
+            .of(Order::ALL)
+            .filter_map(|order| Some((order, day.date(order)?)));
         let Some((order, date)) = dates.next() else {
-            let is_date = Order::ALL.into_iter().any(|order| day.date(order).is_some());
+            let is_date = Order::ALL
+                .into_iter()
+                .any(|order| day.date(order).is_some());
             return Err(match orders.of(Order::ALL).next().filter(|_| is_date) {
                 Some(order) => self.stray(cell, &format!("a date with the {}", order.name())),
                 None => self.stray(cell, "a date in the calendar"),
@@ -112,8 +172,16 @@ impl<'g> Reader<'g> {
             None => Ok(date),
             Some((other_order, other)) => Err(self.refuse(
                 cell,
-                &format!("is ambiguous: {} or {}", date.strftime("%-d %B %Y"), other.strftime("%-d %B %Y")),
-                format!("add `dates: \"{}\"` or `dates: \"{}\"`", order.name(), other_order.name()),
+                &format!(
+                    "is ambiguous: {} or {}",
+                    date.strftime("%-d %B %Y"),
+                    other.strftime("%-d %B %Y")
+                ),
+                format!(
+                    "add `dates: \"{}\"` or `dates: \"{}\"`",
+                    order.name(),
+                    other_order.name()
+                ),
             )),
         }
     }

@@ -32,14 +32,31 @@ pub struct Attributes<'a> {
 }
 
 impl<'a> Attributes<'a> {
-    pub fn of_root(stage: &usd::Stage, rate: f64, layers: &'a Layers, losses: &'a Losses) -> Attributes<'a> {
+    pub fn of_root(
+        stage: &usd::Stage,
+        rate: f64,
+        layers: &'a Layers,
+        losses: &'a Losses,
+    ) -> Attributes<'a> {
         let prim = stage.prim(sdf::Path::abs_root());
-        Attributes { prim, rate, names: IndexSet::new(), clips: Vec::new(), layers, losses }
+        Attributes {
+            prim,
+            rate,
+            names: IndexSet::new(),
+            clips: Vec::new(),
+            layers,
+            losses,
+        }
     }
 
     /// Those of a prim just below this one.
     pub fn of_child(&self, prim: usd::Prim) -> Result<Attributes<'a>, Fault> {
-        let names = prim.property_names().map_err(Fault::of_library)?.into_iter().map(String::from).collect();
+        let names = prim
+            .property_names()
+            .map_err(Fault::of_library)?
+            .into_iter()
+            .map(String::from)
+            .collect();
         let mut clips = Vec::new();
         if prim.has_clips().map_err(Fault::of_library)? {
             clips.extend(clips::of_prim(&prim, self.layers)?.into_iter().map(Rc::new));
@@ -48,7 +65,12 @@ impl<'a> Attributes<'a> {
         if self.has_clips() && !self.prim.is_instance().map_err(Fault::of_library)? {
             clips.extend(self.clips.iter().cloned());
         }
-        Ok(Attributes { prim, names, clips, ..*self })
+        Ok(Attributes {
+            prim,
+            names,
+            clips,
+            ..*self
+        })
     }
 
     /// Those of the root and of each prim on the way down to `path`.
@@ -56,7 +78,10 @@ impl<'a> Attributes<'a> {
         let stage = self.prim.stage();
         let mut line = Vec::new();
         let mut last = Attributes::of_root(stage, self.rate, self.layers, self.losses);
-        for step in Vec::from_iter(path.ancestors_below_root()).into_iter().rev() {
+        for step in Vec::from_iter(path.ancestors_below_root())
+            .into_iter()
+            .rev()
+        {
             let next = last.of_child(stage.prim(step))?;
             line.push(std::mem::replace(&mut last, next));
         }
@@ -71,7 +96,12 @@ impl<'a> Attributes<'a> {
 
     /// The name of the prim's type, which is empty if it has none.
     pub fn kind(&self) -> Result<String, Fault> {
-        Ok(self.prim.type_name().map_err(Fault::of_library)?.map(String::from).unwrap_or_default())
+        Ok(self
+            .prim
+            .type_name()
+            .map_err(Fault::of_library)?
+            .map(String::from)
+            .unwrap_or_default())
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -93,8 +123,13 @@ impl<'a> Attributes<'a> {
     /// What bears only on the look must not keep a stage from loading, so its fault becomes a warning.
     pub fn optional<T>(&self, subject: &str, outcome: Result<Option<T>, Fault>) -> Option<T> {
         outcome.unwrap_or_else(|fault| {
-            let reason = fault.reason.replace(&format!("`{}`", self.prim.path()), "it");
-            self.note_loss(format!("{subject} is left out, as {}", self.layers.with_names(&reason)));
+            let reason = fault
+                .reason
+                .replace(&format!("`{}`", self.prim.path()), "it");
+            self.note_loss(format!(
+                "{subject} is left out, as {}",
+                self.layers.with_names(&reason)
+            ));
             None
         })
     }
@@ -106,8 +141,16 @@ impl<'a> Attributes<'a> {
 
     /// The strongest opinion of a field of a relationship.
     pub fn metadata_of(&self, relationship: &str, field: &str) -> Result<Option<Value>, Fault> {
-        let stack = self.prim.relationship(relationship).property_stack().map_err(Fault::of_library)?;
-        Ok(self.opinions(stack, &[field])?.into_iter().next().map(|(_, value)| value))
+        let stack = self
+            .prim
+            .relationship(relationship)
+            .property_stack()
+            .map_err(Fault::of_library)?;
+        Ok(self
+            .opinions(stack, &[field])?
+            .into_iter()
+            .next()
+            .map(|(_, value)| value))
     }
 
     fn opinions<'f>(
@@ -117,9 +160,14 @@ impl<'a> Attributes<'a> {
     ) -> Result<Vec<(&'f str, Value)>, Fault> {
         let mut opinions = Vec::new();
         for (layer, path) in stack {
-            let Some(layer) = self.prim.stage().layer(&layer) else { continue };
+            let Some(layer) = self.prim.stage().layer(&layer) else {
+                continue;
+            };
             for &field in fields {
-                let value = layer.data().try_field(&path, field).map_err(Fault::of_library)?;
+                let value = layer
+                    .data()
+                    .try_field(&path, field)
+                    .map_err(Fault::of_library)?;
                 opinions.extend(value.map(|value| (field, value.into_owned())));
             }
         }
@@ -127,7 +175,14 @@ impl<'a> Attributes<'a> {
     }
 
     pub fn targets(&self, name: &str) -> Result<Vec<sdf::Path>, Fault> {
-        if self.has(name) { self.prim.relationship(name).targets().map_err(Fault::of_library) } else { Ok(Vec::new()) }
+        if self.has(name) {
+            self.prim
+                .relationship(name)
+                .targets()
+                .map_err(Fault::of_library)
+        } else {
+            Ok(Vec::new())
+        }
     }
 
     /// Where an attribute has its value from, leaving clips aside.
@@ -135,7 +190,11 @@ impl<'a> Attributes<'a> {
         if !self.has(name) {
             return Ok(None);
         }
-        let stack = self.prim.attribute(name).property_stack().map_err(Fault::of_library)?;
+        let stack = self
+            .prim
+            .attribute(name)
+            .property_stack()
+            .map_err(Fault::of_library)?;
         Ok(stack.into_iter().find_map(|(identifier, path)| {
             let field = value_field(self.prim.stage().layer(&identifier)?.data(), &path)?;
             Some((identifier, path, field))
@@ -152,23 +211,46 @@ impl<'a> Attributes<'a> {
             let mut keys = Vec::with_capacity(samples.len());
             for (code, value) in samples {
                 if !(code / self.rate).is_finite() {
-                    return Err(self.fault(format!("has a sample of `{name}` at a time that is not a finite number")));
+                    return Err(self.fault(format!(
+                        "has a sample of `{name}` at a time that is not a finite number"
+                    )));
                 }
                 let is_blocked = matches!(value, Value::ValueBlock | Value::None);
-                keys.push((code + 0.0, if is_blocked { None } else { Some(convert(value)?.into()) }));
+                keys.push((
+                    code + 0.0,
+                    if is_blocked {
+                        None
+                    } else {
+                        Some(convert(value)?.into())
+                    },
+                ));
             }
             keys.sort_by(|(one, _), (other, _)| one.total_cmp(other));
-            Ok(Curve { keys, is_sampled: true, blend })
+            Ok(Curve {
+                keys,
+                is_sampled: true,
+                blend,
+            })
         };
         if let Some(set) = clips::strongest(&self.clips, &self.prim, name, self.layers)? {
-            return Ok(Curve { keys: set.keys(&self.prim, name, self.layers, read)?, is_sampled: true, blend });
+            return Ok(Curve {
+                keys: set.keys(&self.prim, name, self.layers, read)?,
+                is_sampled: true,
+                blend,
+            });
         }
         let Some((.., field)) = self.source(name)? else {
-            return Ok(Curve { keys: Vec::new(), is_sampled: false, blend });
+            return Ok(Curve {
+                keys: Vec::new(),
+                is_sampled: false,
+                blend,
+            });
         };
         let attribute = self.prim.attribute(name);
         if field == "spline" {
-            return Err(self.fault(format!("has a spline for `{name}`")).help("bake the animation into samples"));
+            return Err(self
+                .fault(format!("has a spline for `{name}`"))
+                .help("bake the animation into samples"));
         }
         if field == "timeSamples"
             && let Some(samples) = attribute.time_samples().map_err(Fault::of_library)?
@@ -176,13 +258,21 @@ impl<'a> Attributes<'a> {
         {
             return read(samples);
         }
-        let value = attribute.get().map_err(Fault::of_library)?.unwrap_or(Value::ValueBlock);
-        Ok(Curve { is_sampled: false, ..read(vec![(0.0, value)])? })
+        let value = attribute
+            .get()
+            .map_err(Fault::of_library)?
+            .unwrap_or(Value::ValueBlock);
+        Ok(Curve {
+            is_sampled: false,
+            ..read(vec![(0.0, value)])?
+        })
     }
 
     /// For each time, any number of tuples of `width` finite numbers. Those of four are quaternions.
     pub fn reals(&self, name: &str, width: usize) -> Result<Curve<f64>, Fault> {
-        self.curve(name, Some(if width == 4 { slerp } else { lerp }), |value| self.finite(name, width, value))
+        self.curve(name, Some(if width == 4 { slerp } else { lerp }), |value| {
+            self.finite(name, width, value)
+        })
     }
 
     /// The same for whole numbers and flags, which are not blended.
@@ -193,21 +283,30 @@ impl<'a> Attributes<'a> {
     /// For each time, one number.
     pub fn scalars(&self, name: &str) -> Result<Curve<f64>, Fault> {
         let curve = self.reals(name, 1)?;
-        if curve.values().all(|numbers| numbers.len() == 1) { Ok(curve) } else { Err(self.wrong_type(name)) }
+        if curve.values().all(|numbers| numbers.len() == 1) {
+            Ok(curve)
+        } else {
+            Err(self.wrong_type(name))
+        }
     }
 
     /// The same for a number that cannot be negative.
     pub fn amounts(&self, name: &str) -> Result<Curve<f64>, Fault> {
         let curve = self.scalars(name)?;
         let is_negative = curve.values().flatten().any(|&number| number < 0.0);
-        if is_negative { Err(self.fault(format!("has a negative `{name}`"))) } else { Ok(curve) }
+        if is_negative {
+            Err(self.fault(format!("has a negative `{name}`")))
+        } else {
+            Ok(curve)
+        }
     }
 
     fn finite(&self, name: &str, width: usize, value: Value) -> Result<Vec<f64>, Fault> {
         match numbers(value) {
-            Some((_, numbers)) if numbers.iter().any(|number| !number.is_finite()) => {
-                Err(self.fault(format!("has a value of `{name}` that is not a finite number")))
-            }
+            Some((_, numbers)) if numbers.iter().any(|number| !number.is_finite()) => Err(self
+                .fault(format!(
+                    "has a value of `{name}` that is not a finite number"
+                ))),
             Some((found, numbers)) if found == width || numbers.is_empty() => Ok(numbers),
             _ => Err(self.wrong_type(name)),
         }
@@ -226,7 +325,11 @@ impl<'a> Attributes<'a> {
 
     /// Those of an attribute that is the same at all times.
     pub fn words(&self, name: &str) -> Result<Vec<String>, Fault> {
-        Ok(self.word_curve(name)?.held(Moment::At(0.0)).unwrap_or_default().to_vec())
+        Ok(self
+            .word_curve(name)?
+            .held(Moment::At(0.0))
+            .unwrap_or_default()
+            .to_vec())
     }
 
     pub fn word(&self, name: &str) -> Result<Option<String>, Fault> {
@@ -234,7 +337,10 @@ impl<'a> Attributes<'a> {
     }
 
     pub fn names_a_file(&self, name: &str) -> bool {
-        let value = self.has(name).then(|| self.prim.attribute(name).get::<Value>().ok().flatten()).flatten();
+        let value = self
+            .has(name)
+            .then(|| self.prim.attribute(name).get::<Value>().ok().flatten())
+            .flatten();
         matches!(value, Some(Value::AssetPath(file)) if !file.as_str().is_empty())
     }
 
@@ -246,12 +352,16 @@ impl<'a> Attributes<'a> {
             && let Some((layer, path, field)) = self.source(name)?
             && let Some(layer) = self.prim.stage().layer(&layer)
             && layer.time_codes_per_second() != self.rate
-            && let Some(Value::TimeSamples(samples)) =
-                layer.data().try_field(&path, field).map_err(Fault::of_library)?.as_deref()
+            && let Some(Value::TimeSamples(samples)) = layer
+                .data()
+                .try_field(&path, field)
+                .map_err(Fault::of_library)?
+                .as_deref()
         {
             let written: Vec<f64> = samples.iter().map(|(code, _)| *code).collect();
             let rate = layer.time_codes_per_second();
-            let is_same = |(written, code): (&f64, &f64)| (written / rate - code / self.rate).abs() < 1e-6;
+            let is_same =
+                |(written, code): (&f64, &f64)| (written / rate - code / self.rate).abs() < 1e-6;
             if written.len() == codes.len() && written.iter().zip(&codes).all(is_same) {
                 return Ok(written);
             }
@@ -265,7 +375,9 @@ impl<'a> Attributes<'a> {
         moments: &[Moment],
         mut make: impl FnMut(Moment) -> Result<T, Fault>,
     ) -> Result<Samples<T>, Fault> {
-        let samples = moments.iter().map(|&moment| Ok((moment.code() / self.rate, make(moment)?)));
+        let samples = moments
+            .iter()
+            .map(|&moment| Ok((moment.code() / self.rate, make(moment)?)));
         Samples::new(samples.collect::<Result<_, Fault>>()?).ok_or_else(Fault::damaged)
     }
 
@@ -276,12 +388,16 @@ impl<'a> Attributes<'a> {
 
 /// The field in which a layer gives an attribute a value, if it does.
 pub fn value_field(layer: &dyn AbstractData, path: &sdf::Path) -> Option<&'static str> {
-    ["timeSamples", "spline", "default"].into_iter().find(|field| layer.has_field(path, field))
+    ["timeSamples", "spline", "default"]
+        .into_iter()
+        .find(|field| layer.has_field(path, field))
 }
 
 /// The width of a value's tuples and their numbers, in the order of a text: a matrix by rows, a turn from its real part.
 pub fn numbers(value: Value) -> Option<(usize, Vec<f64>)> {
-    fn flat<T: Into<f64>, const N: usize>(tuples: impl IntoIterator<Item = [T; N]>) -> Option<(usize, Vec<f64>)> {
+    fn flat<T: Into<f64>, const N: usize>(
+        tuples: impl IntoIterator<Item = [T; N]>,
+    ) -> Option<(usize, Vec<f64>)> {
         Some((N, tuples.into_iter().flatten().map(Into::into).collect()))
     }
     fn scalars<T: Into<f64>>(values: Vec<T>) -> Option<(usize, Vec<f64>)> {

@@ -20,19 +20,31 @@ const COMPRESSED: u64 = 1 << 61;
 const PAYLOAD: u64 = (1 << 48) - 1;
 
 pub fn check(bytes: &[u8]) -> Result<(), Fault> {
-    let Some(&[major, minor]) = bytes.get(8..10) else { return Err(Fault::damaged()) };
+    let Some(&[major, minor]) = bytes.get(8..10) else {
+        return Err(Fault::damaged());
+    };
     if major != 0 || !VERSIONS.contains(&minor) {
-        let (oldest, newest) = (VERSIONS.start(), VERSIONS.end());
-        let reason = format!("it is binary USD of version {major}.{minor}, and only 0.{oldest} to 0.{newest} are read");
+        let oldest = VERSIONS.start();
+        let newest = VERSIONS.end();
+        let reason = format!(
+            "it is binary USD of version {major}.{minor}, and only 0.{oldest} to 0.{newest} are read"
+        );
         return Err(Fault::new(reason).help("save it as text, with the ending `.usda`"));
     }
-    let file = Reader { bytes, at: 0, minor };
+    let file = Reader {
+        bytes,
+        at: 0,
+        minor,
+    };
     file.sections().ok_or_else(Fault::damaged)?;
     let tables = CrateFile::open(Cursor::new(bytes)).map_err(|_| Fault::damaged())?;
     tables.validate().map_err(|_| Fault::damaged())?;
     // Values are shared, so a sound file can mention more than it holds, but not without bound.
     let mut visits = 64 * bytes.len();
-    let sound = tables.fields.iter().try_for_each(|field| file.value(field.value_rep.0, 0, &mut visits));
+    let sound = tables
+        .fields
+        .iter()
+        .try_for_each(|field| file.value(field.value_rep.0, 0, &mut visits));
     sound.ok_or_else(Fault::damaged)
 }
 
@@ -68,10 +80,15 @@ impl<'a> Reader<'a> {
 
     fn value(self, representation: u64, depth: usize, visits: &mut usize) -> Option<()> {
         *visits = visits.checked_sub(1).filter(|_| depth < MAX_DEPTH)?;
-        let (kind, payload) = ((representation >> 48) as u8, representation & PAYLOAD);
+        let kind = (representation >> 48) as u8;
+        let payload = representation & PAYLOAD;
         let mut data = self.at(payload);
         if representation & ARRAY != 0 {
-            return if payload == 0 { Some(()) } else { data.array(kind, representation & COMPRESSED != 0) };
+            return if payload == 0 {
+                Some(())
+            } else {
+                data.array(kind, representation & COMPRESSED != 0)
+            };
         }
         match kind {
             _ if representation & INLINED != 0 => {
@@ -88,7 +105,8 @@ impl<'a> Reader<'a> {
                 let lists = (data.take(1)?.first()? >> 1).count_ones();
                 (0..lists).try_for_each(|_| data.list(if matches!(kind, 37 | 39) { 8 } else { 4 }))
             }
-            35 | 55 => (0..(data.take(1)?.first()? >> 1).count_ones()).try_for_each(|_| data.arcs(kind, depth, visits)),
+            35 | 55 => (0..(data.take(1)?.first()? >> 1).count_ones())
+                .try_for_each(|_| data.arcs(kind, depth, visits)),
             // Vectors and maps.
             40 | 41 | 45 | 48..=50 | 58 => data.count(1).map(drop),
             // Time samples: the times, and then a value for each.
@@ -120,7 +138,11 @@ impl<'a> Reader<'a> {
         if self.minor < 5 {
             self.take(4)?;
         }
-        let count = if self.minor < 7 { self.half_word()? } else { self.word()? };
+        let count = if self.minor < 7 {
+            self.half_word()?
+        } else {
+            self.word()?
+        };
         if !is_compressed {
             return self.take(count).map(drop);
         }
@@ -138,7 +160,10 @@ impl<'a> Reader<'a> {
     }
 
     fn take(&mut self, length: u64) -> Option<&'a [u8]> {
-        let taken = self.bytes.get(usize::try_from(self.at).ok()?..)?.get(..usize::try_from(length).ok()?)?;
+        let taken = self
+            .bytes
+            .get(usize::try_from(self.at).ok()?..)?
+            .get(..usize::try_from(length).ok()?)?;
         self.at += length;
         Some(taken)
     }

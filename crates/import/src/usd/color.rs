@@ -7,9 +7,17 @@ use crate::color::encoded;
 
 const DISPLAY_COLOR: &str = "primvars:displayColor";
 /// The outputs of a material, for any renderer, for MaterialX and for MDL.
-const SURFACES: [&str; 3] = ["outputs:surface", "outputs:mtlx:surface", "outputs:mdl:surface"];
+const SURFACES: [&str; 3] = [
+    "outputs:surface",
+    "outputs:mtlx:surface",
+    "outputs:mdl:surface",
+];
 /// What the usual shaders call their main colour: `UsdPreviewSurface`, those of MaterialX, and `OmniPBR`.
-const BASE_COLORS: [&str; 3] = ["inputs:diffuseColor", "inputs:base_color", "inputs:diffuse_color_constant"];
+const BASE_COLORS: [&str; 3] = [
+    "inputs:diffuseColor",
+    "inputs:base_color",
+    "inputs:diffuse_color_constant",
+];
 /// The `diffuseColor` of a `UsdPreviewSurface` that names none.
 const PREVIEW_GREY: f64 = 0.18;
 
@@ -28,32 +36,58 @@ pub fn of_material(material: &Attributes) -> Result<Option<[u8; 3]>, Fault> {
 fn of_shader(shader: &Attributes) -> Result<Option<[u8; 3]>, Fault> {
     for input in BASE_COLORS.into_iter().filter(|input| shader.has(input)) {
         let chain = connections(shader, input)?;
-        if chain.last().is_some_and(|(_, name)| name.starts_with("outputs:")) {
+        if chain
+            .last()
+            .is_some_and(|(_, name)| name.starts_with("outputs:"))
+        {
             return Ok(None);
         }
         // The outermost input that has a value gives it.
-        let inputs = chain.iter().rev().map(|(holder, name)| (holder, name.as_str()));
+        let inputs = chain
+            .iter()
+            .rev()
+            .map(|(holder, name)| (holder, name.as_str()));
         for (holder, name) in inputs.chain([(shader, input)]) {
             if let Some(color) = mean(&list(holder, name)?) {
                 return Ok(Some(color));
             }
         }
     }
-    let is_preview = shader.word("info:id")?.is_some_and(|id| id == "UsdPreviewSurface");
+    let is_preview = shader
+        .word("info:id")?
+        .is_some_and(|id| id == "UsdPreviewSurface");
     Ok(is_preview.then(|| [encoded(PREVIEW_GREY); 3]))
 }
 
 /// The prims and attributes that a chain of connections leads through.
-fn connections<'a>(start: &Attributes<'a>, name: &str) -> Result<Vec<(Attributes<'a>, String)>, Fault> {
+fn connections<'a>(
+    start: &Attributes<'a>,
+    name: &str,
+) -> Result<Vec<(Attributes<'a>, String)>, Fault> {
     const LONGEST_CHAIN: usize = 8;
     let mut chain: Vec<(Attributes, String)> = Vec::new();
     while chain.len() < LONGEST_CHAIN {
-        let (holder, name) = chain.last().map_or((start, name), |(holder, name)| (holder, name));
+        let (holder, name) = chain
+            .last()
+            .map_or((start, name), |(holder, name)| (holder, name));
         if !holder.has(name) {
             break;
         }
-        let Some(next) = holder.prim.attribute(name).connections().map_err(Fault::of_library)?.pop() else { break };
-        let name = next.as_str().rsplit('.').next().unwrap_or_default().to_owned();
+        let Some(next) = holder
+            .prim
+            .attribute(name)
+            .connections()
+            .map_err(Fault::of_library)?
+            .pop()
+        else {
+            break;
+        };
+        let name = next
+            .as_str()
+            .rsplit('.')
+            .next()
+            .unwrap_or_default()
+            .to_owned();
         chain.push((start.of_path(&next.prim_path())?, name));
     }
     Ok(chain)
@@ -65,7 +99,10 @@ pub fn displayed(attributes: &Attributes) -> Vec<[f64; 3]> {
         let colors = list(attributes, DISPLAY_COLOR)?;
         let indices = attributes.integers(&format!("{DISPLAY_COLOR}:indices"))?;
         Ok(Some(match indices.held(Moment::At(0.0)) {
-            Some(indices) => indices.iter().filter_map(|&index| colors.get(index as usize).copied()).collect(),
+            Some(indices) => indices
+                .iter()
+                .filter_map(|&index| colors.get(index as usize).copied())
+                .collect(),
             None => colors,
         }))
     };
@@ -76,13 +113,19 @@ pub fn displayed(attributes: &Attributes) -> Vec<[f64; 3]> {
 pub fn list(attributes: &Attributes, name: &str) -> Result<Vec<[f64; 3]>, Fault> {
     let curve = attributes.reals(name, 3)?;
     if curve.changes() {
-        attributes.note_loss("a colour changes with time, and replays and exports show that of time 0");
+        attributes
+            .note_loss("a colour changes with time, and replays and exports show that of time 0");
     }
-    Ok(curve.at(Moment::At(0.0)).map(|numbers| numbers.as_chunks().0.to_vec()).unwrap_or_default())
+    Ok(curve
+        .at(Moment::At(0.0))
+        .map(|numbers| numbers.as_chunks().0.to_vec())
+        .unwrap_or_default())
 }
 
 /// In sRGB.
 pub fn mean(colors: &[[f64; 3]]) -> Option<[u8; 3]> {
-    let channel = |channel: usize| colors.iter().map(|color| color[channel]).sum::<f64>() / colors.len() as f64;
+    let channel = |channel: usize| {
+        colors.iter().map(|color| color[channel]).sum::<f64>() / colors.len() as f64
+    };
     (!colors.is_empty()).then(|| [0, 1, 2].map(|place| encoded(channel(place))))
 }

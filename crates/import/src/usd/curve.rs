@@ -38,7 +38,10 @@ impl Moment {
 impl<T: PartialEq> Curve<T> {
     /// The time codes of its samples.
     pub fn codes(&self) -> impl Iterator<Item = f64> {
-        self.keys.iter().map(|(code, _)| *code).filter(|_| self.is_sampled)
+        self.keys
+            .iter()
+            .map(|(code, _)| *code)
+            .filter(|_| self.is_sampled)
     }
 
     /// All that it ever holds.
@@ -74,8 +77,14 @@ impl<T: PartialEq> Curve<T> {
         let from = from.as_ref()?;
         let code = moment.code();
         match (self.blend, next) {
-            (Some(blend), Some((end, Some(to)))) if code > *start && from.len() == to.len() && from != to => {
-                Some(if code < *end { blend(from, to, (code - start) / (end - start)).into() } else { to.clone() })
+            (Some(blend), Some((end, Some(to))))
+                if code > *start && from.len() == to.len() && from != to =>
+            {
+                Some(if code < *end {
+                    blend(from, to, (code - start) / (end - start)).into()
+                } else {
+                    to.clone()
+                })
             }
             _ => Some(from.clone()),
         }
@@ -86,14 +95,18 @@ impl<T: PartialEq> Curve<T> {
     }
 
     fn has_key_at(&self, code: f64) -> bool {
-        self.keys.binary_search_by(|(own, _)| (own + 0.0).total_cmp(&(code + 0.0))).is_ok()
+        self.keys
+            .binary_search_by(|(own, _)| (own + 0.0).total_cmp(&(code + 0.0)))
+            .is_ok()
     }
 }
 
 impl Curve<f64> {
     /// The one number at a moment, or `fallback` while there is none.
     pub fn number(&self, moment: Moment, fallback: f64) -> f64 {
-        self.at(moment).and_then(|numbers| numbers.first().copied()).unwrap_or(fallback)
+        self.at(moment)
+            .and_then(|numbers| numbers.first().copied())
+            .unwrap_or(fallback)
     }
 }
 
@@ -131,7 +144,11 @@ fn moments_at<T: PartialEq>(curves: &[&Curve<T>], codes: Vec<f64>) -> Vec<Moment
 
 /// The time codes of the samples of those curves that change.
 fn codes_of_changes<T: PartialEq>(curves: &[&Curve<T>]) -> Vec<f64> {
-    curves.iter().filter(|curve| curve.changes()).flat_map(|curve| curve.codes()).collect()
+    curves
+        .iter()
+        .filter(|curve| curve.changes())
+        .flat_map(|curve| curve.codes())
+        .collect()
 }
 
 /// Rising, and each once.
@@ -142,11 +159,19 @@ pub fn in_order(mut codes: Vec<f64>) -> Vec<f64> {
 }
 
 pub fn lerp(from: &[f64], to: &[f64], share: f64) -> Vec<f64> {
-    from.iter().zip(to).map(|(from, to)| from + (to - from) * share).collect()
+    from.iter()
+        .zip(to)
+        .map(|(from, to)| from + (to - from) * share)
+        .collect()
 }
 
 /// Blends quaternions, whose real parts come first.
 pub fn slerp(from: &[f64], to: &[f64], share: f64) -> Vec<f64> {
-    let turns = from.chunks(4).zip(to.chunks(4)).map(|(from, to)| turn(from).slerp(turn(to), share));
-    turns.flat_map(|turn| [turn.w, turn.x, turn.y, turn.z]).collect()
+    let turns = from
+        .chunks(4)
+        .zip(to.chunks(4))
+        .map(|(from, to)| turn(from).slerp(turn(to), share));
+    turns
+        .flat_map(|turn| [turn.w, turn.x, turn.y, turn.z])
+        .collect()
 }

@@ -6,9 +6,20 @@ use super::curve::Curve;
 pub use super::schema::digest::{Digest, Sample, of_color, of_content};
 
 /// The keys of an attribute's curve, as they were written.
-pub fn samples<'c>(attributes: &Attributes, name: &str, curve: &'c Curve<f64>) -> Result<Vec<Sample<'c>>, Fault> {
-    let values = curve.keys.iter().map(|(_, numbers)| numbers.as_deref().unwrap_or_default());
-    Ok(attributes.codes_as_written(name, curve)?.into_iter().zip(values).collect())
+pub fn samples<'c>(
+    attributes: &Attributes,
+    name: &str,
+    curve: &'c Curve<f64>,
+) -> Result<Vec<Sample<'c>>, Fault> {
+    let values = curve
+        .keys
+        .iter()
+        .map(|(_, numbers)| numbers.as_deref().unwrap_or_default());
+    Ok(attributes
+        .codes_as_written(name, curve)?
+        .into_iter()
+        .zip(values)
+        .collect())
 }
 
 /// The digest of a mesh's points over time.

@@ -18,7 +18,10 @@ pub struct Edits {
 
 impl Edits {
     pub fn new(stage: Stage, exported: Exported) -> Edits {
-        Edits { prims: Named::new(stage), exported }
+        Edits {
+            prims: Named::new(stage),
+            exported,
+        }
     }
 
     /// Says whether that has changed the thing. `parent` is the name of its parent.
@@ -30,18 +33,32 @@ impl Edits {
             }
             return is_removed;
         };
-        self.place(thing, prim, parent) | self.dress(&mut thing.role, prim) | self.is_reanimated(prim)
+        self.place(thing, prim, parent)
+            | self.dress(&mut thing.role, prim)
+            | self.is_reanimated(prim)
     }
 
     /// The prim of a thing. A crowd and its members share their names with a swarm and its instances, which are not.
     fn prim_of(&self, name: &str) -> Option<usize> {
-        let is_swarm = |prim: usize| self.prims.stage.prims[prim].origin.as_ref().is_some_and(|it| it.is_swarm);
-        self.prims.place(name).filter(|&prim| !self.prims.stage.line(prim).any(is_swarm))
+        let is_swarm = |prim: usize| {
+            self.prims.stage.prims[prim]
+                .origin
+                .as_ref()
+                .is_some_and(|it| it.is_swarm)
+        };
+        self.prims
+            .place(name)
+            .filter(|&prim| !self.prims.stage.line(prim).any(is_swarm))
     }
 
     /// How the shape, light or lens of a thing now changes with time, if that is not as it was exported.
     pub fn changes(&self, name: &str) -> Option<&Arc<Samples<PrimContent>>> {
-        self.prims.look(self.prim_of(name).filter(|&prim| self.is_reanimated(prim))?).changes
+        self.prims
+            .look(
+                self.prim_of(name)
+                    .filter(|&prim| self.is_reanimated(prim))?,
+            )
+            .changes
     }
 
     /// Whether the model's own shape, light or lens of a thing no longer holds.
@@ -52,12 +69,14 @@ impl Edits {
 
     fn is_reanimated(&self, prim: usize) -> bool {
         let look = self.prims.look(prim);
-        look.moves_as_exported.map_or(look.changes.is_some(), |is_same| !is_same)
+        look.moves_as_exported
+            .map_or(look.changes.is_some(), |is_same| !is_same)
     }
 
     fn place(&self, thing: &mut Thing, prim: usize, parent: Option<&str>) -> bool {
         let base = parent.and_then(|parent| self.prims.place(parent));
-        let (track, is_shown) = (self.prims.stage.track_within(prim, base), self.prims.look(prim).is_shown);
+        let track = self.prims.stage.track_within(prim, base);
+        let is_shown = self.prims.look(prim).is_shown;
         let is_orphan = parent.is_some_and(|parent| self.is_removed(parent));
         let is_same = self.stands_as_exported(prim, &track)
             || matches!(thing.placing, Placing::Still(own) if first_difference(&Track::still(own), &track).is_none());
@@ -77,7 +96,9 @@ impl Edits {
         if let Some(content) = content {
             *role = ThingRole::new(&content, role.color());
         }
-        if let (ThingRole::Solid { color: own, .. } | ThingRole::Lamp { color: own, .. }, Some(_)) = (role, color) {
+        if let (ThingRole::Solid { color: own, .. } | ThingRole::Lamp { color: own, .. }, Some(_)) =
+            (role, color)
+        {
             *own = color;
         }
         is_changed
@@ -91,14 +112,28 @@ impl Edits {
 
     /// The prims that stand for nothing in a model, each with the names of those above it, from the inside out.
     pub fn additions(&self) -> impl Iterator<Item = (&str, impl Iterator<Item = &str>)> {
-        let above = |prim| self.prims.stage.line(prim).skip(1).filter_map(|above| self.prims.name(above));
-        self.prims.all().filter(|(_, name)| name.starts_with('/')).map(move |(prim, name)| (name, above(prim)))
+        let above = |prim| {
+            self.prims
+                .stage
+                .line(prim)
+                .skip(1)
+                .filter_map(|above| self.prims.name(above))
+        };
+        self.prims
+            .all()
+            .filter(|(_, name)| name.starts_with('/'))
+            .map(move |(prim, name)| (name, above(prim)))
     }
 
     /// The names of the exported prims that were moved, reshaped, painted or hidden.
     pub fn touched(&self) -> impl Iterator<Item = &str> {
         let is_touched = |&(prim, name): &(usize, &str)| {
-            let base = self.prims.stage.line(prim).skip(1).find(|&above| self.prims.name(above).is_some());
+            let base = self
+                .prims
+                .stage
+                .line(prim)
+                .skip(1)
+                .find(|&above| self.prims.name(above).is_some());
             self.exported.things.contains(name)
                 && (!self.stands_as_exported(prim, &self.prims.stage.track_within(prim, base))
                     || self.changed_look(prim) != (None, None)
@@ -115,10 +150,22 @@ impl Edits {
             prim.origin.as_ref().is_some_and(|origin| origin.is_swarm)
                 && (prim.moves_as_exported == Some(false)
                     || *prim.is_shown != Samples::steady(true)
-                    || first_difference(&self.prims.stage.track_within(place, None), &Track::default()).is_some())
+                    || first_difference(
+                        &self.prims.stage.track_within(place, None),
+                        &Track::default(),
+                    )
+                    .is_some())
         };
-        let removed = self.exported.swarms.iter().filter(|name| self.prims.place(name).is_none());
-        self.prims.all().filter(is_touched).map(|(_, name)| name).chain(removed.map(String::as_str))
+        let removed = self
+            .exported
+            .swarms
+            .iter()
+            .filter(|name| self.prims.place(name).is_none());
+        self.prims
+            .all()
+            .filter(is_touched)
+            .map(|(_, name)| name)
+            .chain(removed.map(String::as_str))
     }
 
     pub fn is_removed(&self, name: &str) -> bool {
@@ -136,15 +183,30 @@ impl Edits {
     /// `track` is where it is inside its parent in the model.
     fn stands_as_exported(&self, prim: usize, track: &Track) -> bool {
         let prim = &self.prims.stage.prims[prim];
-        prim.origin.as_ref().is_some_and(|origin| origin.is_as_exported) && *track == *prim.track
+        prim.origin
+            .as_ref()
+            .is_some_and(|origin| origin.is_as_exported)
+            && *track == *prim.track
     }
 
     /// The content and the colour, each unless it is as exported.
     fn changed_look(&self, prim: usize) -> (Option<PrimContent>, Option<[u8; 3]>) {
         let look = self.prims.look(prim);
-        let digests = self.prims.stage.prims[prim].origin.as_ref().map_or(&[][..], |origin| &origin.look);
-        let content = if look.is_shown.is_ever() { look.content } else { PrimContent::Nothing };
-        let color = look.color.filter(|&color| content.takes_color() && !digests.contains(&digest::of_color(color)));
-        (Some(content).filter(|content| !digests.contains(&digest::of_content(content))), color)
+        let digests = self.prims.stage.prims[prim]
+            .origin
+            .as_ref()
+            .map_or(&[][..], |origin| &origin.look);
+        let content = if look.is_shown.is_ever() {
+            look.content
+        } else {
+            PrimContent::Nothing
+        };
+        let color = look
+            .color
+            .filter(|&color| content.takes_color() && !digests.contains(&digest::of_color(color)));
+        (
+            Some(content).filter(|content| !digests.contains(&digest::of_content(content))),
+            color,
+        )
     }
 }

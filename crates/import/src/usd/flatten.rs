@@ -21,7 +21,15 @@ struct Above {
 pub fn stage(roots: &[Node]) -> Result<Stage, Fault> {
     let mut stage = Stage::default();
     for root in roots {
-        add(&mut stage, root, Above { place: None, world: Placement::IDENTITY, display_color: None })?;
+        add(
+            &mut stage,
+            root,
+            Above {
+                place: None,
+                world: Placement::IDENTITY,
+                display_color: None,
+            },
+        )?;
     }
     Ok(stage)
 }
@@ -29,9 +37,15 @@ pub fn stage(roots: &[Node]) -> Result<Stage, Fault> {
 fn add(stage: &mut Stage, node: &Node, above: Above) -> Result<(), Fault> {
     let outer = above.place.map(|place| &stage.prims[place]);
     let path = format!("{}{}", outer.map_or("", |outer| &outer.path), node.step);
-    let world = if node.is_reset { Placement::IDENTITY } else { above.world } * node.track.at(0.0);
+    let world = if node.is_reset {
+        Placement::IDENTITY
+    } else {
+        above.world
+    } * node.track.at(0.0);
     if !world.0.is_finite() {
-        return Err(Fault::new(format!("`{path}` has a transform that is too large")));
+        return Err(Fault::new(format!(
+            "`{path}` has a transform that is too large"
+        )));
     }
     let is_shown = match outer {
         Some(outer) if node.is_shown == Samples::steady(true) => outer.is_shown.clone(),
@@ -43,8 +57,13 @@ fn add(stage: &mut Stage, node: &Node, above: Above) -> Result<(), Fault> {
     let (contents, color) = match &node.body {
         Body::Ready(contents) => (contents.clone(), node.color.or(display_color)),
         Body::Light(light) => {
-            let outer = parent.map(|parent| stage.track_within(parent, None)).unwrap_or_default();
-            (Arc::new(light.placed(&outer.around(&node.track))), node.color)
+            let outer = parent
+                .map(|parent| stage.track_within(parent, None))
+                .unwrap_or_default();
+            (
+                Arc::new(light.placed(&outer.around(&node.track))),
+                node.color,
+            )
         }
     };
     let content = contents.at(0.0);
@@ -61,6 +80,13 @@ fn add(stage: &mut Stage, node: &Node, above: Above) -> Result<(), Fault> {
         origin: node.origin.clone(),
         moves_as_exported: node.moves_as_exported,
     });
-    let own = Above { place: Some(stage.prims.len() - 1), world, display_color };
-    node.children.nodes.iter().try_for_each(|child| add(stage, child, own))
+    let own = Above {
+        place: Some(stage.prims.len() - 1),
+        world,
+        display_color,
+    };
+    node.children
+        .nodes
+        .iter()
+        .try_for_each(|child| add(stage, child, own))
 }

@@ -146,7 +146,8 @@ impl<'a> Instancer<'a> {
                     for (place, (id, prototype)) in roster.into_iter().enumerate() {
                         let entry = histories.entry((id, prototype));
                         staying.insert(entry.index());
-                        let history = entry.or_insert_with(|| History::new(place, span, seconds, &rules));
+                        let history =
+                            entry.or_insert_with(|| History::new(place, span, seconds, &rules));
                         history.follow(seconds, &rules, place, !hidden.contains(&id));
                     }
                 }
@@ -163,23 +164,40 @@ impl<'a> Instancer<'a> {
         }
         match misfit {
             Some(fault) if histories.is_empty() => return Err(fault),
-            Some(_) => self.attributes.note_loss("an instancer shows nothing while its arrays differ in length"),
+            Some(_) => self
+                .attributes
+                .note_loss("an instancer shows nothing while its arrays differ in length"),
             None => {}
         }
         let mut ids = HashSet::new();
         let instance = |((id, prototype), history): ((i64, usize), History)| {
-            let key = if ids.insert(id) { id.to_string() } else { format!("{id}.{prototype}") };
+            let key = if ids.insert(id) {
+                id.to_string()
+            } else {
+                format!("{id}.{prototype}")
+            };
             history.finish(key, prototype)
         };
         Ok(histories.into_iter().filter_map(instance).collect())
     }
 
     fn spans(&self) -> Vec<Span> {
-        let codes = in_order(self.arrays().iter().flat_map(|(_, curve)| curve.codes()).collect());
+        let codes = in_order(
+            self.arrays()
+                .iter()
+                .flat_map(|(_, curve)| curve.codes())
+                .collect(),
+        );
         // The loads of an exported run stand still outside it, as all its other things do.
         let goes_on = !self.attributes.has(NAME);
-        let first = Span { moment: Moment::Before(codes.first().copied().unwrap_or(0.0)), is_running: goes_on };
-        let span = |&code: &f64| Span { moment: Moment::At(code), is_running: goes_on || Some(&code) != codes.last() };
+        let first = Span {
+            moment: Moment::Before(codes.first().copied().unwrap_or(0.0)),
+            is_running: goes_on,
+        };
+        let span = |&code: &f64| Span {
+            moment: Moment::At(code),
+            is_running: goes_on || Some(&code) != codes.last(),
+        };
         [first].into_iter().chain(codes.iter().map(span)).collect()
     }
 
@@ -190,19 +208,38 @@ impl<'a> Instancer<'a> {
         if !ids.is_empty() && !kinds.is_empty() && ids.len() != kinds.len() {
             return Err(self.miscounted("ids", ids.len(), kinds.len()));
         }
-        if let Some(kind) = kinds.iter().find(|&&kind| !(0.0..prototypes as f64).contains(&kind)) {
-            return Err(self.attributes.fault(format!("uses prototype {kind}, but has only {prototypes}")));
+        if let Some(kind) = kinds
+            .iter()
+            .find(|&&kind| !(0.0..prototypes as f64).contains(&kind))
+        {
+            return Err(self
+                .attributes
+                .fault(format!("uses prototype {kind}, but has only {prototypes}")));
         }
-        if ids.iter().map(|&id| id as i64).collect::<HashSet<_>>().len() < ids.len() {
+        if ids
+            .iter()
+            .map(|&id| id as i64)
+            .collect::<HashSet<_>>()
+            .len()
+            < ids.len()
+        {
             return Err(self.attributes.fault("gives two instances the same id"));
         }
         let id = |place: usize| ids.get(place).map_or(place as i64, |&id| id as i64);
-        Ok(kinds.iter().enumerate().map(|(place, &kind)| (id(place), kind as usize)).collect())
+        Ok(kinds
+            .iter()
+            .enumerate()
+            .map(|(place, &kind)| (id(place), kind as usize))
+            .collect())
     }
 
     fn hidden(&self, span: Span) -> HashSet<i64> {
         let invisible = self.invisible_ids.held(span.moment).unwrap_or_default();
-        invisible.iter().map(|&id| id as i64).chain(self.inactive_ids.iter().copied()).collect()
+        invisible
+            .iter()
+            .map(|&id| id as i64)
+            .chain(self.inactive_ids.iter().copied())
+            .collect()
     }
 
     /// There are none while there is no instance, or the positions are blocked.
@@ -210,7 +247,11 @@ impl<'a> Instancer<'a> {
         if count == 0 || (self.positions.is_sampled && self.positions.held(span.moment).is_none()) {
             return Ok(None);
         }
-        let is_single = self.single_orientations.keys.first().and_then(|(_, first)| first.as_ref());
+        let is_single = self
+            .single_orientations
+            .keys
+            .first()
+            .and_then(|(_, first)| first.as_ref());
         let (turns_name, turns) = match is_single.is_some_and(|first| !first.is_empty()) {
             true => ("orientationsf", &self.single_orientations),
             false => ("orientations", &self.half_orientations),
@@ -220,15 +261,27 @@ impl<'a> Instancer<'a> {
         let mut orientations = self.column(turns_name, turns, span, count, 4)?;
         let mut scales = self.column("scales", &self.scales, span, count, 3)?;
         let velocities = rates(&self.velocities, &self.positions, span, count);
-        let accelerations = velocities.and(rates(&self.accelerations, &self.velocities, span, count));
-        let angular_velocities = orientations.and(rates(&self.angular_velocities, turns, span, count));
+        let accelerations =
+            velocities.and(rates(&self.accelerations, &self.velocities, span, count));
+        let angular_velocities =
+            orientations.and(rates(&self.angular_velocities, turns, span, count));
         // Where either kind of velocity counts, no array is blended.
         if velocities.or(angular_velocities).is_some() {
-            for column in [Some(&mut positions), orientations.as_mut(), scales.as_mut()].into_iter().flatten() {
+            for column in [Some(&mut positions), orientations.as_mut(), scales.as_mut()]
+                .into_iter()
+                .flatten()
+            {
                 column.next = None;
             }
         }
-        Ok(Some(Rules { positions, velocities, accelerations, orientations, angular_velocities, scales }))
+        Ok(Some(Rules {
+            positions,
+            velocities,
+            accelerations,
+            orientations,
+            angular_velocities,
+            scales,
+        }))
     }
 
     /// There is none while the array is empty or blocked.
@@ -240,7 +293,9 @@ impl<'a> Instancer<'a> {
         count: usize,
         width: usize,
     ) -> Result<Option<Column<'c>>, Fault> {
-        let Some(((start, Some(values)), next)) = curve.bracket(span.moment) else { return Ok(None) };
+        let Some(((start, Some(values)), next)) = curve.bracket(span.moment) else {
+            return Ok(None);
+        };
         if values.is_empty() {
             return Ok(None);
         }
@@ -250,11 +305,16 @@ impl<'a> Instancer<'a> {
         let rate = self.attributes.rate;
         let next = next.and_then(|(end, later)| Some((later.as_deref()?, (end - start) / rate)));
         let next = next.filter(|(later, seconds)| later.len() == values.len() && *seconds > 0.0);
-        Ok(Some(Column { values, since: start / rate, next }))
+        Ok(Some(Column {
+            values,
+            since: start / rate,
+            next,
+        }))
     }
 
     fn miscounted(&self, name: &str, found: usize, instances: usize) -> Fault {
-        self.attributes.fault(format!("has {found} `{name}` for {instances} instances"))
+        self.attributes
+            .fault(format!("has {found} `{name}` for {instances} instances"))
     }
 }
 
@@ -280,38 +340,67 @@ fn inactive_ids(attributes: &Attributes) -> Result<Vec<i64>, Fault> {
 }
 
 /// The rates at which an array changes. They count only if both have their samples round the span at the same times.
-fn rates<'c>(rates: &'c Curve<f64>, base: &Curve<f64>, span: Span, count: usize) -> Option<&'c [f64]> {
+fn rates<'c>(
+    rates: &'c Curve<f64>,
+    base: &Curve<f64>,
+    span: Span,
+    count: usize,
+) -> Option<&'c [f64]> {
     let codes = |curve: &Curve<f64>| {
         let ((start, _), next) = curve.bracket(span.moment).filter(|_| curve.is_sampled)?;
         Some((*start, next.map(|(end, _)| *end)))
     };
     let is_aligned = codes(rates)? == codes(base)?;
-    rates.held(span.moment).filter(|rates| span.is_running && is_aligned && rates.len() == 3 * count)
+    rates
+        .held(span.moment)
+        .filter(|rates| span.is_running && is_aligned && rates.len() == 3 * count)
 }
 
 fn vector(numbers: &[f64], place: usize) -> DVec3 {
-    numbers.as_chunks().0.get(place).map_or(DVec3::ZERO, |&parts| DVec3::from(parts))
+    numbers
+        .as_chunks()
+        .0
+        .get(place)
+        .map_or(DVec3::ZERO, |&parts| DVec3::from(parts))
 }
 
 impl Rules<'_> {
     /// The shift, the turn and the scale of the instance at a place of the arrays.
     fn of(&self, place: usize) -> (Drift, Spin, Drift) {
-        let shift = self.positions.drift(place, self.velocities, self.accelerations);
-        let turn = self.orientations.map(|column| column.spin(place, self.angular_velocities));
+        let shift = self
+            .positions
+            .drift(place, self.velocities, self.accelerations);
+        let turn = self
+            .orientations
+            .map(|column| column.spin(place, self.angular_velocities));
         let scale = self.scales.map(|column| column.drift(place, None, None));
-        (shift, turn.unwrap_or(Spin::still(DQuat::IDENTITY)), scale.unwrap_or(Drift::still(DVec3::ONE)))
+        (
+            shift,
+            turn.unwrap_or(Spin::still(DQuat::IDENTITY)),
+            scale.unwrap_or(Drift::still(DVec3::ONE)),
+        )
     }
 }
 
 impl Column<'_> {
-    fn drift(self, place: usize, velocities: Option<&[f64]>, accelerations: Option<&[f64]>) -> Drift {
+    fn drift(
+        self,
+        place: usize,
+        velocities: Option<&[f64]>,
+        accelerations: Option<&[f64]>,
+    ) -> Drift {
         let value = vector(self.values, place);
         let rate = match (velocities, self.next) {
             (Some(velocities), _) => vector(velocities, place),
             (None, Some((later, seconds))) => (vector(later, place) - value) / seconds,
             (None, None) => DVec3::ZERO,
         };
-        Drift::new(self.since, value, rate, accelerations.map_or(DVec3::ZERO, |all| vector(all, place)))
+        Drift::new(
+            self.since,
+            value,
+            rate,
+            accelerations.map_or(DVec3::ZERO, |all| vector(all, place)),
+        )
     }
 
     fn spin(self, place: usize, angular_velocities: Option<&[f64]>) -> Spin {
@@ -332,12 +421,19 @@ impl Column<'_> {
 impl History {
     /// One that comes after the first span waits unseen where it will appear.
     fn new(place: usize, span: Span, seconds: f64, rules: &Rules) -> History {
-        let mut history = History { place, ..History::default() };
+        let mut history = History {
+            place,
+            ..History::default()
+        };
         if let Moment::At(_) = span.moment {
             let (shift, turn, scale) = rules.of(place);
-            history.shifts.push((seconds, Drift::still(shift.at(seconds))));
+            history
+                .shifts
+                .push((seconds, Drift::still(shift.at(seconds))));
             history.turns.push((seconds, Spin::still(turn.at(seconds))));
-            history.scales.push((seconds, Drift::still(scale.at(seconds))));
+            history
+                .scales
+                .push((seconds, Drift::still(scale.at(seconds))));
             history.is_shown.push((seconds, false));
         }
         history
@@ -355,10 +451,15 @@ impl History {
     fn leave(&mut self, seconds: f64) {
         push_change(&mut self.is_shown, seconds, false);
         for drifts in [&mut self.shifts, &mut self.scales] {
-            let still = drifts.last().map(|(_, last)| Drift::still(last.at(seconds)));
+            let still = drifts
+                .last()
+                .map(|(_, last)| Drift::still(last.at(seconds)));
             drifts.extend(still.map(|still| (seconds, still)));
         }
-        let still = self.turns.last().map(|(_, last)| Spin::still(last.at(seconds)));
+        let still = self
+            .turns
+            .last()
+            .map(|(_, last)| Spin::still(last.at(seconds)));
         self.turns.extend(still.map(|still| (seconds, still)));
     }
 
@@ -367,7 +468,13 @@ impl History {
             .then(Step::Drift(Samples::new(self.shifts)?))
             .then(Step::Spin(Samples::new(self.turns)?))
             .then(Step::Growth(Samples::new(self.scales)?));
-        Some(Instance { key, prototype, place: self.place, track, is_shown: Samples::new(self.is_shown)? })
+        Some(Instance {
+            key,
+            prototype,
+            place: self.place,
+            track,
+            is_shown: Samples::new(self.is_shown)?,
+        })
     }
 }
 

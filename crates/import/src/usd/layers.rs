@@ -58,7 +58,11 @@ enum Content {
 
 impl Layers {
     pub fn new(errands: mpsc::Sender<Errand>) -> Layers {
-        Layers { errands, known: Rc::default(), clips: Rc::default() }
+        Layers {
+            errands,
+            known: Rc::default(),
+            clips: Rc::default(),
+        }
     }
 
     /// The name by which `openusd` knows the file at `path`.
@@ -73,11 +77,19 @@ impl Layers {
 
     /// Whether there is such a file. It is no fault of the stage if there is none.
     pub fn exists(&self, identifier: &str) -> bool {
-        let Some(index) = index_of(identifier) else { return false };
+        let Some(index) = index_of(identifier) else {
+            return false;
+        };
         self.content(index);
         let missing = FileError::Missing.to_string();
-        let is_missing = |layer: &Layer| matches!(&layer.content, Some(Err(fault)) if fault.reason == missing);
-        if self.known.borrow().get_index(index).is_some_and(|(_, layer)| is_missing(layer)) {
+        let is_missing =
+            |layer: &Layer| matches!(&layer.content, Some(Err(fault)) if fault.reason == missing);
+        if self
+            .known
+            .borrow()
+            .get_index(index)
+            .is_some_and(|(_, layer)| is_missing(layer))
+        {
             self.excuse(identifier);
             return false;
         }
@@ -87,7 +99,8 @@ impl Layers {
     /// Keeps a file that cannot be read from being a fault of the stage.
     pub fn excuse(&self, identifier: &str) {
         let mut known = self.known.borrow_mut();
-        if let Some((_, layer)) = index_of(identifier).and_then(|index| known.get_index_mut(index)) {
+        if let Some((_, layer)) = index_of(identifier).and_then(|index| known.get_index_mut(index))
+        {
             layer.is_optional = true;
         }
     }
@@ -97,17 +110,27 @@ impl Layers {
         if let Some(data) = self.clips.borrow().get(identifier) {
             return Ok(data.clone());
         }
-        let content = self.resolve(identifier).and_then(|path| self.content(index_of(path.to_str()?)?));
+        let content = self
+            .resolve(identifier)
+            .and_then(|path| self.content(index_of(path.to_str()?)?));
         let data: Option<Rc<dyn AbstractData>> = match content {
-            Some(Content::Text(text)) => openusd::usda::parse(&text).ok().map(|data| Rc::new(data) as _),
-            Some(Content::Binary(bytes)) => {
-                CrateData::open(Cursor::new(bytes.to_vec()), true).ok().map(|data| Rc::new(data) as _)
-            }
+            Some(Content::Text(text)) => openusd::usda::parse(&text)
+                .ok()
+                .map(|data| Rc::new(data) as _),
+            Some(Content::Binary(bytes)) => CrateData::open(Cursor::new(bytes.to_vec()), true)
+                .ok()
+                .map(|data| Rc::new(data) as _),
             Some(Content::Package(_)) | None => None,
         };
-        let unread = || Fault::new(format!("it needs the clip `{identifier}`, which cannot be read"));
+        let unread = || {
+            Fault::new(format!(
+                "it needs the clip `{identifier}`, which cannot be read"
+            ))
+        };
         let data = data.ok_or_else(|| self.fault().unwrap_or_else(unread))?;
-        self.clips.borrow_mut().insert(identifier.to_owned(), data.clone());
+        self.clips
+            .borrow_mut()
+            .insert(identifier.to_owned(), data.clone());
         Ok(data)
     }
 
@@ -115,18 +138,27 @@ impl Layers {
     pub fn with_names(&self, message: &str) -> String {
         let mut pieces = message.split(PREFIX);
         let first = pieces.next().unwrap_or_default().to_owned();
-        pieces.fold(first, |named, piece| match piece.split_once(SUFFIX).map(|(number, rest)| (number.parse(), rest)) {
-            Some((Ok(index), rest)) => named + &self.name(index) + rest,
-            _ => named + PREFIX + piece,
+        pieces.fold(first, |named, piece| {
+            match piece
+                .split_once(SUFFIX)
+                .map(|(number, rest)| (number.parse(), rest))
+            {
+                Some((Ok(index), rest)) => named + &self.name(index) + rest,
+                _ => named + PREFIX + piece,
+            }
         })
     }
 
     /// What is wrong with the first file that could not be read or parsed. To find out, it parses every text again.
     pub fn fault(&self) -> Option<Fault> {
         self.unread().or_else(|| {
-            self.first_fault(
-                |content| if let Ok(Content::Text(text)) = content { text::syntax_fault(text) } else { None },
-            )
+            self.first_fault(|content| {
+                if let Ok(Content::Text(text)) = content {
+                    text::syntax_fault(text)
+                } else {
+                    None
+                }
+            })
         })
     }
 
@@ -135,41 +167,79 @@ impl Layers {
         self.first_fault(|content| content.as_ref().err().cloned())
     }
 
-    fn first_fault(&self, judge: impl Fn(&Result<Content, Fault>) -> Option<Fault>) -> Option<Fault> {
+    fn first_fault(
+        &self,
+        judge: impl Fn(&Result<Content, Fault>) -> Option<Fault>,
+    ) -> Option<Fault> {
         let known = self.known.borrow();
-        let mut layers = known.values().enumerate().filter(|(_, layer)| !layer.is_optional);
-        let (index, fault) = layers.find_map(|(index, layer)| Some((index, judge(layer.content.as_ref()?)?)))?;
-        Some(if index == 0 { fault } else { fault.within(&format!("it needs `{}`", self.name(index))) })
+        let mut layers = known
+            .values()
+            .enumerate()
+            .filter(|(_, layer)| !layer.is_optional);
+        let (index, fault) =
+            layers.find_map(|(index, layer)| Some((index, judge(layer.content.as_ref()?)?)))?;
+        Some(if index == 0 {
+            fault
+        } else {
+            fault.within(&format!("it needs `{}`", self.name(index)))
+        })
     }
 
     fn name(&self, index: usize) -> String {
         let known = self.known.borrow();
-        let Some((place, layer)) = known.get_index(index) else { return String::new() };
-        place.entries.iter().fold(layer.written.display().to_string(), |name, entry| format!("{name}[{entry}]"))
+        let Some((place, layer)) = known.get_index(index) else {
+            return String::new();
+        };
+        place
+            .entries
+            .iter()
+            .fold(layer.written.display().to_string(), |name, entry| {
+                format!("{name}[{entry}]")
+            })
     }
 
-    fn ask<T: Send + 'static>(&self, errand: impl FnOnce(&dyn Files) -> T + Send + 'static) -> Option<T> {
+    fn ask<T: Send + 'static>(
+        &self,
+        errand: impl FnOnce(&dyn Files) -> T + Send + 'static,
+    ) -> Option<T> {
         let (reply, answer) = mpsc::channel();
-        self.errands.send(Box::new(move |files| drop(reply.send(errand(files))))).ok()?;
+        self.errands
+            .send(Box::new(move |files| drop(reply.send(errand(files)))))
+            .ok()?;
         answer.recv().ok()
     }
 
     fn file(&self, written: PathBuf) -> usize {
         let path = written.clone();
-        let file = self.ask(move |files| files.identity(&path)).unwrap_or_default();
-        self.add(Place { file, entries: Vec::new() }, written)
+        let file = self
+            .ask(move |files| files.identity(&path))
+            .unwrap_or_default();
+        self.add(
+            Place {
+                file,
+                entries: Vec::new(),
+            },
+            written,
+        )
     }
 
     fn add(&self, place: Place, written: PathBuf) -> usize {
         let mut known = self.known.borrow_mut();
         let entry = known.entry(place);
         let index = entry.index();
-        entry.or_insert(Layer { written, content: None, is_optional: false });
+        entry.or_insert(Layer {
+            written,
+            content: None,
+            is_optional: false,
+        });
         index
     }
 
     fn place(&self, index: usize) -> Option<(Place, PathBuf)> {
-        self.known.borrow().get_index(index).map(|(place, layer)| (place.clone(), layer.written.clone()))
+        self.known
+            .borrow()
+            .get_index(index)
+            .map(|(place, layer)| (place.clone(), layer.written.clone()))
     }
 
     fn entry(&self, package: usize, name: &str) -> Option<usize> {
@@ -180,11 +250,16 @@ impl Layers {
 
     /// The file that `asset` names in the layer `from`.
     fn named(&self, asset: &str, from: usize) -> Option<usize> {
-        if let Some((package, entry)) = asset.strip_suffix(']').and_then(|open| open.rsplit_once('[')) {
+        if let Some((package, entry)) = asset
+            .strip_suffix(']')
+            .and_then(|open| open.rsplit_once('['))
+        {
             return self.entry(self.named(package, from)?, entry);
         }
         // The arguments for a file's reader may follow its name.
-        let asset = asset.split_once(":SDF_FORMAT_ARGS:").map_or(asset, |(name, _)| name);
+        let asset = asset
+            .split_once(":SDF_FORMAT_ARGS:")
+            .map_or(asset, |(name, _)| name);
         let asset = asset.replace('\\', "/");
         let (mut place, written) = self.place(from)?;
         match place.entries.last_mut() {
@@ -192,7 +267,13 @@ impl Layers {
                 *entry = beside(entry, &asset);
                 Some(self.add(place, written))
             }
-            _ => Some(self.file(written.with_file_name("").join(asset.trim_start_matches("./")))),
+            _ => Some(
+                self.file(
+                    written
+                        .with_file_name("")
+                        .join(asset.trim_start_matches("./")),
+                ),
+            ),
         }
     }
 
@@ -208,13 +289,18 @@ impl Layers {
     fn bytes(&self, index: usize) -> Option<Result<Vec<u8>, Fault>> {
         let (mut place, written) = self.place(index)?;
         if index >= MAX_LAYERS {
-            return Some(Err(Fault::new(format!("a stage may be made of at most {MAX_LAYERS} files"))));
+            return Some(Err(Fault::new(format!(
+                "a stage may be made of at most {MAX_LAYERS} files"
+            ))));
         }
         let Some(entry) = place.entries.pop() else {
-            return self.ask(move |files| files.read(&written, MAX_LAYER_BYTES).map_err(Fault::from));
+            return self
+                .ask(move |files| files.read(&written, MAX_LAYER_BYTES).map_err(Fault::from));
         };
         if place.entries.len() >= MAX_PACKAGE_DEPTH {
-            return Some(Err(Fault::new(format!("packages may lie at most {MAX_PACKAGE_DEPTH} deep in each other"))));
+            return Some(Err(Fault::new(format!(
+                "packages may lie at most {MAX_PACKAGE_DEPTH} deep in each other"
+            ))));
         }
         Some(match self.content(self.add(place, written))? {
             Content::Package(mut package) => unpacked(&mut package, &entry),
@@ -229,7 +315,8 @@ impl Content {
             binary::check(&bytes)?;
             Ok(Content::Binary(bytes.into()))
         } else if bytes.starts_with(b"PK") {
-            let package = ZipArchive::new(Cursor::new(bytes.into())).map_err(|_| Fault::damaged())?;
+            let package =
+                ZipArchive::new(Cursor::new(bytes.into())).map_err(|_| Fault::damaged())?;
             match root_layer(&package) {
                 Some(_) => Ok(Content::Package(package)),
                 None => Err(Fault::new("it is a zip file with no USD file in it")),
@@ -245,7 +332,9 @@ impl Resolver for Layers {
         if asset.is_empty() || index_of(asset).is_some() {
             return asset.to_owned();
         }
-        let from = anchor.and_then(|anchor| index_of(anchor.to_str()?)).unwrap_or(0);
+        let from = anchor
+            .and_then(|anchor| index_of(anchor.to_str()?))
+            .unwrap_or(0);
         self.named(asset, from).map(identifier).unwrap_or_default()
     }
 
@@ -262,7 +351,11 @@ impl Resolver for Layers {
     }
 
     fn open_asset(&self, path: &ResolvedPath) -> io::Result<Box<dyn Asset>> {
-        match path.to_str().and_then(index_of).and_then(|index| self.content(index)) {
+        match path
+            .to_str()
+            .and_then(index_of)
+            .and_then(|index| self.content(index))
+        {
             Some(Content::Text(text)) => Ok(Box::new(Cursor::new(text.as_bytes().to_vec()))),
             Some(Content::Binary(bytes)) => Ok(Box::new(Cursor::new(bytes.to_vec()))),
             Some(Content::Package(_)) | None => Err(io::ErrorKind::NotFound.into()),
@@ -275,21 +368,36 @@ fn identifier(index: usize) -> String {
 }
 
 fn index_of(identifier: &str) -> Option<usize> {
-    identifier.strip_prefix(PREFIX)?.strip_suffix(SUFFIX)?.parse().ok()
+    identifier
+        .strip_prefix(PREFIX)?
+        .strip_suffix(SUFFIX)?
+        .parse()
+        .ok()
 }
 
 /// The first USD file of a package. Zipping a folder by hand can put other entries before it.
 fn root_layer(package: &ZipArchive<Cursor<Rc<[u8]>>>) -> Option<&str> {
-    let is_layer = |name: &str| [".usd", ".usda", ".usdc", ".usdz"].iter().any(|ending| name.ends_with(ending));
-    package.file_names().find(|name| is_layer(&name.to_lowercase()) && !name.starts_with("__MACOSX/"))
+    let is_layer = |name: &str| {
+        [".usd", ".usda", ".usdc", ".usdz"]
+            .iter()
+            .any(|ending| name.ends_with(ending))
+    };
+    package
+        .file_names()
+        .find(|name| is_layer(&name.to_lowercase()) && !name.starts_with("__MACOSX/"))
 }
 
 fn unpacked(package: &mut ZipArchive<Cursor<Rc<[u8]>>>, name: &str) -> Result<Vec<u8>, Fault> {
     let index = package.index_for_name(name).ok_or(FileError::Missing)?;
-    let entry = package.by_index(index).map_err(|error| Fault::new(error.to_string()))?;
+    let entry = package
+        .by_index(index)
+        .map_err(|error| Fault::new(error.to_string()))?;
     let size = entry.size();
     if size > MAX_LAYER_BYTES {
-        return Err(FileError::TooLarge { limit: MAX_LAYER_BYTES }.into());
+        return Err(FileError::TooLarge {
+            limit: MAX_LAYER_BYTES,
+        }
+        .into());
     }
     let mut bytes = Vec::new();
     match entry.take(size + 1).read_to_end(&mut bytes) {

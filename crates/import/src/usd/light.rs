@@ -74,17 +74,35 @@ impl Kind {
 
 impl Light {
     /// `units` are those of the stage. A lamp that Diorama has exported knows its own.
-    pub fn read(kind: Kind, attributes: &Attributes, metres_per_unit: f64, units: LightUnits) -> Result<Light, Fault> {
+    pub fn read(
+        kind: Kind,
+        attributes: &Attributes,
+        metres_per_unit: f64,
+        units: LightUnits,
+    ) -> Result<Light, Fault> {
         let curve = |name: &str| match name {
             "normalize" => attributes.integers(&input(attributes, name)),
-            "exposure" | "shaping:cone:softness" | "shaping:focus" => attributes.scalars(&input(attributes, name)),
+            "exposure" | "shaping:cone:softness" | "shaping:focus" => {
+                attributes.scalars(&input(attributes, name))
+            }
             _ => attributes.amounts(&input(attributes, name)),
         };
-        let exported_lumens = attributes.scalars(LUMENS)?.values().flatten().next().copied();
+        let exported_lumens = attributes
+            .scalars(LUMENS)?
+            .values()
+            .flatten()
+            .next()
+            .copied();
         let light = Light {
             kind,
-            inputs: INPUTS.iter().map(|(name, _)| curve(name)).collect::<Result<_, _>>()?,
-            is_shaped: attributes.prim.has_api_schema("ShapingAPI").map_err(Fault::of_library)?
+            inputs: INPUTS
+                .iter()
+                .map(|(name, _)| curve(name))
+                .collect::<Result<_, _>>()?,
+            is_shaped: attributes
+                .prim
+                .has_api_schema("ShapingAPI")
+                .map_err(Fault::of_library)?
                 || attributes.has(&input(attributes, "shaping:cone:angle")),
             units: match exported_lumens {
                 None => units,
@@ -96,14 +114,20 @@ impl Light {
             rate: attributes.rate,
         };
         let is_finite = |moment| light.lumens(moment, &Placement::IDENTITY).is_finite();
-        if !frames(&Vec::from_iter(&light.inputs), Vec::new()).into_iter().all(is_finite) {
+        if !frames(&Vec::from_iter(&light.inputs), Vec::new())
+            .into_iter()
+            .all(is_finite)
+        {
             return Err(attributes.fault("has an exposure that is too large"));
         }
         if light.inputs.iter().any(Curve::changes) {
-            attributes.note_loss("a light changes with time, and replays and exports show it as at time 0");
+            attributes.note_loss(
+                "a light changes with time, and replays and exports show it as at time 0",
+            );
         }
         if attributes.names_a_file(&input(attributes, "shaping:ies:file")) {
-            attributes.note_loss("an IES profile is not read, so `output` is that of the bare light");
+            attributes
+                .note_loss("an IES profile is not read, so `output` is that of the bare light");
         }
         Ok(light)
     }
@@ -116,32 +140,58 @@ impl Light {
         let surface = self.surface(Moment::At(0.0));
         // A lamp of format 1 was exported with the intensity for its first size, and meant to keep its lumens.
         let keeps_area = self.exported_lumens.is_some() && self.units == LightUnits::Watts;
-        let is_resized =
-            !keeps_area && times.iter().any(|&time| !is_near(surface.area(&first), surface.area(&world.at(time))));
-        let resizing = times.iter().filter(|_| is_resized).map(|time| time * self.rate).collect();
+        let is_resized = !keeps_area
+            && times
+                .iter()
+                .any(|&time| !is_near(surface.area(&first), surface.area(&world.at(time))));
+        let resizing = times
+            .iter()
+            .filter(|_| is_resized)
+            .map(|time| time * self.rate)
+            .collect();
         let sample = |moment: Moment| {
             let seconds = moment.code() / self.rate;
-            (seconds, self.content(moment, &if is_resized { world.at(seconds) } else { first }))
+            (
+                seconds,
+                self.content(moment, &if is_resized { world.at(seconds) } else { first }),
+            )
         };
-        let samples = frames(&Vec::from_iter(&self.inputs), resizing).into_iter().map(sample);
+        let samples = frames(&Vec::from_iter(&self.inputs), resizing)
+            .into_iter()
+            .map(sample);
         Samples::new(samples.collect()).unwrap_or(Samples::steady(PrimContent::Nothing))
     }
 
     fn content(&self, moment: Moment, world: &Placement) -> PrimContent {
         let worked_out = self.lumens(moment, world);
         // An exported lamp's own figure no longer holds once another program has dimmed or resized it.
-        let lumens = self.exported_lumens.filter(|&own| is_near(own, worked_out)).unwrap_or(worked_out);
+        let lumens = self
+            .exported_lumens
+            .filter(|&own| is_near(own, worked_out))
+            .unwrap_or(worked_out);
         let (radius, size) = match self.surface(moment) {
             Surface::Rectangle(size) => (0.0, Some(size)),
-            Surface::Sphere { radius } | Surface::Disk { radius } | Surface::Tube { radius, .. } => (radius, None),
+            Surface::Sphere { radius }
+            | Surface::Disk { radius }
+            | Surface::Tube { radius, .. } => (radius, None),
         };
-        PrimContent::Light { lumens, radius, size }
+        PrimContent::Light {
+            lumens,
+            radius,
+            size,
+        }
     }
 
     fn lumens(&self, moment: Moment, world: &Placement) -> f64 {
         let surface = self.surface(moment);
-        let nits_per_unit = if self.units == LightUnits::Watts { 683.0 } else { 1.0 };
-        let nits = self.input("intensity", moment) * libm::exp2(self.input("exposure", moment)) * nits_per_unit;
+        let nits_per_unit = if self.units == LightUnits::Watts {
+            683.0
+        } else {
+            1.0
+        };
+        let nits = self.input("intensity", moment)
+            * libm::exp2(self.input("exposure", moment))
+            * nits_per_unit;
         // `normalize` divides the luminance by the area, which then cancels.
         let area = match self.input("normalize", moment) != 0.0 {
             true => 1.0,
@@ -152,21 +202,37 @@ impl Light {
             softness: self.input("shaping:cone:softness", moment),
             focus: self.input("shaping:focus", moment),
         };
-        PI * nits * area * if self.is_shaped { shaping.share(surface) } else { 1.0 }
+        PI * nits
+            * area
+            * if self.is_shaped {
+                shaping.share(surface)
+            } else {
+                1.0
+            }
     }
 
     fn surface(&self, moment: Moment) -> Surface {
         let length = |name| self.input(name, moment) * self.metres_per_unit;
         match self.kind {
-            Kind::Sphere => Surface::Sphere { radius: length("radius") },
+            Kind::Sphere => Surface::Sphere {
+                radius: length("radius"),
+            },
             Kind::Rectangle => Surface::Rectangle([length("width"), length("height")]),
-            Kind::Disk => Surface::Disk { radius: length("radius") },
-            Kind::Tube => Surface::Tube { radius: length("radius"), length: length("length") },
+            Kind::Disk => Surface::Disk {
+                radius: length("radius"),
+            },
+            Kind::Tube => Surface::Tube {
+                radius: length("radius"),
+                length: length("length"),
+            },
         }
     }
 
     fn input(&self, name: &str, moment: Moment) -> f64 {
-        let found = INPUTS.iter().zip(&self.inputs).find(|((own, _), _)| *own == name);
+        let found = INPUTS
+            .iter()
+            .zip(&self.inputs)
+            .find(|((own, _), _)| *own == name);
         found.map_or(0.0, |((_, default), curve)| curve.number(moment, *default))
     }
 }
@@ -184,5 +250,9 @@ fn is_near(own: f64, other: f64) -> bool {
 /// The name of a light's attribute. Before USD 21.02 it had no `inputs:`.
 fn input(attributes: &Attributes, name: &str) -> String {
     let present = format!("inputs:{name}");
-    if attributes.has(name) && !attributes.has(&present) { name.to_owned() } else { present }
+    if attributes.has(name) && !attributes.has(&present) {
+        name.to_owned()
+    } else {
+        present
+    }
 }

@@ -18,16 +18,26 @@ pub struct Losses {
 impl Losses {
     /// `loss` is a clause that can follow "in `file`, ".
     pub fn note(&self, loss: String, prim: &str) {
-        self.kinds.borrow_mut().entry(loss).or_insert_with(|| (prim.to_owned(), 0)).1 += 1;
+        self.kinds
+            .borrow_mut()
+            .entry(loss)
+            .or_insert_with(|| (prim.to_owned(), 0))
+            .1 += 1;
     }
 
     /// Notes those of a prim's schemas that ask for a simulation.
     pub fn note_physics<'s>(&self, schemas: impl Iterator<Item = &'s str>, prim: &str) {
-        let is_physics = |schema: &&str| schema.starts_with("Physics") || schema.starts_with("Physx");
+        let is_physics =
+            |schema: &&str| schema.starts_with("Physics") || schema.starts_with("Physx");
         // A schema that is applied several times has a name after a colon.
-        let names: Vec<&str> = schemas.filter(is_physics).filter_map(|schema| schema.split(':').next()).collect();
+        let names: Vec<&str> = schemas
+            .filter(is_physics)
+            .filter_map(|schema| schema.split(':').next())
+            .collect();
         if !names.is_empty() {
-            self.physics_schemas.borrow_mut().extend(names.iter().map(|name| format!("`{name}`")));
+            self.physics_schemas
+                .borrow_mut()
+                .extend(names.iter().map(|name| format!("`{name}`")));
             self.note(PHYSICS.to_owned(), prim);
         }
     }
@@ -35,8 +45,15 @@ impl Losses {
     /// They have no labels.
     pub fn warnings(&self, file: &Path) -> Vec<Diagnostic> {
         let warning = |(loss, (prim, count)): (&String, &(String, usize))| {
-            let others = if *count > 1 { format!(" and {} more", count - 1) } else { String::new() };
-            let warning = Diagnostic::warning("file", format!("in `{}`, {loss}: `{prim}`{others}", file.display()));
+            let others = if *count > 1 {
+                format!(" and {} more", count - 1)
+            } else {
+                String::new()
+            };
+            let warning = Diagnostic::warning(
+                "file",
+                format!("in `{}`, {loss}: `{prim}`{others}", file.display()),
+            );
             if loss != PHYSICS {
                 return warning;
             }

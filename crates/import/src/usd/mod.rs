@@ -43,7 +43,9 @@ use diorama_ir::Stage;
 pub use self::edits::Edits;
 use self::layers::Layers;
 pub use self::light::LightUnits;
-use self::schema::{DIGEST, FORMAT, FORMAT_KEY, LIGHT_UNITS, LOOK, LUMENS, MOTION, NAME, NAMES, OWN_SHAPE, SWARMS};
+use self::schema::{
+    DIGEST, FORMAT, FORMAT_KEY, LIGHT_UNITS, LOOK, LUMENS, MOTION, NAME, NAMES, OWN_SHAPE, SWARMS,
+};
 
 const MAX_LAYER_BYTES: u64 = 2 << 30;
 const MAX_LAYERS: usize = 100_000;
@@ -79,8 +81,19 @@ pub fn read(files: &dyn Files, path: &Path) -> Result<Reading, Diagnostic> {
 }
 
 /// The same, for lights in other units than USD's own.
-pub fn read_in(files: &dyn Files, path: &Path, light_units: LightUnits) -> Result<Reading, Diagnostic> {
-    read_with(files, path, Options { light_units, ..Options::default() })
+pub fn read_in(
+    files: &dyn Files,
+    path: &Path,
+    light_units: LightUnits,
+) -> Result<Reading, Diagnostic> {
+    read_with(
+        files,
+        path,
+        Options {
+            light_units,
+            ..Options::default()
+        },
+    )
 }
 
 fn read_with(files: &dyn Files, path: &Path, options: Options) -> Result<Reading, Diagnostic> {
@@ -90,21 +103,38 @@ fn read_with(files: &dyn Files, path: &Path, options: Options) -> Result<Reading
             hush_panics();
             open::read(&Layers::new(errands), path, options)
         };
-        let reader = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work)?;
-        asked.into_iter().for_each(|errand| errand(files));
+        let reader = thread::Builder::new()
+            .stack_size(STACK_BYTES)
+            .spawn_scoped(scope, work)?;
+        for errand in asked {
+            errand(files);
+        }
         reader.join().unwrap_or_else(|_| Err(Fault::damaged()))
     });
     outcome.map_err(|Fault { reason, help }| Diagnostic {
         help,
-        ..Diagnostic::error("file", format!("cannot read `{}`: {reason}", path.display()))
+        ..Diagnostic::error(
+            "file",
+            format!("cannot read `{}`: {reason}", path.display()),
+        )
     })
 }
 
 /// Reads a stage that must have been exported by Diorama.
 pub fn read_exported(files: &dyn Files, path: &Path) -> Result<(Reading, Exported), Diagnostic> {
-    let mut reading = read_with(files, path, Options { is_edited: true, ..Options::default() })?;
+    let mut reading = read_with(
+        files,
+        path,
+        Options {
+            is_edited: true,
+            ..Options::default()
+        },
+    )?;
     let Some(exported) = reading.exported.take() else {
-        let message = format!("`{}` is not a stage that Diorama has exported", path.display());
+        let message = format!(
+            "`{}` is not a stage that Diorama has exported",
+            path.display()
+        );
         let help = "edit a stage from `diorama run --export`, in a program that keeps the `diorama:` attributes";
         return Err(Diagnostic::error("file", message).help(help));
     };
@@ -114,7 +144,9 @@ pub fn read_exported(files: &dyn Files, path: &Path) -> Result<(Reading, Exporte
 /// Whether a file's name says that it is a stage.
 pub fn is_stage(path: &Path) -> bool {
     let ending = path.extension().unwrap_or_default();
-    ["usd", "usda", "usdc", "usdz"].iter().any(|known| ending.eq_ignore_ascii_case(known))
+    ["usd", "usda", "usdc", "usdz"]
+        .iter()
+        .any(|known| ending.eq_ignore_ascii_case(known))
 }
 
 /// `openusd` panics on some damaged files. That ends only this thread, and the user is told in better words.
@@ -141,7 +173,10 @@ struct Fault {
 
 impl Fault {
     fn new(reason: impl Into<String>) -> Fault {
-        Fault { reason: reason.into(), help: None }
+        Fault {
+            reason: reason.into(),
+            help: None,
+        }
     }
 
     fn damaged() -> Fault {
@@ -149,7 +184,10 @@ impl Fault {
     }
 
     fn too_many_prims() -> Fault {
-        Fault::new(format!("a stage may have at most {} million prims, instances included", MAX_PRIMS / 1_000_000))
+        Fault::new(format!(
+            "a stage may have at most {} million prims, instances included",
+            MAX_PRIMS / 1_000_000
+        ))
     }
 
     /// What `openusd` says, with its causes.
@@ -158,17 +196,26 @@ impl Fault {
     }
 
     fn help(self, help: &str) -> Fault {
-        Fault { help: Some(help.to_owned()), ..self }
+        Fault {
+            help: Some(help.to_owned()),
+            ..self
+        }
     }
 
     fn within(self, place: &str) -> Fault {
-        Fault { reason: format!("{place}: {}", self.reason), ..self }
+        Fault {
+            reason: format!("{place}: {}", self.reason),
+            ..self
+        }
     }
 }
 
 impl From<FileError> for Fault {
     fn from(error: FileError) -> Fault {
-        Fault { reason: error.to_string(), help: error.help().map(str::to_owned) }
+        Fault {
+            reason: error.to_string(),
+            help: error.help().map(str::to_owned),
+        }
     }
 }
 

@@ -28,24 +28,41 @@ pub struct Look<'s> {
 
 impl Named {
     pub fn new(stage: Stage) -> Named {
-        let (mut names, mut places, mut bodies) = (Vec::<Option<String>>::new(), HashMap::new(), HashMap::new());
+        let mut names = Vec::<Option<String>>::new();
+        let mut places = HashMap::new();
+        let mut bodies = HashMap::new();
         for (place, prim) in stage.prims.iter().enumerate() {
-            let owner = prim.parent.and_then(|parent| Some((parent, names[parent].as_ref()?)));
-            let step = owner.and_then(|(parent, _)| prim.path.strip_prefix(&stage.prims[parent].path));
+            let owner = prim
+                .parent
+                .and_then(|parent| Some((parent, names[parent].as_ref()?)));
+            let step =
+                owner.and_then(|(parent, _)| prim.path.strip_prefix(&stage.prims[parent].path));
             let name = match (&prim.origin, owner, step) {
                 // A copy has the name of its original, and counts as added.
-                (Some(origin), ..) if !places.contains_key(&origin.name) => Some(origin.name.clone()),
-                (None, Some((parent, _)), Some(step)) if step.strip_prefix('/') == Some(OWN_SHAPE) => {
+                (Some(origin), ..) if !places.contains_key(&origin.name) => {
+                    Some(origin.name.clone())
+                }
+                (None, Some((parent, _)), Some(step))
+                    if step.strip_prefix('/') == Some(OWN_SHAPE) =>
+                {
                     bodies.insert(parent, place);
                     None
                 }
-                (None, Some((_, instancer)), Some(step)) if step.starts_with('[') => Some(format!("{instancer}{step}")),
-                _ => (prim.content != PrimContent::Nothing || prim.changes.is_some()).then(|| prim.path.clone()),
+                (None, Some((_, instancer)), Some(step)) if step.starts_with('[') => {
+                    Some(format!("{instancer}{step}"))
+                }
+                _ => (prim.content != PrimContent::Nothing || prim.changes.is_some())
+                    .then(|| prim.path.clone()),
             };
             places.extend(name.clone().map(|name| (name, place)));
             names.push(name);
         }
-        Named { stage, names, places, bodies }
+        Named {
+            stage,
+            names,
+            places,
+            bodies,
+        }
     }
 
     pub fn all(&self) -> impl Iterator<Item = (usize, &str)> {

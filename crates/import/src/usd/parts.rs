@@ -29,46 +29,98 @@ pub struct Cut {
 /// `color` is that of the faces in no subset.
 pub fn cut(surface: &Surface, subsets: &[Subset], color: Option<[u8; 3]>) -> Cut {
     let samples = surface.contents.all();
-    if !samples.windows(2).all(|pair| pair[0].1.blends_with(&pair[1].1)) {
-        return Cut { color, parts: Some(by_faces(samples, color).into()) };
+    if !samples
+        .windows(2)
+        .all(|pair| pair[0].1.blends_with(&pair[1].1))
+    {
+        return Cut {
+            color,
+            parts: Some(by_faces(samples, color).into()),
+        };
     }
     if subsets.is_empty() {
         return Cut { color, parts: None };
     }
-    let owners: HashMap<u32, usize> =
-        subsets.iter().enumerate().flat_map(|(place, it)| it.faces.iter().map(move |&face| (face, place))).collect();
+    let owners: HashMap<u32, usize> = subsets
+        .iter()
+        .enumerate()
+        .flat_map(|(place, it)| it.faces.iter().map(move |&face| (face, place)))
+        .collect();
     let mut groups = vec![Vec::new(); subsets.len() + 1];
     for (triangle, face) in surface.faces.iter().enumerate() {
         groups[owners.get(face).copied().unwrap_or(subsets.len())].push(triangle);
     }
-    let labels = subsets.iter().map(|it| (format!("/{}", it.name), it.color)).chain([(REST.to_owned(), color)]);
+    let labels = subsets
+        .iter()
+        .map(|it| (format!("/{}", it.name), it.color))
+        .chain([(REST.to_owned(), color)]);
     let part = |((step, color), triangles): ((String, _), Vec<usize>)| {
         let contents = surface.contents.map(|content| piece(content, &triangles));
-        MeshPart { step, contents, is_shown: Samples::steady(true), color }
+        MeshPart {
+            step,
+            contents,
+            is_shown: Samples::steady(true),
+            color,
+        }
     };
-    let parts: Vec<MeshPart> = labels.zip(groups).filter(|(_, triangles)| !triangles.is_empty()).map(part).collect();
-    let area = |part: &MeshPart| if let PrimContent::Solid(shape) = part.contents.first() { shape.area() } else { 0.0 };
-    let color = parts.iter().max_by(|one, other| area(one).total_cmp(&area(other))).map_or(color, |part| part.color);
-    Cut { color, parts: parts.iter().any(|part| part.color != color).then(|| parts.into()) }
+    let parts: Vec<MeshPart> = labels
+        .zip(groups)
+        .filter(|(_, triangles)| !triangles.is_empty())
+        .map(part)
+        .collect();
+    let area = |part: &MeshPart| {
+        if let PrimContent::Solid(shape) = part.contents.first() {
+            shape.area()
+        } else {
+            0.0
+        }
+    };
+    let color = parts
+        .iter()
+        .max_by(|one, other| area(one).total_cmp(&area(other)))
+        .map_or(color, |part| part.color);
+    Cut {
+        color,
+        parts: parts
+            .iter()
+            .any(|part| part.color != color)
+            .then(|| parts.into()),
+    }
 }
 
 /// A part for each stretch of time in which a mesh keeps its faces.
 fn by_faces(samples: &[(f64, PrimContent)], color: Option<[u8; 3]>) -> Vec<MeshPart> {
-    let stretches: Vec<_> = samples.chunk_by(|(_, one), (_, next)| one.blends_with(next)).collect();
+    let stretches: Vec<_> = samples
+        .chunk_by(|(_, one), (_, next)| one.blends_with(next))
+        .collect();
     let part = |(place, stretch): (usize, &&[(f64, PrimContent)])| {
-        let (start, _) = stretch.first().filter(|(_, content)| *content != PrimContent::Nothing)?;
+        let (start, _) = stretch
+            .first()
+            .filter(|(_, content)| *content != PrimContent::Nothing)?;
         let mut switches = Vec::from_iter((place > 0).then_some((*start, false)));
         switches.push((*start, true));
-        switches.extend(stretches.get(place + 1).and_then(|next| next.first()).map(|(end, _)| (*end, false)));
+        switches.extend(
+            stretches
+                .get(place + 1)
+                .and_then(|next| next.first())
+                .map(|(end, _)| (*end, false)),
+        );
         let contents = Samples::new(stretch.to_vec())?;
-        Some(MeshPart { step: format!("/({place})"), contents, is_shown: Samples::new(switches)?, color })
+        Some(MeshPart {
+            step: format!("/({place})"),
+            contents,
+            is_shown: Samples::new(switches)?,
+            color,
+        })
     };
     stretches.iter().enumerate().filter_map(part).collect()
 }
 
 /// Some triangles of a mesh, with only the points that they use.
 fn piece(whole: &PrimContent, triangles: &[usize]) -> PrimContent {
-    let PrimContent::Solid(shape) = whole else { return PrimContent::Nothing };
+    let PrimContent::Solid(shape) = whole else {
+        return PrimContent::Nothing;
+    };
     let mesh = shape.mesh();
     let mut points: Vec<DVec3> = Vec::new();
     let mut places: HashMap<u32, u32> = HashMap::new();
@@ -78,7 +130,9 @@ fn piece(whole: &PrimContent, triangles: &[usize]) -> PrimContent {
             points.len() as u32 - 1
         })
     };
-    let chosen = triangles.iter().filter_map(|&triangle| mesh.triangles().get(triangle));
+    let chosen = triangles
+        .iter()
+        .filter_map(|&triangle| mesh.triangles().get(triangle));
     let corners = chosen.map(|corners| corners.map(&mut place)).collect();
     solid(points, corners).map_or(PrimContent::Nothing, PrimContent::Solid)
 }

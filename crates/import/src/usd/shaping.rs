@@ -25,14 +25,20 @@ impl Shaping {
         if self.angle >= widest && self.softness <= 0.0 && self.focus <= 0.0 {
             return 1.0;
         }
-        let shaped = integral(self.angle.clamp(0.0, widest), |angle| ring(surface, angle) * self.factor(angle));
+        let shaped = integral(self.angle.clamp(0.0, widest), |angle| {
+            ring(surface, angle) * self.factor(angle)
+        });
         shaped / integral(widest, |angle| ring(surface, angle))
     }
 
     /// On the luminance, at an angle inside the cone.
     fn factor(&self, angle: f64) -> f64 {
         let fading = self.angle * self.softness.clamp(0.0, 1.0);
-        let inside = if fading > 0.0 { ((self.angle - angle) / fading).min(1.0) } else { 1.0 };
+        let inside = if fading > 0.0 {
+            ((self.angle - angle) / fading).min(1.0)
+        } else {
+            1.0
+        };
         let smooth_step = inside * inside * (3.0 - 2.0 * inside);
         smooth_step * libm::pow(libm::cos(angle).abs(), self.focus.max(0.0))
     }
@@ -45,8 +51,13 @@ fn ring(surface: Surface, angle: f64) -> f64 {
         Surface::Sphere { .. } => 1.0,
         Surface::Rectangle(_) | Surface::Disk { .. } => cosine,
         Surface::Tube { .. } => {
-            let along = |sector| sine * libm::cos(FRAC_PI_2 * (f64::from(sector) + 0.5) / f64::from(SECTORS));
-            (0..SECTORS).map(along).map(|along| (1.0 - along * along).sqrt()).sum()
+            let along = |sector| {
+                sine * libm::cos(FRAC_PI_2 * (f64::from(sector) + 0.5) / f64::from(SECTORS))
+            };
+            (0..SECTORS)
+                .map(along)
+                .map(|along| (1.0 - along * along).sqrt())
+                .sum()
         }
     };
     sine * area_in_view
@@ -54,5 +65,8 @@ fn ring(surface: Surface, angle: f64) -> f64 {
 
 fn integral(end: f64, function: impl Fn(f64) -> f64) -> f64 {
     let width = end / f64::from(RINGS);
-    (0..RINGS).map(|step| function(width * (f64::from(step) + 0.5))).sum::<f64>() * width
+    (0..RINGS)
+        .map(|step| function(width * (f64::from(step) + 0.5)))
+        .sum::<f64>()
+        * width
 }

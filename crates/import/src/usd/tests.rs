@@ -27,18 +27,31 @@ fn open(files: &Memory) -> Reading {
 }
 
 fn refusal(files: &Memory) -> String {
-    let message = read(files, Path::new("a.usda")).err().expect("it was read").message;
-    message.strip_prefix("cannot read `a.usda`: ").unwrap().to_owned()
+    let message = read(files, Path::new("a.usda"))
+        .err()
+        .expect("it was read")
+        .message;
+    message
+        .strip_prefix("cannot read `a.usda`: ")
+        .unwrap()
+        .to_owned()
 }
 
 #[track_caller]
 fn assert_near(found: DVec3, wanted: [f64; 3]) {
-    assert!(found.abs_diff_eq(wanted.into(), 1e-6), "{found} is not {wanted:?}");
+    assert!(
+        found.abs_diff_eq(wanted.into(), 1e-6),
+        "{found} is not {wanted:?}"
+    );
 }
 
 impl Reading {
     fn place(&self, path: &str) -> usize {
-        self.stage.prims.iter().position(|prim| prim.path == path).unwrap_or_else(|| panic!("no {path}"))
+        self.stage
+            .prims
+            .iter()
+            .position(|prim| prim.path == path)
+            .unwrap_or_else(|| panic!("no {path}"))
     }
 
     fn prim(&self, path: &str) -> &Prim {
@@ -50,7 +63,9 @@ impl Reading {
     }
 
     fn shape(&self, path: &str) -> &Shape {
-        let PrimContent::Solid(shape) = &self.prim(path).content else { panic!("{path} has no shape") };
+        let PrimContent::Solid(shape) = &self.prim(path).content else {
+            panic!("{path} has no shape")
+        };
         shape
     }
 
@@ -59,11 +74,16 @@ impl Reading {
     }
 
     fn messages(&self) -> Vec<&str> {
-        self.warnings.iter().map(|warning| warning.message.trim_start_matches("in `a.usda`, ")).collect()
+        self.warnings
+            .iter()
+            .map(|warning| warning.message.trim_start_matches("in `a.usda`, "))
+            .collect()
     }
 
     fn lumens(&self, path: &str) -> f64 {
-        let PrimContent::Light { lumens, .. } = self.prim(path).content else { panic!("{path} is no light") };
+        let PrimContent::Light { lumens, .. } = self.prim(path).content else {
+            panic!("{path} is no light")
+        };
         lumens
     }
 }

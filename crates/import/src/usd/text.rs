@@ -16,11 +16,16 @@ use super::{Fault, MAX_DEPTH};
 
 /// The parser takes no list edits of an instancer's `inactiveIds`, so each kind of edit becomes a field of its own.
 pub const DELETED_IDS: &str = "deletedInactiveIds";
-pub const ADDED_IDS: [&str; 3] = ["addedInactiveIds", "prependedInactiveIds", "appendedInactiveIds"];
+pub const ADDED_IDS: [&str; 3] = [
+    "addedInactiveIds",
+    "prependedInactiveIds",
+    "appendedInactiveIds",
+];
 
 /// The text of a layer, with the same lines and the same meaning, or what is wrong with it.
 pub fn checked(bytes: &[u8]) -> Result<String, Fault> {
-    let foreign = || Fault::new("it is not a USD file").help("a USD file in text starts with `#usda 1.0`");
+    let foreign =
+        || Fault::new("it is not a USD file").help("a USD file in text starts with `#usda 1.0`");
     let text = match decode(bytes, UTF_8) {
         Err(FileError::Binary { .. }) => return Err(foreign()),
         decoded => decoded?,
@@ -28,11 +33,20 @@ pub fn checked(bytes: &[u8]) -> Result<String, Fault> {
     if text.trim().is_empty() {
         return Err(Fault::new("it is empty"));
     }
-    let version = text.trim_start().strip_prefix("#usda ").ok_or_else(foreign)?;
+    let version = text
+        .trim_start()
+        .strip_prefix("#usda ")
+        .ok_or_else(foreign)?;
     // With anything after its version, the lexer would take the first line for a comment.
-    let end_at = |ends: &[char]| text.len() - version.len() + version.find(ends).unwrap_or(version.len());
+    let end_at =
+        |ends: &[char]| text.len() - version.len() + version.find(ends).unwrap_or(version.len());
     let mends = vec![(end_at(&[' ', '\t', '\r', '\n'])..end_at(&['\r', '\n']), "")];
-    let mut scan = Scan { text: &text, open: vec![Bracket::default()], mends, ..Scan::default() };
+    let mut scan = Scan {
+        text: &text,
+        open: vec![Bracket::default()],
+        mends,
+        ..Scan::default()
+    };
     scan.all()?;
     let mut mended = String::with_capacity(text.len());
     let mut copied = 0;
@@ -48,8 +62,17 @@ pub fn syntax_fault(text: &str) -> Option<Fault> {
     let mut parser = Parser::new(text);
     parser.parse().err()?;
     let place = parser.last_error_highlight()?;
-    let near: String = place.line_text.chars().skip(place.column.saturating_sub(1)).take(30).collect();
-    let fault = Fault::new(format!("line {} cannot be read at `{}`", place.line, near.trim_end()));
+    let near: String = place
+        .line_text
+        .chars()
+        .skip(place.column.saturating_sub(1))
+        .take(30)
+        .collect();
+    let fault = Fault::new(format!(
+        "line {} cannot be read at `{}`",
+        place.line,
+        near.trim_end()
+    ));
     Some(fault.help("mend that line, or save the stage as binary USD"))
 }
 
@@ -102,17 +125,27 @@ impl<'a> Scan<'a> {
                     lexer.bump(end.saturating_sub(span.end));
                     continue;
                 }
-                Err(()) if rest.starts_with(['"', '\'', '@', '<']) => return Err(self.unclosed(span.start)),
+                Err(()) if rest.starts_with(['"', '\'', '@', '<']) => {
+                    return Err(self.unclosed(span.start));
+                }
                 Err(()) => {
                     let found = rest.chars().next().unwrap_or_default().escape_debug();
-                    return Err(self.fault(span.start, &format!("has `{found}` where USD allows none")));
+                    return Err(
+                        self.fault(span.start, &format!("has `{found}` where USD allows none"))
+                    );
                 }
             };
             match token {
-                Token::Punctuation('.') if matches!(last, Token::Number(_)) && last_span.end == span.start => {
+                Token::Punctuation('.')
+                    if matches!(last, Token::Number(_)) && last_span.end == span.start =>
+                {
                     self.mends.push((span.end..span.end, "0"));
                 }
-                Token::Punctuation('.') if lexer.remainder().starts_with(|next: char| next.is_ascii_digit()) => {
+                Token::Punctuation('.')
+                    if lexer
+                        .remainder()
+                        .starts_with(|next: char| next.is_ascii_digit()) =>
+                {
                     self.mends.push((span.start..span.start, "0"));
                 }
                 Token::Identifier("uint") if lexer.remainder().starts_with("[]") => {
@@ -126,12 +159,20 @@ impl<'a> Scan<'a> {
                 Token::Identifier("pathExpression") => self.mends.push((span.clone(), "string")),
                 Token::Identifier("inactiveIds") if let Some(field) = inactive_ids_field(&last) => {
                     // A comment between the two words goes too.
-                    while self.mends.pop_if(|(range, _)| range.start >= last_span.start).is_some() {}
+                    while self
+                        .mends
+                        .pop_if(|(range, _)| range.start >= last_span.start)
+                        .is_some()
+                    {}
                     self.mends.push((last_span.start..span.end, field));
                 }
                 // The time sample of a texture, which is not read.
-                Token::AssetRef(_) if last == Token::Punctuation(':') => self.mends.push((span.clone(), "None")),
-                Token::Punctuation(sign @ ('(' | '[' | '{')) => self.enter(sign, span.start, &last)?,
+                Token::AssetRef(_) if last == Token::Punctuation(':') => {
+                    self.mends.push((span.clone(), "None"))
+                }
+                Token::Punctuation(sign @ ('(' | '[' | '{')) => {
+                    self.enter(sign, span.start, &last)?
+                }
                 Token::Punctuation(sign @ (')' | ']' | '}')) => self.leave(sign, span.start)?,
                 _ => self.note(&token, span.start)?,
             }
@@ -153,27 +194,42 @@ impl<'a> Scan<'a> {
             outer.is_compound = true;
             is_value |= outer.is_value && outer.sign != '{';
         }
-        self.open.push(Bracket { sign, start, width: self.width, is_value, ..Bracket::default() });
+        self.open.push(Bracket {
+            sign,
+            start,
+            width: self.width,
+            is_value,
+            ..Bracket::default()
+        });
         Ok(())
     }
 
     fn leave(&mut self, sign: char, at: usize) -> Result<(), Fault> {
-        let pairs = |bracket: &Bracket| matches!((bracket.sign, sign), ('(', ')') | ('[', ']') | ('{', '}'));
+        let pairs = |bracket: &Bracket| {
+            matches!((bracket.sign, sign), ('(', ')') | ('[', ']') | ('{', '}'))
+        };
         let Some(bracket) = self.open.pop().filter(pairs) else {
             return Err(self.fault(at, &format!("has a `{sign}` that closes nothing")));
         };
         self.width = bracket.width;
         let Bracket { values, width, .. } = bracket;
         if sign == ')' && bracket.is_value && !bracket.is_compound && width > 0 && values != width {
-            return Err(self.fault(at, &format!("has {values} numbers in brackets where its type needs {width}")));
+            return Err(self.fault(
+                at,
+                &format!("has {values} numbers in brackets where its type needs {width}"),
+            ));
         }
         Ok(())
     }
 
     fn note(&mut self, token: &Token<'a>, at: usize) -> Result<(), Fault> {
-        let Some(bracket) = self.open.last_mut() else { return Ok(()) };
+        let Some(bracket) = self.open.last_mut() else {
+            return Ok(());
+        };
         match (token, std::mem::take(&mut self.awaited)) {
-            (Token::Def | Token::Over | Token::Class, Awaited::Anything) => self.awaited = Awaited::PrimName,
+            (Token::Def | Token::Over | Token::Class, Awaited::Anything) => {
+                self.awaited = Awaited::PrimName
+            }
             (Token::Identifier(_), Awaited::PrimName) => self.awaited = Awaited::PrimName,
             (Token::String(name), Awaited::PrimName) => {
                 if !bracket.prims.insert(name) {
@@ -182,7 +238,8 @@ impl<'a> Scan<'a> {
             }
             (Token::Punctuation(sign), _) => bracket.is_compound |= *sign == '=',
             (Token::Identifier(name), Awaited::Anything) if let Some(width) = tuple_width(name) => {
-                (self.width, self.awaited) = (width, Awaited::AttributeName);
+                self.width = width;
+                self.awaited = Awaited::AttributeName;
             }
             _ => bracket.values += 1,
         }
@@ -196,7 +253,10 @@ impl<'a> Scan<'a> {
     }
 
     fn fault(&self, at: usize, clause: &str) -> Fault {
-        Fault::new(format!("line {} {clause}", line_starts(self.text.get(..at).unwrap_or_default()).len()))
+        Fault::new(format!(
+            "line {} {clause}",
+            line_starts(self.text.get(..at).unwrap_or_default()).len()
+        ))
     }
 }
 
@@ -212,13 +272,21 @@ fn inactive_ids_field(edit: &Token) -> Option<&'static str> {
 
 /// How many numbers stand in a tuple of this type, or in a row of this matrix.
 fn tuple_width(name: &str) -> Option<usize> {
-    const FAMILIES: [&str; 11] =
-        ["int", "half", "float", "double", "point", "normal", "vector", "color", "texCoord", "matrix", "frame"];
+    const FAMILIES: [&str; 11] = [
+        "int", "half", "float", "double", "point", "normal", "vector", "color", "texCoord",
+        "matrix", "frame",
+    ];
     if matches!(name, "quath" | "quatf" | "quatd") {
         return Some(4);
     }
-    match FAMILIES.iter().find_map(|family| name.strip_prefix(family))?.as_bytes() {
-        [digit @ b'2'..=b'4'] | [digit @ b'2'..=b'4', b'h' | b'f' | b'd'] => Some(usize::from(digit - b'0')),
+    match FAMILIES
+        .iter()
+        .find_map(|family| name.strip_prefix(family))?
+        .as_bytes()
+    {
+        [digit @ b'2'..=b'4'] | [digit @ b'2'..=b'4', b'h' | b'f' | b'd'] => {
+            Some(usize::from(digit - b'0'))
+        }
         _ => None,
     }
 }

@@ -18,8 +18,15 @@ pub struct Space {
 
 impl Space {
     pub fn of_stage(metres_per_unit: f64, is_y_up: bool) -> Space {
-        let axes = if is_y_up { DMat3::from_cols(DVec3::X, DVec3::Z, DVec3::NEG_Y) } else { DMat3::IDENTITY };
-        Space { metres_per_unit, axes }
+        let axes = if is_y_up {
+            DMat3::from_cols(DVec3::X, DVec3::Z, DVec3::NEG_Y)
+        } else {
+            DMat3::IDENTITY
+        };
+        Space {
+            metres_per_unit,
+            axes,
+        }
     }
 
     pub fn point(&self, point: [f64; 3]) -> DVec3 {
@@ -30,7 +37,9 @@ impl Space {
     pub fn converted(&self, track: &Track, own: Space) -> Track {
         let into = DAffine3::from_mat3(self.axes * self.metres_per_unit);
         let back = DAffine3::from_mat3(own.axes.transpose() / own.metres_per_unit);
-        Track::still(Placement(into)).around(track).around(&Track::still(Placement(back)))
+        Track::still(Placement(into))
+            .around(track)
+            .around(&Track::still(Placement(back)))
     }
 }
 
@@ -48,12 +57,20 @@ pub fn read(attributes: &Attributes) -> Result<Transform, Fault> {
     let mut transform = Transform::default();
     for op in attributes.words("xformOpOrder")? {
         if op == "!resetXformStack!" {
-            transform = Transform { is_reset: true, ..Transform::default() };
+            transform = Transform {
+                is_reset: true,
+                ..Transform::default()
+            };
             continue;
         }
         let name = op.trim_start_matches("!invert!");
-        let kind = name.strip_prefix("xformOp:").and_then(|rest| rest.split(':').next()).and_then(Kind::named);
-        let kind = kind.ok_or_else(|| attributes.fault(format!("has `{name}`, which is no transform op of USD")))?;
+        let kind = name
+            .strip_prefix("xformOp:")
+            .and_then(|rest| rest.split(':').next())
+            .and_then(Kind::named);
+        let kind = kind.ok_or_else(|| {
+            attributes.fault(format!("has `{name}`, which is no transform op of USD"))
+        })?;
         if !attributes.has(name) {
             continue;
         }
@@ -62,13 +79,21 @@ pub fn read(attributes: &Attributes) -> Result<Transform, Fault> {
             return Err(attributes.wrong_type(name));
         }
         if matches!(kind, Kind::Matrix) && !curve.values().all(is_affine) {
-            return Err(attributes.fault(format!("has a `{name}` whose last column is not 0, 0, 0, 1")));
+            return Err(attributes.fault(format!(
+                "has a `{name}` whose last column is not 0, 0, 0, 1"
+            )));
         }
         if attributes.has(DIGEST) {
-            transform.digest.add_op(&op, digest::samples(attributes, name, &curve)?);
+            transform
+                .digest
+                .add_op(&op, digest::samples(attributes, name, &curve)?);
         }
         let step = kind.step(attributes, &curve)?;
-        let step = if name == op { step } else { Step::Inverse(Track::default().then(step)) };
+        let step = if name == op {
+            step
+        } else {
+            Step::Inverse(Track::default().then(step))
+        };
         transform.track = transform.track.then(step);
     }
     Ok(transform)
@@ -76,12 +101,18 @@ pub fn read(attributes: &Attributes) -> Result<Transform, Fault> {
 
 /// A turn of USD, which may not be of length 1.
 pub fn turn(numbers: &[f64]) -> DQuat {
-    let &[w, x, y, z] = numbers else { return DQuat::IDENTITY };
-    glam::DVec4::new(x, y, z, w).try_normalize().map_or(DQuat::IDENTITY, DQuat::from_vec4)
+    let &[w, x, y, z] = numbers else {
+        return DQuat::IDENTITY;
+    };
+    glam::DVec4::new(x, y, z, w)
+        .try_normalize()
+        .map_or(DQuat::IDENTITY, DQuat::from_vec4)
 }
 
 fn is_affine(matrix: &[f64]) -> bool {
-    DMat4::from_cols_slice(matrix).row(3).abs_diff_eq(glam::DVec4::W, 1e-6)
+    DMat4::from_cols_slice(matrix)
+        .row(3)
+        .abs_diff_eq(glam::DVec4::W, 1e-6)
 }
 
 /// With an axis, the op has one number.
@@ -98,7 +129,10 @@ enum Kind {
 impl Kind {
     fn named(name: &str) -> Option<Kind> {
         let (word, letters) = name.split_at(name.find(['X', 'Y', 'Z']).unwrap_or(name.len()));
-        let axes: Vec<usize> = letters.chars().map(|letter| "XYZ".find(letter)).collect::<Option<_>>()?;
+        let axes: Vec<usize> = letters
+            .chars()
+            .map(|letter| "XYZ".find(letter))
+            .collect::<Option<_>>()?;
         match (word, axes.as_slice()) {
             ("translate", [] | [_]) => Some(Kind::Shift(axes.first().copied())),
             ("scale", [] | [_]) => Some(Kind::Scale(axes.first().copied())),
@@ -127,7 +161,9 @@ impl Kind {
             neutral: T,
             make: impl Fn(&[f64]) -> T,
         ) -> Result<Samples<T>, Fault> {
-            attributes.sampled(&moments(&[curve]), |moment| Ok(curve.at(moment).as_deref().map_or(neutral, &make)))
+            attributes.sampled(&moments(&[curve]), |moment| {
+                Ok(curve.at(moment).as_deref().map_or(neutral, &make))
+            })
         }
         let vectors = |axis: Option<usize>, neutral: DVec3, unit: f64| {
             each(attributes, curve, neutral, |numbers| match axis {
@@ -147,9 +183,11 @@ impl Kind {
             Kind::Angles(order) => Step::Angles(order, vectors(None, DVec3::ZERO, degree)?),
             Kind::Turn => Step::Turn(each(attributes, curve, DQuat::IDENTITY, turn)?),
             // USD's rows are the images of the axes, as glam's columns are.
-            Kind::Matrix => Step::Matrix(each(attributes, curve, Placement::IDENTITY, |numbers| {
-                Placement(DAffine3::from_mat4(DMat4::from_cols_slice(numbers)))
-            })?),
+            Kind::Matrix => {
+                Step::Matrix(each(attributes, curve, Placement::IDENTITY, |numbers| {
+                    Placement(DAffine3::from_mat4(DMat4::from_cols_slice(numbers)))
+                })?)
+            }
         })
     }
 }

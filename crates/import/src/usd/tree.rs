@@ -19,10 +19,20 @@ use super::open::decoded;
 use super::parts::{self, Cut, Subset};
 use super::schema::CAMERA_AXES;
 use super::transform::{self, Space, Transform};
-use super::{DIGEST, Fault, LOOK, MAX_DEPTH, MAX_PRIMS, MOTION, NAME, camera, color, digest, references, solid};
+use super::{
+    DIGEST, Fault, LOOK, MAX_DEPTH, MAX_PRIMS, MOTION, NAME, camera, color, digest, references,
+    solid,
+};
 
 /// Kinds of prim that neither stand anywhere nor hold anything that does.
-const UNPLACED: [&str; 6] = ["Material", "Shader", "NodeGraph", "GeomSubset", "SkelAnimation", "BlendShape"];
+const UNPLACED: [&str; 6] = [
+    "Material",
+    "Shader",
+    "NodeGraph",
+    "GeomSubset",
+    "SkelAnimation",
+    "BlendShape",
+];
 /// Kinds of prim that would be seen, but are not read.
 const UNREAD: [&str; 9] = [
     "BasisCurves",
@@ -73,7 +83,14 @@ pub struct Children {
 impl Children {
     fn new(nodes: Vec<Node>) -> Result<Children, Fault> {
         let count = nodes.iter().map(|node| 1 + node.children.count).sum();
-        if count > MAX_PRIMS { Err(Fault::too_many_prims()) } else { Ok(Children { nodes: nodes.into(), count }) }
+        if count > MAX_PRIMS {
+            Err(Fault::too_many_prims())
+        } else {
+            Ok(Children {
+                nodes: nodes.into(),
+                count,
+            })
+        }
     }
 }
 
@@ -89,7 +106,14 @@ pub fn read(root: &Attributes, space: Space, light_units: LightUnits) -> Result<
         shared: HashMap::new(),
         under_way: Vec::new(),
     };
-    walk.children(root, &Inherited { space, is_drawn: true, bindings: Bindings::default() })
+    walk.children(
+        root,
+        &Inherited {
+            space,
+            is_drawn: true,
+            bindings: Bindings::default(),
+        },
+    )
 }
 
 /// What the prims below a prim take from it.
@@ -121,7 +145,8 @@ impl Walk {
     fn children(&mut self, parent: &Attributes, inherited: &Inherited) -> Result<Children, Fault> {
         let prototype = parent.prim.prototype().map_err(Fault::of_library)?;
         let prototype = prototype.filter(|_| inherited.space == self.space);
-        let key = prototype.and_then(|path| Some((path, inherited.is_drawn, inherited.bindings.claims()?)));
+        let key = prototype
+            .and_then(|path| Some((path, inherited.is_drawn, inherited.bindings.claims()?)));
         if let Some(known) = key.as_ref().and_then(|key| self.shared.get(key)) {
             return Ok(known.clone());
         }
@@ -143,8 +168,17 @@ impl Walk {
         Ok(children)
     }
 
-    fn node(&mut self, parent: &Attributes, prim: usd::Prim, around: &Inherited) -> Result<Option<Node>, Fault> {
-        let kind = prim.type_name().map_err(Fault::of_library)?.map(String::from).unwrap_or_default();
+    fn node(
+        &mut self,
+        parent: &Attributes,
+        prim: usd::Prim,
+        around: &Inherited,
+    ) -> Result<Option<Node>, Fault> {
+        let kind = prim
+            .type_name()
+            .map_err(Fault::of_library)?
+            .map(String::from)
+            .unwrap_or_default();
         if UNPLACED.contains(&kind.as_str()) || !prim.is_active().map_err(Fault::of_library)? {
             return Ok(None);
         }
@@ -155,7 +189,9 @@ impl Walk {
             return Err(attributes.fault("is a prototype of itself"));
         }
         if self.under_way.len() >= MAX_DEPTH {
-            return Err(Fault::new(format!("its prims are nested more than {MAX_DEPTH} deep")));
+            return Err(Fault::new(format!(
+                "its prims are nested more than {MAX_DEPTH} deep"
+            )));
         }
         self.under_way.push(path.clone());
         let node = self.active_node(&kind, &attributes, around);
@@ -163,20 +199,39 @@ impl Walk {
         node.map(Some)
     }
 
-    fn active_node(&mut self, kind: &str, attributes: &Attributes, around: &Inherited) -> Result<Node, Fault> {
+    fn active_node(
+        &mut self,
+        kind: &str,
+        attributes: &Attributes,
+        around: &Inherited,
+    ) -> Result<Node, Fault> {
         let schemas = attributes.prim.api_schemas().map_err(Fault::of_library)?;
         let schemas = schemas.iter().map(|schema| schema.as_str()).chain([kind]);
-        attributes.losses.note_physics(schemas, attributes.prim.path().as_str());
+        attributes
+            .losses
+            .note_physics(schemas, attributes.prim.path().as_str());
         let own = self.inherited(kind, attributes, around)?;
         // USD passes over the ops of a prim that cannot be placed. A type that it does not know may well be.
-        let transform = if matches!(kind, "" | "Scope") { Transform::default() } else { transform::read(attributes)? };
-        let outer = if transform.is_reset { self.space } else { around.space };
+        let transform = if matches!(kind, "" | "Scope") {
+            Transform::default()
+        } else {
+            transform::read(attributes)?
+        };
+        let outer = if transform.is_reset {
+            self.space
+        } else {
+            around.space
+        };
         let display_colors = color::displayed(attributes);
         let mut node = Node {
             step: format!("/{}", attributes.prim.path().name().unwrap_or_default()),
             track: outer.converted(&transform.track, own.space).into(),
             is_reset: transform.is_reset,
-            is_shown: if kind.is_empty() { Samples::steady(true) } else { is_visible(attributes)? },
+            is_shown: if kind.is_empty() {
+                Samples::steady(true)
+            } else {
+                is_visible(attributes)?
+            },
             body: self.nothing.clone(),
             parts: None,
             color: None,
@@ -194,14 +249,19 @@ impl Walk {
             let instancer = Instancer::read(attributes)?;
             let prototypes = self.prototypes(attributes, &own)?;
             let instances = instancer.instances(prototypes.len())?;
-            let nodes = instances.into_iter().filter_map(|it| self.instance(it, &prototypes, &display_colors));
+            let nodes = instances
+                .into_iter()
+                .filter_map(|it| self.instance(it, &prototypes, &display_colors));
             node.children = Children::new(nodes.collect())?;
             if attributes.has(MOTION) {
                 motion = Some(swarm_digest(&instancer, &prototypes, node.display_color)?);
             }
         } else {
             node.children = self.children(attributes, &own)?;
-            motion = attributes.has(MOTION).then(|| digest::of_points(attributes)).transpose()?;
+            motion = attributes
+                .has(MOTION)
+                .then(|| digest::of_points(attributes))
+                .transpose()?;
         }
         if motion.is_some() {
             node.moves_as_exported = Some(motion == attributes.word(MOTION)?);
@@ -210,7 +270,8 @@ impl Walk {
             node.origin = Some(Origin {
                 name: decoded(&name),
                 is_swarm,
-                is_as_exported: attributes.word(DIGEST)? == Some(transform.digest.text()) && !transform.is_reset,
+                is_as_exported: attributes.word(DIGEST)? == Some(transform.digest.text())
+                    && !transform.is_reset,
                 look: attributes.words(LOOK)?,
             });
         }
@@ -218,7 +279,12 @@ impl Walk {
     }
 
     /// What a prim hands down, which holds for itself too.
-    fn inherited(&mut self, kind: &str, attributes: &Attributes, around: &Inherited) -> Result<Inherited, Fault> {
+    fn inherited(
+        &mut self,
+        kind: &str,
+        attributes: &Attributes,
+        around: &Inherited,
+    ) -> Result<Inherited, Fault> {
         let axes = match kind {
             "Camera" => CAMERA_AXES.transpose(),
             _ if light::Kind::named(kind).is_some() || SKIES.contains(&kind) => DMat3::IDENTITY,
@@ -228,22 +294,36 @@ impl Walk {
         let purpose = attributes.word("purpose")?.filter(|_| !kind.is_empty());
         Ok(Inherited {
             space: Space { axes, ..self.space },
-            is_drawn: purpose.map_or(around.is_drawn, |purpose| purpose != "guide" && purpose != "proxy"),
+            is_drawn: purpose.map_or(around.is_drawn, |purpose| {
+                purpose != "guide" && purpose != "proxy"
+            }),
             bindings: around.bindings.with(attributes, &mut self.materials),
         })
     }
 
     /// Gives a node the shape, light or lens of its prim.
-    fn fill(&mut self, node: &mut Node, kind: &str, attributes: &Attributes, bindings: &Bindings) -> Result<(), Fault> {
+    fn fill(
+        &mut self,
+        node: &mut Node,
+        kind: &str,
+        attributes: &Attributes,
+        bindings: &Bindings,
+    ) -> Result<(), Fault> {
         let path = attributes.prim.path();
         if let Some(kind) = light::Kind::named(kind) {
-            let light = Light::read(kind, attributes, self.space.metres_per_unit, self.light_units);
+            let light = Light::read(
+                kind,
+                attributes,
+                self.space.metres_per_unit,
+                self.light_units,
+            );
             if let Some(light) = attributes.optional("a light", light.map(Some)) {
                 node.body = Body::Light(light.into());
                 node.color = light::tint(attributes);
             }
         } else if kind == "Camera" {
-            if let Some(lens) = attributes.optional("a camera", camera::read(attributes).map(Some)) {
+            if let Some(lens) = attributes.optional("a camera", camera::read(attributes).map(Some))
+            {
                 node.body = Body::Ready(lens.into());
             }
         } else if kind == "Mesh" {
@@ -258,7 +338,8 @@ impl Walk {
         } else if SKIES.contains(&kind) {
             attributes.note_loss("a distant or dome light has no lumens, and gives no lamp");
         } else if kind == "Skeleton" {
-            attributes.note_loss("a `Skeleton` is not read, so its meshes stay as they were modelled");
+            attributes
+                .note_loss("a `Skeleton` is not read, so its meshes stay as they were modelled");
         } else if UNREAD.contains(&kind) {
             attributes.note_loss(format!("a `{kind}` is not read"));
         }
@@ -268,13 +349,18 @@ impl Walk {
     fn cut(&mut self, surface: &Surface, attributes: &Attributes, bindings: &Bindings) -> Cut {
         let color = bindings.color(attributes.prim.path());
         let subsets = self.subsets(attributes, bindings).map(Some);
-        let subsets = attributes.optional("the material of a subset", subsets).unwrap_or_default();
+        let subsets = attributes
+            .optional("the material of a subset", subsets)
+            .unwrap_or_default();
         if subsets.is_empty() || !surface.contents.is_steady() {
             return parts::cut(surface, &subsets, color);
         }
-        let entry = self.cuts.entry((Rc::as_ptr(&surface.faces).addr(), subsets, color));
-        let (cut, _) =
-            entry.or_insert_with_key(|(_, subsets, _)| (parts::cut(surface, subsets, color), surface.faces.clone()));
+        let entry = self
+            .cuts
+            .entry((Rc::as_ptr(&surface.faces).addr(), subsets, color));
+        let (cut, _) = entry.or_insert_with_key(|(_, subsets, _)| {
+            (parts::cut(surface, subsets, color), surface.faces.clone())
+        });
         cut.clone()
     }
 
@@ -285,31 +371,53 @@ impl Walk {
             let child = mesh.of_child(child)?;
             if child.kind()? != "GeomSubset"
                 || !child.prim.is_active().map_err(Fault::of_library)?
-                || child.word("elementType")?.is_some_and(|element| element != "face")
-                || child.word("familyName")?.is_none_or(|family| family != "materialBind")
+                || child
+                    .word("elementType")?
+                    .is_some_and(|element| element != "face")
+                || child
+                    .word("familyName")?
+                    .is_none_or(|family| family != "materialBind")
             {
                 continue;
             }
             let indices = child.integers("indices")?;
-            let faces = indices.held(Moment::At(0.0)).unwrap_or_default().iter().filter(|face| **face >= 0.0);
+            let faces = indices
+                .held(Moment::At(0.0))
+                .unwrap_or_default()
+                .iter()
+                .filter(|face| **face >= 0.0);
             subsets.push(Subset {
                 name: child.prim.path().name().unwrap_or_default().to_owned(),
                 faces: faces.map(|&face| face as u32).collect(),
-                color: bindings.with(&child, &mut self.materials).color(child.prim.path()),
+                color: bindings
+                    .with(&child, &mut self.materials)
+                    .color(child.prim.path()),
             });
         }
         Ok(subsets)
     }
 
     /// A prototype has its material from the prims above itself, and its purpose from the instancer.
-    fn prototypes(&mut self, instancer: &Attributes, own: &Inherited) -> Result<Vec<Option<Node>>, Fault> {
+    fn prototypes(
+        &mut self,
+        instancer: &Attributes,
+        own: &Inherited,
+    ) -> Result<Vec<Option<Node>>, Fault> {
         let mut prototypes = Vec::new();
         for path in instancer.targets("prototypes")? {
             let prim = instancer.prim.stage().prim(&path);
             let parent = path.parent().filter(|_| prim.is_valid().unwrap_or(false));
-            let missing = || instancer.fault(format!("has the prototype `{path}`, but there is no such prim"));
+            let missing = || {
+                instancer.fault(format!(
+                    "has the prototype `{path}`, but there is no such prim"
+                ))
+            };
             let line = instancer.down_to(&parent.ok_or_else(missing)?)?;
-            let mut around = Inherited { space: self.space, is_drawn: own.is_drawn, bindings: Bindings::default() };
+            let mut around = Inherited {
+                space: self.space,
+                is_drawn: own.is_drawn,
+                bindings: Bindings::default(),
+            };
             for above in &line {
                 around.bindings = around.bindings.with(above, &mut self.materials);
             }
@@ -319,12 +427,23 @@ impl Walk {
     }
 
     /// `colors` are the display colours of the instancer, which may have one for each instance.
-    fn instance(&self, instance: Instance, prototypes: &[Option<Node>], colors: &[[f64; 3]]) -> Option<Node> {
+    fn instance(
+        &self,
+        instance: Instance,
+        prototypes: &[Option<Node>],
+        colors: &[[f64; 3]],
+    ) -> Option<Node> {
         let prototype = prototypes.get(instance.prototype)?.as_ref()?;
-        let own_color = colors.get(instance.place).and_then(|&color| color::mean(&[color]));
+        let own_color = colors
+            .get(instance.place)
+            .and_then(|&color| color::mean(&[color]));
         Some(Node {
             step: format!("[{}]", instance.key),
-            track: self.space.converted(&instance.track, self.space).around(&prototype.track).into(),
+            track: self
+                .space
+                .converted(&instance.track, self.space)
+                .around(&prototype.track)
+                .into(),
             is_reset: false,
             is_shown: instance.is_shown.and(&prototype.is_shown),
             display_color: prototype.display_color.or(own_color),
@@ -337,12 +456,20 @@ impl Walk {
 /// By its own word alone.
 fn is_visible(attributes: &Attributes) -> Result<Samples<bool>, Fault> {
     let curve = attributes.word_curve("visibility")?;
-    let is_visible = |moment| Ok(curve.held(moment).is_none_or(|words| words != ["invisible"]));
+    let is_visible = |moment| {
+        Ok(curve
+            .held(moment)
+            .is_none_or(|words| words != ["invisible"]))
+    };
     attributes.sampled(&moments(&[&curve]), is_visible)
 }
 
 /// The digest of all that an instancer shows. Its prototypes are exported as bare meshes that stand at their origins.
-fn swarm_digest(instancer: &Instancer, prototypes: &[Option<Node>], color: Option<[u8; 3]>) -> Result<String, Fault> {
+fn swarm_digest(
+    instancer: &Instancer,
+    prototypes: &[Option<Node>],
+    color: Option<[u8; 3]>,
+) -> Result<String, Fault> {
     let mut digest = instancer.digest()?;
     for prototype in prototypes.iter().flatten() {
         if let Body::Ready(contents) = &prototype.body

@@ -2,7 +2,9 @@
 
 use std::f64::consts::{PI, TAU};
 
-use diorama_geometry::{Goal, Placement, Shape, angles_of_turn, arc_between, turn_of_angles, turn_toward};
+use diorama_geometry::{
+    Goal, Placement, Shape, angles_of_turn, arc_between, turn_of_angles, turn_toward,
+};
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 use serde::Serialize;
 
@@ -28,7 +30,9 @@ impl ConstraintRule {
     const ALL: [ConstraintRule; 7] = [LookAt, CopyOf, Limit, ChildOf, Follow, OnSurface, Reach];
 
     pub(super) fn apply(self, arguments: &[Value]) -> Result<Value, Fault> {
-        let is_crossed = |min: Option<DVec3>, max: Option<DVec3>| min.zip(max).is_some_and(|(a, b)| a.cmpgt(b).any());
+        let is_crossed = |min: Option<DVec3>, max: Option<DVec3>| {
+            min.zip(max).is_some_and(|(a, b)| a.cmpgt(b).any())
+        };
         let is_endless = |point: &Value| point.point().is_some_and(|point| !point.is_finite());
         let objection = match (self, arguments) {
             (LookAt, [_, axis]) if axis.point().and_then(DVec3::try_normalize).is_none() => {
@@ -40,11 +44,17 @@ impl ConstraintRule {
             (Limit, [.., min, max]) if is_crossed(turn_limit(min, -1.0), turn_limit(max, 1.0)) => {
                 "`min_turn` lies beyond `max_turn`"
             }
-            (Follow, [_, Value::Number(share), _]) if !share.is_finite() => "the `share` of `follow` is not finite",
+            (Follow, [_, Value::Number(share), _]) if !share.is_finite() => {
+                "the `share` of `follow` is not finite"
+            }
             (LookAt | Reach, points) if points.iter().any(is_endless) => "this point is not finite",
             _ => {
                 return Ok(Value::List(
-                    [Value::Number(f64::from(self as u8))].iter().chain(arguments).cloned().collect(),
+                    [Value::Number(f64::from(self as u8))]
+                        .iter()
+                        .chain(arguments)
+                        .cloned()
+                        .collect(),
                 ));
             }
         };
@@ -52,27 +62,48 @@ impl ConstraintRule {
     }
 
     fn of(value: &Value) -> Result<(ConstraintRule, &[Value]), Fault> {
-        let Value::List(parts) = value else { return Err("this rule lacks a value".into()) };
-        let [Value::Number(number), arguments @ ..] = &parts[..] else { return Err(misfit()) };
-        Ok((*ConstraintRule::ALL.get(*number as usize).ok_or_else(misfit)?, arguments))
+        let Value::List(parts) = value else {
+            return Err("this rule lacks a value".into());
+        };
+        let [Value::Number(number), arguments @ ..] = &parts[..] else {
+            return Err(misfit());
+        };
+        Ok((
+            *ConstraintRule::ALL
+                .get(*number as usize)
+                .ok_or_else(misfit)?,
+            arguments,
+        ))
     }
 }
 
 /// One angle limits the turn about Z alone.
 fn turn_limit(limit: &Value, side: f64) -> Option<DVec3> {
-    limit.point().or(limit.number().map(|angle| DVec3::splat(side * f64::INFINITY).with_z(angle)))
+    limit.point().or(limit
+        .number()
+        .map(|angle| DVec3::splat(side * f64::INFINITY).with_z(angle)))
 }
 
 /// What a `reach` asks for, inside a frame with this placement. `None` if the frame is flat.
 pub fn goal(rule: &Value, frame: &Placement) -> Result<Option<Goal>, Fault> {
-    let (Reach, [target, pole]) = ConstraintRule::of(rule)? else { return Err(misfit()) };
+    let (Reach, [target, pole]) = ConstraintRule::of(rule)? else {
+        return Err(misfit());
+    };
     let target = target.point().ok_or_else(misfit)?;
-    Ok(frame.inverse().map(|back| Goal { target: back.point(target), pole: pole.point().map(|pole| back.point(pole)) }))
+    Ok(frame.inverse().map(|back| Goal {
+        target: back.point(target),
+        pole: pole.point().map(|pole| back.point(pole)),
+    }))
 }
 
 /// A placement in the world, after a rule.
 pub fn constrain(world: Placement, rule: &Value, influence: f64) -> Result<Placement, Fault> {
-    let placed = |thing: &Value| thing.as_placed().map(|(placement, _)| placement).ok_or_else(misfit);
+    let placed = |thing: &Value| {
+        thing
+            .as_placed()
+            .map(|(placement, _)| placement)
+            .ok_or_else(misfit)
+    };
     let own = Parts::of(&world);
     let mut new = own;
     match ConstraintRule::of(rule)? {
@@ -85,22 +116,41 @@ pub fn constrain(world: Placement, rule: &Value, influence: f64) -> Result<Place
         (CopyOf, [source, at, turn, scale]) => {
             let source = Parts::of(&placed(source)?);
             new.at = if at.is_true() { source.at } else { own.at };
-            new.turn = if turn.is_true() { source.turn } else { own.turn };
-            new.stretch = if scale.is_true() { source.stretch } else { own.stretch };
+            new.turn = if turn.is_true() {
+                source.turn
+            } else {
+                own.turn
+            };
+            new.stretch = if scale.is_true() {
+                source.stretch
+            } else {
+                own.stretch
+            };
         }
         (Limit, [min, max, min_turn, max_turn]) => {
             new.at = own.at.max(min.point().unwrap_or(own.at));
             new.at = new.at.min(max.point().unwrap_or(new.at));
             let least = turn_limit(min_turn, -1.0).unwrap_or(DVec3::NEG_INFINITY);
-            let (most, angles) = (turn_limit(max_turn, 1.0).unwrap_or(DVec3::INFINITY), angles_of_turn(own.turn));
-            let limited = DVec3::from([0, 1, 2].map(|axis| limit_angle(angles[axis], least[axis], most[axis])));
-            new.turn = if limited == angles { own.turn } else { turn_of_angles(limited) };
+            let most = turn_limit(max_turn, 1.0).unwrap_or(DVec3::INFINITY);
+            let angles = angles_of_turn(own.turn);
+            let limited = DVec3::from(
+                [0, 1, 2].map(|axis| limit_angle(angles[axis], least[axis], most[axis])),
+            );
+            new.turn = if limited == angles {
+                own.turn
+            } else {
+                turn_of_angles(limited)
+            };
         }
         (ChildOf, [parent]) => new = Parts::of(&(placed(parent)? * world)),
         (Follow, [curve, Value::Number(share), orient]) => {
             let heading = curve.curve().ok_or_else(misfit)?.along(*share);
             new.at = heading.position;
-            new.turn = if orient.is_true() { turn_toward(heading.direction) } else { own.turn };
+            new.turn = if orient.is_true() {
+                turn_toward(heading.direction)
+            } else {
+                own.turn
+            };
         }
         (OnSurface, [Value::List(surfaces), orient]) => {
             let up = own.turn * DVec3::Z;
@@ -109,19 +159,32 @@ pub fn constrain(world: Placement, rule: &Value, influence: f64) -> Result<Place
                 let spot = shape?.closest(&placement, own.at)?;
                 // A sheet has no outside, so a thing stays the same way up on either side of it.
                 let is_sheet = matches!(**shape?, Shape::Mesh(_)) && shape?.volume() == 0.0;
-                Some((spot.position, if is_sheet && spot.normal.dot(up) < 0.0 { -spot.normal } else { spot.normal }))
+                Some((
+                    spot.position,
+                    if is_sheet && spot.normal.dot(up) < 0.0 {
+                        -spot.normal
+                    } else {
+                        spot.normal
+                    },
+                ))
             });
-            let nearest = spots.min_by(|a, b| a.0.distance(own.at).total_cmp(&b.0.distance(own.at)));
+            let nearest =
+                spots.min_by(|a, b| a.0.distance(own.at).total_cmp(&b.0.distance(own.at)));
             let (position, normal) = nearest.ok_or("this thing has no surface")?;
             new.at = position;
             if orient.is_true() {
-                new.turn = DQuat::from_scaled_axis(arc_between(up, normal, own.turn * DVec3::X)) * own.turn;
+                new.turn = DQuat::from_scaled_axis(arc_between(up, normal, own.turn * DVec3::X))
+                    * own.turn;
             }
         }
         _ => return Err(misfit()),
     }
     let blended = own.blend(new, influence);
-    if blended.0.is_finite() { Ok(blended) } else { Err("this rule gives a placement that is not finite".into()) }
+    if blended.0.is_finite() {
+        Ok(blended)
+    } else {
+        Err("this rule gives a placement that is not finite".into())
+    }
 }
 
 /// Between two limits, an angle goes to the one that is nearer round the circle.
@@ -130,7 +193,11 @@ fn limit_angle(angle: f64, least: f64, most: f64) -> f64 {
         return angle.max(least).min(most);
     }
     let near = angle - TAU * ((angle - least.midpoint(most)) / TAU).round();
-    if (least..=most).contains(&near) { angle } else { near.clamp(least, most) }
+    if (least..=most).contains(&near) {
+        angle
+    } else {
+        near.clamp(least, most)
+    }
 }
 
 /// A placement taken apart, with nothing lost.
@@ -145,17 +212,28 @@ struct Parts {
 impl Parts {
     fn of(placement: &Placement) -> Parts {
         // A mirror is taken to lie along Y, so that the turn has the thing's `forward` and `up`.
-        let turn = placement.pose().turn * DQuat::from_rotation_x(if placement.mirrors() { PI } else { 0.0 });
-        Parts { at: placement.position(), turn, stretch: axes(turn).transpose() * placement.0.matrix3 }
+        let turn = placement.pose().turn
+            * DQuat::from_rotation_x(if placement.mirrors() { PI } else { 0.0 });
+        Parts {
+            at: placement.position(),
+            turn,
+            stretch: axes(turn).transpose() * placement.0.matrix3,
+        }
     }
 
     fn blend(self, to: Parts, share: f64) -> Placement {
         if share >= 1.0 {
-            return Placement(DAffine3::from_mat3_translation(axes(to.turn) * to.stretch, to.at));
+            return Placement(DAffine3::from_mat3_translation(
+                axes(to.turn) * to.stretch,
+                to.at,
+            ));
         }
         let stretch = self.stretch + (to.stretch - self.stretch) * share;
         let turn = self.turn.slerp(to.turn, share).normalize();
-        Placement(DAffine3::from_mat3_translation(axes(turn) * stretch, self.at.lerp(to.at, share)))
+        Placement(DAffine3::from_mat3_translation(
+            axes(turn) * stretch,
+            self.at.lerp(to.at, share),
+        ))
     }
 }
 

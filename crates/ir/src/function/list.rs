@@ -36,15 +36,19 @@ impl ListFunction {
         use ListFunction::*;
         use Value::{List, Missing, Number, Range, Text};
         Ok(match (self, arguments) {
-            (Index, [List(members), Number(index)]) => members[place(*index, members.len())?].clone(),
+            (Index, [List(members), Number(index)]) => {
+                members[place(*index, members.len())?].clone()
+            }
             (Replace, [List(members), Number(index), value]) => {
                 let mut changed = members.to_vec();
                 changed[place(*index, members.len())?] = value.clone();
                 List(changed.into())
             }
-            (Members, [Range(range)]) => {
-                List((0..check_length(range.count()?)?).map(|i| Number(range.start + i as f64)).collect())
-            }
+            (Members, [Range(range)]) => List(
+                (0..check_length(range.count()?)?)
+                    .map(|i| Number(range.start + i as f64))
+                    .collect(),
+            ),
             (Len, [List(members)]) => Number(members.len() as f64),
             (Len, [Range(range)]) => Number(range.count()?),
             (Len, [Text(text)]) => Number(text.chars().count() as f64),
@@ -66,11 +70,20 @@ impl ListFunction {
             }
             (Unique, [List(members)]) => {
                 let mut seen = IndexSet::new();
-                List(aligned(members).filter(|member| seen.insert(member.as_key())).collect())
+                List(
+                    aligned(members)
+                        .filter(|member| seen.insert(member.as_key()))
+                        .collect(),
+                )
             }
             (Concat, [Text(_), ..]) => {
-                let texts =
-                    arguments.iter().map(|text| if let Text(text) = text { Ok(&**text) } else { Err(misfit()) });
+                let texts = arguments.iter().map(|text| {
+                    if let Text(text) = text {
+                        Ok(&**text)
+                    } else {
+                        Err(misfit())
+                    }
+                });
                 let texts = texts.collect::<Result<Vec<_>, _>>()?;
                 check_length(texts.iter().map(|text| text.len() as f64).sum())?;
                 Text(texts.concat().into())
@@ -84,7 +97,8 @@ impl ListFunction {
                 }
                 let count = check_length(count.round())?;
                 let share = |i: usize| Number(i as f64 / (count - 1).max(1) as f64);
-                let member = |i| Function::Math(Math::Lerp).apply(&[from.clone(), to.clone(), share(i)]);
+                let member =
+                    |i| Function::Math(Math::Lerp).apply(&[from.clone(), to.clone(), share(i)]);
                 List((0..count).map(member).collect::<Result<_, _>>()?)
             }
             _ => return Err(misfit()),
@@ -101,7 +115,10 @@ pub fn place(index: f64, length: usize) -> Result<usize, Fault> {
     let index = show_number(index, 12);
     Err(match length {
         0 => format!("the list is empty, so it has no member {index}"),
-        _ => format!("the list has no member {index}: its places are the whole numbers from 0 to {}", length - 1),
+        _ => format!(
+            "the list has no member {index}: its places are the whole numbers from 0 to {}",
+            length - 1
+        ),
     })
 }
 
@@ -120,16 +137,23 @@ fn filled(members: &[Value]) -> impl Iterator<Item = &Value> {
 
 /// The least or greatest of a list that has only blanks is a blank.
 fn extreme_of_nothing(members: &[Value]) -> Result<Value, Fault> {
-    members.first().cloned().ok_or_else(|| "an empty list has no least or greatest member".into())
+    members
+        .first()
+        .cloned()
+        .ok_or_else(|| "an empty list has no least or greatest member".into())
 }
 
 fn sum<'v>(mut members: impl Iterator<Item = &'v Value>, first: &Value) -> Result<Value, Fault> {
-    members.try_fold(first.clone(), |sum, member| Operator::Add.apply(&sum, member))
+    members.try_fold(first.clone(), |sum, member| {
+        Operator::Add.apply(&sum, member)
+    })
 }
 
 fn mean(members: &[Value]) -> Result<Value, Fault> {
     let mut rest = filled(members);
-    let Some(first) = rest.next() else { return Ok(Value::Missing) };
+    let Some(first) = rest.next() else {
+        return Ok(Value::Missing);
+    };
     let count = Value::Number(filled(members).count() as f64);
     Operator::Divide.apply(&sum(rest, first)?, &count)
 }
@@ -138,8 +162,18 @@ fn mean(members: &[Value]) -> Result<Value, Fault> {
 fn aligned(members: &[Value]) -> impl Iterator<Item = Value> {
     filled(members).map(|member| match (member, &members[0]) {
         (Value::Record(own), Value::Record(first)) if own.names != first.names => {
-            let values = first.names.iter().map(|name| own.get(name).cloned().unwrap_or(Value::Missing)).collect();
-            Value::Record(Record { names: first.names.clone(), values }.into())
+            let values = first
+                .names
+                .iter()
+                .map(|name| own.get(name).cloned().unwrap_or(Value::Missing))
+                .collect();
+            Value::Record(
+                Record {
+                    names: first.names.clone(),
+                    values,
+                }
+                .into(),
+            )
         }
         _ => member.clone(),
     })
@@ -156,7 +190,9 @@ enum Absent {
 fn order(a: &Value, b: &Value, absent: Absent) -> Ordering {
     let in_turn = |a: &[Value], b: &[Value]| {
         let mut orders = a.iter().zip(b).map(|(a, b)| order(a, b, absent));
-        orders.find(|order| order.is_ne()).unwrap_or(a.len().cmp(&b.len()))
+        orders
+            .find(|order| order.is_ne())
+            .unwrap_or(a.len().cmp(&b.len()))
     };
     match (a, b) {
         (Value::Number(a), Value::Number(b)) => (a + 0.0).total_cmp(&(b + 0.0)),
@@ -174,9 +210,17 @@ fn order(a: &Value, b: &Value, absent: Absent) -> Ordering {
 
 fn joined(lists: &[Value]) -> Result<Value, Fault> {
     fn members(list: &Value) -> &[Value] {
-        if let Value::List(members) = list { members } else { std::slice::from_ref(list) }
+        if let Value::List(members) = list {
+            members
+        } else {
+            std::slice::from_ref(list)
+        }
     }
-    let mut all = Vec::with_capacity(check_length(lists.iter().map(|list| members(list).len() as f64).sum())?);
-    lists.iter().for_each(|list| all.extend_from_slice(members(list)));
+    let mut all = Vec::with_capacity(check_length(
+        lists.iter().map(|list| members(list).len() as f64).sum(),
+    )?);
+    for list in lists.iter() {
+        all.extend_from_slice(members(list));
+    }
     Ok(Value::List(all.into()))
 }

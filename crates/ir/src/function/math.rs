@@ -45,15 +45,22 @@ impl Math {
     pub(super) fn apply(self, arguments: &[Value]) -> Result<Value, Fault> {
         let mut numbers = [0.0; 5];
         if arguments.len() <= numbers.len()
-            && arguments.iter().zip(&mut numbers).all(|(value, number)| value.number().map(|x| *number = x).is_some())
+            && arguments
+                .iter()
+                .zip(&mut numbers)
+                .all(|(value, number)| value.number().map(|x| *number = x).is_some())
         {
-            return self.of_numbers(&numbers[..arguments.len()]).map(Value::Number);
+            return self
+                .of_numbers(&numbers[..arguments.len()])
+                .map(Value::Number);
         }
         let mut lengths = arguments.iter().filter_map(|argument| match argument {
             Value::List(members) => Some(members.len()),
             _ => None,
         });
-        let Some(length) = lengths.next() else { return self.of_vectors(arguments) };
+        let Some(length) = lengths.next() else {
+            return self.of_vectors(arguments);
+        };
         if lengths.any(|other| other != length) {
             return Err("these lists differ in length".into());
         }
@@ -64,7 +71,10 @@ impl Math {
             };
             super::Function::Math(self).apply(&arguments.iter().map(member).collect::<Vec<_>>())
         };
-        (0..length).map(row).collect::<Result<_, _>>().map(Value::List)
+        (0..length)
+            .map(row)
+            .collect::<Result<_, _>>()
+            .map(Value::List)
     }
 
     fn of_numbers(self, numbers: &[f64]) -> Result<f64, Fault> {
@@ -73,17 +83,23 @@ impl Math {
             (Math::Abs, &[x]) => x.abs(),
             (Math::Min, &[a, b]) => a.min(b),
             (Math::Max, &[a, b]) => a.max(b),
-            (Math::Clamp, &[_, min, max]) if min > max => return Err("`clamp(x, min, max)` needs min ≤ max".into()),
+            (Math::Clamp, &[_, min, max]) if min > max => {
+                return Err("`clamp(x, min, max)` needs min ≤ max".into());
+            }
             (Math::Clamp, &[x, min, max]) => x.max(min).min(max),
             (Math::Floor, &[x]) => snapped(x).floor(),
             (Math::Ceil, &[x]) => snapped(x).ceil() + 0.0,
             (Math::Round, &[x]) => (snapped(2.0 * x) / 2.0).round() + 0.0,
             (Math::Mod, &[_, 0.0]) => return Err("this divides by zero".into()),
             (Math::Mod, &[a, b]) => remainder(a, b),
-            (Math::Sqrt, &[x]) if x < 0.0 => return Err("`sqrt` of a negative number gives no number (NaN)".into()),
+            (Math::Sqrt, &[x]) if x < 0.0 => {
+                return Err("`sqrt` of a negative number gives no number (NaN)".into());
+            }
             (Math::Sqrt, &[x]) => x.sqrt(),
             (Math::Exp, &[x]) => libm::exp(x),
-            (Math::Ln, &[x]) if x <= 0.0 => return Err("`ln` of 0 or less gives no number (NaN)".into()),
+            (Math::Ln, &[x]) if x <= 0.0 => {
+                return Err("`ln` of 0 or less gives no number (NaN)".into());
+            }
             (Math::Ln, &[x]) => libm::log(x),
             (Math::Sin, &[x]) => libm::sin(x),
             (Math::Cos, &[x]) => libm::cos(x),
@@ -99,13 +115,18 @@ impl Math {
             }
             (Math::Hermite, &[a, slope_a, b, slope_b, t]) => {
                 let rest = 1.0 - t;
-                rest * rest * ((1.0 + 2.0 * t) * a + t * slope_a) + t * t * ((3.0 - 2.0 * t) * b - rest * slope_b)
+                rest * rest * ((1.0 + 2.0 * t) * a + t * slope_a)
+                    + t * t * ((3.0 - 2.0 * t) * b - rest * slope_b)
             }
             (Math::Noise, &[x]) => noise([x, 0.0, 0.0]),
             (Math::Scale, &[x, times, per]) => x * times / per,
             _ => return Err(misfit()),
         };
-        if result.is_nan() { Err("this gives no number (NaN)".into()) } else { Ok(result) }
+        if result.is_nan() {
+            Err("this gives no number (NaN)".into())
+        } else {
+            Ok(result)
+        }
     }
 
     fn of_vectors(self, arguments: &[Value]) -> Result<Value, Fault> {
@@ -117,13 +138,20 @@ impl Math {
             (Math::Dot, [Vector(a), Vector(b)]) => Number(dot(a, b)),
             (Math::Cross, [Vector(a), Vector(b)]) => Vector(cross(a, b).into()),
             (Math::Angle, [Vector(a), Vector(b)]) => {
-                let (a, b) = (direction(a)?, direction(b)?);
+                let a = direction(a)?;
+                let b = direction(b)?;
                 Number(libm::atan2(length(&cross(&a, &b)), dot(&a, &b)))
             }
             (Math::Rotate, [Vector(v), Number(angle), Vector(axis)]) => {
-                let (axis, (sin, cos)) = (direction(axis)?, libm::sincos(*angle));
-                let (across, along) = (cross(&axis, v), dot(&axis, v) * (1.0 - cos));
-                Vector([0, 1, 2].map(|i| v[i] * cos + across[i] * sin + axis[i] * along).into())
+                let axis = direction(axis)?;
+                let (sin, cos) = libm::sincos(*angle);
+                let across = cross(&axis, v);
+                let along = dot(&axis, v) * (1.0 - cos);
+                Vector(
+                    [0, 1, 2]
+                        .map(|i| v[i] * cos + across[i] * sin + axis[i] * along)
+                        .into(),
+                )
             }
             (Math::Noise, [Vector(v)]) => Number(noise(**v)),
             _ => {
@@ -164,7 +192,11 @@ fn dot(a: &Triple, b: &Triple) -> f64 {
 }
 
 fn cross(a: &Triple, b: &Triple) -> Triple {
-    [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]]
+    [
+        a[1] * b[2] - a[2] * b[1],
+        a[2] * b[0] - a[0] * b[2],
+        a[0] * b[1] - a[1] * b[0],
+    ]
 }
 
 fn length(v: &Triple) -> f64 {

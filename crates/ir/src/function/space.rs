@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use diorama_base::units::{self, Dimension};
 use diorama_geometry::{
-    Bounds, Curve, Flaw, Heading, Keys, Mesh, Scatter, Shape, Spot, Tcb, angles_of_turn, rolling, turn_of_angles,
+    Bounds, Curve, Flaw, Heading, Keys, Mesh, Scatter, Shape, Spot, Tcb, angles_of_turn, rolling,
+    turn_of_angles,
 };
 use glam::{DQuat, DVec3};
 use serde::Serialize;
@@ -70,10 +71,20 @@ impl Space {
         use Value::{Bool, List, Number, Vector};
         let point = |parts: &Arc<[f64; 3]>| DVec3::from(**parts);
         Ok(match (self, arguments) {
-            (Space::Box, &[Number(side)]) => solid(Shape::Box { size: DVec3::splat(side) }, &[side])?,
+            (Space::Box, &[Number(side)]) => solid(
+                Shape::Box {
+                    size: DVec3::splat(side),
+                },
+                &[side],
+            )?,
             (Space::Box, [Vector(size)]) => solid(Shape::Box { size: point(size) }, &**size)?,
             (Space::Sphere, &[Number(radius)]) => solid(Shape::Sphere { radius }, &[radius])?,
-            (Space::Ellipsoid, [Vector(radii)]) => solid(Shape::Ellipsoid { radii: point(radii) }, &**radii)?,
+            (Space::Ellipsoid, [Vector(radii)]) => solid(
+                Shape::Ellipsoid {
+                    radii: point(radii),
+                },
+                &**radii,
+            )?,
             (Space::Cylinder, &[Number(radius), Number(height)]) => {
                 solid(Shape::Cylinder { radius, height }, &[radius, height])?
             }
@@ -82,8 +93,11 @@ impl Space {
             }
             (Space::Plane, []) => solid(Shape::Plane, &[])?,
             (Space::Loft, [List(sections), Bool(closed)]) => {
-                let sections = sections.iter().map(|section| Ok((*curve(section)?).clone()));
-                let mesh = Mesh::loft(&sections.collect::<Result<Vec<_>, Fault>>()?, *closed).map_err(flawed)?;
+                let sections = sections
+                    .iter()
+                    .map(|section| Ok((*curve(section)?).clone()));
+                let mesh = Mesh::loft(&sections.collect::<Result<Vec<_>, Fault>>()?, *closed)
+                    .map_err(flawed)?;
                 solid(Shape::Mesh(mesh.into()), &[])?
             }
             (Space::Faces, [of]) => Number(shape(of)?.faces() as f64),
@@ -91,39 +105,98 @@ impl Space {
             (Space::Volume, [of]) => Number(shape(of)?.volume()),
             (Space::OwnBounds, [of]) => corners(shape(of)?.bounds()),
             (Space::Polyline, [of, Bool(closed)]) => made(Curve::polyline(points(of)?, *closed))?,
-            (Space::Arc, [Vector(center), Number(radius), Number(from), Number(sweep), segments @ ..]) => made(
-                Curve::arc(point(center), size(*radius)?, *from, *sweep, segments.first().map(count).transpose()?),
-            )?,
+            (
+                Space::Arc,
+                [
+                    Vector(center),
+                    Number(radius),
+                    Number(from),
+                    Number(sweep),
+                    segments @ ..,
+                ],
+            ) => made(Curve::arc(
+                point(center),
+                size(*radius)?,
+                *from,
+                *sweep,
+                segments.first().map(count).transpose()?,
+            ))?,
             (Space::Circle, [Vector(center), Number(radius), segments @ ..]) => {
-                made(Curve::circle(point(center), size(*radius)?, segments.first().map(count).transpose()?))?
+                made(Curve::circle(
+                    point(center),
+                    size(*radius)?,
+                    segments.first().map(count).transpose()?,
+                ))?
             }
             (Space::Spline, &[ref of, Number(tension), Number(continuity), Number(bias)]) => {
-                made(Curve::spline(&points(of)?, Tcb { tension, continuity, bias }))?
+                made(Curve::spline(
+                    &points(of)?,
+                    Tcb {
+                        tension,
+                        continuity,
+                        bias,
+                    },
+                ))?
             }
             (Space::Length, [of]) => Number(curve(of)?.length()),
-            (Space::Along, [of, Number(share)]) if share.is_finite() => heading(curve(of)?.along(*share)),
+            (Space::Along, [of, Number(share)]) if share.is_finite() => {
+                heading(curve(of)?.along(*share))
+            }
             (Space::Points, [of]) => List(points(of)?.into_iter().map(Value::from).collect()),
             (Space::Rect, [Vector(a), Vector(b)]) => corners(Bounds::of([point(a), point(b)])),
             (
                 Space::Scatter { directions },
-                &[ref wanted, ref over, Number(spacing), Number(margin), Number(jitter), ref seed],
+                &[
+                    ref wanted,
+                    ref over,
+                    Number(spacing),
+                    Number(margin),
+                    Number(jitter),
+                    ref seed,
+                ],
             ) => {
                 if spacing.min(margin).min(jitter) < 0.0 {
-                    return Err("the `spacing`, `margin` and `jitter` of `scatter` cannot be negative".into());
+                    return Err(
+                        "the `spacing`, `margin` and `jitter` of `scatter` cannot be negative"
+                            .into(),
+                    );
                 }
-                let scatter = Scatter { count: count(wanted)?, spacing, margin, jitter, seed: count(seed)? as u64 };
-                let spots = match ["min", "max"].map(|corner| over.field(corner).and_then(Value::point)) {
+                let scatter = Scatter {
+                    count: count(wanted)?,
+                    spacing,
+                    margin,
+                    jitter,
+                    seed: count(seed)? as u64,
+                };
+                let spots = match ["min", "max"]
+                    .map(|corner| over.field(corner).and_then(Value::point))
+                {
                     [Some(_), Some(_)] if jitter > 0.0 => {
-                        return Err("`jitter` is for a curve: points in a rectangle are at random anyway".into());
+                        return Err(
+                            "`jitter` is for a curve: points in a rectangle are at random anyway"
+                                .into(),
+                        );
                     }
                     [Some(min), Some(max)] => scatter.in_rect(Bounds { min, max }),
                     _ => scatter.along(&*curve(over)?),
                 };
                 let spots = spots.map_err(flawed)?.into_iter();
-                List(spots.map(|spot| if directions { heading(spot) } else { spot.position.into() }).collect())
+                List(
+                    spots
+                        .map(|spot| {
+                            if directions {
+                                heading(spot)
+                            } else {
+                                spot.position.into()
+                            }
+                        })
+                        .collect(),
+                )
             }
             (Space::Rotation, [Vector(axis), Number(angle)]) => {
-                let axis = point(axis).try_normalize().ok_or("an axis of length 0 has no direction")?;
+                let axis = point(axis)
+                    .try_normalize()
+                    .ok_or("an axis of length 0 has no direction")?;
                 angles_of_turn(DQuat::from_axis_angle(axis, *angle)).into()
             }
             (Space::Rolling, &[Number(a), Number(b), Number(distance)]) => {
@@ -133,7 +206,10 @@ impl Space {
                     );
                 }
                 let rolled = rolling(a, b, distance);
-                Value::record([("angle", Number(rolled.angle)), ("center", rolled.center.into())])
+                Value::record([
+                    ("angle", Number(rolled.angle)),
+                    ("center", rolled.center.into()),
+                ])
             }
             (Space::Keys { turns }, [Value::Geometry(keys), List(values), Number(time)])
                 if let Geometry::Keys(keys) = &**keys =>
@@ -143,7 +219,15 @@ impl Space {
             (Space::Played, [Value::Geometry(playback), Number(time)])
                 if let Geometry::Playback(playback) = &**playback =>
             {
-                Number(playback.contents.at(*time).numbers().first().copied().ok_or_else(misfit)?)
+                Number(
+                    playback
+                        .contents
+                        .at(*time)
+                        .numbers()
+                        .first()
+                        .copied()
+                        .ok_or_else(misfit)?,
+                )
             }
             (Space::Reshaped, [Value::Geometry(playback), Number(time), thing])
                 if let Geometry::Playback(playback) = &**playback =>
@@ -153,7 +237,9 @@ impl Space {
             }
             (Space::Unwind, [List(angles)]) => List(unwound(angles).ok_or_else(misfit)?),
             (Space::Bounds, [List(things)]) => corners(bounds_of(things).ok_or_else(misfit)?),
-            (_, [thing, rest @ ..]) => self.of_placed(thing, rest.first().and_then(Value::point))?,
+            (_, [thing, rest @ ..]) => {
+                self.of_placed(thing, rest.first().and_then(Value::point))?
+            }
             _ => return Err(misfit()),
         })
     }
@@ -161,19 +247,24 @@ impl Space {
     fn of_placed(self, thing: &Value, point: Option<DVec3>) -> Result<Value, Fault> {
         let (placement, shape) = thing.as_placed().ok_or_else(misfit)?;
         let shape = || shape.ok_or("this thing has no shape");
-        let spot =
-            |Spot { position, normal }| Value::record([("position", position.into()), ("normal", normal.into())]);
+        let spot = |Spot { position, normal }| {
+            Value::record([("position", position.into()), ("normal", normal.into())])
+        };
         Ok(match (self, point) {
             (Space::Position, None) => placement.position().into(),
             (Space::Forward, None) => placement.forward().into(),
             (Space::Up, None) => placement.up().into(),
             (Space::ToWorld, Some(point)) => placement.point(point).into(),
-            (Space::Closest, Some(point)) => {
-                spot(shape()?.closest(&placement, point).ok_or("no point is closest here")?)
-            }
-            (Space::Below, Some(point)) => {
-                spot(shape()?.below(&placement, point).ok_or("nothing of this shape lies under or over the point")?)
-            }
+            (Space::Closest, Some(point)) => spot(
+                shape()?
+                    .closest(&placement, point)
+                    .ok_or("no point is closest here")?,
+            ),
+            (Space::Below, Some(point)) => spot(
+                shape()?
+                    .below(&placement, point)
+                    .ok_or("nothing of this shape lies under or over the point")?,
+            ),
             _ => return Err(misfit()),
         })
     }
@@ -186,7 +277,11 @@ fn bounds_of(things: &[Value]) -> Option<Bounds> {
     for thing in things {
         match thing.as_placed()? {
             (placement, Some(shape)) => {
-                shapes = Some(shapes.unwrap_or(Bounds::EMPTY).union(shape.bounds_at(&placement)));
+                shapes = Some(
+                    shapes
+                        .unwrap_or(Bounds::EMPTY)
+                        .union(shape.bounds_at(&placement)),
+                );
             }
             (placement, None) => origins = origins.union(Bounds::of([placement.position()])),
         }
@@ -195,7 +290,8 @@ fn bounds_of(things: &[Value]) -> Option<Bounds> {
 }
 
 pub fn flawed(flaw: Flaw) -> Fault {
-    flaw.help().map_or(flaw.to_string(), |help| format!("{flaw}; {help}"))
+    flaw.help()
+        .map_or(flaw.to_string(), |help| format!("{flaw}; {help}"))
 }
 
 fn solid(shape: Shape, sizes: &[f64]) -> Result<Value, Fault> {
@@ -212,7 +308,10 @@ fn size(metres: f64) -> Result<f64, Fault> {
         _ if metres > 0.0 => return Ok(metres),
         _ => "above 0",
     };
-    Err(format!("a size or a radius must be {bound}, but this has {}", units::show(metres, Dimension::LENGTH)))
+    Err(format!(
+        "a size or a radius must be {bound}, but this has {}",
+        units::show(metres, Dimension::LENGTH)
+    ))
 }
 
 fn shape(value: &Value) -> Result<&Arc<Shape>, Fault> {
@@ -225,7 +324,14 @@ fn made(curve: Result<Curve, Flaw>) -> Result<Value, Fault> {
 
 /// A list of points is a polyline.
 pub fn curve(value: &Value) -> Result<Arc<Curve>, Fault> {
-    value.curve().cloned().map_or_else(|| Ok(Curve::polyline(points(value)?, false).map_err(flawed)?.into()), Ok)
+    value.curve().cloned().map_or_else(
+        || {
+            Ok(Curve::polyline(points(value)?, false)
+                .map_err(flawed)?
+                .into())
+        },
+        Ok,
+    )
 }
 
 fn points(value: &Value) -> Result<Vec<DVec3>, Fault> {
@@ -237,7 +343,10 @@ fn points(value: &Value) -> Result<Vec<DVec3>, Fault> {
 }
 
 fn count(value: &Value) -> Result<usize, Fault> {
-    let count = value.number().map(snapped).filter(|count| count.fract() == 0.0 && *count >= 0.0);
+    let count = value
+        .number()
+        .map(snapped)
+        .filter(|count| count.fract() == 0.0 && *count >= 0.0);
     count
         .map(|count| count as usize)
         .ok_or_else(|| "a count or a seed must be a whole number that is not negative".into())
@@ -247,8 +356,16 @@ fn corners(Bounds { min, max }: Bounds) -> Value {
     Value::record([("min", min.into()), ("max", max.into())])
 }
 
-fn heading(Heading { position, direction }: Heading) -> Value {
-    Value::record([("position", position.into()), ("direction", direction.into())])
+fn heading(
+    Heading {
+        position,
+        direction,
+    }: Heading,
+) -> Value {
+    Value::record([
+        ("position", position.into()),
+        ("direction", direction.into()),
+    ])
 }
 
 fn keyed(keys: &Keys, values: &[Value], time: f64, turns: bool) -> Result<Value, Fault> {
@@ -256,8 +373,12 @@ fn keyed(keys: &Keys, values: &[Value], time: f64, turns: bool) -> Result<Value,
     let point = |key: usize| values.get(key).and_then(Value::point).unwrap_or(DVec3::NAN);
     let value = match values.first() {
         _ if !time.is_finite() => None,
-        Some(Value::Number(_)) => Some(keys.blend(time, number)).filter(|number| !number.is_nan()).map(Value::Number),
-        _ if turns => Some(angles_of_turn(keys.turn(time, |key| turn_of_angles(point(key)))).into()),
+        Some(Value::Number(_)) => Some(keys.blend(time, number))
+            .filter(|number| !number.is_nan())
+            .map(Value::Number),
+        _ if turns => {
+            Some(angles_of_turn(keys.turn(time, |key| turn_of_angles(point(key)))).into())
+        }
         _ => Some(keys.blend(time, point).into()),
     };
     value
@@ -273,7 +394,12 @@ fn unwound(angles: &[Value]) -> Option<Arc<[Value]>> {
         let unwound = last.map_or(written, |(before, reached)| {
             let step = written - before;
             let is_shorter_back = (PI + 1e-9..TAU - 1e-9).contains(&step.abs());
-            reached + if is_shorter_back { step - TAU.copysign(step) } else { step }
+            reached
+                + if is_shorter_back {
+                    step - TAU.copysign(step)
+                } else {
+                    step
+                }
         });
         last = Some((written, unwound));
         Some(Value::Number(unwound))

@@ -9,14 +9,26 @@ use crate::{Distribution, Formula, Function, ListFunction, Math, Node, Operator,
 impl Formula {
     /// Its mean, or what is always in proportion to that. `None` where it does not follow from the means of the parts.
     pub fn mean_over_draws(&self) -> Option<Formula> {
-        let node = mean_formula(&self.node, self.span).or_else(|| changing_factor(&self.node, self.span))?;
-        Some(Formula { node, span: self.span })
+        let node = mean_formula(&self.node, self.span)
+            .or_else(|| changing_factor(&self.node, self.span))?;
+        Some(Formula {
+            node,
+            span: self.span,
+        })
     }
 }
 
 /// The mean of one side of a product, where that of the other never changes.
 fn changing_factor(node: &Node, span: Span) -> Option<Arc<Node>> {
-    let Node::Operate { operator: Operator::Multiply, left, right, .. } = node else { return None };
+    let Node::Operate {
+        operator: Operator::Multiply,
+        left,
+        right,
+        ..
+    } = node
+    else {
+        return None;
+    };
     let is_steady = |side: &Node| !side.any(&Node::reads_run);
     [(left, right), (right, left)]
         .into_iter()
@@ -32,19 +44,37 @@ fn mean_formula(node: &Arc<Node>, span: Span) -> Option<Arc<Node>> {
         return Some(Arc::new(Node::Constant(Value::Number(fixed))));
     }
     let mean = |part: &Arc<Node>| mean_formula(part, span);
-    let operate = |operator, left, right| Arc::new(Node::Operate { operator, left, right, span });
+    let operate = |operator, left, right| {
+        Arc::new(Node::Operate {
+            operator,
+            left,
+            right,
+            span,
+        })
+    };
     let number = |number| Arc::new(Node::Constant(Value::Number(number)));
     let sum = |terms| {
         let arguments = vec![Arc::new(Node::List(terms)), number(0.0)];
-        Arc::new(Node::Call { function: Function::List(ListFunction::Sum), arguments, span })
+        Arc::new(Node::Call {
+            function: Function::List(ListFunction::Sum),
+            arguments,
+            span,
+        })
     };
     let weighted = |terms: Vec<(Arc<Node>, Arc<Node>)>| {
         let total = sum(terms.iter().map(|(_, weight)| weight.clone()).collect());
-        let products = terms.into_iter().map(|(value, weight)| operate(Operator::Multiply, value, weight));
+        let products = terms
+            .into_iter()
+            .map(|(value, weight)| operate(Operator::Multiply, value, weight));
         Some(operate(Operator::Divide, sum(products.collect()), total))
     };
     let average = |parts: &[Arc<Node>]| {
-        weighted(parts.iter().map(|part| Some((mean(part)?, number(1.0)))).collect::<Option<_>>()?)
+        weighted(
+            parts
+                .iter()
+                .map(|part| Some((mean(part)?, number(1.0))))
+                .collect::<Option<_>>()?,
+        )
     };
     match &**node {
         // Each mention of a distribution draws anew, so the sides are independent.
@@ -54,41 +84,95 @@ fn mean_formula(node: &Arc<Node>, span: Span) -> Option<Arc<Node>> {
             right,
             ..
         } => Some(operate(*operator, mean(left)?, mean(right)?)),
-        Node::Operate { operator: Operator::Divide, left, right, .. } if !draws(right) => {
-            Some(operate(Operator::Divide, mean(left)?, right.clone()))
-        }
-        Node::Call { function: function @ Function::Math(Math::Negate | Math::Scale), arguments, .. } => {
+        Node::Operate {
+            operator: Operator::Divide,
+            left,
+            right,
+            ..
+        } if !draws(right) => Some(operate(Operator::Divide, mean(left)?, right.clone())),
+        Node::Call {
+            function: function @ Function::Math(Math::Negate | Math::Scale),
+            arguments,
+            ..
+        } => {
             let arguments = arguments.iter().map(mean).collect::<Option<_>>()?;
-            Some(Arc::new(Node::Call { function: *function, arguments, span }))
+            Some(Arc::new(Node::Call {
+                function: *function,
+                arguments,
+                span,
+            }))
         }
-        Node::Call { function: function @ Function::List(ListFunction::Index), arguments, .. }
-            if let [list, place] = &arguments[..]
-                && !draws(place) =>
+        Node::Call {
+            function: function @ Function::List(ListFunction::Index),
+            arguments,
+            ..
+        } if let [list, place] = &arguments[..]
+            && !draws(place) =>
         {
-            Some(Arc::new(Node::Call { function: *function, arguments: vec![mean(list)?, place.clone()], span }))
+            Some(Arc::new(Node::Call {
+                function: *function,
+                arguments: vec![mean(list)?, place.clone()],
+                span,
+            }))
         }
-        Node::List(members) => Some(Arc::new(Node::List(members.iter().map(mean).collect::<Option<_>>()?))),
-        Node::Let { local, value, body } if !draws(value) => {
-            Some(Arc::new(Node::Let { local: *local, value: value.clone(), body: mean(body)? }))
-        }
-        Node::If { condition, then, otherwise } if !draws(condition) => {
-            Some(Arc::new(Node::If { condition: condition.clone(), then: mean(then)?, otherwise: mean(otherwise)? }))
-        }
-        Node::If { condition, then, otherwise } => {
-            let Node::Draw { distribution: Distribution::Chance, parameters, .. } = &**condition else { return None };
+        Node::List(members) => Some(Arc::new(Node::List(
+            members.iter().map(mean).collect::<Option<_>>()?,
+        ))),
+        Node::Let { local, value, body } if !draws(value) => Some(Arc::new(Node::Let {
+            local: *local,
+            value: value.clone(),
+            body: mean(body)?,
+        })),
+        Node::If {
+            condition,
+            then,
+            otherwise,
+        } if !draws(condition) => Some(Arc::new(Node::If {
+            condition: condition.clone(),
+            then: mean(then)?,
+            otherwise: mean(otherwise)?,
+        })),
+        Node::If {
+            condition,
+            then,
+            otherwise,
+        } => {
+            let Node::Draw {
+                distribution: Distribution::Chance,
+                parameters,
+                ..
+            } = &**condition
+            else {
+                return None;
+            };
             let share = mean(parameters.first()?)?;
             let rest = operate(Operator::Subtract, number(1.0), share.clone());
             weighted(vec![(mean(then)?, share), (mean(otherwise)?, rest)])
         }
-        Node::Draw { distribution, parameters, .. } => match (distribution, &parameters[..]) {
-            (Distribution::Uniform | Distribution::UniformInt | Distribution::Triangular, _) => average(parameters),
+        Node::Draw {
+            distribution,
+            parameters,
+            ..
+        } => match (distribution, &parameters[..]) {
+            (Distribution::Uniform | Distribution::UniformInt | Distribution::Triangular, _) => {
+                average(parameters)
+            }
             (Distribution::Weibull, [scale, shape]) => {
-                let Node::Constant(Value::Number(shape)) = **shape else { return None };
-                Some(operate(Operator::Multiply, mean(scale)?, number(distribution.mean(&[1.0, shape])?)))
+                let Node::Constant(Value::Number(shape)) = **shape else {
+                    return None;
+                };
+                Some(operate(
+                    Operator::Multiply,
+                    mean(scale)?,
+                    number(distribution.mean(&[1.0, shape])?),
+                ))
             }
             (Distribution::Choice, [values]) => average(&members(values)?),
             (Distribution::Choice, [values, weights]) if !draws(weights) => {
-                let values = members(values)?.iter().map(mean).collect::<Option<Vec<_>>>()?;
+                let values = members(values)?
+                    .iter()
+                    .map(mean)
+                    .collect::<Option<Vec<_>>>()?;
                 weighted(values.into_iter().zip(members(weights)?).collect())
             }
             (Distribution::Weibull | Distribution::Choice | Distribution::Chance, _) => None,
@@ -105,9 +189,12 @@ fn draws(node: &Node) -> bool {
 fn members(list: &Node) -> Option<Vec<Arc<Node>>> {
     match list {
         Node::List(members) => Some(members.clone()),
-        Node::Constant(Value::List(values)) => {
-            Some(values.iter().map(|value| Arc::new(Node::Constant(value.clone()))).collect())
-        }
+        Node::Constant(Value::List(values)) => Some(
+            values
+                .iter()
+                .map(|value| Arc::new(Node::Constant(value.clone())))
+                .collect(),
+        ),
         _ => None,
     }
 }

@@ -36,7 +36,14 @@ pub trait Measured<const N: usize> {
 
 impl<const N: usize> Link<N> {
     pub fn between(points: [usize; N], owner: ThingId) -> Link<N> {
-        Link { points, stiffness: 0.0, damping: 0.0, rest: 0.0, steepest: f64::INFINITY, owner }
+        Link {
+            points,
+            stiffness: 0.0,
+            damping: 0.0,
+            rest: 0.0,
+            steepest: f64::INFINITY,
+            owner,
+        }
     }
 
     /// How hard it works to lessen its measure.
@@ -56,8 +63,15 @@ impl Measured<2> for Link<2> {
     fn measure(&self, positions: &[DVec3]) -> Measure<2> {
         let span = positions[self.points[1]] - positions[self.points[0]];
         let value = span.length();
-        let way = if value > 0.0 { span / value } else { DVec3::ZERO };
-        Measure { value, slopes: [-way, way] }
+        let way = if value > 0.0 {
+            span / value
+        } else {
+            DVec3::ZERO
+        };
+        Measure {
+            value,
+            slopes: [-way, way],
+        }
     }
 }
 
@@ -65,10 +79,20 @@ impl Link<3> {
     /// From the middle point, and the unit normal of their plane. In a straight line, any plane will do.
     pub fn arms(&self, positions: &[DVec3]) -> ([DVec3; 2], DVec3) {
         let [one, middle, other] = self.points.map(|point| positions[point]);
-        let (one, other) = (one - middle, other - middle);
-        let (across, along) = (one.cross(other), one.normalize_or(DVec3::X));
-        let is_straight = across.length_squared() <= 1e-24 * one.length_squared() * other.length_squared();
-        ([one, other], if is_straight { along.any_orthonormal_vector() } else { across.normalize() })
+        let one = one - middle;
+        let other = other - middle;
+        let across = one.cross(other);
+        let along = one.normalize_or(DVec3::X);
+        let is_straight =
+            across.length_squared() <= 1e-24 * one.length_squared() * other.length_squared();
+        (
+            [one, other],
+            if is_straight {
+                along.any_orthonormal_vector()
+            } else {
+                across.normalize()
+            },
+        )
     }
 }
 
@@ -78,10 +102,17 @@ impl Measured<3> for Link<3> {
         let ([one, other], normal) = self.arms(positions);
         let value = libm::atan2(one.cross(other).length(), one.dot(other));
         if one == DVec3::ZERO || other == DVec3::ZERO {
-            return Measure { value, slopes: [DVec3::ZERO; 3] };
+            return Measure {
+                value,
+                slopes: [DVec3::ZERO; 3],
+            };
         }
-        let (first, last) = (one.cross(normal) / one.length_squared(), normal.cross(other) / other.length_squared());
-        Measure { value, slopes: [first, -first - last, last] }
+        let first = one.cross(normal) / one.length_squared();
+        let last = normal.cross(other) / other.length_squared();
+        Measure {
+            value,
+            slopes: [first, -first - last, last],
+        }
     }
 }
 
@@ -91,18 +122,35 @@ impl Measured<4> for Link<4> {
     fn measure(&self, positions: &[DVec3]) -> Measure<4> {
         let start = positions[self.points[0]];
         let edge = positions[self.points[1]] - start;
-        let (left, right) = (positions[self.points[2]] - start, positions[self.points[3]] - start);
-        let (one, other, length) = (edge.cross(left), right.cross(edge), edge.length());
-        let (of_left, of_right) = (one * (-length / one.length_squared()), other * (-length / other.length_squared()));
+        let left = positions[self.points[2]] - start;
+        let right = positions[self.points[3]] - start;
+        let one = edge.cross(left);
+        let other = right.cross(edge);
+        let length = edge.length();
+        let of_left = one * (-length / one.length_squared());
+        let of_right = other * (-length / other.length_squared());
         let shifted = (of_left * left.dot(edge) + of_right * right.dot(edge)) / (length * length);
         let angle = libm::atan2(one.cross(other).dot(edge), one.dot(other) * length);
-        let value = if (angle - self.rest).abs() > PI { angle - TAU.copysign(angle - self.rest) } else { angle };
-        let measure = Measure { value, slopes: [shifted - of_left - of_right, -shifted, of_left, of_right] };
+        let value = if (angle - self.rest).abs() > PI {
+            angle - TAU.copysign(angle - self.rest)
+        } else {
+            angle
+        };
+        let measure = Measure {
+            value,
+            slopes: [shifted - of_left - of_right, -shifted, of_left, of_right],
+        };
         match measure.steepness() {
-            steepness if !steepness.is_finite() => Measure { value, slopes: [DVec3::ZERO; 4] },
-            steepness if steepness > self.steepest => {
-                Measure { value, slopes: measure.slopes.map(|slope| slope * (self.steepest / steepness).sqrt()) }
-            }
+            steepness if !steepness.is_finite() => Measure {
+                value,
+                slopes: [DVec3::ZERO; 4],
+            },
+            steepness if steepness > self.steepest => Measure {
+                value,
+                slopes: measure
+                    .slopes
+                    .map(|slope| slope * (self.steepest / steepness).sqrt()),
+            },
             _ => measure,
         }
     }
@@ -112,8 +160,12 @@ impl Measured<4> for Link<4> {
 mod tests {
     use super::*;
 
-    const POINTS: [DVec3; 4] =
-        [DVec3::new(0.1, 0.2, -0.3), DVec3::new(1.2, 0.1, 0.2), DVec3::new(0.4, 0.9, 0.5), DVec3::new(0.9, -1.1, 0.4)];
+    const POINTS: [DVec3; 4] = [
+        DVec3::new(0.1, 0.2, -0.3),
+        DVec3::new(1.2, 0.1, 0.2),
+        DVec3::new(0.4, 0.9, 0.5),
+        DVec3::new(0.9, -1.1, 0.4),
+    ];
 
     fn assert_slopes_are_derivatives<const N: usize>()
     where
@@ -127,7 +179,10 @@ mod tests {
                 link.measure(&points).value
             };
             let derivative = (moved(1e-6) - moved(-1e-6)) / 2e-6;
-            assert!((link.measure(&POINTS).slopes[point][axis] - derivative).abs() < 1e-8, "{N} {point} {axis}");
+            assert!(
+                (link.measure(&POINTS).slopes[point][axis] - derivative).abs() < 1e-8,
+                "{N} {point} {axis}"
+            );
         }
     }
 

@@ -32,8 +32,15 @@ pub struct Demand {
 
 impl Demand {
     /// `cause` names it in a message, as in "the `stiffness` of".
-    pub fn add(&mut self, stiffness: f64, damping: f64, owner: Option<ThingId>, cause: &'static str) {
-        (self.stiffness, self.damping) = (self.stiffness + stiffness, self.damping + damping);
+    pub fn add(
+        &mut self,
+        stiffness: f64,
+        damping: f64,
+        owner: Option<ThingId>,
+        cause: &'static str,
+    ) {
+        self.stiffness += stiffness;
+        self.damping += damping;
         let alone = (stiffness / 2.0).sqrt() + damping;
         if self.chief.is_none_or(|(most, ..)| alone > most) {
             self.chief = Some((alone, owner, cause));
@@ -62,14 +69,24 @@ impl Demand {
     pub fn too_long(&self, model: &Model) -> Diagnostic {
         let (_, owner, cause) = self.chief.unwrap_or((0.0, None, "the drag on"));
         let owner = owner.map(|owner| &model.scene.things[owner.index()]);
-        let name = owner.map_or("the bodies of an inlet".to_owned(), |owner| format!("`{}`", owner.name));
+        let name = owner.map_or("the bodies of an inlet".to_owned(), |owner| {
+            format!("`{}`", owner.name)
+        });
         let needed = (self.rate_for(AT_THE_START) / model.run.fps).ceil();
-        let message = format!("a step is too long for {cause} {name}, which needs `substeps: {needed:.0}`");
+        let message =
+            format!("a step is too long for {cause} {name}, which needs `substeps: {needed:.0}`");
         let help = match needed <= MOST_SUBSTEPS {
-            true => "set that in `run`, or write `world { integrator: \"implicit\" }`, which takes steps of any length",
-            false => "that is past the limit of 10,000: raise `fps`, or write `world { integrator: \"implicit\" }`",
+            true => {
+                "set that in `run`, or write `world { integrator: \"implicit\" }`, which takes steps of any length"
+            }
+            false => {
+                "that is past the limit of 10,000: raise `fps`, or write `world { integrator: \"implicit\" }`"
+            }
         };
-        owner.iter().fold(Diagnostic::error("step", message).help(help), |mistake, owner| mistake.label(owner.span, ""))
+        owner.iter().fold(
+            Diagnostic::error("step", message).help(help),
+            |mistake, owner| mistake.label(owner.span, ""),
+        )
     }
 }
 
@@ -84,12 +101,22 @@ impl Pace {
         pace.add_drag(&web.points, viscosity);
         for spring in &web.springs {
             match web.parts[spring.owner.index()] {
-                Some(Part::Cloth(_)) => pace.add(spring, [SPREAD.sqrt(); 2], &web.points, "the `stiffness` of"),
+                Some(Part::Cloth(_)) => pace.add(
+                    spring,
+                    [SPREAD.sqrt(); 2],
+                    &web.points,
+                    "the `stiffness` of",
+                ),
                 _ => pace.add(spring, [1.0; 2], &web.points, "the `stiffness` of"),
             }
         }
         for fold in &web.folds {
-            pace.add(fold, fold.measure(&web.positions).slopes.map(DVec3::length), &web.points, "the `bending` of");
+            pace.add(
+                fold,
+                fold.measure(&web.positions).slopes.map(DVec3::length),
+                &web.points,
+                "the `bending` of",
+            );
         }
         pace
     }
@@ -98,7 +125,12 @@ impl Pace {
     pub fn add_drag(&mut self, points: &[Point], viscosity: f64) {
         for point in &points[self.0.len()..] {
             let mut demand = Demand::default();
-            demand.add(0.0, point.drag(viscosity) * point.mobility, point.owner, "the drag on");
+            demand.add(
+                0.0,
+                point.drag(viscosity) * point.mobility,
+                point.owner,
+                "the drag on",
+            );
             self.0.push(demand);
         }
     }
@@ -107,17 +139,37 @@ impl Pace {
     pub fn add_bends(&mut self, web: &Web, positions: &[DVec3]) {
         for bend in &web.bends {
             let measure = bend.measure(positions);
-            let strained = Link { stiffness: bend.stiffness * (1.0 + (measure.value - bend.rest).abs()), ..*bend };
-            self.add(&strained, measure.slopes.map(DVec3::length), &web.points, "the `stiffness` of");
+            let strained = Link {
+                stiffness: bend.stiffness * (1.0 + (measure.value - bend.rest).abs()),
+                ..*bend
+            };
+            self.add(
+                &strained,
+                measure.slopes.map(DVec3::length),
+                &web.points,
+                "the `stiffness` of",
+            );
         }
     }
 
-    fn add<const N: usize>(&mut self, link: &Link<N>, slopes: [f64; N], points: &[Point], cause: &'static str) {
-        let weights: [f64; N] = std::array::from_fn(|end| slopes[end] * points[link.points[end]].mobility.sqrt());
+    fn add<const N: usize>(
+        &mut self,
+        link: &Link<N>,
+        slopes: [f64; N],
+        points: &[Point],
+        cause: &'static str,
+    ) {
+        let weights: [f64; N] =
+            std::array::from_fn(|end| slopes[end] * points[link.points[end]].mobility.sqrt());
         let all: f64 = weights.iter().sum();
         for (point, weight) in link.points.into_iter().zip(weights) {
             self.0[point].add(link.stiffness * weight * all, 0.0, Some(link.owner), cause);
-            self.0[point].add(0.0, link.damping * weight * all, Some(link.owner), "the `damping` of");
+            self.0[point].add(
+                0.0,
+                link.damping * weight * all,
+                Some(link.owner),
+                "the `damping` of",
+            );
         }
     }
 
@@ -127,7 +179,10 @@ impl Pace {
 
     fn highest_for(&self, limit: f64) -> Demand {
         let rated = self.0.iter().map(|demand| (demand.rate_for(limit), demand));
-        rated.max_by(|(one, _), (other, _)| one.total_cmp(other)).map(|(_, demand)| *demand).unwrap_or_default()
+        rated
+            .max_by(|(one, _), (other, _)| one.total_cmp(other))
+            .map(|(_, demand)| *demand)
+            .unwrap_or_default()
     }
 }
 
@@ -148,7 +203,12 @@ impl Web<'_> {
         let mut pace = Pace::steady(self, model.soft.viscosity);
         pace.add_bends(self, &self.positions);
         let demand = pace.highest_for(AT_THE_START);
-        let is_short_enough = demand.rate_for(AT_THE_START) / model.run.fps <= f64::from(model.run.substeps);
-        if is_short_enough { Ok(()) } else { Err(demand.too_long(model).into()) }
+        let is_short_enough =
+            demand.rate_for(AT_THE_START) / model.run.fps <= f64::from(model.run.substeps);
+        if is_short_enough {
+            Ok(())
+        } else {
+            Err(demand.too_long(model).into())
+        }
     }
 }

@@ -21,23 +21,51 @@ impl<'m> Assembly<'m, '_> {
     pub(super) fn cloth(&mut self, cloth: &'m Cloth) -> Result<(), Box<Diagnostic>> {
         let thing = &self.model.scene.things[cloth.thing.index()];
         // `edits` may have removed it.
-        let Some(mesh) = thing.role.shape().map(|shape| shape.mesh()) else { return Ok(()) };
+        let Some(mesh) = thing.role.shape().map(|shape| shape.mesh()) else {
+            return Ok(());
+        };
         let placement = self.start.placement(cloth.thing)?;
         let mass = self.amount(cloth.thing, "mass", &cloth.mass, Dimension::MASS)?;
-        let (first, mut places) = (self.web.points.len(), HashMap::new());
-        let loose = Point { mass: 0.0, mobility: 0.0, radius: 0.0, mask: None, owner: Some(cloth.thing) };
+        let first = self.web.points.len();
+        let mut places = HashMap::new();
+        let loose = Point {
+            mass: 0.0,
+            mobility: 0.0,
+            radius: 0.0,
+            mask: None,
+            owner: Some(cloth.thing),
+        };
         // To the nanometre, so that a seam is sewn even where sines and cosines have rounded.
         let of_mesh = mesh.points().iter().map(|&point| {
             let place = ((point * 1e9).round() + 0.0).to_array().map(f64::to_bits);
-            *places.entry(place).or_insert_with(|| self.add(loose, placement.point(point)))
+            *places
+                .entry(place)
+                .or_insert_with(|| self.add(loose, placement.point(point)))
         });
         let of_mesh: Vec<usize> = of_mesh.collect();
-        let faces = mesh.triangles().iter().map(|triangle| triangle.map(|corner| of_mesh[corner as usize]));
-        let faces = faces.filter(|[a, b, c]| a != b && b != c && c != a).collect();
-        let sheet = Sheet { mesh, placement, mass, points: first..self.web.points.len(), of_mesh, faces };
+        let faces = mesh
+            .triangles()
+            .iter()
+            .map(|triangle| triangle.map(|corner| of_mesh[corner as usize]));
+        let faces = faces
+            .filter(|[a, b, c]| a != b && b != c && c != a)
+            .collect();
+        let sheet = Sheet {
+            mesh,
+            placement,
+            mass,
+            points: first..self.web.points.len(),
+            of_mesh,
+            faces,
+        };
         if !self.weigh(&sheet, cloth) {
             let help = "give it a shape with faces, such as a `loft`; for a rope, join particles with springs";
-            return Err(self.refusal(cloth.thing, thing.span, "has no area to spread its mass over", help));
+            return Err(self.refusal(
+                cloth.thing,
+                thing.span,
+                "has no area to spread its mass over",
+                help,
+            ));
         }
         let edges = edges_of(&sheet.faces);
         self.stretch(cloth, &edges)?;
@@ -50,7 +78,8 @@ impl<'m> Assembly<'m, '_> {
 
     /// Spreads the mass by area, if there is any. A point of no face stays where it is.
     fn weigh(&mut self, sheet: &Sheet, cloth: &Cloth) -> bool {
-        let (points, positions) = (&mut self.web.points, &self.web.positions);
+        let points = &mut self.web.points;
+        let positions = &self.web.positions;
         for face in &sheet.faces {
             let [a, b, c] = face.map(|corner| positions[corner]);
             for &corner in face {
@@ -58,7 +87,10 @@ impl<'m> Assembly<'m, '_> {
                 points[corner].mask = Some(cloth.mask);
             }
         }
-        let mut used: Vec<_> = points[sheet.points.clone()].iter_mut().filter(|point| point.mask.is_some()).collect();
+        let mut used: Vec<_> = points[sheet.points.clone()]
+            .iter_mut()
+            .filter(|point| point.mask.is_some())
+            .collect();
         let least = LIGHTEST * used.iter().map(|point| point.mass).sum::<f64>() / used.len() as f64;
         let whole: f64 = used.iter().map(|point| point.mass.max(least)).sum();
         for point in &mut used {
@@ -69,11 +101,21 @@ impl<'m> Assembly<'m, '_> {
     }
 
     fn stretch(&mut self, cloth: &Cloth, edges: &Edges) -> Result<(), Box<Diagnostic>> {
-        let stiffness = self.amount(cloth.thing, "stiffness", &cloth.stiffness, Dimension::STIFFNESS)?;
+        let stiffness = self.amount(
+            cloth.thing,
+            "stiffness",
+            &cloth.stiffness,
+            Dimension::STIFFNESS,
+        )?;
         let damping = self.amount(cloth.thing, "damping", &cloth.damping, Dimension::MASS_FLOW)?;
         for &[one, other] in edges.keys() {
             let rest = self.web.positions[one].distance(self.web.positions[other]);
-            self.web.springs.push(Link { stiffness, damping, rest, ..Link::between([one, other], cloth.thing) });
+            self.web.springs.push(Link {
+                stiffness,
+                damping,
+                rest,
+                ..Link::between([one, other], cloth.thing)
+            });
         }
         Ok(())
     }
@@ -90,23 +132,47 @@ impl<'m> Assembly<'m, '_> {
                 let link = Link::between([start, end, pair[0], pair[1]], cloth.thing);
                 let measure = link.measure(&self.web.positions);
                 let [.., left, right] = measure.slopes.map(DVec3::length);
-                let stiffness = if dimension == Dimension::TORSION { bending } else { bending / (left * right) };
-                let fold = Link { stiffness, rest: measure.value, steepest: 1.5 * measure.steepness(), ..link };
+                let stiffness = if dimension == Dimension::TORSION {
+                    bending
+                } else {
+                    bending / (left * right)
+                };
+                let fold = Link {
+                    stiffness,
+                    rest: measure.value,
+                    steepest: 1.5 * measure.steepness(),
+                    ..link
+                };
                 self.web.folds.extend((left * right > 0.0).then_some(fold));
             }
         }
         Ok(())
     }
 
-    fn pin(&mut self, cloth: &'m Cloth, sheet: &Sheet, edges: &Edges) -> Result<(), Box<Diagnostic>> {
+    fn pin(
+        &mut self,
+        cloth: &'m Cloth,
+        sheet: &Sheet,
+        edges: &Edges,
+    ) -> Result<(), Box<Diagnostic>> {
         let positions = &self.web.positions;
-        let longest = edges.keys().map(|&[one, other]| positions[one].distance(positions[other])).fold(0.0, f64::max);
-        let extent = diorama_geometry::Bounds::of(positions[sheet.points.clone()].iter().copied()).size().length();
+        let longest = edges
+            .keys()
+            .map(|&[one, other]| positions[one].distance(positions[other]))
+            .fold(0.0, f64::max);
+        let extent = diorama_geometry::Bounds::of(positions[sheet.points.clone()].iter().copied())
+            .size()
+            .length();
         for (number, pin) in cloth.pins.iter().enumerate() {
             let at = self.anchored(pin, cloth.thing, number)?;
             let away = |point: &usize| self.web.positions[*point].distance(at);
-            let used = sheet.points.clone().filter(|&point| self.web.points[point].mass > 0.0);
-            let Some(point) = used.min_by(|one, other| away(one).total_cmp(&away(other))) else { continue };
+            let used = sheet
+                .points
+                .clone()
+                .filter(|&point| self.web.points[point].mass > 0.0);
+            let Some(point) = used.min_by(|one, other| away(one).total_cmp(&away(other))) else {
+                continue;
+            };
             if away(&point) > longest.max(extent / 2.0) {
                 let gap = units::show(away(&point), Dimension::LENGTH);
                 let clause = format!("has a pin that is {gap} from its nearest point");
@@ -114,9 +180,19 @@ impl<'m> Assembly<'m, '_> {
                 return Err(self.refusal(cloth.thing, pin.at.span, &clause, help));
             }
             let offset = self.web.positions[point] - at;
-            let guide = Guide { point, lead: Lead::Anchor(pin, cloth.thing, number), offset };
-            self.web.guides.extend(pin.at.constant().is_none().then_some(guide));
-            self.web.points[point] = Point { mobility: 0.0, mask: None, ..self.web.points[point] };
+            let guide = Guide {
+                point,
+                lead: Lead::Anchor(pin, cloth.thing, number),
+                offset,
+            };
+            self.web
+                .guides
+                .extend(pin.at.constant().is_none().then_some(guide));
+            self.web.points[point] = Point {
+                mobility: 0.0,
+                mask: None,
+                ..self.web.points[point]
+            };
         }
         Ok(())
     }
@@ -126,7 +202,10 @@ fn edges_of(faces: &[[usize; 3]]) -> Edges {
     let mut edges = Edges::new();
     for &[a, b, c] in faces {
         for [one, other, far] in [[a, b, c], [b, c, a], [c, a, b]] {
-            edges.entry([one.min(other), one.max(other)]).or_default().push(far);
+            edges
+                .entry([one.min(other), one.max(other)])
+                .or_default()
+                .push(far);
         }
     }
     edges

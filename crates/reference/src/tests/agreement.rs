@@ -25,7 +25,11 @@ const RANKING: &[Usage] = &[
     SenderWaitsForFullBuffer,
     MoveWaitsForBuffer,
 ];
-const FORKS: &[Usage] = &[ShortestAvoidsOffShift, ShortestCountsServers, ShortestAvoidsDown];
+const FORKS: &[Usage] = &[
+    ShortestAvoidsOffShift,
+    ShortestCountsServers,
+    ShortestAvoidsDown,
+];
 const BATCHES: &[Usage] = &[
     PartBatchCloses,
     ClosedBatchTakesMore,
@@ -69,68 +73,99 @@ fn compare(scope: Scope) -> Census {
 
 #[test]
 fn on_lines() {
-    compare(Scope { stressed: &[], others: &[] }).falls_short_in_at_most(8);
+    compare(Scope {
+        stressed: &[],
+        others: &[],
+    })
+    .falls_short_in_at_most(8);
 }
 
 #[test]
 fn on_controls() {
-    compare(Scope { stressed: &[], others: &[Topic::Controls, Topic::Ranking, Topic::Triggers] })
-        .falls_short_in_at_most(10);
+    compare(Scope {
+        stressed: &[],
+        others: &[Topic::Controls, Topic::Ranking, Topic::Triggers],
+    })
+    .falls_short_in_at_most(10);
 }
 
 #[test]
 fn on_ranking() {
-    let census = compare(Scope { stressed: &[Topic::Ranking], others: &[] });
+    let census = compare(Scope {
+        stressed: &[Topic::Ranking],
+        others: &[],
+    });
     census.falls_short_in_at_most(8);
     census.uses(OFTEN, RANKING);
 }
 
 #[test]
 fn on_forks() {
-    let census = compare(Scope { stressed: &[Topic::Forks, Topic::Stops], others: &[] });
+    let census = compare(Scope {
+        stressed: &[Topic::Forks, Topic::Stops],
+        others: &[],
+    });
     census.falls_short_in_at_most(8);
     census.uses(OFTEN, FORKS);
 }
 
 #[test]
 fn on_batches() {
-    let census = compare(Scope { stressed: &[Topic::Batches], others: &[Topic::Stops, Topic::Resources] });
+    let census = compare(Scope {
+        stressed: &[Topic::Batches],
+        others: &[Topic::Stops, Topic::Resources],
+    });
     census.falls_short_in_at_most(20);
     census.uses(OFTEN, BATCHES);
 }
 
 #[test]
 fn on_ranked_batches() {
-    let census =
-        compare(Scope { stressed: &[Topic::Batches, Topic::Ranking], others: &[Topic::Stops, Topic::Resources] });
+    let census = compare(Scope {
+        stressed: &[Topic::Batches, Topic::Ranking],
+        others: &[Topic::Stops, Topic::Resources],
+    });
     census.falls_short_in_at_most(20);
     census.uses(AT_TIMES, &[RANKING, BATCHES].concat());
 }
 
 #[test]
 fn on_resources() {
-    let census = compare(Scope { stressed: &[Topic::Resources], others: &[Topic::Stops] });
+    let census = compare(Scope {
+        stressed: &[Topic::Resources],
+        others: &[Topic::Stops],
+    });
     census.falls_short_in_at_most(8);
     census.uses(OFTEN, RESOURCES);
 }
 
 #[test]
 fn on_triggers() {
-    let census = compare(Scope { stressed: &[Topic::Triggers], others: &[Topic::Stops] });
+    let census = compare(Scope {
+        stressed: &[Topic::Triggers],
+        others: &[Topic::Stops],
+    });
     census.falls_short_in_at_most(8);
     census.uses(OFTEN, TRIGGERS);
 }
 
 #[test]
 fn on_traffic() {
-    let census = compare(Scope { stressed: &[Topic::Vehicles], others: &[Topic::Stops] });
+    let census = compare(Scope {
+        stressed: &[Topic::Vehicles],
+        others: &[Topic::Stops],
+    });
     census.falls_short_in_at_most(20);
     census.uses(OFTEN, TRAFFIC);
 }
 
 #[test]
 fn on_plants() {
-    compare(Scope { stressed: &[], others: &ALL_TOPICS[1..] }).falls_short_in_at_most(15);
+    compare(Scope {
+        stressed: &[],
+        others: &ALL_TOPICS[1..],
+    })
+    .falls_short_in_at_most(15);
 }
 
 #[test]
@@ -140,10 +175,22 @@ fn on_fleets() {
 
 #[test]
 fn on_all_rules_at_once() {
-    let stressed = &[Topic::Vehicles, Topic::Ranking, Topic::Batches, Topic::Resources, Topic::Triggers];
-    let census = compare(Scope { stressed, others: ALL_TOPICS });
+    let stressed = &[
+        Topic::Vehicles,
+        Topic::Ranking,
+        Topic::Batches,
+        Topic::Resources,
+        Topic::Triggers,
+    ];
+    let census = compare(Scope {
+        stressed,
+        others: ALL_TOPICS,
+    });
     census.falls_short_in_at_most(20);
-    census.uses(AT_TIMES, &[RANKING, FORKS, BATCHES, RESOURCES, TRIGGERS, TRAFFIC].concat());
+    census.uses(
+        AT_TIMES,
+        &[RANKING, FORKS, BATCHES, RESOURCES, TRIGGERS, TRAFFIC].concat(),
+    );
     census.uses(AT_TIMES, &[CallIsForTheBest]);
 }
 
@@ -155,18 +202,31 @@ fn a_deadlock_that_ends_after_the_run_is_refuted() {
     );
     let mut reference = World::start(&model);
     reference.run_until(reference.end());
-    let claim = Diagnostic::error("deadlock", "deadlock since 5 s: `a` waits for `b`, `b` waits for `a`");
+    let claim = Diagnostic::error(
+        "deadlock",
+        "deadlock since 5 s: `a` waits for `b`, `b` waits for `a`",
+    );
     assert!(holds_for_good(&claim, &mut reference).is_err());
 }
 
 pub fn agree(text: &str) -> Verdict {
     let model = model_of(text);
-    let Run { trace, outcome, stopped } = traced(&model);
-    let stop = if outcome.is_ok() { Time::NEVER } else { stopped };
+    let Run {
+        trace,
+        outcome,
+        stopped,
+    } = traced(&model);
+    let stop = if outcome.is_ok() {
+        Time::NEVER
+    } else {
+        stopped
+    };
     let mut reference = World::start(&model);
     reference.run_until(stopped);
     let last_exact = reference.last_exact.get();
-    if let Some(difference) = first_difference(&model, &trace, &reference.trace, stop.min(last_exact)) {
+    if let Some(difference) =
+        first_difference(&model, &trace, &reference.trace, stop.min(last_exact))
+    {
         return Err(TestCaseError::fail(difference));
     }
     let mut marks: Vec<_> = reference.usage.take().into_iter().map(Mark::Used).collect();
@@ -175,8 +235,13 @@ pub fn agree(text: &str) -> Verdict {
         Ok(outcome) => {
             for (name, expected) in reference.results() {
                 let found = result(&model, &outcome, &name);
-                let is_alike = expected.zip(found).map_or(expected == found, |(a, b)| is_close(a, b));
-                prop_assert!(is_alike, "{name} is {found:?} in the engine, and {expected:?} in the reference");
+                let is_alike = expected
+                    .zip(found)
+                    .map_or(expected == found, |(a, b)| is_close(a, b));
+                prop_assert!(
+                    is_alike,
+                    "{name} is {found:?} in the engine, and {expected:?} in the reference"
+                );
             }
         }
         Err(deadlock) => {
@@ -191,41 +256,83 @@ pub fn agree(text: &str) -> Verdict {
 /// element that the deadlock says is waiting, and no vehicle that it names may move.
 fn holds_for_good(deadlock: &Diagnostic, reference: &mut World) -> Result<(), TestCaseError> {
     let message = &deadlock.message;
-    let is_waiting =
-        |name: &str| message.contains(&format!("`{name}` waits")) || message.contains(&format!("`{name}` is parked"));
-    let elements: Vec<_> =
-        reference.elements().map(|(id, _)| id).filter(|id| is_waiting(reference.name(*id))).collect();
+    let is_waiting = |name: &str| {
+        message.contains(&format!("`{name}` waits"))
+            || message.contains(&format!("`{name}` is parked"))
+    };
+    let elements: Vec<_> = reference
+        .elements()
+        .map(|(id, _)| id)
+        .filter(|id| is_waiting(reference.name(*id)))
+        .collect();
     let mut vehicles = reference.drivers();
-    vehicles
-        .retain(|(id, number)| elements.contains(id) || is_waiting(&format!("{}.each[{number}]", reference.name(*id))));
-    prop_assert!(!elements.is_empty() || !vehicles.is_empty(), "{message:?} names nobody");
+    vehicles.retain(|(id, number)| {
+        elements.contains(id) || is_waiting(&format!("{}.each[{number}]", reference.name(*id)))
+    });
+    prop_assert!(
+        !elements.is_empty() || !vehicles.is_empty(),
+        "{message:?} names nobody"
+    );
 
-    let places = |reference: &World| vehicles.iter().map(|seat| reference.vehicle(*seat).node).collect::<Vec<_>>();
+    let places = |reference: &World| {
+        vehicles
+            .iter()
+            .map(|seat| reference.vehicle(*seat).node)
+            .collect::<Vec<_>>()
+    };
     let stuck_at = places(reference);
     let rows_before = reference.trace.len();
     while reference.now < (reference.end() + AFTERMATH).min(reference.last_exact.get()) {
         reference.run_until(reference.now + TICK);
-        prop_assert!(places(reference) == stuck_at, "{message:?}, but a vehicle moves at {}", reference.now);
+        prop_assert!(
+            places(reference) == stuck_at,
+            "{message:?}, but a vehicle moves at {}",
+            reference.now
+        );
     }
     let is_escape = |row: &&TraceRow| row.event == "leave" && elements.contains(&row.element);
     let escape = reference.trace[rows_before..].iter().find(is_escape);
-    prop_assert!(escape.is_none(), "{message:?}, but the reference goes on with {escape:?}");
+    prop_assert!(
+        escape.is_none(),
+        "{message:?}, but the reference goes on with {escape:?}"
+    );
     Ok(())
 }
 
 /// Of all histories that differ before `stop`, the one that does so first.
-fn first_difference(model: &Model, engine: &[TraceRow], reference: &[TraceRow], stop: Time) -> Option<String> {
-    let sides =
-        [engine, reference].map(|trace| histories(model, &trace[..trace.partition_point(|row| row.time < stop)]));
+fn first_difference(
+    model: &Model,
+    engine: &[TraceRow],
+    reference: &[TraceRow],
+    stop: Time,
+) -> Option<String> {
+    let sides = [engine, reference].map(|trace| {
+        histories(
+            model,
+            &trace[..trace.partition_point(|row| row.time < stop)],
+        )
+    });
     let names: BTreeSet<_> = sides.iter().flat_map(|side| side.keys()).collect();
     let differences = names.into_iter().filter_map(|name| {
-        let [ours, theirs] = sides.each_ref().map(|side| side.get(name).map_or(&[][..], Vec::as_slice));
+        let [ours, theirs] = sides
+            .each_ref()
+            .map(|side| side.get(name).map_or(&[][..], Vec::as_slice));
         let alike = ours.iter().zip(theirs).take_while(|(a, b)| a == b).count();
-        let time = [ours, theirs].into_iter().filter_map(|history| Some(history.get(alike)?.0)).min()?;
+        let time = [ours, theirs]
+            .into_iter()
+            .filter_map(|history| Some(history.get(alike)?.0))
+            .min()?;
         Some((time, name, [ours, theirs]))
     });
     let (time, name, histories) = differences.min()?;
-    let [ours, theirs] = histories
-        .map(|history| history.iter().map(|(time, what)| format!("{time}: {what}")).collect::<Vec<_>>().join(", "));
-    Some(format!("{name} differs at {time}\n   engine: {ours}\nreference: {theirs}\n"))
+    let [ours, theirs] = histories.map(|history| {
+        history
+            .iter()
+            .map(|(time, what)| format!("{time}: {what}"))
+            .collect::<Vec<_>>()
+            .join(", ")
+    });
+    Some(format!(
+        "{name} differs at {time}\n   engine: {ours}\nreference: {theirs}\n"
+    ))
 }

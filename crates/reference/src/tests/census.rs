@@ -32,7 +32,10 @@ pub struct Census {
 
 impl Census {
     pub fn take<S: Strategy>(strategy: S, property: impl Fn(S::Value) -> Verdict) -> Census {
-        let census = RefCell::new(Census { cases: 0, marks: BTreeMap::new() });
+        let census = RefCell::new(Census {
+            cases: 0,
+            marks: BTreeMap::new(),
+        });
         let outcome = TestRunner::new(settings()).run(&strategy, |case| {
             let marks = property(case)?;
             let mut census = census.borrow_mut();
@@ -56,23 +59,42 @@ impl Census {
 
     /// The cases that were passed over, or checked only in part.
     pub fn falls_short_in_at_most(&self, percent: usize) {
-        let short: usize = [Mark::Deadlock, Mark::Inexact, Mark::Vacuous].map(|mark| self.count(mark)).iter().sum();
-        assert!(100 * short <= percent * self.cases, "{short} of {} cases are not checked in full", self.cases);
+        let short: usize = [Mark::Deadlock, Mark::Inexact, Mark::Vacuous]
+            .map(|mark| self.count(mark))
+            .iter()
+            .sum();
+        assert!(
+            100 * short <= percent * self.cases,
+            "{short} of {} cases are not checked in full",
+            self.cases
+        );
     }
 
     /// Each of these rules applies in at least one case of so many, rounded down.
     pub fn uses(&self, once_in: usize, rules: &[Usage]) {
         for &rule in rules {
             let count = self.count(Mark::Used(rule));
-            assert!(count >= self.cases / once_in, "{rule:?} applies in only {count} of {} cases", self.cases);
+            assert!(
+                count >= self.cases / once_in,
+                "{rule:?} applies in only {count} of {} cases",
+                self.cases
+            );
         }
     }
 }
 
 fn settings() -> Config {
     let given = Config::default();
-    let cases = if std::env::var_os("PROPTEST_CASES").is_some() { given.cases } else { USUAL_CASES };
-    let rng_seed = if given.rng_seed == RngSeed::Random { RngSeed::Fixed(1) } else { given.rng_seed };
+    let cases = if std::env::var_os("PROPTEST_CASES").is_some() {
+        given.cases
+    } else {
+        USUAL_CASES
+    };
+    let rng_seed = if given.rng_seed == RngSeed::Random {
+        RngSeed::Fixed(1)
+    } else {
+        given.rng_seed
+    };
     Config {
         cases,
         rng_seed,

@@ -28,12 +28,23 @@ const ALL_TOPICS: &[Topic] = &[
     Topic::Triggers,
     Topic::Forks,
 ];
-const EVERYTHING: Scope = Scope { stressed: &[], others: ALL_TOPICS };
+const EVERYTHING: Scope = Scope {
+    stressed: &[],
+    others: ALL_TOPICS,
+};
 
 fn model_of(text: &str) -> Model {
-    let compiled = compile(&Memory::default().with("model.flow", text), Path::new("model.flow"), &Overrides::default());
-    let errors: Vec<_> =
-        compiled.diagnostics.iter().filter(|found| found.is_error()).map(|error| &error.message).collect();
+    let compiled = compile(
+        &Memory::default().with("model.flow", text),
+        Path::new("model.flow"),
+        &Overrides::default(),
+    );
+    let errors: Vec<_> = compiled
+        .diagnostics
+        .iter()
+        .filter(|found| found.is_error())
+        .map(|error| &error.message)
+        .collect();
     assert!(errors.is_empty(), "{errors:?}");
     compiled.model.unwrap()
 }
@@ -50,31 +61,55 @@ fn traced(model: &Model) -> Run {
     let mut trace = Vec::new();
     let mut record = |row| trace.push(row);
     let plan = Plan::new(model);
-    let mut simulation = Simulation::new(&plan, 0, Watch { trace: Some(&mut record), ..Watch::default() });
-    let outcome = simulation.run_until(Time::NEVER).and_then(|()| simulation.outcome());
+    let mut simulation = Simulation::new(
+        &plan,
+        0,
+        Watch {
+            trace: Some(&mut record),
+            ..Watch::default()
+        },
+    );
+    let outcome = simulation
+        .run_until(Time::NEVER)
+        .and_then(|()| simulation.outcome());
     let stopped = simulation.now();
     drop(simulation);
     if let Err(stop) = &outcome {
         assert_eq!(stop.code, "deadlock", "{}", stop.message);
     }
-    Run { trace, outcome, stopped }
+    Run {
+        trace,
+        outcome,
+        stopped,
+    }
 }
 
 /// What happened to each load, and to each element without a load, as lines such as `3 s: press start`.
 ///
 /// A load goes by its creator and its number there, so the order in which different sources act does not show.
 fn histories(model: &Model, trace: &[TraceRow]) -> BTreeMap<String, Vec<(Time, String)>> {
-    let (mut names, mut created, mut histories) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::<_, Vec<_>>::new());
+    let mut names = BTreeMap::new();
+    let mut created = BTreeMap::new();
+    let mut histories = BTreeMap::<_, Vec<_>>::new();
     for row in trace {
         let element = &model.elements[row.element.index()].name;
         let whose = match row.load {
             Some((serial, load_type)) => names.entry(serial).or_insert_with(|| {
-                let number = created.entry(element).and_modify(|number| *number += 1).or_insert(1);
-                format!("{} {number} of {element}", model.load_types[load_type.index()].name)
+                let number = created
+                    .entry(element)
+                    .and_modify(|number| *number += 1)
+                    .or_insert(1);
+                format!(
+                    "{} {number} of {element}",
+                    model.load_types[load_type.index()].name
+                )
             }),
             None => element,
         };
-        histories.entry(whose.clone()).or_default().push((row.time, format!("{element} {}", row.event)));
+        histories
+            .entry(whose.clone())
+            .or_default()
+            .push((row.time, format!("{element} {}", row.event)));
     }
     histories
 }
@@ -83,9 +118,17 @@ fn histories(model: &Model, trace: &[TraceRow]) -> BTreeMap<String, Vec<(Time, S
 fn result(model: &Model, outcome: &Outcome, name: &str) -> Option<f64> {
     let mut path = name.split('.');
     let whose = path.next().unwrap();
-    let place = model.elements.iter().position(|element| element.name == whose);
+    let place = model
+        .elements
+        .iter()
+        .position(|element| element.name == whose);
     let results = place.map_or(&outcome.total, |place| &outcome.results[place]);
-    path.fold(results, |value, field| value.field(field).unwrap_or_else(|| panic!("there is no {name}"))).number()
+    path.fold(results, |value, field| {
+        value
+            .field(field)
+            .unwrap_or_else(|| panic!("there is no {name}"))
+    })
+    .number()
 }
 
 fn is_close(a: f64, b: f64) -> bool {

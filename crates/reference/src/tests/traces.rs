@@ -14,7 +14,9 @@ fn goes(text: &str, expected: &[&str]) {
     for row in &reference.trace {
         let name = format!("{}.{} ", reference.name(row.element), row.event);
         if expected.iter().any(|event| event.starts_with(&name)) {
-            let load = row.load.map_or(String::new(), |(place, _)| (place + 1).to_string());
+            let load = row
+                .load
+                .map_or(String::new(), |(place, _)| (place + 1).to_string());
             found.push(format!("{name}{load}@{}", row.time.seconds()));
         }
     }
@@ -97,6 +99,11 @@ fn a_load_uncovers_its_eye_when_another_merges_behind_it() {
         sensor eye { belt: side, distance: 2 m }; source others { arrivals: [1.5] s, load: Crate }; sink out
         belt main { length: 4 m, speed: 1 m/s, entry: "inline" }; parts -> side -> main -> out; others -> main
         run { duration: 9 s }"#,
-        &["eye.cover 1@1", "main.enter 1@1", "main.enter 2@2", "eye.uncover 1@2"],
+        &[
+            "eye.cover 1@1",
+            "main.enter 1@1",
+            "main.enter 2@2",
+            "eye.uncover 1@2",
+        ],
     );
 }

@@ -20,7 +20,10 @@ const MAKER: &str = concat!("Diorama ", env!("CARGO_PKG_VERSION"));
 /// All three formats are read as single precision.
 fn single(point: DVec3) -> io::Result<[f32; 3]> {
     let point = point.as_vec3();
-    point.is_finite().then_some(point.into()).ok_or_else(too_large)
+    point
+        .is_finite()
+        .then_some(point.into())
+        .ok_or_else(too_large)
 }
 
 fn too_large() -> io::Error {

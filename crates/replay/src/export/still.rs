@@ -31,7 +31,9 @@ pub fn obj(film: &Film, out: &mut dyn Write) -> io::Result<()> {
     let mut first = 1;
     for part in parts {
         // OBJ cannot quote, so what would end a name, a statement or a line is replaced.
-        let is_syntax = |letter: char| letter.is_whitespace() || letter.is_control() || matches!(letter, '#' | '\\');
+        let is_syntax = |letter: char| {
+            letter.is_whitespace() || letter.is_control() || matches!(letter, '#' | '\\')
+        };
         writeln!(out, "o {}", part.name.replace(is_syntax, "_"))?;
         let mesh = part.mesh.placed(&part.placement);
         for &point in mesh.points() {
@@ -58,27 +60,53 @@ struct Part {
 /// With the number of their triangles.
 fn parts(film: &Film) -> io::Result<(Vec<Part>, usize)> {
     let frame = film.frames - 1;
-    let mut meshes: Vec<_> = film.shapes.iter().map(|shape| (*shape != Shape::Plane).then(|| shape.mesh())).collect();
+    let mut meshes: Vec<_> = film
+        .shapes
+        .iter()
+        .map(|shape| (*shape != Shape::Plane).then(|| shape.mesh()))
+        .collect();
     for warp in &film.warps {
-        let last = Mesh::new(warp.last_points().to_vec(), film.shapes[warp.shape].mesh().triangles().to_vec());
-        meshes[warp.shape] = Some(last.map_err(|flaw| io::Error::other(flaw.to_string()))?.into());
+        let last = Mesh::new(
+            warp.last_points().to_vec(),
+            film.shapes[warp.shape].mesh().triangles().to_vec(),
+        );
+        meshes[warp.shape] = Some(
+            last.map_err(|flaw| io::Error::other(flaw.to_string()))?
+                .into(),
+        );
     }
     let part = |name: String, shape: usize, placement: Placement| {
         let is_hidden = placement.0.matrix3 == glam::DMat3::ZERO;
-        Some(Part { name, mesh: meshes[shape].clone().filter(|_| !is_hidden)?, placement })
+        Some(Part {
+            name,
+            mesh: meshes[shape].clone().filter(|_| !is_hidden)?,
+            placement,
+        })
     };
-    let (mut parts, mut worlds) = (Vec::new(), Vec::<Placement>::new());
+    let mut parts = Vec::new();
+    let mut worlds = Vec::<Placement>::new();
     for thing in &film.things {
-        let world = thing.parent.map_or(Placement::IDENTITY, |parent| worlds[parent]) * thing.placement.at(frame);
+        let world = thing
+            .parent
+            .map_or(Placement::IDENTITY, |parent| worlds[parent])
+            * thing.placement.at(frame);
         worlds.push(world);
         if let Role::Solid(look) = thing.role {
             parts.extend(part(thing.name.clone(), look.shape, world));
         }
     }
     for swarm in &film.swarms {
-        for member in swarm.members.iter().filter(|member| member.track.last_frame() >= frame) {
+        for member in swarm
+            .members
+            .iter()
+            .filter(|member| member.track.last_frame() >= frame)
+        {
             let (name, look) = &swarm.looks[member.look];
-            parts.extend(part(format!("{name}[{}]", member.id), look.shape, member.track.at(frame)));
+            parts.extend(part(
+                format!("{name}[{}]", member.id),
+                look.shape,
+                member.track.at(frame),
+            ));
         }
     }
     match parts.iter().map(|part| part.mesh.triangles().len()).sum() {

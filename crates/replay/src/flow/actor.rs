@@ -20,7 +20,11 @@ pub struct Stance {
 
 impl Stance {
     pub fn new(at: DVec3, forward: DVec3) -> Stance {
-        Stance { at, forward, roll: 0.0 }
+        Stance {
+            at,
+            forward,
+            roll: 0.0,
+        }
     }
 
     pub fn on(placement: &Placement, point: DVec3) -> Stance {
@@ -31,12 +35,16 @@ impl Stance {
     pub fn riding(placement: &Placement) -> Stance {
         let upright = Stance::new(placement.position(), placement.forward());
         let up = upright.placement().0.matrix3.transpose() * placement.up();
-        Stance { roll: libm::atan2(-up.y, up.z), ..upright }
+        Stance {
+            roll: libm::atan2(-up.y, up.z),
+            ..upright
+        }
     }
 
     /// Level, at the end of a bone. It goes by the bone's side, which stays level as the bone tilts past upright.
     pub fn hanging(bone: &Placement) -> Stance {
-        let (forward, left) = (bone.forward(), bone.up().cross(bone.forward()));
+        let forward = bone.forward();
+        let left = bone.up().cross(bone.forward());
         Stance::new(
             bone.position(),
             (left.cross(DVec3::Z) + forward.with_z(0.0) * left.z * left.z).normalize_or(DVec3::X),
@@ -45,7 +53,11 @@ impl Stance {
 
     pub fn placement(self) -> Placement {
         let left = DVec3::Z.cross(self.forward).normalize_or(DVec3::Y);
-        let left = if self.roll == 0.0 { left } else { left.rotate_axis(self.forward, self.roll) };
+        let left = if self.roll == 0.0 {
+            left
+        } else {
+            left.rotate_axis(self.forward, self.roll)
+        };
         let axes = DMat3::from_cols(self.forward, left, self.forward.cross(left));
         Placement(DAffine3::from_mat3_translation(axes, self.at))
     }
@@ -98,7 +110,13 @@ impl Actor {
 
     pub fn leaning(stance: Stance, lean: DQuat, lift: f64, take: &mut Take) -> Actor {
         take.keys += 3;
-        Actor { shown: stance, cutter: Cutter::new(take.frame, lifted(stance, lean, lift)), lag: None, lift, lean }
+        Actor {
+            shown: stance,
+            cutter: Cutter::new(take.frame, lifted(stance, lean, lift)),
+            lag: None,
+            lift,
+            lean,
+        }
     }
 
     pub fn is_gliding(&self) -> bool {
@@ -107,16 +125,24 @@ impl Actor {
 
     /// It now belongs somewhere else, and sets out from where it is shown.
     pub fn set_out(&mut self, goal: Stance, Pace(speed, [least, most]): Pace, take: &mut Take) {
-        let (offset, yaw) = (self.shown.at - goal.at, (self.shown.yaw() - goal.yaw() + PI).rem_euclid(TAU) - PI);
+        let offset = self.shown.at - goal.at;
+        let yaw = (self.shown.yaw() - goal.yaw() + PI).rem_euclid(TAU) - PI;
         let seconds = (offset.length() / speed).clamp(least, most);
-        self.lag =
-            (goal != self.shown).then_some(Lag { offset, yaw, lean: self.lean, ends: take.seconds + seconds, seconds });
+        self.lag = (goal != self.shown).then_some(Lag {
+            offset,
+            yaw,
+            lean: self.lean,
+            ends: take.seconds + seconds,
+            seconds,
+        });
         take.is_moving |= self.is_gliding();
     }
 
     /// It has turned a corner, which takes it no further from where it belongs.
     pub fn turn(&mut self, goal: Stance, pace: Pace, take: &mut Take) {
-        let behind = self.lag.map_or(DVec3::ZERO, |lag| lag.offset * lag.left(take));
+        let behind = self
+            .lag
+            .map_or(DVec3::ZERO, |lag| lag.offset * lag.left(take));
         self.shown.at = goal.at + behind;
         self.set_out(goal, pace, take);
     }
@@ -126,25 +152,37 @@ impl Actor {
         let lag = self.lag.filter(|lag| lag.lean != DQuat::IDENTITY);
         self.show_leaning(
             stance,
-            lag.map_or(DQuat::IDENTITY, |lag| DQuat::IDENTITY.slerp(lag.lean, lag.left(take))),
+            lag.map_or(DQuat::IDENTITY, |lag| {
+                DQuat::IDENTITY.slerp(lag.lean, lag.left(take))
+            }),
             take,
         );
     }
 
     /// Where what it carries is placed from.
     pub fn base(&self) -> Placement {
-        lifted(self.shown, self.lean, self.lift) * Placement::new(DVec3::NEG_Z * self.lift, DQuat::IDENTITY, DVec3::ONE)
+        lifted(self.shown, self.lean, self.lift)
+            * Placement::new(DVec3::NEG_Z * self.lift, DQuat::IDENTITY, DVec3::ONE)
     }
 
     pub fn show_leaning(&mut self, mut stance: Stance, lean: DQuat, take: &mut Take) {
         self.lag = self.lag.filter(|lag| lag.ends > take.seconds);
         if let Some(lag @ Lag { offset, yaw, .. }) = self.lag {
             let left = lag.left(take);
-            stance = Stance { at: stance.at + offset * left, forward: stance.forward.rotate_z(yaw * left), ..stance };
+            stance = Stance {
+                at: stance.at + offset * left,
+                forward: stance.forward.rotate_z(yaw * left),
+                ..stance
+            };
             take.is_moving = true;
         }
-        (self.shown, self.lean) = (stance, lean);
-        take.keys += u64::from(self.cutter.push(take.frame, lifted(stance, lean, self.lift), take.tolerance));
+        self.shown = stance;
+        self.lean = lean;
+        take.keys += u64::from(self.cutter.push(
+            take.frame,
+            lifted(stance, lean, self.lift),
+            take.tolerance,
+        ));
     }
 }
 

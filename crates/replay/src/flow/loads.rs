@@ -21,8 +21,14 @@ const GRASP: Pace = Pace(5.0, [0.1, 0.4]);
 /// A body is soon shown where it is.
 const LETTING_GO: Pace = Pace(5.0, [0.05, 0.2]);
 /// For the load types that have no colour, in turn.
-const COLORS: [Color; 6] =
-    [[212, 166, 106], [86, 148, 214], [222, 120, 96], [146, 190, 100], [180, 136, 208], [236, 205, 92]];
+const COLORS: [Color; 6] = [
+    [212, 166, 106],
+    [86, 148, 214],
+    [222, 120, 96],
+    [146, 190, 100],
+    [180, 136, 208],
+    [236, 205, 92],
+];
 
 /// For each load that has moved since the last look, the first and the last element that it was in.
 #[derive(Default)]
@@ -33,7 +39,9 @@ pub struct Passages {
 
 impl Passages {
     pub fn note(&mut self, row: TraceRow) {
-        if let (Some(loads), Some((serial, _)), "create" | "enter" | "leave") = (&mut self.loads, row.load, row.event) {
+        if let (Some(loads), Some((serial, _)), "create" | "enter" | "leave") =
+            (&mut self.loads, row.load, row.event)
+        {
             loads.entry(serial).or_insert([row.element; 2])[1] = row.element;
         }
     }
@@ -68,11 +76,18 @@ struct Load {
 /// While this stays the same, a load moves as its seat does.
 #[derive(Clone, Copy, PartialEq)]
 enum Berth {
-    Pile { element: ElementId, cell: u32, layer: u32 },
+    Pile {
+        element: ElementId,
+        cell: u32,
+        layer: u32,
+    },
     Belt(ElementId),
     Body,
     Seat(ElementId, Seat),
-    Inside { carrier: u64, place: u32 },
+    Inside {
+        carrier: u64,
+        place: u32,
+    },
 }
 
 /// Loads keep their stacks. When one goes, the top of its stack takes its place.
@@ -83,37 +98,90 @@ struct Pile {
 
 impl<'l> Loads<'l> {
     pub fn new(set: &'l Set<'l>, props: &mut Props) -> Loads<'l> {
-        let (mut looks, mut lifts) = (Vec::new(), Vec::new());
+        let mut looks = Vec::new();
+        let mut lifts = Vec::new();
         for (load_type, color) in set.model.load_types.iter().zip(COLORS.into_iter().cycle()) {
-            let shape = load_type.shape.as_deref().cloned().unwrap_or(Shape::Box { size: load_size(load_type) });
+            let shape = load_type.shape.as_deref().cloned().unwrap_or(Shape::Box {
+                size: load_size(load_type),
+            });
             lifts.push(-shape.bounds().min.z);
-            looks.push((load_type.name.clone(), props.look(shape, paint(&load_type.color, color))));
+            looks.push((
+                load_type.name.clone(),
+                props.look(shape, paint(&load_type.color, color)),
+            ));
         }
         let (present, leaving, gone, piles, shown) = Default::default();
-        let holders = set.model.elements.iter().zip((0..).map(ElementId)).filter_map(|(element, id)| {
-            let Kind::Station(station) = &element.kind else { return None };
-            Some((id, (station.holder.as_ref()?, Stance::on(&Placement::IDENTITY, DVec3::ZERO))))
-        });
-        Loads { set, looks, lifts, present, leaving, gone, piles, holders: holders.collect(), shown }
+        let holders = set
+            .model
+            .elements
+            .iter()
+            .zip((0..).map(ElementId))
+            .filter_map(|(element, id)| {
+                let Kind::Station(station) = &element.kind else {
+                    return None;
+                };
+                Some((
+                    id,
+                    (
+                        station.holder.as_ref()?,
+                        Stance::on(&Placement::IDENTITY, DVec3::ZERO),
+                    ),
+                ))
+            });
+        Loads {
+            set,
+            looks,
+            lifts,
+            present,
+            leaving,
+            gone,
+            piles,
+            holders: holders.collect(),
+            shown,
+        }
     }
 
     pub fn follow_holders(&mut self, placed: &[Placed]) {
         for (holder, stance) in self.holders.values_mut() {
-            let grip = holder.thing.map_or(holder.grip, |thing| placed[thing.index()].world * holder.grip);
-            *stance = if holder.hangs { Stance::hanging(&grip) } else { Stance::riding(&grip) };
+            let grip = holder.thing.map_or(holder.grip, |thing| {
+                placed[thing.index()].world * holder.grip
+            });
+            *stance = if holder.hangs {
+                Stance::hanging(&grip)
+            } else {
+                Stance::riding(&grip)
+            };
         }
     }
 
-    pub fn see(&mut self, snapshot: &Snapshot, passages: &mut Passages, vehicles: &Vehicles, take: &mut Take) {
+    pub fn see(
+        &mut self,
+        snapshot: &Snapshot,
+        passages: &mut Passages,
+        vehicles: &Vehicles,
+        take: &mut Take,
+    ) {
         let passages = passages.loads.get_or_insert_default();
         self.shown.clear();
         for sighting in &snapshot.loads {
-            let from = passages.get(&sighting.serial).filter(|_| !self.present.contains_key(&sighting.serial));
-            let shown = self.see_one(sighting, from.map(|[first, _]| *first), snapshot, vehicles, take);
+            let from = passages
+                .get(&sighting.serial)
+                .filter(|_| !self.present.contains_key(&sighting.serial));
+            let shown = self.see_one(
+                sighting,
+                from.map(|[first, _]| *first),
+                snapshot,
+                vehicles,
+                take,
+            );
             self.shown.push(shown);
         }
         let frame = take.frame;
-        for (_, mut load) in self.present.extract_if(.., |_, load| load.seen != frame).collect::<Vec<_>>() {
+        for (_, mut load) in self
+            .present
+            .extract_if(.., |_, load| load.seen != frame)
+            .collect::<Vec<_>>()
+        {
             self.leave_pile(load.berth, load.serial);
             let last = passages
                 .get(&load.serial)
@@ -126,9 +194,14 @@ impl<'l> Loads<'l> {
                 None => self.gone.push(load.into_member()),
             }
         }
-        self.leaving.iter_mut().for_each(|(load, goal)| load.actor.show(*goal, take));
-        let arrived = self.leaving.extract_if(.., |(load, _)| !load.actor.is_gliding());
-        self.gone.extend(arrived.map(|(load, _)| load.into_member()));
+        for (load, goal) in self.leaving.iter_mut() {
+            load.actor.show(*goal, take);
+        }
+        let arrived = self
+            .leaving
+            .extract_if(.., |(load, _)| !load.actor.is_gliding());
+        self.gone
+            .extend(arrived.map(|(load, _)| load.into_member()));
         passages.clear();
     }
 
@@ -141,20 +214,32 @@ impl<'l> Loads<'l> {
         vehicles: &Vehicles,
         take: &mut Take,
     ) -> Option<Placement> {
-        let Sighting { serial, load_type, element, seat, .. } = *sighting;
+        let Sighting {
+            serial,
+            load_type,
+            element,
+            seat,
+            ..
+        } = *sighting;
         let before = self.present.get(&serial).map(|load| load.berth);
         let berth = match seat {
             Seat::Pile => self.place_in_pile(serial, element)?,
             Seat::Belt(_) => Berth::Belt(element),
             Seat::Body(pose) if pose.at.z < take.bottom => return None,
             Seat::Body(_) => Berth::Body,
-            Seat::Inside { carrier, place } => Berth::Inside { carrier: snapshot.loads[carrier].serial, place },
+            Seat::Inside { carrier, place } => Berth::Inside {
+                carrier: snapshot.loads[carrier].serial,
+                place,
+            },
             _ => Berth::Seat(element, seat),
         };
         let lift = self.lifts[load_type.index()];
         let (stance, lean) = match seat {
             Seat::Body(pose) => Stance::of_body(pose, lift),
-            _ => (self.stance(sighting, berth, snapshot, vehicles)?, DQuat::IDENTITY),
+            _ => (
+                self.stance(sighting, berth, snapshot, vehicles)?,
+                DQuat::IDENTITY,
+            ),
         };
         if let Some(before) = before.filter(|before| *before != berth) {
             let is_same_pile = matches!((before, berth), (Berth::Pile { element: one, .. }, Berth::Pile { element: other, .. }) if one == other);
@@ -166,7 +251,15 @@ impl<'l> Loads<'l> {
         let pace = if is_held { GRASP } else { HAND_OVER };
         if let Some(load) = self.present.get_mut(&serial) {
             if std::mem::replace(&mut load.berth, berth) != berth {
-                load.actor.set_out(stance, if berth == Berth::Body { LETTING_GO } else { pace }, take);
+                load.actor.set_out(
+                    stance,
+                    if berth == Berth::Body {
+                        LETTING_GO
+                    } else {
+                        pace
+                    },
+                    take,
+                );
             }
             match berth {
                 Berth::Body => load.actor.show_leaning(stance, lean, take),
@@ -176,35 +269,74 @@ impl<'l> Loads<'l> {
             return Some(load.actor.base());
         }
         // One that comes back before it is out of sight starts afresh, so that no number is there twice.
-        let returned = self.leaving.extract_if(.., |(load, _)| load.serial == serial);
-        self.gone.extend(returned.map(|(load, _)| load.into_member()));
-        let from = from.filter(|_| berth != Berth::Body).and_then(|from| self.set.layout.site(from));
-        let first = from.map_or(stance, |site| Stance::on(&site.placement, site.form.inside()));
+        let returned = self
+            .leaving
+            .extract_if(.., |(load, _)| load.serial == serial);
+        self.gone
+            .extend(returned.map(|(load, _)| load.into_member()));
+        let from = from
+            .filter(|_| berth != Berth::Body)
+            .and_then(|from| self.set.layout.site(from));
+        let first = from.map_or(stance, |site| {
+            Stance::on(&site.placement, site.form.inside())
+        });
         let mut actor = Actor::leaning(first, lean, lift, take);
         actor.set_out(stance, pace, take);
         let base = actor.base();
-        self.present.insert(serial, Load { serial, load_type, actor, berth, seen: take.frame });
+        self.present.insert(
+            serial,
+            Load {
+                serial,
+                load_type,
+                actor,
+                berth,
+                seen: take.frame,
+            },
+        );
         Some(base)
     }
 
     /// Where a load belongs. `None` if there is no room to show it.
-    fn stance(&self, sighting: &Sighting, berth: Berth, snapshot: &Snapshot, vehicles: &Vehicles) -> Option<Stance> {
-        let size_of = |sighting: &Sighting| load_size(&self.set.model.load_types[sighting.load_type.index()]);
+    fn stance(
+        &self,
+        sighting: &Sighting,
+        berth: Berth,
+        snapshot: &Snapshot,
+        vehicles: &Vehicles,
+    ) -> Option<Stance> {
+        let size_of =
+            |sighting: &Sighting| load_size(&self.set.model.load_types[sighting.load_type.index()]);
         let size = size_of(sighting);
         if let Seat::Inside { carrier, place } = sighting.seat {
             let pallet = Some(size_of(&snapshot.loads[carrier])).filter(|size| is_pallet(*size))?;
-            let cargo = Stacking::new(u32::MAX, size * 0.98, 0.04, pallet.with_z(CARGO_HEIGHT) * 1.04);
+            let cargo = Stacking::new(
+                u32::MAX,
+                size * 0.98,
+                0.04,
+                pallet.with_z(CARGO_HEIGHT) * 1.04,
+            );
             let point = cargo.place(place, size.z)? + DVec3::Z * pallet.z;
             return Some(Stance::on(&self.shown[carrier]?, point));
         }
-        if let (Some((_, grip)), Seat::Unit { number, place }) = (self.holders.get(&sighting.element), sighting.seat) {
+        if let (Some((_, grip)), Seat::Unit { number, place }) =
+            (self.holders.get(&sighting.element), sighting.seat)
+        {
             // The load's own origin is at the grip, and further loads stand beside and on it.
             let [side, layer] = [number, place].map(f64::from);
-            let point = DVec3::new(0.0, side * size.y, layer * size.z - self.lifts[sighting.load_type.index()]);
-            return Some(Stance { at: grip.placement().point(point), ..*grip });
+            let point = DVec3::new(
+                0.0,
+                side * size.y,
+                layer * size.z - self.lifts[sighting.load_type.index()],
+            );
+            return Some(Stance {
+                at: grip.placement().point(point),
+                ..*grip
+            });
         }
         let Some(Site { form, placement }) = self.set.layout.site(sighting.element) else {
-            let Seat::Unit { number, place } = sighting.seat else { return None };
+            let Seat::Unit { number, place } = sighting.seat else {
+                return None;
+            };
             return vehicles.seat(sighting.element, number, place, size.z);
         };
         let point = match (form, sighting.seat, berth) {
@@ -236,7 +368,11 @@ impl<'l> Loads<'l> {
             room: stacking.cells() * stacking.layers,
         });
         let cell = match self.present.get(&serial).map(|load| load.berth) {
-            Some(Berth::Pile { element: before, cell, .. }) if before == element => cell as usize,
+            Some(Berth::Pile {
+                element: before,
+                cell,
+                ..
+            }) if before == element => cell as usize,
             _ => {
                 pile.room = pile.room.checked_sub(1)?;
                 let lowest = (0..pile.stacks.len()).min_by_key(|cell| pile.stacks[*cell].len())?;
@@ -245,13 +381,19 @@ impl<'l> Loads<'l> {
             }
         };
         let layer = pile.stacks[cell].iter().position(|one| *one == serial)?;
-        Some(Berth::Pile { element, cell: cell as u32, layer: layer as u32 })
+        Some(Berth::Pile {
+            element,
+            cell: cell as u32,
+            layer: layer as u32,
+        })
     }
 
     fn leave_pile(&mut self, berth: Berth, serial: u64) {
         if let Berth::Pile { element, cell, .. } = berth
             && let Some(pile) = self.piles.get_mut(&element)
-            && let Some(layer) = pile.stacks[cell as usize].iter().position(|one| *one == serial)
+            && let Some(layer) = pile.stacks[cell as usize]
+                .iter()
+                .position(|one| *one == serial)
         {
             pile.stacks[cell as usize].swap_remove(layer);
             pile.room += 1;
@@ -260,10 +402,21 @@ impl<'l> Loads<'l> {
 
     /// `None` for a model with no loads.
     pub fn finish(self) -> Option<Swarm> {
-        let last = self.present.into_values().chain(self.leaving.into_iter().map(|(load, _)| load));
-        let mut members: Vec<Member> = self.gone.into_iter().chain(last.map(Load::into_member)).collect();
+        let last = self
+            .present
+            .into_values()
+            .chain(self.leaving.into_iter().map(|(load, _)| load));
+        let mut members: Vec<Member> = self
+            .gone
+            .into_iter()
+            .chain(last.map(Load::into_member))
+            .collect();
         members.sort_by_key(|member| (member.track.first_frame(), member.id));
-        (!members.is_empty()).then_some(Swarm { name: "loads".into(), looks: self.looks, members })
+        (!members.is_empty()).then_some(Swarm {
+            name: "loads".into(),
+            looks: self.looks,
+            members,
+        })
     }
 }
 

@@ -53,13 +53,19 @@ struct Take {
 
 impl<'s> Set<'s> {
     pub fn new(model: &'s Model, plan: &'s Plan<'s>) -> Set<'s> {
-        Set { model, plan, layout: Layout::new(model), network: Network::new(&model.elements) }
+        Set {
+            model,
+            plan,
+            layout: Layout::new(model),
+            network: Network::new(&model.elements),
+        }
     }
 
     /// The end of the warm-up, or if nothing works or moves then, the whole minute in which something starts to.
     pub fn first_activity(&self) -> Result<Time, Diagnostic> {
         const MINUTE: u64 = 60_000_000_000;
-        let (mut simulation, mut snapshot) = (Simulation::new(self.plan, 0, Watch::default()), Snapshot::default());
+        let mut simulation = Simulation::new(self.plan, 0, Watch::default());
+        let mut snapshot = Snapshot::default();
         let warmup = self.model.run.warmup;
         simulation.run_until(warmup)?;
         for _ in 0..1_000_000 / self.model.elements.len().max(100) {
@@ -69,7 +75,10 @@ impl<'s> Set<'s> {
             }
             if self.model.scene.reads_clock
                 || snapshot.is_moving
-                || snapshot.units.iter().any(|unit| unit.share == "utilization")
+                || snapshot
+                    .units
+                    .iter()
+                    .any(|unit| unit.share == "utilization")
             {
                 return Ok(warmup.max(Time(simulation.now().0 / MINUTE * MINUTE)));
             }
@@ -81,14 +90,31 @@ impl<'s> Set<'s> {
     pub fn shoot(&self, reel: &mut Reel) -> Result<Film, Diagnostic> {
         let passages = RefCell::new(Passages::default());
         let mut note = |row| passages.borrow_mut().note(row);
-        let mut simulation = Simulation::new(self.plan, 0, Watch { trace: Some(&mut note), ..Watch::default() });
+        let mut simulation = Simulation::new(
+            self.plan,
+            0,
+            Watch {
+                trace: Some(&mut note),
+                ..Watch::default()
+            },
+        );
         let mut props = Props::default();
-        let (mut fixtures, mut loads) = (Fixtures::new(self, &mut props), Loads::new(self, &mut props));
-        let (mut vehicles, mut people, mut grains) = (Vehicles::new(self), People::new(self), Grains::new(self));
-        let (mut scenery, scene_moves) = (Scenery::new(self.model), self.model.scene.reads_clock);
+        let mut fixtures = Fixtures::new(self, &mut props);
+        let mut loads = Loads::new(self, &mut props);
+        let mut vehicles = Vehicles::new(self);
+        let mut people = People::new(self);
+        let mut grains = Grains::new(self);
+        let mut scenery = Scenery::new(self.model);
+        let scene_moves = self.model.scene.reads_clock;
         let mut crowds = super::crowd::Crowds::new(self.model);
-        let stride = if reel.purpose == Purpose::Replay && !scene_moves { (reel.fps / REPLAY_LOOKS) as u32 } else { 1 };
-        let (mut snapshot, mut next, tolerance) = (Snapshot::default(), Some(0), reel.tolerance(0.004, 0.02));
+        let stride = if reel.purpose == Purpose::Replay && !scene_moves {
+            (reel.fps / REPLAY_LOOKS) as u32
+        } else {
+            1
+        };
+        let mut snapshot = Snapshot::default();
+        let mut next = Some(0);
+        let tolerance = reel.tolerance(0.004, 0.02);
         while let Some(wanted) = next {
             simulation.run_until(reel.time(wanted))?;
             if simulation.has_ended() {
@@ -99,8 +125,16 @@ impl<'s> Set<'s> {
             crowds.see(&simulation, frame, reel)?;
             loads.follow_holders(simulation.placed());
             simulation.look(&mut snapshot);
-            let (seconds, bottom) = (f64::from(frame) / reel.fps, grains.bottom(&snapshot, &mut simulation)?);
-            let mut take = Take { frame, seconds, tolerance, keys: 0, bottom, is_moving: scene_moves };
+            let seconds = f64::from(frame) / reel.fps;
+            let bottom = grains.bottom(&snapshot, &mut simulation)?;
+            let mut take = Take {
+                frame,
+                seconds,
+                tolerance,
+                keys: 0,
+                bottom,
+                is_moving: scene_moves,
+            };
             grains.see(&snapshot, &mut props, &mut take);
             fixtures.see(&snapshot, &simulation, &mut props, &mut take);
             vehicles.see(&snapshot, &mut take);
@@ -113,16 +147,32 @@ impl<'s> Set<'s> {
                 + self.model.elements.len() / 4
                 + 1) as u64;
             let is_still = !(take.is_moving || snapshot.is_moving);
-            let quiet_until = if is_still { reel.frame_before(simulation.next_instant()) } else { 0 };
+            let quiet_until = if is_still {
+                reel.frame_before(simulation.next_instant())
+            } else {
+                0
+            };
             // Bodies bounce.
             let stride = if simulation.is_stepping() { 1 } else { stride };
-            next = reel.advance(frame, if quiet_until > frame { quiet_until } else { frame.saturating_add(stride) })?;
+            next = reel.advance(
+                frame,
+                if quiet_until > frame {
+                    quiet_until
+                } else {
+                    frame.saturating_add(stride)
+                },
+            )?;
         }
         vehicles.finish(&mut props);
         people.finish(&mut props);
         markings::paint_floor(self, &mut props);
         let swarms = loads.finish().into_iter().chain(grains.finish()).collect();
-        let mut film = Film { shapes: props.shapes, things: props.things, swarms, ..reel.film() };
+        let mut film = Film {
+            shapes: props.shapes,
+            things: props.things,
+            swarms,
+            ..reel.film()
+        };
         scenery.add_to(&mut film);
         crowds.add_to(&mut film);
         Ok(film)
@@ -156,6 +206,8 @@ fn state_of(unit: &Unit) -> State {
 
 /// The units of each element that `wanted` accepts.
 fn crews(snapshot: &Snapshot, wanted: fn(&Whereabouts) -> bool) -> impl Iterator<Item = &[Unit]> {
-    let crews = snapshot.units.chunk_by(|one, other| one.element == other.element);
+    let crews = snapshot
+        .units
+        .chunk_by(|one, other| one.element == other.element);
     crews.filter(move |crew| wanted(&crew[0].whereabouts))
 }

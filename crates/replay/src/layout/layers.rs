@@ -6,19 +6,30 @@ use petgraph::unionfind::UnionFind;
 /// of the graph that no edge joins to the rest. The least x and y that a box reaches are 0.
 pub fn layers(sizes: &[[f64; 2]], edges: &[(usize, usize)], gap: [f64; 2]) -> Vec<[f64; 2]> {
     let mut parts = UnionFind::new(sizes.len());
-    edges.iter().for_each(|(from, to)| _ = parts.union(*from, *to));
+    for (from, to) in edges.iter() {
+        _ = parts.union(*from, *to);
+    }
     let mut graph = Graph::new(sizes, edges, gap);
     let mut members = indexmap::IndexMap::<usize, Vec<usize>>::new();
-    (0..sizes.len()).for_each(|node| _ = members.entry(parts.find(node)).or_default());
-    graph.order.iter().for_each(|node| members.entry(parts.find(*node)).or_default().push(*node));
+    for node in 0..sizes.len() {
+        _ = members.entry(parts.find(node)).or_default();
+    }
+    for node in graph.order.iter() {
+        members.entry(parts.find(*node)).or_default().push(*node);
+    }
     graph.spread_along();
     let mut top = 0.0;
     for part in members.values() {
         graph.spread_across(part);
         let edge = |node: &usize, side: f64| graph.centres[*node][1] + side * sizes[*node][1] / 2.0;
-        let low = part.iter().map(|node| edge(node, -1.0)).fold(f64::INFINITY, f64::min);
+        let low = part
+            .iter()
+            .map(|node| edge(node, -1.0))
+            .fold(f64::INFINITY, f64::min);
         let high = part.iter().map(|node| edge(node, 1.0)).fold(low, f64::max);
-        part.iter().for_each(|node| graph.centres[*node][1] += top - low);
+        for node in part.iter() {
+            graph.centres[*node][1] += top - low;
+        }
         top += high - low + 2.0 * gap[1];
     }
     graph.centres
@@ -30,10 +41,17 @@ pub fn nearest_free(wanted: f64, mut taken: Vec<[f64; 2]>) -> f64 {
     taken.sort_by(|one, other| one[0].total_cmp(&other[0]));
     taken.dedup_by(|next, kept| {
         let is_joined = next[0] < kept[1] - SLACK;
-        kept[1] = if is_joined { kept[1].max(next[1]) } else { kept[1] };
+        kept[1] = if is_joined {
+            kept[1].max(next[1])
+        } else {
+            kept[1]
+        };
         is_joined
     });
-    match taken.iter().find(|[low, high]| low + SLACK < wanted && wanted < high - SLACK) {
+    match taken
+        .iter()
+        .find(|[low, high]| low + SLACK < wanted && wanted < high - SLACK)
+    {
         Some(&[low, high]) if wanted - low < high - wanted - SLACK => low,
         Some(&[_, high]) => high,
         None => wanted,
@@ -58,27 +76,47 @@ struct Graph<'g> {
 impl<'g> Graph<'g> {
     fn new(sizes: &'g [[f64; 2]], edges: &[(usize, usize)], gap: [f64; 2]) -> Graph<'g> {
         let count = sizes.len();
-        let (mut after, mut before) = (vec![Vec::new(); count], vec![Vec::new(); count]);
+        let mut after = vec![Vec::new(); count];
+        let mut before = vec![Vec::new(); count];
         let edges: indexmap::IndexSet<_> = edges.iter().copied().collect();
-        edges.iter().for_each(|(from, to)| after[*from].push(*to));
+        for (from, to) in edges.iter() {
+            after[*from].push(*to);
+        }
         let order = forward_order(&after);
         let mut ranks = vec![0; count];
-        order.iter().enumerate().for_each(|(rank, node)| ranks[*node] = rank);
-        after.iter_mut().enumerate().for_each(|(from, next)| next.retain(|to| ranks[from] < ranks[*to]));
-        edges.iter().filter(|(from, to)| ranks[*from] < ranks[*to]).for_each(|(from, to)| before[*to].push(*from));
+        for (rank, node) in order.iter().enumerate() {
+            ranks[*node] = rank;
+        }
+        for (from, next) in after.iter_mut().enumerate() {
+            next.retain(|to| ranks[from] < ranks[*to]);
+        }
+        for (from, to) in edges.iter().filter(|(from, to)| ranks[*from] < ranks[*to]) {
+            before[*to].push(*from);
+        }
         let mut feeds = vec![false; count];
         for &node in &order {
-            feeds[node] = after[node].len() == 1 && before[node].iter().all(|earlier| feeds[*earlier]);
+            feeds[node] =
+                after[node].len() == 1 && before[node].iter().all(|earlier| feeds[*earlier]);
         }
         let mut breadths: Vec<f64> = sizes.iter().map(|size| size[1] + gap[1]).collect();
         for &node in order.iter().filter(|node| feeds[**node]) {
-            breadths[node] = breadths[node].max(before[node].iter().map(|earlier| breadths[*earlier]).sum());
+            breadths[node] =
+                breadths[node].max(before[node].iter().map(|earlier| breadths[*earlier]).sum());
         }
         for &node in order.iter().rev().filter(|node| !feeds[**node]) {
             let own = after[node].iter().filter(|next| before[**next].len() == 1);
             breadths[node] = breadths[node].max(own.map(|next| breadths[*next]).sum());
         }
-        Graph { sizes, gap, order, before, after, feeds, breadths, centres: vec![[0.0; 2]; count] }
+        Graph {
+            sizes,
+            gap,
+            order,
+            before,
+            after,
+            feeds,
+            breadths,
+            centres: vec![[0.0; 2]; count],
+        }
     }
 
     fn apart(&self, one: usize, other: usize, axis: usize) -> f64 {
@@ -87,7 +125,9 @@ impl<'g> Graph<'g> {
 
     fn spread_along(&mut self) {
         for &node in &self.order {
-            let behind = self.before[node].iter().map(|one| self.centres[*one][0] + self.apart(*one, node, 0));
+            let behind = self.before[node]
+                .iter()
+                .map(|one| self.centres[*one][0] + self.apart(*one, node, 0));
             self.centres[node][0] = behind.fold(self.sizes[node][0] / 2.0, f64::max);
         }
         for &node in self.order.iter().rev().filter(|node| self.feeds[**node]) {
@@ -110,21 +150,35 @@ impl<'g> Graph<'g> {
         let mut wishes = std::collections::HashMap::<usize, (f64, f64)>::new();
         let mut placed: Vec<usize> = Vec::new();
         let trunk = part.iter().filter(|node| !self.feeds[**node]);
-        let nodes: Vec<usize> = trunk.chain(part.iter().rev().filter(|node| self.feeds[**node])).copied().collect();
+        let nodes: Vec<usize> = trunk
+            .chain(part.iter().rev().filter(|node| self.feeds[**node]))
+            .copied()
+            .collect();
         for node in nodes {
             let beside = |other: &&usize| {
-                (self.centres[**other][0] - self.centres[node][0]).abs() < self.apart(node, **other, 0) - 1e-6
+                (self.centres[**other][0] - self.centres[node][0]).abs()
+                    < self.apart(node, **other, 0) - 1e-6
             };
-            let taken =
-                |other: &usize| [-1.0, 1.0].map(|side| self.centres[*other][1] + side * self.apart(node, *other, 1));
+            let taken = |other: &usize| {
+                [-1.0, 1.0].map(|side| self.centres[*other][1] + side * self.apart(node, *other, 1))
+            };
             let wanted = wishes.get(&node).map_or(0.0, |(sum, count)| sum / count);
             let across = nearest_free(wanted, placed.iter().filter(beside).map(taken).collect());
             self.centres[node][1] = across;
             placed.push(node);
-            let feeders: Vec<usize> = self.before[node].iter().copied().filter(|one| self.feeds[*one]).collect();
-            for (other, offset) in self.fan(&self.after[node]).into_iter().chain(self.fan(&feeders)) {
+            let feeders: Vec<usize> = self.before[node]
+                .iter()
+                .copied()
+                .filter(|one| self.feeds[*one])
+                .collect();
+            for (other, offset) in self
+                .fan(&self.after[node])
+                .into_iter()
+                .chain(self.fan(&feeders))
+            {
                 let (sum, count) = wishes.entry(other).or_default();
-                (*sum, *count) = (*sum + across + offset, *count + 1.0);
+                *sum = *sum + across + offset;
+                *count += 1.0;
             }
         }
     }
@@ -133,9 +187,15 @@ impl<'g> Graph<'g> {
 /// The reverse of the order in which a depth-first search finishes, begun at the nodes that nothing leads to.
 fn forward_order(after: &[Vec<usize>]) -> Vec<usize> {
     let mut is_led_to = vec![false; after.len()];
-    after.iter().flatten().for_each(|to| is_led_to[*to] = true);
-    let (mut order, mut is_seen) = (Vec::new(), vec![false; after.len()]);
-    for root in (0..after.len()).filter(|node| !is_led_to[*node]).chain(0..after.len()) {
+    for to in after.iter().flatten() {
+        is_led_to[*to] = true;
+    }
+    let mut order = Vec::new();
+    let mut is_seen = vec![false; after.len()];
+    for root in (0..after.len())
+        .filter(|node| !is_led_to[*node])
+        .chain(0..after.len())
+    {
         let mut trail = Vec::new();
         if !std::mem::replace(&mut is_seen[root], true) {
             trail.push((root, after[root].iter()));
@@ -162,7 +222,11 @@ mod tests {
 
     #[test]
     fn a_fork_is_symmetric_and_joins_again_in_line() {
-        let centres = layers(&[[2.0, 1.0]; 4], &[(0, 1), (0, 2), (1, 3), (2, 3), (3, 0)], [1.0, 1.0]);
+        let centres = layers(
+            &[[2.0, 1.0]; 4],
+            &[(0, 1), (0, 2), (1, 3), (2, 3), (3, 0)],
+            [1.0, 1.0],
+        );
         assert_eq!(centres, [[1.0, 1.5], [4.0, 0.5], [4.0, 2.5], [7.0, 1.5]]);
     }
 

@@ -11,7 +11,9 @@ use diorama_geometry::{Heading, Placement};
 use diorama_ir::{ElementId, Kind, Length, LoadType, Model, Route};
 use glam::DVec3;
 
-pub(super) use self::form::{Benches, CARGO_HEIGHT, DECK, ELBOW_ROOM, Form, PLINTH, Run, is_pallet};
+pub(super) use self::form::{
+    Benches, CARGO_HEIGHT, DECK, ELBOW_ROOM, Form, PLINTH, Run, is_pallet,
+};
 pub use self::layers::layers;
 pub(super) use self::opening::opening;
 pub(super) use self::stacking::Stacking;
@@ -42,17 +44,39 @@ impl Layout {
                 *carried = carried.max(load);
             }
         }
-        let loads: Vec<_> = loads.into_iter().map(|load| load.unwrap_or(DVec3::new(0.5, 0.4, 0.3))).collect();
+        let loads: Vec<_> = loads
+            .into_iter()
+            .map(|load| load.unwrap_or(DVec3::new(0.5, 0.4, 0.3)))
+            .collect();
         let forms = model.elements.iter().zip(&loads).map(|(element, load)| {
-            let count = if let Kind::Resource(resource) = &element.kind { resource.count.constant() } else { None };
-            Form::new(element, *load, count.and_then(|count| count.number()).map_or(3, |count| count as u32))
+            let count = if let Kind::Resource(resource) = &element.kind {
+                resource.count.constant()
+            } else {
+                None
+            };
+            Form::new(
+                element,
+                *load,
+                count
+                    .and_then(|count| count.number())
+                    .map_or(3, |count| count as u32),
+            )
         });
         let mut forms: Vec<_> = forms.collect();
-        opening::forms(model, &loads).into_iter().for_each(|(place, form)| forms[place] = Some(form));
+        for (place, form) in opening::forms(model, &loads) {
+            forms[place] = Some(form);
+        }
         let placements = Surveyor::new(model, &forms).place_all();
-        let site =
-            |(form, placement): (Option<Form>, Option<Placement>)| Some(Site { form: form?, placement: placement? });
-        Layout { sites: forms.into_iter().zip(placements).map(site).collect(), loads }
+        let site = |(form, placement): (Option<Form>, Option<Placement>)| {
+            Some(Site {
+                form: form?,
+                placement: placement?,
+            })
+        };
+        Layout {
+            sites: forms.into_iter().zip(placements).map(site).collect(),
+            loads,
+        }
     }
 
     pub fn site(&self, element: ElementId) -> Option<&Site> {
@@ -65,7 +89,8 @@ impl Layout {
 
     /// Where a route leaves and where it arrives, in the world.
     pub fn ends(&self, route: &Route) -> Option<[Heading; 2]> {
-        let (from, to) = (self.site(route.from)?, self.site(route.to)?);
+        let from = self.site(route.from)?;
+        let to = self.site(route.to)?;
         let [exit, entry] = ports(route, &from.form, &to.form);
         Some([placed(exit, &from.placement), placed(entry, &to.placement)])
     }
@@ -77,9 +102,15 @@ pub(super) fn load_size(load_type: &LoadType) -> DVec3 {
 
 /// Each in its own element's frame.
 fn ports(route: &Route, from: &Form, to: &Form) -> [Heading; 2] {
-    [from.exit(route.leaves_at.map(Length::metres)), to.entry(route.joins_at.map(Length::metres))]
+    [
+        from.exit(route.leaves_at.map(Length::metres)),
+        to.entry(route.joins_at.map(Length::metres)),
+    ]
 }
 
 fn placed(heading: Heading, placement: &Placement) -> Heading {
-    Heading { position: placement.point(heading.position), direction: placement.0.transform_vector3(heading.direction) }
+    Heading {
+        position: placement.point(heading.position),
+        direction: placement.0.transform_vector3(heading.direction),
+    }
 }

@@ -36,10 +36,15 @@ pub struct Panel {
 /// The markup, style, data and script of a replay.
 pub fn embed(film: &Film, model: &Model, figures: &dyn Fn(&Thing) -> Option<Panel>) -> String {
     // In JSON, `<` can only be inside a string, where its escape means the same and can end no element.
-    let data = data::pack(film, model, figures).to_string().replace('<', "\\u003c");
-    let lines = SCRIPTS.iter().flat_map(|script| script.split_inclusive('\n'));
+    let data = data::pack(film, model, figures)
+        .to_string()
+        .replace('<', "\\u003c");
+    let lines = SCRIPTS
+        .iter()
+        .flat_map(|script| script.split_inclusive('\n'));
     let script: String = lines.filter(|line| !line.starts_with("import ")).collect();
-    let (style, markup) = (include_str!("replay.css"), include_str!("replay.html"));
+    let style = include_str!("replay.css");
+    let markup = include_str!("replay.html");
     format!(
         "<div class=\"replay\">\n<style>\n{style}</style>\n{markup}\
          <script class=\"replay-film\" type=\"application/json\">{data}</script>\n\

@@ -13,17 +13,38 @@ fn poured_bodies_are_a_swarm_of_their_own_sizes_and_never_overlap() {
            shape: sphere(uniform(2 cm, 4 cm)), color: choice([\"red\", \"#0000ff\"])
          }",
     );
-    let [swarm] = &film.swarms[..] else { panic!("there is not one swarm") };
+    let [swarm] = &film.swarms[..] else {
+        panic!("there is not one swarm")
+    };
     let mut colors: Vec<_> = swarm.looks.iter().map(|(_, look)| look.color).collect();
     colors.sort_unstable();
-    assert_eq!((swarm.name.as_str(), colors), ("feed.bodies", vec![[0, 0, 255], [255, 0, 0]]));
-    let balls: Vec<_> = swarm.members.iter().map(|member| member.track.at(3).pose()).collect();
+    assert_eq!(
+        (swarm.name.as_str(), colors),
+        ("feed.bodies", vec![[0, 0, 255], [255, 0, 0]])
+    );
+    let balls: Vec<_> = swarm
+        .members
+        .iter()
+        .map(|member| member.track.at(3).pose())
+        .collect();
     // The box is too small for all of them.
     assert!((20..500).contains(&balls.len()), "{}", balls.len());
     for (place, ball) in balls.iter().enumerate() {
-        assert!((ball.at - DVec3::new(1.0, 2.0, 3.0)).abs().cmple(DVec3::new(0.15, 0.1, 0.05)).all());
-        assert!((0.02..0.04).contains(&ball.scale.x) && balls[..place].iter().all(|other| other.scale != ball.scale));
-        assert!(balls[..place].iter().all(|other| other.at.distance(ball.at) >= other.scale.x + ball.scale.x));
+        assert!(
+            (ball.at - DVec3::new(1.0, 2.0, 3.0))
+                .abs()
+                .cmple(DVec3::new(0.15, 0.1, 0.05))
+                .all()
+        );
+        assert!(
+            (0.02..0.04).contains(&ball.scale.x)
+                && balls[..place].iter().all(|other| other.scale != ball.scale)
+        );
+        assert!(
+            balls[..place]
+                .iter()
+                .all(|other| other.at.distance(ball.at) >= other.scale.x + ball.scale.x)
+        );
     }
 }
 
@@ -35,8 +56,13 @@ fn a_load_keeps_its_number_and_look_while_it_is_a_body() {
          inlet edge { at: (0, 0, 3) m, velocity: (1, 0, 0) m/s, turn: (90, 0, 0) deg }; sink out
          outlet tray { at: (3.5, 0, 3) m, size: (1, 1, 1) m }; parts -> feed -> edge; tray -> pack -> out",
     );
-    let [member] = &film.swarms[0].members[..] else { panic!("there is not one load") };
-    assert_eq!((film.swarms.len(), film.swarms[0].looks[member.look].1.color), (1, [255, 0, 0]));
+    let [member] = &film.swarms[0].members[..] else {
+        panic!("there is not one load")
+    };
+    assert_eq!(
+        (film.swarms.len(), film.swarms[0].looks[member.look].1.color),
+        (1, [255, 0, 0])
+    );
     // The belt is set out at the height of the inlet.
     assert!((film.load(1, 1.5).unwrap().z - 3.0).abs() < 1e-6);
     assert_near(film.load(1, 4.0).unwrap(), [2.0, 0.0, 3.0]);

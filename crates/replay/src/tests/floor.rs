@@ -11,34 +11,62 @@ use crate::{Film, Purpose, Role, record};
 fn boxes(film: &Film, model: &Model) -> Vec<(String, Bounds)> {
     let mut boxes = indexmap::IndexMap::new();
     for (place, thing) in film.things.iter().enumerate() {
-        let (Role::Solid(look), whole) = (&thing.role, &film.things[thing.parent.unwrap_or(place)]) else { continue };
-        let kind = whole.element.map(|element| &model.elements[element.index()].kind);
-        if matches!(kind, None | Some(Kind::Sensor(_) | Kind::Resource(_) | Kind::Vehicle(_) | Kind::Node { .. })) {
+        let (Role::Solid(look), whole) = (&thing.role, &film.things[thing.parent.unwrap_or(place)])
+        else {
+            continue;
+        };
+        let kind = whole
+            .element
+            .map(|element| &model.elements[element.index()].kind);
+        if matches!(
+            kind,
+            None | Some(Kind::Sensor(_) | Kind::Resource(_) | Kind::Vehicle(_) | Kind::Node { .. })
+        ) {
             continue;
         }
         let own = thing.placement.at(0);
-        let placement = if thing.parent.is_some() { whole.placement.at(0) * own } else { own };
+        let placement = if thing.parent.is_some() {
+            whole.placement.at(0) * own
+        } else {
+            own
+        };
         let bounds = film.shapes[look.shape].bounds().placed(&placement);
-        boxes.entry(whole.name.clone()).and_modify(|all: &mut Bounds| *all = all.union(bounds)).or_insert(bounds);
+        boxes
+            .entry(whole.name.clone())
+            .and_modify(|all: &mut Bounds| *all = all.union(bounds))
+            .or_insert(bounds);
     }
     boxes.into_iter().collect()
 }
 
 fn overlaps(mut model: Model) -> Vec<(String, String)> {
-    (model.run.warmup, model.run.duration) = (Time::ZERO, Some(Time(1)));
+    model.run.warmup = Time::ZERO;
+    model.run.duration = Some(Time(1));
     let boxes = boxes(&record(&model, Purpose::Replay).unwrap(), &model);
     assert!(boxes.len() > 1);
-    let pairs = boxes.iter().enumerate().flat_map(|(place, one)| boxes[..place].iter().map(move |other| (one, other)));
-    let shared = |one: Bounds, other: Bounds| (one.max.min(other.max) - one.min.max(other.min)).truncate();
+    let pairs = boxes
+        .iter()
+        .enumerate()
+        .flat_map(|(place, one)| boxes[..place].iter().map(move |other| (one, other)));
+    let shared =
+        |one: Bounds, other: Bounds| (one.max.min(other.max) - one.min.max(other.min)).truncate();
     let pairs = pairs.filter(|(one, other)| shared(one.1, other.1).min_element() > 1e-9);
-    pairs.map(|(one, other)| (one.0.clone(), other.0.clone())).collect()
+    pairs
+        .map(|(one, other)| (one.0.clone(), other.0.clone()))
+        .collect()
 }
 
 #[test]
 fn nothing_overlaps_in_the_examples_with_no_coordinates() {
-    let unplaced = examples().filter(|(_, model)| model.elements.iter().all(|element| element.at.is_none()));
-    let found: Vec<_> = unplaced.map(|(path, model)| (path, overlaps(model))).collect();
-    assert!(!found.is_empty() && found.iter().all(|(_, pairs)| pairs.is_empty()), "{found:?}");
+    let unplaced =
+        examples().filter(|(_, model)| model.elements.iter().all(|element| element.at.is_none()));
+    let found: Vec<_> = unplaced
+        .map(|(path, model)| (path, overlaps(model)))
+        .collect();
+    assert!(
+        !found.is_empty() && found.iter().all(|(_, pairs)| pairs.is_empty()),
+        "{found:?}"
+    );
 }
 
 #[test]
@@ -47,8 +75,12 @@ fn a_line_with_no_coordinates_runs_straight_in_the_order_of_its_routes() {
         "sink out\nstation press { time: 1 s }\nbuffer rack\nsource parts { every: 2 s }
         parts -> rack -> press -> out\nrun { duration: 1 s }",
     );
-    let places = ["parts", "rack", "press", "out"].map(|name| film.thing(name).placement.at(0).position());
-    assert!(places.is_sorted_by(|one, next| one.x < next.x && (one.y - next.y).abs() < 1e-9), "{places:?}");
+    let places =
+        ["parts", "rack", "press", "out"].map(|name| film.thing(name).placement.at(0).position());
+    assert!(
+        places.is_sorted_by(|one, next| one.x < next.x && (one.y - next.y).abs() < 1e-9),
+        "{places:?}"
+    );
 }
 
 #[test]
@@ -69,7 +101,11 @@ fn a_turn_holds_against_the_routes_and_with_no_at() {
         "source parts { every: 2 s, at: (0, 0) m, turn: 0 deg }\nbuffer rack { at: (0, 5) m }
         sink out { turn: 180 deg }\nparts -> rack -> out\nrun { duration: 1 s }",
     );
-    for (name, forward) in [("parts", [1.0, 0.0, 0.0]), ("rack", [0.0, 1.0, 0.0]), ("out", [-1.0, 0.0, 0.0])] {
+    for (name, forward) in [
+        ("parts", [1.0, 0.0, 0.0]),
+        ("rack", [0.0, 1.0, 0.0]),
+        ("out", [-1.0, 0.0, 0.0]),
+    ] {
         assert_near(film.thing(name).placement.at(0).forward(), forward);
     }
 }
@@ -82,7 +118,10 @@ fn the_elements_of_a_placed_template_follow_the_first_from_its_place() {
         cell left { at: (0, 10) m }\ncell right { at: (0, 20) m, turn: 90 deg }\nrun { duration: 1 s }";
     assert_eq!(overlaps(model(text)), []);
     let film = film(text);
-    assert_near(film.thing("left.parts").placement.at(0).position(), [0.0, 10.0, 0.0]);
+    assert_near(
+        film.thing("left.parts").placement.at(0).position(),
+        [0.0, 10.0, 0.0],
+    );
     let end = film.thing("right.out").placement.at(0).position();
     assert!(end.x.abs() < 1e-6 && end.y > 23.0, "{end}");
 }

@@ -22,8 +22,14 @@ const RIDING: f64 = 0.8 + 0.15;
 fn a_load_rides_at_the_speed_of_the_belt() {
     let film = film(LINE);
     for seconds in [2.0, 4.1, 9.0] {
-        assert_near(film.load(1, seconds).unwrap(), [seconds + 0.25, 0.0, RIDING]);
-        assert_near(film.load(2, 10.0 + seconds).unwrap(), [seconds + 0.25, 0.0, RIDING]);
+        assert_near(
+            film.load(1, seconds).unwrap(),
+            [seconds + 0.25, 0.0, RIDING],
+        );
+        assert_near(
+            film.load(2, 10.0 + seconds).unwrap(),
+            [seconds + 0.25, 0.0, RIDING],
+        );
     }
     assert_eq!(film.load(2, 9.9), None);
 }
@@ -38,14 +44,18 @@ fn loads_queue_a_pitch_apart_and_close_up_when_the_first_leaves() {
     assert_near(film.load(3, 50.0).unwrap(), [9.75, 0.0, RIDING]);
     assert_near(film.load(2, 50.0).unwrap(), [12.0, 0.0, RIDING]);
     assert_eq!(film.load(1, 41.0), None);
-    let content = [5.0, 15.0, 35.0, 50.0].map(|seconds| film.value(&film.thing("infeed").content, seconds));
+    let content =
+        [5.0, 15.0, 35.0, 50.0].map(|seconds| film.value(&film.thing("infeed").content, seconds));
     assert_eq!(content, [1, 1, 2, 1]);
 }
 
 #[test]
 fn a_server_changes_its_state_at_the_frame_of_the_event() {
     let film = film(LINE);
-    assert_eq!(film.thing("press.server[0]").states.steps(), [(0, State::Idle), (285, State::Working)]);
+    assert_eq!(
+        film.thing("press.server[0]").states.steps(),
+        [(0, State::Idle), (285, State::Working)]
+    );
 }
 
 #[test]
@@ -59,9 +69,16 @@ fn a_server_shows_that_it_is_blocked_or_down() {
         parts -> first -> second -> out
         run { duration: 20 s }",
     );
-    let states = |name| [1.0, 5.0, 8.0, 16.0].map(|seconds| film.value(&film.thing(name).states, seconds));
-    assert_eq!(states("first.server[0]"), [State::Working, State::Blocked, State::Blocked, State::Idle]);
-    assert_eq!(states("second.server[0]"), [State::Idle, State::Working, State::Down, State::Working]);
+    let states =
+        |name| [1.0, 5.0, 8.0, 16.0].map(|seconds| film.value(&film.thing(name).states, seconds));
+    assert_eq!(
+        states("first.server[0]"),
+        [State::Working, State::Blocked, State::Blocked, State::Idle]
+    );
+    assert_eq!(
+        states("second.server[0]"),
+        [State::Idle, State::Working, State::Down, State::Working]
+    );
 }
 
 #[test]
@@ -100,8 +117,15 @@ fn a_load_has_its_own_shape_and_color_and_follows_the_path_of_a_belt() {
         parts -> bend -> out
         run { duration: 10 s }",
     );
-    let (_, look) = film.swarms[0].looks.iter().find(|(name, _)| name == "Ball").unwrap();
-    assert_eq!((&film.shapes[look.shape], look.color), (&Shape::Sphere { radius: 0.2 }, [255, 0, 0]));
+    let (_, look) = film.swarms[0]
+        .looks
+        .iter()
+        .find(|(name, _)| name == "Ball")
+        .unwrap();
+    assert_eq!(
+        (&film.shapes[look.shape], look.color),
+        (&Shape::Sphere { radius: 0.2 }, [255, 0, 0])
+    );
     assert_near(film.load(1, 2.0).unwrap(), [3.2, 1.0, 1.0]);
     assert_near(film.load(1, 7.0).unwrap(), [5.0, 4.2, 1.0]);
 }
@@ -119,7 +143,12 @@ fn a_load_that_is_not_diverted_goes_round_a_loop() {
         hatch -> out
         run { duration: 40 s }",
     );
-    for (seconds, [x, y]) in [(8.0, [6.0, 2.25]), (14.0, [1.75, 4.0]), (22.0, [2.25, 0.0]), (32.0, [3.75, 4.0])] {
+    for (seconds, [x, y]) in [
+        (8.0, [6.0, 2.25]),
+        (14.0, [1.75, 4.0]),
+        (22.0, [2.25, 0.0]),
+        (32.0, [3.75, 4.0]),
+    ] {
         assert_near(film.load(1, seconds).unwrap(), [x, y, RIDING]);
     }
     assert_eq!(film.load(1, 34.0), None);
@@ -137,8 +166,15 @@ fn piled_loads_keep_apart_and_are_all_counted() {
     let places: Vec<_> = (1..=500).filter_map(|id| film.load(id, 0.5)).collect();
     assert!((10..500).contains(&places.len()));
     for (number, place) in places.iter().enumerate() {
-        assert!(place.x.abs() < 1.2 && place.y.abs() < 1.0 && place.z > 0.25, "{place}");
-        assert!(places[..number].iter().all(|other| (*other - *place).abs().max_element() > 0.499));
+        assert!(
+            place.x.abs() < 1.2 && place.y.abs() < 1.0 && place.z > 0.25,
+            "{place}"
+        );
+        assert!(
+            places[..number]
+                .iter()
+                .all(|other| (*other - *place).abs().max_element() > 0.499)
+        );
     }
     assert_eq!(film.value(&film.thing("rack").content, 0.5), 500);
 }
@@ -159,6 +195,13 @@ fn a_person_walks_the_path_to_the_work_though_the_film_starts_on_the_way() {
     let fitter = film.thing("fitter");
     let at = |seconds| fitter.placement.at(film.frame(seconds)).position();
     assert_near(at(6.0), [12.0, 0.0, 0.0]);
-    assert!(at(15.0).distance([20.0, 3.0, 0.0].into()) < 1.0, "{}", at(15.0));
-    assert_eq!([6.0, 15.0].map(|seconds| film.value(&fitter.states, seconds)), [State::Travelling, State::Working]);
+    assert!(
+        at(15.0).distance([20.0, 3.0, 0.0].into()) < 1.0,
+        "{}",
+        at(15.0)
+    );
+    assert_eq!(
+        [6.0, 15.0].map(|seconds| film.value(&fitter.states, seconds)),
+        [State::Travelling, State::Working]
+    );
 }

@@ -22,9 +22,18 @@ fn a_load_hangs_at_the_end_of_the_bone_that_holds_it() {
         constraint carry {{ object: arm, rule: reach((2 m, 4 m * robot.progress - 2 m, 1 m)) }}"
     ));
     for seconds in [0.5, 4.0, 7.9] {
-        assert_near(film.load(1, seconds).unwrap(), [2.0, seconds / 2.0 - 2.0, 1.0]);
-        assert_near(in_world(&film, "arm.bones[1]", seconds).point(DVec3::X * 2.0), [2.0, seconds / 2.0 - 2.0, 1.0]);
-        assert_near(film.swarms[0].members[0].track.at(film.frame(seconds)).up(), [0.0, 0.0, 1.0]);
+        assert_near(
+            film.load(1, seconds).unwrap(),
+            [2.0, seconds / 2.0 - 2.0, 1.0],
+        );
+        assert_near(
+            in_world(&film, "arm.bones[1]", seconds).point(DVec3::X * 2.0),
+            [2.0, seconds / 2.0 - 2.0, 1.0],
+        );
+        assert_near(
+            film.swarms[0].members[0].track.at(film.frame(seconds)).up(),
+            [0.0, 0.0, 1.0],
+        );
     }
     assert!(matches!(film.thing("robot").role, Role::Group));
 }
@@ -60,7 +69,10 @@ fn the_legs_of_a_walker_join_its_hips_to_its_feet() {
             assert_near(link.point(DVec3::NEG_Z * length / 2.0), joint.into());
             joint = link.point(DVec3::Z * length / 2.0);
         }
-        assert_near(in_world(&film, "bug.feet[0]", seconds).position(), joint.into());
+        assert_near(
+            in_world(&film, "bug.feet[0]", seconds).position(),
+            joint.into(),
+        );
     }
 }
 
@@ -75,13 +87,20 @@ fn probes_and_pauses_change_no_pose() {
         report poses = [tail.points, arm.points, hunter.body.feet.position]
         run { duration: 2 s, substeps: 3 }";
     let plain = simulate(&Plan::new(&model(text)), 0, Watch::default()).unwrap();
-    let probed = model(&format!("{text}\nreport top = highest(tail.tip.z + arm.tip.z + hunter.body.position.x)"));
+    let probed = model(&format!(
+        "{text}\nreport top = highest(tail.tip.z + arm.tip.z + hunter.body.position.x)"
+    ));
     let plan = Plan::new(&probed);
     let mut watched = Simulation::new(&plan, 0, Watch::default());
     for look in 0..20 {
-        watched.run_until(Time::from_seconds(f64::from(look) * 0.097)).unwrap();
+        watched
+            .run_until(Time::from_seconds(f64::from(look) * 0.097))
+            .unwrap();
         watched.placements().unwrap();
     }
     watched.run_until(Time::NEVER).unwrap();
-    assert_eq!(format!("{:?}", watched.outcome().unwrap().reports[0]), format!("{:?}", plain.reports[0]));
+    assert_eq!(
+        format!("{:?}", watched.outcome().unwrap().reports[0]),
+        format!("{:?}", plain.reports[0])
+    );
 }

@@ -5,8 +5,12 @@ use super::{assert_near, film, model};
 use crate::{Film, Purpose, Role, record};
 
 pub fn in_world(film: &Film, name: &str, seconds: f64) -> Placement {
-    let chain = std::iter::successors(Some(film.thing(name)), |thing| Some(&film.things[thing.parent?]));
-    chain.fold(Placement::IDENTITY, |inner, thing| thing.placement.at(film.frame(seconds)) * inner)
+    let chain = std::iter::successors(Some(film.thing(name)), |thing| {
+        Some(&film.things[thing.parent?])
+    });
+    chain.fold(Placement::IDENTITY, |inner, thing| {
+        thing.placement.at(film.frame(seconds)) * inner
+    })
 }
 
 #[test]
@@ -16,11 +20,17 @@ fn a_child_goes_round_with_a_parent_that_is_declared_after_it() {
         run { duration: 4 s, fps: 20 }";
     for (purpose, slack) in [(Purpose::Export, 1e-6), (Purpose::Replay, 0.01)] {
         let film = record(&model(text), purpose).unwrap();
-        assert_eq!((film.frames, film.thing("hand").placement.keys().len()), (81, 1));
+        assert_eq!(
+            (film.frames, film.thing("hand").placement.keys().len()),
+            (81, 1)
+        );
         for seconds in (0..=80).map(|frame| f64::from(frame) / 20.0) {
             let (sin, cos) = libm::sincos(seconds * std::f64::consts::FRAC_PI_2);
             let found = in_world(&film, "hand", seconds).position();
-            assert!(found.distance(2.0 * DVec3::new(cos, sin, 0.0)) < slack, "{found} at {seconds} s");
+            assert!(
+                found.distance(2.0 * DVec3::new(cos, sin, 0.0)) < slack,
+                "{found} at {seconds} s"
+            );
         }
     }
 }
@@ -37,7 +47,14 @@ fn a_scene_with_no_run_is_one_frame_in_which_like_shapes_are_shared() {
     assert_eq!((film.frames, film.shapes.len()), (1, 2));
     assert!(matches!(film.thing("crate[2]").role, Role::Solid(look) if look.color == [255, 0, 0]));
     assert!(matches!(film.thing("ball").role, Role::Solid(look) if look.color == [0, 0, 255]));
-    assert!(matches!(film.thing("light").role, Role::Lamp { lumens: 500.0, size: Some([2.0, 1.0]), .. }));
+    assert!(matches!(
+        film.thing("light").role,
+        Role::Lamp {
+            lumens: 500.0,
+            size: Some([2.0, 1.0]),
+            ..
+        }
+    ));
     assert!(matches!(film.thing("eye").role, Role::Camera { fov: 1.0 }));
     assert_near(in_world(&film, "eye", 0.0).forward(), [0.0, 1.0, 0.0]);
 }
@@ -52,11 +69,21 @@ fn a_thing_that_reads_the_flow_jumps_at_its_events() {
         run { duration: 30 s, fps: 10, record: 2 s..25 s }",
     );
     assert_eq!(film.frames, 231);
-    for (seconds, flag, loads) in
-        [(3.9, 0.0, 2.0), (4.0, 8.0, 2.0), (9.9, 8.0, 2.0), (10.0, 8.0, 1.0), (20.0, 8.0, 0.0)]
-    {
-        assert_near(in_world(&film, "flag", seconds).position(), [flag, 0.0, 0.0]);
-        assert_near(in_world(&film, "gauge", seconds).position(), [4.0, 0.0, loads]);
+    for (seconds, flag, loads) in [
+        (3.9, 0.0, 2.0),
+        (4.0, 8.0, 2.0),
+        (9.9, 8.0, 2.0),
+        (10.0, 8.0, 1.0),
+        (20.0, 8.0, 0.0),
+    ] {
+        assert_near(
+            in_world(&film, "flag", seconds).position(),
+            [flag, 0.0, 0.0],
+        );
+        assert_near(
+            in_world(&film, "gauge", seconds).position(),
+            [4.0, 0.0, loads],
+        );
     }
 }
 
@@ -68,16 +95,34 @@ fn what_grows_from_nothing_or_through_a_mirror_keeps_its_turn() {
         run { duration: 2 s, fps: 10 }",
     );
     for seconds in (0..=20).map(|frame| f64::from(frame) / 10.0) {
-        assert_near(in_world(&film, "sprout", seconds).point(DVec3::X), [0.0, seconds / 2.0, 0.0]);
-        assert_near(in_world(&film, "page", seconds).point(DVec3::ONE), [1.0 - seconds / 0.95, 1.0, 1.0]);
+        assert_near(
+            in_world(&film, "sprout", seconds).point(DVec3::X),
+            [0.0, seconds / 2.0, 0.0],
+        );
+        assert_near(
+            in_world(&film, "page", seconds).point(DVec3::ONE),
+            [1.0 - seconds / 0.95, 1.0, 1.0],
+        );
     }
 }
 
 #[test]
 fn a_long_window_is_refused_if_things_move_and_costs_nothing_if_they_stand_still() {
     let run = "run { duration: 10 day, record: 0 s..20 day }";
-    let refusal = record(&model(&format!("object a {{ turn: now * 1 rad/s }}; {run}")), Purpose::Export).unwrap_err();
-    assert!(refusal.message.contains("25920000 frames"), "{}", refusal.message);
-    let still = record(&model("object a; run { duration: 100 day }"), Purpose::Replay).unwrap();
+    let refusal = record(
+        &model(&format!("object a {{ turn: now * 1 rad/s }}; {run}")),
+        Purpose::Export,
+    )
+    .unwrap_err();
+    assert!(
+        refusal.message.contains("25920000 frames"),
+        "{}",
+        refusal.message
+    );
+    let still = record(
+        &model("object a; run { duration: 100 day }"),
+        Purpose::Replay,
+    )
+    .unwrap();
     assert_eq!((still.frames, still.excerpt), (100 * 86_400 * 30 + 1, None));
 }

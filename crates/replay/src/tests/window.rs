@@ -3,37 +3,65 @@
 use super::{film, model};
 use crate::{Purpose, State, record};
 
-const LINE: &str = "source parts { every: 1 s }\nbelt infeed { length: 60 m, speed: 1 m/s }\nsink out
+const LINE: &str =
+    "source parts { every: 1 s }\nbelt infeed { length: 60 m, speed: 1 m/s }\nsink out
     parts -> infeed -> out\n";
 
 #[test]
 fn a_short_run_is_filmed_whole() {
     let film = film(&format!("{LINE}run {{ warmup: 2 s, duration: 8 s }}"));
-    assert_eq!((film.start, film.frames, film.excerpt), (0.0, 10 * 30 + 1, None));
+    assert_eq!(
+        (film.start, film.frames, film.excerpt),
+        (0.0, 10 * 30 + 1, None)
+    );
 }
 
 #[test]
 fn a_long_run_is_filmed_from_the_end_of_its_warm_up_and_says_so() {
-    let film = record(&model(&format!("{LINE}run {{ warmup: 10 min, duration: 1 day }}")), Purpose::Export).unwrap();
+    let film = record(
+        &model(&format!("{LINE}run {{ warmup: 10 min, duration: 1 day }}")),
+        Purpose::Export,
+    )
+    .unwrap();
     let end = diorama_ir::Time::from_seconds(film.start + f64::from(film.frames - 1) / film.fps);
     assert!(film.start == 600.0 && end.seconds() < 86_400.0);
     let excerpt = film.excerpt.unwrap();
-    assert!(excerpt.contains(&format!("10 min to {end}")) && excerpt.contains("`record`"), "{excerpt}");
+    assert!(
+        excerpt.contains(&format!("10 min to {end}")) && excerpt.contains("`record`"),
+        "{excerpt}"
+    );
 }
 
 #[test]
 fn record_and_fps_choose_the_frames() {
-    let film = film(&format!("{LINE}run {{ duration: 1 h, record: 10 s..20 s, fps: 12 }}"));
-    assert_eq!((film.start, film.fps, film.frames), (10.0, 12.0, 10 * 12 + 1));
-    assert!((film.load(1, 15.0).unwrap().x - film.thing("infeed").placement.at(0).position().x - 15.25).abs() < 1e-6);
-    assert_eq!(film.excerpt.as_deref(), Some("This shows 10 s to 20 s of a run of 1 h."));
+    let film = film(&format!(
+        "{LINE}run {{ duration: 1 h, record: 10 s..20 s, fps: 12 }}"
+    ));
+    assert_eq!(
+        (film.start, film.fps, film.frames),
+        (10.0, 12.0, 10 * 12 + 1)
+    );
+    assert!(
+        (film.load(1, 15.0).unwrap().x - film.thing("infeed").placement.at(0).position().x - 15.25)
+            .abs()
+            < 1e-6
+    );
+    assert_eq!(
+        film.excerpt.as_deref(),
+        Some("This shows 10 s to 20 s of a run of 1 h.")
+    );
 }
 
 #[test]
 fn a_run_that_ends_just_after_a_frame_has_one_state_at_each_frame() {
-    let film = film("source parts { limit: 1 }\nstation press { time: 1.01 s }\nsink out\nparts -> press -> out");
+    let film = film(
+        "source parts { limit: 1 }\nstation press { time: 1.01 s }\nsink out\nparts -> press -> out",
+    );
     assert_eq!(film.frames, 31);
-    assert_eq!(film.thing("press.server[0]").states.steps(), [(0, State::Working), (30, State::Idle)]);
+    assert_eq!(
+        film.thing("press.server[0]").states.steps(),
+        [(0, State::Working), (30, State::Idle)]
+    );
 }
 
 #[test]
@@ -44,27 +72,52 @@ fn a_fleet_past_the_limit_is_refused() {
         source parts { limit: 1, at: (0, 2) m }\nsink out { at: (9, 2) m }\nparts -> out { by: cart }",
     );
     let message = record(&model, Purpose::Replay).unwrap_err().message;
-    assert!(message.contains("at most 20000") && message.contains("has 20005"), "{message}");
+    assert!(
+        message.contains("at most 20000") && message.contains("has 20005"),
+        "{message}"
+    );
 }
 
 #[test]
 fn a_window_after_the_last_load_has_gone_is_refused() {
-    let model = model("source parts { every: 1 s, limit: 3 }\nsink out\nparts -> out\nrun { record: 5 s..9 s }");
+    let model = model(
+        "source parts { every: 1 s, limit: 3 }\nsink out\nparts -> out\nrun { record: 5 s..9 s }",
+    );
     let message = record(&model, Purpose::Replay).unwrap_err().message;
-    assert_eq!(message, "`record` starts at 5 s, but the run is over at 2 s");
+    assert_eq!(
+        message,
+        "`record` starts at 5 s, but the run is over at 2 s"
+    );
 }
 
 #[test]
 fn a_window_with_too_many_keys_is_refused_with_one_that_fits() {
     let filmed = |until: &str| {
-        let text =
-            "source parts { every: 1 s, batch: 40 }\nbuffer stock { dwell: 0.5 s }\nsink out\nparts -> stock -> out";
-        record(&model(&format!("{text}\nrun {{ duration: 1 day, fps: 2, record: 0 s..{until} }}")), Purpose::Export)
+        let text = "source parts { every: 1 s, batch: 40 }\nbuffer stock { dwell: 0.5 s }\nsink out\nparts -> stock -> out";
+        record(
+            &model(&format!(
+                "{text}\nrun {{ duration: 1 day, fps: 2, record: 0 s..{until} }}"
+            )),
+            Purpose::Export,
+        )
     };
     let refusal = filmed("1 day").unwrap_err();
-    let fitting =
-        refusal.message.strip_prefix("`record` asks for more than a film can hold, which is from 0 s to about ");
-    let minutes: u32 = fitting.unwrap().split_once(" min").unwrap().0.parse().unwrap();
-    assert_eq!(filmed(&format!("{minutes} min - 1 s")).unwrap().frames, (minutes * 60 - 1) * 2 + 1);
-    assert_eq!(filmed(&format!("{} min", minutes + 1)).unwrap_err(), refusal);
+    let fitting = refusal
+        .message
+        .strip_prefix("`record` asks for more than a film can hold, which is from 0 s to about ");
+    let minutes: u32 = fitting
+        .unwrap()
+        .split_once(" min")
+        .unwrap()
+        .0
+        .parse()
+        .unwrap();
+    assert_eq!(
+        filmed(&format!("{minutes} min - 1 s")).unwrap().frames,
+        (minutes * 60 - 1) * 2 + 1
+    );
+    assert_eq!(
+        filmed(&format!("{} min", minutes + 1)).unwrap_err(),
+        refusal
+    );
 }

@@ -65,16 +65,26 @@ pub struct Axis {
 impl Axis {
     /// With round ticks. `span` is in `unit`.
     pub fn new(title: &str, unit: &Unit, span: Range<f64>) -> Axis {
-        let span = if span.end > span.start { span } else { span.start..span.start + span.start.abs().max(1.0) };
+        let span = if span.end > span.start {
+            span
+        } else {
+            span.start..span.start + span.start.abs().max(1.0)
+        };
         let step = round_step((span.end - span.start) / 7.0);
         let ticks = (0..=7).map(|place| ((span.start / step).ceil() + f64::from(place)) * step);
-        let ticks = ticks.filter(|tick| *tick <= span.end + step * 1e-9).map(|tick| (tick, show_number(tick, 9)));
+        let ticks = ticks
+            .filter(|tick| *tick <= span.end + step * 1e-9)
+            .map(|tick| (tick, show_number(tick, 9)));
         let title = match unit.text() {
             "" => title.to_owned(),
             "/h" => format!("{title} (per hour)"),
             text => format!("{title} ({text})"),
         };
-        Axis { title, ticks: ticks.collect(), span }
+        Axis {
+            title,
+            ticks: ticks.collect(),
+            span,
+        }
     }
 
     pub fn with_ticks(self, ticks: Vec<(f64, String)>) -> Axis {
@@ -92,7 +102,11 @@ impl Ranged for Axis {
     }
 
     fn key_points<Hint: KeyPointHint>(&self, hint: Hint) -> Vec<f64> {
-        self.ticks.iter().map(|(at, _)| *at).take(hint.max_num_points()).collect()
+        self.ticks
+            .iter()
+            .map(|(at, _)| *at)
+            .take(hint.max_num_points())
+            .collect()
     }
 
     fn range(&self) -> Range<f64> {
@@ -102,13 +116,18 @@ impl Ranged for Axis {
 
 impl ValueFormatter<f64> for Axis {
     fn format_ext(&self, value: &f64) -> String {
-        self.ticks.iter().find(|(at, _)| at == value).map(|(_, text)| printable(text)).unwrap_or_default()
+        self.ticks
+            .iter()
+            .find(|(at, _)| at == value)
+            .map(|(_, text)| printable(text))
+            .unwrap_or_default()
     }
 }
 
 /// The title of the upright axis is the chart's own. `caption` says in words what it shows.
 pub fn chart(across: Axis, up: Axis, marks: Vec<Mark>, caption: &str) -> Markup {
-    let (title, mut svg) = (printable(&up.title), String::new());
+    let title = printable(&up.title);
+    let mut svg = String::new();
     // Drawing into a string cannot fail, and plotters escapes the labels.
     let _ = draw(&mut svg, across, up, marks);
     html! {
@@ -120,9 +139,19 @@ pub fn chart(across: Axis, up: Axis, marks: Vec<Mark>, caption: &str) -> Markup 
     }
 }
 
-fn draw(svg: &mut String, across: Axis, up: Axis, marks: Vec<Mark>) -> Result<(), Box<dyn Error + '_>> {
+fn draw(
+    svg: &mut String,
+    across: Axis,
+    up: Axis,
+    marks: Vec<Mark>,
+) -> Result<(), Box<dyn Error + '_>> {
     let area = SVGBackend::with_string(svg, SIZE).into_drawing_area();
-    let longest = up.ticks.iter().map(|(_, text)| text.len() as u32).max().unwrap_or(0);
+    let longest = up
+        .ticks
+        .iter()
+        .map(|(_, text)| text.len() as u32)
+        .max()
+        .unwrap_or(0);
     let title = printable(&across.title);
     let mut chart = ChartBuilder::on(&area)
         .margin_top(20)
@@ -144,22 +173,42 @@ fn draw(svg: &mut String, across: Axis, up: Axis, marks: Vec<Mark>) -> Result<()
     let main = Ink::Main.color();
     for mark in marks {
         match mark {
-            Mark::Area(points) => {
-                chart.draw_series(AreaSeries::new(points, 0.0, main.mix(0.14)).border_style(main.stroke_width(3)))?
+            Mark::Area(points) => chart.draw_series(
+                AreaSeries::new(points, 0.0, main.mix(0.14)).border_style(main.stroke_width(3)),
+            )?,
+            Mark::Line(points) => {
+                chart.draw_series([PathElement::new(points, main.stroke_width(3))])?
             }
-            Mark::Line(points) => chart.draw_series([PathElement::new(points, main.stroke_width(3))])?,
-            Mark::Rule(ends) => chart.draw_series(DashedLineSeries::new(ends, 12, 8, TEXT.stroke_width(2)))?,
+            Mark::Rule(ends) => {
+                chart.draw_series(DashedLineSeries::new(ends, 12, 8, TEXT.stroke_width(2)))?
+            }
             Mark::Bar { over, height } => {
-                let mut bar = Rectangle::new([(over.start, 0.0), (over.end, height)], main.mix(0.8).filled());
+                let mut bar = Rectangle::new(
+                    [(over.start, 0.0), (over.end, height)],
+                    main.mix(0.8).filled(),
+                );
                 bar.set_margin(0, 0, 1, 1);
                 chart.draw_series([bar])?
             }
-            Mark::Dot { at: (x, y), half_width, ink } => {
-                let (color, radius) = (ink.color(), if matches!(ink, Ink::Faint) { 7 } else { 10 });
-                let interval = PathElement::new([(x, y - half_width), (x, y + half_width)], color.stroke_width(4));
+            Mark::Dot {
+                at: (x, y),
+                half_width,
+                ink,
+            } => {
+                let color = ink.color();
+                let radius = if matches!(ink, Ink::Faint) { 7 } else { 10 };
+                let interval = PathElement::new(
+                    [(x, y - half_width), (x, y + half_width)],
+                    color.stroke_width(4),
+                );
                 chart.draw_series([interval])?;
-                let hole = (ink == Ink::Undecided).then(|| Circle::new((x, y), radius - 4, WHITE.filled()));
-                chart.draw_series([Circle::new((x, y), radius, color.filled())].into_iter().chain(hole))?
+                let hole = (ink == Ink::Undecided)
+                    .then(|| Circle::new((x, y), radius - 4, WHITE.filled()));
+                chart.draw_series(
+                    [Circle::new((x, y), radius, color.filled())]
+                        .into_iter()
+                        .chain(hole),
+                )?
             }
         };
     }

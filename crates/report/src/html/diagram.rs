@@ -57,16 +57,29 @@ pub fn section(model: &Model, results: &Results, history: &History) -> Markup {
         return html! {};
     }
     if diagram.nodes.len() > MOST_BOXES || diagram.flows.len() > MOST_ARROWS {
-        return page::section("Flow", "This model has too many elements and routes for a diagram.", html! {});
+        return page::section(
+            "Flow",
+            "This model has too many elements and routes for a diagram.",
+            html! {},
+        );
     }
     let mut note =
-        "Arrows give the loads that take each route. The bottleneck, if there is one, is outlined.".to_owned();
+        "Arrows give the loads that take each route. The bottleneck, if there is one, is outlined."
+            .to_owned();
     if diagram.left_out > 0 {
-        note += &format!(" {} routes that no load took in the first replication are left out.", diagram.left_out);
+        note += &format!(
+            " {} routes that no load took in the first replication are left out.",
+            diagram.left_out
+        );
     }
     let [across, downward] = [false, true].map(|downward| diagram.arranged(downward));
-    let usual = if across.size[0] > WIDEST.max(downward.size[0]) { &downward } else { &across };
-    let by_family = (downward.size[0] > WIDEST_ON_PHONE).then(|| Diagram::new(model, results, history, 0));
+    let usual = if across.size[0] > WIDEST.max(downward.size[0]) {
+        &downward
+    } else {
+        &across
+    };
+    let by_family =
+        (downward.size[0] > WIDEST_ON_PHONE).then(|| Diagram::new(model, results, history, 0));
     let on_phone = by_family.as_ref().unwrap_or(&diagram);
     let narrow = on_phone.arranged(true);
     let svg = html! {
@@ -78,28 +91,63 @@ pub fn section(model: &Model, results: &Results, history: &History) -> Markup {
 
 impl<'a> Diagram<'a> {
     /// With more elements than `most_single`, each family is drawn as one.
-    fn new(model: &'a Model, results: &'a Results, history: &History, most_single: usize) -> Diagram<'a> {
+    fn new(
+        model: &'a Model,
+        results: &'a Results,
+        history: &History,
+        most_single: usize,
+    ) -> Diagram<'a> {
         let (nodes, numbers) = nodes(model, results, most_single);
         let mut flows = flows(model, results, history, &numbers);
         let unused = flows.values().filter(|flow| flow.rate == 0.0).count();
-        let left_out = if unused > MOST_UNUSED && unused < flows.len() { unused } else { 0 };
+        let left_out = if unused > MOST_UNUSED && unused < flows.len() {
+            unused
+        } else {
+            0
+        };
         flows.retain(|_, flow| flow.rate > 0.0 || left_out == 0);
-        Diagram { nodes, flows, left_out, bottleneck: results.total().and_then(|total| total.at("bottleneck")?.text()) }
+        Diagram {
+            nodes,
+            flows,
+            left_out,
+            bottleneck: results
+                .total()
+                .and_then(|total| total.at("bottleneck")?.text()),
+        }
     }
 
     fn arranged(&self, downward: bool) -> Drawing {
-        let arrow =
-            |(&(from, to), flow): (&(usize, usize), &Flow)| Arrow { from, to, label: label_size(&flow.label()) };
+        let arrow = |(&(from, to), flow): (&(usize, usize), &Flow)| Arrow {
+            from,
+            to,
+            label: label_size(&flow.label()),
+        };
         let arrows: Vec<Arrow> = self.flows.iter().map(arrow).collect();
         let boxes: Vec<Point> = self.nodes.iter().map(Node::size).collect();
         arrange(&boxes, &arrows, downward)
     }
 
-    fn draw(&self, Drawing { size, centres, ways }: &Drawing, is_for_phone: bool) -> Markup {
-        let most = self.flows.values().map(|flow| flow.rate).fold(f64::MIN_POSITIVE, f64::max);
+    fn draw(
+        &self,
+        Drawing {
+            size,
+            centres,
+            ways,
+        }: &Drawing,
+        is_for_phone: bool,
+    ) -> Markup {
+        let most = self
+            .flows
+            .values()
+            .map(|flow| flow.rate)
+            .fold(f64::MIN_POSITIVE, f64::max);
         let [width, height] = size.map(|length| (length + 2.0 * MARGIN).ceil());
         // A marker in a hidden drawing is not painted, so each has its own.
-        let arrowhead = if is_for_phone { "arrowhead-on-phone" } else { "arrowhead" };
+        let arrowhead = if is_for_phone {
+            "arrowhead-on-phone"
+        } else {
+            "arrowhead"
+        };
         html! {
             svg.diagram.on-phone[is_for_phone] viewBox={ (-MARGIN) " " (-MARGIN) " " (width) " " (height) }
                 style={ "--width:" (width) "px" } {
@@ -119,16 +167,35 @@ impl<'a> Diagram<'a> {
 }
 
 /// Also the place of each element's node.
-fn nodes<'a>(model: &'a Model, results: &'a Results, most_single: usize) -> (Vec<Node<'a>>, HashMap<ElementId, usize>) {
-    let mut ends: Vec<ElementId> = model.routes.iter().flat_map(|route| [route.from, route.to]).collect();
+fn nodes<'a>(
+    model: &'a Model,
+    results: &'a Results,
+    most_single: usize,
+) -> (Vec<Node<'a>>, HashMap<ElementId, usize>) {
+    let mut ends: Vec<ElementId> = model
+        .routes
+        .iter()
+        .flat_map(|route| [route.from, route.to])
+        .collect();
     ends.sort_unstable();
     ends.dedup();
-    let (mut families, mut numbers) = (IndexMap::<String, Vec<_>>::new(), HashMap::new());
+    let mut families = IndexMap::<String, Vec<_>>::new();
+    let mut numbers = HashMap::new();
     for &id in &ends {
         let element = &model.elements[id.index()];
-        let entry = families.entry(if ends.len() > most_single { family(&element.name) } else { element.name.clone() });
+        let entry = families.entry(if ends.len() > most_single {
+            family(&element.name)
+        } else {
+            element.name.clone()
+        });
         numbers.insert(id, entry.index());
-        entry.or_default().push((element, results.elements.get(element.name.as_str()).unwrap_or(&Figure::Missing)));
+        entry.or_default().push((
+            element,
+            results
+                .elements
+                .get(element.name.as_str())
+                .unwrap_or(&Figure::Missing),
+        ));
     }
     let node = |(family, members): (String, Vec<(&'a Element, &'a Figure)>)| {
         let name = if let [(only, _)] = members.as_slice() {
@@ -136,7 +203,10 @@ fn nodes<'a>(model: &'a Model, results: &'a Results, most_single: usize) -> (Vec
         } else {
             format!("{family} × {}", members.len())
         };
-        Node { name: printable(&name), members }
+        Node {
+            name: printable(&name),
+            members,
+        }
     };
     (families.into_iter().map(node).collect(), numbers)
 }
@@ -144,7 +214,11 @@ fn nodes<'a>(model: &'a Model, results: &'a Results, most_single: usize) -> (Vec
 /// `cell[2].press` gives `cell.press`.
 fn family(name: &str) -> String {
     let mut pieces = name.split('[');
-    pieces.next().into_iter().chain(pieces.filter_map(|piece| Some(piece.rsplit_once(']')?.1))).collect()
+    pieces
+        .next()
+        .into_iter()
+        .chain(pieces.filter_map(|piece| Some(piece.rsplit_once(']')?.1)))
+        .collect()
 }
 
 /// What leaves an element is the mean of all replications. How that divides among its routes is seen in the first,
@@ -155,19 +229,38 @@ fn flows<'a>(
     history: &History,
     numbers: &HashMap<ElementId, usize>,
 ) -> IndexMap<(usize, usize), Flow<'a>> {
-    let routes: IndexMap<_, _> = model.routes.iter().map(|route| ((route.from, route.to), route)).collect();
-    let moves = |ends: &(ElementId, ElementId)| history.moves.get(ends).copied().unwrap_or(0) as f64;
+    let routes: IndexMap<_, _> = model
+        .routes
+        .iter()
+        .map(|route| ((route.from, route.to), route))
+        .collect();
+    let moves =
+        |ends: &(ElementId, ElementId)| history.moves.get(ends).copied().unwrap_or(0) as f64;
     let mut left = HashMap::<(ElementId, bool), f64>::new();
-    routes.iter().for_each(|(ends, route)| *left.entry((route.from, route.dropped)).or_default() += moves(ends));
+    for (ends, route) in routes.iter() {
+        *left.entry((route.from, route.dropped)).or_default() += moves(ends);
+    }
     let mut ways_in = HashMap::<ElementId, usize>::new();
-    routes.keys().for_each(|(_, to)| *ways_in.entry(*to).or_default() += 1);
+    for (_, to) in routes.keys() {
+        *ways_in.entry(*to).or_default() += 1;
+    }
     let of = |id: ElementId, path| {
-        results.elements.get(model.elements[id.index()].name.as_str()).map_or(0.0, |own| own.mean_at(path))
+        results
+            .elements
+            .get(model.elements[id.index()].name.as_str())
+            .map_or(0.0, |own| own.mean_at(path))
     };
-    let elapsed = results.total().map_or(0.0, |total| total.mean_at("elapsed")).max(1e-9);
+    let elapsed = results
+        .total()
+        .map_or(0.0, |total| total.mean_at("elapsed"))
+        .max(1e-9);
     let mut flows = IndexMap::<_, Flow>::new();
     for (ends, route) in &routes {
-        let sent = if route.dropped { of(route.from, "dropped") / elapsed } else { of(route.from, "throughput") };
+        let sent = if route.dropped {
+            of(route.from, "dropped") / elapsed
+        } else {
+            of(route.from, "throughput")
+        };
         let rate = match model.elements[route.to.index()].kind {
             Kind::Sink if ways_in[&route.to] == 1 => of(route.to, "throughput"),
             _ => sent * moves(ends) / left[&(route.from, route.dropped)].max(1.0),
@@ -177,11 +270,18 @@ fn flows<'a>(
         if pair.0 != pair.1 || route.from == route.to {
             let flow = flows.entry(pair).or_default();
             flow.rate += rate;
-            flow.by = route.carriage.map(|carriage| model.elements[carriage.by.index()].name.as_str()).or(flow.by);
+            flow.by = route
+                .carriage
+                .map(|carriage| model.elements[carriage.by.index()].name.as_str())
+                .or(flow.by);
         }
     }
     let is_inlet = |id: ElementId| matches!(model.elements[id.index()].kind, Kind::Inlet(_));
-    let mut trips: Vec<_> = history.moves.iter().filter(|((from, _), _)| is_inlet(*from)).collect();
+    let mut trips: Vec<_> = history
+        .moves
+        .iter()
+        .filter(|((from, _), _)| is_inlet(*from))
+        .collect();
     trips.sort_unstable();
     for trips in trips.chunk_by(|one, other| one.0.0 == other.0.0) {
         let all = trips.iter().map(|(_, count)| **count).sum::<u64>().max(1);
@@ -196,8 +296,12 @@ fn flows<'a>(
 
 impl Flow<'_> {
     fn label(&self) -> String {
-        let by = self.by.map(|fleet| format!(" by {}", shortened(&printable(fleet)))).unwrap_or_default();
-        brief_quantity(self.rate, Dimension::RATE) + if self.are_bodies { " as bodies" } else { &by }
+        let by = self
+            .by
+            .map(|fleet| format!(" by {}", shortened(&printable(fleet))))
+            .unwrap_or_default();
+        brief_quantity(self.rate, Dimension::RATE)
+            + if self.are_bodies { " as bodies" } else { &by }
     }
 }
 
@@ -212,7 +316,12 @@ impl Node<'_> {
 
     /// Its kind, and the one figure that says most about it.
     fn detail(&self) -> String {
-        let sum = |path| self.members.iter().map(|(_, results)| results.mean_at(path)).sum::<f64>();
+        let sum = |path| {
+            self.members
+                .iter()
+                .map(|(_, results)| results.mean_at(path))
+                .sum::<f64>()
+        };
         let percent = |path| format!("{:.0} %", 100.0 * sum(path) / self.members.len() as f64);
         let plain = |path| brief_quantity(sum(path), Dimension::NONE);
         let figure = match self.kind() {
@@ -227,12 +336,16 @@ impl Node<'_> {
     }
 
     fn size(&self) -> Point {
-        let letters = (shortened(&self.name).width() as f64 * 1.1).max(self.detail().width() as f64 * 0.82);
+        let letters =
+            (shortened(&self.name).width() as f64 * 1.1).max(self.detail().width() as f64 * 0.82);
         [letters * LETTER + 22.0, 48.0]
     }
 
     fn draw(&self, at: Point, bottleneck: Option<&str>) -> Markup {
-        let is_bottleneck = self.members.iter().any(|(element, _)| Some(element.name.as_str()) == bottleneck);
+        let is_bottleneck = self
+            .members
+            .iter()
+            .any(|(element, _)| Some(element.name.as_str()) == bottleneck);
         let is_end = matches!(self.kind(), Kind::Source(_) | Kind::Sink);
         html! {
             g.node.works[matches!(self.kind(), Kind::Station(_))].bottleneck[is_bottleneck] transform=(translate(at)) {

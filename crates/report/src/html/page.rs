@@ -9,8 +9,7 @@ use crate::headline::{Headline, headlines};
 use crate::text::printable;
 
 /// Nothing is loaded from anywhere. Only `diorama view` uses the connection to the page's own server.
-const POLICY: &str =
-    "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:; connect-src 'self'";
+const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:; connect-src 'self'";
 
 /// `file` is the model's, and `kind` says what sort of report this is.
 pub fn page(file: &str, kind: &str, introduction: Markup, content: Markup) -> String {
@@ -39,13 +38,24 @@ pub fn page(file: &str, kind: &str, introduction: Markup, content: Markup) -> St
 fn title(file: &str) -> String {
     let stem = printable(file.rsplit_once('.').map_or(file, |(stem, _)| stem)).replace('_', " ");
     let mut letters = stem.chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+    letters
+        .next()
+        .into_iter()
+        .flat_map(char::to_uppercase)
+        .chain(letters)
+        .collect()
 }
 
 /// The page for a model that gives no results. `drawn` is what a terminal would show.
 pub fn mistakes(file: &str, drawn: &str) -> String {
-    let content = html! { section { pre.mistakes tabindex="0" { (anstream::adapter::strip_str(drawn)) } } };
-    page(file, "No results", html! { p.about { "Mend this and save, and the page reloads." } }, content)
+    let content =
+        html! { section { pre.mistakes tabindex="0" { (anstream::adapter::strip_str(drawn)) } } };
+    page(
+        file,
+        "No results",
+        html! { p.about { "Mend this and save, and the page reloads." } },
+        content,
+    )
 }
 
 /// A page that reloads itself when its server's `/version` is no longer this one.
@@ -106,7 +116,12 @@ pub fn warnings(messages: &[String]) -> Markup {
 }
 
 /// One large figure.
-pub fn card(name: &str, figure: Option<&Figure>, read: fn(&Estimate) -> Reading, detail: &str) -> Markup {
+pub fn card(
+    name: &str,
+    figure: Option<&Figure>,
+    read: fn(&Estimate) -> Reading,
+    detail: &str,
+) -> Markup {
     html! {
         div.card {
             dt { (printable(name)) }
@@ -131,9 +146,15 @@ pub fn scrolling(label: &str, content: Markup) -> Markup {
 }
 
 pub fn table(label: &str, grid: &Grid) -> Markup {
-    let has_numbers: Vec<bool> = grid.columns.iter().map(|column| column.has_numbers()).collect();
+    let has_numbers: Vec<bool> = grid
+        .columns
+        .iter()
+        .map(|column| column.has_numbers())
+        .collect();
     let columns = || grid.columns.iter().zip(has_numbers.iter().copied());
-    let is_marked = |row: usize| columns().any(|(column, _)| matches!(column.cells[row], Cell::Text(_, Tone::Good)));
+    let is_marked = |row: usize| {
+        columns().any(|(column, _)| matches!(column.cells[row], Cell::Text(_, Tone::Good)))
+    };
     let table = html! {
         table {
             thead { tr { @for (column, is_number) in columns() { th.number[is_number] scope="col" { (column.heading) } } } }

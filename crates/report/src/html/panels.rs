@@ -14,7 +14,12 @@ const WHOLE_RUN: &str = "Over the whole run";
 
 /// Nothing, for a thing that has no results.
 pub fn of(thing: &Thing, film: &Film, model: &Model, findings: &Findings) -> Option<Panel> {
-    let results = |id: ElementId| findings.results.elements.get(model.elements[id.index()].name.as_str());
+    let results = |id: ElementId| {
+        findings
+            .results
+            .elements
+            .get(model.elements[id.index()].name.as_str())
+    };
     let whole_run = |id: ElementId, results: &Figure| Panel {
         heading: WHOLE_RUN,
         rows: sections::row(model.elements[id.index()].kind.name(), results),
@@ -30,7 +35,10 @@ pub fn of(thing: &Thing, film: &Film, model: &Model, findings: &Findings) -> Opt
         },
         Kind::Station(_) => Some(whole_run(group, &findings.servers.results(group, number)?)),
         // A run counts the busy units of a resource, and only the film tells them apart.
-        _ => Some(Panel { heading: "In this replay", rows: time_in_states(thing, film) }),
+        _ => Some(Panel {
+            heading: "In this replay",
+            rows: time_in_states(thing, film),
+        }),
     }
 }
 
@@ -47,5 +55,9 @@ fn time_in_states(thing: &Thing, film: &Film) -> Vec<(String, String)> {
         let share = Estimate::exact(f64::from(frames) / f64::from(last), Scale::percent());
         (state.name().to_owned(), Reading::brief(&share).to_string())
     };
-    frames.into_iter().filter(|(state, frames)| *frames > 0 || *state == State::Working).map(row).collect()
+    frames
+        .into_iter()
+        .filter(|(state, frames)| *frames > 0 || *state == State::Working)
+        .map(row)
+        .collect()
 }

@@ -28,7 +28,12 @@ pub struct RunReport<'a> {
 }
 
 pub fn run(report: &RunReport) -> String {
-    let RunReport { model, findings, history, .. } = report;
+    let RunReport {
+        model,
+        findings,
+        history,
+        ..
+    } = report;
     let results = &findings.results;
     let introduction = html! {
         @if let Some(paragraph) = first_paragraph(report.comment) { p.about { (prose(&paragraph)) } }
@@ -36,10 +41,24 @@ pub fn run(report: &RunReport) -> String {
             p.note { (settings) ". " @if results.run.replications > 1 { (prose(INTERVALS)) } }
         }
     };
-    let mut complaints: Vec<String> = report.warnings.iter().map(|warning| warning.message.clone()).collect();
-    let failed = findings.verdicts.iter().filter(|verdict| !verdict.passed).count();
+    let mut complaints: Vec<String> = report
+        .warnings
+        .iter()
+        .map(|warning| warning.message.clone())
+        .collect();
+    let failed = findings
+        .verdicts
+        .iter()
+        .filter(|verdict| !verdict.passed)
+        .count();
     if failed > 0 {
-        complaints.insert(0, format!("{failed} of the model's {} expectations failed", findings.verdicts.len()));
+        complaints.insert(
+            0,
+            format!(
+                "{failed} of the model's {} expectations failed",
+                findings.verdicts.len()
+            ),
+        );
     }
     let reports_are_cards = results.reports.len() <= MOST_CARDS;
     let content = html! {
@@ -69,14 +88,33 @@ pub fn run(report: &RunReport) -> String {
 }
 
 fn first_paragraph(lines: &[&str]) -> Option<String> {
-    let lines: Vec<&str> = lines.iter().map(|line| line.trim()).take_while(|line| !line.is_empty()).collect();
+    let lines: Vec<&str> = lines
+        .iter()
+        .map(|line| line.trim())
+        .take_while(|line| !line.is_empty())
+        .collect();
     (!lines.is_empty()).then(|| lines.join(" "))
 }
 
-fn replay(RunReport { model, findings, film, .. }: &RunReport) -> Markup {
-    let Some(film) = film.filter(|film| !film.things.is_empty() || !film.swarms.is_empty()) else { return html! {} };
-    let player = player::embed(film, model, &|thing| panels::of(thing, film, model, findings));
-    section(if film.frames > 1 { "Replay" } else { "Scene" }, "", PreEscaped(player))
+fn replay(
+    RunReport {
+        model,
+        findings,
+        film,
+        ..
+    }: &RunReport,
+) -> Markup {
+    let Some(film) = film.filter(|film| !film.things.is_empty() || !film.swarms.is_empty()) else {
+        return html! {};
+    };
+    let player = player::embed(film, model, &|thing| {
+        panels::of(thing, film, model, findings)
+    });
+    section(
+        if film.frames > 1 { "Replay" } else { "Scene" },
+        "",
+        PreEscaped(player),
+    )
 }
 
 fn expectations(verdicts: &[Verdict]) -> Markup {

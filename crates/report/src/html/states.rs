@@ -47,18 +47,29 @@ struct Bar<'a> {
 }
 
 pub fn section(model: &Model, results: &Results) -> Markup {
-    let shares = results.total().and_then(|total| total.at("bottleneck_shares")?.fields());
+    let shares = results
+        .total()
+        .and_then(|total| total.at("bottleneck_shares")?.fields());
     let bars = |is_own: fn(&Kind) -> bool| {
-        let own = model.elements.iter().filter(|element| is_own(&element.kind));
+        let own = model
+            .elements
+            .iter()
+            .filter(|element| is_own(&element.kind));
         let bars = own.filter_map(|element| {
-            let (name, doc) = (element.name.as_str(), element.doc.as_deref());
+            let name = element.name.as_str();
+            let doc = element.doc.as_deref();
             let bottleneck = shares.and_then(|shares| shares.get(name));
-            Some(Bar { name: printable(name), doc, results: results.elements.get(name)?, bottleneck })
+            Some(Bar {
+                name: printable(name),
+                doc,
+                results: results.elements.get(name)?,
+                bottleneck,
+            })
         });
         bars.collect::<Vec<_>>()
     };
-    let (stations, fleets) =
-        (bars(|kind| matches!(kind, Kind::Station(_))), bars(|kind| matches!(kind, Kind::Vehicle(_))));
+    let stations = bars(|kind| matches!(kind, Kind::Station(_)));
+    let fleets = bars(|kind| matches!(kind, Kind::Vehicle(_)));
     let note = "Each moment counts for whichever has been working, setting up or down for longest without a break.";
     html! {
         @if !stations.is_empty() || !fleets.is_empty() {
@@ -70,7 +81,9 @@ pub fn section(model: &Model, results: &Results) -> Markup {
 fn chart(mut bars: Vec<Bar>, parts: &[Part]) -> Markup {
     let left_out = bars.len().saturating_sub(MOST_BARS);
     if left_out > 0 {
-        bars.sort_by_cached_key(|bar| std::cmp::Reverse(bar.results.mean_at("utilization").to_bits()));
+        bars.sort_by_cached_key(|bar| {
+            std::cmp::Reverse(bar.results.mean_at("utilization").to_bits())
+        });
         bars.truncate(MOST_BARS);
     }
     let occurs = |(path, ..): &&Part| bars.iter().any(|bar| bar.results.mean_at(path) > 0.0);
@@ -90,15 +103,24 @@ fn chart(mut bars: Vec<Bar>, parts: &[Part]) -> Markup {
 }
 
 fn vehicles<'a>(fleet: &Bar<'a>) -> Vec<Bar<'a>> {
-    let bar = |(place, results)| Bar { name: format!("  vehicle {place}"), doc: None, results, bottleneck: None };
+    let bar = |(place, results)| Bar {
+        name: format!("  vehicle {place}"),
+        doc: None,
+        results,
+        bottleneck: None,
+    };
     match fleet.results.at("each") {
-        Some(Figure::List(each)) if (2..=MOST_VEHICLES).contains(&each.len()) => (0..).zip(each).map(bar).collect(),
+        Some(Figure::List(each)) if (2..=MOST_VEHICLES).contains(&each.len()) => {
+            (0..).zip(each).map(bar).collect()
+        }
         _ => Vec::new(),
     }
 }
 
 fn row(bar: &Bar, parts: &[Part]) -> Markup {
-    let parts = parts.iter().filter(|(path, ..)| bar.results.mean_at(path) > 0.0);
+    let parts = parts
+        .iter()
+        .filter(|(path, ..)| bar.results.mean_at(path) > 0.0);
     let words = |(path, name, _): &Part| format!("{name} {}", briefly(bar.results.at(path)));
     html! {
         span.name title=[bar.doc.map(printable)] { (bar.name) }
@@ -117,6 +139,10 @@ fn row(bar: &Bar, parts: &[Part]) -> Markup {
 /// With the ink that can be read on it.
 fn paint(state: State) -> String {
     let [red, green, blue] = state.color();
-    let ink = if matches!(state, State::OffShift | State::Down) { "#fff" } else { "#0b1220" };
+    let ink = if matches!(state, State::OffShift | State::Down) {
+        "#fff"
+    } else {
+        "#0b1220"
+    };
     format!("background:#{red:02x}{green:02x}{blue:02x};color:{ink};")
 }

@@ -11,12 +11,20 @@ pub struct Line<'a> {
 }
 
 pub fn join(lines: &[Line], line_end: &str) -> String {
-    let are_elements = |one: &Line, next: &Line| one.indent == next.indent && one.element.and(next.element).is_some();
+    let are_elements = |one: &Line, next: &Line| {
+        one.indent == next.indent && one.element.and(next.element).is_some()
+    };
     let mut aligned = lines.chunk_by(are_elements).flat_map(align_elements);
     let mut whole = String::new();
-    for run in lines.chunk_by(|one, next| one.indent == next.indent && one.remark.and(next.remark).is_some()) {
+    for run in lines
+        .chunk_by(|one, next| one.indent == next.indent && one.remark.and(next.remark).is_some())
+    {
         let texts: Vec<String> = aligned.by_ref().take(run.len()).collect();
-        let widest = texts.iter().map(|text| text.chars().count()).max().unwrap_or(0);
+        let widest = texts
+            .iter()
+            .map(|text| text.chars().count())
+            .max()
+            .unwrap_or(0);
         for (line, text) in run.iter().zip(texts) {
             whole.push_str(&" ".repeat(line.indent));
             match line.remark {
@@ -31,11 +39,20 @@ pub fn join(lines: &[Line], line_end: &str) -> String {
 
 fn align_elements(run: &[Line]) -> Vec<String> {
     let cells: Vec<[&str; 3]> = run.iter().map(cells).collect();
-    let kind_width = cells.iter().map(|[kind, ..]| kind.chars().count()).max().unwrap_or(0);
+    let kind_width = cells
+        .iter()
+        .map(|[kind, ..]| kind.chars().count())
+        .max()
+        .unwrap_or(0);
     let with_fields = cells.iter().filter(|[.., fields]| !fields.is_empty());
-    let name_width = with_fields.map(|[_, name, _]| name.chars().count()).max().unwrap_or(0);
+    let name_width = with_fields
+        .map(|[_, name, _]| name.chars().count())
+        .max()
+        .unwrap_or(0);
     let line = |[kind, name, fields]: [&str; 3]| {
-        padded(kind, kind_width) + &padded(name, if fields.is_empty() { 0 } else { name_width }) + fields
+        padded(kind, kind_width)
+            + &padded(name, if fields.is_empty() { 0 } else { name_width })
+            + fields
     };
     cells.into_iter().map(line).collect()
 }
@@ -45,7 +62,11 @@ fn cells<'l>(line: &'l Line) -> [&'l str; 3] {
     let end = line.text.len();
     let (name, brace) = line.element.unwrap_or((end, None));
     let brace = brace.unwrap_or(end).max(name);
-    [&line.text[..name], &line.text[name..brace], &line.text[brace..]]
+    [
+        &line.text[..name],
+        &line.text[name..brace],
+        &line.text[brace..],
+    ]
 }
 
 fn padded(text: &str, width: usize) -> String {

@@ -48,13 +48,18 @@ impl<'a> Piece<'a> {
             lines.pop();
         }
         let blank = |line: &str| (!line.contains([',', ';'])).then_some("");
-        self.above = lines.into_iter().filter_map(|line| comment(line).or(blank(line))).collect();
+        self.above = lines
+            .into_iter()
+            .filter_map(|line| comment(line).or(blank(line)))
+            .collect();
         let follows_entry = last.is_some_and(|last| !matches!(last.kind, Kind::Open(_)));
-        self.separator.take_if(|_| !follows_entry || matches!(self.kind, Kind::Close(_) | Kind::LineEnd));
+        self.separator
+            .take_if(|_| !follows_entry || matches!(self.kind, Kind::Close(_) | Kind::LineEnd));
     }
 
     pub fn means(&self, other: &Piece) -> bool {
-        (self.text, self.is_unit, self.separator.is_some()) == (other.text, other.is_unit, other.separator.is_some())
+        (self.text, self.is_unit, self.separator.is_some())
+            == (other.text, other.is_unit, other.separator.is_some())
     }
 
     pub fn is_keyword(&self, word: &str) -> bool {
@@ -67,7 +72,10 @@ impl<'a> Piece<'a> {
 
     fn ends_value(&self) -> bool {
         self.is_unit
-            || matches!(self.kind, Kind::Name | Kind::Number | Kind::Text | Kind::Close(_))
+            || matches!(
+                self.kind,
+                Kind::Name | Kind::Number | Kind::Text | Kind::Close(_)
+            )
             || matches!(self.text, "true" | "false")
     }
 }
@@ -75,14 +83,19 @@ impl<'a> Piece<'a> {
 pub fn read(file: FileId, text: &str) -> Result<Vec<Piece<'_>>, Vec<Diagnostic>> {
     let (tree, mistakes) = parse(file, text);
     let tokens = Tokens::new(file, text);
-    let Some(draft) = layout::lay_out(&tokens, Content::Items).0.filter(|_| mistakes.is_empty()) else {
+    let Some(draft) = layout::lay_out(&tokens, Content::Items)
+        .0
+        .filter(|_| mistakes.is_empty())
+    else {
         return Err(mistakes);
     };
     let mut units = walk::unit_spans(&tree.items).into_iter().peekable();
     let mut pieces: Vec<Piece> = Vec::new();
-    let (mut end, mut separator) = (0, None);
+    let mut end = 0;
+    let mut separator = None;
     for index in 0..=tokens.list.len() {
-        let (kind, span) = (tokens.kind(index), tokens.span(index));
+        let kind = tokens.kind(index);
+        let span = tokens.span(index);
         match kind {
             Kind::Comma => separator = Some(","),
             Kind::Semicolon => separator = Some(";"),
@@ -91,8 +104,16 @@ pub fn read(file: FileId, text: &str) -> Result<Vec<Piece<'_>>, Vec<Diagnostic>>
                 let unit = units.next_if(|unit| unit.start == span.start);
                 let separator = separator.take().or(draft.separates_at(end).then_some(","));
                 let whole = unit.unwrap_or(span).range();
-                let (start, is_unit) = (whole.start, unit.is_some());
-                let mut piece = Piece { text: &text[whole], kind, start, is_unit, separator, ..Piece::END };
+                let start = whole.start;
+                let is_unit = unit.is_some();
+                let mut piece = Piece {
+                    text: &text[whole],
+                    kind,
+                    start,
+                    is_unit,
+                    separator,
+                    ..Piece::END
+                };
                 piece.read_gap(&text[end..start], pieces.last());
                 end = start + piece.text.len();
                 pieces.push(piece);
@@ -102,7 +123,8 @@ pub fn read(file: FileId, text: &str) -> Result<Vec<Piece<'_>>, Vec<Diagnostic>>
     lift_docs(&mut pieces);
     for index in 1..pieces.len() {
         pieces[index].spaced = is_spaced(&pieces[..index], &pieces[index]);
-        let (last, piece) = (&pieces[index - 1], &pieces[index]);
+        let last = &pieces[index - 1];
+        let piece = &pieces[index];
         let is_empty_group = matches!((last.kind, piece.kind), (Kind::Open(_), Kind::Close(_)));
         let is_dangling_brace = piece.text == "{" && piece.separator.is_none() && last.ends_value();
         if (is_empty_group || is_dangling_brace) && !piece.follows_comment() {
@@ -116,7 +138,10 @@ pub fn read(file: FileId, text: &str) -> Result<Vec<Piece<'_>>, Vec<Diagnostic>>
 fn lift_docs(pieces: &mut [Piece]) {
     let mut first_of_line = 0;
     for index in 1..pieces.len() {
-        if let Some(doc) = pieces[index].remark.take_if(|remark| doc_line(remark).is_some()) {
+        if let Some(doc) = pieces[index]
+            .remark
+            .take_if(|remark| doc_line(remark).is_some())
+        {
             pieces[first_of_line].above.push(doc);
         }
         if pieces[index].starts_line {
@@ -126,14 +151,17 @@ fn lift_docs(pieces: &mut [Piece]) {
 }
 
 fn is_spaced(before: &[Piece], piece: &Piece) -> bool {
-    let [earlier @ .., last] = before else { return false };
+    let [earlier @ .., last] = before else {
+        return false;
+    };
     let is_tight = |operator: &Piece, left: Option<&Piece>| match operator.text {
         ".." | "..=" | "." => true,
         // `2 m ^ 2` is the square of two metres, which `2 m^2` is not.
         "^" => !left.is_some_and(|left| left.is_unit),
         _ => false,
     };
-    let is_sign = last.text == "-" && (last.separator.is_some() || !earlier.last().is_some_and(Piece::ends_value));
+    let is_sign = last.text == "-"
+        && (last.separator.is_some() || !earlier.last().is_some_and(Piece::ends_value));
     match (last.kind, piece.kind) {
         _ if piece.separator.is_some() => true,
         _ if piece.is_unit => last.kind == Kind::Keyword || !piece.text.starts_with(['/', '°']),

@@ -11,7 +11,14 @@ pub fn print<'a>(pieces: &[Piece<'a>]) -> Vec<Line<'a>> {
     let mut printer = Printer::new(pieces);
     let end = pieces.len() - 1;
     printer.entries(0, end, Rows::OneEach, 0);
-    printer.comments(end, 0, Blanks { before: end > 0, after: false });
+    printer.comments(
+        end,
+        0,
+        Blanks {
+            before: end > 0,
+            after: false,
+        },
+    );
     printer.lines
 }
 
@@ -49,7 +56,9 @@ struct Printer<'p, 'a> {
 
 impl<'p, 'a> Printer<'p, 'a> {
     fn new(pieces: &'p [Piece<'a>]) -> Self {
-        let (mut ends, mut widths, mut breaks) = (Vec::from_iter(0..pieces.len()), vec![0], vec![0]);
+        let mut ends = Vec::from_iter(0..pieces.len());
+        let mut widths = vec![0];
+        let mut breaks = vec![0];
         let mut open = Vec::new();
         for (index, piece) in pieces.iter().enumerate() {
             match piece.kind {
@@ -61,7 +70,14 @@ impl<'p, 'a> Printer<'p, 'a> {
             widths.push(widths[index] + lead + piece.text.chars().count());
             breaks.push(breaks[index] + usize::from(piece.starts_line));
         }
-        Printer { pieces, ends, widths, breaks, lines: Vec::new(), column: 0 }
+        Printer {
+            pieces,
+            ends,
+            widths,
+            breaks,
+            lines: Vec::new(),
+            column: 0,
+        }
     }
 
     /// The places from `from` up to `to` that no bracket between them holds.
@@ -71,7 +87,9 @@ impl<'p, 'a> Printer<'p, 'a> {
     }
 
     fn entries(&mut self, from: usize, to: usize, rows: Rows, indent: usize) {
-        let starts = self.outermost(from, to).filter(|&index| index == from || self.pieces[index].separator.is_some());
+        let starts = self
+            .outermost(from, to)
+            .filter(|&index| index == from || self.pieces[index].separator.is_some());
         let starts: Vec<usize> = starts.collect();
         let has_commas = matches!(rows, Rows::Filled | Rows::Listed) && starts.len() > 1;
         for (&start, &end) in starts.iter().zip(starts.iter().skip(1).chain([&to])) {
@@ -90,22 +108,37 @@ impl<'p, 'a> Printer<'p, 'a> {
 
     fn entry(&mut self, from: usize, to: usize, rows: Rows, indent: usize) {
         let first = &self.pieces[from];
-        let has_block = ["for", "if", "on", "template"].iter().any(|word| first.is_keyword(word));
+        let has_block = ["for", "if", "on", "template"]
+            .iter()
+            .any(|word| first.is_keyword(word));
         let first_line = self.lines.len();
-        let (mut name_column, mut brace_column) = (None, None);
+        let mut name_column = None;
+        let mut brace_column = None;
         let mut index = from;
         while index < to {
             let piece = &self.pieces[index];
             if index > from && self.goes_on_below(index) {
-                let is_clause =
-                    piece.is_keyword("for") || piece.is_keyword("if") && self.pieces[index - 1].text != "else";
-                let stays_out = if has_block { piece.is_keyword("else") } else { is_clause && rows == Rows::Filled };
-                self.break_before(index, if stays_out { indent } else { indent + INDENT }, false);
+                let is_clause = piece.is_keyword("for")
+                    || piece.is_keyword("if") && self.pieces[index - 1].text != "else";
+                let stays_out = if has_block {
+                    piece.is_keyword("else")
+                } else {
+                    is_clause && rows == Rows::Filled
+                };
+                self.break_before(
+                    index,
+                    if stays_out { indent } else { indent + INDENT },
+                    false,
+                );
             }
             let line = self.lines.last();
             let (line_indent, length) = line.map_or((0, 0), |line| (line.indent, line.text.len()));
             let follows_name = index > from && self.pieces[index - 1].kind == Kind::Name;
-            if first.kind == Kind::Name && follows_name && piece.kind == Kind::Name && !piece.is_unit {
+            if first.kind == Kind::Name
+                && follows_name
+                && piece.kind == Kind::Name
+                && !piece.is_unit
+            {
                 name_column = Some(length);
             } else if piece.text == "{" {
                 brace_column = Some(length);
@@ -147,7 +180,14 @@ impl<'p, 'a> Printer<'p, 'a> {
             self.entries(opener + 1, closer, rows, indent);
         } else {
             self.entries(opener + 1, closer, rows, outside + INDENT);
-            self.comments(closer, outside + INDENT, Blanks { before: closer > opener + 1, after: false });
+            self.comments(
+                closer,
+                outside + INDENT,
+                Blanks {
+                    before: closer > opener + 1,
+                    after: false,
+                },
+            );
             self.new_line(outside);
         }
         self.piece(closer);
@@ -155,11 +195,18 @@ impl<'p, 'a> Printer<'p, 'a> {
 
     fn rows(&self, opener: usize, bracket: Bracket) -> Rows {
         let closer = self.ends[opener];
-        let inside = || self.outermost(opener + 1, closer).map(|index| &self.pieces[index]);
+        let inside = || {
+            self.outermost(opener + 1, closer)
+                .map(|index| &self.pieces[index])
+        };
         let has_breaks = self.breaks[closer + 1] > self.breaks[opener + 1];
         let is_too_long = closer > opener + 1 && !self.fits(opener, self.next_chance(closer + 1));
         if bracket == Bracket::Curly {
-            return if has_breaks || is_too_long { Rows::OneEach } else { Rows::Inline };
+            return if has_breaks || is_too_long {
+                Rows::OneEach
+            } else {
+                Rows::Inline
+            };
         }
         let is_broken = self.pieces[opener + 1].starts_line
             || self.pieces[closer].starts_line
@@ -194,7 +241,14 @@ impl<'p, 'a> Printer<'p, 'a> {
 
     fn break_before(&mut self, index: usize, indent: usize, follows_entry: bool) {
         let after = follows_entry || self.pieces[index].above.iter().any(|line| !line.is_empty());
-        self.comments(index, indent, Blanks { before: follows_entry, after });
+        self.comments(
+            index,
+            indent,
+            Blanks {
+                before: follows_entry,
+                after,
+            },
+        );
         self.new_line(indent);
     }
 
@@ -217,7 +271,10 @@ impl<'p, 'a> Printer<'p, 'a> {
     }
 
     fn new_line(&mut self, indent: usize) {
-        self.lines.push(Line { indent, ..Line::default() });
+        self.lines.push(Line {
+            indent,
+            ..Line::default()
+        });
         self.column = indent;
     }
 

@@ -24,10 +24,16 @@ fn operators_and_units_get_their_spaces() {
         ("2 m ^ 2", "2 m ^ 2"),
         ("90 ° as 1/h", "90° as 1/h"),
         ("s [ i-1 ] . at", "s[i - 1].at"),
-        ("[x for x in 0 ..= 5 if not(x>1)]", "[x for x in 0..=5 if not (x > 1)]"),
+        (
+            "[x for x in 0 ..= 5 if not(x>1)]",
+            "[x for x in 0..=5 if not (x > 1)]",
+        ),
         ("if a{{b:1}}else{{ }}", "if a { { b: 1 } } else { {} }"),
     ] {
-        assert_formats(&format!("let a={written}"), &format!("let a = {expected}\n"));
+        assert_formats(
+            &format!("let a={written}"),
+            &format!("let a = {expected}\n"),
+        );
     }
 }
 
@@ -49,8 +55,14 @@ fn a_break_inside_braces_gives_each_entry_a_line() {
 
 #[test]
 fn lists_keep_their_rows_and_lines_that_go_on_are_indented() {
-    assert_formats("let a = f([1,2\n3,4])", "let a = f([\n  1, 2,\n  3, 4,\n])\n");
-    assert_formats("a\n-> b // why\n-> c\nlet x = 1 +\n2", "a\n  -> b // why\n  -> c\nlet x = 1 +\n  2\n");
+    assert_formats(
+        "let a = f([1,2\n3,4])",
+        "let a = f([\n  1, 2,\n  3, 4,\n])\n",
+    );
+    assert_formats(
+        "a\n-> b // why\n-> c\nlet x = 1 +\n2",
+        "a\n  -> b // why\n  -> c\nlet x = 1 +\n  2\n",
+    );
 }
 
 #[test]
@@ -60,7 +72,10 @@ fn long_lines_are_broken() {
         &format!("sink s {{ a: {name}, b: {name} }}"),
         &format!("sink s {{\n  a: {name}\n  b: {name}\n}}\n"),
     );
-    assert_formats(&format!("{name} -> {name} -> {name}"), &format!("{name} -> {name}\n  -> {name}\n"));
+    assert_formats(
+        &format!("{name} -> {name} -> {name}"),
+        &format!("{name} -> {name}\n  -> {name}\n"),
+    );
     assert_formats(
         &format!("let a = [{name}, {name}, {name}]"),
         &format!("let a = [\n  {name}, {name},\n  {name},\n]\n"),
@@ -69,14 +84,20 @@ fn long_lines_are_broken() {
 
 #[test]
 fn line_ends_stay_and_docs_go_above() {
-    assert_formats("param a=1 /// How many.\r\n\r\n\r\n// end", "/// How many.\r\nparam a = 1\r\n\r\n// end\r\n");
+    assert_formats(
+        "param a=1 /// How many.\r\n\r\n\r\n// end",
+        "/// How many.\r\nparam a = 1\r\n\r\n// end\r\n",
+    );
     assert_formats(" \n\n", "");
 }
 
 #[test]
 fn what_has_a_mistake_or_would_change_its_meaning_is_refused() {
     assert_eq!(format(FILE, "let a = (1").unwrap_err()[0].code, "syntax");
-    assert_eq!(format(FILE, "sink a; { b: 1 } -> c").unwrap_err()[0].code, "format");
+    assert_eq!(
+        format(FILE, "sink a; { b: 1 } -> c").unwrap_err()[0].code,
+        "format"
+    );
 }
 
 /// The tree, the docs of the items, and the comments.
@@ -89,7 +110,9 @@ fn content(text: &str) -> (String, Vec<Option<String>>, Vec<&str>) {
         }
         true
     });
-    let comments = text.split(['\n', '\r']).filter_map(|line| Some(line[line.find("//")?..].trim_end()));
+    let comments = text
+        .split(['\n', '\r'])
+        .filter_map(|line| Some(line[line.find("//")?..].trim_end()));
     (show_items(&items), docs, comments.collect())
 }
 

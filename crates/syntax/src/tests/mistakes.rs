@@ -8,9 +8,14 @@ fn assert_one_mistake(cases: &[(&str, &str, &str)]) {
     let mut failures = Vec::new();
     for (text, words, tree) in cases {
         let (file, diagnostics) = parse(FILE, &format!("{text}\nsink last"));
-        let said = join(&diagnostics, " | ", |d| format!("{} ({})", d.message, d.help.as_deref().unwrap_or_default()));
+        let said = join(&diagnostics, " | ", |d| {
+            format!("{} ({})", d.message, d.help.as_deref().unwrap_or_default())
+        });
         let left = show_items(&file.items);
-        if diagnostics.len() != 1 || !said.contains(words) || left != format!("{tree}; sink last {{}}") {
+        if diagnostics.len() != 1
+            || !said.contains(words)
+            || left != format!("{tree}; sink last {{}}")
+        {
             failures.push(format!("{text:?}\n  said: {said}\n  left: {left}"));
         }
     }
@@ -20,18 +25,66 @@ fn assert_one_mistake(cases: &[(&str, &str, &str)]) {
 #[test]
 fn a_broken_field_leaves_the_others() {
     assert_one_mistake(&[
-        ("station w { time: 8 s + }", "expected a value after `+`", "station w {time: (8<s> + ?)}"),
-        ("station w {\n  time: 8 s +\n  queue: 2\n}", "a value after `+`", "station w {time: (8<s> + ?), queue: 2}"),
-        ("station w { time: , queue: 2 }", "a value after `:`", "station w {time: ?, queue: 2}"),
-        ("station w { time = 8 s, queue: 2 }", "`name: value`", "station w {queue: 2}?"),
-        ("station w {\n  time exponential(8 s)\n  queue: 2\n}", "expected `:` after `time`", "station w {queue: 2}?"),
-        ("station w { time: 8 s queue: 2 }", "separate fields with `,`", "station w {time: ?}?"),
-        ("station w { queue: 2 time: 8 s }", "separate fields with `,`", "station w {queue: ?}?"),
-        ("station w { time: 8 s; queue: 2 }", "not `;`", "station w {time: 8<s>, queue: 2}"),
-        ("station w { time: 8 s,, queue: 2 }", "expected a field", "station w {time: 8<s>, queue: 2}?"),
-        ("station w { time: uniform(1 s 2 s) }", "expected `,`", "station w {time: ?}"),
-        ("belt b { length: 0,5 m, gap: 0 }", "`0.5`", "belt b {length: ?, gap: 0}?"),
-        ("belt b { color: #ff8800 }", "between quotes", "belt b {color: \"#ff8800\"}"),
+        (
+            "station w { time: 8 s + }",
+            "expected a value after `+`",
+            "station w {time: (8<s> + ?)}",
+        ),
+        (
+            "station w {\n  time: 8 s +\n  queue: 2\n}",
+            "a value after `+`",
+            "station w {time: (8<s> + ?), queue: 2}",
+        ),
+        (
+            "station w { time: , queue: 2 }",
+            "a value after `:`",
+            "station w {time: ?, queue: 2}",
+        ),
+        (
+            "station w { time = 8 s, queue: 2 }",
+            "`name: value`",
+            "station w {queue: 2}?",
+        ),
+        (
+            "station w {\n  time exponential(8 s)\n  queue: 2\n}",
+            "expected `:` after `time`",
+            "station w {queue: 2}?",
+        ),
+        (
+            "station w { time: 8 s queue: 2 }",
+            "separate fields with `,`",
+            "station w {time: ?}?",
+        ),
+        (
+            "station w { queue: 2 time: 8 s }",
+            "separate fields with `,`",
+            "station w {queue: ?}?",
+        ),
+        (
+            "station w { time: 8 s; queue: 2 }",
+            "not `;`",
+            "station w {time: 8<s>, queue: 2}",
+        ),
+        (
+            "station w { time: 8 s,, queue: 2 }",
+            "expected a field",
+            "station w {time: 8<s>, queue: 2}?",
+        ),
+        (
+            "station w { time: uniform(1 s 2 s) }",
+            "expected `,`",
+            "station w {time: ?}",
+        ),
+        (
+            "belt b { length: 0,5 m, gap: 0 }",
+            "`0.5`",
+            "belt b {length: ?, gap: 0}?",
+        ),
+        (
+            "belt b { color: #ff8800 }",
+            "between quotes",
+            "belt b {color: \"#ff8800\"}",
+        ),
     ]);
 }
 
@@ -49,44 +102,104 @@ fn a_broken_item_still_declares_its_name() {
         ("a, b -> c", "`[a, b] -> c`", "?()"),
         ("a -> b when c", "between braces", "a -> ? {}?; ?(c)"),
         ("fn f(x y) = x", "expected `,`", "?(f, y)"),
-        ("fn f(x) {\n  2 * x\n}", "`fn double(x) = 2 * x`", "fn f(x) = ?"),
-        ("pack { time: 1 s }", "expected a name after `pack`", "?(pack)"),
+        (
+            "fn f(x) {\n  2 * x\n}",
+            "`fn double(x) = 2 * x`",
+            "fn f(x) = ?",
+        ),
+        (
+            "pack { time: 1 s }",
+            "expected a name after `pack`",
+            "?(pack)",
+        ),
         ("sink \"out\"", "without quotes", "?(out)"),
         ("sink a sink b", "the end of the line", "?(a); ?(b)"),
         ("station a(time: 1 s)", "between braces", "?(a)"),
-        ("sink in\na -> in", "`in` is a reserved word", "?(); a -> ? {}?"),
+        (
+            "sink in\na -> in",
+            "`in` is a reserved word",
+            "?(); a -> ? {}?",
+        ),
         ("a -> b ->", "a value after `->`", "a -> b -> ? {}"),
         ("a > b", "`from -> to`", "?()"),
         ("use parts.flow x", "the end of the line", "?()"),
-        ("for i = 0..2 { sink s[i] }", "`for i in 0..5`", "for i in ? {sink s[i] {}}"),
+        (
+            "for i = 0..2 { sink s[i] }",
+            "`for i in 0..5`",
+            "for i in ? {sink s[i] {}}",
+        ),
         ("if a = 1 { sink s }", "`==`", "if ? {sink s {}}"),
-        ("for i in xs {\n  let a = *\n  sink b\n}", "a value after `=`", "for i in xs {let a = (? * ?); sink b {}}"),
-        ("on a.enter { n += 1; m = 2 }", "`n = n + 1`", "on a.enter {?; m = 2}"),
+        (
+            "for i in xs {\n  let a = *\n  sink b\n}",
+            "a value after `=`",
+            "for i in xs {let a = (? * ?); sink b {}}",
+        ),
+        (
+            "on a.enter { n += 1; m = 2 }",
+            "`n = n + 1`",
+            "on a.enter {?; m = 2}",
+        ),
     ]);
 }
 
 #[test]
 fn a_forgotten_bracket_or_quote_takes_nothing_else_with_it() {
     assert_one_mistake(&[
-        ("station a { time: 1 s", "`{` is never closed", "station a {time: ?}?"),
+        (
+            "station a { time: 1 s",
+            "`{` is never closed",
+            "station a {time: ?}?",
+        ),
         (
             "station a {\n  time: 1 s\n  queue: 2\na -> b",
             "never closed",
             "station a {time: 1<s>, queue: ?}?; a -> b {}",
         ),
-        ("station a { time: f(1 s, queue: 2 }", "`(` is never closed", "station a {time: ?}?"),
-        ("station a {\n  time: f(1 s\n  queue: 2\n}", "`(` is never closed", "station a {time: ?, queue: 2}?"),
+        (
+            "station a { time: f(1 s, queue: 2 }",
+            "`(` is never closed",
+            "station a {time: ?}?",
+        ),
+        (
+            "station a {\n  time: f(1 s\n  queue: 2\n}",
+            "`(` is never closed",
+            "station a {time: ?, queue: 2}?",
+        ),
         ("let a = f([1, (2", "`)])`", "let a = ?"),
         ("let a = [1, 2)", "expected `]`", "let a = ?"),
         ("let a = 1)", "closes nothing", "let a = ?"),
         ("sink a\n}", "closes nothing", "sink a {}; ?()"),
-        ("for i in xs {\n  sink a[i]", "never closed", "for i in xs {sink a[i] {}}"),
-        ("for i in xs {\n  sink a {\n    b: 1\n}", "never closed", "for i in xs {sink a {b: ?}?}"),
-        ("for i in xs\n  sink a\n}", "expected `{` after `xs`", "for i in xs {sink a {}}"),
+        (
+            "for i in xs {\n  sink a[i]",
+            "never closed",
+            "for i in xs {sink a[i] {}}",
+        ),
+        (
+            "for i in xs {\n  sink a {\n    b: 1\n}",
+            "never closed",
+            "for i in xs {sink a {b: ?}?}",
+        ),
+        (
+            "for i in xs\n  sink a\n}",
+            "expected `{` after `xs`",
+            "for i in xs {sink a {}}",
+        ),
         ("for i in f(3 {\n  sink a\n}", "never closed", "?(a)"),
-        ("station a\n  time: 1 s\n}", "expected `{` after `a`", "station a {time: 1<s>}"),
-        ("buffer a { order: \"last in, first out }", "no closing quote", "buffer a {order: ?}?"),
-        ("let a = table(\"my orders.csv)", "no closing quote", "let a = ?"),
+        (
+            "station a\n  time: 1 s\n}",
+            "expected `{` after `a`",
+            "station a {time: 1<s>}",
+        ),
+        (
+            "buffer a { order: \"last in, first out }",
+            "no closing quote",
+            "buffer a {order: ?}?",
+        ),
+        (
+            "let a = table(\"my orders.csv)",
+            "no closing quote",
+            "let a = ?",
+        ),
     ]);
 }
 
@@ -107,7 +220,11 @@ fn spellings_from_elsewhere_are_mended() {
         ("let a = .5 s", "`0.5`", "let a = 0.5<s>"),
         ("let a = 'x'", "`\"x\"`", "let a = \"x\""),
         ("let a = “x y”", "`\"x y\"`", "let a = \"x y\""),
-        ("let a = 1\n  + 2", "end of the line above", "let a = (1 + 2)"),
+        (
+            "let a = 1\n  + 2",
+            "end of the line above",
+            "let a = (1 + 2)",
+        ),
     ]);
 }
 
@@ -156,14 +273,25 @@ fn a_miswritten_value_says_how_to_write_it() {
 #[test]
 fn one_run_reports_every_mistake_in_written_order() {
     let text = "station a { time = 1 s, queue: 2 +, gap: f(3 mins, 4 mins) }\nlet b = (1\nfor i in xs {\n  a => b\n}";
-    let places: Vec<_> = parse(FILE, text).1.iter().map(|d| &text[d.labels[0].span.range()]).collect();
+    let places: Vec<_> = parse(FILE, text)
+        .1
+        .iter()
+        .map(|d| &text[d.labels[0].span.range()])
+        .collect();
     assert_eq!(places, ["=", ",", "mins", "mins", "(", "=>"]);
 }
 
 #[test]
 fn a_fix_mends_its_mistake() {
-    for text in ["a → b", "let a = b&&!c", "let a = .5 mins", "x y { a = 1 }", "x y { a: 1 b: 2 }", "# note", "a = 1"]
-    {
+    for text in [
+        "a → b",
+        "let a = b&&!c",
+        "let a = .5 mins",
+        "x y { a = 1 }",
+        "x y { a: 1 b: 2 }",
+        "# note",
+        "a = 1",
+    ] {
         let mut mended = text.to_owned();
         for diagnostic in parse(FILE, text).1.iter().rev() {
             let fix = diagnostic.fix.as_ref().unwrap();

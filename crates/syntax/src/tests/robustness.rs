@@ -32,27 +32,43 @@ expect out.throughput == 550/h +- 1/h and not false
 "#;
 
 const SCRAPS: &[&str] = &[
-    "(", ")", "[", "]", "{", "}", "\n", "\r", "\"", "'", "\\", ",", ";", ":", ".", "=", "->", "-", "^", "/", "%", "°",
-    "²", "→", "!", "&&", "#", "/*", "//", "\0", "é", "“", " if ", " else ", " for ", " in ", " not ", " is ", " as ",
-    " let ", "1", "0,5", ".5", "8:30", "m", "", " ",
+    "(", ")", "[", "]", "{", "}", "\n", "\r", "\"", "'", "\\", ",", ";", ":", ".", "=", "->", "-",
+    "^", "/", "%", "°", "²", "→", "!", "&&", "#", "/*", "//", "\0", "é", "“", " if ", " else ",
+    " for ", " in ", " not ", " is ", " as ", " let ", "1", "0,5", ".5", "8:30", "m", "", " ",
 ];
 
 fn assert_sound(text: &str) {
     let (file, diagnostics) = parse(FILE, text);
     for diagnostic in diagnostics.iter().chain(&parse_expression(FILE, text).1) {
-        assert!(!diagnostic.message.contains("nested"), "the grammar did not match {text:?}");
+        assert!(
+            !diagnostic.message.contains("nested"),
+            "the grammar did not match {text:?}"
+        );
         let fixed = diagnostic.fix.iter().map(|fix| fix.span);
-        for span in diagnostic.labels.iter().map(|label| label.span).chain(fixed) {
-            assert!(text.get(span.range()).is_some(), "{diagnostic:?} is outside {text:?}");
+        for span in diagnostic
+            .labels
+            .iter()
+            .map(|label| label.span)
+            .chain(fixed)
+        {
+            assert!(
+                text.get(span.range()).is_some(),
+                "{diagnostic:?} is outside {text:?}"
+            );
         }
     }
-    assert!(!diagnostics.is_empty() || !show_items(&file.items).contains('?'), "a silent error in {text:?}");
+    assert!(
+        !diagnostics.is_empty() || !show_items(&file.items).contains('?'),
+        "a silent error in {text:?}"
+    );
 }
 
 #[test]
 fn every_prefix_of_a_model_parses_or_says_why() {
     assert_eq!(parse(FILE, MODEL).1, []);
-    MODEL.char_indices().for_each(|(end, _)| assert_sound(&MODEL[..end]));
+    for (end, _) in MODEL.char_indices() {
+        assert_sound(&MODEL[..end]);
+    }
 }
 
 proptest! {
@@ -76,26 +92,51 @@ proptest! {
 
 /// The messages for a text, on a stack like the front end's.
 fn messages(text: String) -> Vec<String> {
-    let parse = move || parse(FILE, &text).1.into_iter().map(|diagnostic| diagnostic.message).collect();
-    std::thread::Builder::new().stack_size(64 << 20).spawn(parse).unwrap().join().unwrap()
+    let parse = move || {
+        parse(FILE, &text)
+            .1
+            .into_iter()
+            .map(|diagnostic| diagnostic.message)
+            .collect()
+    };
+    std::thread::Builder::new()
+        .stack_size(64 << 20)
+        .spawn(parse)
+        .unwrap()
+        .join()
+        .unwrap()
 }
 
 #[test]
 fn nesting_works_up_to_the_limit_and_is_refused_past_it() {
-    for (open, close) in
-        [("(", ")"), ("[", "]"), ("-f(", ").x"), ("{a: ", "}"), ("if c {", "} else { 0 }"), ("(1, ", ") m")]
-    {
+    for (open, close) in [
+        ("(", ")"),
+        ("[", "]"),
+        ("-f(", ").x"),
+        ("{a: ", "}"),
+        ("if c {", "} else { 0 }"),
+        ("(1, ", ") m"),
+    ] {
         let nested = |depth| format!("let a = {}1{}", open.repeat(depth), close.repeat(depth));
         assert_eq!(messages(nested(MAX_NESTING)), [""; 0]);
-        assert_eq!(messages(nested(MAX_NESTING + 1)), ["brackets are nested more than 256 deep"]);
+        assert_eq!(
+            messages(nested(MAX_NESTING + 1)),
+            ["brackets are nested more than 256 deep"]
+        );
     }
 }
 
 #[test]
 fn chains_that_would_deepen_the_tree_are_refused() {
-    for (before, after) in
-        [("-", ""), ("not ", ""), ("x^", ""), ("", ".x"), ("", "[0]"), ("", " as m"), ("if ", " {1} else {2}")]
-    {
+    for (before, after) in [
+        ("-", ""),
+        ("not ", ""),
+        ("x^", ""),
+        ("", ".x"),
+        ("", "[0]"),
+        ("", " as m"),
+        ("if ", " {1} else {2}"),
+    ] {
         let text = format!("let a = {}x{}", before.repeat(20_000), after.repeat(20_000));
         assert_eq!(messages(text), ["this expression is nested too deeply"]);
     }
@@ -103,8 +144,15 @@ fn chains_that_would_deepen_the_tree_are_refused() {
 
 #[test]
 fn flat_chains_have_no_limit() {
-    for (link, end) in [("-s.x^2 + ", "1"), ("not a and ", "b"), ("if c { 1 } else ", "{ 2 }")] {
-        assert_eq!(messages(format!("let a = {}{end}", link.repeat(5_000))), [""; 0]);
+    for (link, end) in [
+        ("-s.x^2 + ", "1"),
+        ("not a and ", "b"),
+        ("if c { 1 } else ", "{ 2 }"),
+    ] {
+        assert_eq!(
+            messages(format!("let a = {}{end}", link.repeat(5_000))),
+            [""; 0]
+        );
     }
 }
 

@@ -67,55 +67,91 @@ impl Attributes {
     }
 
     pub fn name(&self, id: AttributeId) -> &str {
-        self.owners.get_index(id.index()).map_or("", |(name, _)| name)
+        self.owners
+            .get_index(id.index())
+            .map_or("", |(name, _)| name)
     }
 }
 
 impl<'a> Evaluator<'a> {
     /// The built-in `Load`, which joins only the models that use it.
     pub fn plain_load(&mut self) -> Value {
-        let id = self.attributes.plain.unwrap_or_else(|| self.unwritten(Role::Kind(Kind::Load), load::PLAIN));
+        let id = self
+            .attributes
+            .plain
+            .unwrap_or_else(|| self.unwritten(Role::Kind(Kind::Load), load::PLAIN));
         self.attributes.plain = Some(id);
-        Value::known(Type::LoadType, ir::Value::LoadType(LoadTypeId(self.entity(id).number)))
+        Value::known(
+            Type::LoadType,
+            ir::Value::LoadType(LoadTypeId(self.entity(id).number)),
+        )
     }
 
     /// The load type that a name means in a table or a result: the one in scope, or the only one of that name. A
     /// message starts with `place`.
-    pub fn load_type_named(&mut self, name: &Name, frame: &Rc<Frame>, place: &str) -> Result<Value, Failed> {
-        let declared = self.resolution.find(frame.scope(), Space::Value, &name.text);
-        match declared.map(|id| self.declared_value(id, frame, name.span)).transpose()? {
-            Some(value) if value.ty == Type::LoadType && value.as_known().is_some() => return Ok(value),
+    pub fn load_type_named(
+        &mut self,
+        name: &Name,
+        frame: &Rc<Frame>,
+        place: &str,
+    ) -> Result<Value, Failed> {
+        let declared = self
+            .resolution
+            .find(frame.scope(), Space::Value, &name.text);
+        match declared
+            .map(|id| self.declared_value(id, frame, name.span))
+            .transpose()?
+        {
+            Some(value) if value.ty == Type::LoadType && value.as_known().is_some() => {
+                return Ok(value);
+            }
             Some(value) if value.ty == Type::Element(Kinds::default()) => return Err(Failed),
             None if name.text == load::PLAIN => return Ok(self.plain_load()),
             _ => {}
         }
         self.demand_load_types();
         let types = self.attributes.load_types.clone();
-        let names: Vec<String> = types.iter().map(|&id| self.entity(id).name.clone()).collect();
+        let names: Vec<String> = types
+            .iter()
+            .map(|&id| self.entity(id).name.clone())
+            .collect();
         let lower = name.text.to_lowercase();
-        let tests: [&dyn Fn(&str) -> bool; 3] =
-            [&|full| full == name.text, &|full| full.rsplit('.').next() == Some(&name.text), &|full| {
-                full.to_lowercase() == lower
-            }];
+        let tests: [&dyn Fn(&str) -> bool; 3] = [
+            &|full| full == name.text,
+            &|full| full.rsplit('.').next() == Some(&name.text),
+            &|full| full.to_lowercase() == lower,
+        ];
         for test in tests {
-            if let [only] = (0..names.len()).filter(|&place| test(&names[place])).collect::<Vec<_>>()[..] {
+            if let [only] = (0..names.len())
+                .filter(|&place| test(&names[place]))
+                .collect::<Vec<_>>()[..]
+            {
                 return self.entity_value(types[only], name.span);
             }
         }
         if self.has_gaps {
             return Err(Failed);
         }
-        let diagnostic = Diagnostic::error("name", format!("{place}there is no load type `{}`", name.text))
-            .label(name.span, "")
-            .help(format!("declare it, as in `load {}`", name.text));
+        let diagnostic = Diagnostic::error(
+            "name",
+            format!("{place}there is no load type `{}`", name.text),
+        )
+        .label(name.span, "")
+        .help(format!("declare it, as in `load {}`", name.text));
         Err(self.report_misspelt(diagnostic, &name.text, names.iter().map(String::as_str)))
     }
 
     fn demand_load_types(&mut self) {
         let is_load = |item: &Item| matches!(&item.kind, ItemKind::Element(element) if element.kind.text == "load");
-        while !self.is_expanded && !self.is_stopped() && self.attributes.searched < self.namespaces.len() {
+        while !self.is_expanded
+            && !self.is_stopped()
+            && self.attributes.searched < self.namespaces.len()
+        {
             self.attributes.searched += 1;
-            self.expand_holding(super::expand::NamespaceId(self.attributes.searched - 1), &is_load);
+            self.expand_holding(
+                super::expand::NamespaceId(self.attributes.searched - 1),
+                &is_load,
+            );
         }
     }
 
@@ -134,7 +170,9 @@ impl<'a> Evaluator<'a> {
                 self.refuse_property(&name, span);
                 let entry = self.attributes.owners.entry(name);
                 let id = AttributeId(entry.index() as u32);
-                entry.or_default().push((owner, self.attributes.own[place].len()));
+                entry
+                    .or_default()
+                    .push((owner, self.attributes.own[place].len()));
                 self.attributes.own[place].push(Attribute { id, span, source });
             }
         }
@@ -143,28 +181,55 @@ impl<'a> Evaluator<'a> {
 
     fn refuse_property(&mut self, name: &str, span: Span) {
         if load::PROPERTIES.contains(&name) && name != "type" {
-            let diagnostic = Diagnostic::error("name", format!("every load has a `{name}` already"));
-            self.report(diagnostic.label(span, "").help("give the attribute another name"));
+            let diagnostic =
+                Diagnostic::error("name", format!("every load has a `{name}` already"));
+            self.report(
+                diagnostic
+                    .label(span, "")
+                    .help("give the attribute another name"),
+            );
         }
     }
 
     fn forget_attributes_from(&mut self, place: usize) {
         let Attributes { own, owners, .. } = &mut self.attributes;
         own.truncate(place);
-        owners.values_mut().for_each(|owners| owners.retain(|(owner, _)| own.contains_key(owner)));
+        for owners in owners.values_mut() {
+            owners.retain(|(owner, _)| own.contains_key(owner));
+        }
     }
 
     /// Those of something that is no load type, numbered in written order.
-    pub(super) fn own_attributes(&mut self, owner: EntityId) -> Result<Vec<(String, Attribute)>, Failed> {
+    pub(super) fn own_attributes(
+        &mut self,
+        owner: EntityId,
+    ) -> Result<Vec<(String, Attribute)>, Failed> {
         let declared = self.declared_attributes(owner)?.into_iter().zip(0..);
-        Ok(declared.map(|((name, span, source), id)| (name, Attribute { id: AttributeId(id), span, source })).collect())
+        Ok(declared
+            .map(|((name, span, source), id)| {
+                (
+                    name,
+                    Attribute {
+                        id: AttributeId(id),
+                        span,
+                        source,
+                    },
+                )
+            })
+            .collect())
     }
 
-    fn declared_attributes(&mut self, owner: EntityId) -> Result<Vec<(String, Span, Source)>, Failed> {
-        let Some(with) = self.written(owner, load::WITH) else { return Ok(Vec::new()) };
+    fn declared_attributes(
+        &mut self,
+        owner: EntityId,
+    ) -> Result<Vec<(String, Span, Source)>, Failed> {
+        let Some(with) = self.written(owner, load::WITH) else {
+            return Ok(Vec::new());
+        };
         if let ExprKind::Record(fields) = &with.value.kind {
             let frame = self.entity(owner).frame.clone();
-            let mut source = |field| Source::Thunk(self.new_thunk(Task::Attribute(owner, field), &frame));
+            let mut source =
+                |field| Source::Thunk(self.new_thunk(Task::Attribute(owner, field), &frame));
             return Ok(fields
                 .entries
                 .iter()
@@ -172,18 +237,37 @@ impl<'a> Evaluator<'a> {
                 .collect());
         }
         let record = self.given(owner, load::WITH).ok_or(Failed)??;
-        let Type::Record(fields) = &record.ty else { return Err(Failed) };
-        let (span, frame) = (with.value.span, self.main_frame());
+        let Type::Record(fields) = &record.ty else {
+            return Err(Failed);
+        };
+        let span = with.value.span;
+        let frame = self.main_frame();
         self.each(fields.iter(), |this, (name, _)| {
-            let value = this.member(&record, &Name { text: name.to_string(), span }, span, &frame)?;
+            let value = this.member(
+                &record,
+                &Name {
+                    text: name.to_string(),
+                    span,
+                },
+                span,
+                &frame,
+            )?;
             Ok((name.to_string(), span, Source::Value(value)))
         })
     }
 
-    pub(super) fn work_out_attribute(&mut self, field: &'a Field, frame: &Rc<Frame>) -> Result<Value, Failed> {
+    pub(super) fn work_out_attribute(
+        &mut self,
+        field: &'a Field,
+        frame: &Rc<Frame>,
+    ) -> Result<Value, Failed> {
         let value = self.eval(&field.value, frame)?;
         let subject = format!("`{}`", field.name.text);
-        let timing = if self.crowd_at_hand().is_some() { Timing::AtStart } else { Timing::EachLoad };
+        let timing = if self.crowd_at_hand().is_some() {
+            Timing::AtStart
+        } else {
+            Timing::EachLoad
+        };
         self.require_timing(&value, timing, &subject, field.value.span)?;
         self.require_storable(&value, &subject, field.value.span)?;
         Ok(value)
@@ -202,7 +286,12 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    pub(super) fn of_live_load(&mut self, load: &Value, name: &Name, span: Span) -> Result<Value, Failed> {
+    pub(super) fn of_live_load(
+        &mut self,
+        load: &Value,
+        name: &Name,
+        span: Span,
+    ) -> Result<Value, Failed> {
         let length = Type::of(Dimension::LENGTH);
         let (property, ty) = match name.text.as_str() {
             "id" => (Property::Id, Type::NUMBER),
@@ -213,13 +302,20 @@ impl<'a> Evaluator<'a> {
             "mass" => (Property::Mass, Type::of(Dimension::MASS)),
             "contents" => (Property::Contents, Type::list(Type::Load)),
             // Too common a word to refuse as the name of an attribute.
-            "type" if self.note_attributes().map(|()| !self.attributes.owners.contains_key("type"))? => {
+            "type"
+                if self
+                    .note_attributes()
+                    .map(|()| !self.attributes.owners.contains_key("type"))? =>
+            {
                 (Property::Type, Type::LoadType)
             }
             "age" => {
                 let since = Some(self.of_load(load, Property::Created, Type::TIME, span)?);
                 let age = self.of_load(load, Property::Age, Type::TIME, span)?;
-                return Ok(age.running(Clock { since, is_negated: false }));
+                return Ok(age.running(Clock {
+                    since,
+                    is_negated: false,
+                }));
             }
             _ => self.attribute(load, name)?,
         };
@@ -237,13 +333,18 @@ impl<'a> Evaluator<'a> {
         let id = AttributeId(id as u32);
         if owners.is_empty() {
             let ty = self.type_from_sources(id)?;
-            return Ok((Property::Attribute(id), self.held_type(|this| this.attribute_holder(id), &ty)));
+            return Ok((
+                Property::Attribute(id),
+                self.held_type(|this| this.attribute_holder(id), &ty),
+            ));
         }
         let mut owners = owners.clone();
         self.spend(owners.len(), name.span)?;
         let node = self.stage(load, name.span)?.node.clone();
         let is_possible = |&(owner, _): &(EntityId, usize)| match self.context.owner {
-            Some(own) if self.kind_of(own) == Some(Kind::Load) && matches!(*node, Node::Load) => owner == own,
+            Some(own) if self.kind_of(own) == Some(Kind::Load) && matches!(*node, Node::Load) => {
+                owner == own
+            }
             _ => self.context.guards.iter().all(|(guard, outcome)| {
                 holds_for(guard, &node, LoadTypeId(self.entity(owner).number)) != Some(!outcome)
             }),
@@ -252,33 +353,53 @@ impl<'a> Evaluator<'a> {
         if owners.iter().any(is_possible) {
             owners.retain(is_possible);
         }
-        let (mut ty, mut witness) = (Type::Any, owners[0].0);
+        let mut ty = Type::Any;
+        let mut witness = owners[0].0;
         for (owner, place) in owners {
             let attribute = self.attributes.own[&owner][place].clone();
             let own = self.first_value(&attribute)?.ty;
             let Some(joined) = ty.join(&own) else {
-                let (first, second) = (&self.entity(witness).name, &self.entity(owner).name);
+                let first = &self.entity(witness).name;
+                let second = &self.entity(owner).name;
                 let message = format!(
                     "`{}` is {} for `{first}`, but {} for `{second}`",
                     name.text,
                     ty.describe(),
                     own.describe()
                 );
-                let help = format!("tell them apart, as in `if load is {first} {{ … }}`, or rename one");
-                return Err(self.report(Diagnostic::error("type", message).label(name.span, "").help(help)));
+                let help =
+                    format!("tell them apart, as in `if load is {first} {{ … }}`, or rename one");
+                return Err(self.report(
+                    Diagnostic::error("type", message)
+                        .label(name.span, "")
+                        .help(help),
+                ));
             };
-            (ty, witness) = (joined, owner);
+            ty = joined;
+            witness = owner;
         }
-        Ok((Property::Attribute(id), self.held_type(|this| this.attribute_holder(id), &ty)))
+        Ok((
+            Property::Attribute(id),
+            self.held_type(|this| this.attribute_holder(id), &ty),
+        ))
     }
 
     /// Whether an attribute may stand in a part of the model that has been left out for a mistake.
     fn may_be_lost(&mut self, name: &str) -> bool {
-        let (sources, modules) = (self.sources, self.modules);
+        let sources = self.sources;
+        let modules = self.modules;
         let labels = self.attributes.labels.get_or_insert_with(|| {
-            let pieces = modules.all.iter().flat_map(|module| sources.text(module.file).split_inclusive(':'));
-            let words =
-                pieces.filter_map(|piece| piece.strip_suffix(':')?.trim_end().rsplit(|c| !is_xid_continue(c)).next());
+            let pieces = modules
+                .all
+                .iter()
+                .flat_map(|module| sources.text(module.file).split_inclusive(':'));
+            let words = pieces.filter_map(|piece| {
+                piece
+                    .strip_suffix(':')?
+                    .trim_end()
+                    .rsplit(|c| !is_xid_continue(c))
+                    .next()
+            });
             words.map(str::to_owned).collect()
         });
         self.resolution.lacks_module || (labels.contains(name) && self.mistakes.has_errors())
@@ -288,15 +409,26 @@ impl<'a> Evaluator<'a> {
         if self.may_be_lost(&name.text) {
             return Failed;
         }
-        let names: Vec<String> =
-            self.attributes.names().chain(load::PROPERTIES.iter().copied()).map(Into::into).collect();
+        let names: Vec<String> = self
+            .attributes
+            .names()
+            .chain(load::PROPERTIES.iter().copied())
+            .map(Into::into)
+            .collect();
         let help = format!(
             "declare it in the load type, as in `with: {{ {}: 0 }}`; loads have {}",
             name.text,
             listed(&names, "and")
         );
-        let diagnostic = Diagnostic::error("attribute", format!("no load has an attribute `{}`", name.text));
-        self.report_misspelt(diagnostic.label(name.span, "").help(help), &name.text, names.iter().map(String::as_str))
+        let diagnostic = Diagnostic::error(
+            "attribute",
+            format!("no load has an attribute `{}`", name.text),
+        );
+        self.report_misspelt(
+            diagnostic.label(name.span, "").help(help),
+            &name.text,
+            names.iter().map(String::as_str),
+        )
     }
 }
 
@@ -309,11 +441,21 @@ fn holds_for(condition: &Node, load: &Node, load_type: LoadTypeId) -> Option<boo
     };
     match condition {
         Node::Constant(ir::Value::Bool(truth)) => Some(*truth),
-        Node::OfLoad { load, property: Property::Is(asked), .. } if same_load(load) => Some(*asked == load_type),
-        Node::Call { function: ir::Function::Not, arguments, .. } => {
-            holds_for(&arguments[0], load, load_type).map(|is| !is)
-        }
-        Node::If { condition, then, otherwise } => {
+        Node::OfLoad {
+            load,
+            property: Property::Is(asked),
+            ..
+        } if same_load(load) => Some(*asked == load_type),
+        Node::Call {
+            function: ir::Function::Not,
+            arguments,
+            ..
+        } => holds_for(&arguments[0], load, load_type).map(|is| !is),
+        Node::If {
+            condition,
+            then,
+            otherwise,
+        } => {
             let branch = |node: &Node| holds_for(node, load, load_type);
             match branch(condition) {
                 Some(truth) => branch(if truth { then } else { otherwise }),

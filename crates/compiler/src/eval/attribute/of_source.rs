@@ -14,20 +14,32 @@ use crate::eval::value::{Reads, Value};
 impl Evaluator<'_> {
     /// `cause`, the load of the event at which a source creates.
     pub(in crate::eval) fn cause(&mut self, span: Span) -> Result<Value, Failed> {
-        let owner = self.context.owner.filter(|owner| self.kind_of(*owner) == Some(Kind::Source));
+        let owner = self
+            .context
+            .owner
+            .filter(|owner| self.kind_of(*owner) == Some(Kind::Source));
         if owner.is_none_or(|owner| self.written(owner, source::ON).is_none()) {
-            let diagnostic =
-                Diagnostic::error("name", "`cause` has a meaning only in the fields of a source with `on`")
-                    .label(span, "")
-                    .help("in a rule or a tally, the load of the event is `load`");
+            let diagnostic = Diagnostic::error(
+                "name",
+                "`cause` has a meaning only in the fields of a source with `on`",
+            )
+            .label(span, "")
+            .help("in a rule or a tally, the load of the event is `load`");
             return Err(self.report(diagnostic));
         }
-        Ok(Value::leaf(Type::Load, Node::Local(self.cause_local()), Reads::LOAD))
+        Ok(Value::leaf(
+            Type::Load,
+            Node::Local(self.cause_local()),
+            Reads::LOAD,
+        ))
     }
 
     /// The name under which the formulas of all sources find their `cause`.
     pub fn cause_local(&mut self) -> LocalId {
-        let local = self.attributes.cause.unwrap_or_else(|| self.new_local(Type::Load, Reads::LOAD).0);
+        let local = self
+            .attributes
+            .cause
+            .unwrap_or_else(|| self.new_local(Type::Load, Reads::LOAD).0);
         *self.attributes.cause.insert(local)
     }
 
@@ -35,11 +47,21 @@ impl Evaluator<'_> {
     pub(super) fn note_attributes_of_sources(&mut self) -> Result<(), Failed> {
         self.note_attributes()?;
         let is_source = |item: &Item| matches!(&item.kind, ItemKind::Element(element) if element.kind.text == "source");
-        while !self.is_expanded && !self.is_stopped() && self.attributes.searched_for_sources < self.namespaces.len() {
+        while !self.is_expanded
+            && !self.is_stopped()
+            && self.attributes.searched_for_sources < self.namespaces.len()
+        {
             self.attributes.searched_for_sources += 1;
-            self.expand_holding(NamespaceId(self.attributes.searched_for_sources - 1), &is_source);
+            self.expand_holding(
+                NamespaceId(self.attributes.searched_for_sources - 1),
+                &is_source,
+            );
         }
-        while let Some(&owner) = self.attributes.sources.get(self.attributes.of_sources.len()) {
+        while let Some(&owner) = self
+            .attributes
+            .sources
+            .get(self.attributes.of_sources.len())
+        {
             // Listed first, since working out `with` may lead back here.
             let place = self.attributes.of_sources.insert_full(owner, Vec::new()).0;
             for (name, span, source) in self.declared_attributes(owner).unwrap_or_default() {
@@ -56,7 +78,10 @@ impl Evaluator<'_> {
     /// The type of an attribute that only sources set.
     pub(super) fn type_from_sources(&mut self, id: AttributeId) -> Result<Type, Failed> {
         let mut all = self.attributes.of_sources.values().flatten();
-        let first = all.find(|attribute| attribute.id == id).cloned().ok_or(Failed)?;
+        let first = all
+            .find(|attribute| attribute.id == id)
+            .cloned()
+            .ok_or(Failed)?;
         Ok(self.first_value(&first)?.ty)
     }
 
@@ -71,7 +96,12 @@ impl Evaluator<'_> {
         }
         self.note_attributes_of_sources()?;
         let made = made.map(|load_type| self.load_entity(load_type));
-        let attributes = self.attributes.of_sources.get(&source).cloned().ok_or(Failed)?;
+        let attributes = self
+            .attributes
+            .of_sources
+            .get(&source)
+            .cloned()
+            .ok_or(Failed)?;
         self.each(attributes, |this, attribute| {
             let value = this.first_value(&attribute)?;
             let mut owners = this.attributes.owners[attribute.id.index()].clone();

@@ -18,11 +18,16 @@ impl Evaluator<'_> {
         let [at, values] = call.required()?;
         let (times, measure) = self.as_list(&at.value, &call.part("at"), at.span)?;
         let time = match call.optional("time") {
-            Some(time) => {
-                self.scalar(&[(&measure, at.span), (&time.value.ty, time.span)], call).map(|_| time.value.clone())?
-            }
+            Some(time) => self
+                .scalar(&[(&measure, at.span), (&time.value.ty, time.span)], call)
+                .map(|_| time.value.clone())?,
             None => {
-                self.require(&call.part("at"), &Type::list(Type::TIME), &times.ty, at.span)?;
+                self.require(
+                    &call.part("at"),
+                    &Type::list(Type::TIME),
+                    &times.ty,
+                    at.span,
+                )?;
                 Value::leaf(Type::TIME, Node::Now, Reads::CLOCK)
             }
         };
@@ -31,34 +36,71 @@ impl Evaluator<'_> {
         let ty = self.numeric(&[(&member, values.span)], call)?;
         self.refuse_blank(&list, &call.part("values"), values.span)?;
         self.require_known(&times, &call.part("at"), at.span)?;
-        let times: Vec<f64> =
-            times.members().ok_or(Failed)?.iter().map(|time| time.as_number().unwrap_or(f64::NAN)).collect();
+        let times: Vec<f64> = times
+            .members()
+            .ok_or(Failed)?
+            .iter()
+            .map(|time| time.as_number().unwrap_or(f64::NAN))
+            .collect();
         self.spend(times.len(), at.span)?;
         let count = list.members().map(|members| members.len());
         if count != Some(times.len()) {
-            let count = count.map_or("a number that only the run can tell".to_owned(), |count| count.to_string());
-            let message = format!("`keys` needs a value for each of its {} keys, but has {count}", times.len());
+            let count = count.map_or("a number that only the run can tell".to_owned(), |count| {
+                count.to_string()
+            });
+            let message = format!(
+                "`keys` needs a value for each of its {} keys, but has {count}",
+                times.len()
+            );
             return Err(self.report(Diagnostic::error("value", message).label(values.span, "")));
         }
-        let [tension, continuity, bias] = ["tension", "continuity", "bias"]
-            .map(|name| self.known_number(call, name, &Type::NUMBER).map(Option::unwrap_or_default));
-        let shape = Tcb { tension: tension?, continuity: continuity?, bias: bias? };
+        let [tension, continuity, bias] = ["tension", "continuity", "bias"].map(|name| {
+            self.known_number(call, name, &Type::NUMBER)
+                .map(Option::unwrap_or_default)
+        });
+        let shape = Tcb {
+            tension: tension?,
+            continuity: continuity?,
+            bias: bias?,
+        };
         let smooth = self.known_flag(call, "smooth", true)?.then_some(shape);
         if smooth.is_none() && shape != Tcb::default() {
-            let diagnostic = Diagnostic::error("call", "straight keys have no `tension`, `continuity` or `bias`");
-            return Err(self.report(diagnostic.label(call.span, "").help("remove that, or `smooth: false`")));
+            let diagnostic = Diagnostic::error(
+                "call",
+                "straight keys have no `tension`, `continuity` or `bias`",
+            );
+            return Err(self.report(
+                diagnostic
+                    .label(call.span, "")
+                    .help("remove that, or `smooth: false`"),
+            ));
         }
-        let keys = Keys::new(times, smooth, self.known_flag(call, "repeat", false)?).map_err(ir::flawed);
-        let keys = Value::known(Type::Any, Geometry::Keys(self.fold(keys, at.span)?.into()).into());
+        let keys =
+            Keys::new(times, smooth, self.known_flag(call, "repeat", false)?).map_err(ir::flawed);
+        let keys = Value::known(
+            Type::Any,
+            Geometry::Keys(self.fold(keys, at.span)?.into()).into(),
+        );
         if ty == Type::of(Dimension::ANGLE) {
-            list = self.apply(Function::Space(Space::Unwind), &[&list], list.ty.clone(), values.span)?;
+            list = self.apply(
+                Function::Space(Space::Unwind),
+                &[&list],
+                list.ty.clone(),
+                values.span,
+            )?;
         }
         let turns = ty == Type::Vector(Some(Dimension::ANGLE));
-        self.apply(Function::Space(Space::Keys { turns }), &[&keys, &list, &time], ty, call.span)
+        self.apply(
+            Function::Space(Space::Keys { turns }),
+            &[&keys, &list, &time],
+            ty,
+            call.span,
+        )
     }
 
     pub(super) fn probe(&mut self, summary: Summary, call: Call) -> Result<Value, Failed> {
-        let (given, subject) = (call.optional("value").ok_or(Failed)?, call.subject());
+        let given = call.optional("value").ok_or(Failed)?;
+        let subject = call.subject();
         let during = match (call.optional("time"), call.optional("during")) {
             (Some(time), _) => {
                 let moment = self.known_time(&time.value, Time::ZERO, &subject, time.span)?;
@@ -80,7 +122,9 @@ impl Evaluator<'_> {
             | (Summary::Average, ty @ Type::Vector(_))
             | (_, ty @ (Type::Quantity(_) | Type::Any)) => ty.clone(),
             (Summary::Average, Type::Bool) => Type::NUMBER,
-            (_, ty) => return Err(self.mismatch(&subject, "a number or a quantity", ty, given.span)),
+            (_, ty) => {
+                return Err(self.mismatch(&subject, "a number or a quantity", ty, given.span));
+            }
         };
         if summary != Summary::Moment {
             self.guard_field(call.builtin.name(), value, given.span)?;
@@ -92,22 +136,52 @@ impl Evaluator<'_> {
         let staged = self.stage(value, given.span)?;
         self.spend(staged.size as usize, given.span)?;
         if has_free_name(&staged.node, &mut Vec::new()) {
-            let message = format!("{subject} cannot watch something that is chosen only after the run");
+            let message =
+                format!("{subject} cannot watch something that is chosen only after the run");
             let help = "put the loop or the call inside it, or loop over a list that is known before the run";
-            return Err(self.report(Diagnostic::error("formula", message).label(given.span, "").help(help)));
+            return Err(self.report(
+                Diagnostic::error("formula", message)
+                    .label(given.span, "")
+                    .help(help),
+            ));
         }
-        let (reads_clock, reads_scene) = (staged.reads.any_of(Reads::CLOCK), staged.reads.any_of(Reads::SCENE));
-        let formula = ir::Formula { node: staged.node.clone(), span: given.span };
-        self.scene.probes.push(ir::Probe { formula, summary, during, reads_clock, reads_scene });
+        let reads_clock = staged.reads.any_of(Reads::CLOCK);
+        let reads_scene = staged.reads.any_of(Reads::SCENE);
+        let formula = ir::Formula {
+            node: staged.node.clone(),
+            span: given.span,
+        };
+        self.scene.probes.push(ir::Probe {
+            formula,
+            summary,
+            during,
+            reads_clock,
+            reads_scene,
+        });
         let probe = Node::Probe(ProbeId(self.scene.probes.len() as u32 - 1));
-        Ok(Value { unit: value.unit.clone(), ..Value::leaf(ty, probe, Reads::RESULTS) })
+        Ok(Value {
+            unit: value.unit.clone(),
+            ..Value::leaf(ty, probe, Reads::RESULTS)
+        })
     }
 
     /// An interval of time that is known before the run.
-    pub fn interval(&mut self, value: &Value, subject: &str, span: Span) -> Result<(Time, Time), Failed> {
-        self.require(subject, &Type::Range(Some(Dimension::TIME)), &value.ty, span)?;
+    pub fn interval(
+        &mut self,
+        value: &Value,
+        subject: &str,
+        span: Span,
+    ) -> Result<(Time, Time), Failed> {
+        self.require(
+            subject,
+            &Type::Range(Some(Dimension::TIME)),
+            &value.ty,
+            span,
+        )?;
         let ends = match self.require_known(value, subject, span)? {
-            ir::Value::Range(range) if 0.0 <= range.start && range.start <= range.end => Some([range.start, range.end]),
+            ir::Value::Range(range) if 0.0 <= range.start && range.start <= range.end => {
+                Some([range.start, range.end])
+            }
             _ => None,
         };
         let ends = ends.ok_or_else(|| {
@@ -119,20 +193,28 @@ impl Evaluator<'_> {
     /// Refuses a time that the run is sure not to reach. The caller may shorten a run, and then it has no value.
     pub fn within_run(&mut self, time: Time, span: Span) -> Result<Time, Failed> {
         let run = self.run();
-        let [duration, warmup] =
-            [crate::catalog::run::DURATION, crate::catalog::run::WARMUP].map(|field| self.given(run, field));
-        let seconds = |value: Option<Result<Value, Failed>>| value.map(|value| value.ok()?.as_number());
-        let (Some(Some(duration)), Some(warmup), None) =
-            (seconds(duration), seconds(warmup).unwrap_or(Some(0.0)), self.inputs.duration)
-        else {
+        let [duration, warmup] = [crate::catalog::run::DURATION, crate::catalog::run::WARMUP]
+            .map(|field| self.given(run, field));
+        let seconds =
+            |value: Option<Result<Value, Failed>>| value.map(|value| value.ok()?.as_number());
+        let (Some(Some(duration)), Some(warmup), None) = (
+            seconds(duration),
+            seconds(warmup).unwrap_or(Some(0.0)),
+            self.inputs.duration,
+        ) else {
             return Ok(time);
         };
         let end = Time::from_seconds(duration) + Time::from_seconds(warmup);
         if time <= end {
             return Ok(time);
         }
-        let diagnostic = Diagnostic::error("value", format!("the run ends at {end}, before {time}"));
-        Err(self.report(diagnostic.label(span, "").help("choose an earlier time, or a longer `duration`")))
+        let diagnostic =
+            Diagnostic::error("value", format!("the run ends at {end}, before {time}"));
+        Err(self.report(
+            diagnostic
+                .label(span, "")
+                .help("choose an earlier time, or a longer `duration`"),
+        ))
     }
 }
 
@@ -142,10 +224,16 @@ fn has_free_name(node: &Node, bound: &mut Vec<LocalId>) -> bool {
         Node::Local(local) => !bound.contains(local),
         Node::Let { local, .. } | Node::Each { local, .. } => {
             bound.push(*local);
-            let found = node.parts().into_iter().any(|part| has_free_name(part, bound));
+            let found = node
+                .parts()
+                .into_iter()
+                .any(|part| has_free_name(part, bound));
             bound.pop();
             found
         }
-        _ => node.parts().into_iter().any(|part| has_free_name(part, bound)),
+        _ => node
+            .parts()
+            .into_iter()
+            .any(|part| has_free_name(part, bound)),
     }
 }

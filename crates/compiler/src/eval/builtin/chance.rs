@@ -19,11 +19,21 @@ impl Evaluator<'_> {
             Distribution::Erlang | Distribution::Weibull => 1,
             _ => given.len(),
         };
-        let cores: Vec<_> = given.iter().take(like_the_draw).map(|given| (&given.value.ty, given.span)).collect();
+        let cores: Vec<_> = given
+            .iter()
+            .take(like_the_draw)
+            .map(|given| (&given.value.ty, given.span))
+            .collect();
         let ty = self.scalar(&cores, call);
-        self.each(given.iter().zip(call.builtin.parameters()).skip(like_the_draw), |this, (given, name)| {
-            this.require(&call.part(name), &Type::NUMBER, &given.value.ty, given.span)
-        })?;
+        self.each(
+            given
+                .iter()
+                .zip(call.builtin.parameters())
+                .skip(like_the_draw),
+            |this, (given, name)| {
+                this.require(&call.part(name), &Type::NUMBER, &given.value.ty, given.span)
+            },
+        )?;
         let ty = match distribution {
             Distribution::Chance => Type::Bool,
             Distribution::UniformInt => Type::NUMBER,
@@ -32,12 +42,17 @@ impl Evaluator<'_> {
         if let Some(blank) = given.iter().find(|given| given.value.is_blank()) {
             return Ok(blank.value.clone().typed(ty));
         }
-        let is_whole =
-            |place| distribution == Distribution::UniformInt || (distribution, place) == (Distribution::Erlang, 1);
-        let values = given.iter().enumerate().map(|(place, given)| match given.value.as_number() {
-            Some(number) if is_whole(place) => Value::number(ir::snapped(number)),
-            _ => given.value.clone(),
-        });
+        let is_whole = |place| {
+            distribution == Distribution::UniformInt
+                || (distribution, place) == (Distribution::Erlang, 1)
+        };
+        let values = given
+            .iter()
+            .enumerate()
+            .map(|(place, given)| match given.value.as_number() {
+                Some(number) if is_whole(place) => Value::number(ir::snapped(number)),
+                _ => given.value.clone(),
+            });
         let values: Vec<_> = values.collect();
         self.check_parameters(distribution, values.iter().map(Value::as_known), call.span)?;
         self.staged_draw(distribution, &values, ty, call.span)
@@ -49,11 +64,22 @@ impl Evaluator<'_> {
         parameters: impl Iterator<Item = Option<&'v ir::Value>>,
         span: Span,
     ) -> Result<(), Failed> {
-        let Some(known) = parameters.collect::<Option<Vec<_>>>() else { return Ok(()) };
-        let Some(numbers) = known.iter().map(|value| value.number()).collect::<Option<Vec<_>>>() else {
+        let Some(known) = parameters.collect::<Option<Vec<_>>>() else {
+            return Ok(());
+        };
+        let Some(numbers) = known
+            .iter()
+            .map(|value| value.number())
+            .collect::<Option<Vec<_>>>()
+        else {
             return Err(self.report_missing("a distribution", span));
         };
-        self.fold(distribution.objection(&numbers).map_or(Ok(()), |objection| Err(objection.to_owned())), span)
+        self.fold(
+            distribution
+                .objection(&numbers)
+                .map_or(Ok(()), |objection| Err(objection.to_owned())),
+            span,
+        )
     }
 
     fn staged_draw(
@@ -63,7 +89,13 @@ impl Evaluator<'_> {
         ty: Type,
         span: Span,
     ) -> Result<Value, Failed> {
-        self.node(ty, parameters, Reads::CHANCE, span, |parameters| Node::Draw { distribution, parameters, span })
+        self.node(ty, parameters, Reads::CHANCE, span, |parameters| {
+            Node::Draw {
+                distribution,
+                parameters,
+                span,
+            }
+        })
     }
 
     pub(super) fn choice(&mut self, call: Call) -> Result<Value, Failed> {
@@ -71,18 +103,23 @@ impl Evaluator<'_> {
         let (values, ty) = self.as_list(&given.value, "`choice`", given.span)?;
         let count = values.members().map(|members| members.len());
         if count == Some(0) {
-            return Err(
-                self.report(Diagnostic::error("value", "`choice` needs at least one value").label(given.span, ""))
-            );
+            return Err(self.report(
+                Diagnostic::error("value", "`choice` needs at least one value")
+                    .label(given.span, ""),
+            ));
         }
         let weights = call.optional("weights").map(|weights| {
-            let (list, weight) = self.as_list(&weights.value, &call.part("weights"), weights.span)?;
+            let (list, weight) =
+                self.as_list(&weights.value, &call.part("weights"), weights.span)?;
             self.require("a weight", &Type::Quantity(None), &weight, weights.span)?;
             if let (Some(count), Some(own)) = (count, list.members().map(|members| members.len()))
                 && count != own
             {
-                let message = format!("`choice` needs a weight for each value, but has {own} for {count}");
-                return Err(self.report(Diagnostic::error("value", message).label(weights.span, "")));
+                let message =
+                    format!("`choice` needs a weight for each value, but has {own} for {count}");
+                return Err(
+                    self.report(Diagnostic::error("value", message).label(weights.span, ""))
+                );
             }
             Ok(list)
         });
@@ -97,7 +134,9 @@ impl Evaluator<'_> {
         let values = parameters[0].clone();
         // What is no single value, such as an instance, is picked by its place.
         if let (Form::List(members), Type::Instance | Type::Record(_)) = (&values.form, &ty) {
-            let places = (0..members.len()).map(|place| ir::Value::Number(place as f64)).collect();
+            let places = (0..members.len())
+                .map(|place| ir::Value::Number(place as f64))
+                .collect();
             parameters[0] = Value::known(Type::list(Type::NUMBER), ir::Value::List(places));
             return Ok(Value::pick(
                 values,
@@ -109,43 +148,78 @@ impl Evaluator<'_> {
 
     /// The values of a `choice` and any weights, without the places at which one of them is blank. The run would pass
     /// over those too, but this way the draw has an exact mean.
-    fn without_blank_options(&mut self, lists: Vec<Value>, span: Span) -> Result<Vec<Value>, Failed> {
+    fn without_blank_options(
+        &mut self,
+        lists: Vec<Value>,
+        span: Span,
+    ) -> Result<Vec<Value>, Failed> {
         let known_members = |list: &Value| match list.as_known() {
             Some(ir::Value::List(members)) if self.blanks.are_possible => Some(members.clone()),
             _ => None,
         };
-        let Some(known) = lists.iter().map(known_members).collect::<Option<Vec<_>>>() else { return Ok(lists) };
-        if !known.iter().any(|members| members.iter().any(ir::Value::is_blank)) {
+        let Some(known) = lists.iter().map(known_members).collect::<Option<Vec<_>>>() else {
+            return Ok(lists);
+        };
+        if !known
+            .iter()
+            .any(|members| members.iter().any(ir::Value::is_blank))
+        {
             return Ok(lists);
         }
         self.spend(known[0].len(), span)?;
         let is_filled = |place: &usize| known.iter().all(|members| !members[*place].is_blank());
         let places: Vec<usize> = (0..known[0].len()).filter(is_filled).collect();
         if places.is_empty() {
-            lists.iter().try_for_each(|list| self.refuse_blank(list, "`choice`", span))?;
+            lists
+                .iter()
+                .try_for_each(|list| self.refuse_blank(list, "`choice`", span))?;
         }
         let kept = lists.iter().zip(&known).map(|(list, members)| {
             let members = places.iter().map(|&place| members[place].clone()).collect();
-            Value { form: Form::Known(ir::Value::List(members)), ..list.clone() }
+            Value {
+                form: Form::Known(ir::Value::List(members)),
+                ..list.clone()
+            }
         });
         Ok(kept.collect())
     }
 
     pub(super) fn several_draws(&mut self, call: Call) -> Result<Value, Failed> {
-        let ([count, draw], span) = (call.required()?, call.span);
+        let [count, draw] = call.required()?;
+        let span = call.span;
         self.require(&call.part("n"), &Type::NUMBER, &count.value.ty, count.span)?;
         if count.value.as_known().is_some() {
             let known = self.whole(&count.value, &call.part("n"), count.span)?;
             self.check_length(known as f64, count.span)?;
             self.fold(
-                if known < 0 { Err("`draws` needs a count that is not negative".to_owned()) } else { Ok(()) },
+                if known < 0 {
+                    Err("`draws` needs a count that is not negative".to_owned())
+                } else {
+                    Ok(())
+                },
                 count.span,
             )?;
         }
-        let turns =
-            self.apply(Function::Range { inclusive: false }, &[&Value::number(0.0), &count.value], Type::Any, span)?;
+        let turns = self.apply(
+            Function::Range { inclusive: false },
+            &[&Value::number(0.0), &count.value],
+            Type::Any,
+            span,
+        )?;
         let (local, _) = self.new_local(Type::NUMBER, Reads::NOTHING);
-        let build = |[over, body]: [_; 2]| Node::Each { local, over, filter: None, body, span };
-        self.node_of(Type::list(draw.value.ty.clone()), [&turns, &draw.value], Reads::NOTHING, span, build)
+        let build = |[over, body]: [_; 2]| Node::Each {
+            local,
+            over,
+            filter: None,
+            body,
+            span,
+        };
+        self.node_of(
+            Type::list(draw.value.ty.clone()),
+            [&turns, &draw.value],
+            Reads::NOTHING,
+            span,
+            build,
+        )
     }
 }

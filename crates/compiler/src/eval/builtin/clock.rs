@@ -16,52 +16,84 @@ use crate::eval::value::{Event, Reads, Value};
 
 impl Evaluator<'_> {
     /// A time that is known before the run, and at least `least`.
-    pub(super) fn known_time(&mut self, value: &Value, least: Time, subject: &str, span: Span) -> Result<Time, Failed> {
+    pub(super) fn known_time(
+        &mut self,
+        value: &Value,
+        least: Time,
+        subject: &str,
+        span: Span,
+    ) -> Result<Time, Failed> {
         self.require(subject, &Type::TIME, &value.ty, span)?;
-        let seconds =
-            self.require_known(value, subject, span)?.number().ok_or_else(|| self.report_missing(subject, span))?;
+        let seconds = self
+            .require_known(value, subject, span)?
+            .number()
+            .ok_or_else(|| self.report_missing(subject, span))?;
         if seconds >= 0.0 && Time::from_seconds(seconds) >= least {
             return Ok(Time::from_seconds(seconds));
         }
-        let wanted = if least == Time::ZERO { "that is not negative" } else { "above 0" };
-        let message = format!("{subject} needs a time {wanted}, but this is {}", units::show(seconds, Dimension::TIME));
+        let wanted = if least == Time::ZERO {
+            "that is not negative"
+        } else {
+            "above 0"
+        };
+        let message = format!(
+            "{subject} needs a time {wanted}, but this is {}",
+            units::show(seconds, Dimension::TIME)
+        );
         Err(self.report(Diagnostic::error("value", message).label(span, "")))
     }
 
     pub(super) fn steps(&mut self, call: Call) -> Result<Value, Failed> {
         let [at, values] = call.required()?;
-        let lists = [("at", at, Type::TIME), ("values", values, Type::Any)].map(|(name, given, member)| {
-            let (list, _) = self.as_list(&given.value, &call.part(name), given.span)?;
-            self.require(&call.part(name), &Type::list(member), &list.ty, given.span)?;
-            self.require_known(&list, &call.part(name), given.span)?;
-            self.spend(list.members().ok_or(Failed)?.len(), given.span)?;
-            Ok((list.members().ok_or(Failed)?, list.ty))
+        let lists =
+            [("at", at, Type::TIME), ("values", values, Type::Any)].map(|(name, given, member)| {
+                let (list, _) = self.as_list(&given.value, &call.part(name), given.span)?;
+                self.require(&call.part(name), &Type::list(member), &list.ty, given.span)?;
+                self.require_known(&list, &call.part(name), given.span)?;
+                self.spend(list.members().ok_or(Failed)?.len(), given.span)?;
+                Ok((list.members().ok_or(Failed)?, list.ty))
+            });
+        let repeat = call.optional("repeat").map(|given| {
+            self.known_time(&given.value, Time::TICK, &call.part("repeat"), given.span)
         });
-        let repeat = call
-            .optional("repeat")
-            .map(|given| self.known_time(&given.value, Time::TICK, &call.part("repeat"), given.span));
         let [times, levels] = lists;
-        let ((times, _), (levels, ty), repeat) = (times?, levels?, repeat.transpose()?);
-        let times =
-            self.each(times.iter(), |this, time| this.known_time(&time, Time::ZERO, &call.part("at"), at.span))?;
+        let (times, _) = times?;
+        let (levels, ty) = levels?;
+        let repeat = repeat.transpose()?;
+        let times = self.each(times.iter(), |this, time| {
+            this.known_time(&time, Time::ZERO, &call.part("at"), at.span)
+        })?;
         let objection = match times.last() {
             None => Some("`steps` needs at least one time".to_owned()),
-            _ if times.len() != levels.len() => {
-                Some(format!("`steps` needs a value for each time, but has {} for {}", levels.len(), times.len()))
+            _ if times.len() != levels.len() => Some(format!(
+                "`steps` needs a value for each time, but has {} for {}",
+                levels.len(),
+                times.len()
+            )),
+            _ if !times.is_sorted_by(|a, b| a < b) => {
+                Some("the times of `steps` must rise".to_owned())
             }
-            _ if !times.is_sorted_by(|a, b| a < b) => Some("the times of `steps` must rise".to_owned()),
-            Some(last) if repeat.is_some_and(|repeat| *last >= repeat) => {
-                Some(format!("the times of `steps` must lie before `repeat`, but the last is {last}"))
-            }
+            Some(last) if repeat.is_some_and(|repeat| *last >= repeat) => Some(format!(
+                "the times of `steps` must lie before `repeat`, but the last is {last}"
+            )),
             _ => None,
         };
         self.fold(objection.map_or(Ok(()), Err), at.span)?;
-        let levels: Vec<_> = levels.iter().filter_map(|level| level.as_known().cloned()).collect();
+        let levels: Vec<_> = levels
+            .iter()
+            .filter_map(|level| level.as_known().cloned())
+            .collect();
         if levels.contains(&ir::Value::Missing) {
             return Err(self.report_missing("each step", values.span));
         }
-        let Type::List(member) = ty else { return Err(Failed) };
-        let steps = Node::Steps(Arc::new(ir::Steps { at: times, values: levels, repeat }));
+        let Type::List(member) = ty else {
+            return Err(Failed);
+        };
+        let steps = Node::Steps(Arc::new(ir::Steps {
+            at: times,
+            values: levels,
+            repeat,
+        }));
         Ok(Value::leaf((*member).clone(), steps, Reads::STEPS))
     }
 
@@ -70,10 +102,22 @@ impl Evaluator<'_> {
         let [given] = call.required()?;
         let repeats = call.builtin == Builtin::Every;
         let event = |this: &mut Self, value: Value| {
-            let time =
-                this.known_time(&value, if repeats { Time::TICK } else { Time::ZERO }, &call.subject(), given.span)?;
-            let event = if repeats { ir::Event::Every(time) } else { ir::Event::At(time) };
-            Ok(Value::event(Event { event, name: format!("{}({time})", call.builtin.name()), has_load: false }))
+            let time = this.known_time(
+                &value,
+                if repeats { Time::TICK } else { Time::ZERO },
+                &call.subject(),
+                given.span,
+            )?;
+            let event = if repeats {
+                ir::Event::Every(time)
+            } else {
+                ir::Event::At(time)
+            };
+            Ok(Value::event(Event {
+                event,
+                name: format!("{}({time})", call.builtin.name()),
+                has_load: false,
+            }))
         };
         match given.value.members().filter(|_| !repeats) {
             Some(times) => {
@@ -89,9 +133,16 @@ impl Evaluator<'_> {
         let [condition] = call.required()?;
         self.require("`when`", &Type::Bool, &condition.value.ty, condition.span)?;
         self.require_timing(&condition.value, Timing::Watched, "`when`", condition.span)?;
-        let name =
-            format!("{}when({})", self.namespaces[self.context.namespace.0].prefix, self.one_line(condition.span));
+        let name = format!(
+            "{}when({})",
+            self.namespaces[self.context.namespace.0].prefix,
+            self.one_line(condition.span)
+        );
         let event = ir::Event::When(self.formula(&condition.value, condition.span)?);
-        Ok(Value::event(Event { event, name, has_load: false }))
+        Ok(Value::event(Event {
+            event,
+            name,
+            has_load: false,
+        }))
     }
 }

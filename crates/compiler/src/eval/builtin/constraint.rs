@@ -27,12 +27,30 @@ impl Evaluator<'_> {
             _ => ConstraintRule::Reach,
         };
         if call.given.is_empty() {
-            let diagnostic = Diagnostic::error("call", "`limit` needs `min`, `max`, `min_turn` or `max_turn`");
-            return Err(self.report(diagnostic.label(call.span, "").help("write it as in `limit(min: (0, 0, 0) m)`")));
+            let diagnostic = Diagnostic::error(
+                "call",
+                "`limit` needs `min`, `max`, `min_turn` or `max_turn`",
+            );
+            return Err(self.report(
+                diagnostic
+                    .label(call.span, "")
+                    .help("write it as in `limit(min: (0, 0, 0) m)`"),
+            ));
         }
-        let arguments = self.each(call.builtin.parameters(), |this, name| this.rule_argument(call, name))?;
-        let ty = if rule == ConstraintRule::Reach { Type::Reach } else { Type::Rule };
-        self.apply(Function::Rule(rule), &arguments.iter().flatten().collect::<Vec<_>>(), ty, call.span)
+        let arguments = self.each(call.builtin.parameters(), |this, name| {
+            this.rule_argument(call, name)
+        })?;
+        let ty = if rule == ConstraintRule::Reach {
+            Type::Reach
+        } else {
+            Type::Rule
+        };
+        self.apply(
+            Function::Rule(rule),
+            &arguments.iter().flatten().collect::<Vec<_>>(),
+            ty,
+            call.span,
+        )
     }
 
     /// What a parameter stands for in the rule's value.
@@ -44,13 +62,19 @@ impl Evaluator<'_> {
                 _ => vec![Value::truth(name == "orient")],
             });
         };
-        let (value, span, subject) = (&given.value, given.span, &call.part(name));
+        let value = &given.value;
+        let span = given.span;
+        let subject = &call.part(name);
         let (value, wanted) = match name {
             "parts" => return self.copied_parts(value, subject, span),
             "surface" => return Ok(vec![self.surfaces(value, subject, span)?]),
             "curve" => return Ok(vec![self.curve_of(value, subject, span)?]),
-            "source" | "parent" if value.ty.is_placed() => return Ok(vec![self.placed(value, span)?]),
-            "source" | "parent" => return Err(self.mismatch(subject, "a placed thing", &value.ty, span)),
+            "source" | "parent" if value.ty.is_placed() => {
+                return Ok(vec![self.placed(value, span)?]);
+            }
+            "source" | "parent" => {
+                return Err(self.mismatch(subject, "a placed thing", &value.ty, span));
+            }
             "axis" => (value.clone(), Type::Vector(None)),
             "share" => (value.clone(), Type::NUMBER),
             "orient" => (value.clone(), Type::Bool),
@@ -60,17 +84,33 @@ impl Evaluator<'_> {
             "min_turn" | "max_turn" => (value.clone(), Type::of(Dimension::ANGLE)),
             _ => (self.point_of(value, span)?, POINT),
         };
-        self.require(subject, &wanted, &value.ty, span).map(|_| vec![value])
+        self.require(subject, &wanted, &value.ty, span)
+            .map(|_| vec![value])
     }
 
-    fn copied_parts(&mut self, parts: &Value, subject: &str, span: Span) -> Result<Vec<Value>, Failed> {
+    fn copied_parts(
+        &mut self,
+        parts: &Value,
+        subject: &str,
+        span: Span,
+    ) -> Result<Vec<Value>, Failed> {
         self.require(subject, &Type::list(Type::Text), &parts.ty, span)?;
         self.require_known(parts, subject, span)?;
         let parts: Vec<Value> = parts.members().ok_or(Failed)?.iter().collect();
-        if let Some(other) = parts.iter().filter_map(Value::as_text).find(|part| !PARTS.contains(part)) {
-            let diagnostic = Diagnostic::error("value", format!("`copy` has no part `\"{other}\"`")).label(span, "");
-            return Err(self.report(diagnostic.help("the parts are `\"at\"`, `\"turn\"` and `\"scale\"`")));
+        if let Some(other) = parts
+            .iter()
+            .filter_map(Value::as_text)
+            .find(|part| !PARTS.contains(part))
+        {
+            let diagnostic =
+                Diagnostic::error("value", format!("`copy` has no part `\"{other}\"`"))
+                    .label(span, "");
+            return Err(
+                self.report(diagnostic.help("the parts are `\"at\"`, `\"turn\"` and `\"scale\"`"))
+            );
         }
-        Ok(PARTS.map(|name| Value::truth(parts.iter().any(|part| part.as_text() == Some(name)))).into())
+        Ok(PARTS
+            .map(|name| Value::truth(parts.iter().any(|part| part.as_text() == Some(name))))
+            .into())
     }
 }

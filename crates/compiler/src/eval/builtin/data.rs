@@ -63,16 +63,23 @@ impl Evaluator<'_> {
 
     pub(super) fn table(&mut self, call: Call) -> Result<Value, Failed> {
         let [path] = call.required()?;
-        let (written, options) = (self.known_text(call, "path", path), self.table_options(call));
-        let (written, options) = (written?, options?);
-        self.once_per_file(beside(self.sources, path.span.file, &written), format!("{options:?}"), |this, file| {
-            let bytes = this
-                .files
-                .read(file, MAX_TABLE_BYTES)
-                .map_err(|error| unreadable(file, &error).label(path.span, ""))?;
-            let table = table::read(&bytes, &options).map_err(|error| error.diagnostic(&written, call.span))?;
-            Ok(this.records(table, written))
-        })
+        let written = self.known_text(call, "path", path);
+        let options = self.table_options(call);
+        let written = written?;
+        let options = options?;
+        self.once_per_file(
+            beside(self.sources, path.span.file, &written),
+            format!("{options:?}"),
+            |this, file| {
+                let bytes = this
+                    .files
+                    .read(file, MAX_TABLE_BYTES)
+                    .map_err(|error| unreadable(file, &error).label(path.span, ""))?;
+                let table = table::read(&bytes, &options)
+                    .map_err(|error| error.diagnostic(&written, call.span))?;
+                Ok(this.records(table, written))
+            },
+        )
     }
 
     /// What a file gives when it is read with some options.
@@ -91,15 +98,28 @@ impl Evaluator<'_> {
         value
     }
 
-    pub(super) fn known_text(&mut self, call: Call, name: &str, given: &Given) -> Result<String, Failed> {
+    pub(super) fn known_text(
+        &mut self,
+        call: Call,
+        name: &str,
+        given: &Given,
+    ) -> Result<String, Failed> {
         self.require(&call.part(name), &Type::Text, &given.value.ty, given.span)?;
         self.require_known(&given.value, &call.part(name), given.span)?;
-        given.value.as_text().map(str::to_owned).ok_or_else(|| self.report_missing(&call.part(name), given.span))
+        given
+            .value
+            .as_text()
+            .map(str::to_owned)
+            .ok_or_else(|| self.report_missing(&call.part(name), given.span))
     }
 
     fn table_options(&mut self, call: Call) -> Result<Options, Failed> {
-        let [start, encoding, separator, decimal, dates] = ["start", "encoding", "separator", "decimal", "dates"]
-            .map(|name| call.optional(name).map(|given| self.known_text(call, name, given)).transpose());
+        let [start, encoding, separator, decimal, dates] =
+            ["start", "encoding", "separator", "decimal", "dates"].map(|name| {
+                call.optional(name)
+                    .map(|given| self.known_text(call, name, given))
+                    .transpose()
+            });
         let mut options = Options {
             start: start?,
             encoding: encoding?,
@@ -109,22 +129,40 @@ impl Evaluator<'_> {
             ..Options::default()
         };
         if let Some(given) = call.optional("header") {
-            let row =
-                u32::try_from(self.whole(&given.value, &call.part("header"), given.span)?).ok().filter(|row| *row > 0);
-            options.header = Some(self.fold(row.ok_or_else(|| "rows count from 1".to_owned()), given.span)?);
+            let row = u32::try_from(self.whole(&given.value, &call.part("header"), given.span)?)
+                .ok()
+                .filter(|row| *row > 0);
+            options.header = Some(self.fold(
+                row.ok_or_else(|| "rows count from 1".to_owned()),
+                given.span,
+            )?);
         }
         if call.optional("footer").is_some() {
             options.footer = Some(self.known_flag(call, "footer", false)?);
         }
         for (name, texts) in [("text", &mut options.text), ("empty", &mut options.empty)] {
-            let Some(given) = call.optional(name) else { continue };
-            let values = given.value.members().map_or(vec![given.value.clone()], |members| members.iter().collect());
-            *texts = self.each(values, |this, value| this.known_text(call, name, &Given { value, ..*given }))?;
+            let Some(given) = call.optional(name) else {
+                continue;
+            };
+            let values = given
+                .value
+                .members()
+                .map_or(vec![given.value.clone()], |members| {
+                    members.iter().collect()
+                });
+            *texts = self.each(values, |this, value| {
+                this.known_text(call, name, &Given { value, ..*given })
+            })?;
         }
         if let Some(given) = call.optional("units") {
             let wanted = "a record such as `{ time: 1 min }`";
             let Type::Record(fields) = &given.value.ty else {
-                return Err(self.mismatch(&call.part("units"), wanted, &given.value.ty, given.span));
+                return Err(self.mismatch(
+                    &call.part("units"),
+                    wanted,
+                    &given.value.ty,
+                    given.span,
+                ));
             };
             options.units = self.each(fields.iter(), |this, (name, ty)| {
                 match given.value.field(name).and_then(|size| size.as_number()) {
@@ -136,8 +174,19 @@ impl Evaluator<'_> {
         Ok(options)
     }
 
-    fn records(&mut self, Table { columns, header_row, rows }: Table, path: String) -> Value {
-        let names: Arc<[Arc<str>]> = columns.iter().map(|column| column.name.as_str().into()).collect();
+    fn records(
+        &mut self,
+        Table {
+            columns,
+            header_row,
+            rows,
+        }: Table,
+        path: String,
+    ) -> Value {
+        let names: Arc<[Arc<str>]> = columns
+            .iter()
+            .map(|column| column.name.as_str().into())
+            .collect();
         let types = columns.iter().map(|column| match &column.cells {
             Cells::Numbers { unit, .. } => Type::of(unit.dimension()),
             Cells::Text(_) => Type::Text,
@@ -145,7 +194,12 @@ impl Evaluator<'_> {
             Cells::Empty => Type::Any,
         });
         let ty = Type::list(Type::Record(names.iter().cloned().zip(types).collect()));
-        let place = |column: &table::Column| Arc::new(TableColumn { path: path.clone(), name: column.name.clone() });
+        let place = |column: &table::Column| {
+            Arc::new(TableColumn {
+                path: path.clone(),
+                name: column.name.clone(),
+            })
+        };
         let places: Vec<_> = columns.iter().map(place).collect();
         let record = |row: usize| {
             let cells = columns.iter().map(|column| match &column.cells {
@@ -155,15 +209,30 @@ impl Evaluator<'_> {
                 Cells::Empty => None,
             });
             let values = cells.zip(&places).map(|(cell, column)| {
-                cell.unwrap_or_else(|| ir::Value::Blank(Blank { column: column.clone(), row: rows[row] }))
+                cell.unwrap_or_else(|| {
+                    ir::Value::Blank(Blank {
+                        column: column.clone(),
+                        row: rows[row],
+                    })
+                })
             });
             let values = values.collect();
-            ir::Value::Record(Arc::new(ir::Record { names: names.clone(), values }))
+            ir::Value::Record(Arc::new(ir::Record {
+                names: names.clone(),
+                values,
+            }))
         };
         let records: Arc<[ir::Value]> = (0..rows.len()).map(record).collect();
         // Only blanks hold on to their column.
         self.blanks.are_possible |= places.iter().any(|column| Arc::strong_count(column) > 1);
-        self.data.origins.insert(address(&records), Rc::new(Origin { path, header_row, rows }));
+        self.data.origins.insert(
+            address(&records),
+            Rc::new(Origin {
+                path,
+                header_row,
+                rows,
+            }),
+        );
         Value::known(ty, ir::Value::List(records))
     }
 
@@ -178,10 +247,15 @@ impl Evaluator<'_> {
             return Ok(column.clone());
         }
         self.spend(rows.len(), span)?;
-        let column =
-            ir::Value::List(rows.iter().map(|row| row.field(name).cloned().unwrap_or(ir::Value::Missing)).collect());
+        let column = ir::Value::List(
+            rows.iter()
+                .map(|row| row.field(name).cloned().unwrap_or(ir::Value::Missing))
+                .collect(),
+        );
         if rows.len() > WORTH_KEEPING {
-            self.data.columns.insert(key, (rows.clone(), column.clone()));
+            self.data
+                .columns
+                .insert(key, (rows.clone(), column.clone()));
         }
         Ok(column)
     }

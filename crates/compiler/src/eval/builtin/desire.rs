@@ -15,26 +15,57 @@ use crate::eval::value::{Reads, Value};
 impl Evaluator<'_> {
     /// Always a formula, since what it wants depends on who has it.
     pub(super) fn desire(&mut self, desire: Desire, call: Call) -> Result<Value, Failed> {
-        let others = call.builtin.parameters().iter().filter(|name| **name != "weight");
-        let arguments = self.each(["weight"].iter().chain(others), |this, name| match call.optional(name) {
-            Some(given) => this.desire_argument(name, given, call).map(Some),
-            None => Ok(absent(desire, name)),
+        let others = call
+            .builtin
+            .parameters()
+            .iter()
+            .filter(|name| **name != "weight");
+        let arguments = self.each(["weight"].iter().chain(others), |this, name| {
+            match call.optional(name) {
+                Some(given) => this.desire_argument(name, given, call).map(Some),
+                None => Ok(absent(desire, name)),
+            }
         })?;
-        let build = |arguments| Node::Call { function: Function::Desire(desire), arguments, span: call.span };
-        let desire = self.node(Type::Desire, arguments.iter().flatten(), Reads::OWN, call.span, build)?;
+        let build = |arguments| Node::Call {
+            function: Function::Desire(desire),
+            arguments,
+            span: call.span,
+        };
+        let desire = self.node(
+            Type::Desire,
+            arguments.iter().flatten(),
+            Reads::OWN,
+            call.span,
+            build,
+        )?;
         self.guard_field(call.builtin.name(), &desire, call.span)?;
         Ok(desire)
     }
 
-    fn desire_argument(&mut self, name: &'static str, given: &Given, call: Call) -> Result<Value, Failed> {
-        let (value, span, subject) = (&given.value, given.span, &call.part(name));
+    fn desire_argument(
+        &mut self,
+        name: &'static str,
+        given: &Given,
+        call: Call,
+    ) -> Result<Value, Failed> {
+        let value = &given.value;
+        let span = given.span;
+        let subject = &call.part(name);
         let dimension = match name {
             "target" => {
                 let point = self.point_of(value, span)?;
-                return self.require(subject, &POINT, &point.ty, span).map(|_| point);
+                return self
+                    .require(subject, &POINT, &point.ty, span)
+                    .map(|_| point);
             }
-            "offset" => return self.require(subject, &POINT, &value.ty, span).map(|_| value.clone()),
-            "direction" if matches!(value.ty, Type::Vector(_) | Type::Any) => return Ok(value.clone()),
+            "offset" => {
+                return self
+                    .require(subject, &POINT, &value.ty, span)
+                    .map(|_| value.clone());
+            }
+            "direction" if matches!(value.ty, Type::Vector(_) | Type::Any) => {
+                return Ok(value.clone());
+            }
             "direction" => return Err(self.mismatch(subject, "a vector", &value.ty, span)),
             "curve" => return self.curve_of(value, subject, span),
             "obstacles" | "thing" => return self.solids(value, subject, span),
@@ -42,7 +73,14 @@ impl Evaluator<'_> {
             _ => Dimension::LENGTH,
         };
         let accepts = Accepts::Quantity(dimension, Bounds::NotNegative);
-        let field = Field { name, accepts, timing: Timing::EachStep, absent: Absent::Nothing, example: "", doc: "" };
+        let field = Field {
+            name,
+            accepts,
+            timing: Timing::EachStep,
+            absent: Absent::Nothing,
+            example: "",
+            doc: "",
+        };
         self.accept(&field, value.clone(), span)
     }
 }

@@ -12,21 +12,41 @@ use crate::eval::types::Type;
 use crate::eval::value::{Form, Reads, Value};
 
 impl Evaluator<'_> {
-    fn of_list(&mut self, function: ListFunction, arguments: &[&Value], ty: Type, span: Span) -> Result<Value, Failed> {
+    fn of_list(
+        &mut self,
+        function: ListFunction,
+        arguments: &[&Value],
+        ty: Type,
+        span: Span,
+    ) -> Result<Value, Failed> {
         let unit = arguments.iter().find_map(|value| value.unit.clone());
-        Ok(Value { unit, ..self.apply(Function::List(function), arguments, ty, span)? })
+        Ok(Value {
+            unit,
+            ..self.apply(Function::List(function), arguments, ty, span)?
+        })
     }
 
     pub(super) fn len(&mut self, call: Call) -> Result<Value, Failed> {
         let [list] = call.required()?;
-        if let Some(members) = list.value.members().filter(|_| matches!(list.value.ty, Type::List(_))) {
+        if let Some(members) = list
+            .value
+            .members()
+            .filter(|_| matches!(list.value.ty, Type::List(_)))
+        {
             return Ok(Value::number(members.len() as f64));
         }
         let value = &list.value;
-        if !(matches!(value.ty, Type::List(_) | Type::Text) || value.ty.fits(&Type::Range(Type::NUMBER.dimension()))) {
+        if !(matches!(value.ty, Type::List(_) | Type::Text)
+            || value.ty.fits(&Type::Range(Type::NUMBER.dimension())))
+        {
             return Err(self.mismatch("`len`", "a list or a text", &value.ty, list.span));
         }
-        self.apply(Function::List(ListFunction::Len), &[value], Type::NUMBER, call.span)
+        self.apply(
+            Function::List(ListFunction::Len),
+            &[value],
+            Type::NUMBER,
+            call.span,
+        )
     }
 
     /// The one argument, as a list of numbers or of vectors, with the type of those.
@@ -36,15 +56,28 @@ impl Evaluator<'_> {
         match member {
             Type::Any => Ok((list, Type::Quantity(None))),
             Type::Quantity(_) | Type::Vector(_) => Ok((list, member)),
-            _ => Err(self.mismatch(&call.subject(), "a list of numbers or vectors", &list.ty, given.span)),
+            _ => Err(self.mismatch(
+                &call.subject(),
+                "a list of numbers or vectors",
+                &list.ty,
+                given.span,
+            )),
         }
     }
 
     pub(super) fn sum(&mut self, call: Call) -> Result<Value, Failed> {
         let (list, ty) = self.summands(call)?;
-        let zero =
-            if matches!(ty, Type::Vector(_)) { ir::Value::Vector([0.0; 3].into()) } else { ir::Value::Number(0.0) };
-        self.of_list(ListFunction::Sum, &[&list, &Value::known(ty.clone(), zero)], ty, call.span)
+        let zero = if matches!(ty, Type::Vector(_)) {
+            ir::Value::Vector([0.0; 3].into())
+        } else {
+            ir::Value::Number(0.0)
+        };
+        self.of_list(
+            ListFunction::Sum,
+            &[&list, &Value::known(ty.clone(), zero)],
+            ty,
+            call.span,
+        )
     }
 
     pub(super) fn mean(&mut self, call: Call) -> Result<Value, Failed> {
@@ -69,11 +102,20 @@ impl Evaluator<'_> {
             };
             return Err(self.report(diagnostic.label(given.span, "")));
         };
-        let ty = if given.value.ty == Type::Bool { Type::NUMBER } else { given.value.ty.clone() };
+        let ty = if given.value.ty == Type::Bool {
+            Type::NUMBER
+        } else {
+            given.value.ty.clone()
+        };
         Ok(Value::known(ty, ir::Value::Number(mean)))
     }
 
-    pub(super) fn require_ordered(&mut self, member: &Type, call: Call, span: Span) -> Result<(), Failed> {
+    pub(super) fn require_ordered(
+        &mut self,
+        member: &Type,
+        call: Call,
+        span: Span,
+    ) -> Result<(), Failed> {
         let is_unordered = |part: &Type| {
             matches!(
                 part,
@@ -91,7 +133,12 @@ impl Evaluator<'_> {
         };
         // Inside a record they only go along.
         if is_unordered(member.innermost().0) || matches!(member, Type::LoadType | Type::Needs) {
-            return Err(self.mismatch(&call.subject(), "values that have an order", &Type::list(member.clone()), span));
+            return Err(self.mismatch(
+                &call.subject(),
+                "values that have an order",
+                &Type::list(member.clone()),
+                span,
+            ));
         }
         Ok(())
     }
@@ -100,7 +147,11 @@ impl Evaluator<'_> {
     pub(super) fn rearranged(&mut self, call: Call) -> Result<Value, Failed> {
         let [given] = call.required()?;
         let (list, member) = self.as_list(&given.value, &call.subject(), given.span)?;
-        let function = if call.builtin == Builtin::Sort { ListFunction::Sort } else { ListFunction::Unique };
+        let function = if call.builtin == Builtin::Sort {
+            ListFunction::Sort
+        } else {
+            ListFunction::Unique
+        };
         if function == ListFunction::Sort {
             self.require_ordered(&member, call, given.span)?;
         }
@@ -108,15 +159,28 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn concat(&mut self, call: Call) -> Result<Value, Failed> {
-        if call.given.first().is_some_and(|first| first.value.ty == Type::Text) {
+        if call
+            .given
+            .first()
+            .is_some_and(|first| first.value.ty == Type::Text)
+        {
             self.each(call.given, |this, given| {
-                this.require("`concat` of texts", &Type::Text, &given.value.ty, given.span)
+                this.require(
+                    "`concat` of texts",
+                    &Type::Text,
+                    &given.value.ty,
+                    given.span,
+                )
             })?;
             let texts: Vec<_> = call.given.iter().map(|given| &given.value).collect();
             return self.of_list(ListFunction::Concat, &texts, Type::Text, call.span);
         }
-        let lists = self
-            .each(call.given, |this, given| Ok((this.as_list(&given.value, "`concat`", given.span)?.0, given.span)))?;
+        let lists = self.each(call.given, |this, given| {
+            Ok((
+                this.as_list(&given.value, "`concat`", given.span)?.0,
+                given.span,
+            ))
+        })?;
         self.joined(&lists, call)
     }
 
@@ -129,12 +193,17 @@ impl Evaluator<'_> {
                     Type::List(_) | Type::Range(_) => {
                         Ok((this.as_list(member, "`flatten`", given.span)?.0, given.span))
                     }
-                    _ => Ok((this.list(vec![member.clone()], |_| given.span, given.span)?, given.span)),
+                    _ => Ok((
+                        this.list(vec![member.clone()], |_| given.span, given.span)?,
+                        given.span,
+                    )),
                 })?;
                 self.joined(&lists, call)
             }
             (_, Type::List(_)) => self.of_list(ListFunction::Flatten, &[&lists], member, call.span),
-            (_, Type::Range(_)) => Err(self.mismatch("`flatten`", "a list of lists", &lists.ty, given.span)),
+            (_, Type::Range(_)) => {
+                Err(self.mismatch("`flatten`", "a list of lists", &lists.ty, given.span))
+            }
             _ => Ok(lists),
         }
     }
@@ -142,28 +211,67 @@ impl Evaluator<'_> {
     fn joined(&mut self, lists: &[(Value, Span)], call: Call) -> Result<Value, Failed> {
         let is_data = lists.iter().all(|(list, _)| list.as_known().is_some());
         // Member by member, so that instances, events and families stay what they are.
-        if let Some(parts) =
-            lists.iter().map(|(list, _)| list.members()).collect::<Option<Vec<_>>>().filter(|_| !is_data)
+        if let Some(parts) = lists
+            .iter()
+            .map(|(list, _)| list.members())
+            .collect::<Option<Vec<_>>>()
+            .filter(|_| !is_data)
         {
-            let length = self.check_length(parts.iter().map(|part| part.len() as f64).sum(), call.span)?;
+            let length =
+                self.check_length(parts.iter().map(|part| part.len() as f64).sum(), call.span)?;
             self.spend(length, call.span)?;
-            return self.list(parts.iter().flat_map(|part| part.iter()).collect(), |_| call.span, call.span);
+            return self.list(
+                parts.iter().flat_map(|part| part.iter()).collect(),
+                |_| call.span,
+                call.span,
+            );
         }
-        let ty = self.shared_type(call, &lists.iter().map(|(list, span)| (&list.ty, *span)).collect::<Vec<_>>())?;
+        let ty = self.shared_type(
+            call,
+            &lists
+                .iter()
+                .map(|(list, span)| (&list.ty, *span))
+                .collect::<Vec<_>>(),
+        )?;
         let ty = if ty == Type::Any { Type::list(ty) } else { ty };
-        self.of_list(ListFunction::Concat, &lists.iter().map(|(list, _)| list).collect::<Vec<_>>(), ty, call.span)
+        self.of_list(
+            ListFunction::Concat,
+            &lists.iter().map(|(list, _)| list).collect::<Vec<_>>(),
+            ty,
+            call.span,
+        )
     }
 
     pub(super) fn linspace(&mut self, call: Call) -> Result<Value, Failed> {
         let [from, to, count] = call.required()?;
-        let ty = self.numeric(&[(&from.value.ty, from.span), (&to.value.ty, to.span)], call)?;
-        self.require(&call.part("count"), &Type::NUMBER, &count.value.ty, count.span)?;
-        self.of_list(ListFunction::Linspace, &[&from.value, &to.value, &count.value], Type::list(ty), call.span)
+        let ty = self.numeric(
+            &[(&from.value.ty, from.span), (&to.value.ty, to.span)],
+            call,
+        )?;
+        self.require(
+            &call.part("count"),
+            &Type::NUMBER,
+            &count.value.ty,
+            count.span,
+        )?;
+        self.of_list(
+            ListFunction::Linspace,
+            &[&from.value, &to.value, &count.value],
+            Type::list(ty),
+            call.span,
+        )
     }
 
     pub(super) fn text(&mut self, call: Call) -> Result<Value, Failed> {
-        let texts = self.each(call.given, |this, given| this.shown(&given.value, given.span))?;
-        self.apply(Function::List(ListFunction::Concat), &texts.iter().collect::<Vec<_>>(), Type::Text, call.span)
+        let texts = self.each(call.given, |this, given| {
+            this.shown(&given.value, given.span)
+        })?;
+        self.apply(
+            Function::List(ListFunction::Concat),
+            &texts.iter().collect::<Vec<_>>(),
+            Type::Text,
+            call.span,
+        )
     }
 
     /// A value as a text.
@@ -171,15 +279,33 @@ impl Evaluator<'_> {
         if let Some(name) = value.as_known().and_then(|known| self.name_of(known)) {
             return Ok(Value::text(name));
         }
-        match (&value.form, value.as_number(), &value.unit, value.ty.innermost().0) {
+        match (
+            &value.form,
+            value.as_number(),
+            &value.unit,
+            value.ty.innermost().0,
+        ) {
             (&Form::Instance(namespace), ..) => Ok(Value::text(self.instance_name(namespace))),
             (.., &Type::Element(kinds)) if self.is_expanded && value.ty == Type::Element(kinds) => {
-                self.by_element(value, kinds, span, |this, id| Some(Ok(Value::text(this.entity(id).name.as_str()))))
+                self.by_element(value, kinds, span, |this, id| {
+                    Some(Ok(Value::text(this.entity(id).name.as_str())))
+                })
             }
             (_, Some(si), Some(unit), _) => Ok(Value::text(unit.show(si))),
-            (.., Type::Quantity(_) | Type::Vector(_) | Type::Range(_) | Type::Bool | Type::Text | Type::Any) => {
-                self.apply(Function::Show(value.ty.dimension().unwrap_or_default()), &[value], Type::Text, span)
-            }
+            (
+                ..,
+                Type::Quantity(_)
+                | Type::Vector(_)
+                | Type::Range(_)
+                | Type::Bool
+                | Type::Text
+                | Type::Any,
+            ) => self.apply(
+                Function::Show(value.ty.dimension().unwrap_or_default()),
+                &[value],
+                Type::Text,
+                span,
+            ),
             _ => {
                 let wanted = "numbers, texts, truth values, or a name that is known before the run";
                 Err(self.mismatch("`text`", wanted, &value.ty, span))

@@ -17,15 +17,27 @@ use crate::eval::types::Type;
 use crate::eval::value::{Reads, Value};
 
 /// From keys to their places in the order given. The first of equal keys counts.
-pub fn index_of_places(key_names: Vec<String>, keys: impl Iterator<Item = Vec<ir::Value>>) -> Arc<Index> {
-    index(key_names, keys.zip((0..).map(|place: u32| ir::Value::Number(f64::from(place)))))
+pub fn index_of_places(
+    key_names: Vec<String>,
+    keys: impl Iterator<Item = Vec<ir::Value>>,
+) -> Arc<Index> {
+    index(
+        key_names,
+        keys.zip((0..).map(|place: u32| ir::Value::Number(f64::from(place)))),
+    )
 }
 
-fn index(key_names: Vec<String>, entries: impl Iterator<Item = (Vec<ir::Value>, ir::Value)>) -> Arc<Index> {
+fn index(
+    key_names: Vec<String>,
+    entries: impl Iterator<Item = (Vec<ir::Value>, ir::Value)>,
+) -> Arc<Index> {
     let mut rows = IndexMap::default();
     // A blank equals nothing, so nothing finds its row.
-    for (keys, row) in entries.filter(|(keys, _)| keys.iter().all(|key| key.first_blank().is_none())) {
-        rows.entry(keys.iter().map(ir::Value::as_key).collect()).or_insert(row);
+    for (keys, row) in
+        entries.filter(|(keys, _)| keys.iter().all(|key| key.first_blank().is_none()))
+    {
+        rows.entry(keys.iter().map(ir::Value::as_key).collect())
+            .or_insert(row);
     }
     Arc::new(Index { key_names, rows })
 }
@@ -37,31 +49,60 @@ impl Evaluator<'_> {
         if !matches!(row, Type::Record(_) | Type::Any) {
             return Err(self.mismatch("`lookup`", "a list of records", &rows.ty, given.span));
         }
-        let keys: Vec<_> =
-            call.given.iter().filter(|given| !matches!(given.name, None | Some("rows" | "default"))).collect();
+        let keys: Vec<_> = call
+            .given
+            .iter()
+            .filter(|given| !matches!(given.name, None | Some("rows" | "default")))
+            .collect();
         if keys.is_empty() {
-            let diagnostic = Diagnostic::error("call", "`lookup` needs something to look for").label(call.span, "");
-            return Err(self.report(diagnostic.help("name a field and its value, as in `lookup(rows, part: \"A\")`")));
+            let diagnostic = Diagnostic::error("call", "`lookup` needs something to look for")
+                .label(call.span, "");
+            return Err(self.report(
+                diagnostic.help("name a field and its value, as in `lookup(rows, part: \"A\")`"),
+            ));
         }
         let names = self.each(&keys, |this, key| {
-            let name = Name { text: key.name.unwrap_or_default().to_owned(), span: key.name_span };
+            let name = Name {
+                text: key.name.unwrap_or_default().to_owned(),
+                span: key.name_span,
+            };
             let ty = this.field_type(&row, &name)?;
-            this.require(&format!("`{}`", name.text), &ty, &key.value.ty, key.span).map(|_| name.text)
+            this.require(&format!("`{}`", name.text), &ty, &key.value.ty, key.span)
+                .map(|_| name.text)
         });
-        let default = call.given.iter().find(|given| given.name == Some("default"));
-        let ty = default.map_or(Ok(row.clone()), |default| self.type_with_default(&row, default));
-        let (names, ty, default) = (names?, ty?, default.map(|default| &default.value));
+        let default = call
+            .given
+            .iter()
+            .find(|given| given.name == Some("default"));
+        let ty = default.map_or(Ok(row.clone()), |default| {
+            self.type_with_default(&row, default)
+        });
+        let names = names?;
+        let ty = ty?;
+        let default = default.map(|default| &default.value);
         let keys: Vec<_> = keys.iter().map(|key| &key.value).collect();
         if let Some(ir::Value::List(known)) = rows.as_known() {
             let index = self.index_of(known, names, call.span)?;
             return self.found_in(index, &keys, default, ty, call.span);
         }
         // Rows that hold formulas are found by their place, if their keys are known.
-        let members: Vec<Value> = rows.members().iter().flat_map(|members| members.iter()).collect();
+        let members: Vec<Value> = rows
+            .members()
+            .iter()
+            .flat_map(|members| members.iter())
+            .collect();
         self.spend(members.len(), call.span)?;
-        let keys_of =
-            |row: &Value| names.iter().map(|name| row.field(name)?.as_known().cloned()).collect::<Option<Vec<_>>>();
-        let Some(known) = members.iter().map(keys_of).collect::<Option<Vec<_>>>().filter(|_| !members.is_empty())
+        let keys_of = |row: &Value| {
+            names
+                .iter()
+                .map(|name| row.field(name)?.as_known().cloned())
+                .collect::<Option<Vec<_>>>()
+        };
+        let Some(known) = members
+            .iter()
+            .map(keys_of)
+            .collect::<Option<Vec<_>>>()
+            .filter(|_| !members.is_empty())
         else {
             return self.searched(&rows, names.iter().zip(keys), default, ty, call.span);
         };
@@ -73,10 +114,15 @@ impl Evaluator<'_> {
             Type::NUMBER,
             call.span,
         )?;
-        let candidates = self.each(members.iter().chain(default), |this, row| this.narrowed(row, &ty, call.span))?;
+        let candidates = self.each(members.iter().chain(default), |this, row| {
+            this.narrowed(row, &ty, call.span)
+        })?;
         match place.as_number() {
             Some(place) => candidates.get(place as usize).cloned().ok_or(Failed),
-            None => Ok(Value::pick(self.list(candidates, |_| call.span, call.span)?, place)),
+            None => Ok(Value::pick(
+                self.list(candidates, |_| call.span, call.span)?,
+                place,
+            )),
         }
     }
 
@@ -91,29 +137,55 @@ impl Evaluator<'_> {
             ));
         };
         let fields = self.each(fields.iter(), |this, (name, own)| {
-            let ty = this.field_type(row, &Name { text: name.to_string(), span: default.span })?;
-            Ok((name.clone(), this.require(&format!("the default's `{name}`"), &ty, own, default.span)?))
+            let ty = this.field_type(
+                row,
+                &Name {
+                    text: name.to_string(),
+                    span: default.span,
+                },
+            )?;
+            Ok((
+                name.clone(),
+                this.require(&format!("the default's `{name}`"), &ty, own, default.span)?,
+            ))
         })?;
         Ok(Type::Record(fields.into()))
     }
 
     /// A record with just the fields of a type.
     fn narrowed(&mut self, record: &Value, ty: &Type, span: Span) -> Result<Value, Failed> {
-        let Type::Record(fields) = ty else { return Ok(record.clone()) };
+        let Type::Record(fields) = ty else {
+            return Ok(record.clone());
+        };
         let values = self.each(fields.iter(), |this, (name, ty)| {
-            record.field(name).map_or_else(|| this.staged_field(record, name, ty.clone(), span), Ok)
+            record
+                .field(name)
+                .map_or_else(|| this.staged_field(record, name, ty.clone(), span), Ok)
         })?;
-        self.record(fields.iter().map(|(name, _)| name.clone()).collect(), values, span)
+        self.record(
+            fields.iter().map(|(name, _)| name.clone()).collect(),
+            values,
+            span,
+        )
     }
 
-    fn index_of(&mut self, rows: &Arc<[ir::Value]>, names: Vec<String>, span: Span) -> Result<Arc<Index>, Failed> {
+    fn index_of(
+        &mut self,
+        rows: &Arc<[ir::Value]>,
+        names: Vec<String>,
+        span: Span,
+    ) -> Result<Arc<Index>, Failed> {
         let key = (address(rows), names.clone());
         if let Some((_, index)) = self.data.indices.get(&key) {
             return Ok(index.clone());
         }
         self.spend(rows.len() * 4, span)?;
-        let keys_of =
-            |row: &ir::Value| key.1.iter().map(|name| row.field(name).cloned().unwrap_or(ir::Value::Missing)).collect();
+        let keys_of = |row: &ir::Value| {
+            key.1
+                .iter()
+                .map(|name| row.field(name).cloned().unwrap_or(ir::Value::Missing))
+                .collect()
+        };
         let index = index(names, rows.iter().map(|row| (keys_of(row), row.clone())));
         // A short list that nothing else holds is written in place, and will not come again.
         if rows.len() > WORTH_KEEPING || Arc::strong_count(rows) > 2 {
@@ -130,7 +202,11 @@ impl Evaluator<'_> {
         ty: Type,
         span: Span,
     ) -> Result<Value, Failed> {
-        let Some(known) = keys.iter().map(|key| Some(key.as_known()?.as_key())).collect::<Option<Vec<_>>>() else {
+        let Some(known) = keys
+            .iter()
+            .map(|key| Some(key.as_known()?.as_key()))
+            .collect::<Option<Vec<_>>>()
+        else {
             return self.staged_lookup(index, keys, default, ty, span);
         };
         match (index.rows.get(&known), default) {
@@ -141,8 +217,11 @@ impl Evaluator<'_> {
                 Err(self.report(refusal.help("fill in the cell, or give `lookup` a `default:`")))
             }
             (None, None) => {
-                let pairs =
-                    index.key_names.iter().zip(keys).map(|(name, key)| format!("{name}: {}", self.spelled(key)));
+                let pairs = index
+                    .key_names
+                    .iter()
+                    .zip(keys)
+                    .map(|(name, key)| format!("{name}: {}", self.spelled(key)));
                 let message = format!("nothing matches `{}`", pairs.collect::<Vec<_>>().join(", "));
                 let diagnostic = Diagnostic::error("value", message).label(span, "");
                 Err(self.report(diagnostic.help("add such a row, or give `lookup` a `default:`")))
@@ -155,8 +234,13 @@ impl Evaluator<'_> {
         match value.as_known() {
             Some(ir::Value::Text(text)) => ir::quoted(text),
             Some(ir::Value::Bool(truth)) => truth.to_string(),
-            Some(ir::Value::Number(si)) => diorama_base::units::show(*si, value.ty.dimension().unwrap_or_default()),
-            known => known.and_then(|known| self.name_of(known)).unwrap_or("…").to_owned(),
+            Some(ir::Value::Number(si)) => {
+                diorama_base::units::show(*si, value.ty.dimension().unwrap_or_default())
+            }
+            known => known
+                .and_then(|known| self.name_of(known))
+                .unwrap_or("…")
+                .to_owned(),
         }
     }
 
@@ -168,10 +252,21 @@ impl Evaluator<'_> {
         ty: Type,
         span: Span,
     ) -> Result<Value, Failed> {
-        self.node(ty, keys.iter().copied().chain(default), Reads::NOTHING, span, |mut nodes| {
-            let default = default.and_then(|_| nodes.pop());
-            Node::Lookup { index, keys: nodes, default, span }
-        })
+        self.node(
+            ty,
+            keys.iter().copied().chain(default),
+            Reads::NOTHING,
+            span,
+            |mut nodes| {
+                let default = default.and_then(|_| nodes.pop());
+                Node::Lookup {
+                    index,
+                    keys: nodes,
+                    default,
+                    span,
+                }
+            },
+        )
     }
 
     /// Rows that change during the run have no index.
@@ -183,19 +278,48 @@ impl Evaluator<'_> {
         ty: Type,
         span: Span,
     ) -> Result<Value, Failed> {
-        let ((local, row), mut bound) = (self.new_local(Type::Any, Reads::NOTHING), Vec::new());
+        let (local, row) = self.new_local(Type::Any, Reads::NOTHING);
+        let mut bound = Vec::new();
         let mut matches = Value::truth(true);
         for (name, key) in keys {
-            let (own, key) =
-                (self.staged_field(&row, name, Type::Any, span)?, self.once(key.clone(), span, &mut bound)?);
+            let own = self.staged_field(&row, name, Type::Any, span)?;
+            let key = self.once(key.clone(), span, &mut bound)?;
             let is_equal = self.operate(Operator::Equal, &own, &key, Type::Bool, span)?;
-            matches = self.branch([&is_equal, &matches, &Value::truth(false)], Type::Bool, span)?;
+            matches = self.branch(
+                [&is_equal, &matches, &Value::truth(false)],
+                Type::Bool,
+                span,
+            )?;
         }
-        let build = |[over, filter, body]: [_; 3]| Node::Each { local, over, filter: Some(filter), body, span };
-        let found = self.node_of(Type::Any, [rows, &matches, &row], Reads::NOTHING, span, build)?;
+        let build = |[over, filter, body]: [_; 3]| Node::Each {
+            local,
+            over,
+            filter: Some(filter),
+            body,
+            span,
+        };
+        let found = self.node_of(
+            Type::Any,
+            [rows, &matches, &row],
+            Reads::NOTHING,
+            span,
+            build,
+        )?;
         let spare = self.list(default.into_iter().cloned().collect(), |_| span, span)?;
-        let all = self.apply(Function::List(ListFunction::Concat), &[&found, &spare], Type::Any, span)?;
-        let first = self.apply(Function::List(ListFunction::Index), &[&all, &Value::number(0.0)], ty, span)?;
-        bound.iter().rev().try_fold(first, |body, (local, value)| self.bind(*local, value, body, span))
+        let all = self.apply(
+            Function::List(ListFunction::Concat),
+            &[&found, &spare],
+            Type::Any,
+            span,
+        )?;
+        let first = self.apply(
+            Function::List(ListFunction::Index),
+            &[&all, &Value::number(0.0)],
+            ty,
+            span,
+        )?;
+        bound.iter().rev().try_fold(first, |body, (local, value)| {
+            self.bind(*local, value, body, span)
+        })
     }
 }

@@ -20,9 +20,15 @@ type Core<'t> = (&'t Type, Span);
 
 impl Evaluator<'_> {
     pub(super) fn math(&mut self, math: Math, call: Call) -> Result<Value, Failed> {
-        let mut arguments: Vec<_> = call.in_order().iter().map(|given| (given.value.clone(), given.span)).collect();
+        let mut arguments: Vec<_> = call
+            .in_order()
+            .iter()
+            .map(|given| (given.value.clone(), given.span))
+            .collect();
         if matches!(math, Math::Distance | Math::Lerp) {
-            arguments = self.each(arguments, |this, (value, span)| Ok((this.point_of(&value, span)?, span)))?;
+            arguments = self.each(arguments, |this, (value, span)| {
+                Ok((this.point_of(&value, span)?, span))
+            })?;
         }
         if math == Math::Rotate && arguments.len() == 2 {
             arguments.push((Value::vector([0.0, 0.0, 1.0], Dimension::NONE), call.span));
@@ -30,19 +36,43 @@ impl Evaluator<'_> {
         self.math_of(math, &arguments, call)
     }
 
-    fn math_of(&mut self, math: Math, arguments: &[(Value, Span)], call: Call) -> Result<Value, Failed> {
-        if let Some((list, span)) = arguments.iter().find(|(value, _)| math == Math::Length && is_sequence(&value.ty)) {
+    fn math_of(
+        &mut self,
+        math: Math,
+        arguments: &[(Value, Span)],
+        call: Call,
+    ) -> Result<Value, Failed> {
+        if let Some((list, span)) = arguments
+            .iter()
+            .find(|(value, _)| math == Math::Length && is_sequence(&value.ty))
+        {
             let diagnostic = mismatch("`length`", "a vector", &list.ty, *span);
-            return Err(self.report_about(&list.ty, diagnostic.help("`len` counts the members of a list")));
+            return Err(self.report_about(
+                &list.ty,
+                diagnostic.help("`len` counts the members of a list"),
+            ));
         }
-        let cores: Vec<_> = arguments.iter().map(|(value, span)| (value.ty.innermost(), *span)).collect();
-        let depth = cores.iter().map(|((_, depth), _)| *depth).max().unwrap_or(0);
+        let cores: Vec<_> = arguments
+            .iter()
+            .map(|(value, span)| (value.ty.innermost(), *span))
+            .collect();
+        let depth = cores
+            .iter()
+            .map(|((_, depth), _)| *depth)
+            .max()
+            .unwrap_or(0);
         let cores: Vec<Core> = cores.iter().map(|&((ty, _), span)| (ty, span)).collect();
         let ty = (0..depth).fold(self.math_type(math, &cores, call)?, |ty, _| Type::list(ty));
         let values: Vec<_> = arguments.iter().map(|(value, _)| value).collect();
         let keeps_unit = matches!(math, Math::Abs | Math::Min | Math::Max | Math::Clamp);
-        let unit = values.iter().find_map(|value| value.unit.clone()).filter(|_| keeps_unit);
-        Ok(Value { unit, ..self.apply(Function::Math(math), &values, ty, call.span)? })
+        let unit = values
+            .iter()
+            .find_map(|value| value.unit.clone())
+            .filter(|_| keeps_unit);
+        Ok(Value {
+            unit,
+            ..self.apply(Function::Math(math), &values, ty, call.span)?
+        })
     }
 
     fn math_type(&mut self, math: Math, cores: &[Core], call: Call) -> Result<Type, Failed> {
@@ -50,23 +80,42 @@ impl Evaluator<'_> {
         match (math, cores) {
             (Math::Floor | Math::Ceil | Math::Round, &[(_, span)]) => {
                 let ty = self.numeric(cores, call)?;
-                if ty.dimension().is_none_or(|dimension| dimension == Dimension::NONE) {
+                if ty
+                    .dimension()
+                    .is_none_or(|dimension| dimension == Dimension::NONE)
+                {
                     return Ok(ty.settled());
                 }
-                let unit = crate::eval::mismatch::usual_unit(ty.dimension().unwrap_or_default()).after("1");
-                let help = format!("say in which steps, as in `{}(x / ({unit})) * {unit}`", call.builtin.name());
+                let unit = crate::eval::mismatch::usual_unit(ty.dimension().unwrap_or_default())
+                    .after("1");
+                let help = format!(
+                    "say in which steps, as in `{}(x / ({unit})) * {unit}`",
+                    call.builtin.name()
+                );
                 Err(self.report(mismatch(subject, "a plain number", cores[0].0, span).help(help)))
             }
-            (Math::Sqrt, &[(ty, span)]) => match self.require(subject, &Type::Quantity(None), ty, span)?.dimension() {
+            (Math::Sqrt, &[(ty, span)]) => match self
+                .require(subject, &Type::Quantity(None), ty, span)?
+                .dimension()
+            {
                 Some(dimension) => self.raised(dimension, 0.5, call.span).map(Type::of),
                 None => Ok(Type::Quantity(None)),
             },
             (Math::Exp | Math::Ln, &[(ty, span)]) => self.require(subject, &Type::NUMBER, ty, span),
-            (Math::Asin | Math::Acos, &[(ty, span)]) => self.require(subject, &Type::NUMBER, ty, span).map(|_| ANGLE),
+            (Math::Asin | Math::Acos, &[(ty, span)]) => self
+                .require(subject, &Type::NUMBER, ty, span)
+                .map(|_| ANGLE),
             // A plain number counts as radians, as in `sin(2 * pi * x)`, but `sin(30)` has lost its unit.
             (Math::Sin | Math::Cos | Math::Tan, &[(ty, span)]) => {
-                let is_worked_out = *ty == Type::NUMBER && self.sources.snippet(span).parse::<f64>().is_err();
-                self.require(subject, &if is_worked_out { Type::NUMBER } else { ANGLE }, ty, span).map(|_| Type::NUMBER)
+                let is_worked_out =
+                    *ty == Type::NUMBER && self.sources.snippet(span).parse::<f64>().is_err();
+                self.require(
+                    subject,
+                    &if is_worked_out { Type::NUMBER } else { ANGLE },
+                    ty,
+                    span,
+                )
+                .map(|_| Type::NUMBER)
             }
             (Math::Atan2, _) => self.scalar(cores, call).map(|_| ANGLE),
             (Math::Smoothstep, _) => self.scalar(cores, call).map(|_| Type::NUMBER),
@@ -75,17 +124,25 @@ impl Evaluator<'_> {
                 self.numeric(ends, call)
             }
             (Math::Noise, &[(ty, span)]) => {
-                let plain =
-                    if matches!(ty, Type::Vector(_)) { Type::Vector(Some(Dimension::NONE)) } else { Type::NUMBER };
-                self.require(subject, &plain, ty, span).map(|_| Type::NUMBER)
+                let plain = if matches!(ty, Type::Vector(_)) {
+                    Type::Vector(Some(Dimension::NONE))
+                } else {
+                    Type::NUMBER
+                };
+                self.require(subject, &plain, ty, span)
+                    .map(|_| Type::NUMBER)
             }
             (Math::Length | Math::Distance, _) => self.vectors(cores, call).map(Type::Quantity),
-            (Math::Normalize, _) => self.vectors(cores, call).map(|_| Type::Vector(Some(Dimension::NONE))),
+            (Math::Normalize, _) => self
+                .vectors(cores, call)
+                .map(|_| Type::Vector(Some(Dimension::NONE))),
             (Math::Dot | Math::Cross | Math::Angle, &[a, b]) => {
-                let (a, b) = (self.vectors(&[a], call), self.vectors(&[b], call));
+                let a = self.vectors(&[a], call);
+                let b = self.vectors(&[b], call);
                 let product = combined(Operator::Multiply, a?, b?).ok_or_else(|| {
                     self.report(
-                        Diagnostic::error("dimension", "the powers of this unit are too large").label(call.span, ""),
+                        Diagnostic::error("dimension", "the powers of this unit are too large")
+                            .label(call.span, ""),
                     )
                 })?;
                 Ok(match math {
@@ -107,18 +164,25 @@ impl Evaluator<'_> {
     pub(super) fn numeric(&mut self, cores: &[Core], call: Call) -> Result<Type, Failed> {
         let is_numeric = |ty: &Type| matches!(ty, Type::Quantity(_) | Type::Vector(_) | Type::Any);
         match cores.iter().find(|(ty, _)| !is_numeric(ty)) {
-            Some(&(ty, span)) => Err(self.mismatch(&call.subject(), "a number or a vector", ty, span)),
+            Some(&(ty, span)) => {
+                Err(self.mismatch(&call.subject(), "a number or a vector", ty, span))
+            }
             None => self.shared_type(call, cores),
         }
     }
 
     pub(super) fn scalar(&mut self, cores: &[Core], call: Call) -> Result<Type, Failed> {
-        self.each(cores, |this, &(ty, span)| this.require(&call.subject(), &Type::Quantity(None), ty, span))?;
+        self.each(cores, |this, &(ty, span)| {
+            this.require(&call.subject(), &Type::Quantity(None), ty, span)
+        })?;
         Ok(Type::Quantity(self.shared_type(call, cores)?.dimension()))
     }
 
     fn vectors(&mut self, cores: &[Core], call: Call) -> Result<Dim, Failed> {
-        match cores.iter().find(|(ty, _)| !matches!(ty, Type::Vector(_) | Type::Any)) {
+        match cores
+            .iter()
+            .find(|(ty, _)| !matches!(ty, Type::Vector(_) | Type::Any))
+        {
             Some(&(ty, span)) => Err(self.mismatch(&call.subject(), "a vector", ty, span)),
             None => Ok(self.shared_type(call, cores)?.dimension()),
         }
@@ -128,9 +192,17 @@ impl Evaluator<'_> {
     pub(super) fn extreme(&mut self, math: Math, call: Call) -> Result<Value, Failed> {
         let [first] = call.required()?;
         if call.given.len() == 1 {
-            let (list, ty) = self.as_list(&first.value, &format!("{} of one argument", call.subject()), first.span)?;
+            let (list, ty) = self.as_list(
+                &first.value,
+                &format!("{} of one argument", call.subject()),
+                first.span,
+            )?;
             self.require_ordered(&ty, call, first.span)?;
-            let function = if math == Math::Min { ListFunction::Least } else { ListFunction::Greatest };
+            let function = if math == Math::Min {
+                ListFunction::Least
+            } else {
+                ListFunction::Greatest
+            };
             return Ok(Value {
                 unit: list.unit.clone(),
                 ..self.apply(Function::List(function), &[&list], ty, call.span)?
@@ -139,7 +211,10 @@ impl Evaluator<'_> {
         let mut so_far = (first.value.clone(), first.span);
         for next in &call.given[1..] {
             let span = so_far.1.to(next.span);
-            so_far = (self.math_of(math, &[so_far, (next.value.clone(), next.span)], call)?, span);
+            so_far = (
+                self.math_of(math, &[so_far, (next.value.clone(), next.span)], call)?,
+                span,
+            );
         }
         Ok(so_far.0)
     }

@@ -33,20 +33,33 @@ struct Call<'g, 'a> {
 
 impl<'g, 'a> Call<'g, 'a> {
     fn optional(&self, name: &str) -> Option<&'g Given<'a>> {
-        let place = self.builtin.parameters().iter().position(|parameter| *parameter == name)?;
+        let place = self
+            .builtin
+            .parameters()
+            .iter()
+            .position(|parameter| *parameter == name)?;
         argument_for(self.given, place, name)
     }
 
     /// The first `N` arguments in the order of the parameters.
     fn required<const N: usize>(&self) -> Result<[&'g Given<'a>; N], Failed> {
-        self.in_order().into_iter().take(N).collect::<Vec<_>>().try_into().map_err(|_| Failed)
+        self.in_order()
+            .into_iter()
+            .take(N)
+            .collect::<Vec<_>>()
+            .try_into()
+            .map_err(|_| Failed)
     }
 
     fn in_order(&self) -> Vec<&'g Given<'a>> {
         if self.builtin.takes_more() {
             return self.given.iter().collect();
         }
-        self.builtin.parameters().iter().filter_map(|name| self.optional(name)).collect()
+        self.builtin
+            .parameters()
+            .iter()
+            .filter_map(|name| self.optional(name))
+            .collect()
     }
 
     fn subject(&self) -> String {
@@ -67,9 +80,18 @@ fn is_curve(ty: &Type) -> bool {
 }
 
 impl Evaluator<'_> {
-    pub(super) fn builtin(&mut self, builtin: Builtin, given: &[Given], span: Span) -> Result<Value, Failed> {
+    pub(super) fn builtin(
+        &mut self,
+        builtin: Builtin,
+        given: &[Given],
+        span: Span,
+    ) -> Result<Value, Failed> {
         use Builtin as B;
-        let call = Call { builtin, given, span };
+        let call = Call {
+            builtin,
+            given,
+            span,
+        };
         match builtin {
             B::Abs => self.math(Math::Abs, call),
             B::Min => self.extreme(Math::Min, call),
@@ -126,8 +148,12 @@ impl Evaluator<'_> {
             B::Chance => self.draw(Distribution::Chance, call),
             B::Choice => self.choice(call),
             B::Draws => self.several_draws(call),
-            B::Box | B::Sphere | B::Ellipsoid | B::Cylinder | B::Capsule | B::Plane | B::Loft => self.spatial(call),
-            B::Polyline | B::Arc | B::Circle | B::Spline | B::Along | B::Rect | B::Scatter => self.spatial(call),
+            B::Box | B::Sphere | B::Ellipsoid | B::Cylinder | B::Capsule | B::Plane | B::Loft => {
+                self.spatial(call)
+            }
+            B::Polyline | B::Arc | B::Circle | B::Spline | B::Along | B::Rect | B::Scatter => {
+                self.spatial(call)
+            }
             B::Closest | B::Below | B::Rotation | B::ToWorld | B::Rolling => self.spatial(call),
             B::LookAt | B::Copy | B::Limit | B::ChildOf | B::Follow | B::OnSurface | B::Reach => {
                 self.constraint_rule(call)

@@ -44,13 +44,23 @@ impl Evaluator<'_> {
     /// The functions that are one call of `ir::Space`.
     pub(super) fn spatial(&mut self, call: Call) -> Result<Value, Failed> {
         use Takes::{Area, Curve, Curves, Or, Placed, Point, Points, Value as Of};
-        let (plain, open, none) =
-            (|| Or(Value::number(0.0)), Or(Value::truth(false)), || Or(Value::quantity(0.0, Dimension::LENGTH)));
-        let (spot, heading) = (["position", "normal"], ["position", "direction"]);
-        let located = |[point, direction]: [&str; 2]| Type::record([(point, POINT), (direction, DIRECTION)]);
-        let is_cube = call.given.first().is_some_and(|size| matches!(size.value.ty, Type::Quantity(_)));
+        let plain = || Or(Value::number(0.0));
+        let open = Or(Value::truth(false));
+        let none = || Or(Value::quantity(0.0, Dimension::LENGTH));
+        let spot = ["position", "normal"];
+        let heading = ["position", "direction"];
+        let located =
+            |[point, direction]: [&str; 2]| Type::record([(point, POINT), (direction, DIRECTION)]);
+        let is_cube = call
+            .given
+            .first()
+            .is_some_and(|size| matches!(size.value.ty, Type::Quantity(_)));
         let (function, takes, ty) = match call.builtin {
-            Builtin::Box => (Space::Box, vec![Of(if is_cube { LENGTH } else { POINT })], Type::Shape),
+            Builtin::Box => (
+                Space::Box,
+                vec![Of(if is_cube { LENGTH } else { POINT })],
+                Type::Shape,
+            ),
             Builtin::Sphere => (Space::Sphere, vec![Of(LENGTH)], Type::Shape),
             Builtin::Ellipsoid => (Space::Ellipsoid, vec![Of(POINT)], Type::Shape),
             Builtin::Cylinder => (Space::Cylinder, vec![Of(LENGTH); 2], Type::Shape),
@@ -58,58 +68,116 @@ impl Evaluator<'_> {
             Builtin::Plane => (Space::Plane, Vec::new(), Type::Shape),
             Builtin::Loft => (Space::Loft, vec![Curves, open], Type::Shape),
             Builtin::Polyline => (Space::Polyline, vec![Points, open], Type::Curve),
-            Builtin::Arc => (Space::Arc, vec![Point, Of(LENGTH), Of(ANGLE), Of(ANGLE), Of(Type::NUMBER)], Type::Curve),
-            Builtin::Circle => (Space::Circle, vec![Point, Of(LENGTH), Of(Type::NUMBER)], Type::Curve),
-            Builtin::Spline => (Space::Spline, vec![Points, plain(), plain(), plain()], Type::Curve),
+            Builtin::Arc => (
+                Space::Arc,
+                vec![Point, Of(LENGTH), Of(ANGLE), Of(ANGLE), Of(Type::NUMBER)],
+                Type::Curve,
+            ),
+            Builtin::Circle => (
+                Space::Circle,
+                vec![Point, Of(LENGTH), Of(Type::NUMBER)],
+                Type::Curve,
+            ),
+            Builtin::Spline => (
+                Space::Spline,
+                vec![Points, plain(), plain(), plain()],
+                Type::Curve,
+            ),
             Builtin::Length => (Space::Length, vec![Curve], LENGTH),
-            Builtin::Along => (Space::Along, vec![Curve, Of(Type::NUMBER)], located(heading)),
-            Builtin::Rect => (Space::Rect, vec![Point, Point], Type::record([("min", POINT), ("max", POINT)])),
+            Builtin::Along => (
+                Space::Along,
+                vec![Curve, Of(Type::NUMBER)],
+                located(heading),
+            ),
+            Builtin::Rect => (
+                Space::Rect,
+                vec![Point, Point],
+                Type::record([("min", POINT), ("max", POINT)]),
+            ),
             Builtin::Scatter => {
-                let takes = vec![Of(Type::NUMBER), Area, none(), none(), none(), Or(Value::number(1.0))];
+                let takes = vec![
+                    Of(Type::NUMBER),
+                    Area,
+                    none(),
+                    none(),
+                    none(),
+                    Or(Value::number(1.0)),
+                ];
                 let directions = self.known_flag(call, "directions", false)?;
-                (Space::Scatter { directions }, takes, Type::list(if directions { located(heading) } else { POINT }))
+                (
+                    Space::Scatter { directions },
+                    takes,
+                    Type::list(if directions { located(heading) } else { POINT }),
+                )
             }
-            Builtin::Rotation => {
-                (Space::Rotation, vec![Of(Type::Vector(None)), Of(ANGLE)], Type::Vector(Some(Dimension::ANGLE)))
-            }
-            Builtin::Rolling => {
-                (Space::Rolling, vec![Of(LENGTH); 3], Type::record([("angle", ANGLE), ("center", POINT)]))
-            }
+            Builtin::Rotation => (
+                Space::Rotation,
+                vec![Of(Type::Vector(None)), Of(ANGLE)],
+                Type::Vector(Some(Dimension::ANGLE)),
+            ),
+            Builtin::Rolling => (
+                Space::Rolling,
+                vec![Of(LENGTH); 3],
+                Type::record([("angle", ANGLE), ("center", POINT)]),
+            ),
             Builtin::ToWorld => (Space::ToWorld, vec![Placed, Of(POINT)], POINT),
             Builtin::Closest => (Space::Closest, vec![Placed, Point], located(spot)),
             _ => (Space::Below, vec![Placed, Point], located(spot)),
         };
-        let arguments = self.each(call.builtin.parameters().iter().zip(takes), |this, (name, takes)| {
-            match (call.optional(name), takes) {
+        let arguments = self.each(
+            call.builtin.parameters().iter().zip(takes),
+            |this, (name, takes)| match (call.optional(name), takes) {
                 (Some(given), takes) => this.taken(given, takes, &call.part(name)).map(Some),
                 (None, Or(default)) => Ok(Some(default)),
                 (None, _) => Ok(None),
-            }
-        })?;
+            },
+        )?;
         if call.builtin == Builtin::Scatter {
             self.each(call.given.iter(), |this, given| {
                 let value = this.point_of(&given.value, given.span)?;
-                this.require_known(&value, &call.subject(), given.span).map(|_| ())
+                this.require_known(&value, &call.subject(), given.span)
+                    .map(|_| ())
             })?;
         }
-        let value =
-            self.apply(Function::Space(function), &arguments.iter().flatten().collect::<Vec<_>>(), ty, call.span)?;
+        let value = self.apply(
+            Function::Space(function),
+            &arguments.iter().flatten().collect::<Vec<_>>(),
+            ty,
+            call.span,
+        )?;
         // A little text can ask for a great many points.
-        self.spend(value.as_known().and_then(ir::Value::curve).map_or(0, |curve| curve.points().len()), call.span)?;
+        self.spend(
+            value
+                .as_known()
+                .and_then(ir::Value::curve)
+                .map_or(0, |curve| curve.points().len()),
+            call.span,
+        )?;
         if function == (Space::Scatter { directions: false }) {
-            self.spend(value.members().map_or(0, |spots| 20 * spots.len()), call.span)?;
+            self.spend(
+                value.members().map_or(0, |spots| 20 * spots.len()),
+                call.span,
+            )?;
         }
         Ok(value)
     }
 
     fn taken(&mut self, given: &Given, takes: Takes, subject: &str) -> Result<Value, Failed> {
-        let (value, span) = (&given.value, given.span);
-        let is_rectangle =
-            ["min", "max"].iter().all(|corner| value.ty.field(corner).is_some_and(|(_, ty)| ty.fits(&POINT)));
+        let value = &given.value;
+        let span = given.span;
+        let is_rectangle = ["min", "max"].iter().all(|corner| {
+            value
+                .ty
+                .field(corner)
+                .is_some_and(|(_, ty)| ty.fits(&POINT))
+        });
         let (value, wanted) = match takes {
             Takes::Value(ty) | Takes::Or(Value { ty, .. }) => (value.clone(), ty),
             Takes::Placed if value.ty == Type::Shape => {
-                let origin = ir::Value::placed(&Placement::IDENTITY, self.require_known(value, subject, span)?.shape());
+                let origin = ir::Value::placed(
+                    &Placement::IDENTITY,
+                    self.require_known(value, subject, span)?.shape(),
+                );
                 return Ok(Value::known(Type::Any, origin));
             }
             Takes::Placed if value.ty.is_placed() => return self.placed(value, span),
@@ -124,7 +192,8 @@ impl Evaluator<'_> {
             Takes::Curve | Takes::Area => return self.curve_of(value, subject, span),
             Takes::Points => return self.points_of(value, subject, span),
         };
-        self.require(subject, &wanted, &value.ty, span).map(|_| value)
+        self.require(subject, &wanted, &value.ty, span)
+            .map(|_| value)
     }
 
     /// A list of points, or a curve.
@@ -133,80 +202,140 @@ impl Evaluator<'_> {
             Type::Curve => Ok(value.clone()),
             Type::List(_) => {
                 let points = self.point_of(value, span)?;
-                self.require(subject, &Type::list(POINT), &points.ty, span).map(|_| points)
+                self.require(subject, &Type::list(POINT), &points.ty, span)
+                    .map(|_| points)
             }
             _ => Err(self.mismatch(subject, "a curve, or a list of points", &value.ty, span)),
         }
     }
 
     /// A list of points becomes a polyline here, and not anew at each step.
-    pub(in crate::eval) fn curve_of(&mut self, value: &Value, subject: &str, span: Span) -> Result<Value, Failed> {
+    pub(in crate::eval) fn curve_of(
+        &mut self,
+        value: &Value,
+        subject: &str,
+        span: Span,
+    ) -> Result<Value, Failed> {
         match self.points_of(value, subject, span)? {
             curve if curve.ty == Type::Curve => Ok(curve),
-            points => self.apply(Function::Space(Space::Polyline), &[&points, &Value::truth(false)], Type::Curve, span),
+            points => self.apply(
+                Function::Space(Space::Polyline),
+                &[&points, &Value::truth(false)],
+                Type::Curve,
+                span,
+            ),
         }
     }
 
-    pub(super) fn known_flag(&mut self, call: Call, name: &str, absent: bool) -> Result<bool, Failed> {
-        let Some(given) = call.optional(name) else { return Ok(absent) };
+    pub(super) fn known_flag(
+        &mut self,
+        call: Call,
+        name: &str,
+        absent: bool,
+    ) -> Result<bool, Failed> {
+        let Some(given) = call.optional(name) else {
+            return Ok(absent);
+        };
         self.require(&call.part(name), &Type::Bool, &given.value.ty, given.span)?;
-        Ok(self.require_known(&given.value, &call.part(name), given.span)?.is_true())
+        Ok(self
+            .require_known(&given.value, &call.part(name), given.span)?
+            .is_true())
     }
 
-    pub(super) fn known_number(&mut self, call: Call, name: &str, ty: &Type) -> Result<Option<f64>, Failed> {
-        let Some(given) = call.optional(name) else { return Ok(None) };
+    pub(super) fn known_number(
+        &mut self,
+        call: Call,
+        name: &str,
+        ty: &Type,
+    ) -> Result<Option<f64>, Failed> {
+        let Some(given) = call.optional(name) else {
+            return Ok(None);
+        };
         self.require(&call.part(name), ty, &given.value.ty, given.span)?;
         let number = self
             .require_known(&given.value, &call.part(name), given.span)?
             .number()
             .filter(|number| number.is_finite());
-        self.fold(number.ok_or_else(|| format!("{} needs a finite value", call.part(name))), given.span).map(Some)
+        self.fold(
+            number.ok_or_else(|| format!("{} needs a finite value", call.part(name))),
+            given.span,
+        )
+        .map(Some)
     }
 
     pub(super) fn mesh(&mut self, call: Call) -> Result<Value, Failed> {
         let [path] = call.required()?;
-        let (written, unit) = (self.known_text(call, "path", path)?, self.known_number(call, "unit", &LENGTH)?);
+        let written = self.known_text(call, "path", path)?;
+        let unit = self.known_number(call, "unit", &LENGTH)?;
         let unit_span = call.optional("unit").map_or(call.span, |unit| unit.span);
         self.fold(
-            unit.is_none_or(|unit| unit > 0.0).then_some(()).ok_or_else(|| "a `unit` must be above 0".into()),
+            unit.is_none_or(|unit| unit > 0.0)
+                .then_some(())
+                .ok_or_else(|| "a `unit` must be above 0".into()),
             unit_span,
         )?;
         let [at, turn] = [AT, TURN].map(|field| match call.optional(field.name) {
-            Some(given) => self.accept(field, given.value.clone(), given.span)?.as_known().map(triple).ok_or(Failed),
+            Some(given) => self
+                .accept(field, given.value.clone(), given.span)?
+                .as_known()
+                .map(triple)
+                .ok_or(Failed),
             None => Ok(DVec3::ZERO),
         });
         let placement = Placement::new(at?, turn_of_angles(turn?), DVec3::ONE);
         let file = beside(self.sources, path.span.file, &written);
         self.once_per_file(file, format!("{unit:?} {placement:?}"), |this, file| {
             let mesh = match usd::is_stage(file) {
-                true if unit.is_some() => Err(Diagnostic::error("call", "a USD file has its own unit")
-                    .label(unit_span, "")
-                    .help("remove `unit`")),
+                true if unit.is_some() => {
+                    Err(Diagnostic::error("call", "a USD file has its own unit")
+                        .label(unit_span, "")
+                        .help("remove `unit`"))
+                }
                 true => this.stage_mesh(file, call.span),
                 false => mesh::read(this.files, file, unit).map_err(|error| {
                     let diagnostic = Diagnostic::error("mesh", error.message).label(call.span, "");
                     error.help.into_iter().fold(diagnostic, Diagnostic::help)
                 }),
             }?;
-            let mesh = if placement == Placement::IDENTITY { mesh } else { mesh.placed(&placement) };
-            Ok(Value::known(Type::Shape, Geometry::Shape(Shape::Mesh(mesh.into()).into()).into()))
+            let mesh = if placement == Placement::IDENTITY {
+                mesh
+            } else {
+                mesh.placed(&placement)
+            };
+            Ok(Value::known(
+                Type::Shape,
+                Geometry::Shape(Shape::Mesh(mesh.into()).into()).into(),
+            ))
         })
     }
 
     /// `shape.area`, `curve.points` and the like.
-    pub(in crate::eval) fn of_geometry(&mut self, owner: &Value, name: &Name, span: Span) -> Result<Value, Failed> {
+    pub(in crate::eval) fn of_geometry(
+        &mut self,
+        owner: &Value,
+        name: &Name,
+        span: Span,
+    ) -> Result<Value, Failed> {
         let (function, ty) = match (&owner.ty, name.text.as_str()) {
             (Type::Shape, "faces") => (Space::Faces, Type::NUMBER),
             (Type::Shape, "area") => (Space::Area, Type::of(Dimension::AREA)),
             (Type::Shape, "volume") => (Space::Volume, Type::of(Dimension::VOLUME)),
-            (Type::Shape, "bounds") => (Space::OwnBounds, Type::record([("min", POINT), ("max", POINT)])),
+            (Type::Shape, "bounds") => (
+                Space::OwnBounds,
+                Type::record([("min", POINT), ("max", POINT)]),
+            ),
             (Type::Curve, "points") => (Space::Points, Type::list(POINT)),
             (Type::Curve, "length") => (Space::Length, LENGTH),
             (ty, _) => {
-                let names = if *ty == Type::Shape { OF_SHAPE } else { &["length", "points"] };
-                let diagnostic = Diagnostic::error("name", format!("{} has no `{}`", ty.describe(), name.text))
-                    .label(name.span, "")
-                    .help(format!("it has {}", listed(names, "and")));
+                let names = if *ty == Type::Shape {
+                    OF_SHAPE
+                } else {
+                    &["length", "points"]
+                };
+                let diagnostic =
+                    Diagnostic::error("name", format!("{} has no `{}`", ty.describe(), name.text))
+                        .label(name.span, "")
+                        .help(format!("it has {}", listed(names, "and")));
                 return Err(self.report_misspelt(diagnostic, &name.text, names.iter().copied()));
             }
         };

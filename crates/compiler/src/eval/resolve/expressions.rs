@@ -27,14 +27,21 @@ impl<'a> Resolver<'a, '_> {
             ExprKind::Quantity { value, unit } => {
                 self.expr(value, scope);
                 // The evaluator warns if such a name turns out to be a quantity.
-                for name in unit.names.iter().filter(|name| name.follows_operator).map(|name| &name.name) {
+                for name in unit
+                    .names
+                    .iter()
+                    .filter(|name| name.follows_operator)
+                    .map(|name| &name.name)
+                {
                     if let Some(id) = self.found.find(scope, Space::Value, &name.text) {
                         self.found.hidden_by_units.insert(name.span, id);
                     }
                 }
             }
             ExprKind::Vector(members) | ExprKind::List(members) => {
-                members.iter().for_each(|expr| self.expr(expr, scope))
+                for expr in members.iter() {
+                    self.expr(expr, scope);
+                }
             }
             ExprKind::Comprehension { value, clauses } => {
                 let mut scope = scope;
@@ -53,25 +60,52 @@ impl<'a> Resolver<'a, '_> {
                 if self.report_repeats(fields) {
                     self.found.flawed.insert(expr.span);
                 }
-                fields.entries.iter().for_each(|field| self.expr(&field.value, scope));
+                for field in fields.entries.iter() {
+                    self.expr(&field.value, scope);
+                }
             }
-            ExprKind::Unary { operand: value, .. } | ExprKind::As { value, .. } => self.expr(value, scope),
+            ExprKind::Unary { operand: value, .. } | ExprKind::As { value, .. } => {
+                self.expr(value, scope)
+            }
             ExprKind::Chain { first, rest } => {
                 self.expr(first, scope);
-                rest.iter().for_each(|link| self.expr(&link.operand, scope));
+                for link in rest.iter() {
+                    self.expr(&link.operand, scope);
+                }
             }
-            ExprKind::Within { left, right, tolerance } => {
-                [left, right, tolerance].into_iter().for_each(|expr| self.expr(expr, scope));
+            ExprKind::Within {
+                left,
+                right,
+                tolerance,
+            } => {
+                for expr in [left, right, tolerance] {
+                    self.expr(expr, scope);
+                }
             }
-            ExprKind::Range { start: first, end: second, .. }
-            | ExprKind::Is { value: first, load_type: second }
-            | ExprKind::Index { target: first, index: second } => {
+            ExprKind::Range {
+                start: first,
+                end: second,
+                ..
+            }
+            | ExprKind::Is {
+                value: first,
+                load_type: second,
+            }
+            | ExprKind::Index {
+                target: first,
+                index: second,
+            } => {
                 self.expr(first, scope);
                 self.expr(second, scope);
             }
             ExprKind::If(branches) => {
-                let cases = branches.cases.iter().flat_map(|(condition, value)| [condition, value]);
-                cases.chain(&branches.otherwise).for_each(|expr| self.expr(expr, scope));
+                let cases = branches
+                    .cases
+                    .iter()
+                    .flat_map(|(condition, value)| [condition, value]);
+                for expr in cases.chain(&branches.otherwise) {
+                    self.expr(expr, scope);
+                }
             }
             ExprKind::Call { callee, arguments } => self.call(callee, arguments, expr.span, scope),
         }
@@ -85,7 +119,9 @@ impl<'a> Resolver<'a, '_> {
                 Some(outer) if let Some(module) = self.module_of(outer) => {
                     return self.refer_inside(module, space, name);
                 }
-                Some(Target::Declared(id)) if matches!(self.found.declaration(id).meaning, Meaning::Broken) => {
+                Some(Target::Declared(id))
+                    if matches!(self.found.declaration(id).meaning, Meaning::Broken) =>
+                {
                     return None;
                 }
                 None if matches!(target.kind, ExprKind::Name(_)) => return None,
@@ -116,22 +152,30 @@ impl<'a> Resolver<'a, '_> {
                 takes_more: builtin.takes_more(),
                 takes_any_name: builtin == Builtin::Lookup,
             }),
-            Some(Target::Declared(id)) if let Meaning::Function(function) = self.found.declaration(id).meaning => {
+            Some(Target::Declared(id))
+                if let Meaning::Function(function) = self.found.declaration(id).meaning =>
+            {
                 let parameters = function.parameters.iter();
                 Some(Signature {
                     name: &function.name.text,
-                    parameters: parameters.map(|each| (each.name.text.as_str(), each.default.is_none())).collect(),
+                    parameters: parameters
+                        .map(|each| (each.name.text.as_str(), each.default.is_none()))
+                        .collect(),
                     takes_more: false,
                     takes_any_name: false,
                 })
             }
             _ => None,
         };
-        if let Some(mistake) = signature.and_then(|signature| signature.check(arguments, span).err()) {
+        if let Some(mistake) =
+            signature.and_then(|signature| signature.check(arguments, span).err())
+        {
             self.mistakes.add(mistake);
             self.found.flawed.insert(span);
         }
-        arguments.iter().for_each(|argument| self.expr(&argument.value, scope));
+        for argument in arguments.iter() {
+            self.expr(&argument.value, scope);
+        }
     }
 
     pub(super) fn statements(&mut self, statements: &'a [Statement], outer: ScopeId) {
@@ -151,7 +195,9 @@ impl<'a> Resolver<'a, '_> {
                         self.expr(condition, scope);
                         self.statements(body, scope);
                     }
-                    branches.otherwise.iter().for_each(|body| self.statements(body, scope));
+                    if let Some(body) = &branches.otherwise {
+                        self.statements(body, scope);
+                    }
                 }
                 StatementKind::Error => {}
             }
@@ -164,18 +210,35 @@ impl Signature<'_> {
         let function = self.name;
         let names = || self.parameters.iter().map(|&(name, _)| name);
         let error = |message: String, span| {
-            let usage = format!("it is called as `{function}({})`", names().collect::<Vec<_>>().join(", "));
-            Diagnostic::error("call", message).label(span, "").help(usage)
+            let usage = format!(
+                "it is called as `{function}({})`",
+                names().collect::<Vec<_>>().join(", ")
+            );
+            Diagnostic::error("call", message)
+                .label(span, "")
+                .help(usage)
         };
-        let by_position = arguments.iter().take_while(|argument| argument.name.is_none()).count();
-        let most = if self.takes_any_name { 1 } else { self.parameters.len() };
+        let by_position = arguments
+            .iter()
+            .take_while(|argument| argument.name.is_none())
+            .count();
+        let most = if self.takes_any_name {
+            1
+        } else {
+            self.parameters.len()
+        };
         if by_position > most && !self.takes_more {
             let plural = if most == 1 { "" } else { "s" };
-            let message = format!("`{function}` takes {most} argument{plural}, but this call has {by_position}");
+            let message = format!(
+                "`{function}` takes {most} argument{plural}, but this call has {by_position}"
+            );
             return Err(error(message, arguments[most].value.span));
         }
         let mut given: Vec<&str> = names().take(by_position).collect();
-        for name in arguments.iter().filter_map(|argument| argument.name.as_ref()) {
+        for name in arguments
+            .iter()
+            .filter_map(|argument| argument.name.as_ref())
+        {
             if given.contains(&name.text.as_str()) {
                 return Err(error(format!("`{}` is given twice", name.text), name.span));
             }
@@ -185,10 +248,16 @@ impl Signature<'_> {
             }
             given.push(&name.text);
         }
-        let missing = self.parameters.iter().filter(|(name, required)| *required && !given.contains(name));
+        let missing = self
+            .parameters
+            .iter()
+            .filter(|(name, required)| *required && !given.contains(name));
         match missing.map(|&(name, _)| name).collect::<Vec<_>>() {
             missing if missing.is_empty() => Ok(()),
-            missing => Err(error(format!("`{function}` needs {}", listed(missing, "and")), call)),
+            missing => Err(error(
+                format!("`{function}` needs {}", listed(missing, "and")),
+                call,
+            )),
         }
     }
 }

@@ -4,7 +4,9 @@ use std::collections::HashMap;
 
 use diorama_base::diagnostic::Diagnostic;
 use diorama_base::source::Span;
-use diorama_syntax::tree::{self, Element, Expr, ExprKind, Fields, Item, ItemKind, Name, Parameter, Template, Use};
+use diorama_syntax::tree::{
+    self, Element, Expr, ExprKind, Fields, Item, ItemKind, Name, Parameter, Template, Use,
+};
 
 use super::{Meaning, Resolver, ScopeId, Space, Target};
 use crate::catalog::{Absent, Accepts, Field, Kind, element, synonyms};
@@ -24,9 +26,17 @@ impl<'a> Form<'a> {
     fn of_kind(kind: Kind) -> Form<'a> {
         let name = |field: &Field| field.name;
         Form {
-            owner: if Kind::SETTINGS.contains(&kind) { format!("`{}`", kind.name()) } else { kind.with_article() },
+            owner: if Kind::SETTINGS.contains(&kind) {
+                format!("`{}`", kind.name())
+            } else {
+                kind.with_article()
+            },
             names: kind.fields().map(name).collect(),
-            required: kind.fields().filter(|field| field.absent == Absent::Required).map(name).collect(),
+            required: kind
+                .fields()
+                .filter(|field| field.absent == Absent::Required)
+                .map(name)
+                .collect(),
             kind: Some(kind),
         }
     }
@@ -36,8 +46,18 @@ impl<'a> Form<'a> {
         let placement = element::PLACEMENT.iter().map(|field| field.name);
         Form {
             owner: format!("`{}`", template.name.text),
-            names: template.parameters.iter().map(name).chain(placement).collect(),
-            required: template.parameters.iter().filter(|parameter| parameter.default.is_none()).map(name).collect(),
+            names: template
+                .parameters
+                .iter()
+                .map(name)
+                .chain(placement)
+                .collect(),
+            required: template
+                .parameters
+                .iter()
+                .filter(|parameter| parameter.default.is_none())
+                .map(name)
+                .collect(),
             kind: None,
         }
     }
@@ -56,26 +76,44 @@ impl<'a> Resolver<'a, '_> {
             self.declare_local(item, scope);
             self.declare_members(item, scope, index);
         }
-        items.iter().for_each(|item| self.item(item, scope));
+        for item in items.iter() {
+            self.item(item, scope);
+        }
     }
 
     fn block(&mut self, items: &'a [Item], scope: ScopeId) {
-        items.iter().for_each(|item| self.declare_local(item, scope));
-        items.iter().for_each(|item| self.item(item, scope));
+        for item in items.iter() {
+            self.declare_local(item, scope);
+        }
+        for item in items.iter() {
+            self.item(item, scope);
+        }
     }
 
     fn declare_local(&mut self, item: &'a Item, scope: ScopeId) {
         match &item.kind {
-            ItemKind::Let(binding) => self.declare(scope, Space::Value, &binding.name, Meaning::Let(binding)),
+            ItemKind::Let(binding) => {
+                self.declare(scope, Space::Value, &binding.name, Meaning::Let(binding))
+            }
             ItemKind::Param(binding) => {
                 self.require_top_level("param", item.span, scope);
                 self.declare(scope, Space::Value, &binding.name, Meaning::Param(binding));
             }
             ItemKind::Function(function) => {
-                self.declare(scope, Space::Function, &function.name, Meaning::Function(function));
+                self.declare(
+                    scope,
+                    Space::Function,
+                    &function.name,
+                    Meaning::Function(function),
+                );
             }
             ItemKind::Template(template) => {
-                self.declare(scope, Space::Kind, &template.name, Meaning::Template(template));
+                self.declare(
+                    scope,
+                    Space::Kind,
+                    &template.name,
+                    Meaning::Template(template),
+                );
             }
             ItemKind::Use(usage) => {
                 self.require_top_level("use", item.span, scope);
@@ -88,7 +126,11 @@ impl<'a> Resolver<'a, '_> {
     fn require_top_level(&mut self, keyword: &str, item: Span, scope: ScopeId) {
         if self.found.scopes[scope.0].parent.is_some() {
             let message = format!("`{keyword}` belongs at the top level of a file");
-            self.mistakes.add(Diagnostic::error("place", message).label(item, "").help("move it out of the braces"));
+            self.mistakes.add(
+                Diagnostic::error("place", message)
+                    .label(item, "")
+                    .help("move it out of the braces"),
+            );
         }
     }
 
@@ -97,9 +139,12 @@ impl<'a> Resolver<'a, '_> {
         self.found.has_gaps |= module.is_none();
         self.found.lacks_module |= module.is_none();
         match (&usage.alias, module) {
-            (Some(alias), _) => {
-                self.declare(scope, Space::Value, alias, module.map_or(Meaning::Broken, Meaning::Module))
-            }
+            (Some(alias), _) => self.declare(
+                scope,
+                Space::Value,
+                alias,
+                module.map_or(Meaning::Broken, Meaning::Module),
+            ),
             (None, None) => self.found.scopes[scope.0].lacks_import = true,
             (None, Some(module)) => {
                 let used = self.found.module_scopes[module.0];
@@ -115,15 +160,32 @@ impl<'a> Resolver<'a, '_> {
 
     fn declare_members(&mut self, item: &'a Item, scope: ScopeId, index: usize) {
         match &item.kind {
-            ItemKind::Element(Element { name, indices, .. }) | ItemKind::Var { name, indices, .. } => {
+            ItemKind::Element(Element { name, indices, .. })
+            | ItemKind::Var { name, indices, .. } => {
                 self.declare_member(scope, Space::Value, name, index);
-                self.found.indexed.extend(self.found.declared_at(name.span).filter(|_| !indices.is_empty()));
+                self.found.indexed.extend(
+                    self.found
+                        .declared_at(name.span)
+                        .filter(|_| !indices.is_empty()),
+                );
             }
-            ItemKind::Report(binding) => self.declare_member(scope, Space::Report, &binding.name, index),
-            ItemKind::For { body, .. } => body.iter().for_each(|item| self.declare_members(item, scope, index)),
+            ItemKind::Report(binding) => {
+                self.declare_member(scope, Space::Report, &binding.name, index)
+            }
+            ItemKind::For { body, .. } => {
+                for item in body.iter() {
+                    self.declare_members(item, scope, index);
+                }
+            }
             ItemKind::If(branches) => {
-                let bodies = branches.cases.iter().map(|(_, body)| body).chain(&branches.otherwise);
-                bodies.flatten().for_each(|item| self.declare_members(item, scope, index));
+                let bodies = branches
+                    .cases
+                    .iter()
+                    .map(|(_, body)| body)
+                    .chain(&branches.otherwise);
+                for item in bodies.flatten() {
+                    self.declare_members(item, scope, index);
+                }
             }
             ItemKind::Error { declares } => {
                 self.found.has_gaps = true;
@@ -143,7 +205,9 @@ impl<'a> Resolver<'a, '_> {
                 self.expr(&binding.value, scope);
             }
             ItemKind::Var { indices, value, .. } => {
-                indices.iter().chain([value]).for_each(|expr| self.expr(expr, scope))
+                for expr in indices.iter().chain([value]) {
+                    self.expr(expr, scope);
+                }
             }
             ItemKind::Function(function) => {
                 let inner = self.parameters(&function.name, &function.parameters, scope);
@@ -159,11 +223,25 @@ impl<'a> Resolver<'a, '_> {
                 self.fields(fields, &Form::of_kind(kind), (item.span, name), scope);
             }
             ItemKind::Route(route) => {
-                route.stops.iter().for_each(|stop| self.expr(stop, scope));
-                let name = Name { text: String::new(), span: item.span };
-                self.fields(&route.fields, &Form::of_kind(Kind::Route), (item.span, &name), scope);
+                for stop in route.stops.iter() {
+                    self.expr(stop, scope);
+                }
+                let name = Name {
+                    text: String::new(),
+                    span: item.span,
+                };
+                self.fields(
+                    &route.fields,
+                    &Form::of_kind(Kind::Route),
+                    (item.span, &name),
+                    scope,
+                );
             }
-            ItemKind::For { variable, sequence, body } => {
+            ItemKind::For {
+                variable,
+                sequence,
+                body,
+            } => {
                 self.expr(sequence, scope);
                 let inner = self.open_with(variable, scope);
                 self.block(body, inner);
@@ -192,31 +270,47 @@ impl<'a> Resolver<'a, '_> {
     fn parameters(&mut self, owner: &Name, parameters: &'a [Parameter], scope: ScopeId) -> ScopeId {
         let inner = self.open(owner.span, scope);
         for parameter in parameters {
-            if let Some(name) = parameter.annotation.as_ref().filter(|name| Annotation::from_name(&name.text).is_none())
+            if let Some(name) = parameter
+                .annotation
+                .as_ref()
+                .filter(|name| Annotation::from_name(&name.text).is_none())
             {
                 let diagnostic = Diagnostic::error("name", format!("unknown type `{}`", name.text))
                     .label(name.span, "")
                     .help("types are such as `Number`, `Time`, `Length`, `Speed`, `Text`, `Bool` and `Element`");
-                self.mistakes.add_misspelt(diagnostic, &name.text, Annotation::names());
+                self.mistakes
+                    .add_misspelt(diagnostic, &name.text, Annotation::names());
             }
-            parameter.default.iter().for_each(|default| self.expr(default, inner));
+            if let Some(default) = &parameter.default {
+                self.expr(default, inner);
+            }
             self.declare(inner, Space::Value, &parameter.name, Meaning::Local);
         }
         inner
     }
 
     fn element(&mut self, element: &'a Element, item: Span, scope: ScopeId) {
-        element.indices.iter().for_each(|index| self.expr(index, scope));
+        for index in element.indices.iter() {
+            self.expr(index, scope);
+        }
         let form = match self.kind(element, scope) {
             Some(Target::Kind(Kind::Experiment)) => {
                 self.require_top_level("experiment", item, scope);
                 Form::of_kind(Kind::Experiment)
             }
             Some(Target::Kind(kind)) => Form::of_kind(kind),
-            Some(Target::Declared(id)) if let Meaning::Template(template) = self.found.declaration(id).meaning => {
+            Some(Target::Declared(id))
+                if let Meaning::Template(template) = self.found.declaration(id).meaning =>
+            {
                 Form::of_template(template)
             }
-            _ => return element.fields.entries.iter().for_each(|field| self.expr(&field.value, scope)),
+            _ => {
+                return element
+                    .fields
+                    .entries
+                    .iter()
+                    .for_each(|field| self.expr(&field.value, scope));
+            }
         };
         self.fields(&element.fields, &form, (item, &element.name), scope);
     }
@@ -233,7 +327,8 @@ impl<'a> Resolver<'a, '_> {
                 if !matches!(target, Target::Declared(id) if matches!(self.found.declaration(id).meaning, Meaning::Broken))
                 {
                     let message = format!("`{}` is not a module", name.text);
-                    self.mistakes.add(Diagnostic::error("name", message).label(name.span, ""));
+                    self.mistakes
+                        .add(Diagnostic::error("name", message).label(name.span, ""));
                 }
                 return None;
             }
@@ -244,31 +339,55 @@ impl<'a> Resolver<'a, '_> {
         }
     }
 
-    fn fields(&mut self, fields: &'a Fields, form: &Form, (item, name): (Span, &Name), scope: ScopeId) {
+    fn fields(
+        &mut self,
+        fields: &'a Fields,
+        form: &Form,
+        (item, name): (Span, &Name),
+        scope: ScopeId,
+    ) {
         let mut flawed = fields.broken | self.report_repeats(fields);
         for field in &fields.entries {
             let written = field.name.text.as_str();
             if !form.names.contains(&written) {
-                let diagnostic = Diagnostic::error("field", format!("{} has no field `{written}`", form.owner))
-                    .label(field.name.span, "")
-                    .help(format!("its fields are {}", listed(&form.names, "and")));
+                let diagnostic =
+                    Diagnostic::error("field", format!("{} has no field `{written}`", form.owner))
+                        .label(field.name.span, "")
+                        .help(format!("its fields are {}", listed(&form.names, "and")));
                 match form.kind.and_then(|kind| synonyms::field(kind, written)) {
                     Some(meant) => self.mistakes.add(diagnostic.offer(field.name.span, meant)),
-                    None => self.mistakes.add_misspelt(diagnostic, written, form.names.iter().copied()),
+                    None => {
+                        self.mistakes
+                            .add_misspelt(diagnostic, written, form.names.iter().copied())
+                    }
                 };
                 flawed = true;
             }
-            if !self.report_unquoted(&field.value, form.kind.and_then(|kind| kind.field(written)), scope) {
+            if !self.report_unquoted(
+                &field.value,
+                form.kind.and_then(|kind| kind.field(written)),
+                scope,
+            ) {
                 self.expr(&field.value, scope);
             }
         }
         let is_given = |name: &str| fields.entries.iter().any(|field| field.name.text == name);
-        let missing: Vec<_> = form.required.iter().filter(|name| !is_given(name)).collect();
+        let missing: Vec<_> = form
+            .required
+            .iter()
+            .filter(|name| !is_given(name))
+            .collect();
         if let (Some(first), false) = (missing.first(), flawed) {
-            let example = form.kind.and_then(|kind| kind.field(first)).map_or("…", |field| field.example);
-            let diagnostic = Diagnostic::error("missing", format!("`{}` needs {}", name.text, listed(&missing, "and")))
-                .label(name.span, "")
-                .help(format!("add a field such as `{first}: {example}`"));
+            let example = form
+                .kind
+                .and_then(|kind| kind.field(first))
+                .map_or("…", |field| field.example);
+            let diagnostic = Diagnostic::error(
+                "missing",
+                format!("`{}` needs {}", name.text, listed(&missing, "and")),
+            )
+            .label(name.span, "")
+            .help(format!("add a field such as `{first}: {example}`"));
             self.mistakes.add(diagnostic);
         }
         if flawed {
@@ -278,7 +397,9 @@ impl<'a> Resolver<'a, '_> {
 
     /// A bare word where a field takes a text, as in `order: lifo`.
     fn report_unquoted(&mut self, value: &Expr, field: Option<&Field>, scope: ScopeId) -> bool {
-        let (ExprKind::Name(word), Some(field)) = (&value.kind, field) else { return false };
+        let (ExprKind::Name(word), Some(field)) = (&value.kind, field) else {
+            return false;
+        };
         let is_choice = match field.accepts {
             Accepts::Choice(choices) => choices.contains(&word.as_str()),
             Accepts::Order => ["fifo", "lifo"].contains(&word.as_str()),
@@ -301,10 +422,11 @@ impl<'a> Resolver<'a, '_> {
         for tree::Field { name, .. } in &fields.entries {
             let first = *seen.entry(&name.text).or_insert(name.span);
             if first != name.span {
-                let diagnostic = Diagnostic::error("repeated", format!("`{}` is given twice", name.text))
-                    .label(name.span, "given again here")
-                    .label(first, "first given here")
-                    .help("remove one of them");
+                let diagnostic =
+                    Diagnostic::error("repeated", format!("`{}` is given twice", name.text))
+                        .label(name.span, "given again here")
+                        .label(first, "first given here")
+                        .help("remove one of them");
                 self.mistakes.add(diagnostic);
             }
         }

@@ -19,7 +19,11 @@ use super::modules::{ModuleId, Modules};
 use crate::catalog::{Builtin, Constant, Kind};
 
 pub fn resolve<'a>(modules: &'a Modules, mistakes: &mut Mistakes) -> Resolution<'a> {
-    let mut resolver = Resolver { modules, mistakes, found: Resolution::default() };
+    let mut resolver = Resolver {
+        modules,
+        mistakes,
+        found: Resolution::default(),
+    };
     for module in &modules.all {
         resolver.module(module);
     }
@@ -111,8 +115,13 @@ pub struct Scope<'a> {
 impl<'a> Resolution<'a> {
     /// Resolves an expression as if it stood at the top level of the model's own file, and gives its mistakes.
     pub fn add_expression(&mut self, modules: &'a Modules, expr: &'a Expr) -> Vec<Diagnostic> {
-        let (mut mistakes, main) = (Mistakes::default(), self.module_scopes[modules.main().0]);
-        let mut resolver = Resolver { modules, mistakes: &mut mistakes, found: std::mem::take(self) };
+        let mut mistakes = Mistakes::default();
+        let main = self.module_scopes[modules.main().0];
+        let mut resolver = Resolver {
+            modules,
+            mistakes: &mut mistakes,
+            found: std::mem::take(self),
+        };
         resolver.expr(expr, main);
         *self = resolver.found;
         mistakes.into_sorted()
@@ -138,17 +147,21 @@ impl<'a> Resolution<'a> {
     /// The names that a scope itself declares.
     pub fn own_names(&self, scope: ScopeId, space: Space) -> impl Iterator<Item = &'a str> {
         let names = self.scopes[scope.0].names.keys();
-        names.filter(move |(own, _)| *own == space || (*own, space) == (Space::Report, Space::Value)).map(|key| key.1)
+        names
+            .filter(move |(own, _)| *own == space || (*own, space) == (Space::Report, Space::Value))
+            .map(|key| key.1)
     }
 
     /// The scopes that are seen from one, the nearest first.
     pub fn visible(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {
-        std::iter::successors(Some(scope), |scope| self.scopes[scope.0].parent)
-            .flat_map(|scope| std::iter::once(scope).chain(self.scopes[scope.0].imports.iter().copied()))
+        std::iter::successors(Some(scope), |scope| self.scopes[scope.0].parent).flat_map(|scope| {
+            std::iter::once(scope).chain(self.scopes[scope.0].imports.iter().copied())
+        })
     }
 
     pub fn find(&self, scope: ScopeId, space: Space, name: &str) -> Option<DeclarationId> {
-        self.visible(scope).find_map(|scope| self.own(scope, space, name))
+        self.visible(scope)
+            .find_map(|scope| self.own(scope, space, name))
     }
 }
 

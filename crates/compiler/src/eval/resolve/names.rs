@@ -12,7 +12,10 @@ use crate::eval::modules::LIBRARY;
 
 impl<'a> Resolver<'a, '_> {
     pub(super) fn new_scope(&mut self, parent: Option<ScopeId>) -> ScopeId {
-        self.found.scopes.push(Scope { parent, ..Scope::default() });
+        self.found.scopes.push(Scope {
+            parent,
+            ..Scope::default()
+        });
         ScopeId(self.found.scopes.len() - 1)
     }
 
@@ -30,10 +33,21 @@ impl<'a> Resolver<'a, '_> {
     }
 
     /// Every declaration gets a slot, also one that is refused, so that parameters keep their places.
-    pub(super) fn declare(&mut self, scope: ScopeId, space: Space, name: &'a Name, meaning: Meaning<'a>) {
+    pub(super) fn declare(
+        &mut self,
+        scope: ScopeId,
+        space: Space,
+        name: &'a Name,
+        meaning: Meaning<'a>,
+    ) {
         let id = DeclarationId(self.found.declarations.len());
         let home = &mut self.found.scopes[scope.0];
-        self.found.declarations.push(Declaration { name, meaning, scope, slot: home.declarations.len() });
+        self.found.declarations.push(Declaration {
+            name,
+            meaning,
+            scope,
+            slot: home.declarations.len(),
+        });
         home.declarations.push(id);
         self.found.targets.insert(name.span, Target::Declared(id));
         let first = *home.names.entry((space, &name.text)).or_insert(id);
@@ -42,7 +56,11 @@ impl<'a> Resolver<'a, '_> {
             return;
         }
         if first != id {
-            self.mistakes.add(declared_twice(&name.text, name.span, self.found.declaration(first).name.span));
+            self.mistakes.add(declared_twice(
+                &name.text,
+                name.span,
+                self.found.declaration(first).name.span,
+            ));
             // Which of the two a use means cannot be told.
             self.found.declarations[first.0].meaning = Meaning::Broken;
             self.found.declarations[id.0].meaning = Meaning::Broken;
@@ -50,16 +68,31 @@ impl<'a> Resolver<'a, '_> {
         } else if matches!(space, Space::Value | Space::Report)
             && Constant::from_name(&name.text).is_some_and(Constant::is_reserved)
         {
-            let message = format!("`{}` has a fixed meaning, and cannot be declared", name.text);
-            self.mistakes.add(Diagnostic::error("name", message).label(name.span, "").help("choose another name"));
+            let message = format!(
+                "`{}` has a fixed meaning, and cannot be declared",
+                name.text
+            );
+            self.mistakes.add(
+                Diagnostic::error("name", message)
+                    .label(name.span, "")
+                    .help("choose another name"),
+            );
             self.found.declarations[id.0].meaning = Meaning::Broken;
             self.found.has_gaps = true;
         }
     }
 
     /// Members may be declared in many places: as a family, or in both branches of an `if`.
-    pub(super) fn declare_member(&mut self, scope: ScopeId, space: Space, name: &'a Name, item: usize) {
-        if let Some(&id) = self.found.scopes[scope.0].names.get(&(space, name.text.as_str()))
+    pub(super) fn declare_member(
+        &mut self,
+        scope: ScopeId,
+        space: Space,
+        name: &'a Name,
+        item: usize,
+    ) {
+        if let Some(&id) = self.found.scopes[scope.0]
+            .names
+            .get(&(space, name.text.as_str()))
             && let Meaning::Member { items } = &mut self.found.declarations[id.0].meaning
         {
             if items.last() != Some(&item) {
@@ -72,32 +105,58 @@ impl<'a> Resolver<'a, '_> {
     }
 
     /// Looks a name up from a scope, and notes or reports the outcome.
-    pub(super) fn refer(&mut self, scope: ScopeId, space: Space, name: &str, span: Span) -> Option<Target> {
+    pub(super) fn refer(
+        &mut self,
+        scope: ScopeId,
+        space: Space,
+        name: &str,
+        span: Span,
+    ) -> Option<Target> {
         let target = match self.found.find(scope, space, name) {
-            Some(id) => self.unambiguous(scope, space, id, span).then_some(Target::Declared(id))?,
-            None => built_in(space, name).or_else(|| self.report_unknown(scope, space, name, span))?,
+            Some(id) => self
+                .unambiguous(scope, space, id, span)
+                .then_some(Target::Declared(id))?,
+            None => {
+                built_in(space, name).or_else(|| self.report_unknown(scope, space, name, span))?
+            }
         };
         self.found.targets.insert(span, target);
         Some(target)
     }
 
     /// Looks a name up in a module, as in `parts.cell`.
-    pub(super) fn refer_inside(&mut self, module: ScopeId, space: Space, name: &Name) -> Option<Target> {
+    pub(super) fn refer_inside(
+        &mut self,
+        module: ScopeId,
+        space: Space,
+        name: &Name,
+    ) -> Option<Target> {
         if self.found.find(module, space, &name.text).is_some() {
             return self.refer(module, space, &name.text, name.span);
         }
         if !self.found.scopes[module.0].lacks_import {
             let message = format!("this module has no {} `{}`", noun(space), name.text);
-            let candidates = self.found.visible(module).flat_map(|scope| self.found.own_names(scope, space));
-            self.mistakes.add_misspelt(Diagnostic::error("name", message).label(name.span, ""), &name.text, candidates);
+            let candidates = self
+                .found
+                .visible(module)
+                .flat_map(|scope| self.found.own_names(scope, space));
+            self.mistakes.add_misspelt(
+                Diagnostic::error("name", message).label(name.span, ""),
+                &name.text,
+                candidates,
+            );
         }
         None
     }
 
     /// The scope of the module that a target stands for.
     pub(super) fn module_of(&self, target: Target) -> Option<ScopeId> {
-        let Target::Declared(id) = target else { return None };
-        let Meaning::Module(module) = self.found.declaration(id).meaning else { return None };
+        let Target::Declared(id) = target else {
+            return None;
+        };
+        let Meaning::Module(module) = self.found.declaration(id).meaning else {
+            return None;
+        };
         Some(self.found.module_scopes[module.0])
     }
 
@@ -109,39 +168,67 @@ impl<'a> Resolver<'a, '_> {
     }
 
     fn unambiguous(&mut self, scope: ScopeId, space: Space, id: DeclarationId, span: Span) -> bool {
-        let Declaration { name, scope: home, .. } = *self.found.declaration(id);
+        let Declaration {
+            name, scope: home, ..
+        } = *self.found.declaration(id);
         let imports = &self.file_of(scope).imports;
         if !imports.contains(&home) {
             return true;
         }
         // A file that shadows a name of the files that it uses does so for its own users too.
         let hidden = &self.found.scopes[home.0].imports;
-        let mut rivals = imports.iter().filter(|&other| *other != home && !hidden.contains(other));
-        let Some(rival) = rivals.find_map(|&other| self.found.own(other, space, &name.text)) else { return true };
-        let diagnostic = Diagnostic::error("name", format!("two of the used files declare `{}`", name.text))
-            .label(span, "")
-            .label(name.span, "declared here")
-            .label(self.found.declaration(rival).name.span, "and here")
-            .help("name one of the files, as in `use \"parts.flow\" as parts`");
+        let mut rivals = imports
+            .iter()
+            .filter(|&other| *other != home && !hidden.contains(other));
+        let Some(rival) = rivals.find_map(|&other| self.found.own(other, space, &name.text)) else {
+            return true;
+        };
+        let diagnostic = Diagnostic::error(
+            "name",
+            format!("two of the used files declare `{}`", name.text),
+        )
+        .label(span, "")
+        .label(name.span, "declared here")
+        .label(self.found.declaration(rival).name.span, "and here")
+        .help("name one of the files, as in `use \"parts.flow\" as parts`");
         self.mistakes.add(diagnostic);
         false
     }
 
-    fn report_unknown(&mut self, scope: ScopeId, space: Space, name: &str, span: Span) -> Option<Target> {
+    fn report_unknown(
+        &mut self,
+        scope: ScopeId,
+        space: Space,
+        name: &str,
+        span: Span,
+    ) -> Option<Target> {
         if self.file_of(scope).lacks_import {
             return None;
         }
-        let mut diagnostic = Diagnostic::error("name", format!("unknown {} `{name}`", noun(space))).label(span, "");
-        let has = |space| self.found.find(scope, space, name).is_some() || built_in(space, name).is_some();
+        let mut diagnostic =
+            Diagnostic::error("name", format!("unknown {} `{name}`", noun(space))).label(span, "");
+        let has = |space| {
+            self.found.find(scope, space, name).is_some() || built_in(space, name).is_some()
+        };
         diagnostic.help = match space {
-            Space::Value if has(Space::Function) => Some(format!("`{name}` is a function: call it, as in `{name}(…)`")),
-            Space::Value if Unit::is_name(name) => Some(format!("a unit follows a number, as in `x * 1 {name}`")),
-            Space::Value if has(Space::Kind) => Some(format!("`{name}` is a kind: name an element of that kind")),
-            Space::Function if has(Space::Kind) => Some(format!("`{name}` is a kind: write `{name} name {{ … }}`")),
-            Space::Function if has(Space::Value) => Some(format!("`{name}` is a value; a list takes `[ ]`")),
-            Space::Kind if let Some(module) = module_with_template(name) => {
-                Some(format!("it is in the standard library: add `use std.{module}`"))
+            Space::Value if has(Space::Function) => Some(format!(
+                "`{name}` is a function: call it, as in `{name}(…)`"
+            )),
+            Space::Value if Unit::is_name(name) => {
+                Some(format!("a unit follows a number, as in `x * 1 {name}`"))
             }
+            Space::Value if has(Space::Kind) => {
+                Some(format!("`{name}` is a kind: name an element of that kind"))
+            }
+            Space::Function if has(Space::Kind) => {
+                Some(format!("`{name}` is a kind: write `{name} name {{ … }}`"))
+            }
+            Space::Function if has(Space::Value) => {
+                Some(format!("`{name}` is a value; a list takes `[ ]`"))
+            }
+            Space::Kind if let Some(module) = module_with_template(name) => Some(format!(
+                "it is in the standard library: add `use std.{module}`"
+            )),
             _ => None,
         };
         if diagnostic.help.is_some() {
@@ -150,10 +237,17 @@ impl<'a> Resolver<'a, '_> {
             self.mistakes.add(diagnostic.offer(span, meant));
         } else {
             if space == Space::Kind {
-                diagnostic.help = Some(format!("the kinds are {}", listed(built_in_names(space), "and")));
+                diagnostic.help = Some(format!(
+                    "the kinds are {}",
+                    listed(built_in_names(space), "and")
+                ));
             }
-            let declared = self.found.visible(scope).flat_map(|scope| self.found.own_names(scope, space));
-            self.mistakes.add_misspelt(diagnostic, name, declared.chain(built_in_names(space)));
+            let declared = self
+                .found
+                .visible(scope)
+                .flat_map(|scope| self.found.own_names(scope, space));
+            self.mistakes
+                .add_misspelt(diagnostic, name, declared.chain(built_in_names(space)));
         }
         None
     }
@@ -168,7 +262,10 @@ pub fn declared_twice(name: &str, span: Span, first: Span) -> Diagnostic {
 
 fn module_with_template(name: &str) -> Option<&'static str> {
     let heading = format!("\ntemplate {name}(");
-    LIBRARY.iter().find(|(_, text)| text.contains(&heading)).map(|(module, _)| *module)
+    LIBRARY
+        .iter()
+        .find(|(_, text)| text.contains(&heading))
+        .map(|(module, _)| *module)
 }
 
 fn synonym(space: Space, name: &str) -> Option<&'static str> {
@@ -197,9 +294,11 @@ fn built_in(space: Space, name: &str) -> Option<Target> {
 
 fn built_in_names<'n>(space: Space) -> Vec<&'n str> {
     match space {
-        Space::Value | Space::Report => {
-            Constant::ALL.iter().map(|constant| constant.name()).chain(["true", "false"]).collect()
-        }
+        Space::Value | Space::Report => Constant::ALL
+            .iter()
+            .map(|constant| constant.name())
+            .chain(["true", "false"])
+            .collect(),
         Space::Function => Builtin::ALL.iter().map(|builtin| builtin.name()).collect(),
         Space::Kind => Kind::declarable().map(Kind::name).collect(),
     }

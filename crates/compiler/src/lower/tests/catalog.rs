@@ -63,7 +63,9 @@ fn companions(kind: Kind, field: &str) -> &'static str {
         (Kind::Spring, _) => "between: [bob, bead]; stiffness: 1 N/m",
         (Kind::Bend, _) => "between: [bob, bead, (1, 1, 1) m]; stiffness: 1 N*m/rad",
         (Kind::Cloth, _) => "shape: box(2 m); mass: 90 kg; stiffness: 1 N/m",
-        (Kind::Force, "speed" | "acceleration" | "response" | "sight") => "on: bob; value: wander()",
+        (Kind::Force, "speed" | "acceleration" | "response" | "sight") => {
+            "on: bob; value: wander()"
+        }
         (Kind::Force, _) => "on: bob; value: (1, 0, 0) N",
         (Kind::Body, "static_friction") => "shape: sphere(1 m); friction: 0.1",
         (Kind::Body, _) => "shape: sphere(1 m)",
@@ -84,7 +86,9 @@ fn companions(kind: Kind, field: &str) -> &'static str {
         (Kind::Crowd, _) => "at: [(0, 0) m]; speed: 1 m/s",
         (Kind::Node, _) => "at: (7, 7) m",
         (Kind::Path, _) => "through: [dock, store]",
-        (Kind::Vehicle, _) => "home: dock; speed: 1 m/s; range: 1 km; charger: dock; charge_time: 1 s",
+        (Kind::Vehicle, _) => {
+            "home: dock; speed: 1 m/s; range: 1 km; charger: dock; charge_time: 1 s"
+        }
         (Kind::Experiment, "cases") => "cases: [{ places: 9 }]",
         (Kind::Experiment, _) => "vary: { places: [9] }",
         (Kind::Route, "from" | "to") => "by: agv",
@@ -106,9 +110,14 @@ fn without_places(json: &mut Json) {
 
 fn lowered(kind: Kind, field: &Field, is_given: bool) -> Json {
     let own = format!("{}: ", field.name);
-    let others = companions(kind, field.name).split("; ").filter(|other| !(is_given && other.starts_with(&own)));
+    let others = companions(kind, field.name)
+        .split("; ")
+        .filter(|other| !(is_given && other.starts_with(&own)));
     let example = format!("{own}{}", field.example);
-    let fields = others.chain(is_given.then_some(example.as_str())).collect::<Vec<_>>().join("\n");
+    let fields = others
+        .chain(is_given.then_some(example.as_str()))
+        .collect::<Vec<_>>()
+        .join("\n");
     let item = match (kind, field.name) {
         (Kind::Route, "count") => "stock -> stack".to_owned(),
         (Kind::Route, "distance" | "leaves_at") => "sorter -> shipped".to_owned(),
@@ -120,9 +129,20 @@ fn lowered(kind: Kind, field: &Field, is_given: bool) -> Json {
         _ if Kinds::PASSED.has(kind) => format!("it -> shipped; {} it", kind.name()),
         _ => format!("{} it", kind.name()),
     };
-    let files = Memory::default().with("hall.usda", "#usda 1.0").with("other.usda", STAGE).with("edited.usda", STAGE);
-    let compiled = compiled_with(files, &format!("{SURROUNDINGS}\n{item} {{\n{fields}\n}}"), &Overrides::default());
-    assert!(compiled.model.is_some(), "{item} {{ {fields} }}: {:#?}", compiled.diagnostics);
+    let files = Memory::default()
+        .with("hall.usda", "#usda 1.0")
+        .with("other.usda", STAGE)
+        .with("edited.usda", STAGE);
+    let compiled = compiled_with(
+        files,
+        &format!("{SURROUNDINGS}\n{item} {{\n{fields}\n}}"),
+        &Overrides::default(),
+    );
+    assert!(
+        compiled.model.is_some(),
+        "{item} {{ {fields} }}: {:#?}",
+        compiled.diagnostics
+    );
     let mut json = serde_json::to_value(compiled.model).unwrap();
     without_places(&mut json);
     json
@@ -132,7 +152,12 @@ fn lowered(kind: Kind, field: &Field, is_given: bool) -> Json {
 fn the_example_of_every_field_is_accepted_and_changes_the_ir() {
     for &kind in Kind::ALL {
         for field in kind.fields() {
-            assert!(lowered(kind, field, true) != lowered(kind, field, false), "{} `{}`", kind.name(), field.name);
+            assert!(
+                lowered(kind, field, true) != lowered(kind, field, false),
+                "{} `{}`",
+                kind.name(),
+                field.name
+            );
         }
     }
 }

@@ -75,7 +75,11 @@ impl Attributes {
     }
 
     fn own<'o>(&'o self, member: &'o Member, gait: Gait) -> Option<Own<'o>> {
-        Some(Own { member, attributes: self.of(member.index), gait })
+        Some(Own {
+            member,
+            attributes: self.of(member.index),
+            gait,
+        })
     }
 }
 
@@ -98,7 +102,9 @@ impl<'a> Crowd<'a> {
         let each = places.map_init(
             || Machine::new(self.model),
             |machine, &place| {
-                let own = self.attributes.own(&self.flock.after[place as usize], self.gait);
+                let own = self
+                    .attributes
+                    .own(&self.flock.after[place as usize], self.gait);
                 work(&View { outlook, own }, machine)
             },
         );
@@ -106,14 +112,21 @@ impl<'a> Crowd<'a> {
     }
 
     fn update_traits_and_ground(&mut self, outlook: &Outlook) -> Result<(), Box<Diagnostic>> {
-        let (view, machine) = (View { outlook, own: None }, &mut Machine::new(self.model));
+        let view = View { outlook, own: None };
+        let machine = &mut Machine::new(self.model);
         if self.traits.is_empty() || self.trait_terms.terms().any(|term| term.changes) {
             self.traits = match self.trait_terms.terms().any(|term| term.is_personal) {
-                true => self.of_each(outlook, |view, machine| self.trait_terms.work_out(view, machine))?,
+                true => self.of_each(outlook, |view, machine| {
+                    self.trait_terms.work_out(view, machine)
+                })?,
                 false => vec![self.trait_terms.work_out(&view, machine)?],
             };
         }
-        if let Some(term) = self.ground_term.as_ref().filter(|term| term.changes || self.ground.is_none()) {
+        if let Some(term) = self
+            .ground_term
+            .as_ref()
+            .filter(|term| term.changes || self.ground.is_none())
+        {
             self.ground = wish::solids(&term.value(&view, machine)?);
         }
         Ok(())
@@ -124,14 +137,28 @@ impl<'a> Crowd<'a> {
         &mut self,
         outlook: &Outlook,
         step: u64,
-        mind: impl Fn(&[Wish], &mut Steering, &View, &mut Machine) -> Result<Member, Box<Diagnostic>> + Sync,
+        mind: impl Fn(&[Wish], &mut Steering, &View, &mut Machine) -> Result<Member, Box<Diagnostic>>
+        + Sync,
     ) -> Result<(), Box<Diagnostic>> {
-        let (model, gait, wishes, attributes, mind) = (self.model, self.gait, &self.wishes, &self.attributes, &mind);
-        let moment = Moment { gait, step, now: outlook.now.seconds(), seconds: 1.0 / model.run.fps, seed: self.seed };
+        let model = self.model;
+        let gait = self.gait;
+        let wishes = &self.wishes;
+        let attributes = &self.attributes;
+        let mind = &mind;
+        let moment = Moment {
+            gait,
+            step,
+            now: outlook.now.seconds(),
+            seconds: 1.0 / model.run.fps,
+            seed: self.seed,
+        };
         self.flock.steer(&moment, &self.traits, || {
             let mut machine = Machine::new(model);
             move |steering: &mut Steering| {
-                let view = View { outlook, own: attributes.own(steering.member(), gait) };
+                let view = View {
+                    outlook,
+                    own: attributes.own(steering.member(), gait),
+                };
                 mind(wishes, steering, &view, &mut machine)
             }
         })
@@ -146,25 +173,50 @@ impl<'a> Crowd<'a> {
     ) -> Result<(), Box<Diagnostic>> {
         self.run_rules(&mut outlook, step, assigned)?;
         self.update_traits_and_ground(&outlook)?;
-        let (view, machine) = (View { outlook: &outlook, own: None }, &mut Machine::new(self.model));
-        self.wishes.iter_mut().try_for_each(|wish| wish.prepare(&view, machine))?;
-        let sight = || self.traits.iter().map(|traits| traits.sight).fold(0.0, f64::max);
-        let reach = self.wishes.iter().filter_map(Wish::reach).reduce(f64::max).map(|reach| reach.min(sight()));
+        let view = View {
+            outlook: &outlook,
+            own: None,
+        };
+        let machine = &mut Machine::new(self.model);
+        self.wishes
+            .iter_mut()
+            .try_for_each(|wish| wish.prepare(&view, machine))?;
+        let sight = || {
+            self.traits
+                .iter()
+                .map(|traits| traits.sight)
+                .fold(0.0, f64::max)
+        };
+        let reach = self
+            .wishes
+            .iter()
+            .filter_map(Wish::reach)
+            .reduce(f64::max)
+            .map(|reach| reach.min(sight()));
         self.flock.turn_over(reach);
-        let (thing, ground) = (self.thing(), self.ground.clone());
+        let thing = self.thing();
+        let ground = self.ground.clone();
         if reach.is_some() && self.flock.grid.has_cell_with_more_than(MOST_IN_SIGHT) {
-            let message =
-                format!("more than the limit of 20,000 members of `{}` are in sight of each other", thing.name);
+            let message = format!(
+                "more than the limit of 20,000 members of `{}` are in sight of each other",
+                thing.name
+            );
             let stop = Diagnostic::error("limit", message).label(thing.span, "");
-            return Err(view.blame(stop.help("spread them out, or shorten their `sight`").into()));
+            return Err(view.blame(
+                stop.help("spread them out, or shorten their `sight`")
+                    .into(),
+            ));
         }
         self.steer(&outlook, step, |wishes, steering, view, machine| {
-            wishes.iter().try_for_each(|wish| wish.add_to(steering, view, machine))?;
+            wishes
+                .iter()
+                .try_for_each(|wish| wish.add_to(steering, view, machine))?;
             let member = steering.advance(ground.as_deref());
             if is_in_range(&member.position) {
                 return Ok(member);
             }
-            let stop = Diagnostic::error("limit", "the step leads out of all bounds").label(thing.span, "");
+            let stop = Diagnostic::error("limit", "the step leads out of all bounds")
+                .label(thing.span, "");
             Err(view.blame(stop.help("lower the `speed`, or the weights").into()))
         })?;
         self.measures = [std::mem::take(&mut self.measures[1]), Measures::default()];
@@ -172,25 +224,64 @@ impl<'a> Crowd<'a> {
         Ok(())
     }
 
-    fn run_rules(&mut self, outlook: &mut Outlook, step: u64, assigned: &mut Assigned) -> Result<(), Box<Diagnostic>> {
+    fn run_rules(
+        &mut self,
+        outlook: &mut Outlook,
+        step: u64,
+        assigned: &mut Assigned,
+    ) -> Result<(), Box<Diagnostic>> {
         if self.rules.is_empty() {
             return Ok(());
         }
-        let (rules, flock, each) = (&self.rules, &self.flock, self.attributes.each);
-        let (model, gait) = (self.model, self.gait);
+        let rules = &self.rules;
+        let flock = &self.flock;
+        let each = self.attributes.each;
+        let model = self.model;
+        let gait = self.gait;
         if rules.assign_vars {
-            let (desk, machine) = (&mut (outlook, assigned), &mut Machine::new(model));
-            return flock.places().iter().enumerate().try_for_each(|(index, &place)| {
-                let attributes = &mut self.attributes.values[index * each..][..each];
-                rules.run(Turn { desk, machine, member: &flock.after[place as usize], attributes, gait }, step)
-            });
+            let desk = &mut (outlook, assigned);
+            let machine = &mut Machine::new(model);
+            return flock
+                .places()
+                .iter()
+                .enumerate()
+                .try_for_each(|(index, &place)| {
+                    let attributes = &mut self.attributes.values[index * each..][..each];
+                    rules.run(
+                        Turn {
+                            desk,
+                            machine,
+                            member: &flock.after[place as usize],
+                            attributes,
+                            gait,
+                        },
+                        step,
+                    )
+                });
         }
-        let chunks = self.attributes.values.par_chunks_mut(CHUNK * each.max(1)).zip(flock.places().par_chunks(CHUNK));
+        let chunks = self
+            .attributes
+            .values
+            .par_chunks_mut(CHUNK * each.max(1))
+            .zip(flock.places().par_chunks(CHUNK));
         let outcomes = chunks.map(|(values, places)| {
-            let (desk, machine) = (&mut &*outlook, &mut Machine::new(model));
-            values.chunks_mut(each).zip(places).try_for_each(|(attributes, &place)| {
-                rules.run(Turn { desk, machine, member: &flock.after[place as usize], attributes, gait }, step)
-            })
+            let desk = &mut &*outlook;
+            let machine = &mut Machine::new(model);
+            values
+                .chunks_mut(each)
+                .zip(places)
+                .try_for_each(|(attributes, &place)| {
+                    rules.run(
+                        Turn {
+                            desk,
+                            machine,
+                            member: &flock.after[place as usize],
+                            attributes,
+                            gait,
+                        },
+                        step,
+                    )
+                })
         });
         outcomes.collect::<Vec<_>>().into_iter().collect()
     }
@@ -200,8 +291,11 @@ impl<'a> Crowd<'a> {
         self.share = share;
         if is_last && share < 1.0 {
             let Flock { before, after, .. } = &mut self.flock;
-            after.iter_mut().zip(before).for_each(|(after, before)| *after = before.toward(after, share));
-            (self.share, self.measures[1]) = (1.0, Measures::default());
+            for (after, before) in after.iter_mut().zip(before) {
+                *after = before.toward(after, share);
+            }
+            self.share = 1.0;
+            self.measures[1] = Measures::default();
         }
     }
 }

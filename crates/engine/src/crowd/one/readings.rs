@@ -28,7 +28,13 @@ impl Crowd<'_> {
 
     fn center(&self) -> DVec3 {
         let after = self.measures[1].center(&self.flock.after);
-        if self.share >= 1.0 { after } else { self.measures[0].center(&self.flock.before).lerp(after, self.share) }
+        if self.share >= 1.0 {
+            after
+        } else {
+            self.measures[0]
+                .center(&self.flock.before)
+                .lerp(after, self.share)
+        }
     }
 
     /// Of a member, or else of the crowd.
@@ -41,7 +47,10 @@ impl Crowd<'_> {
 
     pub(in crate::crowd) fn read(&self, index: Option<u32>, reading: Reading) -> Option<Value> {
         match index {
-            Some(index) => self.attributes.own(&self.member(index, self.share), self.gait)?.read(reading),
+            Some(index) => self
+                .attributes
+                .own(&self.member(index, self.share), self.gait)?
+                .read(reading),
             None if reading == Reading::Center => Some(self.center().into()),
             None if self.share >= 1.0 => self.measures[1].read(&self.flock.after, reading),
             None => self.measures[0].read(&self.flock.before, reading),
@@ -53,12 +62,20 @@ impl Crowd<'_> {
         let share = share.max(self.share);
         self.of_each(&self.outlook, |view, machine| {
             let index = view.own.map_or(0, |own| own.member.index);
-            let mut value = |term: &Option<Term>| term.as_ref().map(|term| term.value(view, machine)).transpose();
+            let mut value = |term: &Option<Term>| {
+                term.as_ref()
+                    .map(|term| term.value(view, machine))
+                    .transpose()
+            };
             let member = self.member(index, share);
             Ok(Appearance {
                 placement: member.placement(self.gait),
                 velocity: member.velocity,
-                radius: self.traits.get(index as usize).unwrap_or(&self.traits[0]).radius,
+                radius: self
+                    .traits
+                    .get(index as usize)
+                    .unwrap_or(&self.traits[0])
+                    .radius,
                 shape: value(&self.shape)?.and_then(|shape| shape.shape().cloned()),
                 color: value(&self.color)?
                     .and_then(|color| color.point())

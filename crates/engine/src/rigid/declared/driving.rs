@@ -31,10 +31,18 @@ impl Orders {
         });
     }
 
-    fn read<T>(&mut self, dial: &Dial<T>, time: Time, scope: &mut Scope) -> Result<Value, Box<Diagnostic>> {
+    fn read<T>(
+        &mut self,
+        dial: &Dial<T>,
+        time: Time,
+        scope: &mut Scope,
+    ) -> Result<Value, Box<Diagnostic>> {
         let value = scope.work_out(&dial.control.formula, time, None, &mut dial.stream.clone())?;
         if dial.control.changes != Changes::Never {
-            self.expect(dial.control.changes, scope.next_change().min(scope.place(time)?));
+            self.expect(
+                dial.control.changes,
+                scope.next_change().min(scope.place(time)?),
+            );
         }
         Ok(value)
     }
@@ -52,7 +60,12 @@ impl Rigid<'_> {
     }
 
     /// The first half of a step. There are no orders if none is due.
-    pub fn orders(&self, now: Time, is_last: bool, scope: &mut Scope) -> Result<Option<Orders>, Box<Diagnostic>> {
+    pub fn orders(
+        &self,
+        now: Time,
+        is_last: bool,
+        scope: &mut Scope,
+    ) -> Result<Option<Orders>, Box<Diagnostic>> {
         let is_due = now >= self.next_step() || (is_last && self.is_awake);
         if now <= self.now || (self.is_awake && !is_due) {
             return Ok(None);
@@ -60,9 +73,17 @@ impl Rigid<'_> {
         let longest = Time::from_seconds(1.0 / self.model.run.step_rate()) + Time::TICK;
         let span = (now - self.now).min(longest);
         let (poses, conveyors, motors) = Default::default();
-        let mut orders = Orders { now, span: span.seconds(), poses, conveyors, motors, next_change: Time::NEVER };
+        let mut orders = Orders {
+            now,
+            span: span.seconds(),
+            poses,
+            conveyors,
+            motors,
+            next_change: Time::NEVER,
+        };
         if !self.declared.driven.is_empty() {
-            let (next_change, placed) = (scope.place(now)?, scope.placed(now)?);
+            let next_change = scope.place(now)?;
+            let placed = scope.placed(now)?;
             for driven in &self.declared.driven {
                 orders.poses.push(placed[driven.thing.index()].world.pose());
                 orders.expect(driven.changes, next_change);
@@ -72,11 +93,17 @@ impl Rigid<'_> {
         // In the middle of the step, a speed is its mean over the step.
         let middle = now - Time(span.0 / 2);
         for dial in &self.declared.conveyors {
-            let velocity = orders.read(dial, middle, scope)?.point().unwrap_or_default();
+            let velocity = orders
+                .read(dial, middle, scope)?
+                .point()
+                .unwrap_or_default();
             orders.conveyors.push(velocity);
         }
         for dial in &self.declared.motors {
-            let speed = orders.read(dial, middle, scope)?.number().unwrap_or_default();
+            let speed = orders
+                .read(dial, middle, scope)?
+                .number()
+                .unwrap_or_default();
             orders.motors.push(speed);
         }
         Ok(Some(orders))
@@ -89,7 +116,9 @@ impl Rigid<'_> {
         }
         for (place, velocity) in orders.conveyors.into_iter().enumerate() {
             let id = self.declared.conveyors[place].of;
-            let Some(body) = self.bodies.get_mut(id) else { continue };
+            let Some(body) = self.bodies.get_mut(id) else {
+                continue;
+            };
             if std::mem::replace(&mut body.surface_velocity, velocity) != velocity {
                 self.note_change(id);
             }
@@ -108,7 +137,8 @@ impl Rigid<'_> {
         let id = driven.id;
         let body = &mut self.bodies[id];
         let was_still = body.state.is_still();
-        driven.earlier = (self.now.seconds() > 1.5 * span).then_some([body.state.velocity, body.state.spin]);
+        driven.earlier =
+            (self.now.seconds() > 1.5 * span).then_some([body.state.velocity, body.state.spin]);
         driven.goal = (pose.at + pose.turn * body.form.solid.center, pose.turn);
         body.state.velocity = (driven.goal.0 - body.state.center) / span;
         body.state.spin = turn_between(body.state.turn, pose.turn) / span;
@@ -121,7 +151,12 @@ impl Rigid<'_> {
     /// Tells the heaps where the driven bodies go in this step.
     pub(in crate::rigid) fn steer_in_heaps(&mut self) {
         let Some(heaps) = &mut self.heaps else { return };
-        for driven in self.declared.driven.iter().filter(|driven| !self.bodies[driven.id].state.is_still()) {
+        for driven in self
+            .declared
+            .driven
+            .iter()
+            .filter(|driven| !self.bodies[driven.id].state.is_still())
+        {
             heaps.steer(&self.bodies[driven.id], driven.goal);
         }
     }
@@ -144,13 +179,21 @@ impl Rigid<'_> {
     /// Frees the bodies whose time is nearer to now than to the next step.
     pub(in crate::rigid) fn release(&mut self, span: f64) {
         let due = self.now + Time::from_seconds(span / 2.0);
-        let released: Vec<_> = self.declared.driven.extract_if(.., |driven| driven.release < due).collect();
+        let released: Vec<_> = self
+            .declared
+            .driven
+            .extract_if(.., |driven| driven.release < due)
+            .collect();
         for Driven { id, earlier, .. } in released {
             let last = [self.bodies[id].state.velocity, self.bodies[id].state.spin];
             // That is the mean over the last step, which on a smooth way is half a step old.
             let velocities = [0, 1].map(|part| {
                 let change = earlier.map_or(DVec3::ZERO, |earlier| last[part] - earlier[part]);
-                if change.length() < last[part].length() / 4.0 { last[part] + change / 2.0 } else { last[part] }
+                if change.length() < last[part].length() / 4.0 {
+                    last[part] + change / 2.0
+                } else {
+                    last[part]
+                }
             });
             self.free(id, velocities);
         }
@@ -171,5 +214,9 @@ impl Rigid<'_> {
 
 /// The shortest turn from one attitude to another, as its axis times its angle.
 fn turn_between(from: DQuat, to: DQuat) -> DVec3 {
-    if from == to { DVec3::ZERO } else { rotation_vector(to * from.conjugate()) }
+    if from == to {
+        DVec3::ZERO
+    } else {
+        rotation_vector(to * from.conjugate())
+    }
 }

@@ -70,7 +70,11 @@ impl Declared<'_> {
 
 impl Rigid<'_> {
     pub fn of_thing(&self, thing: ThingId) -> Option<Loose<'_>> {
-        if let Part::Body(id) = self.declared.parts.get(thing.index())? { self.get(*id) } else { None }
+        if let Part::Body(id) = self.declared.parts.get(thing.index())? {
+            self.get(*id)
+        } else {
+            None
+        }
     }
 
     /// Whether it is a body that has been removed.
@@ -81,29 +85,42 @@ impl Rigid<'_> {
     /// There is none for a body that its own fields still place.
     pub fn placement(&self, thing: ThingId) -> Option<Placement> {
         match *self.declared.parts.get(thing.index())? {
-            Part::Body(id) => Some(self.body(id)).filter(|body| body.is_free).map(|body| body.pose.placement()),
+            Part::Body(id) => Some(self.body(id))
+                .filter(|body| body.is_free)
+                .map(|body| body.pose.placement()),
             Part::Link(place) => Some(self.links[place].placement),
             Part::None => self.declared.gone.get(&thing).map(|gone| gone.0),
         }
     }
 
     pub fn read(&self, thing: ThingId, reading: Reading) -> Option<Value> {
-        let (mass, moments, velocity, spin, energy) = match *self.declared.parts.get(thing.index())? {
-            Part::Link(place) if reading == Reading::Turned => return Some(Value::Number(self.links[place].angle)),
-            Part::Link(place) if reading == Reading::Offset => return Some(Value::Number(self.links[place].offset)),
-            Part::Link(_) => return None,
-            Part::Body(id) => {
-                let body = self.body(id);
-                let own = body.pose.turn.inverse() * body.spin;
-                let turning = own.dot(self.bodies[id].form.solid.inertia(body.mass) * own);
-                let energy = (body.mass * body.velocity.length_squared() + turning) / 2.0;
-                (body.mass, self.moments(id), body.velocity, body.spin, energy)
-            }
-            Part::None => {
-                let &(_, mass, moments) = self.declared.gone.get(&thing)?;
-                (mass, moments, DVec3::ZERO, DVec3::ZERO, 0.0)
-            }
-        };
+        let (mass, moments, velocity, spin, energy) =
+            match *self.declared.parts.get(thing.index())? {
+                Part::Link(place) if reading == Reading::Turned => {
+                    return Some(Value::Number(self.links[place].angle));
+                }
+                Part::Link(place) if reading == Reading::Offset => {
+                    return Some(Value::Number(self.links[place].offset));
+                }
+                Part::Link(_) => return None,
+                Part::Body(id) => {
+                    let body = self.body(id);
+                    let own = body.pose.turn.inverse() * body.spin;
+                    let turning = own.dot(self.bodies[id].form.solid.inertia(body.mass) * own);
+                    let energy = (body.mass * body.velocity.length_squared() + turning) / 2.0;
+                    (
+                        body.mass,
+                        self.moments(id),
+                        body.velocity,
+                        body.spin,
+                        energy,
+                    )
+                }
+                Part::None => {
+                    let &(_, mass, moments) = self.declared.gone.get(&thing)?;
+                    (mass, moments, DVec3::ZERO, DVec3::ZERO, 0.0)
+                }
+            };
         match reading {
             Reading::Velocity => Some(velocity.into()),
             Reading::Spin => Some(spin.into()),

@@ -6,7 +6,8 @@ use glam::DVec3;
 use rapier3d_f64::parry::query::{ShapeCastOptions, cast_shapes};
 use rapier3d_f64::parry::utils::PoseOpt;
 use rapier3d_f64::prelude::{
-    ContactModificationContext, PairFilterContext, PhysicsHooks, RigidBody, SolverContact, SolverFlags,
+    ContactModificationContext, PairFilterContext, PhysicsHooks, RigidBody, SolverContact,
+    SolverFlags,
 };
 
 use super::Members;
@@ -29,15 +30,19 @@ pub(super) struct Surfaces<'r> {
 
 impl PhysicsHooks for Surfaces<'_> {
     fn filter_contact_pair(&self, pair: &PairFilterContext) -> Option<SolverFlags> {
-        let [one, other] =
-            [pair.rigid_body1?, pair.rigid_body2?].map(|handle| self.bodies[id_of(&pair.bodies[handle])].mask);
+        let [one, other] = [pair.rigid_body1?, pair.rigid_body2?]
+            .map(|handle| self.bodies[id_of(&pair.bodies[handle])].mask);
         one.meets(other, self.lone_mask).then(SolverFlags::default)
     }
 
     fn modify_solver_contacts(&self, pair: &mut ContactModificationContext) {
-        let (Some(first), Some(second)) = (pair.rigid_body1, pair.rigid_body2) else { return };
-        let (first, second) = (&pair.bodies[first], &pair.bodies[second]);
-        let (one, other) = (&self.bodies[id_of(first)], &self.bodies[id_of(second)]);
+        let (Some(first), Some(second)) = (pair.rigid_body1, pair.rigid_body2) else {
+            return;
+        };
+        let first = &pair.bodies[first];
+        let second = &pair.bodies[second];
+        let one = &self.bodies[id_of(first)];
+        let other = &self.bodies[id_of(second)];
         let haste = self.members[one.id].haste.max(self.members[other.id].haste);
         if haste > Haste::Slow {
             self.spread(pair, [first, second]);
@@ -45,13 +50,17 @@ impl PhysicsHooks for Surfaces<'_> {
         if haste == Haste::Fast && *one.shape != Shape::Plane && *other.shape != Shape::Plane {
             self.aim(pair, [first, second]);
         }
-        let Some(contact) = pair.rigid_mut() else { return };
+        let Some(contact) = pair.rigid_mut() else {
+            return;
+        };
         let normal = *contact.normal;
-        let conveyed = one.conveying(*first.rotation(), normal) - other.conveying(*second.rotation(), normal);
+        let conveyed =
+            one.conveying(*first.rotation(), normal) - other.conveying(*second.rotation(), normal);
         let mut is_stuck = true;
         for point in contact.solver_contacts.iter_mut() {
             point.tangent_velocity = conveyed;
-            let slip = first.velocity_at_point(point.anchor1) + conveyed - second.velocity_at_point(point.anchor2);
+            let slip = first.velocity_at_point(point.anchor1) + conveyed
+                - second.velocity_at_point(point.anchor2);
             is_stuck &= slip.reject_from(normal).length() < STUCK;
         }
         if is_stuck {
@@ -63,32 +72,64 @@ impl PhysicsHooks for Surfaces<'_> {
 impl Surfaces<'_> {
     /// Of more than four points that are still far off, rapier keeps one, and a box that lands flat would tip over it.
     fn spread(&self, pair: &mut ContactModificationContext, [first, second]: [&RigidBody; 2]) {
-        let poses = [pair.collider1, pair.collider2].map(|collider| *pair.colliders[collider].position());
-        let Some(contact) = pair.rigid_mut().filter(|contact| contact.manifold.points.len() > 4) else { return };
-        let Some(&sample) = contact.solver_contacts.first() else { return };
-        let (manifold, normal) = (contact.manifold, *contact.normal);
-        let poses = [manifold.subshape_pos1().prepend_to(&poses[0]), manifold.subshape_pos2().prepend_to(&poses[1])];
+        let poses =
+            [pair.collider1, pair.collider2].map(|collider| *pair.colliders[collider].position());
+        let Some(contact) = pair
+            .rigid_mut()
+            .filter(|contact| contact.manifold.points.len() > 4)
+        else {
+            return;
+        };
+        let Some(&sample) = contact.solver_contacts.first() else {
+            return;
+        };
+        let manifold = contact.manifold;
+        let normal = *contact.normal;
+        let poses = [
+            manifold.subshape_pos1().prepend_to(&poses[0]),
+            manifold.subshape_pos2().prepend_to(&poses[1]),
+        ];
         let all = manifold.points.iter().enumerate().map(|(place, point)| {
             let mut made = sample;
-            (made.anchor1, made.anchor2) = (poses[0] * point.local_p1, poses[1] * point.local_p2);
-            (made.dist, made.contact_id) = (point.dist, [place as _]);
+            made.anchor1 = poses[0] * point.local_p1;
+            made.anchor2 = poses[1] * point.local_p2;
+            made.dist = point.dist;
+            made.contact_id = [place as _];
             made
         });
         let at_end = |point: &SolverContact| {
-            let velocity = second.velocity_at_point(point.anchor2) - first.velocity_at_point(point.anchor1);
+            let velocity =
+                second.velocity_at_point(point.anchor2) - first.velocity_at_point(point.anchor1);
             point.dist + velocity.dot(normal) * self.span
         };
-        let reached: Vec<_> = all.filter(|point| point.dist.min(at_end(point)) < self.near).collect();
-        let most = |score: &dyn Fn(&SolverContact) -> f64| reached.iter().max_by(|a, b| score(a).total_cmp(&score(b)));
-        let middle = reached.iter().map(|point| point.anchor1).sum::<DVec3>() / reached.len() as f64;
+        let reached: Vec<_> = all
+            .filter(|point| point.dist.min(at_end(point)) < self.near)
+            .collect();
+        let most = |score: &dyn Fn(&SolverContact) -> f64| {
+            reached.iter().max_by(|a, b| score(a).total_cmp(&score(b)))
+        };
+        let middle =
+            reached.iter().map(|point| point.anchor1).sum::<DVec3>() / reached.len() as f64;
         // Of those that are as deep as each other, the outermost.
-        let Some(deepest) = most(&|point| point.anchor1.distance(middle) / 1000.0 - point.dist) else { return };
-        let Some(farthest) = most(&|point| point.anchor1.distance(deepest.anchor1)) else { return };
+        let Some(deepest) = most(&|point| point.anchor1.distance(middle) / 1000.0 - point.dist)
+        else {
+            return;
+        };
+        let Some(farthest) = most(&|point| point.anchor1.distance(deepest.anchor1)) else {
+            return;
+        };
         let across = (farthest.anchor1 - deepest.anchor1).cross(normal);
         let sides = [1.0, -1.0].map(|side| most(&|point| side * point.anchor1.dot(across)));
         contact.solver_contacts.clear();
-        for point in [deepest, farthest].into_iter().chain(sides.into_iter().flatten()) {
-            if contact.solver_contacts.iter().all(|kept| kept.contact_id != point.contact_id) {
+        for point in [deepest, farthest]
+            .into_iter()
+            .chain(sides.into_iter().flatten())
+        {
+            if contact
+                .solver_contacts
+                .iter()
+                .all(|kept| kept.contact_id != point.contact_id)
+            {
                 contact.solver_contacts.push(*point);
             }
         }
@@ -97,8 +138,11 @@ impl Surfaces<'_> {
     /// A contact ahead of time is an endless wall across the shortest way between the two. It would stop a body that
     /// only passes close by, and turn a glancing hit into a straight one.
     fn aim(&self, pair: &mut ContactModificationContext, [first, second]: [&RigidBody; 2]) {
-        let (one, other) = (&pair.colliders[pair.collider1], &pair.colliders[pair.collider2]);
-        let Some(contact) = pair.rigid_mut() else { return };
+        let one = &pair.colliders[pair.collider1];
+        let other = &pair.colliders[pair.collider2];
+        let Some(contact) = pair.rigid_mut() else {
+            return;
+        };
         let points = &mut *contact.solver_contacts;
         if points.is_empty() || points.iter().any(|point| point.dist < self.near / 2.0) {
             return;
@@ -132,10 +176,15 @@ impl Surfaces<'_> {
         let normal = one.position().rotation * hit.normal1;
         if normal.dot(*contact.normal) < ALIKE {
             let dist = -velocity.dot(normal) * hit.time_of_impact;
-            let [anchor1, anchor2] =
-                if first.is_dynamic() { [at, at + normal * dist] } else { [at - normal * dist, at] };
+            let [anchor1, anchor2] = if first.is_dynamic() {
+                [at, at + normal * dist]
+            } else {
+                [at - normal * dist, at]
+            };
             points.truncate(1);
-            (points[0].anchor1, points[0].anchor2, points[0].dist) = (anchor1, anchor2, dist);
+            points[0].anchor1 = anchor1;
+            points[0].anchor2 = anchor2;
+            points[0].dist = dist;
             *contact.normal = normal;
         }
     }

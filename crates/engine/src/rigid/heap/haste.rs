@@ -32,15 +32,23 @@ impl Haste {
     /// It keeps a grade for a little longer than it needs to, since changing costs time too.
     fn at(self, travel: f64, near: f64, thickness: f64) -> Haste {
         let grades = [(Haste::Fast, thickness), (Haste::Brisk, near / 2.0)];
-        let is_reached = |&(grade, from): &(Haste, f64)| travel > from * if self >= grade { 0.7 } else { 1.0 };
-        grades.into_iter().find(is_reached).map_or(Haste::Slow, |(grade, _)| grade)
+        let is_reached =
+            |&(grade, from): &(Haste, f64)| travel > from * if self >= grade { 0.7 } else { 1.0 };
+        grades
+            .into_iter()
+            .find(is_reached)
+            .map_or(Haste::Slow, |(grade, _)| grade)
     }
 }
 
 impl Heaps {
     /// Grades each body that is awake.
     pub(super) fn look_ahead(&mut self, bodies: &Bodies) {
-        let awake: Vec<BodyId> = self.world.active_bodies().map(|(_, moved)| id_of(moved)).collect();
+        let awake: Vec<BodyId> = self
+            .world
+            .active_bodies()
+            .map(|(_, moved)| id_of(moved))
+            .collect();
         for id in awake {
             let body = &bodies[id];
             if self.grade(body) {
@@ -53,11 +61,24 @@ impl Heaps {
     pub(super) fn grade(&mut self, body: &Body) -> bool {
         let span = self.world.integration_parameters.dt;
         let travel = (body.state.velocity.length() + self.world.gravity.length() * span) * span;
-        let Some(member) = self.members.get_mut(body.id).filter(|_| body.status != Status::Fixed) else { return false };
-        let haste = member.haste.at(travel, self.tuning.near(), body.form.thickness);
+        let Some(member) = self
+            .members
+            .get_mut(body.id)
+            .filter(|_| body.status != Status::Fixed)
+        else {
+            return false;
+        };
+        let haste = member
+            .haste
+            .at(travel, self.tuning.near(), body.form.thickness);
         // What lies loose trembles, while a formula may turn a body ever so slowly.
-        let least = if member.is_turning { TREMBLING / 2.0 } else { TREMBLING };
-        let is_turning = body.status == Status::Driven || (!body.form.is_ball && body.state.spin.length() > least);
+        let least = if member.is_turning {
+            TREMBLING / 2.0
+        } else {
+            TREMBLING
+        };
+        let is_turning = body.status == Status::Driven
+            || (!body.form.is_ball && body.state.spin.length() > least);
         let is_changed = member.haste != haste || member.is_turning != is_turning;
         member.haste = haste;
         member.is_turning = is_turning;
@@ -83,10 +104,16 @@ impl Heaps {
     }
 
     /// How to move the body back, and how to change its velocity.
-    fn crossing(&self, moved: &RigidBody, bodies: &Bodies, laws: &Physics) -> Option<(DVec3, DVec3)> {
+    fn crossing(
+        &self,
+        moved: &RigidBody,
+        bodies: &Bodies,
+        laws: &Physics,
+    ) -> Option<(DVec3, DVec3)> {
         let span = self.world.integration_parameters.dt;
         let body = &bodies[id_of(moved)];
-        let (core, thickness) = (body.form.core - body.form.solid.center, body.form.thickness);
+        let core = body.form.core - body.form.solid.center;
+        let thickness = body.form.thickness;
         let from = body.state.center + body.state.turn * core;
         let to = moved.center_of_mass() + *moved.rotation() * core;
         if from.distance_squared(to) < thickness * thickness / 4.0 {
@@ -94,7 +121,9 @@ impl Heaps {
         }
         let ball = Ball::new(thickness / 4.0);
         let bounds = Aabb::new(from.min(to) - ball.radius, from.max(to) + ball.radius);
-        let walls = self.world.intersect_aabb_conservative(bounds, QueryFilter::exclude_dynamic());
+        let walls = self
+            .world
+            .intersect_aabb_conservative(bounds, QueryFilter::exclude_dynamic());
         let hits = walls.filter_map(|(_, collider)| {
             let wall = &self.world.bodies[collider.parent()?];
             if !bodies[id_of(wall)].mask.meets(body.mask, laws.lone_mask) {
@@ -102,16 +131,31 @@ impl Heaps {
             }
             let carried = wall.velocity_at_point(to);
             let start = from + carried * span;
-            let options =
-                ShapeCastOptions { stop_at_penetration: false, ..ShapeCastOptions::with_max_time_of_impact(1.0) };
+            let options = ShapeCastOptions {
+                stop_at_penetration: false,
+                ..ShapeCastOptions::with_max_time_of_impact(1.0)
+            };
             let pose = Pose::from_translation(start);
-            let hit =
-                cast_shapes(collider.position(), DVec3::ZERO, collider.shape(), &pose, to - start, &ball, options);
+            let hit = cast_shapes(
+                collider.position(),
+                DVec3::ZERO,
+                collider.shape(),
+                &pose,
+                to - start,
+                &ball,
+                options,
+            );
             let hit = hit.ok().flatten().filter(|hit| hit.time_of_impact > 0.0)?;
             let normal = collider.position().rotation * hit.normal1;
-            let back = (start - to) * (1.0 - hit.time_of_impact) + normal * (thickness - ball.radius);
-            Some((hit.time_of_impact, back, normal * (carried - moved.linvel()).dot(normal).max(0.0)))
+            let back =
+                (start - to) * (1.0 - hit.time_of_impact) + normal * (thickness - ball.radius);
+            Some((
+                hit.time_of_impact,
+                back,
+                normal * (carried - moved.linvel()).dot(normal).max(0.0),
+            ))
         });
-        hits.min_by(|one, other| one.0.total_cmp(&other.0)).map(|(_, back, change)| (back, change))
+        hits.min_by(|one, other| one.0.total_cmp(&other.0))
+            .map(|(_, back, change)| (back, change))
     }
 }

@@ -14,7 +14,10 @@ pub struct Masks {
 
 impl Masks {
     pub fn new(lone: Mask) -> Masks {
-        Masks { lone, known: Vec::new() }
+        Masks {
+            lone,
+            known: Vec::new(),
+        }
     }
 
     /// A group lets in those that come after it. Both sides must agree, so the later one decides.
@@ -22,8 +25,16 @@ impl Masks {
         if self.known.len() < OWN_GROUPS && !self.known.contains(&mask) {
             self.known.push(mask);
         }
-        let own = self.known.iter().position(|&known| known == mask).unwrap_or(OWN_GROUPS);
-        let missed = self.known.iter().enumerate().filter(|(_, other)| !mask.meets(**other, self.lone));
+        let own = self
+            .known
+            .iter()
+            .position(|&known| known == mask)
+            .unwrap_or(OWN_GROUPS);
+        let missed = self
+            .known
+            .iter()
+            .enumerate()
+            .filter(|(_, other)| !mask.meets(**other, self.lone));
         let met = missed.fold(u32::MAX, |met, (group, _)| met & !(1 << group));
         InteractionGroups::new(
             Group::from_bits_retain(1 << own),
@@ -33,6 +44,10 @@ impl Masks {
     }
 
     pub fn hooks(&self, mask: Mask) -> ActiveHooks {
-        if self.known.contains(&mask) { ActiveHooks::empty() } else { ActiveHooks::FILTER_CONTACT_PAIRS }
+        if self.known.contains(&mask) {
+            ActiveHooks::empty()
+        } else {
+            ActiveHooks::FILTER_CONTACT_PAIRS
+        }
     }
 }

@@ -15,7 +15,11 @@ impl Heaps {
     pub fn groups_awake(&self) -> Vec<Vec<BodyId>> {
         let mut is_seen = vec![false; self.members.0.len()];
         let mut groups = Vec::new();
-        for (_, seed) in self.world.active_bodies().filter(|(_, moved)| moved.is_dynamic()) {
+        for (_, seed) in self
+            .world
+            .active_bodies()
+            .filter(|(_, moved)| moved.is_dynamic())
+        {
             let seed = id_of(seed);
             if std::mem::replace(&mut is_seen[seed.index()], true) {
                 continue;
@@ -26,9 +30,19 @@ impl Heaps {
                 searched += 1;
                 let own = self.members[id].collider;
                 for pair in self.world.contact_pairs_with(own) {
-                    let other = if pair.collider1 == own { pair.collider2 } else { pair.collider1 };
-                    let parent = self.world.colliders.get(other).and_then(|collider| collider.parent());
-                    if let Some(other) = parent.map(|parent| &self.world.bodies[parent]).filter(|it| it.is_dynamic())
+                    let other = if pair.collider1 == own {
+                        pair.collider2
+                    } else {
+                        pair.collider1
+                    };
+                    let parent = self
+                        .world
+                        .colliders
+                        .get(other)
+                        .and_then(|collider| collider.parent());
+                    if let Some(other) = parent
+                        .map(|parent| &self.world.bodies[parent])
+                        .filter(|it| it.is_dynamic())
                         && !std::mem::replace(&mut is_seen[id_of(other).index()], true)
                     {
                         group.push(id_of(other));
@@ -43,7 +57,9 @@ impl Heaps {
 
 impl Rigid<'_> {
     pub(in crate::rigid) fn join_heaps(&mut self, members: &[BodyId]) {
-        let heaps = self.heaps.get_or_insert_with(|| Box::new(Heaps::new(self.model, &self.bodies)));
+        let heaps = self
+            .heaps
+            .get_or_insert_with(|| Box::new(Heaps::new(self.model, &self.bodies)));
         for &id in members {
             self.bodies[id].status = Status::InHeap;
             self.broad_phase.remove(id);
@@ -56,7 +72,11 @@ impl Rigid<'_> {
     /// It does nothing to those that are in none.
     pub(in crate::rigid) fn leave_heaps(&mut self, members: &[BodyId]) {
         for &id in members {
-            if let Some(heaps) = self.heaps.as_mut().filter(|_| self.bodies[id].status == Status::InHeap) {
+            if let Some(heaps) = self
+                .heaps
+                .as_mut()
+                .filter(|_| self.bodies[id].status == Status::InHeap)
+            {
                 heaps.remove(id);
                 self.bodies[id].status = Status::Asleep;
                 self.renew_bounds(id);
@@ -72,7 +92,9 @@ impl Rigid<'_> {
         crew: Option<Arc<ThreadPool>>,
     ) -> Result<Vec<BodyId>, Box<Diagnostic>> {
         let is_due = |heaps: &&mut Box<Heaps>| heaps.is_changed || heaps.awake_count() > 0;
-        let Some(heaps) = self.heaps.as_mut().filter(is_due) else { return Ok(Vec::new()) };
+        let Some(heaps) = self.heaps.as_mut().filter(is_due) else {
+            return Ok(Vec::new());
+        };
         heaps.world.integration_parameters.dt = span;
         heaps.world.set_thread_pool(crew);
         let awake_before: Vec<BodyId> = heaps.awake().map(id_of).collect();

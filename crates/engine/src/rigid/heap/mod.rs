@@ -16,8 +16,8 @@ use diorama_ir::{Model, Physics};
 use glam::{DQuat, DVec3};
 use rapier3d_f64::math::Pose as Frame;
 use rapier3d_f64::prelude::{
-    Aabb, ActiveHooks, CoefficientCombineRule, ColliderBuilder, ColliderHandle, PhysicsWorld, QueryFilter, RigidBody,
-    RigidBodyBuilder, RigidBodyHandle, RigidBodyType,
+    Aabb, ActiveHooks, CoefficientCombineRule, ColliderBuilder, ColliderHandle, PhysicsWorld,
+    QueryFilter, RigidBody, RigidBodyBuilder, RigidBodyHandle, RigidBodyType,
 };
 
 use self::contact::Surfaces;
@@ -70,7 +70,8 @@ impl Index<BodyId> for Members {
     type Output = Member;
 
     fn index(&self, id: BodyId) -> &Member {
-        self.get(id).expect("each body in rapier's world is a member")
+        self.get(id)
+            .expect("each body in rapier's world is a member")
     }
 }
 
@@ -81,7 +82,12 @@ fn id_of(body: &RigidBody) -> BodyId {
 
 impl From<&RigidBody> for Moving {
     fn from(body: &RigidBody) -> Moving {
-        Moving { center: body.center_of_mass(), turn: *body.rotation(), velocity: body.linvel(), spin: body.angvel() }
+        Moving {
+            center: body.center_of_mass(),
+            turn: *body.rotation(),
+            velocity: body.linvel(),
+            spin: body.angvel(),
+        }
     }
 }
 
@@ -128,7 +134,12 @@ impl Heaps {
         if self.members.0.len() <= body.id.index() {
             self.members.0.resize_with(body.id.index() + 1, || None);
         }
-        self.members.0[body.id.index()] = Some(Member { handle, collider, haste: Haste::Slow, is_turning: false });
+        self.members.0[body.id.index()] = Some(Member {
+            handle,
+            collider,
+            haste: Haste::Slow,
+            is_turning: false,
+        });
         self.has_bounce |= body.bounce > 0.0;
         self.is_changed = true;
         self.grade(body);
@@ -146,11 +157,18 @@ impl Heaps {
 
     /// For a body whose mask or surface has changed.
     pub fn note_change(&mut self, body: &Body) {
-        let Some(&Member { collider, .. }) = self.members.get(body.id) else { return };
+        let Some(&Member { collider, .. }) = self.members.get(body.id) else {
+            return;
+        };
         self.world.colliders[collider].set_collision_groups(self.masks.groups(body.mask));
         self.equip(body);
-        let ends = self.world.contact_pairs_with(collider).flat_map(|pair| [pair.collider1, pair.collider2]);
-        let woken: Vec<_> = ends.filter_map(|end| self.world.colliders.get(end)?.parent()).collect();
+        let ends = self
+            .world
+            .contact_pairs_with(collider)
+            .flat_map(|pair| [pair.collider1, pair.collider2]);
+        let woken: Vec<_> = ends
+            .filter_map(|end| self.world.colliders.get(end)?.parent())
+            .collect();
         for handle in woken {
             self.world.wake_up(handle, true);
         }
@@ -181,14 +199,20 @@ impl Heaps {
 
     /// The free bodies that may be within the bounds now or in the next step.
     pub fn near(&self, bounds: Aabb) -> impl Iterator<Item = BodyId> {
-        let found = self.world.intersect_aabb_conservative(bounds, QueryFilter::only_dynamic());
+        let found = self
+            .world
+            .intersect_aabb_conservative(bounds, QueryFilter::only_dynamic());
         found.map(|(_, collider)| BodyId(collider.user_data as u32))
     }
 
     /// Tells rapier what the body's haste, mask and surface call for.
     fn equip(&mut self, body: &Body) {
         let member = &self.members[body.id];
-        self.world.bodies[member.handle].set_soft_ccd_prediction(if member.haste == Haste::Slow { 0.0 } else { SIGHT });
+        self.world.bodies[member.handle].set_soft_ccd_prediction(if member.haste == Haste::Slow {
+            0.0
+        } else {
+            SIGHT
+        });
         let hooks = member.hooks(body) | self.masks.hooks(body.mask);
         if self.world.colliders[member.collider].active_hooks() != hooks {
             self.world.colliders[member.collider].set_active_hooks(hooks);
@@ -205,8 +229,15 @@ impl Heaps {
         if member.haste == Haste::Slow {
             return;
         }
-        let PhysicsWorld { colliders, bodies, broad_phase, integration_parameters, .. } = &mut self.world;
-        let bounds = colliders[member.collider].compute_broad_phase_aabb(integration_parameters, bodies);
+        let PhysicsWorld {
+            colliders,
+            bodies,
+            broad_phase,
+            integration_parameters,
+            ..
+        } = &mut self.world;
+        let bounds =
+            colliders[member.collider].compute_broad_phase_aabb(integration_parameters, bodies);
         if bounds.mins.is_finite() && bounds.maxs.is_finite() {
             broad_phase.set_aabb(integration_parameters, member.collider, bounds);
         }
@@ -216,8 +247,10 @@ impl Heaps {
     fn step(&mut self, bodies: &Bodies, pushed: &[BodyId], laws: &Physics) -> Result<(), BodyId> {
         self.is_changed = false;
         self.look_ahead(bodies);
-        let pushed: Vec<_> =
-            pushed.iter().filter_map(|&id| Some((self.members.get(id)?.handle, &bodies[id]))).collect();
+        let pushed: Vec<_> = pushed
+            .iter()
+            .filter_map(|&id| Some((self.members.get(id)?.handle, &bodies[id])))
+            .collect();
         for &(handle, body) in &pushed {
             // A body is listed once for each push, and has their sum.
             let moved = &mut self.world.bodies[handle];
@@ -227,8 +260,13 @@ impl Heaps {
             moved.add_torque(body.torque, false);
         }
         let span = self.world.integration_parameters.dt;
-        let surfaces =
-            Surfaces { bodies, members: &self.members, lone_mask: laws.lone_mask, span, near: self.tuning.near() };
+        let surfaces = Surfaces {
+            bodies,
+            members: &self.members,
+            lone_mask: laws.lone_mask,
+            span,
+            near: self.tuning.near(),
+        };
         self.world.step_with_events(&surfaces, &());
         if let Some(id) = self.first_not_finite() {
             return Err(id);
@@ -247,9 +285,15 @@ impl Heaps {
 
     fn first_not_finite(&self) -> Option<BodyId> {
         let quarantine = self.world.quarantine();
-        let parents = quarantine.colliders().iter().filter_map(|&it| self.world.colliders.get(it)?.parent());
+        let parents = quarantine
+            .colliders()
+            .iter()
+            .filter_map(|&it| self.world.colliders.get(it)?.parent());
         let handles = quarantine.bodies().iter().copied().chain(parents);
-        handles.filter_map(|handle| self.world.bodies.get(handle)).map(id_of).min()
+        handles
+            .filter_map(|handle| self.world.bodies.get(handle))
+            .map(id_of)
+            .min()
     }
 
     /// What rides on a slow conveyor would pass for calm.
@@ -260,10 +304,16 @@ impl Heaps {
             if least == 0.0 || least >= Body::usual_calm(laws) {
                 continue;
             }
-            let pairs = self.world.contact_pairs_with(self.members[conveyor.id].collider);
-            let ends = pairs.filter(|pair| pair.has_any_active_contact()).flat_map(|it| [it.collider1, it.collider2]);
+            let pairs = self
+                .world
+                .contact_pairs_with(self.members[conveyor.id].collider);
+            let ends = pairs
+                .filter(|pair| pair.has_any_active_contact())
+                .flat_map(|it| [it.collider1, it.collider2]);
             let handles = ends.filter_map(|end| self.world.colliders.get(end)?.parent());
-            riders.extend(handles.filter(|&handle| self.world.bodies[handle].linvel().length() > least));
+            riders.extend(
+                handles.filter(|&handle| self.world.bodies[handle].linvel().length() > least),
+            );
         }
         for handle in riders {
             self.world.wake_up(handle, true);
@@ -271,19 +321,27 @@ impl Heaps {
     }
 
     fn awake(&self) -> impl Iterator<Item = &RigidBody> {
-        self.world.active_bodies().map(|(_, moved)| moved).filter(|moved| moved.is_dynamic())
+        self.world
+            .active_bodies()
+            .map(|(_, moved)| moved)
+            .filter(|moved| moved.is_dynamic())
     }
 }
 
 impl Member {
     fn hooks(&self, body: &Body) -> ActiveHooks {
         // A ball has one point of contact, so there are none to pick.
-        let is_hasty = self.haste == Haste::Fast || (self.haste == Haste::Brisk && !body.form.is_ball);
+        let is_hasty =
+            self.haste == Haste::Fast || (self.haste == Haste::Brisk && !body.form.is_ball);
         // Without a hook, rapier keeps the normal of a pair that turns as one, for up to 11°.
         let is_plain = !is_hasty
             && !self.is_turning
             && body.static_friction == body.friction
             && body.surface_velocity == DVec3::ZERO;
-        if is_plain { ActiveHooks::empty() } else { ActiveHooks::MODIFY_SOLVER_CONTACTS }
+        if is_plain {
+            ActiveHooks::empty()
+        } else {
+            ActiveHooks::MODIFY_SOLVER_CONTACTS
+        }
     }
 }

@@ -30,7 +30,8 @@ impl Tuning {
         let give = 1.0 / (TAU * firmest * TAU * firmest) + laws.give;
         let softened = 1.0 / give.sqrt() / TAU;
         let damping = f64::max(CONTACT_DAMPING * softened / firmest, 1.0);
-        let contacts = SpringCoefficients::new(if laws.stabilization { softened } else { 0.0 }, damping);
+        let contacts =
+            SpringCoefficients::new(if laws.stabilization { softened } else { 0.0 }, damping);
         let settings = &mut world.integration_parameters;
         settings.dt = 1.0 / rate;
         settings.num_solver_iterations = laws.iterations as usize;
@@ -52,7 +53,8 @@ impl Tuning {
     }
 
     fn scale(&self, world: &mut PhysicsWorld) {
-        let (settings, unit) = (&mut world.integration_parameters, self.size / USUAL_RADIUS);
+        let settings = &mut world.integration_parameters;
+        let unit = self.size / USUAL_RADIUS;
         settings.length_unit = unit;
         settings.normalized_prediction_distance = self.near() / unit;
         settings.normalized_max_corrective_velocity = PARTING / unit;
@@ -67,7 +69,10 @@ impl Heaps {
         if body.form.radius < 0.8 * self.tuning.size {
             self.tuning.size = body.form.radius;
             self.tuning.scale(&mut self.world);
-            for other in bodies.iter().filter(|other| other.status == Status::InHeap && other.id != body.id) {
+            for other in bodies
+                .iter()
+                .filter(|other| other.status == Status::InHeap && other.id != body.id)
+            {
                 self.set_calm(other, laws);
             }
         }
@@ -76,6 +81,8 @@ impl Heaps {
     pub(super) fn set_calm(&mut self, body: &Body, laws: &Physics) {
         // Rapier lets a body sleep below twice its threshold.
         let threshold = body.calm(laws) / 2.0 / self.world.integration_parameters.length_unit;
-        self.world.bodies[self.members[body.id].handle].activation_mut().normalized_linear_threshold = threshold;
+        self.world.bodies[self.members[body.id].handle]
+            .activation_mut()
+            .normalized_linear_threshold = threshold;
     }
 }

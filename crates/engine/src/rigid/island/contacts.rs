@@ -40,14 +40,34 @@ impl<'s> Pair<'s> {
     pub fn new(contact: Contact, ends: [usize; 2], bodies: [&'s Body; 2]) -> Pair<'s> {
         let friction = bodies[0].friction.min(bodies[1].friction);
         let bounce = bodies[0].bounce.max(bodies[1].bounce);
-        Pair { contact, surfaces: Surfaces { ends, bodies, friction, bounce, slop: manifold::slop(bodies) } }
+        Pair {
+            contact,
+            surfaces: Surfaces {
+                ends,
+                bodies,
+                friction,
+                bounce,
+                slop: manifold::slop(bodies),
+            },
+        }
     }
 
     /// The speed of the slower running conveyor that bears in it. It is infinite if there is none.
     pub fn drive(&self) -> f64 {
-        let speeds = self.surfaces.bodies.iter().map(|body| body.surface_velocity.length());
-        let is_pressed = || self.contact.points.iter().any(|point| point.force.normal > 0.0);
-        speeds.filter(|&speed| speed > 0.0 && is_pressed()).fold(f64::INFINITY, f64::min)
+        let speeds = self
+            .surfaces
+            .bodies
+            .iter()
+            .map(|body| body.surface_velocity.length());
+        let is_pressed = || {
+            self.contact
+                .points
+                .iter()
+                .any(|point| point.force.normal > 0.0)
+        };
+        speeds
+            .filter(|&speed| speed > 0.0 && is_pressed())
+            .fold(f64::INFINITY, f64::min)
     }
 
     /// Finds its points where the bodies are now.
@@ -62,12 +82,18 @@ impl<'s> Pair<'s> {
     pub fn choose_friction(&mut self, movers: &[Mover]) {
         let surfaces = &mut self.surfaces;
         let [one, other] = surfaces.bodies;
-        let (kinetic, at_rest) = (one.friction.min(other.friction), one.static_friction.min(other.static_friction));
+        let kinetic = one.friction.min(other.friction);
+        let at_rest = one.static_friction.min(other.static_friction);
         let slips = |point: &Point| {
             let slip = surfaces.velocity(point, movers) - surfaces.conveyed(point, movers);
             slip.reject_from_normalized(point.normal).length() >= STUCK
         };
-        let mut closed = self.contact.points.iter().filter(|point| surfaces.is_closed(point)).peekable();
+        let mut closed = self
+            .contact
+            .points
+            .iter()
+            .filter(|point| surfaces.is_closed(point))
+            .peekable();
         let is_stuck = at_rest > kinetic && closed.peek().is_some() && !closed.any(slips);
         surfaces.friction = if is_stuck { at_rest } else { kinetic };
     }
@@ -80,7 +106,8 @@ impl Surfaces<'_> {
 
     /// Of the second body against the first.
     fn velocity(&self, point: &Point, movers: &[Mover]) -> DVec3 {
-        movers[self.ends[1]].state.velocity_at(point.at[1]) - movers[self.ends[0]].state.velocity_at(point.at[0])
+        movers[self.ends[1]].state.velocity_at(point.at[1])
+            - movers[self.ends[0]].state.velocity_at(point.at[0])
     }
 
     pub fn approach(&self, point: &Point, movers: &[Mover]) -> f64 {
@@ -89,7 +116,9 @@ impl Surfaces<'_> {
 
     /// The velocity at which conveyors would have the second body go against the first.
     fn conveyed(&self, point: &Point, movers: &[Mover]) -> DVec3 {
-        let of = |end: usize| self.bodies[end].conveying(movers[self.ends[end]].state.turn, point.normal);
+        let of = |end: usize| {
+            self.bodies[end].conveying(movers[self.ends[end]].state.turn, point.normal)
+        };
         of(0) - of(1)
     }
 
@@ -97,15 +126,26 @@ impl Surfaces<'_> {
     pub fn is_hard(&self, approach: f64, point: &Point, movers: &[Mover], span: f64) -> bool {
         let least = |mover: &Mover| {
             let acceleration = mover.acceleration();
-            let gain = (2.0 * acceleration.dot(point.normal).abs()).max(acceleration.length() / 4.0) * span;
+            let gain = (2.0 * acceleration.dot(point.normal).abs())
+                .max(acceleration.length() / 4.0)
+                * span;
             gain + 1e-3 * mover.state.velocity.length()
         };
-        approach > 1e-9 && approach > least(&movers[self.ends[0]]) && approach > least(&movers[self.ends[1]])
+        approach > 1e-9
+            && approach > least(&movers[self.ends[0]])
+            && approach > least(&movers[self.ends[1]])
     }
 
     fn row(&self, point: &Point, way: DVec3, movers: &[Mover]) -> Row {
-        let arms = [point.at[0] - movers[self.ends[0]].state.center, point.at[1] - movers[self.ends[1]].state.center];
-        Row::new(self.ends, [Twist::along(-way, arms[0]), Twist::along(way, arms[1])], movers)
+        let arms = [
+            point.at[0] - movers[self.ends[0]].state.center,
+            point.at[1] - movers[self.ends[1]].state.center,
+        ];
+        Row::new(
+            self.ends,
+            [Twist::along(-way, arms[0]), Twist::along(way, arms[1])],
+            movers,
+        )
     }
 
     /// It is rigid, only pushes, and has a target of 0.
@@ -116,7 +156,13 @@ impl Surfaces<'_> {
     }
 
     /// Adds a point's rows, with the impulse that it has had and a `guess` at more. Gives the place of the normal one.
-    pub fn add_rows(&self, point: &Point, guess: Load, movers: &[Mover], system: &mut System) -> usize {
+    pub fn add_rows(
+        &self,
+        point: &Point,
+        guess: Load,
+        movers: &[Mover],
+        system: &mut System,
+    ) -> usize {
         let place = system.rows.len();
         let mut normal = self.normal_row(point, movers);
         normal.impulse = point.impulse.normal;
@@ -138,9 +184,14 @@ impl Surfaces<'_> {
 
     /// What the rows of a point have come to.
     fn impulse(&self, point: &Point, system: &System) -> Load {
-        let Some(place) = point.row else { return Load::default() };
+        let Some(place) = point.row else {
+            return Load::default();
+        };
         let rows = &system.rows[place..];
-        let mut load = Load { normal: rows[0].impulse, friction: DVec3::ZERO };
+        let mut load = Load {
+            normal: rows[0].impulse,
+            friction: DVec3::ZERO,
+        };
         if self.friction > 0.0 {
             let [one, other] = tangents(point);
             load.friction = one * rows[1].impulse + other * rows[2].impulse;
@@ -152,8 +203,10 @@ impl Surfaces<'_> {
     fn turning_of_slip(&self, point: &Point, movers: &[Mover]) -> DVec3 {
         let states = self.ends.map(|end| &movers[end].state);
         // The point goes along with the smaller body: with its corner, or with its centre if it can roll.
-        let smaller =
-            usize::from(!self.bodies[0].status.is_free() || self.bodies[1].form.radius <= self.bodies[0].form.radius);
+        let smaller = usize::from(
+            !self.bodies[0].status.is_free()
+                || self.bodies[1].form.radius <= self.bodies[0].form.radius,
+        );
         let travel = match *self.bodies[smaller].shape {
             Shape::Box { .. } | Shape::Mesh(_) => states[smaller].velocity_at(point.at[smaller]),
             _ => states[smaller].velocity,
@@ -194,7 +247,11 @@ impl Island<'_, '_> {
     }
 
     pub(super) fn forget_contact_rows(&mut self) {
-        for point in self.pairs.iter_mut().flat_map(|pair| &mut pair.contact.points) {
+        for point in self
+            .pairs
+            .iter_mut()
+            .flat_map(|pair| &mut pair.contact.points)
+        {
             point.row = None;
             point.impulse = Load::default();
         }
@@ -206,10 +263,18 @@ impl Island<'_, '_> {
         let before = system.rows.len();
         let give = self.setting.laws.give;
         for Pair { contact, surfaces } in &mut self.pairs {
-            for point in contact.points.iter_mut().filter(|point| point.row.is_none()) {
+            for point in contact
+                .points
+                .iter_mut()
+                .filter(|point| point.row.is_none())
+            {
                 let approach = surfaces.approach(point, &self.movers);
                 // One that lands may overshoot a little. Its impact is for the next part.
-                let overshoot = if point.is_landing { 0.1 * approach.max(0.0) } else { 0.0 };
+                let overshoot = if point.is_landing {
+                    0.1 * approach.max(0.0)
+                } else {
+                    0.0
+                };
                 if !surfaces.is_closed(point) && point.gap > (approach - overshoot) * part.seconds {
                     continue;
                 }
@@ -224,7 +289,11 @@ impl Island<'_, '_> {
                 }
                 let row = &mut system.rows[place];
                 if give > 0.0 {
-                    let stretch = if self.setting.laws.stabilization { point.gap } else { point.gap.max(0.0) };
+                    let stretch = if self.setting.laws.stabilization {
+                        point.gap
+                    } else {
+                        point.gap.max(0.0)
+                    };
                     row.spring_first(row.giving(give), stretch, part.seconds);
                 } else {
                     row.target = surfaces.opening(point, part, self.setting) - overshoot;
@@ -237,7 +306,11 @@ impl Island<'_, '_> {
     pub(super) fn keep_contact_impulses(&mut self, system: &System) {
         for Pair { contact, surfaces } in &mut self.pairs {
             for point in &mut contact.points {
-                point.impulse = if point.is_landing { Load::default() } else { surfaces.impulse(point, system) };
+                point.impulse = if point.is_landing {
+                    Load::default()
+                } else {
+                    surfaces.impulse(point, system)
+                };
                 point.row = None;
             }
         }
@@ -246,7 +319,8 @@ impl Island<'_, '_> {
     /// For the second half of a part. A row goes on from the impulse of the first half and may take it back, so undoing
     /// an overlap leaves no speed.
     pub(super) fn add_closed_contacts(&mut self, part: Part, system: &mut System) {
-        let (give, span) = (self.setting.laws.give, self.setting.span);
+        let give = self.setting.laws.give;
+        let span = self.setting.span;
         for Pair { contact, surfaces } in &mut self.pairs {
             for point in &mut contact.points {
                 point.is_landing = false;
@@ -275,8 +349,14 @@ impl Island<'_, '_> {
         for Pair { contact, surfaces } in &mut self.pairs {
             for point in &mut contact.points {
                 let impulse = surfaces.impulse(point, system);
-                let kept = if impulse.normal > 0.0 { 1.0 - part.seconds / part.uncut } else { 0.0 };
-                point.force = Load::default().plus(point.force, kept).plus(impulse, 1.0 / part.uncut);
+                let kept = if impulse.normal > 0.0 {
+                    1.0 - part.seconds / part.uncut
+                } else {
+                    0.0
+                };
+                point.force = Load::default()
+                    .plus(point.force, kept)
+                    .plus(impulse, 1.0 / part.uncut);
                 point.impulse = Load::default();
                 point.row = None;
             }

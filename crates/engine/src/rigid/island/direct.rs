@@ -51,10 +51,22 @@ pub struct Direct {
 
 impl Direct {
     pub fn new(free: usize, effort: Effort) -> Direct {
-        Direct { free, effort, factored: Vec::new(), matrix: Skyline::default(), spent: 0.0 }
+        Direct {
+            free,
+            effort,
+            factored: Vec::new(),
+            matrix: Skyline::default(),
+            spent: 0.0,
+        }
     }
 
-    pub fn improve(&mut self, rows: &mut [Row], scope: Scope, movers: &mut [Mover], tolerance: f64) -> Progress {
+    pub fn improve(
+        &mut self,
+        rows: &mut [Row],
+        scope: Scope,
+        movers: &mut [Mover],
+        tolerance: f64,
+    ) -> Progress {
         let mut active = inside_bounds(rows);
         for _ in 0..MOST_STEPS {
             if active.is_empty() {
@@ -63,15 +75,23 @@ impl Direct {
             if !self.factor(rows, &active, scope, movers) {
                 return Progress::Stalled;
             }
-            let errors: Vec<f64> = active.iter().map(|&place| rows[place].error(movers)).collect();
+            let errors: Vec<f64> = active
+                .iter()
+                .map(|&place| rows[place].error(movers))
+                .collect();
             let first = self.changes(rows, &errors);
             // What the penalty leaves is tiny, unless rows contradict each other. Then their impulses grow without
             // moving anything, by the same in a second solution, and the difference is the least-squares answer.
             let left = self.errors_left(rows, &first);
             let second = self.changes(rows, &left);
             let contradiction = greatest(&self.errors_left(rows, &second));
-            let is_contradictory = contradiction > tolerance && contradiction > greatest(&left) / 2.0;
-            let best: Vec<f64> = first.iter().zip(&second).map(|(first, second)| first - second).collect();
+            let is_contradictory =
+                contradiction > tolerance && contradiction > greatest(&left) / 2.0;
+            let best: Vec<f64> = first
+                .iter()
+                .zip(&second)
+                .map(|(first, second)| first - second)
+                .collect();
             if take_step(rows, &mut active, &best, 1.0, movers) {
                 continue;
             }
@@ -79,7 +99,9 @@ impl Direct {
                 break;
             }
             // One of them may yet let go, as the short leg of a table does.
-            let first_bound = shares(rows, &active, &second).into_iter().fold(f64::INFINITY, f64::min);
+            let first_bound = shares(rows, &active, &second)
+                .into_iter()
+                .fold(f64::INFINITY, f64::min);
             if first_bound > 0.01 {
                 return Progress::Stalled;
             }
@@ -108,7 +130,12 @@ impl Direct {
             let inertia = mover.inertia();
             for axis in 0..3 {
                 matrix.add(6 * place + axis, 6 * place + axis, &[mover.mass], 1.0);
-                matrix.add(6 * place + 3 + axis, 6 * place + 3, &inertia.col(axis).to_array(), 1.0);
+                matrix.add(
+                    6 * place + 3 + axis,
+                    6 * place + 3,
+                    &inertia.col(axis).to_array(),
+                    1.0,
+                );
             }
         }
         for &place in active {
@@ -134,7 +161,12 @@ impl Direct {
             return work <= allowed(JOINT_ALLOWANCE);
         }
         self.spent += work;
-        self.spent <= allowed(if self.effort == Effort::Great { GREAT_ALLOWANCE } else { USUAL_ALLOWANCE })
+        self.spent
+            <= allowed(if self.effort == Effort::Great {
+                GREAT_ALLOWANCE
+            } else {
+                USUAL_ALLOWANCE
+            })
     }
 
     /// Of the impulses of the factored rows, which undo these errors.
@@ -143,7 +175,8 @@ impl Direct {
         for (&place, error) in self.factored.iter().zip(errors) {
             let row = &rows[place];
             for side in row.sides.iter().flatten() {
-                side.jacobian.add_to_slice(&mut values[6 * side.mover..], weight(row) * error);
+                side.jacobian
+                    .add_to_slice(&mut values[6 * side.mover..], weight(row) * error);
             }
         }
         self.matrix.solve(&mut values);
@@ -159,7 +192,11 @@ impl Direct {
     }
 
     fn errors_left(&self, rows: &[Row], changes: &[f64]) -> Vec<f64> {
-        self.factored.iter().zip(changes).map(|(&place, change)| GIVE * rows[place].mobility * change).collect()
+        self.factored
+            .iter()
+            .zip(changes)
+            .map(|(&place, change)| GIVE * rows[place].mobility * change)
+            .collect()
     }
 }
 
@@ -176,10 +213,20 @@ fn add_row(matrix: &mut Skyline, row: &Row) {
     let weight = weight(row);
     for one in row.sides.iter().flatten() {
         let down = one.jacobian.to_array();
-        for other in row.sides.iter().flatten().filter(|other| other.mover <= one.mover) {
+        for other in row
+            .sides
+            .iter()
+            .flatten()
+            .filter(|other| other.mover <= one.mover)
+        {
             let across = other.jacobian.to_array();
             for (part, value) in down.iter().enumerate().filter(|(_, value)| **value != 0.0) {
-                matrix.add(6 * one.mover + part, 6 * other.mover, &across, weight * value);
+                matrix.add(
+                    6 * one.mover + part,
+                    6 * other.mover,
+                    &across,
+                    weight * value,
+                );
             }
         }
     }
@@ -216,20 +263,33 @@ fn length([x, y]: [f64; 2]) -> f64 {
 /// For each active row, the share of the changes that brings it to its bound. It is infinite for one that stays inside.
 fn shares(rows: &[Row], active: &[usize], changes: &[f64]) -> Vec<f64> {
     // By how much it is beyond its bound, before and after.
-    let share =
-        |before: f64, after: f64| if after > 0.0 { (before / (before - after)).max(0.0) } else { f64::INFINITY };
+    let share = |before: f64, after: f64| {
+        if after > 0.0 {
+            (before / (before - after)).max(0.0)
+        } else {
+            f64::INFINITY
+        }
+    };
     let mut shares = Vec::with_capacity(active.len());
     while let Some(&place) = active.get(shares.len()) {
-        let (row, own) = (&rows[place], shares.len());
+        let row = &rows[place];
+        let own = shares.len();
         let after = row.impulse + changes[own];
         match row.bound {
             Bound::Between(least, most) => {
-                shares.push(share(least - row.impulse, least - after).min(share(row.impulse - most, after - most)));
+                shares.push(
+                    share(least - row.impulse, least - after)
+                        .min(share(row.impulse - most, after - most)),
+                );
             }
             Bound::Friction(coefficient) => {
                 let normal = rows[place - 1].impulse;
                 let has_normal = own > 0 && active[own - 1] == place - 1;
-                let normal_after = if has_normal { normal + changes[own - 1] } else { normal };
+                let normal_after = if has_normal {
+                    normal + changes[own - 1]
+                } else {
+                    normal
+                };
                 let other = rows[place + 1].impulse;
                 let before = length([row.impulse, other]) - coefficient * normal;
                 let after = length([after, other + changes[own + 1]]) - coefficient * normal_after;
@@ -242,7 +302,13 @@ fn shares(rows: &[Row], active: &[usize], changes: &[f64]) -> Vec<f64> {
 
 /// Makes the changes as far as the first bound, and says whether there was one. All rows that would reach theirs within
 /// the share `soon` are put on it, since each step costs a factoring.
-fn take_step(rows: &mut [Row], active: &mut Vec<usize>, changes: &[f64], soon: f64, movers: &mut [Mover]) -> bool {
+fn take_step(
+    rows: &mut [Row],
+    active: &mut Vec<usize>,
+    changes: &[f64],
+    soon: f64,
+    movers: &mut [Mover],
+) -> bool {
     let shares = shares(rows, active, changes);
     let taken = shares.iter().copied().fold(1.0, f64::min);
     let mut own = 0;

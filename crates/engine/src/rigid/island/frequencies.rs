@@ -17,9 +17,12 @@ impl Island<'_, '_> {
         let mut highest = 0.0_f64;
         for hold in &self.holds {
             for restraint in &hold.link.restraints {
-                if let Some([stiffness, _]) = restraint.spring.filter(|[stiffness, _]| *stiffness > 0.0) {
+                if let Some([stiffness, _]) =
+                    restraint.spring.filter(|[stiffness, _]| *stiffness > 0.0)
+                {
                     let jacobian = hold.stance(&self.movers).jacobian(restraint.coordinate);
-                    highest = highest.max(stiffness * Row::new(hold.ends, jacobian, &self.movers).mobility);
+                    highest = highest
+                        .max(stiffness * Row::new(hold.ends, jacobian, &self.movers).mobility);
                 }
             }
         }
@@ -33,12 +36,21 @@ impl Island<'_, '_> {
         let mut squares = vec![0.0; self.members.len()];
         let mut highest = (0.0, 0);
         for hold in &self.holds {
-            let lengths = hold.link.restraints.iter().filter(|restraint| restraint.coordinate.is_length());
-            let pull = lengths.map(|restraint| force(restraint) * force(restraint)).sum::<f64>().sqrt();
+            let lengths = hold
+                .link
+                .restraints
+                .iter()
+                .filter(|restraint| restraint.coordinate.is_length());
+            let pull = lengths
+                .map(|restraint| force(restraint) * force(restraint))
+                .sum::<f64>()
+                .sqrt();
             let is_anchored = hold.ends.iter().any(|&end| !self.movers[end].is_free);
             let is_rope = hold.link.spec.kind == JointKind::Rope;
             for (end, arm) in hold.ends.into_iter().zip(hold.stance(&self.movers).arms) {
-                let Some(square) = squares.get_mut(end) else { continue };
+                let Some(square) = squares.get_mut(end) else {
+                    continue;
+                };
                 let mover = &self.movers[end];
                 let mut agility = mover.agility_across(arm.normalize_or(DVec3::X));
                 if is_rope {
@@ -59,6 +71,10 @@ impl Island<'_, '_> {
     /// The greatest pull that the island's weight could put on a joint as it swings, with much to spare.
     pub(super) fn greatest_pull(&self) -> f64 {
         let weight = |mover: &Mover| mover.mass * mover.acceleration().length();
-        SWINGING * self.movers[..self.members.len()].iter().map(weight).sum::<f64>()
+        SWINGING
+            * self.movers[..self.members.len()]
+                .iter()
+                .map(weight)
+                .sum::<f64>()
     }
 }

@@ -21,7 +21,11 @@ const SPARE_ROUNDS: usize = 8;
 
 impl Island<'_, '_> {
     fn may_cut_for(&self, surfaces: &Surfaces) -> bool {
-        let (most, work) = if surfaces.bounce > 0.0 { BOUNCY_CUTS } else { DEAD_CUTS };
+        let (most, work) = if surfaces.bounce > 0.0 {
+            BOUNCY_CUTS
+        } else {
+            DEAD_CUTS
+        };
         self.cuts < most.min(work / self.members.len())
     }
 
@@ -32,16 +36,24 @@ impl Island<'_, '_> {
             return None;
         }
         let approach = surfaces.approach(point, &self.movers);
-        surfaces.is_hard(approach, point, &self.movers, self.setting.span).then_some(approach)
+        surfaces
+            .is_hard(approach, point, &self.movers, self.setting.span)
+            .then_some(approach)
     }
 
     /// Whether a point strikes now. With no cuts left, one that bounces within the `coming` seconds does so early.
     fn strikes(&self, surfaces: &Surfaces, point: &Point, coming: f64) -> bool {
         let has_cuts = self.may_cut_for(surfaces);
         let is_counted = surfaces.bounce > 0.0 || has_cuts || self.cuts > 0;
-        let ahead = if has_cuts || surfaces.bounce == 0.0 { INSTANT * self.setting.span } else { coming };
+        let ahead = if has_cuts || surfaces.bounce == 0.0 {
+            INSTANT * self.setting.span
+        } else {
+            coming
+        };
         is_counted
-            && self.hard_approach(surfaces, point).is_some_and(|speed| point.gap <= surfaces.slop + speed * ahead)
+            && self
+                .hard_approach(surfaces, point)
+                .is_some_and(|speed| point.gap <= surfaces.slop + speed * ahead)
     }
 
     /// Marks the points that are on their way to an impact, and gives the seconds until the first.
@@ -77,8 +89,12 @@ impl Island<'_, '_> {
     }
 
     fn strike_once(&mut self, coming: f64) -> bool {
-        let is_struck =
-            |pair: &Pair| pair.contact.points.iter().any(|point| self.strikes(&pair.surfaces, point, coming));
+        let is_struck = |pair: &Pair| {
+            pair.contact
+                .points
+                .iter()
+                .any(|point| self.strikes(&pair.surfaces, point, coming))
+        };
         if !self.pairs.iter().any(is_struck) {
             return false;
         }
@@ -88,9 +104,13 @@ impl Island<'_, '_> {
         for Pair { contact, surfaces } in &self.pairs {
             let is_support = surfaces.bounce == 0.0 && self.setting.laws.give == 0.0;
             for point in &contact.points {
-                if (is_support && surfaces.is_closed(point)) || self.strikes(surfaces, point, coming) {
-                    bounces
-                        .push((surfaces.add_rows(point, Load::default(), &self.movers, &mut system), surfaces.bounce));
+                if (is_support && surfaces.is_closed(point))
+                    || self.strikes(surfaces, point, coming)
+                {
+                    bounces.push((
+                        surfaces.add_rows(point, Load::default(), &self.movers, &mut system),
+                        surfaces.bounce,
+                    ));
                 }
             }
         }

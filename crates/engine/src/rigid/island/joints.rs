@@ -75,16 +75,28 @@ pub struct Work {
 
 impl<'a> Hold<'a> {
     pub fn new(place: usize, link: Link<'a>, ends: [usize; 2]) -> Hold<'a> {
-        Hold { place, started: driven(&link), link, ends }
+        Hold {
+            place,
+            started: driven(&link),
+            link,
+            ends,
+        }
     }
 
     pub fn stance(&self, movers: &[Mover]) -> Stance {
-        self.link.stance([&movers[self.ends[0]].state, &movers[self.ends[1]].state], 0.0)
+        self.link.stance(
+            [&movers[self.ends[0]].state, &movers[self.ends[1]].state],
+            0.0,
+        )
     }
 
     /// The length or the angle that a coordinate is measured in.
     fn unit(&self, restraint: &Restraint) -> f64 {
-        if restraint.coordinate.is_length() { self.link.size } else { 1.0 }
+        if restraint.coordinate.is_length() {
+            self.link.size
+        } else {
+            1.0
+        }
     }
 }
 
@@ -94,7 +106,9 @@ pub fn has_loop(holds: &[Hold], free: usize) -> bool {
         return false;
     }
     let mut joined = UnionFind::new(free + 1);
-    holds.iter().any(|hold| !joined.union(hold.ends[0].min(free), hold.ends[1].min(free)))
+    holds
+        .iter()
+        .any(|hold| !joined.union(hold.ends[0].min(free), hold.ends[1].min(free)))
 }
 
 /// How far a coordinate is on the wrong side of its rest.
@@ -116,9 +130,19 @@ impl Island<'_, '_> {
             let stance = hold.stance(&self.movers);
             for (place, restraint) in hold.link.restraints.iter().enumerate() {
                 let stretch = stance.value(restraint.coordinate) - restraint.rest;
-                let mut row = Row::new(hold.ends, stance.jacobian(restraint.coordinate), &self.movers);
-                let mut grip =
-                    Grip { hold: hold_place, restraint: place, stretch, goal: None, began: None, returning: 0.0 };
+                let mut row = Row::new(
+                    hold.ends,
+                    stance.jacobian(restraint.coordinate),
+                    &self.movers,
+                );
+                let mut grip = Grip {
+                    hold: hold_place,
+                    restraint: place,
+                    stretch,
+                    goal: None,
+                    began: None,
+                    returning: 0.0,
+                };
                 if row.mobility > 0.0 && self.shape_row(&mut row, &mut grip, stage, creep) {
                     system.rows.push(row);
                     grips.push(grip);
@@ -134,9 +158,16 @@ impl Island<'_, '_> {
     fn creep(&self) -> f64 {
         let span = self.setting.span;
         let pull = |mover: &Mover| {
-            mover.mass * (mover.acceleration().length().max(EARTH_GRAVITY) + mover.state.velocity.length() / span)
+            mover.mass
+                * (mover.acceleration().length().max(EARTH_GRAVITY)
+                    + mover.state.velocity.length() / span)
         };
-        LOOP_GIVE / span / self.movers[..self.members.len()].iter().map(pull).sum::<f64>()
+        LOOP_GIVE
+            / span
+            / self.movers[..self.members.len()]
+                .iter()
+                .map(pull)
+                .sum::<f64>()
     }
 
     /// Gives a row the law of its restraint, and says whether it takes part.
@@ -153,29 +184,55 @@ impl Island<'_, '_> {
             Law::Lock => {}
             Law::Least => row.bound = Bound::Between(0.0, f64::INFINITY),
             Law::Most => row.bound = Bound::Between(f64::NEG_INFINITY, 0.0),
-            Law::Motor { strength } => return self.shape_motor(row, hold, grip.stretch, strength, stage),
+            Law::Motor { strength } => {
+                return self.shape_motor(row, hold, grip.stretch, strength, stage);
+            }
         }
         let laws = self.setting.laws;
-        let spring = restraint.spring.or_else(|| (laws.give > 0.0).then(|| row.giving(laws.give)));
-        let is_beyond = |stretch: f64| restraint.law == Law::Lock || excess(restraint.law, stretch) != 0.0;
-        let is_reached = is_beyond(grip.stretch) || grip.stretch.abs() < 1e-7 * hold.unit(restraint);
-        let creep = if restraint.coordinate.is_length() { creep * hold.link.size } else { 0.0 };
+        let spring = restraint
+            .spring
+            .or_else(|| (laws.give > 0.0).then(|| row.giving(laws.give)));
+        let is_beyond =
+            |stretch: f64| restraint.law == Law::Lock || excess(restraint.law, stretch) != 0.0;
+        let is_reached =
+            is_beyond(grip.stretch) || grip.stretch.abs() < 1e-7 * hold.unit(restraint);
+        let creep = if restraint.coordinate.is_length() {
+            creep * hold.link.size
+        } else {
+            0.0
+        };
         let is_in_place = excess(restraint.law, grip.stretch).abs() < LOOSE * hold.unit(restraint);
         if spring.is_none() && is_in_place && laws.stabilization {
             grip.began = Some((row.speed(&self.movers), row.impulse));
-            grip.returning = if creep > 0.0 { -excess(restraint.law, grip.stretch) / self.setting.span } else { 0.0 };
+            grip.returning = if creep > 0.0 {
+                -excess(restraint.law, grip.stretch) / self.setting.span
+            } else {
+                0.0
+            };
         }
         match (stage, spring) {
             (Stage::FirstHalf(part), Some(spring)) => {
                 let is_pulled_back = laws.stabilization || restraint.spring.is_some();
-                row.spring_first(spring, if is_pulled_back { grip.stretch } else { 0.0 }, part.seconds);
+                row.spring_first(
+                    spring,
+                    if is_pulled_back { grip.stretch } else { 0.0 },
+                    part.seconds,
+                );
                 is_beyond(grip.stretch + row.speed(&self.movers) * part.seconds / 2.0)
             }
             (Stage::FirstHalf(part), None) => {
                 // What is off is undone over a whole step, since doing so in a short part would take great speed.
-                let most = if restraint.coordinate.is_length() { PARTING } else { TURNING_BACK };
+                let most = if restraint.coordinate.is_length() {
+                    PARTING
+                } else {
+                    TURNING_BACK
+                };
                 let excess = excess(restraint.law, grip.stretch);
-                let speed = if laws.stabilization { within(excess / self.setting.span, -most, most) } else { 0.0 };
+                let speed = if laws.stabilization {
+                    within(excess / self.setting.span, -most, most)
+                } else {
+                    0.0
+                };
                 let goal = excess - speed * part.seconds;
                 row.target = (goal - grip.stretch) / part.seconds;
                 row.softness = creep * 2.0 / part.seconds;
@@ -198,21 +255,38 @@ impl Island<'_, '_> {
     }
 
     /// A step of Newton's method: aims each rigid row so that it meets its goal, from where the bodies would now end.
-    pub(super) fn aim_joints(&self, grips: &[Grip], ends: &[Moving], part: Part, system: &mut System) -> Fit {
-        let mut fit = Fit { miss: 0.0, loose: None };
+    pub(super) fn aim_joints(
+        &self,
+        grips: &[Grip],
+        ends: &[Moving],
+        part: Part,
+        system: &mut System,
+    ) -> Fit {
+        let mut fit = Fit {
+            miss: 0.0,
+            loose: None,
+        };
         let mut rows = system.rows.iter_mut();
         for grips in grips.chunk_by(|one, other| one.hold == other.hold) {
             let hold = &self.holds[grips[0].hold];
-            let stance = hold.link.stance([&ends[hold.ends[0]], &ends[hold.ends[1]]], part.seconds);
+            let stance = hold
+                .link
+                .stance([&ends[hold.ends[0]], &ends[hold.ends[1]]], part.seconds);
             for (grip, row) in grips.iter().zip(&mut rows) {
                 let Some(goal) = grip.goal else { continue };
                 let restraint = &hold.link.restraints[grip.restraint];
                 let stretch = stance.value(restraint.coordinate) - restraint.rest;
                 row.target = row.speed(&self.movers) - (stretch - goal) / part.seconds;
                 let off = stretch - goal + row.softness * row.impulse * part.seconds;
-                let miss = if row.impulse == 0.0 { excess(restraint.law, off) } else { off };
+                let miss = if row.impulse == 0.0 {
+                    excess(restraint.law, off)
+                } else {
+                    off
+                };
                 fit.miss = fit.miss.max(miss.abs() / hold.unit(restraint));
-                let allowed = excess(restraint.law, grip.stretch).abs().max(LOOSE * hold.unit(restraint));
+                let allowed = excess(restraint.law, grip.stretch)
+                    .abs()
+                    .max(LOOSE * hold.unit(restraint));
                 if excess(restraint.law, stretch).abs() > allowed {
                     fit.loose = fit.loose.or(Some(hold.place));
                 }
@@ -224,7 +298,9 @@ impl Island<'_, '_> {
     /// Adds the energy that the rigid rows of a solved system have given the bodies.
     pub(super) fn add_work(&self, grips: &[Grip], system: &System, work: &mut Work) {
         for (grip, row) in grips.iter().zip(&system.rows) {
-            let Some((speed, impulse)) = grip.began else { continue };
+            let Some((speed, impulse)) = grip.began else {
+                continue;
+            };
             let given = row.impulse - impulse;
             // What a joint of a loop takes in giving, and hands back, is no error.
             let giving = grip.returning - row.softness * given;
@@ -237,7 +313,11 @@ impl Island<'_, '_> {
     }
 
     pub(super) fn keep_joint_impulses(&mut self, grips: &[Grip], system: &System) {
-        for restraint in self.holds.iter_mut().flat_map(|hold| &mut hold.link.restraints) {
+        for restraint in self
+            .holds
+            .iter_mut()
+            .flat_map(|hold| &mut hold.link.restraints)
+        {
             restraint.impulse = 0.0;
         }
         for (grip, row) in grips.iter().zip(&system.rows) {
@@ -248,14 +328,21 @@ impl Island<'_, '_> {
     /// Takes the impulses that are kept for those of some `seconds`. If that is less than the `whole` of a part, they
     /// say less about the forces.
     pub(super) fn keep_joint_forces(&mut self, seconds: f64, whole: f64) {
-        for restraint in self.holds.iter_mut().flat_map(|hold| &mut hold.link.restraints) {
+        for restraint in self
+            .holds
+            .iter_mut()
+            .flat_map(|hold| &mut hold.link.restraints)
+        {
             restraint.force += (restraint.impulse - restraint.force * seconds) / whole;
         }
     }
 
     pub(super) fn follow_joints(&mut self, seconds: f64) {
         for Hold { link, ends, .. } in &mut self.holds {
-            link.follow([&self.movers[ends[0]].state, &self.movers[ends[1]].state], seconds);
+            link.follow(
+                [&self.movers[ends[0]].state, &self.movers[ends[1]].state],
+                seconds,
+            );
         }
     }
 }

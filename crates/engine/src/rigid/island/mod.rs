@@ -84,16 +84,30 @@ pub struct Outcome<'a> {
 }
 
 impl<'s, 'a> Island<'s, 'a> {
-    pub fn new(group: Group, bodies: &'s Bodies, links: &[Link<'a>], setting: &'s Setting<'s>) -> Island<'s, 'a> {
-        let Group { mut members, contacts, links: joined } = group;
+    pub fn new(
+        group: Group,
+        bodies: &'s Bodies,
+        links: &[Link<'a>],
+        setting: &'s Setting<'s>,
+    ) -> Island<'s, 'a> {
+        let Group {
+            mut members,
+            contacts,
+            links: joined,
+        } = group;
         // Reverse Cuthill–McKee order, which keeps the matrix of the direct solver narrow.
         members.reverse();
         let gravity = setting.laws.gravity;
-        let mut movers: Vec<Mover> = members.iter().map(|&id| Mover::new(&bodies[id], gravity)).collect();
+        let mut movers: Vec<Mover> = members
+            .iter()
+            .map(|&id| Mover::new(&bodies[id], gravity))
+            .collect();
         let mut places: Vec<(BodyId, usize)> = members.iter().copied().zip(0..).collect();
         places.sort_unstable();
         let mut place_of = |end: Option<BodyId>| {
-            if let Some(found) = end.and_then(|id| places.binary_search_by_key(&id, |place| place.0).ok()) {
+            if let Some(found) =
+                end.and_then(|id| places.binary_search_by_key(&id, |place| place.0).ok())
+            {
                 return places[found].1;
             }
             movers.push(end.map_or_else(Mover::world, |id| Mover::new(&bodies[id], gravity)));
@@ -105,9 +119,19 @@ impl<'s, 'a> Island<'s, 'a> {
             let ends = [place_of(Some(first)), place_of(Some(second))];
             pairs.push(Pair::new(contact, ends, [&bodies[first], &bodies[second]]));
         }
-        let hold = |place: usize| Hold::new(place, links[place].clone(), links[place].ends.map(&mut place_of));
+        let hold = |place: usize| {
+            Hold::new(
+                place,
+                links[place].clone(),
+                links[place].ends.map(&mut place_of),
+            )
+        };
         let holds: Vec<Hold> = joined.into_iter().map(hold).collect();
-        let effort = if holds.is_empty() && !is_uneven(&members, bodies) { Effort::Usual } else { Effort::Great };
+        let effort = if holds.is_empty() && !is_uneven(&members, bodies) {
+            Effort::Usual
+        } else {
+            Effort::Great
+        };
         let has_loop = has_loop(&holds, members.len());
         Island {
             setting,
@@ -128,12 +152,25 @@ impl<'s, 'a> Island<'s, 'a> {
         self.step();
         let span = self.setting.span;
         Outcome {
-            states: self.members.iter().zip(&self.movers).map(|(&id, mover)| (id, mover.state)).collect(),
+            states: self
+                .members
+                .iter()
+                .zip(&self.movers)
+                .map(|(&id, mover)| (id, mover.state))
+                .collect(),
             is_solved: self.is_solved,
             failure: self.failure,
-            slowest_drive: self.pairs.iter().map(Pair::drive).fold(f64::INFINITY, f64::min),
+            slowest_drive: self
+                .pairs
+                .iter()
+                .map(Pair::drive)
+                .fold(f64::INFINITY, f64::min),
             is_motor_running: self.holds.iter().any(|hold| hold.is_running(span)),
-            links: self.holds.into_iter().map(|hold| (hold.place, hold.link)).collect(),
+            links: self
+                .holds
+                .into_iter()
+                .map(|hold| (hold.place, hold.link))
+                .collect(),
             contacts: self.pairs.into_iter().map(|pair| pair.contact).collect(),
         }
     }

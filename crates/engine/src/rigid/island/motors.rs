@@ -16,20 +16,34 @@ const FOR_LOOSE_BODIES: f64 = 0.03;
 
 /// The reading that a joint's motor changes.
 pub fn driven(link: &Link) -> f64 {
-    if link.spec.kind == JointKind::Slider { link.offset } else { link.angle }
+    if link.spec.kind == JointKind::Slider {
+        link.offset
+    } else {
+        link.angle
+    }
 }
 
 impl Hold<'_> {
     /// However slow a motor is, it runs until something stops it.
     pub fn is_running(&self, span: f64) -> bool {
-        self.link.motor.is_some_and(|speed| speed != 0.0 && (driven(&self.link) - self.started) / speed > span / 2.0)
+        self.link.motor.is_some_and(|speed| {
+            speed != 0.0 && (driven(&self.link) - self.started) / speed > span / 2.0
+        })
     }
 
     /// The speed of its motor over some seconds, which ends at the limits.
     fn motor_speed(&self, value: f64, seconds: f64) -> f64 {
         let speed = self.link.motor.unwrap_or(0.0);
-        let Some([least, most]) = self.link.spec.limits else { return speed };
-        let room = |to: f64| if (to - value).abs() < 1e-7 { 0.0 } else { (to - value) / seconds };
+        let Some([least, most]) = self.link.spec.limits else {
+            return speed;
+        };
+        let room = |to: f64| {
+            if (to - value).abs() < 1e-7 {
+                0.0
+            } else {
+                (to - value) / seconds
+            }
+        };
         within(speed, room(least).min(0.0), room(most).max(0.0))
     }
 }
@@ -63,12 +77,27 @@ impl Island<'_, '_> {
         let asked = hold.link.motor.unwrap_or(0.0).abs();
         let needed = |(place, mover): (usize, &Mover)| {
             let is_slider = hold.link.spec.kind == JointKind::Slider;
-            let lever = if is_slider { 1.0 } else { mover.state.center.distance(at) + mover.radius };
-            let speed = asked * lever + mover.state.velocity.length() + mover.state.spin.length() * mover.radius;
-            let acceleration = UNLIMITED.0 * mover.acceleration().length() + UNLIMITED.1 * speed / self.setting.span;
-            let share = if self.holds.iter().any(|hold| hold.ends.contains(&place)) { 1.0 } else { FOR_LOOSE_BODIES };
+            let lever = if is_slider {
+                1.0
+            } else {
+                mover.state.center.distance(at) + mover.radius
+            };
+            let speed = asked * lever
+                + mover.state.velocity.length()
+                + mover.state.spin.length() * mover.radius;
+            let acceleration = UNLIMITED.0 * mover.acceleration().length()
+                + UNLIMITED.1 * speed / self.setting.span;
+            let share = if self.holds.iter().any(|hold| hold.ends.contains(&place)) {
+                1.0
+            } else {
+                FOR_LOOSE_BODIES
+            };
             share * mover.mass * acceleration * lever
         };
-        self.movers[..self.members.len()].iter().enumerate().map(needed).sum()
+        self.movers[..self.members.len()]
+            .iter()
+            .enumerate()
+            .map(needed)
+            .sum()
     }
 }

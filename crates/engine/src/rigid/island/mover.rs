@@ -25,7 +25,11 @@ pub struct Mover {
 
 impl Mover {
     pub fn new(body: &Body, gravity: DVec3) -> Mover {
-        let unmoved = Mover { state: body.state, is_ball: body.form.is_ball, ..Mover::world() };
+        let unmoved = Mover {
+            state: body.state,
+            is_ball: body.form.is_ball,
+            ..Mover::world()
+        };
         if !body.status.is_free() {
             return unmoved;
         }
@@ -91,12 +95,16 @@ impl Mover {
 
     /// The change of its velocity from an impulse.
     pub fn response(&self, impulse: &Twist) -> Twist {
-        Twist { linear: impulse.linear / self.mass, angular: self.inverse_inertia * impulse.angular }
+        Twist {
+            linear: impulse.linear / self.mass,
+            angular: self.inverse_inertia * impulse.angular,
+        }
     }
 
     /// The sum of the inverses of its moments of inertia about two axes across a direction.
     pub fn agility_across(&self, direction: DVec3) -> f64 {
-        self.inverse_inertia.diagonal().element_sum() - direction.dot(self.inverse_inertia * direction)
+        self.inverse_inertia.diagonal().element_sum()
+            - direction.dot(self.inverse_inertia * direction)
     }
 
     /// Lets its forces act for some seconds.
@@ -146,6 +154,9 @@ impl Mover {
             }
         }
         frame = (DQuat::from_scaled_axis(momentum * (seconds / middle)) * frame).normalize();
-        (frame * self.axes.conjugate(), frame * (frame.conjugate() * momentum / self.moments))
+        (
+            frame * self.axes.conjugate(),
+            frame * (frame.conjugate() * momentum / self.moments),
+        )
     }
 }

@@ -15,7 +15,12 @@ const EASING: f64 = 0.2;
 impl Island<'_, '_> {
     pub(super) fn ease_overlaps(&mut self) {
         let laws = self.setting.laws;
-        let is_deep = |pair: &Pair| pair.contact.points.iter().any(|point| pair.surfaces.is_deep(point));
+        let is_deep = |pair: &Pair| {
+            pair.contact
+                .points
+                .iter()
+                .any(|point| pair.surfaces.is_deep(point))
+        };
         if !laws.stabilization || laws.give > 0.0 || !self.pairs.iter().any(is_deep) {
             return;
         }
@@ -30,8 +35,11 @@ impl Island<'_, '_> {
         for Pair { contact, surfaces } in &self.pairs {
             for point in &contact.points {
                 let mut row = surfaces.normal_row(point, &self.movers);
-                row.target =
-                    if point.gap < 0.0 { (-EASING * point.gap / span).min(PARTING) } else { -point.gap / span };
+                row.target = if point.gap < 0.0 {
+                    (-EASING * point.gap / span).min(PARTING)
+                } else {
+                    -point.gap / span
+                };
                 system.rows.push(row);
             }
         }
@@ -39,7 +47,11 @@ impl Island<'_, '_> {
         system.solve(&mut self.movers);
         for (mover, before) in self.movers.iter_mut().zip(before) {
             let moved = mover.drifted(span);
-            mover.drift_to(Moving { center: moved.center, turn: moved.turn, ..before });
+            mover.drift_to(Moving {
+                center: moved.center,
+                turn: moved.turn,
+                ..before
+            });
         }
         self.find_contacts();
     }

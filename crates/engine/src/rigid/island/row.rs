@@ -16,15 +16,28 @@ pub struct Twist {
 impl Twist {
     /// A unit impulse at the end of an arm.
     pub fn along(way: DVec3, arm: DVec3) -> Twist {
-        Twist { linear: way, angular: arm.cross(way) }
+        Twist {
+            linear: way,
+            angular: arm.cross(way),
+        }
     }
 
     pub fn about(axis: DVec3) -> Twist {
-        Twist { linear: DVec3::ZERO, angular: axis }
+        Twist {
+            linear: DVec3::ZERO,
+            angular: axis,
+        }
     }
 
     pub fn to_array(self) -> [f64; 6] {
-        [self.linear.x, self.linear.y, self.linear.z, self.angular.x, self.angular.y, self.angular.z]
+        [
+            self.linear.x,
+            self.linear.y,
+            self.linear.z,
+            self.angular.x,
+            self.angular.y,
+            self.angular.z,
+        ]
     }
 
     fn dot(&self, linear: &DVec3, angular: &DVec3) -> f64 {
@@ -95,8 +108,16 @@ impl Row {
     pub fn new(ends: [usize; 2], jacobians: [Twist; 2], movers: &[Mover]) -> Row {
         let bound = Bound::Between(f64::NEG_INFINITY, f64::INFINITY);
         let sides = [None, None];
-        let mut row =
-            Row { sides, carried: 0.0, mobility: 0.0, softness: 0.0, target: 0.0, bound, impulse: 0.0, guess: 0.0 };
+        let mut row = Row {
+            sides,
+            carried: 0.0,
+            mobility: 0.0,
+            softness: 0.0,
+            target: 0.0,
+            bound,
+            impulse: 0.0,
+            guess: 0.0,
+        };
         row.add_end(0, ends[0], jacobians[0], &movers[ends[0]]);
         row.add_end(1, ends[1], jacobians[1], &movers[ends[1]]);
         row
@@ -106,7 +127,11 @@ impl Row {
         if mover.is_free {
             let response = mover.response(&jacobian);
             self.mobility += jacobian.dot(&response.linear, &response.angular);
-            self.sides[side] = Some(Side { mover: place, jacobian, response });
+            self.sides[side] = Some(Side {
+                mover: place,
+                jacobian,
+                response,
+            });
         } else {
             self.carried += jacobian.dot(&mover.state.velocity, &mover.state.spin);
         }
@@ -127,13 +152,21 @@ impl Row {
 
     /// Were the movers in these states.
     pub fn speed_in(&self, states: &[Moving]) -> f64 {
-        let of = |side: &Side| side.jacobian.dot(&states[side.mover].velocity, &states[side.mover].spin);
-        self.carried + self.sides[0].as_ref().map_or(0.0, of) + self.sides[1].as_ref().map_or(0.0, of)
+        let of = |side: &Side| {
+            side.jacobian
+                .dot(&states[side.mover].velocity, &states[side.mover].spin)
+        };
+        self.carried
+            + self.sides[0].as_ref().map_or(0.0, of)
+            + self.sides[1].as_ref().map_or(0.0, of)
     }
 
     /// Whether its speed is one of turning, and its impulse a moment.
     pub fn is_angular(&self) -> bool {
-        self.sides.iter().flatten().all(|side| side.jacobian.linear == DVec3::ZERO)
+        self.sides
+            .iter()
+            .flatten()
+            .all(|side| side.jacobian.linear == DVec3::ZERO)
     }
 
     /// By how much its speed falls short.
@@ -167,7 +200,12 @@ impl Row {
 
     /// The same for the second half, in which the force is that of the first. Only a spring that is too stiff for the
     /// part also resists a change of speed, or else it would ring from one part to the next.
-    pub fn spring_second(&mut self, [stiffness, damping]: [f64; 2], seconds: f64, movers: &[Mover]) {
+    pub fn spring_second(
+        &mut self,
+        [stiffness, damping]: [f64; 2],
+        seconds: f64,
+        movers: &[Mover],
+    ) {
         let resistance = stiffness * seconds / 2.0 + damping;
         let excess = self.mobility * resistance * seconds / 2.0;
         self.softness = 2.0 * (1.0 + excess) / (seconds * resistance * excess);
@@ -176,7 +214,10 @@ impl Row {
 
     /// The stiffness and the critical damping with which it gives so many metres for each m/s² that it holds against.
     pub fn giving(&self, give: f64) -> [f64; 2] {
-        [1.0 / (self.mobility * give), 2.0 / (self.mobility * give.sqrt())]
+        [
+            1.0 / (self.mobility * give),
+            2.0 / (self.mobility * give.sqrt()),
+        ]
     }
 }
 
@@ -193,24 +234,39 @@ pub fn within(value: f64, least: f64, most: f64) -> f64 {
 
 /// Meets one row by itself, and gives the change of its speed.
 pub fn relax(row: &mut Row, movers: &mut [Mover]) -> f64 {
-    let Bound::Between(least, most) = row.bound else { return 0.0 };
+    let Bound::Between(least, most) = row.bound else {
+        return 0.0;
+    };
     let wanted = row.impulse + row.error(movers) / (row.mobility + row.softness);
     row.set_impulse(within(wanted, least, most), movers)
 }
 
 /// Both rows take one mobility, so that a contact that slips is braked straight against its slip.
 pub fn relax_friction([one, other]: [&mut Row; 2], normal: f64, movers: &mut [Mover]) -> f64 {
-    let Bound::Friction(coefficient) = one.bound else { return 0.0 };
+    let Bound::Friction(coefficient) = one.bound else {
+        return 0.0;
+    };
     if normal == 0.0 {
         return one.set_impulse(0.0, movers) + other.set_impulse(0.0, movers);
     }
-    let mobility = if one.mobility > other.mobility { one.mobility } else { other.mobility };
-    let wanted = [one.impulse + one.error(movers) / mobility, other.impulse + other.error(movers) / mobility];
+    let mobility = if one.mobility > other.mobility {
+        one.mobility
+    } else {
+        other.mobility
+    };
+    let wanted = [
+        one.impulse + one.error(movers) / mobility,
+        other.impulse + other.error(movers) / mobility,
+    ];
     let [first, second] = within_disc(wanted, coefficient * normal);
     one.set_impulse(first, movers) + other.set_impulse(second, movers)
 }
 
 pub fn within_disc([x, y]: [f64; 2], radius: f64) -> [f64; 2] {
     let length = (x * x + y * y).sqrt();
-    if length <= radius { [x, y] } else { [x * radius / length, y * radius / length] }
+    if length <= radius {
+        [x, y]
+    } else {
+        [x * radius / length, y * radius / length]
+    }
 }

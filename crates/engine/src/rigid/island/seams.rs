@@ -27,18 +27,28 @@ impl Island<'_, '_> {
         for Pair { contact, surfaces } in &self.pairs {
             for point in contact.points.iter().filter(|point| point.is_pressed()) {
                 for (end, up) in [(0, -point.normal), (1, point.normal)] {
-                    let Some(footing) = footings.get_mut(surfaces.ends[end]) else { continue };
+                    let Some(footing) = footings.get_mut(surfaces.ends[end]) else {
+                        continue;
+                    };
                     if footing.is_none_or(|known| known.force < point.force.normal) {
-                        *footing =
-                            Some(Footing { at: point.at[1 - end], up, gap: point.gap, force: point.force.normal });
+                        *footing = Some(Footing {
+                            at: point.at[1 - end],
+                            up,
+                            gap: point.gap,
+                            force: point.force.normal,
+                        });
                     }
                 }
             }
         }
         for Pair { contact, surfaces } in &mut self.pairs {
             for end in 0..2 {
-                let Some(Some(footing)) = footings.get(surfaces.ends[end]) else { continue };
-                contact.points.retain(|point| !surfaces.is_on_seam(point, 1 - end, footing, &self.movers));
+                let Some(Some(footing)) = footings.get(surfaces.ends[end]) else {
+                    continue;
+                };
+                contact
+                    .points
+                    .retain(|point| !surfaces.is_on_seam(point, 1 - end, footing, &self.movers));
             }
         }
     }
@@ -51,11 +61,17 @@ impl Surfaces<'_> {
         let cosine = point.normal.dot(footing.up).abs();
         // A round body has come onto the new surface once it is nearer to that.
         let is_underfoot = cosine > 1.0 - 1e-8 || (cosine > 0.9 && point.gap <= footing.gap);
-        if point.is_pressed() || is_underfoot || (point.at[end] - footing.at).dot(footing.up).abs() > flush {
+        if point.is_pressed()
+            || is_underfoot
+            || (point.at[end] - footing.at).dot(footing.up).abs() > flush
+        {
             return false;
         }
-        let (form, state) = (&self.bodies[end].form, &movers[self.ends[end]].state);
+        let form = &self.bodies[end].form;
+        let state = &movers[self.ends[end]].state;
         let above = point.at[end] + footing.up * 2.0 * flush;
-        form.shape.distance_to_point(&form.frame_at(state.center, state.turn), above, true) > 1.5 * flush
+        form.shape
+            .distance_to_point(&form.frame_at(state.center, state.turn), above, true)
+            > 1.5 * flush
     }
 }

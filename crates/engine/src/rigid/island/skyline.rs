@@ -16,14 +16,21 @@ impl Skyline {
             rows.push((first, size));
             size += row - first + 1;
         }
-        Skyline { rows, entries: vec![0.0; size] }
+        Skyline {
+            rows,
+            entries: vec![0.0; size],
+        }
     }
 
     /// Adds a multiple of `values` to a row, from a column on and no further than the diagonal.
     pub fn add(&mut self, row: usize, column: usize, values: &[f64], times: f64) {
         let (first, start) = self.rows[row];
         let count = values.len().min(row + 1 - column);
-        add_multiple(&mut self.entries[start + column - first..][..count], values, times);
+        add_multiple(
+            &mut self.entries[start + column - first..][..count],
+            values,
+            times,
+        );
     }
 
     /// Turns it into L, where it was L Lᵀ. Says whether that could be done.
@@ -34,7 +41,11 @@ impl Skyline {
             for column in first..row {
                 let (other_first, other_start) = self.rows[column];
                 let other = &above[other_start..=other_start + column - other_first];
-                let from = if first > other_first { first } else { other_first };
+                let from = if first > other_first {
+                    first
+                } else {
+                    other_first
+                };
                 let known = dot(own, from - first, other, from - other_first, column - from);
                 own[column - first] = (own[column - first] - known) / other[column - other_first];
             }
@@ -87,7 +98,12 @@ mod tests {
 
     #[test]
     fn it_solves_a_matrix_whose_rows_start_at_different_columns() {
-        let rows: [(usize, &[f64]); 4] = [(0, &[4.0]), (1, &[5.0]), (1, &[2.0, 6.0]), (0, &[1.0, 0.0, -3.0, 7.0])];
+        let rows: [(usize, &[f64]); 4] = [
+            (0, &[4.0]),
+            (1, &[5.0]),
+            (1, &[2.0, 6.0]),
+            (0, &[1.0, 0.0, -3.0, 7.0]),
+        ];
         let mut matrix = Skyline::new(rows.iter().map(|row| row.0));
         for (row, (first, values)) in rows.into_iter().enumerate() {
             matrix.add(row, first, values, 1.0);
@@ -96,6 +112,11 @@ mod tests {
         // The matrix times (1, 2, 3, 4).
         let mut values = [8.0, 16.0, 10.0, 20.0];
         matrix.solve(&mut values);
-        assert!(values.iter().zip([1.0, 2.0, 3.0, 4.0]).all(|(found, known)| (found - known).abs() < 1e-12));
+        assert!(
+            values
+                .iter()
+                .zip([1.0, 2.0, 3.0, 4.0])
+                .all(|(found, known)| (found - known).abs() < 1e-12)
+        );
     }
 }

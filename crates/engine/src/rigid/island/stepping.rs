@@ -57,7 +57,10 @@ impl Island<'_, '_> {
         let mut longest = usual;
         self.find_contacts();
         self.ease_overlaps();
-        while left > 0.0 && self.failure.is_none() && self.movers.iter().all(|mover| mover.state.is_finite()) {
+        while left > 0.0
+            && self.failure.is_none()
+            && self.movers.iter().all(|mover| mover.state.is_finite())
+        {
             if left < span {
                 self.find_contacts();
             }
@@ -77,7 +80,10 @@ impl Island<'_, '_> {
             } else if self.cuts == 0 {
                 uncut = seconds;
             }
-            let made = self.make(Part { seconds, uncut: uncut.max(seconds) });
+            let made = self.make(Part {
+                seconds,
+                uncut: uncut.max(seconds),
+            });
             longest = usual.min(GROWTH * if made < seconds { made } else { longest });
             left -= made;
         }
@@ -86,22 +92,47 @@ impl Island<'_, '_> {
     /// The seconds of the longest part that follows the motion closely.
     fn accurate_part(&self) -> f64 {
         let spin = |end: usize| self.movers[end].state.spin.length();
-        let turning = |end: usize| if self.movers[end].is_ball { 0.0 } else { spin(end) / TURN };
+        let turning = |end: usize| {
+            if self.movers[end].is_ball {
+                0.0
+            } else {
+                spin(end) / TURN
+            }
+        };
         let mut wanted = (0..self.members.len()).map(turning).fold(0.0, f64::max);
-        let near = self.pairs.iter().filter(|pair| !pair.contact.points.is_empty());
-        let touching = near.flat_map(|pair| pair.surfaces.ends).map(turning).fold(0.0, f64::max);
+        let near = self
+            .pairs
+            .iter()
+            .filter(|pair| !pair.contact.points.is_empty());
+        let touching = near
+            .flat_map(|pair| pair.surfaces.ends)
+            .map(turning)
+            .fold(0.0, f64::max);
         let mut chain = 0.0;
         if !self.holds.is_empty() {
-            let joined = self.holds.iter().flat_map(|hold| hold.ends).map(spin).fold(0.0, f64::max);
-            wanted = wanted.max(joined / JOINED_TURN).max(self.spring_frequency() / SPRING_PHASE);
+            let joined = self
+                .holds
+                .iter()
+                .flat_map(|hold| hold.ends)
+                .map(spin)
+                .fold(0.0, f64::max);
+            wanted = wanted
+                .max(joined / JOINED_TURN)
+                .max(self.spring_frequency() / SPRING_PHASE);
             chain = self.chain_frequency(|restraint| restraint.force).0 / CHAIN_PHASE.0;
         }
         let limited = |rate: f64, most_parts: f64| (1.0 / rate).max(self.setting.span / most_parts);
-        limited(wanted, MOST_PARTS).min(limited(touching, UTMOST_PARTS)).min(limited(chain, SNAPPING_PARTS))
+        limited(wanted, MOST_PARTS)
+            .min(limited(touching, UTMOST_PARTS))
+            .min(limited(chain, SNAPPING_PARTS))
     }
 
     pub(super) fn system(&self, seconds: f64) -> System {
-        System::new(&self.movers, seconds, Direct::new(self.members.len(), self.effort))
+        System::new(
+            &self.movers,
+            seconds,
+            Direct::new(self.members.len(), self.effort),
+        )
     }
 
     /// Makes a part, or a shorter one if the joints need that. Gives its seconds.
@@ -117,7 +148,10 @@ impl Island<'_, '_> {
                 return part.seconds;
             }
             (self.movers, self.pairs, self.holds) = before;
-            part = Part { seconds: part.seconds / 2.0, uncut: part.uncut / 2.0 };
+            part = Part {
+                seconds: part.seconds / 2.0,
+                uncut: part.uncut / 2.0,
+            };
         }
     }
 
@@ -125,14 +159,21 @@ impl Island<'_, '_> {
     fn try_with_joints(&mut self, part: Part) -> bool {
         let span = self.setting.span;
         let parts = span / part.seconds;
-        let Half { ends, fit, mut work } = self.first_half(part);
-        let (frequency, link) = self.chain_frequency(|restraint| restraint.impulse * 2.0 / part.seconds);
+        let Half {
+            ends,
+            fit,
+            mut work,
+        } = self.first_half(part);
+        let (frequency, link) =
+            self.chain_frequency(|restraint| restraint.impulse * 2.0 / part.seconds);
         let is_too_taut = frequency * part.seconds > CHAIN_PHASE.1;
         if (is_too_taut || fit.loose.is_some() || fit.miss > MISS.1) && parts < SNAPPING_PARTS {
             return false;
         }
         // A body at rest counts with what its forces give it in a step.
-        let energy = |mover: &Mover| mover.energy() + mover.mass * (mover.acceleration() * span).length_squared();
+        let energy = |mover: &Mover| {
+            mover.energy() + mover.mass * (mover.acceleration() * span).length_squared()
+        };
         let energy: f64 = self.movers[..self.members.len()].iter().map(energy).sum();
         self.second_half(part, ends, &mut work);
         let gains = work.of_locks + work.of_limits > WORK * energy;
@@ -149,7 +190,11 @@ impl Island<'_, '_> {
             let times = (f64::max(2.0 * frequency, heaviest) * span / UTMOST_PARTS).max(4.0);
             // In a loop, a pull far beyond all weight comes from its being stretched, which no step mends.
             let is_stretched = self.has_loop && frequency > 10.0 * heaviest;
-            self.failure = Some(if is_stretched { Failure::Torn(link) } else { Failure::TooTaut(link, times) });
+            self.failure = Some(if is_stretched {
+                Failure::Torn(link)
+            } else {
+                Failure::TooTaut(link, times)
+            });
         }
         true
     }
@@ -176,7 +221,11 @@ impl Island<'_, '_> {
             if aims < MOST_AIMS && self.add_closing_contacts(part, &mut system) {
                 continue;
             }
-            let ends: Vec<Moving> = self.movers.iter().map(|mover| mover.drifted(part.seconds)).collect();
+            let ends: Vec<Moving> = self
+                .movers
+                .iter()
+                .map(|mover| mover.drifted(part.seconds))
+                .collect();
             let fit = self.aim_joints(&grips, &ends, part, &mut system);
             if fit.miss <= MISS.0 || fit.miss > 0.9 * last_miss || aims >= MOST_AIMS {
                 break (ends, fit);

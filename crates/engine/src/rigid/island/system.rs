@@ -67,9 +67,17 @@ impl System {
         let mut tolerance = 1e-15_f64;
         for mover in movers {
             let speed = mover.state.velocity.length() + mover.state.spin.length() * mover.radius;
-            tolerance = tolerance.max(TOLERANCE.0 * mover.acceleration().length() * seconds + TOLERANCE.1 * speed);
+            tolerance = tolerance
+                .max(TOLERANCE.0 * mover.acceleration().length() * seconds + TOLERANCE.1 * speed);
         }
-        System { rows: Vec::new(), joint_rows: 0, tolerance, direct, start: Start::default(), result: Solution::Exact }
+        System {
+            rows: Vec::new(),
+            joint_rows: 0,
+            tolerance,
+            direct,
+            start: Start::default(),
+            result: Solution::Exact,
+        }
     }
 
     /// Gives the bodies the impulses that are guessed. It comes before solving.
@@ -78,7 +86,11 @@ impl System {
         self.start.impulses = self.rows.iter().map(|row| row.impulse).collect();
         for row in &mut self.rows {
             let guess = row.impulse + std::mem::take(&mut row.guess);
-            let impulse = if let Bound::Between(least, most) = row.bound { within(guess, least, most) } else { guess };
+            let impulse = if let Bound::Between(least, most) = row.bound {
+                within(guess, least, most)
+            } else {
+                guess
+            };
             row.set_impulse(impulse, movers);
         }
     }
@@ -86,7 +98,11 @@ impl System {
     /// It may be called again, once rows have been added or aimed anew.
     pub fn solve(&mut self, movers: &mut [Mover]) {
         if self.result != Solution::Crushed {
-            self.result = if self.solve_rigidly(movers) { Solution::Exact } else { Solution::Rough };
+            self.result = if self.solve_rigidly(movers) {
+                Solution::Exact
+            } else {
+                Solution::Rough
+            };
             if self.has_crushed_contact(movers) {
                 self.result = Solution::Crushed;
             }
@@ -115,7 +131,11 @@ impl System {
                     break;
                 }
             }
-            if self.direct.improve(&mut self.rows, Scope::All, movers, self.tolerance) != Progress::Made {
+            if self
+                .direct
+                .improve(&mut self.rows, Scope::All, movers, self.tolerance)
+                != Progress::Made
+            {
                 break;
             }
         }
@@ -137,7 +157,13 @@ impl System {
             if error <= self.tolerance {
                 return true;
             }
-            if sweep >= if error <= ROUGH * self.tolerance { MOST_SWEEPS.0 } else { MOST_SWEEPS.1 } {
+            if sweep
+                >= if error <= ROUGH * self.tolerance {
+                    MOST_SWEEPS.0
+                } else {
+                    MOST_SWEEPS.1
+                }
+            {
                 break;
             }
             if sweep % SWEEPS_BETWEEN_JOINTS == 0 {
@@ -149,7 +175,11 @@ impl System {
                 size += change * change * row.mobility;
             }
             // It starts anew whenever a sweep has changed more than the last.
-            let share = if size < last_size { size / last_size } else { 0.0 };
+            let share = if size < last_size {
+                size / last_size
+            } else {
+                0.0
+            };
             last_size = size;
             for (place, row) in self.rows.iter_mut().enumerate() {
                 let onward = share * direction[place];
@@ -170,13 +200,25 @@ impl System {
         let mut of_sources = 0.0;
         let mut greatest = 0.0_f64;
         for (place, row) in self.rows.iter().enumerate() {
-            let Bound::Between(least, most) = row.bound else { continue };
-            let had = within(self.start.impulses.get(place).copied().unwrap_or(0.0), least, most);
+            let Bound::Between(least, most) = row.bound else {
+                continue;
+            };
+            let had = within(
+                self.start.impulses.get(place).copied().unwrap_or(0.0),
+                least,
+                most,
+            );
             let given = row.impulse - had;
             let error = row.target - row.speed_in(&self.start.states);
-            let is_source = row.softness > SPRINGY * row.mobility || (least.is_finite() && most.is_finite());
+            let is_source =
+                row.softness > SPRINGY * row.mobility || (least.is_finite() && most.is_finite());
             if is_source {
-                of_sources += given.abs() / if row.is_angular() { SHORT_LEVER * radius } else { 1.0 };
+                of_sources += given.abs()
+                    / if row.is_angular() {
+                        SHORT_LEVER * radius
+                    } else {
+                        1.0
+                    };
             } else if place < self.joint_rows {
                 let unmet = within(error, least, most).abs();
                 worst_error = worst_error.max(unmet * if row.is_angular() { radius } else { 1.0 });
@@ -186,10 +228,20 @@ impl System {
             }
         }
         let mass: f64 = free().map(|mover| mover.mass).sum();
-        let times = if self.result == Solution::Exact { CRUSHING.1 } else { CRUSHING.0 };
-        let jolt: f64 = movers.iter().zip(&self.start.states).filter(|(mover, _)| mover.is_free).map(jolt).sum();
+        let times = if self.result == Solution::Exact {
+            CRUSHING.1
+        } else {
+            CRUSHING.0
+        };
+        let jolt: f64 = movers
+            .iter()
+            .zip(&self.start.states)
+            .filter(|(mover, _)| mover.is_free)
+            .map(jolt)
+            .sum();
         let likely = mass * worst_error + of_sources;
-        greatest > times * likely || (greatest > 0.0 && jolt * mass > JOLTING * times * likely * likely)
+        greatest > times * likely
+            || (greatest > 0.0 && jolt * mass > JOLTING * times * likely * likely)
     }
 
     /// Solves it anew with contacts that are soft, and from no guess, so that their impulses stay small. Joints hold.
@@ -212,7 +264,12 @@ impl System {
     }
 
     fn solve_joints(&mut self, movers: &mut [Mover]) {
-        self.direct.improve(&mut self.rows[..self.joint_rows], Scope::Joints, movers, self.tolerance);
+        self.direct.improve(
+            &mut self.rows[..self.joint_rows],
+            Scope::Joints,
+            movers,
+            self.tolerance,
+        );
     }
 
     /// Meets each row in turn, and gives the greatest change of a speed.
@@ -222,13 +279,26 @@ impl System {
         let mut normal = 0.0;
         loop {
             let change = match rest {
-                [row @ Row { bound: Bound::Between(..), .. }, others @ ..] => {
+                [
+                    row @ Row {
+                        bound: Bound::Between(..),
+                        ..
+                    },
+                    others @ ..,
+                ] => {
                     rest = others;
                     let change = relax(row, movers);
                     normal = row.impulse;
                     change
                 }
-                [one @ Row { bound: Bound::Friction(_), .. }, other, others @ ..] => {
+                [
+                    one @ Row {
+                        bound: Bound::Friction(_),
+                        ..
+                    },
+                    other,
+                    others @ ..,
+                ] => {
                     rest = others;
                     relax_friction([one, other], normal, movers)
                 }

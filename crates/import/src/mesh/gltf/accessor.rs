@@ -42,48 +42,113 @@ impl Data<'_> {
     pub fn items<const N: usize>(&self, index: usize) -> Result<Items<'_, N>, MeshError> {
         let accessor = find(&self.document.accessors, "accessor", index)?;
         let open = || {
-            if !matches!((N, accessor.r#type.as_str()), (1, "SCALAR") | (3, "VEC3") | (4, "VEC4") | (16, "MAT4")) {
-                return Err(MeshError::damaged(format!("its items should have {N} numbers")));
+            if !matches!(
+                (N, accessor.r#type.as_str()),
+                (1, "SCALAR") | (3, "VEC3") | (4, "VEC4") | (16, "MAT4")
+            ) {
+                return Err(MeshError::damaged(format!(
+                    "its items should have {N} numbers"
+                )));
             }
-            let (count, component) = (accessor.count, accessor.component_type);
-            let base = accessor.buffer_view.map(|view| self.rows(view, accessor.byte_offset, count, component, N));
+            let count = accessor.count;
+            let component = accessor.component_type;
+            let base = accessor
+                .buffer_view
+                .map(|view| self.rows(view, accessor.byte_offset, count, component, N));
             let sparse = accessor.sparse.as_ref().map(|sparse| {
-                let (indices, values) = (&sparse.indices, &sparse.values);
+                let indices = &sparse.indices;
+                let values = &sparse.values;
                 Ok::<_, MeshError>((
-                    self.rows(indices.buffer_view, indices.byte_offset, sparse.count, indices.component_type, 1)?,
-                    self.rows(values.buffer_view, values.byte_offset, sparse.count, component, N)?,
+                    self.rows(
+                        indices.buffer_view,
+                        indices.byte_offset,
+                        sparse.count,
+                        indices.component_type,
+                        1,
+                    )?,
+                    self.rows(
+                        values.buffer_view,
+                        values.byte_offset,
+                        sparse.count,
+                        component,
+                        N,
+                    )?,
                 ))
             });
-            Ok(Items { count, base: base.transpose()?, sparse: sparse.transpose()?, normalized: accessor.normalized })
+            Ok(Items {
+                count,
+                base: base.transpose()?,
+                sparse: sparse.transpose()?,
+                normalized: accessor.normalized,
+            })
         };
         open().map_err(|error| error.at(format_args!("accessor {index}")))
     }
 
-    fn rows(&self, view: usize, offset: usize, count: usize, code: u32, width: usize) -> Result<Rows<'_>, MeshError> {
-        let component =
-            Component::of(code).ok_or_else(|| MeshError::damaged(format!("{code} is no component type")))?;
+    fn rows(
+        &self,
+        view: usize,
+        offset: usize,
+        count: usize,
+        code: u32,
+        width: usize,
+    ) -> Result<Rows<'_>, MeshError> {
+        let component = Component::of(code)
+            .ok_or_else(|| MeshError::damaged(format!("{code} is no component type")))?;
         let view = find(&self.document.buffer_views, "buffer view", view)?;
         let size = width * component.size();
-        let stride = view.byte_stride.filter(|&stride| stride > 0).unwrap_or(size);
-        let needed = count.checked_sub(1).map_or(0, |last| last.saturating_mul(stride).saturating_add(size));
-        let buffer = find(&self.buffers, "buffer", view.buffer)?.as_ref().map_err(MeshError::clone)?;
-        let within = || buffer.get(view.byte_offset..)?.get(..view.byte_length)?.get(offset..)?.get(..needed);
+        let stride = view
+            .byte_stride
+            .filter(|&stride| stride > 0)
+            .unwrap_or(size);
+        let needed = count
+            .checked_sub(1)
+            .map_or(0, |last| last.saturating_mul(stride).saturating_add(size));
+        let buffer = find(&self.buffers, "buffer", view.buffer)?
+            .as_ref()
+            .map_err(MeshError::clone)?;
+        let within = || {
+            buffer
+                .get(view.byte_offset..)?
+                .get(..view.byte_length)?
+                .get(offset..)?
+                .get(..needed)
+        };
         let bytes = within().filter(|_| stride >= size);
-        let bytes = bytes.ok_or_else(|| MeshError::damaged(format!("its {count} items do not fit in its buffer")))?;
-        Ok(Rows { bytes, count, stride, component })
+        let bytes = bytes.ok_or_else(|| {
+            MeshError::damaged(format!("its {count} items do not fit in its buffer"))
+        })?;
+        Ok(Rows {
+            bytes,
+            count,
+            stride,
+            component,
+        })
     }
 }
 
 impl<const N: usize> Items<'_, N> {
     pub fn get(&self, index: usize) -> Result<[f64; N], MeshError> {
         if index >= self.count {
-            return Err(MeshError::damaged(format!("it uses item {index} of a list of {}", self.count)));
+            return Err(MeshError::damaged(format!(
+                "it uses item {index} of a list of {}",
+                self.count
+            )));
         }
-        let changed = self.sparse.as_ref().and_then(|(indices, values)| Some((values, indices.position(index)?)));
-        let Some((rows, row)) = changed.or(self.base.as_ref().map(|base| (base, index))) else { return Ok([0.0; N]) };
+        let changed = self
+            .sparse
+            .as_ref()
+            .and_then(|(indices, values)| Some((values, indices.position(index)?)));
+        let Some((rows, row)) = changed.or(self.base.as_ref().map(|base| (base, index))) else {
+            return Ok([0.0; N]);
+        };
         Ok(std::array::from_fn(|column| {
             let (number, most) = rows.number(row, column);
-            if self.normalized { most.map_or(number, |most| (number / most).max(-1.0)) } else { number }
+            if self.normalized {
+                most.map_or(number, |most| (number / most).max(-1.0))
+            } else {
+                number
+            }
         }))
     }
 }
@@ -95,16 +160,29 @@ impl Rows<'_> {
         match self.component {
             Component::I8 => ((at[0] as i8).into(), Some(i8::MAX.into())),
             Component::U8 => (at[0].into(), Some(u8::MAX.into())),
-            Component::I16 => (i16::from_le_bytes([at[0], at[1]]).into(), Some(i16::MAX.into())),
-            Component::U16 => (u16::from_le_bytes([at[0], at[1]]).into(), Some(u16::MAX.into())),
-            Component::U32 => (u32::from_le_bytes([at[0], at[1], at[2], at[3]]).into(), None),
-            Component::F32 => (f32::from_le_bytes([at[0], at[1], at[2], at[3]]).into(), None),
+            Component::I16 => (
+                i16::from_le_bytes([at[0], at[1]]).into(),
+                Some(i16::MAX.into()),
+            ),
+            Component::U16 => (
+                u16::from_le_bytes([at[0], at[1]]).into(),
+                Some(u16::MAX.into()),
+            ),
+            Component::U32 => (
+                u32::from_le_bytes([at[0], at[1], at[2], at[3]]).into(),
+                None,
+            ),
+            Component::F32 => (
+                f32::from_le_bytes([at[0], at[1], at[2], at[3]]).into(),
+                None,
+            ),
         }
     }
 
     /// The row, of rising ones, that holds this number.
     fn position(&self, wanted: usize) -> Option<usize> {
-        let (mut low, mut high) = (0, self.count);
+        let mut low = 0;
+        let mut high = self.count;
         while low < high {
             let middle = low.midpoint(high);
             match (self.number(middle, 0).0 as usize).cmp(&wanted) {

@@ -57,13 +57,20 @@ pub struct Node {
 impl Node {
     /// Whether it hides itself and all below it.
     pub fn is_hidden(&self) -> bool {
-        self.extensions.visibility.as_ref().is_some_and(|visibility| visibility.visible == Some(false))
+        self.extensions
+            .visibility
+            .as_ref()
+            .is_some_and(|visibility| visibility.visible == Some(false))
     }
 
     pub fn transform(&self) -> DAffine3 {
         match self.matrix {
             Some(matrix) => DAffine3::from_mat4(DMat4::from_cols_array(&matrix)),
-            None => transform(self.translation, self.rotation, self.scale.unwrap_or(DVec3::ONE)),
+            None => transform(
+                self.translation,
+                self.rotation,
+                self.scale.unwrap_or(DVec3::ONE),
+            ),
         }
     }
 }
@@ -167,5 +174,6 @@ pub struct Buffer {
 
 /// What a reference by number leads to.
 pub fn find<'d, T>(all: &'d [T], kind: &str, index: usize) -> Result<&'d T, MeshError> {
-    all.get(index).ok_or_else(|| MeshError::damaged(format!("it refers to {kind} {index}, which is missing")))
+    all.get(index)
+        .ok_or_else(|| MeshError::damaged(format!("it refers to {kind} {index}, which is missing")))
 }

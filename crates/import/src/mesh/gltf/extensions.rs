@@ -1,7 +1,11 @@
 //! Which extensions a file may require and still be read. Any other might change where its triangles are.
 
 /// Those that the reader follows.
-const UNDERSTOOD: [&str; 3] = ["KHR_mesh_quantization", "EXT_mesh_gpu_instancing", "KHR_node_visibility"];
+const UNDERSTOOD: [&str; 3] = [
+    "KHR_mesh_quantization",
+    "EXT_mesh_gpu_instancing",
+    "KHR_node_visibility",
+];
 
 /// What follows the vendor in the names of those that bear on the look, on behaviour or on metadata.
 const BESIDE_THE_SURFACE: [&str; 25] = [
@@ -34,5 +38,8 @@ const BESIDE_THE_SURFACE: [&str; 25] = [
 
 pub fn is_harmless(name: &str) -> bool {
     let (_, subject) = name.split_once('_').unwrap_or_default();
-    UNDERSTOOD.contains(&name) || BESIDE_THE_SURFACE.iter().any(|start| subject.starts_with(start))
+    UNDERSTOOD.contains(&name)
+        || BESIDE_THE_SURFACE
+            .iter()
+            .any(|start| subject.starts_with(start))
 }

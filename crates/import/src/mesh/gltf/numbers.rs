@@ -21,7 +21,11 @@ pub fn plain(json: &str) -> Cow<'_, str> {
         }
         start = end;
     }
-    if copied == 0 { json.into() } else { (mended + &json[copied..]).into() }
+    if copied == 0 {
+        json.into()
+    } else {
+        (mended + &json[copied..]).into()
+    }
 }
 
 /// Of the string, number or word at the start, or else 1.
@@ -36,7 +40,11 @@ fn token_length(bytes: &[u8]) -> usize {
         }
         return length;
     }
-    bytes.iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(byte)).count().max(1)
+    bytes
+        .iter()
+        .take_while(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(byte))
+        .count()
+        .max(1)
 }
 
 fn respelt(token: &str) -> Option<String> {

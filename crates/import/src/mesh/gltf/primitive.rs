@@ -40,36 +40,59 @@ pub struct Skin<'d> {
 
 impl<'d> Primitive<'d> {
     /// There is none for points, lines or an empty list.
-    pub fn open(data: &'d Data, written: &document::Primitive) -> Result<Option<Primitive<'d>>, MeshError> {
+    pub fn open(
+        data: &'d Data,
+        written: &document::Primitive,
+    ) -> Result<Option<Primitive<'d>>, MeshError> {
         let mode = match written.mode.unwrap_or(4) {
             0..=3 => return Ok(None),
             4 => Mode::List,
             5 => Mode::Strip,
             6 => Mode::Fan,
-            mode => return Err(MeshError::damaged(format!("{mode} is no mode of a primitive"))),
+            mode => {
+                return Err(MeshError::damaged(format!(
+                    "{mode} is no mode of a primitive"
+                )));
+            }
         };
-        let Some(&positions) = written.attributes.get("POSITION") else { return Ok(None) };
-        let targets =
-            written.targets.iter().enumerate().filter_map(|(at, target)| Some((at, *target.get("POSITION")?)));
+        let Some(&positions) = written.attributes.get("POSITION") else {
+            return Ok(None);
+        };
+        let targets = written
+            .targets
+            .iter()
+            .enumerate()
+            .filter_map(|(at, target)| Some((at, *target.get("POSITION")?)));
         let set = |name: &str, set: usize| written.attributes.get(&format!("{name}_{set}"));
-        let influences = (0..).map_while(|number| set("JOINTS", number).zip(set("WEIGHTS", number)));
+        let influences =
+            (0..).map_while(|number| set("JOINTS", number).zip(set("WEIGHTS", number)));
         let primitive = Primitive {
             positions: data.items(positions)?,
-            indices: written.indices.map(|indices| data.items(indices)).transpose()?,
+            indices: written
+                .indices
+                .map(|indices| data.items(indices))
+                .transpose()?,
             mode,
-            targets: targets.map(|(at, moves)| Ok((at, data.items(moves)?))).collect::<Result<_, MeshError>>()?,
+            targets: targets
+                .map(|(at, moves)| Ok((at, data.items(moves)?)))
+                .collect::<Result<_, MeshError>>()?,
             influences: influences
                 .map(|(&joints, &weights)| Ok((data.items(joints)?, data.items(weights)?)))
                 .collect::<Result<_, MeshError>>()?,
         };
         if matches!(primitive.mode, Mode::List) && !primitive.corners().is_multiple_of(3) {
-            return Err(MeshError::damaged(format!("{} corners do not make whole triangles", primitive.corners())));
+            return Err(MeshError::damaged(format!(
+                "{} corners do not make whole triangles",
+                primitive.corners()
+            )));
         }
         Ok((primitive.triangles() > 0).then_some(primitive))
     }
 
     fn corners(&self) -> usize {
-        self.indices.as_ref().map_or(self.positions.count, |indices| indices.count)
+        self.indices
+            .as_ref()
+            .map_or(self.positions.count, |indices| indices.count)
     }
 
     pub fn triangles(&self) -> usize {
@@ -100,7 +123,11 @@ impl<'d> Primitive<'d> {
         };
         let mut point = DVec3::from(self.positions.get(index)?);
         for (target, moves) in &self.targets {
-            if let Some(weight) = showing.weights.get(*target).filter(|&&weight| weight != 0.0) {
+            if let Some(weight) = showing
+                .weights
+                .get(*target)
+                .filter(|&&weight| weight != 0.0)
+            {
                 point += weight * DVec3::from(moves.get(index)?);
             }
         }
@@ -122,8 +149,14 @@ impl<'d> Primitive<'d> {
 impl Skin<'_> {
     fn carry(&self, joint: usize, point: DVec3) -> Result<DVec3, MeshError> {
         let world = find(self.worlds, "node", *find(self.joints, "joint", joint)?)?;
-        let bind = self.inverse_binds.as_ref().map(|binds| binds.get(joint)).transpose()?;
-        let bind = bind.map_or(DAffine3::IDENTITY, |bind| DAffine3::from_mat4(DMat4::from_cols_array(&bind)));
+        let bind = self
+            .inverse_binds
+            .as_ref()
+            .map(|binds| binds.get(joint))
+            .transpose()?;
+        let bind = bind.map_or(DAffine3::IDENTITY, |bind| {
+            DAffine3::from_mat4(DMat4::from_cols_array(&bind))
+        });
         Ok(world.transform_point3(bind.transform_point3(point)))
     }
 }

@@ -33,7 +33,13 @@ impl Digest {
     /// The same for an array of a point instancer, whose `orientations` have half precision.
     pub fn add_column(&mut self, name: &str, code: f64, numbers: impl IntoIterator<Item = f64>) {
         let is_half = name == "orientations";
-        let stored = |number: f64| if is_half { f16::from_f32(number as f32).to_f64() } else { number };
+        let stored = |number: f64| {
+            if is_half {
+                f16::from_f32(number as f32).to_f64()
+            } else {
+                number
+            }
+        };
         self.0.update(name.as_bytes());
         self.add_array(code, numbers.into_iter().map(stored));
     }
@@ -51,7 +57,11 @@ pub fn of_content(content: &PrimContent) -> String {
     let mut digest = Digest::default();
     if let PrimContent::Solid(shape) = content {
         let mesh = shape.mesh();
-        for part in mesh.points().iter().flat_map(|point| (point.as_vec3() + 0.0).to_array()) {
+        for part in mesh
+            .points()
+            .iter()
+            .flat_map(|point| (point.as_vec3() + 0.0).to_array())
+        {
             digest.0.update(&part.to_le_bytes());
         }
         for index in mesh.triangles().as_flattened() {

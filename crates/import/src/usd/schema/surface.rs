@@ -33,7 +33,11 @@ impl Surface {
             Surface::Sphere { radius } => {
                 // Thomsen's formula for an ellipsoid, which is exact for a sphere.
                 const POWER: f64 = 1.6075;
-                let mean = [x * y, y * z, z * x].map(|face| libm::pow(face, POWER)).iter().sum::<f64>() / 3.0;
+                let mean = [x * y, y * z, z * x]
+                    .map(|face| libm::pow(face, POWER))
+                    .iter()
+                    .sum::<f64>()
+                    / 3.0;
                 4.0 * PI * radius * radius * libm::pow(mean, 1.0 / POWER)
             }
         }

@@ -14,7 +14,9 @@ fn painted(prims: &str) -> Reading {
             "#
         )
     };
-    open(&plain(&(material("Red", "(1, 0, 0)") + &material("Blue", "(0, 0, 1)") + prims)))
+    open(&plain(
+        &(material("Red", "(1, 0, 0)") + &material("Blue", "(0, 0, 1)") + prims),
+    ))
 }
 
 #[test]
@@ -39,7 +41,10 @@ fn the_nearest_binding_wins_unless_one_above_is_stronger() {
         def Xform "Strong" { rel material:binding = </Red> (bindMaterialAs = "strongerThanDescendants")
             def Cube "Own" { rel material:binding = </Blue> } }"#,
     );
-    assert_eq!(["/Weak/Heir", "/Weak/Own", "/Strong/Own"].map(|path| stage.prim(path).color), [RED, BLUE, RED]);
+    assert_eq!(
+        ["/Weak/Heir", "/Weak/Own", "/Strong/Own"].map(|path| stage.prim(path).color),
+        [RED, BLUE, RED]
+    );
 }
 
 #[test]
@@ -51,34 +56,82 @@ fn subsets_of_other_colours_cut_a_mesh_into_parts() {
             def GeomSubset "Square" { uniform token familyName = "materialBind"; int[] indices = [1]
                 rel material:binding = </Blue> } }"#,
     );
-    let area = |content: &PrimContent| if let PrimContent::Solid(shape) = content { shape.area() } else { 0.0 };
-    let parts = stage.prim("/It").parts.iter().flat_map(|parts| parts.iter());
-    let parts: Vec<_> = parts.map(|part| (part.step.as_str(), area(part.contents.first()), part.color)).collect();
+    let area = |content: &PrimContent| {
+        if let PrimContent::Solid(shape) = content {
+            shape.area()
+        } else {
+            0.0
+        }
+    };
+    let parts = stage
+        .prim("/It")
+        .parts
+        .iter()
+        .flat_map(|parts| parts.iter());
+    let parts: Vec<_> = parts
+        .map(|part| (part.step.as_str(), area(part.contents.first()), part.color))
+        .collect();
     assert_eq!(parts, [("/Square", 1.0, BLUE), ("/(rest)", 0.5, RED)]);
-    assert_eq!((stage.shape("/It").area(), stage.prim("/It").color), (1.5, BLUE));
+    assert_eq!(
+        (stage.shape("/It").area(), stage.prim("/It").color),
+        (1.5, BLUE)
+    );
 }
 
 #[test]
 fn a_fault_of_the_look_is_a_warning_and_the_shape_loads() {
     let faults = [
-        ("color3f[] primvars:displayColor = [(nan, 0, 0)]", "a colour is left out, as it has a value of"),
-        ("float[] primvars:displayColor = [1]", "a colour is left out, as it has a `primvars:displayColor` of"),
-        ("def SphereLight \"L\" { float inputs:intensity = -1 }", "a light is left out, as it has a negative"),
-        ("def RectLight \"L\" { float inputs:exposure = 1e9 }", "a light is left out, as it has an exposure"),
-        ("def Camera \"C\" { float focalLength.spline = { 0: 5 } }", "a camera is left out, as it has a spline"),
-        ("def \"M\" (references = @gone.mtlx@</MaterialX>) {}", "the colours of MaterialX and MDL files are not"),
-        ("def Material \"M\" (references = @gone.usda@</M>) {}", "a material is left out"),
-        ("def Scope \"Looks\" (references = @gone.usda@) {}", "a material is left out"),
+        (
+            "color3f[] primvars:displayColor = [(nan, 0, 0)]",
+            "a colour is left out, as it has a value of",
+        ),
+        (
+            "float[] primvars:displayColor = [1]",
+            "a colour is left out, as it has a `primvars:displayColor` of",
+        ),
+        (
+            "def SphereLight \"L\" { float inputs:intensity = -1 }",
+            "a light is left out, as it has a negative",
+        ),
+        (
+            "def RectLight \"L\" { float inputs:exposure = 1e9 }",
+            "a light is left out, as it has an exposure",
+        ),
+        (
+            "def Camera \"C\" { float focalLength.spline = { 0: 5 } }",
+            "a camera is left out, as it has a spline",
+        ),
+        (
+            "def \"M\" (references = @gone.mtlx@</MaterialX>) {}",
+            "the colours of MaterialX and MDL files are not",
+        ),
+        (
+            "def Material \"M\" (references = @gone.usda@</M>) {}",
+            "a material is left out",
+        ),
+        (
+            "def Scope \"Looks\" (references = @gone.usda@) {}",
+            "a material is left out",
+        ),
     ];
     for (fault, warning) in faults {
         let stage = open(&plain(&format!("def Cube \"It\" {{ {fault} }}")));
         assert_eq!(stage.shape("/It").volume(), 8.0, "{fault}");
-        assert!(matches!(stage.messages()[..], [only] if only.starts_with(warning)), "{:?}", stage.messages());
+        assert!(
+            matches!(stage.messages()[..], [only] if only.starts_with(warning)),
+            "{:?}",
+            stage.messages()
+        );
     }
     let unread = r#"asset inputs:file.timeSamples = { 0: @a.png@, 1: @b.png@ }
         uniform pathExpression collection:all:membershipExpression = "//*"
         rel material:binding = </Gone>"#;
-    assert_eq!(open(&plain(&format!("def Cube \"It\" {{ {unread} }}"))).shape("/It").volume(), 8.0);
+    assert_eq!(
+        open(&plain(&format!("def Cube \"It\" {{ {unread} }}")))
+            .shape("/It")
+            .volume(),
+        8.0
+    );
 }
 
 #[test]
@@ -108,6 +161,9 @@ fn a_light_gives_lumens_by_its_scaled_area() {
         ("DimmedInFormat1", 683.0),
     ];
     for (name, nits_by_area) in lights {
-        assert!((stage.lumens(&format!("/Big/{name}")) / (PI * nits_by_area) - 1.0).abs() < 1e-12, "{name}");
+        assert!(
+            (stage.lumens(&format!("/Big/{name}")) / (PI * nits_by_area) - 1.0).abs() < 1e-12,
+            "{name}"
+        );
     }
 }

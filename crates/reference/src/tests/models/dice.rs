@@ -51,7 +51,11 @@ impl Dice<'_> {
 
     /// True once in so many times, if the scope allows the topic. If it is stressed, a third of the other times too.
     pub fn once_in(&mut self, times: usize, topic: Topic) -> bool {
-        let failing_faces = if self.scope.stressed.contains(&topic) { 2 * (times - 1) } else { 3 * (times - 1) };
+        let failing_faces = if self.scope.stressed.contains(&topic) {
+            2 * (times - 1)
+        } else {
+            3 * (times - 1)
+        };
         self.below(3 * times) >= failing_faces && self.scope.allows(topic)
     }
 
@@ -59,7 +63,11 @@ impl Dice<'_> {
     pub fn maybe(&mut self, times: usize, topic: Topic, choices: &[&str]) -> String {
         let is_there = self.once_in(times, topic);
         let choice = self.pick(choices);
-        if is_there { choice.into() } else { String::new() }
+        if is_there {
+            choice.into()
+        } else {
+            String::new()
+        }
     }
 
     pub fn time(&mut self) -> &'static str {

@@ -31,7 +31,10 @@ pub fn network(dice: &mut Dice) -> String {
         } else {
             dice.maybe(12, Topic::Line, CAPACITIES)
         };
-        text += &item(format!("node n{number}"), &[format!("at: {at} m"), capacity]);
+        text += &item(
+            format!("node n{number}"),
+            &[format!("at: {at} m"), capacity],
+        );
     }
     for (number, at) in WAY_POINTS.iter().enumerate() {
         text += &item(format!("node w{number}"), &[format!("at: {at} m")]);
@@ -41,10 +44,18 @@ pub fn network(dice: &mut Dice) -> String {
         "through: [n0, w0, n1, n2, w1, n3]",
         "through: [n0, w0, n1, n2, w1, n3, n0], one_way: true",
     ]);
-    for (name, layout, narrow_once_in) in [("hall", hall, 3), ("spur", "through: [n1, w2, w3, n4]", 2)] {
+    for (name, layout, narrow_once_in) in
+        [("hall", hall, 3), ("spur", "through: [n1, w2, w3, n4]", 2)]
+    {
         let capacity = dice.maybe(narrow_once_in, Topic::Vehicles, CAPACITIES);
-        text +=
-            &item(format!("path {name}"), &[layout.into(), capacity, dice.maybe(5, Topic::Line, &["speed: 1 m/s"])]);
+        text += &item(
+            format!("path {name}"),
+            &[
+                layout.into(),
+                capacity,
+                dice.maybe(5, Topic::Line, &["speed: 1 m/s"]),
+            ],
+        );
     }
     text
 }
@@ -54,12 +65,23 @@ pub fn vehicles(name: &str, dice: &mut Dice) -> String {
     let battery = "range: 96 m, charger: n3, charge_time: 24 s, charge_below: 87.5 %";
     let drawn_battery = format!("{battery}, initial_charge: uniform_int(12, 16) / 16");
     let fields = [
-        dice.pick(&["home: n0", "count: 2, home: [n0, n2]", "count: 3, home: n1", "count: 2, home: n3"]).into(),
+        dice.pick(&[
+            "home: n0",
+            "count: 2, home: [n0, n2]",
+            "count: 3, home: n1",
+            "count: 2, home: n3",
+        ])
+        .into(),
         dice.pick(&["speed: 1 m/s", "speed: 2 m/s"]).into(),
-        dice.maybe(2, Topic::Line, &["load_time: 1 s", "load_time: uniform_int(0, 4) * 1 s"]),
+        dice.maybe(
+            2,
+            Topic::Line,
+            &["load_time: 1 s", "load_time: uniform_int(0, 4) * 1 s"],
+        ),
         dice.maybe(2, Topic::Line, &["unload_time: 1 s"]),
         dice.maybe(3, Topic::Line, &["capacity: 2"]),
-        dice.pick(&["", "returns: true", "returns: true", "returns: true"]).into(),
+        dice.pick(&["", "returns: true", "returns: true", "returns: true"])
+            .into(),
         dice.maybe(5, Topic::Stops, SHIFTS),
         dice.maybe(3, Topic::Line, &[battery, battery, &drawn_battery]),
     ];

@@ -65,8 +65,16 @@ impl Writer {
 }
 
 fn item(head: String, fields: &[String]) -> String {
-    let fields: Vec<_> = fields.iter().filter(|field| !field.is_empty()).map(String::as_str).collect();
-    if fields.is_empty() { head + "\n" } else { format!("{head} {{ {} }}\n", fields.join(", ")) }
+    let fields: Vec<_> = fields
+        .iter()
+        .filter(|field| !field.is_empty())
+        .map(String::as_str)
+        .collect();
+    if fields.is_empty() {
+        head + "\n"
+    } else {
+        format!("{head} {{ {} }}\n", fields.join(", "))
+    }
 }
 
 /// What any element may refer to.
@@ -74,19 +82,31 @@ const SURROUNDINGS: [(&str, &str); 9] = [
     ("tokens", "var tokens = 0"),
     ("ann", "resource ann"),
     ("pair", "resource pair { count: 2 }"),
-    ("crew", "resource crew { count: steps(at: [0, 9, 14] s, values: [2, 0, 1], repeat: 20 s) }"),
+    (
+        "crew",
+        "resource crew { count: steps(at: [0, 9, 14] s, values: [2, 0, 1], repeat: 20 s) }",
+    ),
     ("temp", "resource temp { shift: early }"),
     ("keen_temp", "resource keen_temp { shift: keen }"),
-    ("early", "shift early { hours: [0 s..7 s, 9 s..12 s], repeat: 15 s }"),
+    (
+        "early",
+        "shift early { hours: [0 s..7 s, 9 s..12 s], repeat: 15 s }",
+    ),
     ("late", "shift late { hours: [3 s..10 s], repeat: 10 s }"),
-    ("keen", "shift keen { hours: [1 s..6 s], repeat: 9 s, ending: \"finish\" }"),
+    (
+        "keen",
+        "shift keen { hours: [1 s..6 s], repeat: 9 s, ending: \"finish\" }",
+    ),
 ];
 
 const SHIFTS: &[&str] = &["shift: early", "shift: late", "shift: keen"];
 
 impl Sketch {
     fn dice<'a>(&self, rolls: &'a [u8]) -> Dice<'a> {
-        Dice { rolls: rolls.iter(), scope: self.scope }
+        Dice {
+            rolls: rolls.iter(),
+            scope: self.scope,
+        }
     }
 
     pub fn text(&self) -> String {
@@ -116,7 +136,10 @@ impl Sketch {
         let mut routes = Vec::new();
         for (place, dice) in dice.iter_mut().enumerate() {
             routes.extend(
-                writer.routes(place, text.contains(&format!("e{place} {{ limit")), dice).into_iter().enumerate(),
+                writer
+                    .routes(place, text.contains(&format!("e{place} {{ limit")), dice)
+                    .into_iter()
+                    .enumerate(),
             );
         }
         // Ties go to the route that is written first, so those of one element need not stand together.
@@ -126,7 +149,10 @@ impl Sketch {
         text.extend(routes.into_iter().map(|(_, route)| route));
         let warmup = settings.maybe(4, Topic::Line, &["warmup: 10 s"]);
         let duration = format!("duration: {} s", settings.pick(&[10, 20, 40, 40, 40, 40]));
-        let fleets: Vec<_> = fleet::NAMES.into_iter().filter(|name| text.contains(&format!("by: {name}"))).collect();
+        let fleets: Vec<_> = fleet::NAMES
+            .into_iter()
+            .filter(|name| text.contains(&format!("by: {name}")))
+            .collect();
         if !fleets.is_empty() {
             text += &fleet::network(&mut settings);
         }
@@ -134,7 +160,10 @@ impl Sketch {
             text += &fleet::vehicles(name, &mut settings);
         }
         for (name, declaration) in SURROUNDINGS {
-            if text.split(|letter: char| !letter.is_alphabetic() && letter != '_').any(|word| word == name) {
+            if text
+                .split(|letter: char| !letter.is_alphabetic() && letter != '_')
+                .any(|word| word == name)
+            {
                 text += &format!("{declaration}\n");
             }
         }
@@ -154,7 +183,11 @@ fn sort(dice: &mut Dice) -> Sort {
         (Topic::Triggers, &[Source]),
     ];
     for (topic, more) in by_topic {
-        let times = if dice.scope.stressed.contains(&topic) { 3 } else { usize::from(dice.scope.allows(topic)) };
+        let times = if dice.scope.stressed.contains(&topic) {
+            3
+        } else {
+            usize::from(dice.scope.allows(topic))
+        };
         sorts.extend(more.repeat(times));
     }
     dice.pick(&sorts)

@@ -6,9 +6,16 @@ use super::{Sort, Writer, fleet, item};
 impl Writer {
     /// The elements after this one that take loads, and then the sinks.
     fn targets(&self, place: usize) -> Vec<(String, Option<Sort>)> {
-        let later = self.sorts.iter().enumerate().skip(place + 1).filter(|(_, sort)| **sort != Sort::Source);
+        let later = self
+            .sorts
+            .iter()
+            .enumerate()
+            .skip(place + 1)
+            .filter(|(_, sort)| **sort != Sort::Source);
         let later = later.map(|(place, sort)| (format!("e{place}"), Some(*sort)));
-        later.chain([("out".into(), None), ("other".into(), None)]).collect()
+        later
+            .chain([("out".into(), None), ("other".into(), None)])
+            .collect()
     }
 
     pub fn routes(&self, place: usize, is_saturated: bool, dice: &mut Dice) -> Vec<String> {
@@ -28,7 +35,11 @@ impl Writer {
             [Some("when: load.size < 3"), Some("when: load.size > 1")],
             [Some("weight: 2"), Some("weight: 1")],
             [
-                Some(if dice.scope.allows(Topic::Controls) { &condition[..] } else { "" }),
+                Some(if dice.scope.allows(Topic::Controls) {
+                    &condition[..]
+                } else {
+                    ""
+                }),
                 Some(dice.pick(&["", "otherwise: true"])),
             ],
         ];
@@ -45,31 +56,66 @@ impl Writer {
         }
         let mut ends = [first, second];
         if matches!(sort, Sort::Sorter | Sort::Loop) {
-            let divert =
-                dice.pick(&["distance: 3 m", "distance: 4 m, when: load is A", "distance: 2 m, when: load.size > 1"]);
-            fork = [Some(divert), Some(if sort == Sort::Loop { "distance: 5 m" } else { "" })];
+            let divert = dice.pick(&[
+                "distance: 3 m",
+                "distance: 4 m, when: load is A",
+                "distance: 2 m, when: load.size > 1",
+            ]);
+            fork = [
+                Some(divert),
+                Some(if sort == Sort::Loop {
+                    "distance: 5 m"
+                } else {
+                    ""
+                }),
+            ];
             // Between two belts, `distance` could be meant for either.
-            for end in ends.iter_mut().filter(|end| matches!(end.1, Some(Sort::Belt | Sort::Sorter | Sort::Loop))) {
+            for end in ends
+                .iter_mut()
+                .filter(|end| matches!(end.1, Some(Sort::Belt | Sort::Sorter | Sort::Loop)))
+            {
                 *end = ("out".into(), None);
             }
         }
         let mut routes = Vec::new();
         for (number, (target, target_sort)) in ends.into_iter().enumerate() {
-            let joins = matches!(target_sort, Some(Sort::Sorter | Sort::Loop)) && sort != Sort::Belt;
-            let is_plain = |sort| !matches!(sort, Sort::Source | Sort::Gate | Sort::Sorter | Sort::Loop);
+            let joins =
+                matches!(target_sort, Some(Sort::Sorter | Sort::Loop)) && sort != Sort::Belt;
+            let is_plain =
+                |sort| !matches!(sort, Sort::Source | Sort::Gate | Sort::Sorter | Sort::Loop);
             let can_be_carried = (is_plain(sort) || sort == Sort::Source && !is_saturated)
                 && target_sort.is_none_or(is_plain)
                 && target != format!("e{place}");
             let trip = fleet::trip(dice);
             let fields = [
-                dice.maybe(2, Topic::Vehicles, &[if can_be_carried { &trip } else { "" }]),
+                dice.maybe(
+                    2,
+                    Topic::Vehicles,
+                    &[if can_be_carried { &trip } else { "" }],
+                ),
                 fork[number].unwrap_or("").into(),
-                dice.maybe(2, Topic::Line, if self.has_priorities { &["priority: 1", "priority: -1"] } else { &[""] }),
-                dice.maybe(2, Topic::Line, &[if joins { "distance: 2.5 m" } else { "" }]),
+                dice.maybe(
+                    2,
+                    Topic::Line,
+                    if self.has_priorities {
+                        &["priority: 1", "priority: -1"]
+                    } else {
+                        &[""]
+                    },
+                ),
+                dice.maybe(
+                    2,
+                    Topic::Line,
+                    &[if joins { "distance: 2.5 m" } else { "" }],
+                ),
                 dice.maybe(
                     if sort == Sort::Buffer { 1 } else { 2 },
                     Topic::Line,
-                    &[if target_sort == Some(Sort::Combiner) { "count: 2" } else { "" }],
+                    &[if target_sort == Some(Sort::Combiner) {
+                        "count: 2"
+                    } else {
+                        ""
+                    }],
                 ),
             ];
             if number == 0 || fork[1].is_some() {

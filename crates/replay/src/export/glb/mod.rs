@@ -27,7 +27,9 @@ pub fn glb(film: &Film, out: &mut dyn Write) -> io::Result<()> {
     for thing in &film.things {
         nodes.push(writer.thing(thing, thing.parent.map_or(ROOT, |parent| nodes[parent]))?);
     }
-    film.swarms.iter().try_for_each(|swarm| writer.swarm(swarm))?;
+    film.swarms
+        .iter()
+        .try_for_each(|swarm| writer.swarm(swarm))?;
     writer.finish(out)
 }
 
@@ -51,7 +53,9 @@ impl<'f> Writer<'f> {
             film,
             binary: Binary::default(),
             animation: Animation::new(film),
-            nodes: vec![json!({ "name": "World", "rotation": [-FRAC_1_SQRT_2, 0, 0, FRAC_1_SQRT_2] })],
+            nodes: vec![
+                json!({ "name": "World", "rotation": [-FRAC_1_SQRT_2, 0, 0, FRAC_1_SQRT_2] }),
+            ],
             meshes: Vec::new(),
             materials: Vec::new(),
             cameras: Vec::new(),
@@ -64,41 +68,73 @@ impl<'f> Writer<'f> {
 
     /// Gives the node in which the thing's children stand.
     fn thing(&mut self, thing: &Thing, parent: usize) -> io::Result<usize> {
-        let (name, keys) = (&thing.name, thing.placement.keys());
-        let (mut outer, mut inner) = (Vec::new(), Vec::new());
+        let name = &thing.name;
+        let keys = thing.placement.keys();
+        let mut outer = Vec::new();
+        let mut inner = Vec::new();
         for (frame, placement) in keys {
             let (pose, turn) = placement.pose_after_turn();
             outer.push((*frame, pose));
-            inner.push((*frame, Pose { turn, ..Pose::IDENTITY }));
+            inner.push((
+                *frame,
+                Pose {
+                    turn,
+                    ..Pose::IDENTITY
+                },
+            ));
         }
-        let mut node = self.moving_node(parent, name, &Motion { keys: outer, pops: false })?;
+        let mut node = self.moving_node(
+            parent,
+            name,
+            &Motion {
+                keys: outer,
+                pops: false,
+            },
+        )?;
         // A node cannot shear, but two can.
         if keys.iter().any(|(_, placement)| placement.shears()) {
-            node = self.moving_node(node, &format!("{name} shear"), &Motion { keys: inner, pops: false })?;
+            node = self.moving_node(
+                node,
+                &format!("{name} shear"),
+                &Motion {
+                    keys: inner,
+                    pops: false,
+                },
+            )?;
         }
         match thing.role {
             Role::Group => {}
             Role::Solid(look) => {
                 if let Some(warp) = self.film.warp(look.shape) {
-                    let primitive = morph::primitive(&self.film.shapes[look.shape].mesh(), warp, &mut self.binary)?;
+                    let primitive = morph::primitive(
+                        &self.film.shapes[look.shape].mesh(),
+                        warp,
+                        &mut self.binary,
+                    )?;
                     self.primitive_of.insert(look.shape, primitive);
                     self.animation.morph(warp, node, &mut self.binary)?;
                 }
                 self.nodes[node]["mesh"] = self.mesh(look)?.into();
             }
-            Role::Lamp { lumens, color, size, .. } => {
+            Role::Lamp {
+                lumens,
+                color,
+                size,
+                ..
+            } => {
                 let mut light = match size {
                     None => json!({ "type": "point", "intensity": lumens / (4.0 * PI) }),
                     Some(_) => {
                         json!({ "type": "spot", "intensity": lumens / PI, "spot": { "outerConeAngle": FRAC_PI_2 } })
                     }
                 };
-                (light["name"], light["color"]) = (json!(name), json!(linear(color)));
-                self.nodes[node]["extensions"][LIGHTS]["light"] = push(&mut self.lights, light).into();
+                light["name"] = json!(name);
+                light["color"] = json!(linear(color));
+                self.nodes[node]["extensions"][LIGHTS]["light"] =
+                    push(&mut self.lights, light).into();
             }
             Role::Camera { fov } => {
-                let camera =
-                    json!({ "name": name, "type": "perspective", "perspective": { "yfov": fov, "znear": 0.05 } });
+                let camera = json!({ "name": name, "type": "perspective", "perspective": { "yfov": fov, "znear": 0.05 } });
                 let camera = push(&mut self.cameras, camera);
                 // A camera of glTF looks along its −Z, with its +Y up.
                 self.node(
@@ -114,7 +150,9 @@ impl<'f> Writer<'f> {
     fn swarm(&mut self, swarm: &Swarm) -> io::Result<()> {
         let group = self.node(ROOT, json!({ "name": swarm.name }));
         let mut by_look = vec![Vec::new(); swarm.looks.len()];
-        swarm.members.iter().for_each(|member| by_look[member.look].push(member));
+        for member in swarm.members.iter() {
+            by_look[member.look].push(member);
+        }
         for ((name, look), members) in swarm.looks.iter().zip(by_look) {
             for (place, members) in in_turns(members).iter().enumerate() {
                 let motion = Motion::of_members(members, self.film.frames);
@@ -127,7 +165,8 @@ impl<'f> Writer<'f> {
 
     fn moving_node(&mut self, parent: usize, name: &str, motion: &Motion) -> io::Result<usize> {
         let node = self.node(parent, json!({ "name": name }));
-        self.animation.play(motion, node, &mut self.nodes[node], &mut self.binary)?;
+        self.animation
+            .play(motion, node, &mut self.nodes[node], &mut self.binary)?;
         Ok(node)
     }
 
@@ -146,13 +185,17 @@ impl<'f> Writer<'f> {
         }
         if !self.primitive_of.contains_key(&shape) {
             let shaded = self.film.shapes[shape].mesh().shaded();
-            let (points, normals) = (self.binary.vertices(&shaded.points)?, self.binary.vertices(&shaded.normals)?);
+            let points = self.binary.vertices(&shaded.points)?;
+            let normals = self.binary.vertices(&shaded.normals)?;
             let indices = self.binary.indices(&shaded.triangles);
             let primitive = json!({ "attributes": { "POSITION": points, "NORMAL": normals }, "indices": indices });
             self.primitive_of.insert(shape, primitive);
         }
         let mut primitive = self.primitive_of[&shape].clone();
-        let material = self.material_of.entry(color).or_insert_with(|| push(&mut self.materials, material(color)));
+        let material = self
+            .material_of
+            .entry(color)
+            .or_insert_with(|| push(&mut self.materials, material(color)));
         primitive["material"] = json!(material);
         let mesh = push(&mut self.meshes, json!({ "primitives": [primitive] }));
         self.mesh_of.insert((shape, color), mesh);
@@ -160,7 +203,11 @@ impl<'f> Writer<'f> {
     }
 
     fn finish(self, out: &mut dyn Write) -> io::Result<()> {
-        let Binary { bytes, views, accessors } = self.binary;
+        let Binary {
+            bytes,
+            views,
+            accessors,
+        } = self.binary;
         let mut document = json!({
             "asset": { "version": "2.0", "generator": MAKER },
             "scene": 0,
@@ -178,7 +225,10 @@ impl<'f> Writer<'f> {
             ("animations", Vec::from_iter(self.animation.finish())),
             ("accessors", accessors),
             ("bufferViews", views),
-            ("buffers", Vec::from_iter((!bytes.is_empty()).then(|| json!({ "byteLength": bytes.len() })))),
+            (
+                "buffers",
+                Vec::from_iter((!bytes.is_empty()).then(|| json!({ "byteLength": bytes.len() }))),
+            ),
         ];
         // The format forbids an empty list.
         for (key, list) in lists.into_iter().filter(|(_, list)| !list.is_empty()) {
@@ -190,7 +240,8 @@ impl<'f> Writer<'f> {
 
 /// The fewest lists in which each member comes only after the one before has had a frame to vanish in.
 fn in_turns(members: Vec<&Member>) -> Vec<Vec<&Member>> {
-    let (mut lists, mut ends) = (Vec::new(), BinaryHeap::new());
+    let mut lists = Vec::new();
+    let mut ends = BinaryHeap::new();
     for member in members {
         let list = match ends.peek() {
             Some(&Reverse((last, list))) if last + 2 < member.track.first_frame() => {
@@ -211,7 +262,8 @@ fn push<T>(list: &mut Vec<T>, item: T) -> usize {
 }
 
 fn material(color: Color) -> Value {
-    let ([red, green, blue], [r, g, b]) = (linear(color), color);
+    let [red, green, blue] = linear(color);
+    let [r, g, b] = color;
     json!({
         "name": format!("#{r:02x}{g:02x}{b:02x}"),
         "pbrMetallicRoughness": { "baseColorFactor": [red, green, blue, 1], "metallicFactor": 0, "roughnessFactor": 0.7 },

@@ -17,13 +17,26 @@ pub fn primitive(mesh: &Mesh, warp: &Warp, binary: &mut Binary) -> io::Result<Va
         binary.vertices(&vectors.map(single).collect::<io::Result<Vec<_>>>()?)
     };
     let points = vertices(&mut mesh.points().iter().copied())?;
-    let attributes = json!({ "POSITION": points, "NORMAL": vertices(&mut first_normals.iter().copied())? });
+    let attributes =
+        json!({ "POSITION": points, "NORMAL": vertices(&mut first_normals.iter().copied())? });
     let mut targets = Vec::new();
     for (_, points) in &warp.keys[1..] {
         let normals = mesh.smooth_normals(points);
-        let moves = vertices(&mut points.iter().zip(mesh.points()).map(|(now, first)| *now - *first))?;
-        let turns = vertices(&mut normals.iter().zip(&first_normals).map(|(now, first)| *now - *first))?;
+        let moves = vertices(
+            &mut points
+                .iter()
+                .zip(mesh.points())
+                .map(|(now, first)| *now - *first),
+        )?;
+        let turns = vertices(
+            &mut normals
+                .iter()
+                .zip(&first_normals)
+                .map(|(now, first)| *now - *first),
+        )?;
         targets.push(json!({ "POSITION": moves, "NORMAL": turns }));
     }
-    Ok(json!({ "attributes": attributes, "targets": targets, "indices": binary.indices(mesh.triangles()) }))
+    Ok(
+        json!({ "attributes": attributes, "targets": targets, "indices": binary.indices(mesh.triangles()) }),
+    )
 }

@@ -10,7 +10,9 @@ use super::page::quoted;
 
 /// What a full name adds to that of the parent.
 pub fn label<'n>(name: &'n str, parent: &str) -> &'n str {
-    let rest = name.strip_prefix(parent).filter(|rest| rest.starts_with(['.', '/', '[']));
+    let rest = name
+        .strip_prefix(parent)
+        .filter(|rest| rest.starts_with(['.', '/', '[']));
     rest.map_or(name, |rest| rest.trim_start_matches(['.', '/']))
 }
 
@@ -18,8 +20,11 @@ pub fn label<'n>(name: &'n str, parent: &str) -> &'n str {
 pub fn identifiers(labels: &[&str]) -> Vec<String> {
     let plain: Vec<String> = labels.iter().map(|label| identifier(label)).collect();
     let mut taken = HashSet::from([OWN_SHAPE.to_owned()]);
-    let stays: Vec<bool> =
-        labels.iter().zip(&plain).map(|(label, it)| label == it && taken.insert(it.clone())).collect();
+    let stays: Vec<bool> = labels
+        .iter()
+        .zip(&plain)
+        .map(|(label, it)| label == it && taken.insert(it.clone()))
+        .collect();
     let mut tries: HashMap<String, usize> = HashMap::new();
     let distinct = |(plain, stays): (String, bool)| {
         let tried = tries.entry(plain.clone()).or_insert(1);
@@ -35,13 +40,23 @@ pub fn identifiers(labels: &[&str]) -> Vec<String> {
 
 fn identifier(label: &str) -> String {
     let words = label.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_');
-    let joined = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("_");
-    if joined.starts_with(|first: char| !first.is_ascii_digit()) { joined } else { format!("_{joined}") }
+    let joined = words
+        .filter(|word| !word.is_empty())
+        .collect::<Vec<_>>()
+        .join("_");
+    if joined.starts_with(|first: char| !first.is_ascii_digit()) {
+        joined
+    } else {
+        format!("_{joined}")
+    }
 }
 
 /// Other programs show a prim by its label.
 pub fn metadata(label: &str, identifier: &str) -> Vec<String> {
-    (label != identifier).then(|| format!("displayName = {}", quoted(label))).into_iter().collect()
+    (label != identifier)
+        .then(|| format!("displayName = {}", quoted(label)))
+        .into_iter()
+        .collect()
 }
 
 /// With nothing that a string would have to escape.

@@ -37,7 +37,9 @@ impl Page {
             self.line(heading);
         } else {
             self.enter(format_args!("{heading} ("));
-            metadata.iter().for_each(|entry| self.line(entry));
+            for entry in metadata.iter() {
+                self.line(entry);
+            }
             self.leave(")");
         }
         self.enter("{");
@@ -53,7 +55,9 @@ impl Page {
             return self.line(format_args!("{kind} {name} = {value}"));
         }
         self.enter(format_args!("{kind} {name}.timeSamples = {{"));
-        samples.into_iter().for_each(|(code, value)| self.line(format_args!("{code}: {value},")));
+        for (code, value) in samples {
+            self.line(format_args!("{code}: {value},"));
+        }
         self.leave("}");
     }
 }
@@ -66,7 +70,10 @@ pub fn list<T: Display>(items: impl IntoIterator<Item = T, IntoIter: Clone>) -> 
     enclosed(['[', ']'], items.into_iter())
 }
 
-fn enclosed<T: Display>([open, close]: [char; 2], items: impl Iterator<Item = T> + Clone) -> impl Display {
+fn enclosed<T: Display>(
+    [open, close]: [char; 2],
+    items: impl Iterator<Item = T> + Clone,
+) -> impl Display {
     fmt::from_fn(move |f| {
         f.write_char(open)?;
         for (place, item) in items.clone().enumerate() {

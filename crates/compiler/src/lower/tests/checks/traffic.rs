@@ -5,21 +5,50 @@ use super::{compiled, gives_what_it_marks};
 /// The offered load of `work`, in percent.
 fn percent(text: &str) -> Option<f64> {
     let compiled = compiled(&format!("sink out; {text}"));
-    let model = compiled.model.unwrap_or_else(|| panic!("{:?}", compiled.diagnostics));
-    let work = model.elements.iter().position(|element| element.name == "work").unwrap();
+    let model = compiled
+        .model
+        .unwrap_or_else(|| panic!("{:?}", compiled.diagnostics));
+    let work = model
+        .elements
+        .iter()
+        .position(|element| element.name == "work")
+        .unwrap();
     offered_loads(&model)[work].map(|load| (load.share * 1e8).round() / 1e6)
 }
 
 /// With `work` between a source and a sink.
 fn between(source: &str, work: &str, rest: &str) -> Option<f64> {
-    percent(&format!("source parts {{ {source} }}; station work {{ {work} }}; parts -> work -> out; {rest}"))
+    percent(&format!(
+        "source parts {{ {source} }}; station work {{ {work} }}; parts -> work -> out; {rest}"
+    ))
 }
 
 #[test]
 fn work_is_rate_times_mean_time_over_servers() {
-    assert_eq!(between("every: exponential(10 s)", "time: triangular(7 s, 10 s, 13 s), servers: 4", ""), Some(25.0));
-    assert_eq!(between("rate: 360/h, batch: uniform_int(1, 3)", "time: 12 s, batch: 4", ""), Some(60.0));
-    assert_eq!(between("rate: steps(at: [0, 6] h, values: [720, 240]/h, repeat: 1 day)", "time: 5 s", ""), Some(50.0));
+    assert_eq!(
+        between(
+            "every: exponential(10 s)",
+            "time: triangular(7 s, 10 s, 13 s), servers: 4",
+            ""
+        ),
+        Some(25.0)
+    );
+    assert_eq!(
+        between(
+            "rate: 360/h, batch: uniform_int(1, 3)",
+            "time: 12 s, batch: 4",
+            ""
+        ),
+        Some(60.0)
+    );
+    assert_eq!(
+        between(
+            "rate: steps(at: [0, 6] h, values: [720, 240]/h, repeat: 1 day)",
+            "time: 5 s",
+            ""
+        ),
+        Some(50.0)
+    );
 }
 
 #[test]
@@ -27,27 +56,62 @@ fn times_follow_types_and_attributes() {
     let types = "load A { with: { items: uniform_int(1, 5) } }; load B";
     let time = "time: if load is A { 2 s + load.items * uniform(1 s, 3 s) } else { 4 s }";
     // ¾ × 8 s + ¼ × 4 s
-    assert_eq!(between("every: 10 s, load: choice([A, B], weights: [3, 1])", time, types), Some(70.0));
+    assert_eq!(
+        between(
+            "every: 10 s, load: choice([A, B], weights: [3, 1])",
+            time,
+            types
+        ),
+        Some(70.0)
+    );
     // The mean of 1, 4, 9, 16 and 25 is 11.
-    assert_eq!(between("every: 10 s, load: A", "time: load.items * load.items * 1 s", types), Some(110.0));
+    assert_eq!(
+        between(
+            "every: 10 s, load: A",
+            "time: load.items * load.items * 1 s",
+            types
+        ),
+        Some(110.0)
+    );
 }
 
 #[test]
 fn shifts_and_repairs_count() {
     let day = "shift day { hours: [22 h..6 h] }";
-    assert_eq!(between("every: 10 s", "time: 2 s, shift: day", day), Some(60.0));
-    assert_eq!(between("every: 10 s, shift: day", "time: 6 s", day), Some(20.0));
-    let with_breakdown =
-        |fields: &str| between("every: 10 s", "time: 6 s", &format!("breakdown jam {{ of: work, {fields} }}"));
-    assert_eq!(with_breakdown("after: exponential(1 h), repair: 30 min"), Some(90.0));
-    assert_eq!(with_breakdown("after: 3 h, repair: 1 h, clock: \"time\""), Some(80.0));
-    assert_eq!(with_breakdown("after: 60, repair: 1 min, clock: \"loads\""), Some(70.0));
+    assert_eq!(
+        between("every: 10 s", "time: 2 s, shift: day", day),
+        Some(60.0)
+    );
+    assert_eq!(
+        between("every: 10 s, shift: day", "time: 6 s", day),
+        Some(20.0)
+    );
+    let with_breakdown = |fields: &str| {
+        between(
+            "every: 10 s",
+            "time: 6 s",
+            &format!("breakdown jam {{ of: work, {fields} }}"),
+        )
+    };
+    assert_eq!(
+        with_breakdown("after: exponential(1 h), repair: 30 min"),
+        Some(90.0)
+    );
+    assert_eq!(
+        with_breakdown("after: 3 h, repair: 1 h, clock: \"time\""),
+        Some(80.0)
+    );
+    assert_eq!(
+        with_breakdown("after: 60, repair: 1 min, clock: \"loads\""),
+        Some(70.0)
+    );
 }
 
 #[test]
 fn loads_that_come_round_again_count() {
     // x = 1 + x/4 + (3x/4)/3, so each load comes twice.
-    let model = "source parts { every: 10 s }; station work { time: 3 s }; station test { time: 1 s }
+    let model =
+        "source parts { every: 10 s }; station work { time: 3 s }; station test { time: 1 s }
                  parts -> work; work -> work { weight: 1 }; work -> test { weight: 3 }
                  test -> work { weight: 1 }; test -> out { weight: 2 }";
     assert_eq!(percent(model), Some(60.0));
@@ -70,7 +134,10 @@ fn stations_side_by_side_share_the_work() {
              station work {{ time: 10 s }}; station slow {{ time: 40 s }}"
         ))
     };
-    assert_eq!([pair("round_robin"), pair("first")], [Some(50.0), Some(80.0)]);
+    assert_eq!(
+        [pair("round_robin"), pair("first")],
+        [Some(50.0), Some(80.0)]
+    );
 }
 
 #[test]
@@ -103,7 +170,10 @@ fn what_depends_on_the_run_is_unknown() {
         assert_eq!(between(source, "time: 9 s", ""), None, "{source}");
     }
     assert_eq!(between("every: 1 s", "time: parts.content * 1 s", ""), None);
-    for before in ["gate before { when: work.content < 5 }", "buffer before { patience: 9 s }"] {
+    for before in [
+        "gate before { when: work.content < 5 }",
+        "buffer before { patience: 9 s }",
+    ] {
         let model = format!(
             "source parts {{ every: 1 s }}; {before}; station work {{ time: 9 s }}; parts -> before -> work -> out"
         );

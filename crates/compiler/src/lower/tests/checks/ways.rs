@@ -81,19 +81,42 @@ fn gates_may_not_form_a_circle() {
 fn a_saturated_source_must_be_held_back() {
     let is_endless = |rest: &str| {
         let found = compiled(&format!("var n = 0; source parts; sink out; {rest}")).diagnostics;
-        assert!(found.iter().all(|found| !found.is_error() || found.code == "endless"), "{found:?}");
+        assert!(
+            found
+                .iter()
+                .all(|found| !found.is_error() || found.code == "endless"),
+            "{found:?}"
+        );
         found.iter().any(|found| found.code == "endless")
     };
-    assert!(is_endless("buffer store { dwell: 1 s }; parts -> store -> out"));
-    assert!(is_endless("buffer store { capacity: 1 }; parts -> store -> out"));
-    assert!(is_endless("station press { time: 1 s, queue: unlimited }; parts -> press -> out"));
-    assert!(is_endless("station press { time: 0 s }; parts -> press -> out"));
-    assert!(is_endless("station press { time: 1 s }; parts -> [press, out]; press -> out"));
-    assert!(is_endless("gate light { open: 1 s, closed: 1 s }; parts -> light -> out"));
+    assert!(is_endless(
+        "buffer store { dwell: 1 s }; parts -> store -> out"
+    ));
+    assert!(is_endless(
+        "buffer store { capacity: 1 }; parts -> store -> out"
+    ));
+    assert!(is_endless(
+        "station press { time: 1 s, queue: unlimited }; parts -> press -> out"
+    ));
+    assert!(is_endless(
+        "station press { time: 0 s }; parts -> press -> out"
+    ));
+    assert!(is_endless(
+        "station press { time: 1 s }; parts -> [press, out]; press -> out"
+    ));
+    assert!(is_endless(
+        "gate light { open: 1 s, closed: 1 s }; parts -> light -> out"
+    ));
     assert!(is_endless("parts -> [out, out] { weight: 1 }"));
-    assert!(!is_endless("buffer store { capacity: 1, dwell: 1 s }; parts -> store -> out"));
-    assert!(!is_endless("station press { time: 1 s }; parts -> [press, out] { weight: 1 }; press -> out"));
-    assert!(!is_endless("gate cards { when: n < 5 }; parts -> cards -> out"));
+    assert!(!is_endless(
+        "buffer store { capacity: 1, dwell: 1 s }; parts -> store -> out"
+    ));
+    assert!(!is_endless(
+        "station press { time: 1 s }; parts -> [press, out] { weight: 1 }; press -> out"
+    ));
+    assert!(!is_endless(
+        "gate cards { when: n < 5 }; parts -> cards -> out"
+    ));
     assert!(!is_endless("parts -> out { when: n < 5 }"));
 }
 
