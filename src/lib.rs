@@ -13,6 +13,7 @@ mod lsp;
 mod repl;
 
 pub use self::library::{Error, ErrorKind, Model, Problem, Results, check};
+
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::main;

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Sources;
 use diorama_report::diagnostics::render;
 
@@ -25,7 +25,7 @@ fn finish(mut output: impl Write, text: &str) -> Result<(), Failure> {
     {
         // A reader such as `head` has seen enough, which changes nothing about how the command went.
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Diagnostic::error(
-            "file",
+            Code::File,
             format!("cannot write to standard output: {error}"),
         )
         .into()),

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_ir::Model;
 use diorama_replay::Film;
 use diorama_replay::export;
@@ -50,7 +50,7 @@ impl Export {
     pub fn write(&self, film: &Film, model: &Model) -> Result<(), Diagnostic> {
         let unfit = |cause| {
             Diagnostic::error(
-                "file",
+                Code::File,
                 format!("cannot write `{}`: {cause}", self.path.display()),
             )
         };

@@ -5,7 +5,7 @@ mod draft;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::{FileError, is_model, unreadable};
 use same_file::is_same_file;
 use walkdir::WalkDir;
@@ -38,7 +38,7 @@ pub fn models_below(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Diagnostic> {
         }
         if models.len() == known {
             let message = format!("there is no model below `{}`", path.display());
-            return Err(Diagnostic::error("file", message)
+            return Err(Diagnostic::error(Code::File, message)
                 .help("the name of a model ends in `.flow` or `.scene`"));
         }
     }
@@ -67,12 +67,12 @@ pub fn can_write(outputs: &[&Option<PathBuf>], inputs: &[PathBuf]) -> Result<(),
                 "will not write results to `{}`, which {kind} a model",
                 path.display()
             );
-            return Err(Diagnostic::error("file", message)
+            return Err(Diagnostic::error(Code::File, message)
                 .help("choose a name that ends in neither `.flow` nor `.scene`"));
         }
         if taken.iter().any(|other| may_be_one_file(other, &target)) {
             let message = format!("`{}` is named for two outputs", path.display());
-            return Err(Diagnostic::error("file", message).help("give each a name of its own"));
+            return Err(Diagnostic::error(Code::File, message).help("give each a name of its own"));
         }
         Draft::new(path)?;
         taken.push(target);
@@ -91,7 +91,7 @@ pub fn spare_inputs(path: &Path, inputs: &[PathBuf]) -> Result<(), Diagnostic> {
             "will not write over `{}`, which is read as input",
             path.display()
         );
-        return Err(Diagnostic::error("file", message).help("choose another name"));
+        return Err(Diagnostic::error(Code::File, message).help("choose another name"));
     }
     Ok(())
 }

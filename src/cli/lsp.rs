@@ -2,7 +2,7 @@
 
 use std::io::{self, BufReader};
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 
 use super::{Failure, Status};
 use crate::lsp;
@@ -20,7 +20,7 @@ pub fn execute(_: Arguments) -> Result<Status, Failure> {
         // The protocol asks for 1 where `exit` comes without `shutdown`.
         Ok(false) => Ok(Status::Unmet),
         Err(error) => {
-            Err(Diagnostic::error("file", format!("cannot talk to the editor: {error}")).into())
+            Err(Diagnostic::error(Code::File, format!("cannot talk to the editor: {error}")).into())
         }
     }
 }

@@ -113,6 +113,7 @@ impl From<Diagnostic> for Failure {
 
 /// Runs the `diorama` command with the arguments of this process.
 pub fn main() -> ExitCode {
+    hush_usd_panics();
     let ending = match Call::parse().command {
         Command::Run(arguments) => run::execute(arguments),
         Command::Check(arguments) => check::execute(arguments),
@@ -130,4 +131,14 @@ pub fn main() -> ExitCode {
         Command::Completions(arguments) => completions::execute(arguments),
     };
     ExitCode::from(ending.unwrap_or_else(Failure::show) as u8)
+}
+
+/// A damaged USD file gets an error that names it, so the reader's own panic would only confuse.
+fn hush_usd_panics() {
+    let usual = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |report| {
+        if std::thread::current().name() != Some(diorama_import::usd::READER_THREAD) {
+            usual(report);
+        }
+    }));
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::is_model;
 
 use super::files::write_whole;
@@ -23,7 +23,7 @@ pub fn execute(Arguments { name: mut path }: Arguments) -> Result<Status, Failur
     }
     if path.symlink_metadata().is_ok() {
         let message = format!("`{}` exists already", path.display());
-        return Err(Diagnostic::error("file", message)
+        return Err(Diagnostic::error(Code::File, message)
             .help("choose another name")
             .into());
     }

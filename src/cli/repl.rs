@@ -3,7 +3,7 @@
 use std::io::{self, BufRead, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::MAX_MODEL_BYTES;
 use diorama_compiler::on_large_stack;
 use signal_hook::consts::SIGINT;
@@ -43,7 +43,7 @@ fn show(reply: &Reply) -> Result<(), Failure> {
 }
 
 fn unreadable(error: impl std::fmt::Display) -> Diagnostic {
-    Diagnostic::error("file", format!("cannot read the input: {error}"))
+    Diagnostic::error(Code::File, format!("cannot read the input: {error}"))
 }
 
 fn converse(mut session: Session) -> Result<Status, Failure> {

@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::builder::{PathBufValueParser, TypedValueParser};
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::{FileId, Sources};
 use diorama_compiler::Compiled;
 use diorama_ir::Model;
@@ -144,9 +144,9 @@ pub(super) fn report(
     let mut warnings = [compiled.diagnostics.as_slice(), &findings.warnings].concat();
     let film = match study::replay_on(jobs, model, || film::record(model, Purpose::Replay)) {
         // A model that is too large to watch still has its figures.
-        Err(limit) if limit.code == "limit" && model.run.record.is_none() => {
+        Err(limit) if limit.code == Code::Limit && model.run.record.is_none() => {
             warnings.push(Diagnostic::warning(
-                "limit",
+                Code::Limit,
                 format!("there is no replay: {}", limit.message),
             ));
             None

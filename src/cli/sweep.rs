@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use diorama_base::diagnostic::{Diagnostic, did_you_mean};
+use diorama_base::diagnostic::{Code, Diagnostic, did_you_mean};
 use diorama_base::source::Sources;
 use diorama_ir::{Experiment, Model};
 use diorama_report::{csv, html, json, sweep_table};
@@ -83,7 +83,7 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
             format!("interrupted; {finished} of {dealt} variants were finished, and are kept");
         console::complain(
             &Sources::default(),
-            &[Diagnostic::warning("interrupted", message)],
+            &[Diagnostic::warning(Code::Interrupted, message)],
         );
         return Ok(Status::Interrupted);
     }
@@ -120,7 +120,7 @@ fn chosen<'a>(model: &'a Model, name: Option<&str>) -> Result<&'a Experiment, Di
             .map(|experiment| experiment.name.as_str())
             .filter(|name| !name.is_empty())
     };
-    let mistake = |message: &str, help: String| Diagnostic::error("call", message).help(help);
+    let mistake = |message: &str, help: String| Diagnostic::error(Code::Call, message).help(help);
     let listed = || {
         names()
             .map(|name| format!("`{name}`"))
@@ -164,11 +164,13 @@ fn refuse_overlap(experiment: &Experiment, set: &[(String, String)]) -> Result<(
         .flatten()
         .map(|setting| &setting.param.name);
     match varied.find(|varied| set.iter().any(|(name, _)| name == *varied)) {
-        Some(name) => Err(
-            Diagnostic::error("call", format!("`{name}` is both set and varied")).help(format!(
-                "to hold it at one value, use `--vary {name}=VALUE`"
-            )),
-        ),
+        Some(name) => {
+            Err(
+                Diagnostic::error(Code::Call, format!("`{name}` is both set and varied")).help(
+                    format!("to hold it at one value, use `--vary {name}=VALUE`"),
+                ),
+            )
+        }
         None => Ok(()),
     }
 }

@@ -9,7 +9,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, SystemTime};
 use std::{fs, thread};
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_compiler::Compiled;
 use diorama_report::{diagnostics, html};
 use diorama_study::{self as study, Monitor, Project};
@@ -47,7 +47,7 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
     }
     let server =
         Server::http((Ipv4Addr::LOCALHOST, arguments.port.unwrap_or(0))).map_err(|error| {
-            Diagnostic::error("call", format!("cannot listen on that port: {error}"))
+            Diagnostic::error(Code::Call, format!("cannot listen on that port: {error}"))
                 .help("leave out `--port`")
         })?;
     console::print(&format!("http://{}/\n", server.server_addr()))?;

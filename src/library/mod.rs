@@ -8,7 +8,7 @@ use std::num::NonZeroUsize;
 use std::path::Path;
 use std::time::Duration;
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::{Disk, Memory, Sources};
 use diorama_compiler::{Compiled, Overrides, compile};
 use diorama_ir as ir;
@@ -102,7 +102,7 @@ impl Model {
     /// Averages this many independent runs, whatever `precision` the model asks for.
     pub fn set_replications(&mut self, replications: u32) -> Result<(), Error> {
         if replications == 0 {
-            let mistake = Diagnostic::error("call", "a run needs at least one replication");
+            let mistake = Diagnostic::error(Code::Call, "a run needs at least one replication");
             return Err(Error::new(ErrorKind::Mistake, &self.sources, &[mistake]));
         }
         self.change(|overrides| overrides.replications = Some(replications))

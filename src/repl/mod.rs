@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::{Sources, lines};
 use diorama_report::diagnostics::render;
 use diorama_report::text::printable;
@@ -49,7 +49,7 @@ impl From<Diagnostic> for Refusal {
 }
 
 fn refusal(message: impl Into<String>, help: impl Into<String>) -> Refusal {
-    Diagnostic::error("call", message).help(help).into()
+    Diagnostic::error(Code::Call, message).help(help).into()
 }
 
 pub struct Session {

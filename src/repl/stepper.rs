@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_engine::{Outcome, Plan, Simulation, TraceRow, Watch, alone};
 use diorama_ide::STACK_BYTES;
 use diorama_ir::{Model, Time};
@@ -52,7 +52,7 @@ impl Stepper {
                 })
             });
         spawned.map_err(|error| {
-            Diagnostic::error("machine", format!("cannot start a thread: {error}"))
+            Diagnostic::error(Code::Machine, format!("cannot start a thread: {error}"))
         })?;
         Ok(Stepper { orders, pauses })
     }
@@ -66,7 +66,7 @@ impl Stepper {
             .and_then(|()| self.pauses.recv().ok());
         pause.unwrap_or_else(|| {
             Err(Diagnostic::error(
-                "machine",
+                Code::Machine,
                 "the run ended for a bug in Diorama",
             ))
         })

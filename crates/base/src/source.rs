@@ -11,7 +11,7 @@ use std::sync::Arc;
 use encoding_rs::{Encoding, UTF_8};
 use serde::Serialize;
 
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 
 /// The largest model file, in bytes.
 pub const MAX_MODEL_BYTES: u64 = 32 << 20;
@@ -263,8 +263,10 @@ pub fn decode(bytes: &[u8], encoding: &'static Encoding) -> Result<String, FileE
 }
 
 pub fn unreadable(path: &Path, cause: &FileError) -> Diagnostic {
-    let diagnostic =
-        Diagnostic::error("file", format!("cannot read `{}`: {cause}", path.display()));
+    let diagnostic = Diagnostic::error(
+        Code::File,
+        format!("cannot read `{}`: {cause}", path.display()),
+    );
     Diagnostic {
         help: cause.help().map(str::to_owned),
         ..diagnostic

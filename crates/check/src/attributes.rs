@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_ir::{
     AttributeId, ElementId, Event, Formula, Function, Kind, ListFunction, LoadId, LocalId, Node,
@@ -53,7 +53,7 @@ pub fn lacking(layout: &Layout, reach: &mut Reach) -> Vec<Diagnostic> {
         let load_type = &reach.load_type(load).name;
         let attribute = &model.attributes[attribute.index()];
         let place = layout.element(place);
-        Diagnostic::error("attribute", format!("a `{load_type}` can reach `{}`, but has no `{attribute}`", place.name))
+        Diagnostic::error(Code::Attribute, format!("a `{load_type}` can reach `{}`, but has no `{attribute}`", place.name))
             .label(span, format!("this reads `{attribute}`"))
             .help(format!(
                 "give `{load_type}` the attribute, as in `with: {{ {attribute}: … }}`, or ask for the type first, as \

@@ -1,6 +1,6 @@
 //! Loads that do not fit their belts, and photo-eyes that look between queued loads.
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::units::{self, Dimension};
 use diorama_ir::{Belt, ElementId, Kind, Length, LoadType, Model, Sensor, Spacing};
 use indexmap::IndexMap;
@@ -80,7 +80,7 @@ pub fn misfits(layout: &Layout, reach: &Reach) -> Vec<Diagnostic> {
         } else {
             return None;
         };
-        let error = Diagnostic::error("too_long", message)
+        let error = Diagnostic::error(Code::LoadTooLong, message)
             .label(
                 element.span,
                 format!("{} for a load of {length}", show(room.0)),
@@ -112,7 +112,7 @@ pub fn blind_eyes(layout: &Layout, reach: &Reach) -> Vec<Diagnostic> {
             "`{}` would look through a gap in a queue of `{}` loads, and so not see the queue",
             element.name, load.name
         );
-        let warning = Diagnostic::warning("blind_eye", message)
+        let warning = Diagnostic::warning(Code::BlindEye, message)
             .label(
                 element.span,
                 format!("no queued load stands at {}", show(sensor.distance.0)),

@@ -1,6 +1,6 @@
 //! Loads that become bodies: whether they can, and whether they can come back.
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_ir::{ElementId, Kind};
 
 use super::layout::Layout;
@@ -28,7 +28,7 @@ pub fn unfit_loads(layout: &Layout, reach: &Reach) -> Vec<Diagnostic> {
             let name = &element.name;
             let load = &load_type.name;
             let error = Diagnostic::error(
-                "unfit",
+                Code::Unfit,
                 format!("a `{load}` can reach `{name}`, but {lack}"),
             );
             Some(
@@ -55,19 +55,19 @@ pub fn loose_ends(layout: &Layout, reach: &Reach) -> Vec<Diagnostic> {
     let report = layout.elements().filter_map(|(id, element)| {
         let name = &element.name;
         let unreached = |cause: &str, help: String| {
-            Diagnostic::warning("unreached", format!("no load can reach `{name}`"))
+            Diagnostic::warning(Code::Unreached, format!("no load can reach `{name}`"))
                 .label(element.span, cause)
                 .help(help)
         };
         Some(match (&element.kind, reach.is_reached(id), first) {
             (Kind::Inlet(_), true, _) if has_way_back => return None,
             (Kind::Inlet(_), true, None) => {
-                Diagnostic::error("dead_end", format!("loads can enter `{name}` but never leave it"))
+                Diagnostic::error(Code::DeadEnd, format!("loads can enter `{name}` but never leave it"))
                     .label(element.span, "no outlet takes its bodies")
                     .help("add one, as in `outlet tray { at: (2, 0, 0) m, size: (1, 1, 1) m }` with `tray -> out`")
             }
             (Kind::Inlet(_), true, Some(outlet)) => {
-                Diagnostic::warning("dead_end", format!("the loads that enter `{name}` can only be dropped"))
+                Diagnostic::warning(Code::DeadEnd, format!("the loads that enter `{name}` can only be dropped"))
                     .label(element.span, "")
                     .label(outlet.span, "no route leads out of any outlet")
                     .help(format!("add a route, as in `{} -> out` with `sink out`", outlet.name))

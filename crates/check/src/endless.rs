@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_ir::{
     Dispatch, ElementId, Formula, Gate, Kind, Node, Property, Role, Route, Timing, Value,
 };
@@ -25,7 +25,7 @@ pub fn sources(layout: &Layout, reach: &mut Reach) -> Vec<Diagnostic> {
     let report = endless.filter_map(|(id, element)| {
         let drain = layout.element(*drains.get(&id)?);
         let message = format!("`{}` would create loads without end in no time: nothing holds it back", element.name);
-        let error = Diagnostic::error("endless", message)
+        let error = Diagnostic::error(Code::Endless, message)
             .label(element.span, "it creates a load whenever one can leave")
             .label(drain.span, format!("`{}` takes any number at once", drain.name))
             .help("give the source a pace, as in `every: 10 s`, or a `limit`; or limit the room behind it");

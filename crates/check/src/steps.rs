@@ -1,6 +1,6 @@
 //! Refuses the runs that would take too many steps, or steps that are too long.
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_geometry::Placement;
 use diorama_ir::{self as ir, Changes, Formula, Model, Placing, Probe, ThingId, Time};
 
@@ -22,7 +22,7 @@ pub fn check(model: &Model) -> Vec<Diagnostic> {
 
 fn too_many(steps: f64, doing: impl FnOnce() -> String) -> Option<Diagnostic> {
     let message = || format!("{} takes more than the limit of 100 million steps", doing());
-    (steps > MOST_STEPS).then(|| Diagnostic::error("limit", message()))
+    (steps > MOST_STEPS).then(|| Diagnostic::error(Code::Limit, message()))
 }
 
 fn moving(model: &Model, thing: ThingId, rate: f64) -> Option<Diagnostic> {
@@ -71,7 +71,7 @@ fn of_probe(probe: &Probe, model: &Model) -> Option<Diagnostic> {
         |element: &ir::Element| matches!(element.kind, ir::Kind::Source(_) | ir::Kind::Inlet(_));
     if run.duration.is_none() && to > Time::ZERO && !model.elements.iter().any(is_source) {
         let mistake =
-            Diagnostic::error("missing", "there is no run to watch this in").label(span, "");
+            Diagnostic::error(Code::Missing, "there is no run to watch this in").label(span, "");
         return Some(mistake.help("give the run a length, as in `run { duration: 10 s }`"));
     }
     let end = run
@@ -96,11 +96,8 @@ fn of_springs(model: &Model) -> Option<Diagnostic> {
     let mistake = ir::Web::new(model, &mut Foreseen { model })
         .and_then(|web| web.check_step(model))
         .err()?;
-    (mistake.code != UNKNOWN).then_some(*mistake)
+    (mistake.code != Code::Unknown).then_some(*mistake)
 }
-
-/// The code of the mistake that is none.
-const UNKNOWN: &str = "unknown";
 
 /// The start of a run, as far as it is known before.
 struct Foreseen<'m> {
@@ -108,7 +105,7 @@ struct Foreseen<'m> {
 }
 
 fn known<T>(value: Option<T>) -> Result<T, Box<Diagnostic>> {
-    value.ok_or_else(|| Diagnostic::error(UNKNOWN, "only the run can tell").into())
+    value.ok_or_else(|| Diagnostic::error(Code::Unknown, "only the run can tell").into())
 }
 
 impl Foreseen<'_> {

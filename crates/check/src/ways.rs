@@ -1,6 +1,6 @@
 //! Ways in and out: dead ends, elements that nothing reaches, loads that no route takes, and circles of gates.
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_ir::{ElementId, Kind, WhenBlocked};
 
 use super::layout::Layout;
@@ -47,7 +47,7 @@ pub fn dead_ends(layout: &Layout, reach: &Reach) -> Vec<Diagnostic> {
             Some(route) if route.dropped => "its route is only for dropped loads",
             Some(_) => "its route only leads back to it",
         };
-        Diagnostic::error("dead_end", message)
+        Diagnostic::error(Code::DeadEnd, message)
             .label(element.span, cause)
             .help(format!("add a route to the next element or to a sink, as in `{name} -> out` with `sink out`"))
     });
@@ -63,7 +63,8 @@ pub fn unreached(layout: &Layout, reach: &Reach) -> Vec<Diagnostic> {
         .filter(|(_, element)| !matches!(element.kind, Kind::Source(_)))
         .map(|(id, element)| {
             let name = &element.name;
-            let warning = Diagnostic::warning("unreached", format!("no load can reach `{name}`"));
+            let warning =
+                Diagnostic::warning(Code::Unreached, format!("no load can reach `{name}`"));
             match layout
                 .incoming(id)
                 .iter()
@@ -112,7 +113,7 @@ pub fn refusals(layout: &Layout, reach: &mut Reach) -> Vec<Diagnostic> {
             );
             let help = "the run would stop there; add a route with `otherwise: true` for the rest";
             found.push(
-                Diagnostic::warning("refused", message)
+                Diagnostic::warning(Code::Refused, message)
                     .label(element.span, "")
                     .help(help),
             );
@@ -140,7 +141,7 @@ pub fn gate_circles(layout: &Layout) -> Vec<Diagnostic> {
         };
         let help = "a gate holds no load, so a load would go round for ever in no time; put a buffer, station or belt \
                     into the circle";
-        named.fold(Diagnostic::error("gate_circle", message).help(help), |error, gate| error.label(gate.span, ""))
+        named.fold(Diagnostic::error(Code::GateCircle, message).help(help), |error, gate| error.label(gate.span, ""))
     });
     report.collect()
 }

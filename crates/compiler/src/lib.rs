@@ -55,15 +55,5 @@ pub fn compile(files: &dyn Files, path: &Path, overrides: &Overrides) -> Compile
 
 /// Runs work that evaluates a model, which needs more stack than a thread usually has.
 pub fn on_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, Diagnostic> {
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new()
-            .stack_size(STACK_BYTES)
-            .spawn_scoped(scope, work);
-        let thread = thread.map_err(|error| {
-            Diagnostic::error("machine", format!("cannot start a thread: {error}"))
-        })?;
-        Ok(thread
-            .join()
-            .unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-    })
+    diorama_base::thread::run("compiler", STACK_BYTES, work)
 }

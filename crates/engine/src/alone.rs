@@ -1,12 +1,13 @@
 //! Keeps a run of bodies off the threads of other runs.
 
-use std::thread;
-
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
+use diorama_base::thread;
 use diorama_ir::Model;
 use rayon::ThreadPoolBuilder;
 
 use super::STACK_BYTES;
+
+const WAITER_STACK_BYTES: usize = 2 << 20;
 
 /// Does `work` in a pool of one thread if the model has bodies. Rapier waits for every thread of the pool that it finds
 /// itself in, and outside a pool it takes all cores.
@@ -18,7 +19,7 @@ pub fn alone<T: Send>(
         return work();
     }
     let refusal = |error: &dyn std::error::Error| {
-        Diagnostic::error("limit", format!("cannot start a thread: {error}"))
+        Diagnostic::error(Code::Limit, format!("cannot start a thread: {error}"))
     };
     let pool = ThreadPoolBuilder::new()
         .num_threads(1)
@@ -26,11 +27,5 @@ pub fn alone<T: Send>(
         .build()
         .map_err(|error| refusal(&error))?;
     // A thread of another pool would take up more work while it waited for this one, so a plain thread waits.
-    thread::scope(|scope| {
-        let waiter = thread::Builder::new().spawn_scoped(scope, || pool.install(work));
-        waiter
-            .map_err(|error| refusal(&error))?
-            .join()
-            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    })
+    thread::run("waiter", WAITER_STACK_BYTES, || pool.install(work))?
 }

@@ -2,7 +2,7 @@
 
 use std::ops::{ControlFlow, Deref, DerefMut};
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_flow as flow;
 use diorama_ir::{Model, ThingId, Time, Value};
 
@@ -162,7 +162,7 @@ impl<'a, 'w> Simulation<'a, 'w> {
                     .progress
                     .is_some_and(|progress| progress(now).is_break())
                 {
-                    return Err(Diagnostic::error("cancelled", "the run was cancelled").into());
+                    return Err(Diagnostic::error(Code::Cancelled, "the run was cancelled").into());
                 }
             }
             if now >= look || self.flow.has_ended() {

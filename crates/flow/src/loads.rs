@@ -3,7 +3,7 @@
 use std::collections::TryReserveError;
 use std::ops::{Index, IndexMut};
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_ir::{
     AttributeDraw, AttributeId, ElementId, Formula, LoadId, LoadTypeId, Model, Source, Time, Value,
 };
@@ -437,7 +437,7 @@ impl World<'_, '_> {
             .max_by_key(held);
         let fullest = self.plan.element(fullest.unwrap_or(creator));
         let stop = Diagnostic::error(
-            "max-loads",
+            Code::MaxLoads,
             format!("{what}, most of them in `{}`", fullest.name),
         );
         let help = format!(

@@ -4,7 +4,7 @@ mod view;
 
 use std::collections::BTreeSet;
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_formula::Signal;
 use diorama_ir::{ElementId, Ending, Kind, Time, Value, Walk};
 use foldhash::HashMap;
@@ -566,7 +566,7 @@ impl<'a> World<'a, '_> {
                 self.name(site)
             );
             self.halt(
-                Diagnostic::error("unreachable", message).label(self.plan.element(id).span, ""),
+                Diagnostic::error(Code::Unreachable, message).label(self.plan.element(id).span, ""),
             );
             return Time::ZERO;
         };

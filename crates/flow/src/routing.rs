@@ -1,6 +1,6 @@
 //! Chooses the route that a load takes: conditions, weights, dispatch, and gates on the way.
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_formula::random::weighted;
 use diorama_ir::{Dispatch, ElementId, Kind, LoadId, Time};
 use indexmap::IndexMap;
@@ -417,8 +417,8 @@ impl Simulation<'_, '_> {
                 "a load passes more than {MAX_GATES} gates in a row at `{}`",
                 self.world.name(gate)
             );
-            let stop =
-                Diagnostic::error("limit", message).label(self.world.plan.element(gate).span, "");
+            let stop = Diagnostic::error(Code::Limit, message)
+                .label(self.world.plan.element(gate).span, "");
             self.world
                 .halt(stop.help("put a buffer between them, or join their conditions with `and`"));
             return None;
@@ -486,7 +486,7 @@ impl Simulation<'_, '_> {
             "no route out of `{}` is open to {load_type} {}",
             element.name, load.number
         );
-        let mut stop = Diagnostic::error("no-route", message)
+        let mut stop = Diagnostic::error(Code::NoRoute, message)
             .label(element.span, "the load cannot leave here");
         for link in plan.exits[sender.index()].all.iter().take(5) {
             stop = stop.label(plan.link(*link).route.span, "this refuses it");

@@ -1,6 +1,6 @@
 //! Notices a run that cannot go on or cannot end, and says why.
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_formula::dated;
 use diorama_ir::{ElementId, Kind, Role, Time};
 
@@ -109,13 +109,17 @@ impl Simulation<'_, '_> {
     /// Why the run has stopped, with the time.
     pub(super) fn verdict(&mut self) -> Result<(), Diagnostic> {
         // Loads that pile up behind a deadlock are not the cause.
-        if let Some(pile_up) = self.world.stop.take_if(|stop| stop.code == "max-loads") {
+        if let Some(pile_up) = self.world.stop.take_if(|stop| stop.code == Code::MaxLoads) {
             self.stop_if_deadlocked();
             self.world.halt(pile_up);
         }
         match self.world.stop.as_deref().cloned() {
             None => Ok(()),
-            Some(stop) if matches!(stop.code, "deadlock" | "stranded" | "cancelled") => Err(stop),
+            Some(stop)
+                if matches!(stop.code, Code::Deadlock | Code::Stranded | Code::Cancelled) =>
+            {
+                Err(stop)
+            }
             Some(stop) => Err(*dated(stop, self.world.now)),
         }
     }
@@ -153,7 +157,7 @@ impl Simulation<'_, '_> {
             format!(" in {}", names.join(", "))
         };
         let stop = Diagnostic::error(
-            "no-time-passes",
+            Code::NoTimePasses,
             format!("100 million events happen{place} and no time passes"),
         );
         let stop = culprits.iter().take(8).fold(stop, |stop, (span, _)| {
@@ -171,9 +175,10 @@ impl Simulation<'_, '_> {
             "loads have gone round in {} for 100 million events, and none has left",
             names.join(", ")
         );
-        let stop = elements().fold(Diagnostic::error("circling", message), |stop, element| {
-            stop.label(element.span, "")
-        });
+        let stop = elements().fold(
+            Diagnostic::error(Code::Circling, message),
+            |stop, element| stop.label(element.span, ""),
+        );
         self.world.halt(
             stop.help("give the route back a `when` or a `weight`, or give `run` a `duration`"),
         );
@@ -272,13 +277,13 @@ impl Simulation<'_, '_> {
             .unwrap_or_default();
         let mut stop = if self.is_work_under_way() || held.is_empty() {
             Diagnostic::error(
-                "stranded",
+                Code::Stranded,
                 "the model has not run empty after 100 years, the longest run",
             )
         } else {
             let verb = if total == 1 { "is" } else { "are" };
             Diagnostic::error(
-                "stranded",
+                Code::Stranded,
                 format!(
                     "from {last_move} on, {} {verb} stranded in {names}",
                     loads(total)

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_formula::random::Stream;
 use diorama_formula::{Facts, Machine, Subject};
@@ -147,7 +147,7 @@ impl<'a, 'w> World<'a, 'w> {
             .progress
             .is_some_and(|progress| progress(self.now).is_break())
         {
-            self.halt(Diagnostic::error("cancelled", "the run was cancelled"));
+            self.halt(Diagnostic::error(Code::Cancelled, "the run was cancelled"));
         }
     }
 

@@ -5,7 +5,7 @@ pub mod random;
 use std::borrow::Cow::{self, Borrowed, Owned};
 use std::sync::Arc;
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_ir::{
     Distribution, ElementId, FieldNames, Formula, Index, LoadId, LocalId, Model, Node, Operator,
@@ -166,7 +166,7 @@ fn refuse_blank(fields: &FieldNames, value: &Value, span: Span) -> Result<(), Bo
 
 #[cold]
 pub fn fault(span: Span, message: impl Into<String>) -> Box<Diagnostic> {
-    Box::new(Diagnostic::error("formula", message).label(span, "in this formula"))
+    Box::new(Diagnostic::error(Code::Formula, message).label(span, "in this formula"))
 }
 
 /// Says when it has happened.

@@ -6,7 +6,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use indexmap::IndexMap;
 use serde::Serialize;
@@ -35,7 +35,7 @@ pub type FieldNames = IndexMap<Span, &'static str, foldhash::fast::RandomState>;
 impl Blank {
     /// The error for `subject`, written at `span`, which cannot do without a value.
     pub fn refusal(&self, subject: &str, span: Span) -> Diagnostic {
-        Diagnostic::error("blank", self.complaint(subject))
+        Diagnostic::error(Code::Blank, self.complaint(subject))
             .label(span, "this gets the blank")
             .help("fill in the cell, or say what holds without it, as in `if has(x) { x } else { 0 }`")
     }

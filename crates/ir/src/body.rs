@@ -1,6 +1,6 @@
 //! Rigid bodies, their joints, and the laws that they move by.
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::units::{self, Dimension};
 use diorama_geometry::{Placement, Shape};
 use glam::{DQuat, DVec3};
@@ -176,7 +176,7 @@ impl Allowed {
             "`{name}` needs {wanted}, but this is {}",
             units::show(number, unit)
         );
-        let mistake = Diagnostic::error("value", message).label(formula.span, "");
+        let mistake = Diagnostic::error(Code::Value, message).label(formula.span, "");
         let help = "keep the draw within bounds with `clamp`, or use `uniform` or `triangular`";
         Err(if formula.constant().is_some() {
             mistake

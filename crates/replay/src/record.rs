@@ -1,6 +1,6 @@
 //! Chooses the part of a run that is filmed, and counts off its frames.
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_engine::{Plan, alone};
 use diorama_ir::{Element, Kind, Model, Placing, Time};
 
@@ -54,7 +54,9 @@ fn choose_and_shoot(model: &Model, purpose: Purpose) -> Result<Film, Diagnostic>
     if let Some((count, most, noun)) = counts.into_iter().find(|(count, most, _)| count > most) {
         let message =
             format!("a replay or export shows at most {most} {noun}, and this model has {count}");
-        return Err(Diagnostic::error("limit", message).help("film a smaller part of the model"));
+        return Err(
+            Diagnostic::error(Code::Limit, message).help("film a smaller part of the model")
+        );
     }
     let plan = Plan::new(model);
     let set = flow::Set::new(model, &plan);
@@ -66,7 +68,7 @@ fn choose_and_shoot(model: &Model, purpose: Purpose) -> Result<Film, Diagnostic>
             return Ok(film);
         };
         let message = format!("`record` starts at {start}, but the run is over at {run_end}");
-        return Err(Diagnostic::error("value", message)
+        return Err(Diagnostic::error(Code::Value, message)
             .help("start `record` earlier, or give the run a `duration`"));
     }
     let shoot = |start: Time| {
@@ -99,7 +101,9 @@ fn refuse_too_many_frames(model: &Model, start: Time, end: Time) -> Result<(), D
         let message = format!(
             "`record` asks for {frames:.0} frames, but a film of this scene can hold {most}"
         );
-        return Err(Diagnostic::error("limit", message).help("shorten `record`, or lower `fps`"));
+        return Err(
+            Diagnostic::error(Code::Limit, message).help("shorten `record`, or lower `fps`")
+        );
     }
     Ok(())
 }
@@ -220,7 +224,7 @@ impl Reel {
                 "`record` asks for more than a film can hold, which is from {start} to about {now}"
             );
             return Err(
-                Diagnostic::error("limit", message).help("shorten `record`, or lower `fps`")
+                Diagnostic::error(Code::Limit, message).help("shorten `record`, or lower `fps`")
             );
         }
         if !self.is_asked_for && !self.is_cut && self.spent.exceeds(self.budget) {

@@ -197,7 +197,7 @@ pub fn lsp(sources: &Sources, model: &Path, diagnostic: &Diagnostic) -> Json {
         "file": diagnostic.span().map_or(model, |span| sources.path(span.file)).to_string_lossy(),
         "range": diagnostic.span().map_or_else(|| json!({ "start": origin, "end": origin }), range),
         "severity": if diagnostic.is_error() { 1 } else { 2 },
-        "code": diagnostic.code,
+        "code": diagnostic.code.name(),
         "source": "diorama",
         "message": format!("{}{help}", diagnostic.message),
         "relatedInformation": related.collect::<Vec<_>>(),
@@ -228,7 +228,7 @@ mod tests {
     fn drawn(text: &str, range: Range<usize>) -> String {
         let mut sources = Sources::default();
         let span = Span::new(sources.add("line.flow", text), range);
-        let diagnostic = Diagnostic::error("dimension", "this needs a speed")
+        let diagnostic = Diagnostic::error(Code::Dimension, "this needs a speed")
             .label(span, "a length")
             .help("try m/s");
         anstream::adapter::strip_str(&render(&sources, &[diagnostic])).to_string()

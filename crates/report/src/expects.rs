@@ -1,6 +1,6 @@
 //! How a model's `expect`s came out.
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::units::show;
 use diorama_study::{Figure, Verdict};
 
@@ -43,7 +43,7 @@ pub fn failures(verdicts: &[Verdict]) -> Vec<Diagnostic> {
         } else {
             sides.join(", and ")
         };
-        Diagnostic::error("expect", format!("expected {}", condition(verdict)))
+        Diagnostic::error(Code::Expect, format!("expected {}", condition(verdict)))
             .label(verdict.span, values)
     };
     verdicts

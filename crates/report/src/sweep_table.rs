@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::units::Unit;
 use diorama_study::{Estimate, Figure, Ranking, Settings, Standing, Sweep, Variant};
 use indexmap::{IndexMap, IndexSet};
@@ -58,8 +58,8 @@ pub fn complaints(sweep: &Sweep) -> Vec<Diagnostic> {
             named(&variants)
         };
         match is_error {
-            true => Diagnostic::error("variant", format!("{who} failed: {message}")),
-            false => Diagnostic::warning("variant", format!("with {who}: {message}")),
+            true => Diagnostic::error(Code::Variant, format!("{who} failed: {message}")),
+            false => Diagnostic::warning(Code::Variant, format!("with {who}: {message}")),
         }
     };
     said.into_iter().map(diagnostic).collect()

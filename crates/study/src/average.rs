@@ -1,6 +1,6 @@
 //! Sums up the outcomes of replications, one at a time.
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_compiler::catalog::{self, Pooling};
 use diorama_engine::Outcome;
@@ -20,7 +20,7 @@ pub struct Average {
     /// Summed over the replications.
     pub negative_times: IndexMap<Span, u64>,
     /// The first of each family at each place.
-    pub warnings: IndexMap<(&'static str, Option<Span>), Diagnostic>,
+    pub warnings: IndexMap<(Code, Option<Span>), Diagnostic>,
     /// The highest of any replication.
     pub crowding: Option<(u32, ElementId)>,
     live: Vec<Series>,

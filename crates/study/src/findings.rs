@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::num::NonZeroUsize;
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_engine::{Outcome, judge, most_threads};
 use diorama_ir::{
@@ -265,14 +265,14 @@ fn of_inlet(element: &Element, results: &Results) -> Option<Diagnostic> {
             ""
         };
         Diagnostic::warning(
-            "lost",
+            Code::Lost,
             format!("{bodies} from `{name}` fell out of the world{runs}"),
         )
         .help("catch them with a floor or an outlet; the replay shows where they go")
     } else if own.mean_at("count") + own.mean_at("remaining.count") == 0.0
         && own.mean_at("blocked") > 0.0
     {
-        Diagnostic::warning("no_room", format!("`{name}` had no room for a single body"))
+        Diagnostic::warning(Code::NoRoom, format!("`{name}` had no room for a single body"))
             .help("a new body may overlap no other; move the inlet clear of what is there, or widen its `size`")
     } else {
         return None;
@@ -287,7 +287,7 @@ fn negative_times(formula: Span, count: u64) -> Diagnostic {
         format!("{count} times")
     };
     Diagnostic::warning(
-        "negative",
+        Code::Negative,
         format!("a time came out negative {how_often}, and counted as 0"),
     )
     .label(formula, "in this formula")
@@ -385,7 +385,7 @@ fn crowded(count: u32, node: &Element) -> Diagnostic {
         node.name
     );
     let help = "vehicles take no room; give the node a `capacity` that says how many fit";
-    Diagnostic::warning("crowded", message)
+    Diagnostic::warning(Code::Crowded, message)
         .label(node.span, "")
         .help(help)
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_engine::STACK_BYTES;
 use diorama_engine::most_threads;
 use diorama_ir::{Model, Time};
@@ -94,7 +94,7 @@ pub(super) fn on_threads<T: Send>(
     {
         Ok(pool) => Ok(pool.install(work)),
         Err(error) => Err(Diagnostic::error(
-            "limit",
+            Code::Limit,
             format!("cannot start {threads} threads: {error}"),
         )
         .help("use fewer jobs")),

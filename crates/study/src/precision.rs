@@ -1,6 +1,6 @@
 //! Tells when enough replications have been made for the `precision` that is asked.
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::units::show_number;
 use diorama_compiler::lower::pooling::Basis;
 use diorama_engine::{Outcome, ResultPath};
@@ -162,8 +162,8 @@ impl<'a> Gauge<'a> {
         let message = format!(
             "a precision of {asked} % was not reached in {replications} replications: `{name}` {known}"
         );
-        let warning =
-            Diagnostic::warning("precision", message).label(self.precision.span, "asked for here");
+        let warning = Diagnostic::warning(Code::Precision, message)
+            .label(self.precision.span, "asked for here");
         warning.help("lengthen the `duration`, or ask for less")
     }
 }

@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, PoisonError};
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_engine::{Plan, Replication, Simulation, TraceRow, Watch, alone};
 use diorama_ir::{Model, Time};
 use rayon::prelude::*;
@@ -210,5 +210,5 @@ impl Runner<'_, '_> {
 
 /// What the engine says too, when it is told to stop.
 pub(super) fn cancelled() -> Diagnostic {
-    Diagnostic::error("cancelled", "the run was interrupted")
+    Diagnostic::error(Code::Cancelled, "the run was interrupted")
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use serde::{Deserialize, Serialize};
 
 use super::sweep::{Shard, Sweep, Variant};
@@ -215,5 +215,5 @@ fn missing(shards: usize, seen: &BTreeMap<usize, &PathBuf>) -> Option<Diagnostic
 }
 
 fn mistake(message: String) -> Diagnostic {
-    Diagnostic::error("shard", message)
+    Diagnostic::error(Code::Shard, message)
 }

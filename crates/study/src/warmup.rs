@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_engine::{Plan, Simulation, Watch, alone};
 use diorama_ir::{ElementId, Kind, Model, Time, Timing};
 use rayon::prelude::*;
@@ -102,8 +102,11 @@ pub(super) fn choose(
 }
 
 fn no_steady_state(reason: &str) -> Diagnostic {
-    Diagnostic::warning("warmup", format!("the model has no steady state: {reason}"))
-        .help("no warm-up was used; leave `warmup` out, or give it as a time")
+    Diagnostic::warning(
+        Code::Warmup,
+        format!("the model has no steady state: {reason}"),
+    )
+    .help("no warm-up was used; leave `warmup` out, or give it as a time")
 }
 
 impl Trial {
@@ -191,7 +194,7 @@ impl Trial {
         } else {
             return None;
         };
-        Some(Diagnostic::warning("warmup", message).help(help))
+        Some(Diagnostic::warning(Code::Warmup, message).help(help))
     }
 }
 

@@ -1,6 +1,6 @@
 //! Builds numbers, text and units, and decides where a unit ends.
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_base::units::{Unit, closest_unit};
 
@@ -156,7 +156,7 @@ impl Builder<'_> {
         self.report(
             match names.iter().find(|part| !Unit::is_name(&part.name.text)) {
                 Some(unknown) => unknown_unit(&unknown.name.text, unknown.name.span),
-                None => Diagnostic::error("unit", "the exponents of this unit are too large")
+                None => Diagnostic::error(Code::Unit, "the exponents of this unit are too large")
                     .label(span, ""),
             },
         );
@@ -236,7 +236,7 @@ fn awaits_exponent(pieces: &[Piece]) -> bool {
 
 fn unknown_unit(name: &str, span: Span) -> Diagnostic {
     let diagnostic =
-        Diagnostic::error("unit", format!("unknown unit {}", quote(name))).label(span, "");
+        Diagnostic::error(Code::Unit, format!("unknown unit {}", quote(name))).label(span, "");
     let runs_on = name
         .split_once(|c: char| c.is_ascii_digit())
         .is_some_and(|(unit, _)| Unit::is_name(unit));

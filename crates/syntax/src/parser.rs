@@ -1,6 +1,6 @@
 //! Runs pest over a draft, and holds what the builders of the tree share.
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_grammar::Grammar;
 pub use diorama_grammar::Rule;
@@ -65,14 +65,14 @@ pub fn run<T>(
             format!("there are more than {MAX_MISTAKES} mistakes, and the rest are not shown");
         diagnostics.push(Diagnostic {
             labels: next.labels,
-            ..Diagnostic::error("syntax", message)
+            ..Diagnostic::error(Code::Syntax, message)
         });
     }
     (built, diagnostics)
 }
 
 pub fn too_deep(span: Span) -> Diagnostic {
-    Diagnostic::error("syntax", "this expression is nested too deeply")
+    Diagnostic::error(Code::Syntax, "this expression is nested too deeply")
         .label(span, "")
         .help("name its inner parts with `let`")
 }

@@ -1,6 +1,6 @@
 //! Tokens that Diorama spells another way.
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 
 use super::draft::SCAR;
@@ -32,7 +32,7 @@ impl Mend {
 }
 
 pub fn mistake(span: Span, message: impl Into<String>) -> Diagnostic {
-    Diagnostic::error("syntax", message).label(span, "")
+    Diagnostic::error(Code::Syntax, message).label(span, "")
 }
 
 /// The mend for the token at `index`, if the language has no such token.

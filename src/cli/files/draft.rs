@@ -7,7 +7,7 @@ use std::fs::{self, File, Metadata};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use tempfile::TempPath;
 
 const PREFIX: &str = ".diorama-";
@@ -249,7 +249,7 @@ fn unwritable(path: &Path, error: &io::Error) -> Diagnostic {
         _ => error.to_string(),
     };
     Diagnostic::error(
-        "file",
+        Code::File,
         format!("cannot write `{}`: {cause}", path.display()),
     )
 }

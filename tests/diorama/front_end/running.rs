@@ -1,5 +1,6 @@
 //! What the front end promises, the engine delivers.
 
+use diorama_base::diagnostic::Code;
 use diorama_compiler::catalog::{self, Kind, Outcome, Shape};
 use diorama_engine::{Plan, simulate};
 use diorama_ir::{Model, Value};
@@ -101,7 +102,7 @@ fn a_run_that_would_never_end_is_stopped() {
     };
     for (time, code) in [("0 s", "no-time-passes"), ("1 s", "circling")] {
         let stop = stop(time);
-        assert_eq!(stop.code, code);
+        assert_eq!(stop.code.name(), code);
         assert!(stop.message.contains("`build`, `test`"), "{}", stop.message);
     }
 }
@@ -178,7 +179,7 @@ proptest! {
         let text = |keyword| format!("{}report r = {expression}", declarations(keyword, f64::from(a) / 2.0, f64::from(b) / 10.0));
         let (folded, staged) = (compiled(&text("let")), compiled(&text("var")));
         // A division by zero may be found before the run even in a branch that the run would not take.
-        let is_arithmetic = |found: &[diorama_base::diagnostic::Diagnostic]| found.iter().all(|each| each.code == "value");
+        let is_arithmetic = |found: &[diorama_base::diagnostic::Diagnostic]| found.iter().all(|each| each.code == Code::Value);
         prop_assert!(is_arithmetic(&folded.diagnostics) && is_arithmetic(&staged.diagnostics), "{:?}", staged.diagnostics);
         if let Some(staged) = staged.model {
             prop_assert_eq!(folded.model.map(|model| known_reports(&model)), reports(&staged));

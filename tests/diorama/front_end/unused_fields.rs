@@ -29,7 +29,7 @@ fn codes(text: &str) -> Vec<&'static str> {
     compiled(text)
         .diagnostics
         .iter()
-        .map(|diagnostic| diagnostic.code)
+        .map(|diagnostic| diagnostic.code.name())
         .collect()
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_base::units::{self, Dimension};
 use diorama_ir::{self as ir, ElementId};
@@ -34,11 +34,14 @@ pub fn far_end(far: String, field: &str, carriage: ir::Carriage, span: Span) -> 
     let help = format!("lead a path to it, or name the node that is meant, as in `{field}: dock`");
     let diagnostic = if carriage.from == carriage.to {
         Diagnostic::error(
-            "far_node",
+            Code::FarNode,
             format!("{far}, which the other end takes too, so the trip would be 0 m long"),
         )
     } else {
-        Diagnostic::warning("far_node", format!("{far}, and the vehicles go no further"))
+        Diagnostic::warning(
+            Code::FarNode,
+            format!("{far}, and the vehicles go no further"),
+        )
     };
     diagnostic.label(span, "").help(help)
 }
@@ -83,7 +86,7 @@ pub fn unjoined_twins(elements: &[ir::Element], network: &ir::Network) -> Vec<Di
                 twin.name
             );
             found.push(
-                Diagnostic::warning("twin_nodes", message)
+                Diagnostic::warning(Code::TwinNodes, message)
                     .label(node.span, "")
                     .help(help),
             );

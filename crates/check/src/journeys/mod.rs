@@ -4,7 +4,7 @@ mod distances;
 
 use std::collections::HashMap;
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_ir::{
     Carriage, ElementId, Fleet, Formula, Kind, Network, Node, Resource, Route, Value,
 };
@@ -194,7 +194,7 @@ impl<'l, 'm> Map<'l, 'm> {
         let end = name(end);
         let message = format!("`{vehicle}` cannot get from `{start}` to `{end}` {purpose}");
         Some(
-            Diagnostic::error("unreachable", message)
+            Diagnostic::error(Code::Unreachable, message)
                 .label(span, format!("`{end}` cannot be reached"))
                 .help(JOIN),
         )
@@ -217,7 +217,7 @@ impl<'l, 'm> Map<'l, 'm> {
         }
         let Some(at) = work.at else {
             let error = Diagnostic::error(
-                "unplaced",
+                Code::Unplaced,
                 format!(
                     "`{}` walks to `{}`, which has no `at`",
                     walker.name, work.name
@@ -235,7 +235,7 @@ impl<'l, 'm> Map<'l, 'm> {
             "`{}` cannot get from `{home}` to `{goal}` to work at `{}`",
             walker.name, work.name
         );
-        let error = Diagnostic::error("unreachable", message)
+        let error = Diagnostic::error(Code::Unreachable, message)
             .label(work.span, format!("`{goal}` cannot be reached"));
         if !self.leads(walk.home, node) {
             return Some(error.help(JOIN));
@@ -246,7 +246,7 @@ impl<'l, 'm> Map<'l, 'm> {
             walker.name
         );
         Some(
-            Diagnostic::warning("far_node", message)
+            Diagnostic::warning(Code::FarNode, message)
                 .label(work.span, "")
                 .help("lead a path to it"),
         )

@@ -9,7 +9,7 @@ mod flow;
 mod shares;
 mod work;
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::units::{self, Dimension};
 use diorama_ir::{Kind, Model};
 
@@ -64,7 +64,7 @@ pub(super) fn overloads(layout: &Layout) -> Vec<Diagnostic> {
             "never recovers from a delay"
         };
         let at_most = if load.is_lower_bound { "at most " } else { "" };
-        let warning = Diagnostic::warning("overload", message)
+        let warning = Diagnostic::warning(Code::Overload, message)
             .label(
                 element.span,
                 format!(

@@ -1,6 +1,6 @@
 //! Checks a value against what the catalog says of its field: the type, the bounds, and what a formula may read.
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_base::units::{self, Dimension};
 use diorama_ir as ir;
@@ -240,7 +240,7 @@ impl Evaluator<'_> {
             }
             (Accepts::Either(_), &ir::Value::Number(number)) if number < 0.0 => {
                 let message = format!("{subject} needs a value that is not negative");
-                return Err(self.report(Diagnostic::error("value", message).label(span, "")));
+                return Err(self.report(Diagnostic::error(Code::Value, message).label(span, "")));
             }
             (Accepts::Warmup, &ir::Value::Number(number)) => {
                 return self.accept_number(field, number, Bounds::NotNegative, subject, span);
@@ -256,7 +256,8 @@ impl Evaluator<'_> {
             ) => {
                 let is_sound = triple(known).abs().max_element() <= 1e12;
                 let refusal = || {
-                    Diagnostic::error("value", format!("{subject} is too large")).label(span, "")
+                    Diagnostic::error(Code::Value, format!("{subject} is too large"))
+                        .label(span, "")
                 };
                 return if is_sound {
                     Ok(())
@@ -266,7 +267,7 @@ impl Evaluator<'_> {
             }
             (Accepts::Color, ir::Value::Text(text)) if color::parse(text).is_none() => {
                 let diagnostic =
-                    Diagnostic::error("value", format!("there is no colour `\"{text}\"`"))
+                    Diagnostic::error(Code::Value, format!("there is no colour `\"{text}\"`"))
                         .label(span, "")
                         .help("write a CSS colour name such as `\"orange\"`, or `\"#rrggbb\"`");
                 let names: Vec<_> = color::names().map(|name| format!("\"{name}\"")).collect();
@@ -280,7 +281,7 @@ impl Evaluator<'_> {
         match known {
             ir::Value::Text(text) if !choices.contains(&&**text) => {
                 let diagnostic =
-                    Diagnostic::error("value", format!("{subject} cannot be `\"{text}\"`"))
+                    Diagnostic::error(Code::Value, format!("{subject} cannot be `\"{text}\"`"))
                         .label(span, "")
                         .help(format!("write {}", quoted(choices)));
                 let names: Vec<_> = choices.iter().map(|name| format!("\"{name}\"")).collect();
@@ -292,7 +293,7 @@ impl Evaluator<'_> {
 
     pub fn report_missing(&mut self, subject: &str, span: Span) -> Failed {
         let diagnostic = Diagnostic::error(
-            "value",
+            Code::Value,
             format!("{subject} needs a value, but this has none"),
         )
         .label(span, "the mean of a list that has no values");
@@ -344,7 +345,7 @@ impl Evaluator<'_> {
             "{subject} needs {wanted}, but this is {}",
             units::show(number, dimension)
         );
-        let diagnostic = Diagnostic::error("value", message).label(span, "");
+        let diagnostic = Diagnostic::error(Code::Value, message).label(span, "");
         let is_fraction = wanted == "a whole number";
         Err(self.report(if is_fraction {
             diagnostic.help("`round`, `floor` and `ceil` give whole numbers")
@@ -450,7 +451,7 @@ impl Evaluator<'_> {
         };
         let what = what.without(what.without(reads));
         let diagnostic = Diagnostic::error(
-            "formula",
+            Code::Formula,
             format!("{subject} cannot take a formula that {}", what.describe()),
         );
         Err(self.report(
@@ -480,7 +481,7 @@ impl Evaluator<'_> {
         if !value.ty.contains(&|part| *part == Type::Load) {
             return Ok(());
         }
-        let diagnostic = Diagnostic::error("type", format!("{subject} cannot keep a load"));
+        let diagnostic = Diagnostic::error(Code::Type, format!("{subject} cannot keep a load"));
         Err(self.report(
             diagnostic
                 .label(span, "")

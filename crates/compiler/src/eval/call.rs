@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_ir::{self as ir, LocalId};
 use diorama_syntax::tree::{Argument, Expr, ExprKind, Function};
@@ -119,7 +119,7 @@ impl<'a> Evaluator<'a> {
             );
             let help = "end the recursion with an `if` whose condition is known before the run";
             return Err(self.report(
-                Diagnostic::error("limit", message)
+                Diagnostic::error(Code::Limit, message)
                     .label(span, "")
                     .help(help),
             ));

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_base::units::Dimension;
 use diorama_ir::{self as ir, Function, ListFunction, Node};
@@ -120,7 +120,7 @@ impl<'a> Evaluator<'a> {
         let (parts, depth) = ty.extent();
         if parts > MAX_EXTENT.0 || depth > MAX_EXTENT.1 {
             let message = "this passes the limit for lists and records inside each other: 64 deep, and 20,000 fields in all";
-            return Err(self.report(Diagnostic::error("limit", message).label(span, "")));
+            return Err(self.report(Diagnostic::error(Code::Limit, message).label(span, "")));
         }
         Ok(ty)
     }

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_geometry::Placement;
 use diorama_ir::{self as ir, Placing, ThingId};
 use diorama_syntax::tree::ExprKind;
@@ -123,7 +123,7 @@ impl Evaluator<'_> {
             };
             if let Some((message, help)) = refusal {
                 return Err(this.report(
-                    Diagnostic::error("type", message)
+                    Diagnostic::error(Code::Type, message)
                         .label(spans[0], "")
                         .help(help),
                 ));
@@ -131,7 +131,7 @@ impl Evaluator<'_> {
             if let Some(share) = influence.as_number().filter(|share| *share > 1.0) {
                 let message = format!("`influence` needs a share from 0 to 1, but this is {share}");
                 return Err(this.report(
-                    Diagnostic::error("value", message)
+                    Diagnostic::error(Code::Value, message)
                         .label(spans[1], "")
                         .help("try `50 %`"),
                 ));
@@ -212,7 +212,7 @@ impl Evaluator<'_> {
                     "it moves an object, a lamp, a camera, a stage or a rig; other things can follow one of those",
                 ),
             };
-            Err(this.report(Diagnostic::error("value", message).label(span, "").help(help)))
+            Err(this.report(Diagnostic::error(Code::Value, message).label(span, "").help(help)))
         });
         checked.map(|_| ())
     }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_geometry::Placement;
 use diorama_ir::{self as ir, Placing, Reading, ThingId, ThingRole};
@@ -76,17 +76,17 @@ impl Evaluator<'_> {
         let (code, message, help) = match value.members().map(|points| points.len()) {
             Some(1..=MAX_MEMBERS) => return Ok(value),
             Some(0) => (
-                "value",
+                Code::Value,
                 "a crowd needs at least one member",
                 "give it a point, or put the crowd in an `if`",
             ),
             Some(_) => (
-                "limit",
+                Code::Limit,
                 "a crowd has at most 1 million members",
                 "split it into several",
             ),
             None => (
-                "formula",
+                Code::Formula,
                 "how many members a crowd has must be known before the run",
                 "list the points, as in `[(uniform(0 m, 9 m), 0) for i in 0..50]`, or use `scatter`",
             ),
@@ -171,7 +171,7 @@ impl Evaluator<'_> {
         let is_taken = |name: &str| scene::of_placed(Kind::Member).any(|(own, _)| own == name);
         if let Some((name, attribute)) = attributes.iter().find(|(name, _)| is_taken(name)) {
             let diagnostic =
-                Diagnostic::error("name", format!("every member has its `{name}` already"));
+                Diagnostic::error(Code::Name, format!("every member has its `{name}` already"));
             return Err(self.report(
                 diagnostic
                     .label(attribute.span, "")
@@ -186,7 +186,8 @@ impl Evaluator<'_> {
     pub fn first_of_member(&mut self, name: &str, attribute: &Attribute) -> Result<Value, Failed> {
         let value = self.first_value(attribute)?;
         if value.ty.contains(&|part| *part == Type::Desire) {
-            let diagnostic = Diagnostic::error("type", format!("`{name}` cannot keep a desire"));
+            let diagnostic =
+                Diagnostic::error(Code::Type, format!("`{name}` cannot keep a desire"));
             return Err(self.report(
                 diagnostic
                     .label(attribute.span, "")
@@ -287,7 +288,7 @@ impl Evaluator<'_> {
                 field.name
             );
             return Err(self.report(
-                Diagnostic::error("formula", message)
+                Diagnostic::error(Code::Formula, message)
                     .label(name.span, "")
                     .help(help),
             ));
@@ -308,7 +309,7 @@ impl Evaluator<'_> {
             listed(&names, "and")
         );
         let diagnostic = Diagnostic::error(
-            "attribute",
+            Code::Attribute,
             format!("the members of `{crowd}` have no `{written}`"),
         );
         Err(self.report_misspelt(diagnostic.label(name.span, "").help(help), written, names))

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_ir::{
     self as ir, ElementId, Happening, LoadTypeId, Node, ReportId, State, ThingId, VarId, VarRef,
@@ -66,7 +66,7 @@ impl<'a> Evaluator<'a> {
                     self.entity(id).name,
                     kind.with_article()
                 );
-                return Err(self.report(Diagnostic::error("type", message).label(span, "")));
+                return Err(self.report(Diagnostic::error(Code::Type, message).label(span, "")));
             }
             Role::Kind(kind) if Kinds::THINGS.has(kind) => Value::known(
                 Type::Element(Kinds::only(kind)),
@@ -126,14 +126,16 @@ impl<'a> Evaluator<'a> {
                 .ty
                 .contains(&|part| matches!(part, Type::Rule | Type::Reach))
             {
-                let diagnostic =
-                    Diagnostic::error("type", "a `report` cannot show a rule").label(expr.span, "");
+                let diagnostic = Diagnostic::error(Code::Type, "a `report` cannot show a rule")
+                    .label(expr.span, "");
                 return Err(self
                     .report(diagnostic.help("report the `position` of the thing that it moves")));
             }
             if let ty @ (Type::Shape | Type::Curve) = value.ty.innermost().0 {
-                let diagnostic =
-                    Diagnostic::error("type", format!("a `report` cannot show {}", ty.describe()));
+                let diagnostic = Diagnostic::error(
+                    Code::Type,
+                    format!("a `report` cannot show {}", ty.describe()),
+                );
                 let measure = if *ty == Type::Shape {
                     "volume"
                 } else {
@@ -165,7 +167,7 @@ impl<'a> Evaluator<'a> {
             }
             _ => {
                 let diagnostic = Diagnostic::error(
-                    "name",
+                    Code::Name,
                     "`self` has a meaning only in the field of an element",
                 )
                 .label(span, "")
@@ -184,7 +186,7 @@ impl<'a> Evaluator<'a> {
                 .map_or(Type::LoadType, |key| key.ty),
             Some(_) => {
                 let message = "`previous` has a meaning only in a station's `setup` and `pick`";
-                return Err(self.report(Diagnostic::error("name", message).label(span, "")));
+                return Err(self.report(Diagnostic::error(Code::Name, message).label(span, "")));
             }
             None => Type::Any,
         };
@@ -318,7 +320,7 @@ impl<'a> Evaluator<'a> {
             let message = format!(
                 "`{written}` can be read only from an element that is known before the run"
             );
-            return self.report(Diagnostic::error("formula", message).label(name.span, ""));
+            return self.report(Diagnostic::error(Code::Formula, message).label(name.span, ""));
         }
         let placed = scene::of_placed(kind).map(|(name, _)| name);
         let live = Live::of(kind)
@@ -333,7 +335,7 @@ impl<'a> Evaluator<'a> {
             ),
         };
         let message = format!("{} has no `{written}`", kind.with_article());
-        let diagnostic = Diagnostic::error("name", message)
+        let diagnostic = Diagnostic::error(Code::Name, message)
             .label(name.span, "")
             .help(help);
         self.report_misspelt(diagnostic, written, others.into_iter().chain(before_run))

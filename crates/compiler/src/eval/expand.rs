@@ -5,7 +5,7 @@
 use std::rc::Rc;
 use std::sync::LazyLock;
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_syntax::tree::{
     Branches, Element, Expr, Field, Item, ItemKind, Name, Statement, Template,
@@ -171,7 +171,7 @@ impl<'a> Evaluator<'a> {
                     "`{}` is needed to tell which elements there are, itself among them",
                     self.sources.snippet(span)
                 );
-                let diagnostic = Diagnostic::error("circle", message)
+                let diagnostic = Diagnostic::error(Code::Circle, message)
                     .label(span, "")
                     .help("take the count or the condition from a `let` or a `param`");
                 Err(self.report(diagnostic))
@@ -381,8 +381,10 @@ impl<'a> Evaluator<'a> {
         let first_span = self.entity(first).span;
         let span = self.entity(new).span;
         if home.0 >= self.modules.all.len() {
-            let diagnostic =
-                Diagnostic::error("place", format!("`{name}` does not belong in a template"));
+            let diagnostic = Diagnostic::error(
+                Code::Place,
+                format!("`{name}` does not belong in a template"),
+            );
             self.report(
                 diagnostic
                     .label(span, "")
@@ -390,7 +392,7 @@ impl<'a> Evaluator<'a> {
             );
         } else if first != new && first_home == home {
             let diagnostic =
-                Diagnostic::error("repeated", format!("a model has at most one `{name}`"))
+                Diagnostic::error(Code::Repeated, format!("a model has at most one `{name}`"))
                     .label(span.max(first_span), "another one")
                     .label(span.min(first_span), "the first")
                     .help("put all the settings in one");
@@ -580,7 +582,7 @@ impl<'a> Evaluator<'a> {
             );
             let help = "put it under an `if` that ends the recursion";
             self.report(
-                Diagnostic::error("limit", message)
+                Diagnostic::error(Code::Limit, message)
                     .label(kind.span, "")
                     .help(help),
             );

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_base::units::Dimension;
 use diorama_ir::{self as ir, Function, Math, Node, Property};
@@ -25,7 +25,7 @@ impl<'a> Evaluator<'a> {
         self.spend(1, expr.span)?;
         if self.nesting >= MAX_NESTING {
             let message = "the calls and definitions that this needs nest too deeply";
-            return Err(self.halt(Diagnostic::error("limit", message).label(expr.span, "")));
+            return Err(self.halt(Diagnostic::error(Code::Limit, message).label(expr.span, "")));
         }
         self.nesting += 1;
         let outcome = self.eval_by_kind(expr, frame);
@@ -234,7 +234,7 @@ impl<'a> Evaluator<'a> {
             }
             let name = &declared.text;
             let diagnostic =
-                Diagnostic::warning("unit", format!("`{name}` is read as a unit here, not as your `{name}`"))
+                Diagnostic::warning(Code::Unit, format!("`{name}` is read as a unit here, not as your `{name}`"))
                     .label(span, "the unit")
                     .label(declared.span, "not this")
                     .help(format!(
@@ -485,7 +485,7 @@ impl<'a> Evaluator<'a> {
             let one = first.0.describe();
             let other = second.0.describe();
             let mut diagnostic = Diagnostic::error(
-                "type",
+                Code::Type,
                 format!("{what} must be alike, but here are {one} and {other}"),
             )
             .label(second.1, other);

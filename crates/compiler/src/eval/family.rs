@@ -5,7 +5,7 @@ use std::fmt;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_ir as ir;
 use diorama_syntax::tree::ItemKind;
@@ -116,7 +116,7 @@ impl<'a> Evaluator<'a> {
         let old = self.entity(other.member.unwrap_or(entity));
         let diagnostic = if new.name != old.name {
             Diagnostic::error(
-                "repeated",
+                Code::Repeated,
                 format!(
                     "`{}` and `{}` differ in their number of indices",
                     new.name, old.name
@@ -127,14 +127,14 @@ impl<'a> Evaluator<'a> {
             .help("give all members of a family as many indices, or rename one")
         } else if new.span == old.span && matches!(new.item.kind, ItemKind::Report(_)) {
             Diagnostic::error(
-                "repeated",
+                Code::Repeated,
                 format!("the loop declares `{}` more than once", new.name),
             )
             .label(new.span, "")
             .help("report one list instead, as in `[x.done for x in sinks]`")
         } else if new.span == old.span {
             Diagnostic::error(
-                "repeated",
+                Code::Repeated,
                 format!("the loop declares `{}` more than once", new.name),
             )
             .label(new.span, "")
@@ -242,7 +242,7 @@ impl<'a> Evaluator<'a> {
             && !self.resolution.indexed.contains(&family.declaration)
         {
             let diagnostic = Diagnostic::error(
-                "name",
+                Code::Name,
                 format!("`{}` does not exist here", declaration.name.text),
             )
             .label(span, "")
@@ -355,7 +355,7 @@ impl<'a> Evaluator<'a> {
             (Some(only), _) => format!("its only key is {only}"),
             _ => "it has no members".to_owned(),
         };
-        let diagnostic = Diagnostic::error("index", format!("`{name}` has no member {key}"))
+        let diagnostic = Diagnostic::error(Code::Index, format!("`{name}` has no member {key}"))
             .label(span, "")
             .help(keys);
         if !matches!(key, Key::Text(_)) || self.mistakes.has(span, diagnostic.code) {

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_base::units::Dimension;
 use diorama_geometry::Curve;
@@ -139,7 +139,7 @@ impl<'a> Evaluator<'a> {
             );
             let help = "read `position`, `forward` or `up`, which have what was drawn";
             return Err(self.report(
-                Diagnostic::error("formula", message)
+                Diagnostic::error(Code::Formula, message)
                     .label(span, "")
                     .help(help),
             ));
@@ -149,14 +149,14 @@ impl<'a> Evaluator<'a> {
             && self.stage(&value, span)?.reads.any_of(Reads::OWN)
         {
             let message = format!("`{}` reads `self`, so it has no one value", field.name);
-            return Err(self.report(Diagnostic::error("formula", message).label(span, "")));
+            return Err(self.report(Diagnostic::error(Code::Formula, message).label(span, "")));
         }
         if field.timing == Timing::AtStart && value.as_known().is_none() {
             let message = format!(
                 "`{}` is worked out at the start, and reading it would do so anew",
                 field.name
             );
-            return Err(self.report(Diagnostic::error("formula", message).label(span, "")));
+            return Err(self.report(Diagnostic::error(Code::Formula, message).label(span, "")));
         }
         let home = self.entity(id).frame.namespace;
         let reader = self.context.namespace;
@@ -191,7 +191,7 @@ impl<'a> Evaluator<'a> {
     fn report_absent(&mut self, id: EntityId, field: &Field, span: Span) -> Failed {
         let entity = self.entity(id);
         let diagnostic = Diagnostic::error(
-            "missing",
+            Code::Missing,
             format!("`{}` has no `{}` to read", entity.name, field.name),
         )
         .label(span, "")

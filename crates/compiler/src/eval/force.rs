@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_ir::Node;
 use diorama_syntax::tree::{Binding, Expr, Field, Name, Parameter};
@@ -311,7 +311,7 @@ impl<'a> Evaluator<'a> {
             titles.join(" → ")
         );
         let mut diagnostic =
-            Diagnostic::error("circle", message).help("give one of them a value of its own");
+            Diagnostic::error(Code::Circle, message).help("give one of them a value of its own");
         for (task, next) in circle.iter().zip(circle.iter().cycle().skip(1)).take(SHOWN) {
             diagnostic =
                 diagnostic.label(task.name().span, format!("this needs `{}`", title(next)));

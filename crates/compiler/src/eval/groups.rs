@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_geometry::Placement;
 use diorama_ir::{self as ir, Node, ThingId, ThingRole};
@@ -65,8 +65,10 @@ impl Evaluator<'_> {
         } else if let Type::Element(kinds) = value.ty
             && let Some(kind) = kinds.iter().find(|&kind| !Kinds::THINGS.has(kind))
         {
-            let diagnostic =
-                Diagnostic::error("name", format!("{} has no `bounds`", kind.with_article()));
+            let diagnostic = Diagnostic::error(
+                Code::Name,
+                format!("{} has no `bounds`", kind.with_article()),
+            );
             return Err(self.report(
                 diagnostic
                     .label(span, "")
@@ -103,7 +105,7 @@ impl Evaluator<'_> {
         if !self.is_expanded {
             let message = "the bounds of a group cannot settle which elements there are";
             return Err(self.report(
-                Diagnostic::error("circle", message)
+                Diagnostic::error(Code::Circle, message)
                     .label(span, "")
                     .help("use those of a shape"),
             ));
@@ -187,7 +189,7 @@ impl Evaluator<'_> {
                         let message = format!("{name} has no shape, but {subject} needs one");
                         let help = "use an object or a body with a `shape`, or a group of them";
                         return Err(self.report(
-                            Diagnostic::error("value", message)
+                            Diagnostic::error(Code::Value, message)
                                 .label(span, "")
                                 .help(help),
                         ));

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_ir::{MAX_LIST, Time};
 
@@ -194,7 +194,7 @@ impl Evaluator<'_> {
 
     fn too_many_steps(&mut self, span: Span) -> Failed {
         let diagnostic = Diagnostic::error(
-            "limit",
+            Code::Limit,
             "working this out takes more than the limit of 100 million steps",
         )
         .label(span, "")
@@ -205,7 +205,7 @@ impl Evaluator<'_> {
     pub(super) fn too_many_elements(&mut self, span: Span) -> Failed {
         self.halt(
             Diagnostic::error(
-                "limit",
+                Code::Limit,
                 "this makes more than the limit of 1 million elements",
             )
             .label(span, ""),
@@ -218,7 +218,7 @@ impl Evaluator<'_> {
             let message = "the full names of the elements take more than the limit of 200 MB";
             let help = "use shorter names and indices, or fewer templates inside each other";
             return Err(self.halt(
-                Diagnostic::error("limit", message)
+                Diagnostic::error(Code::Limit, message)
                     .label(span, "")
                     .help(help),
             ));
@@ -228,13 +228,13 @@ impl Evaluator<'_> {
 
     pub fn too_many_routes(&mut self, span: Span) -> Failed {
         let message = "this makes more than the limit of 4 million routes, rules and checks";
-        self.halt(Diagnostic::error("limit", message).label(span, ""))
+        self.halt(Diagnostic::error(Code::Limit, message).label(span, ""))
     }
 
     pub(super) fn check_length(&mut self, length: f64, span: Span) -> Result<usize, Failed> {
         if length > MAX_LIST as f64 {
             let message = "this has more members than the limit of 10 million";
-            return Err(self.report(Diagnostic::error("limit", message).label(span, "")));
+            return Err(self.report(Diagnostic::error(Code::Limit, message).label(span, "")));
         }
         Ok(length as usize)
     }

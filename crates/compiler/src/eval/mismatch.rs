@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use diorama_base::diagnostic::{Diagnostic, did_you_mean};
+use diorama_base::diagnostic::{Code, Diagnostic, did_you_mean};
 use diorama_base::source::Span;
 use diorama_base::units::{self, Dimension, Unit};
 use diorama_ir as ir;
@@ -66,7 +66,7 @@ impl<'a> Evaluator<'a> {
         let Some(factor) = wanted.checked_div(found).filter(|_| wanted != found) else {
             return diagnostic;
         };
-        diagnostic.code = "dimension";
+        diagnostic.code = Code::Dimension;
         let written = self.sources.snippet(span);
         let is_literal = |text: &str| {
             !text.is_empty()
@@ -128,8 +128,9 @@ impl<'a> Evaluator<'a> {
         let clause = self.stage(value, span)?.reads.describe();
         let message =
             format!("{subject} needs a value that is known before the run, but this {clause}");
-        Err(self
-            .report(Diagnostic::error("formula", message).label(span, format!("this {clause}"))))
+        Err(self.report(
+            Diagnostic::error(Code::Formula, message).label(span, format!("this {clause}")),
+        ))
     }
 
     /// A plain number that is known before the run and whole.
@@ -145,13 +146,13 @@ impl<'a> Evaluator<'a> {
         let shown = units::show_number(number, 12);
         let diagnostic = if number.fract().abs() > 0.0 {
             Diagnostic::error(
-                "value",
+                Code::Value,
                 format!("{subject} needs a whole number, but this is {shown}"),
             )
             .help("`round`, `floor` and `ceil` give whole numbers")
         } else {
             Diagnostic::error(
-                "value",
+                Code::Value,
                 format!("{subject} needs a whole number below 2^53, but this is {shown}"),
             )
         };
@@ -226,19 +227,21 @@ impl<'a> Evaluator<'a> {
     pub(super) fn report_unfinished(&mut self, value: &Value, span: Span) -> Failed {
         let diagnostic = match &value.form {
             Form::Results(results) => {
-                Diagnostic::error("type", "this is a group of results, not one value")
+                Diagnostic::error(Code::Type, "this is a group of results, not one value")
                     .help(results.advice())
             }
-            Form::Prims(_) => {
-                Diagnostic::error("type", "these are all the prims of a stage, not one value")
-                    .help("pick one by its path, as in `prims[\"/World/Crate\"]`")
-            }
-            Form::Event(_) => {
-                Diagnostic::error("type", "an event is not a value that can be worked with")
-                    .help("use it after `on`, or in the field `on` of a source or a tally")
-            }
+            Form::Prims(_) => Diagnostic::error(
+                Code::Type,
+                "these are all the prims of a stage, not one value",
+            )
+            .help("pick one by its path, as in `prims[\"/World/Crate\"]`"),
+            Form::Event(_) => Diagnostic::error(
+                Code::Type,
+                "an event is not a value that can be worked with",
+            )
+            .help("use it after `on`, or in the field `on` of a source or a tally"),
             _ => Diagnostic::error(
-                "type",
+                Code::Type,
                 format!(
                     "{} is not a value that can be worked with",
                     value.ty.describe()
@@ -256,7 +259,7 @@ const MAX_WHOLE: f64 = ((1u64 << 53) - 1) as f64;
 pub fn mismatch(subject: &str, wanted: &str, found: &Type, span: Span) -> Diagnostic {
     let words = found.describe();
     let diagnostic = Diagnostic::error(
-        "type",
+        Code::Type,
         format!("{subject} needs {wanted}, but this is {words}"),
     )
     .label(span, words);

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use diorama_base::diagnostic::{Diagnostic, Label, joined};
+use diorama_base::diagnostic::{Code, Diagnostic, Label, joined};
 use diorama_base::source::Span;
 
 /// How many names "did you mean" compares in one run. Past that, thousands of mistakes in a model with thousands of
@@ -17,7 +17,7 @@ pub struct Failed;
 pub struct Mistakes {
     diagnostics: Vec<Diagnostic>,
     /// A place in a loop or a template is met many times. With each is the code, and whether that was an error.
-    seen: HashSet<(Span, &'static str, bool)>,
+    seen: HashSet<(Span, Code, bool)>,
     /// What has been said of files, with the places that name them.
     remarks: HashSet<(Option<Span>, String)>,
     comparisons: usize,
@@ -101,11 +101,11 @@ impl Mistakes {
     }
 
     /// Whether there is such an error.
-    pub fn has(&self, span: Span, code: &'static str) -> bool {
+    pub fn has(&self, span: Span, code: Code) -> bool {
         self.seen.contains(&(span, code, true))
     }
 
-    pub fn has_any_of(&self, codes: &[&str]) -> bool {
+    pub fn has_any_of(&self, codes: &[Code]) -> bool {
         self.diagnostics
             .iter()
             .any(|diagnostic| codes.contains(&diagnostic.code))

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::{FileId, Files, Sources, Span, unreadable};
 pub use diorama_stdlib::LIBRARY;
 use diorama_syntax::{self as syntax, tree};
@@ -139,17 +139,19 @@ impl Loader<'_> {
             let circle: Vec<_> = circle
                 .map(|&(_, file)| self.sources.path(file).display().to_string())
                 .collect();
-            let diagnostic =
-                Diagnostic::error("circle", format!("circular `use`: {}", circle.join(" → ")))
-                    .label(span, "this closes the circle")
-                    .help("move what the files share into a file of its own");
+            let diagnostic = Diagnostic::error(
+                Code::Circle,
+                format!("circular `use`: {}", circle.join(" → ")),
+            )
+            .label(span, "this closes the circle")
+            .help("move what the files share into a file of its own");
             return Err(self.mistakes.add(diagnostic));
         }
         if self.open.len() > MAX_DEPTH {
             let message = format!("files use each other more than {MAX_DEPTH} deep");
             return Err(self
                 .mistakes
-                .add(Diagnostic::error("limit", message).label(span, "")));
+                .add(Diagnostic::error(Code::Limit, message).label(span, "")));
         }
         match self.sources.load(self.files, path) {
             Ok(file) => Ok(self.add(origin, file, prefix)),
@@ -175,7 +177,7 @@ impl Loader<'_> {
             .iter()
             .map(|(name, _)| format!("std.{name}"))
             .collect();
-        let diagnostic = Diagnostic::error("module", format!("there is no module `{written}`"))
+        let diagnostic = Diagnostic::error(Code::Module, format!("there is no module `{written}`"))
             .label(span, "")
             .help(format!(
                 "the library has {}; a file's name goes in quotes",

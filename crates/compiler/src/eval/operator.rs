@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_base::units::Dimension;
 use diorama_ir::{self as ir, Function, Node, Operator};
@@ -200,7 +200,7 @@ impl<'a> Evaluator<'a> {
                 operator.symbol()
             ),
         };
-        let diagnostic = Diagnostic::error("type", message)
+        let diagnostic = Diagnostic::error(Code::Type, message)
             .label(right.1, other)
             .label(left.1, one);
         let is_sum = operator == BinaryOperator::Add;
@@ -268,7 +268,7 @@ impl<'a> Evaluator<'a> {
                 dimension.describe()
             );
             self.report(
-                Diagnostic::error("dimension", message)
+                Diagnostic::error(Code::Dimension, message)
                     .label(span, "")
                     .help("divide by a unit first"),
             )
@@ -304,7 +304,7 @@ impl<'a> Evaluator<'a> {
                 self.one_line(exprs[1].span)
             );
             let diagnostic = Diagnostic::error(
-                "dimension",
+                Code::Dimension,
                 "a tolerance is absolute, so it needs the unit of what is compared",
             )
             .label(exprs[2].span, "a share")
@@ -322,7 +322,7 @@ impl<'a> Evaluator<'a> {
             .is_some_and(|tolerance| tolerance < 0.0)
         {
             return Err(self.report(
-                Diagnostic::error("value", "a tolerance cannot be negative")
+                Diagnostic::error(Code::Value, "a tolerance cannot be negative")
                     .label(exprs[2].span, ""),
             ));
         }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_ir::{self as ir, Function, ListFunction, Node};
 use diorama_syntax::tree::{Expr, ExprKind, Name};
@@ -119,7 +119,7 @@ impl<'a> Evaluator<'a> {
             Constant::World => {
                 let help = "read a field, as in `world.gravity`; to join a body to the world, name it alone: `between: [door]`";
                 return Err(self.report(
-                    Diagnostic::error("type", "`world` is not a value")
+                    Diagnostic::error(Code::Type, "`world` is not a value")
                         .label(span, "")
                         .help(help),
                 ));
@@ -139,7 +139,7 @@ impl<'a> Evaluator<'a> {
                 None if self.has_gaps => Err(Failed),
                 None => {
                     let message = format!("this module has no name `{}`", name.text);
-                    Err(self.report(Diagnostic::error("name", message).label(name.span, "")))
+                    Err(self.report(Diagnostic::error(Code::Name, message).label(name.span, "")))
                 }
             };
         };
@@ -170,7 +170,7 @@ impl<'a> Evaluator<'a> {
             self.entity(instance.entity).name,
             name.text
         );
-        let diagnostic = Diagnostic::error("name", message)
+        let diagnostic = Diagnostic::error(Code::Name, message)
             .label(name.span, "")
             .help(format!(
                 "the template `{}` has {}",
@@ -259,13 +259,13 @@ impl<'a> Evaluator<'a> {
                     "`{}` can be read only from a load type that is known before the run",
                     name.text
                 );
-                let diagnostic = Diagnostic::error("formula", message).label(name.span, "");
+                let diagnostic = Diagnostic::error(Code::Formula, message).label(name.span, "");
                 Err(self.report(diagnostic.help("read it from the load, as in `load.length`")))
             }
             (_, Type::Any) => self.staged_field(owner, &name.text, Type::Any, span),
             (_, ty) => {
                 let message = format!("{} has no `{}`", ty.describe(), name.text);
-                let diagnostic = Diagnostic::error("name", message).label(name.span, "");
+                let diagnostic = Diagnostic::error(Code::Name, message).label(name.span, "");
                 Err(self.report(diagnostic))
             }
         }
@@ -300,7 +300,7 @@ impl<'a> Evaluator<'a> {
             .map(|(_, axis)| axis)
             .ok_or_else(|| {
                 let diagnostic =
-                    Diagnostic::error("name", format!("a vector has no `{}`", name.text));
+                    Diagnostic::error(Code::Name, format!("a vector has no `{}`", name.text));
                 self.report(
                     diagnostic
                         .label(name.span, "")
@@ -319,7 +319,7 @@ impl<'a> Evaluator<'a> {
             .ok_or_else(|| {
                 let names = fields.iter().map(|(name, _)| &**name);
                 let diagnostic = Diagnostic::error(
-                    "field",
+                    Code::Field,
                     format!("there is no field or column `{}` here", name.text),
                 )
                 .label(name.span, "")
@@ -356,7 +356,7 @@ impl<'a> Evaluator<'a> {
         }
         if !matches!(ty, Type::Any) && !ty.has_members() {
             let diagnostic = Diagnostic::error(
-                "name",
+                Code::Name,
                 format!("{} has no `{}`", list.ty.describe(), name.text),
             )
             .label(name.span, "")

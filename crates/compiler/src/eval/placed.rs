@@ -1,6 +1,6 @@
 //! What a formula reads of a placed thing.
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_base::units::Dimension;
 use diorama_geometry::Placement;
@@ -29,7 +29,7 @@ impl Evaluator<'_> {
             _ if value.ty.is_placed() => {
                 let message =
                     "which thing this is must be known before the run, or picked from a list";
-                return Err(self.report(Diagnostic::error("formula", message).label(span, "")));
+                return Err(self.report(Diagnostic::error(Code::Formula, message).label(span, "")));
             }
             _ => return Err(self.mismatch("this", "a placed thing", &value.ty, span)),
         };
@@ -39,7 +39,7 @@ impl Evaluator<'_> {
                 self.entity(entity).name
             );
             return Err(self.report(
-                Diagnostic::error("value", message)
+                Diagnostic::error(Code::Value, message)
                     .label(span, "")
                     .help("use one of its nodes"),
             ));
@@ -62,7 +62,7 @@ impl Evaluator<'_> {
             return Err(Failed);
         }
         let diagnostic = Diagnostic::error(
-            "missing",
+            Code::Missing,
             format!("`{}` has no place of its own", self.entity(entity).name),
         );
         Err(self.report(
@@ -135,7 +135,7 @@ impl Evaluator<'_> {
     ) -> Result<Value, Failed> {
         if self.written(entity, PARENT).is_some() {
             let diagnostic = Diagnostic::error(
-                "value",
+                Code::Value,
                 "`at` counts inside the `parent`, but a thing's position in the world",
             );
             return Err(self.report(
@@ -227,7 +227,7 @@ impl Evaluator<'_> {
                     .is_some_and(|kind| kind.field(name).is_some()) =>
             {
                 let mistake =
-                    Diagnostic::error("name", format!("this prim has no `{name}` to read"))
+                    Diagnostic::error(Code::Name, format!("this prim has no `{name}` to read"))
                         .label(span, "");
                 return Err(
                     self.report(mistake.help("read its `position`, `forward`, `up` or `bounds`"))

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use diorama_base::diagnostic::{Diagnostic, did_you_mean};
+use diorama_base::diagnostic::{Code, Diagnostic, did_you_mean};
 use diorama_base::source::{Files, Sources, Span};
 use diorama_syntax::tree::Expr;
 
@@ -98,7 +98,7 @@ impl Resolution<'_> {
             None if params.is_empty() => format!("declare it in the model, as `param {name} = …`"),
             None => format!("its params are {}", listed(names, "and")),
         };
-        Err(Diagnostic::error("param", format!("the model has no param `{name}`")).help(help))
+        Err(Diagnostic::error(Code::Param, format!("the model has no param `{name}`")).help(help))
     }
 }
 

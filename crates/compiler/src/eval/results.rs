@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_base::units::Unit;
 use diorama_ir::{self as ir, Function, ListFunction, Node};
@@ -123,7 +123,7 @@ impl Evaluator<'_> {
             }
             Level::Inner(Shape::ByElement(_)) => {
                 let diagnostic = Diagnostic::error(
-                    "type",
+                    Code::Type,
                     format!("`{}` takes an element as its index", of.owner),
                 );
                 return Err(self.report(diagnostic.label(name.span, "").help(of.advice())));
@@ -134,7 +134,7 @@ impl Evaluator<'_> {
         let Some(outcome) = outcomes.iter().find(|outcome| outcome.name == name.text) else {
             let names = outcomes.iter().map(|outcome| outcome.name);
             let diagnostic = Diagnostic::error(
-                "name",
+                Code::Name,
                 format!("`{}` has no result `{}`", of.owner, name.text),
             )
             .label(name.span, "")
@@ -188,7 +188,7 @@ impl Evaluator<'_> {
     ) -> Result<Value, Failed> {
         let Some(fleet) = all.element else {
             let message = "`each` can be read only from a fleet that is known before the run";
-            return Err(self.report(Diagnostic::error("formula", message).label(span, "")));
+            return Err(self.report(Diagnostic::error(Code::Formula, message).label(span, "")));
         };
         let count = self
             .given(self.element_entity(fleet), vehicle::COUNT)
@@ -264,7 +264,7 @@ impl Evaluator<'_> {
             }
             _ => {
                 let diagnostic =
-                    Diagnostic::error("type", format!("`{}` takes no index", of.owner));
+                    Diagnostic::error(Code::Type, format!("`{}` takes no index", of.owner));
                 return Err(self.report(diagnostic.label(span, "").help(of.advice())));
             }
         };
@@ -298,7 +298,7 @@ impl Evaluator<'_> {
             None if self.is_flawed(tally) => Err(Failed),
             None => {
                 let diagnostic = Diagnostic::error(
-                    "missing",
+                    Code::Missing,
                     format!("`{}` has no groups", self.entity(tally).name),
                 );
                 Err(self.report(

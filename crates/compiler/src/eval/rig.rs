@@ -8,7 +8,7 @@ use std::f64::consts::FRAC_PI_2;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_base::units::Dimension;
 use diorama_geometry::{Hinge, Placement, Shape, Skeleton};
@@ -165,7 +165,7 @@ impl Evaluator<'_> {
         help: &str,
     ) -> Failed {
         self.report(
-            Diagnostic::error("value", message)
+            Diagnostic::error(Code::Value, message)
                 .label(self.field_span(id, field), "")
                 .help(help),
         )
@@ -450,7 +450,7 @@ impl Evaluator<'_> {
             "feet" => self.each(&parts.feet, thing)?,
             _ if !skeleton.is_hinged() => {
                 let diagnostic =
-                    Diagnostic::error("missing", "only a rig with `axes` has `angles`")
+                    Diagnostic::error(Code::Missing, "only a rig with `axes` has `angles`")
                         .label(span, "");
                 return Err(
                     self.report(diagnostic.help("give it `axes`, or use `angle` on its `points`"))

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_ir::{self as ir, Function, ListFunction, Node, Property};
 use diorama_syntax::tree::{Branches, Expr, ExprKind, Statement, StatementKind};
@@ -55,7 +55,7 @@ impl<'a> Evaluator<'a> {
             }
             _ if value.ty.contains(&|part| *part == Type::Event) => {
                 let message = "which event this is must be known before the run";
-                Err(self.report(Diagnostic::error("formula", message).label(span, "")))
+                Err(self.report(Diagnostic::error(Code::Formula, message).label(span, "")))
             }
             _ => {
                 let help = match value.ty {
@@ -86,8 +86,9 @@ impl<'a> Evaluator<'a> {
         {
             return Ok(());
         }
-        let diagnostic = Diagnostic::error("value", "only a rule can hear the `step` of a crowd")
-            .label(span, "");
+        let diagnostic =
+            Diagnostic::error(Code::Value, "only a rule can hear the `step` of a crowd")
+                .label(span, "");
         Err(self
             .report(diagnostic.help("let the rule count in a `var`, and use `when(…)` on that")))
     }
@@ -200,7 +201,7 @@ impl<'a> Evaluator<'a> {
             return Ok(());
         }
         let diagnostic = Diagnostic::error(
-            "formula",
+            Code::Formula,
             format!("there is no load at the event `{}`", event.name),
         )
         .label(span, "this reads the load")
@@ -276,8 +277,10 @@ impl<'a> Evaluator<'a> {
             .cases
             .get(super::limits::MAX_FORMULA_DEPTH as usize)
         {
-            let diagnostic =
-                Diagnostic::error("limit", "this `if` has more than the limit of 512 branches");
+            let diagnostic = Diagnostic::error(
+                Code::Limit,
+                "this `if` has more than the limit of 512 branches",
+            );
             return Err(self.report(
                 diagnostic
                     .label(condition.span, "")
@@ -389,7 +392,7 @@ impl<'a> Evaluator<'a> {
                     None => "a rule assigns to a `var`, or to an attribute from the load's `with`",
                 };
                 return Err(self.report(
-                    Diagnostic::error("assign", message)
+                    Diagnostic::error(Code::Assign, message)
                         .label(target.span, "")
                         .help(help),
                 ));

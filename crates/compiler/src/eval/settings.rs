@@ -1,6 +1,6 @@
 //! `run.duration`, `world.gravity` and the like.
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_base::units::Dimension;
 use diorama_ir as ir;
@@ -18,7 +18,7 @@ impl Evaluator<'_> {
         let Some(field) = kind.field(&name.text) else {
             let names = kind.fields().map(|field| field.name);
             let diagnostic = Diagnostic::error(
-                "field",
+                Code::Field,
                 format!("`{}` has no field `{}`", kind.name(), name.text),
             );
             return Err(self.report_misspelt(diagnostic.label(name.span, ""), &name.text, names));
@@ -65,7 +65,7 @@ impl Evaluator<'_> {
             return Ok(value);
         }
         let diagnostic = Diagnostic::error(
-            "formula",
+            Code::Formula,
             format!("`{}` differs from place to place", field.name),
         );
         Err(self.report(

@@ -1,6 +1,6 @@
 //! The ends of springs, the points of cloth, and `self` in a force or the wind.
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_geometry::{Shape, coil};
 use diorama_ir::{self as ir, MAX_CLOTH_POINTS, Reading, ThingId};
@@ -114,14 +114,14 @@ impl Evaluator<'_> {
         {
             None => return Ok(0),
             Some(Shape::Plane) => (
-                "value",
+                Code::Value,
                 "a cloth cannot be the endless floor".into(),
                 "make a sheet with `loft`",
             ),
             Some(shape) => match shape.mesh().points().len() {
                 count if count <= MAX_CLOTH_POINTS => return Ok(count),
                 count => (
-                    "limit",
+                    Code::Limit,
                     format!(
                         "this shape has {count} points, which is past the limit of 200,000 for a cloth"
                     ),

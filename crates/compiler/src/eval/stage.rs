@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_geometry::Shape;
 use diorama_ir::{self as ir, Fault, Function, ListFunction, LocalId, Node, VarRef};
@@ -133,13 +133,13 @@ impl Evaluator<'_> {
     fn report_large_formula(&mut self, depth: u32, span: Span) -> Failed {
         let diagnostic = if depth > MAX_FORMULA_DEPTH {
             Diagnostic::error(
-                "limit",
+                Code::Limit,
                 format!("this formula nests deeper than the limit of {MAX_FORMULA_DEPTH}"),
             )
             .help("add up a long row with `sum`, or choose from a table with `lookup`")
         } else {
             Diagnostic::error(
-                "limit",
+                Code::Limit,
                 "this formula has more than the limit of 1 million operations",
             )
             .help("each use of a `let` or a function counts in full")
@@ -182,7 +182,7 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn fold<T>(&mut self, outcome: Result<T, Fault>, span: Span) -> Result<T, Failed> {
-        outcome.map_err(|fault| self.report(Diagnostic::error("value", fault).label(span, "")))
+        outcome.map_err(|fault| self.report(Diagnostic::error(Code::Value, fault).label(span, "")))
     }
 
     /// `if condition { then } else { otherwise }`, for a condition that is a formula.

@@ -5,7 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_base::units::Dimension;
 use diorama_geometry::Placement;
@@ -256,7 +256,8 @@ impl<'a> Evaluator<'a> {
             target: formula(TARGET, None)?,
         };
         if let (Some(_), Some(turn)) = (&posing.target, self.written(entity, TURN)) {
-            let diagnostic = Diagnostic::error("field", "`target` and `turn` rule each other out");
+            let diagnostic =
+                Diagnostic::error(Code::Field, "`target` and `turn` rule each other out");
             return Err(self.report(
                 diagnostic
                     .label(turn.name.span, "")
@@ -270,7 +271,7 @@ impl<'a> Evaluator<'a> {
                 == Some(0.0)
         }) {
             let diagnostic = Diagnostic::error(
-                "value",
+                Code::Value,
                 "a `scale` of 0 along an axis leaves nothing of a thing",
             );
             let help = "give one number, or all three as in `(2, 2, 1)`";
@@ -350,7 +351,7 @@ impl<'a> Evaluator<'a> {
         let fov = number(fov, FOV)?;
         let mut refuse = |field, message: &str, help: &str| {
             Err(self.report(
-                Diagnostic::error("value", message)
+                Diagnostic::error(Code::Value, message)
                     .label(self.field_span(entity, field), "")
                     .help(help),
             ))

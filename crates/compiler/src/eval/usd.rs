@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_base::units::Dimension;
 use diorama_geometry::{Mesh, Placement};
@@ -68,8 +68,10 @@ impl Evaluator<'_> {
     pub(super) fn stage_mesh(&mut self, file: &Path, span: Span) -> Result<Mesh, Diagnostic> {
         let reading = usd::read(self.files, file).map_err(|mistake| mistake.label(span, ""))?;
         self.warned(reading, span).mesh().map_err(|flaw| {
-            let mistake =
-                Diagnostic::error("mesh", format!("cannot read `{}`: {flaw}", file.display()));
+            let mistake = Diagnostic::error(
+                Code::Mesh,
+                format!("cannot read `{}`: {flaw}", file.display()),
+            );
             mistake
                 .label(span, "")
                 .help("place it with `stage NAME { file: … }`")
@@ -311,7 +313,7 @@ impl Evaluator<'_> {
             .iter()
             .map(|(_, path)| format!("\"{path}\""))
             .collect();
-        let mistake = Diagnostic::error("name", message)
+        let mistake = Diagnostic::error(Code::Name, message)
             .label(span, "")
             .help(help);
         Err(self.report_misspelt(
@@ -402,7 +404,7 @@ impl Evaluator<'_> {
             );
             let help = "what is simulated starts with its edited shape, and the run does the rest";
             self.mistakes.add_remark(
-                Diagnostic::warning("file", message)
+                Diagnostic::warning(Code::File, message)
                     .label(span, "")
                     .help(help),
             );
@@ -411,7 +413,7 @@ impl Evaluator<'_> {
             let message = format!("the edits of {} are not taken", listed(left, "and"));
             let help = "`edits` changes objects, lamps, cameras and stages; a flow element can follow one, as in `at: marker`";
             self.mistakes.add_remark(
-                Diagnostic::warning("file", message)
+                Diagnostic::warning(Code::File, message)
                     .label(span, "")
                     .help(help),
             );

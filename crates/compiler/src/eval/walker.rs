@@ -1,6 +1,6 @@
 //! Walkers. Each leg is a chain of bones that reaches for its foot.
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::units::{self, Dimension};
 use diorama_geometry::{Bounds, Curve, Gait, Placement, Shape, Skeleton, Swing, Trail};
 use diorama_ir::{
@@ -226,7 +226,7 @@ impl Evaluator<'_> {
         };
         if let Some(place) = legs.iter().position(is_short) {
             let warning = Diagnostic::warning(
-                "value",
+                Code::Value,
                 format!("leg {place} is too short to keep up with its foot"),
             );
             let help = "lengthen its `bones`, or lower `height` or `cycle`";

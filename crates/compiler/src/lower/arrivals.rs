@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use diorama_base::diagnostic::{Diagnostic, did_you_mean};
+use diorama_base::diagnostic::{Code, Diagnostic, did_you_mean};
 use diorama_base::source::Span;
 use diorama_base::units::{self, Dimension, Unit};
 use diorama_ir::{self as ir, AttributeId, LoadTypeId, Node, Time, Value};
@@ -58,7 +58,7 @@ pub fn lower(fields: &mut Fields) -> Result<ir::Arrivals, Failed> {
     }
     if table.rows.is_empty() && table.origin.is_some() {
         table.warn(
-            "empty",
+            Code::Empty,
             format!("{} has no rows, so no load arrives", table.title()),
             "check how it was exported",
         );
@@ -130,7 +130,7 @@ impl Table<'_, '_, '_> {
         })
     }
 
-    fn warn(&mut self, code: &'static str, message: String, help: &str) {
+    fn warn(&mut self, code: Code, message: String, help: &str) {
         let warning = Diagnostic::warning(code, message)
             .label(self.span, "")
             .help(help);
@@ -142,7 +142,7 @@ impl Table<'_, '_, '_> {
 
     fn refuse(&mut self, message: String, help: impl Into<String>) -> Failed {
         self.fields.ev.report(
-            Diagnostic::error("table", message)
+            Diagnostic::error(Code::Table, message)
                 .label(self.span, "")
                 .help(help),
         )
@@ -379,7 +379,7 @@ impl Table<'_, '_, '_> {
                 self.place(first)
             );
             self.warn(
-                "gap",
+                Code::Gap,
                 message,
                 "fill in the cells, or give the attribute a distribution to draw from",
             );
@@ -475,7 +475,7 @@ impl Table<'_, '_, '_> {
                 },
             ),
         };
-        self.warn("column", message, &help);
+        self.warn(Code::Column, message, &help);
         Ok(())
     }
 

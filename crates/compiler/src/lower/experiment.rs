@@ -1,6 +1,6 @@
 //! Experiments. A variant sets its params as a caller would, by expressions.
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_base::units::Unit;
 use diorama_ir::{self as ir, Choice, Experiment, Setting};
@@ -56,7 +56,7 @@ pub fn lower_all<'a>(
             return Ok(experiment);
         }
         let diagnostic = Diagnostic::error(
-            "limit",
+            Code::Limit,
             "this experiment has more than the limit of 1 million variants",
         );
         Err(ev.report(
@@ -235,10 +235,11 @@ fn axis(
             _ => "write one such as `[1, 2, 4]` or `0..=5`",
         };
         let diagnostic = match list.members() {
-            Some(_) => {
-                Diagnostic::error("value", format!("there is no value for `{}` here", param.0))
-                    .label(source.span, "")
-            }
+            Some(_) => Diagnostic::error(
+                Code::Value,
+                format!("there is no value for `{}` here", param.0),
+            )
+            .label(source.span, ""),
             None => mismatch(
                 &format!("to be varied, `{}`", param.0),
                 "a list of values",
@@ -250,7 +251,7 @@ fn axis(
     };
     if members.len() > Experiment::MAX_VARIANTS {
         let diagnostic = Diagnostic::error(
-            "limit",
+            Code::Limit,
             "this makes more than the limit of 1 million variants",
         );
         return Err(ev.report(diagnostic.label(source.span, "")));

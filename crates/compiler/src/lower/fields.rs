@@ -1,6 +1,6 @@
 //! The fields of one element, as the IR's types.
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_base::units::{self, Dimension};
 use diorama_geometry::Placement;
@@ -172,7 +172,7 @@ impl<'e, 'a> Fields<'e, 'a> {
         );
         Err(self
             .ev
-            .report(Diagnostic::error("limit", message).label(self.span(field), "")))
+            .report(Diagnostic::error(Code::Limit, message).label(self.span(field), "")))
     }
 
     /// `None` if it is left out.
@@ -206,7 +206,7 @@ impl<'e, 'a> Fields<'e, 'a> {
         help: impl Into<String>,
     ) -> Failed {
         self.ev.report(
-            Diagnostic::error("value", message)
+            Diagnostic::error(Code::Value, message)
                 .label(self.span(field), "")
                 .help(help),
         )
@@ -217,7 +217,7 @@ impl<'e, 'a> Fields<'e, 'a> {
         if self.has(field) {
             let message = format!("`{}` does nothing here, since {reason}", field.name);
             self.ev.report(
-                Diagnostic::warning("needless", message)
+                Diagnostic::warning(Code::Needless, message)
                     .label(self.name_span(field), "")
                     .help(help),
             );
@@ -242,7 +242,7 @@ impl<'e, 'a> Fields<'e, 'a> {
             partners[0].name, partners[0].example, field.name
         );
         Err(self.ev.report(
-            Diagnostic::error("missing", message)
+            Diagnostic::error(Code::Missing, message)
                 .label(self.name_span(field), "")
                 .help(help),
         ))
@@ -260,7 +260,7 @@ impl<'e, 'a> Fields<'e, 'a> {
             return Ok(written.pop());
         };
         let diagnostic = Diagnostic::error(
-            "field",
+            Code::Field,
             format!("`{}` and `{}` rule each other out", first.name, second.name),
         )
         .label(self.name_span(second), "")
@@ -282,7 +282,7 @@ impl<'e, 'a> Fields<'e, 'a> {
                 fields[0].name, fields[0].example
             );
             self.ev.report(
-                Diagnostic::error("missing", message)
+                Diagnostic::error(Code::Missing, message)
                     .label(self.span(fields[0]), "")
                     .help(help),
             )

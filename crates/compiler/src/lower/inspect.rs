@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::{Files, Sources, Span};
 use diorama_ir as ir;
 use diorama_syntax as syntax;
@@ -81,7 +81,7 @@ pub fn inspect(
             .trim()
             .is_empty()
     {
-        let empty = Diagnostic::error("file", format!("`{}` is empty", path.display()));
+        let empty = Diagnostic::error(Code::File, format!("`{}` is empty", path.display()));
         mistakes.add(
             empty.help("a model needs at least one item, such as `source parts { every: 10 s }`"),
         );

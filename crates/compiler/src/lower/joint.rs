@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::units::Dimension;
 use diorama_ir::{self as ir, Allowed, Formula, JointKind, Springing, ThingId};
 use glam::DVec3;
@@ -81,7 +81,7 @@ pub fn lower(fields: &mut Fields, movers: &mut Movers) -> Result<ir::Joint, Fail
             "the rope `{}` needs `at`, where it is tied to the world",
             fields.name()
         );
-        let mistake = Diagnostic::error("missing", message).label(fields.span(ANCHOR), "");
+        let mistake = Diagnostic::error(Code::Missing, message).label(fields.span(ANCHOR), "");
         return Err(fields
             .ev
             .report(mistake.help("add a field such as `at: (0, 0, 3) m`")));
@@ -108,7 +108,7 @@ fn refuse_foreign(fields: &mut Fields, kind: JointKind) -> Result<(), Failed> {
         "a `\"hinge\"`, a `\"slider\"` or a `\"ball\"`"
     };
     let mistake = Diagnostic::error(
-        "field",
+        Code::Field,
         format!("a `\"{name}\"` joint has no `{}`", field.name),
     );
     Err(fields.ev.report(
@@ -173,7 +173,7 @@ fn limits(fields: &mut Fields) -> Result<Option<[f64; 2]>, Failed> {
     }
     if range.start > 0.0 || range.end < 0.0 {
         let warning = Diagnostic::warning(
-            "value",
+            Code::Value,
             "the joint starts outside its `limits`, and will jump into them",
         );
         fields.ev.report(
@@ -238,7 +238,7 @@ fn by_unit(
             field.name,
             value.ty.describe()
         );
-        let mistake = Diagnostic::error("dimension", message).label(formula.span, "");
+        let mistake = Diagnostic::error(Code::Dimension, message).label(formula.span, "");
         return Err(fields
             .ev
             .report(mistake.help(format!("give it in {force}{or_torque}"))));
@@ -281,7 +281,7 @@ pub fn that_hold(
             "`{}` holds nothing, since its bodies are all fixed or driven",
             entity.name
         );
-        let warning = Diagnostic::warning("needless", message).label(entity.span, "");
+        let warning = Diagnostic::warning(Code::Needless, message).label(entity.span, "");
         ev.report(warning.help("let one of them move freely, or give it a `release`"));
     }
     joints

@@ -1,6 +1,6 @@
 //! Load types.
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_geometry::Shape;
 use diorama_ir::{self as ir, AttributeId, Formula, Node, Property};
@@ -59,7 +59,7 @@ fn attributes(ev: &mut Evaluator, id: EntityId) -> Result<Vec<(AttributeId, Form
         );
         let help = format!("attributes are drawn in written order: put `{read}` before `{name}`");
         Err(ev.report(
-            Diagnostic::error("attribute", message)
+            Diagnostic::error(Code::Attribute, message)
                 .label(span, "")
                 .help(help),
         ))

@@ -1,5 +1,6 @@
 //! Lowers every part of a model. It goes on after a mistake, so that one run shows them all.
 
+use diorama_base::diagnostic::Code;
 use diorama_ir as ir;
 
 use super::overrides::Asked;
@@ -28,7 +29,9 @@ pub fn evaluate<'a>(
         (ev, model)
     };
     let (ev, model) = attempt(&Holdings::default());
-    if !ev.holdings.is_needed || ev.is_stopped() || !ev.mistakes.has_any_of(&["dimension", "table"])
+    if !ev.holdings.is_needed
+        || ev.is_stopped()
+        || !ev.mistakes.has_any_of(&[Code::Dimension, Code::Table])
     {
         return (ev, model);
     }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_check::journeys::{far_end, far_from_node};
 use diorama_ir::{self as ir, Carriage, ElementId, Length, Network};
@@ -291,7 +291,7 @@ impl Routes<'_> {
                         "both ends are sorters; `distance` is taken along `{}`",
                         self.name(arrow.from)
                     );
-                    let warning = Diagnostic::warning("distance", message)
+                    let warning = Diagnostic::warning(Code::Distance, message)
                         .label(fields.name_span(DISTANCE), "");
                     fields
                         .ev
@@ -373,7 +373,7 @@ impl Routes<'_> {
                 "give `{name}` an `at`, or name the node on the route, as in `{field}: dock`"
             );
             return Err(fields.ev.report(
-                Diagnostic::error("place", message)
+                Diagnostic::error(Code::Place, message)
                     .label(fields.span(BY), "")
                     .help(help),
             ));
@@ -401,7 +401,7 @@ impl Routes<'_> {
                     (other, route)
                 };
                 let diagnostic = Diagnostic::error(
-                    "weight",
+                    Code::Weight,
                     format!("some routes out of `{name}` have a `weight`, and some do not"),
                 )
                 .label(bare.span, "this has none")
@@ -417,7 +417,7 @@ impl Routes<'_> {
                     "`dispatch` does nothing here, since the routes out of `{name}` have weights"
                 );
                 ev.report(
-                    Diagnostic::warning("weight", message)
+                    Diagnostic::warning(Code::Weight, message)
                         .label(dispatch.name.span, "")
                         .help("remove it, or the weights"),
                 );
@@ -438,7 +438,7 @@ fn gather(
     ev.spend(1, span)?;
     let refuse = |ev: &mut Evaluator, message: String, help: &str| {
         Err(ev.report(
-            Diagnostic::error("route", message)
+            Diagnostic::error(Code::Route, message)
                 .label(span, "")
                 .help(help),
         ))

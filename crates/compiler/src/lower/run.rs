@@ -1,6 +1,6 @@
 //! The settings of the run, and the params.
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_ir::{self as ir, Notation, Time};
 use diorama_syntax::tree::ExprKind;
 
@@ -44,7 +44,7 @@ pub fn lower(ev: &mut Evaluator, asked: &Asked) -> Result<ir::Run, Failed> {
     {
         let message =
             format!("the number of replications must be from 1 to 1 million, but is {count}");
-        return Err(fields.ev.report(Diagnostic::error("value", message)));
+        return Err(fields.ev.report(Diagnostic::error(Code::Value, message)));
     }
     Ok(ir::Run {
         duration,

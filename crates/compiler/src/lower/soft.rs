@@ -1,6 +1,6 @@
 //! Particles, springs, bends, cloth and forces.
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::units::Dimension;
 use diorama_geometry::Placement;
 use diorama_ir::{
@@ -76,7 +76,8 @@ fn particle(fields: &mut Fields, thing: ThingId) -> Result<ir::Particle, Failed>
     let is_fixed = fields.flag(FIXED)?;
     let mass = fields.optional(PARTICLE_MASS)?;
     if mass.is_none() && !is_fixed {
-        let mistake = Diagnostic::error("missing", format!("`{}` needs a `mass`", fields.name()));
+        let mistake =
+            Diagnostic::error(Code::Missing, format!("`{}` needs a `mass`", fields.name()));
         let help = "add a field such as `mass: 2 kg`, or make it `fixed: true`";
         return Err(fields
             .ev

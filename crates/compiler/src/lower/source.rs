@@ -1,6 +1,6 @@
 //! Sources.
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_ir::{
     self as ir, AttributeId, Event, Formula, LocalId, Node, Time, Timing, WhenBlocked,
 };
@@ -107,7 +107,8 @@ fn refuse_load_at_hand(fields: &mut Fields) -> Result<(), Failed> {
                 "`{}` reads the load, but there is no load at hand when it is worked out",
                 field.name
             );
-            let diagnostic = Diagnostic::error("formula", message).label(fields.span(field), "");
+            let diagnostic =
+                Diagnostic::error(Code::Formula, message).label(fields.span(field), "");
             return Err(fields.ev.report(
                 diagnostic.help("in a source with `on`, the load of the event is `cause`"),
             ));
@@ -136,7 +137,7 @@ fn require_cause(
         return Ok(());
     };
     let diagnostic = Diagnostic::error(
-        "formula",
+        Code::Formula,
         format!("there is no load at the event `{}`", bare.name),
     )
     .label(reader.span, "this reads `cause`")
@@ -182,7 +183,7 @@ pub fn require_an_end(ev: &mut Evaluator, elements: &[ir::Element]) {
         let length = if kind == "inlet" { "10 s" } else { "8 h" };
         let help = format!("add `run {{ duration: {length} }}`, or give the {kind} a `limit`");
         ev.report(
-            Diagnostic::error("duration", message)
+            Diagnostic::error(Code::Duration, message)
                 .label(source.span, "")
                 .help(help),
         );

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Sources;
 use diorama_ir::{Event, Formula, Model, Node, Operator, Rule, Statement, Time, VarId, VarRef};
 
@@ -26,7 +26,7 @@ fn precision_of_extremes(model: &Model) -> Vec<Diagnostic> {
     let extremes =
         measures.filter(|measure| basis(model, &measure.formula.node) == Basis::Extremes);
     let refusals = extremes.map(|measure| {
-        Diagnostic::error("value", format!("`{}` has no interval, so it can have no precision", measure.text))
+        Diagnostic::error(Code::Value, format!("`{}` has no interval, so it can have no precision", measure.text))
             .label(measure.formula.span, "this reads a minimum or a maximum")
             .help("the extreme of all replications only moves outward as more are made; ask for a `p95` or a `mean`")
     });
@@ -85,7 +85,7 @@ fn sums_with_warmup(model: &Model, sources: &Sources) -> Vec<Diagnostic> {
                 "`{name}` still holds what was added during the warm-up, which results leave out"
             );
             let warning =
-                Diagnostic::warning("warmup", message).label(formula.span, "it is read here");
+                Diagnostic::warning(Code::Warmup, message).label(formula.span, "it is read here");
             found.push(
                 warning
                     .label(addition.sum.span, "this adds to it from time 0")

@@ -156,7 +156,7 @@ fn a_mistake_in_one_line_does_not_hide_a_dead_end_in_another() {
     let codes: Vec<_> = compiled(text)
         .diagnostics
         .iter()
-        .map(|diagnostic| diagnostic.code)
+        .map(|diagnostic| diagnostic.code.name())
         .collect();
     assert_eq!(codes, ["dimension", "dead_end"]);
 }

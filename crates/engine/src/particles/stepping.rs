@@ -1,6 +1,6 @@
 //! The first half of a step: where the points go, were no body in their way.
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_formula::{dated, fault};
 use diorama_ir::{Demand, Integrator, Lead, Point, ThingId, Time};
 use glam::DVec3;
@@ -232,7 +232,10 @@ impl<'a> Particles<'a> {
                 self.name(other)
             );
             let help = "the attraction of two points has no bound where they meet: give one a `radius`, or raise `fps`";
-            return Err(self.pointing(Diagnostic::error("step", message).help(help), &[one, other]));
+            return Err(self.pointing(
+                Diagnostic::error(Code::Step, message).help(help),
+                &[one, other],
+            ));
         }
         Ok(rate.max(demand.rate()))
     }
@@ -290,7 +293,7 @@ impl<'a> Particles<'a> {
         );
         let help = "a `force` that grows fast with place or speed needs more `substeps` in `run`; or make it a `spring`";
         Err(self.pointing(
-            Diagnostic::error("physics", message).help(help),
+            Diagnostic::error(Code::Physics, message).help(help),
             &[points[point].owner],
         ))
     }

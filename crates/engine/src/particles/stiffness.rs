@@ -1,7 +1,7 @@
 //! Whether the step is too long for a `force`. A formula has no `stiffness` to read, so it is tried at the place and at
 //! the velocity that each point is about to have.
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_ir::Demand;
 use glam::DVec3;
 
@@ -41,7 +41,7 @@ impl Surroundings<'_, '_, '_> {
         let help = "set that in `run`, or make the force a `spring`";
         Err(self
             .engine
-            .pointing(Diagnostic::error("step", message).help(help), &[owner]))
+            .pointing(Diagnostic::error(Code::Step, message).help(help), &[owner]))
     }
 
     /// For each point, the steps in a second that it needs, judged over so many `steps` of its motion.

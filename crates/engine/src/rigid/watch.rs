@@ -1,7 +1,7 @@
 //! Names the bodies that start inside each other, leave the world or reach numbers that are not finite, and the joints
 //! that are torn apart.
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::units::{self, Dimension};
 use diorama_geometry::Shape;
 use diorama_ir::{self as ir, JointKind};
@@ -127,7 +127,7 @@ impl<'a> Rigid<'a> {
                 );
                 let help = "it will draw them together: lengthen it, or leave out `length`";
                 warnings.push(
-                    Diagnostic::warning("rope", message)
+                    Diagnostic::warning(Code::Rope, message)
                         .label(thing.span, "")
                         .help(help),
                 );
@@ -182,7 +182,7 @@ impl<'a> Rigid<'a> {
         let help =
             "a solid is centred on its `at`: move them apart, or give them masks that do not meet";
         Some(
-            Diagnostic::warning("overlap", message)
+            Diagnostic::warning(Code::Overlap, message)
                 .label(inner.span, "")
                 .label(outer.span, "")
                 .help(help),
@@ -201,7 +201,7 @@ impl<'a> Rigid<'a> {
             }
         };
         let stop = Diagnostic::error(
-            "physics",
+            Code::Physics,
             format!(
                 "at {}, the motion of {name} is no longer a number",
                 self.now
@@ -235,7 +235,7 @@ impl<'a> Rigid<'a> {
             }
         };
         let message = format!("at {}, `{}` {what}", self.now, thing.name);
-        Diagnostic::error("physics", message)
+        Diagnostic::error(Code::Physics, message)
             .label(thing.span, "")
             .help(help)
             .into()
@@ -279,7 +279,7 @@ impl<'a> Rigid<'a> {
             );
             let help = "give it a floor that its `mask` meets, such as `body floor { shape: plane() }`, or an `outlet`";
             self.watch.warn(
-                Diagnostic::warning("lost", message)
+                Diagnostic::warning(Code::Lost, message)
                     .label(thing.span, "")
                     .help(help),
             );

@@ -8,7 +8,7 @@ mod timing;
 mod track;
 mod view;
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_ir::{self as ir, ElementId, LoadId, Spacing, Time, Value};
 
 use self::drive::{Bounds, Drive, FAR, Line, Reach, rate, reach};
@@ -303,7 +303,7 @@ impl<'a> Belt<'a> {
             load_type.name, belt.name
         );
         world.halt(
-            Diagnostic::error("too-long", message)
+            Diagnostic::error(Code::LoadTooLongInRun, message)
                 .label(belt.span, "")
                 .help("lengthen the belt"),
         );

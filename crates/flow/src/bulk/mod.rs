@@ -12,7 +12,7 @@ mod survey;
 
 use std::sync::Arc;
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_formula::Signal;
 use diorama_geometry::{Pose, Shape};
 use diorama_ir::{ElementId, Kind, LoadId, Model, Time};
@@ -232,7 +232,7 @@ impl World<'_, '_> {
             );
             let help = "take bodies away with an outlet, or lower the inlet's `rate` or `limit`";
             return self.halt(
-                Diagnostic::error("max-bodies", message)
+                Diagnostic::error(Code::MaxBodies, message)
                     .label(element.span, "")
                     .help(help),
             );
@@ -248,7 +248,7 @@ impl World<'_, '_> {
                 "`{}` would put more than the limit of 200 bodies on one spot at once",
                 element.name
             );
-            let stop = Diagnostic::error("max-bodies", message).label(
+            let stop = Diagnostic::error(Code::MaxBodies, message).label(
                 element.span,
                 "by their `mask`, its bodies do not hold each other back",
             );
@@ -259,8 +259,10 @@ impl World<'_, '_> {
         let added = match rigid.add(new, inlet, self.now) {
             Ok(added) => added,
             Err(unfit) => {
-                let stop =
-                    Diagnostic::error("unfit", format!("a new body of `{}` {unfit}", element.name));
+                let stop = Diagnostic::error(
+                    Code::Unfit,
+                    format!("a new body of `{}` {unfit}", element.name),
+                );
                 return self.halt(
                     stop.label(element.span, "")
                         .help("a body needs a solid shape and a mass above 0"),

@@ -1,6 +1,6 @@
 //! After a step of the bodies: which have come into an outlet, left one, or fallen out of the world.
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_geometry::Placement;
 use diorama_ir::{self as ir, ElementId, Happening, Mask, Time};
 use glam::DVec3;
@@ -280,7 +280,7 @@ impl Simulation<'_, '_> {
             );
             let help = "a run with no `duration` goes on until all bodies have left or lie still; give `run` a `duration`";
             self.world.halt(
-                Diagnostic::error("stranded", message)
+                Diagnostic::error(Code::Stranded, message)
                     .label(inlet.span, "")
                     .help(help),
             );

@@ -1,6 +1,6 @@
 //! Says who waits for whom in a deadlock.
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_ir::{ElementId, Kind, Time};
 
 use super::{Cause, Party, Step};
@@ -42,7 +42,7 @@ impl Simulation<'_, '_> {
             ));
         }
         let mut stop = Diagnostic::error(
-            "deadlock",
+            Code::Deadlock,
             format!("deadlock since {since}: {}", clauses.join(", ")),
         );
         for ((party, wait, cause), clause) in steps.iter().take(MAX_SHOWN).zip(clauses) {

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_ir::{ElementId, Time};
 
 use super::journey::{self, Motion, Section};
@@ -326,7 +326,7 @@ impl Fleet<'_> {
                 world.name(goal)
             );
             return world.halt(
-                Diagnostic::error("unreachable", message)
+                Diagnostic::error(Code::Unreachable, message)
                     .label(world.plan.element(self.id).span, ""),
             );
         }
@@ -525,7 +525,7 @@ impl Fleet<'_> {
             "the battery of `{name}` runs flat {past} m past `{from}`, on the way to `{to}`"
         );
         let stop =
-            Diagnostic::error("battery", message).label(world.plan.element(self.id).span, "");
+            Diagnostic::error(Code::Battery, message).label(world.plan.element(self.id).span, "");
         world.halt(stop.help(
             "raise `charge_below` so that the rest covers a delivery and the way to the charger, or raise `range`",
         ));

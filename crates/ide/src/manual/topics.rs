@@ -1,6 +1,6 @@
 //! The page for each word of the language.
 
-use diorama_base::diagnostic::{Diagnostic, did_you_mean};
+use diorama_base::diagnostic::{Code, Diagnostic, did_you_mean};
 use diorama_base::units::{self, Unit};
 use diorama_compiler::catalog::{
     Builtin, Constant, Event, Field, Kind, Live, Outcome, Shape, TOTAL, load, scene,
@@ -35,7 +35,11 @@ fn look_up(name: &str) -> Result<Vec<Page>, Diagnostic> {
             Some(meant) => format!("did you mean `{meant}`?"),
             None => "with no name, `doc` lists what there is".to_owned(),
         };
-        Diagnostic::error("name", format!("the language has nothing called `{name}`")).help(help)
+        Diagnostic::error(
+            Code::Name,
+            format!("the language has nothing called `{name}`"),
+        )
+        .help(help)
     })
 }
 

@@ -22,7 +22,7 @@ mod times;
 
 use std::sync::Arc;
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::{self, FileError, Span};
 use diorama_base::units::Unit;
 
@@ -118,7 +118,7 @@ impl TableError {
     /// The error as one about the `table(…)` at `span`, which names the file as `path`.
     pub fn diagnostic(self, path: &str, span: Span) -> Diagnostic {
         let row = self.row.map_or(String::new(), |row| format!(", row {row}"));
-        Diagnostic::error("table", format!("`{path}`{row}: {}", self.cause))
+        Diagnostic::error(Code::Table, format!("`{path}`{row}: {}", self.cause))
             .label(span, "")
             .help(self.help)
     }

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::path::Path;
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use indexmap::{IndexMap, IndexSet};
 
 const PHYSICS: &str = "physics is not read";
@@ -51,7 +51,7 @@ impl Losses {
                 String::new()
             };
             let warning = Diagnostic::warning(
-                "file",
+                Code::File,
                 format!("in `{}`, {loss}: `{prim}`{others}", file.display()),
             );
             if loss != PHYSICS {

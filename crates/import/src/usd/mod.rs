@@ -29,14 +29,13 @@ mod text;
 mod transform;
 mod tree;
 
-use std::cell::Cell;
 use std::collections::HashSet;
 use std::fmt::Display;
 use std::path::Path;
-use std::sync::{Once, mpsc};
-use std::{panic, thread};
+use std::sync::mpsc;
+use std::thread;
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::{FileError, Files};
 use diorama_ir::Stage;
 
@@ -53,6 +52,10 @@ const MAX_PRIMS: usize = 1_000_000;
 /// Of prims, and of the brackets in a text.
 const MAX_DEPTH: usize = 256;
 const STACK_BYTES: usize = 256 << 20;
+
+/// The name of the thread on which `openusd` runs. It panics on some damaged files, which [`read`] reports as an error,
+/// so a program may keep the panics of this thread quiet.
+pub const READER_THREAD: &str = "usd reader";
 
 pub struct Reading {
     pub stage: Stage,
@@ -99,13 +102,9 @@ pub fn read_in(
 fn read_with(files: &dyn Files, path: &Path, options: Options) -> Result<Reading, Diagnostic> {
     let (errands, asked) = mpsc::channel();
     let outcome = thread::scope(|scope| {
-        let work = move || {
-            hush_panics();
-            open::read(&Layers::new(errands), path, options)
-        };
-        let reader = thread::Builder::new()
-            .stack_size(STACK_BYTES)
-            .spawn_scoped(scope, work)?;
+        let work = move || open::read(&Layers::new(errands), path, options);
+        let reader = diorama_base::thread::start(scope, READER_THREAD, STACK_BYTES, work)
+            .map_err(|refusal| Fault::new(refusal.message))?;
         for errand in asked {
             errand(files);
         }
@@ -114,7 +113,7 @@ fn read_with(files: &dyn Files, path: &Path, options: Options) -> Result<Reading
     outcome.map_err(|Fault { reason, help }| Diagnostic {
         help,
         ..Diagnostic::error(
-            "file",
+            Code::File,
             format!("cannot read `{}`: {reason}", path.display()),
         )
     })
@@ -136,7 +135,7 @@ pub fn read_exported(files: &dyn Files, path: &Path) -> Result<(Reading, Exporte
             path.display()
         );
         let help = "edit a stage from `diorama run --export`, in a program that keeps the `diorama:` attributes";
-        return Err(Diagnostic::error("file", message).help(help));
+        return Err(Diagnostic::error(Code::File, message).help(help));
     };
     Ok((reading, exported))
 }
@@ -147,21 +146,6 @@ pub fn is_stage(path: &Path) -> bool {
     ["usd", "usda", "usdc", "usdz"]
         .iter()
         .any(|known| ending.eq_ignore_ascii_case(known))
-}
-
-/// `openusd` panics on some damaged files. That ends only this thread, and the user is told in better words.
-fn hush_panics() {
-    thread_local!(static IS_HUSHED: Cell<bool> = const { Cell::new(false) });
-    static HOOK: Once = Once::new();
-    IS_HUSHED.set(true);
-    HOOK.call_once(|| {
-        let usual = panic::take_hook();
-        panic::set_hook(Box::new(move |report| {
-            if !IS_HUSHED.get() {
-                usual(report);
-            }
-        }));
-    });
 }
 
 /// Why a stage cannot be read, as a clause that can follow "cannot read `path`: ".

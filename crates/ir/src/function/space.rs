@@ -168,18 +168,17 @@ impl Space {
                     jitter,
                     seed: count(seed)? as u64,
                 };
-                let spots = match ["min", "max"]
-                    .map(|corner| over.field(corner).and_then(Value::point))
-                {
-                    [Some(_), Some(_)] if jitter > 0.0 => {
-                        return Err(
+                let spots =
+                    match ["min", "max"].map(|corner| over.field(corner).and_then(Value::point)) {
+                        [Some(_), Some(_)] if jitter > 0.0 => {
+                            return Err(
                             "`jitter` is for a curve: points in a rectangle are at random anyway"
                                 .into(),
                         );
-                    }
-                    [Some(min), Some(max)] => scatter.in_rect(Bounds { min, max }),
-                    _ => scatter.along(&*curve(over)?),
-                };
+                        }
+                        [Some(min), Some(max)] => scatter.in_rect(Bounds { min, max }),
+                        _ => scatter.along(&*curve(over)?),
+                    };
                 let spots = spots.map_err(flawed)?.into_iter();
                 List(
                     spots

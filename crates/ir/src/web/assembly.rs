@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_base::units::{self, Dimension};
 use diorama_geometry::{Placement, Pose, Shape};
@@ -118,7 +118,7 @@ impl<'m> Web<'m> {
             let message = format!(
                 "`attraction` acts between at most 10,000 masses, and this model has {masses}"
             );
-            return Err(Diagnostic::error("limit", message)
+            return Err(Diagnostic::error(Code::Limit, message)
                 .help("each point of a cloth counts as one")
                 .into());
         }
@@ -136,7 +136,7 @@ impl<'m> Assembly<'m, '_> {
 
     pub fn refusal(&self, thing: ThingId, span: Span, clause: &str, help: &str) -> Box<Diagnostic> {
         let message = format!("`{}` {clause}", self.model.scene.things[thing.index()].name);
-        Diagnostic::error("value", message)
+        Diagnostic::error(Code::Value, message)
             .label(span, "")
             .help(help)
             .into()

@@ -5,7 +5,7 @@
 
 use std::f64::consts::PI;
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use glam::DVec3;
 
 use super::{Link, Measured, Part, Point, Web};
@@ -84,7 +84,7 @@ impl Demand {
             }
         };
         owner.iter().fold(
-            Diagnostic::error("step", message).help(help),
+            Diagnostic::error(Code::Step, message).help(help),
             |mistake, owner| mistake.label(owner.span, ""),
         )
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_engine::TraceRow;
 use diorama_ir::{Model, Time};
 use proptest::prelude::*;
@@ -203,7 +203,7 @@ fn a_deadlock_that_ends_after_the_run_is_refuted() {
     let mut reference = World::start(&model);
     reference.run_until(reference.end());
     let claim = Diagnostic::error(
-        "deadlock",
+        Code::Deadlock,
         "deadlock since 5 s: `a` waits for `b`, `b` waits for `a`",
     );
     assert!(holds_for_good(&claim, &mut reference).is_err());

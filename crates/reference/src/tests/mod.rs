@@ -9,7 +9,7 @@ mod traces;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Memory;
 use diorama_compiler::{Overrides, compile};
 use diorama_engine::{Outcome, Plan, Simulation, TraceRow, Watch};
@@ -75,7 +75,7 @@ fn traced(model: &Model) -> Run {
     let stopped = simulation.now();
     drop(simulation);
     if let Err(stop) = &outcome {
-        assert_eq!(stop.code, "deadlock", "{}", stop.message);
+        assert_eq!(stop.code, Code::Deadlock, "{}", stop.message);
     }
     Run {
         trace,

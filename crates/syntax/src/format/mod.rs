@@ -7,7 +7,7 @@ mod columns;
 mod pieces;
 mod printer;
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::{FileId, Span};
 
 /// The text in the standard style, or its syntax mistakes.
@@ -33,7 +33,7 @@ pub fn format(file: FileId, text: &str) -> Result<String, Vec<Diagnostic>> {
     {
         None => Ok(formatted),
         Some((_, piece)) => Err(vec![
-            Diagnostic::error("format", "formatting would change what this file means")
+            Diagnostic::error(Code::Format, "formatting would change what this file means")
                 .label(
                     Span::new(file, piece.start..piece.start + piece.text.len()),
                     "",

@@ -1,3 +1,4 @@
+use diorama_base::diagnostic::Code;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
@@ -93,10 +94,13 @@ fn line_ends_stay_and_docs_go_above() {
 
 #[test]
 fn what_has_a_mistake_or_would_change_its_meaning_is_refused() {
-    assert_eq!(format(FILE, "let a = (1").unwrap_err()[0].code, "syntax");
+    assert_eq!(
+        format(FILE, "let a = (1").unwrap_err()[0].code,
+        Code::Syntax
+    );
     assert_eq!(
         format(FILE, "sink a; { b: 1 } -> c").unwrap_err()[0].code,
-        "format"
+        Code::Format
     );
 }
 

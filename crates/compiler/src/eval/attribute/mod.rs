@@ -5,7 +5,7 @@ mod of_source;
 use std::collections::HashSet;
 use std::rc::Rc;
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_base::units::Dimension;
 use diorama_ir::{self as ir, AttributeId, LoadTypeId, LocalId, Node, Property};
@@ -133,7 +133,7 @@ impl<'a> Evaluator<'a> {
             return Err(Failed);
         }
         let diagnostic = Diagnostic::error(
-            "name",
+            Code::Name,
             format!("{place}there is no load type `{}`", name.text),
         )
         .label(name.span, "")
@@ -182,7 +182,7 @@ impl<'a> Evaluator<'a> {
     fn refuse_property(&mut self, name: &str, span: Span) {
         if load::PROPERTIES.contains(&name) && name != "type" {
             let diagnostic =
-                Diagnostic::error("name", format!("every load has a `{name}` already"));
+                Diagnostic::error(Code::Name, format!("every load has a `{name}` already"));
             self.report(
                 diagnostic
                     .label(span, "")
@@ -370,7 +370,7 @@ impl<'a> Evaluator<'a> {
                 let help =
                     format!("tell them apart, as in `if load is {first} {{ … }}`, or rename one");
                 return Err(self.report(
-                    Diagnostic::error("type", message)
+                    Diagnostic::error(Code::Type, message)
                         .label(name.span, "")
                         .help(help),
                 ));
@@ -421,7 +421,7 @@ impl<'a> Evaluator<'a> {
             listed(&names, "and")
         );
         let diagnostic = Diagnostic::error(
-            "attribute",
+            Code::Attribute,
             format!("no load has an attribute `{}`", name.text),
         );
         self.report_misspelt(

@@ -1,6 +1,6 @@
 //! What a source says about its loads: the attributes in its `with`, and `cause`.
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_ir::{self as ir, AttributeId, Formula, LocalId, Node};
 use diorama_syntax::tree::{Item, ItemKind};
@@ -20,7 +20,7 @@ impl Evaluator<'_> {
             .filter(|owner| self.kind_of(*owner) == Some(Kind::Source));
         if owner.is_none_or(|owner| self.written(owner, source::ON).is_none()) {
             let diagnostic = Diagnostic::error(
-                "name",
+                Code::Name,
                 "`cause` has a meaning only in the fields of a source with `on`",
             )
             .label(span, "")

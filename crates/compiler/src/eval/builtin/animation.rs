@@ -1,6 +1,6 @@
 //! `keys`, and the probes that watch a run: `at_time`, `highest`, `lowest` and `average`.
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_base::units::Dimension;
 use diorama_geometry::{Keys, Tcb};
@@ -52,7 +52,7 @@ impl Evaluator<'_> {
                 "`keys` needs a value for each of its {} keys, but has {count}",
                 times.len()
             );
-            return Err(self.report(Diagnostic::error("value", message).label(values.span, "")));
+            return Err(self.report(Diagnostic::error(Code::Value, message).label(values.span, "")));
         }
         let [tension, continuity, bias] = ["tension", "continuity", "bias"].map(|name| {
             self.known_number(call, name, &Type::NUMBER)
@@ -66,7 +66,7 @@ impl Evaluator<'_> {
         let smooth = self.known_flag(call, "smooth", true)?.then_some(shape);
         if smooth.is_none() && shape != Tcb::default() {
             let diagnostic = Diagnostic::error(
-                "call",
+                Code::Call,
                 "straight keys have no `tension`, `continuity` or `bias`",
             );
             return Err(self.report(
@@ -140,7 +140,7 @@ impl Evaluator<'_> {
                 format!("{subject} cannot watch something that is chosen only after the run");
             let help = "put the loop or the call inside it, or loop over a list that is known before the run";
             return Err(self.report(
-                Diagnostic::error("formula", message)
+                Diagnostic::error(Code::Formula, message)
                     .label(given.span, "")
                     .help(help),
             ));
@@ -209,7 +209,7 @@ impl Evaluator<'_> {
             return Ok(time);
         }
         let diagnostic =
-            Diagnostic::error("value", format!("the run ends at {end}, before {time}"));
+            Diagnostic::error(Code::Value, format!("the run ends at {end}, before {time}"));
         Err(self.report(
             diagnostic
                 .label(span, "")

@@ -1,6 +1,6 @@
 //! Distributions.
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_ir::{self as ir, Distribution, Function, Node};
 
@@ -104,7 +104,7 @@ impl Evaluator<'_> {
         let count = values.members().map(|members| members.len());
         if count == Some(0) {
             return Err(self.report(
-                Diagnostic::error("value", "`choice` needs at least one value")
+                Diagnostic::error(Code::Value, "`choice` needs at least one value")
                     .label(given.span, ""),
             ));
         }
@@ -118,7 +118,7 @@ impl Evaluator<'_> {
                 let message =
                     format!("`choice` needs a weight for each value, but has {own} for {count}");
                 return Err(
-                    self.report(Diagnostic::error("value", message).label(weights.span, ""))
+                    self.report(Diagnostic::error(Code::Value, message).label(weights.span, ""))
                 );
             }
             Ok(list)

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_base::units::{self, Dimension};
 use diorama_ir::{self as ir, Node, Time};
@@ -40,7 +40,7 @@ impl Evaluator<'_> {
             "{subject} needs a time {wanted}, but this is {}",
             units::show(seconds, Dimension::TIME)
         );
-        Err(self.report(Diagnostic::error("value", message).label(span, "")))
+        Err(self.report(Diagnostic::error(Code::Value, message).label(span, "")))
     }
 
     pub(super) fn steps(&mut self, call: Call) -> Result<Value, Failed> {

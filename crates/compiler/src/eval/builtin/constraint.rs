@@ -1,6 +1,6 @@
 //! The rules of constraints.
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_base::units::Dimension;
 use diorama_ir::{ConstraintRule, Function};
@@ -28,7 +28,7 @@ impl Evaluator<'_> {
         };
         if call.given.is_empty() {
             let diagnostic = Diagnostic::error(
-                "call",
+                Code::Call,
                 "`limit` needs `min`, `max`, `min_turn` or `max_turn`",
             );
             return Err(self.report(
@@ -103,7 +103,7 @@ impl Evaluator<'_> {
             .find(|part| !PARTS.contains(part))
         {
             let diagnostic =
-                Diagnostic::error("value", format!("`copy` has no part `\"{other}\"`"))
+                Diagnostic::error(Code::Value, format!("`copy` has no part `\"{other}\"`"))
                     .label(span, "");
             return Err(
                 self.report(diagnostic.help("the parts are `\"at\"`, `\"turn\"` and `\"scale\"`"))

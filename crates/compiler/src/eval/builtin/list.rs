@@ -1,6 +1,6 @@
 //! Functions of lists and texts.
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_ir::{self as ir, Function, ListFunction};
 
@@ -91,11 +91,11 @@ impl Evaluator<'_> {
         let Some(mean) = staged.node.mean() else {
             let others = staged.reads.without(Reads::CHANCE);
             let diagnostic = match others {
-                Reads::NOTHING => Diagnostic::error("value", "the mean of this formula cannot be told exactly").help(
+                Reads::NOTHING => Diagnostic::error(Code::Value, "the mean of this formula cannot be told exactly").help(
                     "`mean` knows distributions and their sums and products; estimate with `mean(draws(1000, …))`",
                 ),
                 _ => Diagnostic::error(
-                    "type",
+                    Code::Type,
                     format!("`mean` needs a list or a distribution, but this {}", others.describe()),
                 )
                 .help("a `tally` gives the mean of a value over the run"),

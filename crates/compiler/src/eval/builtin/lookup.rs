@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_ir::{self as ir, Function, Index, ListFunction, Node, Operator};
 use diorama_syntax::tree::Name;
@@ -55,7 +55,7 @@ impl Evaluator<'_> {
             .filter(|given| !matches!(given.name, None | Some("rows" | "default")))
             .collect();
         if keys.is_empty() {
-            let diagnostic = Diagnostic::error("call", "`lookup` needs something to look for")
+            let diagnostic = Diagnostic::error(Code::Call, "`lookup` needs something to look for")
                 .label(call.span, "");
             return Err(self.report(
                 diagnostic.help("name a field and its value, as in `lookup(rows, part: \"A\")`"),
@@ -223,7 +223,7 @@ impl Evaluator<'_> {
                     .zip(keys)
                     .map(|(name, key)| format!("{name}: {}", self.spelled(key)));
                 let message = format!("nothing matches `{}`", pairs.collect::<Vec<_>>().join(", "));
-                let diagnostic = Diagnostic::error("value", message).label(span, "");
+                let diagnostic = Diagnostic::error(Code::Value, message).label(span, "");
                 Err(self.report(diagnostic.help("add such a row, or give `lookup` a `default:`")))
             }
         }

@@ -1,6 +1,6 @@
 //! Functions of numbers and vectors. Given lists, they go member by member.
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_base::units::Dimension;
 use diorama_ir::{Function, ListFunction, Math, Operator};
@@ -141,7 +141,7 @@ impl Evaluator<'_> {
                 let b = self.vectors(&[b], call);
                 let product = combined(Operator::Multiply, a?, b?).ok_or_else(|| {
                     self.report(
-                        Diagnostic::error("dimension", "the powers of this unit are too large")
+                        Diagnostic::error(Code::Dimension, "the powers of this unit are too large")
                             .label(call.span, ""),
                     )
                 })?;

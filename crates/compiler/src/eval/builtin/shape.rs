@@ -1,6 +1,6 @@
 //! Shapes, curves, and the questions that can be asked of them.
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_base::units::Dimension;
 use diorama_geometry::{Placement, Shape, turn_of_angles};
@@ -287,13 +287,14 @@ impl Evaluator<'_> {
         self.once_per_file(file, format!("{unit:?} {placement:?}"), |this, file| {
             let mesh = match usd::is_stage(file) {
                 true if unit.is_some() => {
-                    Err(Diagnostic::error("call", "a USD file has its own unit")
+                    Err(Diagnostic::error(Code::Call, "a USD file has its own unit")
                         .label(unit_span, "")
                         .help("remove `unit`"))
                 }
                 true => this.stage_mesh(file, call.span),
                 false => mesh::read(this.files, file, unit).map_err(|error| {
-                    let diagnostic = Diagnostic::error("mesh", error.message).label(call.span, "");
+                    let diagnostic =
+                        Diagnostic::error(Code::Mesh, error.message).label(call.span, "");
                     error.help.into_iter().fold(diagnostic, Diagnostic::help)
                 }),
             }?;
@@ -332,10 +333,12 @@ impl Evaluator<'_> {
                 } else {
                     &["length", "points"]
                 };
-                let diagnostic =
-                    Diagnostic::error("name", format!("{} has no `{}`", ty.describe(), name.text))
-                        .label(name.span, "")
-                        .help(format!("it has {}", listed(names, "and")));
+                let diagnostic = Diagnostic::error(
+                    Code::Name,
+                    format!("{} has no `{}`", ty.describe(), name.text),
+                )
+                .label(name.span, "")
+                .help(format!("it has {}", listed(names, "and")));
                 return Err(self.report_misspelt(diagnostic, &name.text, names.iter().copied()));
             }
         };

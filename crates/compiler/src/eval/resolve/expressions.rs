@@ -1,6 +1,6 @@
 //! Resolves expressions and statements, and checks the arguments of calls.
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_syntax::tree::{Argument, Clause, Expr, ExprKind, Statement, StatementKind};
 
@@ -131,7 +131,7 @@ impl<'a> Resolver<'a, '_> {
             _ => self.expr(expr, scope),
         }
         if space == Space::Function {
-            let diagnostic = Diagnostic::error("call", "only a function can be called")
+            let diagnostic = Diagnostic::error(Code::Call, "only a function can be called")
                 .label(expr.span, "this is not the name of a function")
                 .help("a function takes its subject as an argument, as in `len(list)`; to multiply, write `*`");
             self.mistakes.add(diagnostic);
@@ -214,7 +214,7 @@ impl Signature<'_> {
                 "it is called as `{function}({})`",
                 names().collect::<Vec<_>>().join(", ")
             );
-            Diagnostic::error("call", message)
+            Diagnostic::error(Code::Call, message)
                 .label(span, "")
                 .help(usage)
         };

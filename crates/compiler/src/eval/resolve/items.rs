@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_syntax::tree::{
     self, Element, Expr, ExprKind, Fields, Item, ItemKind, Name, Parameter, Template, Use,
@@ -127,7 +127,7 @@ impl<'a> Resolver<'a, '_> {
         if self.found.scopes[scope.0].parent.is_some() {
             let message = format!("`{keyword}` belongs at the top level of a file");
             self.mistakes.add(
-                Diagnostic::error("place", message)
+                Diagnostic::error(Code::Place, message)
                     .label(item, "")
                     .help("move it out of the braces"),
             );
@@ -275,7 +275,7 @@ impl<'a> Resolver<'a, '_> {
                 .as_ref()
                 .filter(|name| Annotation::from_name(&name.text).is_none())
             {
-                let diagnostic = Diagnostic::error("name", format!("unknown type `{}`", name.text))
+                let diagnostic = Diagnostic::error(Code::Name, format!("unknown type `{}`", name.text))
                     .label(name.span, "")
                     .help("types are such as `Number`, `Time`, `Length`, `Speed`, `Text`, `Bool` and `Element`");
                 self.mistakes
@@ -328,7 +328,7 @@ impl<'a> Resolver<'a, '_> {
                 {
                     let message = format!("`{}` is not a module", name.text);
                     self.mistakes
-                        .add(Diagnostic::error("name", message).label(name.span, ""));
+                        .add(Diagnostic::error(Code::Name, message).label(name.span, ""));
                 }
                 return None;
             }
@@ -350,10 +350,12 @@ impl<'a> Resolver<'a, '_> {
         for field in &fields.entries {
             let written = field.name.text.as_str();
             if !form.names.contains(&written) {
-                let diagnostic =
-                    Diagnostic::error("field", format!("{} has no field `{written}`", form.owner))
-                        .label(field.name.span, "")
-                        .help(format!("its fields are {}", listed(&form.names, "and")));
+                let diagnostic = Diagnostic::error(
+                    Code::Field,
+                    format!("{} has no field `{written}`", form.owner),
+                )
+                .label(field.name.span, "")
+                .help(format!("its fields are {}", listed(&form.names, "and")));
                 match form.kind.and_then(|kind| synonyms::field(kind, written)) {
                     Some(meant) => self.mistakes.add(diagnostic.offer(field.name.span, meant)),
                     None => {
@@ -383,7 +385,7 @@ impl<'a> Resolver<'a, '_> {
                 .and_then(|kind| kind.field(first))
                 .map_or("…", |field| field.example);
             let diagnostic = Diagnostic::error(
-                "missing",
+                Code::Missing,
                 format!("`{}` needs {}", name.text, listed(&missing, "and")),
             )
             .label(name.span, "")
@@ -409,7 +411,7 @@ impl<'a> Resolver<'a, '_> {
         if !is_choice || self.found.find(scope, Space::Value, word).is_some() {
             return false;
         }
-        let diagnostic = Diagnostic::error("name", format!("unknown name `{word}`"))
+        let diagnostic = Diagnostic::error(Code::Name, format!("unknown name `{word}`"))
             .label(value.span, "")
             .help(format!("a text goes in quotes: `\"{word}\"`"))
             .fix(value.span, format!("\"{word}\""));
@@ -423,7 +425,7 @@ impl<'a> Resolver<'a, '_> {
             let first = *seen.entry(&name.text).or_insert(name.span);
             if first != name.span {
                 let diagnostic =
-                    Diagnostic::error("repeated", format!("`{}` is given twice", name.text))
+                    Diagnostic::error(Code::Repeated, format!("`{}` is given twice", name.text))
                         .label(name.span, "given again here")
                         .label(first, "first given here")
                         .help("remove one of them");

@@ -1,6 +1,6 @@
 //! Declaring names and looking them up.
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_base::units::Unit;
 use diorama_syntax::tree::Name;
@@ -73,7 +73,7 @@ impl<'a> Resolver<'a, '_> {
                 name.text
             );
             self.mistakes.add(
-                Diagnostic::error("name", message)
+                Diagnostic::error(Code::Name, message)
                     .label(name.span, "")
                     .help("choose another name"),
             );
@@ -141,7 +141,7 @@ impl<'a> Resolver<'a, '_> {
                 .visible(module)
                 .flat_map(|scope| self.found.own_names(scope, space));
             self.mistakes.add_misspelt(
-                Diagnostic::error("name", message).label(name.span, ""),
+                Diagnostic::error(Code::Name, message).label(name.span, ""),
                 &name.text,
                 candidates,
             );
@@ -184,7 +184,7 @@ impl<'a> Resolver<'a, '_> {
             return true;
         };
         let diagnostic = Diagnostic::error(
-            "name",
+            Code::Name,
             format!("two of the used files declare `{}`", name.text),
         )
         .label(span, "")
@@ -206,7 +206,8 @@ impl<'a> Resolver<'a, '_> {
             return None;
         }
         let mut diagnostic =
-            Diagnostic::error("name", format!("unknown {} `{name}`", noun(space))).label(span, "");
+            Diagnostic::error(Code::Name, format!("unknown {} `{name}`", noun(space)))
+                .label(span, "");
         let has = |space| {
             self.found.find(scope, space, name).is_some() || built_in(space, name).is_some()
         };
@@ -254,7 +255,7 @@ impl<'a> Resolver<'a, '_> {
 }
 
 pub fn declared_twice(name: &str, span: Span, first: Span) -> Diagnostic {
-    Diagnostic::error("repeated", format!("`{name}` is declared twice"))
+    Diagnostic::error(Code::Repeated, format!("`{name}` is declared twice"))
         .label(span, "declared again here")
         .label(first, "first declared here")
         .help("rename or remove one of them")

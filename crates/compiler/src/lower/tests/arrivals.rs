@@ -21,7 +21,12 @@ fn with_table(csv: &str) -> Compiled {
 fn rows_are_sorted_by_time_and_keep_their_order_in_a_tie() {
     let compiled = with_table("Time [min],Load,Quantity\n2,Rush,5\n1,,6\n1,rush,\n");
     assert_eq!(
-        Vec::from_iter(compiled.diagnostics.iter().map(|warning| warning.code)),
+        Vec::from_iter(
+            compiled
+                .diagnostics
+                .iter()
+                .map(|warning| warning.code.name())
+        ),
         ["gap"]
     );
     let model = compiled.sound();

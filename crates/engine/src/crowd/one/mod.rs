@@ -5,7 +5,7 @@ mod start;
 
 use std::sync::Arc;
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_formula::Machine;
 use diorama_ir::{self as ir, Model, Time, Value};
 use glam::DVec3;
@@ -201,7 +201,7 @@ impl<'a> Crowd<'a> {
                 "more than the limit of 20,000 members of `{}` are in sight of each other",
                 thing.name
             );
-            let stop = Diagnostic::error("limit", message).label(thing.span, "");
+            let stop = Diagnostic::error(Code::Limit, message).label(thing.span, "");
             return Err(view.blame(
                 stop.help("spread them out, or shorten their `sight`")
                     .into(),
@@ -215,7 +215,7 @@ impl<'a> Crowd<'a> {
             if is_in_range(&member.position) {
                 return Ok(member);
             }
-            let stop = Diagnostic::error("limit", "the step leads out of all bounds")
+            let stop = Diagnostic::error(Code::Limit, "the step leads out of all bounds")
                 .label(thing.span, "");
             Err(view.blame(stop.help("lower the `speed`, or the weights").into()))
         })?;

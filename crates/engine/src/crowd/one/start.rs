@@ -1,6 +1,6 @@
 //! A crowd at time 0: its members get their points, then their velocities and attributes, and last their footing.
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_formula::random::Stream;
 use diorama_formula::{Machine, fault};
 use diorama_ir::{self as ir, Model, Node, Reading, Time, Value};
@@ -251,7 +251,7 @@ fn stranded(crowd: &ir::Thing, member: &Member, why: Stranded) -> Box<Diagnostic
         "member {} of `{}` starts at ({x}, {y}, {z}) m, {trouble}",
         member.index, crowd.name
     );
-    Diagnostic::error("value", message)
+    Diagnostic::error(Code::Value, message)
         .label(crowd.span, "")
         .help(help)
         .into()

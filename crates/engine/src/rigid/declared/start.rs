@@ -1,6 +1,6 @@
 //! Puts the declared bodies and joints into the world, as their fields give them at time 0.
 
-use diorama_base::diagnostic::Diagnostic;
+use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::units::Dimension;
 use diorama_formula::random::Stream;
 use diorama_geometry::{Placement, Pose};
@@ -75,7 +75,7 @@ impl Start<'_, '_, '_> {
     }
 
     fn refuse(&self, what: impl std::fmt::Display, help: &str) -> Box<Diagnostic> {
-        Diagnostic::error("value", format!("`{}` {what}", self.thing.name))
+        Diagnostic::error(Code::Value, format!("`{}` {what}", self.thing.name))
             .label(self.thing.span, "")
             .help(help)
             .into()

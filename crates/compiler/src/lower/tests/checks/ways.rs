@@ -1,3 +1,5 @@
+use diorama_base::diagnostic::Code;
+
 use super::{compiled, gives_what_it_marks};
 
 #[test]
@@ -84,10 +86,10 @@ fn a_saturated_source_must_be_held_back() {
         assert!(
             found
                 .iter()
-                .all(|found| !found.is_error() || found.code == "endless"),
+                .all(|found| !found.is_error() || found.code == Code::Endless),
             "{found:?}"
         );
-        found.iter().any(|found| found.code == "endless")
+        found.iter().any(|found| found.code == Code::Endless)
     };
     assert!(is_endless(
         "buffer store { dwell: 1 s }; parts -> store -> out"

@@ -1,5 +1,8 @@
 //! What Diorama has to say about a model, as plain data.
 
+mod code;
+
+pub use self::code::Code;
 use crate::source::Span;
 
 /// An error or a warning, with the places that it concerns.
@@ -7,7 +10,7 @@ use crate::source::Span;
 pub struct Diagnostic {
     pub severity: Severity,
     /// The family of the mistake, such as `dimension`.
-    pub code: &'static str,
+    pub code: Code,
     pub message: String,
     /// The first is the primary place. There may be none.
     pub labels: Vec<Label>,
@@ -36,7 +39,7 @@ pub struct Fix {
 }
 
 impl Diagnostic {
-    pub fn error(code: &'static str, message: impl Into<String>) -> Diagnostic {
+    pub fn error(code: Code, message: impl Into<String>) -> Diagnostic {
         let message = message.into();
         Diagnostic {
             severity: Severity::Error,
@@ -48,7 +51,7 @@ impl Diagnostic {
         }
     }
 
-    pub fn warning(code: &'static str, message: impl Into<String>) -> Diagnostic {
+    pub fn warning(code: Code, message: impl Into<String>) -> Diagnostic {
         Diagnostic {
             severity: Severity::Warning,
             ..Diagnostic::error(code, message)
