@@ -32,7 +32,7 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
             diagnostics: mut found,
             model,
         } = suite.compile(path);
-        found.extend(model.iter().flat_map(diorama_study::rehearse));
+        found.extend(model.iter().flat_map(diorama_study::check_initial_state));
         // A file that several models use has its mistakes shown once.
         let line = |diagnostic: &Diagnostic| diagnostics::one_line(&sources, diagnostic);
         found.retain(|diagnostic| said.insert(line(diagnostic)));

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_ir::Model;
-use diorama_replay::Film;
+use diorama_replay::Recording;
 use diorama_replay::export;
 
 use super::console;
@@ -47,7 +47,7 @@ impl Export {
         Ok(Export { path, format })
     }
 
-    pub fn write(&self, film: &Film, model: &Model) -> Result<(), Diagnostic> {
+    pub fn write(&self, film: &Recording, model: &Model) -> Result<(), Diagnostic> {
         let unfit = |cause| {
             Diagnostic::error(
                 Code::File,
@@ -64,7 +64,7 @@ impl Export {
         Ok(())
     }
 
-    fn bytes(&self, film: &Film, edited: &[String]) -> io::Result<Vec<u8>> {
+    fn bytes(&self, film: &Recording, edited: &[String]) -> io::Result<Vec<u8>> {
         let mut bytes = Vec::new();
         match self.format {
             Format::Glb => export::glb(film, &mut bytes)?,

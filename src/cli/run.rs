@@ -12,7 +12,7 @@ use diorama_ir::Model;
 use diorama_replay::{self as film, Purpose};
 use diorama_report::csv::Trace;
 use diorama_report::{csv, diagnostics, expects, html, json, table};
-use diorama_study::{self as study, Findings, History, Monitor, Project, Tracer};
+use diorama_study::{self as study, History, Monitor, Project, StudyResult, Tracer};
 use diorama_syntax::lexer::opening_comment;
 
 use super::export::Export;
@@ -132,7 +132,7 @@ pub(super) fn report(
     project: &Project,
     compiled: &Compiled,
     model: &Model,
-    findings: &Findings,
+    findings: &StudyResult,
     jobs: Option<NonZeroUsize>,
     monitor: &Monitor,
 ) -> Result<String, Diagnostic> {

@@ -7,7 +7,7 @@ use diorama_base::source::Sources;
 use diorama_ir::{Experiment, Model};
 use diorama_report::{csv, html, json, sweep_table};
 use diorama_study::shard::ShardFile;
-use diorama_study::{Ending, Monitor, Ranking, Shard, Sweep};
+use diorama_study::{Monitor, Ranking, Shard, Sweep, VariantOutcome};
 
 use super::files::{can_write, spare_inputs, write_whole};
 use super::options::{Format, ModelOptions, Threads, assignment};
@@ -105,9 +105,9 @@ pub(super) fn show(sweep: &Sweep, output: &Output, inputs: &[PathBuf]) -> Result
         write_whole(path, html::sweep(sweep, &ranking))?;
     }
     let statuses = sweep.variants.iter().map(|variant| match variant.ending {
-        Ending::Ran(_) => Status::Fine,
-        Ending::Refused(_) => Status::Mistake,
-        Ending::Stopped(_) => Status::Stopped,
+        VariantOutcome::Ran(_) => Status::Fine,
+        VariantOutcome::Refused(_) => Status::Mistake,
+        VariantOutcome::Stopped(_) => Status::Stopped,
     });
     Ok(statuses.min().unwrap_or(Status::Fine))
 }

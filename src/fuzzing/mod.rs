@@ -12,7 +12,7 @@ use std::path::Path;
 use diorama_base::diagnostic::Diagnostic;
 use diorama_base::source::{FileId, Memory, Sources};
 use diorama_compiler::{Overrides, compile, on_large_stack};
-use diorama_engine::{Plan, Watch, judge, simulate};
+use diorama_engine::{Observers, Plan, eval_on_outcome, simulate};
 use diorama_import::{mesh, table, usd};
 use diorama_ir::Time;
 use diorama_report::{csv, diagnostics, html, json, sweep_table};
@@ -105,15 +105,15 @@ fn evaluator(bytes: &[u8]) {
         match simulate(
             &Plan::new(&model),
             0,
-            Watch {
+            Observers {
                 progress: Some(&progress),
-                ..Watch::default()
+                ..Observers::default()
             },
         ) {
             Ok(outcome) => model
                 .expects
                 .iter()
-                .filter_map(|expect| judge(&model, &outcome, &expect.condition).err())
+                .filter_map(|expect| eval_on_outcome(&model, &outcome, &expect.condition).err())
                 .collect(),
             Err(stop) => vec![stop],
         }

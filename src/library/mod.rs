@@ -22,7 +22,7 @@ pub fn check(path: impl AsRef<Path>) -> Vec<Problem> {
     let mut compiled = compile(&Disk, path.as_ref(), &Overrides::default());
     compiled
         .diagnostics
-        .extend(compiled.model.iter().flat_map(study::rehearse));
+        .extend(compiled.model.iter().flat_map(study::check_initial_state));
     Problem::all(&compiled.sources, &compiled.diagnostics)
 }
 

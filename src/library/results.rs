@@ -3,7 +3,7 @@
 use std::fmt;
 
 use diorama_report::{csv, diagnostics, expects, json, table};
-use diorama_study::{Figure, Figures, Findings};
+use diorama_study::{Figure, Figures, StudyResult};
 
 use super::{Model, Problem};
 
@@ -14,14 +14,14 @@ use super::{Model, Problem};
 #[derive(Clone, Debug)]
 pub struct Results {
     name: String,
-    findings: Findings,
+    findings: StudyResult,
     failures: Vec<Problem>,
     warnings: Vec<Problem>,
     warnings_as_json: Vec<serde_json::Value>,
 }
 
 impl Results {
-    pub(super) fn new(model: &Model, findings: Findings) -> Results {
+    pub(super) fn new(model: &Model, findings: StudyResult) -> Results {
         let Model {
             project, sources, ..
         } = model;

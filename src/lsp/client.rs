@@ -11,7 +11,7 @@ use super::documents::path_of;
 use super::roles::TOKEN_TYPES;
 
 /// A search for models gives up after so many files and folders, since the workspace may be a whole disk.
-const MOST_ENTRIES: usize = 100_000;
+const MAX_ENTRIES: usize = 100_000;
 
 #[derive(Default)]
 pub struct Client {
@@ -120,7 +120,7 @@ fn models_below(folder: &Path, depth: usize) -> impl Iterator<Item = PathBuf> {
         .max_depth(depth)
         .into_iter()
         .filter_entry(is_searched)
-        .take(MOST_ENTRIES);
+        .take(MAX_ENTRIES);
     entries
         .flatten()
         .map(DirEntry::into_path)

@@ -127,9 +127,9 @@ impl Session {
     }
 
     fn adopt(&mut self, draft: Draft) {
-        const MOST_UNDONE: usize = 100;
+        const MAX_UNDONE: usize = 100;
         self.earlier
-            .drain(..self.earlier.len().saturating_sub(MOST_UNDONE - 1));
+            .drain(..self.earlier.len().saturating_sub(MAX_UNDONE - 1));
         self.earlier.push(std::mem::replace(&mut self.draft, draft));
         self.drop_outdated_run();
     }

@@ -8,9 +8,9 @@ use diorama_base::units::Dimension;
 use diorama_compiler::eval::inspect::{Answer, Part};
 use diorama_compiler::eval::value::Reads;
 use diorama_compiler::{Observation, QUESTION};
-use diorama_engine::{Outcome, judge};
+use diorama_engine::{Outcome, eval_on_outcome};
 use diorama_ide as ide;
-use diorama_ir::{Formula, Model, Node, Notation, Scene, Time, Value};
+use diorama_ir::{Expr, Formula, Model, Notation, Scene, Time, Value};
 use diorama_report::diagnostics::render;
 
 use super::{Refusal, Session, histogram, refusal};
@@ -68,7 +68,7 @@ impl Session {
         let asked = self.ask(expression)?;
         match &asked.answer.whole.value {
             Some(known) => self.say(known),
-            None => self.work_out(&asked)?,
+            None => self.eval(&asked)?,
         }
         Ok(())
     }
@@ -105,7 +105,7 @@ impl Session {
                     self.say(line.replace('`', ""));
                 }
                 if self.run.is_some() {
-                    self.work_out(&asked)
+                    self.eval(&asked)
                 } else {
                     Ok(())
                 }
@@ -121,7 +121,7 @@ impl Session {
             {
                 Ok(())
             }
-            (None, _) => self.work_out(&asked),
+            (None, _) => self.eval(&asked),
         }
     }
 
@@ -165,11 +165,12 @@ impl Session {
             }
             None => &before_the_run(),
         };
-        judge(model, outcome, formula).map_err(|stop| Refusal(render(&asked.sources, &[stop])))
+        eval_on_outcome(model, outcome, formula)
+            .map_err(|stop| Refusal(render(&asked.sources, &[stop])))
     }
 
     /// Shows what only a run or a draw can tell.
-    fn work_out(&mut self, asked: &Asked) -> Result<(), Refusal> {
+    fn eval(&mut self, asked: &Asked) -> Result<(), Refusal> {
         let Asked { answer, model, .. } = asked;
         if answer.parts.is_empty()
             || answer
@@ -203,7 +204,7 @@ impl Session {
                 lines.push(format!("  {name:width$}{}", show(&value(formula)?)));
             } else if reads.any_of(Reads::CHANCE) {
                 let draws = Formula {
-                    node: Arc::new(Node::List(vec![formula.node.clone(); DRAWS])),
+                    node: Arc::new(Expr::List(vec![formula.node.clone(); DRAWS])),
                     ..*formula
                 };
                 let Value::List(draws) = value(&draws)? else {
@@ -227,11 +228,11 @@ impl Session {
 }
 
 /// A question is worked out after the model, so the probes, parts and readings that it adds come after the model's.
-fn is_new(node: &Node, scene: &Scene) -> bool {
+fn is_new(node: &Expr, scene: &Scene) -> bool {
     match node {
-        Node::Probe(probe) => probe.index() >= scene.probes.len(),
-        Node::Placed(thing) => thing.index() >= scene.things.len(),
-        Node::Reading(reading) => reading.index() >= scene.readings.len(),
+        Expr::Probe(probe) => probe.index() >= scene.probes.len(),
+        Expr::Placed(thing) => thing.index() >= scene.things.len(),
+        Expr::Reading(reading) => reading.index() >= scene.readings.len(),
         _ => false,
     }
 }

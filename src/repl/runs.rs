@@ -12,7 +12,7 @@ use diorama_report::diagnostics::render;
 use diorama_report::table;
 use diorama_study::{self as study, Monitor};
 
-use super::stepper::{MOST_EVENTS, Order, Pause, Stepper};
+use super::stepper::{MAX_EVENTS, Order, Pause, Stepper};
 use super::{Refusal, Session, refusal};
 
 /// The duration for stepping through a model that has none and never ends.
@@ -154,7 +154,7 @@ impl Session {
                 self.say(event_line(&model, event));
             }
         }
-        if events.len() == MOST_EVENTS {
+        if events.len() == MAX_EVENTS {
             self.say("  …");
         }
         if has_ended || events.last().is_none_or(|last| last.time != outcome.end) {

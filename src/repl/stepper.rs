@@ -8,12 +8,12 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
 
 use diorama_base::diagnostic::{Code, Diagnostic};
-use diorama_engine::{Outcome, Plan, Simulation, TraceRow, Watch, alone};
+use diorama_engine::{Observers, Outcome, Plan, Simulation, TraceRow, in_own_pool};
 use diorama_ide::STACK_BYTES;
 use diorama_ir::{Model, Time};
 
 /// An instant may hold any number of events, and nobody reads more than these.
-pub const MOST_EVENTS: usize = 1000;
+pub const MAX_EVENTS: usize = 1000;
 
 #[derive(Clone, Copy)]
 pub struct Order {
@@ -46,7 +46,7 @@ impl Stepper {
         let spawned = thread::Builder::new()
             .stack_size(STACK_BYTES)
             .spawn(move || {
-                alone(&model, || {
+                in_own_pool(&model, || {
                     serve(&model, &interrupt, ordered, paused);
                     Ok(())
                 })
@@ -83,7 +83,7 @@ fn serve(
     let heard: RefCell<Option<(Vec<TraceRow>, usize)>> = RefCell::default();
     let mut trace = |row| {
         if let Some((events, count)) = &mut *heard.borrow_mut() {
-            events.extend((events.len() < MOST_EVENTS).then_some(row));
+            events.extend((events.len() < MAX_EVENTS).then_some(row));
             *count += 1;
         }
     };
@@ -101,7 +101,7 @@ fn serve(
     let mut simulation = Simulation::new(
         &plan,
         0,
-        Watch {
+        Observers {
             trace: Some(&mut trace),
             progress: Some(&progress),
             claim_memory: None,

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_ir::{
-    AttributeId, ElementId, Event, Formula, Function, Kind, ListFunction, LoadId, LocalId, Node,
+    AttributeId, ElementId, Event, Expr, Formula, Function, Kind, ListFunction, LoadId, LocalId,
     Order, Property, Role, Statement, Timing, Value, VarRef,
 };
 use indexmap::{IndexMap, IndexSet};
@@ -223,7 +223,7 @@ impl Reader<'_, '_, '_> {
     /// The branches that a condition can lead to.
     fn branches<'b, B: ?Sized>(
         &mut self,
-        condition: &Node,
+        condition: &Expr,
         load: LoadId,
         then: &'b B,
         otherwise: &'b B,
@@ -289,22 +289,22 @@ impl Reader<'_, '_, '_> {
         }
     }
 
-    fn bind(&mut self, local: LocalId, value: &Node, load: LoadId) {
+    fn bind(&mut self, local: LocalId, value: &Expr, load: LoadId) {
         let estimate = self.reach.estimator.estimate(value, Some(load));
         self.reach.estimator.bind(local, estimate);
     }
 
-    fn node(&mut self, node: &Node, load: LoadId) {
+    fn node(&mut self, node: &Expr, load: LoadId) {
         if self.reach.estimator.spend(1).is_none() {
             return;
         }
         match node {
-            Node::Let { local, value, body } => {
+            Expr::Let { local, value, body } => {
                 self.node(value, load);
                 self.bind(*local, value, load);
                 self.node(body, load);
             }
-            Node::If {
+            Expr::If {
                 condition,
                 then,
                 otherwise,
@@ -314,7 +314,7 @@ impl Reader<'_, '_, '_> {
                     self.node(branch, load);
                 }
             }
-            Node::Each {
+            Expr::Each {
                 local,
                 over,
                 filter,
@@ -338,7 +338,7 @@ impl Reader<'_, '_, '_> {
                     }
                 }
             }
-            Node::OfLoad {
+            Expr::OfLoad {
                 load: owner,
                 property: Property::Attribute(attribute),
                 span,
@@ -354,14 +354,14 @@ impl Reader<'_, '_, '_> {
         }
     }
 
-    fn is_kept(&mut self, filter: Option<&Node>, load: LoadId) -> bool {
+    fn is_kept(&mut self, filter: Option<&Expr>, load: LoadId) -> bool {
         filter.is_none_or(|filter| self.reach.estimator.verdict(filter, Some(load)) != Some(false))
     }
 
-    fn read(&mut self, owner: &Node, attribute: AttributeId, span: Span, load: LoadId) {
+    fn read(&mut self, owner: &Expr, attribute: AttributeId, span: Span, load: LoadId) {
         // Which of several types stands at a place in a list cannot be told, so one that has it is enough.
         let owners = match owner {
-            Node::Call {
+            Expr::Call {
                 function: Function::List(ListFunction::Index),
                 arguments,
                 ..
@@ -391,7 +391,7 @@ impl Reader<'_, '_, '_> {
         }
     }
 
-    fn one_load(&mut self, node: &Node, load: LoadId) -> Option<LoadId> {
+    fn one_load(&mut self, node: &Expr, load: LoadId) -> Option<LoadId> {
         match self.reach.estimator.estimate(node, Some(load))?.only()? {
             Value::Load(load) => Some(*load),
             _ => None,
@@ -399,9 +399,9 @@ impl Reader<'_, '_, '_> {
     }
 
     /// The groups in a list of loads.
-    fn members(&mut self, list: &Node, load: LoadId) -> Option<Vec<LoadId>> {
+    fn members(&mut self, list: &Expr, load: LoadId) -> Option<Vec<LoadId>> {
         match list {
-            Node::OfLoad {
+            Expr::OfLoad {
                 load: carrier,
                 property: Property::Contents,
                 ..
@@ -409,13 +409,13 @@ impl Reader<'_, '_, '_> {
                 let carrier = self.one_load(carrier, load)?;
                 Some(self.reach.at(Place::Inside(carrier)))
             }
-            Node::Each {
+            Expr::Each {
                 local,
                 over,
                 filter,
                 body,
                 ..
-            } if matches!(**body, Node::Local(kept) if kept == *local) => {
+            } if matches!(**body, Expr::Local(kept) if kept == *local) => {
                 let mut members = self.members(over, load)?;
                 members.retain(|member| {
                     self.reach

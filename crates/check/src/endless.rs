@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_ir::{
-    Dispatch, ElementId, Formula, Gate, Kind, Node, Property, Role, Route, Timing, Value,
+    Dispatch, ElementId, Expr, Formula, Gate, Kind, Property, Role, Route, Timing, Value,
 };
 
 use super::layout::Layout;
@@ -98,12 +98,12 @@ fn takes_all_others_refuse(layout: &Layout, reach: &mut Reach, route: &Route) ->
 }
 
 /// Whether a formula reads anything by which it could come to hold loads back.
-fn can_change(node: &Node) -> bool {
+fn can_change(node: &Expr) -> bool {
     node.any(&|node| {
         node.reads_run()
             || matches!(
                 node,
-                Node::OfLoad {
+                Expr::OfLoad {
                     property: Property::Age | Property::Id,
                     ..
                 }

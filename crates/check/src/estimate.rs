@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use diorama_ir::{
-    AttributeId, Distribution, Formula, Function, LoadId, LoadTypeId, LocalId, Math, Model, Node,
+    AttributeId, Distribution, Expr, Formula, Function, LoadId, LoadTypeId, LocalId, Math, Model,
     Operator, Property, Record, Statement, Value,
 };
 use indexmap::IndexMap;
@@ -176,44 +176,44 @@ impl<'m> Estimator<'m> {
     }
 
     /// What a condition always gives for these loads.
-    pub fn verdict(&mut self, condition: &Node, load: Option<LoadId>) -> Option<bool> {
+    pub fn verdict(&mut self, condition: &Expr, load: Option<LoadId>) -> Option<bool> {
         self.estimate(condition, load)?.only().map(Value::is_true)
     }
 
-    pub fn estimate(&mut self, node: &Node, load: Option<LoadId>) -> Option<Estimate> {
+    pub fn estimate(&mut self, node: &Expr, load: Option<LoadId>) -> Option<Estimate> {
         self.spend(1)?;
         match node {
-            Node::Constant(value) => Some(Estimate::certain(value.clone())),
-            Node::Load => load.map(|load| Estimate::certain(Value::Load(load))),
-            Node::Local(local) => self.locals[local.index()].clone(),
-            Node::Let { local, value, body } => self.with_local(*local, value, body, load),
-            Node::Operate {
+            Expr::Constant(value) => Some(Estimate::certain(value.clone())),
+            Expr::Load => load.map(|load| Estimate::certain(Value::Load(load))),
+            Expr::Local(local) => self.locals[local.index()].clone(),
+            Expr::Let { local, value, body } => self.with_local(*local, value, body, load),
+            Expr::Operate {
                 operator,
                 left,
                 right,
                 ..
             } => self.operate(*operator, left, right, load),
-            Node::Call {
+            Expr::Call {
                 function,
                 arguments,
                 ..
             } => self.call(*function, arguments, load),
-            Node::If {
+            Expr::If {
                 condition,
                 then,
                 otherwise,
             } => self.branch(condition, then, otherwise, load),
-            Node::List(items) => self.derive(items, load, |items| Some(Value::List(items.into()))),
-            Node::Record { names, values } => self.derive(values, load, |values| {
+            Expr::List(items) => self.derive(items, load, |items| Some(Value::List(items.into()))),
+            Expr::Record { names, values } => self.derive(values, load, |values| {
                 Some(Value::Record(Arc::new(Record {
                     names: names.clone(),
                     values: values.to_vec(),
                 })))
             }),
-            Node::Field { of, name } => self.derive(std::slice::from_ref(of), load, |of| {
+            Expr::Field { of, name } => self.derive(std::slice::from_ref(of), load, |of| {
                 of[0].field(name).cloned()
             }),
-            Node::Lookup {
+            Expr::Lookup {
                 index,
                 keys,
                 default,
@@ -230,12 +230,12 @@ impl<'m> Estimator<'m> {
                         .cloned()
                 })
             }
-            Node::Draw {
+            Expr::Draw {
                 distribution,
                 parameters,
                 ..
             } => self.draw(*distribution, parameters, load),
-            Node::OfLoad {
+            Expr::OfLoad {
                 load: of, property, ..
             } => self.property(of, *property, load),
             _ => None,
@@ -245,8 +245,8 @@ impl<'m> Estimator<'m> {
     fn with_local(
         &mut self,
         local: LocalId,
-        value: &Node,
-        body: &Node,
+        value: &Expr,
+        body: &Expr,
         load: Option<LoadId>,
     ) -> Option<Estimate> {
         let value = self.estimate(value, load);
@@ -267,8 +267,8 @@ impl<'m> Estimator<'m> {
     fn operate(
         &mut self,
         operator: Operator,
-        left: &Node,
-        right: &Node,
+        left: &Expr,
+        right: &Expr,
         load: Option<LoadId>,
     ) -> Option<Estimate> {
         let sides = [self.estimate(left, load)?, self.estimate(right, load)?];
@@ -289,7 +289,7 @@ impl<'m> Estimator<'m> {
     fn call(
         &mut self,
         function: Function,
-        arguments: &[Arc<Node>],
+        arguments: &[Arc<Expr>],
         load: Option<LoadId>,
     ) -> Option<Estimate> {
         let arguments = self.all(arguments, load)?;
@@ -311,9 +311,9 @@ impl<'m> Estimator<'m> {
 
     fn branch(
         &mut self,
-        condition: &Node,
-        then: &Node,
-        otherwise: &Node,
+        condition: &Expr,
+        then: &Expr,
+        otherwise: &Expr,
         load: Option<LoadId>,
     ) -> Option<Estimate> {
         let Some(Estimate::Among(verdicts)) = self.estimate(condition, load) else {
@@ -333,7 +333,7 @@ impl<'m> Estimator<'m> {
     fn draw(
         &mut self,
         distribution: Distribution,
-        parameters: &[Arc<Node>],
+        parameters: &[Arc<Expr>],
         load: Option<LoadId>,
     ) -> Option<Estimate> {
         use Distribution::*;
@@ -391,7 +391,7 @@ impl<'m> Estimator<'m> {
 
     fn property(
         &mut self,
-        of: &Node,
+        of: &Expr,
         property: Property,
         load: Option<LoadId>,
     ) -> Option<Estimate> {
@@ -412,13 +412,13 @@ impl<'m> Estimator<'m> {
         }))
     }
 
-    fn all(&mut self, nodes: &[Arc<Node>], load: Option<LoadId>) -> Option<Vec<Estimate>> {
+    fn all(&mut self, nodes: &[Arc<Expr>], load: Option<LoadId>) -> Option<Vec<Estimate>> {
         nodes.iter().map(|node| self.estimate(node, load)).collect()
     }
 
     fn derive(
         &mut self,
-        nodes: &[Arc<Node>],
+        nodes: &[Arc<Expr>],
         load: Option<LoadId>,
         result: impl Fn(&[Value]) -> Option<Value>,
     ) -> Option<Estimate> {

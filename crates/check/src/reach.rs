@@ -6,8 +6,8 @@
 use std::collections::HashMap;
 
 use diorama_ir::{
-    Arrivals, AttributeId, ElementId, Event, Formula, Gate, Happening, Kind, LoadId, LoadType,
-    LoadTypeId, Node, Role, Route, Timing, Value, WhenBlocked,
+    Arrivals, AttributeId, ElementId, Event, EventKind, Expr, Formula, Gate, Kind, LoadId,
+    LoadType, LoadTypeId, Role, Route, Timing, Value, WhenBlocked,
 };
 use indexmap::{IndexMap, IndexSet};
 
@@ -120,8 +120,8 @@ impl<'l, 'm> Reach<'l, 'm> {
         };
         self.at(match (self.layout.kind(id), happening) {
             (Kind::Sensor(sensor), _) => Place::Arriving(sensor.belt),
-            (_, Happening::Leave) => Place::Leaving(id),
-            (_, Happening::Start | Happening::Finish) => self.worked_on(id),
+            (_, EventKind::Leave) => Place::Leaving(id),
+            (_, EventKind::Start | EventKind::Finish) => self.worked_on(id),
             _ => Place::Arriving(id),
         })
     }
@@ -205,7 +205,7 @@ impl<'l, 'm> Reach<'l, 'm> {
     }
 
     /// The types that a formula can give: those that it is known to, or else those that it chooses from.
-    fn types_of(&mut self, node: &Node) -> Option<IndexSet<LoadTypeId>> {
+    fn types_of(&mut self, node: &Expr) -> Option<IndexSet<LoadTypeId>> {
         let estimate = self.estimator.estimate(node, None);
         let mut types = IndexSet::new();
         if let Some(outcomes) = estimate.as_ref().and_then(|estimate| estimate.outcomes()) {
@@ -220,15 +220,15 @@ impl<'l, 'm> Reach<'l, 'm> {
             return Some(types);
         }
         let choices = match node {
-            Node::If {
+            Expr::If {
                 then, otherwise, ..
             } => vec![&**then, otherwise],
-            Node::Let { local, body, .. } => {
+            Expr::Let { local, body, .. } => {
                 self.estimator.bind(*local, None);
                 vec![&**body]
             }
             // `choice(types, weights)` and `types[place]`
-            Node::Draw { .. } | Node::Call { .. } => node.parts().into_iter().take(1).collect(),
+            Expr::Draw { .. } | Expr::Call { .. } => node.parts().into_iter().take(1).collect(),
             _ => return None,
         };
         for choice in choices {

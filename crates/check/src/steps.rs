@@ -4,7 +4,7 @@ use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_geometry::Placement;
 use diorama_ir::{self as ir, Changes, Formula, Model, Placing, Probe, ThingId, Time};
 
-const MOST_STEPS: f64 = 1e8;
+const MAX_STEPS: f64 = 1e8;
 const FEWER_STEPS: &str = "shorten the run, or lower `fps` or `substeps` in `run`";
 
 pub fn check(model: &Model) -> Vec<Diagnostic> {
@@ -22,7 +22,7 @@ pub fn check(model: &Model) -> Vec<Diagnostic> {
 
 fn too_many(steps: f64, doing: impl FnOnce() -> String) -> Option<Diagnostic> {
     let message = || format!("{} takes more than the limit of 100 million steps", doing());
-    (steps > MOST_STEPS).then(|| Diagnostic::error(Code::Limit, message()))
+    (steps > MAX_STEPS).then(|| Diagnostic::error(Code::Limit, message()))
 }
 
 fn moving(model: &Model, thing: ThingId, rate: f64) -> Option<Diagnostic> {
@@ -93,7 +93,7 @@ fn of_springs(model: &Model) -> Option<Diagnostic> {
     if !model.soft.has_things() && !model.soft.reaches_all_bodies() {
         return None;
     }
-    let mistake = ir::Web::new(model, &mut Foreseen { model })
+    let mistake = ir::MassSpringSystem::new(model, &mut Foreseen { model })
         .and_then(|web| web.check_step(model))
         .err()?;
     (mistake.code != Code::Unknown).then_some(*mistake)
@@ -134,7 +134,7 @@ impl ir::Start for Foreseen<'_> {
         known(self.still(thing))
     }
 
-    fn heft(&mut self, thing: ThingId) -> Result<Option<ir::Heft>, Box<Diagnostic>> {
+    fn heft(&mut self, thing: ThingId) -> Result<Option<ir::BodyMass>, Box<Diagnostic>> {
         let body = self.model.physics.body(thing);
         let shape = self.model.scene.things[thing.index()].role.shape();
         let Some((body, shape)) = body.zip(shape) else {
@@ -146,7 +146,7 @@ impl ir::Start for Foreseen<'_> {
                 .draw(|_, formula| known(formula.constant().cloned()))
                 .ok(),
         )?;
-        Ok(Some(ir::Heft::new(
+        Ok(Some(ir::BodyMass::new(
             body,
             shape,
             pose,

@@ -7,7 +7,7 @@ use super::layout::Layout;
 use super::reach::{Place, Reach};
 
 /// How many members of a circle a message names.
-const MOST_NAMED: usize = 8;
+const MAX_NAMED: usize = 8;
 
 fn passes_loads_on(kind: &Kind) -> bool {
     matches!(
@@ -130,10 +130,10 @@ pub fn gate_circles(layout: &Layout) -> Vec<Diagnostic> {
             || is_gate(gates[0]) && layout.exits(gates[0]).any(|exit| exit.to == gates[0])
     });
     let report = circles.into_iter().map(|gates| {
-        let named = gates.iter().take(MOST_NAMED).map(|gate| layout.element(*gate));
+        let named = gates.iter().take(MAX_NAMED).map(|gate| layout.element(*gate));
         let mut names: Vec<_> = named.clone().map(|gate| format!("`{}`", gate.name)).collect();
-        if gates.len() > MOST_NAMED {
-            names.push(format!("{} more", gates.len() - MOST_NAMED));
+        if gates.len() > MAX_NAMED {
+            names.push(format!("{} more", gates.len() - MAX_NAMED));
         }
         let message = match names.split_last() {
             Some((last, others @ [_, ..])) => format!("the gates {} and {last} form a circle", others.join(", ")),

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use diorama_base::diagnostic::Diagnostic;
-use diorama_formula::Facts;
+use diorama_formula::Env;
 use diorama_geometry::{Placement, Shape};
 use diorama_ir::{Model, Reading, ThingId, Time, Value};
 
@@ -58,7 +58,7 @@ impl<'a> Dynamics<'a> {
         &mut self,
         replication: u32,
         motion: &mut Motion<'a>,
-        flow: &dyn Facts,
+        flow: &dyn Env,
     ) -> Result<(), Box<Diagnostic>> {
         // Each engine sees those that were made before it.
         super::crowd::start(self, self.model, replication, motion, flow)?;
@@ -99,7 +99,7 @@ impl<'a> Dynamics<'a> {
         now: Time,
         is_last: bool,
         motion: &mut Motion<'a>,
-        flow: &dyn Facts,
+        flow: &dyn Env,
     ) -> Result<(), Box<Diagnostic>> {
         let scope = &mut Scope::new(motion, flow, self);
         let orders = self

@@ -8,23 +8,23 @@ use diorama_ir::{Model, ThingId, Time, Value};
 
 use super::dynamics::{Dynamics, Simulated};
 use super::motion::{Motion, Placed, Probes, Scope};
-use super::{Outcome, Plan, Replication, Watch};
+use super::{Observers, Outcome, Plan, Replication};
 
 /// Runs one replication from start to end.
-pub fn simulate(plan: &Plan, replication: u32, watch: Watch) -> Result<Outcome, Diagnostic> {
+pub fn simulate(plan: &Plan, replication: u32, watch: Observers) -> Result<Outcome, Diagnostic> {
     let mut simulation = Simulation::for_results(plan, replication, watch);
     simulation.run_until(Time::NEVER)?;
     simulation.outcome()
 }
 
 /// Sets up the first replication of a model with bodies or crowds, and gives what is amiss at time 0.
-pub fn rehearse(model: &Model) -> Vec<Diagnostic> {
+pub fn check_initial_state(model: &Model) -> Vec<Diagnostic> {
     if model.physics.bodies.is_empty() && model.scene.crowds.is_empty() {
         return Vec::new();
     }
-    let found = super::alone(model, || {
+    let found = super::in_own_pool(model, || {
         let plan = Plan::new(model);
-        let mut simulation = Simulation::new(&plan, 0, Watch::default());
+        let mut simulation = Simulation::new(&plan, 0, Observers::default());
         simulation.start().map_err(|stop| *stop)?;
         Ok(simulation.dynamics.warnings())
     });
@@ -45,7 +45,7 @@ pub struct Simulation<'a, 'w> {
 }
 
 impl<'a, 'w> Simulation<'a, 'w> {
-    pub fn new(plan: &'a Plan<'a>, replication: u32, watch: Watch<'w>) -> Simulation<'a, 'w> {
+    pub fn new(plan: &'a Plan<'a>, replication: u32, watch: Observers<'w>) -> Simulation<'a, 'w> {
         let model = plan.model;
         let progress = watch.progress;
         let mut flow = flow::Simulation::new(plan, replication, watch);
@@ -66,7 +66,7 @@ impl<'a, 'w> Simulation<'a, 'w> {
     pub fn for_results(
         plan: &'a Plan<'a>,
         replication: u32,
-        watch: Watch<'w>,
+        watch: Observers<'w>,
     ) -> Simulation<'a, 'w> {
         let mut simulation = Simulation::new(plan, replication, watch);
         if !plan.model.scene.is_read {
@@ -243,7 +243,7 @@ impl<'a, 'w> Simulation<'a, 'w> {
     pub fn outcome(&mut self) -> Result<Outcome, Diagnostic> {
         let mut outcome = self.outcome_without_reports()?;
         for report in 0..self.model.reports.len() {
-            outcome.work_out_report(self.model, report, self.replication)?;
+            outcome.eval_report(self.model, report, self.replication)?;
         }
         Ok(outcome)
     }

@@ -24,14 +24,14 @@ pub trait BodyWorld {
     fn has_room(&self, new: &NewBody) -> bool;
 
     /// Adds a body that `inlet` makes at `now`, and gives it as it then is.
-    fn add(&mut self, new: NewBody, inlet: ElementId, now: Time) -> Result<Loose<'_>, Unfit>;
+    fn add(&mut self, new: NewBody, inlet: ElementId, now: Time) -> Result<BodyView<'_>, Unfit>;
 
     fn remove(&mut self, id: BodyId, now: Time);
 
     fn set_mask(&mut self, id: BodyId, mask: Mask);
 
     /// The free bodies, declared or added, in the order of their slots.
-    fn free_bodies(&self) -> Box<dyn Iterator<Item = Loose<'_>> + '_>;
+    fn free_bodies(&self) -> Box<dyn Iterator<Item = BodyView<'_>> + '_>;
 
     /// The added bodies that have fallen out of the world since the last call.
     fn take_lost(&mut self) -> Vec<BodyId>;
@@ -77,7 +77,7 @@ impl fmt::Display for Unfit {
 
 /// A body as it is now.
 #[derive(Clone, Copy, Debug)]
-pub struct Loose<'r> {
+pub struct BodyView<'r> {
     pub id: BodyId,
     /// Of one that is declared.
     pub thing: Option<ThingId>,

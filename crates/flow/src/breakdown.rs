@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use diorama_formula::Subject;
-use diorama_ir::{self as ir, Clock, ElementId, Happening, Kind, Time};
+use diorama_formula::Bindings;
+use diorama_ir::{self as ir, Clock, ElementId, EventKind, Kind, Time};
 
 use super::field::Field;
 use super::place::Interruption;
@@ -194,10 +194,10 @@ impl<'a> World<'a, '_> {
         }
         wear.condition = Condition::Wearing;
         wear.left = match wear.spec.clock {
-            Clock::Loads => diorama_ir::snapped(wear.after.number(Subject::default(), self))
+            Clock::Loads => diorama_ir::snapped(wear.after.number(Bindings::default(), self))
                 .ceil()
                 .max(1.0) as u64,
-            Clock::Busy | Clock::Time => wear.after.time(Subject::default(), self).0,
+            Clock::Busy | Clock::Time => wear.after.time(Bindings::default(), self).0,
         };
         if wear.spec.clock == Clock::Time || wear.spec.clock == Clock::Busy && wear.is_busy {
             wear.timer.set(self.now + Time(wear.left), &mut self.agenda);
@@ -281,23 +281,23 @@ impl<'a> World<'a, '_> {
         self.happen(
             breakdown,
             if fails {
-                Happening::Fail
+                EventKind::Fail
             } else {
-                Happening::Repaired
+                EventKind::Repaired
             },
             None,
         );
         self.with_wear(number as usize, |world, wear| {
             if let Some((claim, by, priority)) = &mut wear.crew {
-                let wants = fails.then(|| by.value(Subject::default(), world));
+                let wants = fails.then(|| by.value(Bindings::default(), world));
                 let priority = priority
                     .as_mut()
                     .filter(|_| fails)
-                    .map_or(0.0, |one| one.number(Subject::default(), world));
+                    .map_or(0.0, |one| one.number(Bindings::default(), world));
                 world.set_wants(*claim, wants.as_ref(), priority);
             }
             if fails {
-                wear.left = wear.repair.time(Subject::default(), world).0
+                wear.left = wear.repair.time(Bindings::default(), world).0
             } else {
                 world.renew(wear)
             }

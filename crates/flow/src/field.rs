@@ -3,7 +3,7 @@
 use std::mem::replace;
 
 use diorama_formula::random::{Sampler, Stream};
-use diorama_formula::{Subject, fault, sampler};
+use diorama_formula::{Bindings, fault, sampler};
 use diorama_ir::{ElementId, Formula, LoadTypeId, Time, Value};
 
 use super::world::World;
@@ -48,12 +48,12 @@ impl<'a> Field<'a> {
             .map(|formula| Field::of(element, name, formula, world))
     }
 
-    pub fn value<'s>(&mut self, subject: impl Into<Subject<'s>>, world: &mut World) -> Value {
+    pub fn value<'s>(&mut self, subject: impl Into<Bindings<'s>>, world: &mut World) -> Value {
         match &self.sampler {
             Some(sampler) => {
                 Value::Number(replace(&mut self.drawn, sampler.draw(&mut self.stream)))
             }
-            None => world.work_out(
+            None => world.eval(
                 &self.formula.node,
                 self.formula.span,
                 subject.into(),
@@ -63,12 +63,12 @@ impl<'a> Field<'a> {
     }
 
     /// The value in the form in which it is compared with others.
-    pub fn key<'s>(&mut self, subject: impl Into<Subject<'s>>, world: &mut World) -> Value {
+    pub fn key<'s>(&mut self, subject: impl Into<Bindings<'s>>, world: &mut World) -> Value {
         self.value(subject, world).as_key()
     }
 
     #[inline(always)]
-    pub fn number<'s>(&mut self, subject: impl Into<Subject<'s>>, world: &mut World) -> f64 {
+    pub fn number<'s>(&mut self, subject: impl Into<Bindings<'s>>, world: &mut World) -> f64 {
         match &self.sampler {
             Some(sampler) => replace(&mut self.drawn, sampler.draw(&mut self.stream)),
             None => self.worked_number(subject.into(), world),
@@ -76,7 +76,7 @@ impl<'a> Field<'a> {
     }
 
     #[inline(never)]
-    fn worked_number(&mut self, subject: Subject, world: &mut World) -> f64 {
+    fn worked_number(&mut self, subject: Bindings, world: &mut World) -> f64 {
         self.value(subject, world).number().unwrap_or_else(|| {
             self.refuse("this gives no number", world);
             0.0
@@ -85,7 +85,7 @@ impl<'a> Field<'a> {
 
     /// What comes out negative counts as 0, and is noted.
     #[inline(always)]
-    pub fn time<'s>(&mut self, subject: impl Into<Subject<'s>>, world: &mut World) -> Time {
+    pub fn time<'s>(&mut self, subject: impl Into<Bindings<'s>>, world: &mut World) -> Time {
         let seconds = self.number(subject, world);
         Time::from_usual_seconds(seconds).unwrap_or_else(|| self.odd_time(seconds, world))
     }
@@ -102,7 +102,7 @@ impl<'a> Field<'a> {
     pub fn count<'s>(
         &mut self,
         least: u32,
-        subject: impl Into<Subject<'s>>,
+        subject: impl Into<Bindings<'s>>,
         world: &mut World,
     ) -> u32 {
         let number = diorama_ir::snapped(self.number(subject, world));
@@ -117,7 +117,7 @@ impl<'a> Field<'a> {
     }
 
     pub fn load_type(&mut self, world: &mut World) -> LoadTypeId {
-        match self.value(Subject::default(), world) {
+        match self.value(Bindings::default(), world) {
             Value::LoadType(load_type) => load_type,
             _ => {
                 self.refuse("this gives no load type", world);

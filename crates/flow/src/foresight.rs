@@ -16,7 +16,7 @@ pub const CACHE_LINE: usize = 64;
 /// The events that pass between two steps along that chain.
 const LEAD: usize = FORESIGHT / 4;
 /// With fewer elements, asking costs more than it saves.
-const FEWEST_ELEMENTS: usize = 3000;
+const MIN_ELEMENTS: usize = 3000;
 
 /// Asks for so many cache lines, from that in which a value starts.
 #[inline(always)]
@@ -41,7 +41,7 @@ impl<'a> Simulation<'a, '_> {
     #[inline(never)]
     pub(super) fn next_of_many(&mut self) -> (Time, Alarm) {
         let next = self.world.agenda.next();
-        if self.places.len() >= FEWEST_ELEMENTS {
+        if self.places.len() >= MIN_ELEMENTS {
             let upcoming = |steps| self.world.agenda.upcoming(steps * LEAD - 1);
             upcoming(4).and_then(|alarm| self.fetch_owner(alarm.owner() as usize));
             upcoming(3).and_then(|alarm| self.fetch_parts(alarm));

@@ -3,7 +3,7 @@
 //! When a step changes the mean, what is left of the gap is scaled with it. That is the time-change construction of a
 //! renewal process, and for exponential gaps it gives the Poisson process with that changing rate.
 
-use diorama_formula::Subject;
+use diorama_formula::Bindings;
 use diorama_ir::{self as ir, ElementId, Time};
 
 use super::field::Field;
@@ -39,12 +39,12 @@ impl<'a> SteppedGaps<'a> {
 
     /// Draws a gap that begins now. Gives when to look again.
     pub fn begin(&mut self, calendar: Option<Calendar>, world: &mut World) -> Time {
-        let mean = self.mean.number(Subject::default(), world);
+        let mean = self.mean.number(Bindings::default(), world);
         self.ignores_scale = mean <= 0.0 || mean == f64::INFINITY;
         let gap = if mean == f64::INFINITY {
             Time::NEVER
         } else {
-            self.gap.time(Subject::default(), world)
+            self.gap.time(Bindings::default(), world)
         };
         self.end_after(gap, calendar, world.now)
     }
@@ -81,9 +81,9 @@ impl<'a> SteppedGaps<'a> {
     fn factor_of_step(&mut self, world: &mut World) -> f64 {
         let now = world.now;
         world.now = now - Time::TICK;
-        let old = self.mean.number(Subject::default(), world);
+        let old = self.mean.number(Bindings::default(), world);
         world.now = now;
-        let new = self.mean.number(Subject::default(), world);
+        let new = self.mean.number(Bindings::default(), world);
         if old > 0.0 && old.is_finite() {
             new.max(0.0) / old
         } else {

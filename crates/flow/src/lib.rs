@@ -52,16 +52,16 @@ mod watchers;
 mod world;
 
 use diorama_base::diagnostic::Diagnostic;
-use diorama_formula::Facts;
+use diorama_formula::Env;
 use diorama_ir::Time;
 
 use self::mover::Turns;
-pub use self::observers::{TraceRow, Watch};
+pub use self::observers::{Observers, TraceRow};
 use self::place::Place;
 pub use self::plan::Plan;
 use self::routing::Router;
 pub use self::snapshot::{
-    Grain, MOST_LISTED, MOST_UNITS, Seat, Sighting, Snapshot, Unit, Whereabouts,
+    Grain, LoadPosition, LoadView, MAX_LISTED, MAX_UNITS, Snapshot, Unit, UnitPosition,
 };
 use self::stall::Vigil;
 use self::world::World;
@@ -80,7 +80,7 @@ pub struct Simulation<'a, 'w> {
 }
 
 impl<'a, 'w> Simulation<'a, 'w> {
-    pub fn new(plan: &'a Plan<'a>, replication: u32, watch: Watch<'w>) -> Simulation<'a, 'w> {
+    pub fn new(plan: &'a Plan<'a>, replication: u32, watch: Observers<'w>) -> Simulation<'a, 'w> {
         let mut world = World::new(plan, replication, watch);
         let places = plan
             .elements()
@@ -122,7 +122,7 @@ impl<'a, 'w> Simulation<'a, 'w> {
     }
 
     /// The state of the moment, as formulas read it.
-    pub fn facts(&self) -> impl Facts {
+    pub fn facts(&self) -> impl Env {
         progress::Paused {
             moment: self.world.moment(),
             places: &self.places,

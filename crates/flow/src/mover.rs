@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use diorama_ir::{Dispatch, ElementId, Happening, LoadId, Time};
+use diorama_ir::{Dispatch, ElementId, EventKind, LoadId, Time};
 
 use super::Simulation;
 use super::place::{Offer, Outlet, Place};
@@ -276,7 +276,7 @@ impl Simulation<'_, '_> {
     /// Sends a load that its element has given up along a `dropped` route, or else out of the model.
     pub(super) fn drop_load(&mut self, sender: ElementId, load: LoadId) {
         self.world.vanish(sender);
-        self.world.happen(sender, Happening::Drop, Some(load));
+        self.world.happen(sender, EventKind::Drop, Some(load));
         self.router.path.clear();
         let has_route = !self.world.plan.exits[sender.index()].dropped.is_empty();
         match has_route

@@ -6,7 +6,7 @@ use diorama_ir::{ElementId, LoadTypeId, Time};
 
 /// Those who look on during a run. They change no result.
 #[derive(Default)]
-pub struct Watch<'a> {
+pub struct Observers<'a> {
     pub trace: Option<&'a mut dyn FnMut(TraceRow)>,
     /// Told the clock every few milliseconds; `Break` cancels the run.
     pub progress: Option<&'a dyn Fn(Time) -> ControlFlow<()>>,

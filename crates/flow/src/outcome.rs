@@ -3,7 +3,7 @@
 use diorama_base::diagnostic::Diagnostic;
 use diorama_base::source::Span;
 use diorama_formula::random::Stream;
-use diorama_formula::{Facts, Machine, Subject};
+use diorama_formula::{Bindings, Env, Interpreter};
 use diorama_ir::{
     ElementId, Formula, Model, ProbeId, ReadingId, ReportId, State, ThingId, Time, Value, VarId,
 };
@@ -34,7 +34,7 @@ pub struct Outcome {
 
 impl Outcome {
     /// Fills in the report at this place, which must have no value yet.
-    pub fn work_out_report(
+    pub fn eval_report(
         &mut self,
         model: &Model,
         place: usize,
@@ -44,20 +44,24 @@ impl Outcome {
         let mut stream = Stream::new(model.run.seed, replication, &["report", &report.name]);
         let Formula { node, span } = &report.formula;
         let worked =
-            Machine::new(model).work_out(node, *span, self, Subject::default(), &mut stream);
+            Interpreter::new(model).eval(node, *span, self, Bindings::default(), &mut stream);
         self.reports[place] = worked.map_err(|stop| *stop)?;
         Ok(())
     }
 }
 
 /// Works out an `expect`, or one side of it, on one replication or on the pooled results of several.
-pub fn judge(model: &Model, outcome: &Outcome, formula: &Formula) -> Result<Value, Diagnostic> {
+pub fn eval_on_outcome(
+    model: &Model,
+    outcome: &Outcome,
+    formula: &Formula,
+) -> Result<Value, Diagnostic> {
     let mut stream = Stream::new(model.run.seed, 0, &["expect"]);
-    let worked = Machine::new(model).work_out(
+    let worked = Interpreter::new(model).eval(
         &formula.node,
         formula.span,
         outcome,
-        Subject::default(),
+        Bindings::default(),
         &mut stream,
     );
     worked.map_err(|stop| *stop)
@@ -78,7 +82,7 @@ pub(super) fn state_name(state: State) -> &'static str {
     }
 }
 
-impl Facts for Outcome {
+impl Env for Outcome {
     fn now(&self) -> Time {
         self.end
     }

@@ -2,7 +2,7 @@
 
 use diorama_formula::Signal;
 use diorama_formula::random::Stream;
-use diorama_ir::{ElementId, Happening, LoadId, Model, Time};
+use diorama_ir::{ElementId, EventKind, LoadId, Model, Time};
 
 use super::plan::{Exits, LinkId, Way};
 use super::world::World;
@@ -122,7 +122,7 @@ impl World<'_, '_> {
         let passage = &mut self.passages[element.index()];
         passage.wip.raise(self.now);
         if passage.is_observed {
-            self.observe(element, Happening::Enter, Some(load));
+            self.observe(element, EventKind::Enter, Some(load));
         }
     }
 
@@ -131,7 +131,7 @@ impl World<'_, '_> {
         let passage = &mut self.passages[element.index()];
         passage.count_leaving(self.now, self.loads[load].entered);
         if passage.is_observed {
-            self.observe(element, Happening::Leave, Some(load));
+            self.observe(element, EventKind::Leave, Some(load));
         }
     }
 
@@ -158,16 +158,16 @@ impl World<'_, '_> {
     }
 
     #[inline(always)]
-    pub fn happen(&mut self, element: ElementId, happening: Happening, load: Option<LoadId>) {
+    pub fn happen(&mut self, element: ElementId, happening: EventKind, load: Option<LoadId>) {
         if self.passages[element.index()].is_observed {
             self.observe(element, happening, load);
         }
     }
 
     #[inline(never)]
-    fn observe(&mut self, element: ElementId, happening: Happening, load: Option<LoadId>) {
+    fn observe(&mut self, element: ElementId, happening: EventKind, load: Option<LoadId>) {
         self.trace(element, event_name(happening), load);
-        if matches!(happening, Happening::Enter | Happening::Leave) {
+        if matches!(happening, EventKind::Enter | EventKind::Leave) {
             self.signal(Signal::Element(element));
         }
         self.tell_listeners(element, happening, load);
@@ -271,18 +271,18 @@ impl World<'_, '_> {
     }
 }
 
-fn event_name(happening: Happening) -> &'static str {
+fn event_name(happening: EventKind) -> &'static str {
     match happening {
-        Happening::Enter => "enter",
-        Happening::Leave => "leave",
-        Happening::Drop => "drop",
-        Happening::Start => "start",
-        Happening::Finish => "finish",
-        Happening::Cover => "cover",
-        Happening::Uncover => "uncover",
-        Happening::Block => "block",
-        Happening::Clear => "clear",
-        Happening::Fail => "fail",
-        Happening::Repaired => "repaired",
+        EventKind::Enter => "enter",
+        EventKind::Leave => "leave",
+        EventKind::Drop => "drop",
+        EventKind::Start => "start",
+        EventKind::Finish => "finish",
+        EventKind::Cover => "cover",
+        EventKind::Uncover => "uncover",
+        EventKind::Block => "block",
+        EventKind::Clear => "clear",
+        EventKind::Fail => "fail",
+        EventKind::Repaired => "repaired",
     }
 }

@@ -1,6 +1,6 @@
 //! The kinds of element, behind the protocol by which loads are handed over.
 
-use diorama_ir::{Element, ElementId, Ending, Kind, LoadId};
+use diorama_ir::{Element, ElementId, Kind, LoadId, ShiftEnd};
 
 use super::belt::Belt;
 use super::buffer::Buffer;
@@ -68,7 +68,7 @@ pub struct Stops {
     /// How many breakdowns hold it.
     pub failures: u32,
     /// How its shift has ended, while that is off.
-    pub off_shift: Option<Ending>,
+    pub off_shift: Option<ShiftEnd>,
 }
 
 impl Stops {
@@ -83,7 +83,7 @@ impl Stops {
 
     /// Whether it may go on with what it has begun.
     pub fn may_go_on(self) -> bool {
-        !self.is_down() && self.off_shift != Some(Ending::Pause)
+        !self.is_down() && self.off_shift != Some(ShiftEnd::Pause)
     }
 
     pub fn apply(&mut self, change: Interruption) {
@@ -99,7 +99,7 @@ impl Stops {
 pub enum Interruption {
     Fails,
     Repaired,
-    Shift(Option<Ending>),
+    Shift(Option<ShiftEnd>),
 }
 
 impl<'a> Place<'a> {

@@ -1,6 +1,6 @@
 //! The flow as a scene sees it, which is all that its own formulas see, and how far the work of stations has come.
 
-use diorama_formula::Facts;
+use diorama_formula::Env;
 use diorama_ir::{ElementId, State, Time, Value, VarId};
 
 use super::place::Place;
@@ -10,7 +10,7 @@ pub struct Paused<'p, 'a, F> {
     pub places: &'p [Place<'a>],
 }
 
-impl<F: Facts> Facts for Paused<'_, '_, F> {
+impl<F: Env> Env for Paused<'_, '_, F> {
     fn now(&self) -> Time {
         self.moment.now()
     }

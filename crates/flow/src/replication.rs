@@ -2,14 +2,14 @@
 
 use diorama_ir::{ElementId, LoadTypeId, Model};
 
-use super::spread::Spread;
+use super::spread::QuantileSketch;
 use crate::outcome::Outcome;
 
 pub struct Replication {
     /// Its reports are not worked out yet.
     pub outcome: Outcome,
     /// The values behind its percentiles. None is empty.
-    pub observations: Vec<(Observed, Spread)>,
+    pub observations: Vec<(Observed, QuantileSketch)>,
     /// For each station with several servers, the shares of the first of them.
     pub servers: Vec<(ElementId, Vec<Shares>)>,
 }

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_formula::Signal;
-use diorama_ir::{ElementId, Ending, Kind, Time, Value, Walk};
+use diorama_ir::{ElementId, Kind, ShiftEnd, Time, Value, Walk};
 use foldhash::HashMap;
 
 use super::field::sortable;
@@ -29,7 +29,7 @@ pub struct Resources<'a> {
 
 pub struct Pool<'a> {
     count: u32,
-    off_shift: Option<Ending>,
+    off_shift: Option<ShiftEnd>,
     holders: BTreeSet<ClaimId>,
     busy: u32,
     requests: BTreeSet<Request>,
@@ -371,12 +371,12 @@ impl<'a> World<'a, '_> {
     }
 
     /// Gives those whose work is to pause.
-    pub fn set_pool_shift(&mut self, id: ElementId, off_shift: Option<Ending>) -> Vec<Asker> {
+    pub fn set_pool_shift(&mut self, id: ElementId, off_shift: Option<ShiftEnd>) -> Vec<Asker> {
         self.change_pool(id, |pool| pool.off_shift = off_shift);
         self.review_keepers(id);
         let pool = self.resources.pools[id.index()]
             .iter()
-            .filter(|_| off_shift == Some(Ending::Pause));
+            .filter(|_| off_shift == Some(ShiftEnd::Pause));
         pool.flat_map(|pool| &pool.holders)
             .map(|claim| self.resources.claims[claim.0 as usize].asker)
             .collect()

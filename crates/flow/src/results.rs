@@ -2,17 +2,17 @@
 
 use diorama_base::diagnostic::Diagnostic;
 use diorama_base::units::Dimension;
-use diorama_formula::Facts;
+use diorama_formula::Env;
 use diorama_ir::{ElementId, Function, Kind, LoadTypeId, Role, State, Value};
 use indexmap::IndexMap;
 
 use super::place::Place;
 use super::plan::Plan;
 use super::sink::Sink;
-use super::{MOST_UNITS, Simulation, belt, fleet, station};
+use super::{MAX_UNITS, Simulation, belt, fleet, station};
 use crate::outcome::{Outcome, state_name};
 use crate::replication::{Observed, Shares};
-use crate::spread::Spread;
+use crate::spread::QuantileSketch;
 use crate::stats::{Durations, Window, count, ratio};
 
 type Fields = Vec<(&'static str, Value)>;
@@ -179,13 +179,13 @@ impl Simulation<'_, '_> {
     }
 
     /// The lead times so far, in nanoseconds, of the loads of a type that have reached a sink, carried or not.
-    pub fn delivered(&self, load_type: LoadTypeId) -> impl Iterator<Item = &Spread> {
+    pub fn delivered(&self, load_type: LoadTypeId) -> impl Iterator<Item = &QuantileSketch> {
         let books = sinks(&self.places).flat_map(|sink| [&sink.leads, &sink.carried]);
         books.filter_map(move |leads| leads.get(load_type.index()))
     }
 
     /// Takes the observations out of the books, which are then of no more use.
-    pub fn take_observations(&mut self) -> Vec<(Observed, Spread)> {
+    pub fn take_observations(&mut self) -> Vec<(Observed, QuantileSketch)> {
         let plan = self.world.plan;
         let mut observations = Vec::new();
         for ((id, _), place) in plan.elements().zip(&mut self.places) {
@@ -221,7 +221,7 @@ impl Simulation<'_, '_> {
             if let Place::Station(one) = place
                 && one.servers.len() > 1
             {
-                let shares = one.servers.iter().take(MOST_UNITS as usize).map(|server| {
+                let shares = one.servers.iter().take(MAX_UNITS as usize).map(|server| {
                     let share = |state: usize| {
                         (
                             station::SHARES[state],
@@ -396,7 +396,7 @@ impl Simulation<'_, '_> {
                 ]
             }
             Kind::Tally(_) if let Some(tally) = world.rules.tallies.get_mut(&id) => {
-                let tallied = |spread: &mut Spread| {
+                let tallied = |spread: &mut QuantileSketch| {
                     let mut fields = spread.results(1.0).to_vec();
                     fields.insert(1, ("sum", Value::Number(spread.sum())));
                     fields
@@ -428,7 +428,7 @@ impl Simulation<'_, '_> {
     fn total(&mut self, window: Window) -> Value {
         let plan = self.world.plan;
         let total = &self.world.total;
-        let mut leads = vec![Spread::default(); plan.model.load_types.len()];
+        let mut leads = vec![QuantileSketch::default(); plan.model.load_types.len()];
         for sink in sinks(&self.places) {
             absorb_each(&mut leads, &sink.leads);
         }
@@ -494,15 +494,19 @@ fn sinks<'p>(places: &'p [Place]) -> impl Iterator<Item = &'p Sink> {
     })
 }
 
-fn absorb_each(all: &mut [Spread], more: &[Spread]) {
+fn absorb_each(all: &mut [QuantileSketch], more: &[QuantileSketch]) {
     for (all, more) in all.iter_mut().zip(more) {
         all.absorb(more);
     }
 }
 
 /// `done`, `throughput`, `lead` and `by_type`, from the lead times of each type.
-fn deliveries(leads: &mut [Spread], window: Window, plan: &Plan) -> [(&'static str, Value); 4] {
-    let mut all = Spread::default();
+fn deliveries(
+    leads: &mut [QuantileSketch],
+    window: Window,
+    plan: &Plan,
+) -> [(&'static str, Value); 4] {
+    let mut all = QuantileSketch::default();
     for lead in &*leads {
         all.absorb(lead);
     }
@@ -516,15 +520,18 @@ fn deliveries(leads: &mut [Spread], window: Window, plan: &Plan) -> [(&'static s
 }
 
 /// `leads` may end before the last type.
-fn by_load_type(leads: &mut [Spread], window: Window, plan: &Plan) -> Value {
+fn by_load_type(leads: &mut [QuantileSketch], window: Window, plan: &Plan) -> Value {
     let mut leads = leads.iter_mut();
     Value::record(plan.model.load_types.iter().map(|load_type| {
-        let figures = delivery(leads.next().unwrap_or(&mut Spread::default()), window);
+        let figures = delivery(
+            leads.next().unwrap_or(&mut QuantileSketch::default()),
+            window,
+        );
         (&*load_type.name, Value::record(figures))
     }))
 }
 
-fn delivery(lead: &mut Spread, window: Window) -> [(&'static str, Value); 3] {
+fn delivery(lead: &mut QuantileSketch, window: Window) -> [(&'static str, Value); 3] {
     [
         ("done", count(lead.count())),
         ("throughput", window.rate(lead.count())),

@@ -1,9 +1,9 @@
 //! What listens to events: rules, tallies, and sources that an event fires.
 
 use diorama_formula::random::Stream;
-use diorama_formula::{Signal, Subject, chosen_var};
+use diorama_formula::{Bindings, Signal, chosen_var};
 use diorama_ir::{
-    self as ir, ElementId, Event, Formula, Happening, Kind, LoadId, Model, Statement, Time, Timing,
+    self as ir, ElementId, Event, EventKind, Formula, Kind, LoadId, Model, Statement, Time, Timing,
     Value, VarRef,
 };
 use indexmap::IndexMap;
@@ -12,7 +12,7 @@ use super::field::Field;
 use super::watchers::Watched;
 use super::world::{World, owner};
 use crate::agenda::{Alarm, Phase};
-use crate::spread::Spread;
+use crate::spread::QuantileSketch;
 
 /// The most groups of one tally.
 const MAX_GROUPS: usize = 1_000_000;
@@ -20,7 +20,7 @@ const MAX_GROUPS: usize = 1_000_000;
 /// Who listens to what. Rules come first, then tallies and sources, each as written.
 pub struct Listeners<'a> {
     /// For each element.
-    of_elements: Vec<Vec<(Happening, u32)>>,
+    of_elements: Vec<Vec<(EventKind, u32)>>,
     /// The events that are no element's.
     others: Vec<(&'a Event, u32)>,
     all: Vec<Listener<'a>>,
@@ -125,8 +125,8 @@ enum Reaction<'a> {
 
 #[derive(Default)]
 pub struct Tallied {
-    pub all: Spread,
-    pub groups: IndexMap<Value, Spread>,
+    pub all: QuantileSketch,
+    pub groups: IndexMap<Value, QuantileSketch>,
 }
 
 impl<'a> World<'a, '_> {
@@ -178,7 +178,7 @@ impl<'a> World<'a, '_> {
     pub fn tell_listeners(
         &mut self,
         element: ElementId,
-        happening: Happening,
+        happening: EventKind,
         load: Option<LoadId>,
     ) {
         for (_, listener) in self.plan.listeners.of_elements[element.index()]
@@ -203,13 +203,13 @@ impl<'a> World<'a, '_> {
     #[inline(never)]
     fn note_creation(&mut self, source: ElementId, load: LoadId) {
         self.signal(Signal::Element(source));
-        self.tell_listeners(source, Happening::Enter, Some(load));
+        self.tell_listeners(source, EventKind::Enter, Some(load));
     }
 
     pub fn react(&mut self, listener: u32, load: Option<LoadId>) {
         // Only a source that creates causes other reactions, so until then they can be lent out of the world.
         let mut reactions = std::mem::take(&mut self.rules.reactions);
-        let subject = load.map(Subject::from).unwrap_or_default();
+        let subject = load.map(Bindings::from).unwrap_or_default();
         if let Listener::Source(source, _) = self.plan.listeners.all[listener as usize] {
             self.bind_cause(source, load);
         }
@@ -238,7 +238,13 @@ impl<'a> World<'a, '_> {
         }
     }
 
-    fn tally(&mut self, place: usize, field: &mut Field, by: Option<&mut Field>, subject: Subject) {
+    fn tally(
+        &mut self,
+        place: usize,
+        field: &mut Field,
+        by: Option<&mut Field>,
+        subject: Bindings,
+    ) {
         let value = field.number(subject, self);
         if !value.is_finite() {
             return field.refuse("a tally needs a finite value", self);
@@ -256,7 +262,7 @@ impl<'a> World<'a, '_> {
         }
     }
 
-    fn perform(&mut self, statements: &[Statement], subject: Subject, stream: &mut Stream) {
+    fn perform(&mut self, statements: &[Statement], subject: Bindings, stream: &mut Stream) {
         for statement in statements {
             let (Statement::Let(_, formula)
             | Statement::SetVar(_, formula)
@@ -264,7 +270,7 @@ impl<'a> World<'a, '_> {
             | Statement::If {
                 condition: formula, ..
             }) = statement;
-            let value = self.work_out(&formula.node, formula.span, subject, stream);
+            let value = self.eval(&formula.node, formula.span, subject, stream);
             match statement {
                 Statement::Let(local, _) => self.machine.bind(*local, value),
                 Statement::SetAttribute(attribute, _) => {
@@ -286,7 +292,7 @@ impl<'a> World<'a, '_> {
                         VarRef::One(var) => Ok(*var),
                         VarRef::Chosen { among, position } => chosen_var(
                             among,
-                            &self.work_out(position, formula.span, subject, stream),
+                            &self.eval(position, formula.span, subject, stream),
                             formula.span,
                         ),
                     };

@@ -1,6 +1,6 @@
 //! A shift, and sums with the time that it is on.
 
-use diorama_ir::{self as ir, ElementId, Ending, Kind, Time};
+use diorama_ir::{self as ir, ElementId, Kind, ShiftEnd, Time};
 
 use super::world::World;
 use crate::agenda::{Alarm, Phase};
@@ -24,7 +24,7 @@ impl<'a> Shift<'a> {
     }
 
     /// Switches, and gives how it has ended if it is off.
-    pub fn ring(&self, world: &mut World) -> Option<Ending> {
+    pub fn ring(&self, world: &mut World) -> Option<ShiftEnd> {
         let calendar = Calendar(self.spec);
         let is_on = calendar.is_on(world.now);
         world.set_flag(self.id, is_on);
@@ -36,7 +36,7 @@ impl<'a> Shift<'a> {
         self.ending(world)
     }
 
-    pub fn ending(&self, world: &World) -> Option<Ending> {
+    pub fn ending(&self, world: &World) -> Option<ShiftEnd> {
         (!world.flag(self.id)).then_some(self.spec.ending)
     }
 }

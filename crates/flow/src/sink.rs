@@ -1,16 +1,16 @@
 //! A sink takes everything, and notes lead times.
 
-use diorama_ir::{ElementId, Happening, LoadId};
+use diorama_ir::{ElementId, EventKind, LoadId};
 
 use super::world::World;
-use crate::spread::Spread;
+use crate::spread::QuantileSketch;
 
 pub struct Sink {
     id: ElementId,
     /// In nanoseconds, for each load type up to the last that has come.
-    pub leads: Vec<Spread>,
+    pub leads: Vec<QuantileSketch>,
     /// The same for the loads that came in or on others.
-    pub carried: Vec<Spread>,
+    pub carried: Vec<QuantileSketch>,
 }
 
 impl Sink {
@@ -33,8 +33,8 @@ impl Sink {
         record_lead(&mut self.leads, load, world);
         if world.passages[self.id.index()].is_observed {
             self.record_contents(load, world);
-            world.happen(self.id, Happening::Enter, Some(load));
-            world.tell_listeners(self.id, Happening::Leave, Some(load));
+            world.happen(self.id, EventKind::Enter, Some(load));
+            world.tell_listeners(self.id, EventKind::Leave, Some(load));
         }
         world.retire(load);
     }
@@ -57,12 +57,12 @@ impl Sink {
 }
 
 #[inline(always)]
-fn record_lead(leads: &mut Vec<Spread>, load: LoadId, world: &World) {
+fn record_lead(leads: &mut Vec<QuantileSketch>, load: LoadId, world: &World) {
     let lead = world.now - world.loads[load].created;
     let load_type = world.loads[load].load_type.index();
     if leads.len() <= load_type {
         std::hint::cold_path();
-        leads.resize_with(load_type + 1, Spread::default);
+        leads.resize_with(load_type + 1, QuantileSketch::default);
     }
     leads[load_type].record(lead.0 as i64 as f64);
 }

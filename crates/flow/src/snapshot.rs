@@ -10,14 +10,14 @@ use super::Simulation;
 use super::place::Place;
 
 /// The most loads that are listed of one pile, queue, batch or carrier, so that a look takes no longer as they grow.
-pub const MOST_LISTED: usize = 400;
+pub const MAX_LISTED: usize = 400;
 /// The most servers of a station, and units of a resource, that are listed.
-pub const MOST_UNITS: u32 = 48;
+pub const MAX_UNITS: u32 = 48;
 
 #[derive(Default)]
 pub struct Snapshot {
     /// A carrier comes before its contents.
-    pub loads: Vec<Sighting>,
+    pub loads: Vec<LoadView>,
     pub units: Vec<Unit>,
     pub grains: Vec<Grain>,
     /// Whether a belt with loads runs, a vehicle drives, or an inlet's body is awake. If not, all stays as it is until
@@ -26,12 +26,12 @@ pub struct Snapshot {
 }
 
 #[derive(Clone, Copy)]
-pub struct Sighting {
+pub struct LoadView {
     /// Its number in the trace, which must be on.
     pub serial: u64,
     pub load_type: LoadTypeId,
     pub element: ElementId,
-    pub seat: Seat,
+    pub seat: LoadPosition,
     load: LoadId,
 }
 
@@ -49,7 +49,7 @@ pub struct Grain {
 
 /// Places count from 0.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Seat {
+pub enum LoadPosition {
     /// In a source or a buffer.
     Pile,
     Queue(u32),
@@ -76,11 +76,11 @@ pub struct Unit {
     pub number: u32,
     /// The name of the result that its time counts toward, such as `blocked`.
     pub share: &'static str,
-    pub whereabouts: Whereabouts,
+    pub whereabouts: UnitPosition,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Whereabouts {
+pub enum UnitPosition {
     Fixed,
     /// A vehicle stands at the node with this number.
     AtNode(u32),
@@ -105,10 +105,10 @@ pub(super) struct Viewer<'v> {
 }
 
 impl Viewer<'_> {
-    pub fn load(&mut self, load: LoadId, seat: Seat) {
+    pub fn load(&mut self, load: LoadId, seat: LoadPosition) {
         let serial = self.loads.details(load).serial;
         let load_type = self.loads[load].load_type;
-        self.snapshot.loads.push(Sighting {
+        self.snapshot.loads.push(LoadView {
             serial,
             load_type,
             element: self.element,
@@ -117,7 +117,7 @@ impl Viewer<'_> {
         });
     }
 
-    pub fn load_of(&mut self, element: ElementId, load: LoadId, seat: Seat) {
+    pub fn load_of(&mut self, element: ElementId, load: LoadId, seat: LoadPosition) {
         self.element = element;
         self.load(load, seat);
     }
@@ -126,7 +126,7 @@ impl Viewer<'_> {
         self.snapshot.grains.push(grain);
     }
 
-    pub fn unit(&mut self, number: u32, share: &'static str, whereabouts: Whereabouts) {
+    pub fn unit(&mut self, number: u32, share: &'static str, whereabouts: UnitPosition) {
         self.snapshot.units.push(Unit {
             element: self.element,
             number,
@@ -140,8 +140,8 @@ impl Viewer<'_> {
     }
 
     fn pile(&mut self, loads: impl Iterator<Item = LoadId>) {
-        for load in loads.take(MOST_LISTED) {
-            self.load(load, Seat::Pile);
+        for load in loads.take(MAX_LISTED) {
+            self.load(load, LoadPosition::Pile);
         }
     }
 }
@@ -160,7 +160,7 @@ impl Simulation<'_, '_> {
         };
         for ((id, element), place) in world.plan.elements().zip(&self.places) {
             viewer.element = id;
-            let mut show = |share| viewer.unit(0, share, Whereabouts::Fixed);
+            let mut show = |share| viewer.unit(0, share, UnitPosition::Fixed);
             match (place, &element.kind) {
                 (Place::Source(source), _) => viewer.pile(source.held()),
                 (Place::Buffer(buffer), _) => viewer.pile(buffer.held(&world.loads)),
@@ -189,17 +189,17 @@ impl Simulation<'_, '_> {
         }
         world.bulk.show(&mut viewer);
         for carrier in 0..viewer.snapshot.loads.len() {
-            let Sighting { load, element, .. } = viewer.snapshot.loads[carrier];
+            let LoadView { load, element, .. } = viewer.snapshot.loads[carrier];
             viewer.element = element;
             for (inner, place) in world
                 .loads
                 .details(load)
                 .contents
                 .iter()
-                .take(MOST_LISTED)
+                .take(MAX_LISTED)
                 .zip(0..)
             {
-                viewer.load(*inner, Seat::Inside { carrier, place });
+                viewer.load(*inner, LoadPosition::Inside { carrier, place });
             }
         }
     }
@@ -213,10 +213,10 @@ impl Simulation<'_, '_> {
             viewer.element = pickup.sender;
             match &self.places[pickup.sender.index()] {
                 Place::Source(source) if source.is_saturated() => {}
-                Place::Source(_) | Place::Buffer(_) => viewer.load(pickup.load, Seat::Pile),
+                Place::Source(_) | Place::Buffer(_) => viewer.load(pickup.load, LoadPosition::Pile),
                 Place::Station(_) => viewer.load(
                     pickup.load,
-                    Seat::Unit {
+                    LoadPosition::Unit {
                         number: pickup.spot,
                         place: 0,
                     },

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use diorama_formula::random::Stream;
-use diorama_formula::{Subject, sampler};
+use diorama_formula::{Bindings, sampler};
 use diorama_ir::{self as ir, Arrivals, ElementId, LoadId, Time, Timing, Value, WhenBlocked};
 
 use super::field::Field;
@@ -140,7 +140,7 @@ impl<'a> Source<'a> {
     fn book_next(&mut self, world: &mut World) {
         match &mut self.pace {
             Pace::Every(gap) => {
-                let gap = gap.time(Subject::default(), world);
+                let gap = gap.time(Bindings::default(), world);
                 self.book(self.after(gap, world), world);
             }
             _ => self.book_irregular(world),
@@ -155,7 +155,7 @@ impl<'a> Source<'a> {
                 is_arrival_due,
             } => {
                 world.machine.next_change = Time::NEVER;
-                let per_second = rate.number(Subject::default(), world);
+                let per_second = rate.number(Bindings::default(), world);
                 if !(0.0..=f64::MAX).contains(&per_second) {
                     rate.refuse("a rate must be finite and not negative", world);
                 }
@@ -314,7 +314,7 @@ impl<'a> Source<'a> {
     fn batch_size(&mut self, world: &mut World) -> u64 {
         self.batch
             .as_mut()
-            .map_or(1, |batch| batch.count(0, Subject::default(), world).into())
+            .map_or(1, |batch| batch.count(0, Bindings::default(), world).into())
             .min(self.left)
     }
 

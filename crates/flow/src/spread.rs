@@ -10,7 +10,7 @@ pub const EXACT: u64 = 100_000;
 const DROPPED_BITS: u32 = 52 - 9;
 
 #[derive(Clone, Debug)]
-pub struct Spread {
+pub struct QuantileSketch {
     count: u64,
     sum: f64,
     /// What rounding has taken from `sum`.
@@ -23,12 +23,12 @@ pub struct Spread {
     zeros: u64,
 }
 
-impl Default for Spread {
-    fn default() -> Spread {
+impl Default for QuantileSketch {
+    fn default() -> QuantileSketch {
         let min = f64::INFINITY;
         let max = f64::NEG_INFINITY;
         let bins = Bins::default;
-        Spread {
+        QuantileSketch {
             count: 0,
             sum: 0.0,
             lost: 0.0,
@@ -42,7 +42,7 @@ impl Default for Spread {
     }
 }
 
-impl Spread {
+impl QuantileSketch {
     pub fn count(&self) -> u64 {
         self.count
     }
@@ -125,7 +125,7 @@ impl Spread {
         self.kept.shrink_to(4);
     }
 
-    pub fn absorb(&mut self, other: &Spread) {
+    pub fn absorb(&mut self, other: &QuantileSketch) {
         self.count += other.count;
         self.add(other.sum);
         self.lost += other.lost;
@@ -260,8 +260,8 @@ impl Bins {
 mod tests {
     use super::*;
 
-    fn of(values: impl Iterator<Item = i32>) -> Spread {
-        let mut spread = Spread::default();
+    fn of(values: impl Iterator<Item = i32>) -> QuantileSketch {
+        let mut spread = QuantileSketch::default();
         for value in values {
             spread.record(value.into());
         }
@@ -291,7 +291,7 @@ mod tests {
 
     #[test]
     fn a_long_sum_does_not_drift() {
-        let mut spread = Spread::default();
+        let mut spread = QuantileSketch::default();
         for _ in 0..1_000_000 {
             spread.record(0.1);
         }

@@ -3,7 +3,7 @@
 //! Such a source draws a load in order to offer it, and creates it only as it leaves. Those attributes are then worked
 //! out again, with the same random numbers, so that a due date counts from the creation.
 
-use diorama_ir::{AttributeId, ElementId, Formula, LoadId, LoadTypeId, Node, Property, Source};
+use diorama_ir::{AttributeId, ElementId, Expr, Formula, LoadId, LoadTypeId, Property, Source};
 use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
 
 use super::field::Field;
@@ -23,10 +23,10 @@ fn reads_clock(formula: &Formula) -> bool {
     formula.node.any(&|node| {
         matches!(
             node,
-            Node::Now
-                | Node::Elapsed { .. }
-                | Node::Steps(_)
-                | Node::OfLoad {
+            Expr::Now
+                | Expr::Elapsed { .. }
+                | Expr::Steps(_)
+                | Expr::OfLoad {
                     property: Property::Created,
                     ..
                 }

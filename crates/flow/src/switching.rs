@@ -1,7 +1,7 @@
 //! Carries news from one element to another: shifts, failures, grants, conditions, joints and calls for vehicles.
 
 use diorama_formula::fault;
-use diorama_ir::{self as ir, ElementId, Ending, Formula, Kind, LoadId, Value};
+use diorama_ir::{self as ir, ElementId, Formula, Kind, LoadId, ShiftEnd, Value};
 
 use super::Simulation;
 use super::place::{Interruption, Place};
@@ -140,7 +140,7 @@ impl Simulation<'_, '_> {
         }
     }
 
-    fn set_shift(&mut self, member: ElementId, ending: Option<Ending>) {
+    fn set_shift(&mut self, member: ElementId, ending: Option<ShiftEnd>) {
         self.places[member.index()].interrupt(None, Interruption::Shift(ending), &mut self.world);
         for asker in self.world.set_pool_shift(member, ending) {
             match asker {

@@ -3,7 +3,7 @@
 
 use std::collections::VecDeque;
 
-use diorama_formula::Subject;
+use diorama_formula::Bindings;
 use diorama_ir::{self as ir, ElementId, Kind, LoadId, Timing, Value, WhenBlocked};
 
 use super::field::Field;
@@ -102,7 +102,7 @@ impl<'a> World<'a, '_> {
             return;
         }
         self.bind_cause(id, cause);
-        let subject = Subject::default();
+        let subject = Bindings::default();
         let count = trigger
             .batch
             .as_mut()

@@ -1,6 +1,6 @@
 //! Conditions that are looked at again whenever something that they have read changes.
 
-use diorama_formula::{Signal, Subject};
+use diorama_formula::{Bindings, Signal};
 use diorama_ir::{ElementId, Formula, Model, Value};
 
 use super::world::{World, owner};
@@ -137,10 +137,10 @@ impl<'a> World<'a, '_> {
             return None;
         }
         let formula = watcher.formula?;
-        let value = self.work_out(
+        let value = self.eval(
             &formula.node,
             formula.span,
-            Subject::default(),
+            Bindings::default(),
             &mut diorama_formula::random::Stream::unused(),
         );
         self.subscribe(number);

@@ -5,8 +5,8 @@ use std::borrow::Cow;
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_formula::random::Stream;
-use diorama_formula::{Facts, Machine, Subject};
-use diorama_ir::{ElementId, LoadId, Model, Node, Property, State, Time, Value, VarId};
+use diorama_formula::{Bindings, Env, Interpreter};
+use diorama_ir::{ElementId, Expr, LoadId, Model, Property, State, Time, Value, VarId};
 use indexmap::IndexMap;
 
 use super::activity::Activity;
@@ -22,7 +22,7 @@ use super::resource::Resources;
 use super::rules::Rules;
 use super::trigger::Triggers;
 use super::watchers::Watchers;
-use crate::Watch;
+use crate::Observers;
 use crate::agenda::{Agenda, Alarm, Phase};
 
 /// The owners of alarms that are no element's. At one instant they come after the elements, in this order.
@@ -61,7 +61,7 @@ pub struct World<'a, 'w> {
     pub total: Total,
     pub activity: Activity,
     pub vars: Vec<Value>,
-    pub machine: Machine,
+    pub machine: Interpreter,
     pub rules: Rules<'a>,
     pub triggers: Triggers<'a>,
     pub watchers: Watchers<'a>,
@@ -73,12 +73,12 @@ pub struct World<'a, 'w> {
     /// Of the load in hand, while it runs from one belt onto the next.
     pub crossing: Option<Crossing>,
     pub negative_times: IndexMap<Span, u64>,
-    pub watch: Watch<'w>,
+    pub watch: Observers<'w>,
     pub bulk: Box<Bulk<'a>>,
 }
 
 impl<'a, 'w> World<'a, 'w> {
-    pub fn new(plan: &'a Plan<'a>, replication: u32, watch: Watch<'w>) -> World<'a, 'w> {
+    pub fn new(plan: &'a Plan<'a>, replication: u32, watch: Observers<'w>) -> World<'a, 'w> {
         let model = plan.model;
         let stream = |name, field| Stream::new(model.run.seed, replication, &[name, field]);
         let passage = |(id, element): (ElementId, &'a diorama_ir::Element)| {
@@ -106,7 +106,7 @@ impl<'a, 'w> World<'a, 'w> {
             total: Total::new(model),
             activity: Activity::new(model.elements.len()),
             vars: model.vars.iter().map(|var| var.initial.clone()).collect(),
-            machine: Machine::new(model),
+            machine: Interpreter::new(model),
             rules: Rules::default(),
             triggers: Triggers::default(),
             watchers: Watchers::new(model),
@@ -160,9 +160,9 @@ impl<'a, 'w> World<'a, 'w> {
 
     pub fn try_work_out(
         &mut self,
-        node: &Node,
+        node: &Expr,
         span: Span,
-        subject: Subject,
+        subject: Bindings,
         stream: &mut Stream,
     ) -> Result<Value, Box<Diagnostic>> {
         let World {
@@ -183,15 +183,15 @@ impl<'a, 'w> World<'a, 'w> {
             vars,
             books: &bulk.books,
         };
-        self.machine.work_out(node, span, &moment, subject, stream)
+        self.machine.eval(node, span, &moment, subject, stream)
     }
 
     /// A formula that fails halts the run, and gives no value.
-    pub fn work_out(
+    pub fn eval(
         &mut self,
-        node: &Node,
+        node: &Expr,
         span: Span,
-        subject: Subject,
+        subject: Bindings,
         stream: &mut Stream,
     ) -> Value {
         self.try_work_out(node, span, subject, stream)
@@ -201,7 +201,7 @@ impl<'a, 'w> World<'a, 'w> {
             })
     }
 
-    pub fn moment(&self) -> impl Facts {
+    pub fn moment(&self) -> impl Env {
         let World {
             now,
             plan,
@@ -234,7 +234,7 @@ struct Moment<'m> {
     books: &'m [Books],
 }
 
-impl Facts for Moment<'_> {
+impl Env for Moment<'_> {
     fn now(&self) -> Time {
         self.now
     }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_ir::{
-    Distribution, ElementId, FieldNames, Formula, Index, LoadId, LocalId, Model, Node, Operator,
+    Distribution, ElementId, Expr, FieldNames, Formula, Index, LoadId, LocalId, Model, Operator,
     ProbeId, Property, Reading, ReadingId, Record, ReportId, State, ThingId, Time, Value, VarId,
     VarRef, misfit,
 };
@@ -20,7 +20,7 @@ use crate::random::{Sampler, Stream, weighted};
 const MAX_TURNS: u64 = 100_000_000;
 
 /// What a formula can ask. What has no meaning at the moment, such as a result during the run, is `None`.
-pub trait Facts {
+pub trait Env {
     fn now(&self) -> Time;
     fn var(&self, var: VarId) -> &Value;
     fn live(&self, element: ElementId, state: State) -> Value;
@@ -63,23 +63,23 @@ pub trait Facts {
 
 /// What a formula is worked out for.
 #[derive(Clone, Copy, Default)]
-pub struct Subject<'a> {
+pub struct Bindings<'a> {
     pub load: Option<LoadId>,
     pub previous: Option<&'a Value>,
 }
 
-impl<'s> Subject<'s> {
-    pub fn with_previous(self, previous: &'s Value) -> Subject<'s> {
-        Subject {
+impl<'s> Bindings<'s> {
+    pub fn with_previous(self, previous: &'s Value) -> Bindings<'s> {
+        Bindings {
             previous: Some(previous),
             ..self
         }
     }
 }
 
-impl From<LoadId> for Subject<'_> {
+impl From<LoadId> for Bindings<'_> {
     fn from(load: LoadId) -> Self {
-        Subject {
+        Bindings {
             load: Some(load),
             previous: None,
         }
@@ -93,7 +93,7 @@ pub enum Signal {
     Var(VarId),
 }
 
-pub struct Machine {
+pub struct Interpreter {
     locals: Vec<Value>,
     /// The arguments of calls under way.
     stack: Vec<Value>,
@@ -105,13 +105,13 @@ pub struct Machine {
     guarded_fields: Option<Arc<FieldNames>>,
 }
 
-type Worked<'a> = Result<Cow<'a, Value>, Box<Diagnostic>>;
+type EvalResult<'a> = Result<Cow<'a, Value>, Box<Diagnostic>>;
 
-impl Machine {
-    pub fn new(model: &Model) -> Machine {
+impl Interpreter {
+    pub fn new(model: &Model) -> Interpreter {
         let locals = vec![Value::Missing; model.locals as usize];
         let guarded_fields = model.guarded_fields.clone();
-        Machine {
+        Interpreter {
             locals,
             stack: Vec::new(),
             reads: Vec::new(),
@@ -125,18 +125,18 @@ impl Machine {
     }
 
     /// The value of the formula at `span`. If that is a field's, a blank is an error.
-    pub fn work_out(
+    pub fn eval(
         &mut self,
-        node: &Node,
+        node: &Expr,
         span: Span,
-        facts: &impl Facts,
-        subject: Subject,
+        facts: &impl Env,
+        subject: Bindings,
         stream: &mut Stream,
     ) -> Result<Value, Box<Diagnostic>> {
         self.reads.clear();
         self.stack.clear();
         self.next_change = Time::NEVER;
-        let value = Working {
+        let value = Evaluation {
             machine: self,
             facts,
             subject,
@@ -179,15 +179,15 @@ pub fn dated(stop: Diagnostic, now: Time) -> Box<Diagnostic> {
 
 /// The number in a formula that is a constant or a bare distribution, which needs no machine.
 pub fn sampler(formula: &Formula) -> Option<Sampler> {
-    let constant = |node: &Node| {
-        if let Node::Constant(value) = node {
+    let constant = |node: &Expr| {
+        if let Expr::Constant(value) = node {
             value.number()
         } else {
             None
         }
     };
     match &*formula.node {
-        Node::Draw {
+        Expr::Draw {
             distribution,
             parameters,
             ..
@@ -203,34 +203,34 @@ pub fn sampler(formula: &Formula) -> Option<Sampler> {
 }
 
 /// Values are borrowed from the IR and the facts where they can be, so reading one touches no reference count.
-struct Working<'a, 'm, F> {
-    machine: &'m mut Machine,
+struct Evaluation<'a, 'm, F> {
+    machine: &'m mut Interpreter,
     facts: &'a F,
-    subject: Subject<'a>,
+    subject: Bindings<'a>,
     stream: &'m mut Stream,
     span: Span,
     turns: u64,
 }
 
-impl<'a, F: Facts> Working<'a, '_, F> {
+impl<'a, F: Env> Evaluation<'a, '_, F> {
     #[inline(always)]
-    fn value(&mut self, node: &'a Node) -> Worked<'a> {
+    fn value(&mut self, node: &'a Expr) -> EvalResult<'a> {
         match node {
-            Node::Constant(value) => Ok(Borrowed(value)),
-            Node::Load => Ok(Owned(self.subject.load.map_or(Value::Missing, Value::Load))),
-            Node::OfLoad {
+            Expr::Constant(value) => Ok(Borrowed(value)),
+            Expr::Load => Ok(Owned(self.subject.load.map_or(Value::Missing, Value::Load))),
+            Expr::OfLoad {
                 load,
                 property,
                 span,
             } => self.of_load(load, *property, *span),
-            Node::Operate {
+            Expr::Operate {
                 operator,
                 left,
                 right,
                 span,
             } => self.operate(*operator, left, right, *span),
-            Node::Field { of, name } => self.field(of, name),
-            Node::Lookup {
+            Expr::Field { of, name } => self.field(of, name),
+            Expr::Lookup {
                 index,
                 keys,
                 default,
@@ -241,9 +241,9 @@ impl<'a, F: Facts> Working<'a, '_, F> {
     }
 
     #[inline(never)]
-    fn of_load(&mut self, load: &'a Node, property: Property, span: Span) -> Worked<'a> {
+    fn of_load(&mut self, load: &'a Expr, property: Property, span: Span) -> EvalResult<'a> {
         let load = match load {
-            Node::Load => self.subject.load,
+            Expr::Load => self.subject.load,
             _ if let Value::Load(load) = *self.compound(load)? => Some(load),
             _ => None,
         };
@@ -257,10 +257,10 @@ impl<'a, F: Facts> Working<'a, '_, F> {
     fn operate(
         &mut self,
         operator: Operator,
-        left: &'a Node,
-        right: &'a Node,
+        left: &'a Expr,
+        right: &'a Expr,
         span: Span,
-    ) -> Worked<'a> {
+    ) -> EvalResult<'a> {
         let left = self.value(left)?;
         let right = self.value(right)?;
         operator
@@ -270,7 +270,7 @@ impl<'a, F: Facts> Working<'a, '_, F> {
     }
 
     #[inline(never)]
-    fn field(&mut self, of: &'a Node, name: &str) -> Worked<'a> {
+    fn field(&mut self, of: &'a Expr, name: &str) -> EvalResult<'a> {
         Ok(match self.value(of)? {
             Borrowed(of) => field(of, name),
             Owned(of) => Owned(field(&of, name).into_owned()),
@@ -279,22 +279,22 @@ impl<'a, F: Facts> Working<'a, '_, F> {
 
     /// The rarer nodes. They need a large frame, which the common ones are spared.
     #[inline(never)]
-    fn compound(&mut self, node: &'a Node) -> Worked<'a> {
+    fn compound(&mut self, node: &'a Expr) -> EvalResult<'a> {
         let or_missing = |value: Option<&'a Value>| value.map_or(Owned(Value::Missing), Borrowed);
         Ok(match node {
-            Node::Constant(_)
-            | Node::Load
-            | Node::OfLoad { .. }
-            | Node::Operate { .. }
-            | Node::Field { .. }
-            | Node::Lookup { .. } => self.value(node)?,
-            Node::Local(local) => Owned(self.machine.locals[local.index()].clone()),
-            Node::Let { local, value, body } => {
+            Expr::Constant(_)
+            | Expr::Load
+            | Expr::OfLoad { .. }
+            | Expr::Operate { .. }
+            | Expr::Field { .. }
+            | Expr::Lookup { .. } => self.value(node)?,
+            Expr::Local(local) => Owned(self.machine.locals[local.index()].clone()),
+            Expr::Let { local, value, body } => {
                 let value = self.value(value)?.into_owned();
                 self.machine.bind(*local, value);
                 self.value(body)?
             }
-            Node::Call {
+            Expr::Call {
                 function,
                 arguments,
                 span,
@@ -303,7 +303,7 @@ impl<'a, F: Facts> Working<'a, '_, F> {
                     self.with_values(arguments, |arguments, _| function.apply(arguments))?;
                 Owned(result.map_err(|message| fault(*span, message))?)
             }
-            Node::If {
+            Expr::If {
                 condition,
                 then,
                 otherwise,
@@ -312,29 +312,29 @@ impl<'a, F: Facts> Working<'a, '_, F> {
                 Value::Bool(false) | Value::Blank(_) => self.value(otherwise)?,
                 _ => Owned(Value::Missing),
             },
-            Node::List(items) => {
+            Expr::List(items) => {
                 Owned(self.with_values(items, |items, _| Value::List((&*items).into()))?)
             }
-            Node::Record { names, values } => {
+            Expr::Record { names, values } => {
                 let values = self.with_values(values, |values, _| values.to_vec())?;
                 Owned(Value::Record(Arc::new(Record {
                     names: names.clone(),
                     values,
                 })))
             }
-            Node::Each {
+            Expr::Each {
                 local,
                 over,
                 filter,
                 body,
                 span,
             } => self.each(*local, over, filter.as_deref(), body, *span)?,
-            Node::Draw {
+            Expr::Draw {
                 distribution: Distribution::Choice,
                 parameters,
                 span,
             } => self.choose(parameters, *span)?,
-            Node::Draw {
+            Expr::Draw {
                 distribution,
                 parameters,
                 span,
@@ -344,19 +344,19 @@ impl<'a, F: Facts> Working<'a, '_, F> {
                 })?;
                 Owned(drawn.map_err(|objection| fault(*span, objection))?)
             }
-            Node::Now => Owned(Value::Number(self.facts.now().seconds())),
-            Node::Elapsed {
+            Expr::Now => Owned(Value::Number(self.facts.now().seconds())),
+            Expr::Elapsed {
                 since,
                 operator,
                 limit,
             } => self.elapsed(since.as_deref(), *operator, limit)?,
-            Node::Steps(steps) => {
+            Expr::Steps(steps) => {
                 let (value, next) = steps.at(self.facts.now());
                 self.machine.next_change = self.machine.next_change.min(next);
                 Borrowed(value)
             }
-            Node::Previous => or_missing(self.subject.previous),
-            Node::Var(var) => {
+            Expr::Previous => or_missing(self.subject.previous),
+            Expr::Var(var) => {
                 let var = match var {
                     VarRef::One(var) => *var,
                     VarRef::Chosen { among, position } => {
@@ -366,24 +366,24 @@ impl<'a, F: Facts> Working<'a, '_, F> {
                 self.machine.reads.push(Signal::Var(var));
                 Borrowed(self.facts.var(var))
             }
-            Node::Live { element, state } => Owned(self.value(element)?.element().map_or(
+            Expr::Live { element, state } => Owned(self.value(element)?.element().map_or(
                 Value::Missing,
                 |element| {
                     self.machine.reads.push(Signal::Element(element));
                     self.facts.live(element, *state)
                 },
             )),
-            Node::Placed(thing) => Owned(self.facts.placed(*thing)),
-            Node::Reading(reading) => Owned(self.facts.reading(*reading)),
-            Node::Own(reading) => Owned(self.facts.own(*reading)),
-            Node::Probe(probe) => or_missing(self.facts.probe(*probe)),
-            Node::Results(None) => or_missing(self.facts.results(None)),
-            Node::Results(Some(element)) => or_missing(
+            Expr::Placed(thing) => Owned(self.facts.placed(*thing)),
+            Expr::Reading(reading) => Owned(self.facts.reading(*reading)),
+            Expr::Own(reading) => Owned(self.facts.own(*reading)),
+            Expr::Probe(probe) => or_missing(self.facts.probe(*probe)),
+            Expr::Results(None) => or_missing(self.facts.results(None)),
+            Expr::Results(Some(element)) => or_missing(
                 self.value(element)?
                     .element()
                     .and_then(|element| self.facts.results(Some(element))),
             ),
-            Node::Report { report, formula } => match self.facts.report(*report) {
+            Expr::Report { report, formula } => match self.facts.report(*report) {
                 Some(value) => Borrowed(value),
                 None => self.value(formula)?,
             },
@@ -392,7 +392,7 @@ impl<'a, F: Facts> Working<'a, '_, F> {
 
     fn with_values<T>(
         &mut self,
-        nodes: &'a [Arc<Node>],
+        nodes: &'a [Arc<Expr>],
         then: impl FnOnce(&mut [Value], &mut Stream) -> T,
     ) -> Result<T, Box<Diagnostic>> {
         let start = self.machine.stack.len();
@@ -409,11 +409,11 @@ impl<'a, F: Facts> Working<'a, '_, F> {
     fn each(
         &mut self,
         local: LocalId,
-        over: &'a Node,
-        filter: Option<&'a Node>,
-        body: &'a Node,
+        over: &'a Expr,
+        filter: Option<&'a Expr>,
+        body: &'a Expr,
         span: Span,
-    ) -> Worked<'a> {
+    ) -> EvalResult<'a> {
         let over = self.value(over)?;
         let items: Box<dyn Iterator<Item = Value>> = match &*over {
             Value::List(items) => Box::new(items.iter().cloned()),
@@ -452,10 +452,10 @@ impl<'a, F: Facts> Working<'a, '_, F> {
     fn lookup(
         &mut self,
         index: &'a Index,
-        keys: &'a [Arc<Node>],
-        default: Option<&'a Node>,
+        keys: &'a [Arc<Expr>],
+        default: Option<&'a Expr>,
         span: Span,
-    ) -> Worked<'a> {
+    ) -> EvalResult<'a> {
         // Few tables have more keys, so most lookups allocate nothing.
         let keys: &[Cow<Value>] = match keys {
             [only] => &[self.key(only)?],
@@ -473,7 +473,7 @@ impl<'a, F: Facts> Working<'a, '_, F> {
     }
 
     #[inline(always)]
-    fn key(&mut self, node: &'a Node) -> Worked<'a> {
+    fn key(&mut self, node: &'a Expr) -> EvalResult<'a> {
         self.value(node).map(|key| {
             if matches!(*key, Value::Text(_)) {
                 key
@@ -484,7 +484,7 @@ impl<'a, F: Facts> Working<'a, '_, F> {
     }
 
     #[inline(never)]
-    fn choose(&mut self, parameters: &'a [Arc<Node>], span: Span) -> Worked<'a> {
+    fn choose(&mut self, parameters: &'a [Arc<Expr>], span: Span) -> EvalResult<'a> {
         let values = self.value(&parameters[0])?;
         let weights = parameters
             .get(1)
@@ -521,10 +521,10 @@ impl<'a, F: Facts> Working<'a, '_, F> {
     #[inline(never)]
     fn elapsed(
         &mut self,
-        since: Option<&'a Node>,
+        since: Option<&'a Expr>,
         operator: Operator,
-        limit: &'a Node,
-    ) -> Worked<'a> {
+        limit: &'a Expr,
+    ) -> EvalResult<'a> {
         let since = since.map_or(Ok(Owned(Value::Number(0.0))), |since| self.value(since))?;
         let limit = self.value(limit)?;
         let (since, limit) = match (&*since, &*limit) {

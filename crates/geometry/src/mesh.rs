@@ -8,7 +8,7 @@ use serde::{Serialize, Serializer};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::tessellation::halves;
-use super::tree::Tree;
+use super::tree::Bvh;
 use super::{Bounds, Curve, Flaw, MAX_TRIANGLES, Placement, outer};
 
 /// At least one triangle. Seen from outside, a triangle's corners go round anticlockwise.
@@ -17,7 +17,7 @@ pub struct Mesh {
     points: Vec<DVec3>,
     triangles: Vec<[u32; 3]>,
     measures: OnceLock<Measures>,
-    tree: OnceLock<Tree>,
+    tree: OnceLock<Bvh>,
     convex_pieces: OnceLock<Vec<Vec<DVec3>>>,
 }
 
@@ -152,8 +152,8 @@ impl Mesh {
         self.convex_pieces.get_or_init(|| cut_up(self))
     }
 
-    pub(super) fn tree(&self) -> &Tree {
-        self.tree.get_or_init(|| Tree::new(self))
+    pub(super) fn tree(&self) -> &Bvh {
+        self.tree.get_or_init(|| Bvh::new(self))
     }
 
     fn used_points(&self) -> impl Iterator<Item = DVec3> {

@@ -8,7 +8,7 @@ use super::{Bounds, Mesh};
 const DENT: f64 = 0.005;
 /// Points that are within this share of it from a plane lie in that plane.
 const FLAT: f64 = 1e-6;
-const MOST_PIECES: usize = 256;
+const MAX_PIECES: usize = 256;
 /// How many faces of a piece are tried as the next cut: so many of the largest, and as many from all over.
 const TRIED: usize = 48;
 
@@ -48,7 +48,7 @@ struct Piece {
 
 impl Mesh {
     /// For each piece, points whose convex hull it is. The deepest hollows are cut first.
-    pub fn cut_convex(&self) -> Vec<Vec<DVec3>> {
+    pub fn convex_decomposition(&self) -> Vec<Vec<DVec3>> {
         let size = Bounds::of(self.points().iter().copied()).size().length();
         let outward = self.signed_volume().signum();
         let mut faces: Vec<_> = (self
@@ -73,13 +73,13 @@ impl Mesh {
             .into_iter()
             .collect();
         // A cut with nothing of the solid behind it makes no more pieces.
-        for _ in 0..4 * MOST_PIECES {
+        for _ in 0..4 * MAX_PIECES {
             let worst = (0..pieces.len())
                 .max_by(|&one, &other| pieces[one].worst.1.total_cmp(&pieces[other].worst.1));
             // Each piece slows every contact, so a bumpy stone gets fewer than its bumps call for.
             let dent = DENT * size * (1.0 + pieces.len() as f64 / 32.0);
             let Some(worst) =
-                worst.filter(|&worst| pieces[worst].worst.1 > dent && pieces.len() < MOST_PIECES)
+                worst.filter(|&worst| pieces[worst].worst.1 > dent && pieces.len() < MAX_PIECES)
             else {
                 break;
             };

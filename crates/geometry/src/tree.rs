@@ -10,13 +10,13 @@ const LEAF: usize = 8;
 
 /// Node `i` has the children `2i + 1` and `2i + 2`, each with half its stretch of `triangles`.
 #[derive(Clone)]
-pub struct Tree {
+pub struct Bvh {
     nodes: Vec<Bounds>,
     triangles: Vec<u32>,
 }
 
-impl Tree {
-    pub fn new(mesh: &Mesh) -> Tree {
+impl Bvh {
+    pub fn new(mesh: &Mesh) -> Bvh {
         let origin = mesh.corners(mesh.triangles()[0])[0];
         let middle =
             |&triangle| (mesh.corners(triangle).iter().sum::<DVec3>() / 3.0 - origin).as_vec3();
@@ -24,7 +24,7 @@ impl Tree {
         let mut nodes =
             vec![Bounds::EMPTY; 2 * middles.len().div_ceil(LEAF).next_power_of_two() - 1];
         divide(mesh, &mut middles, 0, &mut nodes);
-        Tree {
+        Bvh {
             nodes,
             triangles: middles.iter().map(|&(_, triangle)| triangle).collect(),
         }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use diorama_base::source::{FileId, Files, Sources, Span};
 use diorama_compiler::catalog::Kind;
-use diorama_compiler::eval::mistakes::Mistakes;
+use diorama_compiler::eval::diagnostics::DiagnosticSink;
 use diorama_compiler::eval::modules::Modules;
 use diorama_compiler::eval::resolve::{DeclarationId, Resolution, ScopeId, Target, resolve};
 use diorama_syntax::tree::{
@@ -48,7 +48,7 @@ pub fn analyze<T>(
     work: impl FnOnce(&Analysis) -> Option<T>,
 ) -> Option<T> {
     let mut sources = Sources::default();
-    let mut mistakes = Mistakes::default();
+    let mut mistakes = DiagnosticSink::default();
     let modules = Modules::load(files, path, &mut sources, &mut mistakes)?;
     let names = resolve(&modules, &mut mistakes);
     let mut origins = HashMap::new();

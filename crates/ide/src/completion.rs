@@ -6,7 +6,7 @@ use std::ops::Range;
 use diorama_base::source::{FileId, Sources};
 use diorama_base::units::{self, Unit};
 use diorama_compiler as lower;
-use diorama_compiler::catalog::{Absent, Accepts, Builtin, Constant, Field, Kind};
+use diorama_compiler::catalog::{Absent, Accepts, Builtin, Constant, FieldSpec, Kind};
 use diorama_compiler::eval::modules::LIBRARY;
 use diorama_compiler::eval::resolve::{Meaning, ScopeId, Space};
 use diorama_compiler::eval::types::Annotation;
@@ -247,7 +247,7 @@ impl<'a> Site<'_, 'a> {
     }
 
     /// The field whose value is being written.
-    fn field(&self) -> Option<&'static Field> {
+    fn field(&self) -> Option<&'static FieldSpec> {
         let outward = std::iter::successors(Some(self.place), |&place| {
             context::opener(self.tokens, place)
         });
@@ -408,7 +408,7 @@ impl<'a> Site<'_, 'a> {
     }
 }
 
-fn choices(field: &Field) -> impl Iterator<Item = Completion> {
+fn choices(field: &FieldSpec) -> impl Iterator<Item = Completion> {
     phrases::choices(field)
         .iter()
         .map(|choice| Completion::word(&format!("\"{choice}\""), Role::Text))

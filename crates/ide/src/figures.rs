@@ -5,7 +5,7 @@ use diorama_check::{self as checks, OfferedLoad};
 use diorama_ir::{Belt, Element, ElementId, Kind, LoadType, Model};
 
 /// Of a family, and of the types of load on a belt.
-const MOST_SHOWN: usize = 4;
+const MAX_SHOWN: usize = 4;
 
 /// A few sentences about some elements, such as those that one name declares.
 pub fn figures(model: &Model, is_wanted: impl Fn(&Element) -> bool) -> Vec<String> {
@@ -17,7 +17,7 @@ pub fn figures(model: &Model, is_wanted: impl Fn(&Element) -> bool) -> Vec<Strin
         .collect();
     let offered = checks::offered_loads(model);
     let mut lines = Vec::new();
-    for &(element, id) in own.iter().take(MOST_SHOWN) {
+    for &(element, id) in own.iter().take(MAX_SHOWN) {
         let name = &element.name;
         if let Kind::Belt(belt) = &element.kind {
             let types = checks::types_reaching(model, ElementId(id));
@@ -30,7 +30,7 @@ pub fn figures(model: &Model, is_wanted: impl Fn(&Element) -> bool) -> Vec<Strin
             lines.extend(
                 types
                     .into_iter()
-                    .take(MOST_SHOWN)
+                    .take(MAX_SHOWN)
                     .map(|load| carrying(belt, load)),
             );
         }

@@ -19,7 +19,7 @@ use crate::manual::{self, KEYWORDS, phrases};
 
 /// A declaration is cut after so many characters.
 const LONGEST_HEADING: usize = 100;
-const MOST_VALUES: usize = 6;
+const MAX_VALUES: usize = 6;
 
 /// The word, and the text about it in Markdown.
 pub fn hover(at: Cursor) -> Option<(Range<usize>, String)> {
@@ -161,8 +161,8 @@ fn values(sightings: &[Sighting], watched: &[Span]) -> String {
     let mut shown: Vec<String> = own
         .filter_map(|seen| Some(format!("`{}`", seen.value.as_ref()?.replace('`', "'"))))
         .collect();
-    if shown.len() > MOST_VALUES {
-        shown.splice(MOST_VALUES.., ["…".to_owned()]);
+    if shown.len() > MAX_VALUES {
+        shown.splice(MAX_VALUES.., ["…".to_owned()]);
     }
     if shown.is_empty() {
         format!("It is {}.", first.about)

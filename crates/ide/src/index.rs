@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use diorama_base::source::Span;
 use diorama_compiler::catalog::run::{CASES, VARY};
-use diorama_compiler::catalog::{Builtin, Constant, Event, Field, Kind, Live, Outcome};
+use diorama_compiler::catalog::{Builtin, Constant, Event, FieldSpec, Kind, Live, ResultSpec};
 use diorama_compiler::eval::resolve::{DeclarationId, Meaning, ScopeId, Space, Target};
 use diorama_syntax::lexer::{self, Tokens};
 use diorama_syntax::tree::{self, Expr, ExprKind, Item, ItemKind, Name};
@@ -19,8 +19,8 @@ pub enum Symbol<'a> {
     Kind(Kind),
     Builtin(Builtin),
     Constant(Constant),
-    Field(&'static Field),
-    Result(&'static Outcome),
+    Field(&'static FieldSpec),
+    Result(&'static ResultSpec),
     Live(Live),
     Event(Event),
     /// What every load has.

@@ -1,7 +1,7 @@
 //! What can follow a `.`, told from declarations alone. So it works in broken text and in what is never evaluated.
 
 use diorama_compiler::catalog::{
-    self, Builtin, Constant, Event, Kind, Live, Outcome, Shape, element, load, scene,
+    self, Builtin, Constant, Event, Kind, Live, ResultSpec, Shape, element, load, scene,
 };
 use diorama_compiler::eval::resolve::{DeclarationId, Meaning, ScopeId, Space, Target};
 use diorama_syntax::tree::{Element, Expr, ExprKind, Field, Item, ItemKind};
@@ -21,9 +21,9 @@ pub enum Owner<'a> {
     Instance(ScopeId),
     Module(ScopeId),
     Total,
-    Results(&'static [Outcome]),
-    ByType(&'static [Outcome]),
-    ByKey(&'static [Outcome]),
+    Results(&'static [ResultSpec]),
+    ByType(&'static [ResultSpec]),
+    ByKey(&'static [ResultSpec]),
     Record(&'a [Field]),
     Load,
 }
@@ -180,7 +180,7 @@ impl<'a> Analysis<'a> {
     }
 
     pub fn members(&self, owner: Owner<'a>) -> Vec<Symbol<'a>> {
-        let results = |groups: &[&'static [Outcome]]| {
+        let results = |groups: &[&'static [ResultSpec]]| {
             groups
                 .iter()
                 .copied()

@@ -202,22 +202,22 @@ impl MatterFields {
             .chain([&self.density, &self.friction, &self.bounce])
     }
 
-    /// `work_out` is told the name of each field, for its stream.
+    /// `eval` is told the name of each field, for its stream.
     pub fn draw(
         &self,
-        mut work_out: impl FnMut(&'static str, &Formula) -> Result<Value, Box<Diagnostic>>,
+        mut eval: impl FnMut(&'static str, &Formula) -> Result<Value, Box<Diagnostic>>,
     ) -> Result<Matter, Box<Diagnostic>> {
         let mut vector = |name, field: &Option<Formula>| -> Result<DVec3, Box<Diagnostic>> {
             let value = field
                 .as_ref()
-                .map(|formula| work_out(name, formula))
+                .map(|formula| eval(name, formula))
                 .transpose()?;
             Ok(value.and_then(|value| value.point()).unwrap_or_default())
         };
         let velocity = vector("velocity", &self.velocity)?;
         let spin = vector("spin", &self.spin)?;
         let mut number = |name, formula: &Formula, allowed: Allowed, dimension| {
-            allowed.check(name, formula, &work_out(name, formula)?, dimension)
+            allowed.check(name, formula, &eval(name, formula)?, dimension)
         };
         let weight = match &self.mass {
             Some(mass) => Weight::Mass(number("mass", mass, Allowed::Positive, Dimension::MASS)?),

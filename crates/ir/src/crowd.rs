@@ -25,7 +25,7 @@ pub struct Crowd {
     pub color: Option<Formula>,
     /// Each comes after those that it reads.
     pub attributes: Vec<MemberAttribute>,
-    pub wishes: Vec<Wish>,
+    pub wishes: Vec<WeightedDesire>,
     /// The members that the model names, each with its place in `at`.
     pub named: Vec<(ThingId, u32)>,
 }
@@ -52,7 +52,7 @@ pub struct MemberAttribute {
 
 /// An entry of `desires`. Its weight is kept apart, since often only that differs from member to member.
 #[derive(Clone, Debug, Serialize)]
-pub struct Wish {
+pub struct WeightedDesire {
     pub weight: Formula,
     /// A desire or a list of them, whose own weights multiply `weight`.
     pub desires: Formula,

@@ -342,11 +342,11 @@ pub struct Shift {
     /// From, up to. Sorted, not empty, not touching and within `repeat`; a night shift comes as two.
     pub hours: Vec<(Time, Time)>,
     pub repeat: Time,
-    pub ending: Ending,
+    pub ending: ShiftEnd,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-pub enum Ending {
+pub enum ShiftEnd {
     Pause,
     Finish,
 }
@@ -419,7 +419,7 @@ pub struct Rule {
 
 #[derive(Clone, Debug, Serialize)]
 pub enum Event {
-    Of(ElementId, Happening),
+    Of(ElementId, EventKind),
     At(Time),
     /// Above 0.
     Every(Time),
@@ -432,7 +432,7 @@ pub enum Event {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
-pub enum Happening {
+pub enum EventKind {
     Enter,
     Leave,
     Drop,

@@ -11,92 +11,92 @@ use super::{
     ReportId, ThingId, Time, Value, VarId,
 };
 
-/// A *watched* formula is looked at again whenever what it reads changes. It holds no [`Node::Draw`], and reads the
-/// clock only through [`Node::Steps`] and [`Node::Elapsed`].
+/// A *watched* formula is looked at again whenever what it reads changes. It holds no [`Expr::Draw`], and reads the
+/// clock only through [`Expr::Steps`] and [`Expr::Elapsed`].
 #[derive(Clone, Debug, Serialize)]
 pub struct Formula {
-    pub node: Arc<Node>,
+    pub node: Arc<Expr>,
     pub span: Span,
 }
 
 impl Formula {
     pub fn constant(&self) -> Option<&Value> {
         match &*self.node {
-            Node::Constant(value) => Some(value),
+            Expr::Constant(value) => Some(value),
             _ => None,
         }
     }
 }
 
 #[derive(Clone, Debug, Serialize)]
-pub enum Node {
+pub enum Expr {
     Constant(Value),
     Local(LocalId),
     Let {
         local: LocalId,
-        value: Arc<Node>,
-        body: Arc<Node>,
+        value: Arc<Expr>,
+        body: Arc<Expr>,
     },
     Operate {
         operator: Operator,
-        left: Arc<Node>,
-        right: Arc<Node>,
+        left: Arc<Expr>,
+        right: Arc<Expr>,
         span: Span,
     },
     Call {
         function: Function,
-        arguments: Vec<Arc<Node>>,
+        arguments: Vec<Arc<Expr>>,
         span: Span,
     },
     /// `and` and `or` are written with this too.
     If {
-        condition: Arc<Node>,
-        then: Arc<Node>,
-        otherwise: Arc<Node>,
+        condition: Arc<Expr>,
+        then: Arc<Expr>,
+        otherwise: Arc<Expr>,
     },
-    List(Vec<Arc<Node>>),
+    List(Vec<Arc<Expr>>),
     Record {
         names: Arc<[Arc<str>]>,
-        values: Vec<Arc<Node>>,
+        values: Vec<Arc<Expr>>,
     },
     /// Of a record, or of each record in a list.
     Field {
-        of: Arc<Node>,
+        of: Arc<Expr>,
         name: Arc<str>,
     },
     /// `[body for local in over if filter]`
     Each {
         local: LocalId,
-        over: Arc<Node>,
-        filter: Option<Arc<Node>>,
-        body: Arc<Node>,
+        over: Arc<Expr>,
+        filter: Option<Arc<Expr>>,
+        body: Arc<Expr>,
         span: Span,
     },
     /// A row of a table or a member of a family, by keys that are known only at run time.
     Lookup {
         index: Arc<Index>,
-        keys: Vec<Arc<Node>>,
-        default: Option<Arc<Node>>,
+        keys: Vec<Arc<Expr>>,
+        default: Option<Arc<Expr>>,
         span: Span,
     },
     /// The parameters are in the order that the manual lists them.
     Draw {
         distribution: Distribution,
-        parameters: Vec<Arc<Node>>,
+        parameters: Vec<Arc<Expr>>,
         span: Span,
     },
     Now,
     /// `now <operator> limit`; with `since`, `now - since <operator> limit`. It knows when it will next change.
     Elapsed {
-        since: Option<Arc<Node>>,
+        since: Option<Arc<Expr>>,
         operator: Operator,
-        limit: Arc<Node>,
+        limit: Arc<Expr>,
     },
     Steps(Arc<Steps>),
     /// The load that the formula is worked out for.
     Load,
     OfLoad {
-        load: Arc<Node>,
+        load: Arc<Expr>,
         property: Property,
         span: Span,
     },
@@ -104,7 +104,7 @@ pub enum Node {
     Previous,
     Var(VarRef),
     Live {
-        element: Arc<Node>,
+        element: Arc<Expr>,
         state: State,
     },
     /// A thing as [`Value::placed`] gives it.
@@ -116,11 +116,11 @@ pub enum Node {
     /// What a probe has seen.
     Probe(ProbeId),
     /// The record of an element's results; with no element, of `total`.
-    Results(Option<Arc<Node>>),
+    Results(Option<Arc<Expr>>),
     /// Within a replication, `formula`; among the means of several, the report's mean.
     Report {
         report: ReportId,
-        formula: Arc<Node>,
+        formula: Arc<Expr>,
     },
 }
 
@@ -145,7 +145,7 @@ pub enum VarRef {
     /// One of a family: `position` gives a place in `among`.
     Chosen {
         among: Arc<[VarId]>,
-        position: Arc<Node>,
+        position: Arc<Expr>,
     },
 }
 

@@ -5,7 +5,7 @@ use serde::Serialize;
 /// In SI, and in the world.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 pub enum Reading {
-    /// As [`super::Value::placed`] gives it. Only `self` is read so; other things have [`super::Node::Placed`].
+    /// As [`super::Value::placed`] gives it. Only `self` is read so; other things have [`super::Expr::Placed`].
     Placed,
     Velocity,
     Mass,
@@ -29,7 +29,7 @@ pub enum Reading {
     // Crowds.
     /// Of a crowd; of a member, its position.
     Center,
-    Spread,
+    QuantileSketch,
     Order,
     Nearest,
     /// The corners of the box round a crowd's positions.

@@ -47,7 +47,7 @@ pub struct Thing {
 pub enum Placing {
     Still(Placement),
     Posed(Box<Posing<Formula>>),
-    Recorded(Recording),
+    Recorded(RecordedMotion),
     /// An engine moves it. This places it at the start, and for as long as the engine does not.
     Simulated(Box<Placing>),
     Constrained(Box<Constrained>),
@@ -64,7 +64,7 @@ pub enum Placing {
 
 /// What a USD file says of a thing over time.
 #[derive(Clone, Debug, Serialize)]
-pub struct Recording {
+pub struct RecordedMotion {
     track: Arc<Track>,
     is_shown: Arc<Samples<bool>>,
     /// In seconds.
@@ -75,7 +75,7 @@ impl Placing {
     pub fn recorded(track: Arc<Track>, is_shown: Arc<Samples<bool>>, delay: f64) -> Placing {
         match track.is_still() && is_shown.is_steady() {
             true => Placing::Still(track.at(0.0)),
-            false => Placing::Recorded(Recording {
+            false => Placing::Recorded(RecordedMotion {
                 track,
                 is_shown,
                 delay,
@@ -110,7 +110,7 @@ impl Placing {
     }
 }
 
-impl Recording {
+impl RecordedMotion {
     pub fn at(&self, now: Time) -> Placement {
         self.track.at(now.seconds() - self.delay)
     }

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::{Samples, Track};
 
 #[derive(Clone, Debug, Default, Serialize)]
-pub struct Stage {
+pub struct UsdStage {
     /// A prim is followed by those below it.
     pub prims: Vec<Prim>,
 }
@@ -18,7 +18,7 @@ pub struct Stage {
 pub struct Prim {
     /// Such as `/World/Crate`, or `/World/Loads[7]` for an instance of a point instancer.
     pub path: String,
-    /// The place in [`Stage::prims`] of the prim that it moves with.
+    /// The place in [`UsdStage::prims`] of the prim that it moves with.
     pub parent: Option<usize>,
     /// Inside the parent.
     pub track: Arc<Track>,
@@ -219,7 +219,7 @@ impl Playback {
     }
 }
 
-impl Stage {
+impl UsdStage {
     /// All that it shows at time 0, as one surface.
     pub fn mesh(&self) -> Result<Mesh, Flaw> {
         let mut places = Vec::<Placement>::new();

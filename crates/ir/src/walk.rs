@@ -4,59 +4,59 @@ mod mean;
 
 use std::sync::Arc;
 
-use super::{AttributeId, Distribution, Node, Operator, Property, Value, VarRef};
+use super::{AttributeId, Distribution, Expr, Operator, Property, Value, VarRef};
 
-impl Node {
+impl Expr {
     /// The formulas directly inside it.
-    pub fn parts(&self) -> Vec<&Node> {
-        let parts: Vec<&Arc<Node>> = match self {
-            Node::Constant(_)
-            | Node::Local(_)
-            | Node::Now
-            | Node::Steps(_)
-            | Node::Load
-            | Node::Previous => Vec::new(),
-            Node::Var(VarRef::One(_)) | Node::Results(None) | Node::Placed(_) | Node::Probe(_) => {
+    pub fn parts(&self) -> Vec<&Expr> {
+        let parts: Vec<&Arc<Expr>> = match self {
+            Expr::Constant(_)
+            | Expr::Local(_)
+            | Expr::Now
+            | Expr::Steps(_)
+            | Expr::Load
+            | Expr::Previous => Vec::new(),
+            Expr::Var(VarRef::One(_)) | Expr::Results(None) | Expr::Placed(_) | Expr::Probe(_) => {
                 Vec::new()
             }
-            Node::Reading(_) | Node::Own(_) => Vec::new(),
-            Node::Field { of: part, .. }
-            | Node::OfLoad { load: part, .. }
-            | Node::Var(VarRef::Chosen { position: part, .. })
-            | Node::Live { element: part, .. }
-            | Node::Results(Some(part))
-            | Node::Report { formula: part, .. } => vec![part],
-            Node::Let { value, body, .. } => vec![value, body],
-            Node::Operate { left, right, .. } => vec![left, right],
-            Node::If {
+            Expr::Reading(_) | Expr::Own(_) => Vec::new(),
+            Expr::Field { of: part, .. }
+            | Expr::OfLoad { load: part, .. }
+            | Expr::Var(VarRef::Chosen { position: part, .. })
+            | Expr::Live { element: part, .. }
+            | Expr::Results(Some(part))
+            | Expr::Report { formula: part, .. } => vec![part],
+            Expr::Let { value, body, .. } => vec![value, body],
+            Expr::Operate { left, right, .. } => vec![left, right],
+            Expr::If {
                 condition,
                 then,
                 otherwise,
             } => vec![condition, then, otherwise],
-            Node::Call {
+            Expr::Call {
                 arguments: parts, ..
             }
-            | Node::List(parts)
-            | Node::Record { values: parts, .. }
-            | Node::Draw {
+            | Expr::List(parts)
+            | Expr::Record { values: parts, .. }
+            | Expr::Draw {
                 parameters: parts, ..
             } => parts.iter().collect(),
-            Node::Each {
+            Expr::Each {
                 over, filter, body, ..
             } => [over].into_iter().chain(filter).chain([body]).collect(),
-            Node::Lookup { keys, default, .. } => keys.iter().chain(default).collect(),
-            Node::Elapsed { since, limit, .. } => since.iter().chain([limit]).collect(),
+            Expr::Lookup { keys, default, .. } => keys.iter().chain(default).collect(),
+            Expr::Elapsed { since, limit, .. } => since.iter().chain([limit]).collect(),
         };
         parts.into_iter().map(|part| &**part).collect()
     }
 
     /// Whether it or a formula inside it passes a test.
-    pub fn any(&self, test: &impl Fn(&Node) -> bool) -> bool {
+    pub fn any(&self, test: &impl Fn(&Expr) -> bool) -> bool {
         test(self) || self.parts().into_iter().any(|part| part.any(test))
     }
 
     /// Itself and all the formulas inside it.
-    pub fn all(&self) -> impl Iterator<Item = &Node> {
+    pub fn all(&self) -> impl Iterator<Item = &Expr> {
         let mut pending = vec![self];
         std::iter::from_fn(move || pending.pop().inspect(|node| pending.extend(node.parts())))
     }
@@ -64,11 +64,11 @@ impl Node {
     /// The attributes that it may read from the load at hand.
     pub fn attributes_read(&self) -> impl Iterator<Item = AttributeId> {
         self.all().filter_map(|node| match node {
-            Node::OfLoad {
+            Expr::OfLoad {
                 load,
                 property: Property::Attribute(id),
                 ..
-            } if matches!(**load, Node::Load) => Some(*id),
+            } if matches!(**load, Expr::Load) => Some(*id),
             _ => None,
         })
     }
@@ -77,22 +77,22 @@ impl Node {
     pub fn reads_run(&self) -> bool {
         matches!(
             self,
-            Node::Now | Node::Elapsed { .. } | Node::Steps(_) | Node::Var(_) | Node::Live { .. }
+            Expr::Now | Expr::Elapsed { .. } | Expr::Steps(_) | Expr::Var(_) | Expr::Live { .. }
         )
     }
 
     /// Whether this node itself reads a thing of the scene, other than `self`.
     pub fn reads_thing(&self) -> bool {
-        matches!(self, Node::Placed(_) | Node::Reading(_))
+        matches!(self, Expr::Placed(_) | Expr::Reading(_))
     }
 
     /// The exact mean of a number that depends on chance alone, where sums and products of draws give it. For a truth
     /// value, its probability.
     pub fn mean(&self) -> Option<f64> {
         match self {
-            Node::Constant(Value::Bool(truth)) => Some(f64::from(u8::from(*truth))),
-            Node::Constant(value) => value.number(),
-            Node::Draw {
+            Expr::Constant(Value::Bool(truth)) => Some(f64::from(u8::from(*truth))),
+            Expr::Constant(value) => value.number(),
+            Expr::Draw {
                 distribution: Distribution::Choice,
                 parameters,
                 ..
@@ -100,7 +100,7 @@ impl Node {
                 &parameters.first()?.means()?,
                 parameters.get(1).map(|weights| &**weights),
             ),
-            Node::Draw {
+            Expr::Draw {
                 distribution,
                 parameters,
                 ..
@@ -111,7 +111,7 @@ impl Node {
                     .collect::<Option<Vec<_>>>()?,
             ),
             // Each mention of a distribution draws anew, so the sides are independent.
-            Node::Operate {
+            Expr::Operate {
                 operator,
                 left,
                 right,
@@ -123,7 +123,7 @@ impl Node {
                 Operator::Divide => Some(left.mean()? / right.constant()?),
                 _ => None,
             },
-            Node::If {
+            Expr::If {
                 condition,
                 then,
                 otherwise,
@@ -137,7 +137,7 @@ impl Node {
     }
 
     fn constant(&self) -> Option<f64> {
-        if let Node::Constant(value) = self {
+        if let Expr::Constant(value) = self {
             value.number()
         } else {
             None
@@ -146,16 +146,16 @@ impl Node {
 
     fn means(&self) -> Option<Vec<f64>> {
         match self {
-            Node::Constant(Value::List(members)) => members.iter().map(Value::number).collect(),
-            Node::List(members) => members.iter().map(|member| member.mean()).collect(),
+            Expr::Constant(Value::List(members)) => members.iter().map(Value::number).collect(),
+            Expr::List(members) => members.iter().map(|member| member.mean()).collect(),
             _ => None,
         }
     }
 }
 
-fn mean_of_choice(values: &[f64], weights: Option<&Node>) -> Option<f64> {
+fn mean_of_choice(values: &[f64], weights: Option<&Expr>) -> Option<f64> {
     let weights = match weights {
-        Some(weights @ Node::Constant(_)) => weights.means()?,
+        Some(weights @ Expr::Constant(_)) => weights.means()?,
         Some(_) => return None,
         None => vec![1.0; values.len()],
     };

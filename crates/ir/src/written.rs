@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 use super::{Model, Notation, Value};
 
 /// A longer list is cut short, and so is a list or text that would pass so many bytes.
-const MOST_MEMBERS: usize = 20;
+const MAX_MEMBERS: usize = 20;
 const LONGEST: usize = 600;
 
 impl Model {
@@ -137,7 +137,7 @@ pub fn quoted(text: &str) -> String {
 fn row(mut members: impl ExactSizeIterator<Item = String>) -> String {
     let mut shown = Vec::new();
     let mut length = 0;
-    while shown.len() < MOST_MEMBERS
+    while shown.len() < MAX_MEMBERS
         && length < LONGEST
         && let Some(member) = members.next()
     {

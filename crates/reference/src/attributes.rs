@@ -1,7 +1,7 @@
 //! The attributes of a new load, from its type and from its source's `with`.
 
-use diorama_formula::Subject;
-use diorama_ir::{AttributeId, Formula, LoadId, Node, Property};
+use diorama_formula::Bindings;
+use diorama_ir::{AttributeId, Expr, Formula, LoadId, Property};
 
 use super::World;
 use super::usage::Usage;
@@ -18,11 +18,11 @@ fn formula_of(attributes: &Attributes, wanted: AttributeId) -> Option<&Formula> 
 /// The attributes of the load at hand that a formula names.
 pub fn read_by(formula: &Formula) -> impl Iterator<Item = AttributeId> {
     formula.node.all().filter_map(|node| match node {
-        Node::OfLoad {
+        Expr::OfLoad {
             load,
             property: Property::Attribute(read),
             ..
-        } if matches!(**load, Node::Load) => Some(*read),
+        } if matches!(**load, Expr::Load) => Some(*read),
         _ => None,
     })
 }
@@ -68,6 +68,6 @@ impl World<'_> {
             &self.model.attributes[attribute.index()],
         ];
         self.load_mut(load).attributes[attribute.index()] =
-            Some(self.draw(&key, formula, Subject::from(load)));
+            Some(self.draw(&key, formula, Bindings::from(load)));
     }
 }

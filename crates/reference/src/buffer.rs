@@ -1,7 +1,7 @@
 //! Buffers, and the order of a waiting line.
 
-use diorama_formula::Subject;
-use diorama_ir::{Buffer, ElementId, Happening, Kind, LoadId, Order, Value};
+use diorama_formula::Bindings;
+use diorama_ir::{Buffer, ElementId, EventKind, Kind, LoadId, Order, Value};
 
 use super::{Load, World};
 
@@ -21,7 +21,7 @@ impl<'m> World<'m> {
             for _ in 0..buffer.initial {
                 let load = self.draw_load(id, &buffer.load, &[]);
                 self.count_as_created(id, load);
-                self.happen(id, Happening::Enter, Some(load));
+                self.happen(id, EventKind::Enter, Some(load));
                 self.store(id, buffer, load);
             }
         }
@@ -62,7 +62,7 @@ impl<'m> World<'m> {
                 .draw(
                     &[],
                     rank,
-                    Subject {
+                    Bindings {
                         load: Some(load),
                         previous,
                     },

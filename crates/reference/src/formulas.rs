@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use diorama_formula::random::Stream;
-use diorama_formula::{Facts, Machine, Subject};
+use diorama_formula::{Bindings, Env, Interpreter};
 use diorama_ir::{ElementId, Formula, LoadId, Property, State, Time, Value, VarId};
 
 use super::{TICK, World};
@@ -16,15 +16,15 @@ impl World<'_> {
     }
 
     /// Works a formula out, with the stream of this key.
-    pub(super) fn draw(&self, key: &[&str], formula: &Formula, subject: Subject) -> Value {
+    pub(super) fn draw(&self, key: &[&str], formula: &Formula, subject: Bindings) -> Value {
         if let Some(value) = formula.constant() {
             return value.clone();
         }
         // Live state may itself be a formula, so neither the machine nor the stream stays borrowed.
         let mut stream = self.with_stream(key, |stream| stream.clone());
-        let mut machine = self.machine.replace(Machine::new(self.model));
+        let mut machine = self.machine.replace(Interpreter::new(self.model));
         let value = machine
-            .work_out(&formula.node, formula.span, self, subject, &mut stream)
+            .eval(&formula.node, formula.span, self, subject, &mut stream)
             .unwrap();
         self.machine.replace(machine);
         self.with_stream(key, |kept| *kept = stream);
@@ -41,7 +41,7 @@ impl World<'_> {
         self.draw(
             &[self.name(id), field],
             formula,
-            Subject {
+            Bindings {
                 load,
                 previous: None,
             },
@@ -73,7 +73,7 @@ impl World<'_> {
         self.draw(
             &[],
             formula,
-            Subject {
+            Bindings {
                 load,
                 previous: None,
             },
@@ -94,7 +94,7 @@ pub fn whole_ticks(seconds: &Value) -> Time {
     time
 }
 
-impl Facts for World<'_> {
+impl Env for World<'_> {
     fn now(&self) -> Time {
         self.now
     }

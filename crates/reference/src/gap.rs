@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use diorama_ir::{Distribution, ElementId, Formula, Node, Operator, Source, Time, Timing};
+use diorama_ir::{Distribution, ElementId, Expr, Formula, Operator, Source, Time, Timing};
 
 use super::usage::Usage;
 use super::{TICK, World};
@@ -21,7 +21,7 @@ impl World<'_> {
     }
 
     fn draw_gap(&mut self, id: ElementId, gap: &Formula) -> Time {
-        if gap.node.any(&|node| matches!(node, Node::Steps(_))) {
+        if gap.node.any(&|node| matches!(node, Expr::Steps(_))) {
             self.spot_mut(id).supply.gap_scaled = Some(self.now);
         }
         self.time(id, "every", gap, None)
@@ -30,7 +30,7 @@ impl World<'_> {
     /// With its `steps` as they are at `time`, and all else as it is now. It knows sums and products of `steps`,
     /// `uniform_int` and what draws nothing.
     fn mean_of(&self, formula: &Formula, time: Time) -> f64 {
-        let mean = |node: &Arc<Node>| {
+        let mean = |node: &Arc<Expr>| {
             self.mean_of(
                 &Formula {
                     node: node.clone(),
@@ -40,27 +40,27 @@ impl World<'_> {
             )
         };
         match &*formula.node {
-            Node::Steps(steps) => steps.at(time).0.number().unwrap(),
-            Node::Operate {
+            Expr::Steps(steps) => steps.at(time).0.number().unwrap(),
+            Expr::Operate {
                 operator: Operator::Add,
                 left,
                 right,
                 ..
             } => mean(left) + mean(right),
-            Node::Operate {
+            Expr::Operate {
                 operator: Operator::Multiply,
                 left,
                 right,
                 ..
             } => mean(left) * mean(right),
-            Node::Draw {
+            Expr::Draw {
                 distribution: Distribution::UniformInt,
                 parameters,
                 ..
             } => (mean(&parameters[0]) + mean(&parameters[1])) / 2.0,
             node => {
                 assert!(
-                    !node.any(&|node| matches!(node, Node::Steps(_) | Node::Draw { .. })),
+                    !node.any(&|node| matches!(node, Expr::Steps(_) | Expr::Draw { .. })),
                     "no mean is known"
                 );
                 self.look(formula, None).number().unwrap()

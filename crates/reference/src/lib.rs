@@ -35,7 +35,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::{BTreeSet, HashMap, VecDeque};
 
 use diorama_engine::TraceRow;
-use diorama_formula::Machine;
+use diorama_formula::Interpreter;
 use diorama_formula::random::Stream;
 use diorama_ir::{ElementId, Kind, LoadId, LoadTypeId, Model, Network, Time, Value};
 
@@ -111,7 +111,7 @@ struct World<'m> {
     vars: Vec<Value>,
     /// For each rule, source and tally with an event of its own, whether that held when it was last looked at.
     held: HashMap<rules::Listener, bool>,
-    machine: RefCell<Machine>,
+    machine: RefCell<Interpreter>,
     streams: RefCell<HashMap<Vec<String>, Stream>>,
     trace: Vec<TraceRow>,
     ledger: Ledger,
@@ -135,7 +135,7 @@ impl<'m> World<'m> {
             wear: Vec::new(),
             vars: model.vars.iter().map(|var| var.initial.clone()).collect(),
             held: HashMap::new(),
-            machine: RefCell::new(Machine::new(model)),
+            machine: RefCell::new(Interpreter::new(model)),
             streams: RefCell::default(),
             trace: Vec::new(),
             ledger: Ledger::default(),

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::HashSet;
 
 use diorama_formula::random::{Stream, weighted};
-use diorama_ir::{Dispatch, ElementId, Gate, Happening, Kind, Length, LoadId, Route, Time};
+use diorama_ir::{Dispatch, ElementId, EventKind, Gate, Kind, Length, LoadId, Route, Time};
 
 use super::World;
 use super::usage::Usage;
@@ -367,7 +367,7 @@ impl<'m> World<'m> {
         };
         self.count(Some(from), "dropped");
         self.load_mut(load).at = None;
-        self.happen(from, Happening::Drop, Some(load));
+        self.happen(from, EventKind::Drop, Some(load));
         self.free_place(from, load);
         match self.way_from(from, &offer, &Search::default()) {
             Some(way) => self.travel(load, &way),
@@ -413,7 +413,7 @@ impl<'m> World<'m> {
         entering.at = Some(id);
         entering.entered = now;
         entering.ready = None;
-        self.happen(id, Happening::Enter, Some(load));
+        self.happen(id, EventKind::Enter, Some(load));
     }
 
     fn pass_out(&mut self, id: ElementId, load: LoadId) {
@@ -424,7 +424,7 @@ impl<'m> World<'m> {
             "stay",
             (self.now - self.load(load).entered).seconds(),
         );
-        self.happen(id, Happening::Leave, Some(load));
+        self.happen(id, EventKind::Leave, Some(load));
     }
 
     fn deliver(&mut self, sink: ElementId, load: LoadId) {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use diorama_ir::{ElementId, Ending, Formula, Kind, Resource, Time, Value};
+use diorama_ir::{ElementId, Formula, Kind, Resource, ShiftEnd, Time, Value};
 
 use super::World;
 use super::station::Seat;
@@ -134,7 +134,7 @@ impl<'m> World<'m> {
     pub(super) fn pause_work(&mut self) -> bool {
         let goes_home = |id: &ElementId| {
             let shift = self.resource(*id).shift;
-            !self.is_on(shift) && self.ending(shift) == Ending::Pause
+            !self.is_on(shift) && self.ending(shift) == ShiftEnd::Pause
         };
         let change = self.claims().into_iter().find_map(|(claimant, claim)| {
             let may_go_on = match claimant {

@@ -1,9 +1,9 @@
 //! Events, and the rules, tallies and sources that listen to them.
 
 use diorama_engine::TraceRow;
-use diorama_formula::Subject;
+use diorama_formula::Bindings;
 use diorama_ir::{
-    ElementId, Event, Happening, Kind, LoadId, Rule, Statement, Time, Timing, VarRef,
+    ElementId, Event, EventKind, Kind, LoadId, Rule, Statement, Time, Timing, VarRef,
 };
 
 use super::World;
@@ -43,26 +43,26 @@ impl<'m> World<'m> {
         });
     }
 
-    pub(super) fn happen(&mut self, id: ElementId, happening: Happening, load: Option<LoadId>) {
+    pub(super) fn happen(&mut self, id: ElementId, happening: EventKind, load: Option<LoadId>) {
         let word = match happening {
-            Happening::Enter => "enter",
-            Happening::Leave => "leave",
-            Happening::Drop => "drop",
-            Happening::Start => "start",
-            Happening::Finish => "finish",
-            Happening::Cover => "cover",
-            Happening::Uncover => "uncover",
-            Happening::Block => "block",
-            Happening::Clear => "clear",
-            Happening::Fail => "fail",
-            Happening::Repaired => "repaired",
+            EventKind::Enter => "enter",
+            EventKind::Leave => "leave",
+            EventKind::Drop => "drop",
+            EventKind::Start => "start",
+            EventKind::Finish => "finish",
+            EventKind::Cover => "cover",
+            EventKind::Uncover => "uncover",
+            EventKind::Block => "block",
+            EventKind::Clear => "clear",
+            EventKind::Fail => "fail",
+            EventKind::Repaired => "repaired",
         };
         self.record(id, word, load);
         self.announce(id, happening, load);
     }
 
     /// Rules, tallies and sources hear of an event.
-    pub(super) fn announce(&mut self, id: ElementId, happening: Happening, load: Option<LoadId>) {
+    pub(super) fn announce(&mut self, id: ElementId, happening: EventKind, load: Option<LoadId>) {
         for (listener, event) in self.listeners() {
             if matches!(*event, Event::Of(element, awaited) if (element, awaited) == (id, happening))
             {
@@ -135,7 +135,7 @@ impl<'m> World<'m> {
                 self.draw(
                     &["on", &rule.name, "0"],
                     formula,
-                    Subject {
+                    Bindings {
                         load,
                         previous: None,
                     },

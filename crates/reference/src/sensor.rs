@@ -1,6 +1,6 @@
 //! Photo-eyes.
 
-use diorama_ir::{ElementId, Happening, Kind, LoadId, Sensor, Time};
+use diorama_ir::{ElementId, EventKind, Kind, LoadId, Sensor, Time};
 
 use super::World;
 use super::belt::{Presence, Rider};
@@ -111,7 +111,7 @@ impl<'m> World<'m> {
         if last.is_some() != load.is_some() {
             eye.changed = now;
         }
-        for (happening, load) in [(Happening::Uncover, last), (Happening::Cover, load)] {
+        for (happening, load) in [(EventKind::Uncover, last), (EventKind::Cover, load)] {
             if load.is_some() {
                 self.happen(id, happening, load);
             }
@@ -130,9 +130,9 @@ impl<'m> World<'m> {
         let now = self.now;
         let eye = &mut self.spot_mut(id).eye;
         let (delay, happening) = if eye.is_covered() {
-            (sensor.delay, Happening::Block)
+            (sensor.delay, EventKind::Block)
         } else {
-            (sensor.clear_delay, Happening::Clear)
+            (sensor.clear_delay, EventKind::Clear)
         };
         let is_over = eye.is_blocked != eye.is_covered() && eye.changed + delay <= now;
         if is_over {

@@ -4,7 +4,7 @@ use std::collections::{HashMap, VecDeque};
 
 use diorama_formula::random::Stream;
 use diorama_ir::{
-    ElementId, Formula, Happening, Kind, LoadId, LoadTypeId, Source, Time, Timing, Value,
+    ElementId, EventKind, Formula, Kind, LoadId, LoadTypeId, Source, Time, Timing, Value,
     WhenBlocked,
 };
 
@@ -127,7 +127,7 @@ impl<'m> World<'m> {
     /// A load's creation is its `enter` at the source.
     pub(super) fn create(&mut self, id: ElementId, load: LoadId) {
         self.count_as_created(id, load);
-        self.announce(id, Happening::Enter, Some(load));
+        self.announce(id, EventKind::Enter, Some(load));
     }
 
     pub(super) fn source_offers(&self, id: ElementId, source: &Source) -> Option<LoadId> {

@@ -1,6 +1,6 @@
 //! The attributes that a saturated source works out again as it creates a load.
 
-use diorama_ir::{AttributeId, ElementId, Formula, Kind, LoadId, Node, Property};
+use diorama_ir::{AttributeId, ElementId, Expr, Formula, Kind, LoadId, Property};
 
 use super::World;
 use super::attributes::read_by;
@@ -10,10 +10,10 @@ fn reads_clock(formula: &Formula) -> bool {
     formula.node.all().any(|node| {
         matches!(
             node,
-            Node::Now
-                | Node::Elapsed { .. }
-                | Node::Steps(_)
-                | Node::OfLoad {
+            Expr::Now
+                | Expr::Elapsed { .. }
+                | Expr::Steps(_)
+                | Expr::OfLoad {
                     property: Property::Created,
                     ..
                 }

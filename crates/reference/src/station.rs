@@ -1,7 +1,7 @@
 //! The servers of stations, combiners and separators, and their setups and work.
 
-use diorama_formula::Subject;
-use diorama_ir::{ElementId, Ending, Happening, Kind, LoadId, Route, Station, Time, Value};
+use diorama_formula::Bindings;
+use diorama_ir::{ElementId, EventKind, Kind, LoadId, Route, ShiftEnd, Station, Time, Value};
 
 use super::formulas::whole_ticks;
 use super::resources::Claim;
@@ -87,7 +87,7 @@ impl<'m> World<'m> {
         has_job
             && !self.is_down(seat.0, Some(seat.1))
             && (self.is_on(shift)
-                || self.ending(shift) == Ending::Finish && self.server(seat).has_begun)
+                || self.ending(shift) == ShiftEnd::Finish && self.server(seat).has_begun)
     }
 
     pub(super) fn is_active(&self, seat: Seat) -> bool {
@@ -121,7 +121,7 @@ impl<'m> World<'m> {
         let previous = self.server_mut(seat).key.replace(key.clone());
         match &station.setup {
             Some(setup) if previous.as_ref() != Some(&key) => {
-                let subject = Subject {
+                let subject = Bindings {
                     load: Some(load),
                     previous: Some(previous.as_ref().unwrap_or(&key)),
                 };
@@ -167,7 +167,7 @@ impl<'m> World<'m> {
         let station = self.station(seat.0);
         let loads = self.server(seat).loads.clone();
         for load in loads.iter() {
-            self.happen(id, Happening::Start, Some(*load));
+            self.happen(id, EventKind::Start, Some(*load));
         }
         self.server_mut(seat).left = Some(self.time(id, "time", &station.time, Some(loads[0])));
         self.server_mut(seat).attended_left = station
@@ -233,7 +233,7 @@ impl<'m> World<'m> {
         server.ticket = ticket;
         let mut leaving = Vec::new();
         for load in server.loads.clone() {
-            self.happen(id, Happening::Finish, Some(load));
+            self.happen(id, EventKind::Finish, Some(load));
             self.wear_by_load(seat);
             leaving.extend(self.separate(id, load));
         }

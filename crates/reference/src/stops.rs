@@ -1,7 +1,7 @@
 //! Shifts and breakdowns.
 
-use diorama_formula::Subject;
-use diorama_ir::{Breakdown, Clock, ElementId, Ending, Formula, Happening, Kind, Time, Value};
+use diorama_formula::Bindings;
+use diorama_ir::{Breakdown, Clock, ElementId, EventKind, Formula, Kind, ShiftEnd, Time, Value};
 
 use super::formulas::whole_ticks;
 use super::resources::Claim;
@@ -40,11 +40,11 @@ impl<'m> World<'m> {
         std::mem::replace(&mut self.calendar, self.now) != self.now
     }
 
-    pub(super) fn ending(&self, shift: Option<ElementId>) -> Ending {
+    pub(super) fn ending(&self, shift: Option<ElementId>) -> ShiftEnd {
         if let Some(Kind::Shift(shift)) = shift.map(|id| self.kind(id)) {
             shift.ending
         } else {
-            Ending::Pause
+            ShiftEnd::Pause
         }
     }
 
@@ -105,7 +105,7 @@ impl<'m> World<'m> {
                 field,
             ],
             formula,
-            Subject::default(),
+            Bindings::default(),
         )
     }
 
@@ -171,11 +171,11 @@ impl<'m> World<'m> {
                 whole_ticks(&self.draw_for(place, "repair", &breakdown.repair)).0 / TICK.0;
             self.wear[place].failures += 1;
             self.count(Some(id), "count");
-            self.happen(id, Happening::Fail, None);
+            self.happen(id, EventKind::Fail, None);
         } else {
             self.wear[place].claim = None;
             self.renew(place);
-            self.happen(id, Happening::Repaired, None);
+            self.happen(id, EventKind::Repaired, None);
         }
         true
     }

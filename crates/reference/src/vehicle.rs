@@ -1,6 +1,6 @@
 //! Vehicles that keep to one speed, and the calls that they answer.
 
-use diorama_ir::{Carriage, ElementId, Ending, Fleet, Kind, LoadId, Route, Time};
+use diorama_ir::{Carriage, ElementId, Fleet, Kind, LoadId, Route, ShiftEnd, Time};
 
 use super::station::Seat;
 use super::traffic::Place;
@@ -368,7 +368,7 @@ impl<'m> World<'m> {
     pub(super) fn may_work(&self, seat: Seat) -> bool {
         let shift = self.fleet(seat.0).shift;
         !self.is_down(seat.0, Some(seat.1))
-            && (self.is_on(shift) || self.ending(shift) == Ending::Finish)
+            && (self.is_on(shift) || self.ending(shift) == ShiftEnd::Finish)
     }
 
     /// Whether it drives or handles a load, and is not stopped.

@@ -6,12 +6,12 @@ use std::sync::Arc;
 use diorama_base::diagnostic::Diagnostic;
 use diorama_engine::{Appearance, Simulation};
 use diorama_geometry::{Mesh, Placement, Shape};
-use diorama_ir::{self as ir, Model, Node, Placing, WalkerWay};
+use diorama_ir::{self as ir, Expr, Model, Placing, WalkerWay};
 use glam::{DQuat, DVec3};
 
 use super::record::Reel;
 use super::track::Cutter;
-use super::{Color, Film, Look, Member, Swarm};
+use super::{Color, InstanceSet, Look, Member, Recording};
 
 const UNCOLORED: Color = [70, 110, 170];
 
@@ -108,7 +108,7 @@ impl<'s> Crowds<'s> {
         Ok(())
     }
 
-    pub fn add_to(self, film: &mut Film) {
+    pub fn add_to(self, film: &mut Recording) {
         for (crowd, cast) in self
             .model
             .scene
@@ -140,7 +140,7 @@ impl<'s> Crowds<'s> {
                     },
                 )
             });
-            let swarm = Swarm {
+            let swarm = InstanceSet {
                 name: name.clone(),
                 looks: looks.collect(),
                 members,
@@ -181,7 +181,7 @@ fn carriers(scene: &ir::Scene) -> Vec<bool> {
     for thing in &scene.things {
         if let Placing::Walker(walker) = &thing.placing
             && let WalkerWay::Behind(leader) = &walker.way
-            && let Node::Placed(leader) = *leader.node
+            && let Expr::Placed(leader) = *leader.node
         {
             carriers[leader.index()] = true;
         }

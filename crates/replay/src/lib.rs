@@ -1,4 +1,4 @@
-//! What a run looks like over time. The replay and every export read a [`Film`], and know nothing of the engines.
+//! What a run looks like over time. The replay and every export read a [`Recording`], and know nothing of the engines.
 //!
 //! A film is sparse: it keeps a key only where a motion bends or a state changes.
 
@@ -23,11 +23,11 @@ use glam::DVec3;
 pub use self::record::{Purpose, record};
 pub use self::state::State;
 pub use self::track::{Steps, Track};
-pub use self::warp::Warp;
+pub use self::warp::VertexAnimation;
 
 /// Metres and seconds, with Z up.
 #[derive(Clone, Debug)]
-pub struct Film {
+pub struct Recording {
     pub fps: f64,
     /// The clock at frame 0.
     pub start: f64,
@@ -38,9 +38,9 @@ pub struct Film {
     pub shapes: Vec<Shape>,
     /// A parent comes before its children.
     pub things: Vec<Thing>,
-    pub swarms: Vec<Swarm>,
+    pub swarms: Vec<InstanceSet>,
     /// In the order of their shapes.
-    pub warps: Vec<Warp>,
+    pub warps: Vec<VertexAnimation>,
 }
 
 /// Something that is there from the first frame to the last.
@@ -48,7 +48,7 @@ pub struct Film {
 pub struct Thing {
     /// The full name, such as `left.press`. A part of a flow element is named as in `left.press.table`.
     pub name: String,
-    /// A place in [`Film::things`].
+    /// A place in [`Recording::things`].
     pub parent: Option<usize>,
     /// The flow element that it stands for. The parts below it have none.
     pub element: Option<ElementId>,
@@ -82,7 +82,7 @@ pub enum Role {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Look {
-    /// A place in [`Film::shapes`].
+    /// A place in [`Recording::shapes`].
     pub shape: usize,
     pub color: Color,
 }
@@ -95,7 +95,7 @@ pub const PLAIN: Color = [178, 186, 198];
 
 /// Like things that come and go, such as the loads of a flow.
 #[derive(Clone, Debug)]
-pub struct Swarm {
+pub struct InstanceSet {
     pub name: String,
     /// With their names, such as those of the load types.
     pub looks: Vec<(String, Look)>,
@@ -108,7 +108,7 @@ pub struct Swarm {
 pub struct Member {
     /// No two that are there at once share it. A load has its number in the trace.
     pub id: u64,
-    /// A place in [`Swarm::looks`].
+    /// A place in [`InstanceSet::looks`].
     pub look: usize,
     /// In the world.
     pub track: Track,
@@ -126,9 +126,9 @@ pub struct Instance {
     pub velocity: DVec3,
 }
 
-impl Film {
+impl Recording {
     /// How the points of a shape move, if they do.
-    pub fn warp(&self, shape: usize) -> Option<&Warp> {
+    pub fn warp(&self, shape: usize) -> Option<&VertexAnimation> {
         self.warps
             .binary_search_by_key(&shape, |warp| warp.shape)
             .ok()
@@ -139,7 +139,7 @@ impl Film {
     /// Until the next of these, all go on at their velocities.
     pub fn moments<'f>(
         &'f self,
-        swarm: &'f Swarm,
+        swarm: &'f InstanceSet,
     ) -> impl Iterator<Item = (u32, Vec<Instance>)> + 'f {
         let keys = swarm
             .members

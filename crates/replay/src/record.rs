@@ -1,22 +1,22 @@
 //! Chooses the part of a run that is filmed, and counts off its frames.
 
 use diorama_base::diagnostic::{Code, Diagnostic};
-use diorama_engine::{Plan, alone};
+use diorama_engine::{Plan, in_own_pool};
 use diorama_ir::{Element, Kind, Model, Placing, Time};
 
 use super::track::Tolerance;
-use super::{Film, flow};
+use super::{Recording, flow};
 
 /// The most elements in a film. Each vehicle counts as one.
-const MOST_ELEMENTS: usize = 20_000;
+const MAX_ELEMENTS: usize = 20_000;
 /// The most objects, lamps and cameras.
-const MOST_THINGS: usize = 100_000;
+const MAX_THINGS: usize = 100_000;
 /// The most that a window which the model asks for may cost. Unit tests would take minutes to get there.
 const LIMIT: Cost = Cost {
     keys: if cfg!(test) { 100_000 } else { 5_000_000 },
     looks: 200_000_000,
 };
-const MOST_FRAMES: u32 = 2_000_000_000;
+const MAX_FRAMES: u32 = 2_000_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
@@ -27,11 +27,11 @@ pub enum Purpose {
 }
 
 /// Films the first replication. With no `record`, a run that is too long for a file of a handy size is cut short.
-pub fn record(model: &Model, purpose: Purpose) -> Result<Film, Diagnostic> {
-    alone(model, || choose_and_shoot(model, purpose))
+pub fn record(model: &Model, purpose: Purpose) -> Result<Recording, Diagnostic> {
+    in_own_pool(model, || choose_and_shoot(model, purpose))
 }
 
-fn choose_and_shoot(model: &Model, purpose: Purpose) -> Result<Film, Diagnostic> {
+fn choose_and_shoot(model: &Model, purpose: Purpose) -> Result<Recording, Diagnostic> {
     let units = |element: &Element| {
         if let Kind::Vehicle(fleet) = &element.kind {
             fleet.homes.len()
@@ -47,9 +47,9 @@ fn choose_and_shoot(model: &Model, purpose: Purpose) -> Result<Film, Diagnostic>
         .map(|crowd| crowd.count as usize)
         .sum();
     let counts = [
-        (elements, MOST_ELEMENTS, "elements and vehicles"),
-        (members, MOST_THINGS, "members of crowds"),
-        (model.scene.things.len(), MOST_THINGS, "objects"),
+        (elements, MAX_ELEMENTS, "elements and vehicles"),
+        (members, MAX_THINGS, "members of crowds"),
+        (model.scene.things.len(), MAX_THINGS, "objects"),
     ];
     if let Some((count, most, noun)) = counts.into_iter().find(|(count, most, _)| count > most) {
         let message =
@@ -167,7 +167,7 @@ impl Reel {
             spent,
             budget,
             start,
-            last: MOST_FRAMES,
+            last: MAX_FRAMES,
             is_asked_for,
             is_cut: false,
             run_end,
@@ -217,7 +217,7 @@ impl Reel {
 
     /// The frame to look at after this one: `wanted`, if the window lasts so long. `None` at its end.
     pub fn advance(&mut self, frame: u32, wanted: u32) -> Result<Option<u32>, Diagnostic> {
-        if self.is_asked_for && (self.spent.exceeds(LIMIT) || frame == MOST_FRAMES) {
+        if self.is_asked_for && (self.spent.exceeds(LIMIT) || frame == MAX_FRAMES) {
             let start = self.start;
             let now = self.time(frame);
             let message = format!(
@@ -250,7 +250,7 @@ impl Reel {
     }
 
     /// With nothing in it yet.
-    pub fn film(&self) -> Film {
+    pub fn film(&self) -> Recording {
         let start = self.start;
         let end = self.time(self.last);
         let run = self
@@ -264,7 +264,7 @@ impl Reel {
         let excerpt = format!("This shows {start} to {end} of {run}.{advice}");
         let excerpt = (start > Time::ZERO || self.ends_early()).then_some(excerpt);
         let (shapes, things, swarms, warps) = Default::default();
-        Film {
+        Recording {
             fps: self.fps,
             start: start.seconds(),
             frames: self.last + 1,

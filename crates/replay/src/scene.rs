@@ -13,7 +13,7 @@ use super::record::Reel;
 use super::soft::Softs;
 use super::track::Cutter;
 use super::warp::WarpCutter;
-use super::{Color, Film, Look, PLAIN, Role, Thing, Track};
+use super::{Color, Look, PLAIN, Recording, Role, Thing, Track};
 
 const WHITE: Color = [255; 3];
 /// A lamp with no size is shown as a ball of this radius.
@@ -111,7 +111,7 @@ impl<'s> Scenery<'s> {
         }
     }
 
-    pub fn add_to(mut self, film: &mut Film) {
+    pub fn add_to(mut self, film: &mut Recording) {
         let mut tracks: HashMap<usize, Track> = self
             .cutters
             .into_iter()

@@ -9,10 +9,10 @@ use diorama_ir::{Model, Soft, ThingId};
 
 use super::record::{Purpose, Reel};
 use super::warp::WarpCutter;
-use super::{Track, Warp};
+use super::{Track, VertexAnimation};
 
 /// More springs than this are shown as lines.
-const MOST_COILS: usize = 100;
+const MAX_COILS: usize = 100;
 /// The radius with which a particle that has none is shown, as a share of the space that the things move in.
 const DOT: f64 = 1.0 / 60.0;
 const LONE_DOT: f64 = 0.02;
@@ -112,7 +112,7 @@ impl<'s> Softs<'s> {
                 .entry(particle.thing)
                 .or_insert_with(|| dot.clone());
         }
-        if springs.len() > MOST_COILS {
+        if springs.len() > MAX_COILS {
             let coil = Shape::Mesh(coil());
             let line = Arc::new(Shape::Mesh(rod().into()));
             let coils = springs
@@ -128,7 +128,7 @@ impl<'s> Softs<'s> {
     }
 
     /// `shape` is the place of the thing's in the film.
-    pub fn warp(&mut self, thing: ThingId, shape: usize) -> Option<Warp> {
+    pub fn warp(&mut self, thing: ThingId, shape: usize) -> Option<VertexAnimation> {
         self.cutters.remove(&thing)?.finish(shape)
     }
 }

@@ -9,11 +9,11 @@ use std::path::{Path, PathBuf};
 
 use diorama_base::source::{Disk, Memory};
 use diorama_compiler::{Compiled, Overrides, compile};
-use diorama_engine::{Plan, Simulation, Snapshot, Watch, simulate};
+use diorama_engine::{Observers, Plan, Simulation, Snapshot, simulate};
 use diorama_ir::{Model, Time};
 use glam::DVec3;
 
-use super::{Film, Purpose, Steps, Thing, player, record};
+use super::{Purpose, Recording, Steps, Thing, player, record};
 
 #[track_caller]
 fn sound(compiled: Compiled) -> Model {
@@ -49,7 +49,7 @@ fn examples() -> impl Iterator<Item = (PathBuf, Model)> {
 }
 
 #[track_caller]
-fn film(text: &str) -> Film {
+fn film(text: &str) -> Recording {
     record(&model(text), Purpose::Export).unwrap()
 }
 
@@ -61,7 +61,7 @@ fn assert_near(found: DVec3, expected: [f64; 3]) {
     );
 }
 
-impl Film {
+impl Recording {
     fn frame(&self, seconds: f64) -> u32 {
         ((seconds - self.start) * self.fps).round() as u32
     }
@@ -117,9 +117,9 @@ fn pausing_and_looking_change_no_result() {
         let mut watched = Simulation::new(
             &plan,
             0,
-            Watch {
+            Observers {
                 trace: Some(&mut note),
-                ..Watch::default()
+                ..Observers::default()
             },
         );
         // Whole seconds meet many events at their very instant, and the others fall between events.
@@ -132,7 +132,7 @@ fn pausing_and_looking_change_no_result() {
             sightings += snapshot.loads.len();
         }
         watched.run_until(Time::NEVER).unwrap();
-        let plain = simulate(&plan, 0, Watch::default()).unwrap();
+        let plain = simulate(&plan, 0, Observers::default()).unwrap();
         assert!(sightings > 0, "{path:?}");
         assert_eq!(
             format!("{:?}", watched.outcome().unwrap()),

@@ -4,13 +4,13 @@ use glam::DVec3;
 
 /// The points of a mesh at rising frames, at least two. Between those they go straight, and they hold their ends.
 #[derive(Clone, Debug)]
-pub struct Warp {
-    /// A place in [`super::Film::shapes`], which has the points of the first key. Only one thing has that shape.
+pub struct VertexAnimation {
+    /// A place in [`super::Recording::shapes`], which has the points of the first key. Only one thing has that shape.
     pub shape: usize,
     pub keys: Vec<(u32, Vec<DVec3>)>,
 }
 
-impl Warp {
+impl VertexAnimation {
     pub fn last_points(&self) -> &[DVec3] {
         self.keys.last().map_or(&[], |(_, points)| points)
     }
@@ -44,8 +44,8 @@ impl WarpCutter {
     }
 
     /// There is none for a mesh that has never moved.
-    pub fn finish(self, shape: usize) -> Option<Warp> {
-        (self.keys.len() > 1).then_some(Warp {
+    pub fn finish(self, shape: usize) -> Option<VertexAnimation> {
+        (self.keys.len() > 1).then_some(VertexAnimation {
             shape,
             keys: self.keys,
         })

@@ -1,7 +1,7 @@
 //! Says in plain words what limits the output.
 
 use diorama_base::diagnostic::joined;
-use diorama_study::{Figure, Findings};
+use diorama_study::{Figure, StudyResult};
 
 /// A model keeps up with its arrivals if it gets rid of this share of them,
 const KEEPS_UP: f64 = 0.97;
@@ -15,7 +15,7 @@ const BLOCKED: f64 = 0.15;
 const RIVAL: f64 = 0.15;
 
 /// Nothing, for a model in which nothing ever worked, and that has no jam.
-pub(super) fn sentences(findings: &Findings) -> Option<Vec<String>> {
+pub(super) fn sentences(findings: &StudyResult) -> Option<Vec<String>> {
     let sentences: Vec<_> = of_bottleneck(findings)
         .into_iter()
         .flatten()
@@ -25,7 +25,7 @@ pub(super) fn sentences(findings: &Findings) -> Option<Vec<String>> {
 }
 
 /// Names the inlet that held loads back most.
-fn of_jam(findings: &Findings) -> Option<String> {
+fn of_jam(findings: &StudyResult) -> Option<String> {
     let takes_loads = |own: &Figure| {
         own.at("kind").and_then(Figure::text) == Some("inlet") && own.mean_at("wip.max") > 0.0
     };
@@ -45,7 +45,7 @@ fn of_jam(findings: &Findings) -> Option<String> {
     })
 }
 
-fn of_bottleneck(findings: &Findings) -> Option<Vec<String>> {
+fn of_bottleneck(findings: &StudyResult) -> Option<Vec<String>> {
     let elements = &findings.results.elements;
     let total = elements.get("total")?;
     let name = total.at("bottleneck")?.text()?;

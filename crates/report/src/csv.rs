@@ -6,14 +6,14 @@ use std::io::{self, Write};
 use diorama_base::units::Unit;
 use diorama_engine::TraceRow;
 use diorama_ir::{Model, Time};
-use diorama_study::{Figure, Figures, Findings, Ranking, Sweep};
+use diorama_study::{Figure, Figures, Ranking, StudyResult, Sweep};
 use indexmap::{IndexMap, IndexSet};
 
 use super::json::{factor, goal_name, number, result_name};
 use super::sweep_table::is_literal;
 
 /// A row for each param, result and report.
-pub fn run(findings: &Findings) -> String {
+pub fn run(findings: &StudyResult) -> String {
     let mut rows =
         vec![["element", "kind", "result", "value", "half_width", "unit"].map(String::from)];
     let mut add = |element: &str, kind: &str, leaves: Vec<Leaf>| {

@@ -15,13 +15,13 @@ use serde_json::{Value as Json, json};
 use super::text::printable;
 
 /// Those past this many get one line each.
-const MOST_DRAWN: usize = 100;
+const MAX_DRAWN: usize = 100;
 /// A line longer than this, in bytes, would flood the terminal.
 const LONGEST_LINE: usize = 400;
 
 /// Draws diagnostics with ANSI colours, which `anstream` strips where they are not wanted.
 pub fn render(sources: &Sources, diagnostics: &[Diagnostic]) -> String {
-    let drawn = &diagnostics[..diagnostics.len().min(MOST_DRAWN)];
+    let drawn = &diagnostics[..diagnostics.len().min(MAX_DRAWN)];
     let files: IndexSet<FileId> = drawn
         .iter()
         .flat_map(|one| &one.labels)
@@ -37,7 +37,7 @@ pub fn render(sources: &Sources, diagnostics: &[Diagnostic]) -> String {
     for (place, diagnostic) in diagnostics.iter().enumerate() {
         match diagnostic.span() {
             None => text += &without_place(diagnostic),
-            Some(span) if place < MOST_DRAWN && first_line(sources, span).is_some() => {
+            Some(span) if place < MAX_DRAWN && first_line(sources, span).is_some() => {
                 let title = format!("{}[{}]", severity(diagnostic), diagnostic.code);
                 let mut bytes = Vec::new();
                 // Writing to memory cannot fail.
@@ -223,6 +223,8 @@ pub fn uri(path: &Path) -> String {
 
 #[cfg(test)]
 mod tests {
+    use diorama_base::diagnostic::Code;
+
     use super::*;
 
     fn drawn(text: &str, range: Range<usize>) -> String {

@@ -8,7 +8,7 @@ use super::figures::fully;
 use super::text::{BAD, BOLD, GOOD, printable, styled};
 
 /// With more than so many, those that hold are only counted.
-const MOST_LISTED: usize = 20;
+const MAX_LISTED: usize = 20;
 
 /// For the table of a run.
 pub(super) fn block(verdicts: &[Verdict], all: bool) -> Option<String> {
@@ -27,7 +27,7 @@ pub(super) fn block(verdicts: &[Verdict], all: bool) -> Option<String> {
                 verdict.line
             );
             text.extend(sides(verdict).iter().map(|side| format!("    {side}\n")));
-        } else if all || verdicts.len() <= MOST_LISTED {
+        } else if all || verdicts.len() <= MAX_LISTED {
             text += &format!("{} {}\n", styled(GOOD, "✓"), condition(verdict));
         }
     }

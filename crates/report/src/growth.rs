@@ -2,12 +2,12 @@
 
 use diorama_base::diagnostic::joined;
 use diorama_base::units::Dimension;
-use diorama_study::{Findings, Growth};
+use diorama_study::{Growth, StudyResult};
 
 use super::figures::brief_quantity;
 
 /// Nothing, unless it does.
-pub(super) fn sentences(findings: &Findings) -> Vec<String> {
+pub(super) fn sentences(findings: &StudyResult) -> Vec<String> {
     let Some(growth) = &findings.results.growth else {
         return Vec::new();
     };

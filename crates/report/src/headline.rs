@@ -8,8 +8,8 @@ use super::figures::{brief_quantity, briefly};
 use super::text::printable;
 
 /// Where loads are packed, the headline has so many carried types, and so many that come on their own.
-const MOST_CARRIED: usize = 2;
-const MOST_CARRIERS: usize = 2;
+const MAX_CARRIED: usize = 2;
+const MAX_CARRIERS: usize = 2;
 
 /// The loads that a throughput and a lead time are of.
 #[derive(Clone, Copy, PartialEq)]
@@ -37,8 +37,8 @@ impl<'a> Subject<'a> {
         alone.sort_by(|a, b| b.alone.total_cmp(&a.alone));
         let shown = carried
             .iter()
-            .take(MOST_CARRIED)
-            .chain(alone.iter().take(MOST_CARRIERS));
+            .take(MAX_CARRIED)
+            .chain(alone.iter().take(MAX_CARRIERS));
         shown.map(|delivery| Subject::Type(delivery.name)).collect()
     }
 

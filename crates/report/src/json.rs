@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use diorama_base::units::Dimension;
 use diorama_study::{
-    Estimate, Figure, Figures, Findings, Ranking, Results, Settings, Standing, Sweep, Variant,
+    Estimate, Figure, Figures, Ranking, Results, Settings, Standing, StudyResult, Sweep, Variant,
     Verdict,
 };
 use serde_json::{Map, Value as Json, json};
@@ -14,7 +14,7 @@ use super::figures::fully;
 const FORMAT: u32 = 1;
 
 /// `warnings` are diagnostics in the shape that `check --json` gives.
-pub fn run(findings: &Findings, warnings: Vec<Json>) -> String {
+pub fn run(findings: &StudyResult, warnings: Vec<Json>) -> String {
     let results = &findings.results;
     pretty(&object([
         ("format", FORMAT.into()),

@@ -11,8 +11,8 @@ use super::grid::{Cell, Grid};
 use super::headline::leaves_out_types;
 use super::text::printable;
 
-/// A block with more rows than `MOST_ROWS` shows only `TOP_ROWS` of them.
-const MOST_ROWS: usize = 50;
+/// A block with more rows than `MAX_ROWS` shows only `TOP_ROWS` of them.
+const MAX_ROWS: usize = 50;
 const TOP_ROWS: usize = 20;
 
 struct Section {
@@ -357,7 +357,7 @@ impl Section {
 
     /// The rows to show, and how many are left out.
     fn shortened<'a>(&self, mut rows: Vec<Row<'a>>, all: bool) -> (Vec<Row<'a>>, usize) {
-        if all || rows.len() <= MOST_ROWS {
+        if all || rows.len() <= MAX_ROWS {
             return (rows, 0);
         }
         let rank = |(_, results): &Row| {

@@ -15,7 +15,7 @@ use super::table::settings;
 use super::text::{BOLD, counted, paragraph, printable, styled};
 
 /// So many of the model's reports get a column.
-const MOST_REPORTS: usize = 4;
+const MAX_REPORTS: usize = 4;
 /// A goal or a side with a longer text than this is not headed by it in full.
 const LONGEST_HEADING: usize = 24;
 
@@ -200,7 +200,7 @@ pub(super) fn grid(sweep: &Sweep, ranking: &Ranking) -> Grid {
     for name in reports
         .into_iter()
         .filter(|name| !is_shown(name))
-        .take(MOST_REPORTS)
+        .take(MAX_REPORTS)
     {
         push_compared(
             &mut grid,

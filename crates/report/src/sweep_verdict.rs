@@ -8,7 +8,7 @@ use super::sweep_table::{goal_is_param, is_literal};
 use super::text::counted;
 
 /// So many variants are named in one sentence.
-const MOST_NAMED: usize = 5;
+const MAX_NAMED: usize = 5;
 
 pub(super) fn conclusion(sweep: &Sweep, ranking: &Ranking) -> Vec<String> {
     let verdict = Verdict { sweep, ranking };
@@ -124,11 +124,11 @@ impl<'a> Verdict<'a> {
         };
         let sentence =
             |variant: &&Variant| format!("{} {status}{}.", named(&[variant]), sides(variant));
-        let mut sentences: Vec<String> = undecided.iter().take(MOST_NAMED).map(sentence).collect();
-        if undecided.len() > MOST_NAMED {
+        let mut sentences: Vec<String> = undecided.iter().take(MAX_NAMED).map(sentence).collect();
+        if undecided.len() > MAX_NAMED {
             sentences.push(format!(
                 "The same holds for {} more.",
-                undecided.len() - MOST_NAMED
+                undecided.len() - MAX_NAMED
             ));
         }
         if undecided.iter().any(|variant| !variant.is_growing()) {
@@ -193,9 +193,9 @@ fn sides(variant: &Variant) -> String {
 pub(super) fn named(variants: &[&Variant]) -> String {
     let names = variants
         .iter()
-        .take(MOST_NAMED)
+        .take(MAX_NAMED)
         .map(|variant| assignments(&variant.varied).join(", "));
     let more =
-        (variants.len() > MOST_NAMED).then(|| format!("and {} more", variants.len() - MOST_NAMED));
+        (variants.len() > MAX_NAMED).then(|| format!("and {} more", variants.len() - MAX_NAMED));
     names.chain(more).collect::<Vec<_>>().join("; ")
 }

@@ -1,7 +1,7 @@
 //! The results of a run, for a person at a terminal.
 
 use diorama_base::units::show_number;
-use diorama_study::{Figure, Figures, Findings, Results, Settings};
+use diorama_study::{Figure, Figures, Results, Settings, StudyResult};
 
 use super::figures::{Reading, assignments, briefly, span};
 use super::grid::{Cell, Grid, Tone};
@@ -13,7 +13,7 @@ use super::{bottleneck, expects, growth, sections};
 pub(super) const INTERVALS: &str = "Percentiles and extremes are of all replications, the rest are means; ± gives the 95 % interval.";
 
 /// With ANSI colours. A long list of elements is cut to those that matter most, unless `all` are wanted.
-pub fn render(name: &str, findings: &Findings, all: bool) -> String {
+pub fn render(name: &str, findings: &StudyResult, all: bool) -> String {
     let results = &findings.results;
     let mut head = styled(BOLD, &printable(name));
     head +=
@@ -49,9 +49,9 @@ pub fn render(name: &str, findings: &Findings, all: bool) -> String {
 
 /// What was run. Nothing, for a model that only calculates.
 pub(super) fn description(
-    Findings {
+    StudyResult {
         results, things, ..
-    }: &Findings,
+    }: &StudyResult,
 ) -> Option<String> {
     let scene = counted(*things, "thing");
     match (results.total(), results.run.duration) {

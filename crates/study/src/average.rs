@@ -66,7 +66,7 @@ impl Average {
     pub fn for_each_result(
         &mut self,
         model: &Model,
-        mut visit: impl FnMut(&catalog::Outcome, Option<&Element>, &mut Number),
+        mut visit: impl FnMut(&catalog::ResultSpec, Option<&Element>, &mut Number),
     ) {
         let elements = model.elements.iter().map(Some).zip(&mut self.results);
         for (element, series) in elements.chain([(None, &mut self.total)]) {

@@ -41,7 +41,7 @@ fn has_distribution(model: &Model) -> bool {
     has_found
 }
 
-/// Looks for the key that tags a [`diorama_ir::Node::Draw`].
+/// Looks for the key that tags a [`diorama_ir::Expr::Draw`].
 struct DrawSearch<'a> {
     is_in_key: bool,
     has_found: &'a mut bool,

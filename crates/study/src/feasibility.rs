@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use diorama_base::diagnostic::Diagnostic;
 use diorama_base::source::Span;
-use diorama_engine::judge;
-use diorama_ir::{Expect, Formula, Function, LocalId, Model, Node, Operator, Side, Value};
+use diorama_engine::eval_on_outcome;
+use diorama_ir::{Expect, Expr, Formula, Function, LocalId, Model, Operator, Side, Value};
 
 use super::figure::{Figure, Figures, Scale};
 use super::measure::{Measure, finite};
@@ -137,52 +137,52 @@ struct Splitter<'a> {
     model: &'a Model,
     span: Span,
     /// The arguments of the inlined functions that it is inside, outermost first.
-    bindings: Vec<(LocalId, Arc<Node>)>,
+    bindings: Vec<(LocalId, Arc<Expr>)>,
 }
 
 impl Splitter<'_> {
-    fn split(&mut self, node: &Arc<Node>) -> Condition {
+    fn split(&mut self, node: &Arc<Expr>) -> Condition {
         match &**node {
-            Node::If {
+            Expr::If {
                 condition,
                 then,
                 otherwise,
             } => Condition::If(Box::new(
                 [condition, then, otherwise].map(|part| self.split(part)),
             )),
-            Node::Call {
+            Expr::Call {
                 function: Function::Not,
                 arguments,
                 ..
             } if let [inner] = &arguments[..] => Condition::Not(Box::new(self.split(inner))),
-            Node::Report { formula, .. } => self.split(formula),
-            Node::Let { local, value, body } => {
+            Expr::Report { formula, .. } => self.split(formula),
+            Expr::Let { local, value, body } => {
                 self.bindings.push((*local, value.clone()));
                 let condition = self.split(body);
                 self.bindings.pop();
                 condition
             }
-            Node::Local(local)
+            Expr::Local(local)
                 if let Some((_, value)) = self.bindings.iter().rfind(|(own, _)| own == local) =>
             {
                 self.split(&value.clone())
             }
-            Node::Constant(_)
-            | Node::Call {
+            Expr::Constant(_)
+            | Expr::Call {
                 function: Function::Within,
                 ..
             }
-            | Node::Operate {
+            | Expr::Operate {
                 operator: Operator::Equal | Operator::NotEqual,
                 ..
             } => Condition::Plain(self.formula(node.clone())),
-            Node::Operate {
+            Expr::Operate {
                 operator,
                 left,
                 right,
                 span,
             } => {
-                let difference = Node::Operate {
+                let difference = Expr::Operate {
                     operator: Operator::Subtract,
                     left: left.clone(),
                     right: right.clone(),
@@ -199,10 +199,10 @@ impl Splitter<'_> {
     }
 
     /// A part that can be worked out by itself.
-    fn formula(&self, mut node: Arc<Node>) -> Formula {
+    fn formula(&self, mut node: Arc<Expr>) -> Formula {
         for (local, value) in self.bindings.iter().rev() {
-            if node.any(&|part| matches!(part, Node::Local(read) if read == local)) {
-                node = Node::Let {
+            if node.any(&|part| matches!(part, Expr::Local(read) if read == local)) {
+                node = Expr::Let {
                     local: *local,
                     value: value.clone(),
                     body: node,
@@ -282,7 +282,7 @@ impl Judge<'_> {
     }
 
     fn value(&self, formula: &Formula) -> Result<Value, Diagnostic> {
-        judge(self.model, &self.outcomes.whole, formula)
+        eval_on_outcome(self.model, &self.outcomes.whole, formula)
     }
 
     fn compare(

@@ -142,7 +142,7 @@ impl Figure {
     ) -> Figures {
         let percent = Scale::percent();
         let scale = |path: &[&str]| match catalog::result_at(kind, path)
-            .and_then(catalog::Outcome::measure)
+            .and_then(catalog::ResultSpec::measure)
         {
             Some(Measure::Tallied) => Scale::of(tallied),
             Some(Measure::Share) => percent.clone(),

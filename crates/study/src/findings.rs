@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
-use diorama_engine::{Outcome, judge, most_threads};
+use diorama_engine::{Outcome, eval_on_outcome, max_threads};
 use diorama_ir::{
     Element, Expect, Kind, Model, Notation, Param, Role, Side, Time, Timing, Value, WhenBlocked,
 };
@@ -27,7 +27,7 @@ use super::{precision, warmup};
 const LONGEST_PARAM: usize = 1000;
 
 #[derive(Clone, Debug)]
-pub struct Findings {
+pub struct StudyResult {
     pub params: Figures,
     pub results: Results,
     /// The same as formulas read them.
@@ -103,7 +103,7 @@ impl Results {
     }
 }
 
-impl Findings {
+impl StudyResult {
     pub fn passed(&self) -> bool {
         self.verdicts.iter().all(|verdict| verdict.passed)
     }
@@ -115,7 +115,7 @@ pub fn run(
     jobs: Option<NonZeroUsize>,
     tracer: Option<Tracer>,
     monitor: &Monitor,
-) -> Result<Findings, Diagnostic> {
+) -> Result<StudyResult, Diagnostic> {
     let threads = (cores(jobs) / most_replications(model)).max(1);
     on_threads(jobs, most_tasks(model), || {
         let Measured {
@@ -134,7 +134,7 @@ pub fn run(
             .iter()
             .map(|expect| verdict(model, &means, expect))
             .collect::<Result<_, _>>()?;
-        Ok(Findings {
+        Ok(StudyResult {
             params: params(model, &model.params),
             results,
             means,
@@ -179,7 +179,7 @@ pub(super) fn most_tasks(model: &Model) -> usize {
     };
     most_replications(model)
         .max(pilots)
-        .saturating_mul(most_threads(model))
+        .saturating_mul(max_threads(model))
 }
 
 pub(super) fn most_replications(model: &Model) -> usize {
@@ -356,10 +356,10 @@ pub(super) fn params<'a>(model: &Model, params: impl IntoIterator<Item = &'a Par
 }
 
 fn verdict(model: &Model, means: &Outcome, expect: &Expect) -> Result<Verdict, Diagnostic> {
-    let passed = judge(model, means, &expect.condition)?.is_true();
+    let passed = eval_on_outcome(model, means, &expect.condition)?.is_true();
     // A side that `and` or `or` never reached may have no value.
     let shown = |side: &Side| {
-        let value = judge(model, means, &side.formula).ok()?;
+        let value = eval_on_outcome(model, means, &side.formula).ok()?;
         Some((
             side.text.clone(),
             Figure::of_value(model, &value, &side.notation),

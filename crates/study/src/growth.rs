@@ -13,19 +13,19 @@ use super::moments::Moments;
 /// The span is cut into so many equal parts.
 const PARTS: usize = 20;
 /// A rise by fewer loads than this is no pile.
-const LEAST_RISE: f64 = 2.0;
+const MIN_RISE: f64 = 2.0;
 /// The rise must be so many standard deviations of one replication's rise. A stable queue that fills from empty
 /// stays below 1 however slowly it settles, so more replications do not make it look as if it grew.
 const DEVIATIONS: f64 = 1.25;
 /// It must also be so many standard errors.
 const STANDARD_ERRORS: f64 = 4.0;
 /// Fewer replications than this do not tell their standard deviation.
-const FEWEST_FOR_DEVIATION: u32 = 5;
+const MIN_FOR_DEVIATION: u32 = 5;
 /// With those, the rise must be so many times the scatter about its straight line.
 const SCATTERS: f64 = 8.0;
 /// An element is named as a pile if it has this share of the gain of the one that gains most.
 const PILE_SHARE: f64 = 0.2;
-const MOST_PILES: usize = 3;
+const MAX_PILES: usize = 3;
 
 /// How the work in process of a model grows. Shard files store this, so its serde form is part of that format.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -131,7 +131,7 @@ impl Trend {
         let gain = self.gain.mean()?;
         // Loads that gather and then go all at once, as for a daily truck, rise too. They swing by as much, or are
         // gone at the end.
-        let is_pile = rise >= LEAST_RISE && gain >= rise / 2.0 && rise > self.swing.mean()?;
+        let is_pile = rise >= MIN_RISE && gain >= rise / 2.0 && rise > self.swing.mean()?;
         if !(is_pile
             && rises_throughout(&curve, rise)
             && (self.exceeds_noise(&curve, rise) || !draws()))
@@ -150,7 +150,7 @@ impl Trend {
 
     fn exceeds_noise(&self, curve: &[f64; PARTS], rise: f64) -> bool {
         let replications = self.rises.count();
-        if replications < FEWEST_FOR_DEVIATION {
+        if replications < MIN_FOR_DEVIATION {
             return rise > SCATTERS * scatter(curve, rise);
         }
         let error = self.rises.squared_error().sqrt();
@@ -167,7 +167,7 @@ impl Trend {
         let per_second = |gain: i64| gain as f64 / f64::from(self.rises.count()) / seconds;
         piles
             .iter()
-            .take(MOST_PILES)
+            .take(MAX_PILES)
             .map(|(element, gain)| (element.name.clone(), per_second(**gain)))
             .collect()
     }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use diorama_base::diagnostic::Diagnostic;
-use diorama_engine::{Plan, Simulation, Spread, TraceRow, Watch};
+use diorama_engine::{Observers, Plan, QuantileSketch, Simulation, TraceRow};
 use diorama_ir::{ElementId, Kind, LoadTypeId, Model, Time};
 
 use super::closed::Checkpoint;
@@ -12,7 +12,7 @@ use super::monitor::{Monitor, on_threads};
 /// The measured span is cut into about so many steps, at most.
 const STEPS: f64 = 100.0;
 /// A replication that runs far longer than the mean is followed only for so many.
-const MOST_STEPS: usize = 2000;
+const MAX_STEPS: usize = 2000;
 
 /// It covers the span after the warm-up. Times are in seconds.
 #[derive(Debug, Default)]
@@ -111,7 +111,7 @@ fn follow(model: &Model, step: Time, monitor: &Monitor) -> Result<History, Diagn
     let mut simulation = Simulation::new(
         &plan,
         0,
-        Watch {
+        Observers {
             trace: Some(&mut trace),
             progress: Some(&progress),
             claim_memory: None,
@@ -136,7 +136,7 @@ fn step_through(
         ..History::default()
     };
     let mut area = 0.0;
-    while !simulation.has_ended() && history.steps.len() < MOST_STEPS {
+    while !simulation.has_ended() && history.steps.len() < MAX_STEPS {
         let from = simulation.now();
         simulation.run_until(from + step)?;
         let added = simulation.wip_area() - std::mem::replace(&mut area, simulation.wip_area());
@@ -154,16 +154,21 @@ fn step_through(
                     .map(|checkpoint| simulation.departures(checkpoint.element)),
             );
             for (load_type, output) in types().zip(&mut history.delivered) {
-                output
-                    .done
-                    .push(simulation.delivered(load_type).map(Spread::count).sum());
+                output.done.push(
+                    simulation
+                        .delivered(load_type)
+                        .map(QuantileSketch::count)
+                        .sum(),
+                );
             }
         }
     }
     into_differences(&mut history.passed);
     for (load_type, output) in types().zip(&mut history.delivered) {
         into_differences(&mut output.done);
-        let leads = simulation.delivered(load_type).flat_map(Spread::values);
+        let leads = simulation
+            .delivered(load_type)
+            .flat_map(QuantileSketch::values);
         output.lead_times = leads
             .map(|(nanoseconds, count)| (nanoseconds / 1e9, count))
             .collect();

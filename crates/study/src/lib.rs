@@ -26,15 +26,15 @@ mod sweep;
 mod unfinished;
 mod warmup;
 
-pub use diorama_engine::rehearse;
+pub use diorama_engine::check_initial_state;
 
 pub use self::figure::{Estimate, Figure, Figures, Scale};
-pub use self::findings::{Findings, Results, Settings, Verdict, run};
+pub use self::findings::{Results, Settings, StudyResult, Verdict, run};
 pub use self::growth::Growth;
 pub use self::history::{History, Output, Step};
 pub use self::monitor::{Monitor, replay_on};
 pub use self::project::Project;
 pub use self::ranking::{Ranking, Standing};
 pub use self::replicate::Tracer;
-pub use self::sweep::{Ending, Shard, Sweep, Variant};
+pub use self::sweep::{Shard, Sweep, Variant, VariantOutcome};
 pub use self::warmup::with_warmup;

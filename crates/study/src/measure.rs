@@ -2,7 +2,7 @@
 
 use diorama_base::diagnostic::Diagnostic;
 use diorama_compiler::lower::pooling::{Basis, basis, reads_congestion};
-use diorama_engine::{Outcome, judge};
+use diorama_engine::{Outcome, eval_on_outcome};
 use diorama_ir::{Formula, Model, Value};
 
 use super::moments::Moments;
@@ -30,7 +30,7 @@ impl Measure {
 
     pub fn add(&mut self, model: &Model, replication: &Outcome) {
         if self.basis == Basis::Replications {
-            let worked = judge(model, replication, &self.formula);
+            let worked = eval_on_outcome(model, replication, &self.formula);
             self.values.push(worked.as_ref().ok().and_then(finite));
             self.fault = self.fault.take().or(worked.err());
         }
@@ -43,7 +43,7 @@ impl Measure {
             Basis::Groups | Basis::Extremes => outcomes
                 .groups
                 .iter()
-                .map(|group| finite(&judge(model, group, &self.formula).ok()?))
+                .map(|group| finite(&eval_on_outcome(model, group, &self.formula).ok()?))
                 .collect(),
         }
     }
@@ -59,7 +59,7 @@ impl Measure {
 
     /// Its value on the results of the whole run, as an `expect` would see it.
     pub fn value(&self, model: &Model, outcomes: &Outcomes) -> Result<Value, Diagnostic> {
-        judge(model, &outcomes.whole, &self.formula)
+        eval_on_outcome(model, &outcomes.whole, &self.formula)
     }
 
     /// The interval of that value.

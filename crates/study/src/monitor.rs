@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_engine::STACK_BYTES;
-use diorama_engine::most_threads;
+use diorama_engine::max_threads;
 use diorama_ir::{Model, Time};
 use rayon::ThreadPoolBuilder;
 
@@ -77,7 +77,7 @@ pub fn replay_on<T: Send>(
     model: &Model,
     work: impl FnOnce() -> Result<T, Diagnostic> + Send,
 ) -> Result<T, Diagnostic> {
-    on_threads(jobs, most_threads(model), work)?
+    on_threads(jobs, max_threads(model), work)?
 }
 
 /// Does `work` on a pool of `jobs` threads, or of one for each core, but of no more than there are `tasks`.

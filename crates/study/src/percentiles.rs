@@ -2,7 +2,7 @@
 //!
 //! The mean of each replication's own percentile would be biased, the more so the shorter they are.
 
-use diorama_engine::{EXACT, Observed, ResultPath, Spread};
+use diorama_engine::{EXACT, Observed, QuantileSketch, ResultPath};
 use diorama_ir::Model;
 use indexmap::IndexMap;
 
@@ -23,16 +23,16 @@ pub(super) struct Percentiles {
 #[derive(Default)]
 struct Observations {
     count: u64,
-    groups: Vec<Spread>,
+    groups: Vec<QuantileSketch>,
     /// Some of the values from before the bins. They keep a percentile of whole numbers whole.
     witnesses: Vec<f64>,
 }
 
-/// Those of [`Spread::PERCENTILES`], as they were recorded.
-type Quantiles = [f64; Spread::PERCENTILES.len()];
+/// Those of [`QuantileSketch::PERCENTILES`], as they were recorded.
+type Quantiles = [f64; QuantileSketch::PERCENTILES.len()];
 
 impl Percentiles {
-    pub fn add(&mut self, group: usize, observations: Vec<(Observed, Spread)>) {
+    pub fn add(&mut self, group: usize, observations: Vec<(Observed, QuantileSketch)>) {
         for (observed, values) in observations {
             self.series.entry(observed).or_default().add(group, &values);
         }
@@ -62,7 +62,7 @@ impl Percentiles {
                 .map_or(1.0, |(observed, _)| observed.per_unit());
             let (whole, parts) =
                 quantiles(&series.iter().map(|(_, values)| *values).collect::<Vec<_>>());
-            for (place, (name, _)) in Spread::PERCENTILES.into_iter().enumerate() {
+            for (place, (name, _)) in QuantileSketch::PERCENTILES.into_iter().enumerate() {
                 let in_si = |quantiles: &Option<Quantiles>| {
                     quantiles.map(|quantiles| quantiles[place] / per_unit)
                 };
@@ -95,15 +95,15 @@ fn set(average: &mut Average, (element, path): &ResultPath, name: &str, pooled: 
 }
 
 impl Observations {
-    fn add(&mut self, group: usize, values: &Spread) {
+    fn add(&mut self, group: usize, values: &QuantileSketch) {
         if self.groups.len() <= group {
-            self.groups.resize_with(group + 1, Spread::default);
+            self.groups.resize_with(group + 1, QuantileSketch::default);
         }
         let was_exact = self.count <= EXACT;
         self.count += values.count();
         self.groups[group].absorb(values);
         if self.count > EXACT && was_exact {
-            let kept = self.groups.iter().flat_map(Spread::exact_values);
+            let kept = self.groups.iter().flat_map(QuantileSketch::exact_values);
             self.witnesses = kept.step_by(STRIDE).copied().collect();
             for group in &mut self.groups {
                 group.bin_all();
@@ -116,10 +116,10 @@ impl Observations {
 
 /// Of several series as one: for all groups together, and for each. A group with no observations has none.
 fn quantiles(series: &[&Observations]) -> (Option<Quantiles>, Vec<Option<Quantiles>>) {
-    let of = |values: &mut Spread| {
+    let of = |values: &mut QuantileSketch| {
         let is_binned = values.exact_values().is_empty();
         (values.count() > 0).then(|| {
-            let found = Spread::PERCENTILES.map(|(_, percent)| values.percentile(percent));
+            let found = QuantileSketch::PERCENTILES.map(|(_, percent)| values.percentile(percent));
             if is_binned {
                 found.map(|middle| witnessed(middle, series))
             } else {
@@ -127,10 +127,10 @@ fn quantiles(series: &[&Observations]) -> (Option<Quantiles>, Vec<Option<Quantil
             }
         })
     };
-    let mut whole = Spread::default();
+    let mut whole = QuantileSketch::default();
     let mut parts = Vec::new();
     for group in 0..series.iter().map(|one| one.groups.len()).max().unwrap_or(0) {
-        let mut part = Spread::default();
+        let mut part = QuantileSketch::default();
         for values in series.iter().filter_map(|one| one.groups.get(group)) {
             part.absorb(values);
         }
@@ -145,10 +145,10 @@ fn witnessed(middle: f64, series: &[&Observations]) -> f64 {
     let exact = series
         .iter()
         .flat_map(|one| &one.groups)
-        .flat_map(Spread::exact_values)
+        .flat_map(QuantileSketch::exact_values)
         .step_by(STRIDE);
     let witnesses = series.iter().flat_map(|one| &one.witnesses).chain(exact);
-    let mut in_bin = witnesses.filter(|witness| Spread::share_a_bin(**witness, middle));
+    let mut in_bin = witnesses.filter(|witness| QuantileSketch::share_a_bin(**witness, middle));
     match (in_bin.next(), in_bin.next()) {
         (Some(first), Some(second)) if first == second && in_bin.all(|other| other == first) => {
             *first
@@ -165,7 +165,7 @@ mod tests {
     fn pooled(replications: usize, value: impl Fn(u32) -> f64) -> Observations {
         let mut observations = Observations::default();
         for replication in 0..replications {
-            let mut values = Spread::default();
+            let mut values = QuantileSketch::default();
             for number in 0..1000 {
                 values.record(value(number));
             }
@@ -177,7 +177,11 @@ mod tests {
     #[test]
     fn memory_stops_growing_and_percentiles_stay_within_a_thousandth() {
         let bytes = |observations: &Observations| {
-            observations.groups.iter().map(Spread::bytes).sum::<usize>()
+            observations
+                .groups
+                .iter()
+                .map(QuantileSketch::bytes)
+                .sum::<usize>()
         };
         let [some, many] =
             [200, 2000].map(|replications| pooled(replications, |number| f64::from(number) + 0.3));

@@ -8,7 +8,7 @@ use std::cell::OnceCell;
 use diorama_base::diagnostic::Diagnostic;
 use diorama_compiler::lower::pooling::{Basis, basis, is_congestion, reads_congestion};
 use diorama_engine::{Outcome, Replication};
-use diorama_ir::{Formula, Model, Node, Value};
+use diorama_ir::{Expr, Formula, Model, Value};
 
 use super::average::Average;
 use super::chance::draws;
@@ -17,7 +17,7 @@ use super::percentiles::Percentiles;
 use super::series::{Interval, Series};
 use super::servers::Servers;
 
-const MOST_GROUPS: usize = 20;
+const MAX_GROUPS: usize = 20;
 
 pub(super) struct Pool<'a> {
     model: &'a Model,
@@ -93,7 +93,7 @@ impl<'a> Pool<'a> {
         }: Replication,
         levels: Option<Levels>,
     ) {
-        let group = self.all.replications as usize % MOST_GROUPS;
+        let group = self.all.replications as usize % MAX_GROUPS;
         self.all.add(&outcome);
         self.servers.add(servers);
         // A lone replication has its percentiles already.
@@ -128,10 +128,10 @@ impl<'a> Pool<'a> {
             .map(|group| group.outcome(model))
             .collect();
         for &report in &self.pooled_reports {
-            whole.work_out_report(model, report, 0)?;
+            whole.eval_report(model, report, 0)?;
             for (group, number) in groups.iter_mut().zip(0..) {
                 // A group for which it has no value does not count toward its interval.
-                group.work_out_report(model, report, number).ok();
+                group.eval_report(model, report, number).ok();
             }
         }
         Ok(Outcomes {
@@ -170,10 +170,10 @@ impl<'a> Pool<'a> {
 }
 
 /// Takes the intervals from the parts of a report that read an extreme.
-fn mark_extremes(model: &Model, formula: &Node, series: &mut Series) {
+fn mark_extremes(model: &Model, formula: &Expr, series: &mut Series) {
     match formula {
-        Node::List(members)
-        | Node::Record {
+        Expr::List(members)
+        | Expr::Record {
             values: members, ..
         } => {
             for (member, series) in members.iter().zip(series.members()) {
@@ -204,10 +204,10 @@ impl Reads {
         }
     }
 
-    fn note(&mut self, formula: &Node) {
-        if let Node::Results(Some(element)) | Node::Live { element, .. } = formula {
+    fn note(&mut self, formula: &Expr) {
+        if let Expr::Results(Some(element)) | Expr::Live { element, .. } = formula {
             match &**element {
-                Node::Constant(Value::Element(known)) => self.elements[known.index()] = true,
+                Expr::Constant(Value::Element(known)) => self.elements[known.index()] = true,
                 _ => self.elements.fill(true),
             }
         }

@@ -15,7 +15,7 @@ use super::pool::Pool;
 pub(super) const FEWEST: u32 = 5;
 pub(super) const MOST: u32 = 1000;
 /// Replications that all agree may just have missed a rare event. After so many, its chance is below 3 %.
-const FEWEST_ALIKE: u32 = 100;
+const MIN_ALIKE: u32 = 100;
 
 /// Follows the results that `precision` is asked of.
 pub(super) struct Gauge<'a> {
@@ -70,7 +70,7 @@ impl<'a> Gauge<'a> {
             (Some(half_width), Some(value)) if half_width > 1e-9 * value.abs() => {
                 half_width / value.abs()
             }
-            (Some(_), Some(_)) if replications >= FEWEST_ALIKE || !pool.draws() => 0.0,
+            (Some(_), Some(_)) if replications >= MIN_ALIKE || !pool.draws() => 0.0,
             _ => f64::INFINITY,
         };
         let spreads = readings

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, PoisonError};
 
 use diorama_base::diagnostic::{Code, Diagnostic};
-use diorama_engine::{Plan, Replication, Simulation, TraceRow, Watch, alone};
+use diorama_engine::{Observers, Plan, Replication, Simulation, TraceRow, in_own_pool};
 use diorama_ir::{Model, Time};
 use rayon::prelude::*;
 
@@ -18,7 +18,7 @@ use super::pool::Pool;
 use super::precision::{self, Gauge};
 
 /// A batch has at most so many replications for each thread,
-const MOST_EACH: usize = 16;
+const MAX_EACH: usize = 16;
 /// and no more than one each if their observations would take more memory than this.
 const BATCH_BYTES: usize = 64 << 20;
 
@@ -73,7 +73,7 @@ pub(super) fn replicate<'m>(
         // A batch bounds the memory, and the work that is thrown away when the precision is reached inside it.
         let fitting = largest
             .map_or(1, |bytes| BATCH_BYTES / bytes.max(1))
-            .clamp(1, MOST_EACH * threads);
+            .clamp(1, MAX_EACH * threads);
         let wanted = (fewest.saturating_sub(start).max(start / 8) as usize).clamp(1, fitting);
         for ran in runner.batch(
             start
@@ -136,7 +136,7 @@ impl Runner<'_, '_> {
         let run = |replication| {
             let is_needed =
                 || !self.monitor.is_interrupted() && replication < first_stopped.load(Relaxed);
-            alone(self.model, || self.one(replication, &is_needed)).inspect_err(|_| {
+            in_own_pool(self.model, || self.one(replication, &is_needed)).inspect_err(|_| {
                 first_stopped.fetch_min(replication, Relaxed);
             })
         };
@@ -184,7 +184,7 @@ impl Runner<'_, '_> {
             .map(|tracer| tracer as &mut dyn FnMut(TraceRow));
         let memory = self.monitor.memory.claim();
         let claim_memory = |bytes| memory.grow_to(bytes);
-        let watch = Watch {
+        let watch = Observers {
             trace,
             progress: Some(&progress),
             claim_memory: Some(&claim_memory),
@@ -195,14 +195,14 @@ impl Runner<'_, '_> {
         ran
     }
 
-    fn simulate(&self, number: u32, watch: Watch) -> Ran {
+    fn simulate(&self, number: u32, watch: Observers) -> Ran {
         let mut simulation = Simulation::for_results(&self.plan, number, watch);
         let levels = Levels::follow(self.model, &mut simulation)?;
         let mut replication = simulation.finish()?;
         for &report in &self.reports {
             replication
                 .outcome
-                .work_out_report(self.model, report, number)?;
+                .eval_report(self.model, report, number)?;
         }
         Ok((replication, levels))
     }

@@ -241,8 +241,8 @@ impl Series {
     /// Visits the numbers in a record of results, each with its entry in the catalog.
     pub fn for_each_result(
         &mut self,
-        results: &[catalog::Outcome],
-        visit: &mut impl FnMut(&catalog::Outcome, &mut Number),
+        results: &[catalog::ResultSpec],
+        visit: &mut impl FnMut(&catalog::ResultSpec, &mut Number),
     ) {
         use catalog::Shape;
         for result in results {

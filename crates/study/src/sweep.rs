@@ -59,7 +59,7 @@ pub struct Variant {
     /// All of them.
     pub params: Figures,
     pub warnings: Vec<String>,
-    pub ending: Ending,
+    pub ending: VariantOutcome,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -68,7 +68,7 @@ pub struct Variant {
     clippy::large_enum_variant,
     reason = "the large variant is the usual one"
 )]
-pub enum Ending {
+pub enum VariantOutcome {
     Ran(Run),
     /// With these params the model has a mistake.
     Refused(String),
@@ -108,7 +108,7 @@ pub(super) struct PooledGoal {
 
 impl Variant {
     pub fn run(&self) -> Option<&Run> {
-        if let Ending::Ran(run) = &self.ending {
+        if let VariantOutcome::Ran(run) = &self.ending {
             Some(run)
         } else {
             None
@@ -120,7 +120,7 @@ impl Variant {
     }
 
     pub fn error(&self) -> Option<&str> {
-        if let Ending::Refused(error) | Ending::Stopped(error) = &self.ending {
+        if let VariantOutcome::Refused(error) | VariantOutcome::Stopped(error) = &self.ending {
             Some(error)
         } else {
             None
@@ -280,7 +280,7 @@ fn variant(
             Err(_) if monitor.is_interrupted() => return None,
             Err(stop) => (
                 params(model, &model.params),
-                Ending::Stopped(describe(&stop)),
+                VariantOutcome::Stopped(describe(&stop)),
             ),
         },
         None => {
@@ -291,7 +291,7 @@ fn variant(
                     .into_iter()
                     .chain(varied.clone())
                     .collect(),
-                Ending::Refused(errors.join("; ")),
+                VariantOutcome::Refused(errors.join("; ")),
             )
         }
     };
@@ -323,7 +323,7 @@ fn ran(
     name: &str,
     warnings: &mut Vec<Diagnostic>,
     monitor: &Monitor,
-) -> Result<Ending, Diagnostic> {
+) -> Result<VariantOutcome, Diagnostic> {
     let experiment = own_experiment(model, name);
     let goal = experiment.and_then(|experiment| experiment.goal.as_ref());
     let mut goal = goal.map(|goal| Measure::new(model, goal.measure.formula.clone()));
@@ -342,7 +342,7 @@ fn ran(
         Some(constraint) => constraint.judge(outcomes, replications)?,
         None => Feasibility::Feasible,
     };
-    Ok(Ending::Ran(Run {
+    Ok(VariantOutcome::Ran(Run {
         results: measured.results,
         goals: goal
             .as_ref()

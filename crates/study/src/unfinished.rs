@@ -1,7 +1,7 @@
 //! How old the loads are that are still in a model at the end. Lead times say nothing of those.
 
 use diorama_base::diagnostic::Diagnostic;
-use diorama_engine::{Plan, Simulation, TraceRow, Watch, alone};
+use diorama_engine::{Observers, Plan, Simulation, TraceRow, in_own_pool};
 use diorama_ir::{Kind, Model, Role, Time};
 use foldhash::HashMap;
 
@@ -19,12 +19,12 @@ pub struct Unfinished {
 impl Unfinished {
     /// Runs the first replication again, and follows its trace.
     pub(super) fn find(model: &Model, monitor: &Monitor) -> Result<Option<Unfinished>, Diagnostic> {
-        alone(model, || {
+        in_own_pool(model, || {
             let mut census = Census::new(model);
             let mut trace = |row| census.note(row);
             let progress = |now| monitor.hear(now);
             let plan = Plan::new(model);
-            let watch = Watch {
+            let watch = Observers {
                 trace: Some(&mut trace),
                 progress: Some(&progress),
                 claim_memory: None,

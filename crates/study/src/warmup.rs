@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use diorama_base::diagnostic::{Code, Diagnostic};
-use diorama_engine::{Plan, Simulation, Watch, alone};
+use diorama_engine::{Observers, Plan, Simulation, in_own_pool};
 use diorama_ir::{ElementId, Kind, Model, Time, Timing};
 use rayon::prelude::*;
 
@@ -114,7 +114,7 @@ impl Trial {
         let plan = Plan::new(model);
         // No measured replication has these numbers, so the choice does not favour the figures that follow.
         let one = |number: u32| {
-            alone(model, || {
+            in_own_pool(model, || {
                 Pilot::run(model, &plan, u32::MAX - number, batch, monitor)
             })
         };
@@ -252,7 +252,7 @@ impl Pilot {
         let progress = |now| monitor.hear(now);
         let memory = monitor.memory.claim();
         let claim_memory = |bytes| memory.grow_to(bytes);
-        let watch = Watch {
+        let watch = Observers {
             trace: None,
             progress: Some(&progress),
             claim_memory: Some(&claim_memory),

@@ -1,7 +1,7 @@
 //! What the front end promises, the engine delivers.
 
 use diorama_base::diagnostic::Code;
-use diorama_compiler::catalog::{self, Kind, Outcome, Shape};
+use diorama_compiler::catalog::{self, Kind, ResultSpec, Shape};
 use diorama_engine::{Plan, simulate};
 use diorama_ir::{Model, Value};
 use proptest::prelude::*;
@@ -43,8 +43,8 @@ const EVERY_KIND: &str = "
     belt -> sink { by: vehicle, from: node[0], to: node[1] }
     run { duration: 100 s }";
 
-fn paths(owner: &str, outcomes: &[Outcome]) -> Vec<String> {
-    let below = |outcome: &Outcome| match (format!("{owner}.{}", outcome.name), outcome.shape) {
+fn paths(owner: &str, outcomes: &[ResultSpec]) -> Vec<String> {
+    let below = |outcome: &ResultSpec| match (format!("{owner}.{}", outcome.name), outcome.shape) {
         (path, Shape::Value(_)) => vec![path],
         (path, Shape::Group(inner)) => paths(&path, inner),
         (path, Shape::ByType(inner)) => paths(&format!("{path}.Load"), inner),

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_ir::{
-    Carriage, ElementId, Fleet, Formula, Kind, Network, Node, Resource, Route, Value,
+    Carriage, ElementId, Expr, Fleet, Formula, Kind, Network, Resource, Route, Value,
 };
 use indexmap::IndexSet;
 use petgraph::algo::{has_path_connecting, kosaraju_scc};
@@ -51,11 +51,11 @@ fn resources<'f>(formulas: impl Iterator<Item = &'f Formula>) -> IndexSet<Elemen
     let mut values = Vec::new();
     while let Some(node) = nodes.pop() {
         match node {
-            Node::Constant(value) => values.push(value),
-            Node::If {
+            Expr::Constant(value) => values.push(value),
+            Expr::If {
                 then, otherwise, ..
             } => nodes.extend([&**then, otherwise]),
-            Node::Live { .. } => {}
+            Expr::Live { .. } => {}
             _ => nodes.extend(node.parts()),
         }
     }

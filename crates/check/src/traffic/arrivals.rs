@@ -1,7 +1,7 @@
 //! The long-run flow out of a source.
 
 use diorama_ir::{
-    AttributeDraw, Formula, LoadId, LoadTypeId, Node, Source, Timing, Value, WhenBlocked,
+    AttributeDraw, Expr, Formula, LoadId, LoadTypeId, Source, Timing, Value, WhenBlocked,
 };
 
 use super::flow::{Flow, Traffic};
@@ -51,7 +51,7 @@ impl Traffic<'_, '_> {
 
     /// The mean of a constant, or of steps that repeat.
     pub(super) fn mean_over_time(&mut self, formula: &Formula) -> Option<f64> {
-        let Node::Steps(steps) = &*formula.node else {
+        let Expr::Steps(steps) = &*formula.node else {
             return self.estimator.mean(formula, None);
         };
         let repeat = steps.repeat?;

@@ -1,7 +1,7 @@
 //! How much of an element's capacity one load takes up.
 
 use diorama_ir::{
-    Belt, Carriage, Clock, ElementId, Ending, Kind, LoadId, Station, Time, Value, distance,
+    Belt, Carriage, Clock, ElementId, Kind, LoadId, ShiftEnd, Station, Time, Value, distance,
 };
 
 use super::OfferedLoad;
@@ -77,7 +77,7 @@ impl Traffic<'_, '_> {
         let time = self.estimator.mean(&station.time, Some(class))?.max(0.0);
         let mut share_on = self.share_on(station.shift);
         if let Some(Kind::Shift(shift)) = station.shift.map(|shift| self.layout.kind(shift))
-            && shift.ending == Ending::Finish
+            && shift.ending == ShiftEnd::Finish
         {
             // On average, half a job is left when a stretch of the shift ends.
             let is_overnight =

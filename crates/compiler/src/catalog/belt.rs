@@ -1,7 +1,7 @@
 //! Belts and their sensors.
 
 use super::field::{self, DISTANCE as ALONG, SIZE, SPAN};
-use super::{Absent::*, Accepts, Field, Kind, Kinds, Timing::*};
+use super::{Absent::*, Accepts, FieldSpec, Kind, Kinds, Timing::*};
 
 fields! { FIELDS:
     /// From its start to its end.

@@ -5,7 +5,7 @@ use diorama_ir::Reading;
 
 use super::field::{SIZE, SPAN, UNLIMITED};
 use super::reading::{Gives::*, Readout, readout};
-use super::{Absent::*, Accepts, Bounds::*, Field, Kind, Kinds, Timing::*};
+use super::{Absent::*, Accepts, Bounds::*, FieldSpec, Kind, Kinds, Timing::*};
 
 const RATIO: Accepts = Accepts::Quantity(Dimension::NONE, NotNegative);
 

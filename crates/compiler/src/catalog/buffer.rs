@@ -1,7 +1,7 @@
 //! Buffers.
 
 use super::field::{self, SPAN, UNLIMITED};
-use super::{Absent::*, Accepts, Bounds::*, Field, Timing::*};
+use super::{Absent::*, Accepts, Bounds::*, FieldSpec, Timing::*};
 
 fields! { FIELDS:
     /// How many loads it holds.

@@ -3,7 +3,7 @@
 use diorama_base::units::Dimension;
 
 use super::field::UNLIMITED;
-use super::{Absent::*, Accepts, Bounds::*, Field, Timing::*};
+use super::{Absent::*, Accepts, Bounds::*, FieldSpec, Timing::*};
 
 const RATES: Accepts = Accepts::Either([Dimension::RATE, Dimension::MASS_FLOW]);
 const AMOUNTS: Accepts = Accepts::Either([Dimension::NONE, Dimension::MASS]);

@@ -3,7 +3,7 @@
 use diorama_base::units::Dimension;
 
 use super::field::SPAN;
-use super::{Absent::*, Accepts, Bounds::*, Field, Timing::*};
+use super::{Absent::*, Accepts, Bounds::*, FieldSpec, Timing::*};
 
 fields! { GATE:
     /// How long it is open in each cycle.

@@ -5,7 +5,7 @@ use diorama_ir::Reading;
 
 use super::field::{DISTANCE, PERIOD};
 use super::reading::{Gives, Readout, readout};
-use super::{Absent::*, Accepts, Bounds::*, Field, Kind, Kinds, Timing::*};
+use super::{Absent::*, Accepts, Bounds::*, FieldSpec, Kind, Kinds, Timing::*};
 
 const PACE: Accepts = Accepts::Quantity(Dimension::SPEED, NotNegative);
 
@@ -55,7 +55,7 @@ fields! { STEERING:
     /// With desires: the speed that they ask for at most.
     WANTED_SPEED "speed": PACE, Fixed, Number(1.0), "3 m/s";
     /// With desires: the most acceleration that they give.
-    MOST_ACCELERATION "acceleration": Accepts::Quantity(Dimension::ACCELERATION, PositiveOrUnlimited), Fixed,
+    MAX_ACCELERATION "acceleration": Accepts::Quantity(Dimension::ACCELERATION, PositiveOrUnlimited), Fixed,
         Number(10.0), "30 m/s^2";
     /// With desires: the time in which a thing answers one of weight 1.
     ANSWER_TIME "response": PERIOD, Fixed, Number(0.5), "0.2 s";
@@ -73,7 +73,7 @@ pub const READOUTS: &[Readout] = &[
     readout("center", CROWD, Gives::Vector(Reading::Center, Dimension::LENGTH),
         "The mean of the members' positions, which is also its own."),
     readout("velocity", CROWD, Gives::Vector(Reading::Velocity, Dimension::SPEED), "The mean of their velocities."),
-    readout("spread", CROWD, Gives::Quantity(Reading::Spread, Dimension::LENGTH),
+    readout("spread", CROWD, Gives::Quantity(Reading::QuantileSketch, Dimension::LENGTH),
         "The root mean square of their distances from the centre."),
     readout("order", CROWD, Gives::Quantity(Reading::Order, Dimension::NONE),
         "The length of the mean of their unit velocities: 1 if all go one way."),

@@ -5,7 +5,7 @@ use diorama_base::units::Dimension;
 use super::{Kind, Kinds};
 
 #[derive(Debug, PartialEq)]
-pub struct Field {
+pub struct FieldSpec {
     pub name: &'static str,
     pub accepts: Accepts,
     pub timing: Timing,
@@ -165,7 +165,7 @@ pub(super) const DISTANCE: Accepts = Accepts::Quantity(Dimension::LENGTH, Bounds
 
 /// Fields that many kinds share.
 pub mod element {
-    use super::{Absent::*, Accepts, Field, Timing::*};
+    use super::{Absent::*, Accepts, FieldSpec, Timing::*};
     use crate::catalog::{Kind, Kinds};
 
     fields! { PLACEMENT:

@@ -1,8 +1,8 @@
 //! The kinds of element, with their fields, results, live state and events.
 
 use super::{
-    Field, Outcome, belt, body, buffer, control, element, load, people, result, rig, route, run,
-    scene, soft, source, station, vehicle,
+    FieldSpec, ResultSpec, belt, body, buffer, control, element, load, people, result, rig, route,
+    run, scene, soft, source, station, vehicle,
 };
 
 macro_rules! kinds {
@@ -22,11 +22,11 @@ macro_rules! kinds {
                 match self { $(Kind::$kind => concat!($($doc),+).trim_ascii()),* }
             }
 
-            fn field_groups(self) -> &'static [&'static [&'static Field]] {
+            fn field_groups(self) -> &'static [&'static [&'static FieldSpec]] {
                 match self { $(Kind::$kind => &[$($fields),*]),* }
             }
 
-            pub fn results(self) -> &'static [&'static [Outcome]] {
+            pub fn results(self) -> &'static [&'static [ResultSpec]] {
                 match self { $(Kind::$kind => &[$(result::$results),*]),* }
             }
         }
@@ -167,13 +167,13 @@ impl Kind {
         )
     }
 
-    pub fn fields(self) -> impl Iterator<Item = &'static Field> {
+    pub fn fields(self) -> impl Iterator<Item = &'static FieldSpec> {
         self.field_groups()
             .iter()
             .flat_map(|group| group.iter().copied())
     }
 
-    pub fn field(self, name: &str) -> Option<&'static Field> {
+    pub fn field(self, name: &str) -> Option<&'static FieldSpec> {
         self.fields().find(|field| field.name == name)
     }
 }

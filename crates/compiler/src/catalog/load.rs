@@ -3,7 +3,7 @@
 use diorama_base::units::Dimension;
 
 use super::field::SIZE;
-use super::{Absent::*, Accepts, Bounds::*, Field, Timing::*};
+use super::{Absent::*, Accepts, Bounds::*, FieldSpec, Timing::*};
 
 /// The name of the built-in load type.
 pub const PLAIN: &str = "Load";

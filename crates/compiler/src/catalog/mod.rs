@@ -8,7 +8,7 @@ macro_rules! fields {
         $(#[doc = $doc:literal])+
         $key:ident $name:literal: $accepts:expr, $timing:expr, $absent:expr, $example:literal;
     )*) => {
-        $(pub const $key: &Field = &Field {
+        $(pub const $key: &FieldSpec = &FieldSpec {
             name: $name,
             accepts: $accepts,
             timing: $timing,
@@ -16,7 +16,7 @@ macro_rules! fields {
             example: $example,
             doc: concat!($($doc),+).trim_ascii(),
         };)*
-        pub const $list: &[&Field] = &[$($key),*];
+        pub const $list: &[&FieldSpec] = &[$($key),*];
     };
 }
 
@@ -43,7 +43,7 @@ pub mod station;
 pub mod synonyms;
 pub mod vehicle;
 
-pub use self::field::{Absent, Accepts, Bounds, Field, Timing, element};
+pub use self::field::{Absent, Accepts, Bounds, FieldSpec, Timing, element};
 pub use self::function::{Builtin, Constant};
 pub use self::kind::{Event, Kind, Kinds, Live};
-pub use self::result::{Measure, Outcome, Pooling, Shape, TOTAL, result_at, results_of};
+pub use self::result::{Measure, Pooling, ResultSpec, Shape, TOTAL, result_at, results_of};

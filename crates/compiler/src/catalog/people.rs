@@ -1,7 +1,7 @@
 //! Resources, shifts and breakdowns.
 
 use super::field::{self, NODE, PERIOD, SPAN, UNLIMITED};
-use super::{Absent::*, Accepts, Bounds::*, Field, Kinds, Timing::*};
+use super::{Absent::*, Accepts, Bounds::*, FieldSpec, Kinds, Timing::*};
 
 fields! { RESOURCE:
     /// How many units there are. It may change through `steps`; a busy unit finishes first.

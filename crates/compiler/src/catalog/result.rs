@@ -6,7 +6,7 @@ use super::Kind;
 
 /// A result, or a group of them.
 #[derive(Debug, PartialEq)]
-pub struct Outcome {
+pub struct ResultSpec {
     pub name: &'static str,
     pub shape: Shape,
     pub doc: &'static str,
@@ -26,7 +26,7 @@ pub enum Pooling {
     Greatest,
 }
 
-impl Outcome {
+impl ResultSpec {
     /// Nothing, for a group.
     pub fn measure(&self) -> Option<Measure> {
         match self.shape {
@@ -35,12 +35,12 @@ impl Outcome {
         }
     }
 
-    const fn pooled(self, pooling: Pooling) -> Outcome {
-        Outcome { pooling, ..self }
+    const fn pooled(self, pooling: Pooling) -> ResultSpec {
+        ResultSpec { pooling, ..self }
     }
 
-    const fn congestion(self) -> Outcome {
-        Outcome {
+    const fn congestion(self) -> ResultSpec {
+        ResultSpec {
             is_congestion: true,
             ..self
         }
@@ -50,13 +50,13 @@ impl Outcome {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Shape {
     Value(Measure),
-    Group(&'static [Outcome]),
+    Group(&'static [ResultSpec]),
     /// These results again for each load type.
-    ByType(&'static [Outcome]),
+    ByType(&'static [ResultSpec]),
     /// These results again for each key of a tally.
-    ByKey(&'static [Outcome]),
+    ByKey(&'static [ResultSpec]),
     /// These results again for each vehicle, as a list.
-    Each(&'static [Outcome]),
+    Each(&'static [ResultSpec]),
     /// One value for each station and fleet, by its full name.
     ByElement(Measure),
 }
@@ -96,7 +96,7 @@ impl Measure {
 }
 
 /// The results of a kind, by its name, or of `total`.
-pub fn results_of(kind: &str) -> &'static [&'static [Outcome]] {
+pub fn results_of(kind: &str) -> &'static [&'static [ResultSpec]] {
     if kind == "total" {
         TOTAL
     } else {
@@ -105,13 +105,13 @@ pub fn results_of(kind: &str) -> &'static [&'static [Outcome]] {
 }
 
 /// A single result, by the name of its kind (or `total`) and its path, such as `["wait", "mean"]`.
-pub fn result_at(kind: &str, path: &[&str]) -> Option<&'static Outcome> {
+pub fn result_at(kind: &str, path: &[&str]) -> Option<&'static ResultSpec> {
     results_of(kind)
         .iter()
         .find_map(|outcomes| result_in(outcomes, path))
 }
 
-fn result_in(outcomes: &'static [Outcome], path: &[&str]) -> Option<&'static Outcome> {
+fn result_in(outcomes: &'static [ResultSpec], path: &[&str]) -> Option<&'static ResultSpec> {
     let (name, rest) = path.split_first()?;
     let outcome = outcomes.iter().find(|outcome| outcome.name == *name)?;
     match outcome.shape {
@@ -124,8 +124,8 @@ fn result_in(outcomes: &'static [Outcome], path: &[&str]) -> Option<&'static Out
     }
 }
 
-const fn shaped(name: &'static str, shape: Shape, doc: &'static str) -> Outcome {
-    Outcome {
+const fn shaped(name: &'static str, shape: Shape, doc: &'static str) -> ResultSpec {
+    ResultSpec {
         name,
         shape,
         doc,
@@ -134,18 +134,18 @@ const fn shaped(name: &'static str, shape: Shape, doc: &'static str) -> Outcome 
     }
 }
 
-const fn value(name: &'static str, measure: Measure, doc: &'static str) -> Outcome {
+const fn value(name: &'static str, measure: Measure, doc: &'static str) -> ResultSpec {
     shaped(name, Shape::Value(measure), doc)
 }
 
-const fn group(name: &'static str, inner: &'static [Outcome], doc: &'static str) -> Outcome {
+const fn group(name: &'static str, inner: &'static [ResultSpec], doc: &'static str) -> ResultSpec {
     shaped(name, Shape::Group(inner), doc)
 }
 
 use Measure::{Count, Length, Mass, Name, Number, Share, Tallied, Throughput, Time, Truth};
 use Pooling::{Greatest, Least, Together};
 
-const LEVEL: &[Outcome] = &[
+const LEVEL: &[ResultSpec] = &[
     value("mean", Number, "The mean, weighted by time.").congestion(),
     value(
         "max",
@@ -155,7 +155,7 @@ const LEVEL: &[Outcome] = &[
     .pooled(Greatest)
     .congestion(),
 ];
-const TIMES: &[Outcome] = &[
+const TIMES: &[ResultSpec] = &[
     value("mean", Time, "The mean.").congestion(),
     value("max", Time, "The longest, in any replication.")
         .pooled(Greatest)
@@ -163,7 +163,7 @@ const TIMES: &[Outcome] = &[
 ];
 
 /// For a tally, these measure congestion only if its values are times.
-const fn spread(measure: Measure) -> [Outcome; 6] {
+const fn spread(measure: Measure) -> [ResultSpec; 6] {
     [
         value("count", Count, "How many values there were."),
         value("mean", measure, "The mean.").congestion(),
@@ -190,33 +190,33 @@ const fn spread(measure: Measure) -> [Outcome; 6] {
     ]
 }
 
-const DONE: Outcome = value(
+const DONE: ResultSpec = value(
     "done",
     Count,
     "Loads that left, without those they carry. For a sink, loads that came.",
 );
-const THROUGHPUT: Outcome = value("throughput", Throughput, "`done`, per time.");
-const WIP: Outcome = group("wip", LEVEL, "How many loads were inside.");
-const LEAD: Outcome = group(
+const THROUGHPUT: ResultSpec = value("throughput", Throughput, "`done`, per time.");
+const WIP: ResultSpec = group("wip", LEVEL, "How many loads were inside.");
+const LEAD: ResultSpec = group(
     "lead",
     &spread(Time),
     "The time from a load's creation to the sink.",
 );
-const DOWN: Outcome = value("down", Share, "The share of time broken down.");
+const DOWN: ResultSpec = value("down", Share, "The share of time broken down.");
 
-pub(super) const PASSAGE: &[Outcome] = &[
+pub(super) const PASSAGE: &[ResultSpec] = &[
     DONE,
     THROUGHPUT,
     WIP,
     group("stay", TIMES, "How long a load stayed."),
 ];
 
-pub(super) const CREATION: &[Outcome] = &[
+pub(super) const CREATION: &[ResultSpec] = &[
     value("created", Count, "Loads that were created."),
     value("dropped", Count, "Loads that were dropped."),
 ];
 
-pub(super) const DELIVERY: &[Outcome] = &[
+pub(super) const DELIVERY: &[ResultSpec] = &[
     LEAD,
     shaped(
         "by_type",
@@ -225,7 +225,7 @@ pub(super) const DELIVERY: &[Outcome] = &[
     ),
 ];
 
-const DELIVERED: &[Outcome] = &[
+const DELIVERED: &[ResultSpec] = &[
     value(
         "done",
         Count,
@@ -236,7 +236,7 @@ const DELIVERED: &[Outcome] = &[
 ];
 
 /// The results of `total`.
-pub const TOTAL: &[&[Outcome]] = &[
+pub const TOTAL: &[&[ResultSpec]] = &[
     CREATION,
     &[
         DONE,
@@ -279,7 +279,7 @@ pub const TOTAL: &[&[Outcome]] = &[
     )],
 ];
 
-pub(super) const STATION: &[Outcome] = &[
+pub(super) const STATION: &[ResultSpec] = &[
     value("off_shift", Share, "The share of server time off shift."),
     DOWN,
     value(
@@ -304,30 +304,30 @@ pub(super) const STATION: &[Outcome] = &[
     value("setups", Count, "How many setups there were."),
 ];
 
-pub(super) const BELT: &[Outcome] = &[
+pub(super) const BELT: &[ResultSpec] = &[
     value("stopped", Share, "The share of time stopped as a whole."),
     DOWN,
 ];
 
-pub(super) const SENSOR: &[Outcome] = &[
+pub(super) const SENSOR: &[ResultSpec] = &[
     value("count", Count, "Loads that reached it."),
     value("covered", Share, "The share of time covered."),
     value("blocked", Share, "The share of time blocked."),
 ];
 
-pub(super) const GATE: &[Outcome] = &[value("opened", Share, "The share of time open.")];
+pub(super) const GATE: &[ResultSpec] = &[value("opened", Share, "The share of time open.")];
 
-pub(super) const BODIES: &[Outcome] = &[
+pub(super) const BODIES: &[ResultSpec] = &[
     value("count", Count, "Bodies that it made, removed or marked."),
     value("total_mass", Mass, "The mass of those bodies."),
 ];
 
-const HEAP: &[Outcome] = &[
+const HEAP: &[ResultSpec] = &[
     value("count", Count, "How many."),
     value("total_mass", Mass, "Their mass."),
 ];
 
-pub(super) const INLET: &[Outcome] = &[
+pub(super) const INLET: &[ResultSpec] = &[
     group("removed", HEAP, "Its bodies that outlets removed."),
     group(
         "remaining",
@@ -347,7 +347,7 @@ pub(super) const INLET: &[Outcome] = &[
     ),
 ];
 
-pub(super) const RESOURCE: &[Outcome] = &[
+pub(super) const RESOURCE: &[ResultSpec] = &[
     value(
         "utilization",
         Share,
@@ -356,7 +356,7 @@ pub(super) const RESOURCE: &[Outcome] = &[
     group("wait", TIMES, "How long a request waited."),
 ];
 
-pub(super) const BREAKDOWN: &[Outcome] = &[
+pub(super) const BREAKDOWN: &[ResultSpec] = &[
     value("count", Count, "Failures, of all that it covers."),
     value(
         "downtime",
@@ -365,12 +365,12 @@ pub(super) const BREAKDOWN: &[Outcome] = &[
     ),
 ];
 
-const DRIVEN: &[Outcome] = &[
+const DRIVEN: &[ResultSpec] = &[
     value("loaded", Length, "With a load."),
     value("empty", Length, "Without a load."),
 ];
 
-pub(super) const VEHICLE: &[Outcome] = &[
+pub(super) const VEHICLE: &[ResultSpec] = &[
     value("idle", Share, "The share of time with nothing to do."),
     value("empty", Share, "The share of time driving without a load."),
     value("loaded", Share, "The share of time driving with a load."),
@@ -400,13 +400,13 @@ pub(super) const VEHICLE: &[Outcome] = &[
     ),
 ];
 
-pub(super) const FLEET: &[Outcome] = &[shaped(
+pub(super) const FLEET: &[ResultSpec] = &[shaped(
     "each",
     Shape::Each(VEHICLE),
     "The same for each vehicle.",
 )];
 
-pub(super) const TALLIED: &[Outcome] = &{
+pub(super) const TALLIED: &[ResultSpec] = &{
     let [count, mean, min, median, p95, max] = spread(Tallied);
     [
         count,
@@ -419,7 +419,7 @@ pub(super) const TALLIED: &[Outcome] = &{
     ]
 };
 
-pub(super) const GROUPS: &[Outcome] = &[shaped(
+pub(super) const GROUPS: &[ResultSpec] = &[shaped(
     "groups",
     Shape::ByKey(TALLIED),
     "The same for each key of `by`.",

@@ -5,7 +5,7 @@ use diorama_ir::Reading;
 
 use super::field::{DISTANCE, SIZE};
 use super::reading::{Gives, Readout, readout};
-use super::{Absent::*, Accepts, Bounds::*, Field, Kind, Kinds, Timing::*};
+use super::{Absent::*, Accepts, Bounds::*, FieldSpec, Kind, Kinds, Timing::*};
 
 fields! { CONSTRAINT:
     /// The object, lamp, camera, stage or rig that it moves.

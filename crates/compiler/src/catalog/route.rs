@@ -3,7 +3,7 @@
 use diorama_base::units::Dimension;
 
 use super::field::{DISTANCE as ALONG, NODE};
-use super::{Absent::*, Accepts, Bounds::*, Field, Kind, Kinds, Timing::*};
+use super::{Absent::*, Accepts, Bounds::*, FieldSpec, Kind, Kinds, Timing::*};
 
 fields! { FIELDS:
     /// The route is open only to loads, and at times, for which this holds.

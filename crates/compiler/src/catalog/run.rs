@@ -3,7 +3,7 @@
 use diorama_base::units::Dimension;
 
 use super::field::PERIOD;
-use super::{Absent::*, Accepts, Bounds::*, Field, Timing::*};
+use super::{Absent::*, Accepts, Bounds::*, FieldSpec, Timing::*};
 
 fields! { FIELDS:
     /// How long it measures, after the warm-up. Without it, the model runs until it is empty.

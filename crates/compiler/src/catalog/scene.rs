@@ -3,7 +3,7 @@
 use diorama_base::units::Dimension;
 
 use super::field::SIZE;
-use super::{Absent::*, Accepts, Bounds::*, Field, Kind, Kinds, Timing::*};
+use super::{Absent::*, Accepts, Bounds::*, FieldSpec, Kind, Kinds, Timing::*};
 
 fields! { PLACE:
     /// Where it is, inside its parent.

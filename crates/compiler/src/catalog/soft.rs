@@ -5,7 +5,7 @@ use diorama_ir::Reading;
 
 use super::field::DISTANCE;
 use super::reading::{Gives, Readout, readout};
-use super::{Absent::*, Accepts, Bounds::*, Field, Kind, Kinds, Timing::*};
+use super::{Absent::*, Accepts, Bounds::*, FieldSpec, Kind, Kinds, Timing::*};
 
 const WEIGHT: Accepts = Accepts::Quantity(Dimension::MASS, Positive);
 const PULL: Accepts = Accepts::Quantity(Dimension::STIFFNESS, NotNegative);

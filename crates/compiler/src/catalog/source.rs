@@ -3,7 +3,7 @@
 use diorama_base::units::Dimension;
 
 use super::field::SPAN;
-use super::{Absent::*, Accepts, Bounds::*, Field, Timing::*};
+use super::{Absent::*, Accepts, Bounds::*, FieldSpec, Timing::*};
 
 fields! { FIELDS:
     /// The gap between arrivals. When a `steps` in it changes, what is left of the gap is scaled with the mean.

@@ -1,7 +1,7 @@
 //! Stations, combiners and separators.
 
 use super::field::{PATIENCE, SPAN, UNLIMITED};
-use super::{Absent::*, Accepts, Bounds::*, Field, Timing::*};
+use super::{Absent::*, Accepts, Bounds::*, FieldSpec, Timing::*};
 
 fields! { WORK:
     /// How long the work takes, worked out at each start.

@@ -3,7 +3,7 @@
 use diorama_base::units::Dimension;
 
 use super::field::{self, NODE, SIZE, SPAN, UNLIMITED};
-use super::{Absent::*, Accepts, Bounds::*, Field, Kind, Kinds, Timing::*};
+use super::{Absent::*, Accepts, Bounds::*, FieldSpec, Kind, Kinds, Timing::*};
 
 const NODES: Accepts = Accepts::Elements(Kinds::only(Kind::Node));
 

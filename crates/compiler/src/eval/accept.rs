@@ -5,20 +5,25 @@ use diorama_base::source::Span;
 use diorama_base::units::{self, Dimension};
 use diorama_ir as ir;
 
+use super::diagnostics::{ErrorReported, listed};
 use super::limits::MAX_TIME;
 use super::mismatch::mismatch;
-use super::mistakes::{Failed, listed};
 use super::placement::triple;
 use super::thing::DIRECTION;
 use super::types::Type;
 use super::value::{Form, Reads, Value};
 use super::{Evaluator, color};
 use crate::catalog::rig::CONSTRAINED;
-use crate::catalog::{Accepts, Bounds, Field, Kind, Kinds, Timing};
+use crate::catalog::{Accepts, Bounds, FieldSpec, Kind, Kinds, Timing};
 
 impl Evaluator<'_> {
     /// The value, if the field takes it.
-    pub fn accept(&mut self, field: &Field, value: Value, span: Span) -> Result<Value, Failed> {
+    pub fn accept(
+        &mut self,
+        field: &FieldSpec,
+        value: Value,
+        span: Span,
+    ) -> Result<Value, ErrorReported> {
         let subject = &format!("`{}`", field.name);
         let value = match field.accepts {
             Accepts::Arrivals => self.arrivals_without_blanks(value, span)?,
@@ -53,11 +58,11 @@ impl Evaluator<'_> {
 
     fn accept_type(
         &mut self,
-        field: &Field,
+        field: &FieldSpec,
         value: Value,
         subject: &str,
         span: Span,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         let found = &value.ty;
         let position = Type::Vector(Some(Dimension::LENGTH));
         let is_amount = matches!(found, Type::Quantity(_) | Type::Any);
@@ -193,7 +198,7 @@ impl Evaluator<'_> {
         wanted: &Type,
         subject: &str,
         span: Span,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         let ty = self.require(subject, wanted, &value.ty, span)?;
         Ok(value.typed(ty))
     }
@@ -220,11 +225,11 @@ impl Evaluator<'_> {
 
     fn accept_known(
         &mut self,
-        field: &Field,
+        field: &FieldSpec,
         known: &ir::Value,
         subject: &str,
         span: Span,
-    ) -> Result<(), Failed> {
+    ) -> Result<(), ErrorReported> {
         let choices = match (field.accepts, known) {
             (Accepts::Amounts | Accepts::Arrivals | Accepts::Cases | Accepts::Attributes, _) => {
                 return Ok(());
@@ -291,7 +296,7 @@ impl Evaluator<'_> {
         }
     }
 
-    pub fn report_missing(&mut self, subject: &str, span: Span) -> Failed {
+    pub fn report_missing(&mut self, subject: &str, span: Span) -> ErrorReported {
         let diagnostic = Diagnostic::error(
             Code::Value,
             format!("{subject} needs a value, but this has none"),
@@ -302,12 +307,12 @@ impl Evaluator<'_> {
 
     fn accept_number(
         &mut self,
-        field: &Field,
+        field: &FieldSpec,
         number: f64,
         bounds: Bounds,
         subject: &str,
         span: Span,
-    ) -> Result<(), Failed> {
+    ) -> Result<(), ErrorReported> {
         use Bounds::*;
         let dimension = field.accepts.dimension();
         let is_count = matches!(field.accepts, Accepts::Count(_));
@@ -361,7 +366,7 @@ impl Evaluator<'_> {
         timing: Timing,
         subject: &str,
         span: Span,
-    ) -> Result<(), Failed> {
+    ) -> Result<(), ErrorReported> {
         if value.as_known().is_some() {
             return Ok(());
         }
@@ -467,7 +472,7 @@ impl Evaluator<'_> {
         value: &Value,
         subject: &str,
         span: Span,
-    ) -> Result<(), Failed> {
+    ) -> Result<(), ErrorReported> {
         self.require_timing(value, Timing::AfterRun, subject, span)
     }
 
@@ -477,7 +482,7 @@ impl Evaluator<'_> {
         value: &Value,
         subject: &str,
         span: Span,
-    ) -> Result<(), Failed> {
+    ) -> Result<(), ErrorReported> {
         if !value.ty.contains(&|part| *part == Type::Load) {
             return Ok(());
         }
@@ -495,15 +500,15 @@ fn quoted(choices: &[&str]) -> String {
 }
 
 /// The values that a formula is sure to give at some time, or by some chance.
-fn outcomes(node: &ir::Node) -> &[ir::Value] {
+fn outcomes(node: &ir::Expr) -> &[ir::Value] {
     match node {
-        ir::Node::Steps(steps) => &steps.values,
-        ir::Node::Draw {
+        ir::Expr::Steps(steps) => &steps.values,
+        ir::Expr::Draw {
             distribution: ir::Distribution::Choice,
             parameters,
             ..
         } => match parameters.first().map(|values| &**values) {
-            Some(ir::Node::Constant(ir::Value::List(values))) => values,
+            Some(ir::Expr::Constant(ir::Value::List(values))) => values,
             _ => &[],
         },
         _ => &[],

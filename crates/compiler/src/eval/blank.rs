@@ -7,9 +7,9 @@ use diorama_base::source::Span;
 use diorama_ir::{self as ir, FieldNames};
 
 use super::Evaluator;
-use super::mistakes::Failed;
+use super::diagnostics::ErrorReported;
 use super::value::{Form, Value};
-use crate::catalog::Field;
+use crate::catalog::FieldSpec;
 
 type Rows = Arc<[ir::Value]>;
 
@@ -29,7 +29,7 @@ impl Evaluator<'_> {
         value: &Value,
         subject: &str,
         span: Span,
-    ) -> Result<(), Failed> {
+    ) -> Result<(), ErrorReported> {
         if !self.blanks.are_possible {
             return Ok(());
         }
@@ -45,7 +45,7 @@ impl Evaluator<'_> {
         name: &'static str,
         value: &Value,
         span: Span,
-    ) -> Result<(), Failed> {
+    ) -> Result<(), ErrorReported> {
         if value.as_known().is_none() {
             self.blanks.fields.entry(span).or_insert(name);
         }
@@ -56,10 +56,10 @@ impl Evaluator<'_> {
     /// argument, and the formula may have either place.
     pub(super) fn guard_own_field(
         &mut self,
-        field: &Field,
+        field: &FieldSpec,
         value: &Value,
         span: Span,
-    ) -> Result<(), Failed> {
+    ) -> Result<(), ErrorReported> {
         self.guard_field(field.name, value, span)?;
         match self
             .context
@@ -85,7 +85,7 @@ impl Evaluator<'_> {
         &mut self,
         arrivals: Value,
         span: Span,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         let Some(ir::Value::List(rows)) = arrivals.as_known().filter(|_| self.blanks.are_possible)
         else {
             return Ok(arrivals);

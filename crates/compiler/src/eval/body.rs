@@ -4,11 +4,11 @@ use diorama_base::source::Span;
 use diorama_geometry::Shape;
 
 use super::Evaluator;
+use super::diagnostics::ErrorReported;
 use super::expand::EntityId;
-use super::mistakes::Failed;
 use super::value::Value;
 use crate::catalog::body::{FIXED, FRICTION, SHAPE, STATIC_FRICTION};
-use crate::catalog::{Field, Kind};
+use crate::catalog::{FieldSpec, Kind};
 
 impl Evaluator<'_> {
     /// No engine moves a fixed body, so where it stands is known as that of an object is.
@@ -28,9 +28,9 @@ impl Evaluator<'_> {
     pub(super) fn implied_of_body(
         &mut self,
         id: EntityId,
-        field: &Field,
+        field: &FieldSpec,
         span: Span,
-    ) -> Option<Result<Value, Failed>> {
+    ) -> Option<Result<Value, ErrorReported>> {
         match self.kind_of(id) {
             Some(Kind::Body) if field == FIXED => Some(Ok(Value::truth(self.is_fixed_body(id)))),
             Some(Kind::Body) if field == STATIC_FRICTION => {

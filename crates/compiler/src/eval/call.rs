@@ -9,9 +9,9 @@ use diorama_ir::{self as ir, LocalId};
 use diorama_syntax::tree::{Argument, Expr, ExprKind, Function};
 
 use super::Evaluator;
+use super::diagnostics::ErrorReported;
 use super::frame::{Frame, Slot};
 use super::limits::MAX_DEPTH;
-use super::mistakes::Failed;
 use super::resolve::{DeclarationId, Meaning, Target};
 use super::types::Type;
 use super::value::{Form, Reads, Value};
@@ -67,7 +67,7 @@ impl<'a> Evaluator<'a> {
         arguments: &'a [Argument],
         span: Span,
         frame: &Rc<Frame>,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         let name = if let ExprKind::Member { name, .. } = &callee.kind {
             name.span
         } else {
@@ -87,7 +87,7 @@ impl<'a> Evaluator<'a> {
             })
         })?;
         if self.resolution.flawed.contains(&span) {
-            return Err(Failed);
+            return Err(ErrorReported);
         }
         match self.resolution.targets.get(&name) {
             Some(&Target::Builtin(builtin)) => self.builtin(builtin, &given, span),
@@ -96,7 +96,7 @@ impl<'a> Evaluator<'a> {
             {
                 self.call_own(id, function, &given, span, frame)
             }
-            _ => Err(Failed),
+            _ => Err(ErrorReported),
         }
     }
 
@@ -107,9 +107,9 @@ impl<'a> Evaluator<'a> {
         given: &[Given],
         span: Span,
         frame: &Rc<Frame>,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         if self.context.overflowed {
-            return Err(Failed);
+            return Err(ErrorReported);
         }
         if self.context.calls >= MAX_DEPTH {
             self.context.overflowed = true;
@@ -167,7 +167,7 @@ impl<'a> Evaluator<'a> {
         given: &[Given],
         span: Span,
         home: &Rc<Frame>,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         let mut slots = Vec::new();
         let mut bound = Vec::new();
         let mut outcome = Ok(());
@@ -182,7 +182,7 @@ impl<'a> Evaluator<'a> {
                     self.eval(default, &so_far)
                         .and_then(|value| self.annotated(parameter, value, default.span))
                 }
-                (None, None) => Err(Failed),
+                (None, None) => Err(ErrorReported),
             };
             let argument = argument.and_then(|value| self.once(value, span, &mut bound));
             outcome = outcome.and(argument.as_ref().map(|_| ()).map_err(|failed| *failed));
@@ -202,7 +202,7 @@ impl<'a> Evaluator<'a> {
         value: Value,
         span: Span,
         bound: &mut Vec<(LocalId, Value)>,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         let is_copied = match &value.form {
             Form::Formula(staged) => {
                 staged.size <= MAX_COPIED && !staged.reads.any_of(Reads::CHANCE)
@@ -241,7 +241,7 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    fn draws(&mut self, value: &Value, span: Span) -> Result<bool, Failed> {
+    fn draws(&mut self, value: &Value, span: Span) -> Result<bool, ErrorReported> {
         match &value.form {
             Form::Formula(staged) => Ok(staged.reads.any_of(Reads::CHANCE)),
             Form::Pick(pick) => Ok(self.draws(&pick.list, span)? || self.draws(&pick.place, span)?),

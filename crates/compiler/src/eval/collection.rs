@@ -6,12 +6,12 @@ use std::sync::Arc;
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_base::units::Dimension;
-use diorama_ir::{self as ir, Function, ListFunction, Node};
+use diorama_ir::{self as ir, Function, ListFunction};
 use diorama_syntax::tree::{Clause, Expr, Fields, Name};
 
 use super::Evaluator;
+use super::diagnostics::ErrorReported;
 use super::frame::{Frame, Slot};
-use super::mistakes::Failed;
 use super::thing::POINT;
 use super::types::Type;
 use super::value::{Form, Members, Pick, Reads, Value};
@@ -49,7 +49,7 @@ impl<'a> Evaluator<'a> {
         exprs: &'a [Expr],
         span: Span,
         frame: &Rc<Frame>,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         let members = self.each(exprs, |this, expr| this.eval(expr, frame))?;
         self.list(members, |place| exprs[place].span, span)
     }
@@ -59,7 +59,7 @@ impl<'a> Evaluator<'a> {
         mut members: Vec<Value>,
         span_of: impl Fn(usize) -> Span,
         span: Span,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         // Among points, a placed thing gives its position.
         if members.iter().any(|member| member.ty == POINT)
             && members.iter().any(|member| member.ty.is_placed())
@@ -116,7 +116,7 @@ impl<'a> Evaluator<'a> {
         Ok(Value { ty, form, unit })
     }
 
-    fn bounded(&mut self, ty: Type, span: Span) -> Result<Type, Failed> {
+    fn bounded(&mut self, ty: Type, span: Span) -> Result<Type, ErrorReported> {
         let (parts, depth) = ty.extent();
         if parts > MAX_EXTENT.0 || depth > MAX_EXTENT.1 {
             let message = "this passes the limit for lists and records inside each other: 64 deep, and 20,000 fields in all";
@@ -130,12 +130,12 @@ impl<'a> Evaluator<'a> {
         fields: &'a Fields,
         span: Span,
         frame: &Rc<Frame>,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         let values = self.each(&fields.entries, |this, field| {
             this.eval(&field.value, frame)
         })?;
         if fields.broken || self.resolution.flawed.contains(&span) {
-            return Err(Failed);
+            return Err(ErrorReported);
         }
         self.record(
             fields
@@ -153,7 +153,7 @@ impl<'a> Evaluator<'a> {
         names: Arc<[Arc<str>]>,
         values: Vec<Value>,
         span: Span,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         let ty = Type::Record(
             names
                 .iter()
@@ -176,7 +176,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// The type of what a `for` goes through.
-    fn member_type(&mut self, sequence: &Value, span: Span) -> Result<Type, Failed> {
+    fn member_type(&mut self, sequence: &Value, span: Span) -> Result<Type, ErrorReported> {
         if sequence.is_blank() {
             self.refuse_blank(sequence, "`for`", span)?;
         }
@@ -216,12 +216,16 @@ impl<'a> Evaluator<'a> {
     }
 
     /// What a `for` around items goes through.
-    pub(super) fn sequence(&mut self, sequence: &Value, span: Span) -> Result<Members, Failed> {
+    pub(super) fn sequence(
+        &mut self,
+        sequence: &Value,
+        span: Span,
+    ) -> Result<Members, ErrorReported> {
         self.member_type(sequence, span)?;
         sequence.members().ok_or_else(|| {
             self.require_known(sequence, "a `for` around items", span)
                 .err()
-                .unwrap_or(Failed)
+                .unwrap_or(ErrorReported)
         })
     }
 
@@ -231,7 +235,7 @@ impl<'a> Evaluator<'a> {
         value: &Value,
         subject: &str,
         span: Span,
-    ) -> Result<(Value, Type), Failed> {
+    ) -> Result<(Value, Type), ErrorReported> {
         if value.is_blank() {
             self.refuse_blank(value, subject, span)?;
         }
@@ -256,7 +260,7 @@ impl<'a> Evaluator<'a> {
         clauses: &'a [Clause],
         span: Span,
         frame: &Rc<Frame>,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         let mut pieces = Vec::new();
         self.gather(value, clauses, frame, &mut pieces)?;
         if pieces.iter().all(|piece| matches!(piece, Piece::One(_))) {
@@ -284,7 +288,7 @@ impl<'a> Evaluator<'a> {
         clauses: &'a [Clause],
         frame: &Rc<Frame>,
         pieces: &mut Vec<Piece>,
-    ) -> Result<(), Failed> {
+    ) -> Result<(), ErrorReported> {
         match clauses.split_first() {
             None => {
                 pieces.push(Piece::One(self.eval(value, frame)?));
@@ -341,8 +345,8 @@ impl<'a> Evaluator<'a> {
         &mut self,
         over: &Value,
         members: &Members,
-        turn: impl Fn(&mut Self, Value, &mut Vec<Piece>) -> Result<(), Failed>,
-    ) -> Result<bool, Failed> {
+        turn: impl Fn(&mut Self, Value, &mut Vec<Piece>) -> Result<(), ErrorReported>,
+    ) -> Result<bool, ErrorReported> {
         let is_data = matches!(&over.ty, Type::List(member) if !member.contains(&|part| matches!(part, Type::Element(_))));
         if members.len() <= MAX_UNROLLED || over.as_known().is_none() || !is_data {
             return Ok(false);
@@ -360,7 +364,7 @@ impl<'a> Evaluator<'a> {
         value: &'a Expr,
         clauses: &'a [Clause],
         frame: &Rc<Frame>,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         let span = variable.span.to(value.span);
         let reads = self.stage(over, span)?.reads;
         let (local, member) = self.new_local(member_type, reads);
@@ -382,7 +386,7 @@ impl<'a> Evaluator<'a> {
             std::iter::once(over).chain(&parts),
             Reads::NOTHING,
             span,
-            |nodes| Node::Each {
+            |nodes| ir::Expr::Each {
                 local,
                 over: nodes[0].clone(),
                 body: nodes[1].clone(),
@@ -406,7 +410,7 @@ impl<'a> Evaluator<'a> {
         value: &'a Expr,
         filter: &'a Expr,
         frame: &Rc<Frame>,
-    ) -> Result<Vec<Value>, Failed> {
+    ) -> Result<Vec<Value>, ErrorReported> {
         let filter = self.condition(filter, frame)?;
         Ok(vec![self.eval(value, frame)?, filter])
     }

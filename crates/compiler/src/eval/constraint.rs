@@ -8,8 +8,8 @@ use diorama_ir::{self as ir, Placing, ThingId};
 use diorama_syntax::tree::ExprKind;
 
 use super::Evaluator;
+use super::diagnostics::ErrorReported;
 use super::expand::EntityId;
-use super::mistakes::Failed;
 use super::numbering::Class;
 use super::resolve::Target;
 use super::types::Type;
@@ -32,7 +32,7 @@ impl Evaluator<'_> {
         &mut self,
         thing: ThingId,
         of_bones: bool,
-    ) -> Result<Vec<EntityId>, Failed> {
+    ) -> Result<Vec<EntityId>, ErrorReported> {
         if self.is_expanded && self.scene.constraints.pending.is_none() {
             self.scene.constraints.pending = Some(self.numbering.all(Class::Constraint).to_vec());
         }
@@ -47,7 +47,7 @@ impl Evaluator<'_> {
         {
             let object = self.given(id, OBJECT).and_then(Result::ok);
             if self.unwinding {
-                return Err(Failed);
+                return Err(ErrorReported);
             }
             let Constraints {
                 pending, by_object, ..
@@ -89,15 +89,15 @@ impl Evaluator<'_> {
         &mut self,
         ids: &[EntityId],
         ty: &Type,
-    ) -> Result<(Vec<ir::Constraint>, Reads), Failed> {
+    ) -> Result<(Vec<ir::Constraint>, Reads), ErrorReported> {
         let mut reads = Reads::NOTHING;
         let all = self.each(ids, |this, &id| {
             this.force_fields(id)?;
             if this.is_flawed(id) {
-                return Err(Failed);
+                return Err(ErrorReported);
             }
             let spans = [RULE, INFLUENCE].map(|field| this.field_span(id, field));
-            let rule = this.given(id, RULE).ok_or(Failed)??;
+            let rule = this.given(id, RULE).ok_or(ErrorReported)??;
             let influence = this
                 .given(id, INFLUENCE)
                 .transpose()?
@@ -156,7 +156,7 @@ impl Evaluator<'_> {
         entity: EntityId,
         parent: Option<ThingId>,
         (own, own_reads): (Placing, Reads),
-    ) -> Result<(Placing, Reads), Failed> {
+    ) -> Result<(Placing, Reads), ErrorReported> {
         if !self
             .kind_of(entity)
             .is_some_and(|kind| CONSTRAINED.has(kind))
@@ -186,14 +186,14 @@ impl Evaluator<'_> {
     }
 
     /// Once all things are built: refuses the constraints that none of them has taken up.
-    pub fn check_constraints(&mut self) -> Result<(), Failed> {
+    pub fn check_constraints(&mut self) -> Result<(), ErrorReported> {
         let all = self.numbering.all(Class::Constraint).to_vec();
         let checked = self.each(all, |this, id| {
             this.force_fields(id)?;
             if this.scene.constraints.applied.contains(&id) {
                 return Ok(());
             }
-            let object = this.given(id, OBJECT).ok_or(Failed)??;
+            let object = this.given(id, OBJECT).ok_or(ErrorReported)??;
             let span = this.field_span(id, OBJECT);
             let (message, help) = match object.as_known() {
                 Some(&ir::Value::Thing(thing)) if matches!(object.ty, Type::Element(kinds) if CONSTRAINED.covers(kinds)) => {

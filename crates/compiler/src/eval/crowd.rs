@@ -11,10 +11,10 @@ use diorama_syntax::tree::Name;
 use indexmap::IndexMap;
 
 use super::attribute::Attribute;
+use super::diagnostics::{ErrorReported, listed};
 use super::expand::EntityId;
 use super::holding::Holder;
 use super::limits::MAX_ELEMENTS;
-use super::mistakes::{Failed, listed};
 use super::thing::POINT;
 use super::types::Type;
 use super::value::{Form, Reads, Value};
@@ -48,7 +48,7 @@ impl Evaluator<'_> {
         value: Value,
         subject: &str,
         span: Span,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         let value = match (value.members(), self.crowd_at_hand()) {
             (Some(things), Some(crowd)) if matches!(&value.ty, Type::List(member) if member.is_placed()) =>
             {
@@ -94,11 +94,14 @@ impl Evaluator<'_> {
         Err(self.report(Diagnostic::error(code, message).label(span, "").help(help)))
     }
 
-    pub fn crowd_size(&mut self, crowd: ThingId) -> Result<usize, Failed> {
+    pub fn crowd_size(&mut self, crowd: ThingId) -> Result<usize, ErrorReported> {
         let points = self
             .given(self.thing_entity(crowd), crowd::AT)
-            .ok_or(Failed)??;
-        points.members().map(|points| points.len()).ok_or(Failed)
+            .ok_or(ErrorReported)??;
+        points
+            .members()
+            .map(|points| points.len())
+            .ok_or(ErrorReported)
     }
 
     /// `crowd.members[index]`, where the index is known. `None` if `owner` is no crowd.
@@ -107,7 +110,7 @@ impl Evaluator<'_> {
         owner: &Value,
         index: &Value,
         span: Span,
-    ) -> Option<Result<Value, Failed>> {
+    ) -> Option<Result<Value, ErrorReported>> {
         let index = index.as_number().filter(|_| index.ty.fits(&Type::NUMBER))?;
         let &ir::Value::Thing(crowd) = owner.as_known()? else {
             return None;
@@ -119,7 +122,11 @@ impl Evaluator<'_> {
         })
     }
 
-    pub(super) fn all_members(&mut self, crowd: ThingId, span: Span) -> Result<Value, Failed> {
+    pub(super) fn all_members(
+        &mut self,
+        crowd: ThingId,
+        span: Span,
+    ) -> Result<Value, ErrorReported> {
         if let Some(list) = self.crowds.lists.get(&crowd) {
             return Ok(list.clone());
         }
@@ -133,7 +140,12 @@ impl Evaluator<'_> {
         Ok(list)
     }
 
-    fn named_member(&mut self, crowd: ThingId, index: u32, span: Span) -> Result<Value, Failed> {
+    fn named_member(
+        &mut self,
+        crowd: ThingId,
+        index: u32,
+        span: Span,
+    ) -> Result<Value, ErrorReported> {
         if let Some(&member) = self.crowds.members.get(&(crowd, index)) {
             return Ok(Value::known(MEMBER, ir::Value::Thing(member)));
         }
@@ -163,7 +175,7 @@ impl Evaluator<'_> {
     pub fn crowd_attributes(
         &mut self,
         crowd: EntityId,
-    ) -> Result<Rc<[(String, Attribute)]>, Failed> {
+    ) -> Result<Rc<[(String, Attribute)]>, ErrorReported> {
         if let Some(known) = self.crowds.attributes.get(&crowd) {
             return Ok(known.clone());
         }
@@ -183,7 +195,11 @@ impl Evaluator<'_> {
     }
 
     /// The value with which members start.
-    pub fn first_of_member(&mut self, name: &str, attribute: &Attribute) -> Result<Value, Failed> {
+    pub fn first_of_member(
+        &mut self,
+        name: &str,
+        attribute: &Attribute,
+    ) -> Result<Value, ErrorReported> {
         let value = self.first_value(attribute)?;
         if value.ty.contains(&|part| *part == Type::Desire) {
             let diagnostic =
@@ -215,7 +231,11 @@ impl Evaluator<'_> {
     }
 
     /// What a crowd, a member or a member's `self` has apart from other things. `None` leaves it to those.
-    pub(super) fn of_crowd(&mut self, owner: &Value, name: &Name) -> Option<Result<Value, Failed>> {
+    pub(super) fn of_crowd(
+        &mut self,
+        owner: &Value,
+        name: &Name,
+    ) -> Option<Result<Value, ErrorReported>> {
         let (crowd, thing) = match owner.form {
             Form::Known(ir::Value::Thing(id))
                 if let Some(&(crowd, _)) = self.crowds.homes.get(&id) =>
@@ -255,7 +275,7 @@ impl Evaluator<'_> {
         crowd: EntityId,
         thing: Option<ThingId>,
         name: &Name,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         let attributes = self.crowd_attributes(crowd)?;
         if let Some(place) = attributes.iter().position(|(own, _)| *own == name.text) {
             let first = self.first_value(&attributes[place].1)?;
@@ -270,7 +290,7 @@ impl Evaluator<'_> {
             let value = self
                 .given(crowd, field)
                 .or_else(|| self.default_of(field).map(Ok))
-                .ok_or(Failed)??;
+                .ok_or(ErrorReported)??;
             let personal = if thing.is_some() {
                 Reads::CHANCE | Reads::OWN
             } else {
@@ -294,7 +314,7 @@ impl Evaluator<'_> {
             ));
         }
         if self.is_flawed(crowd) {
-            return Err(Failed);
+            return Err(ErrorReported);
         }
         let own = scene::of_placed(Kind::Member).map(|(own, _)| own as &str);
         let names: Vec<&str> = attributes

@@ -5,16 +5,16 @@ use std::rc::Rc;
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_ir::{
-    self as ir, ElementId, Happening, LoadTypeId, Node, ReportId, State, ThingId, VarId, VarRef,
+    self as ir, ElementId, EventKind, LoadTypeId, ReportId, State, ThingId, VarId, VarRef,
 };
 use diorama_syntax::tree::{Expr, Name};
 
 use super::Evaluator;
 use super::builtin::index_of_places;
+use super::diagnostics::{ErrorReported, listed};
 use super::expand::{EntityId, Role};
 use super::frame::Frame;
 use super::holding::Holder;
-use super::mistakes::{Failed, listed};
 use super::numbering::Class;
 use super::reading;
 use super::results::Results;
@@ -50,7 +50,11 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    pub(super) fn entity_value(&mut self, id: EntityId, span: Span) -> Result<Value, Failed> {
+    pub(super) fn entity_value(
+        &mut self,
+        id: EntityId,
+        span: Span,
+    ) -> Result<Value, ErrorReported> {
         let role = self.entity(id).role;
         let number = self.entity(id).number;
         let element =
@@ -79,7 +83,7 @@ impl<'a> Evaluator<'a> {
                 let first = self.content(id)?;
                 let ty =
                     self.held_type(|this| Holder::Var(this.entity(id).name.clone()), &first.ty);
-                let var = Value::leaf(ty, Node::Var(VarRef::One(VarId(number))), Reads::STATE);
+                let var = Value::leaf(ty, ir::Expr::Var(VarRef::One(VarId(number))), Reads::STATE);
                 Value {
                     unit: first.unit,
                     ..var
@@ -88,7 +92,7 @@ impl<'a> Evaluator<'a> {
             Role::Report => match self.content(id)? {
                 known if known.as_known().is_some() => known,
                 value => {
-                    let build = |[formula]: [_; 1]| Node::Report {
+                    let build = |[formula]: [_; 1]| ir::Expr::Report {
                         report: ReportId(number),
                         formula,
                     };
@@ -104,7 +108,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// The first value of a `var`, or the value of a `report`.
-    pub fn content(&mut self, id: EntityId) -> Result<Value, Failed> {
+    pub fn content(&mut self, id: EntityId) -> Result<Value, ErrorReported> {
         self.force(self.entity(id).thunks)
     }
 
@@ -113,7 +117,7 @@ impl<'a> Evaluator<'a> {
         id: EntityId,
         expr: &'a Expr,
         frame: &Rc<Frame>,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         let value = self.eval(expr, frame)?.plain().clone();
         if self.entity(id).role == Role::Var {
             // It may start as a blank.
@@ -149,7 +153,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// `self`.
-    pub(super) fn this(&mut self, span: Span) -> Result<Value, Failed> {
+    pub(super) fn this(&mut self, span: Span) -> Result<Value, ErrorReported> {
         match self.context.owner {
             _ if self.crowd_at_hand().is_some() => {
                 Ok(reading::own_thing(Kinds::only(Kind::Member)))
@@ -163,7 +167,7 @@ impl<'a> Evaluator<'a> {
             }
             None if self.context.is_shared => {
                 self.context.reads_self = Some(span);
-                Err(Failed)
+                Err(ErrorReported)
             }
             _ => {
                 let diagnostic = Diagnostic::error(
@@ -178,7 +182,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// `previous`, which has the type of the station's setup key.
-    pub(super) fn previous(&mut self, span: Span) -> Result<Value, Failed> {
+    pub(super) fn previous(&mut self, span: Span) -> Result<Value, ErrorReported> {
         let ty = match self.context.owner.map(|owner| (owner, self.kind_of(owner))) {
             Some((owner, Some(kind))) if Kinds::STATIONS.has(kind) => self
                 .given(owner, station::SETUP_KEY)
@@ -190,7 +194,7 @@ impl<'a> Evaluator<'a> {
             }
             None => Type::Any,
         };
-        Ok(Value::leaf(ty, Node::Previous, Reads::PREVIOUS))
+        Ok(Value::leaf(ty, ir::Expr::Previous, Reads::PREVIOUS))
     }
 
     pub(super) fn of_element(
@@ -199,8 +203,8 @@ impl<'a> Evaluator<'a> {
         name: &Name,
         span: Span,
         frame: &Rc<Frame>,
-    ) -> Result<Value, Failed> {
-        let kind = self.kind_of(id).ok_or(Failed)?;
+    ) -> Result<Value, ErrorReported> {
+        let kind = self.kind_of(id).ok_or(ErrorReported)?;
         if let Some(field) = kind.field(&name.text) {
             return self.read_field(id, field, name.span);
         }
@@ -229,7 +233,7 @@ impl<'a> Evaluator<'a> {
         name: &Name,
         span: Span,
         frame: &Rc<Frame>,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         if let Some(value) = self.of_placed(element, &name.text, span) {
             return value;
         }
@@ -263,7 +267,7 @@ impl<'a> Evaluator<'a> {
         if let Some(kind) = kinds.iter().find(|&kind| !has(kind)) {
             return Err(self.report_member(kind, name));
         }
-        let kind = kinds.iter().next().ok_or(Failed)?;
+        let kind = kinds.iter().next().ok_or(ErrorReported)?;
         if let Some(live) = live(kind) {
             let (state, ty) = state(live);
             let mut reads = Reads::STATE;
@@ -271,7 +275,7 @@ impl<'a> Evaluator<'a> {
                 reads = reads | Reads::PROGRESS | reading::stepping();
                 self.scene.reads_progress = true;
             }
-            return self.node_of(ty, [element], reads, span, |[element]| Node::Live {
+            return self.node_of(ty, [element], reads, span, |[element]| ir::Expr::Live {
                 element,
                 state,
             });
@@ -286,8 +290,8 @@ impl<'a> Evaluator<'a> {
         element: &Value,
         kinds: Kinds,
         span: Span,
-        read: impl Fn(&mut Self, EntityId) -> Option<Result<Value, Failed>>,
-    ) -> Result<Value, Failed> {
+        read: impl Fn(&mut Self, EntityId) -> Option<Result<Value, ErrorReported>>,
+    ) -> Result<Value, ErrorReported> {
         let mut keys = Vec::new();
         let mut values = Vec::new();
         let all = self.numbering.all(Class::Element).to_vec();
@@ -309,7 +313,7 @@ impl<'a> Evaluator<'a> {
         ))
     }
 
-    pub(super) fn report_member(&mut self, kind: Kind, name: &Name) -> Failed {
+    pub(super) fn report_member(&mut self, kind: Kind, name: &Name) -> ErrorReported {
         let written = name.text.as_str();
         let before_run = kind
             .fields()
@@ -365,17 +369,17 @@ fn event_of(number: u32, event: catalog::Event) -> ir::Event {
     use catalog::Event;
     let happening = match event {
         Event::Step => return ir::Event::Step(ThingId(number)),
-        Event::Enter => Happening::Enter,
-        Event::Leave => Happening::Leave,
-        Event::Drop => Happening::Drop,
-        Event::Start => Happening::Start,
-        Event::Finish => Happening::Finish,
-        Event::Cover => Happening::Cover,
-        Event::Uncover => Happening::Uncover,
-        Event::Block => Happening::Block,
-        Event::Clear => Happening::Clear,
-        Event::Fail => Happening::Fail,
-        Event::Repaired => Happening::Repaired,
+        Event::Enter => EventKind::Enter,
+        Event::Leave => EventKind::Leave,
+        Event::Drop => EventKind::Drop,
+        Event::Start => EventKind::Start,
+        Event::Finish => EventKind::Finish,
+        Event::Cover => EventKind::Cover,
+        Event::Uncover => EventKind::Uncover,
+        Event::Block => EventKind::Block,
+        Event::Clear => EventKind::Clear,
+        Event::Fail => EventKind::Fail,
+        Event::Repaired => EventKind::Repaired,
     };
     ir::Event::Of(ElementId(number), happening)
 }

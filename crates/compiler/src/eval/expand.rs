@@ -12,11 +12,11 @@ use diorama_syntax::tree::{
 };
 
 use super::Evaluator;
+use super::diagnostics::ErrorReported;
 use super::family::Key;
 use super::force::{Task, ThunkId};
 use super::frame::{Frame, Slot};
 use super::limits::{MAX_DEPTH, MAX_ELEMENTS, MAX_NESTING, MAX_ROUTES};
-use super::mistakes::Failed;
 use super::modules::ModuleId;
 use super::resolve::{DeclarationId, Meaning, Target};
 use crate::catalog::Kind;
@@ -48,7 +48,7 @@ enum Expansion<'a> {
     Waiting,
     Active,
     /// It fails if it may have left out members.
-    Done(Result<(), Failed>, Vec<Product<'a>>),
+    Done(Result<(), ErrorReported>, Vec<Product<'a>>),
 }
 
 /// What expanding an item yields.
@@ -161,10 +161,10 @@ impl<'a> Evaluator<'a> {
         namespace: NamespaceId,
         item: usize,
         span: Span,
-    ) -> Result<(), Failed> {
+    ) -> Result<(), ErrorReported> {
         self.expand_waiting(namespace, item);
         match self.namespaces[namespace.0].expansions[item] {
-            Expansion::Waiting => Err(Failed),
+            Expansion::Waiting => Err(ErrorReported),
             Expansion::Done(outcome, _) => outcome,
             Expansion::Active => {
                 let message = format!(
@@ -269,7 +269,7 @@ impl<'a> Evaluator<'a> {
         // Expanding takes several times the stack of an expression.
         self.nesting += MAX_NESTING / 2000;
         let outcome = if is_runaway {
-            Err(Failed)
+            Err(ErrorReported)
         } else {
             self.afresh(namespace, |this| this.expand(item, &frame, &mut products))
         };
@@ -284,7 +284,7 @@ impl<'a> Evaluator<'a> {
         items: &'a [Item],
         frame: &Rc<Frame>,
         products: &mut Vec<Product<'a>>,
-    ) -> Result<(), Failed> {
+    ) -> Result<(), ErrorReported> {
         let mut outcome = Ok(());
         for item in items {
             outcome = self.expand(item, frame, products).and(outcome);
@@ -297,7 +297,7 @@ impl<'a> Evaluator<'a> {
         item: &'a Item,
         frame: &Rc<Frame>,
         products: &mut Vec<Product<'a>>,
-    ) -> Result<(), Failed> {
+    ) -> Result<(), ErrorReported> {
         self.spend(1, item.span)?;
         let product = match &item.kind {
             ItemKind::For {
@@ -334,7 +334,7 @@ impl<'a> Evaluator<'a> {
                 frame,
             )?),
             ItemKind::Settings { name, fields } => {
-                let kind = Kind::of_settings(&name.text).ok_or(Failed)?;
+                let kind = Kind::of_settings(&name.text).ok_or(ErrorReported)?;
                 let entity =
                     self.new_entity(Role::Kind(kind), name.text.clone(), name.span, item, frame);
                 self.attach(entity, &fields.entries);
@@ -355,9 +355,13 @@ impl<'a> Evaluator<'a> {
                 self.attach(entity, &route.fields.entries);
                 Product::Route(entity, &route.stops)
             }
-            ItemKind::Use(usage) => {
-                Product::Module(*self.modules.used.get(&usage.module_span).ok_or(Failed)?)
-            }
+            ItemKind::Use(usage) => Product::Module(
+                *self
+                    .modules
+                    .used
+                    .get(&usage.module_span)
+                    .ok_or(ErrorReported)?,
+            ),
             ItemKind::On { event, body } => Product::Rule(event, body, frame.clone()),
             ItemKind::Expect(condition) => Product::Expect(condition, frame.clone()),
             _ => return Ok(()),
@@ -404,7 +408,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Refuses a loop at once if what it is sure to declare is too much.
-    fn check_room(&mut self, body: &[Item], turns: usize, span: Span) -> Result<(), Failed> {
+    fn check_room(&mut self, body: &[Item], turns: usize, span: Span) -> Result<(), ErrorReported> {
         let count = |test: fn(&ItemKind) -> bool| {
             body.iter().filter(|item| test(&item.kind)).count() * turns
         };
@@ -431,7 +435,7 @@ impl<'a> Evaluator<'a> {
         branches: &'a Branches<Vec<Item>>,
         item: Span,
         frame: &Rc<Frame>,
-    ) -> Result<Option<(Span, &'a [Item])>, Failed> {
+    ) -> Result<Option<(Span, &'a [Item])>, ErrorReported> {
         for (condition, body) in &branches.cases {
             let value = self.condition(condition, frame)?;
             self.require_known(&value, "an `if` around items", condition.span)?;
@@ -491,14 +495,17 @@ impl<'a> Evaluator<'a> {
         (name, indices): (&'a Name, &'a [Expr]),
         item: &'a Item,
         frame: &Rc<Frame>,
-    ) -> Result<EntityId, Failed> {
+    ) -> Result<EntityId, ErrorReported> {
         let keys = self.each(indices, |this, index| {
             let value = this.eval(index, frame)?;
             this.key(&value, index.span)
         })?;
-        let declaration = self.resolution.declared_at(name.span).ok_or(Failed)?;
+        let declaration = self
+            .resolution
+            .declared_at(name.span)
+            .ok_or(ErrorReported)?;
         let Slot::Family(root) = self.slot(declaration, &self.home(declaration, frame)) else {
-            return Err(Failed);
+            return Err(ErrorReported);
         };
         self.spent.elements += 1;
         if self.spent.elements > MAX_ELEMENTS as u64 {
@@ -524,7 +531,7 @@ impl<'a> Evaluator<'a> {
         (name, indices, value): (&'a Name, &'a [Expr], &'a Expr),
         item: &'a Item,
         frame: &Rc<Frame>,
-    ) -> Result<EntityId, Failed> {
+    ) -> Result<EntityId, ErrorReported> {
         let id = self.declare(role, (name, indices), item, frame)?;
         self.entities[id.0].thunks = self.new_thunk(Task::Content(id, name, value), frame);
         Ok(id)
@@ -535,7 +542,7 @@ impl<'a> Evaluator<'a> {
         element: &'a Element,
         item: &'a Item,
         frame: &Rc<Frame>,
-    ) -> Result<EntityId, Failed> {
+    ) -> Result<EntityId, ErrorReported> {
         let (role, template) = match self.resolution.targets.get(&element.kind.span) {
             Some(&Target::Kind(kind)) => (Role::Kind(kind), None),
             Some(&Target::Declared(id))
@@ -574,7 +581,7 @@ impl<'a> Evaluator<'a> {
         template: DeclarationId,
         depth: usize,
         kind: &Name,
-    ) -> Result<(), Failed> {
+    ) -> Result<(), ErrorReported> {
         if depth > MAX_DEPTH && self.runaways.insert(template) {
             let message = format!(
                 "recursive template: `{}` holds itself more than {MAX_DEPTH} deep",
@@ -588,7 +595,7 @@ impl<'a> Evaluator<'a> {
             );
         }
         if depth > 1 && self.runaways.contains(&template) {
-            Err(Failed)
+            Err(ErrorReported)
         } else {
             Ok(())
         }

@@ -6,21 +6,21 @@ use std::sync::Arc;
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_base::units::Dimension;
-use diorama_ir::{self as ir, Function, Math, Node, Property};
+use diorama_ir::{self as ir, Function, Math, Property};
 use diorama_syntax::tree::{Binding, Branches, Expr, ExprKind, UnaryOperator, WrittenUnit};
 
 use super::Evaluator;
+use super::diagnostics::ErrorReported;
 use super::frame::Frame;
 use super::limits::MAX_NESTING;
-use super::mistakes::Failed;
 use super::resolve::DeclarationId;
 use super::types::Type;
 use super::value::{Form, Reads, Value};
 
 impl<'a> Evaluator<'a> {
-    pub fn eval(&mut self, expr: &'a Expr, frame: &Rc<Frame>) -> Result<Value, Failed> {
+    pub fn eval(&mut self, expr: &'a Expr, frame: &Rc<Frame>) -> Result<Value, ErrorReported> {
         if self.is_stopped() {
-            return Err(Failed);
+            return Err(ErrorReported);
         }
         self.spend(1, expr.span)?;
         if self.nesting >= MAX_NESTING {
@@ -33,7 +33,7 @@ impl<'a> Evaluator<'a> {
         outcome.inspect(|value| self.note_sighting(expr.span, value))
     }
 
-    fn eval_by_kind(&mut self, expr: &'a Expr, frame: &Rc<Frame>) -> Result<Value, Failed> {
+    fn eval_by_kind(&mut self, expr: &'a Expr, frame: &Rc<Frame>) -> Result<Value, ErrorReported> {
         let span = expr.span;
         match &expr.kind {
             ExprKind::Number(0.0) => Ok(Value::known(Type::Quantity(None), ir::Value::Number(0.0))),
@@ -66,7 +66,7 @@ impl<'a> Evaluator<'a> {
             ExprKind::As { value, unit } => self.shown_as(value, unit, frame),
             ExprKind::If(branches) => self.conditional(branches, span, frame),
             ExprKind::Call { callee, arguments } => self.call(callee, arguments, span, frame),
-            ExprKind::Error => Err(Failed),
+            ExprKind::Error => Err(ErrorReported),
         }
     }
 
@@ -74,8 +74,8 @@ impl<'a> Evaluator<'a> {
     pub fn each<I, T>(
         &mut self,
         inputs: impl IntoIterator<Item = I>,
-        mut work: impl FnMut(&mut Self, I) -> Result<T, Failed>,
-    ) -> Result<Vec<T>, Failed> {
+        mut work: impl FnMut(&mut Self, I) -> Result<T, ErrorReported>,
+    ) -> Result<Vec<T>, ErrorReported> {
         let outcomes: Vec<_> = inputs.into_iter().map(|input| work(self, input)).collect();
         outcomes.into_iter().collect()
     }
@@ -84,14 +84,14 @@ impl<'a> Evaluator<'a> {
         &mut self,
         exprs: [&'a Expr; N],
         frame: &Rc<Frame>,
-    ) -> Result<[Value; N], Failed> {
+    ) -> Result<[Value; N], ErrorReported> {
         self.each(exprs, |this, expr| this.eval(expr, frame))?
             .try_into()
-            .map_err(|_| Failed)
+            .map_err(|_| ErrorReported)
     }
 
     /// A truth value. A blank does not hold.
-    pub fn condition(&mut self, expr: &'a Expr, frame: &Rc<Frame>) -> Result<Value, Failed> {
+    pub fn condition(&mut self, expr: &'a Expr, frame: &Rc<Frame>) -> Result<Value, ErrorReported> {
         let value = self.eval(expr, frame)?;
         self.require("a condition", &Type::Bool, &value.ty, expr.span)?;
         Ok(if value.is_blank() {
@@ -107,7 +107,7 @@ impl<'a> Evaluator<'a> {
         binding: &'a Binding,
         id: DeclarationId,
         frame: &Rc<Frame>,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         let own = self.eval(&binding.value, frame)?;
         let Some(&set) = self.inputs.params.get(&id) else {
             return Ok(own);
@@ -120,7 +120,7 @@ impl<'a> Evaluator<'a> {
             for mistake in mistakes.iter() {
                 _ = self.mistakes.add(mistake.clone());
             }
-            return Err(Failed);
+            return Err(ErrorReported);
         }
         let main = self.namespaces[self.modules.main().0].frame.clone();
         let value = self.eval(set, &main)?;
@@ -147,7 +147,7 @@ impl<'a> Evaluator<'a> {
         count: &'a Expr,
         unit: &'a WrittenUnit,
         frame: &Rc<Frame>,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         self.note_hidden_names(unit, frame);
         let dimension = unit.unit.dimension();
         let shown = (unit.unit.text() == "%").then(|| Rc::new(unit.unit.clone()));
@@ -173,7 +173,7 @@ impl<'a> Evaluator<'a> {
         unit: &WrittenUnit,
         ty: Type,
         span: Span,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         fn scale(value: &ir::Value, unit: &WrittenUnit) -> ir::Value {
             let to_si = |count| unit.unit.to_si(count);
             match value {
@@ -249,7 +249,7 @@ impl<'a> Evaluator<'a> {
         expr: &'a Expr,
         unit: &WrittenUnit,
         frame: &Rc<Frame>,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         let value = self.eval(expr, frame)?;
         let mut number = &value.ty;
         while let Type::List(member) = number {
@@ -276,7 +276,7 @@ impl<'a> Evaluator<'a> {
         exprs: &'a [Expr],
         span: Span,
         frame: &Rc<Frame>,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         let mut parts = self.each(exprs, |this, expr| this.eval(expr, frame))?;
         let mut ty = Type::Quantity(None);
         for (part, expr) in parts.iter().zip(exprs) {
@@ -297,7 +297,7 @@ impl<'a> Evaluator<'a> {
         inclusive: bool,
         span: Span,
         frame: &Rc<Frame>,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         let [start, end] = self.eval_each(ends, frame)?;
         let ty = self.require("a range", &Type::Quantity(None), &end.ty, ends[1].span)?;
         let ty = self.require("the start of this range", &ty, &start.ty, ends[0].span)?;
@@ -315,7 +315,7 @@ impl<'a> Evaluator<'a> {
         operand: &'a Expr,
         span: Span,
         frame: &Rc<Frame>,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         let value = self.eval(operand, frame)?;
         match operator {
             UnaryOperator::Not => {
@@ -326,7 +326,7 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    pub(super) fn negated(&mut self, value: &Value, span: Span) -> Result<Value, Failed> {
+    pub(super) fn negated(&mut self, value: &Value, span: Span) -> Result<Value, ErrorReported> {
         if !value
             .ty
             .contains(&|part| matches!(part, Type::Quantity(_) | Type::Vector(_) | Type::Any))
@@ -346,7 +346,12 @@ impl<'a> Evaluator<'a> {
         })
     }
 
-    fn is(&mut self, exprs: [&'a Expr; 2], span: Span, frame: &Rc<Frame>) -> Result<Value, Failed> {
+    fn is(
+        &mut self,
+        exprs: [&'a Expr; 2],
+        span: Span,
+        frame: &Rc<Frame>,
+    ) -> Result<Value, ErrorReported> {
         let [value, load_type] = self.eval_each(exprs, frame)?;
         self.require(
             "the right side of `is`",
@@ -373,13 +378,13 @@ impl<'a> Evaluator<'a> {
         property: Property,
         ty: Type,
         span: Span,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         let reads = match property {
             Property::Age => Reads::CLOCK,
             Property::Attribute(_) => Reads::ATTRIBUTE,
             _ => Reads::NOTHING,
         };
-        self.node_of(ty, [load], reads, span, |[load]| Node::OfLoad {
+        self.node_of(ty, [load], reads, span, |[load]| ir::Expr::OfLoad {
             load,
             property,
             span,
@@ -391,7 +396,7 @@ impl<'a> Evaluator<'a> {
         branches: &'a Branches<Expr>,
         span: Span,
         frame: &Rc<Frame>,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         let guards = self.context.guards.len();
         // The cases that the run decides between, and the body that is left when none of them holds.
         let mut open = Vec::new();
@@ -419,7 +424,7 @@ impl<'a> Evaluator<'a> {
             }
         }
         let outcome = last
-            .ok_or(Failed)
+            .ok_or(ErrorReported)
             .and_then(|body| Ok((self.eval(body, frame)?, body.span)));
         self.context.guards.truncate(guards);
         let (mut value, last_span) = outcome?;
@@ -442,7 +447,7 @@ impl<'a> Evaluator<'a> {
         otherwise: Value,
         ty: Type,
         span: Span,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         // As a pick from a list, the choice keeps the fields of its elements within reach.
         if matches!(ty, Type::Element(_) | Type::Instance) {
             let place = self.branch(
@@ -469,7 +474,7 @@ impl<'a> Evaluator<'a> {
     pub(super) fn assume(&mut self, condition: &Value, outcome: bool) {
         let node = condition.as_staged().map(|staged| staged.node.clone());
         self.context.guards.push((
-            node.unwrap_or_else(|| Arc::new(Node::Constant(ir::Value::Bool(outcome)))),
+            node.unwrap_or_else(|| Arc::new(ir::Expr::Constant(ir::Value::Bool(outcome)))),
             outcome,
         ));
     }
@@ -480,7 +485,7 @@ impl<'a> Evaluator<'a> {
         what: &str,
         first: (&Type, Span),
         second: (&Type, Span),
-    ) -> Result<Type, Failed> {
+    ) -> Result<Type, ErrorReported> {
         first.0.join(second.0).ok_or_else(|| {
             let one = first.0.describe();
             let other = second.0.describe();

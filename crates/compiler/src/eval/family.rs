@@ -12,8 +12,8 @@ use diorama_syntax::tree::ItemKind;
 
 use super::Evaluator;
 use super::builtin::index_of_places;
+use super::diagnostics::ErrorReported;
 use super::expand::{EntityId, NamespaceId};
-use super::mistakes::Failed;
 use super::resolve::{DeclarationId, Meaning, declared_twice};
 use super::types::Type;
 use super::value::{Form, Value};
@@ -69,7 +69,7 @@ impl<'a> Evaluator<'a> {
         BranchId(self.branches.len() - 1)
     }
 
-    pub(super) fn key(&mut self, value: &Value, span: Span) -> Result<Key, Failed> {
+    pub(super) fn key(&mut self, value: &Value, span: Span) -> Result<Key, ErrorReported> {
         match self.require_known(value, "an index", span)? {
             ir::Value::Text(text) => Ok(Key::Text(text)),
             _ if value.ty.fits(&Type::NUMBER) => {
@@ -84,7 +84,7 @@ impl<'a> Evaluator<'a> {
         root: BranchId,
         keys: Vec<Key>,
         entity: EntityId,
-    ) -> Result<(), Failed> {
+    ) -> Result<(), ErrorReported> {
         let mut branch = root;
         for key in keys {
             if self.branches[branch.0].member.is_some() {
@@ -107,7 +107,7 @@ impl<'a> Evaluator<'a> {
         Ok(())
     }
 
-    fn report_clash(&mut self, branch: BranchId, entity: EntityId) -> Failed {
+    fn report_clash(&mut self, branch: BranchId, entity: EntityId) -> ErrorReported {
         let mut other = &self.branches[branch.0];
         while let Some(child) = other.children.values().next() {
             other = &self.branches[child.0];
@@ -149,10 +149,10 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Expands the items that declare members of a family. It fails if some members may be missing.
-    fn complete(&mut self, family: Family, span: Span) -> Result<(), Failed> {
+    fn complete(&mut self, family: Family, span: Span) -> Result<(), ErrorReported> {
         let Meaning::Member { items } = &self.resolution.declaration(family.declaration).meaning
         else {
-            return Err(Failed);
+            return Err(ErrorReported);
         };
         let mut outcome = Ok(());
         for &item in items {
@@ -167,7 +167,7 @@ impl<'a> Evaluator<'a> {
         family: Family,
         key: &Key,
         span: Span,
-    ) -> Result<Family, Failed> {
+    ) -> Result<Family, ErrorReported> {
         let find = |this: &Self| {
             this.branches[family.branch.0]
                 .children
@@ -184,7 +184,7 @@ impl<'a> Evaluator<'a> {
         family: Family,
         span: Span,
         find: impl Fn(&Self) -> Option<T>,
-    ) -> Result<Option<T>, Failed> {
+    ) -> Result<Option<T>, ErrorReported> {
         if let Some(found) = find(self) {
             return Ok(Some(found));
         }
@@ -206,7 +206,7 @@ impl<'a> Evaluator<'a> {
         &mut self,
         family: Family,
         span: Span,
-    ) -> Result<Option<EntityId>, Failed> {
+    ) -> Result<Option<EntityId>, ErrorReported> {
         let find = |this: &Self| {
             let branch = &this.branches[family.branch.0];
             (branch.member.is_some() || !branch.children.is_empty()).then_some(branch.member)
@@ -219,7 +219,7 @@ impl<'a> Evaluator<'a> {
         &mut self,
         family: Family,
         span: Span,
-    ) -> Result<Vec<(Key, Family)>, Failed> {
+    ) -> Result<Vec<(Key, Family)>, ErrorReported> {
         self.complete(family, span)?;
         let children = &self.branches[family.branch.0].children;
         Ok(children
@@ -229,7 +229,11 @@ impl<'a> Evaluator<'a> {
     }
 
     /// The one member, or the list of all in the order of their keys.
-    pub(super) fn family_value(&mut self, family: Family, span: Span) -> Result<Value, Failed> {
+    pub(super) fn family_value(
+        &mut self,
+        family: Family,
+        span: Span,
+    ) -> Result<Value, ErrorReported> {
         if let Some(member) = self.sole_member(family, span)? {
             return self.entity_value(member, span);
         }
@@ -273,7 +277,7 @@ impl<'a> Evaluator<'a> {
         family: Family,
         keys: &[(Value, Span)],
         span: Span,
-    ) -> Result<(Value, usize), Failed> {
+    ) -> Result<(Value, usize), ErrorReported> {
         let known = self.branches[family.branch.0]
             .choices
             .iter()
@@ -310,7 +314,7 @@ impl<'a> Evaluator<'a> {
         family: Family,
         most: usize,
         span: Span,
-    ) -> Result<(usize, Arc<ir::Index>, Value), Failed> {
+    ) -> Result<(usize, Arc<ir::Index>, Value), ErrorReported> {
         let mut level = vec![(Vec::new(), family)];
         let mut depth = 0;
         while depth < most
@@ -345,7 +349,7 @@ impl<'a> Evaluator<'a> {
         Ok(choice)
     }
 
-    fn report_missing_key(&mut self, family: Family, key: &Key, span: Span) -> Failed {
+    fn report_missing_key(&mut self, family: Family, key: &Key, span: Span) -> ErrorReported {
         let name = &self.resolution.declaration(family.declaration).name.text;
         let children = &self.branches[family.branch.0].children;
         let keys = match (children.keys().next(), children.keys().next_back()) {

@@ -11,14 +11,14 @@ use diorama_ir::{self as ir, Function, Space};
 use diorama_syntax::tree;
 
 use super::Evaluator;
+use super::diagnostics::ErrorReported;
 use super::expand::{EntityId, Role};
 use super::frame::Frame;
-use super::mistakes::Failed;
 use super::placement::{triple, turned};
 use super::thing::POINT;
 use super::types::Type;
 use super::value::{Reads, Value};
-use crate::catalog::{Absent, Accepts, Field, Timing, belt, element, load, scene};
+use crate::catalog::{Absent, Accepts, FieldSpec, Timing, belt, element, load, scene};
 
 impl<'a> Evaluator<'a> {
     /// Whether a field of it may have been left out for a mistake.
@@ -26,7 +26,7 @@ impl<'a> Evaluator<'a> {
         self.resolution.flawed.contains(&self.entity(id).item.span)
     }
 
-    fn place_of(&self, id: EntityId, field: &Field) -> Option<usize> {
+    fn place_of(&self, id: EntityId, field: &FieldSpec) -> Option<usize> {
         let place = self
             .entity(id)
             .fields
@@ -36,35 +36,39 @@ impl<'a> Evaluator<'a> {
     }
 
     /// A field as it stands in the text.
-    pub fn written(&self, id: EntityId, field: &Field) -> Option<&'a tree::Field> {
+    pub fn written(&self, id: EntityId, field: &FieldSpec) -> Option<&'a tree::Field> {
         self.place_of(id, field)
             .map(|place| &self.entity(id).fields[place])
     }
 
-    pub(super) fn note_read(&mut self, id: EntityId, field: &Field) {
+    pub(super) fn note_read(&mut self, id: EntityId, field: &FieldSpec) {
         self.read_fields
             .extend(self.written(id, field).map(|written| written.name.span));
     }
 
     /// Whether the model has read a field, of this element or of another that the same line declares.
-    pub fn is_read(&self, id: EntityId, field: &Field) -> bool {
+    pub fn is_read(&self, id: EntityId, field: &FieldSpec) -> bool {
         self.written(id, field)
             .is_some_and(|written| self.read_fields.contains(&written.name.span))
     }
 
     /// The checked value of a field that is written.
-    pub fn given(&mut self, id: EntityId, field: &Field) -> Option<Result<Value, Failed>> {
+    pub fn given(
+        &mut self,
+        id: EntityId,
+        field: &FieldSpec,
+    ) -> Option<Result<Value, ErrorReported>> {
         self.place_of(id, field)
             .map(|place| self.force(self.entity(id).thunks.plus(place)))
     }
 
-    pub(super) fn is_working_out(&self, id: EntityId, field: &Field) -> bool {
+    pub(super) fn is_working_out(&self, id: EntityId, field: &FieldSpec) -> bool {
         self.place_of(id, field)
             .is_some_and(|place| self.is_active(self.entity(id).thunks.plus(place)))
     }
 
     /// Works out every field that is written, also those that are misspelt, for the mistakes in them.
-    pub fn force_fields(&mut self, id: EntityId) -> Result<(), Failed> {
+    pub fn force_fields(&mut self, id: EntityId) -> Result<(), ErrorReported> {
         let fields = self.entity(id).fields;
         let thunks = self.entity(id).thunks;
         let is_instance = matches!(self.entity(id).role, Role::Instance(_));
@@ -72,7 +76,7 @@ impl<'a> Evaluator<'a> {
             match this.declared_field(id, &field.name.text) {
                 None if is_instance => Ok(()),
                 // Their parts are worked out one by one.
-                Some(Field {
+                Some(FieldSpec {
                     accepts: Accepts::Attributes | Accepts::Variations,
                     ..
                 }) => Ok(()),
@@ -82,7 +86,7 @@ impl<'a> Evaluator<'a> {
         forced.map(|_| ())
     }
 
-    fn declared_field(&self, id: EntityId, name: &str) -> Option<&'static Field> {
+    fn declared_field(&self, id: EntityId, name: &str) -> Option<&'static FieldSpec> {
         match self.entity(id).role {
             Role::Kind(kind) => kind.field(name),
             Role::Instance(namespace) => {
@@ -100,7 +104,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// What holds when a field is left out, if anything.
-    pub fn default_of(&mut self, field: &Field) -> Option<Value> {
+    pub fn default_of(&mut self, field: &FieldSpec) -> Option<Value> {
         Some(match field.absent {
             Absent::Required | Absent::Nothing => return None,
             Absent::Number(si) => Value::quantity(si, field.accepts.dimension()),
@@ -114,13 +118,15 @@ impl<'a> Evaluator<'a> {
     pub(super) fn read_field(
         &mut self,
         id: EntityId,
-        field: &Field,
+        field: &FieldSpec,
         span: Span,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         self.note_read(id, field);
         let value = match self.given(id, field) {
             Some(given) => given?,
-            None if self.is_flawed(id) || field.absent == Absent::Required => return Err(Failed),
+            None if self.is_flawed(id) || field.absent == Absent::Required => {
+                return Err(ErrorReported);
+            }
             None if field == scene::AT => Value::vector([0.0; 3], Dimension::LENGTH),
             None if let Some(size) = self.size_of_shape(id, field) => size?,
             None if let Some(implied) = self.implied_of_body(id, field, span) => implied?,
@@ -188,7 +194,7 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    fn report_absent(&mut self, id: EntityId, field: &Field, span: Span) -> Failed {
+    fn report_absent(&mut self, id: EntityId, field: &FieldSpec, span: Span) -> ErrorReported {
         let entity = self.entity(id);
         let diagnostic = Diagnostic::error(
             Code::Missing,
@@ -203,7 +209,11 @@ impl<'a> Evaluator<'a> {
     }
 
     /// The size that a load type with a `shape` has without saying so.
-    pub fn size_of_shape(&mut self, id: EntityId, field: &Field) -> Option<Result<Value, Failed>> {
+    pub fn size_of_shape(
+        &mut self,
+        id: EntityId,
+        field: &FieldSpec,
+    ) -> Option<Result<Value, ErrorReported>> {
         let axis = [load::LENGTH, load::WIDTH, load::HEIGHT]
             .iter()
             .position(|size| *size == field)?;
@@ -217,22 +227,28 @@ impl<'a> Evaluator<'a> {
     }
 
     /// In metres, from its `length` or its `path`.
-    pub fn belt_length(&mut self, id: EntityId) -> Result<f64, Failed> {
+    pub fn belt_length(&mut self, id: EntityId) -> Result<f64, ErrorReported> {
         match self.given(id, belt::LENGTH) {
-            Some(length) => length?.as_known().and_then(ir::Value::number).ok_or(Failed),
+            Some(length) => length?
+                .as_known()
+                .and_then(ir::Value::number)
+                .ok_or(ErrorReported),
             None => self
                 .belt_curve(id)?
                 .map(|curve| curve.length())
-                .ok_or(Failed),
+                .ok_or(ErrorReported),
         }
     }
 
     /// Its `path`, which for a loop leads back to the start.
-    pub fn belt_curve(&mut self, id: EntityId) -> Result<Option<Arc<Curve>>, Failed> {
+    pub fn belt_curve(&mut self, id: EntityId) -> Result<Option<Arc<Curve>>, ErrorReported> {
         let Some(path) = self.given(id, belt::PATH).transpose()? else {
             return Ok(None);
         };
-        let curve = path.as_known().and_then(ir::Value::curve).ok_or(Failed)?;
+        let curve = path
+            .as_known()
+            .and_then(ir::Value::curve)
+            .ok_or(ErrorReported)?;
         let closed = self.given(id, belt::CLOSED).transpose()?;
         if curve.is_closed()
             || !closed.is_some_and(|closed| closed.as_known().is_some_and(ir::Value::is_true))
@@ -249,9 +265,11 @@ impl<'a> Evaluator<'a> {
         id: EntityId,
         written: &'a tree::Field,
         frame: &Rc<Frame>,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         let value = self.eval(&written.value, frame)?;
-        let field = self.declared_field(id, &written.name.text).ok_or(Failed)?;
+        let field = self
+            .declared_field(id, &written.name.text)
+            .ok_or(ErrorReported)?;
         let span = self.blame(&written.value, frame);
         let value = if field.accepts == Accepts::Spots {
             self.spots(id, value, span)?

@@ -6,15 +6,15 @@ use std::sync::Arc;
 
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
-use diorama_ir::Node;
+use diorama_ir as ir;
 use diorama_syntax::tree::{Binding, Expr, Field, Name, Parameter};
 
 use super::Evaluator;
 use super::call::CallKey;
+use super::diagnostics::ErrorReported;
 use super::expand::{EntityId, NamespaceId};
 use super::frame::Frame;
 use super::limits::Pace;
-use super::mistakes::Failed;
 use super::resolve::DeclarationId;
 use super::value::Value;
 use crate::catalog::Kind;
@@ -52,7 +52,7 @@ pub enum Task<'a> {
 enum State {
     Waiting,
     Active,
-    Done(Result<Value, Failed>),
+    Done(Result<Value, ErrorReported>),
     /// It reads `self` at this place, so it is worked out anew for each field that uses it.
     Relative(Span),
 }
@@ -65,7 +65,7 @@ pub struct Context {
     /// The element or load type whose field this is.
     pub owner: Option<EntityId>,
     /// The conditions under which the run gets here, each with how it came out.
-    pub guards: Vec<(Arc<Node>, bool)>,
+    pub guards: Vec<(Arc<ir::Expr>, bool)>,
     /// In an `expect`, the sides of its comparisons so far.
     pub sides: Option<Vec<(Value, Span)>>,
     /// This is a definition that fields may share.
@@ -171,10 +171,10 @@ impl<'a> Evaluator<'a> {
         !matches!(self.thunks[id.0].state, State::Waiting)
     }
 
-    pub(super) fn force(&mut self, id: ThunkId) -> Result<Value, Failed> {
+    pub(super) fn force(&mut self, id: ThunkId) -> Result<Value, ErrorReported> {
         match &self.thunks[id.0].state {
             State::Done(outcome) => return outcome.clone(),
-            _ if self.is_stopped() => return Err(Failed),
+            _ if self.is_stopped() => return Err(ErrorReported),
             &State::Relative(span) => return self.for_owner(id, span),
             State::Active => return Err(self.report_circle(id)),
             State::Waiting => {}
@@ -193,7 +193,7 @@ impl<'a> Evaluator<'a> {
             }
         }
         if self.unwinding {
-            Err(Failed)
+            Err(ErrorReported)
         } else {
             self.force(id)
         }
@@ -224,14 +224,14 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Works out a definition that reads `self` as a part of the field at hand.
-    fn for_owner(&mut self, id: ThunkId, span: Span) -> Result<Value, Failed> {
+    fn for_owner(&mut self, id: ThunkId, span: Span) -> Result<Value, ErrorReported> {
         self.this(span)?;
         let task = self.thunks[id.0].task;
         let frame = self.thunks[id.0].frame.clone();
         self.perform(task, &frame)
     }
 
-    fn perform(&mut self, task: Task<'a>, frame: &Rc<Frame>) -> Result<Value, Failed> {
+    fn perform(&mut self, task: Task<'a>, frame: &Rc<Frame>) -> Result<Value, ErrorReported> {
         match task {
             Task::Let(binding) => self.eval(&binding.value, frame),
             Task::Param(binding, id) => self.param(binding, id, frame),
@@ -275,7 +275,7 @@ impl<'a> Evaluator<'a> {
         outcome
     }
 
-    fn report_circle(&mut self, closing: ThunkId) -> Failed {
+    fn report_circle(&mut self, closing: ThunkId) -> ErrorReported {
         const SHOWN: usize = 8;
         let start = self
             .forcing

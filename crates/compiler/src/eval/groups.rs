@@ -5,11 +5,11 @@ use std::collections::HashMap;
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_geometry::Placement;
-use diorama_ir::{self as ir, Node, ThingId, ThingRole};
+use diorama_ir::{self as ir, Expr, ThingId, ThingRole};
 
 use super::Evaluator;
+use super::diagnostics::ErrorReported;
 use super::expand::NamespaceId;
-use super::mistakes::Failed;
 use super::numbering::Class;
 use super::types::Type;
 use super::value::{Form, Value};
@@ -25,7 +25,11 @@ pub struct Groups {
 
 impl Evaluator<'_> {
     /// The list of what the bounds of a thing go round: itself, or for a group the shapes that it holds.
-    pub(super) fn with_contents(&mut self, value: &Value, span: Span) -> Result<Value, Failed> {
+    pub(super) fn with_contents(
+        &mut self,
+        value: &Value,
+        span: Span,
+    ) -> Result<Value, ErrorReported> {
         let own = self.placed(value, span)?;
         let shapes = self.contents(value, span)?;
         self.list(
@@ -36,7 +40,7 @@ impl Evaluator<'_> {
     }
 
     /// The placed shapes that a group or an instance holds.
-    fn contents(&mut self, value: &Value, span: Span) -> Result<Vec<Value>, Failed> {
+    fn contents(&mut self, value: &Value, span: Span) -> Result<Vec<Value>, ErrorReported> {
         self.placed(value, span)?;
         let mut shapes = Vec::new();
         if let Some(&ir::Value::Thing(group)) = value.as_known()
@@ -79,7 +83,11 @@ impl Evaluator<'_> {
     }
 
     /// The things with a shape that an instance of a template declares, or those within it.
-    fn shapes_inside(&mut self, namespace: NamespaceId, span: Span) -> Result<Vec<Value>, Failed> {
+    fn shapes_inside(
+        &mut self,
+        namespace: NamespaceId,
+        span: Span,
+    ) -> Result<Vec<Value>, ErrorReported> {
         self.adopt(span)?;
         let instance = self.holders(namespace).pop();
         let things = self.numbering.all(Class::Thing).to_vec();
@@ -101,7 +109,7 @@ impl Evaluator<'_> {
     }
 
     /// Finds out which things have which parent.
-    fn adopt(&mut self, span: Span) -> Result<(), Failed> {
+    fn adopt(&mut self, span: Span) -> Result<(), ErrorReported> {
         if !self.is_expanded {
             let message = "the bounds of a group cannot settle which elements there are";
             return Err(self.report(
@@ -145,7 +153,7 @@ impl Evaluator<'_> {
         value: &Value,
         subject: &str,
         span: Span,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         if value.ty != Type::Shape {
             return self.solids(value, subject, span);
         }
@@ -157,7 +165,12 @@ impl Evaluator<'_> {
     }
 
     /// The list of the placed shapes in a thing, a group or a list of those.
-    pub fn solids(&mut self, value: &Value, subject: &str, span: Span) -> Result<Value, Failed> {
+    pub fn solids(
+        &mut self,
+        value: &Value,
+        subject: &str,
+        span: Span,
+    ) -> Result<Value, ErrorReported> {
         let mut solids = Vec::new();
         let mut pending = vec![value.clone()];
         while let Some(value) = pending.pop() {
@@ -214,7 +227,7 @@ impl Evaluator<'_> {
             placed.as_staged().map(|staged| &*staged.node),
         ) {
             (Some(known), _) => known.as_placed().is_some_and(|(_, shape)| shape.is_some()),
-            (_, Some(&Node::Placed(id))) => self
+            (_, Some(&Expr::Placed(id))) => self
                 .scene
                 .thing(id)
                 .is_some_and(|thing| thing.role.shape().is_some()),

@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 
 use diorama_base::units::Dimension;
-use diorama_ir::{AttributeId, Node, Property, VarRef};
+use diorama_ir::{AttributeId, Expr, Property, VarRef};
 
 use super::Evaluator;
 use super::types::Type;
@@ -51,17 +51,17 @@ impl Evaluator<'_> {
     }
 
     /// Learns from an assignment to what this formula reads.
-    pub(super) fn learn_at(&mut self, target: &Node, from: &Type) {
+    pub(super) fn learn_at(&mut self, target: &Expr, from: &Type) {
         let vars = match target {
             _ if !self.holdings.is_learning => return,
-            Node::OfLoad {
+            Expr::OfLoad {
                 property: Property::Attribute(id),
                 ..
             } => {
                 return self.learn(self.attribute_holder(*id), from);
             }
-            Node::Var(VarRef::One(var)) => std::slice::from_ref(var),
-            Node::Var(VarRef::Chosen { among, .. }) => among,
+            Expr::Var(VarRef::One(var)) => std::slice::from_ref(var),
+            Expr::Var(VarRef::Chosen { among, .. }) => among,
             _ => return,
         };
         for var in vars {

@@ -5,14 +5,14 @@ use diorama_ir::{self as ir, Formula, Notation};
 use diorama_syntax::tree::{Expr, Name};
 
 use super::Evaluator;
-use super::mistakes::Failed;
+use super::diagnostics::ErrorReported;
 use super::reading::plain_readouts;
 use super::types::Type;
 use super::value::{Form, Reads, Value};
-use crate::catalog::{Kinds, Live, Outcome, Shape};
+use crate::catalog::{Kinds, Live, ResultSpec, Shape};
 
 /// How many values are kept of a place that is evaluated again and again.
-const MOST_KEPT: usize = 200;
+const MAX_KEPT: usize = 200;
 
 /// A value that an expression had.
 #[derive(PartialEq)]
@@ -44,7 +44,7 @@ impl<'a> Evaluator<'a> {
     pub(super) fn note_sighting(&mut self, span: Span, value: &Value) {
         if self.inputs.watched.contains(&span) {
             let kept = self.sightings.entry(span).or_default();
-            kept.extend((kept.len() < MOST_KEPT).then(|| value.clone()));
+            kept.extend((kept.len() < MAX_KEPT).then(|| value.clone()));
         }
     }
 
@@ -85,7 +85,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Evaluates an expression as if it stood at the top level of the model's own file.
-    pub fn answer(&mut self, expr: &'a Expr) -> Result<Answer, Failed> {
+    pub fn answer(&mut self, expr: &'a Expr) -> Result<Answer, ErrorReported> {
         let frame = self.main_frame();
         self.afresh(frame.namespace, |this| {
             let value = this.eval(expr, &frame)?;
@@ -105,8 +105,8 @@ impl<'a> Evaluator<'a> {
         value: &Value,
         span: Span,
         parts: &mut Vec<Part>,
-    ) -> Result<(), Failed> {
-        let fixed = |outcome: &Outcome| {
+    ) -> Result<(), ErrorReported> {
+        let fixed = |outcome: &ResultSpec| {
             matches!(outcome.shape, Shape::Value(_) | Shape::Group(_)).then_some(outcome.name)
         };
         let members: Vec<&str> = match (&value.form, &value.ty) {

@@ -7,7 +7,7 @@ use diorama_base::source::Span;
 use diorama_ir::{MAX_LIST, Time};
 
 use super::Evaluator;
-use super::mistakes::Failed;
+use super::diagnostics::ErrorReported;
 
 /// Of calls, of templates and of `use`.
 pub const MAX_DEPTH: usize = 256;
@@ -88,7 +88,7 @@ impl Pace {
 }
 
 /// The things still to be worked out that loops and templates have made, by the place that declares them. It tells
-/// early that they cannot all be done within the limit, as [`Pace`] does for a loop.
+/// early that they cannot all be done within the limit, as [`StableStep`] does for a loop.
 pub struct Backlog {
     /// How many are left, and the steps that the last two took.
     places: HashMap<Span, (u64, [u64; 2])>,
@@ -128,7 +128,7 @@ impl Backlog {
 
 impl Evaluator<'_> {
     /// Counts work that is about to be done.
-    pub fn spend(&mut self, steps: usize, span: Span) -> Result<(), Failed> {
+    pub fn spend(&mut self, steps: usize, span: Span) -> Result<(), ErrorReported> {
         self.spent.steps += steps as u64;
         if self.spent.steps > MAX_STEPS {
             return Err(
@@ -148,8 +148,8 @@ impl Evaluator<'_> {
         &mut self,
         turns: usize,
         span: Span,
-        mut turn: impl FnMut(&mut Self, usize) -> Result<(), Failed>,
-    ) -> Result<(), Failed> {
+        mut turn: impl FnMut(&mut Self, usize) -> Result<(), ErrorReported>,
+    ) -> Result<(), ErrorReported> {
         self.spend(turns, span)?;
         let start = self.spent;
         self.context.loops.push(Pace {
@@ -169,7 +169,7 @@ impl Evaluator<'_> {
             }
             outcome = turn(self, index).and(outcome);
             if self.is_stopped() || (index % 64 == 1 && self.look_ahead().is_err()) {
-                outcome = Err(Failed);
+                outcome = Err(ErrorReported);
                 break;
             }
         }
@@ -177,7 +177,7 @@ impl Evaluator<'_> {
         outcome
     }
 
-    fn look_ahead(&mut self) -> Result<(), Failed> {
+    fn look_ahead(&mut self) -> Result<(), ErrorReported> {
         for pace in &self.context.loops {
             // Only a loop that has already cost much is judged by its pace.
             let so_far = self.spent.since(pace.start);
@@ -192,7 +192,7 @@ impl Evaluator<'_> {
         Ok(())
     }
 
-    fn too_many_steps(&mut self, span: Span) -> Failed {
+    fn too_many_steps(&mut self, span: Span) -> ErrorReported {
         let diagnostic = Diagnostic::error(
             Code::Limit,
             "working this out takes more than the limit of 100 million steps",
@@ -202,7 +202,7 @@ impl Evaluator<'_> {
         self.halt(diagnostic)
     }
 
-    pub(super) fn too_many_elements(&mut self, span: Span) -> Failed {
+    pub(super) fn too_many_elements(&mut self, span: Span) -> ErrorReported {
         self.halt(
             Diagnostic::error(
                 Code::Limit,
@@ -212,7 +212,7 @@ impl Evaluator<'_> {
         )
     }
 
-    pub(super) fn count_name(&mut self, name: &str, span: Span) -> Result<(), Failed> {
+    pub(super) fn count_name(&mut self, name: &str, span: Span) -> Result<(), ErrorReported> {
         self.name_bytes += name.len();
         if self.name_bytes > MAX_NAME_BYTES {
             let message = "the full names of the elements take more than the limit of 200 MB";
@@ -226,12 +226,12 @@ impl Evaluator<'_> {
         Ok(())
     }
 
-    pub fn too_many_routes(&mut self, span: Span) -> Failed {
+    pub fn too_many_routes(&mut self, span: Span) -> ErrorReported {
         let message = "this makes more than the limit of 4 million routes, rules and checks";
         self.halt(Diagnostic::error(Code::Limit, message).label(span, ""))
     }
 
-    pub(super) fn check_length(&mut self, length: f64, span: Span) -> Result<usize, Failed> {
+    pub(super) fn check_length(&mut self, length: f64, span: Span) -> Result<usize, ErrorReported> {
         if length > MAX_LIST as f64 {
             let message = "this has more members than the limit of 10 million";
             return Err(self.report(Diagnostic::error(Code::Limit, message).label(span, "")));
@@ -240,10 +240,10 @@ impl Evaluator<'_> {
     }
 
     /// Reports a mistake after which nothing more is evaluated.
-    pub(super) fn halt(&mut self, diagnostic: Diagnostic) -> Failed {
+    pub(super) fn halt(&mut self, diagnostic: Diagnostic) -> ErrorReported {
         if !std::mem::replace(&mut self.halted, true) {
             self.mistakes.add(diagnostic);
         }
-        Failed
+        ErrorReported
     }
 }

@@ -9,23 +9,29 @@ use diorama_ir as ir;
 use diorama_syntax::tree::{Expr, ExprKind, Parameter};
 
 use super::Evaluator;
+use super::diagnostics::ErrorReported;
 use super::force::Task;
 use super::frame::{Frame, Slot};
-use super::mistakes::Failed;
 use super::types::{Annotation, Type};
 use super::value::{Form, Value};
 use crate::catalog::Kinds;
 
 impl<'a> Evaluator<'a> {
     /// "`subject` needs `wanted`, but this is `found`".
-    pub fn mismatch(&mut self, subject: &str, wanted: &str, found: &Type, span: Span) -> Failed {
+    pub fn mismatch(
+        &mut self,
+        subject: &str,
+        wanted: &str,
+        found: &Type,
+        span: Span,
+    ) -> ErrorReported {
         self.report_about(found, mismatch(subject, wanted, found, span))
     }
 
     /// Reports a mistake about a type, unless it comes from an element whose kind is already a mistake.
-    pub fn report_about(&mut self, found: &Type, diagnostic: Diagnostic) -> Failed {
+    pub fn report_about(&mut self, found: &Type, diagnostic: Diagnostic) -> ErrorReported {
         if found.contains(&|part| *part == Type::Element(Kinds::default())) {
-            Failed
+            ErrorReported
         } else {
             self.report(diagnostic)
         }
@@ -38,7 +44,7 @@ impl<'a> Evaluator<'a> {
         wanted: &Type,
         found: &Type,
         span: Span,
-    ) -> Result<Type, Failed> {
+    ) -> Result<Type, ErrorReported> {
         found.join(wanted).ok_or_else(|| {
             let diagnostic = self.with_factor(
                 mismatch(subject, &wanted.describe(), found, span),
@@ -120,7 +126,7 @@ impl<'a> Evaluator<'a> {
         value: &Value,
         subject: &str,
         span: Span,
-    ) -> Result<ir::Value, Failed> {
+    ) -> Result<ir::Value, ErrorReported> {
         if let Some(known) = value.as_known() {
             self.refuse_blank(value, subject, span)?;
             return Ok(known.clone());
@@ -134,7 +140,12 @@ impl<'a> Evaluator<'a> {
     }
 
     /// A plain number that is known before the run and whole.
-    pub fn whole(&mut self, value: &Value, subject: &str, span: Span) -> Result<i64, Failed> {
+    pub fn whole(
+        &mut self,
+        value: &Value,
+        subject: &str,
+        span: Span,
+    ) -> Result<i64, ErrorReported> {
         self.require(subject, &Type::NUMBER, &value.ty, span)?;
         let number = self
             .require_known(value, subject, span)?
@@ -165,12 +176,12 @@ impl<'a> Evaluator<'a> {
         parameter: &Parameter,
         value: Value,
         span: Span,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         let Some(name) = &parameter.annotation else {
             return Ok(value);
         };
         let subject = || format!("`{}`", parameter.name.text);
-        match Annotation::from_name(&name.text).ok_or(Failed)? {
+        match Annotation::from_name(&name.text).ok_or(ErrorReported)? {
             Annotation::Quantity(dimension) if value.ty == Type::of(dimension) => Ok(value),
             Annotation::Quantity(dimension) => {
                 let ty = self.require(&subject(), &Type::of(dimension), &value.ty, span)?;
@@ -206,7 +217,7 @@ impl<'a> Evaluator<'a> {
         diagnostic: Diagnostic,
         written: &str,
         candidates: &[String],
-    ) -> Failed {
+    ) -> ErrorReported {
         let meant = did_you_mean(
             written.trim_matches('"'),
             candidates.iter().map(|text| text.trim_matches('"')),
@@ -224,7 +235,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// For something that only leads to values, used as one.
-    pub(super) fn report_unfinished(&mut self, value: &Value, span: Span) -> Failed {
+    pub(super) fn report_unfinished(&mut self, value: &Value, span: Span) -> ErrorReported {
         let diagnostic = match &value.form {
             Form::Results(results) => {
                 Diagnostic::error(Code::Type, "this is a group of results, not one value")

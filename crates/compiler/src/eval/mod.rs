@@ -13,6 +13,7 @@ mod collection;
 pub mod color;
 mod constraint;
 mod crowd;
+pub mod diagnostics;
 mod element;
 pub mod expand;
 mod expression;
@@ -25,7 +26,6 @@ pub mod holding;
 pub mod inspect;
 pub mod limits;
 pub mod mismatch;
-pub mod mistakes;
 pub mod modules;
 pub mod numbering;
 mod operator;
@@ -59,13 +59,13 @@ use diorama_ir::VarId;
 use self::attribute::Attributes;
 use self::blank::Blanks;
 use self::builtin::Data;
+use self::diagnostics::{DiagnosticSink, ErrorReported};
 use self::expand::{Entity, EntityId, Namespace, NamespaceId, Product};
 use self::family::Branch;
 use self::force::{Context, Thunk, ThunkId};
 use self::frame::Frame;
 use self::holding::Holdings;
 use self::limits::Spent;
-use self::mistakes::{Failed, Mistakes};
 use self::modules::{ModuleId, Modules};
 use self::numbering::Numbering;
 use self::program::Inputs;
@@ -82,7 +82,7 @@ pub struct Evaluator<'a> {
     pub modules: &'a Modules,
     pub resolution: &'a Resolution<'a>,
     pub inputs: &'a Inputs<'a>,
-    pub mistakes: Mistakes,
+    pub mistakes: DiagnosticSink,
 
     namespaces: Vec<Namespace<'a>>,
     entities: Vec<Entity<'a>>,
@@ -135,7 +135,7 @@ impl<'a> Evaluator<'a> {
     /// Expands a model, and gives its products in written order. Nothing else is worked out until it is asked for.
     pub fn expanded(
         program: &'a Program<'a>,
-        mistakes: Mistakes,
+        mistakes: DiagnosticSink,
         holdings: &Holdings,
     ) -> (Evaluator<'a>, Vec<Product<'a>>) {
         let (first, products) =
@@ -151,7 +151,7 @@ impl<'a> Evaluator<'a> {
 
     fn attempt_expansion(
         program: &'a Program<'a>,
-        mistakes: Mistakes,
+        mistakes: DiagnosticSink,
         holdings: &Holdings,
         numbering: Numbering,
     ) -> (Evaluator<'a>, Vec<Product<'a>>) {
@@ -227,9 +227,9 @@ impl<'a> Evaluator<'a> {
         self.namespaces[self.modules.main().0].frame.clone()
     }
 
-    pub fn report(&mut self, diagnostic: Diagnostic) -> Failed {
+    pub fn report(&mut self, diagnostic: Diagnostic) -> ErrorReported {
         if self.is_stopped() {
-            Failed
+            ErrorReported
         } else {
             self.mistakes.add(self.traced_to_model(diagnostic))
         }
@@ -270,9 +270,9 @@ impl<'a> Evaluator<'a> {
         diagnostic: Diagnostic,
         written: &str,
         candidates: impl IntoIterator<Item = &'n str>,
-    ) -> Failed {
+    ) -> ErrorReported {
         if self.is_stopped() {
-            return Failed;
+            return ErrorReported;
         }
         // A name from a table or a record is reported at the expression that gave it, which a fix must not replace.
         let is_in_place = diagnostic
@@ -282,7 +282,7 @@ impl<'a> Evaluator<'a> {
             .mistakes
             .with_suggestion(diagnostic, written, candidates)
         else {
-            return Failed;
+            return ErrorReported;
         };
         diagnostic.fix = diagnostic.fix.filter(|_| is_in_place);
         self.mistakes.add(diagnostic)

@@ -8,8 +8,8 @@ use diorama_base::source::{FileId, Files, Sources, Span, unreadable};
 pub use diorama_stdlib::LIBRARY;
 use diorama_syntax::{self as syntax, tree};
 
+use super::diagnostics::{DiagnosticSink, ErrorReported, listed};
 use super::limits::MAX_DEPTH;
-use super::mistakes::{Failed, Mistakes, listed};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ModuleId(pub usize);
@@ -36,7 +36,7 @@ impl Modules {
         files: &dyn Files,
         path: &Path,
         sources: &mut Sources,
-        mistakes: &mut Mistakes,
+        mistakes: &mut DiagnosticSink,
     ) -> Option<Modules> {
         let file = sources
             .load(files, path)
@@ -78,7 +78,7 @@ enum Origin {
 struct Loader<'a> {
     files: &'a dyn Files,
     sources: &'a mut Sources,
-    mistakes: &'a mut Mistakes,
+    mistakes: &'a mut DiagnosticSink,
     modules: Modules,
     known: HashMap<Origin, ModuleId>,
     /// The modules whose `use`s are being followed, outermost first.
@@ -109,7 +109,7 @@ impl Loader<'_> {
         id
     }
 
-    fn follow(&mut self, usage: &tree::Use, prefix: &str) -> Result<ModuleId, Failed> {
+    fn follow(&mut self, usage: &tree::Use, prefix: &str) -> Result<ModuleId, ErrorReported> {
         let span = usage.module_span;
         let prefix = usage.alias.iter().fold(prefix.to_owned(), |prefix, alias| {
             format!("{prefix}{}.", alias.text)
@@ -129,7 +129,12 @@ impl Loader<'_> {
         }
     }
 
-    fn follow_file(&mut self, path: &Path, span: Span, prefix: String) -> Result<ModuleId, Failed> {
+    fn follow_file(
+        &mut self,
+        path: &Path,
+        span: Span,
+        prefix: String,
+    ) -> Result<ModuleId, ErrorReported> {
         let origin = Origin::File(self.files.identity(path));
         if let Some(&module) = self.known.get(&origin) {
             return Ok(module);
@@ -163,7 +168,7 @@ impl Loader<'_> {
         &mut self,
         names: &[tree::Name],
         span: Span,
-    ) -> Result<(&'static str, &'static str), Failed> {
+    ) -> Result<(&'static str, &'static str), ErrorReported> {
         let written = names
             .iter()
             .map(|name| name.text.as_str())

@@ -5,12 +5,12 @@ use std::rc::Rc;
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_base::units::Dimension;
-use diorama_ir::{self as ir, Function, Node, Operator};
+use diorama_ir::{self as ir, Function, Operator};
 use diorama_syntax::tree::{BinaryOperator, Expr, Link};
 
 use super::Evaluator;
+use super::diagnostics::ErrorReported;
 use super::frame::Frame;
-use super::mistakes::Failed;
 use super::stage::bulk;
 use super::types::{Dim, Type};
 use super::value::{Clock, Form, Reads, Staged, Value};
@@ -25,7 +25,7 @@ impl<'a> Evaluator<'a> {
         first: &'a Expr,
         rest: &'a [Link],
         frame: &Rc<Frame>,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         if rest
             .first()
             .is_some_and(|link| matches!(link.operator, BinaryOperator::And | BinaryOperator::Or))
@@ -39,7 +39,7 @@ impl<'a> Evaluator<'a> {
                 (Ok(left), Ok(right)) => {
                     self.binary(link.operator, (&left, span), (&right, link.operand.span))
                 }
-                _ => Err(Failed),
+                _ => Err(ErrorReported),
             };
             span = span.to(link.operand.span);
         }
@@ -52,7 +52,7 @@ impl<'a> Evaluator<'a> {
         first: &'a Expr,
         rest: &'a [Link],
         frame: &Rc<Frame>,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         let settling = rest[0].operator == BinaryOperator::Or;
         let guards = self.context.guards.len();
         let mut operands = Vec::new();
@@ -95,7 +95,7 @@ impl<'a> Evaluator<'a> {
         operands: &[Value],
         settling: bool,
         span: Span,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         let (front, back) = match operands {
             [] => return Ok(Value::truth(!settling)),
             [only] => return Ok(only.clone()),
@@ -120,7 +120,7 @@ impl<'a> Evaluator<'a> {
         written: BinaryOperator,
         left: Operand,
         right: Operand,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         let span = left.1.to(right.1);
         let operator = match written {
             BinaryOperator::Add => Operator::Add,
@@ -134,7 +134,7 @@ impl<'a> Evaluator<'a> {
             BinaryOperator::LessOrEqual => Operator::LessOrEqual,
             BinaryOperator::Greater => Operator::Greater,
             BinaryOperator::GreaterOrEqual => Operator::GreaterOrEqual,
-            BinaryOperator::And | BinaryOperator::Or => return Err(Failed),
+            BinaryOperator::And | BinaryOperator::Or => return Err(ErrorReported),
         };
         let Some(ty) = result_type(operator, &left.0.ty, &right.0.ty) else {
             return Err(self.report_operands(written, left, right));
@@ -157,9 +157,9 @@ impl<'a> Evaluator<'a> {
         right: &Value,
         ty: Type,
         span: Span,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         let (Some(a), Some(b)) = (left.as_known(), right.as_known()) else {
-            let build = |[left, right]: [_; 2]| Node::Operate {
+            let build = |[left, right]: [_; 2]| ir::Expr::Operate {
                 operator,
                 left,
                 right,
@@ -176,7 +176,7 @@ impl<'a> Evaluator<'a> {
         operator: BinaryOperator,
         left: Operand,
         right: Operand,
-    ) -> Failed {
+    ) -> ErrorReported {
         let a = &left.0.ty;
         let b = &right.0.ty;
         if let Some(&(group, span)) = [left, right]
@@ -186,7 +186,7 @@ impl<'a> Evaluator<'a> {
             return self.report_unfinished(group, span);
         }
         if [a, b].contains(&&Type::Element(Kinds::default())) {
-            return Failed;
+            return ErrorReported;
         }
         let one = a.describe();
         let other = b.describe();
@@ -224,7 +224,7 @@ impl<'a> Evaluator<'a> {
         })
     }
 
-    fn power(&mut self, base: Operand, exponent: Operand) -> Result<Value, Failed> {
+    fn power(&mut self, base: Operand, exponent: Operand) -> Result<Value, ErrorReported> {
         let span = base.1.to(exponent.1);
         let checked = [
             self.require("`^`", &Type::Quantity(None), &base.0.ty, base.1),
@@ -255,7 +255,7 @@ impl<'a> Evaluator<'a> {
         dimension: Dimension,
         power: f64,
         span: Span,
-    ) -> Result<Dimension, Failed> {
+    ) -> Result<Dimension, ErrorReported> {
         let as_fraction = |root: i32| {
             let times = ir::snapped(power * f64::from(root));
             dimension
@@ -280,7 +280,7 @@ impl<'a> Evaluator<'a> {
         exprs: [&'a Expr; 3],
         span: Span,
         frame: &Rc<Frame>,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         let [left, right, tolerance] = self.eval_each(exprs, frame)?;
         let sides = ((&left, exprs[0].span), (&right, exprs[1].span));
         let Some(ty) = left.ty.join(&right.ty).filter(|ty| *ty != Type::Group) else {
@@ -363,7 +363,7 @@ impl<'a> Evaluator<'a> {
         left: &Value,
         right: &Value,
         span: Span,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         let subtracts = match operator {
             Operator::Add => false,
             Operator::Subtract => true,
@@ -394,7 +394,7 @@ impl<'a> Evaluator<'a> {
         left: &Value,
         right: &Value,
         span: Span,
-    ) -> Result<Option<Value>, Failed> {
+    ) -> Result<Option<Value>, ErrorReported> {
         let Some((clock, limit, is_swapped)) = clock_and_steady(left, right) else {
             return Ok(None);
         };
@@ -410,7 +410,7 @@ impl<'a> Evaluator<'a> {
         } else {
             limit.clone()
         };
-        let build = |nodes: Vec<_>| Node::Elapsed {
+        let build = |nodes: Vec<_>| ir::Expr::Elapsed {
             since: nodes.get(1).cloned(),
             operator,
             limit: Clone::clone(&nodes[0]),
@@ -443,16 +443,19 @@ impl Value {
 }
 
 /// Whether a condition may pass on a cell of a table, where others work out a truth value of their own.
-fn may_give_blank(condition: &Node) -> bool {
+fn may_give_blank(condition: &ir::Expr) -> bool {
     match condition {
-        Node::Constant(value) => value.is_blank(),
-        Node::If {
+        ir::Expr::Constant(value) => value.is_blank(),
+        ir::Expr::If {
             then, otherwise, ..
         } => may_give_blank(then) || may_give_blank(otherwise),
-        Node::Let { body, .. } => may_give_blank(body),
-        Node::Call { function, .. } => matches!(function, Function::List(_)),
-        Node::OfLoad { property, .. } => matches!(property, ir::Property::Attribute(_)),
-        Node::Operate { .. } | Node::Elapsed { .. } | Node::Live { .. } | Node::Steps(_) => false,
+        ir::Expr::Let { body, .. } => may_give_blank(body),
+        ir::Expr::Call { function, .. } => matches!(function, Function::List(_)),
+        ir::Expr::OfLoad { property, .. } => matches!(property, ir::Property::Attribute(_)),
+        ir::Expr::Operate { .. }
+        | ir::Expr::Elapsed { .. }
+        | ir::Expr::Live { .. }
+        | ir::Expr::Steps(_) => false,
         _ => true,
     }
 }

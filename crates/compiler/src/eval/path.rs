@@ -4,15 +4,15 @@ use std::rc::Rc;
 
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
-use diorama_ir::{self as ir, Function, ListFunction, Node};
+use diorama_ir::{self as ir, Function, ListFunction};
 use diorama_syntax::tree::{Expr, ExprKind, Name};
 
 use super::Evaluator;
+use super::diagnostics::{ErrorReported, listed};
 use super::expand::NamespaceId;
 use super::family::Family;
 use super::frame::{Frame, Slot};
 use super::mismatch::mismatch;
-use super::mistakes::{Failed, listed};
 use super::resolve::{DeclarationId, Meaning, Space, Target};
 use super::results::Results;
 use super::types::Type;
@@ -26,7 +26,11 @@ enum Place {
 }
 
 impl<'a> Evaluator<'a> {
-    pub(super) fn path(&mut self, expr: &'a Expr, frame: &Rc<Frame>) -> Result<Value, Failed> {
+    pub(super) fn path(
+        &mut self,
+        expr: &'a Expr,
+        frame: &Rc<Frame>,
+    ) -> Result<Value, ErrorReported> {
         let place = self.place(expr, frame)?;
         self.value_at(place, expr.span)
     }
@@ -36,26 +40,26 @@ impl<'a> Evaluator<'a> {
         id: DeclarationId,
         frame: &Rc<Frame>,
         span: Span,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         let place = self.declared(id, frame)?;
         self.value_at(place, span)
     }
 
-    fn value_at(&mut self, place: Place, span: Span) -> Result<Value, Failed> {
+    fn value_at(&mut self, place: Place, span: Span) -> Result<Value, ErrorReported> {
         match place {
             Place::Value(value) => Ok(value),
             Place::Family(family) => self.family_value(family, span),
         }
     }
 
-    fn place(&mut self, expr: &'a Expr, frame: &Rc<Frame>) -> Result<Place, Failed> {
+    fn place(&mut self, expr: &'a Expr, frame: &Rc<Frame>) -> Result<Place, ErrorReported> {
         match &expr.kind {
             ExprKind::Name(_) => match self.resolution.targets.get(&expr.span) {
                 Some(&Target::Declared(id)) => self.declared(id, frame),
                 Some(&Target::Constant(constant)) => {
                     self.constant(constant, expr.span).map(Place::Value)
                 }
-                _ => Err(Failed),
+                _ => Err(ErrorReported),
             },
             ExprKind::Member { target, name }
                 if let Some(Target::Constant(Constant::World)) =
@@ -79,7 +83,7 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    fn declared(&mut self, id: DeclarationId, frame: &Rc<Frame>) -> Result<Place, Failed> {
+    fn declared(&mut self, id: DeclarationId, frame: &Rc<Frame>) -> Result<Place, ErrorReported> {
         if let Meaning::Module(module) = self.resolution.declaration(id).meaning {
             return Ok(Place::Value(Value::new(
                 Type::Group,
@@ -95,11 +99,11 @@ impl<'a> Evaluator<'a> {
                 namespace: home.namespace,
                 declaration: id,
             })),
-            Slot::Empty => Err(Failed),
+            Slot::Empty => Err(ErrorReported),
         }
     }
 
-    fn constant(&mut self, constant: Constant, span: Span) -> Result<Value, Failed> {
+    fn constant(&mut self, constant: Constant, span: Span) -> Result<Value, ErrorReported> {
         Ok(match constant {
             Constant::Pi => Value::number(std::f64::consts::PI),
             Constant::Unlimited => {
@@ -108,11 +112,11 @@ impl<'a> Evaluator<'a> {
             Constant::PlainLoad => self.plain_load(),
             Constant::Previous => self.previous(span)?,
             Constant::Cause => self.cause(span)?,
-            Constant::Now => Value::leaf(Type::TIME, Node::Now, Reads::CLOCK).running(Clock {
+            Constant::Now => Value::leaf(Type::TIME, ir::Expr::Now, Reads::CLOCK).running(Clock {
                 since: None,
                 is_negated: false,
             }),
-            Constant::Load => Value::leaf(Type::Load, Node::Load, Reads::LOAD),
+            Constant::Load => Value::leaf(Type::Load, ir::Expr::Load, Reads::LOAD),
             Constant::This => self.this(span)?,
             Constant::Total => Results::total().into(),
             Constant::Run => Value::new(Type::Group, Form::Settings),
@@ -128,7 +132,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// What a module or an instance of a template has under a name.
-    fn inside(&mut self, namespace: NamespaceId, name: &Name) -> Result<Place, Failed> {
+    fn inside(&mut self, namespace: NamespaceId, name: &Name) -> Result<Place, ErrorReported> {
         let frame = self.namespaces[namespace.0].frame.clone();
         let Some(instance) = self.namespaces[namespace.0].instance else {
             let id = self
@@ -136,7 +140,7 @@ impl<'a> Evaluator<'a> {
                 .find(frame.scope(), Space::Value, &name.text);
             return match id {
                 Some(id) => self.declared(id, &frame),
-                None if self.has_gaps => Err(Failed),
+                None if self.has_gaps => Err(ErrorReported),
                 None => {
                     let message = format!("this module has no name `{}`", name.text);
                     Err(self.report(Diagnostic::error(Code::Name, message).label(name.span, "")))
@@ -190,7 +194,7 @@ impl<'a> Evaluator<'a> {
         namespace: NamespaceId,
         name: &str,
         span: Span,
-    ) -> Option<Result<Value, Failed>> {
+    ) -> Option<Result<Value, ErrorReported>> {
         let frame = self.namespaces[namespace.0].frame.clone();
         let id = self.resolution.own(frame.scope(), Space::Value, name)?;
         Some(self.declared_value(id, &frame, span))
@@ -202,7 +206,7 @@ impl<'a> Evaluator<'a> {
         name: &Name,
         span: Span,
         frame: &Rc<Frame>,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         match (&owner.form, &owner.ty) {
             (_, Type::Element(_)) if let Some(value) = self.of_crowd(owner, name) => value,
             (&(Form::Instance(namespace) | Form::Module(namespace)), _) => {
@@ -292,7 +296,7 @@ impl<'a> Evaluator<'a> {
             }
     }
 
-    fn axis(&mut self, name: &Name) -> Result<u8, Failed> {
+    fn axis(&mut self, name: &Name) -> Result<u8, ErrorReported> {
         ["x", "y", "z"]
             .into_iter()
             .zip(0..)
@@ -309,7 +313,7 @@ impl<'a> Evaluator<'a> {
             })
     }
 
-    pub(super) fn field_type(&mut self, record: &Type, name: &Name) -> Result<Type, Failed> {
+    pub(super) fn field_type(&mut self, record: &Type, name: &Name) -> Result<Type, ErrorReported> {
         let Type::Record(fields) = record else {
             return Ok(Type::Any);
         };
@@ -334,8 +338,8 @@ impl<'a> Evaluator<'a> {
         name: &str,
         ty: Type,
         span: Span,
-    ) -> Result<Value, Failed> {
-        self.node_of(ty, [of], Reads::NOTHING, span, |[of]| Node::Field {
+    ) -> Result<Value, ErrorReported> {
+        self.node_of(ty, [of], Reads::NOTHING, span, |[of]| ir::Expr::Field {
             of,
             name: name.into(),
         })
@@ -349,7 +353,7 @@ impl<'a> Evaluator<'a> {
         name: &Name,
         span: Span,
         frame: &Rc<Frame>,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         if let (Some(ir::Value::List(rows)), Type::Record(_)) = (list.as_known(), ty) {
             let ty = Type::list(self.field_type(ty, name)?);
             return Ok(Value::known(ty, self.column(rows, &name.text, span)?));
@@ -379,7 +383,7 @@ impl<'a> Evaluator<'a> {
             [list, &body],
             Reads::NOTHING,
             span,
-            |[over, body]| Node::Each {
+            |[over, body]| ir::Expr::Each {
                 local,
                 over,
                 filter: None,
@@ -390,7 +394,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// A row of indices is taken together, since those of a family make one key.
-    fn indexed(&mut self, expr: &'a Expr, frame: &Rc<Frame>) -> Result<Place, Failed> {
+    fn indexed(&mut self, expr: &'a Expr, frame: &Rc<Frame>) -> Result<Place, ErrorReported> {
         let mut base = expr;
         let mut exprs = Vec::new();
         while let ExprKind::Index { target, index } = &base.kind {
@@ -457,7 +461,7 @@ impl<'a> Evaluator<'a> {
         (index, at): (&Value, Span),
         span: Span,
         base: Span,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         match (&of.form, &of.ty) {
             (Form::Results(results), _) => return self.result_by_key(results, index, at),
             (&Form::Prims(stage), _) => return self.prim(stage, index, at),
@@ -497,9 +501,9 @@ impl<'a> Evaluator<'a> {
         text: &Value,
         at: Span,
         span: Span,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         let Type::Record(fields) = &record.ty else {
-            return Err(Failed);
+            return Err(ErrorReported);
         };
         let frame = self.main_frame();
         let field = |this: &mut Self, name: &str| {

@@ -4,11 +4,11 @@ use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_base::units::Dimension;
 use diorama_geometry::Placement;
-use diorama_ir::{self as ir, Function, Node, Space, ThingId, ThingRole};
+use diorama_ir::{self as ir, Expr, Function, Space, ThingId, ThingRole};
 use glam::DVec3;
 
+use super::diagnostics::ErrorReported;
 use super::expand::{EntityId, NamespaceId};
-use super::mistakes::Failed;
 use super::thing::{DIRECTION, POINT};
 use super::types::Type;
 use super::value::{Form, Reads, Value};
@@ -22,7 +22,7 @@ impl Evaluator<'_> {
         &mut self,
         value: &Value,
         span: Span,
-    ) -> Result<Placement, Failed> {
+    ) -> Result<Placement, ErrorReported> {
         let entity = match (&value.form, value.as_known().and_then(ir::Value::element)) {
             (&Form::Instance(namespace), _) => return self.placement(namespace),
             (_, Some(element)) => self.element_entity(element),
@@ -50,7 +50,7 @@ impl Evaluator<'_> {
             let start = path
                 .as_known()
                 .and_then(|path| ir::curve(path).ok())
-                .ok_or(Failed)?
+                .ok_or(ErrorReported)?
                 .along(0.0)
                 .position;
             return Ok(own * Placement::new(start, Default::default(), DVec3::ONE));
@@ -59,7 +59,7 @@ impl Evaluator<'_> {
             return Ok(own);
         }
         if self.is_flawed(entity) || self.kind_of(entity).is_none() {
-            return Err(Failed);
+            return Err(ErrorReported);
         }
         let diagnostic = Diagnostic::error(
             Code::Missing,
@@ -73,7 +73,7 @@ impl Evaluator<'_> {
     }
 
     /// A placed thing in the form that the functions of `ir::Space` take.
-    pub(super) fn placed(&mut self, value: &Value, span: Span) -> Result<Value, Failed> {
+    pub(super) fn placed(&mut self, value: &Value, span: Span) -> Result<Value, ErrorReported> {
         match (&value.form, value.as_known()) {
             (_, Some(&ir::Value::Thing(id))) => self.placed_thing(id),
             _ if reading::is_own_thing(value) => Ok(value.clone().typed(Type::Any)),
@@ -92,30 +92,35 @@ impl Evaluator<'_> {
         }
     }
 
-    pub(super) fn placed_thing(&mut self, id: ThingId) -> Result<Value, Failed> {
+    pub(super) fn placed_thing(&mut self, id: ThingId) -> Result<Value, ErrorReported> {
         let placed = self.posed_thing(id)?;
         self.with_played_shape(id, placed)
     }
 
     /// The same, for a use that reads no shape.
-    fn posed_thing(&mut self, id: ThingId) -> Result<Value, Failed> {
+    fn posed_thing(&mut self, id: ThingId) -> Result<Value, ErrorReported> {
         self.build(id)?;
         Ok(match self.still(id) {
             Some(world) => Value::known(
                 Type::Any,
-                ir::Value::placed(&world, self.scene.thing(id).ok_or(Failed)?.role.shape()),
+                ir::Value::placed(
+                    &world,
+                    self.scene.thing(id).ok_or(ErrorReported)?.role.shape(),
+                ),
             ),
             None if self.scene.glides(id) => {
-                Value::leaf(Type::Any, Node::Placed(id), Reads::SCENE | Reads::CLOCK)
+                Value::leaf(Type::Any, Expr::Placed(id), Reads::SCENE | Reads::CLOCK)
             }
-            None => Value::leaf(Type::Any, Node::Placed(id), Reads::SCENE),
+            None => Value::leaf(Type::Any, Expr::Placed(id), Reads::SCENE),
         })
     }
 
     /// Where a point is asked for, a placed thing gives its position.
-    pub(super) fn point_of(&mut self, value: &Value, span: Span) -> Result<Value, Failed> {
+    pub(super) fn point_of(&mut self, value: &Value, span: Span) -> Result<Value, ErrorReported> {
         match value.members() {
-            _ if value.ty.is_placed() => self.of_placed(value, "position", span).ok_or(Failed)?,
+            _ if value.ty.is_placed() => self
+                .of_placed(value, "position", span)
+                .ok_or(ErrorReported)?,
             Some(members) if value.ty.innermost().0.is_placed() => {
                 self.spend(members.len(), span)?;
                 let points =
@@ -132,7 +137,7 @@ impl Evaluator<'_> {
         entity: EntityId,
         point: &Value,
         span: Span,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         if self.written(entity, PARENT).is_some() {
             let diagnostic = Diagnostic::error(
                 Code::Value,
@@ -153,8 +158,8 @@ impl Evaluator<'_> {
         namespace: NamespaceId,
         point: &Value,
         span: Span,
-    ) -> Result<Value, Failed> {
-        let inward = self.placement(namespace)?.inverse().ok_or(Failed)?;
+    ) -> Result<Value, ErrorReported> {
+        let inward = self.placement(namespace)?.inverse().ok_or(ErrorReported)?;
         let inward = Value::known(Type::Any, ir::Value::placed(&inward, None));
         self.apply(
             Function::Space(Space::ToWorld),
@@ -170,7 +175,7 @@ impl Evaluator<'_> {
         value: &Value,
         name: &str,
         span: Span,
-    ) -> Option<Result<Value, Failed>> {
+    ) -> Option<Result<Value, ErrorReported>> {
         let (function, ty) = match name {
             "position" => (Space::Position, POINT),
             "forward" => (Space::Forward, DIRECTION),
@@ -195,7 +200,7 @@ impl Evaluator<'_> {
         id: ThingId,
         name: &str,
         span: Span,
-    ) -> Result<Option<Value>, Failed> {
+    ) -> Result<Option<Value>, ErrorReported> {
         if let Some(value) = self.readout(id, name, span) {
             return value.map(Some);
         }

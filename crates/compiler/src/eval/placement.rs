@@ -5,8 +5,8 @@ use diorama_ir as ir;
 use glam::DVec3;
 
 use super::Evaluator;
+use super::diagnostics::ErrorReported;
 use super::expand::{EntityId, NamespaceId};
-use super::mistakes::Failed;
 use crate::catalog::element::{AT, TURN};
 
 /// A value of `at` or `turn` as three numbers. One angle is about Z.
@@ -25,7 +25,7 @@ pub fn turned(placement: &Placement, angles: DVec3) -> DVec3 {
 
 impl Evaluator<'_> {
     /// From the coordinates of a namespace into those of the world.
-    pub fn placement(&mut self, namespace: NamespaceId) -> Result<Placement, Failed> {
+    pub fn placement(&mut self, namespace: NamespaceId) -> Result<Placement, ErrorReported> {
         if let Some(known) = self.placements.get(&namespace.0) {
             return Ok(*known);
         }
@@ -39,7 +39,7 @@ impl Evaluator<'_> {
         &mut self,
         from: NamespaceId,
         to: NamespaceId,
-    ) -> Result<Placement, Failed> {
+    ) -> Result<Placement, ErrorReported> {
         let from = self.holders(from);
         let to = self.holders(to);
         let shared = from
@@ -50,7 +50,7 @@ impl Evaluator<'_> {
         Ok(self
             .placement_along(&to[shared..])?
             .inverse()
-            .ok_or(Failed)?
+            .ok_or(ErrorReported)?
             * self.placement_along(&from[shared..])?)
     }
 
@@ -72,7 +72,7 @@ impl Evaluator<'_> {
         all
     }
 
-    fn placement_along(&mut self, instances: &[EntityId]) -> Result<Placement, Failed> {
+    fn placement_along(&mut self, instances: &[EntityId]) -> Result<Placement, ErrorReported> {
         instances
             .iter()
             .try_fold(Placement::IDENTITY, |outer, &instance| {
@@ -81,7 +81,7 @@ impl Evaluator<'_> {
     }
 
     /// From the `at` and `turn` of an instance or a flow element.
-    pub fn own_placement(&mut self, id: EntityId) -> Result<Placement, Failed> {
+    pub fn own_placement(&mut self, id: EntityId) -> Result<Placement, ErrorReported> {
         let [at, turn] = [AT, TURN].map(|field| {
             self.note_read(id, field);
             let value = self.given(id, field).transpose()?;

@@ -7,7 +7,7 @@ use diorama_base::source::{Files, Sources, Span};
 use diorama_syntax::tree::Expr;
 
 use super::Evaluator;
-use super::mistakes::{Failed, Mistakes, listed};
+use super::diagnostics::{DiagnosticSink, ErrorReported, listed};
 use super::modules::Modules;
 use super::resolve::{Declaration, DeclarationId, Meaning, Resolution, resolve};
 use super::value::Value;
@@ -41,7 +41,7 @@ impl<'a> Program<'a> {
         files: &'a dyn Files,
         sources: &'a Sources,
         modules: &'a Modules,
-        mistakes: &mut Mistakes,
+        mistakes: &mut DiagnosticSink,
     ) -> Self {
         Program {
             files,
@@ -104,7 +104,7 @@ impl Resolution<'_> {
 
 impl<'a> Evaluator<'a> {
     /// The duration of the run: what the caller has set, or else what the model says.
-    pub fn duration(&mut self) -> Option<Result<Value, Failed>> {
+    pub fn duration(&mut self) -> Option<Result<Value, ErrorReported>> {
         let Some(set) = self.inputs.duration else {
             let run = self.run();
             return self.given(run, DURATION);
@@ -123,9 +123,9 @@ impl<'a> Evaluator<'a> {
     }
 
     /// The value of a param, and the expression that it comes from.
-    pub fn param_value(&mut self, id: DeclarationId) -> Result<(Value, &'a Expr), Failed> {
+    pub fn param_value(&mut self, id: DeclarationId) -> Result<(Value, &'a Expr), ErrorReported> {
         let Meaning::Param(binding) = self.resolution.declaration(id).meaning else {
-            return Err(Failed);
+            return Err(ErrorReported);
         };
         let value = self.declared_value(id, &self.main_frame(), binding.name.span)?;
         Ok((

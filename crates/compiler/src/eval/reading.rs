@@ -1,10 +1,10 @@
 //! Reads what a simulated thing has beside its placement, and `self` where that is the thing at hand.
 
 use diorama_base::source::Span;
-use diorama_ir::{Node, Reading, ReadingId, Scene, ThingId};
+use diorama_ir::{Expr, Reading, ReadingId, Scene, ThingId};
 
 use super::Evaluator;
-use super::mistakes::Failed;
+use super::diagnostics::ErrorReported;
 use super::types::Type;
 use super::value::{Reads, Value};
 use crate::catalog::reading::{self, Gives};
@@ -21,13 +21,13 @@ pub fn own_thing(kinds: Kinds) -> Value {
 }
 
 pub fn own(reading: Reading, ty: Type) -> Value {
-    Value::leaf(ty, Node::Own(reading), stepping() | Reads::OWN)
+    Value::leaf(ty, Expr::Own(reading), stepping() | Reads::OWN)
 }
 
 pub fn is_own_thing(value: &Value) -> bool {
     value
         .as_staged()
-        .is_some_and(|staged| matches!(*staged.node, Node::Own(Reading::Placed)))
+        .is_some_and(|staged| matches!(*staged.node, Expr::Own(Reading::Placed)))
 }
 
 fn gives(kind: Kind, name: &str) -> Option<Gives> {
@@ -65,7 +65,7 @@ impl Evaluator<'_> {
     /// It does not build the thing, since it reads the last step. So things may read each other.
     pub fn reading(&mut self, thing: ThingId, reading: Reading, ty: Type) -> Value {
         let (place, _) = self.scene.readings.insert_full((thing, reading));
-        Value::leaf(ty, Node::Reading(ReadingId(place as u32)), stepping())
+        Value::leaf(ty, Expr::Reading(ReadingId(place as u32)), stepping())
     }
 
     /// Adds every plain readout of every thing to a model's readings. Those that it has keep their places.
@@ -88,7 +88,7 @@ impl Evaluator<'_> {
         thing: ThingId,
         name: &str,
         span: Span,
-    ) -> Option<Result<Value, Failed>> {
+    ) -> Option<Result<Value, ErrorReported>> {
         let kind = self.kind_of(self.thing_entity(thing))?;
         Some(match typed(gives(kind, name)?) {
             // No engine keeps a foot: it is worked out with its walker.
@@ -108,7 +108,7 @@ impl Evaluator<'_> {
         kind: Kind,
         name: &str,
         span: Span,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         match (kind, name) {
             (Kind::Cloth, "points") => self.cloth_points(thing, span),
             (Kind::Rig | Kind::Walker, _) => self.of_rig(thing, name, span),
@@ -116,7 +116,7 @@ impl Evaluator<'_> {
                 .crowd_size(thing)
                 .map(|count| Value::number(count as f64)),
             (Kind::Crowd, "members") => self.all_members(thing, span),
-            _ => Err(Failed),
+            _ => Err(ErrorReported),
         }
     }
 }

@@ -5,15 +5,15 @@ use std::rc::Rc;
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_base::units::Unit;
-use diorama_ir::{self as ir, Function, ListFunction, Node};
+use diorama_ir::{self as ir, Expr, Function, ListFunction};
 use diorama_syntax::tree::Name;
 
 use super::Evaluator;
+use super::diagnostics::{ErrorReported, listed};
 use super::frame::Frame;
-use super::mistakes::{Failed, listed};
 use super::types::Type;
 use super::value::{Form, Reads, Value};
-use crate::catalog::{self, Kind, Kinds, Measure, Outcome, Shape, control, vehicle};
+use crate::catalog::{self, Kind, Kinds, Measure, ResultSpec, Shape, control, vehicle};
 
 /// A group of results, such as `total` or `out.lead`.
 #[derive(Clone)]
@@ -31,7 +31,7 @@ pub struct Results {
 
 #[derive(Clone, Copy)]
 enum Level {
-    Top(&'static [&'static [Outcome]]),
+    Top(&'static [&'static [ResultSpec]]),
     Inner(Shape),
 }
 
@@ -43,7 +43,7 @@ impl From<Results> for Value {
 
 impl Results {
     pub fn total() -> Results {
-        let record = Value::leaf(Type::Any, Node::Results(None), Reads::RESULTS);
+        let record = Value::leaf(Type::Any, Expr::Results(None), Reads::RESULTS);
         Results {
             record,
             level: Level::Top(catalog::TOTAL),
@@ -60,7 +60,7 @@ impl Results {
             .map(|outcome| outcome.name)
     }
 
-    pub fn outcomes(&self) -> Vec<&'static Outcome> {
+    pub fn outcomes(&self) -> Vec<&'static ResultSpec> {
         match self.level {
             Level::Top(groups) => groups.iter().flat_map(|group| group.iter()).collect(),
             Level::Inner(Shape::Group(inner)) => inner.iter().collect(),
@@ -92,9 +92,9 @@ impl Evaluator<'_> {
         element: &Value,
         kind: Kind,
         span: Span,
-    ) -> Result<Results, Failed> {
+    ) -> Result<Results, ErrorReported> {
         let record = self.node_of(Type::Any, [element], Reads::RESULTS, span, |[of]| {
-            Node::Results(Some(of))
+            Expr::Results(Some(of))
         })?;
         let element = element.as_known().and_then(ir::Value::element);
         Ok(Results {
@@ -112,7 +112,7 @@ impl Evaluator<'_> {
         name: &Name,
         span: Span,
         frame: &Rc<Frame>,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         match of.level {
             Level::Inner(Shape::ByType(_)) => {
                 let load_type = self.load_type_named(name, frame, "")?;
@@ -155,7 +155,12 @@ impl Evaluator<'_> {
         }
     }
 
-    fn measured(&mut self, result: Results, measure: Measure, span: Span) -> Result<Value, Failed> {
+    fn measured(
+        &mut self,
+        result: Results,
+        measure: Measure,
+        span: Span,
+    ) -> Result<Value, ErrorReported> {
         let (ty, unit) = match (measure, measure.dimension()) {
             (Measure::Share, _) => (Type::NUMBER, Unit::parse("%").map(Rc::new)),
             (Measure::Name, _) => (Type::Text, None),
@@ -183,9 +188,9 @@ impl Evaluator<'_> {
     fn each_vehicle(
         &mut self,
         all: &Results,
-        outcomes: &'static [Outcome],
+        outcomes: &'static [ResultSpec],
         span: Span,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         let Some(fleet) = all.element else {
             let message = "`each` can be read only from a fleet that is known before the run";
             return Err(self.report(Diagnostic::error(Code::Formula, message).label(span, "")));
@@ -215,7 +220,7 @@ impl Evaluator<'_> {
         of: &Results,
         key: &Value,
         span: Span,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         let (key, shape) = match of.level {
             Level::Inner(Shape::ByType(outcomes)) => match key.as_text() {
                 Some(text) => {
@@ -270,8 +275,12 @@ impl Evaluator<'_> {
         };
         self.require_known(&key, "the key of a result", span)?;
         let text = self.shown(&Value { unit: None, ..key }, span)?;
-        let record =
-            self.staged_field(&of.record, text.as_text().ok_or(Failed)?, Type::Any, span)?;
+        let record = self.staged_field(
+            &of.record,
+            text.as_text().ok_or(ErrorReported)?,
+            Type::Any,
+            span,
+        )?;
         let inner = Results {
             record,
             level: Level::Inner(shape),
@@ -285,7 +294,12 @@ impl Evaluator<'_> {
         }
     }
 
-    fn check_group_key(&mut self, of: &Results, key: &Value, span: Span) -> Result<(), Failed> {
+    fn check_group_key(
+        &mut self,
+        of: &Results,
+        key: &Value,
+        span: Span,
+    ) -> Result<(), ErrorReported> {
         let Some(tally) = of.element.map(|tally| self.element_entity(tally)) else {
             return Ok(());
         };
@@ -295,7 +309,7 @@ impl Evaluator<'_> {
             Some(by) => self
                 .require("the key of a group", &by.ty, &key.ty, span)
                 .map(|_| ()),
-            None if self.is_flawed(tally) => Err(Failed),
+            None if self.is_flawed(tally) => Err(ErrorReported),
             None => {
                 let diagnostic = Diagnostic::error(
                     Code::Missing,

@@ -16,15 +16,15 @@ use diorama_ir::{self as ir, Function, Placing, Reading, Space, ThingId, ThingRo
 use diorama_syntax::tree::ItemKind;
 use glam::{DQuat, DVec3};
 
+use super::diagnostics::ErrorReported;
 use super::expand::{EntityId, Role};
 use super::force::{Task, ThunkId};
-use super::mistakes::Failed;
 use super::thing::POINT;
 use super::types::Type;
 use super::value::{Reads, Value};
 use super::{Evaluator, constraint};
 use crate::catalog::rig::{AXES, JOINTS, LIMITS, RADIUS};
-use crate::catalog::{Field, Kind};
+use crate::catalog::{FieldSpec, Kind};
 
 pub const MAX_BONES: usize = 1000;
 const MAX_HINGES: usize = 50;
@@ -68,16 +68,16 @@ impl Rigs {
 
 impl Evaluator<'_> {
     /// Of a rig or a walker.
-    pub(super) fn parts_of(&mut self, owner: ThingId) -> Result<Rc<Parts>, Failed> {
+    pub(super) fn parts_of(&mut self, owner: ThingId) -> Result<Rc<Parts>, ErrorReported> {
         if let Some(parts) = self.scene.rigs.by_owner.get(&owner) {
             return Ok(parts.clone());
         }
         let entity = self.thing_entity(owner);
         let ItemKind::Element(element) = &self.entity(entity).item.kind else {
-            return Err(Failed);
+            return Err(ErrorReported);
         };
         if self.is_flawed(entity) {
-            return Err(Failed);
+            return Err(ErrorReported);
         }
         let radius = self
             .given(entity, RADIUS)
@@ -160,10 +160,10 @@ impl Evaluator<'_> {
     pub(super) fn refuse_field(
         &mut self,
         id: EntityId,
-        field: &Field,
+        field: &FieldSpec,
         message: String,
         help: &str,
-    ) -> Failed {
+    ) -> ErrorReported {
         self.report(
             Diagnostic::error(Code::Value, message)
                 .label(self.field_span(id, field), "")
@@ -175,9 +175,9 @@ impl Evaluator<'_> {
     fn listed(
         &mut self,
         id: EntityId,
-        field: &Field,
+        field: &FieldSpec,
         member: Type,
-    ) -> Result<Option<Arc<[ir::Value]>>, Failed> {
+    ) -> Result<Option<Arc<[ir::Value]>>, ErrorReported> {
         let (Some(value), span) = (
             self.given(id, field).transpose()?,
             self.field_span(id, field),
@@ -188,13 +188,13 @@ impl Evaluator<'_> {
         let subject = format!("`{}`", field.name);
         self.require(&subject, &Type::list(member), &value.ty, span)?;
         let ir::Value::List(members) = self.require_known(&value, &subject, span)? else {
-            return Err(Failed);
+            return Err(ErrorReported);
         };
         Ok(Some(members))
     }
 
-    fn skeleton(&mut self, id: EntityId) -> Result<Skeleton, Failed> {
-        let joints = self.listed(id, JOINTS, POINT)?.ok_or(Failed)?;
+    fn skeleton(&mut self, id: EntityId) -> Result<Skeleton, ErrorReported> {
+        let joints = self.listed(id, JOINTS, POINT)?.ok_or(ErrorReported)?;
         let joints: Vec<DVec3> = joints
             .iter()
             .map(|joint| joint.point().unwrap_or(DVec3::NAN))
@@ -235,7 +235,7 @@ impl Evaluator<'_> {
         Err(self.refuse_field(id, JOINTS, message, help))
     }
 
-    fn hinges(&mut self, id: EntityId, count: usize) -> Result<Option<Vec<Hinge>>, Failed> {
+    fn hinges(&mut self, id: EntityId, count: usize) -> Result<Option<Vec<Hinge>>, ErrorReported> {
         let axes = self.listed(id, AXES, Type::Vector(None))?;
         let limits = self.listed(id, LIMITS, Type::Range(Some(Dimension::ANGLE)))?;
         for (field, list) in [(AXES, &axes), (LIMITS, &limits)] {
@@ -296,7 +296,7 @@ impl Evaluator<'_> {
         self.each(0..count, hinge).map(Some)
     }
 
-    pub(super) fn work_out_parts(&mut self, entity: EntityId) -> Result<Value, Failed> {
+    pub(super) fn work_out_parts(&mut self, entity: EntityId) -> Result<Value, ErrorReported> {
         let owner = ThingId(self.entity(entity).number);
         self.build(owner)?;
         let parts = self.parts_of(owner)?;
@@ -317,10 +317,10 @@ impl Evaluator<'_> {
         placing: Placing,
         role: ThingRole,
         reads: Reads,
-    ) -> Result<(), Failed> {
+    ) -> Result<(), ErrorReported> {
         let name = self.entity(self.thing_entity(id)).name.clone();
         let (_, parent) = self.scene.rigs.homes[&id];
-        let span = self.scene.thing(parent).ok_or(Failed)?.span;
+        let span = self.scene.thing(parent).ok_or(ErrorReported)?.span;
         self.keep(
             id,
             ir::Thing {
@@ -347,7 +347,7 @@ impl Evaluator<'_> {
         reaches: Vec<ir::Constraint>,
         reads: Reads,
         remembers: bool,
-    ) -> Result<(), Failed> {
+    ) -> Result<(), ErrorReported> {
         let frame = if reaches.is_empty() {
             Some(Placement::IDENTITY)
         } else {
@@ -415,14 +415,14 @@ impl Evaluator<'_> {
         owner: ThingId,
         name: &str,
         span: Span,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         let parts = self.parts_of(owner)?;
         let Bones {
             skeleton,
             group,
             bones,
             ..
-        } = parts.chains.first().ok_or(Failed)?;
+        } = parts.chains.first().ok_or(ErrorReported)?;
         self.spend(bones.len() + parts.feet.len(), span)?;
         let thing = |this: &mut Self, &id: &ThingId| this.entity_value(this.thing_entity(id), span);
         let point = |this: &mut Self, joint: usize| {
@@ -474,7 +474,7 @@ impl Evaluator<'_> {
     }
 
     /// A rig holds at its tip, a bone at its end, and anything else at its origin.
-    pub fn grip_of(&mut self, value: &Value, span: Span) -> Result<ir::Holder, Failed> {
+    pub fn grip_of(&mut self, value: &Value, span: Span) -> Result<ir::Holder, ErrorReported> {
         let Some(&ir::Value::Thing(mut thing)) = value.as_known() else {
             return Ok(ir::Holder {
                 thing: None,
@@ -487,7 +487,7 @@ impl Evaluator<'_> {
                 .bones
                 .last()
                 .copied()
-                .ok_or(Failed)?;
+                .ok_or(ErrorReported)?;
         }
         let length = self.scene.rigs.lengths.get(&thing);
         let grip = Placement::new(

@@ -4,12 +4,12 @@ use std::rc::Rc;
 
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
-use diorama_ir::{self as ir, Function, ListFunction, Node, Property};
+use diorama_ir::{self as ir, Function, ListFunction, Property};
 use diorama_syntax::tree::{Branches, Expr, ExprKind, Statement, StatementKind};
 
 use super::Evaluator;
+use super::diagnostics::ErrorReported;
 use super::frame::{Frame, Slot};
-use super::mistakes::Failed;
 use super::types::Type;
 use super::value::{Event, Form, Reads, Value};
 use crate::catalog::Timing;
@@ -30,7 +30,7 @@ fn crowd_of(event: &Event) -> Option<ir::ThingId> {
 }
 
 impl<'a> Evaluator<'a> {
-    pub fn formula(&mut self, value: &Value, span: Span) -> Result<ir::Formula, Failed> {
+    pub fn formula(&mut self, value: &Value, span: Span) -> Result<ir::Formula, ErrorReported> {
         Ok(ir::Formula {
             node: self.stage(value, span)?.node.clone(),
             span,
@@ -43,7 +43,7 @@ impl<'a> Evaluator<'a> {
         value: &Value,
         subject: &str,
         span: Span,
-    ) -> Result<Vec<Rc<Event>>, Failed> {
+    ) -> Result<Vec<Rc<Event>>, ErrorReported> {
         match (&value.form, value.members()) {
             (Form::Event(event), _) => Ok(vec![event.clone()]),
             (_, Some(members)) if matches!(value.ty, Type::List(_)) => {
@@ -78,7 +78,7 @@ impl<'a> Evaluator<'a> {
         value: &Value,
         subject: &str,
         span: Span,
-    ) -> Result<(), Failed> {
+    ) -> Result<(), ErrorReported> {
         if self
             .events(value, subject, span)?
             .iter()
@@ -99,7 +99,7 @@ impl<'a> Evaluator<'a> {
         event: &'a Expr,
         statements: &'a [Statement],
         frame: &Rc<Frame>,
-    ) -> Result<Vec<ir::Rule>, Failed> {
+    ) -> Result<Vec<ir::Rule>, ErrorReported> {
         self.afresh(frame.namespace, |this| {
             let events = this
                 .eval(event, frame)
@@ -143,7 +143,7 @@ impl<'a> Evaluator<'a> {
         statements: &'a [Statement],
         without_load: Option<&Event>,
         frame: &Rc<Frame>,
-    ) -> Result<Vec<ir::Statement>, Failed> {
+    ) -> Result<Vec<ir::Statement>, ErrorReported> {
         let mut body = Body {
             statements: Vec::new(),
             without_load,
@@ -156,7 +156,7 @@ impl<'a> Evaluator<'a> {
                     let value = self.eval(&binding.value, &frame);
                     let named =
                         value.and_then(|value| self.named(value, binding.value.span, &mut body));
-                    let done = named.as_ref().map(|_| ()).map_err(|_| Failed);
+                    let done = named.as_ref().map(|_| ()).map_err(|_| ErrorReported);
                     frame = self.enter(
                         binding.name.span,
                         &frame,
@@ -171,14 +171,19 @@ impl<'a> Evaluator<'a> {
                         self.assign(target, &old, (new, value.span), &frame, &mut body)
                     }),
                 StatementKind::If(branches) => self.branches(branches, &frame, &mut body),
-                StatementKind::Error => Err(Failed),
+                StatementKind::Error => Err(ErrorReported),
             };
             outcome = outcome.and(done);
         }
         outcome.map(|()| body.statements)
     }
 
-    fn in_rule(&mut self, value: &Value, span: Span, body: &Body) -> Result<ir::Formula, Failed> {
+    fn in_rule(
+        &mut self,
+        value: &Value,
+        span: Span,
+        body: &Body,
+    ) -> Result<ir::Formula, ErrorReported> {
         let timing = if self.crowd_at_hand().is_some() {
             Timing::EachStep
         } else {
@@ -196,7 +201,7 @@ impl<'a> Evaluator<'a> {
         value: &Value,
         event: &Event,
         span: Span,
-    ) -> Result<(), Failed> {
+    ) -> Result<(), ErrorReported> {
         if !self.stage(value, span)?.reads.any_of(Reads::LOAD) {
             return Ok(());
         }
@@ -210,7 +215,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// What a rule's `let` stands for: the value as it is now, whatever is drawn or assigned later.
-    fn named(&mut self, value: Value, span: Span, body: &mut Body) -> Result<Value, Failed> {
+    fn named(&mut self, value: Value, span: Span, body: &mut Body) -> Result<Value, ErrorReported> {
         match &value.form {
             _ if super::reading::is_own_thing(&value) => Ok(value),
             Form::Pick(pick)
@@ -245,13 +250,13 @@ impl<'a> Evaluator<'a> {
         branches: &'a Branches<Vec<Statement>>,
         frame: &Rc<Frame>,
         body: &mut Body,
-    ) -> Result<(), Failed> {
+    ) -> Result<(), ErrorReported> {
         let guards = self.context.guards.len();
         let mut open = Vec::new();
         let mut last = branches.otherwise.as_deref().unwrap_or_default();
         for (condition, statements) in &branches.cases {
             let Ok(holds) = self.condition(condition, frame) else {
-                open.push(Err(Failed));
+                open.push(Err(ErrorReported));
                 last = &[];
                 break;
             };
@@ -307,7 +312,7 @@ impl<'a> Evaluator<'a> {
         &mut self,
         (old, target): (&Value, Span),
         (new, span): (&Value, Span),
-    ) -> Result<(), Failed> {
+    ) -> Result<(), ErrorReported> {
         let subject = format!("`{}`", self.sources.snippet(target));
         self.require(&subject, &old.ty, &new.ty, span)?;
         self.require_storable(new, &subject, span)
@@ -321,7 +326,7 @@ impl<'a> Evaluator<'a> {
         (new, span): (Value, Span),
         frame: &Rc<Frame>,
         body: &mut Body,
-    ) -> Result<(), Failed> {
+    ) -> Result<(), ErrorReported> {
         let place = match old.form {
             Form::Formula(_) | Form::Pick(_) => Some(self.in_rule(old, target.span, body)?.node),
             _ => None,
@@ -330,26 +335,26 @@ impl<'a> Evaluator<'a> {
             self.learn_at(place, &new.ty);
         }
         let statement = match (place.as_deref(), &target.kind) {
-            (Some(Node::Var(var)), _) => {
+            (Some(ir::Expr::Var(var)), _) => {
                 ir::Statement::SetVar(var.clone(), self.in_rule(&new, span, body)?)
             }
-            (Some(&Node::Own(ir::Reading::Attribute(place))), _) => {
+            (Some(&ir::Expr::Own(ir::Reading::Attribute(place))), _) => {
                 self.learn_of_member(place, &new.ty);
                 ir::Statement::SetAttribute(ir::AttributeId(place), self.in_rule(&new, span, body)?)
             }
             (
-                Some(Node::OfLoad {
+                Some(ir::Expr::OfLoad {
                     load,
                     property: Property::Attribute(id),
                     ..
                 }),
                 _,
-            ) if matches!(**load, Node::Load) => {
+            ) if matches!(**load, ir::Expr::Load) => {
                 self.attributes.assigned.insert(*id);
                 ir::Statement::SetAttribute(*id, self.in_rule(&new, span, body)?)
             }
             (
-                Some(Node::Call {
+                Some(ir::Expr::Call {
                     function: Function::List(ListFunction::Index),
                     ..
                 }),
@@ -366,7 +371,7 @@ impl<'a> Evaluator<'a> {
                 return self.assign(target, &list, (changed, span), frame, body);
             }
             (
-                Some(Node::Field { .. }),
+                Some(ir::Expr::Field { .. }),
                 ExprKind::Member {
                     target: whole,
                     name,
@@ -402,7 +407,11 @@ impl<'a> Evaluator<'a> {
         Ok(())
     }
 
-    pub fn expect(&mut self, expr: &'a Expr, frame: &Rc<Frame>) -> Result<ir::Expect, Failed> {
+    pub fn expect(
+        &mut self,
+        expr: &'a Expr,
+        frame: &Rc<Frame>,
+    ) -> Result<ir::Expect, ErrorReported> {
         let (condition, sides) = self.afresh(frame.namespace, |this| {
             this.context.sides = Some(Vec::new());
             (

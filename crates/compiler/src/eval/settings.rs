@@ -8,13 +8,13 @@ use diorama_syntax::tree::Name;
 use glam::DVec3;
 
 use super::Evaluator;
+use super::diagnostics::ErrorReported;
 use super::expand::Role;
-use super::mistakes::Failed;
 use super::value::{Reads, Value};
-use crate::catalog::{Field, Kind, body, run, soft};
+use crate::catalog::{FieldSpec, Kind, body, run, soft};
 
 impl Evaluator<'_> {
-    pub(super) fn setting(&mut self, kind: Kind, name: &Name) -> Result<Value, Failed> {
+    pub(super) fn setting(&mut self, kind: Kind, name: &Name) -> Result<Value, ErrorReported> {
         let Some(field) = kind.field(&name.text) else {
             let names = kind.fields().map(|field| field.name);
             let diagnostic = Diagnostic::error(
@@ -30,7 +30,7 @@ impl Evaluator<'_> {
         }
     }
 
-    fn of_run(&mut self, field: &Field, span: Span) -> Result<Value, Failed> {
+    fn of_run(&mut self, field: &FieldSpec, span: Span) -> Result<Value, ErrorReported> {
         let set = match field {
             _ if field == run::DURATION => self.duration(),
             _ if field == run::SEED => self.inputs.seed.map(|seed| Ok(Value::number(seed as f64))),
@@ -46,7 +46,7 @@ impl Evaluator<'_> {
         })
     }
 
-    fn of_world(&mut self, field: &Field, span: Span) -> Result<Value, Failed> {
+    fn of_world(&mut self, field: &FieldSpec, span: Span) -> Result<Value, ErrorReported> {
         self.demand_settings();
         let world = self
             .stages

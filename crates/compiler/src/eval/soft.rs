@@ -5,8 +5,8 @@ use diorama_base::source::Span;
 use diorama_geometry::{Shape, coil};
 use diorama_ir::{self as ir, MAX_CLOTH_POINTS, Reading, ThingId};
 
+use super::diagnostics::ErrorReported;
 use super::expand::{EntityId, NamespaceId};
-use super::mistakes::Failed;
 use super::thing::POINT;
 use super::types::Type;
 use super::value::Value;
@@ -21,7 +21,7 @@ impl Evaluator<'_> {
         namespace: NamespaceId,
         value: &Value,
         span: Span,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         if !value.ty.is_placed() {
             return Ok(value.clone());
         }
@@ -35,7 +35,7 @@ impl Evaluator<'_> {
         owner: EntityId,
         value: Value,
         span: Span,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         let Some(members) = value.members() else {
             return Ok(value);
         };
@@ -48,7 +48,7 @@ impl Evaluator<'_> {
     }
 
     /// `self` in a force has what all the things that it acts on have.
-    pub(super) fn pushed_thing(&mut self, owner: EntityId) -> Result<Value, Failed> {
+    pub(super) fn pushed_thing(&mut self, owner: EntityId) -> Result<Value, ErrorReported> {
         let kinds = match self
             .given(owner, ON)
             .transpose()?
@@ -97,17 +97,17 @@ impl Evaluator<'_> {
     }
 
     /// How many points a cloth has, if its shape can be one.
-    pub fn count_cloth_points(&mut self, thing: ThingId) -> Result<usize, Failed> {
+    pub fn count_cloth_points(&mut self, thing: ThingId) -> Result<usize, ErrorReported> {
         self.build(thing)?;
         let span = self
             .written(self.thing_entity(thing), SHAPE)
-            .ok_or(Failed)?
+            .ok_or(ErrorReported)?
             .value
             .span;
         let (code, message, help) = match self
             .scene
             .thing(thing)
-            .ok_or(Failed)?
+            .ok_or(ErrorReported)?
             .role
             .shape()
             .map(|shape| &**shape)
@@ -132,7 +132,11 @@ impl Evaluator<'_> {
         Err(self.report(Diagnostic::error(code, message).label(span, "").help(help)))
     }
 
-    pub(super) fn cloth_points(&mut self, thing: ThingId, span: Span) -> Result<Value, Failed> {
+    pub(super) fn cloth_points(
+        &mut self,
+        thing: ThingId,
+        span: Span,
+    ) -> Result<Value, ErrorReported> {
         let count = self.count_cloth_points(thing)?;
         self.spend(count, span)?;
         let points = (0..count as u32)

@@ -6,33 +6,33 @@ use std::sync::Arc;
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_geometry::Shape;
-use diorama_ir::{self as ir, Fault, Function, ListFunction, LocalId, Node, VarRef};
+use diorama_ir::{self as ir, Expr, Fault, Function, ListFunction, LocalId, VarRef};
 
 use super::Evaluator;
+use super::diagnostics::ErrorReported;
 use super::limits::{MAX_FORMULA_DEPTH, MAX_FORMULA_SIZE};
-use super::mistakes::Failed;
 use super::types::Type;
 use super::value::{Form, Reads, Staged, Value};
 
 impl Evaluator<'_> {
     /// Any value as a formula.
-    pub fn stage(&mut self, value: &Value, span: Span) -> Result<Rc<Staged>, Failed> {
+    pub fn stage(&mut self, value: &Value, span: Span) -> Result<Rc<Staged>, ErrorReported> {
         let staged = match &value.form {
             Form::Formula(staged) => return Ok(staged.clone()),
             Form::Known(known) => {
-                Value::leaf(Type::Any, Node::Constant(known.clone()), Reads::NOTHING)
+                Value::leaf(Type::Any, Expr::Constant(known.clone()), Reads::NOTHING)
             }
             Form::Family(_, list) => (**list).clone(),
             Form::List(members) => {
-                self.node(Type::Any, members.iter(), Reads::NOTHING, span, Node::List)?
+                self.node(Type::Any, members.iter(), Reads::NOTHING, span, Expr::List)?
             }
             Form::Record(values) => {
                 let Type::Record(fields) = &value.ty else {
-                    return Err(Failed);
+                    return Err(ErrorReported);
                 };
                 let names = fields.iter().map(|(name, _)| name.clone()).collect();
                 self.node(Type::Any, values.iter(), Reads::NOTHING, span, |values| {
-                    Node::Record { names, values }
+                    Expr::Record { names, values }
                 })?
             }
             Form::Pick(pick) => match self.vars_in(&pick.list, span)? {
@@ -41,7 +41,7 @@ impl Evaluator<'_> {
                     [&pick.place],
                     Reads::STATE,
                     span,
-                    |[position]| Node::Var(VarRef::Chosen { among, position }),
+                    |[position]| Expr::Var(VarRef::Chosen { among, position }),
                 )?,
                 None => self.apply(
                     Function::List(ListFunction::Index),
@@ -63,7 +63,11 @@ impl Evaluator<'_> {
         self.stage(&staged, span)
     }
 
-    fn vars_in(&mut self, list: &Value, span: Span) -> Result<Option<Arc<[ir::VarId]>>, Failed> {
+    fn vars_in(
+        &mut self,
+        list: &Value,
+        span: Span,
+    ) -> Result<Option<Arc<[ir::VarId]>>, ErrorReported> {
         let Form::List(members) = &list.plain().form else {
             return Ok(None);
         };
@@ -71,7 +75,7 @@ impl Evaluator<'_> {
             return Ok(Some(vars.clone()));
         }
         let var = |member: &Value| match *member.as_staged()?.node {
-            Node::Var(VarRef::One(var)) => Some(var),
+            Expr::Var(VarRef::One(var)) => Some(var),
             _ => None,
         };
         let Some(vars) = members.iter().map(var).collect::<Option<Arc<[_]>>>() else {
@@ -90,8 +94,8 @@ impl Evaluator<'_> {
         parts: impl IntoIterator<Item = &'v Value>,
         mut reads: Reads,
         span: Span,
-        build: impl FnOnce(Vec<Arc<Node>>) -> Node,
-    ) -> Result<Value, Failed> {
+        build: impl FnOnce(Vec<Arc<Expr>>) -> Expr,
+    ) -> Result<Value, ErrorReported> {
         let mut nodes = Vec::new();
         let mut size = 1;
         let mut depth = 1;
@@ -123,14 +127,14 @@ impl Evaluator<'_> {
         parts: [&Value; N],
         reads: Reads,
         span: Span,
-        build: impl FnOnce([Arc<Node>; N]) -> Node,
-    ) -> Result<Value, Failed> {
+        build: impl FnOnce([Arc<Expr>; N]) -> Expr,
+    ) -> Result<Value, ErrorReported> {
         self.node(ty, parts, reads, span, |nodes| {
             build(std::array::from_fn(|place| nodes[place].clone()))
         })
     }
 
-    fn report_large_formula(&mut self, depth: u32, span: Span) -> Failed {
+    fn report_large_formula(&mut self, depth: u32, span: Span) -> ErrorReported {
         let diagnostic = if depth > MAX_FORMULA_DEPTH {
             Diagnostic::error(
                 Code::Limit,
@@ -155,13 +159,13 @@ impl Evaluator<'_> {
         arguments: &[&Value],
         ty: Type,
         span: Span,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         let Some(known) = arguments
             .iter()
             .map(|value| value.as_known().cloned())
             .collect::<Option<Vec<_>>>()
         else {
-            let build = |arguments| Node::Call {
+            let build = |arguments| Expr::Call {
                 function,
                 arguments,
                 span,
@@ -181,7 +185,11 @@ impl Evaluator<'_> {
         Ok(Value::known(ty, result))
     }
 
-    pub(super) fn fold<T>(&mut self, outcome: Result<T, Fault>, span: Span) -> Result<T, Failed> {
+    pub(super) fn fold<T>(
+        &mut self,
+        outcome: Result<T, Fault>,
+        span: Span,
+    ) -> Result<T, ErrorReported> {
         outcome.map_err(|fault| self.report(Diagnostic::error(Code::Value, fault).label(span, "")))
     }
 
@@ -191,13 +199,13 @@ impl Evaluator<'_> {
         parts: [&Value; 3],
         ty: Type,
         span: Span,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         self.node_of(
             ty,
             parts,
             Reads::NOTHING,
             span,
-            |[condition, then, otherwise]| Node::If {
+            |[condition, then, otherwise]| Expr::If {
                 condition,
                 then,
                 otherwise,
@@ -212,7 +220,7 @@ impl Evaluator<'_> {
         // Reading it draws nothing more, and `Let` answers for the draw that gave its value.
         (
             local,
-            Value::leaf(ty, Node::Local(local), reads.without(Reads::CHANCE)),
+            Value::leaf(ty, Expr::Local(local), reads.without(Reads::CHANCE)),
         )
     }
 
@@ -223,11 +231,11 @@ impl Evaluator<'_> {
         value: &Value,
         body: Value,
         span: Span,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         if body.as_known().is_some() {
             return Ok(body);
         }
-        let build = |[value, body]: [Arc<Node>; 2]| Node::Let { local, value, body };
+        let build = |[value, body]: [Arc<Expr>; 2]| Expr::Let { local, value, body };
         Ok(Value {
             unit: body.unit.clone(),
             ..self.node_of(body.ty.clone(), [value, &body], Reads::NOTHING, span, build)?

@@ -14,10 +14,10 @@ use glam::DVec3;
 use indexmap::IndexSet;
 
 use super::constraint::Constraints;
+use super::diagnostics::ErrorReported;
 use super::expand::{EntityId, Role};
 use super::force::{Task, ThunkId};
 use super::groups::Groups;
-use super::mistakes::Failed;
 use super::numbering::Class;
 use super::placement::triple;
 use super::rig::Rigs;
@@ -26,7 +26,7 @@ use super::value::{Reads, Value};
 use super::{Evaluator, color};
 use crate::catalog::element::COLOR;
 use crate::catalog::scene::*;
-use crate::catalog::{Field, Kind, Kinds};
+use crate::catalog::{FieldSpec, Kind, Kinds};
 
 pub const POINT: Type = Type::Vector(Some(Dimension::LENGTH));
 pub const DIRECTION: Type = Type::Vector(Some(Dimension::NONE));
@@ -74,7 +74,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Adds a thing that no item declares. Its parent must be built.
-    pub fn add_thing(&mut self, thing: ir::Thing) -> Result<ThingId, Failed> {
+    pub fn add_thing(&mut self, thing: ir::Thing) -> Result<ThingId, ErrorReported> {
         let kind = match thing.role {
             ThingRole::Lamp { .. } => Kind::Lamp,
             ThingRole::Camera { .. } => Kind::Camera,
@@ -84,7 +84,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// The same, for a thing of a kind with readouts of its own.
-    pub fn add_part(&mut self, kind: Kind, thing: ir::Thing) -> Result<ThingId, Failed> {
+    pub fn add_part(&mut self, kind: Kind, thing: ir::Thing) -> Result<ThingId, ErrorReported> {
         let entity = self.unwritten(Role::Kind(kind), &thing.name);
         let id = ThingId(self.entity(entity).number);
         self.keep(id, thing, Reads::NOTHING).map(|()| id)
@@ -96,7 +96,7 @@ impl<'a> Evaluator<'a> {
         id: ThingId,
         mut thing: ir::Thing,
         mut reads: Reads,
-    ) -> Result<(), Failed> {
+    ) -> Result<(), ErrorReported> {
         if let Some(edits) = self.edits()? {
             let parent = thing
                 .parent
@@ -145,7 +145,7 @@ impl<'a> Evaluator<'a> {
         self.scene.colors.get(&id).copied()
     }
 
-    pub fn build(&mut self, id: ThingId) -> Result<(), Failed> {
+    pub fn build(&mut self, id: ThingId) -> Result<(), ErrorReported> {
         if self.scene.built.contains_key(&id) {
             return Ok(());
         }
@@ -159,7 +159,7 @@ impl<'a> Evaluator<'a> {
                 let diorama_syntax::tree::ItemKind::Element(element) =
                     &self.entity(entity).item.kind
                 else {
-                    return Err(Failed);
+                    return Err(ErrorReported);
                 };
                 self.new_thunk(
                     Task::Thing(entity, &element.name),
@@ -171,14 +171,14 @@ impl<'a> Evaluator<'a> {
         self.force(thunk).map(|_| ())
     }
 
-    pub(super) fn work_out_thing(&mut self, entity: EntityId) -> Result<Value, Failed> {
-        let kind = self.kind_of(entity).ok_or(Failed)?;
+    pub(super) fn work_out_thing(&mut self, entity: EntityId) -> Result<Value, ErrorReported> {
+        let kind = self.kind_of(entity).ok_or(ErrorReported)?;
         self.scene.is_read |= Kinds::SIMULATED.union(Kinds::UNPOSED).has(kind);
         if !Kinds::SIMULATED.has(kind) {
             self.force_fields(entity)?;
         }
         if self.is_flawed(entity) {
-            return Err(Failed);
+            return Err(ErrorReported);
         }
         let name = self.entity(entity).name.clone();
         let span = self.entity(entity).span;
@@ -225,7 +225,7 @@ impl<'a> Evaluator<'a> {
         self.entity_value(entity, span)
     }
 
-    pub(super) fn field_span(&self, entity: EntityId, field: &Field) -> Span {
+    pub(super) fn field_span(&self, entity: EntityId, field: &FieldSpec) -> Span {
         self.written(entity, field)
             .map_or(self.entity(entity).span, |written| written.value.span)
     }
@@ -235,9 +235,9 @@ impl<'a> Evaluator<'a> {
         entity: EntityId,
         parent: Option<ThingId>,
         base: Placement,
-    ) -> Result<(Placing, Reads), Failed> {
+    ) -> Result<(Placing, Reads), ErrorReported> {
         let mut reads = Reads::NOTHING;
-        let mut formula = |field: &Field, absent: Option<ir::Value>| {
+        let mut formula = |field: &FieldSpec, absent: Option<ir::Value>| {
             let value = self
                 .given(entity, field)
                 .transpose()?
@@ -250,9 +250,9 @@ impl<'a> Evaluator<'a> {
         };
         let posing = Posing {
             base,
-            at: formula(AT, Some(DVec3::ZERO.into()))?.ok_or(Failed)?,
-            turn: formula(TURN, Some(ir::Value::Number(0.0)))?.ok_or(Failed)?,
-            scale: formula(SCALE, Some(ir::Value::Number(1.0)))?.ok_or(Failed)?,
+            at: formula(AT, Some(DVec3::ZERO.into()))?.ok_or(ErrorReported)?,
+            turn: formula(TURN, Some(ir::Value::Number(0.0)))?.ok_or(ErrorReported)?,
+            scale: formula(SCALE, Some(ir::Value::Number(1.0)))?.ok_or(ErrorReported)?,
             target: formula(TARGET, None)?,
         };
         if let (Some(_), Some(turn)) = (&posing.target, self.written(entity, TURN)) {
@@ -307,8 +307,12 @@ impl<'a> Evaluator<'a> {
         ))
     }
 
-    fn role(&mut self, entity: EntityId, parent: Option<ThingId>) -> Result<ThingRole, Failed> {
-        let kind = self.kind_of(entity).ok_or(Failed)?;
+    fn role(
+        &mut self,
+        entity: EntityId,
+        parent: Option<ThingId>,
+    ) -> Result<ThingRole, ErrorReported> {
+        let kind = self.kind_of(entity).ok_or(ErrorReported)?;
         // Its `shape` and `color` are those of its members.
         if kind == Kind::Crowd {
             return Ok(ThingRole::Group);
@@ -345,7 +349,7 @@ impl<'a> Evaluator<'a> {
             value
                 .and_then(|value| value.number())
                 .or_else(|| self.default_of(field)?.as_number())
-                .ok_or(Failed)
+                .ok_or(ErrorReported)
         };
         let lumens = number(output, OUTPUT)?;
         let fov = number(fov, FOV)?;

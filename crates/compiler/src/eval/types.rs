@@ -6,7 +6,7 @@ use std::sync::Arc;
 use diorama_base::diagnostic::joined;
 use diorama_base::units::Dimension;
 
-use super::mistakes::listed;
+use super::diagnostics::listed;
 use crate::catalog::{Kind, Kinds};
 
 /// `None` is the dimension of a bare `0` and of `unlimited`, which fit any.

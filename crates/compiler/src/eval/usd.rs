@@ -11,28 +11,28 @@ use diorama_base::units::Dimension;
 use diorama_geometry::{Mesh, Placement};
 use diorama_import::usd::{self, Edits, LightUnits};
 use diorama_ir::{
-    self as ir, Function, Geometry, Node, Placing, Playback, Prim, PrimContent, Samples, Space,
+    self as ir, Expr, Function, Geometry, Placing, Playback, Prim, PrimContent, Samples, Space,
     ThingId, ThingRole, Track,
 };
 use indexmap::IndexMap;
 
 use super::Evaluator;
+use super::diagnostics::{ErrorReported, listed};
 use super::expand::EntityId;
 use super::limits::MAX_ELEMENTS;
-use super::mistakes::{Failed, listed};
 use super::modules::beside;
 use super::numbering::Class;
 use super::types::Type;
 use super::value::{Reads, Value};
 use crate::catalog::scene::{DELAY, EDITS, FILE, FOV, LIGHT_UNITS, OUTPUT, SHAPE};
-use crate::catalog::{Field, Kind, Kinds};
+use crate::catalog::{FieldSpec, Kind, Kinds};
 
 #[derive(Default)]
 pub struct Stages {
     /// The `world` that counts.
     pub world: Option<EntityId>,
-    edits: Option<Result<Option<Rc<Edits>>, Failed>>,
-    files: HashMap<(PathBuf, LightUnits), Result<Rc<ir::Stage>, Failed>>,
+    edits: Option<Result<Option<Rc<Edits>>, ErrorReported>>,
+    files: HashMap<(PathBuf, LightUnits), Result<Rc<ir::UsdStage>, ErrorReported>>,
     /// The things of each `stage`, by the paths of their prims.
     prims: HashMap<ThingId, Rc<HashMap<String, ThingId>>>,
     /// The contents of the things that change with time or are drawn in parts, by the seconds of the run.
@@ -43,8 +43,11 @@ pub struct Stages {
 
 impl Evaluator<'_> {
     /// The file of a `stage`, which is read once however many place it.
-    pub(super) fn stage_file(&mut self, entity: EntityId) -> Result<Rc<ir::Stage>, Failed> {
-        let (file, span) = self.file_in(entity, FILE).ok_or(Failed)??;
+    pub(super) fn stage_file(
+        &mut self,
+        entity: EntityId,
+    ) -> Result<Rc<ir::UsdStage>, ErrorReported> {
+        let (file, span) = self.file_in(entity, FILE).ok_or(ErrorReported)??;
         let units = match self
             .given(entity, LIGHT_UNITS)
             .transpose()?
@@ -78,7 +81,7 @@ impl Evaluator<'_> {
         })
     }
 
-    fn warned(&mut self, reading: usd::Reading, span: Span) -> ir::Stage {
+    fn warned(&mut self, reading: usd::Reading, span: Span) -> ir::UsdStage {
         for warning in reading.warnings {
             self.mistakes.add_remark(warning.label(span, ""));
         }
@@ -88,20 +91,28 @@ impl Evaluator<'_> {
     fn file_in(
         &mut self,
         entity: EntityId,
-        field: &Field,
-    ) -> Option<Result<(PathBuf, Span), Failed>> {
+        field: &FieldSpec,
+    ) -> Option<Result<(PathBuf, Span), ErrorReported>> {
         let span = self.written(entity, field)?.value.span;
         let value = self.given(entity, field)?;
         Some(value.and_then(|value| {
             Ok((
-                beside(self.sources, span.file, value.as_text().ok_or(Failed)?),
+                beside(
+                    self.sources,
+                    span.file,
+                    value.as_text().ok_or(ErrorReported)?,
+                ),
                 span,
             ))
         }))
     }
 
     /// Makes a thing of each prim, inside the thing of the `stage` itself.
-    pub(super) fn add_prims(&mut self, entity: EntityId, stage: &ir::Stage) -> Result<(), Failed> {
+    pub(super) fn add_prims(
+        &mut self,
+        entity: EntityId,
+        stage: &ir::UsdStage,
+    ) -> Result<(), ErrorReported> {
         let root = ThingId(self.entity(entity).number);
         let span = self.entity(entity).span;
         let delay = self
@@ -153,7 +164,7 @@ impl Evaluator<'_> {
         parent: ThingId,
         delay: f64,
         span: Span,
-    ) -> Result<ThingId, Failed> {
+    ) -> Result<ThingId, ErrorReported> {
         let name = format!("{owner}{}", prim.path);
         let is_seen = prim.is_shown.is_ever();
         let is_own = is_seen
@@ -206,8 +217,8 @@ impl Evaluator<'_> {
         &mut self,
         id: ThingId,
         placed: Value,
-    ) -> Result<Value, Failed> {
-        let thing = self.scene.thing(id).ok_or(Failed)?;
+    ) -> Result<Value, ErrorReported> {
+        let thing = self.scene.thing(id).ok_or(ErrorReported)?;
         let span = thing.span;
         let is_shown = thing.placing.showing();
         let contents = match self.stages.played.get(&id) {
@@ -219,7 +230,7 @@ impl Evaluator<'_> {
         };
         let now = match contents.is_steady() && is_shown.is_steady() {
             true => Value::quantity(0.0, Dimension::TIME),
-            false => Value::leaf(Type::TIME, Node::Now, Reads::CLOCK | Reads::SCENE),
+            false => Value::leaf(Type::TIME, Expr::Now, Reads::CLOCK | Reads::SCENE),
         };
         let playback = playback(Playback { contents, is_shown });
         self.apply(
@@ -236,7 +247,7 @@ impl Evaluator<'_> {
         id: ThingId,
         name: &str,
         span: Span,
-    ) -> Option<Result<Value, Failed>> {
+    ) -> Option<Result<Value, ErrorReported>> {
         if ![SHAPE, OUTPUT, FOV].iter().any(|field| field.name == name) {
             return None;
         }
@@ -261,7 +272,7 @@ impl Evaluator<'_> {
             contents: Samples::clone(contents),
             is_shown: Samples::steady(true),
         });
-        let now = Value::leaf(Type::TIME, Node::Now, Reads::CLOCK);
+        let now = Value::leaf(Type::TIME, Expr::Now, Reads::CLOCK);
         Some(self.apply(
             Function::Space(Space::Played),
             &[&playback, &now],
@@ -276,14 +287,14 @@ impl Evaluator<'_> {
         stage: ThingId,
         path: &Value,
         span: Span,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         self.require("the path of a prim", &Type::Text, &path.ty, span)?;
         self.require_known(path, "the path of a prim", span)?;
         let path = path
             .as_text()
             .ok_or_else(|| self.report_missing("the path of a prim", span))?;
         self.build(stage)?;
-        let prims = self.stages.prims.get(&stage).ok_or(Failed)?.clone();
+        let prims = self.stages.prims.get(&stage).ok_or(ErrorReported)?.clone();
         if let Some(&thing) = prims.get(path) {
             let kind = self
                 .kind_of(self.thing_entity(thing))
@@ -324,7 +335,7 @@ impl Evaluator<'_> {
     }
 
     /// The stage that `world` names, if it names one.
-    pub(super) fn edits(&mut self) -> Result<Option<Rc<Edits>>, Failed> {
+    pub(super) fn edits(&mut self) -> Result<Option<Rc<Edits>>, ErrorReported> {
         if let Some(known) = &self.stages.edits {
             return known.clone();
         }
@@ -344,7 +355,7 @@ impl Evaluator<'_> {
     }
 
     /// Adds the prims that another program has added, once all of the model's own things are built.
-    pub fn finish_edits(&mut self) -> Result<(), Failed> {
+    pub fn finish_edits(&mut self) -> Result<(), ErrorReported> {
         let Some(edits) = self.edits()? else {
             return Ok(());
         };
@@ -352,7 +363,7 @@ impl Evaluator<'_> {
             .stages
             .world
             .and_then(|world| self.written(world, EDITS))
-            .ok_or(Failed)?
+            .ok_or(ErrorReported)?
             .value
             .span;
         let names = self
@@ -422,7 +433,10 @@ impl Evaluator<'_> {
     }
 
     /// What `edits` has made of a thing, if it has changed its shape, light or lens.
-    pub(super) fn edited_role(&mut self, thing: ThingId) -> Result<Option<ThingRole>, Failed> {
+    pub(super) fn edited_role(
+        &mut self,
+        thing: ThingId,
+    ) -> Result<Option<ThingRole>, ErrorReported> {
         Ok(self
             .edits()?
             .and_then(|edits| edits.role(&self.entity(self.thing_entity(thing)).name)))

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use diorama_base::units::{Dimension, Unit};
-use diorama_ir::{self as ir, Node, Notation};
+use diorama_ir::{self as ir, Expr, Notation};
 
 use super::expand::{EntityId, NamespaceId};
 use super::family::Family;
@@ -57,7 +57,7 @@ pub struct Event {
 
 #[derive(Clone)]
 pub struct Staged {
-    pub node: Arc<Node>,
+    pub node: Arc<Expr>,
     pub reads: Reads,
     /// The number of nodes, counting shared ones each time.
     pub size: u32,
@@ -175,7 +175,7 @@ impl Value {
     }
 
     /// A formula with no parts.
-    pub fn leaf(ty: Type, node: Node, reads: Reads) -> Value {
+    pub fn leaf(ty: Type, node: Expr, reads: Reads) -> Value {
         Value::new(
             ty,
             Form::Formula(Rc::new(Staged {

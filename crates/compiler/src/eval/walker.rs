@@ -9,8 +9,8 @@ use diorama_ir::{
 use glam::{DQuat, DVec3};
 
 use super::Evaluator;
+use super::diagnostics::{ErrorReported, listed};
 use super::expand::EntityId;
-use super::mistakes::{Failed, listed};
 use super::rig::{MAX_BONES, Parts, SHORTEST};
 use super::thing::POINT;
 use super::types::Type;
@@ -89,8 +89,8 @@ impl Leg {
 }
 
 impl Evaluator<'_> {
-    fn legs(&mut self, id: EntityId) -> Result<Vec<Leg>, Failed> {
-        let value = self.given(id, LEGS).ok_or(Failed)??;
+    fn legs(&mut self, id: EntityId) -> Result<Vec<Leg>, ErrorReported> {
+        let value = self.given(id, LEGS).ok_or(ErrorReported)??;
         let span = self.field_span(id, LEGS);
         let example = format!("write it as in `legs: {}`", LEGS.example);
         let members = value.members().filter(|members| members.len() > 0);
@@ -166,7 +166,7 @@ impl Evaluator<'_> {
     }
 
     /// At rest, each points straight at its foot.
-    pub(super) fn leg_skeletons(&mut self, id: EntityId) -> Result<Vec<Skeleton>, Failed> {
+    pub(super) fn leg_skeletons(&mut self, id: EntityId) -> Result<Vec<Skeleton>, ErrorReported> {
         let skeleton = |leg: &Leg| {
             let way = (leg.swing.foot - leg.hip).normalize_or(DVec3::NEG_Z);
             let joint = |count: usize| leg.hip + way * leg.bones[..count].iter().sum::<f64>();
@@ -180,7 +180,7 @@ impl Evaluator<'_> {
         &mut self,
         id: EntityId,
         base: Placement,
-    ) -> Result<(Placing, Reads), Failed> {
+    ) -> Result<(Placing, Reads), ErrorReported> {
         let legs = self.legs(id)?;
         let [height, cycle, lift] =
             [HEIGHT, CYCLE, LIFT].map(|field| self.given(id, field)?.ok()?.as_number());
@@ -234,12 +234,15 @@ impl Evaluator<'_> {
         }
     }
 
-    fn way(&mut self, id: EntityId, base: Placement) -> Result<WalkerWay, Failed> {
+    fn way(&mut self, id: EntityId, base: Placement) -> Result<WalkerWay, ErrorReported> {
         let [path, speed, leader] =
             [PATH, SPEED, FOLLOWS].map(|field| self.given(id, field).transpose());
         let (field, message, help) = match (path?, speed?, leader?) {
             (Some(path), Some(speed), None) => {
-                let curve = path.as_known().and_then(ir::Value::curve).ok_or(Failed)?;
+                let curve = path
+                    .as_known()
+                    .and_then(ir::Value::curve)
+                    .ok_or(ErrorReported)?;
                 let points = curve
                     .points()
                     .iter()
@@ -251,7 +254,7 @@ impl Evaluator<'_> {
                 {
                     return Ok(WalkerWay::Along {
                         trail,
-                        speed: speed.as_number().ok_or(Failed)?,
+                        speed: speed.as_number().ok_or(ErrorReported)?,
                     });
                 }
                 (
@@ -289,7 +292,11 @@ impl Evaluator<'_> {
         Err(self.refuse_field(id, field, message.into(), help))
     }
 
-    pub(super) fn keep_legs(&mut self, entity: EntityId, parts: &Parts) -> Result<(), Failed> {
+    pub(super) fn keep_legs(
+        &mut self,
+        entity: EntityId,
+        parts: &Parts,
+    ) -> Result<(), ErrorReported> {
         let owner = ThingId(self.entity(entity).number);
         let span = self.field_span(entity, LEGS);
         let legs = self.legs(entity)?;

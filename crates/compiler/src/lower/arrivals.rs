@@ -7,7 +7,7 @@ use std::sync::Arc;
 use diorama_base::diagnostic::{Code, Diagnostic, did_you_mean};
 use diorama_base::source::Span;
 use diorama_base::units::{self, Dimension, Unit};
-use diorama_ir::{self as ir, AttributeId, LoadTypeId, Node, Time, Value};
+use diorama_ir::{self as ir, AttributeId, Expr, LoadTypeId, Time, Value};
 use diorama_syntax::tree::Name;
 use indexmap::IndexMap;
 
@@ -16,8 +16,8 @@ use crate::catalog::load::PROPERTIES;
 use crate::catalog::source::{ARRIVALS, LOAD};
 use crate::eval::attribute::Attribute;
 use crate::eval::builtin::Origin;
+use crate::eval::diagnostics::{ErrorReported, listed};
 use crate::eval::limits::MAX_TIME;
-use crate::eval::mistakes::{Failed, listed};
 use crate::eval::numbering::Class;
 use crate::eval::types::Type;
 
@@ -33,11 +33,11 @@ struct Table<'f, 'e, 'a> {
     span: Span,
 }
 
-pub fn lower(fields: &mut Fields) -> Result<ir::Arrivals, Failed> {
+pub fn lower(fields: &mut Fields) -> Result<ir::Arrivals, ErrorReported> {
     let value = fields.value(ARRIVALS)?;
     let span = fields.span(ARRIVALS);
     let Some(Value::List(rows)) = value.as_known().cloned() else {
-        return Err(Failed);
+        return Err(ErrorReported);
     };
     let columns = if let Type::Record(columns) = value.ty.innermost().0 {
         Some(columns.clone())
@@ -140,7 +140,7 @@ impl Table<'_, '_, '_> {
         }
     }
 
-    fn refuse(&mut self, message: String, help: impl Into<String>) -> Failed {
+    fn refuse(&mut self, message: String, help: impl Into<String>) -> ErrorReported {
         self.fields.ev.report(
             Diagnostic::error(Code::Table, message)
                 .label(self.span, "")
@@ -148,7 +148,7 @@ impl Table<'_, '_, '_> {
         )
     }
 
-    fn check_time_column(&mut self) -> Result<(), Failed> {
+    fn check_time_column(&mut self) -> Result<(), ErrorReported> {
         let Some(ty) = self.column(TIME_COLUMN) else {
             let help = match did_you_mean(TIME_COLUMN, self.names())
                 .or(self.names().find(|name| name.contains("time")))
@@ -167,7 +167,12 @@ impl Table<'_, '_, '_> {
         self.check_type(TIME_COLUMN, &ty.clone(), &Type::TIME)
     }
 
-    fn check_type(&mut self, column: &str, found: &Type, wanted: &Type) -> Result<(), Failed> {
+    fn check_type(
+        &mut self,
+        column: &str,
+        found: &Type,
+        wanted: &Type,
+    ) -> Result<(), ErrorReported> {
         if found.fits(wanted) {
             return Ok(());
         }
@@ -205,7 +210,7 @@ impl Table<'_, '_, '_> {
         ))
     }
 
-    fn times(&mut self) -> Result<Vec<Time>, Failed> {
+    fn times(&mut self) -> Result<Vec<Time>, ErrorReported> {
         let time = |row| match self.cell(row, TIME_COLUMN).number() {
             Some(seconds) if (0.0..=MAX_TIME).contains(&seconds) => Ok(Time::from_seconds(seconds)),
             other => Err((row, other)),
@@ -233,7 +238,7 @@ impl Table<'_, '_, '_> {
             })
     }
 
-    fn types(&mut self) -> Result<Option<Vec<LoadTypeId>>, Failed> {
+    fn types(&mut self) -> Result<Option<Vec<LoadTypeId>>, ErrorReported> {
         match self.column(TYPE_COLUMN) {
             None => return Ok(None),
             Some(Type::Text | Type::LoadType | Type::Any) => {}
@@ -262,7 +267,7 @@ impl Table<'_, '_, '_> {
             .map(Some)
     }
 
-    fn load_type(&mut self, row: usize, cell: &Value) -> Result<LoadTypeId, Failed> {
+    fn load_type(&mut self, row: usize, cell: &Value) -> Result<LoadTypeId, ErrorReported> {
         let value = match cell {
             Value::LoadType(id) => return Ok(*id),
             Value::Text(text) => {
@@ -291,14 +296,14 @@ impl Table<'_, '_, '_> {
     fn attributes(
         &mut self,
         types: Option<&[LoadTypeId]>,
-    ) -> Result<Vec<(AttributeId, Arc<str>)>, Failed> {
+    ) -> Result<Vec<(AttributeId, Arc<str>)>, ErrorReported> {
         let mut declared: IndexMap<String, Vec<Attribute>> = IndexMap::new();
         // For each attribute of each type, whether its first value is fixed rather than drawn.
         let mut owners = HashMap::new();
         for load_type in self.possible_types(types)? {
             let ev = &mut *self.fields.ev;
             if ev.is_flawed(ev.load_entity(load_type)) {
-                return Err(Failed);
+                return Err(ErrorReported);
             }
             for attribute in ev.attributes_of(ev.load_entity(load_type))? {
                 owners.insert(
@@ -386,7 +391,10 @@ impl Table<'_, '_, '_> {
         }
     }
 
-    fn possible_types(&mut self, types: Option<&[LoadTypeId]>) -> Result<Vec<LoadTypeId>, Failed> {
+    fn possible_types(
+        &mut self,
+        types: Option<&[LoadTypeId]>,
+    ) -> Result<Vec<LoadTypeId>, ErrorReported> {
         fn gather(value: &Value, into: &mut Vec<LoadTypeId>) {
             match value {
                 Value::LoadType(id) => into.push(*id),
@@ -401,9 +409,9 @@ impl Table<'_, '_, '_> {
         let mut possible = types.unwrap_or_default().to_vec();
         if possible.is_empty() {
             match &*self.fields.formula(LOAD)?.node {
-                Node::Constant(value) => gather(value, &mut possible),
-                Node::Draw { parameters, .. }
-                    if let Some(Node::Constant(values)) =
+                Expr::Constant(value) => gather(value, &mut possible),
+                Expr::Draw { parameters, .. }
+                    if let Some(Expr::Constant(values)) =
                         parameters.first().map(|values| &**values) =>
                 {
                     gather(values, &mut possible);
@@ -424,7 +432,7 @@ impl Table<'_, '_, '_> {
         unused: &[&str],
         unfilled: &[(&str, &Attribute)],
         has_type: bool,
-    ) -> Result<(), Failed> {
+    ) -> Result<(), ErrorReported> {
         let title = self.title();
         let wanted = unfilled
             .iter()

@@ -4,13 +4,13 @@ use diorama_base::units::{self, Dimension};
 use diorama_ir::{self as ir, ElementId, Length, Spacing};
 
 use super::fields::Fields;
-use crate::catalog::Field;
+use crate::catalog::FieldSpec;
 use crate::catalog::belt::*;
 use crate::catalog::element::SHIFT;
 use crate::eval::Evaluator;
-use crate::eval::mistakes::Failed;
+use crate::eval::diagnostics::ErrorReported;
 
-pub fn belt(fields: &mut Fields) -> Result<ir::Belt, Failed> {
+pub fn belt(fields: &mut Fields) -> Result<ir::Belt, ErrorReported> {
     let measured_by = fields.exactly_one(&[LENGTH, PATH]);
     let spaced_by = fields.one_of(&[GAP, PITCH]);
     let measured_by = measured_by?;
@@ -57,7 +57,7 @@ pub fn belt(fields: &mut Fields) -> Result<ir::Belt, Failed> {
 }
 
 /// The points of a `path`, in the world.
-pub fn path(fields: &mut Fields) -> Result<Option<Vec<[f64; 3]>>, Failed> {
+pub fn path(fields: &mut Fields) -> Result<Option<Vec<[f64; 3]>>, ErrorReported> {
     let Some(curve) = fields.ev.belt_curve(fields.id)? else {
         return Ok(None);
     };
@@ -74,8 +74,8 @@ pub fn path(fields: &mut Fields) -> Result<Option<Vec<[f64; 3]>>, Failed> {
     ))
 }
 
-pub fn sensor(fields: &mut Fields) -> Result<ir::Sensor, Failed> {
-    let belt = fields.element(BELT).ok_or(Failed)?;
+pub fn sensor(fields: &mut Fields) -> Result<ir::Sensor, ErrorReported> {
+    let belt = fields.element(BELT).ok_or(ErrorReported)?;
     let distance = along(fields, DISTANCE, belt)?;
     Ok(ir::Sensor {
         belt,
@@ -85,13 +85,17 @@ pub fn sensor(fields: &mut Fields) -> Result<ir::Sensor, Failed> {
     })
 }
 
-pub fn length_of(ev: &mut Evaluator, belt: ElementId) -> Result<Length, Failed> {
+pub fn length_of(ev: &mut Evaluator, belt: ElementId) -> Result<Length, ErrorReported> {
     ev.belt_length(ev.element_entity(belt))
         .map(Length::from_metres)
 }
 
 /// A field that gives a place on a belt.
-pub fn along(fields: &mut Fields, field: &Field, belt: ElementId) -> Result<Length, Failed> {
+pub fn along(
+    fields: &mut Fields,
+    field: &FieldSpec,
+    belt: ElementId,
+) -> Result<Length, ErrorReported> {
     let distance = fields.length(field)?;
     let length = length_of(fields.ev, belt)?;
     if distance <= length {

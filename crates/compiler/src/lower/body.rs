@@ -9,15 +9,15 @@ use super::fields::Fields;
 use super::joint;
 use super::movers::Movers;
 use crate::catalog::body::*;
-use crate::catalog::{Field, Kind};
+use crate::catalog::{FieldSpec, Kind};
 use crate::eval::Evaluator;
+use crate::eval::diagnostics::ErrorReported;
 use crate::eval::limits::Backlog;
-use crate::eval::mistakes::Failed;
 use crate::eval::numbering::Class;
 
-const MOST_ITERATIONS: u32 = 1000;
+const MAX_ITERATIONS: u32 = 1000;
 
-pub fn physics(ev: &mut Evaluator) -> Result<ir::Physics, Failed> {
+pub fn physics(ev: &mut Evaluator) -> Result<ir::Physics, ErrorReported> {
     let of_kind = |ev: &Evaluator, kind| -> Vec<_> {
         ev.numbering
             .all(Class::Thing)
@@ -61,7 +61,7 @@ pub fn physics(ev: &mut Evaluator) -> Result<ir::Physics, Failed> {
     })
 }
 
-fn laws(ev: &mut Evaluator) -> Result<ir::Physics, Failed> {
+fn laws(ev: &mut Evaluator) -> Result<ir::Physics, ErrorReported> {
     let usual = ir::Physics {
         gravity: DVec3::Z * -ir::EARTH_GRAVITY,
         friction: true,
@@ -71,7 +71,7 @@ fn laws(ev: &mut Evaluator) -> Result<ir::Physics, Failed> {
         iterations: ev
             .default_of(ITERATIONS)
             .and_then(|count| count.as_number())
-            .ok_or(Failed)? as u32,
+            .ok_or(ErrorReported)? as u32,
         lone_mask: Mask(0b0010),
         bodies: Vec::new(),
         joints: Vec::new(),
@@ -91,14 +91,14 @@ fn laws(ev: &mut Evaluator) -> Result<ir::Physics, Failed> {
         bounce: fields.flag(HAS_BOUNCE)?,
         stabilization: fields.flag(STABILIZATION)?,
         give: fields.at_most(SOFTNESS, softness, 100.0)? * 0.01 / ir::EARTH_GRAVITY,
-        iterations: fields.count(ITERATIONS, MOST_ITERATIONS)?,
+        iterations: fields.count(ITERATIONS, MAX_ITERATIONS)?,
         lone_mask: Mask(fields.count(LONE_MASK, u32::MAX)?),
         ..usual
     })
 }
 
 /// `None` for one that `edits` has taken out.
-fn body(fields: &mut Fields, movers: &mut Movers) -> Result<Option<ir::Body>, Failed> {
+fn body(fields: &mut Fields, movers: &mut Movers) -> Result<Option<ir::Body>, ErrorReported> {
     let thing = fields.thing();
     let matter = matter(fields)?;
     fields.ev.build(thing)?;
@@ -175,7 +175,7 @@ fn body(fields: &mut Fields, movers: &mut Movers) -> Result<Option<ir::Body>, Fa
 }
 
 /// The fields of [`MATTER`], which are found by their names.
-pub fn matter(fields: &mut Fields) -> Result<MatterFields, Failed> {
+pub fn matter(fields: &mut Fields) -> Result<MatterFields, ErrorReported> {
     fields.one_of(&[MASS, DENSITY])?;
     let matter = MatterFields {
         mass: fields.optional(MASS)?,
@@ -217,11 +217,11 @@ pub fn matter(fields: &mut Fields) -> Result<MatterFields, Failed> {
 /// What is drawn gets the same check during the run.
 pub fn check_known(
     fields: &mut Fields,
-    field: &Field,
+    field: &FieldSpec,
     formula: Option<&Formula>,
     allowed: Allowed,
     dimension: Dimension,
-) -> Result<(), Failed> {
+) -> Result<(), ErrorReported> {
     let Some((formula, value)) = formula.and_then(|formula| Some((formula, formula.constant()?)))
     else {
         return Ok(());

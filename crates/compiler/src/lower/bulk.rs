@@ -4,19 +4,19 @@ use std::sync::Arc;
 
 use diorama_base::units::Dimension;
 use diorama_geometry::{Placement, turn_of_angles};
-use diorama_ir::{self as ir, Dose, Mask, Node, Opening, Value};
+use diorama_ir::{self as ir, Dose, Expr, Mask, Opening, Value};
 use glam::{DQuat, DVec3};
 
 use super::body;
 use super::fields::Fields;
-use crate::catalog::Field;
+use crate::catalog::FieldSpec;
 use crate::catalog::bulk::*;
 use crate::eval::color;
-use crate::eval::mistakes::Failed;
+use crate::eval::diagnostics::ErrorReported;
 use crate::eval::placement::triple;
 use crate::eval::value::Reads;
 
-pub fn inlet(fields: &mut Fields) -> Result<ir::Inlet, Failed> {
+pub fn inlet(fields: &mut Fields) -> Result<ir::Inlet, ErrorReported> {
     fields.require_with(&[RATE, LIMIT, SCALE, MASS, DENSITY], &[SHAPE])?;
     fields.require_with(&[SHAPE], &[RATE, LIMIT])?;
     Ok(ir::Inlet {
@@ -27,7 +27,7 @@ pub fn inlet(fields: &mut Fields) -> Result<ir::Inlet, Failed> {
     })
 }
 
-pub fn outlet(fields: &mut Fields) -> Result<ir::Outlet, Failed> {
+pub fn outlet(fields: &mut Fields) -> Result<ir::Outlet, ErrorReported> {
     fields.value(SIZE)?;
     let turn = fields.value(TURN)?.as_known().map_or(DVec3::ZERO, triple);
     let opening = opening(fields, turn_of_angles(turn))?;
@@ -51,7 +51,7 @@ pub fn outlet(fields: &mut Fields) -> Result<ir::Outlet, Failed> {
     })
 }
 
-fn opening(fields: &mut Fields, turn: DQuat) -> Result<Opening, Failed> {
+fn opening(fields: &mut Fields, turn: DQuat) -> Result<Opening, ErrorReported> {
     let [at, size] = [AT, SIZE].map(|field| {
         fields
             .given(field)
@@ -72,7 +72,7 @@ fn opening(fields: &mut Fields, turn: DQuat) -> Result<Opening, Failed> {
     })
 }
 
-fn pouring(fields: &mut Fields) -> Result<ir::Pouring, Failed> {
+fn pouring(fields: &mut Fields) -> Result<ir::Pouring, ErrorReported> {
     for &field in POURING.iter().chain(INLET) {
         let (Some(value), span) = (fields.given(field), fields.span(field)) else {
             continue;
@@ -142,7 +142,7 @@ fn pouring(fields: &mut Fields) -> Result<ir::Pouring, Failed> {
     })
 }
 
-fn dose(fields: &mut Fields, field: &Field) -> Dose {
+fn dose(fields: &mut Fields, field: &FieldSpec) -> Dose {
     match fields.given(field).and_then(|value| value.ty.dimension()) {
         Some(Dimension::MASS | Dimension::MASS_FLOW) => Dose::Mass,
         _ => Dose::Bodies,
@@ -150,11 +150,11 @@ fn dose(fields: &mut Fields, field: &Field) -> Dose {
 }
 
 /// The colours that stand in a formula. An engine knows no names of colours.
-fn gather_colors(node: &Node, palette: &mut Vec<(Arc<str>, [u8; 3])>) {
+fn gather_colors(node: &Expr, palette: &mut Vec<(Arc<str>, [u8; 3])>) {
     let mut values: Vec<&Value> = match node {
-        Node::Constant(value) => vec![value],
-        Node::Steps(steps) => steps.values.iter().collect(),
-        Node::Lookup { index, .. } => index.rows.values().collect(),
+        Expr::Constant(value) => vec![value],
+        Expr::Steps(steps) => steps.values.iter().collect(),
+        Expr::Lookup { index, .. } => index.rows.values().collect(),
         _ => Vec::new(),
     };
     while let Some(value) = values.pop() {

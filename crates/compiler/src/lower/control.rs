@@ -3,11 +3,11 @@
 use diorama_ir::{self as ir, Gate, Time};
 
 use super::fields::Fields;
-use crate::catalog::Field;
+use crate::catalog::FieldSpec;
 use crate::catalog::control::*;
-use crate::eval::mistakes::Failed;
+use crate::eval::diagnostics::ErrorReported;
 
-pub fn gate(fields: &mut Fields) -> Result<Gate, Failed> {
+pub fn gate(fields: &mut Fields) -> Result<Gate, ErrorReported> {
     for cyclic in [OPEN, CLOSED, OFFSET] {
         fields.one_of(&[WHEN, cyclic])?;
     }
@@ -34,7 +34,7 @@ pub fn gate(fields: &mut Fields) -> Result<Gate, Failed> {
     })
 }
 
-pub fn tally(fields: &mut Fields) -> Result<ir::Tally, Failed> {
+pub fn tally(fields: &mut Fields) -> Result<ir::Tally, ErrorReported> {
     Ok(ir::Tally {
         on: event(fields, ON, &[VALUE, ONLY_WHEN, BY])?,
         value: fields.formula(VALUE)?,
@@ -45,7 +45,11 @@ pub fn tally(fields: &mut Fields) -> Result<ir::Tally, Failed> {
 }
 
 /// The event in a field. The `readers` are worked out at it, so they can read a load only if it has one.
-pub fn event(fields: &mut Fields, field: &Field, readers: &[&Field]) -> Result<ir::Event, Failed> {
+pub fn event(
+    fields: &mut Fields,
+    field: &FieldSpec,
+    readers: &[&FieldSpec],
+) -> Result<ir::Event, ErrorReported> {
     let value = fields.value(field)?;
     let span = fields.span(field);
     let events = fields.ev.events(&value, "`on`", span)?;

@@ -4,20 +4,20 @@ use std::f64::consts::TAU;
 use std::sync::Arc;
 
 use diorama_base::source::Span;
-use diorama_ir::{self as ir, Distribution, Formula, Function, ListFunction, Node, Reading, Value};
+use diorama_ir::{self as ir, Distribution, Expr, Formula, Function, ListFunction, Reading, Value};
 use glam::DVec3;
 
 use super::fields::Fields;
 use crate::catalog::crowd::*;
-use crate::catalog::{Field, Kind};
+use crate::catalog::{FieldSpec, Kind};
+use crate::eval::diagnostics::ErrorReported;
 use crate::eval::expand::EntityId;
-use crate::eval::mistakes::Failed;
 use crate::eval::numbering::Class;
 use crate::eval::types::Type;
 use crate::eval::{Evaluator, color};
 
 /// Their named members are still to come.
-pub fn lower_all(ev: &mut Evaluator) -> Result<Vec<ir::Crowd>, Failed> {
+pub fn lower_all(ev: &mut Evaluator) -> Result<Vec<ir::Crowd>, ErrorReported> {
     let things = ev.numbering.all(Class::Thing).iter().copied();
     let crowds: Vec<_> = things
         .filter(|&id| ev.kind_of(id) == Some(Kind::Crowd))
@@ -28,7 +28,10 @@ pub fn lower_all(ev: &mut Evaluator) -> Result<Vec<ir::Crowd>, Failed> {
     })
 }
 
-fn attributes(ev: &mut Evaluator, crowd: EntityId) -> Result<Vec<ir::MemberAttribute>, Failed> {
+fn attributes(
+    ev: &mut Evaluator,
+    crowd: EntityId,
+) -> Result<Vec<ir::MemberAttribute>, ErrorReported> {
     let declared = ev.crowd_attributes(crowd)?;
     let mut waiting = ev.each(declared.iter(), |ev, (name, attribute)| {
         let first = ev.first_of_member(name, attribute)?;
@@ -42,11 +45,11 @@ fn attributes(ev: &mut Evaluator, crowd: EntityId) -> Result<Vec<ir::MemberAttri
     let mut ordered = Vec::new();
     let mut is_placed = vec![false; waiting.len()];
     while !waiting.is_empty() {
-        let is_missing = |node: &Node| matches!(*node, Node::Own(Reading::Attribute(place)) if !is_placed[place as usize]);
+        let is_missing = |node: &Expr| matches!(*node, Expr::Own(Reading::Attribute(place)) if !is_placed[place as usize]);
         let ready: Vec<_> = waiting
             .extract_if(.., |attribute| !attribute.first.node.any(&is_missing))
             .collect();
-        ready.first().ok_or(Failed)?;
+        ready.first().ok_or(ErrorReported)?;
         for attribute in ready.iter() {
             is_placed[attribute.place as usize] = true;
         }
@@ -65,7 +68,10 @@ pub fn with_members(ev: &Evaluator, mut crowds: Vec<ir::Crowd>) -> Vec<ir::Crowd
     crowds
 }
 
-fn lower(fields: &mut Fields, attributes: Vec<ir::MemberAttribute>) -> Result<ir::Crowd, Failed> {
+fn lower(
+    fields: &mut Fields,
+    attributes: Vec<ir::MemberAttribute>,
+) -> Result<ir::Crowd, ErrorReported> {
     let thing = fields.thing();
     let is_flying = fields.flag(FLYING)?;
     if is_flying && fields.has(GROUND) {
@@ -102,7 +108,10 @@ fn lower(fields: &mut Fields, attributes: Vec<ir::MemberAttribute>) -> Result<ir
 }
 
 /// Of a force, if its `value` is desires.
-pub fn steering(fields: &mut Fields, value: &Field) -> Result<Option<ir::SteeringLimits>, Failed> {
+pub fn steering(
+    fields: &mut Fields,
+    value: &FieldSpec,
+) -> Result<Option<ir::SteeringLimits>, ErrorReported> {
     if *fields.value(value)?.ty.innermost().0 != Type::Desire {
         for field in STEERING.iter() {
             fields.warn_if_written(field, "`value` is no desire", "remove it");
@@ -111,23 +120,23 @@ pub fn steering(fields: &mut Fields, value: &Field) -> Result<Option<ir::Steerin
     }
     Ok(Some(ir::SteeringLimits {
         speed: fields.number(WANTED_SPEED)?,
-        acceleration: fields.number(MOST_ACCELERATION)?,
+        acceleration: fields.number(MAX_ACCELERATION)?,
         response: fields.number(ANSWER_TIME)?,
         sight: fields.number(RANGE)?,
     }))
 }
 
-fn starting_points(fields: &mut Fields) -> Result<Formula, Failed> {
+fn starting_points(fields: &mut Fields) -> Result<Formula, ErrorReported> {
     let at = fields.formula(AT)?;
-    if at.node.any(&|node| matches!(node, Node::Own(_))) {
+    if at.node.any(&|node| matches!(node, Expr::Own(_))) {
         let help = "make the points in a list, as in `[(i * 1 m, 0) for i in 0..50]`";
         return Err(fields.refuse(AT, "`at` makes the members, so it cannot read `self`", help));
     }
     Ok(at)
 }
 
-fn traits(fields: &mut Fields) -> Result<ir::Traits, Failed> {
-    let mut known = |field: &Field| fields.number(field).ok();
+fn traits(fields: &mut Fields) -> Result<ir::Traits, ErrorReported> {
+    let mut known = |field: &FieldSpec| fields.number(field).ok();
     let speed = known(SPEED);
     let min_speed = known(MIN_SPEED);
     let fov = known(FOV);
@@ -160,15 +169,15 @@ fn traits(fields: &mut Fields) -> Result<ir::Traits, Failed> {
 }
 
 /// Takes lists apart as far as they are known, so that what is the same for all members is worked out once.
-fn split(node: &Arc<Node>, span: Span, wishes: &mut Vec<ir::Wish>) {
+fn split(node: &Arc<Expr>, span: Span, wishes: &mut Vec<ir::WeightedDesire>) {
     let one = Formula {
-        node: Node::Constant(Value::Number(1.0)).into(),
+        node: Expr::Constant(Value::Number(1.0)).into(),
         span,
     };
     match &**node {
-        Node::Constant(_) => {}
-        Node::List(parts)
-        | Node::Call {
+        Expr::Constant(_) => {}
+        Expr::List(parts)
+        | Expr::Call {
             function: Function::List(ListFunction::Concat | ListFunction::Flatten),
             arguments: parts,
             ..
@@ -177,7 +186,7 @@ fn split(node: &Arc<Node>, span: Span, wishes: &mut Vec<ir::Wish>) {
                 split(part, span, wishes);
             }
         }
-        &Node::Call {
+        &Expr::Call {
             function: function @ Function::Desire(_),
             ref arguments,
             span,
@@ -188,7 +197,7 @@ fn split(node: &Arc<Node>, span: Span, wishes: &mut Vec<ir::Wish>) {
                 span,
             };
             let desires = Formula {
-                node: Node::Call {
+                node: Expr::Call {
                     function,
                     arguments,
                     span,
@@ -196,9 +205,9 @@ fn split(node: &Arc<Node>, span: Span, wishes: &mut Vec<ir::Wish>) {
                 .into(),
                 span,
             };
-            wishes.push(ir::Wish { weight, desires });
+            wishes.push(ir::WeightedDesire { weight, desires });
         }
-        _ => wishes.push(ir::Wish {
+        _ => wishes.push(ir::WeightedDesire {
             weight: one,
             desires: Formula {
                 node: node.clone(),
@@ -209,7 +218,7 @@ fn split(node: &Arc<Node>, span: Span, wishes: &mut Vec<ir::Wish>) {
 }
 
 /// An engine knows no names, so each that the formula can give is replaced by its numbers.
-fn colors(fields: &mut Fields) -> Result<Option<Formula>, Failed> {
+fn colors(fields: &mut Fields) -> Result<Option<Formula>, ErrorReported> {
     let Some(Formula { node, span }) = fields.optional(COLOR)? else {
         return Ok(None);
     };
@@ -229,7 +238,7 @@ fn colors(fields: &mut Fields) -> Result<Option<Formula>, Failed> {
 }
 
 /// The mistake has the name that is no colour, if that is the cause.
-fn numbered(node: &Node) -> Result<Arc<Node>, Option<Arc<str>>> {
+fn numbered(node: &Expr) -> Result<Arc<Expr>, Option<Arc<str>>> {
     fn value(names: &Value) -> Result<Value, Option<Arc<str>>> {
         match names {
             Value::Text(name) => {
@@ -246,30 +255,30 @@ fn numbered(node: &Node) -> Result<Arc<Node>, Option<Arc<str>>> {
     }
     let mut node = node.clone();
     match &mut node {
-        Node::Constant(names) => *names = value(names)?,
-        Node::If {
+        Expr::Constant(names) => *names = value(names)?,
+        Expr::If {
             then, otherwise, ..
         } => (*then, *otherwise) = (numbered(then)?, numbered(otherwise)?),
-        Node::Let { body, .. } => *body = numbered(body)?,
-        Node::List(parts) => {
+        Expr::Let { body, .. } => *body = numbered(body)?,
+        Expr::List(parts) => {
             *parts = parts
                 .iter()
                 .map(|part| numbered(part))
                 .collect::<Result<_, _>>()?
         }
-        Node::Draw {
+        Expr::Draw {
             distribution: Distribution::Choice,
             parameters: parts,
             ..
         }
-        | Node::Call {
+        | Expr::Call {
             function: Function::List(ListFunction::Index),
             arguments: parts,
             ..
         } => {
             parts[0] = numbered(&parts[0])?;
         }
-        Node::Steps(steps) => {
+        Expr::Steps(steps) => {
             let values = steps.values.iter().map(value).collect::<Result<_, _>>()?;
             Arc::make_mut(steps).values = values;
         }

@@ -7,9 +7,9 @@ use super::fields::Fields;
 use super::{belt, bulk, control, people, source, station, vehicle};
 use crate::catalog::Kind;
 use crate::catalog::element::{AT, COLOR, DISPATCH, TURN};
+use crate::eval::diagnostics::ErrorReported;
 use crate::eval::expand::EntityId;
 use crate::eval::limits::Backlog;
-use crate::eval::mistakes::Failed;
 use crate::eval::numbering::Class;
 use crate::eval::placement::{triple, turned};
 use crate::eval::{Evaluator, color};
@@ -42,8 +42,8 @@ pub fn lower_all(ev: &mut Evaluator) -> (Vec<ir::Element>, Vec<ElementId>) {
     (elements, flawed)
 }
 
-fn fill(ev: &mut Evaluator, id: EntityId, element: &mut ir::Element) -> Result<(), Failed> {
-    let kind = ev.kind_of(id).ok_or(Failed)?;
+fn fill(ev: &mut Evaluator, id: EntityId, element: &mut ir::Element) -> Result<(), ErrorReported> {
+    let kind = ev.kind_of(id).ok_or(ErrorReported)?;
     let fields = &mut Fields::of(ev, id)?;
     let namespace = fields.ev.entity(id).frame.namespace;
     let placement = fields.ev.placement(namespace)?;
@@ -86,7 +86,7 @@ fn fill(ev: &mut Evaluator, id: EntityId, element: &mut ir::Element) -> Result<(
         Kind::Inlet => ir::Kind::Inlet(bulk::inlet(fields)?.into()),
         Kind::Outlet => ir::Kind::Outlet(bulk::outlet(fields)?.into()),
         // Things, load types and settings are not elements of the flow.
-        _ => return Err(Failed),
+        _ => return Err(ErrorReported),
     };
     Ok(())
 }

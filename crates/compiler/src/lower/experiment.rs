@@ -12,9 +12,9 @@ use super::run;
 use crate::catalog::Kind;
 use crate::catalog::run::{CASES, MAXIMIZE, MINIMIZE, REPLICATIONS, SUBJECT_TO, VARY};
 use crate::eval::Evaluator;
+use crate::eval::diagnostics::ErrorReported;
 use crate::eval::expand::{EntityId, Product};
 use crate::eval::mismatch::mismatch;
-use crate::eval::mistakes::Failed;
 use crate::eval::resolve::DeclarationId;
 use crate::eval::types::Type;
 use crate::eval::value::Value;
@@ -24,7 +24,7 @@ pub fn lower_all<'a>(
     ev: &mut Evaluator<'a>,
     products: &[Product<'a>],
     asked: &Asked<'a>,
-) -> Result<Vec<Experiment>, Failed> {
+) -> Result<Vec<Experiment>, ErrorReported> {
     let main = ev.main_frame().namespace;
     let is_own =
         |id| ev.kind_of(id) == Some(Kind::Experiment) && ev.entity(id).frame.namespace == main;
@@ -87,7 +87,7 @@ fn lower(
     ev: &mut Evaluator,
     id: EntityId,
     has_replications: bool,
-) -> Result<(Experiment, Option<Span>), Failed> {
+) -> Result<(Experiment, Option<Span>), ErrorReported> {
     let varied = varied_axes(ev, id);
     let fields = &mut Fields::of(ev, id)?;
     let name = fields.name().to_owned();
@@ -142,7 +142,7 @@ fn lower(
 }
 
 /// `subject_to`, evaluated as an `expect` is, so that the sides of its comparisons can be shown.
-fn condition(fields: &mut Fields) -> Result<Option<ir::Expect>, Failed> {
+fn condition(fields: &mut Fields) -> Result<Option<ir::Expect>, ErrorReported> {
     let Some(written) = fields.ev.written(fields.id, SUBJECT_TO) else {
         return Ok(None);
     };
@@ -150,10 +150,10 @@ fn condition(fields: &mut Fields) -> Result<Option<ir::Expect>, Failed> {
     fields.ev.expect(&written.value, &frame).map(Some)
 }
 
-fn param_named(ev: &mut Evaluator, name: &str, span: Span) -> Result<DeclarationId, Failed> {
+fn param_named(ev: &mut Evaluator, name: &str, span: Span) -> Result<DeclarationId, ErrorReported> {
     let unknown = |ev: &mut Evaluator, diagnostic: Diagnostic| {
         if ev.has_gaps {
-            Failed
+            ErrorReported
         } else {
             ev.report(diagnostic.label(span, ""))
         }
@@ -163,13 +163,13 @@ fn param_named(ev: &mut Evaluator, name: &str, span: Span) -> Result<Declaration
         .map_err(|diagnostic| unknown(ev, diagnostic))
 }
 
-fn varied_axes(ev: &mut Evaluator, id: EntityId) -> Result<Vec<Vec<Choice>>, Failed> {
+fn varied_axes(ev: &mut Evaluator, id: EntityId) -> Result<Vec<Vec<Choice>>, ErrorReported> {
     let Some(vary) = ev.written(id, VARY) else {
         return Ok(Vec::new());
     };
-    let record = ev.given(id, VARY).ok_or(Failed)??;
+    let record = ev.given(id, VARY).ok_or(ErrorReported)??;
     let Type::Record(lists) = &record.ty else {
-        return Err(Failed);
+        return Err(ErrorReported);
     };
     ev.each(lists.iter(), |ev, (name, _)| {
         let written = entry(&vary.value, name);
@@ -181,13 +181,16 @@ fn varied_axes(ev: &mut Evaluator, id: EntityId) -> Result<Vec<Vec<Choice>>, Fai
         axis(
             ev,
             (name, param),
-            &record.field(name).ok_or(Failed)?,
+            &record.field(name).ok_or(ErrorReported)?,
             &source,
         )
     })
 }
 
-fn asked_axis<'a>(ev: &mut Evaluator<'a>, varied: &Varied<'a>) -> Result<Vec<Choice>, Failed> {
+fn asked_axis<'a>(
+    ev: &mut Evaluator<'a>,
+    varied: &Varied<'a>,
+) -> Result<Vec<Choice>, ErrorReported> {
     let (own, _) = ev.param_value(varied.param)?;
     let mut source = Source::of(ev, varied.list);
     if own.ty == Type::Text && !varied.text.contains('"') {
@@ -205,7 +208,7 @@ fn asked_axis<'a>(ev: &mut Evaluator<'a>, varied: &Varied<'a>) -> Result<Vec<Cho
     }
     if !varied.mistakes.is_empty() {
         ev.mistakes.extend(varied.mistakes.clone());
-        return Err(Failed);
+        return Err(ErrorReported);
     }
     let frame = ev.main_frame();
     let mut list = ev.afresh(frame.namespace, |ev| ev.eval(varied.list, &frame))?;
@@ -228,7 +231,7 @@ fn axis(
     param: (&str, DeclarationId),
     list: &Value,
     source: &Source,
-) -> Result<Vec<Choice>, Failed> {
+) -> Result<Vec<Choice>, ErrorReported> {
     let Some(members) = list.members().filter(|members| members.len() > 0) else {
         let help = match list.ty {
             Type::Range(_) => "`linspace(from, to, count)` gives evenly spaced values",
@@ -269,7 +272,7 @@ fn axis(
     members.iter().enumerate().map(choice).collect()
 }
 
-fn cases(fields: &mut Fields) -> Result<Option<Vec<Choice>>, Failed> {
+fn cases(fields: &mut Fields) -> Result<Option<Vec<Choice>>, ErrorReported> {
     let (Some(written), Some(cases)) = (fields.ev.written(fields.id, CASES), fields.given(CASES))
     else {
         return Ok(None);
@@ -293,7 +296,7 @@ fn cases(fields: &mut Fields) -> Result<Option<Vec<Choice>>, Failed> {
             setting(
                 ev,
                 (name, param),
-                &row.field(name).ok_or(Failed)?,
+                &row.field(name).ok_or(ErrorReported)?,
                 &|ev| source.member(ev, place).field(ev, name),
                 span,
             )
@@ -312,7 +315,7 @@ fn setting<'s>(
     value: &Value,
     source: &dyn Fn(&Evaluator) -> Source<'s>,
     span: Span,
-) -> Result<Setting, Failed> {
+) -> Result<Setting, ErrorReported> {
     let own = ev.param_value(param)?.0;
     let ty = ev.require(&format!("the param `{name}`"), &own.ty, &value.ty, span)?;
     let text = match value.as_known() {

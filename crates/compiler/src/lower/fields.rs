@@ -6,10 +6,10 @@ use diorama_base::units::{self, Dimension};
 use diorama_geometry::Placement;
 use diorama_ir::{self as ir, ElementId, Formula, Length, ThingId, Time};
 
-use crate::catalog::Field;
+use crate::catalog::FieldSpec;
 use crate::eval::Evaluator;
+use crate::eval::diagnostics::{ErrorReported, listed};
 use crate::eval::expand::EntityId;
-use crate::eval::mistakes::{Failed, listed};
 use crate::eval::value::Value;
 
 /// The most servers, units, vehicles, or loads in a batch.
@@ -22,10 +22,10 @@ pub struct Fields<'e, 'a> {
 }
 
 impl<'e, 'a> Fields<'e, 'a> {
-    pub fn of(ev: &'e mut Evaluator<'a>, id: EntityId) -> Result<Self, Failed> {
+    pub fn of(ev: &'e mut Evaluator<'a>, id: EntityId) -> Result<Self, ErrorReported> {
         ev.force_fields(id)?;
         if ev.is_flawed(id) {
-            Err(Failed)
+            Err(ErrorReported)
         } else {
             Ok(Fields { ev, id })
         }
@@ -41,24 +41,24 @@ impl<'e, 'a> Fields<'e, 'a> {
     }
 
     /// The place of the template that it stands in.
-    pub fn base(&mut self) -> Result<Placement, Failed> {
+    pub fn base(&mut self) -> Result<Placement, ErrorReported> {
         self.ev.placement(self.ev.entity(self.id).frame.namespace)
     }
 
     /// A formula that stands in for a field.
-    pub fn constant(&self, field: &Field, value: impl Into<ir::Value>) -> Formula {
+    pub fn constant(&self, field: &FieldSpec, value: impl Into<ir::Value>) -> Formula {
         Formula {
-            node: ir::Node::Constant(value.into()).into(),
+            node: ir::Expr::Constant(value.into()).into(),
             span: self.span(field),
         }
     }
 
-    pub fn has(&self, field: &Field) -> bool {
+    pub fn has(&self, field: &FieldSpec) -> bool {
         self.ev.written(self.id, field).is_some()
     }
 
     /// Of the field's value, or else of the element's name.
-    pub fn span(&self, field: &Field) -> Span {
+    pub fn span(&self, field: &FieldSpec) -> Span {
         let entity = self.ev.entity(self.id);
         self.ev
             .written(self.id, field)
@@ -68,32 +68,32 @@ impl<'e, 'a> Fields<'e, 'a> {
     }
 
     /// Of the field's name, or else of the element's.
-    pub fn name_span(&self, field: &Field) -> Span {
+    pub fn name_span(&self, field: &FieldSpec) -> Span {
         self.ev
             .written(self.id, field)
             .map_or(self.ev.entity(self.id).span, |written| written.name.span)
     }
 
-    pub fn given(&mut self, field: &Field) -> Option<Value> {
+    pub fn given(&mut self, field: &FieldSpec) -> Option<Value> {
         self.ev.given(self.id, field)?.ok()
     }
 
     /// What is written, or else the default.
-    pub fn value(&mut self, field: &Field) -> Result<Value, Failed> {
+    pub fn value(&mut self, field: &FieldSpec) -> Result<Value, ErrorReported> {
         self.given(field)
             .or_else(|| self.ev.size_of_shape(self.id, field)?.ok())
             .or_else(|| self.ev.default_of(field))
-            .ok_or(Failed)
+            .ok_or(ErrorReported)
     }
 
-    pub fn formula(&mut self, field: &Field) -> Result<Formula, Failed> {
+    pub fn formula(&mut self, field: &FieldSpec) -> Result<Formula, ErrorReported> {
         let value = self.value(field)?;
         let span = self.span(field);
         self.ev.formula(&value, span)
     }
 
     /// `None` for a field that is left out, or is written with the value that it has anyway.
-    pub fn optional(&mut self, field: &Field) -> Result<Option<Formula>, Failed> {
+    pub fn optional(&mut self, field: &FieldSpec) -> Result<Option<Formula>, ErrorReported> {
         let (Some(given), default) = (self.given(field), self.ev.default_of(field)) else {
             return Ok(None);
         };
@@ -105,58 +105,67 @@ impl<'e, 'a> Fields<'e, 'a> {
         }
     }
 
-    pub fn number(&mut self, field: &Field) -> Result<f64, Failed> {
-        self.value(field)?.as_number().ok_or(Failed)
+    pub fn number(&mut self, field: &FieldSpec) -> Result<f64, ErrorReported> {
+        self.value(field)?.as_number().ok_or(ErrorReported)
     }
 
     /// `None` for unlimited, and for a field that is left out and has no default.
-    pub fn finite(&mut self, field: &Field) -> Option<f64> {
+    pub fn finite(&mut self, field: &FieldSpec) -> Option<f64> {
         self.number(field).ok().filter(|number| number.is_finite())
     }
 
-    pub fn flag(&mut self, field: &Field) -> Result<bool, Failed> {
-        self.value(field)?.as_bool().ok_or(Failed)
+    pub fn flag(&mut self, field: &FieldSpec) -> Result<bool, ErrorReported> {
+        self.value(field)?.as_bool().ok_or(ErrorReported)
     }
 
     /// The option that the field's text names.
-    pub fn choice<T: Copy>(&mut self, field: &Field, options: &[(&str, T)]) -> Result<T, Failed> {
+    pub fn choice<T: Copy>(
+        &mut self,
+        field: &FieldSpec,
+        options: &[(&str, T)],
+    ) -> Result<T, ErrorReported> {
         let value = self.value(field)?;
         options
             .iter()
             .find(|(name, _)| Some(*name) == value.as_text())
             .map(|&(_, option)| option)
-            .ok_or(Failed)
+            .ok_or(ErrorReported)
     }
 
-    pub fn time(&mut self, field: &Field) -> Result<Time, Failed> {
+    pub fn time(&mut self, field: &FieldSpec) -> Result<Time, ErrorReported> {
         self.number(field).map(Time::from_seconds)
     }
 
-    pub fn length(&mut self, field: &Field) -> Result<Length, Failed> {
+    pub fn length(&mut self, field: &FieldSpec) -> Result<Length, ErrorReported> {
         let metres = self.number(field)?;
         self.at_most(field, metres, Length::LIMIT)
             .map(Length::from_metres)
     }
 
-    pub fn count(&mut self, field: &Field, most: u32) -> Result<u32, Failed> {
+    pub fn count(&mut self, field: &FieldSpec, most: u32) -> Result<u32, ErrorReported> {
         let count = self.number(field)?.round();
         self.at_most(field, count, f64::from(most))
             .map(|count| count as u32)
     }
 
     /// `None` for unlimited.
-    pub fn capacity(&mut self, field: &Field) -> Result<Option<u32>, Failed> {
+    pub fn capacity(&mut self, field: &FieldSpec) -> Result<Option<u32>, ErrorReported> {
         self.finite(field)
             .map(|_| self.count(field, 1_000_000_000))
             .transpose()
     }
 
     /// `None` for unlimited.
-    pub fn limit(&mut self, field: &Field) -> Option<u64> {
+    pub fn limit(&mut self, field: &FieldSpec) -> Option<u64> {
         self.finite(field).map(|limit| limit.round() as u64)
     }
 
-    pub fn at_most(&mut self, field: &Field, number: f64, most: f64) -> Result<f64, Failed> {
+    pub fn at_most(
+        &mut self,
+        field: &FieldSpec,
+        number: f64,
+        most: f64,
+    ) -> Result<f64, ErrorReported> {
         if number <= most {
             return Ok(number);
         }
@@ -176,12 +185,12 @@ impl<'e, 'a> Fields<'e, 'a> {
     }
 
     /// `None` if it is left out.
-    pub fn element(&mut self, field: &Field) -> Option<ElementId> {
+    pub fn element(&mut self, field: &FieldSpec) -> Option<ElementId> {
         self.given(field)?.as_known()?.element()
     }
 
     /// One element, or all in a list.
-    pub fn elements(&mut self, field: &Field) -> Result<Vec<ElementId>, Failed> {
+    pub fn elements(&mut self, field: &FieldSpec) -> Result<Vec<ElementId>, ErrorReported> {
         fn gather(value: &Value, into: &mut Vec<ElementId>) {
             match value.members() {
                 Some(members) => {
@@ -201,10 +210,10 @@ impl<'e, 'a> Fields<'e, 'a> {
     /// A mistake in a field's value.
     pub fn refuse(
         &mut self,
-        field: &Field,
+        field: &FieldSpec,
         message: impl Into<String>,
         help: impl Into<String>,
-    ) -> Failed {
+    ) -> ErrorReported {
         self.ev.report(
             Diagnostic::error(Code::Value, message)
                 .label(self.span(field), "")
@@ -213,7 +222,7 @@ impl<'e, 'a> Fields<'e, 'a> {
     }
 
     /// Warns of a field that is written, but changes nothing in this model.
-    pub fn warn_if_written(&mut self, field: &Field, reason: &str, help: &str) {
+    pub fn warn_if_written(&mut self, field: &FieldSpec, reason: &str, help: &str) {
         if self.has(field) {
             let message = format!("`{}` does nothing here, since {reason}", field.name);
             self.ev.report(
@@ -225,7 +234,11 @@ impl<'e, 'a> Fields<'e, 'a> {
     }
 
     /// Refuses fields that would do nothing without one of their partners.
-    pub fn require_with(&mut self, fields: &[&Field], partners: &[&Field]) -> Result<(), Failed> {
+    pub fn require_with(
+        &mut self,
+        fields: &[&FieldSpec],
+        partners: &[&FieldSpec],
+    ) -> Result<(), ErrorReported> {
         let Some(field) = fields.iter().find(|field| self.has(field)) else {
             return Ok(());
         };
@@ -249,7 +262,10 @@ impl<'e, 'a> Fields<'e, 'a> {
     }
 
     /// Which of some fields that rule each other out is written, if any.
-    pub fn one_of<'f>(&mut self, fields: &[&'f Field]) -> Result<Option<&'f Field>, Failed> {
+    pub fn one_of<'f>(
+        &mut self,
+        fields: &[&'f FieldSpec],
+    ) -> Result<Option<&'f FieldSpec>, ErrorReported> {
         let mut written: Vec<_> = fields
             .iter()
             .copied()
@@ -270,7 +286,10 @@ impl<'e, 'a> Fields<'e, 'a> {
     }
 
     /// The same, where one is required.
-    pub fn exactly_one<'f>(&mut self, fields: &[&'f Field]) -> Result<&'f Field, Failed> {
+    pub fn exactly_one<'f>(
+        &mut self,
+        fields: &[&'f FieldSpec],
+    ) -> Result<&'f FieldSpec, ErrorReported> {
         self.one_of(fields)?.ok_or_else(|| {
             let message = format!(
                 "`{}` needs {}",
@@ -290,7 +309,7 @@ impl<'e, 'a> Fields<'e, 'a> {
     }
 
     /// A formula with its text and notation, to be shown beside its value.
-    pub fn side(&mut self, value: &Value, span: Span) -> Result<ir::Side, Failed> {
+    pub fn side(&mut self, value: &Value, span: Span) -> Result<ir::Side, ErrorReported> {
         Ok(ir::Side {
             text: self.ev.one_line(span),
             formula: self.ev.formula(value, span)?,

@@ -10,8 +10,8 @@ use diorama_syntax as syntax;
 use super::model;
 use super::overrides::{Overrides, Parsed};
 use crate::eval::Program;
+use crate::eval::diagnostics::DiagnosticSink;
 use crate::eval::inspect::{Answer, Sighting};
-use crate::eval::mistakes::Mistakes;
 use crate::eval::modules::Modules;
 
 /// The name under which messages show what was typed at the prompt.
@@ -67,7 +67,7 @@ pub fn inspect(
     inquiry: &Inquiry,
 ) -> Observation {
     let mut sources = Sources::default();
-    let mut mistakes = Mistakes::default();
+    let mut mistakes = DiagnosticSink::default();
     let Some(modules) = Modules::load(files, path, &mut sources, &mut mistakes) else {
         return Observation {
             sources,

@@ -10,10 +10,10 @@ use glam::DVec3;
 use super::body::check_known;
 use super::fields::Fields;
 use super::movers::Movers;
-use crate::catalog::Field;
+use crate::catalog::FieldSpec;
 use crate::catalog::body::*;
 use crate::eval::Evaluator;
-use crate::eval::mistakes::Failed;
+use crate::eval::diagnostics::ErrorReported;
 use crate::eval::types::Type;
 use crate::eval::value::Value;
 
@@ -25,7 +25,7 @@ const KINDS: [(&str, JointKind); 5] = [
     ("rope", JointKind::Rope),
 ];
 
-pub fn lower(fields: &mut Fields, movers: &mut Movers) -> Result<ir::Joint, Failed> {
+pub fn lower(fields: &mut Fields, movers: &mut Movers) -> Result<ir::Joint, ErrorReported> {
     let kind = fields.choice(TYPE, &KINDS)?;
     refuse_foreign(fields, kind)?;
     fields.require_with(&[STRENGTH], &[MOTOR])?;
@@ -89,8 +89,8 @@ pub fn lower(fields: &mut Fields, movers: &mut Movers) -> Result<ir::Joint, Fail
     Ok(joint)
 }
 
-fn refuse_foreign(fields: &mut Fields, kind: JointKind) -> Result<(), Failed> {
-    let foreign: &[&Field] = match kind {
+fn refuse_foreign(fields: &mut Fields, kind: JointKind) -> Result<(), ErrorReported> {
+    let foreign: &[&FieldSpec] = match kind {
         JointKind::Rope => &[LIMITS, MOTOR, STRENGTH],
         JointKind::Fixed => &[LIMITS, MOTOR, STRENGTH, LENGTH],
         _ => &[LENGTH],
@@ -118,7 +118,7 @@ fn refuse_foreign(fields: &mut Fields, kind: JointKind) -> Result<(), Failed> {
     ))
 }
 
-fn between(fields: &mut Fields) -> Result<(Option<ThingId>, ThingId), Failed> {
+fn between(fields: &mut Fields) -> Result<(Option<ThingId>, ThingId), ErrorReported> {
     let value = fields.value(BETWEEN)?;
     let body = |value: &Value| {
         if let Some(&ir::Value::Thing(id)) = value.as_known() {
@@ -147,7 +147,7 @@ fn between(fields: &mut Fields) -> Result<(Option<ThingId>, ThingId), Failed> {
     }
 }
 
-fn require(fields: &mut Fields, field: &Field, wanted: &Type) -> Result<(), Failed> {
+fn require(fields: &mut Fields, field: &FieldSpec, wanted: &Type) -> Result<(), ErrorReported> {
     let (Some(value), span) = (fields.given(field), fields.span(field)) else {
         return Ok(());
     };
@@ -157,12 +157,12 @@ fn require(fields: &mut Fields, field: &Field, wanted: &Type) -> Result<(), Fail
         .map(|_| ())
 }
 
-fn limits(fields: &mut Fields) -> Result<Option<[f64; 2]>, Failed> {
+fn limits(fields: &mut Fields) -> Result<Option<[f64; 2]>, ErrorReported> {
     let Some(value) = fields.given(LIMITS) else {
         return Ok(None);
     };
     let Some(ir::Value::Range(range)) = value.as_known() else {
-        return Err(Failed);
+        return Err(ErrorReported);
     };
     if range.start > range.end {
         return Err(fields.refuse(
@@ -186,7 +186,7 @@ fn limits(fields: &mut Fields) -> Result<Option<[f64; 2]>, Failed> {
 }
 
 /// Against moving and against turning, as the units say.
-fn springs(fields: &mut Fields, kind: JointKind) -> Result<(Springing, Springing), Failed> {
+fn springs(fields: &mut Fields, kind: JointKind) -> Result<(Springing, Springing), ErrorReported> {
     let mut linear = Springing::default();
     let mut angular = Springing::default();
     [linear.stiffness, angular.stiffness] =
@@ -211,10 +211,10 @@ fn springs(fields: &mut Fields, kind: JointKind) -> Result<(Springing, Springing
 fn by_unit(
     fields: &mut Fields,
     kind: JointKind,
-    field: &Field,
+    field: &FieldSpec,
     time: i8,
     allowed: Allowed,
-) -> Result<[Option<Formula>; 2], Failed> {
+) -> Result<[Option<Formula>; 2], ErrorReported> {
     let (Some(value), Some(formula)) = (fields.given(field), fields.optional(field)?) else {
         return Ok([None, None]);
     };

@@ -3,17 +3,17 @@
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_geometry::Shape;
-use diorama_ir::{self as ir, AttributeId, Formula, Node, Property};
+use diorama_ir::{self as ir, AttributeId, Expr, Formula, Property};
 
 use super::element::color_of;
 use super::fields::Fields;
 use crate::catalog::load::{HEIGHT, LENGTH, MASS, WIDTH};
 use crate::catalog::scene::SHAPE;
 use crate::eval::Evaluator;
+use crate::eval::diagnostics::ErrorReported;
 use crate::eval::expand::EntityId;
-use crate::eval::mistakes::Failed;
 
-pub fn lower(ev: &mut Evaluator, id: EntityId) -> Result<ir::LoadType, Failed> {
+pub fn lower(ev: &mut Evaluator, id: EntityId) -> Result<ir::LoadType, ErrorReported> {
     let attributes = attributes(ev, id);
     let fields = &mut Fields::of(ev, id)?;
     let shape = fields
@@ -38,7 +38,10 @@ pub fn lower(ev: &mut Evaluator, id: EntityId) -> Result<ir::LoadType, Failed> {
     })
 }
 
-fn attributes(ev: &mut Evaluator, id: EntityId) -> Result<Vec<(AttributeId, Formula)>, Failed> {
+fn attributes(
+    ev: &mut Evaluator,
+    id: EntityId,
+) -> Result<Vec<(AttributeId, Formula)>, ErrorReported> {
     let declared = ev.attributes_of(id)?;
     ev.each(declared.iter().enumerate(), |ev, (place, attribute)| {
         let value = ev.first_value(attribute)?;
@@ -67,18 +70,18 @@ fn attributes(ev: &mut Evaluator, id: EntityId) -> Result<Vec<(AttributeId, Form
 }
 
 /// An attribute that the formula is sure to read from the load, and that passes a test.
-fn first_read(node: &Node, test: &impl Fn(AttributeId) -> bool) -> Option<(AttributeId, Span)> {
+fn first_read(node: &Expr, test: &impl Fn(AttributeId) -> bool) -> Option<(AttributeId, Span)> {
     match node {
-        Node::OfLoad {
+        Expr::OfLoad {
             load,
             property: Property::Attribute(id),
             span,
-        } if matches!(**load, Node::Load) => test(*id).then_some((*id, *span)),
+        } if matches!(**load, Expr::Load) => test(*id).then_some((*id, *span)),
         // A formula that several types share may ask for the type first.
-        Node::If { condition, .. }
+        Expr::If { condition, .. }
             if matches!(
                 **condition,
-                Node::OfLoad {
+                Expr::OfLoad {
                     property: Property::Is(_),
                     ..
                 }

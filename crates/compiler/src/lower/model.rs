@@ -7,10 +7,10 @@ use super::overrides::Asked;
 use super::route::Routes;
 use super::{body, element, experiment, load, needless, run, scene, source};
 use crate::catalog::Kind;
+use crate::eval::diagnostics::{DiagnosticSink, ErrorReported};
 use crate::eval::expand::{EntityId, Product, Role};
 use crate::eval::holding::Holdings;
 use crate::eval::limits::{Backlog, MAX_ROUTES};
-use crate::eval::mistakes::{Failed, Mistakes};
 use crate::eval::numbering::Class;
 use crate::eval::{Evaluator, Program};
 
@@ -20,7 +20,7 @@ const LEARNING_ROUNDS: usize = 4;
 /// There is no model where a mistake has been reported that leaves none.
 pub fn evaluate<'a>(
     program: &'a Program<'a>,
-    mistakes: &Mistakes,
+    mistakes: &DiagnosticSink,
     asked: &Asked<'a>,
 ) -> (Evaluator<'a>, Option<ir::Model>) {
     let attempt = |holdings: &Holdings| {
@@ -62,7 +62,7 @@ fn lower<'a>(
     let (elements, mut flawed) = element::lower_all(ev);
     let routes = Routes::lower(ev, products, &elements, &mut flawed);
     let vars = each_of(ev, Class::Var, |ev, id| {
-        let initial = ev.content(id)?.as_known().cloned().ok_or(Failed)?;
+        let initial = ev.content(id)?.as_known().cloned().ok_or(ErrorReported)?;
         Ok(ir::Var {
             name: ev.entity(id).name.clone(),
             initial,
@@ -154,8 +154,8 @@ fn is_network_flawed(ev: &Evaluator, model: &ir::Model, flawed: &[ir::ElementId]
 fn each_of<'a, T>(
     ev: &mut Evaluator<'a>,
     class: Class,
-    lower: impl Fn(&mut Evaluator<'a>, EntityId) -> Result<T, Failed>,
-) -> Result<Vec<T>, Failed> {
+    lower: impl Fn(&mut Evaluator<'a>, EntityId) -> Result<T, ErrorReported>,
+) -> Result<Vec<T>, ErrorReported> {
     let mut outcomes = Vec::new();
     while let Some(&id) = ev.numbering.all(class).get(outcomes.len()) {
         outcomes.push(lower(ev, id));
@@ -163,7 +163,10 @@ fn each_of<'a, T>(
     outcomes.into_iter().collect()
 }
 
-fn rules<'a>(ev: &mut Evaluator<'a>, products: &[Product<'a>]) -> Result<Vec<ir::Rule>, Failed> {
+fn rules<'a>(
+    ev: &mut Evaluator<'a>,
+    products: &[Product<'a>],
+) -> Result<Vec<ir::Rule>, ErrorReported> {
     let written = products.iter().filter_map(|product| match product {
         Product::Rule(event, body, frame) => Some((*event, *body, frame)),
         _ => None,
@@ -185,7 +188,7 @@ fn rules<'a>(ev: &mut Evaluator<'a>, products: &[Product<'a>]) -> Result<Vec<ir:
 fn expects<'a>(
     ev: &mut Evaluator<'a>,
     products: &[Product<'a>],
-) -> Result<Vec<ir::Expect>, Failed> {
+) -> Result<Vec<ir::Expect>, ErrorReported> {
     let written = products.iter().filter_map(|product| match product {
         Product::Expect(condition, frame) => Some((*condition, frame)),
         _ => None,

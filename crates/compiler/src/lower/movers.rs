@@ -2,13 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use diorama_ir::{self as ir, Changes, Node, Placing, ThingId};
+use diorama_ir::{self as ir, Changes, Expr, Placing, ThingId};
 
 use super::fields::Fields;
-use crate::catalog::Field;
+use crate::catalog::FieldSpec;
 use crate::catalog::body::{AT, TURN};
 use crate::eval::Evaluator;
-use crate::eval::mistakes::Failed;
+use crate::eval::diagnostics::ErrorReported;
 use crate::eval::value::Reads;
 
 #[derive(Default)]
@@ -18,15 +18,19 @@ impl Movers {
     pub fn control(
         &mut self,
         fields: &mut Fields,
-        field: &Field,
-    ) -> Result<Option<ir::Control>, Failed> {
+        field: &FieldSpec,
+    ) -> Result<Option<ir::Control>, ErrorReported> {
         let changes = self.of_field(fields, field)?;
         Ok(fields
             .optional(field)?
             .map(|formula| ir::Control { formula, changes }))
     }
 
-    pub fn of_field(&mut self, fields: &mut Fields, field: &Field) -> Result<Changes, Failed> {
+    pub fn of_field(
+        &mut self,
+        fields: &mut Fields,
+        field: &FieldSpec,
+    ) -> Result<Changes, ErrorReported> {
         let (Some(value), span) = (fields.given(field), fields.span(field)) else {
             return Ok(Changes::Never);
         };
@@ -38,8 +42,12 @@ impl Movers {
     }
 
     /// Of the placement that a body has until it is free.
-    pub fn of_start(&mut self, fields: &mut Fields, body: ThingId) -> Result<Changes, Failed> {
-        let thing = fields.ev.scene.thing(body).ok_or(Failed)?;
+    pub fn of_start(
+        &mut self,
+        fields: &mut Fields,
+        body: ThingId,
+    ) -> Result<Changes, ErrorReported> {
+        let thing = fields.ev.scene.thing(body).ok_or(ErrorReported)?;
         let placing = if let Placing::Simulated(start) = &thing.placing {
             start
         } else {
@@ -82,21 +90,21 @@ impl Movers {
         self.0.get(&wanted).copied().unwrap_or(Changes::Always)
     }
 
-    fn of_nodes(&mut self, ev: &Evaluator, nodes: Vec<&Node>) -> Changes {
+    fn of_nodes(&mut self, ev: &Evaluator, nodes: Vec<&Expr>) -> Changes {
         strokes(nodes, |thing| self.of_thing(ev, thing))
     }
 }
 
 /// Of formulas that do not read the running clock.
-fn strokes(mut pending: Vec<&Node>, mut of_thing: impl FnMut(ThingId) -> Changes) -> Changes {
+fn strokes(mut pending: Vec<&Expr>, mut of_thing: impl FnMut(ThingId) -> Changes) -> Changes {
     let mut changes = Changes::Never;
     let mut seen = HashSet::new();
     while let Some(node) = pending.pop() {
         changes = changes.max(match node {
-            Node::Steps(_) | Node::Elapsed { .. } | Node::Var(_) | Node::Live { .. } => {
+            Expr::Steps(_) | Expr::Elapsed { .. } | Expr::Var(_) | Expr::Live { .. } => {
                 Changes::AtStrokes
             }
-            &Node::Placed(thing) => of_thing(thing),
+            &Expr::Placed(thing) => of_thing(thing),
             _ => Changes::Never,
         });
         pending.extend(

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use diorama_ir::{Element, ElementId, Kind};
 
 use super::fields::Fields;
-use crate::catalog::Field;
+use crate::catalog::FieldSpec;
 use crate::catalog::element::{AT, COLOR, TURN};
 use crate::eval::Evaluator;
 
@@ -13,14 +13,14 @@ use crate::eval::Evaluator;
 pub fn warn_of_looks(ev: &mut Evaluator, elements: &[Element]) {
     let visited = walked_to(elements);
     for (element, id) in elements.iter().zip((0..).map(ElementId)) {
-        let (unused, reason, help): (&[&Field], _, _) = match &element.kind {
+        let (unused, reason, help): (&[&FieldSpec], _, _) = match &element.kind {
             Kind::Sensor(_) => (
                 &[AT, TURN],
                 "a sensor stands at its belt",
                 "remove it; `distance` moves a sensor",
             ),
             Kind::Vehicle(_) => {
-                let unused: &[&Field] = if visited.contains(&id) {
+                let unused: &[&FieldSpec] = if visited.contains(&id) {
                     &[TURN]
                 } else {
                     &[AT, TURN]

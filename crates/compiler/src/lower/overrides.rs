@@ -5,7 +5,7 @@ use diorama_base::source::Sources;
 use diorama_syntax::{self as syntax, tree::Expr};
 
 use crate::eval::Program;
-use crate::eval::mistakes::Mistakes;
+use crate::eval::diagnostics::DiagnosticSink;
 use crate::eval::resolve::DeclarationId;
 
 /// Values are expressions of the language, which see the model's top-level names.
@@ -72,7 +72,11 @@ impl<'o> Parsed<'o> {
         }
     }
 
-    pub fn apply<'a>(&'a self, program: &mut Program<'a>, mistakes: &mut Mistakes) -> Asked<'a> {
+    pub fn apply<'a>(
+        &'a self,
+        program: &mut Program<'a>,
+        mistakes: &mut DiagnosticSink,
+    ) -> Asked<'a> {
         for ((name, _), (value, flaws)) in self.overrides.params.iter().zip(&self.params) {
             match program.resolution.param_named(program.modules, name) {
                 Ok(param) => program.set_param(param, value, flaws),

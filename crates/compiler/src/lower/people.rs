@@ -1,25 +1,25 @@
 //! Resources, shifts and breakdowns.
 
 use diorama_base::units::{self, Dimension};
-use diorama_ir::{self as ir, Clock, Ending, Node, Time};
+use diorama_ir::{self as ir, Clock, Expr, ShiftEnd, Time};
 use indexmap::IndexSet;
 
 use super::fields::{Fields, MAX_COUNT};
 use crate::catalog::element;
 use crate::catalog::people::*;
-use crate::eval::mistakes::Failed;
+use crate::eval::diagnostics::ErrorReported;
 use crate::eval::types::Type;
 
 const DAY: f64 = 86_400.0;
 
-pub fn resource(fields: &mut Fields) -> Result<ir::Resource, Failed> {
+pub fn resource(fields: &mut Fields) -> Result<ir::Resource, ErrorReported> {
     fields
         .require_with(&[SPEED], &[HOME])
         .and(fields.require_with(&[HOME], &[SPEED]))?;
     let count = fields.formula(COUNT)?;
     let levels = match &*count.node {
-        Node::Constant(level) => std::slice::from_ref(level),
-        Node::Steps(steps) => &steps.values[..],
+        Expr::Constant(level) => std::slice::from_ref(level),
+        Expr::Steps(steps) => &steps.values[..],
         _ => &[],
     };
     fields.at_most(
@@ -41,17 +41,17 @@ pub fn resource(fields: &mut Fields) -> Result<ir::Resource, Failed> {
     })
 }
 
-pub fn shift(fields: &mut Fields) -> Result<ir::Shift, Failed> {
+pub fn shift(fields: &mut Fields) -> Result<ir::Shift, ErrorReported> {
     let written = fields.value(HOURS)?;
     let repeat = fields.time(REPEAT)?;
-    let intervals = match written.as_known().ok_or(Failed)? {
+    let intervals = match written.as_known().ok_or(ErrorReported)? {
         ir::Value::List(intervals) => intervals,
         one => std::slice::from_ref(one),
     };
     let mut pieces = Vec::new();
     for interval in intervals {
         let ir::Value::Range(interval) = interval else {
-            return Err(Failed);
+            return Err(ErrorReported);
         };
         let (start, end) = unwrapped(interval, repeat.seconds()).map_err(|(cause, help)| {
             let [start, end] =
@@ -81,7 +81,7 @@ pub fn shift(fields: &mut Fields) -> Result<ir::Shift, Failed> {
         repeat,
         ending: fields.choice(
             ENDING,
-            &[("pause", Ending::Pause), ("finish", Ending::Finish)],
+            &[("pause", ShiftEnd::Pause), ("finish", ShiftEnd::Finish)],
         )?,
     })
 }
@@ -116,7 +116,7 @@ fn unwrapped(
     }
 }
 
-pub fn breakdown(fields: &mut Fields) -> Result<ir::Breakdown, Failed> {
+pub fn breakdown(fields: &mut Fields) -> Result<ir::Breakdown, ErrorReported> {
     fields.require_with(&[PRIORITY], &[BY])?;
     let clock = fields.choice(
         CLOCK,

@@ -2,10 +2,10 @@
 
 use diorama_base::units::Dimension;
 use diorama_ir::{
-    self as ir, Element, Function, ListFunction, Model, Node, Notation, State, Summary,
+    self as ir, Element, Expr, Function, ListFunction, Model, Notation, State, Summary,
 };
 
-use crate::catalog::{self, Kind, Measure, Outcome, Pooling};
+use crate::catalog::{self, Kind, Measure, Pooling, ResultSpec};
 
 /// What a formula's value and its interval are taken from. Where several apply, the last does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,9 +18,9 @@ pub enum Basis {
     Extremes,
 }
 
-pub fn basis(model: &Model, formula: &Node) -> Basis {
+pub fn basis(model: &Model, formula: &Expr) -> Basis {
     let own = match formula {
-        Node::Probe(probe) => match model
+        Expr::Probe(probe) => match model
             .scene
             .probes
             .get(probe.index())
@@ -43,11 +43,11 @@ pub fn basis(model: &Model, formula: &Node) -> Basis {
 }
 
 /// Whether a formula reads a time that loads spend, or the work in process.
-pub fn reads_congestion(model: &Model, formula: &Node) -> bool {
+pub fn reads_congestion(model: &Model, formula: &Expr) -> bool {
     formula.any(&|node| {
         matches!(
             node,
-            Node::Live {
+            Expr::Live {
                 state: State::Content,
                 ..
             }
@@ -57,7 +57,7 @@ pub fn reads_congestion(model: &Model, formula: &Node) -> bool {
 }
 
 /// Whether a result of an element, or of `total`, has no steady value while loads pile up.
-pub fn is_congestion(result: &Outcome, element: Option<&Element>) -> bool {
+pub fn is_congestion(result: &ResultSpec, element: Option<&Element>) -> bool {
     let tallies_times = || match element.map(|element| &element.kind) {
         Some(ir::Kind::Tally(tally)) => matches!(
             tally.notation,
@@ -74,17 +74,17 @@ pub fn is_congestion(result: &Outcome, element: Option<&Element>) -> bool {
 /// The single result that this very node reads, with its element if that is known before the run.
 fn result_read<'m>(
     model: &'m Model,
-    mut node: &Node,
-) -> Option<(&'static Outcome, Option<&'m Element>)> {
+    mut node: &Expr,
+) -> Option<(&'static ResultSpec, Option<&'m Element>)> {
     let mut path = Vec::new();
     let owner = loop {
         match node {
-            Node::Results(owner) => break owner,
-            Node::Field { of, name } => {
+            Expr::Results(owner) => break owner,
+            Expr::Field { of, name } => {
                 path.push(&**name);
                 node = of;
             }
-            Node::Call {
+            Expr::Call {
                 function: Function::List(ListFunction::Index),
                 arguments,
                 ..
@@ -98,7 +98,7 @@ fn result_read<'m>(
     path.reverse();
     match owner.as_deref() {
         None => Some((catalog::result_at("total", &path)?, None)),
-        Some(Node::Constant(known)) => {
+        Some(Expr::Constant(known)) => {
             let element = model.elements.get(known.element()?.index())?;
             Some((
                 catalog::result_at(element.kind.name(), &path)?,

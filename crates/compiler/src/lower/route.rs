@@ -16,10 +16,10 @@ use crate::catalog::route::*;
 use crate::catalog::source::WHEN_BLOCKED;
 use crate::catalog::{self, Kind, Kinds};
 use crate::eval::Evaluator;
+use crate::eval::diagnostics::ErrorReported;
 use crate::eval::expand::{EntityId, Product};
 use crate::eval::limits::{Backlog, MAX_DEPTH, MAX_ROUTES};
 use crate::eval::mismatch::mismatch;
-use crate::eval::mistakes::Failed;
 use crate::eval::value::{Form, Value};
 
 pub struct Routes<'m> {
@@ -56,7 +56,7 @@ impl Routes<'_> {
         products: &[Product<'a>],
         elements: &[ir::Element],
         flawed: &mut Vec<ElementId>,
-    ) -> Result<Vec<ir::Route>, Failed> {
+    ) -> Result<Vec<ir::Route>, ErrorReported> {
         let has_stand_ins = !flawed.is_empty() || ev.has_gaps;
         let (routes, nearest) = Default::default();
         let mut this = Routes {
@@ -86,7 +86,7 @@ impl Routes<'_> {
         }
         this.check_weights(ev);
         if this.has_lost_sender {
-            Err(Failed)
+            Err(ErrorReported)
         } else {
             Ok(this.routes)
         }
@@ -98,7 +98,7 @@ impl Routes<'_> {
         ev: &mut Evaluator<'a>,
         id: EntityId,
         stops: &'a [Expr],
-    ) -> Result<Vec<Arrow>, Failed> {
+    ) -> Result<Vec<Arrow>, ErrorReported> {
         let frame = ev.entity(id).frame.clone();
         let values: Vec<_> = stops
             .iter()
@@ -111,12 +111,12 @@ impl Routes<'_> {
                     let mut elements = Vec::new();
                     gather(
                         ev,
-                        values[place].as_ref().map_err(|_| Failed)?,
+                        values[place].as_ref().map_err(|_| ErrorReported)?,
                         (end, stops[place].span),
                         0,
                         &mut elements,
                     )?;
-                    Ok::<_, Failed>(elements)
+                    Ok::<_, ErrorReported>(elements)
                 });
             let span = stops[place - 1].span.to(stops[place].span);
             self.has_lost_sender |= senders.is_err();
@@ -139,7 +139,7 @@ impl Routes<'_> {
         Ok(arrows)
     }
 
-    fn add(&mut self, fields: &mut Fields, arrows: &[Arrow]) -> Result<(), Failed> {
+    fn add(&mut self, fields: &mut Fields, arrows: &[Arrow]) -> Result<(), ErrorReported> {
         fields.require_with(&[FROM, TO], &[BY])?;
         fields
             .one_of(&[DISTANCE, LEAVES_AT])
@@ -166,7 +166,7 @@ impl Routes<'_> {
             let kinds =
                 [arrow.from, arrow.to].map(|end| fields.ev.kind_of(fields.ev.element_entity(end)));
             let [Some(sender), Some(receiver)] = kinds else {
-                return Err(Failed);
+                return Err(ErrorReported);
             };
             if shared.dropped && !catalog::Event::Drop.kinds().has(sender) {
                 let message = format!(
@@ -230,7 +230,7 @@ impl Routes<'_> {
         fields: &mut Fields,
         arrows: &[Arrow],
         routes: &[ir::Route],
-    ) -> Result<(), Failed> {
+    ) -> Result<(), ErrorReported> {
         let is_kind = |fields: &Fields, end, kind| {
             fields.ev.kind_of(fields.ev.element_entity(end)) == Some(kind)
         };
@@ -258,7 +258,7 @@ impl Routes<'_> {
         };
         let mut ends = arrows.iter().flat_map(|arrow| [arrow.from, arrow.to]);
         if ends.any(|end| is_kind(fields, end, Kind::Belt) && self.belt(end).is_none()) {
-            return Err(Failed);
+            return Err(ErrorReported);
         }
         let message = format!("`{}` belongs on a route {way} a sorter", field.name);
         Err(fields.refuse(
@@ -273,7 +273,7 @@ impl Routes<'_> {
         &self,
         fields: &mut Fields,
         arrow: Arrow,
-    ) -> Result<(Option<Length>, Option<Length>), Failed> {
+    ) -> Result<(Option<Length>, Option<Length>), ErrorReported> {
         let sorter = |end| {
             self.belt(end)
                 .filter(|belt| !belt.accumulating || belt.closed)
@@ -313,7 +313,7 @@ impl Routes<'_> {
         fields: &mut Fields,
         route: &ir::Route,
         by: ElementId,
-    ) -> Result<Carriage, Failed> {
+    ) -> Result<Carriage, ErrorReported> {
         let objection = match &self.elements[route.from.index()].kind {
             _ if route.dropped => Some("loads that are dropped"),
             _ if route.leaves_at.is_some() => Some("loads along a sorter"),
@@ -359,12 +359,12 @@ impl Routes<'_> {
         fields: &mut Fields,
         element: ElementId,
         field: &str,
-    ) -> Result<ElementId, Failed> {
+    ) -> Result<ElementId, ErrorReported> {
         if let Some(&node) = self.nearest.get(&element) {
             return Ok(node);
         }
         if self.has_stand_ins {
-            return Err(Failed);
+            return Err(ErrorReported);
         }
         let Some(at) = self.elements[element.index()].at else {
             let name = self.name(element);
@@ -382,7 +382,7 @@ impl Routes<'_> {
             .network
             .get_or_insert_with(|| Network::new(self.elements))
             .nearest(&at)
-            .ok_or(Failed)?;
+            .ok_or(ErrorReported)?;
         self.nearest.insert(element, node);
         Ok(node)
     }
@@ -433,7 +433,7 @@ fn gather(
     at: (End, Span),
     depth: usize,
     into: &mut Vec<ElementId>,
-) -> Result<(), Failed> {
+) -> Result<(), ErrorReported> {
     let (end, span) = at;
     ev.spend(1, span)?;
     let refuse = |ev: &mut Evaluator, message: String, help: &str| {

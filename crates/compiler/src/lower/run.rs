@@ -8,10 +8,10 @@ use super::fields::{Fields, MAX_COUNT};
 use super::overrides::Asked;
 use crate::catalog::run::*;
 use crate::eval::Evaluator;
-use crate::eval::mistakes::Failed;
+use crate::eval::diagnostics::ErrorReported;
 use crate::eval::value::Value;
 
-pub fn lower(ev: &mut Evaluator, asked: &Asked) -> Result<ir::Run, Failed> {
+pub fn lower(ev: &mut Evaluator, asked: &Asked) -> Result<ir::Run, ErrorReported> {
     let id = ev.run();
     let duration = ev.duration().transpose();
     let fields = &mut Fields::of(ev, id)?;
@@ -64,7 +64,7 @@ pub fn lower(ev: &mut Evaluator, asked: &Asked) -> Result<ir::Run, Failed> {
     })
 }
 
-fn record(fields: &mut Fields) -> Result<Option<(Time, Time)>, Failed> {
+fn record(fields: &mut Fields) -> Result<Option<(Time, Time)>, ErrorReported> {
     let (Some(interval), span) = (fields.given(RECORD), fields.span(RECORD)) else {
         return Ok(None);
     };
@@ -90,7 +90,7 @@ pub fn stand_in() -> ir::Run {
     }
 }
 
-fn precision(fields: &mut Fields) -> Result<Option<ir::Precision>, Failed> {
+fn precision(fields: &mut Fields) -> Result<Option<ir::Precision>, ErrorReported> {
     fields.one_of(&[PRECISION, REPLICATIONS])?;
     fields.require_with(&[PRECISION_OF], &[PRECISION])?;
     let (Some(share), span) = (fields.finite(PRECISION), fields.span(PRECISION)) else {
@@ -117,7 +117,7 @@ fn precision(fields: &mut Fields) -> Result<Option<ir::Precision>, Failed> {
     }))
 }
 
-fn measures(fields: &mut Fields, of: &Value) -> Result<Vec<ir::Side>, Failed> {
+fn measures(fields: &mut Fields, of: &Value) -> Result<Vec<ir::Side>, ErrorReported> {
     let whole = fields.span(PRECISION_OF);
     let Some(members) = of.members() else {
         if of.ty.innermost().1 > 0 {
@@ -151,7 +151,7 @@ fn measures(fields: &mut Fields, of: &Value) -> Result<Vec<ir::Side>, Failed> {
     members.iter().enumerate().map(side).collect()
 }
 
-pub fn params(ev: &mut Evaluator) -> Result<Vec<ir::Param>, Failed> {
+pub fn params(ev: &mut Evaluator) -> Result<Vec<ir::Param>, ErrorReported> {
     ev.each(ev.resolution.params(ev.modules), |ev, (name, id)| {
         let (value, expr) = ev.param_value(id)?;
         Ok(param(name, &value, || ev.one_line(expr.span)))

@@ -3,12 +3,12 @@
 use diorama_ir::{self as ir, ThingId};
 
 use crate::eval::Evaluator;
+use crate::eval::diagnostics::ErrorReported;
 use crate::eval::limits::Backlog;
-use crate::eval::mistakes::Failed;
 use crate::eval::numbering::Class;
 
 /// It comes after all that may add a thing or a probe.
-pub fn lower(ev: &mut Evaluator) -> Result<ir::Scene, Failed> {
+pub fn lower(ev: &mut Evaluator) -> Result<ir::Scene, ErrorReported> {
     let crowds = super::crowd::lower_all(ev);
 
     let mut backlog = Backlog::new(
@@ -28,7 +28,7 @@ pub fn lower(ev: &mut Evaluator) -> Result<ir::Scene, Failed> {
     ev.finish_edits()?;
     let ids = (0..ev.numbering.all(Class::Thing).len() as u32).map(ThingId);
     let things = ids
-        .map(|id| ev.scene.thing(id).cloned().ok_or(Failed))
+        .map(|id| ev.scene.thing(id).cloned().ok_or(ErrorReported))
         .collect::<Result<_, _>>()?;
     let order = ev.scene.order.clone();
     let probes = ev.scene.probes.clone();

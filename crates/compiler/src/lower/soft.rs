@@ -4,20 +4,20 @@ use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::units::Dimension;
 use diorama_geometry::Placement;
 use diorama_ir::{
-    self as ir, Anchor, Bending, End, Function, Integrator, Node, Placing, Reading, Space, ThingId,
+    self as ir, Anchor, Bending, End, Expr, Function, Integrator, Placing, Reading, Space, ThingId,
 };
 use glam::DVec3;
 
 use super::fields::Fields;
 use crate::catalog::soft::*;
-use crate::catalog::{Field, Kind};
+use crate::catalog::{FieldSpec, Kind};
 use crate::eval::Evaluator;
-use crate::eval::mistakes::Failed;
+use crate::eval::diagnostics::ErrorReported;
 use crate::eval::numbering::Class;
 use crate::eval::types::Type;
 use crate::eval::value::Value;
 
-pub fn lower(ev: &mut Evaluator) -> Result<ir::Soft, Failed> {
+pub fn lower(ev: &mut Evaluator) -> Result<ir::Soft, ErrorReported> {
     let mut soft = ir::Soft::default();
     let things = ev.numbering.all(Class::Thing).to_vec();
     let lowered = ev.each(things.into_iter().zip(0..), |ev, (id, number)| {
@@ -48,7 +48,7 @@ pub fn lower(ev: &mut Evaluator) -> Result<ir::Soft, Failed> {
     lowered.map(|_| soft)
 }
 
-fn air(fields: &mut Fields, soft: &mut ir::Soft) -> Result<(), Failed> {
+fn air(fields: &mut Fields, soft: &mut ir::Soft) -> Result<(), ErrorReported> {
     use Integrator::*;
     soft.wind = fields.optional(WIND)?;
     (soft.viscosity, soft.air_density) = (fields.number(VISCOSITY)?, fields.number(AIR_DENSITY)?);
@@ -68,11 +68,11 @@ fn air(fields: &mut Fields, soft: &mut ir::Soft) -> Result<(), Failed> {
     Ok(())
 }
 
-fn mask(fields: &mut Fields) -> Result<ir::Mask, Failed> {
+fn mask(fields: &mut Fields) -> Result<ir::Mask, ErrorReported> {
     fields.count(MASK, u32::MAX).map(ir::Mask)
 }
 
-fn particle(fields: &mut Fields, thing: ThingId) -> Result<ir::Particle, Failed> {
+fn particle(fields: &mut Fields, thing: ThingId) -> Result<ir::Particle, ErrorReported> {
     let is_fixed = fields.flag(FIXED)?;
     let mass = fields.optional(PARTICLE_MASS)?;
     if mass.is_none() && !is_fixed {
@@ -107,7 +107,7 @@ fn particle(fields: &mut Fields, thing: ThingId) -> Result<ir::Particle, Failed>
     })
 }
 
-fn cloth(fields: &mut Fields, thing: ThingId) -> Result<ir::Cloth, Failed> {
+fn cloth(fields: &mut Fields, thing: ThingId) -> Result<ir::Cloth, ErrorReported> {
     fields.ev.count_cloth_points(thing)?;
     let bending = match (fields.optional(BENDING)?, fields.value(BENDING)?.ty) {
         (None, _) => Bending::None,
@@ -146,8 +146,8 @@ fn cloth(fields: &mut Fields, thing: ThingId) -> Result<ir::Cloth, Failed> {
 fn spring<const N: usize>(
     fields: &mut Fields,
     thing: ThingId,
-    [between, stiffness, damping, rest]: [&Field; 4],
-) -> Result<ir::Spring<N>, Failed> {
+    [between, stiffness, damping, rest]: [&FieldSpec; 4],
+) -> Result<ir::Spring<N>, ErrorReported> {
     let ends: Vec<End> = anchors(fields, between)?
         .into_iter()
         .map(|anchor| end(fields.ev, anchor))
@@ -194,7 +194,7 @@ fn spring<const N: usize>(
     })
 }
 
-fn anchors(fields: &mut Fields, field: &Field) -> Result<Vec<Anchor>, Failed> {
+fn anchors(fields: &mut Fields, field: &FieldSpec) -> Result<Vec<Anchor>, ErrorReported> {
     let base = fields.base()?;
     let span = fields.span(field);
     let Some(points) = fields.value(field)?.members() else {
@@ -223,7 +223,7 @@ fn anchors(fields: &mut Fields, field: &Field) -> Result<Vec<Anchor>, Failed> {
 fn frame_of(point: &Value, base: Placement) -> Placement {
     let is_in_the_world = point
         .as_staged()
-        .is_some_and(|it| matches!(*it.node, Node::Reading(_)) || on_thing(&it.node).is_some());
+        .is_some_and(|it| matches!(*it.node, Expr::Reading(_)) || on_thing(&it.node).is_some());
     if is_in_the_world {
         Placement::IDENTITY
     } else {
@@ -232,8 +232,8 @@ fn frame_of(point: &Value, base: Placement) -> Placement {
 }
 
 /// The thing and the point in its own coordinates, for `thing.position` and `to_world(thing, point)`.
-fn on_thing(node: &Node) -> Option<(ThingId, DVec3)> {
-    let Node::Call {
+fn on_thing(node: &Expr) -> Option<(ThingId, DVec3)> {
+    let Expr::Call {
         function: Function::Space(function),
         arguments,
         ..
@@ -248,8 +248,8 @@ fn on_thing(node: &Node) -> Option<(ThingId, DVec3)> {
             .map(|argument| &**argument)
             .collect::<Vec<_>>()[..],
     ) {
-        (Space::Position, [Node::Placed(thing)]) => Some((*thing, DVec3::ZERO)),
-        (Space::ToWorld, [Node::Placed(thing), Node::Constant(point)]) => {
+        (Space::Position, [Expr::Placed(thing)]) => Some((*thing, DVec3::ZERO)),
+        (Space::ToWorld, [Expr::Placed(thing), Expr::Constant(point)]) => {
             Some((*thing, point.point()?))
         }
         _ => None,
@@ -260,12 +260,12 @@ fn on_thing(node: &Node) -> Option<(ThingId, DVec3)> {
 fn end(ev: &Evaluator, anchor: Anchor) -> End {
     let node = match &*anchor.at.node {
         // A thing in the list has been brought into the coordinates of the list's place.
-        Node::Call {
+        Expr::Call {
             function: Function::Space(Space::ToWorld),
             arguments,
             ..
         } if let [inward, point] = &arguments[..]
-            && let Node::Constant(inward) = &**inward
+            && let Expr::Constant(inward) = &**inward
             && inward
                 .as_placed()
                 .is_some_and(|(it, _)| Some(it) == anchor.base.inverse()) =>
@@ -274,7 +274,7 @@ fn end(ev: &Evaluator, anchor: Anchor) -> End {
         }
         node => node,
     };
-    if let Node::Reading(reading) = node
+    if let Expr::Reading(reading) = node
         && let Some(&(cloth, Reading::ClothPoint(point))) =
             ev.scene.readings.get_index(reading.index())
     {
@@ -299,7 +299,7 @@ fn end(ev: &Evaluator, anchor: Anchor) -> End {
     found.unwrap_or(End::Anchor(anchor))
 }
 
-fn force(fields: &mut Fields, thing: ThingId) -> Result<ir::Force, Failed> {
+fn force(fields: &mut Fields, thing: ThingId) -> Result<ir::Force, ErrorReported> {
     fn gather(value: &Value, into: &mut indexmap::IndexSet<ThingId>) {
         match (value.members(), value.as_known()) {
             (Some(members), _) => {

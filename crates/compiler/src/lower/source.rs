@@ -2,7 +2,7 @@
 
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_ir::{
-    self as ir, AttributeId, Event, Formula, LocalId, Node, Time, Timing, WhenBlocked,
+    self as ir, AttributeId, Event, Expr, Formula, LocalId, Time, Timing, WhenBlocked,
 };
 
 use super::fields::Fields;
@@ -10,9 +10,9 @@ use super::{arrivals, control};
 use crate::catalog::element::SHIFT;
 use crate::catalog::source::*;
 use crate::eval::Evaluator;
-use crate::eval::mistakes::Failed;
+use crate::eval::diagnostics::ErrorReported;
 
-pub fn source(fields: &mut Fields) -> Result<ir::Source, Failed> {
+pub fn source(fields: &mut Fields) -> Result<ir::Source, ErrorReported> {
     let chosen = fields.one_of(&[EVERY, RATE, ARRIVALS, ON])?;
     fields
         .require_with(&[FIRST], &[EVERY])
@@ -95,13 +95,13 @@ pub fn source(fields: &mut Fields) -> Result<ir::Source, Failed> {
 }
 
 /// The type and the number of loads are worked out before there is one.
-fn refuse_load_at_hand(fields: &mut Fields) -> Result<(), Failed> {
+fn refuse_load_at_hand(fields: &mut Fields) -> Result<(), ErrorReported> {
     for field in [LOAD, BATCH] {
         if fields.has(field)
             && fields
                 .formula(field)?
                 .node
-                .any(&|node| matches!(node, Node::Load))
+                .any(&|node| matches!(node, Expr::Load))
         {
             let message = format!(
                 "`{}` reads the load, but there is no load at hand when it is worked out",
@@ -122,8 +122,8 @@ fn require_cause(
     fields: &mut Fields,
     attributes: &[(AttributeId, Formula)],
     cause: LocalId,
-) -> Result<(), Failed> {
-    let is_cause = |node: &Node| matches!(node, Node::Local(local) if *local == cause);
+) -> Result<(), ErrorReported> {
+    let is_cause = |node: &Expr| matches!(node, Expr::Local(local) if *local == cause);
     let Some((_, reader)) = attributes
         .iter()
         .find(|(_, formula)| formula.node.any(&is_cause))
@@ -145,9 +145,12 @@ fn require_cause(
     Err(fields.ev.report(diagnostic))
 }
 
-fn stepped_mean(fields: &mut Fields, gap: &Formula) -> Result<Option<ir::SteppedMean>, Failed> {
-    let steps_in = |node: &Node| {
-        if let Node::Steps(steps) = node {
+fn stepped_mean(
+    fields: &mut Fields,
+    gap: &Formula,
+) -> Result<Option<ir::SteppedMean>, ErrorReported> {
+    let steps_in = |node: &Expr| {
+        if let Expr::Steps(steps) = node {
             Some(steps.clone())
         } else {
             None
@@ -202,14 +205,14 @@ fn never_ends(timing: &Timing) -> bool {
         Timing::Every {
             stepped: Some(stepped),
             ..
-        } if let Node::Steps(steps) = &*stepped.mean.node => {
+        } if let Expr::Steps(steps) = &*stepped.mean.node => {
             steps.repeat.is_some()
                 || steps.values.last().and_then(ir::Value::number) != Some(f64::INFINITY)
         }
         Timing::Saturated | Timing::Every { .. } => true,
         Timing::Rate(rate) => match &*rate.node {
-            Node::Constant(rate) => rate.number() != Some(0.0),
-            Node::Steps(steps) => {
+            Expr::Constant(rate) => rate.number() != Some(0.0),
+            Expr::Steps(steps) => {
                 steps.repeat.is_some()
                     || steps.values.last().and_then(ir::Value::number) != Some(0.0)
             }

@@ -6,10 +6,10 @@ use super::fields::{Fields, MAX_COUNT};
 use crate::catalog::element::{ORDER, PICK, SHIFT};
 use crate::catalog::station::*;
 use crate::catalog::{Kind, buffer};
-use crate::eval::mistakes::Failed;
+use crate::eval::diagnostics::ErrorReported;
 use crate::eval::types::Type;
 
-pub fn buffer(fields: &mut Fields) -> Result<ir::Buffer, Failed> {
+pub fn buffer(fields: &mut Fields) -> Result<ir::Buffer, ErrorReported> {
     fields.require_with(&[buffer::LOAD], &[buffer::INITIAL])?;
     let capacity = fields.capacity(buffer::CAPACITY)?;
     let initial = fields.count(buffer::INITIAL, 10 * MAX_COUNT)?;
@@ -41,7 +41,7 @@ pub fn buffer(fields: &mut Fields) -> Result<ir::Buffer, Failed> {
     })
 }
 
-fn order(fields: &mut Fields) -> Result<Order, Failed> {
+fn order(fields: &mut Fields) -> Result<Order, ErrorReported> {
     if fields.one_of(&[ORDER, PICK])? == Some(PICK) {
         return fields.formula(PICK).map(Order::Pick);
     }
@@ -62,7 +62,7 @@ fn order(fields: &mut Fields) -> Result<Order, Failed> {
     }
 }
 
-pub fn station(fields: &mut Fields, kind: Kind) -> Result<ir::Station, Failed> {
+pub fn station(fields: &mut Fields, kind: Kind) -> Result<ir::Station, ErrorReported> {
     let partners = [
         fields.require_with(&[SETUP_KEY, INITIAL_KEY], &[SETUP, PICK]),
         fields.require_with(&[SETUP_NEEDS], &[SETUP]),

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Sources;
-use diorama_ir::{Event, Formula, Model, Node, Operator, Rule, Statement, Time, VarId, VarRef};
+use diorama_ir::{Event, Expr, Formula, Model, Operator, Rule, Statement, Time, VarId, VarRef};
 
 use crate::lower::pooling::{Basis, basis};
 
@@ -145,21 +145,21 @@ fn vars_of(var: &VarRef) -> &[VarId] {
 }
 
 /// Whether a formula is the `var` itself with something added.
-fn adds_to(target: &VarRef, formula: &Node) -> bool {
-    let holds_it = |term: &Node| match term {
-        Node::Var(var) => vars_of(var) == vars_of(target),
+fn adds_to(target: &VarRef, formula: &Expr) -> bool {
+    let holds_it = |term: &Expr| match term {
+        Expr::Var(var) => vars_of(var) == vars_of(target),
         _ => adds_to(target, term),
     };
-    let is_negative = |term: &Node| term.mean().is_some_and(|mean| mean < 0.0);
+    let is_negative = |term: &Expr| term.mean().is_some_and(|mean| mean < 0.0);
     match formula {
-        Node::Operate {
+        Expr::Operate {
             operator: Operator::Add,
             left,
             right,
             ..
         } => (holds_it(left) && !is_negative(right)) || (holds_it(right) && !is_negative(left)),
         // As in `profit + price - cost`.
-        Node::Operate {
+        Expr::Operate {
             operator: Operator::Subtract,
             left,
             ..
@@ -168,15 +168,15 @@ fn adds_to(target: &VarRef, formula: &Node) -> bool {
     }
 }
 
-fn reads_clock(formula: &Node) -> bool {
-    formula.any(&|node| matches!(node, Node::Now | Node::Elapsed { since: None, .. }))
+fn reads_clock(formula: &Expr) -> bool {
+    formula.any(&|node| matches!(node, Expr::Now | Expr::Elapsed { since: None, .. }))
 }
 
-fn collect_vars(formula: &Node, read: &mut BTreeSet<VarId>) {
+fn collect_vars(formula: &Expr, read: &mut BTreeSet<VarId>) {
     match formula {
         // It gets a warning of its own.
-        Node::Report { .. } => return,
-        Node::Var(var) => read.extend(vars_of(var)),
+        Expr::Report { .. } => return,
+        Expr::Var(var) => read.extend(vars_of(var)),
         _ => {}
     }
     for part in formula.parts() {
@@ -188,7 +188,7 @@ fn collect_vars(formula: &Node, read: &mut BTreeSet<VarId>) {
 fn advice(Addition { rule, sum, guard }: Addition, sources: &Sources) -> String {
     let text = sources.snippet(sum.span);
     let added = match &*sum.node {
-        Node::Operate { right, .. } if matches!(**right, Node::Var(_)) => {
+        Expr::Operate { right, .. } if matches!(**right, Expr::Var(_)) => {
             text.rsplit_once('+').map(|parts| parts.0)
         }
         _ => text.split_once('+').map(|parts| parts.1),

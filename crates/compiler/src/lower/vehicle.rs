@@ -5,16 +5,16 @@ use diorama_ir as ir;
 use super::fields::{Fields, MAX_COUNT};
 use crate::catalog::element::SHIFT;
 use crate::catalog::vehicle::*;
-use crate::eval::mistakes::Failed;
+use crate::eval::diagnostics::ErrorReported;
 
-pub fn node(fields: &mut Fields) -> Result<ir::Kind, Failed> {
+pub fn node(fields: &mut Fields) -> Result<ir::Kind, ErrorReported> {
     fields.value(NODE_AT)?;
     Ok(ir::Kind::Node {
         capacity: fields.capacity(NODE_CAPACITY)?,
     })
 }
 
-pub fn path(fields: &mut Fields) -> Result<ir::Path, Failed> {
+pub fn path(fields: &mut Fields) -> Result<ir::Path, ErrorReported> {
     let through = fields.elements(THROUGH)?;
     if through.len() < 2 {
         return Err(fields.refuse(
@@ -40,7 +40,7 @@ pub fn path(fields: &mut Fields) -> Result<ir::Path, Failed> {
     })
 }
 
-pub fn fleet(fields: &mut Fields) -> Result<ir::Fleet, Failed> {
+pub fn fleet(fields: &mut Fields) -> Result<ir::Fleet, ErrorReported> {
     let count = fields.count(COUNT, MAX_COUNT)? as usize;
     let mut homes = fields.elements(HOME)?;
     if let [shared] = homes[..] {
@@ -66,7 +66,7 @@ pub fn fleet(fields: &mut Fields) -> Result<ir::Fleet, Failed> {
     })
 }
 
-fn battery(fields: &mut Fields) -> Result<Option<ir::Battery>, Failed> {
+fn battery(fields: &mut Fields) -> Result<Option<ir::Battery>, ErrorReported> {
     fields.require_with(
         &[CHARGER, CHARGE_TIME, CHARGE_BELOW, INITIAL_CHARGE],
         &[RANGE],

@@ -35,7 +35,7 @@ impl Measures {
                 .velocity
                 .get_or_init(|| mean(members, |member| member.velocity)))
             .into(),
-            Reading::Spread => Value::Number(*self.spread.get_or_init(|| {
+            Reading::QuantileSketch => Value::Number(*self.spread.get_or_init(|| {
                 let center = self.center(members);
                 mean(members, |member| {
                     (member.position - center) * (member.position - center)

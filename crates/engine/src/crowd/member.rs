@@ -7,7 +7,7 @@ use glam::{DAffine3, DVec2, DVec3};
 /// How long a member takes to lean into a turn or a slope, in seconds.
 const LEANING_TIME: f64 = 0.15;
 /// How sharply a member can face about, in radians for each metre that it goes. So one that all but stands does not spin.
-const MOST_TURN: f64 = 10.0;
+const MAX_TURN: f64 = 10.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Member {
@@ -102,7 +102,7 @@ impl Member {
         let speed = velocity.length();
         if speed > 1e-9 {
             let wanted = velocity * (1.0 / speed);
-            let most = MOST_TURN * speed * seconds;
+            let most = MAX_TURN * speed * seconds;
             self.heading = if wanted.distance_squared(self.heading) <= most * most {
                 wanted
             } else {

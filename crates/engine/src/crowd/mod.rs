@@ -17,7 +17,7 @@ mod traits;
 mod wish;
 
 use diorama_base::diagnostic::Diagnostic;
-use diorama_formula::Facts;
+use diorama_formula::Env;
 use diorama_geometry::Placement;
 use diorama_ir::{Model, Reading, ThingId, Time, Value, VarId};
 use foldhash::HashMap;
@@ -47,7 +47,7 @@ pub struct Crowds<'a> {
 }
 
 /// How many threads the crowds of a model can keep busy.
-pub fn most_threads(model: &Model) -> usize {
+pub fn max_threads(model: &Model) -> usize {
     model
         .scene
         .crowds
@@ -63,7 +63,7 @@ pub fn start<'a>(
     model: &'a Model,
     replication: u32,
     motion: &mut Motion<'a>,
-    flow: &dyn Facts,
+    flow: &dyn Env,
 ) -> Result<(), Box<Diagnostic>> {
     dynamics.crowds = Crowds::new(model, replication, &mut Scope::new(motion, flow, dynamics))?;
     let Some(crowds) = &dynamics.crowds else {

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use diorama_base::diagnostic::Diagnostic;
 use diorama_base::source::Span;
 use diorama_formula::random::Stream;
-use diorama_formula::{Facts, Machine, Subject};
+use diorama_formula::{Bindings, Env, Interpreter};
 use diorama_ir::{
-    ElementId, Formula, Model, Node, Reading, ReadingId, State, ThingId, Time, Value, VarId, VarRef,
+    ElementId, Expr, Formula, Model, Reading, ReadingId, State, ThingId, Time, Value, VarId, VarRef,
 };
 use foldhash::HashMap;
 use indexmap::IndexSet;
@@ -38,14 +38,14 @@ pub struct Outlook {
 }
 
 impl Interests {
-    pub fn add(&mut self, node: &Node, model: &Model) {
+    pub fn add(&mut self, node: &Expr, model: &Model) {
         match node {
-            Node::Placed(thing) => _ = self.of_scene.insert(OfScene::Placed(*thing)),
-            Node::Reading(reading) => _ = self.of_scene.insert(OfScene::Reading(*reading)),
-            Node::Var(VarRef::One(var)) => _ = self.vars.insert(*var),
-            Node::Var(VarRef::Chosen { among, .. }) => self.vars.extend(among.iter()),
-            Node::Live { element, state } => match **element {
-                Node::Constant(Value::Element(element)) => _ = self.live.insert((element, *state)),
+            Expr::Placed(thing) => _ = self.of_scene.insert(OfScene::Placed(*thing)),
+            Expr::Reading(reading) => _ = self.of_scene.insert(OfScene::Reading(*reading)),
+            Expr::Var(VarRef::One(var)) => _ = self.vars.insert(*var),
+            Expr::Var(VarRef::Chosen { among, .. }) => self.vars.extend(among.iter()),
+            Expr::Live { element, state } => match **element {
+                Expr::Constant(Value::Element(element)) => _ = self.live.insert((element, *state)),
                 _ => self.live.extend(
                     (0..model.elements.len() as u32).map(|element| (ElementId(element), *state)),
                 ),
@@ -66,14 +66,14 @@ impl Interests {
         let mut of_scene = HashMap::default();
         if !self.of_scene.is_empty() {
             let node = |each: &OfScene| match *each {
-                OfScene::Placed(thing) => Arc::new(Node::Placed(thing)),
-                OfScene::Reading(reading) => Arc::new(Node::Reading(reading)),
+                OfScene::Placed(thing) => Arc::new(Expr::Placed(thing)),
+                OfScene::Reading(reading) => Arc::new(Expr::Reading(reading)),
             };
             let all = Formula {
-                node: Node::List(self.of_scene.iter().map(node).collect()).into(),
+                node: Expr::List(self.of_scene.iter().map(node).collect()).into(),
                 span,
             };
-            if let Value::List(values) = scope.work_out(&all, now, None, &mut Stream::unused())? {
+            if let Value::List(values) = scope.eval(&all, now, None, &mut Stream::unused())? {
                 of_scene.extend(self.of_scene.iter().copied().zip(values.iter().cloned()));
             }
         }
@@ -124,18 +124,18 @@ pub struct View<'v> {
 }
 
 impl View<'_> {
-    pub fn work_out(
+    pub fn eval(
         &self,
         formula: &Formula,
-        machine: &mut Machine,
+        machine: &mut Interpreter,
         stream: &mut Stream,
     ) -> Result<Value, Box<Diagnostic>> {
         machine
-            .work_out(
+            .eval(
                 &formula.node,
                 formula.span,
                 self,
-                Subject::default(),
+                Bindings::default(),
                 stream,
             )
             .map_err(|stop| self.blame(stop))
@@ -151,7 +151,7 @@ impl View<'_> {
     }
 }
 
-impl Facts for View<'_> {
+impl Env for View<'_> {
     fn now(&self) -> Time {
         self.outlook.now
     }
@@ -204,9 +204,9 @@ impl<'a> Term<'a> {
     pub fn new(formula: &'a Formula, stream: Stream) -> Term<'a> {
         let is_personal = formula
             .node
-            .any(&|node| matches!(node, Node::Own(_) | Node::Draw { .. }));
+            .any(&|node| matches!(node, Expr::Own(_) | Expr::Draw { .. }));
         let changes = formula.node.any(&|node| match node {
-            Node::Own(reading) => *reading != Reading::Index,
+            Expr::Own(reading) => *reading != Reading::Index,
             _ => node.reads_run() || node.reads_thing(),
         });
         Term {
@@ -217,11 +217,11 @@ impl<'a> Term<'a> {
         }
     }
 
-    pub fn value(&self, view: &View, machine: &mut Machine) -> Result<Value, Box<Diagnostic>> {
+    pub fn value(&self, view: &View, machine: &mut Interpreter) -> Result<Value, Box<Diagnostic>> {
         if let Some(value) = self.formula.constant() {
             return Ok(value.clone());
         }
         let index = view.own.map_or(0, |own| own.member.index);
-        view.work_out(self.formula, machine, &mut self.stream.branch(index.into()))
+        view.eval(self.formula, machine, &mut self.stream.branch(index.into()))
     }
 }

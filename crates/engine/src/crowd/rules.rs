@@ -2,8 +2,8 @@
 
 use diorama_base::diagnostic::Diagnostic;
 use diorama_formula::random::Stream;
-use diorama_formula::{Machine, chosen_var};
-use diorama_ir::{Event, Formula, Model, Node, Statement, ThingId, Value, VarId, VarRef};
+use diorama_formula::{Interpreter, chosen_var};
+use diorama_ir::{Event, Expr, Formula, Model, Statement, ThingId, Value, VarId, VarRef};
 
 use super::member::{Gait, Member};
 use super::outlook::{Interests, Outlook, Own, View};
@@ -41,7 +41,7 @@ impl Desk for (&mut Outlook, &mut super::Assigned) {
 /// One member's turn.
 pub struct Turn<'t, D> {
     pub desk: &'t mut D,
-    pub machine: &'t mut Machine,
+    pub machine: &'t mut Interpreter,
     pub member: &'t Member,
     pub attributes: &'t mut [Value],
     pub gait: Gait,
@@ -78,7 +78,7 @@ impl<'a> Rules<'a> {
                     then, otherwise, ..
                 } => pending.extend(then.iter().chain(otherwise)),
                 Statement::SetVar(var, _) => {
-                    interests.add(&Node::Var(var.clone()), model);
+                    interests.add(&Expr::Var(var.clone()), model);
                     assign_vars = true;
                 }
                 Statement::Let(..) | Statement::SetAttribute(..) => {}
@@ -118,7 +118,7 @@ impl<D: Desk> Turn<'_, D> {
     ) -> Result<(), Box<Diagnostic>> {
         for statement in statements {
             let formula = formula_of(statement);
-            let value = self.work_out(formula, stream)?;
+            let value = self.eval(formula, stream)?;
             match statement {
                 Statement::Let(local, _) => self.machine.bind(*local, value),
                 Statement::SetAttribute(place, _) => self.attributes[place.index()] = value,
@@ -129,7 +129,7 @@ impl<D: Desk> Turn<'_, D> {
                 }
                 Statement::SetVar(VarRef::One(var), _) => self.desk.assign(*var, value),
                 Statement::SetVar(VarRef::Chosen { among, position }, _) => {
-                    let position = self.work_out(
+                    let position = self.eval(
                         &Formula {
                             node: position.clone(),
                             span: formula.span,
@@ -144,11 +144,7 @@ impl<D: Desk> Turn<'_, D> {
         Ok(())
     }
 
-    fn work_out(
-        &mut self,
-        formula: &Formula,
-        stream: &mut Stream,
-    ) -> Result<Value, Box<Diagnostic>> {
+    fn eval(&mut self, formula: &Formula, stream: &mut Stream) -> Result<Value, Box<Diagnostic>> {
         let own = Own {
             member: self.member,
             attributes: self.attributes,
@@ -158,6 +154,6 @@ impl<D: Desk> Turn<'_, D> {
             outlook: self.desk.outlook(),
             own: Some(own),
         }
-        .work_out(formula, self.machine, stream)
+        .eval(formula, self.machine, stream)
     }
 }

@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use diorama_base::diagnostic::Diagnostic;
 use diorama_formula::random::Stream;
-use diorama_formula::{Machine, fault};
+use diorama_formula::{Interpreter, fault};
 use diorama_ir as ir;
 
 use super::member::Traits;
@@ -43,7 +43,7 @@ impl<'a> TraitTerms<'a> {
         self.0.iter().map(|(.., term)| term)
     }
 
-    pub fn work_out(&self, view: &View, machine: &mut Machine) -> Result<Traits, Box<Diagnostic>> {
+    pub fn eval(&self, view: &View, machine: &mut Interpreter) -> Result<Traits, Box<Diagnostic>> {
         let mut numbers = [0.0; 7];
         for (number, (name, (needs, is_sound), term)) in numbers.iter_mut().zip(&self.0) {
             *number = term

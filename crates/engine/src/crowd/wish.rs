@@ -6,8 +6,8 @@ use std::sync::Arc;
 use diorama_base::diagnostic::Diagnostic;
 use diorama_base::source::Span;
 use diorama_formula::random::Stream;
-use diorama_formula::{Machine, fault};
-use diorama_ir::{self as ir, Function, Node, Value};
+use diorama_formula::{Interpreter, fault};
+use diorama_ir::{self as ir, Expr, Function, Value};
 
 use super::desire::Desire;
 use super::outlook::{Term, View};
@@ -28,9 +28,9 @@ pub struct Wish<'a> {
 }
 
 /// How many of the desires that a formula mentions pass a test.
-pub fn mentions(node: &Node, test: fn(ir::Desire) -> bool) -> usize {
+pub fn mentions(node: &Expr, test: fn(ir::Desire) -> bool) -> usize {
     let own =
-        matches!(*node, Node::Call { function: Function::Desire(desire), .. } if test(desire));
+        matches!(*node, Expr::Call { function: Function::Desire(desire), .. } if test(desire));
     usize::from(own)
         + node
             .parts()
@@ -40,7 +40,7 @@ pub fn mentions(node: &Node, test: fn(ir::Desire) -> bool) -> usize {
 }
 
 impl<'a> Wish<'a> {
-    pub fn new(wish: &'a ir::Wish, first_slot: usize, stream: &Stream) -> Wish<'a> {
+    pub fn new(wish: &'a ir::WeightedDesire, first_slot: usize, stream: &Stream) -> Wish<'a> {
         let node = &wish.desires.node;
         Wish {
             weight: Term::new(&wish.weight, stream.branch(0)),
@@ -54,7 +54,11 @@ impl<'a> Wish<'a> {
     }
 
     /// Works out what is the same for all members in this step.
-    pub fn prepare(&mut self, view: &View, machine: &mut Machine) -> Result<(), Box<Diagnostic>> {
+    pub fn prepare(
+        &mut self,
+        view: &View,
+        machine: &mut Interpreter,
+    ) -> Result<(), Box<Diagnostic>> {
         if !self.weight.is_personal {
             self.shared_weight = Some(self.weight(view, machine)?);
         }
@@ -82,7 +86,7 @@ impl<'a> Wish<'a> {
         &self,
         steering: &mut Steering,
         view: &View,
-        machine: &mut Machine,
+        machine: &mut Interpreter,
     ) -> Result<(), Box<Diagnostic>> {
         let weight = self
             .shared_weight
@@ -106,7 +110,7 @@ impl<'a> Wish<'a> {
         &self,
         steering: &mut Steering,
         view: &View,
-        machine: &mut Machine,
+        machine: &mut Interpreter,
     ) -> Result<(), Box<Diagnostic>> {
         let personal = if self.shared.is_none() {
             self.desires(view, machine)?
@@ -128,7 +132,7 @@ impl<'a> Wish<'a> {
     pub fn prepare_obstacles(
         &mut self,
         view: &View,
-        machine: &mut Machine,
+        machine: &mut Interpreter,
     ) -> Result<(), Box<Diagnostic>> {
         self.shared = (!self.desires.is_personal)
             .then(|| self.desires(view, machine))
@@ -136,7 +140,7 @@ impl<'a> Wish<'a> {
         Ok(())
     }
 
-    fn weight(&self, view: &View, machine: &mut Machine) -> Result<f64, Box<Diagnostic>> {
+    fn weight(&self, view: &View, machine: &mut Interpreter) -> Result<f64, Box<Diagnostic>> {
         weight(&self.weight.value(view, machine)?)
             .ok_or_else(|| view.blame(fault(self.weight.formula.span, NO_WEIGHT)))
     }
@@ -144,7 +148,7 @@ impl<'a> Wish<'a> {
     fn desires(
         &self,
         view: &View,
-        machine: &mut Machine,
+        machine: &mut Interpreter,
     ) -> Result<Vec<(f64, Desire)>, Box<Diagnostic>> {
         desires(
             &self.desires.value(view, machine)?,

@@ -9,7 +9,7 @@ mod scope;
 
 use diorama_base::diagnostic::Diagnostic;
 use diorama_formula::random::Stream;
-use diorama_formula::{Facts, Machine};
+use diorama_formula::{Env, Interpreter};
 use diorama_geometry::Placement;
 use diorama_ir::{Model, Placing, Thing, ThingId, Time};
 
@@ -30,7 +30,7 @@ pub struct Placed {
 
 pub struct Motion<'a> {
     model: &'a Model,
-    machine: Machine,
+    machine: Interpreter,
     placed: Vec<Placed>,
     /// In the scene's order.
     movers: Vec<Mover>,
@@ -93,7 +93,7 @@ impl<'a> Motion<'a> {
         );
         Motion {
             model,
-            machine: Machine::new(model),
+            machine: Interpreter::new(model),
             placed,
             movers,
             needs,
@@ -116,7 +116,7 @@ impl<'a> Motion<'a> {
     fn update(
         &mut self,
         which: &[u32],
-        flow: &dyn Facts,
+        flow: &dyn Env,
         dynamics: &Dynamics,
         now: Time,
     ) -> Result<Time, Box<Diagnostic>> {

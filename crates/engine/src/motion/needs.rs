@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use diorama_ir::{Formula, Node, Scene, ThingId};
+use diorama_ir::{Expr, Formula, Scene, ThingId};
 
 pub struct Needs {
     /// By thing; none for one that stands still.
@@ -11,7 +11,7 @@ pub struct Needs {
     /// By rank: the parent, and what the thing's formulas read.
     direct: Vec<Vec<u32>>,
     /// By the address of a formula, which is kept so that no other gets it.
-    known: HashMap<usize, (Arc<Node>, Arc<[u32]>)>,
+    known: HashMap<usize, (Arc<Expr>, Arc<[u32]>)>,
     pub all: Arc<[u32]>,
     /// What is placed at each frame, for the sake of the next.
     pub remembered: Arc<[u32]>,
@@ -85,10 +85,10 @@ impl Needs {
     }
 }
 
-fn gather(node: &Node, scene: &Scene, read: &mut BTreeSet<ThingId>) {
+fn gather(node: &Expr, scene: &Scene, read: &mut BTreeSet<ThingId>) {
     match *node {
-        Node::Placed(thing) => _ = read.insert(thing),
-        Node::Reading(id) => {
+        Expr::Placed(thing) => _ = read.insert(thing),
+        Expr::Reading(id) => {
             let (thing, reading) = scene.readings[id.index()];
             read.extend((!scene.is_measured(thing, reading)).then_some(thing));
         }

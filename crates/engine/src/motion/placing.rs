@@ -2,7 +2,7 @@
 
 use diorama_base::diagnostic::Diagnostic;
 use diorama_formula::random::Stream;
-use diorama_formula::{Machine, Subject, dated, fault};
+use diorama_formula::{Bindings, Interpreter, dated, fault};
 use diorama_geometry::Placement;
 use diorama_ir::{
     self as ir, Chain, Constraint, Formula, Placing, Posing, Thing, ThingId, Time, Value, Walker,
@@ -20,19 +20,19 @@ pub struct Placer<'p> {
     thing: &'p Thing,
     parent: Placement,
     view: View<'p>,
-    machine: &'p mut Machine,
+    machine: &'p mut Interpreter,
     streams: &'p [Stream],
     state: Option<State>,
     pub next_change: Time,
 }
 
-type Worked<T> = Result<T, Box<Diagnostic>>;
+type EvalResult<T> = Result<T, Box<Diagnostic>>;
 
 impl<'p> Placer<'p> {
     pub fn new(
         id: ThingId,
         view: View<'p>,
-        machine: &'p mut Machine,
+        machine: &'p mut Interpreter,
         streams: &'p [Stream],
     ) -> Placer<'p> {
         let thing = &view.model.scene.things[id.index()];
@@ -51,11 +51,11 @@ impl<'p> Placer<'p> {
         }
     }
 
-    pub fn place(&mut self) -> Worked<(Placed, Option<State>)> {
+    pub fn place(&mut self) -> EvalResult<(Placed, Option<State>)> {
         Ok((self.by(&self.thing.placing)?, self.state.take()))
     }
 
-    fn by(&mut self, placing: &Placing) -> Worked<Placed> {
+    fn by(&mut self, placing: &Placing) -> EvalResult<Placed> {
         let local = match placing {
             Placing::Still(local) => *local,
             Placing::Recorded(recording) => recording.at(self.view.now),
@@ -101,16 +101,16 @@ impl<'p> Placer<'p> {
     }
 
     /// A stream starts anew each time, so a distribution is drawn once for good.
-    fn value(&mut self, formula: &Formula, stream: usize) -> Worked<Value> {
+    fn value(&mut self, formula: &Formula, stream: usize) -> EvalResult<Value> {
         if let Some(value) = formula.constant() {
             return Ok(value.clone());
         }
         let stream = &mut self.streams[stream].clone();
-        let value = self.machine.work_out(
+        let value = self.machine.eval(
             &formula.node,
             formula.span,
             &self.view,
-            Subject::default(),
+            Bindings::default(),
             stream,
         );
         self.next_change = self.next_change.min(self.machine.next_change);
@@ -130,7 +130,7 @@ impl<'p> Placer<'p> {
             scale,
             target,
         }: &Posing<Formula>,
-    ) -> Worked<Placement> {
+    ) -> EvalResult<Placement> {
         let at = self.value(at, 0)?;
         let turn = self.value(turn, 1)?;
         let scale = self.value(scale, 2)?;
@@ -159,7 +159,7 @@ impl<'p> Placer<'p> {
     }
 
     /// Smooth keys overshoot their values, so it is held between 0 and 1.
-    fn influence(&mut self, constraint: &Constraint, place: usize) -> Worked<f64> {
+    fn influence(&mut self, constraint: &Constraint, place: usize) -> EvalResult<f64> {
         let influence = self
             .value(&constraint.influence, OWN_STREAMS + 2 * place + 1)?
             .number();
@@ -176,7 +176,7 @@ impl<'p> Placer<'p> {
             reaches,
             remembers,
         }: &Chain,
-    ) -> Worked<()> {
+    ) -> EvalResult<()> {
         let mut posture = skeleton.rest();
         let mut reached = Vec::new();
         for (place, reach) in reaches.iter().enumerate() {
@@ -215,7 +215,7 @@ impl<'p> Placer<'p> {
         Ok(())
     }
 
-    fn walk(&mut self, Walker { gait, way, ground }: &Walker) -> Worked<Placement> {
+    fn walk(&mut self, Walker { gait, way, ground }: &Walker) -> EvalResult<Placement> {
         let ground = ground
             .as_ref()
             .map_or(Ok(Value::Missing), |ground| self.value(ground, 0))?;

@@ -103,7 +103,7 @@ impl<'a> Probes<'a> {
                     .min(scope.place_for(&gauge.probe.formula, clock)?);
             }
             let (value, change) =
-                scope.work_out_as_placed(&gauge.probe.formula, clock, None, &mut self.unused)?;
+                scope.eval_as_placed(&gauge.probe.formula, clock, None, &mut self.unused)?;
             self.next_change = self.next_change.min(change);
             gauge.note(time, value);
         }

@@ -2,7 +2,7 @@
 
 use diorama_base::diagnostic::Diagnostic;
 use diorama_formula::random::Stream;
-use diorama_formula::{Facts, Subject, dated};
+use diorama_formula::{Bindings, Env, dated};
 use diorama_ir::{
     ElementId, Formula, Model, Reading, ReadingId, State, ThingId, Time, Value, VarId,
 };
@@ -17,7 +17,7 @@ pub type Own<'o> = &'o dyn Fn(Reading) -> Option<Value>;
 /// Works out formulas at any clock time, while the flow and the engines hold still.
 pub struct Scope<'s, 'a> {
     motion: &'s mut Motion<'a>,
-    pub flow: &'s dyn Facts,
+    pub flow: &'s dyn Env,
     pub dynamics: &'s Dynamics<'a>,
     /// The time that things are being placed for.
     placed_for: Option<Time>,
@@ -26,7 +26,7 @@ pub struct Scope<'s, 'a> {
 impl<'s, 'a> Scope<'s, 'a> {
     pub fn new(
         motion: &'s mut Motion<'a>,
-        flow: &'s dyn Facts,
+        flow: &'s dyn Env,
         dynamics: &'s Dynamics<'a>,
     ) -> Scope<'s, 'a> {
         Scope {
@@ -81,7 +81,7 @@ impl<'s, 'a> Scope<'s, 'a> {
     }
 
     /// For a distribution to be drawn once for good, give a fresh copy of the same stream each time.
-    pub fn work_out(
+    pub fn eval(
         &mut self,
         formula: &Formula,
         now: Time,
@@ -92,7 +92,7 @@ impl<'s, 'a> Scope<'s, 'a> {
             return Ok(value.clone());
         }
         self.place_for(formula, now)?;
-        self.work_out_as_placed(formula, now, own, stream)
+        self.eval_as_placed(formula, now, own, stream)
             .map(|(value, _)| value)
     }
 
@@ -102,7 +102,7 @@ impl<'s, 'a> Scope<'s, 'a> {
     }
 
     /// Moves nothing first. Also gives when the clock alone will change the value.
-    pub(super) fn work_out_as_placed(
+    pub(super) fn eval_as_placed(
         &mut self,
         formula: &Formula,
         now: Time,
@@ -125,11 +125,11 @@ impl<'s, 'a> Scope<'s, 'a> {
             memory,
             own,
         };
-        let value = machine.work_out(
+        let value = machine.eval(
             &formula.node,
             formula.span,
             &view,
-            Subject::default(),
+            Bindings::default(),
             stream,
         );
         Ok((
@@ -163,7 +163,7 @@ impl<'s, 'a> Scope<'s, 'a> {
 }
 
 pub(super) struct View<'v> {
-    pub flow: &'v dyn Facts,
+    pub flow: &'v dyn Env,
     pub dynamics: &'v dyn Simulated,
     pub now: Time,
     pub model: &'v Model,
@@ -172,7 +172,7 @@ pub(super) struct View<'v> {
     pub own: Option<Own<'v>>,
 }
 
-impl Facts for View<'_> {
+impl Env for View<'_> {
     fn now(&self) -> Time {
         self.now
     }

@@ -2,20 +2,20 @@
 //! and the body gets the opposite impulse in its next step.
 
 use diorama_geometry::Shape;
-use diorama_ir::{Mask, Pace, Part, Web};
+use diorama_ir::{Mask, MassSpringSystem, Part, StableStep};
 use glam::{DAffine3, DQuat, DVec3};
 use indexmap::IndexMap;
 
 use super::grip::{Grip, Hold};
 use super::mounts::Push;
 use super::system::State;
-use crate::rigid::{BodyId, Loose, Rigid, Touch};
+use crate::rigid::{BodyId, BodyView, Rigid, Touch};
 
 /// How far the centre of a particle keeps from a surface at least, so that it is clearly on one side.
 const SKIN: f64 = 1e-4;
 const CLOTH_SKIN: f64 = 2e-3;
 /// The most that a point of cloth is held further off, so that a round body does not show through its flat faces.
-const MOST_PADDING: f64 = 0.015;
+const MAX_PADDING: f64 = 0.015;
 /// A point keeps track of the bodies that could reach it in a step at this many m/s. Faster ones look for the points.
 const SWIFT: f64 = 15.0;
 /// In a corner, the way out of one face leads into the next.
@@ -113,18 +113,18 @@ impl Mover {
     }
 }
 
-fn frame(body: &Loose) -> DAffine3 {
+fn frame(body: &BodyView) -> DAffine3 {
     DAffine3::from_rotation_translation(body.pose.turn, body.pose.at)
 }
 
 /// Where it was some seconds ago, had it moved as it does now.
-fn frame_before(body: &Loose, seconds: f64) -> DAffine3 {
+fn frame_before(body: &BodyView, seconds: f64) -> DAffine3 {
     let back = DQuat::from_scaled_axis(-body.spin * seconds);
     let at = body.center - body.velocity * seconds + back * (body.pose.at - body.center);
     DAffine3::from_rotation_translation(back * body.pose.turn, at)
 }
 
-fn is_swift(body: &Loose) -> bool {
+fn is_swift(body: &BodyView) -> bool {
     let turning = if body.spin == DVec3::ZERO {
         0.0
     } else {
@@ -134,7 +134,7 @@ fn is_swift(body: &Loose) -> bool {
 }
 
 /// How readily a point of a body moves along a unit vector.
-fn mobility(rigid: &Rigid, body: &Loose, at: DVec3, way: DVec3) -> f64 {
+fn mobility(rigid: &Rigid, body: &BodyView, at: DVec3, way: DVec3) -> f64 {
     let blow = Blow {
         impulse: way,
         moment: (at - body.center).cross(way),
@@ -148,7 +148,13 @@ impl Contacts {
     }
 
     /// For the points with links that are near a body.
-    pub fn grips(&self, web: &Web, pace: &Pace, rigid: &Rigid, seconds: f64) -> Vec<Grip> {
+    pub fn grips(
+        &self,
+        web: &MassSpringSystem,
+        pace: &StableStep,
+        rigid: &Rigid,
+        seconds: f64,
+    ) -> Vec<Grip> {
         let linked = self
             .near
             .iter()
@@ -222,7 +228,7 @@ impl Contacts {
     /// Corrects a step from `old` to `new`. `lead` is the share of the step for which a change of velocity has acted.
     pub fn settle(
         &mut self,
-        web: &Web,
+        web: &MassSpringSystem,
         rigid: &Rigid,
         (old, new): (&State, &mut State),
         seconds: f64,
@@ -236,9 +242,9 @@ impl Contacts {
             self.passing = vec![Vec::new(); count];
             self.edges = longest_edges(web);
         }
-        let margin = SWIFT * seconds + MOST_PADDING;
+        let margin = SWIFT * seconds + MAX_PADDING;
         let mut touches = Vec::new();
-        let swift: Vec<Loose> = rigid.all().filter(is_swift).collect();
+        let swift: Vec<BodyView> = rigid.all().filter(is_swift).collect();
         let were_swift =
             std::mem::replace(&mut self.swift, swift.iter().map(|body| body.id).collect());
         for (place, point) in web.points.iter().enumerate() {
@@ -446,7 +452,7 @@ fn clear_of_surfaces(point: DVec3, mask: Mask, rigid: &Rigid) -> DVec3 {
     clear
 }
 
-fn longest_edges(web: &Web) -> Vec<f64> {
+fn longest_edges(web: &MassSpringSystem) -> Vec<f64> {
     let mut edges = vec![0.0; web.points.len()];
     for spring in web
         .springs
@@ -461,7 +467,7 @@ fn longest_edges(web: &Web) -> Vec<f64> {
 }
 
 /// Further out by as much as the body bulges under a face with such an edge.
-fn padded(touch: Touch, body: &Loose, edge: f64) -> Touch {
+fn padded(touch: Touch, body: &BodyView, edge: f64) -> Touch {
     let radius = match **body.shape {
         Shape::Sphere { radius } | Shape::Capsule { radius, .. } => radius,
         Shape::Ellipsoid { radii } => radii.element_sum() / 3.0,
@@ -472,7 +478,7 @@ fn padded(touch: Touch, body: &Loose, edge: f64) -> Touch {
         }
         _ => return touch,
     };
-    let padding = (edge * edge / (6.0 * radius * body.pose.scale.x.abs())).min(MOST_PADDING);
+    let padding = (edge * edge / (6.0 * radius * body.pose.scale.x.abs())).min(MAX_PADDING);
     Touch {
         position: touch.position + touch.normal * padding,
         distance: touch.distance - padding,
@@ -480,7 +486,7 @@ fn padded(touch: Touch, body: &Loose, edge: f64) -> Touch {
     }
 }
 
-fn is_particle(web: &Web, point: usize) -> bool {
+fn is_particle(web: &MassSpringSystem, point: usize) -> bool {
     matches!(
         web.points[point]
             .owner

@@ -22,7 +22,7 @@ const SKIN_FRICTION: f64 = 0.04;
 /// Two masses get so many steps in the time that it takes them to swing round each other by a radian.
 const STEPS_A_RADIAN: f64 = 10.0;
 
-type Worked<T> = Result<T, Box<Diagnostic>>;
+type EvalResult<T> = Result<T, Box<Diagnostic>>;
 
 /// The outside of one step.
 pub struct Surroundings<'r, 's, 'a> {
@@ -48,7 +48,7 @@ struct Target {
 }
 
 impl Outside for Surroundings<'_, '_, '_> {
-    fn loads(&mut self, state: &State, time: f64) -> Worked<Loads> {
+    fn loads(&mut self, state: &State, time: f64) -> EvalResult<Loads> {
         self.show(state);
         self.blow(state, self.start + Time::from_seconds(time))?;
         self.pulls = vec![DVec3::ZERO; self.points.len()];
@@ -58,7 +58,7 @@ impl Outside for Surroundings<'_, '_, '_> {
         self.add_up(state, time)
     }
 
-    fn loads_again(&mut self, state: &State, time: f64) -> Worked<Loads> {
+    fn loads_again(&mut self, state: &State, time: f64) -> EvalResult<Loads> {
         self.show(state);
         self.add_up(state, time)
     }
@@ -73,7 +73,7 @@ impl Surroundings<'_, '_, '_> {
         }
     }
 
-    fn add_up(&mut self, state: &State, time: f64) -> Worked<Loads> {
+    fn add_up(&mut self, state: &State, time: f64) -> EvalResult<Loads> {
         let mut forces = self.pulls.clone();
         for &(point, urge) in self.urges.iter() {
             forces[point] += urge;
@@ -87,14 +87,14 @@ impl Surroundings<'_, '_, '_> {
     }
 
     /// Those of the `force` formulas alone, on each point at the start of the step.
-    pub fn formula_forces(&mut self, state: &State) -> Worked<Vec<DVec3>> {
+    pub fn formula_forces(&mut self, state: &State) -> EvalResult<Vec<DVec3>> {
         self.show(state);
         let mut forces = vec![DVec3::ZERO; self.points.len()];
         self.add_formulas(state, 0.0, &mut forces)?;
         Ok(forces)
     }
 
-    fn add_formulas(&mut self, state: &State, time: f64, forces: &mut [DVec3]) -> Worked<()> {
+    fn add_formulas(&mut self, state: &State, time: f64, forces: &mut [DVec3]) -> EvalResult<()> {
         let engine = self.engine;
         let now = self.start + Time::from_seconds(time);
         for pushed in engine
@@ -128,7 +128,7 @@ impl Surroundings<'_, '_, '_> {
     }
 
     /// Works out the forces that are desires, as a step begins. Each point of a cloth steers for itself.
-    pub fn steer(&mut self, state: &State, seconds: f64) -> Worked<()> {
+    pub fn steer(&mut self, state: &State, seconds: f64) -> EvalResult<()> {
         let engine = self.engine;
         for (range, steerer) in engine.steerers.borrow_mut().iter_mut() {
             let mut points = Vec::new();
@@ -166,7 +166,7 @@ impl Surroundings<'_, '_, '_> {
     }
 
     /// In newtons.
-    fn force(&mut self, pushed: &Pushed, target: Target, now: Time) -> Worked<DVec3> {
+    fn force(&mut self, pushed: &Pushed, target: Target, now: Time) -> EvalResult<DVec3> {
         self.vector(&pushed.force.value, Some(target), now, &pushed.stream)
     }
 
@@ -196,7 +196,7 @@ impl Surroundings<'_, '_, '_> {
         target: Option<Target>,
         now: Time,
         stream: &Stream,
-    ) -> Worked<DVec3> {
+    ) -> EvalResult<DVec3> {
         let vector = self
             .value(formula, target, now, stream)?
             .point()
@@ -215,7 +215,7 @@ impl Surroundings<'_, '_, '_> {
         target: Option<Target>,
         now: Time,
         stream: &Stream,
-    ) -> Worked<Value> {
+    ) -> EvalResult<Value> {
         let dynamics = self.scope.dynamics;
         let things = &self.engine.model.scene.things;
         let own = |reading| {
@@ -236,10 +236,10 @@ impl Surroundings<'_, '_, '_> {
             }
         };
         self.scope
-            .work_out(formula, now, Some(&own), &mut stream.clone())
+            .eval(formula, now, Some(&own), &mut stream.clone())
     }
 
-    fn blow(&mut self, state: &State, now: Time) -> Worked<()> {
+    fn blow(&mut self, state: &State, now: Time) -> EvalResult<()> {
         let engine = self.engine;
         let soft = &self.engine.model.soft;
         if soft.viscosity == 0.0 && soft.air_density == 0.0 {

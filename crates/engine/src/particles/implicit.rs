@@ -9,7 +9,7 @@ use super::grip::Grip;
 use super::matrix::{Hinge, Matrix, Tie, dot};
 use super::system::{Loads, Outside, Piece, State, System};
 
-const MOST_ROUNDS: usize = 40;
+const MAX_ROUNDS: usize = 40;
 /// The rounds in which a point may still change between sticking, sliding and leaving a body.
 const ROUNDS_FOR_GRIPS: usize = 6;
 /// The error in a velocity that is good enough, as a share of what the loads alone would change it by.
@@ -122,7 +122,7 @@ impl<'p> Problem<'p> {
     /// Also says whether it has come within the tolerance.
     fn solve(&self, guess: Vec<DVec3>, grips: &mut [Grip]) -> (Trial, bool) {
         let mut trial = self.trial(guess, grips);
-        for round in 0..MOST_ROUNDS {
+        for round in 0..MAX_ROUNDS {
             let error = self.error(&trial);
             let tolerance = self.tolerance(&trial);
             let is_near = round > 0 && error <= tolerance;

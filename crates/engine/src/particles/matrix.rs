@@ -4,8 +4,8 @@ use diorama_geometry::outer;
 use glam::{DMat3, DVec3};
 
 /// Fewer than this leave the momentum of a small model visibly off, and cost next to nothing.
-const LEAST_ROUNDS: usize = 6;
-const MOST_ROUNDS: usize = 2000;
+const MIN_ROUNDS: usize = 6;
+const MAX_ROUNDS: usize = 2000;
 
 /// A spring resists a move of one end against the other with `across`, and along its way with `further` more.
 pub struct Tie {
@@ -48,7 +48,7 @@ impl Matrix {
         let mut product = solution.clone();
         let mut size = dot(&eased, &residual);
         let negligible = 1e-24 * size;
-        for round in 1..=MOST_ROUNDS {
+        for round in 1..=MAX_ROUNDS {
             self.multiply(&way, &mut product);
             let reach = size / dot(&way, &product);
             if !reach.is_finite() {
@@ -64,8 +64,7 @@ impl Matrix {
                 next_size += eased[point].dot(left);
                 worst = worst.max(left.length_squared() * mobilities[point] * mobilities[point]);
             }
-            if next_size <= negligible || (round >= LEAST_ROUNDS && worst <= tolerance * tolerance)
-            {
+            if next_size <= negligible || (round >= MIN_ROUNDS && worst <= tolerance * tolerance) {
                 break;
             }
             let kept = next_size / std::mem::replace(&mut size, next_size);

@@ -19,8 +19,8 @@ use diorama_base::diagnostic::Diagnostic;
 use diorama_formula::random::Stream;
 use diorama_geometry::{Placement, Shape};
 use diorama_ir::{
-    Demand, End, Force, Formula, Heft, Integrator, Lead, Model, Node, Pace, Start, ThingId, Time,
-    Value, Web,
+    BodyMass, Demand, End, Expr, Force, Formula, Integrator, Lead, MassSpringSystem, Model,
+    StableStep, Start, ThingId, Time, Value,
 };
 use glam::DVec3;
 
@@ -37,7 +37,7 @@ const STILL: (f64, Time) = (1e-9, Time(1_000_000_000));
 
 pub struct Particles<'a> {
     model: &'a Model,
-    web: Web<'a>,
+    web: MassSpringSystem<'a>,
     state: State,
     /// The end of the last step.
     clock: Time,
@@ -45,7 +45,7 @@ pub struct Particles<'a> {
     stirred: Option<Time>,
     contacts: Contacts,
     hindrances: Hindrances,
-    pace: Pace,
+    pace: StableStep,
     steady_demand: Demand,
     pushed: Vec<Pushed<'a>>,
     /// For each force that is desires, with its places in `pushed`.
@@ -104,33 +104,33 @@ impl Start for Beginning<'_, '_, '_> {
         formula: &Formula,
     ) -> Result<Value, Box<Diagnostic>> {
         self.scope
-            .work_out(formula, Time::ZERO, None, &mut self.stream(thing, field))
+            .eval(formula, Time::ZERO, None, &mut self.stream(thing, field))
     }
 
     fn placement(&mut self, thing: ThingId) -> Result<Placement, Box<Diagnostic>> {
         Ok(self.placements[thing.index()])
     }
 
-    fn heft(&mut self, thing: ThingId) -> Result<Option<Heft>, Box<Diagnostic>> {
+    fn heft(&mut self, thing: ThingId) -> Result<Option<BodyMass>, Box<Diagnostic>> {
         let rigid = self.scope.dynamics.rigid();
         let body = rigid.as_ref().and_then(|rigid| rigid.of_thing(thing));
         Ok(body
             .zip(self.model.physics.body(thing))
-            .map(|(it, body)| Heft::new(body, it.shape, it.pose, it.mass)))
+            .map(|(it, body)| BodyMass::new(body, it.shape, it.pose, it.mass)))
     }
 }
 
-fn is_self(node: &Node) -> bool {
-    matches!(node, Node::Own(_))
+fn is_self(node: &Expr) -> bool {
+    matches!(node, Expr::Own(_))
 }
 
 /// Whether it can change while all points stand still.
-fn is_restless(node: &Node) -> bool {
+fn is_restless(node: &Expr) -> bool {
     node.reads_thing()
         || node.reads_run()
         || matches!(
             node,
-            Node::Call {
+            Expr::Call {
                 function: diorama_ir::Function::Desire(_),
                 ..
             }
@@ -159,7 +159,7 @@ impl<'a> Particles<'a> {
             scope,
             placements: &placements,
         };
-        let web = Web::new(model, &mut beginning)?;
+        let web = MassSpringSystem::new(model, &mut beginning)?;
         web.check_step(model)?;
 
         let name = |thing: ThingId| model.scene.things[thing.index()].name.as_str();
@@ -234,7 +234,7 @@ impl<'a> Particles<'a> {
         if let Some(rigid) = scope.dynamics.rigid() {
             mounts::follow(&web, &rigid, &mut state);
         }
-        let pace = Pace::steady(&web, soft.viscosity);
+        let pace = StableStep::steady(&web, soft.viscosity);
         Ok(Some(Particles {
             model,
             state,
@@ -252,7 +252,7 @@ impl<'a> Particles<'a> {
                 .wind
                 .as_ref()
                 .is_some_and(|wind| wind.node.any(&is_self)),
-            reads_others: formulas().any(|formula| formula.node.any(&Node::reads_thing)),
+            reads_others: formulas().any(|formula| formula.node.any(&Expr::reads_thing)),
             has_feedback: (soft.forces.iter().filter(|force| force.steering.is_none())).any(
                 |force| {
                     force

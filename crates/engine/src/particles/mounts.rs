@@ -1,11 +1,11 @@
 //! Bodies as points of the web. For one step a point stands in for a body, and the body then gets the force that its
 //! point has had. So every integrator acts on bodies too, and what a particle loses in momentum a body gains.
 
-use diorama_ir::{Heft, Integrator, Model, Pace, Point, Web};
+use diorama_ir::{BodyMass, Integrator, MassSpringSystem, Model, Point, StableStep};
 use glam::DVec3;
 
 use super::system::State;
-use crate::rigid::{BodyId, Loose, Rigid};
+use crate::rigid::{BodyId, BodyView, Rigid};
 
 /// What a body gets in one step.
 pub struct Push {
@@ -26,7 +26,7 @@ pub struct StandIn {
 }
 
 /// Puts the web's points on their bodies. Those of a body that is gone stay behind, and are held.
-pub fn follow(web: &Web, rigid: &Rigid, state: &mut State) {
+pub fn follow(web: &MassSpringSystem, rigid: &Rigid, state: &mut State) {
     for mount in &web.mounts {
         state.velocities[mount.point] = DVec3::ZERO;
         if let Some(body) = rigid.of_thing(mount.body) {
@@ -41,7 +41,7 @@ pub fn follow(web: &Web, rigid: &Rigid, state: &mut State) {
 
 /// Readies the points on bodies for a step, and adds one for each body of an inlet where the air or attraction acts.
 pub fn stand_in(
-    (model, web): (&Model, &Web),
+    (model, web): (&Model, &MassSpringSystem),
     rigid: &Rigid,
     seconds: f64,
     points: &mut Vec<Point>,
@@ -54,7 +54,7 @@ pub fn stand_in(
         Integrator::Verlet | Integrator::Rk4 | Integrator::Implicit => 0.0,
     };
     let mut stand_ins = Vec::new();
-    let mut add = |point: usize, body: &Loose, state: &mut State| {
+    let mut add = |point: usize, body: &BodyView, state: &mut State| {
         let lever = state.positions[point] - body.center;
         let velocity = state.velocities[point];
         let lever = lever + body.spin.cross(lever) * (seconds / 2.0);
@@ -82,7 +82,7 @@ pub fn stand_in(
     }
     if model.soft.reaches_all_bodies() {
         for body in rigid.loose().filter(|body| body.thing.is_none()) {
-            let radius = Heft::radius_of(body.volume);
+            let radius = BodyMass::radius_of(body.volume);
             points.push(Point {
                 mass: body.mass,
                 mobility: 1.0 / body.mass,
@@ -130,7 +130,7 @@ pub struct Hindrances {
 }
 
 impl Hindrances {
-    pub fn new(model: &Model, web: &Web, steady: &Pace) -> Hindrances {
+    pub fn new(model: &Model, web: &MassSpringSystem, steady: &StableStep) -> Hindrances {
         let mut pace = steady.clone();
         let seconds = 1.0 / model.run.step_rate();
         pace.add_bends(web, &web.positions);
@@ -149,7 +149,7 @@ impl Hindrances {
         }
     }
 
-    pub fn falls(&self, web: &Web, count: usize, gravity: DVec3) -> Vec<DVec3> {
+    pub fn falls(&self, web: &MassSpringSystem, count: usize, gravity: DVec3) -> Vec<DVec3> {
         let mut falls = vec![gravity; count];
         for (mount, (hindrance, _)) in web.mounts.iter().zip(&self.of_mounts) {
             falls[mount.point] += *hindrance;
@@ -160,7 +160,7 @@ impl Hindrances {
     /// From the velocities at the start of a step, those that the points expected at its end, and the true ones.
     pub fn learn(
         &mut self,
-        web: &Web,
+        web: &MassSpringSystem,
         [old, expected, new]: [&[DVec3]; 3],
         gravity: DVec3,
         seconds: f64,

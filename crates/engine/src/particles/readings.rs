@@ -4,7 +4,7 @@ use std::cell::Ref;
 use std::sync::Arc;
 
 use diorama_geometry::{Mesh, Placement, Shape, turn_toward};
-use diorama_ir::{Link, Measured, Part, Reading, Sheet, ThingId, Value};
+use diorama_ir::{ClothMesh, Link, Measured, Part, Reading, ThingId, Value};
 use glam::{DQuat, DVec3};
 
 use super::Particles;
@@ -112,7 +112,7 @@ impl Particles<'_> {
         })
     }
 
-    fn of_cloth(&self, sheet: &Sheet, reading: Reading, state: &State) -> Option<Value> {
+    fn of_cloth(&self, sheet: &ClothMesh, reading: Reading, state: &State) -> Option<Value> {
         let mean = |all: &[DVec3]| {
             sheet
                 .points

@@ -13,7 +13,7 @@ use super::system::{Piece, State, System};
 use crate::motion::Scope;
 
 /// The most pieces that a step is cut into, where the run has made it too long.
-const MOST_PIECES: f64 = 1000.0;
+const MAX_PIECES: f64 = 1000.0;
 /// In m/s. What goes faster has blown up.
 const SPEED_OF_LIGHT: f64 = 299_792_458.0;
 
@@ -136,7 +136,7 @@ impl<'a> Particles<'a> {
                 Lead::Thing(thing) => placed[thing.index()].world.position(),
                 Lead::Anchor(anchor, ..) => {
                     let at = scope
-                        .work_out(&anchor.at, end, None, &mut stream.clone())?
+                        .eval(&anchor.at, end, None, &mut stream.clone())?
                         .point();
                     anchor.base.point(at.ok_or_else(|| {
                         fault(anchor.at.span, format!("at {end}, this is no point"))
@@ -210,7 +210,7 @@ impl<'a> Particles<'a> {
         let run = &self.model.run;
         let points = outside.points;
         let now = outside.start;
-        let most = MOST_PIECES * run.step_rate();
+        let most = MAX_PIECES * run.step_rate();
         let demand = self.demand(state, outside);
         if demand.rate() > most {
             return Err(dated(demand.too_long(self.model), now));

@@ -1,7 +1,7 @@
 //! What an integrator works on, and the three explicit ones.
 
 use diorama_base::diagnostic::Diagnostic;
-use diorama_ir::{Link, Measured, Point, Web};
+use diorama_ir::{Link, MassSpringSystem, Measured, Point};
 use glam::{DMat3, DVec3};
 
 #[derive(Clone, Debug, Default)]
@@ -48,7 +48,7 @@ pub trait Outside {
 }
 
 pub struct System<'s> {
-    pub web: &'s Web<'s>,
+    pub web: &'s MassSpringSystem<'s>,
     /// Those of the web, and then the bodies of inlets.
     pub points: &'s [Point],
     /// The acceleration of each point that is due to no load or link.

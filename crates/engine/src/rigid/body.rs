@@ -3,7 +3,7 @@
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
-pub use diorama_flow::bodies::{BodyId, Loose, NewBody, Unfit};
+pub use diorama_flow::bodies::{BodyId, BodyView, NewBody, Unfit};
 use diorama_geometry::{Pose, Shape, Solid};
 use diorama_ir::{ElementId, Mask, ThingId};
 use glam::{DMat3, DQuat, DVec3};
@@ -15,8 +15,8 @@ use super::Rigid;
 use super::form::Form;
 
 /// Past these, rapier takes the inverse of a mass for zero.
-const LEAST_MASS: f64 = 1e-12;
-const MOST_MASS: f64 = 1e18;
+const MIN_MASS: f64 = 1e-12;
+const MAX_MASS: f64 = 1e18;
 /// Contacts are looked for within this share of a body's thickness, even while it is at rest.
 const SKIN: f64 = 0.02;
 
@@ -283,22 +283,22 @@ impl Rigid<'_> {
     }
 
     /// The free bodies, declared or added, in the order of their slots.
-    pub fn loose(&self) -> impl Iterator<Item = Loose<'_>> {
+    pub fn loose(&self) -> impl Iterator<Item = BodyView<'_>> {
         self.all().filter(|body| body.is_free)
     }
 
-    pub fn all(&self) -> impl Iterator<Item = Loose<'_>> {
+    pub fn all(&self) -> impl Iterator<Item = BodyView<'_>> {
         self.bodies.iter().map(|body| self.body(body.id))
     }
 
-    pub fn body(&self, id: BodyId) -> Loose<'_> {
+    pub fn body(&self, id: BodyId) -> BodyView<'_> {
         let body = &self.bodies[id];
         let thing = if let Origin::Declared(thing) = body.origin {
             Some(thing)
         } else {
             None
         };
-        Loose {
+        BodyView {
             id,
             thing,
             shape: &body.shape,
@@ -411,8 +411,8 @@ pub(super) fn check_free(new: &NewBody) -> Result<(), Unfit> {
     let volume = new.shape.volume() * new.pose.scale.element_product().abs();
     match new.matter.mass_of(&new.shape, new.pose.scale) {
         _ if volume == 0.0 => Err(Unfit::NoVolume),
-        LEAST_MASS..=MOST_MASS => Ok(()),
-        MOST_MASS.. => Err(Unfit::TooHeavy),
+        MIN_MASS..=MAX_MASS => Ok(()),
+        MAX_MASS.. => Err(Unfit::TooHeavy),
         _ => Err(Unfit::NoMass),
     }
 }

@@ -1,6 +1,6 @@
 //! The rigid-body engine, as the flow's inlets and outlets see it.
 
-use diorama_flow::bodies::{BodyId, BodyWorld, Loose, NewBody, Unfit};
+use diorama_flow::bodies::{BodyId, BodyView, BodyWorld, NewBody, Unfit};
 use diorama_ir::{ElementId, Mask, Time};
 use glam::DVec3;
 
@@ -19,7 +19,7 @@ impl BodyWorld for Rigid<'_> {
         Rigid::has_room(self, new)
     }
 
-    fn add(&mut self, new: NewBody, inlet: ElementId, now: Time) -> Result<Loose<'_>, Unfit> {
+    fn add(&mut self, new: NewBody, inlet: ElementId, now: Time) -> Result<BodyView<'_>, Unfit> {
         self.rouse(now);
         let id = Rigid::add(self, new, inlet)?;
         Ok(self.body(id))
@@ -34,7 +34,7 @@ impl BodyWorld for Rigid<'_> {
         Rigid::set_mask(self, id, mask);
     }
 
-    fn free_bodies(&self) -> Box<dyn Iterator<Item = Loose<'_>> + '_> {
+    fn free_bodies(&self) -> Box<dyn Iterator<Item = BodyView<'_>> + '_> {
         Box::new(self.loose())
     }
 

@@ -25,7 +25,7 @@ impl BroadPhase {
             }
             return;
         }
-        // Loose bounds last for some steps.
+        // BodyView bounds last for some steps.
         let room = body.form.thickness / 2.0 + body.state.velocity.length() / 100.0;
         let known = self.tree.leaf_node(id.0).map(|leaf| leaf.aabb());
         if known.is_some_and(|known| known.contains(&body.bounds)) {

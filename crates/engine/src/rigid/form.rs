@@ -13,8 +13,8 @@ use rapier3d_f64::parry::transformation::try_convex_hull;
 use super::stretched::{Round, Stretched};
 
 /// Of a surface, which has none of its own.
-const LEAST_THICKNESS: f64 = 1e-5;
-const MOST_KEPT: usize = 256;
+const MIN_THICKNESS: f64 = 1e-5;
+const MAX_KEPT: usize = 256;
 
 pub fn frame(pose: &Pose) -> Frame {
     Frame::from_parts(pose.at, pose.turn)
@@ -118,7 +118,7 @@ impl Form {
             solid,
             radius,
             core,
-            thickness: thickness.max(LEAST_THICKNESS),
+            thickness: thickness.max(MIN_THICKNESS),
             is_ball,
         }
     }
@@ -153,7 +153,7 @@ fn filled(mesh: &Mesh, scale: DVec3) -> Option<SharedShape> {
 
 /// Only the corners of each piece, since it may be scaled many times.
 fn cut_up(mesh: &Mesh) -> Vec<Vec<DVec3>> {
-    mesh.cut_convex()
+    mesh.convex_decomposition()
         .into_iter()
         .filter_map(|points| Some(hull(&points)?.0))
         .collect()
@@ -222,7 +222,7 @@ impl Forms {
     pub fn of(&mut self, shape: &Shape, scale: DVec3, is_free: bool) -> Form {
         let form = self.peek(shape, scale, is_free);
         if let Shape::Mesh(mesh) = shape
-            && self.0.len() < MOST_KEPT
+            && self.0.len() < MAX_KEPT
         {
             self.0
                 .insert(key(mesh, scale, is_free), (mesh.clone(), form.clone()));

@@ -17,7 +17,7 @@ const TOUCHING: f64 = 1e-4;
 const BULGE: f64 = 0.02;
 /// Bodies that touch are held so many times that far apart while their points are found.
 const LIFT: f64 = 10.0;
-const MOST_CORNERS: usize = 8;
+const MAX_CORNERS: usize = 8;
 
 /// A force or an impulse on the second body of a contact.
 #[derive(Clone, Copy, Debug, Default)]
@@ -373,7 +373,7 @@ fn outline(points: &[Point], least_length: f64) -> Vec<Point> {
         return vec![if one.gap < other.gap { one } else { other }];
     }
     let mut corners = vec![one, other];
-    while corners.len() < MOST_CORNERS.min(points.len()) {
+    while corners.len() < MAX_CORNERS.min(points.len()) {
         let mut widest = (BULGE * length, None);
         for side in 0..corners.len() {
             let from = corners[side].at[1];

@@ -29,7 +29,7 @@ use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use self::body::{Bodies, Status};
-pub use self::body::{BodyId, Loose};
+pub use self::body::{BodyId, BodyView};
 use self::broad_phase::BroadPhase;
 use self::declared::{Declared, Orders};
 use self::form::Forms;
@@ -43,7 +43,7 @@ use self::watch::Watch;
 
 /// With fewer bodies awake, handing work to other threads costs more than it saves.
 const MANY_BODIES: usize = 400;
-const MOST_THREADS: usize = 8;
+const MAX_THREADS: usize = 8;
 /// The speed at which overlaps are undone at most, in m/s.
 const PARTING: f64 = 3.0;
 /// A contact that slips slower than this many m/s has its static friction.
@@ -94,7 +94,7 @@ impl<'a> Rigid<'a> {
             now: Time::ZERO,
             steps: 0,
             is_awake: false,
-            threads: threads.min(MOST_THREADS),
+            threads: threads.min(MAX_THREADS),
             crew: None,
         }
     }

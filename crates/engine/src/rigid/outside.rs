@@ -4,7 +4,7 @@ use diorama_ir::Time;
 use glam::DVec3;
 
 use super::body::{Body, Status};
-use super::{BodyId, Loose, Rigid};
+use super::{BodyId, BodyView, Rigid};
 
 impl Rigid<'_> {
     /// The time that the bodies have been brought up to.
@@ -13,7 +13,7 @@ impl Rigid<'_> {
     }
 
     /// There is none once it has been removed.
-    pub fn get(&self, id: BodyId) -> Option<Loose<'_>> {
+    pub fn get(&self, id: BodyId) -> Option<BodyView<'_>> {
         self.bodies.get(id).map(|_| self.body(id))
     }
 

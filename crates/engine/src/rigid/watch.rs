@@ -21,9 +21,9 @@ const EDGE: f64 = 1e9;
 /// An overlap is deep from this share of the thinner body's least width.
 const DEEP: f64 = 0.2;
 /// Of `run`.
-const MOST_SUBSTEPS: f64 = 10_000.0;
+const MAX_SUBSTEPS: f64 = 10_000.0;
 /// Of each family.
-const MOST_WARNINGS: usize = 5;
+const MAX_WARNINGS: usize = 5;
 
 #[derive(Default)]
 pub struct Watch {
@@ -44,7 +44,7 @@ impl Watch {
             .iter()
             .filter(|known| known.code == warning.code)
             .count()
-            < MOST_WARNINGS
+            < MAX_WARNINGS
         {
             self.warnings.push(warning);
         }
@@ -223,7 +223,7 @@ impl<'a> Rigid<'a> {
             ),
             Failure::TooTaut(_, times) => {
                 let substeps = (f64::from(self.model.run.substeps) * times).ceil();
-                let help = if substeps <= MOST_SUBSTEPS {
+                let help = if substeps <= MAX_SUBSTEPS {
                     "set that in `run`, or give the links of the chain more `mass`"
                 } else {
                     "that is more than `run` allows: check the units of the masses, and of the speeds of what drives them"

@@ -9,7 +9,7 @@ const DIGIT_BITS: u32 = 6;
 const BUCKETS: usize = 1 << DIGIT_BITS;
 const LEVELS: usize = u64::BITS.div_ceil(DIGIT_BITS) as usize;
 /// A bucket with more keys is spread over the level below, and not sorted.
-const MOST_SORTED: usize = 24;
+const MAX_SORTED: usize = 24;
 /// So many keys are in order at least, while there are any more.
 pub const FORESIGHT: usize = 16;
 
@@ -128,7 +128,7 @@ impl Wheel {
             let bucket = &mut self.buckets[level * BUCKETS + digit];
             let within = (1 << (level as u32 * DIGIT_BITS)) - 1;
             let start = time_of(bucket[0]).0 & !within;
-            if bucket.len() > MOST_SORTED && level > 0 {
+            if bucket.len() > MAX_SORTED && level > 0 {
                 self.base = start;
                 for key in std::mem::take(bucket) {
                     self.place(key);
@@ -138,7 +138,7 @@ impl Wheel {
             bucket.sort_unstable();
             self.sorted.append(bucket);
             // Keys of one instant can be very many, and each bucket would keep room for them.
-            bucket.shrink_to(2 * MOST_SORTED);
+            bucket.shrink_to(2 * MAX_SORTED);
             self.fence = (start + within).saturating_add(1);
         }
     }

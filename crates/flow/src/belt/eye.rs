@@ -1,7 +1,7 @@
 //! A photo-eye: covered by one load at a time, and blocked after its delays.
 
 use diorama_formula::Signal;
-use diorama_ir::{ElementId, Happening, LoadId, Sensor, Time};
+use diorama_ir::{ElementId, EventKind, LoadId, Sensor, Time};
 
 use super::drive::{Reach, reach};
 use crate::agenda::{Phase, Timer};
@@ -57,7 +57,7 @@ impl<'a> Eye<'a> {
     pub fn cover(&mut self, load: LoadId, whereabouts: Whereabouts, world: &mut World) {
         let last = self.cover.replace((load, whereabouts));
         if let Some((last, _)) = last {
-            world.happen(self.id, Happening::Uncover, Some(last));
+            world.happen(self.id, EventKind::Uncover, Some(last));
         }
         self.count += 1;
         self.change(true, load, last.is_none(), world);
@@ -75,9 +75,9 @@ impl<'a> Eye<'a> {
         world.happen(
             self.id,
             if is_covered {
-                Happening::Cover
+                EventKind::Cover
             } else {
-                Happening::Uncover
+                EventKind::Uncover
             },
             Some(load),
         );
@@ -117,9 +117,9 @@ impl<'a> Eye<'a> {
         world.happen(
             self.id,
             if is_blocked {
-                Happening::Block
+                EventKind::Block
             } else {
-                Happening::Clear
+                EventKind::Clear
             },
             None,
         );

@@ -4,7 +4,7 @@ use diorama_ir::{Length, Time};
 
 use super::drive::{Reach, reach};
 use super::{Belt, Cargo, DOWN, STOPPED};
-use crate::snapshot::{Seat, Viewer, Whereabouts};
+use crate::snapshot::{LoadPosition, UnitPosition, Viewer};
 
 impl Belt<'_> {
     pub fn show(&self, viewer: &mut Viewer, now: Time) {
@@ -14,10 +14,10 @@ impl Belt<'_> {
             STOPPED => "stopped",
             _ => "running",
         };
-        viewer.unit(0, share, Whereabouts::Fixed);
+        viewer.unit(0, share, UnitPosition::Fixed);
         let ahead = self.ahead(now);
         let metre = reach(Length::from_metres(1.0)) as f64;
-        let seat = |tail: Reach| Seat::Belt(tail as f64 / metre);
+        let seat = |tail: Reach| LoadPosition::Belt(tail as f64 / metre);
         match &self.cargo {
             Cargo::Lane(lane) => {
                 for (rider, tail) in

@@ -1,7 +1,7 @@
 //! How much of its capacity each element has used, of its time on shift. Time in which something else held it up does
 //! not count.
 
-use diorama_ir::{ElementId, Formula, Kind, Node, Value};
+use diorama_ir::{ElementId, Expr, Formula, Kind, Value};
 use foldhash::HashMap;
 
 use crate::Simulation;
@@ -243,7 +243,7 @@ fn resources_named(needs: &Formula) -> Vec<ElementId> {
         .node
         .all()
         .filter_map(|node| {
-            if let Node::Constant(value) = node {
+            if let Expr::Constant(value) = node {
                 Some(value)
             } else {
                 None

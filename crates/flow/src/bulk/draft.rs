@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use diorama_base::diagnostic::Diagnostic;
 use diorama_formula::random::Stream;
-use diorama_formula::{Subject, fault};
+use diorama_formula::{Bindings, fault};
 use diorama_geometry::{Pose, Shape, turn_of_angles};
 use diorama_ir::{self as ir, ElementId, Formula, LoadId, Opening, Value, Weight};
 use glam::DVec3;
@@ -58,7 +58,7 @@ impl Dice {
         world.try_work_out(
             &formula.node,
             formula.span,
-            Subject {
+            Bindings {
                 load,
                 previous: None,
             },

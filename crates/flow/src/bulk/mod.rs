@@ -23,15 +23,15 @@ pub use self::inlet::Inlet;
 pub use self::outlet::Outlet;
 use self::survey::Trap;
 use super::Simulation;
-use super::snapshot::{Grain, Seat, Viewer};
+use super::snapshot::{Grain, LoadPosition, Viewer};
 use super::world::World;
-use crate::bodies::{BodyId, Loose, NewBody, SharedBodies};
+use crate::bodies::{BodyId, BodyView, NewBody, SharedBodies};
 
 /// The most bodies that inlets may have in the world at once.
-const MOST_BODIES: u32 = 100_000;
+const MAX_BODIES: u32 = 100_000;
 
 /// The most that an inlet may put on one spot in a step, where masks let them overlap. The work grows as their square.
-const MOST_LAYERS: f64 = 200.0;
+const MAX_LAYERS: f64 = 200.0;
 
 /// What the inlets and outlets of a replication share.
 pub struct Bulk<'a> {
@@ -105,14 +105,14 @@ enum Standing {
 
 impl Body {
     fn new(
-        &Loose {
+        &BodyView {
             id,
             mass,
             center,
             pose,
             velocity,
             ..
-        }: &Loose,
+        }: &BodyView,
         origin: Option<(ElementId, Freight)>,
     ) -> Body {
         Body {
@@ -193,7 +193,7 @@ impl<'a> Bulk<'a> {
         for body in self.bodies.iter().flatten() {
             match body.origin {
                 Some((inlet, Freight::Load(trip))) => {
-                    viewer.load_of(inlet, trip.load, Seat::Body(body.pose))
+                    viewer.load_of(inlet, trip.load, LoadPosition::Body(body.pose))
                 }
                 Some((
                     inlet,
@@ -225,7 +225,7 @@ impl World<'_, '_> {
         let Some(rigid) = bulk.rigid.clone() else {
             return;
         };
-        if bulk.present == MOST_BODIES {
+        if bulk.present == MAX_BODIES {
             let message = format!(
                 "`{}` would make more than the limit of 100,000 bodies at once",
                 element.name
@@ -243,7 +243,7 @@ impl World<'_, '_> {
         let size = new.shape.bounds().size() * new.pose.scale.abs();
         let layers = &mut bulk.books[inlet.index()].layers;
         *layers += (size / (size + spec.opening.size)).element_product();
-        if *layers > MOST_LAYERS {
+        if *layers > MAX_LAYERS {
             let message = format!(
                 "`{}` would put more than the limit of 200 bodies on one spot at once",
                 element.name

@@ -2,7 +2,7 @@
 
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_geometry::Placement;
-use diorama_ir::{self as ir, ElementId, Happening, Mask, Time};
+use diorama_ir::{self as ir, ElementId, EventKind, Mask, Time};
 use glam::DVec3;
 
 use super::{Body, Bulk, Freight, Standing, Trip, Visit};
@@ -189,7 +189,7 @@ impl Simulation<'_, '_> {
         }
         world.count_body(outlet, mass);
         if let Some(trip) = trip {
-            world.happen(outlet, Happening::Enter, Some(trip.load));
+            world.happen(outlet, EventKind::Enter, Some(trip.load));
         }
     }
 
@@ -216,7 +216,7 @@ impl Simulation<'_, '_> {
             && let Place::Outlet(outlet) = &mut self.places[id.index()]
         {
             if self.world.plan.exits[id.index()].all.is_empty() {
-                self.world.happen(id, Happening::Enter, Some(load));
+                self.world.happen(id, EventKind::Enter, Some(load));
                 return self.discard(slot, holder);
             }
             // One that bounces back in has not come anew.

@@ -5,9 +5,9 @@ use std::cell::RefCell;
 
 use diorama_base::source::Span;
 use diorama_formula::random::Stream;
-use diorama_formula::{Facts, Machine, Subject};
+use diorama_formula::{Bindings, Env, Interpreter};
 use diorama_ir::{
-    ElementId, Event, Formula, Function, Gate, Happening, Kind, LoadId, Node, Property, State,
+    ElementId, Event, EventKind, Expr, Formula, Function, Gate, Kind, LoadId, Property, State,
     Statement, Time, Value, VarId, VarRef,
 };
 use foldhash::HashMap;
@@ -42,7 +42,7 @@ struct Supposed<'v, F> {
     reads: RefCell<Vec<Party>>,
 }
 
-impl<F: Facts> Facts for Supposed<'_, F> {
+impl<F: Env> Env for Supposed<'_, F> {
     fn now(&self) -> Time {
         self.facts.now()
     }
@@ -104,7 +104,7 @@ impl<'a> Analysis<'_, 'a, '_> {
     /// It changes nothing in the run, and a formula that fails stops nothing.
     fn try_formula(
         &mut self,
-        node: &Node,
+        node: &Expr,
         span: Span,
         load: Option<LoadId>,
         supposing: Supposing,
@@ -112,15 +112,15 @@ impl<'a> Analysis<'_, 'a, '_> {
         let world = &self.simulation.world;
         let machine = self
             .machine
-            .get_or_insert_with(|| Machine::new(world.plan.model));
+            .get_or_insert_with(|| Interpreter::new(world.plan.model));
         let facts = Supposed {
             facts: world.moment(),
             supposing,
             reads: RefCell::default(),
         };
-        let subject = load.map(Subject::from).unwrap_or_default();
+        let subject = load.map(Bindings::from).unwrap_or_default();
         let value = machine
-            .work_out(node, span, &facts, subject, &mut Stream::unused())
+            .eval(node, span, &facts, subject, &mut Stream::unused())
             .ok();
         Trial {
             value,
@@ -157,9 +157,9 @@ impl<'a> Analysis<'_, 'a, '_> {
     }
 
     /// The sides of `and` and `or` are taken one by one, so that one which keeps changing does not hide one that is stuck.
-    fn outcomes_of(&mut self, node: &Node, span: Span, load: Option<LoadId>) -> Outcomes {
+    fn outcomes_of(&mut self, node: &Expr, span: Span, load: Option<LoadId>) -> Outcomes {
         match node {
-            Node::If {
+            Expr::If {
                 condition,
                 then,
                 otherwise,
@@ -178,7 +178,7 @@ impl<'a> Analysis<'_, 'a, '_> {
                     fails: either(then.fails, otherwise.fails),
                 }
             }
-            Node::Call {
+            Expr::Call {
                 function: Function::Not,
                 arguments,
                 ..
@@ -189,7 +189,7 @@ impl<'a> Analysis<'_, 'a, '_> {
                     fails: inner.holds,
                 }
             }
-            _ if load.is_none() && node.any(&|part| matches!(part, Node::Load)) => Outcomes {
+            _ if load.is_none() && node.any(&|part| matches!(part, Expr::Load)) => Outcomes {
                 holds: Prospect::SURE,
                 fails: Prospect::SURE,
             },
@@ -249,10 +249,10 @@ impl<'a> Analysis<'_, 'a, '_> {
                             .try_formula(&value.node, value.span, None, Supposing::Nothing)
                             .value;
                         let party = match *event {
-                            Event::Of(id, Happening::Enter) => Party::Arrival(id),
+                            Event::Of(id, EventKind::Enter) => Party::Arrival(id),
                             Event::Of(
                                 id,
-                                Happening::Start | Happening::Finish | Happening::Leave,
+                                EventKind::Start | EventKind::Finish | EventKind::Leave,
                             ) => Party::Departure(id),
                             _ => continue,
                         };
@@ -329,10 +329,10 @@ impl<'a> Analysis<'_, 'a, '_> {
             Event::Of(id, _) if let Kind::Sensor(sensor) = &world.plan.element(id).kind => {
                 self.work(sensor.belt)
             }
-            Event::Of(id, Happening::Enter) => self.prospect(Party::Arrival(id)),
-            Event::Of(id, Happening::Leave) => self.prospect(Party::Departure(id)),
-            Event::Of(id, Happening::Drop) => self.drop(id),
-            Event::Of(id, Happening::Fail | Happening::Repaired) => {
+            Event::Of(id, EventKind::Enter) => self.prospect(Party::Arrival(id)),
+            Event::Of(id, EventKind::Leave) => self.prospect(Party::Departure(id)),
+            Event::Of(id, EventKind::Drop) => self.drop(id),
+            Event::Of(id, EventKind::Fail | EventKind::Repaired) => {
                 self.prospect(Party::State(id, State::IsDown))
             }
             Event::Of(id, _) => self.work(id),

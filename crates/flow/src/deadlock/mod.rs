@@ -9,7 +9,7 @@ mod message;
 mod waits;
 mod ways;
 
-use diorama_formula::Machine;
+use diorama_formula::Interpreter;
 use diorama_ir::{ElementId, State, Time, VarId};
 use foldhash::HashMap;
 use indexmap::IndexMap;
@@ -87,7 +87,7 @@ struct Analysis<'s, 'a, 'w> {
     carriers: HashMap<ElementId, Vec<Party>>,
     /// These two are made when they are first needed.
     assigners: Option<Assigners<'a>>,
-    machine: Option<Machine>,
+    machine: Option<Interpreter>,
 }
 
 /// A party, and for whom it waits. Only a parked vehicle waits for nobody.

@@ -9,7 +9,7 @@ mod view;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use diorama_formula::Subject;
+use diorama_formula::Bindings;
 use diorama_ir::{self as ir, Battery, Carriage, ElementId, Kind, LoadId, Time};
 
 pub use self::crowding::Crowding;
@@ -101,7 +101,7 @@ fn first_charges(id: ElementId, spec: &ir::Fleet, world: &mut World) -> Vec<f64>
     let mut initial = Field::optional(id, "initial_charge", &battery.initial, world);
     let mut share_of = |number: usize| match (&mut initial, &battery.charging) {
         (Some(field), _) => {
-            let share = field.number(Subject::default(), world);
+            let share = field.number(Bindings::default(), world);
             if !(0.0..=1.0).contains(&ir::snapped(share)) {
                 field.refuse(
                     &format!(

@@ -4,7 +4,7 @@ use diorama_ir::Segment;
 
 use super::vehicle::Task;
 use super::{Fleet, SHARES, Vehicle};
-use crate::snapshot::{MOST_LISTED, Seat, Viewer, Whereabouts};
+use crate::snapshot::{LoadPosition, MAX_LISTED, UnitPosition, Viewer};
 use crate::world::World;
 
 impl Fleet<'_> {
@@ -19,10 +19,10 @@ impl Fleet<'_> {
             for (job, place) in vehicle
                 .jobs
                 .iter()
-                .take(vehicle.aboard.min(MOST_LISTED))
+                .take(vehicle.aboard.min(MAX_LISTED))
                 .zip(0..)
             {
-                viewer.load(job.load, Seat::Unit { number, place });
+                viewer.load(job.load, LoadPosition::Unit { number, place });
             }
         }
     }
@@ -36,9 +36,9 @@ impl Vehicle {
         }
     }
 
-    fn whereabouts(&self, world: &World) -> Whereabouts {
+    fn whereabouts(&self, world: &World) -> UnitPosition {
         match self.position(world) {
-            Position::AtNode(node) => Whereabouts::AtNode(node),
+            Position::AtNode(node) => UnitPosition::AtNode(node),
             Position::Past {
                 node,
                 segment,
@@ -47,7 +47,7 @@ impl Vehicle {
                 let [from, to] = [node, segment.beyond(node)]
                     .map(|end| world.plan.roads.network.nodes[end as usize].at);
                 let along = [0, 1, 2].map(|axis| (to[axis] - from[axis]) / segment.metres);
-                Whereabouts::OnRoad(
+                UnitPosition::OnRoad(
                     [0, 1, 2].map(|axis| from[axis] + along[axis] * metres),
                     along,
                 )

@@ -3,7 +3,7 @@
 use diorama_ir::{ElementId, Time};
 
 use super::{Asker, ClaimId, Resources, Standing};
-use crate::snapshot::{MOST_UNITS, Viewer, Whereabouts};
+use crate::snapshot::{MAX_UNITS, UnitPosition, Viewer};
 
 impl Resources<'_> {
     /// Units that walk keep their numbers. Of the others, the busy ones come first.
@@ -31,7 +31,7 @@ impl Resources<'_> {
             .count
             .max(pool.busy)
             .max(pool.walkers.len() as u32)
-            .min(MOST_UNITS);
+            .min(MAX_UNITS);
         let mut free = pool.free();
         for ((walker, holder), number) in units.zip(0..listed) {
             let share = match holder.map(|holder| claim(holder).standing) {
@@ -52,7 +52,7 @@ impl Resources<'_> {
             viewer.unit(
                 number,
                 share,
-                Whereabouts::Posted {
+                UnitPosition::Posted {
                     node: walker.map(|walker| walker.node),
                     set_out,
                     job,

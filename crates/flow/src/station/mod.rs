@@ -11,7 +11,7 @@ mod view;
 
 use std::collections::VecDeque;
 
-use diorama_ir::{self as ir, ElementId, Happening, LoadId, Node, Order, Role, Time};
+use diorama_ir::{self as ir, ElementId, EventKind, Expr, LoadId, Order, Role, Time};
 
 use self::gathering::Gatherer;
 use self::idle::IdleServers;
@@ -90,7 +90,7 @@ impl<'a> Station<'a> {
             &spec.order
         };
         let is_ranked = !matches!(order, Order::Fifo);
-        let picks_by_server = matches!(order, Order::Pick(pick) if pick.node.any(&|node| matches!(node, Node::Previous)));
+        let picks_by_server = matches!(order, Order::Pick(pick) if pick.node.any(&|node| matches!(node, Expr::Previous)));
         // A batch that gives way puts its loads back in the middle of the line.
         let line = WaitingLine::new(id, order, spec.batch > 1, world);
         Station {
@@ -198,7 +198,7 @@ impl<'a> Station<'a> {
         let is_first = is_calm & self.finished.is_empty();
         let Some(way) = world.way_clear_for(self.id, load, is_first) else {
             self.end_steady_work(server, world);
-            world.happen(self.id, Happening::Finish, Some(load));
+            world.happen(self.id, EventKind::Finish, Some(load));
             self.finished.push_back((load, server));
             world.wake_or_wait(self.id);
             return None;
@@ -239,7 +239,7 @@ impl<'a> Station<'a> {
         let others = self.take_batch(server);
         let batch = || std::iter::once(first).chain(others.iter().copied());
         for load in batch() {
-            world.happen(self.id, Happening::Finish, Some(load));
+            world.happen(self.id, EventKind::Finish, Some(load));
         }
         let before = self.finished.len();
         for load in batch() {

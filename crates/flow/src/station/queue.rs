@@ -1,6 +1,6 @@
 //! How loads get from a station's queue to its servers, where that is not simply first come, first served at once.
 
-use diorama_formula::Subject;
+use diorama_formula::Bindings;
 use diorama_ir::{LoadId, Time};
 
 use super::Station;
@@ -119,7 +119,7 @@ impl<'a> Station<'a> {
                 let score_on = |server| {
                     let previous = rest.preparation.previous(server, load, world);
                     (
-                        sortable(pick.number(Subject::from(load).with_previous(&previous), world)),
+                        sortable(pick.number(Bindings::from(load).with_previous(&previous), world)),
                         server,
                     )
                 };
@@ -168,7 +168,7 @@ impl<'a> Station<'a> {
                     return sortable(pick.number(load, world));
                 }
                 let previous = rest.preparation.previous(server, load, world);
-                sortable(pick.number(Subject::from(load).with_previous(&previous), world))
+                sortable(pick.number(Bindings::from(load).with_previous(&previous), world))
             },
         )?;
         self.take_from_queue(load, spot, world);

@@ -1,7 +1,7 @@
 //! One server's job, step by step: setup, resources, work, and the pauses in between.
 
-use diorama_formula::Subject;
-use diorama_ir::{self as ir, ElementId, Happening, LoadId, Time, Value};
+use diorama_formula::Bindings;
+use diorama_ir::{self as ir, ElementId, EventKind, LoadId, Time, Value};
 
 use super::Station;
 use crate::agenda::{Alarm, Phase, Timer};
@@ -192,7 +192,7 @@ impl Station<'_> {
         server.stage = Stage::Running(Step::Alone);
         server.clock.switch(world.now, WORKING);
         self.activity.count(self.id, true, world);
-        world.happen(self.id, Happening::Start, Some(load));
+        world.happen(self.id, EventKind::Start, Some(load));
         self.go_on_steadily(number, load, world);
     }
 
@@ -258,7 +258,7 @@ impl Station<'_> {
                 .filter(|_| last.as_ref() != Some(&key))
             {
                 let subject =
-                    Subject::from(server.load).with_previous(last.as_ref().unwrap_or(&key));
+                    Bindings::from(server.load).with_previous(last.as_ref().unwrap_or(&key));
                 server.left = setup.time(subject, world);
                 step = Step::Setup;
                 preparation.setups += 1;
@@ -317,7 +317,7 @@ impl Station<'_> {
     fn start_work(&mut self, number: u32, world: &mut World) -> Step {
         let load = self.servers[number as usize].load;
         for &load in std::iter::once(&load).chain(self.batch(number)) {
-            world.happen(self.id, Happening::Start, Some(load));
+            world.happen(self.id, EventKind::Start, Some(load));
         }
         let time = self.time.time(load, world);
         let attended = self

@@ -3,27 +3,27 @@
 use super::server::Stage;
 use super::{SHARES, Station};
 use crate::loads::Loads;
-use crate::snapshot::{MOST_LISTED, MOST_UNITS, Seat, Viewer, Whereabouts};
+use crate::snapshot::{LoadPosition, MAX_LISTED, MAX_UNITS, UnitPosition, Viewer};
 
 impl Station<'_> {
     pub fn show(&self, viewer: &mut Viewer, loads: &Loads) {
-        for (server, number) in self.servers.iter().zip(0..MOST_UNITS) {
-            viewer.unit(number, SHARES[server.clock.state()], Whereabouts::Fixed);
+        for (server, number) in self.servers.iter().zip(0..MAX_UNITS) {
+            viewer.unit(number, SHARES[server.clock.state()], UnitPosition::Fixed);
             if !matches!(server.stage, Stage::Idle | Stage::Finished) {
                 let loads = std::iter::once(&server.load)
                     .chain(self.batch(number))
-                    .take(MOST_LISTED);
+                    .take(MAX_LISTED);
                 for (load, place) in loads.zip(0..) {
-                    viewer.load(*load, Seat::Unit { number, place });
+                    viewer.load(*load, LoadPosition::Unit { number, place });
                 }
             }
         }
-        let mut places = [0; MOST_UNITS as usize];
-        for &(load, number) in self.finished.iter().take(MOST_LISTED) {
+        let mut places = [0; MAX_UNITS as usize];
+        for &(load, number) in self.finished.iter().take(MAX_LISTED) {
             if let Some(place) = places.get_mut(number as usize) {
                 viewer.load(
                     load,
-                    Seat::Unit {
+                    LoadPosition::Unit {
                         number,
                         place: *place,
                     },
@@ -31,8 +31,8 @@ impl Station<'_> {
                 *place += 1;
             }
         }
-        for ((load, _), place) in self.line.iter(loads).take(MOST_LISTED).zip(0..) {
-            viewer.load(load, Seat::Queue(place));
+        for ((load, _), place) in self.line.iter(loads).take(MAX_LISTED).zip(0..) {
+            viewer.load(load, LoadPosition::Queue(place));
         }
     }
 }

@@ -15,12 +15,12 @@ use crate::outer;
 const CLOSE: f64 = 1e-9;
 /// A pose that misses too must miss by this share less to be worth the swing.
 const BETTER: f64 = 0.02;
-const MOST_ROUNDS: u32 = 150;
+const MAX_ROUNDS: u32 = 150;
 /// The most starts that are tried for one target, and of those, in one frame of a smooth move.
-const MOST_STARTS: u32 = 200;
+const MAX_STARTS: u32 = 200;
 const STARTS_A_FRAME: u32 = 3;
 /// How often each hinge is tried back where it was. Two that undo each other's turn lose most of it each time.
-const MOST_RETURNS: u32 = 12;
+const MAX_RETURNS: u32 = 12;
 
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct Hinge {
@@ -110,8 +110,7 @@ impl Arm {
             tried: 0,
         };
         let (present, search) = last.unwrap_or((&first.angles, &first));
-        let is_settled =
-            leeway.moved == 0.0 && (search.miss < CLOSE || search.tried >= MOST_STARTS);
+        let is_settled = leeway.moved == 0.0 && (search.miss < CLOSE || search.tried >= MAX_STARTS);
         let search = if is_settled {
             search.clone()
         } else {
@@ -152,7 +151,7 @@ impl Arm {
         }
         if goal.target.length() >= 1.0 && miss <= goal.target.length() - 1.0 + BETTER {
             return Search {
-                tried: MOST_STARTS,
+                tried: MAX_STARTS,
                 ..best
             };
         }
@@ -180,7 +179,7 @@ impl Arm {
             consider(&mut best, self.each_hinge(&last.angles, bent));
         }
         let (enough, most) = if leeway.is_jump() {
-            (12, MOST_STARTS)
+            (12, MAX_STARTS)
         } else {
             (0, STARTS_A_FRAME)
         };
@@ -203,7 +202,7 @@ impl Arm {
     /// at its `present` angle, and stays there if the pose is as good.
     fn undo_needless_turns(&self, best: &mut Search, present: &[f64], goal: Goal) {
         let least_side = self.side(&best.angles, goal) - BETTER;
-        for _ in 0..MOST_RETURNS {
+        for _ in 0..MAX_RETURNS {
             let before = way(&best.angles, present);
             for place in (0..self.hinges.len()).rev() {
                 let mut start = best.angles.clone();
@@ -277,7 +276,7 @@ impl Arm {
         let mut tip = self.unfold(&angles, &mut hinges);
         let mut damping = 0.3 * tip.distance(target);
         let mut rates = Vec::new();
-        for _ in 0..MOST_ROUNDS {
+        for _ in 0..MAX_ROUNDS {
             let error = target - tip;
             if error.length() < CLOSE / 10.0 || damping > 1e6 * error.length() {
                 break;

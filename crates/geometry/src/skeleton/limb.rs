@@ -14,7 +14,7 @@ use crate::turn_toward;
 
 /// The shapes that are measured between the one at rest and each extreme.
 const SAMPLES: u32 = 48;
-const MOST_PASSES: u32 = 200;
+const MAX_PASSES: u32 = 200;
 /// As a share of the chain's length.
 const CLOSE: f64 = 1e-10;
 
@@ -310,7 +310,7 @@ impl Limb {
         for (bone, length) in self.lengths.iter().enumerate() {
             joints[bone + 1] = joints[bone] + directions[bone] * *length;
         }
-        for _ in 0..MOST_PASSES {
+        for _ in 0..MAX_PASSES {
             if std::mem::replace(&mut joints[self.lengths.len()], target).distance(target)
                 < CLOSE * self.farthest
             {

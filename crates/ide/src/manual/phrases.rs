@@ -3,7 +3,8 @@
 use diorama_base::diagnostic::joined;
 use diorama_base::units::{self, Dimension};
 use diorama_compiler::catalog::{
-    Absent, Accepts, Bounds, Builtin, Field, Kind, Kinds, Measure, Outcome, Shape, Timing, load,
+    Absent, Accepts, Bounds, Builtin, FieldSpec, Kind, Kinds, Measure, ResultSpec, Shape, Timing,
+    load,
 };
 
 /// "a, b or c".
@@ -19,7 +20,7 @@ pub fn any_of(kinds: Kinds) -> String {
 }
 
 /// The texts that a field knows.
-pub fn choices(field: &Field) -> &'static [&'static str] {
+pub fn choices(field: &FieldSpec) -> &'static [&'static str] {
     match field.accepts {
         Accepts::Choice(choices) => choices,
         Accepts::Order => &["fifo", "lifo"],
@@ -28,7 +29,7 @@ pub fn choices(field: &Field) -> &'static [&'static str] {
     }
 }
 
-pub fn takes(field: &Field) -> String {
+pub fn takes(field: &FieldSpec) -> String {
     let quoted = || {
         choices(field)
             .iter()
@@ -90,7 +91,7 @@ fn within(bounds: Bounds) -> &'static str {
 }
 
 /// When a formula in the field is worked out. It is empty if the field takes none.
-pub fn formula(field: &Field) -> &'static str {
+pub fn formula(field: &FieldSpec) -> &'static str {
     match field.timing {
         Timing::Fixed => "",
         Timing::Stepped => "`steps` only",
@@ -108,7 +109,7 @@ pub fn formula(field: &Field) -> &'static str {
 }
 
 /// It is empty if leaving the field out turns its feature off.
-pub fn default(field: &Field) -> String {
+pub fn default(field: &FieldSpec) -> String {
     let dimension = match field.accepts {
         Accepts::Quantity(dimension, _) => dimension,
         _ => Dimension::NONE,
@@ -139,8 +140,8 @@ pub fn measure(measure: Measure) -> &'static str {
 }
 
 /// How a result is reached, as in `wait.{mean, max}`.
-pub fn path(outcome: &Outcome) -> String {
-    let list = |inner: &[Outcome]| {
+pub fn path(outcome: &ResultSpec) -> String {
+    let list = |inner: &[ResultSpec]| {
         inner
             .iter()
             .map(|outcome| outcome.name)

@@ -3,7 +3,7 @@
 use diorama_base::diagnostic::{Code, Diagnostic, did_you_mean};
 use diorama_base::units::{self, Unit};
 use diorama_compiler::catalog::{
-    Builtin, Constant, Event, Field, Kind, Live, Outcome, Shape, TOTAL, load, scene,
+    Builtin, Constant, Event, FieldSpec, Kind, Live, ResultSpec, Shape, TOTAL, load, scene,
 };
 
 use super::keywords::{KEYWORDS, Keyword};
@@ -100,7 +100,7 @@ fn pages(name: &str) -> Vec<Page> {
 
 /// Every field, result, live state, event and property, with the name of its owner and its own.
 fn members() -> impl Iterator<Item = (&'static str, &'static str, Page)> {
-    let results = |groups: &'static [&'static [Outcome]]| {
+    let results = |groups: &'static [&'static [ResultSpec]]| {
         groups
             .iter()
             .copied()
@@ -195,7 +195,7 @@ fn described(name: &str, doc: &str) -> Vec<String> {
 }
 
 pub fn kind(kind: Kind) -> Page {
-    let row = |field: &Field| {
+    let row = |field: &FieldSpec| {
         let takes = phrases::takes(field);
         let formula = phrases::formula(field).to_owned();
         vec![
@@ -232,7 +232,7 @@ pub fn kind(kind: Kind) -> Page {
         )
 }
 
-fn results(page: Page, groups: &[&[Outcome]]) -> Page {
+fn results(page: Page, groups: &[&[ResultSpec]]) -> Page {
     let outcomes = groups.iter().copied().flatten();
     page.table(
         &["Result", "Meaning"],
@@ -240,7 +240,7 @@ fn results(page: Page, groups: &[&[Outcome]]) -> Page {
     )
 }
 
-pub fn field(field: &Field) -> Page {
+pub fn field(field: &FieldSpec) -> Page {
     let facts = [
         ("Takes", phrases::takes(field)),
         ("Default", phrases::default(field)),
@@ -256,7 +256,7 @@ pub fn field(field: &Field) -> Page {
         .code(format!("{}: {}", field.name, field.example))
 }
 
-fn result(outcome: &Outcome) -> Page {
+fn result(outcome: &ResultSpec) -> Page {
     let page = Page::new(format!("{}: a result", outcome.name)).text(outcome.doc);
     match outcome.shape {
         Shape::Value(_) | Shape::ByElement(_) => page,

@@ -356,7 +356,7 @@ impl<'g> Reader<'g> {
 /// One copy of each text, since a column of a million part names has few different ones.
 fn shared(known: &mut HashSet<Arc<str>>, cell: &str) -> Arc<str> {
     // Past this many, the column holds identifiers, and remembering them saves nothing.
-    const MOST_REMEMBERED: usize = 1 << 16;
+    const MAX_REMEMBERED: usize = 1 << 16;
     if let Some(text) = known.get(cell) {
         return text.clone();
     }
@@ -365,7 +365,7 @@ fn shared(known: &mut HashSet<Arc<str>>, cell: &str) -> Arc<str> {
     } else {
         cell.into()
     };
-    if known.len() < MOST_REMEMBERED {
+    if known.len() < MAX_REMEMBERED {
         known.insert(text.clone());
     }
     text

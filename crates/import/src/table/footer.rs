@@ -34,7 +34,7 @@ const TOTALS: &[&str] = &[
 const AVERAGES: &[&str] = &["average", "avg", "mean", "median", "mittelwert", "moyenne"];
 /// These belong to a footer only beside a total, since Max and Min are also names.
 const STATISTICS: &[&str] = &["min", "max", "minimum", "maximum", "count"];
-const MOST_SUMMARY_ROWS: usize = 8;
+const MAX_SUMMARY_ROWS: usize = 8;
 /// Among the records, a subtotal's label is looked for in so many first columns.
 const LABEL_COLUMNS: usize = 3;
 
@@ -101,7 +101,7 @@ pub fn count_records(
         return Ok(all.saturating_sub(usize::from(footer == Some(true))));
     }
     let notes = start_of_run(1..all, |row| is_note(grid, row));
-    let earliest = notes.saturating_sub(MOST_SUMMARY_ROWS).max(1);
+    let earliest = notes.saturating_sub(MAX_SUMMARY_ROWS).max(1);
     let summary = start_of_run(earliest..notes, |row| label(grid, row).is_some())..notes;
     let remarks = (notes..all).find(|&row| spacings[row].follows_empty_row);
     let is_plain_remark =

@@ -110,8 +110,8 @@ fn magnitude(digits: &str, exponent: &str, mark: Mark) -> Option<f64> {
 
 /// Whether digits would not survive as a number: `007`, or a barcode of more digits than an `f64` keeps.
 pub fn is_identifier(cell: &str) -> bool {
-    const MOST_DIGITS: usize = 15;
-    if cell.len() <= MOST_DIGITS {
+    const MAX_DIGITS: usize = 15;
+    if cell.len() <= MAX_DIGITS {
         return cell.len() > 1
             && cell.starts_with('0')
             && cell.bytes().all(|byte| byte.is_ascii_digit());

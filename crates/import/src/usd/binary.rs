@@ -12,7 +12,7 @@ use super::{Fault, MAX_DEPTH};
 /// The versions 0.x of the format that `openusd` reads.
 const VERSIONS: std::ops::RangeInclusive<u8> = 4..=12;
 /// LZ4 shrinks by less than 256 times, and a coded integer takes at least two bits.
-const MOST_ITEMS_PER_BYTE: u64 = 1024;
+const MAX_ITEMS_PER_BYTE: u64 = 1024;
 
 const ARRAY: u64 = 1 << 63;
 const INLINED: u64 = 1 << 62;
@@ -72,7 +72,7 @@ impl<'a> Reader<'a> {
                 b"SPECS" => (1, 3),
                 _ => (0, 0),
             };
-            (0..counts).try_for_each(|_| section.count(MOST_ITEMS_PER_BYTE).map(drop))?;
+            (0..counts).try_for_each(|_| section.count(MAX_ITEMS_PER_BYTE).map(drop))?;
             (0..blocks).try_for_each(|_| section.list(1))?;
         }
         Some(())
@@ -152,7 +152,7 @@ impl<'a> Reader<'a> {
             self.take(entries * if kind == 56 { 8 } else { 2 << (kind - 7) })?;
         }
         let length = self.count(1)?;
-        (count <= length * MOST_ITEMS_PER_BYTE).then_some(())
+        (count <= length * MAX_ITEMS_PER_BYTE).then_some(())
     }
 
     fn at(self, at: u64) -> Reader<'a> {

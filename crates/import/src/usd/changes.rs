@@ -1,7 +1,7 @@
 //! How an exported stage differs from the one that its model gives.
 
 use diorama_geometry::{Placement, Shape};
-use diorama_ir::{PrimContent, Samples, Stage, Track};
+use diorama_ir::{PrimContent, Samples, Track, UsdStage};
 use glam::DVec3;
 
 use super::named::{Look, Named};
@@ -45,7 +45,7 @@ pub enum Kind {
 }
 
 /// `edited` names the things that the model has taken from a stage. One that this left empty may be missing.
-pub fn between(own: Stage, other: Stage, edited: &[String]) -> Vec<Change> {
+pub fn between(own: UsdStage, other: UsdStage, edited: &[String]) -> Vec<Change> {
     let own = Named::new(own);
     let other = Named::new(other);
     let twin = |prim: usize| other.place(own.name(prim)?);

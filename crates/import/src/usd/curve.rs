@@ -117,11 +117,11 @@ pub fn moments<T: PartialEq>(curves: &[&Curve<T>]) -> Vec<Moment> {
 
 /// The same with each whole time code in between, for a result that bends. `more` has the codes of other causes.
 pub fn frames<T: PartialEq>(curves: &[&Curve<T>], more: Vec<f64>) -> Vec<Moment> {
-    const MOST_FRAMES: f64 = 10_000.0;
+    const MAX_FRAMES: f64 = 10_000.0;
     let mut codes = in_order([codes_of_changes(curves), more].concat());
     if let (Some(&first), Some(&last)) = (codes.first(), codes.last()) {
-        let stride = ((last - first) / MOST_FRAMES).ceil().max(1.0);
-        let whole = (0..MOST_FRAMES as u32).map(|step| first.ceil() + stride * f64::from(step));
+        let stride = ((last - first) / MAX_FRAMES).ceil().max(1.0);
+        let whole = (0..MAX_FRAMES as u32).map(|step| first.ceil() + stride * f64::from(step));
         codes.extend(whole.take_while(|code| *code < last));
     }
     moments_at(curves, codes)

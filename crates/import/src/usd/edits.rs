@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use diorama_ir::{Placing, PrimContent, Samples, Stage, Thing, ThingRole, Track};
+use diorama_ir::{Placing, PrimContent, Samples, Thing, ThingRole, Track, UsdStage};
 
 use super::changes::{first_difference, is_alike};
 use super::named::Named;
@@ -17,7 +17,7 @@ pub struct Edits {
 }
 
 impl Edits {
-    pub fn new(stage: Stage, exported: Exported) -> Edits {
+    pub fn new(stage: UsdStage, exported: Exported) -> Edits {
         Edits {
             prims: Named::new(stage),
             exported,

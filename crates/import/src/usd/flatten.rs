@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use diorama_geometry::Placement;
-use diorama_ir::{Prim, Samples, Stage};
+use diorama_ir::{Prim, Samples, UsdStage};
 
 use super::Fault;
 use super::tree::{Body, Node};
@@ -18,8 +18,8 @@ struct Above {
     display_color: Option<[u8; 3]>,
 }
 
-pub fn stage(roots: &[Node]) -> Result<Stage, Fault> {
-    let mut stage = Stage::default();
+pub fn stage(roots: &[Node]) -> Result<UsdStage, Fault> {
+    let mut stage = UsdStage::default();
     for root in roots {
         add(
             &mut stage,
@@ -34,7 +34,7 @@ pub fn stage(roots: &[Node]) -> Result<Stage, Fault> {
     Ok(stage)
 }
 
-fn add(stage: &mut Stage, node: &Node, above: Above) -> Result<(), Fault> {
+fn add(stage: &mut UsdStage, node: &Node, above: Above) -> Result<(), Fault> {
     let outer = above.place.map(|place| &stage.prims[place]);
     let path = format!("{}{}", outer.map_or("", |outer| &outer.path), node.step);
     let world = if node.is_reset {

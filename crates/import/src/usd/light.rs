@@ -7,7 +7,7 @@ use diorama_ir::{PrimContent, Samples, Track};
 
 use super::attribute::Attributes;
 use super::curve::{Curve, Moment, frames};
-use super::schema::{LEAST_AREA, Surface};
+use super::schema::{MIN_AREA, Surface};
 use super::shaping::Shaping;
 use super::{Fault, LIGHT_UNITS, LUMENS, color};
 
@@ -195,7 +195,7 @@ impl Light {
         // `normalize` divides the luminance by the area, which then cancels.
         let area = match self.input("normalize", moment) != 0.0 {
             true => 1.0,
-            false => surface.area(world).max(LEAST_AREA),
+            false => surface.area(world).max(MIN_AREA),
         };
         let shaping = Shaping {
             angle: self.input("shaping:cone:angle", moment).to_radians(),

@@ -37,7 +37,7 @@ use std::thread;
 
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::{FileError, Files};
-use diorama_ir::Stage;
+use diorama_ir::UsdStage;
 
 pub use self::edits::Edits;
 use self::layers::Layers;
@@ -58,7 +58,7 @@ const STACK_BYTES: usize = 256 << 20;
 pub const READER_THREAD: &str = "usd reader";
 
 pub struct Reading {
-    pub stage: Stage,
+    pub stage: UsdStage,
     exported: Option<Exported>,
     /// What was left out. They have no labels.
     pub warnings: Vec<Diagnostic>,

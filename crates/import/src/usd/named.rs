@@ -4,12 +4,12 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use diorama_geometry::{Placement, Shape};
-use diorama_ir::{PrimContent, Samples, Stage};
+use diorama_ir::{PrimContent, Samples, UsdStage};
 
 use super::OWN_SHAPE;
 
 pub struct Named {
-    pub stage: Stage,
+    pub stage: UsdStage,
     /// There is none for a prim that only holds others, or only the shape of its parent. One that was not exported is
     /// named by its path.
     names: Vec<Option<String>>,
@@ -27,7 +27,7 @@ pub struct Look<'s> {
 }
 
 impl Named {
-    pub fn new(stage: Stage) -> Named {
+    pub fn new(stage: UsdStage) -> Named {
         let mut names = Vec::<Option<String>>::new();
         let mut places = HashMap::new();
         let mut bodies = HashMap::new();

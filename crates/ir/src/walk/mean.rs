@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use diorama_base::source::Span;
 
-use crate::{Distribution, Formula, Function, ListFunction, Math, Node, Operator, Value};
+use crate::{Distribution, Expr, Formula, Function, ListFunction, Math, Operator, Value};
 
 impl Formula {
     /// Its mean, or what is always in proportion to that. `None` where it does not follow from the means of the parts.
@@ -19,8 +19,8 @@ impl Formula {
 }
 
 /// The mean of one side of a product, where that of the other never changes.
-fn changing_factor(node: &Node, span: Span) -> Option<Arc<Node>> {
-    let Node::Operate {
+fn changing_factor(node: &Expr, span: Span) -> Option<Arc<Expr>> {
+    let Expr::Operate {
         operator: Operator::Multiply,
         left,
         right,
@@ -29,46 +29,46 @@ fn changing_factor(node: &Node, span: Span) -> Option<Arc<Node>> {
     else {
         return None;
     };
-    let is_steady = |side: &Node| !side.any(&Node::reads_run);
+    let is_steady = |side: &Expr| !side.any(&Expr::reads_run);
     [(left, right), (right, left)]
         .into_iter()
         .find(|(side, _)| is_steady(side))
         .and_then(|(_, other)| mean_formula(other, span))
 }
 
-fn mean_formula(node: &Arc<Node>, span: Span) -> Option<Arc<Node>> {
+fn mean_formula(node: &Arc<Expr>, span: Span) -> Option<Arc<Expr>> {
     if !draws(node) {
         return Some(node.clone());
     }
     if let Some(fixed) = node.mean() {
-        return Some(Arc::new(Node::Constant(Value::Number(fixed))));
+        return Some(Arc::new(Expr::Constant(Value::Number(fixed))));
     }
-    let mean = |part: &Arc<Node>| mean_formula(part, span);
+    let mean = |part: &Arc<Expr>| mean_formula(part, span);
     let operate = |operator, left, right| {
-        Arc::new(Node::Operate {
+        Arc::new(Expr::Operate {
             operator,
             left,
             right,
             span,
         })
     };
-    let number = |number| Arc::new(Node::Constant(Value::Number(number)));
+    let number = |number| Arc::new(Expr::Constant(Value::Number(number)));
     let sum = |terms| {
-        let arguments = vec![Arc::new(Node::List(terms)), number(0.0)];
-        Arc::new(Node::Call {
+        let arguments = vec![Arc::new(Expr::List(terms)), number(0.0)];
+        Arc::new(Expr::Call {
             function: Function::List(ListFunction::Sum),
             arguments,
             span,
         })
     };
-    let weighted = |terms: Vec<(Arc<Node>, Arc<Node>)>| {
+    let weighted = |terms: Vec<(Arc<Expr>, Arc<Expr>)>| {
         let total = sum(terms.iter().map(|(_, weight)| weight.clone()).collect());
         let products = terms
             .into_iter()
             .map(|(value, weight)| operate(Operator::Multiply, value, weight));
         Some(operate(Operator::Divide, sum(products.collect()), total))
     };
-    let average = |parts: &[Arc<Node>]| {
+    let average = |parts: &[Arc<Expr>]| {
         weighted(
             parts
                 .iter()
@@ -78,66 +78,66 @@ fn mean_formula(node: &Arc<Node>, span: Span) -> Option<Arc<Node>> {
     };
     match &**node {
         // Each mention of a distribution draws anew, so the sides are independent.
-        Node::Operate {
+        Expr::Operate {
             operator: operator @ (Operator::Add | Operator::Subtract | Operator::Multiply),
             left,
             right,
             ..
         } => Some(operate(*operator, mean(left)?, mean(right)?)),
-        Node::Operate {
+        Expr::Operate {
             operator: Operator::Divide,
             left,
             right,
             ..
         } if !draws(right) => Some(operate(Operator::Divide, mean(left)?, right.clone())),
-        Node::Call {
+        Expr::Call {
             function: function @ Function::Math(Math::Negate | Math::Scale),
             arguments,
             ..
         } => {
             let arguments = arguments.iter().map(mean).collect::<Option<_>>()?;
-            Some(Arc::new(Node::Call {
+            Some(Arc::new(Expr::Call {
                 function: *function,
                 arguments,
                 span,
             }))
         }
-        Node::Call {
+        Expr::Call {
             function: function @ Function::List(ListFunction::Index),
             arguments,
             ..
         } if let [list, place] = &arguments[..]
             && !draws(place) =>
         {
-            Some(Arc::new(Node::Call {
+            Some(Arc::new(Expr::Call {
                 function: *function,
                 arguments: vec![mean(list)?, place.clone()],
                 span,
             }))
         }
-        Node::List(members) => Some(Arc::new(Node::List(
+        Expr::List(members) => Some(Arc::new(Expr::List(
             members.iter().map(mean).collect::<Option<_>>()?,
         ))),
-        Node::Let { local, value, body } if !draws(value) => Some(Arc::new(Node::Let {
+        Expr::Let { local, value, body } if !draws(value) => Some(Arc::new(Expr::Let {
             local: *local,
             value: value.clone(),
             body: mean(body)?,
         })),
-        Node::If {
+        Expr::If {
             condition,
             then,
             otherwise,
-        } if !draws(condition) => Some(Arc::new(Node::If {
+        } if !draws(condition) => Some(Arc::new(Expr::If {
             condition: condition.clone(),
             then: mean(then)?,
             otherwise: mean(otherwise)?,
         })),
-        Node::If {
+        Expr::If {
             condition,
             then,
             otherwise,
         } => {
-            let Node::Draw {
+            let Expr::Draw {
                 distribution: Distribution::Chance,
                 parameters,
                 ..
@@ -149,7 +149,7 @@ fn mean_formula(node: &Arc<Node>, span: Span) -> Option<Arc<Node>> {
             let rest = operate(Operator::Subtract, number(1.0), share.clone());
             weighted(vec![(mean(then)?, share), (mean(otherwise)?, rest)])
         }
-        Node::Draw {
+        Expr::Draw {
             distribution,
             parameters,
             ..
@@ -158,7 +158,7 @@ fn mean_formula(node: &Arc<Node>, span: Span) -> Option<Arc<Node>> {
                 average(parameters)
             }
             (Distribution::Weibull, [scale, shape]) => {
-                let Node::Constant(Value::Number(shape)) = **shape else {
+                let Expr::Constant(Value::Number(shape)) = **shape else {
                     return None;
                 };
                 Some(operate(
@@ -182,17 +182,17 @@ fn mean_formula(node: &Arc<Node>, span: Span) -> Option<Arc<Node>> {
     }
 }
 
-fn draws(node: &Node) -> bool {
-    node.any(&|part| matches!(part, Node::Draw { .. }))
+fn draws(node: &Expr) -> bool {
+    node.any(&|part| matches!(part, Expr::Draw { .. }))
 }
 
-fn members(list: &Node) -> Option<Vec<Arc<Node>>> {
+fn members(list: &Expr) -> Option<Vec<Arc<Expr>>> {
     match list {
-        Node::List(members) => Some(members.clone()),
-        Node::Constant(Value::List(values)) => Some(
+        Expr::List(members) => Some(members.clone()),
+        Expr::Constant(Value::List(values)) => Some(
             values
                 .iter()
-                .map(|value| Arc::new(Node::Constant(value.clone())))
+                .map(|value| Arc::new(Expr::Constant(value.clone())))
                 .collect(),
         ),
         _ => None,

@@ -8,11 +8,11 @@ use diorama_base::units::{self, Dimension};
 use diorama_geometry::{Placement, Pose, Shape};
 use glam::DVec3;
 
-use super::{Guide, Lead, Link, Measured, Mount, Part, Point, Web};
+use super::{Guide, Lead, Link, MassSpringSystem, Measured, Mount, Part, Point};
 use crate::{Anchor, Body, End, Formula, Model, Particle, Placing, Spring, ThingId, Value};
 
 /// Each pulls at each, in every step.
-const MOST_ATTRACTED: usize = 10_000;
+const MAX_ATTRACTED: usize = 10_000;
 
 type Assembled<T> = Result<T, Box<Diagnostic>>;
 
@@ -22,12 +22,12 @@ pub trait Start {
     fn value(&mut self, thing: ThingId, field: &str, formula: &Formula) -> Assembled<Value>;
     fn placement(&mut self, thing: ThingId) -> Assembled<Placement>;
     /// With none, it is no body.
-    fn heft(&mut self, thing: ThingId) -> Assembled<Option<Heft>>;
+    fn heft(&mut self, thing: ThingId) -> Assembled<Option<BodyMass>>;
 }
 
 /// How a body takes a force.
 #[derive(Clone, Copy, Debug)]
-pub struct Heft {
+pub struct BodyMass {
     pub mass: f64,
     /// Whether it is never free.
     pub is_fixed: bool,
@@ -38,14 +38,14 @@ pub struct Heft {
     pub volume: f64,
 }
 
-impl Heft {
-    pub fn new(body: &Body, shape: &Shape, pose: Pose, mass: f64) -> Heft {
+impl BodyMass {
+    pub fn new(body: &Body, shape: &Shape, pose: Pose, mass: f64) -> BodyMass {
         let solid = shape.solid(pose.scale);
         // No eigenvalue is above the greatest sum of a row.
         let most_mobility = (solid.inertia(1.0).inverse().abs() * DVec3::ONE).max_element() / mass;
         let center = pose.at + pose.turn * solid.center;
         let volume = solid.volume;
-        Heft {
+        BodyMass {
             mass,
             is_fixed: !body.is_ever_free(),
             center,
@@ -63,16 +63,16 @@ impl Heft {
 pub(super) struct Assembly<'m, 's> {
     pub model: &'m Model,
     pub start: &'s mut dyn Start,
-    pub web: Web<'m>,
+    pub web: MassSpringSystem<'m>,
     /// The points that are off a body's centre, by the bits of their coordinates.
     off_center: HashMap<(ThingId, [u64; 3]), usize>,
 }
 
-impl<'m> Web<'m> {
-    pub fn new(model: &'m Model, start: &mut dyn Start) -> Assembled<Web<'m>> {
-        let web = Web {
+impl<'m> MassSpringSystem<'m> {
+    pub fn new(model: &'m Model, start: &mut dyn Start) -> Assembled<MassSpringSystem<'m>> {
+        let web = MassSpringSystem {
             parts: vec![None; model.scene.things.len()],
-            ..Web::default()
+            ..MassSpringSystem::default()
         };
         let soft = &model.soft;
         let mut assembly = Assembly {
@@ -114,7 +114,7 @@ impl<'m> Web<'m> {
             .iter()
             .filter(|point| point.mass > 0.0)
             .count();
-        if soft.attraction && masses > MOST_ATTRACTED {
+        if soft.attraction && masses > MAX_ATTRACTED {
             let message = format!(
                 "`attraction` acts between at most 10,000 masses, and this model has {masses}"
             );
@@ -390,7 +390,13 @@ impl<'m> Assembly<'m, '_> {
         Ok(Some(point))
     }
 
-    fn mount(&mut self, body: ThingId, heft: &Heft, at: Option<DVec3>, position: DVec3) -> usize {
+    fn mount(
+        &mut self,
+        body: ThingId,
+        heft: &BodyMass,
+        at: Option<DVec3>,
+        position: DVec3,
+    ) -> usize {
         let turning = at.map_or(0.0, |_| {
             position.distance_squared(heft.center) / heft.least_inertia
         });
@@ -400,7 +406,7 @@ impl<'m> Assembly<'m, '_> {
             1.0 / heft.mass + turning
         };
         let (mass, radius) = if at.is_none() {
-            (heft.mass, Heft::radius_of(heft.volume))
+            (heft.mass, BodyMass::radius_of(heft.volume))
         } else {
             (0.0, 0.0)
         };

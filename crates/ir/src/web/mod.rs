@@ -14,13 +14,13 @@ use std::sync::Arc;
 use diorama_geometry::{Mesh, Placement};
 use glam::DVec3;
 
-pub use self::assembly::{Heft, Start};
+pub use self::assembly::{BodyMass, Start};
 pub use self::link::{Link, Measure, Measured};
-pub use self::pace::{Demand, Pace};
+pub use self::pace::{Demand, StableStep};
 use super::{Anchor, Mask, ThingId};
 
 #[derive(Debug, Default)]
-pub struct Web<'m> {
+pub struct MassSpringSystem<'m> {
     pub points: Vec<Point>,
     /// At the start.
     pub positions: Vec<DVec3>,
@@ -28,7 +28,7 @@ pub struct Web<'m> {
     pub springs: Vec<Link<2>>,
     pub bends: Vec<Link<3>>,
     pub folds: Vec<Link<4>>,
-    pub sheets: Vec<Sheet>,
+    pub sheets: Vec<ClothMesh>,
     pub guides: Vec<Guide<'m>>,
     pub mounts: Vec<Mount>,
     /// By thing.
@@ -51,7 +51,7 @@ pub struct Point {
 /// What a thing is in the web.
 #[derive(Clone, Copy, Debug)]
 pub enum Part {
-    /// A place in [`Web::points`], as for a body's centre of mass.
+    /// A place in [`MassSpringSystem::points`], as for a body's centre of mass.
     Particle(usize),
     Body(usize),
     Spring(usize),
@@ -60,7 +60,7 @@ pub enum Part {
 }
 
 #[derive(Debug)]
-pub struct Sheet {
+pub struct ClothMesh {
     pub mesh: Arc<Mesh>,
     pub placement: Placement,
     pub mass: f64,

@@ -8,7 +8,7 @@ use std::f64::consts::PI;
 use diorama_base::diagnostic::{Code, Diagnostic};
 use glam::DVec3;
 
-use super::{Link, Measured, Part, Point, Web};
+use super::{Link, MassSpringSystem, Measured, Part, Point};
 use crate::{Integrator, Model, ThingId};
 
 /// What a model must keep to at its start. Above it, a spring that swings and turns can resonate with the step.
@@ -17,7 +17,7 @@ const AT_THE_START: f64 = 2.0;
 const AT_MOST: f64 = 3.0;
 /// The springs at a point of cloth go all ways, so they never all pull along one line.
 const SPREAD: f64 = 0.75;
-const MOST_SUBSTEPS: f64 = 10_000.0;
+const MAX_SUBSTEPS: f64 = 10_000.0;
 
 /// What asks for short steps at one point.
 #[derive(Clone, Copy, Debug, Default)]
@@ -75,7 +75,7 @@ impl Demand {
         let needed = (self.rate_for(AT_THE_START) / model.run.fps).ceil();
         let message =
             format!("a step is too long for {cause} {name}, which needs `substeps: {needed:.0}`");
-        let help = match needed <= MOST_SUBSTEPS {
+        let help = match needed <= MAX_SUBSTEPS {
             true => {
                 "set that in `run`, or write `world { integrator: \"implicit\" }`, which takes steps of any length"
             }
@@ -92,12 +92,12 @@ impl Demand {
 
 /// The demand at each point.
 #[derive(Clone, Debug)]
-pub struct Pace(pub Vec<Demand>);
+pub struct StableStep(pub Vec<Demand>);
 
-impl Pace {
+impl StableStep {
     /// What holds however the points move.
-    pub fn steady(web: &Web, viscosity: f64) -> Pace {
-        let mut pace = Pace(Vec::new());
+    pub fn steady(web: &MassSpringSystem, viscosity: f64) -> StableStep {
+        let mut pace = StableStep(Vec::new());
         pace.add_drag(&web.points, viscosity);
         for spring in &web.springs {
             match web.parts[spring.owner.index()] {
@@ -136,7 +136,7 @@ impl Pace {
     }
 
     /// A bend is the stiffer, the shorter its arms and the further it is bent.
-    pub fn add_bends(&mut self, web: &Web, positions: &[DVec3]) {
+    pub fn add_bends(&mut self, web: &MassSpringSystem, positions: &[DVec3]) {
         for bend in &web.bends {
             let measure = bend.measure(positions);
             let strained = Link {
@@ -193,14 +193,14 @@ impl Point {
     }
 }
 
-impl Web<'_> {
+impl MassSpringSystem<'_> {
     /// Refuses a step that is too long for the web as it starts.
     pub fn check_step(&self, model: &Model) -> Result<(), Box<Diagnostic>> {
         let is_still = model.run.duration.is_none() && model.routes.is_empty();
         if is_still || model.soft.integrator == Integrator::Implicit {
             return Ok(());
         }
-        let mut pace = Pace::steady(self, model.soft.viscosity);
+        let mut pace = StableStep::steady(self, model.soft.viscosity);
         pace.add_bends(self, &self.positions);
         let demand = pace.highest_for(AT_THE_START);
         let is_short_enough =

@@ -8,7 +8,7 @@ use glam::DVec3;
 use indexmap::IndexMap;
 
 use super::assembly::Assembly;
-use super::{Guide, Lead, Link, Measured, Part, Point, Sheet};
+use super::{ClothMesh, Guide, Lead, Link, Measured, Part, Point};
 use crate::{Bending, Cloth};
 
 /// The least mass of a point, as a share of the mean. A sliver would otherwise set the step for the whole cloth.
@@ -50,7 +50,7 @@ impl<'m> Assembly<'m, '_> {
         let faces = faces
             .filter(|[a, b, c]| a != b && b != c && c != a)
             .collect();
-        let sheet = Sheet {
+        let sheet = ClothMesh {
             mesh,
             placement,
             mass,
@@ -77,7 +77,7 @@ impl<'m> Assembly<'m, '_> {
     }
 
     /// Spreads the mass by area, if there is any. A point of no face stays where it is.
-    fn weigh(&mut self, sheet: &Sheet, cloth: &Cloth) -> bool {
+    fn weigh(&mut self, sheet: &ClothMesh, cloth: &Cloth) -> bool {
         let points = &mut self.web.points;
         let positions = &self.web.positions;
         for face in &sheet.faces {
@@ -152,7 +152,7 @@ impl<'m> Assembly<'m, '_> {
     fn pin(
         &mut self,
         cloth: &'m Cloth,
-        sheet: &Sheet,
+        sheet: &ClothMesh,
         edges: &Edges,
     ) -> Result<(), Box<Diagnostic>> {
         let positions = &self.web.positions;

@@ -12,7 +12,7 @@ use std::path::Path;
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Memory;
 use diorama_compiler::{Overrides, compile};
-use diorama_engine::{Outcome, Plan, Simulation, TraceRow, Watch};
+use diorama_engine::{Observers, Outcome, Plan, Simulation, TraceRow};
 use diorama_ir::{Model, Time};
 
 use self::models::{Scope, Topic};
@@ -64,9 +64,9 @@ fn traced(model: &Model) -> Run {
     let mut simulation = Simulation::new(
         &plan,
         0,
-        Watch {
+        Observers {
             trace: Some(&mut record),
-            ..Watch::default()
+            ..Observers::default()
         },
     );
     let outcome = simulation

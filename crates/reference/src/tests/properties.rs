@@ -1,6 +1,6 @@
 //! What holds for every model, whatever the reference says.
 
-use diorama_engine::{Plan, TraceRow, Watch, simulate};
+use diorama_engine::{Observers, Plan, TraceRow, simulate};
 use diorama_ir::{Belt, Kind, Model, Spacing, Time};
 use proptest::prelude::*;
 
@@ -149,7 +149,7 @@ fn tracing_changes_no_result() {
         let model = model_of(&roughened(&sketch));
         let outcomes = [
             traced(&model).outcome,
-            simulate(&Plan::new(&model), 0, Watch::default()),
+            simulate(&Plan::new(&model), 0, Observers::default()),
         ];
         let [watched, unwatched] =
             outcomes.map(|outcome| outcome.map(|outcome| (outcome.total, outcome.results)));

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use diorama_geometry::{Flaw, MAX_TRIANGLES, Mesh, Placement, Shape};
 
 use super::{MAKER, single};
-use crate::{Film, Role};
+use crate::{Recording, Role};
 
-pub fn stl(film: &Film, out: &mut dyn Write) -> io::Result<()> {
+pub fn stl(film: &Recording, out: &mut dyn Write) -> io::Result<()> {
     let (parts, triangles) = parts(film)?;
     write!(out, "{:80}", format!("{MAKER}, in metres"))?;
     out.write_all(&(triangles as u32).to_le_bytes())?;
@@ -25,7 +25,7 @@ pub fn stl(film: &Film, out: &mut dyn Write) -> io::Result<()> {
     Ok(())
 }
 
-pub fn obj(film: &Film, out: &mut dyn Write) -> io::Result<()> {
+pub fn obj(film: &Recording, out: &mut dyn Write) -> io::Result<()> {
     let (parts, _) = parts(film)?;
     writeln!(out, "# {MAKER}, in metres, with Z up")?;
     let mut first = 1;
@@ -58,7 +58,7 @@ struct Part {
 }
 
 /// With the number of their triangles.
-fn parts(film: &Film) -> io::Result<(Vec<Part>, usize)> {
+fn parts(film: &Recording) -> io::Result<(Vec<Part>, usize)> {
     let frame = film.frames - 1;
     let mut meshes: Vec<_> = film
         .shapes

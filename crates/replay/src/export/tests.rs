@@ -8,9 +8,9 @@ use glam::{DQuat, dvec3};
 use serde_json::{Value, json};
 
 use super::*;
-use crate::{Film, Look, Member, Role, Swarm, Thing, Track};
+use crate::{InstanceSet, Look, Member, Recording, Role, Thing, Track};
 
-type Writer = fn(&Film, &mut dyn io::Write) -> io::Result<()>;
+type Writer = fn(&Recording, &mut dyn io::Write) -> io::Result<()>;
 
 const WRITERS: [(&str, Writer); 3] = [("a.glb", glb), ("a.obj", obj), ("a.stl", stl)];
 const CUBE: Look = Look {
@@ -23,7 +23,7 @@ fn at(x: f64) -> Placement {
 }
 
 /// Two seconds, with a cube of side 2 as its one shape.
-fn film(things: Vec<Thing>, members: &[(u32, u32)]) -> Film {
+fn film(things: Vec<Thing>, members: &[(u32, u32)]) -> Recording {
     let member = |(&(first, last), id)| Member {
         id,
         look: 0,
@@ -31,7 +31,7 @@ fn film(things: Vec<Thing>, members: &[(u32, u32)]) -> Film {
         last_velocity: DVec3::ZERO,
     };
     let members = members.iter().zip(1..).map(member).collect();
-    let swarms = vec![Swarm {
+    let swarms = vec![InstanceSet {
         name: "loads".into(),
         looks: vec![("Tote".into(), CUBE)],
         members,
@@ -39,7 +39,7 @@ fn film(things: Vec<Thing>, members: &[(u32, u32)]) -> Film {
     let shapes = vec![Shape::Box {
         size: DVec3::splat(2.0),
     }];
-    Film {
+    Recording {
         fps: 10.0,
         start: 0.0,
         frames: 21,
@@ -51,13 +51,13 @@ fn film(things: Vec<Thing>, members: &[(u32, u32)]) -> Film {
     }
 }
 
-fn written(writer: Writer, film: &Film) -> Vec<u8> {
+fn written(writer: Writer, film: &Recording) -> Vec<u8> {
     let mut bytes = Vec::new();
     writer(film, &mut bytes).unwrap();
     bytes
 }
 
-fn read_back((name, writer): (&str, Writer), film: &Film) -> Shape {
+fn read_back((name, writer): (&str, Writer), film: &Recording) -> Shape {
     let files = Memory::default().with(name, written(writer, film));
     Shape::Mesh(
         mesh::read(&files, Path::new(name), Some(1.0))
@@ -72,7 +72,7 @@ struct Glb {
 }
 
 impl Glb {
-    fn of(film: &Film) -> Glb {
+    fn of(film: &Recording) -> Glb {
         let bytes = written(glb, film);
         let end = 20 + u32::from_le_bytes(bytes[12..16].try_into().unwrap()) as usize;
         Glb {
@@ -250,7 +250,7 @@ fn what_a_format_cannot_hold_is_refused() {
         &[],
     );
     let refusal =
-        |writer: Writer, film: &Film| writer(film, &mut io::sink()).unwrap_err().to_string();
+        |writer: Writer, film: &Recording| writer(film, &mut io::sink()).unwrap_err().to_string();
     assert!(
         WRITERS
             .iter()

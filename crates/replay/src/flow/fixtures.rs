@@ -1,6 +1,6 @@
 //! The elements that stand still: their shapes, their states and how many loads they hold.
 
-use diorama_engine::{Simulation, Snapshot, Whereabouts};
+use diorama_engine::{Simulation, Snapshot, UnitPosition};
 use diorama_geometry::{Bounds, Heading, Placement};
 use diorama_ir::{self as ir, ElementId, Kind};
 use glam::{DQuat, DVec2, DVec3};
@@ -99,7 +99,7 @@ impl Fixtures {
         props: &mut Props,
         take: &mut Take,
     ) {
-        for crew in crews(snapshot, |whereabouts| *whereabouts == Whereabouts::Fixed) {
+        for crew in crews(snapshot, |whereabouts| *whereabouts == UnitPosition::Fixed) {
             for (unit, light) in crew.iter().zip(&self.lights[crew[0].element.index()]) {
                 take.keys += u64::from(props.things[*light].states.set(take.frame, state_of(unit)));
             }

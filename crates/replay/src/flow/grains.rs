@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use diorama_base::diagnostic::Diagnostic;
-use diorama_engine::{Grain, Seat, Simulation, Snapshot};
+use diorama_engine::{Grain, LoadPosition, Simulation, Snapshot};
 use diorama_geometry::{Placement, Shape};
 use diorama_ir::ElementId;
 use glam::DVec3;
@@ -14,7 +14,7 @@ use super::props::Props;
 use super::{Set, Take};
 use crate::layout::opening;
 use crate::track::Cutter;
-use crate::{Color, Member, Swarm};
+use crate::{Color, InstanceSet, Member};
 
 /// For bodies that have no colour.
 const GRAVEL: Color = [168, 152, 128];
@@ -23,7 +23,7 @@ const DEPTH: f64 = 2.0;
 
 pub struct Grains<'g> {
     set: &'g Set<'g>,
-    swarms: IndexMap<ElementId, Swarm>,
+    swarms: IndexMap<ElementId, InstanceSet>,
     /// The places among a swarm's looks, by inlet, shape and colour. Each holds on to the shape that it goes by.
     looks: HashMap<(ElementId, String, Color), (usize, Arc<Shape>)>,
     present: IndexMap<(ElementId, u64), Present>,
@@ -62,7 +62,7 @@ impl<'g> Grains<'g> {
         simulation: &mut Simulation,
     ) -> Result<f64, Diagnostic> {
         let loads = snapshot.loads.iter().filter_map(|load| {
-            if let Seat::Body(pose) = load.seat {
+            if let LoadPosition::Body(pose) = load.seat {
                 Some(pose)
             } else {
                 None
@@ -152,7 +152,7 @@ impl<'g> Grains<'g> {
             format!("{shape:?}")
         };
         let inlet = &self.set.model.elements[grain.inlet.index()].name;
-        let new_swarm = || Swarm {
+        let new_swarm = || InstanceSet {
             name: format!("{inlet}.bodies"),
             looks: Vec::new(),
             members: Vec::new(),
@@ -172,7 +172,7 @@ impl<'g> Grains<'g> {
         (*look, stretch)
     }
 
-    pub fn finish(mut self) -> impl Iterator<Item = Swarm> {
+    pub fn finish(mut self) -> impl Iterator<Item = InstanceSet> {
         for (key, last) in self.present {
             enrol(&mut self.swarms, key, last);
         }
@@ -186,7 +186,11 @@ impl<'g> Grains<'g> {
     }
 }
 
-fn enrol(swarms: &mut IndexMap<ElementId, Swarm>, (inlet, id): (ElementId, u64), present: Present) {
+fn enrol(
+    swarms: &mut IndexMap<ElementId, InstanceSet>,
+    (inlet, id): (ElementId, u64),
+    present: Present,
+) {
     swarms[&inlet].members.push(Member {
         id,
         look: present.look,

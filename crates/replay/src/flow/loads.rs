@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use diorama_engine::{Placed, Seat, Sighting, Snapshot, TraceRow};
+use diorama_engine::{LoadPosition, LoadView, Placed, Snapshot, TraceRow};
 use diorama_geometry::{Placement, Shape};
 use diorama_ir::{ElementId, Holder, Kind, LoadTypeId};
 use glam::{DQuat, DVec3};
@@ -13,7 +13,7 @@ use super::props::{Props, paint};
 use super::vehicles::Vehicles;
 use super::{Set, Take};
 use crate::layout::{CARGO_HEIGHT, DECK, Form, Site, Stacking, is_pallet, load_size};
-use crate::{Color, Look, Member, Swarm};
+use crate::{Color, InstanceSet, Look, Member};
 
 const HAND_OVER: Pace = Pace(5.0, [0.4, 1.0]);
 /// A holder is on its way at once, and a load must not trail behind it.
@@ -83,7 +83,7 @@ enum Berth {
     },
     Belt(ElementId),
     Body,
-    Seat(ElementId, Seat),
+    Seat(ElementId, LoadPosition),
     Inside {
         carrier: u64,
         place: u32,
@@ -208,13 +208,13 @@ impl<'l> Loads<'l> {
     /// `from` is where a load that was out of sight has come from.
     fn see_one(
         &mut self,
-        sighting: &Sighting,
+        sighting: &LoadView,
         from: Option<ElementId>,
         snapshot: &Snapshot,
         vehicles: &Vehicles,
         take: &mut Take,
     ) -> Option<Placement> {
-        let Sighting {
+        let LoadView {
             serial,
             load_type,
             element,
@@ -223,11 +223,11 @@ impl<'l> Loads<'l> {
         } = *sighting;
         let before = self.present.get(&serial).map(|load| load.berth);
         let berth = match seat {
-            Seat::Pile => self.place_in_pile(serial, element)?,
-            Seat::Belt(_) => Berth::Belt(element),
-            Seat::Body(pose) if pose.at.z < take.bottom => return None,
-            Seat::Body(_) => Berth::Body,
-            Seat::Inside { carrier, place } => Berth::Inside {
+            LoadPosition::Pile => self.place_in_pile(serial, element)?,
+            LoadPosition::Belt(_) => Berth::Belt(element),
+            LoadPosition::Body(pose) if pose.at.z < take.bottom => return None,
+            LoadPosition::Body(_) => Berth::Body,
+            LoadPosition::Inside { carrier, place } => Berth::Inside {
                 carrier: snapshot.loads[carrier].serial,
                 place,
             },
@@ -235,7 +235,7 @@ impl<'l> Loads<'l> {
         };
         let lift = self.lifts[load_type.index()];
         let (stance, lean) = match seat {
-            Seat::Body(pose) => Stance::of_body(pose, lift),
+            LoadPosition::Body(pose) => Stance::of_body(pose, lift),
             _ => (
                 self.stance(sighting, berth, snapshot, vehicles)?,
                 DQuat::IDENTITY,
@@ -247,7 +247,8 @@ impl<'l> Loads<'l> {
                 self.leave_pile(before, serial);
             }
         }
-        let is_held = matches!(seat, Seat::Unit { .. }) && self.holders.contains_key(&element);
+        let is_held =
+            matches!(seat, LoadPosition::Unit { .. }) && self.holders.contains_key(&element);
         let pace = if is_held { GRASP } else { HAND_OVER };
         if let Some(load) = self.present.get_mut(&serial) {
             if std::mem::replace(&mut load.berth, berth) != berth {
@@ -299,15 +300,15 @@ impl<'l> Loads<'l> {
     /// Where a load belongs. `None` if there is no room to show it.
     fn stance(
         &self,
-        sighting: &Sighting,
+        sighting: &LoadView,
         berth: Berth,
         snapshot: &Snapshot,
         vehicles: &Vehicles,
     ) -> Option<Stance> {
         let size_of =
-            |sighting: &Sighting| load_size(&self.set.model.load_types[sighting.load_type.index()]);
+            |sighting: &LoadView| load_size(&self.set.model.load_types[sighting.load_type.index()]);
         let size = size_of(sighting);
-        if let Seat::Inside { carrier, place } = sighting.seat {
+        if let LoadPosition::Inside { carrier, place } = sighting.seat {
             let pallet = Some(size_of(&snapshot.loads[carrier])).filter(|size| is_pallet(*size))?;
             let cargo = Stacking::new(
                 u32::MAX,
@@ -318,7 +319,7 @@ impl<'l> Loads<'l> {
             let point = cargo.place(place, size.z)? + DVec3::Z * pallet.z;
             return Some(Stance::on(&self.shown[carrier]?, point));
         }
-        if let (Some((_, grip)), Seat::Unit { number, place }) =
+        if let (Some((_, grip)), LoadPosition::Unit { number, place }) =
             (self.holders.get(&sighting.element), sighting.seat)
         {
             // The load's own origin is at the grip, and further loads stand beside and on it.
@@ -334,7 +335,7 @@ impl<'l> Loads<'l> {
             });
         }
         let Some(Site { form, placement }) = self.set.layout.site(sighting.element) else {
-            let Seat::Unit { number, place } = sighting.seat else {
+            let LoadPosition::Unit { number, place } = sighting.seat else {
                 return None;
             };
             return vehicles.seat(sighting.element, number, place, size.z);
@@ -344,14 +345,16 @@ impl<'l> Loads<'l> {
                 let (pile, middle) = form.pile()?;
                 middle + pile.place(layer * pile.cells() + cell, size.z)?
             }
-            (Form::Station(benches), Seat::Queue(place), _) => {
+            (Form::Station(benches), LoadPosition::Queue(place), _) => {
                 let (queue, middle) = benches.table()?;
                 middle + queue.place(place, size.z)?
             }
-            (Form::Station(benches), Seat::Unit { number, place }, _) if number < benches.count => {
+            (Form::Station(benches), LoadPosition::Unit { number, place }, _)
+                if number < benches.count =>
+            {
                 benches.centre(number) + DVec3::Z * DECK + benches.batch.place(place, size.z)?
             }
-            (Form::Belt(run), Seat::Belt(tail), _) => {
+            (Form::Belt(run), LoadPosition::Belt(tail), _) => {
                 let along = (run.point(tail + size.x) - run.point(tail)).normalize_or(DVec3::X);
                 let at = placement.point(run.point(tail + size.x / 2.0) + DVec3::Z * DECK);
                 return Some(Stance::new(at, placement.0.transform_vector3(along)));
@@ -401,7 +404,7 @@ impl<'l> Loads<'l> {
     }
 
     /// `None` for a model with no loads.
-    pub fn finish(self) -> Option<Swarm> {
+    pub fn finish(self) -> Option<InstanceSet> {
         let last = self
             .present
             .into_values()
@@ -412,7 +415,7 @@ impl<'l> Loads<'l> {
             .chain(last.map(Load::into_member))
             .collect();
         members.sort_by_key(|member| (member.track.first_frame(), member.id));
-        (!members.is_empty()).then_some(Swarm {
+        (!members.is_empty()).then_some(InstanceSet {
             name: "loads".into(),
             looks: self.looks,
             members,

@@ -14,8 +14,8 @@ const TARMAC: Color = [141, 151, 167];
 const ROUTE: Color = [126, 146, 178];
 const CHARGER: Color = [155, 114, 212];
 /// With more routes than this, in all or for each element as in a job shop, arrows would hide the floor.
-const MOST_ARROWS: usize = 2000;
-const MOST_ARROWS_EACH: usize = 3;
+const MAX_ARROWS: usize = 2000;
+const MAX_ARROWS_EACH: usize = 3;
 
 pub fn paint_floor(set: &Set, props: &mut Props) {
     let elements = || set.model.elements.iter().zip((0..).map(ElementId));
@@ -71,7 +71,7 @@ pub fn paint_floor(set: &Set, props: &mut Props) {
     let sites = elements()
         .filter(|(_, id)| set.layout.site(*id).is_some())
         .count();
-    if (1..=MOST_ARROWS.min(MOST_ARROWS_EACH * sites)).contains(&ends.len()) {
+    if (1..=MAX_ARROWS.min(MAX_ARROWS_EACH * sites)).contains(&ends.len()) {
         let role = props.solid(ROUTE, |kit| {
             ends.into_iter().for_each(|ends| route(kit, ends))
         });

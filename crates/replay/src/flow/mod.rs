@@ -13,7 +13,7 @@ mod vehicles;
 use std::cell::RefCell;
 
 use diorama_base::diagnostic::Diagnostic;
-use diorama_engine::{Plan, Simulation, Snapshot, Unit, Watch, Whereabouts};
+use diorama_engine::{Observers, Plan, Simulation, Snapshot, Unit, UnitPosition};
 use diorama_ir::{Kind, Model, Network, Time};
 
 use self::fixtures::Fixtures;
@@ -26,7 +26,7 @@ use super::layout::Layout;
 use super::record::{Purpose, Reel};
 use super::scene::Scenery;
 use super::track::Tolerance;
-use super::{Film, State};
+use super::{Recording, State};
 
 /// How often a replay looks, in a second. Straight lines between the looks are as good to the eye.
 const REPLAY_LOOKS: f64 = 10.0;
@@ -64,7 +64,7 @@ impl<'s> Set<'s> {
     /// The end of the warm-up, or if nothing works or moves then, the whole minute in which something starts to.
     pub fn first_activity(&self) -> Result<Time, Diagnostic> {
         const MINUTE: u64 = 60_000_000_000;
-        let mut simulation = Simulation::new(self.plan, 0, Watch::default());
+        let mut simulation = Simulation::new(self.plan, 0, Observers::default());
         let mut snapshot = Snapshot::default();
         let warmup = self.model.run.warmup;
         simulation.run_until(warmup)?;
@@ -87,15 +87,15 @@ impl<'s> Set<'s> {
         Ok(warmup.min(simulation.now()))
     }
 
-    pub fn shoot(&self, reel: &mut Reel) -> Result<Film, Diagnostic> {
+    pub fn shoot(&self, reel: &mut Reel) -> Result<Recording, Diagnostic> {
         let passages = RefCell::new(Passages::default());
         let mut note = |row| passages.borrow_mut().note(row);
         let mut simulation = Simulation::new(
             self.plan,
             0,
-            Watch {
+            Observers {
                 trace: Some(&mut note),
-                ..Watch::default()
+                ..Observers::default()
             },
         );
         let mut props = Props::default();
@@ -167,7 +167,7 @@ impl<'s> Set<'s> {
         people.finish(&mut props);
         markings::paint_floor(self, &mut props);
         let swarms = loads.finish().into_iter().chain(grains.finish()).collect();
-        let mut film = Film {
+        let mut film = Recording {
             shapes: props.shapes,
             things: props.things,
             swarms,
@@ -205,7 +205,7 @@ fn state_of(unit: &Unit) -> State {
 }
 
 /// The units of each element that `wanted` accepts.
-fn crews(snapshot: &Snapshot, wanted: fn(&Whereabouts) -> bool) -> impl Iterator<Item = &[Unit]> {
+fn crews(snapshot: &Snapshot, wanted: fn(&UnitPosition) -> bool) -> impl Iterator<Item = &[Unit]> {
     let crews = snapshot
         .units
         .chunk_by(|one, other| one.element == other.element);

@@ -1,6 +1,6 @@
 //! The units of resources, shown as people. Those with a `speed` walk the paths; the others go straight to their work.
 
-use diorama_engine::{Snapshot, Unit, Whereabouts};
+use diorama_engine::{Snapshot, Unit, UnitPosition};
 use diorama_geometry::Placement;
 use diorama_ir::{ElementId, Kind, Walk};
 use glam::{DVec2, DVec3};
@@ -52,7 +52,7 @@ impl<'p> People<'p> {
     pub fn see(&mut self, snapshot: &Snapshot, take: &mut Take) {
         let set = self.set;
         for crew in crews(snapshot, |whereabouts| {
-            matches!(whereabouts, Whereabouts::Posted { .. })
+            matches!(whereabouts, UnitPosition::Posted { .. })
         }) {
             self.crews.entry(crew[0].element).or_default();
         }
@@ -153,7 +153,7 @@ impl<'p> People<'p> {
 impl Post {
     fn of(unit: &Unit, home: Option<u32>) -> Post {
         let (node, set_out, job) = match unit.whereabouts {
-            Whereabouts::Posted { node, set_out, job } => (node, set_out, job),
+            UnitPosition::Posted { node, set_out, job } => (node, set_out, job),
             _ => (None, None, None),
         };
         Post {

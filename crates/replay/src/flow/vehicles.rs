@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use diorama_engine::{Snapshot, Unit, Whereabouts};
+use diorama_engine::{Snapshot, Unit, UnitPosition};
 use diorama_geometry::Placement;
 use diorama_ir::{ElementId, Kind};
 use glam::{DQuat, DVec2, DVec3};
@@ -76,7 +76,7 @@ impl<'v> Vehicles<'v> {
 
     pub fn see(&mut self, snapshot: &Snapshot, take: &mut Take) {
         for crew in crews(snapshot, |at| {
-            matches!(at, Whereabouts::AtNode(_) | Whereabouts::OnRoad(..))
+            matches!(at, UnitPosition::AtNode(_) | UnitPosition::OnRoad(..))
         }) {
             for unit in crew.iter() {
                 self.see_one(unit, crew.len(), take);
@@ -91,7 +91,7 @@ impl<'v> Vehicles<'v> {
         let key = (unit.element, unit.number);
         let network = &self.set.network;
         let known = fleet.vehicles.get(unit.number as usize);
-        let node = if let Whereabouts::AtNode(node) = unit.whereabouts {
+        let node = if let UnitPosition::AtNode(node) = unit.whereabouts {
             Some(node)
         } else {
             None
@@ -107,8 +107,8 @@ impl<'v> Vehicles<'v> {
             take.is_moving = true;
         }
         let (stance, parking) = match unit.whereabouts {
-            Whereabouts::OnRoad(at, forward) => (Stance::new(at.into(), forward.into()), None),
-            Whereabouts::AtNode(node) => {
+            UnitPosition::OnRoad(at, forward) => (Stance::new(at.into(), forward.into()), None),
+            UnitPosition::AtNode(node) => {
                 let row = self.parked.entry(node).or_default();
                 let at = DVec3::from(network.nodes[node as usize].at);
                 let place = row

@@ -2,7 +2,7 @@
 
 use std::f64::consts::{FRAC_PI_2, PI};
 
-use diorama_engine::{MOST_LISTED, MOST_UNITS};
+use diorama_engine::{MAX_LISTED, MAX_UNITS};
 use diorama_geometry::{Bounds, Curve, Heading, Placement};
 use diorama_ir::{Belt, Element, Kind, Opening, Role, Station};
 use glam::{DVec2, DVec3};
@@ -65,7 +65,7 @@ impl Form {
     pub fn new(element: &Element, load: DVec3, units: u32) -> Option<Form> {
         let hood = (load + DVec3::new(0.35, 0.4, 0.3)).max(DVec3::new(0.9, 0.9, 0.6));
         let pile =
-            |wanted: u32, room| Stacking::new(wanted.min(MOST_LISTED as u32), load, 0.1, room);
+            |wanted: u32, room| Stacking::new(wanted.min(MAX_LISTED as u32), load, 0.1, room);
         Some(match &element.kind {
             Kind::Source(_) => Form::Source {
                 hood,
@@ -88,7 +88,7 @@ impl Form {
                 hood: hood + DVec3::X * 0.3,
             },
             Kind::Resource(resource) if resource.walk.is_none() => Form::Crew {
-                count: units.clamp(1, MOST_UNITS),
+                count: units.clamp(1, MAX_UNITS),
             },
             _ => return None,
         })
@@ -206,7 +206,7 @@ impl Benches {
         let size = (batch.size() + 0.3)
             .max(DVec2::new(1.1, 0.9))
             .extend(headroom.max(0.75));
-        let count = station.servers.clamp(1, MOST_UNITS);
+        let count = station.servers.clamp(1, MAX_UNITS);
         let abreast = count.div_ceil(count.div_ceil(6));
         let aisle = if station.needs.is_some() || station.setup_needs.is_some() {
             0.85

@@ -7,12 +7,12 @@ use indexmap::IndexSet;
 use serde_json::{Value, json};
 
 use super::Panel;
-use crate::{Film, Look, PLAIN, Role, State, Steps, Thing, Track, Warp};
+use crate::{Look, PLAIN, Recording, Role, State, Steps, Thing, Track, VertexAnimation};
 
 /// The power of ten that quaternions count in.
 const TURN_POWER: i32 = -4;
 
-pub fn pack(film: &Film, model: &Model, figures: &dyn Fn(&Thing) -> Option<Panel>) -> Value {
+pub fn pack(film: &Recording, model: &Model, figures: &dyn Fn(&Thing) -> Option<Panel>) -> Value {
     let mut states: IndexSet<State> = film
         .things
         .iter()
@@ -148,7 +148,7 @@ fn shape(shape: &Shape) -> Value {
 }
 
 /// For each axis and then each point, its way from the first key through the others.
-fn add_moves(shape: &mut Value, Warp { keys, .. }: &Warp) {
+fn add_moves(shape: &mut Value, VertexAnimation { keys, .. }: &VertexAnimation) {
     let first = &keys[0].1;
     let power = power_for(Bounds::of(first.iter().copied()).size().max_element(), -3);
     let way = |axis: usize, point: usize| {

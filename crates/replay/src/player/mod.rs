@@ -5,7 +5,7 @@ mod data;
 use diorama_ir::Model;
 use serde::Serialize;
 
-use super::{Film, Thing};
+use super::{Recording, Thing};
 
 /// ES modules, each after those that it imports. They are joined into one, so their top-level names must differ.
 const SCRIPTS: [&str; 13] = [
@@ -34,7 +34,7 @@ pub struct Panel {
 }
 
 /// The markup, style, data and script of a replay.
-pub fn embed(film: &Film, model: &Model, figures: &dyn Fn(&Thing) -> Option<Panel>) -> String {
+pub fn embed(film: &Recording, model: &Model, figures: &dyn Fn(&Thing) -> Option<Panel>) -> String {
     // In JSON, `<` can only be inside a string, where its escape means the same and can end no element.
     let data = data::pack(film, model, figures)
         .to_string()

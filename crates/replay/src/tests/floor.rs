@@ -5,10 +5,10 @@ use diorama_ir::{Kind, Model, Time};
 use proptest::prelude::*;
 
 use super::{assert_near, examples, film, model};
-use crate::{Film, Purpose, Role, record};
+use crate::{Purpose, Recording, Role, record};
 
 /// For each element that stands on the floor, its name and the box round all its parts.
-fn boxes(film: &Film, model: &Model) -> Vec<(String, Bounds)> {
+fn boxes(film: &Recording, model: &Model) -> Vec<(String, Bounds)> {
     let mut boxes = indexmap::IndexMap::new();
     for (place, thing) in film.things.iter().enumerate() {
         let (Role::Solid(look), whole) = (&thing.role, &film.things[thing.parent.unwrap_or(place)])

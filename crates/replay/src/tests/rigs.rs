@@ -1,4 +1,4 @@
-use diorama_engine::{Plan, Simulation, Watch, simulate};
+use diorama_engine::{Observers, Plan, Simulation, simulate};
 use diorama_ir::Time;
 use glam::DVec3;
 
@@ -86,12 +86,12 @@ fn probes_and_pauses_change_no_pose() {
         spider hunter { follows: fly }
         report poses = [tail.points, arm.points, hunter.body.feet.position]
         run { duration: 2 s, substeps: 3 }";
-    let plain = simulate(&Plan::new(&model(text)), 0, Watch::default()).unwrap();
+    let plain = simulate(&Plan::new(&model(text)), 0, Observers::default()).unwrap();
     let probed = model(&format!(
         "{text}\nreport top = highest(tail.tip.z + arm.tip.z + hunter.body.position.x)"
     ));
     let plan = Plan::new(&probed);
-    let mut watched = Simulation::new(&plan, 0, Watch::default());
+    let mut watched = Simulation::new(&plan, 0, Observers::default());
     for look in 0..20 {
         watched
             .run_until(Time::from_seconds(f64::from(look) * 0.097))

@@ -2,9 +2,9 @@ use diorama_geometry::Placement;
 use glam::DVec3;
 
 use super::{assert_near, film, model};
-use crate::{Film, Purpose, Role, record};
+use crate::{Purpose, Recording, Role, record};
 
-pub fn in_world(film: &Film, name: &str, seconds: f64) -> Placement {
+pub fn in_world(film: &Recording, name: &str, seconds: f64) -> Placement {
     let chain = std::iter::successors(Some(film.thing(name)), |thing| {
         Some(&film.things[thing.parent?])
     });

@@ -15,10 +15,10 @@ use crate::figures::brief_quantity;
 use crate::text::printable;
 
 /// With more boxes than this, each family is drawn as one.
-const MOST_SINGLE: usize = 24;
-const MOST_BOXES: usize = 150;
-const MOST_ARROWS: usize = 400;
-const MOST_UNUSED: usize = 3;
+const MAX_SINGLE: usize = 24;
+const MAX_BOXES: usize = 150;
+const MAX_ARROWS: usize = 400;
+const MAX_UNUSED: usize = 3;
 /// A diagram that would be wider runs downward, if that is narrower.
 const WIDEST: f64 = 1300.0;
 /// On a phone a wider one runs downward, and if that is not enough, each family is drawn as one.
@@ -52,11 +52,11 @@ struct Diagram<'a> {
 }
 
 pub fn section(model: &Model, results: &Results, history: &History) -> Markup {
-    let diagram = Diagram::new(model, results, history, MOST_SINGLE);
+    let diagram = Diagram::new(model, results, history, MAX_SINGLE);
     if diagram.nodes.is_empty() {
         return html! {};
     }
-    if diagram.nodes.len() > MOST_BOXES || diagram.flows.len() > MOST_ARROWS {
+    if diagram.nodes.len() > MAX_BOXES || diagram.flows.len() > MAX_ARROWS {
         return page::section(
             "Flow",
             "This model has too many elements and routes for a diagram.",
@@ -100,7 +100,7 @@ impl<'a> Diagram<'a> {
         let (nodes, numbers) = nodes(model, results, most_single);
         let mut flows = flows(model, results, history, &numbers);
         let unused = flows.values().filter(|flow| flow.rate == 0.0).count();
-        let left_out = if unused > MOST_UNUSED && unused < flows.len() {
+        let left_out = if unused > MAX_UNUSED && unused < flows.len() {
             unused
         } else {
             0

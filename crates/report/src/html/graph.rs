@@ -7,7 +7,7 @@ pub type Point = [f64; 2];
 /// The room between boxes, along the flow and across it.
 const GAP: Point = [14.0, 16.0];
 /// Arrows bend through so many free points at most; past that they go straight.
-const MOST_WAYPOINTS: usize = 3000;
+const MAX_WAYPOINTS: usize = 3000;
 
 pub struct Arrow {
     pub from: usize,
@@ -48,7 +48,7 @@ pub fn arrange(boxes: &[Point], arrows: &[Arrow], downward: bool) -> Drawing {
         } else {
             (arrow.to, arrow.from)
         };
-        let between = if sizes.len() < MOST_WAYPOINTS {
+        let between = if sizes.len() < MAX_WAYPOINTS {
             2 * (ranks[last] - ranks[first]).max(1) - 1
         } else {
             1

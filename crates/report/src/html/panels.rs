@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use diorama_ir::{ElementId, Kind, Model};
 use diorama_replay::player::Panel;
-use diorama_replay::{Film, State, Thing};
-use diorama_study::{Estimate, Figure, Findings, Scale};
+use diorama_replay::{Recording, State, Thing};
+use diorama_study::{Estimate, Figure, Scale, StudyResult};
 
 use crate::figures::Reading;
 use crate::sections;
@@ -13,7 +13,7 @@ use crate::sections;
 const WHOLE_RUN: &str = "Over the whole run";
 
 /// Nothing, for a thing that has no results.
-pub fn of(thing: &Thing, film: &Film, model: &Model, findings: &Findings) -> Option<Panel> {
+pub fn of(thing: &Thing, film: &Recording, model: &Model, findings: &StudyResult) -> Option<Panel> {
     let results = |id: ElementId| {
         findings
             .results
@@ -43,7 +43,7 @@ pub fn of(thing: &Thing, film: &Film, model: &Model, findings: &Findings) -> Opt
 }
 
 /// The share of the film that a thing spends in each state.
-fn time_in_states(thing: &Thing, film: &Film) -> Vec<(String, String)> {
+fn time_in_states(thing: &Thing, film: &Recording) -> Vec<(String, String)> {
     let steps = thing.states.steps();
     let last = (film.frames - 1).max(1);
     let ends = steps.iter().skip(1).map(|(frame, _)| *frame).chain([last]);

@@ -2,8 +2,8 @@
 
 use diorama_base::diagnostic::Diagnostic;
 use diorama_ir::Model;
-use diorama_replay::{Film, player};
-use diorama_study::{Findings, History, Verdict};
+use diorama_replay::{Recording, player};
+use diorama_study::{History, StudyResult, Verdict};
 use maud::{Markup, PreEscaped, html};
 
 use super::page::{alert, card, finding, headline_cards, page, prose, section, table, warnings};
@@ -13,7 +13,7 @@ use crate::table::{INTERVALS, description, listing};
 use crate::{bottleneck, expects, growth, sections};
 
 /// With more reports than this, they are listed in a table.
-const MOST_CARDS: usize = 9;
+const MAX_CARDS: usize = 9;
 
 pub struct RunReport<'a> {
     /// The model's file, without its folder.
@@ -21,10 +21,10 @@ pub struct RunReport<'a> {
     /// The lines of the comment that opens it. Their first paragraph introduces the report.
     pub comment: &'a [&'a str],
     pub model: &'a Model,
-    pub findings: &'a Findings,
+    pub findings: &'a StudyResult,
     pub warnings: &'a [Diagnostic],
     pub history: &'a History,
-    pub film: Option<&'a Film>,
+    pub film: Option<&'a Recording>,
 }
 
 pub fn run(report: &RunReport) -> String {
@@ -60,7 +60,7 @@ pub fn run(report: &RunReport) -> String {
             ),
         );
     }
-    let reports_are_cards = results.reports.len() <= MOST_CARDS;
+    let reports_are_cards = results.reports.len() <= MAX_CARDS;
     let content = html! {
         (alert(&growth::sentences(findings)))
         (headline_cards(results, true))
@@ -135,7 +135,7 @@ fn expectations(verdicts: &[Verdict]) -> Markup {
     html! { @if !verdicts.is_empty() { (section("Expectations", &format!("{passed} of {} passed.", verdicts.len()), list)) } }
 }
 
-fn elements(findings: &Findings) -> Markup {
+fn elements(findings: &StudyResult) -> Markup {
     let tables = html! {
         @for block in sections::blocks(&findings.results, false) {
             (table(block.heading, &block.grid))

@@ -10,9 +10,9 @@ use crate::figures::briefly;
 use crate::text::printable;
 
 /// With more stations and fleets than this, the busiest are shown.
-const MOST_BARS: usize = 60;
+const MAX_BARS: usize = 60;
 /// A larger fleet is shown only as a whole.
-const MOST_VEHICLES: usize = 12;
+const MAX_VEHICLES: usize = 12;
 
 /// The result that gives a share, its name here, and the state whose colour it has in the replay.
 type Part = (&'static str, &'static str, State);
@@ -79,12 +79,12 @@ pub fn section(model: &Model, results: &Results) -> Markup {
 }
 
 fn chart(mut bars: Vec<Bar>, parts: &[Part]) -> Markup {
-    let left_out = bars.len().saturating_sub(MOST_BARS);
+    let left_out = bars.len().saturating_sub(MAX_BARS);
     if left_out > 0 {
         bars.sort_by_cached_key(|bar| {
             std::cmp::Reverse(bar.results.mean_at("utilization").to_bits())
         });
-        bars.truncate(MOST_BARS);
+        bars.truncate(MAX_BARS);
     }
     let occurs = |(path, ..): &&Part| bars.iter().any(|bar| bar.results.mean_at(path) > 0.0);
     html! {
@@ -110,7 +110,7 @@ fn vehicles<'a>(fleet: &Bar<'a>) -> Vec<Bar<'a>> {
         bottleneck: None,
     };
     match fleet.results.at("each") {
-        Some(Figure::List(each)) if (2..=MOST_VEHICLES).contains(&each.len()) => {
+        Some(Figure::List(each)) if (2..=MAX_VEHICLES).contains(&each.len()) => {
             (0..).zip(each).map(bar).collect()
         }
         _ => Vec::new(),

@@ -13,7 +13,7 @@ use crate::sweep_table::{compared_sides, complaints, extent, goal_is_param, grid
 use crate::sweep_verdict::conclusion;
 
 /// A param with more values than this gets round ticks, or one for every so many of its values.
-const MOST_TICKS: usize = 8;
+const MAX_TICKS: usize = 8;
 const LONGEST_TICK: usize = 14;
 
 pub fn sweep(sweep: &Sweep, ranking: &Ranking) -> String {
@@ -271,7 +271,7 @@ impl Plot<'_> {
         (
             axis.with_ticks(
                 ticks
-                    .step_by(names.len().div_ceil(MOST_TICKS).max(1))
+                    .step_by(names.len().div_ceil(MAX_TICKS).max(1))
                     .collect(),
             ),
             places,

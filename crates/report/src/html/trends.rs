@@ -12,7 +12,7 @@ use crate::headline::Subject;
 
 /// Steps are joined until they hold so many loads on average, so that the throughput is more than noise.
 const LOADS_A_STEP: u64 = 20;
-const FEWEST_STEPS: usize = 12;
+const MIN_STEPS: usize = 12;
 const BINS: f64 = 40.0;
 /// The histogram shows this share of the loads, so that a few stragglers do not squeeze it.
 const SHOWN: f64 = 0.995;
@@ -125,7 +125,7 @@ fn output_of(subject: Subject, model: &Model, history: &History) -> Output {
 fn throughput(steps: &[Step], done: &[u64]) -> Vec<[f64; 3]> {
     let wanted =
         (LOADS_A_STEP * steps.len() as u64).div_ceil(done.iter().sum::<u64>().max(1)) as usize;
-    let length = wanted.min(steps.len() / FEWEST_STEPS).max(1);
+    let length = wanted.min(steps.len() / MIN_STEPS).max(1);
     let joined = steps
         .chunks(length)
         .zip(done.chunks(length))

@@ -8,16 +8,16 @@ use std::rc::Rc;
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_base::units::Dimension;
-use diorama_ir::{self as ir, AttributeId, LoadTypeId, LocalId, Node, Property};
+use diorama_ir::{self as ir, AttributeId, Expr, LoadTypeId, LocalId, Property};
 use diorama_syntax::tree::{ExprKind, Field, Item, ItemKind, Name};
 use indexmap::IndexMap;
 use unicode_ident::is_xid_continue;
 
 use super::Evaluator;
+use super::diagnostics::{ErrorReported, listed};
 use super::expand::{EntityId, Role};
 use super::force::{Task, ThunkId};
 use super::frame::Frame;
-use super::mistakes::{Failed, listed};
 use super::resolve::Space;
 use super::types::Type;
 use super::value::{Clock, Value};
@@ -94,7 +94,7 @@ impl<'a> Evaluator<'a> {
         name: &Name,
         frame: &Rc<Frame>,
         place: &str,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         let declared = self
             .resolution
             .find(frame.scope(), Space::Value, &name.text);
@@ -105,7 +105,9 @@ impl<'a> Evaluator<'a> {
             Some(value) if value.ty == Type::LoadType && value.as_known().is_some() => {
                 return Ok(value);
             }
-            Some(value) if value.ty == Type::Element(Kinds::default()) => return Err(Failed),
+            Some(value) if value.ty == Type::Element(Kinds::default()) => {
+                return Err(ErrorReported);
+            }
             None if name.text == load::PLAIN => return Ok(self.plain_load()),
             _ => {}
         }
@@ -130,7 +132,7 @@ impl<'a> Evaluator<'a> {
             }
         }
         if self.has_gaps {
-            return Err(Failed);
+            return Err(ErrorReported);
         }
         let diagnostic = Diagnostic::error(
             Code::Name,
@@ -156,7 +158,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Looks at the load types that have come into being since the last time.
-    fn note_attributes(&mut self) -> Result<(), Failed> {
+    fn note_attributes(&mut self) -> Result<(), ErrorReported> {
         self.demand_load_types();
         while let Some(&owner) = self.attributes.load_types.get(self.attributes.own.len()) {
             // Listed first, since working out `with` may lead back here.
@@ -164,7 +166,7 @@ impl<'a> Evaluator<'a> {
             let declared = self.declared_attributes(owner);
             if self.is_stopped() {
                 self.forget_attributes_from(place);
-                return Err(Failed);
+                return Err(ErrorReported);
             }
             for (name, span, source) in declared.unwrap_or_default() {
                 self.refuse_property(&name, span);
@@ -203,7 +205,7 @@ impl<'a> Evaluator<'a> {
     pub(super) fn own_attributes(
         &mut self,
         owner: EntityId,
-    ) -> Result<Vec<(String, Attribute)>, Failed> {
+    ) -> Result<Vec<(String, Attribute)>, ErrorReported> {
         let declared = self.declared_attributes(owner)?.into_iter().zip(0..);
         Ok(declared
             .map(|((name, span, source), id)| {
@@ -222,7 +224,7 @@ impl<'a> Evaluator<'a> {
     fn declared_attributes(
         &mut self,
         owner: EntityId,
-    ) -> Result<Vec<(String, Span, Source)>, Failed> {
+    ) -> Result<Vec<(String, Span, Source)>, ErrorReported> {
         let Some(with) = self.written(owner, load::WITH) else {
             return Ok(Vec::new());
         };
@@ -236,9 +238,9 @@ impl<'a> Evaluator<'a> {
                 .map(|each| (each.name.text.clone(), each.name.span, source(each)))
                 .collect());
         }
-        let record = self.given(owner, load::WITH).ok_or(Failed)??;
+        let record = self.given(owner, load::WITH).ok_or(ErrorReported)??;
         let Type::Record(fields) = &record.ty else {
-            return Err(Failed);
+            return Err(ErrorReported);
         };
         let span = with.value.span;
         let frame = self.main_frame();
@@ -260,7 +262,7 @@ impl<'a> Evaluator<'a> {
         &mut self,
         field: &'a Field,
         frame: &Rc<Frame>,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         let value = self.eval(&field.value, frame)?;
         let subject = format!("`{}`", field.name.text);
         let timing = if self.crowd_at_hand().is_some() {
@@ -274,12 +276,16 @@ impl<'a> Evaluator<'a> {
     }
 
     /// The attributes of a load type, in the order in which they are drawn.
-    pub fn attributes_of(&mut self, owner: EntityId) -> Result<Vec<Attribute>, Failed> {
+    pub fn attributes_of(&mut self, owner: EntityId) -> Result<Vec<Attribute>, ErrorReported> {
         self.note_attributes()?;
-        self.attributes.own.get(&owner).cloned().ok_or(Failed)
+        self.attributes
+            .own
+            .get(&owner)
+            .cloned()
+            .ok_or(ErrorReported)
     }
 
-    pub fn first_value(&mut self, attribute: &Attribute) -> Result<Value, Failed> {
+    pub fn first_value(&mut self, attribute: &Attribute) -> Result<Value, ErrorReported> {
         match &attribute.source {
             Source::Thunk(thunk) => self.force(*thunk),
             Source::Value(value) => Ok(value.clone()),
@@ -291,7 +297,7 @@ impl<'a> Evaluator<'a> {
         load: &Value,
         name: &Name,
         span: Span,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         let length = Type::of(Dimension::LENGTH);
         let (property, ty) = match name.text.as_str() {
             "id" => (Property::Id, Type::NUMBER),
@@ -322,7 +328,7 @@ impl<'a> Evaluator<'a> {
         self.of_load(load, property, ty, span)
     }
 
-    fn attribute(&mut self, load: &Value, name: &Name) -> Result<(Property, Type), Failed> {
+    fn attribute(&mut self, load: &Value, name: &Name) -> Result<(Property, Type), ErrorReported> {
         self.note_attributes()?;
         if !self.attributes.owners.contains_key(&name.text) {
             self.note_attributes_of_sources()?;
@@ -342,7 +348,7 @@ impl<'a> Evaluator<'a> {
         self.spend(owners.len(), name.span)?;
         let node = self.stage(load, name.span)?.node.clone();
         let is_possible = |&(owner, _): &(EntityId, usize)| match self.context.owner {
-            Some(own) if self.kind_of(own) == Some(Kind::Load) && matches!(*node, Node::Load) => {
+            Some(own) if self.kind_of(own) == Some(Kind::Load) && matches!(*node, Expr::Load) => {
                 owner == own
             }
             _ => self.context.guards.iter().all(|(guard, outcome)| {
@@ -405,9 +411,9 @@ impl<'a> Evaluator<'a> {
         self.resolution.lacks_module || (labels.contains(name) && self.mistakes.has_errors())
     }
 
-    fn report_attribute(&mut self, name: &Name) -> Failed {
+    fn report_attribute(&mut self, name: &Name) -> ErrorReported {
         if self.may_be_lost(&name.text) {
-            return Failed;
+            return ErrorReported;
         }
         let names: Vec<String> = self
             .attributes
@@ -433,30 +439,30 @@ impl<'a> Evaluator<'a> {
 }
 
 /// What a condition comes to for a load of a type, where the type alone settles that.
-fn holds_for(condition: &Node, load: &Node, load_type: LoadTypeId) -> Option<bool> {
-    let same_load = |other: &Node| match (other, load) {
-        (Node::Load, Node::Load) => true,
-        (Node::Local(one), Node::Local(other)) => one == other,
+fn holds_for(condition: &Expr, load: &Expr, load_type: LoadTypeId) -> Option<bool> {
+    let same_load = |other: &Expr| match (other, load) {
+        (Expr::Load, Expr::Load) => true,
+        (Expr::Local(one), Expr::Local(other)) => one == other,
         _ => false,
     };
     match condition {
-        Node::Constant(ir::Value::Bool(truth)) => Some(*truth),
-        Node::OfLoad {
+        Expr::Constant(ir::Value::Bool(truth)) => Some(*truth),
+        Expr::OfLoad {
             load,
             property: Property::Is(asked),
             ..
         } if same_load(load) => Some(*asked == load_type),
-        Node::Call {
+        Expr::Call {
             function: ir::Function::Not,
             arguments,
             ..
         } => holds_for(&arguments[0], load, load_type).map(|is| !is),
-        Node::If {
+        Expr::If {
             condition,
             then,
             otherwise,
         } => {
-            let branch = |node: &Node| holds_for(node, load, load_type);
+            let branch = |node: &Expr| holds_for(node, load, load_type);
             match branch(condition) {
                 Some(truth) => branch(if truth { then } else { otherwise }),
                 None => branch(then).filter(|&truth| branch(otherwise) == Some(truth)),

@@ -2,10 +2,10 @@
 
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
-use diorama_ir::{self as ir, AttributeId, Formula, LocalId, Node};
+use diorama_ir::{self as ir, AttributeId, Expr, Formula, LocalId};
 use diorama_syntax::tree::{Item, ItemKind};
 
-use super::{Attribute, EntityId, Evaluator, Failed};
+use super::{Attribute, EntityId, ErrorReported, Evaluator};
 use crate::catalog::{Kind, load, source};
 use crate::eval::expand::NamespaceId;
 use crate::eval::types::Type;
@@ -13,7 +13,7 @@ use crate::eval::value::{Reads, Value};
 
 impl Evaluator<'_> {
     /// `cause`, the load of the event at which a source creates.
-    pub(in crate::eval) fn cause(&mut self, span: Span) -> Result<Value, Failed> {
+    pub(in crate::eval) fn cause(&mut self, span: Span) -> Result<Value, ErrorReported> {
         let owner = self
             .context
             .owner
@@ -29,7 +29,7 @@ impl Evaluator<'_> {
         }
         Ok(Value::leaf(
             Type::Load,
-            Node::Local(self.cause_local()),
+            Expr::Local(self.cause_local()),
             Reads::LOAD,
         ))
     }
@@ -44,7 +44,7 @@ impl Evaluator<'_> {
     }
 
     /// Looks at the sources that have come into being since the last time. They may set attributes that no type has.
-    pub(super) fn note_attributes_of_sources(&mut self) -> Result<(), Failed> {
+    pub(super) fn note_attributes_of_sources(&mut self) -> Result<(), ErrorReported> {
         self.note_attributes()?;
         let is_source = |item: &Item| matches!(&item.kind, ItemKind::Element(element) if element.kind.text == "source");
         while !self.is_expanded
@@ -76,12 +76,12 @@ impl Evaluator<'_> {
     }
 
     /// The type of an attribute that only sources set.
-    pub(super) fn type_from_sources(&mut self, id: AttributeId) -> Result<Type, Failed> {
+    pub(super) fn type_from_sources(&mut self, id: AttributeId) -> Result<Type, ErrorReported> {
         let mut all = self.attributes.of_sources.values().flatten();
         let first = all
             .find(|attribute| attribute.id == id)
             .cloned()
-            .ok_or(Failed)?;
+            .ok_or(ErrorReported)?;
         Ok(self.first_value(&first)?.ty)
     }
 
@@ -90,7 +90,7 @@ impl Evaluator<'_> {
         &mut self,
         source: EntityId,
         made: Option<ir::LoadTypeId>,
-    ) -> Result<Vec<(AttributeId, Formula)>, Failed> {
+    ) -> Result<Vec<(AttributeId, Formula)>, ErrorReported> {
         if self.written(source, load::WITH).is_none() {
             return Ok(Vec::new());
         }
@@ -101,7 +101,7 @@ impl Evaluator<'_> {
             .of_sources
             .get(&source)
             .cloned()
-            .ok_or(Failed)?;
+            .ok_or(ErrorReported)?;
         self.each(attributes, |this, attribute| {
             let value = this.first_value(&attribute)?;
             let mut owners = this.attributes.owners[attribute.id.index()].clone();

@@ -4,17 +4,17 @@ use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_base::units::Dimension;
 use diorama_geometry::{Keys, Tcb};
-use diorama_ir::{self as ir, Function, Geometry, LocalId, Node, ProbeId, Space, Summary, Time};
+use diorama_ir::{self as ir, Expr, Function, Geometry, LocalId, ProbeId, Space, Summary, Time};
 
 use super::Call;
 use crate::catalog::{Builtin, Timing};
 use crate::eval::Evaluator;
-use crate::eval::mistakes::Failed;
+use crate::eval::diagnostics::ErrorReported;
 use crate::eval::types::Type;
 use crate::eval::value::{Reads, Value};
 
 impl Evaluator<'_> {
-    pub(super) fn keys(&mut self, call: Call) -> Result<Value, Failed> {
+    pub(super) fn keys(&mut self, call: Call) -> Result<Value, ErrorReported> {
         let [at, values] = call.required()?;
         let (times, measure) = self.as_list(&at.value, &call.part("at"), at.span)?;
         let time = match call.optional("time") {
@@ -28,7 +28,7 @@ impl Evaluator<'_> {
                     &times.ty,
                     at.span,
                 )?;
-                Value::leaf(Type::TIME, Node::Now, Reads::CLOCK)
+                Value::leaf(Type::TIME, Expr::Now, Reads::CLOCK)
             }
         };
         let points = self.point_of(&values.value, values.span)?;
@@ -38,7 +38,7 @@ impl Evaluator<'_> {
         self.require_known(&times, &call.part("at"), at.span)?;
         let times: Vec<f64> = times
             .members()
-            .ok_or(Failed)?
+            .ok_or(ErrorReported)?
             .iter()
             .map(|time| time.as_number().unwrap_or(f64::NAN))
             .collect();
@@ -98,8 +98,8 @@ impl Evaluator<'_> {
         )
     }
 
-    pub(super) fn probe(&mut self, summary: Summary, call: Call) -> Result<Value, Failed> {
-        let given = call.optional("value").ok_or(Failed)?;
+    pub(super) fn probe(&mut self, summary: Summary, call: Call) -> Result<Value, ErrorReported> {
+        let given = call.optional("value").ok_or(ErrorReported)?;
         let subject = call.subject();
         let during = match (call.optional("time"), call.optional("during")) {
             (Some(time), _) => {
@@ -158,7 +158,7 @@ impl Evaluator<'_> {
             reads_clock,
             reads_scene,
         });
-        let probe = Node::Probe(ProbeId(self.scene.probes.len() as u32 - 1));
+        let probe = Expr::Probe(ProbeId(self.scene.probes.len() as u32 - 1));
         Ok(Value {
             unit: value.unit.clone(),
             ..Value::leaf(ty, probe, Reads::RESULTS)
@@ -171,7 +171,7 @@ impl Evaluator<'_> {
         value: &Value,
         subject: &str,
         span: Span,
-    ) -> Result<(Time, Time), Failed> {
+    ) -> Result<(Time, Time), ErrorReported> {
         self.require(
             subject,
             &Type::Range(Some(Dimension::TIME)),
@@ -191,12 +191,13 @@ impl Evaluator<'_> {
     }
 
     /// Refuses a time that the run is sure not to reach. The caller may shorten a run, and then it has no value.
-    pub fn within_run(&mut self, time: Time, span: Span) -> Result<Time, Failed> {
+    pub fn within_run(&mut self, time: Time, span: Span) -> Result<Time, ErrorReported> {
         let run = self.run();
         let [duration, warmup] = [crate::catalog::run::DURATION, crate::catalog::run::WARMUP]
             .map(|field| self.given(run, field));
-        let seconds =
-            |value: Option<Result<Value, Failed>>| value.map(|value| value.ok()?.as_number());
+        let seconds = |value: Option<Result<Value, ErrorReported>>| {
+            value.map(|value| value.ok()?.as_number())
+        };
         let (Some(Some(duration)), Some(warmup), None) = (
             seconds(duration),
             seconds(warmup).unwrap_or(Some(0.0)),
@@ -219,10 +220,10 @@ impl Evaluator<'_> {
 }
 
 /// Whether a formula reads a name that something around it binds.
-fn has_free_name(node: &Node, bound: &mut Vec<LocalId>) -> bool {
+fn has_free_name(node: &Expr, bound: &mut Vec<LocalId>) -> bool {
     match node {
-        Node::Local(local) => !bound.contains(local),
-        Node::Let { local, .. } | Node::Each { local, .. } => {
+        Expr::Local(local) => !bound.contains(local),
+        Expr::Let { local, .. } | Expr::Each { local, .. } => {
             bound.push(*local);
             let found = node
                 .parts()

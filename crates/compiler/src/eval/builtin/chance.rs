@@ -2,16 +2,20 @@
 
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
-use diorama_ir::{self as ir, Distribution, Function, Node};
+use diorama_ir::{self as ir, Distribution, Expr, Function};
 
 use super::Call;
 use crate::eval::Evaluator;
-use crate::eval::mistakes::Failed;
+use crate::eval::diagnostics::ErrorReported;
 use crate::eval::types::Type;
 use crate::eval::value::{Form, Reads, Value};
 
 impl Evaluator<'_> {
-    pub(super) fn draw(&mut self, distribution: Distribution, call: Call) -> Result<Value, Failed> {
+    pub(super) fn draw(
+        &mut self,
+        distribution: Distribution,
+        call: Call,
+    ) -> Result<Value, ErrorReported> {
         let given = call.in_order();
         // The parameters that have the dimension of the draw come first, and plain numbers after them.
         let like_the_draw = match distribution {
@@ -63,7 +67,7 @@ impl Evaluator<'_> {
         distribution: Distribution,
         parameters: impl Iterator<Item = Option<&'v ir::Value>>,
         span: Span,
-    ) -> Result<(), Failed> {
+    ) -> Result<(), ErrorReported> {
         let Some(known) = parameters.collect::<Option<Vec<_>>>() else {
             return Ok(());
         };
@@ -88,9 +92,9 @@ impl Evaluator<'_> {
         parameters: &[Value],
         ty: Type,
         span: Span,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         self.node(ty, parameters, Reads::CHANCE, span, |parameters| {
-            Node::Draw {
+            Expr::Draw {
                 distribution,
                 parameters,
                 span,
@@ -98,7 +102,7 @@ impl Evaluator<'_> {
         })
     }
 
-    pub(super) fn choice(&mut self, call: Call) -> Result<Value, Failed> {
+    pub(super) fn choice(&mut self, call: Call) -> Result<Value, ErrorReported> {
         let [given] = call.required()?;
         let (values, ty) = self.as_list(&given.value, "`choice`", given.span)?;
         let count = values.members().map(|members| members.len());
@@ -152,7 +156,7 @@ impl Evaluator<'_> {
         &mut self,
         lists: Vec<Value>,
         span: Span,
-    ) -> Result<Vec<Value>, Failed> {
+    ) -> Result<Vec<Value>, ErrorReported> {
         let known_members = |list: &Value| match list.as_known() {
             Some(ir::Value::List(members)) if self.blanks.are_possible => Some(members.clone()),
             _ => None,
@@ -184,7 +188,7 @@ impl Evaluator<'_> {
         Ok(kept.collect())
     }
 
-    pub(super) fn several_draws(&mut self, call: Call) -> Result<Value, Failed> {
+    pub(super) fn several_draws(&mut self, call: Call) -> Result<Value, ErrorReported> {
         let [count, draw] = call.required()?;
         let span = call.span;
         self.require(&call.part("n"), &Type::NUMBER, &count.value.ty, count.span)?;
@@ -207,7 +211,7 @@ impl Evaluator<'_> {
             span,
         )?;
         let (local, _) = self.new_local(Type::NUMBER, Reads::NOTHING);
-        let build = |[over, body]: [_; 2]| Node::Each {
+        let build = |[over, body]: [_; 2]| Expr::Each {
             local,
             over,
             filter: None,

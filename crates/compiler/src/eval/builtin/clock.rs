@@ -5,12 +5,12 @@ use std::sync::Arc;
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_base::units::{self, Dimension};
-use diorama_ir::{self as ir, Node, Time};
+use diorama_ir::{self as ir, Expr, Time};
 
 use super::Call;
 use crate::catalog::{Builtin, Timing};
 use crate::eval::Evaluator;
-use crate::eval::mistakes::Failed;
+use crate::eval::diagnostics::ErrorReported;
 use crate::eval::types::Type;
 use crate::eval::value::{Event, Reads, Value};
 
@@ -22,7 +22,7 @@ impl Evaluator<'_> {
         least: Time,
         subject: &str,
         span: Span,
-    ) -> Result<Time, Failed> {
+    ) -> Result<Time, ErrorReported> {
         self.require(subject, &Type::TIME, &value.ty, span)?;
         let seconds = self
             .require_known(value, subject, span)?
@@ -43,15 +43,15 @@ impl Evaluator<'_> {
         Err(self.report(Diagnostic::error(Code::Value, message).label(span, "")))
     }
 
-    pub(super) fn steps(&mut self, call: Call) -> Result<Value, Failed> {
+    pub(super) fn steps(&mut self, call: Call) -> Result<Value, ErrorReported> {
         let [at, values] = call.required()?;
         let lists =
             [("at", at, Type::TIME), ("values", values, Type::Any)].map(|(name, given, member)| {
                 let (list, _) = self.as_list(&given.value, &call.part(name), given.span)?;
                 self.require(&call.part(name), &Type::list(member), &list.ty, given.span)?;
                 self.require_known(&list, &call.part(name), given.span)?;
-                self.spend(list.members().ok_or(Failed)?.len(), given.span)?;
-                Ok((list.members().ok_or(Failed)?, list.ty))
+                self.spend(list.members().ok_or(ErrorReported)?.len(), given.span)?;
+                Ok((list.members().ok_or(ErrorReported)?, list.ty))
             });
         let repeat = call.optional("repeat").map(|given| {
             self.known_time(&given.value, Time::TICK, &call.part("repeat"), given.span)
@@ -87,9 +87,9 @@ impl Evaluator<'_> {
             return Err(self.report_missing("each step", values.span));
         }
         let Type::List(member) = ty else {
-            return Err(Failed);
+            return Err(ErrorReported);
         };
-        let steps = Node::Steps(Arc::new(ir::Steps {
+        let steps = Expr::Steps(Arc::new(ir::Steps {
             at: times,
             values: levels,
             repeat,
@@ -98,7 +98,7 @@ impl Evaluator<'_> {
     }
 
     /// `at(…)` and `every(…)`. `at` also takes a list.
-    pub(super) fn timed_event(&mut self, call: Call) -> Result<Value, Failed> {
+    pub(super) fn timed_event(&mut self, call: Call) -> Result<Value, ErrorReported> {
         let [given] = call.required()?;
         let repeats = call.builtin == Builtin::Every;
         let event = |this: &mut Self, value: Value| {
@@ -129,7 +129,7 @@ impl Evaluator<'_> {
         }
     }
 
-    pub(super) fn turning_true(&mut self, call: Call) -> Result<Value, Failed> {
+    pub(super) fn turning_true(&mut self, call: Call) -> Result<Value, ErrorReported> {
         let [condition] = call.required()?;
         self.require("`when`", &Type::Bool, &condition.value.ty, condition.span)?;
         self.require_timing(&condition.value, Timing::Watched, "`when`", condition.span)?;

@@ -8,7 +8,7 @@ use diorama_ir::{ConstraintRule, Function};
 use super::Call;
 use crate::catalog::Builtin;
 use crate::eval::Evaluator;
-use crate::eval::mistakes::Failed;
+use crate::eval::diagnostics::ErrorReported;
 use crate::eval::thing::POINT;
 use crate::eval::types::Type;
 use crate::eval::value::Value;
@@ -16,7 +16,7 @@ use crate::eval::value::Value;
 const PARTS: [&str; 3] = ["at", "turn", "scale"];
 
 impl Evaluator<'_> {
-    pub(super) fn constraint_rule(&mut self, call: Call) -> Result<Value, Failed> {
+    pub(super) fn constraint_rule(&mut self, call: Call) -> Result<Value, ErrorReported> {
         let rule = match call.builtin {
             Builtin::LookAt => ConstraintRule::LookAt,
             Builtin::Copy => ConstraintRule::CopyOf,
@@ -54,7 +54,7 @@ impl Evaluator<'_> {
     }
 
     /// What a parameter stands for in the rule's value.
-    fn rule_argument(&mut self, call: Call, name: &str) -> Result<Vec<Value>, Failed> {
+    fn rule_argument(&mut self, call: Call, name: &str) -> Result<Vec<Value>, ErrorReported> {
         let Some(given) = call.optional(name) else {
             return Ok(match name {
                 "axis" => vec![Value::vector([1.0, 0.0, 0.0], Dimension::NONE)],
@@ -93,10 +93,10 @@ impl Evaluator<'_> {
         parts: &Value,
         subject: &str,
         span: Span,
-    ) -> Result<Vec<Value>, Failed> {
+    ) -> Result<Vec<Value>, ErrorReported> {
         self.require(subject, &Type::list(Type::Text), &parts.ty, span)?;
         self.require_known(parts, subject, span)?;
-        let parts: Vec<Value> = parts.members().ok_or(Failed)?.iter().collect();
+        let parts: Vec<Value> = parts.members().ok_or(ErrorReported)?.iter().collect();
         if let Some(other) = parts
             .iter()
             .filter_map(Value::as_text)

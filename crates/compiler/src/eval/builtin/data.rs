@@ -13,7 +13,7 @@ use diorama_ir::{self as ir, Blank, Function, Index, TableColumn};
 use super::Call;
 use crate::eval::Evaluator;
 use crate::eval::call::Given;
-use crate::eval::mistakes::Failed;
+use crate::eval::diagnostics::ErrorReported;
 use crate::eval::modules::beside;
 use crate::eval::types::Type;
 use crate::eval::value::Value;
@@ -22,7 +22,7 @@ use crate::eval::value::Value;
 /// address, and kept so that it is not used for another.
 #[derive(Default)]
 pub struct Data {
-    files: HashMap<(PathBuf, String), Result<Value, Failed>>,
+    files: HashMap<(PathBuf, String), Result<Value, ErrorReported>>,
     origins: HashMap<usize, Rc<Origin>>,
     columns: HashMap<(usize, String), (Rows, ir::Value)>,
     pub(super) indices: HashMap<(usize, Vec<String>), (Rows, Arc<Index>)>,
@@ -56,12 +56,12 @@ impl Evaluator<'_> {
         }
     }
 
-    pub(super) fn has(&mut self, call: Call) -> Result<Value, Failed> {
+    pub(super) fn has(&mut self, call: Call) -> Result<Value, ErrorReported> {
         let [given] = call.required()?;
         self.apply(Function::Has, &[&given.value], Type::Bool, call.span)
     }
 
-    pub(super) fn table(&mut self, call: Call) -> Result<Value, Failed> {
+    pub(super) fn table(&mut self, call: Call) -> Result<Value, ErrorReported> {
         let [path] = call.required()?;
         let written = self.known_text(call, "path", path);
         let options = self.table_options(call);
@@ -88,7 +88,7 @@ impl Evaluator<'_> {
         file: PathBuf,
         options: String,
         read: impl FnOnce(&mut Self, &Path) -> Result<Value, Diagnostic>,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         let key = (file, options);
         if let Some(known) = self.data.files.get(&key) {
             return known.clone();
@@ -103,7 +103,7 @@ impl Evaluator<'_> {
         call: Call,
         name: &str,
         given: &Given,
-    ) -> Result<String, Failed> {
+    ) -> Result<String, ErrorReported> {
         self.require(&call.part(name), &Type::Text, &given.value.ty, given.span)?;
         self.require_known(&given.value, &call.part(name), given.span)?;
         given
@@ -113,7 +113,7 @@ impl Evaluator<'_> {
             .ok_or_else(|| self.report_missing(&call.part(name), given.span))
     }
 
-    fn table_options(&mut self, call: Call) -> Result<Options, Failed> {
+    fn table_options(&mut self, call: Call) -> Result<Options, ErrorReported> {
         let [start, encoding, separator, decimal, dates] =
             ["start", "encoding", "separator", "decimal", "dates"].map(|name| {
                 call.optional(name)
@@ -241,7 +241,7 @@ impl Evaluator<'_> {
         rows: &Arc<[ir::Value]>,
         name: &str,
         span: Span,
-    ) -> Result<ir::Value, Failed> {
+    ) -> Result<ir::Value, ErrorReported> {
         let key = (address(rows), name.to_owned());
         if let Some((_, column)) = self.data.columns.get(&key) {
             return Ok(column.clone());

@@ -1,20 +1,20 @@
 //! The desires of crowds and forces.
 
 use diorama_base::units::Dimension;
-use diorama_ir::{Desire, Function, Node};
+use diorama_ir::{Desire, Expr, Function};
 
 use super::Call;
-use crate::catalog::{Absent, Accepts, Bounds, Field, Timing};
+use crate::catalog::{Absent, Accepts, Bounds, FieldSpec, Timing};
 use crate::eval::Evaluator;
 use crate::eval::call::Given;
-use crate::eval::mistakes::Failed;
+use crate::eval::diagnostics::ErrorReported;
 use crate::eval::thing::POINT;
 use crate::eval::types::Type;
 use crate::eval::value::{Reads, Value};
 
 impl Evaluator<'_> {
     /// Always a formula, since what it wants depends on who has it.
-    pub(super) fn desire(&mut self, desire: Desire, call: Call) -> Result<Value, Failed> {
+    pub(super) fn desire(&mut self, desire: Desire, call: Call) -> Result<Value, ErrorReported> {
         let others = call
             .builtin
             .parameters()
@@ -26,7 +26,7 @@ impl Evaluator<'_> {
                 None => Ok(absent(desire, name)),
             }
         })?;
-        let build = |arguments| Node::Call {
+        let build = |arguments| Expr::Call {
             function: Function::Desire(desire),
             arguments,
             span: call.span,
@@ -47,7 +47,7 @@ impl Evaluator<'_> {
         name: &'static str,
         given: &Given,
         call: Call,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         let value = &given.value;
         let span = given.span;
         let subject = &call.part(name);
@@ -73,7 +73,7 @@ impl Evaluator<'_> {
             _ => Dimension::LENGTH,
         };
         let accepts = Accepts::Quantity(dimension, Bounds::NotNegative);
-        let field = Field {
+        let field = FieldSpec {
             name,
             accepts,
             timing: Timing::EachStep,

@@ -7,7 +7,7 @@ use diorama_ir::{self as ir, Function, ListFunction};
 use super::Call;
 use crate::catalog::Builtin;
 use crate::eval::Evaluator;
-use crate::eval::mistakes::Failed;
+use crate::eval::diagnostics::ErrorReported;
 use crate::eval::types::Type;
 use crate::eval::value::{Form, Reads, Value};
 
@@ -18,7 +18,7 @@ impl Evaluator<'_> {
         arguments: &[&Value],
         ty: Type,
         span: Span,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         let unit = arguments.iter().find_map(|value| value.unit.clone());
         Ok(Value {
             unit,
@@ -26,7 +26,7 @@ impl Evaluator<'_> {
         })
     }
 
-    pub(super) fn len(&mut self, call: Call) -> Result<Value, Failed> {
+    pub(super) fn len(&mut self, call: Call) -> Result<Value, ErrorReported> {
         let [list] = call.required()?;
         if let Some(members) = list
             .value
@@ -50,7 +50,7 @@ impl Evaluator<'_> {
     }
 
     /// The one argument, as a list of numbers or of vectors, with the type of those.
-    fn summands(&mut self, call: Call) -> Result<(Value, Type), Failed> {
+    fn summands(&mut self, call: Call) -> Result<(Value, Type), ErrorReported> {
         let [given] = call.required()?;
         let (list, member) = self.as_list(&given.value, &call.subject(), given.span)?;
         match member {
@@ -65,7 +65,7 @@ impl Evaluator<'_> {
         }
     }
 
-    pub(super) fn sum(&mut self, call: Call) -> Result<Value, Failed> {
+    pub(super) fn sum(&mut self, call: Call) -> Result<Value, ErrorReported> {
         let (list, ty) = self.summands(call)?;
         let zero = if matches!(ty, Type::Vector(_)) {
             ir::Value::Vector([0.0; 3].into())
@@ -80,7 +80,7 @@ impl Evaluator<'_> {
         )
     }
 
-    pub(super) fn mean(&mut self, call: Call) -> Result<Value, Failed> {
+    pub(super) fn mean(&mut self, call: Call) -> Result<Value, ErrorReported> {
         let [given] = call.required()?;
         if !matches!(given.value.ty, Type::Quantity(_) | Type::Bool) {
             let (list, ty) = self.summands(call)?;
@@ -115,7 +115,7 @@ impl Evaluator<'_> {
         member: &Type,
         call: Call,
         span: Span,
-    ) -> Result<(), Failed> {
+    ) -> Result<(), ErrorReported> {
         let is_unordered = |part: &Type| {
             matches!(
                 part,
@@ -144,7 +144,7 @@ impl Evaluator<'_> {
     }
 
     /// `sort` and `unique`.
-    pub(super) fn rearranged(&mut self, call: Call) -> Result<Value, Failed> {
+    pub(super) fn rearranged(&mut self, call: Call) -> Result<Value, ErrorReported> {
         let [given] = call.required()?;
         let (list, member) = self.as_list(&given.value, &call.subject(), given.span)?;
         let function = if call.builtin == Builtin::Sort {
@@ -158,7 +158,7 @@ impl Evaluator<'_> {
         self.of_list(function, &[&list], list.ty.clone(), call.span)
     }
 
-    pub(super) fn concat(&mut self, call: Call) -> Result<Value, Failed> {
+    pub(super) fn concat(&mut self, call: Call) -> Result<Value, ErrorReported> {
         if call
             .given
             .first()
@@ -184,7 +184,7 @@ impl Evaluator<'_> {
         self.joined(&lists, call)
     }
 
-    pub(super) fn flatten(&mut self, call: Call) -> Result<Value, Failed> {
+    pub(super) fn flatten(&mut self, call: Call) -> Result<Value, ErrorReported> {
         let [given] = call.required()?;
         let (lists, member) = self.as_list(&given.value, "`flatten`", given.span)?;
         match (&lists.form, &member) {
@@ -208,7 +208,7 @@ impl Evaluator<'_> {
         }
     }
 
-    fn joined(&mut self, lists: &[(Value, Span)], call: Call) -> Result<Value, Failed> {
+    fn joined(&mut self, lists: &[(Value, Span)], call: Call) -> Result<Value, ErrorReported> {
         let is_data = lists.iter().all(|(list, _)| list.as_known().is_some());
         // Member by member, so that instances, events and families stay what they are.
         if let Some(parts) = lists
@@ -242,7 +242,7 @@ impl Evaluator<'_> {
         )
     }
 
-    pub(super) fn linspace(&mut self, call: Call) -> Result<Value, Failed> {
+    pub(super) fn linspace(&mut self, call: Call) -> Result<Value, ErrorReported> {
         let [from, to, count] = call.required()?;
         let ty = self.numeric(
             &[(&from.value.ty, from.span), (&to.value.ty, to.span)],
@@ -262,7 +262,7 @@ impl Evaluator<'_> {
         )
     }
 
-    pub(super) fn text(&mut self, call: Call) -> Result<Value, Failed> {
+    pub(super) fn text(&mut self, call: Call) -> Result<Value, ErrorReported> {
         let texts = self.each(call.given, |this, given| {
             this.shown(&given.value, given.span)
         })?;
@@ -275,7 +275,11 @@ impl Evaluator<'_> {
     }
 
     /// A value as a text.
-    pub(in crate::eval) fn shown(&mut self, value: &Value, span: Span) -> Result<Value, Failed> {
+    pub(in crate::eval) fn shown(
+        &mut self,
+        value: &Value,
+        span: Span,
+    ) -> Result<Value, ErrorReported> {
         if let Some(name) = value.as_known().and_then(|known| self.name_of(known)) {
             return Ok(Value::text(name));
         }

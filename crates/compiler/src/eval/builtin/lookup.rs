@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
-use diorama_ir::{self as ir, Function, Index, ListFunction, Node, Operator};
+use diorama_ir::{self as ir, Expr, Function, Index, ListFunction, Operator};
 use diorama_syntax::tree::Name;
 use indexmap::IndexMap;
 
@@ -12,7 +12,7 @@ use super::Call;
 use super::data::{WORTH_KEEPING, address};
 use crate::eval::Evaluator;
 use crate::eval::call::Given;
-use crate::eval::mistakes::Failed;
+use crate::eval::diagnostics::ErrorReported;
 use crate::eval::types::Type;
 use crate::eval::value::{Reads, Value};
 
@@ -43,7 +43,7 @@ fn index(
 }
 
 impl Evaluator<'_> {
-    pub(super) fn lookup(&mut self, call: Call) -> Result<Value, Failed> {
+    pub(super) fn lookup(&mut self, call: Call) -> Result<Value, ErrorReported> {
         let [given] = call.required()?;
         let (rows, row) = self.as_list(&given.value, "`lookup`", given.span)?;
         if !matches!(row, Type::Record(_) | Type::Any) {
@@ -118,7 +118,7 @@ impl Evaluator<'_> {
             this.narrowed(row, &ty, call.span)
         })?;
         match place.as_number() {
-            Some(place) => candidates.get(place as usize).cloned().ok_or(Failed),
+            Some(place) => candidates.get(place as usize).cloned().ok_or(ErrorReported),
             None => Ok(Value::pick(
                 self.list(candidates, |_| call.span, call.span)?,
                 place,
@@ -127,7 +127,7 @@ impl Evaluator<'_> {
     }
 
     /// A default needs only the fields that are read, and the result has only those.
-    fn type_with_default(&mut self, row: &Type, default: &Given) -> Result<Type, Failed> {
+    fn type_with_default(&mut self, row: &Type, default: &Given) -> Result<Type, ErrorReported> {
         let Type::Record(fields) = &default.value.ty else {
             return Err(self.mismatch(
                 "the `default` of `lookup`",
@@ -153,7 +153,7 @@ impl Evaluator<'_> {
     }
 
     /// A record with just the fields of a type.
-    fn narrowed(&mut self, record: &Value, ty: &Type, span: Span) -> Result<Value, Failed> {
+    fn narrowed(&mut self, record: &Value, ty: &Type, span: Span) -> Result<Value, ErrorReported> {
         let Type::Record(fields) = ty else {
             return Ok(record.clone());
         };
@@ -174,7 +174,7 @@ impl Evaluator<'_> {
         rows: &Arc<[ir::Value]>,
         names: Vec<String>,
         span: Span,
-    ) -> Result<Arc<Index>, Failed> {
+    ) -> Result<Arc<Index>, ErrorReported> {
         let key = (address(rows), names.clone());
         if let Some((_, index)) = self.data.indices.get(&key) {
             return Ok(index.clone());
@@ -201,7 +201,7 @@ impl Evaluator<'_> {
         default: Option<&Value>,
         ty: Type,
         span: Span,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         let Some(known) = keys
             .iter()
             .map(|key| Some(key.as_known()?.as_key()))
@@ -251,7 +251,7 @@ impl Evaluator<'_> {
         default: Option<&Value>,
         ty: Type,
         span: Span,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         self.node(
             ty,
             keys.iter().copied().chain(default),
@@ -259,7 +259,7 @@ impl Evaluator<'_> {
             span,
             |mut nodes| {
                 let default = default.and_then(|_| nodes.pop());
-                Node::Lookup {
+                Expr::Lookup {
                     index,
                     keys: nodes,
                     default,
@@ -277,7 +277,7 @@ impl Evaluator<'_> {
         default: Option<&Value>,
         ty: Type,
         span: Span,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         let (local, row) = self.new_local(Type::Any, Reads::NOTHING);
         let mut bound = Vec::new();
         let mut matches = Value::truth(true);
@@ -291,7 +291,7 @@ impl Evaluator<'_> {
                 span,
             )?;
         }
-        let build = |[over, filter, body]: [_; 3]| Node::Each {
+        let build = |[over, filter, body]: [_; 3]| Expr::Each {
             local,
             over,
             filter: Some(filter),

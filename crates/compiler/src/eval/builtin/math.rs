@@ -7,8 +7,8 @@ use diorama_ir::{Function, ListFunction, Math, Operator};
 
 use super::Call;
 use crate::eval::Evaluator;
+use crate::eval::diagnostics::ErrorReported;
 use crate::eval::mismatch::mismatch;
-use crate::eval::mistakes::Failed;
 use crate::eval::operator::combined;
 use crate::eval::types::{Dim, Type};
 use crate::eval::value::Value;
@@ -19,7 +19,7 @@ const ANGLE: Type = Type::of(Dimension::ANGLE);
 type Core<'t> = (&'t Type, Span);
 
 impl Evaluator<'_> {
-    pub(super) fn math(&mut self, math: Math, call: Call) -> Result<Value, Failed> {
+    pub(super) fn math(&mut self, math: Math, call: Call) -> Result<Value, ErrorReported> {
         let mut arguments: Vec<_> = call
             .in_order()
             .iter()
@@ -41,7 +41,7 @@ impl Evaluator<'_> {
         math: Math,
         arguments: &[(Value, Span)],
         call: Call,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         if let Some((list, span)) = arguments
             .iter()
             .find(|(value, _)| math == Math::Length && is_sequence(&value.ty))
@@ -75,7 +75,7 @@ impl Evaluator<'_> {
         })
     }
 
-    fn math_type(&mut self, math: Math, cores: &[Core], call: Call) -> Result<Type, Failed> {
+    fn math_type(&mut self, math: Math, cores: &[Core], call: Call) -> Result<Type, ErrorReported> {
         let subject = &call.subject();
         match (math, cores) {
             (Math::Floor | Math::Ceil | Math::Round, &[(_, span)]) => {
@@ -161,7 +161,7 @@ impl Evaluator<'_> {
     }
 
     /// The type of arguments that are all numbers or all vectors, of one dimension.
-    pub(super) fn numeric(&mut self, cores: &[Core], call: Call) -> Result<Type, Failed> {
+    pub(super) fn numeric(&mut self, cores: &[Core], call: Call) -> Result<Type, ErrorReported> {
         let is_numeric = |ty: &Type| matches!(ty, Type::Quantity(_) | Type::Vector(_) | Type::Any);
         match cores.iter().find(|(ty, _)| !is_numeric(ty)) {
             Some(&(ty, span)) => {
@@ -171,14 +171,14 @@ impl Evaluator<'_> {
         }
     }
 
-    pub(super) fn scalar(&mut self, cores: &[Core], call: Call) -> Result<Type, Failed> {
+    pub(super) fn scalar(&mut self, cores: &[Core], call: Call) -> Result<Type, ErrorReported> {
         self.each(cores, |this, &(ty, span)| {
             this.require(&call.subject(), &Type::Quantity(None), ty, span)
         })?;
         Ok(Type::Quantity(self.shared_type(call, cores)?.dimension()))
     }
 
-    fn vectors(&mut self, cores: &[Core], call: Call) -> Result<Dim, Failed> {
+    fn vectors(&mut self, cores: &[Core], call: Call) -> Result<Dim, ErrorReported> {
         match cores
             .iter()
             .find(|(ty, _)| !matches!(ty, Type::Vector(_) | Type::Any))
@@ -189,7 +189,7 @@ impl Evaluator<'_> {
     }
 
     /// `min` and `max`: of one list, or of their arguments.
-    pub(super) fn extreme(&mut self, math: Math, call: Call) -> Result<Value, Failed> {
+    pub(super) fn extreme(&mut self, math: Math, call: Call) -> Result<Value, ErrorReported> {
         let [first] = call.required()?;
         if call.given.len() == 1 {
             let (list, ty) = self.as_list(

@@ -18,7 +18,7 @@ pub use self::data::{Data, Origin};
 pub use self::lookup::index_of_places;
 use super::Evaluator;
 use super::call::{Given, argument_for};
-use super::mistakes::Failed;
+use super::diagnostics::ErrorReported;
 use super::types::Type;
 use super::value::Value;
 use crate::catalog::Builtin;
@@ -42,13 +42,13 @@ impl<'g, 'a> Call<'g, 'a> {
     }
 
     /// The first `N` arguments in the order of the parameters.
-    fn required<const N: usize>(&self) -> Result<[&'g Given<'a>; N], Failed> {
+    fn required<const N: usize>(&self) -> Result<[&'g Given<'a>; N], ErrorReported> {
         self.in_order()
             .into_iter()
             .take(N)
             .collect::<Vec<_>>()
             .try_into()
-            .map_err(|_| Failed)
+            .map_err(|_| ErrorReported)
     }
 
     fn in_order(&self) -> Vec<&'g Given<'a>> {
@@ -85,7 +85,7 @@ impl Evaluator<'_> {
         builtin: Builtin,
         given: &[Given],
         span: Span,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         use Builtin as B;
         let call = Call {
             builtin,
@@ -183,7 +183,7 @@ impl Evaluator<'_> {
         }
     }
 
-    fn any_resource(&mut self, call: Call) -> Result<Value, Failed> {
+    fn any_resource(&mut self, call: Call) -> Result<Value, ErrorReported> {
         if let Some(other) = call.given.iter().find(|given| !given.value.ty.is_needs()) {
             return Err(self.mismatch("`any`", "resources", &other.value.ty, other.span));
         }
@@ -192,7 +192,11 @@ impl Evaluator<'_> {
     }
 
     /// The type that some arguments must share. The first that has a unit says which.
-    fn shared_type(&mut self, call: Call, arguments: &[(&Type, Span)]) -> Result<Type, Failed> {
+    fn shared_type(
+        &mut self,
+        call: Call,
+        arguments: &[(&Type, Span)],
+    ) -> Result<Type, ErrorReported> {
         let what = format!("the arguments of {}", call.subject());
         let mut shared = (Type::Any, call.span);
         for &(ty, span) in arguments {

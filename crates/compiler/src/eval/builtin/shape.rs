@@ -15,7 +15,7 @@ use crate::catalog::element::{AT, TURN};
 use crate::catalog::scene::OF_SHAPE;
 use crate::eval::Evaluator;
 use crate::eval::call::Given;
-use crate::eval::mistakes::{Failed, listed};
+use crate::eval::diagnostics::{ErrorReported, listed};
 use crate::eval::modules::beside;
 use crate::eval::placement::triple;
 use crate::eval::thing::{DIRECTION, POINT};
@@ -42,7 +42,7 @@ enum Takes {
 
 impl Evaluator<'_> {
     /// The functions that are one call of `ir::Space`.
-    pub(super) fn spatial(&mut self, call: Call) -> Result<Value, Failed> {
+    pub(super) fn spatial(&mut self, call: Call) -> Result<Value, ErrorReported> {
         use Takes::{Area, Curve, Curves, Or, Placed, Point, Points, Value as Of};
         let plain = || Or(Value::number(0.0));
         let open = Or(Value::truth(false));
@@ -162,7 +162,12 @@ impl Evaluator<'_> {
         Ok(value)
     }
 
-    fn taken(&mut self, given: &Given, takes: Takes, subject: &str) -> Result<Value, Failed> {
+    fn taken(
+        &mut self,
+        given: &Given,
+        takes: Takes,
+        subject: &str,
+    ) -> Result<Value, ErrorReported> {
         let value = &given.value;
         let span = given.span;
         let is_rectangle = ["min", "max"].iter().all(|corner| {
@@ -197,7 +202,12 @@ impl Evaluator<'_> {
     }
 
     /// A list of points, or a curve.
-    fn points_of(&mut self, value: &Value, subject: &str, span: Span) -> Result<Value, Failed> {
+    fn points_of(
+        &mut self,
+        value: &Value,
+        subject: &str,
+        span: Span,
+    ) -> Result<Value, ErrorReported> {
         match value.ty {
             Type::Curve => Ok(value.clone()),
             Type::List(_) => {
@@ -215,7 +225,7 @@ impl Evaluator<'_> {
         value: &Value,
         subject: &str,
         span: Span,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         match self.points_of(value, subject, span)? {
             curve if curve.ty == Type::Curve => Ok(curve),
             points => self.apply(
@@ -232,7 +242,7 @@ impl Evaluator<'_> {
         call: Call,
         name: &str,
         absent: bool,
-    ) -> Result<bool, Failed> {
+    ) -> Result<bool, ErrorReported> {
         let Some(given) = call.optional(name) else {
             return Ok(absent);
         };
@@ -247,7 +257,7 @@ impl Evaluator<'_> {
         call: Call,
         name: &str,
         ty: &Type,
-    ) -> Result<Option<f64>, Failed> {
+    ) -> Result<Option<f64>, ErrorReported> {
         let Some(given) = call.optional(name) else {
             return Ok(None);
         };
@@ -263,7 +273,7 @@ impl Evaluator<'_> {
         .map(Some)
     }
 
-    pub(super) fn mesh(&mut self, call: Call) -> Result<Value, Failed> {
+    pub(super) fn mesh(&mut self, call: Call) -> Result<Value, ErrorReported> {
         let [path] = call.required()?;
         let written = self.known_text(call, "path", path)?;
         let unit = self.known_number(call, "unit", &LENGTH)?;
@@ -279,7 +289,7 @@ impl Evaluator<'_> {
                 .accept(field, given.value.clone(), given.span)?
                 .as_known()
                 .map(triple)
-                .ok_or(Failed),
+                .ok_or(ErrorReported),
             None => Ok(DVec3::ZERO),
         });
         let placement = Placement::new(at?, turn_of_angles(turn?), DVec3::ONE);
@@ -316,7 +326,7 @@ impl Evaluator<'_> {
         owner: &Value,
         name: &Name,
         span: Span,
-    ) -> Result<Value, Failed> {
+    ) -> Result<Value, ErrorReported> {
         let (function, ty) = match (&owner.ty, name.text.as_str()) {
             (Type::Shape, "faces") => (Space::Faces, Type::NUMBER),
             (Type::Shape, "area") => (Space::Area, Type::of(Dimension::AREA)),

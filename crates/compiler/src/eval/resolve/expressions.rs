@@ -6,7 +6,7 @@ use diorama_syntax::tree::{Argument, Clause, Expr, ExprKind, Statement, Statemen
 
 use super::{Meaning, Resolver, ScopeId, Space, Target};
 use crate::catalog::Builtin;
-use crate::eval::mistakes::listed;
+use crate::eval::diagnostics::listed;
 
 /// What a function takes.
 struct Signature<'a> {

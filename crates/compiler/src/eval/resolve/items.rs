@@ -9,8 +9,8 @@ use diorama_syntax::tree::{
 };
 
 use super::{Meaning, Resolver, ScopeId, Space, Target};
-use crate::catalog::{Absent, Accepts, Field, Kind, element, synonyms};
-use crate::eval::mistakes::listed;
+use crate::catalog::{Absent, Accepts, FieldSpec, Kind, element, synonyms};
+use crate::eval::diagnostics::listed;
 use crate::eval::modules::Module;
 use crate::eval::types::Annotation;
 
@@ -24,7 +24,7 @@ struct Form<'a> {
 
 impl<'a> Form<'a> {
     fn of_kind(kind: Kind) -> Form<'a> {
-        let name = |field: &Field| field.name;
+        let name = |field: &FieldSpec| field.name;
         Form {
             owner: if Kind::SETTINGS.contains(&kind) {
                 format!("`{}`", kind.name())
@@ -398,7 +398,7 @@ impl<'a> Resolver<'a, '_> {
     }
 
     /// A bare word where a field takes a text, as in `order: lifo`.
-    fn report_unquoted(&mut self, value: &Expr, field: Option<&Field>, scope: ScopeId) -> bool {
+    fn report_unquoted(&mut self, value: &Expr, field: Option<&FieldSpec>, scope: ScopeId) -> bool {
         let (ExprKind::Name(word), Some(field)) = (&value.kind, field) else {
             return false;
         };

@@ -14,11 +14,11 @@ use diorama_syntax::tree::{Binding, Expr, Function, Name, Template};
 use indexmap::IndexMap;
 
 pub use self::names::declared_twice;
-use super::mistakes::Mistakes;
+use super::diagnostics::DiagnosticSink;
 use super::modules::{ModuleId, Modules};
 use crate::catalog::{Builtin, Constant, Kind};
 
-pub fn resolve<'a>(modules: &'a Modules, mistakes: &mut Mistakes) -> Resolution<'a> {
+pub fn resolve<'a>(modules: &'a Modules, mistakes: &mut DiagnosticSink) -> Resolution<'a> {
     let mut resolver = Resolver {
         modules,
         mistakes,
@@ -115,7 +115,7 @@ pub struct Scope<'a> {
 impl<'a> Resolution<'a> {
     /// Resolves an expression as if it stood at the top level of the model's own file, and gives its mistakes.
     pub fn add_expression(&mut self, modules: &'a Modules, expr: &'a Expr) -> Vec<Diagnostic> {
-        let mut mistakes = Mistakes::default();
+        let mut mistakes = DiagnosticSink::default();
         let main = self.module_scopes[modules.main().0];
         let mut resolver = Resolver {
             modules,
@@ -167,6 +167,6 @@ impl<'a> Resolution<'a> {
 
 struct Resolver<'a, 'm> {
     modules: &'a Modules,
-    mistakes: &'m mut Mistakes,
+    mistakes: &'m mut DiagnosticSink,
     found: Resolution<'a>,
 }

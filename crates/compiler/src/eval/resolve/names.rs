@@ -7,7 +7,7 @@ use diorama_syntax::tree::Name;
 
 use super::{Declaration, DeclarationId, Meaning, Resolver, Scope, ScopeId, Space, Target};
 use crate::catalog::{Builtin, Constant, Kind, synonyms};
-use crate::eval::mistakes::listed;
+use crate::eval::diagnostics::listed;
 use crate::eval::modules::LIBRARY;
 
 impl<'a> Resolver<'a, '_> {

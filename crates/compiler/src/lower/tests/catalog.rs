@@ -4,7 +4,7 @@ use diorama_base::source::Memory;
 use serde_json::Value as Json;
 
 use super::{Overrides, compiled_with};
-use crate::catalog::{Field, Kind, Kinds};
+use crate::catalog::{FieldSpec, Kind, Kinds};
 
 /// What the examples of the catalog name.
 const SURROUNDINGS: &str = "
@@ -108,7 +108,7 @@ fn without_places(json: &mut Json) {
     }
 }
 
-fn lowered(kind: Kind, field: &Field, is_given: bool) -> Json {
+fn lowered(kind: Kind, field: &FieldSpec, is_given: bool) -> Json {
     let own = format!("{}: ", field.name);
     let others = companions(kind, field.name)
         .split("; ")

@@ -6,7 +6,7 @@ mod start;
 use std::sync::Arc;
 
 use diorama_base::diagnostic::{Code, Diagnostic};
-use diorama_formula::Machine;
+use diorama_formula::Interpreter;
 use diorama_ir::{self as ir, Model, Time, Value};
 use glam::DVec3;
 use rayon::prelude::*;
@@ -27,7 +27,7 @@ use super::wish::{self, Wish};
 use crate::motion::Scope;
 
 /// The most members in a cube as wide as their sight. Each looks at all the others, so more would take for ever.
-const MOST_IN_SIGHT: usize = 20_000;
+const MAX_IN_SIGHT: usize = 20_000;
 /// In metres.
 const FURTHEST: f64 = 1e12;
 
@@ -96,11 +96,11 @@ impl<'a> Crowd<'a> {
     fn of_each<T: Send>(
         &self,
         outlook: &Outlook,
-        work: impl Fn(&View, &mut Machine) -> Result<T, Box<Diagnostic>> + Sync,
+        work: impl Fn(&View, &mut Interpreter) -> Result<T, Box<Diagnostic>> + Sync,
     ) -> Result<Vec<T>, Box<Diagnostic>> {
         let places = self.flock.places().par_iter().with_min_len(CHUNK);
         let each = places.map_init(
-            || Machine::new(self.model),
+            || Interpreter::new(self.model),
             |machine, &place| {
                 let own = self
                     .attributes
@@ -113,13 +113,13 @@ impl<'a> Crowd<'a> {
 
     fn update_traits_and_ground(&mut self, outlook: &Outlook) -> Result<(), Box<Diagnostic>> {
         let view = View { outlook, own: None };
-        let machine = &mut Machine::new(self.model);
+        let machine = &mut Interpreter::new(self.model);
         if self.traits.is_empty() || self.trait_terms.terms().any(|term| term.changes) {
             self.traits = match self.trait_terms.terms().any(|term| term.is_personal) {
                 true => self.of_each(outlook, |view, machine| {
-                    self.trait_terms.work_out(view, machine)
+                    self.trait_terms.eval(view, machine)
                 })?,
-                false => vec![self.trait_terms.work_out(&view, machine)?],
+                false => vec![self.trait_terms.eval(&view, machine)?],
             };
         }
         if let Some(term) = self
@@ -137,7 +137,12 @@ impl<'a> Crowd<'a> {
         &mut self,
         outlook: &Outlook,
         step: u64,
-        mind: impl Fn(&[Wish], &mut Steering, &View, &mut Machine) -> Result<Member, Box<Diagnostic>>
+        mind: impl Fn(
+            &[Wish],
+            &mut Steering,
+            &View,
+            &mut Interpreter,
+        ) -> Result<Member, Box<Diagnostic>>
         + Sync,
     ) -> Result<(), Box<Diagnostic>> {
         let model = self.model;
@@ -153,7 +158,7 @@ impl<'a> Crowd<'a> {
             seed: self.seed,
         };
         self.flock.steer(&moment, &self.traits, || {
-            let mut machine = Machine::new(model);
+            let mut machine = Interpreter::new(model);
             move |steering: &mut Steering| {
                 let view = View {
                     outlook,
@@ -177,7 +182,7 @@ impl<'a> Crowd<'a> {
             outlook: &outlook,
             own: None,
         };
-        let machine = &mut Machine::new(self.model);
+        let machine = &mut Interpreter::new(self.model);
         self.wishes
             .iter_mut()
             .try_for_each(|wish| wish.prepare(&view, machine))?;
@@ -196,7 +201,7 @@ impl<'a> Crowd<'a> {
         self.flock.turn_over(reach);
         let thing = self.thing();
         let ground = self.ground.clone();
-        if reach.is_some() && self.flock.grid.has_cell_with_more_than(MOST_IN_SIGHT) {
+        if reach.is_some() && self.flock.grid.has_cell_with_more_than(MAX_IN_SIGHT) {
             let message = format!(
                 "more than the limit of 20,000 members of `{}` are in sight of each other",
                 thing.name
@@ -240,7 +245,7 @@ impl<'a> Crowd<'a> {
         let gait = self.gait;
         if rules.assign_vars {
             let desk = &mut (outlook, assigned);
-            let machine = &mut Machine::new(model);
+            let machine = &mut Interpreter::new(model);
             return flock
                 .places()
                 .iter()
@@ -266,7 +271,7 @@ impl<'a> Crowd<'a> {
             .zip(flock.places().par_chunks(CHUNK));
         let outcomes = chunks.map(|(values, places)| {
             let desk = &mut &*outlook;
-            let machine = &mut Machine::new(model);
+            let machine = &mut Interpreter::new(model);
             values
                 .chunks_mut(each)
                 .zip(places)

@@ -2,8 +2,8 @@
 
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_formula::random::Stream;
-use diorama_formula::{Machine, fault};
-use diorama_ir::{self as ir, Model, Node, Reading, Time, Value};
+use diorama_formula::{Interpreter, fault};
+use diorama_ir::{self as ir, Expr, Model, Reading, Time, Value};
 use glam::DVec3;
 use rayon::prelude::*;
 
@@ -68,7 +68,7 @@ impl<'a> Crowd<'a> {
             outlook: &of_points.look(scope, Time::ZERO, source.at.span)?,
             own: None,
         };
-        let points = match view.work_out(&source.at, &mut Machine::new(model), &mut stream("at"))? {
+        let points = match view.eval(&source.at, &mut Interpreter::new(model), &mut stream("at"))? {
             Value::List(points) => points
                 .iter()
                 .map(|point| point.point().filter(is_in_range))
@@ -142,7 +142,7 @@ impl<'a> Crowd<'a> {
             .source
             .velocity
             .node
-            .any(&|node| matches!(node, Node::Own(Reading::Attribute(_))))
+            .any(&|node| matches!(node, Expr::Own(Reading::Attribute(_))))
         {
             self.draw_attributes(outlook)
                 .and_then(|()| self.draw_velocities(outlook))
@@ -159,7 +159,7 @@ impl<'a> Crowd<'a> {
             outlook: &outlook,
             own: None,
         };
-        let machine = &mut Machine::new(self.model);
+        let machine = &mut Interpreter::new(self.model);
         for wish in self.wishes.iter_mut().filter(|wish| wish.has_obstacles) {
             wish.prepare_obstacles(&view, machine)?;
         }
@@ -210,7 +210,7 @@ impl<'a> Crowd<'a> {
             .par_chunks_mut(CHUNK * each.max(1))
             .zip(self.flock.after.par_chunks(CHUNK));
         let outcomes = chunks.map(|(values, members)| {
-            let machine = &mut Machine::new(self.model);
+            let machine = &mut Interpreter::new(self.model);
             for (attributes, member) in values.chunks_mut(each).zip(members) {
                 for (place, term) in &self.first_attributes {
                     let own = Some(Own {

@@ -37,7 +37,7 @@ impl Orders {
         time: Time,
         scope: &mut Scope,
     ) -> Result<Value, Box<Diagnostic>> {
-        let value = scope.work_out(&dial.control.formula, time, None, &mut dial.stream.clone())?;
+        let value = scope.eval(&dial.control.formula, time, None, &mut dial.stream.clone())?;
         if dial.control.changes != Changes::Never {
             self.expect(
                 dial.control.changes,

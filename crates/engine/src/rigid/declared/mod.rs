@@ -12,7 +12,7 @@ use glam::{DQuat, DVec3};
 
 pub use self::driving::Orders;
 use super::Rigid;
-use super::body::{BodyId, Loose};
+use super::body::{BodyId, BodyView};
 
 #[derive(Default)]
 pub struct Declared<'a> {
@@ -69,7 +69,7 @@ impl Declared<'_> {
 }
 
 impl Rigid<'_> {
-    pub fn of_thing(&self, thing: ThingId) -> Option<Loose<'_>> {
+    pub fn of_thing(&self, thing: ThingId) -> Option<BodyView<'_>> {
         if let Part::Body(id) = self.declared.parts.get(thing.index())? {
             self.get(*id)
         } else {

@@ -32,7 +32,7 @@ impl Start<'_, '_, '_> {
             Some(value) => Ok(value.clone()),
             None => self
                 .scope
-                .work_out(formula, Time::ZERO, None, &mut self.stream(field)),
+                .eval(formula, Time::ZERO, None, &mut self.stream(field)),
         }
     }
 

@@ -10,7 +10,7 @@ use super::skyline::Skyline;
 
 /// The penalty gives by this share of a row's mobility.
 const GIVE: f64 = 1e-11;
-const MOST_STEPS: usize = 5;
+const MAX_STEPS: usize = 5;
 /// The multiplications that all the factoring of one system may take: so many, and so many more for each row.
 const USUAL_ALLOWANCE: (f64, f64) = (4e4, 200.0);
 const GREAT_ALLOWANCE: (f64, f64) = (1e6, 3000.0);
@@ -68,7 +68,7 @@ impl Direct {
         tolerance: f64,
     ) -> Progress {
         let mut active = inside_bounds(rows);
-        for _ in 0..MOST_STEPS {
+        for _ in 0..MAX_STEPS {
             if active.is_empty() {
                 break;
             }

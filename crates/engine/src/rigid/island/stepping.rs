@@ -11,13 +11,13 @@ use crate::rigid::body::Moving;
 /// A part of an island is as accurate as so many `iterations` of a heap.
 const ITERATIONS_A_PART: u32 = 4;
 /// For accuracy, a step is cut into at most so many parts, unless `iterations` asks for more.
-const MOST_PARTS: f64 = 32.0;
+const MAX_PARTS: f64 = 32.0;
 /// To keep a body from turning through a wall, into so many.
 const UTMOST_PARTS: f64 = 1024.0;
 /// To keep joints whole, and a chain that snaps taut from gaining energy, into so many for a moment.
 const SNAPPING_PARTS: f64 = 1e6;
 /// It is no moment if more than these parts of one step are shorter than the utmost.
-const MOST_SHORT_PARTS: usize = 4096;
+const MAX_SHORT_PARTS: usize = 4096;
 /// After a part that had to be shortened, each may be so many times the last.
 const GROWTH: f64 = 1.2;
 /// Joints may change the island's kinetic energy by this share in a part.
@@ -31,7 +31,7 @@ const SPRING_PHASE: f64 = 0.1;
 const CHAIN_PHASE: (f64, f64) = (1.4, 2.2);
 /// The miss of a joint at which Newton's method is done, and that at which it has failed.
 const MISS: (f64, f64) = (1e-7, 1e-4);
-const MOST_AIMS: usize = 8;
+const MAX_AIMS: usize = 8;
 
 /// A part of a step.
 #[derive(Clone, Copy)]
@@ -122,7 +122,7 @@ impl Island<'_, '_> {
             chain = self.chain_frequency(|restraint| restraint.force).0 / CHAIN_PHASE.0;
         }
         let limited = |rate: f64, most_parts: f64| (1.0 / rate).max(self.setting.span / most_parts);
-        limited(wanted, MOST_PARTS)
+        limited(wanted, MAX_PARTS)
             .min(limited(touching, UTMOST_PARTS))
             .min(limited(chain, SNAPPING_PARTS))
     }
@@ -178,13 +178,13 @@ impl Island<'_, '_> {
         self.second_half(part, ends, &mut work);
         let gains = work.of_locks + work.of_limits > WORK * energy;
         let loses = work.of_locks < -WORK * energy;
-        if (gains && parts < SNAPPING_PARTS) || (loses && parts < MOST_PARTS) {
+        if (gains && parts < SNAPPING_PARTS) || (loses && parts < MAX_PARTS) {
             return false;
         }
         self.short_parts += usize::from(parts > UTMOST_PARTS);
         if let Some(link) = fit.loose {
             self.failure = Some(Failure::Torn(link));
-        } else if self.short_parts > MOST_SHORT_PARTS {
+        } else if self.short_parts > MAX_SHORT_PARTS {
             let pull = self.greatest_pull();
             let heaviest = self.chain_frequency(|_| pull).0;
             let times = (f64::max(2.0 * frequency, heaviest) * span / UTMOST_PARTS).max(4.0);
@@ -218,7 +218,7 @@ impl Island<'_, '_> {
         let (ends, fit) = loop {
             system.solve(&mut self.movers);
             aims += 1;
-            if aims < MOST_AIMS && self.add_closing_contacts(part, &mut system) {
+            if aims < MAX_AIMS && self.add_closing_contacts(part, &mut system) {
                 continue;
             }
             let ends: Vec<Moving> = self
@@ -227,7 +227,7 @@ impl Island<'_, '_> {
                 .map(|mover| mover.drifted(part.seconds))
                 .collect();
             let fit = self.aim_joints(&grips, &ends, part, &mut system);
-            if fit.miss <= MISS.0 || fit.miss > 0.9 * last_miss || aims >= MOST_AIMS {
+            if fit.miss <= MISS.0 || fit.miss > 0.9 * last_miss || aims >= MAX_AIMS {
                 break (ends, fit);
             }
             last_miss = fit.miss;

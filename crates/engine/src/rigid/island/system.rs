@@ -13,9 +13,9 @@ use crate::rigid::body::Moving;
 const TOLERANCE: (f64, f64) = (1e-5, 1e-9);
 /// Sweeps go on while each leaves less than this share of the error.
 const BRISK: f64 = 0.35;
-const MOST_ROUNDS: usize = 24;
+const MAX_ROUNDS: usize = 24;
 /// Of a system that is too large for the direct solver: so many, or the second while it is far from solved.
-const MOST_SWEEPS: (usize, usize) = (8, 96);
+const MAX_SWEEPS: (usize, usize) = (8, 96);
 /// It is that while an error is so many times the tolerance.
 const ROUGH: f64 = 300.0;
 /// In such a system, the joints alone are solved directly after so many sweeps.
@@ -118,7 +118,7 @@ impl System {
 
     /// Says whether that has reached the tolerance.
     fn solve_rigidly(&mut self, movers: &mut [Mover]) -> bool {
-        for _ in 0..MOST_ROUNDS {
+        for _ in 0..MAX_ROUNDS {
             let mut before = f64::INFINITY;
             loop {
                 let error = self.sweep(movers);
@@ -159,9 +159,9 @@ impl System {
             }
             if sweep
                 >= if error <= ROUGH * self.tolerance {
-                    MOST_SWEEPS.0
+                    MAX_SWEEPS.0
                 } else {
-                    MOST_SWEEPS.1
+                    MAX_SWEEPS.1
                 }
             {
                 break;

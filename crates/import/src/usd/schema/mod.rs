@@ -5,7 +5,7 @@ mod surface;
 
 use glam::{DMat3, DVec3};
 
-pub use self::surface::{LEAST_AREA, Surface};
+pub use self::surface::{MIN_AREA, Surface};
 
 /// The version of what an exported stage holds beside plain USD. The lamps of version 1 are in watts.
 pub const FORMAT: i64 = 2;

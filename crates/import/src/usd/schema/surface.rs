@@ -5,7 +5,7 @@ use std::f64::consts::{PI, TAU};
 use diorama_geometry::Placement;
 
 /// A smaller surface counts as this many m², so that a point gives light too.
-pub const LEAST_AREA: f64 = 1e-6;
+pub const MIN_AREA: f64 = 1e-6;
 
 /// In metres.
 #[derive(Clone, Copy)]

@@ -11,7 +11,7 @@ const UNSIGNED_INT: u32 = 5125;
 const VERTEX_TARGET: u32 = 34962;
 const INDEX_TARGET: u32 = 34963;
 /// A reader fills in every weight of every key, and their number grows with the square of the frames.
-const MOST_WEIGHTS: usize = 10_002 * 10_000;
+const MAX_WEIGHTS: usize = 10_002 * 10_000;
 
 /// Each method adds an accessor, and gives its number.
 #[derive(Default)]
@@ -74,7 +74,7 @@ impl Binary {
 
     /// Numbers that are all 0, but 1 at some rising places.
     pub fn ones_at(&mut self, places: &[usize], count: usize) -> io::Result<usize> {
-        if count > MOST_WEIGHTS {
+        if count > MAX_WEIGHTS {
             return Err(io::Error::other(
                 "a cloth moves for at most 10,000 frames in a GLB file; `record` a shorter time",
             ));

@@ -16,12 +16,12 @@ use serde_json::{Value, json};
 use self::binary::{Binary, write_container};
 use self::motion::{Animation, Motion};
 use super::MAKER;
-use crate::{Color, Film, Look, Member, Role, Swarm, Thing};
+use crate::{Color, InstanceSet, Look, Member, Recording, Role, Thing};
 
 const LIGHTS: &str = "KHR_lights_punctual";
 const ROOT: usize = 0;
 
-pub fn glb(film: &Film, out: &mut dyn Write) -> io::Result<()> {
+pub fn glb(film: &Recording, out: &mut dyn Write) -> io::Result<()> {
     let mut writer = Writer::new(film);
     let mut nodes = Vec::new();
     for thing in &film.things {
@@ -34,7 +34,7 @@ pub fn glb(film: &Film, out: &mut dyn Write) -> io::Result<()> {
 }
 
 struct Writer<'f> {
-    film: &'f Film,
+    film: &'f Recording,
     binary: Binary,
     animation: Animation,
     nodes: Vec<Value>,
@@ -48,7 +48,7 @@ struct Writer<'f> {
 }
 
 impl<'f> Writer<'f> {
-    fn new(film: &'f Film) -> Writer<'f> {
+    fn new(film: &'f Recording) -> Writer<'f> {
         Writer {
             film,
             binary: Binary::default(),
@@ -147,7 +147,7 @@ impl<'f> Writer<'f> {
     }
 
     /// Members that look alike and are never there together share a node, so a long run needs no more than a short one.
-    fn swarm(&mut self, swarm: &Swarm) -> io::Result<()> {
+    fn swarm(&mut self, swarm: &InstanceSet) -> io::Result<()> {
         let group = self.node(ROOT, json!({ "name": swarm.name }));
         let mut by_look = vec![Vec::new(); swarm.looks.len()];
         for member in swarm.members.iter() {

@@ -7,11 +7,11 @@ use glam::DVec3;
 use serde_json::{Value, json};
 
 use super::binary::Binary;
-use crate::Warp;
+use crate::VertexAnimation;
 use crate::export::single;
 
 /// The first key is the mesh itself, so key k is target k − 1.
-pub fn primitive(mesh: &Mesh, warp: &Warp, binary: &mut Binary) -> io::Result<Value> {
+pub fn primitive(mesh: &Mesh, warp: &VertexAnimation, binary: &mut Binary) -> io::Result<Value> {
     let first_normals = mesh.smooth_normals(mesh.points());
     let mut vertices = |vectors: &mut dyn Iterator<Item = DVec3>| {
         binary.vertices(&vectors.map(single).collect::<io::Result<Vec<_>>>()?)

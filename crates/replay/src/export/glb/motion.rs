@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::binary::Binary;
 use crate::export::single;
-use crate::{Film, Member, Warp};
+use crate::{Member, Recording, VertexAnimation};
 
 pub struct Animation {
     fps: f64,
@@ -57,7 +57,7 @@ impl Motion {
 }
 
 impl Animation {
-    pub fn new(film: &Film) -> Animation {
+    pub fn new(film: &Recording) -> Animation {
         Animation {
             fps: film.fps,
             last_frame: film.frames - 1,
@@ -115,7 +115,12 @@ impl Animation {
     }
 
     /// Gives the node of this number a channel for the weights of its mesh's targets.
-    pub fn morph(&mut self, warp: &Warp, number: usize, binary: &mut Binary) -> io::Result<()> {
+    pub fn morph(
+        &mut self,
+        warp: &VertexAnimation,
+        number: usize,
+        binary: &mut Binary,
+    ) -> io::Result<()> {
         let targets = warp.keys.len() - 1;
         let keys = warp
             .keys

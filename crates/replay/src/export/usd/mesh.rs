@@ -8,16 +8,16 @@ use glam::DVec3;
 
 use super::page::{Page, list, single, tuple};
 use super::time_code;
-use crate::{Film, Look, Role, Warp};
+use crate::{Look, Recording, Role, VertexAnimation};
 
 pub struct Meshes<'f> {
-    film: &'f Film,
+    film: &'f Recording,
     /// How many prims have each shape.
     uses: Vec<usize>,
 }
 
 impl<'f> Meshes<'f> {
-    pub fn new(film: &'f Film) -> Meshes<'f> {
+    pub fn new(film: &'f Recording) -> Meshes<'f> {
         let mut uses = vec![0; film.shapes.len()];
         let solids = film.things.iter().filter_map(|thing| {
             if let Role::Solid(look) = &thing.role {
@@ -118,7 +118,7 @@ fn faces(page: &mut Page, mesh: &Mesh, samples: &[(f64, &[DVec3])]) {
     page.line("uniform token subdivisionScheme = \"none\"");
 }
 
-fn moving_surface(page: &mut Page, film: &Film, warp: &Warp) {
+fn moving_surface(page: &mut Page, film: &Recording, warp: &VertexAnimation) {
     let mesh = film.shapes[warp.shape].mesh();
     let samples: Vec<_> = warp
         .keys

@@ -14,19 +14,19 @@ use diorama_import::usd::schema::digest::{self, Digest};
 use diorama_import::usd::schema::{
     DIGEST, FORMAT, FORMAT_KEY, LIGHT_UNITS, LOOK, LUMENS, MOTION, NAME, NAMES, OWN_SHAPE, SWARMS,
 };
-use diorama_import::usd::schema::{LEAST_AREA, Surface};
+use diorama_import::usd::schema::{MIN_AREA, Surface};
 use diorama_ir::PrimContent;
 use glam::{DMat4, DQuat, DVec3};
 
 use self::mesh::Meshes;
 use self::page::{Page, quoted, tuple};
-use crate::{Film, Role, Thing};
+use crate::{Recording, Role, Thing};
 
 /// The height of the film in a camera, in the unit of its focal length.
 const APERTURE: f64 = 0.24;
 
 /// `edited` names the things that an earlier stage has changed. They get no digests, so they count as changed again.
-pub fn write(film: &Film, edited: &[String]) -> String {
+pub fn write(film: &Recording, edited: &[String]) -> String {
     let mut writer = Writer::new(film, edited);
     writer.head();
     writer
@@ -57,7 +57,7 @@ pub fn write(film: &Film, edited: &[String]) -> String {
 }
 
 struct Writer<'f> {
-    film: &'f Film,
+    film: &'f Recording,
     edited: std::collections::HashSet<&'f str>,
     page: Page,
     meshes: Meshes<'f>,
@@ -71,7 +71,7 @@ struct Writer<'f> {
 type Op = (&'static str, &'static str, Vec<(f64, Vec<f64>)>);
 
 impl<'f> Writer<'f> {
-    fn new(film: &'f Film, edited: &'f [String]) -> Writer<'f> {
+    fn new(film: &'f Recording, edited: &'f [String]) -> Writer<'f> {
         let mut children = vec![Vec::new(); film.things.len() + 1];
         for (place, thing) in film.things.iter().enumerate() {
             children[thing.parent.unwrap_or(film.things.len())].push(place);
@@ -93,7 +93,7 @@ impl<'f> Writer<'f> {
     }
 
     fn head(&mut self) {
-        let Film { fps, frames, .. } = self.film;
+        let Recording { fps, frames, .. } = self.film;
         self.page.line("#usda 1.0");
         self.page.enter("(");
         self.page.line(format_args!(
@@ -177,7 +177,7 @@ impl<'f> Writer<'f> {
                 );
                 let surface = size.map_or(Surface::Sphere { radius }, Surface::Rectangle);
                 let area = Some(surface.area(&world))
-                    .filter(|&area| area >= LEAST_AREA && !self.is_resized(place));
+                    .filter(|&area| area >= MIN_AREA && !self.is_resized(place));
                 self.lamp(lumens, color, surface, area);
             }
             Role::Camera { fov } => {
@@ -392,7 +392,7 @@ impl<'f> Writer<'f> {
     }
 }
 
-fn time_code(film: &Film, frame: u32) -> f64 {
+fn time_code(film: &Recording, frame: u32) -> f64 {
     (film.start * film.fps * 1e6).round() / 1e6 + f64::from(frame)
 }
 

@@ -8,15 +8,15 @@ use glam::{DQuat, DVec3};
 use super::mesh::Meshes;
 use super::page::{Page, list, single, tuple};
 use super::{MOTION, NAME, names, real_first, time_code};
-use crate::{Film, Instance, Swarm};
+use crate::{Instance, InstanceSet, Recording};
 
 /// `digests` are those of the film's shapes.
 pub fn write(
     page: &mut Page,
     meshes: &Meshes,
     digests: &[String],
-    film: &Film,
-    swarm: &Swarm,
+    film: &Recording,
+    swarm: &InstanceSet,
     identifier: &str,
 ) {
     page.open(
@@ -67,7 +67,7 @@ type Cell = fn(&Row) -> String;
 /// Writes the arrays, and gives their digest.
 ///
 /// USD carries an instance on by its velocities only if all arrays have their samples at the same times.
-fn arrays(page: &mut Page, film: &Film, swarm: &Swarm) -> Digest {
+fn arrays(page: &mut Page, film: &Recording, swarm: &InstanceSet) -> Digest {
     let keys = || {
         swarm
             .members

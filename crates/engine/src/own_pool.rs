@@ -11,7 +11,7 @@ const WAITER_STACK_BYTES: usize = 2 << 20;
 
 /// Does `work` in a pool of one thread if the model has bodies. Rapier waits for every thread of the pool that it finds
 /// itself in, and outside a pool it takes all cores.
-pub fn alone<T: Send>(
+pub fn in_own_pool<T: Send>(
     model: &Model,
     work: impl FnOnce() -> Result<T, Diagnostic> + Send,
 ) -> Result<T, Diagnostic> {

@@ -11,10 +11,10 @@ const MAX_COMPARISONS: usize = 300_000;
 
 /// Stands for a mistake that has been reported, or for what follows from one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Failed;
+pub struct ErrorReported;
 
 #[derive(Clone, Debug, Default)]
-pub struct Mistakes {
+pub struct DiagnosticSink {
     diagnostics: Vec<Diagnostic>,
     /// A place in a loop or a template is met many times. With each is the code, and whether that was an error.
     seen: HashSet<(Span, Code, bool)>,
@@ -24,8 +24,8 @@ pub struct Mistakes {
     has_errors: bool,
 }
 
-impl Mistakes {
-    pub fn add(&mut self, diagnostic: Diagnostic) -> Failed {
+impl DiagnosticSink {
+    pub fn add(&mut self, diagnostic: Diagnostic) -> ErrorReported {
         if diagnostic.span().is_none_or(|span| {
             self.seen
                 .insert((span, diagnostic.code, diagnostic.is_error()))
@@ -33,7 +33,7 @@ impl Mistakes {
             self.has_errors |= diagnostic.is_error();
             self.diagnostics.push(diagnostic);
         }
-        Failed
+        ErrorReported
     }
 
     /// Adds a warning about a file. One file can give cause for several, which all point at its name.
@@ -58,9 +58,9 @@ impl Mistakes {
         diagnostic: Diagnostic,
         written: &str,
         candidates: impl IntoIterator<Item = &'n str>,
-    ) -> Failed {
+    ) -> ErrorReported {
         self.with_suggestion(diagnostic, written, candidates)
-            .map_or(Failed, |diagnostic| self.add(diagnostic))
+            .map_or(ErrorReported, |diagnostic| self.add(diagnostic))
     }
 
     /// `None` if the mistake is known already.
