@@ -12,8 +12,8 @@ pub use diorama_flow::outcome::{Outcome, eval_on_outcome};
 pub use diorama_flow::replication::{Observed, Replication, ResultPath, Shares};
 pub use diorama_flow::spread::{EXACT, QuantileSketch};
 pub use diorama_flow::{
-    Grain, LoadPosition, LoadView, MAX_LISTED, MAX_UNITS, Observers, Plan, Snapshot, TraceRow,
-    Unit, UnitPosition,
+    Grain, LoadPosition, LoadView, MAX_LISTED, MAX_UNITS, Observers, Plan, Snapshot, TraceEvent,
+    TraceRow, Unit, UnitPosition,
 };
 
 pub use self::crowd::{Appearance, max_threads};

@@ -56,7 +56,7 @@ use diorama_formula::Env;
 use diorama_ir::Time;
 
 use self::mover::Turns;
-pub use self::observers::{Observers, TraceRow};
+pub use self::observers::{Observers, TraceEvent, TraceRow};
 use self::place::Place;
 pub use self::plan::Plan;
 use self::routing::Router;

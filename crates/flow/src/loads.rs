@@ -13,6 +13,7 @@ use super::foresight::fetch;
 use super::memory::{BYTES_PER_LOAD, LoadMemory};
 use super::plan::LinkId;
 use super::world::World;
+use crate::TraceEvent;
 
 /// Those that are drawn but not created yet, and those that are made while the run stops, need room too.
 const SPARE_LOADS: usize = 1024;
@@ -472,7 +473,7 @@ impl World<'_, '_> {
         if self.passages[creator.index()].is_observed {
             self.total.serials += 1;
             self.loads.details_mut(load).serial = self.total.serials;
-            self.trace(creator, "create", Some(load));
+            self.trace(creator, TraceEvent::Create, Some(load));
         }
     }
 
@@ -493,7 +494,7 @@ impl World<'_, '_> {
         self.total.packed += 1;
         self.total.wip.lower(self.now);
         self.vanish(combiner);
-        self.trace(combiner, "pack", Some(load));
+        self.trace(combiner, TraceEvent::Pack, Some(load));
     }
 
     /// Takes out what a load carries, and leaves it in `separator`.
@@ -505,7 +506,7 @@ impl World<'_, '_> {
             self.total.packed -= 1;
             self.total.wip.raise(self.now);
             self.appear(separator);
-            self.trace(separator, "unpack", Some(load));
+            self.trace(separator, TraceEvent::Unpack, Some(load));
         }
         contents
     }

@@ -1,8 +1,9 @@
 //! The callbacks that look on during a run.
 
+use std::fmt;
 use std::ops::ControlFlow;
 
-use diorama_ir::{ElementId, LoadTypeId, Time};
+use diorama_ir::{ElementId, EventKind, LoadTypeId, Time};
 
 /// Those who look on during a run. They change no result.
 #[derive(Default)]
@@ -20,5 +21,70 @@ pub struct TraceRow {
     /// Loads are numbered from 1 through the whole model.
     pub load: Option<(u64, LoadTypeId)>,
     pub element: ElementId,
-    pub event: &'static str,
+    pub event: TraceEvent,
+}
+
+/// What a row of the trace tells: an event that rules can hear, or the creation, packing or unpacking of a load.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TraceEvent {
+    Create,
+    Pack,
+    Unpack,
+    Enter,
+    Leave,
+    Drop,
+    Start,
+    Finish,
+    Cover,
+    Uncover,
+    Block,
+    Clear,
+    Fail,
+    Repaired,
+}
+
+impl TraceEvent {
+    /// As the trace's `event` column has it.
+    pub fn name(self) -> &'static str {
+        match self {
+            TraceEvent::Create => "create",
+            TraceEvent::Pack => "pack",
+            TraceEvent::Unpack => "unpack",
+            TraceEvent::Enter => "enter",
+            TraceEvent::Leave => "leave",
+            TraceEvent::Drop => "drop",
+            TraceEvent::Start => "start",
+            TraceEvent::Finish => "finish",
+            TraceEvent::Cover => "cover",
+            TraceEvent::Uncover => "uncover",
+            TraceEvent::Block => "block",
+            TraceEvent::Clear => "clear",
+            TraceEvent::Fail => "fail",
+            TraceEvent::Repaired => "repaired",
+        }
+    }
+}
+
+impl From<EventKind> for TraceEvent {
+    fn from(kind: EventKind) -> TraceEvent {
+        match kind {
+            EventKind::Enter => TraceEvent::Enter,
+            EventKind::Leave => TraceEvent::Leave,
+            EventKind::Drop => TraceEvent::Drop,
+            EventKind::Start => TraceEvent::Start,
+            EventKind::Finish => TraceEvent::Finish,
+            EventKind::Cover => TraceEvent::Cover,
+            EventKind::Uncover => TraceEvent::Uncover,
+            EventKind::Block => TraceEvent::Block,
+            EventKind::Clear => TraceEvent::Clear,
+            EventKind::Fail => TraceEvent::Fail,
+            EventKind::Repaired => TraceEvent::Repaired,
+        }
+    }
+}
+
+impl fmt::Display for TraceEvent {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.name())
+    }
 }

@@ -6,6 +6,7 @@ use diorama_ir::{ElementId, EventKind, LoadId, Model, Time};
 
 use super::plan::{Exits, LinkId, Way};
 use super::world::World;
+use crate::TraceEvent;
 use crate::TraceRow;
 use crate::stats::{Durations, Level};
 
@@ -166,14 +167,14 @@ impl World<'_, '_> {
 
     #[inline(never)]
     fn observe(&mut self, element: ElementId, happening: EventKind, load: Option<LoadId>) {
-        self.trace(element, event_name(happening), load);
+        self.trace(element, happening.into(), load);
         if matches!(happening, EventKind::Enter | EventKind::Leave) {
             self.signal(Signal::Element(element));
         }
         self.tell_listeners(element, happening, load);
     }
 
-    pub fn trace(&mut self, element: ElementId, event: &'static str, load: Option<LoadId>) {
+    pub fn trace(&mut self, element: ElementId, event: TraceEvent, load: Option<LoadId>) {
         if let Some(trace) = &mut self.watch.trace
             && self.stop.is_none()
         {
@@ -268,21 +269,5 @@ impl World<'_, '_> {
             self.is_waiting[link.index()] = false;
             self.wake(self.plan.link(link).from);
         }
-    }
-}
-
-fn event_name(happening: EventKind) -> &'static str {
-    match happening {
-        EventKind::Enter => "enter",
-        EventKind::Leave => "leave",
-        EventKind::Drop => "drop",
-        EventKind::Start => "start",
-        EventKind::Finish => "finish",
-        EventKind::Cover => "cover",
-        EventKind::Uncover => "uncover",
-        EventKind::Block => "block",
-        EventKind::Clear => "clear",
-        EventKind::Fail => "fail",
-        EventKind::Repaired => "repaired",
     }
 }

@@ -1,5 +1,6 @@
 //! What combiners pack, and what separators make of a load.
 
+use diorama_engine::TraceEvent;
 use diorama_ir::{ElementId, Kind, LoadId, Role, Route};
 
 use super::World;
@@ -142,7 +143,7 @@ impl<'m> World<'m> {
         self.load_mut(load).at = None;
         self.load_mut(carrier).contents.push(load);
         self.count(None, "packed");
-        self.record(seat.0, "pack", Some(load));
+        self.record(seat.0, TraceEvent::Pack, Some(load));
     }
 
     fn close_if_complete(&mut self, seat: Seat) {
@@ -165,7 +166,7 @@ impl<'m> World<'m> {
                 (self.load_mut(part).at, self.load_mut(part).entered) =
                     (Some(id), self.load(load).entered);
                 self.add(None, "packed", -1.0);
-                self.record(id, "unpack", Some(part));
+                self.record(id, TraceEvent::Unpack, Some(part));
             }
             return [contents, vec![load]].concat();
         };

@@ -1,6 +1,6 @@
 //! Events, and the rules, tallies and sources that listen to them.
 
-use diorama_engine::TraceRow;
+use diorama_engine::{TraceEvent, TraceRow};
 use diorama_formula::Bindings;
 use diorama_ir::{
     ElementId, Event, EventKind, Kind, LoadId, Rule, Statement, Time, Timing, VarRef,
@@ -33,7 +33,7 @@ impl<'m> World<'m> {
         }))
     }
 
-    pub(super) fn record(&mut self, element: ElementId, event: &'static str, load: Option<LoadId>) {
+    pub(super) fn record(&mut self, element: ElementId, event: TraceEvent, load: Option<LoadId>) {
         let load = load.map(|load| (u64::from(load.0), self.load(load).load_type));
         self.trace.push(TraceRow {
             time: self.now,
@@ -44,20 +44,7 @@ impl<'m> World<'m> {
     }
 
     pub(super) fn happen(&mut self, id: ElementId, happening: EventKind, load: Option<LoadId>) {
-        let word = match happening {
-            EventKind::Enter => "enter",
-            EventKind::Leave => "leave",
-            EventKind::Drop => "drop",
-            EventKind::Start => "start",
-            EventKind::Finish => "finish",
-            EventKind::Cover => "cover",
-            EventKind::Uncover => "uncover",
-            EventKind::Block => "block",
-            EventKind::Clear => "clear",
-            EventKind::Fail => "fail",
-            EventKind::Repaired => "repaired",
-        };
-        self.record(id, word, load);
+        self.record(id, happening.into(), load);
         self.announce(id, happening, load);
     }
 

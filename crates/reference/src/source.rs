@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, VecDeque};
 
+use diorama_engine::TraceEvent;
 use diorama_formula::random::Stream;
 use diorama_ir::{
     ElementId, EventKind, Formula, Kind, LoadId, LoadTypeId, Source, Time, Timing, Value,
@@ -219,7 +220,7 @@ impl<'m> World<'m> {
         new.at = Some(id);
         self.count(Some(id), "created");
         self.count(None, "created");
-        self.record(id, "create", Some(load));
+        self.record(id, TraceEvent::Create, Some(load));
     }
 }
 

@@ -277,7 +277,7 @@ impl<'a, W: Write> Trace<'a, W> {
                 &load,
                 load_type,
                 element,
-                row.event,
+                row.event.name(),
             ]);
         }
     }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use diorama_base::diagnostic::Diagnostic;
-use diorama_engine::{Observers, Plan, QuantileSketch, Simulation, TraceRow};
+use diorama_engine::{Observers, Plan, QuantileSketch, Simulation, TraceEvent, TraceRow};
 use diorama_ir::{ElementId, Kind, LoadTypeId, Model, Time};
 
 use super::closed::Checkpoint;
@@ -87,18 +87,20 @@ fn follow(model: &Model, step: Time, monitor: &Monitor) -> Result<History, Diagn
         };
         let counts = u64::from(row.time > warmup || warmup == Time::ZERO);
         match (row.event, kind) {
-            (_, Kind::Vehicle(_)) | ("leave", Kind::Sink) | ("enter", Kind::Outlet(_)) => {}
+            (_, Kind::Vehicle(_))
+            | (TraceEvent::Leave, Kind::Sink)
+            | (TraceEvent::Enter, Kind::Outlet(_)) => {}
             // A load leaves its inlet only as an outlet passes it on.
-            ("leave", Kind::Outlet(_)) => {
+            (TraceEvent::Leave, Kind::Outlet(_)) => {
                 if let Some(inlet) = travelling.insert(load, row.element) {
                     *moves.entry((inlet, row.element)).or_default() += counts;
                 }
             }
-            ("leave", _) => _ = travelling.insert(load, row.element),
-            ("drop", _) if has_dropped_route[row.element.index()] => {
+            (TraceEvent::Leave, _) => _ = travelling.insert(load, row.element),
+            (TraceEvent::Drop, _) if has_dropped_route[row.element.index()] => {
                 _ = travelling.insert(load, row.element)
             }
-            ("enter", _) => {
+            (TraceEvent::Enter, _) => {
                 if let Some(from) = travelling.remove(&load) {
                     *moves.entry((from, row.element)).or_default() += counts;
                 }

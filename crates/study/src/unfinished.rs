@@ -1,7 +1,7 @@
 //! How old the loads are that are still in a model at the end. Lead times say nothing of those.
 
 use diorama_base::diagnostic::Diagnostic;
-use diorama_engine::{Observers, Plan, Simulation, TraceRow, in_own_pool};
+use diorama_engine::{Observers, Plan, Simulation, TraceEvent, TraceRow, in_own_pool};
 use diorama_ir::{Kind, Model, Role, Time};
 use foldhash::HashMap;
 
@@ -76,19 +76,19 @@ impl<'a> Census<'a> {
     fn note(&mut self, row: TraceRow) {
         let Some((load, _)) = row.load else { return };
         match (row.event, &self.model.elements[row.element.index()].kind) {
-            ("create", _) => _ = self.present.insert(load, row.time),
-            ("enter", Kind::Sink) => _ = self.present.remove(&load),
-            ("enter", _) => self
+            (TraceEvent::Create, _) => _ = self.present.insert(load, row.time),
+            (TraceEvent::Enter, Kind::Sink) => _ = self.present.remove(&load),
+            (TraceEvent::Enter, _) => self
                 .present
                 .extend(self.dropped.take_if(|(dropped, _)| *dropped == load)),
-            ("drop", _) => self.dropped = self.present.remove_entry(&load),
-            ("pack", _) => {
+            (TraceEvent::Drop, _) => self.dropped = self.present.remove_entry(&load),
+            (TraceEvent::Pack, _) => {
                 let entry = self.present.remove_entry(&load);
                 if let Some(packed) = &mut self.packed {
                     packed.extend(entry);
                 }
             }
-            ("unpack", _) => self.present.extend(
+            (TraceEvent::Unpack, _) => self.present.extend(
                 self.packed
                     .as_mut()
                     .and_then(|packed| packed.remove_entry(&load)),

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use diorama_base::diagnostic::{Code, Diagnostic};
-use diorama_engine::TraceRow;
+use diorama_engine::{TraceEvent, TraceRow};
 use diorama_ir::{Model, Time};
 use proptest::prelude::*;
 
@@ -290,7 +290,8 @@ fn holds_for_good(deadlock: &Diagnostic, reference: &mut World) -> Result<(), Te
             reference.now
         );
     }
-    let is_escape = |row: &&TraceRow| row.event == "leave" && elements.contains(&row.element);
+    let is_escape =
+        |row: &&TraceRow| row.event == TraceEvent::Leave && elements.contains(&row.element);
     let escape = reference.trace[rows_before..].iter().find(is_escape);
     prop_assert!(
         escape.is_none(),

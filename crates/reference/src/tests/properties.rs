@@ -1,6 +1,6 @@
 //! What holds for every model, whatever the reference says.
 
-use diorama_engine::{Observers, Plan, TraceRow, simulate};
+use diorama_engine::{Observers, Plan, TraceEvent, TraceRow, simulate};
 use diorama_ir::{Belt, Kind, Model, Spacing, Time};
 use proptest::prelude::*;
 
@@ -47,7 +47,10 @@ fn no_load_appears_or_vanishes() {
         );
         prop_assert_eq!(
             total("created"),
-            trace.iter().filter(|row| row.event == "create").count() as f64
+            trace
+                .iter()
+                .filter(|row| row.event == TraceEvent::Create)
+                .count() as f64
         );
         let contents = outcome
             .live
@@ -248,7 +251,7 @@ fn keep_their_distance<'t>(
     let mut last_in = None;
     let mut last_out = None;
     for row in rows {
-        let (last, is_by_head) = if row.event == "enter" {
+        let (last, is_by_head) = if row.event == TraceEvent::Enter {
             (&mut last_in, belt.inline)
         } else {
             (&mut last_out, true)
@@ -266,7 +269,7 @@ fn keep_their_distance<'t>(
                 "{row:?} after {ahead:?}"
             );
         }
-        if row.event == "leave" {
+        if row.event == TraceEvent::Leave {
             prop_assert_eq!(aboard.remove(0).load, row.load);
             continue;
         }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use diorama_engine::{LoadPosition, LoadView, Placed, Snapshot, TraceRow};
+use diorama_engine::{LoadPosition, LoadView, Placed, Snapshot, TraceEvent, TraceRow};
 use diorama_geometry::{Placement, Shape};
 use diorama_ir::{ElementId, Holder, Kind, LoadTypeId};
 use glam::{DQuat, DVec3};
@@ -39,8 +39,11 @@ pub struct Passages {
 
 impl Passages {
     pub fn note(&mut self, row: TraceRow) {
-        if let (Some(loads), Some((serial, _)), "create" | "enter" | "leave") =
-            (&mut self.loads, row.load, row.event)
+        if let (
+            Some(loads),
+            Some((serial, _)),
+            TraceEvent::Create | TraceEvent::Enter | TraceEvent::Leave,
+        ) = (&mut self.loads, row.load, row.event)
         {
             loads.entry(serial).or_insert([row.element; 2])[1] = row.element;
         }
