@@ -7,8 +7,8 @@ use diorama_geometry::Shape;
 use serde::Serialize;
 
 use super::{
-    AttributeId, Carriage, ElementId, Fleet, Formula, Inlet, Length, LoadTypeId, LocalId, Notation,
-    Outlet, Path, Steps, Time, Value, VarRef, Walk,
+    AttributeId, Carriage, ElementId, Formula, Kind, Length, LoadTypeId, LocalId, Notation, Steps,
+    Time, Value, VarRef, Walk,
 };
 
 #[derive(Clone, Debug, Serialize)]
@@ -39,70 +39,6 @@ pub struct Element {
     pub color: Option<String>,
     pub dispatch: Dispatch,
     pub kind: Kind,
-}
-
-#[derive(Clone, Debug, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Kind {
-    Source(Box<Source>),
-    Buffer(Box<Buffer>),
-    Station(Box<Station>),
-    Belt(Box<Belt>),
-    Gate(Gate),
-    Sink,
-    Sensor(Sensor),
-    Resource(Resource),
-    Shift(Shift),
-    Breakdown(Box<Breakdown>),
-    Tally(Box<Tally>),
-    /// It has an `at`. A capacity is above 0.
-    Node {
-        capacity: Option<u32>,
-    },
-    Path(Box<Path>),
-    Vehicle(Box<Fleet>),
-    Inlet(Box<Inlet>),
-    Outlet(Box<Outlet>),
-}
-
-impl Kind {
-    /// The shift that such an element keeps.
-    pub fn shift(&self) -> Option<ElementId> {
-        match self {
-            Kind::Source(source) => source.shift,
-            Kind::Station(station) => station.shift,
-            Kind::Belt(belt) => belt.shift,
-            Kind::Vehicle(fleet) => fleet.shift,
-            Kind::Resource(resource) => resource.shift,
-            _ => None,
-        }
-    }
-
-    /// The word that declares such an element.
-    pub fn name(&self) -> &'static str {
-        match self {
-            Kind::Source(_) => "source",
-            Kind::Buffer(_) => "buffer",
-            Kind::Station(station) => match station.role {
-                Role::Plain => "station",
-                Role::Combiner { .. } => "combiner",
-                Role::Separator { .. } => "separator",
-            },
-            Kind::Belt(_) => "belt",
-            Kind::Gate(_) => "gate",
-            Kind::Sink => "sink",
-            Kind::Sensor(_) => "sensor",
-            Kind::Resource(_) => "resource",
-            Kind::Shift(_) => "shift",
-            Kind::Breakdown(_) => "breakdown",
-            Kind::Tally(_) => "tally",
-            Kind::Node { .. } => "node",
-            Kind::Path(_) => "path",
-            Kind::Vehicle(_) => "vehicle",
-            Kind::Inlet(_) => "inlet",
-            Kind::Outlet(_) => "outlet",
-        }
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -238,6 +174,16 @@ pub enum Order {
     Lifo,
     OnEntry(Formula),
     Pick(Formula),
+}
+
+impl Order {
+    /// The formula that ranks a load, unless the order of arrival decides.
+    pub fn rank(&self) -> Option<&Formula> {
+        match self {
+            Order::Fifo | Order::Lifo => None,
+            Order::OnEntry(rank) | Order::Pick(rank) => Some(rank),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Serialize)]

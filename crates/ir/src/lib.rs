@@ -10,6 +10,7 @@ mod fleet;
 mod flow;
 mod formula;
 mod function;
+mod kind;
 mod network;
 mod operator;
 mod reading;
@@ -34,6 +35,7 @@ pub use self::blank::*;
 pub use self::body::*;
 pub use self::bulk::*;
 pub use self::crowd::*;
+pub use self::kind::*;
 pub use self::written::quoted;
 pub use self::{
     fleet::*, flow::*, formula::*, function::*, network::*, operator::*, scene::*, study::*,
