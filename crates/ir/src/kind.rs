@@ -63,6 +63,8 @@ pub struct Capabilities {
     pub changes_load_count: bool,
     /// It has servers or vehicles whose time is counted by state, and so competes as a bottleneck.
     pub has_servers: bool,
+    /// A `breakdown` may name it.
+    pub can_fail: bool,
     /// It may draw random numbers even if none of its formulas names a distribution.
     pub has_hidden_draws: bool,
     /// Where it stands in the 3D layout.
@@ -75,6 +77,11 @@ impl Capabilities {
     /// Whether every load in it must leave over a route, so that without one it is a dead end.
     pub fn passes_loads_on(self) -> bool {
         self.sends_loads && !self.is_opening
+    }
+
+    /// Whether loads go straight through it and never stay, as at a gate.
+    pub fn is_pass_through(self) -> bool {
+        self.takes_loads && self.sends_loads && !self.holds_loads
     }
 }
 
@@ -127,6 +134,7 @@ impl Kind {
                 can_hold_back: false,
                 changes_load_count: false,
                 has_servers: false,
+                can_fail: false,
                 has_hidden_draws: matches!(source.timing, Timing::Rate(_)),
                 siting: Siting::Floor,
                 key_figure: KeyFigure::Created,
@@ -142,6 +150,7 @@ impl Kind {
                 can_hold_back: false,
                 changes_load_count: false,
                 has_servers: false,
+                can_fail: false,
                 has_hidden_draws: false,
                 siting: Siting::Floor,
                 key_figure: KeyFigure::Content,
@@ -157,6 +166,7 @@ impl Kind {
                 can_hold_back: matches!(station.role, Role::Combiner { .. }),
                 changes_load_count: !matches!(station.role, Role::Plain),
                 has_servers: true,
+                can_fail: true,
                 has_hidden_draws: false,
                 siting: Siting::Floor,
                 key_figure: KeyFigure::Utilization,
@@ -172,6 +182,7 @@ impl Kind {
                 can_hold_back: false,
                 changes_load_count: false,
                 has_servers: false,
+                can_fail: true,
                 has_hidden_draws: false,
                 siting: Siting::Floor,
                 key_figure: KeyFigure::Content,
@@ -187,6 +198,7 @@ impl Kind {
                 can_hold_back: true,
                 changes_load_count: false,
                 has_servers: false,
+                can_fail: false,
                 has_hidden_draws: false,
                 siting: Siting::Floor,
                 key_figure: KeyFigure::Opened,
@@ -202,6 +214,7 @@ impl Kind {
                 can_hold_back: false,
                 changes_load_count: false,
                 has_servers: false,
+                can_fail: false,
                 has_hidden_draws: false,
                 siting: Siting::Floor,
                 key_figure: KeyFigure::Done,
@@ -217,6 +230,7 @@ impl Kind {
                 can_hold_back: false,
                 changes_load_count: false,
                 has_servers: false,
+                can_fail: false,
                 has_hidden_draws: false,
                 siting: Siting::Belt,
                 key_figure: KeyFigure::Content,
@@ -232,6 +246,7 @@ impl Kind {
                 can_hold_back: false,
                 changes_load_count: false,
                 has_servers: false,
+                can_fail: false,
                 has_hidden_draws: false,
                 siting: if resource.walk.is_some() {
                     Siting::Network
@@ -251,6 +266,7 @@ impl Kind {
                 can_hold_back: false,
                 changes_load_count: false,
                 has_servers: false,
+                can_fail: false,
                 has_hidden_draws: false,
                 siting: Siting::Nowhere,
                 key_figure: KeyFigure::Content,
@@ -266,6 +282,7 @@ impl Kind {
                 can_hold_back: false,
                 changes_load_count: false,
                 has_servers: false,
+                can_fail: false,
                 has_hidden_draws: false,
                 siting: Siting::Network,
                 key_figure: KeyFigure::Content,
@@ -281,6 +298,7 @@ impl Kind {
                 can_hold_back: false,
                 changes_load_count: false,
                 has_servers: true,
+                can_fail: true,
                 has_hidden_draws: false,
                 siting: Siting::Network,
                 key_figure: KeyFigure::Content,
@@ -296,6 +314,7 @@ impl Kind {
                 can_hold_back: false,
                 changes_load_count: false,
                 has_servers: false,
+                can_fail: false,
                 has_hidden_draws: true,
                 siting: Siting::Opening,
                 key_figure: KeyFigure::Content,
@@ -311,6 +330,7 @@ impl Kind {
                 can_hold_back: false,
                 changes_load_count: false,
                 has_servers: false,
+                can_fail: false,
                 has_hidden_draws: false,
                 siting: Siting::Opening,
                 key_figure: KeyFigure::Passed,
@@ -363,6 +383,28 @@ impl Kind {
             | Kind::Path(_)
             | Kind::Inlet(_)
             | Kind::Outlet(_) => None,
+        }
+    }
+
+    /// The number of units that work and fail on their own: servers, vehicles, or else 1.
+    pub fn unit_count(&self) -> u32 {
+        match self {
+            Kind::Station(station) => station.servers,
+            Kind::Vehicle(fleet) => fleet.homes.len() as u32,
+            Kind::Source(_)
+            | Kind::Buffer(_)
+            | Kind::Belt(_)
+            | Kind::Gate(_)
+            | Kind::Sink
+            | Kind::Sensor(_)
+            | Kind::Resource(_)
+            | Kind::Shift(_)
+            | Kind::Breakdown(_)
+            | Kind::Tally(_)
+            | Kind::Node { .. }
+            | Kind::Path(_)
+            | Kind::Inlet(_)
+            | Kind::Outlet(_) => 1,
         }
     }
 

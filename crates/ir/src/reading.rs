@@ -29,6 +29,7 @@ pub enum Reading {
     // Crowds.
     /// Of a crowd; of a member, its position.
     Center,
+    #[serde(rename = "Spread")]
     QuantileSketch,
     Order,
     Nearest,
