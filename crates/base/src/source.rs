@@ -1,4 +1,4 @@
-//! Files, their text, and places in it.
+//! Source files: reading and decoding them, and naming places in their text.
 
 use std::collections::HashMap;
 use std::fmt;
@@ -18,11 +18,11 @@ pub const MAX_MODEL_BYTES: u64 = 32 << 20;
 /// The largest table file, in bytes.
 pub const MAX_TABLE_BYTES: u64 = 512 << 20;
 
-/// A file in [`Sources`].
+/// The index of a file in [`Sources`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 pub struct FileId(pub u32);
 
-/// A stretch of a file's text, in bytes.
+/// A range of a file's text, in bytes. The end is exclusive.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 pub struct Span {
     pub file: FileId,
@@ -57,9 +57,9 @@ impl Span {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Position {
     pub line: u32,
-    /// In characters.
+    /// The column in characters.
     pub column: u32,
-    /// In UTF-16 code units, as the language server protocol counts.
+    /// The column in UTF-16 code units, as the language server protocol counts.
     pub utf16_column: u32,
 }
 
@@ -69,14 +69,17 @@ pub struct Sources {
     files: Vec<Source>,
 }
 
+/// One file of [`Sources`].
 #[derive(Clone, Debug)]
 struct Source {
     path: PathBuf,
     text: Arc<str>,
+    /// The byte offset of each line, so that a binary search finds the line of an offset.
     line_starts: Vec<u32>,
 }
 
 impl Sources {
+    /// Adds a file whose text is already at hand.
     pub fn add(&mut self, path: impl Into<PathBuf>, text: impl Into<Arc<str>>) -> FileId {
         let text = text.into();
         self.files.push(Source {
@@ -114,11 +117,13 @@ impl Sources {
         self.text(span.file).get(span.range()).unwrap_or_default()
     }
 
+    /// The line and column of a byte offset.
     pub fn position(&self, file: FileId, offset: u32) -> Position {
         let source = &self.files[file.0 as usize];
         let line = source.line_starts.partition_point(|&start| start <= offset) - 1;
-        let before = &source.text
-            [source.line_starts[line] as usize..source.text.floor_char_boundary(offset as usize)];
+        let line_start = source.line_starts[line] as usize;
+        let end = source.text.floor_char_boundary(offset as usize);
+        let before = &source.text[line_start..end];
         Position {
             line: line as u32,
             column: before.chars().count() as u32,
@@ -134,21 +139,19 @@ impl Sources {
     }
 }
 
-/// Lines end in LF, CRLF or a lone CR.
+/// The byte offset at which each line starts. Lines end in LF, CRLF or a lone CR.
 pub fn line_starts(text: &str) -> Vec<u32> {
     let bytes = text.as_bytes();
     let ends_line =
         |i: usize| bytes[i] == b'\n' || (bytes[i] == b'\r' && bytes.get(i + 1) != Some(&b'\n'));
-    std::iter::once(0)
-        .chain(
-            (0..bytes.len())
-                .filter(|&i| ends_line(i))
-                .map(|i| i as u32 + 1),
-        )
-        .collect()
+    let later_starts = (0..bytes.len())
+        .filter(|&i| ends_line(i))
+        .map(|i| i as u32 + 1);
+    std::iter::once(0).chain(later_starts).collect()
 }
 
-/// Without their ends, which are those of [`line_starts`]. The last may be empty.
+/// The lines of a text without their line ends, which are those of [`line_starts`]. The last line
+/// may be empty.
 pub fn lines(text: &str) -> impl Iterator<Item = &str> {
     text.split("\r\n").flat_map(|part| part.split(['\n', '\r']))
 }
@@ -158,7 +161,7 @@ pub trait Files: Send + Sync {
     /// The whole file, unless it is longer than `limit` bytes.
     fn read(&self, path: &Path, limit: u64) -> Result<Vec<u8>, FileError>;
 
-    /// One spelling for all the paths that lead to the same file.
+    /// The canonical path: one spelling for all the paths that lead to the same file.
     fn identity(&self, path: &Path) -> PathBuf;
 }
 
@@ -190,7 +193,7 @@ impl Files for Disk {
     }
 
     fn identity(&self, path: &Path) -> PathBuf {
-        fs::canonicalize(path).unwrap_or_else(|_| without_dots(path))
+        fs::canonicalize(path).unwrap_or_else(|_| normalize_lexically(path))
     }
 }
 
@@ -201,15 +204,17 @@ pub struct Memory {
 }
 
 impl Memory {
+    /// Adds a file, or replaces the one at that path.
     pub fn with(mut self, path: impl AsRef<Path>, bytes: impl Into<Vec<u8>>) -> Memory {
-        self.files.insert(without_dots(path.as_ref()), bytes.into());
+        self.files
+            .insert(normalize_lexically(path.as_ref()), bytes.into());
         self
     }
 }
 
 impl Files for Memory {
     fn read(&self, path: &Path, limit: u64) -> Result<Vec<u8>, FileError> {
-        match self.files.get(&without_dots(path)) {
+        match self.files.get(&normalize_lexically(path)) {
             None => Err(FileError::Missing),
             Some(bytes) if bytes.len() as u64 > limit => Err(FileError::TooLarge { limit }),
             Some(bytes) => Ok(bytes.clone()),
@@ -217,31 +222,34 @@ impl Files for Memory {
     }
 
     fn identity(&self, path: &Path) -> PathBuf {
-        without_dots(path)
+        normalize_lexically(path)
     }
 }
 
-/// Whether a file's name ends as a model's does.
+/// Whether a path ends in `.flow` or `.scene`, in any letter case.
 pub fn is_model(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|its| its.eq_ignore_ascii_case("flow") || its.eq_ignore_ascii_case("scene"))
+    path.extension().is_some_and(|extension| {
+        extension.eq_ignore_ascii_case("flow") || extension.eq_ignore_ascii_case("scene")
+    })
 }
 
-fn without_dots(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
+/// The path with its `.` and `..` resolved as text, without asking the file system.
+fn normalize_lexically(path: &Path) -> PathBuf {
+    let mut normalized = PathBuf::new();
     for component in path.components() {
         match component {
             Component::CurDir => {}
-            Component::ParentDir if plain.file_name().is_some() => {
-                plain.pop();
+            Component::ParentDir if normalized.file_name().is_some() => {
+                normalized.pop();
             }
-            other => plain.push(other),
+            other => normalized.push(other),
         }
     }
-    plain
+    normalized
 }
 
-/// The text of a file in `encoding`, or in the encoding that its byte order mark names. The mark is dropped.
+/// The text of a file in `encoding`, or in the encoding that its byte order mark names. The mark is
+/// dropped.
 pub fn decode(bytes: &[u8], encoding: &'static Encoding) -> Result<String, FileError> {
     let (text, encoding, malformed) = encoding.decode(bytes);
     if let Some(nul) = text.find('\0') {
@@ -250,18 +258,19 @@ pub fn decode(bytes: &[u8], encoding: &'static Encoding) -> Result<String, FileE
         });
     }
     if malformed {
-        let sound = text
+        let valid_prefix = text
             .split(char::REPLACEMENT_CHARACTER)
             .next()
             .unwrap_or_default();
         return Err(FileError::Encoding {
             encoding: encoding.name(),
-            line: line_starts(sound).len(),
+            line: line_starts(valid_prefix).len(),
         });
     }
     Ok(text.into_owned())
 }
 
+/// The error "cannot read `path`", with its cause and what to try.
 pub fn unreadable(path: &Path, cause: &FileError) -> Diagnostic {
     let diagnostic = Diagnostic::error(
         Code::File,
@@ -278,16 +287,28 @@ pub fn unreadable(path: &Path, cause: &FileError) -> Diagnostic {
 pub enum FileError {
     Missing,
     Folder,
+    /// The path names a device, a pipe or a socket.
     Device,
-    TooLarge { limit: u64 },
-    Binary { line: usize },
+    /// The file has more than `limit` bytes.
+    TooLarge {
+        limit: u64,
+    },
+    /// The text has a NUL byte on this line, counted from 1.
+    Binary {
+        line: usize,
+    },
     RichText,
-    Encoding { encoding: &'static str, line: usize },
+    /// This line, counted from 1, is the first that is not valid in the encoding.
+    Encoding {
+        encoding: &'static str,
+        line: usize,
+    },
+    /// Any other failure, in the operating system's words.
     System(String),
 }
 
 impl FileError {
-    /// What to try.
+    /// Advice on what to try.
     pub fn help(&self) -> Option<&'static str> {
         match self {
             FileError::Missing => Some("check the spelling and the folder"),

@@ -5,7 +5,7 @@ use std::thread::{self, Builder, Scope, ScopedJoinHandle};
 
 use crate::diagnostic::{Code, Diagnostic};
 
-/// Starts `work` on a thread with a stack of so many bytes.
+/// Starts `work` on a scoped thread with a stack of `stack_bytes`.
 pub fn start<'scope, T: Send + 'scope>(
     scope: &'scope Scope<'scope, '_>,
     name: &str,
@@ -21,7 +21,8 @@ pub fn start<'scope, T: Send + 'scope>(
         })
 }
 
-/// Does `work` on such a thread, and waits for it. A panic there goes on in the caller.
+/// Runs `work` on a thread with a stack of `stack_bytes`, and waits for it. A panic there is
+/// resumed in the caller.
 pub fn run<T: Send>(
     name: &str,
     stack_bytes: usize,

@@ -1,10 +1,11 @@
-//! Boxes along the axes.
+//! Axis-aligned bounding boxes.
 
 use glam::DVec3;
 use serde::Serialize;
 
 use super::Placement;
 
+/// An axis-aligned bounding box (AABB).
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Bounds {
     pub min: DVec3,
@@ -12,11 +13,13 @@ pub struct Bounds {
 }
 
 impl Bounds {
+    /// The box around nothing, which adds nothing to a union.
     pub const EMPTY: Bounds = Bounds {
         min: DVec3::INFINITY,
         max: DVec3::NEG_INFINITY,
     };
 
+    /// The smallest box that holds the points.
     pub fn of(points: impl IntoIterator<Item = DVec3>) -> Bounds {
         points.into_iter().fold(Bounds::EMPTY, |all, point| {
             all.union(Bounds {
@@ -26,10 +29,11 @@ impl Bounds {
         })
     }
 
-    pub fn around(center: DVec3, reach: DVec3) -> Bounds {
+    /// The box that extends `half_size` to each side of `center`.
+    pub fn around(center: DVec3, half_size: DVec3) -> Bounds {
         Bounds {
-            min: center - reach,
-            max: center + reach,
+            min: center - half_size,
+            max: center + half_size,
         }
     }
 
@@ -56,6 +60,7 @@ impl Bounds {
         )
     }
 
+    /// The squared distance from a point to the box, which is 0 inside it.
     pub(super) fn distance_squared(self, point: DVec3) -> f64 {
         point.distance_squared(point.max(self.min).min(self.max))
     }

@@ -1,4 +1,4 @@
-//! What a spring looks like.
+//! The meshes with which springs are drawn.
 
 use std::f64::consts::TAU;
 use std::sync::{Arc, LazyLock};
@@ -7,38 +7,43 @@ use glam::DVec3;
 
 use super::Mesh;
 use super::curve::on_unit_circle;
-use super::tessellation::halves;
+use super::tessellation::split_quad;
 
+/// The number of windings.
 const TURNS: u32 = 10;
-const STEPS_A_TURN: u32 = 12;
+/// The straight segments in one winding.
+const STEPS_PER_TURN: u32 = 12;
+/// The corners of the wire's cross-section.
 const SIDES: u32 = 5;
-const RADIUS: f64 = 0.055;
-const WIRE: f64 = 0.009;
-/// The straight part at each end.
+/// The distance of the wire from the axis.
+const COIL_RADIUS: f64 = 0.055;
+/// Half the thickness of the wire.
+const WIRE_RADIUS: f64 = 0.009;
+/// The length of the straight part at each end.
 const LEAD: f64 = 0.1;
 
-/// A closed wire that winds round the X axis, from −0.5 to 0.5.
+/// A helix of wire round the X axis, from −0.5 to 0.5, as a closed mesh.
 pub fn coil() -> Arc<Mesh> {
     static COIL: LazyLock<Arc<Mesh>> = LazyLock::new(|| wire(&winding()).into());
     COIL.clone()
 }
 
-/// The same as a straight line, for when there are many.
+/// A straight wire from −0.5 to 0.5 on X, which stands in for [`coil`] where springs are many.
 pub fn rod() -> Mesh {
     wire(&[DVec3::NEG_X / 2.0, DVec3::X / 2.0].map(|end| (end, DVec3::Y * 2.0)))
 }
 
-/// Each point with the way out from the axis.
+/// The centre line of the helix: each point, with the direction away from the axis.
 fn winding() -> Vec<(DVec3, DVec3)> {
-    let steps = TURNS * STEPS_A_TURN;
+    let steps = TURNS * STEPS_PER_TURN;
     let wound = (0..=steps).map(|step| {
-        let round = on_unit_circle(TAU * f64::from(step) / f64::from(STEPS_A_TURN));
-        let out = DVec3::new(0.0, round.x, round.y);
+        let circle = on_unit_circle(TAU * f64::from(step) / f64::from(STEPS_PER_TURN));
+        let out = DVec3::new(0.0, circle.x, circle.y);
         let along = f64::from(step) / f64::from(steps) - 0.5;
         // It leaves the axis over the first half turn, and comes back over the last.
-        let width = (2.0 * f64::from(step.min(steps - step)) / f64::from(STEPS_A_TURN)).min(1.0);
+        let width = (2.0 * f64::from(step.min(steps - step)) / f64::from(STEPS_PER_TURN)).min(1.0);
         (
-            out * RADIUS * width + DVec3::X * along * (1.0 - 2.0 * LEAD),
+            out * COIL_RADIUS * width + DVec3::X * along * (1.0 - 2.0 * LEAD),
             out,
         )
     });
@@ -49,28 +54,33 @@ fn winding() -> Vec<(DVec3, DVec3)> {
         .collect()
 }
 
+/// A capped tube along a path. Each point has a direction that orients the cross-section, and whose
+/// length scales it.
 fn wire(path: &[(DVec3, DVec3)]) -> Mesh {
     let mut points = Vec::new();
     let mut triangles = Vec::new();
     let last = path.len() - 1;
-    for (place, &(center, out)) in path.iter().enumerate() {
-        let along = (path[last.min(place + 1)].0 - path[place.saturating_sub(1)].0).normalize();
+    for (index, &(center, out)) in path.iter().enumerate() {
+        let ahead = path[last.min(index + 1)].0;
+        let behind = path[index.saturating_sub(1)].0;
+        let along = (ahead - behind).normalize();
         let out = out.reject_from_normalized(along).normalize() * out.length();
-        let rim =
-            (0..SIDES).map(|side| on_unit_circle(TAU * f64::from(side) / f64::from(SIDES)) * WIRE);
-        points.extend(rim.map(|round| center + out * round.x + along.cross(out) * round.y));
+        let rim = (0..SIDES)
+            .map(|side| on_unit_circle(TAU * f64::from(side) / f64::from(SIDES)) * WIRE_RADIUS);
+        points.extend(rim.map(|circle| center + out * circle.x + along.cross(out) * circle.y));
     }
     let end = last as u32 * SIDES;
-    for (one, next) in (0..SIDES).map(|side| (side, (side + 1) % SIDES)) {
-        let rings = (0..end).step_by(SIDES as usize);
-        triangles.extend(
-            rings.flat_map(|ring| {
-                halves([one, next, next + SIDES, one + SIDES].map(|it| ring + it))
-            }),
-        );
+    for side in 0..SIDES {
+        let next = (side + 1) % SIDES;
+        let quad = [side, next, next + SIDES, side + SIDES];
+        for ring in (0..end).step_by(SIDES as usize) {
+            triangles.extend(split_quad(quad.map(|corner| ring + corner)));
+        }
     }
-    triangles.extend(
-        (1..SIDES - 1).flat_map(|side| [[0, side + 1, side], [end, end + side, end + side + 1]]),
-    );
+    // The caps at the two ends.
+    for side in 1..SIDES - 1 {
+        triangles.push([0, side + 1, side]);
+        triangles.push([end, end + side, end + side + 1]);
+    }
     Mesh::unchecked(points, triangles)
 }

@@ -1,4 +1,5 @@
-//! Curves. Each is kept as straight pieces, so that what is measured is what is drawn and driven along.
+//! Curves measured by arc length. Each is stored as a polyline, so that what is measured is what is
+//! drawn and driven along.
 
 use std::f64::consts::TAU;
 use std::ops::Range;
@@ -10,21 +11,22 @@ use serde::Serialize;
 use super::{Flaw, Keys, MAX_CURVE_POINTS, Tcb};
 
 /// The segments of a full turn, unless the model says how many.
-const SEGMENTS_A_TURN: f64 = 180.0;
+const SEGMENTS_PER_TURN: f64 = 180.0;
 /// The segments from one point of a spline to the next.
-const SEGMENTS_A_SPAN: usize = 32;
+const SEGMENTS_PER_SPAN: usize = 32;
 
+/// An open or closed polyline with at least two points and a finite length.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Curve {
-    /// A closed curve ends with its first point.
+    /// The points in order. A closed curve ends with its first point.
     corners: Arc<[DVec3]>,
-    /// From the start to each corner.
+    /// The arc length from the start to each corner.
     #[serde(skip)]
     distances: Arc<[f64]>,
     closed: bool,
 }
 
-/// A point, and the unit vector along which the way goes on from it.
+/// A position with a unit direction, such as a point of a curve and its tangent.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Heading {
     pub position: DVec3,
@@ -32,6 +34,7 @@ pub struct Heading {
 }
 
 impl Curve {
+    /// The straight segments through the points. If `closed`, the last point joins the first.
     pub fn polyline(mut points: Vec<DVec3>, closed: bool) -> Result<Curve, Flaw> {
         match points[..] {
             [] | [_] => return Err(Flaw::TooFewPoints { least: 2 }),
@@ -56,7 +59,7 @@ impl Curve {
         })
     }
 
-    /// Level, and anticlockwise from the angle `from` if `sweep` is positive.
+    /// A horizontal arc from the angle `from`, anticlockwise if `sweep` is positive.
     pub fn arc(
         center: DVec3,
         radius: f64,
@@ -64,47 +67,38 @@ impl Curve {
         sweep: f64,
         segments: Option<usize>,
     ) -> Result<Curve, Flaw> {
-        let segments = segments
-            .unwrap_or(((sweep.abs() / TAU * SEGMENTS_A_TURN - 1e-9).ceil() as usize).max(1));
-        Curve::polyline(rim(center, radius, from, sweep, segments, 1)?, false)
+        let default_segments = (sweep.abs() / TAU * SEGMENTS_PER_TURN - 1e-9).ceil() as usize;
+        let segments = segments.unwrap_or(default_segments.max(1));
+        Curve::polyline(arc_points(center, radius, from, sweep, segments, 1)?, false)
     }
 
+    /// A horizontal circle, which runs anticlockwise from +X.
     pub fn circle(center: DVec3, radius: f64, segments: Option<usize>) -> Result<Curve, Flaw> {
-        let mut points = rim(
-            center,
-            radius,
-            0.0,
-            TAU,
-            segments.unwrap_or(SEGMENTS_A_TURN as usize),
-            3,
-        )?;
+        let segments = segments.unwrap_or(SEGMENTS_PER_TURN as usize);
+        let mut points = arc_points(center, radius, 0.0, TAU, segments, 3)?;
         points.pop();
         Curve::polyline(points, true)
     }
 
-    /// The Kochanek–Bartels curve through the points. If the last is the first, it is closed, and smooth there too.
+    /// The Kochanek–Bartels curve through the points. If the last is the first, it is closed, and
+    /// smooth there too.
     pub fn spline(points: &[DVec3], shape: Tcb) -> Result<Curve, Flaw> {
         let [first, .., last] = *points else {
             return Err(Flaw::TooFewPoints { least: 2 });
         };
-        let segments = (points.len() - 1) * SEGMENTS_A_SPAN;
+        let segments = (points.len() - 1) * SEGMENTS_PER_SPAN;
         if segments >= MAX_CURVE_POINTS {
             return Err(Flaw::TooManyPoints);
         }
-        let keys = Keys::new(
-            (0..points.len()).map(|key| key as f64).collect(),
-            Some(shape),
-            first == last,
-        )?;
+        let closed = first == last;
+        let times = (0..points.len()).map(|key| key as f64).collect();
+        let keys = Keys::new(times, Some(shape), closed)?;
         let point =
-            |step: usize| keys.blend(step as f64 / SEGMENTS_A_SPAN as f64, |key| points[key]);
-        Curve::polyline(
-            (0..segments).map(point).chain([last]).collect(),
-            first == last,
-        )
+            |step: usize| keys.blend(step as f64 / SEGMENTS_PER_SPAN as f64, |key| points[key]);
+        Curve::polyline((0..segments).map(point).chain([last]).collect(), closed)
     }
 
-    /// A closed curve's first point is not repeated.
+    /// The corners. A closed curve's first point is not repeated.
     pub fn points(&self) -> &[DVec3] {
         &self.corners[..self.corners.len() - usize::from(self.closed)]
     }
@@ -117,12 +111,13 @@ impl Curve {
         self.distances.last().copied().unwrap_or_default()
     }
 
-    /// At a share of the length.
+    /// The point and tangent at a fraction of the length.
     pub fn along(&self, share: f64) -> Heading {
         self.at_distance(share * self.length())
     }
 
-    /// An open curve holds its ends, and a closed one goes round. One of no length points along +X.
+    /// The point and tangent at an arc length. An open curve clamps it to its ends, and a closed
+    /// one wraps round. A curve of no length points along +X.
     pub fn at_distance(&self, distance: f64) -> Heading {
         let length = self.length();
         if length == 0.0 {
@@ -141,7 +136,7 @@ impl Curve {
         } else {
             0.0
         };
-        // A piece of no length is never chosen, so there is always a direction.
+        // A segment of no length is never chosen, so there is always a direction.
         let end = self
             .distances
             .partition_point(|&reached| reached <= distance && reached < length);
@@ -159,45 +154,49 @@ impl Curve {
         }
     }
 
-    /// The distance along it, within a stretch, at which it is nearest to a point; of two as near, the later. On a
-    /// closed curve the stretch may go round. `axes` has 1 for each axis that counts, and otherwise 0.
-    pub fn nearest(&self, point: DVec3, stretch: Range<f64>, axes: DVec3) -> f64 {
+    /// The arc length, within `window`, at which the curve is nearest to `point`; of two as near,
+    /// the later. On a closed curve the window may wrap round. `axes` has 1 for each axis that
+    /// counts toward the distance, and 0 for the others.
+    pub fn nearest(&self, point: DVec3, window: Range<f64>, axes: DVec3) -> f64 {
         let length = self.length();
-        let wrapped = (self.closed && stretch.end > length)
-            .then(|| 0.0..(stretch.end - length).min(stretch.start));
-        let mut best = (f64::INFINITY, stretch.start.min(length));
-        for stretch in [stretch].into_iter().chain(wrapped) {
+        let wrapped = (self.closed && window.end > length)
+            .then(|| 0.0..(window.end - length).min(window.start));
+        let mut best_distance = f64::INFINITY;
+        let mut best_along = window.start.min(length);
+        for window in [window].into_iter().chain(wrapped) {
             let first = self
                 .distances
-                .partition_point(|&reached| reached < stretch.start)
+                .partition_point(|&reached| reached < window.start)
                 .max(1);
-            for end in
-                (first..self.corners.len()).take_while(|end| self.distances[end - 1] <= stretch.end)
-            {
+            let segment_ends =
+                (first..self.corners.len()).take_while(|end| self.distances[end - 1] <= window.end);
+            for end in segment_ends {
                 let from = self.distances[end - 1];
                 let to = self.distances[end];
-                let way = (self.corners[end] - self.corners[end - 1]) * axes
-                    / (to - from).max(f64::MIN_POSITIVE);
+                let chord = (self.corners[end] - self.corners[end - 1]) * axes;
+                let tangent = chord / (to - from).max(f64::MIN_POSITIVE);
                 let offset = (point - self.corners[end - 1]) * axes;
-                let gone = if way == DVec3::ZERO {
+                let projected = if tangent == DVec3::ZERO {
                     to - from
                 } else {
-                    offset.dot(way) / way.length_squared()
+                    offset.dot(tangent) / tangent.length_squared()
                 };
-                let along = (from + gone)
-                    .max(from.max(stretch.start))
-                    .min(to.min(stretch.end));
-                let distance = offset.distance(way * (along - from));
-                if distance <= best.0 + 1e-9 {
-                    best = (distance, along);
+                let along = (from + projected)
+                    .max(from.max(window.start))
+                    .min(to.min(window.end));
+                let distance = offset.distance(tangent * (along - from));
+                if distance <= best_distance + 1e-9 {
+                    best_distance = distance;
+                    best_along = along;
                 }
             }
         }
-        best.1
+        best_along
     }
 }
 
-fn rim(
+/// The `segments + 1` points of a horizontal arc. Fewer than `least` segments are an error.
+fn arc_points(
     center: DVec3,
     radius: f64,
     from: f64,
@@ -217,7 +216,7 @@ fn rim(
         .collect())
 }
 
-/// Exact at the quarter turns.
+/// The cosine and sine of an angle, exact at the quarter turns.
 pub(super) fn on_unit_circle(angle: f64) -> DVec2 {
     let (sin, cos) = libm::sincos(angle);
     DVec2::new(cos, sin).map(|part| if part.abs() < 1e-15 { 0.0 } else { part })

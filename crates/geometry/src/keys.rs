@@ -1,4 +1,6 @@
-//! Kochanek–Bartels interpolation between values that are given at certain times.
+//! Keyframe interpolation, linear or by Kochanek–Bartels splines.
+//!
+//! Those splines pass through every key, and need no tangents from the user.
 
 use std::ops::{Add, Mul, Sub};
 use std::sync::Arc;
@@ -8,7 +10,7 @@ use serde::Serialize;
 
 use super::Flaw;
 
-/// How a curve passes through its keys. All zero is Catmull–Rom.
+/// The tension, continuity and bias of a Kochanek–Bartels spline. All zero is Catmull–Rom.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub struct Tcb {
     pub tension: f64,
@@ -16,19 +18,24 @@ pub struct Tcb {
     pub bias: f64,
 }
 
-/// The times of keys, and the way between them. The values are asked for by their number, so they may change.
+/// The times of keyframes, and how to interpolate between them. The values are not stored but asked
+/// for by index, so they may change during a run.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Keys {
+    /// The time of each key. There is at least one, and they rise strictly.
     times: Arc<[f64]>,
-    /// Straight without one.
+    /// The shape of the spline, or `None` for linear interpolation.
     smooth: Option<Tcb>,
+    /// Whether time wraps round from the last key to the first.
     repeat: bool,
 }
 
-/// A value is that of `key` plus shares of three chords, each named by the key at which it starts: the one before,
-/// the key's own and the one after.
-struct Recipe {
+/// An interpolated value as a weighted sum: the value of `key`, plus multiples of three chords. A
+/// chord is the difference from one key's value to the next.
+struct Weights {
     key: usize,
+    /// The chord before the key, its own and the one after: the key at which each starts, and its
+    /// weight.
     chords: [(usize, f64); 3],
 }
 
@@ -50,17 +57,20 @@ impl Keys {
         }
     }
 
+    /// The interpolated value at a time. `value` gives the value of the key with an index.
     pub fn blend<T>(&self, time: f64, value: impl Fn(usize) -> T) -> T
     where
         T: PartialEq + Add<Output = T> + Sub<Output = T> + Mul<f64, Output = T>,
     {
-        let recipe = self.recipe(time, |last| value(0) == value(last));
-        recipe.used().fold(value(recipe.key), |sum, (from, share)| {
-            sum + (value(from + 1) - value(from)) * share
-        })
+        let weights = self.weights(time, |last| value(0) == value(last));
+        weights
+            .nonzero()
+            .fold(value(weights.key), |sum, (from, share)| {
+                sum + (value(from + 1) - value(from)) * share
+            })
     }
 
-    /// From each key to the next it goes the shortest way.
+    /// The interpolated rotation at a time. From each key to the next it takes the shortest arc.
     pub fn turn(&self, time: f64, turn: impl Fn(usize) -> DQuat) -> DQuat {
         let chord = |from: usize| {
             let step = turn(from + 1) * turn(from).conjugate();
@@ -68,13 +78,17 @@ impl Keys {
             let step = if step.w < -1e-12 { -step } else { step };
             step.xyz().normalize_or_zero() * 2.0 * libm::atan2(step.xyz().length(), step.w)
         };
-        let recipe = self.recipe(time, |last| turn(0).dot(turn(last)).abs() > 1.0 - 1e-12);
-        let swing: DVec3 = recipe.used().map(|(from, share)| chord(from) * share).sum();
-        DQuat::from_scaled_axis(swing) * turn(recipe.key)
+        let weights = self.weights(time, |last| turn(0).dot(turn(last)).abs() > 1.0 - 1e-12);
+        let swing: DVec3 = weights
+            .nonzero()
+            .map(|(from, share)| chord(from) * share)
+            .sum();
+        DQuat::from_scaled_axis(swing) * turn(weights.key)
     }
 
-    /// `ends_meet` says whether the last key, whose number it is given, has the value of the first.
-    fn recipe(&self, time: f64, ends_meet: impl Fn(usize) -> bool) -> Recipe {
+    /// The weights at a time. `ends_meet` gets the index of the last key, and says whether it has
+    /// the value of the first.
+    fn weights(&self, time: f64, ends_meet: impl Fn(usize) -> bool) -> Weights {
         let times = &self.times;
         let last = self.times.len() - 1;
         let start = times[0];
@@ -88,7 +102,7 @@ impl Keys {
             .partition_point(|&reached| reached <= time)
             .saturating_sub(1);
         if key == last || time <= start {
-            return Recipe {
+            return Weights {
                 key,
                 chords: [(key, 0.0); 3],
             };
@@ -101,7 +115,7 @@ impl Keys {
             bias,
         }) = self.smooth
         else {
-            return Recipe {
+            return Weights {
                 key,
                 chords: [(key, 0.0), (key, s), (key, 0.0)],
             };
@@ -114,27 +128,29 @@ impl Keys {
         let after = Some(key + 1)
             .filter(|&next| next < last)
             .unwrap_or(if is_loop { 0 } else { key });
-        // The Hermite weights of the two tangents, each fitted to uneven times so that the speed does not jump.
+        // The Hermite weights of the two tangents, each fitted to uneven times so that the speed
+        // does not jump.
         let tangent =
             |neighbour: usize| (1.0 - tension) * span(key) / (span(key) + span(neighbour));
-        let leave = s * (1.0 - s) * (1.0 - s) * tangent(before);
-        let arrive = s * s * (s - 1.0) * tangent(after);
+        let outgoing = s * (1.0 - s) * (1.0 - s) * tangent(before);
+        let incoming = s * s * (s - 1.0) * tangent(after);
         let own = s * s * (3.0 - 2.0 * s)
-            + (1.0 - continuity) * (leave * (1.0 - bias) + arrive * (1.0 + bias));
+            + (1.0 - continuity) * (outgoing * (1.0 - bias) + incoming * (1.0 + bias));
         let outer = 1.0 + continuity;
-        Recipe {
+        Weights {
             key,
             chords: [
-                (before, leave * outer * (1.0 + bias)),
+                (before, outgoing * outer * (1.0 + bias)),
                 (key, own),
-                (after, arrive * outer * (1.0 - bias)),
+                (after, incoming * outer * (1.0 - bias)),
             ],
         }
     }
 }
 
-impl Recipe {
-    fn used(&self) -> impl Iterator<Item = (usize, f64)> {
+impl Weights {
+    /// The chords that contribute. The others may start at the last key, and so not exist.
+    fn nonzero(&self) -> impl Iterator<Item = (usize, f64)> {
         self.chords.into_iter().filter(|&(_, share)| share != 0.0)
     }
 }

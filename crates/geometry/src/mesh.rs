@@ -1,4 +1,4 @@
-//! Surfaces of triangles.
+//! Triangle meshes, their measures, and lofting.
 
 use std::fmt;
 use std::sync::OnceLock;
@@ -7,20 +7,22 @@ use glam::{DMat3, DVec3};
 use serde::{Serialize, Serializer};
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::tessellation::halves;
-use super::tree::Bvh;
+use super::bvh::Bvh;
+use super::tessellation::split_quad;
 use super::{Bounds, Curve, Flaw, MAX_TRIANGLES, Placement, outer};
 
-/// At least one triangle. Seen from outside, a triangle's corners go round anticlockwise.
+/// An immutable mesh of at least one triangle. Seen from outside, a triangle's corners go round
+/// anticlockwise. What is derived from it is computed on first use, and cached.
 #[derive(Clone)]
 pub struct Mesh {
     points: Vec<DVec3>,
     triangles: Vec<[u32; 3]>,
     measures: OnceLock<Measures>,
-    tree: OnceLock<Bvh>,
+    bvh: OnceLock<Bvh>,
     convex_pieces: OnceLock<Vec<Vec<DVec3>>>,
 }
 
+/// What one pass over the triangles gives.
 #[derive(Clone, Copy)]
 struct Measures {
     bounds: Bounds,
@@ -29,6 +31,7 @@ struct Measures {
 }
 
 impl Mesh {
+    /// The mesh, if its indices are valid, its points finite and its size within the limit.
     pub fn new(points: Vec<DVec3>, triangles: Vec<[u32; 3]>) -> Result<Mesh, Flaw> {
         if triangles.is_empty() {
             return Err(Flaw::NoTriangles);
@@ -52,17 +55,19 @@ impl Mesh {
         Ok(Mesh::unchecked(points, triangles))
     }
 
+    /// A mesh from parts that are known to be valid.
     pub(super) fn unchecked(points: Vec<DVec3>, triangles: Vec<[u32; 3]>) -> Mesh {
         Mesh {
             points,
             triangles,
             measures: OnceLock::new(),
-            tree: OnceLock::new(),
+            bvh: OnceLock::new(),
             convex_pieces: OnceLock::new(),
         }
     }
 
-    /// The surface through the sections, two triangles a cell. If `closed`, the last section joins the first.
+    /// The surface through the sections, two triangles a cell. If `closed`, the last section joins
+    /// the first.
     pub fn loft(sections: &[Curve], closed: bool) -> Result<Mesh, Flaw> {
         let least = if closed { 3 } else { 2 };
         let first = sections
@@ -91,8 +96,9 @@ impl Mesh {
         let index =
             |(row, column): (usize, usize)| (row % rows * columns + column % columns) as u32;
         let cells = (0..along).flat_map(|row| (0..across).map(move |column| (row, column)));
-        let triangles = cells
-            .flat_map(|(i, j)| halves([(i, j), (i + 1, j), (i + 1, j + 1), (i, j + 1)].map(index)));
+        let triangles = cells.flat_map(|(i, j)| {
+            split_quad([(i, j), (i + 1, j), (i + 1, j + 1), (i, j + 1)].map(index))
+        });
         Mesh::new(
             sections.iter().flat_map(Curve::points).copied().collect(),
             triangles.collect(),
@@ -107,6 +113,7 @@ impl Mesh {
         &self.triangles
     }
 
+    /// The three points of a triangle.
     pub fn corners(&self, triangle: [u32; 3]) -> [DVec3; 3] {
         triangle.map(|index| self.points[index as usize])
     }
@@ -131,11 +138,12 @@ impl Mesh {
         self.measures().area
     }
 
-    /// Negative if the triangles face inward, and zero if the surface is open.
+    /// The enclosed volume: negative if the triangles face inward, and zero if the surface is open.
     pub fn signed_volume(&self) -> f64 {
         self.measures().signed_volume
     }
 
+    /// The tightest bounds of the placed mesh.
     pub(super) fn bounds_at(&self, placement: &Placement) -> Bounds {
         if placement.0.matrix3 == DMat3::IDENTITY {
             let Bounds { min, max } = self.measures().bounds;
@@ -147,42 +155,46 @@ impl Mesh {
         Bounds::of(self.used_points().map(|point| placement.point(point)))
     }
 
-    /// The corners of each. They are dear to find, so all replications share what `cut_up` has given once.
-    pub fn convex_pieces(&self, cut_up: fn(&Mesh) -> Vec<Vec<DVec3>>) -> &[Vec<DVec3>] {
-        self.convex_pieces.get_or_init(|| cut_up(self))
+    /// The corners of each convex piece of the mesh. They are costly to find, so `decompose` is
+    /// called once, and all replications share its result.
+    pub fn convex_pieces(&self, decompose: fn(&Mesh) -> Vec<Vec<DVec3>>) -> &[Vec<DVec3>] {
+        self.convex_pieces.get_or_init(|| decompose(self))
     }
 
-    pub(super) fn tree(&self) -> &Bvh {
-        self.tree.get_or_init(|| Bvh::new(self))
+    pub(super) fn bvh(&self) -> &Bvh {
+        self.bvh.get_or_init(|| Bvh::new(self))
     }
 
+    /// The corners of all triangles, with repeats.
     fn used_points(&self) -> impl Iterator<Item = DVec3> {
         self.triangles
             .iter()
             .flat_map(|&triangle| self.corners(triangle))
     }
 
-    /// Over a closed surface ∮ n dA = 0 and ∮ x nᵀ dA = V·I. Asking that, and not whether the edges pair up, also
-    /// accepts the hairline cracks and T-joints that CAD programs leave.
+    /// The bounds, the area and, by the divergence theorem, the volume.
+    ///
+    /// Over a closed surface ∮ n dA = 0 and ∮ x nᵀ dA = V·I. Testing that, and not whether the
+    /// edges pair up, also accepts the hairline cracks and T-junctions that CAD programs leave.
     fn measures(&self) -> &Measures {
-        const LEAK: f64 = 1e-3;
+        const LEAK_TOLERANCE: f64 = 1e-3;
         self.measures.get_or_init(|| {
             let bounds = Bounds::of(self.used_points());
             let center = bounds.center();
             let mut area = 0.0;
-            let mut gap = DVec3::ZERO;
+            let mut net_vector_area = DVec3::ZERO;
             let mut flux = DMat3::ZERO;
             for &triangle in &self.triangles {
                 let [a, b, c] = self.corners(triangle).map(|corner| corner - center);
-                let facing = (b - a).cross(c - a) / 2.0;
-                let middle = (a + b + c) / 3.0;
-                area += facing.length();
-                gap += facing;
-                flux += outer(middle, facing);
+                let vector_area = (b - a).cross(c - a) / 2.0;
+                let centroid = (a + b + c) / 3.0;
+                area += vector_area.length();
+                net_vector_area += vector_area;
+                flux += outer(centroid, vector_area);
             }
             let volume = (flux.x_axis.x + flux.y_axis.y + flux.z_axis.z) / 3.0;
-            let is_closed = gap.length() <= LEAK * area
-                && flux.abs_diff_eq(DMat3::IDENTITY * volume, LEAK * volume.abs());
+            let is_closed = net_vector_area.length() <= LEAK_TOLERANCE * area
+                && flux.abs_diff_eq(DMat3::IDENTITY * volume, LEAK_TOLERANCE * volume.abs());
             Measures {
                 bounds,
                 area,
@@ -207,7 +219,7 @@ impl Mesh {
     }
 }
 
-/// What stands for a mesh where its millions of numbers would be of no use.
+/// The counts and a hash of a mesh, which stand for its millions of numbers in printed output.
 #[derive(Debug, Serialize)]
 struct Summary {
     points: usize,

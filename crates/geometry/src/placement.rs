@@ -1,11 +1,11 @@
-//! Where a thing stands, how it is turned and how large it is.
+//! Positions, rotations and scales: affine transforms, their decomposition, and Euler angles.
 
 use std::ops::Mul;
 
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 use serde::Serialize;
 
-/// A placement as it is written: scale, then turn, then move.
+/// A placement as a model writes it: scale, then rotate (`turn`), then translate (`at`).
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Pose {
     pub at: DVec3,
@@ -24,7 +24,8 @@ impl Pose {
         Placement::new(self.at, self.turn, self.scale)
     }
 
-    /// Place and size blend linearly, and the turn by the shortest arc.
+    /// The pose a fraction of the way to `other`. Position and scale blend linearly, and the
+    /// rotation by the shortest arc (slerp).
     pub fn blend(&self, other: Pose, share: f64) -> Pose {
         Pose {
             at: self.at.lerp(other.at, share),
@@ -34,14 +35,15 @@ impl Pose {
     }
 }
 
-/// From a thing's own coordinates into those around it. Unlike a [`Pose`], it can hold the shear of a turned child
-/// in an unevenly scaled parent.
+/// An affine transform from a thing's own coordinates into its parent's. Unlike a [`Pose`], it can
+/// hold the shear of a rotated child in an unevenly scaled parent.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Placement(pub DAffine3);
 
 impl Placement {
     pub const IDENTITY: Placement = Placement(DAffine3::IDENTITY);
 
+    /// The transform that scales, then rotates, then translates.
     pub fn new(at: DVec3, turn: DQuat, scale: DVec3) -> Placement {
         // Snapped, so that a quarter turn gives whole coordinates.
         let snap = |entry: f64| {
@@ -58,6 +60,7 @@ impl Placement {
         ))
     }
 
+    /// A point of the thing, in the parent's coordinates.
     pub fn point(&self, point: DVec3) -> DVec3 {
         self.0.transform_point3(point)
     }
@@ -66,6 +69,7 @@ impl Placement {
         self.0.translation
     }
 
+    /// The unit direction of the thing's +X.
     pub fn forward(&self) -> DVec3 {
         self.0
             .matrix3
@@ -74,6 +78,7 @@ impl Placement {
             .unwrap_or_else(|| self.axes().x_axis)
     }
 
+    /// The unit direction of the thing's +Z.
     pub fn up(&self) -> DVec3 {
         self.0
             .matrix3
@@ -82,18 +87,19 @@ impl Placement {
             .unwrap_or_else(|| self.axes().z_axis)
     }
 
-    /// There is none if a scale is zero.
+    /// The inverse transform. There is none if a scale is zero.
     pub fn inverse(&self) -> Option<Placement> {
         (self.0.matrix3.determinant() != 0.0)
             .then(|| Placement(self.0.inverse()))
             .filter(|back| back.0.is_finite())
     }
 
+    /// Whether it swaps left and right.
     pub fn mirrors(&self) -> bool {
         self.0.matrix3.determinant() < 0.0
     }
 
-    /// Whether [`Placement::pose`] loses anything.
+    /// Whether its axes are not at right angles, so that [`Placement::pose`] loses something.
     pub fn shears(&self) -> bool {
         let DMat3 {
             x_axis: x,
@@ -121,16 +127,16 @@ impl Placement {
         }
     }
 
-    /// The whole placement as a pose, and a turn that comes before it.
+    /// The placement, shear included, as a pose and a rotation that is applied before it.
+    ///
+    /// This is a singular value decomposition by one-sided Jacobi rotations, for formats that
+    /// cannot store shear.
     pub fn pose_after_turn(&self) -> (Pose, DQuat) {
         let mut outer = *self;
         let mut undone = DQuat::IDENTITY;
-        // Jacobi's method: each turn puts two of the axes at right angles.
-        for (one, other, third) in [(0, 1, 2), (1, 2, 0), (2, 0, 1)]
-            .into_iter()
-            .cycle()
-            .take(30)
-        {
+        // Each rotation, about the third axis, puts the other two at right angles.
+        let sweep = [(0, 1, 2), (1, 2, 0), (2, 0, 1)];
+        for (one, other, third) in sweep.into_iter().cycle().take(30) {
             if !outer.shears() {
                 break;
             }
@@ -146,21 +152,25 @@ impl Placement {
         (outer.pose(), undone.conjugate().normalize())
     }
 
-    /// Right-handed unit axes at right angles, also where a scale is zero.
+    /// The rotation's right-handed orthonormal axes, by Gram–Schmidt from X. It has fallbacks for
+    /// where a scale is zero.
     fn axes(&self) -> DMat3 {
         let DMat3 {
             x_axis,
             y_axis,
             z_axis,
         } = self.0.matrix3;
-        let across = |axis: DVec3| {
+        let any_perpendicular = |axis: DVec3| {
             axis.try_normalize()
                 .map(|axis| axis.any_orthonormal_vector())
         };
         let x = x_axis
             .try_normalize()
             .or(y_axis.cross(z_axis).try_normalize());
-        let x = x.or(across(y_axis)).or(across(z_axis)).unwrap_or(DVec3::X);
+        let x = x
+            .or(any_perpendicular(y_axis))
+            .or(any_perpendicular(z_axis))
+            .unwrap_or(DVec3::X);
         let y = x
             .cross(y_axis)
             .cross(x)
@@ -180,13 +190,14 @@ impl Mul for Placement {
     }
 }
 
-/// The turn about the fixed X, then Y, then Z.
+/// The rotation with these Euler angles: about the fixed X, then Y, then Z (roll, pitch, yaw).
 pub fn turn_of_angles(angles: DVec3) -> DQuat {
     DQuat::from_rotation_z(angles.z)
         * DQuat::from_rotation_y(angles.y)
         * DQuat::from_rotation_x(angles.x)
 }
 
+/// The Euler angles of a rotation: the inverse of [`turn_of_angles`].
 pub fn angles_of_turn(turn: DQuat) -> DVec3 {
     let DMat3 {
         x_axis: x,
@@ -195,7 +206,7 @@ pub fn angles_of_turn(turn: DQuat) -> DVec3 {
     } = Placement::new(DVec3::ZERO, turn, DVec3::ONE).0.matrix3;
     let level = libm::hypot(x.x, x.y);
     let pitch = libm::atan2(-x.z, level);
-    // Pointing straight up or down, the turns about X and Z do the same.
+    // Gimbal lock: pointing straight up or down, the rotations about X and Z do the same.
     let (roll, yaw) = if level < 1e-12 {
         (0.0, libm::atan2(-y.x, y.y))
     } else {
@@ -204,12 +215,9 @@ pub fn angles_of_turn(turn: DQuat) -> DVec3 {
     DVec3::new(roll, pitch, yaw) + 0.0
 }
 
-/// The turn that points +X along `forward`, with +Z leaning up.
+/// The rotation that points +X along `forward` with no roll, so that +Z leans up.
 pub fn turn_toward(forward: DVec3) -> DQuat {
     let pitch = libm::atan2(-forward.z, libm::hypot(forward.x, forward.y));
-    turn_of_angles(DVec3::new(
-        0.0,
-        pitch,
-        libm::atan2(forward.y + 0.0, forward.x + 0.0),
-    ))
+    let yaw = libm::atan2(forward.y + 0.0, forward.x + 0.0);
+    turn_of_angles(DVec3::new(0.0, pitch, yaw))
 }

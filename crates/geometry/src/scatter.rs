@@ -1,4 +1,7 @@
-//! Seeded points that keep their distance.
+//! Seeded random points that keep a minimum spacing.
+//!
+//! They are placed by dart throwing (rejection sampling), with a spatial hash for the neighbours.
+//! The model asks for a count, and this spreads any count over the whole region.
 
 use std::collections::HashMap;
 
@@ -8,51 +11,64 @@ use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
 use super::{Bounds, Curve, Flaw, Heading, MAX_SCATTERED};
 
-/// Points are rounded to centimetres.
-const STEPS_A_METRE: f64 = 100.0;
-/// How often a place is drawn for one point before the room counts as full.
-const TRIES: usize = 2000;
-/// The same for all points together, so that a great crowd which cannot fit is refused soon.
-const ALL_TRIES: usize = 4 * MAX_SCATTERED;
+/// The grid that points are rounded to: centimetres.
+const STEPS_PER_METRE: f64 = 100.0;
+/// How many positions are drawn for one point before the region counts as full.
+const MAX_TRIES_PER_POINT: usize = 2000;
+/// How many positions are drawn for all points together, so that a great crowd which cannot fit is
+/// refused soon.
+const MAX_TRIES_IN_ALL: usize = 4 * MAX_SCATTERED;
 
+/// A request for scattered points.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Scatter {
     pub count: usize,
     /// The least distance between two points.
     pub spacing: f64,
-    /// What stays free at the sides of a rectangle or the ends of a curve.
+    /// The width that stays free at the sides of a rectangle or the ends of a curve.
     pub margin: f64,
     /// How far a point may lie to either side of a curve.
     pub jitter: f64,
     pub seed: u64,
 }
 
+/// Where the points are drawn from, which decides what it means when one does not fit.
+#[derive(Clone, Copy)]
+enum Region {
+    /// All come from one region, so no later point will fit either.
+    Shared,
+    /// Each has a slot of its own, so a later point may still fit.
+    SlotEach,
+}
+
 impl Scatter {
-    /// Anywhere in a level rectangle, at the height of its `min`. Each point faces its own way.
+    /// Points anywhere in a horizontal rectangle, at the height of its `min`. Each faces in a
+    /// random direction.
     pub fn in_rect(&self, rect: Bounds) -> Result<Vec<Heading>, Flaw> {
-        let first = ((rect.min.truncate() + self.margin) * STEPS_A_METRE - 1e-6).ceil();
-        let last = ((rect.max.truncate() - self.margin) * STEPS_A_METRE + 1e-6).floor();
+        let first = ((rect.min.truncate() + self.margin) * STEPS_PER_METRE - 1e-6).ceil();
+        let last = ((rect.max.truncate() - self.margin) * STEPS_PER_METRE + 1e-6).floor();
         if self.count > 0 && !first.cmple(last).all() {
             return Err(Flaw::NoRoom);
         }
-        self.place(false, |_, unit| {
-            let steps = first + (DVec2::new(unit(), unit()) * (last - first + 1.0)).floor();
-            let direction = DVec2::from_angle(unit() * std::f64::consts::TAU).extend(0.0);
+        self.place(Region::Shared, |_, uniform| {
+            let steps = first + (DVec2::new(uniform(), uniform()) * (last - first + 1.0)).floor();
+            let direction = DVec2::from_angle(uniform() * std::f64::consts::TAU).extend(0.0);
             Heading {
-                position: (steps / STEPS_A_METRE).extend(rect.min.z),
+                position: (steps / STEPS_PER_METRE).extend(rect.min.z),
                 direction,
             }
         })
     }
 
-    /// Evenly from one end of a curve to the other, facing along it. A single point is in the middle.
+    /// Points spaced evenly from one end of a curve to the other, facing along it. A single point
+    /// is in the middle.
     pub fn along(&self, curve: &Curve) -> Result<Vec<Heading>, Flaw> {
         let room = curve.length() - 2.0 * self.margin;
         if self.count > 0 && room < 0.0 {
             return Err(Flaw::NoRoom);
         }
         let gaps = self.count.saturating_sub(usize::from(!curve.is_closed()));
-        self.place(true, |index, unit| {
+        self.place(Region::SlotEach, |index, uniform| {
             let share = if gaps == 0 {
                 0.5
             } else {
@@ -64,44 +80,44 @@ impl Scatter {
             } = curve.at_distance(self.margin + room * share);
             let aside = DVec3::Z.cross(direction).normalize_or(DVec3::Y)
                 * self.jitter
-                * (2.0 * unit() - 1.0);
+                * (2.0 * uniform() - 1.0);
             Heading {
-                position: ((position + aside) * STEPS_A_METRE).round() / STEPS_A_METRE + 0.0,
+                position: ((position + aside) * STEPS_PER_METRE).round() / STEPS_PER_METRE + 0.0,
                 direction,
             }
         })
     }
 
-    /// `draw` offers a place for the point of that number, from numbers between 0 and 1. Where each point has its own
-    /// slot, a later one may fit though an earlier one did not.
+    /// Places the points one by one. `draw` proposes a position for the point with an index, from a
+    /// source of uniform numbers between 0 and 1.
     fn place(
         &self,
-        has_slots: bool,
+        region: Region,
         draw: impl Fn(usize, &mut dyn FnMut() -> f64) -> Heading,
     ) -> Result<Vec<Heading>, Flaw> {
         if self.count > MAX_SCATTERED {
             return Err(Flaw::TooManyScattered);
         }
         let mut random = Xoshiro256PlusPlus::seed_from_u64(self.seed);
-        let mut unit = || (random.next_u64() >> 11) as f64 / (1_u64 << 53) as f64;
-        let mut taken = Taken {
+        let mut uniform = || (random.next_u64() >> 11) as f64 / (1_u64 << 53) as f64;
+        let mut taken = SpatialHash {
             spacing: self.spacing,
             cells: HashMap::new(),
         };
         let mut placed = Vec::new();
-        let mut tries = TRIES;
-        let mut all_tries = 0..ALL_TRIES;
+        let mut tries = MAX_TRIES_PER_POINT;
+        let mut all_tries = 0..MAX_TRIES_IN_ALL;
         for index in 0..self.count {
-            match all_tries
+            let found = all_tries
                 .by_ref()
                 .take(tries)
-                .map(|_| draw(index, &mut unit))
-                .find(|spot| taken.take(spot.position))
-            {
-                Some(spot) => placed.push(spot),
-                // It has failed, and only counts on.
-                None if has_slots => tries = 1,
-                None => break,
+                .map(|_| draw(index, &mut uniform))
+                .find(|spot| taken.try_insert(spot.position));
+            match (found, region) {
+                (Some(spot), _) => placed.push(spot),
+                // The scatter has failed. It goes on only to count how many points fit.
+                (None, Region::SlotEach) => tries = 1,
+                (None, Region::Shared) => break,
             }
         }
         if placed.len() < self.count {
@@ -114,20 +130,21 @@ impl Scatter {
     }
 }
 
-/// The points so far, in cubes whose side is twice the spacing, so that a point's neighbours lie in eight at most.
-struct Taken {
+/// The points so far, in cubes whose side is twice the spacing, so that a point's neighbours lie in
+/// eight at most.
+struct SpatialHash {
     spacing: f64,
     cells: HashMap<[i64; 3], Vec<DVec3>>,
 }
 
-impl Taken {
-    /// Adds the point if there is room for it.
-    fn take(&mut self, point: DVec3) -> bool {
+impl SpatialHash {
+    /// Adds the point if there is room for it, and says whether there was.
+    fn try_insert(&mut self, point: DVec3) -> bool {
         if self.spacing <= 0.0 {
             return true;
         }
         // Two rounded points that are not the same are a step apart.
-        let reach = self.spacing.max(0.5 / STEPS_A_METRE);
+        let reach = self.spacing.max(0.5 / STEPS_PER_METRE);
         let cell = |point: DVec3| {
             (point / (2.0 * reach))
                 .floor()

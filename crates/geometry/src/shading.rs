@@ -5,9 +5,9 @@ use glam::DVec3;
 use super::Mesh;
 
 /// The cosine of the widest angle, 35°, at which faces are drawn as one smooth surface.
-const CREASE: f64 = 0.819;
+const CREASE_COSINE: f64 = 0.819;
 /// The most smooth surfaces that are told apart at one point. Further faces are drawn flat there.
-const SURFACES_A_POINT: usize = 16;
+const MAX_FANS_PER_POINT: usize = 16;
 
 /// A mesh as a graphics card takes it. A point on a crease is there once for each side.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -17,17 +17,18 @@ pub struct Shaded {
     pub triangles: Vec<[u32; 3]>,
 }
 
-/// The faces at a point that are shaded as one.
+/// The faces round a point that are shaded as one smooth surface. Each fan becomes a vertex.
 struct Fan {
     point: u32,
     /// The sum of their normals, each weighted by the angle of its corner.
     normal: DVec3,
-    /// The fan before it at the same point.
+    /// The fan before it at the same point, which makes a linked list for each point.
     previous: Option<u32>,
 }
 
 impl Mesh {
-    /// One for each point, with no creases, were the points at these places.
+    /// An area-weighted normal for each point, with no creases, once the mesh is deformed to
+    /// `points`.
     pub fn smooth_normals(&self, points: &[DVec3]) -> Vec<DVec3> {
         let mut sums = vec![DVec3::ZERO; points.len()];
         for triangle in self.triangles() {
@@ -41,6 +42,8 @@ impl Mesh {
             .collect()
     }
 
+    /// The mesh with angle-weighted vertex normals, which do not depend on how a surface was cut
+    /// into triangles. Points on a crease are split.
     pub fn shaded(&self) -> Shaded {
         let mut fans: Vec<Fan> = Vec::with_capacity(self.points().len());
         let mut latest: Vec<Option<u32>> = vec![None; self.points().len()];
@@ -54,20 +57,26 @@ impl Mesh {
                     [1, 2].map(|step| corners[(corner + step) % 3] - corners[corner]);
                 let weighted = normal * libm::atan2(facing.length(), one.dot(other));
                 let previous = latest[point as usize];
-                let is_smooth =
-                    |sum: DVec3| sum.dot(weighted) >= CREASE * sum.length() * weighted.length();
+                let is_smooth = |sum: DVec3| {
+                    sum.dot(weighted) >= CREASE_COSINE * sum.length() * weighted.length()
+                };
                 let known = std::iter::successors(previous, |&fan| fans[fan as usize].previous);
                 let found = known
-                    .take(SURFACES_A_POINT)
+                    .take(MAX_FANS_PER_POINT)
                     .find(|&fan| is_smooth(fans[fan as usize].normal));
-                let fan = found.unwrap_or_else(|| {
-                    fans.push(Fan {
-                        point,
-                        normal: DVec3::ZERO,
-                        previous,
-                    });
-                    *latest[point as usize].insert(fans.len() as u32 - 1)
-                });
+                let fan = match found {
+                    Some(fan) => fan,
+                    None => {
+                        let fan = fans.len() as u32;
+                        fans.push(Fan {
+                            point,
+                            normal: DVec3::ZERO,
+                            previous,
+                        });
+                        latest[point as usize] = Some(fan);
+                        fan
+                    }
+                };
                 fans[fan as usize].normal += weighted;
                 fan
             })

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::{Bounds, Mesh, Placement, tessellation};
 
-/// The solids are centred, with their axis along Z.
+/// A primitive solid, the floor or a mesh. The primitives are centred, with their axis along Z.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub enum Shape {
     Box {
@@ -24,7 +24,7 @@ pub enum Shape {
         radius: f64,
         height: f64,
     },
-    /// `height` is that of the straight part, without the two caps.
+    /// A cylinder with half a sphere at each end. `height` is that of the straight part alone.
     Capsule {
         radius: f64,
         height: f64,
@@ -35,7 +35,7 @@ pub enum Shape {
 }
 
 impl Shape {
-    /// Its triangles. Those of a plane cover only a square around the origin.
+    /// The shape as triangles. Those of a plane cover only a square around the origin.
     pub fn mesh(&self) -> Arc<Mesh> {
         Arc::new(match *self {
             Shape::Box { size } => tessellation::cuboid(size),
@@ -48,6 +48,7 @@ impl Shape {
         })
     }
 
+    /// The number of triangles in [`Shape::mesh`].
     pub fn faces(&self) -> usize {
         self.mesh().triangles().len()
     }
@@ -64,7 +65,7 @@ impl Shape {
         }
     }
 
-    /// An open surface has none.
+    /// The enclosed volume, which is 0 for an open surface.
     pub fn volume(&self) -> f64 {
         match *self {
             Shape::Box { size } => size.element_product(),
@@ -83,7 +84,8 @@ impl Shape {
         self.bounds_at(&Placement::IDENTITY)
     }
 
-    /// The tightest bounds of the placed shape.
+    /// The tightest bounds of the placed shape. Those of a primitive come from its support
+    /// function: how far it extends in a direction.
     pub fn bounds_at(&self, placement: &Placement) -> Bounds {
         // Each row of the matrix is a direction of the world, as the shape sees it.
         let DMat3 {
@@ -91,24 +93,24 @@ impl Shape {
             y_axis,
             z_axis,
         } = placement.0.matrix3.transpose();
-        let reaching = |reach: &dyn Fn(DVec3) -> f64| {
+        let from_support = |support: &dyn Fn(DVec3) -> f64| {
             Bounds::around(
                 placement.position(),
-                [x_axis, y_axis, z_axis].map(reach).into(),
+                [x_axis, y_axis, z_axis].map(support).into(),
             )
         };
         match *self {
-            Shape::Box { size } => reaching(&|way| way.abs().dot(size) / 2.0),
-            Shape::Sphere { radius } => reaching(&|way| way.length() * radius),
-            Shape::Ellipsoid { radii } => reaching(&|way| (way * radii).length()),
-            Shape::Cylinder { radius, height } => {
-                reaching(&|way| way.truncate().length() * radius + way.z.abs() * height / 2.0)
-            }
-            Shape::Capsule { radius, height } => {
-                reaching(&|way| way.length() * radius + way.z.abs() * height / 2.0)
-            }
-            Shape::Plane => reaching(&|way| {
-                if way.x == 0.0 && way.y == 0.0 {
+            Shape::Box { size } => from_support(&|direction| direction.abs().dot(size) / 2.0),
+            Shape::Sphere { radius } => from_support(&|direction| direction.length() * radius),
+            Shape::Ellipsoid { radii } => from_support(&|direction| (direction * radii).length()),
+            Shape::Cylinder { radius, height } => from_support(&|direction| {
+                direction.truncate().length() * radius + direction.z.abs() * height / 2.0
+            }),
+            Shape::Capsule { radius, height } => from_support(&|direction| {
+                direction.length() * radius + direction.z.abs() * height / 2.0
+            }),
+            Shape::Plane => from_support(&|direction| {
+                if direction.x == 0.0 && direction.y == 0.0 {
                     0.0
                 } else {
                     f64::INFINITY
@@ -119,7 +121,8 @@ impl Shape {
     }
 }
 
-/// 4π R_G(a²b², b²c², c²a²), with Carlson's symmetric integrals by his duplication rule.
+/// The surface area of an ellipsoid: 4π R_G(a²b², b²c², c²a²), with Carlson's symmetric integrals
+/// by his duplication rule.
 fn ellipsoid_area(radii: DVec3) -> f64 {
     let mut sections = [radii.x * radii.y, radii.y * radii.z, radii.z * radii.x];
     sections.sort_by(f64::total_cmp);
@@ -129,16 +132,17 @@ fn ellipsoid_area(radii: DVec3) -> f64 {
     }
     // With the middle one last, no term cancels another.
     let start = DVec3::new(least / most, 1.0, middle / most).map(|section| section * section);
-    let mut now = start;
+    let mut arguments = start;
     let mut weight = 1.0;
     let mut second_kind = 0.0;
     for _ in 0..48 {
-        let root = now.map(f64::sqrt);
+        let root = arguments.map(f64::sqrt);
         let lambda = root.x * root.y + root.y * root.z + root.z * root.x;
-        second_kind += 3.0 * weight / (root.z * (now.z + lambda));
+        second_kind += 3.0 * weight / (root.z * (arguments.z + lambda));
         weight /= 4.0;
-        now = (now + lambda) / 4.0;
+        arguments = (arguments + lambda) / 4.0;
     }
     let DVec3 { x, y, z } = start;
-    TAU * most * (z / now.z.sqrt() - (x - z) * (y - z) * second_kind / 3.0 + (x * y / z).sqrt())
+    TAU * most
+        * (z / arguments.z.sqrt() - (x - z) * (y - z) * second_kind / 3.0 + (x * y / z).sqrt())
 }

@@ -1,4 +1,4 @@
-//! The triangles of the exact shapes. They face outward, and share their corners.
+//! Tessellation of the primitive shapes. The triangles face outward, and share their corners.
 
 use std::f64::consts::{FRAC_PI_2, TAU};
 
@@ -8,8 +8,9 @@ use super::Mesh;
 use super::curve::on_unit_circle;
 
 /// The segments of a full turn.
-const AROUND: u32 = 32;
-const QUARTER: u32 = AROUND / 4;
+const SEGMENTS: u32 = 32;
+/// The segments of a quarter turn.
+const QUARTER_SEGMENTS: u32 = SEGMENTS / 4;
 /// The side of the square that stands for the endless floor.
 const FLOOR_SIDE: f64 = 100.0;
 
@@ -27,22 +28,23 @@ pub fn cuboid(size: DVec3) -> Mesh {
         .map(corner)
         .map(|corner: DVec3| corner * size)
         .collect();
-    Mesh::unchecked(points, sides.into_iter().flat_map(halves).collect())
+    Mesh::unchecked(points, sides.into_iter().flat_map(split_quad).collect())
 }
 
+/// The square that is drawn for the endless floor.
 pub fn floor() -> Mesh {
     let corners = [(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)];
     Mesh::unchecked(
         corners
             .map(|(x, y)| DVec3::new(x, y, 0.0) * FLOOR_SIDE)
             .into(),
-        halves([0, 1, 2, 3]).into(),
+        split_quad([0, 1, 2, 3]).into(),
     )
 }
 
 pub fn ellipsoid(radii: DVec3) -> Mesh {
     lathe(
-        &(1..2 * QUARTER).map(meridian).collect::<Vec<_>>(),
+        &(1..2 * QUARTER_SEGMENTS).map(meridian).collect::<Vec<_>>(),
         1.0,
         radii,
     )
@@ -58,8 +60,8 @@ pub fn cylinder(radius: f64, height: f64) -> Mesh {
 
 pub fn capsule(radius: f64, height: f64) -> Mesh {
     let lift = DVec2::new(0.0, height / 2.0);
-    let lower = (1..=QUARTER).map(|step| meridian(step) * radius - lift);
-    let upper = (QUARTER..2 * QUARTER).map(|step| meridian(step) * radius + lift);
+    let lower = (1..=QUARTER_SEGMENTS).map(|step| meridian(step) * radius - lift);
+    let upper = (QUARTER_SEGMENTS..2 * QUARTER_SEGMENTS).map(|step| meridian(step) * radius + lift);
     lathe(
         &lower.chain(upper).collect::<Vec<_>>(),
         radius + lift.y,
@@ -67,19 +69,21 @@ pub fn capsule(radius: f64, height: f64) -> Mesh {
     )
 }
 
-/// The two triangles of a cell.
-pub fn halves([a, b, c, d]: [u32; 4]) -> [[u32; 3]; 2] {
+/// The two triangles of a quadrilateral.
+pub fn split_quad([a, b, c, d]: [u32; 4]) -> [[u32; 3]; 2] {
     [[a, b, c], [a, c, d]]
 }
 
-/// Radius and height on the unit sphere, by steps from its lower pole.
+/// The radius and height of the unit sphere, so many segments from its lower pole.
 fn meridian(step: u32) -> DVec2 {
-    on_unit_circle(f64::from(step) / f64::from(AROUND) * TAU - FRAC_PI_2)
+    on_unit_circle(f64::from(step) / f64::from(SEGMENTS) * TAU - FRAC_PI_2)
 }
 
-/// Turns rings, each a radius and a height, about Z, and closes them with a point at ± `pole`.
+/// A surface of revolution about Z through `rings`, each a radius and a height, closed with a point
+/// at ±`pole`.
 fn lathe(rings: &[DVec2], pole: f64, scale: DVec3) -> Mesh {
-    let spokes = (0..AROUND).map(|step| on_unit_circle(f64::from(step) / f64::from(AROUND) * TAU));
+    let spokes =
+        (0..SEGMENTS).map(|step| on_unit_circle(f64::from(step) / f64::from(SEGMENTS) * TAU));
     let sides = rings
         .iter()
         .flat_map(|ring| spokes.clone().map(|spoke| (spoke * ring.x).extend(ring.y)));
@@ -87,14 +91,15 @@ fn lathe(rings: &[DVec2], pole: f64, scale: DVec3) -> Mesh {
         .chain([DVec3::Z * -pole, DVec3::Z * pole])
         .map(|point| point * scale + 0.0)
         .collect();
-    let bottom = rings.len() as u32 * AROUND;
-    let last = bottom - AROUND;
+    let bottom = rings.len() as u32 * SEGMENTS;
+    let last = bottom - SEGMENTS;
     let mut triangles = Vec::new();
-    for (one, next) in (0..AROUND).map(|step| (step, (step + 1) % AROUND)) {
+    for one in 0..SEGMENTS {
+        let next = (one + 1) % SEGMENTS;
         triangles.extend([[bottom, next, one], [bottom + 1, last + one, last + next]]);
-        for ring in (0..last).step_by(AROUND as usize) {
-            triangles.extend(halves(
-                [one, next, next + AROUND, one + AROUND].map(|corner| ring + corner),
+        for ring in (0..last).step_by(SEGMENTS as usize) {
+            triangles.extend(split_quad(
+                [one, next, next + SEGMENTS, one + SEGMENTS].map(|corner| ring + corner),
             ));
         }
     }

@@ -1,4 +1,4 @@
-//! What Diorama has to say about a model, as plain data.
+//! Errors and warnings about a model, as plain data that terminals, JSON and editors can all show.
 
 mod code;
 
@@ -12,26 +12,29 @@ pub struct Diagnostic {
     /// The family of the mistake, such as `dimension`.
     pub code: Code,
     pub message: String,
-    /// The first is the primary place. There may be none.
+    /// The places that it points at, the primary one first. There may be none.
     pub labels: Vec<Label>,
+    /// Advice on what to try.
     pub help: Option<String>,
     pub fix: Option<Box<Fix>>,
 }
 
+/// How serious a diagnostic is. An error stops the model from running; a warning does not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Severity {
     Error,
     Warning,
 }
 
+/// A place that a diagnostic underlines.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Label {
     pub span: Span,
-    /// May be empty, when the underline says it all.
+    /// The note beside the underline. It is empty where the underline says it all.
     pub text: String,
 }
 
-/// An edit that mends the mistake.
+/// An edit that corrects the mistake, which editors offer as a quick fix.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Fix {
     pub span: Span,
@@ -58,6 +61,7 @@ impl Diagnostic {
         }
     }
 
+    /// Adds a place to underline. The first one added is the primary place.
     pub fn label(mut self, span: Span, text: impl Into<String>) -> Diagnostic {
         self.labels.push(Label {
             span,
@@ -66,11 +70,13 @@ impl Diagnostic {
         self
     }
 
+    /// Sets the advice on what to try, replacing any earlier one.
     pub fn help(mut self, text: impl Into<String>) -> Diagnostic {
         self.help = Some(text.into());
         self
     }
 
+    /// Sets the quick fix: the text at `span` becomes `replacement`.
     pub fn fix(mut self, span: Span, replacement: impl Into<String>) -> Diagnostic {
         self.fix = Some(Box::new(Fix {
             span,
@@ -79,7 +85,8 @@ impl Diagnostic {
         self
     }
 
-    /// Offers the candidate that `written`, the text at `span`, is a likely misspelling of, if there is one.
+    /// Offers the candidate that `written`, the text at `span`, is a likely misspelling of, if
+    /// there is one.
     pub fn suggest<'a>(
         self,
         span: Span,
@@ -92,6 +99,7 @@ impl Diagnostic {
         }
     }
 
+    /// Sets "did you mean" as the help, and the fix that writes `meant` at `span`.
     pub fn offer(self, span: Span, meant: &str) -> Diagnostic {
         self.help(format!("did you mean `{meant}`?"))
             .fix(span, meant)
@@ -107,44 +115,45 @@ impl Diagnostic {
     }
 }
 
-/// The candidate closest to `written`, if any is close: about one slip in three letters, where letter case costs
-/// nothing and two swapped letters are one slip. The first wins a tie.
+/// The candidate closest to `written`, if any is close: about one edit in three letters, ignoring
+/// letter case. The first wins a tie.
+///
+/// Edits are counted by the optimal string alignment distance, because it counts the commonest
+/// typo, two swapped letters, as one.
 pub fn did_you_mean<'a>(
     written: &str,
     candidates: impl IntoIterator<Item = &'a str>,
 ) -> Option<&'a str> {
     // Comparing costs the product of the lengths, and nobody types a name longer than this.
-    const LONGEST: usize = 64;
+    const MAX_LENGTH: usize = 64;
     let length = written.chars().count();
-    if length > LONGEST {
+    if length > MAX_LENGTH {
         return None;
     }
     let lower = written.to_lowercase();
-    let allowed = ((length + 1) / 3).min(3);
+    let max_edits = ((length + 1) / 3).min(3);
     candidates
         .into_iter()
         .filter(|&candidate| {
-            candidate != written && candidate.chars().count().abs_diff(length) <= allowed
+            candidate != written && candidate.chars().count().abs_diff(length) <= max_edits
         })
         .map(|candidate| {
-            (
-                strsim::osa_distance(&lower, &candidate.to_lowercase()),
-                candidate,
-            )
+            let edits = strsim::osa_distance(&lower, &candidate.to_lowercase());
+            (edits, candidate)
         })
-        .filter(|&(slips, _)| slips <= allowed)
-        .min_by_key(|&(slips, _)| slips)
+        .filter(|&(edits, _)| edits <= max_edits)
+        .min_by_key(|&(edits, _)| edits)
         .map(|(_, candidate)| candidate)
 }
 
-/// a, b and c, with `last` as the last link.
-pub fn joined(words: impl IntoIterator<Item = String>, last: &str) -> String {
+/// The words as a list in prose: "a, b and c", if `conjunction` is "and".
+pub fn joined(words: impl IntoIterator<Item = String>, conjunction: &str) -> String {
     let mut words: Vec<String> = words.into_iter().collect();
     let end = words.pop().unwrap_or_default();
     if words.is_empty() {
         end
     } else {
-        format!("{} {last} {end}", words.join(", "))
+        format!("{} {conjunction} {end}", words.join(", "))
     }
 }
 

@@ -1,29 +1,33 @@
-//! What a quantity measures.
+//! Physical dimensions: what a quantity measures, whatever its unit.
 
 use serde::Serialize;
 
-/// The exponents of length, mass, time, angle and luminous flux.
+/// A physical dimension, as the exponents of length, mass, time, angle and luminous flux.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
 pub struct Dimension([i8; 5]);
 
 /// The symbols of the base units, in the order of the exponents.
 const BASE_UNITS: [&str; 5] = ["m", "kg", "s", "rad", "lm"];
 
-struct Named {
+/// A dimension that models and messages know by name.
+struct NamedDimension {
     dimension: Dimension,
+    /// The name in a type annotation, such as `Speed`.
     type_name: &'static str,
+    /// The name in a message, such as "a speed".
     words: &'static str,
     si_unit: &'static str,
 }
 
+/// Declares a constant on [`Dimension`] and a row of `NAMED_DIMENSIONS` for each line.
 macro_rules! named_dimensions {
     ($($constant:ident $exponents:tt $type_name:literal $words:literal $si_unit:literal;)*) => {
         impl Dimension {
             $(pub const $constant: Dimension = Dimension($exponents);)*
         }
 
-        const NAMED: &[Named] =
-            &[$(Named { dimension: Dimension::$constant, type_name: $type_name, words: $words, si_unit: $si_unit }),*];
+        const NAMED_DIMENSIONS: &[NamedDimension] =
+            &[$(NamedDimension { dimension: Dimension::$constant, type_name: $type_name, words: $words, si_unit: $si_unit }),*];
     };
 }
 
@@ -50,59 +54,64 @@ named_dimensions! {
 }
 
 impl Dimension {
-    /// By its exponents.
+    /// The dimension with these exponents, and no luminous flux.
     pub const fn mechanical(length: i8, mass: i8, time: i8, angle: i8) -> Dimension {
         Dimension([length, mass, time, angle, 0])
     }
-    /// N*m/rad
+    /// The stiffness of a torsion spring, in `N*m/rad`.
     pub const TORSION: Dimension = Dimension([2, 1, -2, -1, 0]);
-    /// N*m*s/rad
+    /// The damping of a torsion spring, in `N*m*s/rad`.
     pub const TORSION_DAMPING: Dimension = Dimension([2, 1, -1, -1, 0]);
-    /// Pa*s
+    /// Dynamic viscosity, in `Pa*s`.
     pub const VISCOSITY: Dimension = Dimension([-1, 1, -1, 0, 0]);
 
-    /// The dimension of a product, or `None` if an exponent leaves the range ±127. So too for the three below.
+    /// The dimension of a product, or `None` if an exponent leaves the range ±127.
     pub fn checked_mul(self, other: Dimension) -> Option<Dimension> {
         self.map(|axis, exponent| Some(exponent + i32::from(other.0[axis])))
     }
 
+    /// The dimension of a quotient, or `None` if an exponent leaves the range ±127.
     pub fn checked_div(self, other: Dimension) -> Option<Dimension> {
         self.map(|axis, exponent| Some(exponent - i32::from(other.0[axis])))
     }
 
+    /// The dimension of a power, or `None` if an exponent leaves the range ±127.
     pub fn checked_pow(self, power: i32) -> Option<Dimension> {
         self.map(|_, exponent| exponent.checked_mul(power))
     }
 
-    /// Also `None` if an exponent would not be whole.
+    /// The dimension of a root, or `None` if an exponent would not be whole.
     pub fn checked_root(self, degree: i32) -> Option<Dimension> {
         self.map(|_, exponent| (exponent.checked_rem(degree)? == 0).then(|| exponent / degree))
     }
 
+    /// The dimension whose exponents `change` gives, from the index and value of each. −128 is
+    /// refused, so that every exponent can be negated.
     fn map(self, change: impl Fn(usize, i32) -> Option<i32>) -> Option<Dimension> {
         let mut exponents = self.0;
         for (axis, exponent) in exponents.iter_mut().enumerate() {
-            *exponent = change(axis, i32::from(*exponent))?
-                .try_into()
+            let changed = change(axis, i32::from(*exponent))?;
+            *exponent = i8::try_from(changed)
                 .ok()
-                .filter(|&small| small != i8::MIN)?;
+                .filter(|&narrow| narrow != i8::MIN)?;
         }
         Some(Dimension(exponents))
     }
 
     /// The dimension that an annotation such as `Length` names.
     pub fn from_type_name(name: &str) -> Option<Dimension> {
-        NAMED
+        NAMED_DIMENSIONS
             .iter()
             .find(|named| named.type_name == name)
             .map(|named| named.dimension)
     }
 
+    /// All the names that [`Dimension::from_type_name`] knows.
     pub fn type_names() -> impl Iterator<Item = &'static str> {
-        NAMED.iter().map(|named| named.type_name)
+        NAMED_DIMENSIONS.iter().map(|named| named.type_name)
     }
 
-    /// For messages: "a speed", "a plain number", "a quantity in m*s".
+    /// The dimension in words, for messages: "a speed", "a plain number", "a quantity in m*s".
     pub fn describe(self) -> String {
         match self.named() {
             Some(named) => named.words.to_owned(),
@@ -111,7 +120,8 @@ impl Dimension {
         }
     }
 
-    /// The SI unit as a model would write it after a number: `m/s`, `/s`, or nothing for a plain number.
+    /// The SI unit as a model would write it after a number: `m/s`, `/s`, or nothing for a plain
+    /// number.
     pub(super) fn si_unit(self) -> String {
         if let Some(named) = self.named() {
             return named.si_unit.to_owned();
@@ -132,12 +142,13 @@ impl Dimension {
                     power => format!("{symbol}^{power}"),
                 })
         };
-        powers(-1).fold(powers(1).collect::<Vec<_>>().join("*"), |text, divisor| {
-            format!("{text}/{divisor}")
-        })
+        let numerator = powers(1).collect::<Vec<_>>().join("*");
+        powers(-1).fold(numerator, |text, divisor| format!("{text}/{divisor}"))
     }
 
-    fn named(self) -> Option<&'static Named> {
-        NAMED.iter().find(|named| named.dimension == self)
+    fn named(self) -> Option<&'static NamedDimension> {
+        NAMED_DIMENSIONS
+            .iter()
+            .find(|named| named.dimension == self)
     }
 }

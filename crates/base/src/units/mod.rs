@@ -1,4 +1,5 @@
-//! Dimensions, units, and how quantities print. Inside Diorama every quantity is an `f64` in SI units.
+//! Dimensions, units, and how quantities print. Inside Diorama every quantity is an `f64` in SI
+//! units.
 
 mod dimension;
 mod print;

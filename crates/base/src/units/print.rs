@@ -2,7 +2,7 @@
 
 use super::{Dimension, Unit};
 
-/// Significant digits, where the caller does not choose.
+/// The number of significant digits, where the caller does not choose.
 const DIGITS: usize = 6;
 
 /// 2⁵³. Below it, an `f64` holds every whole number.
@@ -13,18 +13,19 @@ pub fn show(si: f64, dimension: Dimension) -> String {
     Unit::natural(si, dimension).show(si)
 }
 
-/// A number rounded to `digits` significant digits, with no trailing zeros. Digits before the point are all kept.
+/// A number rounded to `digits` significant digits, with no trailing zeros. Digits before the point
+/// are all kept.
 pub fn show_number(value: f64, digits: usize) -> String {
     if value.is_nan() {
         return "NaN".to_owned();
     }
     if value.is_infinite() {
-        return if value > 0.0 {
+        let word = if value > 0.0 {
             "unlimited"
         } else {
             "-unlimited"
-        }
-        .to_owned();
+        };
+        return word.to_owned();
     }
     if value.abs() < EXACT_WHOLE_NUMBERS && value == value as i64 as f64 {
         return (value as i64).to_string();
@@ -49,14 +50,15 @@ fn without_trailing_zeros(number: &str) -> &str {
     }
 }
 
-/// The least of 1, 2, 5, 10, 20 and so on that is no smaller: a step for an axis or a histogram.
+/// The smallest of 1, 2, 5, 10, 20 and so on that is at least `least`: a "nice" step for an axis or
+/// a histogram.
 pub fn round_step(least: f64) -> f64 {
     let power = libm::pow(10.0, libm::log10(least).floor());
-    power
-        * [1.0, 2.0, 5.0]
-            .into_iter()
-            .find(|times| times * power >= least * (1.0 - 1e-9))
-            .unwrap_or(10.0)
+    let multiple = [1.0, 2.0, 5.0]
+        .into_iter()
+        .find(|multiple| multiple * power >= least * (1.0 - 1e-9))
+        .unwrap_or(10.0);
+    power * multiple
 }
 
 impl Unit {
@@ -99,7 +101,8 @@ impl Unit {
 
     /// A number with this unit after it: `30 s`, `550/h`, `90°`.
     pub fn after(&self, number: &str) -> String {
-        let joined = self.text().is_empty() || self.text().starts_with(['/', '°']);
-        format!("{number}{}{}", if joined { "" } else { " " }, self.text())
+        let is_attached = self.text().is_empty() || self.text().starts_with(['/', '°']);
+        let space = if is_attached { "" } else { " " };
+        format!("{number}{space}{}", self.text())
     }
 }

@@ -1,4 +1,4 @@
-//! Every unit that has a name.
+//! The table of named units, and the misspellings that lead to them.
 
 use std::collections::HashMap;
 use std::f64::consts::{PI, TAU};
@@ -7,30 +7,34 @@ use std::sync::LazyLock;
 use super::Dimension;
 use crate::diagnostic::did_you_mean;
 
-/// One of this unit is `times / per` in SI. The two stay apart so that `35 cm` is 35 / 100, the very same `f64` as
-/// `0.35 m`, which 35 × 0.01 is not.
+/// A unit with a name of its own. One of it is `numerator / denominator` in SI.
+///
+/// The two stay apart so that `35 cm` is 35 / 100, the very same `f64` as `0.35 m`, which 35 × 0.01
+/// is not.
 pub(super) struct NamedUnit {
     spellings: &'static [&'static str],
-    pub times: f64,
-    pub per: f64,
+    pub numerator: f64,
+    pub denominator: f64,
     pub dimension: Dimension,
 }
 
+/// One row of [`UNITS`].
 const fn unit(
     spellings: &'static [&'static str],
-    times: f64,
-    per: f64,
+    numerator: f64,
+    denominator: f64,
     dimension: Dimension,
 ) -> NamedUnit {
     NamedUnit {
         spellings,
-        times,
-        per,
+        numerator,
+        denominator,
         dimension,
     }
 }
 
-// A new spelling changes what `6/name` means in a model that has a value of that name.
+/// Every named unit. A new spelling changes what `6/name` means in a model that has a value of that
+/// name.
 static UNITS: &[NamedUnit] = &[
     unit(
         &["s", "sec", "secs", "second", "seconds"],
@@ -165,8 +169,8 @@ static UNITS: &[NamedUnit] = &[
     unit(&["fpm"], 3048.0, 6e5, Dimension::SPEED),
 ];
 
-/// Spellings that people use and the language does not, each with the one to write. Edit distance misleads on words
-/// this short.
+/// Spellings that people use and the language does not, each with the one to write. Edit distance
+/// misleads on words this short.
 const FOREIGN_SPELLINGS: &[(&str, &str)] = &[
     ("mins", "min"),
     ("mn", "min"),
@@ -188,7 +192,7 @@ const FOREIGN_SPELLINGS: &[(&str, &str)] = &[
     ("º", "°"),
 ];
 
-/// Like those, but with more than one meaning, so they are offered and never assumed.
+/// Foreign spellings with more than one meaning, which are suggested but never assumed.
 const DOUBTFUL_SPELLINGS: &[(&str, &str)] = &[("ton", "t"), ("tons", "t"), ("nm", "N*m")];
 
 /// The names of each unit, the usual one first.
@@ -196,6 +200,7 @@ pub fn spellings() -> impl Iterator<Item = &'static [&'static str]> {
     UNITS.iter().map(|unit| unit.spellings)
 }
 
+/// The unit with exactly this spelling.
 pub(super) fn find(spelling: &str) -> Option<&'static NamedUnit> {
     static BY_SPELLING: LazyLock<HashMap<&str, &NamedUnit>> = LazyLock::new(|| {
         UNITS
@@ -206,7 +211,7 @@ pub(super) fn find(spelling: &str) -> Option<&'static NamedUnit> {
     BY_SPELLING.get(spelling).copied()
 }
 
-/// The language's spelling of a unit name from outside, which may be in any letter case.
+/// The language's spelling of a unit name from a data file, which may be in any letter case.
 pub(super) fn respell(written: &str) -> Option<&'static str> {
     let own = UNITS
         .iter()
@@ -219,20 +224,16 @@ pub(super) fn respell(written: &str) -> Option<&'static str> {
 
 /// The unit that someone who wrote the unknown unit `written` probably meant.
 pub fn closest_unit(written: &str) -> Option<&'static str> {
-    match FOREIGN_SPELLINGS
-        .iter()
-        .chain(DOUBTFUL_SPELLINGS)
-        .find(|(foreign, _)| foreign.eq_ignore_ascii_case(written))
+    let mut known_misspellings = FOREIGN_SPELLINGS.iter().chain(DOUBTFUL_SPELLINGS);
+    if let Some((_, meant)) =
+        known_misspellings.find(|(foreign, _)| foreign.eq_ignore_ascii_case(written))
     {
-        Some((_, meant)) => Some(meant),
-        None => {
-            // Many everyday words are two slips from some unit, as `parts` is from `yards`.
-            let initial = |word: &str| word.bytes().next().map(|byte| byte.to_ascii_lowercase());
-            let spellings = UNITS.iter().flat_map(|unit| unit.spellings).copied();
-            did_you_mean(
-                written,
-                spellings.filter(|name| initial(name) == initial(written)),
-            )
-        }
+        return Some(meant);
     }
+    // Many everyday words are two edits from some unit, as `parts` is from `yards`. So the first
+    // letter must match.
+    let initial = |word: &str| word.bytes().next().map(|byte| byte.to_ascii_lowercase());
+    let spellings = UNITS.iter().flat_map(|unit| unit.spellings).copied();
+    let candidates = spellings.filter(|name| initial(name) == initial(written));
+    did_you_mean(written, candidates)
 }

@@ -1,3 +1,5 @@
+//! Units against their definitions, and quantities as they print.
+
 use super::print::{show, show_number};
 use super::{Dimension, Unit};
 

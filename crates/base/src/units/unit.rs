@@ -1,4 +1,4 @@
-//! Units, simple and compound.
+//! Simple and compound units: parsing them, and converting to and from SI.
 
 use std::sync::Arc;
 
@@ -10,13 +10,15 @@ use super::{Dimension, table};
 #[derive(Clone, Debug, PartialEq)]
 pub struct Unit {
     text: Arc<str>,
-    times: f64,
-    per: f64,
+    /// One of this unit is `numerator / denominator` in SI. They stay apart for exact rounding.
+    numerator: f64,
+    denominator: f64,
     dimension: Dimension,
 }
 
 impl Unit {
-    /// Reads names joined by `*` and `/`, each with an optional whole exponent. A leading `/` or `1/` means "per".
+    /// Reads names joined by `*` and `/`, each with an optional whole exponent. A leading `/` or
+    /// `1/` means "per".
     pub fn parse(text: &str) -> Option<Unit> {
         let text = text
             .strip_prefix('1')
@@ -24,13 +26,12 @@ impl Unit {
             .unwrap_or(text);
         let mut unit = Unit {
             text: text.into(),
-            times: 1.0,
-            per: 1.0,
+            numerator: 1.0,
+            denominator: 1.0,
             dimension: Dimension::NONE,
         };
-        let (mut divides, mut rest) = text
-            .strip_prefix('/')
-            .map_or((false, text), |rest| (true, rest));
+        let mut divides = text.starts_with('/');
+        let mut rest = text.strip_prefix('/').unwrap_or(text);
         loop {
             let (factor, tail) = rest.split_at(rest.find(['*', '/']).unwrap_or(rest.len()));
             let (name, power) = match factor.split_once('^') {
@@ -46,8 +47,10 @@ impl Unit {
         }
     }
 
-    /// Reads a unit as a spreadsheet may have it: `MIN`, `mins`, `m / s`, `m²`, `pcs/h`, `s per piece`.
+    /// Reads a unit in the loose spellings that a spreadsheet may have, such as `MIN`, `mins`, `m /
+    /// s`, `m²`, `pcs/h` or `s per piece`.
     pub fn parse_loosely(text: &str) -> Option<Unit> {
+        /// The words that stand for a plain count, and add nothing to a unit.
         const COUNTS: [&str; 11] = [
             "", "1", "pc", "pcs", "piece", "pieces", "unit", "units", "item", "items", "each",
         ];
@@ -69,15 +72,16 @@ impl Unit {
         Unit::parse(&spelled)
     }
 
+    /// Multiplies this unit by a power of a named one. Gives `None` if an exponent overflows.
     fn multiply(&mut self, named: &table::NamedUnit, power: i32) -> Option<()> {
-        let (times, per) = if power < 0 {
-            (named.per, named.times)
+        let (numerator, denominator) = if power < 0 {
+            (named.denominator, named.numerator)
         } else {
-            (named.times, named.per)
+            (named.numerator, named.denominator)
         };
         for _ in 0..power.abs() {
-            self.times *= times;
-            self.per *= per;
+            self.numerator *= numerator;
+            self.denominator *= denominator;
         }
         self.dimension = self
             .dimension
@@ -94,8 +98,8 @@ impl Unit {
     pub fn si(dimension: Dimension) -> Unit {
         Unit {
             text: dimension.si_unit().into(),
-            times: 1.0,
-            per: 1.0,
+            numerator: 1.0,
+            denominator: 1.0,
             dimension,
         }
     }
@@ -110,21 +114,22 @@ impl Unit {
 
     /// One of this unit, in SI. To convert, [`Unit::to_si`] rounds better.
     pub fn factor(&self) -> f64 {
-        self.times / self.per
+        self.numerator / self.denominator
     }
 
-    /// What [`Unit::to_si`] multiplies by, and then divides by.
+    /// The number that [`Unit::to_si`] multiplies by, and the one that it then divides by.
     pub fn ratio(&self) -> [f64; 2] {
-        [self.times, self.per]
+        [self.numerator, self.denominator]
     }
 
+    /// The SI value of `count` of this unit.
     pub fn to_si(&self, count: f64) -> f64 {
-        count * self.times / self.per
+        count * self.numerator / self.denominator
     }
 
     /// How many of this unit make the SI value.
     pub fn count(&self, si: f64) -> f64 {
-        si * self.per / self.times
+        si * self.denominator / self.numerator
     }
 }
 

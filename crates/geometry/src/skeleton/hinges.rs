@@ -1,51 +1,63 @@
-//! A chain with a hinge at each joint, solved by damped least squares within its limits.
+//! Inverse kinematics for a chain with a hinge at each joint, by damped least squares within the
+//! joint limits.
 //!
-//! That finds the pose nearest to where it starts. Where this misses the target, as at a limit or in line with the
-//! bones, other starts are tried.
+//! The damping keeps steps small near singular poses. The method is local: it finds the pose
+//! nearest to where it starts. Where that misses the target, as at a limit or in line with the
+//! bones, it restarts from other poses.
 
 use std::f64::consts::{PI, TAU};
 
 use glam::{DMat3, DQuat, DVec3};
 use serde::Serialize;
 
-use super::{Goal, Leeway};
+use super::{Goal, RateLimit};
 use crate::outer;
 
-/// A tip within this share of the arm's length has reached its target.
-const CLOSE: f64 = 1e-9;
-/// A pose that misses too must miss by this share less to be worth the swing.
-const BETTER: f64 = 0.02;
-const MAX_ROUNDS: u32 = 150;
-/// The most starts that are tried for one target, and of those, in one frame of a smooth move.
+/// The distance, as a fraction of the chain's length, within which a tip has reached its target.
+const TOLERANCE: f64 = 1e-9;
+/// How much nearer, as a fraction of the chain's length, a pose that also misses must come to be
+/// worth the swing.
+const MIN_IMPROVEMENT: f64 = 0.02;
+/// The most steps of one descent.
+const MAX_ITERATIONS: u32 = 150;
+/// The most restarts for one target.
 const MAX_STARTS: u32 = 200;
-const STARTS_A_FRAME: u32 = 3;
-/// How often each hinge is tried back where it was. Two that undo each other's turn lose most of it each time.
-const MAX_RETURNS: u32 = 12;
+/// The most restarts in one frame of a smooth move.
+const STARTS_PER_FRAME: u32 = 3;
+/// How often each hinge is tried back where it was. Two that undo each other's turn lose most of it
+/// each time.
+const MAX_UNDO_PASSES: u32 = 12;
 
+/// A revolute joint.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct Hinge {
-    /// A unit vector, with the chain at rest.
+    /// The unit axis, with the chain at rest.
     pub axis: DVec3,
-    /// They may be endless.
+    /// The lower limit of the angle. It may be −∞.
     pub least: f64,
+    /// The upper limit of the angle. It may be ∞.
     pub most: f64,
 }
 
-/// It is measured in its own length.
+/// A chain of bones with a hinge before each.
 #[derive(Clone, Debug, Serialize)]
-pub struct Arm {
+pub struct HingeChain {
+    /// Each bone at rest, scaled so that the chain has length 1.
     bones: Vec<DVec3>,
     hinges: Vec<Hinge>,
+    /// The true length of the chain.
     length: f64,
 }
 
-/// The best pose that is known for a target. The arm may still be on its way there.
+/// The best pose that is known for a target. The chain may still be on its way there.
 #[derive(Clone, Debug)]
 pub struct Search {
     angles: Vec<f64>,
+    /// The distance by which the tip misses the target, as a fraction of the chain's length.
     miss: f64,
-    /// How many starts have been tried in all, and for this target.
+    /// The restarts so far, for all targets: the position in the sequence of starting poses.
     starts: u64,
+    /// The restarts since the goal last moved.
     tried: u32,
 }
 
@@ -55,21 +67,22 @@ impl Hinge {
     }
 }
 
-impl Arm {
-    pub fn new(bones: &[DVec3], hinges: Vec<Hinge>) -> Arm {
+impl HingeChain {
+    pub fn new(bones: &[DVec3], hinges: Vec<Hinge>) -> HingeChain {
         let length: f64 = bones.iter().map(|bone| bone.length()).sum();
-        Arm {
+        HingeChain {
             bones: bones.iter().map(|bone| *bone / length).collect(),
             hinges,
             length,
         }
     }
 
+    /// The angles at rest: 0, or the limit nearest to it.
     pub fn rest(&self) -> Vec<f64> {
         self.hinges.iter().map(|hinge| hinge.clamp(0.0)).collect()
     }
 
-    /// Of each bone, from where it is at rest.
+    /// The rotation of each bone from where it is at rest.
     pub fn turns(&self, angles: &[f64]) -> impl Iterator<Item = DQuat> {
         self.hinges
             .iter()
@@ -80,24 +93,24 @@ impl Arm {
             })
     }
 
-    /// Gives the tip, and lists each hinge's place and axis.
-    fn unfold(&self, angles: &[f64], hinges: &mut Vec<(DVec3, DVec3)>) -> DVec3 {
+    /// The position of the tip. It also fills `hinges` with the position and axis of each.
+    fn forward_kinematics(&self, angles: &[f64], hinges: &mut Vec<(DVec3, DVec3)>) -> DVec3 {
         hinges.clear();
-        self.turns(angles).zip(&self.hinges).zip(&self.bones).fold(
-            DVec3::ZERO,
-            |joint, ((turn, hinge), bone)| {
-                hinges.push((joint, turn * hinge.axis));
-                joint + turn * *bone
-            },
-        )
+        let mut joint = DVec3::ZERO;
+        for ((turn, hinge), bone) in self.turns(angles).zip(&self.hinges).zip(&self.bones) {
+            hinges.push((joint, turn * hinge.axis));
+            joint += turn * *bone;
+        }
+        joint
     }
 
-    /// Also gives the angles that the arm has now.
+    /// The best pose for a goal, and the angles that the chain has now, on its way there. `last` is
+    /// the same two from the frame before.
     pub fn reach(
         &self,
         goal: Goal,
         last: Option<(&[f64], &Search)>,
-        leeway: Leeway,
+        limit: RateLimit,
     ) -> (Search, Vec<f64>) {
         let goal = Goal {
             target: goal.target / self.length,
@@ -110,86 +123,99 @@ impl Arm {
             tried: 0,
         };
         let (present, search) = last.unwrap_or((&first.angles, &first));
-        let is_settled = leeway.moved == 0.0 && (search.miss < CLOSE || search.tried >= MAX_STARTS);
+        let is_settled =
+            limit.moved == 0.0 && (search.miss < TOLERANCE || search.tried >= MAX_STARTS);
         let search = if is_settled {
             search.clone()
         } else {
-            self.search(goal, search, leeway)
+            self.search(goal, search, limit)
         };
-        let ways = || {
+        let changes = || {
             present
                 .iter()
                 .zip(&search.angles)
                 .map(|(from, to)| (from, to - from))
         };
-        let share = leeway.share(ways().fold(0.0, |most, (_, way)| way.abs().max(most)), 2.5);
-        let angles = ways()
+        let widest = changes().fold(0.0, |most, (_, change)| change.abs().max(most));
+        let share = limit.share(widest, 2.5);
+        let angles = changes()
             .zip(&self.hinges)
-            .map(|((from, way), hinge)| hinge.clamp(from + way * share))
+            .map(|((from, change), hinge)| hinge.clamp(from + change * share))
             .collect();
         (search, angles)
     }
 
-    fn search(&self, goal: Goal, last: &Search, leeway: Leeway) -> Search {
-        // With more hinges than it needs, an arm would drift over the cycles. So it is drawn gently toward rest.
-        let pull = if last.miss < CLOSE {
-            (leeway.seconds / 2.0).min(0.02)
+    /// Descends from the last best pose, and restarts from others if that misses or the goal has
+    /// jumped.
+    fn search(&self, goal: Goal, last: &Search, limit: RateLimit) -> Search {
+        // With more hinges than it needs, an arm would drift over the cycles. So it is drawn gently
+        // toward rest.
+        let pull = if last.miss < TOLERANCE {
+            (limit.seconds / 2.0).min(0.02)
         } else {
             0.0
         };
-        let drawn = self.each_hinge(&last.angles, |_, angle| angle - pull * libm::sin(angle));
-        let (angles, miss) = self.descend(drawn, goal.target);
-        let tried = if leeway.moved == 0.0 { last.tried } else { 0 };
+        let relaxed =
+            self.map_within_limits(&last.angles, |_, angle| angle - pull * libm::sin(angle));
+        let (angles, miss) = self.descend(relaxed, goal.target);
+        let tried = if limit.moved == 0.0 { last.tried } else { 0 };
         let mut best = Search {
             angles,
             miss,
             starts: last.starts,
             tried,
         };
-        if miss < CLOSE && last.miss < CLOSE && !leeway.is_jump() {
+        if miss < TOLERANCE && last.miss < TOLERANCE && !limit.is_jump() {
             return best;
         }
-        if goal.target.length() >= 1.0 && miss <= goal.target.length() - 1.0 + BETTER {
+        // No restart helps a chain that is already stretched toward a target out of its reach.
+        if goal.target.length() >= 1.0 && miss <= goal.target.length() - 1.0 + MIN_IMPROVEMENT {
             return Search {
                 tried: MAX_STARTS,
                 ..best
             };
         }
         let nearest = best.angles.clone();
-        let mut least = self.cost(&best.angles, &last.angles, goal);
+        let mut best_cost = self.cost(&best.angles, &last.angles, goal);
         let mut consider = |best: &mut Search, start: Vec<f64>| {
             let (angles, miss) = self.descend(start, goal.target);
             let angles = self.unwound(&angles, &last.angles);
             let cost = self.cost(&angles, &last.angles, goal);
-            let margin = if leeway.is_jump() { 1e-6 } else { BETTER };
-            let is_better = match (miss < CLOSE, best.miss < CLOSE) {
-                (true, true) => cost < least - 1e-6,
-                (reaches, has_reached) => reaches || (!has_reached && miss < best.miss - margin),
+            let margin = if limit.is_jump() {
+                1e-6
+            } else {
+                MIN_IMPROVEMENT
+            };
+            let is_better = match (miss < TOLERANCE, best.miss < TOLERANCE) {
+                (true, true) => cost < best_cost - 1e-6,
+                (true, false) => true,
+                (false, true) => false,
+                (false, false) => miss < best.miss - margin,
             };
             if is_better {
                 best.angles = angles;
                 best.miss = miss;
-                least = cost;
+                best_cost = cost;
             }
         };
         // An arm that is stretched must be bent before it can draw in, one way or the other.
         for (even, odd) in [(0.2, -0.2), (-0.2, 0.2), (0.2, 0.2), (-0.2, -0.2)] {
             let bent =
-                |place: usize, angle| angle + if place.is_multiple_of(2) { even } else { odd };
-            consider(&mut best, self.each_hinge(&last.angles, bent));
+                |index: usize, angle| angle + if index.is_multiple_of(2) { even } else { odd };
+            consider(&mut best, self.map_within_limits(&last.angles, bent));
         }
-        let (enough, most) = if leeway.is_jump() {
+        let (min_starts, max_starts) = if limit.is_jump() {
             (12, MAX_STARTS)
         } else {
-            (0, STARTS_A_FRAME)
+            (0, STARTS_PER_FRAME)
         };
-        for count in 0..most {
-            if best.miss < CLOSE && count >= enough {
+        for count in 0..max_starts {
+            if best.miss < TOLERANCE && count >= min_starts {
                 break;
             }
             best.starts += 1;
             best.tried += 1;
-            let start = self.scattered(best.starts);
+            let start = self.quasi_random_pose(best.starts);
             consider(&mut best, start);
         }
         if best.angles != nearest {
@@ -198,53 +224,58 @@ impl Arm {
         best
     }
 
-    /// A start turns every hinge, and the descent leaves alone what does not move the tip. So each hinge is tried back
-    /// at its `present` angle, and stays there if the pose is as good.
+    /// Tries each hinge back at its `present` angle, and leaves it there if the pose is as good. A
+    /// restart turns every hinge, and the descent does not turn back what does not move the tip.
     fn undo_needless_turns(&self, best: &mut Search, present: &[f64], goal: Goal) {
-        let least_side = self.side(&best.angles, goal) - BETTER;
-        for _ in 0..MAX_RETURNS {
-            let before = way(&best.angles, present);
-            for place in (0..self.hinges.len()).rev() {
+        let min_alignment = self.pole_alignment(&best.angles, goal) - MIN_IMPROVEMENT;
+        for _ in 0..MAX_UNDO_PASSES {
+            let before = travel(&best.angles, present);
+            for index in (0..self.hinges.len()).rev() {
                 let mut start = best.angles.clone();
-                start[place] = present[place];
+                start[index] = present[index];
                 let (angles, miss) = self.descend(start, goal.target);
-                let is_as_near = miss < CLOSE || (best.miss >= CLOSE && miss < best.miss + CLOSE);
-                let is_shorter = way(&angles, present) < way(&best.angles, present);
-                if is_as_near && is_shorter && self.side(&angles, goal) >= least_side {
+                let is_as_near =
+                    miss < TOLERANCE || (best.miss >= TOLERANCE && miss < best.miss + TOLERANCE);
+                let is_shorter = travel(&angles, present) < travel(&best.angles, present);
+                if is_as_near && is_shorter && self.pole_alignment(&angles, goal) >= min_alignment {
                     best.angles = angles;
                     best.miss = miss;
                 }
             }
-            if way(&best.angles, present) > before - 1e-9 {
+            if travel(&best.angles, present) > before - 1e-9 {
                 break;
             }
         }
     }
 
-    fn each_hinge(&self, angles: &[f64], angle: impl Fn(usize, f64) -> f64) -> Vec<f64> {
+    /// The angles that `angle` makes of each index and angle, clamped to the limits.
+    fn map_within_limits(&self, angles: &[f64], angle: impl Fn(usize, f64) -> f64) -> Vec<f64> {
         self.hinges
             .iter()
             .zip(angles)
             .enumerate()
-            .map(|(place, (hinge, own))| hinge.clamp(angle(place, *own)))
+            .map(|(index, (hinge, own))| hinge.clamp(angle(index, *own)))
             .collect()
     }
 
-    /// The poses of a sequence that fills the limits evenly: each hinge advances by its own irrational share.
-    fn scattered(&self, number: u64) -> Vec<f64> {
-        self.each_hinge(&self.rest(), |place, rest| {
-            let Hinge { least, most, .. } = self.hinges[place];
+    /// A pose from a low-discrepancy (Kronecker) sequence, in which each hinge advances by its own
+    /// irrational fraction. It fills the limits evenly, and needs no random stream.
+    fn quasi_random_pose(&self, number: u64) -> Vec<f64> {
+        self.map_within_limits(&self.rest(), |index, rest| {
+            let Hinge { least, most, .. } = self.hinges[index];
             let from = least.max((rest - PI).min(most - TAU));
-            from + (most - from).min(TAU)
-                * (number as f64 * libm::exp(0.5 + 1.0 / (place as f64 + 1.0)).fract()).fract()
+            let range = (most - from).min(TAU);
+            let increment = libm::exp(0.5 + 1.0 / (index as f64 + 1.0)).fract();
+            from + range * (number as f64 * increment).fract()
         })
     }
 
-    /// The same pose, by the angles that are nearest to `present`.
+    /// The same pose, with whole turns added to bring each angle nearest to `present`, where the
+    /// limits allow.
     fn unwound(&self, angles: &[f64], present: &[f64]) -> Vec<f64> {
-        self.each_hinge(angles, |place, angle| {
-            let near = angle - TAU * ((angle - present[place]) / TAU).round();
-            if self.hinges[place].clamp(near) == near {
+        self.map_within_limits(angles, |index, angle| {
+            let near = angle - TAU * ((angle - present[index]) / TAU).round();
+            if self.hinges[index].clamp(near) == near {
                 near
             } else {
                 angle
@@ -252,67 +283,70 @@ impl Arm {
         })
     }
 
-    /// Of two poses that reach, the one that costs less is taken.
+    /// The cost that decides between two poses that both reach: bending toward the pole counts
+    /// most, and then a short move.
     fn cost(&self, angles: &[f64], present: &[f64], goal: Goal) -> f64 {
-        way(angles, present) - 1000.0 * self.side(angles, goal)
+        travel(angles, present) - 1000.0 * self.pole_alignment(angles, goal)
     }
 
     /// How far the joints lie toward the pole, in all.
-    fn side(&self, angles: &[f64], goal: Goal) -> f64 {
+    fn pole_alignment(&self, angles: &[f64], goal: Goal) -> f64 {
         let Some(pole) = goal.pole else { return 0.0 };
         let mut hinges = Vec::new();
-        self.unfold(angles, &mut hinges);
-        let side = pole
+        self.forward_kinematics(angles, &mut hinges);
+        let toward_pole = pole
             .reject_from_normalized(goal.target.normalize_or_zero())
             .normalize_or_zero();
-        hinges.iter().map(|(joint, _)| joint.dot(side)).sum()
+        hinges.iter().map(|(joint, _)| joint.dot(toward_pole)).sum()
     }
 
-    /// Levenberg–Marquardt. Also gives by how much the tip still misses.
+    /// The local optimum from `angles`, by the Levenberg–Marquardt method, and the distance by
+    /// which its tip still misses.
     fn descend(&self, mut angles: Vec<f64>, target: DVec3) -> (Vec<f64>, f64) {
         let mut hinges = Vec::new();
-        let mut tried_hinges = Vec::new();
-        let mut tried = angles.clone();
-        let mut tip = self.unfold(&angles, &mut hinges);
+        let mut trial_hinges = Vec::new();
+        let mut trial = angles.clone();
+        let mut tip = self.forward_kinematics(&angles, &mut hinges);
         let mut damping = 0.3 * tip.distance(target);
-        let mut rates = Vec::new();
-        for _ in 0..MAX_ROUNDS {
+        let mut jacobian = Vec::new();
+        for _ in 0..MAX_ITERATIONS {
             let error = target - tip;
-            if error.length() < CLOSE / 10.0 || damping > 1e6 * error.length() {
+            if error.length() < TOLERANCE / 10.0 || damping > 1e6 * error.length() {
                 break;
             }
-            rates.clear();
-            rates.extend(hinges.iter().map(|(joint, axis)| axis.cross(tip - *joint)));
+            jacobian.clear();
+            jacobian.extend(hinges.iter().map(|(joint, axis)| axis.cross(tip - *joint)));
             // A hinge that presses on its limit takes no part.
-            let hold = |rates: &mut [DVec3], toward: DVec3| {
-                for ((rate, hinge), angle) in rates.iter_mut().zip(&self.hinges).zip(&angles) {
-                    let push = rate.dot(toward);
+            let lock_at_limits = |jacobian: &mut [DVec3], toward: DVec3| {
+                for ((column, hinge), angle) in jacobian.iter_mut().zip(&self.hinges).zip(&angles) {
+                    let push = column.dot(toward);
                     if (push > 0.0 && *angle >= hinge.most) || (push < 0.0 && *angle <= hinge.least)
                     {
-                        *rate = DVec3::ZERO;
+                        *column = DVec3::ZERO;
                     }
                 }
             };
-            let solve = |rates: &[DVec3]| {
-                let normal: DMat3 = rates.iter().map(|rate| outer(*rate, *rate)).sum();
+            let solve = |jacobian: &[DVec3]| {
+                let normal: DMat3 = jacobian.iter().map(|column| outer(*column, *column)).sum();
                 (normal + DMat3::IDENTITY * damping.max(1e-7)).inverse() * error
             };
-            hold(&mut rates, error);
-            let force = solve(&rates);
-            hold(&mut rates, force);
-            let force = solve(&rates);
-            for (place, hinge) in self.hinges.iter().enumerate() {
-                tried[place] =
-                    hinge.clamp(angles[place] + rates[place].dot(force).clamp(-0.5, 0.5));
+            lock_at_limits(&mut jacobian, error);
+            let force = solve(&jacobian);
+            lock_at_limits(&mut jacobian, force);
+            let force = solve(&jacobian);
+            for (index, hinge) in self.hinges.iter().enumerate() {
+                trial[index] =
+                    hinge.clamp(angles[index] + jacobian[index].dot(force).clamp(-0.5, 0.5));
             }
-            let tried_tip = self.unfold(&tried, &mut tried_hinges);
+            let trial_tip = self.forward_kinematics(&trial, &mut trial_hinges);
             // Not as a difference of distances, which a far target would leave without digits.
-            let left = target - tried_tip;
-            let gain = (tried_tip - tip).dot(error + left) / (error.length() + left.length());
+            let trial_error = target - trial_tip;
+            let gain = (trial_tip - tip).dot(error + trial_error)
+                / (error.length() + trial_error.length());
             if gain > 0.0 {
-                std::mem::swap(&mut angles, &mut tried);
-                std::mem::swap(&mut hinges, &mut tried_hinges);
-                tip = tried_tip;
+                std::mem::swap(&mut angles, &mut trial);
+                std::mem::swap(&mut hinges, &mut trial_hinges);
+                tip = trial_tip;
                 damping /= 3.0;
                 if gain < 1e-14 * error.length().min(1.0) {
                     break;
@@ -325,8 +359,8 @@ impl Arm {
     }
 }
 
-/// How far a pose is from the `present` one, and from rest.
-fn way(angles: &[f64], present: &[f64]) -> f64 {
+/// A measure of how far a pose is from the `present` one, and from rest.
+fn travel(angles: &[f64], present: &[f64]) -> f64 {
     let of_hinge = |(angle, from): (&f64, &f64)| {
         (angle - from) * (angle - from) + (1.0 - libm::cos(*angle)) / 2.0
     };

@@ -1,3 +1,5 @@
+//! Inverse kinematics: chains keep their lengths and limits, reach what they can, and never flip.
+
 use std::f64::consts::{PI, TAU};
 
 use glam::DVec3;
@@ -65,10 +67,10 @@ fn hinge() -> impl Strategy<Value = Hinge> {
 
 /// By Rodrigues' formula, from the tip inward.
 fn tip_at(bones: &[DVec3], hinges: &[Hinge], angles: &[f64]) -> DVec3 {
-    (0..bones.len()).rev().fold(DVec3::ZERO, |beyond, place| {
-        let point = beyond + bones[place];
-        let axis = hinges[place].axis;
-        let (sin, cos) = libm::sincos(angles[place]);
+    (0..bones.len()).rev().fold(DVec3::ZERO, |beyond, index| {
+        let point = beyond + bones[index];
+        let axis = hinges[index].axis;
+        let (sin, cos) = libm::sincos(angles[index]);
         point * cos + axis.cross(point) * sin + axis * axis.dot(point) * (1.0 - cos)
     })
 }

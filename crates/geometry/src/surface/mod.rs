@@ -1,4 +1,4 @@
-//! Points on the surface of a placed shape.
+//! Queries on the surface of a placed shape: the closest point, and a vertical ray cast.
 
 mod round;
 mod triangles;
@@ -16,8 +16,8 @@ pub struct Spot {
 }
 
 impl Shape {
-    /// The point of the surface nearest to `point`, also from inside. An open surface's normal is on the side of
-    /// `point`. There is none on a shape without area.
+    /// The point of the surface nearest to `point`, also from inside. An open surface's normal is
+    /// on the side of `point`. There is none on a shape without area.
     pub fn closest(&self, placement: &Placement, point: DVec3) -> Option<Spot> {
         if let Shape::Plane = self {
             let normal = plane_normal(placement)?;
@@ -30,30 +30,31 @@ impl Shape {
             .or_else(|| triangles::closest(&self.mesh(), placement, point))
     }
 
-    /// The first point of the surface straight under `point`; from inside a solid, or with nothing under it, the first
-    /// over it. An open surface's normal points up.
+    /// The first point of the surface straight under `point`; from inside a solid, or with nothing
+    /// under it, the first over it. An open surface's normal points up.
     pub fn below(&self, placement: &Placement, point: DVec3) -> Option<Spot> {
-        let mut plumb = Plumb {
+        let mut line = PlumbLine {
             point,
             under: None,
             over: None,
         };
         if let Shape::Plane = self {
             let normal = plane_normal(placement).filter(|normal| normal.z.abs() > 1e-12)?;
-            plumb.meet(
+            line.add_hit(
                 point.z - normal.dot(point - placement.position()) / normal.z,
                 normal * normal.z.signum(),
             );
-        } else if round::plumb(self, placement, &mut plumb).is_none() {
-            triangles::plumb(&self.mesh(), placement, &mut plumb);
+        } else if round::cast(self, placement, &mut line).is_none() {
+            triangles::cast(&self.mesh(), placement, &mut line);
         }
-        match plumb.under {
+        match line.under {
             Some(under) if under.normal.z >= 0.0 || under.position.z == point.z => Some(under),
-            under => plumb.over.or(under),
+            under => line.over.or(under),
         }
     }
 }
 
+/// The normal of the placed floor, unless it is scaled to a line.
 fn plane_normal(placement: &Placement) -> Option<DVec3> {
     let normal = placement
         .0
@@ -64,15 +65,16 @@ fn plane_normal(placement: &Placement) -> Option<DVec3> {
     Some(if placement.mirrors() { -normal } else { normal })
 }
 
-/// The upright line through a point, with the nearest spots on it so far.
-struct Plumb {
+/// The vertical line through a point, with the nearest hits under and over the point so far.
+struct PlumbLine {
     point: DVec3,
     under: Option<Spot>,
     over: Option<Spot>,
 }
 
-impl Plumb {
-    fn meet(&mut self, height: f64, normal: DVec3) {
+impl PlumbLine {
+    /// Records that the line crosses a surface at this height, if no hit on that side is nearer.
+    fn add_hit(&mut self, height: f64, normal: DVec3) {
         let side = if height <= self.point.z {
             &mut self.under
         } else {
@@ -80,9 +82,9 @@ impl Plumb {
         };
         let away = |height: f64| (height - self.point.z).abs();
         // Where two faces meet on the line, the one that looks up counts.
-        if side
-            .is_none_or(|spot| (away(height), -normal.z) < (away(spot.position.z), -spot.normal.z))
-        {
+        let is_nearer =
+            |hit: Spot| (away(height), -normal.z) < (away(hit.position.z), -hit.normal.z);
+        if side.is_none_or(is_nearer) {
             *side = Some(Spot {
                 position: self.point.with_z(height),
                 normal: normal + 0.0,

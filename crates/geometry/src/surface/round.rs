@@ -1,11 +1,13 @@
-//! Exact points on spheres, ellipsoids, cylinders and capsules. `None` leaves the question to the shape's triangles.
+//! Exact surface queries on spheres, ellipsoids, cylinders and capsules. Where they give `None`,
+//! the caller falls back on the shape's triangles.
 
 use glam::DVec3;
 
-use super::{Plumb, Spot};
+use super::{PlumbLine, Spot};
 use crate::{Placement, Pose, Shape};
 
-/// Has no answer for a sheared solid, or for a capsule that is scaled unevenly.
+/// The closest point on a round solid. It is `None` for other shapes, a sheared solid, or a capsule
+/// that is scaled unevenly.
 pub fn closest(shape: &Shape, placement: &Placement, point: DVec3) -> Option<Spot> {
     if placement.shears() {
         return None;
@@ -23,8 +25,8 @@ pub fn closest(shape: &Shape, placement: &Placement, point: DVec3) -> Option<Spo
         Shape::Capsule { radius, height }
             if scale.max_element() <= scale.min_element() * (1.0 + 1e-9) =>
         {
-            let half = scale.z * height / 2.0;
-            let axis = DVec3::Z * point.z.min(half).max(-half);
+            let half_height = scale.z * height / 2.0;
+            let axis = DVec3::Z * point.z.min(half_height).max(-half_height);
             let normal = (point - axis).normalize_or(DVec3::X);
             Spot {
                 position: axis + normal * radius * scale.x,
@@ -40,20 +42,25 @@ pub fn closest(shape: &Shape, placement: &Placement, point: DVec3) -> Option<Spo
     (spot.position.is_finite() && spot.normal.is_finite()).then_some(spot)
 }
 
-/// `reach` is the two radii and half the height.
-fn on_cylinder(reach: DVec3, point: DVec3) -> Spot {
+/// The closest point on an elliptic cylinder. `half_size` is its two radii and half its height.
+fn on_cylinder(half_size: DVec3, point: DVec3) -> Spot {
     // Seen along the axis, it is the waist of an ellipsoid too long for its tips to be nearest.
-    let rim = on_ellipsoid(reach.with_z(2.0 * reach.x.max(reach.y)), point.with_z(0.0));
+    let rim = on_ellipsoid(
+        half_size.with_z(2.0 * half_size.x.max(half_size.y)),
+        point.with_z(0.0),
+    );
     let side = Spot {
-        position: rim.position.with_z(point.z.min(reach.z).max(-reach.z)),
+        position: rim
+            .position
+            .with_z(point.z.min(half_size.z).max(-half_size.z)),
         ..rim
     };
     let end = point.z.signum();
     let cap = Spot {
-        position: point.with_z(end * reach.z),
+        position: point.with_z(end * half_size.z),
         normal: DVec3::Z * end,
     };
-    let is_within_rim = (point / reach).truncate().length_squared() <= 1.0;
+    let is_within_rim = (point / half_size).truncate().length_squared() <= 1.0;
     if is_within_rim && cap.position.distance(point) <= side.position.distance(point) {
         cap
     } else {
@@ -61,7 +68,10 @@ fn on_cylinder(reach: DVec3, point: DVec3) -> Spot {
     }
 }
 
-/// The nearest point is rᵢ²pᵢ ÷ (rᵢ² − r²ₘᵢₙ + t) for the one t > 0 that puts it on the surface.
+/// The closest point on an ellipsoid.
+///
+/// It is rᵢ²pᵢ ÷ (rᵢ² − r²ₘᵢₙ + t) for the one t > 0 that puts it on the surface. Bisection by the
+/// geometric mean finds t, which may be of any order of magnitude.
 fn on_ellipsoid(radii: DVec3, point: DVec3) -> Spot {
     if radii.min_element() == radii.max_element() {
         let normal = point.normalize_or(DVec3::Z);
@@ -82,11 +92,11 @@ fn on_ellipsoid(radii: DVec3, point: DVec3) -> Spot {
     let mut high = (radii * point).length();
     for _ in 0..64 {
         let middle = low.sqrt() * high.sqrt();
-        *(if on_sphere(middle).length_squared() > 1.0 {
-            &mut low
+        if on_sphere(middle).length_squared() > 1.0 {
+            low = middle;
         } else {
-            &mut high
-        }) = middle;
+            high = middle;
+        }
     }
     let unit = on_sphere(high).normalize();
     Spot {
@@ -95,10 +105,11 @@ fn on_ellipsoid(radii: DVec3, point: DVec3) -> Spot {
     }
 }
 
-/// Has no answer for a solid that is scaled flat.
-pub fn plumb(shape: &Shape, placement: &Placement, plumb: &mut Plumb) -> Option<()> {
+/// Adds the hits of a round solid to the line. It gives `None` for other shapes, and for a solid
+/// that is scaled flat.
+pub fn cast(shape: &Shape, placement: &Placement, line: &mut PlumbLine) -> Option<()> {
     // Each is a stretched capsule or cylinder of radius 1.
-    let (stretch, half) = match *shape {
+    let (stretch, half_height) = match *shape {
         Shape::Sphere { radius } => (DVec3::splat(radius), 0.0),
         Shape::Ellipsoid { radii } => (radii, 0.0),
         Shape::Cylinder { radius, height } | Shape::Capsule { radius, height } => {
@@ -106,38 +117,36 @@ pub fn plumb(shape: &Shape, placement: &Placement, plumb: &mut Plumb) -> Option<
         }
         _ => return None,
     };
-    let back = (*placement
-        * Pose {
-            scale: stretch,
-            ..Pose::IDENTITY
-        }
-        .placement())
-    .inverse()?;
+    let stretched = Pose {
+        scale: stretch,
+        ..Pose::IDENTITY
+    };
+    let to_unit = (*placement * stretched.placement()).inverse()?;
     let level = placement.position().z;
-    let start = back.point(plumb.point.with_z(level));
-    let way = back.0.matrix3.z_axis;
-    let mut meet = |rise: f64, normal: DVec3| {
-        plumb.meet(
+    let start = to_unit.point(line.point.with_z(level));
+    let direction = to_unit.0.matrix3.z_axis;
+    let mut add_hit = |rise: f64, normal: DVec3| {
+        line.add_hit(
             level + rise,
-            (back.0.matrix3.transpose() * normal).normalize(),
+            (to_unit.0.matrix3.transpose() * normal).normalize(),
         )
     };
-    for rise in unit_crossings(start.with_z(0.0), way.with_z(0.0)) {
-        if (start.z + rise * way.z).abs() < half {
-            meet(rise, (start + rise * way).with_z(0.0));
+    for rise in unit_crossings(start.with_z(0.0), direction.with_z(0.0)) {
+        if (start.z + rise * direction.z).abs() < half_height {
+            add_hit(rise, (start + rise * direction).with_z(0.0));
         }
     }
     for end in [DVec3::Z, DVec3::NEG_Z] {
-        let start = start - end * half;
+        let start = start - end * half_height;
         if let Shape::Cylinder { .. } = shape {
-            let rise = -start.z / way.z;
-            if (start + rise * way).length_squared() <= 1.0 + 1e-12 {
-                meet(rise, end);
+            let rise = -start.z / direction.z;
+            if (start + rise * direction).length_squared() <= 1.0 + 1e-12 {
+                add_hit(rise, end);
             }
         } else {
-            let on_cap = |rise: &f64| (start + *rise * way).dot(end) >= -1e-12;
-            for rise in unit_crossings(start, way).filter(on_cap) {
-                meet(rise, start + rise * way);
+            let on_cap = |rise: &f64| (start + *rise * direction).dot(end) >= -1e-12;
+            for rise in unit_crossings(start, direction).filter(on_cap) {
+                add_hit(rise, start + rise * direction);
             }
         }
     }
@@ -145,9 +154,11 @@ pub fn plumb(shape: &Shape, placement: &Placement, plumb: &mut Plumb) -> Option<
 }
 
 /// Each t at which `start + t × way` has length 1.
-fn unit_crossings(start: DVec3, way: DVec3) -> impl Iterator<Item = f64> {
-    let nearest = -start.dot(way) / way.length_squared();
-    let reach = ((1.0 - (start + nearest * way).length_squared()) / way.length_squared()).sqrt();
+fn unit_crossings(start: DVec3, direction: DVec3) -> impl Iterator<Item = f64> {
+    let nearest = -start.dot(direction) / direction.length_squared();
+    let reach = ((1.0 - (start + nearest * direction).length_squared())
+        / direction.length_squared())
+    .sqrt();
     [nearest - reach, nearest + reach]
         .into_iter()
         .filter(|t| t.is_finite())

@@ -1,19 +1,22 @@
-//! Points on a placed mesh. They are found in the world, as an uneven scale changes which is nearest.
+//! Surface queries on a placed mesh. They work in world coordinates, because an uneven scale
+//! changes which point is closest.
 
 use glam::DVec3;
 
-use super::{Plumb, Spot};
+use super::{PlumbLine, Spot};
 use crate::{Bounds, Mesh, Placement};
 
-/// How far, as a share of its size, a line may pass outside a triangle and still meet it. It closes the seams.
-const SEAM: f64 = 1e-9;
+/// How far, as a fraction of its size, a line may pass outside a triangle and still hit it. So no
+/// line slips between two neighbours.
+const SEAM_TOLERANCE: f64 = 1e-9;
 
+/// The closest point on the mesh, unless no triangle has an area.
 pub fn closest(mesh: &Mesh, placement: &Placement, point: DVec3) -> Option<Spot> {
     let mut best: Option<(f64, Spot)> = None;
-    mesh.tree().search(
+    mesh.bvh().search(
         |bounds| bounds.placed(placement).distance_squared(point),
         |triangle| {
-            if let Some((corners, normal)) = placed(mesh, placement, triangle) {
+            if let Some((corners, normal)) = placed_triangle(mesh, placement, triangle) {
                 let position = nearest_on_triangle(corners, normal, point);
                 let away = position.distance_squared(point);
                 if best.is_none_or(|(least, _)| away < least) {
@@ -31,35 +34,36 @@ pub fn closest(mesh: &Mesh, placement: &Placement, point: DVec3) -> Option<Spot>
     };
     Some(Spot {
         position,
-        normal: facing(mesh, placement, normal, side),
+        normal: oriented_normal(mesh, placement, normal, side),
     })
 }
 
-pub fn plumb(mesh: &Mesh, placement: &Placement, plumb: &mut Plumb) {
-    let point = plumb.point;
-    let is_met = |bounds: Bounds| {
-        let slack = SEAM * (bounds.size().max_element() + point.truncate().length());
+/// Adds the hit of each triangle that the line crosses.
+pub fn cast(mesh: &Mesh, placement: &Placement, line: &mut PlumbLine) {
+    let point = line.point;
+    let is_crossed = |bounds: Bounds| {
+        let slack = SEAM_TOLERANCE * (bounds.size().max_element() + point.truncate().length());
         bounds.distance_squared(point.with_z(bounds.min.z)) <= slack * slack
     };
-    mesh.tree().search(
+    mesh.bvh().search(
         |bounds| {
-            if is_met(bounds.placed(placement)) {
+            if is_crossed(bounds.placed(placement)) {
                 0.0
             } else {
                 f64::INFINITY
             }
         },
         |triangle| {
-            if let Some((corners, normal)) = placed(mesh, placement, triangle)
-                && normal.z.abs() > SEAM
+            if let Some((corners, normal)) = placed_triangle(mesh, placement, triangle)
+                && normal.z.abs() > SEAM_TOLERANCE
             {
                 let [a, b, c] = corners.map(|corner| (corner - point).truncate());
-                let weights = DVec3::new(b.perp_dot(c), c.perp_dot(a), a.perp_dot(b));
-                let weights = weights / weights.element_sum();
-                if weights.cmpge(DVec3::splat(-SEAM)).all() {
+                let barycentric = DVec3::new(b.perp_dot(c), c.perp_dot(a), a.perp_dot(b));
+                let barycentric = barycentric / barycentric.element_sum();
+                if barycentric.cmpge(DVec3::splat(-SEAM_TOLERANCE)).all() {
                     let [a, b, c] = corners.map(|corner| corner.z);
-                    let height = a + weights.y * (b - a) + weights.z * (c - a);
-                    plumb.meet(height, facing(mesh, placement, normal, DVec3::Z));
+                    let height = a + barycentric.y * (b - a) + barycentric.z * (c - a);
+                    line.add_hit(height, oriented_normal(mesh, placement, normal, DVec3::Z));
                 }
             }
             f64::MAX
@@ -68,7 +72,11 @@ pub fn plumb(mesh: &Mesh, placement: &Placement, plumb: &mut Plumb) {
 }
 
 /// A triangle's corners and normal in the world, if it has an area there.
-fn placed(mesh: &Mesh, placement: &Placement, triangle: usize) -> Option<([DVec3; 3], DVec3)> {
+fn placed_triangle(
+    mesh: &Mesh,
+    placement: &Placement,
+    triangle: usize,
+) -> Option<([DVec3; 3], DVec3)> {
     let [a, b, c] = mesh
         .corners(mesh.triangles()[triangle])
         .map(|corner| placement.point(corner));
@@ -76,7 +84,7 @@ fn placed(mesh: &Mesh, placement: &Placement, triangle: usize) -> Option<([DVec3
 }
 
 /// The normal that points out of a solid, or to the given side of an open surface.
-fn facing(mesh: &Mesh, placement: &Placement, normal: DVec3, side: DVec3) -> DVec3 {
+fn oriented_normal(mesh: &Mesh, placement: &Placement, normal: DVec3, side: DVec3) -> DVec3 {
     let volume = mesh.signed_volume() * placement.0.matrix3.determinant();
     let sense = if volume == 0.0 {
         normal.dot(side)
@@ -86,6 +94,8 @@ fn facing(mesh: &Mesh, placement: &Placement, normal: DVec3, side: DVec3) -> DVe
     (if sense < 0.0 { -normal } else { normal }) + 0.0
 }
 
+/// The point's projection onto the triangle if that is inside, and otherwise the closest point of
+/// an edge.
 fn nearest_on_triangle([a, b, c]: [DVec3; 3], normal: DVec3, point: DVec3) -> DVec3 {
     let edges = [(a, b), (b, c), (c, a)];
     if edges

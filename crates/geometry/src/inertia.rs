@@ -1,4 +1,4 @@
-//! How the volume of a shape is spread.
+//! Mass properties of shapes: volume, centre of mass and inertia tensor.
 
 use std::f64::consts::PI;
 
@@ -6,39 +6,42 @@ use glam::{DMat3, DVec3};
 
 use super::{Mesh, Shape};
 
-/// A shape that is filled evenly.
+/// The mass properties of a shape of uniform density.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Solid {
     pub volume: f64,
+    /// The centre of mass.
     pub center: DVec3,
     /// The mean of r rᵀ over the volume, with r counted from the centre.
-    spread: DMat3,
+    covariance: DMat3,
 }
 
 impl Solid {
-    /// The tensor of inertia about the centre, in the axes of the shape.
+    /// The inertia tensor about the centre of mass, in the axes of the shape.
     pub fn inertia(&self, mass: f64) -> DMat3 {
         let DMat3 {
             x_axis,
             y_axis,
             z_axis,
-        } = self.spread;
-        let across = DVec3::new(
+        } = self.covariance;
+        let diagonal = DVec3::new(
             y_axis.y + z_axis.z,
             x_axis.x + z_axis.z,
             x_axis.x + y_axis.y,
         );
-        let mixed = self.spread - DMat3::from_diagonal(DVec3::new(x_axis.x, y_axis.y, z_axis.z));
-        (DMat3::from_diagonal(across) - mixed) * mass
+        let off_diagonal =
+            self.covariance - DMat3::from_diagonal(DVec3::new(x_axis.x, y_axis.y, z_axis.z));
+        (DMat3::from_diagonal(diagonal) - off_diagonal) * mass
     }
 }
 
 impl Shape {
-    /// Exact, also for a mesh. A plane and an open surface have no volume and no inertia.
+    /// The exact mass properties of the scaled shape, also for a mesh. A plane and an open surface
+    /// have no volume and no inertia.
     pub fn solid(&self, scale: DVec3) -> Solid {
         let volume = self.volume();
         let centred = |squares: DVec3| (DVec3::ZERO, DMat3::from_diagonal(squares));
-        let (center, spread) = match *self {
+        let (center, covariance) = match *self {
             Shape::Box { size } => centred(size * size / 12.0),
             Shape::Sphere { radius } => centred(DVec3::splat(radius * radius / 5.0)),
             Shape::Ellipsoid { radii } => centred(radii * radii / 5.0),
@@ -63,12 +66,13 @@ impl Shape {
         Solid {
             volume: volume * scale.element_product().abs(),
             center: center * scale,
-            spread: stretch * spread * stretch,
+            covariance: stretch * covariance * stretch,
         }
     }
 }
 
-/// Sums the tetrahedra between each triangle and a point near the mesh.
+/// The centre of mass and the covariance of a closed mesh. It sums the signed tetrahedra between
+/// each triangle and `apex`, which should be near the mesh so that few digits cancel.
 fn moments(mesh: &Mesh, apex: DVec3) -> (DVec3, DMat3) {
     let square = |point: DVec3| outer(point, point);
     let mut volume = 0.0;
@@ -85,7 +89,7 @@ fn moments(mesh: &Mesh, apex: DVec3) -> (DVec3, DMat3) {
     (apex + center, second / volume - square(center))
 }
 
-/// `one` as a column times `other` as a row.
+/// The outer product: `one` as a column times `other` as a row.
 pub fn outer(one: DVec3, other: DVec3) -> DMat3 {
     DMat3::from_cols(one * other.x, one * other.y, one * other.z)
 }

@@ -1,18 +1,23 @@
-//! Why a shape or a curve cannot be made.
+//! The errors of making a shape, a curve, keys or scattered points.
 
 use std::fmt;
 
 use super::{MAX_CONCAVE_CORNERS, MAX_CURVE_POINTS, MAX_SCATTERED, MAX_TRIANGLES};
 
+/// Why a shape, a curve, keys or scattered points cannot be made. It prints as a clause for a
+/// diagnostic.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Flaw {
+    /// A coordinate, a time or a length is infinite or NaN.
     NotFinite,
     NoTriangles,
     TooManyTriangles,
+    /// A face uses the point `index`, but there are only so many `points`.
     NoSuchPoint {
         index: u32,
         points: usize,
     },
+    /// A concave face has too many corners to triangulate.
     TooManyCorners,
     TooFewPoints {
         least: usize,
@@ -24,18 +29,22 @@ pub enum Flaw {
     TooFewSections {
         least: usize,
     },
+    /// A section of a loft has another number of `points` than the `first` has.
     UnequalSections {
         section: usize,
         points: usize,
         first: usize,
     },
+    /// A loft has both open and closed sections.
     MixedSections,
     NoKeys,
     KeysOutOfOrder {
         key: usize,
     },
+    /// The margin leaves no room to scatter points in.
     NoRoom,
     TooManyScattered,
+    /// Only some of the scattered points fit at their spacing.
     Crowded {
         fitted: usize,
         wanted: usize,
@@ -43,7 +52,7 @@ pub enum Flaw {
 }
 
 impl Flaw {
-    /// What to try.
+    /// Advice on what to try.
     pub fn help(&self) -> Option<&'static str> {
         match self {
             Flaw::TooManyTriangles => Some("use a coarser mesh"),

@@ -1,47 +1,57 @@
-//! A chain with ball joints. Two bones follow the law of cosines, and more are solved by FABRIK.
+//! Inverse kinematics for a chain with ball joints. Two bones follow the law of cosines, and more
+//! are solved by FABRIK (forward and backward reaching inverse kinematics), which needs no
+//! Jacobian.
 //!
-//! FABRIK alone cannot leave a straight line, crawls near full stretch, and buckles where it likes. So it starts from
-//! the shape at rest, straightened or curled up until it spans the distance. That start changes smoothly with the
-//! target, and so does the result.
+//! FABRIK alone cannot leave a straight line, crawls near full stretch, and buckles where it likes.
+//! So it starts from the shape at rest, straightened or curled up until it spans the distance. That
+//! start changes smoothly with the target, and so does the result.
 
 use std::f64::consts::{FRAC_PI_2, PI, TAU};
 
 use glam::{DMat3, DQuat, DVec2, DVec3};
 use serde::Serialize;
 
-use super::{Goal, Leeway, SWING, arc_between};
+use super::{Goal, RateLimit, SWING_RATE, arc_between};
 use crate::turn_toward;
 
-/// The shapes that are measured between the one at rest and each extreme.
-const SAMPLES: u32 = 48;
+/// The number of shapes that are sampled between the one at rest and each extreme.
+const CURL_SAMPLES: u32 = 48;
+/// The most iterations of FABRIK.
 const MAX_PASSES: u32 = 200;
-/// As a share of the chain's length.
-const CLOSE: f64 = 1e-10;
+/// The distance, as a fraction of the chain's length, within which a tip has reached its target.
+const TOLERANCE: f64 = 1e-10;
 
-/// Its own axes are X from the root to the tip, and Y toward where it bends.
+/// A chain of bones with ball joints. Its own axes are X from the root to the tip, and Y toward
+/// where it bends.
 #[derive(Clone, Debug, Serialize)]
-pub struct Limb {
+pub struct BallChain {
     lengths: Vec<f64>,
-    /// The least and the greatest distance from the root to the tip.
+    /// The least distance from the root to the tip. It is 0 unless one bone is longer than all the
+    /// others together.
     nearest: f64,
+    /// The greatest distance from the root to the tip: the chain's length.
     farthest: f64,
     at_rest: Bearing,
     /// For each bone at rest, its angle from X toward Y, and its angle out of that plane.
     rest: Vec<DVec2>,
-    /// The first of those angles, where the tip is nearest to the root.
+    /// For each bone, its angle from X toward Y when the tip is nearest to the root.
     folded: Vec<f64>,
-    /// By rising [`Limb::slack`], the curl that gives it: −1 is straight, 0 at rest and 1 folded.
+    /// A lookup table from [`BallChain::slack`] to curl, by rising slack. A curl of −1 is straight,
+    /// 0 at rest and 1 folded.
     curls: Vec<(f64, f64)>,
 }
 
-/// Unit vectors at right angles.
+/// The orientation of a chain as a whole: two unit vectors at right angles.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct Bearing {
+    /// The direction from the root to the tip.
     aim: DVec3,
+    /// The direction in which the chain bends.
     bend: DVec3,
 }
 
 impl Bearing {
+    /// The rotation that takes X to `aim` and Y to `bend`.
     fn turn(self) -> DQuat {
         DQuat::from_mat3(&DMat3::from_cols(
             self.aim,
@@ -51,37 +61,41 @@ impl Bearing {
         .normalize()
     }
 
-    /// By the shortest arc.
+    /// This bearing, rotated to a new aim by the shortest arc.
     fn aimed(self, aim: DVec3) -> Bearing {
         let bend = DQuat::from_scaled_axis(arc_between(self.aim, aim, self.bend)) * self.bend;
         Bearing {
             aim,
-            bend: across(aim, bend).unwrap_or_else(|| aim.any_orthonormal_vector()),
+            bend: perpendicular_part(aim, bend).unwrap_or_else(|| aim.any_orthonormal_vector()),
         }
     }
 }
 
 /// The direction of what a vector has at right angles to `aim`, unless it lies in line.
-fn across(aim: DVec3, vector: DVec3) -> Option<DVec3> {
+fn perpendicular_part(aim: DVec3, vector: DVec3) -> Option<DVec3> {
     let part = vector.reject_from_normalized(aim);
-    (part.length() > 1e-7 * vector.length())
-        .then(|| part.reject_from_normalized(aim).try_normalize())?
+    if part.length() > 1e-7 * vector.length() {
+        // Rejected a second time, to remove what rounding left along `aim`.
+        part.reject_from_normalized(aim).try_normalize()
+    } else {
+        None
+    }
 }
 
+/// The unit vector with an azimuth (`x`) and an elevation (`y`).
 fn direction(angles: DVec2) -> DVec3 {
     let level = DVec2::from_angle(angles.x);
     let rise = DVec2::from_angle(angles.y);
     (level * rise.x).extend(rise.y)
 }
 
-impl Limb {
-    pub fn new(bones: &[DVec3]) -> Limb {
+impl BallChain {
+    pub fn new(bones: &[DVec3]) -> BallChain {
         let lengths: Vec<f64> = bones.iter().map(|bone| bone.length()).collect();
         let farthest = lengths.iter().sum::<f64>();
         let longest = lengths.iter().copied().fold(0.0, f64::max);
-        let nearest = Some(2.0 * longest - farthest)
-            .filter(|gap| *gap > 1e-9 * farthest)
-            .unwrap_or(0.0);
+        let gap = 2.0 * longest - farthest;
+        let nearest = if gap > 1e-9 * farthest { gap } else { 0.0 };
         let span: DVec3 = bones.iter().sum();
         let aim = if span.length() > 1e-9 * farthest {
             span.normalize()
@@ -92,11 +106,9 @@ impl Limb {
         let mut bulge = turn_toward(aim) * DVec3::Z * 1e-6 * farthest;
         for bone in bones {
             joint += bone.reject_from_normalized(aim);
-            bulge = if joint.length() > bulge.length() {
-                joint
-            } else {
-                bulge
-            };
+            if joint.length() > bulge.length() {
+                bulge = joint;
+            }
         }
         let at_rest = Bearing {
             aim,
@@ -113,7 +125,7 @@ impl Limb {
         };
         let rest = bones.iter().map(angles).collect();
         let folded = folded(&lengths, longest);
-        let mut limb = Limb {
+        let mut chain = BallChain {
             lengths,
             nearest,
             farthest,
@@ -123,25 +135,26 @@ impl Limb {
             curls: Vec::new(),
         };
         if bones.len() > 2 {
-            let straighter = limb.measure(-1.0, 0.0).into_iter().rev();
-            limb.curls = straighter
-                .chain(limb.measure(1.0, FRAC_PI_2).into_iter().skip(1))
+            let straighter = chain.sample_curls(-1.0, 0.0).into_iter().rev();
+            chain.curls = straighter
+                .chain(chain.sample_curls(1.0, FRAC_PI_2).into_iter().skip(1))
                 .collect();
         }
-        limb
+        chain
     }
 
-    /// From rest to one extreme. Shapes that bring it no nearer to that are left out, and FABRIK makes up for them.
-    fn measure(&self, last_curl: f64, last_slack: f64) -> Vec<(f64, f64)> {
+    /// The rows of the lookup table from rest to one extreme. Shapes that come no nearer to that
+    /// extreme are left out, and FABRIK makes up for them.
+    fn sample_curls(&self, last_curl: f64, last_slack: f64) -> Vec<(f64, f64)> {
         let slack_at = |curl| self.slack(self.span(curl).length());
         let first = slack_at(0.0);
         let mut curls = Vec::new();
         let mut gained = 0.0;
         curls.push((first, 0.0));
-        for sample in 1..SAMPLES {
-            let curl = last_curl * f64::from(sample) / f64::from(SAMPLES);
+        for sample in 1..CURL_SAMPLES {
+            let curl = last_curl * f64::from(sample) / f64::from(CURL_SAMPLES);
             let slack = slack_at(curl);
-            let least = 0.1 / f64::from(SAMPLES);
+            let least = 0.1 / f64::from(CURL_SAMPLES);
             let gain = (slack - first) / (last_slack - first);
             if gain > gained + least && gain < 1.0 - least {
                 gained = gain;
@@ -152,7 +165,8 @@ impl Limb {
         curls
     }
 
-    /// From 0 at full stretch to a quarter turn when folded. Unlike the distance, it keeps pace with the angles.
+    /// A measure of the distance from root to tip: 0 at full stretch, and a quarter turn when
+    /// folded. Unlike the distance, it changes about evenly with the joint angles.
     fn slack(&self, distance: f64) -> f64 {
         libm::atan2(
             (self.farthest - distance).max(0.0).sqrt(),
@@ -160,6 +174,7 @@ impl Limb {
         )
     }
 
+    /// The curl that gives a slack, interpolated in the lookup table.
     fn curl(&self, slack: f64) -> f64 {
         let next = self
             .curls
@@ -170,22 +185,22 @@ impl Limb {
         from + (to - from) * ((slack - low) / (high - low).max(1e-12)).clamp(0.0, 1.0)
     }
 
+    /// The direction of each bone at a curl.
     fn shape(&self, curl: f64) -> impl Iterator<Item = DVec3> {
         self.rest
             .iter()
             .zip(&self.folded)
             .map(move |(rest, &folded)| {
-                direction(rest.lerp(
-                    if curl < 0.0 {
-                        DVec2::ZERO
-                    } else {
-                        DVec2::new(folded, 0.0)
-                    },
-                    curl.abs(),
-                ))
+                let extreme = if curl < 0.0 {
+                    DVec2::ZERO
+                } else {
+                    DVec2::new(folded, 0.0)
+                };
+                direction(rest.lerp(extreme, curl.abs()))
             })
     }
 
+    /// The vector from the root to the tip at a curl.
     fn span(&self, curl: f64) -> DVec3 {
         self.shape(curl)
             .zip(&self.lengths)
@@ -193,44 +208,28 @@ impl Limb {
             .sum()
     }
 
-    /// Also gives the turn of each bone from where it is at rest.
+    /// The bearing for a goal, and the rotation of each bone from where it is at rest.
     pub fn reach(
         &self,
         goal: Goal,
         last: Option<Bearing>,
-        leeway: Leeway,
+        limit: RateLimit,
     ) -> (Bearing, impl Iterator<Item = DQuat>) {
-        let bearing = self.bearing(goal, last.unwrap_or(self.at_rest), leeway);
+        let bearing = self.bearing(goal, last.unwrap_or(self.at_rest), limit);
         let outward = bearing.turn();
         let inward = self.at_rest.turn().conjugate();
         let distance = goal.target.length().clamp(self.nearest, self.farthest);
         let directions = match self.lengths[..] {
             [_] => vec![DVec3::X],
-            [upper, lower] => {
-                let along = (distance
-                    + (upper - lower) * (upper + lower) / distance.max(CLOSE * upper))
-                    / 2.0;
-                let along = if self.nearest == 0.0 {
-                    distance / 2.0
-                } else {
-                    along
-                };
-                let is_straight =
-                    distance == self.farthest || (distance == self.nearest && distance > 0.0);
-                let out = if is_straight {
-                    0.0
-                } else {
-                    ((upper - along) * (upper + along)).max(0.0).sqrt()
-                };
-                let elbow = DVec3::new(along, out, 0.0);
-                vec![
-                    elbow.normalize_or(DVec3::Y),
-                    (DVec3::X * distance - elbow).normalize_or(DVec3::NEG_Y),
-                ]
-            }
+            [upper, lower] => self.two_bone_directions(upper, lower, distance),
             _ if distance == self.farthest => vec![DVec3::X; self.lengths.len()],
-            _ if self.nearest > 0.0 => self.fabrik(self.start(distance), DVec3::X * distance),
-            _ => self.fabrik(self.start(distance), outward.conjugate() * goal.target),
+            _ if self.nearest > 0.0 => {
+                self.fabrik(self.initial_guess(distance), DVec3::X * distance)
+            }
+            _ => self.fabrik(
+                self.initial_guess(distance),
+                outward.conjugate() * goal.target,
+            ),
         };
         let turn = move |(now, rest): (DVec3, &DVec2)| {
             outward * turn_toward(now) * turn_toward(direction(*rest)).conjugate() * inward
@@ -238,53 +237,80 @@ impl Limb {
         (bearing, directions.into_iter().zip(&self.rest).map(turn))
     }
 
-    fn bearing(&self, goal: Goal, last: Bearing, leeway: Leeway) -> Bearing {
+    /// The directions of two bones whose tip is at `distance` on X, by the law of cosines.
+    fn two_bone_directions(&self, upper: f64, lower: f64, distance: f64) -> Vec<DVec3> {
+        let along = if self.nearest == 0.0 {
+            distance / 2.0
+        } else {
+            (distance + (upper - lower) * (upper + lower) / distance.max(TOLERANCE * upper)) / 2.0
+        };
+        let is_straight = distance == self.farthest || (distance == self.nearest && distance > 0.0);
+        let out = if is_straight {
+            0.0
+        } else {
+            ((upper - along) * (upper + along)).max(0.0).sqrt()
+        };
+        let elbow = DVec3::new(along, out, 0.0);
+        vec![
+            elbow.normalize_or(DVec3::Y),
+            (DVec3::X * distance - elbow).normalize_or(DVec3::NEG_Y),
+        ]
+    }
+
+    /// The bearing that aims at the target and bends toward the pole, as far as the chain may
+    /// rotate from `last`.
+    fn bearing(&self, goal: Goal, last: Bearing, limit: RateLimit) -> Bearing {
         let mut aim = if goal.target.length() > 1e-9 * self.farthest {
             goal.target.normalize()
         } else {
             last.aim
         };
-        // A target that passes the root turns the aim over. It may take as long as the target needs to cross this zone.
+        // A target that passes the root turns the aim over. It may take as long as the target needs
+        // to cross this zone.
         let zone = if self.nearest == 0.0 && self.lengths.len() > 2 {
             self.farthest / 3.0
         } else {
             self.nearest
         };
-        if zone > 0.0 && !leeway.is_jump() {
-            let most = (SWING * leeway.seconds).max(PI * leeway.moved * self.farthest / 2.0 / zone);
+        if zone > 0.0 && !limit.is_jump() {
+            let max_angle =
+                (SWING_RATE * limit.seconds).max(PI * limit.moved * self.farthest / 2.0 / zone);
             let arc = arc_between(last.aim, aim, last.bend);
-            if arc.length() > most + 1e-9 {
-                aim = (DQuat::from_scaled_axis(arc.clamp_length_max(most)) * last.aim).normalize();
+            if arc.length() > max_angle + 1e-9 {
+                aim = (DQuat::from_scaled_axis(arc.clamp_length_max(max_angle)) * last.aim)
+                    .normalize();
             }
         }
-        let kept = across(aim, last.bend).unwrap_or_else(|| last.aimed(aim).bend);
-        // A target that passes close by the root, on the side of the elbow, is missed by a little and does not throw it.
-        let thrown = arc_between(last.bend, kept, last.aim);
-        let share = leeway.share(thrown.length(), 2.5);
+        let kept = perpendicular_part(aim, last.bend).unwrap_or_else(|| last.aimed(aim).bend);
+        // A target that passes close by the root, on the side of the elbow, is missed by a little
+        // and does not throw it.
+        let bend_jump = arc_between(last.bend, kept, last.aim);
+        let share = limit.share(bend_jump.length(), 2.5);
         if zone == 0.0 && share < 1.0 {
-            let bend = (DQuat::from_scaled_axis(thrown * share) * last.bend).normalize();
+            let bend = (DQuat::from_scaled_axis(bend_jump * share) * last.bend).normalize();
             return Bearing {
-                aim: across(bend, aim).unwrap_or_else(|| bend.any_orthonormal_vector()),
+                aim: perpendicular_part(bend, aim).unwrap_or_else(|| bend.any_orthonormal_vector()),
                 bend,
             };
         }
         // With no pole, an elbow that is up or down stays so, and any other keeps its hand.
         let wanted = match goal.pole {
-            Some(pole) => across(aim, pole),
-            None if self.at_rest.bend.z.abs() > 0.7 => across(aim, self.at_rest.bend),
+            Some(pole) => perpendicular_part(aim, pole),
+            None if self.at_rest.bend.z.abs() > 0.7 => perpendicular_part(aim, self.at_rest.bend),
             None if aim.dot(self.at_rest.aim) < 1e-12 - 1.0 => None,
             None => Some(self.at_rest.aimed(aim).bend),
         };
         let arc = arc_between(kept, wanted.unwrap_or(kept), aim);
-        let bend = DQuat::from_scaled_axis(arc * leeway.share(arc.length(), 1.5)) * kept;
+        let bend = DQuat::from_scaled_axis(arc * limit.share(arc.length(), 1.5)) * kept;
         Bearing {
             aim,
-            bend: across(aim, bend).unwrap_or(kept),
+            bend: perpendicular_part(aim, bend).unwrap_or(kept),
         }
     }
 
-    /// The directions of the bones in a shape that ends on X, about so far from the root.
-    fn start(&self, distance: f64) -> Vec<DVec3> {
+    /// The start for FABRIK: the directions of the bones in a shape that ends on X, about
+    /// `distance` from the root.
+    fn initial_guess(&self, distance: f64) -> Vec<DVec3> {
         let wanted = self.slack(distance);
         let mut asked = wanted;
         for _ in 0..3 {
@@ -305,17 +331,19 @@ impl Limb {
             .collect()
     }
 
+    /// Moves the bones from `directions` until the tip is at `target`. Each pass drags the joints
+    /// from the target back toward the root, and then from the root forward.
     pub fn fabrik(&self, mut directions: Vec<DVec3>, target: DVec3) -> Vec<DVec3> {
         let mut joints = vec![DVec3::ZERO; directions.len() + 1];
         for (bone, length) in self.lengths.iter().enumerate() {
             joints[bone + 1] = joints[bone] + directions[bone] * *length;
         }
+        let tip = self.lengths.len();
         for _ in 0..MAX_PASSES {
-            if std::mem::replace(&mut joints[self.lengths.len()], target).distance(target)
-                < CLOSE * self.farthest
-            {
+            if joints[tip].distance(target) < TOLERANCE * self.farthest {
                 break;
             }
+            joints[tip] = target;
             for (bone, length) in self.lengths.iter().enumerate().skip(1).rev() {
                 let direction = (joints[bone + 1] - joints[bone]).normalize_or(directions[bone]);
                 joints[bone] = joints[bone + 1] - direction * *length;
@@ -329,10 +357,10 @@ impl Limb {
     }
 }
 
-/// The angles of the bones in the closed loop that has all joints on one circle. Where one bone is too long for any,
-/// the others lie back along it.
+/// The angles of the bones in the closed loop that has all joints on one circle. Where one bone is
+/// too long for any, the others lie back along it.
 fn folded(lengths: &[f64], longest: f64) -> Vec<f64> {
-    let place = lengths
+    let longest_index = lengths
         .iter()
         .position(|length| *length == longest)
         .unwrap_or(0);
@@ -340,7 +368,7 @@ fn folded(lengths: &[f64], longest: f64) -> Vec<f64> {
     let others = |angle: f64| {
         let sine = libm::sin(angle / 2.0) / longest;
         let taken = move |(bone, length): (usize, &f64)| {
-            if bone == place {
+            if bone == longest_index {
                 0.0
             } else {
                 2.0 * libm::asin((sine * length).min(1.0))
@@ -348,19 +376,20 @@ fn folded(lengths: &[f64], longest: f64) -> Vec<f64> {
         };
         lengths.iter().enumerate().map(taken)
     };
+    // Bisection finds the angle of the longest bone at which the loop closes.
     let mut low = 0.0;
     let mut high = TAU;
     for _ in 0..40 {
         let middle = f64::midpoint(low, high);
-        *(if middle + others(middle).sum::<f64>() < TAU {
-            &mut low
+        if middle + others(middle).sum::<f64>() < TAU {
+            low = middle;
         } else {
-            &mut high
-        }) = middle;
+            high = middle;
+        }
     }
     let mut passed = 0.0;
     let angle = |(bone, taken): (usize, f64)| {
-        let taken = if bone == place { high } else { taken };
+        let taken = if bone == longest_index { high } else { taken };
         passed += taken;
         PI - passed + taken / 2.0
     };
