@@ -1,4 +1,7 @@
-//! The standard library: the modules that a model takes in with `use std.NAME`.
+//! The standard library: the modules that a model imports with `use std.NAME`.
+//!
+//! The `.flow` files beside this one are built into the program, so an installed binary needs no
+//! other files. Their comments are their reference pages. A new module needs a line in [`LIBRARY`].
 
 /// The name and the text of each module.
 pub const LIBRARY: &[(&str, &str)] = &[

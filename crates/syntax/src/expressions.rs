@@ -1,50 +1,36 @@
-//! Builds operands, and lines them up with their operators.
+//! Builds the operands of an expression, and lines them up with their operators for `operators` to
+//! group.
 
 use diorama_base::source::Span;
 
 use super::MAX_NESTING;
-use super::draft::SCAR;
-use super::faults::is_fault;
-use super::operators::Piece;
-use super::parser::{Builder, Pair, Pairs, Rule, take, too_deep};
-use super::spelling::mistake;
+use super::errors::{is_error_node, syntax_error};
+use super::normalized::ERROR_MARK;
+use super::operators::Term;
+use super::parser::{Pair, Pairs, Rule, TreeBuilder, take, too_deep};
 use super::tree::{Argument, Clause, Expr, ExprKind, Field, Fields};
 
-/// Signs, powers, calls and the like deepen the tree as brackets do. This leaves room for a few inside every bracket.
+/// The greatest depth of an expression. Signs, powers, calls and the like deepen the tree as
+/// brackets do, and this leaves room for a few inside every bracket.
 const MAX_DEPTH: usize = 5 * MAX_NESTING;
 
-impl Builder<'_> {
-    /// The next expression, which is an error if a fault stands before or after it.
+impl TreeBuilder<'_> {
+    /// The next expression. It is an error if an error node stands before or after it.
     pub fn value(&mut self, parts: &mut Pairs) -> Expr {
-        let skip_faults = |parts: &mut Pairs| {
-            let is_part_of_value = |pair: &Pair| is_fault(pair) && pair.as_rule() != Rule::no_else;
-            std::iter::from_fn(|| {
-                parts
-                    .peek()
-                    .filter(is_part_of_value)
-                    .and_then(|_| parts.next())
-            })
-            .count()
-        };
-        let mut faults = skip_faults(parts);
+        let follows_error = skip_error_nodes(parts);
         let Some(pair) = parts.next() else {
-            return Expr {
-                kind: ExprKind::Error,
-                span: Span::new(self.tokens.file, 0..0),
-            };
+            return Expr::error(Span::new(self.tokens.file, 0..0));
         };
         let value = self.expression(pair);
-        faults += skip_faults(parts);
-        if faults > 0 {
-            Expr {
-                kind: ExprKind::Error,
-                ..value
-            }
+        let precedes_error = skip_error_nodes(parts);
+        if follows_error || precedes_error {
+            Expr::error(value.span)
         } else {
             value
         }
     }
 
+    /// The tree of a pair that matched the rule `expression`.
     pub fn expression(&mut self, pair: Pair) -> Expr {
         self.row(pair.into_inner().collect())
     }
@@ -57,41 +43,52 @@ impl Builder<'_> {
         }));
         let added_depth = 1 + stacked_operators(&row);
         if self.depth + added_depth > MAX_DEPTH {
-            if !std::mem::replace(&mut self.was_too_deep, true) {
-                self.report(too_deep(self.tokens.span(self.tokens.index_at(span.start))));
+            if !self.was_too_deep {
+                self.was_too_deep = true;
+                let first_token = self.tokens.index_at(span.start);
+                self.report(too_deep(self.tokens.span(first_token)));
             }
-            return Expr {
-                kind: ExprKind::Error,
-                span,
-            };
+            return Expr::error(span);
         }
         self.depth += added_depth;
-        let mut pieces = Vec::with_capacity(row.len());
+        let mut terms = Vec::with_capacity(row.len());
         for pair in row {
-            self.add_piece(pair, &mut pieces);
+            self.add_term(pair, &mut terms);
         }
         self.depth -= added_depth;
-        self.resolve(pieces, span)
+        self.apply_precedence(terms, span)
     }
 
-    fn add_piece(&mut self, pair: Pair, pieces: &mut Vec<Piece>) {
+    /// Adds what a pair stands for to the row. A `.member`, a call or an index is applied at once
+    /// to the operand before it, since nothing binds tighter.
+    fn add_term(&mut self, pair: Pair, terms: &mut Vec<Term>) {
         let span = self.span(&pair);
         let kind = match pair.as_rule() {
-            Rule::prefix => return pieces.push(Piece::prefix(pair.as_str(), span)),
-            Rule::infix => return pieces.push(Piece::infix(pair.as_str(), span)),
+            Rule::prefix => {
+                terms.push(Term::prefix(pair.as_str(), span));
+                return;
+            }
+            Rule::infix => {
+                terms.push(Term::infix(pair.as_str(), span));
+                return;
+            }
             Rule::conversion => {
                 let unit =
                     take(&mut pair.into_inner(), Rule::unit).and_then(|unit| self.whole_unit(unit));
-                return pieces.push(Piece::As(unit, span));
+                terms.push(Term::As(unit, span));
+                return;
             }
-            Rule::number | Rule::parentheses | Rule::list => return self.add_literal(pair, pieces),
+            Rule::number | Rule::parentheses | Rule::list => {
+                self.add_literal(pair, terms);
+                return;
+            }
             Rule::member | Rule::arguments | Rule::index => {
-                if let Some(Piece::Operand(target)) = pieces.pop() {
+                if let Some(Term::Operand(target)) = terms.pop() {
                     let span = target.span.to(span);
                     let kind = self
                         .postfix(Box::new(target), pair)
                         .unwrap_or(ExprKind::Error);
-                    pieces.push(Piece::Operand(Expr { kind, span }));
+                    terms.push(Term::Operand(Expr { kind, span }));
                 }
                 return;
             }
@@ -103,18 +100,20 @@ impl Builder<'_> {
                 fields => ExprKind::Record(fields),
             },
             Rule::if_value => {
-                let is_sound = !pair.clone().into_inner().any(|part| is_fault(&part));
+                let is_broken = pair.clone().into_inner().any(|part| is_error_node(&part));
                 let body = |this: &mut Self, parts: &mut Pairs| Some(this.value(parts));
-                let branches = is_sound
-                    .then(|| self.branches(&mut pair.into_inner(), body))
-                    .flatten();
-                branches.map_or(ExprKind::Error, |branches| ExprKind::If(Box::new(branches)))
+                if !is_broken && let Some(branches) = self.branches(&mut pair.into_inner(), body) {
+                    ExprKind::If(Box::new(branches))
+                } else {
+                    ExprKind::Error
+                }
             }
             _ => ExprKind::Error,
         };
-        pieces.push(Piece::Operand(Expr { kind, span }));
+        terms.push(Term::Operand(Expr { kind, span }));
     }
 
+    /// `target` with a `.member`, an index or arguments after it, or `None` if that is broken.
     fn postfix(&mut self, target: Box<Expr>, pair: Pair) -> Option<ExprKind> {
         let rule = pair.as_rule();
         let span = self.span(&pair);
@@ -141,7 +140,7 @@ impl Builder<'_> {
                     };
                     let help = "put `*` between factors, and `,` between entries";
                     self.report(
-                        mistake(bracket, "expected an operator or `,` before `(`").help(help),
+                        syntax_error(bracket, "expected an operator or `,` before `(`").help(help),
                     );
                     None
                 }
@@ -149,7 +148,7 @@ impl Builder<'_> {
         }
     }
 
-    /// `None` if one is broken, since then their number is in doubt.
+    /// The arguments of a call. It is `None` if one is broken, since then their number is in doubt.
     fn arguments(&mut self, pairs: &mut Pairs) -> Option<Vec<Argument>> {
         let mut arguments: Vec<Argument> = Vec::with_capacity(pairs.len());
         for pair in pairs {
@@ -172,13 +171,15 @@ impl Builder<'_> {
         if let Some(unnamed) = from_first_named.find(|argument| argument.name.is_none()) {
             let message = "an argument without a name cannot follow one with a name";
             self.report(
-                mistake(unnamed.value.span, message).help("name this one too, or move it forward"),
+                syntax_error(unnamed.value.span, message)
+                    .help("name this one too, or move it forward"),
             );
             return None;
         }
         Some(arguments)
     }
 
+    /// The fields between two braces, without those that lack a name or a colon.
     pub fn fields(&mut self, pair: Pair) -> Fields {
         let pairs = pair.into_inner();
         let mut fields = Fields {
@@ -186,9 +187,9 @@ impl Builder<'_> {
             broken: false,
         };
         for field in pairs {
-            // What a fault skips may have been more fields.
-            fields.broken |= field.as_str().contains(SCAR)
-                || field.clone().into_inner().any(|part| is_fault(&part));
+            // What an error node skips may have been more fields.
+            fields.broken |= field.as_str().contains(ERROR_MARK)
+                || field.clone().into_inner().any(|part| is_error_node(&part));
             let parts = &mut field.into_inner();
             if let Some(word) = take(parts, Rule::word)
                 && take(parts, Rule::no_colon).is_none()
@@ -202,7 +203,7 @@ impl Builder<'_> {
         fields
     }
 
-    /// What stands between `(` and `)`, if there is more than one value.
+    /// The vector of the values between `(` and `)`, of which there are several.
     pub fn vector(&mut self, components: Vec<Expr>, span: Span) -> ExprKind {
         if components
             .iter()
@@ -216,7 +217,7 @@ impl Builder<'_> {
                 components.len()
             );
             self.report(
-                mistake(span, message)
+                syntax_error(span, message)
                     .help("a list goes between `[` and `]`, and a decimal point is `.`"),
             );
             return ExprKind::Error;
@@ -224,7 +225,7 @@ impl Builder<'_> {
         ExprKind::Vector(components)
     }
 
-    /// What stands between `[` and `]`.
+    /// The list or comprehension between `[` and `]`, or `None` if it is broken.
     pub fn list(&mut self, parts: &mut Pairs, span: Span) -> Option<ExprKind> {
         let mut entries = Vec::with_capacity(parts.len());
         let mut clauses = Vec::new();
@@ -237,7 +238,7 @@ impl Builder<'_> {
                 });
             } else if let Some(clause) = take(parts, Rule::if_clause) {
                 clauses.push(Clause::If(self.value(&mut clause.into_inner())));
-            } else if is_fault(&next) {
+            } else if is_error_node(&next) {
                 return None;
             } else {
                 entries.push(self.value(parts));
@@ -251,7 +252,7 @@ impl Builder<'_> {
         }
         if entries.len() > 1 {
             self.report(
-                mistake(span, "a list with `for` has no other entries")
+                syntax_error(span, "a list with `for` has no other entries")
                     .help("join lists with `concat`"),
             );
             return None;
@@ -263,7 +264,20 @@ impl Builder<'_> {
     }
 }
 
-/// The most operators of a row that can come to lie one inside the other, where a chain does not keep them flat.
+/// Consumes the error nodes that come next and spoil a value, and says whether there were any. A
+/// missing `else` is left for the `if` that lacks it.
+fn skip_error_nodes(parts: &mut Pairs) -> bool {
+    let spoils_value = |pair: Pair| is_error_node(&pair) && pair.as_rule() != Rule::no_else;
+    let mut skipped = false;
+    while parts.peek().is_some_and(spoils_value) {
+        parts.next();
+        skipped = true;
+    }
+    skipped
+}
+
+/// An upper bound on the depth that a row's operators add to the tree. Chains are flat, so only
+/// prefixes, postfixes, powers and `as` count.
 fn stacked_operators(row: &[Pair]) -> usize {
     let mut tight = 0;
     let mut loose = 0;

@@ -1,14 +1,15 @@
-//! Builds items and the statements of rules.
+//! Builds the tree of items, and of the statements of rules.
 
-use super::faults::is_fault;
-use super::parser::{Builder, Pair, Pairs, Rule, take};
-use super::salvage;
+use super::errors::is_error_node;
+use super::parser::{Pair, Pairs, Rule, TreeBuilder, take};
+use super::recovery;
 use super::tree::{
     Binding, Branches, Element, Expr, ExprKind, Fields, Function, Item, ItemKind, Module, Name,
     Parameter, Route, Statement, StatementKind, Template, Use,
 };
 
-impl Builder<'_> {
+impl TreeBuilder<'_> {
+    /// The items among some pairs. One that is too broken becomes an [`ItemKind::Error`].
     pub fn items(&mut self, pairs: Pairs) -> Vec<Item> {
         let mut items = Vec::new();
         for pair in pairs.filter(|pair| pair.as_rule() == Rule::item) {
@@ -17,7 +18,7 @@ impl Builder<'_> {
             let kind = parts.next().and_then(|part| self.item_kind(part));
             let doc = self.tokens.docs.get(&span.start).cloned();
             let Some(mut kind) = kind else {
-                let declares = salvage::declared_names(self.tokens, span);
+                let declares = recovery::declared_names(self.tokens, span);
                 items.push(Item {
                     kind: ItemKind::Error { declares },
                     doc,
@@ -27,13 +28,13 @@ impl Builder<'_> {
             };
             let stray = parts.next().map(|stray| self.span(&stray));
             if stray.is_some() {
-                distrust_end(&mut kind);
+                invalidate_last_part(&mut kind);
             }
             items.push(Item { kind, doc, span });
             // What was left over may have been another item.
             if let Some(span) = stray {
-                let declares = salvage::declared_names(self.tokens, span);
-                if !declares.is_empty() || salvage::has_arrow(self.tokens, span) {
+                let declares = recovery::declared_names(self.tokens, span);
+                if !declares.is_empty() || recovery::has_arrow(self.tokens, span) {
                     items.push(Item {
                         kind: ItemKind::Error { declares },
                         doc: None,
@@ -45,7 +46,7 @@ impl Builder<'_> {
         items
     }
 
-    /// `None` if the item is too broken to have a shape.
+    /// What an item is, or `None` if it is too broken to have a shape.
     fn item_kind(&mut self, pair: Pair) -> Option<ItemKind> {
         let rule = pair.as_rule();
         let parts = &mut pair.into_inner();
@@ -65,8 +66,10 @@ impl Builder<'_> {
             }),
             Rule::template => ItemKind::Template(Template {
                 name: self.new_name(parts)?,
-                parameters: take(parts, Rule::parameters)
-                    .map_or(Some(Vec::new()), |list| self.parameters(list))?,
+                parameters: match take(parts, Rule::parameters) {
+                    Some(list) => self.parameters(list)?,
+                    None => Vec::new(),
+                },
                 body: self.items(take(parts, Rule::block)?.into_inner()),
             }),
             Rule::for_item => ItemKind::For {
@@ -85,7 +88,7 @@ impl Builder<'_> {
             Rule::expect => ItemKind::Expect(self.value(parts)),
             Rule::settings => ItemKind::Settings {
                 name: self.name(&parts.next()?),
-                fields: self.own_fields(parts),
+                fields: self.optional_fields(parts),
             },
             Rule::element => {
                 let mut modules = self.path(parts.next()?);
@@ -94,23 +97,28 @@ impl Builder<'_> {
                     modules,
                     name: self.new_name(parts)?,
                     indices: self.indices(parts),
-                    fields: self.own_fields(parts),
+                    fields: self.optional_fields(parts),
                 })
             }
-            _ => {
-                let stops: Vec<Expr> = std::iter::from_fn(|| take(parts, Rule::expression))
-                    .map(|stop| self.expression(stop))
-                    .collect();
-                (stops.len() > 1).then(|| {
-                    ItemKind::Route(Route {
-                        stops,
-                        fields: self.own_fields(parts),
-                    })
-                })?
-            }
+            // What is no other item is read as a route.
+            _ => ItemKind::Route(self.route(parts)?),
         })
     }
 
+    /// The route, or `None` if there is no arrow.
+    fn route(&mut self, parts: &mut Pairs) -> Option<Route> {
+        let mut stops = Vec::new();
+        while let Some(stop) = take(parts, Rule::expression) {
+            stops.push(self.expression(stop));
+        }
+        if stops.len() < 2 {
+            return None;
+        }
+        let fields = self.optional_fields(parts);
+        Some(Route { stops, fields })
+    }
+
+    /// The name that is being declared, or `None` if it is missing.
     pub fn new_name(&self, parts: &mut Pairs) -> Option<Name> {
         take(parts, Rule::name).map(|name| self.name(&name))
     }
@@ -126,18 +134,20 @@ impl Builder<'_> {
         path.into_inner().map(|name| self.name(&name)).collect()
     }
 
+    /// The `[i]` that follow a declared name.
     fn indices(&mut self, parts: &mut Pairs) -> Vec<Expr> {
         std::iter::from_fn(|| take(parts, Rule::index))
             .map(|index| self.value(&mut index.into_inner()))
             .collect()
     }
 
-    fn own_fields(&mut self, parts: &mut Pairs) -> Fields {
+    fn optional_fields(&mut self, parts: &mut Pairs) -> Fields {
         take(parts, Rule::fields)
             .map(|fields| self.fields(fields))
             .unwrap_or_default()
     }
 
+    /// The parameters in a list, or `None` if any is broken.
     fn parameters(&mut self, list: Pair) -> Option<Vec<Parameter>> {
         let parameter = |pair: Pair| {
             let parts = &mut pair.into_inner();
@@ -172,7 +182,8 @@ impl Builder<'_> {
         })
     }
 
-    /// The conditions and bodies of any kind of `if`.
+    /// The conditions and bodies of any kind of `if`, or `None` if it is broken. `body` builds each
+    /// body.
     pub fn branches<Body>(
         &mut self,
         parts: &mut Pairs,
@@ -183,7 +194,7 @@ impl Builder<'_> {
             otherwise: None,
         };
         while let Some(next) = parts.peek() {
-            if is_fault(&next) {
+            if is_error_node(&next) {
                 return None;
             } else if take(parts, Rule::otherwise).is_some() {
                 branches.otherwise = Some(body(self, parts)?);
@@ -194,6 +205,7 @@ impl Builder<'_> {
         Some(branches)
     }
 
+    /// The body of a rule, or `None` if its braces are missing.
     fn statements(&mut self, parts: &mut Pairs) -> Option<Vec<Statement>> {
         let statement = |pair: Pair| {
             let span = self.span(&pair);
@@ -202,21 +214,17 @@ impl Builder<'_> {
                 .next()
                 .and_then(|part| self.statement_kind(part))
                 .unwrap_or(StatementKind::Error);
-            if let (
-                StatementKind::Let(Binding { value, .. }) | StatementKind::Assign { value, .. },
-                Some(_stray),
-            ) = (&mut kind, parts.next())
+            let has_stray_text = parts.next().is_some();
+            if has_stray_text
+                && let StatementKind::Let(Binding { value, .. })
+                | StatementKind::Assign { value, .. } = &mut kind
             {
                 value.kind = ExprKind::Error;
             }
             Statement { kind, span }
         };
-        Some(
-            take(parts, Rule::statements)?
-                .into_inner()
-                .map(statement)
-                .collect(),
-        )
+        let body = take(parts, Rule::statements)?;
+        Some(body.into_inner().map(statement).collect())
     }
 
     fn statement_kind(&mut self, pair: Pair) -> Option<StatementKind> {
@@ -229,7 +237,10 @@ impl Builder<'_> {
                 .map(StatementKind::If),
             Rule::assignment => {
                 let mut target: Vec<Pair> = parts.collect();
-                let value = target.pop().filter(|_| !target.iter().any(is_fault))?;
+                let value = target.pop()?;
+                if target.iter().any(is_error_node) {
+                    return None;
+                }
                 Some(StatementKind::Assign {
                     target: self.row(target),
                     value: self.expression(value),
@@ -240,8 +251,9 @@ impl Builder<'_> {
     }
 }
 
-/// Something was left over after the item, so its last part may not be what the writer meant.
-fn distrust_end(kind: &mut ItemKind) {
+/// Marks the last part of an item as broken. Something was left over after it, so it may not be
+/// what the writer meant.
+fn invalidate_last_part(kind: &mut ItemKind) {
     match kind {
         ItemKind::Let(Binding { value, .. })
         | ItemKind::Param(Binding { value, .. })

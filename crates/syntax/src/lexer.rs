@@ -1,4 +1,4 @@
-//! Text to tokens, including the tokens that people bring from other languages.
+//! The lexer: text to tokens, including the tokens that people bring from other languages.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -6,13 +6,15 @@ use std::ops::Range;
 use diorama_base::source::{self, FileId, Span};
 use logos::{Lexer, Logos};
 
-use super::MAX_MISTAKES;
+use super::MAX_ERRORS;
 
+/// The reserved words. The grammar's `keyword` rule lists the same.
 pub const KEYWORDS: [&str; 20] = [
     "let", "param", "var", "fn", "template", "use", "as", "for", "in", "if", "else", "and", "or",
     "not", "is", "true", "false", "on", "expect", "report",
 ];
 
+/// A kind of bracket: `( )`, `[ ]` or `{ }`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Bracket {
     Round,
@@ -21,6 +23,7 @@ pub enum Bracket {
 }
 
 impl Bracket {
+    /// The closing bracket of this kind.
     pub fn closer(self) -> &'static str {
         match self {
             Bracket::Round => ")",
@@ -30,21 +33,24 @@ impl Bracket {
     }
 }
 
+/// The kind of a token.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Logos)]
 #[logos(skip r"[\t\x0b\x0c\p{Zs}\u{200b}\u{2028}\u{2029}\u{2060}\u{feff}]+")]
 pub enum Kind {
+    /// The end of a line. [`Tokens::kind`] also gives it where there is no token.
     #[regex(r"\r\n|\r|\n")]
     LineEnd,
     #[token("//", rest_of_line)]
     Comment,
     #[regex(r"[\p{XID_Start}_]\p{XID_Continue}*")]
     Name,
-    /// A reserved word that is not the name of a field.
+    /// A reserved word, unless it is the name of a field: before `:` or after `.`.
     Keyword,
     #[regex(r"[0-9][0-9_]*(\.[0-9][0-9_]*)?([eE][+-]?[0-9][0-9_]*)?|0x[0-9a-fA-F][0-9a-fA-F_]*|0b[01][01_]*")]
     Number,
     #[token("\"", |lexer| quoted(lexer, &['"'], Kind::Text))]
     Text,
+    /// `%` or `°`, the units that are not words.
     #[regex("[%°]")]
     UnitSign,
     #[token("(", |_| Bracket::Round)]
@@ -70,51 +76,59 @@ pub enum Kind {
     #[regex(r"[-+*/^<>±]|[=!<>]=|\+-|\.\.=?")]
     Operator,
 
-    // The rest are mistakes.
+    // The rest are errors, which are lexed so that their messages can say what to write.
+    /// A comment that starts with `#` or `/*`.
     #[token("#", hash)]
     #[token("/*", block_comment)]
     ForeignComment,
+    /// Text between single or typographic quotes.
     #[regex("['‘’‚`]", |lexer| quoted(lexer, &['\'', '‘', '’', '`'], Kind::ForeignText))]
     #[regex("[“”„«]", |lexer| quoted(lexer, &['“', '”', '»', '"'], Kind::ForeignText))]
     ForeignText,
+    /// An opening quote with no closing one on its line, and the word after it.
     UnclosedText,
     /// `#ff8800` without its quotes.
     BareColor,
+    /// A time such as `8:30`.
     #[regex(r"[0-9]+(:[0-9][0-9])+")]
     ClockTime,
+    /// A number such as `.5`.
     #[regex(r"\.[0-9]+")]
     BareFraction,
+    /// An operator of another language or of print, such as `&&` or `×`.
     #[regex(r"&&?|\|\|?|!|=>|-->|\*\*|===|!==|<>|=<|:=|\+/-|\.\.\.|[→⟶➔−–—×·⋅÷≤≥≠²³…]")]
     ForeignSymbol,
+    /// A character that starts no token.
     Unknown,
 }
 
+/// Extends the token to the end of its line.
 fn rest_of_line(lexer: &mut Lexer<Kind>) {
     let rest = lexer.remainder();
     lexer.bump(rest.find(['\n', '\r']).unwrap_or(rest.len()));
 }
 
-/// Text that is not closed on its line takes only its first word, so that the brackets after it still count.
+/// Extends the token to one of the `closers`, and gives it the kind `closed`. Text that is not
+/// closed on its line takes only its first word, so that the brackets after it still count.
 fn quoted(lexer: &mut Lexer<Kind>, closers: &[char], closed: Kind) -> Kind {
     let rest = lexer.remainder();
     let mut escaped = false;
-    for (offset, character) in rest
+    let line = rest
         .char_indices()
-        .take_while(|(_, character)| !matches!(character, '\n' | '\r'))
-    {
+        .take_while(|(_, character)| !matches!(character, '\n' | '\r'));
+    for (offset, character) in line {
         if !escaped && closers.contains(&character) {
             lexer.bump(offset + character.len_utf8());
             return closed;
         }
         escaped = !escaped && character == '\\';
     }
-    lexer.bump(
-        rest.find(|c: char| c.is_whitespace() || "()[]{},".contains(c))
-            .unwrap_or(rest.len()),
-    );
+    let word_end = rest.find(|c: char| c.is_whitespace() || "()[]{},".contains(c));
+    lexer.bump(word_end.unwrap_or(rest.len()));
     Kind::UnclosedText
 }
 
+/// Lexes what follows a `#`: a color where a value is due, and otherwise a comment.
 fn hash(lexer: &mut Lexer<Kind>) -> Kind {
     let digits = lexer
         .remainder()
@@ -130,6 +144,7 @@ fn hash(lexer: &mut Lexer<Kind>) -> Kind {
     Kind::ForeignComment
 }
 
+/// Extends the token to the next `*/`, or if there is none to the end of its line.
 fn block_comment(lexer: &mut Lexer<Kind>) {
     match lexer.remainder().find("*/") {
         Some(end) => lexer.bump(end + 2),
@@ -137,10 +152,11 @@ fn block_comment(lexer: &mut Lexer<Kind>) {
     }
 }
 
+/// A token, with its byte offsets in the file.
 #[derive(Clone, Copy, Debug)]
 pub struct Token {
     pub kind: Kind,
-    /// No token comes before it on its line.
+    /// Whether it is the first token on its line.
     pub starts_line: bool,
     pub start: u32,
     pub end: u32,
@@ -157,15 +173,18 @@ pub struct Tokens<'a> {
     pub file: FileId,
     pub source: &'a str,
     pub list: Vec<Token>,
+    /// The `//` comments, doc comments included.
     pub comments: Vec<Span>,
+    /// The `#` and `/* */` comments, which are errors.
     pub foreign_comments: Vec<Span>,
     /// Doc comments, by the start of the first token on the line that they describe.
     pub docs: HashMap<u32, String>,
-    /// There were too many mistakes to read to the end.
-    pub cut_short: bool,
+    /// Whether lexing stopped early, because there were too many errors.
+    pub is_truncated: bool,
 }
 
 impl<'a> Tokens<'a> {
+    /// Lexes a text.
     pub fn new(file: FileId, source: &'a str) -> Tokens<'a> {
         let mut tokens = Tokens {
             file,
@@ -174,7 +193,7 @@ impl<'a> Tokens<'a> {
             comments: Vec::new(),
             foreign_comments: Vec::new(),
             docs: HashMap::new(),
-            cut_short: false,
+            is_truncated: false,
         };
         let mut doc_lines: Vec<&str> = Vec::new();
         let mut first_of_line = None;
@@ -205,8 +224,8 @@ impl<'a> Tokens<'a> {
             line_is_blank = kind == Kind::LineEnd;
             // Each of these may have searched far ahead for its end.
             long_searches += usize::from(matches!(kind, Kind::UnclosedText | Kind::ForeignComment));
-            if long_searches > MAX_MISTAKES {
-                tokens.cut_short = true;
+            if long_searches > MAX_ERRORS {
+                tokens.is_truncated = true;
                 break;
             }
         }
@@ -214,6 +233,7 @@ impl<'a> Tokens<'a> {
         tokens
     }
 
+    /// Adds a token, and tells reserved words from the names of fields.
     fn push(&mut self, mut token: Token) {
         match self.list.last_mut() {
             Some(last) if last.kind == Kind::Keyword && token.kind == Kind::Colon => {
@@ -228,6 +248,8 @@ impl<'a> Tokens<'a> {
         self.list.push(token);
     }
 
+    /// Gives the doc lines so far to the line whose first token starts at `first_of_line`, if it
+    /// has one.
     fn attach_doc(&mut self, first_of_line: Option<u32>, doc_lines: &mut Vec<&str>) {
         if let Some(start) = first_of_line.filter(|_| !doc_lines.is_empty()) {
             self.docs
@@ -242,7 +264,8 @@ impl<'a> Tokens<'a> {
             .map_or(Kind::LineEnd, |token| token.kind)
     }
 
-    /// The kind of the token that comes `steps` after `index`, if it is on the same line.
+    /// The kind of the token that comes `steps` after `index`, or `LineEnd` if that is not on the
+    /// same line.
     pub fn kind_ahead(&self, index: usize, steps: usize) -> Kind {
         let same_line = (1..=steps).all(|step| {
             self.list
@@ -256,12 +279,14 @@ impl<'a> Tokens<'a> {
         }
     }
 
+    /// The text of the token at `index`, which is empty if there is none.
     pub fn text(&self, index: usize) -> &'a str {
         self.list
             .get(index)
             .map_or("", |token| &self.source[token.range()])
     }
 
+    /// The span of the token at `index`, or the end of the file if there is none.
     pub fn span(&self, index: usize) -> Span {
         let end = self.source.len();
         Span::new(
@@ -281,7 +306,7 @@ impl<'a> Tokens<'a> {
     }
 }
 
-/// What a `///` comment says.
+/// The text of a comment, if it is a `///` doc comment.
 pub fn doc_line(comment: &str) -> Option<&str> {
     let text = comment
         .strip_prefix("///")

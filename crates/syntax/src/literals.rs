@@ -1,27 +1,28 @@
-//! Builds numbers, text and units, and decides where a unit ends.
+//! Builds numbers, lists, text and units, and decides where a unit ends.
 
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_base::units::{Unit, closest_unit};
 
-use super::operators::{Infix, Piece};
-use super::parser::{Builder, Pair, Rule};
-use super::spelling::mistake;
+use super::errors::syntax_error;
+use super::messages::{quote, unit_needs_literal};
+use super::operators::{Infix, Term};
+use super::parser::{Pair, Rule, TreeBuilder};
 use super::tree::{BinaryOperator, Expr, ExprKind, UnaryOperator, UnitName, WrittenUnit};
-use super::wording::{quote, unit_needs_literal};
 
-impl Builder<'_> {
-    /// Adds a number, parentheses or a list with its unit, and then whatever only looked like more of the unit.
-    pub fn add_literal(&mut self, pair: Pair, pieces: &mut Vec<Piece>) {
+impl TreeBuilder<'_> {
+    /// Adds a number, parentheses or a list with its unit, and then whatever only looked like more
+    /// of the unit.
+    pub fn add_literal(&mut self, pair: Pair, terms: &mut Vec<Term>) {
         let unit = pair
             .clone()
             .into_inner()
             .next_back()
             .filter(|part| part.as_rule() == Rule::unit);
-        let range = pair.as_span().start()
-            ..unit
-                .as_ref()
-                .map_or(pair.as_span().end(), |unit| unit.as_span().start());
+        let end = unit
+            .as_ref()
+            .map_or(pair.as_span().end(), |unit| unit.as_span().start());
+        let range = pair.as_span().start()..end;
         let span = self.section.span(range.clone());
         let rule = pair.as_rule();
         let inside = pair.into_inner().next().map(Pair::into_inner);
@@ -29,8 +30,10 @@ impl Builder<'_> {
         let kind = match (rule, inside) {
             (Rule::list, Some(mut parts)) => self.list(&mut parts, span),
             (Rule::parentheses, Some(mut parts)) => {
-                let mut values: Vec<Expr> =
-                    std::iter::from_fn(|| parts.peek().map(|_| self.value(&mut parts))).collect();
+                let mut values = Vec::new();
+                while parts.peek().is_some() {
+                    values.push(self.value(&mut parts));
+                }
                 is_group = values.len() == 1;
                 if is_group {
                     values.pop().map(|value| value.kind)
@@ -46,22 +49,28 @@ impl Builder<'_> {
             kind: kind.unwrap_or(ExprKind::Error),
             span,
         };
-        let Some(unit) = unit else {
-            return pieces.push(Piece::Operand(literal));
-        };
+        match unit {
+            Some(unit) => self.add_with_unit(literal, is_group, unit, terms),
+            None => terms.push(Term::Operand(literal)),
+        }
+    }
 
+    /// Adds a literal with all that the grammar took for its unit. The unit ends before the first
+    /// name after `/` or `*` that is no unit, so `6 m/n` divides by `n`. `is_group` says that the
+    /// literal is one expression in parentheses, which takes no unit.
+    fn add_with_unit(&mut self, literal: Expr, is_group: bool, unit: Pair, terms: &mut Vec<Term>) {
         let parts: Vec<Pair> = unit.into_inner().collect();
-        let takes_unit = !is_group && !awaits_exponent(pieces);
+        let takes_unit = !is_group && !awaits_exponent(terms);
         let is_variable =
-            |part: &Pair| !(is_sign(part) || takes_unit && Unit::is_name(part.as_str()));
+            |part: &Pair| !(is_unit_sign(part) || takes_unit && Unit::is_name(part.as_str()));
         let unit_length = parts.windows(2).position(|pair| {
             matches!(pair[0].as_rule(), Rule::per | Rule::times) && is_variable(&pair[1])
         });
         let (unit, rest) = parts.split_at(unit_length.unwrap_or(parts.len()));
-        pieces.push(Piece::Operand(match unit.last() {
+        let operand = match unit.last() {
             None => literal,
             Some(last) => {
-                let span = span.to(self.span(last));
+                let span = literal.span.to(self.span(last));
                 let unit = if takes_unit {
                     self.unit(unit)
                 } else {
@@ -73,55 +82,59 @@ impl Builder<'_> {
                 });
                 Expr { kind, span }
             }
-        }));
+        };
+        terms.push(Term::Operand(operand));
         for part in rest {
-            self.add_unit_part_as_arithmetic(part, pieces);
+            self.add_unit_part_as_arithmetic(part, terms);
         }
     }
 
-    fn add_unit_part_as_arithmetic(&mut self, part: &Pair, pieces: &mut Vec<Piece>) {
+    /// Adds a part that lies past the end of the unit as an ordinary operator or operand.
+    fn add_unit_part_as_arithmetic(&mut self, part: &Pair, terms: &mut Vec<Term>) {
         let text = part.as_str();
         let span = self.span(part);
         let kind = match part.as_rule() {
-            Rule::per | Rule::times => return pieces.push(Piece::infix(text, span)),
+            Rule::per | Rule::times => {
+                terms.push(Term::infix(text, span));
+                return;
+            }
             Rule::unit_power => {
-                pieces.push(Piece::infix(
-                    "^",
-                    Span {
-                        start: span.start.saturating_sub(1),
-                        end: span.start,
-                        ..span
-                    },
-                ));
+                let caret = Span {
+                    start: span.start.saturating_sub(1),
+                    end: span.start,
+                    ..span
+                };
+                terms.push(Term::infix("^", caret));
                 if text.starts_with('-') {
-                    pieces.push(Piece::prefix("-", span));
+                    terms.push(Term::prefix("-", span));
                 }
                 self.number(text.trim_start_matches('-'), span)
                     .map_or(ExprKind::Error, ExprKind::Number)
             }
-            _ if is_sign(part) => {
+            _ if is_unit_sign(part) => {
                 self.report(
-                    mistake(span, format!("expected a value, but found `{text}`"))
+                    syntax_error(span, format!("expected a value, but found `{text}`"))
                         .help(unit_needs_literal(text)),
                 );
                 ExprKind::Error
             }
             _ => ExprKind::Name(text.to_owned()),
         };
-        pieces.push(Piece::Operand(Expr { kind, span }));
+        terms.push(Term::Operand(Expr { kind, span }));
     }
 
+    /// Reports a unit after parentheses or after an exponent. It always gives `None`.
     fn misplaced_unit(&mut self, parts: &[Pair], after_group: bool) -> Option<Box<WrittenUnit>> {
         let (text, span) = self.unit_text(parts)?;
         let diagnostic = if Unit::parse(&text).is_none() {
-            mistake(
+            syntax_error(
                 span,
                 format!("expected an operator before {}", quote(&text)),
             )
         } else if after_group {
-            mistake(span, "a unit cannot follow a calculation").help(unit_needs_literal(&text))
+            syntax_error(span, "a unit cannot follow a calculation").help(unit_needs_literal(&text))
         } else {
-            mistake(span, "an exponent takes no unit").help(format!("multiply by `1 {text}`"))
+            syntax_error(span, "an exponent takes no unit").help(format!("multiply by `1 {text}`"))
         };
         self.report(diagnostic);
         None
@@ -132,6 +145,7 @@ impl Builder<'_> {
         self.unit(&unit.into_inner().collect::<Vec<_>>())
     }
 
+    /// The text and the span of a unit's parts together.
     fn unit_text(&self, parts: &[Pair]) -> Option<(String, Span)> {
         let range = parts.first()?.as_span().start()..parts.last()?.as_span().end();
         Some((
@@ -140,6 +154,7 @@ impl Builder<'_> {
         ))
     }
 
+    /// The unit that the parts make, or `None` with an error.
     fn unit(&mut self, parts: &[Pair]) -> Option<Box<WrittenUnit>> {
         let (text, span) = self.unit_text(parts)?;
         let mut names: Vec<UnitName> = (parts.iter().enumerate())
@@ -153,16 +168,17 @@ impl Builder<'_> {
         if let Some(unit) = Unit::parse(&text) {
             return Some(Box::new(WrittenUnit { unit, names, span }));
         }
-        self.report(
-            match names.iter().find(|part| !Unit::is_name(&part.name.text)) {
-                Some(unknown) => unknown_unit(&unknown.name.text, unknown.name.span),
-                None => Diagnostic::error(Code::Unit, "the exponents of this unit are too large")
-                    .label(span, ""),
-            },
-        );
+        let diagnostic = match names.iter().find(|part| !Unit::is_name(&part.name.text)) {
+            Some(unknown) => unknown_unit(&unknown.name.text, unknown.name.span),
+            None => Diagnostic::error(Code::Unit, "the exponents of this unit are too large")
+                .label(span, ""),
+        };
+        self.report(diagnostic);
         None
     }
 
+    /// The value of a decimal, hexadecimal or binary numeral, or `None` with an error if it is out
+    /// of the range of an `f64`.
     fn number(&mut self, text: &str, span: Span) -> Option<f64> {
         // Past 2^53 an `f64` would silently drop some of the bits.
         let bits = |digits: &str, radix| {
@@ -184,11 +200,13 @@ impl Builder<'_> {
         };
         match value {
             None => self.report(
-                mistake(span, "this number is too large").help("for no limit, write `unlimited`"),
+                syntax_error(span, "this number is too large")
+                    .help("for no limit, write `unlimited`"),
             ),
-            Some(0.0) if !is_zero() => {
-                self.report(mistake(span, "this number is too small to tell from 0"))
-            }
+            Some(0.0) if !is_zero() => self.report(syntax_error(
+                span,
+                "this number is too small to tell from 0",
+            )),
             Some(value) => return Some(value),
         }
         None
@@ -200,51 +218,60 @@ impl Builder<'_> {
         let mut text = String::with_capacity(quoted.len());
         let mut characters = quoted[1..quoted.len() - 1].char_indices();
         while let Some((offset, character)) = characters.next() {
-            text.push(match character {
-                '\\' => match characters.next()?.1 {
-                    'n' => '\n',
-                    escaped @ ('"' | '\\') => escaped,
-                    unknown => {
-                        let start = pair.as_span().start() + 1 + offset;
-                        let span = self.section.span(start..start + 1 + unknown.len_utf8());
-                        let help = "the escapes are `\\\"`, `\\\\` and `\\n`; in a path, write `/` between folders";
-                        self.report(mistake(span, format!("`\\{unknown}` is not an escape")).help(help));
-                        return None;
-                    }
-                },
-                plain => plain,
-            });
+            if character != '\\' {
+                text.push(character);
+                continue;
+            }
+            let (_, escaped) = characters.next()?;
+            match escaped {
+                'n' => text.push('\n'),
+                '"' | '\\' => text.push(escaped),
+                unknown => {
+                    let start = pair.as_span().start() + 1 + offset;
+                    let span = self.section.span(start..start + 1 + unknown.len_utf8());
+                    let message = format!("`\\{unknown}` is not an escape");
+                    let help = "the escapes are `\\\"`, `\\\\` and `\\n`; in a path, write `/` between folders";
+                    self.report(syntax_error(span, message).help(help));
+                    return None;
+                }
+            }
         }
         Some(text)
     }
 }
 
-/// `%` and `°` can only be units.
-fn is_sign(part: &Pair) -> bool {
+/// Whether a part is `%` or `°`, which can only be units.
+fn is_unit_sign(part: &Pair) -> bool {
     matches!(part.as_str(), "%" | "°")
 }
 
-fn awaits_exponent(pieces: &[Piece]) -> bool {
-    let before_signs = pieces
+/// Whether the next operand is an exponent: the row ends in `^`, and perhaps minus signs.
+fn awaits_exponent(terms: &[Term]) -> bool {
+    let before_signs = terms
         .iter()
-        .rfind(|piece| !matches!(piece, Piece::Prefix(UnaryOperator::Negate, _)));
+        .rfind(|term| !matches!(term, Term::Prefix(UnaryOperator::Negate, _)));
     matches!(
         before_signs,
-        Some(Piece::Infix(Infix::Binary(BinaryOperator::Power), _))
+        Some(Term::Infix(Infix::Binary(BinaryOperator::Power), _))
     )
 }
 
+/// The error for an unknown unit, which may be a misspelling, a sum such as `1h30min`, or no unit
+/// at all.
 fn unknown_unit(name: &str, span: Span) -> Diagnostic {
     let diagnostic =
         Diagnostic::error(Code::Unit, format!("unknown unit {}", quote(name))).label(span, "");
-    let runs_on = name
+    let has_second_number = name
         .split_once(|c: char| c.is_ascii_digit())
         .is_some_and(|(unit, _)| Unit::is_name(unit));
-    match closest_unit(name) {
-        Some(meant) if !runs_on || meant.contains('^') => {
-            diagnostic.help(format!("did you mean `{meant}`?")).fix(span, meant)
+    let help = match closest_unit(name) {
+        Some(meant) if !has_second_number || meant.contains('^') => {
+            return diagnostic.offer(span, meant);
         }
-        _ if runs_on => diagnostic.help("add the parts up, as in `1 h + 30 min`"),
-        _ => diagnostic.help("a count takes no unit, as in `12` or `360/h`; to multiply by a value, put `*` before it"),
-    }
+        _ if has_second_number => "add the parts up, as in `1 h + 30 min`",
+        _ => {
+            "a count takes no unit, as in `12` or `360/h`; to multiply by a value, put `*` before it"
+        }
+    };
+    diagnostic.help(help)
 }

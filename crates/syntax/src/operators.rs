@@ -1,15 +1,19 @@
-//! Precedence: from a row of operands and operators to a tree.
+//! Operator precedence: from a flat row of operands and operators to a tree.
+//!
+//! It uses precedence climbing, and gathers the operators of one level into a flat chain. So a sum
+//! of any length adds only one level to the tree, and to the stack.
 
 use std::iter::Peekable;
 use std::vec;
 
 use diorama_base::source::Span;
 
-use super::parser::Builder;
-use super::spelling::mistake;
+use super::errors::syntax_error;
+use super::parser::TreeBuilder;
 use super::tree::{BinaryOperator, Expr, ExprKind, Link, UnaryOperator, WrittenUnit};
 
-pub enum Piece {
+/// One entry in the flat row of an expression.
+pub enum Term {
     Operand(Expr),
     Prefix(UnaryOperator, Span),
     Infix(Infix, Span),
@@ -17,18 +21,22 @@ pub enum Piece {
     As(Option<Box<WrittenUnit>>, Span),
 }
 
+/// An operator that stands between two operands.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Infix {
     Binary(BinaryOperator),
-    Range { inclusive: bool },
+    Range {
+        inclusive: bool,
+    },
     Is,
+    /// The `+-` of `a == b +- t`.
     Tolerance,
 }
 
-/// From the loosest to the tightest.
+/// How tightly an operator binds, from the loosest to the tightest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Level {
-    Whole,
+enum Precedence {
+    Lowest,
     Or,
     And,
     Not,
@@ -41,19 +49,17 @@ enum Level {
     Power,
 }
 
-impl Piece {
-    pub fn prefix(symbol: &str, span: Span) -> Piece {
-        Piece::Prefix(
-            if symbol == "-" {
-                UnaryOperator::Negate
-            } else {
-                UnaryOperator::Not
-            },
-            span,
-        )
+impl Term {
+    pub fn prefix(symbol: &str, span: Span) -> Term {
+        let operator = if symbol == "-" {
+            UnaryOperator::Negate
+        } else {
+            UnaryOperator::Not
+        };
+        Term::Prefix(operator, span)
     }
 
-    pub fn infix(symbol: &str, span: Span) -> Piece {
+    pub fn infix(symbol: &str, span: Span) -> Term {
         use BinaryOperator::*;
         let binary = [
             Add,
@@ -80,55 +86,64 @@ impl Piece {
                 .find(|operator| operator.symbol() == symbol)
                 .map_or(Infix::Tolerance, Infix::Binary),
         };
-        Piece::Infix(infix, span)
+        Term::Infix(infix, span)
     }
 
-    /// How tightly it binds to what stands before it.
-    fn level(&self) -> Level {
+    /// How tightly it binds to what stands before it. Operands and prefixes do not bind at all.
+    fn level(&self) -> Precedence {
         use BinaryOperator::*;
         match self {
-            Piece::Operand(_) | Piece::Prefix(..) => Level::Whole,
-            Piece::As(..) => Level::As,
-            Piece::Infix(Infix::Range { .. }, _) => Level::Range,
-            Piece::Infix(Infix::Binary(Or), _) => Level::Or,
-            Piece::Infix(Infix::Binary(And), _) => Level::And,
-            Piece::Infix(Infix::Binary(Add | Subtract), _) => Level::Sum,
-            Piece::Infix(Infix::Binary(Multiply | Divide), _) => Level::Product,
-            Piece::Infix(Infix::Binary(Power), _) => Level::Power,
-            Piece::Infix(..) => Level::Comparison,
+            Term::Operand(_) | Term::Prefix(..) => Precedence::Lowest,
+            Term::As(..) => Precedence::As,
+            Term::Infix(Infix::Range { .. }, _) => Precedence::Range,
+            Term::Infix(Infix::Binary(Or), _) => Precedence::Or,
+            Term::Infix(Infix::Binary(And), _) => Precedence::And,
+            Term::Infix(Infix::Binary(Add | Subtract), _) => Precedence::Sum,
+            Term::Infix(Infix::Binary(Multiply | Divide), _) => Precedence::Product,
+            Term::Infix(Infix::Binary(Power), _) => Precedence::Power,
+            Term::Infix(..) => Precedence::Comparison,
         }
     }
 }
 
-impl Builder<'_> {
-    pub fn resolve(&mut self, pieces: Vec<Piece>, span: Span) -> Expr {
-        Row {
+impl TreeBuilder<'_> {
+    /// The tree of a row, which covers `span`.
+    pub fn apply_precedence(&mut self, terms: Vec<Term>, span: Span) -> Expr {
+        let mut parser = RowParser {
             builder: self,
-            pieces: pieces.into_iter().peekable(),
+            terms: terms.into_iter().peekable(),
             span,
-        }
-        .above(Level::Whole)
+        };
+        parser.parse_above(Precedence::Lowest)
     }
 }
 
-struct Row<'r, 'b> {
-    builder: &'r mut Builder<'b>,
-    pieces: Peekable<vec::IntoIter<Piece>>,
+/// An infix operator with the operand to its right, before it is known what they make.
+struct PendingLink {
+    infix: Infix,
+    span: Span,
+    operand: Expr,
+}
+
+/// The state of precedence climbing over one row.
+struct RowParser<'r, 'b> {
+    builder: &'r mut TreeBuilder<'b>,
+    terms: Peekable<vec::IntoIter<Term>>,
     span: Span,
 }
 
-impl Row<'_, '_> {
+impl RowParser<'_, '_> {
     /// The next operand, with all the operators after it that bind tighter than `floor`.
-    fn above(&mut self, floor: Level) -> Expr {
+    fn parse_above(&mut self, floor: Precedence) -> Expr {
         let mut left = self.operand();
         while let Some(level) = self
-            .pieces
+            .terms
             .peek()
-            .map(Piece::level)
+            .map(Term::level)
             .filter(|&level| level > floor)
         {
-            left = match self.pieces.next_if(|piece| matches!(piece, Piece::As(..))) {
-                Some(Piece::As(unit, span)) => Expr {
+            left = match self.terms.next_if(|term| matches!(term, Term::As(..))) {
+                Some(Term::As(unit, span)) => Expr {
                     span: left.span.to(span),
                     kind: unit.map_or(ExprKind::Error, |unit| ExprKind::As {
                         value: Box::new(left),
@@ -141,50 +156,55 @@ impl Row<'_, '_> {
         left
     }
 
+    /// The next operand, with its prefix operators.
     fn operand(&mut self) -> Expr {
-        match self.pieces.next() {
-            Some(Piece::Operand(operand)) => operand,
-            Some(Piece::Prefix(operator, span)) => {
-                let operand = self.above(if operator == UnaryOperator::Not {
-                    Level::Not
-                } else {
-                    Level::Sign
-                });
-                unary(operator, span, operand)
+        match self.terms.next() {
+            Some(Term::Operand(operand)) => operand,
+            Some(Term::Prefix(operator, span)) => {
+                let floor = match operator {
+                    UnaryOperator::Not => Precedence::Not,
+                    UnaryOperator::Negate => Precedence::Sign,
+                };
+                unary(operator, span, self.parse_above(floor))
             }
-            _ => Expr {
-                kind: ExprKind::Error,
-                span: self.span,
-            },
+            _ => Expr::error(self.span),
         }
     }
 
     /// `first` with all the operators of one level that follow it.
-    fn chain(&mut self, first: Expr, level: Level) -> Expr {
+    fn chain(&mut self, first: Expr, level: Precedence) -> Expr {
         let mut links = Vec::new();
         let mut span = first.span;
-        while let Some(Piece::Infix(infix, at)) =
-            self.pieces.next_if(|piece| piece.level() == level)
-        {
-            let negation = |piece: &Piece| {
-                infix == Infix::Is && matches!(piece, Piece::Prefix(UnaryOperator::Not, _))
+        while let Some(Term::Infix(infix, at)) = self.terms.next_if(|term| term.level() == level) {
+            let negation = |term: &Term| {
+                infix == Infix::Is && matches!(term, Term::Prefix(UnaryOperator::Not, _))
             };
-            if self.pieces.next_if(negation).is_some() {
-                let load_type = self.above(level);
-                if links.is_empty() && self.pieces.peek().is_none_or(|next| next.level() != level) {
+            // `load is not Box` is `not (load is Box)`.
+            if self.terms.next_if(negation).is_some() {
+                let load_type = self.parse_above(level);
+                if links.is_empty() && self.terms.peek().is_none_or(|next| next.level() != level) {
                     return unary(UnaryOperator::Not, span, is(first, load_type));
                 }
-                links.push((infix, at, load_type));
+                links.push(PendingLink {
+                    infix,
+                    span: at,
+                    operand: load_type,
+                });
                 continue;
             }
-            // A power leans to the right: `2^3^2` is `2^(3^2)`.
-            let operand = self.above(if level == Level::Power {
-                Level::Sign
+            // A power is right-associative: `2^3^2` is `2^(3^2)`.
+            let floor = if level == Precedence::Power {
+                Precedence::Sign
             } else {
                 level
-            });
+            };
+            let operand = self.parse_above(floor);
             span = span.to(operand.span);
-            links.push((infix, at, operand));
+            links.push(PendingLink {
+                infix,
+                span: at,
+                operand,
+            });
         }
         let kind = self
             .join(Box::new(first), links, level)
@@ -192,78 +212,88 @@ impl Row<'_, '_> {
         Expr { kind, span }
     }
 
+    /// What `first` and its links, all of one level, make together. It is `None`, with an error, if
+    /// they cannot be chained.
     fn join(
         &mut self,
         first: Box<Expr>,
-        mut links: Vec<(Infix, Span, Expr)>,
-        level: Level,
+        mut links: Vec<PendingLink>,
+        level: Precedence,
     ) -> Option<ExprKind> {
         use BinaryOperator::{Equal, NotEqual};
-        match links[..] {
-            [
-                (Infix::Binary(operator @ (Equal | NotEqual)), ..),
-                (Infix::Tolerance, ..),
-            ] => {
-                let tolerance = Box::new(links.pop()?.2);
-                let right = Box::new(links.pop()?.2);
-                let span = first.span.to(tolerance.span);
-                let kind = ExprKind::Within {
-                    left: first,
-                    right,
-                    tolerance,
-                };
-                Some(if operator == Equal {
-                    kind
-                } else {
-                    unary(UnaryOperator::Not, span, Expr { kind, span }).kind
-                })
-            }
-            [(Infix::Tolerance, at, _), ..] | [_, (Infix::Tolerance, at, _), ..] => self.refuse(
-                at,
+        if let [comparison, tolerance] = &links[..]
+            && let Infix::Binary(operator @ (Equal | NotEqual)) = comparison.infix
+            && tolerance.infix == Infix::Tolerance
+        {
+            let tolerance = Box::new(links.pop()?.operand);
+            let right = Box::new(links.pop()?.operand);
+            let span = first.span.to(tolerance.span);
+            let kind = ExprKind::Within {
+                left: first,
+                right,
+                tolerance,
+            };
+            return Some(if operator == Equal {
+                kind
+            } else {
+                unary(UnaryOperator::Not, span, Expr { kind, span }).kind
+            });
+        }
+        if let Some(tolerance) = links
+            .iter()
+            .take(2)
+            .find(|link| link.infix == Infix::Tolerance)
+        {
+            return self.refuse(
+                tolerance.span,
                 "a tolerance belongs after `==`",
                 "write `a == b +- t` to compare, or `uniform(a, b)` for a value that varies",
-            ),
-            [_, (_, at, _), ..] if level == Level::Comparison => self.refuse(
-                at,
+            );
+        }
+        match &links[..] {
+            [_, second, ..] if level == Precedence::Comparison => self.refuse(
+                second.span,
                 "comparisons cannot be chained",
                 "join them with `and`, as in `a < b and b < c`",
             ),
-            [_, (_, at, _), ..] if level == Level::Range => self.refuse(
-                at,
+            [_, second, ..] if level == Precedence::Range => self.refuse(
+                second.span,
                 "a range has just two ends",
                 "for even steps, write `linspace(first, last, count)`",
             ),
-            [(Infix::Range { inclusive }, ..)] => Some(ExprKind::Range {
+            [only] if let Infix::Range { inclusive } = only.infix => Some(ExprKind::Range {
                 start: first,
-                end: Box::new(links.pop()?.2),
+                end: Box::new(links.pop()?.operand),
                 inclusive,
             }),
-            [(Infix::Is, ..)] => Some(is(*first, links.pop()?.2).kind),
+            [only] if only.infix == Infix::Is => Some(is(*first, links.pop()?.operand).kind),
             _ => {
-                let link = |(infix, operator_span, operand)| match infix {
-                    Infix::Binary(operator) => Some(Link {
-                        operator,
-                        operator_span,
-                        operand,
-                    }),
-                    _ => None,
-                };
-                // Most chains have one link, and a vector that grows by itself starts with room for four.
+                // Most chains have one link, and a vector that grows by itself starts with room for
+                // four.
                 let mut rest = Vec::with_capacity(links.len());
-                for piece in links {
-                    rest.push(link(piece)?);
+                for link in links {
+                    let Infix::Binary(operator) = link.infix else {
+                        return None;
+                    };
+                    rest.push(Link {
+                        operator,
+                        operator_span: link.span,
+                        operand: link.operand,
+                    });
                 }
                 Some(ExprKind::Chain { first, rest })
             }
         }
     }
 
+    /// Reports an error, and gives `None`.
     fn refuse(&mut self, span: Span, message: &str, help: &str) -> Option<ExprKind> {
-        self.builder.report(mistake(span, message).help(help));
+        self.builder.report(syntax_error(span, message).help(help));
         None
     }
 }
 
+/// The operator applied to an operand. Its span starts no later than `from`.
 fn unary(operator: UnaryOperator, from: Span, operand: Expr) -> Expr {
     Expr {
         span: from.to(operand.span),
@@ -274,6 +304,7 @@ fn unary(operator: UnaryOperator, from: Span, operand: Expr) -> Expr {
     }
 }
 
+/// The test `value is load_type`.
 fn is(value: Expr, load_type: Expr) -> Expr {
     let span = value.span.to(load_type.span);
     Expr {

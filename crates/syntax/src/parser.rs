@@ -1,4 +1,4 @@
-//! Runs pest over a draft, and holds what the builders of the tree share.
+//! Runs pest over the normalized text, and holds the state that the builders of the tree share.
 
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
@@ -7,62 +7,60 @@ pub use diorama_grammar::Rule;
 use pest::Parser;
 use pest::error::InputLocation;
 
-use super::MAX_MISTAKES;
-use super::draft::Section;
-use super::faults::Faults;
+use super::MAX_ERRORS;
+use super::errors::{ErrorRegions, syntax_error};
 use super::layout::{self, Content};
 use super::lexer::Tokens;
+use super::normalized::Section;
 use super::tree::Name;
 
+/// A node of pest's parse tree.
 pub type Pair<'i> = pest::iterators::Pair<'i, Rule>;
+/// A sequence of sibling nodes of pest's parse tree.
 pub type Pairs<'i> = pest::iterators::Pairs<'i, Rule>;
 
-/// What `build` makes of each section of the text, unless that was past parsing, and all the mistakes in written order.
+/// What `build` makes of each section of the text, and all the errors in written order. The first
+/// is `None` if the text is nested too deeply or has too many errors.
 pub fn run<T>(
     tokens: &Tokens,
     content: Content,
-    build: impl Fn(&mut Builder, Pairs) -> T,
+    build: impl Fn(&mut TreeBuilder, Pairs) -> T,
 ) -> (Option<Vec<T>>, Vec<Diagnostic>) {
-    let (draft, mut diagnostics) = layout::lay_out(tokens, content);
+    let (normalized, mut diagnostics) = layout::normalize(tokens, content);
     let rule = match content {
         Content::Items => Rule::file,
         Content::Expression => Rule::lone_expression,
     };
-    let mut faults = Faults::default();
+    let mut error_regions = ErrorRegions::default();
     let parse = |section: Section| match Grammar::parse(rule, section.text) {
         Ok(pairs) => {
-            faults.find(pairs.clone(), &section, tokens, &mut diagnostics);
-            let section = &section;
-            let faults = &faults;
-            let diagnostics = &mut diagnostics;
-            let built = build(
-                &mut Builder {
-                    tokens,
-                    section,
-                    faults,
-                    diagnostics,
-                    depth: 0,
-                    was_too_deep: false,
-                },
-                pairs,
-            );
-            (diagnostics.len() <= MAX_MISTAKES).then_some(built)
+            error_regions.report(pairs.clone(), &section, tokens, &mut diagnostics);
+            let mut builder = TreeBuilder {
+                tokens,
+                section: &section,
+                error_regions: &error_regions,
+                diagnostics: &mut diagnostics,
+                depth: 0,
+                was_too_deep: false,
+            };
+            let built = build(&mut builder, pairs);
+            (diagnostics.len() <= MAX_ERRORS).then_some(built)
         }
-        // The grammar matches every draft, so pest has run out of stack: `if if if …` nests without brackets.
+        // The grammar matches all normalized text, so pest has run out of stack: `if if if …` nests
+        // without brackets.
         Err(error) => {
             let (InputLocation::Pos(offset) | InputLocation::Span((offset, _))) = error.location;
-            diagnostics.push(too_deep(
-                tokens.span(tokens.index_at(section.span(offset..offset).start)),
-            ));
+            let token = tokens.index_at(section.span(offset..offset).start);
+            diagnostics.push(too_deep(tokens.span(token)));
             None
         }
     };
-    let built = draft.and_then(|draft| draft.sections().map(parse).collect());
+    let built = normalized.and_then(|normalized| normalized.sections().map(parse).collect());
     diagnostics.sort_by_key(Diagnostic::span);
-    if diagnostics.len() > MAX_MISTAKES {
-        let next = diagnostics.split_off(MAX_MISTAKES).swap_remove(0);
+    if diagnostics.len() > MAX_ERRORS {
+        let next = diagnostics.split_off(MAX_ERRORS).swap_remove(0);
         let message =
-            format!("there are more than {MAX_MISTAKES} mistakes, and the rest are not shown");
+            format!("there are more than {MAX_ERRORS} mistakes, and the rest are not shown");
         diagnostics.push(Diagnostic {
             labels: next.labels,
             ..Diagnostic::error(Code::Syntax, message)
@@ -71,24 +69,26 @@ pub fn run<T>(
     (built, diagnostics)
 }
 
+/// The error for an expression that is nested too deeply.
 pub fn too_deep(span: Span) -> Diagnostic {
-    Diagnostic::error(Code::Syntax, "this expression is nested too deeply")
-        .label(span, "")
+    syntax_error(span, "this expression is nested too deeply")
         .help("name its inner parts with `let`")
 }
 
-/// Turns pest's pairs into the tree.
-pub struct Builder<'b> {
+/// The builder that turns the pairs of one section into the tree. Its methods are in `items`,
+/// `expressions`, `operators` and `literals`.
+pub struct TreeBuilder<'b> {
     pub tokens: &'b Tokens<'b>,
     pub section: &'b Section<'b>,
-    faults: &'b Faults,
+    error_regions: &'b ErrorRegions,
     diagnostics: &'b mut Vec<Diagnostic>,
-    /// A bound on how deep the expression in hand lies in the tree.
+    /// An upper bound on how deep the current expression lies in the tree.
     pub depth: usize,
+    /// Whether too deep an expression has been reported, which is done only once in a section.
     pub was_too_deep: bool,
 }
 
-impl Builder<'_> {
+impl TreeBuilder<'_> {
     pub fn span(&self, pair: &Pair) -> Span {
         self.section
             .span(pair.as_span().start()..pair.as_span().end())
@@ -101,18 +101,19 @@ impl Builder<'_> {
         }
     }
 
-    /// Reports a mistake that the grammar lets through, unless it may follow from one that the grammar found.
+    /// Reports an error that the grammar lets through, unless it may follow from one that the
+    /// grammar found.
     pub fn report(&mut self, diagnostic: Diagnostic) {
-        let follows = diagnostic
+        let is_follow_on = diagnostic
             .span()
-            .is_some_and(|span| self.faults.surround(span.start));
-        if !follows && self.diagnostics.len() <= 2 * MAX_MISTAKES {
+            .is_some_and(|span| self.error_regions.contains(span.start));
+        if !is_follow_on && self.diagnostics.len() <= 2 * MAX_ERRORS {
             self.diagnostics.push(diagnostic);
         }
     }
 }
 
-/// The next pair, if it is a `rule`.
+/// Consumes the next pair, if it matched `rule`.
 pub fn take<'i>(pairs: &mut Pairs<'i>, rule: Rule) -> Option<Pair<'i>> {
     pairs
         .peek()

@@ -1,31 +1,35 @@
-//! The syntax tree.
+//! The abstract syntax tree (AST).
 //!
-//! Every `Error` node, and every `broken` flag, stands for a mistake that the parser has reported, so nothing more
-//! should be said about it. Operator and `else if` chains are flat and all else counts toward the nesting limit, so a
-//! recursive walk is safe.
+//! Every `Error` node, and every `broken` flag, stands for an error that the parser has reported,
+//! so nothing more should be said about it. Operator and `else if` chains are flat and all else
+//! counts toward the nesting limit, so a recursive walk is safe.
 
 use diorama_base::source::Span;
 use diorama_base::units::Unit;
 
+/// The tree of one source file.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct File {
     pub items: Vec<Item>,
 }
 
+/// An identifier, with its place.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Name {
     pub text: String,
     pub span: Span,
 }
 
+/// A declaration, a route, a rule or a block of them: what a file or a template is made of.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Item {
     pub kind: ItemKind,
-    /// The `///` lines above the item, without their slashes.
+    /// The `///` comments above the item or at the end of its first line, without their slashes.
     pub doc: Option<String>,
     pub span: Span,
 }
 
+/// What an [`Item`] is.
 #[derive(Clone, Debug, PartialEq)]
 pub enum ItemKind {
     Let(Binding),
@@ -39,8 +43,8 @@ pub enum ItemKind {
     },
     Function(Function),
     Template(Template),
-    /// `kind name[i] { … }`. Also `load Carton { … }`, `experiment name { … }` and the use of a template, since kinds
-    /// are ordinary names.
+    /// `kind name[i] { … }`. Also `load Carton { … }`, `experiment name { … }` and the use of a
+    /// template, since kinds are ordinary names.
     Element(Element),
     /// `run { … }` or `world { … }`; the name is always one of these two.
     Settings {
@@ -68,13 +72,14 @@ pub enum ItemKind {
     },
 }
 
-/// `name = value`.
+/// A name with its value: `name = value`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Binding {
     pub name: Name,
     pub value: Expr,
 }
 
+/// A function: `fn name(parameters) = body`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Function {
     pub name: Name,
@@ -82,6 +87,7 @@ pub struct Function {
     pub body: Expr,
 }
 
+/// A template, which declares a new kind: `template name(parameters) { body }`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Template {
     pub name: Name,
@@ -89,7 +95,7 @@ pub struct Template {
     pub body: Vec<Item>,
 }
 
-/// `name: Annotation = default`.
+/// A parameter of a function or a template: `name: Annotation = default`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Parameter {
     pub name: Name,
@@ -97,6 +103,7 @@ pub struct Parameter {
     pub default: Option<Expr>,
 }
 
+/// The declaration of an element: `modules.kind name[indices] { fields }`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Element {
     /// The modules that lead to the kind: `parts` in `parts.cell left`.
@@ -111,33 +118,35 @@ pub struct Element {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Fields {
     pub entries: Vec<Field>,
-    /// An entry was unreadable and is left out, so a field that seems to be missing may not be.
+    /// Whether an entry was unreadable. If so, a field that seems to be missing may not be.
     pub broken: bool,
 }
 
+/// One entry between braces: `name: value`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Field {
     pub name: Name,
     pub value: Expr,
 }
 
-/// `a -> b -> c { … }`.
+/// A route: `a -> b -> c { … }`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Route {
-    /// Two or more. One that was unreadable is an [`ExprKind::Error`].
+    /// The two or more stops. One that was unreadable is an [`ExprKind::Error`].
     pub stops: Vec<Expr>,
     pub fields: Fields,
 }
 
-/// `if a { … } else if b { … } else { … }`.
+/// An `if` of items, statements or values: `if a { … } else if b { … } else { … }`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Branches<Body> {
     /// One or more conditions, each with its body.
     pub cases: Vec<(Expr, Body)>,
-    /// Always there in an expression.
+    /// The body of the `else`, which an expression always has.
     pub otherwise: Option<Body>,
 }
 
+/// An import: `use module as alias`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Use {
     pub module: Module,
@@ -145,6 +154,7 @@ pub struct Use {
     pub alias: Option<Name>,
 }
 
+/// What a [`Use`] imports.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Module {
     /// `use "parts.flow"`.
@@ -153,16 +163,18 @@ pub enum Module {
     Library(Vec<Name>),
 }
 
+/// One step in the body of a rule.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Statement {
     pub kind: StatementKind,
     pub span: Span,
 }
 
+/// What a [`Statement`] is.
 #[derive(Clone, Debug, PartialEq)]
 pub enum StatementKind {
     Let(Binding),
-    /// The target is a name with any `.field` and `[index]` after it.
+    /// `target = value`, where the target is a name with any `.field` and `[index]` after it.
     Assign {
         target: Expr,
         value: Expr,
@@ -171,19 +183,22 @@ pub enum StatementKind {
     Error,
 }
 
+/// An expression.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Expr {
     pub kind: ExprKind,
-    /// Takes in the parentheses around the expression, which leave no node of their own.
+    /// The place of the expression. It includes any parentheses round it, which leave no node of
+    /// their own.
     pub span: Span,
 }
 
+/// What an [`Expr`] is.
 #[derive(Clone, Debug, PartialEq)]
 pub enum ExprKind {
-    /// Finite and not negative.
+    /// A number literal, which is finite and not negative.
     Number(f64),
     Bool(bool),
-    /// With its escapes worked out.
+    /// A text literal, with its escapes decoded.
     Text(String),
     Name(String),
     /// A number, a vector or a list, with a unit after it.
@@ -191,7 +206,7 @@ pub enum ExprKind {
         value: Box<Expr>,
         unit: Box<WrittenUnit>,
     },
-    /// Two or three components.
+    /// `(x, y)` or `(x, y, z)`.
     Vector(Vec<Expr>),
     List(Vec<Expr>),
     /// `[value for x in xs if c]`. The first clause is a `for`.
@@ -199,12 +214,14 @@ pub enum ExprKind {
         value: Box<Expr>,
         clauses: Vec<Clause>,
     },
+    /// `{ name: value }`.
     Record(Fields),
     Unary {
         operator: UnaryOperator,
         operand: Box<Expr>,
     },
-    /// Operators of one precedence, applied from the left: `a - b + c`. A comparison or a power has just one link.
+    /// Operators of one precedence, applied from the left: `a - b + c`. A comparison or a power has
+    /// just one link.
     Chain {
         first: Box<Expr>,
         rest: Vec<Link>,
@@ -232,15 +249,17 @@ pub enum ExprKind {
         unit: Box<WrittenUnit>,
     },
     If(Box<Branches<Expr>>),
-    /// Positional arguments come before named ones.
+    /// `callee(arguments)`. Positional arguments come before named ones.
     Call {
         callee: Box<Expr>,
         arguments: Vec<Argument>,
     },
+    /// `target[index]`.
     Index {
         target: Box<Expr>,
         index: Box<Expr>,
     },
+    /// `target.name`.
     Member {
         target: Box<Expr>,
         name: Name,
@@ -256,12 +275,14 @@ pub struct Link {
     pub operand: Expr,
 }
 
+/// A `for` or an `if` of a list comprehension.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Clause {
     For { variable: Name, sequence: Expr },
     If(Expr),
 }
 
+/// An argument of a call: `value`, or `name: value`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Argument {
     pub name: Option<Name>,
@@ -276,19 +297,22 @@ pub struct WrittenUnit {
     pub span: Span,
 }
 
+/// One name in a [`WrittenUnit`], such as the `h` of `m/h`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct UnitName {
     pub name: Name,
-    /// It follows `/` or `*`, where the writer may have meant a quantity of the same name.
+    /// Whether it follows `/` or `*`, where the writer may have meant a quantity of the same name.
     pub follows_operator: bool,
 }
 
+/// A prefix operator: `-` or `not`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum UnaryOperator {
     Negate,
     Not,
 }
 
+/// An operator of an [`ExprKind::Chain`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum BinaryOperator {
     Add,
@@ -307,7 +331,7 @@ pub enum BinaryOperator {
 }
 
 impl Item {
-    /// The name that it is known by.
+    /// The name that the item declares, if it has one.
     pub fn name(&self) -> Option<&Name> {
         match &self.kind {
             ItemKind::Let(binding) | ItemKind::Param(binding) | ItemKind::Report(binding) => {
@@ -323,7 +347,18 @@ impl Item {
     }
 }
 
+impl Expr {
+    /// The expression that stands for an error which has been reported.
+    pub(crate) fn error(span: Span) -> Expr {
+        Expr {
+            kind: ExprKind::Error,
+            span,
+        }
+    }
+}
+
 impl Parameter {
+    /// The span from the name to the end of the annotation or the default.
     pub fn span(&self) -> Span {
         let last = self
             .default
@@ -335,6 +370,7 @@ impl Parameter {
 }
 
 impl BinaryOperator {
+    /// The operator as a model writes it.
     pub fn symbol(self) -> &'static str {
         match self {
             BinaryOperator::Add => "+",

@@ -1,4 +1,4 @@
-//! Visits the parts of a tree, for tools that care about only a few of them.
+//! Traversal of the syntax tree, for tools that care about only a few kinds of node.
 
 use diorama_base::source::Span;
 
@@ -7,6 +7,7 @@ use super::tree::{
     Statement, StatementKind,
 };
 
+/// A reference to any node of the tree.
 #[derive(Clone, Copy)]
 pub enum Node<'a> {
     Item(&'a Item),
@@ -14,14 +15,15 @@ pub enum Node<'a> {
     Expr(&'a Expr),
 }
 
-/// Visits each node before its parts, which are skipped where `visit` gives `false`.
+/// Visits the nodes depth first, in written order, each before its children. Where `visit` gives
+/// `false`, the children are skipped.
 pub fn walk<'a>(items: &'a [Item], visit: &mut impl FnMut(Node<'a>) -> bool) {
     let mut pending: Vec<Node> = items.iter().rev().map(Node::Item).collect();
     while let Some(node) = pending.pop() {
         if visit(node) {
-            let known = pending.len();
-            node.add_parts(&mut pending);
-            pending[known..].reverse();
+            let first_child = pending.len();
+            node.add_children(&mut pending);
+            pending[first_child..].reverse();
         }
     }
 }
@@ -35,6 +37,7 @@ impl<'a> Node<'a> {
         }
     }
 
+    /// The element that this node declares, if it is such an item.
     pub fn element(self) -> Option<&'a Element> {
         if let Node::Item(Item {
             kind: ItemKind::Element(element),
@@ -47,7 +50,7 @@ impl<'a> Node<'a> {
         }
     }
 
-    /// Those that stand directly between its braces.
+    /// The fields that stand directly between the node's braces.
     pub fn fields(self) -> &'a [Field] {
         match self {
             Node::Item(Item {
@@ -65,17 +68,17 @@ impl<'a> Node<'a> {
         }
     }
 
-    fn add_parts(self, parts: &mut Vec<Node<'a>>) {
+    fn add_children(self, children: &mut Vec<Node<'a>>) {
         match self {
-            Node::Item(item) => item_parts(item, parts),
-            Node::Expr(expr) => expr_parts(expr, parts),
+            Node::Item(item) => item_children(item, children),
+            Node::Expr(expr) => expr_children(expr, children),
             Node::Statement(statement) => match &statement.kind {
-                StatementKind::Let(binding) => parts.push(Node::Expr(&binding.value)),
+                StatementKind::Let(binding) => children.push(Node::Expr(&binding.value)),
                 StatementKind::Assign { target, value } => {
-                    parts.extend([target, value].map(Node::Expr))
+                    children.extend([target, value].map(Node::Expr))
                 }
                 StatementKind::If(branches) => {
-                    branch_parts(branches, parts, |body| body.iter().map(Node::Statement))
+                    branch_children(branches, children, |body| body.iter().map(Node::Statement))
                 }
                 StatementKind::Error => {}
             },
@@ -83,7 +86,7 @@ impl<'a> Node<'a> {
     }
 }
 
-fn values(fields: &Fields) -> impl Iterator<Item = Node<'_>> {
+fn field_values(fields: &Fields) -> impl Iterator<Item = Node<'_>> {
     fields.entries.iter().map(|field| Node::Expr(&field.value))
 }
 
@@ -94,63 +97,61 @@ fn defaults(parameters: &[Parameter]) -> impl Iterator<Item = Node<'_>> {
         .map(Node::Expr)
 }
 
-fn branch_parts<'a, Body, Nodes: IntoIterator<Item = Node<'a>>>(
+/// Adds the conditions of an `if`, and the `nodes` of each body.
+fn branch_children<'a, Body, Nodes: IntoIterator<Item = Node<'a>>>(
     branches: &'a Branches<Body>,
-    parts: &mut Vec<Node<'a>>,
+    children: &mut Vec<Node<'a>>,
     nodes: impl Fn(&'a Body) -> Nodes,
 ) {
     for (condition, body) in &branches.cases {
-        parts.push(Node::Expr(condition));
-        parts.extend(nodes(body));
+        children.push(Node::Expr(condition));
+        children.extend(nodes(body));
     }
-    parts.extend(branches.otherwise.iter().flat_map(nodes));
+    children.extend(branches.otherwise.iter().flat_map(nodes));
 }
 
-fn item_parts<'a>(item: &'a Item, parts: &mut Vec<Node<'a>>) {
+fn item_children<'a>(item: &'a Item, children: &mut Vec<Node<'a>>) {
     match &item.kind {
         ItemKind::Let(binding) | ItemKind::Param(binding) | ItemKind::Report(binding) => {
-            parts.push(Node::Expr(&binding.value));
+            children.push(Node::Expr(&binding.value));
         }
         ItemKind::Var { indices, value, .. } => {
-            parts.extend(indices.iter().chain([value]).map(Node::Expr))
+            children.extend(indices.iter().chain([value]).map(Node::Expr))
         }
         ItemKind::Function(function) => {
-            parts.extend(defaults(&function.parameters).chain([Node::Expr(&function.body)]))
+            children.extend(defaults(&function.parameters));
+            children.push(Node::Expr(&function.body));
         }
         ItemKind::Template(template) => {
-            parts
-                .extend(defaults(&template.parameters).chain(template.body.iter().map(Node::Item)));
+            children.extend(defaults(&template.parameters));
+            children.extend(template.body.iter().map(Node::Item));
         }
-        ItemKind::Element(element) => parts.extend(
-            element
-                .indices
-                .iter()
-                .map(Node::Expr)
-                .chain(values(&element.fields)),
-        ),
-        ItemKind::Settings { fields, .. } => parts.extend(values(fields)),
-        ItemKind::Route(route) => parts.extend(
-            route
-                .stops
-                .iter()
-                .map(Node::Expr)
-                .chain(values(&route.fields)),
-        ),
+        ItemKind::Element(element) => {
+            children.extend(element.indices.iter().map(Node::Expr));
+            children.extend(field_values(&element.fields));
+        }
+        ItemKind::Settings { fields, .. } => children.extend(field_values(fields)),
+        ItemKind::Route(route) => {
+            children.extend(route.stops.iter().map(Node::Expr));
+            children.extend(field_values(&route.fields));
+        }
         ItemKind::For { sequence, body, .. } => {
-            parts.push(Node::Expr(sequence));
-            parts.extend(body.iter().map(Node::Item));
+            children.push(Node::Expr(sequence));
+            children.extend(body.iter().map(Node::Item));
         }
-        ItemKind::If(branches) => branch_parts(branches, parts, |body| body.iter().map(Node::Item)),
+        ItemKind::If(branches) => {
+            branch_children(branches, children, |body| body.iter().map(Node::Item))
+        }
         ItemKind::On { event, body } => {
-            parts.push(Node::Expr(event));
-            parts.extend(body.iter().map(Node::Statement));
+            children.push(Node::Expr(event));
+            children.extend(body.iter().map(Node::Statement));
         }
-        ItemKind::Expect(condition) => parts.push(Node::Expr(condition)),
+        ItemKind::Expect(condition) => children.push(Node::Expr(condition)),
         ItemKind::Use(_) | ItemKind::Error { .. } => {}
     }
 }
 
-fn expr_parts<'a>(expr: &'a Expr, parts: &mut Vec<Node<'a>>) {
+fn expr_children<'a>(expr: &'a Expr, children: &mut Vec<Node<'a>>) {
     match &expr.kind {
         ExprKind::Number(_)
         | ExprKind::Bool(_)
@@ -160,30 +161,29 @@ fn expr_parts<'a>(expr: &'a Expr, parts: &mut Vec<Node<'a>>) {
         ExprKind::Quantity { value: inner, .. }
         | ExprKind::As { value: inner, .. }
         | ExprKind::Unary { operand: inner, .. }
-        | ExprKind::Member { target: inner, .. } => parts.push(Node::Expr(inner)),
+        | ExprKind::Member { target: inner, .. } => children.push(Node::Expr(inner)),
         ExprKind::Vector(members) | ExprKind::List(members) => {
-            parts.extend(members.iter().map(Node::Expr))
+            children.extend(members.iter().map(Node::Expr))
         }
         ExprKind::Comprehension { value, clauses } => {
-            parts.push(Node::Expr(value));
-            parts.extend(
-                clauses
-                    .iter()
-                    .map(|(Clause::For { sequence: expr, .. } | Clause::If(expr))| {
-                        Node::Expr(expr)
-                    }),
-            );
+            children.push(Node::Expr(value));
+            for clause in clauses {
+                match clause {
+                    Clause::For { sequence, .. } => children.push(Node::Expr(sequence)),
+                    Clause::If(condition) => children.push(Node::Expr(condition)),
+                }
+            }
         }
-        ExprKind::Record(fields) => parts.extend(values(fields)),
+        ExprKind::Record(fields) => children.extend(field_values(fields)),
         ExprKind::Chain { first, rest } => {
-            parts.push(Node::Expr(first));
-            parts.extend(rest.iter().map(|link| Node::Expr(&link.operand)));
+            children.push(Node::Expr(first));
+            children.extend(rest.iter().map(|link| Node::Expr(&link.operand)));
         }
         ExprKind::Within {
             left,
             right,
             tolerance,
-        } => parts.extend([left, right, tolerance].map(|expr| Node::Expr(expr))),
+        } => children.extend([left, right, tolerance].map(|expr| Node::Expr(expr))),
         ExprKind::Range {
             start: first,
             end: second,
@@ -196,16 +196,16 @@ fn expr_parts<'a>(expr: &'a Expr, parts: &mut Vec<Node<'a>>) {
         | ExprKind::Index {
             target: first,
             index: second,
-        } => parts.extend([Node::Expr(first), Node::Expr(second)]),
-        ExprKind::If(branches) => branch_parts(branches, parts, |value| [Node::Expr(value)]),
+        } => children.extend([Node::Expr(first), Node::Expr(second)]),
+        ExprKind::If(branches) => branch_children(branches, children, |value| [Node::Expr(value)]),
         ExprKind::Call { callee, arguments } => {
-            parts.push(Node::Expr(callee));
-            parts.extend(arguments.iter().map(|argument| Node::Expr(&argument.value)));
+            children.push(Node::Expr(callee));
+            children.extend(arguments.iter().map(|argument| Node::Expr(&argument.value)));
         }
     }
 }
 
-/// Where units stand, in written order.
+/// The span of every unit, in written order.
 pub fn unit_spans(items: &[Item]) -> Vec<Span> {
     let mut spans = Vec::new();
     walk(items, &mut |node| {

@@ -1,24 +1,37 @@
-//! Lines up the names and braces of neighbouring elements, and the comments at the ends of neighbouring lines.
+//! Lines up the names and braces of neighbouring elements, and the comments at the ends of
+//! neighbouring lines.
 
+/// One line of output, before it is aligned with its neighbours.
 #[derive(Default)]
 pub struct Line<'a> {
     pub indent: usize,
     pub text: String,
-    /// For a line that is one whole element: the offsets of the spaces before its name and before its brace.
-    pub element: Option<(usize, Option<usize>)>,
+    /// Where its columns start, if the line is one whole element.
+    pub element: Option<ElementColumns>,
     /// The comment at its end.
-    pub remark: Option<&'a str>,
+    pub trailing_comment: Option<&'a str>,
 }
 
+/// The byte offsets in a line at which an element's parts start, each with the space before it.
+#[derive(Clone, Copy)]
+pub struct ElementColumns {
+    pub name: usize,
+    pub brace: Option<usize>,
+}
+
+/// The lines as one text, with their columns aligned.
 pub fn join(lines: &[Line], line_end: &str) -> String {
     let are_elements = |one: &Line, next: &Line| {
-        one.indent == next.indent && one.element.and(next.element).is_some()
+        one.indent == next.indent && one.element.is_some() && next.element.is_some()
+    };
+    let have_comments = |one: &Line, next: &Line| {
+        one.indent == next.indent
+            && one.trailing_comment.is_some()
+            && next.trailing_comment.is_some()
     };
     let mut aligned = lines.chunk_by(are_elements).flat_map(align_elements);
     let mut whole = String::new();
-    for run in lines
-        .chunk_by(|one, next| one.indent == next.indent && one.remark.and(next.remark).is_some())
-    {
+    for run in lines.chunk_by(have_comments) {
         let texts: Vec<String> = aligned.by_ref().take(run.len()).collect();
         let widest = texts
             .iter()
@@ -27,8 +40,8 @@ pub fn join(lines: &[Line], line_end: &str) -> String {
             .unwrap_or(0);
         for (line, text) in run.iter().zip(texts) {
             whole.push_str(&" ".repeat(line.indent));
-            match line.remark {
-                Some(remark) => whole.extend([&padded(&text, widest), " ", remark]),
+            match line.trailing_comment {
+                Some(comment) => whole.extend([&padded(&text, widest), " ", comment]),
                 None => whole.push_str(&text),
             }
             whole.push_str(line_end);
@@ -37,6 +50,7 @@ pub fn join(lines: &[Line], line_end: &str) -> String {
     whole
 }
 
+/// The texts of neighbouring elements, padded so that their names and their braces line up.
 fn align_elements(run: &[Line]) -> Vec<String> {
     let cells: Vec<[&str; 3]> = run.iter().map(cells).collect();
     let kind_width = cells
@@ -60,8 +74,12 @@ fn align_elements(run: &[Line]) -> Vec<String> {
 /// The kind, the name and the fields of an element. Any other line is all in the first cell.
 fn cells<'l>(line: &'l Line) -> [&'l str; 3] {
     let end = line.text.len();
-    let (name, brace) = line.element.unwrap_or((end, None));
-    let brace = brace.unwrap_or(end).max(name);
+    let name = line.element.map_or(end, |columns| columns.name);
+    let brace = line
+        .element
+        .and_then(|columns| columns.brace)
+        .unwrap_or(end)
+        .max(name);
     [
         &line.text[..name],
         &line.text[name..brace],

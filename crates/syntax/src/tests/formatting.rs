@@ -1,3 +1,5 @@
+//! The formatter gives the standard style, is idempotent, and keeps the tree and the comments.
+
 use diorama_base::diagnostic::Code;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};

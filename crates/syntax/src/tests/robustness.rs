@@ -5,7 +5,7 @@ use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::{MAX_MISTAKES, MAX_NESTING};
+use crate::{MAX_ERRORS, MAX_NESTING};
 
 pub const MODEL: &str = r#"use std.loads as loads
 /// How many pack.
@@ -160,7 +160,7 @@ fn flat_chains_have_no_limit() {
 fn junk_gets_a_bounded_number_of_messages() {
     for junk in ["@\n", "let\n", "\"\n", "# a\n", ")", "let a = 1 x\n"] {
         let messages = messages(junk.repeat(1000));
-        assert_eq!(messages.len(), MAX_MISTAKES + 1, "for {junk:?}");
-        assert!(messages[MAX_MISTAKES].contains("not shown"));
+        assert_eq!(messages.len(), MAX_ERRORS + 1, "for {junk:?}");
+        assert!(messages[MAX_ERRORS].contains("not shown"));
     }
 }

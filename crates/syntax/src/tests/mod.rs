@@ -1,7 +1,8 @@
-//! Trees are compared as text, with every operation in parentheses and every unit in angle brackets.
+//! The crate's tests, and the notation in which they compare trees: text with every operation in
+//! parentheses, every unit in angle brackets, and `?` for an error.
 
+mod errors;
 mod formatting;
-mod mistakes;
 mod robustness;
 mod trees;
 
