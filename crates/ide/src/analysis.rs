@@ -1,4 +1,5 @@
-//! A model's trees and names, without any values.
+//! The syntax trees and resolved names of a model, without any values: what all features start
+//! from.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -13,61 +14,64 @@ use diorama_syntax::tree::{
 };
 use diorama_syntax::walk::{Node, walk};
 
-/// A place in a file, in bytes.
+/// A position in a file, with the files that the model can read.
 #[derive(Clone, Copy)]
 pub struct Cursor<'a> {
     pub files: &'a dyn Files,
     pub path: &'a Path,
+    /// The offset in the decoded text, in bytes.
     pub offset: usize,
 }
 
+/// A model that has been parsed and resolved, but not evaluated.
 pub struct Analysis<'a> {
     pub sources: &'a Sources,
     pub modules: &'a Modules,
     pub names: Resolution<'a>,
-    /// The file that was asked about, and its items.
+    /// The file that was asked about.
     pub file: FileId,
+    /// The items of that file.
     pub items: &'a [Item],
+    /// Every `load` that the model declares.
     pub load_types: Vec<(DeclarationId, &'a Element)>,
-    origins: HashMap<DeclarationId, Origin<'a>>,
+    sites: HashMap<DeclarationId, DeclarationSite<'a>>,
 }
 
-/// What stands behind a declared name.
+/// The syntax that declares a name.
 #[derive(Clone, Copy, Default)]
-pub struct Origin<'a> {
+pub struct DeclarationSite<'a> {
     /// The item that declares it, unless it is a parameter or a local.
     pub item: Option<&'a Item>,
     /// Its value or default, or the sequence that it runs through.
     pub value: Option<&'a Expr>,
 }
 
-/// `None` if the file cannot be read.
+/// Parses and resolves the model at `path`, and calls `work` with the result, which borrows from
+/// this call. It gives `None` if the file cannot be read.
 pub fn analyze<T>(
     files: &dyn Files,
     path: &Path,
     work: impl FnOnce(&Analysis) -> Option<T>,
 ) -> Option<T> {
     let mut sources = Sources::default();
-    let mut mistakes = DiagnosticSink::default();
-    let modules = Modules::load(files, path, &mut sources, &mut mistakes)?;
-    let names = resolve(&modules, &mut mistakes);
-    let mut origins = HashMap::new();
+    let mut diagnostics = DiagnosticSink::default();
+    let modules = Modules::load(files, path, &mut sources, &mut diagnostics)?;
+    let names = resolve(&modules, &mut diagnostics);
+    let mut sites = HashMap::new();
     let mut load_types = Vec::new();
     for module in &modules.all {
         walk(&module.tree.items, &mut |node| {
-            for (name, origin) in declared_by(node) {
-                names
-                    .declared_at(name.span)
-                    .map(|id| origins.entry(id).or_insert(origin));
+            for (name, site) in declared_by(node) {
+                if let Some(id) = names.declared_at(name.span) {
+                    sites.entry(id).or_insert(site);
+                }
             }
-            let is_load = |element: &&Element| {
-                names.targets.get(&element.kind.span) == Some(&Target::Kind(Kind::Load))
-            };
-            load_types.extend(
-                node.element()
-                    .filter(is_load)
-                    .and_then(|load| Some((names.declared_at(load.name.span)?, load))),
-            );
+            if let Some(element) = node.element()
+                && names.targets.get(&element.kind.span) == Some(&Target::Kind(Kind::Load))
+                && let Some(id) = names.declared_at(element.name.span)
+            {
+                load_types.push((id, element));
+            }
             true
         });
     }
@@ -79,12 +83,13 @@ pub fn analyze<T>(
         file: main.file,
         items: &main.tree.items,
         load_types,
-        origins,
+        sites,
     })
 }
 
-fn declared_by(node: Node<'_>) -> Vec<(&Name, Origin<'_>)> {
-    let local = |name, value| (name, Origin { item: None, value });
+/// The names that a node itself declares.
+fn declared_by(node: Node<'_>) -> Vec<(&Name, DeclarationSite<'_>)> {
+    let local = |name, value| (name, DeclarationSite { item: None, value });
     match node {
         Node::Item(item) => {
             let (value, parameters) = match &item.kind {
@@ -99,15 +104,11 @@ fn declared_by(node: Node<'_>) -> Vec<(&Name, Origin<'_>)> {
                 ItemKind::Template(template) => (None, &template.parameters[..]),
                 _ => (None, &[][..]),
             };
-            let own = item.name().map(|name| {
-                (
-                    name,
-                    Origin {
-                        item: Some(item),
-                        value,
-                    },
-                )
-            });
+            let site = DeclarationSite {
+                item: Some(item),
+                value,
+            };
+            let own = item.name().map(|name| (name, site));
             parameters
                 .iter()
                 .map(|each| local(&each.name, each.default.as_ref()))
@@ -134,19 +135,22 @@ fn declared_by(node: Node<'_>) -> Vec<(&Name, Origin<'_>)> {
     }
 }
 
+/// Whether an offset is in a span or just past it, as a cursor is after typing a word.
 pub fn touches(span: Span, offset: usize) -> bool {
     (span.start as usize..=span.end as usize).contains(&offset)
 }
 
 impl<'a> Analysis<'a> {
+    /// The text of the file that was asked about.
     pub fn text(&self) -> &'a str {
         self.sources.text(self.file)
     }
 
-    pub fn origin(&self, id: DeclarationId) -> Origin<'a> {
-        self.origins.get(&id).copied().unwrap_or_default()
+    pub fn site(&self, id: DeclarationId) -> DeclarationSite<'a> {
+        self.sites.get(&id).copied().unwrap_or_default()
     }
 
+    /// Whether a file is a module of the standard library.
     pub fn is_library(&self, file: FileId) -> bool {
         self.modules
             .all
@@ -158,19 +162,23 @@ impl<'a> Analysis<'a> {
     pub fn nodes_at(&self, offset: usize) -> Vec<Node<'a>> {
         let mut nodes = Vec::new();
         walk(self.items, &mut |node| {
-            nodes.extend(touches(node.span(), offset).then_some(node));
-            touches(node.span(), offset)
+            let is_around = touches(node.span(), offset);
+            if is_around {
+                nodes.push(node);
+            }
+            is_around
         });
         nodes
     }
 
+    /// The innermost scope at an offset.
     pub fn scope_at(&self, offset: usize) -> ScopeId {
-        let openers = self
+        let keys = self
             .nodes_at(offset)
             .into_iter()
             .rev()
-            .filter_map(|node| opener(node, offset));
-        let mut scopes = openers.filter_map(|span| self.names.opened.get(&span).copied());
+            .filter_map(|node| scope_key(node, offset));
+        let mut scopes = keys.filter_map(|span| self.names.opened.get(&span).copied());
         scopes
             .next()
             .unwrap_or(self.names.module_scopes[self.modules.main().0])
@@ -178,7 +186,7 @@ impl<'a> Analysis<'a> {
 }
 
 /// The key in [`Resolution::opened`] of the scope that a node has opened at an offset inside it.
-fn opener(node: Node, offset: usize) -> Option<Span> {
+fn scope_key(node: Node, offset: usize) -> Option<Span> {
     let is_past = |span: Span| offset > span.end as usize;
     let last_let = |body: &[Statement]| {
         body.iter()

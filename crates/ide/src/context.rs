@@ -1,33 +1,38 @@
-//! What the tokens before a place say about it. Half-typed text has tokens even where it has no tree.
+//! What the tokens before a position say about it. Half-typed text has tokens even where it has no
+//! tree.
+//!
+//! A `position` here is the index of a token.
 
 use diorama_base::units::Unit;
 use diorama_syntax::lexer::{Bracket, Kind, Tokens};
 
-/// A name with what follows it, as in `line.s[2].wait`.
+/// One part of a path such as `line.s[2].wait`.
 #[derive(Clone, Copy)]
-pub enum Step<'t> {
+pub enum PathSegment<'t> {
     Name(&'t str),
     Index,
 }
 
-/// What the innermost brackets around a place hold.
-pub enum Inside<'t> {
+/// What the innermost brackets around a position hold.
+pub enum Enclosing<'t> {
     Items,
+    /// The body of a rule.
     Statements,
-    /// Of the kind or template with this path.
-    Fields(Vec<Step<'t>>),
+    /// The fields of the kind or template with this path.
+    Fields(Vec<PathSegment<'t>>),
     RouteFields,
-    /// Of the function with this path.
-    Arguments(Vec<Step<'t>>),
+    /// The arguments of the function with this path.
+    Arguments(Vec<PathSegment<'t>>),
+    /// The parameters of a function or template that is being declared.
     Parameters,
     Values,
 }
 
-/// The tokens before `place` that lie directly inside the same brackets, the nearest first, and then the opener. A
-/// pair of brackets counts as its closer.
-pub fn backward(tokens: &Tokens, place: usize) -> impl Iterator<Item = usize> {
+/// The tokens before `position` that lie directly inside the same brackets, the nearest first, and
+/// then the opener. A pair of brackets counts as its closer.
+pub fn siblings_before(tokens: &Tokens, position: usize) -> impl Iterator<Item = usize> {
     let mut depth = Some(0_usize);
-    (0..place)
+    (0..position)
         .rev()
         .map_while(move |index| {
             let outer = depth?;
@@ -41,8 +46,9 @@ pub fn backward(tokens: &Tokens, place: usize) -> impl Iterator<Item = usize> {
         .flatten()
 }
 
-pub fn opener(tokens: &Tokens, place: usize) -> Option<usize> {
-    backward(tokens, place)
+/// The innermost bracket that is open at `position`.
+pub fn opener(tokens: &Tokens, position: usize) -> Option<usize> {
+    siblings_before(tokens, position)
         .last()
         .filter(|&index| matches!(tokens.kind(index), Kind::Open(_)))
 }
@@ -62,29 +68,30 @@ pub fn starts_entry(tokens: &Tokens, index: usize) -> bool {
             false
         }
         _ => {
-            let goes_on = matches!(tokens.text(index), "->" | "{" | "else");
+            let continues_line = matches!(tokens.text(index), "->" | "{" | "else");
             tokens
                 .list
                 .get(index)
-                .is_some_and(|token| token.starts_line && !goes_on)
+                .is_some_and(|token| token.starts_line && !continues_line)
         }
     }
 }
 
-/// The first token of the item, field or entry that `place` is in.
-pub fn entry_start(tokens: &Tokens, mut place: usize) -> usize {
-    while !starts_entry(tokens, place) {
-        place -= 1;
-        if matches!(tokens.kind(place), Kind::Close(_)) {
-            place = opener(tokens, place).unwrap_or(0);
+/// The first token of the item, field or entry that `position` is in.
+pub fn entry_start(tokens: &Tokens, mut position: usize) -> usize {
+    while !starts_entry(tokens, position) {
+        position -= 1;
+        if matches!(tokens.kind(position), Kind::Close(_)) {
+            position = opener(tokens, position).unwrap_or(0);
         }
     }
-    place
+    position
 }
 
-pub fn inside<'t>(tokens: &Tokens<'t>, place: usize) -> Inside<'t> {
-    let Some(open) = opener(tokens, place) else {
-        return Inside::Items;
+/// What the innermost brackets around `position` hold.
+pub fn enclosing<'t>(tokens: &Tokens<'t>, position: usize) -> Enclosing<'t> {
+    let Some(open) = opener(tokens, position) else {
+        return Enclosing::Items;
     };
     let first = entry_start(tokens, open);
     let word = if tokens.kind(first) == Kind::Keyword {
@@ -94,80 +101,91 @@ pub fn inside<'t>(tokens: &Tokens<'t>, place: usize) -> Inside<'t> {
     };
     match tokens.kind(open) {
         Kind::Open(Bracket::Round) if matches!(word, "fn" | "template") && open == first + 2 => {
-            Inside::Parameters
+            Enclosing::Parameters
         }
         Kind::Open(Bracket::Round) => {
-            path_before(tokens, open).map_or(Inside::Values, Inside::Arguments)
+            path_before(tokens, open).map_or(Enclosing::Values, Enclosing::Arguments)
         }
         Kind::Open(Bracket::Curly) => match word {
-            "for" | "template" => Inside::Items,
-            "on" => Inside::Statements,
-            "if" => match inside(tokens, first) {
-                outer @ (Inside::Items | Inside::Statements) => outer,
-                _ => Inside::Values,
+            "for" | "template" => Enclosing::Items,
+            "on" => Enclosing::Statements,
+            "if" => match enclosing(tokens, first) {
+                outer @ (Enclosing::Items | Enclosing::Statements) => outer,
+                _ => Enclosing::Values,
             },
-            "" if backward(tokens, open)
-                .take_while(|&index| index > first)
-                .any(|index| tokens.text(index) == "->") =>
-            {
-                Inside::RouteFields
-            }
-            "" if tokens.kind(first) == Kind::Name => {
-                let end = (first..open)
-                    .step_by(2)
-                    .find(|&index| tokens.kind(index + 1) != Kind::Dot)
-                    .unwrap_or(first)
-                    + 1;
-                let is_element = end == open || tokens.kind(end) == Kind::Name;
-                path_before(tokens, end)
-                    .filter(|_| is_element)
-                    .map_or(Inside::Values, Inside::Fields)
-            }
-            _ => Inside::Values,
+            "" => fields_or_record(tokens, first, open),
+            _ => Enclosing::Values,
         },
-        _ => Inside::Values,
+        _ => Enclosing::Values,
     }
 }
 
-/// The path that ends just before `place`.
-pub fn path_before<'t>(tokens: &Tokens<'t>, mut place: usize) -> Option<Vec<Step<'t>>> {
-    let mut steps = Vec::new();
+/// What the brace at `open` holds, in an entry that starts at `first` with no keyword.
+fn fields_or_record<'t>(tokens: &Tokens<'t>, first: usize, open: usize) -> Enclosing<'t> {
+    let is_route = siblings_before(tokens, open)
+        .take_while(|&index| index > first)
+        .any(|index| tokens.text(index) == "->");
+    if is_route {
+        return Enclosing::RouteFields;
+    }
+    if tokens.kind(first) != Kind::Name {
+        return Enclosing::Values;
+    }
+    // The kind may be a path, as in `parts.cell left {`.
+    let last_name = (first..open)
+        .step_by(2)
+        .find(|&index| tokens.kind(index + 1) != Kind::Dot)
+        .unwrap_or(first);
+    let end = last_name + 1;
+    let is_element = end == open || tokens.kind(end) == Kind::Name;
+    match path_before(tokens, end) {
+        Some(path) if is_element => Enclosing::Fields(path),
+        _ => Enclosing::Values,
+    }
+}
+
+/// The path that ends just before `position`.
+pub fn path_before<'t>(tokens: &Tokens<'t>, mut position: usize) -> Option<Vec<PathSegment<'t>>> {
+    let mut segments = Vec::new();
     loop {
-        place = place.checked_sub(1)?;
-        match tokens.kind(place) {
+        position = position.checked_sub(1)?;
+        match tokens.kind(position) {
             Kind::Close(Bracket::Square) => {
-                steps.push(Step::Index);
-                place = opener(tokens, place)?;
+                segments.push(PathSegment::Index);
+                position = opener(tokens, position)?;
             }
             Kind::Name => {
-                steps.push(Step::Name(tokens.text(place)));
-                if tokens.kind(place.wrapping_sub(1)) != Kind::Dot {
-                    steps.reverse();
-                    return Some(steps);
+                segments.push(PathSegment::Name(tokens.text(position)));
+                if tokens.kind(position.wrapping_sub(1)) != Kind::Dot {
+                    segments.reverse();
+                    return Some(segments);
                 }
-                place -= 1;
+                position -= 1;
             }
             _ => return None,
         }
     }
 }
 
-/// Whether a name at `place` would be a unit, or a part of one.
-pub fn takes_unit(tokens: &Tokens, mut place: usize) -> bool {
-    while matches!(tokens.text(place.wrapping_sub(1)), "/" | "*") && tokens.touches_previous(place)
+/// Whether a name at `position` would be a unit, or a part of one.
+pub fn takes_unit(tokens: &Tokens, mut position: usize) -> bool {
+    while matches!(tokens.text(position.wrapping_sub(1)), "/" | "*")
+        && tokens.touches_previous(position)
     {
-        let continues =
-            tokens.touches_previous(place - 1) && Unit::is_name(tokens.text(place.wrapping_sub(2)));
-        match continues {
-            true => place -= 2,
-            false if tokens.text(place - 1) == "/" => place -= 1,
-            false => return false,
+        let continues = tokens.touches_previous(position - 1)
+            && Unit::is_name(tokens.text(position.wrapping_sub(2)));
+        if continues {
+            position -= 2;
+        } else if tokens.text(position - 1) == "/" {
+            position -= 1;
+        } else {
+            return false;
         }
     }
-    let last = place.wrapping_sub(1);
+    let last = position.wrapping_sub(1);
     let is_same_line = tokens
         .list
-        .get(place)
+        .get(position)
         .is_some_and(|token| !token.starts_line);
     is_same_line
         && match tokens.kind(last) {

@@ -1,54 +1,63 @@
-//! The mistakes in the files that are open.
+//! The errors and warnings of the files that are open in an editor.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use diorama_base::diagnostic::Diagnostic;
 use diorama_base::source::{Files, Sources, Span};
-use diorama_compiler as lower;
+use diorama_compiler as compiler;
 use diorama_compiler::eval::modules::LIBRARY;
 
-/// What is wrong with one model.
+/// The diagnostics of one model, with the files that their spans point into.
 pub struct Findings {
+    /// The path of the model's main file.
     pub model: PathBuf,
     pub sources: Sources,
     pub diagnostics: Vec<Diagnostic>,
 }
 
-/// Checks each of the files that no other of them uses. A part is judged within its model, since alone it lacks routes.
+/// Checks each open file that no other open file uses. A file that is used is checked within its
+/// model, since alone it may lack routes.
 pub fn diagnose(files: &dyn Files, open: &[PathBuf]) -> Vec<Findings> {
-    let covers = |findings: &Findings, path: &PathBuf| {
+    let covers = |checked: &Findings, path: &PathBuf| {
         let identity = files.identity(path);
-        findings
+        checked
             .sources
             .paths()
             .any(|used| files.identity(used) == identity)
     };
     let mut all: Vec<Findings> = Vec::new();
     for path in open {
-        if !all.iter().any(|findings| covers(findings, path)) {
-            let lower::Observation {
-                sources,
-                mut diagnostics,
-                ..
-            } = lower::observe(files, path, &[]);
-            // An editor cannot show a place in the library, so such a mistake goes to its next place, or to the top.
-            let is_built_in = |span: Span| {
-                LIBRARY
-                    .iter()
-                    .any(|(name, _)| *sources.path(span.file) == *format!("std.{name}"))
-            };
-            for diagnostic in &mut diagnostics {
-                diagnostic.labels.retain(|label| !is_built_in(label.span));
-                diagnostic.fix.take_if(|fix| is_built_in(fix.span));
-            }
-            let findings = Findings {
-                model: path.clone(),
-                sources,
-                diagnostics,
-            };
-            all.retain(|earlier| !covers(&findings, &earlier.model));
-            all.push(findings);
+        if all.iter().any(|checked| covers(checked, path)) {
+            continue;
         }
+        let checked = check(files, path);
+        all.retain(|earlier| !covers(&checked, &earlier.model));
+        all.push(checked);
     }
     all
+}
+
+/// The diagnostics of the model at `path`.
+fn check(files: &dyn Files, path: &Path) -> Findings {
+    let compiler::Observation {
+        sources,
+        mut diagnostics,
+        ..
+    } = compiler::observe(files, path, &[]);
+    // An editor cannot show a place in the standard library, so such a diagnostic goes to its next
+    // place, or to the top of the file.
+    let is_built_in = |span: Span| {
+        LIBRARY
+            .iter()
+            .any(|(name, _)| *sources.path(span.file) == *format!("std.{name}"))
+    };
+    for diagnostic in &mut diagnostics {
+        diagnostic.labels.retain(|label| !is_built_in(label.span));
+        diagnostic.fix.take_if(|fix| is_built_in(fix.span));
+    }
+    Findings {
+        model: path.to_owned(),
+        sources,
+        diagnostics,
+    }
 }

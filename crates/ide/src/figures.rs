@@ -1,38 +1,32 @@
-//! What can be said of an element from the model alone, without a run.
+//! Static figures of an element, which need no run: a belt's capacity and transit time, and the
+//! offered load.
 
 use diorama_base::units::{Dimension, show};
-use diorama_check::{self as checks, OfferedLoad};
+use diorama_check::{self as check, OfferedLoad};
 use diorama_ir::{Belt, Element, ElementId, Kind, LoadType, Model};
 
-/// Of a family, and of the types of load on a belt.
+/// The most elements of a family that are described, and the most load types on a belt.
 const MAX_SHOWN: usize = 4;
 
 /// A few sentences about some elements, such as those that one name declares.
 pub fn figures(model: &Model, is_wanted: impl Fn(&Element) -> bool) -> Vec<String> {
-    let own: Vec<_> = model
+    let selected: Vec<_> = model
         .elements
         .iter()
         .zip(0..)
         .filter(|(element, _)| is_wanted(element))
         .collect();
-    let offered = checks::offered_loads(model);
+    let offered = check::offered_loads(model);
     let mut lines = Vec::new();
-    for &(element, id) in own.iter().take(MAX_SHOWN) {
+    for &(element, id) in selected.iter().take(MAX_SHOWN) {
         let name = &element.name;
         if let Kind::Belt(belt) = &element.kind {
-            let types = checks::types_reaching(model, ElementId(id));
-            lines.push(
-                format!(
-                    "`{name}` is {} long.",
-                    show(belt.length.metres(), Dimension::LENGTH)
-                ) + &travel(belt),
-            );
-            lines.extend(
-                types
-                    .into_iter()
-                    .take(MAX_SHOWN)
-                    .map(|load| carrying(belt, load)),
-            );
+            let length = show(belt.length.metres(), Dimension::LENGTH);
+            lines.push(format!("`{name}` is {length} long.") + &travel_sentence(belt));
+            let load_types = check::types_reaching(model, ElementId(id));
+            for load in load_types.into_iter().take(MAX_SHOWN) {
+                lines.push(capacity_sentence(belt, load));
+            }
         }
         if let Some(&Some(OfferedLoad {
             share,
@@ -46,25 +40,28 @@ pub fn figures(model: &Model, is_wanted: impl Fn(&Element) -> bool) -> Vec<Strin
             ));
         }
     }
-    if own.len() > 1 {
-        lines.insert(0, format!("This makes {} elements.", own.len()));
+    if selected.len() > 1 {
+        lines.insert(0, format!("This makes {} elements.", selected.len()));
     }
     lines
 }
 
+/// The belt's speed, if it is constant.
 fn speed(belt: &Belt) -> Option<f64> {
     belt.speed.constant()?.number()
 }
 
-fn travel(belt: &Belt) -> String {
+/// The sentence on the time from end to end, which is empty if the speed varies.
+fn travel_sentence(belt: &Belt) -> String {
     let time = speed(belt).map(|speed| show(belt.length.metres() / speed, Dimension::TIME));
     time.map_or(String::new(), |time| {
         format!(" A point on it takes {time} from end to end.")
     })
 }
 
-fn carrying(belt: &Belt, load: &LoadType) -> String {
-    let pitch = checks::pitch(belt, load);
+/// The sentence on how many loads of a type the belt holds, and on its greatest throughput.
+fn capacity_sentence(belt: &Belt, load: &LoadType) -> String {
+    let pitch = check::pitch(belt, load);
     let room = (belt.length.0 - load.length.0).max(0);
     let capacity = if belt.closed {
         belt.length.0 / pitch.0.max(1)
@@ -74,13 +71,13 @@ fn carrying(belt: &Belt, load: &LoadType) -> String {
     let mut text = format!("Capacity for `{}`: it holds {capacity}", load.name);
     if let Some(speed) = speed(belt) {
         // A load that is set down has its own length behind it already.
-        let way = if belt.inline {
+        let distance = if belt.inline {
             belt.length.metres()
         } else {
             belt.length.metres() - load.length.metres()
         };
         let rate = show(speed / pitch.metres(), Dimension::RATE);
-        let transit = show(way / speed, Dimension::TIME);
+        let transit = show(distance / speed, Dimension::TIME);
         text += &format!(" and passes at most {rate}, with a transit time of {transit}");
     }
     text + "."

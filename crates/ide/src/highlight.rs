@@ -1,4 +1,4 @@
-//! The role of each stretch of a file, in written order. No stretch spans lines.
+//! Syntax highlighting: the role of each range of a file, in written order. No range spans lines.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -10,27 +10,32 @@ use diorama_syntax::lexer::{Kind, Tokens};
 use diorama_syntax::walk::unit_spans;
 
 use super::analysis::analyze;
-use super::index::Role;
+use super::symbols::Role;
 
-/// By what the names stand for.
+/// Semantic highlighting, by what the names stand for.
 pub fn highlight(files: &dyn Files, path: &Path) -> Vec<(Range<usize>, Role)> {
     let roles = analyze(files, path, |analysis| {
         let mut roles: BTreeMap<Span, Role> =
-            by_kind(&Tokens::new(analysis.file, analysis.text())).collect();
+            lexical_roles(&Tokens::new(analysis.file, analysis.text())).collect();
         let own = analysis
-            .index()
+            .symbol_table()
             .into_iter()
             .filter(|(span, _)| span.file == analysis.file);
         roles.extend(own.map(|(span, symbol)| (span, analysis.role(symbol))));
         for unit in unit_spans(analysis.items) {
-            let parts = Span {
+            // A unit is one range, in place of the tokens that it is made of.
+            let start = Span {
                 end: unit.start,
                 ..unit
-            }..Span {
+            };
+            let end = Span {
                 start: unit.end,
                 ..unit
             };
-            roles.extract_if(parts, |_, _| true).for_each(drop);
+            let parts: Vec<Span> = roles.range(start..end).map(|(&span, _)| span).collect();
+            for part in parts {
+                roles.remove(&part);
+            }
             roles.insert(unit, Role::Unit);
         }
         Some(roles)
@@ -42,10 +47,10 @@ pub fn highlight(files: &dyn Files, path: &Path) -> Vec<(Range<usize>, Role)> {
         .collect()
 }
 
-/// By the tokens alone, which is quick enough for every key that is pressed.
+/// Highlighting by the tokens alone, which is quick enough for every key that is pressed.
 pub fn highlight_tokens(text: &str) -> Vec<(Range<usize>, Role)> {
     let tokens = Tokens::new(FileId(0), text);
-    let mut roles: BTreeMap<Span, Role> = by_kind(&tokens).collect();
+    let mut roles: BTreeMap<Span, Role> = lexical_roles(&tokens).collect();
     for index in (0..tokens.list.len()).filter(|&index| tokens.kind(index) == Kind::Name) {
         let role = match tokens.kind_ahead(index, 1) {
             Kind::Colon => Role::Field,
@@ -66,7 +71,8 @@ pub fn highlight_tokens(text: &str) -> Vec<(Range<usize>, Role)> {
         .collect()
 }
 
-fn by_kind(tokens: &Tokens) -> impl Iterator<Item = (Span, Role)> {
+/// The roles that the kind of a token settles: of all but names and punctuation.
+fn lexical_roles(tokens: &Tokens) -> impl Iterator<Item = (Span, Role)> {
     let role = |index| match tokens.kind(index) {
         Kind::Keyword => Some(Role::Keyword),
         Kind::Number => Some(Role::Number),

@@ -1,9 +1,9 @@
-//! What there is to say about the word at a place: its doc, its dimension and its worked-out value.
+//! Hover: the documentation, dimension and value of the word at the cursor.
 
 use std::ops::Range;
 
 use diorama_base::source::Span;
-use diorama_compiler as lower;
+use diorama_compiler as compiler;
 use diorama_compiler::catalog::{Shape, load};
 use diorama_compiler::eval::inspect::Sighting;
 use diorama_compiler::eval::resolve::{DeclarationId, Meaning};
@@ -14,25 +14,28 @@ use diorama_syntax::walk::Node;
 
 use super::analysis::{Analysis, Cursor, analyze, touches};
 use super::figures::figures;
-use super::index::{Role, Symbol};
+use super::symbols::{Role, Symbol};
 use crate::manual::{self, KEYWORDS, phrases};
 
-/// A declaration is cut after so many characters.
-const LONGEST_HEADING: usize = 100;
+/// The most characters of a declaration that are shown.
+const MAX_HEADING_CHARS: usize = 100;
+/// The most values that are shown for an expression in a loop or a template.
 const MAX_VALUES: usize = 6;
 
-/// The word, and the text about it in Markdown.
+/// The range of the word at the cursor, and the text about it in Markdown.
 pub fn hover(at: Cursor) -> Option<(Range<usize>, String)> {
     analyze(at.files, at.path, |analysis| {
-        let (span, mut parts) = match analysis.symbol_at(&analysis.index(), at.offset) {
+        let (span, mut paragraphs) = match analysis.symbol_at(&analysis.symbol_table(), at.offset) {
             Some((span, symbol)) => (span, about_symbol(analysis, at, span, symbol)),
             None => about_token(analysis, at)?,
         };
-        parts.retain(|part| !part.is_empty());
-        (!parts.is_empty()).then(|| (span.range(), parts.join("\n\n")))
+        paragraphs.retain(|part| !part.is_empty());
+        (!paragraphs.is_empty()).then(|| (span.range(), paragraphs.join("\n\n")))
     })
 }
 
+/// The paragraphs about the symbol at `span`. The model is evaluated only if the symbol can have a
+/// value or figures.
 fn about_symbol(analysis: &Analysis, at: Cursor, span: Span, symbol: Symbol) -> Vec<String> {
     let (detail, doc) = analysis.summary(symbol);
     let given = analysis
@@ -40,23 +43,22 @@ fn about_symbol(analysis: &Analysis, at: Cursor, span: Span, symbol: Symbol) -> 
         .into_iter()
         .flat_map(Node::fields)
         .find(|field| field.name.span == span);
-    let mut watched: Vec<Span> = given
+    let mut observed: Vec<Span> = given
         .map(|field| field.value.span)
         .or(expression_ending(analysis, span))
         .into_iter()
         .collect();
-    let mut parts = match symbol {
+    let mut paragraphs = match symbol {
         Symbol::Declared(id) => {
-            let origin = analysis.origin(id);
-            watched.extend(origin.item.and(origin.value).map(|value| value.span));
+            let site = analysis.site(id);
+            observed.extend(site.item.and(site.value).map(|value| value.span));
             vec![fenced(&analysis.heading(id)), doc]
         }
         Symbol::Attribute(field) | Symbol::Entry(field) => {
-            vec![fenced(&shortened(
-                analysis
-                    .sources
-                    .snippet(field.name.span.to(field.value.span)),
-            ))]
+            let written = analysis
+                .sources
+                .snippet(field.name.span.to(field.value.span));
+            vec![fenced(&shortened(written))]
         }
         Symbol::Kind(kind) => return vec![fenced(kind.name()), manual::kind(kind).markdown()],
         Symbol::Builtin(_) => vec![fenced(&detail), doc],
@@ -73,33 +75,32 @@ fn about_symbol(analysis: &Analysis, at: Cursor, span: Span, symbol: Symbol) -> 
         analysis.role(symbol),
         Role::Function | Role::Kind | Role::Module
     ) {
-        return parts;
+        return paragraphs;
     }
-    let seen = lower::observe(at.files, at.path, &watched);
+    let observation = compiler::observe(at.files, at.path, &observed);
     match symbol {
         Symbol::Declared(id) if matches!(analysis.role(symbol), Role::Element | Role::Type) => {
             let is_declared =
                 |element: &ir::Element| analysis.names.declared_at(element.span) == Some(id);
-            parts.extend(
-                seen.sound_model()
-                    .into_iter()
-                    .flat_map(|model| figures(model, is_declared)),
-            );
+            if let Some(model) = observation.sound_model() {
+                paragraphs.extend(figures(model, is_declared));
+            }
         }
-        _ => parts.insert(1, values(&seen.sightings, &watched)),
+        _ => paragraphs.insert(1, describe_values(&observation.sightings, &observed)),
     }
-    parts
+    paragraphs
 }
 
-/// A keyword, a quantity, or a member that only its value can tell about.
+/// The span of, and the paragraphs about, what is no symbol: a keyword, a unit, or a member that
+/// only its value can tell about.
 fn about_token(analysis: &Analysis, at: Cursor) -> Option<(Span, Vec<String>)> {
     let tokens = Tokens::new(analysis.file, analysis.text());
-    let place = tokens.index_at(at.offset as u32);
-    let span = Some(tokens.span(place)).filter(|&span| touches(span, at.offset))?;
-    if tokens.kind(place) == Kind::Keyword {
+    let token = tokens.index_at(at.offset as u32);
+    let span = Some(tokens.span(token)).filter(|&span| touches(span, at.offset))?;
+    if tokens.kind(token) == Kind::Keyword {
         let keyword = KEYWORDS
             .iter()
-            .find(|keyword| keyword.word == tokens.text(place))?;
+            .find(|keyword| keyword.word == tokens.text(token))?;
         return Some((span, vec![manual::keyword(keyword).markdown()]));
     }
     let quantity = analysis
@@ -116,13 +117,14 @@ fn about_token(analysis: &Analysis, at: Cursor) -> Option<(Span, Vec<String>)> {
     if let Some(unit) = quantity.filter(|unit| touches(unit.span, at.offset)) {
         return Some((unit.span, vec![manual::unit(unit.unit.text())?.markdown()]));
     }
-    let watched = [expression_ending(analysis, span).filter(|_| tokens.kind(place) == Kind::Name)?];
+    if tokens.kind(token) != Kind::Name {
+        return None;
+    }
+    let observed = [expression_ending(analysis, span)?];
+    let observation = compiler::observe(at.files, at.path, &observed);
     Some((
         span,
-        vec![values(
-            &lower::observe(at.files, at.path, &watched).sightings,
-            &watched,
-        )],
+        vec![describe_values(&observation.sightings, &observed)],
     ))
 }
 
@@ -132,34 +134,30 @@ fn expression_ending(analysis: &Analysis, span: Span) -> Option<Span> {
         .nodes_at(span.start as usize + 1)
         .into_iter()
         .rev()
-        .find_map(|node| match node {
-            Node::Expr(
-                expr @ Expr {
-                    kind: ExprKind::Name(_),
-                    ..
-                },
-            ) => Some(expr.span),
-            Node::Expr(
-                expr @ Expr {
-                    kind: ExprKind::Member { name, .. },
-                    ..
-                },
-            ) if name.span == span => Some(expr.span),
-            _ => None,
+        .find_map(|node| {
+            let Node::Expr(expr) = node else { return None };
+            match &expr.kind {
+                ExprKind::Name(_) => Some(expr.span),
+                ExprKind::Member { name, .. } if name.span == span => Some(expr.span),
+                _ => None,
+            }
         })
 }
 
-/// The values of the first of the `watched` places that had any. One in a loop or a template has several.
-fn values(sightings: &[Sighting], watched: &[Span]) -> String {
-    let Some(first) = watched
+/// The values of the first of the `observed` expressions that was evaluated. One in a loop or a
+/// template has several.
+fn describe_values(sightings: &[Sighting], observed: &[Span]) -> String {
+    let Some(first) = observed
         .iter()
-        .find_map(|&span| sightings.iter().find(|seen| seen.span == span))
+        .find_map(|&span| sightings.iter().find(|sighting| sighting.span == span))
     else {
         return String::new();
     };
-    let own = sightings.iter().filter(|seen| seen.span == first.span);
+    let own = sightings
+        .iter()
+        .filter(|sighting| sighting.span == first.span);
     let mut shown: Vec<String> = own
-        .filter_map(|seen| Some(format!("`{}`", seen.value.as_ref()?.replace('`', "'"))))
+        .filter_map(|sighting| Some(format!("`{}`", sighting.value.as_ref()?.replace('`', "'"))))
         .collect();
     if shown.len() > MAX_VALUES {
         shown.splice(MAX_VALUES.., ["…".to_owned()]);
@@ -171,17 +169,19 @@ fn values(sightings: &[Sighting], watched: &[Span]) -> String {
     }
 }
 
+/// The code as a Markdown code block.
 fn fenced(code: &str) -> String {
     format!("```diorama\n{code}\n```")
 }
 
+/// The first line of some code, cut to [`MAX_HEADING_CHARS`], with `…` if anything is left out.
 fn shortened(code: &str) -> String {
     let line: String = code
         .lines()
         .next()
         .unwrap_or_default()
         .chars()
-        .take(LONGEST_HEADING)
+        .take(MAX_HEADING_CHARS)
         .collect();
     if line.len() < code.len() {
         line + " …"
@@ -194,7 +194,7 @@ impl<'a> Analysis<'a> {
     /// A few words about a symbol, and its doc.
     pub fn summary(&self, symbol: Symbol) -> (String, String) {
         let (detail, doc) = match symbol {
-            Symbol::Declared(id) => match self.origin(id).item {
+            Symbol::Declared(id) => match self.site(id).item {
                 Some(item) => (
                     self.declarer(item).to_owned(),
                     item.doc.as_deref().unwrap_or_default(),
@@ -205,13 +205,13 @@ impl<'a> Analysis<'a> {
             Symbol::Builtin(builtin) => (phrases::call(builtin), builtin.doc()),
             Symbol::Constant(constant) => (String::new(), constant.doc()),
             Symbol::Field(field) => (phrases::takes(field).replace('`', ""), field.doc),
-            Symbol::Result(outcome) => match outcome.shape {
-                Shape::Value(measure) => (phrases::measure(measure).replace('`', ""), outcome.doc),
-                _ => (phrases::path(outcome), outcome.doc),
+            Symbol::Result(spec) => match spec.shape {
+                Shape::Value(measure) => (phrases::measure(measure).replace('`', ""), spec.doc),
+                _ => (phrases::path(spec), spec.doc),
             },
             Symbol::Live(live) => ("live state".to_owned(), live.doc()),
             Symbol::Event(event) => ("an event".to_owned(), event.doc()),
-            Symbol::OfPlaced(_, doc) => ("in the world".to_owned(), doc),
+            Symbol::SceneMeasure(_, doc) => ("in the world".to_owned(), doc),
             Symbol::Property(name) => ("of every load".to_owned(), load::meaning(name)),
             Symbol::Attribute(_) => ("an attribute".to_owned(), ""),
             Symbol::Entry(_) => (String::new(), ""),
@@ -221,12 +221,12 @@ impl<'a> Analysis<'a> {
 
     /// The start of a declaration, as it is written.
     fn heading(&self, id: DeclarationId) -> String {
-        match self.origin(id).item {
+        match self.site(id).item {
             Some(item) if let ItemKind::Template(template) = &item.kind => {
                 let parameters: Vec<_> = template
                     .parameters
                     .iter()
-                    .map(|one| self.written(one))
+                    .map(|parameter| self.written(parameter))
                     .collect();
                 format!("template {}({})", template.name.text, parameters.join(", "))
             }
@@ -235,7 +235,8 @@ impl<'a> Analysis<'a> {
         }
     }
 
-    /// As they are written, for a function of the model's own.
+    /// The names of a function's parameters, and each as it is written. It is `None` unless the
+    /// declaration is a function.
     pub fn written_parameters(&self, id: DeclarationId) -> Option<(Vec<&'a str>, Vec<String>)> {
         let Meaning::Function(function) = self.names.declaration(id).meaning else {
             return None;
@@ -244,7 +245,7 @@ impl<'a> Analysis<'a> {
             function
                 .parameters
                 .iter()
-                .map(|one| (one.name.text.as_str(), self.written(one)))
+                .map(|parameter| (parameter.name.text.as_str(), self.written(parameter)))
                 .unzip(),
         )
     }

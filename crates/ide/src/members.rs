@@ -1,60 +1,76 @@
-//! What can follow a `.`, told from declarations alone. So it works in broken text and in what is never evaluated.
+//! The members that can follow a `.`, inferred from declarations alone. So it works in broken text,
+//! and in code that is never evaluated.
 
 use diorama_compiler::catalog::{
     self, Builtin, Constant, Event, Kind, Live, ResultSpec, Shape, element, load, scene,
 };
 use diorama_compiler::eval::resolve::{DeclarationId, Meaning, ScopeId, Space, Target};
-use diorama_syntax::tree::{Element, Expr, ExprKind, Field, Item, ItemKind};
+use diorama_syntax::tree::{Element, Expr, ExprKind, Field, ItemKind};
 
 use super::analysis::Analysis;
-use super::context::Step;
-use super::index::Symbol;
+use super::context::PathSegment;
+use super::symbols::Symbol;
 
-/// How many names and members are followed, which also ends a circle of definitions.
-const FUEL: usize = 48;
+/// The fuel of an inference: how many expressions it follows. That also ends a circle of
+/// definitions.
+const MAX_STEPS: usize = 48;
 
-/// Something that has members. A list counts as one of the things in it.
+/// Something that has members: a rough type. A list counts as one of the things in it.
 #[derive(Clone, Copy)]
 pub enum Owner<'a> {
+    /// An element of a built-in kind.
     Element(Kind),
-    /// By the scope of its template.
+    /// An instance of the template with this scope.
     Instance(ScopeId),
     Module(ScopeId),
+    /// The results of the whole model.
     Total,
+    /// A group of results, such as `wait`.
     Results(&'static [ResultSpec]),
+    /// Results for each load type.
     ByType(&'static [ResultSpec]),
+    /// Results for each key.
     ByKey(&'static [ResultSpec]),
     Record(&'a [Field]),
+    /// A load, of any type.
     Load,
 }
 
 impl<'a> Analysis<'a> {
+    /// What an expression is, as far as its members go.
     pub fn owner(&self, expr: &'a Expr) -> Option<Owner<'a>> {
-        self.follow(expr, &mut { FUEL })
+        let mut fuel = MAX_STEPS;
+        self.follow(expr, &mut fuel)
     }
 
-    pub fn owner_behind(&self, symbol: Symbol<'a>) -> Option<Owner<'a>> {
-        self.follow_symbol(symbol, &mut { FUEL })
+    /// What a symbol's value is, as far as its members go.
+    pub fn owner_of_symbol(&self, symbol: Symbol<'a>) -> Option<Owner<'a>> {
+        let mut fuel = MAX_STEPS;
+        self.follow_symbol(symbol, &mut fuel)
     }
 
+    /// Infers an owner by following names to their definitions. Of a list or an `if`, it takes the
+    /// first value.
     fn follow(&self, expr: &'a Expr, fuel: &mut usize) -> Option<Owner<'a>> {
         *fuel = fuel.checked_sub(1)?;
         match &expr.kind {
             ExprKind::Name(_) => {
                 self.follow_symbol((*self.names.targets.get(&expr.span)?).into(), fuel)
             }
-            ExprKind::Member { target, name } => {
-                self.step(self.follow(target, fuel)?, Step::Name(&name.text), fuel)
-            }
+            ExprKind::Member { target, name } => self.step(
+                self.follow(target, fuel)?,
+                PathSegment::Name(&name.text),
+                fuel,
+            ),
             ExprKind::Index { target, .. } => {
-                self.step(self.follow(target, fuel)?, Step::Index, fuel)
+                self.step(self.follow(target, fuel)?, PathSegment::Index, fuel)
             }
             ExprKind::List(members) => self.follow(members.first()?, fuel),
             ExprKind::Comprehension { value, .. } => self.follow(value, fuel),
             ExprKind::If(branches) => self.follow(&branches.cases.first()?.1, fuel),
             ExprKind::Record(fields) => Some(Owner::Record(&fields.entries)),
             ExprKind::Call { callee, .. } => {
-                self.follow(self.origin(self.callee(callee)?).value?, fuel)
+                self.follow(self.site(self.callee(callee)?).value?, fuel)
             }
             _ => None,
         }
@@ -63,18 +79,13 @@ impl<'a> Analysis<'a> {
     fn follow_symbol(&self, symbol: Symbol<'a>, fuel: &mut usize) -> Option<Owner<'a>> {
         match symbol {
             Symbol::Declared(id) => {
-                match (&self.names.declaration(id).meaning, self.origin(id).item) {
-                    (Meaning::Module(module), _) => {
-                        Some(Owner::Module(self.names.module_scopes[module.0]))
-                    }
-                    (
-                        _,
-                        Some(Item {
-                            kind: ItemKind::Element(element),
-                            ..
-                        }),
-                    ) => self.made_by(element),
-                    _ => self.follow(self.origin(id).value?, fuel),
+                if let Meaning::Module(module) = &self.names.declaration(id).meaning {
+                    return Some(Owner::Module(self.names.module_scopes[module.0]));
+                }
+                let site = self.site(id);
+                match site.item.map(|item| &item.kind) {
+                    Some(ItemKind::Element(element)) => self.owner_of_element(element),
+                    _ => self.follow(site.value?, fuel),
                 }
             }
             Symbol::Constant(Constant::Total) => Some(Owner::Total),
@@ -82,7 +93,7 @@ impl<'a> Analysis<'a> {
             Symbol::Constant(Constant::PlainLoad) => Some(Owner::Element(Kind::Load)),
             Symbol::Constant(other) => Kind::of_settings(other.name()).map(Owner::Element),
             Symbol::Entry(field) | Symbol::Attribute(field) => self.follow(&field.value, fuel),
-            Symbol::Result(outcome) => match outcome.shape {
+            Symbol::Result(spec) => match spec.shape {
                 Shape::Value(_) | Shape::ByElement(_) => None,
                 Shape::Group(inner) | Shape::Each(inner) => Some(Owner::Results(inner)),
                 Shape::ByType(inner) => Some(Owner::ByType(inner)),
@@ -93,12 +104,17 @@ impl<'a> Analysis<'a> {
     }
 
     /// What a name, perhaps inside modules, stands for in a scope.
-    pub fn named(&self, scope: ScopeId, space: Space, path: &[Step]) -> Option<Symbol<'a>> {
-        let (&Step::Name(name), modules) = path.split_last()? else {
+    pub fn resolve_path(
+        &self,
+        scope: ScopeId,
+        space: Space,
+        path: &[PathSegment],
+    ) -> Option<Symbol<'a>> {
+        let (&PathSegment::Name(name), modules) = path.split_last()? else {
             return None;
         };
         if !modules.is_empty() {
-            let Owner::Module(module) = self.owner_named(scope, modules)? else {
+            let Owner::Module(module) = self.owner_of_path(scope, modules)? else {
                 return None;
             };
             return self.names.find(module, space, name).map(Symbol::Declared);
@@ -113,54 +129,57 @@ impl<'a> Analysis<'a> {
             })
     }
 
-    pub fn owner_named(&self, scope: ScopeId, path: &[Step]) -> Option<Owner<'a>> {
+    /// What a path leads to from a scope.
+    pub fn owner_of_path(&self, scope: ScopeId, path: &[PathSegment]) -> Option<Owner<'a>> {
         let (first, rest) = path.split_at_checked(1)?;
-        self.along(
-            self.owner_behind(self.named(scope, Space::Value, first)?)?,
-            rest,
-        )
+        let symbol = self.resolve_path(scope, Space::Value, first)?;
+        self.follow_path(self.owner_of_symbol(symbol)?, rest)
     }
 
-    pub fn along(&self, owner: Owner<'a>, steps: &[Step]) -> Option<Owner<'a>> {
-        steps
-            .iter()
-            .try_fold(owner, |owner, step| self.step(owner, *step, &mut { FUEL }))
+    /// What some segments lead to from an owner.
+    pub fn follow_path(&self, owner: Owner<'a>, segments: &[PathSegment]) -> Option<Owner<'a>> {
+        segments.iter().try_fold(owner, |owner, segment| {
+            let mut fuel = MAX_STEPS;
+            self.step(owner, *segment, &mut fuel)
+        })
     }
 
-    fn step(&self, owner: Owner<'a>, step: Step, fuel: &mut usize) -> Option<Owner<'a>> {
+    /// What one segment leads to from an owner.
+    fn step(&self, owner: Owner<'a>, step: PathSegment, fuel: &mut usize) -> Option<Owner<'a>> {
         match (owner, step) {
             (Owner::ByType(inner) | Owner::ByKey(inner), _) => Some(Owner::Results(inner)),
-            (_, Step::Index) => Some(owner),
-            (_, Step::Name(name)) => self.follow_symbol(self.member(owner, name)?, fuel),
+            (_, PathSegment::Index) => Some(owner),
+            (_, PathSegment::Name(name)) => self.follow_symbol(self.member(owner, name)?, fuel),
         }
     }
 
-    pub fn made_by(&self, element: &Element) -> Option<Owner<'a>> {
+    /// The kind or template that an element is declared with.
+    pub fn owner_of_element(&self, element: &Element) -> Option<Owner<'a>> {
         match *self.names.targets.get(&element.kind.span)? {
             Target::Kind(kind) => Some(Owner::Element(kind)),
-            Target::Declared(id) => self.inside(id).map(Owner::Instance),
+            Target::Declared(id) => self.scope_of(id).map(Owner::Instance),
             _ => None,
         }
     }
 
     /// The scope of a function or a template.
-    pub fn inside(&self, id: DeclarationId) -> Option<ScopeId> {
+    pub fn scope_of(&self, id: DeclarationId) -> Option<ScopeId> {
         self.names
             .opened
             .get(&self.names.declaration(id).name.span)
             .copied()
     }
 
-    /// The function of the model's own that is called.
+    /// The declaration that the callee of a call names, unless it is a built-in.
     pub fn callee(&self, callee: &Expr) -> Option<DeclarationId> {
-        self.names
-            .declared_at(if let ExprKind::Member { name, .. } = &callee.kind {
-                name.span
-            } else {
-                callee.span
-            })
+        let span = match &callee.kind {
+            ExprKind::Member { name, .. } => name.span,
+            _ => callee.span,
+        };
+        self.names.declared_at(span)
     }
 
+    /// The member with a name. What a template declares hides a field of the same name.
     pub fn member(&self, owner: Owner<'a>, name: &str) -> Option<Symbol<'a>> {
         let declared = match owner {
             Owner::Module(scope) => {
@@ -179,6 +198,7 @@ impl<'a> Analysis<'a> {
         })
     }
 
+    /// All the members of an owner, in the order in which they are offered.
     pub fn members(&self, owner: Owner<'a>) -> Vec<Symbol<'a>> {
         let results = |groups: &[&'static [ResultSpec]]| {
             groups
@@ -204,8 +224,9 @@ impl<'a> Analysis<'a> {
                         .chain(Event::of(kind).map(Symbol::Event)),
                 );
                 members.extend(kind.fields().map(Symbol::Field));
-                members
-                    .extend(scene::of_placed(kind).map(|(name, doc)| Symbol::OfPlaced(name, doc)));
+                members.extend(
+                    scene::of_placed(kind).map(|(name, doc)| Symbol::SceneMeasure(name, doc)),
+                );
                 members
             }
             Owner::Instance(scope) => self.declared_in(scope).chain(placement()).collect(),
@@ -215,7 +236,7 @@ impl<'a> Analysis<'a> {
                 .flat_map(|scope| self.declared_in(scope))
                 .collect(),
             Owner::Total => results(catalog::TOTAL),
-            Owner::Results(outcomes) => results(&[outcomes]),
+            Owner::Results(specs) => results(&[specs]),
             Owner::ByType(_) => self
                 .load_types
                 .iter()
@@ -236,6 +257,7 @@ impl<'a> Analysis<'a> {
         }
     }
 
+    /// The symbols that a scope itself declares.
     pub fn declared_in(&self, scope: ScopeId) -> impl Iterator<Item = Symbol<'a>> {
         self.names.scopes[scope.0]
             .declarations

@@ -1,4 +1,4 @@
-//! The declarations of a file, as a tree.
+//! The outline (document symbols): the declarations of a file, as a tree.
 
 use std::ops::Range;
 use std::path::Path;
@@ -7,18 +7,22 @@ use diorama_base::source::Files;
 use diorama_syntax::tree::{Item, ItemKind};
 
 use super::analysis::{Analysis, analyze};
-use super::index::Role;
+use super::symbols::Role;
 
+/// One declaration in the outline.
 pub struct Heading {
     pub name: String,
     /// The kind or keyword that declares it.
     pub detail: String,
     pub role: Role,
+    /// The range of the whole item.
     pub whole: Range<usize>,
     pub name_range: Range<usize>,
+    /// The declarations inside a template.
     pub inner: Vec<Heading>,
 }
 
+/// The declarations of a file. Those in a `for` or an `if` are listed as if they stood outside it.
 pub fn outline(files: &dyn Files, path: &Path) -> Vec<Heading> {
     analyze(files, path, |analysis| {
         Some(headings(analysis, analysis.items))

@@ -1,4 +1,4 @@
-//! Texts that are not saved, laid over the files that are.
+//! An editor's unsaved texts, laid over the saved files.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -6,10 +6,11 @@ use std::sync::Arc;
 
 use diorama_base::source::{FileError, Files};
 
+/// Files of which some are replaced by texts in memory.
 #[derive(Clone)]
 pub struct Overlay<'f> {
     below: &'f dyn Files,
-    /// By identity.
+    /// The texts, by canonical path.
     texts: HashMap<PathBuf, Arc<str>>,
 }
 
@@ -21,6 +22,7 @@ impl<'f> Overlay<'f> {
         }
     }
 
+    /// Replaces the file at `path` with a text.
     pub fn with(mut self, path: &Path, text: impl Into<Arc<str>>) -> Overlay<'f> {
         self.texts.insert(self.below.identity(path), text.into());
         self
@@ -32,7 +34,8 @@ impl Files for Overlay<'_> {
         match self.texts.get(&self.identity(path)) {
             None => self.below.read(path, limit),
             Some(text) if text.len() as u64 > limit => Err(FileError::TooLarge { limit }),
-            // Decoding drops one byte order mark. With this one, a mark in the text stays, and so do the offsets.
+            // Decoding drops one byte order mark. With this one, a mark in the text stays, and so
+            // do the offsets.
             Some(text) => Ok(["\u{feff}", text].concat().into_bytes()),
         }
     }

@@ -1,4 +1,7 @@
 //! Renames a declaration everywhere, unless that would change what the model means.
+//!
+//! It finds that out by trying: the renamed text is compiled and resolved, and compared with the
+//! old.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -6,23 +9,23 @@ use std::path::{Path, PathBuf};
 
 use diorama_base::diagnostic::Diagnostic;
 use diorama_base::source::{FileId, Files, Span};
-use diorama_compiler::{self as lower, Observation};
+use diorama_compiler::{self as compiler, Observation};
 use diorama_ir as ir;
 use diorama_syntax::lexer::{Kind, Tokens};
 
 use super::analysis::{Cursor, analyze};
-use super::index::Symbol;
 use super::navigation::{Location, mentions, references};
 use super::overlay::Overlay;
+use super::symbols::Symbol;
 
-/// The place of the name at the cursor, or why it cannot be renamed.
+/// The range of the name at the cursor, or why it cannot be renamed.
 pub fn renamable(at: Cursor) -> Result<Range<usize>, String> {
     let verdict = analyze(at.files, at.path, |analysis| {
-        let (span, symbol) = analysis.symbol_at(&analysis.index(), at.offset)?;
+        let (span, symbol) = analysis.symbol_at(&analysis.symbol_table(), at.offset)?;
         let name = analysis.name(symbol);
-        Some(match analysis.home(symbol) {
+        Some(match analysis.declaration_span(symbol) {
             None => Err(format!("`{name}` belongs to the language")),
-            Some(home) if analysis.is_library(home.file) => {
+            Some(declaration) if analysis.is_library(declaration.file) => {
                 Err(format!("`{name}` belongs to the standard library"))
             }
             Some(_) if matches!(symbol, Symbol::Entry(_)) => {
@@ -34,74 +37,90 @@ pub fn renamable(at: Cursor) -> Result<Range<usize>, String> {
     verdict.unwrap_or_else(|| Err("there is no declared name here".to_owned()))
 }
 
-/// The places that get the new name, file by file and in written order. `others` are as for [`references`].
+/// The locations that get the new name, file by file and in written order, or why the rename is
+/// refused. `others` are as for [`references`].
 pub fn rename(at: Cursor, others: &[PathBuf], new_name: &str) -> Result<Vec<Location>, String> {
     renamable(at)?;
-    match Tokens::new(FileId(0), new_name).list[..] {
-        [only] if only.kind == Kind::Keyword => {
-            return Err(format!("`{new_name}` is a reserved word"));
-        }
-        [only] if only.kind == Kind::Name && only.range().len() == new_name.len() => {}
-        _ => {
-            return Err(format!(
-                "`{new_name}` is not a name: use letters, digits and `_`, and start with no digit"
-            ));
-        }
-    }
-    let places: Vec<Location> = references(at, others)
+    check_is_name(new_name)?;
+    let locations: Vec<Location> = references(at, others)
         .into_iter()
         .map(|reference| reference.location)
         .collect();
     let by_file = || {
-        places.chunk_by(|one, next| at.files.identity(&one.path) == at.files.identity(&next.path))
+        locations
+            .chunk_by(|one, next| at.files.identity(&one.path) == at.files.identity(&next.path))
     };
-    let renamed = by_file().fold(Overlay::new(at.files), |files, own| {
-        files.with(&own[0].path, replaced(own, new_name))
+    let renamed = by_file().fold(Overlay::new(at.files), |files, in_file| {
+        files.with(&in_file[0].path, replaced(in_file, new_name))
     });
-    let changed: Vec<&PathBuf> = by_file().map(|own| &own[0].path).collect();
+    let changed: Vec<&PathBuf> = by_file().map(|in_file| &in_file[0].path).collect();
     let users = others
         .iter()
         .filter(|path| !changed.contains(path) && uses_any(at.files, path, &changed));
     for path in changed.iter().copied().chain(users) {
-        let [before, after] =
-            [at.files, &renamed as &dyn Files].map(|files| lower::observe(files, path, &[]));
-        if filled_attributes(&after) < filled_attributes(&before) {
-            return Err(
-                "a column of `arrivals` fills this attribute by its name: rename that first"
-                    .to_owned(),
-            );
-        }
-        let before = errors(before);
-        let after = errors(after);
-        if after.len() > before.len() {
-            let fresh = after
-                .iter()
-                .find(|error| before.iter().all(|old| old.message != error.message));
-            return Err(format!(
-                "this would break the model: {}",
-                fresh.unwrap_or(&after[0]).message
-            ));
-        }
-        if is_captured(&bindings(at.files, path), &bindings(&renamed, path)) {
-            return Err(format!(
-                "`{new_name}` already means something else where the name is used"
-            ));
-        }
+        check_same_meaning(at.files, &renamed, path, new_name)?;
     }
-    Ok(places)
+    Ok(locations)
 }
 
-fn replaced(places: &[Location], new_name: &str) -> String {
-    let old = &places[0].text;
+/// Refuses a text that is not exactly one name.
+fn check_is_name(new_name: &str) -> Result<(), String> {
+    match Tokens::new(FileId(0), new_name).list[..] {
+        [only] if only.kind == Kind::Keyword => Err(format!("`{new_name}` is a reserved word")),
+        [only] if only.kind == Kind::Name && only.range().len() == new_name.len() => Ok(()),
+        _ => Err(format!(
+            "`{new_name}` is not a name: use letters, digits and `_`, and start with no digit"
+        )),
+    }
+}
+
+/// Refuses a rename after which the model at `path` loses a column of arrivals, has more errors, or
+/// binds a name differently.
+fn check_same_meaning(
+    original: &dyn Files,
+    renamed: &dyn Files,
+    path: &Path,
+    new_name: &str,
+) -> Result<(), String> {
+    let before = compiler::observe(original, path, &[]);
+    let after = compiler::observe(renamed, path, &[]);
+    if filled_attributes(&after) < filled_attributes(&before) {
+        return Err(
+            "a column of `arrivals` fills this attribute by its name: rename that first".to_owned(),
+        );
+    }
+    let before = errors(before);
+    let after = errors(after);
+    if after.len() > before.len() {
+        let is_new = |error: &&Diagnostic| before.iter().all(|old| old.message != error.message);
+        let shown = after.iter().find(is_new).unwrap_or(&after[0]);
+        return Err(format!("this would break the model: {}", shown.message));
+    }
+    if is_captured(
+        &name_bindings(original, path),
+        &name_bindings(renamed, path),
+    ) {
+        return Err(format!(
+            "`{new_name}` already means something else where the name is used"
+        ));
+    }
+    Ok(())
+}
+
+/// The text of a file with the new name at each location. They are in written order, and at least
+/// one.
+fn replaced(locations: &[Location], new_name: &str) -> String {
+    let old = &locations[0].text;
     let mut new = String::new();
     let mut end = 0;
-    for place in places {
-        new.extend([&old[end..place.range.start], new_name]);
-        end = place.range.end;
+    for location in locations {
+        new.extend([&old[end..location.range.start], new_name]);
+        end = location.range.end;
     }
     new + &old[end..]
 }
 
+/// Whether the model at `path` uses any of the files in `parts`, directly or not.
 fn uses_any(files: &dyn Files, path: &Path, parts: &[&PathBuf]) -> bool {
     let is_part = |used: &Path| {
         parts
@@ -114,34 +133,36 @@ fn uses_any(files: &dyn Files, path: &Path, parts: &[&PathBuf]) -> bool {
         }) == Some(true)
 }
 
-fn errors(seen: Observation) -> Vec<Diagnostic> {
-    seen.diagnostics
+fn errors(observation: Observation) -> Vec<Diagnostic> {
+    observation
+        .diagnostics
         .into_iter()
         .filter(Diagnostic::is_error)
         .collect()
 }
 
 /// How many columns of arrivals go into attributes.
-fn filled_attributes(seen: &Observation) -> usize {
+fn filled_attributes(observation: &Observation) -> usize {
     let filled = |element: &ir::Element| match &element.kind {
         ir::Kind::Source(source) if let ir::Timing::Arrivals(arrivals) = &source.timing => {
             arrivals.attributes.len()
         }
         _ => 0,
     };
-    seen.model
+    observation
+        .model
         .iter()
         .flat_map(|model| &model.elements)
         .map(filled)
         .sum()
 }
 
-/// A token, by its file and its number there. A rename changes neither.
+/// A token, by its file and its index there. A rename changes neither, as it does offsets.
 type TokenId = (FileId, usize);
 
-/// For each known name, where it is declared, if the model does that.
-fn bindings(files: &dyn Files, path: &Path) -> HashMap<TokenId, Option<TokenId>> {
-    let bindings = analyze(files, path, |analysis| {
+/// For each known name, the token that declares it, or `None` for a built-in.
+fn name_bindings(files: &dyn Files, path: &Path) -> HashMap<TokenId, Option<TokenId>> {
+    let name_bindings = analyze(files, path, |analysis| {
         let files = analysis.modules.all.iter().map(|module| module.file);
         let tokens: HashMap<_, _> = files
             .map(|file| (file, Tokens::new(file, analysis.sources.text(file))))
@@ -149,13 +170,13 @@ fn bindings(files: &dyn Files, path: &Path) -> HashMap<TokenId, Option<TokenId>>
         let id = |span: Span| (span.file, tokens[&span.file].index_at(span.start));
         Some(
             analysis
-                .index()
+                .symbol_table()
                 .into_iter()
-                .map(|(span, symbol)| (id(span), analysis.home(symbol).map(id)))
+                .map(|(span, symbol)| (id(span), analysis.declaration_span(symbol).map(id)))
                 .collect(),
         )
     });
-    bindings.unwrap_or_default()
+    name_bindings.unwrap_or_default()
 }
 
 /// Whether a name has come to mean something else. One that was unknown may have become known.
@@ -165,5 +186,5 @@ fn is_captured(
 ) -> bool {
     before
         .iter()
-        .any(|(token, home)| after.get(token) != Some(home))
+        .any(|(token, declaration)| after.get(token) != Some(declaration))
 }

@@ -1,4 +1,5 @@
-//! Writes the reference pages and the editors' word lists from the catalog, and fails when those on disk are stale.
+//! Writes the reference pages and the editors' word lists from the catalog, and fails when those on
+//! disk are stale.
 
 use std::path::Path;
 use std::{env, fs};
@@ -9,6 +10,7 @@ use serde_json::{Map, json};
 
 use super::{KEYWORDS, Page, library, phrases, topics};
 
+/// The environment variable that makes the test write the files, and not just compare them.
 const UPDATE: &str = "UPDATE_GENERATED";
 
 #[test]
@@ -57,6 +59,7 @@ fn generated_files_are_current() {
     }
 }
 
+/// A reference page in Markdown, with a note that it is generated.
 fn document(title: &str, lead: &str, sections: impl IntoIterator<Item = Page>) -> String {
     let sections = sections
         .into_iter()
@@ -70,6 +73,7 @@ fn document(title: &str, lead: &str, sections: impl IntoIterator<Item = Page>) -
     )
 }
 
+/// The reference page of all kinds.
 fn elements() -> String {
     let pages = || {
         Kind::ALL
@@ -90,6 +94,7 @@ fn elements() -> String {
     )
 }
 
+/// The reference page of functions, constants and keywords.
 fn functions() -> String {
     let row = |name: &str, doc: &str| vec![format!("`{name}`"), doc.to_owned()];
     let functions = Builtin::ALL
@@ -113,33 +118,30 @@ fn functions() -> String {
     document("Functions, constants and keywords", lead, sections)
 }
 
+/// The snippets for VS Code, as JSON.
 fn snippets() -> String {
-    let kinds = Kind::ALL
-        .iter()
-        .filter(|kind| !kind.is_part())
-        .map(|&kind| {
-            (
-                kind.name(),
-                phrases::skeleton(kind, phrases::placeholder),
-                kind.doc(),
-            )
-        });
-    let items = KEYWORDS
-        .iter()
-        .filter_map(|keyword| Some((keyword.word, keyword.snippet?.to_owned(), keyword.doc)));
-    let entry = |(name, body, doc): (&str, String, &str)| {
-        (
-            name.to_owned(),
-            json!({ "prefix": name, "body": body, "description": doc }),
-        )
+    let mut snippets = Map::new();
+    let mut add = |name: &str, body: &str, doc: &str| {
+        let snippet = json!({ "prefix": name, "body": body, "description": doc });
+        snippets.insert(name.to_owned(), snippet);
     };
-    format!(
-        "{:#}\n",
-        json!(kinds.chain(items).map(entry).collect::<Map<_, _>>())
-    )
+    for &kind in Kind::ALL.iter().filter(|kind| !kind.is_part()) {
+        add(
+            kind.name(),
+            &phrases::skeleton(kind, phrases::placeholder),
+            kind.doc(),
+        );
+    }
+    for keyword in KEYWORDS {
+        if let Some(snippet) = keyword.snippet {
+            add(keyword.word, snippet, keyword.doc);
+        }
+    }
+    format!("{:#}\n", json!(snippets))
 }
 
-/// The text with each list of words, which runs from its `opener` to the next `closer`, written anew.
+/// The text with each list of words, which runs from its `opener` to the next `closer`, written
+/// anew.
 fn with_word_lists(
     mut text: String,
     opener: impl Fn(&str) -> String,

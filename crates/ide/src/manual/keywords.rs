@@ -1,13 +1,16 @@
-//! What the reserved words are for.
+//! The documentation of the reserved words.
 
+/// A reserved word, with its documentation.
 pub struct Keyword {
     pub word: &'static str,
     pub doc: &'static str,
     pub example: &'static str,
-    /// For a word that starts an item: the item, with the parts to fill in marked as editors mark them.
+    /// For a word that starts an item: the item, with the parts to fill in marked as editors mark
+    /// them.
     pub snippet: Option<&'static str>,
 }
 
+/// A word that starts an item.
 const fn item(
     word: &'static str,
     doc: &'static str,
@@ -22,6 +25,7 @@ const fn item(
     }
 }
 
+/// A word that stands only inside an item.
 const fn inner(word: &'static str, doc: &'static str, example: &'static str) -> Keyword {
     Keyword {
         word,
@@ -31,6 +35,7 @@ const fn inner(word: &'static str, doc: &'static str, example: &'static str) -> 
     }
 }
 
+/// Every reserved word, in the order of the lexer's list.
 pub const KEYWORDS: &[Keyword] = &[
     item(
         "let",

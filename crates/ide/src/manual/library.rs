@@ -8,7 +8,7 @@ use diorama_syntax::tree::{Item, ItemKind, Parameter};
 
 use super::Page;
 
-/// Something that a module declares and explains.
+/// An item that a module of the standard library declares and documents.
 pub struct Entry {
     pub module: &'static str,
     pub name: String,
@@ -25,23 +25,22 @@ impl Entry {
     }
 }
 
+/// Every item of the standard library that has a name and a doc comment.
 pub fn entries() -> impl Iterator<Item = Entry> {
     LIBRARY.iter().flat_map(|&(module, text)| {
-        parse(FileId(0), text)
-            .0
-            .items
-            .into_iter()
-            .filter_map(move |item| {
-                Some(Entry {
-                    module,
-                    name: item.name()?.text.clone(),
-                    heading: heading(&item, text),
-                    doc: item.doc?,
-                })
+        let (file, _) = parse(FileId(0), text);
+        file.items.into_iter().filter_map(move |item| {
+            Some(Entry {
+                module,
+                name: item.name()?.text.clone(),
+                heading: heading(&item, text),
+                doc: item.doc?,
             })
+        })
     })
 }
 
+/// An item's declaration on one line. `text` is that of its module.
 fn heading(item: &Item, text: &str) -> String {
     let written = |parameters: &[Parameter]| {
         parameters
@@ -68,7 +67,8 @@ fn heading(item: &Item, text: &str) -> String {
     }
 }
 
-/// A page for each module, titled as `use` names it. The comment at its top is prose, and an example where indented.
+/// A page for each module, titled as `use` names it. The comment at its top is prose, and an
+/// example where indented.
 pub fn modules() -> impl Iterator<Item = Page> {
     LIBRARY.iter().map(|&(module, text)| {
         let lines = opening_comment(text);

@@ -1,13 +1,15 @@
-//! The catalog in words, for `diorama doc`, for editors, and for the reference pages.
+//! The built-in manual: the catalog in words, for `diorama doc`, for editors, and for the reference
+//! pages.
 
 #[cfg(test)]
 mod generated;
 mod keywords;
 mod library;
 mod page;
-pub mod phrases;
+pub(crate) mod phrases;
 mod topics;
 
-pub use self::keywords::KEYWORDS;
-pub use self::page::Page;
-pub use self::topics::{constant, explain, field, keyword, kind, names, unit};
+pub(crate) use self::keywords::KEYWORDS;
+pub(crate) use self::page::Page;
+pub(crate) use self::topics::{constant, field, keyword, kind, unit};
+pub use self::topics::{explain, names};

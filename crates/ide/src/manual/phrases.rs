@@ -1,4 +1,4 @@
-//! Short wordings of what the catalog holds as data.
+//! Short phrases for what the catalog holds as data.
 
 use diorama_base::diagnostic::joined;
 use diorama_base::units::{self, Dimension};
@@ -7,11 +7,12 @@ use diorama_compiler::catalog::{
     load,
 };
 
-/// "a, b or c".
+/// The words as alternatives: "a, b or c".
 pub fn either(words: impl IntoIterator<Item = String>) -> String {
     joined(words, "or")
 }
 
+/// The kinds as alternatives: "a station or belt".
 pub fn any_of(kinds: Kinds) -> String {
     format!(
         "a {}",
@@ -19,7 +20,7 @@ pub fn any_of(kinds: Kinds) -> String {
     )
 }
 
-/// The texts that a field knows.
+/// The texts that a field accepts.
 pub fn choices(field: &FieldSpec) -> &'static [&'static str] {
     match field.accepts {
         Accepts::Choice(choices) => choices,
@@ -29,6 +30,7 @@ pub fn choices(field: &FieldSpec) -> &'static [&'static str] {
     }
 }
 
+/// What a field accepts, such as "a time ≥ 0".
 pub fn takes(field: &FieldSpec) -> String {
     let quoted = || {
         choices(field)
@@ -36,10 +38,11 @@ pub fn takes(field: &FieldSpec) -> String {
             .map(|choice| format!("`\"{choice}\"`"))
     };
     match field.accepts {
-        Accepts::Quantity(dimension, bounds) => dimension.describe() + within(bounds),
-        Accepts::Count(bounds) => format!("a whole number{}", within(bounds)),
+        Accepts::Quantity(dimension, bounds) => dimension.describe() + bounds_suffix(bounds),
+        Accepts::Count(bounds) => format!("a whole number{}", bounds_suffix(bounds)),
         Accepts::Either(dimensions) => {
-            either(dimensions.map(Dimension::describe)) + within(Bounds::NotNegativeOrUnlimited)
+            either(dimensions.map(Dimension::describe))
+                + bounds_suffix(Bounds::NotNegativeOrUnlimited)
         }
         Accepts::Bool => "`true` or `false`".to_owned(),
         Accepts::Choice(_) => either(quoted()),
@@ -80,7 +83,7 @@ pub fn takes(field: &FieldSpec) -> String {
     }
 }
 
-fn within(bounds: Bounds) -> &'static str {
+fn bounds_suffix(bounds: Bounds) -> &'static str {
     match bounds {
         Bounds::Any => "",
         Bounds::NotNegative => " ≥ 0",
@@ -90,7 +93,7 @@ fn within(bounds: Bounds) -> &'static str {
     }
 }
 
-/// When a formula in the field is worked out. It is empty if the field takes none.
+/// When a formula in the field is evaluated. It is empty if the field takes none.
 pub fn formula(field: &FieldSpec) -> &'static str {
     match field.timing {
         Timing::Fixed => "",
@@ -108,7 +111,7 @@ pub fn formula(field: &FieldSpec) -> &'static str {
     }
 }
 
-/// It is empty if leaving the field out turns its feature off.
+/// A field's default. It is empty if leaving the field out turns its feature off.
 pub fn default(field: &FieldSpec) -> String {
     let dimension = match field.accepts {
         Accepts::Quantity(dimension, _) => dimension,
@@ -124,6 +127,7 @@ pub fn default(field: &FieldSpec) -> String {
     }
 }
 
+/// What a result measures, such as "a count".
 pub fn measure(measure: Measure) -> &'static str {
     match measure {
         Measure::Count => "a count",
@@ -140,43 +144,43 @@ pub fn measure(measure: Measure) -> &'static str {
 }
 
 /// How a result is reached, as in `wait.{mean, max}`.
-pub fn path(outcome: &ResultSpec) -> String {
+pub fn path(spec: &ResultSpec) -> String {
     let list = |inner: &[ResultSpec]| {
         inner
             .iter()
-            .map(|outcome| outcome.name)
+            .map(|spec| spec.name)
             .collect::<Vec<_>>()
             .join(", ")
     };
-    match outcome.shape {
-        Shape::Value(_) => outcome.name.to_owned(),
-        Shape::Group(inner) => format!("{}.{{{}}}", outcome.name, list(inner)),
-        Shape::ByType(_) => format!("{}.Type.…", outcome.name),
-        Shape::Each(_) => format!("{}[i].…", outcome.name),
-        Shape::ByElement(_) => format!("{}[element]", outcome.name),
-        Shape::ByKey(_) => format!("{}[key].…", outcome.name),
+    match spec.shape {
+        Shape::Value(_) => spec.name.to_owned(),
+        Shape::Group(inner) => format!("{}.{{{}}}", spec.name, list(inner)),
+        Shape::ByType(_) => format!("{}.Type.…", spec.name),
+        Shape::Each(_) => format!("{}[i].…", spec.name),
+        Shape::ByElement(_) => format!("{}[element]", spec.name),
+        Shape::ByKey(_) => format!("{}[key].…", spec.name),
     }
 }
 
 /// The parameters of a function, with `?` after those that may be left out.
 pub fn parameters(builtin: Builtin) -> Vec<String> {
     let names = builtin.parameters().iter().enumerate();
-    let names = names.map(|(place, name)| {
-        format!(
-            "{name}{}",
-            if place < builtin.required() { "" } else { "?" }
-        )
+    let names = names.map(|(index, name)| {
+        let mark = if index < builtin.required() { "" } else { "?" };
+        format!("{name}{mark}")
     });
     names
         .chain(builtin.takes_more().then(|| "…".to_owned()))
         .collect()
 }
 
+/// A built-in function with its parameters, such as `min(x, …)`.
 pub fn call(builtin: Builtin) -> String {
     format!("{}({})", builtin.name(), parameters(builtin).join(", "))
 }
 
-/// An element with the fields that it needs. `slot` writes each part that is to be filled in, given its number.
+/// An example element with its required fields, or else its first. `slot` writes each part that is
+/// to be filled in, given its number and its example.
 pub fn skeleton(kind: Kind, slot: impl Fn(usize, &str) -> String) -> String {
     let mut fields: Vec<_> = kind
         .fields()
@@ -185,19 +189,24 @@ pub fn skeleton(kind: Kind, slot: impl Fn(usize, &str) -> String) -> String {
     if fields.is_empty() && kind != Kind::Sink {
         fields.extend(kind.fields().next());
     }
-    let head = match kind {
-        Kind::Route => format!("{} -> {}", slot(1, "a"), slot(2, "b")),
-        _ if Kind::from_name(kind.name()).is_none() => kind.name().to_owned(),
-        Kind::Load => format!("{} {}", kind.name(), slot(1, "Name")),
-        _ => format!("{} {}", kind.name(), slot(1, "name")),
+    let is_unnamed = Kind::from_name(kind.name()).is_none();
+    let head = if kind == Kind::Route {
+        format!("{} -> {}", slot(1, "a"), slot(2, "b"))
+    } else if is_unnamed {
+        kind.name().to_owned()
+    } else {
+        let name = if kind == Kind::Load { "Name" } else { "name" };
+        format!("{} {}", kind.name(), slot(1, name))
     };
     let fields = fields
         .iter()
         .zip(3..)
         .map(|(field, number)| format!("{}: {}", field.name, slot(number, field.example)));
-    match fields.collect::<Vec<_>>().join(", ") {
-        none if none.is_empty() => head,
-        fields => format!("{head} {{ {fields} }}"),
+    let fields = fields.collect::<Vec<_>>().join(", ");
+    if fields.is_empty() {
+        head
+    } else {
+        format!("{head} {{ {fields} }}")
     }
 }
 

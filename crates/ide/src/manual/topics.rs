@@ -9,7 +9,8 @@ use diorama_compiler::catalog::{
 use super::keywords::{KEYWORDS, Keyword};
 use super::{Page, library, phrases};
 
-/// All that the manual says about a name, for a terminal. With an empty name, the names that there are.
+/// All that the manual says about a name, for a terminal. With an empty name, the names that there
+/// are.
 pub fn explain(name: &str) -> Result<String, Diagnostic> {
     let pages = if name.is_empty() {
         vec![index()]
@@ -43,6 +44,7 @@ fn look_up(name: &str) -> Result<Vec<Page>, Diagnostic> {
     })
 }
 
+/// Every page whose topic is exactly `name`.
 fn pages(name: &str) -> Vec<Page> {
     let mut pages = Vec::new();
     pages.extend(
@@ -70,27 +72,38 @@ fn pages(name: &str) -> Vec<Page> {
             .filter(|entry| entry.name == name)
             .map(|entry| entry.page()),
     );
-    pages.extend((name == "units").then(all_units));
+    if name == "units" {
+        pages.push(all_units());
+    }
+    pages.extend(member_pages(name));
+    pages
+}
 
-    // Kinds that share a member share its page.
+/// The pages of the members called `name`, which may start with an owner, as in `belt.speed`.
+/// Owners whose pages say the same share one.
+fn member_pages(name: &str) -> Vec<Page> {
     let is_owner = |word: &str| {
         word == Constant::Total.name() || Kind::ALL.iter().any(|kind| kind.name() == word)
     };
-    let owned = name.split_once('.').filter(|(owner, _)| is_owner(owner));
-    let (owner, member) = owned.map_or((None, name), |(owner, member)| (Some(owner), member));
-    let member = member.split('.').next().unwrap_or(member);
+    let (owner, path) = match name.split_once('.') {
+        Some((owner, path)) if is_owner(owner) => (Some(owner), path),
+        _ => (None, name),
+    };
+    let wanted = path.split('.').next().unwrap_or(path);
+    let is_wanted =
+        |member: &Member| member.name == wanted && owner.is_none_or(|owner| owner == member.owner);
     let mut shared: Vec<(Vec<String>, Page)> = Vec::new();
-    for (each, _, page) in
-        members().filter(|&(each, own, _)| own == member && owner.is_none_or(|owner| owner == each))
-    {
-        match shared
+    for member in members().into_iter().filter(is_wanted) {
+        let owner = member.owner.to_owned();
+        let same = shared
             .iter_mut()
-            .find(|(_, known)| known.markdown() == page.markdown())
-        {
-            Some((owners, _)) => owners.push(each.to_owned()),
-            None => shared.push((vec![each.to_owned()], page)),
+            .find(|(_, known)| known.markdown() == member.page.markdown());
+        match same {
+            Some((owners, _)) => owners.push(owner),
+            None => shared.push((vec![owner], member.page)),
         }
     }
+    let mut pages = Vec::new();
     for (owners, mut page) in shared {
         page.title = format!("{} of {}", page.title, phrases::either(owners));
         pages.push(page);
@@ -98,59 +111,78 @@ fn pages(name: &str) -> Vec<Page> {
     pages
 }
 
-/// Every field, result, live state, event and property, with the name of its owner and its own.
-fn members() -> impl Iterator<Item = (&'static str, &'static str, Page)> {
-    let results = |groups: &'static [&'static [ResultSpec]]| {
-        groups
-            .iter()
-            .copied()
-            .flatten()
-            .map(|outcome| (outcome.name, result(outcome)))
-    };
-    let of_kinds = Kind::ALL.iter().flat_map(move |&kind| {
-        let plain = |name, role, doc| (name, Page::new(format!("{name}: {role}")).text(doc));
-        let fields = kind.fields().map(|each| (each.name, field(each)));
-        let state = Live::of(kind).map(move |live| plain(live.name(), "live state", live.doc()));
-        let events = Event::of(kind).map(move |event| plain(event.name(), "an event", event.doc()));
-        fields
-            .chain(results(kind.results()))
-            .chain(state)
-            .chain(scene::of_placed(kind).map(move |(name, doc)| plain(name, "a measure", doc)))
-            .chain(events)
-            .map(move |(name, page)| (kind.name(), name, page))
-    });
-    let properties = load::PROPERTIES
-        .iter()
-        .filter(|name| Kind::Load.field(name).is_none())
-        .map(|&name| {
-            (
+/// A field, result, live state, measure, event or property, with its page.
+struct Member {
+    /// The name of its kind, or `total`.
+    owner: &'static str,
+    name: &'static str,
+    page: Page,
+}
+
+/// The members of every kind, of loads and of `total`.
+fn members() -> Vec<Member> {
+    let mut members = Vec::new();
+    let mut add = |owner, name, page| members.push(Member { owner, name, page });
+    let plain = |name: &str, role: &str, doc: &str| Page::new(format!("{name}: {role}")).text(doc);
+    for &kind in Kind::ALL {
+        let owner = kind.name();
+        for spec in kind.fields() {
+            add(owner, spec.name, field(spec));
+        }
+        for spec in kind.results().iter().copied().flatten() {
+            add(owner, spec.name, result(spec));
+        }
+        for live in Live::of(kind) {
+            add(
+                owner,
+                live.name(),
+                plain(live.name(), "live state", live.doc()),
+            );
+        }
+        for (name, doc) in scene::of_placed(kind) {
+            add(owner, name, plain(name, "a measure", doc));
+        }
+        for event in Event::of(kind) {
+            add(
+                owner,
+                event.name(),
+                plain(event.name(), "an event", event.doc()),
+            );
+        }
+    }
+    for &name in load::PROPERTIES.iter() {
+        if Kind::Load.field(name).is_none() {
+            add(
                 Kind::Load.name(),
                 name,
-                Page::new(format!("{name}: a property")).text(load::meaning(name)),
-            )
-        });
-    of_kinds
-        .chain(properties)
-        .chain(results(TOTAL).map(|(name, page)| (Constant::Total.name(), name, page)))
+                plain(name, "a property", load::meaning(name)),
+            );
+        }
+    }
+    for spec in TOTAL.iter().copied().flatten() {
+        add(Constant::Total.name(), spec.name, result(spec));
+    }
+    members
 }
 
-/// All that have a page.
+/// Every name that has a page.
 pub fn names() -> Vec<String> {
-    let words = Kind::ALL.iter().map(|kind| kind.name());
-    let words = words.chain(KEYWORDS.iter().map(|keyword| keyword.word));
-    let words = words.chain(Builtin::ALL.iter().map(|builtin| builtin.name()));
-    let words = words.chain(Constant::ALL.iter().map(|constant| constant.name()));
-    let words = words
-        .chain(units::spellings().flatten().copied())
-        .map(str::to_owned);
-    let words = words
-        .chain(library::modules().map(|page| page.title))
-        .chain(library::entries().map(|entry| entry.name));
-    words
-        .chain(members().flat_map(|(owner, name, _)| [name.to_owned(), format!("{owner}.{name}")]))
-        .collect()
+    let mut words: Vec<&str> = Kind::ALL.iter().map(|kind| kind.name()).collect();
+    words.extend(KEYWORDS.iter().map(|keyword| keyword.word));
+    words.extend(Builtin::ALL.iter().map(|builtin| builtin.name()));
+    words.extend(Constant::ALL.iter().map(|constant| constant.name()));
+    words.extend(units::spellings().flatten().copied());
+    let mut names: Vec<String> = words.into_iter().map(str::to_owned).collect();
+    names.extend(library::modules().map(|page| page.title));
+    names.extend(library::entries().map(|entry| entry.name));
+    for Member { owner, name, .. } in members() {
+        names.push(name.to_owned());
+        names.push(format!("{owner}.{name}"));
+    }
+    names
 }
 
+/// The page that lists the names.
 fn index() -> Page {
     let modules: Vec<String> = library::modules().map(|page| page.title).collect();
     let row = |name: &str, words: Vec<&str>| vec![name.to_owned(), words.join(", ")];
@@ -186,24 +218,26 @@ fn index() -> Page {
         )
 }
 
-fn ticked(text: &str) -> String {
+fn backticked(text: &str) -> String {
     format!("`{text}`")
 }
 
+/// A table row of a name and its meaning.
 fn described(name: &str, doc: &str) -> Vec<String> {
-    vec![ticked(name), doc.to_owned()]
+    vec![backticked(name), doc.to_owned()]
 }
 
+/// The page of a kind, with all its members.
 pub fn kind(kind: Kind) -> Page {
     let row = |field: &FieldSpec| {
         let takes = phrases::takes(field);
         let formula = phrases::formula(field).to_owned();
         vec![
-            ticked(field.name),
+            backticked(field.name),
             takes,
             phrases::default(field),
             formula,
-            ticked(field.example),
+            backticked(field.example),
             field.doc.to_owned(),
         ]
     };
@@ -217,7 +251,7 @@ pub fn kind(kind: Kind) -> Page {
         &["Field", "Takes", "Default", "Formula", "Example", "Meaning"],
         kind.fields().map(row),
     );
-    results(page, kind.results())
+    with_results(page, kind.results())
         .table(
             &["In the world", "Meaning"],
             scene::of_placed(kind).map(|(name, doc)| described(name, doc)),
@@ -232,54 +266,60 @@ pub fn kind(kind: Kind) -> Page {
         )
 }
 
-fn results(page: Page, groups: &[&[ResultSpec]]) -> Page {
-    let outcomes = groups.iter().copied().flatten();
+/// The page with a table of results added.
+fn with_results(page: Page, groups: &[&[ResultSpec]]) -> Page {
+    let specs = groups.iter().copied().flatten();
     page.table(
         &["Result", "Meaning"],
-        outcomes.map(|outcome| described(&phrases::path(outcome), outcome.doc)),
+        specs.map(|spec| described(&phrases::path(spec), spec.doc)),
     )
 }
 
+/// The page of a field.
 pub fn field(field: &FieldSpec) -> Page {
-    let facts = [
+    let details = [
         ("Takes", phrases::takes(field)),
         ("Default", phrases::default(field)),
         ("Formula", phrases::formula(field).to_owned()),
     ];
-    let facts = facts
+    let details = details
         .iter()
         .filter(|(_, fact)| !fact.is_empty())
         .map(|(name, fact)| format!("{name}: {fact}. "));
     Page::new(format!("{}: a field", field.name))
         .text(field.doc)
-        .text(&facts.collect::<String>())
+        .text(&details.collect::<String>())
         .code(format!("{}: {}", field.name, field.example))
 }
 
-fn result(outcome: &ResultSpec) -> Page {
-    let page = Page::new(format!("{}: a result", outcome.name)).text(outcome.doc);
-    match outcome.shape {
+/// The page of a result, with those inside it.
+fn result(spec: &ResultSpec) -> Page {
+    let page = Page::new(format!("{}: a result", spec.name)).text(spec.doc);
+    match spec.shape {
         Shape::Value(_) | Shape::ByElement(_) => page,
         Shape::Group(inner) | Shape::ByType(inner) | Shape::ByKey(inner) | Shape::Each(inner) => {
-            results(page, &[inner])
+            with_results(page, &[inner])
         }
     }
 }
 
+/// The page of a reserved word.
 pub fn keyword(keyword: &Keyword) -> Page {
     Page::new(keyword.word)
         .text(keyword.doc)
         .code(keyword.example)
 }
 
-pub fn builtin(builtin: Builtin) -> Page {
+/// The page of a built-in function.
+fn builtin(builtin: Builtin) -> Page {
     Page::new(phrases::call(builtin)).text(builtin.doc())
 }
 
+/// The page of a built-in constant.
 pub fn constant(constant: Constant) -> Page {
     let page = Page::new(constant.name()).text(constant.doc());
     match constant {
-        Constant::Total => results(page, TOTAL),
+        Constant::Total => with_results(page, TOTAL),
         Constant::Load => page.text("It has its attributes, and these.").table(
             &["Property", "Meaning"],
             load::PROPERTIES
@@ -290,12 +330,13 @@ pub fn constant(constant: Constant) -> Page {
     }
 }
 
+/// The page of a simple or compound unit, if `text` is one.
 pub fn unit(text: &str) -> Option<Page> {
-    Some(Page::new(format!("{text}: a unit")).text(&worth(text)?))
+    Some(Page::new(format!("{text}: a unit")).text(&value_in_si(text)?))
 }
 
-/// "`1 h` is `3600 s`, a time."
-fn worth(text: &str) -> Option<String> {
+/// The sentence that defines a unit: "`1 h` is `3600 s`, a time."
+fn value_in_si(text: &str) -> Option<String> {
     let unit = Unit::parse(text).filter(|_| !text.is_empty())?;
     let one = unit.after("1");
     let si = Unit::si(unit.dimension()).after(&units::show_number(unit.factor(), 10));
@@ -310,17 +351,18 @@ fn worth(text: &str) -> Option<String> {
     ))
 }
 
+/// The page with the table of all units.
 pub(super) fn all_units() -> Page {
     let row = |names: &[&str]| {
         let (name, others) = names.split_first()?;
         Some(vec![
-            ticked(name),
+            backticked(name),
             others
                 .iter()
-                .map(|name| ticked(name))
+                .map(|name| backticked(name))
                 .collect::<Vec<_>>()
                 .join(", "),
-            worth(name)?,
+            value_in_si(name)?,
         ])
     };
     Page::new("Units")

@@ -1,3 +1,5 @@
+//! What completion offers at each kind of position, and in which order.
+
 use super::*;
 
 const LINE: &str = "use \"parts.flow\" as parts

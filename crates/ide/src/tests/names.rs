@@ -1,3 +1,5 @@
+//! Definitions and renames, across scopes and files.
+
 use super::*;
 
 /// Each place as its file and the text from there to the end of its line.

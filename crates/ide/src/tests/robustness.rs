@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use diorama_base::source::{Disk, FileId, is_model};
-use diorama_compiler as lower;
+use diorama_compiler as compiler;
 use diorama_syntax as syntax;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -101,12 +101,13 @@ fn formatting_keeps_the_ir_of_every_model() {
     for path in models() {
         let text = fs::read_to_string(&path).unwrap();
         let ir = |text: &str| {
-            let mut model = lower::observe(&Overlay::new(&Disk).with(&path, text), &path, &[])
+            let mut model = compiler::observe(&Overlay::new(&Disk).with(&path, text), &path, &[])
                 .sound_model()?
                 .clone();
             // An `expect` quotes its text.
             for expect in &mut model.expects {
-                (expect.line, expect.text) = (0, expect.text.replace([' ', '\n', ','], ""));
+                expect.line = 0;
+                expect.text = expect.text.replace([' ', '\n', ','], "");
                 for side in expect.sides.iter_mut() {
                     side.text.clear();
                 }

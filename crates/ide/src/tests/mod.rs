@@ -1,4 +1,5 @@
-//! In these models `§` marks the cursor.
+//! Tests of hover, signature help, the outline and highlighting, and what all the crate's tests
+//! share. In their models `§` marks the cursor.
 
 mod completion;
 mod names;

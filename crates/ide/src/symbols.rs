@@ -1,4 +1,4 @@
-//! What each name in a model stands for.
+//! Symbols: what each name in a model stands for, and its role.
 
 use std::collections::BTreeMap;
 
@@ -13,22 +13,27 @@ use diorama_syntax::walk::{Node, walk};
 use super::analysis::{Analysis, touches};
 use super::members::{Owner, attributes, placement};
 
+/// What a name stands for.
 #[derive(Clone, Copy)]
 pub enum Symbol<'a> {
+    /// Something that the model or the standard library declares.
     Declared(DeclarationId),
     Kind(Kind),
     Builtin(Builtin),
     Constant(Constant),
+    /// A field of a built-in kind.
     Field(&'static FieldSpec),
     Result(&'static ResultSpec),
+    /// The live state of an element, which formulas read during the run.
     Live(Live),
     Event(Event),
-    /// What every load has.
+    /// A property that every load has, by its name.
     Property(&'static str),
-    /// What every placed thing has, with its meaning.
-    OfPlaced(&'static str, &'static str),
+    /// A measure that every placed thing has: its name and its meaning.
+    SceneMeasure(&'static str, &'static str),
+    /// An attribute of a load type: an entry of its `with`.
     Attribute(&'a tree::Field),
-    /// Of a record.
+    /// An entry of a record.
     Entry(&'a tree::Field),
 }
 
@@ -43,7 +48,7 @@ impl From<Target> for Symbol<'_> {
     }
 }
 
-/// What a stretch of text is, for its colour or its icon.
+/// What a range of text is, for its colour or its icon.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     Comment,
@@ -65,40 +70,46 @@ pub enum Role {
     Event,
 }
 
-pub type Index<'a> = BTreeMap<Span, Symbol<'a>>;
+/// The symbol at each known name in a model's files, in written order.
+pub type SymbolTable<'a> = BTreeMap<Span, Symbol<'a>>;
 
 impl<'a> Analysis<'a> {
-    pub fn index(&self) -> Index<'a> {
-        let mut index: Index = self
+    /// The symbol of every name: those that the compiler resolves, and those of fields, members and
+    /// arguments.
+    pub fn symbol_table(&self) -> SymbolTable<'a> {
+        let mut table: SymbolTable = self
             .names
             .targets
             .iter()
-            .map(|(&span, &target)| (self.bare(span), target.into()))
+            .map(|(&span, &target)| (self.without_parentheses(span), target.into()))
             .collect();
         for module in &self.modules.all {
             walk(&module.tree.items, &mut |node| {
-                for (name, symbol) in self.beyond_the_resolver(node) {
-                    symbol.map(|symbol| index.entry(name.span).or_insert(symbol));
+                for (name, symbol) in self.unresolved_names(node) {
+                    if let Some(symbol) = symbol {
+                        table.entry(name.span).or_insert(symbol);
+                    }
                 }
                 true
             });
         }
-        index
+        table
     }
 
     /// The name at an offset, which may be just past its end.
-    pub fn symbol_at(&self, index: &Index<'a>, offset: usize) -> Option<(Span, Symbol<'a>)> {
+    pub fn symbol_at(&self, table: &SymbolTable<'a>, offset: usize) -> Option<(Span, Symbol<'a>)> {
         let last = Span {
             file: self.file,
             start: offset as u32,
             end: u32::MAX,
         };
-        let (&span, &symbol) = index.range(..=last).next_back()?;
+        let (&span, &symbol) = table.range(..=last).next_back()?;
         (span.file == self.file && touches(span, offset)).then_some((span, symbol))
     }
 
-    /// The span of an expression takes in its parentheses, and that of its name must not.
-    fn bare(&self, span: Span) -> Span {
+    /// The span of the name in an expression such as `(a)`, whose own span includes the
+    /// parentheses.
+    fn without_parentheses(&self, span: Span) -> Span {
         let text = self.sources.snippet(span);
         if !text.starts_with('(') {
             return span;
@@ -114,8 +125,9 @@ impl<'a> Analysis<'a> {
         })
     }
 
-    /// The names of fields, members and arguments.
-    fn beyond_the_resolver(&self, node: Node<'a>) -> Vec<(&'a Name, Option<Symbol<'a>>)> {
+    /// The names in a node that the compiler's resolver leaves alone, each with its symbol if that
+    /// is known: fields, members and named arguments.
+    fn unresolved_names(&self, node: Node<'a>) -> Vec<(&'a Name, Option<Symbol<'a>>)> {
         let fields = |fields: &'a tree::Fields, owner: Option<Owner<'a>>| {
             let symbol = move |name: &Name| self.field(owner?, &name.text);
             fields
@@ -138,7 +150,7 @@ impl<'a> Analysis<'a> {
                         .map(Symbol::Declared)
                 };
                 let varied = self.varied_by(element).map(|name| (name, param(name)));
-                fields(&element.fields, self.made_by(element))
+                fields(&element.fields, self.owner_of_element(element))
                     .chain(own)
                     .chain(varied)
                     .collect()
@@ -159,27 +171,19 @@ impl<'a> Analysis<'a> {
             Node::Item(_) | Node::Statement(_) => Vec::new(),
             Node::Expr(Expr { kind, .. }) => match kind {
                 ExprKind::Member { target, name } => {
-                    vec![(
-                        name,
-                        self.owner(target)
-                            .and_then(|owner| self.member(owner, &name.text)),
-                    )]
+                    let owner = self.owner(target);
+                    let symbol = owner.and_then(|owner| self.member(owner, &name.text));
+                    vec![(name, symbol)]
                 }
                 ExprKind::Call { callee, arguments } => {
                     let scope = self
                         .callee(callee)
-                        .and_then(|function| self.inside(function));
+                        .and_then(|function| self.scope_of(function));
                     let names = arguments
                         .iter()
                         .filter_map(|argument| argument.name.as_ref());
-                    names
-                        .map(|name| {
-                            (
-                                name,
-                                scope.and_then(|scope| self.parameter(scope, &name.text)),
-                            )
-                        })
-                        .collect()
+                    let symbol = |name: &Name| self.parameter(scope?, &name.text);
+                    names.map(|name| (name, symbol(name))).collect()
                 }
                 ExprKind::Record(record) => record
                     .entries
@@ -194,7 +198,7 @@ impl<'a> Analysis<'a> {
     /// The names of params in an experiment's `vary` and `cases`.
     fn varied_by(&self, element: &'a tree::Element) -> impl Iterator<Item = &'a Name> {
         let is_experiment = matches!(
-            self.made_by(element),
+            self.owner_of_element(element),
             Some(Owner::Element(Kind::Experiment))
         );
         let fields = element.fields.entries.iter().filter(move |_| is_experiment);
@@ -210,6 +214,7 @@ impl<'a> Analysis<'a> {
             .map(|entry| &entry.name)
     }
 
+    /// The parameter with a name, of the function or template with this scope.
     fn parameter(&self, scope: ScopeId, name: &str) -> Option<Symbol<'a>> {
         self.names
             .own(scope, Space::Value, name)
@@ -217,7 +222,7 @@ impl<'a> Analysis<'a> {
             .filter(|&own| self.role(own) == Role::Parameter)
     }
 
-    /// What may stand between the braces of an element.
+    /// The fields that may stand between the braces of an element of this kind or template.
     pub fn fields(&self, owner: Owner) -> Vec<Symbol<'a>> {
         match owner {
             Owner::Element(kind) => kind.fields().map(Symbol::Field).collect(),
@@ -232,7 +237,7 @@ impl<'a> Analysis<'a> {
             .find(|&field| self.name(field) == name)
     }
 
-    /// Those of the function or template with this scope.
+    /// The parameters of the function or template with this scope.
     pub fn parameters(&self, scope: ScopeId) -> impl Iterator<Item = Symbol<'a>> {
         self.declared_in(scope)
             .take_while(|&symbol| self.role(symbol) == Role::Parameter)
@@ -245,16 +250,16 @@ impl<'a> Analysis<'a> {
             Symbol::Builtin(builtin) => builtin.name(),
             Symbol::Constant(constant) => constant.name(),
             Symbol::Field(field) => field.name,
-            Symbol::Result(outcome) => outcome.name,
+            Symbol::Result(spec) => spec.name,
             Symbol::Live(live) => live.name(),
             Symbol::Event(event) => event.name(),
-            Symbol::Property(name) | Symbol::OfPlaced(name, _) => name,
+            Symbol::Property(name) | Symbol::SceneMeasure(name, _) => name,
             Symbol::Attribute(field) | Symbol::Entry(field) => &field.name.text,
         }
     }
 
-    /// Where the model declares it.
-    pub fn home(&self, symbol: Symbol) -> Option<Span> {
+    /// The span of the name that declares a symbol, unless it is built in.
+    pub fn declaration_span(&self, symbol: Symbol) -> Option<Span> {
         match symbol {
             Symbol::Declared(id) => Some(self.names.declaration(id).name.span),
             Symbol::Attribute(field) | Symbol::Entry(field) => Some(field.name.span),
@@ -265,7 +270,7 @@ impl<'a> Analysis<'a> {
     pub fn role(&self, symbol: Symbol) -> Role {
         match symbol {
             Symbol::Declared(id) => {
-                match (&self.names.declaration(id).meaning, self.origin(id).item) {
+                match (&self.names.declaration(id).meaning, self.site(id).item) {
                     (Meaning::Local, _) => Role::Parameter,
                     (Meaning::Module(_), _) => Role::Module,
                     (_, Some(item)) => self.role_of_item(item),
@@ -279,17 +284,21 @@ impl<'a> Analysis<'a> {
             Symbol::Field(_) | Symbol::Property(_) | Symbol::Attribute(_) | Symbol::Entry(_) => {
                 Role::Field
             }
-            Symbol::Result(_) | Symbol::Live(_) | Symbol::OfPlaced(..) => Role::Result,
+            Symbol::Result(_) | Symbol::Live(_) | Symbol::SceneMeasure(..) => Role::Result,
             Symbol::Event(_) => Role::Event,
         }
     }
 
+    /// The role of the name that an item declares.
     pub fn role_of_item(&self, item: &Item) -> Role {
         match &item.kind {
             ItemKind::Function(_) => Role::Function,
             ItemKind::Template(_) => Role::Kind,
             ItemKind::Element(element)
-                if matches!(self.made_by(element), Some(Owner::Element(Kind::Load))) =>
+                if matches!(
+                    self.owner_of_element(element),
+                    Some(Owner::Element(Kind::Load))
+                ) =>
             {
                 Role::Type
             }
