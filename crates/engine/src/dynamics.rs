@@ -1,7 +1,7 @@
-//! The engines that go step by step, and the order in which they do.
+//! The engines that advance in time steps (rigid bodies, particles and crowds), and their order.
 //!
-//! A step has two halves. First each engine that is due works out its formulas on the old state of all, and then each
-//! moves on.
+//! A step has two halves. First each engine that is due evaluates its formulas on the old state of
+//! all the engines. Then each advances.
 
 use std::cell::{Ref, RefCell};
 use std::rc::Rc;
@@ -15,7 +15,7 @@ use diorama_ir::{Model, Reading, ThingId, Time, Value};
 use super::crowd::Crowds;
 use super::motion::{Motion, Scope};
 use super::particles::Particles;
-use super::rigid::Rigid;
+use super::rigid::RigidWorld;
 
 /// What formulas read of the things that engines move, as of the last step.
 pub trait Simulated {
@@ -25,18 +25,20 @@ pub trait Simulated {
     /// The shape that an engine has given a thing, in place of its own.
     fn shape(&self, thing: ThingId) -> Option<Arc<Shape>>;
 
+    /// A reading, such as a velocity, of a thing that an engine simulates.
     fn read(&self, thing: ThingId, reading: Reading) -> Option<Value>;
 }
 
-/// Each engine is there only if the model needs it.
+/// The stepped engines of one replication. Each exists only if the model needs it.
 pub struct Dynamics<'a> {
     model: &'a Model,
-    /// Shared with the flow, whose inlets and outlets add and remove bodies between steps.
-    pub rigid: Option<Rc<RefCell<Rigid<'a>>>>,
+    /// The rigid bodies. They are shared with the flow, whose inlets and outlets add and remove
+    /// bodies between steps.
+    pub rigid: Option<Rc<RefCell<RigidWorld<'a>>>>,
     /// How many threads a step of many bodies may use.
     threads: usize,
     particles: Option<Particles<'a>>,
-    /// When rigs and walkers next keep their poses.
+    /// The time of the next frame, at which rigs and walkers commit their poses.
     next_frame: Option<Time>,
     pub crowds: Option<Crowds<'a>>,
 }
@@ -53,7 +55,7 @@ impl<'a> Dynamics<'a> {
         }
     }
 
-    /// Takes up the model as it is at time 0.
+    /// Creates the engines, from the model as it is at time 0.
     pub fn start(
         &mut self,
         replication: u32,
@@ -62,14 +64,10 @@ impl<'a> Dynamics<'a> {
     ) -> Result<(), Box<Diagnostic>> {
         // Each engine sees those that were made before it.
         super::crowd::start(self, self.model, replication, motion, flow)?;
-        self.next_frame = Scope::new(motion, flow, self).remember(Time::ZERO)?;
+        self.next_frame = Scope::new(motion, flow, self).commit_frame(Time::ZERO)?;
         if self.model.physics.is_needed {
-            let rigid = Rigid::new(
-                self.model,
-                replication,
-                self.threads,
-                &mut Scope::new(motion, flow, self),
-            )?;
+            let mut scope = Scope::new(motion, flow, self);
+            let rigid = RigidWorld::new(self.model, replication, self.threads, &mut scope)?;
             self.rigid = Some(Rc::new(RefCell::new(rigid)));
         }
 
@@ -78,22 +76,23 @@ impl<'a> Dynamics<'a> {
         Ok(())
     }
 
-    pub fn rigid(&self) -> Option<Ref<'_, Rigid<'a>>> {
+    pub fn rigid(&self) -> Option<Ref<'_, RigidWorld<'a>>> {
         self.rigid.as_ref().map(|rigid| rigid.borrow())
     }
 
-    /// When some engine next wants a step. Never, while all is at rest.
+    /// The time at which some engine next wants a step. It is `NEVER` while all are at rest.
     pub fn next_step(&self) -> Time {
-        let wishes = [
+        let requests = [
             self.rigid().map(|rigid| rigid.next_step()),
             self.particles.as_ref().and_then(Particles::next_step),
             self.next_frame,
             self.crowds.as_ref().map(Crowds::next_step),
         ];
-        wishes.into_iter().flatten().min().unwrap_or(Time::NEVER)
+        requests.into_iter().flatten().min().unwrap_or(Time::NEVER)
     }
 
-    /// Brings the engines that are due up to `now`. At the end of a run all that move are due, for a shorter step.
+    /// Brings the engines that are due up to `now`. At the end of a run all that move are due, for
+    /// a shorter step.
     pub fn step(
         &mut self,
         now: Time,
@@ -102,52 +101,47 @@ impl<'a> Dynamics<'a> {
         flow: &dyn Env,
     ) -> Result<(), Box<Diagnostic>> {
         let scope = &mut Scope::new(motion, flow, self);
-        let orders = self
-            .rigid()
-            .map(|rigid| rigid.orders(now, is_last, scope))
-            .transpose()?
-            .flatten();
-        let soft_step = self
-            .particles
-            .as_ref()
-            .map(|it| it.plan(now, is_last, scope))
-            .transpose()?
-            .flatten();
-        let outlooks = self
-            .crowds
-            .as_ref()
-            .map(|crowds| crowds.prepare(now, scope))
-            .transpose()?
-            .flatten();
+        let rigid_step = match self.rigid() {
+            Some(rigid) => rigid.plan(now, is_last, scope)?,
+            None => None,
+        };
+        let particle_step = match &self.particles {
+            Some(particles) => particles.plan(now, is_last, scope)?,
+            None => None,
+        };
+        let crowd_inputs = match &self.crowds {
+            Some(crowds) => crowds.plan(now, scope)?,
+            None => None,
+        };
 
         if let (Some(particles), Some(step), Some(rigid)) =
-            (&mut self.particles, &soft_step, &self.rigid)
+            (&mut self.particles, &particle_step, &self.rigid)
         {
-            particles.push(step, &mut rigid.borrow_mut());
+            particles.push_bodies(step, &mut rigid.borrow_mut());
         }
 
-        if let (Some(rigid), Some(orders)) = (&self.rigid, orders) {
-            rigid.borrow_mut().advance(orders)?;
+        if let (Some(rigid), Some(step)) = (&self.rigid, rigid_step) {
+            rigid.borrow_mut().advance(step)?;
         }
 
         // Particles come to rest on the bodies where those are now.
-        if let (Some(particles), Some(step)) = (&mut self.particles, soft_step) {
+        if let (Some(particles), Some(step)) = (&mut self.particles, particle_step) {
             let rigid = self.rigid.as_ref().map(|rigid| rigid.borrow());
             particles.advance(step, rigid.as_deref());
         }
 
-        self.crowds
-            .as_mut()
-            .map(|crowds| crowds.advance(now, is_last, outlooks))
-            .transpose()?;
+        if let Some(crowds) = &mut self.crowds {
+            crowds.advance(now, is_last, crowd_inputs)?;
+        }
 
-        // Last, since rigs and walkers go by where all else has come to.
+        // This comes last, since rigs and walkers follow where all else has moved to.
         if self.next_frame.is_some_and(|frame| frame <= now) {
-            self.next_frame = Scope::new(motion, flow, self).remember(now)?;
+            self.next_frame = Scope::new(motion, flow, self).commit_frame(now)?;
         }
         Ok(())
     }
 
+    /// What the engines have found amiss so far.
     pub fn warnings(&self) -> Vec<Diagnostic> {
         self.rigid()
             .map_or(Vec::new(), |rigid| rigid.warnings().to_vec())
@@ -156,13 +150,12 @@ impl<'a> Dynamics<'a> {
 
 impl Simulated for Dynamics<'_> {
     fn placement(&self, thing: ThingId) -> Option<Placement> {
-        // Particles go first, since a step of theirs also tries bodies out at other places.
-        (self
-            .particles
-            .as_ref()
-            .and_then(|particles| particles.placement(thing, self.rigid().as_deref())))
-        .or_else(|| self.rigid()?.placement(thing))
-        .or_else(|| self.crowds.as_ref()?.placement(thing))
+        // Particles are asked first, since within their step they put bodies at trial positions.
+        let particles = self.particles.as_ref();
+        particles
+            .and_then(|particles| particles.placement(thing, self.rigid().as_deref()))
+            .or_else(|| self.rigid()?.placement(thing))
+            .or_else(|| self.crowds.as_ref()?.placement(thing))
     }
 
     fn shape(&self, thing: ThingId) -> Option<Arc<Shape>> {
@@ -170,11 +163,10 @@ impl Simulated for Dynamics<'_> {
     }
 
     fn read(&self, thing: ThingId, reading: Reading) -> Option<Value> {
-        (self
-            .particles
-            .as_ref()
-            .and_then(|particles| particles.read(thing, reading)))
-        .or_else(|| self.rigid()?.read(thing, reading))
-        .or_else(|| self.crowds.as_ref()?.read(thing, reading))
+        let particles = self.particles.as_ref();
+        particles
+            .and_then(|particles| particles.read(thing, reading))
+            .or_else(|| self.rigid()?.read(thing, reading))
+            .or_else(|| self.crowds.as_ref()?.read(thing, reading))
     }
 }

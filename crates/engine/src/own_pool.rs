@@ -1,4 +1,4 @@
-//! Keeps a run of bodies off the threads of other runs.
+//! Gives each replication with rigid bodies a thread pool of its own.
 
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::thread;
@@ -7,10 +7,11 @@ use rayon::ThreadPoolBuilder;
 
 use super::STACK_BYTES;
 
+/// The stack of the thread that only waits for the pool.
 const WAITER_STACK_BYTES: usize = 2 << 20;
 
-/// Does `work` in a pool of one thread if the model has bodies. Rapier waits for every thread of the pool that it finds
-/// itself in, and outside a pool it takes all cores.
+/// Does `work` in a pool of one thread if the model has bodies. Rapier waits for every thread of
+/// the pool that it finds itself in, and outside a pool it takes all cores.
 pub fn in_own_pool<T: Send>(
     model: &Model,
     work: impl FnOnce() -> Result<T, Diagnostic> + Send,
@@ -26,6 +27,7 @@ pub fn in_own_pool<T: Send>(
         .stack_size(STACK_BYTES)
         .build()
         .map_err(|error| refusal(&error))?;
-    // A thread of another pool would take up more work while it waited for this one, so a plain thread waits.
+    // A thread of another pool would take up more work while it waited for this one, so a plain
+    // thread waits.
     thread::run("waiter", WAITER_STACK_BYTES, || pool.install(work))?
 }

@@ -1,4 +1,5 @@
-//! What each desire wants: a velocity, or nothing.
+//! The steering behaviours, which the language calls desires. Each asks for a velocity, or for
+//! nothing.
 
 use std::f64::consts::TAU;
 use std::sync::Arc;
@@ -6,94 +7,102 @@ use std::sync::Arc;
 use diorama_geometry::Curve;
 use glam::{DVec2, DVec3};
 
-use super::member::{Gait, Member, Traits, left_of};
-use super::solid::{Ball, Solid};
+use super::collider::{Collider, MemberSphere};
+use super::member::{Locomotion, Member, Traits, left_of};
 
 /// How far to the side `wander(strength: 1)` aims at most, in radians.
 const WANDER_ANGLE: f64 = 0.6;
 /// How long a wanderer keeps to about one turn, in seconds.
 const WANDER_TIME: f64 = 1.5;
-/// How far ahead a member looks for obstacles, in its `response` times.
-const FORESIGHT: f64 = 3.0;
+/// How far ahead a member looks for obstacles, in multiples of its `response` time.
+const LOOK_AHEAD: f64 = 3.0;
 
+/// A steering behaviour, with its arguments evaluated.
 #[derive(Clone, Debug)]
 pub enum Desire {
+    /// Go in a direction, at full speed.
     Head(DVec3),
-    Wander {
-        strength: f64,
-    },
+    /// Turn smoothly and at random.
+    Wander { strength: f64 },
+    /// Go toward a point, at full speed.
     Seek(DVec3),
+    /// Go away from a point, at full speed.
     Flee(DVec3),
-    MothSeek {
-        target: DVec3,
-        radius: f64,
-    },
-    Arrive {
-        target: DVec3,
-        slowing: f64,
-    },
+    /// Circle round a point.
+    MothSeek { target: DVec3, radius: f64 },
+    /// Go toward a point, and slow down within `slowing` of it.
+    Arrive { target: DVec3, slowing: f64 },
+    /// Go toward where a moving point will be.
     Pursue(DVec3),
-    Shadow {
-        target: DVec3,
-        offset: DVec3,
-    },
-    FollowCurve {
-        curve: Arc<Curve>,
-        radius: f64,
-    },
+    /// Keep at an offset from a moving point.
+    Shadow { target: DVec3, offset: DVec3 },
+    /// Go along a curve, within `radius` of it.
+    FollowCurve { curve: Arc<Curve>, radius: f64 },
+    /// Keep at a height above the nearest surface.
     FollowSurface {
-        solids: Arc<[Solid]>,
+        colliders: Arc<[Collider]>,
         height: f64,
     },
-    Avoid(Arc<[Solid]>),
+    /// Steer round obstacles, and never enter them.
+    Avoid(Arc<[Collider]>),
+    /// Match the mean velocity of the neighbours.
     Align,
+    /// Go toward the centre of the neighbours.
     Cohere,
-    /// With no distance, four radii.
-    Separate {
-        within: Option<f64>,
-    },
+    /// Go away from the neighbours within a distance, which is four radii unless it is given.
+    Separate { within: Option<f64> },
+    /// Stay at a distance from the nearest neighbours.
     KeepDistance(f64),
 }
 
-/// What a member keeps of a desire from one step to the next, with the number of the step.
+/// What a member remembers of a desire from one step to the next, with the number of the step.
 #[derive(Clone, Copy, Debug, Default)]
-pub enum Memory {
+pub enum DesireMemory {
     #[default]
     Blank,
+    /// Where a moving target was.
     Target(u64, DVec3),
-    /// The length tells one curve from another.
-    Progress {
-        step: u64,
-        length: f64,
-        along: f64,
-    },
+    /// How far `along` a curve the member was. The `length` tells one curve from another.
+    Progress { step: u64, length: f64, along: f64 },
 }
 
-/// What holds for all members in one step.
+/// What all the members of a crowd share in one step.
 #[derive(Clone, Copy, Debug)]
-pub struct Moment {
-    pub gait: Gait,
-    /// Steps are counted from 0.
+pub struct StepContext {
+    pub locomotion: Locomotion,
+    /// The number of the step, from 0.
     pub step: u64,
-    /// The clock at its start, and how long it lasts.
+    /// The clock at the start of the step, in seconds.
     pub now: f64,
+    /// The length of the step.
     pub seconds: f64,
-    /// From which each member has its own chance.
+    /// The seed from which each member's random numbers are hashed.
     pub seed: u64,
 }
 
-/// A member, and what it knows.
-pub struct Senses<'s> {
+/// One member and what it perceives, from which its desires are evaluated.
+pub struct Perception<'s> {
     pub member: &'s Member,
     pub traits: &'s Traits,
-    pub moment: &'s Moment,
+    pub context: &'s StepContext,
     pub members: &'s [Member],
-    /// The places in `members` of those in sight.
+    /// The indices in `members` of those in sight.
     pub neighbours: &'s [u32],
 }
 
+/// An obstacle that lies on a member's course.
+#[derive(Clone, Copy)]
+struct Threat {
+    /// How near it is: 0 at the limit of the look-ahead, and 1 at contact.
+    urgency: f64,
+    /// The unit vector of the course.
+    direction: DVec3,
+    /// The obstacle's normal where the course meets it.
+    outward: DVec3,
+}
+
 impl Desire {
-    /// How far off the neighbours can be that matter to it, if any do.
+    /// The distance within which neighbours matter to this desire, if any do.
     pub fn reach(&self) -> Option<f64> {
         match *self {
             Desire::Separate {
@@ -106,6 +115,7 @@ impl Desire {
         }
     }
 
+    /// Whether it needs a [`DesireMemory`].
     pub fn has_memory(&self) -> bool {
         matches!(
             self,
@@ -114,10 +124,11 @@ impl Desire {
     }
 }
 
-impl Senses<'_> {
-    /// `avoid` is left to [`Senses::way_round`], since it depends on the others.
+impl Perception<'_> {
+    /// The velocity that a desire asks for. `avoid` is left to [`Perception::detour`], since it
+    /// depends on the other desires.
     #[inline]
-    pub fn wanted(&self, desire: &Desire, memory: &mut Memory) -> Option<DVec3> {
+    pub fn wanted(&self, desire: &Desire, memory: &mut DesireMemory) -> Option<DVec3> {
         let Traits {
             speed,
             response,
@@ -127,72 +138,79 @@ impl Senses<'_> {
         match *desire {
             Desire::Head(direction) => self.at_full_speed(direction),
             Desire::Wander { strength } => Some(self.wander(strength)),
-            Desire::Seek(target) => self.at_full_speed(self.way_to(target)),
+            Desire::Seek(target) => self.at_full_speed(self.vector_to(target)),
             Desire::Flee(target) => self
-                .at_full_speed(-self.way_to(target))
-                .or_else(|| Some(self.own_way() * speed)),
+                .at_full_speed(-self.vector_to(target))
+                .or_else(|| Some(self.own_direction() * speed)),
             Desire::MothSeek { target, radius } => Some(self.circle(target, radius)),
             Desire::Arrive { target, slowing } => {
-                let way = self.way_to(target);
-                Some(
-                    way * (speed
-                        / way
-                            .length()
-                            .max(slowing)
-                            .max(speed * self.moment.seconds)
-                            .max(1e-9)),
-                )
+                let direction = self.vector_to(target);
+                let braking_distance = direction
+                    .length()
+                    .max(slowing)
+                    .max(speed * self.context.seconds)
+                    .max(1e-9);
+                Some(direction * (speed / braking_distance))
             }
             Desire::Pursue(target) => {
-                let lead =
-                    self.velocity_of(target, memory) * (self.way_to(target).length() / speed);
-                self.at_full_speed(self.way_to(target + lead))
+                let seconds_away = self.vector_to(target).length() / speed;
+                let lead = self.velocity_of(target, memory) * seconds_away;
+                self.at_full_speed(self.vector_to(target + lead))
             }
             Desire::Shadow { target, offset } => {
-                let catching_up = self.way_to(target + offset) / (2.0 * response);
-                Some(
-                    (self.moment.gait.free(self.velocity_of(target, memory)) + catching_up)
-                        .clamp_length_max(speed),
-                )
+                let catching_up = self.vector_to(target + offset) / (2.0 * response);
+                let matching = self
+                    .context
+                    .locomotion
+                    .free(self.velocity_of(target, memory));
+                Some((matching + catching_up).clamp_length_max(speed))
             }
             Desire::FollowCurve { ref curve, radius } => self.follow_curve(curve, radius, memory),
-            Desire::FollowSurface { ref solids, height } => self.follow_surface(solids, height),
+            Desire::FollowSurface {
+                ref colliders,
+                height,
+            } => self.follow_surface(colliders, height),
             Desire::Avoid(_) => None,
             Desire::Align => self.mean_velocity(),
-            Desire::Cohere => self.at_full_speed(
-                self.neighbours()
-                    .map(|other| other.position - self.member.position)
-                    .sum(),
-            ),
+            Desire::Cohere => {
+                let offsets = self
+                    .neighbours()
+                    .map(|other| other.position - self.member.position);
+                self.at_full_speed(offsets.sum())
+            }
             Desire::Separate { within } => self.separate(within.unwrap_or(4.0 * radius)),
             Desire::KeepDistance(distance) => self.keep_distance(distance),
         }
     }
 
+    /// The member's velocity, as if the ground were level.
     pub fn velocity(&self) -> DVec3 {
-        self.moment.gait.levelled(self.member.velocity)
+        self.context.locomotion.levelled(self.member.velocity)
     }
 
     fn neighbours(&self) -> impl Iterator<Item = &Member> {
         self.neighbours
             .iter()
-            .map(|&place| &self.members[place as usize])
+            .map(|&rank| &self.members[rank as usize])
     }
 
-    fn way_to(&self, target: DVec3) -> DVec3 {
-        self.moment.gait.free(target - self.member.position)
+    /// The vector to a point, as far as the member can follow it.
+    fn vector_to(&self, target: DVec3) -> DVec3 {
+        self.context.locomotion.free(target - self.member.position)
     }
 
+    /// The velocity at top speed along a direction, unless the member cannot follow that.
     fn at_full_speed(&self, direction: DVec3) -> Option<DVec3> {
-        self.moment
-            .gait
+        self.context
+            .locomotion
             .free(direction)
             .try_normalize()
             .map(|direction| direction * self.traits.speed)
     }
 
-    /// From 0 up to 1, and always the same for this member and these keys.
-    fn luck(&self, purpose: u64, key: u64) -> f64 {
+    /// A random number from 0 up to 1. It is a hash of the member and these keys, so it does not
+    /// depend on the order in which members are steered.
+    fn random(&self, purpose: u64, key: u64) -> f64 {
         let mix = |hash: u64, word: u64| {
             let word = (hash ^ word)
                 .wrapping_add(0x9e37_79b9_7f4a_7c15)
@@ -203,45 +221,47 @@ impl Senses<'_> {
         };
         let hash = [self.member.index.into(), purpose, key]
             .into_iter()
-            .fold(self.moment.seed, mix);
+            .fold(self.context.seed, mix);
         (hash >> 11) as f64 / (1_u64 << 53) as f64
     }
 
-    /// A level unit vector, for where all ways are as good.
-    fn own_way(&self) -> DVec3 {
-        DVec2::from_angle(TAU * self.luck(0, 0)).extend(0.0)
+    /// A level unit vector of this member's own, for where all directions are as good.
+    fn own_direction(&self) -> DVec3 {
+        DVec2::from_angle(TAU * self.random(0, 0)).extend(0.0)
     }
 
-    /// Smooth in time, from −1 to 1.
-    fn whim(&self, purpose: u64) -> f64 {
-        let time = self.moment.now / WANDER_TIME + self.luck(purpose, u64::MAX);
+    /// Value noise from −1 to 1, which smoothstep makes smooth in time.
+    fn noise(&self, purpose: u64) -> f64 {
+        let time = self.context.now / WANDER_TIME + self.random(purpose, u64::MAX);
         let key = time as u64;
-        let share = time - (time as u64) as f64;
-        let from = self.luck(purpose, key);
-        let to = self.luck(purpose, key + 1);
-        2.0 * (from + (to - from) * share * share * (3.0 - 2.0 * share)) - 1.0
+        let fraction = time - (time as u64) as f64;
+        let from = self.random(purpose, key);
+        let to = self.random(purpose, key + 1);
+        2.0 * (from + (to - from) * fraction * fraction * (3.0 - 2.0 * fraction)) - 1.0
     }
 
+    /// The velocity at top speed, turned from the current one by smooth noise.
     fn wander(&self, strength: f64) -> DVec3 {
-        let most = (strength * WANDER_ANGLE).min(TAU / 4.0);
-        let way = self
+        let max_angle = (strength * WANDER_ANGLE).min(TAU / 4.0);
+        let direction = self
             .velocity()
             .try_normalize()
-            .unwrap_or_else(|| self.own_way());
-        let level = way
+            .unwrap_or_else(|| self.own_direction());
+        let level = direction
             .truncate()
             .try_normalize()
-            .unwrap_or_else(|| self.own_way().truncate());
-        let level = DVec2::from_angle(most * self.whim(1)).rotate(level);
+            .unwrap_or_else(|| self.own_direction().truncate());
+        let level = DVec2::from_angle(max_angle * self.noise(1)).rotate(level);
         // A flyer is drawn back to level flight, or it would in time go straight up.
-        let rise = if self.moment.gait.is_flying {
-            (way.z + most * self.whim(2)) / 2.0
+        let rise = if self.context.locomotion.is_flying {
+            (direction.z + max_angle * self.noise(2)) / 2.0
         } else {
             0.0
         };
         level.extend(rise).normalize() * self.traits.speed
     }
 
+    /// The velocity that brings the member onto a level circle, and round it.
     fn circle(&self, target: DVec3, radius: f64) -> DVec3 {
         let Traits {
             speed,
@@ -249,48 +269,50 @@ impl Senses<'_> {
             acceleration,
             ..
         } = *self.traits;
-        let way = self.way_to(target);
+        let direction = self.vector_to(target);
         let velocity = self.velocity();
-        let inward = way.with_z(0.0).normalize_or(-self.member.heading);
-        let distance = way.truncate().length();
+        let inward = direction.with_z(0.0).normalize_or(-self.member.heading);
+        let distance = direction.truncate().length();
         let anticlockwise = -left_of(inward);
         let round = if anticlockwise.dot(velocity) < -1e-9 {
             -anticlockwise
         } else {
             anticlockwise
         };
-        let astray = (inward * (distance - radius) + DVec3::Z * way.z) / (2.0 * response);
+        let correction = (inward * (distance - radius) + DVec3::Z * direction.z) / (2.0 * response);
         let cruise = speed.min((0.8 * acceleration * radius).sqrt());
-        // It answers late, so it aims inside the circle by what the turn needs.
+        // It responds late, so it aims inside the circle by what the turn needs.
         let turning = round.dot(velocity) * round.dot(velocity) / distance.max(radius).max(1e-3);
-        (round * cruise + astray).clamp_length_max(speed) + inward * turning * response
+        (round * cruise + correction).clamp_length_max(speed) + inward * turning * response
     }
 
-    /// By where the target was a step ago; until that is known, it stands.
-    fn velocity_of(&self, target: DVec3, memory: &mut Memory) -> DVec3 {
-        match std::mem::replace(memory, Memory::Target(self.moment.step, target)) {
-            Memory::Target(step, last) if step + 1 == self.moment.step => {
-                (target - last) / self.moment.seconds
+    /// The velocity of a target, from where it was a step ago. It is zero until that is known.
+    fn velocity_of(&self, target: DVec3, memory: &mut DesireMemory) -> DVec3 {
+        match std::mem::replace(memory, DesireMemory::Target(self.context.step, target)) {
+            DesireMemory::Target(step, last) if step + 1 == self.context.step => {
+                (target - last) / self.context.seconds
             }
             _ => DVec3::ZERO,
         }
     }
 
-    fn follow_curve(&self, curve: &Curve, radius: f64, memory: &mut Memory) -> Option<DVec3> {
-        let Moment {
-            gait,
+    /// The velocity along a curve and back toward it. There is none past the end of an open one.
+    fn follow_curve(&self, curve: &Curve, radius: f64, memory: &mut DesireMemory) -> Option<DVec3> {
+        let StepContext {
+            locomotion,
             step,
             seconds,
             ..
-        } = *self.moment;
+        } = *self.context;
         let length = curve.length();
         let Traits {
             speed, response, ..
         } = *self.traits;
         let pace = self.velocity().length();
-        // It looks only a little ahead of where it was, so it keeps to its branch where the curve crosses itself.
+        // It looks only a little ahead of where it was, so it keeps to its branch where the curve
+        // crosses itself.
         let stretch = match *memory {
-            Memory::Progress {
+            DesireMemory::Progress {
                 step: last,
                 length: known,
                 along,
@@ -299,8 +321,8 @@ impl Senses<'_> {
             }
             _ => 0.0..length,
         };
-        let along = curve.nearest(self.member.position, stretch, gait.free(DVec3::ONE));
-        *memory = Memory::Progress {
+        let along = curve.nearest(self.member.position, stretch, locomotion.free(DVec3::ONE));
+        *memory = DesireMemory::Progress {
             step,
             length,
             along,
@@ -308,19 +330,21 @@ impl Senses<'_> {
         if along >= length && !curve.is_closed() {
             return None;
         }
-        let way = self.way_to(curve.at_distance(along).position);
+        let direction = self.vector_to(curve.at_distance(along).position);
         // The pull starts half way out, so that it holds a member inside.
-        let astray = way.normalize_or_zero() * (way.length() - radius / 2.0).max(0.0);
-        let ahead = gait
+        let correction =
+            direction.normalize_or_zero() * (direction.length() - radius / 2.0).max(0.0);
+        let ahead = locomotion
             .free(curve.at_distance(along + pace * response).direction)
             .normalize_or_zero();
-        self.at_full_speed(ahead * speed + astray / response)
+        self.at_full_speed(ahead * speed + correction / response)
     }
 
-    fn follow_surface(&self, solids: &[Solid], height: f64) -> Option<DVec3> {
-        let gaps = solids
+    /// The current velocity, with its part along the nearest normal set to reach `height`.
+    fn follow_surface(&self, colliders: &[Collider], height: f64) -> Option<DVec3> {
+        let gaps = colliders
             .iter()
-            .filter_map(|solid| solid.gap(self.member.position));
+            .filter_map(|collider| collider.gap(self.member.position));
         let gap = gaps.min_by(|one, other| one.distance.total_cmp(&other.distance))?;
         let Traits {
             speed, response, ..
@@ -330,8 +354,8 @@ impl Senses<'_> {
         // Against its own rise too, so that it does not overshoot.
         let wanted = ((height - gap.distance) / response - rising).clamp(-speed, speed);
         Some(
-            self.moment
-                .gait
+            self.context
+                .locomotion
                 .free(velocity + gap.outward * (wanted - rising)),
         )
     }
@@ -339,13 +363,13 @@ impl Senses<'_> {
     fn mean_velocity(&self) -> Option<DVec3> {
         let sum: DVec3 = self.neighbours().map(|other| other.velocity).sum();
         (!self.neighbours.is_empty()).then(|| {
-            self.moment
-                .gait
+            self.context
+                .locomotion
                 .levelled(sum / self.neighbours.len() as f64)
         })
     }
 
-    /// The nearer a neighbour, the more it counts.
+    /// The velocity away from the neighbours. The nearer one is, the more it counts.
     fn separate(&self, within: f64) -> Option<DVec3> {
         let mut away = DVec3::ZERO;
         let mut is_on_another = false;
@@ -358,13 +382,14 @@ impl Senses<'_> {
             }
         }
         if is_on_another {
-            Some(self.own_way() * self.traits.speed)
+            Some(self.own_direction() * self.traits.speed)
         } else {
             self.at_full_speed(away)
         }
     }
 
-    /// Away from those that are too near, or else toward the nearest, at a pace beside theirs.
+    /// The velocity away from the neighbours that are too near, or else toward the nearest, on top
+    /// of their own.
     fn keep_distance(&self, distance: f64) -> Option<DVec3> {
         let gap = |other: &Member| other.position.distance(self.member.position);
         let nearest = self
@@ -372,57 +397,58 @@ impl Senses<'_> {
             .min_by(|one, other| gap(one).total_cmp(&gap(other)))?;
         let mut wanted = DVec3::ZERO;
         let mut count = 0.0;
-        for other in self
-            .neighbours()
-            .filter(|other| gap(other) < distance || other.index == nearest.index)
-        {
-            let away = (-self.way_to(other.position))
+        let counts = |other: &&Member| gap(other) < distance || other.index == nearest.index;
+        for other in self.neighbours().filter(counts) {
+            let away = (-self.vector_to(other.position))
                 .try_normalize()
-                .unwrap_or_else(|| self.own_way());
+                .unwrap_or_else(|| self.own_direction());
             wanted +=
                 other.velocity + away * (distance - gap(other)) / (2.0 * self.traits.response);
             count += 1.0;
         }
-        Some(
-            self.moment
-                .gait
-                .free(wanted / count)
-                .clamp_length_max(self.traits.speed),
-        )
+        let mean = self.context.locomotion.free(wanted / count);
+        Some(mean.clamp_length_max(self.traits.speed))
     }
 
-    /// Where to go if an obstacle lies where the member is going, or where its other desires would take it. Also gives
-    /// how closely those are blocked, from 0 to 1.
-    pub fn way_round(&self, solids: &[Solid], intent: DVec3) -> Option<(DVec3, f64)> {
+    /// The velocity that leads round an obstacle, if one lies where the member is going or where
+    /// its other desires (`intent`) would take it. Also returns how closely `intent` is blocked,
+    /// from 0 to 1.
+    pub fn detour(&self, colliders: &[Collider], intent: DVec3) -> Option<(DVec3, f64)> {
         let Traits {
             radius, response, ..
         } = *self.traits;
         let velocity = self.velocity();
-        let ball = Ball::new(radius, self.moment.gait.is_flying);
+        let sphere = MemberSphere::new(radius, self.context.locomotion.is_flying);
         let margin = (radius / 4.0).max(0.02);
-        let [going, meant] = [velocity, intent].map(|course| {
-            let way = course.try_normalize()?;
-            let reach = course.length() * FORESIGHT * response;
-            let hits = solids
-                .iter()
-                .filter_map(|solid| ball.cast(solid, self.member.position, way, reach, margin));
-            let (gone, outward) = hits.min_by(|one, other| one.0.total_cmp(&other.0))?;
-            Some((1.0 - (gone * gone / (reach * reach)).min(1.0), way, outward))
+        let [current, intended] = [velocity, intent].map(|course| {
+            let direction = course.try_normalize()?;
+            let reach = course.length() * LOOK_AHEAD * response;
+            let hits = colliders.iter().filter_map(|collider| {
+                sphere.cast(collider, self.member.position, direction, reach, margin)
+            });
+            let (distance, outward) = hits.min_by(|one, other| one.0.total_cmp(&other.0))?;
+            let urgency = 1.0 - (distance * distance / (reach * reach)).min(1.0);
+            Some(Threat {
+                urgency,
+                direction,
+                outward,
+            })
         });
-        let (urgency, way, outward) = going
-            .into_iter()
-            .chain(meant)
-            .max_by(|one, other| one.0.total_cmp(&other.0))?;
+        let threats = current.into_iter().chain(intended);
+        let Threat {
+            urgency,
+            direction,
+            outward,
+        } = threats.max_by(|one, other| one.urgency.total_cmp(&other.urgency))?;
         // It keeps to the side that it has taken, and so gets round a long wall.
-        let sides = [velocity, way].map(|course| course.reject_from_normalized(outward));
+        let sides = [velocity, direction].map(|course| course.reject_from_normalized(outward));
         let aside = sides
             .into_iter()
             .find(|side| side.length() > 1e-6)
             .map_or(left_of(-outward), DVec3::normalize);
         let pace = velocity.length().max(intent.length());
-        Some((
-            way.lerp(aside, urgency).normalize_or(aside) * pace,
-            meant.map_or(0.0, |(urgency, ..)| urgency),
-        ))
+        let detour = direction.lerp(aside, urgency).normalize_or(aside) * pace;
+        let blocked = intended.map_or(0.0, |threat| threat.urgency);
+        Some((detour, blocked))
     }
 }

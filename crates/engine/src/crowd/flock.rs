@@ -1,65 +1,73 @@
-//! All members of a crowd, stepped on all cores. It knows no formulas: the caller gives each member its desires.
+//! All the members of a crowd, stepped in parallel. It knows no formulas: the caller gives each
+//! member its desires.
 //!
-//! Members are kept in the grid's order, so neighbours are near in memory too. Each depends on the old state alone,
-//! and sums are taken over fixed chunks, so the threads change no bit.
+//! Members are kept in the grid's order, so neighbours are near in memory too. A member's *rank* is
+//! its position in that order, and its *index* is its lasting number. Each member depends on the
+//! old state alone, and sums are taken over fixed chunks, so threads change no bit.
 
 use std::sync::OnceLock;
 
 use glam::DVec3;
 use rayon::prelude::*;
 
-use super::desire::{Memory, Moment, Senses};
-use super::grid::{CHUNK, Grid, Sweep};
+use super::desire::{DesireMemory, Perception, StepContext};
+use super::grid::{CHUNK, Grid, NeighbourSweep};
 use super::member::{Member, Traits};
 use super::steering::Steering;
 
+/// The double-buffered state of a crowd's members.
 pub struct Flock {
-    /// At the start and at the end of the last step, in the same order.
+    /// The members at the start of the last step, by rank.
     pub before: Vec<Member>,
+    /// The members at the end of the last step, by rank.
     pub after: Vec<Member>,
-    /// So many for each member, in that order too.
+    /// How many memories each member has.
     slots: usize,
-    memories: Vec<Memory>,
+    /// The memories of all members, by rank.
+    memories: Vec<DesireMemory>,
     pub grid: Grid,
+    /// The point from which the grid's cells are counted.
     origin: DVec3,
     /// How far members look for each other in this step.
     reach: Option<f64>,
-    /// The place of each member, by its index.
-    places: OnceLock<Vec<u32>>,
+    /// The rank of each member, by index. It is computed on demand.
+    ranks: OnceLock<Vec<u32>>,
 }
 
 impl Flock {
     pub fn new(members: Vec<Member>, slots: usize) -> Flock {
         Flock {
             origin: members.first().map_or(DVec3::ZERO, |first| first.position),
-            memories: vec![Memory::Blank; members.len() * slots],
+            memories: vec![DesireMemory::Blank; members.len() * slots],
             before: members.clone(),
             after: members,
             slots,
             grid: Grid::default(),
             reach: None,
-            places: OnceLock::new(),
+            ranks: OnceLock::new(),
         }
     }
 
-    pub fn places(&self) -> &[u32] {
-        self.places.get_or_init(|| {
-            let mut places = vec![0; self.after.len()];
-            for (member, place) in self.after.iter().zip(0..) {
-                places[member.index as usize] = place;
+    /// The rank of each member, by index.
+    pub fn ranks(&self) -> &[u32] {
+        self.ranks.get_or_init(|| {
+            let mut ranks = vec![0; self.after.len()];
+            for (member, rank) in self.after.iter().zip(0..) {
+                ranks[member.index as usize] = rank;
             }
-            places
+            ranks
         })
     }
 
     /// Starts a step from the end of the last one. With no `reach`, nobody will ask for neighbours.
-    pub fn turn_over(&mut self, reach: Option<f64>) {
+    pub fn begin_step(&mut self, reach: Option<f64>) {
         self.reach = reach;
         let Some(reach) = reach else {
-            return std::mem::swap(&mut self.before, &mut self.after);
+            std::mem::swap(&mut self.before, &mut self.after);
+            return;
         };
         self.grid
-            .arrange(&self.after, |member| member.position, self.origin, reach);
+            .sort_into_cells(&self.after, |member| member.position, self.origin, reach);
         self.grid
             .sources()
             .map(|source| self.after[source])
@@ -72,15 +80,16 @@ impl Flock {
             };
             self.memories = self.grid.sources().flat_map_iter(of_member).collect();
         }
-        self.places.take();
+        self.ranks.take();
     }
 
-    /// Ends the step. `traits` are by index, or one for all. A mind adds a member's desires, and gives what becomes of it.
+    /// Finishes the step. `traits` are by index, or one for all. Each chunk of members gets its own
+    /// function from `new_decider`, which adds a member's desires and returns its next state.
     pub fn steer<E: Send, Mind: FnMut(&mut Steering) -> Result<Member, E>>(
         &mut self,
-        moment: &Moment,
+        context: &StepContext,
         traits: &[Traits],
-        new_mind: impl Fn() -> Mind + Sync,
+        new_decider: impl Fn() -> Mind + Sync,
     ) -> Result<(), E> {
         let members = &self.before[..];
         let slots = self.slots;
@@ -94,65 +103,67 @@ impl Flock {
             .into_par_iter()
             .with_max_len(1)
             .enumerate();
-        let outcomes = chunks.map(|(number, (chunk, memories))| {
-            let mut mind = new_mind();
+        let results = chunks.map(|(number, (chunk, memories))| {
+            let mut decide = new_decider();
             let mut sweep = self.grid.sweep();
             for (offset, next) in chunk.iter_mut().enumerate() {
-                let place = number * CHUNK + offset;
-                let member = &members[place];
+                let rank = number * CHUNK + offset;
+                let member = &members[rank];
                 let traits = traits.get(member.index as usize).unwrap_or(&traits[0]);
                 let neighbours = match self.reach {
                     Some(reach) => in_sight(
                         &mut sweep,
                         members,
-                        place,
+                        rank,
                         reach.min(traits.sight),
-                        traits.view,
+                        traits.fov_cosine,
                     ),
                     None => &[],
                 };
-                let senses = Senses {
+                let perception = Perception {
                     member,
                     traits,
-                    moment,
+                    context,
                     members,
                     neighbours,
                 };
-                *next = mind(&mut Steering::new(
-                    senses,
-                    &mut memories[offset * slots..][..slots],
-                ))?;
+                let own_memories = &mut memories[offset * slots..][..slots];
+                *next = decide(&mut Steering::new(perception, own_memories))?;
             }
             Ok(())
         });
-        outcomes.collect::<Vec<_>>().into_iter().collect()
+        // Collecting in order gives the first error, whichever thread was quickest.
+        results.collect::<Vec<_>>().into_iter().collect()
     }
 }
 
+/// The ranks of the members within `reach` of one, and within its field of view. `fov_cosine` is
+/// that of [`Traits`].
 pub fn in_sight<'s>(
-    sweep: &'s mut Sweep,
+    sweep: &'s mut NeighbourSweep,
     members: &[Member],
-    place: usize,
+    rank: usize,
     reach: f64,
-    view: f64,
+    fov_cosine: f64,
 ) -> &'s [u32] {
-    let near = sweep.near(members, |member| member.position, place, reach);
-    if view <= -1.0 {
+    let near = sweep.near(members, |member| member.position, rank, reach);
+    if fov_cosine <= -1.0 {
         return near;
     }
     let Member {
         position, heading, ..
-    } = members[place];
+    } = members[rank];
+    // Compacts those in view to the front, without a branch.
     let mut count = 0;
     for each in 0..near.len() {
         let offset = members[near[each] as usize].position - position;
         near[count] = near[each];
-        count += usize::from(offset.dot(heading) >= view * offset.length());
+        count += usize::from(offset.dot(heading) >= fov_cosine * offset.length());
     }
     &near[..count]
 }
 
-/// The mean of something over members, of which there is at least one.
+/// The mean of a vector over the members, of which there is at least one.
 pub fn mean(members: &[Member], of: impl Fn(&Member) -> DVec3 + Sync) -> DVec3 {
     let sums: Vec<DVec3> = members
         .par_chunks(8 * CHUNK)

@@ -1,4 +1,5 @@
-//! Desires as a `force`. The things that it acts on steer as flying members do, and are each other's neighbours.
+//! Desires as a `force`. The things that it acts on steer as flying members do, and are each
+//! other's neighbours.
 
 use diorama_base::diagnostic::Diagnostic;
 use diorama_base::source::Span;
@@ -8,30 +9,30 @@ use diorama_ir::{self as ir, Formula, Time, Value};
 use glam::DVec3;
 use rayon::prelude::*;
 
-use super::desire::{Memory, Moment, Senses};
+use super::desire::{DesireMemory, Perception, StepContext};
 use super::flock::in_sight;
 use super::grid::Grid;
-use super::member::{Gait, Member, Traits};
+use super::member::{Locomotion, Member, Traits};
 use super::steering::Steering;
-use super::wish;
+use super::weighted_desire;
 
-/// What a thing with no radius counts as, in metres: that of a crowd's member.
-const USUAL_RADIUS: f64 = 0.25;
+/// The radius in metres that a thing with none steers with. It is the default of a crowd's member.
+const DEFAULT_RADIUS: f64 = 0.25;
 
-/// What one force keeps from step to step.
-pub struct Steerer {
+/// A `force` whose value is desires, with what it keeps from step to step.
+pub struct SteeringForce {
     span: Span,
     limits: ir::SteeringLimits,
     seed: u64,
     step: u64,
-    /// So many for each thing.
+    /// How many memories each thing has.
     slots: usize,
-    memories: Vec<Memory>,
+    memories: Vec<DesireMemory>,
     grid: Grid,
 }
 
-/// One of the things, as a step begins.
-pub struct Steered {
+/// One of the things that a steering force acts on, at the start of a step.
+pub struct SteeredPoint {
     pub position: DVec3,
     pub velocity: DVec3,
     pub radius: f64,
@@ -39,10 +40,10 @@ pub struct Steered {
     pub desires: Value,
 }
 
-impl Steerer {
-    pub fn new(formula: &Formula, limits: ir::SteeringLimits, mut stream: Stream) -> Steerer {
-        let slots = wish::mentions(&formula.node, ir::Desire::has_memory);
-        Steerer {
+impl SteeringForce {
+    pub fn new(formula: &Formula, limits: ir::SteeringLimits, mut stream: Stream) -> SteeringForce {
+        let slots = weighted_desire::mentions(&formula.node, ir::Desire::has_memory);
+        SteeringForce {
             span: formula.span,
             limits,
             seed: stream.bits(),
@@ -53,10 +54,11 @@ impl Steerer {
         }
     }
 
-    /// For the step from `now`. The things must come in the same order each time.
+    /// The acceleration of each thing in the step from `now`. The things must come in the same
+    /// order each time.
     pub fn accelerations(
         &mut self,
-        things: &[Steered],
+        things: &[SteeredPoint],
         now: Time,
         seconds: f64,
     ) -> Result<Vec<DVec3>, Box<Diagnostic>> {
@@ -68,10 +70,10 @@ impl Steerer {
         } = self.limits;
         let desires = things
             .iter()
-            .map(|thing| wish::desires(&thing.desires, self.span));
+            .map(|thing| weighted_desire::desires(&thing.desires, self.span));
         let desires = desires
             .collect::<Result<Vec<_>, _>>()
-            .map_err(|stop| dated(*stop, now))?;
+            .map_err(|error| dated(*error, now))?;
         let reach = desires
             .iter()
             .flatten()
@@ -81,7 +83,7 @@ impl Steerer {
         let order: Vec<usize> = match reach.zip(things.first()) {
             Some((reach, first)) => {
                 self.grid
-                    .arrange(things, |thing| thing.position, first.position, reach);
+                    .sort_into_cells(things, |thing| thing.position, first.position, reach);
                 self.grid.sources().collect()
             }
             None => (0..things.len()).collect(),
@@ -91,12 +93,12 @@ impl Steerer {
         };
         let members = order.iter().map(member).collect::<Vec<_>>();
         let mut sweep = self.grid.sweep();
-        let gait = Gait {
+        let locomotion = Locomotion {
             is_flying: true,
             is_banking: false,
         };
-        let moment = &Moment {
-            gait,
+        let context = &StepContext {
+            locomotion,
             step: self.step,
             now: now.seconds(),
             seconds,
@@ -104,13 +106,13 @@ impl Steerer {
         };
         self.step += 1;
         self.memories
-            .resize(things.len() * self.slots, Memory::Blank);
+            .resize(things.len() * self.slots, DesireMemory::Blank);
         let mut accelerations = vec![DVec3::ZERO; things.len()];
-        for (place, &index) in order.iter().enumerate() {
+        for (rank, &index) in order.iter().enumerate() {
             let radius = if things[index].radius > 0.0 {
                 things[index].radius
             } else {
-                USUAL_RADIUS
+                DEFAULT_RADIUS
             };
             let traits = &Traits {
                 speed,
@@ -119,23 +121,21 @@ impl Steerer {
                 response,
                 radius,
                 sight,
-                view: -1.0,
+                fov_cosine: -1.0,
             };
             let neighbours = reach.map_or(&[][..], |reach| {
-                in_sight(&mut sweep, &members, place, reach, traits.view)
+                in_sight(&mut sweep, &members, rank, reach, traits.fov_cosine)
             });
-            let senses = Senses {
-                member: &members[place],
+            let perception = Perception {
+                member: &members[rank],
                 traits,
-                moment,
+                context,
                 members: &members,
                 neighbours,
             };
-            let mut steering = Steering::new(
-                senses,
-                &mut self.memories[index * self.slots..][..self.slots],
-            );
-            wish::add(&mut steering, 1.0, &desires[index], 0..self.slots);
+            let memories = &mut self.memories[index * self.slots..][..self.slots];
+            let mut steering = Steering::new(perception, memories);
+            weighted_desire::add(&mut steering, 1.0, &desires[index], 0..self.slots);
             accelerations[index] = steering.acceleration();
         }
         Ok(accelerations)

@@ -1,26 +1,32 @@
-//! Finds who is near whom. Points are sorted by their cells, so the grid has no bounds and no table of empty cells.
+//! Neighbour search on a uniform grid. Points are sorted by cell, so the grid needs no bounds and
+//! no table of empty cells.
 
 use std::ops::Range;
 
 use glam::DVec3;
 use rayon::prelude::*;
 
-/// Of a cell's number along one axis. Those further out share the last cell, which costs time and changes no answer.
+/// The bits of a cell's number along one axis. Points further out share the last cell, which costs
+/// time and changes no answer.
 const BITS: u32 = 21;
+/// The difference in number between cells that are adjacent along Y.
 const ROW: u64 = 1 << BITS;
+/// The difference in number between cells that are adjacent along Z.
 const LAYER: u64 = ROW << BITS;
-/// Fewer points than this are not worth a second thread.
+/// The number of points that a thread takes at a time. Fewer are not worth a second thread.
 pub const CHUNK: usize = 512;
 
+/// Points, sorted by their cells. A point's *rank* is its position in that order.
 #[derive(Default)]
 pub struct Grid {
-    /// Each point's cell, and the place that it came from. Cells are numbered along X, then Y, then Z.
+    /// Each point's cell and its original index, by rank. Cells are numbered along X, then Y, then
+    /// Z.
     entries: Vec<(u64, u32)>,
 }
 
 impl Grid {
     /// Sorts points into cells that are `reach` wide, and counted from `origin`.
-    pub fn arrange<T: Sync>(
+    pub fn sort_into_cells<T: Sync>(
         &mut self,
         points: &[T],
         position: impl Fn(&T) -> DVec3 + Sync,
@@ -38,31 +44,32 @@ impl Grid {
         };
         let entries = points.par_iter().enumerate().with_min_len(8 * CHUNK);
         entries
-            .map(|(place, point)| (cell(position(point)), place as u32))
+            .map(|(index, point)| (cell(position(point)), index as u32))
             .collect_into_vec(&mut self.entries);
         self.entries
-            .par_sort_unstable_by_key(|&(cell, place)| u128::from(cell) << 32 | u128::from(place));
+            .par_sort_unstable_by_key(|&(cell, index)| u128::from(cell) << 32 | u128::from(index));
     }
 
-    /// Where each point came from, in the grid's order.
+    /// The original index of each point, by rank.
     pub fn sources(&self) -> impl IndexedParallelIterator<Item = usize> {
         self.entries
             .par_iter()
             .with_min_len(8 * CHUNK)
-            .map(|&(_, place)| place as usize)
+            .map(|&(_, index)| index as usize)
     }
 
-    pub fn has_cell_with_more_than(&self, most: usize) -> bool {
+    pub fn has_cell_with_more_than(&self, limit: usize) -> bool {
         self.entries
             .iter()
-            .zip(self.entries.iter().skip(most))
+            .zip(self.entries.iter().skip(limit))
             .any(|(first, last)| first.0 == last.0)
     }
 
-    pub fn sweep(&self) -> Sweep<'_> {
+    /// Starts a search for the neighbours of points, in order of rank.
+    pub fn sweep(&self) -> NeighbourSweep<'_> {
         let layer = |entry: Option<&(u64, u32)>| entry.map(|(cell, _)| cell / LAYER);
         let is_flat = layer(self.entries.first()) == layer(self.entries.last());
-        Sweep {
+        NeighbourSweep {
             entries: &self.entries,
             cell: None,
             rows: vec![0..0; if is_flat { 3 } else { 9 }],
@@ -71,26 +78,28 @@ impl Grid {
     }
 }
 
-/// Asks for the neighbours of one point after another, in the grid's order.
-pub struct Sweep<'g> {
+/// A cursor that finds the neighbours of one point after another, in order of rank.
+pub struct NeighbourSweep<'g> {
     entries: &'g [(u64, u32)],
+    /// The cell of the last point.
     cell: Option<u64>,
-    /// The stretches of three cells round `cell`. They only ever move on.
+    /// The ranks in each row of three cells round `cell`. These ranges only ever move forward.
     rows: Vec<Range<usize>>,
+    /// A buffer for the answer.
     found: Vec<u32>,
 }
 
-impl Sweep<'_> {
-    /// The places of the others within `reach` of the point at `place`, where `sorted` is in the grid's order.
+impl NeighbourSweep<'_> {
+    /// The ranks of the other points within `reach` of one. `sorted` has the points by rank.
     pub fn near<T>(
         &mut self,
         sorted: &[T],
         position: impl Fn(&T) -> DVec3,
-        place: usize,
+        rank: usize,
         reach: f64,
     ) -> &mut [u32] {
-        self.move_to(self.entries[place].0);
-        let center = position(&sorted[place]);
+        self.move_to(self.entries[rank].0);
+        let center = position(&sorted[rank]);
         let limit = reach * reach;
         let mut count = 0;
         let found = &mut self.found[..];
@@ -98,14 +107,15 @@ impl Sweep<'_> {
             for (other, point) in row.clone().zip(&sorted[row.clone()]) {
                 // No branch, since a third of the answers would be mispredicted.
                 found[count] = other as u32;
-                count += usize::from(
-                    (position(point).distance_squared(center) <= limit) & (other != place),
-                );
+                let is_near = position(point).distance_squared(center) <= limit;
+                count += usize::from(is_near & (other != rank));
             }
         }
         &mut found[..count]
     }
 
+    /// Moves `rows` to the surroundings of a cell: by binary search the first time, and then by
+    /// scanning on.
     fn move_to(&mut self, cell: u64) {
         let is_first = match self.cell.replace(cell) {
             Some(last) if last == cell => return,
@@ -113,14 +123,14 @@ impl Sweep<'_> {
         };
         let middles =
             [cell, cell - LAYER, cell + LAYER].map(|middle| [middle - ROW, middle, middle + ROW]);
-        let first_from = |from: usize, cell: u64| match is_first {
-            true => self.entries.partition_point(|entry| entry.0 < cell),
-            false => {
-                from + self.entries[from..]
-                    .iter()
-                    .take_while(|entry| entry.0 < cell)
-                    .count()
+        let first_from = |from: usize, cell: u64| {
+            if is_first {
+                return self.entries.partition_point(|entry| entry.0 < cell);
             }
+            let passed = self.entries[from..]
+                .iter()
+                .take_while(|entry| entry.0 < cell);
+            from + passed.count()
         };
         for (row, middle) in self.rows.iter_mut().zip(middles.as_flattened()) {
             *row = first_from(row.start, middle - 1)..first_from(row.end, middle + 2);
@@ -133,8 +143,8 @@ impl Sweep<'_> {
 /// The least distance between two of the points, if there are two.
 pub fn least_distance(points: &[DVec3]) -> Option<f64> {
     // Some pairs give a bound, and cells of that width hold few points each, as in Rabin's method.
-    let partners = |place: usize| [place - 1, (place.wrapping_mul(0x9e37_79b9) >> 7) % place];
-    let pairs = (1..points.len()).flat_map(|place| partners(place).map(|other| (place, other)));
+    let partners = |index: usize| [index - 1, (index.wrapping_mul(0x9e37_79b9) >> 7) % index];
+    let pairs = (1..points.len()).flat_map(|index| partners(index).map(|other| (index, other)));
     let bound = pairs
         .map(|(one, other)| points[one].distance_squared(points[other]))
         .reduce(f64::min)?
@@ -157,17 +167,13 @@ pub fn least_distance(points: &[DVec3]) -> Option<f64> {
         parts.sort_by(f64::total_cmp);
         parts[parts.len() / 2]
     });
-    grid.arrange(
-        points,
-        |point| *point,
-        origin.into(),
-        bound.max((extent / ROW as f64 * 4.0).min(0.01)),
-    );
+    let cell_width = bound.max((extent / ROW as f64 * 4.0).min(0.01));
+    grid.sort_into_cells(points, |point| *point, origin.into(), cell_width);
     let sorted: Vec<DVec3> = grid.sources().map(|source| points[source]).collect();
     let mut sweep = grid.sweep();
     let mut least = bound;
-    for (place, point) in sorted.iter().enumerate() {
-        let near = sweep.near(&sorted, |point| *point, place, least);
+    for (rank, point) in sorted.iter().enumerate() {
+        let near = sweep.near(&sorted, |point| *point, rank, least);
         least = near
             .iter()
             .map(|&other| sorted[other as usize].distance(*point))
@@ -183,7 +189,8 @@ mod tests {
 
     use super::*;
 
-    /// Whole steps put points on each other and on the borders of cells; the strays are past the last cell.
+    /// Whole steps put points on each other and on the borders of cells; the strays are past the
+    /// last cell.
     fn points() -> impl Strategy<Value = Vec<DVec3>> {
         let part = || {
             prop_oneof![
@@ -215,16 +222,16 @@ mod tests {
             first in 0..40_usize,
         ) {
             let mut grid = Grid::default();
-            grid.arrange(&points, |point| *point, DVec3::ZERO, reach);
+            grid.sort_into_cells(&points, |point| *point, DVec3::ZERO, reach);
             let sources: Vec<usize> = grid.sources().collect();
             let sorted: Vec<DVec3> = sources.iter().map(|&source| points[source]).collect();
             let mut sweep = grid.sweep();
-            for place in (first.min(points.len() / 2)..points.len()).step_by(stride) {
-                let near = sweep.near(&sorted, |point| *point, place, reach);
+            for rank in (first.min(points.len() / 2)..points.len()).step_by(stride) {
+                let near = sweep.near(&sorted, |point| *point, rank, reach);
                 let mut found: Vec<usize> = near.iter().map(|&other| sources[other as usize]).collect();
                 found.sort_unstable();
-                let is_near = |other: &usize| points[*other].distance_squared(sorted[place]) <= reach * reach;
-                let all: Vec<usize> = (0..points.len()).filter(|other| *other != sources[place]).filter(is_near).collect();
+                let is_near = |other: &usize| points[*other].distance_squared(sorted[rank]) <= reach * reach;
+                let all: Vec<usize> = (0..points.len()).filter(|other| *other != sources[rank]).filter(is_near).collect();
                 prop_assert_eq!(found, all);
             }
         }

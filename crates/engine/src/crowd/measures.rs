@@ -1,4 +1,4 @@
-//! What a crowd gives as a whole. Each is worked out when it is first asked for, and kept for the frame.
+//! The readings of a crowd as a whole.
 
 use std::sync::OnceLock;
 
@@ -10,12 +10,17 @@ use super::flock::mean;
 use super::grid::least_distance;
 use super::member::Member;
 
+/// A cache of a crowd's readings for one state of its members. Each is computed when it is first
+/// read.
 #[derive(Default)]
 pub struct Measures {
     center: OnceLock<DVec3>,
     velocity: OnceLock<DVec3>,
+    /// The root mean square distance from the centre.
     spread: OnceLock<f64>,
+    /// The length of the mean direction of travel: 1 if all go the same way.
     order: OnceLock<f64>,
+    /// The least distance between two members.
     nearest: OnceLock<Option<f64>>,
     bounds: OnceLock<Bounds>,
 }
@@ -30,29 +35,24 @@ impl Measures {
     pub fn read(&self, members: &[Member], reading: Reading) -> Option<Value> {
         let positions = || members.iter().map(|member| member.position);
         let bounds = || self.bounds.get_or_init(|| Bounds::of(positions()));
+        let velocity = || mean(members, |member| member.velocity);
+        let spread = || {
+            let center = self.center(members);
+            let variances = mean(members, |member| {
+                (member.position - center) * (member.position - center)
+            });
+            variances.element_sum().sqrt()
+        };
+        let order = || {
+            let direction = mean(members, |member| member.velocity.normalize_or_zero());
+            direction.length().min(1.0)
+        };
+        let nearest = || least_distance(&positions().collect::<Vec<_>>());
         Some(match reading {
-            Reading::Velocity => (*self
-                .velocity
-                .get_or_init(|| mean(members, |member| member.velocity)))
-            .into(),
-            Reading::QuantileSketch => Value::Number(*self.spread.get_or_init(|| {
-                let center = self.center(members);
-                mean(members, |member| {
-                    (member.position - center) * (member.position - center)
-                })
-                .element_sum()
-                .sqrt()
-            })),
-            Reading::Order => Value::Number(*self.order.get_or_init(|| {
-                mean(members, |member| member.velocity.normalize_or_zero())
-                    .length()
-                    .min(1.0)
-            })),
-            Reading::Nearest => Value::Number(
-                (*self
-                    .nearest
-                    .get_or_init(|| least_distance(&positions().collect::<Vec<_>>())))?,
-            ),
+            Reading::Velocity => Value::from(*self.velocity.get_or_init(velocity)),
+            Reading::QuantileSketch => Value::Number(*self.spread.get_or_init(spread)),
+            Reading::Order => Value::Number(*self.order.get_or_init(order)),
+            Reading::Nearest => Value::Number((*self.nearest.get_or_init(nearest))?),
             Reading::Least => bounds().min.into(),
             Reading::Most => bounds().max.into(),
             _ => return None,

@@ -6,45 +6,52 @@ use glam::{DAffine3, DVec2, DVec3};
 
 /// How long a member takes to lean into a turn or a slope, in seconds.
 const LEANING_TIME: f64 = 0.15;
-/// How sharply a member can face about, in radians for each metre that it goes. So one that all but stands does not spin.
+/// How sharply a member's heading can turn, in radians for each metre that it goes. So one that all
+/// but stands still does not spin.
 const MAX_TURN: f64 = 10.0;
 
+/// The state of one member of a crowd.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Member {
     pub position: DVec3,
     pub velocity: DVec3,
-    /// A unit vector, which is level unless it flies.
+    /// The unit vector that it faces along, which is level unless it flies.
     pub heading: DVec3,
     /// The unit vector that its +Z leans to.
     pub lean: DVec3,
     /// How the ground under it rises along X and Y.
     pub slope: DVec2,
-    /// Its place in the crowd's `at`.
+    /// The index of its point in the crowd's `at`, which identifies it for good.
     pub index: u32,
 }
 
-/// In SI.
+/// What a member can do, in SI units.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Traits {
+    /// Its top speed.
     pub speed: f64,
     pub min_speed: f64,
+    /// Its greatest acceleration.
     pub acceleration: f64,
+    /// The time constant with which it takes up the velocity that it wants.
     pub response: f64,
     pub radius: f64,
+    /// How far it sees its neighbours.
     pub sight: f64,
     /// The cosine of half its field of view.
-    pub view: f64,
+    pub fov_cosine: f64,
 }
 
 /// How the members of a crowd get about.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Gait {
+pub struct Locomotion {
     pub is_flying: bool,
+    /// Whether they lean into turns.
     pub is_banking: bool,
 }
 
-impl Gait {
-    /// The part of a vector that a member can follow.
+impl Locomotion {
+    /// The part of a vector that a member can follow: all of it in flight, and else the level part.
     pub fn free(self, vector: DVec3) -> DVec3 {
         if self.is_flying {
             vector
@@ -55,9 +62,10 @@ impl Gait {
 
     /// A velocity along the ground, as if the ground were level.
     pub fn levelled(self, velocity: DVec3) -> DVec3 {
-        match self.is_flying || velocity.z == 0.0 {
-            true => velocity,
-            false => velocity.with_z(0.0).normalize_or_zero() * velocity.length(),
+        if self.is_flying || velocity.z == 0.0 {
+            velocity
+        } else {
+            velocity.with_z(0.0).normalize_or_zero() * velocity.length()
         }
     }
 }
@@ -75,17 +83,13 @@ impl Member {
         }
     }
 
-    /// A level velocity, as it is on the ground under the member.
+    /// Tilts a level velocity onto the ground under the member, at the same speed.
     pub fn along_ground(&self, level: DVec3) -> DVec3 {
-        match self.slope == DVec2::ZERO {
-            true => level,
-            false => {
-                level
-                    .with_z(self.slope.dot(level.truncate()))
-                    .normalize_or_zero()
-                    * level.length()
-            }
+        if self.slope == DVec2::ZERO {
+            return level;
         }
+        let tilted = level.with_z(self.slope.dot(level.truncate()));
+        tilted.normalize_or_zero() * level.length()
     }
 
     pub fn ground_normal(&self) -> DVec3 {
@@ -97,13 +101,13 @@ impl Member {
     }
 
     /// Turns and leans it after a step of `seconds`, in which its velocity has changed by `change`.
-    pub fn face_on(&mut self, gait: Gait, change: DVec3, seconds: f64) {
-        let velocity = gait.free(self.velocity);
+    pub fn update_facing(&mut self, locomotion: Locomotion, change: DVec3, seconds: f64) {
+        let velocity = locomotion.free(self.velocity);
         let speed = velocity.length();
         if speed > 1e-9 {
             let wanted = velocity * (1.0 / speed);
-            let most = MAX_TURN * speed * seconds;
-            self.heading = if wanted.distance_squared(self.heading) <= most * most {
+            let max_turn = MAX_TURN * speed * seconds;
+            self.heading = if wanted.distance_squared(self.heading) <= max_turn * max_turn {
                 wanted
             } else {
                 let aside = wanted.reject_from_normalized(self.heading);
@@ -112,11 +116,11 @@ impl Member {
                 } else {
                     left_of(self.heading)
                 };
-                (self.heading + aside * most).normalize()
+                (self.heading + aside * max_turn).normalize()
             };
         }
         let mut upright = self.ground_normal();
-        if gait.is_banking {
+        if locomotion.is_banking {
             let left = left_of(self.heading);
             upright = (upright * EARTH_GRAVITY + left * (change.dot(left) / seconds)).normalize();
         }
@@ -128,31 +132,32 @@ impl Member {
         }
     }
 
-    /// A share of the way through its step to `next`.
-    pub fn toward(&self, next: &Member, share: f64) -> Member {
-        if share >= 1.0 {
+    /// Interpolates between this state and the `next`.
+    pub fn interpolate(&self, next: &Member, fraction: f64) -> Member {
+        if fraction >= 1.0 {
             return *next;
         }
         Member {
-            position: self.position + (next.position - self.position) * share,
+            position: self.position + (next.position - self.position) * fraction,
             heading: self
                 .heading
-                .lerp(next.heading, share)
+                .lerp(next.heading, fraction)
                 .normalize_or(next.heading),
-            lean: self.lean.lerp(next.lean, share).normalize_or(next.lean),
+            lean: self.lean.lerp(next.lean, fraction).normalize_or(next.lean),
             ..*next
         }
     }
 
-    pub fn placement(&self, gait: Gait) -> Placement {
-        let forward = match gait.is_flying {
-            true => self.heading,
-            false => self
-                .heading
-                .with_z(-self.heading.dot(self.lean) / self.lean.z)
-                .normalize_or(self.heading),
+    /// Its placement, with +X forward and +Z along its lean.
+    pub fn placement(&self, locomotion: Locomotion) -> Placement {
+        let forward = if locomotion.is_flying {
+            self.heading
+        } else {
+            let rise = -self.heading.dot(self.lean) / self.lean.z;
+            self.heading.with_z(rise).normalize_or(self.heading)
         };
         let left = self.lean.cross(forward).normalize_or(DVec3::Y);
+        // Adding 0 turns a negative zero into a positive one.
         Placement(DAffine3::from_cols(
             forward + 0.0,
             left + 0.0,
@@ -162,7 +167,7 @@ impl Member {
     }
 }
 
-/// A level unit vector.
+/// The level unit vector to the left of a direction.
 pub fn left_of(direction: DVec3) -> DVec3 {
     DVec3::Z.cross(direction).normalize_or(DVec3::Y)
 }

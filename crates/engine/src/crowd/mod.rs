@@ -1,20 +1,24 @@
-//! Crowds. Once a frame, all members are steered from the same old state to the next; between frames they go straight.
+//! Crowds, which move by steering behaviours in the manner of Reynolds' boids.
 //!
-//! `flock` and the modules that it uses know no formulas. `one` joins them to the formulas of a model.
+//! Once a frame, all members are steered from the same old state to the next. Between frames they
+//! move in straight lines.
+//!
+//! [`flock`] and the modules that it uses know no formulas. [`instance`] joins them to the formulas
+//! of a model.
 
+mod collider;
 mod desire;
 mod flock;
 mod force;
 mod grid;
+mod inputs;
+mod instance;
 mod measures;
 mod member;
-mod one;
-mod outlook;
 mod rules;
-mod solid;
 mod steering;
 mod traits;
-mod wish;
+mod weighted_desire;
 
 use diorama_base::diagnostic::Diagnostic;
 use diorama_formula::Env;
@@ -23,23 +27,23 @@ use diorama_ir::{Model, Reading, ThingId, Time, Value, VarId};
 use foldhash::HashMap;
 use indexmap::IndexMap;
 
-pub use self::force::{Steered, Steerer};
-pub use self::one::{Appearance, Crowd};
-use self::outlook::Outlook;
+pub use self::force::{SteeredPoint, SteeringForce};
+use self::inputs::StepInputs;
+pub use self::instance::{Appearance, Crowd};
 use super::dynamics::Dynamics;
 use super::motion::{Motion, Scope};
 
 /// What the rules of crowds have assigned to `var`s, and the flow has yet to take over.
 pub type Assigned = IndexMap<VarId, Value>;
 
-/// What each crowd sees at the start of a frame.
-pub struct Outlooks(Vec<Outlook>);
-
+/// All the crowds of one replication.
 pub struct Crowds<'a> {
     model: &'a Model,
     pub all: Vec<Crowd<'a>>,
-    /// For a crowd its place in `all`, and for a member its index too.
+    /// For the thing of a crowd, its index in `all`. For that of a named member, the member's index
+    /// too.
     things: HashMap<ThingId, (usize, Option<u32>)>,
+    /// The end of the last step.
     now: Time,
     /// How many frames have been begun.
     frames: u64,
@@ -57,7 +61,8 @@ pub fn max_threads(model: &Model) -> usize {
         .unwrap_or(1)
 }
 
-/// Starts the crowds in stages, since what each stage reads may rest on the one before.
+/// Starts the crowds in three stages, since the formulas of each may read what the one before has
+/// set.
 pub fn start<'a>(
     dynamics: &mut Dynamics<'a>,
     model: &'a Model,
@@ -69,24 +74,23 @@ pub fn start<'a>(
     let Some(crowds) = &dynamics.crowds else {
         return Ok(());
     };
-    let outlooks = crowds.first_look(&mut Scope::new(motion, flow, dynamics))?;
-    dynamics
-        .crowds
-        .as_mut()
-        .map(|crowds| crowds.draw(outlooks))
-        .transpose()?;
+    let inputs = crowds.capture_initial(&mut Scope::new(motion, flow, dynamics))?;
+    if let Some(crowds) = &mut dynamics.crowds {
+        crowds.draw(&inputs)?;
+    }
     let Some(crowds) = &dynamics.crowds else {
         return Ok(());
     };
-    let outlooks = crowds.look(&mut Scope::new(motion, flow, dynamics))?;
-    dynamics
-        .crowds
-        .as_mut()
-        .map_or(Ok(()), |crowds| crowds.settle(outlooks))
+    let inputs = crowds.capture(&mut Scope::new(motion, flow, dynamics))?;
+    if let Some(crowds) = &mut dynamics.crowds {
+        crowds.settle(inputs)?;
+    }
+    Ok(())
 }
 
 impl<'a> Crowds<'a> {
-    /// The members stand at their points, so that all else that they start with can read those.
+    /// The first stage of the start: puts the members at their points. Returns none if the model
+    /// has no crowd.
     fn new(
         model: &'a Model,
         replication: u32,
@@ -94,15 +98,12 @@ impl<'a> Crowds<'a> {
     ) -> Result<Option<Crowds<'a>>, Box<Diagnostic>> {
         let mut all = Vec::new();
         let mut things = HashMap::default();
-        for (place, crowd) in model.scene.crowds.iter().enumerate() {
+        for (number, crowd) in model.scene.crowds.iter().enumerate() {
             all.push(Crowd::new(model, crowd, replication, scope)?);
-            things.insert(crowd.thing, (place, None));
-            things.extend(
-                crowd
-                    .named
-                    .iter()
-                    .map(|&(thing, index)| (thing, (place, Some(index)))),
-            );
+            things.insert(crowd.thing, (number, None));
+            for &(thing, index) in &crowd.named {
+                things.insert(thing, (number, Some(index)));
+            }
         }
         let assigned = Assigned::default();
         Ok((!all.is_empty()).then_some(Crowds {
@@ -115,87 +116,89 @@ impl<'a> Crowds<'a> {
         }))
     }
 
-    fn first_look(&self, scope: &mut Scope) -> Result<Outlooks, Box<Diagnostic>> {
+    /// Captures what each crowd's first velocities and attributes read.
+    fn capture_initial(&self, scope: &mut Scope) -> Result<Vec<StepInputs>, Box<Diagnostic>> {
         self.all
             .iter()
-            .map(|crowd| crowd.first_look(scope))
-            .collect::<Result<_, _>>()
-            .map(Outlooks)
+            .map(|crowd| crowd.capture_initial(scope))
+            .collect()
     }
 
-    fn draw(&mut self, outlooks: Outlooks) -> Result<(), Box<Diagnostic>> {
-        self.all
-            .iter_mut()
-            .zip(outlooks.0)
-            .try_for_each(|(crowd, outlook)| crowd.draw(&outlook))
+    /// The second stage of the start: gives the members their velocities and attributes.
+    fn draw(&mut self, all_inputs: &[StepInputs]) -> Result<(), Box<Diagnostic>> {
+        for (crowd, inputs) in self.all.iter_mut().zip(all_inputs) {
+            crowd.draw(inputs)?;
+        }
+        Ok(())
     }
 
-    fn settle(&mut self, outlooks: Outlooks) -> Result<(), Box<Diagnostic>> {
-        self.all
-            .iter_mut()
-            .zip(outlooks.0)
-            .try_for_each(|(crowd, outlook)| crowd.settle(outlook))
+    /// The third stage of the start: puts the members on the ground, and out of obstacles.
+    fn settle(&mut self, all_inputs: Vec<StepInputs>) -> Result<(), Box<Diagnostic>> {
+        for (crowd, inputs) in self.all.iter_mut().zip(all_inputs) {
+            crowd.settle(inputs)?;
+        }
+        Ok(())
     }
 
     pub fn next_step(&self) -> Time {
         self.model.run.step_after(self.now)
     }
 
-    /// It falls on a step, to the tick.
+    /// The time at which a frame starts. It falls on a step, to the tick.
     fn start_of_frame(&self, frame: u64) -> Time {
-        Time::from_seconds(
-            frame as f64 * f64::from(self.model.run.substeps) / self.model.run.step_rate(),
-        )
+        let steps = frame as f64 * f64::from(self.model.run.substeps);
+        Time::from_seconds(steps / self.model.run.step_rate())
     }
 
-    fn look(&self, scope: &mut Scope) -> Result<Outlooks, Box<Diagnostic>> {
+    /// Captures what each crowd reads at the start of the next frame.
+    fn capture(&self, scope: &mut Scope) -> Result<Vec<StepInputs>, Box<Diagnostic>> {
         let now = self.start_of_frame(self.frames);
         self.all
             .iter()
-            .map(|crowd| crowd.look(scope, now))
-            .collect::<Result<_, _>>()
-            .map(Outlooks)
+            .map(|crowd| crowd.capture(scope, now))
+            .collect()
     }
 
-    /// The first half of a step to `now`. There is something to see only if that step begins a frame.
-    pub fn prepare(
+    /// The first half of a step to `now`: captures each crowd's inputs, if that step begins a
+    /// frame.
+    pub fn plan(
         &self,
         now: Time,
         scope: &mut Scope,
-    ) -> Result<Option<Outlooks>, Box<Diagnostic>> {
-        (now > self.start_of_frame(self.frames))
-            .then(|| self.look(scope))
-            .transpose()
+    ) -> Result<Option<Vec<StepInputs>>, Box<Diagnostic>> {
+        if now <= self.start_of_frame(self.frames) {
+            return Ok(None);
+        }
+        Ok(Some(self.capture(scope)?))
     }
 
-    /// The second half.
+    /// The second half of a step: steers the members if a frame begins, and moves them on to `now`.
     pub fn advance(
         &mut self,
         now: Time,
         is_last: bool,
-        outlooks: Option<Outlooks>,
+        all_inputs: Option<Vec<StepInputs>>,
     ) -> Result<(), Box<Diagnostic>> {
-        if let Some(Outlooks(outlooks)) = outlooks {
-            for (crowd, mut outlook) in self.all.iter_mut().zip(outlooks) {
-                outlook.vars.extend(
-                    self.assigned
-                        .iter()
-                        .map(|(var, value)| (*var, value.clone())),
-                );
-                crowd.step(outlook, self.frames, &mut self.assigned)?;
+        if let Some(all_inputs) = all_inputs {
+            for (crowd, mut inputs) in self.all.iter_mut().zip(all_inputs) {
+                // A crowd sees what the rules of those before it have assigned.
+                for (&var, value) in &self.assigned {
+                    inputs.vars.insert(var, value.clone());
+                }
+                crowd.step(inputs, self.frames, &mut self.assigned)?;
             }
             self.frames += 1;
         }
         self.now = now;
-        let share = self.share_at(now);
-        for crowd in self.all.iter_mut() {
-            crowd.move_to(share, is_last);
+        let fraction = self.fraction_at(now);
+        for crowd in &mut self.all {
+            crowd.move_to(fraction, is_last);
         }
         Ok(())
     }
 
-    /// How far a time is through the frame under way.
-    pub fn share_at(&self, time: Time) -> f64 {
+    /// How far a time is through the frame under way, from 0 to 1.
+    pub fn fraction_at(&self, time: Time) -> f64 {
         let from = self.start_of_frame(self.frames.saturating_sub(1));
         let to = self.start_of_frame(self.frames);
         if time >= to {
@@ -206,12 +209,12 @@ impl<'a> Crowds<'a> {
     }
 
     pub fn placement(&self, thing: ThingId) -> Option<Placement> {
-        let &(place, index) = self.things.get(&thing)?;
-        Some(self.all[place].placement(index))
+        let &(number, index) = self.things.get(&thing)?;
+        Some(self.all[number].placement(index))
     }
 
     pub fn read(&self, thing: ThingId, reading: Reading) -> Option<Value> {
-        let &(place, index) = self.things.get(&thing)?;
-        self.all[place].read(index, reading)
+        let &(number, index) = self.things.get(&thing)?;
+        self.all[number].read(index, reading)
     }
 }

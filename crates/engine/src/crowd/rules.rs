@@ -5,54 +5,65 @@ use diorama_formula::random::Stream;
 use diorama_formula::{Interpreter, chosen_var};
 use diorama_ir::{Event, Expr, Formula, Model, Statement, ThingId, Value, VarId, VarRef};
 
-use super::member::{Gait, Member};
-use super::outlook::{Interests, Outlook, Own, View};
+use super::inputs::{CrowdEnv, Own, ReadSet, StepInputs};
+use super::member::{Locomotion, Member};
 
+/// The rules on one crowd's `step`.
 pub struct Rules<'a> {
+    /// The statements of each rule, with its random stream.
     all: Vec<(&'a [Statement], Stream)>,
-    /// Then the members take turns, since each sees what the one before has assigned.
+    /// Whether a rule assigns a `var`. Then the members run one after another, since each sees what
+    /// those before it have assigned.
     pub assign_vars: bool,
 }
 
-/// What a rule can change.
-pub trait Desk {
-    fn outlook(&self) -> &Outlook;
+/// Where a rule reads and writes `var`s. A shared `&StepInputs` serves rules that write none, and
+/// so can run in parallel.
+pub trait VarStore {
+    fn inputs(&self) -> &StepInputs;
     fn assign(&mut self, _var: VarId, _value: Value) {}
 }
 
-impl Desk for &Outlook {
-    fn outlook(&self) -> &Outlook {
+impl VarStore for &StepInputs {
+    fn inputs(&self) -> &StepInputs {
         self
     }
 }
 
-/// With the assignments, for the flow to take over.
-impl Desk for (&mut Outlook, &mut super::Assigned) {
-    fn outlook(&self) -> &Outlook {
-        self.0
+/// The store for rules that assign `var`s.
+pub struct WritableVars<'w> {
+    pub inputs: &'w mut StepInputs,
+    /// The assignments, for the flow to take over.
+    pub assigned: &'w mut super::Assigned,
+}
+
+impl VarStore for WritableVars<'_> {
+    fn inputs(&self) -> &StepInputs {
+        self.inputs
     }
 
     fn assign(&mut self, var: VarId, value: Value) {
-        self.0.vars.insert(var, value.clone());
-        self.1.insert(var, value);
+        self.inputs.vars.insert(var, value.clone());
+        self.assigned.insert(var, value);
     }
 }
 
-/// One member's turn.
-pub struct Turn<'t, D> {
-    pub desk: &'t mut D,
-    pub machine: &'t mut Interpreter,
+/// What the rules work on while they run for one member.
+pub struct RuleRunner<'t, D> {
+    pub store: &'t mut D,
+    pub interpreter: &'t mut Interpreter,
     pub member: &'t Member,
     pub attributes: &'t mut [Value],
-    pub gait: Gait,
+    pub locomotion: Locomotion,
 }
 
 impl<'a> Rules<'a> {
+    /// Finds the rules of a crowd, and adds what they read to `read_set`.
     pub fn new(
         model: &'a Model,
         crowd: ThingId,
         replication: u32,
-        interests: &mut Interests,
+        read_set: &mut ReadSet,
     ) -> Rules<'a> {
         let own = model
             .rules
@@ -72,13 +83,13 @@ impl<'a> Rules<'a> {
         let mut pending: Vec<&Statement> = all.iter().flat_map(|rule| rule.0).collect();
         let mut assign_vars = false;
         while let Some(statement) = pending.pop() {
-            interests.add(&formula_of(statement).node, model);
+            read_set.add(&formula_of(statement).node, model);
             match statement {
                 Statement::If {
                     then, otherwise, ..
                 } => pending.extend(then.iter().chain(otherwise)),
                 Statement::SetVar(var, _) => {
-                    interests.add(&Expr::Var(var.clone()), model);
+                    read_set.add(&Expr::Var(var.clone()), model);
                     assign_vars = true;
                 }
                 Statement::Let(..) | Statement::SetAttribute(..) => {}
@@ -91,26 +102,32 @@ impl<'a> Rules<'a> {
         self.all.is_empty()
     }
 
-    /// Each mention of a distribution draws anew, for each member and step.
-    pub fn run(&self, mut turn: Turn<impl Desk>, step: u64) -> Result<(), Box<Diagnostic>> {
-        let index = turn.member.index.into();
-        self.all.iter().try_for_each(|(body, stream)| {
-            turn.perform(body, &mut stream.branch(index).branch(step))
-        })
+    /// Runs the rules for one member. Each mention of a distribution draws anew, for each member
+    /// and step.
+    pub fn run(
+        &self,
+        mut runner: RuleRunner<impl VarStore>,
+        step: u64,
+    ) -> Result<(), Box<Diagnostic>> {
+        let index = runner.member.index.into();
+        for (body, stream) in &self.all {
+            runner.perform(body, &mut stream.branch(index).branch(step))?;
+        }
+        Ok(())
     }
 }
 
+/// The formula that a statement evaluates first.
 fn formula_of(statement: &Statement) -> &Formula {
-    let (Statement::Let(_, formula)
-    | Statement::SetVar(_, formula)
-    | Statement::SetAttribute(_, formula)
-    | Statement::If {
-        condition: formula, ..
-    }) = statement;
-    formula
+    match statement {
+        Statement::Let(_, formula)
+        | Statement::SetVar(_, formula)
+        | Statement::SetAttribute(_, formula) => formula,
+        Statement::If { condition, .. } => condition,
+    }
 }
 
-impl<D: Desk> Turn<'_, D> {
+impl<D: VarStore> RuleRunner<'_, D> {
     fn perform(
         &mut self,
         statements: &[Statement],
@@ -120,24 +137,22 @@ impl<D: Desk> Turn<'_, D> {
             let formula = formula_of(statement);
             let value = self.eval(formula, stream)?;
             match statement {
-                Statement::Let(local, _) => self.machine.bind(*local, value),
-                Statement::SetAttribute(place, _) => self.attributes[place.index()] = value,
+                Statement::Let(local, _) => self.interpreter.bind(*local, value),
+                Statement::SetAttribute(attribute, _) => self.attributes[attribute.index()] = value,
                 Statement::If {
                     then, otherwise, ..
                 } => {
                     self.perform(if value.is_true() { then } else { otherwise }, stream)?;
                 }
-                Statement::SetVar(VarRef::One(var), _) => self.desk.assign(*var, value),
+                Statement::SetVar(VarRef::One(var), _) => self.store.assign(*var, value),
                 Statement::SetVar(VarRef::Chosen { among, position }, _) => {
-                    let position = self.eval(
-                        &Formula {
-                            node: position.clone(),
-                            span: formula.span,
-                        },
-                        stream,
-                    )?;
-                    self.desk
-                        .assign(chosen_var(among, &position, formula.span)?, value);
+                    let choice = Formula {
+                        node: position.clone(),
+                        span: formula.span,
+                    };
+                    let position = self.eval(&choice, stream)?;
+                    let var = chosen_var(among, &position, formula.span)?;
+                    self.store.assign(var, value);
                 }
             }
         }
@@ -148,12 +163,12 @@ impl<D: Desk> Turn<'_, D> {
         let own = Own {
             member: self.member,
             attributes: self.attributes,
-            gait: self.gait,
+            locomotion: self.locomotion,
         };
-        View {
-            outlook: self.desk.outlook(),
+        let env = CrowdEnv {
+            inputs: self.store.inputs(),
             own: Some(own),
-        }
-        .eval(formula, self.machine, stream)
+        };
+        env.eval(formula, self.interpreter, stream)
     }
 }

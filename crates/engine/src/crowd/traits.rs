@@ -1,4 +1,4 @@
-//! Works out what each member can do.
+//! Evaluates the formulas for what each member can do.
 
 use std::f64::consts::TAU;
 
@@ -7,56 +7,84 @@ use diorama_formula::random::Stream;
 use diorama_formula::{Interpreter, fault};
 use diorama_ir as ir;
 
+use super::inputs::{CrowdEnv, MemberFormula};
 use super::member::Traits;
-use super::outlook::{Term, View};
 
-/// What a trait needs, in words and as a test.
-type Needs = (&'static str, fn(f64) -> bool);
+/// The values that a trait accepts.
+struct Requirement {
+    /// The words for them in an error.
+    text: &'static str,
+    is_met: fn(f64) -> bool,
+}
 
-const SIZE: Needs = ("a finite value that is not negative", |value| {
-    value >= 0.0 && value.is_finite()
-});
-const NOT_NEGATIVE: Needs = ("a value that is not negative", |value| value >= 0.0);
-const POSITIVE: Needs = ("a finite value above 0", |value| {
-    value > 0.0 && value.is_finite()
-});
+/// The requirement on a speed or a radius.
+const SIZE: Requirement = Requirement {
+    text: "a finite value that is not negative",
+    is_met: |value| value >= 0.0 && value.is_finite(),
+};
+/// The requirement on a limit, which may be infinite.
+const NOT_NEGATIVE: Requirement = Requirement {
+    text: "a value that is not negative",
+    is_met: |value| value >= 0.0,
+};
+/// The requirement on the response time and the field of view.
+const POSITIVE: Requirement = Requirement {
+    text: "a finite value above 0",
+    is_met: |value| value > 0.0 && value.is_finite(),
+};
 
-pub struct TraitTerms<'a>([(&'static str, Needs, Term<'a>); 7]);
+/// The field of a crowd that gives one trait.
+struct TraitField<'a> {
+    name: &'static str,
+    requirement: Requirement,
+    term: MemberFormula<'a>,
+}
 
-impl<'a> TraitTerms<'a> {
-    pub fn new(traits: &'a ir::Traits, stream: impl Fn(&str) -> Stream) -> TraitTerms<'a> {
-        let all = [
-            ("speed", SIZE, &traits.speed),
-            ("min_speed", SIZE, &traits.min_speed),
-            ("acceleration", NOT_NEGATIVE, &traits.acceleration),
-            ("response", POSITIVE, &traits.response),
-            ("radius", SIZE, &traits.radius),
-            ("sight", NOT_NEGATIVE, &traits.sight),
-            ("fov", POSITIVE, &traits.fov),
-        ];
-        TraitTerms(
-            all.map(|(name, needs, formula)| (name, needs, Term::new(formula, stream(name)))),
-        )
+/// The formulas of all the [`Traits`], in the order of their fields.
+pub struct TraitFormulas<'a>([TraitField<'a>; 7]);
+
+impl<'a> TraitFormulas<'a> {
+    pub fn new(traits: &'a ir::Traits, stream: impl Fn(&str) -> Stream) -> TraitFormulas<'a> {
+        let field = |name: &'static str, requirement, formula| TraitField {
+            name,
+            requirement,
+            term: MemberFormula::new(formula, stream(name)),
+        };
+        TraitFormulas([
+            field("speed", SIZE, &traits.speed),
+            field("min_speed", SIZE, &traits.min_speed),
+            field("acceleration", NOT_NEGATIVE, &traits.acceleration),
+            field("response", POSITIVE, &traits.response),
+            field("radius", SIZE, &traits.radius),
+            field("sight", NOT_NEGATIVE, &traits.sight),
+            field("fov", POSITIVE, &traits.fov),
+        ])
     }
 
-    pub fn terms(&self) -> impl Iterator<Item = &Term<'a>> {
-        self.0.iter().map(|(.., term)| term)
+    pub fn terms(&self) -> impl Iterator<Item = &MemberFormula<'a>> {
+        self.0.iter().map(|field| &field.term)
     }
 
-    pub fn eval(&self, view: &View, machine: &mut Interpreter) -> Result<Traits, Box<Diagnostic>> {
+    pub fn eval(
+        &self,
+        env: &CrowdEnv,
+        interpreter: &mut Interpreter,
+    ) -> Result<Traits, Box<Diagnostic>> {
         let mut numbers = [0.0; 7];
-        for (number, (name, (needs, is_sound), term)) in numbers.iter_mut().zip(&self.0) {
-            *number = term
-                .value(view, machine)?
-                .number()
-                .filter(|value| is_sound(*value))
-                .ok_or_else(|| {
-                    let stop = fault(term.formula.span, format!("`{name}` needs {needs}"));
-                    view.blame(
-                        stop.help("keep it within bounds, with `max` or `clamp`")
-                            .into(),
-                    )
-                })?;
+        for (number, field) in numbers.iter_mut().zip(&self.0) {
+            let TraitField {
+                name,
+                requirement,
+                term,
+            } = field;
+            let value = term.value(env, interpreter)?.number();
+            let Some(value) = value.filter(|&value| (requirement.is_met)(value)) else {
+                let message = format!("`{name}` needs {}", requirement.text);
+                let error = fault(term.formula.span, message)
+                    .help("keep it within bounds, with `max` or `clamp`");
+                return Err(env.add_context(error.into()));
+            };
+            *number = value;
         }
         let [speed, min_speed, acceleration, response, radius, sight, fov] = numbers;
         Ok(Traits {
@@ -66,12 +94,13 @@ impl<'a> TraitTerms<'a> {
             response,
             radius,
             sight,
-            view: view_of(fov),
+            fov_cosine: half_angle_cosine(fov),
         })
     }
 }
 
-fn view_of(fov: f64) -> f64 {
+/// The cosine of half a field of view, which is exactly −1 for a full circle.
+fn half_angle_cosine(fov: f64) -> f64 {
     if fov >= TAU {
         -1.0
     } else {

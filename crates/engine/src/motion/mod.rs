@@ -1,8 +1,10 @@
-//! Where the things of a scene are. Their placements are formulas of the moment, worked out only when someone looks,
-//! and only as far as what is looked at needs them.
+//! Where the things of a scene are.
+//!
+//! A placement is a formula of the current moment. It is evaluated lazily: only when something
+//! reads it, and after the placements that it depends on.
 
-mod memory;
-mod needs;
+mod dependencies;
+mod history;
 mod placing;
 mod probes;
 mod scope;
@@ -13,109 +15,114 @@ use diorama_formula::{Env, Interpreter};
 use diorama_geometry::Placement;
 use diorama_ir::{Model, Placing, Thing, ThingId, Time};
 
-use self::memory::Memory;
-use self::needs::Needs;
+use self::dependencies::Dependencies;
+use self::history::FrameHistory;
 use self::placing::Placer;
 pub use self::probes::Probes;
+use self::scope::SceneEnv;
 pub use self::scope::Scope;
-use self::scope::View;
 use super::dynamics::Dynamics;
 
+/// Where a thing is.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Placed {
-    /// Inside its parent.
+    /// The placement relative to its parent.
     pub local: Placement,
+    /// The placement in the world.
     pub world: Placement,
 }
 
+/// The placements of all things in one replication, cached until something may have changed.
 pub struct Motion<'a> {
     model: &'a Model,
-    machine: Interpreter,
+    interpreter: Interpreter,
+    /// The latest placement of each thing.
     placed: Vec<Placed>,
-    /// In the scene's order.
-    movers: Vec<Mover>,
-    needs: Needs,
-    memory: Memory,
-    /// It counts up whenever the clock, the flow or an engine may have changed.
-    look: u64,
+    /// The things that can move, in the scene's order. An index into this list is a *rank*.
+    moving_things: Vec<MovingThing>,
+    dependencies: Dependencies,
+    history: FrameHistory,
+    /// The version of the cache. It counts up whenever the clock, the flow or an engine may have
+    /// changed.
+    epoch: u64,
 }
 
 /// A thing that moves, or rides on one that does.
-struct Mover {
+struct MovingThing {
     id: ThingId,
-    /// Of the fields that pose it, and then of each constraint's `rule` and `influence`.
+    /// The random streams of the fields that pose it, and then of each constraint's `rule` and
+    /// `influence`.
     streams: Vec<Stream>,
-    /// The look that it was last placed for, and when the clock alone would next move it at a stroke.
-    look: u64,
+    /// The epoch in which it was last placed.
+    epoch: u64,
+    /// When the clock alone will next make it jump.
     next_change: Time,
 }
 
 impl<'a> Motion<'a> {
+    /// Places what stands still, once and for all, and lists what moves.
     pub fn new(model: &'a Model, replication: u32) -> Motion<'a> {
         let things = &model.scene.things;
-        let mut placed = vec![
-            Placed {
-                local: Placement::IDENTITY,
-                world: Placement::IDENTITY
-            };
-            things.len()
-        ];
-        let mut movers = Vec::new();
+        let at_origin = Placed {
+            local: Placement::IDENTITY,
+            world: Placement::IDENTITY,
+        };
+        let mut placed = vec![at_origin; things.len()];
+        let mut moving_things = Vec::new();
         let mut moves = vec![false; things.len()];
         for &id in &model.scene.order {
             let thing = &things[id.index()];
-            match thing.placing {
-                Placing::Still(local)
-                    if !thing.parent.is_some_and(|parent| moves[parent.index()]) =>
-                {
-                    let world = thing
-                        .parent
-                        .map_or(local, |parent| placed[parent.index()].world * local);
-                    placed[id.index()] = Placed { local, world };
-                }
-                _ => {
-                    let streams = streams(thing, model.run.seed, replication);
-                    movers.push(Mover {
-                        id,
-                        streams,
-                        look: 0,
-                        next_change: Time::NEVER,
-                    });
-                    moves[id.index()] = true;
-                }
+            let parent_moves = thing.parent.is_some_and(|parent| moves[parent.index()]);
+            if let Placing::Still(local) = thing.placing
+                && !parent_moves
+            {
+                let world = thing
+                    .parent
+                    .map_or(local, |parent| placed[parent.index()].world * local);
+                placed[id.index()] = Placed { local, world };
+            } else {
+                moving_things.push(MovingThing {
+                    id,
+                    streams: streams(thing, model.run.seed, replication),
+                    epoch: 0,
+                    next_change: Time::NEVER,
+                });
+                moves[id.index()] = true;
             }
         }
-        let memory = Memory::new(&model.scene);
-        let needs = Needs::new(
+        let history = FrameHistory::new(&model.scene);
+        let dependencies = Dependencies::new(
             &model.scene,
-            movers.iter().map(|mover| mover.id),
-            memory.watched(),
+            moving_things.iter().map(|moving| moving.id),
+            history.needed_each_frame(),
         );
         Motion {
             model,
-            machine: Interpreter::new(model),
+            interpreter: Interpreter::new(model),
             placed,
-            movers,
-            needs,
-            memory,
-            look: 0,
+            moving_things,
+            dependencies,
+            history,
+            epoch: 0,
         }
     }
 
-    /// As of the last time that all were placed.
+    /// The latest placement of each thing.
     pub fn placed(&self) -> &[Placed] {
         &self.placed
     }
 
-    /// For a run in which nobody will look: rigs and walkers take no steps.
+    /// Stops rigs and walkers from taking a step at each frame, for a run in which nothing reads
+    /// them.
     pub fn skip_frames(&mut self) {
-        self.needs.remembered = Default::default();
+        self.dependencies.per_frame = Default::default();
     }
 
-    /// Places these movers, unless this look has. Gives when the clock alone will next move one at a stroke.
+    /// Places the things of these ranks, unless that has been done in this epoch. Returns when the
+    /// clock alone will next make one of them jump.
     fn update(
         &mut self,
-        which: &[u32],
+        ranks: &[u32],
         flow: &dyn Env,
         dynamics: &Dynamics,
         now: Time,
@@ -123,38 +130,39 @@ impl<'a> Motion<'a> {
         let mut next_change = Time::NEVER;
         let Motion {
             model,
-            machine,
+            interpreter,
             placed,
-            movers,
-            memory,
-            look,
+            moving_things,
+            history,
+            epoch,
             ..
         } = self;
-        for &rank in which {
-            let mover = &mut movers[rank as usize];
-            if mover.look != *look {
-                let view = View {
+        for &rank in ranks {
+            let moving = &mut moving_things[rank as usize];
+            if moving.epoch != *epoch {
+                let env = SceneEnv {
                     flow,
                     dynamics,
                     now,
                     model,
                     placed,
-                    memory,
+                    history,
                     own: None,
                 };
-                let mut placer = Placer::new(mover.id, view, machine, &mover.streams);
-                let (place, latest) = placer.place()?;
-                mover.look = *look;
-                mover.next_change = placer.next_change;
-                placed[mover.id.index()] = place;
-                memory.note(mover.id, latest);
+                let mut placer = Placer::new(moving.id, env, interpreter, &moving.streams);
+                let (placement, latest) = placer.place()?;
+                moving.epoch = *epoch;
+                moving.next_change = placer.next_change;
+                placed[moving.id.index()] = placement;
+                history.record(moving.id, latest);
             }
-            next_change = next_change.min(mover.next_change);
+            next_change = next_change.min(moving.next_change);
         }
         Ok(next_change)
     }
 }
 
+/// The random streams of a thing's placement, in the order that [`Placer`] expects.
 fn streams(thing: &Thing, seed: u64, replication: u32) -> Vec<Stream> {
     let constraints = match &thing.placing {
         Placing::Still(_) | Placing::Recorded(_) | Placing::Part { .. } => return Vec::new(),

@@ -1,4 +1,4 @@
-//! What the formulas of a scene can see: the flow, the things and the engines that step.
+//! What the formulas of a scene can read: the flow, the placed things and the stepped engines.
 
 use diorama_base::diagnostic::Diagnostic;
 use diorama_formula::random::Stream;
@@ -7,14 +7,14 @@ use diorama_ir::{
     ElementId, Formula, Model, Reading, ReadingId, State, ThingId, Time, Value, VarId,
 };
 
-use super::memory::Memory;
+use super::history::FrameHistory;
 use super::{Motion, Placed};
 use crate::dynamics::{Dynamics, Simulated};
 
-/// What `self` has.
-pub type Own<'o> = &'o dyn Fn(Reading) -> Option<Value>;
+/// The source of the readings of `self` in a formula.
+pub type OwnReadings<'o> = &'o dyn Fn(Reading) -> Option<Value>;
 
-/// Works out formulas at any clock time, while the flow and the engines hold still.
+/// An evaluator of scene formulas at any clock time, while the flow and the engines hold still.
 pub struct Scope<'s, 'a> {
     motion: &'s mut Motion<'a>,
     pub flow: &'s dyn Env,
@@ -37,55 +37,62 @@ impl<'s, 'a> Scope<'s, 'a> {
         }
     }
 
-    /// Puts everything where it is at `now`. Gives when the clock alone will next move something at a stroke.
+    /// Puts everything where it is at `now`. Returns when the clock alone will next make something
+    /// jump.
     pub fn place(&mut self, now: Time) -> Result<Time, Box<Diagnostic>> {
-        self.place_some(&self.motion.needs.all.clone(), now)
+        self.place_some(&self.motion.dependencies.all.clone(), now)
     }
 
-    /// The same for the things that a formula reads.
+    /// Like [`Scope::place`], but only for the things that a formula depends on.
     pub(super) fn place_for(
         &mut self,
         formula: &Formula,
         now: Time,
     ) -> Result<Time, Box<Diagnostic>> {
-        let needed = self.motion.needs.of(formula, &self.motion.model.scene);
+        let needed = self
+            .motion
+            .dependencies
+            .of(formula, &self.motion.model.scene);
         self.place_some(&needed, now)
     }
 
-    fn place_some(&mut self, movers: &[u32], now: Time) -> Result<Time, Box<Diagnostic>> {
+    fn place_some(&mut self, ranks: &[u32], now: Time) -> Result<Time, Box<Diagnostic>> {
         if self.placed_for.replace(now) != Some(now) {
-            self.motion.look += 1;
+            self.motion.epoch += 1;
         }
-        self.motion.update(movers, self.flow, self.dynamics, now)
+        self.motion.update(ranks, self.flow, self.dynamics, now)
     }
 
-    /// Keeps what the next frame goes by. Gives when that is, unless nothing needs it.
-    pub fn remember(mut self, now: Time) -> Result<Option<Time>, Box<Diagnostic>> {
-        let needed = self.motion.needs.remembered.clone();
+    /// Commits what the next frame starts from. Returns the time of that frame, unless nothing
+    /// needs one.
+    pub fn commit_frame(mut self, now: Time) -> Result<Option<Time>, Box<Diagnostic>> {
+        let needed = self.motion.dependencies.per_frame.clone();
         let fps = self.motion.model.run.fps;
         self.place_some(&needed, now)?;
-        self.motion.memory.keep(&self.motion.placed, now);
+        self.motion.history.commit(&self.motion.placed, now);
         let next = Time::from_seconds(((now.seconds() * fps).round() + 1.0) / fps);
         Ok((!needed.is_empty()).then_some(next.max(now + Time::TICK)))
     }
 
-    /// For when an engine shows its things elsewhere, at the same time.
-    pub fn forget_places(&mut self) {
+    /// Invalidates the cached placements, for when an engine has moved its things and the clock has
+    /// not.
+    pub fn invalidate_placements(&mut self) {
         self.placed_for = None;
     }
 
-    /// By thing.
+    /// Where each thing is at `now`.
     pub fn placed(&mut self, now: Time) -> Result<&[Placed], Box<Diagnostic>> {
         self.place(now)?;
         Ok(&self.motion.placed)
     }
 
-    /// For a distribution to be drawn once for good, give a fresh copy of the same stream each time.
+    /// Evaluates a formula, after placing what it reads. For a distribution to give the same draw
+    /// each time, pass a fresh copy of the same stream.
     pub fn eval(
         &mut self,
         formula: &Formula,
         now: Time,
-        own: Option<Own>,
+        own: Option<OwnReadings>,
         stream: &mut Stream,
     ) -> Result<Value, Box<Diagnostic>> {
         if let Some(value) = formula.constant() {
@@ -96,83 +103,83 @@ impl<'s, 'a> Scope<'s, 'a> {
             .map(|(value, _)| value)
     }
 
-    /// When the clock alone will change the formula that was worked out last.
+    /// When the clock alone will change the formula that was evaluated last.
     pub fn next_change(&self) -> Time {
-        self.motion.machine.next_change
+        self.motion.interpreter.next_change
     }
 
-    /// Moves nothing first. Also gives when the clock alone will change the value.
+    /// Evaluates a formula without placing anything first. Also returns when the clock alone will
+    /// change its value.
     pub(super) fn eval_as_placed(
         &mut self,
         formula: &Formula,
         now: Time,
-        own: Option<Own>,
+        own: Option<OwnReadings>,
         stream: &mut Stream,
     ) -> Result<(Value, Time), Box<Diagnostic>> {
         let Motion {
             model,
-            machine,
+            interpreter,
             placed,
-            memory,
+            history,
             ..
         } = &mut *self.motion;
-        let view = View {
+        let env = SceneEnv {
             flow: self.flow,
             dynamics: self.dynamics,
             now,
             model,
             placed,
-            memory,
+            history,
             own,
         };
-        let value = machine.eval(
+        let value = interpreter.eval(
             &formula.node,
             formula.span,
-            &view,
+            &env,
             Bindings::default(),
             stream,
         );
-        Ok((
-            value.map_err(|stop| dated(*stop, now))?,
-            machine.next_change,
-        ))
+        let value = value.map_err(|error| dated(*error, now))?;
+        Ok((value, interpreter.next_change))
     }
 
-    /// Each thing as formulas read it, and each of the scene's readings.
+    /// The value of each thing as formulas read it, and of each of the scene's readings.
     pub fn values(&mut self, now: Time) -> Result<(Vec<Value>, Vec<Value>), Box<Diagnostic>> {
         self.place(now)?;
         let Motion {
             model,
             placed,
-            memory,
+            history,
             ..
         } = &*self.motion;
-        let view = View {
+        let env = SceneEnv {
             flow: self.flow,
             dynamics: self.dynamics,
             now,
             model,
             placed,
-            memory,
+            history,
             own: None,
         };
-        let things = (0..placed.len() as u32).map(|id| view.placed(ThingId(id)));
-        let readings = (0..model.scene.readings.len() as u32).map(|id| view.reading(ReadingId(id)));
+        let things = (0..placed.len() as u32).map(|id| env.placed(ThingId(id)));
+        let readings = (0..model.scene.readings.len() as u32).map(|id| env.reading(ReadingId(id)));
         Ok((things.collect(), readings.collect()))
     }
 }
 
-pub(super) struct View<'v> {
+/// The environment in which scene formulas are evaluated.
+pub(super) struct SceneEnv<'v> {
     pub flow: &'v dyn Env,
     pub dynamics: &'v dyn Simulated,
     pub now: Time,
     pub model: &'v Model,
     pub placed: &'v [Placed],
-    pub memory: &'v Memory,
-    pub own: Option<Own<'v>>,
+    pub history: &'v FrameHistory,
+    pub own: Option<OwnReadings<'v>>,
 }
 
-impl Env for View<'_> {
+impl Env for SceneEnv<'_> {
     fn now(&self) -> Time {
         self.now
     }
@@ -197,10 +204,10 @@ impl Env for View<'_> {
 
     fn reading(&self, reading: ReadingId) -> Value {
         let (thing, reading) = self.model.scene.readings[reading.index()];
-        let remembered = || self.memory.read(&self.model.scene, thing, reading);
+        let per_frame = || self.history.read(&self.model.scene, thing, reading);
         self.dynamics
             .read(thing, reading)
-            .or_else(remembered)
+            .or_else(per_frame)
             .unwrap_or(Value::Missing)
     }
 

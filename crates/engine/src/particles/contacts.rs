@@ -1,295 +1,261 @@
-//! Particles and cloth against bodies. Once the bodies have moved, each point is put back on what it has sunk into,
-//! and the body gets the opposite impulse in its next step.
+//! Collisions of particles and cloth with rigid bodies.
+//!
+//! Once the bodies have moved, each point is projected back onto what it has sunk into, and the
+//! body gets the opposite impulse in its next step. A ray cast along the point's path keeps it from
+//! tunnelling.
 
 use diorama_geometry::Shape;
 use diorama_ir::{Mask, MassSpringSystem, Part, StableStep};
 use glam::{DAffine3, DQuat, DVec3};
 use indexmap::IndexMap;
 
-use super::grip::{Grip, Hold};
-use super::mounts::Push;
-use super::system::State;
-use crate::rigid::{BodyId, BodyView, Rigid, Touch};
+use super::collision::{BodyImpulse, MovingPoint, mobility};
+use super::equations::PointState;
+use super::implicit_contact::{ContactMode, ImplicitContact};
+use super::mounts::BodyForce;
+use crate::rigid::{BodyId, BodyView, RigidWorld, SurfacePoint};
 
-/// How far the centre of a particle keeps from a surface at least, so that it is clearly on one side.
+/// The least distance in metres between the centre of a particle and a surface, so that it is
+/// clearly on one side.
 const SKIN: f64 = 1e-4;
+/// The least distance in metres between a point of cloth and a surface.
 const CLOTH_SKIN: f64 = 2e-3;
-/// The most that a point of cloth is held further off, so that a round body does not show through its flat faces.
+/// The most that a point of cloth is held further off, so that a round body does not show through
+/// its flat faces.
 const MAX_PADDING: f64 = 0.015;
-/// A point keeps track of the bodies that could reach it in a step at this many m/s. Faster ones look for the points.
-const SWIFT: f64 = 15.0;
-/// In a corner, the way out of one face leads into the next.
+/// The speed in m/s above which a body is fast. A point keeps track of the slower bodies that could
+/// reach it in a step, and each fast one is tested against all points.
+const FAST_SPEED: f64 = 15.0;
+/// The most times that a point is corrected in turn. In a corner, the way out of one face leads
+/// into the next.
 const ROUNDS: usize = 4;
 /// How much heavier than a point a fixed surface is taken to be in an implicit step.
 const IMMOVABLE: f64 = 1e5;
 
 /// The surface nearest to a point, as of the last step.
 #[derive(Clone, Copy)]
-struct Near {
-    touch: Touch,
-    /// Between the surface and the point's own.
+struct NearestSurface {
+    touch: SurfacePoint,
+    /// The distance from the surface to the point's own surface.
     gap: f64,
-    hold: Hold,
+    /// How the surface held the point in the last implicit step.
+    mode: ContactMode,
 }
 
-/// What points have done to a free body.
-#[derive(Clone, Copy, Default)]
-struct Blow {
-    impulse: DVec3,
-    /// About its centre of mass.
-    moment: DVec3,
-}
-
-impl Blow {
-    fn add(&mut self, impulse: DVec3, lever: DVec3) {
-        self.impulse += impulse;
-        self.moment += lever.cross(impulse);
-    }
-
-    /// The velocity and the spin that it gives a body which nothing holds.
-    fn effect(&self, rigid: &Rigid, body: BodyId) -> (DVec3, DVec3) {
-        let (inverse_mass, inverse_inertia) = rigid.mobility(body);
-        (self.impulse * inverse_mass, inverse_inertia * self.moment)
-    }
-
-    /// How much of a change in velocity and spin goes its way.
-    fn along(&self, (velocity, spin): (DVec3, DVec3)) -> f64 {
-        self.impulse.dot(velocity) + self.moment.dot(spin)
-    }
-}
-
+/// What is kept from step to step about the contacts between points and bodies.
 #[derive(Default)]
-pub struct Contacts {
-    /// By point.
-    near: Vec<Option<Near>>,
-    /// By point: the bodies near it that can move, each with the point in its own frame.
+pub struct PointContacts {
+    /// The nearest surface to each point.
+    near: Vec<Option<NearestSurface>>,
+    /// The moving bodies near each point. Each comes with the point's position in the body's frame.
     passing: Vec<Vec<(BodyId, DVec3)>>,
-    /// The bodies that were swift in the last step.
-    swift: Vec<BodyId>,
-    /// By point: its longest edge, if it is of a cloth.
+    /// The bodies that were fast in the last step.
+    fast: Vec<BodyId>,
+    /// The longest edge at each point of a cloth, and 0 for other points.
     edges: Vec<f64>,
-    /// For the bodies' next step.
-    owed: IndexMap<BodyId, Blow>,
-    /// Those of the step under way, each with the velocity and spin that its body had.
-    dealt: Vec<(BodyId, Blow, DVec3, DVec3)>,
-    /// How far each body has given way to its last blow, from 0 to 1. One that stands on the floor does not, and can
-    /// then carry a particle far heavier than itself.
+    /// The impulses that the bodies get in their next step.
+    owed: IndexMap<BodyId, BodyImpulse>,
+    /// The impulses that the bodies get in the step under way.
+    delivered: Vec<Delivery>,
+    /// How far each body has given way to its last blow, from 0 to 1. One that stands on the floor
+    /// does not, and can then carry a particle far heavier than itself.
     yielding: IndexMap<BodyId, f64>,
 }
 
-/// One point on its way through a step.
-struct Mover {
-    position: DVec3,
+/// An impulse that has been handed to a body, with the motion that the body had before.
+struct Delivery {
+    body: BodyId,
+    body_impulse: BodyImpulse,
     velocity: DVec3,
-    mobility: f64,
-    radius: f64,
-    edge: f64,
-    mask: Mask,
-    bounces: bool,
-    /// The velocity that it has gained in the step, and the seconds of that.
-    gained: DVec3,
-    seconds: f64,
-    /// How far the step has moved it for each m/s that it has gained.
-    lead: f64,
+    spin: DVec3,
 }
 
-impl Mover {
-    /// How far above a surface it is and how fast it leaves, had it bounced as it reached that.
-    fn rebound(&self, touch: &Touch, depth: f64, approach: f64) -> (f64, f64) {
-        if !self.bounces || touch.bounce == 0.0 || approach <= 3.0 * self.gained.length() {
-            return (0.0, 0.0);
-        }
-        // It has been beyond the surface for a step at most, however deep it is.
-        let depth = depth.min(approach * self.seconds);
-        let height = touch.bounce * depth;
-        let pressing = -self.gained.dot(touch.normal) / self.seconds;
-        let on_landing = approach * approach - 2.0 * pressing * depth;
-        (
-            height,
-            (touch.bounce * touch.bounce * on_landing - 2.0 * pressing * height)
-                .max(0.0)
-                .sqrt(),
-        )
-    }
-}
-
+/// The transform from a body's frame to the world.
 fn frame(body: &BodyView) -> DAffine3 {
     DAffine3::from_rotation_translation(body.pose.turn, body.pose.at)
 }
 
-/// Where it was some seconds ago, had it moved as it does now.
+/// The transform that a body had some seconds ago, had it moved as it does now.
 fn frame_before(body: &BodyView, seconds: f64) -> DAffine3 {
     let back = DQuat::from_scaled_axis(-body.spin * seconds);
     let at = body.center - body.velocity * seconds + back * (body.pose.at - body.center);
     DAffine3::from_rotation_translation(back * body.pose.turn, at)
 }
 
-fn is_swift(body: &BodyView) -> bool {
+/// Whether a point of a body may be faster than [`FAST_SPEED`].
+fn is_fast(body: &BodyView) -> bool {
     let turning = if body.spin == DVec3::ZERO {
         0.0
     } else {
         body.spin.length() * body.radius
     };
-    body.velocity.length() + turning > SWIFT
+    body.velocity.length() + turning > FAST_SPEED
 }
 
-/// How readily a point of a body moves along a unit vector.
-fn mobility(rigid: &Rigid, body: &BodyView, at: DVec3, way: DVec3) -> f64 {
-    let blow = Blow {
-        impulse: way,
-        moment: (at - body.center).cross(way),
-    };
-    blow.along(blow.effect(rigid, body.id))
-}
-
-impl Contacts {
+impl PointContacts {
     fn yielding(&self, body: BodyId) -> f64 {
         self.yielding.get(&body).copied().unwrap_or(1.0)
     }
 
-    /// For the points with links that are near a body.
-    pub fn grips(
+    /// The contacts that an implicit step must solve for: those of the points that have springs and
+    /// are near a body.
+    pub fn implicit_contacts(
         &self,
-        web: &MassSpringSystem,
-        pace: &StableStep,
-        rigid: &Rigid,
+        mass_spring: &MassSpringSystem,
+        stable_step: &StableStep,
+        rigid: &RigidWorld,
         seconds: f64,
-    ) -> Vec<Grip> {
-        let linked = self
-            .near
-            .iter()
-            .enumerate()
-            .filter(|(point, _)| pace.0[*point].stiffening(seconds) > 1.0);
-        let near: Vec<(usize, &Near)> = linked
-            .filter_map(|(point, near)| Some((point, near.as_ref()?)))
-            .collect();
+    ) -> Vec<ImplicitContact> {
+        let mut near: Vec<(usize, &NearestSurface)> = Vec::new();
+        for (point, surface) in self.near.iter().enumerate() {
+            if stable_step.0[point].stiffening(seconds) > 1.0
+                && let Some(surface) = surface
+            {
+                near.push((point, surface));
+            }
+        }
+        // How many points press on each body, and so share its mass.
         let mut sharers = IndexMap::<BodyId, f64>::new();
-        for (_, near) in near.iter().filter(|(_, near)| near.hold != Hold::Clear) {
+        for (_, near) in near
+            .iter()
+            .filter(|(_, near)| near.mode != ContactMode::Separated)
+        {
             *sharers.entry(near.touch.body).or_default() += 1.0;
         }
-        let grip = |&(
-            point,
-            &Near {
-                touch, gap, hold, ..
-            },
-        ): &(usize, &Near)| {
-            let body = rigid
-                .get(touch.body)
-                .filter(|_| !is_particle(web, point) || touch.bounce == 0.0 || gap < 1e-6)?;
+        let contact = |&(point, near): &(usize, &NearestSurface)| {
+            let NearestSurface { touch, gap, mode } = *near;
+            let body = rigid.get(touch.body)?;
+            // A particle that is yet to bounce is left to `resolve_collisions`.
+            let is_held = !is_particle(mass_spring, point) || touch.bounce == 0.0 || gap < 1e-6;
+            if !is_held {
+                return None;
+            }
             let share = self.yielding(touch.body)
                 * sharers.get(&touch.body).map_or(1.0, |count| count + 1.0);
-            let immovable = IMMOVABLE * web.points[point].mass * pace.0[point].stiffening(seconds);
-            Some(Grip {
+            let immovable = IMMOVABLE
+                * mass_spring.points[point].mass
+                * stable_step.0[point].stiffening(seconds);
+            let body_mobility = mobility(rigid, &body, touch.position, touch.normal);
+            Some(ImplicitContact {
                 point,
                 normal: touch.normal,
                 landing: touch.velocity - touch.normal * (gap.max(0.0) / seconds),
-                mass: immovable
-                    .min(1.0 / (share * mobility(rigid, &body, touch.position, touch.normal))),
+                mass: immovable.min(1.0 / (share * body_mobility)),
                 friction: touch.friction,
                 static_friction: touch.static_friction,
-                hold,
+                mode,
                 impulse: DVec3::ZERO,
             })
         };
-        near.iter().filter_map(grip).collect()
+        near.iter().filter_map(contact).collect()
     }
 
-    /// What the bodies get in this step: what they are owed, and what has held the points of an implicit step.
-    pub fn deal(&mut self, grips: &[Grip], rigid: &Rigid, seconds: f64) -> Vec<Push> {
-        for grip in grips {
-            let Some(near) = &mut self.near[grip.point] else {
+    /// Returns the forces on the bodies in this step: the impulses that they are owed, and the
+    /// reactions to the contacts of an implicit step.
+    pub fn take_body_forces(
+        &mut self,
+        implicit_contacts: &[ImplicitContact],
+        rigid: &RigidWorld,
+        seconds: f64,
+    ) -> Vec<BodyForce> {
+        for contact in implicit_contacts {
+            let Some(near) = &mut self.near[contact.point] else {
                 continue;
             };
-            near.hold = grip.hold;
-            if let Some(body) = rigid
-                .get(near.touch.body)
-                .filter(|_| near.touch.is_free && grip.hold != Hold::Clear)
+            near.mode = contact.mode;
+            if near.touch.is_free
+                && contact.mode != ContactMode::Separated
+                && let Some(body) = rigid.get(near.touch.body)
             {
-                self.owed
-                    .entry(body.id)
-                    .or_default()
-                    .add(-grip.impulse, near.touch.position - body.center);
+                let owed = self.owed.entry(body.id).or_default();
+                owed.add(-contact.impulse, near.touch.position - body.center);
             }
         }
-        let dealt = self
-            .owed
-            .drain(..)
-            .filter_map(|(id, blow)| rigid.get(id).map(|it| (id, blow, it.velocity, it.spin)));
-        self.dealt = dealt.collect();
-        let push = |&(body, Blow { impulse, moment }, ..): &(BodyId, Blow, DVec3, DVec3)| Push {
-            body,
-            force: impulse / seconds,
-            torque: moment / seconds,
+        self.delivered.clear();
+        for (id, body_impulse) in self.owed.drain(..) {
+            if let Some(body) = rigid.get(id) {
+                self.delivered.push(Delivery {
+                    body: id,
+                    body_impulse,
+                    velocity: body.velocity,
+                    spin: body.spin,
+                });
+            }
+        }
+        let push = |delivery: &Delivery| BodyForce {
+            body: delivery.body,
+            force: delivery.body_impulse.impulse / seconds,
+            torque: delivery.body_impulse.moment / seconds,
             is_passive: false,
         };
-        self.dealt.iter().map(push).collect()
+        self.delivered.iter().map(push).collect()
     }
 
-    /// Corrects a step from `old` to `new`. `lead` is the share of the step for which a change of velocity has acted.
-    pub fn settle(
+    /// Resolves the collisions in a step from `old` to `new`. `lead` is the fraction of the step
+    /// for which the integrator lets a change of velocity act.
+    pub fn resolve_collisions(
         &mut self,
-        web: &MassSpringSystem,
-        rigid: &Rigid,
-        (old, new): (&State, &mut State),
+        mass_spring: &MassSpringSystem,
+        rigid: &RigidWorld,
+        old: &PointState,
+        new: &mut PointState,
         seconds: f64,
         lead: f64,
     ) {
-        self.weigh_bodies(rigid);
+        self.update_yielding(rigid);
         let is_first = self.near.is_empty();
         if is_first {
-            let count = web.points.len();
+            let count = mass_spring.points.len();
             self.near = vec![None; count];
             self.passing = vec![Vec::new(); count];
-            self.edges = longest_edges(web);
+            self.edges = longest_edges(mass_spring);
         }
-        let margin = SWIFT * seconds + MAX_PADDING;
+        let margin = FAST_SPEED * seconds + MAX_PADDING;
         let mut touches = Vec::new();
-        let swift: Vec<BodyView> = rigid.all().filter(is_swift).collect();
-        let were_swift =
-            std::mem::replace(&mut self.swift, swift.iter().map(|body| body.id).collect());
-        for (place, point) in web.points.iter().enumerate() {
+        let fast: Vec<BodyView> = rigid.all().filter(is_fast).collect();
+        let were_fast =
+            std::mem::replace(&mut self.fast, fast.iter().map(|body| body.id).collect());
+        for (index, point) in mass_spring.points.iter().enumerate() {
             let Some(mask) = point.mask else { continue };
-            let near = self.near[place];
-            let bounces = is_particle(web, place);
-            let from = old.positions[place];
-            let mut mover = Mover {
-                position: new.positions[place],
-                velocity: new.velocities[place],
+            let near = self.near[index];
+            let bounces = is_particle(mass_spring, index);
+            let from = old.positions[index];
+            let mut moving = MovingPoint {
+                position: new.positions[index],
+                velocity: new.velocities[index],
                 mobility: point.mobility,
                 radius: point.radius.max(if bounces { SKIN } else { CLOTH_SKIN }),
-                edge: self.edges[place],
+                edge: self.edges[index],
                 mask,
                 bounces,
-                gained: new.velocities[place] - old.velocities[place],
+                gained: new.velocities[index] - old.velocities[index],
                 seconds,
                 lead: lead * seconds,
             };
-            let mut passing = std::mem::take(&mut self.passing[place]);
-            let clear = near.map_or(0.0, |it| it.touch.distance);
-            for body in &swift {
+            let mut passing = std::mem::take(&mut self.passing[index]);
+            let clear = near.map_or(0.0, |near| near.touch.distance);
+            for body in &fast {
                 let reach =
-                    body.radius + body.velocity.length() * seconds + from.distance(mover.position);
+                    body.radius + body.velocity.length() * seconds + from.distance(moving.position);
                 if from.distance(body.center) < reach
                     && passing.iter().all(|(id, _)| *id != body.id)
                 {
-                    passing.push((
-                        body.id,
-                        frame_before(body, seconds).inverse().transform_point3(from),
-                    ));
+                    let within = frame_before(body, seconds).inverse().transform_point3(from);
+                    passing.push((body.id, within));
                 }
             }
-            // Against a body that moves, the way starts where that has taken the old place.
+            // Against a body that moves, the path starts where that has carried the old position.
             for &(id, within) in &passing {
                 let carried = rigid
                     .get(id)
                     .map(|body| frame(&body).transform_point3(within));
                 // One that has jumped, or whose slot another has taken, has swept nothing.
-                let has_flown = (is_first || were_swift.contains(&id)) && self.swift.contains(&id);
+                let has_flown = (is_first || were_fast.contains(&id)) && self.fast.contains(&id);
                 if let Some(carried) =
                     carried.filter(|carried| has_flown || carried.distance(from) <= 4.0 * margin)
                 {
-                    let clear = if self.swift.contains(&id) { 0.0 } else { clear };
-                    self.sweep(&mut mover, (carried, clear), rigid, |body| body == id);
+                    let clear = if self.fast.contains(&id) { 0.0 } else { clear };
+                    self.sweep(&mut moving, carried, clear, rigid, |body| body == id);
                 }
             }
             let from = if is_first {
@@ -297,154 +263,174 @@ impl Contacts {
             } else {
                 from
             };
-            self.sweep(&mut mover, (from, clear), rigid, |body| {
+            self.sweep(&mut moving, from, clear, rigid, |body| {
                 passing.iter().all(|(id, _)| *id != body)
             });
-            self.lift(&mut mover, rigid, margin, &mut touches);
+            self.push_out(&mut moving, rigid, margin, &mut touches);
 
             passing.clear();
-            let moving = touches
-                .iter()
-                .map(|touch| rigid.body(touch.body))
-                .filter(|body| body.is_awake);
-            passing.extend(moving.map(|body| {
-                (
-                    body.id,
-                    frame(&body).inverse().transform_point3(mover.position),
-                )
-            }));
-            self.passing[place] = passing;
+            for touch in &touches {
+                let body = rigid.body(touch.body);
+                if body.is_awake {
+                    let within = frame(&body).inverse().transform_point3(moving.position);
+                    passing.push((body.id, within));
+                }
+            }
+            self.passing[index] = passing;
             let nearest = touches
                 .iter()
                 .min_by(|one, other| one.distance.total_cmp(&other.distance));
-            self.near[place] = nearest.map(|&touch| Near {
+            self.near[index] = nearest.map(|&touch| NearestSurface {
                 touch,
-                gap: touch.distance - mover.radius,
-                hold: near
+                gap: touch.distance - moving.radius,
+                mode: near
                     .filter(|near| near.touch.body == touch.body)
-                    .map_or(Hold::Clear, |near| near.hold),
+                    .map_or(ContactMode::Separated, |near| near.mode),
             });
-            new.positions[place] = mover.position;
-            new.velocities[place] = mover.velocity;
+            new.positions[index] = moving.position;
+            new.velocities[index] = moving.velocity;
         }
     }
 
-    fn weigh_bodies(&mut self, rigid: &Rigid) {
-        let weigh = |&(id, blow, velocity, spin): &(BodyId, Blow, DVec3, DVec3)| {
+    /// Updates `yielding`, by comparing how each body's motion has changed with how that of an
+    /// unsupported one would.
+    fn update_yielding(&mut self, rigid: &RigidWorld) {
+        let weigh = |delivery: &Delivery| {
+            let Delivery {
+                body: id,
+                body_impulse,
+                velocity,
+                spin,
+            } = *delivery;
             let body = rigid.get(id)?;
-            let if_free = blow.along(blow.effect(rigid, id));
-            let found = blow.along((body.velocity - velocity, body.spin - spin));
+            let if_free = body_impulse.along(body_impulse.effect(rigid, id));
+            let found = body_impulse.along((body.velocity - velocity, body.spin - spin));
             // It is trusted to stand firm only by degrees.
-            Some((
-                id,
-                (found / if_free)
-                    .min(1.0)
-                    .max(self.yielding(id) / 2.0)
-                    .max(1e-12),
-            ))
+            let yielding = (found / if_free).min(1.0).max(self.yielding(id) / 2.0);
+            Some((id, yielding.max(1e-12)))
         };
-        self.yielding = self.dealt.iter().filter_map(weigh).collect();
+        self.yielding = self.delivered.iter().filter_map(weigh).collect();
     }
 
-    /// Stops a point at the surfaces that it would pass through, and lets it slide along them. None is within `clear`.
+    /// Stops a point at the surfaces that it would pass through, and lets it slide along them. No
+    /// surface is within `clear` of `from`, and only the bodies that `counts` accepts are tested.
     fn sweep(
         &mut self,
-        mover: &mut Mover,
-        (mut from, clear): (DVec3, f64),
-        rigid: &Rigid,
+        moving: &mut MovingPoint,
+        mut from: DVec3,
+        clear: f64,
+        rigid: &RigidWorld,
         counts: impl Fn(BodyId) -> bool,
     ) {
-        if from.distance(mover.position) < clear {
+        if from.distance(moving.position) < clear {
             return;
         }
         for _ in 0..ROUNDS {
-            let hit = rigid.cast(from, mover.position, mover.mask, &counts);
+            let hit = rigid.cast(from, moving.position, moving.mask, &counts);
             let Some(touch) = hit.filter(|touch| touch.distance > 0.0) else {
                 return;
             };
-            self.meet(mover, &touch, rigid);
+            self.resolve_contact(moving, &touch, rigid);
             from = touch.position + touch.normal * SKIN.min(touch.distance);
         }
-        mover.position = from;
+        moving.position = from;
     }
 
-    /// Puts a point back on the surfaces that it is too near to, and then gives all within a margin.
-    fn lift(&mut self, mover: &mut Mover, rigid: &Rigid, margin: f64, touches: &mut Vec<Touch>) {
+    /// Pushes a point out of the surfaces that it is too near to. Leaves all surfaces within
+    /// `margin` in `touches`.
+    fn push_out(
+        &mut self,
+        moving: &mut MovingPoint,
+        rigid: &RigidWorld,
+        margin: f64,
+        touches: &mut Vec<SurfacePoint>,
+    ) {
         for round in 0..=ROUNDS {
             touches.clear();
-            rigid.touches(mover.position, mover.radius + margin, mover.mask, |touch| {
-                touches.push(if mover.edge > 0.0 {
-                    padded(touch, &rigid.body(touch.body), mover.edge)
-                } else {
-                    touch
-                });
-            });
+            rigid.touches(
+                moving.position,
+                moving.radius + margin,
+                moving.mask,
+                |touch| {
+                    touches.push(if moving.edge > 0.0 {
+                        padded(touch, &rigid.body(touch.body), moving.edge)
+                    } else {
+                        touch
+                    });
+                },
+            );
             let depth = if round == 0 { 0.0 } else { 1e-7 };
-            if round == ROUNDS
-                || touches
-                    .iter()
-                    .all(|touch| touch.distance >= mover.radius - depth)
-            {
+            let is_clear = |touch: &SurfacePoint| touch.distance >= moving.radius - depth;
+            if round == ROUNDS || touches.iter().all(is_clear) {
                 break;
             }
             // What cannot give way has the last word.
             touches.sort_by_key(|touch| (!touch.is_free, touch.body.index()));
             for touch in touches.iter() {
-                self.meet(mover, touch, rigid);
+                self.resolve_contact(moving, touch, rigid);
             }
         }
     }
 
-    fn meet(&mut self, mover: &mut Mover, touch: &Touch, rigid: &Rigid) {
-        let Touch {
+    /// Resolves one contact: moves the point out of the surface, and exchanges the normal impulse
+    /// and that of Coulomb friction with the body.
+    fn resolve_contact(
+        &mut self,
+        moving: &mut MovingPoint,
+        touch: &SurfacePoint,
+        rigid: &RigidWorld,
+    ) {
+        let SurfacePoint {
             normal, position, ..
         } = *touch;
-        let depth = mover.radius - normal.dot(mover.position - position);
+        let depth = moving.radius - normal.dot(moving.position - position);
         if depth <= 0.0 {
             return;
         }
         let body = touch.is_free.then(|| rigid.body(touch.body));
         let yielding = self.yielding(touch.body);
-        let mut relative = mover.velocity - touch.velocity;
-        if let Some((body, blow)) = body.as_ref().zip(self.owed.get(&touch.body)) {
-            let (velocity, spin) = blow.effect(rigid, body.id);
+        let mut relative = moving.velocity - touch.velocity;
+        if let Some((body, body_impulse)) = body.as_ref().zip(self.owed.get(&touch.body)) {
+            let (velocity, spin) = body_impulse.effect(rigid, body.id);
             relative -= (velocity + spin.cross(position - body.center)) * yielding;
         }
         let approach = -relative.dot(normal);
         let slip = relative.reject_from_normalized(normal);
-        let (height, leaving) = mover.rebound(touch, depth, approach);
-        mover.position += normal * (depth + height);
+        let (height, leaving) = moving.rebound(touch, depth, approach);
+        moving.position += normal * (depth + height);
         if approach <= 0.0 {
             return;
         }
-        let giving = |way: DVec3| {
+        let giving = |direction: DVec3| {
             body.as_ref()
-                .map_or(0.0, |body| mobility(rigid, body, position, way))
+                .map_or(0.0, |body| mobility(rigid, body, position, direction))
         };
-        let pressure = (approach + leaving) / (mover.mobility + yielding * giving(normal));
-        let way = slip.normalize_or_zero();
-        // A body that stands firm may still slide, and one lighter than the point would then be flung.
-        let sideways = giving(way) * yielding.max((giving(way) / mover.mobility).min(1.0));
-        let to_stick = slip.length() / (mover.mobility + sideways);
-        let rub = if to_stick <= touch.static_friction * pressure {
+        let pressure = (approach + leaving) / (moving.mobility + yielding * giving(normal));
+        let direction = slip.normalize_or_zero();
+        // A body that stands firm may still slide, and one lighter than the point would then be
+        // flung.
+        let sideways =
+            giving(direction) * yielding.max((giving(direction) / moving.mobility).min(1.0));
+        let to_stick = slip.length() / (moving.mobility + sideways);
+        let friction_impulse = if to_stick <= touch.static_friction * pressure {
             to_stick
         } else {
             touch.friction * pressure
         };
-        let impulse = normal * pressure - way * rub.min(to_stick);
-        mover.velocity += impulse * mover.mobility;
-        mover.position -= way * (rub.min(to_stick) * mover.mobility * mover.lead);
+        let impulse = normal * pressure - direction * friction_impulse.min(to_stick);
+        moving.velocity += impulse * moving.mobility;
+        moving.position -=
+            direction * (friction_impulse.min(to_stick) * moving.mobility * moving.lead);
         if let Some(body) = body {
-            self.owed
-                .entry(body.id)
-                .or_default()
-                .add(-impulse, position - body.center);
+            let owed = self.owed.entry(body.id).or_default();
+            owed.add(-impulse, position - body.center);
         }
     }
 }
 
-/// A point that starts right on a thin wall is on neither side of it, so it is put on top.
-fn clear_of_surfaces(point: DVec3, mask: Mask, rigid: &Rigid) -> DVec3 {
+/// Lifts a point off a surface that it starts exactly on, since it would be on neither side of a
+/// thin wall.
+fn clear_of_surfaces(point: DVec3, mask: Mask, rigid: &RigidWorld) -> DVec3 {
     let mut clear = point;
     rigid.touches(point, 1e-9, mask, |touch| {
         clear = point + touch.normal * SKIN
@@ -452,22 +438,22 @@ fn clear_of_surfaces(point: DVec3, mask: Mask, rigid: &Rigid) -> DVec3 {
     clear
 }
 
-fn longest_edges(web: &MassSpringSystem) -> Vec<f64> {
-    let mut edges = vec![0.0; web.points.len()];
-    for spring in web
-        .springs
-        .iter()
-        .filter(|spring| matches!(web.parts[spring.owner.index()], Some(Part::Cloth(_))))
-    {
-        for &point in spring.points.iter() {
-            edges[point] = spring.rest.max(edges[point]);
+/// The longest edge at each point of a cloth, and 0 for other points.
+fn longest_edges(mass_spring: &MassSpringSystem) -> Vec<f64> {
+    let mut edges = vec![0.0; mass_spring.points.len()];
+    for spring in &mass_spring.springs {
+        if let Some(Part::Cloth(_)) = mass_spring.parts[spring.owner.index()] {
+            for point in spring.points {
+                edges[point] = spring.rest.max(edges[point]);
+            }
         }
     }
     edges
 }
 
-/// Further out by as much as the body bulges under a face with such an edge.
-fn padded(touch: Touch, body: &BodyView, edge: f64) -> Touch {
+/// Moves a surface out by as much as a round body bulges through a flat face of cloth with this
+/// edge.
+fn padded(touch: SurfacePoint, body: &BodyView, edge: f64) -> SurfacePoint {
     let radius = match **body.shape {
         Shape::Sphere { radius } | Shape::Capsule { radius, .. } => radius,
         Shape::Ellipsoid { radii } => radii.element_sum() / 3.0,
@@ -479,18 +465,15 @@ fn padded(touch: Touch, body: &BodyView, edge: f64) -> Touch {
         _ => return touch,
     };
     let padding = (edge * edge / (6.0 * radius * body.pose.scale.x.abs())).min(MAX_PADDING);
-    Touch {
+    SurfacePoint {
         position: touch.position + touch.normal * padding,
         distance: touch.distance - padding,
         ..touch
     }
 }
 
-fn is_particle(web: &MassSpringSystem, point: usize) -> bool {
-    matches!(
-        web.points[point]
-            .owner
-            .and_then(|owner| web.parts[owner.index()]),
-        Some(Part::Particle(_))
-    )
+fn is_particle(mass_spring: &MassSpringSystem, point: usize) -> bool {
+    let owner = mass_spring.points[point].owner;
+    let part = owner.and_then(|owner| mass_spring.parts[owner.index()]);
+    matches!(part, Some(Part::Particle(_)))
 }

@@ -1,4 +1,5 @@
-//! The loads from outside: `force` formulas, the air, and the attraction of masses.
+//! The external forces on points: `force` formulas, the drag of the air, and gravitational
+//! attraction.
 
 use std::f64::consts::SQRT_2;
 
@@ -9,36 +10,38 @@ use diorama_geometry::{Placement, outer};
 use diorama_ir::{Formula, Part, Point, Reading, ThingId, Time, Value};
 use glam::{DMat3, DVec3};
 
-use super::system::{Loads, Outside, State};
-use super::{Particles, Pushed};
-use crate::crowd::Steered;
+use super::equations::{ExternalForces, ForceSource, PointState};
+use super::{AppliedForce, Particles};
+use crate::crowd::SteeredPoint;
 use crate::dynamics::Simulated;
 use crate::motion::Scope;
 
-/// In m³/(kg·s²), after CODATA 2022.
+/// The gravitational constant in m³/(kg·s²), after CODATA 2022.
 const GRAVITATION: f64 = 6.674_30e-11;
 /// The drag of air along a face of cloth, as a share of that across it.
 const SKIN_FRICTION: f64 = 0.04;
-/// Two masses get so many steps in the time that it takes them to swing round each other by a radian.
+/// How many steps two masses get in the time that they take to swing round each other by a radian.
 const STEPS_A_RADIAN: f64 = 10.0;
 
+/// The result of evaluating formulas, which may stop the run.
 type EvalResult<T> = Result<T, Box<Diagnostic>>;
 
-/// The outside of one step.
-pub struct Surroundings<'r, 's, 'a> {
+/// The source of the external forces during one step.
+pub struct StepForces<'r, 's, 'a> {
     pub engine: &'r Particles<'a>,
     pub scope: &'r mut Scope<'s, 'a>,
     pub points: &'r [Point],
+    /// The time at which the step starts.
     pub start: Time,
-    /// At each point, as last worked out. Empty if the air does nothing.
+    /// The wind at each point, as last evaluated. It is empty if the air does nothing.
     pub winds: Vec<DVec3>,
-    /// The loads of attraction, as last worked out.
-    pub pulls: Vec<DVec3>,
-    /// The loads of desires, each with its point. They hold for the whole step.
-    pub urges: Vec<(usize, DVec3)>,
+    /// The force of attraction on each point, as last evaluated.
+    pub attractions: Vec<DVec3>,
+    /// The forces of desires, each with its point. They hold for the whole step.
+    pub steering_forces: Vec<(usize, DVec3)>,
 }
 
-/// What `self` is in a formula.
+/// The point that a force is evaluated for, which is `self` in its formula.
 #[derive(Clone, Copy)]
 struct Target {
     thing: Option<ThingId>,
@@ -47,78 +50,89 @@ struct Target {
     mass: f64,
 }
 
-impl Outside for Surroundings<'_, '_, '_> {
-    fn loads(&mut self, state: &State, time: f64) -> EvalResult<Loads> {
-        self.show(state);
-        self.blow(state, self.start + Time::from_seconds(time))?;
-        self.pulls = vec![DVec3::ZERO; self.points.len()];
+impl ForceSource for StepForces<'_, '_, '_> {
+    fn external_forces(&mut self, state: &PointState, time: f64) -> EvalResult<ExternalForces> {
+        self.expose_trial(state);
+        self.evaluate_wind(state, self.start + Time::from_seconds(time))?;
+        self.attractions = vec![DVec3::ZERO; self.points.len()];
         if self.engine.model.soft.attraction {
-            attract(self.points, &state.positions, &mut self.pulls);
+            attract(self.points, &state.positions, &mut self.attractions);
         }
-        self.add_up(state, time)
+        self.sum_forces(state, time)
     }
 
-    fn loads_again(&mut self, state: &State, time: f64) -> EvalResult<Loads> {
-        self.show(state);
-        self.add_up(state, time)
+    fn external_forces_again(
+        &mut self,
+        state: &PointState,
+        time: f64,
+    ) -> EvalResult<ExternalForces> {
+        self.expose_trial(state);
+        self.sum_forces(state, time)
     }
 }
 
-impl Surroundings<'_, '_, '_> {
-    /// Lets formulas see the points where they are on trial. A force that read them a step late would feed a swing.
-    fn show(&mut self, state: &State) {
+impl StepForces<'_, '_, '_> {
+    /// Lets formulas read the integrator's trial state. A force that read the points a step late
+    /// would feed an oscillation.
+    fn expose_trial(&mut self, state: &PointState) {
         if self.engine.reads_others {
             self.engine.trial.replace(Some(state.clone()));
-            self.scope.forget_places();
+            self.scope.invalidate_placements();
         }
     }
 
-    fn add_up(&mut self, state: &State, time: f64) -> EvalResult<Loads> {
-        let mut forces = self.pulls.clone();
-        for &(point, urge) in self.urges.iter() {
-            forces[point] += urge;
+    /// Sums the external forces, with the winds and attractions as last evaluated.
+    fn sum_forces(&mut self, state: &PointState, time: f64) -> EvalResult<ExternalForces> {
+        let mut forces = self.attractions.clone();
+        for &(point, force) in self.steering_forces.iter() {
+            forces[point] += force;
         }
         self.add_formulas(state, time, &mut forces)?;
         let drags = self.drags(state);
         for ((force, drag), wind) in forces.iter_mut().zip(&drags).zip(&self.winds) {
             *force += *drag * *wind;
         }
-        Ok(Loads { forces, drags })
+        Ok(ExternalForces { forces, drags })
     }
 
-    /// Those of the `force` formulas alone, on each point at the start of the step.
-    pub fn formula_forces(&mut self, state: &State) -> EvalResult<Vec<DVec3>> {
-        self.show(state);
+    /// The sum of the `force` formulas alone on each point, at the start of the step.
+    pub fn formula_forces(&mut self, state: &PointState) -> EvalResult<Vec<DVec3>> {
+        self.expose_trial(state);
         let mut forces = vec![DVec3::ZERO; self.points.len()];
         self.add_formulas(state, 0.0, &mut forces)?;
         Ok(forces)
     }
 
-    fn add_formulas(&mut self, state: &State, time: f64, forces: &mut [DVec3]) -> EvalResult<()> {
+    /// Adds the `force` formulas that are not desires. The force on a cloth is spread over its
+    /// points by mass.
+    fn add_formulas(
+        &mut self,
+        state: &PointState,
+        time: f64,
+        forces: &mut [DVec3],
+    ) -> EvalResult<()> {
         let engine = self.engine;
         let now = self.start + Time::from_seconds(time);
-        for pushed in engine
-            .pushed
-            .iter()
-            .filter(|pushed| pushed.force.steering.is_none())
-        {
-            match engine.web.parts[pushed.thing.index()] {
+        for applied in &engine.applied {
+            if applied.force.steering.is_some() {
+                continue;
+            }
+            match engine.mass_spring.parts[applied.thing.index()] {
                 Some(Part::Particle(point) | Part::Body(point))
                     if self.points[point].mobility > 0.0 =>
                 {
-                    forces[point] += self.force(pushed, self.target(point, state), now)?;
+                    forces[point] += self.force(applied, self.target(point, state), now)?;
                 }
-                Some(Part::Cloth(sheet)) => {
-                    let sheet = &engine.web.sheets[sheet];
+                Some(Part::Cloth(cloth)) => {
+                    let cloth = &engine.mass_spring.sheets[cloth];
                     let mut known = None;
-                    for point in sheet.points.clone() {
-                        let whole = match known.filter(|_| !pushed.reads_self) {
-                            Some(whole) => whole,
-                            None => {
-                                *known.insert(self.force(pushed, self.target(point, state), now)?)
-                            }
+                    for point in cloth.points.clone() {
+                        let whole = match known {
+                            Some(whole) if !applied.reads_self => whole,
+                            _ => self.force(applied, self.target(point, state), now)?,
                         };
-                        forces[point] += whole * (self.points[point].mass / sheet.mass);
+                        known = Some(whole);
+                        forces[point] += whole * (self.points[point].mass / cloth.mass);
                     }
                 }
                 _ => {}
@@ -127,25 +141,26 @@ impl Surroundings<'_, '_, '_> {
         Ok(())
     }
 
-    /// Works out the forces that are desires, as a step begins. Each point of a cloth steers for itself.
-    pub fn steer(&mut self, state: &State, seconds: f64) -> EvalResult<()> {
+    /// Evaluates the forces that are desires, as a step begins. Each point of a cloth steers for
+    /// itself.
+    pub fn steer(&mut self, state: &PointState, seconds: f64) -> EvalResult<()> {
         let engine = self.engine;
-        for (range, steerer) in engine.steerers.borrow_mut().iter_mut() {
+        for (range, steering) in engine.steering_forces.borrow_mut().iter_mut() {
             let mut points = Vec::new();
             let mut things = Vec::new();
-            for pushed in &engine.pushed[range.clone()] {
-                let own = match engine.web.parts[pushed.thing.index()] {
+            for applied in &engine.applied[range.clone()] {
+                let own = match engine.mass_spring.parts[applied.thing.index()] {
                     Some(Part::Particle(point) | Part::Body(point)) => point..point + 1,
-                    Some(Part::Cloth(sheet)) => engine.web.sheets[sheet].points.clone(),
+                    Some(Part::Cloth(cloth)) => engine.mass_spring.sheets[cloth].points.clone(),
                     _ => 0..0,
                 };
                 for point in own {
                     let target = Some(self.target(point, state));
                     let desires =
-                        self.value(&pushed.force.value, target, self.start, &pushed.stream)?;
+                        self.value(&applied.force.value, target, self.start, &applied.stream)?;
                     let position = state.positions[point];
                     let velocity = state.velocities[point];
-                    things.push(Steered {
+                    things.push(SteeredPoint {
                         position,
                         velocity,
                         radius: self.points[point].radius,
@@ -154,32 +169,33 @@ impl Surroundings<'_, '_, '_> {
                     points.push(point);
                 }
             }
-            let accelerations = points
-                .into_iter()
-                .zip(steerer.accelerations(&things, self.start, seconds)?);
-            let free = accelerations.filter(|&(point, _)| self.points[point].mobility > 0.0);
-            self.urges.extend(
-                free.map(|(point, acceleration)| (point, acceleration * self.points[point].mass)),
-            );
+            let accelerations = steering.accelerations(&things, self.start, seconds)?;
+            for (point, acceleration) in points.into_iter().zip(accelerations) {
+                let Point { mass, mobility, .. } = self.points[point];
+                if mobility > 0.0 {
+                    self.steering_forces.push((point, acceleration * mass));
+                }
+            }
         }
         Ok(())
     }
 
-    /// In newtons.
-    fn force(&mut self, pushed: &Pushed, target: Target, now: Time) -> EvalResult<DVec3> {
-        self.vector(&pushed.force.value, Some(target), now, &pushed.stream)
+    /// Evaluates a `force` for one point, in newtons.
+    fn force(&mut self, applied: &AppliedForce, target: Target, now: Time) -> EvalResult<DVec3> {
+        self.vector(&applied.force.value, Some(target), now, &applied.stream)
     }
 
-    /// A point of cloth has the mass of the whole, as the force that it is asked for is on the whole.
-    fn target(&self, point: usize, state: &State) -> Target {
+    /// A point as `self`. A point of cloth has the mass of the whole cloth, since the formula gives
+    /// the force on the whole.
+    fn target(&self, point: usize, state: &PointState) -> Target {
         let Point { mass, owner, .. } = self.points[point];
-        let placement = self.engine.carried(
+        let placement = self.engine.placement_at(
             owner,
             state.positions[point],
             self.scope.dynamics.rigid().as_deref(),
         );
-        let mass = match owner.and_then(|owner| self.engine.web.parts[owner.index()]) {
-            Some(Part::Cloth(sheet)) => self.engine.web.sheets[sheet].mass,
+        let mass = match owner.and_then(|owner| self.engine.mass_spring.parts[owner.index()]) {
+            Some(Part::Cloth(cloth)) => self.engine.mass_spring.sheets[cloth].mass,
             _ => mass,
         };
         Target {
@@ -190,6 +206,7 @@ impl Surroundings<'_, '_, '_> {
         }
     }
 
+    /// Evaluates a formula that must give a finite vector.
     fn vector(
         &mut self,
         formula: &Formula,
@@ -197,15 +214,10 @@ impl Surroundings<'_, '_, '_> {
         now: Time,
         stream: &Stream,
     ) -> EvalResult<DVec3> {
-        let vector = self
-            .value(formula, target, now, stream)?
-            .point()
-            .filter(|vector| vector.is_finite());
-        vector.ok_or_else(|| {
-            fault(
-                formula.span,
-                format!("at {now}, this is not a finite vector"),
-            )
+        let vector = self.value(formula, target, now, stream)?.point();
+        vector.filter(|vector| vector.is_finite()).ok_or_else(|| {
+            let message = format!("at {now}, this is not a finite vector");
+            fault(formula.span, message)
         })
     }
 
@@ -226,10 +238,10 @@ impl Surroundings<'_, '_, '_> {
                 mass,
             } = target?;
             match reading {
-                Reading::Placed => Some(Value::placed(
-                    &placement,
-                    thing.and_then(|it| things[it.index()].role.shape()),
-                )),
+                Reading::Placed => {
+                    let shape = thing.and_then(|thing| things[thing.index()].role.shape());
+                    Some(Value::placed(&placement, shape))
+                }
                 Reading::Velocity => Some(velocity.into()),
                 Reading::Mass => Some(Value::Number(mass)),
                 other => dynamics.read(thing?, other),
@@ -239,7 +251,8 @@ impl Surroundings<'_, '_, '_> {
             .eval(formula, now, Some(&own), &mut stream.clone())
     }
 
-    fn blow(&mut self, state: &State, now: Time) -> EvalResult<()> {
+    /// Evaluates the wind at each point that it can act on.
+    fn evaluate_wind(&mut self, state: &PointState, now: Time) -> EvalResult<()> {
         let engine = self.engine;
         let soft = &self.engine.model.soft;
         if soft.viscosity == 0.0 && soft.air_density == 0.0 {
@@ -249,20 +262,16 @@ impl Surroundings<'_, '_, '_> {
         let mut winds = vec![DVec3::ZERO; self.points.len()];
         match &soft.wind {
             Some(wind) if engine.wind_reads_self => {
-                for (place, point) in self
-                    .points
-                    .iter()
-                    .enumerate()
-                    .filter(|(_, point)| point.mobility > 0.0)
-                {
-                    let is_cloth = engine
-                        .web
-                        .sheets
-                        .iter()
-                        .any(|sheet| sheet.points.contains(&place));
+                for (index, point) in self.points.iter().enumerate() {
+                    let is_free = point.mobility > 0.0;
+                    if !is_free {
+                        continue;
+                    }
+                    let mut cloths = engine.mass_spring.sheets.iter();
+                    let is_cloth = cloths.any(|cloth| cloth.points.contains(&index));
                     if is_cloth || point.drag(soft.viscosity) > 0.0 {
-                        winds[place] =
-                            self.vector(wind, Some(self.target(place, state)), now, stream)?;
+                        winds[index] =
+                            self.vector(wind, Some(self.target(index, state)), now, stream)?;
                     }
                 }
             }
@@ -273,19 +282,18 @@ impl Surroundings<'_, '_, '_> {
         Ok(())
     }
 
-    /// The force on each point for each m/s that it goes against the wind.
-    fn drags(&self, state: &State) -> Vec<DMat3> {
+    /// The drag tensor of each point: the force on it for each m/s that it goes against the wind.
+    /// It is Stokes drag, and for cloth quadratic drag too.
+    fn drags(&self, state: &PointState) -> Vec<DMat3> {
         let soft = &self.engine.model.soft;
         let stokes = |point: &Point| DMat3::from_diagonal(DVec3::splat(point.drag(soft.viscosity)));
         let mut drags: Vec<DMat3> = self.points[..self.winds.len()].iter().map(stokes).collect();
-        for sheet in self
-            .engine
-            .web
-            .sheets
-            .iter()
-            .filter(|_| soft.air_density > 0.0)
-        {
-            for face in &sheet.faces {
+        let has_air = soft.air_density > 0.0;
+        if !has_air {
+            return drags;
+        }
+        for cloth in &self.engine.mass_spring.sheets {
+            for face in &cloth.faces {
                 let [a, b, c] = face.map(|corner| state.positions[corner]);
                 let facing = (b - a).cross(c - a);
                 let twice_area = facing.length();
@@ -299,7 +307,7 @@ impl Surroundings<'_, '_, '_> {
                 }
             }
             // Each corner has a third of ½ρ × the area × the speed.
-            for point in sheet.points.clone() {
+            for point in cloth.points.clone() {
                 drags[point] *=
                     soft.air_density / 12.0 * self.winds[point].distance(state.velocities[point]);
             }
@@ -308,7 +316,7 @@ impl Surroundings<'_, '_, '_> {
     }
 }
 
-/// Each pair of masses that are not both held.
+/// The pairs of masses that are not both held.
 fn pairs(points: &[Point]) -> impl Iterator<Item = (usize, usize)> {
     let masses = move |from: usize| (from..points.len()).filter(|&point| points[point].mass > 0.0);
     let is_free = |point: usize| points[point].mobility > 0.0;
@@ -317,7 +325,8 @@ fn pairs(points: &[Point]) -> impl Iterator<Item = (usize, usize)> {
         .filter(move |&(one, other)| is_free(one) || is_free(other))
 }
 
-/// Within the larger of two, the pull falls to nothing at the centre, as it does in a solid ball.
+/// Adds Newton's attraction between all pairs. Inside the larger of two, it falls to nothing at the
+/// centre, as it does in a solid ball.
 fn attract(points: &[Point], positions: &[DVec3], forces: &mut [DVec3]) {
     for (one, other) in pairs(points) {
         let span = positions[other] - positions[one];
@@ -332,10 +341,11 @@ fn attract(points: &[Point], positions: &[DVec3], forces: &mut [DVec3]) {
     }
 }
 
-/// The two masses that need the most steps in a second, if all go straight on for some seconds.
+/// Finds the two masses that need the most steps in a second, if all go straight on for some
+/// seconds. Returns that rate, and their points.
 pub fn closest_encounter(
     points: &[Point],
-    state: &State,
+    state: &PointState,
     seconds: f64,
 ) -> Option<(f64, [usize; 2])> {
     let rates = pairs(points).map(|(one, other)| {
@@ -355,10 +365,9 @@ pub fn closest_encounter(
                 0.0
             }
         };
-        (
-            GRAVITATION * (pulling(one, other) + pulling(other, one)) / (reach * reach * reach),
-            [one, other],
-        )
+        let mass = pulling(one, other) + pulling(other, one);
+        let tide = GRAVITATION * mass / (reach * reach * reach);
+        (tide, [one, other])
     });
     let (tide, pair) = rates.max_by(|(one, _), (other, _)| one.total_cmp(other))?;
     Some((STEPS_A_RADIAN * SQRT_2 * tide.sqrt(), pair))

@@ -1,15 +1,17 @@
-//! Moves particles and cloth, and gives bodies the forces of springs, formulas, the air and each other.
+//! The mass-spring engine. It moves particles and cloth, and gives rigid bodies the forces of
+//! springs, formulas, the air and attraction.
 
+mod collision;
 mod contacts;
+mod equations;
 mod forces;
-mod grip;
 mod implicit;
+mod implicit_contact;
 mod matrix;
 mod mounts;
 mod readings;
+mod step_check;
 mod stepping;
-mod stiffness;
-mod system;
 
 use std::cell::{OnceCell, RefCell};
 use std::ops::Range;
@@ -24,35 +26,43 @@ use diorama_ir::{
 };
 use glam::DVec3;
 
-use self::contacts::Contacts;
-use self::mounts::Hindrances;
-pub use self::stepping::Step;
-use self::system::State;
-use super::crowd::Steerer;
+use self::contacts::PointContacts;
+use self::equations::PointState;
+use self::mounts::ReactionEstimates;
+pub use self::stepping::ParticleStep;
+use super::crowd::SteeringForce;
 use super::motion::Scope;
-use super::rigid::Rigid;
+use super::rigid::RigidWorld;
 
-/// Points that have all been slower than this, in m/s, for this long have come to rest.
-const STILL: (f64, Time) = (1e-9, Time(1_000_000_000));
+/// The speed in m/s below which a point counts as still.
+const STILL_SPEED: f64 = 1e-9;
+/// How long all points must be still before the engine sleeps: a second.
+const STILL_TIME: Time = Time(1_000_000_000);
 
+/// The mass-spring system of one replication.
 pub struct Particles<'a> {
     model: &'a Model,
-    web: MassSpringSystem<'a>,
-    state: State,
+    mass_spring: MassSpringSystem<'a>,
+    state: PointState,
     /// The end of the last step.
     clock: Time,
-    /// When something last moved. With none, a formula may stir it at any time.
-    stirred: Option<Time>,
-    contacts: Contacts,
-    hindrances: Hindrances,
-    pace: StableStep,
+    /// When a point last moved. It is none if a formula may move one at any time, so the engine
+    /// never sleeps.
+    last_moved: Option<Time>,
+    contacts: PointContacts,
+    reaction_estimates: ReactionEstimates,
+    /// What bounds the step at each point, however the points move.
+    stable_step: StableStep,
+    /// The tightest of those bounds.
     steady_demand: Demand,
-    pushed: Vec<Pushed<'a>>,
-    /// For each force that is desires, with its places in `pushed`.
-    steerers: RefCell<Vec<(Range<usize>, Steerer)>>,
-    /// By thing: whether a spring or a force acts on it, and where it was at the start.
+    applied: Vec<AppliedForce<'a>>,
+    /// Each force that is desires, with its range in `applied`.
+    steering_forces: RefCell<Vec<(Range<usize>, SteeringForce)>>,
+    /// Whether a spring or a force acts on each thing.
     is_pulled: Vec<bool>,
+    /// Where each thing was at the start.
     placements: Vec<Placement>,
+    /// The random stream of each guide, which is a held point that a formula or a thing moves.
     guide_streams: Vec<Stream>,
     wind_stream: Stream,
     wind_reads_self: bool,
@@ -60,43 +70,43 @@ pub struct Particles<'a> {
     reads_others: bool,
     /// Whether a `force` that is no desire may depend on how the points move.
     has_feedback: bool,
+    /// Whether some force may depend on a velocity.
     is_damped: bool,
-    /// Of the last step, at each point.
+    /// The wind at each point in the last step.
     winds: Vec<DVec3>,
-    trend: Vec<DVec3>,
-    /// The state for which formulas are being worked out, within a step.
-    trial: RefCell<Option<State>>,
-    /// The shape of each cloth, once someone has looked.
-    bent: Vec<OnceCell<Option<Arc<Shape>>>>,
+    /// The acceleration of each point in the last implicit step.
+    last_accelerations: Vec<DVec3>,
+    /// The state that formulas are being evaluated for, within a step.
+    trial: RefCell<Option<PointState>>,
+    /// The current shape of each cloth. It is built when it is first read.
+    cloth_shapes: Vec<OnceCell<Option<Arc<Shape>>>>,
 }
 
-/// One of the things that a force acts on.
-struct Pushed<'a> {
+/// A `force`, as it acts on one thing.
+struct AppliedForce<'a> {
     force: &'a Force,
     thing: ThingId,
-    /// It starts anew each time, so a distribution is drawn once for each thing.
+    /// The random stream. It starts anew each time, so a distribution is drawn once for each thing.
     stream: Stream,
     reads_self: bool,
 }
 
-struct Beginning<'r, 's, 'a> {
+/// The source of the values at time 0 from which the mass-spring system is built.
+struct InitialValues<'r, 's, 'a> {
     model: &'a Model,
     replication: u32,
     scope: &'r mut Scope<'s, 'a>,
     placements: &'r [Placement],
 }
 
-impl Beginning<'_, '_, '_> {
+impl InitialValues<'_, '_, '_> {
     fn stream(&self, thing: ThingId, field: &str) -> Stream {
-        Stream::new(
-            self.model.run.seed,
-            self.replication,
-            &[&self.model.scene.things[thing.index()].name, field],
-        )
+        let name = &self.model.scene.things[thing.index()].name;
+        Stream::new(self.model.run.seed, self.replication, &[name, field])
     }
 }
 
-impl Start for Beginning<'_, '_, '_> {
+impl Start for InitialValues<'_, '_, '_> {
     fn value(
         &mut self,
         thing: ThingId,
@@ -113,10 +123,10 @@ impl Start for Beginning<'_, '_, '_> {
 
     fn heft(&mut self, thing: ThingId) -> Result<Option<BodyMass>, Box<Diagnostic>> {
         let rigid = self.scope.dynamics.rigid();
-        let body = rigid.as_ref().and_then(|rigid| rigid.of_thing(thing));
+        let body = rigid.as_ref().and_then(|rigid| rigid.body_of(thing));
         Ok(body
             .zip(self.model.physics.body(thing))
-            .map(|(it, body)| BodyMass::new(body, it.shape, it.pose, it.mass)))
+            .map(|(view, body)| BodyMass::new(body, view.shape, view.pose, view.mass)))
     }
 }
 
@@ -124,21 +134,60 @@ fn is_self(node: &Expr) -> bool {
     matches!(node, Expr::Own(_))
 }
 
-/// Whether it can change while all points stand still.
-fn is_restless(node: &Expr) -> bool {
-    node.reads_thing()
-        || node.reads_run()
-        || matches!(
-            node,
-            Expr::Call {
-                function: diorama_ir::Function::Desire(_),
-                ..
-            }
-        )
+/// Whether an expression can change while all points stand still.
+fn may_change_at_rest(node: &Expr) -> bool {
+    let is_desire = matches!(
+        node,
+        Expr::Call {
+            function: diorama_ir::Function::Desire(_),
+            ..
+        }
+    );
+    node.reads_thing() || node.reads_run() || is_desire
+}
+
+/// The name of a thing, which keys its random streams.
+fn name_of(model: &Model, thing: ThingId) -> &str {
+    &model.scene.things[thing.index()].name
+}
+
+/// Each `force` of a model, once for each thing that it acts on.
+fn applied_forces(model: &Model, replication: u32) -> Vec<AppliedForce<'_>> {
+    let mut applied = Vec::new();
+    for force in &model.soft.forces {
+        let reads_self = force.value.node.any(&is_self);
+        for &thing in &force.on {
+            let key = [name_of(model, force.thing), "value", name_of(model, thing)];
+            let stream = Stream::new(model.run.seed, replication, &key);
+            applied.push(AppliedForce {
+                force,
+                thing,
+                stream,
+                reads_self,
+            });
+        }
+    }
+    applied
+}
+
+/// Each `force` that is desires, with its range among the [`applied_forces`].
+fn steering_forces(model: &Model, replication: u32) -> Vec<(Range<usize>, SteeringForce)> {
+    let mut steering_forces = Vec::new();
+    let mut first = 0;
+    for force in &model.soft.forces {
+        let end = first + force.on.len();
+        if let Some(limits) = force.steering {
+            let key = [name_of(model, force.thing), "wander"];
+            let stream = Stream::new(model.run.seed, replication, &key);
+            steering_forces.push((first..end, SteeringForce::new(&force.value, limits, stream)));
+        }
+        first = end;
+    }
+    steering_forces
 }
 
 impl<'a> Particles<'a> {
-    /// There is none for a model that needs none.
+    /// Builds the system at time 0. Returns none for a model that needs none.
     pub fn new(
         model: &'a Model,
         replication: u32,
@@ -153,62 +202,29 @@ impl<'a> Particles<'a> {
             .iter()
             .map(|placed| placed.world)
             .collect();
-        let mut beginning = Beginning {
+        let mut initial_values = InitialValues {
             model,
             replication,
             scope,
             placements: &placements,
         };
-        let web = MassSpringSystem::new(model, &mut beginning)?;
-        web.check_step(model)?;
+        let mass_spring = MassSpringSystem::new(model, &mut initial_values)?;
+        mass_spring.check_step(model)?;
 
-        let name = |thing: ThingId| model.scene.things[thing.index()].name.as_str();
-        let pushed = soft.forces.iter().flat_map(|force| {
-            let reads_self = force.value.node.any(&is_self);
-            force.on.iter().map(move |&thing| {
-                let stream = Stream::new(
-                    model.run.seed,
-                    replication,
-                    &[name(force.thing), "value", name(thing)],
-                );
-                Pushed {
-                    force,
-                    thing,
-                    stream,
-                    reads_self,
-                }
-            })
-        });
-        let pushed: Vec<Pushed> = pushed.collect();
-        let mut steerers = Vec::new();
-        let mut first = 0;
-        for force in &soft.forces {
-            let stream =
-                || Stream::new(model.run.seed, replication, &[name(force.thing), "wander"]);
-            let steerer = force
-                .steering
-                .map(|limits| Steerer::new(&force.value, limits, stream()));
-            steerers.extend(steerer.map(|steerer| (first..first + force.on.len(), steerer)));
-            first += force.on.len();
-        }
-        let ends = soft
-            .springs
-            .iter()
-            .flat_map(|it| &it.ends)
-            .chain(soft.bends.iter().flat_map(|it| &it.ends));
-        let sprung = ends.filter_map(|end| {
+        let applied = applied_forces(model, replication);
+        let mut is_pulled = vec![false; mass_spring.parts.len()];
+        let spring_ends = soft.springs.iter().flat_map(|spring| &spring.ends);
+        let bend_ends = soft.bends.iter().flat_map(|bend| &bend.ends);
+        for end in spring_ends.chain(bend_ends) {
             if let End::OnBody(body, _) = end {
-                Some(*body)
-            } else {
-                None
+                is_pulled[body.index()] = true;
             }
-        });
-        let mut is_pulled = vec![false; web.parts.len()];
-        for thing in sprung.chain(pushed.iter().map(|it| it.thing)) {
-            is_pulled[thing.index()] = true;
         }
-        let guide_streams = web.guides.iter().map(|guide| match guide.lead {
-            Lead::Anchor(_, owner, number) => beginning.stream(owner, &number.to_string()),
+        for force in &applied {
+            is_pulled[force.thing.index()] = true;
+        }
+        let guide_streams = mass_spring.guides.iter().map(|guide| match guide.lead {
+            Lead::Anchor(_, owner, number) => initial_values.stream(owner, &number.to_string()),
             Lead::Thing(_) => Stream::unused(),
         });
         let guide_streams = guide_streams.collect();
@@ -219,31 +235,42 @@ impl<'a> Particles<'a> {
                 .map(|force| &force.value)
                 .chain(&soft.wind)
         };
-        let is_restless = soft.attraction
-            || !web.guides.is_empty()
-            || formulas().any(|it| it.node.any(&is_restless));
-        let mut dampings = web
-            .springs
+        let may_change_at_rest = soft.attraction
+            || !mass_spring.guides.is_empty()
+            || formulas().any(|formula| formula.node.any(&may_change_at_rest));
+        let reads_points = |node: &Expr| is_self(node) || node.reads_thing();
+        let has_feedback = soft
+            .forces
             .iter()
-            .map(|it| it.damping)
-            .chain(web.bends.iter().map(|it| it.damping));
-        let mut state = State {
-            positions: web.positions.clone(),
-            velocities: web.velocities.clone(),
+            .any(|force| force.steering.is_none() && force.value.node.any(&reads_points));
+        let has_varying_force = soft
+            .forces
+            .iter()
+            .any(|force| force.value.constant().is_none());
+        let is_damped = soft.viscosity + soft.air_density > 0.0
+            || mass_spring
+                .springs
+                .iter()
+                .any(|spring| spring.damping > 0.0)
+            || mass_spring.bends.iter().any(|bend| bend.damping > 0.0)
+            || has_varying_force;
+        let mut state = PointState {
+            positions: mass_spring.positions.clone(),
+            velocities: mass_spring.velocities.clone(),
         };
         if let Some(rigid) = scope.dynamics.rigid() {
-            mounts::follow(&web, &rigid, &mut state);
+            mounts::follow(&mass_spring, &rigid, &mut state);
         }
-        let pace = StableStep::steady(&web, soft.viscosity);
+        let stable_step = StableStep::steady(&mass_spring, soft.viscosity);
         Ok(Some(Particles {
             model,
             state,
             clock: Time::ZERO,
-            stirred: (!is_restless).then_some(Time::ZERO),
-            contacts: Contacts::default(),
-            hindrances: Hindrances::new(model, &web, &pace),
-            steady_demand: pace.highest(),
-            pace,
+            last_moved: (!may_change_at_rest).then_some(Time::ZERO),
+            contacts: PointContacts::default(),
+            reaction_estimates: ReactionEstimates::new(model, &mass_spring, &stable_step),
+            steady_demand: stable_step.highest(),
+            stable_step,
             is_pulled,
             placements,
             guide_streams,
@@ -253,34 +280,22 @@ impl<'a> Particles<'a> {
                 .as_ref()
                 .is_some_and(|wind| wind.node.any(&is_self)),
             reads_others: formulas().any(|formula| formula.node.any(&Expr::reads_thing)),
-            has_feedback: (soft.forces.iter().filter(|force| force.steering.is_none())).any(
-                |force| {
-                    force
-                        .value
-                        .node
-                        .any(&|node| is_self(node) || node.reads_thing())
-                },
-            ),
-            is_damped: soft.viscosity + soft.air_density > 0.0
-                || dampings.any(|damping| damping > 0.0)
-                || soft
-                    .forces
-                    .iter()
-                    .any(|force| force.value.constant().is_none()),
-            pushed,
-            steerers: RefCell::new(steerers),
+            has_feedback,
+            is_damped,
+            applied,
+            steering_forces: RefCell::new(steering_forces(model, replication)),
             winds: Vec::new(),
-            trend: Vec::new(),
+            last_accelerations: Vec::new(),
             trial: RefCell::new(None),
-            bent: vec![OnceCell::new(); web.sheets.len()],
-            web,
+            cloth_shapes: vec![OnceCell::new(); mass_spring.sheets.len()],
+            mass_spring,
         }))
     }
 
-    /// Then only a body that is awake brings a step.
+    /// Whether all points have come to rest. Then only a body that is awake brings a step.
     fn is_asleep(&self) -> bool {
-        self.stirred
-            .is_some_and(|stirred| self.clock >= stirred + STILL.1)
+        self.last_moved
+            .is_some_and(|last_moved| self.clock >= last_moved + STILL_TIME)
     }
 
     pub fn next_step(&self) -> Option<Time> {
@@ -288,56 +303,63 @@ impl<'a> Particles<'a> {
     }
 
     /// Gives the bodies their forces, before they move.
-    pub fn push(&mut self, step: &Step, rigid: &mut Rigid) {
-        let blows = self.contacts.deal(&step.grips, rigid, step.seconds);
-        for push in step.pushes.iter().chain(&blows) {
-            match push.is_passive {
-                true => rigid.brake(push.body, push.force),
-                false => rigid.push(push.body, push.force, push.torque),
+    pub fn push_bodies(&mut self, step: &ParticleStep, rigid: &mut RigidWorld) {
+        let reactions =
+            self.contacts
+                .take_body_forces(&step.implicit_contacts, rigid, step.seconds);
+        for push in step.body_forces.iter().chain(&reactions) {
+            if push.is_passive {
+                rigid.brake(push.body, push.force);
+            } else {
+                rigid.push(push.body, push.force, push.torque);
             }
         }
     }
 
-    /// Takes the step, once the bodies have.
-    pub fn advance(&mut self, step: Step, rigid: Option<&Rigid>) {
-        let Step {
+    /// The second half of a step, once the bodies have moved: resolves collisions, and commits the
+    /// new state.
+    pub fn advance(&mut self, step: ParticleStep, rigid: Option<&RigidWorld>) {
+        let ParticleStep {
             end,
             seconds,
             mut state,
-            trend,
+            last_accelerations,
             winds,
             ..
         } = step;
         if let Some(rigid) = rigid {
-            let lead = if matches!(
-                self.model.soft.integrator,
-                Integrator::Verlet | Integrator::Rk4
-            ) {
-                0.5
-            } else {
-                1.0
+            let lead = match self.model.soft.integrator {
+                Integrator::Verlet | Integrator::Rk4 => 0.5,
+                Integrator::Euler | Integrator::Implicit => 1.0,
             };
             let expected = state.velocities.clone();
-            mounts::follow(&self.web, rigid, &mut state);
+            mounts::follow(&self.mass_spring, rigid, &mut state);
             let velocities = [&self.state.velocities[..], &expected, &state.velocities];
-            self.hindrances
-                .learn(&self.web, velocities, self.model.physics.gravity, seconds);
-            self.contacts
-                .settle(&self.web, rigid, (&self.state, &mut state), seconds, lead);
+            self.reaction_estimates.learn(
+                &self.mass_spring,
+                velocities,
+                self.model.physics.gravity,
+                seconds,
+            );
+            self.contacts.resolve_collisions(
+                &self.mass_spring,
+                rigid,
+                &self.state,
+                &mut state,
+                seconds,
+                lead,
+            );
         }
-        if state
-            .velocities
-            .iter()
-            .any(|velocity| velocity.length_squared() > STILL.0 * STILL.0)
-        {
-            self.stirred = self.stirred.map(|_| end);
+        let is_moving = |velocity: &DVec3| velocity.length_squared() > STILL_SPEED * STILL_SPEED;
+        if state.velocities.iter().any(is_moving) {
+            self.last_moved = self.last_moved.map(|_| end);
         }
         self.clock = end;
         self.state = state;
-        self.trend = trend;
+        self.last_accelerations = last_accelerations;
         self.winds = winds;
-        for shape in self.bent.iter_mut() {
-            _ = shape.take();
+        for shape in &mut self.cloth_shapes {
+            shape.take();
         }
     }
 }

@@ -1,14 +1,16 @@
-//! Bodies as points of the web. For one step a point stands in for a body, and the body then gets the force that its
-//! point has had. So every integrator acts on bodies too, and what a particle loses in momentum a body gains.
+//! Couples rigid bodies to the mass-spring system.
+//!
+//! For one step a point stands in for a body, and the body then gets the force that its point has
+//! had. So every integrator acts on bodies too, and what a particle loses in momentum a body gains.
 
 use diorama_ir::{BodyMass, Integrator, MassSpringSystem, Model, Point, StableStep};
 use glam::DVec3;
 
-use super::system::State;
-use crate::rigid::{BodyId, BodyView, Rigid};
+use super::equations::PointState;
+use crate::rigid::{BodyId, BodyView, RigidWorld};
 
-/// What a body gets in one step.
-pub struct Push {
+/// The force and the torque that a body gets in one step.
+pub struct BodyForce {
     pub body: BodyId,
     pub force: DVec3,
     pub torque: DVec3,
@@ -16,20 +18,21 @@ pub struct Push {
     pub is_passive: bool,
 }
 
-/// A free body's point in one step.
-pub struct StandIn {
+/// The point that stands in for a free body in one step.
+pub struct BodyProxy {
     point: usize,
     body: BodyId,
-    /// From the centre of mass.
+    /// The vector from the centre of mass to the point, in the middle of the step.
     lever: DVec3,
+    /// The point's velocity at the start of the step.
     velocity: DVec3,
 }
 
-/// Puts the web's points on their bodies. Those of a body that is gone stay behind, and are held.
-pub fn follow(web: &MassSpringSystem, rigid: &Rigid, state: &mut State) {
-    for mount in &web.mounts {
+/// Puts the mounted points on their bodies. Those of a body that is gone stay behind, at rest.
+pub fn follow(mass_spring: &MassSpringSystem, rigid: &RigidWorld, state: &mut PointState) {
+    for mount in &mass_spring.mounts {
         state.velocities[mount.point] = DVec3::ZERO;
-        if let Some(body) = rigid.of_thing(mount.body) {
+        if let Some(body) = rigid.body_of(mount.body) {
             let position = mount
                 .at
                 .map_or(body.center, |at| body.pose.placement().point(at));
@@ -39,36 +42,39 @@ pub fn follow(web: &MassSpringSystem, rigid: &Rigid, state: &mut State) {
     }
 }
 
-/// Readies the points on bodies for a step, and adds one for each body of an inlet where the air or attraction acts.
-pub fn stand_in(
-    (model, web): (&Model, &MassSpringSystem),
-    rigid: &Rigid,
+/// Readies the points on bodies for a step, and adds one for each body of an inlet where the air or
+/// attraction acts.
+pub fn prepare_proxies(
+    model: &Model,
+    mass_spring: &MassSpringSystem,
+    rigid: &RigidWorld,
     seconds: f64,
     points: &mut Vec<Point>,
-    state: &mut State,
-) -> Vec<StandIn> {
-    // A body is moved by a force that is steady through its step. Its swings keep their energy if that is the force in
-    // the middle of the step, so its point starts early by what the integrator would otherwise be off.
+    state: &mut PointState,
+) -> Vec<BodyProxy> {
+    // A body is moved by a force that is steady through its step. Its swings keep their energy if
+    // that is the force in the middle of the step, so its point starts early by what the integrator
+    // would otherwise be off.
     let head_start = match model.soft.integrator {
         Integrator::Euler => 0.5,
         Integrator::Verlet | Integrator::Rk4 | Integrator::Implicit => 0.0,
     };
-    let mut stand_ins = Vec::new();
-    let mut add = |point: usize, body: &BodyView, state: &mut State| {
+    let mut proxies = Vec::new();
+    let mut add = |point: usize, body: &BodyView, state: &mut PointState| {
         let lever = state.positions[point] - body.center;
         let velocity = state.velocities[point];
         let lever = lever + body.spin.cross(lever) * (seconds / 2.0);
         state.positions[point] += velocity * (head_start * seconds);
-        stand_ins.push(StandIn {
+        proxies.push(BodyProxy {
             point,
             body: body.id,
             lever,
             velocity,
         });
     };
-    follow(web, rigid, state);
-    for mount in &web.mounts {
-        match rigid.of_thing(mount.body) {
+    follow(mass_spring, rigid, state);
+    for mount in &mass_spring.mounts {
+        match rigid.body_of(mount.body) {
             Some(body) if body.is_free => add(mount.point, &body, state),
             Some(_) => points[mount.point].mobility = 0.0,
             None => {
@@ -81,7 +87,7 @@ pub fn stand_in(
         }
     }
     if model.soft.reaches_all_bodies() {
-        for body in rigid.loose().filter(|body| body.thing.is_none()) {
+        for body in rigid.free_bodies().filter(|body| body.thing.is_none()) {
             let radius = BodyMass::radius_of(body.volume);
             points.push(Point {
                 mass: body.mass,
@@ -95,24 +101,27 @@ pub fn stand_in(
             add(points.len() - 1, &body, state);
         }
     }
-    stand_ins
+    proxies
 }
 
-impl StandIn {
-    /// What `falls` has given its point, the body gets by itself.
+impl BodyProxy {
+    /// The force on the body that changes its velocity as the point's has changed, unless that is
+    /// mere rounding. The point's base acceleration is left out, since the body gets that by
+    /// itself.
     pub fn push(
         &self,
         points: &[Point],
-        state: &State,
-        (falls, seconds): (&[DVec3], f64),
+        state: &PointState,
+        base_accelerations: &[DVec3],
+        seconds: f64,
         is_passive: impl Fn(usize) -> bool,
-    ) -> Option<Push> {
-        let fall = falls[self.point] * seconds;
-        let change = state.velocities[self.point] - self.velocity - fall;
+    ) -> Option<BodyForce> {
+        let base = base_accelerations[self.point] * seconds;
+        let change = state.velocities[self.point] - self.velocity - base;
         let force = change / (points[self.point].mobility * seconds);
         let is_rounding =
-            change.length() <= 4.0 * f64::EPSILON * (self.velocity.length() + fall.length());
-        let push = Push {
+            change.length() <= 4.0 * f64::EPSILON * (self.velocity.length() + base.length());
+        let push = BodyForce {
             body: self.body,
             force,
             torque: self.lever.cross(force),
@@ -122,55 +131,72 @@ impl StandIn {
     }
 }
 
-/// A body goes otherwise than its point, for its contacts, its joints and the pulls at its other points. The point
-/// expects the same of the next step, or else a damper would feel a motion that never comes about.
-pub struct Hindrances {
-    /// By mount: the acceleration, and the share of it that can be taken on trust.
+/// An estimate of the reactions on each mounted point.
+///
+/// A body moves otherwise than its point does, because of its contacts, its joints and the forces
+/// at its other points. The point expects the same of the next step, or else a damper would feel a
+/// motion that never comes about.
+pub struct ReactionEstimates {
+    /// For each mount, the estimated acceleration, and the share of a measured one that is trusted.
     of_mounts: Vec<(DVec3, f64)>,
 }
 
-impl Hindrances {
-    pub fn new(model: &Model, web: &MassSpringSystem, steady: &StableStep) -> Hindrances {
-        let mut pace = steady.clone();
+impl ReactionEstimates {
+    pub fn new(
+        model: &Model,
+        mass_spring: &MassSpringSystem,
+        steady: &StableStep,
+    ) -> ReactionEstimates {
+        let mut stable_step = steady.clone();
         let seconds = 1.0 / model.run.step_rate();
-        pace.add_bends(web, &web.positions);
-        // What comes a step late feeds a swing, and must stay below what damps it.
-        let trust = |point: usize| match (pace.0[point].in_a_step(seconds), model.soft.integrator) {
+        stable_step.add_bends(mass_spring, &mass_spring.positions);
+        // What comes a step late feeds an oscillation, and must stay below what damps it.
+        let trust = |point: usize| match (
+            stable_step.0[point].in_a_step(seconds),
+            model.soft.integrator,
+        ) {
             ((0.0, 0.0), _) => 0.0,
             ((stiffness, _), Integrator::Implicit) => (0.5 / stiffness).min(1.0),
             ((stiffness, damping), _) => (0.5 * damping / stiffness).min(1.0),
         };
-        Hindrances {
-            of_mounts: web
-                .mounts
-                .iter()
-                .map(|mount| (DVec3::ZERO, trust(mount.point)))
-                .collect(),
+        let estimates = mass_spring
+            .mounts
+            .iter()
+            .map(|mount| (DVec3::ZERO, trust(mount.point)));
+        ReactionEstimates {
+            of_mounts: estimates.collect(),
         }
     }
 
-    pub fn falls(&self, web: &MassSpringSystem, count: usize, gravity: DVec3) -> Vec<DVec3> {
-        let mut falls = vec![gravity; count];
-        for (mount, (hindrance, _)) in web.mounts.iter().zip(&self.of_mounts) {
-            falls[mount.point] += *hindrance;
+    /// The base acceleration of each of `count` points: gravity, and the estimated reaction.
+    pub fn base_accelerations(
+        &self,
+        mass_spring: &MassSpringSystem,
+        count: usize,
+        gravity: DVec3,
+    ) -> Vec<DVec3> {
+        let mut base_accelerations = vec![gravity; count];
+        for (mount, (reaction, _)) in mass_spring.mounts.iter().zip(&self.of_mounts) {
+            base_accelerations[mount.point] += *reaction;
         }
-        falls
+        base_accelerations
     }
 
-    /// From the velocities at the start of a step, those that the points expected at its end, and the true ones.
+    /// Updates the estimates, from the velocities at the start of a step, those that the points
+    /// expected at its end, and the true ones.
     pub fn learn(
         &mut self,
-        web: &MassSpringSystem,
+        mass_spring: &MassSpringSystem,
         [old, expected, new]: [&[DVec3]; 3],
         gravity: DVec3,
         seconds: f64,
     ) {
-        for (mount, (hindrance, trust)) in web.mounts.iter().zip(&mut self.of_mounts) {
-            let pulled =
-                (expected[mount.point] - old[mount.point]) / seconds - gravity - *hindrance;
+        for (mount, (reaction, trust)) in mass_spring.mounts.iter().zip(&mut self.of_mounts) {
+            let pulled = (expected[mount.point] - old[mount.point]) / seconds - gravity - *reaction;
             let found = (new[mount.point] - old[mount.point]) / seconds - gravity - pulled;
-            // More than undoes the pull and the weight is a knock, which will not come again.
-            *hindrance = found.clamp_length_max(pulled.length() + gravity.length()) * *trust;
+            // A reaction greater than the pull and the weight is an impact, which will not come
+            // again.
+            *reaction = found.clamp_length_max(pulled.length() + gravity.length()) * *trust;
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The first half of a step: where the points go, were no body in their way.
+//! The first half of a step: integrates where the points would go if no body were in their way.
 
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_formula::{dated, fault};
@@ -6,37 +6,42 @@ use diorama_ir::{Demand, Integrator, Lead, Point, ThingId, Time};
 use glam::DVec3;
 
 use super::Particles;
-use super::forces::{Surroundings, closest_encounter};
-use super::grip::Grip;
-use super::mounts::{self, Push};
-use super::system::{Piece, State, System};
+use super::equations::{Equations, Interval, PointState};
+use super::forces::{StepForces, closest_encounter};
+use super::implicit_contact::ImplicitContact;
+use super::mounts::{self, BodyForce};
 use crate::motion::Scope;
 
-/// The most pieces that a step is cut into, where the run has made it too long.
-const MAX_PIECES: f64 = 1000.0;
-/// In m/s. What goes faster has blown up.
+/// The most intervals that a step is cut into, where it is too long to be stable.
+const MAX_INTERVALS: f64 = 1000.0;
+/// The speed of light in m/s. A point that goes faster has blown up.
 const SPEED_OF_LIGHT: f64 = 299_792_458.0;
 
-type Planned<T> = Result<T, Box<Diagnostic>>;
+/// The result of evaluating formulas, which may stop the run.
+type EvalResult<T> = Result<T, Box<Diagnostic>>;
 
-pub struct Step {
+/// A step that has been integrated, and not yet committed.
+pub struct ParticleStep {
     pub(super) end: Time,
     pub(super) seconds: f64,
-    pub(super) state: State,
-    pub(super) pushes: Vec<Push>,
-    pub(super) grips: Vec<Grip>,
-    pub(super) trend: Vec<DVec3>,
+    /// The state at the end, before collisions.
+    pub(super) state: PointState,
+    /// The forces on rigid bodies.
+    pub(super) body_forces: Vec<BodyForce>,
+    /// The contacts that an implicit step has solved for.
+    pub(super) implicit_contacts: Vec<ImplicitContact>,
+    pub(super) last_accelerations: Vec<DVec3>,
     pub(super) winds: Vec<DVec3>,
 }
 
 impl<'a> Particles<'a> {
-    /// There is none unless one is due.
+    /// Integrates a step up to `end`, if one is due.
     pub fn plan(
         &self,
         end: Time,
         is_last: bool,
         scope: &mut Scope<'_, 'a>,
-    ) -> Planned<Option<Step>> {
+    ) -> EvalResult<Option<ParticleStep>> {
         let rigid = scope.dynamics.rigid();
         let rigid = rigid.as_deref();
         let start = match rigid {
@@ -48,53 +53,61 @@ impl<'a> Particles<'a> {
             return Ok(None);
         }
         let seconds = (end - start).seconds();
-        let mut points = self.web.points.clone();
+        let mut points = self.mass_spring.points.clone();
         let mut state = self.state.clone();
         self.guide(&mut state, end, seconds, scope)?;
-        let stand_ins = rigid.map(|it| {
-            mounts::stand_in(
-                (self.model, &self.web),
-                it,
+        let mut proxies = Vec::new();
+        let mut implicit_contacts = Vec::new();
+        if let Some(rigid) = rigid {
+            proxies = mounts::prepare_proxies(
+                self.model,
+                &self.mass_spring,
+                rigid,
                 seconds,
                 &mut points,
                 &mut state,
-            )
-        });
-        let is_gripped = self.model.soft.integrator == Integrator::Implicit;
-        let grips = rigid
-            .filter(|_| is_gripped)
-            .map(|it| self.contacts.grips(&self.web, &self.pace, it, seconds));
-        let grips = grips.unwrap_or_default();
-        let trend = self.trend.clone();
-        let mut step = Step {
+            );
+            if self.model.soft.integrator == Integrator::Implicit {
+                implicit_contacts = self.contacts.implicit_contacts(
+                    &self.mass_spring,
+                    &self.stable_step,
+                    rigid,
+                    seconds,
+                );
+            }
+        }
+        let last_accelerations = self.last_accelerations.clone();
+        let mut step = ParticleStep {
             end,
             seconds,
             state,
-            pushes: Vec::new(),
-            grips,
-            trend,
+            body_forces: Vec::new(),
+            implicit_contacts,
+            last_accelerations,
             winds: Vec::new(),
         };
 
         let winds = self.winds.clone();
-        let pulls = Vec::new();
-        let mut outside = Surroundings {
+        let attractions = Vec::new();
+        let mut source = StepForces {
             engine: self,
             scope,
             points: &points,
             start,
             winds,
-            pulls,
-            urges: Vec::new(),
+            attractions,
+            steering_forces: Vec::new(),
         };
-        outside.steer(&step.state, seconds)?;
-        let falls = self
-            .hindrances
-            .falls(&self.web, points.len(), self.model.physics.gravity);
-        let integrated = self.integrate(&mut step, &falls, &mut outside);
-        step.winds = outside.winds;
+        source.steer(&step.state, seconds)?;
+        let base_accelerations = self.reaction_estimates.base_accelerations(
+            &self.mass_spring,
+            points.len(),
+            self.model.physics.gravity,
+        );
+        let integrated = self.integrate(&mut step, &base_accelerations, &mut source);
+        step.winds = source.winds;
         if self.trial.take().is_some() {
-            scope.forget_places();
+            scope.invalidate_placements();
         }
         integrated?;
 
@@ -102,27 +115,39 @@ impl<'a> Particles<'a> {
             let is_pulled = points[point]
                 .owner
                 .is_some_and(|owner| self.is_pulled[owner.index()]);
-            !is_pulled
-                && !self.model.soft.attraction
-                && step
-                    .winds
-                    .get(point)
-                    .is_none_or(|wind| *wind == DVec3::ZERO)
+            let is_in_still_air = step
+                .winds
+                .get(point)
+                .is_none_or(|wind| *wind == DVec3::ZERO);
+            !is_pulled && !self.model.soft.attraction && is_in_still_air
         };
-        let pushes = stand_ins
-            .iter()
-            .flatten()
-            .filter_map(|it| it.push(&points, &step.state, (&falls, seconds), is_passive));
-        step.pushes = pushes.collect();
-        step.state.positions.truncate(self.web.points.len());
-        step.state.velocities.truncate(self.web.points.len());
+        let body_forces = proxies.iter().filter_map(|proxy| {
+            proxy.push(
+                &points,
+                &step.state,
+                &base_accelerations,
+                seconds,
+                is_passive,
+            )
+        });
+        step.body_forces = body_forces.collect();
+        step.state.positions.truncate(self.mass_spring.points.len());
+        step.state
+            .velocities
+            .truncate(self.mass_spring.points.len());
         Ok(Some(step))
     }
 
-    /// Sends each held point that moves to where it is to be at the end of the step.
-    fn guide(&self, state: &mut State, end: Time, seconds: f64, scope: &mut Scope) -> Planned<()> {
+    /// Gives each guided point the velocity that brings it to its goal at the end of the step.
+    fn guide(
+        &self,
+        state: &mut PointState,
+        end: Time,
+        seconds: f64,
+        scope: &mut Scope,
+    ) -> EvalResult<()> {
         let has_things = self
-            .web
+            .mass_spring
             .guides
             .iter()
             .any(|guide| matches!(guide.lead, Lead::Thing(_)));
@@ -131,16 +156,15 @@ impl<'a> Particles<'a> {
         } else {
             Vec::new()
         };
-        for (guide, stream) in self.web.guides.iter().zip(&self.guide_streams) {
+        for (guide, stream) in self.mass_spring.guides.iter().zip(&self.guide_streams) {
             let goal = match guide.lead {
                 Lead::Thing(thing) => placed[thing.index()].world.position(),
                 Lead::Anchor(anchor, ..) => {
-                    let at = scope
-                        .eval(&anchor.at, end, None, &mut stream.clone())?
-                        .point();
-                    anchor.base.point(at.ok_or_else(|| {
-                        fault(anchor.at.span, format!("at {end}, this is no point"))
-                    })?)
+                    let value = scope.eval(&anchor.at, end, None, &mut stream.clone())?;
+                    let Some(at) = value.point() else {
+                        return Err(fault(anchor.at.span, format!("at {end}, this is no point")));
+                    };
+                    anchor.base.point(at)
                 }
             };
             state.velocities[guide.point] =
@@ -149,70 +173,77 @@ impl<'a> Particles<'a> {
         Ok(())
     }
 
+    /// Runs the model's integrator over a step, in as many intervals as stability needs.
     fn integrate(
         &self,
-        step: &mut Step,
-        falls: &[DVec3],
-        outside: &mut Surroundings,
-    ) -> Planned<()> {
-        let points = outside.points;
+        step: &mut ParticleStep,
+        base_accelerations: &[DVec3],
+        source: &mut StepForces,
+    ) -> EvalResult<()> {
+        let points = source.points;
         let soft = &self.model.soft;
-        let system = System {
-            web: &self.web,
+        let equations = Equations {
+            mass_spring: &self.mass_spring,
             points,
-            falls,
+            base_accelerations,
             is_damped: self.is_damped,
         };
         if self.has_feedback {
-            outside.check_step(&step.state, step.seconds)?;
+            source.check_step(&step.state, step.seconds)?;
         }
         let mut start = 0.0;
-        let mut least_rate = 0.0_f64;
+        let mut min_rate = 0.0_f64;
         loop {
             let left = step.seconds - start;
-            let pieces = (left * least_rate.max(self.rate(&step.state, left, outside)?))
-                .ceil()
-                .max(1.0);
-            let piece = Piece {
+            let needed_rate = min_rate.max(self.rate(&step.state, left, source)?);
+            let intervals = (left * needed_rate).ceil().max(1.0);
+            let interval = Interval {
                 start,
-                length: left / pieces,
+                length: left / intervals,
             };
             let before =
                 (soft.air_density > 0.0 && soft.wind.is_some()).then(|| step.state.clone());
             let state = &mut step.state;
             match soft.integrator {
-                Integrator::Verlet => system.verlet(state, piece, outside),
-                Integrator::Euler => system.euler(state, piece, outside),
-                Integrator::Rk4 => system.rk4(state, piece, outside),
-                Integrator::Implicit => {
-                    system.implicit(state, piece, outside, (&mut step.trend, &mut step.grips))
-                }
+                Integrator::Verlet => equations.verlet(state, interval, source),
+                Integrator::Euler => equations.euler(state, interval, source),
+                Integrator::Rk4 => equations.rk4(state, interval, source),
+                Integrator::Implicit => equations.implicit(
+                    state,
+                    interval,
+                    source,
+                    &mut step.last_accelerations,
+                    &mut step.implicit_contacts,
+                ),
             }?;
-            // A gust shows only once it has been worked out.
-            if let Some(before) = before.filter(|_| soft.integrator != Integrator::Implicit)
-                && let rate = self.rate(&before, left, outside)?
-                && rate * piece.length > 1.0 + 1e-9
+            // A gust shows only once the wind has been evaluated, so the interval may have to be
+            // redone.
+            if soft.integrator != Integrator::Implicit
+                && let Some(before) = before
+                && let rate = self.rate(&before, left, source)?
+                && rate * interval.length > 1.0 + 1e-9
             {
                 step.state = before;
-                least_rate = rate;
+                min_rate = rate;
                 continue;
             }
             self.require_finite(points, &step.state, step.end)?;
-            if pieces == 1.0 {
+            if intervals == 1.0 {
                 return Ok(());
             }
-            start += piece.length;
+            start += interval.length;
         }
     }
 
-    /// The steps in a second that are needed from here on, for some seconds.
-    fn rate(&self, state: &State, seconds: f64, outside: &Surroundings) -> Planned<f64> {
+    /// The steps in a second that stability needs over the coming `seconds`. It is an error if that
+    /// is too many.
+    fn rate(&self, state: &PointState, seconds: f64, source: &StepForces) -> EvalResult<f64> {
         let run = &self.model.run;
-        let points = outside.points;
-        let now = outside.start;
-        let most = MAX_PIECES * run.step_rate();
-        let demand = self.demand(state, outside);
-        if demand.rate() > most {
+        let points = source.points;
+        let now = source.start;
+        let max_rate = MAX_INTERVALS * run.step_rate();
+        let demand = self.demand(state, source);
+        if demand.rate() > max_rate {
             return Err(dated(demand.too_long(self.model), now));
         }
         let encounter = self
@@ -224,7 +255,7 @@ impl<'a> Particles<'a> {
         let Some((rate, pair)) = encounter else {
             return Ok(demand.rate());
         };
-        if rate > most {
+        if rate > max_rate {
             let [one, other] = pair.map(|point| points[point].owner);
             let message = format!(
                 "at {now}, {} and {} come too close",
@@ -232,50 +263,57 @@ impl<'a> Particles<'a> {
                 self.name(other)
             );
             let help = "the attraction of two points has no bound where they meet: give one a `radius`, or raise `fps`";
-            return Err(self.pointing(
-                Diagnostic::error(Code::Step, message).help(help),
-                &[one, other],
-            ));
+            let error = Diagnostic::error(Code::Step, message).help(help);
+            return Err(self.with_labels(error, &[one, other]));
         }
         Ok(rate.max(demand.rate()))
     }
 
-    fn demand(&self, state: &State, outside: &Surroundings) -> Demand {
+    /// The tightest bound on an explicit step in this state, from stiffness, damping and drag.
+    fn demand(&self, state: &PointState, source: &StepForces) -> Demand {
         let soft = &self.model.soft;
         if soft.integrator == Integrator::Implicit {
             return Demand::default();
         }
-        let is_in_air = soft.air_density > 0.0 && !self.web.sheets.is_empty();
-        if !is_in_air && self.web.bends.is_empty() && outside.points.len() == self.web.points.len()
+        let is_in_air = soft.air_density > 0.0 && !self.mass_spring.sheets.is_empty();
+        if !is_in_air
+            && self.mass_spring.bends.is_empty()
+            && source.points.len() == self.mass_spring.points.len()
         {
             return self.steady_demand;
         }
-        let mut pace = self.pace.clone();
-        pace.add_drag(outside.points, soft.viscosity);
-        pace.add_bends(&self.web, &state.positions);
-        for sheet in self.web.sheets.iter().filter(|_| is_in_air) {
-            let corners = sheet
+        let mut stable_step = self.stable_step.clone();
+        stable_step.add_drag(source.points, soft.viscosity);
+        stable_step.add_bends(&self.mass_spring, &state.positions);
+        if !is_in_air {
+            return stable_step.highest();
+        }
+        for cloth in &self.mass_spring.sheets {
+            let corners = cloth
                 .faces
                 .iter()
                 .map(|face| face.map(|corner| state.positions[corner]));
             let area: f64 = corners
                 .map(|[a, b, c]| (b - a).cross(c - a).length() / 2.0)
                 .sum();
-            for point in sheet
-                .points
-                .clone()
-                .filter(|&point| self.web.points[point].mobility > 0.0)
-            {
-                let speed = state.velocities[point]
-                    .distance(outside.winds.get(point).copied().unwrap_or_default());
-                let damping = soft.air_density * speed * area / sheet.mass;
-                pace.0[point].add(0.0, damping, self.web.points[point].owner, "the drag on");
+            let is_free = |&point: &usize| self.mass_spring.points[point].mobility > 0.0;
+            for point in cloth.points.clone().filter(is_free) {
+                let wind = source.winds.get(point).copied().unwrap_or_default();
+                let speed = state.velocities[point].distance(wind);
+                let damping = soft.air_density * speed * area / cloth.mass;
+                stable_step.0[point].add(
+                    0.0,
+                    damping,
+                    self.mass_spring.points[point].owner,
+                    "the drag on",
+                );
             }
         }
-        pace.highest()
+        stable_step.highest()
     }
 
-    fn require_finite(&self, points: &[Point], state: &State, now: Time) -> Planned<()> {
+    /// Fails if the speed of a point has blown up.
+    fn require_finite(&self, points: &[Point], state: &PointState, now: Time) -> EvalResult<()> {
         let is_sound = |&point: &usize| {
             state.velocities[point].length_squared() < SPEED_OF_LIGHT * SPEED_OF_LIGHT
         };
@@ -292,29 +330,26 @@ impl<'a> Particles<'a> {
             self.name(points[point].owner)
         );
         let help = "a `force` that grows fast with place or speed needs more `substeps` in `run`; or make it a `spring`";
-        Err(self.pointing(
-            Diagnostic::error(Code::Physics, message).help(help),
-            &[points[point].owner],
-        ))
+        let error = Diagnostic::error(Code::Physics, message).help(help);
+        Err(self.with_labels(error, &[points[point].owner]))
     }
 
+    /// The owner of a point, as a message names it.
     pub(super) fn name(&self, owner: Option<ThingId>) -> String {
         owner.map_or("a body of an inlet".into(), |owner| {
             format!("`{}`", self.model.scene.things[owner.index()].name)
         })
     }
 
-    pub(super) fn pointing(
+    /// Labels an error with where these things are declared.
+    pub(super) fn with_labels(
         &self,
-        mistake: Diagnostic,
+        mut error: Diagnostic,
         owners: &[Option<ThingId>],
     ) -> Box<Diagnostic> {
-        let spans = owners
-            .iter()
-            .flatten()
-            .map(|owner| self.model.scene.things[owner.index()].span);
-        spans
-            .fold(mistake, |mistake, span| mistake.label(span, ""))
-            .into()
+        for owner in owners.iter().flatten() {
+            error = error.label(self.model.scene.things[owner.index()].span, "");
+        }
+        error.into()
     }
 }

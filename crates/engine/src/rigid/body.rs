@@ -11,90 +11,105 @@ use rapier3d_f64::math::Pose as Frame;
 use rapier3d_f64::parry::bounding_volume::Aabb;
 use rapier3d_f64::parry::mass_properties::MassProperties;
 
-use super::Rigid;
-use super::form::Form;
+use super::RigidWorld;
+use super::declared::RemovedBody;
+use super::geometry::BodyGeometry;
 
-/// Past these, rapier takes the inverse of a mass for zero.
+/// The least mass of a free body, in kg.
 const MIN_MASS: f64 = 1e-12;
+/// The greatest mass of a free body, in kg. Beyond it, rapier takes the inverse for zero.
 const MAX_MASS: f64 = 1e18;
-/// Contacts are looked for within this share of a body's thickness, even while it is at rest.
+/// The share of a body's thickness within which contacts are looked for, even while it is at rest.
 const SKIN: f64 = 0.02;
 
+/// Where a body has come from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Origin {
+pub(super) enum BodyOrigin {
     Declared(ThingId),
     Inlet(ElementId),
 }
 
 /// What moves a body.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Status {
+pub(super) enum BodyStatus {
+    /// Nothing moves it: it is static.
     Fixed,
-    /// By a formula.
+    /// A formula moves it: it is kinematic.
     Driven,
-    /// It is solved in an island.
+    /// It is free, and solved in an island.
     Awake,
+    /// It is free, and at rest outside any heap.
     Asleep,
-    /// Rapier solves it, or has it asleep.
+    /// It is free, and rapier solves it or has it asleep.
     InHeap,
     /// It has left the world, and meets nothing.
     Stopped,
 }
 
-impl Status {
+impl BodyStatus {
+    /// Whether the body is dynamic, and so not fixed or driven.
     pub fn is_free(self) -> bool {
-        !matches!(self, Status::Fixed | Status::Driven)
+        !matches!(self, BodyStatus::Fixed | BodyStatus::Driven)
     }
 }
 
-pub(super) struct Body {
+/// A rigid body in the simulation.
+pub(super) struct SimulatedBody {
     pub id: BodyId,
-    pub origin: Origin,
-    pub status: Status,
-    /// Within a step, as at its start. A driven body has one velocity all through a step.
-    pub state: Moving,
+    pub origin: BodyOrigin,
+    pub status: BodyStatus,
+    /// Its state, which during a step is that of the step's start. A driven body has one velocity
+    /// all through a step.
+    pub state: BodyState,
     pub shape: Arc<Shape>,
     pub scale: DVec3,
-    pub form: Form,
+    /// Its scaled shape, as it collides.
+    pub geometry: BodyGeometry,
     pub mass: f64,
     pub inertia: MassProperties,
     pub mask: Mask,
-    /// These three have the switches of the world applied.
+    /// The coefficient of kinetic friction. This and the next two have the switches of `world`
+    /// applied.
     pub friction: f64,
     pub static_friction: f64,
+    /// The coefficient of restitution.
     pub bounce: f64,
-    /// In its own frame.
+    /// The velocity of its surface if it is a conveyor, in its own frame.
     pub surface_velocity: DVec3,
-    /// Beside gravity, for the next step.
+    /// The force on it in the next step, beside gravity.
     pub force: DVec3,
     pub torque: DVec3,
-    /// The places of its joints among the links.
-    pub links: Vec<usize>,
-    /// Of its way in the next step. They are not kept up in a heap.
+    /// The indices of its joints.
+    pub joints: Vec<usize>,
+    /// The bounds of its path in the next step. They are not kept up in a heap.
     pub bounds: Aabb,
     /// The last step in which it was put in a group.
     pub grouped: u64,
     /// The last step in which its neighbours were looked for.
     pub searched: u64,
-    /// For how many seconds on end its island has not been solved to the tolerance. It stays so in a heap.
+    /// For how many seconds on end its island has not been solved to the tolerance. It keeps this
+    /// value in a heap.
     pub unsolved_for: f64,
     /// For how many seconds it has been slow enough to sleep.
-    pub calm_for: f64,
-    /// It does not fall asleep at this speed, which it started with.
-    pub least_speed: f64,
+    pub slow_for: f64,
+    /// The speed that it started with, or infinity if that was none. It sleeps only well below
+    /// this.
+    pub start_speed: f64,
+    /// Whether it has been reported to have left the world.
     pub is_lost: bool,
 }
 
 /// Where a body's centre of mass is, how the body is turned, and how it moves.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Moving {
+pub(super) struct BodyState {
     pub center: DVec3,
     pub turn: DQuat,
     pub velocity: DVec3,
     pub spin: DVec3,
 }
 
-impl Moving {
+impl BodyState {
+    /// The velocity of the body's material at a point in the world.
     pub fn velocity_at(&self, point: DVec3) -> DVec3 {
         self.velocity + self.spin.cross(point - self.center)
     }
@@ -109,22 +124,21 @@ impl Moving {
     }
 }
 
-impl Body {
-    /// Of its origin.
+impl SimulatedBody {
+    /// The pose of its origin in the world.
     pub fn frame(&self) -> Frame {
-        Frame::from_parts(
-            self.state.center - self.state.turn * self.form.solid.center,
-            self.state.turn,
-        )
+        let BodyState { center, turn, .. } = self.state;
+        Frame::from_parts(center - turn * self.geometry.solid.center, turn)
     }
 
-    /// Of the shape that it collides as.
+    /// The pose in the world of the shape that it collides as.
     pub fn shape_frame(&self) -> Frame {
-        self.form.frame_at(self.state.center, self.state.turn)
+        self.geometry.frame_at(self.state.center, self.state.turn)
     }
 
-    /// The velocity of its surface against itself, where that has this normal. A belt keeps its speed up a slope.
-    pub fn conveying(&self, turn: DQuat, normal: DVec3) -> DVec3 {
+    /// The velocity of a conveyor's surface relative to its body, where the surface has this
+    /// normal. A belt keeps its speed up a slope.
+    pub fn conveyor_velocity(&self, turn: DQuat, normal: DVec3) -> DVec3 {
         if self.surface_velocity == DVec3::ZERO {
             return DVec3::ZERO;
         }
@@ -139,58 +153,58 @@ impl Body {
             return (0.0, DMat3::ZERO);
         }
         let axes = DMat3::from_quat(self.state.turn);
-        (
-            1.0 / self.mass,
-            axes * self.form.solid.inertia(1.0).inverse() * axes.transpose() / self.mass,
-        )
+        let of_unit_mass = axes * self.geometry.solid.inertia(1.0).inverse() * axes.transpose();
+        (1.0 / self.mass, of_unit_mass / self.mass)
     }
 
-    /// How far a turn at `spin` can bring its surface nearer to another in a step, and its skin.
-    pub fn sway(&self, spin: DVec3, span: f64) -> f64 {
+    /// How much nearer to another its surface can come in a step by turning at `spin`, plus its
+    /// skin.
+    pub fn turning_margin(&self, spin: DVec3, dt: f64) -> f64 {
         if *self.shape == Shape::Plane {
             return 0.0;
         }
-        let angle = if self.form.is_ball {
+        let angle = if self.geometry.is_ball {
             0.0
         } else {
-            (spin.length() * span).min(1.0)
+            (spin.length() * dt).min(1.0)
         };
         let skin = if self.status.is_free() {
-            SKIN * self.form.thickness
+            SKIN * self.geometry.thickness
         } else {
             0.0
         };
-        angle * self.form.radius + skin
+        angle * self.geometry.radius + skin
     }
 
     /// The box that holds it all through a step, unless it is struck.
-    pub fn swept_bounds(&self, gravity: DVec3, span: f64) -> Aabb {
-        let now = self.form.shape.compute_aabb(&self.shape_frame());
-        let way = self.state.velocity * span;
-        let margin = self.sway(self.state.spin, span) + gravity.length() * span * span;
+    pub fn swept_bounds(&self, gravity: DVec3, dt: f64) -> Aabb {
+        let now = self.geometry.shape.compute_aabb(&self.shape_frame());
+        let travel = self.state.velocity * dt;
+        let margin = self.turning_margin(self.state.spin, dt) + gravity.length() * dt * dt;
         Aabb::new(
-            now.mins + way.min(DVec3::ZERO) - margin,
-            now.maxs + way.max(DVec3::ZERO) + margin,
+            now.mins + travel.min(DVec3::ZERO) - margin,
+            now.maxs + travel.max(DVec3::ZERO) + margin,
         )
     }
 }
 
+/// A slab of all bodies, indexed by [`BodyId`]. The slot of a removed body is used again.
 #[derive(Default)]
 pub(super) struct Bodies {
-    slots: Vec<Option<Body>>,
+    slots: Vec<Option<SimulatedBody>>,
     vacant: Vec<BodyId>,
 }
 
 impl Bodies {
-    pub fn get(&self, id: BodyId) -> Option<&Body> {
+    pub fn get(&self, id: BodyId) -> Option<&SimulatedBody> {
         self.slots.get(id.index())?.as_ref()
     }
 
-    pub fn get_mut(&mut self, id: BodyId) -> Option<&mut Body> {
+    pub fn get_mut(&mut self, id: BodyId) -> Option<&mut SimulatedBody> {
         self.slots.get_mut(id.index())?.as_mut()
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &Body> {
+    pub fn iter(&self) -> impl Iterator<Item = &SimulatedBody> {
         self.slots.iter().flatten()
     }
 
@@ -203,45 +217,46 @@ impl Bodies {
 }
 
 impl Index<BodyId> for Bodies {
-    type Output = Body;
+    type Output = SimulatedBody;
 
-    fn index(&self, id: BodyId) -> &Body {
+    fn index(&self, id: BodyId) -> &SimulatedBody {
         self.get(id)
             .expect("the id of a body that has been removed is not used")
     }
 }
 
 impl IndexMut<BodyId> for Bodies {
-    fn index_mut(&mut self, id: BodyId) -> &mut Body {
+    fn index_mut(&mut self, id: BodyId) -> &mut SimulatedBody {
         self.get_mut(id)
             .expect("the id of a body that has been removed is not used")
     }
 }
 
-impl Rigid<'_> {
+impl RigidWorld<'_> {
+    /// Adds a free body from an inlet.
     pub fn add(&mut self, new: NewBody, inlet: ElementId) -> Result<BodyId, Unfit> {
         check_free(&new)?;
         Ok(self.insert(
             &new,
-            Origin::Inlet(inlet),
-            Status::Awake,
+            BodyOrigin::Inlet(inlet),
+            BodyStatus::Awake,
             true,
             Mask::MOVING,
         ))
     }
 
-    /// It wakes what lay on the body, and takes its joints away.
+    /// Removes a body. That wakes what lay on it, and takes its joints away.
     pub fn remove(&mut self, id: BodyId) {
         let Some(body) = self.bodies.get(id) else {
             return;
         };
-        if let Origin::Declared(thing) = body.origin {
-            self.declared.leave(
-                thing,
-                self.body(id).pose.placement(),
-                body.mass,
-                self.moments(id),
-            );
+        if let BodyOrigin::Declared(thing) = body.origin {
+            let last = RemovedBody {
+                placement: self.body(id).pose.placement(),
+                mass: body.mass,
+                moments: self.moments(id),
+            };
+            self.declared.note_removed(thing, last);
         }
         self.withdraw(id);
         self.bodies.slots[id.index()] = None;
@@ -251,9 +266,9 @@ impl Rigid<'_> {
     /// Takes a body out of all that it could meet or be joined to.
     pub(super) fn withdraw(&mut self, id: BodyId) {
         self.wake_neighbours(id);
-        for place in std::mem::take(&mut self.bodies[id].links) {
-            for end in self.links[place].ends.into_iter().flatten() {
-                self.bodies[end].links.retain(|&other| other != place);
+        for index in std::mem::take(&mut self.bodies[id].joints) {
+            for end in self.joints[index].ends.into_iter().flatten() {
+                self.bodies[end].joints.retain(|&other| other != index);
             }
         }
         self.broad_phase.remove(id);
@@ -267,13 +282,13 @@ impl Rigid<'_> {
         if self.bodies.get(id).is_none_or(|body| body.mask == mask) {
             return;
         }
-        // Those that it has met so far, and those that it meets from now on.
+        // Wake both those that it has met so far, and those that it meets from now on.
         self.wake_neighbours(id);
         self.bodies[id].mask = mask;
         self.note_change(id);
     }
 
-    /// For a body whose mask or surface has changed.
+    /// Wakes a body whose mask or surface has changed, and its neighbours.
     pub(super) fn note_change(&mut self, id: BodyId) {
         self.wake(id);
         self.wake_neighbours(id);
@@ -283,7 +298,7 @@ impl Rigid<'_> {
     }
 
     /// The free bodies, declared or added, in the order of their slots.
-    pub fn loose(&self) -> impl Iterator<Item = BodyView<'_>> {
+    pub fn free_bodies(&self) -> impl Iterator<Item = BodyView<'_>> {
         self.all().filter(|body| body.is_free)
     }
 
@@ -291,12 +306,17 @@ impl Rigid<'_> {
         self.bodies.iter().map(|body| self.body(body.id))
     }
 
+    /// A view of a body, or none if it has been removed.
+    pub fn get(&self, id: BodyId) -> Option<BodyView<'_>> {
+        self.bodies.get(id).map(|_| self.body(id))
+    }
+
+    /// A view of a body that has not been removed.
     pub fn body(&self, id: BodyId) -> BodyView<'_> {
         let body = &self.bodies[id];
-        let thing = if let Origin::Declared(thing) = body.origin {
-            Some(thing)
-        } else {
-            None
+        let thing = match body.origin {
+            BodyOrigin::Declared(thing) => Some(thing),
+            BodyOrigin::Inlet(_) => None,
         };
         BodyView {
             id,
@@ -311,15 +331,15 @@ impl Rigid<'_> {
             velocity: body.state.velocity,
             spin: body.state.spin,
             mass: body.mass,
-            volume: body.form.solid.volume,
-            radius: body.form.radius,
+            volume: body.geometry.solid.volume,
+            radius: body.geometry.radius,
             mask: body.mask,
             is_free: body.status.is_free(),
             is_awake: match body.status {
-                Status::Awake => true,
-                Status::Driven => !body.state.is_still(),
-                Status::InHeap => self.heaps.as_ref().is_some_and(|heaps| heaps.is_awake(id)),
-                Status::Fixed | Status::Asleep | Status::Stopped => false,
+                BodyStatus::Awake => true,
+                BodyStatus::Driven => !body.state.is_still(),
+                BodyStatus::InHeap => self.heaps.as_ref().is_some_and(|heaps| heaps.is_awake(id)),
+                BodyStatus::Fixed | BodyStatus::Asleep | BodyStatus::Stopped => false,
             },
         }
     }
@@ -329,22 +349,20 @@ impl Rigid<'_> {
         self.bodies[id].mobility()
     }
 
-    /// Of inertia, about its own axes.
+    /// The moments of inertia of a body about its own axes.
     pub(super) fn moments(&self, id: BodyId) -> DVec3 {
-        self.bodies[id]
-            .form
-            .solid
-            .inertia(self.bodies[id].mass)
-            .diagonal()
+        let body = &self.bodies[id];
+        body.geometry.solid.inertia(body.mass).diagonal()
     }
 
+    /// Puts a body into the world. It gets `default_mask` unless it has a mask of its own.
     pub(super) fn insert(
         &mut self,
         new: &NewBody,
-        origin: Origin,
-        status: Status,
+        origin: BodyOrigin,
+        status: BodyStatus,
         is_ever_free: bool,
-        usual: Mask,
+        default_mask: Mask,
     ) -> BodyId {
         let NewBody {
             shape,
@@ -352,19 +370,27 @@ impl Rigid<'_> {
             matter,
             ..
         } = new;
-        let form = self.forms.of(shape, pose.scale, is_ever_free);
+        let geometry = self.geometries.of(shape, pose.scale, is_ever_free);
         let mass = matter.mass_of(shape, pose.scale);
-        let grip = f64::from(u8::from(self.laws.friction));
-        let [velocity, spin] = [matter.velocity, matter.spin]
-            .map(|start| if status.is_free() { start } else { DVec3::ZERO });
-        let started = velocity.length() + spin.length() * form.thickness;
+        let friction_switch = f64::from(u8::from(self.physics.friction));
+        let velocity = if status.is_free() {
+            matter.velocity
+        } else {
+            DVec3::ZERO
+        };
+        let spin = if status.is_free() {
+            matter.spin
+        } else {
+            DVec3::ZERO
+        };
+        let started = velocity.length() + spin.length() * geometry.thickness;
         let id = self.bodies.vacant_slot();
-        self.bodies.slots[id.index()] = Some(Body {
+        self.bodies.slots[id.index()] = Some(SimulatedBody {
             id,
             origin,
             status,
-            state: Moving {
-                center: pose.at + pose.turn * form.solid.center,
+            state: BodyState {
+                center: pose.at + pose.turn * geometry.solid.center,
                 turn: pose.turn,
                 velocity,
                 spin,
@@ -372,34 +398,38 @@ impl Rigid<'_> {
             shape: shape.clone(),
             scale: pose.scale,
             mass,
-            inertia: if form.solid.volume > 0.0 {
-                mass_properties(&form.solid, mass)
+            inertia: if geometry.solid.volume > 0.0 {
+                mass_properties(&geometry.solid, mass)
             } else {
                 Default::default()
             },
-            form,
-            mask: matter.mask.unwrap_or(usual),
-            friction: matter.friction * grip,
-            static_friction: matter.static_friction * grip,
-            bounce: if self.laws.bounce { matter.bounce } else { 0.0 },
+            geometry,
+            mask: matter.mask.unwrap_or(default_mask),
+            friction: matter.friction * friction_switch,
+            static_friction: matter.static_friction * friction_switch,
+            bounce: if self.physics.bounce {
+                matter.bounce
+            } else {
+                0.0
+            },
             surface_velocity: DVec3::ZERO,
             force: DVec3::ZERO,
             torque: DVec3::ZERO,
-            links: Vec::new(),
+            joints: Vec::new(),
             bounds: Aabb::new_invalid(),
             grouped: 0,
             searched: 0,
             unsolved_for: 0.0,
-            calm_for: 0.0,
-            least_speed: if started > 0.0 {
+            slow_for: 0.0,
+            start_speed: if started > 0.0 {
                 started
             } else {
                 f64::INFINITY
             },
             is_lost: false,
         });
-        self.renew_bounds(id);
-        if status == Status::Awake {
+        self.update_bounds(id);
+        if status == BodyStatus::Awake {
             self.awake.push(id);
             self.is_awake = true;
         }
@@ -407,16 +437,20 @@ impl Rigid<'_> {
     }
 }
 
+/// Checks that a body has the volume and the mass that a free one needs.
 pub(super) fn check_free(new: &NewBody) -> Result<(), Unfit> {
     let volume = new.shape.volume() * new.pose.scale.element_product().abs();
+    if volume == 0.0 {
+        return Err(Unfit::NoVolume);
+    }
     match new.matter.mass_of(&new.shape, new.pose.scale) {
-        _ if volume == 0.0 => Err(Unfit::NoVolume),
         MIN_MASS..=MAX_MASS => Ok(()),
         MAX_MASS.. => Err(Unfit::TooHeavy),
         _ => Err(Unfit::NoMass),
     }
 }
 
+/// The mass, the principal moments and the principal axes of a solid.
 fn mass_properties(solid: &Solid, mass: f64) -> MassProperties {
     let tensor = solid.inertia(mass);
     let moments = tensor.diagonal();

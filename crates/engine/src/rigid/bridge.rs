@@ -4,45 +4,45 @@ use diorama_flow::bodies::{BodyId, BodyView, BodyWorld, NewBody, Unfit};
 use diorama_ir::{ElementId, Mask, Time};
 use glam::DVec3;
 
-use super::Rigid;
+use super::RigidWorld;
 
-impl BodyWorld for Rigid<'_> {
+impl BodyWorld for RigidWorld<'_> {
     fn next_step(&self) -> Time {
-        Rigid::next_step(self)
+        RigidWorld::next_step(self)
     }
 
     fn is_awake(&self) -> bool {
-        Rigid::is_awake(self)
+        RigidWorld::is_awake(self)
     }
 
     fn has_room(&self, new: &NewBody) -> bool {
-        Rigid::has_room(self, new)
+        RigidWorld::has_room(self, new)
     }
 
     fn add(&mut self, new: NewBody, inlet: ElementId, now: Time) -> Result<BodyView<'_>, Unfit> {
-        self.rouse(now);
-        let id = Rigid::add(self, new, inlet)?;
+        self.catch_up_clock(now);
+        let id = RigidWorld::add(self, new, inlet)?;
         Ok(self.body(id))
     }
 
     fn remove(&mut self, id: BodyId, now: Time) {
-        self.rouse(now);
-        Rigid::remove(self, id);
+        self.catch_up_clock(now);
+        RigidWorld::remove(self, id);
     }
 
     fn set_mask(&mut self, id: BodyId, mask: Mask) {
-        Rigid::set_mask(self, id, mask);
+        RigidWorld::set_mask(self, id, mask);
     }
 
     fn free_bodies(&self) -> Box<dyn Iterator<Item = BodyView<'_>> + '_> {
-        Box::new(self.loose())
+        Box::new(RigidWorld::free_bodies(self))
     }
 
     fn take_lost(&mut self) -> Vec<BodyId> {
-        Rigid::take_lost(self)
+        RigidWorld::take_lost(self)
     }
 
     fn extend_to(&mut self, point: DVec3) {
-        self.catch_at(point);
+        self.extend_down_to(point);
     }
 }

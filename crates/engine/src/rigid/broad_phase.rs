@@ -1,32 +1,33 @@
-//! Finds the bodies near a place, among those that are in no heap.
+//! The broad phase for the bodies that are in no heap: a bounding volume hierarchy of loose boxes.
 
 use diorama_geometry::Shape;
 use rapier3d_f64::parry::bounding_volume::{Aabb, BoundingVolume};
 use rapier3d_f64::parry::partitioning::Bvh;
 
-use super::body::{Body, BodyId};
+use super::body::{BodyId, SimulatedBody};
 
-/// In metres. Bounds end here, so that the tree can measure their volume.
+/// The greatest coordinate of any bounds, in metres, so that the tree can measure their volume.
 const FARTHEST: f64 = 1e50;
 
+/// An index of bodies by their bounds.
 #[derive(Default)]
 pub struct BroadPhase {
     tree: Bvh,
-    /// They have no bounds.
+    /// The planes, which have no bounds and are near everything.
     planes: Vec<BodyId>,
 }
 
 impl BroadPhase {
     /// Adds the body, or moves it to its `bounds`.
-    pub fn update(&mut self, id: BodyId, body: &Body) {
+    pub fn update(&mut self, id: BodyId, body: &SimulatedBody) {
         if *body.shape == Shape::Plane {
             if !self.planes.contains(&id) {
                 self.planes.push(id);
             }
             return;
         }
-        // BodyView bounds last for some steps.
-        let room = body.form.thickness / 2.0 + body.state.velocity.length() / 100.0;
+        // Loose bounds last for some steps, so the tree changes less often.
+        let room = body.geometry.thickness / 2.0 + body.state.velocity.length() / 100.0;
         let known = self.tree.leaf_node(id.0).map(|leaf| leaf.aabb());
         if known.is_some_and(|known| known.contains(&body.bounds)) {
             return;
@@ -43,12 +44,14 @@ impl BroadPhase {
         self.planes.retain(|&plane| plane != id);
     }
 
+    /// The bodies that may overlap these bounds.
     pub fn near(&self, bounds: Aabb) -> impl Iterator<Item = BodyId> {
         let leaves = self.tree.leaves(move |node| overlap(&node.aabb(), &bounds));
         self.planes.iter().copied().chain(leaves.map(BodyId))
     }
 }
 
+/// Whether two boxes overlap or touch.
 pub fn overlap(one: &Aabb, other: &Aabb) -> bool {
     one.mins.x <= other.maxs.x
         && other.mins.x <= one.maxs.x

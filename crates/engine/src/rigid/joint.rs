@@ -1,6 +1,8 @@
-//! Joints. Each has a frame on either body, which are the same at the start and have the axis as their X.
+//! Joints. Each has a frame on either body. The two frames are aligned at the start, and have the
+//! joint's axis as their X.
 //!
-//! A joint is a list of restraints, each of which puts a law on one coordinate of the second frame against the first.
+//! A joint is a list of scalar constraints, each on one coordinate of the second frame relative to
+//! the first.
 
 use std::f64::consts::{PI, TAU};
 
@@ -8,19 +10,22 @@ use diorama_geometry::Placement;
 use diorama_ir::{Joint, JointKind};
 use glam::{DMat3, DQuat, DVec3};
 
-use super::body::{Bodies, Body, BodyId, Moving};
-use super::island::Twist;
+use super::body::{Bodies, BodyId, BodyState, SimulatedBody};
+use super::island::SpatialVector;
 
-/// What the fields of a joint have given, in the world.
-pub struct Drawn {
+/// The evaluated fields of a joint, in world coordinates.
+pub struct JointParameters {
     pub at: Option<DVec3>,
     pub axis: DVec3,
+    /// The greatest force or torque of its motor.
     pub strength: Option<f64>,
     pub linear: Spring,
     pub angular: Spring,
+    /// The length of a rope.
     pub length: Option<f64>,
 }
 
+/// The stiffness and the damping that a joint's fields give.
 #[derive(Clone, Copy)]
 pub struct Spring {
     pub stiffness: Option<f64>,
@@ -35,7 +40,7 @@ pub enum Coordinate {
     /// The offset along an axis of the first frame.
     Slide(usize),
     Distance,
-    /// A part of the whole turn, about an axis of the first frame.
+    /// A component of the rotation vector, along an axis of the first frame.
     Turn(usize),
     /// How far the second X leans toward an axis of the first frame.
     Lean(usize),
@@ -54,36 +59,38 @@ impl Coordinate {
     }
 }
 
+/// What a constraint demands of its coordinate.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Law {
-    /// It stays at the restraint's `rest`.
+pub enum ConstraintKind {
+    /// It stays at the constraint's `rest`.
     Lock,
-    /// It stays there or above.
-    Least,
-    /// It stays there or below.
-    Most,
-    /// It changes at the speed of the link's motor.
+    /// It stays at `rest` or above.
+    LowerLimit,
+    /// It stays at `rest` or below.
+    UpperLimit,
+    /// It changes at the speed of the joint's motor.
     Motor { strength: Option<f64> },
 }
 
+/// A constraint on one coordinate of a joint.
 #[derive(Clone, Copy, Debug)]
-pub struct Restraint {
+pub struct JointConstraint {
     pub coordinate: Coordinate,
-    pub law: Law,
+    pub kind: ConstraintKind,
     pub rest: f64,
-    /// The stiffness and the damping of one that gives.
+    /// The stiffness and the damping, if the constraint is soft.
     pub spring: Option<[f64; 2]>,
-    /// What it bore last, which is the first guess at what it bears next.
+    /// The force that it bore last, from which the next solution is warm-started.
     pub force: f64,
-    /// What it has borne so far in this part of a step.
+    /// The impulse that it has borne so far in this slice of a step.
     pub impulse: f64,
 }
 
-impl Restraint {
-    fn new(coordinate: Coordinate, law: Law, rest: f64) -> Restraint {
-        Restraint {
+impl JointConstraint {
+    fn new(coordinate: Coordinate, kind: ConstraintKind, rest: f64) -> JointConstraint {
+        JointConstraint {
             coordinate,
-            law,
+            kind,
             rest,
             spring: None,
             force: 0.0,
@@ -92,66 +99,77 @@ impl Restraint {
     }
 }
 
+/// A joint in the simulation.
 #[derive(Clone)]
-pub struct Link<'a> {
+pub struct SimulatedJoint<'a> {
     pub spec: &'a Joint,
-    /// With none, the world.
+    /// Its two bodies. None stands for the world.
     pub ends: [Option<BodyId>; 2],
-    /// From the centre of mass of each body, in its own axes.
+    /// Its frame on each body, from the centre of mass and in the body's own axes.
     frames: [(DVec3, DQuat); 2],
-    pub restraints: Vec<Restraint>,
-    /// Between the frames at the start.
+    pub constraints: Vec<JointConstraint>,
+    /// The distance between the frames at the start.
     distance: f64,
-    /// Of a rope.
+    /// The length of a rope.
     pub length: f64,
     /// The radius of its smaller body.
     pub size: f64,
-    /// The speed that is asked for.
+    /// The speed that its motor is asked for.
     pub motor: Option<f64>,
-    /// With the whole turns counted.
+    /// The turn about X, with the whole turns counted.
     twist: f64,
+    /// What a formula reads as its `angle`.
     pub angle: f64,
+    /// What a formula reads as its `offset`.
     pub offset: f64,
+    /// Where its first frame is in the world.
     pub placement: Placement,
 }
 
 /// The frames of a joint in the world, at one moment.
-pub struct Stance {
-    /// From the centre of mass of each body to its frame.
+pub struct JointFrames {
+    /// The vector from the centre of mass of each body to its frame.
     pub arms: [DVec3; 2],
-    /// From the first frame to the second.
+    /// The vector from the first frame to the second.
     apart: DVec3,
-    /// Of the first frame.
+    /// The axes of the first frame.
     axes: DMat3,
     /// The X of the second frame.
     pointer: DVec3,
-    /// Of the second frame, within the first.
+    /// The rotation of the second frame within the first.
     turn: DQuat,
-    /// The twist is the one within half a turn of this.
+    /// An estimate of the twist, which settles the number of whole turns.
     expected_twist: f64,
 }
 
-impl<'a> Link<'a> {
-    pub fn new(spec: &'a Joint, drawn: &Drawn, bodies: [Option<&Body>; 2]) -> Link<'a> {
+impl<'a> SimulatedJoint<'a> {
+    pub fn new(
+        spec: &'a Joint,
+        parameters: &JointParameters,
+        bodies: [Option<&SimulatedBody>; 2],
+    ) -> SimulatedJoint<'a> {
         let origins = bodies.map(|body| body.map_or(DVec3::ZERO, |body| body.frame().translation));
-        let states = bodies.map(|body| body.map_or(Moving::default(), |body| body.state));
+        let states = bodies.map(|body| body.map_or(BodyState::default(), |body| body.state));
         let anchors = match spec.kind {
-            JointKind::Rope => [drawn.at.unwrap_or(origins[0]), origins[1]],
-            _ => [drawn.at.unwrap_or(origins[1]); 2],
+            JointKind::Rope => [parameters.at.unwrap_or(origins[0]), origins[1]],
+            _ => [parameters.at.unwrap_or(origins[1]); 2],
         };
-        let turn = DQuat::from_rotation_arc(DVec3::X, drawn.axis);
+        let turn = DQuat::from_rotation_arc(DVec3::X, parameters.axis);
         let frames = [0, 1].map(|end| {
             let inward = states[end].turn.conjugate();
             (inward * (anchors[end] - states[end].center), inward * turn)
         });
         let distance = anchors[0].distance(anchors[1]);
-        let length = drawn.length.unwrap_or(distance);
-        let radii = bodies.into_iter().flatten().map(|body| body.form.radius);
-        let mut link = Link {
+        let length = parameters.length.unwrap_or(distance);
+        let radii = bodies
+            .into_iter()
+            .flatten()
+            .map(|body| body.geometry.radius);
+        let mut joint = SimulatedJoint {
             spec,
             ends: bodies.map(|body| body.map(|body| body.id)),
             frames,
-            restraints: restraints(spec, drawn, length),
+            constraints: constraints(spec, parameters, length),
             distance,
             length,
             size: radii.fold(f64::INFINITY, f64::min),
@@ -161,17 +179,17 @@ impl<'a> Link<'a> {
             offset: 0.0,
             placement: Placement::IDENTITY,
         };
-        link.follow([&states[0], &states[1]], 0.0);
-        link
+        joint.follow([&states[0], &states[1]], 0.0);
+        joint
     }
 
-    /// From end to end.
-    pub fn span(&self) -> f64 {
+    /// The distance from end to end.
+    pub fn extent(&self) -> f64 {
         self.distance + self.offset
     }
 
-    /// Its stance where its bodies are in these states, some seconds after it last followed them.
-    pub fn stance(&self, [first, second]: [&Moving; 2], seconds: f64) -> Stance {
+    /// Its frames when its bodies are in these states, some seconds after it last followed them.
+    pub fn world_frames(&self, [first, second]: [&BodyState; 2], seconds: f64) -> JointFrames {
         let arms = [
             first.turn * self.frames[0].0,
             second.turn * self.frames[1].0,
@@ -181,7 +199,7 @@ impl<'a> Link<'a> {
             second.turn * self.frames[1].1,
         ];
         let axes = DMat3::from_quat(turns[0]);
-        Stance {
+        JointFrames {
             arms,
             apart: (second.center - first.center) + (arms[1] - arms[0]),
             axes,
@@ -191,39 +209,39 @@ impl<'a> Link<'a> {
         }
     }
 
-    /// Takes its readings, after its bodies have moved for some seconds.
-    pub fn follow(&mut self, states: [&Moving; 2], seconds: f64) {
-        let stance = self.stance(states, seconds);
+    /// Updates its readings, after its bodies have moved for some seconds.
+    pub fn follow(&mut self, states: [&BodyState; 2], seconds: f64) {
+        let world_frames = self.world_frames(states, seconds);
         let kind = self.spec.kind;
         let has_axis = self.spec.axis.is_some()
             || self.spec.motor.is_some()
             || matches!(kind, JointKind::Hinge | JointKind::Slider);
-        self.twist = stance.value(Coordinate::Twist);
+        self.twist = world_frames.value(Coordinate::Twist);
         self.angle = if has_axis {
             self.twist
         } else {
-            rotation_vector(stance.turn).length()
+            rotation_vector(world_frames.turn).length()
         };
         self.offset = match kind {
-            JointKind::Slider => stance.value(Coordinate::Slide(0)),
-            _ => stance.apart.length() - self.distance,
+            JointKind::Slider => world_frames.value(Coordinate::Slide(0)),
+            _ => world_frames.apart.length() - self.distance,
         };
         let first = states[0];
         self.placement = Placement::new(
-            first.center + stance.arms[0],
+            first.center + world_frames.arms[0],
             first.turn * self.frames[0].1,
             DVec3::ONE,
         );
     }
 
-    /// The same for a joint none of whose bodies is free. It does nothing to any other.
+    /// Updates its readings if none of its bodies is free.
     pub fn follow_driven(&mut self, bodies: &Bodies) {
         let state = |end: Option<BodyId>| match end {
             Some(id) => bodies
                 .get(id)
                 .filter(|body| !body.status.is_free())
                 .map(|body| body.state),
-            None => Some(Moving::default()),
+            None => Some(BodyState::default()),
         };
         if let [Some(first), Some(second)] = self.ends.map(state) {
             self.follow([&first, &second], 0.0);
@@ -231,7 +249,8 @@ impl<'a> Link<'a> {
     }
 }
 
-impl Stance {
+impl JointFrames {
+    /// The current value of a coordinate.
     pub fn value(&self, coordinate: Coordinate) -> f64 {
         match coordinate {
             Coordinate::Shift(axis) => self.apart[axis],
@@ -250,18 +269,24 @@ impl Stance {
         }
     }
 
-    /// How fast a coordinate changes with the velocity of either body.
-    pub fn jacobian(&self, coordinate: Coordinate) -> [Twist; 2] {
-        let about = |axis: DVec3| [Twist::about(-axis), Twist::about(axis)];
-        let along =
-            |way: DVec3, arm: DVec3| [Twist::along(-way, arm), Twist::along(way, self.arms[1])];
+    /// The Jacobian of a coordinate: how fast it changes with the velocity of either body.
+    pub fn jacobian(&self, coordinate: Coordinate) -> [SpatialVector; 2] {
+        let about = |axis: DVec3| [SpatialVector::about(-axis), SpatialVector::about(axis)];
+        let along = |direction: DVec3, arm: DVec3| {
+            [
+                SpatialVector::along(-direction, arm),
+                SpatialVector::along(direction, self.arms[1]),
+            ]
+        };
         let axis = self.axes.x_axis;
         match coordinate {
-            Coordinate::Shift(place) => along(DVec3::AXES[place], self.arms[0]),
-            Coordinate::Slide(place) => along(self.axes.col(place), self.arms[0] + self.apart),
+            Coordinate::Shift(component) => along(DVec3::AXES[component], self.arms[0]),
+            Coordinate::Slide(component) => {
+                along(self.axes.col(component), self.arms[0] + self.apart)
+            }
             Coordinate::Distance => along(self.apart.normalize_or_zero(), self.arms[0]),
-            Coordinate::Turn(place) => about(self.axes.col(place)),
-            Coordinate::Lean(place) => about(self.pointer.cross(self.axes.col(place))),
+            Coordinate::Turn(component) => about(self.axes.col(component)),
+            Coordinate::Lean(component) => about(self.pointer.cross(self.axes.col(component))),
             // A twist has no meaning where the two X are opposite.
             Coordinate::Twist => {
                 about((axis + self.pointer) / (1.0 + axis.dot(self.pointer)).max(0.01))
@@ -280,19 +305,21 @@ pub fn rotation_vector(turn: DQuat) -> DVec3 {
     turn.xyz() * (2.0 * libm::atan2(sine, turn.w.abs()) / sine).copysign(turn.w)
 }
 
-fn restraints(spec: &Joint, drawn: &Drawn, length: f64) -> Vec<Restraint> {
+/// The constraints that make up a joint of some kind, with its springs, motor and limits.
+fn constraints(spec: &Joint, parameters: &JointParameters, length: f64) -> Vec<JointConstraint> {
     use Coordinate::{Distance, Lean, Shift, Slide, Swing, Turn, Twist};
     const SHIFTS: [Coordinate; 3] = [Shift(0), Shift(1), Shift(2)];
     const TURNS: [Coordinate; 3] = [Turn(0), Turn(1), Turn(2)];
 
     let mut all = Vec::new();
-    let mut add = |coordinates: &[Coordinate], law: Law, rest: f64, spring: Option<[f64; 2]>| {
-        all.extend(coordinates.iter().map(|&coordinate| Restraint {
-            spring,
-            ..Restraint::new(coordinate, law, rest)
-        }));
-    };
-    let [linear, angular] = [drawn.linear, drawn.angular].map(|spring| {
+    let mut add =
+        |coordinates: &[Coordinate], kind: ConstraintKind, rest: f64, spring: Option<[f64; 2]>| {
+            all.extend(coordinates.iter().map(|&coordinate| JointConstraint {
+                spring,
+                ..JointConstraint::new(coordinate, kind, rest)
+            }));
+        };
+    let [linear, angular] = [parameters.linear, parameters.angular].map(|spring| {
         let parts = [
             spring.stiffness.unwrap_or(0.0),
             spring.damping.unwrap_or(0.0),
@@ -303,60 +330,62 @@ fn restraints(spec: &Joint, drawn: &Drawn, length: f64) -> Vec<Restraint> {
     let giving = |spring: Option<[f64; 2]>| spring.filter(|[stiffness, _]| *stiffness > 0.0);
     let (free, spring): (&[Coordinate], _) = match spec.kind {
         JointKind::Ball => {
-            add(&SHIFTS, Law::Lock, 0.0, giving(linear));
+            add(&SHIFTS, ConstraintKind::Lock, 0.0, giving(linear));
             (&TURNS, angular)
         }
         JointKind::Hinge => {
-            add(&SHIFTS, Law::Lock, 0.0, giving(linear));
-            add(&[Lean(1), Lean(2)], Law::Lock, 0.0, None);
+            add(&SHIFTS, ConstraintKind::Lock, 0.0, giving(linear));
+            add(&[Lean(1), Lean(2)], ConstraintKind::Lock, 0.0, None);
             (&[Twist], angular)
         }
         JointKind::Slider => {
             add(
                 &[Slide(1), Slide(2), Turn(0), Turn(1), Turn(2)],
-                Law::Lock,
+                ConstraintKind::Lock,
                 0.0,
                 None,
             );
             (&[Slide(0)], linear)
         }
         JointKind::Fixed => {
-            add(&SHIFTS, Law::Lock, 0.0, giving(linear));
-            add(&TURNS, Law::Lock, 0.0, giving(angular));
+            add(&SHIFTS, ConstraintKind::Lock, 0.0, giving(linear));
+            add(&TURNS, ConstraintKind::Lock, 0.0, giving(angular));
             (&[], None)
         }
         JointKind::Rope => {
-            add(&[Distance], Law::Most, length, giving(linear));
+            add(
+                &[Distance],
+                ConstraintKind::UpperLimit,
+                length,
+                giving(linear),
+            );
             (&[], None)
         }
     };
     if spring.is_some() {
-        add(free, Law::Lock, 0.0, spring);
+        add(free, ConstraintKind::Lock, 0.0, spring);
     }
-    let driven = [if spec.kind == JointKind::Slider {
-        Slide(0)
+    let driven = if spec.kind == JointKind::Slider {
+        [Slide(0)]
     } else {
-        Twist
-    }];
+        [Twist]
+    };
     if spec.motor.is_some() {
-        add(
-            &driven,
-            Law::Motor {
-                strength: drawn.strength.filter(|strength| strength.is_finite()),
-            },
-            0.0,
-            None,
-        );
+        let strength = parameters.strength.filter(|strength| strength.is_finite());
+        add(&driven, ConstraintKind::Motor { strength }, 0.0, None);
     }
-    if let Some([least, most]) = spec.limits {
-        for (law, limit) in [(Law::Least, least), (Law::Most, most)] {
+    if let Some([lower, upper]) = spec.limits {
+        for (kind, limit) in [
+            (ConstraintKind::LowerLimit, lower),
+            (ConstraintKind::UpperLimit, upper),
+        ] {
             if limit.is_finite() {
-                add(&driven, law, limit, None);
+                add(&driven, kind, limit, None);
             }
         }
-        let cone = most.max(-least);
+        let cone = upper.max(-lower);
         if spec.kind == JointKind::Ball && cone < PI {
-            add(&[Swing], Law::Most, cone, None);
+            add(&[Swing], ConstraintKind::UpperLimit, cone, None);
         }
     }
     all

@@ -1,87 +1,95 @@
-//! The narrow phase of islands: the points at which two bodies touch or soon may, and what those have borne.
+//! The narrow phase of islands: the points at which two bodies touch or soon may, and the forces
+//! that those have borne.
 
 use glam::DVec3;
 use rapier3d_f64::math::Pose as Frame;
 use rapier3d_f64::parry::utils::PoseOpt;
 use rapier3d_f64::prelude::{ContactManifold, NarrowPhase};
 
-use super::body::{Bodies, Body, BodyId, Moving};
+use super::body::{Bodies, BodyId, BodyState, SimulatedBody};
 
 /// The cosine of the angle within which two normals count as the same.
 const ALIKE: f64 = 0.9999;
-/// A load goes over to a point whose normal has at least this cosine with its own.
+/// The least cosine between the normals of an old point and the new one that inherits its force.
 const RELATED: f64 = 0.7;
-/// Surfaces touch within this share of the thinner body's thickness.
+/// The share of the thinner body's thickness within which surfaces touch.
 const TOUCHING: f64 = 1e-4;
-/// A point adds to an outline if it lies this share of the outline's length outside it.
+/// How far outside an outline a point must lie to be added to it, as a share of the outline's
+/// length.
 const BULGE: f64 = 0.02;
-/// Bodies that touch are held so many times that far apart while their points are found.
+/// How far apart bodies that touch are held while their points are found, in multiples of their
+/// [`slop`].
 const LIFT: f64 = 10.0;
+/// The most points in an outline.
 const MAX_CORNERS: usize = 8;
 
 /// A force or an impulse on the second body of a contact.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Load {
+pub struct ContactLoad {
     pub normal: f64,
     pub friction: DVec3,
 }
 
-impl Load {
-    pub fn plus(self, other: Load, times: f64) -> Load {
-        Load {
+impl ContactLoad {
+    /// This load, plus so many `times` another.
+    pub fn plus(self, other: ContactLoad, times: f64) -> ContactLoad {
+        ContactLoad {
             normal: self.normal + other.normal * times,
             friction: self.friction + other.friction * times,
         }
     }
 }
 
+/// One point of a contact manifold.
 #[derive(Clone, Copy, Debug)]
-pub struct Point {
-    /// On the surface of either body, in the world.
+pub struct ContactPoint {
+    /// The point on the surface of either body, in the world.
     pub at: [DVec3; 2],
-    /// From the first body to the second.
+    /// The unit vector from the first body to the second.
     pub normal: DVec3,
-    /// It is negative where they overlap.
+    /// The distance between the surfaces, which is negative where they overlap.
     pub gap: f64,
-    /// What it bore last, which is the first guess at what it bears next.
-    pub force: Load,
-    /// What it has borne so far in this part of a step.
-    pub impulse: Load,
-    /// The place of its first row, in the system that is being solved.
+    /// The force that it bore last, from which the next solution is warm-started.
+    pub force: ContactLoad,
+    /// The impulse that it has borne so far in this slice of a step.
+    pub impulse: ContactLoad,
+    /// The index of its first row, in the system that is being solved.
     pub row: Option<usize>,
-    /// Whether it is about to strike, and the part of a step will end then.
+    /// Whether it is about to strike, and the slice of the step will end then.
     pub is_landing: bool,
 }
 
-impl Point {
+impl ContactPoint {
+    /// Whether it bore a load last, or has in this slice.
     pub fn is_pressed(&self) -> bool {
         self.force.normal > 0.0 || self.impulse.normal > 0.0
     }
 }
 
-/// Two bodies that are near each other.
+/// The contact manifold of two bodies that are near each other.
 #[derive(Clone)]
 pub struct Contact {
-    /// The second is free. If both are, it has the later slot.
+    /// The two bodies. The second is free, and if both are it has the later slot.
     pub ends: [BodyId; 2],
-    pub points: Vec<Point>,
+    pub points: Vec<ContactPoint>,
     /// Where the shapes were when the points were found, and how far these were looked for.
     found: Option<([Frame; 2], f64)>,
 }
 
 /// How much nearer two bodies can come in a step, even if one of them is stopped.
-pub fn reach(bodies: [&Body; 2], states: [&Moving; 2], gravity: DVec3, span: f64) -> f64 {
+pub fn reach(bodies: [&SimulatedBody; 2], states: [&BodyState; 2], gravity: DVec3, dt: f64) -> f64 {
     let travel =
-        (states[0].velocity.length() + states[1].velocity.length() + gravity.length() * span)
-            * span;
-    travel + bodies[0].sway(states[0].spin, span) + bodies[1].sway(states[1].spin, span)
+        (states[0].velocity.length() + states[1].velocity.length() + gravity.length() * dt) * dt;
+    travel
+        + bodies[0].turning_margin(states[0].spin, dt)
+        + bodies[1].turning_margin(states[1].spin, dt)
 }
 
-/// The thickness of the thinner of those that are free.
-pub fn thickness(bodies: [&Body; 2]) -> f64 {
-    let of = |body: &Body| {
+/// The thickness of the thinner of two bodies, counting only free ones.
+pub fn thickness(bodies: [&SimulatedBody; 2]) -> f64 {
+    let of = |body: &SimulatedBody| {
         if body.status.is_free() {
-            body.form.thickness
+            body.geometry.thickness
         } else {
             f64::INFINITY
         }
@@ -90,12 +98,13 @@ pub fn thickness(bodies: [&Body; 2]) -> f64 {
 }
 
 /// The gap within which two bodies touch.
-pub fn slop(bodies: [&Body; 2]) -> f64 {
+pub fn slop(bodies: [&SimulatedBody; 2]) -> f64 {
     TOUCHING * thickness(bodies)
 }
 
-fn in_order([one, other]: [&Body; 2]) -> [BodyId; 2] {
-    let rank = |body: &Body| (body.status.is_free(), body.id);
+/// The ids of two bodies, in the order of [`Contact::ends`].
+fn in_order([one, other]: [&SimulatedBody; 2]) -> [BodyId; 2] {
+    let rank = |body: &SimulatedBody| (body.status.is_free(), body.id);
     if rank(one) < rank(other) {
         [one.id, other.id]
     } else {
@@ -104,7 +113,7 @@ fn in_order([one, other]: [&Body; 2]) -> [BodyId; 2] {
 }
 
 impl Contact {
-    pub fn between(bodies: [&Body; 2]) -> Contact {
+    pub fn between(bodies: [&SimulatedBody; 2]) -> Contact {
         Contact {
             ends: in_order(bodies),
             points: Vec::new(),
@@ -116,34 +125,35 @@ impl Contact {
     pub fn is_in_reach(
         &mut self,
         bodies: &Bodies,
-        detector: &Detector,
+        detector: &ContactDetector,
         gravity: DVec3,
-        span: f64,
+        dt: f64,
     ) -> bool {
         let ends = [&bodies[self.ends[0]], &bodies[self.ends[1]]];
         let states = [&ends[0].state, &ends[1].state];
-        let reach = reach(ends, states, gravity, span);
-        if ends[0].form.is_ball && ends[1].form.is_ball {
+        let reach = reach(ends, states, gravity, dt);
+        if ends[0].geometry.is_ball && ends[1].geometry.is_ball {
             return states[0].center.distance(states[1].center)
-                < ends[0].form.radius + ends[1].form.radius + reach;
+                < ends[0].geometry.radius + ends[1].geometry.radius + reach;
         }
         self.update(ends, states, reach, detector);
         !self.points.is_empty()
     }
 
-    /// Finds the points within `reach`, unless that has been done. Each old point hands its load to the nearest new
-    /// one.
+    /// Finds the points within `reach`, unless that has been done. Each old point hands its force
+    /// and impulse to the nearest new one.
     pub fn update(
         &mut self,
-        bodies: [&Body; 2],
-        states: [&Moving; 2],
+        bodies: [&SimulatedBody; 2],
+        states: [&BodyState; 2],
         reach: f64,
-        detector: &Detector,
+        detector: &ContactDetector,
     ) {
-        let frames = [
-            bodies[0].form.frame_at(states[0].center, states[0].turn),
-            bodies[1].form.frame_at(states[1].center, states[1].turn),
-        ];
+        let frames = [0, 1].map(|end| {
+            bodies[end]
+                .geometry
+                .frame_at(states[end].center, states[end].turn)
+        });
         let before = match self.found {
             Some((before, looked)) if before == frames && looked >= reach => return,
             Some((before, _)) => before,
@@ -151,7 +161,7 @@ impl Contact {
         };
         // A little further, so that they still do for the start of the next step.
         let looked = 1.25 * reach;
-        let has_ball = bodies[0].form.is_ball || bodies[1].form.is_ball;
+        let has_ball = bodies[0].geometry.is_ball || bodies[1].geometry.is_ball;
         let touching = self
             .points
             .iter()
@@ -164,10 +174,10 @@ impl Contact {
         let shift = frames[1].translation - before[1].translation;
         let widest_gap = thickness(bodies) / 20.0;
         for old in self.points.iter().filter(|old| old.is_pressed()) {
-            let is_heir = |new: &&mut Point| {
+            let is_heir = |new: &&mut ContactPoint| {
                 new.gap < old.gap.max(0.0) + widest_gap && new.normal.dot(old.normal) > RELATED
             };
-            let distance = |new: &Point| new.at[1].distance_squared(old.at[1] + shift);
+            let distance = |new: &ContactPoint| new.at[1].distance_squared(old.at[1] + shift);
             let heir = points
                 .iter_mut()
                 .filter(is_heir)
@@ -182,21 +192,23 @@ impl Contact {
     }
 }
 
-/// The contacts of islands between steps, by the slot of their second body.
+/// The contacts of islands between steps, by the slot of their second body. They are kept for warm
+/// starting.
 #[derive(Default)]
-pub struct Contacts(Vec<Vec<Contact>>);
+pub struct ContactCache(Vec<Vec<Contact>>);
 
-impl Contacts {
-    /// The one that was kept, or a new one.
-    pub fn take(&mut self, bodies: [&Body; 2]) -> Contact {
+impl ContactCache {
+    /// Takes out the contact of two bodies, or makes a new one.
+    pub fn take(&mut self, bodies: [&SimulatedBody; 2]) -> Contact {
         let ends = in_order(bodies);
         let kept = self.0.get_mut(ends[1].index()).and_then(|kept| {
-            let place = kept.iter().position(|contact| contact.ends == ends)?;
-            Some(kept.swap_remove(place))
+            let index = kept.iter().position(|contact| contact.ends == ends)?;
+            Some(kept.swap_remove(index))
         });
         kept.unwrap_or_else(|| Contact::between(bodies))
     }
 
+    /// Stores a contact for the next step.
     pub fn keep(&mut self, contact: Contact) {
         let slot = contact.ends[1].index();
         if self.0.len() <= slot {
@@ -205,7 +217,7 @@ impl Contacts {
         self.0[slot].push(contact);
     }
 
-    /// Drops those that are kept with a body.
+    /// Drops the contacts that have this body as their second.
     pub fn forget(&mut self, id: BodyId) {
         if let Some(kept) = self.0.get_mut(id.index()) {
             kept.clear();
@@ -213,44 +225,50 @@ impl Contacts {
     }
 
     /// Whether two bodies bore on each other in their last step.
-    pub fn is_pressed(&self, one: &Body, other: &Body) -> bool {
+    pub fn is_pressed(&self, one: &SimulatedBody, other: &SimulatedBody) -> bool {
         let ends = in_order([one, other]);
-        let kept = self
-            .0
-            .get(ends[1].index())
-            .into_iter()
-            .flatten()
-            .filter(|contact| contact.ends == ends);
-        kept.flat_map(|contact| &contact.points)
+        let Some(kept) = self.0.get(ends[1].index()) else {
+            return false;
+        };
+        kept.iter()
+            .filter(|contact| contact.ends == ends)
+            .flat_map(|contact| &contact.points)
             .any(|point| point.force.normal > 0.0)
     }
 }
 
 /// Parry's narrow phase. It is taken from rapier, whose copy is optimised in debug builds too.
 #[derive(Default)]
-pub struct Detector(NarrowPhase);
+pub struct ContactDetector(NarrowPhase);
 
-impl Detector {
-    /// The points at which two bodies are within `reach`. Of each face that they share, only the outline is kept.
-    pub fn find(&self, bodies: [&Body; 2], frames: [Frame; 2], reach: f64) -> Vec<Point> {
+impl ContactDetector {
+    /// The points at which two bodies are within `reach`. Of each face that they share, only the
+    /// outline is kept.
+    pub fn find(
+        &self,
+        bodies: [&SimulatedBody; 2],
+        frames: [Frame; 2],
+        reach: f64,
+    ) -> Vec<ContactPoint> {
         self.find_apart(bodies, frames, reach, DVec3::ZERO)
     }
 
-    /// Between shapes that just touch, the search for the normal is rough or fails. So the second is lifted a little,
-    /// in the direction `apart` if one is known.
+    /// Finds the points with the second body lifted a little, in the direction `apart` if one is
+    /// known. Between shapes that just touch, the search for the normal is rough or fails.
     fn find_apart(
         &self,
-        bodies: [&Body; 2],
+        bodies: [&SimulatedBody; 2],
         frames: [Frame; 2],
         reach: f64,
         apart: DVec3,
-    ) -> Vec<Point> {
+    ) -> Vec<ContactPoint> {
         let lift = LIFT * slop(bodies);
         let away = || {
             (frames[1].translation - frames[0].translation + DVec3::new(0.3, 0.2, 0.9) * lift)
                 .normalize()
         };
-        let faces = (self.faces(bodies, frames, reach, apart * lift))
+        let faces = self
+            .faces(bodies, frames, reach, apart * lift)
             .or_else(|| self.faces(bodies, frames, reach, away() * lift))
             .or_else(|| self.faces(bodies, frames, reach, away() * -lift))
             .unwrap_or_default();
@@ -261,20 +279,19 @@ impl Detector {
         kept
     }
 
-    /// The points by their normals, as they are without the `lift` of the second body. There are none if parry fails.
+    /// The contact points, grouped by their normals and corrected for the `lift` of the second
+    /// body. Returns none if parry fails.
     fn faces(
         &self,
-        bodies: [&Body; 2],
+        bodies: [&SimulatedBody; 2],
         frames: [Frame; 2],
         reach: f64,
         lift: DVec3,
-    ) -> Option<Vec<Vec<Point>>> {
+    ) -> Option<Vec<Vec<ContactPoint>>> {
         let mut manifolds: Vec<ContactManifold> = Vec::new();
-        let between = frames[0].inv_mul(&Frame::from_parts(
-            frames[1].translation + lift,
-            frames[1].rotation,
-        ));
-        let shapes = [&*bodies[0].form.shape, &*bodies[1].form.shape];
+        let lifted = Frame::from_parts(frames[1].translation + lift, frames[1].rotation);
+        let between = frames[0].inv_mul(&lifted);
+        let shapes = [&*bodies[0].geometry.shape, &*bodies[1].geometry.shape];
         let dispatcher = self.0.query_dispatcher();
         let sight = reach + lift.length();
         dispatcher
@@ -287,11 +304,11 @@ impl Detector {
                 &mut None,
             )
             .ok()?;
-        let mut faces: Vec<Vec<Point>> = Vec::new();
-        for manifold in manifolds
-            .iter()
-            .filter(|manifold| !manifold.points.is_empty())
-        {
+        let mut faces: Vec<Vec<ContactPoint>> = Vec::new();
+        for manifold in &manifolds {
+            if manifold.points.is_empty() {
+                continue;
+            }
             let first = manifold.subshape_pos1().prepend_to(&frames[0]);
             let second = manifold.subshape_pos2().prepend_to(&frames[1]);
             let normal = first.rotation * manifold.local_n1;
@@ -303,16 +320,16 @@ impl Detector {
                 .points
                 .iter()
                 .filter(|point| point.dist - raised <= reach)
-                .map(|point| Point {
+                .map(|point| ContactPoint {
                     at: [first * point.local_p1, second * point.local_p2],
                     normal,
                     gap: point.dist - raised,
-                    force: Load::default(),
-                    impulse: Load::default(),
+                    force: ContactLoad::default(),
+                    impulse: ContactLoad::default(),
                     row: None,
                     is_landing: false,
                 });
-            let is_alike = |face: &&mut Vec<Point>| {
+            let is_alike = |face: &&mut Vec<ContactPoint>| {
                 face.first()
                     .is_some_and(|known| known.normal.dot(normal) > ALIKE)
             };
@@ -325,16 +342,18 @@ impl Detector {
     }
 }
 
-/// Keeps the outline of the points of a face that are nearest, and that of all, on which the bodies may yet tip.
-fn add_outlines(face: Vec<Point>, slop: f64, kept: &mut Vec<Point>) {
+/// Reduces a face to two outlines: that of its nearest points, and that of all, on which the bodies
+/// may yet tip.
+fn add_outlines(face: Vec<ContactPoint>, slop: f64, kept: &mut Vec<ContactPoint>) {
     if face.len() <= 1 {
-        return kept.extend(face);
+        kept.extend(face);
+        return;
     }
     let least = face
         .iter()
         .map(|point| point.gap)
         .fold(f64::INFINITY, f64::min);
-    let nearest: Vec<Point> = face
+    let nearest: Vec<ContactPoint> = face
         .iter()
         .filter(|point| point.gap <= least + slop)
         .copied()
@@ -343,24 +362,22 @@ fn add_outlines(face: Vec<Point>, slop: f64, kept: &mut Vec<Point>) {
     kept.extend(outline(&nearest, 10.0 * slop));
     if nearest.len() < face.len() {
         for point in outline(&face, 10.0 * slop) {
-            if kept[start..]
-                .iter()
-                .all(|known| known.at[1].distance(point.at[1]) > 10.0 * slop)
-            {
+            let is_apart = |known: &ContactPoint| known.at[1].distance(point.at[1]) > 10.0 * slop;
+            if kept[start..].iter().all(is_apart) {
                 kept.push(point);
             }
         }
     }
 }
 
-/// The corners of the convex hull of points in a plane, by quickhull: the one that adds most comes first. Points that
-/// lie within `least_length` of each other count as one.
-fn outline(points: &[Point], least_length: f64) -> Vec<Point> {
+/// The corners of the convex hull of points in a plane, by quickhull: the one that adds most comes
+/// first. Points that lie within `least_length` of each other count as one.
+fn outline(points: &[ContactPoint], least_length: f64) -> Vec<ContactPoint> {
     let Some(start) = points.first() else {
         return Vec::new();
     };
-    let farthest_from = |from: &Point| {
-        let distance = |point: &Point| point.at[1].distance_squared(from.at[1]);
+    let farthest_from = |from: &ContactPoint| {
+        let distance = |point: &ContactPoint| point.at[1].distance_squared(from.at[1]);
         *points
             .iter()
             .max_by(|one, other| distance(one).total_cmp(&distance(other)))
@@ -374,20 +391,21 @@ fn outline(points: &[Point], least_length: f64) -> Vec<Point> {
     }
     let mut corners = vec![one, other];
     while corners.len() < MAX_CORNERS.min(points.len()) {
-        let mut widest = (BULGE * length, None);
+        let mut widest = BULGE * length;
+        let mut best = None;
         for side in 0..corners.len() {
             let from = corners[side].at[1];
-            let outward = (corners[(side + 1) % corners.len()].at[1] - from)
-                .cross(start.normal)
-                .normalize_or_zero();
+            let to = corners[(side + 1) % corners.len()].at[1];
+            let outward = (to - from).cross(start.normal).normalize_or_zero();
             for point in points {
                 let outside = (point.at[1] - from).dot(outward);
-                if outside > widest.0 {
-                    widest = (outside, Some((side, point)));
+                if outside > widest {
+                    widest = outside;
+                    best = Some((side, point));
                 }
             }
         }
-        let Some((side, point)) = widest.1 else { break };
+        let Some((side, point)) = best else { break };
         corners.insert(side + 1, *point);
     }
     corners

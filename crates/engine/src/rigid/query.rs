@@ -1,4 +1,4 @@
-//! What other engines ask about the space that bodies take up.
+//! Spatial queries on the bodies: overlap tests, nearest points and ray casts.
 
 use diorama_geometry::Shape;
 use diorama_ir::Mask;
@@ -6,20 +6,20 @@ use glam::DVec3;
 use rapier3d_f64::parry::query::{Ray, intersection_test};
 use rapier3d_f64::prelude::Aabb;
 
-use super::Rigid;
-use super::body::{Body, BodyId, NewBody};
-use super::form::frame;
+use super::RigidWorld;
+use super::body::{BodyId, NewBody, SimulatedBody};
+use super::geometry::frame;
 
-/// A point on the surface of a body.
+/// A point on the surface of a body, as a query has found it.
 #[derive(Clone, Copy, Debug)]
-pub struct Touch {
+pub struct SurfacePoint {
     pub body: BodyId,
     pub position: DVec3,
-    /// Out of a solid. On an open surface, toward the point that was asked about.
+    /// The normal, which points out of a solid. On an open surface it points toward the query.
     pub normal: DVec3,
-    /// From that point. It is negative inside a solid.
+    /// The distance from the query's point, which is negative inside a solid.
     pub distance: f64,
-    /// Of the surface there, a conveyor's included.
+    /// The velocity of the surface there, a conveyor's included.
     pub velocity: DVec3,
     pub friction: f64,
     pub static_friction: f64,
@@ -27,33 +27,38 @@ pub struct Touch {
     pub is_free: bool,
 }
 
-impl Rigid<'_> {
-    /// Whether it would overlap no body that it collides with.
+impl RigidWorld<'_> {
+    /// Whether a new body would overlap none that it collides with.
     pub fn has_room(&self, new: &NewBody) -> bool {
-        let form = self.forms.peek(&new.shape, new.pose.scale, true);
-        let pose = frame(&new.pose) * form.offset;
+        let geometry = self.geometries.peek(&new.shape, new.pose.scale, true);
+        let pose = frame(&new.pose) * geometry.offset;
         let mask = new.matter.mask.unwrap_or(Mask::MOVING);
-        let bounds = form.shape.compute_aabb(&pose);
+        let bounds = geometry.shape.compute_aabb(&pose);
         self.near(bounds, mask).all(|other| {
             let test = intersection_test(
                 &pose,
-                &*form.shape,
+                &*geometry.shape,
                 &other.shape_frame(),
-                &*other.form.shape,
+                &*other.geometry.shape,
             );
             !test.is_ok_and(|test| test.intersecting)
         })
     }
 
-    /// Each body that `mask` meets and that is within `reach` of the point, or holds it.
-    pub fn touches(&self, point: DVec3, reach: f64, mask: Mask, mut each: impl FnMut(Touch)) {
+    /// Calls `each` with the nearest point of every body that `mask` meets, and that is within
+    /// `reach` of a point or holds it.
+    pub fn touches(
+        &self,
+        point: DVec3,
+        reach: f64,
+        mask: Mask,
+        mut each: impl FnMut(SurfacePoint),
+    ) {
         for body in self.near(Aabb::from_half_extents(point, DVec3::splat(reach)), mask) {
-            let nearest = body
-                .form
-                .shape
-                .project_point(&body.shape_frame(), point, false);
-            let is_inside =
-                nearest.is_inside && (body.form.solid.volume > 0.0 || *body.shape == Shape::Plane);
+            let frame = body.shape_frame();
+            let nearest = body.geometry.shape.project_point(&frame, point, false);
+            let is_inside = nearest.is_inside
+                && (body.geometry.solid.volume > 0.0 || *body.shape == Shape::Plane);
             let away = point - nearest.point;
             let side = if is_inside { -1.0 } else { 1.0 };
             let distance = away.length() * side;
@@ -62,11 +67,8 @@ impl Rigid<'_> {
             }
             // A point on the surface gives no direction.
             let exact = || {
-                Some(
-                    body.shape
-                        .closest(&self.body(body.id).pose.placement(), point)?
-                        .normal,
-                )
+                let placement = self.body(body.id).pose.placement();
+                Some(body.shape.closest(&placement, point)?.normal)
             };
             let normal = if distance.abs() > 1e-9 {
                 away / distance
@@ -77,14 +79,15 @@ impl Rigid<'_> {
         }
     }
 
-    /// The first surface on the way from one point to another. Its normal faces the start.
+    /// The first surface on the line from one point to another, among the bodies that `counts`
+    /// accepts. Its normal faces the start.
     pub fn cast(
         &self,
         from: DVec3,
         to: DVec3,
         mask: Mask,
         counts: impl Fn(BodyId) -> bool,
-    ) -> Option<Touch> {
+    ) -> Option<SurfacePoint> {
         let direction = (to - from).try_normalize()?;
         let length = from.distance(to);
         let ray = Ray::new(from, direction);
@@ -92,10 +95,9 @@ impl Rigid<'_> {
             .near(Aabb::new(from.min(to), from.max(to)), mask)
             .filter(|body| counts(body.id));
         let hits = near.filter_map(|body| {
-            let hit =
-                body.form
-                    .shape
-                    .cast_ray_and_get_normal(&body.shape_frame(), &ray, length, true)?;
+            let frame = body.shape_frame();
+            let shape = &body.geometry.shape;
+            let hit = shape.cast_ray_and_get_normal(&frame, &ray, length, true)?;
             Some((body, hit.time_of_impact, hit.normal.try_normalize()?))
         });
         let (body, distance, normal) = hits.min_by(|one, other| one.1.total_cmp(&other.1))?;
@@ -108,23 +110,30 @@ impl Rigid<'_> {
     }
 
     /// The bodies that `mask` meets, and that may be within the bounds now or in the next step.
-    pub(super) fn near(&self, bounds: Aabb, mask: Mask) -> impl Iterator<Item = &Body> {
+    pub(super) fn near(&self, bounds: Aabb, mask: Mask) -> impl Iterator<Item = &SimulatedBody> {
         let in_heaps = self.heaps.iter().flat_map(move |heaps| heaps.near(bounds));
         let all = self
             .broad_phase
             .near(bounds)
             .chain(in_heaps)
             .map(|id| &self.bodies[id]);
-        all.filter(move |body| body.mask.meets(mask, self.laws.lone_mask))
+        all.filter(move |body| body.mask.meets(mask, self.physics.lone_mask))
     }
 
-    fn touch(&self, body: &Body, position: DVec3, normal: DVec3, distance: f64) -> Touch {
-        Touch {
+    fn touch(
+        &self,
+        body: &SimulatedBody,
+        position: DVec3,
+        normal: DVec3,
+        distance: f64,
+    ) -> SurfacePoint {
+        SurfacePoint {
             body: body.id,
             position,
             normal,
             distance,
-            velocity: body.state.velocity_at(position) + body.conveying(body.state.turn, normal),
+            velocity: body.state.velocity_at(position)
+                + body.conveyor_velocity(body.state.turn, normal),
             friction: body.friction,
             static_friction: body.static_friction,
             bounce: body.bounce,

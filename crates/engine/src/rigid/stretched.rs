@@ -1,4 +1,5 @@
-//! Round solids that are scaled unevenly, such as an ellipsoid. Parry has none, and one made of facets would not roll.
+//! Round solids that are scaled unevenly, such as an ellipsoid. Parry has none, and one made of
+//! facets would not roll. They are given by their support functions, for GJK.
 
 use std::f64::consts::FRAC_PI_2;
 
@@ -16,37 +17,40 @@ use rapier3d_f64::parry::shape::{
     SupportMap, TypedShape,
 };
 
-/// Each has a radius of 1.
+/// A round solid with a radius of 1.
 #[derive(Clone, Copy, Debug)]
 pub enum Round {
     Ball,
-    /// From −1 to 1 along Y.
+    /// A cylinder from −1 to 1 along Y.
     Cylinder,
-    /// With half the length of its straight part, which lies along Z.
+    /// A capsule along Z, with half the length of its straight part.
     Capsule(f64),
 }
 
+/// A round solid, scaled along each axis.
 #[derive(Clone, Copy, Debug)]
 pub struct Stretched {
     pub round: Round,
     pub scale: DVec3,
 }
 
+/// Parry's shape for [`Round::Cylinder`].
 const CYLINDER: Cylinder = Cylinder {
     half_height: 1.0,
     radius: 1.0,
 };
 
 impl Stretched {
+    /// The half extents of its bounds.
     fn reach(&self) -> DVec3 {
-        self.scale
-            * if let Round::Capsule(half) = self.round {
-                DVec3::ONE.with_z(1.0 + half)
-            } else {
-                DVec3::ONE
-            }
+        let unscaled = match self.round {
+            Round::Capsule(half) => DVec3::ONE.with_z(1.0 + half),
+            Round::Ball | Round::Cylinder => DVec3::ONE,
+        };
+        self.scale * unscaled
     }
 
+    /// The support point of the scaled unit ball.
     fn on_ball(&self, direction: DVec3) -> DVec3 {
         (direction * self.scale).normalize_or(DVec3::X) * self.scale
     }
@@ -79,7 +83,8 @@ impl PolygonalFeatureMap for Stretched {
                 *feature = Segment::new(point - along, point + along).into();
             }
             Round::Cylinder => {
-                // Which face it is goes by the direction itself, and where on the rim by the stretched one.
+                // Which face it is goes by the direction itself, and where on the rim by the
+                // stretched one.
                 let rim = (direction * self.scale).with_y(0.0).normalize_or_zero()
                     * direction.with_y(0.0).length();
                 CYLINDER.local_support_feature(rim.with_y(direction.y), feature);
@@ -144,7 +149,8 @@ impl Shape for Stretched {
         }))
     }
 
-    /// Those of its bounds. A body is given its exact ones, so rapier reads only the centre.
+    /// The mass properties of its bounds. A body is given its exact ones, so rapier reads only the
+    /// centre.
     fn mass_properties(&self, density: f64) -> MassProperties {
         MassProperties::from_cuboid(density, self.reach())
     }

@@ -10,36 +10,49 @@ use diorama_geometry::Placement;
 use diorama_ir::{Changes, Control, Reading, ThingId, Time, Value};
 use glam::{DQuat, DVec3};
 
-pub use self::driving::Orders;
-use super::Rigid;
+pub use self::driving::RigidStep;
+use super::RigidWorld;
 use super::body::{BodyId, BodyView};
 
+/// The ties between the things of a model and its bodies and joints.
 #[derive(Default)]
 pub struct Declared<'a> {
-    /// By thing.
-    parts: Vec<Part>,
-    /// Those that an outlet has taken, as they were last.
-    gone: HashMap<ThingId, (Placement, f64, DVec3)>,
+    /// What each thing is in this engine.
+    roles: Vec<EngineRole>,
+    /// The bodies that outlets have removed.
+    removed: HashMap<ThingId, RemovedBody>,
     driven: Vec<Driven>,
-    conveyors: Vec<Dial<'a, BodyId>>,
-    /// Each with its place among the links.
-    motors: Vec<Dial<'a, usize>>,
+    conveyors: Vec<Controller<'a, BodyId>>,
+    /// The motors, each with the index of its joint.
+    motors: Vec<Controller<'a, usize>>,
     /// When one of the formulas may next give something new.
     next_change: Option<Time>,
     /// Whether an event of the flow may make one of them give something new.
-    heeds_flow: bool,
+    reads_flow: bool,
 }
 
+/// What a thing is in the rigid-body engine.
 #[derive(Clone, Copy)]
-enum Part {
+enum EngineRole {
     None,
     Body(BodyId),
-    Link(usize),
+    /// A joint, by its index.
+    Joint(usize),
 }
 
+/// What formulas can still read of a body that an outlet has removed.
+pub struct RemovedBody {
+    pub placement: Placement,
+    pub mass: f64,
+    /// Its moments of inertia.
+    pub moments: DVec3,
+}
+
+/// A body that formulas move, until its `release`.
 struct Driven {
     id: BodyId,
     thing: ThingId,
+    /// When its placement can change.
     changes: Changes,
     release: Time,
     /// Where its centre of mass is to be at the end of the step, and how it is to be turned.
@@ -48,9 +61,10 @@ struct Driven {
     earlier: Option<[DVec3; 2]>,
 }
 
-/// A formula that sets something at each step.
-struct Dial<'a, T> {
-    of: T,
+/// A formula that sets the speed of a conveyor or a motor at each step.
+struct Controller<'a, T> {
+    /// The body or the joint that it controls.
+    target: T,
     control: &'a Control,
     stream: Stream,
 }
@@ -60,73 +74,84 @@ impl Declared<'_> {
         self.next_change.unwrap_or(Time::NEVER)
     }
 
-    pub fn leave(&mut self, thing: ThingId, placement: Placement, mass: f64, moments: DVec3) {
-        if let Part::Body(id) = std::mem::replace(&mut self.parts[thing.index()], Part::None) {
-            self.conveyors.retain(|conveyor| conveyor.of != id);
+    /// Notes that a declared body is being removed.
+    pub fn note_removed(&mut self, thing: ThingId, last: RemovedBody) {
+        if let EngineRole::Body(id) =
+            std::mem::replace(&mut self.roles[thing.index()], EngineRole::None)
+        {
+            self.conveyors.retain(|conveyor| conveyor.target != id);
         }
-        self.gone.insert(thing, (placement, mass, moments));
+        self.removed.insert(thing, last);
     }
 }
 
-impl Rigid<'_> {
-    pub fn of_thing(&self, thing: ThingId) -> Option<BodyView<'_>> {
-        if let Part::Body(id) = self.declared.parts.get(thing.index())? {
+impl RigidWorld<'_> {
+    /// The body that a thing is, unless it is none or has been removed.
+    pub fn body_of(&self, thing: ThingId) -> Option<BodyView<'_>> {
+        if let EngineRole::Body(id) = self.declared.roles.get(thing.index())? {
             self.get(*id)
         } else {
             None
         }
     }
 
-    /// Whether it is a body that has been removed.
-    pub fn is_gone(&self, thing: ThingId) -> bool {
-        self.declared.gone.contains_key(&thing)
+    /// Whether a thing is a body that has been removed.
+    pub fn is_removed(&self, thing: ThingId) -> bool {
+        self.declared.removed.contains_key(&thing)
     }
 
-    /// There is none for a body that its own fields still place.
+    /// Where this engine has put a thing. There is none for a body that its own fields still place.
     pub fn placement(&self, thing: ThingId) -> Option<Placement> {
-        match *self.declared.parts.get(thing.index())? {
-            Part::Body(id) => Some(self.body(id))
-                .filter(|body| body.is_free)
-                .map(|body| body.pose.placement()),
-            Part::Link(place) => Some(self.links[place].placement),
-            Part::None => self.declared.gone.get(&thing).map(|gone| gone.0),
+        match *self.declared.roles.get(thing.index())? {
+            EngineRole::Body(id) => {
+                let body = self.body(id);
+                body.is_free.then(|| body.pose.placement())
+            }
+            EngineRole::Joint(index) => Some(self.joints[index].placement),
+            EngineRole::None => self
+                .declared
+                .removed
+                .get(&thing)
+                .map(|removed| removed.placement),
         }
     }
 
+    /// A reading of a body or a joint.
     pub fn read(&self, thing: ThingId, reading: Reading) -> Option<Value> {
-        let (mass, moments, velocity, spin, energy) =
-            match *self.declared.parts.get(thing.index())? {
-                Part::Link(place) if reading == Reading::Turned => {
-                    return Some(Value::Number(self.links[place].angle));
+        match *self.declared.roles.get(thing.index())? {
+            EngineRole::Body(id) => self.read_body(id, reading),
+            EngineRole::Joint(index) => match reading {
+                Reading::Turned => Some(Value::Number(self.joints[index].angle)),
+                Reading::Offset => Some(Value::Number(self.joints[index].offset)),
+                _ => None,
+            },
+            EngineRole::None => {
+                let removed = self.declared.removed.get(&thing)?;
+                match reading {
+                    Reading::Velocity | Reading::Spin => Some(DVec3::ZERO.into()),
+                    Reading::Mass => Some(Value::Number(removed.mass)),
+                    Reading::Inertia => Some(removed.moments.into()),
+                    Reading::Energy => Some(Value::Number(0.0)),
+                    _ => None,
                 }
-                Part::Link(place) if reading == Reading::Offset => {
-                    return Some(Value::Number(self.links[place].offset));
-                }
-                Part::Link(_) => return None,
-                Part::Body(id) => {
-                    let body = self.body(id);
-                    let own = body.pose.turn.inverse() * body.spin;
-                    let turning = own.dot(self.bodies[id].form.solid.inertia(body.mass) * own);
-                    let energy = (body.mass * body.velocity.length_squared() + turning) / 2.0;
-                    (
-                        body.mass,
-                        self.moments(id),
-                        body.velocity,
-                        body.spin,
-                        energy,
-                    )
-                }
-                Part::None => {
-                    let &(_, mass, moments) = self.declared.gone.get(&thing)?;
-                    (mass, moments, DVec3::ZERO, DVec3::ZERO, 0.0)
-                }
-            };
+            }
+        }
+    }
+
+    fn read_body(&self, id: BodyId, reading: Reading) -> Option<Value> {
+        let body = self.body(id);
         match reading {
-            Reading::Velocity => Some(velocity.into()),
-            Reading::Spin => Some(spin.into()),
-            Reading::Mass => Some(Value::Number(mass)),
-            Reading::Inertia => Some(moments.into()),
-            Reading::Energy => Some(Value::Number(energy)),
+            Reading::Velocity => Some(body.velocity.into()),
+            Reading::Spin => Some(body.spin.into()),
+            Reading::Mass => Some(Value::Number(body.mass)),
+            Reading::Inertia => Some(self.moments(id).into()),
+            Reading::Energy => {
+                let own_spin = body.pose.turn.inverse() * body.spin;
+                let inertia = self.bodies[id].geometry.solid.inertia(body.mass);
+                let turning = own_spin.dot(inertia * own_spin);
+                let energy = (body.mass * body.velocity.length_squared() + turning) / 2.0;
+                Some(Value::Number(energy))
+            }
             _ => None,
         }
     }

@@ -7,22 +7,22 @@ use diorama_geometry::{Placement, Pose};
 use diorama_ir::{self as ir, Allowed, Changes, Formula, Mask, Model, Springing, Time, Value};
 use glam::DVec3;
 
-use super::{Declared, Dial, Driven, Part};
+use super::{Controller, Declared, Driven, EngineRole};
 use crate::motion::Scope;
-use crate::rigid::Rigid;
-use crate::rigid::body::{NewBody, Origin, Status, check_free};
-use crate::rigid::form::frame;
-use crate::rigid::joint::{Drawn, Link, Spring};
+use crate::rigid::RigidWorld;
+use crate::rigid::body::{BodyOrigin, BodyStatus, NewBody, check_free};
+use crate::rigid::geometry::frame;
+use crate::rigid::joint::{JointParameters, SimulatedJoint, Spring};
 
-/// Works out the fields of one body or joint at time 0.
-struct Start<'s, 'v, 'a> {
+/// An evaluator of the fields of one body or joint, at time 0.
+struct FieldEvaluator<'s, 'v, 'a> {
     scope: &'s mut Scope<'v, 'a>,
     thing: &'a ir::Thing,
     seed: u64,
     replication: u32,
 }
 
-impl Start<'_, '_, '_> {
+impl FieldEvaluator<'_, '_, '_> {
     fn stream(&self, field: &str) -> Stream {
         Stream::new(self.seed, self.replication, &[&self.thing.name, field])
     }
@@ -41,11 +41,10 @@ impl Start<'_, '_, '_> {
         field: &str,
         formula: &Option<Formula>,
     ) -> Result<Option<DVec3>, Box<Diagnostic>> {
-        Ok(formula
-            .as_ref()
-            .map(|formula| self.value(field, formula))
-            .transpose()?
-            .and_then(|value| value.point()))
+        let Some(formula) = formula else {
+            return Ok(None);
+        };
+        Ok(self.value(field, formula)?.point())
     }
 
     fn number(
@@ -54,26 +53,25 @@ impl Start<'_, '_, '_> {
         formula: &Option<Formula>,
         allowed: Allowed,
     ) -> Result<Option<f64>, Box<Diagnostic>> {
-        let checked = |formula| {
-            allowed.check(
-                field,
-                formula,
-                &self.value(field, formula)?,
-                Dimension::NONE,
-            )
+        let Some(formula) = formula else {
+            return Ok(None);
         };
-        formula.as_ref().map(checked).transpose()
+        let value = self.value(field, formula)?;
+        allowed
+            .check(field, formula, &value, Dimension::NONE)
+            .map(Some)
     }
 
     fn spring(&mut self, fields: &Springing) -> Result<Spring, Box<Diagnostic>> {
+        let stiffness = self.number("stiffness", &fields.stiffness, Allowed::Positive)?;
+        let damping = self.number("damping", &fields.damping, Allowed::NotNegative)?;
         Ok(Spring {
-            stiffness: self
-                .number("stiffness", &fields.stiffness, Allowed::Positive)?
-                .filter(|k| k.is_finite()),
-            damping: self.number("damping", &fields.damping, Allowed::NotNegative)?,
+            stiffness: stiffness.filter(|stiffness| stiffness.is_finite()),
+            damping,
         })
     }
 
+    /// An error that names this thing, and says `what` is wrong with it.
     fn refuse(&self, what: impl std::fmt::Display, help: &str) -> Box<Diagnostic> {
         Diagnostic::error(Code::Value, format!("`{}` {what}", self.thing.name))
             .label(self.thing.span, "")
@@ -82,18 +80,18 @@ impl Start<'_, '_, '_> {
     }
 }
 
-impl<'a> Rigid<'a> {
+impl<'a> RigidWorld<'a> {
     /// The world at time 0. A step of many bodies is spread over `threads`.
     pub fn new(
         model: &'a Model,
         replication: u32,
         threads: usize,
         scope: &mut Scope<'_, 'a>,
-    ) -> Result<Rigid<'a>, Box<Diagnostic>> {
-        let mut rigid = Rigid::empty(model, threads);
+    ) -> Result<RigidWorld<'a>, Box<Diagnostic>> {
+        let mut rigid = RigidWorld::empty(model, threads);
         let things = &model.scene.things;
         let seed = model.run.seed;
-        rigid.declared.parts = vec![Part::None; things.len()];
+        rigid.declared.roles = vec![EngineRole::None; things.len()];
         let placed = scope.placed(Time::ZERO)?;
         let starts: Vec<_> = model
             .physics
@@ -102,27 +100,24 @@ impl<'a> Rigid<'a> {
             .map(|body| placed[body.thing.index()].world)
             .collect();
         for (body, placement) in model.physics.bodies.iter().zip(starts) {
-            rigid.declare_body(
-                body,
-                placement,
-                &mut Start {
-                    scope,
-                    thing: &things[body.thing.index()],
-                    seed,
-                    replication,
-                },
-            )?;
+            let fields = &mut FieldEvaluator {
+                scope,
+                thing: &things[body.thing.index()],
+                seed,
+                replication,
+            };
+            rigid.declare_body(body, placement, fields)?;
         }
         for joint in &model.physics.joints {
-            let start = &mut Start {
+            let fields = &mut FieldEvaluator {
                 scope,
                 thing: &things[joint.thing.index()],
                 seed,
                 replication,
             };
-            rigid.declare_joint(joint, start)?;
+            rigid.declare_joint(joint, fields)?;
         }
-        rigid.throw(scope)?;
+        rigid.release_at_start(scope)?;
         let Declared {
             driven,
             conveyors,
@@ -131,15 +126,15 @@ impl<'a> Rigid<'a> {
         } = &rigid.declared;
         let controls = conveyors
             .iter()
-            .map(|dial| dial.control)
-            .chain(motors.iter().map(|dial| dial.control));
+            .map(|controller| controller.control)
+            .chain(motors.iter().map(|controller| controller.control));
         let changes: Vec<_> = controls
             .map(|control| control.changes)
             .chain(driven.iter().map(|body| body.changes))
             .collect();
         rigid.declared.next_change = (!changes.is_empty()).then_some(Time::ZERO);
-        rigid.declared.heeds_flow = changes.contains(&Changes::AtStrokes);
-        rigid.survey();
+        rigid.declared.reads_flow = changes.contains(&Changes::AtStrokes);
+        rigid.check_start();
         Ok(rigid)
     }
 
@@ -147,9 +142,9 @@ impl<'a> Rigid<'a> {
         &mut self,
         body: &'a ir::Body,
         placement: Placement,
-        start: &mut Start<'_, '_, 'a>,
+        fields: &mut FieldEvaluator<'_, '_, 'a>,
     ) -> Result<(), Box<Diagnostic>> {
-        let Some(shape) = start.thing.role.shape() else {
+        let Some(shape) = fields.thing.role.shape() else {
             return Ok(());
         };
         if placement.shears() || placement.inverse().is_none() {
@@ -158,11 +153,11 @@ impl<'a> Rigid<'a> {
             } else {
                 "has no size"
             };
-            return Err(start.refuse(what, "scale the body itself, by numbers other than 0"));
+            return Err(fields.refuse(what, "scale the body itself, by numbers other than 0"));
         }
         let mut matter = body
             .matter
-            .draw(|field, formula| start.value(field, formula))?;
+            .draw(|field, formula| fields.value(field, formula))?;
         matter.velocity = body.base * matter.velocity;
         matter.spin = body.base * matter.spin;
         let new = NewBody {
@@ -170,17 +165,19 @@ impl<'a> Rigid<'a> {
             pose: evened(placement.pose()),
             matter,
         };
-        let release = start
+        let release = fields
             .number("release", &body.release, Allowed::NotNegative)?
             .map(Time::from_seconds);
         let status = match body.drive {
-            Changes::Never if body.is_fixed => Status::Fixed,
-            Changes::Never if release.is_none_or(|release| release == Time::ZERO) => Status::Awake,
-            _ => Status::Driven,
+            Changes::Never if body.is_fixed => BodyStatus::Fixed,
+            Changes::Never if release.is_none_or(|release| release == Time::ZERO) => {
+                BodyStatus::Awake
+            }
+            _ => BodyStatus::Driven,
         };
         if body.is_ever_free() {
             check_free(&new).map_err(|unfit| {
-                start.refuse(unfit, "check the units of its shape and its mass")
+                fields.refuse(unfit, "check the units of its shape and its mass")
             })?;
         }
         let mask = if body.is_fixed {
@@ -190,13 +187,13 @@ impl<'a> Rigid<'a> {
         };
         let id = self.insert(
             &new,
-            Origin::Declared(body.thing),
+            BodyOrigin::Declared(body.thing),
             status,
             body.is_ever_free(),
             mask,
         );
-        self.declared.parts[body.thing.index()] = Part::Body(id);
-        if status == Status::Driven {
+        self.declared.roles[body.thing.index()] = EngineRole::Body(id);
+        if status == BodyStatus::Driven {
             let release = release.unwrap_or(Time::NEVER);
             let goal = (self.bodies[id].state.center, self.bodies[id].state.turn);
             self.declared.driven.push(Driven {
@@ -209,17 +206,19 @@ impl<'a> Rigid<'a> {
             });
         }
         if let Some(control) = &body.surface_velocity {
-            self.declared.conveyors.push(Dial {
-                of: id,
+            self.declared.conveyors.push(Controller {
+                target: id,
                 control,
-                stream: start.stream("surface_velocity"),
+                stream: fields.stream("surface_velocity"),
             });
         }
         Ok(())
     }
 
-    /// Frees the driven bodies that are released at time 0, with the velocity that they would have set off at.
-    fn throw(&mut self, scope: &mut Scope) -> Result<(), Box<Diagnostic>> {
+    /// Frees the driven bodies that are released at time 0, with the velocity that they would have
+    /// set off at.
+    fn release_at_start(&mut self, scope: &mut Scope) -> Result<(), Box<Diagnostic>> {
+        /// The time over which that velocity is measured: a microsecond.
         const MOMENT: Time = Time(1000);
         let thrown: Vec<_> = self
             .declared
@@ -233,12 +232,11 @@ impl<'a> Rigid<'a> {
         for Driven { id, thing, .. } in thrown {
             let from = self.body(id);
             let to = placed[thing.index()].world.pose();
-            let way = frame(&to).transform_point(self.bodies[id].form.solid.center) - from.center;
+            let shift =
+                frame(&to).transform_point(self.bodies[id].geometry.solid.center) - from.center;
             let turn = to.turn * from.pose.turn.inverse();
-            self.free(
-                id,
-                [way, 2.0 * turn.xyz() * turn.w.signum()].map(|change| change / MOMENT.seconds()),
-            );
+            let changes = [shift, 2.0 * turn.xyz() * turn.w.signum()];
+            self.free(id, changes.map(|change| change / MOMENT.seconds()));
         }
         Ok(())
     }
@@ -246,53 +244,51 @@ impl<'a> Rigid<'a> {
     fn declare_joint(
         &mut self,
         joint: &'a ir::Joint,
-        start: &mut Start<'_, '_, 'a>,
+        fields: &mut FieldEvaluator<'_, '_, 'a>,
     ) -> Result<(), Box<Diagnostic>> {
-        let axis = start.vector("axis", &joint.axis)?.unwrap_or(DVec3::Z);
+        let axis = fields.vector("axis", &joint.axis)?.unwrap_or(DVec3::Z);
         let axis = joint.base.0.transform_vector3(axis).try_normalize();
-        let drawn = Drawn {
-            at: start
+        let parameters = JointParameters {
+            at: fields
                 .vector("at", &joint.at)?
                 .map(|at| joint.base.point(at)),
             axis: axis.ok_or_else(|| {
-                start.refuse(
+                fields.refuse(
                     "has an `axis` with no direction",
                     "give one such as `(0, 1, 0)`",
                 )
             })?,
-            strength: start.number("strength", &joint.strength, Allowed::NotNegative)?,
-            linear: start.spring(&joint.linear)?,
-            angular: start.spring(&joint.angular)?,
-            length: start.number("length", &joint.length, Allowed::Positive)?,
+            strength: fields.number("strength", &joint.strength, Allowed::NotNegative)?,
+            linear: fields.spring(&joint.linear)?,
+            angular: fields.spring(&joint.angular)?,
+            length: fields.number("length", &joint.length, Allowed::Positive)?,
         };
-        let ends = [joint.first, Some(joint.second)].map(|end| Some(self.of_thing(end?)?.id));
-        let place = self.links.len();
+        let ends = [joint.first, Some(joint.second)].map(|end| Some(self.body_of(end?)?.id));
+        let index = self.joints.len();
         for end in ends.into_iter().flatten() {
-            self.bodies[end].links.push(place);
+            self.bodies[end].joints.push(index);
         }
-        self.links.push(Link::new(
-            joint,
-            &drawn,
-            ends.map(|end| end.map(|id| &self.bodies[id])),
-        ));
-        self.declared.parts[joint.thing.index()] = Part::Link(place);
+        let bodies = ends.map(|end| end.map(|id| &self.bodies[id]));
+        self.joints
+            .push(SimulatedJoint::new(joint, &parameters, bodies));
+        self.declared.roles[joint.thing.index()] = EngineRole::Joint(index);
         if let Some(control) = &joint.motor {
-            self.declared.motors.push(Dial {
-                of: place,
+            self.declared.motors.push(Controller {
+                target: index,
                 control,
-                stream: start.stream("motor"),
+                stream: fields.stream("motor"),
             });
         }
         Ok(())
     }
 }
 
-/// Rounding in a turned placement leaves the parts of an even scale a little apart, and a ball would be an ellipsoid.
+/// Rounds the last 10 bits off a pose's scale. Rounding in a turned placement leaves the parts of
+/// an even scale a little apart, and a ball would be an ellipsoid.
 fn evened(pose: Pose) -> Pose {
+    let rounded = |part: f64| f64::from_bits((part.to_bits() + 0x200) & !0x3ff);
     Pose {
-        scale: pose
-            .scale
-            .map(|part| f64::from_bits((part.to_bits() + 0x200) & !0x3ff)),
+        scale: pose.scale.map(rounded),
         ..pose
     }
 }

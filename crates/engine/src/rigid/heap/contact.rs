@@ -1,4 +1,5 @@
-//! What rapier's contacts lack: conveyors, static friction, and a look at whether a fast body will really hit.
+//! Hooks that add what rapier's contacts lack: conveyors, static friction, and a test of whether a
+//! fast body will really hit.
 
 use diorama_geometry::Shape;
 use diorama_ir::Mask;
@@ -10,25 +11,27 @@ use rapier3d_f64::prelude::{
     SolverFlags,
 };
 
-use super::Members;
-use super::haste::Haste;
+use super::HeapMembers;
+use super::ccd::CcdMode;
 use super::id_of;
-use crate::rigid::STUCK;
+use crate::rigid::STICKING_SPEED;
 use crate::rigid::body::Bodies;
 
 /// The cosine of the angle within which two normals count as the same.
 const ALIKE: f64 = 0.999;
 
-pub(super) struct Surfaces<'r> {
+/// What rapier calls back for each pair of bodies that has hooks turned on.
+pub(super) struct ContactHooks<'r> {
     pub bodies: &'r Bodies,
-    pub members: &'r Members,
+    pub members: &'r HeapMembers,
     pub lone_mask: Mask,
     /// The seconds of the step.
-    pub span: f64,
+    pub dt: f64,
+    /// How far apart two bodies at rest may be, and have a contact.
     pub near: f64,
 }
 
-impl PhysicsHooks for Surfaces<'_> {
+impl PhysicsHooks for ContactHooks<'_> {
     fn filter_contact_pair(&self, pair: &PairFilterContext) -> Option<SolverFlags> {
         let [one, other] = [pair.rigid_body1?, pair.rigid_body2?]
             .map(|handle| self.bodies[id_of(&pair.bodies[handle])].mask);
@@ -36,32 +39,35 @@ impl PhysicsHooks for Surfaces<'_> {
     }
 
     fn modify_solver_contacts(&self, pair: &mut ContactModificationContext) {
-        let (Some(first), Some(second)) = (pair.rigid_body1, pair.rigid_body2) else {
+        let Some(first) = pair.rigid_body1 else {
+            return;
+        };
+        let Some(second) = pair.rigid_body2 else {
             return;
         };
         let first = &pair.bodies[first];
         let second = &pair.bodies[second];
         let one = &self.bodies[id_of(first)];
         let other = &self.bodies[id_of(second)];
-        let haste = self.members[one.id].haste.max(self.members[other.id].haste);
-        if haste > Haste::Slow {
-            self.spread(pair, [first, second]);
+        let ccd = self.members[one.id].ccd.max(self.members[other.id].ccd);
+        if ccd > CcdMode::Off {
+            self.keep_spread_points(pair, [first, second]);
         }
-        if haste == Haste::Fast && *one.shape != Shape::Plane && *other.shape != Shape::Plane {
-            self.aim(pair, [first, second]);
+        if ccd == CcdMode::Swept && *one.shape != Shape::Plane && *other.shape != Shape::Plane {
+            self.verify_speculative(pair, [first, second]);
         }
         let Some(contact) = pair.rigid_mut() else {
             return;
         };
         let normal = *contact.normal;
-        let conveyed =
-            one.conveying(*first.rotation(), normal) - other.conveying(*second.rotation(), normal);
+        let conveyed = one.conveyor_velocity(*first.rotation(), normal)
+            - other.conveyor_velocity(*second.rotation(), normal);
         let mut is_stuck = true;
         for point in contact.solver_contacts.iter_mut() {
             point.tangent_velocity = conveyed;
             let slip = first.velocity_at_point(point.anchor1) + conveyed
                 - second.velocity_at_point(point.anchor2);
-            is_stuck &= slip.reject_from(normal).length() < STUCK;
+            is_stuck &= slip.reject_from(normal).length() < STICKING_SPEED;
         }
         if is_stuck {
             *contact.friction = one.static_friction.min(other.static_friction);
@@ -69,9 +75,14 @@ impl PhysicsHooks for Surfaces<'_> {
     }
 }
 
-impl Surfaces<'_> {
-    /// Of more than four points that are still far off, rapier keeps one, and a box that lands flat would tip over it.
-    fn spread(&self, pair: &mut ContactModificationContext, [first, second]: [&RigidBody; 2]) {
+impl ContactHooks<'_> {
+    /// Picks up to four points that span the contact. Of more than four that are still far off,
+    /// rapier keeps one, and a box that lands flat would tip over it.
+    fn keep_spread_points(
+        &self,
+        pair: &mut ContactModificationContext,
+        [first, second]: [&RigidBody; 2],
+    ) {
         let poses =
             [pair.collider1, pair.collider2].map(|collider| *pair.colliders[collider].position());
         let Some(contact) = pair
@@ -89,55 +100,55 @@ impl Surfaces<'_> {
             manifold.subshape_pos1().prepend_to(&poses[0]),
             manifold.subshape_pos2().prepend_to(&poses[1]),
         ];
-        let all = manifold.points.iter().enumerate().map(|(place, point)| {
+        let all = manifold.points.iter().enumerate().map(|(index, point)| {
             let mut made = sample;
             made.anchor1 = poses[0] * point.local_p1;
             made.anchor2 = poses[1] * point.local_p2;
             made.dist = point.dist;
-            made.contact_id = [place as _];
+            made.contact_id = [index as _];
             made
         });
         let at_end = |point: &SolverContact| {
             let velocity =
                 second.velocity_at_point(point.anchor2) - first.velocity_at_point(point.anchor1);
-            point.dist + velocity.dot(normal) * self.span
+            point.dist + velocity.dot(normal) * self.dt
         };
         let reached: Vec<_> = all
             .filter(|point| point.dist.min(at_end(point)) < self.near)
             .collect();
-        let most = |score: &dyn Fn(&SolverContact) -> f64| {
+        let best = |score: &dyn Fn(&SolverContact) -> f64| {
             reached.iter().max_by(|a, b| score(a).total_cmp(&score(b)))
         };
         let middle =
             reached.iter().map(|point| point.anchor1).sum::<DVec3>() / reached.len() as f64;
-        // Of those that are as deep as each other, the outermost.
-        let Some(deepest) = most(&|point| point.anchor1.distance(middle) / 1000.0 - point.dist)
+        // Among points that are equally deep, this picks the outermost.
+        let Some(deepest) = best(&|point| point.anchor1.distance(middle) / 1000.0 - point.dist)
         else {
             return;
         };
-        let Some(farthest) = most(&|point| point.anchor1.distance(deepest.anchor1)) else {
+        let Some(farthest) = best(&|point| point.anchor1.distance(deepest.anchor1)) else {
             return;
         };
         let across = (farthest.anchor1 - deepest.anchor1).cross(normal);
-        let sides = [1.0, -1.0].map(|side| most(&|point| side * point.anchor1.dot(across)));
+        let sides = [1.0, -1.0].map(|side| best(&|point| side * point.anchor1.dot(across)));
         contact.solver_contacts.clear();
-        for point in [deepest, farthest]
-            .into_iter()
-            .chain(sides.into_iter().flatten())
-        {
-            if contact
-                .solver_contacts
-                .iter()
-                .all(|kept| kept.contact_id != point.contact_id)
-            {
+        let corners = [deepest, farthest].into_iter();
+        for point in corners.chain(sides.into_iter().flatten()) {
+            let differs = |kept: &SolverContact| kept.contact_id != point.contact_id;
+            if contact.solver_contacts.iter().all(differs) {
                 contact.solver_contacts.push(*point);
             }
         }
     }
 
-    /// A contact ahead of time is an endless wall across the shortest way between the two. It would stop a body that
-    /// only passes close by, and turn a glancing hit into a straight one.
-    fn aim(&self, pair: &mut ContactModificationContext, [first, second]: [&RigidBody; 2]) {
+    /// Checks a speculative contact with a shape cast, and drops or corrects it. Such a contact is
+    /// an endless wall across the shortest line between the two. It would stop a body that only
+    /// passes close by, and turn a glancing hit into a straight one.
+    fn verify_speculative(
+        &self,
+        pair: &mut ContactModificationContext,
+        [first, second]: [&RigidBody; 2],
+    ) {
         let one = &pair.colliders[pair.collider1];
         let other = &pair.colliders[pair.collider2];
         let Some(contact) = pair.rigid_mut() else {
@@ -148,13 +159,13 @@ impl Surfaces<'_> {
             return;
         }
         let options = ShapeCastOptions {
-            max_time_of_impact: 1.5 * self.span,
+            max_time_of_impact: 1.5 * self.dt,
             target_distance: self.near / 100.0,
             stop_at_penetration: true,
             compute_impact_geometry_on_penetration: false,
         };
         let velocity = second.linvel() - first.linvel();
-        let hit = match cast_shapes(
+        let cast = cast_shapes(
             one.position(),
             DVec3::ZERO,
             one.shape(),
@@ -162,12 +173,17 @@ impl Surfaces<'_> {
             velocity,
             other.shape(),
             options,
-        ) {
+        );
+        let hit = match cast {
             Ok(Some(hit)) if hit.time_of_impact > 0.0 => hit,
-            Ok(None) => return points.clear(),
+            Ok(None) => {
+                points.clear();
+                return;
+            }
             _ => return,
         };
-        // Rapier has one point for both bodies, which can be in the right place for only one of them.
+        // Rapier has one point for both bodies, which can be in the right place for only one of
+        // them.
         let at = match (first.is_dynamic(), second.is_dynamic()) {
             (true, false) => *one.position() * hit.witness1,
             (false, true) => *other.position() * hit.witness2,

@@ -1,11 +1,12 @@
-//! Heaps: very many bodies that touch each other and have no joints. Rapier solves them, on several threads.
+//! Heaps: very many bodies that touch each other and have no joints. Rapier solves them, on several
+//! threads.
 //!
-//! Its world has their bodies, and a copy of all that is fixed or driven. It makes a step in `iterations` parts, with
-//! one pass over the contacts for each.
+//! Its world has their bodies, and a copy of all that is fixed or driven. It makes a step in
+//! `iterations` parts, with one pass over the contacts for each.
 
 mod bounce;
+mod ccd;
 mod contact;
-mod haste;
 mod masks;
 mod membership;
 mod tuning;
@@ -20,19 +21,20 @@ use rapier3d_f64::prelude::{
     QueryFilter, RigidBody, RigidBodyBuilder, RigidBodyHandle, RigidBodyType,
 };
 
-use self::contact::Surfaces;
-use self::haste::Haste;
+use self::ccd::CcdMode;
+use self::contact::ContactHooks;
 use self::masks::Masks;
 use self::tuning::Tuning;
-use super::body::{Bodies, Body, BodyId, Moving, Status};
-use super::sleep::RIDING;
+use super::body::{Bodies, BodyId, BodyState, BodyStatus, SimulatedBody};
+use super::sleep::RIDING_SHARE;
 
-/// How many metres a body looks ahead at most.
-const SIGHT: f64 = 1e6;
+/// The furthest that a body with CCD looks ahead, in metres.
+const MAX_PREDICTION: f64 = 1e6;
 
+/// All the heaps of a replication, in one world of rapier's.
 pub struct Heaps {
     world: PhysicsWorld,
-    members: Members,
+    members: HeapMembers,
     masks: Masks,
     tuning: Tuning,
     /// The bodies whose surfaces move, or have.
@@ -44,32 +46,32 @@ pub struct Heaps {
 }
 
 /// A body in rapier's world.
-struct Member {
+struct HeapMember {
     handle: RigidBodyHandle,
     collider: ColliderHandle,
-    haste: Haste,
-    /// Or it may be, unnoticed.
+    ccd: CcdMode,
+    /// Whether it turns, or may do so unnoticed.
     is_turning: bool,
 }
 
-/// By the slots of their bodies.
+/// The members of rapier's world, by the slots of their bodies.
 #[derive(Default)]
-struct Members(Vec<Option<Member>>);
+struct HeapMembers(Vec<Option<HeapMember>>);
 
-impl Members {
-    fn get(&self, id: BodyId) -> Option<&Member> {
+impl HeapMembers {
+    fn get(&self, id: BodyId) -> Option<&HeapMember> {
         self.0.get(id.index())?.as_ref()
     }
 
-    fn get_mut(&mut self, id: BodyId) -> Option<&mut Member> {
+    fn get_mut(&mut self, id: BodyId) -> Option<&mut HeapMember> {
         self.0.get_mut(id.index())?.as_mut()
     }
 }
 
-impl Index<BodyId> for Members {
-    type Output = Member;
+impl Index<BodyId> for HeapMembers {
+    type Output = HeapMember;
 
-    fn index(&self, id: BodyId) -> &Member {
+    fn index(&self, id: BodyId) -> &HeapMember {
         self.get(id)
             .expect("each body in rapier's world is a member")
     }
@@ -80,9 +82,9 @@ fn id_of(body: &RigidBody) -> BodyId {
     BodyId(body.user_data as u32)
 }
 
-impl From<&RigidBody> for Moving {
-    fn from(body: &RigidBody) -> Moving {
-        Moving {
+impl From<&RigidBody> for BodyState {
+    fn from(body: &RigidBody) -> BodyState {
+        BodyState {
             center: body.center_of_mass(),
             turn: *body.rotation(),
             velocity: body.linvel(),
@@ -92,12 +94,13 @@ impl From<&RigidBody> for Moving {
 }
 
 impl Heaps {
+    /// Creates rapier's world, with a copy of each fixed and driven body.
     fn new(model: &Model, bodies: &Bodies) -> Heaps {
         let mut world = PhysicsWorld::new();
         let mut heaps = Heaps {
             tuning: Tuning::new(&model.physics, &model.run, &mut world),
             world,
-            members: Members::default(),
+            members: HeapMembers::default(),
             masks: Masks::new(model.physics.lone_mask),
             conveyors: Vec::new(),
             has_bounce: false,
@@ -109,44 +112,47 @@ impl Heaps {
         heaps
     }
 
-    fn insert(&mut self, body: &Body) {
+    /// Adds a body to rapier's world, with its collider.
+    fn insert(&mut self, body: &SimulatedBody) {
         let kind = match body.status {
-            Status::Fixed => RigidBodyType::Fixed,
-            Status::Driven => RigidBodyType::KinematicPositionBased,
-            _ => RigidBodyType::Dynamic,
+            BodyStatus::Fixed => RigidBodyType::Fixed,
+            BodyStatus::Driven => RigidBodyType::KinematicPositionBased,
+            BodyStatus::Awake | BodyStatus::Asleep | BodyStatus::InHeap | BodyStatus::Stopped => {
+                RigidBodyType::Dynamic
+            }
         };
         let moments = body.inertia.principal_inertia();
-        let moved = RigidBodyBuilder::new(kind)
+        let rapier_body = RigidBodyBuilder::new(kind)
             .user_data(body.id.0.into())
             .pose(body.frame())
             .linvel(body.state.velocity)
             .angvel(body.state.spin)
             .allow_fast_rotation(true)
             .gyroscopic_forces_enabled(moments.min_element() != moments.max_element());
-        let collider = ColliderBuilder::new(body.form.shape.clone())
+        let collider = ColliderBuilder::new(body.geometry.shape.clone())
             .user_data(body.id.0.into())
-            .position(body.form.offset)
-            .mass_properties(body.inertia.transform_by(&body.form.offset.inverse()))
+            .position(body.geometry.offset)
+            .mass_properties(body.inertia.transform_by(&body.geometry.offset.inverse()))
             .friction(body.friction)
             .friction_combine_rule(CoefficientCombineRule::Min)
             .collision_groups(self.masks.groups(body.mask));
-        let (handle, collider) = self.world.insert(moved, collider);
+        let (handle, collider) = self.world.insert(rapier_body, collider);
         if self.members.0.len() <= body.id.index() {
             self.members.0.resize_with(body.id.index() + 1, || None);
         }
-        self.members.0[body.id.index()] = Some(Member {
+        self.members.0[body.id.index()] = Some(HeapMember {
             handle,
             collider,
-            haste: Haste::Slow,
+            ccd: CcdMode::Off,
             is_turning: false,
         });
         self.has_bounce |= body.bounce > 0.0;
         self.is_changed = true;
-        self.grade(body);
-        self.equip(body);
+        self.choose_ccd_mode(body);
+        self.configure(body);
     }
 
-    /// It does nothing to a body that is in no heap. Rapier wakes what lay on it.
+    /// Removes a body, if it is here. Rapier wakes what lay on it.
     pub fn remove(&mut self, id: BodyId) {
         if let Some(member) = self.members.0.get_mut(id.index()).and_then(Option::take) {
             self.world.remove_body(member.handle);
@@ -155,13 +161,13 @@ impl Heaps {
         }
     }
 
-    /// For a body whose mask or surface has changed.
-    pub fn note_change(&mut self, body: &Body) {
-        let Some(&Member { collider, .. }) = self.members.get(body.id) else {
+    /// Updates a body whose mask or surface has changed, and wakes what it touches.
+    pub fn note_change(&mut self, body: &SimulatedBody) {
+        let Some(&HeapMember { collider, .. }) = self.members.get(body.id) else {
             return;
         };
         self.world.colliders[collider].set_collision_groups(self.masks.groups(body.mask));
-        self.equip(body);
+        self.configure(body);
         let ends = self
             .world
             .contact_pairs_with(collider)
@@ -175,13 +181,13 @@ impl Heaps {
     }
 
     /// Sends a driven body to where it is to be after the step.
-    pub fn steer(&mut self, body: &Body, (center, turn): (DVec3, DQuat)) {
-        let moved = &mut self.world.bodies[self.members[body.id].handle];
-        let mut goal = Frame::from_parts(center - turn * body.form.solid.center, turn);
-        if goal.rotation.dot(*moved.rotation()) < 0.0 {
+    pub fn steer(&mut self, body: &SimulatedBody, (center, turn): (DVec3, DQuat)) {
+        let rapier_body = &mut self.world.bodies[self.members[body.id].handle];
+        let mut goal = Frame::from_parts(center - turn * body.geometry.solid.center, turn);
+        if goal.rotation.dot(*rapier_body.rotation()) < 0.0 {
             goal.rotation = -goal.rotation;
         }
-        moved.set_next_kinematic_position(goal);
+        rapier_body.set_next_kinematic_position(goal);
         self.is_changed = true;
     }
 
@@ -205,14 +211,15 @@ impl Heaps {
         found.map(|(_, collider)| BodyId(collider.user_data as u32))
     }
 
-    /// Tells rapier what the body's haste, mask and surface call for.
-    fn equip(&mut self, body: &Body) {
+    /// Tells rapier what the body's CCD mode, mask and surface call for.
+    fn configure(&mut self, body: &SimulatedBody) {
         let member = &self.members[body.id];
-        self.world.bodies[member.handle].set_soft_ccd_prediction(if member.haste == Haste::Slow {
+        let prediction = if member.ccd == CcdMode::Off {
             0.0
         } else {
-            SIGHT
-        });
+            MAX_PREDICTION
+        };
+        self.world.bodies[member.handle].set_soft_ccd_prediction(prediction);
         let hooks = member.hooks(body) | self.masks.hooks(body.mask);
         if self.world.colliders[member.collider].active_hooks() != hooks {
             self.world.colliders[member.collider].set_active_hooks(hooks);
@@ -220,13 +227,14 @@ impl Heaps {
         if body.surface_velocity != DVec3::ZERO && !self.conveyors.contains(&body.id) {
             self.conveyors.push(body.id);
         }
-        self.renew_bounds(body.id);
+        self.update_bounds(body.id);
     }
 
-    /// Of a body that looks ahead. Rapier works them out at the end of a step, from the velocity that it has then.
-    fn renew_bounds(&mut self, id: BodyId) {
+    /// Updates the bounds of a body with CCD. Rapier computes them only at the end of a step, from
+    /// the velocity that it has then.
+    fn update_bounds(&mut self, id: BodyId) {
         let member = &self.members[id];
-        if member.haste == Haste::Slow {
+        if member.ccd == CcdMode::Off {
             return;
         }
         let PhysicsWorld {
@@ -243,31 +251,37 @@ impl Heaps {
         }
     }
 
-    /// The states of `bodies` are those at the start of the step. The error is a body whose motion is no number.
-    fn step(&mut self, bodies: &Bodies, pushed: &[BodyId], laws: &Physics) -> Result<(), BodyId> {
+    /// Makes one step. The states of `bodies` are those at its start. The error is a body whose
+    /// motion is not finite.
+    fn step(
+        &mut self,
+        bodies: &Bodies,
+        pushed: &[BodyId],
+        physics: &Physics,
+    ) -> Result<(), BodyId> {
         self.is_changed = false;
-        self.look_ahead(bodies);
+        self.update_ccd_modes(bodies);
         let pushed: Vec<_> = pushed
             .iter()
             .filter_map(|&id| Some((self.members.get(id)?.handle, &bodies[id])))
             .collect();
         for &(handle, body) in &pushed {
             // A body is listed once for each push, and has their sum.
-            let moved = &mut self.world.bodies[handle];
-            moved.reset_forces(false);
-            moved.reset_torques(false);
-            moved.add_force(body.force, false);
-            moved.add_torque(body.torque, false);
+            let rapier_body = &mut self.world.bodies[handle];
+            rapier_body.reset_forces(false);
+            rapier_body.reset_torques(false);
+            rapier_body.add_force(body.force, false);
+            rapier_body.add_torque(body.torque, false);
         }
-        let span = self.world.integration_parameters.dt;
-        let surfaces = Surfaces {
+        let dt = self.world.integration_parameters.dt;
+        let hooks = ContactHooks {
             bodies,
             members: &self.members,
-            lone_mask: laws.lone_mask,
-            span,
+            lone_mask: physics.lone_mask,
+            dt,
             near: self.tuning.near(),
         };
-        self.world.step_with_events(&surfaces, &());
+        self.world.step_with_events(&hooks, &());
         if let Some(id) = self.first_not_finite() {
             return Err(id);
         }
@@ -276,19 +290,20 @@ impl Heaps {
             self.world.bodies[handle].reset_torques(false);
         }
         if self.has_bounce {
-            self.bounce(bodies, laws);
+            self.bounce(bodies, physics);
         }
-        self.catch_tunnelling(bodies, laws);
-        self.keep_riders_awake(bodies, laws);
+        self.catch_tunnelling(bodies, physics);
+        self.keep_riders_awake(bodies, physics);
         Ok(())
     }
 
+    /// The lowest of the bodies that rapier has set aside because their motion is not finite.
     fn first_not_finite(&self) -> Option<BodyId> {
         let quarantine = self.world.quarantine();
         let parents = quarantine
             .colliders()
             .iter()
-            .filter_map(|&it| self.world.colliders.get(it)?.parent());
+            .filter_map(|&collider| self.world.colliders.get(collider)?.parent());
         let handles = quarantine.bodies().iter().copied().chain(parents);
         handles
             .filter_map(|handle| self.world.bodies.get(handle))
@@ -296,12 +311,12 @@ impl Heaps {
             .min()
     }
 
-    /// What rides on a slow conveyor would pass for calm.
-    fn keep_riders_awake(&mut self, bodies: &Bodies, laws: &Physics) {
+    /// Wakes what rides on a slow conveyor, which would otherwise pass for being at rest.
+    fn keep_riders_awake(&mut self, bodies: &Bodies, physics: &Physics) {
         let mut riders = Vec::new();
         for conveyor in self.conveyors.iter().map(|&id| &bodies[id]) {
-            let least = RIDING * conveyor.surface_velocity.length();
-            if least == 0.0 || least >= Body::usual_calm(laws) {
+            let least = RIDING_SHARE * conveyor.surface_velocity.length();
+            if least == 0.0 || least >= SimulatedBody::usual_sleep_speed(physics) {
                 continue;
             }
             let pairs = self
@@ -309,7 +324,7 @@ impl Heaps {
                 .contact_pairs_with(self.members[conveyor.id].collider);
             let ends = pairs
                 .filter(|pair| pair.has_any_active_contact())
-                .flat_map(|it| [it.collider1, it.collider2]);
+                .flat_map(|pair| [pair.collider1, pair.collider2]);
             let handles = ends.filter_map(|end| self.world.colliders.get(end)?.parent());
             riders.extend(
                 handles.filter(|&handle| self.world.bodies[handle].linvel().length() > least),
@@ -320,21 +335,23 @@ impl Heaps {
         }
     }
 
+    /// The free bodies that are awake.
     fn awake(&self) -> impl Iterator<Item = &RigidBody> {
         self.world
             .active_bodies()
-            .map(|(_, moved)| moved)
-            .filter(|moved| moved.is_dynamic())
+            .map(|(_, rapier_body)| rapier_body)
+            .filter(|rapier_body| rapier_body.is_dynamic())
     }
 }
 
-impl Member {
-    fn hooks(&self, body: &Body) -> ActiveHooks {
+impl HeapMember {
+    /// Whether this body's contacts must go through [`ContactHooks`].
+    fn hooks(&self, body: &SimulatedBody) -> ActiveHooks {
         // A ball has one point of contact, so there are none to pick.
-        let is_hasty =
-            self.haste == Haste::Fast || (self.haste == Haste::Brisk && !body.form.is_ball);
+        let needs_ccd_hook = self.ccd == CcdMode::Swept
+            || (self.ccd == CcdMode::Speculative && !body.geometry.is_ball);
         // Without a hook, rapier keeps the normal of a pair that turns as one, for up to 11°.
-        let is_plain = !is_hasty
+        let is_plain = !needs_ccd_hook
             && !self.is_turning
             && body.static_friction == body.friction
             && body.surface_velocity == DVec3::ZERO;

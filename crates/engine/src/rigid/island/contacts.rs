@@ -3,22 +3,22 @@
 use diorama_geometry::Shape;
 use glam::DVec3;
 
-use super::mover::Mover;
-use super::row::{Bound, Row, Twist};
-use super::stepping::Part;
-use super::system::System;
-use super::{Island, Setting};
-use crate::rigid::STUCK;
-use crate::rigid::body::Body;
-use crate::rigid::manifold::{self, Contact, Load, Point};
+use super::row::{Bound, Row, SpatialVector};
+use super::solver_body::SolverBody;
+use super::stepping::TimeSlice;
+use super::system::ConstraintSystem;
+use super::{Island, IslandContext};
+use crate::rigid::STICKING_SPEED;
+use crate::rigid::body::SimulatedBody;
+use crate::rigid::manifold::{self, Contact, ContactLoad, ContactPoint};
 
-/// An overlap of up to this share of the thinner body's thickness is undone within a part. A body on a curved way
-/// overlaps by so little, and undoing all of that is what keeps its energy.
+/// The share of the thinner body's thickness up to which an overlap is undone within a slice. A
+/// body on a curved path overlaps by so little, and undoing all of that is what keeps its energy.
 const SHALLOW: f64 = 0.01;
 
 /// A contact while its island is solved.
 #[derive(Clone)]
-pub struct Pair<'s> {
+pub struct IslandContact<'s> {
     pub contact: Contact,
     pub surfaces: Surfaces<'s>,
 }
@@ -26,21 +26,25 @@ pub struct Pair<'s> {
 /// What all the points of a contact share.
 #[derive(Clone)]
 pub struct Surfaces<'s> {
-    /// Places among the movers.
+    /// The indices of its two solver bodies.
     pub ends: [usize; 2],
-    pub bodies: [&'s Body; 2],
-    /// The static or the kinetic one, as it slips now.
+    pub bodies: [&'s SimulatedBody; 2],
+    /// The coefficient of friction: static or kinetic, as it slips now.
     friction: f64,
     pub bounce: f64,
     /// The gap within which they touch.
     pub slop: f64,
 }
 
-impl<'s> Pair<'s> {
-    pub fn new(contact: Contact, ends: [usize; 2], bodies: [&'s Body; 2]) -> Pair<'s> {
+impl<'s> IslandContact<'s> {
+    pub fn new(
+        contact: Contact,
+        ends: [usize; 2],
+        bodies: [&'s SimulatedBody; 2],
+    ) -> IslandContact<'s> {
         let friction = bodies[0].friction.min(bodies[1].friction);
         let bounce = bodies[0].bounce.max(bodies[1].bounce);
-        Pair {
+        IslandContact {
             contact,
             surfaces: Surfaces {
                 ends,
@@ -52,8 +56,9 @@ impl<'s> Pair<'s> {
         }
     }
 
-    /// The speed of the slower running conveyor that bears in it. It is infinite if there is none.
-    pub fn drive(&self) -> f64 {
+    /// The speed of the slower running conveyor that bears a load in this contact. It is infinite
+    /// if there is none.
+    pub fn conveyor_speed(&self) -> f64 {
         let speeds = self
             .surfaces
             .bodies
@@ -71,22 +76,23 @@ impl<'s> Pair<'s> {
     }
 
     /// Finds its points where the bodies are now.
-    fn update(&mut self, movers: &[Mover], setting: &Setting) {
+    fn update(&mut self, solver_bodies: &[SolverBody], context: &IslandContext) {
         let Surfaces { ends, bodies, .. } = self.surfaces;
-        let states = [&movers[ends[0]].state, &movers[ends[1]].state];
-        let reach = manifold::reach(bodies, states, setting.laws.gravity, setting.span);
-        self.contact.update(bodies, states, reach, setting.detector);
+        let states = [&solver_bodies[ends[0]].state, &solver_bodies[ends[1]].state];
+        let reach = manifold::reach(bodies, states, context.physics.gravity, context.dt);
+        self.contact.update(bodies, states, reach, context.detector);
     }
 
     /// Chooses between static and kinetic friction.
-    pub fn choose_friction(&mut self, movers: &[Mover]) {
+    pub fn choose_friction(&mut self, solver_bodies: &[SolverBody]) {
         let surfaces = &mut self.surfaces;
         let [one, other] = surfaces.bodies;
         let kinetic = one.friction.min(other.friction);
         let at_rest = one.static_friction.min(other.static_friction);
-        let slips = |point: &Point| {
-            let slip = surfaces.velocity(point, movers) - surfaces.conveyed(point, movers);
-            slip.reject_from_normalized(point.normal).length() >= STUCK
+        let slips = |point: &ContactPoint| {
+            let slip =
+                surfaces.velocity(point, solver_bodies) - surfaces.conveyed(point, solver_bodies);
+            slip.reject_from_normalized(point.normal).length() >= STICKING_SPEED
         };
         let mut closed = self
             .contact
@@ -100,95 +106,108 @@ impl<'s> Pair<'s> {
 }
 
 impl Surfaces<'_> {
-    pub fn is_closed(&self, point: &Point) -> bool {
+    /// Whether the surfaces touch at a point, or bore a load there last.
+    pub fn is_closed(&self, point: &ContactPoint) -> bool {
         point.gap <= self.slop || point.force.normal > 0.0
     }
 
-    /// Of the second body against the first.
-    fn velocity(&self, point: &Point, movers: &[Mover]) -> DVec3 {
-        movers[self.ends[1]].state.velocity_at(point.at[1])
-            - movers[self.ends[0]].state.velocity_at(point.at[0])
+    /// The velocity of the second body against the first, at a point.
+    fn velocity(&self, point: &ContactPoint, solver_bodies: &[SolverBody]) -> DVec3 {
+        solver_bodies[self.ends[1]].state.velocity_at(point.at[1])
+            - solver_bodies[self.ends[0]].state.velocity_at(point.at[0])
     }
 
-    pub fn approach(&self, point: &Point, movers: &[Mover]) -> f64 {
-        -self.velocity(point, movers).dot(point.normal)
+    /// The speed at which the gap at a point closes.
+    pub fn approach(&self, point: &ContactPoint, solver_bodies: &[SolverBody]) -> f64 {
+        -self.velocity(point, solver_bodies).dot(point.normal)
     }
 
     /// The velocity at which conveyors would have the second body go against the first.
-    fn conveyed(&self, point: &Point, movers: &[Mover]) -> DVec3 {
+    fn conveyed(&self, point: &ContactPoint, solver_bodies: &[SolverBody]) -> DVec3 {
         let of = |end: usize| {
-            self.bodies[end].conveying(movers[self.ends[end]].state.turn, point.normal)
+            self.bodies[end]
+                .conveyor_velocity(solver_bodies[self.ends[end]].state.turn, point.normal)
         };
         of(0) - of(1)
     }
 
-    /// Whether it comes so fast that it strikes. What forces give in a step or two is how a body rests, and no impact.
-    pub fn is_hard(&self, approach: f64, point: &Point, movers: &[Mover], span: f64) -> bool {
-        let least = |mover: &Mover| {
-            let acceleration = mover.acceleration();
-            let gain = (2.0 * acceleration.dot(point.normal).abs())
-                .max(acceleration.length() / 4.0)
-                * span;
-            gain + 1e-3 * mover.state.velocity.length()
+    /// Whether a point closes so fast that it is an impact. What forces give in a step or two is
+    /// only how a body rests.
+    pub fn is_impact(
+        &self,
+        approach: f64,
+        point: &ContactPoint,
+        solver_bodies: &[SolverBody],
+        dt: f64,
+    ) -> bool {
+        let threshold = |body: &SolverBody| {
+            let acceleration = body.acceleration();
+            let gain =
+                (2.0 * acceleration.dot(point.normal).abs()).max(acceleration.length() / 4.0) * dt;
+            gain + 1e-3 * body.state.velocity.length()
         };
         approach > 1e-9
-            && approach > least(&movers[self.ends[0]])
-            && approach > least(&movers[self.ends[1]])
+            && approach > threshold(&solver_bodies[self.ends[0]])
+            && approach > threshold(&solver_bodies[self.ends[1]])
     }
 
-    fn row(&self, point: &Point, way: DVec3, movers: &[Mover]) -> Row {
+    fn row(&self, point: &ContactPoint, direction: DVec3, solver_bodies: &[SolverBody]) -> Row {
         let arms = [
-            point.at[0] - movers[self.ends[0]].state.center,
-            point.at[1] - movers[self.ends[1]].state.center,
+            point.at[0] - solver_bodies[self.ends[0]].state.center,
+            point.at[1] - solver_bodies[self.ends[1]].state.center,
         ];
         Row::new(
             self.ends,
-            [Twist::along(-way, arms[0]), Twist::along(way, arms[1])],
-            movers,
+            [
+                SpatialVector::along(-direction, arms[0]),
+                SpatialVector::along(direction, arms[1]),
+            ],
+            solver_bodies,
         )
     }
 
-    /// It is rigid, only pushes, and has a target of 0.
-    pub fn normal_row(&self, point: &Point, movers: &[Mover]) -> Row {
-        let mut row = self.row(point, point.normal, movers);
+    /// The row along a point's normal. It is rigid, only pushes, and has a target of 0.
+    pub fn normal_row(&self, point: &ContactPoint, solver_bodies: &[SolverBody]) -> Row {
+        let mut row = self.row(point, point.normal, solver_bodies);
         row.bound = Bound::Between(0.0, f64::INFINITY);
         row
     }
 
-    /// Adds a point's rows, with the impulse that it has had and a `guess` at more. Gives the place of the normal one.
+    /// Adds a point's rows, with the impulse that it has had and a `guess` at more. Returns the
+    /// index of the normal row.
     pub fn add_rows(
         &self,
-        point: &Point,
-        guess: Load,
-        movers: &[Mover],
-        system: &mut System,
+        point: &ContactPoint,
+        guess: ContactLoad,
+        solver_bodies: &[SolverBody],
+        system: &mut ConstraintSystem,
     ) -> usize {
-        let place = system.rows.len();
-        let mut normal = self.normal_row(point, movers);
+        let index = system.rows.len();
+        let mut normal = self.normal_row(point, solver_bodies);
         normal.impulse = point.impulse.normal;
         normal.guess = guess.normal;
         system.rows.push(normal);
         if self.friction > 0.0 {
-            let conveyed = self.conveyed(point, movers);
-            for way in tangents(point) {
-                let mut row = self.row(point, way, movers);
+            let conveyed = self.conveyed(point, solver_bodies);
+            for direction in tangents(point) {
+                let mut row = self.row(point, direction, solver_bodies);
                 row.bound = Bound::Friction(self.friction);
-                row.target = conveyed.dot(way);
-                row.impulse = point.impulse.friction.dot(way);
-                row.guess = guess.friction.dot(way);
+                row.target = conveyed.dot(direction);
+                row.impulse = point.impulse.friction.dot(direction);
+                row.guess = guess.friction.dot(direction);
                 system.rows.push(row);
             }
         }
-        place
+        index
     }
 
-    /// What the rows of a point have come to.
-    fn impulse(&self, point: &Point, system: &System) -> Load {
-        let Some(place) = point.row else {
-            return Load::default();
+    /// The impulse that the rows of a point have come to.
+    fn impulse(&self, point: &ContactPoint, system: &ConstraintSystem) -> ContactLoad {
+        let Some(index) = point.row else {
+            return ContactLoad::default();
         };
-        let rows = &system.rows[place..];
-        let mut load = Load {
+        let rows = &system.rows[index..];
+        let mut load = ContactLoad {
             normal: rows[0].impulse,
             friction: DVec3::ZERO,
         };
@@ -199,13 +218,15 @@ impl Surfaces<'_> {
         load
     }
 
-    /// How the slip at a point changes in a second as the bodies turn, at the velocities that they have.
-    fn turning_of_slip(&self, point: &Point, movers: &[Mover]) -> DVec3 {
-        let states = self.ends.map(|end| &movers[end].state);
-        // The point goes along with the smaller body: with its corner, or with its centre if it can roll.
+    /// How the slip at a point changes in a second as the bodies turn, at the velocities that they
+    /// have.
+    fn turning_of_slip(&self, point: &ContactPoint, solver_bodies: &[SolverBody]) -> DVec3 {
+        let states = self.ends.map(|end| &solver_bodies[end].state);
+        // The point goes along with the smaller body: with its corner, or with its centre if it can
+        // roll.
         let smaller = usize::from(
             !self.bodies[0].status.is_free()
-                || self.bodies[1].form.radius <= self.bodies[0].form.radius,
+                || self.bodies[1].geometry.radius <= self.bodies[0].geometry.radius,
         );
         let travel = match *self.bodies[smaller].shape {
             Shape::Box { .. } | Shape::Mesh(_) => states[smaller].velocity_at(point.at[smaller]),
@@ -215,99 +236,105 @@ impl Surfaces<'_> {
         of(1) - of(0)
     }
 
-    /// The speed at which the gap at a point is to grow in the first half of a part.
-    fn opening(&self, point: &Point, part: Part, setting: &Setting) -> f64 {
+    /// The speed at which the gap at a point is to grow in the first half of a slice.
+    fn opening(&self, point: &ContactPoint, slice: TimeSlice, context: &IslandContext) -> f64 {
         if point.gap >= 0.0 {
-            return -point.gap / part.seconds;
+            return -point.gap / slice.seconds;
         }
-        if !setting.laws.stabilization || self.is_deep(point) {
+        if !context.physics.stabilization || self.is_deep(point) {
             return 0.0;
         }
-        (-point.gap / part.uncut).min(SHALLOW * manifold::thickness(self.bodies) / setting.span)
+        (-point.gap / slice.uncut).min(SHALLOW * manifold::thickness(self.bodies) / context.dt)
     }
 
-    pub fn is_deep(&self, point: &Point) -> bool {
+    /// Whether a point overlaps by too much to be undone by speed.
+    pub fn is_deep(&self, point: &ContactPoint) -> bool {
         -point.gap > SHALLOW * manifold::thickness(self.bodies)
     }
 }
 
-fn tangents(point: &Point) -> [DVec3; 2] {
+fn tangents(point: &ContactPoint) -> [DVec3; 2] {
     point.normal.any_orthonormal_pair().into()
 }
 
 impl Island<'_, '_> {
     /// Finds the points of all contacts where the bodies are now.
     pub(super) fn find_contacts(&mut self) {
-        for pair in &mut self.pairs {
-            pair.update(&self.movers, self.setting);
+        for entry in &mut self.contacts {
+            entry.update(&self.solver_bodies, self.context);
         }
-        if self.pairs.len() > 1 {
-            self.pass_over_seams();
+        if self.contacts.len() > 1 {
+            self.drop_seam_points();
         }
     }
 
+    /// Clears the row and the impulse of each point, for a new slice.
     pub(super) fn forget_contact_rows(&mut self) {
-        for point in self
-            .pairs
-            .iter_mut()
-            .flat_map(|pair| &mut pair.contact.points)
-        {
-            point.row = None;
-            point.impulse = Load::default();
+        for entry in &mut self.contacts {
+            for point in &mut entry.contact.points {
+                point.row = None;
+                point.impulse = ContactLoad::default();
+            }
         }
     }
 
-    /// For the first half of a part: adds the points that have no rows yet, and bear or would close at the velocities
-    /// that the bodies have now. Says whether there were any.
-    pub(super) fn add_closing_contacts(&mut self, part: Part, system: &mut System) -> bool {
+    /// Adds rows for the first half of a slice: for the points that have none yet, and are closed
+    /// or would close at the velocities that the bodies have now. Returns whether there were any.
+    pub(super) fn add_closing_contacts(
+        &mut self,
+        slice: TimeSlice,
+        system: &mut ConstraintSystem,
+    ) -> bool {
         let before = system.rows.len();
-        let give = self.setting.laws.give;
-        for Pair { contact, surfaces } in &mut self.pairs {
-            for point in contact
-                .points
-                .iter_mut()
-                .filter(|point| point.row.is_none())
-            {
-                let approach = surfaces.approach(point, &self.movers);
-                // One that lands may overshoot a little. Its impact is for the next part.
+        let give = self.context.physics.give;
+        for IslandContact { contact, surfaces } in &mut self.contacts {
+            for point in &mut contact.points {
+                if point.row.is_some() {
+                    continue;
+                }
+                let approach = surfaces.approach(point, &self.solver_bodies);
+                // One that lands may overshoot a little. Its impact is for the next slice.
                 let overshoot = if point.is_landing {
                     0.1 * approach.max(0.0)
                 } else {
                     0.0
                 };
-                if !surfaces.is_closed(point) && point.gap > (approach - overshoot) * part.seconds {
+                if !surfaces.is_closed(point) && point.gap > (approach - overshoot) * slice.seconds
+                {
                     continue;
                 }
-                let guess = Load::default().plus(point.force, part.seconds / 2.0);
-                let place = surfaces.add_rows(point, guess, &self.movers, system);
-                point.row = Some(place);
-                // Friction is against the slip in the middle of the part, or what rides on a turntable would creep
-                // outward.
-                let later = surfaces.turning_of_slip(point, &self.movers) * (part.seconds / 2.0);
-                for (row, way) in system.rows[place + 1..].iter_mut().zip(tangents(point)) {
-                    row.target -= later.dot(way);
+                let guess = ContactLoad::default().plus(point.force, slice.seconds / 2.0);
+                let index = surfaces.add_rows(point, guess, &self.solver_bodies, system);
+                point.row = Some(index);
+                // Friction is against the slip in the middle of the slice, or what rides on a
+                // turntable would creep outward.
+                let later =
+                    surfaces.turning_of_slip(point, &self.solver_bodies) * (slice.seconds / 2.0);
+                for (row, direction) in system.rows[index + 1..].iter_mut().zip(tangents(point)) {
+                    row.target -= later.dot(direction);
                 }
-                let row = &mut system.rows[place];
+                let row = &mut system.rows[index];
                 if give > 0.0 {
-                    let stretch = if self.setting.laws.stabilization {
+                    let stretch = if self.context.physics.stabilization {
                         point.gap
                     } else {
                         point.gap.max(0.0)
                     };
-                    row.spring_first(row.giving(give), stretch, part.seconds);
+                    row.spring_first(row.giving(give), stretch, slice.seconds);
                 } else {
-                    row.target = surfaces.opening(point, part, self.setting) - overshoot;
+                    row.target = surfaces.opening(point, slice, self.context) - overshoot;
                 }
             }
         }
         system.rows.len() > before
     }
 
-    pub(super) fn keep_contact_impulses(&mut self, system: &System) {
-        for Pair { contact, surfaces } in &mut self.pairs {
+    /// Stores the impulses of the first half of a slice.
+    pub(super) fn keep_contact_impulses(&mut self, system: &ConstraintSystem) {
+        for IslandContact { contact, surfaces } in &mut self.contacts {
             for point in &mut contact.points {
                 point.impulse = if point.is_landing {
-                    Load::default()
+                    ContactLoad::default()
                 } else {
                     surfaces.impulse(point, system)
                 };
@@ -316,48 +343,49 @@ impl Island<'_, '_> {
         }
     }
 
-    /// For the second half of a part. A row goes on from the impulse of the first half and may take it back, so undoing
-    /// an overlap leaves no speed.
-    pub(super) fn add_closed_contacts(&mut self, part: Part, system: &mut System) {
-        let give = self.setting.laws.give;
-        let span = self.setting.span;
-        for Pair { contact, surfaces } in &mut self.pairs {
+    /// Adds rows for the second half of a slice. A row goes on from the impulse of the first half
+    /// and may take it back, so undoing an overlap leaves no speed.
+    pub(super) fn add_closed_contacts(&mut self, slice: TimeSlice, system: &mut ConstraintSystem) {
+        let give = self.context.physics.give;
+        let dt = self.context.dt;
+        for IslandContact { contact, surfaces } in &mut self.contacts {
             for point in &mut contact.points {
                 point.is_landing = false;
                 let rests = || {
-                    let approach = surfaces.approach(point, &self.movers);
+                    let approach = surfaces.approach(point, &self.solver_bodies);
                     give == 0.0
                         && point.gap <= surfaces.slop / 100.0
-                        && !surfaces.is_hard(approach, point, &self.movers, span)
+                        && !surfaces.is_impact(approach, point, &self.solver_bodies, dt)
                 };
                 if point.impulse.normal == 0.0 && !rests() {
                     continue;
                 }
-                let guess = Load::default().plus(point.force, part.seconds / 2.0);
-                let place = surfaces.add_rows(point, guess, &self.movers, system);
-                point.row = Some(place);
+                let guess = ContactLoad::default().plus(point.force, slice.seconds / 2.0);
+                let index = surfaces.add_rows(point, guess, &self.solver_bodies, system);
+                point.row = Some(index);
                 if give > 0.0 {
-                    let row = &mut system.rows[place];
-                    row.spring_second(row.giving(give), part.seconds, &self.movers);
+                    let row = &mut system.rows[index];
+                    row.spring_second(row.giving(give), slice.seconds, &self.solver_bodies);
                 }
             }
         }
     }
 
-    /// At the end of a part. One that was cut short says little about the forces.
-    pub(super) fn keep_contact_forces(&mut self, part: Part, system: &System) {
-        for Pair { contact, surfaces } in &mut self.pairs {
+    /// Updates the forces from the impulses of a whole slice. One that was cut short says little
+    /// about them, and counts for less.
+    pub(super) fn keep_contact_forces(&mut self, slice: TimeSlice, system: &ConstraintSystem) {
+        for IslandContact { contact, surfaces } in &mut self.contacts {
             for point in &mut contact.points {
                 let impulse = surfaces.impulse(point, system);
                 let kept = if impulse.normal > 0.0 {
-                    1.0 - part.seconds / part.uncut
+                    1.0 - slice.seconds / slice.uncut
                 } else {
                     0.0
                 };
-                point.force = Load::default()
+                point.force = ContactLoad::default()
                     .plus(point.force, kept)
-                    .plus(impulse, 1.0 / part.uncut);
-                point.impulse = Load::default();
+                    .plus(impulse, 1.0 / slice.uncut);
+                point.impulse = ContactLoad::default();
                 point.row = None;
             }
         }

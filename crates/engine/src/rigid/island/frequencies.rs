@@ -1,80 +1,88 @@
-//! How fast an island's joints make its bodies swing, which bounds the length of a part of a step.
+//! How fast an island's joints make its bodies oscillate, which bounds the length of a slice.
 
 use diorama_ir::JointKind;
 use glam::DVec3;
 
 use super::Island;
-use super::mover::Mover;
 use super::row::Row;
-use crate::rigid::joint::Restraint;
+use super::solver_body::SolverBody;
+use crate::rigid::joint::JointConstraint;
 
-/// A load that swings over the top pulls with five times its weight.
+/// A generous bound on a joint's pull, in weights. A load that swings over the top pulls with five.
 const SWINGING: f64 = 10.0;
 
 impl Island<'_, '_> {
     /// The highest angular frequency of a joint that is a spring.
     pub(super) fn spring_frequency(&self) -> f64 {
         let mut highest = 0.0_f64;
-        for hold in &self.holds {
-            for restraint in &hold.link.restraints {
-                if let Some([stiffness, _]) =
-                    restraint.spring.filter(|[stiffness, _]| *stiffness > 0.0)
+        for joint in &self.joints {
+            for constraint in &joint.state.constraints {
+                if let Some([stiffness, _]) = constraint.spring
+                    && stiffness > 0.0
                 {
-                    let jacobian = hold.stance(&self.movers).jacobian(restraint.coordinate);
-                    highest = highest
-                        .max(stiffness * Row::new(hold.ends, jacobian, &self.movers).mobility);
+                    let jacobian = joint
+                        .world_frames(&self.solver_bodies)
+                        .jacobian(constraint.coordinate);
+                    let row = Row::new(joint.ends, jacobian, &self.solver_bodies);
+                    highest = highest.max(stiffness * row.mobility);
                 }
             }
         }
         highest.sqrt()
     }
 
-    /// A link of a chain swings across the pull on it, as a string does: that is its geometric stiffness. Gives a bound
-    /// on the angular frequency of that, and the place among the links of a joint that pulls so. `force` tells what a
-    /// restraint bears.
-    pub(super) fn chain_frequency(&self, force: impl Fn(&Restraint) -> f64) -> (f64, usize) {
+    /// A bound on the angular frequency with which a link of a chain swings across the pull on it,
+    /// as a string does. That is its geometric stiffness. Also returns the index of a joint that
+    /// pulls so. `force` tells what a constraint bears.
+    pub(super) fn chain_frequency(&self, force: impl Fn(&JointConstraint) -> f64) -> (f64, usize) {
         let mut squares = vec![0.0; self.members.len()];
-        let mut highest = (0.0, 0);
-        for hold in &self.holds {
-            let lengths = hold
-                .link
-                .restraints
+        let mut highest = 0.0;
+        let mut tautest = 0;
+        for joint in &self.joints {
+            let lengths = joint
+                .state
+                .constraints
                 .iter()
-                .filter(|restraint| restraint.coordinate.is_length());
+                .filter(|constraint| constraint.coordinate.is_length());
             let pull = lengths
-                .map(|restraint| force(restraint) * force(restraint))
+                .map(|constraint| force(constraint) * force(constraint))
                 .sum::<f64>()
                 .sqrt();
-            let is_anchored = hold.ends.iter().any(|&end| !self.movers[end].is_free);
-            let is_rope = hold.link.spec.kind == JointKind::Rope;
-            for (end, arm) in hold.ends.into_iter().zip(hold.stance(&self.movers).arms) {
+            let is_anchored = joint
+                .ends
+                .iter()
+                .any(|&end| !self.solver_bodies[end].is_free);
+            let is_rope = joint.state.spec.kind == JointKind::Rope;
+            for (end, arm) in joint
+                .ends
+                .into_iter()
+                .zip(joint.world_frames(&self.solver_bodies).arms)
+            {
                 let Some(square) = squares.get_mut(end) else {
                     continue;
                 };
-                let mover = &self.movers[end];
-                let mut agility = mover.agility_across(arm.normalize_or(DVec3::X));
+                let body = &self.solver_bodies[end];
+                let mut agility = body.agility_across(arm.normalize_or(DVec3::X));
                 if is_rope {
-                    *square += 2.0 * pull / (hold.link.length.max(hold.link.size) * mover.mass);
+                    *square += 2.0 * pull / (joint.state.length.max(joint.state.size) * body.mass);
                 } else if is_anchored {
                     // It cannot turn without swinging its mass round the joint.
-                    agility = agility.min(2.0 / (mover.mass * arm.length_squared()));
+                    agility = agility.min(2.0 / (body.mass * arm.length_squared()));
                 }
                 *square += pull * arm.length() * agility;
-                if *square > highest.0 {
-                    highest = (*square, hold.place);
+                if *square > highest {
+                    highest = *square;
+                    tautest = joint.index;
                 }
             }
         }
-        (highest.0.sqrt(), highest.1)
+        (f64::sqrt(highest), tautest)
     }
 
-    /// The greatest pull that the island's weight could put on a joint as it swings, with much to spare.
+    /// The greatest pull that the island's weight could put on a joint as it swings, with much to
+    /// spare.
     pub(super) fn greatest_pull(&self) -> f64 {
-        let weight = |mover: &Mover| mover.mass * mover.acceleration().length();
-        SWINGING
-            * self.movers[..self.members.len()]
-                .iter()
-                .map(weight)
-                .sum::<f64>()
+        let weight = |body: &SolverBody| body.mass * body.acceleration().length();
+        SWINGING * self.free_bodies().iter().map(weight).sum::<f64>()
     }
 }

@@ -5,42 +5,44 @@ use petgraph::unionfind::UnionFind;
 
 use super::Island;
 use super::motors::driven;
-use super::mover::Mover;
-use super::row::{Bound, Row, within};
-use super::stepping::Part;
-use super::system::System;
-use crate::rigid::PARTING;
-use crate::rigid::body::Moving;
-use crate::rigid::joint::{Law, Link, Restraint, Stance};
+use super::row::{Bound, Row, clamped};
+use super::solver_body::SolverBody;
+use super::stepping::TimeSlice;
+use super::system::ConstraintSystem;
+use crate::rigid::MAX_DEPENETRATION_SPEED;
+use crate::rigid::body::BodyState;
+use crate::rigid::joint::{ConstraintKind, JointConstraint, JointFrames, SimulatedJoint};
 
-/// A joint that starts beyond a limit turns back at this many rad/s.
+/// The speed in rad/s at which a joint that starts beyond a limit turns back.
 const TURNING_BACK: f64 = 30.0;
-/// A joint of a loop gives by this share of its size under the weight of the island. Were it rigid, a chain that is
-/// stretched straight between two hooks would have to pull without bound.
+/// The share of its size by which a joint in a loop gives under the weight of the island. Were it
+/// rigid, a chain that is stretched straight between two hooks would have to pull without bound.
 const LOOP_GIVE: f64 = 1e-6;
-/// A joint has come loose at this share of its size, or this many radians.
+/// The error at which a joint has come loose, as a share of its size or in radians.
 const LOOSE: f64 = 0.01;
 
 /// A joint while its island is solved.
 #[derive(Clone)]
-pub struct Hold<'a> {
-    /// Among the links.
-    pub place: usize,
-    pub link: Link<'a>,
-    /// Places among the movers.
+pub struct IslandJoint<'a> {
+    /// Its index among all the joints.
+    pub index: usize,
+    /// A working copy of the joint.
+    pub state: SimulatedJoint<'a>,
+    /// The indices of its two solver bodies.
     pub ends: [usize; 2],
-    /// What its motor drives, at the start of the step.
+    /// The value of the coordinate that its motor drives, at the start of the step.
     pub started: f64,
 }
 
-/// A row of a joint.
-pub struct Grip {
-    /// Places among the holds, and among the restraints of that one.
-    hold: usize,
-    restraint: usize,
+/// What a row of a joint stands for.
+pub struct JointRow {
+    /// The index of the joint in the island.
+    joint: usize,
+    /// The index of the constraint in that joint.
+    constraint: usize,
     /// How far the coordinate is from its rest.
     stretch: f64,
-    /// How far it is to be at the end of the part, if it is rigid.
+    /// How far it is to be from its rest at the end of the slice, if it is rigid.
     goal: Option<f64>,
     /// The speed and the impulse that the row began with, if it is rigid and so should do no work.
     began: Option<(f64, f64)>,
@@ -48,247 +50,264 @@ pub struct Grip {
     returning: f64,
 }
 
-/// For what rows are made.
+/// What a system of rows is built for.
 #[derive(Clone, Copy)]
-pub enum Stage {
-    FirstHalf(Part),
-    SecondHalf(Part),
+pub enum Phase {
+    FirstHalf(TimeSlice),
+    SecondHalf(TimeSlice),
     Impact,
-    /// Of overlaps.
-    Easing,
+    /// The undoing of deep overlaps.
+    Depenetration,
 }
 
-/// How well the joints would hold at the end of a part.
-pub struct Fit {
+/// How well the joints would hold at the end of a slice.
+pub struct JointFit {
     /// The most by which one misses its goal, as a share of its size or in radians.
     pub miss: f64,
-    /// The place among the links of one that is loose, and getting looser.
+    /// The index among all joints of one that is loose, and getting looser.
     pub loose: Option<usize>,
 }
 
-/// The energy that joints give the bodies in a part. It should be none, except that reaching a limit takes some.
+/// The energy that joints give the bodies in a slice. It should be none, except that reaching a
+/// limit takes some.
 #[derive(Default)]
-pub struct Work {
+pub struct JointWork {
     pub of_locks: f64,
     pub of_limits: f64,
 }
 
-impl<'a> Hold<'a> {
-    pub fn new(place: usize, link: Link<'a>, ends: [usize; 2]) -> Hold<'a> {
-        Hold {
-            place,
-            started: driven(&link),
-            link,
+impl<'a> IslandJoint<'a> {
+    pub fn new(index: usize, state: SimulatedJoint<'a>, ends: [usize; 2]) -> IslandJoint<'a> {
+        IslandJoint {
+            index,
+            started: driven(&state),
+            state,
             ends,
         }
     }
 
-    pub fn stance(&self, movers: &[Mover]) -> Stance {
-        self.link.stance(
-            [&movers[self.ends[0]].state, &movers[self.ends[1]].state],
+    pub fn world_frames(&self, solver_bodies: &[SolverBody]) -> JointFrames {
+        self.state.world_frames(
+            [
+                &solver_bodies[self.ends[0]].state,
+                &solver_bodies[self.ends[1]].state,
+            ],
             0.0,
         )
     }
 
     /// The length or the angle that a coordinate is measured in.
-    fn unit(&self, restraint: &Restraint) -> f64 {
-        if restraint.coordinate.is_length() {
-            self.link.size
+    fn unit(&self, constraint: &JointConstraint) -> f64 {
+        if constraint.coordinate.is_length() {
+            self.state.size
         } else {
             1.0
         }
     }
 }
 
-/// The first `free` movers are the free ones, and all others count as one.
-pub fn has_loop(holds: &[Hold], free: usize) -> bool {
-    if holds.len() < 2 {
+/// Whether the joints close a loop, by union-find. The first `free` solver bodies are the free
+/// ones, and all others count as one.
+pub fn has_loop(joints: &[IslandJoint], free: usize) -> bool {
+    if joints.len() < 2 {
         return false;
     }
     let mut joined = UnionFind::new(free + 1);
-    holds
-        .iter()
-        .any(|hold| !joined.union(hold.ends[0].min(free), hold.ends[1].min(free)))
+    for joint in joints {
+        let [one, other] = joint.ends.map(|end| end.min(free));
+        if !joined.union(one, other) {
+            return true;
+        }
+    }
+    false
 }
 
 /// How far a coordinate is on the wrong side of its rest.
-fn excess(law: Law, stretch: f64) -> f64 {
-    match law {
-        Law::Lock => stretch,
-        Law::Least => stretch.min(0.0),
-        Law::Most => stretch.max(0.0),
-        Law::Motor { .. } => 0.0,
+fn excess(kind: ConstraintKind, stretch: f64) -> f64 {
+    match kind {
+        ConstraintKind::Lock => stretch,
+        ConstraintKind::LowerLimit => stretch.min(0.0),
+        ConstraintKind::UpperLimit => stretch.max(0.0),
+        ConstraintKind::Motor { .. } => 0.0,
     }
 }
 
 impl Island<'_, '_> {
-    /// They must be the first rows of the system.
-    pub(super) fn add_joints(&self, stage: Stage, system: &mut System) -> Vec<Grip> {
-        let mut grips = Vec::new();
+    /// Adds the rows of the joints, which must be the first of the system. Returns what each stands
+    /// for.
+    pub(super) fn add_joints(&self, phase: Phase, system: &mut ConstraintSystem) -> Vec<JointRow> {
+        let mut joint_rows = Vec::new();
         let creep = if self.has_loop { self.creep() } else { 0.0 };
-        for (hold_place, hold) in self.holds.iter().enumerate() {
-            let stance = hold.stance(&self.movers);
-            for (place, restraint) in hold.link.restraints.iter().enumerate() {
-                let stretch = stance.value(restraint.coordinate) - restraint.rest;
-                let mut row = Row::new(
-                    hold.ends,
-                    stance.jacobian(restraint.coordinate),
-                    &self.movers,
-                );
-                let mut grip = Grip {
-                    hold: hold_place,
-                    restraint: place,
+        for (joint_index, joint) in self.joints.iter().enumerate() {
+            let world_frames = joint.world_frames(&self.solver_bodies);
+            for (index, constraint) in joint.state.constraints.iter().enumerate() {
+                let stretch = world_frames.value(constraint.coordinate) - constraint.rest;
+                let jacobian = world_frames.jacobian(constraint.coordinate);
+                let mut row = Row::new(joint.ends, jacobian, &self.solver_bodies);
+                let mut joint_row = JointRow {
+                    joint: joint_index,
+                    constraint: index,
                     stretch,
                     goal: None,
                     began: None,
                     returning: 0.0,
                 };
-                if row.mobility > 0.0 && self.shape_row(&mut row, &mut grip, stage, creep) {
+                if row.mobility > 0.0 && self.configure_row(&mut row, &mut joint_row, phase, creep)
+                {
                     system.rows.push(row);
-                    grips.push(grip);
+                    joint_rows.push(joint_row);
                 }
             }
         }
-        system.joint_rows = grips.len();
-        grips
+        system.joint_row_count = joint_rows.len();
+        joint_rows
     }
 
-    /// How fast the joints of a loop give, in their own sizes a second for each newton. They return within a step, as
-    /// all do, so they give by `LOOP_GIVE` at the most that the island is likely to pull.
+    /// How fast the joints of a loop give, in their own sizes a second for each newton. They return
+    /// within a step, as all do, so they give by `LOOP_GIVE` at the most that the island is likely
+    /// to pull.
     fn creep(&self) -> f64 {
-        let span = self.setting.span;
-        let pull = |mover: &Mover| {
-            mover.mass
-                * (mover.acceleration().length().max(EARTH_GRAVITY)
-                    + mover.state.velocity.length() / span)
+        let dt = self.context.dt;
+        let pull = |body: &SolverBody| {
+            body.mass
+                * (body.acceleration().length().max(EARTH_GRAVITY)
+                    + body.state.velocity.length() / dt)
         };
-        LOOP_GIVE
-            / span
-            / self.movers[..self.members.len()]
-                .iter()
-                .map(pull)
-                .sum::<f64>()
+        let total_pull: f64 = self.free_bodies().iter().map(pull).sum();
+        LOOP_GIVE / dt / total_pull
     }
 
-    /// Gives a row the law of its restraint, and says whether it takes part.
-    fn shape_row(&self, row: &mut Row, grip: &mut Grip, stage: Stage, creep: f64) -> bool {
-        let hold = &self.holds[grip.hold];
-        let restraint = &hold.link.restraints[grip.restraint];
-        if let Stage::FirstHalf(part) | Stage::SecondHalf(part) = stage {
-            row.guess = restraint.force * part.seconds / 2.0;
+    /// Sets a row's bound, target and softness from its constraint, and returns whether it takes
+    /// part.
+    fn configure_row(
+        &self,
+        row: &mut Row,
+        joint_row: &mut JointRow,
+        phase: Phase,
+        creep: f64,
+    ) -> bool {
+        let joint = &self.joints[joint_row.joint];
+        let constraint = &joint.state.constraints[joint_row.constraint];
+        if let Phase::FirstHalf(slice) | Phase::SecondHalf(slice) = phase {
+            row.guess = constraint.force * slice.seconds / 2.0;
         }
-        if let Stage::SecondHalf(_) = stage {
-            row.impulse = restraint.impulse;
+        if let Phase::SecondHalf(_) = phase {
+            row.impulse = constraint.impulse;
         }
-        match restraint.law {
-            Law::Lock => {}
-            Law::Least => row.bound = Bound::Between(0.0, f64::INFINITY),
-            Law::Most => row.bound = Bound::Between(f64::NEG_INFINITY, 0.0),
-            Law::Motor { strength } => {
-                return self.shape_motor(row, hold, grip.stretch, strength, stage);
+        match constraint.kind {
+            ConstraintKind::Lock => {}
+            ConstraintKind::LowerLimit => row.bound = Bound::Between(0.0, f64::INFINITY),
+            ConstraintKind::UpperLimit => row.bound = Bound::Between(f64::NEG_INFINITY, 0.0),
+            ConstraintKind::Motor { strength } => {
+                return self.configure_motor(row, joint, joint_row.stretch, strength, phase);
             }
         }
-        let laws = self.setting.laws;
-        let spring = restraint
+        let physics = self.context.physics;
+        let spring = constraint
             .spring
-            .or_else(|| (laws.give > 0.0).then(|| row.giving(laws.give)));
-        let is_beyond =
-            |stretch: f64| restraint.law == Law::Lock || excess(restraint.law, stretch) != 0.0;
+            .or_else(|| (physics.give > 0.0).then(|| row.giving(physics.give)));
+        let is_beyond = |stretch: f64| {
+            constraint.kind == ConstraintKind::Lock || excess(constraint.kind, stretch) != 0.0
+        };
         let is_reached =
-            is_beyond(grip.stretch) || grip.stretch.abs() < 1e-7 * hold.unit(restraint);
-        let creep = if restraint.coordinate.is_length() {
-            creep * hold.link.size
+            is_beyond(joint_row.stretch) || joint_row.stretch.abs() < 1e-7 * joint.unit(constraint);
+        let creep = if constraint.coordinate.is_length() {
+            creep * joint.state.size
         } else {
             0.0
         };
-        let is_in_place = excess(restraint.law, grip.stretch).abs() < LOOSE * hold.unit(restraint);
-        if spring.is_none() && is_in_place && laws.stabilization {
-            grip.began = Some((row.speed(&self.movers), row.impulse));
-            grip.returning = if creep > 0.0 {
-                -excess(restraint.law, grip.stretch) / self.setting.span
+        let is_in_place =
+            excess(constraint.kind, joint_row.stretch).abs() < LOOSE * joint.unit(constraint);
+        if spring.is_none() && is_in_place && physics.stabilization {
+            joint_row.began = Some((row.speed(&self.solver_bodies), row.impulse));
+            joint_row.returning = if creep > 0.0 {
+                -excess(constraint.kind, joint_row.stretch) / self.context.dt
             } else {
                 0.0
             };
         }
-        match (stage, spring) {
-            (Stage::FirstHalf(part), Some(spring)) => {
-                let is_pulled_back = laws.stabilization || restraint.spring.is_some();
-                row.spring_first(
-                    spring,
-                    if is_pulled_back { grip.stretch } else { 0.0 },
-                    part.seconds,
-                );
-                is_beyond(grip.stretch + row.speed(&self.movers) * part.seconds / 2.0)
-            }
-            (Stage::FirstHalf(part), None) => {
-                // What is off is undone over a whole step, since doing so in a short part would take great speed.
-                let most = if restraint.coordinate.is_length() {
-                    PARTING
-                } else {
-                    TURNING_BACK
-                };
-                let excess = excess(restraint.law, grip.stretch);
-                let speed = if laws.stabilization {
-                    within(excess / self.setting.span, -most, most)
+        match (phase, spring) {
+            (Phase::FirstHalf(slice), Some(spring)) => {
+                let is_pulled_back = physics.stabilization || constraint.spring.is_some();
+                let stretch = if is_pulled_back {
+                    joint_row.stretch
                 } else {
                     0.0
                 };
-                let goal = excess - speed * part.seconds;
-                row.target = (goal - grip.stretch) / part.seconds;
-                row.softness = creep * 2.0 / part.seconds;
-                grip.goal = laws.stabilization.then_some(goal);
+                row.spring_first(spring, stretch, slice.seconds);
+                is_beyond(joint_row.stretch + row.speed(&self.solver_bodies) * slice.seconds / 2.0)
+            }
+            (Phase::FirstHalf(slice), None) => {
+                // What is off is undone over a whole step, since doing so in a short slice would
+                // take great speed.
+                let max_speed = if constraint.coordinate.is_length() {
+                    MAX_DEPENETRATION_SPEED
+                } else {
+                    TURNING_BACK
+                };
+                let excess = excess(constraint.kind, joint_row.stretch);
+                let speed = if physics.stabilization {
+                    clamped(excess / self.context.dt, -max_speed, max_speed)
+                } else {
+                    0.0
+                };
+                let goal = excess - speed * slice.seconds;
+                row.target = (goal - joint_row.stretch) / slice.seconds;
+                row.softness = creep * 2.0 / slice.seconds;
+                joint_row.goal = physics.stabilization.then_some(goal);
                 true
             }
-            (Stage::SecondHalf(part), Some(spring)) => {
-                row.spring_second(spring, part.seconds, &self.movers);
-                restraint.law == Law::Lock || restraint.impulse != 0.0
+            (Phase::SecondHalf(slice), Some(spring)) => {
+                row.spring_second(spring, slice.seconds, &self.solver_bodies);
+                constraint.kind == ConstraintKind::Lock || constraint.impulse != 0.0
             }
-            (Stage::SecondHalf(part), None) => {
-                if creep > 0.0 && grip.began.is_some() {
-                    row.softness = creep * 2.0 / part.seconds;
-                    row.target = row.softness * restraint.impulse + grip.returning;
+            (Phase::SecondHalf(slice), None) => {
+                if creep > 0.0 && joint_row.began.is_some() {
+                    row.softness = creep * 2.0 / slice.seconds;
+                    row.target = row.softness * constraint.impulse + joint_row.returning;
                 }
-                is_reached || restraint.impulse != 0.0
+                is_reached || constraint.impulse != 0.0
             }
-            (Stage::Impact | Stage::Easing, _) => is_reached && restraint.spring.is_none(),
+            (Phase::Impact | Phase::Depenetration, _) => is_reached && constraint.spring.is_none(),
         }
     }
 
-    /// A step of Newton's method: aims each rigid row so that it meets its goal, from where the bodies would now end.
-    pub(super) fn aim_joints(
+    /// Takes a step of Newton's method: sets the target of each rigid row so that it meets its
+    /// goal, from the states that the bodies would now end in.
+    pub(super) fn retarget_joints(
         &self,
-        grips: &[Grip],
-        ends: &[Moving],
-        part: Part,
-        system: &mut System,
-    ) -> Fit {
-        let mut fit = Fit {
+        joint_rows: &[JointRow],
+        ends: &[BodyState],
+        slice: TimeSlice,
+        system: &mut ConstraintSystem,
+    ) -> JointFit {
+        let mut fit = JointFit {
             miss: 0.0,
             loose: None,
         };
         let mut rows = system.rows.iter_mut();
-        for grips in grips.chunk_by(|one, other| one.hold == other.hold) {
-            let hold = &self.holds[grips[0].hold];
-            let stance = hold
-                .link
-                .stance([&ends[hold.ends[0]], &ends[hold.ends[1]]], part.seconds);
-            for (grip, row) in grips.iter().zip(&mut rows) {
-                let Some(goal) = grip.goal else { continue };
-                let restraint = &hold.link.restraints[grip.restraint];
-                let stretch = stance.value(restraint.coordinate) - restraint.rest;
-                row.target = row.speed(&self.movers) - (stretch - goal) / part.seconds;
-                let off = stretch - goal + row.softness * row.impulse * part.seconds;
+        for joint_rows in joint_rows.chunk_by(|one, other| one.joint == other.joint) {
+            let joint = &self.joints[joint_rows[0].joint];
+            let world_frames = joint
+                .state
+                .world_frames([&ends[joint.ends[0]], &ends[joint.ends[1]]], slice.seconds);
+            for (joint_row, row) in joint_rows.iter().zip(&mut rows) {
+                let Some(goal) = joint_row.goal else { continue };
+                let constraint = &joint.state.constraints[joint_row.constraint];
+                let stretch = world_frames.value(constraint.coordinate) - constraint.rest;
+                row.target = row.speed(&self.solver_bodies) - (stretch - goal) / slice.seconds;
+                let off = stretch - goal + row.softness * row.impulse * slice.seconds;
                 let miss = if row.impulse == 0.0 {
-                    excess(restraint.law, off)
+                    excess(constraint.kind, off)
                 } else {
                     off
                 };
-                fit.miss = fit.miss.max(miss.abs() / hold.unit(restraint));
-                let allowed = excess(restraint.law, grip.stretch)
+                fit.miss = fit.miss.max(miss.abs() / joint.unit(constraint));
+                let allowed = excess(constraint.kind, joint_row.stretch)
                     .abs()
-                    .max(LOOSE * hold.unit(restraint));
-                if excess(restraint.law, stretch).abs() > allowed {
-                    fit.loose = fit.loose.or(Some(hold.place));
+                    .max(LOOSE * joint.unit(constraint));
+                if excess(constraint.kind, stretch).abs() > allowed {
+                    fit.loose = fit.loose.or(Some(joint.index));
                 }
             }
         }
@@ -296,53 +315,60 @@ impl Island<'_, '_> {
     }
 
     /// Adds the energy that the rigid rows of a solved system have given the bodies.
-    pub(super) fn add_work(&self, grips: &[Grip], system: &System, work: &mut Work) {
-        for (grip, row) in grips.iter().zip(&system.rows) {
-            let Some((speed, impulse)) = grip.began else {
+    pub(super) fn add_work(
+        &self,
+        joint_rows: &[JointRow],
+        system: &ConstraintSystem,
+        work: &mut JointWork,
+    ) {
+        for (joint_row, row) in joint_rows.iter().zip(&system.rows) {
+            let Some((speed, impulse)) = joint_row.began else {
                 continue;
             };
             let given = row.impulse - impulse;
             // What a joint of a loop takes in giving, and hands back, is no error.
-            let giving = grip.returning - row.softness * given;
-            let done = given * ((speed + row.speed(&self.movers)) / 2.0 - giving);
-            match self.holds[grip.hold].link.restraints[grip.restraint].law {
-                Law::Lock => work.of_locks += done,
-                _ => work.of_limits += done,
+            let giving = joint_row.returning - row.softness * given;
+            let done = given * ((speed + row.speed(&self.solver_bodies)) / 2.0 - giving);
+            match self.joints[joint_row.joint].state.constraints[joint_row.constraint].kind {
+                ConstraintKind::Lock => work.of_locks += done,
+                ConstraintKind::LowerLimit
+                | ConstraintKind::UpperLimit
+                | ConstraintKind::Motor { .. } => work.of_limits += done,
             }
         }
     }
 
-    pub(super) fn keep_joint_impulses(&mut self, grips: &[Grip], system: &System) {
-        for restraint in self
-            .holds
-            .iter_mut()
-            .flat_map(|hold| &mut hold.link.restraints)
-        {
-            restraint.impulse = 0.0;
+    /// Stores the impulses of a solved system in the constraints.
+    pub(super) fn keep_joint_impulses(
+        &mut self,
+        joint_rows: &[JointRow],
+        system: &ConstraintSystem,
+    ) {
+        for joint in &mut self.joints {
+            for constraint in &mut joint.state.constraints {
+                constraint.impulse = 0.0;
+            }
         }
-        for (grip, row) in grips.iter().zip(&system.rows) {
-            self.holds[grip.hold].link.restraints[grip.restraint].impulse = row.impulse;
+        for (joint_row, row) in joint_rows.iter().zip(&system.rows) {
+            self.joints[joint_row.joint].state.constraints[joint_row.constraint].impulse =
+                row.impulse;
         }
     }
 
-    /// Takes the impulses that are kept for those of some `seconds`. If that is less than the `whole` of a part, they
-    /// say less about the forces.
+    /// Updates the forces from the stored impulses, which acted over some `seconds`. If that is
+    /// less than the `whole` of a slice, they count for less.
     pub(super) fn keep_joint_forces(&mut self, seconds: f64, whole: f64) {
-        for restraint in self
-            .holds
-            .iter_mut()
-            .flat_map(|hold| &mut hold.link.restraints)
-        {
-            restraint.force += (restraint.impulse - restraint.force * seconds) / whole;
+        for joint in &mut self.joints {
+            for constraint in &mut joint.state.constraints {
+                constraint.force += (constraint.impulse - constraint.force * seconds) / whole;
+            }
         }
     }
 
+    /// Updates the joints' readings, after the bodies have moved for some seconds.
     pub(super) fn follow_joints(&mut self, seconds: f64) {
-        for Hold { link, ends, .. } in &mut self.holds {
-            link.follow(
-                [&self.movers[ends[0]].state, &self.movers[ends[1]].state],
-                seconds,
-            );
+        for IslandJoint { state, ends, .. } in &mut self.joints {
+            state.follow(ends.map(|end| &self.solver_bodies[end].state), seconds);
         }
     }
 }

@@ -1,12 +1,13 @@
 //! Solves one step of an island: some free bodies, their joints, and what they touch.
 //!
-//! The integrator is RATTLE, which is velocity Verlet with constraints. It is exact under a steady force, and joints
-//! keep their energy in it. A step is made in parts, as many as the island needs. Each part goes so:
+//! The integrator is RATTLE, which is velocity Verlet with constraints. It is exact under a steady
+//! force, and joints keep their energy in it. A step is cut into as many time slices as the island
+//! needs. Each slice goes so:
 //!
 //! 1. Contacts that have just closed at speed take their [`impact`].
-//! 2. Half of the part's forces act, with the impulses that keep joints and contacts whole at its end.
+//! 2. Half of the forces act, with the impulses that keep joints and contacts whole at its end.
 //! 3. The bodies move, and their contacts are found anew.
-//! 4. The other half acts, with the impulses that leave no velocity against a joint or a closed contact.
+//! 4. The other half acts, with the impulses that leave no velocity against a constraint.
 
 mod contacts;
 mod direct;
@@ -14,72 +15,74 @@ mod frequencies;
 mod impact;
 mod joints;
 mod motors;
-mod mover;
 mod overlap;
 mod row;
 mod seams;
 mod skyline;
+mod solver_body;
 mod stepping;
 mod system;
 
 use diorama_ir::Physics;
 
-use self::contacts::Pair;
+use self::contacts::IslandContact;
 use self::direct::Effort;
-use self::joints::{Hold, has_loop};
-use self::mover::Mover;
-pub use self::row::Twist;
-use super::body::{Bodies, BodyId, Moving};
+use self::joints::{IslandJoint, has_loop};
+pub use self::row::SpatialVector;
+use self::solver_body::SolverBody;
+use super::body::{Bodies, BodyId, BodyState};
 use super::grouping::{Group, is_uneven};
-use super::joint::Link;
-use super::manifold::{Contact, Detector};
+use super::joint::SimulatedJoint;
+use super::manifold::{Contact, ContactDetector};
 
 /// What all the islands of a step share.
-pub struct Setting<'s> {
-    pub laws: &'s Physics,
+pub struct IslandContext<'s> {
+    pub physics: &'s Physics,
     /// The seconds of the step.
-    pub span: f64,
-    pub detector: &'s Detector,
+    pub dt: f64,
+    pub detector: &'s ContactDetector,
 }
 
+/// One island during its step. It works on copies, so islands can be solved in parallel.
 pub struct Island<'s, 'a> {
-    setting: &'s Setting<'s>,
+    context: &'s IslandContext<'s>,
+    /// Its free bodies.
     members: Vec<BodyId>,
     /// The members, and then what is fixed or driven, once for each contact or joint with it.
-    movers: Vec<Mover>,
-    pairs: Vec<Pair<'s>>,
-    holds: Vec<Hold<'a>>,
+    solver_bodies: Vec<SolverBody>,
+    contacts: Vec<IslandContact<'s>>,
+    joints: Vec<IslandJoint<'a>>,
     /// Whether its joints close a loop, if need be through what is not free.
     has_loop: bool,
-    /// How many parts of this step have ended at an impact.
+    /// How many slices of this step have ended at an impact.
     cuts: usize,
-    /// How many have been so short that a run of them would take too long.
-    short_parts: usize,
+    /// How many slices have been so short that a run of them would take too long.
+    short_slices: usize,
     effort: Effort,
     /// Whether all its systems have been solved to their tolerance.
     is_solved: bool,
-    failure: Option<Failure>,
+    failure: Option<JointFailure>,
 }
 
-/// Why the step of an island could not be made. Each has the place of a link.
+/// Why the step of an island could not be made. Each case has the index of a joint.
 #[derive(Clone, Copy)]
-pub enum Failure {
-    /// The joints contradict each other, or what is driven.
+pub enum JointFailure {
+    /// The joints contradict each other, or a driven body.
     Torn(usize),
-    /// It pulls so hard on a light body that the step must be so many times shorter.
+    /// The joint pulls so hard on a light body that the step must be so many times shorter.
     TooTaut(usize, f64),
 }
 
 /// An island after its step.
-pub struct Outcome<'a> {
-    pub states: Vec<(BodyId, Moving)>,
-    /// Each with its place.
-    pub links: Vec<(usize, Link<'a>)>,
+pub struct IslandResult<'a> {
+    pub states: Vec<(BodyId, BodyState)>,
+    /// The joints, each with its index among all joints.
+    pub joints: Vec<(usize, SimulatedJoint<'a>)>,
     pub contacts: Vec<Contact>,
     pub is_solved: bool,
-    pub failure: Option<Failure>,
+    pub failure: Option<JointFailure>,
     /// The speed of the slowest running conveyor that bears on it. It is infinite if there is none.
-    pub slowest_drive: f64,
+    pub slowest_conveyor: f64,
     pub is_motor_running: bool,
 }
 
@@ -87,91 +90,101 @@ impl<'s, 'a> Island<'s, 'a> {
     pub fn new(
         group: Group,
         bodies: &'s Bodies,
-        links: &[Link<'a>],
-        setting: &'s Setting<'s>,
+        all_joints: &[SimulatedJoint<'a>],
+        context: &'s IslandContext<'s>,
     ) -> Island<'s, 'a> {
-        let Group {
-            mut members,
-            contacts,
-            links: joined,
-        } = group;
-        // Reverse Cuthill–McKee order, which keeps the matrix of the direct solver narrow.
+        let mut members = group.members;
+        // This gives reverse Cuthill–McKee order, which keeps the matrix of the direct solver
+        // narrow.
         members.reverse();
-        let gravity = setting.laws.gravity;
-        let mut movers: Vec<Mover> = members
+        let gravity = context.physics.gravity;
+        let mut solver_bodies: Vec<SolverBody> = members
             .iter()
-            .map(|&id| Mover::new(&bodies[id], gravity))
+            .map(|&id| SolverBody::new(&bodies[id], gravity))
             .collect();
-        let mut places: Vec<(BodyId, usize)> = members.iter().copied().zip(0..).collect();
-        places.sort_unstable();
-        let mut place_of = |end: Option<BodyId>| {
-            if let Some(found) =
-                end.and_then(|id| places.binary_search_by_key(&id, |place| place.0).ok())
+        let mut indices: Vec<(BodyId, usize)> = members.iter().copied().zip(0..).collect();
+        indices.sort_unstable();
+        let mut solver_index = |end: Option<BodyId>| {
+            if let Some(id) = end
+                && let Ok(found) = indices.binary_search_by_key(&id, |entry| entry.0)
             {
-                return places[found].1;
+                return indices[found].1;
             }
-            movers.push(end.map_or_else(Mover::world, |id| Mover::new(&bodies[id], gravity)));
-            movers.len() - 1
+            solver_bodies.push(end.map_or_else(SolverBody::world, |id| {
+                SolverBody::new(&bodies[id], gravity)
+            }));
+            solver_bodies.len() - 1
         };
-        let mut pairs = Vec::with_capacity(contacts.len());
-        for contact in contacts {
+        let mut contacts = Vec::with_capacity(group.contacts.len());
+        for contact in group.contacts {
             let [first, second] = contact.ends;
-            let ends = [place_of(Some(first)), place_of(Some(second))];
-            pairs.push(Pair::new(contact, ends, [&bodies[first], &bodies[second]]));
+            let ends = [solver_index(Some(first)), solver_index(Some(second))];
+            contacts.push(IslandContact::new(
+                contact,
+                ends,
+                [&bodies[first], &bodies[second]],
+            ));
         }
-        let hold = |place: usize| {
-            Hold::new(
-                place,
-                links[place].clone(),
-                links[place].ends.map(&mut place_of),
-            )
-        };
-        let holds: Vec<Hold> = joined.into_iter().map(hold).collect();
-        let effort = if holds.is_empty() && !is_uneven(&members, bodies) {
+        let mut joints = Vec::with_capacity(group.joints.len());
+        for index in group.joints {
+            let state = all_joints[index].clone();
+            let ends = state.ends.map(&mut solver_index);
+            joints.push(IslandJoint::new(index, state, ends));
+        }
+        let effort = if joints.is_empty() && !is_uneven(&members, bodies) {
             Effort::Usual
         } else {
             Effort::Great
         };
-        let has_loop = has_loop(&holds, members.len());
+        let has_loop = has_loop(&joints, members.len());
         Island {
-            setting,
+            context,
             members,
-            movers,
-            pairs,
-            holds,
+            solver_bodies,
+            contacts,
+            joints,
             has_loop,
             cuts: 0,
-            short_parts: 0,
+            short_slices: 0,
             effort,
             is_solved: true,
             failure: None,
         }
     }
 
-    pub fn solve(mut self) -> Outcome<'a> {
+    /// Makes the step.
+    pub fn solve(mut self) -> IslandResult<'a> {
         self.step();
-        let span = self.setting.span;
-        Outcome {
-            states: self
-                .members
-                .iter()
-                .zip(&self.movers)
-                .map(|(&id, mover)| (id, mover.state))
-                .collect(),
+        let dt = self.context.dt;
+        let states = self
+            .members
+            .iter()
+            .zip(&self.solver_bodies)
+            .map(|(&id, body)| (id, body.state));
+        let conveyor_speeds = self.contacts.iter().map(IslandContact::conveyor_speed);
+        let slowest_conveyor = conveyor_speeds.fold(f64::INFINITY, f64::min);
+        let is_motor_running = self.joints.iter().any(|joint| joint.is_running(dt));
+        let joints = self
+            .joints
+            .into_iter()
+            .map(|joint| (joint.index, joint.state));
+        IslandResult {
+            states: states.collect(),
             is_solved: self.is_solved,
             failure: self.failure,
-            slowest_drive: self
-                .pairs
-                .iter()
-                .map(Pair::drive)
-                .fold(f64::INFINITY, f64::min),
-            is_motor_running: self.holds.iter().any(|hold| hold.is_running(span)),
-            links: self
-                .holds
+            slowest_conveyor,
+            is_motor_running,
+            joints: joints.collect(),
+            contacts: self
+                .contacts
                 .into_iter()
-                .map(|hold| (hold.place, hold.link))
+                .map(|entry| entry.contact)
                 .collect(),
-            contacts: self.pairs.into_iter().map(|pair| pair.contact).collect(),
         }
+    }
+
+    /// The solver bodies of the members.
+    fn free_bodies(&self) -> &[SolverBody] {
+        &self.solver_bodies[..self.members.len()]
     }
 }

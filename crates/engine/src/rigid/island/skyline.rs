@@ -1,14 +1,16 @@
-//! A symmetric matrix that is kept from the first entry of each row to the diagonal, and its Cholesky factors.
+//! Cholesky factorization in skyline (envelope) storage. It fills in nothing outside the envelope,
+//! which is narrow when neighbouring bodies are numbered close together.
 
+/// A symmetric matrix, of which each row is stored from its first entry to the diagonal.
 #[derive(Default)]
 pub struct Skyline {
-    /// For each row, its first column, and the place in `entries` of that.
+    /// The first column of each row, and the index in `entries` of that entry.
     rows: Vec<(usize, usize)>,
     entries: Vec<f64>,
 }
 
 impl Skyline {
-    /// All zeros, with the first column of each row.
+    /// A matrix of zeros, given the first column of each row.
     pub fn new(firsts: impl Iterator<Item = usize>) -> Skyline {
         let mut rows = Vec::new();
         let mut size = 0;
@@ -33,7 +35,7 @@ impl Skyline {
         );
     }
 
-    /// Turns it into L, where it was L Lᵀ. Says whether that could be done.
+    /// Replaces the matrix L Lᵀ by its factor L. Returns false if it is not positive definite.
     pub fn factor(&mut self) -> bool {
         for row in 0..self.rows.len() {
             let (first, start) = self.rows[row];
@@ -58,7 +60,7 @@ impl Skyline {
         true
     }
 
-    /// Once it is factored: replaces the right-hand side by the solution.
+    /// Replaces a right-hand side by the solution. The matrix must have been factored.
     pub fn solve(&self, values: &mut [f64]) {
         for (row, &(first, start)) in self.rows.iter().enumerate() {
             let known = dot(&self.entries, start, values, first, row - first);
@@ -75,20 +77,20 @@ impl Skyline {
 // Plain loops, since iterators take several times as long in a debug build.
 fn dot(one: &[f64], one_start: usize, other: &[f64], other_start: usize, count: usize) -> f64 {
     let mut sum = 0.0;
-    let mut place = 0;
-    while place < count {
-        sum += one[one_start + place] * other[other_start + place];
-        place += 1;
+    let mut index = 0;
+    while index < count {
+        sum += one[one_start + index] * other[other_start + index];
+        index += 1;
     }
     sum
 }
 
 fn add_multiple(to: &mut [f64], values: &[f64], times: f64) {
     let count = to.len();
-    let mut place = 0;
-    while place < count {
-        to[place] += values[place] * times;
-        place += 1;
+    let mut index = 0;
+    while index < count {
+        to[index] += values[index] * times;
+        index += 1;
     }
 }
 

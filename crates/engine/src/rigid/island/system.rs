@@ -1,114 +1,131 @@
 //! The constraints of an island at one moment, and the impulses that meet them.
 //!
-//! Projected Gauss–Seidel finds out which rows bear. Where it then stalls, as under a heavy load on a light body, the
-//! [direct solver](super::direct) finishes those rows. Where no impulses can meet them all, as when a driven body
-//! crushes others against a wall, the contacts give way.
+//! Projected Gauss–Seidel finds out which rows bear. Where it then stalls, as under a heavy load on
+//! a light body, the [direct solver](super::direct) finishes those rows. Where no impulses can meet
+//! them all, as when a driven body crushes others against a wall, the contacts give way.
 
-use super::direct::{Direct, Progress, Scope};
-use super::mover::Mover;
-use super::row::{Bound, Row, relax, relax_friction, within};
-use crate::rigid::body::Moving;
+use super::direct::{DirectSolver, Progress, RowSet};
+use super::row::{Bound, Row, clamped, relax, relax_friction};
+use super::solver_body::SolverBody;
+use crate::rigid::body::BodyState;
 
-/// Speeds are solved to these shares of what forces give in a part, and of the highest speed.
-const TOLERANCE: (f64, f64) = (1e-5, 1e-9);
-/// Sweeps go on while each leaves less than this share of the error.
-const BRISK: f64 = 0.35;
+/// The tolerance on speeds, as a share of what forces give in a slice.
+const FORCE_TOLERANCE: f64 = 1e-5;
+/// The further tolerance on speeds, as a share of a body's speed.
+const SPEED_TOLERANCE: f64 = 1e-9;
+/// The share of the error that a sweep may leave for sweeps to go on. Otherwise the direct solver
+/// takes over.
+const FAST_CONVERGENCE: f64 = 0.35;
+/// The most times that sweeps and the direct solver take turns.
 const MAX_ROUNDS: usize = 24;
-/// Of a system that is too large for the direct solver: so many, or the second while it is far from solved.
-const MAX_SWEEPS: (usize, usize) = (8, 96);
-/// It is that while an error is so many times the tolerance.
+/// The most sweeps of a system that the direct solver has not finished.
+const MAX_SWEEPS: usize = 8;
+/// The most sweeps of such a system while it is far from solved.
+const MAX_ROUGH_SWEEPS: usize = 96;
+/// How many times the tolerance an error is while a system is far from solved.
 const ROUGH: f64 = 300.0;
-/// In such a system, the joints alone are solved directly after so many sweeps.
+/// The number of such sweeps after which the joints alone are solved directly.
 const SWEEPS_BETWEEN_JOINTS: usize = 4;
-/// A contact is crushed at so many times the impulse that would bring the whole island to the speed of its worst error:
-/// the first if the system is not solved, and the second if it is, since levers and wedges multiply an impulse.
-const CRUSHING: (f64, f64) = (1.5, 30.0);
-/// The same if the squared change of the velocities is so many times more again than that impulse would make.
+/// The impulse at which a contact of an unsolved system is crushed, in multiples of the one that
+/// would bring the whole island to the speed of its worst error.
+const CRUSHING_IF_UNSOLVED: f64 = 1.5;
+/// The same multiple for a solved system. It is higher, since levers and wedges multiply an
+/// impulse.
+const CRUSHING_IF_SOLVED: f64 = 30.0;
+/// A further factor on that multiple, for a test of the squared change of the velocities.
 const JOLTING: f64 = 3.0;
-/// A row counts as a spring if it gives by this share of its mobility.
+/// The softness from which a row counts as a spring, as a share of its mobility.
 const SPRINGY: f64 = 1e-3;
-/// A moment may press on a contact from as near as this share of the largest radius.
+/// The shortest lever with which a moment may press on a contact, as a share of the largest radius.
 const SHORT_LEVER: f64 = 0.1;
-/// A crushed contact gives by this share of its mobility, and is swept so often.
+/// The softness of a crushed contact, as a share of its mobility.
 const YIELDING: f64 = 0.03;
+/// The number of sweeps of a system with crushed contacts.
 const YIELDING_SWEEPS: usize = 16;
 
-pub struct System {
-    /// Those of joints come first.
+/// The rows of an island at one moment, and the state of their solution.
+pub struct ConstraintSystem {
+    /// The rows, those of joints first.
     pub rows: Vec<Row>,
-    pub joint_rows: usize,
+    pub joint_row_count: usize,
     /// The error of a speed that may be left.
     tolerance: f64,
-    direct: Direct,
-    start: Start,
+    direct: DirectSolver,
+    start: InitialState,
     result: Solution,
 }
 
+/// How well a system has been solved.
 #[derive(Clone, Copy, PartialEq)]
 enum Solution {
-    /// To the tolerance.
+    /// It is solved to the tolerance.
     Exact,
+    /// The solver has given up before the tolerance.
     Rough,
-    /// With contacts that have given way.
+    /// Its contacts have given way.
     Crushed,
 }
 
 /// A system as it was before any guess.
 #[derive(Default)]
-struct Start {
-    states: Vec<Moving>,
-    /// Of the rows that there were.
+struct InitialState {
+    states: Vec<BodyState>,
+    /// The impulses of the rows that there were then.
     impulses: Vec<f64>,
 }
 
-impl System {
-    /// An empty one, with a tolerance that suits a part of some seconds.
-    pub fn new(movers: &[Mover], seconds: f64, direct: Direct) -> System {
+impl ConstraintSystem {
+    /// An empty system, with a tolerance that suits a slice of some seconds.
+    pub fn new(
+        solver_bodies: &[SolverBody],
+        seconds: f64,
+        direct: DirectSolver,
+    ) -> ConstraintSystem {
         let mut tolerance = 1e-15_f64;
-        for mover in movers {
-            let speed = mover.state.velocity.length() + mover.state.spin.length() * mover.radius;
-            tolerance = tolerance
-                .max(TOLERANCE.0 * mover.acceleration().length() * seconds + TOLERANCE.1 * speed);
+        for body in solver_bodies {
+            let speed = body.state.velocity.length() + body.state.spin.length() * body.radius;
+            let of_forces = FORCE_TOLERANCE * body.acceleration().length() * seconds;
+            tolerance = tolerance.max(of_forces + SPEED_TOLERANCE * speed);
         }
-        System {
+        ConstraintSystem {
             rows: Vec::new(),
-            joint_rows: 0,
+            joint_row_count: 0,
             tolerance,
             direct,
-            start: Start::default(),
+            start: InitialState::default(),
             result: Solution::Exact,
         }
     }
 
     /// Gives the bodies the impulses that are guessed. It comes before solving.
-    pub fn warm_start(&mut self, movers: &mut [Mover]) {
-        self.start.states = movers.iter().map(|mover| mover.state).collect();
+    pub fn warm_start(&mut self, solver_bodies: &mut [SolverBody]) {
+        self.start.states = solver_bodies.iter().map(|body| body.state).collect();
         self.start.impulses = self.rows.iter().map(|row| row.impulse).collect();
         for row in &mut self.rows {
             let guess = row.impulse + std::mem::take(&mut row.guess);
-            let impulse = if let Bound::Between(least, most) = row.bound {
-                within(guess, least, most)
+            let impulse = if let Bound::Between(lower, upper) = row.bound {
+                clamped(guess, lower, upper)
             } else {
                 guess
             };
-            row.set_impulse(impulse, movers);
+            row.set_impulse(impulse, solver_bodies);
         }
     }
 
-    /// It may be called again, once rows have been added or aimed anew.
-    pub fn solve(&mut self, movers: &mut [Mover]) {
+    /// Finds the impulses. It may be called again, once rows have been added or given new targets.
+    pub fn solve(&mut self, solver_bodies: &mut [SolverBody]) {
         if self.result != Solution::Crushed {
-            self.result = if self.solve_rigidly(movers) {
+            self.result = if self.solve_rigidly(solver_bodies) {
                 Solution::Exact
             } else {
                 Solution::Rough
             };
-            if self.has_crushed_contact(movers) {
+            if self.has_crushed_contact(solver_bodies) {
                 self.result = Solution::Crushed;
             }
         }
         if self.result == Solution::Crushed {
-            self.give_way(movers);
+            self.give_way(solver_bodies);
         }
     }
 
@@ -116,62 +133,62 @@ impl System {
         self.result == Solution::Exact
     }
 
-    /// Says whether that has reached the tolerance.
-    fn solve_rigidly(&mut self, movers: &mut [Mover]) -> bool {
+    /// Lets sweeps and the direct solver take turns. Returns whether that has reached the
+    /// tolerance.
+    fn solve_rigidly(&mut self, solver_bodies: &mut [SolverBody]) -> bool {
         for _ in 0..MAX_ROUNDS {
             let mut before = f64::INFINITY;
             loop {
-                let error = self.sweep(movers);
+                let error = self.sweep(solver_bodies);
                 if error <= self.tolerance {
                     return true;
                 }
-                if error < BRISK * before {
+                if error < FAST_CONVERGENCE * before {
                     before = error;
                 } else {
                     break;
                 }
             }
-            if self
-                .direct
-                .improve(&mut self.rows, Scope::All, movers, self.tolerance)
-                != Progress::Made
-            {
+            let progress =
+                self.direct
+                    .improve(&mut self.rows, RowSet::All, solver_bodies, self.tolerance);
+            if progress == Progress::Stalled {
                 break;
             }
         }
-        self.sweep_on(movers)
+        self.sweep_on(solver_bodies)
     }
 
-    /// For a system that the direct solver has not finished. Conjugate gradients speed the sweeps up: each is followed
-    /// by a step along those before it. Says whether it is solved.
-    fn sweep_on(&mut self, movers: &mut [Mover]) -> bool {
+    /// Goes on with sweeps where the direct solver has not finished, and returns whether they solve
+    /// the system. Nonsmooth nonlinear conjugate gradients speed them up: each sweep is followed by
+    /// a step along those before it.
+    fn sweep_on(&mut self, solver_bodies: &mut [SolverBody]) -> bool {
         let count = self.rows.len();
         let mut before = vec![0.0; count];
         let mut direction = vec![0.0; count];
         let mut last_size = 0.0;
         for sweep in 1.. {
-            for (place, row) in self.rows.iter().enumerate() {
-                before[place] = row.impulse;
+            for (index, row) in self.rows.iter().enumerate() {
+                before[index] = row.impulse;
             }
-            let error = self.sweep(movers);
+            let error = self.sweep(solver_bodies);
             if error <= self.tolerance {
                 return true;
             }
-            if sweep
-                >= if error <= ROUGH * self.tolerance {
-                    MAX_SWEEPS.0
-                } else {
-                    MAX_SWEEPS.1
-                }
-            {
+            let max_sweeps = if error <= ROUGH * self.tolerance {
+                MAX_SWEEPS
+            } else {
+                MAX_ROUGH_SWEEPS
+            };
+            if sweep >= max_sweeps {
                 break;
             }
             if sweep % SWEEPS_BETWEEN_JOINTS == 0 {
-                self.solve_joints(movers);
+                self.solve_joints(solver_bodies);
             }
             let mut size = 0.0;
-            for (place, row) in self.rows.iter().enumerate() {
-                let change = row.impulse - before[place];
+            for (index, row) in self.rows.iter().enumerate() {
+                let change = row.impulse - before[index];
                 size += change * change * row.mobility;
             }
             // It starts anew whenever a sweep has changed more than the last.
@@ -181,62 +198,60 @@ impl System {
                 0.0
             };
             last_size = size;
-            for (place, row) in self.rows.iter_mut().enumerate() {
-                let onward = share * direction[place];
-                direction[place] = onward + row.impulse - before[place];
-                row.set_impulse(row.impulse + onward, movers);
+            for (index, row) in self.rows.iter_mut().enumerate() {
+                let onward = share * direction[index];
+                direction[index] = onward + row.impulse - before[index];
+                row.set_impulse(row.impulse + onward, solver_bodies);
             }
         }
-        self.solve_joints(movers);
+        self.solve_joints(solver_bodies);
         false
     }
 
-    /// Whether the contacts have taken far more than their errors at the start, and the motors and springs, account
-    /// for.
-    fn has_crushed_contact(&self, movers: &[Mover]) -> bool {
-        let free = || movers.iter().filter(|mover| mover.is_free);
-        let radius = free().map(|mover| mover.radius).fold(0.0, f64::max);
-        let mut worst_error = self.tolerance / TOLERANCE.0;
+    /// Whether the contacts have taken far more than their errors at the start, and the motors and
+    /// springs, account for.
+    fn has_crushed_contact(&self, solver_bodies: &[SolverBody]) -> bool {
+        let free = || solver_bodies.iter().filter(|body| body.is_free);
+        let radius = free().map(|body| body.radius).fold(0.0, f64::max);
+        let mut worst_error = self.tolerance / FORCE_TOLERANCE;
         let mut of_sources = 0.0;
         let mut greatest = 0.0_f64;
-        for (place, row) in self.rows.iter().enumerate() {
-            let Bound::Between(least, most) = row.bound else {
+        for (index, row) in self.rows.iter().enumerate() {
+            let Bound::Between(lower, upper) = row.bound else {
                 continue;
             };
-            let had = within(
-                self.start.impulses.get(place).copied().unwrap_or(0.0),
-                least,
-                most,
-            );
+            let at_start = self.start.impulses.get(index).copied().unwrap_or(0.0);
+            let had = clamped(at_start, lower, upper);
             let given = row.impulse - had;
             let error = row.target - row.speed_in(&self.start.states);
             let is_source =
-                row.softness > SPRINGY * row.mobility || (least.is_finite() && most.is_finite());
+                row.softness > SPRINGY * row.mobility || (lower.is_finite() && upper.is_finite());
             if is_source {
-                of_sources += given.abs()
-                    / if row.is_angular() {
-                        SHORT_LEVER * radius
-                    } else {
-                        1.0
-                    };
-            } else if place < self.joint_rows {
-                let unmet = within(error, least, most).abs();
-                worst_error = worst_error.max(unmet * if row.is_angular() { radius } else { 1.0 });
+                let lever = if row.is_angular() {
+                    SHORT_LEVER * radius
+                } else {
+                    1.0
+                };
+                of_sources += given.abs() / lever;
+            } else if index < self.joint_row_count {
+                let unmet = clamped(error, lower, upper).abs();
+                let lever = if row.is_angular() { radius } else { 1.0 };
+                worst_error = worst_error.max(unmet * lever);
             } else {
                 worst_error = worst_error.max(error);
                 greatest = greatest.max(given);
             }
         }
-        let mass: f64 = free().map(|mover| mover.mass).sum();
+        let mass: f64 = free().map(|body| body.mass).sum();
         let times = if self.result == Solution::Exact {
-            CRUSHING.1
+            CRUSHING_IF_SOLVED
         } else {
-            CRUSHING.0
+            CRUSHING_IF_UNSOLVED
         };
-        let jolt: f64 = movers
+        let jolt: f64 = solver_bodies
             .iter()
             .zip(&self.start.states)
-            .filter(|(mover, _)| mover.is_free)
+            .filter(|(body, _)| body.is_free)
             .map(jolt)
             .sum();
         let likely = mass * worst_error + of_sources;
@@ -244,36 +259,38 @@ impl System {
             || (greatest > 0.0 && jolt * mass > JOLTING * times * likely * likely)
     }
 
-    /// Solves it anew with contacts that are soft, and from no guess, so that their impulses stay small. Joints hold.
-    fn give_way(&mut self, movers: &mut [Mover]) {
-        for (mover, state) in movers.iter_mut().zip(&self.start.states) {
-            mover.state = *state;
+    /// Solves the system anew with soft contacts and from no guess, so that their impulses stay
+    /// small. Joints hold.
+    fn give_way(&mut self, solver_bodies: &mut [SolverBody]) {
+        for (body, state) in solver_bodies.iter_mut().zip(&self.start.states) {
+            body.state = *state;
         }
-        for (place, row) in self.rows.iter_mut().enumerate() {
-            row.impulse = self.start.impulses.get(place).copied().unwrap_or(0.0);
-            if place >= self.joint_rows && matches!(row.bound, Bound::Between(..)) {
+        for (index, row) in self.rows.iter_mut().enumerate() {
+            row.impulse = self.start.impulses.get(index).copied().unwrap_or(0.0);
+            if index >= self.joint_row_count && matches!(row.bound, Bound::Between(..)) {
                 row.softness = row.softness.max(YIELDING * row.mobility);
             }
         }
         for sweep in 1..=YIELDING_SWEEPS {
-            self.sweep(movers);
+            self.sweep(solver_bodies);
             if sweep % SWEEPS_BETWEEN_JOINTS == 0 {
-                self.solve_joints(movers);
+                self.solve_joints(solver_bodies);
             }
         }
     }
 
-    fn solve_joints(&mut self, movers: &mut [Mover]) {
+    fn solve_joints(&mut self, solver_bodies: &mut [SolverBody]) {
         self.direct.improve(
-            &mut self.rows[..self.joint_rows],
-            Scope::Joints,
-            movers,
+            &mut self.rows[..self.joint_row_count],
+            RowSet::Joints,
+            solver_bodies,
             self.tolerance,
         );
     }
 
-    /// Meets each row in turn, and gives the greatest change of a speed.
-    fn sweep(&mut self, movers: &mut [Mover]) -> f64 {
+    /// One sweep of projected Gauss–Seidel: meets each row in turn, and returns the greatest change
+    /// of a speed.
+    fn sweep(&mut self, solver_bodies: &mut [SolverBody]) -> f64 {
         let mut greatest = 0.0;
         let mut rest = &mut self.rows[..];
         let mut normal = 0.0;
@@ -287,7 +304,7 @@ impl System {
                     others @ ..,
                 ] => {
                     rest = others;
-                    let change = relax(row, movers);
+                    let change = relax(row, solver_bodies);
                     normal = row.impulse;
                     change
                 }
@@ -300,7 +317,7 @@ impl System {
                     others @ ..,
                 ] => {
                     rest = others;
-                    relax_friction([one, other], normal, movers)
+                    relax_friction([one, other], normal, solver_bodies)
                 }
                 _ => return greatest,
             };
@@ -312,6 +329,6 @@ impl System {
 }
 
 /// The mass of a body times the squared change of its velocity.
-fn jolt((mover, start): (&Mover, &Moving)) -> f64 {
-    mover.mass * mover.state.velocity.distance_squared(start.velocity)
+fn jolt((body, start): (&SolverBody, &BodyState)) -> f64 {
+    body.mass * body.state.velocity.distance_squared(start.velocity)
 }

@@ -1,20 +1,25 @@
-//! Whether the step is too long for a `force`. A formula has no `stiffness` to read, so it is tried at the place and at
-//! the velocity that each point is about to have.
+//! Checks that the step is not too long for a `force`.
+//!
+//! A formula has no `stiffness` to read, so that is estimated by finite differences: the formula is
+//! evaluated at the position and at the velocity that each point is about to have.
 
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_ir::Demand;
 use glam::DVec3;
 
-use super::forces::Surroundings;
-use super::system::State;
+use super::equations::PointState;
+use super::forces::StepForces;
 
-/// A force that only jumps, as dry friction does, feeds no swing. So a stiff one is tried again so many times as far.
+/// How many times as far a force that seems stiff is tried again. One that only jumps, as dry
+/// friction does, feeds no oscillation.
 const FURTHER: f64 = 16.0;
-/// The steps that are asked for are so many times as many as would just do, since the force may be stiffer elsewhere.
+/// The safety factor on the `substeps` that an error asks for, since the force may be stiffer
+/// elsewhere.
 const SPARE: f64 = 2.0;
 
-impl Surroundings<'_, '_, '_> {
-    pub fn check_step(&mut self, state: &State, seconds: f64) -> Result<(), Box<Diagnostic>> {
+impl StepForces<'_, '_, '_> {
+    /// Fails if a step of `seconds` is too long for the `force` formulas in this state.
+    pub fn check_step(&mut self, state: &PointState, seconds: f64) -> Result<(), Box<Diagnostic>> {
         let forces = self.formula_forces(state)?;
         let run = &self.engine.model.run;
         let near = self.needed_rates(state, &forces, seconds, 1.0);
@@ -39,38 +44,33 @@ impl Surroundings<'_, '_, '_> {
             (SPARE * rate / run.fps).ceil()
         );
         let help = "set that in `run`, or make the force a `spring`";
-        Err(self
-            .engine
-            .pointing(Diagnostic::error(Code::Step, message).help(help), &[owner]))
+        let error = Diagnostic::error(Code::Step, message).help(help);
+        Err(self.engine.with_labels(error, &[owner]))
     }
 
-    /// For each point, the steps in a second that it needs, judged over so many `steps` of its motion.
+    /// The steps in a second that each point needs, judged over so many `steps` of its motion.
     fn needed_rates(
         &mut self,
-        state: &State,
+        state: &PointState,
         forces: &[DVec3],
         seconds: f64,
         steps: f64,
     ) -> Vec<f64> {
         let gravity = self.engine.model.physics.gravity;
         let mut gains = vec![DVec3::ZERO; forces.len()];
-        let mut ways = gains.clone();
+        let mut displacements = gains.clone();
         let mut moved = state.clone();
-        let mut sped = state.clone();
-        for (place, point) in self
-            .points
-            .iter()
-            .enumerate()
-            .filter(|(_, point)| point.mobility > 0.0)
-        {
-            let gain = (forces[place] * point.mobility + gravity) * seconds;
-            gains[place] = gain * steps;
-            ways[place] = (state.velocities[place] + gain) * seconds * steps;
-            sped.velocities[place] += gains[place];
-            moved.positions[place] += ways[place];
+        let mut accelerated = state.clone();
+        let points = self.points.iter().enumerate();
+        for (index, point) in points.filter(|(_, point)| point.mobility > 0.0) {
+            let gain = (forces[index] * point.mobility + gravity) * seconds;
+            gains[index] = gain * steps;
+            displacements[index] = (state.velocities[index] + gain) * seconds * steps;
+            accelerated.velocities[index] += gains[index];
+            moved.positions[index] += displacements[index];
         }
-        let stiffnesses = self.resistances(&moved, &ways, forces);
-        let dampings = self.resistances(&sped, &gains, forces);
+        let stiffnesses = self.resistances(&moved, &displacements, forces);
+        let dampings = self.resistances(&accelerated, &gains, forces);
         let rate = |(stiffness, damping)| {
             let mut demand = Demand::default();
             demand.add(stiffness, damping, None, "");
@@ -79,8 +79,14 @@ impl Surroundings<'_, '_, '_> {
         stiffnesses.into_iter().zip(dampings).map(rate).collect()
     }
 
-    /// For each point, the acceleration with which the forces oppose its change, for each unit of that.
-    fn resistances(&mut self, changed: &State, changes: &[DVec3], forces: &[DVec3]) -> Vec<f64> {
+    /// The acceleration with which the forces oppose each point's change, for each unit of that
+    /// change.
+    fn resistances(
+        &mut self,
+        changed: &PointState,
+        changes: &[DVec3],
+        forces: &[DVec3],
+    ) -> Vec<f64> {
         // The points have not got there, so a formula that fails there is no mistake yet.
         let Ok(tried) = self.formula_forces(changed) else {
             return vec![0.0; forces.len()];
@@ -90,15 +96,15 @@ impl Surroundings<'_, '_, '_> {
             .iter()
             .map(|change| change.length())
             .fold(0.0, f64::max);
-        let resistance = |place: usize| {
+        let resistance = |index: usize| {
             let size = if self.engine.reads_others {
                 greatest
             } else {
-                changes[place].length()
+                changes[index].length()
             };
-            let opposing = (forces[place] - tried[place]).dot(changes[place].normalize_or_zero());
+            let opposing = (forces[index] - tried[index]).dot(changes[index].normalize_or_zero());
             if opposing > 0.0 {
-                opposing * self.points[place].mobility / size
+                opposing * self.points[index].mobility / size
             } else {
                 0.0
             }

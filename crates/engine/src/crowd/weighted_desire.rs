@@ -1,4 +1,4 @@
-//! From the values of formulas to the desires that steer.
+//! Turns the entries of a crowd's `desires` into the [`Desire`]s that steer its members.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -9,21 +9,23 @@ use diorama_formula::random::Stream;
 use diorama_formula::{Interpreter, fault};
 use diorama_ir::{self as ir, Expr, Function, Value};
 
+use super::collider::Collider;
 use super::desire::Desire;
-use super::outlook::{Term, View};
-use super::solid::Solid;
+use super::inputs::{CrowdEnv, MemberFormula};
 use super::steering::Steering;
 
-/// An entry of `desires`.
-pub struct Wish<'a> {
-    weight: Term<'a>,
-    desires: Term<'a>,
-    /// Its places among a member's memories.
+/// An entry of `desires`: a formula that gives desires, and one that weights them.
+pub struct WeightedDesire<'a> {
+    weight: MemberFormula<'a>,
+    desires: MemberFormula<'a>,
+    /// The indices of its memories, among those of a member.
     pub slots: Range<usize>,
+    /// Whether it mentions `avoid`.
     pub has_obstacles: bool,
     looks_at_neighbours: bool,
-    /// As of this step, where they are the same for all members.
+    /// The weight in this step, if that is the same for all members.
     shared_weight: Option<f64>,
+    /// The desires in this step, each with its own weight, if they are the same for all members.
     shared: Option<Vec<(f64, Desire)>>,
 }
 
@@ -31,20 +33,20 @@ pub struct Wish<'a> {
 pub fn mentions(node: &Expr, test: fn(ir::Desire) -> bool) -> usize {
     let own =
         matches!(*node, Expr::Call { function: Function::Desire(desire), .. } if test(desire));
-    usize::from(own)
-        + node
-            .parts()
-            .into_iter()
-            .map(|part| mentions(part, test))
-            .sum::<usize>()
+    let in_parts = node.parts().into_iter().map(|part| mentions(part, test));
+    usize::from(own) + in_parts.sum::<usize>()
 }
 
-impl<'a> Wish<'a> {
-    pub fn new(wish: &'a ir::WeightedDesire, first_slot: usize, stream: &Stream) -> Wish<'a> {
-        let node = &wish.desires.node;
-        Wish {
-            weight: Term::new(&wish.weight, stream.branch(0)),
-            desires: Term::new(&wish.desires, stream.branch(1)),
+impl<'a> WeightedDesire<'a> {
+    pub fn new(
+        weighted_desire: &'a ir::WeightedDesire,
+        first_slot: usize,
+        stream: &Stream,
+    ) -> WeightedDesire<'a> {
+        let node = &weighted_desire.desires.node;
+        WeightedDesire {
+            weight: MemberFormula::new(&weighted_desire.weight, stream.branch(0)),
+            desires: MemberFormula::new(&weighted_desire.desires, stream.branch(1)),
             slots: first_slot..first_slot + mentions(node, ir::Desire::has_memory),
             has_obstacles: mentions(node, |desire| desire == ir::Desire::Avoid) > 0,
             looks_at_neighbours: mentions(node, ir::Desire::looks_at_neighbours) > 0,
@@ -53,26 +55,31 @@ impl<'a> Wish<'a> {
         }
     }
 
-    /// Works out what is the same for all members in this step.
+    /// Evaluates what is the same for all members in this step.
     pub fn prepare(
         &mut self,
-        view: &View,
-        machine: &mut Interpreter,
+        env: &CrowdEnv,
+        interpreter: &mut Interpreter,
     ) -> Result<(), Box<Diagnostic>> {
-        if !self.weight.is_personal {
-            self.shared_weight = Some(self.weight(view, machine)?);
+        if !self.weight.varies_by_member {
+            self.shared_weight = Some(self.weight(env, interpreter)?);
         }
-        if !self.desires.is_personal && (self.desires.changes || self.shared.is_none()) {
+        if !self.desires.varies_by_member && (self.desires.varies_in_time || self.shared.is_none())
+        {
             let is_needed = self.has_obstacles || self.shared_weight != Some(0.0);
-            self.shared = is_needed.then(|| self.desires(view, machine)).transpose()?;
+            self.shared = is_needed
+                .then(|| self.desires(env, interpreter))
+                .transpose()?;
         }
         Ok(())
     }
 
-    /// How far off the neighbours can be that matter to it in this step, if any do.
+    /// The distance within which neighbours matter to it in this step, if any do.
     pub fn reach(&self) -> Option<f64> {
+        if !self.looks_at_neighbours || self.shared_weight == Some(0.0) {
+            return None;
+        }
         match &self.shared {
-            _ if !self.looks_at_neighbours || self.shared_weight == Some(0.0) => None,
             Some(desires) => desires
                 .iter()
                 .filter_map(|(_, desire)| desire.reach())
@@ -81,39 +88,39 @@ impl<'a> Wish<'a> {
         }
     }
 
+    /// Adds its desires to one member's steering.
     #[inline]
     pub fn add_to(
         &self,
         steering: &mut Steering,
-        view: &View,
-        machine: &mut Interpreter,
+        env: &CrowdEnv,
+        interpreter: &mut Interpreter,
     ) -> Result<(), Box<Diagnostic>> {
-        let weight = self
-            .shared_weight
-            .map_or_else(|| self.weight(view, machine), Ok)?;
+        let weight = match self.shared_weight {
+            Some(weight) => weight,
+            None => self.weight(env, interpreter)?,
+        };
         if weight > 0.0 || self.has_obstacles {
             match &self.shared {
                 Some(desires) => add(steering, weight, desires, self.slots.clone()),
-                None => add(
-                    steering,
-                    weight,
-                    &self.desires(view, machine)?,
-                    self.slots.clone(),
-                ),
+                None => {
+                    let desires = self.desires(env, interpreter)?;
+                    add(steering, weight, &desires, self.slots.clone());
+                }
             }
         }
         Ok(())
     }
 
-    /// For the start, when only what is solid counts.
+    /// Adds only its obstacles, which are all that counts at the start.
     pub fn add_obstacles(
         &self,
         steering: &mut Steering,
-        view: &View,
-        machine: &mut Interpreter,
+        env: &CrowdEnv,
+        interpreter: &mut Interpreter,
     ) -> Result<(), Box<Diagnostic>> {
         let personal = if self.shared.is_none() {
-            self.desires(view, machine)?
+            self.desires(env, interpreter)?
         } else {
             Vec::new()
         };
@@ -129,35 +136,38 @@ impl<'a> Wish<'a> {
         Ok(())
     }
 
+    /// Evaluates what [`WeightedDesire::add_obstacles`] shares between all members.
     pub fn prepare_obstacles(
         &mut self,
-        view: &View,
-        machine: &mut Interpreter,
+        env: &CrowdEnv,
+        interpreter: &mut Interpreter,
     ) -> Result<(), Box<Diagnostic>> {
-        self.shared = (!self.desires.is_personal)
-            .then(|| self.desires(view, machine))
+        self.shared = (!self.desires.varies_by_member)
+            .then(|| self.desires(env, interpreter))
             .transpose()?;
         Ok(())
     }
 
-    fn weight(&self, view: &View, machine: &mut Interpreter) -> Result<f64, Box<Diagnostic>> {
-        weight(&self.weight.value(view, machine)?)
-            .ok_or_else(|| view.blame(fault(self.weight.formula.span, NO_WEIGHT)))
+    fn weight(
+        &self,
+        env: &CrowdEnv,
+        interpreter: &mut Interpreter,
+    ) -> Result<f64, Box<Diagnostic>> {
+        weight(&self.weight.value(env, interpreter)?)
+            .ok_or_else(|| env.add_context(fault(self.weight.formula.span, NO_WEIGHT)))
     }
 
     fn desires(
         &self,
-        view: &View,
-        machine: &mut Interpreter,
+        env: &CrowdEnv,
+        interpreter: &mut Interpreter,
     ) -> Result<Vec<(f64, Desire)>, Box<Diagnostic>> {
-        desires(
-            &self.desires.value(view, machine)?,
-            self.desires.formula.span,
-        )
-        .map_err(|stop| view.blame(stop))
+        let value = self.desires.value(env, interpreter)?;
+        desires(&value, self.desires.formula.span).map_err(|error| env.add_context(error))
     }
 }
 
+/// Adds desires to a member's steering, and hands out `slots` to those that have a memory.
 #[inline]
 pub fn add(
     steering: &mut Steering,
@@ -175,9 +185,10 @@ pub fn add(
     }
 }
 
+/// The message for a weight that is missing or not finite.
 const NO_WEIGHT: &str = "the `weight` of a desire needs a finite value";
 
-/// One that comes out negative counts as 0.
+/// The weight that a value stands for. A negative one counts as 0.
 fn weight(value: &Value) -> Option<f64> {
     value
         .number()
@@ -185,7 +196,7 @@ fn weight(value: &Value) -> Option<f64> {
         .map(|weight| weight.max(0.0))
 }
 
-/// Those in a desire or in lists of them, each with its weight.
+/// The desires in a value, which is a desire or a nested list of them. Each comes with its weight.
 pub fn desires(value: &Value, span: Span) -> Result<Vec<(f64, Desire)>, Box<Diagnostic>> {
     fn gather(value: &Value, into: &mut Vec<(f64, Desire)>) -> Result<(), &'static str> {
         match (ir::Desire::of(value), value) {
@@ -195,27 +206,32 @@ pub fn desires(value: &Value, span: Span) -> Result<Vec<(f64, Desire)>, Box<Diag
                 into.push((weight(own_weight).ok_or(NO_WEIGHT)?, desire));
                 Ok(())
             }
-            (_, Value::List(values)) => values.iter().try_for_each(|value| gather(value, into)),
+            (_, Value::List(values)) => {
+                for value in values.iter() {
+                    gather(value, into)?;
+                }
+                Ok(())
+            }
             _ => Err("this gives no desire, since something that it reads has no value"),
         }
     }
     let mut all = Vec::new();
-    gather(value, &mut all)
-        .map(|()| all)
-        .map_err(|message| fault(span, message))
+    gather(value, &mut all).map_err(|message| fault(span, message))?;
+    Ok(all)
 }
 
+/// Builds a desire, unless one of its arguments is not finite or is a negative length.
 fn desire(kind: ir::Desire, arguments: &[Value]) -> Option<Desire> {
     use ir::Desire as Kind;
-    let point = |place: usize| {
+    let point = |index: usize| {
         arguments
-            .get(place)?
+            .get(index)?
             .point()
             .filter(|point| point.is_finite())
     };
-    let size = |place: usize| {
+    let size = |index: usize| {
         arguments
-            .get(place)?
+            .get(index)?
             .number()
             .filter(|size| size.is_finite() && *size >= 0.0)
     };
@@ -242,10 +258,10 @@ fn desire(kind: ir::Desire, arguments: &[Value]) -> Option<Desire> {
             radius: size(1)?,
         },
         Kind::FollowSurface => Desire::FollowSurface {
-            solids: solids(arguments.first()?)?,
+            colliders: colliders(arguments.first()?)?,
             height: size(1)?,
         },
-        Kind::Avoid => Desire::Avoid(solids(arguments.first()?)?),
+        Kind::Avoid => Desire::Avoid(colliders(arguments.first()?)?),
         Kind::Align => Desire::Align,
         Kind::Cohere => Desire::Cohere,
         Kind::Separate => Desire::Separate {
@@ -259,15 +275,13 @@ fn desire(kind: ir::Desire, arguments: &[Value]) -> Option<Desire> {
     })
 }
 
-/// Those with a shape in a list of placed things.
-pub fn solids(value: &Value) -> Option<Arc<[Solid]>> {
+/// The colliders for a list of placed things. Those with no shape are left out.
+pub fn colliders(value: &Value) -> Option<Arc<[Collider]>> {
     let Value::List(things) = value else {
         return None;
     };
     let things = things.iter().filter_map(Value::as_placed);
-    Some(
-        things
-            .filter_map(|(placement, shape)| Some(Solid::new(shape?.clone(), placement)))
-            .collect(),
-    )
+    let colliders =
+        things.filter_map(|(placement, shape)| Some(Collider::new(shape?.clone(), placement)));
+    Some(colliders.collect())
 }

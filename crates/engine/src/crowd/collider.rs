@@ -6,33 +6,35 @@ use std::sync::{Arc, OnceLock};
 use diorama_geometry::{Bounds, Placement, Shape, Spot};
 use glam::{DVec2, DVec3};
 
-/// What even a member of no radius keeps from an obstacle, in metres.
+/// The distance in metres that even a member of no radius keeps from an obstacle.
 const SKIN: f64 = 1e-3;
-/// Room for rounding in who touches what, in metres.
+/// The tolerance for rounding in tests of contact, in metres.
 const SLACK: f64 = 1e-9;
 
+/// A placed shape, prepared for distance queries.
 #[derive(Debug)]
-pub struct Solid {
+pub struct Collider {
     shape: Arc<Shape>,
     placement: Placement,
     bounds: Bounds,
-    /// Of a box with square corners: its unit axes, and half its sides.
+    /// For a box with square corners, its unit axes and half its sides. It has a closed-form
+    /// distance.
     cuboid: Option<([DVec3; 3], DVec3)>,
-    /// A box would make its triangles anew for each question.
+    /// The mesh of a box, which would otherwise be made anew for each query.
     triangles: OnceLock<Shape>,
 }
 
-/// How a point lies to a surface.
+/// The signed distance from a surface to a point.
 #[derive(Clone, Copy, Debug)]
 pub struct Gap {
-    /// Negative inside a solid.
+    /// The distance, which is negative inside a solid.
     pub distance: f64,
     /// The unit vector along which the distance grows.
     pub outward: DVec3,
 }
 
-impl Solid {
-    pub fn new(shape: Arc<Shape>, placement: Placement) -> Solid {
+impl Collider {
+    pub fn new(shape: Arc<Shape>, placement: Placement) -> Collider {
         let cuboid = match *shape {
             Shape::Box { size } if !placement.shears() => {
                 let pose = placement.pose();
@@ -53,7 +55,7 @@ impl Solid {
         } else {
             shape.bounds_at(&placement)
         };
-        Solid {
+        Collider {
             shape,
             placement,
             bounds,
@@ -62,6 +64,7 @@ impl Solid {
         }
     }
 
+    /// The shape to run queries on.
     fn surface(&self) -> &Shape {
         match *self.shape {
             Shape::Box { .. } => self
@@ -71,7 +74,7 @@ impl Solid {
         }
     }
 
-    /// It may say yes for one that is further.
+    /// Whether its bounds are within `reach` of a point. The shape itself may be further.
     fn is_within(&self, reach: f64, point: DVec3) -> bool {
         (self.bounds.min - point)
             .max(point - self.bounds.max)
@@ -79,7 +82,7 @@ impl Solid {
             <= reach
     }
 
-    /// There is none to a shape without area.
+    /// The signed distance to a point. There is none from a shape without area.
     pub fn gap(&self, point: DVec3) -> Option<Gap> {
         if let Some((axes, half)) = self.cuboid {
             let local = DVec3::from(axes.map(|axis| axis.dot(point - self.placement.position())));
@@ -117,119 +120,135 @@ impl Solid {
         })
     }
 
+    /// The first point of its surface straight under a point, or else the first over it.
     fn below(&self, point: DVec3) -> Option<Spot> {
         self.surface().below(&self.placement, point)
     }
 }
 
 /// The height and the slope of the highest ground under a point, or else of the lowest over it.
-pub fn footing(ground: &[Solid], point: DVec3) -> Option<(f64, DVec2)> {
-    let spots = ground.iter().filter_map(|solid| solid.below(point));
+pub fn ground_under(ground: &[Collider], point: DVec3) -> Option<(f64, DVec2)> {
+    let spots = ground.iter().filter_map(|collider| collider.below(point));
     let rank = |spot: &Spot| (spot.position.z > point.z, (spot.position.z - point.z).abs());
-    let Spot { position, normal } = spots.reduce(|best, spot| {
+    let better = |best: Spot, spot: Spot| {
         if rank(&spot) < rank(&best) {
             spot
         } else {
             best
         }
-    })?;
-    Some((
-        position.z,
-        -normal.truncate() * normal.z.signum() / normal.z.abs().max(0.05),
-    ))
+    };
+    let Spot { position, normal } = spots.reduce(better)?;
+    let slope = -normal.truncate() * normal.z.signum() / normal.z.abs().max(0.05);
+    Some((position.z, slope))
 }
 
-/// A member as obstacles meet it: a ball, which on the ground stands on the member's position.
+/// A member as obstacles meet it: a sphere, which on the ground stands on the member's position.
 #[derive(Clone, Copy)]
-pub struct Ball {
+pub struct MemberSphere {
     radius: f64,
     is_flying: bool,
 }
 
-impl Ball {
-    pub fn new(radius: f64, is_flying: bool) -> Ball {
-        Ball {
+impl MemberSphere {
+    pub fn new(radius: f64, is_flying: bool) -> MemberSphere {
+        MemberSphere {
             radius: radius.max(SKIN),
             is_flying,
         }
     }
 
-    /// From its own surface, and with `outward` a way that it can go, or zero. `None` if that is more than `reach`.
-    fn gap(self, solid: &Solid, position: DVec3, reach: f64) -> Option<Gap> {
+    /// The gap between its own surface and a collider, unless that is more than `reach`. `outward`
+    /// is a direction that the member can move in, or zero.
+    fn gap(self, collider: &Collider, position: DVec3, reach: f64) -> Option<Gap> {
         let center = if self.is_flying {
             position
         } else {
             position + DVec3::Z * self.radius
         };
-        let Gap { distance, outward } = solid
-            .is_within(reach + self.radius, center)
-            .then(|| solid.gap(center))??;
+        if !collider.is_within(reach + self.radius, center) {
+            return None;
+        }
+        let Gap { distance, outward } = collider.gap(center)?;
         let distance = distance - self.radius;
-        let gap = match outward.truncate().length() {
-            _ if self.is_flying => Gap { distance, outward },
-            // Up to the plane that touches the solid at its nearest point.
-            level if level > 1e-6 => Gap {
+        let level = outward.truncate().length();
+        let gap = if self.is_flying {
+            Gap { distance, outward }
+        } else if level > 1e-6 {
+            // The level distance to the plane that touches the solid at its nearest point.
+            Gap {
                 distance: distance / level,
                 outward: outward.with_z(0.0) / level,
-            },
-            _ if distance < -SLACK => Gap {
+            }
+        } else if distance < -SLACK {
+            Gap {
                 distance,
                 outward: DVec3::ZERO,
-            },
-            _ => return None,
+            }
+        } else {
+            return None;
         };
         (gap.distance <= reach).then_some(gap)
     }
 
-    fn overlap<'s>(self, solids: impl Iterator<Item = &'s Solid>, position: DVec3) -> Option<Gap> {
-        solids
-            .filter_map(|solid| self.gap(solid, position, 0.0))
+    /// The gap to the first collider that it is inside.
+    fn overlap<'s>(
+        self,
+        colliders: impl Iterator<Item = &'s Collider>,
+        position: DVec3,
+    ) -> Option<Gap> {
+        colliders
+            .filter_map(|collider| self.gap(collider, position, 0.0))
             .find(|gap| gap.distance < -SLACK)
     }
 
-    /// How far it can go along a unit vector, within `reach`, until it is `margin` from a solid; and the way out there.
+    /// Finds how far it can go along a unit vector, within `reach`, until it is `margin` from a
+    /// collider. Also returns the normal there. This is sphere tracing, which needs only distances.
     pub fn cast(
         self,
-        solid: &Solid,
+        collider: &Collider,
         from: DVec3,
-        way: DVec3,
+        direction: DVec3,
         reach: f64,
         margin: f64,
     ) -> Option<(f64, DVec3)> {
-        if !solid.is_within(
-            reach / 2.0 + 2.0 * self.radius + margin,
-            from + way * (reach / 2.0),
-        ) {
+        let middle = from + direction * (reach / 2.0);
+        if !collider.is_within(reach / 2.0 + 2.0 * self.radius + margin, middle) {
             return None;
         }
-        let mut gone = 0.0;
+        let mut travelled = 0.0;
         for _ in 0..24 {
-            let gap = self.gap(solid, from + way * gone, reach - gone + margin)?;
-            let closing = -gap.outward.dot(way);
+            let gap = self.gap(
+                collider,
+                from + direction * travelled,
+                reach - travelled + margin,
+            )?;
+            let closing = -gap.outward.dot(direction);
             if gap.distance <= margin && closing > 0.01 {
-                return Some((gone, gap.outward));
+                return Some((travelled, gap.outward));
             }
             // What is convex lies wholly behind the plane that touches it.
-            if closing <= 0.01 && !matches!(*solid.shape, Shape::Mesh(_)) {
+            if closing <= 0.01 && !matches!(*collider.shape, Shape::Mesh(_)) {
                 return None;
             }
-            gone += (gap.distance - margin / 2.0).max(reach / 24.0);
+            travelled += (gap.distance - margin / 2.0).max(reach / 24.0);
         }
         None
     }
 
-    /// Goes by `step`, and slides along what is in the way. Gives where it ends, and what is left of `velocity`.
+    /// Moves by `step`, and slides along what is in the way. Returns where it ends, and what is
+    /// left of `velocity`.
     pub fn slide(
         self,
-        solids: &[&Solid],
+        colliders: &[&Collider],
         mut position: DVec3,
         step: DVec3,
         mut velocity: DVec3,
     ) -> (DVec3, DVec3) {
-        // The plane at a mesh's nearest point hides its other walls, so it is looked at again after each radius.
-        let has_mesh = solids
+        // The plane at a mesh's nearest point hides its other walls, so it is looked at again after
+        // each radius.
+        let has_mesh = colliders
             .iter()
-            .any(|solid| matches!(*solid.shape, Shape::Mesh(_)));
+            .any(|collider| matches!(*collider.shape, Shape::Mesh(_)));
         let pieces = if has_mesh {
             (2.0 * step.length() / self.radius).ceil().clamp(1.0, 32.0)
         } else {
@@ -237,9 +256,9 @@ impl Ball {
         };
         for _ in 0..pieces as u32 {
             let mut piece = step / pieces;
-            let gaps: Vec<Gap> = solids
+            let gaps: Vec<Gap> = colliders
                 .iter()
-                .filter_map(|solid| self.gap(solid, position, piece.length()))
+                .filter_map(|collider| self.gap(collider, position, piece.length()))
                 .collect();
             let excess = |gap: &Gap, piece: DVec3| -gap.outward.dot(piece) - gap.distance.max(0.0);
             for gap in &gaps {
@@ -257,28 +276,32 @@ impl Ball {
         (position, velocity)
     }
 
-    /// The solids that it could touch on a way of this length.
+    /// The colliders that it could touch on a path as long as `reach`.
     pub fn nearby<'s>(
         self,
-        solids: impl Iterator<Item = &'s Solid>,
+        colliders: impl Iterator<Item = &'s Collider>,
         position: DVec3,
         reach: f64,
-    ) -> Vec<&'s Solid> {
-        solids
-            .filter(|solid| solid.is_within(reach + 2.0 * self.radius, position))
+    ) -> Vec<&'s Collider> {
+        colliders
+            .filter(|collider| collider.is_within(reach + 2.0 * self.radius, position))
             .collect()
     }
 
-    /// A free place nearby, unless there is none within a kilometre. `settle` puts a point on the ground, if it can.
+    /// Finds a free position nearby, unless there is none within a kilometre. `settle` puts a point
+    /// on the ground, if it can.
+    ///
+    /// It first pushes out along the normals. If that fails, it tries ever wider rings of
+    /// directions, and bisects along each.
     pub fn escape<'s>(
         self,
-        solids: impl Iterator<Item = &'s Solid> + Clone,
+        colliders: impl Iterator<Item = &'s Collider> + Clone,
         position: DVec3,
         settle: impl Fn(DVec3) -> Option<DVec3>,
     ) -> Option<DVec3> {
         let mut pushed = position;
         for _ in 0..4 {
-            let Some(gap) = self.overlap(solids.clone(), pushed) else {
+            let Some(gap) = self.overlap(colliders.clone(), pushed) else {
                 return Some(pushed);
             };
             // On the ground, a face that looks mostly up or down has its way out far off.
@@ -287,32 +310,37 @@ impl Ball {
             }
             pushed = settle(pushed - gap.outward * gap.distance).unwrap_or(pushed);
         }
-        let free = |place: DVec3| {
-            settle(place).filter(|place| self.overlap(solids.clone(), *place).is_none())
+        let free = |candidate: DVec3| {
+            settle(candidate)
+                .filter(|candidate| self.overlap(colliders.clone(), *candidate).is_none())
         };
         let level = (0..16).map(|step| DVec2::from_angle(f64::from(step) * TAU / 16.0).extend(0.0));
-        let ways: Vec<DVec3> = level.chain(self.is_flying.then_some(DVec3::Z)).collect();
+        let directions: Vec<DVec3> = level.chain(self.is_flying.then_some(DVec3::Z)).collect();
         let mut rings =
             std::iter::successors(Some(SKIN), |far| Some(far * 1.2)).take_while(|far| *far < 1e3);
-        let far =
-            rings.find(|&far| ways.iter().any(|&way| free(position + way * far).is_some()))?;
-        let shortest = |way: DVec3| {
+        let far = rings.find(|&far| {
+            directions
+                .iter()
+                .any(|&direction| free(position + direction * far).is_some())
+        })?;
+        let shortest = |direction: DVec3| {
             let mut blocked = far / 1.2;
             let mut open = far;
             for _ in 0..20 {
                 let middle = blocked.midpoint(open);
-                *(if free(position + way * middle).is_some() {
-                    &mut open
+                if free(position + direction * middle).is_some() {
+                    open = middle;
                 } else {
-                    &mut blocked
-                }) = middle;
+                    blocked = middle;
+                }
             }
-            free(position + way * open).map(|place| (open, place))
+            free(position + direction * open).map(|candidate| (open, candidate))
         };
-        ways.iter()
+        directions
+            .iter()
             .copied()
             .filter_map(shortest)
             .min_by(|one, other| one.0.total_cmp(&other.0))
-            .map(|(_, place)| place)
+            .map(|(_, candidate)| candidate)
     }
 }

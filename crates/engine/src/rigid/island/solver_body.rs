@@ -2,41 +2,42 @@
 
 use glam::{DMat3, DQuat, DVec3};
 
-use super::row::Twist;
-use crate::rigid::body::{Body, Moving};
+use super::row::SpatialVector;
+use crate::rigid::body::{BodyState, SimulatedBody};
 
+/// The solver's copy of a body. One that is not free has infinite mass.
 #[derive(Clone)]
-pub struct Mover {
-    pub state: Moving,
+pub struct SolverBody {
+    pub state: BodyState,
     pub is_free: bool,
     pub is_ball: bool,
     pub radius: f64,
     pub mass: f64,
-    /// Of inertia, about its principal axes.
+    /// The moments of inertia about its principal axes.
     moments: DVec3,
     /// The principal axes, within the body.
     axes: DQuat,
-    /// In the world.
+    /// The inverse of its inertia tensor, in the world.
     inverse_inertia: DMat3,
-    /// With its weight.
+    /// The force on it, with its weight.
     force: DVec3,
     torque: DVec3,
 }
 
-impl Mover {
-    pub fn new(body: &Body, gravity: DVec3) -> Mover {
-        let unmoved = Mover {
+impl SolverBody {
+    pub fn new(body: &SimulatedBody, gravity: DVec3) -> SolverBody {
+        let unmoved = SolverBody {
             state: body.state,
-            is_ball: body.form.is_ball,
-            ..Mover::world()
+            is_ball: body.geometry.is_ball,
+            ..SolverBody::world()
         };
         if !body.status.is_free() {
             return unmoved;
         }
         let moments = body.inertia.principal_inertia();
-        let mut mover = Mover {
+        let mut solver_body = SolverBody {
             is_free: true,
-            radius: body.form.radius,
+            radius: body.geometry.radius,
             mass: body.mass,
             moments,
             axes: body.inertia.principal_inertia_local_frame,
@@ -44,14 +45,14 @@ impl Mover {
             torque: body.torque,
             ..unmoved
         };
-        mover.inverse_inertia = mover.in_the_world(moments.recip());
-        mover
+        solver_body.inverse_inertia = solver_body.in_the_world(moments.recip());
+        solver_body
     }
 
-    /// What a joint with one body holds on to.
-    pub fn world() -> Mover {
-        Mover {
-            state: Moving::default(),
+    /// The immovable world, which a joint with one body holds on to.
+    pub fn world() -> SolverBody {
+        SolverBody {
+            state: BodyState::default(),
             is_free: false,
             is_ball: false,
             radius: 0.0,
@@ -78,24 +79,25 @@ impl Mover {
         axes * DMat3::from_diagonal(principal) * axes.transpose()
     }
 
+    /// Its inertia tensor in the world.
     pub fn inertia(&self) -> DMat3 {
         self.in_the_world(self.moments)
     }
 
     /// Its kinetic energy.
     pub fn energy(&self) -> f64 {
-        let Moving { velocity, spin, .. } = self.state;
+        let BodyState { velocity, spin, .. } = self.state;
         (self.mass * velocity.length_squared() + spin.dot(self.inertia() * spin)) / 2.0
     }
 
-    /// Of the forces on it, were it alone.
+    /// The acceleration that its forces would give it, were it alone.
     pub fn acceleration(&self) -> DVec3 {
         self.force / self.mass
     }
 
     /// The change of its velocity from an impulse.
-    pub fn response(&self, impulse: &Twist) -> Twist {
-        Twist {
+    pub fn response(&self, impulse: &SpatialVector) -> SpatialVector {
+        SpatialVector {
             linear: impulse.linear / self.mass,
             angular: self.inverse_inertia * impulse.angular,
         }
@@ -116,7 +118,7 @@ impl Mover {
     }
 
     /// Its state after some seconds with no force.
-    pub fn drifted(&self, seconds: f64) -> Moving {
+    pub fn drifted(&self, seconds: f64) -> BodyState {
         let mut state = self.state;
         state.center += state.velocity * seconds;
         if state.spin == DVec3::ZERO {
@@ -130,16 +132,18 @@ impl Mover {
         state
     }
 
-    pub fn drift_to(&mut self, state: Moving) {
+    /// Takes up a state from [`SolverBody::drifted`].
+    pub fn drift_to(&mut self, state: BodyState) {
         self.state = state;
         if !self.is_isotropic() {
             self.inverse_inertia = self.in_the_world(self.moments.recip());
         }
     }
 
-    /// Its turn and its spin after some seconds, by splitting its energy into turns that can each be made exactly:
-    /// about its angular momentum, and about the axes of its least and its greatest moment. That keeps the momentum,
-    /// lets the energy drift nowhere, and is exact for a symmetric top.
+    /// Its turn and its spin after some seconds of free rotation, by a splitting method. The energy
+    /// is split into turns that can each be made exactly: about its angular momentum, and about the
+    /// axes of its least and its greatest moment. That keeps the momentum, lets the energy drift
+    /// nowhere, and is exact for a symmetric top.
     fn tumbled(&self, seconds: f64) -> (DQuat, DVec3) {
         let least = self.moments.min_position();
         let greatest = self.moments.max_position();
@@ -154,9 +158,7 @@ impl Mover {
             }
         }
         frame = (DQuat::from_scaled_axis(momentum * (seconds / middle)) * frame).normalize();
-        (
-            frame * self.axes.conjugate(),
-            frame * (frame.conjugate() * momentum / self.moments),
-        )
+        let spin = frame * (frame.conjugate() * momentum / self.moments);
+        (frame * self.axes.conjugate(), spin)
     }
 }

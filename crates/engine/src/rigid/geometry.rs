@@ -1,4 +1,4 @@
-//! The shapes that rapier collides.
+//! Turns the shapes of a model into those that parry collides.
 
 use std::collections::{HashMap, HashSet};
 use std::f64::consts::FRAC_PI_2;
@@ -12,31 +12,35 @@ use rapier3d_f64::parry::transformation::try_convex_hull;
 
 use super::stretched::{Round, Stretched};
 
-/// Of a surface, which has none of its own.
+/// The thickness in metres that is given to a surface, which has none of its own.
 const MIN_THICKNESS: f64 = 1e-5;
-const MAX_KEPT: usize = 256;
+/// The most meshes in a [`GeometryCache`].
+const MAX_CACHED: usize = 256;
 
+/// A pose without its scale, as parry takes it.
 pub fn frame(pose: &Pose) -> Frame {
     Frame::from_parts(pose.at, pose.turn)
 }
 
-/// A scaled shape.
+/// A body's scaled shape, with the measures of it that collision detection needs.
 #[derive(Clone)]
-pub struct Form {
+pub struct BodyGeometry {
     pub shape: SharedShape,
     /// How `shape` is turned inside the body.
     pub offset: Frame,
+    /// Its volume, centre of mass and inertia.
     pub solid: Solid,
+    /// The radius of a sphere round the centre of mass that holds it.
     pub radius: f64,
     /// A point deep inside it.
     pub core: DVec3,
-    /// How deep that is.
+    /// How deep inside it `core` is.
     pub thickness: f64,
     pub is_ball: bool,
 }
 
-impl Form {
-    /// Of `shape` in the world, for a body with its centre of mass at `center`.
+impl BodyGeometry {
+    /// The pose of `shape` in the world, for a body with its centre of mass at `center`.
     pub fn frame_at(&self, center: DVec3, turn: DQuat) -> Frame {
         Frame::from_parts(
             center - turn * self.solid.center,
@@ -44,8 +48,9 @@ impl Form {
         )
     }
 
-    /// A closed mesh that is never free stays a surface, so that it can hold bodies inside it.
-    pub fn new(shape: &Shape, scale: DVec3, is_free: bool) -> Form {
+    /// Builds the geometry of a shape at a scale. A closed mesh that is never free stays a surface,
+    /// so that it can hold bodies inside it.
+    pub fn new(shape: &Shape, scale: DVec3, is_free: bool) -> BodyGeometry {
         let size = scale.abs();
         let solid = shape.solid(scale);
         let is_round = size.x == size.y;
@@ -53,12 +58,15 @@ impl Form {
         let upright = Frame::from_parts(DVec3::ZERO, DQuat::from_rotation_x(FRAC_PI_2));
         // Parry's cylinder lies along Y.
         let lying = DVec3::new(size.x, size.z, size.y);
-        let ellipsoid = |radii: DVec3| match radii.min_element() == radii.max_element() {
-            true => SharedShape::ball(radii.x),
-            false => SharedShape::new(Stretched {
-                round: Round::Ball,
-                scale: radii,
-            }),
+        let ellipsoid = |radii: DVec3| {
+            if radii.min_element() == radii.max_element() {
+                SharedShape::ball(radii.x)
+            } else {
+                SharedShape::new(Stretched {
+                    round: Round::Ball,
+                    scale: radii,
+                })
+            }
         };
         let collided = match *shape {
             Shape::Box { size: sides } => {
@@ -86,10 +94,10 @@ impl Form {
             }),
             Shape::Plane => SharedShape::halfspace(DVec3::Z * scale.z.signum()),
             Shape::Mesh(ref mesh) if is_free && let Some(filled) = filled(mesh, scale) => filled,
-            Shape::Mesh(ref mesh) => surface(
-                &mesh.placed(&Placement::new(DVec3::ZERO, DQuat::IDENTITY, scale)),
-                solid.volume > 0.0,
-            ),
+            Shape::Mesh(ref mesh) => {
+                let scaled = mesh.placed(&Placement::new(DVec3::ZERO, DQuat::IDENTITY, scale));
+                surface(&scaled, solid.volume > 0.0)
+            }
         };
         let bounds = shape.bounds_at(&Placement::new(-solid.center, DQuat::IDENTITY, scale));
         let reach = bounds.min.abs().max(bounds.max.abs());
@@ -112,7 +120,7 @@ impl Form {
             Frame::IDENTITY
         };
         let is_ball = collided.as_ball().is_some();
-        Form {
+        BodyGeometry {
             shape: collided,
             offset,
             solid,
@@ -124,42 +132,35 @@ impl Form {
     }
 }
 
-/// A closed mesh as convex pieces. Two mere surfaces would sink through each other.
+/// A closed mesh as a compound of convex pieces. Two mere surfaces would sink through each other.
 fn filled(mesh: &Mesh, scale: DVec3) -> Option<SharedShape> {
     let piece = |corners: &Vec<DVec3>| {
-        let (points, triangles) = hull(
-            &corners
-                .iter()
-                .map(|corner| corner * scale)
-                .collect::<Vec<_>>(),
-        )?;
+        let scaled: Vec<_> = corners.iter().map(|corner| corner * scale).collect();
+        let (points, triangles) = hull(&scaled)?;
         SharedShape::convex_mesh(points, &triangles)
     };
     let mut pieces: Vec<_> = mesh
-        .convex_pieces(cut_up)
+        .convex_pieces(convex_corners)
         .iter()
         .filter_map(piece)
         .collect();
     if pieces.len() < 2 {
         return pieces.pop();
     }
-    Some(SharedShape::compound(
-        pieces
-            .into_iter()
-            .map(|piece| (Frame::IDENTITY, piece))
-            .collect(),
-    ))
+    let posed = pieces.into_iter().map(|piece| (Frame::IDENTITY, piece));
+    Some(SharedShape::compound(posed.collect()))
 }
 
-/// Only the corners of each piece, since it may be scaled many times.
-fn cut_up(mesh: &Mesh) -> Vec<Vec<DVec3>> {
+/// The convex decomposition of a mesh. Only the corners of each piece are kept, since it may be
+/// scaled many times.
+fn convex_corners(mesh: &Mesh) -> Vec<Vec<DVec3>> {
     mesh.convex_decomposition()
         .into_iter()
         .filter_map(|points| Some(hull(&points)?.0))
         .collect()
 }
 
-/// Points that all but coincide count as one.
+/// The convex hull of points, as corners and triangles. Points that all but coincide count as one.
 fn hull(points: &[DVec3]) -> Option<(Vec<DVec3>, Vec<[u32; 3]>)> {
     let grid = Bounds::of(points.iter().copied()).size().length() * 1e-7;
     let mut seen = HashSet::new();
@@ -186,6 +187,7 @@ fn core(shape: &SharedShape) -> Option<(DVec3, f64)> {
     Some((center, depths.fold(f64::INFINITY, f64::min)))
 }
 
+/// A mesh as bare triangles, without those of no area. A closed one is oriented outward.
 fn surface(mesh: &Mesh, is_closed: bool) -> SharedShape {
     let apex = mesh.points()[0];
     let is_inside_out = is_closed && mesh.signed_volume() < 0.0;
@@ -211,39 +213,49 @@ fn surface(mesh: &Mesh, is_closed: bool) -> SharedShape {
         .unwrap_or_else(|_| SharedShape::segment(apex, apex))
 }
 
-/// The address of a mesh, the bits of its scale, and whether its body is ever free.
-type Key = (usize, [u64; 3], bool);
+/// What the geometry of a mesh depends on.
+#[derive(PartialEq, Eq, Hash)]
+struct Key {
+    mesh_address: usize,
+    scale_bits: [u64; 3],
+    is_free: bool,
+}
 
-/// Keeps the forms of meshes, which are dear to make. Each keeps its mesh too, so that no other gets its address.
+/// A cache of the geometry of meshes, which is costly to build. Each entry holds on to its mesh, so
+/// that no other gets its address.
 #[derive(Default)]
-pub struct Forms(HashMap<Key, (Arc<Mesh>, Form)>);
+pub struct GeometryCache(HashMap<Key, (Arc<Mesh>, BodyGeometry)>);
 
-impl Forms {
-    pub fn of(&mut self, shape: &Shape, scale: DVec3, is_free: bool) -> Form {
-        let form = self.peek(shape, scale, is_free);
+impl GeometryCache {
+    /// The geometry of a shape, which is cached if it is a mesh.
+    pub fn of(&mut self, shape: &Shape, scale: DVec3, is_free: bool) -> BodyGeometry {
+        let geometry = self.peek(shape, scale, is_free);
         if let Shape::Mesh(mesh) = shape
-            && self.0.len() < MAX_KEPT
+            && self.0.len() < MAX_CACHED
         {
             self.0
-                .insert(key(mesh, scale, is_free), (mesh.clone(), form.clone()));
+                .insert(key(mesh, scale, is_free), (mesh.clone(), geometry.clone()));
         }
-        form
+        geometry
     }
 
-    pub fn peek(&self, shape: &Shape, scale: DVec3, is_free: bool) -> Form {
+    /// The geometry of a shape, without adding it to the cache.
+    pub fn peek(&self, shape: &Shape, scale: DVec3, is_free: bool) -> BodyGeometry {
         match shape {
-            Shape::Mesh(mesh) if let Some((_, form)) = self.0.get(&key(mesh, scale, is_free)) => {
-                form.clone()
+            Shape::Mesh(mesh)
+                if let Some((_, geometry)) = self.0.get(&key(mesh, scale, is_free)) =>
+            {
+                geometry.clone()
             }
-            _ => Form::new(shape, scale, is_free),
+            _ => BodyGeometry::new(shape, scale, is_free),
         }
     }
 }
 
 fn key(mesh: &Arc<Mesh>, scale: DVec3, is_free: bool) -> Key {
-    (
-        Arc::as_ptr(mesh).addr(),
-        scale.to_array().map(f64::to_bits),
+    Key {
+        mesh_address: Arc::as_ptr(mesh).addr(),
+        scale_bits: scale.to_array().map(f64::to_bits),
         is_free,
-    )
+    }
 }
