@@ -1,4 +1,4 @@
-//! Formulas that read an attribute of a load that lacks it.
+//! Finds formulas that read an attribute of a load that lacks it.
 
 use std::collections::HashSet;
 
@@ -6,64 +6,70 @@ use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_ir::{
     AttributeId, ElementId, Event, Expr, Formula, Function, Kind, ListFunction, LoadId, LocalId,
-    Order, Property, Role, Statement, Timing, Value, VarRef,
+    Property, Role, Source, Statement, Station, Tally, Timing, Value, VarRef,
 };
 use indexmap::{IndexMap, IndexSet};
 
 use super::estimate::Estimate;
-use super::layout::Layout;
-use super::reach::{Place, Reach};
+use super::graph::FlowGraph;
+use super::reach::{Location, Reachability};
 
-pub fn lacking(layout: &Layout, reach: &mut Reach) -> Vec<Diagnostic> {
-    let model = layout.model;
+/// Errors for the reads of an attribute that some load that can get there lacks.
+pub fn missing_attributes(graph: &FlowGraph, reach: &mut Reachability) -> Vec<Diagnostic> {
+    let model = graph.model;
     if model.attributes.is_empty() {
         return Vec::new();
     }
-    let mut reader = Reader {
+    let mut checker = Checker {
         reach,
         gained: HashSet::new(),
-        place: ElementId(0),
-        lacks: IndexMap::new(),
+        element: ElementId(0),
+        missing: IndexMap::new(),
     };
     let rules = || {
         model
             .rules
             .iter()
-            .filter_map(|rule| Some((place_of(&rule.event)?, rule)))
+            .filter_map(|rule| Some((element_of(&rule.event)?, rule)))
     };
     for (_, rule) in rules() {
-        for load in reader.reach.of_event(&rule.event) {
-            let origin = reader.reach.origin(load);
-            let assigned = reader.always_assigned(&rule.body, load);
-            reader
+        for load in checker.reach.loads_of_event(&rule.event) {
+            let origin = checker.reach.origin(load);
+            let assigned = checker.always_assigned(&rule.body, load);
+            checker
                 .gained
                 .extend(assigned.into_iter().map(|attribute| (origin, attribute)));
         }
     }
-    for (place, rule) in rules() {
-        reader.place = place;
-        for load in reader.reach.of_event(&rule.event) {
-            reader.statements(&rule.body, load);
+    for (element, rule) in rules() {
+        checker.element = element;
+        for load in checker.reach.loads_of_event(&rule.event) {
+            checker.statements(&rule.body, load);
         }
     }
-    for (id, _) in layout.elements() {
-        reader.element(layout, id);
+    for (id, _) in graph.elements() {
+        checker.check_element(graph, id);
     }
-    let report = reader.lacks.into_iter().map(|(span, Lack { load, attribute, place })| {
-        let load_type = &reach.load_type(load).name;
-        let attribute = &model.attributes[attribute.index()];
-        let place = layout.element(place);
-        Diagnostic::error(Code::Attribute, format!("a `{load_type}` can reach `{}`, but has no `{attribute}`", place.name))
+    let mut found = Vec::new();
+    for (span, missing) in checker.missing {
+        let load_type = &reach.load_type(missing.load).name;
+        let attribute = &model.attributes[missing.attribute.index()];
+        let element = &graph.element(missing.element).name;
+        let message = format!("a `{load_type}` can reach `{element}`, but has no `{attribute}`");
+        let help = format!(
+            "give `{load_type}` the attribute, as in `with: {{ {attribute}: … }}`, \
+             or ask for the type first, as in `if load is {load_type} {{ … }} else {{ … }}`"
+        );
+        let error = Diagnostic::error(Code::Attribute, message)
             .label(span, format!("this reads `{attribute}`"))
-            .help(format!(
-                "give `{load_type}` the attribute, as in `with: {{ {attribute}: … }}`, or ask for the type first, as \
-                 in `if load is {load_type} {{ … }} else {{ … }}`"
-            ))
-    });
-    report.collect()
+            .help(help);
+        found.push(error);
+    }
+    found
 }
 
-fn place_of(event: &Event) -> Option<ElementId> {
+/// The element at which an event happens.
+fn element_of(event: &Event) -> Option<ElementId> {
     if let Event::Of(element, _) = event {
         Some(*element)
     } else {
@@ -71,153 +77,122 @@ fn place_of(event: &Event) -> Option<ElementId> {
     }
 }
 
-struct Lack {
+/// An attribute that is read at an element, of a group of loads that lacks it.
+struct MissingAttribute {
     load: LoadId,
     attribute: AttributeId,
-    place: ElementId,
+    element: ElementId,
 }
 
-/// Goes through formulas as they would be worked out for a group of loads.
-struct Reader<'r, 'l, 'm> {
-    reach: &'r mut Reach<'l, 'm>,
+/// A walk through formulas as they would be evaluated for a group of loads. It skips the branches
+/// that the group cannot take.
+struct Checker<'r, 'l, 'm> {
+    reach: &'r mut Reachability<'l, 'm>,
     /// The attributes that rules give to loads.
     gained: HashSet<(LoadId, AttributeId)>,
-    /// Where the loads are.
-    place: ElementId,
-    lacks: IndexMap<Span, Lack>,
+    /// The element that the loads are at.
+    element: ElementId,
+    /// The first finding for each read.
+    missing: IndexMap<Span, MissingAttribute>,
 }
 
-impl Reader<'_, '_, '_> {
-    fn element(&mut self, layout: &Layout, id: ElementId) {
-        self.place = id;
-        let arriving = self.reach.at(Place::Arriving(id));
-        fn ranking(order: &Order) -> Option<&Formula> {
-            if let Order::OnEntry(rank) | Order::Pick(rank) = order {
-                Some(rank)
-            } else {
-                None
-            }
+impl Checker<'_, '_, '_> {
+    /// Checks the formulas of an element, and of the routes out of it.
+    fn check_element(&mut self, graph: &FlowGraph, id: ElementId) {
+        self.element = id;
+        let kind = graph.kind(id);
+        let arriving = self.reach.at(Location::Arriving(id));
+        self.check(&arriving, kind.entry_formulas());
+        if let Kind::Source(source) = kind {
+            self.check_source(source, &arriving);
         }
-        match layout.kind(id) {
-            Kind::Source(source) => {
-                self.drawn_at_creation(&arriving);
-                let attributes = || source.attributes.iter().map(|(_, formula)| Some(formula));
-                self.formulas(&arriving, attributes());
-                if let Timing::On { event, when, cause } = &source.timing {
-                    self.place = place_of(event).unwrap_or(id);
-                    for load in self.reach.of_event(event) {
-                        self.reach
-                            .estimator
-                            .bind(*cause, Some(Estimate::certain(Value::Load(load))));
-                        self.formulas(&[load], [when.as_ref()]);
-                        if self.reach.verdict(when.as_ref(), load) != Some(false) {
-                            self.formulas(&[load], [Some(&source.load), source.batch.as_ref()]);
-                            self.formulas(&arriving, attributes());
-                        }
-                    }
-                    self.reach.estimator.bind(*cause, None);
-                }
-            }
-            Kind::Buffer(buffer) => {
-                self.formulas(
-                    &arriving,
-                    [
-                        ranking(&buffer.order),
-                        buffer.dwell.as_ref(),
-                        buffer.patience.as_ref(),
-                    ],
-                );
-            }
-            Kind::Station(station) => {
-                let (matching, copies) = match &station.role {
-                    Role::Plain => (None, None),
-                    Role::Combiner { matching } => (matching.as_ref(), None),
-                    Role::Separator { copies } => (None, copies.as_ref()),
-                };
-                self.formulas(
-                    &arriving,
-                    [
-                        ranking(&station.order),
-                        station.batch_key.as_ref(),
-                        matching,
-                    ],
-                );
-                let worked_on = self.reach.at(self.reach.worked_on(id));
-                let work = [
-                    &station.setup,
-                    &station.setup_key,
-                    &station.needs,
-                    &station.setup_needs,
-                ];
-                let counts = layout.incoming(id).iter().map(|route| &route.count);
-                let optional = work
-                    .into_iter()
-                    .chain([&station.attended, &station.priority])
-                    .chain(counts);
-                self.formulas(
-                    &worked_on,
-                    optional
-                        .map(Option::as_ref)
-                        .chain([Some(&station.time), copies]),
-                );
-            }
-            Kind::Vehicle(fleet) => self.formulas(
-                &arriving,
-                [Some(&fleet.load_time), Some(&fleet.unload_time)],
-            ),
-            Kind::Inlet(inlet) => self.formulas(
-                &arriving,
-                inlet.matter.formulas().chain([&inlet.turn]).map(Some),
-            ),
-            Kind::Tally(tally) => self.at_event(
-                &tally.on,
-                tally.when.as_ref(),
-                [Some(&tally.value), tally.by.as_ref()],
-            ),
-            _ => {}
+        if let Kind::Station(station) = kind {
+            self.check_work(graph, id, station);
         }
-        self.place = id;
-        for load in self.reach.at(Place::Leaving(id)) {
+        if let Kind::Tally(tally) = kind {
+            self.check_tally(tally);
+        }
+        self.element = id;
+        for load in self.reach.at(Location::Leaving(id)) {
             let open = self.reach.open_routes(id, load);
-            let conditions = layout
+            let tried = graph
                 .outgoing(id)
                 .iter()
                 .filter(|route| !route.otherwise)
                 .chain(&open);
-            self.formulas(&[load], conditions.map(|route| route.when.as_ref()));
-            self.formulas(&[load], open.iter().map(|route| route.weight.as_ref()));
+            self.check(&[load], tried.flat_map(|route| &route.when));
+            self.check(&[load], open.iter().flat_map(|route| &route.weight));
         }
     }
 
-    fn drawn_at_creation(&mut self, loads: &[LoadId]) {
-        for &load in loads {
-            let attributes = &self.reach.load_type(load).attributes;
-            self.formulas(&[load], attributes.iter().map(|(_, formula)| Some(formula)));
+    /// Checks what is drawn for the `created` loads, and what a source reads of its event's load.
+    fn check_source(&mut self, source: &Source, created: &[LoadId]) {
+        for &load in created {
+            let of_type = &self.reach.load_type(load).attributes;
+            self.check(&[load], of_type.iter().map(|(_, formula)| formula));
         }
-    }
-
-    fn at_event(&mut self, event: &Event, when: Option<&Formula>, formulas: [Option<&Formula>; 2]) {
-        self.place = place_of(event).unwrap_or(self.place);
-        let mut loads = self.reach.of_event(event);
-        self.formulas(&loads, [when]);
-        loads.retain(|load| self.reach.verdict(when, *load) != Some(false));
-        self.formulas(&loads, formulas);
-    }
-
-    fn formulas<'f>(
-        &mut self,
-        loads: &[LoadId],
-        formulas: impl IntoIterator<Item = Option<&'f Formula>>,
-    ) {
-        for formula in formulas
-            .into_iter()
-            .flatten()
-            .filter(|formula| formula.constant().is_none())
-        {
-            for load in loads.iter() {
-                self.node(&formula.node, *load);
+        let attributes = || source.attributes.iter().map(|(_, formula)| formula);
+        self.check(created, attributes());
+        let Timing::On { event, when, cause } = &source.timing else {
+            return;
+        };
+        self.element = element_of(event).unwrap_or(self.element);
+        for load in self.reach.loads_of_event(event) {
+            self.bind_load(*cause, Some(load));
+            self.check(&[load], when);
+            if self.reach.verdict(when.as_ref(), load) != Some(false) {
+                self.check(&[load], [&source.load].into_iter().chain(&source.batch));
+                self.check(created, attributes());
             }
         }
+        self.bind_load(*cause, None);
+    }
+
+    /// Checks the formulas that a station evaluates for the load that it works on.
+    fn check_work(&mut self, graph: &FlowGraph, id: ElementId, station: &Station) {
+        let loads = self.reach.at(self.reach.worked_on(id));
+        let optional = [
+            &station.setup,
+            &station.setup_key,
+            &station.needs,
+            &station.setup_needs,
+            &station.attended,
+            &station.priority,
+        ];
+        self.check(&loads, optional.into_iter().flatten());
+        self.check(
+            &loads,
+            graph.incoming(id).iter().flat_map(|route| &route.count),
+        );
+        self.check(&loads, [&station.time]);
+        if let Role::Separator { copies } = &station.role {
+            self.check(&loads, copies);
+        }
+    }
+
+    fn check_tally(&mut self, tally: &Tally) {
+        self.element = element_of(&tally.on).unwrap_or(self.element);
+        let mut loads = self.reach.loads_of_event(&tally.on);
+        self.check(&loads, &tally.when);
+        loads.retain(|load| self.reach.verdict(tally.when.as_ref(), *load) != Some(false));
+        self.check(&loads, [&tally.value].into_iter().chain(&tally.by));
+    }
+
+    /// Checks each formula for each group of loads.
+    fn check<'f>(&mut self, loads: &[LoadId], formulas: impl IntoIterator<Item = &'f Formula>) {
+        for formula in formulas {
+            if formula.constant().is_none() {
+                for &load in loads {
+                    self.visit(&formula.node, load);
+                }
+            }
+        }
+    }
+
+    /// Binds a local to a group of loads, or to something unknown.
+    fn bind_load(&mut self, local: LocalId, load: Option<LoadId>) {
+        let estimate = load.map(|load| Estimate::certain(Value::Load(load)));
+        self.reach.estimator.bind(local, estimate);
     }
 
     /// The branches that a condition can lead to.
@@ -235,11 +210,14 @@ impl Reader<'_, '_, '_> {
         }
     }
 
+    /// The attributes that statements set, whichever branches they take.
     fn always_assigned(&mut self, statements: &[Statement], load: LoadId) -> IndexSet<AttributeId> {
         let mut assigned = IndexSet::new();
         for statement in statements {
             match statement {
-                Statement::SetAttribute(attribute, _) => assigned.extend([*attribute]),
+                Statement::SetAttribute(attribute, _) => {
+                    assigned.insert(*attribute);
+                }
                 Statement::Let(local, value) => self.bind(*local, &value.node, load),
                 Statement::If {
                     condition,
@@ -250,10 +228,8 @@ impl Reader<'_, '_, '_> {
                         .branches(&condition.node, load, then, otherwise)
                         .into_iter();
                     let each = branches.map(|branch| self.always_assigned(branch, load));
-                    assigned.extend(
-                        each.reduce(|first, second| &first & &second)
-                            .unwrap_or_default(),
-                    );
+                    let in_all = each.reduce(|first, second| &first & &second);
+                    assigned.extend(in_all.unwrap_or_default());
                 }
                 Statement::SetVar(..) => {}
             }
@@ -265,22 +241,22 @@ impl Reader<'_, '_, '_> {
         for statement in statements {
             match statement {
                 Statement::Let(local, value) => {
-                    self.node(&value.node, load);
+                    self.visit(&value.node, load);
                     self.bind(*local, &value.node, load);
                 }
                 Statement::SetVar(VarRef::Chosen { position, .. }, value) => {
-                    self.node(position, load);
-                    self.node(&value.node, load);
+                    self.visit(position, load);
+                    self.visit(&value.node, load);
                 }
                 Statement::SetVar(_, value) | Statement::SetAttribute(_, value) => {
-                    self.node(&value.node, load)
+                    self.visit(&value.node, load)
                 }
                 Statement::If {
                     condition,
                     then,
                     otherwise,
                 } => {
-                    self.node(&condition.node, load);
+                    self.visit(&condition.node, load);
                     for branch in self.branches(&condition.node, load, then, otherwise) {
                         self.statements(branch, load);
                     }
@@ -294,24 +270,25 @@ impl Reader<'_, '_, '_> {
         self.reach.estimator.bind(local, estimate);
     }
 
-    fn node(&mut self, node: &Expr, load: LoadId) {
+    /// Checks every read in an expression.
+    fn visit(&mut self, expr: &Expr, load: LoadId) {
         if self.reach.estimator.spend(1).is_none() {
             return;
         }
-        match node {
+        match expr {
             Expr::Let { local, value, body } => {
-                self.node(value, load);
+                self.visit(value, load);
                 self.bind(*local, value, load);
-                self.node(body, load);
+                self.visit(body, load);
             }
             Expr::If {
                 condition,
                 then,
                 otherwise,
             } => {
-                self.node(condition, load);
+                self.visit(condition, load);
                 for branch in self.branches(condition, load, then, otherwise) {
-                    self.node(branch, load);
+                    self.visit(branch, load);
                 }
             }
             Expr::Each {
@@ -321,20 +298,17 @@ impl Reader<'_, '_, '_> {
                 body,
                 ..
             } => {
-                self.node(over, load);
+                self.visit(over, load);
                 let members = self
                     .members(over, load)
                     .map(|loads| loads.into_iter().map(Some).collect());
                 for member in members.unwrap_or(vec![None]) {
-                    self.reach.estimator.bind(
-                        *local,
-                        member.map(|member| Estimate::certain(Value::Load(member))),
-                    );
+                    self.bind_load(*local, member);
                     if let Some(filter) = filter {
-                        self.node(filter, load);
+                        self.visit(filter, load);
                     }
                     if self.is_kept(filter.as_deref(), load) {
-                        self.node(body, load);
+                        self.visit(body, load);
                     }
                 }
             }
@@ -343,23 +317,26 @@ impl Reader<'_, '_, '_> {
                 property: Property::Attribute(attribute),
                 span,
             } => {
-                self.node(owner, load);
-                self.read(owner, *attribute, *span, load);
+                self.visit(owner, load);
+                self.check_read(owner, *attribute, *span, load);
             }
             _ => {
-                for part in node.parts() {
-                    self.node(part, load);
+                for part in expr.parts() {
+                    self.visit(part, load);
                 }
             }
         }
     }
 
+    /// Whether the filter of a comprehension may let the current member through.
     fn is_kept(&mut self, filter: Option<&Expr>, load: LoadId) -> bool {
         filter.is_none_or(|filter| self.reach.estimator.verdict(filter, Some(load)) != Some(false))
     }
 
-    fn read(&mut self, owner: &Expr, attribute: AttributeId, span: Span, load: LoadId) {
-        // Which of several types stands at a place in a list cannot be told, so one that has it is enough.
+    /// Checks one read of an attribute of the load that `owner` gives.
+    fn check_read(&mut self, owner: &Expr, attribute: AttributeId, span: Span, load: LoadId) {
+        // Which of several types stands at a place in a list cannot be told, so one that has it is
+        // enough.
         let owners = match owner {
             Expr::Call {
                 function: Function::List(ListFunction::Index),
@@ -375,24 +352,23 @@ impl Reader<'_, '_, '_> {
             let is_gained = self
                 .gained
                 .contains(&(self.reach.origin(*owner), attribute));
-            self.reach
-                .estimator
-                .profile(*owner)
-                .attribute(attribute)
-                .is_none()
-                && !is_gained
+            let profile = self.reach.estimator.profile(*owner);
+            profile.attribute(attribute).is_none() && !is_gained
         };
-        if let Some(&load) = owners.first().filter(|_| owners.iter().all(lacks_it)) {
-            self.lacks.entry(span).or_insert(Lack {
+        if let Some(&load) = owners.first()
+            && owners.iter().all(lacks_it)
+        {
+            self.missing.entry(span).or_insert(MissingAttribute {
                 load,
                 attribute,
-                place: self.place,
+                element: self.element,
             });
         }
     }
 
-    fn one_load(&mut self, node: &Expr, load: LoadId) -> Option<LoadId> {
-        match self.reach.estimator.estimate(node, Some(load))?.only()? {
+    /// The group that an expression surely gives.
+    fn one_load(&mut self, expr: &Expr, load: LoadId) -> Option<LoadId> {
+        match self.reach.estimator.estimate(expr, Some(load))?.only()? {
             Value::Load(load) => Some(*load),
             _ => None,
         }
@@ -407,7 +383,7 @@ impl Reader<'_, '_, '_> {
                 ..
             } => {
                 let carrier = self.one_load(carrier, load)?;
-                Some(self.reach.at(Place::Inside(carrier)))
+                Some(self.reach.at(Location::Inside(carrier)))
             }
             Expr::Each {
                 local,
@@ -418,9 +394,7 @@ impl Reader<'_, '_, '_> {
             } if matches!(**body, Expr::Local(kept) if kept == *local) => {
                 let mut members = self.members(over, load)?;
                 members.retain(|member| {
-                    self.reach
-                        .estimator
-                        .bind(*local, Some(Estimate::certain(Value::Load(*member))));
+                    self.bind_load(*local, Some(*member));
                     self.is_kept(filter.as_deref(), load)
                 });
                 Some(members)

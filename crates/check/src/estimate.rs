@@ -1,4 +1,5 @@
-//! What can be said of a formula before the run.
+//! Estimates what a formula can give before the run, by abstract interpretation over discrete
+//! distributions.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -9,13 +10,15 @@ use diorama_ir::{
 };
 use indexmap::IndexMap;
 
-/// Past this many outcomes, only their mean is kept.
+/// The most outcomes that are told apart. Past this, only their mean is kept.
 const MAX_OUTCOMES: usize = 256;
 
+/// What is known of a value. Where nothing is, there is no estimate.
 #[derive(Clone, Debug)]
 pub enum Estimate {
     /// Every value that it can take, with its chance.
     Among(Vec<(Value, f64)>),
+    /// Only its mean.
     Mean(f64),
 }
 
@@ -24,6 +27,7 @@ impl Estimate {
         Estimate::Among(vec![(value, 1.0)])
     }
 
+    /// The values and their chances, if they are known.
     pub fn outcomes(&self) -> Option<&[(Value, f64)]> {
         match self {
             Estimate::Among(outcomes) => Some(outcomes),
@@ -31,6 +35,7 @@ impl Estimate {
         }
     }
 
+    /// The value, if just one is possible.
     pub fn only(&self) -> Option<&Value> {
         match self.outcomes()? {
             [(value, _)] => Some(value),
@@ -48,7 +53,7 @@ impl Estimate {
         }
     }
 
-    /// One of several estimates, each with a weight.
+    /// The mixture of several estimates, each with a weight.
     fn mixed(parts: Vec<(Estimate, f64)>) -> Option<Estimate> {
         let total: f64 = parts.iter().map(|(_, weight)| weight).sum();
         let mean = || {
@@ -74,11 +79,12 @@ impl Estimate {
 #[derive(Clone, Debug)]
 pub struct Profile {
     pub load_type: LoadTypeId,
-    /// All that these loads have from their creation.
+    /// All the attributes that these loads have from their creation.
     pub attributes: Vec<(AttributeId, Option<Estimate>)>,
 }
 
 impl Profile {
+    /// What is known of an attribute. The outer `None` says that the loads lack it.
     pub fn attribute(&self, wanted: AttributeId) -> Option<&Option<Estimate>> {
         self.attributes
             .iter()
@@ -87,14 +93,16 @@ impl Profile {
     }
 }
 
-/// Works formulas out as far as that is possible. A [`LoadId`] stands for a profile here.
+/// An evaluator of formulas as far as that is possible without a run. A [`LoadId`] stands for a
+/// profile here.
 pub struct Estimator<'m> {
     model: &'m Model,
     profiles: Vec<Profile>,
     locals: Vec<Option<Estimate>>,
-    /// Some rule assigns to these, so their first value says nothing.
+    /// The attributes that some rule assigns to, so that their first value says nothing.
     assigned: HashSet<AttributeId>,
-    steps_left: usize,
+    /// The steps of work that are left.
+    budget: usize,
 }
 
 impl<'m> Estimator<'m> {
@@ -103,28 +111,31 @@ impl<'m> Estimator<'m> {
         let mut statements: Vec<_> = model.rules.iter().flat_map(|rule| &rule.body).collect();
         while let Some(statement) = statements.pop() {
             match statement {
-                Statement::SetAttribute(attribute, _) => assigned.extend([*attribute]),
+                Statement::SetAttribute(attribute, _) => {
+                    assigned.insert(*attribute);
+                }
                 Statement::If {
                     then, otherwise, ..
                 } => statements.extend(then.iter().chain(otherwise)),
                 Statement::Let(..) | Statement::SetVar(..) => {}
             }
         }
-        let steps_left =
-            2_000_000 + 50 * (model.elements.len() + model.routes.len() + model.rules.len());
+        let size = model.elements.len() + model.routes.len() + model.rules.len();
+        let budget = 2_000_000 + 50 * size;
         Estimator {
             model,
             profiles: Vec::new(),
             locals: vec![None; model.locals as usize],
             assigned,
-            steps_left,
+            budget,
         }
     }
 
-    /// Counts work against an allowance in proportion to the model. When that is used up, nothing more is known.
+    /// Counts work against a budget in proportion to the model. When that is used up, this gives
+    /// `None`, and nothing more is known.
     pub fn spend(&mut self, steps: usize) -> Option<()> {
-        self.steps_left = self.steps_left.saturating_sub(steps);
-        (self.steps_left > 0).then_some(())
+        self.budget = self.budget.saturating_sub(steps);
+        (self.budget > 0).then_some(())
     }
 
     pub fn add(&mut self, profile: Profile) -> LoadId {
@@ -136,8 +147,8 @@ impl<'m> Estimator<'m> {
         &self.profiles[load.index()]
     }
 
-    /// The loads of this type, whose `given` attributes come from a table.
-    pub fn add_new(&mut self, load_type: LoadTypeId, given: &[AttributeId]) -> LoadId {
+    /// Adds the profile of new loads of a type, whose `given` attributes come from their source.
+    pub fn add_created(&mut self, load_type: LoadTypeId, given: &[AttributeId]) -> LoadId {
         let load = self.add(Profile {
             load_type,
             attributes: given.iter().map(|given| (*given, None)).collect(),
@@ -169,6 +180,7 @@ impl<'m> Estimator<'m> {
         self.locals[local.index()] = estimate;
     }
 
+    /// The mean of a formula, if it is known and finite.
     pub fn mean(&mut self, formula: &Formula, load: Option<LoadId>) -> Option<f64> {
         self.estimate(&formula.node, load)?
             .mean()
@@ -180,9 +192,10 @@ impl<'m> Estimator<'m> {
         self.estimate(condition, load)?.only().map(Value::is_true)
     }
 
-    pub fn estimate(&mut self, node: &Expr, load: Option<LoadId>) -> Option<Estimate> {
+    /// What is known of an expression, with `load` as the load at hand.
+    pub fn estimate(&mut self, expr: &Expr, load: Option<LoadId>) -> Option<Estimate> {
         self.spend(1)?;
-        match node {
+        match expr {
             Expr::Constant(value) => Some(Estimate::certain(value.clone())),
             Expr::Load => load.map(|load| Estimate::certain(Value::Load(load))),
             Expr::Local(local) => self.locals[local.index()].clone(),
@@ -223,11 +236,8 @@ impl<'m> Estimator<'m> {
                     .as_ref()
                     .and_then(|default| self.estimate(default, load)?.only().cloned());
                 self.derive(keys, load, |keys| {
-                    index
-                        .rows
-                        .get(&keys.iter().map(Value::as_key).collect::<Vec<_>>())
-                        .or(default.as_ref())
-                        .cloned()
+                    let keys: Vec<_> = keys.iter().map(Value::as_key).collect();
+                    index.rows.get(&keys).or(default.as_ref()).cloned()
                 })
             }
             Expr::Draw {
@@ -242,6 +252,8 @@ impl<'m> Estimator<'m> {
         }
     }
 
+    /// Estimates a `let`. Each outcome of the value is followed on its own, since all uses of the
+    /// local agree.
     fn with_local(
         &mut self,
         local: LocalId,
@@ -272,18 +284,19 @@ impl<'m> Estimator<'m> {
         load: Option<LoadId>,
     ) -> Option<Estimate> {
         let sides = [self.estimate(left, load)?, self.estimate(right, load)?];
-        self.combine(&sides, |sides| operator.apply(&sides[0], &sides[1]).ok())
-            .or_else(|| {
-                let left = sides[0].mean()?;
-                let right = sides[1].mean()?;
-                Some(Estimate::Mean(match operator {
-                    Operator::Add => left + right,
-                    Operator::Subtract => left - right,
-                    Operator::Multiply => left * right,
-                    Operator::Divide if sides[1].only().is_some() => left / right,
-                    _ => return None,
-                }))
-            })
+        let exact = self.combine(&sides, |sides| operator.apply(&sides[0], &sides[1]).ok());
+        // Failing that, the mean follows where the operator is linear in each side.
+        exact.or_else(|| {
+            let left = sides[0].mean()?;
+            let right = sides[1].mean()?;
+            Some(Estimate::Mean(match operator {
+                Operator::Add => left + right,
+                Operator::Subtract => left - right,
+                Operator::Multiply => left * right,
+                Operator::Divide if sides[1].only().is_some() => left / right,
+                _ => return None,
+            }))
+        })
     }
 
     fn call(
@@ -292,21 +305,17 @@ impl<'m> Estimator<'m> {
         arguments: &[Arc<Expr>],
         load: Option<LoadId>,
     ) -> Option<Estimate> {
-        let arguments = self.all(arguments, load)?;
-        self.combine(&arguments, |arguments| function.apply(arguments).ok())
-            .or_else(|| {
-                let is_linear = matches!(function, Function::Math(Math::Negate | Math::Scale));
-                let means: Vec<_> = arguments
-                    .iter()
-                    .map(|part| part.mean().map(Value::Number))
-                    .collect::<Option<_>>()?;
-                function
-                    .apply(&means)
-                    .ok()
-                    .filter(|_| is_linear)?
-                    .number()
-                    .map(Estimate::Mean)
-            })
+        let arguments = self.estimate_all(arguments, load)?;
+        let exact = self.combine(&arguments, |arguments| function.apply(arguments).ok());
+        let is_linear = matches!(function, Function::Math(Math::Negate | Math::Scale));
+        if exact.is_some() || !is_linear {
+            return exact;
+        }
+        let means: Vec<_> = arguments
+            .iter()
+            .map(|part| part.mean().map(Value::Number))
+            .collect::<Option<_>>()?;
+        function.apply(&means).ok()?.number().map(Estimate::Mean)
     }
 
     fn branch(
@@ -322,10 +331,8 @@ impl<'m> Estimator<'m> {
             return (then.only()? == otherwise.only()?).then_some(then);
         };
         let parts = verdicts.into_iter().map(|(verdict, chance)| {
-            Some((
-                self.estimate(if verdict.is_true() { then } else { otherwise }, load)?,
-                chance,
-            ))
+            let taken = if verdict.is_true() { then } else { otherwise };
+            Some((self.estimate(taken, load)?, chance))
         });
         Estimate::mixed(parts.collect::<Option<_>>()?)
     }
@@ -337,15 +344,10 @@ impl<'m> Estimator<'m> {
         load: Option<LoadId>,
     ) -> Option<Estimate> {
         use Distribution::*;
-        let parameters = self.all(parameters, load)?;
+        let parameters = self.estimate_all(parameters, load)?;
         let weighted = |values: Vec<Value>, weights: Vec<f64>| {
-            Estimate::mixed(
-                values
-                    .into_iter()
-                    .map(Estimate::certain)
-                    .zip(weights)
-                    .collect(),
-            )
+            let outcomes = values.into_iter().map(Estimate::certain);
+            Estimate::mixed(outcomes.zip(weights).collect())
         };
         if distribution == Choice {
             let Value::List(values) = parameters.first()?.only()? else {
@@ -376,12 +378,8 @@ impl<'m> Estimator<'m> {
             (UniformInt, &[min, max]) if are_certain && max - min < MAX_OUTCOMES as f64 => {
                 let count = (max - min + 1.0) as usize;
                 self.spend(count)?;
-                weighted(
-                    (0..count)
-                        .map(|step| Value::Number(min + step as f64))
-                        .collect(),
-                    vec![1.0; count],
-                )
+                let values = (0..count).map(|step| Value::Number(min + step as f64));
+                weighted(values.collect(), vec![1.0; count])
             }
             // The other means are linear in their parameters.
             (Weibull, _) if !are_certain => None,
@@ -412,17 +410,18 @@ impl<'m> Estimator<'m> {
         }))
     }
 
-    fn all(&mut self, nodes: &[Arc<Expr>], load: Option<LoadId>) -> Option<Vec<Estimate>> {
-        nodes.iter().map(|node| self.estimate(node, load)).collect()
+    fn estimate_all(&mut self, exprs: &[Arc<Expr>], load: Option<LoadId>) -> Option<Vec<Estimate>> {
+        exprs.iter().map(|expr| self.estimate(expr, load)).collect()
     }
 
+    /// Estimates the expressions, and then a function of their values.
     fn derive(
         &mut self,
-        nodes: &[Arc<Expr>],
+        exprs: &[Arc<Expr>],
         load: Option<LoadId>,
         result: impl Fn(&[Value]) -> Option<Value>,
     ) -> Option<Estimate> {
-        let parts = self.all(nodes, load)?;
+        let parts = self.estimate_all(exprs, load)?;
         self.combine(&parts, result)
     }
 
@@ -440,6 +439,7 @@ impl<'m> Estimator<'m> {
             Some(count * part.len()).filter(|n| *n <= MAX_OUTCOMES)
         })?;
         self.spend(count * parts.len())?;
+        // A combination is numbered in mixed radix, with one digit for each part.
         let combination = |mut number: usize| {
             let mut values = Vec::new();
             let mut chance = 1.0;

@@ -1,68 +1,110 @@
-//! The checks that need the whole model. They read the IR alone, in time linear in its size.
+//! The checks that need the whole model: dead ends, endless sources, missing attributes, overloads
+//! and the like.
+//!
+//! # Invariants
+//!
+//! - The checks read the IR alone, and simulate nothing.
+//! - Estimates count their work against a budget in proportion to the model. Past it, they are
+//!   unknown, and nothing is reported that rests on them.
+//! - An element that already has an error draws no further message.
+//! - What a kind of element can do is asked of [`diorama_ir::Kind::capabilities`], so a new plain
+//!   kind needs no edit here.
+//!
+//! # Modules
+//!
+//! Three analyses serve the checks: `graph` (the routes as a graph), `estimate` (what a formula can
+//! give) and `reach` (which loads can get where).
+//!
+//! | module | what it finds |
+//! | --- | --- |
+//! | `routes` | dead ends, unreached elements, refused loads, circles of gates |
+//! | `endless` | sources that would create loads without end in no time |
+//! | `attributes` | formulas that read an attribute of a load that lacks it |
+//! | `belts` | loads too long for a belt, and photo-eyes that miss a queue |
+//! | `bodies` | loads that cannot become bodies, or cannot come back |
+//! | [`journeys`] | trips that the paths do not allow |
+//! | `traffic` | offered loads, and elements that cannot keep up |
+//! | [`steps`] | runs with too many physics steps, or too long ones |
+//!
+//! # Example
+//!
+//! A loop that declares three sinks which nothing reaches gets one message, not three:
+//!
+//! ```
+//! use diorama_base::diagnostic::{Code, Diagnostic};
+//!
+//! let warning = |index| {
+//!     Diagnostic::warning(Code::Unreached, format!("no load can reach `out[{index}]`"))
+//! };
+//! let merged = diorama_check::once_per_place((0..3).map(warning).collect());
+//! assert_eq!(merged.len(), 1);
+//! assert_eq!(merged[0].message, "no load can reach `out[0]` (and 2 more like it here)");
+//! ```
 
 mod attributes;
 mod belts;
-mod bridge;
+mod bodies;
 mod endless;
 mod estimate;
+mod graph;
 pub mod journeys;
-mod layout;
 mod reach;
+mod routes;
 pub mod steps;
 mod traffic;
-mod ways;
 
 use diorama_base::diagnostic::Diagnostic;
 use diorama_ir::{ElementId, Model};
 use indexmap::IndexMap;
 
 pub use self::belts::{pitch, types_held, types_reaching};
-use self::layout::Layout;
-use self::reach::Reach;
+use self::graph::FlowGraph;
+use self::reach::Reachability;
 pub use self::traffic::{OfferedLoad, offered_loads};
 
 /// Errors and warnings about how the elements fit together.
 ///
-/// `flawed` lists the elements that have had an error, or have lost a route to one. Nothing is said about them or about
-/// what lies behind them, and with any of them there are no warnings, since those could merely follow.
-/// None of them may be a node, a path or a vehicle.
+/// `flawed` lists the elements that have had an error, or have lost a route to one. Nothing is said
+/// about them or about what lies behind them, and with any of them there are no warnings, since
+/// those could merely follow. None of them may be a node, a path or a vehicle.
 pub fn check(model: &Model, flawed: &[ElementId]) -> Vec<Diagnostic> {
-    let layout = Layout::new(model, flawed);
-    let mut reach = Reach::new(&layout);
-    let mut found = ways::dead_ends(&layout, &reach);
-    found.extend(ways::gate_circles(&layout));
-    found.extend(endless::sources(&layout, &mut reach));
-    found.extend(attributes::lacking(&layout, &mut reach));
-    found.extend(belts::misfits(&layout, &reach));
-    found.extend(journeys::impossible(&layout));
-    found.extend(bridge::unfit_loads(&layout, &reach));
+    let graph = FlowGraph::new(model, flawed);
+    let mut reach = Reachability::new(&graph);
+    let mut found = routes::dead_ends(&graph, &reach);
+    found.extend(routes::gate_cycles(&graph));
+    found.extend(endless::endless_sources(&graph, &mut reach));
+    found.extend(attributes::missing_attributes(&graph, &mut reach));
+    found.extend(belts::loads_too_long(&graph, &reach));
+    found.extend(journeys::impossible_journeys(&graph));
+    found.extend(bodies::unfit_loads(&graph, &reach));
     if flawed.is_empty() {
-        found.extend(bridge::loose_ends(&layout, &reach));
-        found.extend(ways::unreached(&layout, &reach));
-        found.extend(ways::refusals(&layout, &mut reach));
-        found.extend(belts::blind_eyes(&layout, &reach));
+        found.extend(bodies::loose_ends(&graph, &reach));
+        found.extend(routes::unreached(&graph, &reach));
+        found.extend(routes::refused_loads(&graph, &mut reach));
+        found.extend(belts::blind_eyes(&graph, &reach));
         if !found.iter().any(Diagnostic::is_error) {
-            found.extend(traffic::overloads(&layout));
+            found.extend(traffic::overloads(&graph));
         }
     }
     once_per_place(found)
 }
 
-/// A loop or template makes many elements from one line, which should get one message.
+/// Merges the diagnostics that have one code and one span, and sorts them by span. A loop or
+/// template makes many elements from one line, which should get one message.
 pub fn once_per_place(found: Vec<Diagnostic>) -> Vec<Diagnostic> {
-    let mut places = IndexMap::new();
+    let mut by_place = IndexMap::new();
     for diagnostic in found {
-        places
-            .entry((diagnostic.span(), diagnostic.code))
-            .or_insert((diagnostic, 0_usize))
-            .1 += 1;
+        let key = (diagnostic.span(), diagnostic.code);
+        let (_, count) = by_place.entry(key).or_insert((diagnostic, 0_usize));
+        *count += 1;
     }
-    places.sort_keys();
-    let summed_up = |(mut diagnostic, count): (Diagnostic, usize)| {
+    by_place.sort_keys();
+    let mut merged = Vec::new();
+    for (mut diagnostic, count) in by_place.into_values() {
         if count > 1 {
             diagnostic.message += &format!(" (and {} more like it here)", count - 1);
         }
-        diagnostic
-    };
-    places.into_values().map(summed_up).collect()
+        merged.push(diagnostic);
+    }
+    merged
 }

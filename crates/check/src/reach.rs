@@ -1,21 +1,24 @@
-//! Which loads can get where.
+//! Finds which loads can get where, by a worklist algorithm that runs to a fixed point.
 //!
-//! Loads are followed in groups: one for each type, one more for each arrival table that fills its attributes, and one
-//! more for each combiner at which it carries others. A route is taken unless its condition always refuses the group.
+//! Loads are followed in groups: one for each type, one more for each set of attributes that a
+//! source or its table gives, and one more for each combiner at which it carries others. A
+//! [`LoadId`] stands for such a group here. A route is taken unless its condition always refuses
+//! the group.
 
 use std::collections::HashMap;
 
 use diorama_ir::{
     Arrivals, AttributeId, ElementId, Event, EventKind, Expr, Formula, Gate, Kind, LoadId,
-    LoadType, LoadTypeId, Role, Route, Timing, Value, WhenBlocked,
+    LoadType, LoadTypeId, Role, Route, Timing, Value,
 };
 use indexmap::{IndexMap, IndexSet};
 
 use super::estimate::Estimator;
-use super::layout::Layout;
+use super::graph::FlowGraph;
 
+/// Somewhere that a group of loads can be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Place {
+pub enum Location {
     /// Entering an element, or created in it.
     Arriving(ElementId),
     Leaving(ElementId),
@@ -27,38 +30,42 @@ pub enum Place {
     Body,
 }
 
-pub struct Reach<'l, 'm> {
-    layout: &'l Layout<'m>,
+/// The groups of loads that can get to each location.
+pub struct Reachability<'l, 'm> {
+    graph: &'l FlowGraph<'m>,
     pub estimator: Estimator<'m>,
-    loads: HashMap<Place, IndexSet<LoadId>>,
-    /// Whatever gets to a place gets to these too.
-    feeds: HashMap<Place, IndexSet<Place>>,
-    unfollowed: Vec<(Place, LoadId)>,
+    loads: HashMap<Location, IndexSet<LoadId>>,
+    /// For each location, the others that get whatever it gets.
+    feeds: HashMap<Location, IndexSet<Location>>,
+    /// The arrivals whose consequences are still to be followed.
+    worklist: Vec<(Location, LoadId)>,
+    /// The groups of new loads, by their type and the attributes that they are given.
     created: HashMap<(LoadTypeId, Vec<AttributeId>), LoadId>,
-    /// By the combiner and the group as it was created.
+    /// The groups of carriers, by the combiner and the group as it was created.
     carriers: HashMap<(ElementId, LoadId), LoadId>,
+    /// For each group of carriers, the group as it was created.
     origins: HashMap<LoadId, LoadId>,
-    /// Behind these, loads of an unknown type may come.
-    unfathomed: Vec<bool>,
+    /// For each element, whether loads of an unknown type may come to it.
+    may_get_unknown_loads: Vec<bool>,
 }
 
-impl<'l, 'm> Reach<'l, 'm> {
-    pub fn new(layout: &'l Layout<'m>) -> Reach<'l, 'm> {
-        let mut reach = Reach {
-            layout,
-            estimator: Estimator::new(layout.model),
+impl<'l, 'm> Reachability<'l, 'm> {
+    pub fn new(graph: &'l FlowGraph<'m>) -> Reachability<'l, 'm> {
+        let mut reach = Reachability {
+            graph,
+            estimator: Estimator::new(graph.model),
             loads: HashMap::new(),
             feeds: HashMap::new(),
-            unfollowed: Vec::new(),
+            worklist: Vec::new(),
             created: HashMap::new(),
             carriers: HashMap::new(),
             origins: HashMap::new(),
-            unfathomed: vec![false; layout.model.elements.len()],
+            may_get_unknown_loads: vec![false; graph.model.elements.len()],
         };
-        for (id, _) in layout.outlets() {
-            reach.feed(Place::Body, Place::Arriving(id));
+        for (id, _) in graph.outlets() {
+            reach.feed(Location::Body, Location::Arriving(id));
         }
-        let creators: Vec<_> = layout
+        let creators: Vec<_> = graph
             .elements()
             .filter_map(|(id, element)| Some((id, created_by(&element.kind)?)))
             .collect();
@@ -67,9 +74,9 @@ impl<'l, 'm> Reach<'l, 'm> {
                 reach.give_up_behind(id);
             }
         }
-        while let Some((place, load)) = reach.unfollowed.pop() {
-            if reach.follow(place, load).is_none() {
-                for (id, _) in creators.iter() {
+        while let Some((location, load)) = reach.worklist.pop() {
+            if reach.follow(location, load).is_none() {
+                for (id, _) in &creators {
                     reach.give_up_behind(*id);
                 }
                 break;
@@ -78,18 +85,27 @@ impl<'l, 'm> Reach<'l, 'm> {
         reach
     }
 
-    pub fn at(&self, place: Place) -> Vec<LoadId> {
+    /// The groups that can get to a location.
+    pub fn at(&self, location: Location) -> Vec<LoadId> {
         self.loads
-            .get(&place)
+            .get(&location)
             .map_or(Vec::new(), |loads| loads.iter().copied().collect())
     }
 
+    /// The type of each group that can get to a location.
+    pub fn types_at(&self, location: Location) -> impl Iterator<Item = &'m LoadType> {
+        self.at(location)
+            .into_iter()
+            .map(|load| self.load_type(load))
+    }
+
+    /// Whether any load may come to an element.
     pub fn is_reached(&self, id: ElementId) -> bool {
-        self.unfathomed[id.index()] || self.loads.contains_key(&Place::Arriving(id))
+        self.may_get_unknown_loads[id.index()] || self.loads.contains_key(&Location::Arriving(id))
     }
 
     pub fn load_type(&self, load: LoadId) -> &'m LoadType {
-        &self.layout.model.load_types[self.estimator.profile(load).load_type.index()]
+        &self.graph.model.load_types[self.estimator.profile(load).load_type.index()]
     }
 
     /// The group as it was before it carried anything.
@@ -98,128 +114,128 @@ impl<'l, 'm> Reach<'l, 'm> {
     }
 
     /// Where the loads are that an element works on: for a combiner, the carriers.
-    pub fn worked_on(&self, id: ElementId) -> Place {
-        match self.layout.kind(id) {
-            Kind::Station(station) if matches!(station.role, Role::Combiner { .. }) => {
-                Place::Leaving(id)
-            }
-            _ => Place::Arriving(id),
+    pub fn worked_on(&self, id: ElementId) -> Location {
+        if self.graph.is_combiner(id) {
+            Location::Leaving(id)
+        } else {
+            Location::Arriving(id)
         }
     }
 
     /// The loads that an event can be about.
-    pub fn of_event(&self, event: &Event) -> Vec<LoadId> {
+    pub fn loads_of_event(&self, event: &Event) -> Vec<LoadId> {
         if let Event::Any(events) = event {
             return events
                 .iter()
-                .flat_map(|event| self.of_event(event))
+                .flat_map(|event| self.loads_of_event(event))
                 .collect();
         }
-        let &Event::Of(id, happening) = event else {
+        let &Event::Of(id, event_kind) = event else {
             return Vec::new();
         };
-        self.at(match (self.layout.kind(id), happening) {
-            (Kind::Sensor(sensor), _) => Place::Arriving(sensor.belt),
-            (_, EventKind::Leave) => Place::Leaving(id),
-            (_, EventKind::Start | EventKind::Finish) => self.worked_on(id),
-            _ => Place::Arriving(id),
+        if let Kind::Sensor(sensor) = self.graph.kind(id) {
+            return self.at(Location::Arriving(sensor.belt));
+        }
+        self.at(match event_kind {
+            EventKind::Leave => Location::Leaving(id),
+            EventKind::Start | EventKind::Finish => self.worked_on(id),
+            _ => Location::Arriving(id),
         })
     }
 
     /// The routes out of an element that can be open to these loads.
     pub fn open_routes(&mut self, from: ElementId, load: LoadId) -> Vec<&'m Route> {
-        let can_drop = match self.layout.kind(from) {
-            Kind::Source(source) => source.when_blocked == WhenBlocked::Drop,
-            Kind::Buffer(buffer) => buffer.patience.is_some(),
-            _ => false,
-        };
+        let outgoing = self.graph.outgoing(from).iter().copied();
+        let (for_dropped, exits): (Vec<_>, Vec<_>) = outgoing.partition(|route| route.dropped);
+        let mut open = self.open_among(&exits, load);
+        if self.graph.kind(from).capabilities().can_drop {
+            open.extend(self.open_among(&for_dropped, load));
+        }
+        open
+    }
+
+    /// The routes that can be open to these loads. One with `otherwise` is not, if another always
+    /// is.
+    fn open_among(&mut self, routes: &[&'m Route], load: LoadId) -> Vec<&'m Route> {
         let mut open = Vec::new();
-        for dropped in [false, true]
-            .into_iter()
-            .filter(|dropped| !dropped || can_drop)
-        {
-            let mut is_one_always_open = false;
-            for otherwise in [false, true] {
-                if otherwise && is_one_always_open {
-                    break;
-                }
-                let routes = self.layout.outgoing(from).iter();
-                for route in
-                    routes.filter(|route| (route.dropped, route.otherwise) == (dropped, otherwise))
-                {
-                    let verdict = self.verdict(route.when.as_ref(), load);
-                    // A load that finds no room at a divert rides on.
-                    is_one_always_open |= verdict == Some(true) && route.leaves_at.is_none();
-                    if verdict != Some(false) {
-                        open.push(*route);
-                    }
+        let mut is_one_always_open = false;
+        for otherwise in [false, true] {
+            if is_one_always_open {
+                break;
+            }
+            for &route in routes.iter().filter(|route| route.otherwise == otherwise) {
+                let verdict = self.verdict(route.when.as_ref(), load);
+                // A load that finds no room at a divert rides on.
+                is_one_always_open |= verdict == Some(true) && route.leaves_at.is_none();
+                if verdict != Some(false) {
+                    open.push(route);
                 }
             }
         }
         open
     }
 
+    /// What a condition always gives for a group, if that is known. No condition counts as true.
     pub fn verdict(&mut self, condition: Option<&Formula>, load: LoadId) -> Option<bool> {
         condition.map_or(Some(true), |condition| {
             self.estimator.verdict(&condition.node, Some(load))
         })
     }
 
+    /// Adds the groups that an element creates. `None` if their types cannot be told.
     fn create(&mut self, id: ElementId, formula: &Formula, table: Option<&Arrivals>) -> Option<()> {
-        let filled = |rows: &mut dyn Iterator<Item = usize>| {
-            let rows: Vec<_> = rows.collect();
-            let columns = table.into_iter().flat_map(|table| &table.attributes);
-            let has_cell = |cells: &[Value]| rows.iter().any(|row| cells[*row] != Value::Missing);
-            columns
-                .filter(|(_, cells)| has_cell(cells))
-                .map(|(attribute, _)| *attribute)
-                .collect::<Vec<_>>()
-        };
-        let groups: Vec<_> = if let Some(types) = table.and_then(|table| table.types.as_ref()) {
-            let mut rows = IndexMap::<_, Vec<_>>::new();
+        let mut groups = Vec::new();
+        if let Some(table) = table
+            && let Some(types) = &table.types
+        {
+            let mut rows_by_type = IndexMap::<_, Vec<_>>::new();
             for (row, load_type) in types.iter().enumerate() {
-                rows.entry(*load_type).or_default().push(row);
+                rows_by_type.entry(*load_type).or_default().push(row);
             }
-            rows.into_iter()
-                .map(|(load_type, rows)| (load_type, filled(&mut rows.into_iter())))
-                .collect()
+            for (load_type, rows) in rows_by_type {
+                groups.push((load_type, filled_attributes(table, &rows)));
+            }
         } else {
-            let given = filled(&mut (0..table.map_or(0, |table| table.times.len())));
-            self.types_of(&formula.node)?
-                .into_iter()
-                .map(|load_type| (load_type, given.clone()))
-                .collect()
-        };
-        for mut group in groups {
-            if let Kind::Source(source) = self.layout.kind(id) {
-                group
-                    .1
-                    .extend(source.attributes.iter().map(|(attribute, _)| *attribute));
+            let given = table.map_or(Vec::new(), |table| {
+                let all_rows: Vec<_> = (0..table.times.len()).collect();
+                filled_attributes(table, &all_rows)
+            });
+            for load_type in self.types_of(&formula.node)? {
+                groups.push((load_type, given.clone()));
             }
-            let entry = self.created.entry(group);
-            let load = *entry
-                .or_insert_with_key(|(load_type, given)| self.estimator.add_new(*load_type, given));
-            self.add(Place::Arriving(id), load);
+        }
+        for (load_type, mut given) in groups {
+            if let Kind::Source(source) = self.graph.kind(id) {
+                given.extend(source.attributes.iter().map(|(attribute, _)| *attribute));
+            }
+            let entry = self.created.entry((load_type, given));
+            let load = *entry.or_insert_with_key(|(load_type, given)| {
+                self.estimator.add_created(*load_type, given)
+            });
+            self.add(Location::Arriving(id), load);
         }
         Some(())
     }
 
-    /// The types that a formula can give: those that it is known to, or else those that it chooses from.
-    fn types_of(&mut self, node: &Expr) -> Option<IndexSet<LoadTypeId>> {
-        let estimate = self.estimator.estimate(node, None);
+    /// The types that a formula can give: those that it is known to, or else those that it chooses
+    /// from.
+    fn types_of(&mut self, expr: &Expr) -> Option<IndexSet<LoadTypeId>> {
+        let estimate = self.estimator.estimate(expr, None);
         let mut types = IndexSet::new();
         if let Some(outcomes) = estimate.as_ref().and_then(|estimate| estimate.outcomes()) {
             let mut values: Vec<_> = outcomes.iter().map(|(value, _)| value).rev().collect();
             while let Some(value) = values.pop() {
                 match value {
-                    Value::LoadType(load_type) => types.extend([*load_type]),
+                    Value::LoadType(load_type) => {
+                        types.insert(*load_type);
+                    }
                     Value::List(members) => values.extend(members.iter().rev()),
                     _ => return None,
                 }
             }
             return Some(types);
         }
-        let choices = match node {
+        let choices = match expr {
             Expr::If {
                 then, otherwise, ..
             } => vec![&**then, otherwise],
@@ -227,8 +243,8 @@ impl<'l, 'm> Reach<'l, 'm> {
                 self.estimator.bind(*local, None);
                 vec![&**body]
             }
-            // `choice(types, weights)` and `types[place]`
-            Expr::Draw { .. } | Expr::Call { .. } => node.parts().into_iter().take(1).collect(),
+            // `choice(types, weights)` and `types[index]`
+            Expr::Draw { .. } | Expr::Call { .. } => expr.parts().into_iter().take(1).collect(),
             _ => return None,
         };
         for choice in choices {
@@ -237,27 +253,28 @@ impl<'l, 'm> Reach<'l, 'm> {
         Some(types)
     }
 
+    /// Notes that unknown loads may come to `start` and to everything downstream of it.
     fn give_up_behind(&mut self, start: ElementId) {
         let mut unvisited = vec![start];
         while let Some(id) = unvisited.pop() {
-            if !self.layout.is_flawed(id)
-                && !std::mem::replace(&mut self.unfathomed[id.index()], true)
-            {
-                unvisited.extend(self.layout.outgoing(id).iter().map(|route| route.to));
-                if let Kind::Inlet(_) = self.layout.kind(id) {
-                    unvisited.extend(self.layout.outlets().map(|(outlet, _)| outlet));
+            if !self.graph.is_flawed(id) && !self.may_get_unknown_loads[id.index()] {
+                self.may_get_unknown_loads[id.index()] = true;
+                unvisited.extend(self.graph.outgoing(id).iter().map(|route| route.to));
+                if let Kind::Inlet(_) = self.graph.kind(id) {
+                    unvisited.extend(self.graph.outlets().map(|(outlet, _)| outlet));
                 }
             }
         }
     }
 
-    fn add(&mut self, place: Place, load: LoadId) {
-        if self.loads.entry(place).or_default().insert(load) {
-            self.unfollowed.push((place, load));
+    fn add(&mut self, location: Location, load: LoadId) {
+        if self.loads.entry(location).or_default().insert(load) {
+            self.worklist.push((location, load));
         }
     }
 
-    fn feed(&mut self, from: Place, to: Place) {
+    /// Makes whatever gets to `from` get to `to` as well.
+    fn feed(&mut self, from: Location, to: Location) {
         if self.feeds.entry(from).or_default().insert(to) {
             for load in self.at(from) {
                 self.add(to, load);
@@ -265,93 +282,115 @@ impl<'l, 'm> Reach<'l, 'm> {
         }
     }
 
-    fn follow(&mut self, place: Place, load: LoadId) -> Option<()> {
+    /// Takes a group one step on from a location. `None` if the budget is used up.
+    fn follow(&mut self, location: Location, load: LoadId) -> Option<()> {
         let fed: Vec<_> = self
             .feeds
-            .get(&place)
+            .get(&location)
             .into_iter()
             .flatten()
             .copied()
             .collect();
         self.estimator.spend(1 + fed.len())?;
-        for place in fed {
-            self.add(place, load);
+        for location in fed {
+            self.add(location, load);
         }
-        match place {
-            Place::Arriving(id) => self.pass_through(id, load),
-            Place::Leaving(id) => {
+        match location {
+            Location::Arriving(id) => self.pass_through(id, load),
+            Location::Leaving(id) => {
                 let open = self.open_routes(id, load);
-                // Without the allowance, conditions would seem to let everything through.
-                self.estimator.spend(self.layout.outgoing(id).len())?;
+                // With the budget used up, conditions would seem to let everything through.
+                self.estimator.spend(self.graph.outgoing(id).len())?;
                 for route in open {
                     self.travel(route, load);
                 }
             }
-            Place::Packed(_) | Place::Inside(_) | Place::Body => {}
+            Location::Packed(_) | Location::Inside(_) | Location::Body => {}
         }
         Some(())
     }
 
+    /// Takes a group from the entry of an element to its exit.
     fn pass_through(&mut self, id: ElementId, load: LoadId) {
-        match self.layout.kind(id) {
-            Kind::Gate(Gate::When(when)) if self.verdict(Some(when), load) == Some(false) => {}
-            Kind::Inlet(_) => {
-                for place in [Place::Body, Place::Leaving(id)] {
-                    self.add(place, load);
-                }
-            }
-            Kind::Station(station) => match station.role {
-                Role::Combiner { .. } => {}
-                Role::Separator { copies: None } => {
-                    self.feed(Place::Inside(load), Place::Leaving(id));
-                    self.add(Place::Leaving(id), self.origin(load));
-                }
-                _ => self.add(Place::Leaving(id), load),
-            },
-            _ => self.add(Place::Leaving(id), load),
+        let kind = self.graph.kind(id);
+        if let Kind::Gate(Gate::When(when)) = kind
+            && self.verdict(Some(when), load) == Some(false)
+        {
+            return;
         }
+        if let Kind::Station(station) = kind {
+            match station.role {
+                // `travel` has sent the carrier on.
+                Role::Combiner { .. } => return,
+                Role::Separator { copies: None } => {
+                    self.feed(Location::Inside(load), Location::Leaving(id));
+                    self.add(Location::Leaving(id), self.origin(load));
+                    return;
+                }
+                Role::Plain | Role::Separator { copies: Some(_) } => {}
+            }
+        }
+        if let Kind::Inlet(_) = kind {
+            self.add(Location::Body, load);
+        }
+        self.add(Location::Leaving(id), load);
     }
 
+    /// Takes a group along a route.
     fn travel(&mut self, route: &Route, load: LoadId) {
         let id = route.to;
-        if self.layout.is_flawed(id) {
+        if self.graph.is_flawed(id) {
             return;
         }
         if let Some(carriage) = route.carriage {
-            self.add(Place::Arriving(carriage.by), load);
+            self.add(Location::Arriving(carriage.by), load);
         }
-        self.add(Place::Arriving(id), load);
-        if self.worked_on(id) == Place::Arriving(id) {
+        self.add(Location::Arriving(id), load);
+        if !self.graph.is_combiner(id) {
             return;
         }
-        if !std::ptr::eq(route, self.layout.incoming(id)[0]) {
-            return self.add(Place::Packed(id), load);
+        // The first route into a combiner brings the carrier, and the others what it packs.
+        if !std::ptr::eq(route, self.graph.incoming(id)[0]) {
+            self.add(Location::Packed(id), load);
+            return;
         }
-        if route
-            .count
-            .as_ref()
-            .is_some_and(|count| count.constant() != Some(&Value::Number(1.0)))
+        if let Some(count) = &route.count
+            && count.constant() != Some(&Value::Number(1.0))
         {
-            self.add(Place::Packed(id), load);
+            self.add(Location::Packed(id), load);
         }
         let origin = self.origin(load);
         let new_group = || self.estimator.add(self.estimator.profile(origin).clone());
         let carrier = *self.carriers.entry((id, origin)).or_insert_with(new_group);
         self.origins.insert(carrier, origin);
-        self.feed(Place::Inside(load), Place::Inside(carrier));
-        self.feed(Place::Packed(id), Place::Inside(carrier));
-        self.add(Place::Leaving(id), carrier);
+        self.feed(Location::Inside(load), Location::Inside(carrier));
+        self.feed(Location::Packed(id), Location::Inside(carrier));
+        self.add(Location::Leaving(id), carrier);
     }
 }
 
 /// For an element that creates loads, the formula for their type and the table that they come from.
 fn created_by(kind: &Kind) -> Option<(&Formula, Option<&Arrivals>)> {
-    match kind {
-        Kind::Source(source) => match &source.timing {
-            Timing::Arrivals(table) => Some((&source.load, Some(table))),
-            _ => Some((&source.load, None)),
-        },
-        Kind::Buffer(buffer) if buffer.initial > 0 => Some((&buffer.load, None)),
-        _ => None,
+    if let Kind::Source(source) = kind {
+        let table = match &source.timing {
+            Timing::Arrivals(table) => Some(table),
+            _ => None,
+        };
+        return Some((&source.load, table));
     }
+    let Kind::Buffer(buffer) = kind else {
+        return None;
+    };
+    (buffer.initial > 0).then_some((&buffer.load, None))
+}
+
+/// The attributes for which a table has a value in at least one of these rows.
+fn filled_attributes(table: &Arrivals, rows: &[usize]) -> Vec<AttributeId> {
+    let has_value = |cells: &[Value]| rows.iter().any(|row| cells[*row] != Value::Missing);
+    table
+        .attributes
+        .iter()
+        .filter(|(_, cells)| has_value(cells))
+        .map(|(attribute, _)| *attribute)
+        .collect()
 }

@@ -1,4 +1,5 @@
-//! Keyed random streams and the distributions drawn from them. Only `libm` is used, so every platform draws alike.
+//! Keyed random streams and the distributions drawn from them. Only `libm` is used, so every
+//! platform draws alike.
 
 use std::sync::LazyLock;
 
@@ -6,6 +7,8 @@ use diorama_ir::Distribution;
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
+/// A stream of random numbers. The generator is xoshiro256++, which is fast and small enough for
+/// every field to have one.
 #[derive(Clone, Debug)]
 pub struct Stream(Xoshiro256PlusPlus);
 
@@ -20,34 +23,36 @@ impl Stream {
         let hash = [seed, u64::from(replication)]
             .into_iter()
             .chain(words)
-            .fold(0, |hash, word| scramble(hash ^ word));
+            .fold(0, |hash, word| split_mix(hash ^ word));
         Stream(Xoshiro256PlusPlus::seed_from_u64(hash))
     }
 
     /// A stream of its own for each key, such as the number of a member. This one is left as it is.
     pub fn branch(&self, key: u64) -> Stream {
         Stream(Xoshiro256PlusPlus::seed_from_u64(
-            self.clone().bits() ^ scramble(key),
+            self.clone().bits() ^ split_mix(key),
         ))
     }
 
-    /// For a formula that draws nothing.
+    /// A placeholder, for evaluating a formula that draws nothing.
     pub fn unused() -> Stream {
         Stream(Xoshiro256PlusPlus::from_seed([1; 32]))
     }
 
+    /// 64 random bits.
     #[inline(always)]
     pub fn bits(&mut self) -> u64 {
         self.0.next_u64()
     }
 
-    /// From 0 up to, but not including, 1.
+    /// A uniform number from 0 up to, but not including, 1.
     #[inline(always)]
     pub fn unit(&mut self) -> f64 {
-        unit(self.bits())
+        bits_to_unit(self.bits())
     }
 
-    /// A whole number from 0 up to, but not including, `count`.
+    /// A whole number from 0 up to, but not including, `count`. Lemire's method has no bias, and
+    /// seldom divides.
     pub fn below(&mut self, count: u64) -> u64 {
         loop {
             let product = u128::from(self.bits()) * u128::from(count);
@@ -57,7 +62,8 @@ impl Stream {
         }
     }
 
-    /// With a mean of 1.
+    /// An exponential number with a mean of 1, by the ziggurat method, which seldom needs a
+    /// logarithm.
     #[inline(always)]
     pub fn exponential(&mut self) -> f64 {
         let bits = self.bits();
@@ -75,16 +81,17 @@ impl Stream {
         }
     }
 
-    /// With a mean of 0 and a standard deviation of 1.
+    /// A standard normal number, by the ziggurat method.
     fn normal(&mut self) -> f64 {
         loop {
             let bits = self.bits();
-            let size = match NORMAL
+            let point = NORMAL
                 .inside(bits)
-                .map_or_else(|| NORMAL.edge(bits, self), Edge::Under)
-            {
+                .map_or_else(|| NORMAL.edge(bits, self), Edge::Under);
+            let size = match point {
                 Edge::Under(x) => x,
                 Edge::Over => continue,
+                // Marsaglia's rejection method for the tail.
                 Edge::Tail(start) => loop {
                     let past = self.exponential() / start;
                     if 2.0 * self.exponential() > past * past {
@@ -92,6 +99,7 @@ impl Stream {
                     }
                 },
             };
+            // The bit above those of the layer gives the sign.
             return if bits & LAYERS as u64 == 0 {
                 size
             } else {
@@ -100,7 +108,7 @@ impl Stream {
         }
     }
 
-    /// With a scale of 1, by the method of Marsaglia and Tsang.
+    /// A gamma number with a scale of 1, by the rejection method of Marsaglia and Tsang.
     fn gamma(&mut self, shape: f64) -> f64 {
         if shape < 1.0 {
             return self.gamma(shape + 1.0) * libm::exp(-self.exponential() / shape);
@@ -121,35 +129,37 @@ impl Stream {
     }
 }
 
-/// One step of SplitMix64.
-fn scramble(word: u64) -> u64 {
+/// One step of SplitMix64, used as a hash that never changes between releases.
+fn split_mix(word: u64) -> u64 {
     let word = word.wrapping_add(0x9e37_79b9_7f4a_7c15);
     let word = (word ^ word >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     let word = (word ^ word >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
     word ^ word >> 31
 }
 
+/// The top 53 bits, as a number from 0 up to 1.
 #[inline(always)]
-fn unit(bits: u64) -> f64 {
+fn bits_to_unit(bits: u64) -> f64 {
     (bits >> 11) as i64 as f64 / (1u64 << 53) as f64
 }
 
-/// The place in `weights` on which `share`, from 0 up to 1, of their sum falls. `None` if they are all 0.
+/// The index of the weight on which `share`, from 0 up to 1, of their sum falls (roulette-wheel
+/// selection). `None` if they are all 0.
 pub fn weighted(weights: impl Iterator<Item = f64> + Clone, share: f64) -> Option<usize> {
-    let mark = weights.clone().sum::<f64>() * share;
+    let threshold = weights.clone().sum::<f64>() * share;
     let mut sum = 0.0;
     let mut found = None;
-    for (place, weight) in weights.enumerate().filter(|(_, weight)| *weight > 0.0) {
+    for (index, weight) in weights.enumerate().filter(|(_, weight)| *weight > 0.0) {
         sum += weight;
-        found = Some(place);
-        if mark < sum {
+        found = Some(index);
+        if threshold < sum {
             break;
         }
     }
     found
 }
 
-/// A distribution of numbers, with its parameters worked into the form in which it is drawn.
+/// A distribution of numbers, with its parameters converted to the form in which it is drawn.
 #[derive(Clone, Copy, Debug)]
 pub enum Sampler {
     Constant(f64),
@@ -164,7 +174,7 @@ pub enum Sampler {
 }
 
 impl Sampler {
-    /// `None` for a distribution that gives no number, or parameters that it objects to.
+    /// The sampler of a distribution. `None` if it gives no number, or objects to the parameters.
     pub fn new(distribution: Distribution, parameters: &[f64]) -> Option<Sampler> {
         use Distribution::*;
         if distribution.objection(parameters).is_some() {
@@ -206,6 +216,7 @@ impl Sampler {
         })
     }
 
+    /// Draws one number. The two commonest cases are inlined.
     #[inline(always)]
     pub fn draw(&self, stream: &mut Stream) -> f64 {
         match *self {
@@ -236,13 +247,16 @@ impl Sampler {
     }
 }
 
+/// The number of rectangles in a ziggurat.
 const LAYERS: usize = 256;
 
+/// The ziggurat under e⁻ˣ.
 static EXPONENTIAL: LazyLock<Ziggurat> = LazyLock::new(|| {
     let tail = 7.697_117_470_131_05;
     Ziggurat::new(tail, libm::exp(-tail), |x| libm::exp(-x), |y| -libm::log(y))
 });
 
+/// The ziggurat under the positive half of the normal density.
 static NORMAL: LazyLock<Ziggurat> = LazyLock::new(|| {
     let tail = 3.654_152_885_361_009;
     let tail_area =
@@ -255,21 +269,28 @@ static NORMAL: LazyLock<Ziggurat> = LazyLock::new(|| {
     )
 });
 
-/// A stack of rectangles of equal area that covers a falling density. Most points drawn in a rectangle lie within
-/// the width of the one above, and so under the curve, which then need not be worked out.
+/// The table of Marsaglia and Tsang's ziggurat method: a stack of rectangles of equal area that
+/// covers a falling density. Most points drawn in a rectangle lie within the width of the one
+/// above, and so under the curve, which then need not be evaluated.
 struct Ziggurat {
-    /// From the bottom up. The bottom one is widened to stand for the tail too.
+    /// The widths of the rectangles, from the bottom up. The bottom one is widened to stand for the
+    /// tail too.
     widths: [f64; LAYERS + 1],
     density: fn(f64) -> f64,
 }
 
+/// Where a point near the edge of a ziggurat lies.
 enum Edge {
+    /// Under the curve, so this abscissa is accepted.
     Under(f64),
+    /// Over the curve, so another must be drawn.
     Over,
+    /// In the tail, which starts here.
     Tail(f64),
 }
 
 impl Ziggurat {
+    /// The table for a density whose tail starts at `tail`, and has the area `tail_area`.
     fn new(
         tail: f64,
         tail_area: f64,
@@ -286,18 +307,21 @@ impl Ziggurat {
         Ziggurat { widths, density }
     }
 
+    /// The layer and the abscissa that random bits pick.
     #[inline(always)]
     fn point(&self, bits: u64) -> (usize, f64) {
         let layer = bits as usize % LAYERS;
-        (layer, unit(bits) * self.widths[layer])
+        (layer, bits_to_unit(bits) * self.widths[layer])
     }
 
+    /// The fast path: the abscissa, if it surely lies under the curve.
     #[inline(always)]
     fn inside(&self, bits: u64) -> Option<f64> {
         let (layer, x) = self.point(bits);
         (x < self.widths[layer + 1]).then_some(x)
     }
 
+    /// The slow path, for a point that is not `inside`.
     fn edge(&self, bits: u64, stream: &mut Stream) -> Edge {
         let (layer, x) = self.point(bits);
         if layer == 0 {
@@ -385,7 +409,8 @@ mod tests {
                 .filter(|_| draw(&mut stream).abs() > limit)
                 .count() as f64
         };
-        // 2 million × e⁻⁸ is 671, and 2 million × erfc(3.8 ÷ √2) is 289; four standard errors are allowed.
+        // 2 million × e⁻⁸ is 671, and 2 million × erfc(3.8 ÷ √2) is 289; four standard errors are
+        // allowed.
         assert!((beyond(8.0, Stream::exponential) - 671.0).abs() < 104.0);
         assert!((beyond(3.8, Stream::normal) - 289.0).abs() < 68.0);
     }

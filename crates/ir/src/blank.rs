@@ -1,7 +1,7 @@
 //! Blanks: the empty cells of tables.
 //!
-//! A blank goes through arithmetic, attributes and `var`s, and remembers its cell. The field that it reaches at last
-//! can therefore name the place in the file.
+//! A blank goes through arithmetic, attributes and `var`s, and remembers its cell. The field that
+//! it reaches at last can therefore name the place in the file.
 
 use std::fmt;
 use std::sync::Arc;
@@ -11,25 +11,25 @@ use diorama_base::source::Span;
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use super::Value;
+use crate::Value;
 
-/// An empty cell. It prints as its place.
+/// An empty cell. It prints as its place in the file.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Blank {
     pub column: Arc<TableColumn>,
-    /// In the file, counted from 1.
+    /// Its row in the file, counted from 1.
     pub row: u32,
 }
 
 /// A column of a table's file, shared by its blanks.
 #[derive(Debug, PartialEq, Serialize)]
 pub struct TableColumn {
-    /// As the model writes it.
+    /// The path of the file, as the model writes it.
     pub path: String,
     pub name: String,
 }
 
-/// The names of the fields that hold formulas, by the places of those formulas.
+/// The names of the fields that hold formulas, by the spans of those formulas.
 pub type FieldNames = IndexMap<Span, &'static str, foldhash::fast::RandomState>;
 
 impl Blank {
@@ -37,7 +37,10 @@ impl Blank {
     pub fn refusal(&self, subject: &str, span: Span) -> Diagnostic {
         Diagnostic::error(Code::Blank, self.complaint(subject))
             .label(span, "this gets the blank")
-            .help("fill in the cell, or say what holds without it, as in `if has(x) { x } else { 0 }`")
+            .help(
+                "fill in the cell, or say what holds without it, \
+                   as in `if has(x) { x } else { 0 }`",
+            )
     }
 
     /// The message of [`Blank::refusal`].
@@ -77,7 +80,7 @@ impl Value {
     }
 
     /// Whether it is a statistic of no observations, or has one in its lists and records.
-    pub fn holds_missing(&self) -> bool {
+    pub(crate) fn holds_missing(&self) -> bool {
         match self {
             Value::Missing => true,
             Value::List(members) => members.iter().any(Value::holds_missing),

@@ -6,22 +6,26 @@ use diorama_geometry::{Placement, Shape};
 use glam::{DQuat, DVec3};
 use serde::Serialize;
 
-use super::{Formula, ThingId, Value};
+use crate::{Formula, ThingId, Value};
 
-/// In m/s².
+/// The acceleration of gravity on Earth, in m/s².
 pub const EARTH_GRAVITY: f64 = 9.81;
 
+/// The rigid bodies and joints of a model, with the settings of its `world`.
 #[derive(Clone, Debug, Serialize)]
 pub struct Physics {
     pub gravity: DVec3,
     pub friction: bool,
     pub bounce: bool,
+    /// Whether overlapping bodies are pushed apart, and drifted joints pulled together.
     pub stabilization: bool,
     /// The metres that a contact or a joint gives for each m/s² that it holds against.
     pub give: f64,
+    /// The solver's iterations for one step of a heap.
     pub iterations: u32,
+    /// The bits that keep two things from colliding if both have one.
     pub lone_mask: Mask,
-    /// In the order of their things.
+    /// The bodies, sorted by their things.
     pub bodies: Vec<Body>,
     pub joints: Vec<Joint>,
     /// Whether there are bodies, or may come to be.
@@ -29,11 +33,12 @@ pub struct Physics {
 }
 
 impl Physics {
+    /// The body of a thing, if it is one.
     pub fn body(&self, thing: ThingId) -> Option<&Body> {
         self.bodies
             .binary_search_by_key(&thing, |body| body.thing)
             .ok()
-            .map(|place| &self.bodies[place])
+            .map(|index| &self.bodies[index])
     }
 
     /// Whether a drive, a conveyor or a motor may start when all bodies are at rest.
@@ -51,35 +56,44 @@ impl Physics {
     }
 }
 
+/// A collision mask.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct Mask(pub u32);
 
 impl Mask {
+    /// The default for what moves.
     pub const MOVING: Mask = Mask(0b0101);
+    /// The default for what is fixed. It has the default lone bit, so fixed things ignore each
+    /// other.
     pub const FIXED: Mask = Mask(0b0011);
 
+    /// Whether two things collide: their masks share a bit, and none that is in `lone`.
     pub fn meets(self, other: Mask, lone: Mask) -> bool {
         let shared = self.0 & other.0;
         shared != 0 && shared & lone.0 == 0
     }
 }
 
+/// A rigid body.
 #[derive(Clone, Debug, Serialize)]
 pub struct Body {
-    /// It has the shape, and the placement that starts or drives the body.
+    /// The thing that has its shape, and the placement that starts or drives it.
     pub thing: ThingId,
     pub matter: MatterFields,
-    /// Of the template that it is in, which its `velocity` and `spin` count in.
+    /// The turn of the template that it is in, which its `velocity` and `spin` count in.
     pub base: DQuat,
     /// Whether it has the mask of what is fixed, and is never free.
     pub is_fixed: bool,
     /// When its placement changes.
     pub drive: Changes,
+    /// The time until which its placement holds or drives it.
     pub release: Option<Formula>,
+    /// The velocity of its surface in its own frame, as of a conveyor.
     pub surface_velocity: Option<Control>,
 }
 
 impl Body {
+    /// Whether forces move it at some time of the run.
     pub fn is_ever_free(&self) -> bool {
         self.release.is_some() || (!self.is_fixed && self.drive == Changes::Never)
     }
@@ -94,16 +108,17 @@ pub enum Changes {
     Always,
 }
 
-/// What a model sets during the run.
+/// A setting that the model may change during the run, such as a motor's speed.
 #[derive(Clone, Debug, Serialize)]
 pub struct Control {
     pub formula: Formula,
     pub changes: Changes,
 }
 
+/// The formulas for the mass, material and initial motion of a body.
 #[derive(Clone, Debug, Serialize)]
 pub struct MatterFields {
-    /// It goes before the density.
+    /// The mass, which overrides `density`.
     pub mass: Option<Formula>,
     pub density: Formula,
     pub velocity: Option<Formula>,
@@ -121,12 +136,13 @@ pub struct Matter {
     pub velocity: DVec3,
     pub spin: DVec3,
     pub friction: f64,
-    /// No less than `friction`.
+    /// The friction at rest, which is no less than `friction`.
     pub static_friction: f64,
     pub bounce: f64,
     pub mask: Option<Mask>,
 }
 
+/// How the mass of a body is given.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Weight {
     Mass(f64),
@@ -134,6 +150,7 @@ pub enum Weight {
 }
 
 impl Matter {
+    /// The mass of a body with this shape and scale.
     pub fn mass_of(&self, shape: &Shape, scale: DVec3) -> f64 {
         match self.weight {
             Weight::Mass(mass) => mass,
@@ -142,16 +159,19 @@ impl Matter {
     }
 }
 
-/// The numbers that a field may draw.
+/// The range of numbers that a field accepts.
 #[derive(Clone, Copy)]
 pub enum Allowed {
     Positive,
     NotNegative,
+    /// From 0 to 1.
     Share,
+    /// A whole number of 32 bits.
     Bits,
 }
 
 impl Allowed {
+    /// The number that the field `name` has drawn, or an error if it is out of range.
     pub fn check(
         self,
         name: &str,
@@ -176,18 +196,17 @@ impl Allowed {
             "`{name}` needs {wanted}, but this is {}",
             units::show(number, unit)
         );
-        let mistake = Diagnostic::error(Code::Value, message).label(formula.span, "");
-        let help = "keep the draw within bounds with `clamp`, or use `uniform` or `triangular`";
-        Err(if formula.constant().is_some() {
-            mistake
-        } else {
-            mistake.help(help)
+        let error = Diagnostic::error(Code::Value, message).label(formula.span, "");
+        if formula.constant().is_some() {
+            return Err(error.into());
         }
-        .into())
+        let help = "keep the draw within bounds with `clamp`, or use `uniform` or `triangular`";
+        Err(error.help(help).into())
     }
 }
 
 impl MatterFields {
+    /// All the formulas that are there.
     pub fn formulas(&self) -> impl Iterator<Item = &Formula> {
         let optional = [
             &self.mass,
@@ -202,7 +221,8 @@ impl MatterFields {
             .chain([&self.density, &self.friction, &self.bounce])
     }
 
-    /// `eval` is told the name of each field, for its stream.
+    /// Evaluates the fields for one body. `eval` is told the name of each, which keys its random
+    /// stream.
     pub fn draw(
         &self,
         mut eval: impl FnMut(&'static str, &Formula) -> Result<Value, Box<Diagnostic>>,
@@ -254,27 +274,31 @@ impl MatterFields {
     }
 }
 
+/// A joint between two bodies, or between a body and the world.
 #[derive(Clone, Debug, Serialize)]
 pub struct Joint {
     pub thing: ThingId,
     pub kind: JointKind,
-    /// With none, the world.
+    /// The first body. With none, it is the world.
     pub first: Option<ThingId>,
     pub second: ThingId,
-    /// Of the template that it is in, which `at` and `axis` count in.
+    /// The placement of the template that it is in, which `at` and `axis` count in.
     pub base: Placement,
     pub at: Option<Formula>,
     pub axis: Option<Formula>,
+    /// The least and greatest angle or offset.
     pub limits: Option<[f64; 2]>,
     pub motor: Option<Control>,
+    /// The greatest torque or force of the motor.
     pub strength: Option<Formula>,
-    /// Against moving.
+    /// The spring against moving.
     pub linear: Springing,
-    /// Against turning.
+    /// The spring against turning.
     pub angular: Springing,
     pub length: Option<Formula>,
 }
 
+/// Which motions a joint allows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub enum JointKind {
     Ball,
@@ -284,6 +308,7 @@ pub enum JointKind {
     Rope,
 }
 
+/// The spring and damper of a joint.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Springing {
     pub stiffness: Option<Formula>,

@@ -2,49 +2,53 @@
 
 use std::sync::Arc;
 
-use diorama_geometry::{Placement, Shape};
+use diorama_geometry::Placement;
 use glam::DVec3;
 use serde::Serialize;
 
-use super::{Formula, LoadType, Mask, MatterFields};
+use crate::{Formula, Mask, MatterFields};
 
 /// The box of an inlet or an outlet.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct Opening {
-    /// Its middle and its axes, in the world.
+    /// The middle and the axes of the box, in the world.
     pub frame: Placement,
-    /// No side is negative.
+    /// The sides of the box, none of which is negative.
     pub size: DVec3,
 }
 
 impl Opening {
-    /// In its own frame.
+    /// The eight corners, in the box's own frame.
     pub fn corners(self) -> impl Iterator<Item = DVec3> {
+        // Each of three bits picks the low or the high side along one axis.
         (0..8).map(move |bits| {
-            self.size * DVec3::from([1, 2, 4].map(|bit| if bits & bit == 0 { -0.5 } else { 0.5 }))
+            let sides = [1, 2, 4].map(|bit| if bits & bit == 0 { -0.5 } else { 0.5 });
+            self.size * DVec3::from(sides)
         })
     }
 }
 
-/// Its formulas are worked out for each body, and their directions count along the axes of its box.
+/// An element that turns loads into rigid bodies, and may pour loose ones. Its formulas are
+/// evaluated for each body, and their directions count along the axes of its box.
 #[derive(Clone, Debug, Serialize)]
 pub struct Inlet {
     pub opening: Opening,
     pub turn: Formula,
     pub matter: MatterFields,
-    /// With none, its only bodies are the loads that come to it.
+    /// The loose bodies that it pours. With none, its only bodies are the loads that come to it.
     pub pouring: Option<Pouring>,
 }
 
 /// The loose bodies of an inlet.
 #[derive(Clone, Debug, Serialize)]
 pub struct Pouring {
-    /// Watched, and per second. It may be infinite.
+    /// The watched rate per second, which may be infinite.
     pub rate: (Formula, Dose),
+    /// How much it pours in all.
     pub limit: Option<(f64, Dose)>,
     pub shape: Formula,
     pub scale: Formula,
-    /// Gives one of the names in `palette`.
+    /// The formula for a body's colour, which gives one of the names in `palette`.
     pub color: Option<Formula>,
     pub palette: Vec<(Arc<str>, [u8; 3])>,
 }
@@ -66,20 +70,14 @@ impl Dose {
     }
 }
 
+/// An element that removes or marks the bodies in its box. A body that was a load becomes one
+/// again.
 #[derive(Clone, Debug, Serialize)]
 pub struct Outlet {
     pub opening: Opening,
+    /// The mask by which it picks the bodies to take notice of.
     pub mask: Mask,
-    /// With one, no route leads out of it.
+    /// The bits that it sets in a body's mask instead of removing it. With these, no route leads
+    /// out of it.
     pub mark: Option<Mask>,
-}
-
-impl LoadType {
-    /// Its shape as a body.
-    pub fn solid(&self) -> Arc<Shape> {
-        let size = DVec3::new(self.length.metres(), self.width, self.height);
-        self.shape
-            .clone()
-            .unwrap_or_else(|| Shape::Box { size }.into())
-    }
 }

@@ -1,178 +1,128 @@
-//! The elements, routes and rules of a flow model. `None` for a limit or capacity means unlimited.
+//! The elements and routes of a flow model, with the settings of each kind.
+//!
+//! `None` for a limit or a capacity means unlimited. See [`Formula`] for what *watched* means.
 
 use std::sync::Arc;
 
 use diorama_base::source::Span;
-use diorama_geometry::Shape;
 use serde::Serialize;
 
-use super::{
-    AttributeId, Carriage, ElementId, Formula, Kind, Length, LoadTypeId, LocalId, Notation, Steps,
-    Time, Value, VarRef, Walk,
+use crate::{
+    AttributeId, Carriage, ElementId, Event, Formula, Holder, Kind, Length, LoadTypeId, LocalId,
+    Notation, Steps, Time, Value, Walk,
 };
 
-#[derive(Clone, Debug, Serialize)]
-pub struct LoadType {
-    pub name: String,
-    pub length: Length,
-    pub width: f64,
-    pub height: f64,
-    pub mass: f64,
-    pub color: Option<String>,
-    /// Centred on the middle of the load's box. With none, that box.
-    pub shape: Option<Arc<Shape>>,
-    /// Drawn in this order when a load is created.
-    pub attributes: Vec<(AttributeId, Formula)>,
-}
-
+/// A declared part of the flow model, with the settings that all kinds share.
 #[derive(Clone, Debug, Serialize)]
 pub struct Element {
     /// The full name, such as `left.press` or `s[3]`.
     pub name: String,
     pub span: Span,
+    /// The comment above its declaration.
     pub doc: Option<String>,
+    /// Its position in the world, in metres.
     pub at: Option<[f64; 3]>,
-    /// Whether `at` is only that of the template around it, which its neighbours there may have too.
+    /// Whether `at` is only that of the template around it, which its neighbours there may have
+    /// too.
     pub borrows_at: bool,
-    /// About the fixed X, Y, then Z. `None` if neither it nor a template around it says.
+    /// Its angles about the fixed X, Y, then Z. `None` if neither it nor a template around it says.
     pub turn: Option<[f64; 3]>,
     pub color: Option<String>,
     pub dispatch: Dispatch,
     pub kind: Kind,
 }
 
+/// How a load picks among open routes that have no weights.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub enum Dispatch {
+    /// The first that can take it.
     First,
+    /// Each strictly in turn.
     RoundRobin,
+    /// The one on shift with the fewest loads per server.
     Shortest,
 }
 
+/// An element that creates loads.
 #[derive(Clone, Debug, Serialize)]
 pub struct Source {
     pub timing: Timing,
-    /// Gives a load type.
+    /// The formula for the type of each load.
     pub load: Formula,
-    /// With none, one load at a time.
+    /// The number of loads per arrival. With none, it is 1.
     pub batch: Option<Formula>,
-    /// Its `with`, in written order. They take the place of the type's own.
+    /// The attributes of its `with`, in written order. They override the type's own.
     pub attributes: Vec<(AttributeId, Formula)>,
+    /// The number of loads that it creates in all.
     pub limit: Option<u64>,
     pub shift: Option<ElementId>,
     pub when_blocked: WhenBlocked,
 }
 
-/// One step in giving a new load its attributes.
-#[derive(Clone, Copy)]
-pub struct AttributeDraw<'m> {
-    pub attribute: AttributeId,
-    pub formula: &'m Formula,
-    /// Whether it is the source's formula, and not the type's.
-    pub is_of_source: bool,
-}
-
-impl LoadType {
-    /// The steps for a load that a source with these attributes makes. Each attribute comes after those that it reads.
-    /// Where that leads back to one of the source's, the type's own value is drawn first, and read.
-    pub fn draws<'m>(&'m self, of_source: &'m [(AttributeId, Formula)]) -> Vec<AttributeDraw<'m>> {
-        let formulas = |all: &'m [(AttributeId, Formula)], is_of_source| {
-            all.iter().map(move |(attribute, formula)| AttributeDraw {
-                attribute: *attribute,
-                formula,
-                is_of_source,
-            })
-        };
-        if of_source.is_empty() {
-            return formulas(&self.attributes, false).collect();
-        }
-        let mut order = DrawOrder {
-            unvisited: Vec::new(),
-            done: Vec::new(),
-        };
-        order
-            .unvisited
-            .extend(formulas(of_source, true).chain(formulas(&self.attributes, false)));
-        for (attribute, _) in self.attributes.iter().chain(of_source) {
-            order.visit(*attribute);
-        }
-        order.done
-    }
-}
-
-/// A depth-first topological sort.
-struct DrawOrder<'m> {
-    /// The source's come first.
-    unvisited: Vec<AttributeDraw<'m>>,
-    done: Vec<AttributeDraw<'m>>,
-}
-
-impl DrawOrder<'_> {
-    fn visit(&mut self, attribute: AttributeId) {
-        let is_wanted = |draw: &AttributeDraw| draw.attribute == attribute;
-        let Some(place) = self.unvisited.iter().position(is_wanted) else {
-            return;
-        };
-        if self.done.iter().any(is_wanted) {
-            return;
-        }
-        let draw = self.unvisited.remove(place);
-        for read in draw.formula.node.attributes_read() {
-            self.visit(read);
-        }
-        self.done.push(draw);
-    }
-}
-
+/// When a source creates loads.
 #[derive(Clone, Debug, Serialize)]
 pub enum Timing {
+    /// Whenever one can leave.
     Saturated,
+    /// After each interarrival time `gap`, starting at `first`.
     Every {
         gap: Formula,
         first: Time,
-        /// If `gap` reads `steps`.
+        /// The mean of `gap`, if that reads `steps`.
         stepped: Option<SteppedMean>,
     },
-    /// Poisson arrivals per second. The formula reads nothing but `steps`.
+    /// As a Poisson process with this rate per second. The formula reads nothing but `steps`.
     Rate(Formula),
+    /// At the times in a table.
     Arrivals(Arrivals),
+    /// At each event for which `when` holds.
     On {
         event: Event,
         when: Option<Formula>,
-        /// Under this name the source's formulas read the load of the event.
+        /// The name under which the source's formulas read the load of the event.
         cause: LocalId,
     },
 }
 
+/// The mean of an interarrival time that changes with the clock, through `steps`.
 #[derive(Clone, Debug, Serialize)]
 pub struct SteppedMean {
     /// The mean gap, or what is in proportion to it. It draws nothing.
     pub mean: Formula,
+    /// The `steps` that the mean reads.
     pub steps: Vec<Arc<Steps>>,
 }
 
-/// Columns of equal length, sorted by time.
+/// A table of arrivals, as columns of equal length, sorted by time.
 #[derive(Clone, Debug, Serialize)]
 pub struct Arrivals {
     pub times: Vec<Time>,
-    /// With none, the source's `load` gives the type.
+    /// The type of each load. With none, the source's `load` gives it.
     pub types: Option<Vec<LoadTypeId>>,
-    /// Set before the type's own attributes are drawn; a [`Value::Missing`] leaves that one to be drawn.
+    /// Attributes that are set before the type's own are drawn. A [`Value::Missing`] leaves that
+    /// one to be drawn.
     pub attributes: Vec<(AttributeId, Vec<Value>)>,
 }
 
+/// What a source does when a load cannot leave.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub enum WhenBlocked {
+    /// Loads keep arriving, and form a backlog.
     Queue,
+    /// It holds one load, and starts the next gap when that has left.
     Wait,
+    /// The load is lost (balking).
     Drop,
 }
 
-/// Which waiting load goes next. A formula gives a number: the lowest goes first.
+/// A queue discipline: which waiting load goes next. Of ranks, the lowest goes first.
 #[derive(Clone, Debug, Serialize)]
 pub enum Order {
     Fifo,
     Lifo,
+    /// By a rank that is evaluated once, as the load enters.
     OnEntry(Formula),
+    /// By a rank that is evaluated for all waiting loads each time one can go.
     Pick(Formula),
 }
 
@@ -186,220 +136,222 @@ impl Order {
     }
 }
 
+/// An element in which loads wait.
 #[derive(Clone, Debug, Serialize)]
 pub struct Buffer {
     pub capacity: Option<u32>,
     pub order: Order,
+    /// The least time that a load stays.
     pub dwell: Option<Formula>,
+    /// The time after which a waiting load is dropped (reneging).
     pub patience: Option<Formula>,
+    /// The number of loads in it at the start.
     pub initial: u32,
-    /// Gives the type of the initial loads.
+    /// The formula for the type of the initial loads.
     pub load: Formula,
 }
 
+/// An element whose servers work on loads.
 #[derive(Clone, Debug, Serialize)]
 pub struct Station {
     pub role: Role,
+    /// The processing time of a load or a batch.
     pub time: Formula,
     pub servers: u32,
+    /// The capacity of the queue before the servers.
     pub queue: Option<u32>,
     pub order: Order,
     pub shift: Option<ElementId>,
+    /// The changeover time between loads of different keys.
     pub setup: Option<Formula>,
-    /// With none, the key is the load's type.
+    /// What a setup is for. With none, it is the load's type.
     pub setup_key: Option<Formula>,
+    /// What each server is set up for at the start.
     pub initial_key: Option<Value>,
+    /// The number of loads that a server works on together.
     pub batch: u32,
+    /// The key that loads must share to be in one batch.
     pub batch_key: Option<Formula>,
+    /// The time after its oldest load at which an incomplete batch is closed.
     pub max_wait: Option<Time>,
-    /// Gives a resource, a [`Value::Any`], or a list of those that are all needed at once.
+    /// The resources to seize: one, a [`Value::Any`], or a list of those that are all needed at
+    /// once.
     pub needs: Option<Formula>,
+    /// The resources for a setup, in the same form.
     pub setup_needs: Option<Formula>,
+    /// The part of the work after which the resources are released.
     pub attended: Option<Formula>,
+    /// The rank of its requests for resources. The lowest is served first.
     pub priority: Option<Formula>,
-    pub holder: Option<super::Holder>,
+    pub holder: Option<Holder>,
 }
 
+/// What a station does to the loads that it works on.
 #[derive(Clone, Debug, Serialize)]
 pub enum Role {
+    /// It passes each one on.
     Plain,
+    /// It packs loads into a carrier. With `matching`, it takes only those whose value equals the
+    /// carrier's.
     Combiner { matching: Option<Formula> },
+    /// It unpacks a carrier or, with `copies`, turns one load into so many.
     Separator { copies: Option<Formula> },
 }
 
+/// A conveyor.
 #[derive(Clone, Debug, Serialize)]
 pub struct Belt {
-    /// In the world. A closed curve repeats its first point.
+    /// The points of its path, in the world. A closed curve repeats its first point.
     pub path: Option<Vec<[f64; 3]>>,
     pub length: Length,
-    /// Watched. At most [`Belt::TOP_SPEED`]; a constant is above 0.
+    /// Its watched speed, which is at most [`Belt::TOP_SPEED`]. A constant is above 0.
     pub speed: Formula,
     pub spacing: Spacing,
+    /// Whether loads close up when the first cannot leave. If not, the belt stops as a whole.
     pub accumulating: bool,
+    /// Whether a load runs on head first from the belt before, and is not set down whole.
     pub inline: bool,
-    /// Watched.
+    /// A watched condition. The belt moves only while it holds.
     pub running: Option<Formula>,
+    /// Whether it is a loop.
     pub closed: bool,
     pub shift: Option<ElementId>,
     pub width: Option<f64>,
 }
 
 impl Belt {
-    /// In metres per second.
+    /// The highest speed of a belt, in metres per second.
     pub const TOP_SPEED: f64 = 1000.0;
 }
 
+/// How close the loads on a belt may come.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub enum Spacing {
+    /// The free length between two loads.
     Gap(Length),
+    /// The length from the head of one load to the head of the next.
     Pitch(Length),
 }
 
+/// An element that lets loads through only while it is open, and holds none itself.
 #[derive(Clone, Debug, Serialize)]
 pub enum Gate {
-    /// `open + closed` is above 0, and `offset` is below that sum.
+    /// It opens and closes in turn. `open + closed` is above 0, and `offset` is below that sum.
     Cycle {
         open: Time,
         closed: Time,
         offset: Time,
     },
-    /// Watched.
+    /// It is open while a watched condition holds.
     When(Formula),
 }
 
+/// A photo-eye beside a belt.
 #[derive(Clone, Debug, Serialize)]
 pub struct Sensor {
     pub belt: ElementId,
+    /// Its distance from the start of the belt.
     pub distance: Length,
+    /// How long it must be covered to count as blocked.
     pub delay: Time,
+    /// How long it must be uncovered to count as clear again.
     pub clear_delay: Time,
 }
 
+/// A pool of like units, such as operators or tools, that work seizes and releases.
 #[derive(Clone, Debug, Serialize)]
 pub struct Resource {
-    /// Reads nothing but `steps`.
+    /// The number of units. The formula reads nothing but `steps`.
     pub count: Formula,
     pub shift: Option<ElementId>,
     pub walk: Option<Walk>,
 }
 
+/// A repeating calendar of working hours.
 #[derive(Clone, Debug, Serialize)]
 pub struct Shift {
-    /// From, up to. Sorted, not empty, not touching and within `repeat`; a night shift comes as two.
+    /// The start and end of each working period. They are sorted, not empty, not touching and
+    /// within `repeat`; a night shift comes as two.
     pub hours: Vec<(Time, Time)>,
     pub repeat: Time,
     pub ending: ShiftEnd,
 }
 
+/// What happens to the work in hand when a shift ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub enum ShiftEnd {
+    /// It stops, and resumes in the next shift.
     Pause,
+    /// It is finished first.
     Finish,
 }
 
+/// The failures and repairs of some elements.
 #[derive(Clone, Debug, Serialize)]
 pub struct Breakdown {
-    /// Stations, belts and vehicles, each once.
+    /// The stations, belts and vehicles that fail, each named once.
     pub of: Vec<ElementId>,
-    /// A time, or a number of loads with [`Clock::Loads`].
+    /// The time between failures (its mean is the MTBF), or a number of loads with
+    /// [`Clock::Loads`].
     pub after: Formula,
+    /// The time to repair (its mean is the MTTR).
     pub repair: Formula,
     pub clock: Clock,
-    /// Gives what a station's `needs` does.
+    /// The resources that a repair needs, in the form of [`Station::needs`].
     pub by: Option<Formula>,
+    /// The rank of its requests for resources. The lowest is served first.
     pub priority: Option<Formula>,
+    /// How often each element may fail.
     pub limit: Option<u64>,
 }
 
+/// What counts towards the next failure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub enum Clock {
+    /// Working time.
     Busy,
+    /// All time.
     Time,
+    /// The number of loads.
     Loads,
 }
 
+/// A statistic of a value that is observed at each event.
 #[derive(Clone, Debug, Serialize)]
 pub struct Tally {
     pub on: Event,
     pub value: Formula,
     pub notation: Notation,
+    /// The condition under which an event counts.
     pub when: Option<Formula>,
+    /// The group that the value also counts in.
     pub by: Option<Formula>,
 }
 
+/// A connection along which loads move from one element to the next.
 #[derive(Clone, Debug, Serialize)]
 pub struct Route {
     pub from: ElementId,
     pub to: ElementId,
     pub span: Span,
-    /// Watched.
+    /// A watched condition. The route is open only while it holds.
     pub when: Option<Formula>,
+    /// Whether it is open only when no other route is.
     pub otherwise: bool,
+    /// Its weight in a random choice among the open routes.
     pub weight: Option<Formula>,
+    /// Its rank where routes merge. The lowest goes first.
     pub priority: f64,
+    /// Whether it takes the loads that the sender would drop.
     pub dropped: bool,
-    /// Into a combiner; with none, 1. It reads the carrier, or on the first route the load that becomes it.
+    /// The number of loads that a combiner takes from it for each start; with none, 1. It reads the
+    /// carrier, or on the first route the load that becomes it.
     pub count: Option<Formula>,
     /// Where the route leaves a sorter. With none, at its end.
     pub leaves_at: Option<Length>,
     /// Where the route sets a load's tail on a sorter. With none, at its start.
     pub joins_at: Option<Length>,
-    /// Not on a route that is `dropped` or leaves a closed belt, nor with `leaves_at`.
+    /// The fleet that carries its loads. There is none on a route that is `dropped`, leaves a
+    /// closed belt or has `leaves_at`.
     pub carriage: Option<Carriage>,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Var {
-    pub name: String,
-    pub initial: Value,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Rule {
-    pub event: Event,
-    /// The event with full names, such as `left.press.finish` or `every(10 min)`. It keys the rule's draws.
-    pub name: String,
-    pub span: Span,
-    pub body: Vec<Statement>,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub enum Event {
-    Of(ElementId, EventKind),
-    At(Time),
-    /// Above 0.
-    Every(Time),
-    /// Watched.
-    When(Formula),
-    /// Of a crowd. Only for a rule, which the crowd runs for each member; its attributes are those of the crowd.
-    Step(super::ThingId),
-    /// Each of these, none of which is itself a list. Only for a source or a tally.
-    Any(Vec<Event>),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
-pub enum EventKind {
-    Enter,
-    Leave,
-    Drop,
-    Start,
-    Finish,
-    Cover,
-    Uncover,
-    Block,
-    Clear,
-    Fail,
-    Repaired,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub enum Statement {
-    Let(LocalId, Formula),
-    SetVar(VarRef, Formula),
-    SetAttribute(AttributeId, Formula),
-    If {
-        condition: Formula,
-        then: Vec<Statement>,
-        otherwise: Vec<Statement>,
-    },
 }

@@ -14,19 +14,20 @@ pub use self::{
     math::Math,
     space::{Space, curve, flawed},
 };
-use super::{Fault, Range, Value, are_exact, distance, misfit, nearly_equal, snapped};
+use crate::{Fault, Range, Value, are_exact, distance, misfit, nearly_equal, snapped};
 
 /// The most members of a list, with those of the lists inside it; and the most bytes of a text.
 pub const MAX_LIST: usize = 10_000_000;
 
+/// A built-in function that reads nothing but its arguments.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub enum Function {
     Not,
     /// `left == right +- tolerance`
     Within,
-    /// From three numbers.
+    /// A vector of three numbers.
     Vector,
-    /// Of a vector, or of each in a list.
+    /// One component of a vector, or of each in a list.
     Component(u8),
     Range {
         inclusive: bool,
@@ -35,18 +36,19 @@ pub enum Function {
     Show(Dimension),
     /// Any one of these resources.
     Any,
-    /// A count of something that never happened is 0.
+    /// The value, or 0 if it is missing: a count of something that never happened is 0.
     OrZero,
     /// Whether there is a value: it is neither a blank nor a statistic of no observations.
     Has,
     Math(Math),
     List(ListFunction),
     Space(Space),
-    Desire(super::Desire),
+    Desire(crate::Desire),
     Rule(ConstraintRule),
 }
 
 impl Function {
+    /// Applies the function to arguments whose types the compiler has checked.
     pub fn apply(self, arguments: &[Value]) -> Result<Value, Fault> {
         use Value::{Bool, List, Number, Vector};
         Ok(match (self, arguments) {
@@ -94,7 +96,8 @@ impl Function {
         })
     }
 
-    /// What it gives where `absent`, the first such argument, is a blank or a statistic of no observations.
+    /// What it gives where `absent`, the first such argument, is a blank or a statistic of no
+    /// observations.
     #[cold]
     fn with_absent(self, absent: &Value, arguments: &[Value]) -> Result<Value, Fault> {
         use ListFunction::{Index, Replace};
@@ -118,7 +121,8 @@ impl Function {
     }
 }
 
-/// A curve or a shape cannot be made of a list with a blank in it, and is that blank.
+/// The first blank inside the arguments, or else the fault. A curve or a shape cannot be made of a
+/// list with a blank in it, and is that blank.
 #[cold]
 fn blank_or(fault: Fault, arguments: &[Value]) -> Result<Value, Fault> {
     arguments
@@ -138,6 +142,7 @@ impl Range {
     }
 }
 
+/// Whether two numbers, vectors or lists differ by at most `tolerance`.
 fn within(left: &Value, right: &Value, tolerance: f64) -> Result<Value, Fault> {
     let apart = match (left, right) {
         (Value::Blank(_), _) | (_, Value::Blank(_)) => return Ok(Value::Bool(false)),
@@ -166,6 +171,7 @@ fn within(left: &Value, right: &Value, tolerance: f64) -> Result<Value, Fault> {
     ))
 }
 
+/// A value as text, with its numbers in a unit of this dimension.
 fn show(value: &Value, dimension: Dimension) -> Result<String, Fault> {
     let number = |si: f64| match dimension {
         Dimension::NONE => units::show_number(si, 12),
@@ -187,11 +193,11 @@ fn show(value: &Value, dimension: Dimension) -> Result<String, Fault> {
         }
         Value::List(members) => {
             let mut text = String::new();
-            for (place, member) in members.iter().enumerate() {
-                text.extend([
-                    if place == 0 { "" } else { ", " },
-                    &show(member, dimension)?,
-                ]);
+            for (index, member) in members.iter().enumerate() {
+                if index > 0 {
+                    text.push_str(", ");
+                }
+                text.push_str(&show(member, dimension)?);
                 list::check_length(text.len() as f64)?;
             }
             format!("[{text}]")
@@ -200,7 +206,8 @@ fn show(value: &Value, dimension: Dimension) -> Result<String, Fault> {
     })
 }
 
-fn gather_resources(values: &[Value], resources: &mut Vec<super::ElementId>) -> Result<(), Fault> {
+/// Flattens resources, `any`s and lists of them into `resources`.
+fn gather_resources(values: &[Value], resources: &mut Vec<crate::ElementId>) -> Result<(), Fault> {
     for value in values {
         match value {
             Value::Element(resource) => resources.push(*resource),

@@ -1,190 +1,106 @@
-//! A model as plain typed data: indices, SI numbers and compiled formulas.
+//! The intermediate representation (IR): a compiled model as plain typed data.
 //!
-//! It is immutable and shared between replications, and keeps spans so that a run-time error points at the source.
+//! The compiler produces a [`Model`]; the checks, the engines and the reports read it. The
+//! operators and built-in functions are here too, so that constant folding and the run share one
+//! implementation.
+//!
+//! # Invariants
+//!
+//! - A model is immutable, and is shared by all its replications.
+//! - Names are resolved to indices, such as [`ElementId`]. Lists are in written order, which
+//!   settles ties at run time.
+//! - Numbers are in SI and carry no units. [`Time`] and [`Length`] are whole nanoseconds and
+//!   nanometres, so sums do not drift.
+//! - Formulas have been checked for type and dimension. They keep their spans, so that a run-time
+//!   error points at the source.
+//! - `diorama ir` prints the serialized form, so the names of fields and variants are visible.
+//!
+//! # Modules
+//!
+//! | topic | modules |
+//! | --- | --- |
+//! | the whole | `model`, `id`, `time`, `study` |
+//! | material flow | `kind` (what each can do), `flow`, `load`, `rule`, `fleet`, `network` |
+//! | formulas | `formula`, `distribution`, `operator`, `function`, `visit`, `mean` |
+//! | values | `value`, `blank`, `display` |
+//! | the 3D scene | `scene`, `rig`, `crowd`, `reading`, `usd_stage`, `track` |
+//! | physics | `body`, `bulk`, `soft`, `mass_spring` |
+//!
+//! # Example
+//!
+//! The arrival rate of a two-level daily pattern, read in the evening of the second day:
+//!
+//! ```
+//! use diorama_ir::{Operator, Steps, Time, Value};
+//!
+//! let hours = |count: f64| Time::from_seconds(count * 3600.0);
+//! let rate = Steps {
+//!     at: vec![hours(6.0), hours(18.0)],
+//!     values: vec![Value::Number(0.3), Value::Number(0.1)],
+//!     repeat: Some(hours(24.0)),
+//! };
+//! let (evening, next_step) = rate.at(hours(44.0));
+//! assert_eq!(next_step, hours(54.0));
+//!
+//! // The language's `==` forgives rounding, so three times 0.1 equals 0.3.
+//! let tripled = Operator::Multiply.apply(evening, &Value::Number(3.0)).unwrap();
+//! assert_eq!(Operator::Equal.apply(&tripled, &rate.values[0]), Ok(Value::Bool(true)));
+//! ```
 
 mod blank;
 mod body;
 mod bulk;
 mod crowd;
+mod display;
+mod distribution;
 mod fleet;
 mod flow;
 mod formula;
 mod function;
+mod id;
 mod kind;
+mod load;
+mod mass_spring;
+mod mean;
+mod model;
 mod network;
 mod operator;
 mod reading;
 mod rig;
+mod rule;
 mod scene;
 mod soft;
-mod stage;
 mod study;
 mod time;
 mod track;
+mod usd_stage;
 mod value;
-mod walk;
-mod web;
-mod written;
-
-use std::sync::Arc;
-
-use diorama_base::units::{Dimension, Unit};
-use serde::Serialize;
+mod visit;
 
 pub use self::blank::*;
 pub use self::body::*;
 pub use self::bulk::*;
 pub use self::crowd::*;
+pub use self::display::quoted;
+pub use self::distribution::*;
+pub use self::fleet::*;
+pub use self::flow::*;
+pub use self::formula::*;
+pub use self::function::*;
+pub use self::id::*;
 pub use self::kind::*;
-pub use self::written::quoted;
-pub use self::{
-    fleet::*, flow::*, formula::*, function::*, network::*, operator::*, scene::*, study::*,
-    time::*, value::*,
-};
-pub use self::{reading::*, rig::*, soft::*, stage::*, track::*, web::*};
-
-macro_rules! ids {
-    ($($(#[$doc:meta])* $name:ident,)*) => {$(
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
-        pub struct $name(pub u32);
-
-        impl $name {
-            #[inline(always)]
-            pub fn index(self) -> usize {
-                self.0 as usize
-            }
-        }
-    )*};
-}
-
-ids! {
-    /// A place in [`Model::elements`].
-    ElementId,
-    /// A place in [`Model::load_types`].
-    LoadTypeId,
-    /// A place in [`Model::attributes`].
-    AttributeId,
-    /// A place in [`Model::vars`].
-    VarId,
-    /// A place in [`Model::reports`].
-    ReportId,
-    /// A name bound inside a formula or rule, below [`Model::locals`]. Each binding has its own.
-    LocalId,
-    /// A place in [`Scene::things`].
-    ThingId,
-    /// A place in [`Scene::readings`].
-    ReadingId,
-    /// A place in [`Scene::probes`].
-    ProbeId,
-    /// A load in a running replication.
-    LoadId,
-}
-
-/// Every list is in written order, which settles ties at run time.
-#[derive(Clone, Debug, Serialize)]
-pub struct Model {
-    pub run: Run,
-    pub params: Vec<Param>,
-    pub load_types: Vec<LoadType>,
-    /// The names of all attributes. Types that use the same name share a slot.
-    pub attributes: Vec<String>,
-    pub elements: Vec<Element>,
-    pub routes: Vec<Route>,
-    pub vars: Vec<Var>,
-    pub rules: Vec<Rule>,
-    pub reports: Vec<Report>,
-    pub expects: Vec<Expect>,
-    pub experiments: Vec<Experiment>,
-    pub scene: Scene,
-    pub physics: Physics,
-    pub locals: u32,
-    pub soft: Soft,
-    /// The formulas that stop the run if they give a blank. There are none where no table has one.
-    #[serde(skip)]
-    pub guarded_fields: Option<Arc<FieldNames>>,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Run {
-    /// With none, the run goes on until the sources have ended and the model is empty.
-    pub duration: Option<Time>,
-    pub warmup: Time,
-    /// `warmup: "auto"`: a pilot run is to set `warmup`, which is 0 until then. There is a `duration`.
-    pub finds_warmup: bool,
-    pub seed: u64,
-    pub replications: u32,
-    /// It chooses the number of replications, in place of `replications`.
-    pub precision: Option<Precision>,
-    pub max_loads: u32,
-    /// Frames in a second of a replay or an export.
-    pub fps: f64,
-    /// Steps in a frame.
-    pub substeps: u32,
-    /// From, and up to and including. With none, the whole run.
-    pub record: Option<(Time, Time)>,
-}
-
-impl Run {
-    /// Steps in a second.
-    pub fn step_rate(&self) -> f64 {
-        self.fps * f64::from(self.substeps)
-    }
-
-    /// The first step after `now`. Its time comes from its number, so that steps do not drift.
-    pub fn step_after(&self, now: Time) -> Time {
-        let rate = self.step_rate();
-        let mut steps = (0..3).map(|ahead| {
-            Time::from_seconds(((now.seconds() * rate).floor() + f64::from(ahead)) / rate)
-        });
-        steps
-            .find(|&step| step > now)
-            .unwrap_or(now + Time::from_seconds(1.0 / rate))
-    }
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Param {
-    pub name: String,
-    pub value: Value,
-    pub notation: Notation,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Report {
-    pub name: String,
-    pub formula: Formula,
-    pub notation: Notation,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Expect {
-    /// The condition as written.
-    pub text: String,
-    /// Counted from 1.
-    pub line: u32,
-    pub condition: Formula,
-    /// What a failure shows: both sides of each comparison in the condition.
-    pub sides: Vec<Side>,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Side {
-    pub text: String,
-    pub formula: Formula,
-    pub notation: Notation,
-}
-
-/// How a value is printed for a person. Engines ignore it.
-#[derive(Clone, Debug, Serialize)]
-pub enum Notation {
-    /// Text, truth values, elements and load types.
-    Plain,
-    /// A number, vector or range; `unit` is set by `as`, and is `%` for a share.
-    Quantity {
-        dimension: Dimension,
-        unit: Option<Unit>,
-    },
-    List(Box<Notation>),
-    Record(Vec<(String, Notation)>),
-}
+pub use self::load::*;
+pub use self::mass_spring::*;
+pub use self::model::*;
+pub use self::network::*;
+pub use self::operator::*;
+pub use self::reading::*;
+pub use self::rig::*;
+pub use self::rule::*;
+pub use self::scene::*;
+pub use self::soft::*;
+pub use self::study::*;
+pub use self::time::*;
+pub use self::track::*;
+pub use self::usd_stage::*;
+pub use self::value::*;

@@ -1,11 +1,11 @@
-//! The nodes and paths of a model as a graph, with its shortest ways.
+//! The nodes and paths of a model as a graph, with its shortest paths.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::{Element, ElementId, Kind, distance};
+use crate::{Element, ElementId, Kind, distance};
 
-/// Nodes are numbered from 0 in written order.
+/// The graph that vehicles and people move on. Nodes are numbered from 0 in written order.
 #[derive(Debug, Default)]
 pub struct Network {
     pub nodes: Vec<NetworkNode>,
@@ -14,6 +14,7 @@ pub struct Network {
     numbers: Vec<u32>,
 }
 
+/// A node of the network, with its position in the world.
 #[derive(Debug)]
 pub struct NetworkNode {
     pub element: ElementId,
@@ -34,60 +35,71 @@ pub struct Segment {
 }
 
 impl Segment {
+    /// The end that is not `node`.
     pub fn beyond(&self, node: u32) -> u32 {
         self.ends[0] ^ self.ends[1] ^ node
     }
 }
 
-/// The shortest ways from every node to one.
+/// The shortest paths from every node to one goal.
 #[derive(Clone, Debug)]
 pub struct Ways {
-    /// For each node: the segment to take, and the millimetres to go.
-    steps: Vec<(u32, u32)>,
+    /// The next step from each node.
+    steps: Vec<NextStep>,
 }
 
+/// The way on from one node. [`NO_WAY`] stands for none, which keeps the table small.
+#[derive(Clone, Copy, Debug)]
+struct NextStep {
+    segment: u32,
+    /// The distance that is left to the goal.
+    millimetres: u32,
+}
+
+/// The stand-in for a segment or a distance that does not exist.
 const NO_WAY: u32 = u32::MAX;
 
 impl Ways {
-    /// In whole millimetres, so that rounding breaks no tie. `None` where there is no way.
+    /// The distance to the goal, in whole millimetres so that rounding breaks no tie. `None` where
+    /// there is no way.
     pub fn millimetres(&self, from: u32) -> Option<u32> {
-        Some(self.steps[from as usize].1).filter(|length| *length != NO_WAY)
+        Some(self.steps[from as usize].millimetres).filter(|length| *length != NO_WAY)
     }
 
-    /// `None` at the goal, and where there is no way.
+    /// The segment to take next. `None` at the goal, and where there is no way.
     pub fn segment(&self, from: u32) -> Option<u32> {
-        Some(self.steps[from as usize].0).filter(|segment| *segment != NO_WAY)
+        Some(self.steps[from as usize].segment).filter(|segment| *segment != NO_WAY)
     }
 }
 
 impl Network {
     pub fn new(elements: &[Element]) -> Network {
         let mut network = Network::default();
-        for (place, element) in elements.iter().enumerate() {
+        for (index, element) in elements.iter().enumerate() {
             network.numbers.push(network.nodes.len() as u32);
             if let Kind::Node { capacity } = element.kind {
-                let (element, at) = (ElementId(place as u32), element.at.unwrap_or_default());
                 network.nodes.push(NetworkNode {
-                    element,
-                    at,
+                    element: ElementId(index as u32),
+                    at: element.at.unwrap_or_default(),
                     capacity,
                     inward: Vec::new(),
                 });
             }
         }
-        for (place, element) in elements.iter().enumerate() {
+        for (index, element) in elements.iter().enumerate() {
             let Kind::Path(path) = &element.kind else {
                 continue;
             };
             for pair in path.through.windows(2) {
                 let ends = [network.number(pair[0]), network.number(pair[1])];
-                for end in &ends[usize::from(path.one_way)..] {
+                let reachable_ends = if path.one_way { &ends[1..] } else { &ends[..] };
+                for end in reachable_ends {
                     network.nodes[*end as usize]
                         .inward
                         .push(network.segments.len() as u32);
                 }
                 network.segments.push(Segment {
-                    path: ElementId(place as u32),
+                    path: ElementId(index as u32),
                     ends,
                     metres: distance(
                         &network.nodes[ends[0] as usize].at,
@@ -101,11 +113,12 @@ impl Network {
         network
     }
 
+    /// The number of the node that an element is.
     pub fn number(&self, node: ElementId) -> u32 {
         self.numbers[node.index()]
     }
 
-    /// The first written wins a tie.
+    /// The node nearest to a point. The first written wins a tie.
     pub fn nearest(&self, at: &[f64; 3]) -> Option<ElementId> {
         self.nodes
             .iter()
@@ -113,27 +126,34 @@ impl Network {
             .map(|node| node.element)
     }
 
-    /// Dijkstra's search, backwards from the goal. Whole nanometres make like ways exactly alike; of those, a node
-    /// takes the segment written first.
+    /// The shortest paths from all nodes to `goal`, by Dijkstra's algorithm run backwards, so that
+    /// one search serves every vehicle bound there. Lengths are whole nanometres, so that equal
+    /// ways tie exactly; of those, a node takes the segment written first.
     pub fn ways_to(&self, goal: u32) -> Ways {
-        let mut steps = vec![(NO_WAY, NO_WAY); self.nodes.len()];
+        let unsettled = NextStep {
+            segment: NO_WAY,
+            millimetres: NO_WAY,
+        };
+        let mut steps = vec![unsettled; self.nodes.len()];
+        // The nanometres and the first segment of the best way so far. They compare in that order.
         let mut best = vec![(u64::MAX, NO_WAY); self.nodes.len()];
         let mut frontier = BinaryHeap::from([Reverse((0_u64, goal))]);
         while let Some(Reverse((length, node))) = frontier.pop() {
-            if steps[node as usize].1 != NO_WAY {
+            if steps[node as usize].millimetres != NO_WAY {
                 continue;
             }
             let millimetres =
                 (length.saturating_add(500_000) / 1_000_000).min(u64::from(NO_WAY - 1));
-            steps[node as usize] = (best[node as usize].1, millimetres as u32);
+            steps[node as usize] = NextStep {
+                segment: best[node as usize].1,
+                millimetres: millimetres as u32,
+            };
             for &number in &self.nodes[node as usize].inward {
                 let segment = &self.segments[number as usize];
                 let before = segment.beyond(node);
-                let way = (
-                    length.saturating_add((segment.metres * 1e9 + 0.5) as u64),
-                    number,
-                );
-                if steps[before as usize].1 == NO_WAY && way < best[before as usize] {
+                let nanometres = (segment.metres * 1e9 + 0.5) as u64;
+                let way = (length.saturating_add(nanometres), number);
+                if steps[before as usize].millimetres == NO_WAY && way < best[before as usize] {
                     if way.0 < best[before as usize].0 {
                         frontier.push(Reverse((way.0, before)));
                     }

@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::{Function, ListFunction, Value, nearly_equal};
+use crate::{Function, ListFunction, Value, nearly_equal};
 
 /// Why an operation has no result, as a sentence for the user.
 pub type Fault = String;
 
+/// A binary operator. Comparisons forgive rounding: see [`nearly_equal`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub enum Operator {
     Add,
@@ -25,6 +26,7 @@ pub enum Operator {
 }
 
 impl Operator {
+    /// Applies the operator. Vectors go part by part, and a missing value makes the result missing.
     #[inline]
     pub fn apply(self, left: &Value, right: &Value) -> Result<Value, Fault> {
         use Value::{Blank, Bool, List, Missing, Number, Record, Text, Vector};
@@ -57,7 +59,8 @@ impl Operator {
         }
     }
 
-    /// What it gives if a side is this blank: a comparison is false, `!=` is true, and arithmetic passes it on.
+    /// What it gives if a side is this blank: a comparison is false, `!=` is true, and arithmetic
+    /// passes it on.
     #[cold]
     pub fn with_blank(self, blank: &Value) -> Value {
         match self {
@@ -70,7 +73,7 @@ impl Operator {
         }
     }
 
-    /// `None` where the operator is no comparison.
+    /// Compares two numbers. `None` if the operator is no comparison.
     #[inline]
     pub fn compare(self, a: f64, b: f64) -> Option<bool> {
         Some(match self {
@@ -104,6 +107,7 @@ impl Operator {
     }
 }
 
+/// The fault for operands of the wrong type.
 pub fn misfit() -> Fault {
     "these values do not fit this operation".into()
 }

@@ -1,11 +1,12 @@
-//! What a thing that an engine moves has beside its placement.
+//! What formulas can read of a simulated thing, beside its placement.
 
 use serde::Serialize;
 
-/// In SI, and in the world.
+/// A quantity that an engine reports of a thing, in SI and in world coordinates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 pub enum Reading {
-    /// As [`super::Value::placed`] gives it. Only `self` is read so; other things have [`super::Expr::Placed`].
+    /// The thing as [`crate::Value::placed`] gives it. Only `self` is read so; other things have
+    /// [`crate::Expr::Placed`].
     Placed,
     Velocity,
     Mass,
@@ -15,6 +16,7 @@ pub enum Reading {
     Energy,
     /// The angle of a joint.
     Turned,
+    /// The distance that a joint has slid or come apart.
     Offset,
     // Springs and cloth.
     Radius,
@@ -27,16 +29,21 @@ pub enum Reading {
     IsPlanted,
     HingeAngle(u32),
     // Crowds.
-    /// Of a crowd; of a member, its position.
+    /// The centre of a crowd, or the position of a member.
     Center,
+    /// The root mean square of the members' distances from the centre.
     #[serde(rename = "Spread")]
     QuantileSketch,
+    /// The length of the mean of the members' unit velocities, which is 1 if all go one way.
     Order,
+    /// The least distance between two members.
     Nearest,
-    /// The corners of the box round a crowd's positions.
+    /// The lower corner of the box round the members' positions.
     Least,
+    /// The upper corner of that box.
     Most,
+    /// The number of a member.
     Index,
-    /// By its place in the crowd's `with`.
+    /// An attribute of a member, by its index in the crowd's `with`.
     Attribute(u32),
 }

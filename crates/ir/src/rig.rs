@@ -3,19 +3,23 @@
 use diorama_geometry::{Gait, Placement, Skeleton, Trail};
 use serde::Serialize;
 
-use super::{Formula, Placing, Reading, Scene, ThingId};
+use crate::{Formula, Placing, Reading, Scene, ThingId};
 
+/// A rule that moves a thing, such as `look_at`.
 #[derive(Clone, Debug, Serialize)]
 pub struct Constraint {
     pub name: String,
     pub rule: Formula,
+    /// The share of the way that it takes the thing, from 0 to 1.
     pub influence: Formula,
 }
 
+/// The placing of a thing with constraints.
 #[derive(Clone, Debug, Serialize)]
 pub struct Constrained {
+    /// What places it before the constraints do.
     pub own: Placing,
-    /// In written order.
+    /// The constraints, which apply in written order.
     pub constraints: Vec<Constraint>,
 }
 
@@ -23,26 +27,27 @@ pub struct Constrained {
 #[derive(Clone, Debug, Serialize)]
 pub struct Chain {
     pub skeleton: Skeleton,
+    /// The `reach` constraints, which inverse kinematics solves.
     pub reaches: Vec<Constraint>,
     /// Whether each pose starts from that of the frame before. If not, it starts from rest.
     pub remembers: bool,
 }
 
+/// A figure that walks on legs.
 #[derive(Clone, Debug, Serialize)]
 pub struct Walker {
     pub gait: Gait,
     pub way: WalkerWay,
-    /// A list of placed shapes.
+    /// The list of placed shapes that it steps on.
     pub ground: Option<Formula>,
 }
 
+/// Where a walker goes.
 #[derive(Clone, Debug, Serialize)]
 pub enum WalkerWay {
-    Along {
-        trail: Trail,
-        speed: f64,
-    },
-    /// A placed thing.
+    /// Along a trail, at a steady speed.
+    Along { trail: Trail, speed: f64 },
+    /// After the placed thing that a formula gives.
     Behind(Formula),
 }
 
@@ -50,7 +55,7 @@ pub enum WalkerWay {
 #[derive(Clone, Debug, Serialize)]
 pub struct Holder {
     pub thing: Option<ThingId>,
-    /// Inside the thing, or else in the world.
+    /// The placement of a load inside the thing, or else in the world.
     pub grip: Placement,
     /// Whether loads stay level, as they do at the end of a bone.
     pub hangs: bool,
@@ -62,15 +67,17 @@ impl Scene {
         let thing = &self.things[thing.index()];
         let is_walking =
             |parent: ThingId| matches!(self.things[parent.index()].placing, Placing::Walker(_));
-        reading == Reading::Velocity
-            && match thing.placing {
-                Placing::Simulated(_) => false,
-                Placing::Part { .. } => !thing.parent.is_some_and(is_walking),
-                _ => true,
-            }
+        if reading != Reading::Velocity {
+            return false;
+        }
+        match thing.placing {
+            Placing::Simulated(_) => false,
+            Placing::Part { .. } => !thing.parent.is_some_and(is_walking),
+            _ => true,
+        }
     }
 
-    /// The things that have such a reading.
+    /// The things whose velocity is taken from frame to frame.
     pub fn measured(&self) -> impl Iterator<Item = ThingId> {
         self.readings
             .iter()
@@ -80,9 +87,9 @@ impl Scene {
 }
 
 impl Placing {
-    /// All that it works out.
+    /// All the formulas that it evaluates.
     pub fn formulas(&self) -> Vec<&Formula> {
-        fn of(constraints: &[Constraint]) -> impl Iterator<Item = &Formula> {
+        fn formulas_of(constraints: &[Constraint]) -> impl Iterator<Item = &Formula> {
             constraints
                 .iter()
                 .flat_map(|constraint| [&constraint.rule, &constraint.influence])
@@ -94,13 +101,13 @@ impl Placing {
                 .chain(&posing.target)
                 .collect(),
             Placing::Simulated(until_then) => until_then.formulas(),
-            Placing::Constrained(held) => held
+            Placing::Constrained(constrained) => constrained
                 .own
                 .formulas()
                 .into_iter()
-                .chain(of(&held.constraints))
+                .chain(formulas_of(&constrained.constraints))
                 .collect(),
-            Placing::Chain(chain) => of(&chain.reaches).collect(),
+            Placing::Chain(chain) => formulas_of(&chain.reaches).collect(),
             Placing::Walker(walker) => {
                 let leader = if let WalkerWay::Behind(leader) = &walker.way {
                     Some(leader)
@@ -112,7 +119,7 @@ impl Placing {
         }
     }
 
-    /// Whether it goes by where it was at the frame before.
+    /// Whether it depends on where it was at the frame before.
     pub fn remembers(&self) -> bool {
         match self {
             Placing::Chain(chain) => chain.remembers,

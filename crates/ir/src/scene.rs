@@ -7,19 +7,21 @@ use diorama_geometry::{Curve, Keys, Placement, Pose, Shape, turn_of_angles, turn
 use glam::{DAffine3, DVec3};
 use serde::Serialize;
 
-use super::{
+use crate::{
     Chain, Constrained, Formula, Model, Playback, PrimContent, Reading, Samples, ThingId, Time,
     Track, Value, Walker,
 };
 
+/// The 3D part of a model.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Scene {
     pub things: Vec<Thing>,
-    /// Each thing comes after its parent, and after those that its formulas read.
+    /// The order in which to place the things: each after its parent, and after those that its
+    /// formulas read.
     pub order: Vec<ThingId>,
-    pub crowds: Vec<super::Crowd>,
+    pub crowds: Vec<crate::Crowd>,
     pub probes: Vec<Probe>,
-    /// Those that formulas read.
+    /// The readings that formulas use.
     pub readings: Vec<(ThingId, Reading)>,
     /// The names of the things that `edits` has changed.
     pub edited: Vec<String>,
@@ -29,57 +31,65 @@ pub struct Scene {
     pub reads_clock: bool,
     /// Whether a formula reads the `progress` of a station.
     pub reads_progress: bool,
-    /// Whether a result or an engine may depend on where a moving thing is. If not, only a film needs its frames.
+    /// Whether a result or an engine may depend on where a moving thing is. If not, only a
+    /// recording needs its frames.
     pub is_read: bool,
 }
 
+/// A node of the scene graph, such as an object, a lamp or a camera.
 #[derive(Clone, Debug, Serialize)]
 pub struct Thing {
     pub name: String,
     pub span: Span,
     pub parent: Option<ThingId>,
-    /// Inside its parent, or else in the world.
+    /// What places it inside its parent, or else in the world.
     pub placing: Placing,
     pub role: ThingRole,
 }
 
+/// What decides where a thing is at each moment.
 #[derive(Clone, Debug, Serialize)]
 pub enum Placing {
+    /// A constant placement.
     Still(Placement),
+    /// Formulas.
     Posed(Box<Posing<Formula>>),
+    /// The animation in a USD file.
     Recorded(RecordedMotion),
     /// An engine moves it. This places it at the start, and for as long as the engine does not.
     Simulated(Box<Placing>),
+    /// Another placing, and then constraints.
     Constrained(Box<Constrained>),
-    /// It stands at its parent's origin, and poses its parts, which are bones.
+    /// A chain of bones. It stands at its parent's origin, and poses its parts, which are the
+    /// bones.
     Chain(Box<Chain>),
-    /// Its parts are its feet.
+    /// A gait. Its parts are its feet.
     Walker(Box<Walker>),
-    /// Its parent places it. It stays at `rest` if `edits` has replaced the parent's motion.
-    Part {
-        place: u32,
-        rest: Placement,
-    },
+    /// Its parent, whose part number `place` it is. It stays at `rest` if `edits` has replaced the
+    /// parent's motion.
+    Part { place: u32, rest: Placement },
 }
 
-/// What a USD file says of a thing over time.
+/// The motion and visibility that a USD file gives a thing.
 #[derive(Clone, Debug, Serialize)]
 pub struct RecordedMotion {
     track: Arc<Track>,
     is_shown: Arc<Samples<bool>>,
-    /// In seconds.
+    /// The seconds by which it plays later.
     delay: f64,
 }
 
 impl Placing {
+    /// The placing for a recorded track, which is `Still` if nothing changes.
     pub fn recorded(track: Arc<Track>, is_shown: Arc<Samples<bool>>, delay: f64) -> Placing {
-        match track.is_still() && is_shown.is_steady() {
-            true => Placing::Still(track.at(0.0)),
-            false => Placing::Recorded(RecordedMotion {
+        if track.is_still() && is_shown.is_steady() {
+            Placing::Still(track.at(0.0))
+        } else {
+            Placing::Recorded(RecordedMotion {
                 track,
                 is_shown,
                 delay,
-            }),
+            })
         }
     }
 
@@ -95,16 +105,14 @@ impl Placing {
     /// When it is shown, by the seconds of the run.
     pub fn showing(&self) -> Samples<bool> {
         match self {
-            Placing::Recorded(recording) => recording.is_shown.delayed(recording.delay),
+            Placing::Recorded(motion) => motion.is_shown.delayed(motion.delay),
             _ => Samples::steady(true),
         }
     }
 
     pub fn is_shown(&self, now: Time) -> bool {
         match self {
-            Placing::Recorded(recording) => {
-                *recording.is_shown.held(now.seconds() - recording.delay)
-            }
+            Placing::Recorded(motion) => *motion.is_shown.held(now.seconds() - motion.delay),
             _ => true,
         }
     }
@@ -122,16 +130,16 @@ pub struct Posing<T> {
     /// What lies between the parent and the fields, such as the place of a template.
     pub base: Placement,
     pub at: T,
-    /// An angle about Z, or three.
+    /// An angle about Z, or three angles.
     pub turn: T,
-    /// A number or a vector.
+    /// One factor, or a vector of three.
     pub scale: T,
     /// A point in the world that it faces, whatever `turn` says.
     pub target: Option<T>,
 }
 
 impl Posing<Value> {
-    /// Inside a parent with this placement. `None` if it is not finite.
+    /// The placement inside a parent that is placed so in the world. `None` if it is not finite.
     pub fn placement(&self, parent: &Placement) -> Option<Placement> {
         let scale = self
             .scale
@@ -142,13 +150,16 @@ impl Posing<Value> {
             turn: turn_of_angles(self.turn.angles()?),
             scale,
         };
-        if let (Some(target), Some(inward)) = (&self.target, (*parent * self.base).inverse()) {
+        if let Some(target) = &self.target
+            && let Some(inward) = (*parent * self.base).inverse()
+        {
             pose.turn = turn_toward(inward.point(target.point()?) - pose.at);
         }
         Some(self.base * pose.placement()).filter(|placement| placement.0.is_finite())
     }
 }
 
+/// What a thing is drawn as.
 #[derive(Clone, Debug, Serialize)]
 pub enum ThingRole {
     /// A group or a marker.
@@ -157,18 +168,20 @@ pub enum ThingRole {
         shape: Arc<Shape>,
         color: Option<[u8; 3]>,
     },
-    /// A sphere with a radius, a rectangle in its XY plane that shines down its Z, or else a small bulb.
+    /// A sphere with a radius, a rectangle in its XY plane that shines down its Z, or else a small
+    /// bulb.
     Lamp {
         lumens: f64,
         color: Option<[u8; 3]>,
         radius: Option<f64>,
         size: Option<[f64; 2]>,
     },
-    /// It looks along its +X, with its +Z up.
+    /// A camera that looks along its +X, with its +Z up.
     Camera { fov: f64 },
 }
 
 impl ThingRole {
+    /// The role of a thing that is read from USD.
     pub fn new(content: &PrimContent, color: Option<[u8; 3]>) -> ThingRole {
         match *content {
             PrimContent::Nothing => ThingRole::Group,
@@ -190,6 +203,7 @@ impl ThingRole {
         }
     }
 
+    /// What a USD prim of this role holds.
     pub fn content(&self) -> PrimContent {
         match *self {
             ThingRole::Group => PrimContent::Nothing,
@@ -229,9 +243,9 @@ impl ThingRole {
 pub struct Probe {
     pub formula: Formula,
     pub summary: Summary,
-    /// From, and up to and including. With none, the span of the results.
+    /// The first and last instant to watch. With none, it is the span of the results.
     pub during: Option<(Time, Time)>,
-    /// Itself, or through a thing that moves.
+    /// Whether it reads the clock, itself or through a thing that moves.
     pub reads_clock: bool,
     pub reads_scene: bool,
 }
@@ -243,16 +257,18 @@ impl Probe {
     }
 }
 
+/// How a probe sums up what it has seen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub enum Summary {
     /// The value at the one instant of `during`.
     Moment,
     Highest,
     Lowest,
-    /// Weighted by time.
+    /// The time-weighted mean.
     Average,
 }
 
+/// A value that is geometry or animation.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub enum Geometry {
     Shape(Arc<Shape>),
@@ -274,6 +290,7 @@ impl From<Geometry> for Value {
 }
 
 impl Value {
+    /// The value as a vector, if it is one.
     pub fn point(&self) -> Option<DVec3> {
         if let Value::Vector(parts) = self {
             Some(DVec3::from(**parts))
@@ -282,7 +299,7 @@ impl Value {
         }
     }
 
-    /// About the fixed X, Y and then Z. One angle is about Z.
+    /// The value as angles about the fixed X, Y and then Z. One angle is about Z.
     pub fn angles(&self) -> Option<DVec3> {
         self.point().or(self.number().map(|angle| DVec3::Z * angle))
     }
@@ -309,8 +326,8 @@ impl Value {
         }
     }
 
-    /// A thing as formulas read it: its axes and position in the world, and then its shape if it has one. As a list of
-    /// vectors it has a mean over replications.
+    /// A thing as formulas read it: its axes and position in the world, and then its shape if it
+    /// has one. As a list of vectors it has a mean over replications.
     pub fn placed(placement: &Placement, shape: Option<&Arc<Shape>>) -> Value {
         let columns = placement
             .0
@@ -324,6 +341,7 @@ impl Value {
         )
     }
 
+    /// Decodes what [`Value::placed`] made.
     pub fn as_placed(&self) -> Option<(Placement, Option<&Arc<Shape>>)> {
         let Value::List(parts) = self else {
             return None;

@@ -1,22 +1,25 @@
 //! Particles, springs, cloth and forces, and the air that they move in.
 //!
-//! A formula is worked out once, at the start, unless it says otherwise.
+//! A formula is evaluated once, at the start, unless its field says otherwise.
 
 use diorama_geometry::Placement;
 use glam::DVec3;
 use serde::Serialize;
 
-use super::{Formula, Mask, ThingId};
+use crate::{Formula, Mask, ThingId};
 
 /// The most points in one cloth.
 pub const MAX_CLOTH_POINTS: usize = 200_000;
 
+/// The soft bodies and forces of a model, with the settings of the air.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Soft {
-    /// At each step, and for each thing in it if it reads `self`.
+    /// The velocity of the air. It is evaluated at each step, and for each thing if it reads
+    /// `self`.
     pub wind: Option<Formula>,
     pub viscosity: f64,
     pub air_density: f64,
+    /// Whether all masses attract each other.
     pub attraction: bool,
     pub integrator: Integrator,
     pub particles: Vec<Particle>,
@@ -32,20 +35,18 @@ impl Soft {
         self.viscosity > 0.0 || self.attraction
     }
 
+    /// The things of all particles, cloths, springs, bends and forces.
     pub fn things(&self) -> impl Iterator<Item = ThingId> {
-        let points = self
-            .particles
-            .iter()
-            .map(|it| it.thing)
-            .chain(self.cloths.iter().map(|it| it.thing));
-        let links = self
-            .springs
-            .iter()
-            .map(|it| it.thing)
-            .chain(self.bends.iter().map(|it| it.thing));
-        points
-            .chain(links)
-            .chain(self.forces.iter().map(|it| it.thing))
+        let particles = self.particles.iter().map(|particle| particle.thing);
+        let cloths = self.cloths.iter().map(|cloth| cloth.thing);
+        let springs = self.springs.iter().map(|spring| spring.thing);
+        let bends = self.bends.iter().map(|bend| bend.thing);
+        let forces = self.forces.iter().map(|force| force.thing);
+        particles
+            .chain(cloths)
+            .chain(springs)
+            .chain(bends)
+            .chain(forces)
     }
 
     pub fn has_things(&self) -> bool {
@@ -53,22 +54,26 @@ impl Soft {
     }
 }
 
+/// The method that steps particles through time.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub enum Integrator {
-    /// Half a move, the change of velocity, and the other half.
+    /// Position Verlet: half a move, the change of velocity, and the other half.
     #[default]
     Verlet,
-    /// The change of velocity, and then the move. The other way round, every spring would gain energy.
+    /// Semi-implicit Euler: the change of velocity, and then the move. The other way round, every
+    /// spring would gain energy.
     Euler,
+    /// The classic fourth-order Runge–Kutta method.
     Rk4,
-    /// Backward Euler.
+    /// Backward Euler, which is stable for steps of any length.
     Implicit,
 }
 
+/// A point mass.
 #[derive(Clone, Debug, Serialize)]
 pub struct Particle {
     pub thing: ThingId,
-    /// A fixed one may have none.
+    /// Its mass, which a fixed one may lack.
     pub mass: Option<Formula>,
     pub velocity: Formula,
     pub radius: Formula,
@@ -78,7 +83,7 @@ pub struct Particle {
     pub base: Placement,
 }
 
-/// Its thing has its shape at rest.
+/// A mesh of masses and springs. Its thing has its shape at rest.
 #[derive(Clone, Debug, Serialize)]
 pub struct Cloth {
     pub thing: ThingId,
@@ -90,6 +95,7 @@ pub struct Cloth {
     pub mask: Mask,
 }
 
+/// How a cloth resists folding.
 #[derive(Clone, Debug, Serialize)]
 pub enum Bending {
     None,
@@ -99,7 +105,7 @@ pub enum Bending {
     PerLength(Formula),
 }
 
-/// With two ends it keeps a length, and with three an angle.
+/// A spring. With two ends it keeps a length, and with three an angle.
 #[derive(Clone, Debug, Serialize)]
 #[serde(bound = "[End; N]: Serialize")]
 pub struct Spring<const N: usize> {
@@ -107,16 +113,17 @@ pub struct Spring<const N: usize> {
     pub ends: [End; N],
     pub stiffness: Formula,
     pub damping: Formula,
-    /// With none, as at the start.
+    /// The length or angle at rest. With none, it is that at the start.
     pub rest: Option<Formula>,
 }
 
+/// What an end of a spring is fixed to.
 #[derive(Clone, Debug, Serialize)]
 pub enum End {
     Particle(ThingId),
-    /// By its place among the points of the cloth's shape.
+    /// A point of a cloth, by its index in the cloth's shape.
     OfCloth(ThingId, u32),
-    /// In the body's own coordinates.
+    /// A point of a body, in the body's own coordinates.
     OnBody(ThingId, DVec3),
     Anchor(Anchor),
 }
@@ -124,19 +131,21 @@ pub enum End {
 /// A point that no pull can move.
 #[derive(Clone, Debug, Serialize)]
 pub struct Anchor {
-    /// At each step.
+    /// Its position, which is evaluated at each step.
     pub at: Formula,
-    /// From the formula's coordinates into the world.
+    /// The transform from the formula's coordinates into the world.
     pub base: Placement,
 }
 
+/// A force that a formula gives.
 #[derive(Clone, Debug, Serialize)]
 pub struct Force {
     pub thing: ThingId,
-    /// Particles, bodies and cloth.
+    /// The particles, bodies and cloths that it acts on.
     pub on: Vec<ThingId>,
-    /// In the world. At each step, for each that it acts on.
+    /// The force in world coordinates. It is evaluated at each step, for each thing that it acts
+    /// on.
     pub value: Formula,
-    /// With these, `value` gives desires.
-    pub steering: Option<super::SteeringLimits>,
+    /// The limits of steering, if `value` gives desires and not a force.
+    pub steering: Option<crate::SteeringLimits>,
 }

@@ -3,24 +3,28 @@
 use diorama_base::source::Span;
 use serde::Serialize;
 
-use super::{Expect, Param, Side};
+use crate::{Expect, Param, Side};
 
+/// The precision that a study adds replications to reach.
 #[derive(Clone, Debug, Serialize)]
 pub struct Precision {
-    /// How wide the 95 % half-widths may be, as a share of their means. Above 0.
+    /// The greatest 95 % half-width, as a share of the mean. It is above 0.
     pub share: f64,
-    /// Numbers. With none, it is about the figures of the headline.
+    /// The numbers that must reach it. With none, those are the figures of the headline.
     pub of: Vec<Side>,
     pub span: Span,
 }
 
+/// A parameter sweep: the variants to run, and how to pick the best.
 #[derive(Clone, Debug, Serialize)]
 pub struct Experiment {
-    /// Empty for the one that only the caller has asked for.
+    /// Its name, which is empty for the one that only the caller has asked for.
     pub name: String,
-    /// A variant takes one choice from each axis. An axis is one param of `vary`, or all the `cases`. None is empty.
+    /// A variant takes one choice from each axis. An axis is one param of `vary`, or all the
+    /// `cases`. None is empty.
     pub axes: Vec<Vec<Choice>>,
     pub goal: Option<Goal>,
+    /// The condition that a variant must meet to count as the best.
     pub subject_to: Option<Expect>,
     /// Whether the model or the caller has said how many replications to make.
     pub has_replications: bool,
@@ -29,6 +33,7 @@ pub struct Experiment {
 /// The params that are set together.
 pub type Choice = Vec<Setting>;
 
+/// The value of one param in a variant.
 #[derive(Clone, Debug, Serialize)]
 pub struct Setting {
     pub param: Param,
@@ -36,6 +41,7 @@ pub struct Setting {
     pub source: String,
 }
 
+/// The objective of an experiment.
 #[derive(Clone, Debug, Serialize)]
 pub struct Goal {
     pub is_maximized: bool,
@@ -43,21 +49,24 @@ pub struct Goal {
 }
 
 impl Experiment {
+    /// The most variants in one experiment.
     pub const MAX_VARIANTS: usize = 1_000_000;
 
+    /// The number of variants: the product of the lengths of the axes.
     pub fn variant_count(&self) -> usize {
         self.axes
             .iter()
             .fold(1, |count, axis| count.saturating_mul(axis.len()))
     }
 
-    /// The last axis changes fastest.
+    /// The settings of one variant. The last axis changes fastest.
     pub fn variant(&self, index: usize) -> Vec<&Setting> {
         let mut stride = self.variant_count();
-        let choices = self.axes.iter().flat_map(|axis| {
+        let mut settings = Vec::new();
+        for axis in &self.axes {
             stride /= axis.len();
-            &axis[index / stride % axis.len()]
-        });
-        choices.collect()
+            settings.extend(&axis[index / stride % axis.len()]);
+        }
+        settings
     }
 }

@@ -1,4 +1,5 @@
-//! Whole nanoseconds and nanometres, so that sums of decimal quantities do not drift.
+//! Times and lengths as whole nanoseconds and nanometres, so that sums of decimal quantities do not
+//! drift.
 
 use std::fmt;
 use std::ops::{Add, AddAssign, Sub};
@@ -11,20 +12,23 @@ pub struct Time(pub u64);
 
 impl Time {
     pub const ZERO: Time = Time(0);
+    /// The shortest time: one nanosecond.
     pub const TICK: Time = Time(1);
     /// The longest run: 100 years of 365 days.
     pub const LIMIT: Time = Time(100 * 365 * 86_400 * 1_000_000_000);
-    /// Later than any run, yet small enough that adding two times cannot overflow.
+    /// A time later than any run, yet small enough that adding two times cannot overflow.
     pub const NEVER: Time = Time(1 << 62);
 
-    /// Rounds to the nearest tick. What is negative gives zero, and what is huge gives [`Time::NEVER`].
+    /// Rounds to the nearest tick. What is negative gives zero, and what is huge gives
+    /// [`Time::NEVER`].
     #[inline(always)]
     pub fn from_seconds(seconds: f64) -> Time {
         Time::from_usual_seconds(seconds)
             .unwrap_or(Time(((seconds * 1e9) as u64).min(Time::NEVER.0)))
     }
 
-    /// For 0 to 52 days. Adding 2⁵² rounds to a whole number and leaves it in the low bits, which is quicker than a cast.
+    /// The fast path of [`Time::from_seconds`], for 0 to 52 days. Adding 2⁵² rounds to a whole
+    /// number and leaves it in the low bits, which is quicker than a cast.
     #[inline(always)]
     pub fn from_usual_seconds(seconds: f64) -> Option<Time> {
         const WHOLE: f64 = (1_u64 << 52) as f64;
@@ -69,15 +73,16 @@ impl fmt::Display for Time {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let millis = (self.0 + 500_000) / 1_000_000;
         let days = millis / 86_400_000;
-        let mut parts: Vec<String> = [
+        let counts = [
             (days, if days == 1 { "day" } else { "days" }),
             (millis / 3_600_000 % 24, "h"),
             (millis / 60_000 % 60, "min"),
-        ]
-        .iter()
-        .filter(|(count, _)| *count > 0)
-        .map(|(count, unit)| format!("{count} {unit}"))
-        .collect();
+        ];
+        let mut parts: Vec<String> = counts
+            .iter()
+            .filter(|(count, _)| *count > 0)
+            .map(|(count, unit)| format!("{count} {unit}"))
+            .collect();
         if !millis.is_multiple_of(60_000) || parts.is_empty() {
             parts.push(format!("{} s", (millis % 60_000) as f64 / 1e3));
         }

@@ -4,13 +4,15 @@ use diorama_geometry::Placement;
 use glam::{DAffine3, DQuat, DVec3};
 use serde::Serialize;
 
-/// The product of its steps, the outermost first. Each step is blended on its own, as USD does it, so that two
-/// samples of an angle can make a whole turn.
+/// An animated transform: the product of its steps, the outermost first. Each step is interpolated
+/// on its own, as USD does it, so that two samples of an angle can make a whole turn.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Track(Vec<Step>);
 
+/// One animated operation of a [`Track`], like a USD `xformOp`.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub enum Step {
+    /// A translation.
     Shift(Samples<DVec3>),
     Scale(Samples<DVec3>),
     /// Angles about X, Y and Z, turned through in the order of these axes.
@@ -18,9 +20,11 @@ pub enum Step {
     Turn(Samples<DQuat>),
     Matrix(Samples<Placement>),
     Inverse(Track),
-    /// A shift, a scale and a turn that each follow one rule until the next sample gives another.
+    /// A translation that is extrapolated from each sample until the next.
     Drift(Samples<Drift>),
+    /// A scale that is extrapolated likewise.
     Growth(Samples<Drift>),
+    /// A rotation that is extrapolated likewise.
     Spin(Samples<Spin>),
 }
 
@@ -40,24 +44,26 @@ pub struct Spin {
     /// The seconds at which it is `turn`.
     since: f64,
     turn: DQuat,
-    /// Along the axis, in radians a second.
+    /// The angular velocity, in radians per second.
     rate: DVec3,
 }
 
-/// The clock is rounded, and must not miss the sample of the frame that it stands for. In seconds.
-const ROUNDING: f64 = 1e-6;
+/// The seconds by which a sample may lie ahead and still count. The clock is rounded, and must not
+/// miss the sample of the frame that it stands for.
+const CLOCK_TOLERANCE: f64 = 1e-6;
 
-/// At least one value, by rising seconds. The first holds before its time, and the last after.
-/// Two at one time make a jump.
+/// The time samples of a value: at least one, by rising seconds. The first holds before its time,
+/// and the last after. Two at one time make a jump.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Samples<T>(Vec<(f64, T)>);
 
 impl Track {
+    /// A track that never moves.
     pub fn still(placement: Placement) -> Track {
         Track::default().then(Step::Matrix(Samples::steady(placement)))
     }
 
-    /// With one more step inside the others.
+    /// Adds a step inside the others. Steps that never change are merged into one matrix.
     pub fn then(mut self, step: Step) -> Track {
         if !step.is_still() {
             self.0.push(step);
@@ -73,7 +79,7 @@ impl Track {
         self
     }
 
-    /// With another track inside it.
+    /// Adds another track inside this one.
     pub fn around(self, inner: &Track) -> Track {
         inner.0.iter().cloned().fold(self, Track::then)
     }
@@ -113,11 +119,10 @@ impl Step {
             Step::Angles(order, angles) => {
                 let angles = angles.blended(seconds, DVec3::lerp);
                 let about = |axis: usize| DQuat::from_axis_angle(DVec3::AXES[axis], angles[axis]);
-                turned(
-                    order
-                        .iter()
-                        .fold(DQuat::IDENTITY, |turn, &axis| about(axis) * turn),
-                )
+                let turn = order
+                    .iter()
+                    .fold(DQuat::IDENTITY, |turn, &axis| about(axis) * turn);
+                turned(turn)
             }
             Step::Turn(turn) => turned(turn.blended(seconds, DQuat::slerp)),
             Step::Matrix(matrix) => {
@@ -228,7 +233,7 @@ impl<T: PartialEq> Samples<T> {
         Samples(vec![(0.0, value)])
     }
 
-    /// There are none without a value.
+    /// Sorts the samples, and keeps just one if all are equal. `None` if there are none.
     pub fn new(mut samples: Vec<(f64, T)>) -> Option<Samples<T>> {
         samples.sort_by(|(one, _), (other, _)| one.total_cmp(other));
         let (_, first) = samples.first()?;
@@ -254,7 +259,7 @@ impl<T: PartialEq> Samples<T> {
         &self.0[0].1
     }
 
-    /// With another value at each time.
+    /// The samples with each value replaced.
     pub fn map<U: PartialEq>(&self, mut make: impl FnMut(&T) -> U) -> Samples<U> {
         Samples(
             self.0
@@ -264,7 +269,7 @@ impl<T: PartialEq> Samples<T> {
         )
     }
 
-    /// The same, so many seconds later.
+    /// The samples so many seconds later.
     pub fn delayed(&self, seconds: f64) -> Samples<T>
     where
         T: Clone,
@@ -283,11 +288,12 @@ impl<T: PartialEq> Samples<T> {
         self.bracket(seconds).0
     }
 
-    /// The last value up to then and, between two samples, the next with the share of the way to it.
+    /// The last value up to then and, between two samples, the next with the share of the way to
+    /// it.
     pub fn bracket(&self, seconds: f64) -> (&T, Option<(&T, f64)>) {
         let next = self
             .0
-            .partition_point(|(time, _)| *time <= seconds + ROUNDING);
+            .partition_point(|(time, _)| *time <= seconds + CLOCK_TOLERANCE);
         let (start, from) = &self.0[next.saturating_sub(1)];
         let later = self.0.get(next).filter(|_| *start < seconds);
         (
@@ -312,7 +318,7 @@ impl Samples<bool> {
         self.0.iter().any(|(_, holds)| *holds)
     }
 
-    /// When both hold.
+    /// The samples that hold when both of these do.
     pub fn and(&self, other: &Samples<bool>) -> Samples<bool> {
         let changing = [self, other]
             .into_iter()

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::{Blank, ElementId, Geometry, LoadId, LoadTypeId, ThingId};
+use crate::{Blank, ElementId, Geometry, LoadId, LoadTypeId, ThingId};
 
-/// `==` and `Hash` are exact, for keys; the language's own `==` is [`Value::equals`].
+/// A value of a formula. Rust's `==` and `Hash` are exact, for keys; the language's `==` is
+/// [`Operator::Equal`](crate::Operator::Equal).
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub enum Value {
     Number(f64),
@@ -33,6 +34,7 @@ pub enum Value {
 // Attributes, `var`s and the cells of tables are all values, so their size is memory and speed.
 const _: () = assert!(size_of::<Value>() <= 24);
 
+/// A range of numbers: `start..end` or `start..=end`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Range {
     pub start: f64,
@@ -40,9 +42,10 @@ pub struct Range {
     pub inclusive: bool,
 }
 
+/// A set of named values, such as a row of a table.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Record {
-    /// Shared by the rows of a table.
+    /// The names of the fields, which the rows of a table share.
     pub names: Arc<[Arc<str>]>,
     pub values: Vec<Value>,
 }
@@ -60,6 +63,7 @@ impl Record {
 }
 
 impl Value {
+    /// A record with these names and values.
     pub fn record<N: Into<Arc<str>>>(fields: impl IntoIterator<Item = (N, Value)>) -> Value {
         let (names, values): (Vec<_>, _) = fields
             .into_iter()
@@ -78,10 +82,18 @@ impl Value {
         }
     }
 
+    pub fn element(&self) -> Option<ElementId> {
+        match *self {
+            Value::Element(element) => Some(element),
+            _ => None,
+        }
+    }
+
     pub fn is_true(&self) -> bool {
         matches!(self, Value::Bool(true))
     }
 
+    /// A field of a record.
     pub fn field(&self, name: &str) -> Option<&Value> {
         match self {
             Value::Record(record) => record.get(name),
@@ -98,7 +110,8 @@ impl Value {
         }
     }
 
-    /// Blank parts are all alike, so two rows that lack the same cell can be repeats.
+    /// The key of a compound value. Blank parts are all alike, so two rows that lack the same cell
+    /// can be repeats.
     #[cold]
     fn key_of_parts(&self) -> Value {
         match self {
@@ -117,7 +130,7 @@ impl Value {
     }
 
     /// Equality as a model means it: numbers go by [`nearly_equal`], and a blank equals nothing.
-    pub fn equals(&self, other: &Value) -> bool {
+    pub(crate) fn equals(&self, other: &Value) -> bool {
         match (self, other) {
             (Value::Number(a), Value::Number(b)) => nearly_equal(*a, *b),
             (Value::Vector(a), Value::Vector(b)) => {
@@ -146,13 +159,15 @@ impl Value {
 /// The share of their size by which two numbers may differ through rounding.
 const TOLERANCE: f64 = 1e-12;
 
-/// Whether both are whole and below 2⁵³. Such numbers are counts or codes, which no rounding has touched.
-pub fn are_exact(a: f64, b: f64) -> bool {
+/// Whether both are whole and below 2⁵³. Such numbers are counts or codes, which no rounding has
+/// touched.
+pub(crate) fn are_exact(a: f64, b: f64) -> bool {
     let is_exact = |x: f64| x.abs() < (1u64 << 53) as f64 && x == x as i64 as f64;
     is_exact(a) && is_exact(b)
 }
 
-/// Whole numbers compare exactly, and others within 10⁻¹² of their size.
+/// Equality that forgives rounding. Whole numbers compare exactly, and others within 10⁻¹² of their
+/// size.
 #[inline]
 pub fn nearly_equal(a: f64, b: f64) -> bool {
     a == b
@@ -163,8 +178,8 @@ pub fn nearly_equal(a: f64, b: f64) -> bool {
 
 /// The whole number that `x` misses only through rounding; or else `x`.
 ///
-/// For a long code, 10⁻¹² of its size is most of a unit. So the gap must also be tiny in itself, or no more than the
-/// last bits, and `floor(code / 10)` drops just the last digit.
+/// For a long code, 10⁻¹² of its size is most of a unit. So the gap must also be tiny in itself, or
+/// no more than the last bits, and `floor(code / 10)` drops just the last digit.
 pub fn snapped(x: f64) -> f64 {
     let whole = x.round();
     let widest_gap = (2.0 * f64::EPSILON * x.abs())
@@ -194,6 +209,7 @@ fn key_of_number(x: f64) -> f64 {
     }
 }
 
+/// The Euclidean distance between two points.
 pub fn distance(a: &[f64; 3], b: &[f64; 3]) -> f64 {
     a.iter()
         .zip(b)

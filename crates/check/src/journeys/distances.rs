@@ -1,4 +1,5 @@
-//! Elements that stand far from the paths that are to serve them, and nodes that stand on each other.
+//! Finds elements that stand far from the paths that are to serve them, and nodes that stand on
+//! each other.
 
 use std::collections::{HashMap, HashSet};
 
@@ -7,10 +8,11 @@ use diorama_base::source::Span;
 use diorama_base::units::{self, Dimension};
 use diorama_ir::{self as ir, ElementId};
 
-/// In metres. Vehicles and people go only as far as a node, so the rest of the way takes no time.
+/// The most metres from an element to its node. Vehicles and people go only as far as a node, so
+/// the rest of the way takes no time.
 const MAX_DISTANCE: f64 = 10.0;
-/// In metres.
-const SAME_PLACE: f64 = 1e-3;
+/// The metres within which two nodes count as being in one place.
+const TWIN_DISTANCE: f64 = 1e-3;
 
 /// Says how far an element is from the node that is taken for it, if that is too far.
 pub fn far_from_node(
@@ -18,7 +20,8 @@ pub fn far_from_node(
     element: ElementId,
     node: ElementId,
 ) -> Option<String> {
-    let [element, node] = [element, node].map(|id| &elements[id.index()]);
+    let element = &elements[element.index()];
+    let node = &elements[node.index()];
     let metres = ir::distance(element.at.as_ref()?, node.at.as_ref()?);
     let distance = units::show((metres * 10.0).round() / 10.0, Dimension::LENGTH);
     (ir::snapped(metres) > MAX_DISTANCE).then(|| {
@@ -29,7 +32,8 @@ pub fn far_from_node(
     })
 }
 
-/// `far` is what [`far_from_node`] says of one end of a route, and `field` names the node for that end.
+/// The message for an end of a route that is far from its node. `far` is what [`far_from_node`]
+/// says of it, and `field` names the node for that end.
 pub fn far_end(far: String, field: &str, carriage: ir::Carriage, span: Span) -> Diagnostic {
     let help = format!("lead a path to it, or name the node that is meant, as in `{field}: dock`");
     let diagnostic = if carriage.from == carriage.to {
@@ -46,7 +50,8 @@ pub fn far_end(far: String, field: &str, carriage: ir::Carriage, span: Span) -> 
     diagnostic.label(span, "").help(help)
 }
 
-/// Nodes in one place that no segment joins look like a junction, but are none. The later of two gets the warning.
+/// Nodes in one place that no segment joins look like a junction, but are none. The later of two
+/// gets the warning.
 pub fn unjoined_twins(elements: &[ir::Element], network: &ir::Network) -> Vec<Diagnostic> {
     let joined: HashSet<_> = network
         .segments
@@ -62,7 +67,7 @@ pub fn unjoined_twins(elements: &[ir::Element], network: &ir::Network) -> Vec<Di
     for (node, number) in network.nodes.iter().zip(0..) {
         let cell = node
             .at
-            .map(|coordinate| (coordinate / SAME_PLACE).floor() as i64);
+            .map(|coordinate| (coordinate / TWIN_DISTANCE).floor() as i64);
         let around = (0..27).map(|step: i64| {
             let offsets = [step % 3 - 1, step / 3 % 3 - 1, step / 9 - 1];
             [0, 1, 2].map(|axis| cell[axis].saturating_add(offsets[axis]))
@@ -71,12 +76,12 @@ pub fn unjoined_twins(elements: &[ir::Element], network: &ir::Network) -> Vec<Di
             .filter_map(|cell| cells.get(&cell))
             .flatten()
             .find(|other| {
-                ir::distance(&network.nodes[**other as usize].at, &node.at) <= SAME_PLACE
+                ir::distance(&network.nodes[**other as usize].at, &node.at) <= TWIN_DISTANCE
                     && !joined.contains(&(**other, number))
             });
         if let Some(twin) = twin {
-            let [twin, node] =
-                [&network.nodes[*twin as usize], node].map(|one| &elements[one.element.index()]);
+            let twin = &elements[network.nodes[*twin as usize].element.index()];
+            let node = &elements[node.element.index()];
             let message = format!(
                 "`{}` lies on `{}`, but no path joins them",
                 node.name, twin.name

@@ -1,10 +1,11 @@
-//! Journeys that vehicles and people could not make on the paths.
+//! Finds the journeys that vehicles and people could not make on the paths.
 
 mod distances;
 
 use std::collections::HashMap;
 
 use diorama_base::diagnostic::{Code, Diagnostic};
+use diorama_base::source::Span;
 use diorama_ir::{
     Carriage, ElementId, Expr, Fleet, Formula, Kind, Network, Resource, Route, Value,
 };
@@ -13,33 +14,37 @@ use petgraph::algo::{has_path_connecting, kosaraju_scc};
 use petgraph::graph::DiGraph;
 
 pub use self::distances::{far_end, far_from_node};
-use super::layout::Layout;
+use super::graph::FlowGraph;
 
-const JOIN: &str =
+/// The help for a node that cannot be reached.
+const JOIN_HELP: &str =
     "join the nodes with a `path`, and mind the direction of those that are `one_way`";
 
-pub fn impossible(layout: &Layout) -> Vec<Diagnostic> {
-    let network = Network::new(&layout.model.elements);
+/// Messages for the deliveries and walks that the paths do not allow.
+pub fn impossible_journeys(graph: &FlowGraph) -> Vec<Diagnostic> {
+    let network = Network::new(&graph.model.elements);
     if network.nodes.is_empty() {
         return Vec::new();
     }
-    let mut found = distances::unjoined_twins(&layout.model.elements, &network);
-    let mut map = Map::new(layout, network);
-    found.extend(
-        layout
-            .model
-            .routes
-            .iter()
-            .filter_map(|route| map.delivery(route)),
-    );
-    for (id, element) in layout.elements() {
-        let (needs, sites) = match &element.kind {
-            Kind::Station(station) => (vec![&station.needs, &station.setup_needs], vec![id]),
-            Kind::Breakdown(breakdown) => (vec![&breakdown.by], breakdown.of.clone()),
-            _ => continue,
+    let mut found = distances::unjoined_twins(&graph.model.elements, &network);
+    let mut connectivity = Connectivity::new(graph, network);
+    for route in &graph.model.routes {
+        found.extend(connectivity.check_delivery(route));
+    }
+    for (id, element) in graph.elements() {
+        let (needs, sites) = if let Kind::Station(station) = &element.kind {
+            (vec![&station.needs, &station.setup_needs], vec![id])
+        } else if let Kind::Breakdown(breakdown) = &element.kind {
+            (vec![&breakdown.by], breakdown.of.clone())
+        } else {
+            continue;
         };
         for resource in resources(needs.into_iter().flatten()) {
-            found.extend(sites.iter().filter_map(|site| map.walk(resource, *site)));
+            found.extend(
+                sites
+                    .iter()
+                    .filter_map(|site| connectivity.check_walk(resource, *site)),
+            );
         }
     }
     found
@@ -62,7 +67,9 @@ fn resources<'f>(formulas: impl Iterator<Item = &'f Formula>) -> IndexSet<Elemen
     let mut named = IndexSet::new();
     while let Some(value) = values.pop() {
         match value {
-            Value::Element(element) => named.extend([*element]),
+            Value::Element(element) => {
+                named.insert(*element);
+            }
             Value::Any(elements) => named.extend(elements.iter().copied()),
             Value::List(members) => values.extend(members.iter()),
             _ => {}
@@ -71,63 +78,65 @@ fn resources<'f>(formulas: impl Iterator<Item = &'f Formula>) -> IndexSet<Elemen
     named
 }
 
-struct Map<'l, 'm> {
-    layout: &'l Layout<'m>,
+/// Which nodes of the path network can be reached from which. It searches the graph of strongly
+/// connected components, which is most often a single one.
+struct Connectivity<'l, 'm> {
+    graph: &'l FlowGraph<'m>,
     network: Network,
-    /// For each node, its district: those nodes that can all be reached from each other.
-    districts: Vec<u32>,
-    between_districts: DiGraph<(), ()>,
-    answers: HashMap<(u32, u32), bool>,
-    /// For each fleet, one home in each district that has any.
+    /// For each node, its component: the nodes that can all be reached from each other.
+    components: Vec<u32>,
+    /// The graph with one vertex for each component.
+    condensation: DiGraph<(), ()>,
+    /// Whether there is a way, for the pairs of components that have been asked about.
+    path_cache: HashMap<(u32, u32), bool>,
+    /// For each fleet, one home in each component that has any.
     homes: HashMap<ElementId, Vec<ElementId>>,
 }
 
-impl<'l, 'm> Map<'l, 'm> {
-    fn new(layout: &'l Layout<'m>, network: Network) -> Map<'l, 'm> {
-        let mut steps: Vec<_> = (0..network.nodes.len() as u32)
+impl<'l, 'm> Connectivity<'l, 'm> {
+    fn new(graph: &'l FlowGraph<'m>, network: Network) -> Connectivity<'l, 'm> {
+        // A loop at each node keeps those that no path touches in the graph.
+        let mut edges: Vec<_> = (0..network.nodes.len() as u32)
             .map(|node| (node, node))
             .collect();
         for segment in &network.segments {
             let [start, end] = segment.ends;
-            let is_one_way = matches!(layout.kind(segment.path), Kind::Path(path) if path.one_way);
-            steps.extend(
-                [(start, end)]
-                    .into_iter()
-                    .chain((!is_one_way).then_some((end, start))),
-            );
-        }
-        let mut districts = vec![0; network.nodes.len()];
-        for (members, district) in kosaraju_scc(&DiGraph::<(), ()>::from_edges(&steps))
-            .into_iter()
-            .zip(0..)
-        {
-            for node in members {
-                districts[node.index()] = district;
+            let is_one_way = matches!(graph.kind(segment.path), Kind::Path(path) if path.one_way);
+            edges.push((start, end));
+            if !is_one_way {
+                edges.push((end, start));
             }
         }
-        let borders = steps
+        let mut components = vec![0; network.nodes.len()];
+        let groups = kosaraju_scc(&DiGraph::<(), ()>::from_edges(&edges));
+        for (members, component) in groups.into_iter().zip(0..) {
+            for node in members {
+                components[node.index()] = component;
+            }
+        }
+        let links = edges
             .iter()
-            .map(|(start, end)| (districts[*start as usize], districts[*end as usize]));
-        let between_districts = DiGraph::from_edges(borders.collect::<IndexSet<_>>());
-        Map {
-            layout,
+            .map(|(start, end)| (components[*start as usize], components[*end as usize]));
+        let condensation = DiGraph::from_edges(links.collect::<IndexSet<_>>());
+        Connectivity {
+            graph,
             network,
-            districts,
-            between_districts,
-            answers: HashMap::new(),
+            components,
+            condensation,
+            path_cache: HashMap::new(),
             homes: HashMap::new(),
         }
     }
 
-    fn district(&self, node: ElementId) -> u32 {
-        self.districts[self.network.number(node) as usize]
+    fn component(&self, node: ElementId) -> u32 {
+        self.components[self.network.number(node) as usize]
     }
 
-    fn leads(&mut self, from: ElementId, to: ElementId) -> bool {
-        let from = self.district(from);
-        let to = self.district(to);
-        let search = || has_path_connecting(&self.between_districts, from.into(), to.into(), None);
-        from == to || *self.answers.entry((from, to)).or_insert_with(search)
+    fn has_path(&mut self, from: ElementId, to: ElementId) -> bool {
+        let from = self.component(from);
+        let to = self.component(to);
+        let search = || has_path_connecting(&self.condensation, from.into(), to.into(), None);
+        from == to || *self.path_cache.entry((from, to)).or_insert_with(search)
     }
 
     fn homes(&mut self, id: ElementId, fleet: &Fleet) -> Vec<ElementId> {
@@ -137,80 +146,74 @@ impl<'l, 'm> Map<'l, 'm> {
                 .homes
                 .iter()
                 .copied()
-                .filter(|home| seen.insert(self.district(*home)))
+                .filter(|home| seen.insert(self.component(*home)))
                 .collect();
             self.homes.insert(id, homes);
         }
         self.homes[&id].clone()
     }
 
-    fn delivery(&mut self, route: &Route) -> Option<Diagnostic> {
+    /// The error if a fleet cannot make some leg of a route's transport.
+    fn check_delivery(&mut self, route: &Route) -> Option<Diagnostic> {
         let Carriage { by, from, to } = route
             .carriage
-            .filter(|carriage| !self.layout.is_flawed(carriage.by))?;
-        let layout = self.layout;
-        let Kind::Vehicle(fleet) = layout.kind(by) else {
+            .filter(|carriage| !self.graph.is_flawed(carriage.by))?;
+        let graph = self.graph;
+        let Kind::Vehicle(fleet) = graph.kind(by) else {
             return None;
         };
-        let name = |id: ElementId| &layout.element(id).name;
+        let name = |id: ElementId| &graph.element(id).name;
         let homes = self.homes(by, fleet);
         let charger = fleet
             .battery
             .as_ref()
             .and_then(|battery| Some(battery.charging.as_ref()?.charger));
-        let (start, end, purpose, span) = if !self.leads(from, to) {
-            (
-                from,
-                to,
-                format!("to take loads to `{}`", name(route.to)),
-                route.span,
-            )
-        } else if !homes.iter().any(|home| self.leads(*home, from)) {
-            (
-                *homes.first()?,
-                from,
-                format!("to fetch loads from `{}`", name(route.from)),
-                route.span,
-            )
-        } else if let Some(charger) = charger.filter(|charger| !self.leads(to, *charger)) {
-            (
-                to,
-                charger,
-                "to reach its charger".into(),
-                layout.element(by).span,
-            )
-        } else if fleet.returns && !homes.iter().any(|home| self.leads(to, *home)) {
-            (
-                to,
-                *homes.first()?,
-                "to return home".into(),
-                layout.element(by).span,
-            )
-        } else {
-            return None;
-        };
-        let vehicle = name(by);
-        let start = name(start);
-        let end = name(end);
-        let message = format!("`{vehicle}` cannot get from `{start}` to `{end}` {purpose}");
-        Some(
+        let cannot_get = |start: ElementId, end: ElementId, purpose: &str, span: Span| {
+            let vehicle = name(by);
+            let start = name(start);
+            let end = name(end);
+            let message = format!("`{vehicle}` cannot get from `{start}` to `{end}` {purpose}");
             Diagnostic::error(Code::Unreachable, message)
                 .label(span, format!("`{end}` cannot be reached"))
-                .help(JOIN),
-        )
+                .help(JOIN_HELP)
+        };
+        let fleet_span = graph.element(by).span;
+        if !self.has_path(from, to) {
+            let purpose = format!("to take loads to `{}`", name(route.to));
+            return Some(cannot_get(from, to, &purpose, route.span));
+        }
+        if !homes.iter().any(|home| self.has_path(*home, from)) {
+            let purpose = format!("to fetch loads from `{}`", name(route.from));
+            return Some(cannot_get(*homes.first()?, from, &purpose, route.span));
+        }
+        if let Some(charger) = charger
+            && !self.has_path(to, charger)
+        {
+            return Some(cannot_get(to, charger, "to reach its charger", fleet_span));
+        }
+        if fleet.returns && !homes.iter().any(|home| self.has_path(to, *home)) {
+            return Some(cannot_get(
+                to,
+                *homes.first()?,
+                "to return home",
+                fleet_span,
+            ));
+        }
+        None
     }
 
-    fn walk(&mut self, resource: ElementId, site: ElementId) -> Option<Diagnostic> {
+    /// The message if a resource that walks cannot get to `site`, or only to a node far from it.
+    fn check_walk(&mut self, resource: ElementId, site: ElementId) -> Option<Diagnostic> {
         let Kind::Resource(Resource {
             walk: Some(walk), ..
-        }) = self.layout.kind(resource)
+        }) = self.graph.kind(resource)
         else {
             return None;
         };
-        let walker = self.layout.element(resource);
-        let work = self.layout.element(site);
-        if self.layout.is_flawed(resource)
-            || self.layout.is_flawed(site)
+        let walker = self.graph.element(resource);
+        let work = self.graph.element(site);
+        if self.graph.is_flawed(resource)
+            || self.graph.is_flawed(site)
             || matches!(work.kind, Kind::Vehicle(_))
         {
             return None;
@@ -230,19 +233,20 @@ impl<'l, 'm> Map<'l, 'm> {
             return Some(error);
         };
         let node = self.network.nearest(&at)?;
-        let [home, goal] = [walk.home, node].map(|node| &self.layout.element(node).name);
+        let home = &self.graph.element(walk.home).name;
+        let goal = &self.graph.element(node).name;
         let message = format!(
             "`{}` cannot get from `{home}` to `{goal}` to work at `{}`",
             walker.name, work.name
         );
         let error = Diagnostic::error(Code::Unreachable, message)
             .label(work.span, format!("`{goal}` cannot be reached"));
-        if !self.leads(walk.home, node) {
-            return Some(error.help(JOIN));
+        if !self.has_path(walk.home, node) {
+            return Some(error.help(JOIN_HELP));
         }
         let message = format!(
             "{}, and `{}` walks no further",
-            far_from_node(&self.layout.model.elements, site, node)?,
+            far_from_node(&self.graph.model.elements, site, node)?,
             walker.name
         );
         Some(

@@ -4,40 +4,39 @@ use diorama_ir::{
     AttributeDraw, Expr, Formula, LoadId, LoadTypeId, Source, Timing, Value, WhenBlocked,
 };
 
-use super::flow::{Flow, Traffic};
+use super::solver::{Flow, Traffic};
 use crate::estimate::{Estimate, Profile};
 
-/// Past this many classes of a type, further attributes no longer split it.
+/// The most classes of one type. Past this, further attributes no longer split it.
 const MAX_CLASSES: usize = 64;
 
-/// Stands for the rate of a saturated source: more loads a second than a clock of nanoseconds can tell apart.
-pub const PLENTY: f64 = 1e12;
+/// The stand-in for the rate of a saturated source: more loads a second than a clock of nanoseconds
+/// can tell apart.
+pub const SATURATED_RATE: f64 = 1e12;
 
 impl Traffic<'_, '_> {
-    pub(super) fn created(&mut self, source: &Source, is_never_blocked: bool) -> Option<Flow> {
+    /// The flow that a source creates, if it is steady and known.
+    pub(super) fn source_flow(&mut self, source: &Source, is_never_blocked: bool) -> Option<Flow> {
         if source.limit.is_some() {
             return None;
         }
         let is_steady = source.when_blocked == WhenBlocked::Queue || is_never_blocked;
         let arrivals = match &source.timing {
-            Timing::Saturated if source.shift.is_none() => PLENTY,
+            Timing::Saturated if source.shift.is_none() => SATURATED_RATE,
             Timing::Every { gap, .. } if is_steady => {
                 1.0 / self.estimator.mean(gap, None).filter(|gap| *gap > 0.0)?
             }
-            Timing::Rate(rate) if is_steady => self.mean_over_time(rate)?,
+            Timing::Rate(rate) if is_steady => self.time_average(rate)?,
             _ => return None,
         };
         let batch = source
             .batch
             .as_ref()
             .map_or(Some(1.0), |batch| self.estimator.mean(batch, None))?;
-        let rate = arrivals * batch * self.share_on(source.shift);
+        let rate = arrivals * batch * self.shift_share(source.shift);
         let mut flow = Flow::new();
-        for (load_type, share) in self
-            .estimator
-            .estimate(&source.load.node, None)?
-            .outcomes()?
-        {
+        let load_types = self.estimator.estimate(&source.load.node, None)?;
+        for (load_type, share) in load_types.outcomes()? {
             let Value::LoadType(load_type) = load_type else {
                 return None;
             };
@@ -49,8 +48,8 @@ impl Traffic<'_, '_> {
         Some(flow)
     }
 
-    /// The mean of a constant, or of steps that repeat.
-    pub(super) fn mean_over_time(&mut self, formula: &Formula) -> Option<f64> {
+    /// The mean over time of a constant, or of steps that repeat.
+    pub(super) fn time_average(&mut self, formula: &Formula) -> Option<f64> {
         let Expr::Steps(steps) = &*formula.node else {
             return self.estimator.mean(formula, None);
         };
@@ -70,20 +69,19 @@ impl Traffic<'_, '_> {
             .sum()
     }
 
-    /// Keeping the attributes apart keeps two conditions that read the same one in step.
+    /// The classes that a source's loads of one type fall into, with their shares. Keeping the
+    /// attributes apart keeps two conditions that read the same one in step.
     fn classes_of(&mut self, load_type: LoadTypeId, source: &Source) -> Vec<(LoadId, f64)> {
         let is_as_declared = source.attributes.is_empty();
         if let Some(classes) = self.classes.get(&load_type).filter(|_| is_as_declared) {
             return classes.clone();
         }
-        let mut classes = vec![(
-            self.estimator.add(Profile {
-                load_type,
-                attributes: Vec::new(),
-            }),
-            1.0,
-        )];
-        let draws = self.layout.model.load_types[load_type.index()].draws(&source.attributes);
+        let bare = Profile {
+            load_type,
+            attributes: Vec::new(),
+        };
+        let mut classes = vec![(self.estimator.add(bare), 1.0)];
+        let draws = self.graph.model.load_types[load_type.index()].draws(&source.attributes);
         for AttributeDraw {
             attribute, formula, ..
         } in draws

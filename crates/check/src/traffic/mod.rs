@@ -1,33 +1,36 @@
-//! How much work each element is offered in the long run, from the means alone.
+//! Finds how much work each element is offered in the long run, by the traffic equations of a
+//! queueing network, which need the means alone.
 //!
-//! Loads are followed in classes of one type and, where there are few combinations, of the same attributes. Whatever
-//! depends on the state of the run, such as the flow behind a gate with a `when`, is unknown, and so is all behind it.
+//! Loads are followed in classes of one type and, where there are few combinations, of the same
+//! attributes. Whatever depends on the state of the run, such as the flow behind a gate with a
+//! `when`, is unknown, and so is all behind it.
 
 mod arrivals;
-mod circle;
-mod flow;
+mod equations;
 mod shares;
+mod solver;
 mod work;
 
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::units::{self, Dimension};
 use diorama_ir::{Kind, Model};
 
-use self::flow::Traffic;
-use super::layout::Layout;
+use self::solver::Traffic;
+use super::graph::FlowGraph;
 
-/// The work that an element is offered.
+/// The work that an element is offered: its traffic intensity ρ.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct OfferedLoad {
-    /// Of what it can do: at 1 or more it cannot keep up.
+    /// The work as a share of what it can do. At 1 or more it cannot keep up.
     pub share: f64,
-    /// Something that cannot be known, such as the number of setups, adds to it.
+    /// Whether something that cannot be known, such as the number of setups, adds to it.
     pub is_lower_bound: bool,
 }
 
-/// For each element, its offered load if that can be known. Stations, belts, resources and fleets have one.
+/// For each element, its offered load if that can be known. Stations, belts, resources and fleets
+/// have one.
 pub fn offered_loads(model: &Model) -> Vec<Option<OfferedLoad>> {
-    Traffic::solve(&Layout::new(model, &[]))
+    Traffic::solve(&FlowGraph::new(model, &[]))
         .into_iter()
         .map(|demand| demand.map(|demand| demand.load))
         .collect()
@@ -40,9 +43,10 @@ struct Demand {
     rate: f64,
 }
 
-/// A flow is only known where no load is ever turned away, so the queue before an overloaded element has no limit.
-pub(super) fn overloads(layout: &Layout) -> Vec<Diagnostic> {
-    let demands = layout.model.elements.iter().zip(Traffic::solve(layout));
+/// Warnings for the elements that cannot keep up. A flow is only known where no load is ever turned
+/// away, so the queue before such an element has no limit.
+pub(super) fn overloads(graph: &FlowGraph) -> Vec<Diagnostic> {
+    let demands = graph.model.elements.iter().zip(Traffic::solve(graph));
     let report = demands.filter_map(|(element, demand)| {
         let Demand { load, rate } = demand.filter(|demand| demand.load.share >= 1.0 - 1e-9)?;
         let at_least = if load.is_lower_bound { "at least " } else { "" };
@@ -52,13 +56,8 @@ pub(super) fn overloads(layout: &Layout) -> Vec<Diagnostic> {
             (load.share * 100.0).round()
         );
         let per_time = |rate: f64| units::show(rate, Dimension::RATE);
-        let remedy = match element.kind {
-            Kind::Belt(_) => "raise its `speed` or shorten its pitch",
-            Kind::Resource(_) => "raise its `count` or shorten the work that needs it",
-            Kind::Vehicle(_) => "raise its `count` or `speed`",
-            _ => "add `servers` or shorten its `time`",
-        };
-        let outlook = if load.share > 1.0 + 1e-9 {
+        let remedy = remedy(&element.kind);
+        let prospect = if load.share > 1.0 + 1e-9 {
             "grows without end"
         } else {
             "never recovers from a delay"
@@ -74,9 +73,22 @@ pub(super) fn overloads(layout: &Layout) -> Vec<Diagnostic> {
                 ),
             )
             .help(format!(
-                "the queue before it {outlook}; {remedy}, or send it fewer loads"
+                "the queue before it {prospect}; {remedy}, or send it fewer loads"
             ));
         Some(warning)
     });
     report.collect()
+}
+
+/// What to try for an overloaded belt, resource, fleet or station. No other kind has a [`Demand`].
+fn remedy(kind: &Kind) -> &'static str {
+    if let Kind::Belt(_) = kind {
+        "raise its `speed` or shorten its pitch"
+    } else if let Kind::Resource(_) = kind {
+        "raise its `count` or shorten the work that needs it"
+    } else if let Kind::Vehicle(_) = kind {
+        "raise its `count` or `speed`"
+    } else {
+        "add `servers` or shorten its `time`"
+    }
 }

@@ -5,29 +5,32 @@ use diorama_ir::{
 };
 
 use super::OfferedLoad;
-use super::flow::Traffic;
+use super::solver::Traffic;
 use crate::belts::pitch;
 
 impl Traffic<'_, '_> {
     /// What one load a second of this class would offer to a station or belt.
     pub(super) fn work(&mut self, id: ElementId, class: LoadId) -> Option<OfferedLoad> {
-        match self.layout.kind(id) {
-            Kind::Station(station) => self.station_work(id, station, class),
-            Kind::Belt(belt) => self.belt_work(id, belt, class),
-            _ => None,
+        let kind = self.graph.kind(id);
+        if let Kind::Station(station) = kind {
+            self.station_work(id, station, class)
+        } else if let Kind::Belt(belt) = kind {
+            self.belt_work(id, belt, class)
+        } else {
+            None
         }
     }
 
-    pub(super) fn share_on(&self, shift: Option<ElementId>) -> f64 {
-        let Some(Kind::Shift(shift)) = shift.map(|shift| self.layout.kind(shift)) else {
+    /// The share of the time that a shift is on. With no shift, it is 1.
+    pub(super) fn shift_share(&self, shift: Option<ElementId>) -> f64 {
+        let Some(Kind::Shift(shift)) = shift.map(|shift| self.graph.kind(shift)) else {
             return 1.0;
         };
-        shift
+        let periods = shift
             .hours
             .iter()
-            .map(|(start, end)| (*end - *start).seconds())
-            .sum::<f64>()
-            / shift.repeat.seconds()
+            .map(|(start, end)| (*end - *start).seconds());
+        periods.sum::<f64>() / shift.repeat.seconds()
     }
 
     /// The resources that a station surely needs for a load of this class, and for how long.
@@ -52,19 +55,19 @@ impl Traffic<'_, '_> {
     }
 
     /// The least share of a fleet that one load a second takes up.
-    pub(super) fn least_delivery(&mut self, carriage: Carriage, class: LoadId) -> Option<f64> {
-        let Kind::Vehicle(fleet) = self.layout.kind(carriage.by) else {
+    pub(super) fn min_fleet_share(&mut self, carriage: Carriage, class: LoadId) -> Option<f64> {
+        let Kind::Vehicle(fleet) = self.graph.kind(carriage.by) else {
             return None;
         };
         let metres = distance(
-            &self.layout.element(carriage.from).at?,
-            &self.layout.element(carriage.to).at?,
+            &self.graph.element(carriage.from).at?,
+            &self.graph.element(carriage.to).at?,
         );
         let handling = [&fleet.load_time, &fleet.unload_time]
             .map(|time| self.estimator.mean(time, Some(class)));
         let time = metres / fleet.speed / f64::from(fleet.capacity)
             + handling.into_iter().flatten().sum::<f64>();
-        Some(time / (fleet.homes.len() as f64 * self.share_on(fleet.shift)))
+        Some(time / (fleet.homes.len() as f64 * self.shift_share(fleet.shift)))
             .filter(|share| share.is_finite())
     }
 
@@ -75,27 +78,28 @@ impl Traffic<'_, '_> {
         class: LoadId,
     ) -> Option<OfferedLoad> {
         let time = self.estimator.mean(&station.time, Some(class))?.max(0.0);
-        let mut share_on = self.share_on(station.shift);
-        if let Some(Kind::Shift(shift)) = station.shift.map(|shift| self.layout.kind(shift))
+        let mut shift_share = self.shift_share(station.shift);
+        if let Some(Kind::Shift(shift)) = station.shift.map(|shift| self.graph.kind(shift))
             && shift.ending == ShiftEnd::Finish
         {
             // On average, half a job is left when a stretch of the shift ends.
-            let is_overnight =
-                |(first, last): (&(_, _), &(_, _))| first.0 == Time::ZERO && last.1 == shift.repeat;
-            let ends = shift.hours.len()
-                - usize::from(
-                    shift
-                        .hours
-                        .first()
-                        .zip(shift.hours.last())
-                        .is_some_and(is_overnight),
-                );
-            share_on = (share_on + ends as f64 * time / 2.0 / shift.repeat.seconds()).min(1.0);
+            let starts_at_zero = shift
+                .hours
+                .first()
+                .is_some_and(|&(start, _)| start == Time::ZERO);
+            let ends_at_repeat = shift
+                .hours
+                .last()
+                .is_some_and(|&(_, end)| end == shift.repeat);
+            let is_overnight = starts_at_zero && ends_at_repeat;
+            let ends = shift.hours.len() - usize::from(is_overnight);
+            shift_share =
+                (shift_share + ends as f64 * time / 2.0 / shift.repeat.seconds()).min(1.0);
         }
         let mut work = self.with_repairs(
             id,
             time / f64::from(station.batch),
-            share_on * f64::from(station.servers),
+            shift_share * f64::from(station.servers),
         )?;
         work.is_lower_bound |= station.setup.is_some();
         Some(work)
@@ -103,9 +107,9 @@ impl Traffic<'_, '_> {
 
     fn belt_work(&mut self, id: ElementId, belt: &Belt, class: LoadId) -> Option<OfferedLoad> {
         // Loads that get on or off along the way share less than the whole belt.
-        let joins = self.layout.incoming(id).len() > 1
+        let joins = self.graph.incoming(id).len() > 1
             && self
-                .layout
+                .graph
                 .incoming(id)
                 .iter()
                 .any(|route| route.joins_at.is_some());
@@ -113,20 +117,21 @@ impl Traffic<'_, '_> {
             return None;
         }
         let load_type =
-            &self.layout.model.load_types[self.estimator.profile(class).load_type.index()];
-        let time = pitch(belt, load_type).metres() / self.mean_over_time(&belt.speed)?;
-        let mut work = self.with_repairs(id, time, self.share_on(belt.shift))?;
+            &self.graph.model.load_types[self.estimator.profile(class).load_type.index()];
+        let time = pitch(belt, load_type).metres() / self.time_average(&belt.speed)?;
+        let mut work = self.with_repairs(id, time, self.shift_share(belt.shift))?;
         work.is_lower_bound |= belt.running.is_some();
         Some(work)
     }
 
-    /// The share of `capacity` that `time` a second takes up, with the repairs that an element needs when kept busy.
+    /// The share of `capacity` that `time` a second takes up, with the repairs that an element
+    /// needs when kept busy.
     fn with_repairs(&mut self, id: ElementId, time: f64, capacity: f64) -> Option<OfferedLoad> {
         let mut repairs = 0.0;
         let mut share_up = 1.0;
         let mut is_lower_bound = false;
         for breakdown in self
-            .layout
+            .graph
             .breakdowns(id)
             .iter()
             .filter(|breakdown| breakdown.limit.is_none())

@@ -10,16 +10,17 @@ use serde::Serialize;
 
 use crate::{Fault, Value, misfit};
 
-/// The arguments are those of the language's function. One that is left out and has no default is `false`.
+/// The rule of a constraint. The arguments are those of the language's function; one that is left
+/// out and has no default is `false`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub enum ConstraintRule {
     LookAt,
-    /// The source, and whether it copies `at`, `turn` and `scale`.
+    /// Its arguments are the source, and whether it copies `at`, `turn` and `scale`.
     CopyOf,
     Limit,
     ChildOf,
     Follow,
-    /// A list of placed shapes, and `orient`.
+    /// Its arguments are a list of placed shapes, and `orient`.
     OnSurface,
     Reach,
 }
@@ -27,13 +28,15 @@ pub enum ConstraintRule {
 use ConstraintRule::{ChildOf, CopyOf, Follow, Limit, LookAt, OnSurface, Reach};
 
 impl ConstraintRule {
+    /// Every rule, in the order of its discriminant.
     const ALL: [ConstraintRule; 7] = [LookAt, CopyOf, Limit, ChildOf, Follow, OnSurface, Reach];
 
+    /// Checks the arguments, and encodes the rule as a value.
     pub(super) fn apply(self, arguments: &[Value]) -> Result<Value, Fault> {
         let is_crossed = |min: Option<DVec3>, max: Option<DVec3>| {
             min.zip(max).is_some_and(|(a, b)| a.cmpgt(b).any())
         };
-        let is_endless = |point: &Value| point.point().is_some_and(|point| !point.is_finite());
+        let is_infinite = |point: &Value| point.point().is_some_and(|point| !point.is_finite());
         let objection = match (self, arguments) {
             (LookAt, [_, axis]) if axis.point().and_then(DVec3::try_normalize).is_none() => {
                 "an `axis` of length 0 has no direction"
@@ -47,20 +50,20 @@ impl ConstraintRule {
             (Follow, [_, Value::Number(share), _]) if !share.is_finite() => {
                 "the `share` of `follow` is not finite"
             }
-            (LookAt | Reach, points) if points.iter().any(is_endless) => "this point is not finite",
+            (LookAt | Reach, points) if points.iter().any(is_infinite) => {
+                "this point is not finite"
+            }
             _ => {
+                let tag = Value::Number(f64::from(self as u8));
                 return Ok(Value::List(
-                    [Value::Number(f64::from(self as u8))]
-                        .iter()
-                        .chain(arguments)
-                        .cloned()
-                        .collect(),
+                    [tag].iter().chain(arguments).cloned().collect(),
                 ));
             }
         };
         Err(objection.into())
     }
 
+    /// Decodes what [`ConstraintRule::apply`] made.
     fn of(value: &Value) -> Result<(ConstraintRule, &[Value]), Fault> {
         let Value::List(parts) = value else {
             return Err("this rule lacks a value".into());
@@ -68,16 +71,15 @@ impl ConstraintRule {
         let [Value::Number(number), arguments @ ..] = &parts[..] else {
             return Err(misfit());
         };
-        Ok((
-            *ConstraintRule::ALL
-                .get(*number as usize)
-                .ok_or_else(misfit)?,
-            arguments,
-        ))
+        let rule = ConstraintRule::ALL
+            .get(*number as usize)
+            .ok_or_else(misfit)?;
+        Ok((*rule, arguments))
     }
 }
 
-/// One angle limits the turn about Z alone.
+/// A limit on three angles. One angle limits the turn about Z alone, and the others are infinite on
+/// this `side`.
 fn turn_limit(limit: &Value, side: f64) -> Option<DVec3> {
     limit.point().or(limit
         .number()
@@ -96,7 +98,7 @@ pub fn goal(rule: &Value, frame: &Placement) -> Result<Option<Goal>, Fault> {
     }))
 }
 
-/// A placement in the world, after a rule.
+/// A placement in the world after a rule has moved it, by the share `influence` of the way.
 pub fn constrain(world: Placement, rule: &Value, influence: f64) -> Result<Placement, Fault> {
     let placed = |thing: &Value| {
         thing
@@ -104,28 +106,27 @@ pub fn constrain(world: Placement, rule: &Value, influence: f64) -> Result<Place
             .map(|(placement, _)| placement)
             .ok_or_else(misfit)
     };
-    let own = Parts::of(&world);
+    let own = Decomposed::of(&world);
     let mut new = own;
     match ConstraintRule::of(rule)? {
         (LookAt, [target, axis]) => {
-            let (target, axis) = target.point().zip(axis.point()).ok_or_else(misfit)?;
+            let target = target.point().ok_or_else(misfit)?;
+            let axis = axis.point().ok_or_else(misfit)?;
             if let Some(way) = (target - own.at).try_normalize() {
                 new.turn = turn_toward(way) * turn_toward(own.stretch * axis).conjugate();
             }
         }
         (CopyOf, [source, at, turn, scale]) => {
-            let source = Parts::of(&placed(source)?);
-            new.at = if at.is_true() { source.at } else { own.at };
-            new.turn = if turn.is_true() {
-                source.turn
-            } else {
-                own.turn
-            };
-            new.stretch = if scale.is_true() {
-                source.stretch
-            } else {
-                own.stretch
-            };
+            let source = Decomposed::of(&placed(source)?);
+            if at.is_true() {
+                new.at = source.at;
+            }
+            if turn.is_true() {
+                new.turn = source.turn;
+            }
+            if scale.is_true() {
+                new.stretch = source.stretch;
+            }
         }
         (Limit, [min, max, min_turn, max_turn]) => {
             new.at = own.at.max(min.point().unwrap_or(own.at));
@@ -136,21 +137,17 @@ pub fn constrain(world: Placement, rule: &Value, influence: f64) -> Result<Place
             let limited = DVec3::from(
                 [0, 1, 2].map(|axis| limit_angle(angles[axis], least[axis], most[axis])),
             );
-            new.turn = if limited == angles {
-                own.turn
-            } else {
-                turn_of_angles(limited)
-            };
+            if limited != angles {
+                new.turn = turn_of_angles(limited);
+            }
         }
-        (ChildOf, [parent]) => new = Parts::of(&(placed(parent)? * world)),
+        (ChildOf, [parent]) => new = Decomposed::of(&(placed(parent)? * world)),
         (Follow, [curve, Value::Number(share), orient]) => {
             let heading = curve.curve().ok_or_else(misfit)?.along(*share);
             new.at = heading.position;
-            new.turn = if orient.is_true() {
-                turn_toward(heading.direction)
-            } else {
-                own.turn
-            };
+            if orient.is_true() {
+                new.turn = turn_toward(heading.direction);
+            }
         }
         (OnSurface, [Value::List(surfaces), orient]) => {
             let up = own.turn * DVec3::Z;
@@ -159,14 +156,13 @@ pub fn constrain(world: Placement, rule: &Value, influence: f64) -> Result<Place
                 let spot = shape?.closest(&placement, own.at)?;
                 // A sheet has no outside, so a thing stays the same way up on either side of it.
                 let is_sheet = matches!(**shape?, Shape::Mesh(_)) && shape?.volume() == 0.0;
-                Some((
-                    spot.position,
-                    if is_sheet && spot.normal.dot(up) < 0.0 {
-                        -spot.normal
-                    } else {
-                        spot.normal
-                    },
-                ))
+                let is_underside = is_sheet && spot.normal.dot(up) < 0.0;
+                let normal = if is_underside {
+                    -spot.normal
+                } else {
+                    spot.normal
+                };
+                Some((spot.position, normal))
             });
             let nearest =
                 spots.min_by(|a, b| a.0.distance(own.at).total_cmp(&b.0.distance(own.at)));
@@ -187,7 +183,7 @@ pub fn constrain(world: Placement, rule: &Value, influence: f64) -> Result<Place
     }
 }
 
-/// Between two limits, an angle goes to the one that is nearer round the circle.
+/// Clamps an angle. Outside two limits, it goes to the one that is nearer round the circle.
 fn limit_angle(angle: f64, least: f64, most: f64) -> f64 {
     if !(least.is_finite() && most.is_finite()) {
         return angle.max(least).min(most);
@@ -200,28 +196,29 @@ fn limit_angle(angle: f64, least: f64, most: f64) -> f64 {
     }
 }
 
-/// A placement taken apart, with nothing lost.
+/// A placement split into position, rotation and the rest, with nothing lost.
 #[derive(Clone, Copy)]
-struct Parts {
+struct Decomposed {
     at: DVec3,
     turn: DQuat,
     /// Its scale, and the shear that an unevenly scaled parent gives it.
     stretch: DMat3,
 }
 
-impl Parts {
-    fn of(placement: &Placement) -> Parts {
+impl Decomposed {
+    fn of(placement: &Placement) -> Decomposed {
         // A mirror is taken to lie along Y, so that the turn has the thing's `forward` and `up`.
         let turn = placement.pose().turn
             * DQuat::from_rotation_x(if placement.mirrors() { PI } else { 0.0 });
-        Parts {
+        Decomposed {
             at: placement.position(),
             turn,
             stretch: axes(turn).transpose() * placement.0.matrix3,
         }
     }
 
-    fn blend(self, to: Parts, share: f64) -> Placement {
+    /// The placement a share of the way to another, with the rotation by slerp.
+    fn blend(self, to: Decomposed, share: f64) -> Placement {
         if share >= 1.0 {
             return Placement(DAffine3::from_mat3_translation(
                 axes(to.turn) * to.stretch,
@@ -237,6 +234,7 @@ impl Parts {
     }
 }
 
+/// The matrix of a rotation.
 fn axes(turn: DQuat) -> DMat3 {
     Placement::new(DVec3::ZERO, turn, DVec3::ONE).0.matrix3
 }

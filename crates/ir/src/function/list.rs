@@ -9,23 +9,24 @@ use serde::Serialize;
 use super::{Function, MAX_LIST, Math};
 use crate::{Fault, Operator, Record, Value, misfit, snapped};
 
+/// A function of lists. Those that sum up or sort a list skip its blanks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub enum ListFunction {
-    /// `list[place]`
+    /// `list[index]`
     Index,
-    /// The list with another value at a place.
+    /// The list with another value at an index.
     Replace,
     /// The whole numbers of a range.
     Members,
     Len,
-    /// Of a list, beginning with a zero of the right shape.
+    /// The sum of a list. The second argument is a zero of the right shape.
     Sum,
     Mean,
     Least,
     Greatest,
     Sort,
     Unique,
-    /// Of lists, or of texts.
+    /// Lists or texts, joined end to end.
     Concat,
     Flatten,
     Linspace,
@@ -52,26 +53,26 @@ impl ListFunction {
             (Len, [List(members)]) => Number(members.len() as f64),
             (Len, [Range(range)]) => Number(range.count()?),
             (Len, [Text(text)]) => Number(text.chars().count() as f64),
-            (Sum, [List(members), zero]) => sum(filled(members), zero)?,
+            (Sum, [List(members), zero]) => sum(without_blanks(members), zero)?,
             (Mean, [List(members)]) => mean(members)?,
             (Least | Greatest | Sort, [List(members)]) if members.contains(&Missing) => Missing,
             (Least, [List(members)]) => {
-                let least = aligned(members).min_by(|a, b| order(a, b, Absent::Last));
-                least.map_or_else(|| extreme_of_nothing(members), Ok)?
+                let least = comparable(members).min_by(|a, b| compare(a, b, Absent::Last));
+                least.map_or_else(|| extreme_of_blanks(members), Ok)?
             }
             (Greatest, [List(members)]) => {
-                let greatest = aligned(members).max_by(|a, b| order(a, b, Absent::First));
-                greatest.map_or_else(|| extreme_of_nothing(members), Ok)?
+                let greatest = comparable(members).max_by(|a, b| compare(a, b, Absent::First));
+                greatest.map_or_else(|| extreme_of_blanks(members), Ok)?
             }
             (Sort, [List(members)]) => {
-                let mut sorted: Vec<_> = aligned(members).collect();
-                sorted.sort_by(|a, b| order(a, b, Absent::Last));
+                let mut sorted: Vec<_> = comparable(members).collect();
+                sorted.sort_by(|a, b| compare(a, b, Absent::Last));
                 List(sorted.into())
             }
             (Unique, [List(members)]) => {
                 let mut seen = IndexSet::new();
                 List(
-                    aligned(members)
+                    comparable(members)
                         .filter(|member| seen.insert(member.as_key()))
                         .collect(),
                 )
@@ -88,9 +89,9 @@ impl ListFunction {
                 check_length(texts.iter().map(|text| text.len() as f64).sum())?;
                 Text(texts.concat().into())
             }
-            (Concat, lists) => joined(lists)?,
+            (Concat, lists) => concatenate(lists)?,
             (Flatten, [List(lists)]) if lists.contains(&Missing) => Missing,
-            (Flatten, [List(lists)]) => joined(lists)?,
+            (Flatten, [List(lists)]) => concatenate(lists)?,
             (Linspace, [from, to, Number(count)]) => {
                 if snapped(*count).fract() != 0.0 || *count < 0.0 {
                     return Err("`linspace` needs a whole count that is not negative".into());
@@ -106,7 +107,7 @@ impl ListFunction {
     }
 }
 
-/// Where `index` points in a list of this length.
+/// A number as an index into a list of this length.
 pub fn place(index: f64, length: usize) -> Result<usize, Fault> {
     let whole = snapped(index);
     if whole.fract() == 0.0 && (0.0..length as f64).contains(&whole) {
@@ -122,6 +123,7 @@ pub fn place(index: f64, length: usize) -> Result<usize, Fault> {
     })
 }
 
+/// Refuses a list or text longer than [`MAX_LIST`].
 pub(super) fn check_length(length: f64) -> Result<usize, Fault> {
     if length > MAX_LIST as f64 {
         Err("this is longer than the limit of 10 million".into())
@@ -131,12 +133,13 @@ pub(super) fn check_length(length: f64) -> Result<usize, Fault> {
 }
 
 /// The members that are no blanks.
-fn filled(members: &[Value]) -> impl Iterator<Item = &Value> {
+fn without_blanks(members: &[Value]) -> impl Iterator<Item = &Value> {
     members.iter().filter(|member| !member.is_blank())
 }
 
-/// The least or greatest of a list that has only blanks is a blank.
-fn extreme_of_nothing(members: &[Value]) -> Result<Value, Fault> {
+/// The least or greatest member of a list with nothing to compare: a blank, or a fault if it is
+/// empty.
+fn extreme_of_blanks(members: &[Value]) -> Result<Value, Fault> {
     members
         .first()
         .cloned()
@@ -150,17 +153,18 @@ fn sum<'v>(mut members: impl Iterator<Item = &'v Value>, first: &Value) -> Resul
 }
 
 fn mean(members: &[Value]) -> Result<Value, Fault> {
-    let mut rest = filled(members);
+    let mut rest = without_blanks(members);
     let Some(first) = rest.next() else {
         return Ok(Value::Missing);
     };
-    let count = Value::Number(filled(members).count() as f64);
+    let count = Value::Number(without_blanks(members).count() as f64);
     Operator::Divide.apply(&sum(rest, first)?, &count)
 }
 
-/// The members that are no blanks. Records have their fields in the order of the first, whichever they were written in.
-fn aligned(members: &[Value]) -> impl Iterator<Item = Value> {
-    filled(members).map(|member| match (member, &members[0]) {
+/// The members that are no blanks, ready to compare: records have their fields in the order of the
+/// first, whichever they were written in.
+fn comparable(members: &[Value]) -> impl Iterator<Item = Value> {
+    without_blanks(members).map(|member| match (member, &members[0]) {
         (Value::Record(own), Value::Record(first)) if own.names != first.names => {
             let values = first
                 .names
@@ -179,19 +183,20 @@ fn aligned(members: &[Value]) -> impl Iterator<Item = Value> {
     })
 }
 
-/// Where a part of a record or list ranks if it has no value. It must win neither a `min` nor a `max`.
+/// Where a part of a record or list ranks if it has no value. It must win neither a `min` nor a
+/// `max`.
 #[derive(Clone, Copy)]
 enum Absent {
     First,
     Last,
 }
 
-/// Lists go by their first members that differ, and records by their first fields that do.
-fn order(a: &Value, b: &Value, absent: Absent) -> Ordering {
+/// The order for sorting. Lists and records compare lexicographically.
+fn compare(a: &Value, b: &Value, absent: Absent) -> Ordering {
     let in_turn = |a: &[Value], b: &[Value]| {
-        let mut orders = a.iter().zip(b).map(|(a, b)| order(a, b, absent));
+        let mut orders = a.iter().zip(b).map(|(a, b)| compare(a, b, absent));
         orders
-            .find(|order| order.is_ne())
+            .find(|ordering| ordering.is_ne())
             .unwrap_or(a.len().cmp(&b.len()))
     };
     match (a, b) {
@@ -208,7 +213,8 @@ fn order(a: &Value, b: &Value, absent: Absent) -> Ordering {
     }
 }
 
-fn joined(lists: &[Value]) -> Result<Value, Fault> {
+/// Joins lists end to end. Any other value counts as a list of one.
+fn concatenate(lists: &[Value]) -> Result<Value, Fault> {
     fn members(list: &Value) -> &[Value] {
         if let Value::List(members) = list {
             members
@@ -216,10 +222,9 @@ fn joined(lists: &[Value]) -> Result<Value, Fault> {
             std::slice::from_ref(list)
         }
     }
-    let mut all = Vec::with_capacity(check_length(
-        lists.iter().map(|list| members(list).len() as f64).sum(),
-    )?);
-    for list in lists.iter() {
+    let length = lists.iter().map(|list| members(list).len() as f64).sum();
+    let mut all = Vec::with_capacity(check_length(length)?);
+    for list in lists {
         all.extend_from_slice(members(list));
     }
     Ok(Value::List(all.into()))

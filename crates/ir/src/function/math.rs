@@ -4,8 +4,13 @@ use serde::Serialize;
 
 use crate::{Fault, Value, distance, misfit, snapped};
 
+/// The parts of a vector.
 type Triple = [f64; 3];
 
+/// The most arguments that a function takes, which `hermite` does.
+const MAX_ARGUMENTS: usize = 5;
+
+/// A function of numbers or vectors, named as in the language.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub enum Math {
     Negate,
@@ -30,7 +35,7 @@ pub enum Math {
     Smoothstep,
     Hermite,
     Noise,
-    /// A count of a unit in SI: `x * times / per`.
+    /// A conversion from a unit to SI: `x * times / per`.
     Scale,
     Length,
     Distance,
@@ -43,16 +48,8 @@ pub enum Math {
 
 impl Math {
     pub(super) fn apply(self, arguments: &[Value]) -> Result<Value, Fault> {
-        let mut numbers = [0.0; 5];
-        if arguments.len() <= numbers.len()
-            && arguments
-                .iter()
-                .zip(&mut numbers)
-                .all(|(value, number)| value.number().map(|x| *number = x).is_some())
-        {
-            return self
-                .of_numbers(&numbers[..arguments.len()])
-                .map(Value::Number);
+        if let Some(numbers) = all_numbers(arguments, &mut [0.0; MAX_ARGUMENTS]) {
+            return self.of_numbers(numbers).map(Value::Number);
         }
         let mut lengths = arguments.iter().filter_map(|argument| match argument {
             Value::List(members) => Some(members.len()),
@@ -64,9 +61,9 @@ impl Math {
         if lengths.any(|other| other != length) {
             return Err("these lists differ in length".into());
         }
-        let row = |place: usize| {
+        let row = |index: usize| {
             let member = |argument: &Value| match argument {
-                Value::List(members) => members[place].clone(),
+                Value::List(members) => members[index].clone(),
                 single => single.clone(),
             };
             super::Function::Math(self).apply(&arguments.iter().map(member).collect::<Vec<_>>())
@@ -129,6 +126,7 @@ impl Math {
         }
     }
 
+    /// The functions of vectors. A function of numbers goes part by part.
     fn of_vectors(self, arguments: &[Value]) -> Result<Value, Fault> {
         use Value::{Number, Vector};
         let result = match (self, arguments) {
@@ -173,7 +171,19 @@ impl Math {
     }
 }
 
-/// With the sign of `b`. It is 0 where `a` equals a multiple of `b`, as 0.3 does of 0.1, and exact for whole numbers.
+/// The arguments, copied into `buffer`, if all are plain numbers. That usual case allocates
+/// nothing.
+#[inline(always)]
+fn all_numbers<'b>(arguments: &[Value], buffer: &'b mut [f64]) -> Option<&'b [f64]> {
+    let numbers = buffer.get_mut(..arguments.len())?;
+    for (number, argument) in numbers.iter_mut().zip(arguments) {
+        *number = argument.number()?;
+    }
+    Some(numbers)
+}
+
+/// The remainder, with the sign of `b`. It is 0 where `a` equals a multiple of `b`, as 0.3 does of
+/// 0.1, and exact for whole numbers.
 fn remainder(a: f64, b: f64) -> f64 {
     let is_whole = a.fract() == 0.0 && b.fract() == 0.0;
     let rest = a % b;
@@ -203,6 +213,7 @@ fn length(v: &Triple) -> f64 {
     dot(v, v).sqrt()
 }
 
+/// The unit vector along `v`.
 fn direction(v: &Triple) -> Result<Triple, Fault> {
     match length(v) {
         0.0 => Err("a vector of length 0 has no direction".into()),

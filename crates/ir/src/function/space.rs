@@ -14,7 +14,8 @@ use serde::Serialize;
 use super::snapped;
 use crate::{Fault, Geometry, Value, misfit};
 
-/// The arguments are those of the language's function, with the defaults filled in, unless a note says otherwise.
+/// A function of geometry. The arguments are those of the language's function, with the defaults
+/// filled in, unless a note says otherwise.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub enum Space {
     Box,
@@ -27,10 +28,10 @@ pub enum Space {
     Faces,
     Area,
     Volume,
-    /// Of a shape.
+    /// The bounding box of a shape.
     OwnBounds,
     Polyline,
-    /// `segments` may be left out, as for a circle.
+    /// An arc. `segments` may be left out, as for a circle.
     Arc,
     Circle,
     Spline,
@@ -38,28 +39,30 @@ pub enum Space {
     Along,
     Points,
     Rect,
-    /// It gives each point with its direction.
-    /// Without `directions` it gives bare points, which take far less memory.
+    /// Scattered points, each with its direction. Without `directions` they are bare points, which
+    /// take far less memory.
     Scatter {
         directions: bool,
     },
     Rotation,
     Rolling,
-    /// The keys, their values and the time. Vectors that are `turns` are three angles.
+    /// Keyframe interpolation, given the keys, their values and the time. Vectors that are `turns`
+    /// are three angles.
     Keys {
         turns: bool,
     },
     /// A list of angles, each within half a turn of the one before.
     Unwind,
-    /// A playback and the time. It gives the lumens of a light, or the angle of a camera.
+    /// The lumens of a light or the angle of a camera, given a playback and the time.
     Played,
-    /// A playback, the time and a placed thing. It gives that thing with the shape that it has then, if any.
+    /// A placed thing with the shape that it has at some time, if any, given a playback, the time
+    /// and the thing.
     Reshaped,
-    /// Of a placed thing, as are the rest.
+    /// The position of a placed thing. The functions below take placed things too.
     Position,
     Forward,
     Up,
-    /// Of a list of placed things.
+    /// The bounding box of a list of placed things.
     Bounds,
     ToWorld,
     Closest,
@@ -103,8 +106,10 @@ impl Space {
             (Space::Faces, [of]) => Number(shape(of)?.faces() as f64),
             (Space::Area, [of]) => Number(shape(of)?.area()),
             (Space::Volume, [of]) => Number(shape(of)?.volume()),
-            (Space::OwnBounds, [of]) => corners(shape(of)?.bounds()),
-            (Space::Polyline, [of, Bool(closed)]) => made(Curve::polyline(points(of)?, *closed))?,
+            (Space::OwnBounds, [of]) => bounds_record(shape(of)?.bounds()),
+            (Space::Polyline, [of, Bool(closed)]) => {
+                curve_value(Curve::polyline(points(of)?, *closed))?
+            }
             (
                 Space::Arc,
                 [
@@ -114,22 +119,22 @@ impl Space {
                     Number(sweep),
                     segments @ ..,
                 ],
-            ) => made(Curve::arc(
+            ) => curve_value(Curve::arc(
                 point(center),
-                size(*radius)?,
+                check_size(*radius)?,
                 *from,
                 *sweep,
                 segments.first().map(count).transpose()?,
             ))?,
             (Space::Circle, [Vector(center), Number(radius), segments @ ..]) => {
-                made(Curve::circle(
+                curve_value(Curve::circle(
                     point(center),
-                    size(*radius)?,
+                    check_size(*radius)?,
                     segments.first().map(count).transpose()?,
                 ))?
             }
             (Space::Spline, &[ref of, Number(tension), Number(continuity), Number(bias)]) => {
-                made(Curve::spline(
+                curve_value(Curve::spline(
                     &points(of)?,
                     Tcb {
                         tension,
@@ -140,10 +145,12 @@ impl Space {
             }
             (Space::Length, [of]) => Number(curve(of)?.length()),
             (Space::Along, [of, Number(share)]) if share.is_finite() => {
-                heading(curve(of)?.along(*share))
+                heading_record(curve(of)?.along(*share))
             }
             (Space::Points, [of]) => List(points(of)?.into_iter().map(Value::from).collect()),
-            (Space::Rect, [Vector(a), Vector(b)]) => corners(Bounds::of([point(a), point(b)])),
+            (Space::Rect, [Vector(a), Vector(b)]) => {
+                bounds_record(Bounds::of([point(a), point(b)]))
+            }
             (
                 Space::Scatter { directions },
                 &[
@@ -168,29 +175,12 @@ impl Space {
                     jitter,
                     seed: count(seed)? as u64,
                 };
-                let spots =
-                    match ["min", "max"].map(|corner| over.field(corner).and_then(Value::point)) {
-                        [Some(_), Some(_)] if jitter > 0.0 => {
-                            return Err(
-                            "`jitter` is for a curve: points in a rectangle are at random anyway"
-                                .into(),
-                        );
-                        }
-                        [Some(min), Some(max)] => scatter.in_rect(Bounds { min, max }),
-                        _ => scatter.along(&*curve(over)?),
-                    };
-                let spots = spots.map_err(flawed)?.into_iter();
-                List(
-                    spots
-                        .map(|spot| {
-                            if directions {
-                                heading(spot)
-                            } else {
-                                spot.position.into()
-                            }
-                        })
-                        .collect(),
-                )
+                let spots = scatter_over(scatter, over)?.into_iter();
+                if directions {
+                    List(spots.map(heading_record).collect())
+                } else {
+                    List(spots.map(|spot| spot.position.into()).collect())
+                }
             }
             (Space::Rotation, [Vector(axis), Number(angle)]) => {
                 let axis = point(axis)
@@ -199,10 +189,10 @@ impl Space {
                 angles_of_turn(DQuat::from_axis_angle(axis, *angle)).into()
             }
             (Space::Rolling, &[Number(a), Number(b), Number(distance)]) => {
-                if size(a)?.min(size(b)?) < 1e-6 * a.max(b) || !distance.is_finite() {
-                    return Err(
-                        "`rolling` needs a finite distance, and half-axes within a million times each other".into()
-                    );
+                if check_size(a)?.min(check_size(b)?) < 1e-6 * a.max(b) || !distance.is_finite() {
+                    return Err("`rolling` needs a finite distance, \
+                         and half-axes within a million times each other"
+                        .into());
                 }
                 let rolled = rolling(a, b, distance);
                 Value::record([
@@ -213,20 +203,13 @@ impl Space {
             (Space::Keys { turns }, [Value::Geometry(keys), List(values), Number(time)])
                 if let Geometry::Keys(keys) = &**keys =>
             {
-                keyed(keys, values, *time, turns)?
+                interpolate_keys(keys, values, *time, turns)?
             }
             (Space::Played, [Value::Geometry(playback), Number(time)])
                 if let Geometry::Playback(playback) = &**playback =>
             {
-                Number(
-                    playback
-                        .contents
-                        .at(*time)
-                        .numbers()
-                        .first()
-                        .copied()
-                        .ok_or_else(misfit)?,
-                )
+                let numbers = playback.contents.at(*time).numbers();
+                Number(*numbers.first().ok_or_else(misfit)?)
             }
             (Space::Reshaped, [Value::Geometry(playback), Number(time), thing])
                 if let Geometry::Playback(playback) = &**playback =>
@@ -235,7 +218,7 @@ impl Space {
                 Value::placed(&placement, playback.shape(*time).map(Arc::new).as_ref())
             }
             (Space::Unwind, [List(angles)]) => List(unwound(angles).ok_or_else(misfit)?),
-            (Space::Bounds, [List(things)]) => corners(bounds_of(things).ok_or_else(misfit)?),
+            (Space::Bounds, [List(things)]) => bounds_record(bounds_of(things).ok_or_else(misfit)?),
             (_, [thing, rest @ ..]) => {
                 self.of_placed(thing, rest.first().and_then(Value::point))?
             }
@@ -243,6 +226,7 @@ impl Space {
         })
     }
 
+    /// The functions of one placed thing, and perhaps a point.
     fn of_placed(self, thing: &Value, point: Option<DVec3>) -> Result<Value, Fault> {
         let (placement, shape) = thing.as_placed().ok_or_else(misfit)?;
         let shape = || shape.ok_or("this thing has no shape");
@@ -269,6 +253,24 @@ impl Space {
     }
 }
 
+/// Scatters points in a rectangle, which is a record of `min` and `max`, or else along a curve.
+fn scatter_over(scatter: Scatter, over: &Value) -> Result<Vec<Heading>, Fault> {
+    let corner = |name| over.field(name).and_then(Value::point);
+    let spots = if let Some(min) = corner("min")
+        && let Some(max) = corner("max")
+    {
+        if scatter.jitter > 0.0 {
+            return Err(
+                "`jitter` is for a curve: points in a rectangle are at random anyway".into(),
+            );
+        }
+        scatter.in_rect(Bounds { min, max })
+    } else {
+        scatter.along(&*curve(over)?)
+    };
+    spots.map_err(flawed)
+}
+
 /// The box round the shapes of some placed things or, if none has a shape, round their origins.
 fn bounds_of(things: &[Value]) -> Option<Bounds> {
     let mut shapes = None;
@@ -288,24 +290,30 @@ fn bounds_of(things: &[Value]) -> Option<Bounds> {
     Some(shapes.unwrap_or(origins))
 }
 
+/// The fault for geometry that cannot be built.
 pub fn flawed(flaw: Flaw) -> Fault {
     flaw.help()
         .map_or(flaw.to_string(), |help| format!("{flaw}; {help}"))
 }
 
+/// A shape as a value, once its `sizes` are checked.
 fn solid(shape: Shape, sizes: &[f64]) -> Result<Value, Fault> {
     if matches!(sizes, [_, _, 0.0]) {
         return Err("a solid needs a size above 0 along Z too, as in `(40, 30, 25) cm`".into());
     }
-    sizes.iter().try_for_each(|&one| size(one).map(|_| ()))?;
+    for &size in sizes {
+        check_size(size)?;
+    }
     Ok(Geometry::Shape(shape.into()).into())
 }
 
-fn size(metres: f64) -> Result<f64, Fault> {
-    let bound = match metres {
-        _ if metres > 1e12 => "at most 1e12 m",
-        _ if metres > 0.0 => return Ok(metres),
-        _ => "above 0",
+fn check_size(metres: f64) -> Result<f64, Fault> {
+    let bound = if metres > 1e12 {
+        "at most 1e12 m"
+    } else if metres > 0.0 {
+        return Ok(metres);
+    } else {
+        "above 0"
     };
     Err(format!(
         "a size or a radius must be {bound}, but this has {}",
@@ -317,22 +325,20 @@ fn shape(value: &Value) -> Result<&Arc<Shape>, Fault> {
     value.shape().ok_or_else(misfit)
 }
 
-fn made(curve: Result<Curve, Flaw>) -> Result<Value, Fault> {
+fn curve_value(curve: Result<Curve, Flaw>) -> Result<Value, Fault> {
     Ok(Geometry::Curve(curve.map_err(flawed)?.into()).into())
 }
 
-/// A list of points is a polyline.
+/// A value as a curve. A list of points is a polyline.
 pub fn curve(value: &Value) -> Result<Arc<Curve>, Fault> {
-    value.curve().cloned().map_or_else(
-        || {
-            Ok(Curve::polyline(points(value)?, false)
-                .map_err(flawed)?
-                .into())
-        },
-        Ok,
-    )
+    if let Some(curve) = value.curve() {
+        return Ok(curve.clone());
+    }
+    let polyline = Curve::polyline(points(value)?, false).map_err(flawed)?;
+    Ok(polyline.into())
 }
 
+/// The points of a list or a curve.
 fn points(value: &Value) -> Result<Vec<DVec3>, Fault> {
     match value {
         Value::List(members) => members.iter().map(Value::point).collect::<Option<_>>(),
@@ -341,6 +347,7 @@ fn points(value: &Value) -> Result<Vec<DVec3>, Fault> {
     .ok_or_else(misfit)
 }
 
+/// A value as a whole number that is not negative.
 fn count(value: &Value) -> Result<usize, Fault> {
     let count = value
         .number()
@@ -351,11 +358,11 @@ fn count(value: &Value) -> Result<usize, Fault> {
         .ok_or_else(|| "a count or a seed must be a whole number that is not negative".into())
 }
 
-fn corners(Bounds { min, max }: Bounds) -> Value {
+fn bounds_record(Bounds { min, max }: Bounds) -> Value {
     Value::record([("min", min.into()), ("max", max.into())])
 }
 
-fn heading(
+fn heading_record(
     Heading {
         position,
         direction,
@@ -367,7 +374,8 @@ fn heading(
     ])
 }
 
-fn keyed(keys: &Keys, values: &[Value], time: f64, turns: bool) -> Result<Value, Fault> {
+/// The value of keyframes at a time.
+fn interpolate_keys(keys: &Keys, values: &[Value], time: f64, turns: bool) -> Result<Value, Fault> {
     let number = |key: usize| values.get(key).and_then(Value::number).unwrap_or(f64::NAN);
     let point = |key: usize| values.get(key).and_then(Value::point).unwrap_or(DVec3::NAN);
     let value = match values.first() {
@@ -385,7 +393,8 @@ fn keyed(keys: &Keys, values: &[Value], time: f64, turns: bool) -> Result<Value,
         .ok_or_else(|| "these keys give no number (NaN)".into())
 }
 
-/// A step of less than a whole turn goes the shortest way. Half a turn, and a whole one or more, go as they are written.
+/// Unwraps a list of angles. A step of less than a whole turn goes the shortest way. Half a turn,
+/// and a whole one or more, go as they are written.
 fn unwound(angles: &[Value]) -> Option<Arc<[Value]>> {
     let mut last: Option<(f64, f64)> = None;
     let next = |angle: &Value| {
@@ -393,12 +402,12 @@ fn unwound(angles: &[Value]) -> Option<Arc<[Value]>> {
         let unwound = last.map_or(written, |(before, reached)| {
             let step = written - before;
             let is_shorter_back = (PI + 1e-9..TAU - 1e-9).contains(&step.abs());
-            reached
-                + if is_shorter_back {
-                    step - TAU.copysign(step)
-                } else {
-                    step
-                }
+            let shortest = if is_shorter_back {
+                step - TAU.copysign(step)
+            } else {
+                step
+            };
+            reached + shortest
         });
         last = Some((written, unwound));
         Some(Value::Number(unwound))

@@ -6,35 +6,38 @@ use std::sync::Arc;
 use diorama_geometry::{Flaw, MAX_TRIANGLES, Mesh, Placement, Shape};
 use serde::Serialize;
 
-use super::{Samples, Track};
+use crate::{Samples, Track};
 
+/// The prims of a USD stage, read into plain data.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct UsdStage {
-    /// A prim is followed by those below it.
+    /// All prims, each followed by those below it.
     pub prims: Vec<Prim>,
 }
 
+/// A node of a USD stage.
 #[derive(Clone, Debug, Serialize)]
 pub struct Prim {
-    /// Such as `/World/Crate`, or `/World/Loads[7]` for an instance of a point instancer.
+    /// Its path, such as `/World/Crate`, or `/World/Loads[7]` for an instance of a point instancer.
     pub path: String,
-    /// The place in [`UsdStage::prims`] of the prim that it moves with.
+    /// The index in [`UsdStage::prims`] of the prim that it moves with.
     pub parent: Option<usize>,
-    /// Inside the parent.
+    /// Its placement inside the parent.
     pub track: Arc<Track>,
     pub is_shown: Arc<Samples<bool>>,
-    /// At time 0.
+    /// What it holds at time 0.
     pub content: PrimContent,
     /// The content over time, if it changes.
     pub changes: Option<Arc<Samples<PrimContent>>>,
     /// What is drawn in place of a mesh that has several colours, or whose faces change.
     pub parts: Option<Arc<[MeshPart]>>,
-    /// In sRGB. For a mesh of several colours, that of most of it.
+    /// Its colour in sRGB. For a mesh of several colours, it is that of most of it.
     pub color: Option<[u8; 3]>,
     /// The colour of its parts that have no material.
     pub display_color: Option<[u8; 3]>,
     pub origin: Option<Origin>,
-    /// Of an exported mesh with moving points, or a point instancer: whether all its samples are as they were.
+    /// Whether all the samples of an exported point instancer, or mesh with moving points, are
+    /// unchanged.
     pub moves_as_exported: Option<bool>,
 }
 
@@ -55,6 +58,7 @@ pub struct Playback {
     pub is_shown: Samples<bool>,
 }
 
+/// What a prim holds: a shape, a light or a camera.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub enum PrimContent {
     Nothing,
@@ -65,7 +69,7 @@ pub enum PrimContent {
         radius: f64,
         size: Option<[f64; 2]>,
     },
-    /// It looks along its +X, with its +Z up. `fov` is the vertical angle.
+    /// A camera that looks along its +X, with its +Z up. `fov` is the vertical angle.
     Camera {
         fov: f64,
     },
@@ -85,7 +89,7 @@ pub struct Origin {
 }
 
 impl PrimContent {
-    /// Those of a light or a camera.
+    /// The numbers that describe a light or a camera.
     pub fn numbers(&self) -> Vec<f64> {
         match *self {
             PrimContent::Light {
@@ -107,7 +111,8 @@ impl PrimContent {
         matches!(self, PrimContent::Solid(_) | PrimContent::Light { .. })
     }
 
-    /// Whether both are of one kind, with the same faces, so that there is a way from one to the other.
+    /// Whether both are of one kind, with the same faces, so that there is a way from one to the
+    /// other.
     pub fn blends_with(&self, other: &PrimContent) -> bool {
         match (self, other) {
             (PrimContent::Solid(Shape::Mesh(own)), PrimContent::Solid(Shape::Mesh(other))) => {
@@ -149,6 +154,7 @@ impl PrimContent {
     }
 }
 
+/// The shape a share of the way between two of one kind.
 fn blend_shapes(from: &Shape, to: &Shape, share: f64) -> Option<Shape> {
     let lerp = |from: &f64, to: &f64| from + (to - from) * share;
     Some(match (from, to) {
@@ -184,11 +190,8 @@ fn blend_shapes(from: &Shape, to: &Shape, share: f64) -> Option<Shape> {
                 .iter()
                 .zip(to.points())
                 .map(|(from, to)| from.lerp(*to, share));
-            Shape::Mesh(
-                Mesh::new(points.collect(), from.triangles().to_vec())
-                    .ok()?
-                    .into(),
-            )
+            let mesh = Mesh::new(points.collect(), from.triangles().to_vec()).ok()?;
+            Shape::Mesh(mesh.into())
         }
         _ => return None,
     })
@@ -206,13 +209,12 @@ impl Samples<PrimContent> {
 }
 
 impl Playback {
-    /// There is none while the thing is hidden.
+    /// The shape at some time. There is none while the thing is hidden.
     pub fn shape(&self, seconds: f64) -> Option<Shape> {
-        match self
-            .is_shown
-            .held(seconds)
-            .then(|| self.contents.at(seconds))?
-        {
+        if !self.is_shown.held(seconds) {
+            return None;
+        }
+        match self.contents.at(seconds) {
             PrimContent::Solid(shape) => Some(shape),
             _ => None,
         }
@@ -222,25 +224,27 @@ impl Playback {
 impl UsdStage {
     /// All that it shows at time 0, as one surface.
     pub fn mesh(&self) -> Result<Mesh, Flaw> {
-        let mut places = Vec::<Placement>::new();
+        let mut placements = Vec::<Placement>::new();
         let mut parts = Vec::new();
-        let mut count = 0;
+        let mut triangle_count = 0;
         for prim in &self.prims {
-            let world = prim
+            let parent = prim
                 .parent
-                .map_or(Placement::IDENTITY, |parent| places[parent])
-                * prim.track.at(0.0);
-            places.push(world);
-            if let (PrimContent::Solid(shape), true) = (&prim.content, prim.is_shown.held(0.0)) {
-                count += shape.faces();
+                .map_or(Placement::IDENTITY, |parent| placements[parent]);
+            let world = parent * prim.track.at(0.0);
+            placements.push(world);
+            if let PrimContent::Solid(shape) = &prim.content
+                && *prim.is_shown.held(0.0)
+            {
+                triangle_count += shape.faces();
                 parts.push((shape, world));
             }
-            if count > MAX_TRIANGLES {
+            if triangle_count > MAX_TRIANGLES {
                 return Err(Flaw::TooManyTriangles);
             }
         }
         let mut points = Vec::new();
-        let mut triangles = Vec::with_capacity(count);
+        let mut triangles = Vec::with_capacity(triangle_count);
         for (shape, world) in parts {
             let part = shape.mesh().placed(&world);
             triangles.extend(
@@ -264,7 +268,7 @@ impl UsdStage {
             .is_some_and(|&top| self.prims[top].parent == base);
         let start = match base {
             Some(base) if !is_below => {
-                Track::default().then(super::Step::Inverse(self.track_within(base, None)))
+                Track::default().then(crate::Step::Inverse(self.track_within(base, None)))
             }
             _ => Track::default(),
         };
@@ -273,7 +277,7 @@ impl UsdStage {
         })
     }
 
-    /// A prim and those that it moves with, from the inside out.
+    /// A prim and its ancestors, from the inside out.
     pub fn line(&self, prim: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(prim), |&inner| self.prims[inner].parent)
     }

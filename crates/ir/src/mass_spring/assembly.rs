@@ -1,4 +1,4 @@
-//! Puts a web together from a model, as that is at the start of a replication.
+//! Assembles a mass–spring system from a model, as that is at the start of a replication.
 
 use std::collections::HashMap;
 
@@ -11,66 +11,70 @@ use glam::DVec3;
 use super::{Guide, Lead, Link, MassSpringSystem, Measured, Mount, Part, Point};
 use crate::{Anchor, Body, End, Formula, Model, Particle, Placing, Spring, ThingId, Value};
 
-/// Each pulls at each, in every step.
+/// The most masses under `attraction`, whose cost grows with their square.
 const MAX_ATTRACTED: usize = 10_000;
 
+/// The result of a step of assembly.
 type Assembled<T> = Result<T, Box<Diagnostic>>;
 
-/// The model at time 0.
+/// The state of the model at time 0, which the engine or the checks supply.
 pub trait Start {
-    /// `field` names the draws of this thing's formula.
+    /// Evaluates a formula of a thing. `field` keys its random stream.
     fn value(&mut self, thing: ThingId, field: &str, formula: &Formula) -> Assembled<Value>;
+    /// The placement of a thing in the world.
     fn placement(&mut self, thing: ThingId) -> Assembled<Placement>;
-    /// With none, it is no body.
+    /// The mass properties of a thing, if it is a body.
     fn heft(&mut self, thing: ThingId) -> Assembled<Option<BodyMass>>;
 }
 
-/// How a body takes a force.
+/// The mass properties of a body, which say how it answers a force.
 #[derive(Clone, Copy, Debug)]
 pub struct BodyMass {
     pub mass: f64,
     /// Whether it is never free.
     pub is_fixed: bool,
-    /// Of mass, in the world.
+    /// Its centre of mass, in the world.
     pub center: DVec3,
-    /// About the axis that it turns round most easily.
-    pub least_inertia: f64,
+    /// A lower bound on its moment of inertia about any axis.
+    min_inertia: f64,
     pub volume: f64,
 }
 
 impl BodyMass {
     pub fn new(body: &Body, shape: &Shape, pose: Pose, mass: f64) -> BodyMass {
         let solid = shape.solid(pose.scale);
-        // No eigenvalue is above the greatest sum of a row.
-        let most_mobility = (solid.inertia(1.0).inverse().abs() * DVec3::ONE).max_element() / mass;
+        // By Gershgorin's theorem, no eigenvalue is above the greatest sum of a row.
+        let max_mobility = (solid.inertia(1.0).inverse().abs() * DVec3::ONE).max_element() / mass;
         let center = pose.at + pose.turn * solid.center;
         let volume = solid.volume;
         BodyMass {
             mass,
             is_fixed: !body.is_ever_free(),
             center,
-            least_inertia: 1.0 / most_mobility,
+            min_inertia: 1.0 / max_mobility,
             volume,
         }
     }
 
-    /// Of a ball with this volume.
+    /// The radius of a ball with this volume.
     pub fn radius_of(volume: f64) -> f64 {
         libm::cbrt(volume * 0.75 / std::f64::consts::PI)
     }
 }
 
+/// A system under construction.
 pub(super) struct Assembly<'m, 's> {
     pub model: &'m Model,
     pub start: &'s mut dyn Start,
-    pub web: MassSpringSystem<'m>,
-    /// The points that are off a body's centre, by the bits of their coordinates.
-    off_center: HashMap<(ThingId, [u64; 3]), usize>,
+    pub system: MassSpringSystem<'m>,
+    /// The points that are off a body's centre, by the body and the bits of their coordinates.
+    off_center_points: HashMap<(ThingId, [u64; 3]), usize>,
 }
 
 impl<'m> MassSpringSystem<'m> {
+    /// Assembles the system, with the values that `start` gives.
     pub fn new(model: &'m Model, start: &mut dyn Start) -> Assembled<MassSpringSystem<'m>> {
-        let web = MassSpringSystem {
+        let system = MassSpringSystem {
             parts: vec![None; model.scene.things.len()],
             ..MassSpringSystem::default()
         };
@@ -78,38 +82,37 @@ impl<'m> MassSpringSystem<'m> {
         let mut assembly = Assembly {
             model,
             start,
-            web,
-            off_center: HashMap::new(),
+            system,
+            off_center_points: HashMap::new(),
         };
-        soft.particles
-            .iter()
-            .try_for_each(|particle| assembly.particle(particle))?;
-        soft.cloths
-            .iter()
-            .try_for_each(|cloth| assembly.cloth(cloth))?;
+        for particle in &soft.particles {
+            assembly.particle(particle)?;
+        }
+        for cloth in &soft.cloths {
+            assembly.cloth(cloth)?;
+        }
         for spring in &soft.springs {
             let link = assembly.link(spring, Dimension::LENGTH)?;
-            assembly.web.parts[spring.thing.index()] =
-                Some(Part::Spring(assembly.web.springs.len()));
-            assembly.web.springs.push(link);
+            assembly.system.parts[spring.thing.index()] =
+                Some(Part::Spring(assembly.system.springs.len()));
+            assembly.system.springs.push(link);
         }
-        soft.bends.iter().try_for_each(|bend| assembly.bend(bend))?;
-        let pushed = soft
-            .forces
-            .iter()
-            .flat_map(|force| force.on.iter().copied());
-        let all = model
-            .physics
-            .bodies
-            .iter()
-            .map(|body| body.thing)
-            .filter(|_| soft.reaches_all_bodies());
-        pushed
-            .chain(all)
-            .try_for_each(|thing| assembly.center(thing).map(|_| ()))?;
-        assembly.share_bodies();
+        for bend in &soft.bends {
+            assembly.bend(bend)?;
+        }
+        for force in &soft.forces {
+            for &thing in &force.on {
+                assembly.center(thing)?;
+            }
+        }
+        if soft.reaches_all_bodies() {
+            for body in &model.physics.bodies {
+                assembly.center(body.thing)?;
+            }
+        }
+        assembly.share_body_mobility();
         let masses = assembly
-            .web
+            .system
             .points
             .iter()
             .filter(|point| point.mass > 0.0)
@@ -122,19 +125,27 @@ impl<'m> MassSpringSystem<'m> {
                 .help("each point of a cloth counts as one")
                 .into());
         }
-        Ok(assembly.web)
+        Ok(assembly.system)
     }
 }
 
 impl<'m> Assembly<'m, '_> {
+    /// Adds a point at rest, and gives its index.
     pub fn add(&mut self, point: Point, position: DVec3) -> usize {
-        self.web.points.push(point);
-        self.web.positions.push(position);
-        self.web.velocities.push(DVec3::ZERO);
-        self.web.points.len() - 1
+        self.system.points.push(point);
+        self.system.positions.push(position);
+        self.system.velocities.push(DVec3::ZERO);
+        self.system.points.len() - 1
     }
 
-    pub fn refusal(&self, thing: ThingId, span: Span, clause: &str, help: &str) -> Box<Diagnostic> {
+    /// An error whose message is the thing's name followed by `clause`.
+    pub fn error_about(
+        &self,
+        thing: ThingId,
+        span: Span,
+        clause: &str,
+        help: &str,
+    ) -> Box<Diagnostic> {
         let message = format!("`{}` {clause}", self.model.scene.things[thing.index()].name);
         Diagnostic::error(Code::Value, message)
             .label(span, "")
@@ -142,8 +153,8 @@ impl<'m> Assembly<'m, '_> {
             .into()
     }
 
-    /// A number that is not negative; a mass must be above 0.
-    pub fn amount(
+    /// Evaluates a field that must not be negative or, for a mass, must be above 0.
+    pub fn eval_amount(
         &mut self,
         thing: ThingId,
         field: &str,
@@ -154,15 +165,14 @@ impl<'m> Assembly<'m, '_> {
             .start
             .value(thing, field, formula)?
             .number()
-            .ok_or_else(|| self.too_early(thing, formula))?;
+            .ok_or_else(|| self.no_value_yet(thing, formula))?;
         let is_mass = dimension == Dimension::MASS;
-        if number.is_finite()
-            && if is_mass {
-                number.recip().is_finite() && number > 0.0
-            } else {
-                number >= 0.0
-            }
-        {
+        let is_in_range = if is_mass {
+            number.recip().is_finite() && number > 0.0
+        } else {
+            number >= 0.0
+        };
+        if number.is_finite() && is_in_range {
             return Ok(number);
         }
         let wanted = if is_mass {
@@ -174,7 +184,7 @@ impl<'m> Assembly<'m, '_> {
             "needs a `{field}` {wanted}, but it has come out as {}",
             units::show(number, dimension)
         );
-        Err(self.refusal(
+        Err(self.error_about(
             thing,
             formula.span,
             &clause,
@@ -186,12 +196,13 @@ impl<'m> Assembly<'m, '_> {
         let vector = self.start.value(thing, field, formula)?.point();
         vector
             .filter(|vector| vector.is_finite())
-            .ok_or_else(|| self.too_early(thing, formula))
+            .ok_or_else(|| self.no_value_yet(thing, formula))
     }
 
-    fn too_early(&self, thing: ThingId, formula: &Formula) -> Box<Diagnostic> {
-        let help = "at the start, a formula can read where things are, but not yet what particles and springs give";
-        self.refusal(
+    fn no_value_yet(&self, thing: ThingId, formula: &Formula) -> Box<Diagnostic> {
+        let help = "at the start, a formula can read where things are, \
+                    but not yet what particles and springs give";
+        self.error_about(
             thing,
             formula.span,
             "reads something that has no value at the start",
@@ -200,10 +211,14 @@ impl<'m> Assembly<'m, '_> {
     }
 
     /// Where an anchor starts. `number` tells those of one owner apart.
-    pub fn anchored(&mut self, anchor: &Anchor, owner: ThingId, number: usize) -> Assembled<DVec3> {
-        Ok(anchor
-            .base
-            .point(self.vector(owner, &number.to_string(), &anchor.at)?))
+    pub fn anchor_position(
+        &mut self,
+        anchor: &Anchor,
+        owner: ThingId,
+        number: usize,
+    ) -> Assembled<DVec3> {
+        let local = self.vector(owner, &number.to_string(), &anchor.at)?;
+        Ok(anchor.base.point(local))
     }
 
     fn particle(&mut self, particle: &Particle) -> Assembled<()> {
@@ -215,14 +230,11 @@ impl<'m> Assembly<'m, '_> {
             ..
         } = particle;
         let mass = particle.mass.as_ref().map_or(Ok(0.0), |mass| {
-            self.amount(thing, "mass", mass, Dimension::MASS)
+            self.eval_amount(thing, "mass", mass, Dimension::MASS)
         })?;
-        let radius = self.amount(thing, "radius", &particle.radius, Dimension::LENGTH)?;
-        let (mobility, mask) = if is_fixed {
-            (0.0, None)
-        } else {
-            (1.0 / mass, Some(mask))
-        };
+        let radius = self.eval_amount(thing, "radius", &particle.radius, Dimension::LENGTH)?;
+        let mobility = if is_fixed { 0.0 } else { 1.0 / mass };
+        let mask = (!is_fixed).then_some(mask);
         let position = self.start.placement(thing)?.position();
         let point = self.add(
             Point {
@@ -234,17 +246,12 @@ impl<'m> Assembly<'m, '_> {
             },
             position,
         );
-        self.web.velocities[point] =
-            base.0
-                .transform_vector3(self.vector(thing, "velocity", &particle.velocity)?);
-        self.web.parts[thing.index()] = Some(Part::Particle(point));
-        if is_fixed
-            && !matches!(
-                self.model.scene.things[thing.index()].placing.at_first(),
-                Placing::Still(_)
-            )
-        {
-            self.web.guides.push(Guide {
+        let velocity = self.vector(thing, "velocity", &particle.velocity)?;
+        self.system.velocities[point] = base.0.transform_vector3(velocity);
+        self.system.parts[thing.index()] = Some(Part::Particle(point));
+        let placing = self.model.scene.things[thing.index()].placing.at_first();
+        if is_fixed && !matches!(placing, Placing::Still(_)) {
+            self.system.guides.push(Guide {
                 point,
                 lead: Lead::Thing(thing),
                 offset: DVec3::ZERO,
@@ -253,6 +260,7 @@ impl<'m> Assembly<'m, '_> {
         Ok(())
     }
 
+    /// The link for a spring, whose `measure` is a length or an angle.
     fn link<const N: usize>(
         &mut self,
         spring: &'m Spring<N>,
@@ -271,11 +279,11 @@ impl<'m> Assembly<'m, '_> {
             _ => (Dimension::TORSION, Dimension::TORSION_DAMPING),
         };
         let mut link = Link::between(points, thing);
-        link.stiffness = self.amount(thing, "stiffness", &spring.stiffness, stiffness)?;
-        link.damping = self.amount(thing, "damping", &spring.damping, damping)?;
+        link.stiffness = self.eval_amount(thing, "stiffness", &spring.stiffness, stiffness)?;
+        link.damping = self.eval_amount(thing, "damping", &spring.damping, damping)?;
         link.rest = match &spring.rest {
-            Some(rest) => self.amount(thing, "rest", rest, measure)?,
-            None => link.measure(&self.web.positions).value,
+            Some(rest) => self.eval_amount(thing, "rest", rest, measure)?,
+            None => link.measure(&self.system.positions).value,
         };
         Ok(link)
     }
@@ -283,50 +291,46 @@ impl<'m> Assembly<'m, '_> {
     fn bend(&mut self, bend: &'m Spring<3>) -> Assembled<()> {
         let link = self.link(bend, Dimension::ANGLE)?;
         let thing = bend.thing;
-        if link
-            .arms(&self.web.positions)
-            .0
-            .iter()
-            .any(|arm| arm.length() < 1e-12)
-        {
+        let (arms, _) = link.arms(&self.system.positions);
+        if arms.iter().any(|arm| arm.length() < 1e-12) {
             let span = self.model.scene.things[thing.index()].span;
             let clause = "has no angle, as an end is at its middle";
-            return Err(self.refusal(
+            return Err(self.error_about(
                 thing,
                 span,
                 clause,
                 "start the second of `between` apart from the other two",
             ));
         }
-        if let Some(rest) = bend
-            .rest
-            .as_ref()
-            .filter(|_| link.rest > std::f64::consts::PI + 1e-9)
+        if let Some(rest) = &bend.rest
+            && link.rest > std::f64::consts::PI + 1e-9
         {
-            return Err(self.refusal(
+            return Err(self.error_about(
                 thing,
                 rest.span,
                 "has a `rest` above 180 deg",
                 "180 deg is a straight line",
             ));
         }
-        self.web.parts[thing.index()] = Some(Part::Bend(self.web.bends.len()));
-        self.web.bends.push(link);
+        self.system.parts[thing.index()] = Some(Part::Bend(self.system.bends.len()));
+        self.system.bends.push(link);
         Ok(())
     }
 
+    /// The point for an end of a spring.
     fn end(&mut self, end: &'m End, owner: ThingId, number: usize) -> Assembled<usize> {
         let found = match *end {
             End::Particle(thing) => self.center(thing)?,
-            End::OfCloth(thing, point) => match self.web.parts[thing.index()] {
-                Some(Part::Cloth(sheet)) => {
-                    self.web.sheets[sheet].of_mesh.get(point as usize).copied()
-                }
+            End::OfCloth(thing, point) => match self.system.parts[thing.index()] {
+                Some(Part::Cloth(cloth)) => self.system.sheets[cloth]
+                    .of_mesh
+                    .get(point as usize)
+                    .copied(),
                 _ => None,
             },
             End::OnBody(body, at) => self.on_body(body, at)?,
             End::Anchor(ref anchor) => {
-                let position = self.anchored(anchor, owner, number)?;
+                let position = self.anchor_position(anchor, owner, number)?;
                 let held = Point {
                     mass: 0.0,
                     mobility: 0.0,
@@ -340,15 +344,15 @@ impl<'m> Assembly<'m, '_> {
                     lead: Lead::Anchor(anchor, owner, number),
                     offset: DVec3::ZERO,
                 };
-                self.web
-                    .guides
-                    .extend(anchor.at.constant().is_none().then_some(guide));
+                if anchor.at.constant().is_none() {
+                    self.system.guides.push(guide);
+                }
                 Some(point)
             }
         };
         let span = self.model.scene.things[owner.index()].span;
         found.ok_or_else(|| {
-            self.refusal(
+            self.error_about(
                 owner,
                 span,
                 "has an end on something that `edits` has removed",
@@ -359,54 +363,56 @@ impl<'m> Assembly<'m, '_> {
 
     /// The point of a particle, or that at a body's centre of mass.
     fn center(&mut self, thing: ThingId) -> Assembled<Option<usize>> {
-        match self.web.parts[thing.index()] {
+        match self.system.parts[thing.index()] {
             Some(Part::Particle(point) | Part::Body(point)) => return Ok(Some(point)),
             Some(_) => return Ok(None),
             None => {}
         }
-        let Some(heft) = self.start.heft(thing)? else {
+        let Some(body_mass) = self.start.heft(thing)? else {
             return Ok(None);
         };
-        let point = self.mount(thing, &heft, None, heft.center);
-        self.web.parts[thing.index()] = Some(Part::Body(point));
+        let point = self.mount(thing, &body_mass, None, body_mass.center);
+        self.system.parts[thing.index()] = Some(Part::Body(point));
         Ok(Some(point))
     }
 
+    /// The point at a position on a body. Ends in one place share it.
     fn on_body(&mut self, body: ThingId, at: DVec3) -> Assembled<Option<usize>> {
-        let Some(heft) = self.start.heft(body)? else {
+        let Some(body_mass) = self.start.heft(body)? else {
             return Ok(None);
         };
         let position = self.start.placement(body)?.point(at);
         let key = (body, at.to_array().map(f64::to_bits));
-        if position.distance(heft.center) <= 1e-9 {
+        if position.distance(body_mass.center) <= 1e-9 {
             return self.center(body);
         }
         let point = self
-            .off_center
+            .off_center_points
             .get(&key)
             .copied()
-            .unwrap_or_else(|| self.mount(body, &heft, Some(at), position));
-        self.off_center.insert(key, point);
+            .unwrap_or_else(|| self.mount(body, &body_mass, Some(at), position));
+        self.off_center_points.insert(key, point);
         Ok(Some(point))
     }
 
+    /// Adds a point that stands in for a body.
     fn mount(
         &mut self,
         body: ThingId,
-        heft: &BodyMass,
+        body_mass: &BodyMass,
         at: Option<DVec3>,
         position: DVec3,
     ) -> usize {
         let turning = at.map_or(0.0, |_| {
-            position.distance_squared(heft.center) / heft.least_inertia
+            position.distance_squared(body_mass.center) / body_mass.min_inertia
         });
-        let mobility = if heft.is_fixed {
+        let mobility = if body_mass.is_fixed {
             0.0
         } else {
-            1.0 / heft.mass + turning
+            1.0 / body_mass.mass + turning
         };
         let (mass, radius) = if at.is_none() {
-            (heft.mass, BodyMass::radius_of(heft.volume))
+            (body_mass.mass, BodyMass::radius_of(body_mass.volume))
         } else {
             (0.0, 0.0)
         };
@@ -420,7 +426,7 @@ impl<'m> Assembly<'m, '_> {
             },
             position,
         );
-        self.web.mounts.push(Mount {
+        self.system.mounts.push(Mount {
             point,
             body,
             at,
@@ -429,15 +435,16 @@ impl<'m> Assembly<'m, '_> {
         point
     }
 
-    /// Each point on a body has only its share of the body to hold it back.
-    fn share_bodies(&mut self) {
-        let mut counts = vec![0.0; self.web.parts.len()];
-        for mount in self.web.mounts.iter() {
+    /// Divides each body among its points, since each has only its share of the body to hold it
+    /// back.
+    fn share_body_mobility(&mut self) {
+        let mut counts = vec![0.0; self.system.parts.len()];
+        for mount in &self.system.mounts {
             counts[mount.body.index()] += 1.0;
         }
-        for mount in &mut self.web.mounts {
+        for mount in &mut self.system.mounts {
             mount.mobility *= counts[mount.body.index()];
-            self.web.points[mount.point].mobility = mount.mobility;
+            self.system.points[mount.point].mobility = mount.mobility;
         }
     }
 }

@@ -1,7 +1,8 @@
-//! How short a step must be for the explicit integrators.
+//! The longest stable step of the explicit integrators.
 //!
-//! They are stable while ω²h² + 2γh stays below 4, for the highest frequency ω and the highest rate of damping γ.
-//! Gershgorin's theorem bounds both by sums at each point.
+//! A step h is stable while ω²h² + 2γh stays below 4, for the highest frequency ω and the highest
+//! rate of damping γ. Gershgorin's theorem bounds both by sums at each point, so no eigenvalue need
+//! be found.
 
 use std::f64::consts::PI;
 
@@ -11,27 +12,39 @@ use glam::DVec3;
 use super::{Link, MassSpringSystem, Measured, Part, Point};
 use crate::{Integrator, Model, ThingId};
 
-/// What a model must keep to at its start. Above it, a spring that swings and turns can resonate with the step.
-const AT_THE_START: f64 = 2.0;
-/// Past this, a step is cut into pieces as the run goes.
-const AT_MOST: f64 = 3.0;
-/// The springs at a point of cloth go all ways, so they never all pull along one line.
-const SPREAD: f64 = 0.75;
+/// The bound on ω²h² + 2γh that a model must keep at its start. Above it, a spring that swings and
+/// turns can resonate with the step.
+const START_LIMIT: f64 = 2.0;
+/// The bound past which a step is cut into pieces during the run.
+const RUN_LIMIT: f64 = 3.0;
+/// The share of their stiffness that the springs at a point of cloth count for. They go all ways,
+/// so they never all pull along one line.
+const CLOTH_ALIGNMENT: f64 = 0.75;
+/// The most `substeps` that a run may have.
 const MAX_SUBSTEPS: f64 = 10_000.0;
 
-/// What asks for short steps at one point.
+/// The stiffness and damping at one point, which limit the length of a step.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Demand {
-    /// ω²
+    /// The bound on ω².
     stiffness: f64,
-    /// γ
+    /// The bound on γ.
     damping: f64,
-    /// The greatest part, with the steps in a second that it would need alone.
-    chief: Option<(f64, Option<ThingId>, &'static str)>,
+    /// The part that needs the shortest steps.
+    dominant: Option<Contribution>,
+}
+
+/// One part of a [`Demand`], kept so that a message can name the cause.
+#[derive(Clone, Copy, Debug)]
+struct Contribution {
+    /// The steps per second that it would need alone.
+    rate: f64,
+    owner: Option<ThingId>,
+    cause: &'static str,
 }
 
 impl Demand {
-    /// `cause` names it in a message, as in "the `stiffness` of".
+    /// Adds a part. `cause` names it in a message, as in "the `stiffness` of".
     pub fn add(
         &mut self,
         stiffness: f64,
@@ -41,19 +54,20 @@ impl Demand {
     ) {
         self.stiffness += stiffness;
         self.damping += damping;
-        let alone = (stiffness / 2.0).sqrt() + damping;
-        if self.chief.is_none_or(|(most, ..)| alone > most) {
-            self.chief = Some((alone, owner, cause));
+        let rate = (stiffness / 2.0).sqrt() + damping;
+        if self.dominant.is_none_or(|dominant| rate > dominant.rate) {
+            self.dominant = Some(Contribution { rate, owner, cause });
         }
     }
 
+    /// The steps per second at which ω²h² + 2γh equals `limit`.
     fn rate_for(&self, limit: f64) -> f64 {
         (self.damping + (self.damping * self.damping + limit * self.stiffness).sqrt()) / limit
     }
 
     /// The steps in a second below which the run is not safe.
     pub fn rate(&self) -> f64 {
-        self.rate_for(AT_MOST)
+        self.rate_for(RUN_LIMIT)
     }
 
     /// How many times its own mass a point seems to have in an implicit step, for its links.
@@ -61,67 +75,69 @@ impl Demand {
         1.0 + seconds * (self.damping + seconds * self.stiffness)
     }
 
-    /// ω²h² and γh
+    /// ω²h² and γh, for a step of this length.
     pub fn in_a_step(&self, seconds: f64) -> (f64, f64) {
         (self.stiffness * seconds * seconds, self.damping * seconds)
     }
 
+    /// The error that says how many `substeps` this needs.
     pub fn too_long(&self, model: &Model) -> Diagnostic {
-        let (_, owner, cause) = self.chief.unwrap_or((0.0, None, "the drag on"));
+        let cause = self
+            .dominant
+            .map_or("the drag on", |dominant| dominant.cause);
+        let owner = self.dominant.and_then(|dominant| dominant.owner);
         let owner = owner.map(|owner| &model.scene.things[owner.index()]);
         let name = owner.map_or("the bodies of an inlet".to_owned(), |owner| {
             format!("`{}`", owner.name)
         });
-        let needed = (self.rate_for(AT_THE_START) / model.run.fps).ceil();
+        let needed = (self.rate_for(START_LIMIT) / model.run.fps).ceil();
         let message =
             format!("a step is too long for {cause} {name}, which needs `substeps: {needed:.0}`");
-        let help = match needed <= MAX_SUBSTEPS {
-            true => {
-                "set that in `run`, or write `world { integrator: \"implicit\" }`, which takes steps of any length"
-            }
-            false => {
-                "that is past the limit of 10,000: raise `fps`, or write `world { integrator: \"implicit\" }`"
-            }
+        let help = if needed <= MAX_SUBSTEPS {
+            "set that in `run`, or write `world { integrator: \"implicit\" }`, \
+             which takes steps of any length"
+        } else {
+            "that is past the limit of 10,000: raise `fps`, \
+             or write `world { integrator: \"implicit\" }`"
         };
-        owner.iter().fold(
-            Diagnostic::error(Code::Step, message).help(help),
-            |mistake, owner| mistake.label(owner.span, ""),
-        )
+        let error = Diagnostic::error(Code::Step, message).help(help);
+        match owner {
+            Some(owner) => error.label(owner.span, ""),
+            None => error,
+        }
     }
 }
 
-/// The demand at each point.
+/// The [`Demand`] at each point of a system.
 #[derive(Clone, Debug)]
 pub struct StableStep(pub Vec<Demand>);
 
 impl StableStep {
-    /// What holds however the points move.
-    pub fn steady(web: &MassSpringSystem, viscosity: f64) -> StableStep {
-        let mut pace = StableStep(Vec::new());
-        pace.add_drag(&web.points, viscosity);
-        for spring in &web.springs {
-            match web.parts[spring.owner.index()] {
-                Some(Part::Cloth(_)) => pace.add(
-                    spring,
-                    [SPREAD.sqrt(); 2],
-                    &web.points,
-                    "the `stiffness` of",
-                ),
-                _ => pace.add(spring, [1.0; 2], &web.points, "the `stiffness` of"),
-            }
+    /// The demands that hold however the points move: drag, springs and folds.
+    pub fn steady(system: &MassSpringSystem, viscosity: f64) -> StableStep {
+        let mut stable_step = StableStep(Vec::new());
+        stable_step.add_drag(&system.points, viscosity);
+        for spring in &system.springs {
+            let is_in_cloth = matches!(system.parts[spring.owner.index()], Some(Part::Cloth(_)));
+            let slope = if is_in_cloth {
+                CLOTH_ALIGNMENT.sqrt()
+            } else {
+                1.0
+            };
+            stable_step.add(spring, [slope; 2], &system.points, "the `stiffness` of");
         }
-        for fold in &web.folds {
-            pace.add(
+        for fold in &system.folds {
+            stable_step.add(
                 fold,
-                fold.measure(&web.positions).slopes.map(DVec3::length),
-                &web.points,
+                fold.measure(&system.positions).slopes.map(DVec3::length),
+                &system.points,
                 "the `bending` of",
             );
         }
-        pace
+        stable_step
     }
 
-    /// For those of the points that it does not have yet.
+    /// Adds a demand, with its drag, for each point that has none yet.
     pub fn add_drag(&mut self, points: &[Point], viscosity: f64) {
         for point in &points[self.0.len()..] {
             let mut demand = Demand::default();
@@ -135,9 +151,10 @@ impl StableStep {
         }
     }
 
-    /// A bend is the stiffer, the shorter its arms and the further it is bent.
-    pub fn add_bends(&mut self, web: &MassSpringSystem, positions: &[DVec3]) {
-        for bend in &web.bends {
+    /// Adds the bends at these positions. A bend is the stiffer, the shorter its arms and the
+    /// further it is bent.
+    pub fn add_bends(&mut self, system: &MassSpringSystem, positions: &[DVec3]) {
+        for bend in &system.bends {
             let measure = bend.measure(positions);
             let strained = Link {
                 stiffness: bend.stiffness * (1.0 + (measure.value - bend.rest).abs()),
@@ -146,7 +163,7 @@ impl StableStep {
             self.add(
                 &strained,
                 measure.slopes.map(DVec3::length),
-                &web.points,
+                &system.points,
                 "the `stiffness` of",
             );
         }
@@ -173,8 +190,9 @@ impl StableStep {
         }
     }
 
+    /// The demand that needs the shortest steps.
     pub fn highest(&self) -> Demand {
-        self.highest_for(AT_MOST)
+        self.highest_for(RUN_LIMIT)
     }
 
     fn highest_for(&self, limit: f64) -> Demand {
@@ -194,17 +212,17 @@ impl Point {
 }
 
 impl MassSpringSystem<'_> {
-    /// Refuses a step that is too long for the web as it starts.
+    /// Refuses a step that is too long for the system as it starts.
     pub fn check_step(&self, model: &Model) -> Result<(), Box<Diagnostic>> {
         let is_still = model.run.duration.is_none() && model.routes.is_empty();
         if is_still || model.soft.integrator == Integrator::Implicit {
             return Ok(());
         }
-        let mut pace = StableStep::steady(self, model.soft.viscosity);
-        pace.add_bends(self, &self.positions);
-        let demand = pace.highest_for(AT_THE_START);
+        let mut stable_step = StableStep::steady(self, model.soft.viscosity);
+        stable_step.add_bends(self, &self.positions);
+        let demand = stable_step.highest_for(START_LIMIT);
         let is_short_enough =
-            demand.rate_for(AT_THE_START) / model.run.fps <= f64::from(model.run.substeps);
+            demand.rate_for(START_LIMIT) / model.run.fps <= f64::from(model.run.substeps);
         if is_short_enough {
             Ok(())
         } else {

@@ -1,15 +1,17 @@
-//! Values as a model would write them, and a model apart from how it was written.
+//! Prints values as a model would write them, and a model without its spans.
 
 use diorama_base::units::{Dimension, Unit, show_number};
 use serde_json::Value as Json;
 
-use super::{Model, Notation, Value};
+use crate::{Model, Notation, Value};
 
-/// A longer list is cut short, and so is a list or text that would pass so many bytes.
+/// The most members of a list that are printed.
 const MAX_MEMBERS: usize = 20;
-const LONGEST: usize = 600;
+/// The length after which a text or a list is cut short.
+const MAX_BYTES: usize = 600;
 
 impl Model {
+    /// A value as a model would write it, with this model's names.
     pub fn written(&self, value: &Value, notation: &Notation) -> String {
         value.written(notation, &|named| match named {
             Value::Element(id) => Some(&self.elements.get(id.index())?.name),
@@ -26,8 +28,16 @@ impl Model {
                 Json::Object(fields) if fields.keys().eq(["file", "start", "end"]) => {
                     fields.clear()
                 }
-                Json::Object(fields) => fields.values_mut().for_each(clear_spans),
-                Json::Array(members) => members.iter_mut().for_each(clear_spans),
+                Json::Object(fields) => {
+                    for field in fields.values_mut() {
+                        clear_spans(field);
+                    }
+                }
+                Json::Array(members) => {
+                    for member in members {
+                        clear_spans(member);
+                    }
+                }
                 _ => {}
             }
         }
@@ -38,7 +48,8 @@ impl Model {
 }
 
 impl Value {
-    /// `name_of` gives the name of an element, a thing or a load type.
+    /// The value as a model would write it. `name_of` gives the name of an element, a thing or a
+    /// load type.
     pub fn written<'n>(
         &self,
         notation: &Notation,
@@ -54,22 +65,17 @@ impl Value {
         match self {
             Value::Number(si) => unit_for(*si).show(*si),
             Value::Bool(truth) => truth.to_string(),
-            Value::Text(text) if text.len() > LONGEST => {
-                quoted(&text[..text.floor_char_boundary(LONGEST)]) + " …"
+            Value::Text(text) if text.len() > MAX_BYTES => {
+                quoted(&text[..text.floor_char_boundary(MAX_BYTES)]) + " …"
             }
             Value::Text(text) => quoted(text),
             Value::Vector(parts) => {
-                let unit = unit_for(
-                    parts
-                        .iter()
-                        .fold(0.0, |largest, part| part.abs().max(largest)),
-                );
-                unit.after(&format!(
-                    "({})",
-                    parts
-                        .map(|part| show_number(unit.count(part), 6))
-                        .join(", ")
-                ))
+                let largest = parts
+                    .iter()
+                    .fold(0.0, |largest, part| part.abs().max(largest));
+                let unit = unit_for(largest);
+                let numbers = parts.map(|part| show_number(unit.count(part), 6));
+                unit.after(&format!("({})", numbers.join(", ")))
             }
             Value::Range(range) => {
                 let [start, end] = [range.start, range.end].map(|si| unit_for(si).show(si));
@@ -81,10 +87,8 @@ impl Value {
                 } else {
                     notation
                 };
-                format!(
-                    "[{}]",
-                    row(members.iter().map(|member| member.written(inner, name_of)))
-                )
+                let members = members.iter().map(|member| member.written(inner, name_of));
+                format!("[{}]", comma_separated(members))
             }
             Value::Record(record) => {
                 let notations = if let Notation::Record(fields) = notation {
@@ -103,15 +107,13 @@ impl Value {
                             .map_or(&Notation::Plain, |(_, own)| own);
                         format!("{name}: {}", value.written(own, name_of))
                     });
-                format!("{{ {} }}", row(fields))
+                format!("{{ {} }}", comma_separated(fields))
             }
             Value::Any(resources) => {
-                format!(
-                    "any({})",
-                    row(resources
-                        .iter()
-                        .map(|&one| Value::Element(one).written(notation, name_of)))
-                )
+                let names = resources
+                    .iter()
+                    .map(|&one| Value::Element(one).written(notation, name_of));
+                format!("any({})", comma_separated(names))
             }
             Value::Element(_) | Value::LoadType(_) | Value::Thing(_) | Value::Load(_) => {
                 name_of(self).unwrap_or("a load").to_owned()
@@ -124,7 +126,7 @@ impl Value {
     }
 }
 
-/// A text as a literal.
+/// A text as a string literal of the language.
 pub fn quoted(text: &str) -> String {
     format!(
         "\"{}\"",
@@ -134,16 +136,19 @@ pub fn quoted(text: &str) -> String {
     )
 }
 
-fn row(mut members: impl ExactSizeIterator<Item = String>) -> String {
+/// Joins members with commas, and says how many more there are if it cuts them short.
+fn comma_separated(mut members: impl ExactSizeIterator<Item = String>) -> String {
     let mut shown = Vec::new();
     let mut length = 0;
     while shown.len() < MAX_MEMBERS
-        && length < LONGEST
+        && length < MAX_BYTES
         && let Some(member) = members.next()
     {
         length += member.len();
         shown.push(member);
     }
-    shown.extend((members.len() > 0).then(|| format!("… {} more", members.len())));
+    if members.len() > 0 {
+        shown.push(format!("… {} more", members.len()));
+    }
     shown.join(", ")
 }

@@ -1,4 +1,5 @@
-//! A link keeps one measure of a few points near its rest: a length, an angle, or the fold of two faces.
+//! Links, each of which keeps one measure of a few points near its rest: a length, an angle, or the
+//! fold of two faces.
 
 use std::f64::consts::{PI, TAU};
 
@@ -6,47 +7,53 @@ use glam::DVec3;
 
 use crate::ThingId;
 
+/// A spring and damper on one measure of `N` points.
 #[derive(Clone, Copy, Debug)]
 pub struct Link<const N: usize> {
     pub points: [usize; N],
     pub stiffness: f64,
     pub damping: f64,
     pub rest: f64,
-    /// Of a fold: the most that its squared slopes may sum to, since they have no bound where a face is crushed.
-    pub steepest: f64,
+    /// The most that the squared slopes of a fold may sum to, since they have no bound where a face
+    /// is crushed.
+    pub(super) max_steepness: f64,
     pub owner: ThingId,
 }
 
+/// The length or angle of a link, with its gradient.
 #[derive(Clone, Copy, Debug)]
 pub struct Measure<const N: usize> {
     pub value: f64,
-    /// How it grows as each point moves.
+    /// The gradient: how the value grows as each point moves.
     pub slopes: [DVec3; N],
 }
 
 impl<const N: usize> Measure<N> {
-    pub fn steepness(&self) -> f64 {
+    /// The squared length of the gradient.
+    pub(super) fn steepness(&self) -> f64 {
         self.slopes.iter().map(|slope| slope.length_squared()).sum()
     }
 }
 
+/// A link whose measure follows from the positions of its points.
 pub trait Measured<const N: usize> {
     fn measure(&self, positions: &[DVec3]) -> Measure<N>;
 }
 
 impl<const N: usize> Link<N> {
+    /// A link with no stiffness or damping yet.
     pub fn between(points: [usize; N], owner: ThingId) -> Link<N> {
         Link {
             points,
             stiffness: 0.0,
             damping: 0.0,
             rest: 0.0,
-            steepest: f64::INFINITY,
+            max_steepness: f64::INFINITY,
             owner,
         }
     }
 
-    /// How hard it works to lessen its measure.
+    /// The force or torque with which it works to lessen its measure.
     pub fn tension(&self, measure: &Measure<N>, velocities: &[DVec3]) -> f64 {
         let mut tension = self.stiffness * (measure.value - self.rest);
         if self.damping > 0.0 {
@@ -76,7 +83,8 @@ impl Measured<2> for Link<2> {
 }
 
 impl Link<3> {
-    /// From the middle point, and the unit normal of their plane. In a straight line, any plane will do.
+    /// The two arms from the middle point, and the unit normal of their plane. In a straight line,
+    /// any plane will do.
     pub fn arms(&self, positions: &[DVec3]) -> ([DVec3; 2], DVec3) {
         let [one, middle, other] = self.points.map(|point| positions[point]);
         let one = one - middle;
@@ -85,14 +93,12 @@ impl Link<3> {
         let along = one.normalize_or(DVec3::X);
         let is_straight =
             across.length_squared() <= 1e-24 * one.length_squared() * other.length_squared();
-        (
-            [one, other],
-            if is_straight {
-                along.any_orthonormal_vector()
-            } else {
-                across.normalize()
-            },
-        )
+        let normal = if is_straight {
+            along.any_orthonormal_vector()
+        } else {
+            across.normalize()
+        };
+        ([one, other], normal)
     }
 }
 
@@ -116,8 +122,8 @@ impl Measured<3> for Link<3> {
     }
 }
 
-/// The fold along the edge of its first two points, between the faces that reach to the other two. It is 0 where they
-/// lie flat, and within half a turn of `rest`.
+/// The fold along the edge of its first two points, between the faces that reach to the other two.
+/// It is 0 where they lie flat, and within half a turn of `rest`.
 impl Measured<4> for Link<4> {
     fn measure(&self, positions: &[DVec3]) -> Measure<4> {
         let start = positions[self.points[0]];
@@ -145,11 +151,11 @@ impl Measured<4> for Link<4> {
                 value,
                 slopes: [DVec3::ZERO; 4],
             },
-            steepness if steepness > self.steepest => Measure {
+            steepness if steepness > self.max_steepness => Measure {
                 value,
                 slopes: measure
                     .slopes
-                    .map(|slope| slope * (self.steepest / steepness).sqrt()),
+                    .map(|slope| slope * (self.max_steepness / steepness).sqrt()),
             },
             _ => measure,
         }

@@ -1,14 +1,16 @@
 //! The elements and routes of a model as a graph.
 
-use diorama_ir::{Breakdown, Element, ElementId, Kind, Model, Outlet, Route};
+use diorama_ir::{Breakdown, Element, ElementId, Kind, Model, Outlet, Role, Route};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
-pub struct Layout<'m> {
+/// A model's elements and routes as a directed graph, with adjacency lists.
+pub struct FlowGraph<'m> {
     pub model: &'m Model,
     links: Vec<Links<'m>>,
 }
 
+/// What one element is linked to.
 #[derive(Clone, Default)]
 struct Links<'m> {
     incoming: Vec<&'m Route>,
@@ -17,8 +19,9 @@ struct Links<'m> {
     is_flawed: bool,
 }
 
-impl<'m> Layout<'m> {
-    pub fn new(model: &'m Model, flawed: &[ElementId]) -> Layout<'m> {
+impl<'m> FlowGraph<'m> {
+    /// Builds the graph. The `flawed` elements have had an error already.
+    pub fn new(model: &'m Model, flawed: &[ElementId]) -> FlowGraph<'m> {
         let mut links = vec![Links::default(); model.elements.len()];
         for route in &model.routes {
             links[route.from.index()].outgoing.push(route);
@@ -26,18 +29,18 @@ impl<'m> Layout<'m> {
         }
         for element in &model.elements {
             if let Kind::Breakdown(breakdown) = &element.kind {
-                for failing in breakdown.of.iter() {
+                for failing in &breakdown.of {
                     links[failing.index()].breakdowns.push(breakdown);
                 }
             }
         }
-        for id in flawed.iter() {
+        for id in flawed {
             links[id.index()].is_flawed = true;
         }
-        Layout { model, links }
+        FlowGraph { model, links }
     }
 
-    /// All but the flawed ones.
+    /// All elements but the flawed ones.
     pub fn elements(&self) -> impl Iterator<Item = (ElementId, &'m Element)> {
         (0..)
             .map(ElementId)
@@ -46,8 +49,8 @@ impl<'m> Layout<'m> {
     }
 
     pub fn outlets(&self) -> impl Iterator<Item = (ElementId, &'m Outlet)> {
-        self.elements().filter_map(|(id, one)| {
-            if let Kind::Outlet(outlet) = &one.kind {
+        self.elements().filter_map(|(id, element)| {
+            if let Kind::Outlet(outlet) = &element.kind {
                 Some((id, &**outlet))
             } else {
                 None
@@ -71,7 +74,7 @@ impl<'m> Layout<'m> {
         &self.links[id.index()].incoming
     }
 
-    /// With those for dropped loads.
+    /// All routes out of an element, including those for dropped loads.
     pub fn outgoing(&self, id: ElementId) -> &[&'m Route] {
         &self.links[id.index()].outgoing
     }
@@ -84,23 +87,27 @@ impl<'m> Layout<'m> {
             .filter(|route| !route.dropped)
     }
 
+    /// The breakdowns that strike an element.
     pub fn breakdowns(&self, id: ElementId) -> &[&'m Breakdown] {
         &self.links[id.index()].breakdowns
     }
 
-    /// Whether it has room for any number of loads.
-    pub fn is_bottomless(&self, id: ElementId) -> bool {
-        match self.kind(id) {
-            Kind::Sink => true,
-            Kind::Buffer(buffer) => buffer.capacity.is_none(),
-            Kind::Station(station) => station.queue.is_none(),
-            _ => false,
-        }
+    /// Whether an element has room for any number of loads.
+    pub fn has_unlimited_room(&self, id: ElementId) -> bool {
+        self.kind(id).capabilities().has_unlimited_room
     }
 
-    /// The groups of elements that can all reach each other over the chosen routes, upstream first. An element that
-    /// lies on no circle is a group of its own.
-    pub fn circles(&self, is_chosen: impl Fn(&Route) -> bool) -> Vec<Vec<ElementId>> {
+    /// Whether an element is a station that packs loads into a carrier.
+    pub fn is_combiner(&self, id: ElementId) -> bool {
+        let Kind::Station(station) = self.kind(id) else {
+            return false;
+        };
+        matches!(station.role, Role::Combiner { .. })
+    }
+
+    /// The strongly connected components over the chosen routes, upstream first: the groups of
+    /// elements that can all reach each other. An element on no cycle is a group of its own.
+    pub fn components(&self, is_chosen: impl Fn(&Route) -> bool) -> Vec<Vec<ElementId>> {
         let mut graph = DiGraph::<(), ()>::new();
         for _ in &self.links {
             graph.add_node(());
@@ -114,7 +121,7 @@ impl<'m> Layout<'m> {
                 .map(|node| ElementId(node.index() as u32))
                 .collect()
         };
-        // Unlike Tarjan's in petgraph, this one does not recurse.
+        // Kosaraju's algorithm, because petgraph's version of Tarjan's recurses.
         kosaraju_scc(&graph)
             .into_iter()
             .rev()

@@ -1,23 +1,24 @@
-//! The traffic equations of a group of elements that loads can go round in, solved by elimination.
+//! Solves the traffic equations of a cycle of elements by sparse Gaussian elimination, which is
+//! exact however often loads go round.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::estimate::Estimator;
 
-/// The rate through each element, given what comes from outside and, for each, how much of its rate goes to each other.
-/// `None` if loads would go round for ever.
+/// The rate through each element, given what comes from outside and, for each, how much of its rate
+/// goes to each other. `None` if loads would go round for ever.
 pub fn rates(
     mut inflow: Vec<f64>,
     mut shares: Vec<BTreeMap<usize, f64>>,
-    allowance: &mut Estimator,
+    budget: &mut Estimator,
 ) -> Option<Vec<f64>> {
     let mut senders = vec![BTreeSet::new(); inflow.len()];
     for (sender, targets) in shares.iter().enumerate() {
         for target in targets.keys() {
-            senders[*target].extend([sender]);
+            senders[*target].insert(sender);
         }
     }
-    // Taking a hub out early would join all its neighbours to each other.
+    // Markowitz order: taking a hub out early would join all its neighbours to each other.
     let mut order: Vec<_> = (0..inflow.len()).collect();
     order.sort_by_key(|member| senders[*member].len() * shares[*member].len());
     let mut eliminated = Vec::new();
@@ -29,7 +30,7 @@ pub fn rates(
             .into_iter()
             .filter_map(|sender| Some((sender, shares[sender].remove(&member)?)))
             .collect();
-        allowance.spend(from.len() * targets.len())?;
+        budget.spend(from.len() * targets.len())?;
         if leaving < 1e-9 {
             return None;
         }
@@ -42,14 +43,11 @@ pub fn rates(
         }
         eliminated.push((member, leaving, from));
     }
+    // Back substitution.
     let mut rates = inflow;
     for (member, leaving, from) in eliminated.into_iter().rev() {
-        rates[member] = (rates[member]
-            + from
-                .iter()
-                .map(|(sender, share)| rates[*sender] * share)
-                .sum::<f64>())
-            / leaving;
+        let received = from.iter().map(|(sender, share)| rates[*sender] * share);
+        rates[member] = (rates[member] + received.sum::<f64>()) / leaving;
     }
     Some(rates)
 }

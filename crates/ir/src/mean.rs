@@ -1,4 +1,5 @@
-//! The mean of a formula over its draws, as a formula of its own that may read the clock and the state.
+//! The mean of a formula over its random draws: as a number, or as a formula that may read the
+//! clock and the state.
 
 use std::sync::Arc;
 
@@ -6,8 +7,90 @@ use diorama_base::source::Span;
 
 use crate::{Distribution, Expr, Formula, Function, ListFunction, Math, Operator, Value};
 
+impl Expr {
+    /// The exact mean of a number that depends on chance alone, where sums and products of draws
+    /// give it. For a truth value, its probability.
+    pub fn mean(&self) -> Option<f64> {
+        match self {
+            Expr::Constant(Value::Bool(truth)) => Some(f64::from(u8::from(*truth))),
+            Expr::Constant(value) => value.number(),
+            Expr::Draw {
+                distribution: Distribution::Choice,
+                parameters,
+                ..
+            } => {
+                let values = parameters.first()?.member_means()?;
+                mean_of_choice(&values, parameters.get(1).map(|weights| &**weights))
+            }
+            Expr::Draw {
+                distribution,
+                parameters,
+                ..
+            } => {
+                let numbers = parameters.iter().map(|part| part.constant_number());
+                distribution.mean(&numbers.collect::<Option<Vec<_>>>()?)
+            }
+            // Each mention of a distribution draws anew, so the sides are independent.
+            Expr::Operate {
+                operator,
+                left,
+                right,
+                ..
+            } => match operator {
+                Operator::Add => Some(left.mean()? + right.mean()?),
+                Operator::Subtract => Some(left.mean()? - right.mean()?),
+                Operator::Multiply => Some(left.mean()? * right.mean()?),
+                Operator::Divide => Some(left.mean()? / right.constant_number()?),
+                _ => None,
+            },
+            Expr::If {
+                condition,
+                then,
+                otherwise,
+            } => {
+                let share = condition.mean()?;
+                Some(share * then.mean()? + (1.0 - share) * otherwise.mean()?)
+            }
+            _ => None,
+        }
+        .filter(|mean| !mean.is_nan())
+    }
+
+    fn constant_number(&self) -> Option<f64> {
+        if let Expr::Constant(value) = self {
+            value.number()
+        } else {
+            None
+        }
+    }
+
+    /// The mean of each member of a list.
+    fn member_means(&self) -> Option<Vec<f64>> {
+        match self {
+            Expr::Constant(Value::List(members)) => members.iter().map(Value::number).collect(),
+            Expr::List(members) => members.iter().map(|member| member.mean()).collect(),
+            _ => None,
+        }
+    }
+}
+
+/// The weighted mean of `values`, if the weights are constant.
+fn mean_of_choice(values: &[f64], weights: Option<&Expr>) -> Option<f64> {
+    let weights = match weights {
+        Some(weights @ Expr::Constant(_)) => weights.member_means()?,
+        Some(_) => return None,
+        None => vec![1.0; values.len()],
+    };
+    let products = values
+        .iter()
+        .zip(&weights)
+        .map(|(value, weight)| value * weight);
+    Some(products.sum::<f64>() / weights.iter().sum::<f64>())
+}
+
 impl Formula {
-    /// Its mean, or what is always in proportion to that. `None` where it does not follow from the means of the parts.
+    /// Its mean, or what is always in proportion to that. `None` where it does not follow from the
+    /// means of the parts.
     pub fn mean_over_draws(&self) -> Option<Formula> {
         let node = mean_formula(&self.node, self.span)
             .or_else(|| changing_factor(&self.node, self.span))?;
@@ -19,13 +102,13 @@ impl Formula {
 }
 
 /// The mean of one side of a product, where that of the other never changes.
-fn changing_factor(node: &Expr, span: Span) -> Option<Arc<Expr>> {
+fn changing_factor(expr: &Expr, span: Span) -> Option<Arc<Expr>> {
     let Expr::Operate {
         operator: Operator::Multiply,
         left,
         right,
         ..
-    } = node
+    } = expr
     else {
         return None;
     };
@@ -36,11 +119,12 @@ fn changing_factor(node: &Expr, span: Span) -> Option<Arc<Expr>> {
         .and_then(|(_, other)| mean_formula(other, span))
 }
 
-fn mean_formula(node: &Arc<Expr>, span: Span) -> Option<Arc<Expr>> {
-    if !draws(node) {
-        return Some(node.clone());
+/// An expression for the mean that draws nothing, by the linearity of expectation.
+fn mean_formula(expr: &Arc<Expr>, span: Span) -> Option<Arc<Expr>> {
+    if !has_draw(expr) {
+        return Some(expr.clone());
     }
-    if let Some(fixed) = node.mean() {
+    if let Some(fixed) = expr.mean() {
         return Some(Arc::new(Expr::Constant(Value::Number(fixed))));
     }
     let mean = |part: &Arc<Expr>| mean_formula(part, span);
@@ -69,14 +153,10 @@ fn mean_formula(node: &Arc<Expr>, span: Span) -> Option<Arc<Expr>> {
         Some(operate(Operator::Divide, sum(products.collect()), total))
     };
     let average = |parts: &[Arc<Expr>]| {
-        weighted(
-            parts
-                .iter()
-                .map(|part| Some((mean(part)?, number(1.0))))
-                .collect::<Option<_>>()?,
-        )
+        let terms = parts.iter().map(|part| Some((mean(part)?, number(1.0))));
+        weighted(terms.collect::<Option<_>>()?)
     };
-    match &**node {
+    match &**expr {
         // Each mention of a distribution draws anew, so the sides are independent.
         Expr::Operate {
             operator: operator @ (Operator::Add | Operator::Subtract | Operator::Multiply),
@@ -89,7 +169,7 @@ fn mean_formula(node: &Arc<Expr>, span: Span) -> Option<Arc<Expr>> {
             left,
             right,
             ..
-        } if !draws(right) => Some(operate(Operator::Divide, mean(left)?, right.clone())),
+        } if !has_draw(right) => Some(operate(Operator::Divide, mean(left)?, right.clone())),
         Expr::Call {
             function: function @ Function::Math(Math::Negate | Math::Scale),
             arguments,
@@ -106,19 +186,19 @@ fn mean_formula(node: &Arc<Expr>, span: Span) -> Option<Arc<Expr>> {
             function: function @ Function::List(ListFunction::Index),
             arguments,
             ..
-        } if let [list, place] = &arguments[..]
-            && !draws(place) =>
+        } if let [list, index] = &arguments[..]
+            && !has_draw(index) =>
         {
             Some(Arc::new(Expr::Call {
                 function: *function,
-                arguments: vec![mean(list)?, place.clone()],
+                arguments: vec![mean(list)?, index.clone()],
                 span,
             }))
         }
         Expr::List(members) => Some(Arc::new(Expr::List(
             members.iter().map(mean).collect::<Option<_>>()?,
         ))),
-        Expr::Let { local, value, body } if !draws(value) => Some(Arc::new(Expr::Let {
+        Expr::Let { local, value, body } if !has_draw(value) => Some(Arc::new(Expr::Let {
             local: *local,
             value: value.clone(),
             body: mean(body)?,
@@ -127,7 +207,7 @@ fn mean_formula(node: &Arc<Expr>, span: Span) -> Option<Arc<Expr>> {
             condition,
             then,
             otherwise,
-        } if !draws(condition) => Some(Arc::new(Expr::If {
+        } if !has_draw(condition) => Some(Arc::new(Expr::If {
             condition: condition.clone(),
             then: mean(then)?,
             otherwise: mean(otherwise)?,
@@ -168,7 +248,7 @@ fn mean_formula(node: &Arc<Expr>, span: Span) -> Option<Arc<Expr>> {
                 ))
             }
             (Distribution::Choice, [values]) => average(&members(values)?),
-            (Distribution::Choice, [values, weights]) if !draws(weights) => {
+            (Distribution::Choice, [values, weights]) if !has_draw(weights) => {
                 let values = members(values)?
                     .iter()
                     .map(mean)
@@ -182,10 +262,11 @@ fn mean_formula(node: &Arc<Expr>, span: Span) -> Option<Arc<Expr>> {
     }
 }
 
-fn draws(node: &Expr) -> bool {
-    node.any(&|part| matches!(part, Expr::Draw { .. }))
+fn has_draw(expr: &Expr) -> bool {
+    expr.any(&|part| matches!(part, Expr::Draw { .. }))
 }
 
+/// The members of a list that is written out or constant.
 fn members(list: &Expr) -> Option<Vec<Arc<Expr>>> {
     match list {
         Expr::List(members) => Some(members.clone()),

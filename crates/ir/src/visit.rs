@@ -1,0 +1,92 @@
+//! Traverses expression trees, to tell what a formula reads without evaluating it.
+
+use std::sync::Arc;
+
+use crate::{AttributeId, Expr, Property, VarRef};
+
+impl Expr {
+    /// The expressions directly inside it.
+    pub fn parts(&self) -> Vec<&Expr> {
+        let parts: Vec<&Arc<Expr>> = match self {
+            Expr::Constant(_)
+            | Expr::Local(_)
+            | Expr::Now
+            | Expr::Steps(_)
+            | Expr::Load
+            | Expr::Previous
+            | Expr::Var(VarRef::One(_))
+            | Expr::Results(None)
+            | Expr::Placed(_)
+            | Expr::Probe(_)
+            | Expr::Reading(_)
+            | Expr::Own(_) => Vec::new(),
+            Expr::Field { of: part, .. }
+            | Expr::OfLoad { load: part, .. }
+            | Expr::Var(VarRef::Chosen { position: part, .. })
+            | Expr::Live { element: part, .. }
+            | Expr::Results(Some(part))
+            | Expr::Report { formula: part, .. } => vec![part],
+            Expr::Let { value, body, .. } => vec![value, body],
+            Expr::Operate { left, right, .. } => vec![left, right],
+            Expr::If {
+                condition,
+                then,
+                otherwise,
+            } => vec![condition, then, otherwise],
+            Expr::Call {
+                arguments: parts, ..
+            }
+            | Expr::List(parts)
+            | Expr::Record { values: parts, .. }
+            | Expr::Draw {
+                parameters: parts, ..
+            } => parts.iter().collect(),
+            Expr::Each {
+                over, filter, body, ..
+            } => [over].into_iter().chain(filter).chain([body]).collect(),
+            Expr::Lookup { keys, default, .. } => keys.iter().chain(default).collect(),
+            Expr::Elapsed { since, limit, .. } => since.iter().chain([limit]).collect(),
+        };
+        parts.into_iter().map(|part| &**part).collect()
+    }
+
+    /// Whether it or an expression inside it passes a test.
+    pub fn any(&self, test: &impl Fn(&Expr) -> bool) -> bool {
+        test(self) || self.parts().into_iter().any(|part| part.any(test))
+    }
+
+    /// Itself and all the expressions inside it, depth first.
+    pub fn all(&self) -> impl Iterator<Item = &Expr> {
+        let mut pending = vec![self];
+        std::iter::from_fn(move || {
+            let expr = pending.pop()?;
+            pending.extend(expr.parts());
+            Some(expr)
+        })
+    }
+
+    /// The attributes that it may read from the load at hand.
+    pub fn attributes_read(&self) -> impl Iterator<Item = AttributeId> {
+        self.all().filter_map(|expr| match expr {
+            Expr::OfLoad {
+                load,
+                property: Property::Attribute(id),
+                ..
+            } if matches!(**load, Expr::Load) => Some(*id),
+            _ => None,
+        })
+    }
+
+    /// Whether this node itself reads the clock or the state of the flow.
+    pub fn reads_run(&self) -> bool {
+        matches!(
+            self,
+            Expr::Now | Expr::Elapsed { .. } | Expr::Steps(_) | Expr::Var(_) | Expr::Live { .. }
+        )
+    }
+
+    /// Whether this node itself reads a thing of the scene, other than `self`.
+    pub fn reads_thing(&self) -> bool {
+        matches!(self, Expr::Placed(_) | Expr::Reading(_))
+    }
+}
