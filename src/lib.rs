@@ -3,7 +3,7 @@
 
 #[cfg(feature = "cli")]
 mod cli;
-#[cfg(any(test, fuzzing))]
+#[cfg(all(feature = "cli", any(test, fuzzing)))]
 #[doc(hidden)]
 pub mod fuzzing;
 mod library;

@@ -1,4 +1,4 @@
-//! `diorama check`
+//! `diorama check`: finds the mistakes in models without running them.
 
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -24,7 +24,7 @@ pub struct Arguments {
 pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
     let suite = Suite::below(&arguments.paths)?;
     let mut listed = Vec::new();
-    let mut said = HashSet::new();
+    let mut seen = HashSet::new();
     let mut errors = 0;
     for path in &suite.paths {
         let Compiled {
@@ -32,46 +32,48 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
             diagnostics: mut found,
             model,
         } = suite.compile(path);
-        found.extend(model.iter().flat_map(diorama_study::check_initial_state));
+        if let Some(model) = &model {
+            found.extend(diorama_study::check_initial_state(model));
+        }
         // A file that several models use has its mistakes shown once.
         let line = |diagnostic: &Diagnostic| diagnostics::one_line(&sources, diagnostic);
-        found.retain(|diagnostic| said.insert(line(diagnostic)));
+        found.retain(|diagnostic| seen.insert(line(diagnostic)));
         errors += found
             .iter()
             .filter(|diagnostic| diagnostic.is_error())
             .count();
         if arguments.json {
-            listed.extend(
-                found
-                    .iter()
-                    .map(|diagnostic| diagnostics::lsp(&sources, path, diagnostic)),
-            );
+            for diagnostic in &found {
+                listed.push(diagnostics::lsp_json(&sources, path, diagnostic));
+            }
         } else {
-            console::complain(&sources, &found);
+            console::print_diagnostics(&sources, &found);
         }
     }
     if arguments.json {
-        console::emit(&json::pretty(&listed))?;
+        console::print_data(&json::pretty(&listed))?;
     } else {
-        let counts = [(errors, "error"), (said.len() - errors, "warning")];
-        let counts: Vec<_> = counts
-            .iter()
-            .filter(|(count, _)| *count > 0)
-            .map(|(count, noun)| counted(*count, noun))
-            .collect();
-        let found = if counts.is_empty() {
-            "no mistakes".to_owned()
-        } else {
-            counts.join(" and ")
-        };
-        console::print(&format!(
-            "{} checked: {found}\n",
-            counted(suite.paths.len(), "model")
-        ))?;
+        let models = counted(suite.paths.len(), "model");
+        let summary = summary(errors, seen.len() - errors);
+        console::print(&format!("{models} checked: {summary}\n"))?;
     }
     Ok(if errors > 0 {
         Status::Mistake
     } else {
         Status::Fine
     })
+}
+
+/// The counts in words, as in `2 errors and 1 warning`.
+fn summary(errors: usize, warnings: usize) -> String {
+    let counts: Vec<_> = [(errors, "error"), (warnings, "warning")]
+        .into_iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, noun)| counted(count, noun))
+        .collect();
+    if counts.is_empty() {
+        "no mistakes".to_owned()
+    } else {
+        counts.join(" and ")
+    }
 }

@@ -1,9 +1,9 @@
-//! `diorama completions`.
+//! `diorama completions`: prints a completion script for a shell.
 
 use clap::CommandFactory;
 use clap_complete::Shell;
 
-use super::{Call, Failure, Status, console};
+use super::{Cli, Failure, Status, console};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -12,12 +12,7 @@ pub struct Arguments {
 
 pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
     let mut script = Vec::new();
-    clap_complete::generate(
-        arguments.shell,
-        &mut Call::command(),
-        "diorama",
-        &mut script,
-    );
-    console::emit(&String::from_utf8_lossy(&script))?;
+    clap_complete::generate(arguments.shell, &mut Cli::command(), "diorama", &mut script);
+    console::print_data(&String::from_utf8_lossy(&script))?;
     Ok(Status::Fine)
 }

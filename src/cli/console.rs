@@ -1,4 +1,4 @@
-//! Standard output for results, and standard error for everything else.
+//! Prints results to standard output, and everything else to standard error.
 
 use std::io::{self, Write};
 
@@ -10,34 +10,33 @@ use super::Failure;
 
 /// Prints text for a person. Its colours are dropped in a pipe or with `NO_COLOR`.
 pub fn print(text: &str) -> Result<(), Failure> {
-    finish(anstream::stdout().lock(), text)
+    write_and_flush(anstream::stdout().lock(), text)
 }
 
 /// Prints data for a program, exactly as it is.
-pub fn emit(data: &str) -> Result<(), Failure> {
-    finish(io::stdout().lock(), data)
+pub fn print_data(data: &str) -> Result<(), Failure> {
+    write_and_flush(io::stdout().lock(), data)
 }
 
-fn finish(mut output: impl Write, text: &str) -> Result<(), Failure> {
-    match output
-        .write_all(text.as_bytes())
-        .and_then(|()| output.flush())
-    {
-        // A reader such as `head` has seen enough, which changes nothing about how the command went.
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Diagnostic::error(
-            Code::File,
-            format!("cannot write to standard output: {error}"),
-        )
-        .into()),
+fn write_and_flush(mut output: impl Write, text: &str) -> Result<(), Failure> {
+    let written = output.write_all(text.as_bytes());
+    match written.and_then(|()| output.flush()) {
+        // A reader such as `head` has seen enough, which changes nothing about how the command
+        // went.
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            let message = format!("cannot write to standard output: {error}");
+            Err(Diagnostic::error(Code::File, message).into())
+        }
         _ => Ok(()),
     }
 }
 
-pub fn complain(sources: &Sources, diagnostics: &[Diagnostic]) {
-    remark(&render(sources, diagnostics));
+/// Draws diagnostics on standard error.
+pub fn print_diagnostics(sources: &Sources, diagnostics: &[Diagnostic]) {
+    print_to_stderr(&render(sources, diagnostics));
 }
 
 /// Prints to standard error. If that fails, there is nowhere left to say so.
-pub fn remark(text: &str) {
+pub fn print_to_stderr(text: &str) {
     let _ = anstream::stderr().lock().write_all(text.as_bytes());
 }

@@ -1,4 +1,4 @@
-//! `diorama doc`.
+//! `diorama doc`: explains a word of the language.
 
 use diorama_ide::manual;
 
@@ -11,8 +11,7 @@ pub struct Arguments {
 }
 
 pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
-    console::print(&manual::explain(
-        arguments.name.as_deref().unwrap_or_default(),
-    )?)?;
+    let name = arguments.name.as_deref().unwrap_or_default();
+    console::print(&manual::explain(name)?)?;
     Ok(Status::Fine)
 }

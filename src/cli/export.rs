@@ -1,4 +1,4 @@
-//! `diorama run --export`
+//! `diorama run --export`: writes a recording for other 3D programs.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -18,6 +18,7 @@ pub struct Export {
     format: Format,
 }
 
+/// The file formats that can be exported.
 #[derive(Clone, Copy)]
 enum Format {
     Glb,
@@ -27,8 +28,9 @@ enum Format {
 }
 
 impl Export {
+    /// Chooses the format by the file's extension, or says which to use instead.
     pub fn to(path: PathBuf) -> Result<Export, &'static str> {
-        let format = match ending(&path).as_str() {
+        let format = match lowercase_extension(&path).as_str() {
             "glb" => Format::Glb,
             "usda" => Format::Usda,
             "obj" => Format::Obj,
@@ -47,36 +49,33 @@ impl Export {
         Ok(Export { path, format })
     }
 
-    pub fn write(&self, film: &Recording, model: &Model) -> Result<(), Diagnostic> {
-        let unfit = |cause| {
-            Diagnostic::error(
-                Code::File,
-                format!("cannot write `{}`: {cause}", self.path.display()),
-            )
-        };
-        write_whole(
-            &self.path,
-            self.bytes(film, &model.scene.edited).map_err(unfit)?,
-        )?;
-        if let Some(excerpt) = &film.excerpt {
-            console::remark(&format!("{}: {excerpt}\n", self.path.display()));
+    pub fn write(&self, recording: &Recording, model: &Model) -> Result<(), Diagnostic> {
+        let bytes = self
+            .bytes(recording, &model.scene.edited)
+            .map_err(|cause| {
+                let message = format!("cannot write `{}`: {cause}", self.path.display());
+                Diagnostic::error(Code::File, message)
+            })?;
+        write_whole(&self.path, bytes)?;
+        if let Some(excerpt) = &recording.excerpt {
+            console::print_to_stderr(&format!("{}: {excerpt}\n", self.path.display()));
         }
         Ok(())
     }
 
-    fn bytes(&self, film: &Recording, edited: &[String]) -> io::Result<Vec<u8>> {
+    fn bytes(&self, recording: &Recording, edited: &[String]) -> io::Result<Vec<u8>> {
         let mut bytes = Vec::new();
         match self.format {
-            Format::Glb => export::glb(film, &mut bytes)?,
-            Format::Usda => bytes = export::usd(film, edited).into_bytes(),
-            Format::Obj => export::obj(film, &mut bytes)?,
-            Format::Stl => export::stl(film, &mut bytes)?,
+            Format::Glb => export::glb(recording, &mut bytes)?,
+            Format::Usda => bytes = export::usd(recording, edited).into_bytes(),
+            Format::Obj => export::obj(recording, &mut bytes)?,
+            Format::Stl => export::stl(recording, &mut bytes)?,
         }
         Ok(bytes)
     }
 }
 
-fn ending(path: &Path) -> String {
+fn lowercase_extension(path: &Path) -> String {
     path.extension()
         .unwrap_or_default()
         .to_string_lossy()

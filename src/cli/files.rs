@@ -1,6 +1,6 @@
-//! Finding models, and writing files so that nothing is lost.
+//! Finds models in folders, and writes output files so that nothing is lost.
 
-mod draft;
+mod atomic_file;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -10,10 +10,11 @@ use diorama_base::source::{FileError, is_model, unreadable};
 use same_file::is_same_file;
 use walkdir::WalkDir;
 
-pub use self::draft::Draft;
-use self::draft::target_of;
+pub use self::atomic_file::AtomicFile;
+use self::atomic_file::target_of;
 
-/// The files among `paths`, and the models in the folders among them, by name. Hidden folders are passed over.
+/// The files among `paths`, and the models in the folders among them, by name. Hidden folders are
+/// passed over.
 pub fn models_below(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Diagnostic> {
     let mut models = Vec::new();
     for path in paths {
@@ -22,14 +23,11 @@ pub fn models_below(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Diagnostic> {
             continue;
         }
         let known = models.len();
-        let is_shown = |entry: &walkdir::DirEntry| {
+        let is_visible = |entry: &walkdir::DirEntry| {
             entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
         };
-        for entry in WalkDir::new(path)
-            .sort_by_file_name()
-            .into_iter()
-            .filter_entry(is_shown)
-        {
+        let walk = WalkDir::new(path).sort_by_file_name().into_iter();
+        for entry in walk.filter_entry(is_visible) {
             let entry =
                 entry.map_err(|error| unreadable(path, &FileError::System(error.to_string())))?;
             if is_model(entry.path()) && !entry.file_type().is_dir() {
@@ -45,18 +43,18 @@ pub fn models_below(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Diagnostic> {
     Ok(models)
 }
 
-/// Finds out before a long run whether its results can be written, and would take the place of nothing that matters.
-pub fn can_write(outputs: &[&Option<PathBuf>], inputs: &[PathBuf]) -> Result<(), Diagnostic> {
+/// Finds out before a long run whether its results can be written, and would take the place of
+/// nothing that matters.
+pub fn check_outputs(outputs: &[&Option<PathBuf>], inputs: &[PathBuf]) -> Result<(), Diagnostic> {
     let mut taken: Vec<PathBuf> = Vec::new();
-    // Opening a pipe only to close it would end its reader.
-    for path in outputs
-        .iter()
-        .copied()
-        .flatten()
-        .filter(|path| !path.exists() || path.is_file() || path.is_dir())
-    {
+    for path in outputs.iter().copied().flatten() {
+        // Opening a pipe only to close it would end its reader.
+        let is_device_or_pipe = path.exists() && !path.is_file() && !path.is_dir();
+        if is_device_or_pipe {
+            continue;
+        }
         let target = target_of(path).unwrap_or_else(|_| path.clone());
-        spare_inputs(path, inputs)?;
+        refuse_if_input(path, inputs)?;
         if is_model(path) || is_model(&target) {
             let kind = if is_model(path) {
                 "has the name of"
@@ -74,19 +72,16 @@ pub fn can_write(outputs: &[&Option<PathBuf>], inputs: &[PathBuf]) -> Result<(),
             let message = format!("`{}` is named for two outputs", path.display());
             return Err(Diagnostic::error(Code::File, message).help("give each a name of its own"));
         }
-        Draft::new(path)?;
+        AtomicFile::new(path)?;
         taken.push(target);
     }
     Ok(())
 }
 
 /// Refuses a path that leads to one of `inputs`, under whatever name.
-pub fn spare_inputs(path: &Path, inputs: &[PathBuf]) -> Result<(), Diagnostic> {
-    if path.is_file()
-        && inputs
-            .iter()
-            .any(|input| input.is_file() && is_same_file(input, path).unwrap_or(false))
-    {
+pub fn refuse_if_input(path: &Path, inputs: &[PathBuf]) -> Result<(), Diagnostic> {
+    let is_same = |input: &PathBuf| input.is_file() && is_same_file(input, path).unwrap_or(false);
+    if path.is_file() && inputs.iter().any(is_same) {
         let message = format!(
             "will not write over `{}`, which is read as input",
             path.display()
@@ -96,14 +91,16 @@ pub fn spare_inputs(path: &Path, inputs: &[PathBuf]) -> Result<(), Diagnostic> {
     Ok(())
 }
 
-/// Many file systems take names that differ only in letter case for one, and that cannot be asked of a new file.
+/// Whether two paths may lead to one file. Many file systems take names that differ only in letter
+/// case for one, and that cannot be asked of a new file.
 fn may_be_one_file(one: &Path, other: &Path) -> bool {
     let lower = |path: &Path| path.to_string_lossy().to_lowercase();
     lower(one) == lower(other) || is_same_file(one, other).unwrap_or(false)
 }
 
+/// Writes a file whole or not at all.
 pub fn write_whole(path: &Path, content: impl AsRef<[u8]>) -> Result<(), Diagnostic> {
-    let mut draft = Draft::new(path)?;
-    let written = draft.write_all(content.as_ref());
-    draft.keep(written)
+    let mut file = AtomicFile::new(path)?;
+    let written = file.write_all(content.as_ref());
+    file.commit(written)
 }

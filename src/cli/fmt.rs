@@ -1,4 +1,4 @@
-//! `diorama fmt`.
+//! `diorama fmt`: rewrites models in the standard style.
 
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -27,17 +27,19 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
     Ok(worst)
 }
 
+/// Formats one file, or with `check` only says whether that would change it.
 fn format(path: &Path, check: bool) -> Result<Status, Failure> {
     let is_piped = path == "-";
     let mut sources = Sources::default();
-    let file = match is_piped {
-        true => standard_input(path).and_then(|files| sources.load(&files, path)),
-        false => sources.load(&Disk, path),
+    let file = if is_piped {
+        standard_input(path).and_then(|files| sources.load(&files, path))
+    } else {
+        sources.load(&Disk, path)
     };
     let file = file.map_err(|error| unreadable(path, &error))?;
     let text = sources.text(file);
-    let formatted = syntax::format(file, text).map_err(|mistakes| {
-        console::complain(&sources, &mistakes);
+    let formatted = syntax::format(file, text).map_err(|errors| {
+        console::print_diagnostics(&sources, &errors);
         Failure::Shown(Status::Mistake)
     })?;
     let differs = formatted != **text;
@@ -46,21 +48,19 @@ fn format(path: &Path, check: bool) -> Result<Status, Failure> {
             .split_inclusive('\n')
             .zip(formatted.split_inclusive('\n'))
             .take_while(|(old, new)| old == new);
-        console::print(&format!(
-            "{}:{}: not formatted\n",
-            path.display(),
-            same.count() + 1
-        ))?;
+        let line = same.count() + 1;
+        console::print(&format!("{}:{line}: not formatted\n", path.display()))?;
         return Ok(Status::Unmet);
     }
     if is_piped && !check {
-        console::emit(&formatted)?;
+        console::print_data(&formatted)?;
     } else if differs {
         write_whole(path, &formatted)?;
     }
     Ok(Status::Fine)
 }
 
+/// Reads standard input into a file of this name in memory.
 fn standard_input(name: &Path) -> Result<Memory, FileError> {
     let mut bytes = Vec::new();
     io::stdin()

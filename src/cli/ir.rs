@@ -1,8 +1,8 @@
-//! `diorama ir`
+//! `diorama ir`: prints the compiled model as JSON.
 
 use diorama_report::json;
 
-use super::options::{ModelOptions, sound};
+use super::options::{ModelOptions, checked_model};
 use super::{Failure, Status, console};
 
 #[derive(clap::Args)]
@@ -13,7 +13,7 @@ pub struct Arguments {
 
 pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
     let compiled = arguments.model.project().compile();
-    let (model, _) = sound(&compiled)?;
-    console::emit(&json::pretty(model))?;
+    let (model, _) = checked_model(&compiled)?;
+    console::print_data(&json::pretty(model))?;
     Ok(Status::Fine)
 }

@@ -1,14 +1,16 @@
-//! `diorama merge`
+//! `diorama merge`: joins the shards of a sweep, and shows the whole.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use diorama_base::diagnostic::Diagnostic;
 use diorama_base::source::{Disk, Files, Sources, decode, unreadable};
 use diorama_study::shard::{ShardFile, merge};
 use encoding_rs::UTF_8;
 
-use super::files::can_write;
+use super::files::check_outputs;
 use super::{Failure, Status, console, sweep};
 
+/// The size of the largest shard file that is read.
 const MAX_SHARD_BYTES: u64 = 4 << 30;
 
 #[derive(clap::Args)]
@@ -21,19 +23,13 @@ pub struct Arguments {
 }
 
 pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
-    can_write(&[&arguments.output.report], &arguments.shards)?;
+    check_outputs(&[&arguments.output.report], &arguments.shards)?;
     let mut files = Vec::new();
     let mut unusable = Vec::new();
-    for path in arguments.shards.iter().cloned() {
-        let text = Disk
-            .read(&path, MAX_SHARD_BYTES)
-            .and_then(|bytes| decode(&bytes, UTF_8));
-        match text
-            .map_err(|cause| unreadable(&path, &cause))
-            .and_then(|text| ShardFile::parse(&path, &text))
-        {
-            Ok(file) => files.push((path, file)),
-            Err(mistake) => unusable.push(mistake),
+    for path in &arguments.shards {
+        match read_shard(path) {
+            Ok(file) => files.push((path.clone(), file)),
+            Err(error) => unusable.push(error),
         }
     }
     match merge(files) {
@@ -42,8 +38,16 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
         }
         merged => {
             unusable.extend(merged.err().into_iter().flatten());
-            console::complain(&Sources::default(), &unusable);
+            console::print_diagnostics(&Sources::default(), &unusable);
             Ok(Status::Mistake)
         }
     }
+}
+
+fn read_shard(path: &Path) -> Result<ShardFile, Diagnostic> {
+    let text = Disk
+        .read(path, MAX_SHARD_BYTES)
+        .and_then(|bytes| decode(&bytes, UTF_8))
+        .map_err(|cause| unreadable(path, &cause))?;
+    ShardFile::parse(path, &text)
 }

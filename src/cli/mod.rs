@@ -1,4 +1,6 @@
-//! The command line: a file for each command.
+//! The command line. Each command has a file with its `Arguments` and its `execute`.
+//!
+//! clap prints the doc comments of arguments and commands in `--help`, so those are text for users.
 
 mod check;
 mod completions;
@@ -30,11 +32,12 @@ use diorama_base::source::Sources;
 /// A language and simulator for factories, warehouses and 3D scenes.
 #[derive(Parser)]
 #[command(name = "diorama", version, after_help = EXIT_STATUS)]
-struct Call {
+struct Cli {
     #[command(subcommand)]
     command: Command,
 }
 
+/// The last paragraph of `--help`.
 const EXIT_STATUS: &str = "Exit status: 0 fine, 1 an `expect` failed or `diff` found a change, 2 a mistake in the model or the call, \
                            3 the run could not go on.";
 
@@ -70,35 +73,36 @@ enum Command {
     Completions(completions::Arguments),
 }
 
-/// How a command ended. Of two, the later one is the worse.
+/// How a command ended, as its exit status. Of two, the later one is the worse.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Status {
     Fine = 0,
     /// An `expect` failed, or a comparison found a difference.
     Unmet = 1,
-    /// In the model or the call.
+    /// The model or the call is wrong.
     Mistake = 2,
     /// The run could not go on.
     Stopped = 3,
-    /// As a shell reports Ctrl-C.
+    /// The user pressed Ctrl-C. This is the number that a shell reports for it.
     Interrupted = 130,
 }
 
 /// Why a command gave up.
 #[derive(Debug)]
 enum Failure {
-    /// About a file or the call, with no place in a model. It has yet to be shown.
-    Call(Diagnostic),
-    /// All has been said.
+    /// An error about a file or the call, with no place in a model. It has yet to be shown.
+    NotShown(Diagnostic),
+    /// The cause has been shown already.
     Shown(Status),
 }
 
 impl Failure {
+    /// Shows the cause, unless that is done, and gives the exit status.
     fn show(self) -> Status {
         match self {
             Failure::Shown(status) => status,
-            Failure::Call(diagnostic) => {
-                console::complain(&Sources::default(), &[diagnostic]);
+            Failure::NotShown(diagnostic) => {
+                console::print_diagnostics(&Sources::default(), &[diagnostic]);
                 Status::Mistake
             }
         }
@@ -107,14 +111,14 @@ impl Failure {
 
 impl From<Diagnostic> for Failure {
     fn from(diagnostic: Diagnostic) -> Failure {
-        Failure::Call(diagnostic)
+        Failure::NotShown(diagnostic)
     }
 }
 
 /// Runs the `diorama` command with the arguments of this process.
 pub fn main() -> ExitCode {
-    hush_usd_panics();
-    let ending = match Call::parse().command {
+    silence_usd_panics();
+    let result = match Cli::parse().command {
         Command::Run(arguments) => run::execute(arguments),
         Command::Check(arguments) => check::execute(arguments),
         Command::Test(arguments) => test::execute(arguments),
@@ -130,11 +134,12 @@ pub fn main() -> ExitCode {
         Command::Doc(arguments) => doc::execute(arguments),
         Command::Completions(arguments) => completions::execute(arguments),
     };
-    ExitCode::from(ending.unwrap_or_else(Failure::show) as u8)
+    ExitCode::from(result.unwrap_or_else(Failure::show) as u8)
 }
 
-/// A damaged USD file gets an error that names it, so the reader's own panic would only confuse.
-fn hush_usd_panics() {
+/// Keeps a panic of the USD reader off the terminal. A damaged file gets an error that names it, so
+/// the panic would only confuse.
+fn silence_usd_panics() {
     let usual = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |report| {
         if std::thread::current().name() != Some(diorama_import::usd::READER_THREAD) {

@@ -1,4 +1,4 @@
-//! `diorama new`.
+//! `diorama new`: writes a starter model.
 
 use std::path::PathBuf;
 
@@ -8,6 +8,7 @@ use diorama_base::source::is_model;
 use super::files::write_whole;
 use super::{Failure, Status, console};
 
+/// The text of a new model.
 const STARTER: &str = include_str!("starter.flow");
 
 #[derive(clap::Args)]
@@ -17,7 +18,8 @@ pub struct Arguments {
     name: PathBuf,
 }
 
-pub fn execute(Arguments { name: mut path }: Arguments) -> Result<Status, Failure> {
+pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
+    let mut path = arguments.name;
     if !is_model(&path) && !path.add_extension("flow") {
         path.push("model.flow");
     }

@@ -30,32 +30,22 @@ pub struct ModelOptions {
 }
 
 impl ModelOptions {
+    /// The model's file on disk, with these options as its overrides.
     pub fn project(self) -> Project {
-        let ModelOptions {
-            file,
-            set: params,
-            seed,
-            replications,
-            duration,
-        } = self;
-        let replications = replications.map(NonZeroU32::get);
-        Project::new(
-            Disk,
-            &file,
-            Overrides {
-                params,
-                seed,
-                replications,
-                duration,
-                ..Overrides::default()
-            },
-        )
+        let overrides = Overrides {
+            params: self.set,
+            seed: self.seed,
+            replications: self.replications.map(NonZeroU32::get),
+            duration: self.duration,
+            ..Overrides::default()
+        };
+        Project::new(Disk, &self.file, overrides)
     }
 }
 
 /// Shows what is wrong with a model, and gives it up if that is more than warnings.
-pub fn sound(compiled: &Compiled) -> Result<(&Model, &Sources), Failure> {
-    console::complain(&compiled.sources, &compiled.diagnostics);
+pub fn checked_model(compiled: &Compiled) -> Result<(&Model, &Sources), Failure> {
+    console::print_diagnostics(&compiled.sources, &compiled.diagnostics);
     compiled
         .model
         .as_ref()
@@ -63,6 +53,7 @@ pub fn sound(compiled: &Compiled) -> Result<(&Model, &Sources), Failure> {
         .ok_or(Failure::Shown(Status::Mistake))
 }
 
+/// The option `--jobs`.
 #[derive(clap::Args)]
 pub struct Threads {
     /// Use this many threads [default: one for each core]. The results are the same for any number
@@ -70,17 +61,39 @@ pub struct Threads {
     pub jobs: Option<NonZeroUsize>,
 }
 
+/// The options `--json` and `--csv`, of which clap allows one.
 #[derive(clap::Args)]
 #[group(multiple = false)]
 pub struct Format {
     /// Print JSON instead of a table
     #[arg(long)]
-    pub json: bool,
+    json: bool,
     /// Print CSV instead of a table
     #[arg(long)]
-    pub csv: bool,
+    csv: bool,
 }
 
+/// The form in which results are printed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OutputFormat {
+    Table,
+    Json,
+    Csv,
+}
+
+impl Format {
+    pub fn chosen(&self) -> OutputFormat {
+        if self.json {
+            OutputFormat::Json
+        } else if self.csv {
+            OutputFormat::Csv
+        } else {
+            OutputFormat::Table
+        }
+    }
+}
+
+/// Parses `NAME=VALUE`.
 pub fn assignment(text: &str) -> Result<(String, String), &'static str> {
     match text
         .split_once('=')
@@ -93,6 +106,7 @@ pub fn assignment(text: &str) -> Result<(String, String), &'static str> {
     }
 }
 
+/// Parses a whole number above 0, as `N` is a `NonZero` type.
 fn count<N: std::str::FromStr>(text: &str) -> Result<N, &'static str> {
     text.trim()
         .parse()

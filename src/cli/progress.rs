@@ -1,4 +1,5 @@
-//! A progress bar for work that takes a while, and stopping that work in good order.
+//! Shows a progress bar for work that takes a while, and lets a signal stop that work in good
+//! order.
 
 use std::io::{self, IsTerminal};
 use std::sync::Arc;
@@ -13,13 +14,15 @@ use diorama_study::Monitor;
 use indicatif::{ProgressBar, ProgressStyle};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
-/// Work that ends sooner shows no bar.
-const PATIENCE: Duration = Duration::from_millis(400);
-const FRAME: Duration = Duration::from_millis(100);
-const STEPS: f64 = 1e6;
+/// How long work must last before it gets a bar.
+const BAR_DELAY: Duration = Duration::from_millis(400);
+/// The time between two drawings of the bar.
+const REDRAW_INTERVAL: Duration = Duration::from_millis(100);
+/// The length of the bar, in indicatif's whole steps.
+const BAR_STEPS: f64 = 1e6;
 
 /// Does `work`, which is so many `runs`, with a bar on standard error if that is a terminal.
-pub fn with_bar<T>(monitor: &Monitor, runs: usize, work: impl FnOnce() -> T) -> T {
+pub fn with_progress_bar<T>(monitor: &Monitor, runs: usize, work: impl FnOnce() -> T) -> T {
     if !io::stderr().is_terminal() {
         return work();
     }
@@ -27,14 +30,15 @@ pub fn with_bar<T>(monitor: &Monitor, runs: usize, work: impl FnOnce() -> T) -> 
     thread::scope(|scope| {
         scope.spawn(move || {
             let goes_on = |wait| ended.recv_timeout(wait) == Err(RecvTimeoutError::Timeout);
-            if goes_on(PATIENCE) {
-                let bar = ProgressBar::new(STEPS as u64);
-                while goes_on(FRAME) {
+            if goes_on(BAR_DELAY) {
+                let bar = ProgressBar::new(BAR_STEPS as u64);
+                while goes_on(REDRAW_INTERVAL) {
                     draw(&bar, monitor, runs);
                 }
                 bar.finish_and_clear();
             }
         });
+        // Dropping the sender ends the bar, even if `work` panics.
         let _working = working;
         work()
     })
@@ -51,7 +55,7 @@ fn draw(bar: &ProgressBar, monitor: &Monitor, runs: usize) {
     bar.set_style(
         ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()),
     );
-    bar.set_position((share * STEPS) as u64);
+    bar.set_position((share * BAR_STEPS) as u64);
     bar.set_message(match monitor.replications() {
         0 => format!(
             "at {}",
@@ -61,7 +65,8 @@ fn draw(bar: &ProgressBar, monitor: &Monitor, runs: usize) {
     });
 }
 
-/// While `work` runs, Ctrl-C and a scheduler's SIGTERM interrupt it through the monitor instead of ending the process.
+/// While `work` runs, Ctrl-C and a scheduler's SIGTERM interrupt it through the monitor instead of
+/// ending the process.
 pub fn catching_signals<T>(monitor: &Monitor, work: impl FnOnce() -> T) -> T {
     let is_over = Arc::new(AtomicBool::new(false));
     for signal in [SIGINT, SIGTERM] {

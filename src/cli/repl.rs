@@ -1,4 +1,4 @@
-//! `diorama repl`.
+//! `diorama repl`: connects a session to a terminal or a pipe.
 
 use std::io::{self, BufRead, IsTerminal, Read};
 use std::path::{Path, PathBuf};
@@ -8,7 +8,7 @@ use diorama_base::source::MAX_MODEL_BYTES;
 use diorama_compiler::on_large_stack;
 use signal_hook::consts::SIGINT;
 
-use super::files::{spare_inputs, write_whole};
+use super::files::{refuse_if_input, write_whole};
 use super::{Failure, Status, console};
 use crate::repl::{Pending, Prompt, Reply, Session};
 
@@ -25,20 +25,20 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
             show(&session.open(path)?)?;
         }
         if io::stdin().is_terminal() {
-            converse(session)
+            run_interactive(session)
         } else {
-            obey(session)
+            run_piped(session)
         }
     })?
 }
 
 fn save(path: &Path, text: &str, inputs: &[PathBuf]) -> Result<(), Diagnostic> {
-    spare_inputs(path, inputs)?;
+    refuse_if_input(path, inputs)?;
     write_whole(path, text)
 }
 
 fn show(reply: &Reply) -> Result<(), Failure> {
-    console::remark(&reply.remarks);
+    console::print_to_stderr(&reply.remarks);
     console::print(&reply.results)
 }
 
@@ -46,11 +46,12 @@ fn unreadable(error: impl std::fmt::Display) -> Diagnostic {
     Diagnostic::error(Code::File, format!("cannot read the input: {error}"))
 }
 
-fn converse(mut session: Session) -> Result<Status, Failure> {
+/// Takes its entries from a terminal, with line editing.
+fn run_interactive(mut session: Session) -> Result<Status, Failure> {
     let mut prompt = Prompt::new().map_err(unreadable)?;
     // Where no handler can be set, Ctrl-C during a run ends the process.
     let _ = signal_hook::flag::register(SIGINT, session.interrupt.clone());
-    console::remark(&format!(
+    console::print_to_stderr(&format!(
         "Diorama {}. Type :help for the commands.\n",
         env!("CARGO_PKG_VERSION")
     ));
@@ -65,8 +66,8 @@ fn converse(mut session: Session) -> Result<Status, Failure> {
 }
 
 /// Takes its entries from a pipe or a file, and answers each as soon as it is whole.
-fn obey(mut session: Session) -> Result<Status, Failure> {
-    let mut lines = Lines {
+fn run_piped(mut session: Session) -> Result<Status, Failure> {
+    let mut lines = LineReader {
         input: io::stdin().lock(),
         follows_return: false,
     };
@@ -90,15 +91,17 @@ fn obey(mut session: Session) -> Result<Status, Failure> {
     }
 }
 
-/// Reads lines that end in LF, CRLF or a lone CR.
-struct Lines<R> {
+/// A reader of lines that end in LF, CRLF or a lone CR.
+struct LineReader<R> {
     input: R,
-    /// The last line ended in CR. Waiting to see whether LF follows would hold back its answer.
+    /// Whether the last byte was CR. Waiting to see whether LF follows would hold back the answer
+    /// to its line.
     follows_return: bool,
 }
 
-impl<R: BufRead> Lines<R> {
-    /// The next line, with LF for its end. It is empty when the input is over, and cut off past the limit of a model.
+impl<R: BufRead> LineReader<R> {
+    /// The next line, with LF for its end. It is empty when the input is over, and cut off past the
+    /// limit of a model.
     fn read(&mut self) -> io::Result<String> {
         let mut line = Vec::new();
         for byte in self.input.by_ref().bytes() {

@@ -1,4 +1,4 @@
-//! `diorama run`
+//! `diorama run`: runs a model, prints its results, and writes its trace, report and export.
 
 use std::io::{self, IsTerminal};
 use std::num::NonZeroUsize;
@@ -9,16 +9,16 @@ use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::{FileId, Sources};
 use diorama_compiler::Compiled;
 use diorama_ir::Model;
-use diorama_replay::{self as film, Purpose};
+use diorama_replay::{self as replay, Purpose};
 use diorama_report::csv::Trace;
 use diorama_report::{csv, diagnostics, expects, html, json, table};
 use diorama_study::{self as study, History, Monitor, Project, StudyResult, Tracer};
 use diorama_syntax::lexer::opening_comment;
 
 use super::export::Export;
-use super::files::{Draft, can_write, write_whole};
-use super::options::{Format, ModelOptions, Threads, sound};
-use super::progress::{catching_signals, with_bar};
+use super::files::{AtomicFile, check_outputs, write_whole};
+use super::options::{Format, ModelOptions, OutputFormat, Threads, checked_model};
+use super::progress::{catching_signals, with_progress_bar};
 use super::{Failure, Status, console};
 
 #[derive(clap::Args)]
@@ -46,120 +46,119 @@ pub struct Arguments {
 pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
     let project = arguments.model.project();
     let compiled = project.compile();
-    let (model, sources) = sound(&compiled)?;
+    let (model, sources) = checked_model(&compiled)?;
     let exported = arguments.export.as_ref().map(|export| export.path.clone());
-    can_write(
+    check_outputs(
         &[&arguments.trace, &arguments.report, &exported],
         &project.inputs(),
     )?;
+    let jobs = arguments.threads.jobs;
     let monitor = Monitor::default();
     let run = |tracer: Option<Tracer>| {
-        with_bar(&monitor, 1, || {
-            study::run(model, arguments.threads.jobs, tracer, &monitor)
-        })
+        with_progress_bar(&monitor, 1, || study::run(model, jobs, tracer, &monitor))
     };
-    let (ending, traced) = match &arguments.trace {
+    let (result, traced) = match &arguments.trace {
         None => (run(None), Ok(())),
         Some(path) => catching_signals(&monitor, || {
-            let mut draft = Draft::new(path)?;
-            let mut trace = Trace::new(model, &mut draft);
-            let ending = run(Some(&mut |row| trace.record(row)));
+            let mut file = AtomicFile::new(path)?;
+            let mut trace = Trace::new(model, &mut file);
+            let result = run(Some(&mut |row| trace.record(row)));
             let written = trace.finish();
             if monitor.is_interrupted() {
                 return Err(Failure::Shown(Status::Interrupted));
             }
             // The trace of a run that could not go on is the one most needed.
-            Ok((ending, draft.keep(written)))
+            Ok((result, file.commit(written)))
         })?,
     };
-    let findings = match ending {
-        Ok(findings) => findings,
+    let study_result = match result {
+        Ok(study_result) => study_result,
         Err(stop) => {
-            console::complain(sources, traced.err().as_slice());
+            console::print_diagnostics(sources, traced.err().as_slice());
             return Err(stopped(sources, stop));
         }
     };
 
-    console::complain(sources, &findings.warnings);
-    let Format { json, csv } = arguments.format;
-    if json {
-        let warnings = compiled.diagnostics.iter().chain(&findings.warnings);
-        let warnings = warnings.map(|warning| diagnostics::lsp(sources, &project.path, warning));
-        console::emit(&json::run(&findings, warnings.collect()))?;
-    } else if csv {
-        console::emit(&csv::run(&findings))?;
-    } else {
-        console::print(&table::render(&project.name(), &findings, arguments.all))?;
+    console::print_diagnostics(sources, &study_result.warnings);
+    let format = arguments.format.chosen();
+    match format {
+        OutputFormat::Json => {
+            let warnings = compiled.diagnostics.iter().chain(&study_result.warnings);
+            let warnings =
+                warnings.map(|warning| diagnostics::lsp_json(sources, &project.path, warning));
+            console::print_data(&json::run(&study_result, warnings.collect()))?;
+        }
+        OutputFormat::Csv => console::print_data(&csv::run(&study_result))?,
+        OutputFormat::Table => console::print(&table::render(
+            &project.name(),
+            &study_result,
+            arguments.all,
+        ))?,
     }
     // Whoever sees the table has seen the failures in it.
-    if json || csv || !io::stdout().is_terminal() {
-        console::complain(sources, &expects::failures(&findings.verdicts));
+    if format != OutputFormat::Table || !io::stdout().is_terminal() {
+        console::print_diagnostics(sources, &expects::failures(&study_result.verdicts));
     }
     traced?;
     if let Some(path) = &arguments.report {
-        let page = with_bar(&monitor, 1, || {
-            report(
-                &project,
-                &compiled,
-                model,
-                &findings,
-                arguments.threads.jobs,
-                &monitor,
-            )
+        let page = with_progress_bar(&monitor, 1, || {
+            report(&project, &compiled, model, &study_result, jobs, &monitor)
         });
         write_whole(path, page.map_err(|stop| stopped(sources, stop))?)?;
     }
     if let Some(export) = &arguments.export {
-        let film = study::replay_on(arguments.threads.jobs, model, || {
-            film::record(&findings.results.as_run(model), Purpose::Export)
-        });
-        export.write(&film.map_err(|stop| stopped(sources, stop))?, model)?;
+        let record = || replay::record(&study_result.results.as_run(model), Purpose::Export);
+        let recording =
+            study::on_replay_threads(jobs, model, record).map_err(|stop| stopped(sources, stop))?;
+        export.write(&recording, model)?;
     }
-    Ok(if findings.passed() {
+    Ok(if study_result.passed() {
         Status::Fine
     } else {
         Status::Unmet
     })
 }
 
+/// Shows why a run could not go on.
 pub(super) fn stopped(sources: &Sources, stop: Diagnostic) -> Failure {
-    console::complain(sources, &[stop]);
+    console::print_diagnostics(sources, &[stop]);
     Failure::Shown(Status::Stopped)
 }
 
-/// The HTML report. The first replication is run again for its charts and its replay.
+/// Makes the HTML report. The first replication is run again for its charts and its replay.
 pub(super) fn report(
     project: &Project,
     compiled: &Compiled,
     model: &Model,
-    findings: &StudyResult,
+    study_result: &StudyResult,
     jobs: Option<NonZeroUsize>,
     monitor: &Monitor,
 ) -> Result<String, Diagnostic> {
-    let model = &findings.results.as_run(model);
-    let history = match findings.results.total() {
+    let model = &study_result.results.as_run(model);
+    let history = match study_result.results.total() {
         Some(total) => History::record(model, total.mean_at("elapsed"), monitor)?,
         None => History::default(),
     };
-    let mut warnings = [compiled.diagnostics.as_slice(), &findings.warnings].concat();
-    let film = match study::replay_on(jobs, model, || film::record(model, Purpose::Replay)) {
-        // A model that is too large to watch still has its figures.
-        Err(limit) if limit.code == Code::Limit && model.run.record.is_none() => {
-            warnings.push(Diagnostic::warning(
-                Code::Limit,
-                format!("there is no replay: {}", limit.message),
-            ));
-            None
-        }
-        film => Some(film?),
-    };
+    let mut warnings = [compiled.diagnostics.as_slice(), &study_result.warnings].concat();
+    let recording =
+        match study::on_replay_threads(jobs, model, || replay::record(model, Purpose::Replay)) {
+            // A model that is too large to watch still has its figures.
+            Err(limit) if limit.code == Code::Limit && model.run.record.is_none() => {
+                warnings.push(Diagnostic::warning(
+                    Code::Limit,
+                    format!("there is no replay: {}", limit.message),
+                ));
+                None
+            }
+            recording => Some(recording?),
+        };
     Ok(html::run(&html::RunReport {
         file: &project.name(),
         comment: &opening_comment(compiled.sources.text(FileId(0))),
         model,
-        findings,
+        findings: study_result,
         warnings: &warnings,
         history: &history,
-        film: film.as_ref(),
+        film: recording.as_ref(),
     }))
 }

@@ -10,6 +10,7 @@ use diorama_compiler::{Compiled, Inquiry, Overrides, compile, inspect, on_large_
 
 use super::files::models_below;
 
+/// The models that one command works through.
 pub struct Suite {
     pub paths: Vec<PathBuf>,
     /// The identities of the files that they `use`. Finding those compiles them all, so it waits until it is needed.
@@ -17,6 +18,7 @@ pub struct Suite {
 }
 
 impl Suite {
+    /// The files among `paths`, and the models in the folders among them.
     pub fn below(paths: &[PathBuf]) -> Result<Suite, Diagnostic> {
         Ok(Suite {
             paths: models_below(paths)?,
@@ -24,8 +26,8 @@ impl Suite {
         })
     }
 
-    /// A file that another uses, and that cannot be tested by itself, is a part. It gives no model, and it is no mistake
-    /// that it lacks routes or a duration.
+    /// Compiles one of the files. One that another uses, and that cannot be tested by itself, is a
+    /// part. It gives no model, and it is no mistake that it lacks routes or a duration.
     pub fn compile(&self, path: &Path) -> Compiled {
         let overrides = Overrides::default();
         let alone = compile(&Disk, path, &overrides);
@@ -36,18 +38,11 @@ impl Suite {
         if alone.diagnostics.is_empty() || can_be_tested || !self.is_used(path) {
             return alone;
         }
-        let as_part = || {
-            inspect(
-                &Disk,
-                path,
-                &overrides,
-                &Inquiry {
-                    is_unfinished: true,
-                    ..Inquiry::default()
-                },
-            )
+        let as_part = Inquiry {
+            is_unfinished: true,
+            ..Inquiry::default()
         };
-        match on_large_stack(as_part) {
+        match on_large_stack(|| inspect(&Disk, path, &overrides, &as_part)) {
             Ok(part) => Compiled {
                 sources: part.sources,
                 diagnostics: part.diagnostics,
@@ -57,6 +52,7 @@ impl Suite {
         }
     }
 
+    /// Whether a model of the suite reads this file.
     fn is_used(&self, path: &Path) -> bool {
         let used_by = |model: &PathBuf| {
             let sources = compile(&Disk, model, &Overrides::default()).sources;

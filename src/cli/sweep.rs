@@ -1,4 +1,4 @@
-//! `diorama sweep`
+//! `diorama sweep`: runs the variants of an experiment, or one shard of them.
 
 use std::path::PathBuf;
 
@@ -9,9 +9,9 @@ use diorama_report::{csv, html, json, sweep_table};
 use diorama_study::shard::ShardFile;
 use diorama_study::{Monitor, Ranking, Shard, Sweep, VariantOutcome};
 
-use super::files::{can_write, spare_inputs, write_whole};
-use super::options::{Format, ModelOptions, Threads, assignment};
-use super::progress::{catching_signals, with_bar};
+use super::files::{check_outputs, refuse_if_input, write_whole};
+use super::options::{Format, ModelOptions, OutputFormat, Threads, assignment};
+use super::progress::{catching_signals, with_progress_bar};
 use super::{Failure, Status, console};
 
 #[derive(clap::Args)]
@@ -48,40 +48,32 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
     let compiled = project.compile();
     // Each variant gives its own warnings.
     let Some(base) = &compiled.model else {
-        console::complain(&compiled.sources, &compiled.diagnostics);
+        console::print_diagnostics(&compiled.sources, &compiled.diagnostics);
         return Ok(Status::Mistake);
     };
-    let experiment = chosen(base, arguments.experiment.as_deref())?;
+    let experiment = chosen_experiment(base, arguments.experiment.as_deref())?;
     refuse_overlap(experiment, &project.overrides.params)?;
-    can_write(&[&arguments.output.report], &project.inputs())?;
+    check_outputs(&[&arguments.output.report], &project.inputs())?;
     let shard = arguments.shard.unwrap_or(Shard::WHOLE);
     let dealt = shard.variants(experiment.variant_count()).len();
     let monitor = Monitor::default();
-    let run = || {
-        Sweep::run(
-            &project,
-            base,
-            experiment,
-            shard,
-            arguments.threads.jobs,
-            &monitor,
-        )
-    };
-    let sweep = catching_signals(&monitor, || with_bar(&monitor, dealt, run))?;
+    let jobs = arguments.threads.jobs;
+    let run = || Sweep::run(&project, base, experiment, shard, jobs, &monitor);
+    let sweep = catching_signals(&monitor, || with_progress_bar(&monitor, dealt, run))?;
 
     let finished = sweep.variants.len();
     let status = match arguments.shard {
         None => show(&sweep, &arguments.output, &project.inputs())?,
         Some(shard) => {
-            console::complain(&Sources::default(), &sweep_table::complaints(&sweep));
-            console::emit(&ShardFile::new(shard, sweep).to_text())?;
+            console::print_diagnostics(&Sources::default(), &sweep_table::complaints(&sweep));
+            console::print_data(&ShardFile::new(shard, sweep).to_text())?;
             Status::Fine
         }
     };
     if finished < dealt {
         let message =
             format!("interrupted; {finished} of {dealt} variants were finished, and are kept");
-        console::complain(
+        console::print_diagnostics(
             &Sources::default(),
             &[Diagnostic::warning(Code::Interrupted, message)],
         );
@@ -90,21 +82,22 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
     Ok(status)
 }
 
-/// A variant that fails is a finding. Only a sweep in which all do has itself failed.
+/// Prints a whole sweep and writes its report. A variant that fails is a result like any other;
+/// only a sweep in which all do has itself failed.
 pub(super) fn show(sweep: &Sweep, output: &Output, inputs: &[PathBuf]) -> Result<Status, Failure> {
-    console::complain(&Sources::default(), &sweep_table::complaints(sweep));
+    console::print_diagnostics(&Sources::default(), &sweep_table::complaints(sweep));
     let ranking = Ranking::of(sweep);
-    match output.format {
-        Format { json: true, .. } => console::emit(&json::sweep(sweep, &ranking))?,
-        Format { csv: true, .. } => console::emit(&csv::sweep(sweep, &ranking))?,
-        _ => console::print(&sweep_table::render(sweep, &ranking))?,
+    match output.format.chosen() {
+        OutputFormat::Json => console::print_data(&json::sweep(sweep, &ranking))?,
+        OutputFormat::Csv => console::print_data(&csv::sweep(sweep, &ranking))?,
+        OutputFormat::Table => console::print(&sweep_table::render(sweep, &ranking))?,
     }
     if let Some(path) = &output.report {
         // A variant may have read a file that the model as it is written does not.
-        spare_inputs(path, inputs)?;
+        refuse_if_input(path, inputs)?;
         write_whole(path, html::sweep(sweep, &ranking))?;
     }
-    let statuses = sweep.variants.iter().map(|variant| match variant.ending {
+    let statuses = sweep.variants.iter().map(|variant| match variant.outcome {
         VariantOutcome::Ran(_) => Status::Fine,
         VariantOutcome::Refused(_) => Status::Mistake,
         VariantOutcome::Stopped(_) => Status::Stopped,
@@ -112,7 +105,11 @@ pub(super) fn show(sweep: &Sweep, output: &Output, inputs: &[PathBuf]) -> Result
     Ok(statuses.min().unwrap_or(Status::Fine))
 }
 
-fn chosen<'a>(model: &'a Model, name: Option<&str>) -> Result<&'a Experiment, Diagnostic> {
+/// The experiment that is named, or else the only one.
+fn chosen_experiment<'a>(
+    model: &'a Model,
+    name: Option<&str>,
+) -> Result<&'a Experiment, Diagnostic> {
     let names = || {
         model
             .experiments
@@ -120,7 +117,8 @@ fn chosen<'a>(model: &'a Model, name: Option<&str>) -> Result<&'a Experiment, Di
             .map(|experiment| experiment.name.as_str())
             .filter(|name| !name.is_empty())
     };
-    let mistake = |message: &str, help: String| Diagnostic::error(Code::Call, message).help(help);
+    let call_error =
+        |message: &str, help: String| Diagnostic::error(Code::Call, message).help(help);
     let listed = || {
         names()
             .map(|name| format!("`{name}`"))
@@ -132,30 +130,34 @@ fn chosen<'a>(model: &'a Model, name: Option<&str>) -> Result<&'a Experiment, Di
         (None, []) => {
             let param = model.params.first().map_or("NAME", |param| &param.name);
             let help = format!("add one, or list values for a `param` with `--vary {param}=…`");
-            Err(mistake(
+            Err(call_error(
                 "there is nothing to sweep: the model has no `experiment`",
                 help,
             ))
         }
-        (None, _) => Err(mistake(
+        (None, _) => Err(call_error(
             "the model has several experiments",
             format!("name one after the file: {}", listed()),
         )),
-        (Some(name), all) => all
-            .iter()
-            .find(|experiment| experiment.name == name)
-            .ok_or_else(|| {
-                let help = match did_you_mean(name, names()) {
-                    Some(meant) => format!("did you mean `{meant}`?"),
-                    None if names().next().is_none() => "it has none at all".to_owned(),
-                    None => format!("it has {}", listed()),
-                };
-                mistake(&format!("the model has no experiment `{name}`"), help)
-            }),
+        (Some(name), all) => {
+            if let Some(named) = all.iter().find(|experiment| experiment.name == name) {
+                return Ok(named);
+            }
+            let help = match did_you_mean(name, names()) {
+                Some(meant) => format!("did you mean `{meant}`?"),
+                None if names().next().is_none() => "it has none at all".to_owned(),
+                None => format!("it has {}", listed()),
+            };
+            Err(call_error(
+                &format!("the model has no experiment `{name}`"),
+                help,
+            ))
+        }
     }
 }
 
-/// The experiment would replace what `--set` gave.
+/// Refuses a param that is both set and varied, since the experiment would replace what `--set`
+/// gave.
 fn refuse_overlap(experiment: &Experiment, set: &[(String, String)]) -> Result<(), Diagnostic> {
     let mut varied = experiment
         .axes
@@ -163,18 +165,16 @@ fn refuse_overlap(experiment: &Experiment, set: &[(String, String)]) -> Result<(
         .flatten()
         .flatten()
         .map(|setting| &setting.param.name);
-    match varied.find(|varied| set.iter().any(|(name, _)| name == *varied)) {
-        Some(name) => {
-            Err(
-                Diagnostic::error(Code::Call, format!("`{name}` is both set and varied")).help(
-                    format!("to hold it at one value, use `--vary {name}=VALUE`"),
-                ),
-            )
-        }
-        None => Ok(()),
-    }
+    let is_set = |varied: &&String| set.iter().any(|(name, _)| name == *varied);
+    let Some(name) = varied.find(is_set) else {
+        return Ok(());
+    };
+    let message = format!("`{name}` is both set and varied");
+    let help = format!("to hold it at one value, use `--vary {name}=VALUE`");
+    Err(Diagnostic::error(Code::Call, message).help(help))
 }
 
+/// Parses `K/N`.
 fn shard(text: &str) -> Result<Shard, &'static str> {
     let parts = text
         .split_once('/')

@@ -1,4 +1,4 @@
-//! `diorama test`
+//! `diorama test`: runs models and checks their `expect`s.
 
 use std::path::PathBuf;
 
@@ -9,7 +9,7 @@ use diorama_report::{diagnostics, expects};
 use diorama_study::{self as study, Monitor};
 
 use super::options::Threads;
-use super::progress::with_bar;
+use super::progress::with_progress_bar;
 use super::suite::Suite;
 use super::{Failure, Status, console};
 
@@ -22,10 +22,12 @@ pub struct Arguments {
     threads: Threads,
 }
 
-enum Mark {
+/// How the test of one model went.
+enum TestOutcome {
     Passed,
+    /// It has no `expect`, or is only a part of another model.
     Skipped,
-    /// With the failed `expect`s, drawn.
+    /// It failed, with this status. The text is that of the `expect`s that do not hold.
     Failed(Status, String),
 }
 
@@ -36,10 +38,10 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
     let mut worst = Status::Fine;
     let suite = Suite::below(&arguments.paths)?;
     for path in &suite.paths {
-        let (count, word, details) = match mark(&suite.compile(path), &arguments.threads) {
-            Mark::Passed => (&mut passed, styled(GOOD, "ok  "), String::new()),
-            Mark::Skipped => (&mut skipped, styled(FAINT, "skip"), String::new()),
-            Mark::Failed(status, details) => {
+        let (count, word, details) = match run_test(&suite.compile(path), &arguments.threads) {
+            TestOutcome::Passed => (&mut passed, styled(GOOD, "ok  "), String::new()),
+            TestOutcome::Skipped => (&mut skipped, styled(FAINT, "skip"), String::new()),
+            TestOutcome::Failed(status, details) => {
                 worst = worst.max(status);
                 (&mut failed, styled(BAD, "FAIL"), details)
             }
@@ -59,35 +61,35 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
     Ok(worst)
 }
 
-fn mark(
-    Compiled {
+/// Runs one model, if it has anything to check.
+fn run_test(compiled: &Compiled, threads: &Threads) -> TestOutcome {
+    let Compiled {
         sources,
         diagnostics: found,
         model,
-    }: &Compiled,
-    threads: &Threads,
-) -> Mark {
-    console::complain(sources, found);
+    } = compiled;
+    console::print_diagnostics(sources, found);
     if found.iter().any(Diagnostic::is_error) {
-        return Mark::Failed(Status::Mistake, String::new());
+        return TestOutcome::Failed(Status::Mistake, String::new());
     }
     let Some(model) = model.as_ref().filter(|model| !model.expects.is_empty()) else {
-        return Mark::Skipped;
+        return TestOutcome::Skipped;
     };
     let monitor = Monitor::default();
-    match with_bar(&monitor, 1, || {
-        study::run(model, threads.jobs, None, &monitor)
-    }) {
-        Ok(findings) => {
-            console::complain(sources, &findings.warnings);
-            match expects::failures(&findings.verdicts).as_slice() {
-                [] => Mark::Passed,
-                failures => Mark::Failed(Status::Unmet, diagnostics::render(sources, failures)),
+    let run = || study::run(model, threads.jobs, None, &monitor);
+    match with_progress_bar(&monitor, 1, run) {
+        Ok(study_result) => {
+            console::print_diagnostics(sources, &study_result.warnings);
+            match expects::failures(&study_result.verdicts).as_slice() {
+                [] => TestOutcome::Passed,
+                failures => {
+                    TestOutcome::Failed(Status::Unmet, diagnostics::render(sources, failures))
+                }
             }
         }
         Err(stop) => {
-            console::complain(sources, &[stop]);
-            Mark::Failed(Status::Stopped, String::new())
+            console::print_diagnostics(sources, &[stop]);
+            TestOutcome::Failed(Status::Stopped, String::new())
         }
     }
 }

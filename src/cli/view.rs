@@ -1,4 +1,4 @@
-//! `diorama view`
+//! `diorama view`: serves a model's report to a browser, and makes it again on every save.
 
 use std::io::Cursor;
 use std::net::Ipv4Addr;
@@ -19,8 +19,8 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::options::{ModelOptions, Threads};
 use super::{Failure, Status, console, run};
 
-/// How often the model's files are looked at.
-const GLANCE: Duration = Duration::from_millis(100);
+/// How often the model's files are polled for changes.
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -33,16 +33,18 @@ pub struct Arguments {
     port: Option<u16>,
 }
 
+/// The report that is being served.
 #[derive(Clone, Default)]
 struct Page {
     html: String,
+    /// A hash of the report. The page polls it, and reloads when it changes.
     version: String,
 }
 
 pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
     let project = arguments.model.clone().project();
     if !project.path.is_file() {
-        console::complain(&Default::default(), &project.compile().diagnostics);
+        console::print_diagnostics(&Default::default(), &project.compile().diagnostics);
         return Ok(Status::Mistake);
     }
     let server =
@@ -51,7 +53,7 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
                 .help("leave out `--port`")
         })?;
     console::print(&format!("http://{}/\n", server.server_addr()))?;
-    console::remark(
+    console::print_to_stderr(
         "Open that in a browser. It reloads when you save the model; Ctrl-C ends it.\n",
     );
 
@@ -64,43 +66,44 @@ pub fn execute(arguments: Arguments) -> Result<Status, Failure> {
             version,
         };
     };
+    let serve = || {
+        for request in server.incoming_requests() {
+            let response = answer(&request, &shown());
+            // A browser that has gone needs no answer.
+            let _ = request.respond(response);
+        }
+    };
     thread::scope(|scope| {
         let mut is_serving = false;
         loop {
-            until_saved(
-                &arguments.model.clone().project(),
-                arguments.threads.jobs,
-                |html| {
-                    show(html);
-                    // Requests that come before the first page wait for it.
-                    if !std::mem::replace(&mut is_serving, true) {
-                        scope.spawn(|| {
-                            for request in server.incoming_requests() {
-                                let response = answer(&request, &shown());
-                                // A browser that has gone needs no answer.
-                                let _ = request.respond(response);
-                            }
-                        });
-                    }
-                },
-            );
+            let project = arguments.model.clone().project();
+            show_until_saved(&project, arguments.threads.jobs, |html| {
+                show(html);
+                // Requests that come before the first page wait for it.
+                if !is_serving {
+                    is_serving = true;
+                    scope.spawn(serve);
+                }
+            });
         }
     })
 }
 
-/// Runs the model and shows its page. Returns as soon as one of its files changes, even in the middle of the run.
-fn until_saved(project: &Project, jobs: Option<NonZeroUsize>, show: impl FnOnce(String)) {
+/// Runs the model and shows its page. Returns as soon as one of its files changes, even in the
+/// middle of the run.
+fn show_until_saved(project: &Project, jobs: Option<NonZeroUsize>, show: impl FnOnce(String)) {
     let compiled = project.compile();
     let inputs = project.inputs();
-    let stamps = stamps(&inputs);
+    let at_start = stamps(&inputs);
     let monitor = Monitor::default();
     if project.is_stale() {
-        return thread::sleep(GLANCE);
+        thread::sleep(POLL_INTERVAL);
+        return;
     }
     thread::scope(|scope| {
         scope.spawn(|| {
-            while self::stamps(&inputs) == stamps {
-                thread::sleep(GLANCE);
+            while stamps(&inputs) == at_start {
+                thread::sleep(POLL_INTERVAL);
             }
             monitor.interrupt.store(true, Ordering::Relaxed);
         });
@@ -111,6 +114,7 @@ fn until_saved(project: &Project, jobs: Option<NonZeroUsize>, show: impl FnOnce(
     });
 }
 
+/// The time of the last change and the size of each file, if it exists.
 fn stamps(paths: &[PathBuf]) -> Vec<Option<(SystemTime, u64)>> {
     let stamp = |path| {
         fs::metadata(path)
@@ -120,27 +124,28 @@ fn stamps(paths: &[PathBuf]) -> Vec<Option<(SystemTime, u64)>> {
     paths.iter().map(stamp).collect()
 }
 
+/// The report of a model, or a page with its errors.
 fn page(
     project: &Project,
     compiled: &Compiled,
     jobs: Option<NonZeroUsize>,
     monitor: &Monitor,
 ) -> String {
-    let mistakes = |all: &[Diagnostic]| {
-        html::mistakes(
-            &project.name(),
-            &diagnostics::render(&compiled.sources, all),
-        )
+    let error_page = |all: &[Diagnostic]| {
+        let drawn = diagnostics::render(&compiled.sources, all);
+        html::mistakes(&project.name(), &drawn)
     };
     let Some(model) = &compiled.model else {
-        return mistakes(&compiled.diagnostics);
+        return error_page(&compiled.diagnostics);
     };
     study::run(model, jobs, None, monitor)
-        .and_then(|findings| run::report(project, compiled, model, &findings, jobs, monitor))
-        .unwrap_or_else(|stop| mistakes(&[stop]))
+        .and_then(|study_result| {
+            run::report(project, compiled, model, &study_result, jobs, monitor)
+        })
+        .unwrap_or_else(|stop| error_page(&[stop]))
 }
 
-/// There are two things to ask for, and neither is a file.
+/// Answers a request. There are two things to ask for, and neither is a file.
 fn answer(request: &Request, page: &Page) -> Response<Cursor<Vec<u8>>> {
     // A web site can point its own name at 127.0.0.1, and must not get to read the report that way.
     let host = request
@@ -148,12 +153,11 @@ fn answer(request: &Request, page: &Page) -> Response<Cursor<Vec<u8>>> {
         .iter()
         .find(|header| header.field.equiv("Host"));
     let name = host.and_then(|host| host.value.as_str().split(':').next());
-    let (status, kind, text) = match (request.method(), request.url().split('?').next()) {
-        _ if !name
-            .is_some_and(|name| name == "127.0.0.1" || name.eq_ignore_ascii_case("localhost")) =>
-        {
-            (403, "plain", "Ask for 127.0.0.1 or localhost.")
-        }
+    let is_local =
+        name.is_some_and(|name| name == "127.0.0.1" || name.eq_ignore_ascii_case("localhost"));
+    let path = request.url().split('?').next();
+    let (status, kind, text) = match (request.method(), path) {
+        _ if !is_local => (403, "plain", "Ask for 127.0.0.1 or localhost."),
         (Method::Get | Method::Head, Some("/")) => (200, "html", page.html.as_str()),
         (Method::Get | Method::Head, Some("/version")) => (200, "plain", page.version.as_str()),
         _ => (404, "plain", "Only the report is here."),

@@ -1,4 +1,5 @@
-//! What the fuzzer calls. Each target takes any bytes, and panics if Diorama does or breaks a promise.
+//! What the fuzzer calls. Each target takes any bytes, and panics if Diorama does or breaks a
+//! promise.
 //!
 //! `fuzz/run` drives a target with libFuzzer, and the tests drive all with a few seeded mutations.
 
@@ -20,10 +21,10 @@ use diorama_study::Ranking;
 use diorama_study::shard::{ShardFile, merge};
 use diorama_syntax as syntax;
 
-/// It takes the bytes of a file.
+/// A function that the fuzzer calls with the bytes of a file.
 pub type Target = fn(&[u8]);
 
-/// By name.
+/// All targets, by name.
 pub const TARGETS: &[(&str, Target)] = &[
     ("parser", parser),
     ("formatter", formatter),
@@ -36,16 +37,15 @@ pub const TARGETS: &[(&str, Target)] = &[
     ("shard", shard),
 ];
 
+/// Does `work` on the bytes as text, with the stack that the compiler has.
 fn with_text(bytes: &[u8], work: impl FnOnce(&str) + Send) {
     on_large_stack(|| work(&String::from_utf8_lossy(bytes))).expect("a thread starts");
 }
 
+/// Asserts that diagnostics point into their files, and can be drawn.
 fn assert_drawable(sources: &Sources, found: &[Diagnostic]) {
-    for span in found
-        .iter()
-        .flat_map(|diagnostic| &diagnostic.labels)
-        .map(|label| label.span)
-    {
+    for label in found.iter().flat_map(|diagnostic| &diagnostic.labels) {
+        let span = label.span;
         assert!(
             sources.text(span.file).get(span.range()).is_some(),
             "{span:?} is no place in the text"
@@ -77,7 +77,7 @@ fn formatter(bytes: &[u8]) {
     });
 }
 
-/// A model that is sound also starts to run.
+/// Compiles a model, and starts to run it if it has no error.
 fn evaluator(bytes: &[u8]) {
     let compiled = compile(
         &Memory::default().with("model.flow", bytes),
@@ -102,14 +102,11 @@ fn evaluator(bytes: &[u8]) {
                 ControlFlow::Break(())
             }
         };
-        match simulate(
-            &Plan::new(&model),
-            0,
-            Observers {
-                progress: Some(&progress),
-                ..Observers::default()
-            },
-        ) {
+        let observers = Observers {
+            progress: Some(&progress),
+            ..Observers::default()
+        };
+        match simulate(&Plan::new(&model), 0, observers) {
             Ok(outcome) => model
                 .expects
                 .iter()
@@ -154,11 +151,8 @@ fn table(bytes: &[u8]) {
 }
 
 fn mesh(name: &str, bytes: &[u8]) {
-    if let Ok(mesh) = mesh::read(
-        &Memory::default().with(name, bytes),
-        Path::new(name),
-        Some(1.0),
-    ) {
+    let files = Memory::default().with(name, bytes);
+    if let Ok(mesh) = mesh::read(&files, Path::new(name), Some(1.0)) {
         assert!(mesh.points().iter().all(|point| point.is_finite()));
         assert!(
             mesh.triangles()

@@ -14,7 +14,8 @@ use walkdir::WalkDir;
 
 use super::TARGETS;
 
-const SCRAPS: &[&[u8]] = &[
+/// The bytes that are spliced into a file.
+const SPLICES: &[&[u8]] = &[
     b"",
     b"0",
     b"-",
@@ -46,6 +47,7 @@ fn files_ending_in(endings: &[&str]) -> Vec<Vec<u8>> {
     chosen.map(|path| fs::read(path).unwrap()).collect()
 }
 
+/// The valid files that a target's mutations start from.
 fn seeds(target: &str) -> Vec<Vec<u8>> {
     let scene =
         "object a { shape: box((1, 2, 3) m), at: (now * 1 m/s, 0, 0) }\nrun { duration: 0.1 s }";
@@ -55,7 +57,7 @@ fn seeds(target: &str) -> Vec<Vec<u8>> {
         &Overrides::default(),
     )
     .model;
-    let film = record(&model.unwrap(), Purpose::Export).unwrap();
+    let recording = record(&model.unwrap(), Purpose::Export).unwrap();
     let mut bytes = Vec::new();
     match target {
         "table" => return files_ending_in(&[".csv"]),
@@ -73,8 +75,8 @@ fn seeds(target: &str) -> Vec<Vec<u8>> {
                 .truncate(1);
             bytes = shard.to_string().into_bytes();
         }
-        "obj" => export::obj(&film, &mut bytes).unwrap(),
-        "gltf" => export::glb(&film, &mut bytes).unwrap(),
+        "obj" => export::obj(&recording, &mut bytes).unwrap(),
+        "gltf" => export::glb(&recording, &mut bytes).unwrap(),
         _ => return files_ending_in(&[".flow", ".scene"]),
     }
     vec![bytes]
@@ -89,15 +91,15 @@ fn no_target_panics_on_changed_files() {
             failure_persistence: None,
             ..Default::default()
         };
-        let edits = prop::collection::vec((any::<Index>(), 0..4usize, select(SCRAPS)), 1..3);
+        let edits = prop::collection::vec((any::<Index>(), 0..4usize, select(SPLICES)), 1..3);
         let seeds = seeds(name);
         let outcome = TestRunner::new(config).run(&(any::<Index>(), edits), |(seed, edits)| {
             let mut bytes = seed.get(&seeds).clone();
-            for (place, length, scrap) in edits {
-                let start = place.index(bytes.len());
+            for (index, length, splice) in edits {
+                let start = index.index(bytes.len());
                 bytes.splice(
                     start..bytes.len().min(start + length),
-                    scrap.iter().copied(),
+                    splice.iter().copied(),
                 );
             }
             target(&bytes);

@@ -1,7 +1,10 @@
 //! What a Rust program can do with a model. Everything public here stays for good.
 
+mod labels;
 mod problems;
 mod results;
+#[cfg(test)]
+mod tests;
 
 use std::fmt;
 use std::num::NonZeroUsize;
@@ -20,9 +23,11 @@ pub use self::results::Results;
 /// All the errors and warnings of the model in a file, without running it.
 pub fn check(path: impl AsRef<Path>) -> Vec<Problem> {
     let mut compiled = compile(&Disk, path.as_ref(), &Overrides::default());
-    compiled
-        .diagnostics
-        .extend(compiled.model.iter().flat_map(study::check_initial_state));
+    if let Some(model) = &compiled.model {
+        compiled
+            .diagnostics
+            .extend(study::check_initial_state(model));
+    }
     Problem::all(&compiled.sources, &compiled.diagnostics)
 }
 
@@ -41,23 +46,16 @@ pub struct Model {
 impl Model {
     /// Reads and checks the model in a file.
     pub fn load(path: impl AsRef<Path>) -> Result<Model, Error> {
-        Model::compile(
-            Project::new(Disk, path.as_ref(), Overrides::default()),
-            None,
-        )
+        let project = Project::new(Disk, path.as_ref(), Overrides::default());
+        Model::compile(project, None)
     }
 
-    /// Checks a model that is given as text. It can `use` the standard library, but can read no file.
+    /// Checks a model that is given as text. It can `use` the standard library, but can read no
+    /// file.
     pub fn from_text(text: &str) -> Result<Model, Error> {
         let path = Path::new("model.flow");
-        Model::compile(
-            Project::new(
-                Memory::default().with(path, text),
-                path,
-                Overrides::default(),
-            ),
-            None,
-        )
+        let files = Memory::default().with(path, text);
+        Model::compile(Project::new(files, path, Overrides::default()), None)
     }
 
     fn compile(project: Project, jobs: Option<NonZeroUsize>) -> Result<Model, Error> {
@@ -79,6 +77,7 @@ impl Model {
         }
     }
 
+    /// Compiles the model again with other overrides, and keeps them only if that succeeds.
     fn change(&mut self, edit: impl FnOnce(&mut Overrides)) -> Result<(), Error> {
         let mut project = self.project.clone();
         edit(&mut project.overrides);
@@ -114,7 +113,8 @@ impl Model {
         self.change(|overrides| overrides.duration = Some(text))
     }
 
-    /// Runs on this many threads; 0, as at first, means one for each core. The results are the same for any number.
+    /// Runs on this many threads; 0, as at first, means one for each core. The results are the same
+    /// for any number.
     pub fn set_jobs(&mut self, jobs: usize) {
         self.jobs = NonZeroUsize::new(jobs);
     }
@@ -127,7 +127,7 @@ impl Model {
     /// Runs all replications. A failed `expect` is no error: see [`Results::passed`].
     pub fn run(&self) -> Result<Results, Error> {
         match study::run(&self.compiled, self.jobs, None, &Monitor::default()) {
-            Ok(findings) => Ok(Results::new(self, findings)),
+            Ok(study_result) => Ok(Results::new(self, study_result)),
             Err(stop) => Err(Error::new(ErrorKind::Stopped, &self.sources, &[stop])),
         }
     }

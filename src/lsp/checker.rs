@@ -10,19 +10,26 @@ use diorama_ide::{self as ide, Findings};
 use super::Event;
 use super::documents::Documents;
 
-/// Requests wait this long for a check, so that with most models the diagnostics of an edit come before later answers.
-const PATIENCE: Duration = Duration::from_millis(200);
+/// How long requests wait for a check, so that with most models the diagnostics of an edit come
+/// before later answers.
+const MAX_WAIT: Duration = Duration::from_millis(200);
 
+/// The server's end of the thread that checks.
 pub struct Checker {
     jobs: Sender<Documents>,
+    /// The diagnostics of each check, with the revision of the documents that it read.
     results: Receiver<(u64, Vec<Findings>)>,
-    /// The revision that was last handed over, and when.
-    started: (u64, Instant),
+    /// The revision that was last handed over.
+    submitted: u64,
+    /// When the server began to wait for the check.
+    waiting_since: Instant,
     /// The revision that was last collected.
     collected: u64,
 }
 
 impl Checker {
+    /// Starts the thread. It is not scoped, so that the server can exit in the middle of a slow
+    /// check.
     pub fn start(events: Sender<Event>) -> io::Result<Checker> {
         let (jobs, waiting) = mpsc::channel::<Documents>();
         let (finished, results) = mpsc::channel();
@@ -30,45 +37,40 @@ impl Checker {
             .stack_size(ide::STACK_BYTES)
             .spawn(move || {
                 while let Ok(oldest) = waiting.recv() {
+                    // Only the latest revision is worth checking.
                     let documents = waiting.try_iter().last().unwrap_or(oldest);
-                    let findings = catch_unwind(AssertUnwindSafe(|| {
+                    let checked = catch_unwind(AssertUnwindSafe(|| {
                         ide::diagnose(&documents.files(), &documents.paths())
                     }));
-                    let _ = finished.send((documents.revision, findings.unwrap_or_default()));
+                    let _ = finished.send((documents.revision, checked.unwrap_or_default()));
                     let _ = events.send(Event::Checked);
                 }
             })?;
         Ok(Checker {
             jobs,
             results,
-            started: (0, Instant::now()),
+            submitted: 0,
+            waiting_since: Instant::now(),
             collected: 0,
         })
     }
 
-    /// The findings for the documents as they are now, once, when they are ready.
+    /// The diagnostics of the documents as they are now. They are given once, when they are ready.
     pub fn collect(&mut self, documents: &Documents) -> Option<Vec<Findings>> {
-        if self.started.0 != documents.revision {
+        if self.submitted != documents.revision {
             // While an earlier check is overdue, there is no point in waiting for this one.
-            let is_behind = self.collected != self.started.0;
-            self.started = (
-                documents.revision,
-                if is_behind {
-                    self.started.1
-                } else {
-                    Instant::now()
-                },
-            );
+            if self.collected == self.submitted {
+                self.waiting_since = Instant::now();
+            }
+            self.submitted = documents.revision;
             self.jobs.send(documents.clone()).ok()?;
         }
         while self.collected != documents.revision {
-            let (revision, findings) = self
-                .results
-                .recv_timeout(PATIENCE.saturating_sub(self.started.1.elapsed()))
-                .ok()?;
+            let timeout = MAX_WAIT.saturating_sub(self.waiting_since.elapsed());
+            let (revision, checked) = self.results.recv_timeout(timeout).ok()?;
             self.collected = revision;
             if revision == documents.revision {
-                return Some(findings);
+                return Some(checked);
             }
         }
         None

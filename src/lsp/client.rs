@@ -10,12 +10,15 @@ use walkdir::{DirEntry, WalkDir};
 use super::documents::path_of;
 use super::roles::TOKEN_TYPES;
 
-/// A search for models gives up after so many files and folders, since the workspace may be a whole disk.
+/// The most files and folders that a search for models looks at, since the workspace may be a whole
+/// disk.
 const MAX_ENTRIES: usize = 100_000;
 
+/// The editor, as its `initialize` request describes it.
 #[derive(Default)]
 pub struct Client {
     capabilities: Json,
+    /// The folders of its workspace.
     folders: Vec<PathBuf>,
 }
 
@@ -39,11 +42,12 @@ impl Client {
     }
 
     /// Whether it has the capability at a path such as `/textDocument/rename/prepareSupport`.
-    pub fn can(&self, capability: &str) -> bool {
+    pub fn supports(&self, capability: &str) -> bool {
         self.capabilities.pointer(capability) == Some(&Json::Bool(true))
     }
 
-    /// Markdown, unless the list of formats at this path lacks it.
+    /// Wraps a text as Markdown, or as plain text if the client's list of formats at this path
+    /// lacks Markdown.
     pub fn markup(&self, formats: &str, value: String) -> MarkupContent {
         match self.capabilities.pointer(formats).and_then(Json::as_array) {
             Some(formats) if !formats.contains(&json!(MarkupKind::Markdown)) => {
@@ -63,7 +67,7 @@ impl Client {
         }
     }
 
-    /// Those of the workspace.
+    /// The models in the workspace.
     pub fn models(&self) -> Vec<PathBuf> {
         self.folders
             .iter()
@@ -71,27 +75,34 @@ impl Client {
             .collect()
     }
 
-    /// The models on disk that may use the one at `path`: those of the workspace, or else those in its folder and the
-    /// one above.
+    /// The models on disk that may use the one at `path`: those of the workspace, or else those in
+    /// its folder and the one above.
     pub fn models_near(&self, path: &Path) -> Vec<PathBuf> {
         let mut models = self.models();
         if !self.folders.iter().any(|folder| path.starts_with(folder)) {
-            models.extend(
-                path.ancestors()
-                    .skip(1)
-                    .take(2)
-                    .flat_map(|folder| models_below(folder, 1)),
-            );
+            for folder in path.ancestors().skip(1).take(2) {
+                models.extend(models_below(folder, 1));
+            }
         }
         models
     }
 
+    /// What the server offers, in the forms that this client understands.
     pub fn server_capabilities(&self) -> Json {
         let has_literals = self
             .capabilities
             .pointer("/textDocument/codeAction/codeActionLiteralSupport")
             .is_some();
-        let prepares = self.can("/textDocument/rename/prepareSupport");
+        let code_actions = if has_literals {
+            json!({ "codeActionKinds": [CodeActionKind::QuickFix] })
+        } else {
+            json!(true)
+        };
+        let rename = if self.supports("/textDocument/rename/prepareSupport") {
+            json!({ "prepareProvider": true })
+        } else {
+            json!(true)
+        };
         json!({
             "positionEncoding": "utf-16",
             "textDocumentSync": { "openClose": true, "change": TextDocumentSyncKind::Incremental, "save": true },
@@ -104,8 +115,8 @@ impl Client {
             "documentSymbolProvider": true,
             "workspaceSymbolProvider": true,
             "documentFormattingProvider": true,
-            "codeActionProvider": if has_literals { json!({ "codeActionKinds": [CodeActionKind::QuickFix] }) } else { json!(true) },
-            "renameProvider": if prepares { json!({ "prepareProvider": true }) } else { json!(true) },
+            "codeActionProvider": code_actions,
+            "renameProvider": rename,
             "semanticTokensProvider": { "legend": { "tokenTypes": TOKEN_TYPES, "tokenModifiers": [] }, "full": true },
         })
     }

@@ -1,4 +1,4 @@
-//! The files that the editor has open, and the way between their addresses and their paths.
+//! The files that the editor has open, and the conversion between their URIs and their paths.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use diorama_base::source::{Disk, Files};
 use diorama_ide::{Location, Overlay};
-use diorama_report::diagnostics::uri;
+use diorama_report::diagnostics::file_uri;
 use gen_lsp_types::{
     DidChangeTextDocumentParams, DidOpenTextDocumentParams, TextDocumentContentChangeEvent, Uri,
 };
@@ -14,23 +14,26 @@ use indexmap::IndexMap;
 use percent_encoding::percent_decode_str;
 use tempfile::TempDir;
 
-use super::lines::Lines;
+use super::line_index::LineIndex;
 
+/// An open file, with the text that the editor has, saved or not.
 #[derive(Clone)]
 pub struct Document {
     pub uri: Uri,
     pub path: PathBuf,
     pub text: Arc<str>,
+    /// The editor's number for this text.
     pub version: i32,
 }
 
+/// All open files. A clone is a cheap snapshot for the checker.
 #[derive(Clone, Default)]
 pub struct Documents {
-    /// By the identity of their paths.
+    /// The documents, by the identity of their paths.
     open: IndexMap<PathBuf, Document>,
-    /// Counts the changes to anything that a model may read.
+    /// A count of the changes to anything that a model may read.
     pub revision: u64,
-    /// Holds copies of the standard library's modules, for the editor to open.
+    /// A folder with copies of the standard library's modules, for the editor to open.
     library: Arc<OnceLock<Option<TempDir>>>,
 }
 
@@ -62,7 +65,7 @@ impl Documents {
                     text = whole.text
                 }
                 TextDocumentContentChangeEvent::TextDocumentContentChangePartial(part) => {
-                    text.replace_range(Lines::new(&text).offsets(part.range), &part.text);
+                    text.replace_range(LineIndex::new(&text).offsets(part.range), &part.text);
                 }
             }
         }
@@ -76,6 +79,7 @@ impl Documents {
         self.touch();
     }
 
+    /// Notes that something has changed, so that the models are checked again.
     pub fn touch(&mut self) {
         self.revision += 1;
     }
@@ -88,6 +92,7 @@ impl Documents {
         self.all().map(|document| document.path.clone()).collect()
     }
 
+    /// The open document that a path leads to.
     pub fn at(&self, path: &Path) -> Option<&Document> {
         let identity = Disk.identity(path);
         // A file's identity may change when it is first saved.
@@ -97,20 +102,24 @@ impl Documents {
         })
     }
 
+    /// The disk, with the open documents in place of their files.
     pub fn files(&self) -> Overlay<'static> {
-        self.all().fold(Overlay::new(&Disk), |files, document| {
-            files.with(&document.path, document.text.clone())
-        })
+        let mut files = Overlay::new(&Disk);
+        for document in self.all() {
+            files = files.with(&document.path, document.text.clone());
+        }
+        files
     }
 
-    /// In the editor's own spelling, if it has the file open.
+    /// The URI of a file, in the editor's own spelling if it has the file open.
     pub fn uri(&self, path: &Path) -> Uri {
         self.at(path).map_or_else(
-            || uri(&Disk.identity(path)).into(),
+            || file_uri(&Disk.identity(path)).into(),
             |document| document.uri.clone(),
         )
     }
 
+    /// The URI of a location. A module of the standard library is first copied to a file.
     pub fn uri_of(&self, location: &Location) -> Option<Uri> {
         if !location.is_library {
             return Some(self.uri(&location.path));
@@ -127,7 +136,7 @@ impl Documents {
     }
 }
 
-/// What is no file, such as `untitled:1`, gets a path that leads nowhere.
+/// The path of a URI. What is no file, such as `untitled:1`, gets a path that leads nowhere.
 pub fn path_of(uri: &Uri) -> PathBuf {
     let text = uri.to_string();
     let Some(rest) = text.strip_prefix("file:") else {

@@ -1,16 +1,16 @@
 //! The language server: a shell round `ide` that speaks version 3.17 of the protocol.
 //!
-//! One thread reads messages, one answers them in order, and one checks the models, so that a slow model holds up no
-//! completion.
+//! One thread reads messages, one answers them in order, and one checks the models, so that a slow
+//! model holds up no completion.
 
 mod checker;
 mod client;
 mod documents;
-mod lines;
+mod line_index;
 mod problems;
 mod requests;
 mod roles;
-mod wire;
+mod transport;
 
 use std::io::{self, BufRead, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -28,54 +28,65 @@ use self::client::Client;
 use self::documents::Documents;
 use self::problems::Problems;
 
+/// What the other threads tell the one that answers.
 enum Event {
     Message(Message),
+    /// A message could not be read, and gets this error.
     Malformed(ResponseError),
     /// The checker has something to collect.
     Checked,
+    /// The input has ended.
     Closed,
 }
 
+/// Where the server is in the protocol's life cycle.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Stage {
+enum Lifecycle {
     Starting,
     Serving,
     ShutDown,
 }
 
-/// Serves one client until it says `exit` or hangs up. Gives whether it asked for a shutdown first.
+/// How a session ended.
+pub enum Exit {
+    /// The client asked for `shutdown` first, as it should.
+    AfterShutdown,
+    WithoutShutdown,
+}
+
+/// Serves one client until it says `exit` or hangs up.
 pub fn serve(
     mut input: impl BufRead + Send + 'static,
     output: impl Write + Send,
-) -> io::Result<bool> {
+) -> io::Result<Exit> {
     let (sender, events) = mpsc::channel();
     let checker = Checker::start(sender.clone())?;
     thread::Builder::new().spawn(move || {
-        while let Some(event) = wire::read(&mut input) {
+        while let Some(event) = transport::read(&mut input) {
             let _ = sender.send(event);
         }
         let _ = sender.send(Event::Closed);
     })?;
-    let (documents, problems, client) = Default::default();
     let server = Server {
         output,
-        stage: Stage::Starting,
-        client,
-        documents,
+        lifecycle: Lifecycle::Starting,
+        client: Client::default(),
+        documents: Documents::default(),
         checker,
-        problems,
+        problems: Problems::default(),
     };
     thread::scope(|scope| {
-        let answering = thread::Builder::new()
-            .stack_size(ide::STACK_BYTES)
-            .spawn_scoped(scope, || server.run(events))?;
-        answering.join().unwrap_or(Ok(false))
+        let answer = || server.run(events);
+        let answering = diorama_base::thread::start(scope, "lsp", ide::STACK_BYTES, answer)
+            .map_err(|failure| io::Error::other(failure.message))?;
+        answering.join().unwrap_or(Ok(Exit::WithoutShutdown))
     })
 }
 
+/// The state of the thread that answers.
 struct Server<W> {
     output: W,
-    stage: Stage,
+    lifecycle: Lifecycle,
     client: Client,
     documents: Documents,
     checker: Checker,
@@ -83,7 +94,7 @@ struct Server<W> {
 }
 
 impl<W: Write> Server<W> {
-    fn run(mut self, events: Receiver<Event>) -> io::Result<bool> {
+    fn run(mut self, events: Receiver<Event>) -> io::Result<Exit> {
         loop {
             // Edits that are already waiting are checked together.
             let event = match events.try_recv() {
@@ -94,24 +105,34 @@ impl<W: Write> Server<W> {
                 }
             };
             match event {
-                Event::Message(Message::Request(request)) => self.request(request)?,
-                Event::Message(Message::Notification(notice)) if notice.method == "exit" => break,
-                Event::Message(Message::Notification(notice)) if self.stage == Stage::Serving => {
-                    self.notice(notice)?
+                Event::Message(Message::Request(request)) => self.on_request(request)?,
+                Event::Message(Message::Notification(notification))
+                    if notification.method == "exit" =>
+                {
+                    break;
                 }
-                Event::Malformed(error) => wire::write_refusal(&mut self.output, error)?,
+                Event::Message(Message::Notification(notification))
+                    if self.lifecycle == Lifecycle::Serving =>
+                {
+                    self.on_notification(notification)?
+                }
+                Event::Malformed(error) => transport::write_error(&mut self.output, error)?,
                 Event::Message(_) | Event::Checked => {}
                 Event::Closed => break,
             }
         }
-        Ok(self.stage == Stage::ShutDown)
+        Ok(match self.lifecycle {
+            Lifecycle::ShutDown => Exit::AfterShutdown,
+            Lifecycle::Starting | Lifecycle::Serving => Exit::WithoutShutdown,
+        })
     }
 
+    /// Sends the diagnostics of the latest check, if they are ready and have not been sent.
     fn publish(&mut self) -> io::Result<()> {
-        if self.stage == Stage::Serving
-            && let Some(findings) = self.checker.collect(&self.documents)
+        if self.lifecycle == Lifecycle::Serving
+            && let Some(checked) = self.checker.collect(&self.documents)
         {
-            for params in self.problems.update(&findings, &self.documents) {
+            for params in self.problems.update(&checked, &self.documents) {
                 self.notify("textDocument/publishDiagnostics", params)?;
             }
         }
@@ -126,28 +147,29 @@ impl<W: Write> Server<W> {
         .write(&mut self.output)
     }
 
-    fn request(&mut self, Request { id, method, params }: Request) -> io::Result<()> {
+    fn on_request(&mut self, request: Request) -> io::Result<()> {
+        let Request { id, method, params } = request;
         self.publish()?;
-        let response_result = match (self.stage, method.as_str()) {
-            (Stage::Starting, "initialize") => {
-                self.stage = Stage::Serving;
+        let response_result = match (self.lifecycle, method.as_str()) {
+            (Lifecycle::Starting, "initialize") => {
+                self.lifecycle = Lifecycle::Serving;
                 self.client = Client::new(&params);
                 let info = json!({ "name": "diorama", "version": env!("CARGO_PKG_VERSION") });
                 Ok(json!({ "capabilities": self.client.server_capabilities(), "serverInfo": info }))
             }
-            (Stage::Starting, _) => Err(refusal(
+            (Lifecycle::Starting, _) => Err(response_error(
                 ErrorCode::ServerNotInitialized,
                 "send `initialize` first",
             )),
-            (Stage::Serving, "initialize") => Err(refusal(
+            (Lifecycle::Serving, "initialize") => Err(response_error(
                 ErrorCode::InvalidRequest,
                 "the server is initialized already",
             )),
-            (Stage::Serving, "shutdown") => {
-                self.stage = Stage::ShutDown;
+            (Lifecycle::Serving, "shutdown") => {
+                self.lifecycle = Lifecycle::ShutDown;
                 Ok(Json::Null)
             }
-            (Stage::Serving, _) => {
+            (Lifecycle::Serving, _) => {
                 let answer = || {
                     requests::answer(
                         &method,
@@ -158,14 +180,14 @@ impl<W: Write> Server<W> {
                     )
                 };
                 let bug = |_| {
-                    Err(refusal(
+                    Err(response_error(
                         ErrorCode::InternalError,
                         format!("`{method}` ran into a bug in Diorama"),
                     ))
                 };
                 catch_unwind(AssertUnwindSafe(answer)).unwrap_or_else(bug)
             }
-            (Stage::ShutDown, _) => Err(refusal(
+            (Lifecycle::ShutDown, _) => Err(response_error(
                 ErrorCode::InvalidRequest,
                 "the server has shut down",
             )),
@@ -177,20 +199,18 @@ impl<W: Write> Server<W> {
         .write(&mut self.output)
     }
 
-    fn notice(&mut self, Notification { method, params }: Notification) -> io::Result<()> {
+    fn on_notification(&mut self, notification: Notification) -> io::Result<()> {
+        let Notification { method, params } = notification;
+        let can_watch = self
+            .client
+            .supports("/workspace/didChangeWatchedFiles/dynamicRegistration");
         let documents = &mut self.documents;
-        let taken = match method.as_str() {
-            "initialized"
-                if self
-                    .client
-                    .can("/workspace/didChangeWatchedFiles/dynamicRegistration") =>
-            {
-                return self.watch_files();
-            }
-            "textDocument/didOpen" => parsed(params).map(|params| documents.open(params)),
-            "textDocument/didChange" => parsed(params).map(|params| documents.change(params)),
+        let handled = match method.as_str() {
+            "initialized" if can_watch => return self.watch_files(),
+            "textDocument/didOpen" => parse_params(params).map(|params| documents.open(params)),
+            "textDocument/didChange" => parse_params(params).map(|params| documents.change(params)),
             "textDocument/didClose" => {
-                parsed(params).map(|params: types::DidCloseTextDocumentParams| {
+                parse_params(params).map(|params: types::DidCloseTextDocumentParams| {
                     documents.close(&params.text_document.uri)
                 })
             }
@@ -200,22 +220,23 @@ impl<W: Write> Server<W> {
             }
             _ => Ok(()),
         };
-        match taken {
-            Ok(()) => Ok(()),
-            Err(error) => {
-                let message = format!("`{method}` was ignored: {}", error.message);
-                self.notify(
-                    "window/logMessage",
-                    json!({ "type": types::MessageType::Error, "message": message }),
-                )
-            }
+        if let Err(error) = handled {
+            let message = format!("`{method}` was ignored: {}", error.message);
+            let params = json!({ "type": types::MessageType::Error, "message": message });
+            self.notify("window/logMessage", params)?;
         }
+        Ok(())
     }
 
     /// Asks to be told when a file that a model may read changes on disk.
     fn watch_files(&mut self) -> io::Result<()> {
-        let options = json!({ "watchers": [{ "globPattern": "**/*.{flow,scene,csv,CSV,tsv,txt,stl,STL,obj,gltf,glb,usd,usda,usdc,usdz}" }] });
-        let watching = json!({ "id": "files", "method": "workspace/didChangeWatchedFiles", "registerOptions": options });
+        let pattern = "**/*.{flow,scene,csv,CSV,tsv,txt,stl,STL,obj,gltf,glb,usd,usda,usdc,usdz}";
+        let options = json!({ "watchers": [{ "globPattern": pattern }] });
+        let watching = json!({
+            "id": "files",
+            "method": "workspace/didChangeWatchedFiles",
+            "registerOptions": options,
+        });
         let request = Request::new(
             0.into(),
             "client/registerCapability".to_owned(),
@@ -225,7 +246,7 @@ impl<W: Write> Server<W> {
     }
 }
 
-fn refusal(code: ErrorCode, message: impl Into<String>) -> ResponseError {
+fn response_error(code: ErrorCode, message: impl Into<String>) -> ResponseError {
     ResponseError {
         code: code as i32,
         message: message.into(),
@@ -233,7 +254,8 @@ fn refusal(code: ErrorCode, message: impl Into<String>) -> ResponseError {
     }
 }
 
-fn parsed<T: DeserializeOwned>(params: Json) -> Result<T, ResponseError> {
+/// Reads the parameters of a message as their type.
+fn parse_params<T: DeserializeOwned>(params: Json) -> Result<T, ResponseError> {
     serde_json::from_value(params)
-        .map_err(|error| refusal(ErrorCode::InvalidParams, error.to_string()))
+        .map_err(|error| response_error(ErrorCode::InvalidParams, error.to_string()))
 }

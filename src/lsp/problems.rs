@@ -5,42 +5,51 @@ use std::path::Path;
 
 use diorama_base::diagnostic::Diagnostic;
 use diorama_ide::Findings;
-use diorama_report::diagnostics::lsp;
+use diorama_report::diagnostics::lsp_json;
 use gen_lsp_types::{CodeActionKind, Range, TextEdit, Uri};
 use indexmap::IndexMap;
 use serde_json::{Value as Json, json};
 
 use super::documents::Documents;
-use super::lines::Lines;
+use super::line_index::LineIndex;
 
-/// Those of the latest check, by file.
+/// The diagnostics of the latest check, by file.
 #[derive(Default)]
 pub struct Problems {
     by_file: IndexMap<Uri, Vec<Problem>>,
+    /// The revision of the documents that was checked.
     revision: u64,
 }
 
+/// One diagnostic, as it was published.
 struct Problem {
     diagnostic: Json,
     range: Option<Range>,
-    /// Its title, and the file and the edit.
-    fix: Option<(String, Uri, TextEdit)>,
+    fix: Option<QuickFix>,
+}
+
+/// An edit that mends a problem.
+struct QuickFix {
+    title: String,
+    uri: Uri,
+    edit: TextEdit,
 }
 
 impl Problems {
-    /// Takes new findings, and gives the parameters of the notifications that tell of them.
+    /// Takes the diagnostics of a new check, and gives the parameters of the notifications that
+    /// publish them.
     pub fn update(&mut self, all: &[Findings], documents: &Documents) -> Vec<Json> {
         // A file that had problems must be told that they are gone.
-        self.by_file
-            .retain(|_, problems| !std::mem::take(problems).is_empty());
-        self.by_file.extend(
-            documents
-                .all()
-                .map(|document| (document.uri.clone(), Vec::new())),
-        );
+        self.by_file.retain(|_, problems| !problems.is_empty());
+        for problems in self.by_file.values_mut() {
+            problems.clear();
+        }
+        for document in documents.all() {
+            self.by_file.entry(document.uri.clone()).or_default();
+        }
         self.revision = documents.revision;
         let mut seen = HashSet::new();
-        for findings in all {
+        for checked in all {
             let mut uris = HashMap::new();
             let mut lines = HashMap::new();
             let mut uri = |path: &Path| {
@@ -48,24 +57,24 @@ impl Problems {
                     .or_insert_with(|| documents.uri(path))
                     .clone()
             };
-            for diagnostic in &findings.diagnostics {
-                let Findings { sources, model, .. } = findings;
+            for diagnostic in &checked.diagnostics {
+                let Findings { sources, model, .. } = checked;
                 let file = uri(diagnostic
                     .span()
                     .map_or(model, |span| sources.path(span.file)));
                 let fix = diagnostic.fix.as_ref().map(|fix| {
                     let lines = lines
                         .entry(fix.span.file)
-                        .or_insert_with(|| Lines::new(sources.text(fix.span.file)));
+                        .or_insert_with(|| LineIndex::new(sources.text(fix.span.file)));
                     let edit =
                         TextEdit::new(lines.range(fix.span.range()), fix.replacement.clone());
-                    (
-                        title(sources.snippet(fix.span), &fix.replacement),
-                        uri(sources.path(fix.span.file)),
+                    QuickFix {
+                        title: title(sources.snippet(fix.span), &fix.replacement),
+                        uri: uri(sources.path(fix.span.file)),
                         edit,
-                    )
+                    }
                 });
-                let diagnostic = shaped(findings, diagnostic, &mut uri);
+                let diagnostic = to_protocol(checked, diagnostic, &mut uri);
                 // Two models may use one file.
                 if seen.insert((file.clone(), diagnostic.to_string())) {
                     let range = serde_json::from_value(diagnostic["range"].clone()).ok();
@@ -78,8 +87,8 @@ impl Problems {
             }
         }
         let params = self.by_file.iter().map(|(uri, problems)| {
-            let mut params =
-                json!({ "uri": uri, "diagnostics": Vec::from_iter(problems.iter().map(|one| &one.diagnostic)) });
+            let diagnostics: Vec<_> = problems.iter().map(|problem| &problem.diagnostic).collect();
+            let mut params = json!({ "uri": uri, "diagnostics": diagnostics });
             if let Some(document) = documents.all().find(|document| document.uri == *uri) {
                 params["version"] = document.version.into();
             }
@@ -88,7 +97,8 @@ impl Problems {
         params.collect()
     }
 
-    /// None are offered while the diagnostics are behind the text, since their places may have moved.
+    /// The code actions for the problems that touch a range. None are offered while the diagnostics
+    /// are behind the text, since their places may have moved.
     pub fn quick_fixes(&self, uri: &Uri, asked: Range, documents: &Documents) -> Vec<Json> {
         let problems = self
             .by_file
@@ -101,7 +111,7 @@ impl Problems {
                 .is_some_and(|own| own.start <= asked.end && asked.start <= own.end)
         });
         let action = |problem: &Problem| {
-            let (title, uri, edit) = problem.fix.as_ref()?;
+            let QuickFix { title, uri, edit } = problem.fix.as_ref()?;
             Some(json!({
                 "title": title,
                 "kind": CodeActionKind::QuickFix,
@@ -114,26 +124,27 @@ impl Problems {
     }
 }
 
-/// As `check --json` gives it, with the editor's addresses for the files.
-fn shaped(
-    findings: &Findings,
+/// A diagnostic as `check --json` gives it, with the editor's URIs for the files.
+fn to_protocol(
+    checked: &Findings,
     diagnostic: &Diagnostic,
     uri: &mut impl FnMut(&Path) -> Uri,
 ) -> Json {
-    let mut shaped = lsp(&findings.sources, &findings.model, diagnostic);
-    shaped
-        .as_object_mut()
-        .map(|fields| fields.shift_remove("file"));
+    let mut shaped = lsp_json(&checked.sources, &checked.model, diagnostic);
+    if let Some(fields) = shaped.as_object_mut() {
+        fields.shift_remove("file");
+    }
     let related = shaped["relatedInformation"]
         .as_array_mut()
         .into_iter()
         .flatten();
     for (related, label) in related.zip(diagnostic.labels.iter().skip(1)) {
-        related["location"]["uri"] = json!(uri(findings.sources.path(label.span.file)));
+        related["location"]["uri"] = json!(uri(checked.sources.path(label.span.file)));
     }
     shaped
 }
 
+/// The title of a quick fix that replaces `old` with `new`.
 fn title(old: &str, new: &str) -> String {
     match (old.trim(), new.trim()) {
         (old, "") => format!("Remove `{old}`"),

@@ -16,12 +16,14 @@ use serde_json::{Value as Json, json};
 
 use super::client::Client;
 use super::documents::{Documents, path_of};
-use super::lines::Lines;
+use super::line_index::LineIndex;
 use super::problems::Problems;
-use super::{parsed, refusal, roles};
+use super::{parse_params, response_error, roles};
 
+/// The result of a request, or its error.
 type Answer = Result<Json, ResponseError>;
 
+/// Answers any request but those of the life cycle.
 pub fn answer(
     method: &str,
     params: Json,
@@ -29,15 +31,14 @@ pub fn answer(
     documents: &Documents,
     problems: &Problems,
 ) -> Answer {
-    let handler: fn(&Asked) -> Answer = match method {
+    let handler: fn(&FileRequest) -> Answer = match method {
         "workspace/symbol" => {
-            return workspace_symbols(
-                &parsed::<String>(params["query"].clone())?,
-                client,
-                documents,
-            );
+            let query: String = parse_params(params["query"].clone())?;
+            return workspace_symbols(&query, client, documents);
         }
-        "textDocument/codeAction" => return code_actions(parsed(params)?, documents, problems),
+        "textDocument/codeAction" => {
+            return code_actions(parse_params(params)?, documents, problems);
+        }
         "textDocument/completion" => completion,
         "textDocument/hover" => hover,
         "textDocument/signatureHelp" => signature_help,
@@ -50,13 +51,13 @@ pub fn answer(
         "textDocument/semanticTokens/full" => semantic_tokens,
         "textDocument/formatting" => formatting,
         _ => {
-            return Err(refusal(
+            return Err(response_error(
                 ErrorCode::MethodNotFound,
                 format!("there is no method `{method}`"),
             ));
         }
     };
-    let TextDocumentIdentifier { uri } = parsed(params["textDocument"].clone())?;
+    let TextDocumentIdentifier { uri } = parse_params(params["textDocument"].clone())?;
     let files = documents.files();
     let path = path_of(&uri);
     let mut sources = Sources::default();
@@ -64,7 +65,7 @@ pub fn answer(
         return Ok(Json::Null);
     };
     let text = sources.text(file);
-    handler(&Asked {
+    handler(&FileRequest {
         params,
         client,
         documents,
@@ -72,12 +73,12 @@ pub fn answer(
         uri,
         path,
         text,
-        lines: Lines::new(text),
+        lines: LineIndex::new(text),
     })
 }
 
 /// A request about one file.
-struct Asked<'a> {
+struct FileRequest<'a> {
     params: Json,
     client: &'a Client,
     documents: &'a Documents,
@@ -85,12 +86,14 @@ struct Asked<'a> {
     uri: Uri,
     path: PathBuf,
     text: &'a str,
-    lines: Lines<'a>,
+    lines: LineIndex<'a>,
 }
 
-impl Asked<'_> {
+impl FileRequest<'_> {
     fn cursor(&self) -> Result<Cursor<'_>, ResponseError> {
-        let offset = self.lines.offset(parsed(self.params["position"].clone())?);
+        let offset = self
+            .lines
+            .offset(parse_params(self.params["position"].clone())?);
         Ok(Cursor {
             files: &self.files,
             path: &self.path,
@@ -98,6 +101,7 @@ impl Asked<'_> {
         })
     }
 
+    /// The models that may use this file: those that are open, and those near it on disk.
     fn other_models(&self) -> Vec<PathBuf> {
         let mut models = [self.documents.paths(), self.client.models_near(&self.path)].concat();
         models.sort();
@@ -105,13 +109,15 @@ impl Asked<'_> {
         models
     }
 
+    /// Converts locations to the protocol's form. Each run of them in one file shares a line index.
     fn locations(&self, places: &[ide::Location]) -> Vec<Location> {
         let of_one_file = |places: &[ide::Location]| {
             let uri = self.documents.uri_of(&places[0])?;
-            let lines = Lines::new(&places[0].text);
-            Some(Vec::from_iter(places.iter().map(|place| {
+            let lines = LineIndex::new(&places[0].text);
+            let convert = |place: &ide::Location| {
                 Location::new(uri.clone(), lines.range(place.range.clone()))
-            })))
+            };
+            Some(places.iter().map(convert).collect::<Vec<_>>())
         };
         places
             .chunk_by(|one, next| one.path == next.path)
@@ -121,12 +127,12 @@ impl Asked<'_> {
     }
 }
 
-fn completion(asked: &Asked) -> Answer {
-    let (replaced, completions) = ide::complete(asked.cursor()?).unwrap_or_default();
-    let range = asked.lines.range(replaced);
-    let takes_snippets = asked
+fn completion(request: &FileRequest) -> Answer {
+    let (replaced, completions) = ide::complete(request.cursor()?).unwrap_or_default();
+    let range = request.lines.range(replaced);
+    let takes_snippets = request
         .client
-        .can("/textDocument/completion/completionItem/snippetSupport");
+        .supports("/textDocument/completion/completionItem/snippetSupport");
     let items = completions.into_iter().enumerate().map(|(rank, one)| {
         let snippet = one.snippet.filter(|_| takes_snippets);
         let doc = Some(one.doc).filter(|doc| !doc.is_empty());
@@ -136,7 +142,7 @@ fn completion(asked: &Asked) -> Answer {
             kind: Some(roles::icon(one.role)),
             detail: Some(one.detail).filter(|detail| !detail.is_empty()),
             documentation: doc
-                .map(|doc| Documentation::MarkupContent(asked.client.markup(formats, doc))),
+                .map(|doc| Documentation::MarkupContent(request.client.markup(formats, doc))),
             sort_text: Some(format!("{rank:07}")),
             insert_text_format: snippet.is_some().then_some(InsertTextFormat::Snippet),
             text_edit: Some(CompletionItemTextEdit::TextEdit(TextEdit::new(
@@ -149,20 +155,21 @@ fn completion(asked: &Asked) -> Answer {
     Ok(json!(items.collect::<Vec<_>>()))
 }
 
-fn hover(asked: &Asked) -> Answer {
-    let Some((word, text)) = ide::hover(asked.cursor()?) else {
+fn hover(request: &FileRequest) -> Answer {
+    let Some((word, text)) = ide::hover(request.cursor()?) else {
         return Ok(Json::Null);
     };
-    Ok(
-        json!({ "contents": asked.client.markup("/textDocument/hover/contentFormat", text), "range": asked.lines.range(word) }),
-    )
+    let contents = request
+        .client
+        .markup("/textDocument/hover/contentFormat", text);
+    Ok(json!({ "contents": contents, "range": request.lines.range(word) }))
 }
 
-fn signature_help(asked: &Asked) -> Answer {
-    let Some(signature) = ide::signature(asked.cursor()?) else {
+fn signature_help(request: &FileRequest) -> Answer {
+    let Some(signature) = ide::signature(request.cursor()?) else {
         return Ok(Json::Null);
     };
-    let takes_offsets = asked.client.can(
+    let takes_offsets = request.client.supports(
         "/textDocument/signatureHelp/signatureInformation/parameterInformation/labelOffsetSupport",
     );
     let width = |text: &str| text.encode_utf16().count();
@@ -185,45 +192,42 @@ fn signature_help(asked: &Asked) -> Answer {
     Ok(json!({ "signatures": [only], "activeSignature": 0, "activeParameter": active }))
 }
 
-fn definition(asked: &Asked) -> Answer {
-    Ok(json!(
-        asked
-            .locations(ide::definition(asked.cursor()?).as_slice())
-            .first()
-    ))
+fn definition(request: &FileRequest) -> Answer {
+    let found = ide::definition(request.cursor()?);
+    let locations = request.locations(found.as_slice());
+    Ok(json!(locations.first()))
 }
 
-fn references(asked: &Asked) -> Answer {
-    let ReferenceParams { context, .. } = parsed(asked.params.clone())?;
-    let found = ide::references(asked.cursor()?, &asked.other_models()).into_iter();
+fn references(request: &FileRequest) -> Answer {
+    let ReferenceParams { context, .. } = parse_params(request.params.clone())?;
+    let found = ide::references(request.cursor()?, &request.other_models()).into_iter();
     let wanted = found
         .filter(|one| context.include_declaration || !one.is_declaration)
         .map(|one| one.location);
-    Ok(json!(asked.locations(&wanted.collect::<Vec<_>>())))
+    Ok(json!(request.locations(&wanted.collect::<Vec<_>>())))
 }
 
-fn highlights(asked: &Asked) -> Answer {
-    let own = ide::references(asked.cursor()?, &[])
+fn highlights(request: &FileRequest) -> Answer {
+    let own = ide::references(request.cursor()?, &[])
         .into_iter()
-        .filter(|one| one.location.path == asked.path);
+        .filter(|one| one.location.path == request.path);
     Ok(own
-        .map(|one| json!({ "range": asked.lines.range(one.location.range) }))
+        .map(|one| json!({ "range": request.lines.range(one.location.range) }))
         .collect())
 }
 
-fn prepare_rename(asked: &Asked) -> Answer {
-    let name =
-        ide::renamable(asked.cursor()?).map_err(|why| refusal(ErrorCode::RequestFailed, why))?;
-    Ok(json!(asked.lines.range(name)))
+fn prepare_rename(request: &FileRequest) -> Answer {
+    let name = ide::renamable(request.cursor()?)
+        .map_err(|why| response_error(ErrorCode::RequestFailed, why))?;
+    Ok(json!(request.lines.range(name)))
 }
 
-fn rename(asked: &Asked) -> Answer {
-    let RenameParams { new_name, .. } = parsed(asked.params.clone())?;
-    let places = ide::rename(asked.cursor()?, &asked.other_models(), &new_name);
+fn rename(request: &FileRequest) -> Answer {
+    let RenameParams { new_name, .. } = parse_params(request.params.clone())?;
+    let places = ide::rename(request.cursor()?, &request.other_models(), &new_name)
+        .map_err(|why| response_error(ErrorCode::RequestFailed, why))?;
     let mut changes: HashMap<Uri, Vec<TextEdit>> = HashMap::new();
-    for Location { uri, range } in
-        asked.locations(&places.map_err(|why| refusal(ErrorCode::RequestFailed, why))?)
-    {
+    for Location { uri, range } in request.locations(&places) {
         changes
             .entry(uri)
             .or_default()
@@ -232,20 +236,18 @@ fn rename(asked: &Asked) -> Answer {
     Ok(json!({ "changes": changes }))
 }
 
-fn document_symbols(asked: &Asked) -> Answer {
-    let headings = ide::outline(&asked.files, &asked.path);
-    Ok(
-        match asked
-            .client
-            .can("/textDocument/documentSymbol/hierarchicalDocumentSymbolSupport")
-        {
-            true => nested(&headings, &asked.lines),
-            false => flat(&headings, "", &asked.uri, &asked.lines).into(),
-        },
-    )
+fn document_symbols(request: &FileRequest) -> Answer {
+    let headings = ide::outline(&request.files, &request.path);
+    let hierarchy = "/textDocument/documentSymbol/hierarchicalDocumentSymbolSupport";
+    if request.client.supports(hierarchy) {
+        Ok(nested_symbols(&headings, &request.lines))
+    } else {
+        Ok(flat_symbols(&headings, "", &request.uri, &request.lines).into())
+    }
 }
 
-fn nested(headings: &[Heading], lines: &Lines) -> Json {
+/// An outline as the protocol's tree of `DocumentSymbol`s.
+fn nested_symbols(headings: &[Heading], lines: &LineIndex) -> Json {
     let symbol = |heading: &Heading| {
         json!({
             "name": heading.name,
@@ -253,20 +255,25 @@ fn nested(headings: &[Heading], lines: &Lines) -> Json {
             "kind": roles::symbol_kind(heading.role),
             "range": lines.range(heading.whole.clone()),
             "selectionRange": lines.range(heading.name_range.clone()),
-            "children": nested(&heading.inner, lines),
+            "children": nested_symbols(&heading.inner, lines),
         })
     };
     headings.iter().map(symbol).collect()
 }
 
-fn flat(headings: &[Heading], container: &str, uri: &Uri, lines: &Lines) -> Vec<Json> {
-    let symbols = headings.iter().flat_map(|heading| {
-        let location = Location::new(uri.clone(), lines.range(heading.whole.clone()));
-        let kind = roles::symbol_kind(heading.role);
-        let own = json!({ "name": heading.name, "kind": kind, "location": location, "containerName": container });
-        [own].into_iter().chain(flat(&heading.inner, &heading.name, uri, lines))
-    });
-    symbols.collect()
+/// An outline as the protocol's list of `SymbolInformation`s.
+fn flat_symbols(headings: &[Heading], container: &str, uri: &Uri, lines: &LineIndex) -> Vec<Json> {
+    let mut symbols = Vec::new();
+    for heading in headings {
+        symbols.push(json!({
+            "name": heading.name,
+            "kind": roles::symbol_kind(heading.role),
+            "location": Location::new(uri.clone(), lines.range(heading.whole.clone())),
+            "containerName": container,
+        }));
+        symbols.extend(flat_symbols(&heading.inner, &heading.name, uri, lines));
+    }
+    symbols
 }
 
 fn workspace_symbols(query: &str, client: &Client, documents: &Documents) -> Answer {
@@ -280,11 +287,11 @@ fn workspace_symbols(query: &str, client: &Client, documents: &Documents) -> Ans
     for path in documents.paths().into_iter().chain(closed) {
         let mut sources = Sources::default();
         if let Ok(file) = sources.load(&files, &path) {
-            symbols.extend(flat(
+            symbols.extend(flat_symbols(
                 &ide::outline(&files, &path),
                 "",
                 &documents.uri(&path),
-                &Lines::new(sources.text(file)),
+                &LineIndex::new(sources.text(file)),
             ));
         }
     }
@@ -296,11 +303,12 @@ fn workspace_symbols(query: &str, client: &Client, documents: &Documents) -> Ans
     Ok(symbols.into())
 }
 
-fn semantic_tokens(asked: &Asked) -> Answer {
+/// Gives five numbers for each token, with its position relative to the token before.
+fn semantic_tokens(request: &FileRequest) -> Answer {
     let mut data = Vec::new();
     let mut last = Position::default();
-    for (stretch, role) in ide::highlight(&asked.files, &asked.path) {
-        let range = asked.lines.range(stretch);
+    for (bytes, role) in ide::highlight(&request.files, &request.path) {
+        let range = request.lines.range(bytes);
         let Position { line, character } = range.start;
         let column = if line == last.line {
             character - last.character
@@ -319,33 +327,39 @@ fn semantic_tokens(asked: &Asked) -> Answer {
     Ok(json!({ "data": data }))
 }
 
-/// One edit, of the lines from the first that changes to the last. A text with a mistake gets none.
-fn formatting(asked: &Asked) -> Answer {
-    let Ok(new) = syntax::format(FileId(0), asked.text) else {
+/// Gives one edit, of the lines from the first that changes to the last. A text with a mistake gets
+/// none.
+fn formatting(request: &FileRequest) -> Answer {
+    let Ok(new) = syntax::format(FileId(0), request.text) else {
         return Ok(Json::Null);
     };
-    let same =
-        |old: &mut dyn Iterator<Item = &str>, new: &mut dyn Iterator<Item = &str>| -> usize {
-            old.zip(new)
-                .take_while(|(old, new)| old == new)
-                .map(|(old, _)| old.len())
-                .sum()
-        };
-    let head = same(
-        &mut asked.text.split_inclusive('\n'),
-        &mut new.split_inclusive('\n'),
+    if new == request.text {
+        return Ok(json!([]));
+    }
+    let head = common_bytes(
+        request.text.split_inclusive('\n'),
+        new.split_inclusive('\n'),
     );
-    let old = &asked.text[head..];
+    let old = &request.text[head..];
     let new = &new[head..];
-    let tail = same(
-        &mut old.split_inclusive('\n').rev(),
-        &mut new.split_inclusive('\n').rev(),
+    let tail = common_bytes(
+        old.split_inclusive('\n').rev(),
+        new.split_inclusive('\n').rev(),
     );
-    let edit = TextEdit::new(
-        asked.lines.range(head..asked.text.len() - tail),
-        new[..new.len() - tail].to_owned(),
-    );
-    Ok(json!(Vec::from_iter((old != new).then_some(edit))))
+    let range = request.lines.range(head..request.text.len() - tail);
+    let edit = TextEdit::new(range, new[..new.len() - tail].to_owned());
+    Ok(json!([edit]))
+}
+
+/// The length of the lines that two texts have in common before the first that differs.
+fn common_bytes<'a>(
+    old: impl Iterator<Item = &'a str>,
+    new: impl Iterator<Item = &'a str>,
+) -> usize {
+    old.zip(new)
+        .take_while(|(old, new)| old == new)
+        .map(|(old, _)| old.len())
+        .sum()
 }
 
 fn code_actions(params: CodeActionParams, documents: &Documents, problems: &Problems) -> Answer {

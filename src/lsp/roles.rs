@@ -3,6 +3,7 @@
 use diorama_ide::Role;
 use gen_lsp_types::{CompletionItemKind as Icon, SymbolKind};
 
+/// The legend of semantic tokens, which refer to it by index.
 pub const TOKEN_TYPES: &[&str] = &[
     "comment",
     "string",
@@ -20,7 +21,7 @@ pub const TOKEN_TYPES: &[&str] = &[
     "event",
 ];
 
-/// Its place in [`TOKEN_TYPES`].
+/// The index of a role in [`TOKEN_TYPES`].
 pub fn token_type(role: Role) -> u32 {
     TOKEN_TYPES
         .iter()
@@ -36,6 +37,7 @@ pub fn symbol_kind(role: Role) -> SymbolKind {
     names(role).2
 }
 
+/// The token type, the icon in a list of completions, and the kind of symbol.
 fn names(role: Role) -> (&'static str, Icon, SymbolKind) {
     match role {
         Role::Comment => ("comment", Icon::Text, SymbolKind::Null),

@@ -1,5 +1,6 @@
 //! The commands that start with a colon.
 
+use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
 use diorama_base::diagnostic::did_you_mean;
@@ -9,18 +10,19 @@ use diorama_ide::manual;
 use super::draft::{self, Draft};
 use super::{Refusal, Session, refusal};
 
+/// A command, with its line in `:help`.
 pub struct Command {
     pub name: &'static str,
-    /// In brackets if it may be left out.
+    /// The placeholder for its argument, in brackets if that may be left out.
     pub argument: &'static str,
     pub doc: &'static str,
-    act: fn(&mut Session, &str) -> Result<(), Refusal>,
+    handler: fn(&mut Session, &str) -> Result<(), Refusal>,
 }
 
 macro_rules! commands {
-    ($($name:literal $argument:literal $act:ident $doc:literal;)*) => {
-        /// A command may be cut short, and then means the first that starts so.
-        pub const COMMANDS: &[Command] = &[$(Command { name: $name, argument: $argument, doc: $doc, act: Session::$act }),*];
+    ($($name:literal $argument:literal $handler:ident $doc:literal;)*) => {
+        /// All commands. A name may be cut short, and then means the first that starts so.
+        pub const COMMANDS: &[Command] = &[$(Command { name: $name, argument: $argument, doc: $doc, handler: Session::$handler }),*];
     };
 }
 
@@ -64,20 +66,20 @@ impl Session {
             });
             return Err(refusal(format!("there is no command `:{name}`"), help));
         };
-        if !command.argument.starts_with('[') && command.argument.is_empty() != argument.is_empty()
-        {
+        let is_optional = command.argument.starts_with('[');
+        if !is_optional && command.argument.is_empty() != argument.is_empty() {
             return Err(refusal(
                 format!("this command is written `{}`", command.usage()),
                 command.doc,
             ));
         }
-        (command.act)(self, argument)
+        (command.handler)(self, argument)
     }
 
     fn help(&mut self, _: &str) -> Result<(), Refusal> {
-        self.say("Enter an expression such as `12 m / 0.5 m/s`, or any item of a model. Tab completes.\n");
+        self.print("Enter an expression such as `12 m / 0.5 m/s`, or any item of a model. Tab completes.\n");
         for command in COMMANDS.iter() {
-            self.say(format!("  {:21}{}", command.usage(), command.doc));
+            self.print(format!("  {:21}{}", command.usage(), command.doc));
         }
         Ok(())
     }
@@ -92,7 +94,7 @@ impl Session {
         if own.is_empty() {
             self.reply.results += &manual::explain(name)?;
         } else {
-            self.say(own);
+            self.print(own);
             self.reply.results += &manual::explain(name).unwrap_or_default();
         }
         Ok(())
@@ -100,7 +102,7 @@ impl Session {
 
     fn undo(&mut self, _: &str) -> Result<(), Refusal> {
         self.draft = self
-            .earlier
+            .undo_stack
             .pop()
             .ok_or_else(|| refusal("there is nothing to undo", "`:show` shows the model"))?;
         self.drop_outdated_run();
@@ -109,7 +111,7 @@ impl Session {
 
     fn load(&mut self, path: &str) -> Result<(), Refusal> {
         self.adopt(Draft::load(file_name(path))?);
-        self.report_mistakes();
+        self.report_diagnostics();
         Ok(())
     }
 
@@ -134,7 +136,7 @@ impl Session {
         for (name, value) in params {
             let mut set = draft.clone();
             set.overrides.params.push((name.clone(), value));
-            match set.news_since(&draft) {
+            match set.diagnostics_since(&draft) {
                 Ok(_) => draft = set,
                 Err(_) => self.note(format!(
                     "`{name}` is no longer set, since that does not fit the file."
@@ -142,24 +144,18 @@ impl Session {
             }
         }
         self.adopt(draft);
-        self.report_mistakes();
+        self.report_diagnostics();
         Ok(())
     }
 
     fn set(&mut self, assignment: &str) -> Result<(), Refusal> {
         let Some(model) = self.draft.inspect(None).model else {
-            return Err(self.unsound());
+            return Err(self.model_errors());
         };
         if assignment.is_empty() {
-            let lines = model.params.iter().map(|param| {
-                format!(
-                    "{} = {}",
-                    param.name,
-                    model.written(&param.value, &param.notation)
-                )
-            });
-            for line in lines {
-                self.say(line);
+            for param in &model.params {
+                let value = model.written(&param.value, &param.notation);
+                self.print(format!("{} = {value}", param.name));
             }
             return Ok(());
         }
@@ -181,28 +177,21 @@ impl Session {
         };
         let mut draft = self.draft.clone();
         let overrides = &mut draft.overrides;
-        match if model.params.iter().any(|param| param.name == name) {
-            ""
-        } else {
-            name
-        } {
-            "seed" => overrides.seed = Some(value.parse().map_err(|_| not_whole())?),
-            "replications" => {
-                overrides.replications = Some(
-                    value
-                        .parse()
-                        .ok()
-                        .filter(|&count| count > 0)
-                        .ok_or_else(not_whole)?,
-                )
+        // A param hides a setting of the run that has its name.
+        let is_param = model.params.iter().any(|param| param.name == name);
+        match name {
+            "seed" if !is_param => overrides.seed = Some(value.parse().map_err(|_| not_whole())?),
+            "replications" if !is_param => {
+                let count: NonZeroU32 = value.parse().map_err(|_| not_whole())?;
+                overrides.replications = Some(count.get());
             }
-            "duration" => overrides.duration = Some(value.to_owned()),
+            "duration" if !is_param => overrides.duration = Some(value.to_owned()),
             _ => {
                 overrides.params.retain(|(known, _)| known != name);
                 overrides.params.push((name.to_owned(), value.to_owned()));
             }
         }
-        self.reply.remarks += &draft.news_since(&self.draft)?;
+        self.reply.remarks += &draft.diagnostics_since(&self.draft)?;
         self.adopt(draft);
         Ok(())
     }
@@ -228,7 +217,7 @@ impl Session {
 
     fn save_over(&mut self, path: &str) -> Result<(), Refusal> {
         let target = self.target(path)?;
-        let (text, overrides) = self.draft.settled();
+        let (text, overrides) = self.draft.text_to_save();
         (self.write)(&target, &text, &self.draft.inputs())?;
         self.note(format!("Saved {}.", target.display()));
         let settings = [
@@ -239,28 +228,25 @@ impl Session {
         let settings = settings
             .into_iter()
             .filter_map(|(name, is_set)| is_set.then_some(name));
-        for name in overrides
-            .params
-            .iter()
-            .map(|(name, _)| name.as_str())
-            .chain(settings)
-        {
+        let params = overrides.params.iter().map(|(name, _)| name.as_str());
+        for name in params.chain(settings) {
             self.note(format!("What `{name}` is set to is not in the file."));
         }
         let saved = Draft {
             overrides,
             ..Draft::load(&target)?
         };
-        match saved.news_since(&self.draft) {
+        match saved.diagnostics_since(&self.draft) {
             Ok(_) => self.adopt(saved),
-            Err(Refusal(mistakes)) => {
+            Err(Refusal(errors)) => {
                 self.note("Paths are relative to the model, so in that folder it has mistakes:");
-                self.reply.remarks += &mistakes;
+                self.reply.remarks += &errors;
             }
         }
         Ok(())
     }
 
+    /// The file to save to: the one that is named, or else the model's own.
     fn target(&self, path: &str) -> Result<PathBuf, Refusal> {
         let own = self.draft.file.as_ref().map(|(own, _)| own.clone());
         let named = (!path.is_empty()).then(|| file_name(path).to_owned());
@@ -273,7 +259,7 @@ impl Session {
     }
 }
 
-/// With or without quotes.
+/// The path in an argument, with or without quotes.
 fn file_name(argument: &str) -> &Path {
     Path::new(argument.trim_matches(['"', '\'']))
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use diorama_base::diagnostic::Diagnostic;
 use diorama_base::source::{Disk, FileId, Sources, unreadable};
-use diorama_compiler::{self as lower, Compiled, Inquiry, Observation, Overrides};
+use diorama_compiler::{self as compiler, Compiled, Inquiry, Observation, Overrides};
 use diorama_ide::Overlay;
 use diorama_ir::{Value, quoted};
 use diorama_report::diagnostics::render;
@@ -16,10 +16,13 @@ use diorama_syntax::tree::ItemKind;
 use diorama_syntax::{format, parse};
 
 use super::Refusal;
-use super::redefine::{Redefinition, appended, declarations, redefine};
+use super::redefine::{Redefinition, declarations, redefine};
+use super::text_edits::appended;
 
+/// The id for a text that is parsed by itself.
 const FILE: FileId = FileId(0);
 
+/// One version of a session's model. Each change makes a new one, so that it can be undone.
 #[derive(Clone, Default)]
 pub struct Draft {
     /// The file that it came from or was saved to, with the text that the file had.
@@ -31,6 +34,7 @@ pub struct Draft {
     pub overrides: Overrides,
 }
 
+/// Reads the text of a model file.
 pub fn read(path: &Path) -> Result<Arc<str>, Diagnostic> {
     let mut sources = Sources::default();
     let file = sources
@@ -55,48 +59,40 @@ impl Draft {
             .map_or(Path::new("repl"), |(path, _)| path)
     }
 
+    /// The disk, with this text in place of the model's file.
     pub fn files(&self) -> Overlay<'static> {
         Overlay::new(&Disk).with(self.path(), self.text.clone())
     }
 
-    /// As it would be run, perhaps for another duration.
+    /// Compiles it as it would be run, perhaps for another duration.
     pub fn compile(&self, duration: Option<&str>) -> Compiled {
-        let duration = duration
-            .map(str::to_owned)
-            .or(self.overrides.duration.clone());
+        let mut overrides = self.overrides.clone();
+        if let Some(duration) = duration {
+            overrides.duration = Some(duration.to_owned());
+        }
         let inquiry = Inquiry {
             reads_everything: true,
             ..Inquiry::default()
         };
-        lower::inspect(
-            &self.files(),
-            self.path(),
-            &Overrides {
-                duration,
-                ..self.overrides.clone()
-            },
-            &inquiry,
-        )
-        .into()
+        compiler::inspect(&self.files(), self.path(), &overrides, &inquiry).into()
     }
 
-    /// As a model that is still being written, and so may lack routes or a duration.
+    /// Compiles it as a model that is still being written, and so may lack routes or a duration.
     pub fn inspect(&self, question: Option<&str>) -> Observation {
-        lower::inspect(
-            &self.files(),
-            self.path(),
-            &self.overrides,
-            &Inquiry {
-                question,
-                is_unfinished: true,
-                reads_everything: true,
-                watched: &[],
-            },
-        )
+        let inquiry = Inquiry {
+            question,
+            is_unfinished: true,
+            reads_everything: true,
+            watched: &[],
+        };
+        compiler::inspect(&self.files(), self.path(), &self.overrides, &inquiry)
     }
 
-    /// The warnings that it has and `before` has not, or else its new mistakes.
-    pub fn news_since(&self, before: &Draft) -> Result<String, Refusal> {
+    /// Draws the diagnostics that it has and `before` has not. It refuses if one is an error.
+    ///
+    /// They are told apart by their messages, because an entry moves the spans of all that follows
+    /// it.
+    pub fn diagnostics_since(&self, before: &Draft) -> Result<String, Refusal> {
         let Observation {
             sources,
             mut diagnostics,
@@ -119,12 +115,13 @@ impl Draft {
         }
     }
 
-    /// With more items, each in the place of those that it redefines, and the notes and warnings about them.
+    /// Gives a draft with more items, each in the place of those that it redefines, and the notes
+    /// and warnings about them.
     pub fn define(&self, entry: &str) -> Result<(Draft, String), Refusal> {
         let mut sources = Sources::default();
-        let (entered, mistakes) = parse(sources.add(lower::QUESTION, entry), entry);
-        if !mistakes.is_empty() {
-            return Err(Refusal(render(&sources, &mistakes)));
+        let (entered, errors) = parse(sources.add(compiler::QUESTION, entry), entry);
+        if !errors.is_empty() {
+            return Err(Refusal(render(&sources, &errors)));
         }
         let Redefinition {
             text,
@@ -142,7 +139,9 @@ impl Draft {
                 .overrides
                 .params
                 .retain(|(name, _)| !names.contains(name));
-            draft.news_since(self).map(|warnings| (draft, warnings))
+            draft
+                .diagnostics_since(self)
+                .map(|warnings| (draft, warnings))
         };
         if may_be_addition && let Ok(grown) = with_text(appended(&self.text, entry)) {
             return Ok(grown);
@@ -167,27 +166,25 @@ impl Draft {
             .collect()
     }
 
-    /// The text to save, with the values that params are set to, and the settings that could not be written into it.
-    pub fn settled(&self) -> (String, Overrides) {
+    /// The text to save, with the values that params are set to, and the settings that could not be
+    /// written into it.
+    pub fn text_to_save(&self) -> (String, Overrides) {
         let params = self
             .inspect(None)
             .model
             .map(|model| model.params)
             .unwrap_or_default();
         let mut text = self.text.to_string();
-        let mut rest = self.overrides.clone();
+        let mut unwritten = self.overrides.clone();
         for item in parse(FILE, &self.text).0.items.iter().rev() {
             if let ItemKind::Param(binding) = &item.kind
-                && let Some((name, set)) = rest
+                && let Some((name, set)) = unwritten
                     .params
                     .extract_if(.., |(name, _)| *name == binding.name.text)
                     .last()
             {
-                let written = match params
-                    .iter()
-                    .find(|param| param.name == name)
-                    .map(|param| &param.value)
-                {
+                let param = params.iter().find(|param| param.name == name);
+                let written = match param.map(|param| &param.value) {
                     Some(Value::Text(bare)) => quoted(bare),
                     _ => set,
                 };
@@ -195,13 +192,13 @@ impl Draft {
             }
         }
         // A file keeps the layout that its writer gave it.
-        let is_own = self
+        let is_standard_style = self
             .file
             .as_ref()
             .is_none_or(|(_, old)| format(FILE, old).is_ok_and(|tidy| tidy == **old));
-        (
-            format(FILE, &text).ok().filter(|_| is_own).unwrap_or(text),
-            rest,
-        )
+        if is_standard_style && let Ok(tidy) = format(FILE, &text) {
+            text = tidy;
+        }
+        (text, unwritten)
     }
 }

@@ -1,17 +1,20 @@
-//! What kind of thing was typed, and whether it is whole.
+//! Tells what kind of entry was typed, and whether it is whole.
 
 use diorama_base::source::FileId;
 use diorama_syntax::lexer::{Kind, Tokens, doc_line};
 use diorama_syntax::tree::ItemKind;
 use diorama_syntax::{parse, parse_expression};
 
+/// The id for a text that is parsed by itself.
 const FILE: FileId = FileId(0);
 
+/// The kind of an entry.
 pub enum Entry<'t> {
     Nothing,
-    /// Its name, without the colon, and the rest of the line.
+    /// A command: its name, without the colon, and the rest of the line.
     Command(&'t str, &'t str),
     Expression,
+    /// Definitions for the model.
     Items,
 }
 
@@ -60,7 +63,7 @@ impl Entry<'_> {
 pub struct Pending {
     text: String,
     open_brackets: usize,
-    /// An operator wants its operand, or a doc comment its item.
+    /// Whether an operator still wants its operand, or a doc comment its item.
     wants_more: bool,
 }
 
@@ -73,7 +76,8 @@ impl Pending {
         self.text.len()
     }
 
-    /// The entries that a line makes whole. A command ends what came before it, so a forgotten bracket costs little.
+    /// Adds a line, and gives the entries that it makes whole. A command ends what came before it,
+    /// so a forgotten bracket costs little.
     pub fn add(&mut self, line: &str, is_last: bool) -> Vec<String> {
         let line = line.trim_start_matches('\u{feff}');
         if line.trim_start().starts_with(':') {
@@ -82,9 +86,11 @@ impl Pending {
         }
         let tokens = Tokens::new(FILE, line);
         for (index, token) in tokens.list.iter().enumerate() {
-            self.open_brackets += usize::from(matches!(token.kind, Kind::Open(_)));
-            self.open_brackets -=
-                usize::from(matches!(token.kind, Kind::Close(_))).min(self.open_brackets);
+            match token.kind {
+                Kind::Open(_) => self.open_brackets += 1,
+                Kind::Close(_) => self.open_brackets = self.open_brackets.saturating_sub(1),
+                _ => {}
+            }
             self.wants_more = match token.kind {
                 Kind::Keyword => matches!(tokens.text(index), "and" | "or" | "not" | "else"),
                 kind => matches!(kind, Kind::Operator | Kind::Equals | Kind::Arrow),
@@ -92,9 +98,11 @@ impl Pending {
         }
         self.wants_more |= tokens.list.is_empty() && doc_line(line.trim()).is_some();
         self.text += line;
-        match is_last || self.open_brackets == 0 && !self.wants_more {
-            true => vec![std::mem::take(self).text.trim_end().to_owned()],
-            false => Vec::new(),
+        let is_whole = self.open_brackets == 0 && !self.wants_more;
+        if is_last || is_whole {
+            vec![std::mem::take(self).text.trim_end().to_owned()]
+        } else {
+            Vec::new()
         }
     }
 }

@@ -1,35 +1,30 @@
-//! The shape of a distribution, from many draws.
+//! Draws a distribution as a histogram in text, from many draws.
 
 use diorama_base::units::{Dimension, Unit, round_step, show_number};
 use diorama_ir::{Notation, Value};
 use indexmap::IndexMap;
 
+/// About how many rows a histogram has, at most.
 const ROWS: usize = 12;
+/// The length of the longest bar, in characters.
 const LONGEST_BAR: usize = 40;
 /// The share at each end that does not stretch the scale. It counts in the first and the last row.
 const TAIL: f64 = 0.002;
 
-/// The mean, which is exact where it is given, and a bar for each value or each stretch of values.
+/// The lines of a histogram: the mean, which is exact where it is given, and a bar for each value
+/// or each bin.
 pub fn lines(
     draws: &[Value],
     mean: Option<f64>,
     notation: &Notation,
     show: &dyn Fn(&Value) -> String,
 ) -> Vec<String> {
-    let Some(mut numbers) = draws
+    let numbers: Option<Vec<f64>> = draws
         .iter()
-        .map(|draw| draw.number().filter(|x| x.is_finite()))
-        .collect::<Option<Vec<f64>>>()
-    else {
-        let mut counts = tallied(draws.iter().map(show));
-        counts.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
-        let is_varied = counts
-            .first()
-            .is_some_and(|&(_, count)| count * 100 < draws.len());
-        return match draws.first() {
-            Some(first) if is_varied => vec![format!("{} (one draw)", show(first))],
-            _ => bars(&counts[..counts.len().min(ROWS)], draws.len()),
-        };
+        .map(|draw| draw.number().filter(|number| number.is_finite()))
+        .collect();
+    let Some(mut numbers) = numbers else {
+        return categorical(draws, show);
     };
     numbers.sort_by(f64::total_cmp);
     let sampled = numbers.iter().sum::<f64>() / numbers.len() as f64;
@@ -47,19 +42,32 @@ pub fn lines(
             unit.after(&show_number(unit.count(sampled), 3))
         ),
     };
-    let counts = match numbers.chunk_by(|one, next| one == next).count() {
-        ..=ROWS => tallied(numbers.iter().map(|&si| unit.show(si))),
-        _ => binned(
-            &Vec::from_iter(numbers.iter().map(|&si| unit.count(si))),
-            &unit,
-        ),
+    let distinct = numbers.chunk_by(|one, next| one == next).count();
+    let counts = if distinct <= ROWS {
+        tallied(numbers.iter().map(|&si| unit.show(si)))
+    } else {
+        let in_unit: Vec<f64> = numbers.iter().map(|&si| unit.count(si)).collect();
+        binned(&in_unit, &unit)
     };
-    [heading]
-        .into_iter()
-        .chain(bars(&counts, draws.len()))
-        .collect()
+    let mut lines = vec![heading];
+    lines.extend(bars(&counts, draws.len()));
+    lines
 }
 
+/// The bars of the commonest values that are no numbers, or one draw if each is below 1 % of all.
+fn categorical(draws: &[Value], show: &dyn Fn(&Value) -> String) -> Vec<String> {
+    let mut counts = tallied(draws.iter().map(show));
+    counts.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+    let is_varied = counts
+        .first()
+        .is_some_and(|&(_, count)| count * 100 < draws.len());
+    match draws.first() {
+        Some(first) if is_varied => vec![format!("{} (one draw)", show(first))],
+        _ => bars(&counts[..counts.len().min(ROWS)], draws.len()),
+    }
+}
+
+/// Counts each label, in the order in which they first come.
 fn tallied(labels: impl Iterator<Item = String>) -> Vec<(String, usize)> {
     let mut counts: IndexMap<String, usize> = IndexMap::new();
     for label in labels {
@@ -68,7 +76,7 @@ fn tallied(labels: impl Iterator<Item = String>) -> Vec<(String, usize)> {
     counts.into_iter().collect()
 }
 
-/// Rows of a round width.
+/// Counts sorted numbers in bins of a round width.
 fn binned(sorted: &[f64], unit: &Unit) -> Vec<(String, usize)> {
     let skipped = (TAIL * sorted.len() as f64) as usize;
     let (least, most) = match (sorted[skipped], sorted[sorted.len() - 1 - skipped]) {
@@ -86,16 +94,12 @@ fn binned(sorted: &[f64], unit: &Unit) -> Vec<(String, usize)> {
             unit.after(&show_number((row + 1.0) * width, 12))
         )
     };
-    let rows = (0..=((last - first) as usize).min(ROWS + 1)).map(|place| first + place as f64);
-    rows.map(|own| {
-        (
-            label(own),
-            sorted.iter().filter(|&&value| row(value) == own).count(),
-        )
-    })
-    .collect()
+    let rows = (0..=((last - first) as usize).min(ROWS + 1)).map(|index| first + index as f64);
+    let count = |own: f64| sorted.iter().filter(|&&value| row(value) == own).count();
+    rows.map(|own| (label(own), count(own))).collect()
 }
 
+/// A line for each count: its label, its share of `all`, and its bar.
 fn bars(counts: &[(String, usize)], all: usize) -> Vec<String> {
     let width = counts
         .iter()

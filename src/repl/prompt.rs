@@ -21,8 +21,10 @@ use super::commands::{COMMANDS, Command};
 use super::draft::Draft;
 use super::entry::Pending;
 
+/// The line editor.
 pub struct Prompt {
-    editor: Editor<Assistant, FileHistory>,
+    editor: Editor<EditorHooks, FileHistory>,
+    /// The file that keeps the entries between sessions.
     history: Option<PathBuf>,
 }
 
@@ -45,21 +47,22 @@ impl Prompt {
             .map(PathBuf::from)
             .or_else(usual);
         // There may be none yet, and the prompt works without.
-        let _ = history.as_ref().map(|path| editor.load_history(path));
+        if let Some(path) = &history {
+            let _ = editor.load_history(path);
+        }
         Ok(Prompt { editor, history })
     }
 
     /// The next entry, or `None` at Ctrl-D. Ctrl-C gives an empty one.
     pub fn read(&mut self, session: &Session) -> Result<Option<String>, ReadlineError> {
-        self.editor.set_helper(Some(Assistant {
+        self.editor.set_helper(Some(EditorHooks {
             draft: session.draft.clone(),
         }));
         match self.editor.readline(">> ") {
             Ok(entry) => {
-                let _ = self
-                    .history
-                    .as_ref()
-                    .map(|path| self.editor.append_history(path));
+                if let Some(path) = &self.history {
+                    let _ = self.editor.append_history(path);
+                }
                 Ok(Some(entry))
             }
             Err(ReadlineError::Interrupted) => Ok(Some(String::new())),
@@ -69,17 +72,18 @@ impl Prompt {
     }
 }
 
-struct Assistant {
+/// The hooks through which rustyline completes, colours and validates an entry.
+struct EditorHooks {
     draft: Draft,
 }
 
-impl Helper for Assistant {}
+impl Helper for EditorHooks {}
 
-impl Hinter for Assistant {
+impl Hinter for EditorHooks {
     type Hint = String;
 }
 
-impl Validator for Assistant {
+impl Validator for EditorHooks {
     /// Two empty lines end even an entry that is not whole.
     fn validate(&self, context: &mut ValidationContext) -> rustyline::Result<ValidationResult> {
         let waits = Pending::is_unfinished(context.input()) && !context.input().ends_with("\n\n");
@@ -91,7 +95,7 @@ impl Validator for Assistant {
     }
 }
 
-impl Highlighter for Assistant {
+impl Highlighter for EditorHooks {
     fn highlight<'l>(&self, line: &'l str, _: usize) -> Cow<'l, str> {
         if line.starts_with(':') {
             let (command, rest) = line.split_at(line.find(' ').unwrap_or(line.len()));
@@ -99,12 +103,10 @@ impl Highlighter for Assistant {
         }
         let mut shown = String::new();
         let mut end = 0;
-        for (stretch, role) in ide::highlight_tokens(line) {
-            shown.extend([
-                &line[end..stretch.start],
-                &styled(style(role), &line[stretch.clone()]),
-            ]);
-            end = stretch.end;
+        for (token, role) in ide::highlight_tokens(line) {
+            shown += &line[end..token.start];
+            shown += &styled(style(role), &line[token.clone()]);
+            end = token.end;
         }
         (shown + &line[end..]).into()
     }
@@ -126,7 +128,7 @@ fn style(role: Role) -> Style {
     }
 }
 
-impl Completer for Assistant {
+impl Completer for EditorHooks {
     type Candidate = Pair;
 
     fn complete(
@@ -141,23 +143,22 @@ impl Completer for Assistant {
             replacement: word,
         };
         let (start, mut found) = match typed.strip_prefix(':').map(|rest| rest.split_once(' ')) {
-            None => self.in_code("", typed),
-            Some(None) => (
-                1,
-                COMMANDS
-                    .iter()
-                    .map(|command| pair(command.name.to_owned()))
-                    .collect(),
-            ),
+            None => self.complete_code("", typed),
+            Some(None) => {
+                let names = COMMANDS.iter().map(|command| command.name.to_owned());
+                (":".len(), names.map(pair).collect())
+            }
             Some(Some((name, argument))) => {
                 let before = end - argument.len();
-                match Command::named(name)
-                    .map(|command| (command.name, command.argument.contains("FILE")))
-                {
-                    Some((_, true)) => return FilenameCompleter::new().complete_path(line, end),
-                    Some(("doc", _)) => (before, manual::names().into_iter().map(pair).collect()),
+                match Command::named(name) {
+                    Some(command) if command.argument.contains("FILE") => {
+                        return FilenameCompleter::new().complete_path(line, end);
+                    }
+                    Some(command) if command.name == "doc" => {
+                        (before, manual::names().into_iter().map(pair).collect())
+                    }
                     _ => {
-                        let (start, found) = self.in_code("expect ", argument);
+                        let (start, found) = self.complete_code("expect ", argument);
                         (before + start, found)
                     }
                 }
@@ -170,28 +171,27 @@ impl Completer for Assistant {
     }
 }
 
-impl Assistant {
-    /// As an editor would complete it, after `lead` on a line below the model.
-    fn in_code(&self, lead: &str, typed: &str) -> (usize, Vec<Pair>) {
+impl EditorHooks {
+    /// Completes code as an editor would, after `lead` on a line below the model. Gives where in
+    /// `typed` the completions start.
+    fn complete_code(&self, lead: &str, typed: &str) -> (usize, Vec<Pair>) {
         let text = format!("{}\n{lead}{typed}", self.draft.text);
         let path = self.draft.path();
         let offset = text.len();
-        match ide::complete(Cursor {
-            files: &self.draft.files().with(path, text),
+        let files = self.draft.files().with(path, text);
+        let cursor = Cursor {
+            files: &files,
             path,
             offset,
-        }) {
-            None => (0, Vec::new()),
-            Some((replaced, found)) => {
-                let pairs = found.into_iter().map(|one| Pair {
-                    display: one.label,
-                    replacement: one.insert,
-                });
-                (
-                    typed.len().saturating_sub(offset - replaced.start),
-                    pairs.collect(),
-                )
-            }
-        }
+        };
+        let Some((replaced, found)) = ide::complete(cursor) else {
+            return (0, Vec::new());
+        };
+        let start = typed.len().saturating_sub(offset - replaced.start);
+        let pairs = found.into_iter().map(|one| Pair {
+            display: one.label,
+            replacement: one.insert,
+        });
+        (start, pairs.collect())
     }
 }

@@ -1,4 +1,4 @@
-//! Expressions, `:type` and `:show`.
+//! Answers questions: expressions, `:type` and `:show`.
 
 use std::sync::Arc;
 
@@ -18,14 +18,17 @@ use super::{Refusal, Session, histogram, refusal};
 /// How often a distribution is drawn from, to show its shape.
 const DRAWS: usize = 10_000;
 
-pub struct Asked {
+/// An expression that has been compiled together with the model.
+pub struct Question {
     answer: Answer,
+    /// The model, unless it has errors.
     model: Option<Model>,
     sources: Sources,
 }
 
 impl Session {
-    pub(super) fn ask(&mut self, expression: &str) -> Result<Asked, Refusal> {
+    /// Compiles an expression in the scope of the model.
+    pub(super) fn ask(&mut self, expression: &str) -> Result<Question, Refusal> {
         let Observation {
             sources,
             diagnostics,
@@ -40,22 +43,22 @@ impl Session {
                 .any(|label| sources.path(label.span.file) == QUESTION)
         };
         let own: Vec<Diagnostic> = diagnostics.iter().filter(is_own).cloned().collect();
-        match (answer, own.iter().any(Diagnostic::is_error)) {
-            (_, true) => Err(Refusal(render(&sources, &own))),
-            (None, false) => Err(Refusal(render(&sources, &diagnostics))),
-            (Some(answer), false) => {
-                self.reply.remarks += &render(&sources, &own);
-                Ok(Asked {
-                    answer,
-                    model,
-                    sources,
-                })
-            }
+        if own.iter().any(Diagnostic::is_error) {
+            return Err(Refusal(render(&sources, &own)));
         }
+        let Some(answer) = answer else {
+            return Err(Refusal(render(&sources, &diagnostics)));
+        };
+        self.reply.remarks += &render(&sources, &own);
+        Ok(Question {
+            answer,
+            model,
+            sources,
+        })
     }
 
-    /// The mistakes of a model that cannot be worked with.
-    pub(super) fn unsound(&self) -> Refusal {
+    /// The errors of a model that cannot be worked with.
+    pub(super) fn model_errors(&self) -> Refusal {
         let Observation {
             sources,
             diagnostics,
@@ -64,89 +67,90 @@ impl Session {
         Refusal(render(&sources, &diagnostics))
     }
 
+    /// Shows the value of an expression.
     pub(super) fn evaluate(&mut self, expression: &str) -> Result<(), Refusal> {
-        let asked = self.ask(expression)?;
-        match &asked.answer.whole.value {
-            Some(known) => self.say(known),
-            None => self.eval(&asked)?,
+        let question = self.ask(expression)?;
+        match &question.answer.whole.value {
+            Some(known) => self.print(known),
+            None => self.show_evaluated(&question)?,
         }
         Ok(())
     }
 
     pub(super) fn show_type(&mut self, expression: &str) -> Result<(), Refusal> {
         let about = self.ask(expression)?.answer.whole.about;
-        self.say(about.replace('`', ""));
+        self.print(about.replace('`', ""));
         Ok(())
     }
 
     pub(super) fn show(&mut self, name: &str) -> Result<(), Refusal> {
         if name.is_empty() {
-            self.say(self.draft.text.clone().trim_end());
+            self.print(self.draft.text.clone().trim_end());
             return Ok(());
         }
         let written = self.draft.declarations(name).join("\n");
         let is_declared = !written.is_empty();
         if is_declared {
-            self.say(written);
+            self.print(written);
         }
         // A function or a template has a definition and no value.
-        let asked = match self.ask(name) {
+        let question = match self.ask(name) {
             Err(_) if is_declared => return Ok(()),
-            asked => asked?,
+            question => question?,
         };
-        let Answer { whole, parts } = &asked.answer;
+        let Answer { whole, parts } = &question.answer;
         let has_members = parts.first().is_some_and(|part| !part.name.is_empty());
-        match (&whole.value, &asked.model) {
+        let lacks_run = self.run.is_none() && parts.iter().any(|part| needs_run(part.reads));
+        match (&whole.value, &question.model) {
             (Some(known), Some(model)) if has_members => {
                 if !is_declared {
-                    self.say(format!("{known}, {}", whole.about));
+                    self.print(format!("{known}, {}", whole.about));
                 }
                 for line in ide::figures(model, |element| element.name == *known).iter() {
-                    self.say(line.replace('`', ""));
+                    self.print(line.replace('`', ""));
                 }
                 if self.run.is_some() {
-                    self.eval(&asked)
+                    self.show_evaluated(&question)
                 } else {
                     Ok(())
                 }
             }
             (Some(known), _) => {
-                self.say(known);
+                self.print(known);
                 Ok(())
             }
-            (None, _)
-                if is_declared
-                    && self.run.is_none()
-                    && parts.iter().any(|part| needs_run(part.reads)) =>
-            {
-                Ok(())
-            }
-            (None, _) => self.eval(&asked),
+            (None, _) if is_declared && lacks_run => Ok(()),
+            (None, _) => self.show_evaluated(&question),
         }
     }
 
-    /// In SI. `None` if it is no quantity of this dimension.
-    pub(super) fn number(&self, asked: &Asked, wanted: Dimension) -> Result<Option<f64>, Refusal> {
-        let [
-            Part {
-                formula,
-                notation: Notation::Quantity { dimension, .. },
-                reads,
-                ..
-            },
-        ] = &asked.answer.parts[..]
-        else {
+    /// The value of a question in SI, or `None` if it is no quantity of this dimension.
+    pub(super) fn number(
+        &self,
+        question: &Question,
+        wanted: Dimension,
+    ) -> Result<Option<f64>, Refusal> {
+        let [part] = &question.answer.parts[..] else {
             return Ok(None);
         };
-        Ok(self
-            .value(asked, formula, *reads)?
+        let Notation::Quantity { dimension, .. } = part.notation else {
+            return Ok(None);
+        };
+        let value = self.value(question, &part.formula, part.reads)?;
+        Ok(value
             .number()
-            .filter(|&si| *dimension == wanted || si == 0.0))
+            .filter(|&si| dimension == wanted || si == 0.0))
     }
 
-    fn value(&self, asked: &Asked, formula: &Formula, reads: Reads) -> Result<Value, Refusal> {
-        let Some(model) = &asked.model else {
-            return Err(self.unsound());
+    /// Evaluates a formula on the last run, or before any run if it needs none.
+    fn value(
+        &self,
+        question: &Question,
+        formula: &Formula,
+        reads: Reads,
+    ) -> Result<Value, Refusal> {
+        let Some(model) = &question.model else {
+            return Err(self.model_errors());
         };
         if formula.node.any(&|node| is_new(node, &model.scene)) {
             return Err(refusal(
@@ -155,7 +159,7 @@ impl Session {
             ));
         }
         let outcome = match &self.run {
-            _ if reads.any_of(Reads::LOAD | Reads::PREVIOUS) => return Ok(Value::Missing),
+            _ if needs_load(reads) => return Ok(Value::Missing),
             Some(run) => &run.outcome,
             None if needs_run(reads) => {
                 return Err(refusal(
@@ -166,23 +170,18 @@ impl Session {
             None => &before_the_run(),
         };
         eval_on_outcome(model, outcome, formula)
-            .map_err(|stop| Refusal(render(&asked.sources, &[stop])))
+            .map_err(|stop| Refusal(render(&question.sources, &[stop])))
     }
 
     /// Shows what only a run or a draw can tell.
-    fn eval(&mut self, asked: &Asked) -> Result<(), Refusal> {
-        let Asked { answer, model, .. } = asked;
-        if answer.parts.is_empty()
-            || answer
-                .parts
-                .iter()
-                .any(|part| part.reads.any_of(Reads::LOAD | Reads::PREVIOUS))
-        {
-            self.say(answer.whole.about.replace('`', ""));
+    fn show_evaluated(&mut self, question: &Question) -> Result<(), Refusal> {
+        let Question { answer, model, .. } = question;
+        if answer.parts.is_empty() || answer.parts.iter().any(|part| needs_load(part.reads)) {
+            self.print(answer.whole.about.replace('`', ""));
             return Ok(());
         }
         let Some(model) = model else {
-            return Err(self.unsound());
+            return Err(self.model_errors());
         };
         let width = answer
             .parts
@@ -191,14 +190,14 @@ impl Session {
             .max()
             .unwrap_or(0);
         let mut lines = Vec::new();
-        for Part {
-            name,
-            formula,
-            notation,
-            reads,
-        } in &answer.parts
-        {
-            let value = |formula: &Formula| self.value(asked, formula, *reads);
+        for part in &answer.parts {
+            let Part {
+                name,
+                formula,
+                notation,
+                reads,
+            } = part;
+            let value = |formula: &Formula| self.value(question, formula, *reads);
             let show = |value: &Value| model.written(value, notation);
             if !name.is_empty() {
                 lines.push(format!("  {name:width$}{}", show(&value(formula)?)));
@@ -221,13 +220,14 @@ impl Session {
             }
         }
         for line in lines.iter() {
-            self.say(line);
+            self.print(line);
         }
         Ok(())
     }
 }
 
-/// A question is worked out after the model, so the probes, parts and readings that it adds come after the model's.
+/// Whether an expression reads something that the question has added to the scene. It is compiled
+/// after the model, so its probes, things and readings come after the model's.
 fn is_new(node: &Expr, scene: &Scene) -> bool {
     match node {
         Expr::Probe(probe) => probe.index() >= scene.probes.len(),
@@ -237,26 +237,31 @@ fn is_new(node: &Expr, scene: &Scene) -> bool {
     }
 }
 
-/// Before a run the clock stands at 0, but there is no state.
+/// Whether a formula has a value only for some load.
+fn needs_load(reads: Reads) -> bool {
+    reads.any_of(Reads::LOAD | Reads::PREVIOUS)
+}
+
+/// Whether a formula has a value only in a run. Before one the clock stands at 0, but there is no
+/// state.
 fn needs_run(reads: Reads) -> bool {
     reads.any_of(Reads::STATE | Reads::RESULTS | Reads::SCENE)
 }
 
+/// An outcome at time 0 with nothing in it, for formulas that need no run.
 fn before_the_run() -> Outcome {
-    let (results, live, vars, things, readings, probes, reports, negative_times) =
-        Default::default();
     Outcome {
         crowding: None,
         end: Time::ZERO,
         total: Value::Missing,
-        results,
-        live,
-        vars,
-        things,
-        readings,
-        probes,
-        reports,
-        negative_times,
+        results: Vec::new(),
+        live: Vec::new(),
+        vars: Vec::new(),
+        things: Vec::new(),
+        readings: Vec::new(),
+        probes: Vec::new(),
+        reports: Vec::new(),
+        negative_times: Vec::new(),
         warnings: Vec::new(),
     }
 }

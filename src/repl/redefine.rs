@@ -1,16 +1,20 @@
 //! Puts an entry into a model's text, in place of the items that it redefines.
 //!
-//! A loop or an `if` is no item of its own here. Each item in it is replaced or kept by itself, and it goes only once
-//! nothing is left in it.
+//! A loop or an `if` is no item of its own here. Each item in it is replaced or kept by itself, and
+//! it goes only once nothing is left in it.
 
 use std::collections::HashSet;
-use std::ops::Range;
 
-use diorama_base::source::{FileId, Span, line_starts, lines};
-use diorama_syntax::lexer::{Tokens, doc_line};
+use diorama_base::source::{FileId, Span, lines};
+use diorama_syntax::lexer::Tokens;
 use diorama_syntax::parse;
 use diorama_syntax::tree::{Element, Item, ItemKind};
 
+use super::text_edits::{
+    appended, edited, in_place_of, insert_after, insert_before, removal, with_doc,
+};
+
+/// The id for a text that is parsed by itself.
 const FILE: FileId = FileId(0);
 
 /// What an item defines. Two items with the same key cannot both stay.
@@ -21,9 +25,9 @@ enum Key {
     Report(String),
     Function(String),
     Template(String),
-    /// The stops.
+    /// The stops of a route.
     Route(String),
-    /// An event may have several rules, so the whole text counts too.
+    /// A rule. An event may have several, so the whole text counts too.
     Rule {
         event: String,
         text: String,
@@ -64,14 +68,14 @@ pub struct Redefinition {
     pub text: String,
     /// What went from loops and `if`s and what stayed in them, to tell the user.
     pub notes: Vec<String>,
-    /// Whether all that went ran over other values or under other conditions. The entry may then be meant to stand
-    /// beside it, as one that adds members to a family does.
+    /// Whether all that went ran over other values or under other conditions. The entry may then be
+    /// meant to stand beside it, as one that adds members to a family does.
     pub may_be_addition: bool,
     /// The names that the entry gives a value.
     pub names: Vec<String>,
 }
 
-/// `entered` are the items of `entry`.
+/// Puts `entry`, whose items are `entered`, into `text`.
 pub fn redefine(text: &str, entry: &str, entered: &[Item]) -> Redefinition {
     let new: Vec<Definition> = entered
         .iter()
@@ -98,8 +102,8 @@ pub fn redefine(text: &str, entry: &str, entered: &[Item]) -> Redefinition {
     let has_doc = entered.first().is_some_and(|item| item.doc.is_some());
     for outer in &parse(FILE, text).0.items {
         let old = definitions(outer, text);
-        // `a[i] -> b` over other values of `i` is another route, and a rule with another body another rule,
-        // unless the entry is a new version of this loop.
+        // `a[i] -> b` over other values of `i` is another route, and a rule with another body
+        // another rule, unless the entry is a new version of this loop.
         let is_revised = old
             .iter()
             .any(|old| old.key.name().is_some() && keys.contains(&old.key));
@@ -115,26 +119,23 @@ pub fn redefine(text: &str, entry: &str, entered: &[Item]) -> Redefinition {
             .iter()
             .all(|old| !old.heads.is_empty() && is_nested_in_entry(old) && !is_in_same_place(old));
         if !first_gone.heads.is_empty() {
-            notes.extend(
-                gone.iter()
-                    .map(|old| format!("Replaced: {}", summary(old.item, text))),
-            );
-            notes.extend(
-                kept.iter()
-                    .map(|old| format!("Kept: {}", summary(old.item, text))),
-            );
+            for old in &gone {
+                notes.push(format!("Replaced: {}", summary(old.item, text)));
+            }
+            for old in &kept {
+                notes.push(format!("Kept: {}", summary(old.item, text)));
+            }
         }
         if edits.is_empty() {
             edits.push(match kept.first() {
                 None if has_doc => in_place_of(with_doc(outer, text), entry, text),
                 None => in_place_of(outer.span.range(), entry, text),
-                // The written order settles ties, so the entry goes to the side on which the old items stood.
-                Some(first_kept) => beside(
-                    outer,
-                    first_gone.item.span < first_kept.item.span,
-                    entry,
-                    text,
-                ),
+                // The written order settles ties, so the entry goes to the side on which the old
+                // items stood.
+                Some(first_kept) if first_gone.item.span < first_kept.item.span => {
+                    insert_before(outer, entry, text)
+                }
+                Some(_) => insert_after(outer, entry, text),
             });
         } else if kept.is_empty() {
             edits.push(removal(outer, text));
@@ -159,16 +160,6 @@ pub fn redefine(text: &str, entry: &str, entered: &[Item]) -> Redefinition {
     }
 }
 
-pub fn appended(text: &str, entry: &str) -> String {
-    let line_end = line_end_of(text);
-    let joint = if text.is_empty() || text.ends_with(['\n', '\r']) {
-        ""
-    } else {
-        line_end
-    };
-    [text, joint, &entry.trim().replace('\n', line_end), line_end].concat()
-}
-
 /// The top-level items that declare a name, as they are written.
 pub fn declarations<'t>(text: &'t str, name: &str) -> Vec<&'t str> {
     let declares = |item: &&Item| {
@@ -185,13 +176,15 @@ pub fn declarations<'t>(text: &'t str, name: &str) -> Vec<&'t str> {
         .collect()
 }
 
+/// The definitions in a top-level item: itself, or those in its loops and `if`s.
 fn definitions<'t>(outer: &'t Item, text: &str) -> Vec<Definition<'t>> {
     let mut found = Vec::new();
     gather(outer, text, "", &mut Vec::new(), &mut found);
     found
 }
 
-/// `variables` are those of the loops around `item`, from the outermost.
+/// Adds the definitions in `item` to `found`. `variables` are those of the loops around it, from
+/// the outermost.
 fn gather<'t>(
     item: &'t Item,
     text: &str,
@@ -264,7 +257,8 @@ fn gather<'t>(
     });
 }
 
-/// Code apart from its layout, its comments, and what the variables of its loops are called.
+/// Normalizes code, so that its layout, its comments and the names of its loop variables make no
+/// difference.
 fn spelling(code: &str, variables: &[&str]) -> String {
     let tokens = Tokens::new(FILE, code);
     let word = |index| match variables
@@ -282,85 +276,4 @@ fn summary(item: &Item, text: &str) -> String {
     let mut lines = lines(&text[item.span.range()]);
     let first = lines.next().unwrap_or_default();
     format!("{first}{}", if lines.next().is_some() { " …" } else { "" })
-}
-
-/// A stretch of the text, and what takes its place.
-type Edit = (Range<usize>, String);
-
-fn in_place_of(old: Range<usize>, entry: &str, text: &str) -> Edit {
-    let line_end = line_end_of(text);
-    // A comment at the end of the entry must not take in the rest of the old line.
-    let is_closed = text[old.end..].starts_with(['\n', '\r']) || !entry.contains("//");
-    (
-        old,
-        entry.trim().replace('\n', line_end) + if is_closed { "" } else { line_end },
-    )
-}
-
-fn beside(outer: &Item, is_before: bool, entry: &str, text: &str) -> Edit {
-    let line_end = line_end_of(text);
-    let Range { start, end } = with_doc(outer, text);
-    if is_before {
-        return (
-            start..start,
-            entry.trim().replace('\n', line_end) + line_end,
-        );
-    }
-    let (_, entry) = in_place_of(end..end, entry, text);
-    (end..end, format!("{line_end}{entry}"))
-}
-
-/// Takes an item out with its `;`, and with its lines where it has them to itself.
-fn removal(item: &Item, text: &str) -> Edit {
-    const SPACES: [char; 2] = [' ', '\t'];
-    let Range { start, end } = with_doc(item, text);
-    let before = text[..start].trim_end_matches(SPACES);
-    let after = text[end..].trim_start_matches(SPACES);
-    let after = after
-        .strip_prefix(';')
-        .unwrap_or(after)
-        .trim_start_matches(SPACES);
-    let next_line = after
-        .strip_prefix("\r\n")
-        .or_else(|| after.strip_prefix(['\n', '\r']));
-    let range = match next_line {
-        Some(next) if before.is_empty() || before.ends_with(['\n', '\r']) => {
-            before.len()..text.len() - next.len()
-        }
-        _ => start..text.len() - after.len(),
-    };
-    (range, String::new())
-}
-
-fn edited(text: &str, mut edits: Vec<Edit>) -> String {
-    edits.sort_by_key(|(range, _)| range.start);
-    let mut result = String::new();
-    let mut end = 0;
-    for (range, replacement) in edits {
-        result.extend([&text[end..range.start.max(end)], &replacement]);
-        end = range.end.max(end);
-    }
-    result + &text[end..]
-}
-
-/// That of the text's first line, for the lines that are added.
-fn line_end_of(text: &str) -> &'static str {
-    match text.find(['\n', '\r']).map(|end| &text[end..]) {
-        Some(rest) if rest.starts_with("\r\n") => "\r\n",
-        Some(rest) if rest.starts_with('\r') => "\r",
-        _ => "\n",
-    }
-}
-
-/// The place of an item with the `///` lines above it.
-fn with_doc(item: &Item, text: &str) -> Range<usize> {
-    let Range { mut start, end } = item.span.range();
-    if item.doc.is_some() {
-        let line_starts = line_starts(&text[..start]);
-        let is_doc =
-            |line: &&[u32]| doc_line(text[line[0] as usize..line[1] as usize].trim()).is_some();
-        let first_doc = line_starts.windows(2).rev().take_while(is_doc).last();
-        start = first_doc.map_or(start, |line| line[0] as usize);
-    }
-    start..end
 }

@@ -1,4 +1,4 @@
-//! `:run`, `:step` and `:until`.
+//! Runs the model of a session: `:run`, `:step` and `:until`.
 
 use std::sync::atomic::Ordering;
 
@@ -12,7 +12,7 @@ use diorama_report::diagnostics::render;
 use diorama_report::table;
 use diorama_study::{self as study, Monitor};
 
-use super::stepper::{MAX_EVENTS, Order, Pause, Stepper};
+use super::stepper::{MAX_EVENTS, Pause, StepRequest, Stepper};
 use super::{Refusal, Session, refusal};
 
 /// The duration for stepping through a model that has none and never ends.
@@ -27,11 +27,23 @@ pub struct Run {
     /// The duration that it was given in place of the model's own.
     duration: Option<String>,
     is_paused: bool,
-    /// It stands where `outcome` does. With none, going on takes a replay.
+    /// The simulation, which stands where `outcome` does. With none, going on means running again
+    /// up to there.
+    stepper: Option<Stepper>,
+}
+
+/// A compiled model that is about to be stepped through.
+struct Stepping {
+    model: Model,
+    sources: Sources,
+    /// The duration that it is given in place of the model's own.
+    duration: Option<String>,
+    /// The simulation to go on with, if there is one.
     stepper: Option<Stepper>,
 }
 
 impl Session {
+    /// Compiles the model for a run, and shows its warnings.
     fn runnable(&mut self, duration: Option<&str>) -> Result<(Model, Sources), Refusal> {
         let Compiled {
             sources,
@@ -46,10 +58,12 @@ impl Session {
         Ok((open_to_questions(model), sources))
     }
 
+    /// Says why a run could not go on.
     fn stopped(&self, sources: &Sources, stop: Diagnostic) -> Refusal {
-        match self.interrupt.load(Ordering::Relaxed) {
-            true => Refusal("Interrupted. All is as it was before.\n".to_owned()),
-            false => Refusal(render(sources, &[stop])),
+        if self.interrupt.load(Ordering::Relaxed) {
+            Refusal("Interrupted. All is as it was before.\n".to_owned())
+        } else {
+            Refusal(render(sources, &[stop]))
         }
     }
 
@@ -63,13 +77,16 @@ impl Session {
         let duration = (!duration.is_empty()).then(|| duration.to_owned());
         let (model, sources) = self.runnable(duration.as_deref())?;
         let monitor = self.monitor();
-        let findings = study::run(&model, None, None, &monitor)
+        let study_result = study::run(&model, None, None, &monitor)
             .map_err(|stop| self.stopped(&sources, stop))?;
-        self.reply.remarks += &render(&sources, &findings.warnings);
-        self.reply.results +=
-            &table::render(&self.draft.path().display().to_string(), &findings, false);
+        self.reply.remarks += &render(&sources, &study_result.warnings);
+        self.reply.results += &table::render(
+            &self.draft.path().display().to_string(),
+            &study_result,
+            false,
+        );
         self.run = Some(Run {
-            outcome: findings.means,
+            outcome: study_result.means,
             model,
             sources,
             duration,
@@ -91,7 +108,7 @@ impl Session {
                 "for a time, use `:until`",
             )
         })?;
-        self.advance(Order { until: None, steps })
+        self.advance(StepRequest { until: None, steps })
     }
 
     pub(super) fn until(&mut self, time: &str) -> Result<(), Refusal> {
@@ -105,33 +122,53 @@ impl Session {
                 "write one such as `30 min`",
             )
         })?;
-        self.advance(Order {
+        self.advance(StepRequest {
             until: Some(Time::from_seconds(seconds)),
             steps: 0,
         })
     }
 
-    fn advance(&mut self, mut order: Order) -> Result<(), Refusal> {
-        let goes_on = |run: &&mut Run| {
-            run.is_paused && order.until.is_none_or(|until| until >= run.outcome.end)
-        };
-        let (model, sources, duration, stepper) = match self.run.as_mut().filter(goes_on) {
-            Some(run) => {
-                order.until = order.until.or(Some(run.outcome.end));
-                (
-                    run.model.clone(),
-                    run.sources.clone(),
-                    run.duration.clone(),
-                    run.stepper.take(),
-                )
+    /// Compiles the model for stepping from the start. One that needs a duration gets an endless
+    /// one.
+    fn start_stepping(&mut self) -> Result<Stepping, Refusal> {
+        let mut duration = None;
+        let (model, sources) = match self.runnable(None) {
+            Ok(runnable) => runnable,
+            Err(refusal) => {
+                duration = Some(ENDLESS.to_owned());
+                self.runnable(Some(ENDLESS)).map_err(|_| refusal)?
             }
-            None => match self.runnable(None) {
-                Ok((model, sources)) => (model, sources, None, None),
-                Err(refusal) => {
-                    let (model, sources) = self.runnable(Some(ENDLESS)).map_err(|_| refusal)?;
-                    (model, sources, Some(ENDLESS.to_owned()), None)
+        };
+        Ok(Stepping {
+            model,
+            sources,
+            duration,
+            stepper: None,
+        })
+    }
+
+    /// Goes on with the paused run, or starts again if there is none or it is past the time asked
+    /// for.
+    fn advance(&mut self, mut request: StepRequest) -> Result<(), Refusal> {
+        let goes_on = |run: &&mut Run| {
+            run.is_paused && request.until.is_none_or(|until| until >= run.outcome.end)
+        };
+        let Stepping {
+            model,
+            sources,
+            duration,
+            stepper,
+        } = match self.run.as_mut().filter(goes_on) {
+            Some(run) => {
+                request.until = request.until.or(Some(run.outcome.end));
+                Stepping {
+                    model: run.model.clone(),
+                    sources: run.sources.clone(),
+                    duration: run.duration.clone(),
+                    stepper: run.stepper.take(),
                 }
-            },
+            }
+            None => self.start_stepping()?,
         };
         let stepper = match stepper {
             Some(stepper) => stepper,
@@ -146,23 +183,20 @@ impl Session {
             events,
             has_ended,
         } = stepper
-            .obey(order)
+            .advance(request)
             .map_err(|stop| self.stopped(&sources, stop))?;
         for instant in events.chunk_by(|one, next| one.time == next.time) {
-            self.say(format!("at {}", instant[0].time));
+            self.print(format!("at {}", instant[0].time));
             for event in instant.iter() {
-                self.say(event_line(&model, event));
+                self.print(event_line(&model, event));
             }
         }
         if events.len() == MAX_EVENTS {
-            self.say("  …");
+            self.print("  …");
         }
         if has_ended || events.last().is_none_or(|last| last.time != outcome.end) {
-            self.say(format!(
-                "{} at {}",
-                if has_ended { "ended" } else { "paused" },
-                outcome.end
-            ));
+            let state = if has_ended { "ended" } else { "paused" };
+            self.print(format!("{state} at {}", outcome.end));
         }
         self.run = Some(Run {
             outcome,
@@ -175,10 +209,11 @@ impl Session {
         Ok(())
     }
 
-    /// A run outlives the definitions that make no difference to it, such as a `let` that names one of its results.
+    /// Sets the last run aside if the model has changed. A run outlives the definitions that make
+    /// no difference to it, such as a `let` that names one of its results.
     pub(super) fn drop_outdated_run(&mut self) {
         let Some(run) = &self.run else { return };
-        let essence = |model: &Model| {
+        let what_is_simulated = |model: &Model| {
             Model {
                 params: Vec::new(),
                 expects: Vec::new(),
@@ -188,19 +223,16 @@ impl Session {
             }
             .without_places()
         };
-        if self
-            .draft
-            .compile(run.duration.as_deref())
-            .model
-            .is_none_or(|model| essence(&model) != essence(&run.model))
-        {
+        let current = self.draft.compile(run.duration.as_deref()).model;
+        if current.is_none_or(|model| what_is_simulated(&model) != what_is_simulated(&run.model)) {
             self.run = None;
             self.note("The model has changed, so the last run is set aside.");
         }
     }
 }
 
-/// A run must keep up what the model does not read, since any of it may be asked for afterwards.
+/// Makes a run keep up even what the model does not read, since any of it may be asked for
+/// afterwards.
 fn open_to_questions(mut model: Model) -> Model {
     model.scene.is_read = true;
     model.scene.reads_progress = true;
@@ -212,11 +244,7 @@ fn event_line(model: &Model, event: &TraceRow) -> String {
     let load = event.load.map(|(number, load_type)| {
         format!("{} {number}", model.load_types[load_type.index()].name)
     });
-    format!(
-        "  {:24}{}",
-        format!("{element}.{} ", event.event),
-        load.unwrap_or_default()
-    )
-    .trim_end()
-    .to_owned()
+    let label = format!("{element}.{} ", event.event);
+    let line = format!("  {label:24}{}", load.unwrap_or_default());
+    line.trim_end().to_owned()
 }

@@ -1,23 +1,24 @@
-//! Diagnostics for a terminal and for an editor.
+//! Formats diagnostics: drawn with their source for a terminal, on one line, or as JSON for an
+//! editor.
 
 use std::fmt::Write;
 use std::ops::Range;
 use std::path::Path;
+use std::sync::Arc;
 
 use ariadne::{Color, Config, IndexType, Report, ReportKind};
 use diorama_base::diagnostic::Diagnostic;
 use diorama_base::source::{FileId, Sources, Span};
 use indexmap::IndexSet;
-use miette::{GraphicalReportHandler, GraphicalTheme, MietteDiagnostic};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde_json::{Value as Json, json};
 
 use super::text::printable;
 
-/// Those past this many get one line each.
+/// How many diagnostics are drawn with their source. Any more get one line each.
 const MAX_DRAWN: usize = 100;
-/// A line longer than this, in bytes, would flood the terminal.
-const LONGEST_LINE: usize = 400;
+/// The length at which a line of source is no longer shown, because it would flood the terminal.
+const MAX_LINE_BYTES: usize = 400;
 
 /// Draws diagnostics with ANSI colours, which `anstream` strips where they are not wanted.
 pub fn render(sources: &Sources, diagnostics: &[Diagnostic]) -> String {
@@ -34,15 +35,15 @@ pub fn render(sources: &Sources, diagnostics: &[Diagnostic]) -> String {
         )
     }));
     let mut text = String::new();
-    for (place, diagnostic) in diagnostics.iter().enumerate() {
+    for (index, diagnostic) in diagnostics.iter().enumerate() {
         match diagnostic.span() {
             None => text += &without_place(diagnostic),
-            Some(span) if place < MAX_DRAWN && first_line(sources, span).is_some() => {
+            Some(span) if index < MAX_DRAWN && first_line(sources, span).is_some() => {
                 let title = format!("{}[{}]", severity(diagnostic), diagnostic.code);
+                let report = with_source(sources, diagnostic, span, &title);
                 let mut bytes = Vec::new();
                 // Writing to memory cannot fail.
-                let _ =
-                    with_source(sources, diagnostic, span, &title).write(&mut cache, &mut bytes);
+                let _ = report.write(&mut cache, &mut bytes);
                 text += &String::from_utf8_lossy(&bytes);
             }
             Some(_) => text += &format!("{}\n", printable(&one_line(sources, diagnostic))),
@@ -51,6 +52,7 @@ pub fn render(sources: &Sources, diagnostics: &[Diagnostic]) -> String {
     text
 }
 
+/// Lays a diagnostic out for ariadne, which underlines its labels in the source.
 fn with_source<'a>(
     sources: &Sources,
     diagnostic: &Diagnostic,
@@ -74,13 +76,13 @@ fn with_source<'a>(
             } else {
                 &label.text
             };
-            let drawn = ariadne::Label::new(place(label.span)?).with_message(printable(text));
+            let label_color = if rank == 0 { color } else { Color::Blue };
             let line = sources.line_number(label.span) as i32;
-            Some(
-                drawn
-                    .with_color(if rank == 0 { color } else { Color::Blue })
-                    .with_order(line),
-            )
+            let drawn = ariadne::Label::new(place(label.span)?)
+                .with_message(printable(text))
+                .with_color(label_color)
+                .with_order(line);
+            Some(drawn)
         });
     let start = (file_name(sources, primary.file), primary.range());
     let mut report = Report::build(ReportKind::Custom(title, color), start)
@@ -92,27 +94,28 @@ fn with_source<'a>(
 }
 
 /// The part of a span that lies on its first line, unless that line is too long to show.
-fn first_line(sources: &Sources, span: Span) -> Option<Range<usize>> {
+pub fn first_line(sources: &Sources, span: Span) -> Option<Range<usize>> {
     let text = sources.text(span.file);
     let start = text.floor_char_boundary(span.start as usize);
     let ends_line = |byte: u8| byte == b'\n' || byte == b'\r';
     let before = text[..start]
         .bytes()
         .rev()
-        .take(LONGEST_LINE)
+        .take(MAX_LINE_BYTES)
         .take_while(|&byte| !ends_line(byte))
         .count();
     let after = text[start..]
         .bytes()
-        .take(LONGEST_LINE)
+        .take(MAX_LINE_BYTES)
         .take_while(|&byte| !ends_line(byte))
         .count();
     let end = text.floor_char_boundary((span.end as usize).clamp(start, start + after));
-    (before + after < LONGEST_LINE).then_some(start..end)
+    (before + after < MAX_LINE_BYTES).then_some(start..end)
 }
 
-/// Blanks what a terminal would obey, and what ariadne would count as a line end. Every offset stays as it was.
-fn without_controls(text: &str) -> String {
+/// Blanks the characters that a terminal would obey, or that ariadne would count as a line end.
+/// Every offset stays as it was, and a text that has none is shared, not copied.
+pub fn without_controls(text: &Arc<str>) -> Arc<str> {
     let blanked = |letter: char| match letter {
         '\n' | '\r' | '\t' => letter,
         '\u{2028}' | '\u{2029}' => '\u{2002}',
@@ -120,17 +123,24 @@ fn without_controls(text: &str) -> String {
         _ if letter.is_control() => '\u{a0}',
         _ => letter,
     };
-    text.chars().map(blanked).collect()
+    if text.chars().all(|letter| blanked(letter) == letter) {
+        return text.clone();
+    }
+    text.chars().map(blanked).collect::<String>().into()
 }
 
+/// Draws a diagnostic that has no place in a file, in colour.
+#[cfg(feature = "fancy")]
 fn without_place(diagnostic: &Diagnostic) -> String {
-    let mut plain = MietteDiagnostic::new(printable(&diagnostic.message)).with_severity(
-        match diagnostic.is_error() {
-            true => miette::Severity::Error,
-            false => miette::Severity::Warning,
-        },
-    );
-    plain.help = diagnostic.help.as_deref().map(printable);
+    use miette::{GraphicalReportHandler, GraphicalTheme, MietteDiagnostic, Severity};
+
+    let severity = if diagnostic.is_error() {
+        Severity::Error
+    } else {
+        Severity::Warning
+    };
+    let mut report = MietteDiagnostic::new(printable(&diagnostic.message)).with_severity(severity);
+    report.help = diagnostic.help.as_deref().map(printable);
     let mut theme = GraphicalTheme::unicode();
     theme.characters.error = "error:".into();
     theme.characters.warning = "warning:".into();
@@ -138,11 +148,40 @@ fn without_place(diagnostic: &Diagnostic) -> String {
     // Writing to a string cannot fail.
     let _ = GraphicalReportHandler::new_themed(theme)
         .with_wrap_lines(false)
-        .render_report(&mut text, &plain);
+        .render_report(&mut text, &report);
     text
 }
 
-/// As compilers write it: `line.flow:4:36: error: … (help: …)`.
+#[cfg(not(feature = "fancy"))]
+use self::without_place_or_color as without_place;
+
+/// Draws a diagnostic that has no place in a file in miette's layout, but without its handler.
+#[cfg(any(test, not(feature = "fancy")))]
+fn without_place_or_color(diagnostic: &Diagnostic) -> String {
+    let indented = |heading: &str, margin: &str, text: &str| {
+        printable(text)
+            .split('\n')
+            .enumerate()
+            .map(|(index, line)| {
+                let indent = if index == 0 { heading } else { margin };
+                let indent = if line.trim().is_empty() {
+                    indent.trim_end()
+                } else {
+                    indent
+                };
+                format!("{indent}{line}\n")
+            })
+            .collect::<String>()
+    };
+    let heading = format!("  {}: ", severity(diagnostic));
+    let mut text = indented(&heading, "  │ ", &diagnostic.message);
+    if let Some(help) = &diagnostic.help {
+        text += &indented("  help: ", "        ", help);
+    }
+    text
+}
+
+/// Formats a diagnostic as compilers do: `line.flow:4:36: error: … (help: …)`.
 pub fn one_line(sources: &Sources, diagnostic: &Diagnostic) -> String {
     let mut line = String::new();
     if let Some(span) = diagnostic.span() {
@@ -170,18 +209,23 @@ fn severity(diagnostic: &Diagnostic) -> &'static str {
     }
 }
 
-fn file_name(sources: &Sources, file: FileId) -> String {
+/// The path of a file, safe to print.
+pub fn file_name(sources: &Sources, file: FileId) -> String {
     printable(&sources.path(file).to_string_lossy())
 }
 
-/// A diagnostic in the shape of the language server protocol, with the `file` that it is in. One that has no place
-/// stands at the start of `model`.
-pub fn lsp(sources: &Sources, model: &Path, diagnostic: &Diagnostic) -> Json {
+/// A diagnostic in the shape of the language server protocol, with the `file` that it is in. One
+/// that has no place stands at the start of `model`.
+pub fn lsp_json(sources: &Sources, model: &Path, diagnostic: &Diagnostic) -> Json {
     let position = |file, offset| {
         let position = sources.position(file, offset);
         json!({ "line": position.line, "character": position.utf16_column })
     };
-    let range = |span: Span| json!({ "start": position(span.file, span.start), "end": position(span.file, span.end) });
+    let range = |span: Span| {
+        let start = position(span.file, span.start);
+        let end = position(span.file, span.end);
+        json!({ "start": start, "end": end })
+    };
     let origin = json!({ "line": 0, "character": 0 });
     let help = diagnostic
         .help
@@ -190,12 +234,14 @@ pub fn lsp(sources: &Sources, model: &Path, diagnostic: &Diagnostic) -> Json {
         .unwrap_or_default();
     let related = diagnostic.labels.iter().skip(1).map(|label| {
         let location =
-            json!({ "uri": uri(sources.path(label.span.file)), "range": range(label.span) });
+            json!({ "uri": file_uri(sources.path(label.span.file)), "range": range(label.span) });
         json!({ "location": location, "message": label.text })
     });
+    let primary = diagnostic.span();
+    let file = primary.map_or(model, |span| sources.path(span.file));
     json!({
-        "file": diagnostic.span().map_or(model, |span| sources.path(span.file)).to_string_lossy(),
-        "range": diagnostic.span().map_or_else(|| json!({ "start": origin, "end": origin }), range),
+        "file": file.to_string_lossy(),
+        "range": primary.map_or_else(|| json!({ "start": origin, "end": origin }), range),
         "severity": if diagnostic.is_error() { 1 } else { 2 },
         "code": diagnostic.code.name(),
         "source": "diorama",
@@ -204,7 +250,8 @@ pub fn lsp(sources: &Sources, model: &Path, diagnostic: &Diagnostic) -> Json {
     })
 }
 
-pub fn uri(path: &Path) -> String {
+/// The `file:` URI of a path, which is made absolute first.
+pub fn file_uri(path: &Path) -> String {
     const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
         .remove(b'/')
         .remove(b'.')
@@ -250,6 +297,19 @@ mod tests {
             ]
         );
         assert!(text.contains("line.flow:2:10") && text.contains("try m/s"));
+    }
+
+    #[test]
+    fn a_diagnostic_without_a_place_reads_the_same_with_and_without_miette() {
+        let warning = Diagnostic::warning(Code::Warmup, "first\nsecond").help("try\n\nthis");
+        let expected = "  warning: first\n  │ second\n  help: try\n\n        this\n";
+        assert_eq!(without_place_or_color(&warning), expected);
+
+        let error = Diagnostic::error(Code::File, "cannot read `a\x1b.flow`");
+        for diagnostic in [warning, error] {
+            let drawn = anstream::adapter::strip_str(&without_place(&diagnostic)).to_string();
+            assert_eq!(drawn, without_place_or_color(&diagnostic));
+        }
     }
 
     #[test]

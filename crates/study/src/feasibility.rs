@@ -1,4 +1,5 @@
-//! Judges an experiment's `subject_to` with the noise of its comparisons, in three-valued logic.
+//! Judges an experiment's `subject_to` in three-valued logic, so that a comparison whose confidence
+//! interval holds the limit stays undecided.
 
 use std::sync::Arc;
 
@@ -8,10 +9,11 @@ use diorama_engine::eval_on_outcome;
 use diorama_ir::{Expect, Expr, Formula, Function, LocalId, Model, Operator, Side, Value};
 
 use super::figure::{Figure, Figures, Scale};
-use super::measure::{Measure, finite};
-use super::pool::Outcomes;
+use super::metric::{Metric, finite};
+use super::pool::PooledOutcomes;
 use super::series::Interval;
 
+/// Whether a variant meets its `subject_to`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Feasibility {
     Feasible,
@@ -20,29 +22,31 @@ pub(super) enum Feasibility {
     Infeasible,
 }
 
-/// A `subject_to`, and the measures that must be followed through the replications to judge it.
+/// A `subject_to`, and the metrics that must be followed through the replications to judge it.
 pub(super) struct Constraint<'a> {
     model: &'a Model,
     condition: Condition,
-    sides: Vec<(&'a Side, Measure)>,
+    sides: Vec<(&'a Side, Metric)>,
 }
 
+/// A `subject_to`, taken apart into its logic and its comparisons.
 enum Condition {
-    /// `==`, `!=` and `+-` are judged on the means, and so is what has no noise.
+    /// A condition that is judged on the means: `==`, `!=`, `+-` or a constant.
     Plain(Formula),
-    /// `<` and its like, with the left side less the right.
+    /// `<` and its like. The `difference` is the left side less the right.
     Comparison {
         sides: [Formula; 2],
         operator: Operator,
-        difference: Measure,
+        difference: Metric,
     },
     /// Any other truth value. It is decided if the replications agree on it.
-    Other(Measure),
+    Other(Metric),
     Not(Box<Condition>),
-    /// `and` and `or` are written with this too.
+    /// A condition and its two branches. `and` and `or` are written with this too.
     If(Box<[Condition; 3]>),
 }
 
+/// The value of a condition in three-valued logic, or the lack of one.
 #[derive(Clone, Copy, PartialEq)]
 enum Truth {
     Known(bool),
@@ -54,16 +58,16 @@ enum Truth {
 impl<'a> Constraint<'a> {
     pub fn new(model: &'a Model, subject_to: &'a Expect) -> Constraint<'a> {
         let Formula { node, span } = &subject_to.condition;
-        let condition = Splitter {
+        let mut splitter = Splitter {
             model,
             span: *span,
             bindings: Vec::new(),
-        }
-        .split(node);
+        };
+        let condition = splitter.split(node);
         let sides = subject_to
             .sides
             .iter()
-            .map(|side| (side, Measure::new(model, side.formula.clone())));
+            .map(|side| (side, Metric::new(model, side.formula.clone())));
         Constraint {
             model,
             condition,
@@ -71,13 +75,19 @@ impl<'a> Constraint<'a> {
         }
     }
 
-    pub fn measures(&mut self) -> Vec<&mut Measure> {
-        let mut measures: Vec<_> = self.sides.iter_mut().map(|(_, measure)| measure).collect();
-        self.condition.collect_measures(&mut measures);
-        measures
+    /// All the metrics that must be told each replication.
+    pub fn metrics(&mut self) -> Vec<&mut Metric> {
+        let mut metrics: Vec<_> = self.sides.iter_mut().map(|(_, metric)| metric).collect();
+        self.condition.collect_metrics(&mut metrics);
+        metrics
     }
 
-    pub fn judge(&self, outcomes: &Outcomes, replications: u32) -> Result<Feasibility, Diagnostic> {
+    /// Judges the condition, once all replications are pooled.
+    pub fn judge(
+        &self,
+        outcomes: &PooledOutcomes,
+        replications: u32,
+    ) -> Result<Feasibility, Diagnostic> {
         let judge = Judge {
             model: self.model,
             outcomes,
@@ -91,15 +101,13 @@ impl<'a> Constraint<'a> {
     }
 
     /// The sides of its comparisons, by their texts.
-    pub fn sides(&self, outcomes: &Outcomes) -> Figures {
-        let figure = |side: &Side, measure: &Measure| match measure.value(self.model, outcomes) {
+    pub fn sides(&self, outcomes: &PooledOutcomes) -> Figures {
+        let figure = |side: &Side, metric: &Metric| match metric.value(self.model, outcomes) {
             Ok(Value::Number(value)) => {
-                let interval = match measure.interval(self.model, outcomes, value) {
-                    Interval::HalfWidth(_) if measure.is_unsteady(self.model, outcomes) => {
-                        Interval::Unknown
-                    }
-                    interval => interval,
-                };
+                let mut interval = metric.interval(self.model, outcomes, value);
+                if interval.half_width().is_some() && metric.is_unsteady(self.model, outcomes) {
+                    interval = Interval::Unknown;
+                }
                 Figure::number(value, interval, Scale::of(&side.notation))
             }
             Ok(value) => Figure::of_value(self.model, &value, &side.notation),
@@ -108,24 +116,23 @@ impl<'a> Constraint<'a> {
         };
         self.sides
             .iter()
-            .map(|(side, measure)| (side.text.as_str().into(), figure(side, measure)))
+            .map(|(side, metric)| (side.text.as_str().into(), figure(side, metric)))
             .collect()
     }
 }
 
 impl Condition {
-    fn collect_measures<'c>(&'c mut self, measures: &mut Vec<&'c mut Measure>) {
+    fn collect_metrics<'c>(&'c mut self, metrics: &mut Vec<&'c mut Metric>) {
         match self {
             Condition::Plain(_) => {}
             Condition::Comparison {
-                difference: measure,
-                ..
+                difference: metric, ..
             }
-            | Condition::Other(measure) => measures.push(measure),
-            Condition::Not(inner) => inner.collect_measures(measures),
+            | Condition::Other(metric) => metrics.push(metric),
+            Condition::Not(inner) => inner.collect_metrics(metrics),
             Condition::If(parts) => {
                 for part in parts.iter_mut() {
-                    part.collect_measures(measures);
+                    part.collect_metrics(metrics);
                 }
             }
         }
@@ -191,14 +198,15 @@ impl Splitter<'_> {
                 Condition::Comparison {
                     sides: [left, right].map(|side| self.formula(side.clone())),
                     operator: *operator,
-                    difference: Measure::new(self.model, self.formula(difference.into())),
+                    difference: Metric::new(self.model, self.formula(difference.into())),
                 }
             }
-            _ => Condition::Other(Measure::new(self.model, self.formula(node.clone()))),
+            _ => Condition::Other(Metric::new(self.model, self.formula(node.clone()))),
         }
     }
 
-    /// A part that can be worked out by itself.
+    /// Makes a part into a formula that can be evaluated by itself, with the bindings that it
+    /// reads.
     fn formula(&self, mut node: Arc<Expr>) -> Formula {
         for (local, value) in self.bindings.iter().rev() {
             if node.any(&|part| matches!(part, Expr::Local(read) if read == local)) {
@@ -217,15 +225,17 @@ impl Splitter<'_> {
     }
 }
 
+/// Evaluates a [`Condition`] on pooled replications.
 struct Judge<'a> {
     model: &'a Model,
-    outcomes: &'a Outcomes,
-    /// One replication has no interval, and is taken at its word.
+    outcomes: &'a PooledOutcomes,
+    /// Whether there are several replications. A single one has no interval, and is taken at its
+    /// word.
     is_replicated: bool,
 }
 
 impl Judge<'_> {
-    /// `wanted` is the answer that would help the variant.
+    /// Evaluates a condition. `wanted` is the answer that would help the variant.
     fn truth(&self, condition: &Condition, wanted: bool) -> Result<Truth, Diagnostic> {
         Ok(match condition {
             Condition::Plain(formula) => truth_of(&self.value(formula)?),
@@ -233,14 +243,13 @@ impl Judge<'_> {
                 sides,
                 operator,
                 difference,
-            } => self.doubt_if_unsteady(
-                self.compare(sides, *operator, difference)?,
-                difference,
-                wanted,
-            ),
-            Condition::Other(measure) => {
-                let value = measure.value(self.model, self.outcomes)?;
-                let mut parts = measure
+            } => {
+                let truth = self.compare(sides, *operator, difference)?;
+                self.doubt_if_unsteady(truth, difference, wanted)
+            }
+            Condition::Other(metric) => {
+                let value = metric.value(self.model, self.outcomes)?;
+                let mut parts = metric
                     .parts(self.model, self.outcomes)
                     .into_iter()
                     .flatten();
@@ -248,7 +257,7 @@ impl Judge<'_> {
                     Truth::Known(_) if parts.any(|part| Some(part) != finite(&value)) => {
                         Truth::Undecided
                     }
-                    truth => self.doubt_if_unsteady(truth, measure, wanted),
+                    truth => self.doubt_if_unsteady(truth, metric, wanted),
                 }
             }
             Condition::Not(inner) => match self.truth(inner, !wanted)? {
@@ -262,7 +271,8 @@ impl Judge<'_> {
                         self.truth(if holds { then } else { otherwise }, wanted)?
                     }
                     Truth::Missing => Truth::Missing,
-                    // Either branch may be the one that makes no sense, so a fault in it stops nothing.
+                    // Either branch may be the one that makes no sense, so a fault in it stops
+                    // nothing.
                     Truth::Undecided => {
                         match (self.truth(then, wanted), self.truth(otherwise, wanted)) {
                             (Ok(then), Ok(otherwise)) if then == otherwise => then,
@@ -274,10 +284,11 @@ impl Judge<'_> {
         })
     }
 
-    /// While loads pile up, a limit on a time or on the work in process holds only because the run ended.
-    fn doubt_if_unsteady(&self, truth: Truth, measure: &Measure, wanted: bool) -> Truth {
+    /// Leaves a helpful answer undecided while loads pile up: a limit on a time or on the work in
+    /// process then holds only because the run ended.
+    fn doubt_if_unsteady(&self, truth: Truth, metric: &Metric, wanted: bool) -> Truth {
         let is_doubtful =
-            truth == Truth::Known(wanted) && measure.is_unsteady(self.model, self.outcomes);
+            truth == Truth::Known(wanted) && metric.is_unsteady(self.model, self.outcomes);
         if is_doubtful { Truth::Undecided } else { truth }
     }
 
@@ -285,11 +296,12 @@ impl Judge<'_> {
         eval_on_outcome(self.model, &self.outcomes.whole, formula)
     }
 
+    /// Decides a comparison if it comes out the same at both ends of the confidence interval.
     fn compare(
         &self,
         sides: &[Formula; 2],
         operator: Operator,
-        difference: &Measure,
+        difference: &Metric,
     ) -> Result<Truth, Diagnostic> {
         let left = self.value(&sides[0])?;
         let right = self.value(&sides[1])?;

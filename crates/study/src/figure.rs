@@ -1,4 +1,5 @@
-//! Results that stand by themselves: with their names, units and intervals, and no reference to a model.
+//! Results that stand by themselves: with their names, units and intervals, and no reference to a
+//! model.
 
 use std::sync::Arc;
 
@@ -8,39 +9,42 @@ use diorama_ir::{ElementId, Model, Notation, Value};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::series::{Interval, Number, Series};
+use super::series::{Interval, NumberSeries, Series};
 
+/// Figures by name, in the order in which they are shown.
 pub type Figures = IndexMap<Arc<str>, Figure>;
 
-/// Shard files store these, so their serde form is part of that format.
+/// One result, or a list or record of them. Its serde form is part of the shard format.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Figure {
     /// A statistic of no observations.
     Missing,
     Number(Estimate),
-    /// Also the name of an element or a load type, and `unlimited`.
+    /// A text, the name of an element or a load type, or `unlimited`.
     Text(String),
     Truth(bool),
     List(Vec<Figure>),
     Record(Figures),
 }
 
-/// A finite number in SI.
+/// A finite number in SI, with its confidence interval if it has one.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Estimate {
-    /// Of the replications, unless it is a percentile or an extreme, which is of all of them together.
+    /// The mean of the replications. A percentile or an extreme is of all of them together instead.
     pub mean: f64,
+    /// Half the width of the 95 % confidence interval.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub half_width: Option<f64>,
     pub scale: Scale,
-    /// A minimum or a maximum, or a formula that reads one. It has no half-width.
+    /// Whether it is a minimum or a maximum, or a formula that reads one. Then it has no
+    /// half-width.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_extreme: bool,
 }
 
 impl Estimate {
-    /// One with no interval.
+    /// An estimate with no interval.
     pub fn exact(mean: f64, scale: Scale) -> Estimate {
         Estimate {
             mean,
@@ -55,8 +59,9 @@ impl Estimate {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 pub enum Scale {
-    /// In whichever unit suits its size.
+    /// A dimension, shown in whichever unit suits the size of the number.
     Natural(Dimension),
+    /// A unit that the model or the catalog has chosen.
     Chosen(Unit),
 }
 
@@ -91,7 +96,7 @@ impl Scale {
     }
 }
 
-/// The SI unit, or `as` and the chosen one.
+/// Writes the SI unit, or `as` and the chosen one.
 impl From<Scale> for String {
     fn from(scale: Scale) -> String {
         match scale {
@@ -121,19 +126,21 @@ impl TryFrom<String> for Scale {
 }
 
 impl Figure {
-    pub fn of_value(model: &Model, value: &Value, notation: &Notation) -> Figure {
+    /// The figure of a single value, which has no interval.
+    pub(super) fn of_value(model: &Model, value: &Value, notation: &Notation) -> Figure {
         Figure::of_series(model, &Series::of(value), notation)
     }
 
     pub(super) fn of_series(model: &Model, series: &Series, notation: &Notation) -> Figure {
-        Naming {
+        let builder = FigureBuilder {
             model,
             scale: &|path| scale_within(notation, path),
-        }
-        .figure(series, &mut Vec::new())
+        };
+        builder.figure(series, &mut Vec::new())
     }
 
-    /// The results of an element of this kind, or of `total`. A tally's values are written as `tallied`.
+    /// The results of an element of this kind, or of `total`. A tally's values are written as
+    /// `tallied`.
     pub(super) fn of_results(
         model: &Model,
         series: &Series,
@@ -141,30 +148,31 @@ impl Figure {
         tallied: &Notation,
     ) -> Figures {
         let percent = Scale::percent();
-        let scale = |path: &[&str]| match catalog::result_at(kind, path)
-            .and_then(catalog::ResultSpec::measure)
-        {
-            Some(Measure::Tallied) => Scale::of(tallied),
-            Some(Measure::Share) => percent.clone(),
-            measure => Scale::Natural(measure.and_then(Measure::dimension).unwrap_or_default()),
+        let scale = |path: &[&str]| {
+            let spec = catalog::result_at(kind, path);
+            match spec.and_then(catalog::ResultSpec::measure) {
+                Some(Measure::Tallied) => Scale::of(tallied),
+                Some(Measure::Share) => percent.clone(),
+                measure => Scale::Natural(measure.and_then(Measure::dimension).unwrap_or_default()),
+            }
         };
-        match (Naming {
+        let builder = FigureBuilder {
             model,
             scale: &scale,
-        })
-        .figure(series, &mut Vec::new())
-        {
+        };
+        match builder.figure(series, &mut Vec::new()) {
             Figure::Record(figures) => figures,
             _ => Figures::new(),
         }
     }
 
-    fn of_number(number: &Number, scale: Scale) -> Figure {
+    fn of_number(number: &NumberSeries, scale: Scale) -> Figure {
         number.value().map_or(Figure::Missing, |value| {
             Figure::number(value, number.interval(), scale)
         })
     }
 
+    /// The figure of a number. An infinite one becomes text, since JSON has no such number.
     pub(super) fn number(mean: f64, interval: Interval, scale: Scale) -> Figure {
         if mean.is_infinite() {
             return Figure::Text(show_number(mean, 1));
@@ -216,6 +224,7 @@ impl Figure {
     }
 }
 
+/// The scale of the number at a path inside a value of this notation.
 fn scale_within(notation: &Notation, path: &[&str]) -> Scale {
     match (notation, path) {
         (Notation::List(item), [_, rest @ ..]) => scale_within(item, rest),
@@ -230,13 +239,14 @@ fn scale_within(notation: &Notation, path: &[&str]) -> Scale {
     }
 }
 
-struct Naming<'a> {
+/// Turns a series into a figure, by giving it the model's names and units.
+struct FigureBuilder<'a> {
     model: &'a Model,
-    /// For the number at a path. An item of a list has an empty name.
+    /// Gives the scale of the number at a path. An item of a list has an empty name there.
     scale: &'a dyn Fn(&[&str]) -> Scale,
 }
 
-impl Naming<'_> {
+impl FigureBuilder<'_> {
     fn figure<'s>(&self, series: &'s Series, path: &mut Vec<&'s str>) -> Figure {
         let mut within = |name: &'s str, series: &'s Series| {
             path.push(name);
@@ -266,6 +276,7 @@ impl Naming<'_> {
         }
     }
 
+    /// The figure of a value that cannot be averaged.
     fn without_mean(&self, value: &Value, path: &[&str]) -> Figure {
         let name =
             |element: &ElementId| Figure::Text(self.model.elements[element.index()].name.clone());

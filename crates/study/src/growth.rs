@@ -1,61 +1,68 @@
 //! Tells whether the work in process keeps rising after the warm-up, and where.
 //!
-//! A replication is paused at a few moments for this, so the engine does nothing more for each load.
+//! The test fits a least-squares line to the mean work in process in equal parts of the span, and
+//! compares its rise with the noise. A replication is paused at a few moments for this, so the
+//! engine does nothing more for each load.
 
 use diorama_base::diagnostic::Diagnostic;
 use diorama_engine::Simulation;
 use diorama_ir::{ElementId, Model, Time};
 use serde::{Deserialize, Serialize};
 
-use super::average::Average;
+use super::accumulator::Accumulator;
 use super::moments::Moments;
 
-/// The span is cut into so many equal parts.
+/// The number of equal parts that the measured span is cut into.
 const PARTS: usize = 20;
-/// A rise by fewer loads than this is no pile.
+/// The least rise, in loads, that counts as a pile.
 const MIN_RISE: f64 = 2.0;
-/// The rise must be so many standard deviations of one replication's rise. A stable queue that fills from empty
-/// stays below 1 however slowly it settles, so more replications do not make it look as if it grew.
+/// The least rise, in standard deviations of one replication's rise. A stable queue that fills from
+/// empty stays below 1 however slowly it settles, so more replications do not make it look as if it
+/// grew.
 const DEVIATIONS: f64 = 1.25;
-/// It must also be so many standard errors.
+/// The least rise, in standard errors.
 const STANDARD_ERRORS: f64 = 4.0;
-/// Fewer replications than this do not tell their standard deviation.
+/// The fewest replications that tell their standard deviation.
 const MIN_FOR_DEVIATION: u32 = 5;
-/// With those, the rise must be so many times the scatter about its straight line.
+/// The least rise with fewer replications, in multiples of the scatter about its straight line.
 const SCATTERS: f64 = 8.0;
-/// An element is named as a pile if it has this share of the gain of the one that gains most.
+/// The share of the greatest gain that an element must have to be named as a pile.
 const PILE_SHARE: f64 = 0.2;
+/// The most elements that are named as piles.
 const MAX_PILES: usize = 3;
 
-/// How the work in process of a model grows. Shard files store this, so its serde form is part of that format.
+/// How the work in process of a model grows. Shard files store this, so its serde form is part of
+/// that format.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Growth {
-    /// The elements in which loads pile up, with how many each gains in a second. The most comes first.
+    /// The elements in which loads pile up, with how many each gains in a second. The most comes
+    /// first.
     pub piles: Vec<(String, f64)>,
     /// The loads that come into the model in a second.
     pub arrivals: f64,
-    /// Those that reach a sink, are packed or are dropped.
+    /// The loads that reach a sink, are packed or are dropped in a second.
     pub departures: f64,
 }
 
 /// The work in process of one replication through its span.
-pub(super) struct Levels {
+pub(super) struct WipProfile {
     /// The mean in each part.
     parts: [f64; PARTS],
     /// How many more loads each element holds at the end than at the start.
     gains: Vec<i64>,
-    /// The same for the whole model.
+    /// How many more loads the whole model holds at the end than at the start.
     gain: i64,
     /// How far the highest level of any moment is above the mean of the last part.
     swing: f64,
 }
 
-impl Levels {
-    /// Runs a replication through its span, if it has a warm-up and a duration.
+impl WipProfile {
+    /// Runs a replication through its measured span. Without a warm-up and a duration, it does
+    /// nothing.
     pub fn follow(
         model: &Model,
         simulation: &mut Simulation,
-    ) -> Result<Option<Levels>, Diagnostic> {
+    ) -> Result<Option<WipProfile>, Diagnostic> {
         let run = &model.run;
         let has_warmup = run.finds_warmup || run.warmup > Time::ZERO;
         let Some(duration) = run
@@ -76,12 +83,11 @@ impl Levels {
         for (part, number) in parts.iter_mut().zip(1..) {
             let from = simulation.now();
             let area = simulation.wip_area();
-            simulation.run_until(
-                run.warmup + Time((u128::from(duration.0) * number / PARTS as u128) as u64),
-            )?;
+            let elapsed = Time((u128::from(duration.0) * number / PARTS as u128) as u64);
+            simulation.run_until(run.warmup + elapsed)?;
             *part = (simulation.wip_area() - area) / (simulation.now() - from).seconds();
         }
-        Ok(Some(Levels {
+        Ok(Some(WipProfile {
             parts,
             gains: contents(simulation)
                 .iter()
@@ -94,19 +100,19 @@ impl Levels {
     }
 }
 
-/// The levels of all replications.
+/// The profiles of all replications, accumulated.
 #[derive(Default)]
-pub(super) struct Trend {
+pub(super) struct WipTrend {
     parts: [Moments; PARTS],
     rises: Moments,
     gain: Moments,
     swing: Moments,
-    /// Summed over the replications.
+    /// The gain of each element, summed over the replications.
     gains: Vec<i64>,
 }
 
-impl Trend {
-    pub fn add(&mut self, levels: &Levels) {
+impl WipTrend {
+    pub fn add(&mut self, levels: &WipProfile) {
         for (moments, level) in self.parts.iter_mut().zip(levels.parts) {
             moments.add(level);
         }
@@ -119,23 +125,24 @@ impl Trend {
         }
     }
 
-    /// Nothing, unless the work in process grows. `draws` tells whether the model has any noise.
+    /// How the work in process grows, if it does. `is_stochastic` tells whether the model has any
+    /// noise.
     pub fn growth(
         &self,
         model: &Model,
-        all: &Average,
-        draws: impl FnOnce() -> bool,
+        all: &Accumulator,
+        is_stochastic: impl FnOnce() -> bool,
     ) -> Option<Growth> {
         let curve = self.parts.map(|part| part.mean().unwrap_or_default());
         let rise = self.rises.mean()?;
         let gain = self.gain.mean()?;
-        // Loads that gather and then go all at once, as for a daily truck, rise too. They swing by as much, or are
-        // gone at the end.
+        // Loads that gather and then go all at once, as for a daily truck, rise too. They swing by
+        // as much, or are gone at the end.
         let is_pile = rise >= MIN_RISE && gain >= rise / 2.0 && rise > self.swing.mean()?;
-        if !(is_pile
+        let is_growing = is_pile
             && rises_throughout(&curve, rise)
-            && (self.exceeds_noise(&curve, rise) || !draws()))
-        {
+            && (self.exceeds_noise(&curve, rise) || !is_stochastic());
+        if !is_growing {
             return None;
         }
         let seconds = model.run.duration?.seconds();
@@ -148,6 +155,7 @@ impl Trend {
         })
     }
 
+    /// Whether the rise is too great to be chance.
     fn exceeds_noise(&self, curve: &[f64; PARTS], rise: f64) -> bool {
         let replications = self.rises.count();
         if replications < MIN_FOR_DEVIATION {
@@ -157,6 +165,7 @@ impl Trend {
         rise > STANDARD_ERRORS * error && rise > DEVIATIONS * error * f64::from(replications).sqrt()
     }
 
+    /// The elements that gain most, as [`Growth::piles`] lists them.
     fn piles(&self, model: &Model, seconds: f64) -> Vec<(String, f64)> {
         let most = self.gains.iter().copied().max().unwrap_or(0).max(1) as f64;
         let gains = model.elements.iter().zip(&self.gains);
@@ -196,7 +205,8 @@ fn scatter(levels: &[f64; PARTS], rise: f64) -> f64 {
     (residuals.squared_error() * PARTS as f64).sqrt()
 }
 
-/// Whether each quarter of the span is above the one before, by a quarter of what the line gives it.
+/// Whether each quarter of the span is above the one before, by a quarter of what the line gives
+/// it.
 fn rises_throughout(levels: &[f64; PARTS], rise: f64) -> bool {
     let quarters: Vec<f64> = levels
         .chunks(PARTS / 4)

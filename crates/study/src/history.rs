@@ -1,4 +1,5 @@
-//! How the first replication went over time, for charts. It is run again for this, so no result can change.
+//! Records how the first replication went over time, for charts. It is run again for this, so no
+//! result can change.
 
 use std::collections::HashMap;
 
@@ -6,19 +7,19 @@ use diorama_base::diagnostic::Diagnostic;
 use diorama_engine::{Observers, Plan, QuantileSketch, Simulation, TraceEvent, TraceRow};
 use diorama_ir::{ElementId, Kind, LoadTypeId, Model, Time};
 
-use super::closed::Checkpoint;
+use super::closed_loop::Checkpoint;
 use super::monitor::{Monitor, on_threads};
 
-/// The measured span is cut into about so many steps, at most.
+/// About how many steps the measured span is cut into, at most.
 const STEPS: f64 = 100.0;
-/// A replication that runs far longer than the mean is followed only for so many.
+/// The most steps that are recorded, for a replication that runs far longer than the mean.
 const MAX_STEPS: usize = 2000;
 
-/// It covers the span after the warm-up. Times are in seconds.
+/// The course of the first replication after its warm-up. Times are in seconds.
 #[derive(Debug, Default)]
 pub struct History {
     pub steps: Vec<Step>,
-    /// For each load type, those that reached a sink, carried or not.
+    /// The loads of each type that reached a sink, carried or not.
     pub delivered: Vec<Output>,
     /// In a model with no sink, how many left the element of its headline in each step.
     pub passed: Vec<u64>,
@@ -26,6 +27,7 @@ pub struct History {
     pub moves: HashMap<(ElementId, ElementId), u64>,
 }
 
+/// One interval of a [`History`].
 #[derive(Debug, PartialEq)]
 pub struct Step {
     pub from: f64,
@@ -37,25 +39,20 @@ pub struct Step {
 /// Some of the loads that reached a sink.
 #[derive(Clone, Debug, Default)]
 pub struct Output {
-    /// For each step.
+    /// How many reached it in each step.
     pub done: Vec<u64>,
-    /// With how often each came, rising.
+    /// Their lead times in rising order, each with how often it came.
     pub lead_times: Vec<(f64, u64)>,
 }
 
 impl History {
-    /// `elapsed` is about how long the measured span is.
+    /// Runs the first replication again. `elapsed` is about how long the measured span is.
     pub fn record(model: &Model, elapsed: f64, monitor: &Monitor) -> Result<History, Diagnostic> {
-        on_threads(None, 1, || {
-            follow(
-                model,
-                Time::from_seconds(round_time(elapsed / STEPS)),
-                monitor,
-            )
-        })?
+        let step = Time::from_seconds(round_time(elapsed / STEPS));
+        on_threads(None, 1, || follow(model, step, monitor))?
     }
 
-    /// All types together.
+    /// The deliveries of all load types together.
     pub fn all_delivered(&self) -> Output {
         let done = (0..self.steps.len())
             .map(|step| self.delivered.iter().map(|output| output.done[step]).sum());
@@ -73,59 +70,81 @@ impl History {
     }
 }
 
+/// Runs the first replication, with its trace and a pause at each step.
 fn follow(model: &Model, step: Time, monitor: &Monitor) -> Result<History, Diagnostic> {
-    let warmup = model.run.warmup;
-    let mut moves = HashMap::new();
-    let mut travelling = HashMap::new();
-    let mut has_dropped_route = vec![false; model.elements.len()];
-    for route in model.routes.iter() {
-        has_dropped_route[route.from.index()] |= route.dropped;
-    }
-    let mut trace = |row: TraceRow| {
-        let (Some((load, _)), kind) = (row.load, &model.elements[row.element.index()].kind) else {
-            return;
-        };
-        let counts = u64::from(row.time > warmup || warmup == Time::ZERO);
-        match (row.event, kind) {
-            (_, Kind::Vehicle(_))
-            | (TraceEvent::Leave, Kind::Sink)
-            | (TraceEvent::Enter, Kind::Outlet(_)) => {}
-            // A load leaves its inlet only as an outlet passes it on.
-            (TraceEvent::Leave, Kind::Outlet(_)) => {
-                if let Some(inlet) = travelling.insert(load, row.element) {
-                    *moves.entry((inlet, row.element)).or_default() += counts;
-                }
-            }
-            (TraceEvent::Leave, _) => _ = travelling.insert(load, row.element),
-            (TraceEvent::Drop, _) if has_dropped_route[row.element.index()] => {
-                _ = travelling.insert(load, row.element)
-            }
-            (TraceEvent::Enter, _) => {
-                if let Some(from) = travelling.remove(&load) {
-                    *moves.entry((from, row.element)).or_default() += counts;
-                }
-            }
-            _ => {}
-        }
-    };
+    let mut counter = MoveCounter::new(model);
+    let mut trace = |row| counter.note(row);
     let plan = Plan::new(model);
-    let progress = |now| monitor.hear(now);
-    let mut simulation = Simulation::new(
-        &plan,
-        0,
-        Observers {
-            trace: Some(&mut trace),
-            progress: Some(&progress),
-            claim_memory: None,
-        },
-    );
-    simulation.run_until(warmup)?;
+    let progress = |now| monitor.report_clock(now);
+    let observers = Observers {
+        trace: Some(&mut trace),
+        progress: Some(&progress),
+        claim_memory: None,
+    };
+    let mut simulation = Simulation::new(&plan, 0, observers);
+    simulation.run_until(model.run.warmup)?;
     let history = step_through(model, &mut simulation, step)?;
     drop(simulation);
-    Ok(History { moves, ..history })
+    Ok(History {
+        moves: counter.moves,
+        ..history
+    })
 }
 
-/// From the end of the warm-up.
+/// Counts the moves between elements in a trace, by pairing each departure with the next arrival.
+struct MoveCounter<'a> {
+    model: &'a Model,
+    /// For each element, whether the loads that it drops go on over a route.
+    has_dropped_route: Vec<bool>,
+    /// The element that each load under way has left, by the number of the load.
+    origins: HashMap<u64, ElementId>,
+    moves: HashMap<(ElementId, ElementId), u64>,
+}
+
+impl<'a> MoveCounter<'a> {
+    fn new(model: &'a Model) -> MoveCounter<'a> {
+        let mut has_dropped_route = vec![false; model.elements.len()];
+        for route in &model.routes {
+            has_dropped_route[route.from.index()] |= route.dropped;
+        }
+        MoveCounter {
+            model,
+            has_dropped_route,
+            origins: HashMap::new(),
+            moves: HashMap::new(),
+        }
+    }
+
+    fn note(&mut self, row: TraceRow) {
+        let Some((load, _)) = row.load else { return };
+        let kind = &self.model.elements[row.element.index()].kind;
+        // A vehicle is the means of a move, and neither of its ends.
+        if let Kind::Vehicle(_) = kind {
+            return;
+        }
+        let is_outlet = matches!(kind, Kind::Outlet(_));
+        let origin = match row.event {
+            TraceEvent::Enter if !is_outlet => self.origins.remove(&load),
+            TraceEvent::Leave if !matches!(kind, Kind::Sink) => {
+                let previous = self.origins.insert(load, row.element);
+                // A load leaves its inlet only as an outlet passes it on.
+                previous.filter(|_| is_outlet)
+            }
+            TraceEvent::Drop if self.has_dropped_route[row.element.index()] => {
+                self.origins.insert(load, row.element);
+                None
+            }
+            _ => None,
+        };
+        if let Some(origin) = origin {
+            let warmup = self.model.run.warmup;
+            let is_measured = row.time > warmup || warmup == Time::ZERO;
+            *self.moves.entry((origin, row.element)).or_default() += u64::from(is_measured);
+        }
+    }
+}
+
+/// Runs a simulation from the end of its warm-up, and reads it after each step.
 fn step_through(
     model: &Model,
     simulation: &mut Simulation,
@@ -141,7 +160,8 @@ fn step_through(
     while !simulation.has_ended() && history.steps.len() < MAX_STEPS {
         let from = simulation.now();
         simulation.run_until(from + step)?;
-        let added = simulation.wip_area() - std::mem::replace(&mut area, simulation.wip_area());
+        let added = simulation.wip_area() - area;
+        area = simulation.wip_area();
         let from = from.seconds();
         let to = simulation.now().seconds();
         if to > from {
@@ -150,18 +170,14 @@ fn step_through(
                 to,
                 wip: added / (to - from),
             });
-            history.passed.extend(
-                checkpoint
-                    .as_ref()
-                    .map(|checkpoint| simulation.departures(checkpoint.element)),
-            );
+            if let Some(checkpoint) = &checkpoint {
+                history
+                    .passed
+                    .push(simulation.departures(checkpoint.element));
+            }
             for (load_type, output) in types().zip(&mut history.delivered) {
-                output.done.push(
-                    simulation
-                        .delivered(load_type)
-                        .map(QuantileSketch::count)
-                        .sum(),
-                );
+                let sketches = simulation.delivered(load_type);
+                output.done.push(sketches.map(QuantileSketch::count).sum());
             }
         }
     }
@@ -179,15 +195,17 @@ fn step_through(
     Ok(history)
 }
 
-/// From a running count, what each step added.
+/// Turns a running count into what each step added.
 fn into_differences(counts: &mut [u64]) {
     let mut before = 0;
     for count in counts {
-        *count -= std::mem::replace(&mut before, *count);
+        let running = *count;
+        *count = running - before;
+        before = running;
     }
 }
 
-/// The least round length on a clock that is no shorter.
+/// Rounds seconds up to a length that is round on a clock. Below half a second, any length will do.
 fn round_time(seconds: f64) -> f64 {
     const ROUND: [u32; 17] = [
         1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14_400, 28_800, 43_200,
@@ -213,7 +231,8 @@ mod tests {
 
     #[test]
     fn a_steady_fork_has_a_steady_history() {
-        // Loads come every 10 s and stay 4 s; they go to the two sinks in turn. The steps last a minute.
+        // Loads come every 10 s and stay 4 s; they go to the two sinks in turn. The steps last a
+        // minute.
         let text =
             "source parts { every: 10 s }\nstation press { time: 4 s, dispatch: \"round_robin\" }\nsink a\nsink b
             parts -> press -> [a, b]\nrun { warmup: 1 min, duration: 1 h }";

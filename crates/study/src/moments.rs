@@ -1,10 +1,11 @@
-//! The mean of some replications, and how sure it is.
+//! The mean of some replications, and its confidence interval.
 
 use std::cell::Cell;
 
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
-/// A running mean and variance, by Welford's method.
+/// A running mean and variance by Welford's method, which keeps no values and loses no digits to
+/// cancellation. It has the least and the greatest value too.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Moments {
     count: u32,
@@ -17,16 +18,13 @@ pub struct Moments {
 
 impl Moments {
     pub fn add(&mut self, value: f64) {
-        self.least = if self.count == 0 {
-            value
+        if self.count == 0 {
+            self.least = value;
+            self.greatest = value;
         } else {
-            self.least.min(value)
-        };
-        self.greatest = if self.count == 0 {
-            value
-        } else {
-            self.greatest.max(value)
-        };
+            self.least = self.least.min(value);
+            self.greatest = self.greatest.max(value);
+        }
         self.count += 1;
         let distance = value - self.mean;
         if distance.is_finite() {
@@ -54,7 +52,7 @@ impl Moments {
         (self.count > 0).then_some(self.greatest)
     }
 
-    /// The variance of the mean, were the values independent.
+    /// The square of the standard error: the variance of the mean, were the values independent.
     pub fn squared_error(&self) -> f64 {
         self.squares / f64::from(self.count) / (f64::from(self.count) - 1.0)
     }
@@ -64,8 +62,9 @@ impl Moments {
         self.half_width_about(self.mean)
     }
 
-    /// The same by *sectioning*: the values are those of groups of replications, and `pooled` is that of all together.
-    /// Distances are taken from that, so the interval also widens by how far a group's percentile is biased.
+    /// The half-width by *sectioning*: the values are those of groups of replications, and `pooled`
+    /// is that of all together. Distances are taken from that, so the interval also widens by how
+    /// far a group's percentile is biased.
     pub fn half_width_about(&self, pooled: f64) -> Option<f64> {
         let freedom = self.count.checked_sub(1).filter(|&freedom| freedom > 0)?;
         let offset = self.mean - pooled;
@@ -84,7 +83,7 @@ impl FromIterator<f64> for Moments {
     }
 }
 
-/// The 97.5th percentile of Student's t.
+/// The 97.5th percentile of Student's t with so many degrees of freedom.
 fn student_t(freedom: u32) -> Option<f64> {
     // Nearly every result of a run asks for the same one.
     thread_local!(static LAST: Cell<(u32, f64)> = const { Cell::new((0, 0.0)) });

@@ -6,11 +6,11 @@ use diorama_engine::{EXACT, Observed, QuantileSketch, ResultPath};
 use diorama_ir::Model;
 use indexmap::IndexMap;
 
-use super::average::Average;
+use super::accumulator::Accumulator;
 use super::moments::Moments;
 use super::series::{Interval, Series};
 
-/// One value in so many is kept when a series goes into bins.
+/// The step at which values are kept as witnesses when a series goes into bins.
 const STRIDE: usize = 50;
 
 /// Each series of observations, for each group of replications.
@@ -19,7 +19,8 @@ pub(super) struct Percentiles {
     series: IndexMap<Observed, Observations>,
 }
 
-/// They are exact up to [`EXACT`] values in all groups together, and then in bins, so that memory stays bounded.
+/// The observations of one series. They are exact up to [`EXACT`] values in all groups together,
+/// and then in bins, so that memory stays bounded.
 #[derive(Default)]
 struct Observations {
     count: u64,
@@ -28,43 +29,33 @@ struct Observations {
     witnesses: Vec<f64>,
 }
 
-/// Those of [`QuantileSketch::PERCENTILES`], as they were recorded.
+/// The value of each of [`QuantileSketch::PERCENTILES`], in the unit that was recorded.
 type Quantiles = [f64; QuantileSketch::PERCENTILES.len()];
 
 impl Percentiles {
+    /// Adds the observations of one replication to its group.
     pub fn add(&mut self, group: usize, observations: Vec<(Observed, QuantileSketch)>) {
         for (observed, values) in observations {
             self.series.entry(observed).or_default().add(group, &values);
         }
     }
 
-    /// Puts the percentiles of all replications into `all`, with their intervals, and those of each group into
-    /// `groups`, where they have such results.
-    pub fn fill_in(&self, model: &Model, all: &mut Average, groups: &mut [Average]) {
-        let mut sources = IndexMap::<ResultPath, Vec<usize>>::new();
-        for (place, observed) in self.series.keys().enumerate() {
-            for record in observed.records(model) {
-                sources.entry(record).or_default().push(place);
-            }
-        }
-        // With one sink and one type, five records have the same observations.
-        let mut records = IndexMap::<Vec<usize>, Vec<ResultPath>>::new();
-        for (record, places) in sources {
-            records.entry(places).or_default().push(record);
-        }
-        for (places, records) in records {
-            let series: Vec<_> = places
+    /// Puts the percentiles of all replications into `all`, with their intervals, and those of each
+    /// group into `groups`, where they have such results.
+    pub fn fill_in(&self, model: &Model, all: &mut Accumulator, groups: &mut [Accumulator]) {
+        for (indices, records) in self.records_by_series(model) {
+            let series: Vec<_> = indices
                 .iter()
-                .filter_map(|place| self.series.get_index(*place))
+                .filter_map(|index| self.series.get_index(*index))
                 .collect();
             let per_unit = series
                 .first()
                 .map_or(1.0, |(observed, _)| observed.per_unit());
-            let (whole, parts) =
-                quantiles(&series.iter().map(|(_, values)| *values).collect::<Vec<_>>());
-            for (place, (name, _)) in QuantileSketch::PERCENTILES.into_iter().enumerate() {
+            let observations: Vec<_> = series.iter().map(|(_, values)| *values).collect();
+            let (whole, parts) = quantiles(&observations);
+            for (index, (name, _)) in QuantileSketch::PERCENTILES.into_iter().enumerate() {
                 let in_si = |quantiles: &Option<Quantiles>| {
-                    quantiles.map(|quantiles| quantiles[place] / per_unit)
+                    quantiles.map(|quantiles| quantiles[index] / per_unit)
                 };
                 let Some(value) = in_si(&whole) else { continue };
                 let half_width = parts
@@ -73,20 +64,45 @@ impl Percentiles {
                     .collect::<Moments>()
                     .half_width_about(value);
                 for record in &records {
-                    set(all, record, name, (value, half_width.into()));
+                    set_pooled(all, record, name, (value, half_width.into()));
                     for (group, part) in groups.iter_mut().zip(&parts) {
                         if let Some(value) = in_si(part) {
-                            set(group, record, name, (value, Interval::Unknown));
+                            set_pooled(group, record, name, (value, Interval::Unknown));
                         }
                     }
                 }
             }
         }
     }
+
+    /// The records of results, grouped by the indices of the series that feed them. With one sink
+    /// and one load type, five records have the same observations, which are then sorted once.
+    fn records_by_series<'a>(
+        &'a self,
+        model: &'a Model,
+    ) -> IndexMap<Vec<usize>, Vec<ResultPath<'a>>> {
+        let mut series_of = IndexMap::<ResultPath, Vec<usize>>::new();
+        for (index, observed) in self.series.keys().enumerate() {
+            for record in observed.records(model) {
+                series_of.entry(record).or_default().push(index);
+            }
+        }
+        let mut records = IndexMap::<Vec<usize>, Vec<ResultPath>>::new();
+        for (record, indices) in series_of {
+            records.entry(indices).or_default().push(record);
+        }
+        records
+    }
 }
 
-fn set(average: &mut Average, (element, path): &ResultPath, name: &str, pooled: (f64, Interval)) {
-    let series = average
+/// Sets the pooled value of the percentile `name` in a record of results, if that has one.
+fn set_pooled(
+    accumulator: &mut Accumulator,
+    (element, path): &ResultPath,
+    name: &str,
+    pooled: (f64, Interval),
+) {
+    let series = accumulator
         .results_of(*element)
         .and_then(|results| results.at_mut(path)?.at_mut(&[name]));
     if let Some(Series::Number(number)) = series {
@@ -114,9 +130,10 @@ impl Observations {
     }
 }
 
-/// Of several series as one: for all groups together, and for each. A group with no observations has none.
+/// The percentiles of several series taken as one: for all groups together, and for each. A group
+/// with no observations has none.
 fn quantiles(series: &[&Observations]) -> (Option<Quantiles>, Vec<Option<Quantiles>>) {
-    let of = |values: &mut QuantileSketch| {
+    let percentiles_of = |values: &mut QuantileSketch| {
         let is_binned = values.exact_values().is_empty();
         (values.count() > 0).then(|| {
             let found = QuantileSketch::PERCENTILES.map(|(_, percent)| values.percentile(percent));
@@ -129,18 +146,20 @@ fn quantiles(series: &[&Observations]) -> (Option<Quantiles>, Vec<Option<Quantil
     };
     let mut whole = QuantileSketch::default();
     let mut parts = Vec::new();
-    for group in 0..series.iter().map(|one| one.groups.len()).max().unwrap_or(0) {
+    let group_count = series.iter().map(|one| one.groups.len()).max().unwrap_or(0);
+    for group in 0..group_count {
         let mut part = QuantileSketch::default();
         for values in series.iter().filter_map(|one| one.groups.get(group)) {
             part.absorb(values);
         }
         whole.absorb(&part);
-        parts.push(of(&mut part));
+        parts.push(percentiles_of(&mut part));
     }
-    (of(&mut whole), parts)
+    (percentiles_of(&mut whole), parts)
 }
 
-/// The one value that was seen again and again in a bin, if there is such a value, and else the bin's middle.
+/// The one value that was seen again and again in a bin, if there is such a value, and else the
+/// bin's middle.
 fn witnessed(middle: f64, series: &[&Observations]) -> f64 {
     let exact = series
         .iter()

@@ -1,7 +1,8 @@
 //! Joins replications into results that stand for them all.
 //!
-//! Most results are means. Percentiles and extremes are of all replications together, and so is a formula that reads
-//! one. For its interval, the replications are dealt in turn into groups, and it is worked out on each of those too.
+//! Most results are means. Percentiles and extremes are of all replications together, and so is a
+//! formula that reads one. For its interval, the replications are dealt in turn into groups, and it
+//! is evaluated on each of those too.
 
 use std::cell::OnceCell;
 
@@ -10,89 +11,96 @@ use diorama_compiler::lower::pooling::{Basis, basis, is_congestion, reads_conges
 use diorama_engine::{Outcome, Replication};
 use diorama_ir::{Expr, Formula, Model, Value};
 
-use super::average::Average;
-use super::chance::draws;
-use super::growth::{Growth, Levels, Trend};
+use super::accumulator::Accumulator;
+use super::growth::{Growth, WipProfile, WipTrend};
 use super::percentiles::Percentiles;
+use super::randomness::is_stochastic;
 use super::series::{Interval, Series};
-use super::servers::Servers;
+use super::server_shares::ServerShares;
 
+/// The number of groups that replications are dealt into.
 const MAX_GROUPS: usize = 20;
 
-pub(super) struct Pool<'a> {
+/// The replications of one run, pooled as they come.
+pub(super) struct ReplicationPool<'a> {
     model: &'a Model,
-    pub all: Average,
-    pub servers: Servers,
-    /// The places of the reports that read percentiles or extremes.
+    /// The statistics of all replications.
+    pub all: Accumulator,
+    pub servers: ServerShares,
+    /// The indices of the reports that read percentiles or extremes.
     pooled_reports: Vec<usize>,
-    /// What the groups must keep. There are none unless a formula needs them.
-    reads: Option<Reads>,
-    groups: Vec<Average>,
+    /// What the groups must keep. There are no groups unless a formula needs them.
+    reads: Option<ReadSet>,
+    groups: Vec<Accumulator>,
     percentiles: Percentiles,
-    trend: Trend,
-    draws: OnceCell<bool>,
+    trend: WipTrend,
+    /// Whether the model draws. Finding that out walks all of it, so it waits until it is needed.
+    is_stochastic: OnceCell<bool>,
 }
 
-/// What formulas are worked out on.
-pub(super) struct Outcomes {
+/// The outcomes on which formulas are evaluated after a run.
+pub(super) struct PooledOutcomes {
+    /// The outcome that stands for all replications.
     pub whole: Outcome,
+    /// The outcome that stands for each group of them.
     pub groups: Vec<Outcome>,
     pub growth: Option<Growth>,
 }
 
-impl<'a> Pool<'a> {
-    /// Beside the reports, `formulas` will be worked out on it.
-    pub fn new<'f>(model: &'a Model, formulas: impl Iterator<Item = &'f Formula>) -> Pool<'a> {
+impl<'a> ReplicationPool<'a> {
+    /// An empty pool. Beside the reports, `formulas` will be evaluated on it.
+    pub fn new<'f>(
+        model: &'a Model,
+        formulas: impl Iterator<Item = &'f Formula>,
+    ) -> ReplicationPool<'a> {
         let is_pooled = |formula: &Formula| basis(model, &formula.node) > Basis::Replications;
         let pooled_reports: Vec<usize> = (0..model.reports.len())
-            .filter(|place| is_pooled(&model.reports[*place].formula))
+            .filter(|index| is_pooled(&model.reports[*index].formula))
             .collect();
         let mut reads = None;
         let mut note = |formula: &Formula| {
             reads
-                .get_or_insert_with(|| Reads::nothing(model))
+                .get_or_insert_with(|| ReadSet::nothing(model))
                 .note(&formula.node)
         };
-        for place in &pooled_reports {
-            note(&model.reports[*place].formula);
+        for index in &pooled_reports {
+            note(&model.reports[*index].formula);
         }
         for formula in formulas.filter(|formula| is_pooled(formula)) {
             note(formula);
         }
-        Pool {
+        ReplicationPool {
             model,
-            all: Average::default(),
-            servers: Servers::default(),
+            all: Accumulator::default(),
+            servers: ServerShares::default(),
             pooled_reports,
             reads,
             groups: Vec::new(),
             percentiles: Percentiles::default(),
-            trend: Trend::default(),
-            draws: OnceCell::new(),
+            trend: WipTrend::default(),
+            is_stochastic: OnceCell::new(),
         }
     }
 
-    /// The places of the reports that are worked out in each replication.
+    /// The indices of the reports that are evaluated in each replication.
     pub fn plain_reports(&self) -> Vec<usize> {
         (0..self.model.reports.len())
-            .filter(|place| self.pooled_reports.binary_search(place).is_err())
+            .filter(|index| self.pooled_reports.binary_search(index).is_err())
             .collect()
     }
 
     /// Whether replications can differ at all.
-    pub fn draws(&self) -> bool {
-        *self.draws.get_or_init(|| draws(self.model))
+    pub fn is_stochastic(&self) -> bool {
+        *self.is_stochastic.get_or_init(|| is_stochastic(self.model))
     }
 
-    pub fn add(
-        &mut self,
-        Replication {
+    /// Adds the next replication. They must come in the order of their numbers.
+    pub fn add(&mut self, replication: Replication, wip_profile: Option<WipProfile>) {
+        let Replication {
             outcome,
             observations,
             servers,
-        }: Replication,
-        levels: Option<Levels>,
-    ) {
+        } = replication;
         let group = self.all.replications as usize % MAX_GROUPS;
         self.all.add(&outcome);
         self.servers.add(servers);
@@ -100,24 +108,24 @@ impl<'a> Pool<'a> {
         if self.model.run.replications > 1 || self.model.run.precision.is_some() {
             self.percentiles.add(group, observations);
         }
-        if let Some(levels) = levels {
-            self.trend.add(&levels);
+        if let Some(wip_profile) = wip_profile {
+            self.trend.add(&wip_profile);
         }
         if let Some(reads) = &self.reads {
             self.groups
-                .resize_with(self.groups.len().max(group + 1), Average::default);
+                .resize_with(self.groups.len().max(group + 1), Accumulator::default);
             self.groups[group].add(&reads.keep(outcome));
         }
     }
 
-    /// Of the replications so far. More can be added afterwards.
-    pub fn outcomes(&mut self) -> Result<Outcomes, Diagnostic> {
+    /// The outcomes of the replications so far. More can be added afterwards.
+    pub fn outcomes(&mut self) -> Result<PooledOutcomes, Diagnostic> {
         let model = self.model;
         self.percentiles
             .fill_in(model, &mut self.all, &mut self.groups);
-        let growth = self.trend.growth(model, &self.all, || self.draws());
-        for average in self.groups.iter_mut().chain([&mut self.all]) {
-            if let Some(is_growing) = average.total.at_mut(&["is_growing"]) {
+        let growth = self.trend.growth(model, &self.all, || self.is_stochastic());
+        for accumulator in self.groups.iter_mut().chain([&mut self.all]) {
+            if let Some(is_growing) = accumulator.total.at_mut(&["is_growing"]) {
                 *is_growing = Series::of(&Value::Bool(growth.is_some()));
             }
         }
@@ -134,15 +142,16 @@ impl<'a> Pool<'a> {
                 group.eval_report(model, report, number).ok();
             }
         }
-        Ok(Outcomes {
+        Ok(PooledOutcomes {
             whole,
             groups,
             growth,
         })
     }
 
-    /// Ends the pooling, with the last [`Pool::outcomes`]. Then `all` has every result and report with its interval.
-    pub fn close(&mut self, outcomes: &Outcomes) {
+    /// Ends the pooling, with the last [`ReplicationPool::outcomes`]. Then `all` has every result
+    /// and report with its interval.
+    pub fn finish(&mut self, outcomes: &PooledOutcomes) {
         let model = self.model;
         for &report in &self.pooled_reports {
             let series = &mut self.all.reports[report];
@@ -155,7 +164,8 @@ impl<'a> Pool<'a> {
         if outcomes.growth.is_none() {
             return;
         }
-        // These would be different again after a longer run, however closely the replications agree.
+        // These would be different again after a longer run, however closely the replications
+        // agree.
         self.all.for_each_result(model, |result, element, number| {
             if is_congestion(result, element) {
                 number.withhold_interval();
@@ -169,7 +179,7 @@ impl<'a> Pool<'a> {
     }
 }
 
-/// Takes the intervals from the parts of a report that read an extreme.
+/// Takes the intervals away from the parts of a report that read an extreme.
 fn mark_extremes(model: &Model, formula: &Expr, series: &mut Series) {
     match formula {
         Expr::List(members)
@@ -189,21 +199,23 @@ fn mark_extremes(model: &Model, formula: &Expr, series: &mut Series) {
     }
 }
 
-/// The parts of an outcome that some formulas read, so that a large model need not be kept twenty times.
-struct Reads {
-    /// For each element.
+/// The parts of an outcome that some formulas read, so that a large model need not be kept twenty
+/// times.
+struct ReadSet {
+    /// Whether each element is read.
     elements: Vec<bool>,
     scene: bool,
 }
 
-impl Reads {
-    fn nothing(model: &Model) -> Reads {
-        Reads {
+impl ReadSet {
+    fn nothing(model: &Model) -> ReadSet {
+        ReadSet {
             elements: vec![false; model.elements.len()],
             scene: false,
         }
     }
 
+    /// Adds what a formula reads.
     fn note(&mut self, formula: &Expr) {
         if let Expr::Results(Some(element)) | Expr::Live { element, .. } = formula {
             match &**element {
@@ -217,15 +229,13 @@ impl Reads {
         }
     }
 
+    /// Strips an outcome of what is not read.
     fn keep(&self, mut outcome: Outcome) -> Outcome {
-        for (place, _) in self
-            .elements
-            .iter()
-            .enumerate()
-            .filter(|(_, is_read)| !**is_read)
-        {
-            outcome.results[place] = Value::Missing;
-            outcome.live[place] = Value::Missing;
+        for (index, is_read) in self.elements.iter().enumerate() {
+            if !is_read {
+                outcome.results[index] = Value::Missing;
+                outcome.live[index] = Value::Missing;
+            }
         }
         if !self.scene {
             outcome.things.clear();

@@ -1,4 +1,5 @@
-//! Tells when enough replications have been made for the `precision` that is asked.
+//! Tells when enough replications have been made for the `precision` that is asked. This is
+//! sequential sampling: the confidence intervals are tested after each replication.
 
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::units::show_number;
@@ -6,114 +7,115 @@ use diorama_compiler::lower::pooling::Basis;
 use diorama_engine::{Outcome, ResultPath};
 use diorama_ir::{Formula, Model, Precision};
 
-use super::average::Average;
-use super::closed::Checkpoint;
-use super::measure::Measure;
-use super::pool::Pool;
+use super::accumulator::Accumulator;
+use super::closed_loop::Checkpoint;
+use super::metric::Metric;
+use super::pool::ReplicationPool;
+use super::series::Interval;
 
-/// How many replications `precision` may use.
-pub(super) const FEWEST: u32 = 5;
-pub(super) const MOST: u32 = 1000;
-/// Replications that all agree may just have missed a rare event. After so many, its chance is below 3 %.
+/// The fewest replications that `precision` uses.
+pub(super) const MIN_REPLICATIONS: u32 = 5;
+/// The most replications that `precision` uses.
+pub(super) const MAX_REPLICATIONS: u32 = 1000;
+/// How many replications must all agree before that is believed. Fewer may just have missed a rare
+/// event; after so many, its chance is below 3 %.
 const MIN_ALIKE: u32 = 100;
 
 /// Follows the results that `precision` is asked of.
-pub(super) struct Gauge<'a> {
+pub(super) struct PrecisionTracker<'a> {
     model: &'a Model,
     precision: &'a Precision,
-    /// For each of `precision_of`.
-    measures: Vec<Measure>,
+    /// The results that `precision_of` names. With none, the headline is followed.
+    metrics: Vec<Metric>,
     checkpoint: Option<Checkpoint>,
 }
 
-/// One of those results, after some replications.
-struct Reading {
+/// The estimate of one of those results, after some replications.
+struct RunningEstimate {
     name: String,
     value: Option<f64>,
     half_width: Option<f64>,
 }
 
-impl<'a> Gauge<'a> {
-    pub fn new(model: &'a Model, precision: &'a Precision) -> Gauge<'a> {
-        let measures = precision
+impl<'a> PrecisionTracker<'a> {
+    pub fn new(model: &'a Model, precision: &'a Precision) -> PrecisionTracker<'a> {
+        let metrics = precision
             .of
             .iter()
-            .map(|side| Measure::new(model, side.formula.clone()))
+            .map(|side| Metric::new(model, side.formula.clone()))
             .collect();
-        Gauge {
+        PrecisionTracker {
             model,
             precision,
-            measures,
+            metrics,
             checkpoint: Checkpoint::of(model),
         }
     }
 
     pub fn formulas(&self) -> impl Iterator<Item = &Formula> {
-        self.measures.iter().map(|measure| &measure.formula)
+        self.metrics.iter().map(|metric| &metric.formula)
     }
 
     pub fn add(&mut self, replication: &Outcome) {
-        for measure in &mut self.measures {
-            measure.add(self.model, replication);
+        for metric in &mut self.metrics {
+            metric.add(self.model, replication);
         }
     }
 
     /// A warning about the result that misses the precision by most, if any does.
-    pub fn shortfall(&self, pool: &mut Pool) -> Result<Option<Diagnostic>, Diagnostic> {
-        let readings = if self.measures.is_empty() {
+    pub fn shortfall(&self, pool: &mut ReplicationPool) -> Result<Option<Diagnostic>, Diagnostic> {
+        let estimates = if self.metrics.is_empty() {
             self.headline(&mut pool.all)
         } else {
             self.asked(pool)?
         };
         let replications = pool.all.replications;
-        let spread = |reading: &Reading| match (reading.half_width, reading.value) {
-            (Some(half_width), Some(value)) if half_width > 1e-9 * value.abs() => {
-                half_width / value.abs()
-            }
-            (Some(_), Some(_)) if replications >= MIN_ALIKE || !pool.draws() => 0.0,
-            _ => f64::INFINITY,
-        };
-        let spreads = readings
+        let relative_width =
+            |estimate: &RunningEstimate| match (estimate.half_width, estimate.value) {
+                (Some(half_width), Some(value)) if half_width > 1e-9 * value.abs() => {
+                    half_width / value.abs()
+                }
+                (Some(_), Some(_)) if replications >= MIN_ALIKE || !pool.is_stochastic() => 0.0,
+                _ => f64::INFINITY,
+            };
+        let worst = estimates
             .iter()
-            .map(|reading| (&reading.name, spread(reading)));
-        let worst = spreads
-            .filter(|(_, spread)| *spread > self.precision.share)
+            .map(|estimate| (&estimate.name, relative_width(estimate)))
+            .filter(|(_, width)| *width > self.precision.share)
             .max_by(|a, b| a.1.total_cmp(&b.1));
-        Ok(worst.map(|(name, spread)| self.warning(name, spread, replications)))
+        Ok(worst.map(|(name, width)| self.warning(name, width, replications)))
     }
 
-    fn asked(&self, pool: &mut Pool) -> Result<Vec<Reading>, Diagnostic> {
+    /// The estimates of the results that `precision_of` names.
+    fn asked(&self, pool: &mut ReplicationPool) -> Result<Vec<RunningEstimate>, Diagnostic> {
         let is_pooled = self
-            .measures
+            .metrics
             .iter()
-            .any(|measure| measure.basis > Basis::Replications);
+            .any(|metric| metric.basis > Basis::Replications);
         let outcomes = is_pooled.then(|| pool.outcomes()).transpose()?;
-        let mut readings = Vec::new();
-        for (side, measure) in self.precision.of.iter().zip(&self.measures) {
-            let (value, half_width) = match (measure.over_replications()?, &outcomes) {
+        let mut estimates = Vec::new();
+        for (side, metric) in self.precision.of.iter().zip(&self.metrics) {
+            let (value, half_width) = match (metric.over_replications()?, &outcomes) {
                 (Some(moments), _) => (moments.mean(), moments.half_width()),
                 (None, Some(outcomes)) => {
-                    let value = measure.value(self.model, outcomes)?.number();
-                    (
-                        value,
-                        value.and_then(|value| {
-                            measure.interval(self.model, outcomes, value).half_width()
-                        }),
-                    )
+                    let value = metric.value(self.model, outcomes)?.number();
+                    let interval = value.map(|value| metric.interval(self.model, outcomes, value));
+                    (value, interval.and_then(Interval::half_width))
                 }
                 (None, None) => (None, None),
             };
-            readings.push(Reading {
+            estimates.push(RunningEstimate {
                 name: side.text.clone(),
                 value,
                 half_width,
             });
         }
-        Ok(readings)
+        Ok(estimates)
     }
 
-    /// The throughput and the mean lead time, also of the type that is carried most.
-    fn headline(&self, all: &mut Average) -> Vec<Reading> {
+    /// The estimates of the throughput and the mean lead time, also of the type that is carried
+    /// most.
+    fn headline(&self, all: &mut Accumulator) -> Vec<RunningEstimate> {
         let mut paths: Vec<ResultPath> = match &self.checkpoint {
             Some(checkpoint) => vec![(Some(checkpoint.element), vec!["throughput"])],
             None => vec![(None, vec!["lead", "mean"]), (None, vec!["throughput"])],
@@ -122,7 +124,7 @@ impl<'a> Gauge<'a> {
             paths.push((None, vec!["delivered", carried, "lead", "mean"]));
             paths.push((None, vec!["delivered", carried, "throughput"]));
         }
-        let reading = |(element, path): ResultPath| {
+        let estimate = |(element, path): ResultPath| {
             let owner = element.map_or("total", |element| {
                 &self.model.elements[element.index()].name
             });
@@ -130,16 +132,17 @@ impl<'a> Gauge<'a> {
                 .results_of(element)
                 .and_then(|results| Some(results.at(&path)?.number()?.moments));
             let moments = moments.unwrap_or_default();
-            Reading {
+            RunningEstimate {
                 name: format!("{owner}.{}", path.join(".")),
                 value: moments.mean(),
                 half_width: moments.half_width(),
             }
         };
-        paths.into_iter().map(reading).collect()
+        paths.into_iter().map(estimate).collect()
     }
 
-    fn most_carried(&self, all: &Average) -> Option<&'a str> {
+    /// The load type of which most reach a sink inside other loads.
+    fn most_carried(&self, all: &Accumulator) -> Option<&'a str> {
         let done =
             |group: &str, name: &str| all.total.at(&[group, name, "done"])?.number()?.value();
         let carried = self.model.load_types.iter().filter_map(|load_type| {
@@ -152,11 +155,12 @@ impl<'a> Gauge<'a> {
             .map(|(name, _)| name)
     }
 
-    fn warning(&self, name: &str, spread: f64, replications: u32) -> Diagnostic {
+    fn warning(&self, name: &str, relative_width: f64, replications: u32) -> Diagnostic {
         let percent = |share: f64| show_number(share * 100.0, 2);
-        let known = match spread.is_finite() {
-            true => format!("is known only to within {} %", percent(spread)),
-            false => "has no mean that a share could be taken of".to_owned(),
+        let known = if relative_width.is_finite() {
+            format!("is known only to within {} %", percent(relative_width))
+        } else {
+            "has no mean that a share could be taken of".to_owned()
         };
         let asked = percent(self.precision.share);
         let message = format!(

@@ -8,18 +8,19 @@ use diorama_compiler::{Compiled, Overrides, compile};
 use indexmap::IndexMap;
 use xxhash_rust::xxh3::Xxh3;
 
+/// A model file and its overrides. Its clones share the files that have been read.
 #[derive(Clone)]
 pub struct Project {
     pub path: PathBuf,
     pub overrides: Overrides,
-    files: Arc<Snapshot>,
+    files: Arc<FileCache>,
 }
 
 impl Project {
     pub fn new(files: impl Files + 'static, path: &Path, overrides: Overrides) -> Project {
-        let files = Arc::new(Snapshot {
+        let files = Arc::new(FileCache {
             origin: Box::new(files),
-            kept: Mutex::default(),
+            cached: Mutex::default(),
         });
         Project {
             path: path.to_owned(),
@@ -32,37 +33,32 @@ impl Project {
         compile(&*self.files, &self.path, &self.overrides)
     }
 
-    /// The model's file, without its folder.
+    /// The name of the model's file, without its folder.
     pub fn name(&self) -> String {
         file_name(&self.path)
     }
 
     /// Every file that has been asked for so far, even if it could not be read.
     pub fn inputs(&self) -> Vec<PathBuf> {
-        self.files.kept().keys().cloned().collect()
+        self.files.cached().keys().cloned().collect()
     }
 
-    /// Whether one of those has changed since it was read.
+    /// Whether one of the inputs has changed since it was read.
     pub fn is_stale(&self) -> bool {
         let is_changed = |(path, read): (&PathBuf, &Result<Vec<u8>, FileError>)| match read {
             Ok(bytes) => self.files.origin.read(path, bytes.len() as u64) != *read,
             Err(FileError::Missing) => self.files.origin.read(path, 0) != *read,
             Err(_) => false,
         };
-        self.files.kept().iter().any(is_changed)
+        self.files.cached().iter().any(is_changed)
     }
 
     /// A hash of the files and of `settings`. It does not depend on where the files lie.
     pub(super) fn fingerprint(&self, settings: &[u8]) -> String {
         let mut hash = Xxh3::new();
-        for bytes in self
-            .files
-            .kept()
-            .values()
-            .flatten()
-            .map(Vec::as_slice)
-            .chain([settings])
-        {
+        let cached = self.files.cached();
+        let contents = cached.values().flatten().map(Vec::as_slice);
+        for bytes in contents.chain([settings]) {
             hash.update(&(bytes.len() as u64).to_le_bytes());
             hash.update(bytes);
         }
@@ -77,25 +73,24 @@ pub(super) fn file_name(path: &Path) -> String {
         .into_owned()
 }
 
-/// Reads each file once, so that saving it in the middle of a sweep cannot mix two models.
-struct Snapshot {
+/// A cache that reads each file once, so that saving it in the middle of a sweep cannot mix two
+/// models.
+struct FileCache {
     origin: Box<dyn Files>,
-    kept: Mutex<IndexMap<PathBuf, Result<Vec<u8>, FileError>>>,
+    cached: Mutex<IndexMap<PathBuf, Result<Vec<u8>, FileError>>>,
 }
 
-impl Snapshot {
-    fn kept(&self) -> MutexGuard<'_, IndexMap<PathBuf, Result<Vec<u8>, FileError>>> {
-        self.kept.lock().unwrap_or_else(PoisonError::into_inner)
+impl FileCache {
+    fn cached(&self) -> MutexGuard<'_, IndexMap<PathBuf, Result<Vec<u8>, FileError>>> {
+        self.cached.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-impl Files for Snapshot {
+impl Files for FileCache {
     fn read(&self, path: &Path, limit: u64) -> Result<Vec<u8>, FileError> {
-        match self
-            .kept()
-            .entry(path.to_owned())
-            .or_insert_with(|| self.origin.read(path, limit))
-        {
+        let mut cached = self.cached();
+        let entry = cached.entry(path.to_owned());
+        match entry.or_insert_with(|| self.origin.read(path, limit)) {
             Ok(bytes) if bytes.len() as u64 > limit => Err(FileError::TooLarge { limit }),
             read => read.clone(),
         }

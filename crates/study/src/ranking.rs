@@ -1,24 +1,31 @@
-//! Which variant is best, and which others cannot be told from it.
+//! Finds the best variant of a sweep, and those that cannot be told from it.
+//!
+//! Variants use common random numbers, so each is compared with the best by a paired t interval, in
+//! which the noise that they share cancels.
 
 use diorama_ir::nearly_equal;
 
 use super::figure::{Figure, Scale};
 use super::moments::Moments;
 use super::series::Interval;
-use super::sweep::{Run, Sweep, Variant};
+use super::sweep::Sweep;
+use super::variant::{Run, Variant};
 
+/// How the variants of a sweep compare on its goal.
 #[derive(Debug)]
 pub struct Ranking {
-    /// A place in the sweep's variants. There is none without a goal, or without a variant that can win.
+    /// The index of the best variant. There is none without a goal, or without a variant that can
+    /// win.
     pub best: Option<usize>,
-    /// For each variant.
+    /// The standing of each variant.
     pub standings: Vec<Standing>,
 }
 
+/// How one variant compares with the best.
 #[derive(Clone, Debug)]
 pub struct Standing {
     pub goal: Figure,
-    /// Its goal less the best one's, taken replication by replication, so that the luck that they share cancels.
+    /// Its goal less the best one's, taken replication by replication.
     pub difference: Figure,
     /// Whether it could win and is not the best, and that difference may well be 0.
     pub tied: bool,
@@ -43,22 +50,23 @@ impl Ranking {
         let goals: Vec<_> = sweep
             .variants
             .iter()
-            .map(|variant| variant.run().and_then(own_goal))
+            .map(|variant| variant.run().and_then(goal_of))
             .collect();
         let beats =
             |own: f64, rival: f64| (own > rival) == goal.maximize && !nearly_equal(own, rival);
-        let candidates = sweep
-            .variants
-            .iter()
-            .zip(&goals)
-            .enumerate()
-            .filter(|(_, (variant, _))| variant.can_win());
-        let best = candidates
-            .filter_map(|(place, (_, goal))| Some((place, goal.as_ref()?.value)))
-            .reduce(|best, next| if beats(next.1, best.1) { next } else { best });
-        let standing = |(place, (variant, own)): (usize, (&Variant, &Option<Noisy>))| {
+        let mut best: Option<(usize, f64)> = None;
+        for (index, (variant, own)) in sweep.variants.iter().zip(&goals).enumerate() {
+            if let Some(own) = own
+                && variant.can_win()
+                && best.is_none_or(|(_, best)| beats(own.value, best))
+            {
+                best = Some((index, own.value));
+            }
+        }
+        let mut standings = Vec::new();
+        for (index, (variant, own)) in sweep.variants.iter().zip(&goals).enumerate() {
             let rival = best
-                .filter(|(best, _)| *best != place)
+                .filter(|(best, _)| *best != index)
                 .and_then(|(best, _)| sweep.variants[best].run());
             let difference = variant
                 .run()
@@ -66,59 +74,54 @@ impl Ranking {
                 .and_then(|(own, rival)| difference(own, rival));
             let is_noise =
                 difference.is_some_and(|it| it.value.abs() <= it.half_width.unwrap_or(0.0));
-            Standing {
+            standings.push(Standing {
                 goal: figure(*own, variant, &goal.scale),
                 difference: figure(difference, variant, &goal.scale),
                 tied: is_noise && variant.can_win(),
                 is_ahead: own
                     .is_some_and(|own| best.is_none_or(|(_, best)| beats(own.value, best))),
-            }
-        };
-        let standings = sweep
-            .variants
-            .iter()
-            .zip(&goals)
-            .enumerate()
-            .map(standing)
-            .collect();
+            });
+        }
         Ranking {
-            best: best.map(|(place, _)| place),
+            best: best.map(|(index, _)| index),
             standings,
         }
     }
 }
 
+/// A goal, or a difference of goals, with the half-width of its confidence interval.
 #[derive(Clone, Copy)]
-struct Noisy {
+struct GoalEstimate {
     value: f64,
     half_width: Option<f64>,
 }
 
-impl Noisy {
-    fn mean_of(parts: &Moments) -> Option<Noisy> {
-        Some(Noisy {
+impl GoalEstimate {
+    fn mean_of(parts: &Moments) -> Option<GoalEstimate> {
+        Some(GoalEstimate {
             value: parts.mean()?,
             half_width: parts.half_width(),
         })
     }
 
-    fn pooled(value: f64, groups: &Moments) -> Noisy {
-        Noisy {
+    fn pooled(value: f64, groups: &Moments) -> GoalEstimate {
+        GoalEstimate {
             value,
             half_width: groups.half_width_about(value),
         }
     }
 }
 
-fn own_goal(run: &Run) -> Option<Noisy> {
+fn goal_of(run: &Run) -> Option<GoalEstimate> {
     let parts: Moments = run.goals.iter().flatten().copied().collect();
     match run.pooled_goal {
-        Some(pooled) => Some(Noisy::pooled(pooled.value?, &parts)),
-        None => Noisy::mean_of(&parts),
+        Some(pooled) => Some(GoalEstimate::pooled(pooled.value?, &parts)),
+        None => GoalEstimate::mean_of(&parts),
     }
 }
 
-fn difference(own: &Run, rival: &Run) -> Option<Noisy> {
+/// The goal of one run less that of its rival.
+fn difference(own: &Run, rival: &Run) -> Option<GoalEstimate> {
     // A variant that draws nothing would give its one goal in every replication.
     let count = own.goals.len().max(rival.goals.len());
     let parts = |run: &Run| {
@@ -130,36 +133,38 @@ fn difference(own: &Run, rival: &Run) -> Option<Noisy> {
     };
     let parts = paired(&parts(own), &parts(rival));
     if own.pooled_goal.is_none() && rival.pooled_goal.is_none() {
-        return Noisy::mean_of(&parts);
+        return GoalEstimate::mean_of(&parts);
     }
-    Some(Noisy::pooled(
-        less(own_goal(own)?.value, own_goal(rival)?.value),
+    Some(GoalEstimate::pooled(
+        subtract(goal_of(own)?.value, goal_of(rival)?.value),
         &parts,
     ))
 }
 
-/// The noise of an extreme still decides ties, but it is no confidence interval.
-fn figure(noisy: Option<Noisy>, variant: &Variant, scale: &Scale) -> Figure {
-    let Some((noisy, run)) = noisy.zip(variant.run()) else {
+/// The figure of an estimate. The noise of an extreme still decides ties, but it is shown as no
+/// confidence interval.
+fn figure(estimate: Option<GoalEstimate>, variant: &Variant, scale: &Scale) -> Figure {
+    let Some((estimate, run)) = estimate.zip(variant.run()) else {
         return Figure::Missing;
     };
     let interval = match run.pooled_goal {
         Some(pooled) if pooled.is_extreme => Interval::Extreme,
         _ if run.goal_is_unsteady => Interval::Unknown,
-        _ => noisy.half_width.into(),
+        _ => estimate.half_width.into(),
     };
-    Figure::number(noisy.value, interval, scale.clone())
+    Figure::number(estimate.value, interval, scale.clone())
 }
 
-/// Over the replications, or groups of them, in which both have a goal.
+/// The differences of two goals, over the replications or groups in which both have one.
 fn paired(own: &[Option<f64>], rival: &[Option<f64>]) -> Moments {
     own.iter()
         .zip(rival)
-        .filter_map(|(own, rival)| Some(less((*own)?, (*rival)?)))
+        .filter_map(|(own, rival)| Some(subtract((*own)?, (*rival)?)))
         .collect()
 }
 
-fn less(own: f64, rival: f64) -> f64 {
+/// Subtracts, and takes a difference that is only rounding for 0.
+fn subtract(own: f64, rival: f64) -> f64 {
     if nearly_equal(own, rival) {
         0.0
     } else {

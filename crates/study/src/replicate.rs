@@ -1,4 +1,5 @@
-//! Runs replications side by side, and pools them in their order, so that the number of threads changes nothing.
+//! Runs replications side by side, and pools them in their order, so that the number of threads
+//! changes nothing.
 
 use std::cell::Cell;
 use std::ops::{ControlFlow, Range};
@@ -11,50 +12,46 @@ use diorama_engine::{Observers, Plan, Replication, Simulation, TraceRow, in_own_
 use diorama_ir::{Model, Time};
 use rayon::prelude::*;
 
-use super::growth::Levels;
-use super::measure::Measure;
+use super::growth::WipProfile;
+use super::metric::Metric;
 use super::monitor::Monitor;
-use super::pool::Pool;
-use super::precision::{self, Gauge};
+use super::pool::ReplicationPool;
+use super::precision::{self, PrecisionTracker};
 
-/// A batch has at most so many replications for each thread,
-const MAX_EACH: usize = 16;
-/// and no more than one each if their observations would take more memory than this.
+/// The most replications that a batch has for each thread.
+const MAX_PER_THREAD: usize = 16;
+/// The memory that the observations of a batch may take. It has one replication for each thread
+/// even if they take more.
 const BATCH_BYTES: usize = 64 << 20;
 
-/// Told every event of the first replication.
+/// A callback that is told every event of the first replication.
 pub type Tracer<'a> = &'a mut (dyn FnMut(TraceRow) + Send);
 
-/// Makes all the replications of a run, and follows `measures` through them. Gives a warning too, if the precision was
-/// not reached.
+/// Makes all the replications of a run, and follows `metrics` through them. Gives a warning too, if
+/// the precision was not reached.
 pub(super) fn replicate<'m>(
     model: &'m Model,
-    measures: &mut [&mut Measure],
+    metrics: &mut [&mut Metric],
     tracer: Option<Tracer>,
     threads: usize,
     monitor: &Monitor,
-) -> Result<(Pool<'m>, Option<Diagnostic>), Diagnostic> {
-    let mut gauge = model
+) -> Result<(ReplicationPool<'m>, Option<Diagnostic>), Diagnostic> {
+    let mut tracker = model
         .run
         .precision
         .as_ref()
-        .map(|precision| Gauge::new(model, precision));
-    let asked = model.run.replications;
-    let fewest = if gauge.is_some() {
-        asked.max(precision::FEWEST)
-    } else {
-        asked
-    };
-    let most = if gauge.is_some() {
-        asked.max(precision::MOST)
-    } else {
-        asked
-    };
-    let formulas = measures
+        .map(|precision| PrecisionTracker::new(model, precision));
+    let mut fewest = model.run.replications;
+    let mut most = model.run.replications;
+    if tracker.is_some() {
+        fewest = fewest.max(precision::MIN_REPLICATIONS);
+        most = most.max(precision::MAX_REPLICATIONS);
+    }
+    let formulas = metrics
         .iter()
-        .map(|measure| &measure.formula)
-        .chain(gauge.iter().flat_map(Gauge::formulas));
-    let mut pool = Pool::new(model, formulas);
+        .map(|metric| &metric.formula)
+        .chain(tracker.iter().flat_map(PrecisionTracker::formulas));
+    let mut pool = ReplicationPool::new(model, formulas);
     let mut plan = Plan::new(model);
     plan.threads = threads;
     let runner = Runner {
@@ -67,50 +64,47 @@ pub(super) fn replicate<'m>(
     let threads = rayon::current_num_threads();
     let mut shortfall = None;
     // Until the first have come, nobody knows how many fit.
-    let mut largest = None::<usize>;
+    let mut largest_bytes: Option<usize> = None;
     'batches: while pool.all.replications < most {
         let start = pool.all.replications;
-        // A batch bounds the memory, and the work that is thrown away when the precision is reached inside it.
-        let fitting = largest
+        // A batch bounds the memory, and the work that is thrown away when the precision is reached
+        // inside it.
+        let fitting = largest_bytes
             .map_or(1, |bytes| BATCH_BYTES / bytes.max(1))
-            .clamp(1, MAX_EACH * threads);
+            .clamp(1, MAX_PER_THREAD * threads);
         let wanted = (fewest.saturating_sub(start).max(start / 8) as usize).clamp(1, fitting);
-        for ran in runner.batch(
-            start
-                ..start
-                    .saturating_add(wanted.next_multiple_of(threads) as u32)
-                    .min(most),
-        ) {
-            let (replication, levels) =
-                ran.map_err(|stop| name_replication(stop, pool.all.replications))?;
-            largest = largest.max(Some(
-                replication
-                    .observations
-                    .iter()
-                    .map(|(_, values)| values.bytes())
-                    .sum(),
-            ));
-            for measure in measures.iter_mut() {
-                measure.add(model, &replication.outcome);
+        let size = wanted.next_multiple_of(threads) as u32;
+        let end = start.saturating_add(size).min(most);
+        for result in runner.run_batch(start..end) {
+            let (replication, wip_profile) =
+                result.map_err(|stop| name_replication(stop, pool.all.replications))?;
+            let observations = replication.observations.iter();
+            let bytes = observations.map(|(_, values)| values.bytes()).sum();
+            largest_bytes = largest_bytes.max(Some(bytes));
+            for metric in metrics.iter_mut() {
+                metric.add(model, &replication.outcome);
             }
-            if let Some(gauge) = &mut gauge {
-                gauge.add(&replication.outcome);
+            if let Some(tracker) = &mut tracker {
+                tracker.add(&replication.outcome);
             }
-            pool.add(replication, levels);
-            if let Some(gauge) = gauge.as_ref().filter(|_| pool.all.replications >= fewest) {
-                shortfall = gauge.shortfall(&mut pool)?;
+            pool.add(replication, wip_profile);
+            if let Some(tracker) = &tracker
+                && pool.all.replications >= fewest
+            {
+                shortfall = tracker.shortfall(&mut pool)?;
                 if shortfall.is_none() {
                     break 'batches;
                 }
             }
         }
     }
-    if gauge.is_some() {
+    if tracker.is_some() {
         monitor.advance(1.0);
     }
     Ok((pool, shortfall))
 }
 
+/// Adds to an error which replication it stopped, unless that is the first.
 fn name_replication(mut stop: Diagnostic, replication: u32) -> Diagnostic {
     if replication > 0 {
         stop.message += &format!(" (in replication {})", replication + 1);
@@ -118,25 +112,27 @@ fn name_replication(mut stop: Diagnostic, replication: u32) -> Diagnostic {
     stop
 }
 
+/// What the replications of a run share.
 struct Runner<'a, 't> {
     model: &'a Model,
     plan: Plan<'a>,
-    /// The places of the reports that each replication works out.
+    /// The indices of the reports that each replication evaluates.
     reports: Vec<usize>,
     tracer: Mutex<Option<Tracer<'t>>>,
     monitor: &'a Monitor,
 }
 
-type Ran = Result<(Replication, Option<Levels>), Diagnostic>;
+/// What one replication gives, or why it stopped.
+type ReplicationResult = Result<(Replication, Option<WipProfile>), Diagnostic>;
 
 impl Runner<'_, '_> {
-    /// Those after the first that stops are cancelled.
-    fn batch(&self, replications: Range<u32>) -> Vec<Ran> {
+    /// Runs replications side by side. Those after the first that stops are cancelled.
+    fn run_batch(&self, replications: Range<u32>) -> Vec<ReplicationResult> {
         let first_stopped = AtomicU32::new(u32::MAX);
         let run = |replication| {
             let is_needed =
                 || !self.monitor.is_interrupted() && replication < first_stopped.load(Relaxed);
-            in_own_pool(self.model, || self.one(replication, &is_needed)).inspect_err(|_| {
+            in_own_pool(self.model, || self.run_one(replication, &is_needed)).inspect_err(|_| {
                 first_stopped.fetch_min(replication, Relaxed);
             })
         };
@@ -147,11 +143,13 @@ impl Runner<'_, '_> {
             .collect()
     }
 
-    fn one(&self, replication: u32, is_needed: &dyn Fn() -> bool) -> Ran {
+    /// Runs one replication, and reports its progress. It stops once `is_needed` says no.
+    fn run_one(&self, replication: u32, is_needed: &dyn Fn() -> bool) -> ReplicationResult {
         if !is_needed() {
             return Err(cancelled());
         }
         let run = &self.model.run;
+        // With a precision, nobody knows what share of the run one replication is.
         let weight = if run.precision.is_some() {
             0.0
         } else {
@@ -159,11 +157,11 @@ impl Runner<'_, '_> {
         };
         let credited = Cell::new(0.0);
         let credit = |share: f64| {
-            self.monitor
-                .advance((share - credited.replace(share)) * weight)
+            let gained = share - credited.replace(share);
+            self.monitor.advance(gained * weight);
         };
         let progress = |now: Time| {
-            self.monitor.hear(now)?;
+            self.monitor.report_clock(now)?;
             if let Some(duration) = run.duration {
                 credit(now.seconds() / (run.warmup + duration).seconds());
             }
@@ -184,31 +182,31 @@ impl Runner<'_, '_> {
             .map(|tracer| tracer as &mut dyn FnMut(TraceRow));
         let memory = self.monitor.memory.claim();
         let claim_memory = |bytes| memory.grow_to(bytes);
-        let watch = Observers {
+        let observers = Observers {
             trace,
             progress: Some(&progress),
             claim_memory: Some(&claim_memory),
         };
-        let ran = self.simulate(replication, watch);
+        let result = self.simulate(replication, observers);
         credit(1.0);
         self.monitor.count_replication();
-        ran
+        result
     }
 
-    fn simulate(&self, number: u32, watch: Observers) -> Ran {
-        let mut simulation = Simulation::for_results(&self.plan, number, watch);
-        let levels = Levels::follow(self.model, &mut simulation)?;
+    fn simulate(&self, number: u32, observers: Observers) -> ReplicationResult {
+        let mut simulation = Simulation::for_results(&self.plan, number, observers);
+        let wip_profile = WipProfile::follow(self.model, &mut simulation)?;
         let mut replication = simulation.finish()?;
         for &report in &self.reports {
             replication
                 .outcome
                 .eval_report(self.model, report, number)?;
         }
-        Ok((replication, levels))
+        Ok((replication, wip_profile))
     }
 }
 
-/// What the engine says too, when it is told to stop.
+/// The error of an interrupted run, in the words that the engine has for it too.
 pub(super) fn cancelled() -> Diagnostic {
     Diagnostic::error(Code::Cancelled, "the run was interrupted")
 }

@@ -1,4 +1,4 @@
-//! One value through all replications, in memory that does not grow with their number.
+//! Accumulates one value through all replications, in memory that does not grow with their number.
 
 use std::sync::Arc;
 
@@ -10,31 +10,74 @@ use indexmap::IndexMap;
 
 use super::moments::Moments;
 
-/// One value through all replications. Those in which it is missing do not count.
+/// The running statistics of one value, in the shape of that value. Replications in which it is
+/// missing do not count.
 #[derive(Clone, Debug, Default)]
 pub enum Series {
     #[default]
     Empty,
-    Number(Number),
-    Vector(Box<[Number; 3]>),
+    Number(NumberSeries),
+    Vector(Box<[NumberSeries; 3]>),
     List(Vec<Series>),
     Record(IndexMap<Arc<str>, Series>),
-    /// A mesh that may differ in its points, as a cloth does: the first, how often it came, and the sum of how far
-    /// each point was from there.
-    Mesh(Arc<Mesh>, u32, Vec<DVec3>),
-    /// What has no mean, and how often each value came.
+    Mesh(MeshSeries),
+    /// The values of something that has no mean, and how often each came.
     Votes(IndexMap<Value, u32>),
+}
+
+/// A mesh through all replications. It may differ in its points, as a cloth does.
+#[derive(Clone, Debug)]
+pub struct MeshSeries {
+    first: Arc<Mesh>,
+    count: u32,
+    /// The sum of the offsets of each point from the first mesh. It is empty while all are alike.
+    offset_sums: Vec<DVec3>,
+}
+
+impl MeshSeries {
+    fn new(first: Arc<Mesh>) -> MeshSeries {
+        MeshSeries {
+            first,
+            count: 0,
+            offset_sums: Vec::new(),
+        }
+    }
+
+    fn add(&mut self, mesh: &Arc<Mesh>) {
+        self.count += 1;
+        if *mesh != self.first && mesh.triangles() == self.first.triangles() {
+            let origins = self.first.points();
+            self.offset_sums.resize(origins.len(), DVec3::ZERO);
+            let points = mesh.points().iter().zip(origins);
+            for (sum, (point, origin)) in self.offset_sums.iter_mut().zip(points) {
+                *sum += *point - *origin;
+            }
+        }
+    }
+
+    /// The mesh with each point at its mean, or the first if that is no valid mesh.
+    fn mean(&self) -> Arc<Mesh> {
+        if self.offset_sums.is_empty() {
+            return self.first.clone();
+        }
+        let origins = self.first.points().iter();
+        let points = origins
+            .zip(&self.offset_sums)
+            .map(|(origin, sum)| *origin + *sum / f64::from(self.count));
+        Mesh::new(points.collect(), self.first.triangles().to_vec())
+            .map_or_else(|_| self.first.clone(), Arc::new)
+    }
 }
 
 /// One number through all replications.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Number {
+pub struct NumberSeries {
     pub moments: Moments,
-    /// What stands for them all, where that is not their mean with its interval.
+    /// The value and interval that stand for all replications, where that is not their mean.
     pub pooled: Option<(f64, Interval)>,
 }
 
-/// How sure a value is.
+/// The confidence interval of a value, or why it has none.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Interval {
     /// Half the width of the 95 % confidence interval.
@@ -61,7 +104,7 @@ impl Interval {
     }
 }
 
-impl Number {
+impl NumberSeries {
     pub fn value(&self) -> Option<f64> {
         self.pooled.map(|(value, _)| value).or(self.moments.mean())
     }
@@ -73,10 +116,12 @@ impl Number {
         )
     }
 
+    /// Lets the least or the greatest of the replications stand for them all.
     pub fn pool_as_extreme(&mut self, extreme: fn(&Moments) -> Option<f64>) {
         self.pooled = extreme(&self.moments).map(|value| (value, Interval::Extreme));
     }
 
+    /// Keeps the value, but shows no interval for it.
     pub fn withhold_interval(&mut self) {
         if self.interval() != Interval::Extreme {
             self.pooled = self.value().map(|value| (value, Interval::Unknown));
@@ -85,12 +130,14 @@ impl Number {
 }
 
 impl Series {
+    /// The series of a single value.
     pub fn of(value: &Value) -> Series {
         let mut series = Series::Empty;
         series.add(value);
         series
     }
 
+    /// Adds the value of one more replication. The first gives the series its shape.
     pub fn add(&mut self, value: &Value) {
         // A blank counts only as long as nothing else has come.
         let is_blank_so_far =
@@ -103,14 +150,14 @@ impl Series {
         if let Series::Empty = self {
             *self = match value {
                 Value::Missing => return,
-                Value::Number(_) => Series::Number(Number::default()),
+                Value::Number(_) => Series::Number(NumberSeries::default()),
                 Value::Vector(_) => Series::Vector(Box::default()),
                 Value::List(_) => Series::List(Vec::new()),
                 Value::Record(record) => {
                     Series::Record(IndexMap::with_capacity(record.values.len()))
                 }
                 _ if let Some(Shape::Mesh(mesh)) = value.shape().map(|shape| &**shape) => {
-                    Series::Mesh(mesh.clone(), 0, Vec::new())
+                    Series::Mesh(MeshSeries::new(mesh.clone()))
                 }
                 _ => Series::Votes(IndexMap::new()),
             };
@@ -129,21 +176,8 @@ impl Series {
                     fields.entry(name.clone()).or_default().add(value);
                 }
             }
-            (Series::Mesh(first, count, sums), _)
-                if let Some(mesh) = value.shape().map(|shape| shape.mesh()) =>
-            {
-                *count += 1;
-                if mesh != *first && mesh.triangles() == first.triangles() {
-                    sums.resize(first.points().len(), DVec3::ZERO);
-                    let offsets = mesh
-                        .points()
-                        .iter()
-                        .zip(first.points())
-                        .map(|(point, first)| *point - *first);
-                    for (sum, offset) in sums.iter_mut().zip(offsets) {
-                        *sum += offset;
-                    }
-                }
+            (Series::Mesh(series), _) if let Some(shape) = value.shape() => {
+                series.add(&shape.mesh())
             }
             (Series::Votes(votes), value) => *votes.entry(value.clone()).or_default() += 1,
             // A formula has one type, so a series never changes its shape.
@@ -151,7 +185,8 @@ impl Series {
         }
     }
 
-    /// What stands for all replications. For what has no mean, the commonest value; the first of those that tie.
+    /// The value that stands for all replications. For what has no mean, it is the commonest; the
+    /// first of those that tie.
     pub fn value(&self) -> Value {
         match self {
             Series::Empty => Value::Missing,
@@ -165,19 +200,7 @@ impl Series {
                     .iter()
                     .map(|(name, field)| (name.clone(), field.value())),
             ),
-            Series::Mesh(first, count, sums) => {
-                let points = first
-                    .points()
-                    .iter()
-                    .zip(sums)
-                    .map(|(first, sum)| *first + *sum / f64::from(*count));
-                let mean = (!sums.is_empty())
-                    .then(|| Mesh::new(points.collect(), first.triangles().to_vec()).ok());
-                Geometry::Shape(
-                    Shape::Mesh(mean.flatten().map_or_else(|| first.clone(), Arc::new)).into(),
-                )
-                .into()
-            }
+            Series::Mesh(series) => Geometry::Shape(Shape::Mesh(series.mean()).into()).into(),
             Series::Votes(votes) => votes
                 .iter()
                 .rev()
@@ -186,6 +209,7 @@ impl Series {
         }
     }
 
+    /// The series at a path of field names.
     pub fn at(&self, path: &[&str]) -> Option<&Series> {
         path.iter().try_fold(self, |series, name| match series {
             Series::Record(fields) => fields.get(*name),
@@ -200,7 +224,7 @@ impl Series {
         })
     }
 
-    pub fn number(&self) -> Option<&Number> {
+    pub fn number(&self) -> Option<&NumberSeries> {
         if let Series::Number(number) = self {
             Some(number)
         } else {
@@ -208,6 +232,7 @@ impl Series {
         }
     }
 
+    /// The fields of a record. Anything else has none.
     pub fn fields(&mut self) -> impl Iterator<Item = (&Arc<str>, &mut Series)> {
         let fields = if let Series::Record(fields) = self {
             Some(fields)
@@ -217,7 +242,7 @@ impl Series {
         fields.into_iter().flatten()
     }
 
-    /// Those directly inside a list or a record.
+    /// The series directly inside a list or a record.
     pub fn members(&mut self) -> Vec<&mut Series> {
         match self {
             Series::List(items) => items.iter_mut().collect(),
@@ -226,10 +251,14 @@ impl Series {
     }
 
     /// Visits every number in it.
-    pub fn for_each_number(&mut self, visit: &mut impl FnMut(&mut Number)) {
+    pub fn for_each_number(&mut self, visit: &mut impl FnMut(&mut NumberSeries)) {
         match self {
             Series::Number(number) => visit(number),
-            Series::Vector(axes) => axes.iter_mut().for_each(visit),
+            Series::Vector(axes) => {
+                for axis in axes.iter_mut() {
+                    visit(axis);
+                }
+            }
             _ => {
                 for member in self.members() {
                     member.for_each_number(visit);
@@ -242,7 +271,7 @@ impl Series {
     pub fn for_each_result(
         &mut self,
         results: &[catalog::ResultSpec],
-        visit: &mut impl FnMut(&catalog::ResultSpec, &mut Number),
+        visit: &mut impl FnMut(&catalog::ResultSpec, &mut NumberSeries),
     ) {
         use catalog::Shape;
         for result in results {
@@ -263,9 +292,10 @@ impl Series {
         }
     }
 
-    /// Makes a series of the values of groups of replications stand for `whole`, the value of all of them together.
+    /// Makes a series of the values of groups of replications stand for `whole`, the value of all
+    /// of them together.
     pub fn pool_as(&mut self, whole: &Value) {
-        let pool = |number: &mut Number, value: f64| {
+        let pool = |number: &mut NumberSeries, value: f64| {
             number.pooled = Some((value, number.moments.half_width_about(value).into()));
         };
         match (self, whole) {
@@ -290,14 +320,15 @@ impl Series {
         }
     }
 
-    /// A tally's group that a replication never saw has a count and a sum of 0 there.
+    /// Gives each group of a tally a count and a sum of 0 for the replications that never saw it.
     pub fn count_absent_groups(&mut self, replications: u32) {
-        let groups = self
-            .fields()
-            .filter(|(name, _)| &***name == "groups")
-            .flat_map(|(_, groups)| groups.fields());
-        for (name, series) in groups.flat_map(|(_, group)| group.fields()) {
-            if let ("count" | "sum", Series::Number(Number { moments, .. })) = (&**name, series) {
+        let Some(groups) = self.at_mut(&["groups"]) else {
+            return;
+        };
+        for (name, series) in groups.fields().flat_map(|(_, group)| group.fields()) {
+            if let ("count" | "sum", Series::Number(NumberSeries { moments, .. })) =
+                (&**name, series)
+            {
                 for _ in moments.count()..replications {
                     moments.add(0.0);
                 }
@@ -306,6 +337,7 @@ impl Series {
     }
 }
 
+/// Adds each value to the series of the same index.
 pub fn add_each(series: &mut Vec<Series>, values: &[Value]) {
     series.resize_with(series.len().max(values.len()), Series::default);
     for (series, value) in series.iter_mut().zip(values) {

@@ -1,19 +1,24 @@
 //! Finds where the start-up transient of a quantity ends, from its course in several pilot runs.
+//!
+//! It applies MSER (the marginal standard error rule) to the mean of the pilots, since that needs
+//! no tuning to the model, and then adds a margin of some correlation times.
 
 use super::moments::Moments;
 
-/// A warm-up lasts so many correlation times longer than the mean takes to look steady. What is left of the transient
-/// by then is too small to see in the pilots, but not too small to bias many replications. Four would do, but
-/// pilots that are barely long enough show too short a correlation time.
+/// How many correlation times a warm-up lasts beyond where the mean looks steady. What is left of
+/// the transient by then is too small to see in the pilots, but not too small to bias many
+/// replications. Four would do, but pilots that are barely long enough show too short a correlation
+/// time.
 const CORRELATION_TIMES: f64 = 6.0;
-/// Changes by less than this share of the level do not matter.
+/// The share of the level below which a change does not matter.
 const NEGLIGIBLE: f64 = 0.01;
-/// Two quarters of the pilots differ if they do so by so many standard errors.
+/// By how many standard errors two quarters of the pilots must differ to count as different.
 const STANDARD_ERRORS: f64 = 3.0;
 
+/// When a quantity settles, from the best case to the worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Settling {
-    /// After so many batches, which is at most half of them.
+    /// It settles after so many batches, which is at most half of them.
     After(usize),
     /// The mean is steady, but the pilots wander too slowly to be sure of that.
     Slow,
@@ -21,7 +26,7 @@ pub(super) enum Settling {
     Drifting,
 }
 
-/// Each of `pilots` has the quantity's mean in each of the same batches.
+/// Judges a quantity. Each of `pilots` has its mean in each of the same batches.
 pub(super) fn settling(pilots: &[&[f64]]) -> Settling {
     let batches = pilots.first().map_or(0, |pilot| pilot.len());
     let half = batches / 2;
@@ -29,18 +34,21 @@ pub(super) fn settling(pilots: &[&[f64]]) -> Settling {
         .map(|batch| mean(pilots.iter().map(|pilot| pilot[batch])))
         .collect();
     let negligible = NEGLIGIBLE * mean(means[half..].iter().copied());
-    let transient = match truncation(&means, batches) {
+    let transient = match mser_truncation(&means, batches) {
         early if early <= half => early,
-        // In a steady series, MSER now and then takes a calm stretch near the end for the steady state.
-        _ if is_level(pilots, negligible) => truncation(&means, half / 2),
+        // In a steady series, MSER now and then takes a calm stretch near the end for the steady
+        // state.
+        _ if is_level(pilots, negligible) => mser_truncation(&means, half / 2),
         _ => return Settling::Drifting,
     };
-    match transient
-        + (CORRELATION_TIMES * correlation_time(pilots, &means, negligible)).ceil() as usize
-    {
-        needed if needed <= half => Settling::After(needed),
-        _ if is_level(pilots, negligible) => Settling::Slow,
-        _ => Settling::Drifting,
+    let margin = CORRELATION_TIMES * correlation_time(pilots, &means, negligible);
+    let needed = transient + margin.ceil() as usize;
+    if needed <= half {
+        Settling::After(needed)
+    } else if is_level(pilots, negligible) {
+        Settling::Slow
+    } else {
+        Settling::Drifting
     }
 }
 
@@ -48,8 +56,9 @@ fn mean(values: impl Iterator<Item = f64>) -> f64 {
     values.collect::<Moments>().mean().unwrap_or_default()
 }
 
-/// MSER: how many batches to drop, up to `most`, so that the mean of the rest has the least standard error.
-fn truncation(means: &[f64], most: usize) -> usize {
+/// MSER: how many batches to drop, up to `most`, so that the mean of the rest has the least
+/// standard error.
+fn mser_truncation(means: &[f64], most: usize) -> usize {
     // The error of a short tail is itself too noisy to compare.
     let shortest_tail = means.len() / 10;
     // An error this small is rounding, which must not choose among the tails of a steady series.
@@ -57,23 +66,25 @@ fn truncation(means: &[f64], most: usize) -> usize {
         .iter()
         .fold(0.0_f64, |floor, mean| floor.max(1e-18 * mean * mean));
     let mut tail = Moments::default();
-    let mut best = (f64::INFINITY, means.len());
+    let mut least_error = f64::INFINITY;
+    let mut best = means.len();
     for (dropped, mean) in means.iter().enumerate().rev() {
         tail.add(*mean);
         let kept = f64::from(tail.count());
         let error = (tail.squared_error() * (kept - 1.0) / kept).max(floor);
-        if tail.count() as usize >= shortest_tail && dropped <= most && error <= best.0 {
-            best = (error, dropped);
+        if tail.count() as usize >= shortest_tail && dropped <= most && error <= least_error {
+            least_error = error;
+            best = dropped;
         }
     }
-    best.1
+    best
 }
 
 /// Whether the last quarter of the pilots is as high as the second and the third.
 fn is_level(pilots: &[&[f64]], negligible: f64) -> bool {
-    let quarter = |pilot: &[f64], place: usize| {
+    let quarter = |pilot: &[f64], index: usize| {
         let length = pilot.len() / 4;
-        mean(pilot[place * length..][..length].iter().copied())
+        mean(pilot[index * length..][..length].iter().copied())
     };
     [1, 2].into_iter().all(|earlier| {
         let changes: Moments = pilots
@@ -91,10 +102,11 @@ fn is_level(pilots: &[&[f64]], negligible: f64) -> bool {
     })
 }
 
-/// For how many batches a pilot remembers that it was above or below the others: the integral of the autocorrelation.
+/// For how many batches a pilot remembers that it was above or below the others: the integral of
+/// the autocorrelation.
 ///
-/// It is read off the variogram of the pilots' distances from their mean. So neither a daily pattern, which all share,
-/// nor a number that each draws once for good is taken for memory.
+/// It is read off the variogram of the pilots' distances from their mean. So neither a daily
+/// pattern, which all share, nor a number that each draws once for good is taken for memory.
 fn correlation_time(pilots: &[&[f64]], means: &[f64], negligible: f64) -> f64 {
     let quarter = means.len() / 4;
     let distances = |pilot: &&[f64]| {

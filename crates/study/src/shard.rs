@@ -1,19 +1,26 @@
-//! The files that carry the parts of a sweep, and putting those together again.
+//! Writes and reads the files that carry the parts of a sweep, and merges them.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use diorama_base::diagnostic::{Code, Diagnostic};
 use serde::{Deserialize, Serialize};
 
-use super::sweep::{Shard, Sweep, Variant};
+use super::sweep::{Shard, Sweep};
+use super::variant::Variant;
 
-/// Every later release reads this format too. Format 1 has means of percentiles and of extremes, and no undecided
-/// variants; its files read as they are.
+/// The format that is written, which every later release reads too. Format 1 has means of
+/// percentiles and of extremes, and no undecided variants; its files read as they are.
 const FORMAT: u32 = 2;
+/// The `kind` that marks a JSON file as a shard.
 const KIND: &str = "diorama shard";
+/// The release that writes the file.
 const RELEASE: &str = env!("CARGO_PKG_VERSION");
+/// The help for a shard that is incomplete or damaged.
+const RUN_AGAIN: &str = "run that shard again";
 
+/// The fields that every format has. They are read first, to tell why a file cannot be used.
 #[derive(Deserialize)]
 struct Header {
     kind: String,
@@ -25,7 +32,7 @@ struct Header {
 pub struct ShardFile {
     kind: String,
     format: u32,
-    /// Two releases may simulate a model differently, so their shards do not mix.
+    /// The release that made it. Two may simulate a model differently, so their shards do not mix.
     release: String,
     shard: Shard,
     sweep: Sweep,
@@ -42,7 +49,7 @@ impl ShardFile {
         }
     }
 
-    /// JSON, on one line.
+    /// The text of the file: JSON, on one line.
     pub fn to_text(&self) -> String {
         // Only a map whose keys are not text could fail.
         serde_json::to_string(self).unwrap_or_default() + "\n"
@@ -50,61 +57,30 @@ impl ShardFile {
 
     /// Reads the text of the file at `path`.
     pub fn parse(path: &Path, text: &str) -> Result<ShardFile, Diagnostic> {
-        let refuse =
-            |what: &str, help: &str| mistake(format!("`{}` {what}", path.display())).help(help);
-        let again = "run that shard again";
-        match serde_json::from_str::<Header>(text) {
-            Ok(header) if header.kind == KIND && header.format > FORMAT => {
-                let what = format!(
-                    "has shard format {}, but this release reads up to {FORMAT}",
-                    header.format
-                );
-                return Err(refuse(&what, "use a later release of Diorama"));
-            }
-            Ok(header) if header.kind == KIND => {}
-            Err(_) if text.trim().is_empty() => {
-                return Err(refuse("is empty: it was cut off", again));
-            }
-            Err(_)
-                if text.lines().any(|line| {
-                    serde_json::from_str::<Header>(line).is_ok_and(|own| own.kind == KIND)
-                }) =>
-            {
-                let help = "give each shard a file of its own, and keep standard error out of it";
-                return Err(refuse("has other text beside its shard", help));
-            }
-            Err(error) if error.is_eof() => return Err(refuse("is cut off", again)),
-            Err(error) if text.contains(KIND) => {
-                return Err(refuse(&format!("is damaged: {error}"), again));
-            }
-            _ => {
-                return Err(refuse(
-                    "is not a shard",
-                    "a shard is what `diorama sweep --shard K/N` prints",
-                ));
-            }
-        }
-        let file: ShardFile = serde_json::from_str(text)
-            .map_err(|error| refuse(&format!("is damaged: {error}"), again))?;
-        let shard = file.shard;
-        let variants = &file.sweep.variants;
-        let is_dealt = |variant: &Variant| {
-            variant.number < file.sweep.design.variant_count
-                && variant.number % shard.of == shard.number.get() - 1
-        };
-        if shard.number > shard.of
-            || !variants.iter().all(is_dealt)
-            || !variants.is_sorted_by(|a, b| a.number < b.number)
-        {
-            return Err(refuse(
-                &format!(
-                    "is damaged: it does not hold the variants of shard {}",
-                    file.shard
-                ),
-                again,
-            ));
+        check_header(path, text)?;
+        let damaged = |cause: String| unusable(path, &format!("is damaged: {cause}"), RUN_AGAIN);
+        let file: ShardFile =
+            serde_json::from_str(text).map_err(|error| damaged(error.to_string()))?;
+        if !file.holds_own_variants() {
+            let shard = file.shard;
+            return Err(damaged(format!(
+                "it does not hold the variants of shard {shard}"
+            )));
         }
         Ok(file)
+    }
+
+    /// Whether its variants are among those dealt to its shard, and in order.
+    fn holds_own_variants(&self) -> bool {
+        let shard = self.shard;
+        let variants = &self.sweep.variants;
+        let is_dealt = |variant: &Variant| {
+            variant.number < self.sweep.design.variant_count
+                && variant.number % shard.of == shard.number.get() - 1
+        };
+        shard.number <= shard.of
+            && variants.iter().all(is_dealt)
+            && variants.is_sorted_by(|a, b| a.number < b.number)
     }
 
     /// Why the two cannot be parts of one sweep.
@@ -139,26 +115,61 @@ impl ShardFile {
     }
 }
 
-/// Joins all the shards of one sweep, given in any order, or names every one that is amiss.
-pub fn merge(files: Vec<(PathBuf, ShardFile)>) -> Result<Sweep, Vec<Diagnostic>> {
-    // The odd one out is the foreign one, wherever it stands.
-    let mut votes = BTreeMap::<_, (usize, usize)>::new();
-    for (place, (_, file)) in files.iter().enumerate() {
+/// Refuses a text that is no shard of a known format, and names the likely cause.
+fn check_header(path: &Path, text: &str) -> Result<(), Diagnostic> {
+    let refuse = |what: &str, help: &str| Err(unusable(path, what, help));
+    let is_shard =
+        |line: &str| serde_json::from_str::<Header>(line).is_ok_and(|own| own.kind == KIND);
+    match serde_json::from_str::<Header>(text) {
+        Ok(header) if header.kind == KIND && header.format > FORMAT => {
+            let format = header.format;
+            let what = format!("has shard format {format}, but this release reads up to {FORMAT}");
+            refuse(&what, "use a later release of Diorama")
+        }
+        Ok(header) if header.kind == KIND => Ok(()),
+        Err(_) if text.trim().is_empty() => refuse("is empty: it was cut off", RUN_AGAIN),
+        Err(_) if text.lines().any(is_shard) => refuse(
+            "has other text beside its shard",
+            "give each shard a file of its own, and keep standard error out of it",
+        ),
+        Err(error) if error.is_eof() => refuse("is cut off", RUN_AGAIN),
+        Err(error) if text.contains(KIND) => refuse(&format!("is damaged: {error}"), RUN_AGAIN),
+        _ => refuse(
+            "is not a shard",
+            "a shard is what `diorama sweep --shard K/N` prints",
+        ),
+    }
+}
+
+fn unusable(path: &Path, what: &str, help: &str) -> Diagnostic {
+    shard_error(format!("`{}` {what}", path.display())).help(help)
+}
+
+/// The first file of the sweep that most files come from. The others are compared with it, so that
+/// the odd one out is named as foreign wherever it stands.
+fn most_typical(files: &[(PathBuf, ShardFile)]) -> Option<&(PathBuf, ShardFile)> {
+    let mut by_origin = BTreeMap::<_, Vec<usize>>::new();
+    for (index, (_, file)) in files.iter().enumerate() {
         let origin = (
             &file.sweep.design.fingerprint,
             file.shard.of,
             &file.release,
             file.format,
         );
-        votes.entry(origin).or_insert((0, place)).0 += 1;
+        by_origin.entry(origin).or_default().push(index);
     }
-    let commonest = votes
+    let commonest = by_origin
         .values()
-        .min_by_key(|(count, place)| (usize::MAX - count, *place));
-    let Some((usual_path, usual)) = commonest.map(|(_, place)| &files[*place]) else {
-        return Err(vec![mistake("no shard can be used".to_owned())]);
+        .min_by_key(|indices| (Reverse(indices.len()), indices[0]))?;
+    Some(&files[commonest[0]])
+}
+
+/// Joins all the shards of one sweep, given in any order, or names every one that is amiss.
+pub fn merge(files: Vec<(PathBuf, ShardFile)>) -> Result<Sweep, Vec<Diagnostic>> {
+    let Some((usual_path, usual)) = most_typical(&files) else {
+        return Err(vec![shard_error("no shard can be used".to_owned())]);
     };
-    let mut mistakes = Vec::new();
+    let mut errors = Vec::new();
     let mut seen = BTreeMap::new();
     for (path, file) in &files {
         let name = path.display();
@@ -170,23 +181,24 @@ pub fn merge(files: Vec<(PathBuf, ShardFile)>) -> Result<Sweep, Vec<Diagnostic>>
                 "`{name}` belongs to a different sweep than `{}`: {reason}",
                 usual_path.display()
             );
-            mistakes.push(mistake(message).help("run every shard with the same files and options"));
+            errors
+                .push(shard_error(message).help("run every shard with the same files and options"));
         } else if let Some(first) = seen.insert(shard.number.get(), path) {
             let message = format!(
                 "shard {shard} is repeated: it is in `{}` and in `{name}`",
                 first.display()
             );
-            mistakes.push(mistake(message).help("name each shard once"));
+            errors.push(shard_error(message).help("name each shard once"));
         } else if finished < dealt {
             let message = format!(
                 "`{name}` was cut off: shard {shard} has {finished} of its {dealt} variants"
             );
-            mistakes.push(mistake(message).help("run that shard again"));
+            errors.push(shard_error(message).help(RUN_AGAIN));
         }
     }
-    mistakes.extend(missing(usual.shard.of.get(), &seen));
-    if !mistakes.is_empty() {
-        return Err(mistakes);
+    errors.extend(missing(usual.shard.of.get(), &seen));
+    if !errors.is_empty() {
+        return Err(errors);
     }
     let design = usual.sweep.design.clone();
     let mut variants: Vec<_> = files
@@ -197,23 +209,24 @@ pub fn merge(files: Vec<(PathBuf, ShardFile)>) -> Result<Sweep, Vec<Diagnostic>>
     Ok(Sweep { design, variants })
 }
 
+/// An error that names the shards that have not been `seen`, if there are any.
 fn missing(shards: usize, seen: &BTreeMap<usize, &PathBuf>) -> Option<Diagnostic> {
-    const NAMED: usize = 20;
+    const MAX_NAMED: usize = 20;
     let absent = (1..=shards).filter(|number| !seen.contains_key(number));
     let names = absent
-        .take(NAMED)
+        .take(MAX_NAMED)
         .map(|number| format!("{number}/{shards}"))
         .collect::<Vec<_>>()
         .join(", ");
     let message = match shards - seen.len() {
         0 => return None,
         1 => format!("shard {names} is missing"),
-        2..=NAMED => format!("shards {names} are missing"),
-        count => format!("shards {names} and {} more are missing", count - NAMED),
+        2..=MAX_NAMED => format!("shards {names} are missing"),
+        count => format!("shards {names} and {} more are missing", count - MAX_NAMED),
     };
-    Some(mistake(message).help("`diorama merge` needs the file of every shard"))
+    Some(shard_error(message).help("`diorama merge` needs the file of every shard"))
 }
 
-fn mistake(message: String) -> Diagnostic {
+fn shard_error(message: String) -> Diagnostic {
     Diagnostic::error(Code::Shard, message)
 }

@@ -1,4 +1,5 @@
-//! How old the loads are that are still in a model at the end. Lead times say nothing of those.
+//! Finds how old the loads are that are still in a model at the end. Lead times say nothing of
+//! those.
 
 use diorama_base::diagnostic::Diagnostic;
 use diorama_engine::{Observers, Plan, Simulation, TraceEvent, TraceRow, in_own_pool};
@@ -22,14 +23,14 @@ impl Unfinished {
         in_own_pool(model, || {
             let mut census = Census::new(model);
             let mut trace = |row| census.note(row);
-            let progress = |now| monitor.hear(now);
+            let progress = |now| monitor.report_clock(now);
             let plan = Plan::new(model);
-            let watch = Observers {
+            let observers = Observers {
                 trace: Some(&mut trace),
                 progress: Some(&progress),
                 claim_memory: None,
             };
-            let mut simulation = Simulation::for_results(&plan, 0, watch);
+            let mut simulation = Simulation::for_results(&plan, 0, observers);
             simulation.run_until(Time::NEVER)?;
             let end = simulation.now();
             drop(simulation);
@@ -49,21 +50,21 @@ impl Unfinished {
     }
 }
 
-/// When the loads of a trace were created, by their numbers.
+/// The loads that are in a model, as told by its trace: the time of creation of each, by its
+/// number.
 struct Census<'a> {
     model: &'a Model,
     present: HashMap<u64, Time>,
-    /// Those inside others. They are forgotten if nothing can unpack them.
+    /// The loads inside others. They are forgotten if nothing can unpack them.
     packed: Option<HashMap<u64, Time>>,
-    /// The last that was dropped. It is back if a `dropped` route takes it.
+    /// The last load that was dropped. It is back if a `dropped` route takes it.
     dropped: Option<(u64, Time)>,
 }
 
 impl<'a> Census<'a> {
     fn new(model: &'a Model) -> Census<'a> {
-        let unpacks = model.elements.iter().any(|element| match &element.kind {
-            Kind::Station(station) => matches!(station.role, Role::Separator { .. }),
-            _ => false,
+        let unpacks = model.elements.iter().any(|element| {
+            matches!(&element.kind, Kind::Station(station) if matches!(station.role, Role::Separator { .. }))
         });
         Census {
             model,
@@ -75,24 +76,30 @@ impl<'a> Census<'a> {
 
     fn note(&mut self, row: TraceRow) {
         let Some((load, _)) = row.load else { return };
-        match (row.event, &self.model.elements[row.element.index()].kind) {
-            (TraceEvent::Create, _) => _ = self.present.insert(load, row.time),
-            (TraceEvent::Enter, Kind::Sink) => _ = self.present.remove(&load),
-            (TraceEvent::Enter, _) => self
-                .present
-                .extend(self.dropped.take_if(|(dropped, _)| *dropped == load)),
-            (TraceEvent::Drop, _) => self.dropped = self.present.remove_entry(&load),
-            (TraceEvent::Pack, _) => {
+        let kind = &self.model.elements[row.element.index()].kind;
+        match row.event {
+            TraceEvent::Create => {
+                self.present.insert(load, row.time);
+            }
+            TraceEvent::Enter if matches!(kind, Kind::Sink) => {
+                self.present.remove(&load);
+            }
+            TraceEvent::Enter => {
+                let rerouted = self.dropped.take_if(|(dropped, _)| *dropped == load);
+                self.present.extend(rerouted);
+            }
+            TraceEvent::Drop => self.dropped = self.present.remove_entry(&load),
+            TraceEvent::Pack => {
                 let entry = self.present.remove_entry(&load);
                 if let Some(packed) = &mut self.packed {
                     packed.extend(entry);
                 }
             }
-            (TraceEvent::Unpack, _) => self.present.extend(
-                self.packed
-                    .as_mut()
-                    .and_then(|packed| packed.remove_entry(&load)),
-            ),
+            TraceEvent::Unpack => {
+                if let Some(packed) = &mut self.packed {
+                    self.present.extend(packed.remove_entry(&load));
+                }
+            }
             _ => {}
         }
     }

@@ -1,4 +1,5 @@
-//! Chooses the warm-up of `warmup: "auto"`, from pilot runs.
+//! Chooses the warm-up of `warmup: "auto"` from pilot runs, which are made longer until the model
+//! settles in them.
 
 use std::borrow::Cow;
 
@@ -7,19 +8,20 @@ use diorama_engine::{Observers, Plan, Simulation, in_own_pool};
 use diorama_ir::{ElementId, Kind, Model, Time, Timing};
 use rayon::prelude::*;
 
-use super::chance::draws;
 use super::monitor::{Monitor, on_threads};
+use super::randomness::is_stochastic;
 use super::replicate::cancelled;
 use super::settling::{Settling, settling};
 
 /// How many pilots a model that draws gets.
 pub(super) const PILOTS: u32 = 16;
-/// A pilot is cut into so many equal spans.
+/// The number of equal spans that a pilot is cut into.
 const BATCHES: u64 = 200;
-/// The pilots' length in durations. The next is tried if the model has not settled.
+/// The lengths of the pilots, in durations. The next is tried if the model has not settled.
 const LENGTHS: [u64; 5] = [1, 3, 9, 27, 81];
-/// Longer pilots than this are tried only if the last ones together took at most `CHEAP_MOVES`.
+/// The greatest length that is tried whatever it costs.
 const ALWAYS_TRIED: u64 = 9;
+/// The most moves that the last pilots may have made together, for still longer ones to be tried.
 const CHEAP_MOVES: u64 = 2_000_000;
 
 /// The model with the warm-up that a run of it would choose.
@@ -32,16 +34,18 @@ pub fn with_warmup<'m>(model: &'m Model, monitor: &Monitor) -> Result<Cow<'m, Mo
 }
 
 /// What pilots of one length have shown.
-struct Trial {
+struct PilotRound {
+    /// The length of one batch.
     batch: Time,
-    /// Of the work in process.
+    /// When the work in process settles.
     level: Settling,
-    /// Of where that work is, which is all that changes in a closed loop.
-    places: Settling,
+    /// When the position of that work settles, which is all that changes in a closed loop.
+    positions: Settling,
     /// Whether loads moved at first, but not in the second half.
     comes_to_rest: bool,
     /// When the last load came, if the sources ran dry.
     last_arrival: Option<Time>,
+    /// The moves of all pilots together, as a measure of their cost.
     moves: u64,
 }
 
@@ -53,25 +57,27 @@ pub(super) fn choose(
     let Some(duration) = model.run.duration else {
         return Ok(None);
     };
-    let pilots = if draws(model) { PILOTS } else { 1 };
-    let mut trial_of = |durations: u64| {
-        let batch =
-            Time((duration.0.saturating_mul(durations).min(Time::LIMIT.0) / BATCHES).max(1));
+    let pilots = if is_stochastic(model) { PILOTS } else { 1 };
+    let mut round_of = |durations: u64| {
+        let length = duration.0.saturating_mul(durations).min(Time::LIMIT.0);
+        let batch = Time((length / BATCHES).max(1));
         model.run.duration = Some(Time(batch.0 * BATCHES));
-        Trial::run(model, batch, pilots, monitor)
+        PilotRound::run(model, batch, pilots, monitor)
     };
-    let mut trial = trial_of(LENGTHS[0]).map_err(|mut stop| {
+    let mut round = round_of(LENGTHS[0]).map_err(|mut stop| {
         stop.message += " (in a pilot run that finds the warm-up)";
         stop
     });
     for durations in LENGTHS.into_iter().skip(1) {
-        let is_affordable = |last: &Trial| durations <= ALWAYS_TRIED || last.moves <= CHEAP_MOVES;
-        let Ok(last) = &mut trial else { break };
+        let is_affordable =
+            |last: &PilotRound| durations <= ALWAYS_TRIED || last.moves <= CHEAP_MOVES;
+        let Ok(last) = &mut round else { break };
         if last.has_settled() || last.last_arrival.is_some() || !is_affordable(last) {
             break;
         }
-        // What goes wrong only after the duration, such as too many loads, need not stop the run proper.
-        let Ok(longer) = trial_of(durations) else {
+        // What goes wrong only after the duration, such as too many loads, need not stop the run
+        // proper.
+        let Ok(longer) = round_of(durations) else {
             break;
         };
         match longer.last_arrival {
@@ -84,10 +90,10 @@ pub(super) fn choose(
         return Err(cancelled());
     }
     model.run.duration = Some(duration);
-    let trial = trial?;
+    let round = round?;
     let wanted =
-        in_whole_shifts(model, trial.warmup(duration), duration).min(Time::LIMIT - duration);
-    match trial.last_arrival {
+        in_whole_shifts(model, round.warmup(duration), duration).min(Time::LIMIT - duration);
+    match round.last_arrival {
         Some(last) if last < wanted + duration => {
             model.run.warmup = Time::ZERO;
             Ok(Some(no_steady_state(&format!(
@@ -96,7 +102,7 @@ pub(super) fn choose(
         }
         _ => {
             model.run.warmup = wanted;
-            Ok(trial.warning(wanted))
+            Ok(round.warning(wanted))
         }
     }
 }
@@ -109,11 +115,17 @@ fn no_steady_state(reason: &str) -> Diagnostic {
     .help("no warm-up was used; leave `warmup` out, or give it as a time")
 }
 
-impl Trial {
-    fn run(model: &Model, batch: Time, count: u32, monitor: &Monitor) -> Result<Trial, Diagnostic> {
+impl PilotRound {
+    fn run(
+        model: &Model,
+        batch: Time,
+        count: u32,
+        monitor: &Monitor,
+    ) -> Result<PilotRound, Diagnostic> {
         let plan = Plan::new(model);
-        // No measured replication has these numbers, so the choice does not favour the figures that follow.
-        let one = |number: u32| {
+        // No measured replication has these numbers, so the choice does not favour the figures that
+        // follow.
+        let run_pilot = |number: u32| {
             in_own_pool(model, || {
                 Pilot::run(model, &plan, u32::MAX - number, batch, monitor)
             })
@@ -121,28 +133,18 @@ impl Trial {
         let pilots: Vec<_> = (0..count)
             .into_par_iter()
             .with_max_len(1)
-            .map(one)
+            .map(run_pilot)
             .collect();
         let pilots = pilots.into_iter().collect::<Result<Vec<Pilot>, _>>()?;
         let moves = pilots.iter().map(|pilot| pilot.moves).sum();
-        Ok(Trial {
+        let levels: Vec<&[f64]> = pilots.iter().map(|pilot| &*pilot.levels).collect();
+        let positions: Vec<&[f64]> = pilots.iter().map(|pilot| &*pilot.positions).collect();
+        let is_idle_in_second_half = |pilot: &Pilot| pilot.moves == pilot.moves_by_half_time;
+        Ok(PilotRound {
             batch,
-            level: settling(
-                &pilots
-                    .iter()
-                    .map(|pilot| &*pilot.levels)
-                    .collect::<Vec<_>>(),
-            ),
-            places: settling(
-                &pilots
-                    .iter()
-                    .map(|pilot| &*pilot.places)
-                    .collect::<Vec<_>>(),
-            ),
-            comes_to_rest: moves > 0
-                && pilots
-                    .iter()
-                    .all(|pilot| pilot.moves == pilot.moves_by_half_time),
+            level: settling(&levels),
+            positions: settling(&positions),
+            comes_to_rest: moves > 0 && pilots.iter().all(is_idle_in_second_half),
             last_arrival: pilots
                 .iter()
                 .filter_map(|pilot| pilot.last_arrival)
@@ -153,15 +155,17 @@ impl Trial {
     }
 
     fn has_settled(&self) -> bool {
-        !self.comes_to_rest && matches!(self.level.max(self.places), Settling::After(_))
+        !self.comes_to_rest && matches!(self.level.max(self.positions), Settling::After(_))
     }
 
+    /// The length of each pilot.
     fn length(&self) -> Time {
         Time(self.batch.0 * BATCHES)
     }
 
+    /// The warm-up that the pilots call for, in a run of this duration.
     fn warmup(&self, duration: Time) -> Time {
-        match self.level.max(self.places) {
+        match self.level.max(self.positions) {
             _ if self.comes_to_rest => Time::ZERO,
             _ if self.level == Settling::Drifting => Time(duration.0 / 2),
             Settling::After(batches) => Time(self.batch.0 * batches as u64),
@@ -169,6 +173,7 @@ impl Trial {
         }
     }
 
+    /// A warning, unless the pilots have shown that the warm-up that is `used` is long enough.
     fn warning(&self, used: Time) -> Option<Diagnostic> {
         let length = self.length();
         if self.comes_to_rest {
@@ -200,15 +205,22 @@ impl Trial {
 
 /// Whether the flow ends when its sources do. Loads may go round for good, or call for new ones.
 fn can_run_dry(model: &Model) -> bool {
-    let has = |test: fn(&Kind) -> bool| model.elements.iter().any(|element| test(&element.kind));
-    has(|kind| matches!(kind, Kind::Sink))
-        && has(|kind| matches!(kind, Kind::Source(_)))
-        && !has(
-            |kind| matches!(kind, Kind::Source(source) if matches!(source.timing, Timing::On { .. })),
-        )
+    let mut has_sink = false;
+    let mut has_source = false;
+    for element in &model.elements {
+        has_sink |= matches!(element.kind, Kind::Sink);
+        if let Kind::Source(source) = &element.kind {
+            if let Timing::On { .. } = source.timing {
+                return false;
+            }
+            has_source = true;
+        }
+    }
+    has_sink && has_source
 }
 
-/// Where the span covers only a part of the shifts' cycle, the warm-up must not change which part that is.
+/// Rounds a warm-up up to whole cycles of the longest shift. Where the span covers only a part of
+/// that cycle, the warm-up must not change which part that is.
 fn in_whole_shifts(model: &Model, warmup: Time, duration: Time) -> Time {
     let cycles = model
         .elements
@@ -230,8 +242,9 @@ fn in_whole_shifts(model: &Model, warmup: Time, duration: Time) -> Time {
 struct Pilot {
     /// The mean work in process in each batch.
     levels: Vec<f64>,
-    /// The same, with each load counted the more the later its element is written.
-    places: Vec<f64>,
+    /// The same mean with each load weighted by the number of its element, so that it tells where
+    /// they are.
+    positions: Vec<f64>,
     /// The end of the batch in which the sources ran dry.
     last_arrival: Option<Time>,
     moves_by_half_time: u64,
@@ -249,15 +262,15 @@ impl Pilot {
         if monitor.is_interrupted() {
             return Err(cancelled());
         }
-        let progress = |now| monitor.hear(now);
+        let progress = |now| monitor.report_clock(now);
         let memory = monitor.memory.claim();
         let claim_memory = |bytes| memory.grow_to(bytes);
-        let watch = Observers {
+        let observers = Observers {
             trace: None,
             progress: Some(&progress),
             claim_memory: Some(&claim_memory),
         };
-        let mut simulation = Simulation::for_results(plan, replication, watch);
+        let mut simulation = Simulation::for_results(plan, replication, observers);
         let weighted_area = |simulation: &Simulation| -> f64 {
             let elements = 0..model.elements.len() as u32;
             elements
@@ -265,13 +278,18 @@ impl Pilot {
                 .sum()
         };
         let mut pilot = Pilot::default();
-        let mut before = [0.0; 2];
+        let mut last_area = 0.0;
+        let mut last_weighted = 0.0;
         for number in 1..=BATCHES {
             simulation.run_until(Time(batch.0 * number))?;
-            let areas = [simulation.wip_area(), weighted_area(&simulation)];
-            pilot.levels.push((areas[0] - before[0]) / batch.seconds());
-            pilot.places.push((areas[1] - before[1]) / batch.seconds());
-            before = areas;
+            let area = simulation.wip_area();
+            let weighted = weighted_area(&simulation);
+            pilot.levels.push((area - last_area) / batch.seconds());
+            pilot
+                .positions
+                .push((weighted - last_weighted) / batch.seconds());
+            last_area = area;
+            last_weighted = weighted;
             if pilot.last_arrival.is_none() && simulation.arrivals_have_ended() {
                 pilot.last_arrival = Some(simulation.now());
             }

@@ -1,4 +1,5 @@
-//! Reads messages. The reader of `lsp-server` gives up at the first malformed one, and this one finds the next.
+//! Reads messages. The reader of `lsp-server` gives up at the first malformed one, and this one
+//! finds the next.
 
 use std::io::{self, BufRead, Read, Write};
 
@@ -7,14 +8,14 @@ use lsp_server::{ErrorCode, Message, ResponseError};
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
-use super::{Event, refusal};
+use super::{Event, response_error};
 
-/// Leaves room for the largest model with escapes in it.
+/// The size of the largest message. It leaves room for the largest model with escapes in it.
 const MAX_MESSAGE_BYTES: u64 = 4 * MAX_MODEL_BYTES;
 
-/// `None` at the end of the input.
+/// Reads the next message, or gives `None` at the end of the input.
 pub fn read(input: &mut impl BufRead) -> Option<Event> {
-    let malformed = |code, message: String| Some(Event::Malformed(refusal(code, message)));
+    let malformed = |code, message: String| Some(Event::Malformed(response_error(code, message)));
     let Some(length) = read_header(input)? else {
         return malformed(
             ErrorCode::ParseError,
@@ -41,7 +42,8 @@ pub fn read(input: &mut impl BufRead) -> Option<Event> {
     }
 }
 
-/// The length that the header gives, if any. What is left of a broken message may come before it on its line.
+/// Reads a header, and gives its length if it has a valid one. The outer `None` is the end of the
+/// input. What is left of a broken message may come before it on its line.
 fn read_header(input: &mut impl BufRead) -> Option<Option<u64>> {
     let mut length = None;
     let mut has_begun = false;
@@ -60,15 +62,16 @@ fn read_header(input: &mut impl BufRead) -> Option<Option<u64>> {
                 .ok()
                 .filter(|&length| length <= MAX_MESSAGE_BYTES);
         }
-        match line.trim().is_empty() {
-            true if has_begun => return Some(length),
-            is_blank => has_begun |= !is_blank,
+        if !line.trim().is_empty() {
+            has_begun = true;
+        } else if has_begun {
+            return Some(length);
         }
     }
 }
 
-/// The answer to a message whose id cannot be told.
-pub fn write_refusal(output: &mut impl Write, error: ResponseError) -> io::Result<()> {
+/// Writes the answer to a message whose id cannot be told.
+pub fn write_error(output: &mut impl Write, error: ResponseError) -> io::Result<()> {
     let body = json!({ "jsonrpc": "2.0", "id": null, "error": error }).to_string();
     write!(output, "Content-Length: {}\r\n\r\n{body}", body.len())?;
     output.flush()

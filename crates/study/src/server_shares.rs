@@ -1,4 +1,4 @@
-//! How each server of a station spent its time. A model cannot read this; a replay shows it.
+//! Pools how each server of a station spent its time. A model cannot read this; a replay shows it.
 
 use diorama_engine::Shares;
 use diorama_ir::ElementId;
@@ -6,14 +6,15 @@ use indexmap::IndexMap;
 
 use super::figure::{Estimate, Figure, Scale};
 
-/// For each station with several servers, the sums of their shares over some replications.
+/// The shares of time of the servers of each station that has several, summed over the
+/// replications.
 #[derive(Clone, Debug, Default)]
-pub struct Servers {
+pub struct ServerShares {
     replications: u32,
     stations: IndexMap<ElementId, Vec<Shares>>,
 }
 
-impl Servers {
+impl ServerShares {
     pub(super) fn add(&mut self, stations: Vec<(ElementId, Vec<Shares>)>) {
         self.replications += 1;
         for (station, servers) in stations {

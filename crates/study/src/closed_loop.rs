@@ -1,23 +1,25 @@
-//! A model with no sink has no lead time and no output, so its headline follows one element.
+//! The headline of a closed model. With no sink it has no lead time and no output, so one element
+//! stands for it.
 
 use diorama_base::units::Dimension;
-use diorama_ir::{ElementId, Kind, Model, Role};
+use diorama_ir::{ElementId, Kind, Model};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
 use serde::{Deserialize, Serialize};
 
 use super::figure::{Estimate, Figure, Figures, Scale};
 
-/// Shard files store this, so its serde form is part of that format.
+/// The headline of a model with no sink. Its serde form is part of the shard format.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Closed {
     /// The element whose throughput stands for the model's.
     pub element: String,
-    /// The mean time in which a load comes round to it again. It is missing unless a fixed number go round one loop.
+    /// The mean time in which a load comes round to it again. It is missing unless a fixed number
+    /// go round one loop.
     pub cycle_time: Figure,
 }
 
-/// Where the loads of a model with no sink are counted.
+/// The element at which the loads of a model with no sink are counted.
 pub(super) struct Checkpoint {
     pub element: ElementId,
     /// Whether it lies on the only loop, which no route leaves.
@@ -25,14 +27,15 @@ pub(super) struct Checkpoint {
 }
 
 impl Checkpoint {
-    /// The first station that is written on a loop; or else the first element on a loop, the first station, or the
-    /// first element that sends loads. It depends on no result, so the variants of a sweep agree on it.
+    /// Chooses the first station that is written on a loop; or else the first element on a loop,
+    /// the first station, or the first element that sends loads. The choice depends on no result,
+    /// so the variants of a sweep agree on it.
+    ///
+    /// The loops are the strongly connected components of the routes, by Kosaraju's algorithm,
+    /// which petgraph runs without recursion.
     pub fn of(model: &Model) -> Option<Checkpoint> {
-        if model
-            .elements
-            .iter()
-            .any(|element| matches!(element.kind, Kind::Sink))
-        {
+        let mut elements = model.elements.iter();
+        if elements.any(|element| matches!(element.kind, Kind::Sink)) {
             return None;
         }
         let graph = DiGraph::<(), ()>::from_edges(
@@ -59,7 +62,7 @@ impl Checkpoint {
         })
     }
 
-    /// `results` are those of all elements.
+    /// Makes the headline from the `results` of all elements.
     pub fn closed(&self, model: &Model, results: &Figures) -> Closed {
         let element = model.elements[self.element.index()].name.clone();
         let cycle_time = self
@@ -71,7 +74,7 @@ impl Checkpoint {
         }
     }
 
-    /// By Little's law.
+    /// The cycle time by Little's law, which needs a fixed number of loads on one loop.
     fn cycle_time(&self, model: &Model, results: &Figures, element: &str) -> Option<Estimate> {
         let total = results.get("total")?;
         let throughput = results
@@ -80,13 +83,11 @@ impl Checkpoint {
             .estimate()
             .filter(|rate| rate.mean > 0.0)?;
         let loads = total.mean_at("wip.mean");
-        let changes_number =
-            |kind: &Kind| matches!(kind, Kind::Station(one) if !matches!(one.role, Role::Plain));
-        let is_fixed = loads >= 0.99 * total.mean_at("wip.max")
-            && !model
-                .elements
-                .iter()
-                .any(|element| changes_number(&element.kind));
+        let can_count_change = model
+            .elements
+            .iter()
+            .any(|element| element.kind.capabilities().changes_load_count);
+        let is_fixed = loads >= 0.99 * total.mean_at("wip.max") && !can_count_change;
         let mean = loads / throughput.mean;
         let half_width = throughput
             .half_width

@@ -1,4 +1,5 @@
-//! Between offsets in bytes and the protocol's positions, whose columns count UTF-16 code units.
+//! Converts between offsets in bytes and the protocol's positions, whose columns count UTF-16 code
+//! units.
 
 use std::cell::Cell;
 use std::ops::Range;
@@ -6,23 +7,25 @@ use std::ops::Range;
 use diorama_base::source::line_starts;
 use gen_lsp_types::{self as types, Position};
 
-pub struct Lines<'t> {
+/// A text, with the offset at which each of its lines starts.
+pub struct LineIndex<'t> {
     text: &'t str,
     starts: Vec<u32>,
-    /// The last offset asked for, and its position. Counting on from there keeps a long line from being quadratic.
+    /// The last offset asked for, and its position. Counting on from there keeps a long line from
+    /// being quadratic.
     last: Cell<(usize, Position)>,
 }
 
-impl<'t> Lines<'t> {
-    pub fn new(text: &'t str) -> Lines<'t> {
-        Lines {
+impl<'t> LineIndex<'t> {
+    pub fn new(text: &'t str) -> LineIndex<'t> {
+        LineIndex {
             text,
             starts: line_starts(text),
             last: Cell::default(),
         }
     }
 
-    /// A position past the end of its line means that end.
+    /// The offset of a position. One past the end of its line means that end.
     pub fn offset(&self, position: Position) -> usize {
         let Some(&start) = self.starts.get(position.line as usize) else {
             return self.text.len();

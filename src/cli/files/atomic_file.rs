@@ -1,7 +1,8 @@
 //! Writes a file whole or not at all, and leaves it the same file: with its owner, mode and links.
 //!
-//! The content goes into a temporary file first. That is renamed to the target, which no crash can cut in half. Where a
-//! new file cannot stand for the old one, the finished content is copied into the old one instead.
+//! The content goes into a temporary file first. That is renamed to the target, which no crash can
+//! cut in half. Where a new file cannot stand for the old one, the finished content is copied into
+//! the old one instead.
 
 use std::fs::{self, File, Metadata};
 use std::io::{self, Read, Seek, SeekFrom, Write};
@@ -10,11 +11,13 @@ use std::path::{Path, PathBuf};
 use diorama_base::diagnostic::{Code, Diagnostic};
 use tempfile::TempPath;
 
+/// The start of the name of a temporary file.
 const PREFIX: &str = ".diorama-";
 
-/// A file being written. It takes its place, whole, at [`Draft::keep`], and vanishes if it is dropped before.
-pub struct Draft {
-    /// As the user named it.
+/// A file being written. It takes its place, whole, at [`AtomicFile::commit`], and vanishes if it
+/// is dropped before.
+pub struct AtomicFile {
+    /// The path as the user wrote it, for messages.
     name: PathBuf,
     file: File,
     delivery: Delivery,
@@ -35,14 +38,15 @@ enum Delivery {
         target: PathBuf,
         old: File,
     },
-    /// The old file has other names, an owner whom we cannot give a file, or a folder that takes no new one.
+    /// The old file has other names, an owner whom we cannot give a file, or a folder that takes no
+    /// new one.
     Overwrite { temporary: TempPath, old: File },
 }
 
-impl Draft {
-    pub fn new(path: &Path) -> Result<Draft, Diagnostic> {
+impl AtomicFile {
+    pub fn new(path: &Path) -> Result<AtomicFile, Diagnostic> {
         let (file, delivery) = open(path).map_err(|error| unwritable(path, &error))?;
-        Ok(Draft {
+        Ok(AtomicFile {
             name: path.to_owned(),
             file,
             delivery,
@@ -50,8 +54,8 @@ impl Draft {
     }
 
     /// Puts the file in its place, given how writing it went.
-    pub fn keep(self, written: io::Result<()>) -> Result<(), Diagnostic> {
-        let Draft {
+    pub fn commit(self, written: io::Result<()>) -> Result<(), Diagnostic> {
+        let AtomicFile {
             name,
             file,
             delivery,
@@ -79,7 +83,8 @@ impl Draft {
                 file.sync_all().map_err(failure)?;
                 match temporary.persist(target) {
                     Ok(()) => Ok(()),
-                    // A file that is mounted by itself, as into a container, cannot be renamed over.
+                    // A file that is mounted by itself, as into a container, cannot be renamed
+                    // over.
                     Err(refusal) => overwrite(&name, &old, &file, refusal.path),
                 }
             }
@@ -88,7 +93,7 @@ impl Draft {
     }
 }
 
-impl Write for Draft {
+impl Write for AtomicFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.file.write(bytes)
     }
@@ -116,17 +121,17 @@ pub fn target_of(path: &Path) -> io::Result<PathBuf> {
     Err(io::Error::other("its symbolic links go round in a circle"))
 }
 
+/// Opens the file that the content goes into first, and chooses how it will get to `path`.
 fn open(path: &Path) -> io::Result<(File, Delivery)> {
     let existing = fs::metadata(path).ok();
     let names_folder = path
         .as_os_str()
         .to_string_lossy()
         .ends_with(std::path::is_separator);
-    if names_folder
-        || existing
-            .as_ref()
-            .is_some_and(|metadata| !metadata.is_file())
-    {
+    let is_special = existing
+        .as_ref()
+        .is_some_and(|metadata| !metadata.is_file());
+    if names_folder || is_special {
         return Ok((File::create(path)?, Delivery::Direct));
     }
     let target = target_of(path)?;
@@ -160,6 +165,7 @@ fn open(path: &Path) -> io::Result<(File, Delivery)> {
     ))
 }
 
+/// Whether the file has other hard links, which a rename would leave with the old content.
 #[cfg(unix)]
 fn has_other_names(metadata: &Metadata) -> bool {
     std::os::unix::fs::MetadataExt::nlink(metadata) > 1
@@ -191,18 +197,19 @@ fn copy_identity(
     new.set_permissions(metadata.permissions())
 }
 
-/// They hold a file's access control list. Without that, its mode would give the whole group what one user had.
+/// Copies the extended attributes, which hold a file's access control list. Without that, its mode
+/// would give the whole group what one user had.
 #[cfg(target_os = "linux")]
 fn copy_extended_attributes(old: &File, new: &File) -> io::Result<()> {
     use rustix::fs::{XattrFlags, fgetxattr, flistxattr, fsetxattr};
     // The kernel's limit, for a value and for the list of names.
-    const LONGEST: usize = 1 << 16;
-    let mut names = vec![0; LONGEST];
+    const MAX_BYTES: usize = 1 << 16;
+    let mut names = vec![0; MAX_BYTES];
     let length = match flistxattr(old, &mut names[..]) {
         Err(rustix::io::Errno::NOTSUP) => return Ok(()),
         length => length?,
     };
-    let mut value = vec![0; LONGEST];
+    let mut value = vec![0; MAX_BYTES];
     for name in names[..length]
         .split(|byte| *byte == 0)
         .filter(|name| !name.is_empty())
@@ -218,24 +225,27 @@ fn overwrite(name: &Path, old: &File, new: &File, temporary: TempPath) -> Result
     let failure = |error: io::Error| unwritable(name, &error);
     let old_length = old.metadata().map_err(failure)?.len();
     let new_length = new.metadata().map_err(failure)?.len();
-    // What needs more room goes first. So a full disk stops the copy while it can still be taken back.
+    // What needs more room goes first. So a full disk stops the copy while it can still be taken
+    // back.
     if let Err(error) = copy_part(new, old, old_length, new_length) {
         old.set_len(old_length).map_err(failure)?;
         return Err(failure(error));
     }
-    let copied = copy_part(new, old, 0, old_length.min(new_length));
-    copied
+    let copied = copy_part(new, old, 0, old_length.min(new_length))
         .and_then(|()| old.set_len(new_length))
-        .and_then(|()| old.sync_all())
-        .map_err(|error| match temporary.keep() {
-            Ok(kept) => failure(error).help(format!(
-                "it may be damaged; the whole content is in `{}`",
-                kept.display()
-            )),
-            Err(_) => failure(error),
-        })
+        .and_then(|()| old.sync_all());
+    let Err(error) = copied else { return Ok(()) };
+    let mut diagnostic = failure(error);
+    if let Ok(kept) = temporary.keep() {
+        let kept = kept.display();
+        diagnostic = diagnostic.help(format!(
+            "it may be damaged; the whole content is in `{kept}`"
+        ));
+    }
+    Err(diagnostic)
 }
 
+/// Copies the bytes from `start` to `end` to the same offsets in another file.
 fn copy_part(mut from: &File, mut to: &File, start: u64, end: u64) -> io::Result<()> {
     from.seek(SeekFrom::Start(start))?;
     to.seek(SeekFrom::Start(start))?;

@@ -1,33 +1,24 @@
-//! Whether a model draws random numbers. If it does not, one replication says all.
+//! Tells whether a model draws random numbers. If it does not, one replication says all.
 
 use std::io;
 
-use diorama_ir::{Kind, Model, Timing};
+use diorama_ir::Model;
 use serde::Serialize;
 use serde_json::ser::{Formatter, Serializer};
 
-/// It may say yes of a model whose draws make no difference.
-pub(super) fn draws(model: &Model) -> bool {
-    let draws_itself = |kind: &Kind| match kind {
-        Kind::Source(source) => matches!(source.timing, Timing::Rate(_)),
-        Kind::Inlet(_) => true,
-        _ => false,
-    };
-    model
-        .elements
-        .iter()
-        .any(|element| draws_itself(&element.kind))
+/// Whether the model draws random numbers. It may say yes of one whose draws make no difference.
+pub(super) fn is_stochastic(model: &Model) -> bool {
+    let mut elements = model.elements.iter();
+    let mut forces = model.soft.forces.iter();
+    elements.any(|element| element.kind.capabilities().has_hidden_draws)
         || model.routes.iter().any(|route| route.weight.is_some())
         || !model.scene.crowds.is_empty()
-        || model
-            .soft
-            .forces
-            .iter()
-            .any(|force| force.steering.is_some())
+        || forces.any(|force| force.steering.is_some())
         || has_distribution(model)
 }
 
-/// Serializing is the one walk that reaches every formula of the IR, whichever fields it has.
+/// Whether any formula draws from a distribution. It serializes the model, since that is the one
+/// walk that reaches every formula of the IR, whichever fields it has.
 fn has_distribution(model: &Model) -> bool {
     let mut has_found = false;
     let search = DrawSearch {
@@ -41,7 +32,7 @@ fn has_distribution(model: &Model) -> bool {
     has_found
 }
 
-/// Looks for the key that tags a [`diorama_ir::Expr::Draw`].
+/// A JSON formatter that looks for the key that tags a [`diorama_ir::Expr::Draw`].
 struct DrawSearch<'a> {
     is_in_key: bool,
     has_found: &'a mut bool,
@@ -80,7 +71,7 @@ impl Formatter for DrawSearch<'_> {
 mod tests {
     use std::path::Path;
 
-    use super::draws;
+    use super::is_stochastic;
     use diorama_base::source::Memory;
     use diorama_compiler::{Overrides, compile};
 
@@ -89,15 +80,9 @@ mod tests {
         let line = "load Draw\nsource parts { every: 10 s, load: Draw }\nstation press { time: 4 s }\nsink out
             parts -> press -> out\nrun { duration: 1 h }\nvar n = 0\n";
         let of = |text: String| {
-            draws(
-                &compile(
-                    &Memory::default().with("m", text),
-                    Path::new("m"),
-                    &Overrides::default(),
-                )
-                .model
-                .unwrap(),
-            )
+            let files = Memory::default().with("m", text);
+            let compiled = compile(&files, Path::new("m"), &Overrides::default());
+            is_stochastic(&compiled.model.unwrap())
         };
         assert!(!of(line.to_owned()));
         for (plain, random) in [

@@ -1,4 +1,4 @@
-//! Sums up the outcomes of replications, one at a time.
+//! Accumulates the outcomes of replications, one at a time.
 
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
@@ -8,33 +8,35 @@ use diorama_ir::{Element, ElementId, Kind, Model, Summary, Time};
 use indexmap::IndexMap;
 
 use super::moments::Moments;
-use super::series::{Number, Series, add_each};
+use super::series::{NumberSeries, Series, add_each};
 
-/// The outcomes of some replications.
+/// The running statistics of some replications: a [`Series`] for each value of an [`Outcome`].
 #[derive(Default)]
-pub struct Average {
+pub struct Accumulator {
     pub replications: u32,
     pub total: Series,
+    /// The record of results of each element.
     pub results: Vec<Series>,
     pub reports: Vec<Series>,
-    /// Summed over the replications.
+    /// How often each formula gave a negative time, summed over the replications.
     pub negative_times: IndexMap<Span, u64>,
-    /// The first of each family at each place.
+    /// The first warning of each code at each place.
     pub warnings: IndexMap<(Code, Option<Span>), Diagnostic>,
-    /// The highest of any replication.
+    /// The most vehicles at one node at once in any replication, and that node.
     pub crowding: Option<(u32, ElementId)>,
     live: Vec<Series>,
     vars: Vec<Series>,
     things: Vec<Series>,
     readings: Vec<Series>,
     probes: Vec<Series>,
-    ends: u128,
+    /// The sum of the times at which the replications ended, in nanoseconds.
+    end_time_sum: u128,
 }
 
-impl Average {
+impl Accumulator {
     pub fn add(&mut self, outcome: &Outcome) {
         self.replications += 1;
-        self.ends += u128::from(outcome.end.0);
+        self.end_time_sum += u128::from(outcome.end.0);
         self.total.add(&outcome.total);
         add_each(&mut self.results, &outcome.results);
         add_each(&mut self.reports, &outcome.reports);
@@ -66,13 +68,12 @@ impl Average {
     pub fn for_each_result(
         &mut self,
         model: &Model,
-        mut visit: impl FnMut(&catalog::ResultSpec, Option<&Element>, &mut Number),
+        mut visit: impl FnMut(&catalog::ResultSpec, Option<&Element>, &mut NumberSeries),
     ) {
         let elements = model.elements.iter().map(Some).zip(&mut self.results);
         for (element, series) in elements.chain([(None, &mut self.total)]) {
-            for results in
-                catalog::results_of(element.map_or("total", |element| element.kind.name()))
-            {
+            let kind = element.map_or("total", |element| element.kind.name());
+            for results in catalog::results_of(kind) {
                 series.for_each_result(results, &mut |result, number| {
                     visit(result, element, number)
                 });
@@ -80,8 +81,9 @@ impl Average {
         }
     }
 
-    /// Gives an outcome that stands for all so far: the extremes of their extremes, the percentiles that have been
-    /// put in, and else their means. More can be added afterwards.
+    /// Gives an outcome that stands for all replications so far: the extremes of their extremes,
+    /// the percentiles that have been filled in, and otherwise their means. More can be added
+    /// afterwards.
     pub fn outcome(&mut self, model: &Model) -> Outcome {
         for (element, results) in model.elements.iter().zip(&mut self.results) {
             if let Kind::Tally(_) = element.kind {
@@ -92,7 +94,7 @@ impl Average {
         let values = |all: &[Series]| all.iter().map(Series::value).collect();
         Outcome {
             crowding: self.crowding,
-            end: Time((self.ends / u128::from(self.replications.max(1))) as u64),
+            end: Time((self.end_time_sum / u128::from(self.replications.max(1))) as u64),
             total: self.total.value(),
             results: values(&self.results),
             live: values(&self.live),
@@ -106,6 +108,7 @@ impl Average {
         }
     }
 
+    /// Makes each minimum or maximum that of all replications, in place of their mean.
     fn pool_extremes(&mut self, model: &Model) {
         self.for_each_result(model, |result, _, number| match result.pooling {
             Pooling::Least => number.pool_as_extreme(Moments::least),
