@@ -1,6 +1,6 @@
-//! Belts and their sensors.
+//! The fields of belts and their sensors.
 
-use super::field::{self, DISTANCE as ALONG, SIZE, SPAN};
+use super::field::{self, DISTANCE as ALONG, SIZE, TIME_SPAN};
 use super::{Absent::*, Accepts, FieldSpec, Kind, Kinds, Timing::*};
 
 fields! { FIELDS:
@@ -32,7 +32,7 @@ fields! { SENSOR:
     /// How far it stands from the belt's start.
     DISTANCE "distance": ALONG, Fixed, Required, "5 m";
     /// It is blocked once it has been covered for this long.
-    DELAY "delay": SPAN, Fixed, Number(0.0), "3 s";
+    DELAY "delay": TIME_SPAN, Fixed, Number(0.0), "3 s";
     /// It stays blocked until it has been uncovered for this long.
-    CLEAR_DELAY "clear_delay": SPAN, Fixed, Number(0.0), "1 s";
+    CLEAR_DELAY "clear_delay": TIME_SPAN, Fixed, Number(0.0), "1 s";
 }

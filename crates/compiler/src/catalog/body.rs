@@ -1,12 +1,13 @@
-//! Rigid bodies, their joints, and what `world` says of their contacts.
+//! The fields and readouts of rigid bodies and joints, and what `world` says of their contacts.
 
 use diorama_base::units::Dimension;
 use diorama_ir::Reading;
 
-use super::field::{SIZE, SPAN, UNLIMITED};
+use super::field::{SIZE, TIME_SPAN, UNLIMITED};
 use super::reading::{Gives::*, Readout, readout};
 use super::{Absent::*, Accepts, Bounds::*, FieldSpec, Kind, Kinds, Timing::*};
 
+/// A plain number that is not negative.
 const RATIO: Accepts = Accepts::Quantity(Dimension::NONE, NotNegative);
 
 fields! { FORM:
@@ -48,7 +49,7 @@ fields! { FIELDS:
     /// The velocity of its surface, in its own frame, as of a conveyor.
     SURFACE_VELOCITY "surface_velocity": Accepts::Vector(Dimension::SPEED), EachStep, Nothing, "(1, 0, 0) m/s";
     /// Until this time `at` and `turn` hold or drive it. Then it goes on freely, at the velocity that it has.
-    RELEASE "release": SPAN, AtStart, Nothing, "2 s";
+    RELEASE "release": TIME_SPAN, AtStart, Nothing, "2 s";
 }
 
 fields! { JOINT:
@@ -94,6 +95,7 @@ fields! { CONTACTS:
 const BODIES: Kinds = Kinds::only(Kind::Body);
 const JOINTS: Kinds = Kinds::only(Kind::Joint);
 
+/// What formulas can read of bodies and joints.
 #[rustfmt::skip]
 pub(super) const READOUTS: &[Readout] = &[
     readout("velocity", BODIES, Vector(Reading::Velocity, Dimension::SPEED), "The velocity of its centre of mass."),

@@ -1,11 +1,13 @@
-//! Inlets and outlets.
+//! The fields of inlets and outlets, where bulk material enters and leaves.
 
 use diorama_base::units::Dimension;
 
 use super::field::UNLIMITED;
 use super::{Absent::*, Accepts, Bounds::*, FieldSpec, Timing::*};
 
+/// Bodies per time, or mass per time.
 const RATES: Accepts = Accepts::Either([Dimension::RATE, Dimension::MASS_FLOW]);
+/// A number of bodies, or a mass.
 const AMOUNTS: Accepts = Accepts::Either([Dimension::NONE, Dimension::MASS]);
 const FRICTION_COEFFICIENT: Accepts = Accepts::Quantity(Dimension::NONE, NotNegative);
 

@@ -1,15 +1,15 @@
-//! Gates and tallies.
+//! The fields of gates and tallies.
 
 use diorama_base::units::Dimension;
 
-use super::field::SPAN;
+use super::field::TIME_SPAN;
 use super::{Absent::*, Accepts, Bounds::*, FieldSpec, Timing::*};
 
 fields! { GATE:
     /// How long it is open in each cycle.
-    OPEN "open": SPAN, Fixed, Nothing, "10 s";
+    OPEN "open": TIME_SPAN, Fixed, Nothing, "10 s";
     /// How long it is closed in each cycle.
-    CLOSED "closed": SPAN, Fixed, Nothing, "20 s";
+    CLOSED "closed": TIME_SPAN, Fixed, Nothing, "20 s";
     /// A time at which it opens.
     OFFSET "offset": Accepts::Quantity(Dimension::TIME, Any), Fixed, Number(0.0), "5 s";
     /// It is open while this holds.

@@ -1,4 +1,4 @@
-//! Crowds and their members.
+//! The fields and readouts of crowds and their members.
 
 use diorama_base::units::Dimension;
 use diorama_ir::Reading;
@@ -7,7 +7,7 @@ use super::field::{DISTANCE, PERIOD};
 use super::reading::{Gives, Readout, readout};
 use super::{Absent::*, Accepts, Bounds::*, FieldSpec, Kind, Kinds, Timing::*};
 
-const PACE: Accepts = Accepts::Quantity(Dimension::SPEED, NotNegative);
+const SPEED_OR_ZERO: Accepts = Accepts::Quantity(Dimension::SPEED, NotNegative);
 
 fields! { START:
     /// Where the members start: a point for each.
@@ -20,9 +20,9 @@ fields! { START:
 
 fields! { TRAITS:
     /// The most that a member goes.
-    SPEED "speed": PACE, EachStep, Required, "2 m/s";
+    SPEED "speed": SPEED_OR_ZERO, EachStep, Required, "2 m/s";
     /// The least that a member goes.
-    MIN_SPEED "min_speed": PACE, EachStep, Number(0.0), "0.5 m/s";
+    MIN_SPEED "min_speed": SPEED_OR_ZERO, EachStep, Number(0.0), "0.5 m/s";
     /// The most that a member speeds up, brakes or swerves.
     ACCELERATION "acceleration": Accepts::Quantity(Dimension::ACCELERATION, PositiveOrUnlimited), EachStep, Number(10.0),
         "4 m/s^2";
@@ -53,7 +53,7 @@ fields! { FIELDS:
 
 fields! { STEERING:
     /// With desires: the speed that they ask for at most.
-    WANTED_SPEED "speed": PACE, Fixed, Number(1.0), "3 m/s";
+    WANTED_SPEED "speed": SPEED_OR_ZERO, Fixed, Number(1.0), "3 m/s";
     /// With desires: the most acceleration that they give.
     MAX_ACCELERATION "acceleration": Accepts::Quantity(Dimension::ACCELERATION, PositiveOrUnlimited), Fixed,
         Number(10.0), "30 m/s^2";
@@ -66,6 +66,7 @@ fields! { STEERING:
 const CROWD: Kinds = Kinds::only(Kind::Crowd);
 const MEMBER: Kinds = Kinds::only(Kind::Member);
 
+/// What formulas can read of crowds and members.
 #[rustfmt::skip]
 pub const READOUTS: &[Readout] = &[
     readout("count", CROWD, Gives::Parts, "How many members it has."),

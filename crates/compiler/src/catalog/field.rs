@@ -4,6 +4,7 @@ use diorama_base::units::Dimension;
 
 use super::{Kind, Kinds};
 
+/// The declaration of one field of a kind.
 #[derive(Debug, PartialEq)]
 pub struct FieldSpec {
     pub name: &'static str,
@@ -12,12 +13,14 @@ pub struct FieldSpec {
     pub absent: Absent,
     /// A value as a model would write it.
     pub example: &'static str,
+    /// What the manual and hover say of it.
     pub doc: &'static str,
 }
 
 /// The values that a field takes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Accepts {
+    /// A quantity of this dimension, within these bounds.
     Quantity(Dimension, Bounds),
     /// A quantity of one of two dimensions that is not negative, or `unlimited`.
     Either([Dimension; 2]),
@@ -34,10 +37,12 @@ pub enum Accepts {
     Warmup,
     /// `"fifo"`, `"lifo"`, or an amount to sort by.
     Order,
-    /// Something to tell loads apart by: a text, a quantity, a truth value, a load type or an element.
+    /// Something to tell loads apart by: a text, a quantity, a truth value, a load type or an
+    /// element.
     Key,
     /// A time, or with `clock: "loads"` a count.
     Wear,
+    /// An element of one of these kinds.
     Element(Kinds),
     /// An element or a list of them.
     Elements(Kinds),
@@ -56,12 +61,13 @@ pub enum Accepts {
     Variations,
     /// A list of records that set params.
     Cases,
+    /// A point, or a placed thing that stands for its position.
     Position,
     /// A list of positions, whose length is known before the run.
     Positions,
     /// A desire, or a list of them.
     Desires,
-    /// Those, or a vector of forces.
+    /// Desires, or a force vector.
     Push,
     /// A curve, or a list of positions.
     Points,
@@ -69,16 +75,16 @@ pub enum Accepts {
     Spots,
     /// A vector of lengths that is no place.
     Extent,
-    /// Of this dimension. It is neither a place nor a size.
+    /// A vector of this dimension that is neither a place nor a size.
     Vector(Dimension),
     /// A number, or a vector of them.
     Scale,
     Shape,
     /// A thing, an instance of a template, or an element with an `at`.
     Placed,
-    /// What this phrase says. The code of its kind checks it.
+    /// What this phrase says. The code that lowers the kind checks it.
     Described(&'static str),
-    /// Of time.
+    /// An interval of time.
     Interval,
     /// An interval of any dimension.
     Limits,
@@ -90,7 +96,7 @@ pub enum Accepts {
 }
 
 impl Accepts {
-    /// Of the number that the field takes.
+    /// The dimension of the number that the field takes.
     pub fn dimension(self) -> Dimension {
         match self {
             Accepts::Quantity(dimension, _) => dimension,
@@ -101,6 +107,7 @@ impl Accepts {
     }
 }
 
+/// The range of numbers that a field takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Bounds {
     Any,
@@ -110,7 +117,7 @@ pub enum Bounds {
     PositiveOrUnlimited,
 }
 
-/// When a field is worked out, which settles what it may read.
+/// When a field is evaluated, which settles what it may read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Timing {
     /// Before the run.
@@ -128,6 +135,7 @@ pub enum Timing {
     EachEvent,
     /// Whenever something that it reads changes, with no load at hand.
     Watched,
+    /// For each load, and again whenever something that it reads changes.
     WatchedLoad,
     /// Once the run is over, from its results.
     AfterRun,
@@ -145,7 +153,7 @@ pub enum Absent {
     Required,
     /// The feature is off.
     Nothing,
-    /// In SI.
+    /// This number, in SI units.
     Number(f64),
     Bool(bool),
     Text(&'static str),
@@ -153,14 +161,22 @@ pub enum Absent {
     PlainLoad,
 }
 
+/// The default `unlimited`.
 pub(super) const UNLIMITED: Absent = Absent::Number(f64::INFINITY);
-pub(super) const SPAN: Accepts = Accepts::Quantity(Dimension::TIME, Bounds::NotNegative);
+/// A time that is not negative.
+pub(super) const TIME_SPAN: Accepts = Accepts::Quantity(Dimension::TIME, Bounds::NotNegative);
+/// A time above 0.
 pub(super) const PERIOD: Accepts = Accepts::Quantity(Dimension::TIME, Bounds::Positive);
-pub(super) const PATIENCE: Accepts =
+/// A time that is not negative, or `unlimited`.
+pub(super) const TIME_OR_UNLIMITED: Accepts =
     Accepts::Quantity(Dimension::TIME, Bounds::NotNegativeOrUnlimited);
+/// A length above 0.
 pub(super) const SIZE: Accepts = Accepts::Quantity(Dimension::LENGTH, Bounds::Positive);
+/// A speed above 0.
 pub(super) const SPEED: Accepts = Accepts::Quantity(Dimension::SPEED, Bounds::Positive);
+/// A node of the path network.
 pub(super) const NODE: Accepts = Accepts::Element(Kinds::only(Kind::Node));
+/// A length that is not negative.
 pub(super) const DISTANCE: Accepts = Accepts::Quantity(Dimension::LENGTH, Bounds::NotNegative);
 
 /// Fields that many kinds share.
@@ -192,10 +208,10 @@ pub mod element {
         SHIFT "shift": Accepts::Element(Kinds::only(Kind::Shift)), Fixed, Nothing, "day_shift";
     }
 
-    fields! { WAITING_LINE:
-        /// Which waiting load goes next: `"fifo"`, `"lifo"`, or the lowest of a formula worked out on entry.
+    fields! { QUEUEING:
+        /// Which waiting load goes next: `"fifo"`, `"lifo"`, or the lowest of a formula evaluated on entry.
         ORDER "order": Accepts::Order, EachLoad, Text("fifo"), "load.due";
-        /// A formula worked out over the waiting loads each time one can go. The lowest goes.
+        /// A formula evaluated over the waiting loads each time one can go. The lowest goes.
         PICK "pick": Accepts::Amount, EachChange, Nothing, "load.due - now";
     }
 }

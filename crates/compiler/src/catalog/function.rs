@@ -1,7 +1,9 @@
 //! The built-in functions and constants.
 
+/// Declares [`Builtin`]. A row is `Variant "name" [required parameters] [optional parameters];`.
 macro_rules! builtins {
     ($($(#[doc = $doc:literal])+ $builtin:ident $name:literal [$($required:literal),*] [$($optional:literal),*];)*) => {
+        /// A built-in function.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum Builtin { $($(#[doc = $doc])+ $builtin),* }
 
@@ -148,7 +150,7 @@ builtins! {
     Capsule "capsule" ["radius", "height"] [];
     /// The endless floor, z = 0.
     Plane "plane" [] [];
-    /// The shape in an STL, OBJ or glTF file. STL and OBJ need a `unit`, such as `1 mm`.
+    /// The shape in an STL, OBJ, glTF or USD file. STL and OBJ need a `unit`, such as `1 mm`.
     Mesh "mesh" ["path"] ["unit", "at", "turn"];
     /// The surface through curves that have equally many points. If `closed`, the last joins the first.
     Loft "loft" ["sections"] ["closed"];
@@ -258,6 +260,7 @@ impl Builtin {
     }
 }
 
+/// Declares [`Constant`]. A row is `Variant "name";`.
 macro_rules! constants {
     ($($(#[doc = $doc:literal])+ $constant:ident $name:literal;)*) => {
         /// A name that every model has.

@@ -1,140 +1,284 @@
-//! The kinds of element, with their fields, results, live state and events.
+//! The table of kinds: for each, its category, its fields and its results.
+//!
+//! To add a plain kind of element, give it a row in the table, and its own fields in a module below
+//! the table, as [`buffer`] has. Then the compiler points to its place in `lower/element.rs`.
+//! Checks of fields, "did you mean", editors and the reference pages need no edit.
 
+use super::element::{self, LOOKS, PLACEMENT, QUEUEING, SENDER, SHIFT_WORK};
 use super::{
-    FieldSpec, ResultSpec, belt, body, buffer, control, element, load, people, result, rig, route,
-    run, scene, soft, source, station, vehicle,
+    FieldSpec, Kinds, ResultSpec, belt, body, bulk, control, crowd, load, resource, result, rig,
+    route, run, scene, soft, source, station, vehicle,
 };
 
+/// What a kind is, and which of the sets in [`Kinds`] it belongs to.
+///
+/// The sets are computed from this. It has no defaults, so a row must answer every question.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Category {
+    LoadType,
+    /// A part of the flow model, which becomes an `ir::Element`.
+    Element {
+        /// A route may lead into it. With `sends`, this makes [`Kinds::PASSED`].
+        takes: bool,
+        /// A route may lead out of it.
+        sends: bool,
+        /// It may drop loads: [`Kinds::DROPPING`].
+        drops: bool,
+        /// A breakdown may cover it: [`Kinds::FAILING`].
+        fails: bool,
+        /// It has servers that work on loads: [`Kinds::STATIONS`].
+        serves: bool,
+        /// Bodies come or go at it: [`Kinds::OPENINGS`].
+        opening: bool,
+    },
+    /// A part of the scene, which becomes an `ir::Thing`: [`Kinds::THINGS`].
+    Thing {
+        /// It comes with another thing, and is never declared: [`Kinds::PARTS`].
+        part: bool,
+        /// An engine moves it: [`Kinds::SIMULATED`].
+        simulated: bool,
+        /// It has a placement of its own. The others are [`Kinds::UNPOSED`].
+        posed: bool,
+        /// A constraint may move it: [`Kinds::CONSTRAINED`].
+        constrained: bool,
+        /// A force may act on it: [`Kinds::PUSHED`].
+        pushed: bool,
+    },
+    Constraint,
+    Experiment,
+    Route,
+    /// A block with no name of its own, as in `run { … }`.
+    Settings,
+}
+
+/// Declares [`Kind`]. A row is `Variant "name" category, [groups of fields] [groups of results];`.
 macro_rules! kinds {
-    ($($(#[doc = $doc:literal])+ $kind:ident $name:literal [$($fields:expr),*] [$($results:ident),*];)*) => {
-        /// Whatever has fields. Routes and settings have no name of their own, and are written differently.
+    ($(
+        $(#[doc = $doc:literal])+
+        $kind:ident $name:literal $category:expr, [$($fields:expr),*] [$($results:expr),*];
+    )*) => {
+        /// A kind of item that has fields: an element, a thing, a load type, a route or settings.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum Kind { $($(#[doc = $doc])+ $kind),* }
 
         impl Kind {
+            /// Every kind, in the order of the reference pages.
             pub const ALL: &[Kind] = &[$(Kind::$kind),*];
 
+            /// The word by which a model names it.
             pub fn name(self) -> &'static str {
                 match self { $(Kind::$kind => $name),* }
             }
 
+            /// What the manual and hover say of it.
             pub fn doc(self) -> &'static str {
                 match self { $(Kind::$kind => concat!($($doc),+).trim_ascii()),* }
+            }
+
+            pub(crate) const fn category(self) -> Category {
+                use Category::*;
+                match self { $(Kind::$kind => $category),* }
             }
 
             fn field_groups(self) -> &'static [&'static [&'static FieldSpec]] {
                 match self { $(Kind::$kind => &[$($fields),*]),* }
             }
 
+            /// Its results, in the groups that kinds share.
             pub fn results(self) -> &'static [&'static [ResultSpec]] {
-                match self { $(Kind::$kind => &[$(result::$results),*]),* }
+                use result::*;
+                match self { $(Kind::$kind => &[$($results),*]),* }
             }
         }
     };
 }
 
-use element::{LOOKS, PLACEMENT, SENDER, SHIFT_WORK, WAITING_LINE};
-
 kinds! {
     /// A type of load.
-    Load "load" [load::FIELDS, scene::SHAPED, LOOKS] [];
+    Load "load" LoadType, [load::FIELDS, scene::SHAPED, LOOKS] [];
     /// Creates loads. With none of `every`, `rate`, `arrivals` and `on`, it always has one ready.
-    Source "source" [source::FIELDS, SHIFT_WORK, SENDER, PLACEMENT, LOOKS] [PASSAGE, CREATION];
+    Source "source"
+        Element { takes: false, sends: true, drops: true, fails: false, serves: false, opening: false },
+        [source::FIELDS, SHIFT_WORK, SENDER, PLACEMENT, LOOKS] [PASSAGE, CREATION];
     /// Holds loads until they can move on.
-    Buffer "buffer" [buffer::FIELDS, WAITING_LINE, SENDER, PLACEMENT, LOOKS] [PASSAGE, CREATION];
+    Buffer "buffer"
+        Element { takes: true, sends: true, drops: true, fails: false, serves: false, opening: false },
+        [buffer::FIELDS, QUEUEING, SENDER, PLACEMENT, LOOKS] [PASSAGE, CREATION];
     /// Works on loads.
     Station "station"
-        [station::WORK, station::FIELDS, station::BATCHING, WAITING_LINE, SHIFT_WORK, SENDER, PLACEMENT, LOOKS]
+        Element { takes: true, sends: true, drops: false, fails: true, serves: true, opening: false },
+        [station::WORK, station::FIELDS, station::BATCHING, QUEUEING, SHIFT_WORK, SENDER,
+         PLACEMENT, LOOKS]
         [PASSAGE, STATION];
     /// A station that takes loads from each incoming route. The first of the route written first carries the others.
     Combiner "combiner"
-        [station::HANDLING, station::FIELDS, station::COMBINER, WAITING_LINE, SHIFT_WORK, SENDER, PLACEMENT, LOOKS]
+        Element { takes: true, sends: true, drops: false, fails: true, serves: true, opening: false },
+        [station::HANDLING, station::FIELDS, station::COMBINER, QUEUEING, SHIFT_WORK, SENDER,
+         PLACEMENT, LOOKS]
         [PASSAGE, STATION];
     /// A station that unpacks what a load carries, carrier last, or makes copies of it.
     Separator "separator"
-        [
-            station::HANDLING, station::FIELDS, station::BATCHING, station::SEPARATOR, WAITING_LINE, SHIFT_WORK, SENDER,
-            PLACEMENT, LOOKS
-        ]
+        Element { takes: true, sends: true, drops: false, fails: true, serves: true, opening: false },
+        [station::HANDLING, station::FIELDS, station::BATCHING, station::SEPARATOR, QUEUEING,
+         SHIFT_WORK, SENDER, PLACEMENT, LOOKS]
         [PASSAGE, STATION];
     /// A conveyor.
-    Belt "belt" [belt::FIELDS, SHIFT_WORK, SENDER, PLACEMENT, LOOKS] [PASSAGE, BELT];
+    Belt "belt"
+        Element { takes: true, sends: true, drops: false, fails: true, serves: false, opening: false },
+        [belt::FIELDS, SHIFT_WORK, SENDER, PLACEMENT, LOOKS] [PASSAGE, BELT];
     /// A photo-eye on a belt.
-    Sensor "sensor" [belt::SENSOR, PLACEMENT, LOOKS] [SENSOR];
+    Sensor "sensor"
+        Element { takes: false, sends: false, drops: false, fails: false, serves: false, opening: false },
+        [belt::SENSOR, PLACEMENT, LOOKS] [SENSOR];
     /// A valve that holds no load. It opens by a cycle or by a condition.
-    Gate "gate" [control::GATE, SENDER, PLACEMENT, LOOKS] [PASSAGE, GATE];
+    Gate "gate"
+        Element { takes: true, sends: true, drops: false, fails: false, serves: false, opening: false },
+        [control::GATE, SENDER, PLACEMENT, LOOKS] [PASSAGE, GATE];
     /// Takes every load out of the model.
-    Sink "sink" [PLACEMENT, LOOKS] [PASSAGE, DELIVERY];
+    Sink "sink"
+        Element { takes: true, sends: false, drops: false, fails: false, serves: false, opening: false },
+        [PLACEMENT, LOOKS] [PASSAGE, DELIVERY];
     /// People or tools that stations and repairs share.
-    Resource "resource" [people::RESOURCE, SHIFT_WORK, PLACEMENT, LOOKS] [RESOURCE];
+    Resource "resource"
+        Element { takes: false, sends: false, drops: false, fails: false, serves: false, opening: false },
+        [resource::RESOURCE, SHIFT_WORK, PLACEMENT, LOOKS] [RESOURCE];
     /// Working hours.
-    Shift "shift" [people::SHIFT, PLACEMENT, LOOKS] [];
+    Shift "shift"
+        Element { takes: false, sends: false, drops: false, fails: false, serves: false, opening: false },
+        [resource::SHIFT, PLACEMENT, LOOKS] [];
     /// Makes stations, belts or vehicles fail.
-    Breakdown "breakdown" [people::BREAKDOWN, PLACEMENT, LOOKS] [BREAKDOWN];
+    Breakdown "breakdown"
+        Element { takes: false, sends: false, drops: false, fails: false, serves: false, opening: false },
+        [resource::BREAKDOWN, PLACEMENT, LOOKS] [BREAKDOWN];
     /// A statistic of your own.
-    Tally "tally" [control::TALLY, PLACEMENT, LOOKS] [TALLIED, GROUPS];
+    Tally "tally"
+        Element { takes: false, sends: false, drops: false, fails: false, serves: false, opening: false },
+        [control::TALLY, PLACEMENT, LOOKS] [TALLIED, GROUPS];
     /// A place where paths meet, and where vehicles stop.
-    Node "node" [vehicle::NODE_FIELDS, &[element::TURN], LOOKS] [];
+    Node "node"
+        Element { takes: false, sends: false, drops: false, fails: false, serves: false, opening: false },
+        [vehicle::NODE_FIELDS, &[element::TURN], LOOKS] [];
     /// Straight segments from node to node, for vehicles and people.
-    Path "path" [vehicle::PATH_FIELDS, PLACEMENT, LOOKS] [];
+    Path "path"
+        Element { takes: false, sends: false, drops: false, fails: false, serves: false, opening: false },
+        [vehicle::PATH_FIELDS, PLACEMENT, LOOKS] [];
     /// A fleet of like vehicles, which carry loads along the routes that name it.
-    Vehicle "vehicle" [vehicle::FIELDS, SHIFT_WORK, PLACEMENT, LOOKS] [PASSAGE, VEHICLE, FLEET];
+    Vehicle "vehicle"
+        Element { takes: false, sends: false, drops: false, fails: true, serves: false, opening: false },
+        [vehicle::FIELDS, SHIFT_WORK, PLACEMENT, LOOKS] [PASSAGE, VEHICLE, FLEET];
     /// A shape in the scene; or without one, a group or a marker.
-    Object "object" [scene::SHAPED, scene::PLACE, scene::OBJECT, LOOKS] [];
+    Object "object"
+        Thing { part: false, simulated: false, posed: true, constrained: true, pushed: false },
+        [scene::SHAPED, scene::PLACE, scene::OBJECT, LOOKS] [];
     /// A light.
-    Lamp "lamp" [scene::PLACE, scene::LAMP, LOOKS] [];
+    Lamp "lamp"
+        Thing { part: false, simulated: false, posed: true, constrained: true, pushed: false },
+        [scene::PLACE, scene::LAMP, LOOKS] [];
     /// A point of view for replays and exports.
-    Camera "camera" [scene::PLACE, scene::CAMERA] [];
+    Camera "camera"
+        Thing { part: false, simulated: false, posed: true, constrained: true, pushed: false },
+        [scene::PLACE, scene::CAMERA] [];
     /// A USD file, with its hierarchy and animation, brought to metres and Z up.
-    Stage "stage" [scene::STAGE, scene::PLACE] [];
+    Stage "stage"
+        Thing { part: false, simulated: false, posed: true, constrained: true, pushed: false },
+        [scene::STAGE, scene::PLACE] [];
     /// A rigid solid that falls, collides and slides; or one that is fixed or driven, which others collide with.
-    Body "body" [body::FORM, LOOKS, body::MATTER, body::FIELDS] [];
+    Body "body"
+        Thing { part: false, simulated: true, posed: true, constrained: false, pushed: true },
+        [body::FORM, LOOKS, body::MATTER, body::FIELDS] [];
     /// Holds two bodies together, or one to the world.
-    Joint "joint" [body::JOINT] [];
+    Joint "joint"
+        Thing { part: false, simulated: true, posed: false, constrained: false, pushed: false },
+        [body::JOINT] [];
     /// Makes bodies in a box, never overlapping: those that it pours, and one of each load that comes to it.
-    Inlet "inlet" [super::bulk::POURING, super::bulk::INLET] [BODIES, INLET, PASSAGE];
+    Inlet "inlet"
+        Element { takes: true, sends: false, drops: true, fails: false, serves: false, opening: true },
+        [bulk::POURING, bulk::INLET] [BODIES, INLET, PASSAGE];
     /// Removes or marks the bodies whose centres enter a box. A body that is a load goes on along its routes.
-    Outlet "outlet" [super::bulk::OUTLET, SENDER, PLACEMENT, LOOKS] [BODIES, PASSAGE];
+    Outlet "outlet"
+        Element { takes: false, sends: true, drops: false, fails: false, serves: false, opening: true },
+        [bulk::OUTLET, SENDER, PLACEMENT, LOOKS] [BODIES, PASSAGE];
     /// A point with a mass.
-    Particle "particle" [soft::PARTICLE, soft::RESTING, LOOKS] [];
+    Particle "particle"
+        Thing { part: false, simulated: true, posed: true, constrained: false, pushed: true },
+        [soft::PARTICLE, soft::RESTING, LOOKS] [];
     /// Pulls or pushes its two ends toward a length.
-    Spring "spring" [soft::SPRING, LOOKS] [];
+    Spring "spring"
+        Thing { part: false, simulated: true, posed: false, constrained: false, pushed: false },
+        [soft::SPRING, LOOKS] [];
     /// An angular spring, which works to keep the angle of three particles.
-    Bend "bend" [soft::BEND] [];
+    Bend "bend"
+        Thing { part: false, simulated: false, posed: false, constrained: false, pushed: false },
+        [soft::BEND] [];
     /// A surface with a spring for every edge of its shape.
-    Cloth "cloth" [soft::CLOTH, soft::RESTING, LOOKS] [];
+    Cloth "cloth"
+        Thing { part: false, simulated: true, posed: true, constrained: false, pushed: true },
+        [soft::CLOTH, soft::RESTING, LOOKS] [];
     /// Pushes particles, bodies or cloth by a formula.
-    Force "force" [soft::FORCE, super::crowd::STEERING] [];
+    Force "force"
+        Thing { part: false, simulated: false, posed: false, constrained: false, pushed: false },
+        [soft::FORCE, crowd::STEERING] [];
     /// Moves a thing by a rule, in world coordinates. Those on one thing are applied in written order.
-    Constraint "constraint" [rig::CONSTRAINT] [];
+    Constraint "constraint" Constraint, [rig::CONSTRAINT] [];
     /// A chain of bones, which a constraint can make `reach`.
-    Rig "rig" [rig::RIG, rig::BONES, scene::PLACE, LOOKS] [];
+    Rig "rig"
+        Thing { part: false, simulated: false, posed: true, constrained: true, pushed: false },
+        [rig::RIG, rig::BONES, scene::PLACE, LOOKS] [];
     /// A part of a rig. Its origin is at its joint, and it lies along its +X.
-    Bone "bone" [] [];
+    Bone "bone"
+        Thing { part: true, simulated: false, posed: true, constrained: false, pushed: false },
+        [] [];
     /// A body on legs, which walks along a path or follows a thing.
-    Walker "walker" [rig::WALKER, rig::BONES, scene::SHAPED, LOOKS] [];
+    Walker "walker"
+        Thing { part: false, simulated: false, posed: true, constrained: false, pushed: false },
+        [rig::WALKER, rig::BONES, scene::SHAPED, LOOKS] [];
     /// A part of a walker, at the end of a leg.
-    Foot "foot" [] [];
+    Foot "foot"
+        Thing { part: true, simulated: false, posed: true, constrained: false, pushed: false },
+        [] [];
     /// Many like members, each of which steers by its desires.
-    Crowd "crowd" [super::crowd::START, super::crowd::TRAITS, super::crowd::FIELDS] [];
+    Crowd "crowd"
+        Thing { part: false, simulated: true, posed: false, constrained: false, pushed: false },
+        [crowd::START, crowd::TRAITS, crowd::FIELDS] [];
     /// One of a crowd, as `members[i]` or `self` gives it. It also has the attributes in the crowd's `with`.
-    Member "member" [] [];
-
+    Member "member"
+        Thing { part: true, simulated: true, posed: true, constrained: false, pushed: false },
+        [] [];
     /// Variants of the model to compare, which `diorama sweep` runs.
-    Experiment "experiment" [run::EXPERIMENT] [];
+    Experiment "experiment" Experiment, [run::EXPERIMENT] [];
     /// The way from one element to the next, written `a -> b`.
-    Route "route" [route::FIELDS] [];
+    Route "route" Route, [route::FIELDS] [];
     /// How long and how often the model runs.
-    Run "run" [run::FIELDS] [];
+    Run "run" Settings, [run::FIELDS] [];
     /// What holds for the whole scene.
-    World "world" [body::CONTACTS, soft::AIR, scene::WORLD] [];
+    World "world" Settings, [body::CONTACTS, soft::AIR, scene::WORLD] [];
+}
+
+/// The fields of a buffer.
+pub mod buffer {
+    use crate::catalog::field::{TIME_OR_UNLIMITED, TIME_SPAN, UNLIMITED};
+    use crate::catalog::{Absent::*, Accepts, Bounds::*, FieldSpec, Timing::*};
+
+    fields! { FIELDS:
+        /// How many loads it holds.
+        CAPACITY "capacity": Accepts::Count(PositiveOrUnlimited), Fixed, UNLIMITED, "10";
+        /// The least time that a load stays. Loads that are ready pass those that are not.
+        DWELL "dwell": TIME_SPAN, EachLoad, Number(0.0), "2 min";
+        /// A load that is still here after this long is dropped (reneging).
+        PATIENCE "patience": TIME_OR_UNLIMITED, EachLoad, UNLIMITED, "10 min";
+        /// How many loads are created here at time 0.
+        INITIAL "initial": Accepts::Count(NotNegative), Fixed, Number(0.0), "5";
+        /// The type of the initial loads.
+        LOAD "load": Accepts::LoadType, EachTime, PlainLoad, "Pallet";
+    }
 }
 
 impl Kind {
     /// The kinds that are written as `kind name { … }`.
     pub fn declarable() -> impl Iterator<Item = Kind> {
         Kind::ALL.iter().copied().filter(|kind| {
-            !matches!(kind, Kind::Route | Kind::Run | Kind::World) && !kind.is_part()
+            let is_named = !matches!(kind.category(), Category::Route | Category::Settings);
+            is_named && !kind.is_part()
         })
     }
 
@@ -146,27 +290,24 @@ impl Kind {
     /// The kinds that are written as `kind { … }`.
     pub const SETTINGS: [Kind; 2] = [Kind::Run, Kind::World];
 
+    /// The one of [`Kind::SETTINGS`] with this name.
     pub fn of_settings(name: &str) -> Option<Kind> {
         Kind::SETTINGS.into_iter().find(|kind| kind.name() == name)
     }
 
+    /// The declarable kind with this name.
     pub fn from_name(name: &str) -> Option<Kind> {
         Kind::declarable().find(|kind| kind.name() == name)
     }
 
-    /// For messages: "a station".
+    /// Its name with an article, for messages: "a station".
     pub fn with_article(self) -> String {
-        format!(
-            "{} {}",
-            if self.name().starts_with(['a', 'e', 'i', 'o']) {
-                "an"
-            } else {
-                "a"
-            },
-            self.name()
-        )
+        let starts_with_vowel = self.name().starts_with(['a', 'e', 'i', 'o']);
+        let article = if starts_with_vowel { "an" } else { "a" };
+        format!("{article} {}", self.name())
     }
 
+    /// Its fields, in the order of the reference pages.
     pub fn fields(self) -> impl Iterator<Item = &'static FieldSpec> {
         self.field_groups()
             .iter()
@@ -175,186 +316,5 @@ impl Kind {
 
     pub fn field(self, name: &str) -> Option<&'static FieldSpec> {
         self.fields().find(|field| field.name == name)
-    }
-}
-
-/// A set of kinds.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Kinds(u64);
-
-impl Kinds {
-    pub const STATIONS: Kinds = Kinds::only(Kind::Station)
-        .and(Kind::Combiner)
-        .and(Kind::Separator);
-    /// The kinds that stand in a scene, and take no part in the flow.
-    pub const THINGS: Kinds = Kinds::of(&[
-        Kind::Object,
-        Kind::Lamp,
-        Kind::Camera,
-        Kind::Stage,
-        Kind::Rig,
-        Kind::Walker,
-    ])
-    .union(Kinds::PARTS)
-    .union(Kinds::SIMULATED)
-    .union(Kinds::UNPOSED);
-    /// The things that come with another.
-    pub const PARTS: Kinds = Kinds::of(&[Kind::Bone, Kind::Foot, Kind::Member]);
-    /// The things that an engine moves. Their other fields are not needed to place them, so they may read each other.
-    pub const SIMULATED: Kinds = Kinds::of(&[
-        Kind::Body,
-        Kind::Joint,
-        Kind::Particle,
-        Kind::Spring,
-        Kind::Cloth,
-        Kind::Crowd,
-        Kind::Member,
-    ]);
-    /// The things whose `at`, `turn` and `scale`, if they have any, are not a placement.
-    pub const UNPOSED: Kinds = Kinds::of(&[
-        Kind::Joint,
-        Kind::Spring,
-        Kind::Bend,
-        Kind::Force,
-        Kind::Crowd,
-    ]);
-    /// The kinds that can break down.
-    pub const FAILING: Kinds = Kinds::STATIONS.and(Kind::Belt).and(Kind::Vehicle);
-    /// The kinds that routes join.
-    pub const PASSED: Kinds = Kinds::of(&[
-        Kind::Source,
-        Kind::Buffer,
-        Kind::Belt,
-        Kind::Gate,
-        Kind::Sink,
-    ])
-    .union(Kinds::STATIONS)
-    .union(Kinds::OPENINGS);
-    /// The kinds at which bodies come and go.
-    pub const OPENINGS: Kinds = Kinds::only(Kind::Inlet).and(Kind::Outlet);
-
-    pub const fn only(kind: Kind) -> Kinds {
-        Kinds(1 << kind as u8)
-    }
-
-    pub const fn of(kinds: &[Kind]) -> Kinds {
-        match kinds {
-            [] => Kinds(0),
-            [first, rest @ ..] => Kinds::of(rest).and(*first),
-        }
-    }
-
-    pub const fn and(self, kind: Kind) -> Kinds {
-        self.union(Kinds::only(kind))
-    }
-
-    pub const fn union(self, other: Kinds) -> Kinds {
-        Kinds(self.0 | other.0)
-    }
-
-    pub fn has(self, kind: Kind) -> bool {
-        self.covers(Kinds::only(kind))
-    }
-
-    pub fn covers(self, other: Kinds) -> bool {
-        other.0 & !self.0 == 0
-    }
-
-    pub fn iter(self) -> impl Iterator<Item = Kind> {
-        Kind::ALL
-            .iter()
-            .copied()
-            .filter(move |&kind| self.has(kind))
-    }
-}
-
-/// Declares the members that some kinds have beside their fields and results.
-macro_rules! members {
-    ($(#[$about:meta])* $set:ident: $($(#[doc = $doc:literal])+ $member:ident $name:literal $kinds:expr;)*) => {
-        $(#[$about])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        pub enum $set { $($(#[doc = $doc])+ $member),* }
-
-        impl $set {
-            pub fn of(kind: Kind) -> impl Iterator<Item = $set> {
-                [$($set::$member),*].into_iter().filter(move |member| member.kinds().has(kind))
-            }
-
-            pub fn name(self) -> &'static str {
-                match self { $($set::$member => $name),* }
-            }
-
-            pub fn doc(self) -> &'static str {
-                match self { $($set::$member => concat!($($doc),+).trim_ascii()),* }
-            }
-
-            pub fn kinds(self) -> Kinds {
-                match self { $($set::$member => $kinds),* }
-            }
-        }
-    };
-}
-
-members! {
-    /// What a formula can ask of an element during the run.
-    Live:
-    /// How many loads are in it, its queue included.
-    Content "content" Kinds::PASSED.and(Kind::Vehicle);
-    /// Whether it is broken down.
-    IsDown "is_down" Kinds::FAILING;
-    /// Whether loads may pass.
-    IsOpen "is_open" Kinds::only(Kind::Gate);
-    /// Whether the shift is on.
-    IsOn "is_on" Kinds::only(Kind::Shift);
-    /// Whether a load is in front of it.
-    IsCovered "is_covered" Kinds::only(Kind::Sensor);
-    /// Whether it has been covered for its `delay`, and not yet clear for its `clear_delay`.
-    IsBlocked "is_blocked" Kinds::only(Kind::Sensor);
-    /// How many units are free.
-    Free "free" Kinds::only(Kind::Resource);
-    /// For a scene: the share of its present work that is done. It is 0 with no work, and 1 until the load has left.
-    Progress "progress" Kinds::STATIONS;
-    /// How many bodies it has made, removed or marked since time 0. After the run, it is the result of that name.
-    Count "count" Kinds::OPENINGS;
-    /// The mass of those bodies.
-    TotalMass "total_mass" Kinds::OPENINGS;
-}
-
-members! {
-    /// What can happen at an element.
-    Event:
-    /// A load comes in.
-    Enter "enter" Kinds::PASSED.and(Kind::Vehicle);
-    /// A load goes out.
-    Leave "leave" Kinds::PASSED.and(Kind::Vehicle);
-    /// A load is dropped.
-    Drop "drop" Kinds::only(Kind::Source).and(Kind::Buffer).and(Kind::Inlet);
-    /// Work on a load starts.
-    Start "start" Kinds::STATIONS;
-    /// Work on a load ends.
-    Finish "finish" Kinds::STATIONS;
-    /// A load's head reaches it.
-    Cover "cover" Kinds::only(Kind::Sensor);
-    /// A load's tail passes it.
-    Uncover "uncover" Kinds::only(Kind::Sensor);
-    /// It becomes blocked.
-    Block "block" Kinds::only(Kind::Sensor);
-    /// It stops being blocked.
-    Clear "clear" Kinds::only(Kind::Sensor);
-    /// Something that it covers fails.
-    Fail "fail" Kinds::only(Kind::Breakdown);
-    /// A repair ends.
-    Repaired "repaired" Kinds::only(Kind::Breakdown);
-    /// A frame begins. A rule runs once for each member, which is `self`.
-    Step "step" Kinds::only(Kind::Crowd);
-}
-
-impl Event {
-    /// Whether `load` has a meaning at this event.
-    pub fn has_load(self) -> bool {
-        !matches!(
-            self,
-            Event::Block | Event::Clear | Event::Fail | Event::Repaired | Event::Step
-        )
     }
 }

@@ -1,4 +1,4 @@
-//! Load types.
+//! The fields of load types, and the properties that every load has.
 
 use diorama_base::units::Dimension;
 
@@ -8,12 +8,12 @@ use super::{Absent::*, Accepts, Bounds::*, FieldSpec, Timing::*};
 /// The name of the built-in load type.
 pub const PLAIN: &str = "Load";
 
-/// What every load has, beside its attributes.
+/// The names of what every load has, beside its attributes.
 pub const PROPERTIES: &[&str] = &[
     "length", "width", "height", "mass", "id", "created", "age", "contents", "type",
 ];
 
-/// What one of the [`PROPERTIES`] says.
+/// The doc line of one of the [`PROPERTIES`].
 pub fn meaning(property: &str) -> &'static str {
     match property {
         "id" => "Its number, from 1, among the loads of the elements that routes join.",

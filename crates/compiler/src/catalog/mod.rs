@@ -1,8 +1,15 @@
 //! Every kind, field, result and function of the language, declared once.
 //!
-//! Checking, "did you mean" and the manual all read these tables. They hold no behaviour.
+//! Checking, "did you mean" and the manual all read these tables. They hold no behaviour. The doc
+//! comments inside the macros are text for users: hover and the reference pages show them.
+//!
+//! The file `kind.rs` has the table of kinds, and says how to add one. The fields of most kinds
+//! are in modules named for them.
 
-/// Declares fields as constants, which lowering uses as typed keys, and lists them in a constant of their own.
+/// Declares each field as a constant, which lowering uses as a typed key, and the list `$list` of
+/// them all.
+///
+/// A row is `KEY "name": what it accepts, when it is evaluated, its default, "an example";`.
 macro_rules! fields {
     ($list:ident: $(
         $(#[doc = $doc:literal])+
@@ -20,30 +27,34 @@ macro_rules! fields {
     };
 }
 
-pub mod belt;
-pub mod body;
-pub mod buffer;
-pub mod bulk;
-pub mod control;
-pub mod crowd;
+pub(crate) mod belt;
+pub(crate) mod body;
+pub(crate) mod bulk;
+pub(crate) mod control;
+pub(crate) mod crowd;
 mod field;
 mod function;
 mod kind;
+mod kind_set;
 pub mod load;
-pub mod people;
-pub mod reading;
+mod member;
+pub(crate) mod reading;
+pub(crate) mod resource;
 mod result;
-pub mod rig;
-pub mod route;
+pub(crate) mod rig;
+pub(crate) mod route;
 pub mod run;
 pub mod scene;
-pub mod soft;
-pub mod source;
-pub mod station;
-pub mod synonyms;
-pub mod vehicle;
+pub(crate) mod soft;
+pub(crate) mod source;
+pub(crate) mod station;
+pub(crate) mod synonyms;
+pub(crate) mod vehicle;
 
 pub use self::field::{Absent, Accepts, Bounds, FieldSpec, Timing, element};
 pub use self::function::{Builtin, Constant};
-pub use self::kind::{Event, Kind, Kinds, Live};
+// All of it, so that the fields of a kind that is declared there need no line here.
+pub use self::kind::*;
+pub use self::kind_set::Kinds;
+pub use self::member::{Event, Live};
 pub use self::result::{Measure, Pooling, ResultSpec, Shape, TOTAL, result_at, results_of};

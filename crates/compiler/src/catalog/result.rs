@@ -1,17 +1,20 @@
-//! The results of a run.
+//! The results of a run: the name, shape and pooling of each.
 
+use Measure::{Count, Length, Mass, Name, Number, Share, Tallied, Throughput, Time, Truth};
+use Pooling::{Greatest, Least, Together};
 use diorama_base::units::Dimension;
 
 use super::Kind;
 
-/// A result, or a group of them.
+/// The declaration of a result, or of a group of them.
 #[derive(Debug, PartialEq)]
 pub struct ResultSpec {
     pub name: &'static str,
     pub shape: Shape,
     pub doc: &'static str,
     pub pooling: Pooling,
-    /// Whether it measures waiting or work in process, and so has no steady value while loads pile up.
+    /// Whether it measures waiting or work in process, and so has no steady value while loads pile
+    /// up.
     pub is_congestion: bool,
 }
 
@@ -22,12 +25,14 @@ pub enum Pooling {
     Mean,
     /// From the observations of all of them together.
     Together,
+    /// The least of their values.
     Least,
+    /// The greatest of their values.
     Greatest,
 }
 
 impl ResultSpec {
-    /// Nothing, for a group.
+    /// What it measures, or `None` for a group.
     pub fn measure(&self) -> Option<Measure> {
         match self.shape {
             Shape::Value(measure) | Shape::ByElement(measure) => Some(measure),
@@ -39,6 +44,7 @@ impl ResultSpec {
         ResultSpec { pooling, ..self }
     }
 
+    /// The same result, marked as one of congestion.
     const fn congestion(self) -> ResultSpec {
         ResultSpec {
             is_congestion: true,
@@ -47,9 +53,11 @@ impl ResultSpec {
     }
 }
 
+/// Whether a result is one value or holds others, and how those are keyed.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Shape {
     Value(Measure),
+    /// These results, by name.
     Group(&'static [ResultSpec]),
     /// These results again for each load type.
     ByType(&'static [ResultSpec]),
@@ -64,9 +72,9 @@ pub enum Shape {
 /// What a result measures.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Measure {
-    /// Whole in any one replication.
+    /// A count, which is whole in any one replication.
     Count,
-    /// From 0 to 1.
+    /// A fraction from 0 to 1.
     Share,
     /// A mean count.
     Number,
@@ -82,7 +90,8 @@ pub enum Measure {
 }
 
 impl Measure {
-    /// `None` for a name or a truth value, and where the tally decides.
+    /// Its dimension. A name and a truth value have none, and that of a tally depends on its
+    /// `value`.
     pub fn dimension(self) -> Option<Dimension> {
         match self {
             Measure::Count | Measure::Share | Measure::Number => Some(Dimension::NONE),
@@ -108,19 +117,19 @@ pub fn results_of(kind: &str) -> &'static [&'static [ResultSpec]] {
 pub fn result_at(kind: &str, path: &[&str]) -> Option<&'static ResultSpec> {
     results_of(kind)
         .iter()
-        .find_map(|outcomes| result_in(outcomes, path))
+        .find_map(|specs| result_in(specs, path))
 }
 
-fn result_in(outcomes: &'static [ResultSpec], path: &[&str]) -> Option<&'static ResultSpec> {
+fn result_in(specs: &'static [ResultSpec], path: &[&str]) -> Option<&'static ResultSpec> {
     let (name, rest) = path.split_first()?;
-    let outcome = outcomes.iter().find(|outcome| outcome.name == *name)?;
-    match outcome.shape {
-        Shape::Value(_) => rest.is_empty().then_some(outcome),
+    let spec = specs.iter().find(|spec| spec.name == *name)?;
+    match spec.shape {
+        Shape::Value(_) => rest.is_empty().then_some(spec),
         Shape::Group(inner) => result_in(inner, rest),
         Shape::ByType(inner) | Shape::ByKey(inner) | Shape::Each(inner) => {
             result_in(inner, rest.get(1..)?)
         }
-        Shape::ByElement(_) => (rest.len() == 1).then_some(outcome),
+        Shape::ByElement(_) => (rest.len() == 1).then_some(spec),
     }
 }
 
@@ -134,17 +143,17 @@ const fn shaped(name: &'static str, shape: Shape, doc: &'static str) -> ResultSp
     }
 }
 
-const fn value(name: &'static str, measure: Measure, doc: &'static str) -> ResultSpec {
+/// A result that is one value, pooled by its mean.
+pub(super) const fn value(name: &'static str, measure: Measure, doc: &'static str) -> ResultSpec {
     shaped(name, Shape::Value(measure), doc)
 }
 
+/// A result that holds others by name.
 const fn group(name: &'static str, inner: &'static [ResultSpec], doc: &'static str) -> ResultSpec {
     shaped(name, Shape::Group(inner), doc)
 }
 
-use Measure::{Count, Length, Mass, Name, Number, Share, Tallied, Throughput, Time, Truth};
-use Pooling::{Greatest, Least, Together};
-
+/// The statistics of a count that changes over time.
 const LEVEL: &[ResultSpec] = &[
     value("mean", Number, "The mean, weighted by time.").congestion(),
     value(
@@ -155,6 +164,7 @@ const LEVEL: &[ResultSpec] = &[
     .pooled(Greatest)
     .congestion(),
 ];
+/// The statistics of a time that each load or request spends.
 const TIMES: &[ResultSpec] = &[
     value("mean", Time, "The mean.").congestion(),
     value("max", Time, "The longest, in any replication.")
@@ -162,8 +172,8 @@ const TIMES: &[ResultSpec] = &[
         .congestion(),
 ];
 
-/// For a tally, these measure congestion only if its values are times.
-const fn spread(measure: Measure) -> [ResultSpec; 6] {
+/// The statistics of a sample. For a tally, they measure congestion only if its values are times.
+const fn distribution(measure: Measure) -> [ResultSpec; 6] {
     [
         value("count", Count, "How many values there were."),
         value("mean", measure, "The mean.").congestion(),
@@ -199,11 +209,12 @@ const THROUGHPUT: ResultSpec = value("throughput", Throughput, "`done`, per time
 const WIP: ResultSpec = group("wip", LEVEL, "How many loads were inside.");
 const LEAD: ResultSpec = group(
     "lead",
-    &spread(Time),
+    &distribution(Time),
     "The time from a load's creation to the sink.",
 );
 const DOWN: ResultSpec = value("down", Share, "The share of time broken down.");
 
+/// The results of every element that loads pass through.
 pub(super) const PASSAGE: &[ResultSpec] = &[
     DONE,
     THROUGHPUT,
@@ -211,11 +222,13 @@ pub(super) const PASSAGE: &[ResultSpec] = &[
     group("stay", TIMES, "How long a load stayed."),
 ];
 
+/// The results of an element that creates loads.
 pub(super) const CREATION: &[ResultSpec] = &[
     value("created", Count, "Loads that were created."),
     value("dropped", Count, "Loads that were dropped."),
 ];
 
+/// The results of a sink.
 pub(super) const DELIVERY: &[ResultSpec] = &[
     LEAD,
     shaped(
@@ -254,7 +267,11 @@ pub const TOTAL: &[&[ResultSpec]] = &[
             "Whether, after a warm-up, the work in process rises by clearly more than its noise.",
         )
         .pooled(Together),
-        value("elapsed", Time, "The span that the results cover."),
+        value(
+            "elapsed",
+            Time,
+            "The span that the results cover: the makespan, in a run with no `duration` and no warm-up.",
+        ),
         value(
             "bottleneck",
             Name,
@@ -299,8 +316,16 @@ pub(super) const STATION: &[ResultSpec] = &[
         Share,
         "The share of server time with nothing to do.",
     ),
-    group("queue_length", LEVEL, "How many loads waited for a server."),
-    group("wait", TIMES, "The time from entry to getting a server."),
+    group(
+        "queue_length",
+        LEVEL,
+        "How many loads waited for their setup or work to first begin.",
+    ),
+    group(
+        "wait",
+        TIMES,
+        "The time from entry until its setup or work first begins.",
+    ),
     value("setups", Count, "How many setups there were."),
 ];
 
@@ -317,11 +342,13 @@ pub(super) const SENSOR: &[ResultSpec] = &[
 
 pub(super) const GATE: &[ResultSpec] = &[value("opened", Share, "The share of time open.")];
 
+/// The results that inlets and outlets share.
 pub(super) const BODIES: &[ResultSpec] = &[
     value("count", Count, "Bodies that it made, removed or marked."),
     value("total_mass", Mass, "The mass of those bodies."),
 ];
 
+/// The count and the mass of some bodies.
 const HEAP: &[ResultSpec] = &[
     value("count", Count, "How many."),
     value("total_mass", Mass, "Their mass."),
@@ -365,11 +392,13 @@ pub(super) const BREAKDOWN: &[ResultSpec] = &[
     ),
 ];
 
+/// The distances that a vehicle drove.
 const DRIVEN: &[ResultSpec] = &[
     value("loaded", Length, "With a load."),
     value("empty", Length, "Without a load."),
 ];
 
+/// The results of one vehicle, and of a fleet as a whole.
 pub(super) const VEHICLE: &[ResultSpec] = &[
     value("idle", Share, "The share of time with nothing to do."),
     value("empty", Share, "The share of time driving without a load."),
@@ -400,14 +429,16 @@ pub(super) const VEHICLE: &[ResultSpec] = &[
     ),
 ];
 
+/// The results that only a whole fleet has.
 pub(super) const FLEET: &[ResultSpec] = &[shaped(
     "each",
     Shape::Each(VEHICLE),
     "The same for each vehicle.",
 )];
 
+/// The statistics of a tally's values.
 pub(super) const TALLIED: &[ResultSpec] = &{
-    let [count, mean, min, median, p95, max] = spread(Tallied);
+    let [count, mean, min, median, p95, max] = distribution(Tallied);
     [
         count,
         value("sum", Tallied, "The sum.").congestion(),
@@ -419,6 +450,7 @@ pub(super) const TALLIED: &[ResultSpec] = &{
     ]
 };
 
+/// The results of a tally with `by`.
 pub(super) const GROUPS: &[ResultSpec] = &[shaped(
     "groups",
     Shape::ByKey(TALLIED),

@@ -1,4 +1,4 @@
-//! Constraints, rigs and walkers.
+//! The fields and readouts of constraints, rigs and walkers.
 
 use diorama_base::units::Dimension;
 use diorama_ir::Reading;
@@ -52,18 +52,11 @@ fields! { WALKER:
         "[{ hip: (0, 10, 0) cm, foot: (0, 60, -40) cm, bones: [50, 50] cm, start: 0, duration: 0.4 }]";
 }
 
-/// The kinds that a constraint can move.
-pub const CONSTRAINED: Kinds = Kinds::of(&[
-    Kind::Object,
-    Kind::Lamp,
-    Kind::Camera,
-    Kind::Stage,
-    Kind::Rig,
-]);
 /// The kinds that formulas place, and whose velocity is measured from frame to frame.
-const MEASURED: Kinds = CONSTRAINED.and(Kind::Walker).and(Kind::Bone);
+const MEASURED: Kinds = Kinds::CONSTRAINED.and(Kind::Walker).and(Kind::Bone);
 const VELOCITY: Gives = Gives::Vector(Reading::Velocity, Dimension::SPEED);
 
+/// What formulas can read of rigs, walkers, their parts, and other things that formulas place.
 #[rustfmt::skip]
 pub(super) const READOUTS: &[Readout] = &[
     readout("velocity", MEASURED, VELOCITY, "Its mean velocity over the last frame; 0 until one has passed."),

@@ -1,4 +1,4 @@
-//! Routes.
+//! The fields of routes.
 
 use diorama_base::units::Dimension;
 

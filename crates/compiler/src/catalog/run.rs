@@ -1,4 +1,4 @@
-//! The settings of a run, and experiments.
+//! The fields of `run` and of experiments.
 
 use diorama_base::units::Dimension;
 

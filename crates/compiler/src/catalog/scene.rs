@@ -1,4 +1,4 @@
-//! Objects, lamps and cameras, and what placed things and shapes have.
+//! The fields of objects, lamps, cameras and stages, and the members of placed things and shapes.
 
 use diorama_base::units::Dimension;
 
@@ -54,7 +54,7 @@ fields! { CAMERA:
     FOV "fov": Accepts::Quantity(Dimension::ANGLE, Positive), Fixed, Number(50.0 * std::f64::consts::PI / 180.0), "35 deg";
 }
 
-/// What a thing of this kind has, in world coordinates, each with its meaning.
+/// The members that a thing of this kind has, in world coordinates, each with its doc line.
 pub fn of_placed(kind: Kind) -> impl Iterator<Item = (&'static str, &'static str)> {
     let prims = (kind == Kind::Stage).then_some(PRIMS);
     let readouts = super::reading::of(kind).map(|readout| (readout.name, readout.doc));
@@ -66,11 +66,13 @@ pub fn of_placed(kind: Kind) -> impl Iterator<Item = (&'static str, &'static str
         .chain(readouts)
 }
 
+/// The name and the doc line of a stage's `prims`.
 pub const PRIMS: (&str, &str) = (
     "prims",
     "Its prims as placed things, by their paths: `prims[\"/World/Crate\"]`.",
 );
 
+/// The members that every placed thing has, each with its doc line.
 const OF_PLACED: &[(&str, &str)] = &[
     ("position", "Where its origin is."),
     ("forward", "The unit vector of its +X."),
@@ -81,4 +83,5 @@ const OF_PLACED: &[(&str, &str)] = &[
     ),
 ];
 
+/// The names of a shape's members.
 pub const OF_SHAPE: &[&str] = &["faces", "area", "volume", "bounds"];

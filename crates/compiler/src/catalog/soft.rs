@@ -1,4 +1,4 @@
-//! Particles, springs, bends, cloth and forces, and the air that they move in.
+//! The fields and readouts of particles, springs, bends, cloth and forces, and the air in `world`.
 
 use diorama_base::units::Dimension;
 use diorama_ir::Reading;
@@ -7,19 +7,16 @@ use super::field::DISTANCE;
 use super::reading::{Gives, Readout, readout};
 use super::{Absent::*, Accepts, Bounds::*, FieldSpec, Kind, Kinds, Timing::*};
 
-const WEIGHT: Accepts = Accepts::Quantity(Dimension::MASS, Positive);
-const PULL: Accepts = Accepts::Quantity(Dimension::STIFFNESS, NotNegative);
-/// N*s/m is kg/s.
+const POSITIVE_MASS: Accepts = Accepts::Quantity(Dimension::MASS, Positive);
+const SPRING_RATE: Accepts = Accepts::Quantity(Dimension::STIFFNESS, NotNegative);
+/// A damping coefficient, in N*s/m, which is the dimension kg/s.
 const DAMPER: Accepts = Accepts::Quantity(Dimension::MASS_FLOW, NotNegative);
-
-/// What a force can act on.
-pub const PUSHED: Kinds = Kinds::of(&[Kind::Particle, Kind::Body, Kind::Cloth]);
 
 fields! { PARTICLE:
     /// Where it starts. A fixed one goes wherever this says.
     PARTICLE_AT "at": Accepts::Position, EachStep, Nothing, "(0, 0, 2) m";
     /// Its mass, which only a fixed one can do without.
-    PARTICLE_MASS "mass": WEIGHT, AtStart, Nothing, "2 kg";
+    PARTICLE_MASS "mass": POSITIVE_MASS, AtStart, Nothing, "2 kg";
     /// Its velocity at the start.
     VELOCITY "velocity": Accepts::Vector(Dimension::SPEED), AtStart, Nothing, "(1, 0, 0) m/s";
     /// Whether no force moves it.
@@ -37,7 +34,7 @@ fields! { SPRING:
     /// Its two ends: particles, bodies or points. A point of a cloth is pulled, and so is `to_world(body, point)`.
     ENDS "between": Accepts::Spots, EachStep, Required, "[(0, 0, 2) m, bob]";
     /// Its force for each length that it is stretched.
-    STIFFNESS "stiffness": PULL, AtStart, Required, "50 N/m";
+    STIFFNESS "stiffness": SPRING_RATE, AtStart, Required, "50 N/m";
     /// Its force for each speed at which it stretches.
     DAMPING "damping": DAMPER, AtStart, Number(0.0), "2 N*s/m";
     /// The length at which it has no force. Without it, its first length.
@@ -64,9 +61,9 @@ fields! { CLOTH:
     /// How its shape is turned at the start.
     CLOTH_TURN "turn": Accepts::Turn, AtStart, Number(0.0), "90 deg";
     /// Its mass in all, which is spread by area.
-    CLOTH_MASS "mass": WEIGHT, AtStart, Required, "200 g";
+    CLOTH_MASS "mass": POSITIVE_MASS, AtStart, Required, "200 g";
     /// That of each spring.
-    CLOTH_STIFFNESS "stiffness": PULL, AtStart, Required, "500 N/m";
+    CLOTH_STIFFNESS "stiffness": SPRING_RATE, AtStart, Required, "500 N/m";
     /// That of each spring.
     CLOTH_DAMPING "damping": DAMPER, AtStart, Number(0.0), "0.1 N*s/m";
     /// How two faces resist folding along their edge: in N*m/rad, or in N/m at their far corners.
@@ -77,7 +74,7 @@ fields! { CLOTH:
 
 fields! { FORCE:
     /// What it acts on.
-    ON "on": Accepts::Elements(PUSHED), Fixed, Required, "[bob, bead]";
+    ON "on": Accepts::Elements(Kinds::PUSHED), Fixed, Required, "[bob, bead]";
     /// The force on each, in the world; or the desires by which each steers. `self` is the one that it acts on.
     VALUE "value": Accepts::Push, EachStep, Required, "self.mass * (0, 0, 2) m/s^2";
 }
@@ -96,6 +93,7 @@ fields! { AIR:
         "\"implicit\"";
 }
 
+/// A readout of just one kind.
 const fn of(kind: Kind, name: &'static str, gives: Gives, doc: &'static str) -> Readout {
     readout(name, Kinds::only(kind), gives, doc)
 }
@@ -103,6 +101,7 @@ const fn of(kind: Kind, name: &'static str, gives: Gives, doc: &'static str) -> 
 const SPEED: Gives = Gives::Vector(Reading::Velocity, Dimension::SPEED);
 const MASS: Gives = Gives::Quantity(Reading::Mass, Dimension::MASS);
 
+/// What formulas can read of particles, springs, bends and cloth.
 pub(super) const READOUTS: &[Readout] = &[
     of(Kind::Particle, "velocity", SPEED, "Its velocity."),
     of(Kind::Particle, "mass", MASS, "Its mass."),

@@ -1,15 +1,15 @@
-//! Sources.
+//! The fields of sources.
 
 use diorama_base::units::Dimension;
 
-use super::field::SPAN;
+use super::field::TIME_SPAN;
 use super::{Absent::*, Accepts, Bounds::*, FieldSpec, Timing::*};
 
 fields! { FIELDS:
     /// The gap between arrivals. When a `steps` in it changes, what is left of the gap is scaled with the mean.
-    EVERY "every": super::field::PATIENCE, EachTime, Nothing, "exponential(6 s)";
+    EVERY "every": super::field::TIME_OR_UNLIMITED, EachTime, Nothing, "exponential(6 s)";
     /// When the first load of `every` comes.
-    FIRST "first": SPAN, Fixed, Number(0.0), "5 s";
+    FIRST "first": TIME_SPAN, Fixed, Number(0.0), "5 s";
     /// The rate of Poisson arrivals. It may change through `steps`.
     RATE "rate": Accepts::Quantity(Dimension::RATE, NotNegative), Stepped, Nothing, "360/h";
     /// A list of times, or a table with a `time` column. A `load` column names the type, and other columns fill

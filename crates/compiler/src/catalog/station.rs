@@ -1,16 +1,16 @@
-//! Stations, combiners and separators.
+//! The fields of stations, combiners and separators.
 
-use super::field::{PATIENCE, SPAN, UNLIMITED};
+use super::field::{TIME_OR_UNLIMITED, TIME_SPAN, UNLIMITED};
 use super::{Absent::*, Accepts, Bounds::*, FieldSpec, Timing::*};
 
 fields! { WORK:
-    /// How long the work takes, worked out at each start.
-    TIME "time": SPAN, EachLoad, Required, "30 s";
+    /// How long the work takes, evaluated at each start.
+    TIME "time": TIME_SPAN, EachLoad, Required, "30 s";
 }
 
 fields! { HANDLING:
-    /// How long the packing or unpacking takes, worked out at each start.
-    HANDLING_TIME "time": SPAN, EachLoad, Number(0.0), "30 s";
+    /// How long the packing or unpacking takes, evaluated at each start.
+    HANDLING_TIME "time": TIME_SPAN, EachLoad, Number(0.0), "30 s";
 }
 
 fields! { FIELDS:
@@ -18,20 +18,20 @@ fields! { FIELDS:
     SERVERS "servers": Accepts::Count(Positive), Fixed, Number(1.0), "2";
     /// How many loads can wait in it for a server.
     QUEUE "queue": Accepts::Count(NotNegativeOrUnlimited), Fixed, Number(0.0), "5";
-    /// The time to set up, before a server's first load and whenever `setup_key` changes.
-    SETUP "setup": SPAN, EachChange, Nothing, "5 min";
+    /// The time to set up (a changeover), before a server's first load and whenever `setup_key` changes.
+    SETUP "setup": TIME_SPAN, EachChange, Nothing, "5 min";
     /// What a setup is for. Without it, that is the load's type.
     SETUP_KEY "setup_key": Accepts::Key, EachLoad, Nothing, "load.family";
     /// What each server is set up for at the start.
     INITIAL_KEY "initial_key": Accepts::Key, Fixed, Nothing, "\"A\"";
     /// How long after its oldest load a batch or a part load is closed.
-    MAX_WAIT "max_wait": PATIENCE, Fixed, UNLIMITED, "10 min";
-    /// The resources held through setup and work: one, a list (all at once) or `any(ann, bob)`.
+    MAX_WAIT "max_wait": TIME_OR_UNLIMITED, Fixed, UNLIMITED, "10 min";
+    /// The resources that it seizes, and holds through setup and work: one, a list (all at once) or `any(ann, bob)`.
     NEEDS "needs": Accepts::Needs, EachLoad, Nothing, "operator";
     /// The resources for the setup, in place of `needs`.
     SETUP_NEEDS "setup_needs": Accepts::Needs, EachLoad, Nothing, "setter";
     /// The resources are let go after this much of the work.
-    ATTENDED "attended": PATIENCE, EachLoad, Nothing, "10 s";
+    ATTENDED "attended": TIME_OR_UNLIMITED, EachLoad, Nothing, "10 s";
     /// Requests for resources are served lowest first.
     PRIORITY "priority": Accepts::Amount, EachLoad, Number(0.0), "1";
     /// The placed thing on which its loads ride in a replay or an export. The station itself is then not drawn.

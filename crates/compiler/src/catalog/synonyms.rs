@@ -2,6 +2,7 @@
 
 use super::{Builtin, Kind};
 
+/// Each kind with what others call it.
 const KINDS: &[(Kind, &[&str])] = &[
     (Kind::Load, &["entity", "item", "part", "product"]),
     (
@@ -35,12 +36,14 @@ const KINDS: &[(Kind, &[&str])] = &[
     (Kind::Lamp, &["light"]),
 ];
 
+/// Each function with what others call it.
 const FUNCTIONS: &[(Builtin, &[&str])] = &[
     (Builtin::Box, &["cube", "cuboid"]),
     (Builtin::Sphere, &["ball"]),
     (Builtin::Keys, &["keyframes"]),
 ];
 
+/// Each field's name with what others call it.
 const FIELDS: &[(&str, &[&str])] = &[
     ("every", &["interval", "interarrival", "period", "takt"]),
     (
@@ -71,6 +74,7 @@ const FIELDS: &[(&str, &[&str])] = &[
     ("mass", &["weight"]),
 ];
 
+/// Our name for the kind that others call `word`.
 pub fn kind(word: &str) -> Option<&'static str> {
     KINDS
         .iter()
@@ -78,6 +82,7 @@ pub fn kind(word: &str) -> Option<&'static str> {
         .map(|(kind, _)| kind.name())
 }
 
+/// Our name for the function that others call `word`.
 pub fn function(word: &str) -> Option<&'static str> {
     FUNCTIONS
         .iter()
@@ -85,6 +90,7 @@ pub fn function(word: &str) -> Option<&'static str> {
         .map(|(function, _)| function.name())
 }
 
+/// Our name for the field of `kind` that others call `word`.
 pub fn field(kind: Kind, word: &str) -> Option<&'static str> {
     FIELDS
         .iter()

@@ -1,8 +1,8 @@
-//! Nodes, paths and vehicles.
+//! The fields of nodes, paths and vehicles.
 
 use diorama_base::units::Dimension;
 
-use super::field::{self, NODE, SIZE, SPAN, UNLIMITED};
+use super::field::{self, NODE, SIZE, TIME_SPAN, UNLIMITED};
 use super::{Absent::*, Accepts, Bounds::*, FieldSpec, Kind, Kinds, Timing::*};
 
 const NODES: Accepts = Accepts::Elements(Kinds::only(Kind::Node));
@@ -37,9 +37,9 @@ fields! { FIELDS:
     ACCELERATION "acceleration": Accepts::Quantity(Dimension::ACCELERATION, PositiveOrUnlimited), Fixed, UNLIMITED,
         "0.5 m/s^2";
     /// The time to pick up a load.
-    LOAD_TIME "load_time": SPAN, EachLoad, Number(0.0), "10 s";
+    LOAD_TIME "load_time": TIME_SPAN, EachLoad, Number(0.0), "10 s";
     /// The time to set a load down.
-    UNLOAD_TIME "unload_time": SPAN, EachLoad, Number(0.0), "10 s";
+    UNLOAD_TIME "unload_time": TIME_SPAN, EachLoad, Number(0.0), "10 s";
     /// How many loads one carries. It also takes those that wait at the same place for the same target.
     CAPACITY "capacity": Accepts::Count(Positive), Fixed, Number(1.0), "2";
     /// Whether one that falls idle goes home. It takes calls on the way.
@@ -49,7 +49,7 @@ fields! { FIELDS:
     /// The node at which they charge.
     CHARGER "charger": NODE, Fixed, Nothing, "depot";
     /// The time from empty to full.
-    CHARGE_TIME "charge_time": SPAN, Fixed, Nothing, "45 min";
+    CHARGE_TIME "charge_time": TIME_SPAN, Fixed, Nothing, "45 min";
     /// One with less than this share of its charge after a delivery drives to the charger and fills up.
     CHARGE_BELOW "charge_below": Accepts::Quantity(Dimension::NONE, NotNegative), Fixed, Number(0.2), "30 %";
     /// The share of its charge with which one starts, drawn for each. Without it, a run with a warm-up spreads them

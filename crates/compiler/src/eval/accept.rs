@@ -1,4 +1,4 @@
-//! Checks a value against what the catalog says of its field: the type, the bounds, and what a formula may read.
+//! Checks a value against what the catalog says of its field: the type and the bounds.
 
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
@@ -8,16 +8,15 @@ use diorama_ir as ir;
 use super::diagnostics::{ErrorReported, listed};
 use super::limits::MAX_TIME;
 use super::mismatch::mismatch;
-use super::placement::triple;
-use super::thing::DIRECTION;
 use super::types::Type;
-use super::value::{Form, Reads, Value};
+use super::value::{Form, Value};
 use super::{Evaluator, color};
-use crate::catalog::rig::CONSTRAINED;
-use crate::catalog::{Accepts, Bounds, FieldSpec, Kind, Kinds, Timing};
+use crate::catalog::{Accepts, Bounds, FieldSpec, Kinds, Timing};
+use crate::scene::placement::as_vector;
+use crate::scene::thing::DIRECTION;
 
 impl Evaluator<'_> {
-    /// The value, if the field takes it.
+    /// Checks the value of a field, and gives it with the type that the field makes of it.
     pub fn accept(
         &mut self,
         field: &FieldSpec,
@@ -29,23 +28,26 @@ impl Evaluator<'_> {
             Accepts::Arrivals => self.arrivals_without_blanks(value, span)?,
             // An attribute or a param may hold a blank, for a formula to ask `has`.
             Accepts::Attributes | Accepts::Variations | Accepts::Cases => value,
-            _ => self.guard_own_field(field, &value, span).map(|()| value)?,
+            _ => {
+                self.guard_own_field(field, &value, span)?;
+                value
+            }
         };
         let value = self.accept_type(field, value, subject, span)?;
-        if !matches!(value.form, Form::Instance(_))
-            && !matches!(
+        let skips_timing = matches!(value.form, Form::Instance(_))
+            || matches!(
                 field.accepts,
                 Accepts::Event | Accepts::Attributes | Accepts::Variations
-            )
-        {
+            );
+        if !skips_timing {
             self.require_timing(&value, field.timing, subject, span)?;
         }
         match (&value.plain().form, field.accepts) {
             (Form::Known(known), _) => self.accept_known(field, known, subject, span)?,
             (Form::Formula(staged), _) => {
-                self.spend(outcomes(&staged.node).len() / 8, span)?;
-                for known in outcomes(&staged.node) {
-                    // A belt that stands for a while is no mistake.
+                self.spend(possible_values(&staged.node).len() / 8, span)?;
+                for known in possible_values(&staged.node) {
+                    // A belt that stands for a while is no error.
                     if !(field.timing == Timing::Watched && known.number() == Some(0.0)) {
                         self.accept_known(field, known, subject, span)?;
                     }
@@ -56,6 +58,7 @@ impl Evaluator<'_> {
         Ok(value)
     }
 
+    /// Checks the type of a field's value. `subject` names the field in messages.
     fn accept_type(
         &mut self,
         field: &FieldSpec,
@@ -135,10 +138,11 @@ impl Evaluator<'_> {
             Accepts::Color => (*found == Type::Text, "a colour's name".to_owned()),
             Accepts::Amount => (is_amount, "a number or a quantity".to_owned()),
             Accepts::Amounts => {
-                let fits =
-                    !found.contains(&|part| !matches!(part, Type::Quantity(_) | Type::List(_)));
+                let has_other_parts =
+                    found.contains(&|part| !matches!(part, Type::Quantity(_) | Type::List(_)));
+                let (_, depth) = found.extent();
                 (
-                    fits && found.extent().1 <= 2,
+                    !has_other_parts && depth <= 2,
                     "a result, or a list of them".to_owned(),
                 )
             }
@@ -192,6 +196,7 @@ impl Evaluator<'_> {
         Err(self.report_about(found, diagnostic))
     }
 
+    /// The value with the type that it shares with `wanted`, so that a bare `0` gets its dimension.
     fn as_type(
         &mut self,
         value: Value,
@@ -203,6 +208,7 @@ impl Evaluator<'_> {
         Ok(value.typed(ty))
     }
 
+    /// Whether a value is an element of one of these kinds, or with `takes_lists` a list of such.
     /// It goes by the elements themselves, since one from a mixed list has the type of all.
     pub(super) fn is_of_kinds(&self, value: &Value, kinds: Kinds, takes_lists: bool) -> bool {
         match (value.as_known(), value.members(), &value.ty) {
@@ -223,6 +229,7 @@ impl Evaluator<'_> {
         }
     }
 
+    /// Checks a value that is known before the run against the field's bounds or choices.
     fn accept_known(
         &mut self,
         field: &FieldSpec,
@@ -236,9 +243,10 @@ impl Evaluator<'_> {
             }
             (_, ir::Value::Missing) => return Err(self.report_missing(subject, span)),
             (Accepts::Hours, ir::Value::List(members)) => {
-                return members
-                    .iter()
-                    .try_for_each(|member| self.accept_known(field, member, subject, span));
+                for member in members.iter() {
+                    self.accept_known(field, member, subject, span)?;
+                }
+                return Ok(());
             }
             (Accepts::Quantity(_, bounds) | Accepts::Count(bounds), &ir::Value::Number(number)) => {
                 return self.accept_number(field, number, bounds, subject, span);
@@ -259,16 +267,11 @@ impl Evaluator<'_> {
                 | Accepts::Turn,
                 _,
             ) => {
-                let is_sound = triple(known).abs().max_element() <= 1e12;
-                let refusal = || {
-                    Diagnostic::error(Code::Value, format!("{subject} is too large"))
-                        .label(span, "")
-                };
-                return if is_sound {
-                    Ok(())
-                } else {
-                    Err(self.report(refusal()))
-                };
+                if as_vector(known).abs().max_element() <= 1e12 {
+                    return Ok(());
+                }
+                let message = format!("{subject} is too large");
+                return Err(self.report(Diagnostic::error(Code::Value, message).label(span, "")));
             }
             (Accepts::Color, ir::Value::Text(text)) if color::parse(text).is_none() => {
                 let diagnostic =
@@ -296,6 +299,7 @@ impl Evaluator<'_> {
         }
     }
 
+    /// Reports that `subject` got [`ir::Value::Missing`].
     pub fn report_missing(&mut self, subject: &str, span: Span) -> ErrorReported {
         let diagnostic = Diagnostic::error(
             Code::Value,
@@ -305,6 +309,7 @@ impl Evaluator<'_> {
         self.report(diagnostic)
     }
 
+    /// Checks a number against the field's bounds, and against what the engine can count.
     fn accept_number(
         &mut self,
         field: &FieldSpec,
@@ -316,29 +321,29 @@ impl Evaluator<'_> {
         use Bounds::*;
         let dimension = field.accepts.dimension();
         let is_count = matches!(field.accepts, Accepts::Count(_));
-        let needs_some = matches!(bounds, Positive | PositiveOrUnlimited);
+        let must_be_positive = matches!(bounds, Positive | PositiveOrUnlimited);
         // The engine counts whole nanoseconds and nanometres.
-        let (finest, most) = match dimension {
+        let (least, most) = match dimension {
             Dimension::TIME => (1e-9, MAX_TIME),
             Dimension::LENGTH => (1e-9, 1e9),
             _ if is_count => (0.0, 9e15),
             _ => (0.0, f64::MAX),
         };
+        let mut help = None;
         let wanted = match number {
             f64::INFINITY if matches!(bounds, NotNegativeOrUnlimited | PositiveOrUnlimited) => {
                 return Ok(());
             }
             _ if number.is_infinite() => "a finite value".to_owned(),
-            _ if is_count && ir::snapped(number).fract() != 0.0 => "a whole number".to_owned(),
-            _ if needs_some && number <= 0.0 => if is_count {
-                "1 or more"
-            } else {
-                "a value above 0"
+            _ if is_count && ir::snapped(number).fract() != 0.0 => {
+                help = Some("`round`, `floor` and `ceil` give whole numbers");
+                "a whole number".to_owned()
             }
-            .to_owned(),
+            _ if must_be_positive && number <= 0.0 && is_count => "1 or more".to_owned(),
+            _ if must_be_positive && number <= 0.0 => "a value above 0".to_owned(),
             _ if bounds != Any && number < 0.0 => "a value that is not negative".to_owned(),
-            _ if needs_some && number < finest => {
-                format!("at least {}", units::Unit::si(dimension).show(finest))
+            _ if must_be_positive && number < least => {
+                format!("at least {}", units::Unit::si(dimension).show(least))
             }
             _ if number.abs() > most && dimension == Dimension::TIME => {
                 "at most 100 years".to_owned()
@@ -350,157 +355,21 @@ impl Evaluator<'_> {
             "{subject} needs {wanted}, but this is {}",
             units::show(number, dimension)
         );
-        let diagnostic = Diagnostic::error(Code::Value, message).label(span, "");
-        let is_fraction = wanted == "a whole number";
-        Err(self.report(if is_fraction {
-            diagnostic.help("`round`, `floor` and `ceil` give whole numbers")
-        } else {
-            diagnostic
-        }))
-    }
-
-    /// Refuses what a formula cannot read at the time when it is worked out.
-    pub(super) fn require_timing(
-        &mut self,
-        value: &Value,
-        timing: Timing,
-        subject: &str,
-        span: Span,
-    ) -> Result<(), ErrorReported> {
-        if value.as_known().is_some() {
-            return Ok(());
+        let mut diagnostic = Diagnostic::error(Code::Value, message).label(span, "");
+        if let Some(help) = help {
+            diagnostic = diagnostic.help(help);
         }
-        let reads = self.stage(value, span)?.reads;
-        let owner = self.context.owner.and_then(|owner| self.kind_of(owner));
-        let only_places = owner.is_some_and(|kind| CONSTRAINED.and(Kind::Constraint).has(kind));
-        self.scene.is_read |= reads.any_of(Reads::SCENE) && !only_places;
-        let after_run = (
-            Reads::RESULTS,
-            "results exist only in `report` and `expect`; during the run, read live state such as `x.content`, or count in a `var`",
-        );
-        let previous = (
-            Reads::PREVIOUS,
-            "`previous` has a meaning only in a station's `setup` and `pick`",
-        );
-        let no_load = (
-            Reads::LOAD,
-            "there is no load at hand when this is worked out",
-        );
-        let chance = (
-            Reads::CHANCE,
-            "this is looked at again and again: keep a draw in an attribute or a `var`, or give routes a `weight`",
-        );
-        let clock = (
-            Reads::CLOCK,
-            "the clock never stands still: use `steps`, a shift, or a comparison of `now` or `load.age` with something steady",
-        );
-        let scene = match reads.any_of(Reads::PROGRESS) {
-            true => (
-                Reads::PROGRESS,
-                "that is for scenes; the flow can go by a station's `start` and `finish`",
-            ),
-            false => (
-                Reads::SCENE,
-                "the flow can read only the places of things that stand still",
-            ),
-        };
-        let probed = (
-            Reads::CHANCE,
-            "keep a draw in an attribute or a `var`, and watch that",
-        );
-        let once = [Reads::CLOCK | Reads::DEADLINE | Reads::STEPS, Reads::STATE].map(|what| {
-            (
-                what,
-                "it is worked out once, at the start: give a value or a distribution",
-            )
-        });
-        let only_steps = (
-            reads.without(Reads::STEPS),
-            "it can change only through `steps(at: …, values: …)`",
-        );
-        let refused: &[(Reads, &str)] = match timing {
-            // A list of families is known too, though not as one value.
-            Timing::Fixed if reads == Reads::NOTHING && matches!(value.form, Form::List(_)) => &[],
-            Timing::Fixed => return self.require_known(value, subject, span).map(|_| ()),
-            Timing::Stepped => &[only_steps],
-            Timing::EachTime => &[after_run, previous, no_load, scene],
-            Timing::AtStart if reads.any_of(Reads::SCENE) => &[after_run, previous, no_load],
-            Timing::AtStart => &[after_run, previous, no_load, once[0], once[1]],
-            Timing::EachStep => &[after_run, previous, no_load],
-            Timing::Probed => &[after_run, previous, no_load, probed],
-            Timing::EachLoad | Timing::EachBody | Timing::EachEvent => {
-                &[after_run, previous, scene]
-            }
-            Timing::EachChange => &[after_run, scene],
-            Timing::Watched => &[after_run, previous, no_load, chance, scene, clock],
-            Timing::WatchedLoad => &[after_run, previous, chance, scene, clock],
-            Timing::AfterRun => &[
-                previous,
-                (
-                    Reads::LOAD,
-                    "there is no load after the run; a `tally` gathers values from loads",
-                ),
-            ],
-        };
-        let own = (
-            Reads::OWN,
-            "desires, and what reads `self`, belong in a crowd or a `force`",
-        );
-        let own = (!matches!(timing, Timing::EachStep | Timing::AtStart)).then_some(&own);
-        let Some(&(what, help)) = own
-            .into_iter()
-            .chain(refused)
-            .find(|(what, _)| reads.any_of(*what))
-        else {
-            return Ok(());
-        };
-        let what = what.without(what.without(reads));
-        let diagnostic = Diagnostic::error(
-            Code::Formula,
-            format!("{subject} cannot take a formula that {}", what.describe()),
-        );
-        Err(self.report(
-            diagnostic
-                .label(span, format!("this {}", what.describe()))
-                .help(help),
-        ))
-    }
-
-    /// For what is worked out once the run is over.
-    pub(super) fn require_after_run(
-        &mut self,
-        value: &Value,
-        subject: &str,
-        span: Span,
-    ) -> Result<(), ErrorReported> {
-        self.require_timing(value, Timing::AfterRun, subject, span)
-    }
-
-    /// For what a `var` or an attribute keeps, which may outlive any load.
-    pub(super) fn require_storable(
-        &mut self,
-        value: &Value,
-        subject: &str,
-        span: Span,
-    ) -> Result<(), ErrorReported> {
-        if !value.ty.contains(&|part| *part == Type::Load) {
-            return Ok(());
-        }
-        let diagnostic = Diagnostic::error(Code::Type, format!("{subject} cannot keep a load"));
-        Err(self.report(
-            diagnostic
-                .label(span, "")
-                .help("keep something of the load, such as `load.id`"),
-        ))
+        Err(self.report(diagnostic))
     }
 }
 
+/// The choices of a field as a message lists them.
 fn quoted(choices: &[&str]) -> String {
     listed(choices.iter().map(|choice| format!("\"{choice}\"")), "or")
 }
 
 /// The values that a formula is sure to give at some time, or by some chance.
-fn outcomes(node: &ir::Expr) -> &[ir::Value] {
+fn possible_values(node: &ir::Expr) -> &[ir::Value] {
     match node {
         ir::Expr::Steps(steps) => &steps.values,
         ir::Expr::Draw {

@@ -1,4 +1,4 @@
-//! What becomes of a table's blanks before the run.
+//! What becomes of a table's blank cells before the run.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -11,14 +11,19 @@ use super::diagnostics::ErrorReported;
 use super::value::{Form, Value};
 use crate::catalog::FieldSpec;
 
+/// The records of a table.
 type Rows = Arc<[ir::Value]>;
 
+/// What the evaluator keeps about blanks.
 #[derive(Default)]
 pub struct Blanks {
     /// Whether a table with a blank has been read. Until then, no value is searched for one.
     pub(super) are_possible: bool,
+    /// The names of the fields that hold formulas, by span, for the message if one gives a blank in
+    /// the run.
     fields: FieldNames,
-    /// The rows that a source gets, by the address of the table's own, which are kept so that it is not used again.
+    /// The rows of `arrivals` tables, each with its copy without blanks, by the address of the
+    /// original. That is kept so that its address is not used again.
     arrivals: HashMap<usize, (Rows, Rows)>,
 }
 
@@ -39,7 +44,8 @@ impl Evaluator<'_> {
         }
     }
 
-    /// Refuses a blank in a field: now if the value is known, and otherwise when the run works it out.
+    /// Refuses a blank in a field: now if the value is known, and otherwise when the run works it
+    /// out.
     pub(super) fn guard_field(
         &mut self,
         name: &'static str,
@@ -52,8 +58,8 @@ impl Evaluator<'_> {
         self.refuse_blank(value, &format!("`{name}`"), span)
     }
 
-    /// The same for a field of the element at hand. Where a template passes its argument on, `span` is that of the
-    /// argument, and the formula may have either place.
+    /// [`Self::guard_field`] for a field of the element at hand. Where a template passes its
+    /// argument on, `span` is that of the argument, and the formula may have either span.
     pub(super) fn guard_own_field(
         &mut self,
         field: &FieldSpec,
@@ -61,26 +67,28 @@ impl Evaluator<'_> {
         span: Span,
     ) -> Result<(), ErrorReported> {
         self.guard_field(field.name, value, span)?;
-        match self
+        let written = self
             .context
             .owner
-            .and_then(|owner| self.written(owner, field))
+            .and_then(|owner| self.written(owner, field));
+        if let Some(written) = written
+            && written.value.span != span
+            && value.as_known().is_none()
         {
-            Some(written) if written.value.span != span && value.as_known().is_none() => {
-                self.guard_field(field.name, value, written.value.span)
-            }
-            _ => Ok(()),
+            self.guard_field(field.name, value, written.value.span)?;
         }
+        Ok(())
     }
 
-    /// For [`ir::Model::guarded_fields`].
+    /// The value for [`ir::Model::guarded_fields`].
     pub fn guarded_fields(&self) -> Option<Arc<FieldNames>> {
         self.blanks
             .are_possible
             .then(|| Arc::new(self.blanks.fields.clone()))
     }
 
-    /// A source's `arrivals`, where an empty cell is no blank: it leaves the attribute to the load type's `with`.
+    /// A source's `arrivals`, where an empty cell is no blank: it leaves the attribute to the load
+    /// type's `with`.
     pub(super) fn arrivals_without_blanks(
         &mut self,
         arrivals: Value,
@@ -93,7 +101,8 @@ impl Evaluator<'_> {
         let address = Arc::as_ptr(rows).addr();
         if !self.blanks.arrivals.contains_key(&address) {
             self.spend(rows.len(), span)?;
-            // The checks of a whole table know its rows. Those of a list that is made from one do not.
+            // The checks of a whole table know its rows. Those of a list that is made from one do
+            // not.
             if self.origin(rows).is_none()
                 && let Some(blank) = rows.iter().find_map(blank_time)
             {
@@ -114,6 +123,7 @@ impl Evaluator<'_> {
     }
 }
 
+/// The first blank among the known parts of a value.
 fn known_blank(value: &Value) -> Option<&ir::Blank> {
     match &value.form {
         Form::Known(known) => known.first_blank(),
@@ -130,6 +140,7 @@ fn blank_time(arrival: &ir::Value) -> Option<&ir::Blank> {
     }
 }
 
+/// A row with [`ir::Value::Missing`] in place of each blank.
 fn with_gaps_for_blanks(row: &ir::Value) -> ir::Value {
     match row {
         ir::Value::Record(record) if record.values.iter().any(ir::Value::is_blank) => {

@@ -1,4 +1,4 @@
-//! Calls. A model's own functions are inlined.
+//! Calls. A model's own functions are inlined, and their costly calls are memoized.
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -16,51 +16,58 @@ use super::resolve::{DeclarationId, Meaning, Target};
 use super::types::Type;
 use super::value::{Form, Reads, Value};
 
-/// A call that took more steps than this is remembered, so that a function that calls itself twice stays quick.
-const COSTLY: u64 = 200;
+/// The steps past which a call is memoized, so that a function that calls itself twice stays quick.
+const MEMO_THRESHOLD: u64 = 200;
 
-/// A formula larger than this is worked out once and named, and not copied to each use of the parameter.
+/// The size past which a formula is evaluated once and named, and not copied to each use of the
+/// parameter.
 const MAX_COPIED: u32 = 64;
 
+/// What identifies a call in the memo.
 #[derive(PartialEq, Eq, Hash)]
 pub struct CallKey {
     function: DeclarationId,
-    /// The address of the frame that holds the function. Thunks and namespaces keep such frames alive.
+    /// The address of the frame that holds the function. Thunks and namespaces keep such frames
+    /// alive.
     home: usize,
-    /// Each with the unit that it prints in, which the result may keep.
+    /// The type of each argument, the unit that it prints in, which the result may keep, and its
+    /// value.
     arguments: Vec<(Type, Option<String>, ArgumentKey)>,
 }
 
+/// The value of an argument in a [`CallKey`].
 #[derive(PartialEq, Eq, Hash)]
 enum ArgumentKey {
     Known(ir::Value),
-    /// The memo keeps the argument, so that its address is not used again.
+    /// The address of a large value. The memo keeps the argument, so that the address is not used
+    /// again.
     Address(usize),
 }
 
-/// An argument with its place.
+/// An evaluated argument of a call.
 #[derive(Clone)]
-pub struct Given<'a> {
+pub struct ArgumentValue<'a> {
     pub name: Option<&'a str>,
-    /// Of the name, if it has one.
+    /// The span of the name, or else of the value.
     pub name_span: Span,
     pub value: Value,
     pub span: Span,
 }
 
-/// The argument for the parameter at `place`.
+/// The argument for a parameter, given by its index or by its name.
 pub fn argument_for<'g, 'a>(
-    given: &'g [Given<'a>],
-    place: usize,
+    given: &'g [ArgumentValue<'a>],
+    index: usize,
     name: &str,
-) -> Option<&'g Given<'a>> {
+) -> Option<&'g ArgumentValue<'a>> {
     given
-        .get(place)
+        .get(index)
         .filter(|given| given.name.is_none())
         .or_else(|| given.iter().find(|given| given.name == Some(name)))
 }
 
 impl<'a> Evaluator<'a> {
+    /// Evaluates a call of a built-in function or of one of the model's.
     pub(super) fn call(
         &mut self,
         callee: &'a Expr,
@@ -73,13 +80,13 @@ impl<'a> Evaluator<'a> {
         } else {
             callee.span
         };
-        let given = self.each(arguments, |this, argument| {
+        let given = self.try_each(arguments, |this, argument| {
             let name = argument.name.as_ref().map(|name| name.text.as_str());
             let name_span = argument
                 .name
                 .as_ref()
                 .map_or(argument.value.span, |name| name.span);
-            Ok(Given {
+            Ok(ArgumentValue {
                 name,
                 name_span,
                 value: this.eval(&argument.value, frame)?,
@@ -100,11 +107,12 @@ impl<'a> Evaluator<'a> {
         }
     }
 
+    /// Calls a function that the model declares.
     fn call_own(
         &mut self,
         id: DeclarationId,
         function: &'a Function,
-        given: &[Given],
+        given: &[ArgumentValue],
         span: Span,
         frame: &Rc<Frame>,
     ) -> Result<Value, ErrorReported> {
@@ -124,7 +132,7 @@ impl<'a> Evaluator<'a> {
                     .help(help),
             ));
         }
-        let home = self.home(id, frame);
+        let home = self.declaring_frame(id, frame);
         let key = || call_key(id, &home, function, given);
         if !self.context.memo.is_empty()
             && let Some((value, _)) = key().and_then(|key| self.context.memo.get(&key))
@@ -132,25 +140,25 @@ impl<'a> Evaluator<'a> {
             return Ok(value.clone());
         }
         let steps = self.spent.steps;
-        let mistakes = self.mistakes.count();
+        let reported_before = self.diagnostics.count();
         self.context.calls += 1;
         let outcome = self.inline(function, given, span, &home);
         self.context.calls -= 1;
         match &outcome {
-            Ok(value) if self.spent.steps - steps > COSTLY => {
+            Ok(value) if self.spent.steps - steps > MEMO_THRESHOLD => {
                 let kept = given.iter().map(|given| given.value.clone()).collect();
-                self.context
-                    .memo
-                    .extend(key().map(|key| (key, (value.clone(), kept))));
+                if let Some(key) = key() {
+                    self.context.memo.insert(key, (value.clone(), kept));
+                }
             }
             Ok(_) => {}
-            // The other branches of a recursion would only repeat the mistake, and may be countless.
+            // The other branches of a recursion would only repeat the error, and may be countless.
             Err(_) => {
                 self.context.overflowed =
                     self.context.calls > 1 || (self.context.overflowed && self.context.calls > 0);
                 if self.context.calls == 0 {
-                    self.mistakes.label_since(
-                        mistakes,
+                    self.diagnostics.label_since(
+                        reported_before,
                         function.name.span.to(function.body.span),
                         span,
                         "in this call",
@@ -161,19 +169,20 @@ impl<'a> Evaluator<'a> {
         outcome
     }
 
+    /// Evaluates a function's body with its parameters bound to the arguments.
     fn inline(
         &mut self,
         function: &'a Function,
-        given: &[Given],
+        given: &[ArgumentValue],
         span: Span,
         home: &Rc<Frame>,
     ) -> Result<Value, ErrorReported> {
         let mut slots = Vec::new();
         let mut bound = Vec::new();
         let mut outcome = Ok(());
-        for (place, parameter) in function.parameters.iter().enumerate() {
+        for (index, parameter) in function.parameters.iter().enumerate() {
             let argument = match (
-                argument_for(given, place, &parameter.name.text),
+                argument_for(given, index, &parameter.name.text),
                 &parameter.default,
             ) {
                 (Some(given), _) => self.annotated(parameter, given.value.clone(), given.span),
@@ -184,8 +193,10 @@ impl<'a> Evaluator<'a> {
                 }
                 (None, None) => Err(ErrorReported),
             };
-            let argument = argument.and_then(|value| self.once(value, span, &mut bound));
-            outcome = outcome.and(argument.as_ref().map(|_| ()).map_err(|failed| *failed));
+            let argument = argument.and_then(|value| self.eval_once(value, span, &mut bound));
+            if argument.is_err() {
+                outcome = Err(ErrorReported);
+            }
             slots.push(argument.map_or(Slot::Empty, Slot::Value));
         }
         outcome?;
@@ -196,8 +207,9 @@ impl<'a> Evaluator<'a> {
         })
     }
 
-    /// A value that gives the same at each use. What must be named for that is added to `bound`.
-    pub(super) fn once(
+    /// A value that gives the same at each use, although it may draw. What must be named for that
+    /// is added to `bound`.
+    pub(super) fn eval_once(
         &mut self,
         value: Value,
         span: Span,
@@ -217,8 +229,8 @@ impl<'a> Evaluator<'a> {
             // Part by part, so that what is known in it stays known.
             Form::Record(parts) | Form::List(parts) if parts.len() <= MAX_COPIED as usize => {
                 let parts = self
-                    .each(parts.iter(), |this, part| {
-                        this.once(part.clone(), span, bound)
+                    .try_each(parts.iter(), |this, part| {
+                        this.eval_once(part.clone(), span, bound)
                     })?
                     .into();
                 let form = if matches!(value.form, Form::List(_)) {
@@ -230,7 +242,7 @@ impl<'a> Evaluator<'a> {
             }
             Form::Pick(pick) if !self.draws(&pick.list, span)? => Ok(Value::pick(
                 pick.list.clone(),
-                self.once(pick.place.clone(), span, bound)?,
+                self.eval_once(pick.index.clone(), span, bound)?,
             )),
             _ => {
                 let reads = self.stage(&value, span)?.reads;
@@ -241,27 +253,31 @@ impl<'a> Evaluator<'a> {
         }
     }
 
+    /// Whether any part of a value draws from a distribution.
     fn draws(&mut self, value: &Value, span: Span) -> Result<bool, ErrorReported> {
         match &value.form {
             Form::Formula(staged) => Ok(staged.reads.any_of(Reads::CHANCE)),
-            Form::Pick(pick) => Ok(self.draws(&pick.list, span)? || self.draws(&pick.place, span)?),
+            Form::Pick(pick) => Ok(self.draws(&pick.list, span)? || self.draws(&pick.index, span)?),
             Form::List(parts) | Form::Record(parts) => {
                 self.spend(parts.len(), span)?;
-                parts
-                    .iter()
-                    .try_fold(false, |found, part| Ok(found || self.draws(part, span)?))
+                for part in parts.iter() {
+                    if self.draws(part, span)? {
+                        return Ok(true);
+                    }
+                }
+                Ok(false)
             }
             _ => Ok(false),
         }
     }
 }
 
-/// Only for arguments that are quick to compare.
+/// The key of a call in the memo, if all its arguments are quick to compare.
 fn call_key(
     id: DeclarationId,
     home: &Rc<Frame>,
     function: &Function,
-    given: &[Given],
+    given: &[ArgumentValue],
 ) -> Option<CallKey> {
     let key = |value: &Value| match &value.form {
         Form::Known(ir::Value::List(members)) => {
@@ -274,23 +290,19 @@ fn call_key(
         Form::Formula(staged) => Some(ArgumentKey::Address(Arc::as_ptr(&staged.node).addr())),
         _ => None,
     };
-    let arguments = function
-        .parameters
-        .iter()
-        .enumerate()
-        .map(
-            |(place, parameter)| match argument_for(given, place, &parameter.name.text) {
-                Some(Given { value, .. }) => Some((
-                    value.ty.clone(),
-                    value.unit.as_ref().map(|unit| unit.text().to_owned()),
-                    key(value)?,
-                )),
-                None => Some((Type::Any, None, ArgumentKey::Known(ir::Value::Missing))),
-            },
-        );
+    let mut arguments = Vec::new();
+    for (index, parameter) in function.parameters.iter().enumerate() {
+        arguments.push(match argument_for(given, index, &parameter.name.text) {
+            Some(ArgumentValue { value, .. }) => {
+                let unit = value.unit.as_ref().map(|unit| unit.text().to_owned());
+                (value.ty.clone(), unit, key(value)?)
+            }
+            None => (Type::Any, None, ArgumentKey::Known(ir::Value::Missing)),
+        });
+    }
     Some(CallKey {
         function: id,
         home: Rc::as_ptr(home).addr(),
-        arguments: arguments.collect::<Option<_>>()?,
+        arguments,
     })
 }

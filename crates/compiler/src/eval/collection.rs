@@ -1,4 +1,4 @@
-//! Lists, records and comprehensions.
+//! Lists and records.
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -7,30 +7,23 @@ use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_base::units::Dimension;
 use diorama_ir::{self as ir, Function, ListFunction};
-use diorama_syntax::tree::{Clause, Expr, Fields, Name};
+use diorama_syntax::tree::{Expr, Fields};
 
 use super::Evaluator;
 use super::diagnostics::ErrorReported;
-use super::frame::{Frame, Slot};
-use super::thing::POINT;
+use super::frame::Frame;
 use super::types::Type;
-use super::value::{Form, Members, Pick, Reads, Value};
+use super::value::{Form, Members, Pick, Value};
+use crate::scene::thing::POINT;
 
-/// The most parts of a type, and how deep they may nest.
-const MAX_EXTENT: (usize, usize) = (20_000, 64);
-
-/// Past this length, a comprehension that gives formulas stays a loop in the formula and is not written out.
-const MAX_UNROLLED: usize = 2_000;
-
-/// What the turns of a comprehension give.
-enum Piece {
-    One(Value),
-    /// A list whose length only the run can tell.
-    Many(Value),
-}
+/// The most parts that a type may have.
+const MAX_TYPE_PARTS: usize = 20_000;
+/// How deep lists and records may nest.
+const MAX_TYPE_DEPTH: usize = 64;
 
 impl Value {
-    pub(super) fn pick(list: Value, place: Value) -> Value {
+    /// The member of a list at an index that only the run can tell.
+    pub fn pick(list: Value, index: Value) -> Value {
         let ty = if let Type::List(member) = &list.ty {
             (**member).clone()
         } else {
@@ -38,7 +31,7 @@ impl Value {
         };
         Value {
             unit: list.unit.clone(),
-            ..Value::new(ty, Form::Pick(Rc::new(Pick { list, place })))
+            ..Value::new(ty, Form::Pick(Rc::new(Pick { list, index })))
         }
     }
 }
@@ -50,11 +43,13 @@ impl<'a> Evaluator<'a> {
         span: Span,
         frame: &Rc<Frame>,
     ) -> Result<Value, ErrorReported> {
-        let members = self.each(exprs, |this, expr| this.eval(expr, frame))?;
-        self.list(members, |place| exprs[place].span, span)
+        let members = self.try_each(exprs, |this, expr| this.eval(expr, frame))?;
+        self.list(members, |index| exprs[index].span, span)
     }
 
-    pub(super) fn list(
+    /// The list of these members, which must share a type. `span_of` gives the span of each, by
+    /// index.
+    pub fn list(
         &mut self,
         mut members: Vec<Value>,
         span_of: impl Fn(usize) -> Span,
@@ -65,13 +60,13 @@ impl<'a> Evaluator<'a> {
             && members.iter().any(|member| member.ty.is_placed())
         {
             let namespace = self.context.namespace;
-            for (place, member) in members.iter_mut().enumerate() {
-                *member = self.point_in(namespace, member, span_of(place))?;
+            for (index, member) in members.iter_mut().enumerate() {
+                *member = self.point_in(namespace, member, span_of(index))?;
             }
         }
         let mut ty = Type::Any;
         let mut witness = 0;
-        for (place, member) in members.iter().enumerate() {
+        for (index, member) in members.iter().enumerate() {
             if member.ty == ty {
                 continue;
             }
@@ -83,42 +78,36 @@ impl<'a> Evaluator<'a> {
             };
             ty = match ty.join(&member.ty) {
                 None if is_stops(&ty) && is_stops(&member.ty) => Type::Instance,
-                _ => self.alike(
+                _ => self.common_type(
                     "the members of a list",
                     (&ty, span_of(witness)),
-                    (&member.ty, span_of(place)),
+                    (&member.ty, span_of(index)),
                 )?,
             };
-            witness = place;
+            witness = index;
         }
         let ty = self.bounded(Type::list(ty), span)?;
         if ty.extent().1 > 2 {
             let mut left = ir::MAX_LIST as isize;
             for member in members.iter() {
-                count_down(member, &mut left);
+                count_members(member, &mut left);
             }
             self.check_length(ir::MAX_LIST as f64 - left as f64, span)?;
             self.spend((ir::MAX_LIST - left as usize) / 100, span)?;
         }
         let unit = members.iter().find_map(|member| member.unit.clone());
         // A family inside stays one, and what a mixed list holds keeps its own type.
-        let known = |member: &Value| {
-            if let Form::Known(known) = &member.form {
-                Some(known.clone())
-            } else {
-                None
-            }
-        };
-        let form = match members.iter().map(known).collect::<Option<_>>() {
+        let form = match members.iter().map(known_as_is).collect::<Option<_>>() {
             Some(known) if ty != Type::list(Type::Instance) => Form::Known(ir::Value::List(known)),
             _ => Form::List(members.into()),
         };
         Ok(Value { ty, form, unit })
     }
 
-    fn bounded(&mut self, ty: Type, span: Span) -> Result<Type, ErrorReported> {
+    /// Refuses a type that is too large.
+    pub(super) fn bounded(&mut self, ty: Type, span: Span) -> Result<Type, ErrorReported> {
         let (parts, depth) = ty.extent();
-        if parts > MAX_EXTENT.0 || depth > MAX_EXTENT.1 {
+        if parts > MAX_TYPE_PARTS || depth > MAX_TYPE_DEPTH {
             let message = "this passes the limit for lists and records inside each other: 64 deep, and 20,000 fields in all";
             return Err(self.report(Diagnostic::error(Code::Limit, message).label(span, "")));
         }
@@ -131,44 +120,29 @@ impl<'a> Evaluator<'a> {
         span: Span,
         frame: &Rc<Frame>,
     ) -> Result<Value, ErrorReported> {
-        let values = self.each(&fields.entries, |this, field| {
+        let values = self.try_each(&fields.entries, |this, field| {
             this.eval(&field.value, frame)
         })?;
         if fields.broken || self.resolution.flawed.contains(&span) {
             return Err(ErrorReported);
         }
-        self.record(
-            fields
-                .entries
-                .iter()
-                .map(|field| field.name.text.as_str().into())
-                .collect(),
-            values,
-            span,
-        )
+        let names = fields
+            .entries
+            .iter()
+            .map(|field| field.name.text.as_str().into());
+        self.record(names.collect(), values, span)
     }
 
-    pub(super) fn record(
+    /// The record with these fields.
+    pub fn record(
         &mut self,
         names: Arc<[Arc<str>]>,
         values: Vec<Value>,
         span: Span,
     ) -> Result<Value, ErrorReported> {
-        let ty = Type::Record(
-            names
-                .iter()
-                .cloned()
-                .zip(values.iter().map(|value| value.ty.clone()))
-                .collect(),
-        );
-        let known = |value: &Value| {
-            if let Form::Known(known) = &value.form {
-                Some(known.clone())
-            } else {
-                None
-            }
-        };
-        let form = match values.iter().map(known).collect() {
+        let types = values.iter().map(|value| value.ty.clone());
+        let ty = Type::Record(names.iter().cloned().zip(types).collect());
+        let form = match values.iter().map(known_as_is).collect() {
             Some(values) => Form::Known(ir::Value::Record(Arc::new(ir::Record { names, values }))),
             None => Form::Record(values.into()),
         };
@@ -176,7 +150,11 @@ impl<'a> Evaluator<'a> {
     }
 
     /// The type of what a `for` goes through.
-    fn member_type(&mut self, sequence: &Value, span: Span) -> Result<Type, ErrorReported> {
+    pub(super) fn member_type(
+        &mut self,
+        sequence: &Value,
+        span: Span,
+    ) -> Result<Type, ErrorReported> {
         if sequence.is_blank() {
             self.refuse_blank(sequence, "`for`", span)?;
         }
@@ -187,7 +165,7 @@ impl<'a> Evaluator<'a> {
                     let count = if range.end == f64::INFINITY {
                         range.end
                     } else {
-                        self.fold(range.count(), span)?
+                        self.or_report(range.count(), span)?
                     };
                     self.check_length(count, span)?;
                 }
@@ -200,36 +178,32 @@ impl<'a> Evaluator<'a> {
                     ty,
                     span,
                 );
-                Err(self.report_about(
-                    ty,
-                    match ty {
-                        Type::Range(_) => diagnostic
-                            .help("`linspace(from, to, count)` gives evenly spaced quantities"),
-                        Type::Quantity(_) => {
-                            diagnostic.help("to count, write a range such as `0..5`")
-                        }
-                        _ => diagnostic,
-                    },
-                ))
+                let diagnostic = match ty {
+                    Type::Range(_) => diagnostic
+                        .help("`linspace(from, to, count)` gives evenly spaced quantities"),
+                    Type::Quantity(_) => diagnostic.help("to count, write a range such as `0..5`"),
+                    _ => diagnostic,
+                };
+                Err(self.report_about(ty, diagnostic))
             }
         }
     }
 
-    /// What a `for` around items goes through.
+    /// The members that a `for` around items goes through, which must be known before the run.
     pub(super) fn sequence(
         &mut self,
         sequence: &Value,
         span: Span,
     ) -> Result<Members, ErrorReported> {
         self.member_type(sequence, span)?;
-        sequence.members().ok_or_else(|| {
-            self.require_known(sequence, "a `for` around items", span)
-                .err()
-                .unwrap_or(ErrorReported)
-        })
+        if let Some(members) = sequence.members() {
+            return Ok(members);
+        }
+        self.require_known(sequence, "a `for` around items", span)?;
+        Err(ErrorReported)
     }
 
-    /// A list as it is, and a range as the list of its members.
+    /// A list as it is, or a range as the list of its members; with the type of those.
     pub(super) fn as_list(
         &mut self,
         value: &Value,
@@ -253,171 +227,20 @@ impl<'a> Evaluator<'a> {
             other => Err(self.mismatch(subject, "a list", other, span)),
         }
     }
+}
 
-    pub(super) fn comprehension(
-        &mut self,
-        value: &'a Expr,
-        clauses: &'a [Clause],
-        span: Span,
-        frame: &Rc<Frame>,
-    ) -> Result<Value, ErrorReported> {
-        let mut pieces = Vec::new();
-        self.gather(value, clauses, frame, &mut pieces)?;
-        if pieces.iter().all(|piece| matches!(piece, Piece::One(_))) {
-            let members = pieces
-                .into_iter()
-                .map(|(Piece::One(member) | Piece::Many(member))| member)
-                .collect();
-            return self.list(members, |_| value.span, span);
-        }
-        let lists = self.each(pieces, |this, piece| match piece {
-            Piece::One(member) => this.list(vec![member], |_| value.span, span),
-            Piece::Many(list) => Ok(list),
-        })?;
-        if let [only] = &lists[..] {
-            return Ok(only.clone());
-        }
-        let lists = self.list(lists, |_| value.span, span)?;
-        let ty = self.member_type(&lists, span)?;
-        self.apply(Function::List(ListFunction::Flatten), &[&lists], ty, span)
-    }
-
-    fn gather(
-        &mut self,
-        value: &'a Expr,
-        clauses: &'a [Clause],
-        frame: &Rc<Frame>,
-        pieces: &mut Vec<Piece>,
-    ) -> Result<(), ErrorReported> {
-        match clauses.split_first() {
-            None => {
-                pieces.push(Piece::One(self.eval(value, frame)?));
-                self.check_length(pieces.len() as f64, value.span)?;
-            }
-            Some((Clause::If(condition), rest)) => {
-                let holds = self.condition(condition, frame)?;
-                match holds.as_bool() {
-                    Some(true) => self.gather(value, rest, frame, pieces)?,
-                    Some(false) => {}
-                    None => {
-                        self.assume(&holds, true);
-                        let list = self.comprehension(value, rest, value.span, frame);
-                        self.context.guards.pop();
-                        let list = list?;
-                        let none = Value::known(Type::Any, ir::Value::List([].into()));
-                        pieces.push(Piece::Many(self.branch(
-                            [&holds, &list, &none],
-                            list.ty.clone(),
-                            value.span,
-                        )?));
-                    }
-                }
-            }
-            Some((Clause::For { variable, sequence }, rest)) => {
-                let over = self.eval(sequence, frame)?;
-                let member_type = self.member_type(&over, sequence.span)?;
-                let turn = |this: &mut Self, member: Value, pieces: &mut Vec<Piece>| {
-                    let inner = this.enter(variable.span, frame, vec![Slot::Value(member)]);
-                    this.gather(value, rest, &inner, pieces)
-                };
-                match over.members() {
-                    Some(members) if !self.is_better_kept(&over, &members, turn)? => {
-                        let mut outcome = Ok(());
-                        self.repeat(members.len(), sequence.span, |this, place| {
-                            outcome = outcome.and_then(|()| turn(this, members.get(place), pieces));
-                            outcome
-                        })?;
-                    }
-                    _ => pieces.push(Piece::Many(self.staged_loop(
-                        (variable, &over, member_type),
-                        value,
-                        rest,
-                        frame,
-                    )?)),
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// Whether a loop is long, and its first turn shows that it gives formulas.
-    fn is_better_kept(
-        &mut self,
-        over: &Value,
-        members: &Members,
-        turn: impl Fn(&mut Self, Value, &mut Vec<Piece>) -> Result<(), ErrorReported>,
-    ) -> Result<bool, ErrorReported> {
-        let is_data = matches!(&over.ty, Type::List(member) if !member.contains(&|part| matches!(part, Type::Element(_))));
-        if members.len() <= MAX_UNROLLED || over.as_known().is_none() || !is_data {
-            return Ok(false);
-        }
-        let mut trial = Vec::new();
-        turn(self, members.get(0), &mut trial)?;
-        Ok(trial
-            .iter()
-            .any(|(Piece::One(value) | Piece::Many(value))| value.as_staged().is_some()))
-    }
-
-    fn staged_loop(
-        &mut self,
-        (variable, over, member_type): (&Name, &Value, Type),
-        value: &'a Expr,
-        clauses: &'a [Clause],
-        frame: &Rc<Frame>,
-    ) -> Result<Value, ErrorReported> {
-        let span = variable.span.to(value.span);
-        let reads = self.stage(over, span)?.reads;
-        let (local, member) = self.new_local(member_type, reads);
-        let inner = self.enter(variable.span, frame, vec![Slot::Value(member)]);
-        // A comparison in here is no side of an `expect`: it makes sense only inside the loop.
-        let sides = self.context.sides.take();
-        let parts = match clauses {
-            [] => self.eval(value, &inner).map(|body| vec![body]),
-            [Clause::If(filter)] => self.eval_filtered(value, filter, &inner),
-            _ => self
-                .comprehension(value, clauses, span, &inner)
-                .map(|body| vec![body]),
-        };
-        self.context.sides = sides;
-        let parts = parts?;
-        let ty = self.bounded(Type::list(parts[0].ty.clone()), span)?;
-        let list = self.node(
-            ty,
-            std::iter::once(over).chain(&parts),
-            Reads::NOTHING,
-            span,
-            |nodes| ir::Expr::Each {
-                local,
-                over: nodes[0].clone(),
-                body: nodes[1].clone(),
-                filter: nodes.get(2).cloned(),
-                span,
-            },
-        )?;
-        match clauses {
-            [] | [Clause::If(_)] => Ok(list),
-            _ => self.apply(
-                Function::List(ListFunction::Flatten),
-                &[&list],
-                parts[0].ty.clone(),
-                span,
-            ),
-        }
-    }
-
-    fn eval_filtered(
-        &mut self,
-        value: &'a Expr,
-        filter: &'a Expr,
-        frame: &Rc<Frame>,
-    ) -> Result<Vec<Value>, ErrorReported> {
-        let filter = self.condition(filter, frame)?;
-        Ok(vec![self.eval(value, frame)?, filter])
+/// The value if it is known, but not that of a family, which is to stay one inside a list or a
+/// record.
+fn known_as_is(value: &Value) -> Option<ir::Value> {
+    match &value.form {
+        Form::Known(known) => Some(known.clone()),
+        _ => None,
     }
 }
 
-/// Takes the number of members in a value, at every depth, from `left`. It gives up once that is negative.
-fn count_down(value: &Value, left: &mut isize) {
+/// Takes the number of members in a value, at every depth, from `left`. It gives up once that is
+/// negative.
+fn count_members(value: &Value, left: &mut isize) {
     fn known(value: &ir::Value, ty: &Type, left: &mut isize) {
         let has_lists = |ty: &Type| ty.contains(&|part| matches!(part, Type::List(_)));
         match (value, ty) {
@@ -448,7 +271,7 @@ fn count_down(value: &Value, left: &mut isize) {
             *left -= members.len() as isize;
             for member in members.iter() {
                 if *left >= 0 {
-                    count_down(member, left)
+                    count_members(member, left)
                 }
             }
         }

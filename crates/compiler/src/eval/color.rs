@@ -2,7 +2,7 @@
 
 use csscolorparser::NAMED_COLORS;
 
-/// Red, green and blue.
+/// The red, green and blue of a colour, or `None` if the text names none.
 pub fn parse(text: &str) -> Option<[u8; 3]> {
     let Some(digits) = text.strip_prefix('#') else {
         return NAMED_COLORS.get(text.into()).copied();
@@ -14,6 +14,7 @@ pub fn parse(text: &str) -> Option<[u8; 3]> {
     Some([red, green, blue])
 }
 
+/// The CSS names of colours.
 pub fn names<'n>() -> impl Iterator<Item = &'n str> {
     NAMED_COLORS.keys().map(|name| name.as_str())
 }

@@ -5,38 +5,44 @@ use std::collections::HashSet;
 use diorama_base::diagnostic::{Code, Diagnostic, Label, joined};
 use diorama_base::source::Span;
 
-/// How many names "did you mean" compares in one run. Past that, thousands of mistakes in a model with thousands of
-/// names are still reported, without a suggestion.
+/// How many names "did you mean" compares in one run. Past that, thousands of errors in a model
+/// with thousands of names are still reported, without a suggestion.
 const MAX_COMPARISONS: usize = 300_000;
 
-/// Stands for a mistake that has been reported, or for what follows from one.
+/// The error of a step whose diagnostic has been reported already, or that follows from such a one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ErrorReported;
 
+/// The diagnostics of one compilation.
 #[derive(Clone, Debug, Default)]
 pub struct DiagnosticSink {
     diagnostics: Vec<Diagnostic>,
-    /// A place in a loop or a template is met many times. With each is the code, and whether that was an error.
+    /// The span and the code of each diagnostic, and whether it was an error. A span in a loop or a
+    /// template is met many times.
     seen: HashSet<(Span, Code, bool)>,
-    /// What has been said of files, with the places that name them.
+    /// The warnings about files, by the span that names the file and the message.
     remarks: HashSet<(Option<Span>, String)>,
+    /// How many names "did you mean" has compared.
     comparisons: usize,
     has_errors: bool,
 }
 
 impl DiagnosticSink {
+    /// Adds a diagnostic, unless there is one with the same span, code and severity.
     pub fn add(&mut self, diagnostic: Diagnostic) -> ErrorReported {
-        if diagnostic.span().is_none_or(|span| {
+        let is_new = diagnostic.span().is_none_or(|span| {
             self.seen
                 .insert((span, diagnostic.code, diagnostic.is_error()))
-        }) {
+        });
+        if is_new {
             self.has_errors |= diagnostic.is_error();
             self.diagnostics.push(diagnostic);
         }
         ErrorReported
     }
 
-    /// Adds a warning about a file. One file can give cause for several, which all point at its name.
+    /// Adds a warning about a file. One file can give cause for several, which all point at its
+    /// name.
     pub fn add_remark(&mut self, warning: Diagnostic) {
         if self
             .remarks
@@ -52,7 +58,8 @@ impl DiagnosticSink {
         self.diagnostics.extend(diagnostics);
     }
 
-    /// Adds a diagnostic whose primary place holds `written`, and offers the candidate that was probably meant.
+    /// Adds a diagnostic whose primary place holds `written`, and offers the candidate that was
+    /// probably meant.
     pub fn add_misspelt<'n>(
         &mut self,
         diagnostic: Diagnostic,
@@ -63,7 +70,7 @@ impl DiagnosticSink {
             .map_or(ErrorReported, |diagnostic| self.add(diagnostic))
     }
 
-    /// `None` if the mistake is known already.
+    /// The diagnostic with its "did you mean", or `None` if it has been reported already.
     pub fn with_suggestion<'n>(
         &mut self,
         diagnostic: Diagnostic,
@@ -81,6 +88,7 @@ impl DiagnosticSink {
         Some(diagnostic.suggest(span, written, candidates))
     }
 
+    /// How many diagnostics there are.
     pub fn count(&self) -> usize {
         self.diagnostics.len()
     }
@@ -100,11 +108,12 @@ impl DiagnosticSink {
         }
     }
 
-    /// Whether there is such an error.
+    /// Whether there is an error with this span and code.
     pub fn has(&self, span: Span, code: Code) -> bool {
         self.seen.contains(&(span, code, true))
     }
 
+    /// Whether there is a diagnostic with one of these codes.
     pub fn has_any_of(&self, codes: &[Code]) -> bool {
         self.diagnostics
             .iter()
@@ -115,13 +124,15 @@ impl DiagnosticSink {
         self.has_errors
     }
 
+    /// The diagnostics in the order of their spans.
     pub fn into_sorted(mut self) -> Vec<Diagnostic> {
         self.diagnostics.sort_by_key(Diagnostic::span);
         self.diagnostics
     }
 }
 
-/// `a`, `b` and `c`, each in backticks, with `last` as the last link. A long list is cut short.
+/// Names as a message lists them: each in backticks, with `last` as the last link. A long list is
+/// cut short.
 pub fn listed<T: AsRef<str>>(names: impl IntoIterator<Item = T>, last: &str) -> String {
     const SHOWN: usize = 24;
     let mut names: Vec<String> = names

@@ -10,28 +10,31 @@ use diorama_ir::{
 use diorama_syntax::tree::{Expr, Name};
 
 use super::Evaluator;
-use super::builtin::index_of_places;
+use super::builtin::index_of_positions;
 use super::diagnostics::{ErrorReported, listed};
-use super::expand::{EntityId, Role};
+use super::entity::{EntityId, Role};
 use super::frame::Frame;
-use super::holding::Holder;
-use super::numbering::Class;
-use super::reading;
+use super::infer::Storage;
+use super::numbering::IdClass;
 use super::results::Results;
 use super::types::Type;
-use super::value::{Event, Form, Reads, Value};
+use super::value::{EventValue, Form, Reads, Value};
 use crate::catalog::{self, Absent, Kind, Kinds, Live, Timing, scene, station};
+use crate::scene::reading;
 
 impl<'a> Evaluator<'a> {
+    /// The entity of an element.
     pub fn element_entity(&self, id: ElementId) -> EntityId {
-        self.numbering.all(Class::Element)[id.index()]
+        self.numbering.all(IdClass::Element)[id.index()]
     }
 
+    /// The entity of a load type.
     pub fn load_entity(&self, id: LoadTypeId) -> EntityId {
-        self.numbering.all(Class::LoadType)[id.index()]
+        self.numbering.all(IdClass::LoadType)[id.index()]
     }
 
-    /// `None` where its kind is a mistake.
+    /// The kind of an entity. It is `None` for an instance, a `var` or a `report`, and where the
+    /// kind is misspelt.
     pub fn kind_of(&self, id: EntityId) -> Option<Kind> {
         if let Role::Kind(kind) = self.entity(id).role {
             Some(kind)
@@ -50,11 +53,8 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    pub(super) fn entity_value(
-        &mut self,
-        id: EntityId,
-        span: Span,
-    ) -> Result<Value, ErrorReported> {
+    /// The value that the name of an entity stands for.
+    pub fn entity_value(&mut self, id: EntityId, span: Span) -> Result<Value, ErrorReported> {
         let role = self.entity(id).role;
         let number = self.entity(id).number;
         let element =
@@ -64,7 +64,7 @@ impl<'a> Evaluator<'a> {
                 Value::known(Type::LoadType, ir::Value::LoadType(LoadTypeId(number)))
             }
             Role::Kind(Kind::Constraint) => Value::new(Type::Group, Form::Constraint(id)),
-            Role::Kind(kind) if Class::of(role).is_none() => {
+            Role::Kind(kind) if IdClass::of(role).is_none() => {
                 let message = format!(
                     "`{}` is {}, which is not a value",
                     self.entity(id).name,
@@ -82,7 +82,7 @@ impl<'a> Evaluator<'a> {
             Role::Var => {
                 let first = self.content(id)?;
                 let ty =
-                    self.held_type(|this| Holder::Var(this.entity(id).name.clone()), &first.ty);
+                    self.stored_type(|this| Storage::Var(this.entity(id).name.clone()), &first.ty);
                 let var = Value::leaf(ty, ir::Expr::Var(VarRef::One(VarId(number))), Reads::STATE);
                 Value {
                     unit: first.unit,
@@ -96,8 +96,13 @@ impl<'a> Evaluator<'a> {
                         report: ReportId(number),
                         formula,
                     };
-                    let report =
-                        self.node_of(value.ty.clone(), [&value], Reads::RESULTS, span, build)?;
+                    let report = self.staged_node_of(
+                        value.ty.clone(),
+                        [&value],
+                        Reads::RESULTS,
+                        span,
+                        build,
+                    )?;
                     Value {
                         unit: value.unit,
                         ..report
@@ -112,7 +117,8 @@ impl<'a> Evaluator<'a> {
         self.force(self.entity(id).thunks)
     }
 
-    pub(super) fn work_out_content(
+    /// Evaluates and checks the first value of a `var`, or the value of a `report`.
+    pub(super) fn eval_content(
         &mut self,
         id: EntityId,
         expr: &'a Expr,
@@ -152,17 +158,17 @@ impl<'a> Evaluator<'a> {
         Ok(value)
     }
 
-    /// `self`.
-    pub(super) fn this(&mut self, span: Span) -> Result<Value, ErrorReported> {
+    /// The value of `self`.
+    pub(super) fn self_value(&mut self, span: Span) -> Result<Value, ErrorReported> {
         match self.context.owner {
             _ if self.crowd_at_hand().is_some() => {
                 Ok(reading::own_thing(Kinds::only(Kind::Member)))
             }
             Some(owner) if self.kind_of(owner) == Some(Kind::Force) => self.pushed_thing(owner),
             Some(owner) if self.kind_of(owner) == Some(Kind::World) => {
-                Ok(reading::own_thing(catalog::soft::PUSHED))
+                Ok(reading::own_thing(Kinds::PUSHED))
             }
-            Some(owner) if Class::of(self.entity(owner).role).is_some() => {
+            Some(owner) if IdClass::of(self.entity(owner).role).is_some() => {
                 self.entity_value(owner, span)
             }
             None if self.context.is_shared => {
@@ -181,7 +187,7 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    /// `previous`, which has the type of the station's setup key.
+    /// The value of `previous`, which has the type of the station's setup key.
     pub(super) fn previous(&mut self, span: Span) -> Result<Value, ErrorReported> {
         let ty = match self.context.owner.map(|owner| (owner, self.kind_of(owner))) {
             Some((owner, Some(kind))) if Kinds::STATIONS.has(kind) => self
@@ -197,7 +203,8 @@ impl<'a> Evaluator<'a> {
         Ok(Value::leaf(ty, ir::Expr::Previous, Reads::PREVIOUS))
     }
 
-    pub(super) fn of_element(
+    /// `element.name`, for an element, a thing or a load type that is known before the run.
+    pub(super) fn read_element(
         &mut self,
         id: EntityId,
         name: &Name,
@@ -209,24 +216,23 @@ impl<'a> Evaluator<'a> {
             return self.read_field(id, field, name.span);
         }
         let element = self.entity_value(id, span)?;
-        if let Some(value) = (kind != Kind::Load)
-            .then(|| self.of_placed(&element, &name.text, span))
-            .flatten()
+        if kind != Kind::Load
+            && let Some(value) = self.read_placed(&element, &name.text, span)
         {
             return value;
         }
         if let Some(event) = catalog::Event::of(kind).find(|event| event.name() == name.text) {
-            return Ok(Value::event(Event {
+            return Ok(Value::event(EventValue {
                 event: event_of(self.entity(id).number, event),
                 name: format!("{}.{}", self.entity(id).name, name.text),
                 has_load: event.has_load(),
             }));
         }
-        self.of_chosen_element(&element, Kinds::only(kind), name, span, frame)
+        self.read_runtime_element(&element, Kinds::only(kind), name, span, frame)
     }
 
-    /// Live state or a result, also of an element that only the run can tell.
-    pub(super) fn of_chosen_element(
+    /// `element.name`, for live state or a result, also of an element that only the run can tell.
+    pub(super) fn read_runtime_element(
         &mut self,
         element: &Value,
         kinds: Kinds,
@@ -234,12 +240,11 @@ impl<'a> Evaluator<'a> {
         span: Span,
         frame: &Rc<Frame>,
     ) -> Result<Value, ErrorReported> {
-        if let Some(value) = self.of_placed(element, &name.text, span) {
+        if let Some(value) = self.read_placed(element, &name.text, span) {
             return value;
         }
-        if let Some(value) = reading::is_own_thing(element)
-            .then(|| reading::of_own_thing(kinds, &name.text))
-            .flatten()
+        if reading::is_own_thing(element)
+            && let Some(value) = reading::read_own_thing(kinds, &name.text)
         {
             return Ok(value);
         }
@@ -275,7 +280,7 @@ impl<'a> Evaluator<'a> {
                 reads = reads | Reads::PROGRESS | reading::stepping();
                 self.scene.reads_progress = true;
             }
-            return self.node_of(ty, [element], reads, span, |[element]| ir::Expr::Live {
+            return self.staged_node_of(ty, [element], reads, span, |[element]| ir::Expr::Live {
                 element,
                 state,
             });
@@ -284,7 +289,8 @@ impl<'a> Evaluator<'a> {
         self.result(&results, name, span, frame)
     }
 
-    /// Something of an element that only the run can tell, from a table of all those that it could be.
+    /// The formula that picks something of an element that only the run can tell, from a table of
+    /// what `read` gives for all those that it could be.
     pub(super) fn by_element(
         &mut self,
         element: &Value,
@@ -294,25 +300,22 @@ impl<'a> Evaluator<'a> {
     ) -> Result<Value, ErrorReported> {
         let mut keys = Vec::new();
         let mut values = Vec::new();
-        let all = self.numbering.all(Class::Element).to_vec();
+        let all = self.numbering.all(IdClass::Element).to_vec();
         self.spend(all.len(), span)?;
         for id in all {
-            if let Some(value) = self
-                .kind_of(id)
-                .filter(|&kind| kinds.has(kind))
-                .and_then(|_| read(self, id))
-            {
+            let is_possible = self.kind_of(id).is_some_and(|kind| kinds.has(kind));
+            if is_possible && let Some(value) = read(self, id) {
                 keys.push(vec![ir::Value::Element(ElementId(self.entity(id).number))]);
                 values.push(value?);
             }
         }
-        let index = index_of_places(vec!["element".to_owned()], keys.into_iter());
-        Ok(Value::pick(
-            self.list(values, |_| span, span)?,
-            self.staged_lookup(index, &[element], None, Type::NUMBER, span)?,
-        ))
+        let index = index_of_positions(vec!["element".to_owned()], keys.into_iter());
+        let list = self.list(values, |_| span, span)?;
+        let position = self.staged_lookup(index, &[element], None, Type::NUMBER, span)?;
+        Ok(Value::pick(list, position))
     }
 
+    /// Reports that a kind has no member of this name, or none that can be read here.
     pub(super) fn report_member(&mut self, kind: Kind, name: &Name) -> ErrorReported {
         let written = name.text.as_str();
         let before_run = kind
@@ -346,6 +349,7 @@ impl<'a> Evaluator<'a> {
     }
 }
 
+/// The IR's name for a piece of live state, and its type.
 fn state(live: Live) -> (State, Type) {
     match live {
         Live::Content => (State::Content, Type::NUMBER),
@@ -364,10 +368,10 @@ fn state(live: Live) -> (State, Type) {
     }
 }
 
-/// Of the element or thing with this number.
+/// The IR's event of the element or thing with this number.
 fn event_of(number: u32, event: catalog::Event) -> ir::Event {
     use catalog::Event;
-    let happening = match event {
+    let kind = match event {
         Event::Step => return ir::Event::Step(ThingId(number)),
         Event::Enter => EventKind::Enter,
         Event::Leave => EventKind::Leave,
@@ -381,5 +385,5 @@ fn event_of(number: u32, event: catalog::Event) -> ir::Event {
         Event::Fail => EventKind::Fail,
         Event::Repaired => EventKind::Repaired,
     };
-    ir::Event::Of(ElementId(number), happening)
+    ir::Event::Of(ElementId(number), kind)
 }

@@ -1,70 +1,75 @@
-//! The second pass: runs loop headers, conditions and indices, and so finds out which elements there are.
+//! The second pass: runs loop headers, conditions and indices, and so finds out which elements
+//! there are.
 //!
-//! A top-level item is expanded when one of its names is first needed, so the order of items does not matter.
+//! A top-level item is expanded when one of its names is first needed, so the order of items does
+//! not matter.
 
 use std::rc::Rc;
-use std::sync::LazyLock;
 
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
-use diorama_syntax::tree::{
-    Branches, Element, Expr, Field, Item, ItemKind, Name, Statement, Template,
-};
+use diorama_syntax::tree::{Branches, Expr, Item, ItemKind, Statement, Template};
 
 use super::Evaluator;
 use super::diagnostics::ErrorReported;
-use super::family::Key;
-use super::force::{Task, ThunkId};
+use super::entity::{EntityId, Role};
 use super::frame::{Frame, Slot};
-use super::limits::{MAX_DEPTH, MAX_ELEMENTS, MAX_NESTING, MAX_ROUTES};
+use super::limits::{MAX_ELEMENTS, MAX_NESTING, MAX_ROUTES};
 use super::modules::ModuleId;
-use super::resolve::{DeclarationId, Meaning, Target};
+use super::resolve::DeclarationId;
 use crate::catalog::Kind;
 
-/// Those of the modules come first, by their ids.
+/// The id of a namespace. Those of the modules come first, and equal their module ids.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct NamespaceId(pub usize);
 
 /// A file or an instance of a template.
 pub struct Namespace<'a> {
+    /// The values of its top-level names.
     pub frame: Rc<Frame>,
     /// What the full names of its members start with.
     pub prefix: String,
+    /// The instance, unless it is a file.
     pub instance: Option<Instance<'a>>,
     items: &'a [Item],
+    /// How far each of its items has been expanded.
     expansions: Vec<Expansion<'a>>,
 }
 
+/// An instance of a template.
 #[derive(Clone, Copy)]
 pub struct Instance<'a> {
     pub entity: EntityId,
     pub template: &'a Template,
-    declaration: DeclarationId,
+    pub(super) declaration: DeclarationId,
     /// How many instances hold it, itself included.
     pub depth: usize,
 }
 
+/// The state of a top-level item.
 enum Expansion<'a> {
     Waiting,
     Active,
-    /// It fails if it may have left out members.
-    Done(Result<(), ErrorReported>, Vec<Product<'a>>),
+    /// What it has yielded. The result is an error if it may have left out members.
+    Done(Result<(), ErrorReported>, Vec<ExpandedItem<'a>>),
 }
 
 /// What expanding an item yields.
 #[derive(Clone)]
-pub enum Product<'a> {
+pub enum ExpandedItem<'a> {
     Entity(EntityId),
+    /// A module that is used.
     Module(ModuleId),
-    /// The entity holds the fields.
+    /// A route: the entity that holds its fields, and its stops.
     Route(EntityId, &'a [Expr]),
+    /// A rule: its event and its body.
     Rule(&'a Expr, &'a [Statement], Rc<Frame>),
     Expect(&'a Expr, Rc<Frame>),
 }
 
-impl Product<'_> {
+impl ExpandedItem<'_> {
     pub fn entity(&self) -> Option<EntityId> {
-        if let Product::Entity(id) = self {
+        if let ExpandedItem::Entity(id) = self {
             Some(*id)
         } else {
             None
@@ -72,41 +77,14 @@ impl Product<'_> {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct EntityId(pub usize);
-
-/// Something that the model declares, with fields or a value still to be worked out.
-pub struct Entity<'a> {
-    pub role: Role,
-    /// In full: `left.s[3]`.
-    pub name: String,
-    pub span: Span,
-    pub item: &'a Item,
-    pub frame: Rc<Frame>,
-    pub fields: &'a [Field],
-    /// One for each field, in a row; or the one for its value.
-    pub thunks: ThunkId,
-    /// Its id among those of its class.
-    pub number: u32,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
-    Kind(Kind),
-    /// An element whose kind is a mistake.
-    Unknown,
-    Instance(NamespaceId),
-    Var,
-    Report,
-}
-
 impl<'a> Evaluator<'a> {
+    /// Adds a file or an instance, with none of its items expanded yet.
     pub(super) fn add_namespace(
         &mut self,
         frame: Rc<Frame>,
         prefix: String,
         items: &'a [Item],
-        of: Option<Instance<'a>>,
+        instance: Option<Instance<'a>>,
     ) {
         let mut declared = items
             .iter()
@@ -118,14 +96,14 @@ impl<'a> Evaluator<'a> {
         self.namespaces.push(Namespace {
             frame,
             prefix,
-            instance: of,
+            instance,
             items,
             expansions,
         });
     }
 
-    /// Expands all that is left, and appends the products in written order.
-    pub(super) fn collect(&mut self, namespace: NamespaceId, products: &mut Vec<Product<'a>>) {
+    /// Expands all that is left of a namespace, and appends what it yields in written order.
+    pub fn collect(&mut self, namespace: NamespaceId, expanded_items: &mut Vec<ExpandedItem<'a>>) {
         let is_library = self.is_library(namespace);
         for (index, item) in self.namespaces[namespace.0].items.iter().enumerate() {
             // The library's load types join only the models that mention them.
@@ -137,19 +115,26 @@ impl<'a> Evaluator<'a> {
             else {
                 continue;
             };
-            for product in std::mem::take(own) {
-                let inner = match product {
-                    Product::Module(module) => Some(NamespaceId(module.0)),
-                    Product::Entity(id) if let Role::Instance(inner) = self.entity(id).role => {
+            for expanded in std::mem::take(own) {
+                let inner = match expanded {
+                    ExpandedItem::Module(module) => Some(NamespaceId(module.0)),
+                    ExpandedItem::Entity(id)
+                        if let Role::Instance(inner) = self.entity(id).role =>
+                    {
                         Some(inner)
                     }
                     _ => None,
                 };
-                let is_new =
-                    !matches!(product, Product::Module(module) if !self.collected.insert(module));
-                products.push(product);
-                if let Some(inner) = inner.filter(|_| is_new && !self.halted) {
-                    self.collect(inner, products);
+                let is_new = match expanded {
+                    ExpandedItem::Module(module) => self.collected.insert(module),
+                    _ => true,
+                };
+                expanded_items.push(expanded);
+                if let Some(inner) = inner
+                    && is_new
+                    && !self.halted
+                {
+                    self.collect(inner, expanded_items);
                 }
             }
         }
@@ -180,10 +165,10 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Expands the top-level items that hold a `run` or a `world`.
-    pub(super) fn demand_settings(&mut self) {
+    pub fn demand_settings(&mut self) {
         if !self.is_expanded {
             for module in 0..self.modules.all.len() {
-                self.expand_holding(NamespaceId(module), &|item| {
+                self.expand_containing(NamespaceId(module), &|item| {
                     matches!(item.kind, ItemKind::Settings { .. })
                 });
             }
@@ -191,7 +176,11 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Expands the top-level items of a namespace that are, or hold, an item that passes a test.
-    pub(super) fn expand_holding(&mut self, namespace: NamespaceId, test: &dyn Fn(&Item) -> bool) {
+    pub(super) fn expand_containing(
+        &mut self,
+        namespace: NamespaceId,
+        test: &dyn Fn(&Item) -> bool,
+    ) {
         fn holds(item: &Item, test: &dyn Fn(&Item) -> bool) -> bool {
             match &item.kind {
                 ItemKind::For { body, .. } => body.iter().any(|item| holds(item, test)),
@@ -204,13 +193,12 @@ impl<'a> Evaluator<'a> {
                 _ => test(item),
             }
         }
-        if !self.is_library(namespace) {
-            for (index, _) in self.namespaces[namespace.0]
-                .items
-                .iter()
-                .enumerate()
-                .filter(|(_, item)| holds(item, test))
-            {
+        if self.is_library(namespace) {
+            return;
+        }
+        let items = self.namespaces[namespace.0].items;
+        for (index, item) in items.iter().enumerate() {
+            if holds(item, test) {
                 self.expand_waiting(namespace, index);
             }
         }
@@ -223,32 +211,14 @@ impl<'a> Evaluator<'a> {
             .is_some_and(|module| module.is_library)
     }
 
-    /// Something that every model has without declaring it, with all its fields left out.
-    pub(super) fn unwritten(&mut self, role: Role, name: &str) -> EntityId {
-        static NOWHERE: LazyLock<Item> = LazyLock::new(|| Item {
-            kind: ItemKind::Error {
-                declares: Vec::new(),
-            },
-            doc: None,
-            span: Span::default(),
-        });
-        self.new_entity(
-            role,
-            name.to_owned(),
-            Span::default(),
-            &NOWHERE,
-            &self.main_frame(),
-        )
-    }
-
     /// The `run` that counts, or else one with no fields.
     pub fn run(&mut self) -> EntityId {
         self.demand_settings();
         self.settings
-            .unwrap_or_else(|| self.unwritten(Role::Kind(Kind::Run), "run"))
+            .unwrap_or_else(|| self.implicit_entity(Role::Kind(Kind::Run), "run"))
     }
 
-    /// Expands a top-level item, if that has not begun.
+    /// Expands a top-level item if that has not begun, and says whether it did.
     pub(super) fn expand_waiting(&mut self, namespace: NamespaceId, index: usize) -> bool {
         let Namespace {
             frame,
@@ -262,44 +232,48 @@ impl<'a> Evaluator<'a> {
         }
         let item = &items[index];
         let frame = frame.clone();
-        let is_runaway =
-            instance.is_some_and(|of| of.depth > 1 && self.runaways.contains(&of.declaration));
+        let is_runaway = instance
+            .is_some_and(|of| of.depth > 1 && self.runaway_templates.contains(&of.declaration));
         self.namespaces[namespace.0].expansions[index] = Expansion::Active;
-        let mut products = Vec::new();
+        let mut expanded_items = Vec::new();
         // Expanding takes several times the stack of an expression.
         self.nesting += MAX_NESTING / 2000;
         let outcome = if is_runaway {
             Err(ErrorReported)
         } else {
-            self.afresh(namespace, |this| this.expand(item, &frame, &mut products))
+            self.in_namespace(namespace, |this| {
+                this.expand(item, &frame, &mut expanded_items)
+            })
         };
         self.nesting -= MAX_NESTING / 2000;
         self.has_gaps |= outcome.is_err();
-        self.namespaces[namespace.0].expansions[index] = Expansion::Done(outcome, products);
+        self.namespaces[namespace.0].expansions[index] = Expansion::Done(outcome, expanded_items);
         true
     }
 
+    /// Expands items in order. It goes on after one that fails.
     fn expand_all(
         &mut self,
         items: &'a [Item],
         frame: &Rc<Frame>,
-        products: &mut Vec<Product<'a>>,
+        expanded_items: &mut Vec<ExpandedItem<'a>>,
     ) -> Result<(), ErrorReported> {
         let mut outcome = Ok(());
         for item in items {
-            outcome = self.expand(item, frame, products).and(outcome);
+            outcome = self.expand(item, frame, expanded_items).and(outcome);
         }
         outcome
     }
 
+    /// Expands one item, and appends what it yields.
     fn expand(
         &mut self,
         item: &'a Item,
         frame: &Rc<Frame>,
-        products: &mut Vec<Product<'a>>,
+        expanded_items: &mut Vec<ExpandedItem<'a>>,
     ) -> Result<(), ErrorReported> {
         self.spend(1, item.span)?;
-        let product = match &item.kind {
+        let expanded = match &item.kind {
             ItemKind::For {
                 variable,
                 sequence,
@@ -311,7 +285,7 @@ impl<'a> Evaluator<'a> {
                 return self.repeat(members.len(), sequence.span, |this, turn| {
                     let inner =
                         this.enter(variable.span, frame, vec![Slot::Value(members.get(turn))]);
-                    this.expand_all(body, &inner, products)
+                    this.expand_all(body, &inner, expanded_items)
                 });
             }
             ItemKind::If(branches) => {
@@ -319,30 +293,47 @@ impl<'a> Evaluator<'a> {
                     return Ok(());
                 };
                 let inner = self.enter(construct, frame, Vec::new());
-                return self.expand_all(body, &inner, products);
+                return self.expand_all(body, &inner, expanded_items);
             }
-            ItemKind::Element(element) => Product::Entity(self.element(element, item, frame)?),
+            ItemKind::Element(element) => ExpandedItem::Entity(self.element(element, item, frame)?),
             ItemKind::Var {
                 name,
                 indices,
                 value,
-            } => Product::Entity(self.holder(Role::Var, (name, indices, value), item, frame)?),
-            ItemKind::Report(binding) => Product::Entity(self.holder(
-                Role::Report,
-                (&binding.name, &[], &binding.value),
+            } => ExpandedItem::Entity(self.declare_with_value(
+                Role::Var,
+                name,
+                indices,
+                value,
                 item,
                 frame,
             )?),
+            ItemKind::Report(binding) => {
+                let name = &binding.name;
+                ExpandedItem::Entity(self.declare_with_value(
+                    Role::Report,
+                    name,
+                    &[],
+                    &binding.value,
+                    item,
+                    frame,
+                )?)
+            }
             ItemKind::Settings { name, fields } => {
                 let kind = Kind::of_settings(&name.text).ok_or(ErrorReported)?;
                 let entity =
                     self.new_entity(Role::Kind(kind), name.text.clone(), name.span, item, frame);
-                self.attach(entity, &fields.entries);
+                self.attach_fields(entity, &fields.entries);
                 match kind {
-                    Kind::Run => self.settings = Some(self.prevailing(self.settings, entity)),
-                    _ => self.stages.world = Some(self.prevailing(self.stages.world, entity)),
+                    Kind::Run => {
+                        self.settings = Some(self.prevailing_settings(self.settings, entity))
+                    }
+                    _ => {
+                        self.stages.world =
+                            Some(self.prevailing_settings(self.stages.world, entity))
+                    }
                 }
-                Product::Entity(entity)
+                ExpandedItem::Entity(entity)
             }
             ItemKind::Route(route) => {
                 let entity = self.new_entity(
@@ -352,36 +343,34 @@ impl<'a> Evaluator<'a> {
                     item,
                     frame,
                 );
-                self.attach(entity, &route.fields.entries);
-                Product::Route(entity, &route.stops)
+                self.attach_fields(entity, &route.fields.entries);
+                ExpandedItem::Route(entity, &route.stops)
             }
-            ItemKind::Use(usage) => Product::Module(
-                *self
-                    .modules
-                    .used
-                    .get(&usage.module_span)
-                    .ok_or(ErrorReported)?,
-            ),
-            ItemKind::On { event, body } => Product::Rule(event, body, frame.clone()),
-            ItemKind::Expect(condition) => Product::Expect(condition, frame.clone()),
+            ItemKind::Use(usage) => {
+                let module = self.modules.used.get(&usage.module_span);
+                ExpandedItem::Module(*module.ok_or(ErrorReported)?)
+            }
+            ItemKind::On { event, body } => ExpandedItem::Rule(event, body, frame.clone()),
+            ItemKind::Expect(condition) => ExpandedItem::Expect(condition, frame.clone()),
             _ => return Ok(()),
         };
-        if !matches!(product, Product::Entity(_)) {
+        if !matches!(expanded, ExpandedItem::Entity(_)) {
             self.links += 1;
             if self.links > MAX_ROUTES {
                 return Err(self.too_many_routes(item.span));
             }
         }
-        products.push(product);
+        expanded_items.push(expanded);
         Ok(())
     }
 
-    /// Which of two `run`s or `world`s counts. The model's own wins over that of a file that it uses, which may then be
-    /// a model of its own too.
-    fn prevailing(&mut self, known: Option<EntityId>, new: EntityId) -> EntityId {
+    /// Which of two `run`s or `world`s counts. The model's own wins over that of a file that it
+    /// uses, which may then be a model of its own too.
+    fn prevailing_settings(&mut self, known: Option<EntityId>, new: EntityId) -> EntityId {
         let first = known.unwrap_or(new);
         let name = self.entity(new).name.clone();
-        let [first_home, home] = [first, new].map(|id| self.entity(id).frame.namespace);
+        let first_home = self.entity(first).frame.namespace;
+        let home = self.entity(new).frame.namespace;
         let first_span = self.entity(first).span;
         let span = self.entity(new).span;
         if home.0 >= self.modules.all.len() {
@@ -445,211 +434,4 @@ impl<'a> Evaluator<'a> {
         }
         Ok(branches.otherwise.as_deref().map(|body| (item, body)))
     }
-
-    fn new_entity(
-        &mut self,
-        role: Role,
-        name: String,
-        span: Span,
-        item: &'a Item,
-        frame: &Rc<Frame>,
-    ) -> EntityId {
-        let id = EntityId(self.entities.len());
-        let thunks = self.thunk_after(0);
-        self.entities.push(Entity {
-            role,
-            name,
-            span,
-            item,
-            frame: frame.clone(),
-            fields: &[],
-            thunks,
-            number: 0,
-        });
-        self.cast(id, role);
-        id
-    }
-
-    fn cast(&mut self, id: EntityId, role: Role) {
-        (self.entities[id.0].role, self.entities[id.0].number) =
-            (role, self.numbering.number(id, role));
-        if role == Role::Kind(Kind::Load) {
-            self.attributes.load_types.push(id);
-        } else if role == Role::Kind(Kind::Source) {
-            self.attributes.sources.push(id);
-        }
-    }
-
-    fn attach(&mut self, id: EntityId, fields: &'a [Field]) {
-        let frame = self.entity(id).frame.clone();
-        (self.entities[id.0].fields, self.entities[id.0].thunks) = (fields, self.thunk_after(0));
-        for field in fields {
-            self.new_thunk(Task::Field(id, field), &frame);
-        }
-    }
-
-    /// Declares a member of the namespace.
-    fn declare(
-        &mut self,
-        role: Role,
-        (name, indices): (&'a Name, &'a [Expr]),
-        item: &'a Item,
-        frame: &Rc<Frame>,
-    ) -> Result<EntityId, ErrorReported> {
-        let keys = self.each(indices, |this, index| {
-            let value = this.eval(index, frame)?;
-            this.key(&value, index.span)
-        })?;
-        let declaration = self
-            .resolution
-            .declared_at(name.span)
-            .ok_or(ErrorReported)?;
-        let Slot::Family(root) = self.slot(declaration, &self.home(declaration, frame)) else {
-            return Err(ErrorReported);
-        };
-        self.spent.elements += 1;
-        if self.spent.elements > MAX_ELEMENTS as u64 {
-            return Err(self.too_many_elements(name.span));
-        }
-        let full_name = full_name(
-            &self.namespaces[frame.namespace.0].prefix,
-            &name.text,
-            &keys,
-        );
-        self.count_name(&full_name, name.span)?;
-        // Numbered only once it is sure to stay.
-        let id = self.new_entity(Role::Kind(Kind::Route), full_name, name.span, item, frame);
-        self.add_member(root, keys, id)?;
-        self.cast(id, role);
-        Ok(id)
-    }
-
-    /// Declares a `var` or a `report`.
-    fn holder(
-        &mut self,
-        role: Role,
-        (name, indices, value): (&'a Name, &'a [Expr], &'a Expr),
-        item: &'a Item,
-        frame: &Rc<Frame>,
-    ) -> Result<EntityId, ErrorReported> {
-        let id = self.declare(role, (name, indices), item, frame)?;
-        self.entities[id.0].thunks = self.new_thunk(Task::Content(id, name, value), frame);
-        Ok(id)
-    }
-
-    fn element(
-        &mut self,
-        element: &'a Element,
-        item: &'a Item,
-        frame: &Rc<Frame>,
-    ) -> Result<EntityId, ErrorReported> {
-        let (role, template) = match self.resolution.targets.get(&element.kind.span) {
-            Some(&Target::Kind(kind)) => (Role::Kind(kind), None),
-            Some(&Target::Declared(id))
-                if let Meaning::Template(template) = self.resolution.declaration(id).meaning =>
-            {
-                (Role::Instance(frame.namespace), Some((id, template)))
-            }
-            _ => (Role::Unknown, None),
-        };
-        let depth = self.namespaces[frame.namespace.0]
-            .instance
-            .map_or(1, |outer| outer.depth + 1);
-        if let Some((id, _)) = template {
-            self.check_depth(id, depth, &element.kind)?;
-        }
-        let entity = self.declare(role, (&element.name, &element.indices), item, frame)?;
-        if role != Role::Unknown {
-            self.attach(entity, &element.fields.entries);
-        }
-        if let Some((declaration, template)) = template {
-            self.instantiate(
-                Instance {
-                    entity,
-                    template,
-                    declaration,
-                    depth,
-                },
-                frame,
-            );
-        }
-        Ok(entity)
-    }
-
-    fn check_depth(
-        &mut self,
-        template: DeclarationId,
-        depth: usize,
-        kind: &Name,
-    ) -> Result<(), ErrorReported> {
-        if depth > MAX_DEPTH && self.runaways.insert(template) {
-            let message = format!(
-                "recursive template: `{}` holds itself more than {MAX_DEPTH} deep",
-                kind.text
-            );
-            let help = "put it under an `if` that ends the recursion";
-            self.report(
-                Diagnostic::error(Code::Limit, message)
-                    .label(kind.span, "")
-                    .help(help),
-            );
-        }
-        if depth > 1 && self.runaways.contains(&template) {
-            Err(ErrorReported)
-        } else {
-            Ok(())
-        }
-    }
-
-    fn instantiate(&mut self, instance: Instance<'a>, caller: &Rc<Frame>) {
-        let Instance {
-            entity,
-            template,
-            declaration,
-            ..
-        } = instance;
-        let fields = self.entity(entity).fields;
-        let given = |name: &Name| fields.iter().find(|field| field.name.text == name.text);
-        // After a misspelt field, a default may not be what was meant.
-        let is_flawed = self
-            .resolution
-            .flawed
-            .contains(&self.entity(entity).item.span);
-        let mut slots = Vec::new();
-        let mut defaults = Vec::new();
-        for parameter in &template.parameters {
-            let argument = given(&parameter.name).map(|field| &field.value);
-            let Some(expr) = argument.or(parameter.default.as_ref().filter(|_| !is_flawed)) else {
-                slots.push(Slot::Empty);
-                continue;
-            };
-            let thunk = self.new_definition(Task::Argument(parameter, expr), caller);
-            slots.push(Slot::Thunk(thunk));
-            defaults.extend(argument.is_none().then_some(thunk));
-        }
-        let namespace = NamespaceId(self.namespaces.len());
-        let scope = self.resolution.opened[&template.name.span];
-        let frame = self.new_frame(
-            scope,
-            Some(self.home(declaration, caller)),
-            namespace,
-            slots,
-        );
-        for thunk in defaults {
-            self.thunk_mut(thunk).frame = frame.clone();
-        }
-        self.entities[entity.0].role = Role::Instance(namespace);
-        self.add_namespace(
-            frame,
-            format!("{}.", self.entity(entity).name),
-            &template.body,
-            Some(instance),
-        );
-    }
-}
-
-fn full_name(prefix: &str, name: &str, keys: &[Key]) -> String {
-    keys.iter().fold(format!("{prefix}{name}"), |name, key| {
-        format!("{name}[{key}]")
-    })
 }

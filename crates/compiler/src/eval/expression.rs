@@ -1,4 +1,4 @@
-//! Works out expressions.
+//! Evaluates expressions: the dispatch on their kind, and those that need no file of their own.
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -7,7 +7,7 @@ use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_base::units::Dimension;
 use diorama_ir::{self as ir, Function, Math, Property};
-use diorama_syntax::tree::{Binding, Branches, Expr, ExprKind, UnaryOperator, WrittenUnit};
+use diorama_syntax::tree::{Binding, Branches, Expr, ExprKind, UnaryOperator};
 
 use super::Evaluator;
 use super::diagnostics::ErrorReported;
@@ -18,6 +18,7 @@ use super::types::Type;
 use super::value::{Form, Reads, Value};
 
 impl<'a> Evaluator<'a> {
+    /// Evaluates an expression to a value, which is a formula if only the run can tell it.
     pub fn eval(&mut self, expr: &'a Expr, frame: &Rc<Frame>) -> Result<Value, ErrorReported> {
         if self.is_stopped() {
             return Err(ErrorReported);
@@ -30,7 +31,7 @@ impl<'a> Evaluator<'a> {
         self.nesting += 1;
         let outcome = self.eval_by_kind(expr, frame);
         self.nesting -= 1;
-        outcome.inspect(|value| self.note_sighting(expr.span, value))
+        outcome.inspect(|value| self.record_if_watched(expr.span, value))
     }
 
     fn eval_by_kind(&mut self, expr: &'a Expr, frame: &Rc<Frame>) -> Result<Value, ErrorReported> {
@@ -70,8 +71,8 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    /// Works on every input, also after one has failed, so that all mistakes are found.
-    pub fn each<I, T>(
+    /// Maps `work` over all inputs. It goes on after one has failed, so that all errors are found.
+    pub fn try_each<I, T>(
         &mut self,
         inputs: impl IntoIterator<Item = I>,
         mut work: impl FnMut(&mut Self, I) -> Result<T, ErrorReported>,
@@ -80,17 +81,18 @@ impl<'a> Evaluator<'a> {
         outcomes.into_iter().collect()
     }
 
+    /// Evaluates all expressions, also after one has failed.
     pub(super) fn eval_each<const N: usize>(
         &mut self,
         exprs: [&'a Expr; N],
         frame: &Rc<Frame>,
     ) -> Result<[Value; N], ErrorReported> {
-        self.each(exprs, |this, expr| this.eval(expr, frame))?
+        self.try_each(exprs, |this, expr| this.eval(expr, frame))?
             .try_into()
             .map_err(|_| ErrorReported)
     }
 
-    /// A truth value. A blank does not hold.
+    /// Evaluates an expression as a truth value. A blank does not hold.
     pub fn condition(&mut self, expr: &'a Expr, frame: &Rc<Frame>) -> Result<Value, ErrorReported> {
         let value = self.eval(expr, frame)?;
         self.require("a condition", &Type::Bool, &value.ty, expr.span)?;
@@ -116,9 +118,9 @@ impl<'a> Evaluator<'a> {
         if own.ty == Type::Text && !written.starts_with('"') {
             return Ok(Value::text(written));
         }
-        if let Some(mistakes) = self.inputs.mistakes.get(&id) {
-            for mistake in mistakes.iter() {
-                _ = self.mistakes.add(mistake.clone());
+        if let Some(errors) = self.inputs.diagnostics.get(&id) {
+            for error in errors {
+                self.diagnostics.add(error.clone());
             }
             return Err(ErrorReported);
         }
@@ -142,142 +144,13 @@ impl<'a> Evaluator<'a> {
         })
     }
 
-    fn quantity(
-        &mut self,
-        count: &'a Expr,
-        unit: &'a WrittenUnit,
-        frame: &Rc<Frame>,
-    ) -> Result<Value, ErrorReported> {
-        self.note_hidden_names(unit, frame);
-        let dimension = unit.unit.dimension();
-        let shown = (unit.unit.text() == "%").then(|| Rc::new(unit.unit.clone()));
-        if let ExprKind::Number(number) = count.kind {
-            return Ok(Value {
-                unit: shown,
-                ..Value::quantity(unit.unit.to_si(number), dimension)
-            });
-        }
-        let value = self.eval(count, frame)?;
-        let Some(ty) = with_dimension(&value.ty, dimension) else {
-            return Err(self.mismatch("a unit", "plain numbers before it", &value.ty, count.span));
-        };
-        Ok(Value {
-            unit: shown,
-            ..self.scaled(&value, unit, ty, count.span)?
-        })
-    }
-
-    fn scaled(
-        &mut self,
-        value: &Value,
-        unit: &WrittenUnit,
-        ty: Type,
-        span: Span,
-    ) -> Result<Value, ErrorReported> {
-        fn scale(value: &ir::Value, unit: &WrittenUnit) -> ir::Value {
-            let to_si = |count| unit.unit.to_si(count);
-            match value {
-                ir::Value::Number(count) => ir::Value::Number(to_si(*count)),
-                ir::Value::Vector(counts) => ir::Value::Vector(counts.map(to_si).into()),
-                ir::Value::Range(range) => ir::Value::Range(
-                    ir::Range {
-                        start: to_si(range.start),
-                        end: to_si(range.end),
-                        ..**range
-                    }
-                    .into(),
-                ),
-                ir::Value::List(members) => {
-                    ir::Value::List(members.iter().map(|member| scale(member, unit)).collect())
-                }
-                other => other.clone(),
-            }
-        }
-        match value.as_known() {
-            Some(known) => Ok(Value::known(ty, scale(known, unit))),
-            None => {
-                let [times, per] = unit.unit.ratio().map(Value::number);
-                self.apply(
-                    Function::Math(Math::Scale),
-                    &[value, &times, &per],
-                    ty,
-                    span,
-                )
-            }
-        }
-    }
-
-    fn note_hidden_names(&mut self, unit: &'a WrittenUnit, frame: &Rc<Frame>) {
-        for name in unit
-            .names
-            .iter()
-            .filter(|name| name.follows_operator)
-            .map(|name| &name.name)
-        {
-            if let Some(&id) = self.resolution.hidden_by_units.get(&name.span) {
-                self.hidden_names
-                    .entry(name.span)
-                    .or_insert_with(|| (id, frame.clone()));
-            }
-        }
-    }
-
-    /// Warns where `6 m/h` is written while a quantity `h` is in scope. It comes last, as `h` may depend on the place.
-    pub fn warn_of_hidden_names(&mut self) {
-        while let Some((span, (id, frame))) = self.hidden_names.pop_first() {
-            let declared = self.resolution.declaration(id).name;
-            let is_quantity = |value: Value| matches!(value.ty, Type::Quantity(_));
-            if self.resolution.indexed.contains(&id)
-                || !self.declared_value(id, &frame, span).is_ok_and(is_quantity)
-            {
-                continue;
-            }
-            let name = &declared.text;
-            let diagnostic =
-                Diagnostic::warning(Code::Unit, format!("`{name}` is read as a unit here, not as your `{name}`"))
-                    .label(span, "the unit")
-                    .label(declared.span, "not this")
-                    .help(format!(
-                        "to use the value, put spaces around the operator before `{name}`; or rename the value"
-                    ));
-            self.report(diagnostic);
-        }
-    }
-
-    fn shown_as(
-        &mut self,
-        expr: &'a Expr,
-        unit: &WrittenUnit,
-        frame: &Rc<Frame>,
-    ) -> Result<Value, ErrorReported> {
-        let value = self.eval(expr, frame)?;
-        let mut number = &value.ty;
-        while let Type::List(member) = number {
-            number = member;
-        }
-        let number = match number {
-            Type::Vector(dim) | Type::Range(dim) => &Type::Quantity(*dim),
-            other => other,
-        };
-        self.require(
-            &format!("`as {}`", unit.unit.text()),
-            &Type::of(unit.unit.dimension()),
-            number,
-            expr.span,
-        )?;
-        Ok(Value {
-            unit: Some(Rc::new(unit.unit.clone())),
-            ..value
-        })
-    }
-
     fn vector(
         &mut self,
         exprs: &'a [Expr],
         span: Span,
         frame: &Rc<Frame>,
     ) -> Result<Value, ErrorReported> {
-        let mut parts = self.each(exprs, |this, expr| this.eval(expr, frame))?;
+        let mut parts = self.try_each(exprs, |this, expr| this.eval(expr, frame))?;
         let mut ty = Type::Quantity(None);
         for (part, expr) in parts.iter().zip(exprs) {
             ty = self.require("this part of the vector", &ty, &part.ty, expr.span)?;
@@ -326,12 +199,13 @@ impl<'a> Evaluator<'a> {
         }
     }
 
+    /// The negative of a number, a vector or a list of them.
     pub(super) fn negated(&mut self, value: &Value, span: Span) -> Result<Value, ErrorReported> {
-        if !value
+        let is_numeric = value
             .ty
-            .contains(&|part| matches!(part, Type::Quantity(_) | Type::Vector(_) | Type::Any))
-            || value.ty.contains(&|part| matches!(part, Type::Record(_)))
-        {
+            .contains(&|part| matches!(part, Type::Quantity(_) | Type::Vector(_) | Type::Any));
+        let has_record = value.ty.contains(&|part| matches!(part, Type::Record(_)));
+        if !is_numeric || has_record {
             return Err(self.mismatch("`-`", "a number or a vector", &value.ty, span));
         }
         let negated = self.apply(
@@ -346,6 +220,7 @@ impl<'a> Evaluator<'a> {
         })
     }
 
+    /// Evaluates `load is Type`.
     fn is(
         &mut self,
         exprs: [&'a Expr; 2],
@@ -361,9 +236,9 @@ impl<'a> Evaluator<'a> {
         )?;
         let own_type = match (&value.ty, load_type.as_known()) {
             (Type::Load, Some(&ir::Value::LoadType(id))) => {
-                return self.of_load(&value, Property::Is(id), Type::Bool, span);
+                return self.load_property(&value, Property::Is(id), Type::Bool, span);
             }
-            (Type::Load, _) => self.of_load(&value, Property::Type, Type::LoadType, span)?,
+            (Type::Load, _) => self.load_property(&value, Property::Type, Type::LoadType, span)?,
             (Type::LoadType | Type::Any, _) => value,
             (other, _) => {
                 return Err(self.mismatch("the left side of `is`", "a load", other, exprs[0].span));
@@ -372,7 +247,8 @@ impl<'a> Evaluator<'a> {
         self.operate(ir::Operator::Equal, &own_type, &load_type, Type::Bool, span)
     }
 
-    pub(super) fn of_load(
+    /// The formula that reads a property or an attribute of a load.
+    pub(super) fn load_property(
         &mut self,
         load: &Value,
         property: Property,
@@ -384,13 +260,15 @@ impl<'a> Evaluator<'a> {
             Property::Attribute(_) => Reads::ATTRIBUTE,
             _ => Reads::NOTHING,
         };
-        self.node_of(ty, [load], reads, span, |[load]| ir::Expr::OfLoad {
+        self.staged_node_of(ty, [load], reads, span, |[load]| ir::Expr::OfLoad {
             load,
             property,
             span,
         })
     }
 
+    /// Evaluates an `if`. Cases that are known before the run are settled now, and the others
+    /// become a formula.
     fn conditional(
         &mut self,
         branches: &'a Branches<Expr>,
@@ -398,7 +276,8 @@ impl<'a> Evaluator<'a> {
         frame: &Rc<Frame>,
     ) -> Result<Value, ErrorReported> {
         let guards = self.context.guards.len();
-        // The cases that the run decides between, and the body that is left when none of them holds.
+        // The cases that the run decides between, and the body that is left when none of them
+        // holds.
         let mut open = Vec::new();
         let mut last = branches.otherwise.as_ref();
         for (condition, body) in &branches.cases {
@@ -430,7 +309,7 @@ impl<'a> Evaluator<'a> {
         let (mut value, last_span) = outcome?;
         for (holds, then, then_span) in open.into_iter().rev() {
             let then = then?;
-            let ty = self.alike(
+            let ty = self.common_type(
                 "the branches of an `if`",
                 (&then.ty, then_span),
                 (&value.ty, last_span),
@@ -440,6 +319,7 @@ impl<'a> Evaluator<'a> {
         Ok(value)
     }
 
+    /// The value of an `if` with two branches, whose condition only the run can tell.
     fn choose_between(
         &mut self,
         holds: &Value,
@@ -450,7 +330,7 @@ impl<'a> Evaluator<'a> {
     ) -> Result<Value, ErrorReported> {
         // As a pick from a list, the choice keeps the fields of its elements within reach.
         if matches!(ty, Type::Element(_) | Type::Instance) {
-            let place = self.branch(
+            let index = self.branch(
                 [holds, &Value::number(0.0), &Value::number(1.0)],
                 Type::NUMBER,
                 span,
@@ -460,7 +340,7 @@ impl<'a> Evaluator<'a> {
                 .all(|value| matches!(value.form, Form::Known(_) | Form::Instance(_)))
             {
                 let list = self.list(vec![then, otherwise], |_| span, span)?;
-                return Ok(Value::pick(list, place));
+                return Ok(Value::pick(list, index));
             }
         }
         let unit = then.unit.clone().or(otherwise.unit.clone());
@@ -470,17 +350,18 @@ impl<'a> Evaluator<'a> {
         })
     }
 
-    /// Notes that what follows is worked out only when a condition comes out so. The caller takes the note back.
+    /// Notes that what follows is evaluated only when a condition comes out so. The caller takes
+    /// the note back.
     pub(super) fn assume(&mut self, condition: &Value, outcome: bool) {
-        let node = condition.as_staged().map(|staged| staged.node.clone());
-        self.context.guards.push((
-            node.unwrap_or_else(|| Arc::new(ir::Expr::Constant(ir::Value::Bool(outcome)))),
-            outcome,
-        ));
+        let node = match condition.as_staged() {
+            Some(staged) => staged.node.clone(),
+            None => Arc::new(ir::Expr::Constant(ir::Value::Bool(outcome))),
+        };
+        self.context.guards.push((node, outcome));
     }
 
     /// The type that two values share, where `what` says why they must.
-    pub(super) fn alike(
+    pub(super) fn common_type(
         &mut self,
         what: &str,
         first: (&Type, Span),
@@ -502,7 +383,8 @@ impl<'a> Evaluator<'a> {
         })
     }
 
-    /// The help goes to the side that has no unit, or else to the second.
+    /// Adds the help for converting one of two values to the other's dimension: the one that has no
+    /// unit, or else the second.
     pub(super) fn with_either_factor(
         &self,
         diagnostic: Diagnostic,
@@ -516,18 +398,4 @@ impl<'a> Evaluator<'a> {
         };
         self.with_factor(diagnostic, kept.0, changed.0, changed.1)
     }
-}
-
-/// The type of plain numbers once a unit follows them.
-fn with_dimension(ty: &Type, dimension: Dimension) -> Option<Type> {
-    if ty.dimension().is_some_and(|own| own != Dimension::NONE) {
-        return None;
-    }
-    Some(match ty {
-        Type::Quantity(_) | Type::Any => Type::of(dimension),
-        Type::Vector(_) => Type::Vector(Some(dimension)),
-        Type::Range(_) => Type::Range(Some(dimension)),
-        Type::List(member) => Type::list(with_dimension(member, dimension)?),
-        _ => return None,
-    })
 }

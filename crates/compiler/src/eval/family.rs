@@ -1,4 +1,5 @@
-//! Members by their keys. A name without indices is a family whose root is its only member.
+//! Families: members such as `s[2]["a"]`, kept in a tree by their keys. A name without indices is a
+//! family whose root is its only member.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -11,48 +12,64 @@ use diorama_ir as ir;
 use diorama_syntax::tree::ItemKind;
 
 use super::Evaluator;
-use super::builtin::index_of_places;
+use super::builtin::index_of_positions;
 use super::diagnostics::ErrorReported;
-use super::expand::{EntityId, NamespaceId};
+use super::entity::EntityId;
+use super::expand::NamespaceId;
 use super::resolve::{DeclarationId, Meaning, declared_twice};
 use super::types::Type;
 use super::value::{Form, Value};
 
+/// The value of one index of a member.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Key {
+pub enum FamilyKey {
     Number(i64),
     Text(Arc<str>),
 }
 
-impl fmt::Display for Key {
+impl fmt::Display for FamilyKey {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Key::Number(number) => write!(f, "{number}"),
-            Key::Text(text) => write!(f, "\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"")),
+            FamilyKey::Number(number) => write!(f, "{number}"),
+            FamilyKey::Text(text) => {
+                write!(f, "\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""))
+            }
         }
     }
 }
 
-impl Key {
+impl FamilyKey {
     fn to_value(&self) -> ir::Value {
         match self {
-            Key::Number(number) => ir::Value::Number(*number as f64),
-            Key::Text(text) => ir::Value::Text(text.clone()),
+            FamilyKey::Number(number) => ir::Value::Number(*number as f64),
+            FamilyKey::Text(text) => ir::Value::Text(text.clone()),
         }
     }
 }
 
+/// The index of a [`Branch`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct BranchId(usize);
 
-/// Either one member, or the branches for the next index.
+/// A node in the tree of a family: either one member, or the branches for the next index.
 #[derive(Default)]
 pub struct Branch {
     member: Option<EntityId>,
-    children: BTreeMap<Key, BranchId>,
+    children: BTreeMap<FamilyKey, BranchId>,
+    /// The list of all members below it, once that has been asked for.
     listed: Option<Value>,
-    /// For so many further indices: from their keys to a place in the list of what they pick.
-    choices: Vec<(usize, Arc<ir::Index>, Value)>,
+    /// The tables that have been built for keys that only the run can tell.
+    choices: Vec<MemberTable>,
+}
+
+/// The members below a branch, for a formula to pick from.
+#[derive(Clone)]
+struct MemberTable {
+    /// How many keys were offered. The index may take fewer.
+    offered: usize,
+    /// The position in `members` for each row of keys.
+    index: Arc<ir::Index>,
+    members: Value,
 }
 
 /// A family, or the part of it that some first indices pick.
@@ -69,20 +86,22 @@ impl<'a> Evaluator<'a> {
         BranchId(self.branches.len() - 1)
     }
 
-    pub(super) fn key(&mut self, value: &Value, span: Span) -> Result<Key, ErrorReported> {
+    /// The key that an index stands for, which must be known before the run.
+    pub(super) fn key(&mut self, value: &Value, span: Span) -> Result<FamilyKey, ErrorReported> {
         match self.require_known(value, "an index", span)? {
-            ir::Value::Text(text) => Ok(Key::Text(text)),
-            _ if value.ty.fits(&Type::NUMBER) => {
-                self.whole(value, "an index", span).map(Key::Number)
-            }
+            ir::Value::Text(text) => Ok(FamilyKey::Text(text)),
+            _ if value.ty.fits(&Type::NUMBER) => self
+                .require_whole(value, "an index", span)
+                .map(FamilyKey::Number),
             _ => Err(self.mismatch("an index", "a whole number or a text", &value.ty, span)),
         }
     }
 
+    /// Puts a member into its family, unless another has its keys.
     pub(super) fn add_member(
         &mut self,
         root: BranchId,
-        keys: Vec<Key>,
+        keys: Vec<FamilyKey>,
         entity: EntityId,
     ) -> Result<(), ErrorReported> {
         let mut branch = root;
@@ -99,14 +118,15 @@ impl<'a> Evaluator<'a> {
                 self.new_branch();
             }
         }
-        let place = &mut self.branches[branch.0];
-        if place.member.is_some() || !place.children.is_empty() {
+        let leaf = &mut self.branches[branch.0];
+        if leaf.member.is_some() || !leaf.children.is_empty() {
             return Err(self.report_clash(branch, entity));
         }
-        place.member = Some(entity);
+        leaf.member = Some(entity);
         Ok(())
     }
 
+    /// Reports that a new member collides with what is at or below a branch.
     fn report_clash(&mut self, branch: BranchId, entity: EntityId) -> ErrorReported {
         let mut other = &self.branches[branch.0];
         while let Some(child) = other.children.values().next() {
@@ -165,7 +185,7 @@ impl<'a> Evaluator<'a> {
     pub(super) fn descend(
         &mut self,
         family: Family,
-        key: &Key,
+        key: &FamilyKey,
         span: Span,
     ) -> Result<Family, ErrorReported> {
         let find = |this: &Self| {
@@ -219,7 +239,7 @@ impl<'a> Evaluator<'a> {
         &mut self,
         family: Family,
         span: Span,
-    ) -> Result<Vec<(Key, Family)>, ErrorReported> {
+    ) -> Result<Vec<(FamilyKey, Family)>, ErrorReported> {
         self.complete(family, span)?;
         let children = &self.branches[family.branch.0].children;
         Ok(children
@@ -271,24 +291,23 @@ impl<'a> Evaluator<'a> {
         Ok(listed)
     }
 
-    /// The member under keys of which the first is a formula. Also gives how many of the keys the family takes.
+    /// The member under keys of which the first is a formula, and how many of the keys the family
+    /// takes.
     pub(super) fn chosen_member(
         &mut self,
         family: Family,
         keys: &[(Value, Span)],
         span: Span,
     ) -> Result<(Value, usize), ErrorReported> {
-        let known = self.branches[family.branch.0]
-            .choices
-            .iter()
-            .find(|(asked, ..)| *asked == keys.len());
-        let (_, index, list) = match known {
-            Some(known) => known.clone(),
-            None => self.index_members(family, keys.len(), span)?,
-        };
+        let tables = &self.branches[family.branch.0].choices;
+        let MemberTable { index, members, .. } =
+            match tables.iter().find(|table| table.offered == keys.len()) {
+                Some(known) => known.clone(),
+                None => self.index_members(family, keys.len(), span)?,
+            };
         let keys = &keys[..index.key_names.len()];
-        for (place, (key, at)) in keys.iter().enumerate() {
-            let is_text = |row: &Vec<ir::Value>| matches!(row[place], ir::Value::Text(_));
+        for (column, (key, at)) in keys.iter().enumerate() {
+            let is_text = |row: &Vec<ir::Value>| matches!(row[column], ir::Value::Text(_));
             // Numbers sort before texts, so the ends tell which there are.
             let ends = [index.rows.first(), index.rows.last()]
                 .map(|row| row.is_some_and(|(row, _)| is_text(row)));
@@ -300,21 +319,17 @@ impl<'a> Evaluator<'a> {
             self.require("an index of this family", &wanted, &key.ty, *at)?;
         }
         let keys: Vec<_> = keys.iter().map(|(key, _)| key).collect();
-        Ok((
-            Value::pick(
-                list,
-                self.staged_lookup(index, &keys, None, Type::NUMBER, span)?,
-            ),
-            keys.len(),
-        ))
+        let position = self.staged_lookup(index, &keys, None, Type::NUMBER, span)?;
+        Ok((Value::pick(members, position), keys.len()))
     }
 
+    /// Builds the table of what at most `most` further keys pick.
     fn index_members(
         &mut self,
         family: Family,
         most: usize,
         span: Span,
-    ) -> Result<(usize, Arc<ir::Index>, Value), ErrorReported> {
+    ) -> Result<MemberTable, ErrorReported> {
         let mut level = vec![(Vec::new(), family)];
         let mut depth = 0;
         while depth < most
@@ -335,21 +350,21 @@ impl<'a> Evaluator<'a> {
             level = next;
             depth += 1;
         }
-        let members = self.each(&level, |this, (_, part)| this.family_value(*part, span))?;
+        let members = self.try_each(&level, |this, (_, part)| this.family_value(*part, span))?;
         let name = &self.resolution.declaration(family.declaration).name.text;
         let names = (0..depth)
             .map(|_| format!("the index of `{name}`"))
             .collect();
-        let choice = (
-            most,
-            index_of_places(names, level.into_iter().map(|(keys, _)| keys)),
-            self.list(members, |_| span, span)?,
-        );
-        self.branches[family.branch.0].choices.push(choice.clone());
-        Ok(choice)
+        let table = MemberTable {
+            offered: most,
+            index: index_of_positions(names, level.into_iter().map(|(keys, _)| keys)),
+            members: self.list(members, |_| span, span)?,
+        };
+        self.branches[family.branch.0].choices.push(table.clone());
+        Ok(table)
     }
 
-    fn report_missing_key(&mut self, family: Family, key: &Key, span: Span) -> ErrorReported {
+    fn report_missing_key(&mut self, family: Family, key: &FamilyKey, span: Span) -> ErrorReported {
         let name = &self.resolution.declaration(family.declaration).name.text;
         let children = &self.branches[family.branch.0].children;
         let keys = match (children.keys().next(), children.keys().next_back()) {
@@ -362,10 +377,14 @@ impl<'a> Evaluator<'a> {
         let diagnostic = Diagnostic::error(Code::Index, format!("`{name}` has no member {key}"))
             .label(span, "")
             .help(keys);
-        if !matches!(key, Key::Text(_)) || self.mistakes.has(span, diagnostic.code) {
+        if !matches!(key, FamilyKey::Text(_)) || self.diagnostics.has(span, diagnostic.code) {
             return self.report(diagnostic);
         }
-        let texts: Vec<_> = children.keys().take(1000).map(Key::to_string).collect();
+        let texts: Vec<_> = children
+            .keys()
+            .take(1000)
+            .map(FamilyKey::to_string)
+            .collect();
         self.report_misspelt_text(diagnostic, &key.to_string(), &texts)
     }
 }

@@ -1,4 +1,4 @@
-//! Works out the fields of elements, and reads them for `x.field`.
+//! Evaluates the fields of elements, and reads them for `x.field`.
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -12,80 +12,87 @@ use diorama_syntax::tree;
 
 use super::Evaluator;
 use super::diagnostics::ErrorReported;
-use super::expand::{EntityId, Role};
+use super::entity::{EntityId, Role};
 use super::frame::Frame;
-use super::placement::{triple, turned};
-use super::thing::POINT;
 use super::types::Type;
 use super::value::{Reads, Value};
 use crate::catalog::{Absent, Accepts, FieldSpec, Timing, belt, element, load, scene};
+use crate::scene::placement::{as_vector, turned};
+use crate::scene::thing::POINT;
 
 impl<'a> Evaluator<'a> {
-    /// Whether a field of it may have been left out for a mistake.
+    /// Whether the item of an entity has an error, for which a field may have been left out.
     pub fn is_flawed(&self, id: EntityId) -> bool {
         self.resolution.flawed.contains(&self.entity(id).item.span)
     }
 
-    fn place_of(&self, id: EntityId, field: &FieldSpec) -> Option<usize> {
-        let place = self
+    /// The index of a field among those written, if it is written and the entity takes it.
+    fn index_of_field(&self, id: EntityId, field: &FieldSpec) -> Option<usize> {
+        let index = self
             .entity(id)
             .fields
             .iter()
             .position(|written| written.name.text == field.name)?;
-        self.declared_field(id, field.name).map(|_| place)
+        self.declared_field(id, field.name).map(|_| index)
     }
 
     /// A field as it stands in the text.
     pub fn written(&self, id: EntityId, field: &FieldSpec) -> Option<&'a tree::Field> {
-        self.place_of(id, field)
-            .map(|place| &self.entity(id).fields[place])
+        self.index_of_field(id, field)
+            .map(|index| &self.entity(id).fields[index])
     }
 
-    pub(super) fn note_read(&mut self, id: EntityId, field: &FieldSpec) {
-        self.read_fields
-            .extend(self.written(id, field).map(|written| written.name.span));
+    /// Notes that the model reads a field, so that it is not called needless.
+    pub fn note_read(&mut self, id: EntityId, field: &FieldSpec) {
+        if let Some(written) = self.written(id, field) {
+            self.read_fields.insert(written.name.span);
+        }
     }
 
-    /// Whether the model has read a field, of this element or of another that the same line declares.
+    /// Whether the model has read a field, of this element or of another that the same line
+    /// declares.
     pub fn is_read(&self, id: EntityId, field: &FieldSpec) -> bool {
         self.written(id, field)
             .is_some_and(|written| self.read_fields.contains(&written.name.span))
     }
 
-    /// The checked value of a field that is written.
+    /// The checked value of a field, or `None` if it is not written.
     pub fn given(
         &mut self,
         id: EntityId,
         field: &FieldSpec,
     ) -> Option<Result<Value, ErrorReported>> {
-        self.place_of(id, field)
-            .map(|place| self.force(self.entity(id).thunks.plus(place)))
+        self.index_of_field(id, field)
+            .map(|index| self.force(self.entity(id).thunks.plus(index)))
     }
 
-    pub(super) fn is_working_out(&self, id: EntityId, field: &FieldSpec) -> bool {
-        self.place_of(id, field)
-            .is_some_and(|place| self.is_active(self.entity(id).thunks.plus(place)))
+    /// Whether the evaluation of a field is under way.
+    pub fn is_evaluating(&self, id: EntityId, field: &FieldSpec) -> bool {
+        self.index_of_field(id, field)
+            .is_some_and(|index| self.is_active(self.entity(id).thunks.plus(index)))
     }
 
-    /// Works out every field that is written, also those that are misspelt, for the mistakes in them.
+    /// Evaluates every field that is written, also those that are misspelt, for the errors in them.
     pub fn force_fields(&mut self, id: EntityId) -> Result<(), ErrorReported> {
         let fields = self.entity(id).fields;
         let thunks = self.entity(id).thunks;
         let is_instance = matches!(self.entity(id).role, Role::Instance(_));
-        let forced = self.each(fields.iter().enumerate(), |this, (place, field)| {
+        let forced = self.try_each(fields.iter().enumerate(), |this, (index, field)| {
             match this.declared_field(id, &field.name.text) {
                 None if is_instance => Ok(()),
-                // Their parts are worked out one by one.
+                // Their parts are evaluated one by one.
                 Some(FieldSpec {
                     accepts: Accepts::Attributes | Accepts::Variations,
                     ..
                 }) => Ok(()),
-                _ => this.force(thunks.plus(place)).map(|_| ()),
+                _ => this.force(thunks.plus(index)).map(|_| ()),
             }
         });
         forced.map(|_| ())
     }
 
+    /// The catalog's field of this name. An instance has `at` and `turn`, unless its template has
+    /// such parameters.
     fn declared_field(&self, id: EntityId, name: &str) -> Option<&'static FieldSpec> {
         match self.entity(id).role {
             Role::Kind(kind) => kind.field(name),
@@ -114,8 +121,8 @@ impl<'a> Evaluator<'a> {
         })
     }
 
-    /// `x.field`. Places are given in the reader's coordinates.
-    pub(super) fn read_field(
+    /// The value of `x.field`. Positions and turns are given in the reader's coordinates.
+    pub fn read_field(
         &mut self,
         id: EntityId,
         field: &FieldSpec,
@@ -182,18 +189,20 @@ impl<'a> Evaluator<'a> {
                     span,
                 )
             }
-            (Accepts::Turn, Some(known)) => Ok(
-                match turned(&self.placement_between(home, reader)?, triple(known)).to_array() {
+            (Accepts::Turn, Some(known)) => {
+                let angles = turned(&self.placement_between(home, reader)?, as_vector(known));
+                Ok(match angles.to_array() {
                     [0.0, 0.0, about_z] if known.number().is_some() => {
                         Value::quantity(about_z, Dimension::ANGLE)
                     }
                     angles => Value::vector(angles, Dimension::ANGLE),
-                },
-            ),
+                })
+            }
             _ => Ok(value),
         }
     }
 
+    /// Reports the reading of a field that is left out and has no default.
     fn report_absent(&mut self, id: EntityId, field: &FieldSpec, span: Span) -> ErrorReported {
         let entity = self.entity(id);
         let diagnostic = Diagnostic::error(
@@ -226,7 +235,7 @@ impl<'a> Evaluator<'a> {
         )
     }
 
-    /// In metres, from its `length` or its `path`.
+    /// The length of a belt in metres, from its `length` or its `path`.
     pub fn belt_length(&mut self, id: EntityId) -> Result<f64, ErrorReported> {
         match self.given(id, belt::LENGTH) {
             Some(length) => length?
@@ -240,7 +249,7 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    /// Its `path`, which for a loop leads back to the start.
+    /// The `path` of a belt, which for a loop leads back to the start.
     pub fn belt_curve(&mut self, id: EntityId) -> Result<Option<Arc<Curve>>, ErrorReported> {
         let Some(path) = self.given(id, belt::PATH).transpose()? else {
             return Ok(None);
@@ -250,17 +259,17 @@ impl<'a> Evaluator<'a> {
             .and_then(ir::Value::curve)
             .ok_or(ErrorReported)?;
         let closed = self.given(id, belt::CLOSED).transpose()?;
-        if curve.is_closed()
-            || !closed.is_some_and(|closed| closed.as_known().is_some_and(ir::Value::is_true))
-        {
+        let is_loop =
+            closed.is_some_and(|closed| closed.as_known().is_some_and(ir::Value::is_true));
+        if curve.is_closed() || !is_loop {
             return Ok(Some(curve.clone()));
         }
-        Ok(Some(
-            Curve::polyline(curve.points().to_vec(), true).map_or_else(|_| curve.clone(), Arc::new),
-        ))
+        let looped = Curve::polyline(curve.points().to_vec(), true);
+        Ok(Some(looped.map_or_else(|_| curve.clone(), Arc::new)))
     }
 
-    pub(super) fn work_out_field(
+    /// Evaluates a field that is written, and checks it against the catalog.
+    pub(super) fn eval_field(
         &mut self,
         id: EntityId,
         written: &'a tree::Field,
@@ -270,7 +279,7 @@ impl<'a> Evaluator<'a> {
         let field = self
             .declared_field(id, &written.name.text)
             .ok_or(ErrorReported)?;
-        let span = self.blame(&written.value, frame);
+        let span = self.origin_span(&written.value, frame);
         let value = if field.accepts == Accepts::Spots {
             self.spots(id, value, span)?
         } else {
@@ -283,7 +292,7 @@ impl<'a> Evaluator<'a> {
         let point = if field == scene::TARGET {
             point
         } else {
-            self.inward(id, &point, span)?
+            self.point_for_at(id, &point, span)?
         };
         self.accept(field, point, span)
     }

@@ -1,4 +1,5 @@
-//! What the names of a scope stand for in one turn of a loop, one call or one instance of a template.
+//! What the names of a scope stand for in one turn of a loop, one call or one instance of a
+//! template.
 
 use std::rc::Rc;
 
@@ -11,13 +12,16 @@ use super::force::{Task, ThunkId};
 use super::resolve::{DeclarationId, Meaning, ScopeId};
 use super::value::Value;
 
+/// The values of the names of one scope: an environment.
 pub struct Frame {
+    /// The scope whose declarations the slots follow.
     scope: ScopeId,
     parent: Option<Rc<Frame>>,
     pub namespace: NamespaceId,
     slots: Vec<Slot>,
 }
 
+/// What a frame holds for one declaration.
 #[derive(Clone)]
 pub enum Slot {
     Value(Value),
@@ -39,6 +43,8 @@ impl<'a> Evaluator<'a> {
         self.new_frame(scope, Some(parent.clone()), parent.namespace, given)
     }
 
+    /// A frame whose first slots are `slots`. Its other declarations get new thunks and empty
+    /// families.
     pub(super) fn new_frame(
         &mut self,
         scope: ScopeId,
@@ -75,7 +81,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// The frame, seen from `frame`, that holds a declaration.
-    pub(super) fn home(&self, id: DeclarationId, frame: &Rc<Frame>) -> Rc<Frame> {
+    pub(super) fn declaring_frame(&self, id: DeclarationId, frame: &Rc<Frame>) -> Rc<Frame> {
         let scope = self.resolution.declaration(id).scope;
         let mut nearest = frame;
         while nearest.scope != scope {
@@ -93,6 +99,7 @@ impl<'a> Evaluator<'a> {
         nearest.clone()
     }
 
+    /// What the frame that holds a declaration has for it.
     pub(super) fn slot(&self, id: DeclarationId, home: &Frame) -> Slot {
         let declaration = self.resolution.declaration(id);
         if matches!(declaration.meaning, Meaning::Broken) {

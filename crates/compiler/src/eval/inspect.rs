@@ -1,4 +1,5 @@
-//! What editors and the prompt ask of the evaluator: the values seen at a place, and one more expression.
+//! What editors and the prompt ask of the evaluator: the values seen at a place, and one more
+//! expression.
 
 use diorama_base::source::Span;
 use diorama_ir::{self as ir, Formula, Notation};
@@ -6,34 +7,38 @@ use diorama_syntax::tree::{Expr, Name};
 
 use super::Evaluator;
 use super::diagnostics::ErrorReported;
-use super::reading::plain_readouts;
 use super::types::Type;
 use super::value::{Form, Reads, Value};
 use crate::catalog::{Kinds, Live, ResultSpec, Shape};
+use crate::scene::reading::plain_readouts;
 
 /// How many values are kept of a place that is evaluated again and again.
 const MAX_KEPT: usize = 200;
 
-/// A value that an expression had.
+/// The span of the expression.
 #[derive(PartialEq)]
 pub struct Sighting {
     pub span: Span,
     /// Its type in words, and for a formula what it depends on.
     pub about: String,
-    /// As a model would write it, if it is known before the run.
+    /// The value as a model would write it, if it is known before the run.
     pub value: Option<String>,
     /// The fields of a record, or the columns of a table.
     pub members: Vec<String>,
 }
 
-/// What an expression comes to.
+/// The answer to an expression that was typed at the prompt.
 pub struct Answer {
+    /// The value as a whole.
     pub whole: Sighting,
-    /// What to work out on a run: the value itself, with no name, or the results and live state that it stands for.
+    /// What to evaluate on a run: the value itself, with no name, or the results and live state
+    /// that it stands for.
     pub parts: Vec<Part>,
 }
 
+/// One formula of an [`Answer`].
 pub struct Part {
+    /// Its path below the value, such as `wait.mean`.
     pub name: String,
     pub formula: Formula,
     pub notation: Notation,
@@ -41,24 +46,31 @@ pub struct Part {
 }
 
 impl<'a> Evaluator<'a> {
-    pub(super) fn note_sighting(&mut self, span: Span, value: &Value) {
+    /// Keeps the value of an expression, if an editor watches it.
+    pub(super) fn record_if_watched(&mut self, span: Span, value: &Value) {
         if self.inputs.watched.contains(&span) {
-            let kept = self.sightings.entry(span).or_default();
-            kept.extend((kept.len() < MAX_KEPT).then(|| value.clone()));
+            let kept = self.watched_values.entry(span).or_default();
+            if kept.len() < MAX_KEPT {
+                kept.push(value.clone());
+            }
         }
     }
 
     /// The different values that the watched places had.
     pub fn sightings(&self) -> Vec<Sighting> {
         let mut different = Vec::new();
-        for (&span, values) in &self.sightings {
-            for sighting in values.iter().map(|value| self.sighting(value, span)) {
-                different.extend((!different.contains(&sighting)).then_some(sighting));
+        for (&span, values) in &self.watched_values {
+            for value in values {
+                let described = self.sighting(value, span);
+                if !different.contains(&described) {
+                    different.push(described);
+                }
             }
         }
         different
     }
 
+    /// Describes a value for an editor.
     fn sighting(&self, value: &Value, span: Span) -> Sighting {
         let written =
             |known: &ir::Value| known.written(&value.notation(), &|named| self.name_of(named));
@@ -87,7 +99,7 @@ impl<'a> Evaluator<'a> {
     /// Evaluates an expression as if it stood at the top level of the model's own file.
     pub fn answer(&mut self, expr: &'a Expr) -> Result<Answer, ErrorReported> {
         let frame = self.main_frame();
-        self.afresh(frame.namespace, |this| {
+        self.in_namespace(frame.namespace, |this| {
             let value = this.eval(expr, &frame)?;
             this.warn_of_hidden_names();
             let mut parts = Vec::new();
@@ -99,6 +111,8 @@ impl<'a> Evaluator<'a> {
         })
     }
 
+    /// Appends the formulas that a value stands for: itself, or each result and live state of an
+    /// element or a group.
     fn add_parts(
         &mut self,
         path: &str,
@@ -106,13 +120,11 @@ impl<'a> Evaluator<'a> {
         span: Span,
         parts: &mut Vec<Part>,
     ) -> Result<(), ErrorReported> {
-        let fixed = |outcome: &ResultSpec| {
-            matches!(outcome.shape, Shape::Value(_) | Shape::Group(_)).then_some(outcome.name)
+        let fixed = |spec: &ResultSpec| {
+            matches!(spec.shape, Shape::Value(_) | Shape::Group(_)).then_some(spec.name)
         };
         let members: Vec<&str> = match (&value.form, &value.ty) {
-            (Form::Results(results), _) => {
-                results.outcomes().into_iter().filter_map(fixed).collect()
-            }
+            (Form::Results(results), _) => results.specs().into_iter().filter_map(fixed).collect(),
             (Form::Known(_), &Type::Element(kinds)) if let Some(kind) = kinds.iter().next() => {
                 Live::of(kind)
                     .map(Live::name)
@@ -155,21 +167,13 @@ impl<'a> Evaluator<'a> {
             }
         };
         for name in members {
-            let member = self.member(
-                value,
-                &Name {
-                    text: name.to_owned(),
-                    span,
-                },
+            let name = Name {
+                text: name.to_owned(),
                 span,
-                &self.main_frame(),
-            )?;
-            self.add_parts(
-                format!("{path}.{name}").trim_start_matches('.'),
-                &member,
-                span,
-                parts,
-            )?;
+            };
+            let member = self.member(value, &name, span, &self.main_frame())?;
+            let path = format!("{path}.{}", name.text);
+            self.add_parts(path.trim_start_matches('.'), &member, span, parts)?;
         }
         Ok(())
     }

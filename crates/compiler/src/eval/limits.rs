@@ -9,21 +9,27 @@ use diorama_ir::{MAX_LIST, Time};
 use super::Evaluator;
 use super::diagnostics::ErrorReported;
 
-/// Of calls, of templates and of `use`.
+/// How deep calls, templates and `use`s may nest.
 pub const MAX_DEPTH: usize = 256;
+/// The most elements, things, `var`s and `report`s together.
 pub const MAX_ELEMENTS: usize = 1_000_000;
-/// Of the full names of all elements. Each repeats the names of the instances that hold it.
+/// The most bytes in the full names of all elements. Each repeats the names of the instances that
+/// hold it.
 const MAX_NAME_BYTES: usize = 200_000_000;
-/// Routes, rules and `expect`s together; and the routes, or the rules, that their lists stand for.
+/// The most routes, rules and `expect`s together; and the most routes, or rules, that their lists
+/// stand for.
 pub const MAX_ROUTES: usize = 4_000_000;
+/// The most steps of one evaluation. A step is about one expression, or one member of a list.
 pub const MAX_STEPS: u64 = 100_000_000;
-/// The operations of a formula, with every `let` and function written out.
+/// The most operations of a formula, with every `let` and function written out.
 pub const MAX_FORMULA_SIZE: u32 = 1_000_000;
-/// The engine works a formula out by recursion, on a thread with a stack of ordinary size.
+/// How deep a formula may nest. The engine evaluates it by recursion, on a thread with a stack of
+/// ordinary size.
 pub const MAX_FORMULA_DEPTH: u32 = 512;
-/// Expressions inside calls inside expressions, which the evaluator's own stack must hold.
+/// How deep expressions inside calls inside expressions may nest, which the evaluator's own stack
+/// must hold.
 pub const MAX_NESTING: usize = 8_000;
-/// In seconds.
+/// The longest time, in seconds.
 pub const MAX_TIME: f64 = (Time::LIMIT.0 / 1_000_000_000) as f64;
 
 /// What has been used up.
@@ -35,15 +41,19 @@ pub struct Spent {
 
 /// A loop under way. What its turns have cost tells early that it cannot finish within the limits.
 #[derive(Debug)]
-pub struct Pace {
+pub struct LoopProgress {
     span: Span,
+    /// What had been spent when the loop began.
     start: Spent,
     turns_left: u64,
+    /// What had been spent when this turn began.
     turn_start: Spent,
+    /// The cost of the turn before.
     last_turn: Option<Spent>,
 }
 
 impl Spent {
+    /// What has been spent since an earlier reading.
     pub fn since(self, earlier: Spent) -> Spent {
         Spent {
             steps: self.steps - earlier.steps,
@@ -52,16 +62,17 @@ impl Spent {
     }
 }
 
-impl Pace {
+impl LoopProgress {
     /// Leaves out work that is done once, such as a `let` that this turn happened to need first.
-    pub fn excuse(&mut self, once: Spent) {
+    pub fn exclude(&mut self, once: Spent) {
         for mark in [&mut self.start, &mut self.turn_start] {
             mark.steps += once.steps;
             mark.elements += once.elements;
         }
     }
 
-    /// The total if the turns to come are like the cheaper of the last two. A first turn is weaker evidence.
+    /// The total if the turns to come are like the cheaper of the last two. A first turn is weaker
+    /// evidence.
     fn forecast(&self, spent: Spent) -> Spent {
         let this = spent.since(self.turn_start);
         let each = match self.last_turn {
@@ -87,39 +98,42 @@ impl Pace {
     }
 }
 
-/// The things still to be worked out that loops and templates have made, by the place that declares them. It tells
-/// early that they cannot all be done within the limit, as [`StableStep`] does for a loop.
+/// The things still to be evaluated that loops and templates have made, by the span that declares
+/// them. It tells early that they cannot all be done within the limit, as [`LoopProgress`] does for
+/// a loop.
 pub struct Backlog {
-    /// How many are left, and the steps that the last two took.
-    places: HashMap<Span, (u64, [u64; 2])>,
+    /// For each span, how many are left, and the steps that the last two took.
+    by_span: HashMap<Span, (u64, [u64; 2])>,
+    /// The steps that had been spent when the last one was done.
     steps: u64,
 }
 
 impl Backlog {
+    /// A backlog with one entry to do for each of `spans`.
     pub fn new(ev: &Evaluator, spans: impl IntoIterator<Item = Span>) -> Backlog {
-        let mut places = HashMap::new();
+        let mut by_span = HashMap::new();
         for span in spans {
-            places.entry(span).or_insert((0, [0; 2])).0 += 1;
+            by_span.entry(span).or_insert((0, [0; 2])).0 += 1;
         }
         Backlog {
-            places,
+            by_span,
             steps: ev.spent.steps,
         }
     }
 
-    /// Notes that one from this place is done.
+    /// Notes that one from this span is done, and halts if the rest would pass the limit.
     pub fn done(&mut self, ev: &mut Evaluator, span: Span) {
         let cost = ev.spent.steps - std::mem::replace(&mut self.steps, ev.spent.steps);
-        let Some((left, recent)) = self.places.get_mut(&span) else {
+        let Some((left, recent)) = self.by_span.get_mut(&span) else {
             return;
         };
         *left = left.saturating_sub(1);
-        if ev
+        let least_cost = cost.min(recent[0]).min(recent[1]);
+        let forecast = ev
             .spent
             .steps
-            .saturating_add(cost.min(recent[0]).min(recent[1]).saturating_mul(*left))
-            > MAX_STEPS
-        {
+            .saturating_add(least_cost.saturating_mul(*left));
+        if forecast > MAX_STEPS {
             ev.too_many_steps(span);
         }
         *recent = [recent[1], cost];
@@ -131,9 +145,12 @@ impl Evaluator<'_> {
     pub fn spend(&mut self, steps: usize, span: Span) -> Result<(), ErrorReported> {
         self.spent.steps += steps as u64;
         if self.spent.steps > MAX_STEPS {
-            return Err(
-                self.too_many_steps(self.context.loops.first().map_or(span, |pace| pace.span))
-            );
+            return Err(self.too_many_steps(
+                self.context
+                    .loops
+                    .first()
+                    .map_or(span, |progress| progress.span),
+            ));
         }
         // Small sums come too often to look ahead at each.
         if steps > 1000 {
@@ -143,7 +160,8 @@ impl Evaluator<'_> {
         }
     }
 
-    /// Runs `turn` so many times. It goes on after a turn that fails, since the others may be sound.
+    /// Runs `turn` so many times. It goes on after a turn that fails, since the others may be
+    /// sound.
     pub(super) fn repeat(
         &mut self,
         turns: usize,
@@ -152,7 +170,7 @@ impl Evaluator<'_> {
     ) -> Result<(), ErrorReported> {
         self.spend(turns, span)?;
         let start = self.spent;
-        self.context.loops.push(Pace {
+        self.context.loops.push(LoopProgress {
             span,
             start,
             turns_left: turns as u64,
@@ -162,10 +180,10 @@ impl Evaluator<'_> {
         let mut outcome = Ok(());
         for index in 0..turns {
             let spent = self.spent;
-            if let Some(pace) = self.context.loops.last_mut() {
-                pace.last_turn = (index > 0).then(|| spent.since(pace.turn_start));
-                pace.turn_start = spent;
-                pace.turns_left -= 1;
+            if let Some(progress) = self.context.loops.last_mut() {
+                progress.last_turn = (index > 0).then(|| spent.since(progress.turn_start));
+                progress.turn_start = spent;
+                progress.turns_left -= 1;
             }
             outcome = turn(self, index).and(outcome);
             if self.is_stopped() || (index % 64 == 1 && self.look_ahead().is_err()) {
@@ -177,16 +195,17 @@ impl Evaluator<'_> {
         outcome
     }
 
+    /// Halts if a loop under way is on course to pass a limit.
     fn look_ahead(&mut self) -> Result<(), ErrorReported> {
-        for pace in &self.context.loops {
+        for progress in &self.context.loops {
             // Only a loop that has already cost much is judged by its pace.
-            let so_far = self.spent.since(pace.start);
-            let forecast = pace.forecast(self.spent);
+            let so_far = self.spent.since(progress.start);
+            let forecast = progress.forecast(self.spent);
             if forecast.elements > MAX_ELEMENTS as u64 && so_far.elements > 10_000 {
-                return Err(self.too_many_elements(pace.span));
+                return Err(self.too_many_elements(progress.span));
             }
             if forecast.steps > MAX_STEPS && so_far.steps > 200_000 {
-                return Err(self.too_many_steps(pace.span));
+                return Err(self.too_many_steps(progress.span));
             }
         }
         Ok(())
@@ -202,7 +221,7 @@ impl Evaluator<'_> {
         self.halt(diagnostic)
     }
 
-    pub(super) fn too_many_elements(&mut self, span: Span) -> ErrorReported {
+    pub fn too_many_elements(&mut self, span: Span) -> ErrorReported {
         self.halt(
             Diagnostic::error(
                 Code::Limit,
@@ -212,6 +231,7 @@ impl Evaluator<'_> {
         )
     }
 
+    /// Counts a full name against the limit on all names.
     pub(super) fn count_name(&mut self, name: &str, span: Span) -> Result<(), ErrorReported> {
         self.name_bytes += name.len();
         if self.name_bytes > MAX_NAME_BYTES {
@@ -231,6 +251,7 @@ impl Evaluator<'_> {
         self.halt(Diagnostic::error(Code::Limit, message).label(span, ""))
     }
 
+    /// Refuses a list that is too long.
     pub(super) fn check_length(&mut self, length: f64, span: Span) -> Result<usize, ErrorReported> {
         if length > MAX_LIST as f64 {
             let message = "this has more members than the limit of 10 million";
@@ -239,10 +260,10 @@ impl Evaluator<'_> {
         Ok(length as usize)
     }
 
-    /// Reports a mistake after which nothing more is evaluated.
+    /// Reports an error after which nothing more is evaluated.
     pub(super) fn halt(&mut self, diagnostic: Diagnostic) -> ErrorReported {
         if !std::mem::replace(&mut self.halted, true) {
-            self.mistakes.add(diagnostic);
+            self.diagnostics.add(diagnostic);
         }
         ErrorReported
     }

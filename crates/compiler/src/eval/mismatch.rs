@@ -1,4 +1,4 @@
-//! Asks of a value that it be of a type, and words the mistake when it is not.
+//! Asks of a value that it be of a type, and words the error when it is not.
 
 use std::rc::Rc;
 
@@ -17,7 +17,7 @@ use super::value::{Form, Value};
 use crate::catalog::Kinds;
 
 impl<'a> Evaluator<'a> {
-    /// "`subject` needs `wanted`, but this is `found`".
+    /// Reports "`subject` needs `wanted`, but this is `found`".
     pub fn mismatch(
         &mut self,
         subject: &str,
@@ -28,7 +28,8 @@ impl<'a> Evaluator<'a> {
         self.report_about(found, mismatch(subject, wanted, found, span))
     }
 
-    /// Reports a mistake about a type, unless it comes from an element whose kind is already a mistake.
+    /// Reports an error about a type, unless it comes from an element whose kind is already an
+    /// error.
     pub fn report_about(&mut self, found: &Type, diagnostic: Diagnostic) -> ErrorReported {
         if found.contains(&|part| *part == Type::Element(Kinds::default())) {
             ErrorReported
@@ -37,7 +38,8 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    /// The type that both have, or the mistake, with the missing factor if only the dimension is wrong.
+    /// The type that `found` shares with `wanted`. If there is none it reports that, with the
+    /// missing factor if only the dimension is wrong.
     pub fn require(
         &mut self,
         subject: &str,
@@ -64,9 +66,10 @@ impl<'a> Evaluator<'a> {
         found: &Type,
         span: Span,
     ) -> Diagnostic {
-        let same_shape = std::mem::discriminant(wanted) == std::mem::discriminant(found);
-        let (Some(wanted), Some(found), true) = (wanted.dimension(), found.dimension(), same_shape)
-        else {
+        if std::mem::discriminant(wanted) != std::mem::discriminant(found) {
+            return diagnostic;
+        }
+        let (Some(wanted), Some(found)) = (wanted.dimension(), found.dimension()) else {
             return diagnostic;
         };
         let Some(factor) = wanted.checked_div(found).filter(|_| wanted != found) else {
@@ -140,7 +143,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// A plain number that is known before the run and whole.
-    pub fn whole(
+    pub fn require_whole(
         &mut self,
         value: &Value,
         subject: &str,
@@ -192,18 +195,21 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    /// Where a wrong value comes from: a template's parameter only passes on its argument, and a `param` what was set.
-    pub fn blame(&self, expr: &Expr, frame: &Rc<Frame>) -> Span {
+    /// The span that a wrong value comes from: a template's parameter only passes on its argument,
+    /// and a `param` what was set.
+    pub fn origin_span(&self, expr: &Expr, frame: &Rc<Frame>) -> Span {
         let origin = || {
             let id = self
                 .resolution
                 .declared_at(expr.span)
                 .filter(|_| matches!(expr.kind, ExprKind::Name(_)))?;
-            let Slot::Thunk(thunk) = self.slot(id, &self.home(id, frame)) else {
+            let Slot::Thunk(thunk) = self.slot(id, &self.declaring_frame(id, frame)) else {
                 return None;
             };
             match self.thunk(thunk).task {
-                Task::Argument(_, argument) => Some(self.blame(argument, &self.thunk(thunk).frame)),
+                Task::Argument(_, argument) => {
+                    Some(self.origin_span(argument, &self.thunk(thunk).frame))
+                }
                 Task::Param(_, id) => self.inputs.params.get(&id).map(|set| set.span),
                 _ => None,
             }
@@ -234,7 +240,8 @@ impl<'a> Evaluator<'a> {
         })
     }
 
-    /// For something that only leads to values, used as one.
+    /// Reports that something which only leads to values, such as a group of results, is used as
+    /// one.
     pub(super) fn report_unfinished(&mut self, value: &Value, span: Span) -> ErrorReported {
         let diagnostic = match &value.form {
             Form::Results(results) => {
@@ -264,9 +271,10 @@ impl<'a> Evaluator<'a> {
     }
 }
 
-/// Past this, an `f64` skips whole numbers.
+/// The greatest number up to which an `f64` has every whole number.
 const MAX_WHOLE: f64 = ((1u64 << 53) - 1) as f64;
 
+/// The diagnostic "`subject` needs `wanted`, but this is `found`".
 pub fn mismatch(subject: &str, wanted: &str, found: &Type, span: Span) -> Diagnostic {
     let words = found.describe();
     let diagnostic = Diagnostic::error(
@@ -281,6 +289,7 @@ pub fn mismatch(subject: &str, wanted: &str, found: &Type, span: Span) -> Diagno
     }
 }
 
+/// The unit that a message suggests for a dimension.
 pub(super) fn usual_unit(dimension: Dimension) -> Unit {
     Unit::natural(1.0, dimension)
 }

@@ -1,51 +1,51 @@
-//! Names, values, templates and modules: from syntax trees to checked values and formulas.
+//! The evaluator: from syntax trees to checked values and formulas.
 //!
-//! `resolve` maps names to declarations, `expand` finds out which elements there are, and `force` works out each
-//! definition once, on demand. What only the run can tell becomes a typed formula, which `stage` builds.
+//! It has three passes. [`resolve`] maps names to declarations, `expand` finds out which elements
+//! there are, and `force` evaluates each definition once, on demand (call by need). It is a partial
+//! evaluator: what is known before the run is folded to a constant, and `stage` builds a typed
+//! formula from the rest.
+//!
+//! All its state is in one `Evaluator`, to which each file here and in `scene` adds the methods for
+//! one part of the language.
 
 mod accept;
-pub mod attribute;
+pub(crate) mod attribute;
 mod blank;
-mod body;
-pub mod builtin;
+pub(crate) mod builtin;
 mod call;
 mod collection;
-pub mod color;
-mod constraint;
-mod crowd;
+pub(crate) mod color;
+mod comprehension;
+mod deadline;
 pub mod diagnostics;
 mod element;
-pub mod expand;
+pub(crate) mod entity;
+mod event;
+pub(crate) mod expand;
 mod expression;
 mod family;
 mod field;
-mod force;
-pub mod frame;
-mod groups;
-pub mod holding;
+pub(crate) mod force;
+mod frame;
+mod index;
+pub(crate) mod infer;
 pub mod inspect;
-pub mod limits;
-pub mod mismatch;
+pub(crate) mod limits;
+pub(crate) mod mismatch;
 pub mod modules;
-pub mod numbering;
+pub(crate) mod numbering;
 mod operator;
 mod path;
-mod placed;
-pub mod placement;
 mod program;
-pub mod reading;
+mod quantity;
 pub mod resolve;
 mod results;
-mod rig;
 mod rule;
 mod settings;
-mod soft;
 mod stage;
-pub mod thing;
+mod timing;
 pub mod types;
-mod usd;
 pub mod value;
-mod walker;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
@@ -58,103 +58,132 @@ use diorama_ir::VarId;
 
 use self::attribute::Attributes;
 use self::blank::Blanks;
-use self::builtin::Data;
+use self::builtin::DataCache;
 use self::diagnostics::{DiagnosticSink, ErrorReported};
-use self::expand::{Entity, EntityId, Namespace, NamespaceId, Product};
+use self::entity::{Entity, EntityId};
+use self::expand::{ExpandedItem, Namespace, NamespaceId};
 use self::family::Branch;
-use self::force::{Context, Thunk, ThunkId};
+use self::force::{EvalContext, Thunk, ThunkId};
 use self::frame::Frame;
-use self::holding::Holdings;
+use self::infer::InferredDimensions;
 use self::limits::Spent;
 use self::modules::{ModuleId, Modules};
 use self::numbering::Numbering;
 use self::program::Inputs;
-pub use self::program::Program;
+pub(crate) use self::program::Program;
 use self::resolve::{DeclarationId, Resolution};
 use self::value::Value;
+use crate::scene::SceneState;
+use crate::scene::crowd::Crowds;
+use crate::scene::usd::Stages;
 
 /// A list of `var`s, and their ids.
 type VarList = (Rc<[Value]>, Arc<[VarId]>);
 
-pub struct Evaluator<'a> {
-    files: &'a dyn Files,
+/// The state of one evaluation of a model.
+pub(crate) struct Evaluator<'a> {
+    // What is read, and what is reported.
+    pub files: &'a dyn Files,
     pub sources: &'a Sources,
     pub modules: &'a Modules,
     pub resolution: &'a Resolution<'a>,
     pub inputs: &'a Inputs<'a>,
-    pub mistakes: DiagnosticSink,
+    pub diagnostics: DiagnosticSink,
 
-    namespaces: Vec<Namespace<'a>>,
+    // Expansion.
+    pub namespaces: Vec<Namespace<'a>>,
     entities: Vec<Entity<'a>>,
+    /// The nodes of the key trees of all families.
     branches: Vec<Branch>,
     pub numbering: Numbering,
     /// The `run` that counts.
     settings: Option<EntityId>,
+    /// Whether the caller's duration is being evaluated, so that `run.duration` means the model's.
     is_setting_duration: bool,
+    /// The modules whose items are in the list of expanded items already.
     collected: HashSet<ModuleId>,
-    is_expanded: bool,
-    /// Whether an item was left out for a mistake, so that the model is not whole.
+    /// Whether expansion is over, so that all declared elements are known.
+    pub is_expanded: bool,
+    /// Whether an item was left out for an error, so that the model is not whole.
     pub has_gaps: bool,
-    /// Templates that went too deep.
-    runaways: HashSet<DeclarationId>,
+    /// The templates whose recursion went too deep.
+    runaway_templates: HashSet<DeclarationId>,
 
+    // Evaluation on demand.
     thunks: Vec<Thunk<'a>>,
-    /// The thunks that nothing may ever ask for, by the place of their expression.
+    /// The thunks that nothing may ever ask for, by the span of their expression.
     definitions: BTreeMap<Span, Vec<ThunkId>>,
     /// The thunks under way, outermost first.
     forcing: Vec<ThunkId>,
-    context: Context,
-    /// A chain of thunks grew too long for the stack, and is being left to start again from its far end.
-    unwinding: bool,
+    pub context: EvalContext,
+    /// Whether a chain of thunks grew too long for the stack, and is being left to start again from
+    /// its far end.
+    pub unwinding: bool,
+    /// The names that were read as units although a value has them too. Each may get a warning.
     hidden_names: BTreeMap<Span, (DeclarationId, Rc<Frame>)>,
+
+    // What has been found so far.
     pub attributes: Attributes,
-    pub scene: thing::Scene,
-    pub stages: usd::Stages,
-    pub crowds: crowd::Crowds,
-    pub holdings: Holdings,
-    data: Data,
+    pub scene: SceneState,
+    pub stages: Stages,
+    pub crowds: Crowds,
+    pub inferred: InferredDimensions,
+    data: DataCache,
     blanks: Blanks,
-    /// By the address of a list of `var`s, which is kept so that the address is not used again.
+    /// The lists that hold only `var`s, by their address. Each is kept so that its address is not
+    /// used again.
     var_lists: HashMap<usize, VarList>,
-    placements: HashMap<usize, Placement>,
-    /// The fields that the model reads, by the places of their names.
+    /// The placement of each namespace in the world, by its id.
+    pub placements: HashMap<usize, Placement>,
+    /// The fields that the model reads, by the spans of their names.
     read_fields: HashSet<Span>,
-    /// How many names the formulas bind.
+    /// How many local names the formulas bind.
     pub locals: u32,
+    /// The values of the expressions that an editor watches.
+    watched_values: BTreeMap<Span, Vec<Value>>,
 
-    sightings: BTreeMap<Span, Vec<value::Value>>,
-
-    spent: Spent,
+    // What counts against the limits.
+    pub spent: Spent,
+    /// How many routes, rules, `expect`s and `use`s have been expanded.
     links: usize,
+    /// The total length of the full names of all elements.
     name_bytes: usize,
+    /// How deep the evaluator's own recursion is.
     nesting: usize,
+    /// Whether a limit was passed, after which nothing more is evaluated.
     halted: bool,
 }
 
 impl<'a> Evaluator<'a> {
-    /// Expands a model, and gives its products in written order. Nothing else is worked out until it is asked for.
+    /// Expands a model, and gives its expanded items in written order. Nothing else is evaluated
+    /// until it is asked for.
     pub fn expanded(
         program: &'a Program<'a>,
-        mistakes: DiagnosticSink,
-        holdings: &Holdings,
-    ) -> (Evaluator<'a>, Vec<Product<'a>>) {
-        let (first, products) =
-            Evaluator::attempt_expansion(program, mistakes.clone(), holdings, Numbering::default());
-        match first.numbering.corrected(&first.entities, &products) {
+        diagnostics: DiagnosticSink,
+        inferred: &InferredDimensions,
+    ) -> (Evaluator<'a>, Vec<ExpandedItem<'a>>) {
+        let (first, expanded_items) = Evaluator::attempt_expansion(
+            program,
+            diagnostics.clone(),
+            inferred,
+            Numbering::default(),
+        );
+        match first.numbering.corrected(&first.entities, &expanded_items) {
             Some(numbering) if !first.halted => {
-                drop((first, products));
-                Evaluator::attempt_expansion(program, mistakes, holdings, numbering)
+                drop((first, expanded_items));
+                Evaluator::attempt_expansion(program, diagnostics, inferred, numbering)
             }
-            _ => (first, products),
+            _ => (first, expanded_items),
         }
     }
 
+    /// Expands a model once, with the ids that `numbering` has planned, if any.
     fn attempt_expansion(
         program: &'a Program<'a>,
-        mistakes: DiagnosticSink,
-        holdings: &Holdings,
+        diagnostics: DiagnosticSink,
+        inferred: &InferredDimensions,
         numbering: Numbering,
-    ) -> (Evaluator<'a>, Vec<Product<'a>>) {
+    ) -> (Evaluator<'a>, Vec<ExpandedItem<'a>>) {
         let Program {
             files,
             sources,
@@ -168,7 +197,7 @@ impl<'a> Evaluator<'a> {
             modules,
             resolution,
             inputs,
-            mistakes,
+            diagnostics,
             namespaces: Vec::new(),
             entities: Vec::new(),
             branches: Vec::new(),
@@ -178,25 +207,25 @@ impl<'a> Evaluator<'a> {
             collected: HashSet::new(),
             is_expanded: false,
             has_gaps: resolution.has_gaps,
-            runaways: HashSet::new(),
+            runaway_templates: HashSet::new(),
             thunks: Vec::new(),
             definitions: BTreeMap::new(),
             forcing: Vec::new(),
-            context: Context::default(),
+            context: EvalContext::default(),
             unwinding: false,
             hidden_names: BTreeMap::new(),
             attributes: Attributes::default(),
-            scene: thing::Scene::default(),
-            stages: usd::Stages::default(),
-            crowds: crowd::Crowds::default(),
-            holdings: holdings.clone(),
-            data: Data::default(),
+            scene: SceneState::default(),
+            stages: Stages::default(),
+            crowds: Crowds::default(),
+            inferred: inferred.clone(),
+            data: DataCache::default(),
             blanks: Blanks::default(),
             var_lists: HashMap::new(),
             placements: HashMap::new(),
             read_fields: HashSet::new(),
             locals: 0,
-            sightings: BTreeMap::new(),
+            watched_values: BTreeMap::new(),
             spent: Spent::default(),
             links: 0,
             name_bytes: 0,
@@ -212,10 +241,10 @@ impl<'a> Evaluator<'a> {
             );
             this.add_namespace(frame, module.prefix.clone(), &module.tree.items, None);
         }
-        let mut products = Vec::new();
-        this.collect(NamespaceId(modules.main().0), &mut products);
+        let mut expanded_items = Vec::new();
+        this.collect(NamespaceId(modules.main().0), &mut expanded_items);
         this.is_expanded = true;
-        (this, products)
+        (this, expanded_items)
     }
 
     pub fn entity(&self, id: EntityId) -> &Entity<'a> {
@@ -227,14 +256,16 @@ impl<'a> Evaluator<'a> {
         self.namespaces[self.modules.main().0].frame.clone()
     }
 
+    /// Reports a diagnostic, unless the work that found it is being given up.
     pub fn report(&mut self, diagnostic: Diagnostic) -> ErrorReported {
         if self.is_stopped() {
             ErrorReported
         } else {
-            self.mistakes.add(self.traced_to_model(diagnostic))
+            self.diagnostics.add(self.traced_to_model(diagnostic))
         }
     }
 
+    /// Whether a span lies in the standard library.
     fn is_in_library(&self, span: Span) -> bool {
         let module = self
             .sources
@@ -246,14 +277,15 @@ impl<'a> Evaluator<'a> {
             .any(|(name, _)| Some(*name) == module)
     }
 
-    /// A mistake that shows in a template of the standard library lies in the instance that the model has made of it.
+    /// Makes a diagnostic inside a template of the standard library point first at the model's
+    /// instance of it.
     fn traced_to_model(&self, mut diagnostic: Diagnostic) -> Diagnostic {
         if diagnostic
             .span()
             .is_some_and(|span| self.is_in_library(span))
         {
             let instances = self
-                .holders(self.context.namespace)
+                .enclosing_instances(self.context.namespace)
                 .into_iter()
                 .map(|id| self.entity(id).span);
             if let Some(span) = instances.rev().find(|&span| !self.is_in_library(span)) {
@@ -264,7 +296,8 @@ impl<'a> Evaluator<'a> {
         diagnostic
     }
 
-    /// Reports a mistake whose primary place holds `written`, and offers the candidate that was probably meant.
+    /// Reports an error whose primary place holds `written`, and offers the candidate that was
+    /// probably meant.
     pub fn report_misspelt<'n>(
         &mut self,
         diagnostic: Diagnostic,
@@ -274,21 +307,22 @@ impl<'a> Evaluator<'a> {
         if self.is_stopped() {
             return ErrorReported;
         }
-        // A name from a table or a record is reported at the expression that gave it, which a fix must not replace.
+        // A name from a table or a record is reported at the expression that gave it, which a fix
+        // must not replace.
         let is_in_place = diagnostic
             .span()
             .is_some_and(|span| self.sources.snippet(span) == written);
         let Some(mut diagnostic) = self
-            .mistakes
+            .diagnostics
             .with_suggestion(diagnostic, written, candidates)
         else {
             return ErrorReported;
         };
         diagnostic.fix = diagnostic.fix.filter(|_| is_in_place);
-        self.mistakes.add(diagnostic)
+        self.diagnostics.add(diagnostic)
     }
 
-    /// Whether all work under way is being given up, so that what fails now is no mistake of its own.
+    /// Whether all work under way is being given up, so that what fails now is no error of its own.
     pub fn is_stopped(&self) -> bool {
         self.halted || self.unwinding
     }

@@ -1,14 +1,16 @@
 //! Ids in written order, for entities that may come into being in another.
 //!
-//! Values hold ids, so an id cannot change afterwards. Where the two orders differ, the model is expanded a second
-//! time, which repeats the first step for step, but with the right ids known beforehand.
+//! Values hold ids, so an id cannot change afterwards. Where the two orders differ, the model is
+//! expanded a second time, which repeats the first step for step, but with the right ids known
+//! beforehand.
 
-use super::expand::{Entity, EntityId, Product, Role};
-use crate::catalog::{Kind, Kinds};
+use super::entity::{Entity, EntityId, Role};
+use super::expand::ExpandedItem;
+use crate::catalog::Category;
 
-/// Each has ids of its own.
+/// A class of entities that has ids of its own in the IR.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Class {
+pub enum IdClass {
     Element,
     LoadType,
     Var,
@@ -17,21 +19,27 @@ pub enum Class {
     Constraint,
 }
 
-impl Class {
-    pub fn of(role: Role) -> Option<Class> {
+impl IdClass {
+    /// The class of an entity, or `None` if the IR gives it no id.
+    #[deny(clippy::wildcard_enum_match_arm)]
+    pub fn of(role: Role) -> Option<IdClass> {
         match role {
-            Role::Kind(Kind::Load) => Some(Class::LoadType),
-            Role::Kind(Kind::Route | Kind::Run | Kind::World | Kind::Experiment)
-            | Role::Instance(_) => None,
-            Role::Kind(Kind::Constraint) => Some(Class::Constraint),
-            Role::Kind(kind) if Kinds::THINGS.has(kind) => Some(Class::Thing),
-            Role::Kind(_) | Role::Unknown => Some(Class::Element),
-            Role::Var => Some(Class::Var),
-            Role::Report => Some(Class::Report),
+            Role::Kind(kind) => match kind.category() {
+                Category::LoadType => Some(IdClass::LoadType),
+                Category::Element { .. } => Some(IdClass::Element),
+                Category::Thing { .. } => Some(IdClass::Thing),
+                Category::Constraint => Some(IdClass::Constraint),
+                Category::Experiment | Category::Route | Category::Settings => None,
+            },
+            Role::Unknown => Some(IdClass::Element),
+            Role::Instance(_) => None,
+            Role::Var => Some(IdClass::Var),
+            Role::Report => Some(IdClass::Report),
         }
     }
 }
 
+/// The ids of all entities.
 #[derive(Default)]
 pub struct Numbering {
     /// For each class, its entities by number.
@@ -41,8 +49,9 @@ pub struct Numbering {
 }
 
 impl Numbering {
+    /// The id of a new entity: the planned one, or else the next in its class.
     pub fn number(&mut self, entity: EntityId, role: Role) -> u32 {
-        let Some(class) = Class::of(role) else {
+        let Some(class) = IdClass::of(role) else {
             return 0;
         };
         self.planned.get(entity.0).copied().unwrap_or_else(|| {
@@ -51,16 +60,21 @@ impl Numbering {
         })
     }
 
-    pub fn all(&self, class: Class) -> &[EntityId] {
+    /// The entities of a class, in the order of their ids.
+    pub fn all(&self, class: IdClass) -> &[EntityId] {
         &self.order[class as usize]
     }
 
     /// The numbering in written order, unless this is it.
-    pub fn corrected(&self, entities: &[Entity], products: &[Product]) -> Option<Numbering> {
+    pub fn corrected(
+        &self,
+        entities: &[Entity],
+        expanded_items: &[ExpandedItem],
+    ) -> Option<Numbering> {
         let mut written = vec![usize::MAX; entities.len()];
-        for (place, product) in products.iter().enumerate() {
-            if let Product::Entity(entity) = product {
-                written[entity.0] = place;
+        for (index, expanded) in expanded_items.iter().enumerate() {
+            if let ExpandedItem::Entity(entity) = expanded {
+                written[entity.0] = index;
             }
         }
         let mut corrected = Numbering {

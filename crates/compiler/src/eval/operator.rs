@@ -11,16 +11,17 @@ use diorama_syntax::tree::{BinaryOperator, Expr, Link};
 use super::Evaluator;
 use super::diagnostics::ErrorReported;
 use super::frame::Frame;
-use super::stage::bulk;
+use super::stage::traversal_cost;
 use super::types::{Dim, Type};
-use super::value::{Clock, Form, Reads, Staged, Value};
+use super::value::{Form, Reads, Value};
 use crate::catalog::Kinds;
 
-/// A value with the place that it comes from.
+/// A value with its span.
 type Operand<'v> = (&'v Value, Span);
 
 impl<'a> Evaluator<'a> {
-    pub(super) fn chain(
+    /// Evaluates a row of operators of one precedence, from left to right.
+    pub fn chain(
         &mut self,
         first: &'a Expr,
         rest: &'a [Link],
@@ -46,13 +47,14 @@ impl<'a> Evaluator<'a> {
         outcome
     }
 
-    /// `and` and `or`, which stop at the first operand that settles them.
+    /// Evaluates a row of `and` or of `or`, which stops at the first operand that settles it.
     fn logic(
         &mut self,
         first: &'a Expr,
         rest: &'a [Link],
         frame: &Rc<Frame>,
     ) -> Result<Value, ErrorReported> {
+        // The value of an operand that settles the whole: true for `or`, false for `and`.
         let settling = rest[0].operator == BinaryOperator::Or;
         let guards = self.context.guards.len();
         let mut operands = Vec::new();
@@ -63,7 +65,7 @@ impl<'a> Evaluator<'a> {
                 Ok((value, None)) => self.assume(value, !settling),
                 _ => {}
             }
-            // What follows a mistake may make sense only after it.
+            // What follows an error may make sense only after it.
             let is_last = !operand
                 .as_ref()
                 .is_ok_and(|value| value.as_bool().is_none());
@@ -74,7 +76,8 @@ impl<'a> Evaluator<'a> {
         }
         self.context.guards.truncate(guards);
         let mut operands = operands.into_iter().collect::<Result<Vec<_>, _>>()?;
-        // The last operand would be the result as it is. One more after it makes a blank count as false there too.
+        // The last operand would be the result as it is. One more after it makes a blank count as
+        // false there too.
         if operands
             .last()
             .and_then(Value::as_staged)
@@ -89,7 +92,7 @@ impl<'a> Evaluator<'a> {
         )
     }
 
-    /// As a balanced tree, so that a long row does not nest deeply.
+    /// Joins conditions as a balanced tree of `if`s, so that a long row does not nest deeply.
     fn join_conditions(
         &mut self,
         operands: &[Value],
@@ -104,17 +107,15 @@ impl<'a> Evaluator<'a> {
         let front = self.join_conditions(front, settling, span)?;
         let back = self.join_conditions(back, settling, span)?;
         let settled = Value::truth(settling);
-        self.branch(
-            if settling {
-                [&front, &settled, &back]
-            } else {
-                [&front, &back, &settled]
-            },
-            Type::Bool,
-            span,
-        )
+        let parts = if settling {
+            [&front, &settled, &back]
+        } else {
+            [&front, &back, &settled]
+        };
+        self.branch(parts, Type::Bool, span)
     }
 
+    /// Checks and applies an arithmetic operator or a comparison.
     fn binary(
         &mut self,
         written: BinaryOperator,
@@ -149,7 +150,7 @@ impl<'a> Evaluator<'a> {
         self.with_clock(value, operator, left.0, right.0, span)
     }
 
-    /// Works an operator out now if both sides are known, and otherwise during the run.
+    /// Applies an operator now if both sides are known, and otherwise builds the formula that does.
     pub(super) fn operate(
         &mut self,
         operator: Operator,
@@ -165,12 +166,16 @@ impl<'a> Evaluator<'a> {
                 right,
                 span,
             };
-            return self.node_of(ty, [left, right], Reads::NOTHING, span, build);
+            return self.staged_node_of(ty, [left, right], Reads::NOTHING, span, build);
         };
-        self.spend(bulk(a), span)?;
-        Ok(Value::known(ty, self.fold(operator.apply(a, b), span)?))
+        self.spend(traversal_cost(a), span)?;
+        Ok(Value::known(
+            ty,
+            self.or_report(operator.apply(a, b), span)?,
+        ))
     }
 
+    /// Reports that an operator does not take operands of these types.
     fn report_operands(
         &mut self,
         operator: BinaryOperator,
@@ -205,34 +210,36 @@ impl<'a> Evaluator<'a> {
             .label(left.1, one);
         let is_sum = operator == BinaryOperator::Add;
         let is_product = matches!(operator, BinaryOperator::Multiply | BinaryOperator::Divide);
-        self.report(match (a, b) {
-            (Type::Load, Type::LoadType) => diagnostic.help("ask for a load's type with `is`, as in `load is Carton`"),
-            (Type::Text, Type::Element(_) | Type::LoadType) | (Type::Element(_) | Type::LoadType, Type::Text) => {
-                diagnostic.help("write its name in quotes, or get it with `text(x)`")
+        let help = match (a, b) {
+            (Type::Load, Type::LoadType) => {
+                "ask for a load's type with `is`, as in `load is Carton`"
+            }
+            (Type::Text, Type::Element(_) | Type::LoadType)
+            | (Type::Element(_) | Type::LoadType, Type::Text) => {
+                "write its name in quotes, or get it with `text(x)`"
             }
             (placed, Type::Vector(_)) | (Type::Vector(_), placed) if placed.is_placed() => {
-                diagnostic.help("for the point where it is, add `.position`")
+                "for the point where it is, add `.position`"
             }
-            (Type::List(_), Type::List(_)) if is_sum => diagnostic.help("`concat(a, b)` joins lists"),
+            (Type::List(_), Type::List(_)) if is_sum => "`concat(a, b)` joins lists",
             (Type::List(_), Type::Quantity(_)) | (Type::Quantity(_), Type::List(_)) => {
-                diagnostic.help("go through the list, as in `[2 * x for x in list]`, or take its `sum` or `len`")
+                "go through the list, as in `[2 * x for x in list]`, or take its `sum` or `len`"
             }
-            (Type::Text, _) | (_, Type::Text) if is_sum => diagnostic.help("`text(x)` turns a value into a text"),
-            (Type::Vector(_), Type::Vector(_)) if is_product => diagnostic.help("use `dot` or `cross`"),
-            _ if is_product => diagnostic,
-            _ => self.with_either_factor(diagnostic, (a, left.1), (b, right.1)),
-        })
+            (Type::Text, _) | (_, Type::Text) if is_sum => "`text(x)` turns a value into a text",
+            (Type::Vector(_), Type::Vector(_)) if is_product => "use `dot` or `cross`",
+            _ if is_product => return self.report(diagnostic),
+            _ => {
+                return self.report(self.with_either_factor(diagnostic, (a, left.1), (b, right.1)));
+            }
+        };
+        self.report(diagnostic.help(help))
     }
 
     fn power(&mut self, base: Operand, exponent: Operand) -> Result<Value, ErrorReported> {
         let span = base.1.to(exponent.1);
-        let checked = [
-            self.require("`^`", &Type::Quantity(None), &base.0.ty, base.1),
-            self.require("an exponent", &Type::NUMBER, &exponent.0.ty, exponent.1),
-        ];
-        let mut dimension = checked.into_iter().collect::<Result<Vec<_>, _>>()?[0]
-            .dimension()
-            .unwrap_or_default();
+        let base_type = self.require("`^`", &Type::Quantity(None), &base.0.ty, base.1);
+        self.require("an exponent", &Type::NUMBER, &exponent.0.ty, exponent.1)?;
+        let mut dimension = base_type?.dimension().unwrap_or_default();
         if dimension != Dimension::NONE {
             let power = self.require_known(
                 exponent.0,
@@ -250,6 +257,7 @@ impl<'a> Evaluator<'a> {
         )
     }
 
+    /// A dimension to a power, which must be a fraction with a denominator of at most 12.
     pub(super) fn raised(
         &mut self,
         dimension: Dimension,
@@ -275,6 +283,7 @@ impl<'a> Evaluator<'a> {
         })
     }
 
+    /// Evaluates `left == right +- tolerance`.
     pub(super) fn within_tolerance(
         &mut self,
         exprs: [&'a Expr; 3],
@@ -335,7 +344,8 @@ impl<'a> Evaluator<'a> {
         )
     }
 
-    /// Keeps the sides of a comparison that stands in an `expect` itself, for the message when it fails.
+    /// Keeps the sides of a comparison that stands in an `expect` itself, for the message when it
+    /// fails.
     fn note_sides(&mut self, left: Operand, right: Operand) {
         let is_direct = self.context.calls == 0 && self.context.loops.is_empty();
         if let Some(sides) = self.context.sides.as_mut().filter(|_| is_direct) {
@@ -354,95 +364,10 @@ impl<'a> Evaluator<'a> {
             }
         }
     }
-
-    /// Marks a sum or difference that is still the clock, give or take something steady.
-    fn with_clock(
-        &mut self,
-        value: Value,
-        operator: Operator,
-        left: &Value,
-        right: &Value,
-        span: Span,
-    ) -> Result<Value, ErrorReported> {
-        let subtracts = match operator {
-            Operator::Add => false,
-            Operator::Subtract => true,
-            _ => return Ok(value),
-        };
-        let Some((clock, steady, is_swapped)) = clock_and_steady(left, right) else {
-            return Ok(value);
-        };
-        let is_negated = clock.is_negated != (subtracts && is_swapped);
-        // ±(now − since) + steady is ±(now − (since ∓ steady)).
-        let shift = if is_negated == (subtracts && !is_swapped) {
-            Operator::Subtract
-        } else {
-            Operator::Add
-        };
-        let since = clock
-            .since
-            .clone()
-            .unwrap_or(Value::quantity(0.0, Dimension::TIME));
-        let since = Some(self.operate(shift, &since, steady, Type::TIME, span)?);
-        Ok(value.running(Clock { since, is_negated }))
-    }
-
-    /// A comparison of the clock with something steady, in the form that knows when it will change.
-    fn deadline(
-        &mut self,
-        operator: Operator,
-        left: &Value,
-        right: &Value,
-        span: Span,
-    ) -> Result<Option<Value>, ErrorReported> {
-        let Some((clock, limit, is_swapped)) = clock_and_steady(left, right) else {
-            return Ok(None);
-        };
-        let operator = match (operator, is_swapped != clock.is_negated) {
-            (Operator::Less, true) => Operator::Greater,
-            (Operator::LessOrEqual, true) => Operator::GreaterOrEqual,
-            (Operator::Greater, true) => Operator::Less,
-            (Operator::GreaterOrEqual, true) => Operator::LessOrEqual,
-            (operator, _) => operator,
-        };
-        let limit = if clock.is_negated {
-            self.negated(limit, span)?
-        } else {
-            limit.clone()
-        };
-        let build = |nodes: Vec<_>| ir::Expr::Elapsed {
-            since: nodes.get(1).cloned(),
-            operator,
-            limit: Clone::clone(&nodes[0]),
-        };
-        self.node(
-            Type::Bool,
-            std::iter::once(&limit).chain(&clock.since),
-            Reads::DEADLINE,
-            span,
-            build,
-        )
-        .map(Some)
-    }
 }
 
-impl Value {
-    /// The same formula, known to be this reading of the clock.
-    pub(super) fn running(self, clock: Clock) -> Value {
-        match self.as_staged() {
-            Some(staged) => Value::new(
-                self.ty.clone(),
-                Form::Formula(Rc::new(Staged {
-                    clock: Some(clock),
-                    ..staged.clone()
-                })),
-            ),
-            None => self,
-        }
-    }
-}
-
-/// Whether a condition may pass on a cell of a table, where others work out a truth value of their own.
+/// Whether a condition may pass on a cell of a table, where others evaluate a truth value of their
+/// own.
 fn may_give_blank(condition: &ir::Expr) -> bool {
     match condition {
         ir::Expr::Constant(value) => value.is_blank(),
@@ -460,22 +385,7 @@ fn may_give_blank(condition: &ir::Expr) -> bool {
     }
 }
 
-/// Also tells whether the clock is on the right.
-fn clock_and_steady<'v>(left: &'v Value, right: &'v Value) -> Option<(&'v Clock, &'v Value, bool)> {
-    let clock = |value: &'v Value| value.as_staged()?.clock.as_ref();
-    let restless = Reads::CLOCK | Reads::CHANCE | Reads::RESULTS | Reads::SCENE;
-    let is_steady = |value: &Value| {
-        value
-            .as_staged()
-            .is_none_or(|staged| !staged.reads.any_of(restless))
-    };
-    match (clock(left), clock(right)) {
-        (Some(clock), None) if is_steady(right) => Some((clock, right, false)),
-        (None, Some(clock)) if is_steady(left) => Some((clock, left, true)),
-        _ => None,
-    }
-}
-
+/// The type that an operator gives, or `None` if it does not take these.
 fn result_type(operator: Operator, left: &Type, right: &Type) -> Option<Type> {
     use Type::{Any, Quantity, Text, Vector};
     match operator {
@@ -507,8 +417,8 @@ fn result_type(operator: Operator, left: &Type, right: &Type) -> Option<Type> {
     }
 }
 
-/// The dimension of a product or a quotient. A bare `0` still fits any dimension after scaling by a plain number, and
-/// is a plain number beside a unit.
+/// The dimension of a product or a quotient. A bare `0` still fits any dimension after scaling by a
+/// plain number, and is a plain number beside a unit.
 pub(super) fn combined(operator: Operator, left: Dim, right: Dim) -> Option<Dim> {
     let a = left.unwrap_or_default();
     let b = right.unwrap_or_default();

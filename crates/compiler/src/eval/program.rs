@@ -13,6 +13,7 @@ use super::resolve::{Declaration, DeclarationId, Meaning, Resolution, resolve};
 use super::value::Value;
 use crate::catalog::run::DURATION;
 
+/// A model that is ready to be evaluated.
 pub struct Program<'a> {
     pub files: &'a dyn Files,
     pub sources: &'a Sources,
@@ -24,46 +25,51 @@ pub struct Program<'a> {
 /// What the caller has set.
 #[derive(Default)]
 pub struct Inputs<'a> {
+    /// The expressions that replace the values of params.
     pub params: HashMap<DeclarationId, &'a Expr>,
-    /// What is wrong with such a value as an expression. It is no mistake where the param takes a bare text.
-    pub mistakes: HashMap<DeclarationId, Vec<Diagnostic>>,
+    /// What is wrong with such a value as an expression. It is no error where the param takes a
+    /// bare text.
+    pub diagnostics: HashMap<DeclarationId, Vec<Diagnostic>>,
     pub duration: Option<&'a Expr>,
     /// The expressions whose values an editor wants to see.
     pub watched: &'a [Span],
-    /// What the model lacks as a whole is no mistake yet.
+    /// Whether the model is still being put together, so that what it lacks as a whole is no error
+    /// yet.
     pub is_unfinished: bool,
     pub seed: Option<u64>,
     pub replications: Option<u32>,
 }
 
 impl<'a> Program<'a> {
+    /// Resolves the names of a model, with nothing set yet.
     pub fn new(
         files: &'a dyn Files,
         sources: &'a Sources,
         modules: &'a Modules,
-        mistakes: &mut DiagnosticSink,
+        diagnostics: &mut DiagnosticSink,
     ) -> Self {
         Program {
             files,
             sources,
             modules,
-            resolution: resolve(modules, mistakes),
+            resolution: resolve(modules, diagnostics),
             inputs: Inputs::default(),
         }
     }
 
-    /// Resolves an expression as if it stood at the top level of the model's own file, and gives its mistakes.
+    /// Resolves an expression as if it stood at the top level of the model's own file, and gives
+    /// its errors.
     pub fn add_expression(&mut self, expr: &'a Expr) -> Vec<Diagnostic> {
         self.resolution.add_expression(self.modules, expr)
     }
 
-    /// Replaces the value of a param. `flaws` are the syntax mistakes of the new one.
-    pub fn set_param(&mut self, id: DeclarationId, value: &'a Expr, flaws: &[Diagnostic]) {
-        let mistakes = [flaws, &self.add_expression(value)].concat();
+    /// Replaces the value of a param. `flaws` are the syntax errors of the new one.
+    pub fn set_param(&mut self, id: DeclarationId, value: &'a Expr, syntax_errors: &[Diagnostic]) {
+        let diagnostics = [syntax_errors, &self.add_expression(value)].concat();
         self.inputs.params.insert(id, value);
-        self.inputs.mistakes.remove(&id);
-        if !mistakes.is_empty() {
-            self.inputs.mistakes.insert(id, mistakes);
+        self.inputs.diagnostics.remove(&id);
+        if !diagnostics.is_empty() {
+            self.inputs.diagnostics.insert(id, diagnostics);
         }
     }
 }
@@ -82,6 +88,7 @@ impl Resolution<'_> {
         params
     }
 
+    /// The param with this full name, or the error that says what to try.
     pub fn param_named(&self, modules: &Modules, name: &str) -> Result<DeclarationId, Diagnostic> {
         let params = self.params(modules);
         if let Some(&(_, id)) = params.iter().rfind(|(known, _)| known == name) {
@@ -109,7 +116,7 @@ impl<'a> Evaluator<'a> {
             let run = self.run();
             return self.given(run, DURATION);
         };
-        // It is worked out each time, so `run.duration` in it must not lead back here.
+        // It is evaluated each time, so `run.duration` in it must not lead back here.
         if std::mem::replace(&mut self.is_setting_duration, true) {
             let run = self.run();
             return self.given(run, DURATION);
@@ -128,13 +135,7 @@ impl<'a> Evaluator<'a> {
             return Err(ErrorReported);
         };
         let value = self.declared_value(id, &self.main_frame(), binding.name.span)?;
-        Ok((
-            value,
-            self.inputs
-                .params
-                .get(&id)
-                .copied()
-                .unwrap_or(&binding.value),
-        ))
+        let set = self.inputs.params.get(&id).copied();
+        Ok((value, set.unwrap_or(&binding.value)))
     }
 }

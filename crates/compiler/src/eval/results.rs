@@ -21,17 +21,20 @@ pub struct Results {
     /// The formula that gives the group's record.
     record: Value,
     level: Level,
-    /// For messages.
+    /// Its name, for messages.
     owner: &'static str,
     /// The element, if it is known before the run.
     element: Option<ir::ElementId>,
-    /// The group is there only if something fell into it.
+    /// Whether the group is there only if something fell into it.
     may_be_absent: bool,
 }
 
+/// Which results a group holds.
 #[derive(Clone, Copy)]
 enum Level {
+    /// All those of a kind, or of `total`.
     Top(&'static [&'static [ResultSpec]]),
+    /// Those inside another result.
     Inner(Shape),
 }
 
@@ -42,6 +45,7 @@ impl From<Results> for Value {
 }
 
 impl Results {
+    /// The results of the whole model.
     pub fn total() -> Results {
         let record = Value::leaf(Type::Any, Expr::Results(None), Reads::RESULTS);
         Results {
@@ -53,14 +57,16 @@ impl Results {
         }
     }
 
+    /// The names of a kind's top-level results.
     pub fn names_of(kind: Kind) -> impl Iterator<Item = &'static str> {
         kind.results()
             .iter()
             .flat_map(|group| group.iter())
-            .map(|outcome| outcome.name)
+            .map(|spec| spec.name)
     }
 
-    pub fn outcomes(&self) -> Vec<&'static ResultSpec> {
+    /// The results that the group holds by name.
+    pub fn specs(&self) -> Vec<&'static ResultSpec> {
         match self.level {
             Level::Top(groups) => groups.iter().flat_map(|group| group.iter()).collect(),
             Level::Inner(Shape::Group(inner)) => inner.iter().collect(),
@@ -68,7 +74,7 @@ impl Results {
         }
     }
 
-    /// How to get from the group to one value.
+    /// The help that says how to get from the group to one value.
     pub fn advice(&self) -> String {
         match self.level {
             Level::Inner(Shape::ByType(_)) => {
@@ -80,20 +86,21 @@ impl Results {
             }
             _ => format!(
                 "pick one of {}",
-                listed(self.outcomes().iter().map(|outcome| outcome.name), "or")
+                listed(self.specs().iter().map(|spec| spec.name), "or")
             ),
         }
     }
 }
 
 impl Evaluator<'_> {
+    /// The group of all results of an element.
     pub(super) fn results_of(
         &mut self,
         element: &Value,
         kind: Kind,
         span: Span,
     ) -> Result<Results, ErrorReported> {
-        let record = self.node_of(Type::Any, [element], Reads::RESULTS, span, |[of]| {
+        let record = self.staged_node_of(Type::Any, [element], Reads::RESULTS, span, |[of]| {
             Expr::Results(Some(of))
         })?;
         let element = element.as_known().and_then(ir::Value::element);
@@ -106,6 +113,7 @@ impl Evaluator<'_> {
         })
     }
 
+    /// The value of `group.name`.
     pub(super) fn result(
         &mut self,
         of: &Results,
@@ -130,9 +138,9 @@ impl Evaluator<'_> {
             }
             _ => {}
         }
-        let outcomes = of.outcomes();
-        let Some(outcome) = outcomes.iter().find(|outcome| outcome.name == name.text) else {
-            let names = outcomes.iter().map(|outcome| outcome.name);
+        let specs = of.specs();
+        let Some(spec) = specs.iter().find(|spec| spec.name == name.text) else {
+            let names = specs.iter().map(|spec| spec.name);
             let diagnostic = Diagnostic::error(
                 Code::Name,
                 format!("`{}` has no result `{}`", of.owner, name.text),
@@ -141,20 +149,21 @@ impl Evaluator<'_> {
             .help(format!("it has {}", listed(names.clone(), "and")));
             return Err(self.report_misspelt(diagnostic, &name.text, names));
         };
-        let record = self.staged_field(&of.record, outcome.name, Type::Any, span)?;
+        let record = self.staged_field(&of.record, spec.name, Type::Any, span)?;
         let inner = Results {
             record,
-            level: Level::Inner(outcome.shape),
-            owner: outcome.name,
+            level: Level::Inner(spec.shape),
+            owner: spec.name,
             ..of.clone()
         };
-        match outcome.shape {
+        match spec.shape {
             Shape::Value(measure) => self.measured(inner, measure, span),
-            Shape::Each(outcomes) => self.each_vehicle(&inner, outcomes, span),
+            Shape::Each(specs) => self.each_vehicle(&inner, specs, span),
             _ => Ok(inner.into()),
         }
     }
 
+    /// The value of a result that is no group, with the type of what it measures.
     fn measured(
         &mut self,
         result: Results,
@@ -177,9 +186,10 @@ impl Evaluator<'_> {
         };
         let is_zero_when_absent =
             matches!(measure, Measure::Count | Measure::Throughput) || result.owner == "sum";
-        let value = match result.may_be_absent && is_zero_when_absent {
-            true => self.apply(Function::OrZero, &[&result.record], ty, span)?,
-            false => result.record.typed(ty),
+        let value = if result.may_be_absent && is_zero_when_absent {
+            self.apply(Function::OrZero, &[&result.record], ty, span)?
+        } else {
+            result.record.typed(ty)
         };
         Ok(Value { unit, ..value })
     }
@@ -188,7 +198,7 @@ impl Evaluator<'_> {
     fn each_vehicle(
         &mut self,
         all: &Results,
-        outcomes: &'static [ResultSpec],
+        specs: &'static [ResultSpec],
         span: Span,
     ) -> Result<Value, ErrorReported> {
         let Some(fleet) = all.element else {
@@ -200,13 +210,13 @@ impl Evaluator<'_> {
             .transpose()?;
         let count = count.and_then(|count| count.as_number()).unwrap_or(1.0) as usize;
         self.spend(4 * count, span)?;
-        let members = self.each(0..count, |this, place| {
-            let parts = [&all.record, &Value::number(place as f64)];
+        let members = self.try_each(0..count, |this, index| {
+            let parts = [&all.record, &Value::number(index as f64)];
             let record =
                 this.apply(Function::List(ListFunction::Index), &parts, Type::Any, span)?;
             Ok(Results {
                 record,
-                level: Level::Inner(Shape::Group(outcomes)),
+                level: Level::Inner(Shape::Group(specs)),
                 ..all.clone()
             }
             .into())
@@ -222,28 +232,22 @@ impl Evaluator<'_> {
         span: Span,
     ) -> Result<Value, ErrorReported> {
         let (key, shape) = match of.level {
-            Level::Inner(Shape::ByType(outcomes)) => match key.as_text() {
+            Level::Inner(Shape::ByType(specs)) => match key.as_text() {
                 Some(text) => {
                     let name = Name {
                         text: text.to_owned(),
                         span,
                     };
-                    (
-                        self.load_type_named(&name, &self.main_frame(), "")?,
-                        Shape::Group(outcomes),
-                    )
+                    let load_type = self.load_type_named(&name, &self.main_frame(), "")?;
+                    (load_type, Shape::Group(specs))
                 }
-                None => (
-                    key.clone().typed(self.require(
-                        &format!("`{}`", of.owner),
-                        &Type::LoadType,
-                        &key.ty,
-                        span,
-                    )?),
-                    Shape::Group(outcomes),
-                ),
+                None => {
+                    let subject = format!("`{}`", of.owner);
+                    let ty = self.require(&subject, &Type::LoadType, &key.ty, span)?;
+                    (key.clone().typed(ty), Shape::Group(specs))
+                }
             },
-            Level::Inner(Shape::ByKey(outcomes)) => {
+            Level::Inner(Shape::ByKey(specs)) => {
                 self.check_group_key(of, key, span)?;
                 // The engine knows no units, and names a group by its key in SI.
                 let number = key
@@ -252,7 +256,7 @@ impl Evaluator<'_> {
                     .and_then(|key| key.number());
                 (
                     number.map_or_else(|| key.clone(), Value::number),
-                    Shape::Group(outcomes),
+                    Shape::Group(specs),
                 )
             }
             Level::Inner(Shape::ByElement(measure)) => {
@@ -274,7 +278,7 @@ impl Evaluator<'_> {
             }
         };
         self.require_known(&key, "the key of a result", span)?;
-        let text = self.shown(&Value { unit: None, ..key }, span)?;
+        let text = self.text_of(&Value { unit: None, ..key }, span)?;
         let record = self.staged_field(
             &of.record,
             text.as_text().ok_or(ErrorReported)?,
@@ -294,6 +298,7 @@ impl Evaluator<'_> {
         }
     }
 
+    /// Checks a key against the `by` of the tally.
     fn check_group_key(
         &mut self,
         of: &Results,

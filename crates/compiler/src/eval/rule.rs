@@ -9,27 +9,21 @@ use diorama_syntax::tree::{Branches, Expr, ExprKind, Statement, StatementKind};
 
 use super::Evaluator;
 use super::diagnostics::ErrorReported;
+use super::event::crowd_of;
 use super::frame::{Frame, Slot};
 use super::types::Type;
-use super::value::{Event, Form, Reads, Value};
+use super::value::{EventValue, Form, Value};
 use crate::catalog::Timing;
 
 /// A rule's statements so far.
-struct Body<'e> {
+struct RuleBody<'e> {
     statements: Vec<ir::Statement>,
     /// An event of the rule at which there is no load.
-    without_load: Option<&'e Event>,
-}
-
-fn crowd_of(event: &Event) -> Option<ir::ThingId> {
-    if let ir::Event::Step(crowd) = event.event {
-        Some(crowd)
-    } else {
-        None
-    }
+    without_load: Option<&'e EventValue>,
 }
 
 impl<'a> Evaluator<'a> {
+    /// Any value as a formula of the IR.
     pub fn formula(&mut self, value: &Value, span: Span) -> Result<ir::Formula, ErrorReported> {
         Ok(ir::Formula {
             node: self.stage(value, span)?.node.clone(),
@@ -37,70 +31,14 @@ impl<'a> Evaluator<'a> {
         })
     }
 
-    /// An event, or each in a list.
-    pub fn events(
-        &mut self,
-        value: &Value,
-        subject: &str,
-        span: Span,
-    ) -> Result<Vec<Rc<Event>>, ErrorReported> {
-        match (&value.form, value.members()) {
-            (Form::Event(event), _) => Ok(vec![event.clone()]),
-            (_, Some(members)) if matches!(value.ty, Type::List(_)) => {
-                self.spend(members.len(), span)?;
-                let lists = members
-                    .iter()
-                    .map(|member| self.events(&member, subject, span));
-                Ok(lists.collect::<Result<Vec<_>, _>>()?.concat())
-            }
-            _ if value.ty.contains(&|part| *part == Type::Event) => {
-                let message = "which event this is must be known before the run";
-                Err(self.report(Diagnostic::error(Code::Formula, message).label(span, "")))
-            }
-            _ => {
-                let help = match value.ty {
-                    Type::Bool => "for the moment that a condition turns true, write `when(…)`",
-                    Type::TIME => "write `at(…)` for one moment, or `every(…)`",
-                    _ => {
-                        "events are such as `out.enter`, `press.finish`, `at(2 h)` and `every(10 min)`"
-                    }
-                };
-                let diagnostic =
-                    super::mismatch::mismatch(subject, "an event", &value.ty, span).help(help);
-                Err(self.report_about(&value.ty, diagnostic))
-            }
-        }
-    }
-
-    /// For a field, which hears only the flow and the clock.
-    pub(super) fn events_of_flow(
-        &mut self,
-        value: &Value,
-        subject: &str,
-        span: Span,
-    ) -> Result<(), ErrorReported> {
-        if self
-            .events(value, subject, span)?
-            .iter()
-            .all(|event| crowd_of(event).is_none())
-        {
-            return Ok(());
-        }
-        let diagnostic =
-            Diagnostic::error(Code::Value, "only a rule can hear the `step` of a crowd")
-                .label(span, "");
-        Err(self
-            .report(diagnostic.help("let the rule count in a `var`, and use `when(…)` on that")))
-    }
-
-    /// A rule for each of its events.
+    /// Lowers `on event { … }` to one rule for each of its events.
     pub fn rules(
         &mut self,
         event: &'a Expr,
         statements: &'a [Statement],
         frame: &Rc<Frame>,
     ) -> Result<Vec<ir::Rule>, ErrorReported> {
-        self.afresh(frame.namespace, |this| {
+        self.in_namespace(frame.namespace, |this| {
             let events = this
                 .eval(event, frame)
                 .and_then(|value| this.events(&value, "`on`", event.span));
@@ -121,7 +59,7 @@ impl<'a> Evaluator<'a> {
             };
             let events = events.clone()?;
             this.spend(events.len() * statements.len(), event.span)?;
-            this.each(&events, |this, each| {
+            this.try_each(&events, |this, each| {
                 this.context.owner = crowd_of(each).map(|crowd| this.thing_entity(crowd));
                 let body = if crowd_of(each).is_some() {
                     this.block(statements, Some(each), frame)?
@@ -138,13 +76,14 @@ impl<'a> Evaluator<'a> {
         })
     }
 
+    /// Lowers statements. It goes on after one that fails.
     fn block(
         &mut self,
         statements: &'a [Statement],
-        without_load: Option<&Event>,
+        without_load: Option<&EventValue>,
         frame: &Rc<Frame>,
     ) -> Result<Vec<ir::Statement>, ErrorReported> {
-        let mut body = Body {
+        let mut body = RuleBody {
             statements: Vec::new(),
             without_load,
         };
@@ -178,11 +117,12 @@ impl<'a> Evaluator<'a> {
         outcome.map(|()| body.statements)
     }
 
+    /// Checks that a rule may read a value, and gives its formula.
     fn in_rule(
         &mut self,
         value: &Value,
         span: Span,
-        body: &Body,
+        body: &RuleBody,
     ) -> Result<ir::Formula, ErrorReported> {
         let timing = if self.crowd_at_hand().is_some() {
             Timing::EachStep
@@ -196,35 +136,22 @@ impl<'a> Evaluator<'a> {
         self.formula(value, span)
     }
 
-    pub fn require_no_load(
-        &mut self,
-        value: &Value,
-        event: &Event,
-        span: Span,
-    ) -> Result<(), ErrorReported> {
-        if !self.stage(value, span)?.reads.any_of(Reads::LOAD) {
-            return Ok(());
-        }
-        let diagnostic = Diagnostic::error(
-            Code::Formula,
-            format!("there is no load at the event `{}`", event.name),
-        )
-        .label(span, "this reads the load")
-        .help("use an event that a load causes, such as `enter`, `leave` or `finish`");
-        Err(self.report(diagnostic))
-    }
-
     /// What a rule's `let` stands for: the value as it is now, whatever is drawn or assigned later.
-    fn named(&mut self, value: Value, span: Span, body: &mut Body) -> Result<Value, ErrorReported> {
+    fn named(
+        &mut self,
+        value: Value,
+        span: Span,
+        body: &mut RuleBody,
+    ) -> Result<Value, ErrorReported> {
         match &value.form {
-            _ if super::reading::is_own_thing(&value) => Ok(value),
+            _ if crate::scene::reading::is_own_thing(&value) => Ok(value),
             Form::Pick(pick)
                 if matches!(value.ty, Type::Element(_) | Type::Instance)
                     && pick.list.members().is_some() =>
             {
                 Ok(Value::pick(
                     pick.list.clone(),
-                    self.named(pick.place.clone(), span, body)?,
+                    self.named(pick.index.clone(), span, body)?,
                 ))
             }
             Form::Formula(_)
@@ -245,11 +172,12 @@ impl<'a> Evaluator<'a> {
         }
     }
 
+    /// Lowers an `if` statement to nested ones with two branches each.
     fn branches(
         &mut self,
         branches: &'a Branches<Vec<Statement>>,
         frame: &Rc<Frame>,
-        body: &mut Body,
+        body: &mut RuleBody,
     ) -> Result<(), ErrorReported> {
         let guards = self.context.guards.len();
         let mut open = Vec::new();
@@ -292,22 +220,20 @@ impl<'a> Evaluator<'a> {
                     .help("choose from a table with `lookup`"),
             ));
         }
-        let nested = open
-            .into_iter()
-            .rev()
-            .try_fold(otherwise?, |otherwise, case| {
-                case.map(|(condition, then)| {
-                    vec![ir::Statement::If {
-                        condition,
-                        then,
-                        otherwise,
-                    }]
-                })
-            });
-        body.statements.extend(nested?);
+        let mut nested = otherwise?;
+        for case in open.into_iter().rev() {
+            let (condition, then) = case?;
+            nested = vec![ir::Statement::If {
+                condition,
+                then,
+                otherwise: nested,
+            }];
+        }
+        body.statements.extend(nested);
         Ok(())
     }
 
+    /// Checks that a new value fits what it is assigned to.
     fn check_assignment(
         &mut self,
         (old, target): (&Value, Span),
@@ -318,29 +244,32 @@ impl<'a> Evaluator<'a> {
         self.require_storable(new, &subject, span)
     }
 
-    /// A part of a list or record is set by setting the whole to a changed copy.
+    /// Lowers an assignment. A part of a list or record is set by setting the whole to a changed
+    /// copy.
     fn assign(
         &mut self,
         target: &'a Expr,
         old: &Value,
         (new, span): (Value, Span),
         frame: &Rc<Frame>,
-        body: &mut Body,
+        body: &mut RuleBody,
     ) -> Result<(), ErrorReported> {
-        let place = match old.form {
+        let storage = match old.form {
             Form::Formula(_) | Form::Pick(_) => Some(self.in_rule(old, target.span, body)?.node),
             _ => None,
         };
-        if let (Some(place), Type::Quantity(None)) = (&place, &old.ty) {
-            self.learn_at(place, &new.ty);
+        if let Some(storage) = &storage
+            && old.ty == Type::Quantity(None)
+        {
+            self.infer_from_assignment(storage, &new.ty);
         }
-        let statement = match (place.as_deref(), &target.kind) {
+        let statement = match (storage.as_deref(), &target.kind) {
             (Some(ir::Expr::Var(var)), _) => {
                 ir::Statement::SetVar(var.clone(), self.in_rule(&new, span, body)?)
             }
-            (Some(&ir::Expr::Own(ir::Reading::Attribute(place))), _) => {
-                self.learn_of_member(place, &new.ty);
-                ir::Statement::SetAttribute(ir::AttributeId(place), self.in_rule(&new, span, body)?)
+            (Some(&ir::Expr::Own(ir::Reading::Attribute(slot))), _) => {
+                self.infer_member_attribute(slot, &new.ty);
+                ir::Statement::SetAttribute(ir::AttributeId(slot), self.in_rule(&new, span, body)?)
             }
             (
                 Some(ir::Expr::OfLoad {
@@ -379,10 +308,11 @@ impl<'a> Evaluator<'a> {
             ) if let record = self.eval(whole, frame)?
                 && let Type::Record(fields) = &record.ty =>
             {
-                let values = self.each(fields.iter(), |this, (field, ty)| {
-                    match **field == name.text {
-                        true => Ok(new.clone()),
-                        false => this.staged_field(&record, field, ty.clone(), span),
+                let values = self.try_each(fields.iter(), |this, (field, ty)| {
+                    if **field == name.text {
+                        Ok(new.clone())
+                    } else {
+                        this.staged_field(&record, field, ty.clone(), span)
                     }
                 })?;
                 let changed = Value::new(record.ty.clone(), Form::Record(values.into()));
@@ -407,12 +337,13 @@ impl<'a> Evaluator<'a> {
         Ok(())
     }
 
+    /// Lowers an `expect`, with the sides of its comparisons for the message when it fails.
     pub fn expect(
         &mut self,
         expr: &'a Expr,
         frame: &Rc<Frame>,
     ) -> Result<ir::Expect, ErrorReported> {
-        let (condition, sides) = self.afresh(frame.namespace, |this| {
+        let (condition, sides) = self.in_namespace(frame.namespace, |this| {
             this.context.sides = Some(Vec::new());
             (
                 this.eval(expr, frame),
@@ -429,7 +360,7 @@ impl<'a> Evaluator<'a> {
             ));
         }
         self.require_after_run(&condition, "`expect`", expr.span)?;
-        let sides = self.each(sides, |this, (value, span)| {
+        let sides = self.try_each(sides, |this, (value, span)| {
             let text = this.one_line(span);
             let notation = value.notation();
             Ok(ir::Side {

@@ -9,11 +9,12 @@ use glam::DVec3;
 
 use super::Evaluator;
 use super::diagnostics::ErrorReported;
-use super::expand::Role;
+use super::entity::Role;
 use super::value::{Reads, Value};
 use crate::catalog::{FieldSpec, Kind, body, run, soft};
 
 impl Evaluator<'_> {
+    /// The value of `run.name` or `world.name`.
     pub(super) fn setting(&mut self, kind: Kind, name: &Name) -> Result<Value, ErrorReported> {
         let Some(field) = kind.field(&name.text) else {
             let names = kind.fields().map(|field| field.name);
@@ -24,13 +25,14 @@ impl Evaluator<'_> {
             return Err(self.report_misspelt(diagnostic.label(name.span, ""), &name.text, names));
         };
         if kind == Kind::Run {
-            self.of_run(field, name.span)
+            self.read_run(field, name.span)
         } else {
-            self.of_world(field, name.span)
+            self.read_world(field, name.span)
         }
     }
 
-    fn of_run(&mut self, field: &FieldSpec, span: Span) -> Result<Value, ErrorReported> {
+    /// A field of `run`. What the caller has set wins over the model.
+    fn read_run(&mut self, field: &FieldSpec, span: Span) -> Result<Value, ErrorReported> {
         let set = match field {
             _ if field == run::DURATION => self.duration(),
             _ if field == run::SEED => self.inputs.seed.map(|seed| Ok(Value::number(seed as f64))),
@@ -46,12 +48,13 @@ impl Evaluator<'_> {
         })
     }
 
-    fn of_world(&mut self, field: &FieldSpec, span: Span) -> Result<Value, ErrorReported> {
+    /// A field of `world`, which must have one value everywhere.
+    fn read_world(&mut self, field: &FieldSpec, span: Span) -> Result<Value, ErrorReported> {
         self.demand_settings();
         let world = self
             .stages
             .world
-            .unwrap_or_else(|| self.unwritten(Role::Kind(Kind::World), "world"));
+            .unwrap_or_else(|| self.implicit_entity(Role::Kind(Kind::World), "world"));
         let vector = |si: DVec3, dimension| Ok(Value::vector(si.to_array(), dimension));
         match self.written(world, field) {
             None if field == body::GRAVITY => {

@@ -1,4 +1,4 @@
-//! Folds what is known, and builds formulas from the rest.
+//! Staging: folds what is known before the run to constants, and builds formulas from the rest.
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -24,28 +24,28 @@ impl Evaluator<'_> {
             }
             Form::Family(_, list) => (**list).clone(),
             Form::List(members) => {
-                self.node(Type::Any, members.iter(), Reads::NOTHING, span, Expr::List)?
+                self.staged_node(Type::Any, members.iter(), Reads::NOTHING, span, Expr::List)?
             }
             Form::Record(values) => {
                 let Type::Record(fields) = &value.ty else {
                     return Err(ErrorReported);
                 };
                 let names = fields.iter().map(|(name, _)| name.clone()).collect();
-                self.node(Type::Any, values.iter(), Reads::NOTHING, span, |values| {
+                self.staged_node(Type::Any, values.iter(), Reads::NOTHING, span, |values| {
                     Expr::Record { names, values }
                 })?
             }
             Form::Pick(pick) => match self.vars_in(&pick.list, span)? {
-                Some(among) => self.node_of(
+                Some(among) => self.staged_node_of(
                     Type::Any,
-                    [&pick.place],
+                    [&pick.index],
                     Reads::STATE,
                     span,
                     |[position]| Expr::Var(VarRef::Chosen { among, position }),
                 )?,
                 None => self.apply(
                     Function::List(ListFunction::Index),
-                    &[&pick.list, &pick.place],
+                    &[&pick.list, &pick.index],
                     Type::Any,
                     span,
                 )?,
@@ -63,6 +63,8 @@ impl Evaluator<'_> {
         self.stage(&staged, span)
     }
 
+    /// The ids of the members of a list, if all are `var`s. A pick from such a list can be assigned
+    /// to.
     fn vars_in(
         &mut self,
         list: &Value,
@@ -88,7 +90,7 @@ impl Evaluator<'_> {
     }
 
     /// A formula with these parts, which reads what they read and `reads`.
-    pub(super) fn node<'v>(
+    pub(super) fn staged_node<'v>(
         &mut self,
         ty: Type,
         parts: impl IntoIterator<Item = &'v Value>,
@@ -120,8 +122,8 @@ impl Evaluator<'_> {
         Ok(Value::new(ty, Form::Formula(Rc::new(staged))))
     }
 
-    /// The same, for a fixed number of parts.
-    pub(super) fn node_of<const N: usize>(
+    /// [`Self::staged_node`] for a fixed number of parts.
+    pub(super) fn staged_node_of<const N: usize>(
         &mut self,
         ty: Type,
         parts: [&Value; N],
@@ -129,8 +131,8 @@ impl Evaluator<'_> {
         span: Span,
         build: impl FnOnce([Arc<Expr>; N]) -> Expr,
     ) -> Result<Value, ErrorReported> {
-        self.node(ty, parts, reads, span, |nodes| {
-            build(std::array::from_fn(|place| nodes[place].clone()))
+        self.staged_node(ty, parts, reads, span, |nodes| {
+            build(std::array::from_fn(|index| nodes[index].clone()))
         })
     }
 
@@ -153,39 +155,44 @@ impl Evaluator<'_> {
     }
 
     /// Calls a function now if all its arguments are known, and otherwise during the run.
-    pub(super) fn apply(
+    pub fn apply(
         &mut self,
         function: Function,
         arguments: &[&Value],
         ty: Type,
         span: Span,
     ) -> Result<Value, ErrorReported> {
-        let Some(known) = arguments
+        let known: Option<Vec<_>> = arguments
             .iter()
             .map(|value| value.as_known().cloned())
-            .collect::<Option<Vec<_>>>()
-        else {
+            .collect();
+        let Some(known) = known else {
             let build = |arguments| Expr::Call {
                 function,
                 arguments,
                 span,
             };
-            return self.node(ty, arguments.iter().copied(), Reads::NOTHING, span, build);
+            return self.staged_node(ty, arguments.iter().copied(), Reads::NOTHING, span, build);
         };
-        let result = self.fold(function.apply(&known), span)?;
-        if !matches!(
+        let result = self.or_report(function.apply(&known), span)?;
+        let takes_constant_time = matches!(
             function,
             Function::List(ListFunction::Index | ListFunction::Len)
-        ) {
-            self.spend(
-                known.iter().chain([&result]).map(bulk).max().unwrap_or(0),
-                span,
-            )?;
+        );
+        if !takes_constant_time {
+            let cost = known
+                .iter()
+                .chain([&result])
+                .map(traversal_cost)
+                .max()
+                .unwrap_or(0);
+            self.spend(cost, span)?;
         }
         Ok(Value::known(ty, result))
     }
 
-    pub(super) fn fold<T>(
+    /// Reports the fault of a computation, if it has one, as an error at `span`.
+    pub fn or_report<T>(
         &mut self,
         outcome: Result<T, Fault>,
         span: Span,
@@ -193,14 +200,14 @@ impl Evaluator<'_> {
         outcome.map_err(|fault| self.report(Diagnostic::error(Code::Value, fault).label(span, "")))
     }
 
-    /// `if condition { then } else { otherwise }`, for a condition that is a formula.
+    /// The formula `if condition { then } else { otherwise }`.
     pub(super) fn branch(
         &mut self,
         parts: [&Value; 3],
         ty: Type,
         span: Span,
     ) -> Result<Value, ErrorReported> {
-        self.node_of(
+        self.staged_node_of(
             ty,
             parts,
             Reads::NOTHING,
@@ -224,7 +231,7 @@ impl Evaluator<'_> {
         )
     }
 
-    /// `body`, with `local` standing for one working-out of `value`.
+    /// The formula `body`, with `local` standing for one evaluation of `value`.
     pub(super) fn bind(
         &mut self,
         local: LocalId,
@@ -238,16 +245,19 @@ impl Evaluator<'_> {
         let build = |[value, body]: [Arc<Expr>; 2]| Expr::Let { local, value, body };
         Ok(Value {
             unit: body.unit.clone(),
-            ..self.node_of(body.ty.clone(), [value, &body], Reads::NOTHING, span, build)?
+            ..self.staged_node_of(body.ty.clone(), [value, &body], Reads::NOTHING, span, build)?
         })
     }
 }
 
 /// About how many steps it takes to go through a value once.
-pub(super) fn bulk(value: &ir::Value) -> usize {
+pub(super) fn traversal_cost(value: &ir::Value) -> usize {
     match value {
         ir::Value::List(members) => {
-            members.len() * members.first().map_or(1, |first| bulk(first).max(1))
+            members.len()
+                * members
+                    .first()
+                    .map_or(1, |first| traversal_cost(first).max(1))
         }
         ir::Value::Text(text) => text.len() / 64,
         _ => value.shape().map_or(0, |shape| {

@@ -9,12 +9,14 @@ use diorama_base::units::Dimension;
 use super::diagnostics::listed;
 use crate::catalog::{Kind, Kinds};
 
-/// `None` is the dimension of a bare `0` and of `unlimited`, which fit any.
+/// The dimension of a type. `None` is that of a bare `0` and of `unlimited`, which fit any.
 pub type Dim = Option<Dimension>;
 
+/// The static type of a value, which includes its dimension.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
-    /// Fits everything: the members of an empty list, or what only the run can tell.
+    /// The type that fits everything: that of the members of an empty list, or of what only the run
+    /// can tell.
     Any,
     Quantity(Dim),
     Vector(Dim),
@@ -23,21 +25,18 @@ pub enum Type {
     Text,
     List(Rc<Type>),
     Record(Rc<[(Arc<str>, Type)]>),
-    /// One of these kinds. An element whose kind is a mistake has none.
+    /// An element or a thing of one of these kinds. One whose kind is misspelt has none.
     Element(Kinds),
     /// What a template made, or a list's mix of those and elements.
     Instance,
-    #[expect(
-        clippy::enum_variant_names,
-        reason = "the language calls it a load type"
-    )]
     LoadType,
+    /// A load during the run.
     Load,
     Shape,
     Curve,
     /// The rule of a constraint that moves a thing as a whole.
     Rule,
-    /// That of one which moves the bones of a rig.
+    /// The rule of a constraint that moves the bones of a rig.
     Reach,
     Event,
     Desire,
@@ -51,6 +50,7 @@ impl Type {
     pub const NUMBER: Type = Type::of(Dimension::NONE);
     pub const TIME: Type = Type::of(Dimension::TIME);
 
+    /// The type of a quantity of this dimension.
     pub const fn of(dimension: Dimension) -> Type {
         Type::Quantity(Some(dimension))
     }
@@ -103,6 +103,7 @@ impl Type {
         self.join(wanted).is_some()
     }
 
+    /// Whether `needs` takes a value of this type.
     pub fn is_needs(&self) -> bool {
         match self {
             Type::Needs | Type::Any => true,
@@ -125,7 +126,7 @@ impl Type {
         )
     }
 
-    /// A record's field, with its place.
+    /// The index and the type of a record's field.
     pub fn field(&self, name: &str) -> Option<(usize, &Type)> {
         let Type::Record(fields) = self else {
             return None;
@@ -134,10 +135,11 @@ impl Type {
             .iter()
             .enumerate()
             .find(|(_, (own, _))| **own == *name)
-            .map(|(place, (_, ty))| (place, ty))
+            .map(|(index, (_, ty))| (index, ty))
     }
 
-    /// The same, with a bare `0` taken as a plain number: the type of something that will be assigned to.
+    /// This type with a bare `0` taken as a plain number: the type of something that will be
+    /// assigned to.
     pub fn settled(&self) -> Type {
         match self {
             Type::Quantity(None) => Type::NUMBER,
@@ -199,18 +201,22 @@ impl Type {
     pub fn extent(&self) -> (usize, usize) {
         let (parts, depth) = match self {
             Type::List(member) => member.extent(),
-            Type::Record(fields) => fields
-                .iter()
-                .map(|(_, ty)| ty.extent())
-                .fold((0, 0), |(parts, depth), field| {
-                    (parts + field.0, depth.max(field.1))
-                }),
+            Type::Record(fields) => {
+                let mut parts = 0;
+                let mut depth = 0;
+                for (_, ty) in fields.iter() {
+                    let (own_parts, own_depth) = ty.extent();
+                    parts += own_parts;
+                    depth = depth.max(own_depth);
+                }
+                (parts, depth)
+            }
             _ => (0, 0),
         };
         (parts + 1, depth + 1)
     }
 
-    /// For messages: "a speed", "a list of texts".
+    /// The type as a message names it: "a speed", "a list of texts".
     pub fn describe(&self) -> String {
         let plain = |dim: &Dim| dim.is_none_or(|dimension| dimension == Dimension::NONE);
         match self {
@@ -246,6 +252,7 @@ impl Type {
         }
     }
 
+    /// The plural of [`Self::describe`], without its article.
     fn plural(&self) -> String {
         if matches!(self, Type::Element(kinds) if kinds.iter().count() > 1) {
             return "elements".to_owned();
@@ -271,9 +278,11 @@ impl Type {
 #[derive(Clone, Copy, Debug)]
 pub enum Annotation {
     Quantity(Dimension),
+    /// Any other type: how a message names it, and the test for it.
     Other(&'static str, fn(&Type) -> bool),
 }
 
+/// The annotations that are no quantities, by name.
 const OTHER_ANNOTATIONS: &[(&str, Annotation)] = &[
     ("Text", Annotation::Other("a text", |ty| *ty == Type::Text)),
     (
@@ -334,6 +343,7 @@ impl Annotation {
             .or_else(other)
     }
 
+    /// The names of all annotations.
     pub fn names<'n>() -> impl Iterator<Item = &'n str> {
         Dimension::type_names()
             .chain(OTHER_ANNOTATIONS.iter().map(|&(name, _)| name))

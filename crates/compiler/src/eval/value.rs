@@ -1,4 +1,5 @@
-//! A value is known, or is a formula that the run will work out, or is a structure that holds such values.
+//! A value is known, or is a formula that the run will evaluate, or is a structure that holds such
+//! values.
 
 use std::ops::BitOr;
 use std::rc::Rc;
@@ -7,22 +8,27 @@ use std::sync::Arc;
 use diorama_base::units::{Dimension, Unit};
 use diorama_ir::{self as ir, Expr, Notation};
 
-use super::expand::{EntityId, NamespaceId};
+use super::entity::EntityId;
+use super::expand::NamespaceId;
 use super::family::Family;
 use super::results::Results;
 use super::types::Type;
 
+/// What an expression evaluates to.
 #[derive(Clone)]
-pub struct Value {
+pub(crate) struct Value {
     pub ty: Type,
     pub form: Form,
     /// How it prints, where the model has said so.
     pub unit: Option<Rc<Unit>>,
 }
 
+/// How much of a value is known before the run.
 #[derive(Clone)]
-pub enum Form {
+pub(crate) enum Form {
+    /// A constant.
     Known(ir::Value),
+    /// A formula that the run evaluates.
     Formula(Rc<Staged>),
     /// A list with a member that is not known.
     List(Rc<[Value]>),
@@ -30,66 +36,81 @@ pub enum Form {
     Record(Rc<[Value]>),
     /// A family with the list of its members. It is that list, but for indexing by key.
     Family(Family, Rc<Value>),
-    /// The member of a list at a place that only the run can tell. Its fields can still be read before the run.
+    /// The member of a list at an index that only the run can tell. Its fields can still be read
+    /// before the run.
     Pick(Rc<Pick>),
+    /// An instance of a template.
     Instance(NamespaceId),
+    /// A module that is used with `as`.
     Module(NamespaceId),
+    /// `run`.
     Settings,
     /// `stage.prims`.
     Prims(ir::ThingId),
-    /// It has fields to read, and is nothing else.
+    /// A constraint, which has fields to read and is nothing else.
     Constraint(EntityId),
+    /// A group of results.
     Results(Rc<Results>),
-    Event(Rc<Event>),
+    Event(Rc<EventValue>),
 }
 
-pub struct Pick {
+/// A list, and the formula for the index of the member that is picked.
+pub(crate) struct Pick {
     pub list: Value,
-    pub place: Value,
+    pub index: Value,
 }
 
-pub struct Event {
+/// An event that a rule or a field can listen to.
+pub(crate) struct EventValue {
     pub event: ir::Event,
-    /// With full names, such as `left.press.finish`.
+    /// The event written with full names, such as `left.press.finish`.
     pub name: String,
+    /// Whether `load` has a meaning at it.
     pub has_load: bool,
 }
 
+/// A formula, with what the checks need to know of it.
 #[derive(Clone)]
-pub struct Staged {
+pub(crate) struct Staged {
     pub node: Arc<Expr>,
     pub reads: Reads,
     /// The number of nodes, counting shared ones each time.
     pub size: u32,
     pub depth: u32,
-    /// Set where the formula is the clock give or take something steady, so that a comparison can be foreseen.
-    pub clock: Option<Clock>,
+    /// Its relation to the clock, if it is the clock give or take something steady, so that a
+    /// comparison can be foreseen.
+    pub clock: Option<ClockOffset>,
 }
 
-/// `now - since`, or its negative.
+/// A formula of the form `now - since`, or its negative.
 #[derive(Clone)]
-pub struct Clock {
+pub(crate) struct ClockOffset {
     pub since: Option<Value>,
     pub is_negated: bool,
 }
 
-/// What a formula depends on.
+/// The set of what a formula depends on, which decides where it is legal.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Reads(u16);
 
 impl Reads {
     pub const NOTHING: Reads = Reads(0);
+    /// A random draw.
     pub const CHANCE: Reads = Reads(1);
     /// The clock as a quantity, which changes all the time.
     pub const CLOCK: Reads = Reads(1 << 1);
     /// A comparison of the clock with something steady.
     pub const DEADLINE: Reads = Reads(1 << 2);
+    /// A `steps` function of the clock.
     pub const STEPS: Reads = Reads(1 << 3);
+    /// The load at hand.
     pub const LOAD: Reads = Reads(1 << 4);
+    /// An attribute of a load.
     pub const ATTRIBUTE: Reads = Reads(1 << 5);
     pub const PREVIOUS: Reads = Reads(1 << 6);
     /// A `var` or an element's live state.
     pub const STATE: Reads = Reads(1 << 7);
+    /// The results of the run.
     pub const RESULTS: Reads = Reads(1 << 8);
     /// Where a thing is that may move.
     pub const SCENE: Reads = Reads(1 << 9);
@@ -98,15 +119,20 @@ impl Reads {
     /// How far the work of a station has come.
     pub const PROGRESS: Reads = Reads(1 << 15);
 
+    /// Whether the two sets share anything.
     pub fn any_of(self, others: Reads) -> bool {
         self.0 & others.0 != 0
+    }
+
+    pub fn intersection(self, others: Reads) -> Reads {
+        Reads(self.0 & others.0)
     }
 
     pub fn without(self, others: Reads) -> Reads {
         Reads(self.0 & !others.0)
     }
 
-    /// For messages: the most telling of them, to follow "this".
+    /// The most telling of them as a clause for messages, to follow "this".
     pub fn describe(self) -> &'static str {
         let clauses = [
             (Reads::RESULTS, "reads a result of the run"),
@@ -170,7 +196,7 @@ impl Value {
         Value::known(Type::Vector(Some(dimension)), ir::Value::Vector(si.into()))
     }
 
-    pub fn event(event: Event) -> Value {
+    pub fn event(event: EventValue) -> Value {
         Value::new(Type::Event, Form::Event(Rc::new(event)))
     }
 
@@ -188,6 +214,7 @@ impl Value {
         )
     }
 
+    /// The same value with another type.
     pub fn typed(self, ty: Type) -> Value {
         Value { ty, ..self }
     }
@@ -262,7 +289,7 @@ impl Value {
 
     /// A field of a record that is not itself a formula.
     pub fn field(&self, name: &str) -> Option<Value> {
-        let (place, ty) = self.ty.field(name)?;
+        let (index, ty) = self.ty.field(name)?;
         match &self.form {
             Form::Known(blank @ ir::Value::Blank(_)) => {
                 Some(Value::known(ty.clone(), blank.clone()))
@@ -271,11 +298,12 @@ impl Value {
                 ty.clone(),
                 record.field(name).cloned().unwrap_or(ir::Value::Missing),
             )),
-            Form::Record(values) => Some(values[place].clone()),
+            Form::Record(values) => Some(values[index].clone()),
             _ => None,
         }
     }
 
+    /// How the value prints.
     pub fn notation(&self) -> Notation {
         notation(&self.ty, self.unit.as_deref())
     }
@@ -301,9 +329,13 @@ fn notation(ty: &Type, unit: Option<&Unit>) -> Notation {
     }
 }
 
-pub enum Members {
+/// The members of a sequence whose length is known before the run.
+pub(crate) enum Members {
+    /// Those of a list that holds formulas.
     Values(Rc<[Value]>),
+    /// Those of a constant list, and their type.
     Known(Arc<[ir::Value]>, Type),
+    /// Those of a range of whole numbers.
     Counted { start: f64, count: usize },
 }
 
@@ -316,15 +348,15 @@ impl Members {
         }
     }
 
-    pub fn get(&self, place: usize) -> Value {
+    pub fn get(&self, index: usize) -> Value {
         match self {
-            Members::Values(members) => members[place].clone(),
-            Members::Known(members, ty) => Value::known(ty.clone(), members[place].clone()),
-            Members::Counted { start, .. } => Value::number(start + place as f64),
+            Members::Values(members) => members[index].clone(),
+            Members::Known(members, ty) => Value::known(ty.clone(), members[index].clone()),
+            Members::Counted { start, .. } => Value::number(start + index as f64),
         }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Value> {
-        (0..self.len()).map(|place| self.get(place))
+        (0..self.len()).map(|index| self.get(index))
     }
 }

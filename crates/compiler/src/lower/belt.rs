@@ -1,4 +1,4 @@
-//! Belts and their sensors.
+//! Lowers belts and their sensors.
 
 use diorama_base::units::{self, Dimension};
 use diorama_ir::{self as ir, ElementId, Length, Spacing};
@@ -85,12 +85,13 @@ pub fn sensor(fields: &mut Fields) -> Result<ir::Sensor, ErrorReported> {
     })
 }
 
+/// The length of a belt.
 pub fn length_of(ev: &mut Evaluator, belt: ElementId) -> Result<Length, ErrorReported> {
     ev.belt_length(ev.element_entity(belt))
         .map(Length::from_metres)
 }
 
-/// A field that gives a place on a belt.
+/// A field that gives a distance along a belt, which must not lie past its end.
 pub fn along(
     fields: &mut Fields,
     field: &FieldSpec,

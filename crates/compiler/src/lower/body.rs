@@ -1,67 +1,62 @@
-//! Bodies, and what `world` says of them.
+//! Lowers bodies, and what `world` says of them.
 
 use diorama_base::units::Dimension;
 use diorama_geometry::Shape;
 use diorama_ir::{self as ir, Allowed, Changes, Formula, Mask, MatterFields};
 use glam::DVec3;
 
+use super::dynamic_things::DynamicThings;
 use super::fields::Fields;
 use super::joint;
-use super::movers::Movers;
 use crate::catalog::body::*;
 use crate::catalog::{FieldSpec, Kind};
 use crate::eval::Evaluator;
 use crate::eval::diagnostics::ErrorReported;
 use crate::eval::limits::Backlog;
-use crate::eval::numbering::Class;
+use crate::eval::numbering::IdClass;
 
+/// The most `iterations` that `world` may ask for.
 const MAX_ITERATIONS: u32 = 1000;
 
+/// Lowers all bodies and joints.
 pub fn physics(ev: &mut Evaluator) -> Result<ir::Physics, ErrorReported> {
-    let of_kind = |ev: &Evaluator, kind| -> Vec<_> {
-        ev.numbering
-            .all(Class::Thing)
-            .iter()
-            .copied()
-            .filter(|&id| ev.kind_of(id) == Some(kind))
-            .collect()
-    };
-    let laws = laws(ev);
-    let bodies = of_kind(ev, Kind::Body);
-    let joints = of_kind(ev, Kind::Joint);
+    let world_settings = world_settings(ev);
+    let bodies = ev.things_of_kind(Kind::Body);
+    let joints = ev.things_of_kind(Kind::Joint);
     let mut backlog = Backlog::new(
         ev,
         bodies.iter().chain(&joints).map(|&id| ev.entity(id).span),
     );
-    let mut movers = Movers::default();
-    let bodies = ev.each(bodies, |ev, id| {
-        let body = Fields::of(ev, id).and_then(|mut fields| body(&mut fields, &mut movers));
+    let mut dynamic_things = DynamicThings::default();
+    let bodies = ev.try_each(bodies, |ev, id| {
+        let body = Fields::of(ev, id).and_then(|mut fields| body(&mut fields, &mut dynamic_things));
         backlog.done(ev, ev.entity(id).span);
         body
     });
-    let joints = ev.each(joints, |ev, id| {
-        let joint =
-            Fields::of(ev, id).and_then(|mut fields| joint::lower(&mut fields, &mut movers));
+    let joints = ev.try_each(joints, |ev, id| {
+        let joint = Fields::of(ev, id)
+            .and_then(|mut fields| joint::lower(&mut fields, &mut dynamic_things));
         backlog.done(ev, ev.entity(id).span);
         joint
     });
     let bodies: Vec<_> = bodies?.into_iter().flatten().collect();
     let joints = joints?;
-    let joints = joint::that_hold(ev, joints, &bodies);
+    let joints = joint::effective_joints(ev, joints, &bodies);
     let has_inlets = ev
         .numbering
-        .all(Class::Element)
+        .all(IdClass::Element)
         .iter()
         .any(|&id| ev.kind_of(id) == Some(Kind::Inlet));
     Ok(ir::Physics {
         is_needed: has_inlets || !bodies.is_empty(),
         bodies,
         joints,
-        ..laws?
+        ..world_settings?
     })
 }
 
-fn laws(ev: &mut Evaluator) -> Result<ir::Physics, ErrorReported> {
+/// The physics with the settings of `world`, and no bodies yet.
+fn world_settings(ev: &mut Evaluator) -> Result<ir::Physics, ErrorReported> {
     let usual = ir::Physics {
         gravity: DVec3::Z * -ir::EARTH_GRAVITY,
         friction: true,
@@ -97,22 +92,20 @@ fn laws(ev: &mut Evaluator) -> Result<ir::Physics, ErrorReported> {
     })
 }
 
-/// `None` for one that `edits` has taken out.
-fn body(fields: &mut Fields, movers: &mut Movers) -> Result<Option<ir::Body>, ErrorReported> {
+/// Lowers a body. It gives `None` for one that `edits` has taken out.
+fn body(
+    fields: &mut Fields,
+    dynamic_things: &mut DynamicThings,
+) -> Result<Option<ir::Body>, ErrorReported> {
     let thing = fields.thing();
     let matter = matter(fields)?;
-    fields.ev.build(thing)?;
-    let Some(shape) = fields
-        .ev
-        .scene
-        .thing(thing)
-        .and_then(|thing| thing.role.shape())
-        .cloned()
-    else {
+    fields.ev.build_thing(thing)?;
+    let built = fields.ev.scene.thing(thing);
+    let Some(shape) = built.and_then(|thing| thing.role.shape()).cloned() else {
         return Ok(None);
     };
     if fields.formula(SCALE)?.constant().is_none()
-        && movers.of_field(fields, SCALE)? != Changes::Never
+        && dynamic_things.of_field(fields, SCALE)? != Changes::Never
     {
         return Err(fields.refuse(
             SCALE,
@@ -125,9 +118,9 @@ fn body(fields: &mut Fields, movers: &mut Movers) -> Result<Option<ir::Body>, Er
         matter,
         base: fields.base()?.pose().turn,
         is_fixed: fields.ev.is_fixed_body(fields.id),
-        drive: movers.of_start(fields, thing)?,
+        drive: dynamic_things.of_start(fields, thing)?,
         release: fields.optional(RELEASE)?,
-        surface_velocity: movers.control(fields, SURFACE_VELOCITY)?,
+        surface_velocity: dynamic_things.control(fields, SURFACE_VELOCITY)?,
     };
     if body.is_ever_free() && shape.volume() == 0.0 {
         let what = if *shape == Shape::Plane {
@@ -174,7 +167,7 @@ fn body(fields: &mut Fields, movers: &mut Movers) -> Result<Option<ir::Body>, Er
     Ok(Some(body))
 }
 
-/// The fields of [`MATTER`], which are found by their names.
+/// Lowers the fields of [`MATTER`]. They are found by their names, so it serves inlets too.
 pub fn matter(fields: &mut Fields) -> Result<MatterFields, ErrorReported> {
     fields.one_of(&[MASS, DENSITY])?;
     let matter = MatterFields {
@@ -202,10 +195,9 @@ pub fn matter(fields: &mut Fields) -> Result<MatterFields, ErrorReported> {
         Dimension::NONE,
     )?;
     let known = |formula: &Formula| formula.constant()?.number();
-    if let (Some(at_rest), Some(sliding)) = (
-        matter.static_friction.as_ref().and_then(known),
-        known(&matter.friction),
-    ) && at_rest < sliding
+    if let Some(at_rest) = matter.static_friction.as_ref().and_then(known)
+        && let Some(sliding) = known(&matter.friction)
+        && at_rest < sliding
     {
         let message =
             format!("`static_friction` cannot be less than `friction`, which is {sliding}");
@@ -214,7 +206,7 @@ pub fn matter(fields: &mut Fields) -> Result<MatterFields, ErrorReported> {
     Ok(matter)
 }
 
-/// What is drawn gets the same check during the run.
+/// Checks a field's value if it is a constant. What is drawn gets the same check during the run.
 pub fn check_known(
     fields: &mut Fields,
     field: &FieldSpec,
@@ -229,5 +221,5 @@ pub fn check_known(
     allowed
         .check(field.name, formula, value, dimension)
         .map(|_| ())
-        .map_err(|mistake| fields.ev.report(*mistake))
+        .map_err(|error| fields.ev.report(*error))
 }

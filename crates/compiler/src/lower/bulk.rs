@@ -1,4 +1,4 @@
-//! Inlets and outlets.
+//! Lowers inlets and outlets.
 
 use std::sync::Arc;
 
@@ -13,8 +13,8 @@ use crate::catalog::FieldSpec;
 use crate::catalog::bulk::*;
 use crate::eval::color;
 use crate::eval::diagnostics::ErrorReported;
-use crate::eval::placement::triple;
 use crate::eval::value::Reads;
+use crate::scene::placement::as_vector;
 
 pub fn inlet(fields: &mut Fields) -> Result<ir::Inlet, ErrorReported> {
     fields.require_with(&[RATE, LIMIT, SCALE, MASS, DENSITY], &[SHAPE])?;
@@ -29,7 +29,10 @@ pub fn inlet(fields: &mut Fields) -> Result<ir::Inlet, ErrorReported> {
 
 pub fn outlet(fields: &mut Fields) -> Result<ir::Outlet, ErrorReported> {
     fields.value(SIZE)?;
-    let turn = fields.value(TURN)?.as_known().map_or(DVec3::ZERO, triple);
+    let turn = fields
+        .value(TURN)?
+        .as_known()
+        .map_or(DVec3::ZERO, as_vector);
     let opening = opening(fields, turn_of_angles(turn))?;
     if opening.size.cmpeq(DVec3::ZERO).bitmask().count_ones() > 1 {
         let message = "no body can enter a point or a line";
@@ -51,11 +54,12 @@ pub fn outlet(fields: &mut Fields) -> Result<ir::Outlet, ErrorReported> {
     })
 }
 
+/// The box of an inlet or an outlet, in the world.
 fn opening(fields: &mut Fields, turn: DQuat) -> Result<Opening, ErrorReported> {
     let [at, size] = [AT, SIZE].map(|field| {
         fields
             .given(field)
-            .and_then(|value| value.as_known().map(triple))
+            .and_then(|value| value.as_known().map(as_vector))
     });
     if size.is_some_and(|size| size.min_element() < 0.0) {
         return Err(fields.refuse(
@@ -72,11 +76,13 @@ fn opening(fields: &mut Fields, turn: DQuat) -> Result<Opening, ErrorReported> {
     })
 }
 
+/// What an inlet with a `shape` pours.
 fn pouring(fields: &mut Fields) -> Result<ir::Pouring, ErrorReported> {
     for &field in POURING.iter().chain(INLET) {
-        let (Some(value), span) = (fields.given(field), fields.span(field)) else {
+        let Some(value) = fields.given(field) else {
             continue;
         };
+        let span = fields.span(field);
         if fields.ev.stage(&value, span)?.reads.any_of(Reads::LOAD) {
             let message = format!(
                 "`{}` reads a load, but the bodies that this inlet pours are none",
@@ -115,9 +121,10 @@ fn pouring(fields: &mut Fields) -> Result<ir::Pouring, ErrorReported> {
             help,
         ));
     }
-    let rate = match fields.has(RATE) {
-        true => fields.formula(RATE)?,
-        false => fields.constant(RATE, Value::Number(f64::INFINITY)),
+    let rate = if fields.has(RATE) {
+        fields.formula(RATE)?
+    } else {
+        fields.constant(RATE, Value::Number(f64::INFINITY))
     };
     let limit = fields
         .finite(LIMIT)
@@ -142,6 +149,7 @@ fn pouring(fields: &mut Fields) -> Result<ir::Pouring, ErrorReported> {
     })
 }
 
+/// Whether a field counts bodies or mass, as its unit says.
 fn dose(fields: &mut Fields, field: &FieldSpec) -> Dose {
     match fields.given(field).and_then(|value| value.ty.dimension()) {
         Some(Dimension::MASS | Dimension::MASS_FLOW) => Dose::Mass,
@@ -149,7 +157,7 @@ fn dose(fields: &mut Fields, field: &FieldSpec) -> Dose {
     }
 }
 
-/// The colours that stand in a formula. An engine knows no names of colours.
+/// Appends the colours that stand in a formula. An engine knows no names of colours.
 fn gather_colors(node: &Expr, palette: &mut Vec<(Arc<str>, [u8; 3])>) {
     let mut values: Vec<&Value> = match node {
         Expr::Constant(value) => vec![value],

@@ -1,4 +1,4 @@
-//! Gates and tallies.
+//! Lowers gates and tallies.
 
 use diorama_ir::{self as ir, Gate, Time};
 
@@ -25,8 +25,8 @@ pub fn gate(fields: &mut Fields) -> Result<Gate, ErrorReported> {
             "make `open` or `closed` longer than 0",
         ));
     }
-    let offset =
-        ((fields.number(OFFSET)? * 1e9).round() as i64).rem_euclid((open + closed).0 as i64);
+    let nanoseconds = (fields.number(OFFSET)? * 1e9).round() as i64;
+    let offset = nanoseconds.rem_euclid((open + closed).0 as i64);
     Ok(Gate::Cycle {
         open,
         closed,
@@ -44,7 +44,8 @@ pub fn tally(fields: &mut Fields) -> Result<ir::Tally, ErrorReported> {
     })
 }
 
-/// The event in a field. The `readers` are worked out at it, so they can read a load only if it has one.
+/// The event in a field. The `readers` are evaluated at it, so they can read a load only if it has
+/// one.
 pub fn event(
     fields: &mut Fields,
     field: &FieldSpec,
@@ -58,7 +59,7 @@ pub fn event(
             .iter()
             .filter_map(|reader| Some((fields.given(reader)?, fields.span(reader))))
             .collect();
-        fields.ev.each(given, |ev, (value, span)| {
+        fields.ev.try_each(given, |ev, (value, span)| {
             ev.require_no_load(&value, bare, span)
         })?;
     }

@@ -1,4 +1,4 @@
-//! Crowds.
+//! Lowers crowds.
 
 use std::f64::consts::TAU;
 use std::sync::Arc;
@@ -11,30 +11,28 @@ use super::fields::Fields;
 use crate::catalog::crowd::*;
 use crate::catalog::{FieldSpec, Kind};
 use crate::eval::diagnostics::ErrorReported;
-use crate::eval::expand::EntityId;
-use crate::eval::numbering::Class;
+use crate::eval::entity::EntityId;
 use crate::eval::types::Type;
 use crate::eval::{Evaluator, color};
 
-/// Their named members are still to come.
+/// Lowers all crowds. [`with_members`] adds their named members later.
 pub fn lower_all(ev: &mut Evaluator) -> Result<Vec<ir::Crowd>, ErrorReported> {
-    let things = ev.numbering.all(Class::Thing).iter().copied();
-    let crowds: Vec<_> = things
-        .filter(|&id| ev.kind_of(id) == Some(Kind::Crowd))
-        .collect();
-    ev.each(crowds, |ev, id| {
+    let crowds = ev.things_of_kind(Kind::Crowd);
+    ev.try_each(crowds, |ev, id| {
         let attributes = attributes(ev, id);
         lower(&mut Fields::of(ev, id)?, attributes?)
     })
 }
 
+/// The attributes of a crowd's members, sorted topologically, so that each comes after those that
+/// it reads.
 fn attributes(
     ev: &mut Evaluator,
     crowd: EntityId,
 ) -> Result<Vec<ir::MemberAttribute>, ErrorReported> {
     let declared = ev.crowd_attributes(crowd)?;
-    let mut waiting = ev.each(declared.iter(), |ev, (name, attribute)| {
-        let first = ev.first_of_member(name, attribute)?;
+    let mut waiting = ev.try_each(declared.iter(), |ev, (name, attribute)| {
+        let first = ev.first_member_value(name, attribute)?;
         Ok(ir::MemberAttribute {
             name: name.clone(),
             place: attribute.id.0,
@@ -45,11 +43,16 @@ fn attributes(
     let mut ordered = Vec::new();
     let mut is_placed = vec![false; waiting.len()];
     while !waiting.is_empty() {
-        let is_missing = |node: &Expr| matches!(*node, Expr::Own(Reading::Attribute(place)) if !is_placed[place as usize]);
+        let is_missing = |node: &Expr| match *node {
+            Expr::Own(Reading::Attribute(slot)) => !is_placed[slot as usize],
+            _ => false,
+        };
         let ready: Vec<_> = waiting
             .extract_if(.., |attribute| !attribute.first.node.any(&is_missing))
             .collect();
-        ready.first().ok_or(ErrorReported)?;
+        if ready.is_empty() {
+            return Err(ErrorReported);
+        }
         for attribute in ready.iter() {
             is_placed[attribute.place as usize] = true;
         }
@@ -58,11 +61,11 @@ fn attributes(
     Ok(ordered)
 }
 
-/// Once nothing more can name a member.
+/// Adds the members that the model names to their crowds. It comes once nothing more can name one.
 pub fn with_members(ev: &Evaluator, mut crowds: Vec<ir::Crowd>) -> Vec<ir::Crowd> {
     for (&(crowd, index), &member) in &ev.crowds.members {
-        if let Ok(place) = crowds.binary_search_by_key(&crowd, |each| each.thing) {
-            crowds[place].named.push((member, index));
+        if let Ok(found) = crowds.binary_search_by_key(&crowd, |each| each.thing) {
+            crowds[found].named.push((member, index));
         }
     }
     crowds
@@ -87,7 +90,7 @@ fn lower(
     });
     let mut wishes = Vec::new();
     if let Some(desires) = fields.optional(DESIRES)? {
-        split(&desires.node, desires.span, &mut wishes);
+        split_desires(&desires.node, desires.span, &mut wishes);
     }
     Ok(ir::Crowd {
         thing,
@@ -107,7 +110,7 @@ fn lower(
     })
 }
 
-/// Of a force, if its `value` is desires.
+/// The limits by which a force steers, if its `value` is desires.
 pub fn steering(
     fields: &mut Fields,
     value: &FieldSpec,
@@ -126,6 +129,7 @@ pub fn steering(
     }))
 }
 
+/// The formula for `at`, which must not read `self`.
 fn starting_points(fields: &mut Fields) -> Result<Formula, ErrorReported> {
     let at = fields.formula(AT)?;
     if at.node.any(&|node| matches!(node, Expr::Own(_))) {
@@ -135,6 +139,7 @@ fn starting_points(fields: &mut Fields) -> Result<Formula, ErrorReported> {
     Ok(at)
 }
 
+/// The limits and senses of the members.
 fn traits(fields: &mut Fields) -> Result<ir::Traits, ErrorReported> {
     let mut known = |field: &FieldSpec| fields.number(field).ok();
     let speed = known(SPEED);
@@ -168,8 +173,9 @@ fn traits(fields: &mut Fields) -> Result<ir::Traits, ErrorReported> {
     })
 }
 
-/// Takes lists apart as far as they are known, so that what is the same for all members is worked out once.
-fn split(node: &Arc<Expr>, span: Span, wishes: &mut Vec<ir::WeightedDesire>) {
+/// Splits a formula into weighted desires. It takes lists apart as far as they are known, so that
+/// what is the same for all members is evaluated once.
+fn split_desires(node: &Arc<Expr>, span: Span, wishes: &mut Vec<ir::WeightedDesire>) {
     let one = Formula {
         node: Expr::Constant(Value::Number(1.0)).into(),
         span,
@@ -183,7 +189,7 @@ fn split(node: &Arc<Expr>, span: Span, wishes: &mut Vec<ir::WeightedDesire>) {
             ..
         } => {
             for part in parts.iter() {
-                split(part, span, wishes);
+                split_desires(part, span, wishes);
             }
         }
         &Expr::Call {
@@ -217,19 +223,20 @@ fn split(node: &Arc<Expr>, span: Span, wishes: &mut Vec<ir::WeightedDesire>) {
     }
 }
 
-/// An engine knows no names, so each that the formula can give is replaced by its numbers.
+/// The formula for `color`. An engine knows no names, so each that it can give is replaced by its
+/// numbers.
 fn colors(fields: &mut Fields) -> Result<Option<Formula>, ErrorReported> {
     let Some(Formula { node, span }) = fields.optional(COLOR)? else {
         return Ok(None);
     };
-    match numbered(&node) {
+    match with_rgb(&node) {
         Ok(node) => Ok(Some(Formula { node, span })),
-        Err(Some(name)) => Err(fields.refuse(
+        Err(ColorError::Unknown(name)) => Err(fields.refuse(
             COLOR,
             format!("there is no colour `\"{name}\"`"),
             "write a CSS colour name such as `\"orange\"`, or `\"#rrggbb\"`",
         )),
-        Err(None) => Err(fields.refuse(
+        Err(ColorError::NotWrittenOut) => Err(fields.refuse(
             COLOR,
             "`color` needs to choose among colours that are written out",
             "use `if`, `choice` or a place in a list, as in `if self.state == \"calm\" { \"tan\" } else { \"red\" }`",
@@ -237,12 +244,20 @@ fn colors(fields: &mut Fields) -> Result<Option<Formula>, ErrorReported> {
     }
 }
 
-/// The mistake has the name that is no colour, if that is the cause.
-fn numbered(node: &Expr) -> Result<Arc<Expr>, Option<Arc<str>>> {
-    fn value(names: &Value) -> Result<Value, Option<Arc<str>>> {
+/// Why a formula gives no colours.
+enum ColorError {
+    /// It can give this name, which is no colour.
+    Unknown(Arc<str>),
+    /// It computes its names, and does not only choose among them.
+    NotWrittenOut,
+}
+
+/// A formula with the red, green and blue of each colour in place of its name.
+fn with_rgb(node: &Expr) -> Result<Arc<Expr>, ColorError> {
+    fn value(names: &Value) -> Result<Value, ColorError> {
         match names {
             Value::Text(name) => {
-                let parts = color::parse(name).ok_or_else(|| Some(name.clone()))?;
+                let parts = color::parse(name).ok_or_else(|| ColorError::Unknown(name.clone()))?;
                 Ok(DVec3::from(parts.map(f64::from)).into())
             }
             Value::List(names) => names
@@ -250,7 +265,7 @@ fn numbered(node: &Expr) -> Result<Arc<Expr>, Option<Arc<str>>> {
                 .map(value)
                 .collect::<Result<_, _>>()
                 .map(Value::List),
-            _ => Err(None),
+            _ => Err(ColorError::NotWrittenOut),
         }
     }
     let mut node = node.clone();
@@ -258,12 +273,15 @@ fn numbered(node: &Expr) -> Result<Arc<Expr>, Option<Arc<str>>> {
         Expr::Constant(names) => *names = value(names)?,
         Expr::If {
             then, otherwise, ..
-        } => (*then, *otherwise) = (numbered(then)?, numbered(otherwise)?),
-        Expr::Let { body, .. } => *body = numbered(body)?,
+        } => {
+            *then = with_rgb(then)?;
+            *otherwise = with_rgb(otherwise)?;
+        }
+        Expr::Let { body, .. } => *body = with_rgb(body)?,
         Expr::List(parts) => {
             *parts = parts
                 .iter()
-                .map(|part| numbered(part))
+                .map(|part| with_rgb(part))
                 .collect::<Result<_, _>>()?
         }
         Expr::Draw {
@@ -276,13 +294,13 @@ fn numbered(node: &Expr) -> Result<Arc<Expr>, Option<Arc<str>>> {
             arguments: parts,
             ..
         } => {
-            parts[0] = numbered(&parts[0])?;
+            parts[0] = with_rgb(&parts[0])?;
         }
         Expr::Steps(steps) => {
             let values = steps.values.iter().map(value).collect::<Result<_, _>>()?;
             Arc::make_mut(steps).values = values;
         }
-        _ => return Err(None),
+        _ => return Err(ColorError::NotWrittenOut),
     }
     Ok(node.into())
 }

@@ -1,4 +1,4 @@
-//! Experiments. A variant sets its params as a caller would, by expressions.
+//! Lowers experiments. A variant sets its params as a caller would, by the text of expressions.
 
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
@@ -7,35 +7,37 @@ use diorama_ir::{self as ir, Choice, Experiment, Setting};
 use diorama_syntax::tree::{Expr, ExprKind};
 
 use super::fields::Fields;
-use super::overrides::{Asked, Varied};
+use super::overrides::{ResolvedOverrides, VariedParam};
 use super::run;
 use crate::catalog::Kind;
 use crate::catalog::run::{CASES, MAXIMIZE, MINIMIZE, REPLICATIONS, SUBJECT_TO, VARY};
 use crate::eval::Evaluator;
 use crate::eval::diagnostics::ErrorReported;
-use crate::eval::expand::{EntityId, Product};
+use crate::eval::entity::EntityId;
+use crate::eval::expand::ExpandedItem;
 use crate::eval::mismatch::mismatch;
 use crate::eval::resolve::DeclarationId;
 use crate::eval::types::Type;
 use crate::eval::value::Value;
 
-/// Only those of the model's own file count.
+/// Lowers the experiments of the model's own file, with the lists that the caller varies.
 pub fn lower_all<'a>(
     ev: &mut Evaluator<'a>,
-    products: &[Product<'a>],
-    asked: &Asked<'a>,
+    expanded_items: &[ExpandedItem<'a>],
+    overrides: &ResolvedOverrides<'a>,
 ) -> Result<Vec<Experiment>, ErrorReported> {
     let main = ev.main_frame().namespace;
     let is_own =
         |id| ev.kind_of(id) == Some(Kind::Experiment) && ev.entity(id).frame.namespace == main;
-    let ids: Vec<_> = products
+    let ids: Vec<_> = expanded_items
         .iter()
-        .filter_map(|product| product.entity().filter(|&id| is_own(id)))
+        .filter_map(|expanded| expanded.entity().filter(|&id| is_own(id)))
         .collect();
     let run = ev.run();
-    let has_replications = asked.replications.is_some() || ev.written(run, REPLICATIONS).is_some();
-    let experiments = ev.each(ids, |ev, id| lower(ev, id, has_replications));
-    let added = ev.each(&asked.vary, asked_axis);
+    let has_replications =
+        overrides.replications.is_some() || ev.written(run, REPLICATIONS).is_some();
+    let experiments = ev.try_each(ids, |ev, id| lower(ev, id, has_replications));
+    let added = ev.try_each(&overrides.vary, caller_axis);
     let mut experiments = experiments?;
     let added = added?;
     if experiments.is_empty() && !added.is_empty() {
@@ -48,24 +50,24 @@ pub fn lower_all<'a>(
         };
         experiments.push((bare, None));
     }
-    ev.each(experiments, |ev, (mut experiment, span)| {
+    ev.try_each(experiments, |ev, (mut experiment, span)| {
         for axis in added.iter() {
             replace_axis(&mut experiment.axes, axis);
         }
         if experiment.variant_count() <= Experiment::MAX_VARIANTS {
             return Ok(experiment);
         }
-        let diagnostic = Diagnostic::error(
-            Code::Limit,
-            "this experiment has more than the limit of 1 million variants",
-        );
-        Err(ev.report(
-            span.into_iter()
-                .fold(diagnostic, |diagnostic, span| diagnostic.label(span, "")),
-        ))
+        let message = "this experiment has more than the limit of 1 million variants";
+        let mut diagnostic = Diagnostic::error(Code::Limit, message);
+        if let Some(span) = span {
+            diagnostic = diagnostic.label(span, "");
+        }
+        Err(ev.report(diagnostic))
     })
 }
 
+/// Puts an axis of the caller's in place of the one with the same params. If there is none it adds
+/// it, and takes its params out of the others.
 fn replace_axis(axes: &mut Vec<Vec<Choice>>, new: &[Choice]) {
     let is_its = |setting: &Setting| {
         new[0]
@@ -83,6 +85,7 @@ fn replace_axis(axes: &mut Vec<Vec<Choice>>, new: &[Choice]) {
     }
 }
 
+/// Lowers one experiment, and gives the span of its name.
 fn lower(
     ev: &mut Evaluator,
     id: EntityId,
@@ -151,18 +154,14 @@ fn condition(fields: &mut Fields) -> Result<Option<ir::Expect>, ErrorReported> {
 }
 
 fn param_named(ev: &mut Evaluator, name: &str, span: Span) -> Result<DeclarationId, ErrorReported> {
-    let unknown = |ev: &mut Evaluator, diagnostic: Diagnostic| {
-        if ev.has_gaps {
-            ErrorReported
-        } else {
-            ev.report(diagnostic.label(span, ""))
-        }
-    };
-    ev.resolution
-        .param_named(ev.modules, name)
-        .map_err(|diagnostic| unknown(ev, diagnostic))
+    match ev.resolution.param_named(ev.modules, name) {
+        Ok(param) => Ok(param),
+        Err(_) if ev.has_gaps => Err(ErrorReported),
+        Err(unknown) => Err(ev.report(unknown.label(span, ""))),
+    }
 }
 
+/// One axis for each list in `vary`.
 fn varied_axes(ev: &mut Evaluator, id: EntityId) -> Result<Vec<Vec<Choice>>, ErrorReported> {
     let Some(vary) = ev.written(id, VARY) else {
         return Ok(Vec::new());
@@ -171,12 +170,12 @@ fn varied_axes(ev: &mut Evaluator, id: EntityId) -> Result<Vec<Vec<Choice>>, Err
     let Type::Record(lists) = &record.ty else {
         return Err(ErrorReported);
     };
-    ev.each(lists.iter(), |ev, (name, _)| {
+    ev.try_each(lists.iter(), |ev, (name, _)| {
         let written = entry(&vary.value, name);
         let param = param_named(ev, name, written.map_or(vary.value.span, |(span, _)| span))?;
         let source = match written {
-            Some((_, list)) => Source::of(ev, list),
-            None => Source::of(ev, &vary.value).field(ev, name),
+            Some((_, list)) => SourceText::of(ev, list),
+            None => SourceText::of(ev, &vary.value).field(ev, name),
         };
         axis(
             ev,
@@ -187,12 +186,13 @@ fn varied_axes(ev: &mut Evaluator, id: EntityId) -> Result<Vec<Vec<Choice>>, Err
     })
 }
 
-fn asked_axis<'a>(
+/// The axis for a list that the caller varies.
+fn caller_axis<'a>(
     ev: &mut Evaluator<'a>,
-    varied: &Varied<'a>,
+    varied: &VariedParam<'a>,
 ) -> Result<Vec<Choice>, ErrorReported> {
     let (own, _) = ev.param_value(varied.param)?;
-    let mut source = Source::of(ev, varied.list);
+    let mut source = SourceText::of(ev, varied.list);
     if own.ty == Type::Text && !varied.text.contains('"') {
         let texts = varied
             .text
@@ -206,12 +206,12 @@ fn asked_axis<'a>(
             &source,
         );
     }
-    if !varied.mistakes.is_empty() {
-        ev.mistakes.extend(varied.mistakes.clone());
+    if !varied.diagnostics.is_empty() {
+        ev.diagnostics.extend(varied.diagnostics.clone());
         return Err(ErrorReported);
     }
     let frame = ev.main_frame();
-    let mut list = ev.afresh(frame.namespace, |ev| ev.eval(varied.list, &frame))?;
+    let mut list = ev.in_namespace(frame.namespace, |ev| ev.eval(varied.list, &frame))?;
     // One list or range stands for its members, unless it is itself a value for the param.
     if let Some(only) = list
         .members()
@@ -226,11 +226,12 @@ fn asked_axis<'a>(
     axis(ev, (varied.name, varied.param), &list, &source)
 }
 
+/// The axis with one choice for each member of a list.
 fn axis(
     ev: &mut Evaluator,
-    param: (&str, DeclarationId),
+    (name, param): (&str, DeclarationId),
     list: &Value,
-    source: &Source,
+    source: &SourceText,
 ) -> Result<Vec<Choice>, ErrorReported> {
     let Some(members) = list.members().filter(|members| members.len() > 0) else {
         let help = match list.ty {
@@ -238,13 +239,12 @@ fn axis(
             _ => "write one such as `[1, 2, 4]` or `0..=5`",
         };
         let diagnostic = match list.members() {
-            Some(_) => Diagnostic::error(
-                Code::Value,
-                format!("there is no value for `{}` here", param.0),
-            )
-            .label(source.span, ""),
+            Some(_) => {
+                Diagnostic::error(Code::Value, format!("there is no value for `{name}` here"))
+                    .label(source.span, "")
+            }
             None => mismatch(
-                &format!("to be varied, `{}`", param.0),
+                &format!("to be varied, `{name}`"),
                 "a list of values",
                 &list.ty,
                 source.span,
@@ -259,28 +259,30 @@ fn axis(
         );
         return Err(ev.report(diagnostic.label(source.span, "")));
     }
-    let choice = |(place, value)| {
-        setting(
+    let mut choices = Vec::new();
+    for (index, value) in members.iter().enumerate() {
+        let text = |ev: &Evaluator| source.member(ev, index);
+        choices.push(vec![setting(
             ev,
-            param,
+            (name, param),
             &value,
-            &|ev| source.member(ev, place),
+            &text,
             source.span,
-        )
-        .map(|one| vec![one])
-    };
-    members.iter().enumerate().map(choice).collect()
+        )?]);
+    }
+    Ok(choices)
 }
 
+/// The axis with one choice for each record in `cases`.
 fn cases(fields: &mut Fields) -> Result<Option<Vec<Choice>>, ErrorReported> {
-    let (Some(written), Some(cases)) = (fields.ev.written(fields.id, CASES), fields.given(CASES))
-    else {
+    let Some(written) = fields.ev.written(fields.id, CASES) else {
         return Ok(None);
     };
-    let (Some(rows), Type::Record(columns)) = (
-        cases.members().filter(|rows| rows.len() > 0),
-        cases.ty.innermost().0,
-    ) else {
+    let Some(cases) = fields.given(CASES) else {
+        return Ok(None);
+    };
+    let rows = cases.members().filter(|rows| rows.len() > 0);
+    let (Some(rows), Type::Record(columns)) = (rows, cases.ty.innermost().0) else {
         return Err(fields.refuse(
             CASES,
             "`cases` needs one or more records",
@@ -289,15 +291,15 @@ fn cases(fields: &mut Fields) -> Result<Option<Vec<Choice>>, ErrorReported> {
     };
     let ev = &mut *fields.ev;
     let span = written.value.span;
-    let source = Source::of(ev, &written.value);
-    let params = ev.each(columns.iter(), |ev, (name, _)| param_named(ev, name, span))?;
-    let case = |(place, row): (usize, Value)| {
-        ev.each(columns.iter().zip(&params), |ev, ((name, _), &param)| {
+    let source = SourceText::of(ev, &written.value);
+    let params = ev.try_each(columns.iter(), |ev, (name, _)| param_named(ev, name, span))?;
+    let case = |(index, row): (usize, Value)| {
+        ev.try_each(columns.iter().zip(&params), |ev, ((name, _), &param)| {
             setting(
                 ev,
                 (name, param),
                 &row.field(name).ok_or(ErrorReported)?,
-                &|ev| source.member(ev, place).field(ev, name),
+                &|ev| source.member(ev, index).field(ev, name),
                 span,
             )
         })
@@ -309,11 +311,12 @@ fn cases(fields: &mut Fields) -> Result<Option<Vec<Choice>>, ErrorReported> {
         .map(Some)
 }
 
+/// One value for one param, with the text of an expression that gives it exactly.
 fn setting<'s>(
     ev: &mut Evaluator,
     (name, param): (&str, DeclarationId),
     value: &Value,
-    source: &dyn Fn(&Evaluator) -> Source<'s>,
+    source: &dyn Fn(&Evaluator) -> SourceText<'s>,
     span: Span,
 ) -> Result<Setting, ErrorReported> {
     let own = ev.param_value(param)?.0;
@@ -345,37 +348,38 @@ fn setting<'s>(
     })
 }
 
-/// An expression for a part of a value: as it is written where it is, and otherwise by picking it from the whole.
-struct Source<'s> {
+/// The text of an expression for a part of a value: as it is written, if it is, and otherwise by
+/// picking it from the whole.
+struct SourceText<'s> {
     text: String,
     expr: Option<&'s Expr>,
     span: Span,
 }
 
-impl<'s> Source<'s> {
-    fn of(ev: &Evaluator, expr: &'s Expr) -> Source<'s> {
-        Source {
+impl<'s> SourceText<'s> {
+    fn of(ev: &Evaluator, expr: &'s Expr) -> SourceText<'s> {
+        SourceText {
             text: ev.sources.snippet(expr.span).to_owned(),
             expr: Some(expr),
             span: expr.span,
         }
     }
 
-    fn member(&self, ev: &Evaluator, place: usize) -> Source<'s> {
+    fn member(&self, ev: &Evaluator, index: usize) -> SourceText<'s> {
         match self.expr.map(|expr| &expr.kind) {
-            Some(ExprKind::List(members)) => Source::of(ev, &members[place]),
-            _ => Source {
-                text: format!("({})[{place}]", self.text),
+            Some(ExprKind::List(members)) => SourceText::of(ev, &members[index]),
+            _ => SourceText {
+                text: format!("({})[{index}]", self.text),
                 expr: None,
                 span: self.span,
             },
         }
     }
 
-    fn field(&self, ev: &Evaluator, name: &str) -> Source<'s> {
+    fn field(&self, ev: &Evaluator, name: &str) -> SourceText<'s> {
         match self.expr.and_then(|record| entry(record, name)) {
-            Some((_, value)) => Source::of(ev, value),
-            None => Source {
+            Some((_, value)) => SourceText::of(ev, value),
+            None => SourceText {
                 text: format!("({}).{name}", self.text),
                 expr: None,
                 span: self.span,
@@ -384,7 +388,7 @@ impl<'s> Source<'s> {
     }
 }
 
-/// The place of a name in a record that is written out, and its value.
+/// The span of a name in a record that is written out, and its value.
 fn entry<'s>(record: &'s Expr, name: &str) -> Option<(Span, &'s Expr)> {
     let ExprKind::Record(fields) = &record.kind else {
         return None;

@@ -9,19 +9,21 @@ use diorama_ir::{self as ir, ElementId, Formula, Length, ThingId, Time};
 use crate::catalog::FieldSpec;
 use crate::eval::Evaluator;
 use crate::eval::diagnostics::{ErrorReported, listed};
-use crate::eval::expand::EntityId;
+use crate::eval::entity::EntityId;
 use crate::eval::value::Value;
 
 /// The most servers, units, vehicles, or loads in a batch.
 pub const MAX_COUNT: u32 = 1_000_000;
 
-/// Every written field has been worked out and fits the catalog, so reading one cannot fail.
+/// The fields of one entity, for lowering. Every written field has been evaluated and fits the
+/// catalog, so reading one reports no error about its type.
 pub struct Fields<'e, 'a> {
     pub ev: &'e mut Evaluator<'a>,
     pub id: EntityId,
 }
 
 impl<'e, 'a> Fields<'e, 'a> {
+    /// Evaluates all fields of an entity, and fails if any has an error.
     pub fn of(ev: &'e mut Evaluator<'a>, id: EntityId) -> Result<Self, ErrorReported> {
         ev.force_fields(id)?;
         if ev.is_flawed(id) {
@@ -31,16 +33,17 @@ impl<'e, 'a> Fields<'e, 'a> {
         }
     }
 
+    /// The entity's full name.
     pub fn name(&self) -> &str {
         &self.ev.entity(self.id).name
     }
 
-    /// Of one that is a thing of the scene.
+    /// The entity's id, if it is a thing of the scene.
     pub fn thing(&self) -> ThingId {
         ThingId(self.ev.entity(self.id).number)
     }
 
-    /// The place of the template that it stands in.
+    /// The placement of the template instance that the entity stands in.
     pub fn base(&mut self) -> Result<Placement, ErrorReported> {
         self.ev.placement(self.ev.entity(self.id).frame.namespace)
     }
@@ -53,32 +56,34 @@ impl<'e, 'a> Fields<'e, 'a> {
         }
     }
 
+    /// Whether a field is written.
     pub fn has(&self, field: &FieldSpec) -> bool {
         self.ev.written(self.id, field).is_some()
     }
 
-    /// Of the field's value, or else of the element's name.
+    /// The span that a field's value comes from, or else that of the entity's name.
     pub fn span(&self, field: &FieldSpec) -> Span {
         let entity = self.ev.entity(self.id);
         self.ev
             .written(self.id, field)
             .map_or(entity.span, |written| {
-                self.ev.blame(&written.value, &entity.frame)
+                self.ev.origin_span(&written.value, &entity.frame)
             })
     }
 
-    /// Of the field's name, or else of the element's.
+    /// The span of a field's name, or else that of the entity's.
     pub fn name_span(&self, field: &FieldSpec) -> Span {
         self.ev
             .written(self.id, field)
             .map_or(self.ev.entity(self.id).span, |written| written.name.span)
     }
 
+    /// The value of a field, if it is written.
     pub fn given(&mut self, field: &FieldSpec) -> Option<Value> {
         self.ev.given(self.id, field)?.ok()
     }
 
-    /// What is written, or else the default.
+    /// The value of a field, or else its default.
     pub fn value(&mut self, field: &FieldSpec) -> Result<Value, ErrorReported> {
         self.given(field)
             .or_else(|| self.ev.size_of_shape(self.id, field)?.ok())
@@ -86,15 +91,18 @@ impl<'e, 'a> Fields<'e, 'a> {
             .ok_or(ErrorReported)
     }
 
+    /// The formula of a field, or else of its default.
     pub fn formula(&mut self, field: &FieldSpec) -> Result<Formula, ErrorReported> {
         let value = self.value(field)?;
         let span = self.span(field);
         self.ev.formula(&value, span)
     }
 
-    /// `None` for a field that is left out, or is written with the value that it has anyway.
+    /// The formula of a field, or `None` if it is left out or is written with its default.
     pub fn optional(&mut self, field: &FieldSpec) -> Result<Option<Formula>, ErrorReported> {
-        let (Some(given), default) = (self.given(field), self.ev.default_of(field)) else {
+        let given = self.given(field);
+        let default = self.ev.default_of(field);
+        let Some(given) = given else {
             return Ok(None);
         };
         let is_default = default.is_some_and(|default| default.as_known() == given.as_known());
@@ -105,11 +113,13 @@ impl<'e, 'a> Fields<'e, 'a> {
         }
     }
 
+    /// A field that is known before the run, in SI units.
     pub fn number(&mut self, field: &FieldSpec) -> Result<f64, ErrorReported> {
         self.value(field)?.as_number().ok_or(ErrorReported)
     }
 
-    /// `None` for unlimited, and for a field that is left out and has no default.
+    /// The number in a field, or `None` if it is `unlimited`, a formula, or left out with no
+    /// default.
     pub fn finite(&mut self, field: &FieldSpec) -> Option<f64> {
         self.number(field).ok().filter(|number| number.is_finite())
     }
@@ -142,24 +152,26 @@ impl<'e, 'a> Fields<'e, 'a> {
             .map(Length::from_metres)
     }
 
+    /// A whole number of at most `most`.
     pub fn count(&mut self, field: &FieldSpec, most: u32) -> Result<u32, ErrorReported> {
         let count = self.number(field)?.round();
         self.at_most(field, count, f64::from(most))
             .map(|count| count as u32)
     }
 
-    /// `None` for unlimited.
+    /// A capacity, or `None` for `unlimited`.
     pub fn capacity(&mut self, field: &FieldSpec) -> Result<Option<u32>, ErrorReported> {
         self.finite(field)
             .map(|_| self.count(field, 1_000_000_000))
             .transpose()
     }
 
-    /// `None` for unlimited.
+    /// A limit on a count, or `None` for `unlimited`.
     pub fn limit(&mut self, field: &FieldSpec) -> Option<u64> {
         self.finite(field).map(|limit| limit.round() as u64)
     }
 
+    /// Refuses a field's number if it is more than `most`.
     pub fn at_most(
         &mut self,
         field: &FieldSpec,
@@ -184,12 +196,12 @@ impl<'e, 'a> Fields<'e, 'a> {
             .report(Diagnostic::error(Code::Limit, message).label(self.span(field), "")))
     }
 
-    /// `None` if it is left out.
+    /// The element that a field names, or `None` if it is left out.
     pub fn element(&mut self, field: &FieldSpec) -> Option<ElementId> {
         self.given(field)?.as_known()?.element()
     }
 
-    /// One element, or all in a list.
+    /// The one element that a field names, or all in its list.
     pub fn elements(&mut self, field: &FieldSpec) -> Result<Vec<ElementId>, ErrorReported> {
         fn gather(value: &Value, into: &mut Vec<ElementId>) {
             match value.members() {
@@ -207,7 +219,7 @@ impl<'e, 'a> Fields<'e, 'a> {
         Ok(elements)
     }
 
-    /// A mistake in a field's value.
+    /// Reports an error in a field's value.
     pub fn refuse(
         &mut self,
         field: &FieldSpec,
@@ -285,7 +297,7 @@ impl<'e, 'a> Fields<'e, 'a> {
         Err(self.ev.report(diagnostic))
     }
 
-    /// The same, where one is required.
+    /// [`Self::one_of`], where one is required.
     pub fn exactly_one<'f>(
         &mut self,
         fields: &[&'f FieldSpec],

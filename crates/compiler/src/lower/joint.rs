@@ -1,4 +1,4 @@
-//! Joints. What a field measures depends on the type.
+//! Lowers joints. What a field measures depends on the joint's type.
 
 use std::collections::HashMap;
 
@@ -8,8 +8,8 @@ use diorama_ir::{self as ir, Allowed, Formula, JointKind, Springing, ThingId};
 use glam::DVec3;
 
 use super::body::check_known;
+use super::dynamic_things::DynamicThings;
 use super::fields::Fields;
-use super::movers::Movers;
 use crate::catalog::FieldSpec;
 use crate::catalog::body::*;
 use crate::eval::Evaluator;
@@ -17,6 +17,7 @@ use crate::eval::diagnostics::ErrorReported;
 use crate::eval::types::Type;
 use crate::eval::value::Value;
 
+/// The types of joint, by name.
 const KINDS: [(&str, JointKind); 5] = [
     ("ball", JointKind::Ball),
     ("hinge", JointKind::Hinge),
@@ -25,7 +26,10 @@ const KINDS: [(&str, JointKind); 5] = [
     ("rope", JointKind::Rope),
 ];
 
-pub fn lower(fields: &mut Fields, movers: &mut Movers) -> Result<ir::Joint, ErrorReported> {
+pub fn lower(
+    fields: &mut Fields,
+    dynamic_things: &mut DynamicThings,
+) -> Result<ir::Joint, ErrorReported> {
     let kind = fields.choice(TYPE, &KINDS)?;
     refuse_foreign(fields, kind)?;
     fields.require_with(&[STRENGTH], &[MOTOR])?;
@@ -51,7 +55,7 @@ pub fn lower(fields: &mut Fields, movers: &mut Movers) -> Result<ir::Joint, Erro
         at: fields.optional(ANCHOR)?,
         axis: fields.optional(AXIS)?,
         limits: limits(fields)?,
-        motor: movers.control(fields, MOTOR)?,
+        motor: dynamic_things.control(fields, MOTOR)?,
         strength: fields.optional(STRENGTH)?,
         linear,
         angular,
@@ -81,14 +85,15 @@ pub fn lower(fields: &mut Fields, movers: &mut Movers) -> Result<ir::Joint, Erro
             "the rope `{}` needs `at`, where it is tied to the world",
             fields.name()
         );
-        let mistake = Diagnostic::error(Code::Missing, message).label(fields.span(ANCHOR), "");
+        let error = Diagnostic::error(Code::Missing, message).label(fields.span(ANCHOR), "");
         return Err(fields
             .ev
-            .report(mistake.help("add a field such as `at: (0, 0, 3) m`")));
+            .report(error.help("add a field such as `at: (0, 0, 3) m`")));
     }
     Ok(joint)
 }
 
+/// Refuses the fields that this type of joint does not have.
 fn refuse_foreign(fields: &mut Fields, kind: JointKind) -> Result<(), ErrorReported> {
     let foreign: &[&FieldSpec] = match kind {
         JointKind::Rope => &[LIMITS, MOTOR, STRENGTH],
@@ -107,17 +112,18 @@ fn refuse_foreign(fields: &mut Fields, kind: JointKind) -> Result<(), ErrorRepor
     } else {
         "a `\"hinge\"`, a `\"slider\"` or a `\"ball\"`"
     };
-    let mistake = Diagnostic::error(
+    let error = Diagnostic::error(
         Code::Field,
         format!("a `\"{name}\"` joint has no `{}`", field.name),
     );
     Err(fields.ev.report(
-        mistake
+        error
             .label(fields.name_span(field), "")
             .help(format!("remove it, or make this {owners}")),
     ))
 }
 
+/// The two bodies of a joint. Without a first, it joins the second to the world.
 fn between(fields: &mut Fields) -> Result<(Option<ThingId>, ThingId), ErrorReported> {
     let value = fields.value(BETWEEN)?;
     let body = |value: &Value| {
@@ -147,10 +153,12 @@ fn between(fields: &mut Fields) -> Result<(Option<ThingId>, ThingId), ErrorRepor
     }
 }
 
+/// Checks the type of a field, if it is written.
 fn require(fields: &mut Fields, field: &FieldSpec, wanted: &Type) -> Result<(), ErrorReported> {
-    let (Some(value), span) = (fields.given(field), fields.span(field)) else {
+    let Some(value) = fields.given(field) else {
         return Ok(());
     };
+    let span = fields.span(field);
     fields
         .ev
         .require(&format!("`{}`", field.name), wanted, &value.ty, span)
@@ -185,7 +193,8 @@ fn limits(fields: &mut Fields) -> Result<Option<[f64; 2]>, ErrorReported> {
     Ok(Some([range.start, range.end]))
 }
 
-/// Against moving and against turning, as the units say.
+/// The spring against moving and the one against turning. The units of the fields say which they
+/// belong to.
 fn springs(fields: &mut Fields, kind: JointKind) -> Result<(Springing, Springing), ErrorReported> {
     let mut linear = Springing::default();
     let mut angular = Springing::default();
@@ -207,7 +216,8 @@ fn springs(fields: &mut Fields, kind: JointKind) -> Result<(Springing, Springing
     Ok((linear, angular))
 }
 
-/// The field as the first of the two if it is of a force, or as the second if it is of a torque.
+/// A field as the first of the two if it is of a force, or as the second if it is of a torque.
+/// `time` is the power of time in its dimension.
 fn by_unit(
     fields: &mut Fields,
     kind: JointKind,
@@ -215,9 +225,10 @@ fn by_unit(
     time: i8,
     allowed: Allowed,
 ) -> Result<[Option<Formula>; 2], ErrorReported> {
-    let (Some(value), Some(formula)) = (fields.given(field), fields.optional(field)?) else {
+    let Some(formula) = fields.optional(field)? else {
         return Ok([None, None]);
     };
+    let value = fields.value(field)?;
     let of_force = Dimension::mechanical(0, 1, time, 0);
     let of_torque = Dimension::mechanical(2, 1, time, -1);
     let can_turn = !matches!(kind, JointKind::Slider | JointKind::Rope);
@@ -238,10 +249,10 @@ fn by_unit(
             field.name,
             value.ty.describe()
         );
-        let mistake = Diagnostic::error(Code::Dimension, message).label(formula.span, "");
+        let error = Diagnostic::error(Code::Dimension, message).label(formula.span, "");
         return Err(fields
             .ev
-            .report(mistake.help(format!("give it in {force}{or_torque}"))));
+            .report(error.help(format!("give it in {force}{or_torque}"))));
     }
     check_known(
         fields,
@@ -260,8 +271,9 @@ fn by_unit(
     })
 }
 
-/// Leaves out the joints of a body that `edits` has taken out, and warns of those that can move nothing.
-pub fn that_hold(
+/// Leaves out the joints of a body that `edits` has taken out, and warns of those that can move
+/// nothing.
+pub fn effective_joints(
     ev: &mut Evaluator,
     mut joints: Vec<ir::Joint>,
     bodies: &[ir::Body],

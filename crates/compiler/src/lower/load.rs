@@ -1,4 +1,4 @@
-//! Load types.
+//! Lowers load types.
 
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
@@ -11,7 +11,7 @@ use crate::catalog::load::{HEIGHT, LENGTH, MASS, WIDTH};
 use crate::catalog::scene::SHAPE;
 use crate::eval::Evaluator;
 use crate::eval::diagnostics::ErrorReported;
-use crate::eval::expand::EntityId;
+use crate::eval::entity::EntityId;
 
 pub fn lower(ev: &mut Evaluator, id: EntityId) -> Result<ir::LoadType, ErrorReported> {
     let attributes = attributes(ev, id);
@@ -38,19 +38,20 @@ pub fn lower(ev: &mut Evaluator, id: EntityId) -> Result<ir::LoadType, ErrorRepo
     })
 }
 
+/// The formula for each attribute of a load type. One may read only those before it.
 fn attributes(
     ev: &mut Evaluator,
     id: EntityId,
 ) -> Result<Vec<(AttributeId, Formula)>, ErrorReported> {
     let declared = ev.attributes_of(id)?;
-    ev.each(declared.iter().enumerate(), |ev, (place, attribute)| {
+    ev.try_each(declared.iter().enumerate(), |ev, (index, attribute)| {
         let value = ev.first_value(attribute)?;
         ev.spend(
             value.as_staged().map_or(0, |staged| staged.size as usize),
             attribute.span,
         )?;
         let formula = ev.formula(&value, attribute.span)?;
-        let is_unset = |read| !declared[..place].iter().any(|earlier| earlier.id == read);
+        let is_unset = |read| !declared[..index].iter().any(|earlier| earlier.id == read);
         let Some((read, span)) = first_read(&formula.node, &is_unset) else {
             return Ok((attribute.id, formula));
         };

@@ -1,4 +1,9 @@
-//! Lowering drives the evaluator: it turns the values into plain data, and checks the whole.
+//! Lowering: drives the evaluator, turns its values into the IR's plain data, and has the whole
+//! checked.
+//!
+//! `model` gives the order of the steps, and `element` dispatches on the kind of an element. Most
+//! other files lower some kinds through `fields`, and check what the catalog cannot say, such as
+//! fields that rule each other out.
 
 mod arrivals;
 mod belt;
@@ -6,28 +11,25 @@ mod body;
 mod bulk;
 mod control;
 mod crowd;
+mod dynamic_things;
 mod element;
 mod experiment;
 mod fields;
-mod inspect;
 mod joint;
 mod load;
-mod model;
-mod movers;
-mod needless;
-mod overrides;
-mod people;
+pub(crate) mod model;
+pub(crate) mod overrides;
 pub mod pooling;
+mod resource;
 mod route;
 mod run;
 mod scene;
 mod soft;
 mod source;
 mod station;
-mod statistics;
+pub(crate) mod statistics;
+mod stop;
 #[cfg(test)]
 mod tests;
+mod unused_fields;
 mod vehicle;
-
-pub use self::inspect::{Inquiry, Observation, QUESTION, inspect, observe};
-pub use self::overrides::Overrides;

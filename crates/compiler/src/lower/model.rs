@@ -1,74 +1,77 @@
-//! Lowers every part of a model. It goes on after a mistake, so that one run shows them all.
+//! Lowers every part of a model. It goes on after an error, so that one run shows them all.
 
 use diorama_base::diagnostic::Code;
 use diorama_ir as ir;
 
-use super::overrides::Asked;
+use super::overrides::ResolvedOverrides;
 use super::route::Routes;
-use super::{body, element, experiment, load, needless, run, scene, source};
+use super::{body, element, experiment, load, run, scene, source, unused_fields};
 use crate::catalog::Kind;
 use crate::eval::diagnostics::{DiagnosticSink, ErrorReported};
-use crate::eval::expand::{EntityId, Product, Role};
-use crate::eval::holding::Holdings;
+use crate::eval::entity::{EntityId, Role};
+use crate::eval::expand::ExpandedItem;
+use crate::eval::infer::InferredDimensions;
 use crate::eval::limits::{Backlog, MAX_ROUTES};
-use crate::eval::numbering::Class;
+use crate::eval::numbering::IdClass;
 use crate::eval::{Evaluator, Program};
 
-/// How many holders in a row can pass a dimension on to each other.
-const LEARNING_ROUNDS: usize = 4;
+/// How many `var`s or attributes in a row can pass a dimension on to each other.
+const INFERENCE_ROUNDS: usize = 4;
 
-/// There is no model where a mistake has been reported that leaves none.
+/// Evaluates and lowers a model, again and again if dimensions must be inferred. There is no model
+/// if an error leaves none.
 pub fn evaluate<'a>(
     program: &'a Program<'a>,
-    mistakes: &DiagnosticSink,
-    asked: &Asked<'a>,
+    diagnostics: &DiagnosticSink,
+    overrides: &ResolvedOverrides<'a>,
 ) -> (Evaluator<'a>, Option<ir::Model>) {
-    let attempt = |holdings: &Holdings| {
-        let (mut ev, products) = Evaluator::expanded(program, mistakes.clone(), holdings);
-        let model = lower(&mut ev, &products, asked);
+    let attempt = |inferred: &InferredDimensions| {
+        let (mut ev, expanded_items) = Evaluator::expanded(program, diagnostics.clone(), inferred);
+        let model = lower(&mut ev, &expanded_items, overrides);
         (ev, model)
     };
-    let (ev, model) = attempt(&Holdings::default());
-    if !ev.holdings.is_needed
+    let (ev, model) = attempt(&InferredDimensions::default());
+    if !ev.inferred.is_needed
         || ev.is_stopped()
-        || !ev.mistakes.has_any_of(&[Code::Dimension, Code::Table])
+        || !ev.diagnostics.has_any_of(&[Code::Dimension, Code::Table])
     {
         return (ev, model);
     }
-    let mut holdings = Holdings {
-        is_learning: true,
-        ..Holdings::default()
+    let mut inferred = InferredDimensions {
+        is_inferring: true,
+        ..InferredDimensions::default()
     };
-    for _ in 0..LEARNING_ROUNDS {
-        let known = holdings.learned.len();
-        holdings = attempt(&holdings).0.holdings;
-        if holdings.learned.len() == known {
+    for _ in 0..INFERENCE_ROUNDS {
+        let known = inferred.dimensions.len();
+        inferred = attempt(&inferred).0.inferred;
+        if inferred.dimensions.len() == known {
             break;
         }
     }
-    attempt(&Holdings {
-        is_learning: false,
-        ..holdings
+    attempt(&InferredDimensions {
+        is_inferring: false,
+        ..inferred
     })
 }
 
+/// Lowers all parts of a model, and runs the checks on the whole.
 fn lower<'a>(
     ev: &mut Evaluator<'a>,
-    products: &[Product<'a>],
-    asked: &Asked<'a>,
+    expanded_items: &[ExpandedItem<'a>],
+    overrides: &ResolvedOverrides<'a>,
 ) -> Option<ir::Model> {
     // Rules come first, since a table's check asks which attributes they assign to.
-    let rules = rules(ev, products);
+    let rules = rules(ev, expanded_items);
     let (elements, mut flawed) = element::lower_all(ev);
-    let routes = Routes::lower(ev, products, &elements, &mut flawed);
-    let vars = each_of(ev, Class::Var, |ev, id| {
+    let routes = Routes::lower(ev, expanded_items, &elements, &mut flawed);
+    let vars = each_of(ev, IdClass::Var, |ev, id| {
         let initial = ev.content(id)?.as_known().cloned().ok_or(ErrorReported)?;
         Ok(ir::Var {
             name: ev.entity(id).name.clone(),
             initial,
         })
     });
-    let reports = each_of(ev, Class::Report, |ev, id| {
+    let reports = each_of(ev, IdClass::Report, |ev, id| {
         let value = ev.content(id)?;
         let span = ev.entity(id).span;
         Ok(ir::Report {
@@ -77,11 +80,12 @@ fn lower<'a>(
             notation: value.notation(),
         })
     });
-    let expects = expects(ev, products);
-    let (run, params) = (run::lower(ev, asked), run::params(ev));
-    let experiments = experiment::lower_all(ev, products, asked);
-    for product in products {
-        if let &Product::Entity(id) = product
+    let expects = expects(ev, expanded_items);
+    let run = run::lower(ev, overrides);
+    let params = run::params(ev);
+    let experiments = experiment::lower_all(ev, expanded_items, overrides);
+    for expanded in expanded_items {
+        if let &ExpandedItem::Entity(id) = expanded
             && matches!(
                 ev.entity(id).role,
                 Role::Instance(_) | Role::Kind(Kind::Run | Kind::World)
@@ -96,7 +100,7 @@ fn lower<'a>(
     let physics = body::physics(ev);
     let scene = scene::lower(ev);
     // Last, since any of the above may bring in a load type of the library.
-    let load_types = each_of(ev, Class::LoadType, load::lower);
+    let load_types = each_of(ev, IdClass::LoadType, load::lower);
 
     if run.as_ref().is_ok_and(|run| run.duration.is_none())
         && !ev.has_gaps
@@ -125,18 +129,19 @@ fn lower<'a>(
         guarded_fields: ev.guarded_fields(),
     };
     if is_whole && has_run && flawed.is_empty() {
-        ev.mistakes.extend(diorama_check::steps::check(&model));
+        ev.diagnostics.extend(diorama_check::steps::check(&model));
     }
-    if is_whole && !ev.mistakes.has_errors() {
-        needless::warn_of_looks(ev, &model.elements);
+    if is_whole && !ev.diagnostics.has_errors() {
+        unused_fields::warn_of_unused_fields(ev, &model.elements);
     }
     if is_whole && !is_network_flawed(ev, &model, &flawed) {
-        ev.mistakes.extend(diorama_check::check(&model, &flawed));
+        ev.diagnostics.extend(diorama_check::check(&model, &flawed));
     }
     Some(model)
 }
 
-/// An element whose kind is misspelt may be meant as a node.
+/// Whether an element with an error may belong to the path network. One whose kind is misspelt may
+/// be meant as a node.
 fn is_network_flawed(ev: &Evaluator, model: &ir::Model, flawed: &[ir::ElementId]) -> bool {
     let has_map = model
         .elements
@@ -150,10 +155,10 @@ fn is_network_flawed(ev: &Evaluator, model: &ir::Model, flawed: &[ir::ElementId]
         })
 }
 
-/// Also takes in those that come into being meanwhile.
+/// Lowers every entity of a class, also those that come into being meanwhile.
 fn each_of<'a, T>(
     ev: &mut Evaluator<'a>,
-    class: Class,
+    class: IdClass,
     lower: impl Fn(&mut Evaluator<'a>, EntityId) -> Result<T, ErrorReported>,
 ) -> Result<Vec<T>, ErrorReported> {
     let mut outcomes = Vec::new();
@@ -165,15 +170,15 @@ fn each_of<'a, T>(
 
 fn rules<'a>(
     ev: &mut Evaluator<'a>,
-    products: &[Product<'a>],
+    expanded_items: &[ExpandedItem<'a>],
 ) -> Result<Vec<ir::Rule>, ErrorReported> {
-    let written = products.iter().filter_map(|product| match product {
-        Product::Rule(event, body, frame) => Some((*event, *body, frame)),
+    let written = expanded_items.iter().filter_map(|expanded| match expanded {
+        ExpandedItem::Rule(event, body, frame) => Some((*event, *body, frame)),
         _ => None,
     });
     let mut rules = Vec::new();
     let mut backlog = Backlog::new(ev, written.clone().map(|(event, ..)| event.span));
-    ev.each(written, |ev, (event, body, frame)| {
+    ev.try_each(written, |ev, (event, body, frame)| {
         rules.extend(ev.rules(event, body, frame)?);
         backlog.done(ev, event.span);
         if rules.len() > MAX_ROUTES {
@@ -187,14 +192,14 @@ fn rules<'a>(
 
 fn expects<'a>(
     ev: &mut Evaluator<'a>,
-    products: &[Product<'a>],
+    expanded_items: &[ExpandedItem<'a>],
 ) -> Result<Vec<ir::Expect>, ErrorReported> {
-    let written = products.iter().filter_map(|product| match product {
-        Product::Expect(condition, frame) => Some((*condition, frame)),
+    let written = expanded_items.iter().filter_map(|expanded| match expanded {
+        ExpandedItem::Expect(condition, frame) => Some((*condition, frame)),
         _ => None,
     });
     let mut backlog = Backlog::new(ev, written.clone().map(|(condition, _)| condition.span));
-    ev.each(written, |ev, (condition, frame)| {
+    ev.try_each(written, |ev, (condition, frame)| {
         ev.expect(condition, frame)
             .inspect(|_| backlog.done(ev, condition.span))
     })

@@ -1,4 +1,4 @@
-//! What the results that a formula reads mean for working it out over several replications.
+//! What the results that a formula reads mean for pooling it over several replications.
 
 use diorama_base::units::Dimension;
 use diorama_ir::{
@@ -10,14 +10,16 @@ use crate::catalog::{self, Kind, Measure, Pooling, ResultSpec};
 /// What a formula's value and its interval are taken from. Where several apply, the last does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Basis {
-    /// It is worked out in each replication.
+    /// It is evaluated in each replication.
     Replications,
-    /// It reads a percentile. Its value comes from all replications together, and its interval from groups of them.
+    /// It reads a percentile. Its value comes from all replications together, and its interval from
+    /// groups of them.
     Groups,
     /// It reads a minimum or a maximum of all replications, and has no interval.
     Extremes,
 }
 
+/// The basis of a formula: the last among those of all the results and probes that it reads.
 pub fn basis(model: &Model, formula: &Expr) -> Basis {
     let own = match formula {
         Expr::Probe(probe) => match model

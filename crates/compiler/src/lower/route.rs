@@ -1,4 +1,4 @@
-//! Routes: from chains of stops to one route for each pair of elements.
+//! Lowers routes: from chains of stops to one route for each pair of elements.
 
 use std::collections::HashMap;
 
@@ -10,35 +10,33 @@ use diorama_syntax::tree::Expr;
 
 use super::belt;
 use super::fields::Fields;
+use super::stop::{End, gather};
 use crate::catalog::buffer::PATIENCE;
 use crate::catalog::element::DISPATCH;
 use crate::catalog::route::*;
 use crate::catalog::source::WHEN_BLOCKED;
-use crate::catalog::{self, Kind, Kinds};
+use crate::catalog::{Kind, Kinds};
 use crate::eval::Evaluator;
 use crate::eval::diagnostics::ErrorReported;
-use crate::eval::expand::{EntityId, Product};
-use crate::eval::limits::{Backlog, MAX_DEPTH, MAX_ROUTES};
-use crate::eval::mismatch::mismatch;
-use crate::eval::value::{Form, Value};
+use crate::eval::entity::EntityId;
+use crate::eval::expand::ExpandedItem;
+use crate::eval::limits::{Backlog, MAX_ROUTES};
 
+/// The state of lowering all routes.
 pub struct Routes<'m> {
     elements: &'m [ir::Element],
+    /// The elements that have an error, or have lost a route to one.
     flawed: &'m mut Vec<ElementId>,
     routes: Vec<ir::Route>,
-    /// A route was left out whose sender is not known, so that any element may seem to lack a way on.
+    /// Whether a route was left out whose sender is not known, so that any element may seem to lack
+    /// a way on.
     has_lost_sender: bool,
-    /// A stand-in lacks its `at`, and may be the node that is nearest.
+    /// Whether some element is a stand-in, which may lack its `at` and be the node that is nearest.
     has_stand_ins: bool,
+    /// The path network, once a route has needed it.
     network: Option<Network>,
+    /// The node that is nearest to each element that has been asked for.
     nearest: HashMap<ElementId, ElementId>,
-}
-
-/// The side of a stop that an arrow touches.
-#[derive(Clone, Copy, PartialEq)]
-enum End {
-    Entry,
-    Exit,
 }
 
 /// One arrow between two elements.
@@ -50,35 +48,35 @@ struct Arrow {
 }
 
 impl Routes<'_> {
-    /// Routes with a mistake are left out, and their known ends are added to `flawed`.
+    /// Lowers all routes. Those with an error are left out, and their known ends are added to
+    /// `flawed`.
     pub fn lower<'a>(
         ev: &mut Evaluator<'a>,
-        products: &[Product<'a>],
+        expanded_items: &[ExpandedItem<'a>],
         elements: &[ir::Element],
         flawed: &mut Vec<ElementId>,
     ) -> Result<Vec<ir::Route>, ErrorReported> {
         let has_stand_ins = !flawed.is_empty() || ev.has_gaps;
-        let (routes, nearest) = Default::default();
         let mut this = Routes {
             elements,
             flawed,
-            routes,
+            routes: Vec::new(),
             has_lost_sender: false,
             has_stand_ins,
             network: None,
-            nearest,
+            nearest: HashMap::new(),
         };
-        let written = products.iter().filter_map(|product| match *product {
-            Product::Route(id, stops) => Some((id, stops)),
-            _ => None,
-        });
+        let written = expanded_items
+            .iter()
+            .filter_map(|expanded| match *expanded {
+                ExpandedItem::Route(id, stops) => Some((id, stops)),
+                _ => None,
+            });
         let mut backlog = Backlog::new(ev, written.clone().map(|(id, _)| ev.entity(id).span));
         for (id, stops) in written {
             let arrows = this.arrows(ev, id, stops)?;
-            if Fields::of(ev, id)
-                .and_then(|mut fields| this.add(&mut fields, &arrows))
-                .is_err()
-            {
+            let added = Fields::of(ev, id).and_then(|mut fields| this.add(&mut fields, &arrows));
+            if added.is_err() {
                 this.flawed
                     .extend(arrows.iter().flat_map(|arrow| [arrow.from, arrow.to]));
             }
@@ -92,7 +90,8 @@ impl Routes<'_> {
         }
     }
 
-    /// It fails only past the limit.
+    /// The arrows of a chain: one from each element of a stop to each of the next. It fails only
+    /// past the limit.
     fn arrows<'a>(
         &mut self,
         ev: &mut Evaluator<'a>,
@@ -102,23 +101,19 @@ impl Routes<'_> {
         let frame = ev.entity(id).frame.clone();
         let values: Vec<_> = stops
             .iter()
-            .map(|stop| ev.afresh(frame.namespace, |ev| ev.eval(stop, &frame)))
+            .map(|stop| ev.in_namespace(frame.namespace, |ev| ev.eval(stop, &frame)))
             .collect();
         let mut arrows = Vec::new();
-        for place in 1..stops.len() {
-            let [senders, receivers] =
-                [(place - 1, End::Exit), (place, End::Entry)].map(|(place, end)| {
-                    let mut elements = Vec::new();
-                    gather(
-                        ev,
-                        values[place].as_ref().map_err(|_| ErrorReported)?,
-                        (end, stops[place].span),
-                        0,
-                        &mut elements,
-                    )?;
-                    Ok::<_, ErrorReported>(elements)
-                });
-            let span = stops[place - 1].span.to(stops[place].span);
+        for index in 1..stops.len() {
+            let mut elements_at = |index: usize, end| -> Result<_, ErrorReported> {
+                let stop = values[index].as_ref().map_err(|_| ErrorReported)?;
+                let mut elements = Vec::new();
+                gather(ev, stop, (end, stops[index].span), 0, &mut elements)?;
+                Ok(elements)
+            };
+            let senders = elements_at(index - 1, End::Exit);
+            let receivers = elements_at(index, End::Entry);
+            let span = stops[index - 1].span.to(stops[index].span);
             self.has_lost_sender |= senders.is_err();
             let (Ok(senders), Ok(receivers)) = (&senders, &receivers) else {
                 self.flawed
@@ -139,6 +134,7 @@ impl Routes<'_> {
         Ok(arrows)
     }
 
+    /// Adds a route for each arrow of a chain, with the chain's fields.
     fn add(&mut self, fields: &mut Fields, arrows: &[Arrow]) -> Result<(), ErrorReported> {
         fields.require_with(&[FROM, TO], &[BY])?;
         fields
@@ -168,7 +164,7 @@ impl Routes<'_> {
             let [Some(sender), Some(receiver)] = kinds else {
                 return Err(ErrorReported);
             };
-            if shared.dropped && !catalog::Event::Drop.kinds().has(sender) {
+            if shared.dropped && !Kinds::DROPPING.has(sender) {
                 let message = format!(
                     "`{}` is {}, which drops no loads",
                     self.name(arrow.from),
@@ -224,7 +220,7 @@ impl Routes<'_> {
         }
     }
 
-    /// A field goes to the arrows of a chain that it suits, but must suit one.
+    /// Refuses a field that suits none of the arrows of its chain. It goes to those that it suits.
     fn check_use(
         &self,
         fields: &mut Fields,
@@ -308,6 +304,8 @@ impl Routes<'_> {
         Ok((leaves?, joins?))
     }
 
+    /// The fleet that carries a route's loads, and the nodes at which it picks them up and sets
+    /// them down.
     fn carriage(
         &mut self,
         fields: &mut Fields,
@@ -354,6 +352,7 @@ impl Routes<'_> {
         outcome
     }
 
+    /// The node that is nearest to an element. `field` is what the help offers in its place.
     fn node_near(
         &mut self,
         fields: &mut Fields,
@@ -387,7 +386,8 @@ impl Routes<'_> {
         Ok(node)
     }
 
-    /// Dropped loads choose among their own routes.
+    /// Checks that all routes out of an element have a weight, or none. Dropped loads choose among
+    /// their own routes.
     fn check_weights(&mut self, ev: &mut Evaluator) {
         let mut first = HashMap::new();
         for route in &self.routes {
@@ -423,123 +423,5 @@ impl Routes<'_> {
                 );
             }
         }
-    }
-}
-
-/// The elements that a stop stands for: itself, those in a list, or a template's `entry` or `exit`.
-fn gather(
-    ev: &mut Evaluator,
-    stop: &Value,
-    at: (End, Span),
-    depth: usize,
-    into: &mut Vec<ElementId>,
-) -> Result<(), ErrorReported> {
-    let (end, span) = at;
-    ev.spend(1, span)?;
-    let refuse = |ev: &mut Evaluator, message: String, help: &str| {
-        Err(ev.report(
-            Diagnostic::error(Code::Route, message)
-                .label(span, "")
-                .help(help),
-        ))
-    };
-    if let Some(element) = stop.as_known().and_then(ir::Value::element) {
-        let entity = ev.element_entity(element);
-        let name = || ev.entity(entity).name.clone();
-        return match (ev.kind_of(entity), end) {
-            (Some(Kind::Source), End::Entry) => refuse(
-                ev,
-                format!("no route can lead into the source `{}`", name()),
-                "a source only creates loads",
-            ),
-            (Some(Kind::Sink), End::Exit) => refuse(
-                ev,
-                format!("no route can lead out of the sink `{}`", name()),
-                "a sink ends a load's way; a buffer holds it",
-            ),
-            (Some(Kind::Inlet), End::Exit) => refuse(
-                ev,
-                format!("no route can lead out of the inlet `{}`", name()),
-                "its loads move on as bodies; end the chain here, and start the next at an outlet",
-            ),
-            (Some(Kind::Outlet), End::Entry) => refuse(
-                ev,
-                format!("no route can lead into the outlet `{}`", name()),
-                "loads come to it as bodies, which an inlet makes of them",
-            ),
-            (Some(Kind::Outlet), End::Exit)
-                if ev.written(entity, catalog::bulk::MARK).is_some() =>
-            {
-                refuse(
-                    ev,
-                    format!(
-                        "no route can lead out of `{}`, which only marks bodies",
-                        name()
-                    ),
-                    "remove its `mark`, or start the route at an outlet whose `mask` has those bits",
-                )
-            }
-            (Some(kind), _) if !Kinds::PASSED.has(kind) => refuse(
-                ev,
-                format!(
-                    "`{}` is {}, which no route can join",
-                    name(),
-                    kind.with_article()
-                ),
-                use_of(kind),
-            ),
-            _ => {
-                into.push(element);
-                Ok(())
-            }
-        };
-    }
-    match (&stop.form, stop.members()) {
-        (&Form::Instance(namespace), _) => {
-            let word = if end == End::Entry { "entry" } else { "exit" };
-            match ev.instance_member(namespace, word, span) {
-                Some(inner) if depth <= 2 * MAX_DEPTH => gather(ev, &inner?, at, depth + 1, into),
-                Some(_) => refuse(
-                    ev,
-                    format!("the `{word}` of this template leads round in a circle"),
-                    "let it name an element",
-                ),
-                None => refuse(
-                    ev,
-                    format!(
-                        "the template of `{}` has no `{word}`",
-                        ev.instance_name(namespace)
-                    ),
-                    &format!("add `let {word} = …` to the template, or name an element inside it"),
-                ),
-            }
-        }
-        (Form::Known(ir::Value::Thing(_)), _) => refuse(
-            ev,
-            format!("no route can join {}", stop.ty.describe()),
-            use_of(Kind::Object),
-        ),
-        (_, Some(members)) => members
-            .iter()
-            .try_for_each(|member| gather(ev, &member, at, depth, into)),
-        (Form::Formula(_) | Form::Pick(_), _) => refuse(
-            ev,
-            "the ends of a route must be known before the run".to_owned(),
-            "write a route to each, and choose with `when`",
-        ),
-        _ => Err(ev.report_about(
-            &stop.ty,
-            mismatch("a route", "an element, or a list of them", &stop.ty, span),
-        )),
-    }
-}
-
-fn use_of(kind: Kind) -> &'static str {
-    match kind {
-        Kind::Sensor => "a sensor stands beside a belt, which its field `belt` names",
-        Kind::Vehicle => "name it on the route, as in `a -> b { by: agv }`",
-        Kind::Node | Kind::Path => "a `path` joins nodes; a route names them in `from` and `to`",
-        Kind::Resource => "a station asks for it with `needs`",
-        _ => "routes join sources, buffers, stations, belts, gates, inlets, outlets and sinks",
     }
 }

@@ -1,17 +1,18 @@
-//! The settings of the run, and the params.
+//! Lowers the settings of the run, and the params.
 
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_ir::{self as ir, Notation, Time};
 use diorama_syntax::tree::ExprKind;
 
 use super::fields::{Fields, MAX_COUNT};
-use super::overrides::Asked;
+use super::overrides::ResolvedOverrides;
 use crate::catalog::run::*;
 use crate::eval::Evaluator;
 use crate::eval::diagnostics::ErrorReported;
 use crate::eval::value::Value;
 
-pub fn lower(ev: &mut Evaluator, asked: &Asked) -> Result<ir::Run, ErrorReported> {
+/// Lowers `run`, with what the caller has set in place of its fields.
+pub fn lower(ev: &mut Evaluator, overrides: &ResolvedOverrides) -> Result<ir::Run, ErrorReported> {
     let id = ev.run();
     let duration = ev.duration().transpose();
     let fields = &mut Fields::of(ev, id)?;
@@ -38,7 +39,7 @@ pub fn lower(ev: &mut Evaluator, asked: &Asked) -> Result<ir::Run, ErrorReported
             "shorten it",
         ));
     }
-    if let Some(count) = asked
+    if let Some(count) = overrides
         .replications
         .filter(|count| !(1..=MAX_COUNT).contains(count))
     {
@@ -50,11 +51,13 @@ pub fn lower(ev: &mut Evaluator, asked: &Asked) -> Result<ir::Run, ErrorReported
         duration,
         warmup,
         finds_warmup,
-        seed: asked.seed.unwrap_or(fields.number(SEED)?.round() as u64),
-        replications: asked
+        seed: overrides
+            .seed
+            .unwrap_or(fields.number(SEED)?.round() as u64),
+        replications: overrides
             .replications
             .unwrap_or(fields.count(REPLICATIONS, MAX_COUNT)?),
-        precision: precision(fields)?.filter(|_| asked.replications.is_none()),
+        precision: precision(fields)?.filter(|_| overrides.replications.is_none()),
         max_loads: fields.count(MAX_LOADS, 1_000_000_000)?,
         fps: fields
             .number(FPS)
@@ -64,21 +67,21 @@ pub fn lower(ev: &mut Evaluator, asked: &Asked) -> Result<ir::Run, ErrorReported
     })
 }
 
+/// The interval in `record`.
 fn record(fields: &mut Fields) -> Result<Option<(Time, Time)>, ErrorReported> {
-    let (Some(interval), span) = (fields.given(RECORD), fields.span(RECORD)) else {
+    let Some(interval) = fields.given(RECORD) else {
         return Ok(None);
     };
+    let span = fields.span(RECORD);
     let (from, to) = fields.ev.interval(&interval, "`record`", span)?;
     Ok(Some((fields.ev.within_run(from, span)?, to)))
 }
 
-/// For the checks on a model whose `run` has a mistake.
+/// A run that stands in for one with an error, so that the rest can still be checked.
 pub fn stand_in() -> ir::Run {
-    let duration = Some(Time::LIMIT);
-    let warmup = Time::ZERO;
     ir::Run {
-        duration,
-        warmup,
+        duration: Some(Time::LIMIT),
+        warmup: Time::ZERO,
         finds_warmup: false,
         seed: 1,
         replications: 1,
@@ -93,9 +96,10 @@ pub fn stand_in() -> ir::Run {
 fn precision(fields: &mut Fields) -> Result<Option<ir::Precision>, ErrorReported> {
     fields.one_of(&[PRECISION, REPLICATIONS])?;
     fields.require_with(&[PRECISION_OF], &[PRECISION])?;
-    let (Some(share), span) = (fields.finite(PRECISION), fields.span(PRECISION)) else {
+    let Some(share) = fields.finite(PRECISION) else {
         return Ok(None);
     };
+    let span = fields.span(PRECISION);
     if share >= 1.0 {
         return Err(fields.refuse(
             PRECISION,
@@ -117,6 +121,7 @@ fn precision(fields: &mut Fields) -> Result<Option<ir::Precision>, ErrorReported
     }))
 }
 
+/// The results in `precision_of`, each with its text.
 fn measures(fields: &mut Fields, of: &Value) -> Result<Vec<ir::Side>, ErrorReported> {
     let whole = fields.span(PRECISION_OF);
     let Some(members) = of.members() else {
@@ -141,24 +146,25 @@ fn measures(fields: &mut Fields, of: &Value) -> Result<Vec<ir::Side>, ErrorRepor
         .ev
         .written(fields.id, PRECISION_OF)
         .map(|field| &field.value.kind);
-    let side = |(place, member): (usize, Value)| match written {
-        Some(ExprKind::List(exprs)) => fields.side(&member, exprs[place].span),
+    let side = |(index, member): (usize, Value)| match written {
+        Some(ExprKind::List(exprs)) => fields.side(&member, exprs[index].span),
         _ => fields.side(&member, whole).map(|side| ir::Side {
-            text: format!("{}[{place}]", side.text),
+            text: format!("{}[{index}]", side.text),
             ..side
         }),
     };
     members.iter().enumerate().map(side).collect()
 }
 
+/// Every param with the value that it has in this compilation.
 pub fn params(ev: &mut Evaluator) -> Result<Vec<ir::Param>, ErrorReported> {
-    ev.each(ev.resolution.params(ev.modules), |ev, (name, id)| {
+    ev.try_each(ev.resolution.params(ev.modules), |ev, (name, id)| {
         let (value, expr) = ev.param_value(id)?;
         Ok(param(name, &value, || ev.one_line(expr.span)))
     })
 }
 
-/// A formula has no value before the run, and is shown as its text.
+/// A param as reports show it. A formula has no value before the run, and is shown as its text.
 pub fn param(name: String, value: &Value, text: impl FnOnce() -> String) -> ir::Param {
     match value.as_known() {
         Some(known) => ir::Param {

@@ -1,32 +1,32 @@
-//! The things of a scene, and the probes.
+//! Finishes the scene: builds the things that nothing has asked for, and collects all into the IR.
 
 use diorama_ir::{self as ir, ThingId};
 
 use crate::eval::Evaluator;
 use crate::eval::diagnostics::ErrorReported;
 use crate::eval::limits::Backlog;
-use crate::eval::numbering::Class;
+use crate::eval::numbering::IdClass;
 
-/// It comes after all that may add a thing or a probe.
+/// Lowers the scene. It comes after all that may add a thing or a probe.
 pub fn lower(ev: &mut Evaluator) -> Result<ir::Scene, ErrorReported> {
     let crowds = super::crowd::lower_all(ev);
 
     let mut backlog = Backlog::new(
         ev,
         ev.numbering
-            .all(Class::Thing)
+            .all(IdClass::Thing)
             .iter()
             .map(|&id| ev.entity(id).span),
     );
     let mut built = Vec::new();
-    while let Some(&entity) = ev.numbering.all(Class::Thing).get(built.len()) {
-        built.push(ev.build(ThingId(built.len() as u32)));
+    while let Some(&entity) = ev.numbering.all(IdClass::Thing).get(built.len()) {
+        built.push(ev.build_thing(ThingId(built.len() as u32)));
         backlog.done(ev, ev.entity(entity).span);
     }
     built.push(ev.check_constraints());
     built.into_iter().collect::<Result<(), _>>()?;
     ev.finish_edits()?;
-    let ids = (0..ev.numbering.all(Class::Thing).len() as u32).map(ThingId);
+    let ids = (0..ev.numbering.all(IdClass::Thing).len() as u32).map(ThingId);
     let things = ids
         .map(|id| ev.scene.thing(id).cloned().ok_or(ErrorReported))
         .collect::<Result<_, _>>()?;

@@ -1,4 +1,4 @@
-//! Particles, springs, bends, cloth and forces.
+//! Lowers particles, springs, bends, cloth and forces.
 
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::units::Dimension;
@@ -13,14 +13,15 @@ use crate::catalog::soft::*;
 use crate::catalog::{FieldSpec, Kind};
 use crate::eval::Evaluator;
 use crate::eval::diagnostics::ErrorReported;
-use crate::eval::numbering::Class;
+use crate::eval::numbering::IdClass;
 use crate::eval::types::Type;
 use crate::eval::value::Value;
 
+/// Lowers all those things, and what `world` says of the air.
 pub fn lower(ev: &mut Evaluator) -> Result<ir::Soft, ErrorReported> {
     let mut soft = ir::Soft::default();
-    let things = ev.numbering.all(Class::Thing).to_vec();
-    let lowered = ev.each(things.into_iter().zip(0..), |ev, (id, number)| {
+    let things = ev.numbering.all(IdClass::Thing).to_vec();
+    let lowered = ev.try_each(things.into_iter().zip(0..), |ev, (id, number)| {
         let thing = ThingId(number);
         match ev.kind_of(id) {
             Some(Kind::Particle) => soft
@@ -51,7 +52,8 @@ pub fn lower(ev: &mut Evaluator) -> Result<ir::Soft, ErrorReported> {
 fn air(fields: &mut Fields, soft: &mut ir::Soft) -> Result<(), ErrorReported> {
     use Integrator::*;
     soft.wind = fields.optional(WIND)?;
-    (soft.viscosity, soft.air_density) = (fields.number(VISCOSITY)?, fields.number(AIR_DENSITY)?);
+    soft.viscosity = fields.number(VISCOSITY)?;
+    soft.air_density = fields.number(AIR_DENSITY)?;
     soft.attraction = fields.flag(ATTRACTION)?;
     let integrators = [
         ("verlet", Verlet),
@@ -76,12 +78,11 @@ fn particle(fields: &mut Fields, thing: ThingId) -> Result<ir::Particle, ErrorRe
     let is_fixed = fields.flag(FIXED)?;
     let mass = fields.optional(PARTICLE_MASS)?;
     if mass.is_none() && !is_fixed {
-        let mistake =
-            Diagnostic::error(Code::Missing, format!("`{}` needs a `mass`", fields.name()));
+        let error = Diagnostic::error(Code::Missing, format!("`{}` needs a `mass`", fields.name()));
         let help = "add a field such as `mass: 2 kg`, or make it `fixed: true`";
         return Err(fields
             .ev
-            .report(mistake.label(fields.span(PARTICLE_MASS), "").help(help)));
+            .report(error.label(fields.span(PARTICLE_MASS), "").help(help)));
     }
     if is_fixed {
         fields.warn_if_written(
@@ -143,6 +144,7 @@ fn cloth(fields: &mut Fields, thing: ThingId) -> Result<ir::Cloth, ErrorReported
     })
 }
 
+/// Lowers a spring, which has two ends, or a bend, which has three.
 fn spring<const N: usize>(
     fields: &mut Fields,
     thing: ThingId,
@@ -194,6 +196,7 @@ fn spring<const N: usize>(
     })
 }
 
+/// The points in a field, each with the frame that it is given in.
 fn anchors(fields: &mut Fields, field: &FieldSpec) -> Result<Vec<Anchor>, ErrorReported> {
     let base = fields.base()?;
     let span = fields.span(field);
@@ -219,7 +222,8 @@ fn anchors(fields: &mut Fields, field: &FieldSpec) -> Result<Vec<Anchor>, ErrorR
         .collect()
 }
 
-/// A point of a cloth, or of a thing that moves, is in the world wherever it is written.
+/// The frame that a point is given in. That of a cloth, or of a thing that moves, is the world
+/// wherever it is written.
 fn frame_of(point: &Value, base: Placement) -> Placement {
     let is_in_the_world = point
         .as_staged()
@@ -231,7 +235,8 @@ fn frame_of(point: &Value, base: Placement) -> Placement {
     }
 }
 
-/// The thing and the point in its own coordinates, for `thing.position` and `to_world(thing, point)`.
+/// The thing and the point in its own coordinates, for `thing.position` and
+/// `to_world(thing, point)`.
 fn on_thing(node: &Expr) -> Option<(ThingId, DVec3)> {
     let Expr::Call {
         function: Function::Space(function),
@@ -241,13 +246,8 @@ fn on_thing(node: &Expr) -> Option<(ThingId, DVec3)> {
     else {
         return None;
     };
-    match (
-        function,
-        &arguments
-            .iter()
-            .map(|argument| &**argument)
-            .collect::<Vec<_>>()[..],
-    ) {
+    let arguments: Vec<&Expr> = arguments.iter().map(|argument| &**argument).collect();
+    match (function, &arguments[..]) {
         (Space::Position, [Expr::Placed(thing)]) => Some((*thing, DVec3::ZERO)),
         (Space::ToWorld, [Expr::Placed(thing), Expr::Constant(point)]) => {
             Some((*thing, point.point()?))
@@ -307,7 +307,9 @@ fn force(fields: &mut Fields, thing: ThingId) -> Result<ir::Force, ErrorReported
                     gather(&member, into);
                 }
             }
-            (None, Some(&ir::Value::Thing(thing))) => _ = into.insert(thing),
+            (None, Some(&ir::Value::Thing(thing))) => {
+                into.insert(thing);
+            }
             _ => {}
         }
     }

@@ -1,4 +1,4 @@
-//! Sources.
+//! Lowers sources.
 
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_ir::{
@@ -77,7 +77,9 @@ pub fn source(fields: &mut Fields) -> Result<ir::Source, ErrorReported> {
         // The built-in type is not to join a model that never makes one.
         Timing::Arrivals(ir::Arrivals {
             types: Some(types), ..
-        }) if let (Some(&first), false) = (types.first(), fields.has(LOAD)) => {
+        }) if !fields.has(LOAD)
+            && let Some(&first) = types.first() =>
+        {
             fields.constant(LOAD, ir::Value::LoadType(first))
         }
         _ => fields.formula(LOAD)?,
@@ -94,7 +96,7 @@ pub fn source(fields: &mut Fields) -> Result<ir::Source, ErrorReported> {
     })
 }
 
-/// The type and the number of loads are worked out before there is one.
+/// Refuses a `load` or a `batch` that reads the load, since they are evaluated before there is one.
 fn refuse_load_at_hand(fields: &mut Fields) -> Result<(), ErrorReported> {
     for field in [LOAD, BATCH] {
         if fields.has(field)
@@ -117,7 +119,7 @@ fn refuse_load_at_hand(fields: &mut Fields) -> Result<(), ErrorReported> {
     Ok(())
 }
 
-/// An attribute can read `cause` only if every event has a load.
+/// Refuses an attribute that reads `cause`, unless every event has a load.
 fn require_cause(
     fields: &mut Fields,
     attributes: &[(AttributeId, Formula)],
@@ -145,6 +147,7 @@ fn require_cause(
     Err(fields.ev.report(diagnostic))
 }
 
+/// The mean of a gap that holds `steps`, by which the run scales what is left of it at each step.
 fn stepped_mean(
     fields: &mut Fields,
     gap: &Formula,
@@ -168,14 +171,18 @@ fn stepped_mean(
     Ok(Some(ir::SteppedMean { mean, steps }))
 }
 
-/// For a model with no `duration`.
+/// Reports a source or an inlet that never ends, in a model with no `duration`.
 pub fn require_an_end(ev: &mut Evaluator, elements: &[ir::Element]) {
-    let is_endless = |element: &&ir::Element| match &element.kind {
-        ir::Kind::Source(source) => source.limit.is_none() && never_ends(&source.timing),
-        ir::Kind::Inlet(inlet) if let Some(pouring) = &inlet.pouring => {
+    let is_endless = |element: &&ir::Element| {
+        if let ir::Kind::Source(source) = &element.kind {
+            source.limit.is_none() && never_ends(&source.timing)
+        } else if let ir::Kind::Inlet(inlet) = &element.kind
+            && let Some(pouring) = &inlet.pouring
+        {
             pouring.limit.is_none() && never_ends(&Timing::Rate(pouring.rate.0.clone()))
+        } else {
+            false
         }
-        _ => false,
     };
     if let Some(source) = elements.iter().find(is_endless) {
         let kind = source.kind.name();
@@ -183,7 +190,8 @@ pub fn require_an_end(ev: &mut Evaluator, elements: &[ir::Element]) {
             "the run has no `duration`, and the {kind} `{}` never ends",
             source.name
         );
-        let length = if kind == "inlet" { "10 s" } else { "8 h" };
+        let is_inlet = matches!(source.kind, ir::Kind::Inlet(_));
+        let length = if is_inlet { "10 s" } else { "8 h" };
         let help = format!("add `run {{ duration: {length} }}`, or give the {kind} a `limit`");
         ev.report(
             Diagnostic::error(Code::Duration, message)
@@ -193,6 +201,7 @@ pub fn require_an_end(ev: &mut Evaluator, elements: &[ir::Element]) {
     }
 }
 
+/// Whether an event repeats by the clock.
 fn comes_round(event: &Event) -> bool {
     match event {
         Event::Any(events) => events.iter().any(comes_round),
@@ -200,6 +209,7 @@ fn comes_round(event: &Event) -> bool {
     }
 }
 
+/// Whether arrivals with this timing are sure to go on for ever.
 fn never_ends(timing: &Timing) -> bool {
     match timing {
         Timing::Every {

@@ -1,4 +1,4 @@
-//! Buffers, stations, combiners and separators.
+//! Lowers buffers, stations, combiners and separators.
 
 use diorama_ir::{self as ir, Order, Role, Time};
 
@@ -41,6 +41,7 @@ pub fn buffer(fields: &mut Fields) -> Result<ir::Buffer, ErrorReported> {
     })
 }
 
+/// The queue discipline, from `order` or `pick`.
 fn order(fields: &mut Fields) -> Result<Order, ErrorReported> {
     if fields.one_of(&[ORDER, PICK])? == Some(PICK) {
         return fields.formula(PICK).map(Order::Pick);
@@ -62,6 +63,7 @@ fn order(fields: &mut Fields) -> Result<Order, ErrorReported> {
     }
 }
 
+/// Lowers a station, a combiner or a separator, as `kind` says.
 pub fn station(fields: &mut Fields, kind: Kind) -> Result<ir::Station, ErrorReported> {
     let partners = [
         fields.require_with(&[SETUP_KEY, INITIAL_KEY], &[SETUP, PICK]),
@@ -95,21 +97,24 @@ pub fn station(fields: &mut Fields, kind: Kind) -> Result<ir::Station, ErrorRepo
         };
         fields.ev.require(subject, &key, &initial.ty, span)?;
     }
+    let time = if kind == Kind::Station {
+        TIME
+    } else {
+        HANDLING_TIME
+    };
     Ok(ir::Station {
-        role: match kind {
-            Kind::Combiner => Role::Combiner {
+        role: if kind == Kind::Combiner {
+            Role::Combiner {
                 matching: fields.optional(MATCH)?,
-            },
-            Kind::Separator => Role::Separator {
+            }
+        } else if kind == Kind::Separator {
+            Role::Separator {
                 copies: fields.optional(COPIES)?,
-            },
-            _ => Role::Plain,
-        },
-        time: fields.formula(if kind == Kind::Station {
-            TIME
+            }
         } else {
-            HANDLING_TIME
-        })?,
+            Role::Plain
+        },
+        time: fields.formula(time)?,
         servers: fields.count(SERVERS, MAX_COUNT)?,
         queue: fields.capacity(QUEUE)?,
         order: order(fields)?,

@@ -1,4 +1,5 @@
-//! Figures that would not mean what they seem to: a precision for a maximum, and a sum that includes the warm-up.
+//! Figures that would not mean what they seem to: a precision for a maximum, and a sum that
+//! includes the warm-up.
 
 use std::collections::BTreeSet;
 
@@ -6,9 +7,9 @@ use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Sources;
 use diorama_ir::{Event, Expr, Formula, Model, Operator, Rule, Statement, Time, VarId, VarRef};
 
-use crate::lower::pooling::{Basis, basis};
+use super::pooling::{Basis, basis};
 
-/// For a model with no errors.
+/// The diagnostics for such figures, in a model with no errors.
 pub fn misleading_statistics(model: &Model, sources: &Sources) -> Vec<Diagnostic> {
     let mut found = precision_of_extremes(model);
     if model.run.finds_warmup || model.run.warmup > Time::ZERO {
@@ -17,20 +18,25 @@ pub fn misleading_statistics(model: &Model, sources: &Sources) -> Vec<Diagnostic
     diorama_check::once_per_place(found)
 }
 
+/// Refuses a `precision_of` that reads a minimum or a maximum.
 fn precision_of_extremes(model: &Model) -> Vec<Diagnostic> {
-    let measures = model
-        .run
-        .precision
-        .iter()
-        .flat_map(|precision| &precision.of);
-    let extremes =
-        measures.filter(|measure| basis(model, &measure.formula.node) == Basis::Extremes);
-    let refusals = extremes.map(|measure| {
-        Diagnostic::error(Code::Value, format!("`{}` has no interval, so it can have no precision", measure.text))
-            .label(measure.formula.span, "this reads a minimum or a maximum")
-            .help("the extreme of all replications only moves outward as more are made; ask for a `p95` or a `mean`")
-    });
-    refusals.collect()
+    let Some(precision) = &model.run.precision else {
+        return Vec::new();
+    };
+    let help = "the extreme of all replications only moves outward as more are made; ask for a `p95` or a `mean`";
+    let mut refusals = Vec::new();
+    for measure in &precision.of {
+        if basis(model, &measure.formula.node) == Basis::Extremes {
+            let message = format!(
+                "`{}` has no interval, so it can have no precision",
+                measure.text
+            );
+            let error = Diagnostic::error(Code::Value, message)
+                .label(measure.formula.span, "this reads a minimum or a maximum");
+            refusals.push(error.help(help));
+        }
+    }
+    refusals
 }
 
 /// What the rules do to one `var`.
@@ -42,6 +48,7 @@ enum Usage<'m> {
     Other,
 }
 
+/// An assignment that adds to a `var`.
 #[derive(Clone, Copy)]
 struct Addition<'m> {
     rule: &'m Rule,
@@ -50,7 +57,8 @@ struct Addition<'m> {
     guard: Option<(&'m Formula, bool)>,
 }
 
-/// A `var` is not reset when the warm-up ends, so a running sum covers a longer span than the results beside it.
+/// Warns where a running sum is reported. A `var` is not reset when the warm-up ends, so it covers
+/// a longer span than the results beside it.
 fn sums_with_warmup(model: &Model, sources: &Sources) -> Vec<Diagnostic> {
     let mut usages = vec![Usage::Unassigned; model.vars.len()];
     for rule in &model.rules {
@@ -96,6 +104,7 @@ fn sums_with_warmup(model: &Model, sources: &Sources) -> Vec<Diagnostic> {
     found
 }
 
+/// Updates `usages` with the assignments among some statements of a rule.
 fn note_assignments<'m>(
     rule: &'m Rule,
     statements: &'m [Statement],
@@ -184,7 +193,7 @@ fn collect_vars(formula: &Expr, read: &mut BTreeSet<VarId>) {
     }
 }
 
-/// The tally that sums the same, but only after the warm-up.
+/// The help that offers a tally which sums the same, but only after the warm-up.
 fn advice(Addition { rule, sum, guard }: Addition, sources: &Sources) -> String {
     let text = sources.snippet(sum.span);
     let added = match &*sum.node {

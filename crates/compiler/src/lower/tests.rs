@@ -1,3 +1,5 @@
+//! Tests of the compiler from text to IR, and what they share.
+
 mod arrivals;
 mod catalog;
 mod checks;
@@ -24,13 +26,15 @@ fn compiled(text: &str) -> Compiled {
 }
 
 impl Compiled {
+    /// The model, which must have no errors.
     #[track_caller]
     fn sound(self) -> ir::Model {
         self.model
             .unwrap_or_else(|| panic!("{:#?}", self.diagnostics))
     }
 
-    /// There is just one diagnostic, and its message or help has all these.
+    /// Asserts that there is just one diagnostic, and that its message or help has all these
+    /// phrases.
     #[track_caller]
     fn says(self, phrases: &[&str]) -> Compiled {
         let [only] = &self.diagnostics[..] else {
@@ -48,6 +52,7 @@ impl Compiled {
         self
     }
 
+    /// Asserts the same of an error.
     #[track_caller]
     fn refuses(self, phrases: &[&str]) {
         assert!(self.says(phrases).model.is_none());

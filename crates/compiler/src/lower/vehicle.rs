@@ -1,4 +1,4 @@
-//! Nodes, paths and vehicles.
+//! Lowers nodes, paths and vehicles.
 
 use diorama_ir as ir;
 
@@ -66,6 +66,7 @@ pub fn fleet(fields: &mut Fields) -> Result<ir::Fleet, ErrorReported> {
     })
 }
 
+/// The battery of a fleet with a `range`.
 fn battery(fields: &mut Fields) -> Result<Option<ir::Battery>, ErrorReported> {
     fields.require_with(
         &[CHARGER, CHARGE_TIME, CHARGE_BELOW, INITIAL_CHARGE],

@@ -3,10 +3,13 @@
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_ir::{self as ir, AttributeId, Expr, Formula, LocalId};
-use diorama_syntax::tree::{Item, ItemKind};
+use diorama_syntax::tree::Item;
 
-use super::{Attribute, EntityId, ErrorReported, Evaluator};
+use super::{Attribute, declares};
 use crate::catalog::{Kind, load, source};
+use crate::eval::Evaluator;
+use crate::eval::diagnostics::ErrorReported;
+use crate::eval::entity::EntityId;
 use crate::eval::expand::NamespaceId;
 use crate::eval::types::Type;
 use crate::eval::value::{Reads, Value};
@@ -43,16 +46,17 @@ impl Evaluator<'_> {
         *self.attributes.cause.insert(local)
     }
 
-    /// Looks at the sources that have come into being since the last time. They may set attributes that no type has.
+    /// Looks at the sources that have come into being since the last time. They may set attributes
+    /// that no type has.
     pub(super) fn note_attributes_of_sources(&mut self) -> Result<(), ErrorReported> {
         self.note_attributes()?;
-        let is_source = |item: &Item| matches!(&item.kind, ItemKind::Element(element) if element.kind.text == "source");
+        let is_source = |item: &Item| declares(item, Kind::Source);
         while !self.is_expanded
             && !self.is_stopped()
             && self.attributes.searched_for_sources < self.namespaces.len()
         {
             self.attributes.searched_for_sources += 1;
-            self.expand_holding(
+            self.expand_containing(
                 NamespaceId(self.attributes.searched_for_sources - 1),
                 &is_source,
             );
@@ -62,14 +66,18 @@ impl Evaluator<'_> {
             .sources
             .get(self.attributes.of_sources.len())
         {
-            // Listed first, since working out `with` may lead back here.
-            let place = self.attributes.of_sources.insert_full(owner, Vec::new()).0;
-            for (name, span, source) in self.declared_attributes(owner).unwrap_or_default() {
+            // Listed first, since evaluating `with` may lead back here.
+            let index = self.attributes.of_sources.insert_full(owner, Vec::new()).0;
+            for (name, span, initializer) in self.declared_attributes(owner).unwrap_or_default() {
                 self.refuse_property(&name, span);
                 let entry = self.attributes.owners.entry(name);
                 let id = AttributeId(entry.index() as u32);
                 entry.or_default();
-                self.attributes.of_sources[place].push(Attribute { id, span, source });
+                self.attributes.of_sources[index].push(Attribute {
+                    id,
+                    span,
+                    initializer,
+                });
             }
         }
         Ok(())
@@ -85,7 +93,8 @@ impl Evaluator<'_> {
         Ok(self.first_value(&first)?.ty)
     }
 
-    /// A source's `with`. `made` is the type of its loads, if that is fixed.
+    /// The formulas in a source's `with`, checked against the attributes that they set. `made` is
+    /// the type of its loads, if that is fixed.
     pub fn attributes_set_by(
         &mut self,
         source: EntityId,
@@ -102,15 +111,15 @@ impl Evaluator<'_> {
             .get(&source)
             .cloned()
             .ok_or(ErrorReported)?;
-        self.each(attributes, |this, attribute| {
+        self.try_each(attributes, |this, attribute| {
             let value = this.first_value(&attribute)?;
             let mut owners = this.attributes.owners[attribute.id.index()].clone();
             if owners.iter().any(|(owner, _)| Some(*owner) == made) {
                 owners.retain(|(owner, _)| Some(*owner) == made);
             }
             let mut types = Vec::new();
-            for (owner, place) in owners {
-                let declared = this.attributes.own[&owner][place].clone();
+            for (owner, index) in owners {
+                let declared = this.attributes.own[&owner][index].clone();
                 types.push(this.first_value(&declared)?.ty);
             }
             if types.is_empty() {
@@ -118,12 +127,12 @@ impl Evaluator<'_> {
             }
             let subject = format!("`{}`", this.attributes.name(attribute.id));
             for first in types {
-                let holder = this.attribute_holder(attribute.id);
+                let storage = this.attribute_storage(attribute.id);
                 if first == Type::Quantity(None) {
-                    this.learn(holder.clone(), &value.ty);
+                    this.infer_dimension(storage.clone(), &value.ty);
                 }
-                let held = this.held_type(|_| holder, &first);
-                this.require(&subject, &held, &value.ty, attribute.span)?;
+                let stored = this.stored_type(|_| storage, &first);
+                this.require(&subject, &stored, &value.ty, attribute.span)?;
             }
             this.attributes.assigned.insert(attribute.id);
             Ok((attribute.id, this.formula(&value, attribute.span)?))

@@ -7,6 +7,7 @@ use diorama_geometry::{Keys, Tcb};
 use diorama_ir::{self as ir, Expr, Function, Geometry, LocalId, ProbeId, Space, Summary, Time};
 
 use super::Call;
+use crate::catalog::run::{DURATION, WARMUP};
 use crate::catalog::{Builtin, Timing};
 use crate::eval::Evaluator;
 use crate::eval::diagnostics::ErrorReported;
@@ -14,13 +15,16 @@ use crate::eval::types::Type;
 use crate::eval::value::{Reads, Value};
 
 impl Evaluator<'_> {
+    /// `keys(…)`: keyframe animation along a Kochanek–Bartels (TCB) spline, or along straight
+    /// lines.
     pub(super) fn keys(&mut self, call: Call) -> Result<Value, ErrorReported> {
         let [at, values] = call.required()?;
         let (times, measure) = self.as_list(&at.value, &call.part("at"), at.span)?;
         let time = match call.optional("time") {
-            Some(time) => self
-                .scalar(&[(&measure, at.span), (&time.value.ty, time.span)], call)
-                .map(|_| time.value.clone())?,
+            Some(time) => {
+                self.scalar(&[(&measure, at.span), (&time.value.ty, time.span)], call)?;
+                time.value.clone()
+            }
             None => {
                 self.require(
                     &call.part("at"),
@@ -75,12 +79,12 @@ impl Evaluator<'_> {
                     .help("remove that, or `smooth: false`"),
             ));
         }
-        let keys =
-            Keys::new(times, smooth, self.known_flag(call, "repeat", false)?).map_err(ir::flawed);
-        let keys = Value::known(
-            Type::Any,
-            Geometry::Keys(self.fold(keys, at.span)?.into()).into(),
-        );
+        let repeats = self.known_flag(call, "repeat", false)?;
+        let keys = self.or_report(
+            Keys::new(times, smooth, repeats).map_err(ir::flawed),
+            at.span,
+        )?;
+        let keys = Value::known(Type::Any, Geometry::Keys(keys.into()).into());
         if ty == Type::of(Dimension::ANGLE) {
             list = self.apply(
                 Function::Space(Space::Unwind),
@@ -98,6 +102,8 @@ impl Evaluator<'_> {
         )
     }
 
+    /// Adds a probe, which watches a formula during the run, and gives the formula that reads its
+    /// result.
     pub(super) fn probe(&mut self, summary: Summary, call: Call) -> Result<Value, ErrorReported> {
         let given = call.optional("value").ok_or(ErrorReported)?;
         let subject = call.subject();
@@ -187,24 +193,25 @@ impl Evaluator<'_> {
         let ends = ends.ok_or_else(|| {
             format!("{subject} needs an interval that starts at 0 or later, and does not end before that")
         });
-        Ok(self.fold(ends, span)?.map(Time::from_seconds).into())
+        Ok(self.or_report(ends, span)?.map(Time::from_seconds).into())
     }
 
-    /// Refuses a time that the run is sure not to reach. The caller may shorten a run, and then it has no value.
+    /// Refuses a time that the run is sure not to reach. The caller may shorten a run, and then it
+    /// has no value.
     pub fn within_run(&mut self, time: Time, span: Span) -> Result<Time, ErrorReported> {
         let run = self.run();
-        let [duration, warmup] = [crate::catalog::run::DURATION, crate::catalog::run::WARMUP]
-            .map(|field| self.given(run, field));
-        let seconds = |value: Option<Result<Value, ErrorReported>>| {
-            value.map(|value| value.ok()?.as_number())
-        };
-        let (Some(Some(duration)), Some(warmup), None) = (
-            seconds(duration),
-            seconds(warmup).unwrap_or(Some(0.0)),
-            self.inputs.duration,
-        ) else {
+        let duration = self.given(run, DURATION);
+        let warmup = self.given(run, WARMUP);
+        let seconds = |value: Result<Value, ErrorReported>| value.ok()?.as_number();
+        let Some(duration) = duration.and_then(seconds) else {
             return Ok(time);
         };
+        let Some(warmup) = warmup.map_or(Some(0.0), seconds) else {
+            return Ok(time);
+        };
+        if self.inputs.duration.is_some() {
+            return Ok(time);
+        }
         let end = Time::from_seconds(duration) + Time::from_seconds(warmup);
         if time <= end {
             return Ok(time);

@@ -1,4 +1,4 @@
-//! Distributions.
+//! The distributions: checks their parameters, and builds the formulas that draw.
 
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
@@ -11,25 +11,27 @@ use crate::eval::types::Type;
 use crate::eval::value::{Form, Reads, Value};
 
 impl Evaluator<'_> {
+    /// A draw from a distribution whose parameters are numbers.
     pub(super) fn draw(
         &mut self,
         distribution: Distribution,
         call: Call,
     ) -> Result<Value, ErrorReported> {
         let given = call.in_order();
-        // The parameters that have the dimension of the draw come first, and plain numbers after them.
+        // The parameters that have the dimension of the draw come first, and plain numbers after
+        // them.
         let like_the_draw = match distribution {
             Distribution::UniformInt | Distribution::Chance => 0,
             Distribution::Erlang | Distribution::Weibull => 1,
             _ => given.len(),
         };
-        let cores: Vec<_> = given
+        let inner_types: Vec<_> = given
             .iter()
             .take(like_the_draw)
             .map(|given| (&given.value.ty, given.span))
             .collect();
-        let ty = self.scalar(&cores, call);
-        self.each(
+        let ty = self.scalar(&inner_types, call);
+        self.try_each(
             given
                 .iter()
                 .zip(call.builtin.parameters())
@@ -46,15 +48,15 @@ impl Evaluator<'_> {
         if let Some(blank) = given.iter().find(|given| given.value.is_blank()) {
             return Ok(blank.value.clone().typed(ty));
         }
-        let is_whole = |place| {
+        let is_whole = |index| {
             distribution == Distribution::UniformInt
-                || (distribution, place) == (Distribution::Erlang, 1)
+                || (distribution, index) == (Distribution::Erlang, 1)
         };
         let values = given
             .iter()
             .enumerate()
-            .map(|(place, given)| match given.value.as_number() {
-                Some(number) if is_whole(place) => Value::number(ir::snapped(number)),
+            .map(|(index, given)| match given.value.as_number() {
+                Some(number) if is_whole(index) => Value::number(ir::snapped(number)),
                 _ => given.value.clone(),
             });
         let values: Vec<_> = values.collect();
@@ -62,6 +64,7 @@ impl Evaluator<'_> {
         self.staged_draw(distribution, &values, ty, call.span)
     }
 
+    /// Refuses parameters that the distribution cannot have, if all are known before the run.
     fn check_parameters<'v>(
         &mut self,
         distribution: Distribution,
@@ -78,12 +81,10 @@ impl Evaluator<'_> {
         else {
             return Err(self.report_missing("a distribution", span));
         };
-        self.fold(
-            distribution
-                .objection(&numbers)
-                .map_or(Ok(()), |objection| Err(objection.to_owned())),
-            span,
-        )
+        match distribution.objection(&numbers) {
+            Some(objection) => self.or_report(Err(objection.to_owned()), span),
+            None => Ok(()),
+        }
     }
 
     fn staged_draw(
@@ -93,7 +94,7 @@ impl Evaluator<'_> {
         ty: Type,
         span: Span,
     ) -> Result<Value, ErrorReported> {
-        self.node(ty, parameters, Reads::CHANCE, span, |parameters| {
+        self.staged_node(ty, parameters, Reads::CHANCE, span, |parameters| {
             Expr::Draw {
                 distribution,
                 parameters,
@@ -102,6 +103,7 @@ impl Evaluator<'_> {
         })
     }
 
+    /// `choice(values, weights)`.
     pub(super) fn choice(&mut self, call: Call) -> Result<Value, ErrorReported> {
         let [given] = call.required()?;
         let (values, ty) = self.as_list(&given.value, "`choice`", given.span)?;
@@ -136,12 +138,12 @@ impl Evaluator<'_> {
             self.check_parameters(Distribution::Choice, filled.map(Some), given.span)?;
         }
         let values = parameters[0].clone();
-        // What is no single value, such as an instance, is picked by its place.
+        // What is no single value, such as an instance, is picked by its index.
         if let (Form::List(members), Type::Instance | Type::Record(_)) = (&values.form, &ty) {
-            let places = (0..members.len())
-                .map(|place| ir::Value::Number(place as f64))
+            let indices = (0..members.len())
+                .map(|index| ir::Value::Number(index as f64))
                 .collect();
-            parameters[0] = Value::known(Type::list(Type::NUMBER), ir::Value::List(places));
+            parameters[0] = Value::known(Type::list(Type::NUMBER), ir::Value::List(indices));
             return Ok(Value::pick(
                 values,
                 self.staged_draw(Distribution::Choice, &parameters, Type::NUMBER, call.span)?,
@@ -150,8 +152,8 @@ impl Evaluator<'_> {
         self.staged_draw(Distribution::Choice, &parameters, ty, call.span)
     }
 
-    /// The values of a `choice` and any weights, without the places at which one of them is blank. The run would pass
-    /// over those too, but this way the draw has an exact mean.
+    /// The values of a `choice` and any weights, without the options in which either is blank. The
+    /// run would pass over those too, but this way the draw has an exact mean.
     fn without_blank_options(
         &mut self,
         lists: Vec<Value>,
@@ -171,15 +173,18 @@ impl Evaluator<'_> {
             return Ok(lists);
         }
         self.spend(known[0].len(), span)?;
-        let is_filled = |place: &usize| known.iter().all(|members| !members[*place].is_blank());
-        let places: Vec<usize> = (0..known[0].len()).filter(is_filled).collect();
-        if places.is_empty() {
-            lists
-                .iter()
-                .try_for_each(|list| self.refuse_blank(list, "`choice`", span))?;
+        let is_filled = |index: &usize| known.iter().all(|members| !members[*index].is_blank());
+        let indices: Vec<usize> = (0..known[0].len()).filter(is_filled).collect();
+        if indices.is_empty() {
+            for list in &lists {
+                self.refuse_blank(list, "`choice`", span)?;
+            }
         }
         let kept = lists.iter().zip(&known).map(|(list, members)| {
-            let members = places.iter().map(|&place| members[place].clone()).collect();
+            let members = indices
+                .iter()
+                .map(|&index| members[index].clone())
+                .collect();
             Value {
                 form: Form::Known(ir::Value::List(members)),
                 ..list.clone()
@@ -188,21 +193,18 @@ impl Evaluator<'_> {
         Ok(kept.collect())
     }
 
+    /// `draws(n, distribution)`, as a loop in the formula.
     pub(super) fn several_draws(&mut self, call: Call) -> Result<Value, ErrorReported> {
         let [count, draw] = call.required()?;
         let span = call.span;
         self.require(&call.part("n"), &Type::NUMBER, &count.value.ty, count.span)?;
         if count.value.as_known().is_some() {
-            let known = self.whole(&count.value, &call.part("n"), count.span)?;
+            let known = self.require_whole(&count.value, &call.part("n"), count.span)?;
             self.check_length(known as f64, count.span)?;
-            self.fold(
-                if known < 0 {
-                    Err("`draws` needs a count that is not negative".to_owned())
-                } else {
-                    Ok(())
-                },
-                count.span,
-            )?;
+            if known < 0 {
+                let message = "`draws` needs a count that is not negative";
+                return self.or_report(Err(message.to_owned()), count.span);
+            }
         }
         let turns = self.apply(
             Function::Range { inclusive: false },
@@ -218,7 +220,7 @@ impl Evaluator<'_> {
             body,
             span,
         };
-        self.node_of(
+        self.staged_node_of(
             Type::list(draw.value.ty.clone()),
             [&turns, &draw.value],
             Reads::NOTHING,

@@ -12,7 +12,7 @@ use crate::catalog::{Builtin, Timing};
 use crate::eval::Evaluator;
 use crate::eval::diagnostics::ErrorReported;
 use crate::eval::types::Type;
-use crate::eval::value::{Event, Reads, Value};
+use crate::eval::value::{EventValue, Reads, Value};
 
 impl Evaluator<'_> {
     /// A time that is known before the run, and at least `least`.
@@ -43,6 +43,7 @@ impl Evaluator<'_> {
         Err(self.report(Diagnostic::error(Code::Value, message).label(span, "")))
     }
 
+    /// `steps(…)`: a value that is a step function of the clock.
     pub(super) fn steps(&mut self, call: Call) -> Result<Value, ErrorReported> {
         let [at, values] = call.required()?;
         let lists =
@@ -60,7 +61,7 @@ impl Evaluator<'_> {
         let (times, _) = times?;
         let (levels, ty) = levels?;
         let repeat = repeat.transpose()?;
-        let times = self.each(times.iter(), |this, time| {
+        let times = self.try_each(times.iter(), |this, time| {
             this.known_time(&time, Time::ZERO, &call.part("at"), at.span)
         })?;
         let objection = match times.last() {
@@ -78,7 +79,7 @@ impl Evaluator<'_> {
             )),
             _ => None,
         };
-        self.fold(objection.map_or(Ok(()), Err), at.span)?;
+        self.or_report(objection.map_or(Ok(()), Err), at.span)?;
         let levels: Vec<_> = levels
             .iter()
             .filter_map(|level| level.as_known().cloned())
@@ -102,18 +103,14 @@ impl Evaluator<'_> {
         let [given] = call.required()?;
         let repeats = call.builtin == Builtin::Every;
         let event = |this: &mut Self, value: Value| {
-            let time = this.known_time(
-                &value,
-                if repeats { Time::TICK } else { Time::ZERO },
-                &call.subject(),
-                given.span,
-            )?;
+            let least = if repeats { Time::TICK } else { Time::ZERO };
+            let time = this.known_time(&value, least, &call.subject(), given.span)?;
             let event = if repeats {
                 ir::Event::Every(time)
             } else {
                 ir::Event::At(time)
             };
-            Ok(Value::event(Event {
+            Ok(Value::event(EventValue {
                 event,
                 name: format!("{}({time})", call.builtin.name()),
                 has_load: false,
@@ -122,13 +119,14 @@ impl Evaluator<'_> {
         match given.value.members().filter(|_| !repeats) {
             Some(times) => {
                 self.spend(times.len(), given.span)?;
-                let events = self.each(times.iter(), event)?;
+                let events = self.try_each(times.iter(), event)?;
                 self.list(events, |_| given.span, call.span)
             }
             None => event(self, given.value.clone()),
         }
     }
 
+    /// `when(condition)`: the event of a condition turning true.
     pub(super) fn turning_true(&mut self, call: Call) -> Result<Value, ErrorReported> {
         let [condition] = call.required()?;
         self.require("`when`", &Type::Bool, &condition.value.ty, condition.span)?;
@@ -139,7 +137,7 @@ impl Evaluator<'_> {
             self.one_line(condition.span)
         );
         let event = ir::Event::When(self.formula(&condition.value, condition.span)?);
-        Ok(Value::event(Event {
+        Ok(Value::event(EventValue {
             event,
             name,
             has_load: false,

@@ -1,4 +1,4 @@
-//! The rules of constraints.
+//! The functions that make the rules of constraints, such as `look_at` and `reach`.
 
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
@@ -9,13 +9,15 @@ use super::Call;
 use crate::catalog::Builtin;
 use crate::eval::Evaluator;
 use crate::eval::diagnostics::ErrorReported;
-use crate::eval::thing::POINT;
 use crate::eval::types::Type;
 use crate::eval::value::Value;
+use crate::scene::thing::POINT;
 
+/// The parts of a placement that `copy` can take over.
 const PARTS: [&str; 3] = ["at", "turn", "scale"];
 
 impl Evaluator<'_> {
+    /// A call of one of the functions that make a rule.
     pub(super) fn constraint_rule(&mut self, call: Call) -> Result<Value, ErrorReported> {
         let rule = match call.builtin {
             Builtin::LookAt => ConstraintRule::LookAt,
@@ -37,7 +39,7 @@ impl Evaluator<'_> {
                     .help("write it as in `limit(min: (0, 0, 0) m)`"),
             ));
         }
-        let arguments = self.each(call.builtin.parameters(), |this, name| {
+        let arguments = self.try_each(call.builtin.parameters(), |this, name| {
             this.rule_argument(call, name)
         })?;
         let ty = if rule == ConstraintRule::Reach {
@@ -53,7 +55,8 @@ impl Evaluator<'_> {
         )
     }
 
-    /// What a parameter stands for in the rule's value.
+    /// The arguments of the IR's rule that one parameter stands for, with its default if it is left
+    /// out.
     fn rule_argument(&mut self, call: Call, name: &str) -> Result<Vec<Value>, ErrorReported> {
         let Some(given) = call.optional(name) else {
             return Ok(match name {
@@ -84,10 +87,11 @@ impl Evaluator<'_> {
             "min_turn" | "max_turn" => (value.clone(), Type::of(Dimension::ANGLE)),
             _ => (self.point_of(value, span)?, POINT),
         };
-        self.require(subject, &wanted, &value.ty, span)
-            .map(|_| vec![value])
+        self.require(subject, &wanted, &value.ty, span)?;
+        Ok(vec![value])
     }
 
+    /// The `parts` of `copy`, as one flag for each of [`PARTS`].
     fn copied_parts(
         &mut self,
         parts: &Value,

@@ -1,4 +1,4 @@
-//! `table` and `has`, and what is kept of files and long lists.
+//! `table` and `has`, and the cache of files and of what is computed from long lists.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -12,40 +12,49 @@ use diorama_ir::{self as ir, Blank, Function, Index, TableColumn};
 
 use super::Call;
 use crate::eval::Evaluator;
-use crate::eval::call::Given;
+use crate::eval::call::ArgumentValue;
 use crate::eval::diagnostics::ErrorReported;
 use crate::eval::modules::beside;
 use crate::eval::types::Type;
 use crate::eval::value::Value;
 
-/// What has been read or worked out from long lists, so that a loop does not do it again. Lists are known by their
-/// address, and kept so that it is not used for another.
+/// A cache of what has been read, or computed from long lists, so that a loop does not do it again.
+/// Lists are known by their address, and kept so that it is not used for another.
 #[derive(Default)]
-pub struct Data {
+pub struct DataCache {
+    /// The value of each file, by its path and the options that it was read with.
     files: HashMap<(PathBuf, String), Result<Value, ErrorReported>>,
-    origins: HashMap<usize, Rc<Origin>>,
+    /// The file that each table's rows come from.
+    origins: HashMap<usize, Rc<TableOrigin>>,
+    /// The columns that have been taken from tables, by name.
     columns: HashMap<(usize, String), (Rows, ir::Value)>,
+    /// The hash indices that `lookup` has built, by the names of their keys.
     pub(super) indices: HashMap<(usize, Vec<String>), (Rows, Arc<Index>)>,
 }
 
+/// The records of a table.
 type Rows = Arc<[ir::Value]>;
 
 /// Where the records of a table come from.
-pub struct Origin {
+pub struct TableOrigin {
     pub path: String,
+    /// The number of the row that names the columns.
     pub header_row: u32,
+    /// The number in the file of each record's row.
     pub rows: Vec<u32>,
 }
 
-/// Shorter lists are gone through again.
-pub(super) const WORTH_KEEPING: usize = 16;
+/// The length up to which a list is gone through again, and not cached.
+pub(super) const MAX_UNCACHED_LEN: usize = 16;
 
+/// The identity of a list, by which the cache knows it.
 pub(super) fn address(rows: &Arc<[ir::Value]>) -> usize {
     Arc::as_ptr(rows).addr()
 }
 
 impl Evaluator<'_> {
-    pub fn origin(&self, rows: &Arc<[ir::Value]>) -> Option<Rc<Origin>> {
+    /// The file that these rows come from, if they are a whole table.
+    pub fn origin(&self, rows: &Arc<[ir::Value]>) -> Option<Rc<TableOrigin>> {
         self.data.origins.get(&address(rows)).cloned()
     }
 
@@ -56,11 +65,13 @@ impl Evaluator<'_> {
         }
     }
 
+    /// `has(x)`.
     pub(super) fn has(&mut self, call: Call) -> Result<Value, ErrorReported> {
         let [given] = call.required()?;
         self.apply(Function::Has, &[&given.value], Type::Bool, call.span)
     }
 
+    /// `table(path, …)`: reads a CSV file as a list of records.
     pub(super) fn table(&mut self, call: Call) -> Result<Value, ErrorReported> {
         let [path] = call.required()?;
         let written = self.known_text(call, "path", path);
@@ -82,7 +93,7 @@ impl Evaluator<'_> {
         )
     }
 
-    /// What a file gives when it is read with some options.
+    /// The value of a file that is read with these options. `read` is called only the first time.
     pub(super) fn once_per_file(
         &mut self,
         file: PathBuf,
@@ -93,16 +104,17 @@ impl Evaluator<'_> {
         if let Some(known) = self.data.files.get(&key) {
             return known.clone();
         }
-        let value = read(self, &key.0).map_err(|mistake| self.report(mistake));
+        let value = read(self, &key.0).map_err(|error| self.report(error));
         self.data.files.insert(key, value.clone());
         value
     }
 
+    /// The argument `name`, as a text that is known before the run.
     pub(super) fn known_text(
         &mut self,
         call: Call,
         name: &str,
-        given: &Given,
+        given: &ArgumentValue,
     ) -> Result<String, ErrorReported> {
         self.require(&call.part(name), &Type::Text, &given.value.ty, given.span)?;
         self.require_known(&given.value, &call.part(name), given.span)?;
@@ -129,13 +141,10 @@ impl Evaluator<'_> {
             ..Options::default()
         };
         if let Some(given) = call.optional("header") {
-            let row = u32::try_from(self.whole(&given.value, &call.part("header"), given.span)?)
-                .ok()
-                .filter(|row| *row > 0);
-            options.header = Some(self.fold(
-                row.ok_or_else(|| "rows count from 1".to_owned()),
-                given.span,
-            )?);
+            let row = self.require_whole(&given.value, &call.part("header"), given.span)?;
+            let row = u32::try_from(row).ok().filter(|row| *row > 0);
+            let row = row.ok_or_else(|| "rows count from 1".to_owned());
+            options.header = Some(self.or_report(row, given.span)?);
         }
         if call.optional("footer").is_some() {
             options.footer = Some(self.known_flag(call, "footer", false)?);
@@ -150,8 +159,8 @@ impl Evaluator<'_> {
                 .map_or(vec![given.value.clone()], |members| {
                     members.iter().collect()
                 });
-            *texts = self.each(values, |this, value| {
-                this.known_text(call, name, &Given { value, ..*given })
+            *texts = self.try_each(values, |this, value| {
+                this.known_text(call, name, &ArgumentValue { value, ..*given })
             })?;
         }
         if let Some(given) = call.optional("units") {
@@ -164,7 +173,7 @@ impl Evaluator<'_> {
                     given.span,
                 ));
             };
-            options.units = self.each(fields.iter(), |this, (name, ty)| {
+            options.units = self.try_each(fields.iter(), |this, (name, ty)| {
                 match given.value.field(name).and_then(|size| size.as_number()) {
                     Some(size) => Ok((name.to_string(), size, ty.dimension().unwrap_or_default())),
                     None => Err(this.mismatch(&call.part("units"), wanted, ty, given.span)),
@@ -174,15 +183,13 @@ impl Evaluator<'_> {
         Ok(options)
     }
 
-    fn records(
-        &mut self,
-        Table {
+    /// A table as a list of records, with a blank for each empty cell.
+    fn records(&mut self, table: Table, path: String) -> Value {
+        let Table {
             columns,
             header_row,
             rows,
-        }: Table,
-        path: String,
-    ) -> Value {
+        } = table;
         let names: Arc<[Arc<str>]> = columns
             .iter()
             .map(|column| column.name.as_str().into())
@@ -194,13 +201,13 @@ impl Evaluator<'_> {
             Cells::Empty => Type::Any,
         });
         let ty = Type::list(Type::Record(names.iter().cloned().zip(types).collect()));
-        let place = |column: &table::Column| {
+        let source = |column: &table::Column| {
             Arc::new(TableColumn {
                 path: path.clone(),
                 name: column.name.clone(),
             })
         };
-        let places: Vec<_> = columns.iter().map(place).collect();
+        let sources: Vec<_> = columns.iter().map(source).collect();
         let record = |row: usize| {
             let cells = columns.iter().map(|column| match &column.cells {
                 Cells::Numbers { values, .. } => values[row].map(ir::Value::Number),
@@ -208,7 +215,7 @@ impl Evaluator<'_> {
                 Cells::Flags(flags) => flags[row].map(ir::Value::Bool),
                 Cells::Empty => None,
             });
-            let values = cells.zip(&places).map(|(cell, column)| {
+            let values = cells.zip(&sources).map(|(cell, column)| {
                 cell.unwrap_or_else(|| {
                     ir::Value::Blank(Blank {
                         column: column.clone(),
@@ -224,10 +231,10 @@ impl Evaluator<'_> {
         };
         let records: Arc<[ir::Value]> = (0..rows.len()).map(record).collect();
         // Only blanks hold on to their column.
-        self.blanks.are_possible |= places.iter().any(|column| Arc::strong_count(column) > 1);
+        self.blanks.are_possible |= sources.iter().any(|column| Arc::strong_count(column) > 1);
         self.data.origins.insert(
             address(&records),
-            Rc::new(Origin {
+            Rc::new(TableOrigin {
                 path,
                 header_row,
                 rows,
@@ -236,6 +243,7 @@ impl Evaluator<'_> {
         Value::known(ty, ir::Value::List(records))
     }
 
+    /// The list of one field of each record.
     pub(in crate::eval) fn column(
         &mut self,
         rows: &Arc<[ir::Value]>,
@@ -252,7 +260,7 @@ impl Evaluator<'_> {
                 .map(|row| row.field(name).cloned().unwrap_or(ir::Value::Missing))
                 .collect(),
         );
-        if rows.len() > WORTH_KEEPING {
+        if rows.len() > MAX_UNCACHED_LEN {
             self.data
                 .columns
                 .insert(key, (rows.clone(), column.clone()));

@@ -1,4 +1,4 @@
-//! The desires of crowds and forces.
+//! The desires (steering behaviours) of crowds and forces.
 
 use diorama_base::units::Dimension;
 use diorama_ir::{Desire, Expr, Function};
@@ -6,32 +6,32 @@ use diorama_ir::{Desire, Expr, Function};
 use super::Call;
 use crate::catalog::{Absent, Accepts, Bounds, FieldSpec, Timing};
 use crate::eval::Evaluator;
-use crate::eval::call::Given;
+use crate::eval::call::ArgumentValue;
 use crate::eval::diagnostics::ErrorReported;
-use crate::eval::thing::POINT;
 use crate::eval::types::Type;
 use crate::eval::value::{Reads, Value};
+use crate::scene::thing::POINT;
 
 impl Evaluator<'_> {
-    /// Always a formula, since what it wants depends on who has it.
+    /// A call of a desire. It is always a formula, since what it wants depends on who has it.
     pub(super) fn desire(&mut self, desire: Desire, call: Call) -> Result<Value, ErrorReported> {
         let others = call
             .builtin
             .parameters()
             .iter()
             .filter(|name| **name != "weight");
-        let arguments = self.each(["weight"].iter().chain(others), |this, name| {
-            match call.optional(name) {
-                Some(given) => this.desire_argument(name, given, call).map(Some),
-                None => Ok(absent(desire, name)),
-            }
+        let arguments = self.try_each(["weight"].iter().chain(others), |this, name| match call
+            .optional(name)
+        {
+            Some(given) => this.desire_argument(name, given, call).map(Some),
+            None => Ok(absent(desire, name)),
         })?;
         let build = |arguments| Expr::Call {
             function: Function::Desire(desire),
             arguments,
             span: call.span,
         };
-        let desire = self.node(
+        let desire = self.staged_node(
             Type::Desire,
             arguments.iter().flatten(),
             Reads::OWN,
@@ -42,10 +42,11 @@ impl Evaluator<'_> {
         Ok(desire)
     }
 
+    /// Checks one argument of a desire, and gives it in the form that the IR takes.
     fn desire_argument(
         &mut self,
         name: &'static str,
-        given: &Given,
+        given: &ArgumentValue,
         call: Call,
     ) -> Result<Value, ErrorReported> {
         let value = &given.value;
@@ -54,14 +55,12 @@ impl Evaluator<'_> {
         let dimension = match name {
             "target" => {
                 let point = self.point_of(value, span)?;
-                return self
-                    .require(subject, &POINT, &point.ty, span)
-                    .map(|_| point);
+                self.require(subject, &POINT, &point.ty, span)?;
+                return Ok(point);
             }
             "offset" => {
-                return self
-                    .require(subject, &POINT, &value.ty, span)
-                    .map(|_| value.clone());
+                self.require(subject, &POINT, &value.ty, span)?;
+                return Ok(value.clone());
             }
             "direction" if matches!(value.ty, Type::Vector(_) | Type::Any) => {
                 return Ok(value.clone());
@@ -85,6 +84,7 @@ impl Evaluator<'_> {
     }
 }
 
+/// The default of a desire's parameter, if it is a constant.
 fn absent(desire: Desire, name: &str) -> Option<Value> {
     let length = |metres| Value::quantity(metres, Dimension::LENGTH);
     Some(match name {

@@ -12,7 +12,8 @@ use crate::eval::types::Type;
 use crate::eval::value::{Form, Reads, Value};
 
 impl Evaluator<'_> {
-    fn of_list(
+    /// Applies a list function. The result prints in the unit of the first argument that has one.
+    fn apply_to_list(
         &mut self,
         function: ListFunction,
         arguments: &[&Value],
@@ -72,7 +73,7 @@ impl Evaluator<'_> {
         } else {
             ir::Value::Number(0.0)
         };
-        self.of_list(
+        self.apply_to_list(
             ListFunction::Sum,
             &[&list, &Value::known(ty.clone(), zero)],
             ty,
@@ -80,25 +81,26 @@ impl Evaluator<'_> {
         )
     }
 
+    /// `mean`: of a list, or the exact mean of a distribution.
     pub(super) fn mean(&mut self, call: Call) -> Result<Value, ErrorReported> {
         let [given] = call.required()?;
         if !matches!(given.value.ty, Type::Quantity(_) | Type::Bool) {
             let (list, ty) = self.summands(call)?;
-            return self.of_list(ListFunction::Mean, &[&list], ty, call.span);
+            return self.apply_to_list(ListFunction::Mean, &[&list], ty, call.span);
         }
         let staged = self.stage(&given.value, given.span)?;
         self.spend(staged.size as usize, call.span)?;
         let Some(mean) = staged.node.mean() else {
             let others = staged.reads.without(Reads::CHANCE);
-            let diagnostic = match others {
-                Reads::NOTHING => Diagnostic::error(Code::Value, "the mean of this formula cannot be told exactly").help(
-                    "`mean` knows distributions and their sums and products; estimate with `mean(draws(1000, …))`",
-                ),
-                _ => Diagnostic::error(
-                    Code::Type,
-                    format!("`mean` needs a list or a distribution, but this {}", others.describe()),
-                )
-                .help("a `tally` gives the mean of a value over the run"),
+            let diagnostic = if others == Reads::NOTHING {
+                let message = "the mean of this formula cannot be told exactly";
+                let help = "`mean` knows distributions and their sums and products; estimate with `mean(draws(1000, …))`";
+                Diagnostic::error(Code::Value, message).help(help)
+            } else {
+                let clause = others.describe();
+                let message = format!("`mean` needs a list or a distribution, but this {clause}");
+                Diagnostic::error(Code::Type, message)
+                    .help("a `tally` gives the mean of a value over the run")
             };
             return Err(self.report(diagnostic.label(given.span, "")));
         };
@@ -110,6 +112,7 @@ impl Evaluator<'_> {
         Ok(Value::known(ty, ir::Value::Number(mean)))
     }
 
+    /// Refuses a type of members that cannot be sorted.
     pub(super) fn require_ordered(
         &mut self,
         member: &Type,
@@ -155,7 +158,7 @@ impl Evaluator<'_> {
         if function == ListFunction::Sort {
             self.require_ordered(&member, call, given.span)?;
         }
-        self.of_list(function, &[&list], list.ty.clone(), call.span)
+        self.apply_to_list(function, &[&list], list.ty.clone(), call.span)
     }
 
     pub(super) fn concat(&mut self, call: Call) -> Result<Value, ErrorReported> {
@@ -164,7 +167,7 @@ impl Evaluator<'_> {
             .first()
             .is_some_and(|first| first.value.ty == Type::Text)
         {
-            self.each(call.given, |this, given| {
+            self.try_each(call.given, |this, given| {
                 this.require(
                     "`concat` of texts",
                     &Type::Text,
@@ -173,9 +176,9 @@ impl Evaluator<'_> {
                 )
             })?;
             let texts: Vec<_> = call.given.iter().map(|given| &given.value).collect();
-            return self.of_list(ListFunction::Concat, &texts, Type::Text, call.span);
+            return self.apply_to_list(ListFunction::Concat, &texts, Type::Text, call.span);
         }
-        let lists = self.each(call.given, |this, given| {
+        let lists = self.try_each(call.given, |this, given| {
             Ok((
                 this.as_list(&given.value, "`concat`", given.span)?.0,
                 given.span,
@@ -189,7 +192,7 @@ impl Evaluator<'_> {
         let (lists, member) = self.as_list(&given.value, "`flatten`", given.span)?;
         match (&lists.form, &member) {
             (Form::List(members), _) => {
-                let lists = self.each(members.iter(), |this, member| match member.ty {
+                let lists = self.try_each(members.iter(), |this, member| match member.ty {
                     Type::List(_) | Type::Range(_) => {
                         Ok((this.as_list(member, "`flatten`", given.span)?.0, given.span))
                     }
@@ -200,7 +203,9 @@ impl Evaluator<'_> {
                 })?;
                 self.joined(&lists, call)
             }
-            (_, Type::List(_)) => self.of_list(ListFunction::Flatten, &[&lists], member, call.span),
+            (_, Type::List(_)) => {
+                self.apply_to_list(ListFunction::Flatten, &[&lists], member, call.span)
+            }
             (_, Type::Range(_)) => {
                 Err(self.mismatch("`flatten`", "a list of lists", &lists.ty, given.span))
             }
@@ -208,14 +213,13 @@ impl Evaluator<'_> {
         }
     }
 
+    /// Several lists joined end to end.
     fn joined(&mut self, lists: &[(Value, Span)], call: Call) -> Result<Value, ErrorReported> {
         let is_data = lists.iter().all(|(list, _)| list.as_known().is_some());
         // Member by member, so that instances, events and families stay what they are.
-        if let Some(parts) = lists
-            .iter()
-            .map(|(list, _)| list.members())
-            .collect::<Option<Vec<_>>>()
-            .filter(|_| !is_data)
+        let parts: Option<Vec<_>> = lists.iter().map(|(list, _)| list.members()).collect();
+        if let Some(parts) = parts
+            && !is_data
         {
             let length =
                 self.check_length(parts.iter().map(|part| part.len() as f64).sum(), call.span)?;
@@ -226,15 +230,10 @@ impl Evaluator<'_> {
                 call.span,
             );
         }
-        let ty = self.shared_type(
-            call,
-            &lists
-                .iter()
-                .map(|(list, span)| (&list.ty, *span))
-                .collect::<Vec<_>>(),
-        )?;
+        let types: Vec<_> = lists.iter().map(|(list, span)| (&list.ty, *span)).collect();
+        let ty = self.shared_type(call, &types)?;
         let ty = if ty == Type::Any { Type::list(ty) } else { ty };
-        self.of_list(
+        self.apply_to_list(
             ListFunction::Concat,
             &lists.iter().map(|(list, _)| list).collect::<Vec<_>>(),
             ty,
@@ -254,7 +253,7 @@ impl Evaluator<'_> {
             &count.value.ty,
             count.span,
         )?;
-        self.of_list(
+        self.apply_to_list(
             ListFunction::Linspace,
             &[&from.value, &to.value, &count.value],
             Type::list(ty),
@@ -263,8 +262,8 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn text(&mut self, call: Call) -> Result<Value, ErrorReported> {
-        let texts = self.each(call.given, |this, given| {
-            this.shown(&given.value, given.span)
+        let texts = self.try_each(call.given, |this, given| {
+            this.text_of(&given.value, given.span)
         })?;
         self.apply(
             Function::List(ListFunction::Concat),
@@ -274,8 +273,8 @@ impl Evaluator<'_> {
         )
     }
 
-    /// A value as a text.
-    pub(in crate::eval) fn shown(
+    /// A value as `text(…)` shows it.
+    pub(in crate::eval) fn text_of(
         &mut self,
         value: &Value,
         span: Span,

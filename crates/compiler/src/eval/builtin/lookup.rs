@@ -1,4 +1,4 @@
-//! `lookup`, and the indices by which the run finds a row or a member.
+//! `lookup`, and the hash indices by which the run finds a row or a member.
 
 use std::sync::Arc;
 
@@ -9,24 +9,25 @@ use diorama_syntax::tree::Name;
 use indexmap::IndexMap;
 
 use super::Call;
-use super::data::{WORTH_KEEPING, address};
+use super::data::{MAX_UNCACHED_LEN, address};
 use crate::eval::Evaluator;
-use crate::eval::call::Given;
+use crate::eval::call::ArgumentValue;
 use crate::eval::diagnostics::ErrorReported;
 use crate::eval::types::Type;
 use crate::eval::value::{Reads, Value};
 
-/// From keys to their places in the order given. The first of equal keys counts.
-pub fn index_of_places(
+/// An index from keys to their positions in the order given. The first of equal keys counts.
+pub fn index_of_positions(
     key_names: Vec<String>,
     keys: impl Iterator<Item = Vec<ir::Value>>,
 ) -> Arc<Index> {
     index(
         key_names,
-        keys.zip((0..).map(|place: u32| ir::Value::Number(f64::from(place)))),
+        keys.zip((0..).map(|position: u32| ir::Value::Number(f64::from(position)))),
     )
 }
 
+/// An index from keys to rows. The first of equal keys counts.
 fn index(
     key_names: Vec<String>,
     entries: impl Iterator<Item = (Vec<ir::Value>, ir::Value)>,
@@ -43,6 +44,8 @@ fn index(
 }
 
 impl Evaluator<'_> {
+    /// `lookup(rows, …)`. It uses an index where the keys of the rows are known before the run, and
+    /// a linear search otherwise.
     pub(super) fn lookup(&mut self, call: Call) -> Result<Value, ErrorReported> {
         let [given] = call.required()?;
         let (rows, row) = self.as_list(&given.value, "`lookup`", given.span)?;
@@ -61,14 +64,14 @@ impl Evaluator<'_> {
                 diagnostic.help("name a field and its value, as in `lookup(rows, part: \"A\")`"),
             ));
         }
-        let names = self.each(&keys, |this, key| {
+        let names = self.try_each(&keys, |this, key| {
             let name = Name {
                 text: key.name.unwrap_or_default().to_owned(),
                 span: key.name_span,
             };
             let ty = this.field_type(&row, &name)?;
-            this.require(&format!("`{}`", name.text), &ty, &key.value.ty, key.span)
-                .map(|_| name.text)
+            this.require(&format!("`{}`", name.text), &ty, &key.value.ty, key.span)?;
+            Ok(name.text)
         });
         let default = call
             .given
@@ -85,7 +88,7 @@ impl Evaluator<'_> {
             let index = self.index_of(known, names, call.span)?;
             return self.found_in(index, &keys, default, ty, call.span);
         }
-        // Rows that hold formulas are found by their place, if their keys are known.
+        // Rows that hold formulas are found by their position, if their keys are known.
         let members: Vec<Value> = rows
             .members()
             .iter()
@@ -98,36 +101,40 @@ impl Evaluator<'_> {
                 .map(|name| row.field(name)?.as_known().cloned())
                 .collect::<Option<Vec<_>>>()
         };
-        let Some(known) = members
-            .iter()
-            .map(keys_of)
-            .collect::<Option<Vec<_>>>()
-            .filter(|_| !members.is_empty())
-        else {
+        let known: Option<Vec<_>> = members.iter().map(keys_of).collect();
+        let Some(known) = known.filter(|_| !members.is_empty()) else {
             return self.searched(&rows, names.iter().zip(keys), default, ty, call.span);
         };
         let after_all = default.map(|_| Value::number(members.len() as f64));
-        let place = self.found_in(
-            index_of_places(names, known.into_iter()),
+        let position = self.found_in(
+            index_of_positions(names, known.into_iter()),
             &keys,
             after_all.as_ref(),
             Type::NUMBER,
             call.span,
         )?;
-        let candidates = self.each(members.iter().chain(default), |this, row| {
+        let candidates = self.try_each(members.iter().chain(default), |this, row| {
             this.narrowed(row, &ty, call.span)
         })?;
-        match place.as_number() {
-            Some(place) => candidates.get(place as usize).cloned().ok_or(ErrorReported),
+        match position.as_number() {
+            Some(position) => candidates
+                .get(position as usize)
+                .cloned()
+                .ok_or(ErrorReported),
             None => Ok(Value::pick(
                 self.list(candidates, |_| call.span, call.span)?,
-                place,
+                position,
             )),
         }
     }
 
-    /// A default needs only the fields that are read, and the result has only those.
-    fn type_with_default(&mut self, row: &Type, default: &Given) -> Result<Type, ErrorReported> {
+    /// The type of a `lookup` with a default. That needs only the fields that are read, and the
+    /// result has only those.
+    fn type_with_default(
+        &mut self,
+        row: &Type,
+        default: &ArgumentValue,
+    ) -> Result<Type, ErrorReported> {
         let Type::Record(fields) = &default.value.ty else {
             return Err(self.mismatch(
                 "the `default` of `lookup`",
@@ -136,7 +143,7 @@ impl Evaluator<'_> {
                 default.span,
             ));
         };
-        let fields = self.each(fields.iter(), |this, (name, own)| {
+        let fields = self.try_each(fields.iter(), |this, (name, own)| {
             let ty = this.field_type(
                 row,
                 &Name {
@@ -157,7 +164,7 @@ impl Evaluator<'_> {
         let Type::Record(fields) = ty else {
             return Ok(record.clone());
         };
-        let values = self.each(fields.iter(), |this, (name, ty)| {
+        let values = self.try_each(fields.iter(), |this, (name, ty)| {
             record
                 .field(name)
                 .map_or_else(|| this.staged_field(record, name, ty.clone(), span), Ok)
@@ -169,6 +176,7 @@ impl Evaluator<'_> {
         )
     }
 
+    /// The index of known rows by these fields, from the cache if it is there.
     fn index_of(
         &mut self,
         rows: &Arc<[ir::Value]>,
@@ -188,12 +196,13 @@ impl Evaluator<'_> {
         };
         let index = index(names, rows.iter().map(|row| (keys_of(row), row.clone())));
         // A short list that nothing else holds is written in place, and will not come again.
-        if rows.len() > WORTH_KEEPING || Arc::strong_count(rows) > 2 {
+        if rows.len() > MAX_UNCACHED_LEN || Arc::strong_count(rows) > 2 {
             self.data.indices.insert(key, (rows.clone(), index.clone()));
         }
         Ok(index)
     }
 
+    /// The row with these keys: now if they are known, and otherwise as a formula.
     fn found_in(
         &mut self,
         index: Arc<Index>,
@@ -221,7 +230,7 @@ impl Evaluator<'_> {
                     .key_names
                     .iter()
                     .zip(keys)
-                    .map(|(name, key)| format!("{name}: {}", self.spelled(key)));
+                    .map(|(name, key)| format!("{name}: {}", self.as_written(key)));
                 let message = format!("nothing matches `{}`", pairs.collect::<Vec<_>>().join(", "));
                 let diagnostic = Diagnostic::error(Code::Value, message).label(span, "");
                 Err(self.report(diagnostic.help("add such a row, or give `lookup` a `default:`")))
@@ -230,7 +239,7 @@ impl Evaluator<'_> {
     }
 
     /// A known value as a model would write it, for a message.
-    pub fn spelled(&self, value: &Value) -> String {
+    pub fn as_written(&self, value: &Value) -> String {
         match value.as_known() {
             Some(ir::Value::Text(text)) => ir::quoted(text),
             Some(ir::Value::Bool(truth)) => truth.to_string(),
@@ -244,6 +253,7 @@ impl Evaluator<'_> {
         }
     }
 
+    /// The formula that looks keys up in an index.
     pub(in crate::eval) fn staged_lookup(
         &mut self,
         index: Arc<Index>,
@@ -252,7 +262,7 @@ impl Evaluator<'_> {
         ty: Type,
         span: Span,
     ) -> Result<Value, ErrorReported> {
-        self.node(
+        self.staged_node(
             ty,
             keys.iter().copied().chain(default),
             Reads::NOTHING,
@@ -269,7 +279,8 @@ impl Evaluator<'_> {
         )
     }
 
-    /// Rows that change during the run have no index.
+    /// The formula that finds a row by linear search, for rows that change during the run and so
+    /// have no index.
     fn searched<'k>(
         &mut self,
         rows: &Value,
@@ -283,7 +294,7 @@ impl Evaluator<'_> {
         let mut matches = Value::truth(true);
         for (name, key) in keys {
             let own = self.staged_field(&row, name, Type::Any, span)?;
-            let key = self.once(key.clone(), span, &mut bound)?;
+            let key = self.eval_once(key.clone(), span, &mut bound)?;
             let is_equal = self.operate(Operator::Equal, &own, &key, Type::Bool, span)?;
             matches = self.branch(
                 [&is_equal, &matches, &Value::truth(false)],
@@ -298,7 +309,7 @@ impl Evaluator<'_> {
             body,
             span,
         };
-        let found = self.node_of(
+        let found = self.staged_node_of(
             Type::Any,
             [rows, &matches, &row],
             Reads::NOTHING,

@@ -13,12 +13,14 @@ use crate::eval::operator::combined;
 use crate::eval::types::{Dim, Type};
 use crate::eval::value::Value;
 
+/// The type of an angle.
 const ANGLE: Type = Type::of(Dimension::ANGLE);
 
-/// The type of an argument inside all its lists, with its place.
-type Core<'t> = (&'t Type, Span);
+/// The type of an argument inside all its lists, with its span.
+type InnerType<'t> = (&'t Type, Span);
 
 impl Evaluator<'_> {
+    /// A call of a mathematical function.
     pub(super) fn math(&mut self, math: Math, call: Call) -> Result<Value, ErrorReported> {
         let mut arguments: Vec<_> = call
             .in_order()
@@ -26,7 +28,7 @@ impl Evaluator<'_> {
             .map(|given| (given.value.clone(), given.span))
             .collect();
         if matches!(math, Math::Distance | Math::Lerp) {
-            arguments = self.each(arguments, |this, (value, span)| {
+            arguments = self.try_each(arguments, |this, (value, span)| {
                 Ok((this.point_of(&value, span)?, span))
             })?;
         }
@@ -36,15 +38,15 @@ impl Evaluator<'_> {
         self.math_of(math, &arguments, call)
     }
 
+    /// Applies a mathematical function, member by member where arguments are lists.
     fn math_of(
         &mut self,
         math: Math,
         arguments: &[(Value, Span)],
         call: Call,
     ) -> Result<Value, ErrorReported> {
-        if let Some((list, span)) = arguments
-            .iter()
-            .find(|(value, _)| math == Math::Length && is_sequence(&value.ty))
+        if math == Math::Length
+            && let Some((list, span)) = arguments.iter().find(|(value, _)| is_sequence(&value.ty))
         {
             let diagnostic = mismatch("`length`", "a vector", &list.ty, *span);
             return Err(self.report_about(
@@ -52,17 +54,17 @@ impl Evaluator<'_> {
                 diagnostic.help("`len` counts the members of a list"),
             ));
         }
-        let cores: Vec<_> = arguments
-            .iter()
-            .map(|(value, span)| (value.ty.innermost(), *span))
-            .collect();
-        let depth = cores
-            .iter()
-            .map(|((_, depth), _)| *depth)
-            .max()
-            .unwrap_or(0);
-        let cores: Vec<Core> = cores.iter().map(|&((ty, _), span)| (ty, span)).collect();
-        let ty = (0..depth).fold(self.math_type(math, &cores, call)?, |ty, _| Type::list(ty));
+        let mut inner_types: Vec<InnerType> = Vec::new();
+        let mut depth = 0;
+        for (value, span) in arguments {
+            let (innermost, lists) = value.ty.innermost();
+            inner_types.push((innermost, *span));
+            depth = depth.max(lists);
+        }
+        let mut ty = self.math_type(math, &inner_types, call)?;
+        for _ in 0..depth {
+            ty = Type::list(ty);
+        }
         let values: Vec<_> = arguments.iter().map(|(value, _)| value).collect();
         let keeps_unit = matches!(math, Math::Abs | Math::Min | Math::Max | Math::Clamp);
         let unit = values
@@ -75,11 +77,17 @@ impl Evaluator<'_> {
         })
     }
 
-    fn math_type(&mut self, math: Math, cores: &[Core], call: Call) -> Result<Type, ErrorReported> {
+    /// The type of a function's result for arguments of these types.
+    fn math_type(
+        &mut self,
+        math: Math,
+        inner_types: &[InnerType],
+        call: Call,
+    ) -> Result<Type, ErrorReported> {
         let subject = &call.subject();
-        match (math, cores) {
+        match (math, inner_types) {
             (Math::Floor | Math::Ceil | Math::Round, &[(_, span)]) => {
-                let ty = self.numeric(cores, call)?;
+                let ty = self.numeric(inner_types, call)?;
                 if ty
                     .dimension()
                     .is_none_or(|dimension| dimension == Dimension::NONE)
@@ -92,7 +100,8 @@ impl Evaluator<'_> {
                     "say in which steps, as in `{}(x / ({unit})) * {unit}`",
                     call.builtin.name()
                 );
-                Err(self.report(mismatch(subject, "a plain number", cores[0].0, span).help(help)))
+                Err(self
+                    .report(mismatch(subject, "a plain number", inner_types[0].0, span).help(help)))
             }
             (Math::Sqrt, &[(ty, span)]) => match self
                 .require(subject, &Type::Quantity(None), ty, span)?
@@ -105,20 +114,17 @@ impl Evaluator<'_> {
             (Math::Asin | Math::Acos, &[(ty, span)]) => self
                 .require(subject, &Type::NUMBER, ty, span)
                 .map(|_| ANGLE),
-            // A plain number counts as radians, as in `sin(2 * pi * x)`, but `sin(30)` has lost its unit.
+            // A plain number counts as radians, as in `sin(2 * pi * x)`, but `sin(30)` has lost its
+            // unit.
             (Math::Sin | Math::Cos | Math::Tan, &[(ty, span)]) => {
-                let is_worked_out =
+                let is_computed =
                     *ty == Type::NUMBER && self.sources.snippet(span).parse::<f64>().is_err();
-                self.require(
-                    subject,
-                    &if is_worked_out { Type::NUMBER } else { ANGLE },
-                    ty,
-                    span,
-                )
-                .map(|_| Type::NUMBER)
+                let wanted = if is_computed { Type::NUMBER } else { ANGLE };
+                self.require(subject, &wanted, ty, span)?;
+                Ok(Type::NUMBER)
             }
-            (Math::Atan2, _) => self.scalar(cores, call).map(|_| ANGLE),
-            (Math::Smoothstep, _) => self.scalar(cores, call).map(|_| Type::NUMBER),
+            (Math::Atan2, _) => self.scalar(inner_types, call).map(|_| ANGLE),
+            (Math::Smoothstep, _) => self.scalar(inner_types, call).map(|_| Type::NUMBER),
             (Math::Lerp | Math::Hermite, [ends @ .., (share, span)]) => {
                 self.require(&call.part("t"), &Type::NUMBER, share, *span)?;
                 self.numeric(ends, call)
@@ -132,9 +138,11 @@ impl Evaluator<'_> {
                 self.require(subject, &plain, ty, span)
                     .map(|_| Type::NUMBER)
             }
-            (Math::Length | Math::Distance, _) => self.vectors(cores, call).map(Type::Quantity),
+            (Math::Length | Math::Distance, _) => {
+                self.vectors(inner_types, call).map(Type::Quantity)
+            }
             (Math::Normalize, _) => self
-                .vectors(cores, call)
+                .vectors(inner_types, call)
                 .map(|_| Type::Vector(Some(Dimension::NONE))),
             (Math::Dot | Math::Cross | Math::Angle, &[a, b]) => {
                 let a = self.vectors(&[a], call);
@@ -156,35 +164,47 @@ impl Evaluator<'_> {
                 self.vectors(&[axis], call)?;
                 self.vectors(&[vector], call).map(Type::Vector)
             }
-            _ => self.numeric(cores, call),
+            _ => self.numeric(inner_types, call),
         }
     }
 
     /// The type of arguments that are all numbers or all vectors, of one dimension.
-    pub(super) fn numeric(&mut self, cores: &[Core], call: Call) -> Result<Type, ErrorReported> {
+    pub(super) fn numeric(
+        &mut self,
+        inner_types: &[InnerType],
+        call: Call,
+    ) -> Result<Type, ErrorReported> {
         let is_numeric = |ty: &Type| matches!(ty, Type::Quantity(_) | Type::Vector(_) | Type::Any);
-        match cores.iter().find(|(ty, _)| !is_numeric(ty)) {
+        match inner_types.iter().find(|(ty, _)| !is_numeric(ty)) {
             Some(&(ty, span)) => {
                 Err(self.mismatch(&call.subject(), "a number or a vector", ty, span))
             }
-            None => self.shared_type(call, cores),
+            None => self.shared_type(call, inner_types),
         }
     }
 
-    pub(super) fn scalar(&mut self, cores: &[Core], call: Call) -> Result<Type, ErrorReported> {
-        self.each(cores, |this, &(ty, span)| {
+    /// The type of arguments that are all numbers of one dimension.
+    pub(super) fn scalar(
+        &mut self,
+        inner_types: &[InnerType],
+        call: Call,
+    ) -> Result<Type, ErrorReported> {
+        self.try_each(inner_types, |this, &(ty, span)| {
             this.require(&call.subject(), &Type::Quantity(None), ty, span)
         })?;
-        Ok(Type::Quantity(self.shared_type(call, cores)?.dimension()))
+        Ok(Type::Quantity(
+            self.shared_type(call, inner_types)?.dimension(),
+        ))
     }
 
-    fn vectors(&mut self, cores: &[Core], call: Call) -> Result<Dim, ErrorReported> {
-        match cores
+    /// The dimension of arguments that are all vectors of one dimension.
+    fn vectors(&mut self, inner_types: &[InnerType], call: Call) -> Result<Dim, ErrorReported> {
+        match inner_types
             .iter()
             .find(|(ty, _)| !matches!(ty, Type::Vector(_) | Type::Any))
         {
             Some(&(ty, span)) => Err(self.mismatch(&call.subject(), "a vector", ty, span)),
-            None => Ok(self.shared_type(call, cores)?.dimension()),
+            None => Ok(self.shared_type(call, inner_types)?.dimension()),
         }
     }
 
@@ -220,6 +240,8 @@ impl Evaluator<'_> {
     }
 }
 
+/// Whether a type is a text, or a list of other than vectors, which `len` measures and `length`
+/// does not.
 fn is_sequence(ty: &Type) -> bool {
     matches!(ty, Type::List(_) | Type::Text) && !matches!(ty.innermost().0, Type::Vector(_))
 }

@@ -1,4 +1,5 @@
-//! The type rules of the built-in functions. `ir` implements the pure ones, for folding and for the run alike.
+//! The type rules of the built-in functions. `ir` implements the pure ones, for folding and for the
+//! run alike.
 
 mod animation;
 mod chance;
@@ -14,10 +15,10 @@ mod shape;
 use diorama_base::source::Span;
 use diorama_ir::{Desire, Distribution, Function, Math, Summary};
 
-pub use self::data::{Data, Origin};
-pub use self::lookup::index_of_places;
+pub use self::data::{DataCache, TableOrigin};
+pub use self::lookup::index_of_positions;
 use super::Evaluator;
-use super::call::{Given, argument_for};
+use super::call::{ArgumentValue, argument_for};
 use super::diagnostics::ErrorReported;
 use super::types::Type;
 use super::value::Value;
@@ -27,22 +28,23 @@ use crate::catalog::Builtin;
 #[derive(Clone, Copy)]
 struct Call<'g, 'a> {
     builtin: Builtin,
-    given: &'g [Given<'a>],
+    given: &'g [ArgumentValue<'a>],
     span: Span,
 }
 
 impl<'g, 'a> Call<'g, 'a> {
-    fn optional(&self, name: &str) -> Option<&'g Given<'a>> {
-        let place = self
+    /// The argument for the parameter of this name, if it is given.
+    fn optional(&self, name: &str) -> Option<&'g ArgumentValue<'a>> {
+        let index = self
             .builtin
             .parameters()
             .iter()
             .position(|parameter| *parameter == name)?;
-        argument_for(self.given, place, name)
+        argument_for(self.given, index, name)
     }
 
     /// The first `N` arguments in the order of the parameters.
-    fn required<const N: usize>(&self) -> Result<[&'g Given<'a>; N], ErrorReported> {
+    fn required<const N: usize>(&self) -> Result<[&'g ArgumentValue<'a>; N], ErrorReported> {
         self.in_order()
             .into_iter()
             .take(N)
@@ -51,7 +53,8 @@ impl<'g, 'a> Call<'g, 'a> {
             .map_err(|_| ErrorReported)
     }
 
-    fn in_order(&self) -> Vec<&'g Given<'a>> {
+    /// The arguments that are given, in the order of the parameters.
+    fn in_order(&self) -> Vec<&'g ArgumentValue<'a>> {
         if self.builtin.takes_more() {
             return self.given.iter().collect();
         }
@@ -62,28 +65,30 @@ impl<'g, 'a> Call<'g, 'a> {
             .collect()
     }
 
+    /// The function as a message names it.
     fn subject(&self) -> String {
         format!("`{}`", self.builtin.name())
     }
 
-    /// For messages about one argument.
+    /// One of its arguments as a message names it.
     fn part(&self, name: &str) -> String {
         format!("the `{name}` of `{}`", self.builtin.name())
     }
 }
 
-/// A list of points is a polyline.
+/// Whether a type can stand for a curve. A list of points is a polyline.
 fn is_curve(ty: &Type) -> bool {
     *ty == Type::Curve
-        || *ty == Type::list(super::thing::POINT)
+        || *ty == Type::list(crate::scene::thing::POINT)
         || matches!(ty, Type::List(member) if member.is_placed())
 }
 
 impl Evaluator<'_> {
+    /// Evaluates a call of a built-in function.
     pub(super) fn builtin(
         &mut self,
         builtin: Builtin,
-        given: &[Given],
+        given: &[ArgumentValue],
         span: Span,
     ) -> Result<Value, ErrorReported> {
         use Builtin as B;
@@ -183,6 +188,7 @@ impl Evaluator<'_> {
         }
     }
 
+    /// `any(…)`, in `needs`.
     fn any_resource(&mut self, call: Call) -> Result<Value, ErrorReported> {
         if let Some(other) = call.given.iter().find(|given| !given.value.ty.is_needs()) {
             return Err(self.mismatch("`any`", "resources", &other.value.ty, other.span));
@@ -200,7 +206,7 @@ impl Evaluator<'_> {
         let what = format!("the arguments of {}", call.subject());
         let mut shared = (Type::Any, call.span);
         for &(ty, span) in arguments {
-            let joined = self.alike(&what, (&shared.0, shared.1), (ty, span))?;
+            let joined = self.common_type(&what, (&shared.0, shared.1), (ty, span))?;
             if joined != shared.0 {
                 shared = (joined, span);
             }

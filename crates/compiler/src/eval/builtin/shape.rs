@@ -14,13 +14,13 @@ use crate::catalog::Builtin;
 use crate::catalog::element::{AT, TURN};
 use crate::catalog::scene::OF_SHAPE;
 use crate::eval::Evaluator;
-use crate::eval::call::Given;
+use crate::eval::call::ArgumentValue;
 use crate::eval::diagnostics::{ErrorReported, listed};
 use crate::eval::modules::beside;
-use crate::eval::placement::triple;
-use crate::eval::thing::{DIRECTION, POINT};
 use crate::eval::types::Type;
 use crate::eval::value::Value;
+use crate::scene::placement::as_vector;
+use crate::scene::thing::{DIRECTION, POINT};
 
 const LENGTH: Type = Type::of(Dimension::LENGTH);
 const ANGLE: Type = Type::of(Dimension::ANGLE);
@@ -28,8 +28,9 @@ const ANGLE: Type = Type::of(Dimension::ANGLE);
 /// What a parameter takes.
 #[derive(Clone)]
 enum Takes {
+    /// A value of this type.
     Value(Type),
-    /// This holds if it is left out.
+    /// A value of the type of this default, which holds if it is left out.
     Or(Value),
     Point,
     Points,
@@ -41,13 +42,13 @@ enum Takes {
 }
 
 impl Evaluator<'_> {
-    /// The functions that are one call of `ir::Space`.
+    /// A call of one of the functions that are a single [`Space`] function in the IR.
     pub(super) fn spatial(&mut self, call: Call) -> Result<Value, ErrorReported> {
         use Takes::{Area, Curve, Curves, Or, Placed, Point, Points, Value as Of};
-        let plain = || Or(Value::number(0.0));
+        let zero = || Or(Value::number(0.0));
         let open = Or(Value::truth(false));
-        let none = || Or(Value::quantity(0.0, Dimension::LENGTH));
-        let spot = ["position", "normal"];
+        let no_length = || Or(Value::quantity(0.0, Dimension::LENGTH));
+        let surface_point = ["position", "normal"];
         let heading = ["position", "direction"];
         let located =
             |[point, direction]: [&str; 2]| Type::record([(point, POINT), (direction, DIRECTION)]);
@@ -80,7 +81,7 @@ impl Evaluator<'_> {
             ),
             Builtin::Spline => (
                 Space::Spline,
-                vec![Points, plain(), plain(), plain()],
+                vec![Points, zero(), zero(), zero()],
                 Type::Curve,
             ),
             Builtin::Length => (Space::Length, vec![Curve], LENGTH),
@@ -98,9 +99,9 @@ impl Evaluator<'_> {
                 let takes = vec![
                     Of(Type::NUMBER),
                     Area,
-                    none(),
-                    none(),
-                    none(),
+                    no_length(),
+                    no_length(),
+                    no_length(),
                     Or(Value::number(1.0)),
                 ];
                 let directions = self.known_flag(call, "directions", false)?;
@@ -121,10 +122,10 @@ impl Evaluator<'_> {
                 Type::record([("angle", ANGLE), ("center", POINT)]),
             ),
             Builtin::ToWorld => (Space::ToWorld, vec![Placed, Of(POINT)], POINT),
-            Builtin::Closest => (Space::Closest, vec![Placed, Point], located(spot)),
-            _ => (Space::Below, vec![Placed, Point], located(spot)),
+            Builtin::Closest => (Space::Closest, vec![Placed, Point], located(surface_point)),
+            _ => (Space::Below, vec![Placed, Point], located(surface_point)),
         };
-        let arguments = self.each(
+        let arguments = self.try_each(
             call.builtin.parameters().iter().zip(takes),
             |this, (name, takes)| match (call.optional(name), takes) {
                 (Some(given), takes) => this.taken(given, takes, &call.part(name)).map(Some),
@@ -133,7 +134,7 @@ impl Evaluator<'_> {
             },
         )?;
         if call.builtin == Builtin::Scatter {
-            self.each(call.given.iter(), |this, given| {
+            self.try_each(call.given.iter(), |this, given| {
                 let value = this.point_of(&given.value, given.span)?;
                 this.require_known(&value, &call.subject(), given.span)
                     .map(|_| ())
@@ -146,13 +147,8 @@ impl Evaluator<'_> {
             call.span,
         )?;
         // A little text can ask for a great many points.
-        self.spend(
-            value
-                .as_known()
-                .and_then(ir::Value::curve)
-                .map_or(0, |curve| curve.points().len()),
-            call.span,
-        )?;
+        let curve = value.as_known().and_then(ir::Value::curve);
+        self.spend(curve.map_or(0, |curve| curve.points().len()), call.span)?;
         if function == (Space::Scatter { directions: false }) {
             self.spend(
                 value.members().map_or(0, |spots| 20 * spots.len()),
@@ -162,9 +158,11 @@ impl Evaluator<'_> {
         Ok(value)
     }
 
+    /// Checks an argument against what its parameter takes, and gives it in the form that the IR
+    /// takes.
     fn taken(
         &mut self,
-        given: &Given,
+        given: &ArgumentValue,
         takes: Takes,
         subject: &str,
     ) -> Result<Value, ErrorReported> {
@@ -197,8 +195,8 @@ impl Evaluator<'_> {
             Takes::Curve | Takes::Area => return self.curve_of(value, subject, span),
             Takes::Points => return self.points_of(value, subject, span),
         };
-        self.require(subject, &wanted, &value.ty, span)
-            .map(|_| value)
+        self.require(subject, &wanted, &value.ty, span)?;
+        Ok(value)
     }
 
     /// A list of points, or a curve.
@@ -219,7 +217,7 @@ impl Evaluator<'_> {
         }
     }
 
-    /// A list of points becomes a polyline here, and not anew at each step.
+    /// A value as a curve. A list of points becomes a polyline here, and not anew at each step.
     pub(in crate::eval) fn curve_of(
         &mut self,
         value: &Value,
@@ -237,6 +235,7 @@ impl Evaluator<'_> {
         }
     }
 
+    /// The argument `name`, as a truth value that is known before the run, or else `absent`.
     pub(super) fn known_flag(
         &mut self,
         call: Call,
@@ -252,6 +251,7 @@ impl Evaluator<'_> {
             .is_true())
     }
 
+    /// The argument `name`, if it is given, as a finite number that is known before the run.
     pub(super) fn known_number(
         &mut self,
         call: Call,
@@ -266,48 +266,43 @@ impl Evaluator<'_> {
             .require_known(&given.value, &call.part(name), given.span)?
             .number()
             .filter(|number| number.is_finite());
-        self.fold(
-            number.ok_or_else(|| format!("{} needs a finite value", call.part(name))),
-            given.span,
-        )
-        .map(Some)
+        let number = number.ok_or_else(|| format!("{} needs a finite value", call.part(name)));
+        self.or_report(number, given.span).map(Some)
     }
 
+    /// `mesh(path, …)`: reads a shape from a file.
     pub(super) fn mesh(&mut self, call: Call) -> Result<Value, ErrorReported> {
         let [path] = call.required()?;
         let written = self.known_text(call, "path", path)?;
         let unit = self.known_number(call, "unit", &LENGTH)?;
         let unit_span = call.optional("unit").map_or(call.span, |unit| unit.span);
-        self.fold(
-            unit.is_none_or(|unit| unit > 0.0)
-                .then_some(())
-                .ok_or_else(|| "a `unit` must be above 0".into()),
-            unit_span,
-        )?;
+        if unit.is_some_and(|unit| unit <= 0.0) {
+            return self.or_report(Err("a `unit` must be above 0".into()), unit_span);
+        }
         let [at, turn] = [AT, TURN].map(|field| match call.optional(field.name) {
             Some(given) => self
                 .accept(field, given.value.clone(), given.span)?
                 .as_known()
-                .map(triple)
+                .map(as_vector)
                 .ok_or(ErrorReported),
             None => Ok(DVec3::ZERO),
         });
         let placement = Placement::new(at?, turn_of_angles(turn?), DVec3::ONE);
         let file = beside(self.sources, path.span.file, &written);
         self.once_per_file(file, format!("{unit:?} {placement:?}"), |this, file| {
-            let mesh = match usd::is_stage(file) {
-                true if unit.is_some() => {
-                    Err(Diagnostic::error(Code::Call, "a USD file has its own unit")
-                        .label(unit_span, "")
-                        .help("remove `unit`"))
-                }
-                true => this.stage_mesh(file, call.span),
-                false => mesh::read(this.files, file, unit).map_err(|error| {
+            let mesh = if !usd::is_stage(file) {
+                mesh::read(this.files, file, unit).map_err(|error| {
                     let diagnostic =
                         Diagnostic::error(Code::Mesh, error.message).label(call.span, "");
                     error.help.into_iter().fold(diagnostic, Diagnostic::help)
-                }),
-            }?;
+                })?
+            } else if unit.is_some() {
+                return Err(Diagnostic::error(Code::Call, "a USD file has its own unit")
+                    .label(unit_span, "")
+                    .help("remove `unit`"));
+            } else {
+                this.stage_mesh(file, call.span)?
+            };
             let mesh = if placement == Placement::IDENTITY {
                 mesh
             } else {
@@ -321,7 +316,7 @@ impl Evaluator<'_> {
     }
 
     /// `shape.area`, `curve.points` and the like.
-    pub(in crate::eval) fn of_geometry(
+    pub(in crate::eval) fn read_geometry(
         &mut self,
         owner: &Value,
         name: &Name,

@@ -11,13 +11,16 @@ use crate::eval::diagnostics::listed;
 /// What a function takes.
 struct Signature<'a> {
     name: &'a str,
-    /// Each with whether it is required.
+    /// The name of each parameter, and whether it is required.
     parameters: Vec<(&'a str, bool)>,
+    /// Whether it takes any number of arguments by position.
     takes_more: bool,
+    /// Whether it takes named arguments beyond its parameters, as `lookup` does.
     takes_any_name: bool,
 }
 
 impl<'a> Resolver<'a, '_> {
+    /// Resolves every name in an expression.
     pub(super) fn expr(&mut self, expr: &'a Expr, scope: ScopeId) {
         match &expr.kind {
             ExprKind::Number(_) | ExprKind::Bool(_) | ExprKind::Text(_) | ExprKind::Error => {}
@@ -27,14 +30,9 @@ impl<'a> Resolver<'a, '_> {
             ExprKind::Quantity { value, unit } => {
                 self.expr(value, scope);
                 // The evaluator warns if such a name turns out to be a quantity.
-                for name in unit
-                    .names
-                    .iter()
-                    .filter(|name| name.follows_operator)
-                    .map(|name| &name.name)
-                {
-                    if let Some(id) = self.found.find(scope, Space::Value, &name.text) {
-                        self.found.hidden_by_units.insert(name.span, id);
+                for part in unit.names.iter().filter(|part| part.follows_operator) {
+                    if let Some(id) = self.found.find(scope, Space::Value, &part.name.text) {
+                        self.found.hidden_by_units.insert(part.name.span, id);
                     }
                 }
             }
@@ -111,7 +109,8 @@ impl<'a> Resolver<'a, '_> {
         }
     }
 
-    /// A name, or a name inside a module. What a member of anything else is, only its value can tell.
+    /// Resolves a name, or a name inside a module. What a member of anything else is, only its
+    /// value can tell.
     fn path(&mut self, expr: &'a Expr, space: Space, scope: ScopeId) -> Option<Target> {
         match &expr.kind {
             ExprKind::Name(name) => return self.refer(scope, space, name, expr.span),
@@ -134,11 +133,12 @@ impl<'a> Resolver<'a, '_> {
             let diagnostic = Diagnostic::error(Code::Call, "only a function can be called")
                 .label(expr.span, "this is not the name of a function")
                 .help("a function takes its subject as an argument, as in `len(list)`; to multiply, write `*`");
-            self.mistakes.add(diagnostic);
+            self.diagnostics.add(diagnostic);
         }
         None
     }
 
+    /// Resolves a call, and checks its arguments against the function's signature.
     fn call(&mut self, callee: &'a Expr, arguments: &'a [Argument], span: Span, scope: ScopeId) {
         let signature = match self.path(callee, Space::Function, scope) {
             Some(Target::Builtin(builtin)) => Some(Signature {
@@ -167,10 +167,9 @@ impl<'a> Resolver<'a, '_> {
             }
             _ => None,
         };
-        if let Some(mistake) =
-            signature.and_then(|signature| signature.check(arguments, span).err())
+        if let Some(error) = signature.and_then(|signature| signature.check(arguments, span).err())
         {
-            self.mistakes.add(mistake);
+            self.diagnostics.add(error);
             self.found.flawed.insert(span);
         }
         for argument in arguments.iter() {
@@ -178,6 +177,7 @@ impl<'a> Resolver<'a, '_> {
         }
     }
 
+    /// Resolves the statements of a rule. Each `let` opens a scope for those after it.
     pub(super) fn statements(&mut self, statements: &'a [Statement], outer: ScopeId) {
         let mut scope = outer;
         for statement in statements {
@@ -206,6 +206,7 @@ impl<'a> Resolver<'a, '_> {
 }
 
 impl Signature<'_> {
+    /// Checks the number and the names of a call's arguments.
     fn check(&self, arguments: &[Argument], call: Span) -> Result<(), Diagnostic> {
         let function = self.name;
         let names = || self.parameters.iter().map(|&(name, _)| name);
@@ -252,12 +253,13 @@ impl Signature<'_> {
             .parameters
             .iter()
             .filter(|(name, required)| *required && !given.contains(name));
-        match missing.map(|&(name, _)| name).collect::<Vec<_>>() {
-            missing if missing.is_empty() => Ok(()),
-            missing => Err(error(
-                format!("`{function}` needs {}", listed(missing, "and")),
-                call,
-            )),
+        let missing: Vec<_> = missing.map(|&(name, _)| name).collect();
+        if missing.is_empty() {
+            return Ok(());
         }
+        Err(error(
+            format!("`{function}` needs {}", listed(missing, "and")),
+            call,
+        ))
     }
 }

@@ -14,18 +14,20 @@ use crate::eval::diagnostics::listed;
 use crate::eval::modules::Module;
 use crate::eval::types::Annotation;
 
-/// What a kind or a template takes between its braces.
-struct Form<'a> {
+/// The fields that a kind or a template takes between its braces.
+struct FieldSet<'a> {
+    /// The kind or the template as a message names it.
     owner: String,
     names: Vec<&'a str>,
     required: Vec<&'a str>,
+    /// The kind, unless it is a template.
     kind: Option<Kind>,
 }
 
-impl<'a> Form<'a> {
-    fn of_kind(kind: Kind) -> Form<'a> {
+impl<'a> FieldSet<'a> {
+    fn of_kind(kind: Kind) -> FieldSet<'a> {
         let name = |field: &FieldSpec| field.name;
-        Form {
+        FieldSet {
             owner: if Kind::SETTINGS.contains(&kind) {
                 format!("`{}`", kind.name())
             } else {
@@ -41,10 +43,10 @@ impl<'a> Form<'a> {
         }
     }
 
-    fn of_template(template: &'a Template) -> Form<'a> {
+    fn of_template(template: &'a Template) -> FieldSet<'a> {
         let name = |parameter: &'a Parameter| parameter.name.text.as_str();
         let placement = element::PLACEMENT.iter().map(|field| field.name);
-        Form {
+        FieldSet {
             owner: format!("`{}`", template.name.text),
             names: template
                 .parameters
@@ -64,13 +66,15 @@ impl<'a> Form<'a> {
 }
 
 impl<'a> Resolver<'a, '_> {
+    /// Resolves a file.
     pub(super) fn module(&mut self, module: &'a Module) {
         let scope = self.new_scope(None);
         self.found.module_scopes.push(scope);
         self.namespace(&module.tree.items, scope);
     }
 
-    /// The body of a file or a template, to which the members declared anywhere inside belong.
+    /// Resolves the body of a file or a template, to which the members declared anywhere inside
+    /// belong.
     fn namespace(&mut self, items: &'a [Item], scope: ScopeId) {
         for (index, item) in items.iter().enumerate() {
             self.declare_local(item, scope);
@@ -81,6 +85,7 @@ impl<'a> Resolver<'a, '_> {
         }
     }
 
+    /// Resolves the body of a `for` or an `if`.
     fn block(&mut self, items: &'a [Item], scope: ScopeId) {
         for item in items.iter() {
             self.declare_local(item, scope);
@@ -90,6 +95,7 @@ impl<'a> Resolver<'a, '_> {
         }
     }
 
+    /// Declares what belongs to the scope that the item stands in: all but members.
     fn declare_local(&mut self, item: &'a Item, scope: ScopeId) {
         match &item.kind {
             ItemKind::Let(binding) => {
@@ -126,7 +132,7 @@ impl<'a> Resolver<'a, '_> {
     fn require_top_level(&mut self, keyword: &str, item: Span, scope: ScopeId) {
         if self.found.scopes[scope.0].parent.is_some() {
             let message = format!("`{keyword}` belongs at the top level of a file");
-            self.mistakes.add(
+            self.diagnostics.add(
                 Diagnostic::error(Code::Place, message)
                     .label(item, "")
                     .help("move it out of the braces"),
@@ -134,6 +140,7 @@ impl<'a> Resolver<'a, '_> {
         }
     }
 
+    /// Makes the names of a used module visible, or declares its alias.
     fn import(&mut self, usage: &'a Use, scope: ScopeId) {
         let module = self.modules.used.get(&usage.module_span).copied();
         self.found.has_gaps |= module.is_none();
@@ -158,16 +165,18 @@ impl<'a> Resolver<'a, '_> {
         }
     }
 
+    /// Declares the members in an item, at any depth. `index` is that of the top-level item that
+    /// holds them.
     fn declare_members(&mut self, item: &'a Item, scope: ScopeId, index: usize) {
         match &item.kind {
             ItemKind::Element(Element { name, indices, .. })
             | ItemKind::Var { name, indices, .. } => {
                 self.declare_member(scope, Space::Value, name, index);
-                self.found.indexed.extend(
-                    self.found
-                        .declared_at(name.span)
-                        .filter(|_| !indices.is_empty()),
-                );
+                if !indices.is_empty()
+                    && let Some(id) = self.found.declared_at(name.span)
+                {
+                    self.found.indexed.insert(id);
+                }
             }
             ItemKind::Report(binding) => {
                 self.declare_member(scope, Space::Report, &binding.name, index)
@@ -199,6 +208,7 @@ impl<'a> Resolver<'a, '_> {
         }
     }
 
+    /// Resolves the names that an item uses.
     fn item(&mut self, item: &'a Item, scope: ScopeId) {
         match &item.kind {
             ItemKind::Let(binding) | ItemKind::Param(binding) | ItemKind::Report(binding) => {
@@ -220,7 +230,7 @@ impl<'a> Resolver<'a, '_> {
             ItemKind::Element(element) => self.element(element, item.span, scope),
             ItemKind::Settings { name, fields } => {
                 let kind = Kind::of_settings(&name.text).unwrap_or(Kind::Run);
-                self.fields(fields, &Form::of_kind(kind), (item.span, name), scope);
+                self.fields(fields, &FieldSet::of_kind(kind), (item.span, name), scope);
             }
             ItemKind::Route(route) => {
                 for stop in route.stops.iter() {
@@ -232,7 +242,7 @@ impl<'a> Resolver<'a, '_> {
                 };
                 self.fields(
                     &route.fields,
-                    &Form::of_kind(Kind::Route),
+                    &FieldSet::of_kind(Kind::Route),
                     (item.span, &name),
                     scope,
                 );
@@ -270,15 +280,15 @@ impl<'a> Resolver<'a, '_> {
     fn parameters(&mut self, owner: &Name, parameters: &'a [Parameter], scope: ScopeId) -> ScopeId {
         let inner = self.open(owner.span, scope);
         for parameter in parameters {
-            if let Some(name) = parameter
-                .annotation
-                .as_ref()
-                .filter(|name| Annotation::from_name(&name.text).is_none())
+            if let Some(name) = &parameter.annotation
+                && Annotation::from_name(&name.text).is_none()
             {
-                let diagnostic = Diagnostic::error(Code::Name, format!("unknown type `{}`", name.text))
+                let message = format!("unknown type `{}`", name.text);
+                let help = "types are such as `Number`, `Time`, `Length`, `Speed`, `Text`, `Bool` and `Element`";
+                let diagnostic = Diagnostic::error(Code::Name, message)
                     .label(name.span, "")
-                    .help("types are such as `Number`, `Time`, `Length`, `Speed`, `Text`, `Bool` and `Element`");
-                self.mistakes
+                    .help(help);
+                self.diagnostics
                     .add_misspelt(diagnostic, &name.text, Annotation::names());
             }
             if let Some(default) = &parameter.default {
@@ -293,28 +303,28 @@ impl<'a> Resolver<'a, '_> {
         for index in element.indices.iter() {
             self.expr(index, scope);
         }
-        let form = match self.kind(element, scope) {
+        let taken = match self.kind(element, scope) {
             Some(Target::Kind(Kind::Experiment)) => {
                 self.require_top_level("experiment", item, scope);
-                Form::of_kind(Kind::Experiment)
+                FieldSet::of_kind(Kind::Experiment)
             }
-            Some(Target::Kind(kind)) => Form::of_kind(kind),
+            Some(Target::Kind(kind)) => FieldSet::of_kind(kind),
             Some(Target::Declared(id))
                 if let Meaning::Template(template) = self.found.declaration(id).meaning =>
             {
-                Form::of_template(template)
+                FieldSet::of_template(template)
             }
             _ => {
-                return element
-                    .fields
-                    .entries
-                    .iter()
-                    .for_each(|field| self.expr(&field.value, scope));
+                for field in &element.fields.entries {
+                    self.expr(&field.value, scope);
+                }
+                return;
             }
         };
-        self.fields(&element.fields, &form, (item, &element.name), scope);
+        self.fields(&element.fields, &taken, (item, &element.name), scope);
     }
 
+    /// Resolves the kind or the template of an element, which may lie in a module.
     fn kind(&mut self, element: &Element, scope: ScopeId) -> Option<Target> {
         let mut module = None;
         for name in &element.modules {
@@ -324,10 +334,10 @@ impl<'a> Resolver<'a, '_> {
             }?;
             module = self.module_of(target);
             if module.is_none() {
-                if !matches!(target, Target::Declared(id) if matches!(self.found.declaration(id).meaning, Meaning::Broken))
-                {
+                let is_broken = matches!(target, Target::Declared(id) if self.found.is_broken(id));
+                if !is_broken {
                     let message = format!("`{}` is not a module", name.text);
-                    self.mistakes
+                    self.diagnostics
                         .add(Diagnostic::error(Code::Name, message).label(name.span, ""));
                 }
                 return None;
@@ -339,48 +349,52 @@ impl<'a> Resolver<'a, '_> {
         }
     }
 
+    /// Resolves the fields of an item, and reports those that are unknown, repeated or missing.
     fn fields(
         &mut self,
         fields: &'a Fields,
-        form: &Form,
+        taken: &FieldSet,
         (item, name): (Span, &Name),
         scope: ScopeId,
     ) {
         let mut flawed = fields.broken | self.report_repeats(fields);
         for field in &fields.entries {
             let written = field.name.text.as_str();
-            if !form.names.contains(&written) {
+            if !taken.names.contains(&written) {
                 let diagnostic = Diagnostic::error(
                     Code::Field,
-                    format!("{} has no field `{written}`", form.owner),
+                    format!("{} has no field `{written}`", taken.owner),
                 )
                 .label(field.name.span, "")
-                .help(format!("its fields are {}", listed(&form.names, "and")));
-                match form.kind.and_then(|kind| synonyms::field(kind, written)) {
-                    Some(meant) => self.mistakes.add(diagnostic.offer(field.name.span, meant)),
-                    None => {
-                        self.mistakes
-                            .add_misspelt(diagnostic, written, form.names.iter().copied())
-                    }
+                .help(format!("its fields are {}", listed(&taken.names, "and")));
+                match taken.kind.and_then(|kind| synonyms::field(kind, written)) {
+                    Some(meant) => self
+                        .diagnostics
+                        .add(diagnostic.offer(field.name.span, meant)),
+                    None => self.diagnostics.add_misspelt(
+                        diagnostic,
+                        written,
+                        taken.names.iter().copied(),
+                    ),
                 };
                 flawed = true;
             }
             if !self.report_unquoted(
                 &field.value,
-                form.kind.and_then(|kind| kind.field(written)),
+                taken.kind.and_then(|kind| kind.field(written)),
                 scope,
             ) {
                 self.expr(&field.value, scope);
             }
         }
         let is_given = |name: &str| fields.entries.iter().any(|field| field.name.text == name);
-        let missing: Vec<_> = form
+        let missing: Vec<_> = taken
             .required
             .iter()
             .filter(|name| !is_given(name))
             .collect();
-        if let (Some(first), false) = (missing.first(), flawed) {
-            let example = form
+        if !flawed && let Some(first) = missing.first() {
+            let example = taken
                 .kind
                 .and_then(|kind| kind.field(first))
                 .map_or("…", |field| field.example);
@@ -390,14 +404,15 @@ impl<'a> Resolver<'a, '_> {
             )
             .label(name.span, "")
             .help(format!("add a field such as `{first}: {example}`"));
-            self.mistakes.add(diagnostic);
+            self.diagnostics.add(diagnostic);
         }
         if flawed {
             self.found.flawed.insert(item);
         }
     }
 
-    /// A bare word where a field takes a text, as in `order: lifo`.
+    /// Reports a bare word where a field takes a text, as in `order: lifo`, and says whether it
+    /// did.
     fn report_unquoted(&mut self, value: &Expr, field: Option<&FieldSpec>, scope: ScopeId) -> bool {
         let (ExprKind::Name(word), Some(field)) = (&value.kind, field) else {
             return false;
@@ -415,10 +430,11 @@ impl<'a> Resolver<'a, '_> {
             .label(value.span, "")
             .help(format!("a text goes in quotes: `\"{word}\"`"))
             .fix(value.span, format!("\"{word}\""));
-        self.mistakes.add(diagnostic);
+        self.diagnostics.add(diagnostic);
         true
     }
 
+    /// Reports the fields that are given twice, and says whether there are any.
     pub(super) fn report_repeats(&mut self, fields: &Fields) -> bool {
         let mut seen = HashMap::new();
         for tree::Field { name, .. } in &fields.entries {
@@ -429,7 +445,7 @@ impl<'a> Resolver<'a, '_> {
                         .label(name.span, "given again here")
                         .label(first, "first given here")
                         .help("remove one of them");
-                self.mistakes.add(diagnostic);
+                self.diagnostics.add(diagnostic);
             }
         }
         seen.len() < fields.entries.len()

@@ -19,6 +19,7 @@ impl<'a> Resolver<'a, '_> {
         ScopeId(self.found.scopes.len() - 1)
     }
 
+    /// Opens the scope of a construct, which the evaluator finds again by that span.
     pub(super) fn open(&mut self, construct: Span, parent: ScopeId) -> ScopeId {
         let scope = self.new_scope(Some(parent));
         self.found.opened.insert(construct, scope);
@@ -32,7 +33,8 @@ impl<'a> Resolver<'a, '_> {
         scope
     }
 
-    /// Every declaration gets a slot, also one that is refused, so that parameters keep their places.
+    /// Declares a name. Every declaration gets a slot, also one that is refused, so that parameters
+    /// keep their indices.
     pub(super) fn declare(
         &mut self,
         scope: ScopeId,
@@ -51,12 +53,11 @@ impl<'a> Resolver<'a, '_> {
         home.declarations.push(id);
         self.found.targets.insert(name.span, Target::Declared(id));
         let first = *home.names.entry((space, &name.text)).or_insert(id);
-        let is_broken = |id| matches!(self.found.declaration(id).meaning, Meaning::Broken);
-        if is_broken(id) || is_broken(first) {
+        if self.found.is_broken(id) || self.found.is_broken(first) {
             return;
         }
         if first != id {
-            self.mistakes.add(declared_twice(
+            self.diagnostics.add(declared_twice(
                 &name.text,
                 name.span,
                 self.found.declaration(first).name.span,
@@ -72,7 +73,7 @@ impl<'a> Resolver<'a, '_> {
                 "`{}` has a fixed meaning, and cannot be declared",
                 name.text
             );
-            self.mistakes.add(
+            self.diagnostics.add(
                 Diagnostic::error(Code::Name, message)
                     .label(name.span, "")
                     .help("choose another name"),
@@ -82,7 +83,8 @@ impl<'a> Resolver<'a, '_> {
         }
     }
 
-    /// Members may be declared in many places: as a family, or in both branches of an `if`.
+    /// Declares a member, or adds one more item to its declaration. Members may be declared in many
+    /// places: as a family, or in both branches of an `if`.
     pub(super) fn declare_member(
         &mut self,
         scope: ScopeId,
@@ -140,7 +142,7 @@ impl<'a> Resolver<'a, '_> {
                 .found
                 .visible(module)
                 .flat_map(|scope| self.found.own_names(scope, space));
-            self.mistakes.add_misspelt(
+            self.diagnostics.add_misspelt(
                 Diagnostic::error(Code::Name, message).label(name.span, ""),
                 &name.text,
                 candidates,
@@ -160,6 +162,7 @@ impl<'a> Resolver<'a, '_> {
         Some(self.found.module_scopes[module.0])
     }
 
+    /// The top-level scope of the file that holds a scope.
     fn file_of(&self, mut scope: ScopeId) -> &Scope<'a> {
         while let Some(parent) = self.found.scopes[scope.0].parent {
             scope = parent;
@@ -167,6 +170,7 @@ impl<'a> Resolver<'a, '_> {
         &self.found.scopes[scope.0]
     }
 
+    /// Whether only one of the used files declares the name. It reports it if two do.
     fn unambiguous(&mut self, scope: ScopeId, space: Space, id: DeclarationId, span: Span) -> bool {
         let Declaration {
             name, scope: home, ..
@@ -191,10 +195,11 @@ impl<'a> Resolver<'a, '_> {
         .label(name.span, "declared here")
         .label(self.found.declaration(rival).name.span, "and here")
         .help("name one of the files, as in `use \"parts.flow\" as parts`");
-        self.mistakes.add(diagnostic);
+        self.diagnostics.add(diagnostic);
         false
     }
 
+    /// Reports an unknown name, with the best help that there is. It always gives `None`.
     fn report_unknown(
         &mut self,
         scope: ScopeId,
@@ -233,9 +238,9 @@ impl<'a> Resolver<'a, '_> {
             _ => None,
         };
         if diagnostic.help.is_some() {
-            self.mistakes.add(diagnostic);
+            self.diagnostics.add(diagnostic);
         } else if let Some(meant) = synonym(space, name) {
-            self.mistakes.add(diagnostic.offer(span, meant));
+            self.diagnostics.add(diagnostic.offer(span, meant));
         } else {
             if space == Space::Kind {
                 diagnostic.help = Some(format!(
@@ -247,13 +252,14 @@ impl<'a> Resolver<'a, '_> {
                 .found
                 .visible(scope)
                 .flat_map(|scope| self.found.own_names(scope, space));
-            self.mistakes
+            self.diagnostics
                 .add_misspelt(diagnostic, name, declared.chain(built_in_names(space)));
         }
         None
     }
 }
 
+/// The diagnostic for a second declaration of a name.
 pub fn declared_twice(name: &str, span: Span, first: Span) -> Diagnostic {
     Diagnostic::error(Code::Repeated, format!("`{name}` is declared twice"))
         .label(span, "declared again here")
@@ -261,6 +267,7 @@ pub fn declared_twice(name: &str, span: Span, first: Span) -> Diagnostic {
         .help("rename or remove one of them")
 }
 
+/// The module of the standard library that declares a template of this name.
 fn module_with_template(name: &str) -> Option<&'static str> {
     let heading = format!("\ntemplate {name}(");
     LIBRARY
@@ -277,6 +284,7 @@ fn synonym(space: Space, name: &str) -> Option<&'static str> {
     }
 }
 
+/// What a message calls a name in this space.
 fn noun(space: Space) -> &'static str {
     match space {
         Space::Value | Space::Report => "name",

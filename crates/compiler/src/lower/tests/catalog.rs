@@ -1,10 +1,11 @@
 //! All that the catalog offers is built.
 
 use diorama_base::source::Memory;
+use diorama_ir as ir;
 use serde_json::Value as Json;
 
 use super::{Overrides, compiled_with};
-use crate::catalog::{FieldSpec, Kind, Kinds};
+use crate::catalog::{Category, FieldSpec, Kind, Kinds};
 
 /// What the examples of the catalog name.
 const SURROUNDINGS: &str = "
@@ -35,7 +36,8 @@ const STAGE: &str = r#"#usda 1.0
         def RectLight "Panel" {}
     }"#;
 
-/// The fields that an element of a kind needs, and those that a field needs beside it. All differ from the examples.
+/// The fields that an element of a kind needs, and those that a field needs beside it. All differ
+/// from the examples.
 fn companions(kind: Kind, field: &str) -> &'static str {
     match (kind, field) {
         (Kind::Source, "first" | "when_blocked") => "every: 1 s; limit: 1",
@@ -97,6 +99,7 @@ fn companions(kind: Kind, field: &str) -> &'static str {
     }
 }
 
+/// Removes the spans, which differ between any two texts.
 fn without_places(json: &mut Json) {
     match json {
         Json::Object(members) => {
@@ -108,6 +111,33 @@ fn without_places(json: &mut Json) {
     }
 }
 
+/// Asserts that the catalog's row for an element's kind and the IR's table say the same.
+fn assert_tables_agree(element: &ir::Element) {
+    let kind = Kind::from_name(element.kind.name()).unwrap();
+    let Category::Element {
+        takes,
+        sends,
+        fails,
+        opening,
+        ..
+    } = kind.category()
+    else {
+        panic!("{kind:?} is lowered to an element")
+    };
+    let can = element.kind.capabilities();
+    assert_eq!(
+        [takes, sends, fails, opening],
+        [
+            can.takes_loads,
+            can.sends_loads,
+            can.can_fail,
+            can.is_opening
+        ],
+        "{kind:?}"
+    );
+}
+
+/// The IR of a model with one item of a kind, with or without the example of a field.
 fn lowered(kind: Kind, field: &FieldSpec, is_given: bool) -> Json {
     let own = format!("{}: ", field.name);
     let others = companions(kind, field.name)
@@ -143,6 +173,9 @@ fn lowered(kind: Kind, field: &FieldSpec, is_given: bool) -> Json {
         "{item} {{ {fields} }}: {:#?}",
         compiled.diagnostics
     );
+    for element in compiled.model.iter().flat_map(|model| &model.elements) {
+        assert_tables_agree(element);
+    }
     let mut json = serde_json::to_value(compiled.model).unwrap();
     without_places(&mut json);
     json

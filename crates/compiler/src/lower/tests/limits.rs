@@ -4,7 +4,8 @@ use diorama_ir::Value;
 
 use super::{compiled, known_reports};
 
-/// `first`, and then a line for each number from 1, in which `#` is that number and `@` the one before.
+/// `first`, and then a line for each number from 1, in which `#` is that number and `@` the one
+/// before.
 fn ladder(first: &str, rung: &str, count: usize) -> String {
     let rungs = (1..=count).map(|n| {
         rung.replace('#', &n.to_string())

@@ -1,3 +1,5 @@
+//! The check that every load type which reaches a formula has the attributes that it reads.
+
 use super::gives_what_it_marks;
 
 const MIXED: &str = "

@@ -1,4 +1,5 @@
-//! Each model marks what it must get: `// error: words` or `// warning: words` at the end of the line, and no more.
+//! Each model marks what it must get: `// error: words` or `// warning: words` at the end of the
+//! line, and no more.
 
 mod attributes;
 mod traffic;

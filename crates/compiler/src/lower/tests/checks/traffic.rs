@@ -1,3 +1,5 @@
+//! Offered loads, against hand calculations.
+
 use diorama_check::offered_loads;
 
 use super::{compiled, gives_what_it_marks};
@@ -16,7 +18,7 @@ fn percent(text: &str) -> Option<f64> {
     offered_loads(&model)[work].map(|load| (load.share * 1e8).round() / 1e6)
 }
 
-/// With `work` between a source and a sink.
+/// The offered load of `work` when it stands between a source and a sink.
 fn between(source: &str, work: &str, rest: &str) -> Option<f64> {
     percent(&format!(
         "source parts {{ {source} }}; station work {{ {work} }}; parts -> work -> out; {rest}"
@@ -209,7 +211,8 @@ fn a_fleet_is_offered_at_least_its_loaded_trips() {
 
 #[test]
 fn a_long_line_of_rework_loops_is_solved() {
-    // Across each joint, x/2 forwards is 1 more than x/2 backwards. So x is 2 at the end, and 2 more at each step back.
+    // Across each joint, x/2 forwards is 1 more than x/2 backwards. So x is 2 at the end, and 2
+    // more at each step back.
     let model = "source parts { every: 1 h }; station work { time: 0.18 s }; for i in 0..4999 { station s[i] { time: 0 s } }
                  parts -> work; work -> [work, s[0]] { weight: 1 }; s[0] -> [work, s[1]] { weight: 1 }
                  for i in 1..4998 { s[i] -> [s[i - 1], s[i + 1]] { weight: 1 } }; s[4998] -> [s[4997], out] { weight: 1 }";

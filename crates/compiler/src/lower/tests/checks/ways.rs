@@ -1,3 +1,5 @@
+//! The checks that loads, vehicles and people have a way to where they must go.
+
 use diorama_base::diagnostic::Code;
 
 use super::{compiled, gives_what_it_marks};

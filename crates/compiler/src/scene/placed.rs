@@ -7,17 +7,19 @@ use diorama_geometry::Placement;
 use diorama_ir::{self as ir, Expr, Function, Space, ThingId, ThingRole};
 use glam::DVec3;
 
-use super::diagnostics::ErrorReported;
-use super::expand::{EntityId, NamespaceId};
+use super::reading;
 use super::thing::{DIRECTION, POINT};
-use super::types::Type;
-use super::value::{Form, Reads, Value};
-use super::{Evaluator, reading};
 use crate::catalog::scene::*;
 use crate::catalog::{Kind, belt};
+use crate::eval::Evaluator;
+use crate::eval::diagnostics::ErrorReported;
+use crate::eval::entity::EntityId;
+use crate::eval::expand::NamespaceId;
+use crate::eval::types::Type;
+use crate::eval::value::{Form, Reads, Value};
 
 impl Evaluator<'_> {
-    /// Of an instance or a flow element, in the world.
+    /// The placement of an instance or a flow element in the world.
     pub(super) fn fixed_placement(
         &mut self,
         value: &Value,
@@ -73,16 +75,17 @@ impl Evaluator<'_> {
     }
 
     /// A placed thing in the form that the functions of `ir::Space` take.
-    pub(super) fn placed(&mut self, value: &Value, span: Span) -> Result<Value, ErrorReported> {
+    pub fn placed(&mut self, value: &Value, span: Span) -> Result<Value, ErrorReported> {
         match (&value.form, value.as_known()) {
             (_, Some(&ir::Value::Thing(id))) => self.placed_thing(id),
             _ if reading::is_own_thing(value) => Ok(value.clone().typed(Type::Any)),
             (Form::Pick(pick), _) if let Some(members) = pick.list.members() => {
                 self.spend(members.len(), span)?;
-                let all = self.each(members.iter(), |this, member| this.placed(&member, span))?;
+                let all =
+                    self.try_each(members.iter(), |this, member| this.placed(&member, span))?;
                 Ok(Value::pick(
                     self.list(all, |_| span, span)?,
-                    pick.place.clone(),
+                    pick.index.clone(),
                 ))
             }
             _ => Ok(Value::known(
@@ -92,15 +95,17 @@ impl Evaluator<'_> {
         }
     }
 
+    /// A thing with its placement and its shape, in the form that the functions of `ir::Space`
+    /// take.
     pub(super) fn placed_thing(&mut self, id: ThingId) -> Result<Value, ErrorReported> {
         let placed = self.posed_thing(id)?;
         self.with_played_shape(id, placed)
     }
 
-    /// The same, for a use that reads no shape.
+    /// [`Self::placed_thing`] for a use that reads no shape.
     fn posed_thing(&mut self, id: ThingId) -> Result<Value, ErrorReported> {
-        self.build(id)?;
-        Ok(match self.still(id) {
+        self.build_thing(id)?;
+        Ok(match self.static_placement(id) {
             Some(world) => Value::known(
                 Type::Any,
                 ir::Value::placed(
@@ -108,31 +113,32 @@ impl Evaluator<'_> {
                     self.scene.thing(id).ok_or(ErrorReported)?.role.shape(),
                 ),
             ),
-            None if self.scene.glides(id) => {
+            None if self.scene.moves_continuously(id) => {
                 Value::leaf(Type::Any, Expr::Placed(id), Reads::SCENE | Reads::CLOCK)
             }
             None => Value::leaf(Type::Any, Expr::Placed(id), Reads::SCENE),
         })
     }
 
-    /// Where a point is asked for, a placed thing gives its position.
-    pub(super) fn point_of(&mut self, value: &Value, span: Span) -> Result<Value, ErrorReported> {
+    /// A value where a point is asked for: a placed thing gives its position, and a list of them
+    /// their positions.
+    pub fn point_of(&mut self, value: &Value, span: Span) -> Result<Value, ErrorReported> {
         match value.members() {
             _ if value.ty.is_placed() => self
-                .of_placed(value, "position", span)
+                .read_placed(value, "position", span)
                 .ok_or(ErrorReported)?,
             Some(members) if value.ty.innermost().0.is_placed() => {
                 self.spend(members.len(), span)?;
                 let points =
-                    self.each(members.iter(), |this, member| this.point_of(&member, span))?;
+                    self.try_each(members.iter(), |this, member| this.point_of(&member, span))?;
                 self.list(points, |_| span, span)
             }
             _ => Ok(value.clone()),
         }
     }
 
-    /// A thing in the field `at` stands for its position in the world, which the field gives in other coordinates.
-    pub(super) fn inward(
+    /// A thing's position in the world, in the coordinates of the field `at` of an entity.
+    pub fn point_for_at(
         &mut self,
         entity: EntityId,
         point: &Value,
@@ -169,8 +175,8 @@ impl Evaluator<'_> {
         )
     }
 
-    /// `None` if placed things have no member of this name.
-    pub(super) fn of_placed(
+    /// `thing.position`, `forward`, `up` or `bounds`; or `None` for any other name.
+    pub fn read_placed(
         &mut self,
         value: &Value,
         name: &str,
@@ -194,8 +200,9 @@ impl Evaluator<'_> {
         Some(placed.and_then(|placed| self.apply(Function::Space(function), &[&placed], ty, span)))
     }
 
-    /// A member that a thing has from a file, such as the `output` of a light in a stage, or in `edits`.
-    pub(super) fn innate(
+    /// A readout, or a member that a thing has from a file, such as the `output` of a light in a
+    /// stage or in `edits`.
+    pub fn intrinsic_member(
         &mut self,
         id: ThingId,
         name: &str,
@@ -204,7 +211,7 @@ impl Evaluator<'_> {
         if let Some(value) = self.readout(id, name, span) {
             return value.map(Some);
         }
-        let is_prim = self.scene.is_unwritten(id);
+        let is_prim = self.scene.is_implicit(id);
         if name == PRIMS.0 && self.kind_of(self.thing_entity(id)) == Some(Kind::Stage) {
             return Ok(Some(Value::new(Type::Group, Form::Prims(id))));
         }
@@ -231,11 +238,11 @@ impl Evaluator<'_> {
                     .kind_of(self.thing_entity(id))
                     .is_some_and(|kind| kind.field(name).is_some()) =>
             {
-                let mistake =
+                let error =
                     Diagnostic::error(Code::Name, format!("this prim has no `{name}` to read"))
                         .label(span, "");
                 return Err(
-                    self.report(mistake.help("read its `position`, `forward`, `up` or `bounds`"))
+                    self.report(error.help("read its `position`, `forward`, `up` or `bounds`"))
                 );
             }
             _ => None,

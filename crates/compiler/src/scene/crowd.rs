@@ -1,4 +1,5 @@
-//! What a formula reads of a crowd and its members. A member becomes a thing only when the model names it.
+//! What a formula reads of a crowd and its members. A member becomes a thing only when the model
+//! names it.
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -10,58 +11,62 @@ use diorama_ir::{self as ir, Placing, Reading, ThingId, ThingRole};
 use diorama_syntax::tree::Name;
 use indexmap::IndexMap;
 
-use super::attribute::Attribute;
-use super::diagnostics::{ErrorReported, listed};
-use super::expand::EntityId;
-use super::holding::Holder;
-use super::limits::MAX_ELEMENTS;
+use super::reading;
 use super::thing::POINT;
-use super::types::Type;
-use super::value::{Form, Reads, Value};
-use super::{Evaluator, reading};
 use crate::catalog::{Kind, Kinds, Timing, crowd, scene};
+use crate::eval::Evaluator;
+use crate::eval::attribute::Attribute;
+use crate::eval::diagnostics::{ErrorReported, listed};
+use crate::eval::entity::EntityId;
+use crate::eval::infer::Storage;
+use crate::eval::limits::MAX_ELEMENTS;
+use crate::eval::types::Type;
+use crate::eval::value::{Form, Reads, Value};
 
+/// The most members of one crowd.
 pub const MAX_MEMBERS: usize = 1_000_000;
 const MEMBER: Type = Type::Element(Kinds::only(Kind::Member));
 
+/// The members of crowds that the model has named, and the attributes of each crowd.
 #[derive(Default)]
 pub struct Crowds {
-    /// By their crowd, and their place in it.
+    /// The things of named members, by their crowd and their index in it.
     pub members: IndexMap<(ThingId, u32), ThingId>,
+    /// The crowd and the index of each named member.
     homes: HashMap<ThingId, (ThingId, u32)>,
-    /// Of the crowds whose members have all been named.
+    /// The `members` of the crowds whose members have all been named.
     lists: HashMap<ThingId, Value>,
     attributes: HashMap<EntityId, Rc<[(String, Attribute)]>>,
 }
 
 impl Evaluator<'_> {
-    /// The crowd whose field or rule is being worked out.
-    pub(super) fn crowd_at_hand(&self) -> Option<EntityId> {
+    /// The crowd whose field or rule is being evaluated.
+    pub fn crowd_at_hand(&self) -> Option<EntityId> {
         self.context
             .owner
             .filter(|&owner| self.kind_of(owner) == Some(Kind::Crowd))
     }
 
     /// Checks the `at` of a crowd, and gives it as a list of points.
-    pub(super) fn starting_points(
+    pub fn starting_points(
         &mut self,
         value: Value,
         subject: &str,
         span: Span,
     ) -> Result<Value, ErrorReported> {
+        let holds_things = matches!(&value.ty, Type::List(member) if member.is_placed());
         let value = match (value.members(), self.crowd_at_hand()) {
-            (Some(things), Some(crowd)) if matches!(&value.ty, Type::List(member) if member.is_placed()) =>
-            {
-                let points = self.each(things.iter(), |this, thing| {
+            (Some(things), Some(crowd)) if holds_things => {
+                let points = self.try_each(things.iter(), |this, thing| {
                     let point = this.point_of(&thing, span)?;
-                    this.inward(crowd, &point, span)
+                    this.point_for_at(crowd, &point, span)
                 })?;
                 self.list(points, |_| span, span)?
             }
             _ => value,
         };
         if !matches!(value.ty, Type::List(_)) {
-            let diagnostic = super::mismatch::mismatch(
+            let diagnostic = crate::eval::mismatch::mismatch(
                 subject,
                 "a list of points, one for each member",
                 &value.ty,
@@ -94,6 +99,7 @@ impl Evaluator<'_> {
         Err(self.report(Diagnostic::error(code, message).label(span, "").help(help)))
     }
 
+    /// How many members a crowd has.
     pub fn crowd_size(&mut self, crowd: ThingId) -> Result<usize, ErrorReported> {
         let points = self
             .given(self.thing_entity(crowd), crowd::AT)
@@ -105,7 +111,7 @@ impl Evaluator<'_> {
     }
 
     /// `crowd.members[index]`, where the index is known. `None` if `owner` is no crowd.
-    pub(super) fn one_member(
+    pub fn one_member(
         &mut self,
         owner: &Value,
         index: &Value,
@@ -117,11 +123,12 @@ impl Evaluator<'_> {
         };
         (self.kind_of(self.thing_entity(crowd)) == Some(Kind::Crowd)).then(|| {
             let count = self.crowd_size(crowd)?;
-            let index = self.fold(ir::place(index, count), span)?;
+            let index = self.or_report(ir::place(index, count), span)?;
             self.named_member(crowd, index as u32, span)
         })
     }
 
+    /// `crowd.members`, which makes a thing of every member.
     pub(super) fn all_members(
         &mut self,
         crowd: ThingId,
@@ -140,6 +147,7 @@ impl Evaluator<'_> {
         Ok(list)
     }
 
+    /// The thing of one member, which is made when it is first named.
     fn named_member(
         &mut self,
         crowd: ThingId,
@@ -171,7 +179,7 @@ impl Evaluator<'_> {
         Ok(Value::known(MEMBER, ir::Value::Thing(member)))
     }
 
-    /// What `with` declares, by name.
+    /// The attributes that a crowd's `with` declares, each with its name.
     pub fn crowd_attributes(
         &mut self,
         crowd: EntityId,
@@ -194,8 +202,8 @@ impl Evaluator<'_> {
         Ok(attributes)
     }
 
-    /// The value with which members start.
-    pub fn first_of_member(
+    /// The value of an attribute with which members start.
+    pub fn first_member_value(
         &mut self,
         name: &str,
         attribute: &Attribute,
@@ -215,23 +223,25 @@ impl Evaluator<'_> {
             Timing::AtStart,
             &format!("`{name}`"),
             attribute.span,
-        )
-        .map(|()| value)
+        )?;
+        Ok(value)
     }
 
-    fn member_holder(&self, crowd: EntityId, place: usize) -> Holder {
-        Holder::Attribute(format!("{}.{place}", self.entity(crowd).name))
+    /// The key under which the dimension of a member's attribute is inferred.
+    fn member_storage(&self, crowd: EntityId, slot: usize) -> Storage {
+        Storage::Attribute(format!("{}.{slot}", self.entity(crowd).name))
     }
 
     /// Notes that a rule of the crowd at hand puts a value of this type into an attribute.
-    pub(super) fn learn_of_member(&mut self, place: u32, from: &Type) {
+    pub fn infer_member_attribute(&mut self, slot: u32, from: &Type) {
         if let Some(crowd) = self.crowd_at_hand() {
-            self.learn(self.member_holder(crowd, place as usize), from);
+            self.infer_dimension(self.member_storage(crowd, slot as usize), from);
         }
     }
 
-    /// What a crowd, a member or a member's `self` has apart from other things. `None` leaves it to those.
-    pub(super) fn of_crowd(
+    /// `owner.name`, for what only a crowd, a member or a member's `self` has. `None` leaves the
+    /// name to what all things have.
+    pub fn read_crowd(
         &mut self,
         owner: &Value,
         name: &Name,
@@ -265,22 +275,22 @@ impl Evaluator<'_> {
             ("position", None) => Some(Ok(reading::own(Reading::Center, POINT))),
             ("index", Some(thing)) => Some(Ok(Value::number(self.crowds.homes[&thing].1.into()))),
             (name, _) if scene::of_placed(Kind::Member).any(|(own, _)| own == name) => None,
-            _ => Some(self.of_member(crowd, thing, name)),
+            _ => Some(self.read_crowd_member(crowd, thing, name)),
         }
     }
 
-    /// An attribute, of `self` if there is no thing.
-    fn of_member(
+    /// An attribute or a trait of a member, which is `self` if there is no thing.
+    fn read_crowd_member(
         &mut self,
         crowd: EntityId,
         thing: Option<ThingId>,
         name: &Name,
     ) -> Result<Value, ErrorReported> {
         let attributes = self.crowd_attributes(crowd)?;
-        if let Some(place) = attributes.iter().position(|(own, _)| *own == name.text) {
-            let first = self.first_value(&attributes[place].1)?;
-            let ty = self.held_type(|this| this.member_holder(crowd, place), &first.ty);
-            let attribute = Reading::Attribute(place as u32);
+        if let Some(slot) = attributes.iter().position(|(own, _)| *own == name.text) {
+            let first = self.first_value(&attributes[slot].1)?;
+            let ty = self.stored_type(|this| this.member_storage(crowd, slot), &first.ty);
+            let attribute = Reading::Attribute(slot as u32);
             return Ok(match thing {
                 Some(thing) => self.reading(thing, attribute, ty),
                 None => reading::own(attribute, ty),

@@ -1,4 +1,4 @@
-//! Finds the constraints on a thing, and works them out before the run where they stand still.
+//! Finds the constraints on a thing, and applies them before the run where they stand still.
 
 use std::collections::{HashMap, HashSet};
 
@@ -7,43 +7,49 @@ use diorama_geometry::Placement;
 use diorama_ir::{self as ir, Placing, ThingId};
 use diorama_syntax::tree::ExprKind;
 
-use super::Evaluator;
-use super::diagnostics::ErrorReported;
-use super::expand::EntityId;
-use super::numbering::Class;
-use super::resolve::Target;
-use super::types::Type;
-use super::value::{Reads, Value};
-use crate::catalog::rig::{CONSTRAINED, INFLUENCE, OBJECT, RULE};
-use crate::catalog::{Builtin, Kind};
+use crate::catalog::rig::{INFLUENCE, OBJECT, RULE};
+use crate::catalog::{Builtin, Kind, Kinds};
+use crate::eval::Evaluator;
+use crate::eval::diagnostics::ErrorReported;
+use crate::eval::entity::EntityId;
+use crate::eval::numbering::IdClass;
+use crate::eval::resolve::Target;
+use crate::eval::types::Type;
+use crate::eval::value::{Reads, Value};
 
+/// Which constraints move which things.
 #[derive(Default)]
 pub struct Constraints {
-    /// Those whose `object` is not known yet. `None` until all elements are.
+    /// The constraints whose `object` is not known yet. It is `None` until all elements are known.
     pending: Option<Vec<EntityId>>,
     by_object: HashMap<ThingId, Vec<EntityId>>,
-    /// Those that their objects have taken up.
+    /// The constraints that their objects have taken up.
     applied: HashSet<EntityId>,
 }
 
+/// What a constraint moves.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Moves {
+    /// A thing as a whole.
+    Thing,
+    /// The bones of a rig.
+    Bones,
+}
+
 impl Evaluator<'_> {
-    /// In written order: those that move the bones of a rig, or else those that move a thing as a whole.
+    /// The constraints that move a thing, or its bones, in written order.
     pub(super) fn constraints_on(
         &mut self,
         thing: ThingId,
-        of_bones: bool,
+        moves: Moves,
     ) -> Result<Vec<EntityId>, ErrorReported> {
         if self.is_expanded && self.scene.constraints.pending.is_none() {
-            self.scene.constraints.pending = Some(self.numbering.all(Class::Constraint).to_vec());
+            self.scene.constraints.pending = Some(self.numbering.all(IdClass::Constraint).to_vec());
         }
         // One that is itself asking for this thing, as for a prim of a stage, waits.
-        while let Some(&id) = self
-            .scene
-            .constraints
-            .pending
-            .iter()
-            .flatten()
-            .rfind(|&&id| !self.is_working_out(id, OBJECT))
+        let is_free = |this: &Self, id| !this.is_evaluating(id, OBJECT);
+        while let Some(pending) = &self.scene.constraints.pending
+            && let Some(&id) = pending.iter().rfind(|&&id| is_free(self, id))
         {
             let object = self.given(id, OBJECT).and_then(Result::ok);
             if self.unwinding {
@@ -53,8 +59,8 @@ impl Evaluator<'_> {
                 pending, by_object, ..
             } = &mut self.scene.constraints;
             let pending = pending.get_or_insert_default();
-            if let Some(place) = pending.iter().rposition(|&other| other == id) {
-                pending.remove(place);
+            if let Some(index) = pending.iter().rposition(|&other| other == id) {
+                pending.remove(index);
                 if let Some(&ir::Value::Thing(object)) = object.as_ref().and_then(Value::as_known) {
                     by_object.entry(object).or_default().push(id);
                 }
@@ -68,35 +74,38 @@ impl Evaluator<'_> {
             .get(&thing)
             .cloned()
             .unwrap_or_default();
-        all.retain(|&id| of_bones == (is_rig && !self.moves_whole_rig(id)));
+        all.retain(|&id| (moves == Moves::Bones) == (is_rig && !self.moves_whole_rig(id)));
         all.sort_by_key(|&id| self.entity(id).number);
         self.scene.constraints.applied.extend(&all);
         Ok(all)
     }
 
-    /// It goes by the text, since a `reach` may read where the rig is, and so cannot be worked out before that.
+    /// Whether a constraint's rule is other than `reach`. It goes by the text, since a `reach` may
+    /// read where the rig is, and so cannot be evaluated before that.
     fn moves_whole_rig(&self, id: EntityId) -> bool {
         let Some(ExprKind::Call { callee, .. }) =
             self.written(id, RULE).map(|rule| &rule.value.kind)
         else {
             return false;
         };
-        matches!(self.resolution.targets.get(&callee.span), Some(Target::Builtin(rule)) if *rule != Builtin::Reach)
+        let target = self.resolution.targets.get(&callee.span);
+        matches!(target, Some(Target::Builtin(rule)) if *rule != Builtin::Reach)
     }
 
-    /// Also gives what they read.
+    /// Lowers constraints whose rules must have the type `ty`. It also gives what they read.
     pub(super) fn constraints(
         &mut self,
         ids: &[EntityId],
         ty: &Type,
     ) -> Result<(Vec<ir::Constraint>, Reads), ErrorReported> {
         let mut reads = Reads::NOTHING;
-        let all = self.each(ids, |this, &id| {
+        let all = self.try_each(ids, |this, &id| {
             this.force_fields(id)?;
             if this.is_flawed(id) {
                 return Err(ErrorReported);
             }
-            let spans = [RULE, INFLUENCE].map(|field| this.field_span(id, field));
+            let rule_span = this.field_span(id, RULE);
+            let influence_span = this.field_span(id, INFLUENCE);
             let rule = this.given(id, RULE).ok_or(ErrorReported)??;
             let influence = this
                 .given(id, INFLUENCE)
@@ -117,14 +126,14 @@ impl Evaluator<'_> {
                         "`rule`",
                         "a rule such as `look_at(target)`",
                         &rule.ty,
-                        spans[0],
+                        rule_span,
                     ));
                 }
             };
             if let Some((message, help)) = refusal {
                 return Err(this.report(
                     Diagnostic::error(Code::Type, message)
-                        .label(spans[0], "")
+                        .label(rule_span, "")
                         .help(help),
                 ));
             }
@@ -132,15 +141,15 @@ impl Evaluator<'_> {
                 let message = format!("`influence` needs a share from 0 to 1, but this is {share}");
                 return Err(this.report(
                     Diagnostic::error(Code::Value, message)
-                        .label(spans[1], "")
+                        .label(influence_span, "")
                         .help("try `50 %`"),
                 ));
             }
             reads = reads
-                | this.stage(&rule, spans[0])?.reads
-                | this.stage(&influence, spans[1])?.reads;
-            let rule = this.formula(&rule, spans[0])?;
-            let influence = this.formula(&influence, spans[1])?;
+                | this.stage(&rule, rule_span)?.reads
+                | this.stage(&influence, influence_span)?.reads;
+            let rule = this.formula(&rule, rule_span)?;
+            let influence = this.formula(&influence, influence_span)?;
             Ok(ir::Constraint {
                 name: this.entity(id).name.clone(),
                 rule,
@@ -159,23 +168,26 @@ impl Evaluator<'_> {
     ) -> Result<(Placing, Reads), ErrorReported> {
         if !self
             .kind_of(entity)
-            .is_some_and(|kind| CONSTRAINED.has(kind))
+            .is_some_and(|kind| Kinds::CONSTRAINED.has(kind))
         {
             return Ok((own, own_reads));
         }
-        let ids = self.constraints_on(ThingId(self.entity(entity).number), false)?;
+        let ids = self.constraints_on(ThingId(self.entity(entity).number), Moves::Thing)?;
         if ids.is_empty() {
             return Ok((own, own_reads));
         }
         let (constraints, reads) = self.constraints(&ids, &Type::Rule)?;
-        let outer = parent.map_or(Some(Placement::IDENTITY), |parent| self.still(parent));
+        let outer = parent.map_or(Some(Placement::IDENTITY), |parent| {
+            self.static_placement(parent)
+        });
         if let (Placing::Still(local), Some(outer), Some(known)) =
             (&own, outer, known(&constraints))
             && let Some(inward) = outer.inverse()
         {
             let mut world = outer * *local;
             for ((rule, influence), constraint) in known.into_iter().zip(&constraints) {
-                world = self.fold(ir::constrain(world, rule, influence), constraint.rule.span)?;
+                world =
+                    self.or_report(ir::constrain(world, rule, influence), constraint.rule.span)?;
             }
             return Ok((Placing::Still(inward * world), Reads::NOTHING));
         }
@@ -185,36 +197,51 @@ impl Evaluator<'_> {
         ))
     }
 
-    /// Once all things are built: refuses the constraints that none of them has taken up.
+    /// Refuses the constraints that no thing has taken up. It comes once all things are built.
     pub fn check_constraints(&mut self) -> Result<(), ErrorReported> {
-        let all = self.numbering.all(Class::Constraint).to_vec();
-        let checked = self.each(all, |this, id| {
-            this.force_fields(id)?;
-            if this.scene.constraints.applied.contains(&id) {
-                return Ok(());
-            }
-            let object = this.given(id, OBJECT).ok_or(ErrorReported)??;
-            let span = this.field_span(id, OBJECT);
-            let (message, help) = match object.as_known() {
-                Some(&ir::Value::Thing(thing)) if matches!(object.ty, Type::Element(kinds) if CONSTRAINED.covers(kinds)) => {
-                    this.build(thing)?;
-                    let name = &this.entity(this.thing_entity(thing)).name;
-                    match this.entity(this.thing_entity(thing)).span == Default::default() {
-                        true => (format!("`{name}` is placed by its file"), "put the constraint on the whole stage"),
-                        false => (
-                            format!("the place of `{name}` settles which elements there are, so it must stay there"),
-                            "take the count or the condition from a `let` or a `param`",
+        let all = self.numbering.all(IdClass::Constraint).to_vec();
+        self.try_each(all, Self::check_constraint)?;
+        Ok(())
+    }
+
+    fn check_constraint(&mut self, id: EntityId) -> Result<(), ErrorReported> {
+        self.force_fields(id)?;
+        if self.scene.constraints.applied.contains(&id) {
+            return Ok(());
+        }
+        let object = self.given(id, OBJECT).ok_or(ErrorReported)??;
+        let span = self.field_span(id, OBJECT);
+        let is_movable =
+            matches!(object.ty, Type::Element(kinds) if Kinds::CONSTRAINED.covers(kinds));
+        let (message, help) = match object.as_known() {
+            Some(&ir::Value::Thing(thing)) if is_movable => {
+                self.build_thing(thing)?;
+                let entity = self.entity(self.thing_entity(thing));
+                let name = &entity.name;
+                if entity.span == Default::default() {
+                    (
+                        format!("`{name}` is placed by its file"),
+                        "put the constraint on the whole stage",
+                    )
+                } else {
+                    (
+                        format!(
+                            "the place of `{name}` settles which elements there are, so it must stay there"
                         ),
-                    }
+                        "take the count or the condition from a `let` or a `param`",
+                    )
                 }
-                _ => (
-                    format!("a constraint cannot move {}", object.ty.describe()),
-                    "it moves an object, a lamp, a camera, a stage or a rig; other things can follow one of those",
-                ),
-            };
-            Err(this.report(Diagnostic::error(Code::Value, message).label(span, "").help(help)))
-        });
-        checked.map(|_| ())
+            }
+            _ => (
+                format!("a constraint cannot move {}", object.ty.describe()),
+                "it moves an object, a lamp, a camera, a stage or a rig; other things can follow one of those",
+            ),
+        };
+        Err(self.report(
+            Diagnostic::error(Code::Value, message)
+                .label(span, "")
+                .help(help),
+        ))
     }
 }
 

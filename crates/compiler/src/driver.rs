@@ -1,4 +1,5 @@
-//! Compiles a model, and on the way answers what an editor or the prompt asks about it.
+//! Runs the whole front end on a model, and on the way answers what an editor or the prompt asks
+//! about it.
 
 use std::path::Path;
 
@@ -7,39 +8,45 @@ use diorama_base::source::{Files, Sources, Span};
 use diorama_ir as ir;
 use diorama_syntax as syntax;
 
-use super::model;
-use super::overrides::{Overrides, Parsed};
 use crate::eval::Program;
 use crate::eval::diagnostics::DiagnosticSink;
 use crate::eval::inspect::{Answer, Sighting};
 use crate::eval::modules::Modules;
+use crate::lower::overrides::{Overrides, ParsedOverrides};
+use crate::lower::{model, statistics};
 
 /// The name under which messages show what was typed at the prompt.
 pub const QUESTION: &str = "<input>";
 
+/// What an editor or the prompt wants to know beside the model.
 #[derive(Default)]
 pub struct Inquiry<'a> {
-    /// Expressions whose values are wanted.
+    /// The spans of the expressions whose values are wanted.
     pub watched: &'a [Span],
     /// One more expression, which sees the model's top-level names.
     pub question: Option<&'a str>,
-    /// The model is still being put together, so what it lacks as a whole is no mistake.
+    /// Whether the model is still being put together, so that what it lacks as a whole is no error.
     pub is_unfinished: bool,
-    /// A run is to give the velocity and the like of every thing, and not only what the model reads.
+    /// Whether a run is to give the velocity and the like of every thing, and not only what the
+    /// model reads.
     pub reads_everything: bool,
 }
 
+/// The result of compiling a model, with the answers to an [`Inquiry`].
 #[derive(Default)]
 pub struct Observation {
     pub sources: Sources,
     pub diagnostics: Vec<Diagnostic>,
-    /// Where there are errors, it has stand-ins for what failed.
+    /// The model. Where there are errors, it has stand-ins for what failed.
     pub model: Option<ir::Model>,
+    /// The values of the watched expressions.
     pub sightings: Vec<Sighting>,
+    /// The answer to the question, unless that has an error.
     pub answer: Option<Answer>,
 }
 
 impl Observation {
+    /// The model, unless there is an error.
     pub fn sound_model(&self) -> Option<&ir::Model> {
         self.model
             .as_ref()
@@ -47,7 +54,8 @@ impl Observation {
     }
 }
 
-/// The model as it is written. Like [`inspect`], it needs a large stack.
+/// Compiles a model as it is written, and watches some of its expressions. Like [`inspect`], it
+/// needs a large stack.
 pub fn observe(files: &dyn Files, path: &Path, watched: &[Span]) -> Observation {
     inspect(
         files,
@@ -60,6 +68,8 @@ pub fn observe(files: &dyn Files, path: &Path, watched: &[Span]) -> Observation 
     )
 }
 
+/// Compiles a model and answers an inquiry. It must be called inside
+/// [`on_large_stack`](crate::on_large_stack).
 pub fn inspect(
     files: &dyn Files,
     path: &Path,
@@ -67,44 +77,44 @@ pub fn inspect(
     inquiry: &Inquiry,
 ) -> Observation {
     let mut sources = Sources::default();
-    let mut mistakes = DiagnosticSink::default();
-    let Some(modules) = Modules::load(files, path, &mut sources, &mut mistakes) else {
+    let mut diagnostics = DiagnosticSink::default();
+    let Some(modules) = Modules::load(files, path, &mut sources, &mut diagnostics) else {
         return Observation {
             sources,
-            diagnostics: mistakes.into_sorted(),
+            diagnostics: diagnostics.into_sorted(),
             ..Observation::default()
         };
     };
-    if !inquiry.is_unfinished
-        && sources
-            .text(modules.all[modules.main().0].file)
-            .trim()
-            .is_empty()
-    {
+    let main_text = sources.text(modules.all[modules.main().0].file);
+    if !inquiry.is_unfinished && main_text.trim().is_empty() {
         let empty = Diagnostic::error(Code::File, format!("`{}` is empty", path.display()));
-        mistakes.add(
+        diagnostics.add(
             empty.help("a model needs at least one item, such as `source parts { every: 10 s }`"),
         );
     }
-    let parsed = Parsed::new(overrides, &mut sources);
+    let parsed = ParsedOverrides::new(overrides, &mut sources);
     let question = inquiry
         .question
         .map(|text| syntax::parse_expression(sources.add(QUESTION, text), text));
-    let mut program = Program::new(files, &sources, &modules, &mut mistakes);
-    let asked = parsed.apply(&mut program, &mut mistakes);
-    if let Some((expr, flaws)) = &question {
-        mistakes.extend([flaws.clone(), program.add_expression(expr)].concat());
+    let mut program = Program::new(files, &sources, &modules, &mut diagnostics);
+    let overrides = parsed.apply(&mut program, &mut diagnostics);
+    if let Some((expr, syntax_errors)) = &question {
+        diagnostics.extend([syntax_errors.clone(), program.add_expression(expr)].concat());
     }
     program.inputs.watched = inquiry.watched;
     program.inputs.is_unfinished = inquiry.is_unfinished;
 
-    let (mut evaluator, mut model) = model::evaluate(&program, &mistakes, &asked);
-    if let Some(model) = model.as_ref().filter(|_| !evaluator.mistakes.has_errors()) {
+    let (mut evaluator, mut model) = model::evaluate(&program, &diagnostics, &overrides);
+    if let Some(model) = &model
+        && !evaluator.diagnostics.has_errors()
+    {
         evaluator
-            .mistakes
-            .extend(super::statistics::misleading_statistics(model, &sources));
+            .diagnostics
+            .extend(statistics::misleading_statistics(model, &sources));
     }
-    if let Some(model) = model.as_mut().filter(|_| inquiry.reads_everything) {
+    if let Some(model) = &mut model
+        && inquiry.reads_everything
+    {
         evaluator.read_everything(&mut model.scene);
     }
     let answer = question
@@ -115,10 +125,10 @@ pub fn inspect(
         ..model
     });
     let sightings = evaluator.sightings();
-    let mistakes = std::mem::take(&mut evaluator.mistakes);
+    let diagnostics = std::mem::take(&mut evaluator.diagnostics);
     drop(evaluator);
     Observation {
-        diagnostics: mistakes.into_sorted(),
+        diagnostics: diagnostics.into_sorted(),
         sources,
         model,
         sightings,

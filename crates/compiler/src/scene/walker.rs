@@ -8,17 +8,19 @@ use diorama_ir::{
 };
 use glam::{DQuat, DVec3};
 
-use super::Evaluator;
-use super::diagnostics::{ErrorReported, listed};
-use super::expand::EntityId;
-use super::rig::{MAX_BONES, Parts, SHORTEST};
+use super::rig::{MAX_BONES, MIN_BONE_LENGTH, Parts};
 use super::thing::POINT;
-use super::types::Type;
-use super::value::{Reads, Value};
 use crate::catalog::rig::{CYCLE, FOLLOWS, GROUND, HEIGHT, LEGS, LIFT, PATH, SPEED};
+use crate::eval::Evaluator;
+use crate::eval::diagnostics::{ErrorReported, listed};
+use crate::eval::entity::EntityId;
+use crate::eval::types::Type;
+use crate::eval::value::{Reads, Value};
 
+/// One record of a walker's `legs`, in the body's frame.
 struct Leg {
     hip: DVec3,
+    /// The length of each bone.
     bones: Vec<f64>,
     swing: Swing,
 }
@@ -28,7 +30,8 @@ impl Leg {
         self.bones.iter().sum()
     }
 
-    /// A leg that stands under its hip bends its knee forward, and one that is spread bends it up.
+    /// The direction in which its knee bends: forward if it stands under its hip, and up if it is
+    /// spread.
     fn knee(&self) -> DVec3 {
         let way = self.swing.foot - self.hip;
         if way.truncate().length() < 0.5 * way.z.abs() {
@@ -39,7 +42,7 @@ impl Leg {
     }
 
     /// What is wrong with it, and what to try.
-    fn flaw(&self) -> Option<(String, &'static str)> {
+    fn error(&self) -> Option<(String, &'static str)> {
         let Swing {
             foot,
             start,
@@ -54,7 +57,7 @@ impl Leg {
         } else if self
             .bones
             .iter()
-            .any(|length| !(SHORTEST..=1e9).contains(length))
+            .any(|length| !(MIN_BONE_LENGTH..=1e9).contains(length))
         {
             (
                 "has a bone of no length".to_owned(),
@@ -89,6 +92,7 @@ impl Leg {
 }
 
 impl Evaluator<'_> {
+    /// Reads and checks a walker's `legs`.
     fn legs(&mut self, id: EntityId) -> Result<Vec<Leg>, ErrorReported> {
         let value = self.given(id, LEGS).ok_or(ErrorReported)??;
         let span = self.field_span(id, LEGS);
@@ -156,16 +160,16 @@ impl Evaluator<'_> {
         match legs
             .iter()
             .enumerate()
-            .find_map(|(place, leg)| Some((place, leg.flaw()?)))
+            .find_map(|(index, leg)| Some((index, leg.error()?)))
         {
-            Some((place, (flaw, help))) => {
-                Err(self.refuse_field(id, LEGS, format!("leg {place} {flaw}"), help))
+            Some((index, (error, help))) => {
+                Err(self.refuse_field(id, LEGS, format!("leg {index} {error}"), help))
             }
             None => Ok(legs),
         }
     }
 
-    /// At rest, each points straight at its foot.
+    /// The skeleton of each leg. At rest, it points straight at its foot.
     pub(super) fn leg_skeletons(&mut self, id: EntityId) -> Result<Vec<Skeleton>, ErrorReported> {
         let skeleton = |leg: &Leg| {
             let way = (leg.swing.foot - leg.hip).normalize_or(DVec3::NEG_Z);
@@ -175,8 +179,8 @@ impl Evaluator<'_> {
         Ok(self.legs(id)?.iter().map(skeleton).collect())
     }
 
-    /// `base` is the place of its template.
-    pub(super) fn walking(
+    /// How a walker is placed, and what that reads. `base` is the placement of its template.
+    pub(super) fn walker_placing(
         &mut self,
         id: EntityId,
         base: Placement,
@@ -204,19 +208,12 @@ impl Evaluator<'_> {
         let ground = ground
             .map(|ground| self.formula(&ground, span))
             .transpose()?;
-        Ok((
-            Placing::Walker(
-                ir::Walker {
-                    gait,
-                    way: self.way(id, base)?,
-                    ground,
-                }
-                .into(),
-            ),
-            Reads::CLOCK,
-        ))
+        let way = self.way(id, base)?;
+        let walker = ir::Walker { gait, way, ground };
+        Ok((Placing::Walker(walker.into()), Reads::CLOCK))
     }
 
+    /// Warns of a leg that cannot reach its foot at the end of a stride.
     fn warn_of_short_legs(&mut self, id: EntityId, legs: &[Leg], gait: &Gait) {
         let is_short = |leg: &Leg| {
             let way = leg.swing.foot.with_z(-gait.height) - leg.hip;
@@ -224,16 +221,17 @@ impl Evaluator<'_> {
                 .length()
                 > leg.length() * 1.001
         };
-        if let Some(place) = legs.iter().position(is_short) {
+        if let Some(index) = legs.iter().position(is_short) {
             let warning = Diagnostic::warning(
                 Code::Value,
-                format!("leg {place} is too short to keep up with its foot"),
+                format!("leg {index} is too short to keep up with its foot"),
             );
             let help = "lengthen its `bones`, or lower `height` or `cycle`";
             self.report(warning.label(self.field_span(id, LEGS), "").help(help));
         }
     }
 
+    /// Where a walker goes: along its `path`, or behind what it `follows`.
     fn way(&mut self, id: EntityId, base: Placement) -> Result<WalkerWay, ErrorReported> {
         let [path, speed, leader] =
             [PATH, SPEED, FOLLOWS].map(|field| self.given(id, field).transpose());
@@ -292,7 +290,8 @@ impl Evaluator<'_> {
         Err(self.refuse_field(id, field, message.into(), help))
     }
 
-    pub(super) fn keep_legs(
+    /// Builds a walker's feet, the bones that reach for them, and its trunk.
+    pub(super) fn build_legs(
         &mut self,
         entity: EntityId,
         parts: &Parts,
@@ -301,13 +300,13 @@ impl Evaluator<'_> {
         let span = self.field_span(entity, LEGS);
         let legs = self.legs(entity)?;
         let body = self.placed_thing(owner)?;
-        for (((leg, &foot), bones), place) in
+        for (((leg, &foot), bones), index) in
             legs.iter().zip(&parts.feet).zip(&parts.chains).zip(0..)
         {
             let rest = Placement::new(leg.swing.foot, DQuat::IDENTITY, DVec3::ONE);
-            self.keep_part(
+            self.add_built_part(
                 foot,
-                Placing::Part { place, rest },
+                Placing::Part { place: index, rest },
                 ThingRole::Group,
                 Reads::NOTHING,
             )?;
@@ -333,7 +332,7 @@ impl Evaluator<'_> {
                 rule,
                 influence,
             };
-            self.keep_bones(owner, bones, vec![reach], Reads::NOTHING, false)?;
+            self.build_bones(owner, bones, vec![reach], Reads::NOTHING, false)?;
         }
         if let Some(trunk) = parts.trunk {
             let hips = Bounds::of(legs.iter().map(|leg| leg.hip));
@@ -346,7 +345,7 @@ impl Evaluator<'_> {
                 shape,
                 color: self.color_within(owner),
             };
-            self.keep_part(trunk, Placing::Still(middle), role, Reads::NOTHING)?;
+            self.add_built_part(trunk, Placing::Still(middle), role, Reads::NOTHING)?;
         }
         Ok(())
     }

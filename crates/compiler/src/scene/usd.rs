@@ -1,6 +1,6 @@
-//! What a model takes from USD files: the prims of a `stage`, and the `edits` of `world`.
+//! What a model takes from USD files: the prims of a `stage`, and how they change with time.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -8,7 +8,7 @@ use std::sync::Arc;
 use diorama_base::diagnostic::{Code, Diagnostic};
 use diorama_base::source::Span;
 use diorama_base::units::Dimension;
-use diorama_geometry::{Mesh, Placement};
+use diorama_geometry::Mesh;
 use diorama_import::usd::{self, Edits, LightUnits};
 use diorama_ir::{
     self as ir, Expr, Function, Geometry, Placing, Playback, Prim, PrimContent, Samples, Space,
@@ -16,26 +16,28 @@ use diorama_ir::{
 };
 use indexmap::IndexMap;
 
-use super::Evaluator;
-use super::diagnostics::{ErrorReported, listed};
-use super::expand::EntityId;
-use super::limits::MAX_ELEMENTS;
-use super::modules::beside;
-use super::numbering::Class;
-use super::types::Type;
-use super::value::{Reads, Value};
-use crate::catalog::scene::{DELAY, EDITS, FILE, FOV, LIGHT_UNITS, OUTPUT, SHAPE};
+use crate::catalog::scene::{DELAY, FILE, FOV, LIGHT_UNITS, OUTPUT, SHAPE};
 use crate::catalog::{FieldSpec, Kind, Kinds};
+use crate::eval::Evaluator;
+use crate::eval::diagnostics::{ErrorReported, listed};
+use crate::eval::entity::EntityId;
+use crate::eval::limits::MAX_ELEMENTS;
+use crate::eval::modules::beside;
+use crate::eval::types::Type;
+use crate::eval::value::{Reads, Value};
 
+/// The USD files that have been read, and the things that were made of them.
 #[derive(Default)]
 pub struct Stages {
     /// The `world` that counts.
     pub world: Option<EntityId>,
-    edits: Option<Result<Option<Rc<Edits>>, ErrorReported>>,
+    /// The `edits` of `world`, once they have been asked for.
+    pub(super) edits: Option<Result<Option<Rc<Edits>>, ErrorReported>>,
     files: HashMap<(PathBuf, LightUnits), Result<Rc<ir::UsdStage>, ErrorReported>>,
     /// The things of each `stage`, by the paths of their prims.
     prims: HashMap<ThingId, Rc<HashMap<String, ThingId>>>,
-    /// The contents of the things that change with time or are drawn in parts, by the seconds of the run.
+    /// The contents of the things that change with time or are drawn in parts, by the seconds of
+    /// the run.
     played: IndexMap<ThingId, Arc<Samples<PrimContent>>>,
     /// The names of the things that `edits` has changed.
     pub edited: Vec<String>,
@@ -48,12 +50,8 @@ impl Evaluator<'_> {
         entity: EntityId,
     ) -> Result<Rc<ir::UsdStage>, ErrorReported> {
         let (file, span) = self.file_in(entity, FILE).ok_or(ErrorReported)??;
-        let units = match self
-            .given(entity, LIGHT_UNITS)
-            .transpose()?
-            .as_ref()
-            .and_then(Value::as_text)
-        {
+        let units = self.given(entity, LIGHT_UNITS).transpose()?;
+        let units = match units.as_ref().and_then(Value::as_text) {
             Some("watts") => LightUnits::Watts,
             _ => LightUnits::Nits,
         };
@@ -61,34 +59,42 @@ impl Evaluator<'_> {
             return known.clone();
         }
         let stage = usd::read_in(self.files, &file, units)
-            .map(|reading| Rc::new(self.warned(reading, span)));
-        let stage = stage.map_err(|mistake| self.report(mistake.label(span, "")));
+            .map(|reading| Rc::new(self.with_warnings_reported(reading, span)));
+        let stage = stage.map_err(|error| self.report(error.label(span, "")));
         self.stages.files.insert((file, units), stage.clone());
         stage
     }
 
     /// All that a stage shows at its start, as one surface.
-    pub(super) fn stage_mesh(&mut self, file: &Path, span: Span) -> Result<Mesh, Diagnostic> {
-        let reading = usd::read(self.files, file).map_err(|mistake| mistake.label(span, ""))?;
-        self.warned(reading, span).mesh().map_err(|flaw| {
-            let mistake = Diagnostic::error(
-                Code::Mesh,
-                format!("cannot read `{}`: {flaw}", file.display()),
-            );
-            mistake
-                .label(span, "")
-                .help("place it with `stage NAME { file: … }`")
-        })
+    pub fn stage_mesh(&mut self, file: &Path, span: Span) -> Result<Mesh, Diagnostic> {
+        let reading = usd::read(self.files, file).map_err(|error| error.label(span, ""))?;
+        self.with_warnings_reported(reading, span)
+            .mesh()
+            .map_err(|flaw| {
+                let error = Diagnostic::error(
+                    Code::Mesh,
+                    format!("cannot read `{}`: {flaw}", file.display()),
+                );
+                error
+                    .label(span, "")
+                    .help("place it with `stage NAME { file: … }`")
+            })
     }
 
-    fn warned(&mut self, reading: usd::Reading, span: Span) -> ir::UsdStage {
+    /// The stage that was read, with its warnings reported at `span`.
+    pub(super) fn with_warnings_reported(
+        &mut self,
+        reading: usd::Reading,
+        span: Span,
+    ) -> ir::UsdStage {
         for warning in reading.warnings {
-            self.mistakes.add_remark(warning.label(span, ""));
+            self.diagnostics.add_remark(warning.label(span, ""));
         }
         reading.stage
     }
 
-    fn file_in(
+    /// The path in a field, taken from the folder of the file that it is written in, and its span.
+    pub(super) fn file_in(
         &mut self,
         entity: EntityId,
         field: &FieldSpec,
@@ -96,14 +102,8 @@ impl Evaluator<'_> {
         let span = self.written(entity, field)?.value.span;
         let value = self.given(entity, field)?;
         Some(value.and_then(|value| {
-            Ok((
-                beside(
-                    self.sources,
-                    span.file,
-                    value.as_text().ok_or(ErrorReported)?,
-                ),
-                span,
-            ))
+            let path = value.as_text().ok_or(ErrorReported)?;
+            Ok((beside(self.sources, span.file, path), span))
         }))
     }
 
@@ -156,7 +156,8 @@ impl Evaluator<'_> {
         Ok(())
     }
 
-    /// A prim that is drawn in parts is a group of them, but formulas still find its whole shape.
+    /// Makes a thing of one prim. One that is drawn in parts is a group of them, but formulas still
+    /// find its whole shape.
     fn add_prim(
         &mut self,
         prim: &Prim,
@@ -201,18 +202,18 @@ impl Evaluator<'_> {
 
     /// The solids whose shapes change with time.
     pub fn deforming(&self) -> Vec<(ThingId, Arc<Samples<PrimContent>>)> {
-        let is_solid = |id: ThingId| {
-            self.scene
-                .thing(id)
-                .is_some_and(|thing| thing.role.shape().is_some())
-        };
-        let played = self.stages.played.iter().filter(|(id, _)| is_solid(**id));
+        let played = self
+            .stages
+            .played
+            .iter()
+            .filter(|(id, _)| self.is_solid(**id));
         played
             .map(|(id, contents)| (*id, contents.clone()))
             .collect()
     }
 
-    /// A placed thing with the shape that it has at each moment, where a stage changes or hides that.
+    /// A placed thing with the shape that it has at each moment, where a stage changes or hides
+    /// that.
     pub(super) fn with_played_shape(
         &mut self,
         id: ThingId,
@@ -228,9 +229,10 @@ impl Evaluator<'_> {
             }
             None => return Ok(placed),
         };
-        let now = match contents.is_steady() && is_shown.is_steady() {
-            true => Value::quantity(0.0, Dimension::TIME),
-            false => Value::leaf(Type::TIME, Expr::Now, Reads::CLOCK | Reads::SCENE),
+        let now = if contents.is_steady() && is_shown.is_steady() {
+            Value::quantity(0.0, Dimension::TIME)
+        } else {
+            Value::leaf(Type::TIME, Expr::Now, Reads::CLOCK | Reads::SCENE)
         };
         let playback = playback(Playback { contents, is_shown });
         self.apply(
@@ -241,7 +243,8 @@ impl Evaluator<'_> {
         )
     }
 
-    /// The `output` or `fov` that a stage gives a thing at each moment, or its `shape` when the run starts.
+    /// The `output` or `fov` that a stage gives a thing at each moment, or its `shape` when the run
+    /// starts.
     pub(super) fn played_member(
         &mut self,
         id: ThingId,
@@ -282,7 +285,7 @@ impl Evaluator<'_> {
     }
 
     /// `stage.prims[path]`.
-    pub(super) fn prim(
+    pub fn prim(
         &mut self,
         stage: ThingId,
         path: &Value,
@@ -293,7 +296,7 @@ impl Evaluator<'_> {
         let path = path
             .as_text()
             .ok_or_else(|| self.report_missing("the path of a prim", span))?;
-        self.build(stage)?;
+        self.build_thing(stage)?;
         let prims = self.stages.prims.get(&stage).ok_or(ErrorReported)?.clone();
         if let Some(&thing) = prims.get(path) {
             let kind = self
@@ -313,136 +316,30 @@ impl Evaluator<'_> {
             "`{}` has no prim `{path}`",
             self.entity(self.thing_entity(stage)).name
         );
-        let help = match paths.is_empty() {
-            true => "its file defines none".to_owned(),
-            false => format!(
+        let help = if paths.is_empty() {
+            "its file defines none".to_owned()
+        } else {
+            format!(
                 "it has {}",
                 listed(paths.iter().map(|(_, path)| path), "and")
-            ),
+            )
         };
         let quoted: Vec<_> = paths
             .iter()
             .map(|(_, path)| format!("\"{path}\""))
             .collect();
-        let mistake = Diagnostic::error(Code::Name, message)
+        let error = Diagnostic::error(Code::Name, message)
             .label(span, "")
             .help(help);
         Err(self.report_misspelt(
-            mistake,
+            error,
             &format!("\"{path}\""),
             quoted.iter().map(String::as_str),
         ))
     }
-
-    /// The stage that `world` names, if it names one.
-    pub(super) fn edits(&mut self) -> Result<Option<Rc<Edits>>, ErrorReported> {
-        if let Some(known) = &self.stages.edits {
-            return known.clone();
-        }
-        self.demand_settings();
-        let file = self
-            .stages
-            .world
-            .and_then(|world| self.file_in(world, EDITS))
-            .transpose()?;
-        let edits = file.map(|(file, span)| match usd::read_exported(self.files, &file) {
-            Ok((reading, exported)) => {
-                Ok(Rc::new(Edits::new(self.warned(reading, span), exported)))
-            }
-            Err(mistake) => Err(self.report(mistake.label(span, ""))),
-        });
-        self.stages.edits.insert(edits.transpose()).clone()
-    }
-
-    /// Adds the prims that another program has added, once all of the model's own things are built.
-    pub fn finish_edits(&mut self) -> Result<(), ErrorReported> {
-        let Some(edits) = self.edits()? else {
-            return Ok(());
-        };
-        let span = self
-            .stages
-            .world
-            .and_then(|world| self.written(world, EDITS))
-            .ok_or(ErrorReported)?
-            .value
-            .span;
-        let names = self
-            .numbering
-            .all(Class::Thing)
-            .iter()
-            .map(|&entity| self.entity(entity).name.clone());
-        let mut things: HashMap<String, ThingId> = names.zip((0..).map(ThingId)).collect();
-        for (name, mut above) in edits.additions() {
-            let parent = above.find_map(|above| things.get(above).copied());
-            let placing = Placing::Still(Placement::IDENTITY);
-            let thing = self.add_thing(ir::Thing {
-                name: name.into(),
-                span,
-                parent,
-                placing,
-                role: ThingRole::Group,
-            })?;
-            things.insert(name.into(), thing);
-        }
-        let elements = self
-            .numbering
-            .all(Class::Element)
-            .iter()
-            .map(|&entity| self.entity(entity).name.as_str());
-        let elements: HashSet<&str> = elements.collect();
-        // A part, such as `press.table`, is named only if its element is still there.
-        let is_of_element = |name: &&str| {
-            let mut owners = name.match_indices(['.', '[']).map(|(end, _)| &name[..end]);
-            elements.contains(name)
-                || owners.any(|owner| elements.contains(owner) && !edits.is_removed(owner))
-        };
-        let removed = edits.removed().into_iter().filter(is_of_element);
-        let others = edits
-            .touched()
-            .chain(removed)
-            .filter(|name| !things.contains_key(*name));
-        let left: Vec<&str> = others.chain(edits.touched_swarms()).collect();
-        let is_simulated = |name: &&str| {
-            let thing = things.get(*name).and_then(|&id| self.scene.thing(id));
-            thing.is_some_and(|thing| matches!(thing.placing, Placing::Simulated(_)))
-                && edits.changes(name).is_some()
-        };
-        let simulated: Vec<&str> = edits.touched().filter(is_simulated).collect();
-        if !simulated.is_empty() {
-            let message = format!(
-                "the edits of {} after time 0 are not taken",
-                listed(simulated, "and")
-            );
-            let help = "what is simulated starts with its edited shape, and the run does the rest";
-            self.mistakes.add_remark(
-                Diagnostic::warning(Code::File, message)
-                    .label(span, "")
-                    .help(help),
-            );
-        }
-        if !left.is_empty() {
-            let message = format!("the edits of {} are not taken", listed(left, "and"));
-            let help = "`edits` changes objects, lamps, cameras and stages; a flow element can follow one, as in `at: marker`";
-            self.mistakes.add_remark(
-                Diagnostic::warning(Code::File, message)
-                    .label(span, "")
-                    .help(help),
-            );
-        }
-        Ok(())
-    }
-
-    /// What `edits` has made of a thing, if it has changed its shape, light or lens.
-    pub(super) fn edited_role(
-        &mut self,
-        thing: ThingId,
-    ) -> Result<Option<ThingRole>, ErrorReported> {
-        Ok(self
-            .edits()?
-            .and_then(|edits| edits.role(&self.entity(self.thing_entity(thing)).name)))
-    }
 }
 
+/// A playback as the argument of a formula.
 fn playback(playback: Playback) -> Value {
     Value::known(Type::Any, Geometry::Playback(playback.into()).into())
 }

@@ -1,4 +1,5 @@
-//! Tells the things that move from those that are only drawn.
+//! Finds how the places of things and the controls of bodies change in a run: never, in jumps, or
+//! all the time.
 
 use std::collections::{HashMap, HashSet};
 
@@ -11,10 +12,13 @@ use crate::eval::Evaluator;
 use crate::eval::diagnostics::ErrorReported;
 use crate::eval::value::Reads;
 
+/// How each thing's placement changes, for the things at the front of the scene's order that have
+/// been looked at.
 #[derive(Default)]
-pub struct Movers(HashMap<ThingId, Changes>);
+pub struct DynamicThings(HashMap<ThingId, Changes>);
 
-impl Movers {
+impl DynamicThings {
+    /// A field that drives a body or a joint, with how it changes.
     pub fn control(
         &mut self,
         fields: &mut Fields,
@@ -26,22 +30,25 @@ impl Movers {
             .map(|formula| ir::Control { formula, changes }))
     }
 
+    /// How the value of a field changes.
     pub fn of_field(
         &mut self,
         fields: &mut Fields,
         field: &FieldSpec,
     ) -> Result<Changes, ErrorReported> {
-        let (Some(value), span) = (fields.given(field), fields.span(field)) else {
+        let Some(value) = fields.given(field) else {
             return Ok(Changes::Never);
         };
-        let staged = fields.ev.stage(&value, span)?;
-        Ok(match staged.reads.any_of(Reads::CLOCK) {
-            true => Changes::Always,
-            false => self.of_nodes(fields.ev, vec![&staged.node]),
-        })
+        let staged = fields.ev.stage(&value, fields.span(field))?;
+        if staged.reads.any_of(Reads::CLOCK) {
+            return Ok(Changes::Always);
+        }
+        Ok(changes_of(vec![&staged.node], |thing| {
+            self.of_thing(fields.ev, thing)
+        }))
     }
 
-    /// Of the placement that a body has until it is free.
+    /// How the placement changes that a body has until it is free.
     pub fn of_start(
         &mut self,
         fields: &mut Fields,
@@ -63,40 +70,37 @@ impl Movers {
         }))
     }
 
-    /// Of a thing that is built. All that it reads comes before it in the scene's order.
+    /// How the placement of a built thing changes. All that it reads comes before it in the scene's
+    /// order, so one pass will do.
     fn of_thing(&mut self, ev: &Evaluator, wanted: ThingId) -> Changes {
         while !self.0.contains_key(&wanted)
             && let Some(&id) = ev.scene.order.get(self.0.len())
         {
             let known = |id| self.0.get(&id).copied().unwrap_or(Changes::Always);
-            let changes = ev.scene.thing(id).filter(|_| !ev.scene.glides(id)).map_or(
-                Changes::Always,
-                |thing| {
+            let changes = match ev.scene.thing(id) {
+                Some(thing) if !ev.scene.moves_continuously(id) => {
                     let own = match &thing.placing {
                         Placing::Still(_) => Changes::Never,
                         Placing::Posed(posing) => {
                             let fields = [&posing.at, &posing.turn, &posing.scale]
                                 .into_iter()
                                 .chain(&posing.target);
-                            strokes(fields.map(|field| &*field.node).collect(), known)
+                            changes_of(fields.map(|field| &*field.node).collect(), known)
                         }
                         _ => Changes::Always,
                     };
                     own.max(thing.parent.map_or(Changes::Never, known))
-                },
-            );
+                }
+                _ => Changes::Always,
+            };
             self.0.insert(id, changes);
         }
         self.0.get(&wanted).copied().unwrap_or(Changes::Always)
     }
-
-    fn of_nodes(&mut self, ev: &Evaluator, nodes: Vec<&Expr>) -> Changes {
-        strokes(nodes, |thing| self.of_thing(ev, thing))
-    }
 }
 
-/// Of formulas that do not read the running clock.
-fn strokes(mut pending: Vec<&Expr>, mut of_thing: impl FnMut(ThingId) -> Changes) -> Changes {
+/// How formulas change that do not read the running clock.
+fn changes_of(mut pending: Vec<&Expr>, mut of_thing: impl FnMut(ThingId) -> Changes) -> Changes {
     let mut changes = Changes::Never;
     let mut seen = HashSet::new();
     while let Some(node) = pending.pop() {

@@ -1,7 +1,8 @@
 //! Builds placed things: objects, lamps and cameras, and whatever else has a place in the world.
 //!
-//! A thing is built when its place is first needed, after its parent and all that its fields read. That gives the
-//! order in which the engine works them out. What stands still is known before the run.
+//! A thing is built when its place is first needed, after its parent and all that its fields read.
+//! That gives the order in which the engine evaluates them. What stands still is known before the
+//! run.
 
 use std::collections::{HashMap, HashSet};
 
@@ -14,63 +15,83 @@ use glam::DVec3;
 use indexmap::IndexSet;
 
 use super::constraint::Constraints;
-use super::diagnostics::ErrorReported;
-use super::expand::{EntityId, Role};
-use super::force::{Task, ThunkId};
 use super::groups::Groups;
-use super::numbering::Class;
-use super::placement::triple;
+use super::placement::as_vector;
 use super::rig::Rigs;
-use super::types::Type;
-use super::value::{Reads, Value};
-use super::{Evaluator, color};
 use crate::catalog::element::COLOR;
 use crate::catalog::scene::*;
 use crate::catalog::{FieldSpec, Kind, Kinds};
+use crate::eval::diagnostics::ErrorReported;
+use crate::eval::entity::{EntityId, Role};
+use crate::eval::force::{Task, ThunkId};
+use crate::eval::numbering::IdClass;
+use crate::eval::types::Type;
+use crate::eval::value::{Reads, Value};
+use crate::eval::{Evaluator, color};
 
+/// The type of a point.
 pub const POINT: Type = Type::Vector(Some(Dimension::LENGTH));
+/// The type of a direction.
 pub const DIRECTION: Type = Type::Vector(Some(Dimension::NONE));
 
+/// The things that have been built, and what formulas read of the scene.
 #[derive(Default)]
-pub struct Scene {
+pub struct SceneState {
+    /// The things in the order in which they were built, so that each comes after all that it
+    /// reads.
     pub order: Vec<ThingId>,
     pub probes: Vec<ir::Probe>,
+    /// What formulas read of simulated things. The index is the `ReadingId`.
     pub readings: IndexSet<(ThingId, ir::Reading)>,
     /// Whether some thing can move with no event of the flow.
     pub reads_clock: bool,
+    /// Whether a formula reads a station's `progress`.
     pub reads_progress: bool,
+    /// Whether anything but the placing of things reads a moving thing, or an engine moves one.
     pub is_read: bool,
     pub(super) constraints: Constraints,
     pub(super) rigs: Rigs,
-    /// The things that may move all the time, and not only at a stroke.
-    gliding: HashSet<ThingId>,
-    /// The colour that a thing's children have if they name none: that of the nearest group with one.
+    /// The things that may move all the time, and not only in jumps.
+    continuous: HashSet<ThingId>,
+    /// The colour that a thing's children have if they name none: that of the nearest group with
+    /// one.
     colors: HashMap<ThingId, [u8; 3]>,
+    /// The thunk that builds each declared thing.
     thunks: HashMap<ThingId, ThunkId>,
-    /// Each with its placement in the world, if it stands still.
+    /// The things that are built, each with its placement in the world if it stands still.
     built: HashMap<ThingId, (ir::Thing, Option<Placement>)>,
     pub(super) groups: Groups,
 }
 
-impl Scene {
+impl SceneState {
     /// Whether a thing that is built may move all the time.
-    pub fn glides(&self, id: ThingId) -> bool {
-        self.gliding.contains(&id)
+    pub fn moves_continuously(&self, id: ThingId) -> bool {
+        self.continuous.contains(&id)
     }
 
     /// Whether a thing is built, and no item declares it.
-    pub(super) fn is_unwritten(&self, id: ThingId) -> bool {
+    pub(super) fn is_implicit(&self, id: ThingId) -> bool {
         self.built.contains_key(&id) && !self.thunks.contains_key(&id)
     }
 
+    /// A thing, if it is built.
     pub fn thing(&self, id: ThingId) -> Option<&ir::Thing> {
         self.built.get(&id).map(|(thing, _)| thing)
     }
 }
 
 impl<'a> Evaluator<'a> {
+    /// The entity of a thing.
     pub fn thing_entity(&self, id: ThingId) -> EntityId {
-        self.numbering.all(Class::Thing)[id.index()]
+        self.numbering.all(IdClass::Thing)[id.index()]
+    }
+
+    /// The entities of all things of one kind so far, in the order of their ids.
+    pub fn things_of_kind(&self, kind: Kind) -> Vec<EntityId> {
+        let things = self.numbering.all(IdClass::Thing).iter().copied();
+        things
+            .filter(|&id| self.kind_of(id) == Some(kind))
+            .collect()
     }
 
     /// Adds a thing that no item declares. Its parent must be built.
@@ -83,15 +104,17 @@ impl<'a> Evaluator<'a> {
         self.add_part(kind, thing)
     }
 
-    /// The same, for a thing of a kind with readouts of its own.
+    /// [`Self::add_thing`] for a thing of a kind with readouts of its own.
     pub fn add_part(&mut self, kind: Kind, thing: ir::Thing) -> Result<ThingId, ErrorReported> {
-        let entity = self.unwritten(Role::Kind(kind), &thing.name);
+        let entity = self.implicit_entity(Role::Kind(kind), &thing.name);
         let id = ThingId(self.entity(entity).number);
-        self.keep(id, thing, Reads::NOTHING).map(|()| id)
+        self.add_built(id, thing, Reads::NOTHING)?;
+        Ok(id)
     }
 
-    /// `reads` is what its own placement reads.
-    pub(super) fn keep(
+    /// Adds a built thing to the scene, with any `edits` applied. `reads` is what its own placement
+    /// reads.
+    pub(super) fn add_built(
         &mut self,
         id: ThingId,
         mut thing: ir::Thing,
@@ -120,13 +143,15 @@ impl<'a> Evaluator<'a> {
         }
         self.scene.reads_clock |= reads.any_of(Reads::CLOCK | Reads::DEADLINE | Reads::STEPS);
         if reads.any_of(Reads::CLOCK)
-            || thing.parent.is_some_and(|parent| self.scene.glides(parent))
+            || thing
+                .parent
+                .is_some_and(|parent| self.scene.moves_continuously(parent))
         {
-            self.scene.gliding.insert(id);
+            self.scene.continuous.insert(id);
         }
         let world = match (&thing.placing, thing.parent) {
             (Placing::Still(local), Some(parent)) => {
-                self.still(parent).map(|parent| parent * *local)
+                self.static_placement(parent).map(|parent| parent * *local)
             }
             (Placing::Still(local), None) => Some(*local),
             _ => None,
@@ -136,7 +161,8 @@ impl<'a> Evaluator<'a> {
         Ok(())
     }
 
-    pub(super) fn still(&self, id: ThingId) -> Option<Placement> {
+    /// The placement in the world of a built thing that stands still.
+    pub(super) fn static_placement(&self, id: ThingId) -> Option<Placement> {
         self.scene.built.get(&id)?.1
     }
 
@@ -145,7 +171,8 @@ impl<'a> Evaluator<'a> {
         self.scene.colors.get(&id).copied()
     }
 
-    pub fn build(&mut self, id: ThingId) -> Result<(), ErrorReported> {
+    /// Builds a thing, unless that is done.
+    pub fn build_thing(&mut self, id: ThingId) -> Result<(), ErrorReported> {
         if self.scene.built.contains_key(&id) {
             return Ok(());
         }
@@ -171,7 +198,8 @@ impl<'a> Evaluator<'a> {
         self.force(thunk).map(|_| ())
     }
 
-    pub(super) fn work_out_thing(&mut self, entity: EntityId) -> Result<Value, ErrorReported> {
+    /// Builds a declared thing: its parent first, then its placement and its role.
+    pub fn eval_thing(&mut self, entity: EntityId) -> Result<Value, ErrorReported> {
         let kind = self.kind_of(entity).ok_or(ErrorReported)?;
         self.scene.is_read |= Kinds::SIMULATED.union(Kinds::UNPOSED).has(kind);
         if !Kinds::SIMULATED.has(kind) {
@@ -185,19 +213,21 @@ impl<'a> Evaluator<'a> {
         let (parent, base) = match self.given(entity, PARENT).transpose()? {
             None => (None, self.placement(self.entity(entity).frame.namespace)?),
             Some(parent) if let Some(&ir::Value::Thing(id)) = parent.as_known() => {
-                (self.build(id).map(|()| Some(id))?, Placement::IDENTITY)
+                self.build_thing(id)?;
+                (Some(id), Placement::IDENTITY)
             }
             Some(other) => (
                 None,
                 self.fixed_placement(&other, self.field_span(entity, PARENT))?,
             ),
         };
-        let (placing, reads) = match Kinds::UNPOSED.has(kind) {
-            true => (Placing::Still(base), Reads::NOTHING),
-            false if kind == Kind::Walker => self.walking(entity, base)?,
-            false => self
-                .placing(entity, parent, base)
-                .and_then(|own| self.constrained(entity, parent, own))?,
+        let (placing, reads) = if Kinds::UNPOSED.has(kind) {
+            (Placing::Still(base), Reads::NOTHING)
+        } else if kind == Kind::Walker {
+            self.walker_placing(entity, base)?
+        } else {
+            let own = self.placing(entity, parent, base)?;
+            self.constrained(entity, parent, own)?
         };
         if matches!(kind, Kind::Rig | Kind::Walker) {
             self.parts_of(ThingId(self.entity(entity).number))?;
@@ -218,18 +248,21 @@ impl<'a> Evaluator<'a> {
         let stage = (kind == Kind::Stage)
             .then(|| self.stage_file(entity))
             .transpose()?;
-        self.keep(ThingId(self.entity(entity).number), thing, reads)?;
+        self.add_built(ThingId(self.entity(entity).number), thing, reads)?;
         if let Some(stage) = stage {
             self.add_prims(entity, &stage)?;
         }
         self.entity_value(entity, span)
     }
 
+    /// The span of a field's value, or else of the entity's name.
     pub(super) fn field_span(&self, entity: EntityId, field: &FieldSpec) -> Span {
         self.written(entity, field)
             .map_or(self.entity(entity).span, |written| written.value.span)
     }
 
+    /// How `at`, `turn`, `scale` and `target` place a thing, and what they read. It is folded if
+    /// all are constant.
     fn placing(
         &mut self,
         entity: EntityId,
@@ -242,9 +275,10 @@ impl<'a> Evaluator<'a> {
                 .given(entity, field)
                 .transpose()?
                 .or(absent.map(|value| Value::known(Type::Any, value)));
-            let (Some(value), span) = (value, self.field_span(entity, field)) else {
+            let Some(value) = value else {
                 return Ok(None);
             };
+            let span = self.field_span(entity, field);
             reads = reads | self.stage(&value, span)?.reads;
             self.formula(&value, span).map(Some)
         };
@@ -264,12 +298,12 @@ impl<'a> Evaluator<'a> {
                     .help("remove one of them"),
             ));
         }
-        if posing.scale.constant().is_some_and(|scale| {
+        let volume_factor = posing.scale.constant().and_then(|scale| {
             scale
                 .point()
                 .map_or(scale.number(), |scale| Some(scale.element_product()))
-                == Some(0.0)
-        }) {
+        });
+        if volume_factor == Some(0.0) {
             let diagnostic = Diagnostic::error(
                 Code::Value,
                 "a `scale` of 0 along an axis leaves nothing of a thing",
@@ -282,31 +316,32 @@ impl<'a> Evaluator<'a> {
             ));
         }
         let known = || {
-            let target = posing
-                .target
-                .as_ref()
-                .map(|target| target.constant().cloned());
-            let outer = parent
-                .filter(|_| target.is_some())
-                .map_or(Some(Placement::IDENTITY), |parent| self.still(parent))?;
-            let [at, turn, scale] =
-                [&posing.at, &posing.turn, &posing.scale].map(|field| field.constant().cloned());
-            let target = target.map_or(Some(None), |target| target.map(Some))?;
-            Posing {
+            let (target, outer) = match (&posing.target, parent) {
+                (None, _) => (None, Placement::IDENTITY),
+                (Some(target), None) => (Some(target.constant()?.clone()), Placement::IDENTITY),
+                (Some(target), Some(parent)) => (
+                    Some(target.constant()?.clone()),
+                    self.static_placement(parent)?,
+                ),
+            };
+            let constant = Posing {
                 base,
-                at: at?,
-                turn: turn?,
-                scale: scale?,
+                at: posing.at.constant()?.clone(),
+                turn: posing.turn.constant()?.clone(),
+                scale: posing.scale.constant()?.clone(),
                 target,
-            }
-            .placement(&outer)
+            };
+            constant.placement(&outer)
         };
-        Ok((
-            known().map_or_else(|| Placing::Posed(Box::new(posing.clone())), Placing::Still),
-            reads,
-        ))
+        let placing = match known() {
+            Some(placement) => Placing::Still(placement),
+            None => Placing::Posed(Box::new(posing)),
+        };
+        Ok((placing, reads))
     }
 
+    /// What a thing is in the scene: a solid, a lamp, a camera or a group. It also notes the colour
+    /// that its children inherit.
     fn role(
         &mut self,
         entity: EntityId,
@@ -335,16 +370,20 @@ impl<'a> Evaluator<'a> {
             }
         });
         let inherited = parent.and_then(|parent| self.color_within(parent));
-        let passed_on = color
-            .filter(|_| {
-                matches!(
-                    (kind, &shape),
-                    (Kind::Object, None) | (Kind::Rig | Kind::Walker, _)
-                )
-            })
-            .or(inherited);
-        let id = ThingId(self.entity(entity).number);
-        self.scene.colors.extend(passed_on.map(|color| (id, color)));
+        let is_group = matches!(
+            (kind, &shape),
+            (Kind::Object, None) | (Kind::Rig | Kind::Walker, _)
+        );
+        let passed_on = if is_group {
+            color.or(inherited)
+        } else {
+            inherited
+        };
+        if let Some(color) = passed_on {
+            self.scene
+                .colors
+                .insert(ThingId(self.entity(entity).number), color);
+        }
         let mut number = |value: Option<ir::Value>, field| {
             value
                 .and_then(|value| value.number())
@@ -360,7 +399,7 @@ impl<'a> Evaluator<'a> {
                     .help(help),
             ))
         };
-        match (kind, size.as_ref().map(triple)) {
+        match (kind, size.as_ref().map(as_vector)) {
             (Kind::Camera, _) if fov >= std::f64::consts::PI => {
                 refuse(FOV, "`fov` must be below 180 deg", "try `50 deg`")
             }

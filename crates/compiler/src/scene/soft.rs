@@ -5,18 +5,20 @@ use diorama_base::source::Span;
 use diorama_geometry::{Shape, coil};
 use diorama_ir::{self as ir, MAX_CLOTH_POINTS, Reading, ThingId};
 
-use super::diagnostics::ErrorReported;
-use super::expand::{EntityId, NamespaceId};
+use super::reading;
 use super::thing::POINT;
-use super::types::Type;
-use super::value::Value;
-use super::{Evaluator, reading};
-use crate::catalog::soft::{ON, PUSHED, RADIUS, SHAPE};
+use crate::catalog::soft::{ON, RADIUS, SHAPE};
 use crate::catalog::{Kind, Kinds, Timing};
+use crate::eval::Evaluator;
+use crate::eval::diagnostics::ErrorReported;
+use crate::eval::entity::EntityId;
+use crate::eval::expand::NamespaceId;
+use crate::eval::types::Type;
+use crate::eval::value::Value;
 
 impl Evaluator<'_> {
     /// A placed thing as a point in the coordinates of a namespace. Any other value stays as it is.
-    pub(super) fn point_in(
+    pub fn point_in(
         &mut self,
         namespace: NamespaceId,
         value: &Value,
@@ -30,7 +32,7 @@ impl Evaluator<'_> {
     }
 
     /// A list of points, in which placed things stand for theirs.
-    pub(super) fn spots(
+    pub fn spots(
         &mut self,
         owner: EntityId,
         value: Value,
@@ -41,27 +43,24 @@ impl Evaluator<'_> {
         };
         self.spend(members.len(), span)?;
         let namespace = self.entity(owner).frame.namespace;
-        let points = self.each(members.iter(), |this, member| {
+        let points = self.try_each(members.iter(), |this, member| {
             this.point_in(namespace, &member, span)
         })?;
         self.list(points, |_| span, span)
     }
 
-    /// `self` in a force has what all the things that it acts on have.
-    pub(super) fn pushed_thing(&mut self, owner: EntityId) -> Result<Value, ErrorReported> {
-        let kinds = match self
-            .given(owner, ON)
-            .transpose()?
-            .as_ref()
-            .map(|on| on.ty.innermost().0)
-        {
+    /// The value of `self` in a force, which has what all the things that it acts on have.
+    pub fn pushed_thing(&mut self, owner: EntityId) -> Result<Value, ErrorReported> {
+        let on = self.given(owner, ON).transpose()?;
+        let kinds = match on.as_ref().map(|on| on.ty.innermost().0) {
             Some(&Type::Element(kinds)) => kinds,
-            _ => PUSHED,
+            _ => Kinds::PUSHED,
         };
         Ok(reading::own_thing(kinds))
     }
 
-    /// What a particle or a spring looks like. A radius that is drawn is the engine's to give.
+    /// The shape that a particle or a spring is drawn with. A radius that is random is the engine's
+    /// to give.
     pub(super) fn soft_shape(&mut self, entity: EntityId, kind: Kind) -> Option<ir::Value> {
         let shape = match kind {
             Kind::Particle => {
@@ -98,20 +97,14 @@ impl Evaluator<'_> {
 
     /// How many points a cloth has, if its shape can be one.
     pub fn count_cloth_points(&mut self, thing: ThingId) -> Result<usize, ErrorReported> {
-        self.build(thing)?;
+        self.build_thing(thing)?;
         let span = self
             .written(self.thing_entity(thing), SHAPE)
             .ok_or(ErrorReported)?
             .value
             .span;
-        let (code, message, help) = match self
-            .scene
-            .thing(thing)
-            .ok_or(ErrorReported)?
-            .role
-            .shape()
-            .map(|shape| &**shape)
-        {
+        let built = self.scene.thing(thing).ok_or(ErrorReported)?;
+        let (code, message, help) = match built.role.shape().map(|shape| &**shape) {
             None => return Ok(0),
             Some(Shape::Plane) => (
                 Code::Value,
@@ -132,6 +125,7 @@ impl Evaluator<'_> {
         Err(self.report(Diagnostic::error(code, message).label(span, "").help(help)))
     }
 
+    /// `cloth.points`.
     pub(super) fn cloth_points(
         &mut self,
         thing: ThingId,

@@ -7,24 +7,26 @@ use diorama_base::source::Span;
 use diorama_geometry::Placement;
 use diorama_ir::{self as ir, Expr, ThingId, ThingRole};
 
-use super::Evaluator;
-use super::diagnostics::ErrorReported;
-use super::expand::NamespaceId;
-use super::numbering::Class;
-use super::types::Type;
-use super::value::{Form, Value};
 use crate::catalog::scene::{PARENT, SHAPE};
 use crate::catalog::{Kind, Kinds};
+use crate::eval::Evaluator;
+use crate::eval::diagnostics::ErrorReported;
+use crate::eval::expand::NamespaceId;
+use crate::eval::numbering::IdClass;
+use crate::eval::types::Type;
+use crate::eval::value::{Form, Value};
 
+/// The hierarchy of things, which is built only if a group's contents are asked for.
 #[derive(Default)]
 pub struct Groups {
     /// The children of each thing, among the first `adopted` things.
     children: HashMap<ThingId, Vec<ThingId>>,
-    adopted: usize,
+    indexed: usize,
 }
 
 impl Evaluator<'_> {
-    /// The list of what the bounds of a thing go round: itself, or for a group the shapes that it holds.
+    /// The list of what the bounds of a thing go round: itself, or for a group the shapes that it
+    /// holds.
     pub(super) fn with_contents(
         &mut self,
         value: &Value,
@@ -44,24 +46,17 @@ impl Evaluator<'_> {
         self.placed(value, span)?;
         let mut shapes = Vec::new();
         if let Some(&ir::Value::Thing(group)) = value.as_known()
-            && (self
-                .scene
-                .thing(group)
-                .is_some_and(|thing| matches!(thing.role, ThingRole::Group))
-                || value.ty == Type::Element(Kinds::only(Kind::Walker)))
+            && (self.is_group(group) || value.ty == Type::Element(Kinds::only(Kind::Walker)))
         {
             let mut pending = vec![group];
             while let Some(id) = pending.pop() {
                 self.spend(1, span)?;
                 let placed = self.placed_thing(id)?;
                 // A rig or a walker that has just been built has brought its parts.
-                self.adopt(span)?;
-                shapes.extend(
-                    self.scene
-                        .thing(id)
-                        .and_then(|thing| thing.role.shape())
-                        .map(|_| placed),
-                );
+                self.index_children(span)?;
+                if self.is_solid(id) {
+                    shapes.push(placed);
+                }
                 pending.extend(self.scene.groups.children.get(&id).into_iter().flatten());
             }
         } else if let Form::Instance(namespace) = value.form {
@@ -82,20 +77,34 @@ impl Evaluator<'_> {
         Ok(shapes)
     }
 
+    /// Whether a thing is built, and is a group.
+    fn is_group(&self, id: ThingId) -> bool {
+        self.scene
+            .thing(id)
+            .is_some_and(|thing| matches!(thing.role, ThingRole::Group))
+    }
+
+    /// Whether a thing is built, and has a shape.
+    pub(super) fn is_solid(&self, id: ThingId) -> bool {
+        self.scene
+            .thing(id)
+            .is_some_and(|thing| thing.role.shape().is_some())
+    }
+
     /// The things with a shape that an instance of a template declares, or those within it.
     fn shapes_inside(
         &mut self,
         namespace: NamespaceId,
         span: Span,
     ) -> Result<Vec<Value>, ErrorReported> {
-        self.adopt(span)?;
-        let instance = self.holders(namespace).pop();
-        let things = self.numbering.all(Class::Thing).to_vec();
+        self.index_children(span)?;
+        let instance = self.enclosing_instances(namespace).pop();
+        let things = self.numbering.all(IdClass::Thing).to_vec();
         self.spend(things.len(), span)?;
         let mut shapes = Vec::new();
         for entity in things {
             let is_inside = self
-                .holders(self.entity(entity).frame.namespace)
+                .enclosing_instances(self.entity(entity).frame.namespace)
                 .iter()
                 .any(|&id| Some(id) == instance);
             if is_inside && matches!(self.kind_of(entity), Some(Kind::Rig | Kind::Walker)) {
@@ -109,7 +118,7 @@ impl Evaluator<'_> {
     }
 
     /// Finds out which things have which parent.
-    fn adopt(&mut self, span: Span) -> Result<(), ErrorReported> {
+    fn index_children(&mut self, span: Span) -> Result<(), ErrorReported> {
         if !self.is_expanded {
             let message = "the bounds of a group cannot settle which elements there are";
             return Err(self.report(
@@ -120,17 +129,13 @@ impl Evaluator<'_> {
         }
         while let Some(&entity) = self
             .numbering
-            .all(Class::Thing)
-            .get(self.scene.groups.adopted)
+            .all(IdClass::Thing)
+            .get(self.scene.groups.indexed)
         {
-            let id = ThingId(self.scene.groups.adopted as u32);
+            let id = ThingId(self.scene.groups.indexed as u32);
             let owner = self.scene.rigs.home(id).map(|(_, parent)| parent);
-            let parent = match self
-                .given(entity, PARENT)
-                .transpose()?
-                .as_ref()
-                .and_then(Value::as_known)
-            {
+            let written = self.given(entity, PARENT).transpose()?;
+            let parent = match written.as_ref().and_then(Value::as_known) {
                 Some(&ir::Value::Thing(parent)) => Some(parent),
                 _ => self.scene.thing(id).map_or(owner, |thing| thing.parent),
             };
@@ -142,13 +147,13 @@ impl Evaluator<'_> {
                     .or_default()
                     .push(id);
             }
-            self.scene.groups.adopted += 1;
+            self.scene.groups.indexed += 1;
         }
         Ok(())
     }
 
-    /// As [`Evaluator::solids`], but a bare shape will do too.
-    pub(super) fn surfaces(
+    /// The list that [`Evaluator::solids`] gives, where a bare shape will do too.
+    pub fn surfaces(
         &mut self,
         value: &Value,
         subject: &str,
@@ -221,16 +226,14 @@ impl Evaluator<'_> {
         self.list(solids, |_| span, span)
     }
 
+    /// Whether a placed value has a shape, or may have one during the run.
     fn has_shape(&self, placed: &Value) -> bool {
         match (
             placed.as_known(),
             placed.as_staged().map(|staged| &*staged.node),
         ) {
             (Some(known), _) => known.as_placed().is_some_and(|(_, shape)| shape.is_some()),
-            (_, Some(&Expr::Placed(id))) => self
-                .scene
-                .thing(id)
-                .is_some_and(|thing| thing.role.shape().is_some()),
+            (_, Some(&Expr::Placed(id))) => self.is_solid(id),
             _ => true,
         }
     }

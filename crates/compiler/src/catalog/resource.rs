@@ -1,6 +1,6 @@
-//! Resources, shifts and breakdowns.
+//! The fields of resources, shifts and breakdowns.
 
-use super::field::{self, NODE, PERIOD, SPAN, UNLIMITED};
+use super::field::{self, NODE, PERIOD, TIME_SPAN, UNLIMITED};
 use super::{Absent::*, Accepts, Bounds::*, FieldSpec, Kinds, Timing::*};
 
 fields! { RESOURCE:
@@ -24,10 +24,10 @@ fields! { SHIFT:
 fields! { BREAKDOWN:
     /// What fails. Every server or vehicle fails on its own.
     OF "of": Accepts::Elements(Kinds::FAILING), Fixed, Required, "press";
-    /// The time, or the number of loads, from the end of a repair to the next failure.
+    /// The time, or the number of loads, from the end of a repair to the next failure. Its mean is the MTBF.
     AFTER "after": Accepts::Wear, EachTime, Required, "exponential(2 h)";
-    /// How long a repair takes.
-    REPAIR "repair": SPAN, EachTime, Required, "10 min";
+    /// How long a repair takes. Its mean is the MTTR.
+    REPAIR "repair": TIME_SPAN, EachTime, Required, "10 min";
     /// What `after` counts: working time, all time, or loads.
     CLOCK "clock": Accepts::Choice(&["busy", "time", "loads"]), Fixed, Text("busy"), "\"time\"";
     /// The resource that a repair needs. Waiting for it counts as down.

@@ -1,4 +1,4 @@
-//! Resources, shifts and breakdowns.
+//! Lowers resources, shifts and breakdowns.
 
 use diorama_base::units::{self, Dimension};
 use diorama_ir::{self as ir, Clock, Expr, ShiftEnd, Time};
@@ -6,10 +6,11 @@ use indexmap::IndexSet;
 
 use super::fields::{Fields, MAX_COUNT};
 use crate::catalog::element;
-use crate::catalog::people::*;
+use crate::catalog::resource::*;
 use crate::eval::diagnostics::ErrorReported;
 use crate::eval::types::Type;
 
+/// A day, in seconds.
 const DAY: f64 = 86_400.0;
 
 pub fn resource(fields: &mut Fields) -> Result<ir::Resource, ErrorReported> {
@@ -41,6 +42,7 @@ pub fn resource(fields: &mut Fields) -> Result<ir::Resource, ErrorReported> {
     })
 }
 
+/// Lowers a shift, with its hours wrapped into one round, sorted and merged.
 pub fn shift(fields: &mut Fields) -> Result<ir::Shift, ErrorReported> {
     let written = fields.value(HOURS)?;
     let repeat = fields.time(REPEAT)?;
@@ -86,7 +88,8 @@ pub fn shift(fields: &mut Fields) -> Result<ir::Shift, ErrorReported> {
     })
 }
 
-/// An interval with its end after its start, and so perhaps in the next round. Or what is wrong, and what to try.
+/// An interval with its end after its start, and so perhaps in the next round. Or what is wrong,
+/// and what to try.
 fn unwrapped(
     interval: &ir::Range,
     repeat: f64,
@@ -96,8 +99,10 @@ fn unwrapped(
     let is_over_midnight = start < DAY && repeat > DAY;
     let end = if end >= start {
         end
+    } else if is_over_midnight {
+        end + DAY
     } else {
-        end + if is_over_midnight { DAY } else { repeat }
+        end + repeat
     };
     if start < 0.0 || interval.end < 0.0 {
         Err((

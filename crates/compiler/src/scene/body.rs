@@ -3,15 +3,16 @@
 use diorama_base::source::Span;
 use diorama_geometry::Shape;
 
-use super::Evaluator;
-use super::diagnostics::ErrorReported;
-use super::expand::EntityId;
-use super::value::Value;
 use crate::catalog::body::{FIXED, FRICTION, SHAPE, STATIC_FRICTION};
 use crate::catalog::{FieldSpec, Kind};
+use crate::eval::Evaluator;
+use crate::eval::diagnostics::ErrorReported;
+use crate::eval::entity::EntityId;
+use crate::eval::value::Value;
 
 impl Evaluator<'_> {
-    /// No engine moves a fixed body, so where it stands is known as that of an object is.
+    /// Whether an entity is a body that is `fixed`, or a plane. No engine moves it, so its place is
+    /// known before the run.
     pub fn is_fixed_body(&mut self, id: EntityId) -> bool {
         if self.kind_of(id) != Some(Kind::Body) {
             return false;
@@ -25,7 +26,7 @@ impl Evaluator<'_> {
     }
 
     /// What a field of a body is when it is left out, if that depends on its others.
-    pub(super) fn implied_of_body(
+    pub fn implied_of_body(
         &mut self,
         id: EntityId,
         field: &FieldSpec,

@@ -1,0 +1,147 @@
+//! Checks that a formula reads only what exists at the time when it is evaluated.
+
+use diorama_base::diagnostic::{Code, Diagnostic};
+use diorama_base::source::Span;
+
+use super::Evaluator;
+use super::diagnostics::ErrorReported;
+use super::types::Type;
+use super::value::{Form, Reads, Value};
+use crate::catalog::{Kind, Kinds, Timing};
+
+impl Evaluator<'_> {
+    /// Refuses what a formula cannot read at the time when it is evaluated.
+    pub fn require_timing(
+        &mut self,
+        value: &Value,
+        timing: Timing,
+        subject: &str,
+        span: Span,
+    ) -> Result<(), ErrorReported> {
+        if value.as_known().is_some() {
+            return Ok(());
+        }
+        let reads = self.stage(value, span)?.reads;
+        let owner = self.context.owner.and_then(|owner| self.kind_of(owner));
+        let only_places =
+            owner.is_some_and(|kind| Kinds::CONSTRAINED.and(Kind::Constraint).has(kind));
+        self.scene.is_read |= reads.any_of(Reads::SCENE) && !only_places;
+        // Each of these is something that a formula may read, with the help for refusing it.
+        let after_run = (
+            Reads::RESULTS,
+            "results exist only in `report` and `expect`; during the run, read live state such as `x.content`, or count in a `var`",
+        );
+        let previous = (
+            Reads::PREVIOUS,
+            "`previous` has a meaning only in a station's `setup` and `pick`",
+        );
+        let no_load = (
+            Reads::LOAD,
+            "there is no load at hand when this is worked out",
+        );
+        let chance = (
+            Reads::CHANCE,
+            "this is looked at again and again: keep a draw in an attribute or a `var`, or give routes a `weight`",
+        );
+        let clock = (
+            Reads::CLOCK,
+            "the clock never stands still: use `steps`, a shift, or a comparison of `now` or `load.age` with something steady",
+        );
+        let scene = if reads.any_of(Reads::PROGRESS) {
+            (
+                Reads::PROGRESS,
+                "that is for scenes; the flow can go by a station's `start` and `finish`",
+            )
+        } else {
+            (
+                Reads::SCENE,
+                "the flow can read only the places of things that stand still",
+            )
+        };
+        let probed = (
+            Reads::CHANCE,
+            "keep a draw in an attribute or a `var`, and watch that",
+        );
+        let only_at_start = "it is worked out once, at the start: give a value or a distribution";
+        let any_clock = (Reads::CLOCK | Reads::DEADLINE | Reads::STEPS, only_at_start);
+        let state = (Reads::STATE, only_at_start);
+        let only_steps = (
+            reads.without(Reads::STEPS),
+            "it can change only through `steps(at: …, values: …)`",
+        );
+        let refused: &[(Reads, &str)] = match timing {
+            // A list of families is known too, though not as one value.
+            Timing::Fixed if reads == Reads::NOTHING && matches!(value.form, Form::List(_)) => &[],
+            Timing::Fixed => return self.require_known(value, subject, span).map(|_| ()),
+            Timing::Stepped => &[only_steps],
+            Timing::EachTime => &[after_run, previous, no_load, scene],
+            Timing::AtStart if reads.any_of(Reads::SCENE) => &[after_run, previous, no_load],
+            Timing::AtStart => &[after_run, previous, no_load, any_clock, state],
+            Timing::EachStep => &[after_run, previous, no_load],
+            Timing::Probed => &[after_run, previous, no_load, probed],
+            Timing::EachLoad | Timing::EachBody | Timing::EachEvent => {
+                &[after_run, previous, scene]
+            }
+            Timing::EachChange => &[after_run, scene],
+            Timing::Watched => &[after_run, previous, no_load, chance, scene, clock],
+            Timing::WatchedLoad => &[after_run, previous, chance, scene, clock],
+            Timing::AfterRun => &[
+                previous,
+                (
+                    Reads::LOAD,
+                    "there is no load after the run; a `tally` gathers values from loads",
+                ),
+            ],
+        };
+        let own = (
+            Reads::OWN,
+            "desires, and what reads `self`, belong in a crowd or a `force`",
+        );
+        let own = (!matches!(timing, Timing::EachStep | Timing::AtStart)).then_some(&own);
+        let Some(&(what, help)) = own
+            .into_iter()
+            .chain(refused)
+            .find(|(what, _)| reads.any_of(*what))
+        else {
+            return Ok(());
+        };
+        let what = what.intersection(reads);
+        let diagnostic = Diagnostic::error(
+            Code::Formula,
+            format!("{subject} cannot take a formula that {}", what.describe()),
+        );
+        Err(self.report(
+            diagnostic
+                .label(span, format!("this {}", what.describe()))
+                .help(help),
+        ))
+    }
+
+    /// Checks a value that is evaluated once the run is over.
+    pub(super) fn require_after_run(
+        &mut self,
+        value: &Value,
+        subject: &str,
+        span: Span,
+    ) -> Result<(), ErrorReported> {
+        self.require_timing(value, Timing::AfterRun, subject, span)
+    }
+
+    /// Refuses a load as what a `var` or an attribute keeps, since those may outlive it.
+    pub(super) fn require_storable(
+        &mut self,
+        value: &Value,
+        subject: &str,
+        span: Span,
+    ) -> Result<(), ErrorReported> {
+        if !value.ty.contains(&|part| *part == Type::Load) {
+            return Ok(());
+        }
+        let diagnostic = Diagnostic::error(Code::Type, format!("{subject} cannot keep a load"));
+        Err(self.report(
+            diagnostic
+                .label(span, "")
+                .help("keep something of the load, such as `load.id`"),
+        ))
+    }
+}
