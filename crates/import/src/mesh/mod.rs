@@ -1,4 +1,7 @@
 //! Reads the triangles of STL, OBJ and glTF files.
+//!
+//! `stl`, `obj` and `gltf` each read one format. `words` splits the two text formats into words, and `weld` joins the
+//! corners that STL and glTF repeat.
 
 mod gltf;
 mod obj;
@@ -19,20 +22,22 @@ const MAX_BYTES: u64 = 1 << 30;
 /// Why a file gave no mesh.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct MeshError {
-    /// From [`read`], it names the file.
+    /// The cause. In an error from [`read`], it names the file.
     pub message: String,
+    /// What to try.
     pub help: Option<&'static str>,
 }
 
 /// The mesh in a file, in metres and with Z up. `unit` is the length of 1 in the file, which glTF knows to be a metre.
 pub fn read(files: &dyn Files, path: &Path, unit: Option<f64>) -> Result<Mesh, MeshError> {
-    by_ending(files, path, unit).map_err(|error| MeshError {
+    read_by_extension(files, path, unit).map_err(|error| MeshError {
         message: format!("cannot read `{}`: {}", path.display(), error.message),
         ..error
     })
 }
 
-fn by_ending(files: &dyn Files, path: &Path, unit: Option<f64>) -> Result<Mesh, MeshError> {
+/// Chooses the reader by the file's extension.
+fn read_by_extension(files: &dyn Files, path: &Path, unit: Option<f64>) -> Result<Mesh, MeshError> {
     let bytes = || files.read(path, MAX_BYTES);
     let ending = path
         .extension()
@@ -63,11 +68,12 @@ impl MeshError {
         }
     }
 
+    /// An error in a file that breaks the rules of its format.
     fn damaged(message: impl Into<String>) -> MeshError {
         MeshError::new(message, "copy or export the file again")
     }
 
-    /// Says where in the file it is.
+    /// Puts the place in the file, such as `line 7`, before the message.
     fn at(self, place: impl std::fmt::Display) -> MeshError {
         MeshError {
             message: format!("{place}: {}", self.message),

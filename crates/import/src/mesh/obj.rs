@@ -1,4 +1,7 @@
-//! Wavefront OBJ: the vertices and faces of all its objects and groups.
+//! Reads Wavefront OBJ: the vertices and faces of all its objects and groups.
+//!
+//! The reader is our own because `tobj` 4 accepts NaN, loads a file that is no OBJ as an empty mesh, loses a vertex in
+//! the first line after a byte order mark, and cuts concave faces into fans, which is wrong.
 
 use diorama_geometry::{Flaw, MAX_TRIANGLES, Mesh, triangulate};
 use glam::DVec3;
@@ -6,8 +9,8 @@ use glam::DVec3;
 use super::MeshError;
 use super::words::{Words, coordinate, is_binary, quoted, text};
 
-/// The statements of the format that add no surface: looks, groups, lines and curves.
-const PASSED_OVER: &[&str] = &[
+/// The statements of the format that add no surface: materials, groups, lines and curves.
+const IGNORED_STATEMENTS: &[&str] = &[
     "vt",
     "vn",
     "s",
@@ -45,10 +48,11 @@ const PASSED_OVER: &[&str] = &[
 ];
 
 /// The statements of a material file, and the vertex colours that some programs add. They bear only on the look.
-const LOOKS: &[&str] = &[
+const MATERIAL_STATEMENTS: &[&str] = &[
     "vc", "newmtl", "Ka", "Kd", "Ks", "Ke", "Ns", "Ni", "Tr", "Tf", "d", "illum", "bump",
 ];
 
+/// The mesh in an OBJ file. `unit` is the length of 1 in the file, in metres.
 pub fn read(bytes: &[u8], unit: f64) -> Result<Mesh, MeshError> {
     if is_binary(bytes) {
         return Err(MeshError::new(
@@ -57,7 +61,7 @@ pub fn read(bytes: &[u8], unit: f64) -> Result<Mesh, MeshError> {
         ));
     }
     let text = text(bytes);
-    let mut reader = Reader {
+    let mut reader = ObjParser {
         words: Words::new(&text),
         unit,
         points: Vec::new(),
@@ -65,10 +69,10 @@ pub fn read(bytes: &[u8], unit: f64) -> Result<Mesh, MeshError> {
         faces: Vec::new(),
     };
     reader
-        .statements()
+        .read_statements()
         .map_err(|error| reader.words.locate(error))?;
-    // Only now, as a face may come before its vertices.
-    let Reader {
+    // Faces are triangulated only now, as one may come before its vertices.
+    let ObjParser {
         points,
         corners,
         faces,
@@ -76,7 +80,7 @@ pub fn read(bytes: &[u8], unit: f64) -> Result<Mesh, MeshError> {
     } = reader;
     let mut triangles = Vec::new();
     let mut start = 0;
-    for (end, words) in faces {
+    for Face { end, words } in faces {
         triangulate(&points, &corners[start..end], &mut triangles).map_err(|flaw| match flaw {
             Flaw::NoSuchPoint { index, points } => {
                 words.locate(no_vertex(i64::from(index) + 1, points))
@@ -88,25 +92,35 @@ pub fn read(bytes: &[u8], unit: f64) -> Result<Mesh, MeshError> {
     Ok(Mesh::new(points, triangles)?)
 }
 
-struct Reader<'t> {
+/// The state of one pass over the statements of a file.
+struct ObjParser<'t> {
     words: Words<'t>,
     unit: f64,
     points: Vec<DVec3>,
+    /// The index in `points` of each corner of each face.
     corners: Vec<u32>,
-    /// Where each ends in `corners`, and in the text.
-    faces: Vec<(usize, Words<'t>)>,
+    faces: Vec<Face<'t>>,
 }
 
-impl<'t> Reader<'t> {
-    fn statements(&mut self) -> Result<(), MeshError> {
+/// A face that is yet to be triangulated.
+struct Face<'t> {
+    /// The index in [`ObjParser::corners`] after its last corner.
+    end: usize,
+    /// Its place in the text, for an error.
+    words: Words<'t>,
+}
+
+impl<'t> ObjParser<'t> {
+    /// Reads the whole file.
+    fn read_statements(&mut self) -> Result<(), MeshError> {
         while let Some(word) = self.words.next() {
             // Files that were joined have a byte order mark in the middle.
             match word.trim_start_matches('\u{feff}') {
-                "v" | "V" => self.vertex()?,
-                "f" | "F" | "fo" => self.face()?,
+                "v" | "V" => self.read_vertex()?,
+                "f" | "F" | "fo" => self.read_face()?,
                 word if word.starts_with('#') => {}
-                word if word.is_empty() || is_passed_over(word) => {
-                    while self.argument().is_some() {}
+                word if word.is_empty() || is_ignored(word) => {
+                    while self.next_argument().is_some() {}
                 }
                 "surf" => {
                     return Err(MeshError::new(
@@ -127,7 +141,7 @@ impl<'t> Reader<'t> {
     }
 
     /// The next word of a statement, which ends at a comment, and goes on in the next line after a backslash.
-    fn argument(&mut self) -> Option<&'t str> {
+    fn next_argument(&mut self) -> Option<&'t str> {
         loop {
             let mut word = self.words.next_in_line()?;
             if let Some((before, _)) = word.split_once('#') {
@@ -145,11 +159,12 @@ impl<'t> Reader<'t> {
         }
     }
 
-    /// A weight or a colour may follow the coordinates. Neither is read, so they need not be finite.
-    fn vertex(&mut self) -> Result<(), MeshError> {
+    /// Reads the arguments of `v`. A weight or a colour may follow the coordinates. Neither is used, so they need not
+    /// be finite.
+    fn read_vertex(&mut self) -> Result<(), MeshError> {
         let mut point = DVec3::ZERO;
         let mut count = 0;
-        while let Some(word) = self.argument() {
+        while let Some(word) = self.next_argument() {
             if count < 3 {
                 point[count] = coordinate(word)? * self.unit;
             } else if !is_like_a_number(word) {
@@ -169,26 +184,28 @@ impl<'t> Reader<'t> {
         Ok(())
     }
 
-    fn face(&mut self) -> Result<(), MeshError> {
+    /// Reads the corners of `f`, each as `vertex/texture/normal`. A negative vertex counts back from the latest one.
+    fn read_face(&mut self) -> Result<(), MeshError> {
         let start = self.corners.len();
-        let known = self.points.len();
-        let mut form = None;
-        while let Some(word) = self.argument() {
+        let vertices_so_far = self.points.len();
+        let mut parts_of_first_corner = None;
+        while let Some(word) = self.next_argument() {
             let mut parts = word.split('/');
             let number = parts.next().and_then(|number| number.parse::<i64>().ok());
             let number = number.ok_or_else(|| {
                 MeshError::damaged(format!("{} is not a vertex number", quoted(word)))
             })?;
             let index = if number < 0 {
-                number + known as i64
+                number + vertices_so_far as i64
             } else {
                 number - 1
             };
             self.corners
-                .push(u32::try_from(index).map_err(|_| no_vertex(number, known))?);
+                .push(u32::try_from(index).map_err(|_| no_vertex(number, vertices_so_far))?);
             // The format has no end mark, but a last corner that lacks the parts of the others gives a cut away.
             let given = parts.filter(|part| !part.is_empty()).count();
-            if given < *form.get_or_insert(given) && self.words.is_at_end() {
+            let expected = *parts_of_first_corner.get_or_insert(given);
+            if given < expected && self.words.is_at_end() {
                 return Err(MeshError::damaged("it is cut off in a face"));
             }
         }
@@ -198,7 +215,11 @@ impl<'t> Reader<'t> {
                 "a face needs 3 vertices, but this has {count}"
             )));
         }
-        self.faces.push((self.corners.len(), self.words.clone()));
+        self.faces.push(Face {
+            end: self.corners.len(),
+            words: self.words.clone(),
+        });
+        // A face of n corners gives n − 2 triangles.
         if self.corners.len() - 2 * self.faces.len() > MAX_TRIANGLES {
             return Err(Flaw::TooManyTriangles.into());
         }
@@ -206,12 +227,12 @@ impl<'t> Reader<'t> {
     }
 }
 
-fn is_passed_over(statement: &str) -> bool {
+fn is_ignored(statement: &str) -> bool {
     statement.starts_with("map_")
-        || PASSED_OVER
+        || IGNORED_STATEMENTS
             .iter()
-            .chain(LOOKS)
-            .any(|known| statement.eq_ignore_ascii_case(known))
+            .chain(MATERIAL_STATEMENTS)
+            .any(|vertices_so_far| statement.eq_ignore_ascii_case(vertices_so_far))
 }
 
 /// Whether a word starts as C libraries print a number, such as `-nan(ind)`. A second statement in the line does not.

@@ -1,4 +1,7 @@
-//! STL, as text or binary. The order of a facet's corners says which way it faces; its stated normal is not used.
+//! Reads STL, as text or binary. The order of a facet's corners says which way it faces; its stated normal is not used.
+//!
+//! The reader is our own because `stl_io` 0.11 silently drops every solid after the first, and refuses upper case, a
+//! nameless `solid`, leading space, a byte order mark and most binary files whose header starts with `solid `.
 
 use diorama_geometry::Mesh;
 use glam::DVec3;
@@ -7,25 +10,27 @@ use super::MeshError;
 use super::weld::Welder;
 use super::words::{Words, coordinate, is_binary, quoted, text};
 
-/// 80 bytes of anything, and the number of triangles.
-const HEADER: usize = 84;
-/// A normal, three corners and two spare bytes.
-const RECORD: usize = 50;
+/// The length of a binary file's header: 80 bytes of anything, and the number of triangles.
+const HEADER_BYTES: usize = 84;
+/// The length of a triangle in a binary file: a normal, three corners and two spare bytes.
+const RECORD_BYTES: usize = 50;
 
+/// The mesh in an STL file. `unit` is the length of 1 in the file, in metres.
+///
 /// Many binary files start with `solid` as text does, so their length tells them apart.
 pub fn read(bytes: &[u8], unit: f64) -> Result<Mesh, MeshError> {
-    let Some(([.., a, b, c, d], body)) = bytes.split_first_chunk::<HEADER>() else {
+    let Some(([.., a, b, c, d], body)) = bytes.split_first_chunk::<HEADER_BYTES>() else {
         return if is_binary(bytes) {
             Err(MeshError::damaged("it is cut off in its header"))
         } else {
-            written(bytes, unit)
+            read_text(bytes, unit)
         };
     };
     let stated = u32::from_le_bytes([*a, *b, *c, *d]) as usize;
-    let (records, _) = body.as_chunks::<RECORD>();
+    let (records, _) = body.as_chunks::<RECORD_BYTES>();
     let found = records.len();
     if stated == found {
-        packed(records, unit)
+        read_binary(records, unit)
     } else if is_binary(bytes) {
         let cause = if stated > found {
             "it is cut off, or its count is false"
@@ -36,11 +41,11 @@ pub fn read(bytes: &[u8], unit: f64) -> Result<Mesh, MeshError> {
             "{cause}: the header says {stated} triangles, but there is room for {found}"
         )))
     } else {
-        written(bytes, unit)
+        read_text(bytes, unit)
     }
 }
 
-fn packed(records: &[[u8; RECORD]], unit: f64) -> Result<Mesh, MeshError> {
+fn read_binary(records: &[[u8; RECORD_BYTES]], unit: f64) -> Result<Mesh, MeshError> {
     let mut welder = Welder::for_triangles(records.len())?;
     for (index, record) in records.iter().enumerate() {
         let numbers = record.as_chunks().0;
@@ -55,9 +60,9 @@ fn packed(records: &[[u8; RECORD]], unit: f64) -> Result<Mesh, MeshError> {
     Ok(welder.finish()?)
 }
 
-fn written(bytes: &[u8], unit: f64) -> Result<Mesh, MeshError> {
+fn read_text(bytes: &[u8], unit: f64) -> Result<Mesh, MeshError> {
     let text = text(bytes);
-    let mut reader = Reader {
+    let mut reader = TextParser {
         words: Words::new(&text),
         welder: Welder::default(),
         corners: Vec::new(),
@@ -74,20 +79,22 @@ fn written(bytes: &[u8], unit: f64) -> Result<Mesh, MeshError> {
         }
     }
     reader
-        .solids()
+        .read_solids()
         .map_err(|error| reader.words.locate(error))?;
     Ok(reader.welder.finish()?)
 }
 
-struct Reader<'t> {
+/// A recursive-descent parser of text STL.
+struct TextParser<'t> {
     words: Words<'t>,
     welder: Welder,
+    /// The corners of the current facet, as indices from the welder.
     corners: Vec<u32>,
     unit: f64,
 }
 
-impl<'t> Reader<'t> {
-    fn solids(&mut self) -> Result<(), MeshError> {
+impl<'t> TextParser<'t> {
+    fn read_solids(&mut self) -> Result<(), MeshError> {
         while self.words.clone().next().is_some() {
             // In a file of one line, a later `solid` has passed for a part of the name before it.
             if !self.is_at_facet() {
@@ -95,14 +102,14 @@ impl<'t> Reader<'t> {
                 self.skip_name();
             }
             while self.expect(&["facet", "endsolid"])? == "facet" {
-                self.facet()?;
+                self.read_facet()?;
             }
             self.skip_name();
         }
         Ok(())
     }
 
-    /// A name is the rest of the line, unless the facets follow in that line.
+    /// Skips the name of a solid, which is the rest of the line unless the facets follow in that line.
     fn skip_name(&mut self) {
         while !self.is_at_facet() && self.words.next_in_line().is_some() {}
     }
@@ -116,19 +123,24 @@ impl<'t> Reader<'t> {
         })
     }
 
-    fn facet(&mut self) -> Result<(), MeshError> {
+    /// Reads what follows the word `facet`. It may lack its normal, and have more than three corners.
+    fn read_facet(&mut self) -> Result<(), MeshError> {
         if self.expect(&["normal", "outer"])? == "normal" {
+            // Skips the three numbers of the normal.
             self.words.nth(2);
             self.expect(&["outer"])?;
         }
         self.expect(&["loop"])?;
         self.corners.clear();
-        while self.expect(if self.corners.len() < 3 {
-            &["vertex"]
-        } else {
-            &["endloop", "vertex"]
-        })? == "vertex"
-        {
+        loop {
+            let keywords: &[&str] = if self.corners.len() < 3 {
+                &["vertex"]
+            } else {
+                &["endloop", "vertex"]
+            };
+            if self.expect(keywords)? == "endloop" {
+                break;
+            }
             let point = DVec3::new(
                 coordinate(self.word()?)?,
                 coordinate(self.word()?)?,
@@ -144,22 +156,25 @@ impl<'t> Reader<'t> {
         self.words.next().ok_or_else(cut_off)
     }
 
+    /// Reads a word that must be one of `keywords`, in either letter case, and says which it is.
     fn expect(&mut self, keywords: &[&'static str]) -> Result<&'static str, MeshError> {
         let word = self.word()?;
-        keywords
+        if let Some(keyword) = keywords
             .iter()
-            .copied()
             .find(|keyword| word.eq_ignore_ascii_case(keyword))
-            .ok_or_else(|| {
-                if self.words.clone().next().is_none() && keywords != ["solid"] {
-                    return cut_off();
-                }
-                MeshError::damaged(format!(
-                    "expected `{}`, but found {}",
-                    keywords.join("` or `"),
-                    quoted(word)
-                ))
-            })
+        {
+            return Ok(keyword);
+        }
+        let is_last_word = self.words.clone().next().is_none();
+        let is_inside_solid = keywords != ["solid"];
+        if is_last_word && is_inside_solid {
+            return Err(cut_off());
+        }
+        Err(MeshError::damaged(format!(
+            "expected `{}`, but found {}",
+            keywords.join("` or `"),
+            quoted(word)
+        )))
     }
 }
 

@@ -1,4 +1,4 @@
-//! From the text of each column to its values.
+//! Converts the text of each column to its values. Dates and clock times have their own modules.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -8,21 +8,22 @@ use diorama_base::units::{Dimension, Unit};
 
 use super::grid::{Grid, TextColumn};
 use super::heading::column_name;
+use super::infer::{Candidates, CellType, Inference, is_placeholder, parse_flag};
 use super::layout::is_value;
-use super::number::{Mark, Number, is_rounded_code};
+use super::number::{DecimalMark, Number, is_rounded_code};
 use super::options::Settings;
-use super::survey::{Content, Readings, Survey, flag, is_placeholder};
 use super::{Cells, Column, TableError, quote};
 
 /// What a bare 1 in a column stands for.
 #[derive(Clone)]
-pub struct Scale {
-    /// How many of the unit.
+pub struct ColumnUnit {
+    /// How many of `unit` it is.
     size: f64,
     pub unit: Unit,
 }
 
-impl Scale {
+impl ColumnUnit {
+    /// A bare number of the column in SI.
     pub fn to_si(&self, count: f64) -> f64 {
         // Dividing by 100 gives the same `f64` as the unit `cm` does, and multiplying by 0.01 does not.
         let inverse = (1.0 / self.size).round();
@@ -35,33 +36,34 @@ impl Scale {
 }
 
 /// A column with all that is known about how to read it.
-pub struct Reader<'g> {
+///
+/// Its methods take the readers of all columns as `all`, since a time may have its date or its start in another.
+pub struct ColumnReader<'g> {
     pub grid: &'g Grid,
     pub column: &'g TextColumn,
     pub settings: &'g Settings<'g>,
-    pub scale: Option<Scale>,
-    pub survey: Survey,
+    /// The unit from the header or from the option `units`.
+    pub scale: Option<ColumnUnit>,
+    pub inferred: Inference,
 }
 
+/// The values of every column of a grid.
 pub fn columns(grid: &Grid, settings: &Settings) -> Result<Vec<Column>, TableError> {
-    for name in settings
-        .text
-        .iter()
-        .chain(settings.units.iter().map(|(name, ..)| name))
-    {
+    let with_units = settings.units.iter().map(|(name, ..)| name);
+    for name in settings.text.iter().chain(with_units) {
         check_column_exists(grid, name)?;
     }
     let mut readers = grid
         .columns
         .iter()
-        .map(|column| Reader::new(grid, column, settings))
+        .map(|column| ColumnReader::new(grid, column, settings))
         .collect::<Result<Vec<_>, _>>()?;
     // One program wrote the file, so what the other columns agree on settles what a column leaves open.
-    let marks = Readings::shared(readers.iter().map(|reader| reader.survey.marks));
-    let orders = Readings::shared(readers.iter().map(|reader| reader.survey.orders));
+    let marks = Candidates::shared(readers.iter().map(|reader| reader.inferred.marks));
+    let orders = Candidates::shared(readers.iter().map(|reader| reader.inferred.orders));
     for reader in &mut readers {
-        reader.survey.marks.narrow(marks);
-        reader.survey.orders.narrow(orders);
+        reader.inferred.marks.narrow(marks);
+        reader.inferred.orders.narrow(orders);
     }
     readers
         .iter()
@@ -74,6 +76,7 @@ pub fn columns(grid: &Grid, settings: &Settings) -> Result<Vec<Column>, TableErr
         .collect()
 }
 
+/// Refuses an option that names a column which the table does not have.
 fn check_column_exists(grid: &Grid, name: &str) -> Result<(), TableError> {
     let names = || {
         grid.columns
@@ -97,14 +100,17 @@ fn check_column_exists(grid: &Grid, name: &str) -> Result<(), TableError> {
     )
 }
 
-impl<'g> Reader<'g> {
+impl<'g> ColumnReader<'g> {
     fn new(
         grid: &'g Grid,
         column: &'g TextColumn,
         settings: &'g Settings,
-    ) -> Result<Reader<'g>, TableError> {
+    ) -> Result<ColumnReader<'g>, TableError> {
         let heading = &column.heading;
-        let from_header = heading.unit.clone().map(|unit| Scale { size: 1.0, unit });
+        let from_header = heading
+            .unit
+            .clone()
+            .map(|unit| ColumnUnit { size: 1.0, unit });
         let given = settings
             .units
             .iter()
@@ -121,23 +127,23 @@ impl<'g> Reader<'g> {
                 );
                 return Err(TableError::new(cause, "correct one of them").in_row(grid.header_row));
             }
-            (None, Some(&(_, size, dimension))) => Some(Scale {
+            (None, Some(&(_, size, dimension))) => Some(ColumnUnit {
                 size,
                 unit: Unit::si(dimension),
             }),
             (own, _) => own,
         };
-        let survey = if settings.keeps_as_text(&heading.name) {
-            Survey::TEXT
+        let inferred = if settings.keeps_as_text(&heading.name) {
+            Inference::TEXT
         } else {
-            Survey::new(column, scale.is_some(), settings.start.is_some())
+            Inference::new(column, scale.is_some(), settings.start.is_some())
         };
-        Ok(Reader {
+        Ok(ColumnReader {
             grid,
             column,
             settings,
             scale,
-            survey,
+            inferred,
         })
     }
 
@@ -145,38 +151,34 @@ impl<'g> Reader<'g> {
         &self.column.heading.name
     }
 
-    fn cells(&self, all: &[Reader<'g>]) -> Result<Cells, TableError> {
-        Ok(match self.survey.content {
-            Content::Empty => Cells::Empty,
-            Content::Text => {
+    /// The values of the column, by the type that was inferred for it.
+    fn cells(&self, all: &[ColumnReader<'g>]) -> Result<Cells, TableError> {
+        Ok(match self.inferred.cell_type {
+            CellType::Empty => Cells::Empty,
+            CellType::Text => {
                 let mut known: HashSet<Arc<str>> = HashSet::new();
-                Cells::Text(self.each(|_, cell| Ok(shared(&mut known, cell)))?)
+                Cells::Text(self.map_cells(|_, cell| Ok(intern(&mut known, cell)))?)
             }
-            Content::Flags => Cells::Flags(
-                self.each(|_, cell| flag(cell).ok_or_else(|| self.stray(cell, "true or false")))?,
-            ),
-            Content::Numbers => self.numbers()?,
-            Content::Dates | Content::Clocks => {
-                let unit = self
-                    .scale
-                    .as_ref()
-                    .map(|scale| scale.unit.clone())
-                    .filter(|unit| unit.dimension() == Dimension::TIME);
-                let values = if self.survey.content == Content::Dates {
-                    self.dates(all)?
-                } else {
-                    self.clocks(all)?
-                };
-                Cells::Numbers {
-                    values,
-                    unit: unit.unwrap_or_else(|| Unit::si(Dimension::TIME)),
-                }
-            }
+            CellType::Flags => Cells::Flags(self.map_cells(|_, cell| {
+                parse_flag(cell).ok_or_else(|| self.wrong_type(cell, "true or false"))
+            })?),
+            CellType::Numbers => self.numbers()?,
+            CellType::Dates => self.time_cells(self.dates(all)?),
+            CellType::Clocks => self.time_cells(self.clocks(all)?),
         })
     }
 
+    /// Seconds as cells, to be shown in the column's own unit if that is one of time.
+    fn time_cells(&self, values: Vec<Option<f64>>) -> Cells {
+        let unit = match &self.scale {
+            Some(scale) if scale.unit.dimension() == Dimension::TIME => scale.unit.clone(),
+            _ => Unit::si(Dimension::TIME),
+        };
+        Cells::Numbers { values, unit }
+    }
+
     /// Reads every filled cell, given with the index of its record, and adds the row to an error.
-    pub fn each<T>(
+    pub fn map_cells<T>(
         &self,
         mut read: impl FnMut(usize, &'g str) -> Result<T, TableError>,
     ) -> Result<Vec<Option<T>>, TableError> {
@@ -196,7 +198,19 @@ impl<'g> Reader<'g> {
         )
     }
 
-    pub fn stray(&self, cell: &str, expected: &str) -> TableError {
+    /// An error about one record's cell, with its row.
+    pub fn refuse_record(
+        &self,
+        record: usize,
+        complaint: &str,
+        help: impl Into<String>,
+    ) -> TableError {
+        self.refuse(self.column.cell(record), complaint, help)
+            .in_row(self.grid.rows[record])
+    }
+
+    /// The error for a cell that is not of the column's type. `expected` completes "is not …".
+    pub fn wrong_type(&self, cell: &str, expected: &str) -> TableError {
         let as_text = format!("`text: [\"{}\"]`", self.name());
         let first = || self.grid.columns.iter().map(|column| column.cell(0));
         let is_first = self.column.cell(0) == cell;
@@ -223,12 +237,10 @@ impl<'g> Reader<'g> {
         self.refuse(cell, &format!("is not {expected}"), help)
     }
 
+    /// Reads a column of numbers. Its unit is the header's or the option's, or else the first that a cell has.
     fn numbers(&self) -> Result<Cells, TableError> {
-        if let Some(meant) = self
-            .column
-            .heading
-            .misspelt_unit()
-            .filter(|_| self.scale.is_none())
+        if self.scale.is_none()
+            && let Some(meant) = self.column.heading.misspelt_unit()
         {
             let cause = format!(
                 "column `{}` has the unknown unit {}",
@@ -242,61 +254,60 @@ impl<'g> Reader<'g> {
             return Err(TableError::new(cause, help).in_row(self.grid.header_row));
         }
         let mut units: HashMap<&str, Option<Unit>> = HashMap::new();
-        let first_in_cell = || {
+        let first_unit_in_cells = || {
             self.column
                 .cells()
                 .filter(|cell| cell.ends_with(|c: char| !c.is_ascii_digit()) || cell.contains('^'))
                 .find_map(|cell| Unit::parse_loosely(Number::parse(cell)?.unit))
         };
         let own = self.scale.as_ref().map(|scale| scale.unit.clone());
-        let shown = own.or_else(first_in_cell);
-        let dimension = shown.as_ref().map_or(Dimension::NONE, Unit::dimension);
+        let display_unit = own.or_else(first_unit_in_cells);
+        let dimension = display_unit
+            .as_ref()
+            .map_or(Dimension::NONE, Unit::dimension);
 
-        let values = self.each(|_, cell| {
-            let number = Number::parse(cell).ok_or_else(|| self.stray(cell, "a number"))?;
+        let values = self.map_cells(|_, cell| {
+            let number = Number::parse(cell).ok_or_else(|| self.wrong_type(cell, "a number"))?;
             let count = self.count(&number, cell)?;
-            let unit = (!number.unit.is_empty()).then(|| {
-                &*units
+            let value = if !number.unit.is_empty() {
+                let unit = units
                     .entry(number.unit)
-                    .or_insert_with(|| Unit::parse_loosely(number.unit))
-            });
-            let value = match (unit, &self.scale) {
-                (Some(Some(unit)), _) if unit.dimension() == dimension => unit.to_si(count),
-                (Some(_), _) => return Err(self.stray(cell, &dimension.describe())),
-                (None, Some(scale)) => scale.to_si(count),
-                (None, None) => match &shown {
-                    Some(unit) if count != 0.0 => {
-                        let help = format!(
-                            "give it one, or add `units: {{ {}: {} }}`",
-                            self.name(),
-                            unit.after("1")
-                        );
-                        return Err(self.refuse(
-                            cell,
-                            "has no unit, while other cells have one",
-                            help,
-                        ));
-                    }
-                    _ => count,
-                },
+                    .or_insert_with(|| Unit::parse_loosely(number.unit));
+                match unit {
+                    Some(unit) if unit.dimension() == dimension => unit.to_si(count),
+                    _ => return Err(self.wrong_type(cell, &dimension.describe())),
+                }
+            } else if let Some(scale) = &self.scale {
+                scale.to_si(count)
+            } else if let Some(unit) = &display_unit
+                && count != 0.0
+            {
+                let help = format!(
+                    "give it one, or add `units: {{ {}: {} }}`",
+                    self.name(),
+                    unit.after("1")
+                );
+                return Err(self.refuse(cell, "has no unit, while other cells have one", help));
+            } else {
+                count
             };
             if value.is_finite() {
                 Ok(value)
             } else {
-                Err(self.stray(cell, "a number of a usable size"))
+                Err(self.wrong_type(cell, "a number of a usable size"))
             }
         })?;
-        if shown.is_none() {
-            self.refuse_day_numbers(&values)?;
+        if display_unit.is_none() {
+            self.refuse_serial_dates(&values)?;
             self.refuse_rounded_codes()?;
         }
         Ok(Cells::Numbers {
             values,
-            unit: shown.unwrap_or_else(|| Unit::si(Dimension::NONE)),
+            unit: display_unit.unwrap_or_else(|| Unit::si(Dimension::NONE)),
         })
     }
 
-    /// Different codes that a spreadsheet has rounded alike would be taken for one.
+    /// Refuses long codes that a spreadsheet has rounded, since different ones would be taken for one.
     fn refuse_rounded_codes(&self) -> Result<(), TableError> {
         let Some(record) = self.column.cells().position(is_rounded_code) else {
             return Ok(());
@@ -305,20 +316,16 @@ impl<'g> Reader<'g> {
             "export the column with all its digits; if these are amounts, add `units: {{ {}: 1 }}`",
             self.name()
         );
-        let error = self.refuse(
-            self.column.cell(record),
-            "looks like a long code that a spreadsheet has rounded",
-            help,
-        );
-        Err(error.in_row(self.grid.rows[record]))
+        let complaint = "looks like a long code that a spreadsheet has rounded";
+        Err(self.refuse_record(record, complaint, help))
     }
 
-    /// The number before any unit.
+    /// The number before any unit, with the decimal mark that the option gives or the cells show.
     fn count(&self, number: &Number, cell: &str) -> Result<f64, TableError> {
-        let mut marks = self.survey.marks.of(Mark::ALL);
+        let mut marks = self.inferred.marks.of(DecimalMark::ALL);
         let mark = match (self.settings.mark, marks.next(), marks.next()) {
             (Some(mark), ..) | (None, Some(mark), None) => mark,
-            _ => match Mark::ALL.map(|mark| number.value(mark)) {
+            _ => match DecimalMark::ALL.map(|mark| number.value(mark)) {
                 [Some(point), Some(comma)] if point != comma && !self.takes_point(cell) => {
                     let help = "add `decimal: \".\"` or `decimal: \",\"`";
                     let complaint = format!(
@@ -326,7 +333,7 @@ impl<'g> Reader<'g> {
                     );
                     return Err(self.refuse(cell, &complaint, help));
                 }
-                _ => Mark::Point,
+                _ => DecimalMark::Point,
             },
         };
         number.value(mark).ok_or_else(|| {
@@ -347,14 +354,15 @@ impl<'g> Reader<'g> {
         })
     }
 
-    /// Where commas separate the cells, `1.234` has a decimal point: that is what a clean file looks like.
+    /// Whether `1.234` has a decimal point though no cell shows it. That is so where commas separate the cells, or
+    /// there is one column: that is what a clean file looks like.
     fn takes_point(&self, cell: &str) -> bool {
         cell.contains('.') && (self.grid.separator == b',' || self.grid.columns.len() == 1)
     }
 }
 
-/// One copy of each text, since a column of a million part names has few different ones.
-fn shared(known: &mut HashSet<Arc<str>>, cell: &str) -> Arc<str> {
+/// Interns a cell's text, since a column of a million part names has few different ones. Its line ends become `\n`.
+fn intern(known: &mut HashSet<Arc<str>>, cell: &str) -> Arc<str> {
     // Past this many, the column holds identifiers, and remembering them saves nothing.
     const MAX_REMEMBERED: usize = 1 << 16;
     if let Some(text) = known.get(cell) {

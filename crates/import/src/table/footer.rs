@@ -1,7 +1,7 @@
-//! Where the records end: totals and remarks below them are a footer.
+//! Finds where the records end: totals and remarks below them are a footer.
 //!
-//! A customer can be named Total, so a label alone proves nothing. A row is taken for a total where a column adds up
-//! to it, and otherwise the model must say what it is.
+//! A customer can be named Total, so a label alone proves nothing. A row is taken for a total where a column adds up to
+//! it, and otherwise the model must say what it is.
 
 use std::ops::Range;
 
@@ -9,8 +9,8 @@ use diorama_base::units::Unit;
 
 use super::grid::{Grid, TextColumn};
 use super::layout::is_value;
-use super::moment::Moment;
-use super::number::{Mark, Number};
+use super::number::{DecimalMark, Number};
+use super::timestamp::Clock;
 use super::{TableError, quote};
 
 /// What spreadsheets and reports call a total, in the languages that they are commonly set to.
@@ -31,11 +31,13 @@ const TOTALS: &[&str] = &[
     "合计",
     "合計",
 ];
+/// What they call an average.
 const AVERAGES: &[&str] = &["average", "avg", "mean", "median", "mittelwert", "moyenne"];
-/// These belong to a footer only beside a total, since Max and Min are also names.
+/// The labels that belong to a footer only beside a total, since Max and Min are also names.
 const STATISTICS: &[&str] = &["min", "max", "minimum", "maximum", "count"];
+/// The most rows of totals and statistics in a footer.
 const MAX_SUMMARY_ROWS: usize = 8;
-/// Among the records, a subtotal's label is looked for in so many first columns.
+/// How many of the first columns are searched for the label of a subtotal among the records.
 const LABEL_COLUMNS: usize = 3;
 
 /// How a record is written, beside its cells.
@@ -49,7 +51,7 @@ pub struct Spacing {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Label {
     Total,
-    /// Such as `North total`, which may as well be a name.
+    /// A label such as `North total`, which may as well be a name.
     MentionsTotal,
     Average,
     Statistic,
@@ -57,12 +59,9 @@ enum Label {
 
 impl Label {
     fn of(cell: &str) -> Option<Label> {
-        const LONGEST: usize = 64;
-        if cell.len() > LONGEST
-            || cell
-                .bytes()
-                .all(|byte| byte.is_ascii() && !byte.is_ascii_alphabetic())
-        {
+        const MAX_BYTES: usize = 64;
+        let is_no_letter = |byte: u8| byte.is_ascii() && !byte.is_ascii_alphabetic();
+        if cell.len() > MAX_BYTES || cell.bytes().all(is_no_letter) {
             return None;
         }
         let is_among =
@@ -73,16 +72,15 @@ impl Label {
             (AVERAGES, Label::Average),
             (STATISTICS, Label::Statistic),
         ];
-        let whole = whole_labels
-            .into_iter()
-            .find(|(words, _)| is_among(words, bare))
-            .map(|(_, label)| label);
+        for (words, label) in whole_labels {
+            if is_among(words, bare) {
+                return Some(label);
+            }
+        }
         let mut words = bare.split(|sign: char| !sign.is_alphanumeric());
-        whole.or_else(|| {
-            words
-                .any(|word| is_among(TOTALS, word))
-                .then_some(Label::MentionsTotal)
-        })
+        words
+            .any(|word| is_among(TOTALS, word))
+            .then_some(Label::MentionsTotal)
     }
 
     fn is_total(self) -> bool {
@@ -96,14 +94,16 @@ pub fn count_records(
     spacings: &[Spacing],
     footer: Option<bool>,
 ) -> Result<usize, TableError> {
-    let all = grid.rows.len();
-    if all < 2 || grid.columns.len() < 2 {
-        return Ok(all.saturating_sub(usize::from(footer == Some(true))));
+    let row_count = grid.rows.len();
+    if row_count < 2 || grid.columns.len() < 2 {
+        return Ok(row_count.saturating_sub(usize::from(footer == Some(true))));
     }
-    let notes = start_of_run(1..all, |row| is_note(grid, row));
+    // From the bottom up, a footer has notes, which are lone texts, and a summary of labelled rows. The notes from
+    // an empty row on are remarks. `notes` and `remarks` are the rows at which these start.
+    let notes = start_of_run(1..row_count, |row| is_note(grid, row));
     let earliest = notes.saturating_sub(MAX_SUMMARY_ROWS).max(1);
     let summary = start_of_run(earliest..notes, |row| label(grid, row).is_some())..notes;
-    let remarks = (notes..all).find(|&row| spacings[row].follows_empty_row);
+    let remarks = (notes..row_count).find(|&row| spacings[row].follows_empty_row);
     let is_plain_remark =
         |row: usize| !spacings[row].has_separator || is_value(grid.columns[0].cell(0));
 
@@ -111,7 +111,7 @@ pub fn count_records(
         Some(false) => {
             return Ok(remarks
                 .filter(|&row| is_plain_remark(row) || !summary.is_empty())
-                .unwrap_or(all));
+                .unwrap_or(row_count));
         }
         _ if let Some(start) = proven_footer(grid, summary.clone()) => start,
         Some(true) => {
@@ -124,7 +124,7 @@ pub fn count_records(
                 .find(is_announced)
                 .or(above_notes)
                 .or(remarks)
-                .unwrap_or(all - 1)
+                .unwrap_or(row_count - 1)
         }
         None => {
             refuse_doubtful_total(grid, summary)?;
@@ -140,9 +140,9 @@ pub fn count_records(
                         "{} may be a remark, or a record with blanks",
                         quote(first_filled(grid, row))
                     );
-                    return Err(ask(grid, row, cause));
+                    return Err(doubtful_row(grid, row, cause));
                 }
-                _ => remarks.unwrap_or(all),
+                _ => remarks.unwrap_or(row_count),
             }
         }
     };
@@ -150,7 +150,7 @@ pub fn count_records(
     Ok(records)
 }
 
-/// Where the last of `rows` begin that all pass a test.
+/// The first row of the run at the end of `rows` that passes a test, or the end if the last row fails it.
 fn start_of_run(rows: Range<usize>, test: impl Fn(usize) -> bool) -> usize {
     rows.clone()
         .rev()
@@ -219,14 +219,14 @@ fn refuse_doubtful_total(grid: &Grid, summary: Range<usize>) -> Result<(), Table
             }
             _ => continue,
         };
-        return Err(ask(grid, row, format!("{} {doubt}", quote(cell))));
+        return Err(doubtful_row(grid, row, format!("{} {doubt}", quote(cell))));
     }
     let last = summary.end - 1;
     let names = &grid.columns[0];
     let alone_lacks_name =
         names.cell(last).is_empty() && (0..last).all(|row| !names.cell(row).is_empty());
     if last >= 2 && alone_lacks_name && columns_adding_up(grid, 0..last, last) > 0 {
-        return Err(ask(
+        return Err(doubtful_row(
             grid,
             last,
             "a column adds up to this row, which has no label".to_owned(),
@@ -235,7 +235,8 @@ fn refuse_doubtful_total(grid: &Grid, summary: Range<usize>) -> Result<(), Table
     Ok(())
 }
 
-fn ask(grid: &Grid, row: usize, cause: String) -> TableError {
+/// The error for a row that only the option `footer` can settle.
+fn doubtful_row(grid: &Grid, row: usize, cause: String) -> TableError {
     let help = "add `footer: true` to skip the row, or `footer: false` to keep it as a record";
     TableError::new(cause, help).in_row(grid.rows[row])
 }
@@ -252,6 +253,7 @@ fn refuse_totals_among_records(grid: &Grid, records: usize) -> Result<(), TableE
     let Some(&first) = labelled.first() else {
         return Ok(());
     };
+    // Each labelled row, with the rows that it would be the sum of.
     let groups: Vec<(Range<usize>, usize)> = if first == 0 {
         let ends = labelled.iter().skip(1).copied().chain([records]);
         labelled
@@ -272,7 +274,8 @@ fn refuse_totals_among_records(grid: &Grid, records: usize) -> Result<(), TableE
     let adds_up = |(rows, total): &(Range<usize>, usize)| {
         rows.is_empty() || columns_adding_up(grid, rows.clone(), *total) > 0
     };
-    if !(groups.iter().any(|(rows, _)| rows.len() > 1) && groups.iter().all(adds_up)) {
+    let has_real_group = groups.iter().any(|(rows, _)| rows.len() > 1);
+    if !(has_real_group && groups.iter().all(adds_up)) {
         return Ok(());
     }
     let column = label(grid, first).map_or(0, |(column, _)| column);
@@ -287,37 +290,45 @@ fn refuse_totals_among_records(grid: &Grid, records: usize) -> Result<(), TableE
 
 /// In how many columns `rows` add up to the row `total`.
 fn columns_adding_up(grid: &Grid, rows: Range<usize>, total: usize) -> usize {
-    // Rows 1 and 2 add up to row 3.
-    let numbers_rows =
-        |column: &TextColumn| total == 2 && (0..3).map(|row| column.cell(row)).eq(["1", "2", "3"]);
-    let before_label = label(grid, total).map_or(0, |(column, _)| column);
-    let adds_up = |column: &&TextColumn| {
-        Mark::ALL.into_iter().any(|mark| {
-            let Some(expected) = amount(column.cell(total), mark) else {
-                return false;
-            };
-            let amounts = rows
-                .clone()
-                .filter_map(|row| amount(column.cell(row), mark));
-            let (sum, size) = amounts.fold((0.0, 0.0), |(sum, size), next| {
-                (sum + next, size + next.abs())
-            });
-            // A column of zeros adds up to any customer who ordered nothing.
-            size > 0.0 && (sum - expected).abs() <= (1e-9 * size).min(0.25)
-        })
+    let label_column = label(grid, total).map_or(0, |(column, _)| column);
+    let mut count = 0;
+    for (index, column) in grid.columns.iter().enumerate() {
+        // The row numbers 1 and 2 add up to 3 by chance.
+        let holds_row_numbers = index < label_column
+            && total == 2
+            && (0..3).map(|row| column.cell(row)).eq(["1", "2", "3"]);
+        let adds_up = |mark| column_adds_up(column, rows.clone(), total, mark);
+        if !holds_row_numbers && DecimalMark::ALL.into_iter().any(adds_up) {
+            count += 1;
+        }
+    }
+    count
+}
+
+/// Whether `rows` add up to the row `total` in one column, but for rounding, with this decimal mark.
+fn column_adds_up(
+    column: &TextColumn,
+    rows: Range<usize>,
+    total: usize,
+    mark: DecimalMark,
+) -> bool {
+    let Some(expected) = amount(column.cell(total), mark) else {
+        return false;
     };
-    let columns = grid.columns.iter().enumerate();
-    let amounts = columns.filter(|&(place, column)| place >= before_label || !numbers_rows(column));
-    amounts.map(|(_, column)| column).filter(adds_up).count()
+    let mut sum = 0.0;
+    let mut magnitude = 0.0;
+    for value in rows.filter_map(|row| amount(column.cell(row), mark)) {
+        sum += value;
+        magnitude += value.abs();
+    }
+    // A column of zeros adds up to any customer who ordered nothing.
+    magnitude > 0.0 && (sum - expected).abs() <= (1e-9 * magnitude).min(0.25)
 }
 
 /// A number, in SI if it has a unit of its own, or a duration such as `1:30`.
-fn amount(cell: &str, mark: Mark) -> Option<f64> {
+fn amount(cell: &str, mark: DecimalMark) -> Option<f64> {
     let Some(number) = Number::parse(cell) else {
-        return Moment::parse(cell)
-            .filter(|moment| moment.day.is_none())?
-            .clock
-            .map(|clock| clock.seconds);
+        return Some(Clock::alone_in(cell)?.seconds);
     };
     let count = number.value(mark)?;
     if number.unit.is_empty() {

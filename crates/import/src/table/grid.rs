@@ -1,4 +1,4 @@
-//! The cells below the header, as text, column by column.
+//! Gathers the cells below the header as text, column by column.
 
 use std::collections::HashSet;
 
@@ -9,23 +9,30 @@ use super::options::Settings;
 use super::rows::{Row, Rows};
 use super::{TableError, quote};
 
+/// The most records in a table.
 const MAX_RECORDS: usize = 10_000_000;
+/// The most cells in a table, the empty ones included.
 const MAX_CELLS: usize = 50_000_000;
-/// As many as a spreadsheet has.
+/// The most columns in a table: as many as a spreadsheet has.
 const MAX_COLUMNS: usize = 16_384;
 
+/// The records of a table, before their cells have types.
 pub struct Grid {
     pub separator: u8,
     pub header_row: u32,
     pub columns: Vec<TextColumn>,
+    /// The row of the file on which each record starts.
     pub rows: Vec<u32>,
 }
 
+/// The cells of one column as text. They share one string, which saves an allocation for each.
 pub struct TextColumn {
     pub heading: Heading,
+    /// Whether its cell in the header is filled. A column with neither a heading nor a cell is dropped.
     has_heading: bool,
-    /// All the cells, one after the other, and where each ends.
+    /// All the cells, one after the other.
     text: String,
+    /// The byte of `text` at which each cell ends.
     ends: Vec<u32>,
 }
 
@@ -41,6 +48,7 @@ impl TextColumn {
 }
 
 impl Grid {
+    /// Finds the header of a text, and reads the rows from there to the footer.
     pub fn read(text: &str, settings: &Settings) -> Result<Grid, TableError> {
         let Layout {
             separator,
@@ -53,11 +61,8 @@ impl Grid {
             columns: empty_columns(&header)?,
             rows: Vec::new(),
         };
-        for (column, cell) in grid
-            .columns
-            .iter_mut()
-            .zip(units.iter().flat_map(Row::cells))
-        {
+        let unit_cells = units.iter().flat_map(Row::cells);
+        for (column, cell) in grid.columns.iter_mut().zip(unit_cells) {
             if let Some((note, unit)) = unit_below(cell) {
                 column.heading.note = note.to_owned();
                 column.heading.unit = Some(unit);
@@ -68,7 +73,7 @@ impl Grid {
         let mut row = Row::default();
         let mut spacings = Vec::new();
         while rows.read(&mut row)? {
-            if row.number <= last_header_row || repeats(&row, &header) {
+            if row.number <= last_header_row || repeats_header(&row, &header) {
                 continue;
             }
             spacings.push(Spacing {
@@ -102,6 +107,7 @@ impl Grid {
         Ok(grid)
     }
 
+    /// Adds a row as a record. A cell that is one of the words in `empty` counts as empty.
     fn push(&mut self, row: &Row, empty: &[String]) -> Result<(), TableError> {
         let width = self.columns.len();
         if row.width() > width {
@@ -110,12 +116,13 @@ impl Grid {
                 row.width(),
                 self.header_row
             );
-            let as_header = match self.rows.is_empty() {
-                true => format!(
+            let as_header = if self.rows.is_empty() {
+                format!(
                     "if this row names the columns, add `header: {}`",
                     row.number
-                ),
-                false => "`header:` and `separator:` say how to read the file".to_owned(),
+                )
+            } else {
+                "`header:` and `separator:` say how to read the file".to_owned()
             };
             let help = format!(
                 "name every column, and put quotes around a cell that holds the separator, such as `\"0,5\"`; {as_header}"
@@ -129,11 +136,8 @@ impl Grid {
                 "leave out the rows and columns that the model does not need",
             ));
         }
-        for (column, cell) in self
-            .columns
-            .iter_mut()
-            .zip(row.cells().chain(std::iter::repeat("")))
-        {
+        let padded_cells = row.cells().chain(std::iter::repeat(""));
+        for (column, cell) in self.columns.iter_mut().zip(padded_cells) {
             if !empty.iter().any(|word| word.eq_ignore_ascii_case(cell)) {
                 column.text.push_str(cell);
             }
@@ -144,6 +148,7 @@ impl Grid {
     }
 }
 
+/// The columns that a header names, with no cells yet.
 fn empty_columns(header: &Row) -> Result<Vec<TextColumn>, TableError> {
     let refuse =
         |cause: String, help: &str| Err(TableError::new(cause, help).in_row(header.number));
@@ -173,8 +178,8 @@ fn empty_columns(header: &Row) -> Result<Vec<TextColumn>, TableError> {
     Ok(columns)
 }
 
-/// Joined exports and paged reports have their header more than once.
-fn repeats(row: &Row, header: &Row) -> bool {
+/// Whether a row is the header again, as in joined exports and paged reports.
+fn repeats_header(row: &Row, header: &Row) -> bool {
     row.cells()
         .zip(header.cells())
         .all(|(cell, name)| cell.eq_ignore_ascii_case(name))

@@ -1,7 +1,8 @@
-//! A column's name and unit, from its cell in the header.
+//! Reads a column's name and unit from its cell in the header.
 
 use diorama_base::units::{Unit, closest_unit};
 
+/// The pairs of brackets that may hold a unit, the full-width ones of East Asian text included.
 const BRACKETS: [(char, char); 5] = [
     ('[', ']'),
     ('(', ')'),
@@ -10,15 +11,18 @@ const BRACKETS: [(char, char); 5] = [
     ('【', '】'),
 ];
 
+/// What the header says of one column.
 pub struct Heading {
+    /// The name, as [`column_name`] spells it.
     pub name: String,
     /// What stands in brackets after the name: a unit, or a remark such as `(pcs)`.
     pub note: String,
+    /// The unit that the note names, if it does.
     pub unit: Option<Unit>,
 }
 
 impl Heading {
-    /// `position` counts from 0, and names a column that has no name.
+    /// Reads a cell of the header. `position` counts from 0, and names a column that has no name.
     pub fn new(cell: &str, position: usize) -> Heading {
         let bracketed = |open, close| cell.strip_suffix(close)?.rsplit_once(open);
         let (name, note) = BRACKETS
@@ -48,7 +52,7 @@ impl Heading {
     }
 }
 
-/// The unit in a cell of a row of units, with or without brackets.
+/// The text and the unit in a cell of a row of units, with or without brackets.
 pub fn unit_below(cell: &str) -> Option<(&str, Unit)> {
     let note = cell.trim_matches(|c| {
         BRACKETS
@@ -58,7 +62,7 @@ pub fn unit_below(cell: &str) -> Option<(&str, Unit)> {
     Some((note, Unit::parse_loosely(note)?))
 }
 
-/// Lower case, with `_` for each run of spaces and signs.
+/// A name as a model can write it: in lower case, with `_` for each run of spaces and signs, and before a first digit.
 pub fn column_name(written: &str) -> String {
     let lower = written.to_lowercase();
     let words = lower

@@ -1,23 +1,26 @@
-//! Finds the separator and the header, from the first rows.
+//! Finds the separator and the header of a table.
+//!
+//! The first rows are split at each possible separator in turn. The one wins under which most rows agree with the
+//! header. If none gives several columns, the table has one, unless its rows look like cells that were not split.
 
 use std::cmp::Reverse;
 
-use super::heading::unit_below;
-use super::moment::Moment;
 use super::number::Number;
 use super::options::Settings;
-use super::rows::{Row, Rows};
+use super::rows::Row;
+use super::sample::Sample;
+use super::timestamp::Timestamp;
 use super::{TableError, quote};
 
-/// The first wins a tie: a comma may well be a decimal one, and a tab is hardly ever anything but a separator.
+/// The separators that are tried. The first wins a tie: a comma may well be a decimal one, and a tab is hardly ever
+/// anything but a separator.
 const SEPARATORS: [u8; 4] = *b"\t;|,";
-/// Decoded text has no NUL, so this leaves every row whole.
+/// A separator that leaves every row whole, since decoded text has no NUL.
 const NO_SEPARATOR: u8 = 0;
-/// What a row of units has above numbers that stay plain.
-const PLAIN_UNITS: [&str; 8] = ["$", "€", "£", "¥", "USD", "EUR", "GBP", "pcs"];
-const SAMPLE_ROWS: usize = 100;
+/// The longest line of a table.
 const MAX_LINE_BYTES: usize = 1 << 20;
 
+/// How a file's text is laid out as a table.
 pub struct Layout {
     pub separator: u8,
     pub header: Row,
@@ -25,12 +28,10 @@ pub struct Layout {
     pub units: Option<Row>,
 }
 
+/// Finds what the settings leave open of the layout.
 pub fn find(text: &str, settings: &Settings) -> Result<Layout, TableError> {
-    if text
-        .as_bytes()
-        .split(|byte| matches!(byte, b'\n' | b'\r'))
-        .any(|line| line.len() > MAX_LINE_BYTES)
-    {
+    let mut lines = text.as_bytes().split(|byte| matches!(byte, b'\n' | b'\r'));
+    if lines.any(|line| line.len() > MAX_LINE_BYTES) {
         return Err(TableError::new(
             "a line is longer than the limit of 1 MiB",
             "give each record a line of its own",
@@ -63,7 +64,16 @@ pub fn find(text: &str, settings: &Settings) -> Result<Layout, TableError> {
         }
         return sample.layout(header, settings);
     }
-    // One column. Its rows may still end in separators.
+    single_column_layout(text, first_row, &samples, settings)
+}
+
+/// The layout of a table that no separator splits into several columns. Its rows may still end in separators.
+fn single_column_layout(
+    text: &str,
+    first_row: u32,
+    samples: &[Sample],
+    settings: &Settings,
+) -> Result<Layout, TableError> {
     let whole_rows = Sample::new(text, NO_SEPARATOR, first_row);
     let is_padded = |sample: &&Sample| {
         sample
@@ -77,7 +87,7 @@ pub fn find(text: &str, settings: &Settings) -> Result<Layout, TableError> {
     let header = if settings.header.is_some() {
         0
     } else {
-        sample.lone_header()
+        sample.single_column_header()
     };
     let layout = sample.layout(header, settings)?;
     let splits_into_values = |other: &Sample| {
@@ -87,9 +97,10 @@ pub fn find(text: &str, settings: &Settings) -> Result<Layout, TableError> {
             .any(|row| row.number == layout.header.number && has_value(row))
     };
     if settings.header.is_none() && samples.iter().any(splits_into_values) {
+        let first_cell = layout.header.filled_cells().next().unwrap_or("");
         let cause = format!(
             "expected the names of the columns, but found {}",
-            quote(layout.header.filled_cells().next().unwrap_or(""))
+            quote(first_cell)
         );
         let help = format!(
             "add a row of names; if these are the names, add `header: {}`",
@@ -98,9 +109,9 @@ pub fn find(text: &str, settings: &Settings) -> Result<Layout, TableError> {
         return Err(TableError::new(cause, help).in_row(layout.header.number));
     }
     if padded.is_none() {
-        samples
-            .iter()
-            .try_for_each(|split| refuse_joined_cells(&whole_rows, split, &layout.header))?;
+        for split in samples {
+            refuse_joined_cells(&whole_rows, split, &layout.header)?;
+        }
     }
     if settings.separator.is_none() {
         refuse_spaced_cells(sample, &layout.header)?;
@@ -168,7 +179,7 @@ fn refuse_spaced_cells(sample: &Sample, header: &Row) -> Result<(), TableError> 
     Err(TableError::new("the cells seem to be separated by spaces", help).in_row(header.number))
 }
 
-/// Excel's `sep=;` on the first line.
+/// The separator that the first line names, as in Excel's `sep=;`.
 fn announced_separator(text: &str) -> Option<u8> {
     let (key, rest) = text.trim_start_matches('"').split_at_checked(4)?;
     let sign = *rest.as_bytes().first()?;
@@ -176,186 +187,12 @@ fn announced_separator(text: &str) -> Option<u8> {
         .then_some(sign)
 }
 
+/// Whether a cell is a number, a date or a clock time, and so no name.
 pub fn is_value(cell: &str) -> bool {
-    Number::parse(cell).is_some() || Moment::parse(cell).is_some()
+    Number::parse(cell).is_some() || Timestamp::parse(cell).is_some()
 }
 
-fn has_value(row: &Row) -> bool {
+/// Whether any cell of a row is a value.
+pub fn has_value(row: &Row) -> bool {
     row.filled_cells().any(is_value)
-}
-
-/// The first rows, as one separator splits them.
-struct Sample {
-    separator: u8,
-    rows: Vec<Row>,
-    /// What ended the sample early.
-    error: Option<TableError>,
-}
-
-impl Sample {
-    fn new(text: &str, separator: u8, first_row: u32) -> Sample {
-        let mut sample = Sample {
-            separator,
-            rows: Vec::new(),
-            error: None,
-        };
-        let mut rows = Rows::new(text, separator);
-        let mut row = Row::default();
-        while sample.rows.len() < SAMPLE_ROWS {
-            match rows.read(&mut row) {
-                Ok(true) if row.number < first_row => {}
-                Ok(true) => sample.rows.push(row.clone()),
-                ended => {
-                    sample.error = ended.err();
-                    break;
-                }
-            }
-        }
-        sample
-    }
-
-    fn layout(&self, header: usize, settings: &Settings) -> Result<Layout, TableError> {
-        match (self.rows.get(header), settings.header) {
-            (Some(row), wanted) if wanted.is_none_or(|number| number == row.number) => Ok(Layout {
-                separator: self.separator,
-                header: row.clone(),
-                units: self.row_of_units(header).cloned(),
-            }),
-            (_, Some(number)) => Err(TableError::new(
-                format!("`header` is {number}, but there are no names in that row"),
-                "give the row that names the columns, counted from 1",
-            )),
-            (_, None) => Err(self.error.clone().unwrap_or_else(|| {
-                TableError::new(
-                    "the file is empty",
-                    "a table has a row of names, and then a row for each record",
-                )
-            })),
-        }
-    }
-
-    /// In one column of names, `Smith, John` would pass for a header, and all above it for a title.
-    fn refuse_header_among_texts(&self, header: usize) -> Result<(), TableError> {
-        let (above, [names, below @ ..]) = self.rows.split_at(header) else {
-            return Ok(());
-        };
-        let Some(first) = above.first() else {
-            return Ok(());
-        };
-        let are_whole = |rows: &[Row]| rows.iter().filter(|row| row.length() == 1).count();
-        let is_set_apart = names.follows_empty_row || are_whole(above) < above.len();
-        let is_prose = names.is_spaced() || 2 * are_whole(below) >= below.len();
-        if self.separator != b',' || is_set_apart || !is_prose || below.iter().any(has_value) {
-            return Ok(());
-        }
-        let cause = "this row is ambiguous: the names of the columns, or one text with a comma";
-        let help = format!(
-            "add `header: {}`; or `header: {}`, with quotes around such texts",
-            names.number, first.number
-        );
-        Err(TableError::new(cause, help).in_row(names.number))
-    }
-
-    fn row_of_units(&self, header: usize) -> Option<&Row> {
-        let row = self.rows.get(header + 1)?;
-        let record = self.rows.get(header + 2)?;
-        let is_unit = |cell| unit_below(cell).is_some() || PLAIN_UNITS.contains(&cell);
-        let heads_number = |(cell, below)| is_unit(cell) && Number::parse(below).is_some();
-        (!has_value(row) && row.cells().zip(record.cells()).any(heads_number)).then_some(row)
-    }
-
-    /// How well the rows below a header of several columns agree with it, if they do at all.
-    fn fit(&self, header: usize) -> Option<(usize, usize)> {
-        let (names, below) = self.rows.get(header..)?.split_first()?;
-        let width = names.width();
-        let is_split = below.is_empty() || below.iter().any(|row| row.length() > 1);
-        let agreeing = below
-            .iter()
-            .filter(|row| row.width() <= width && row.length() >= width)
-            .count();
-        (width > 1 && is_split).then_some((agreeing, width))
-    }
-
-    /// The header of a table with several columns: the first row of names as wide as the table that is no title.
-    fn header(&self) -> Option<usize> {
-        let rows = &self.rows;
-        let widths: Vec<usize> = rows
-            .iter()
-            .filter(|row| row.filled_cells().count() > 1)
-            .map(Row::width)
-            .collect();
-        let usual_width = *widths
-            .iter()
-            .max_by_key(|&width| (widths.iter().filter(|&other| other == width).count(), width))?;
-
-        let mut candidates = Vec::new();
-        // A header may leave its first cell empty, above a column of row numbers.
-        let heads_values =
-            |index: usize| rows[index].width() > 1 && rows.get(index + 1).is_some_and(has_value);
-        let spans_columns =
-            |&(index, row): &(usize, &Row)| row.filled_cells().count() > 1 || heads_values(index);
-        for (index, row) in rows.iter().enumerate().filter(spans_columns) {
-            if !has_value(row) {
-                candidates.push(index);
-            } else if row.width() >= usual_width && !self.is_title(index) {
-                break;
-            }
-        }
-        let heads_table =
-            |&&index: &&usize| rows[index].width() >= usual_width && !self.is_title(index);
-        candidates
-            .iter()
-            .find(heads_table)
-            .or(candidates.last())
-            .copied()
-    }
-
-    /// Whether a row that is as wide as the table reads as a remark above the real header.
-    fn is_title(&self, index: usize) -> bool {
-        let row = &self.rows[index];
-        let below = &self.rows[index + 1..];
-        let first = row.filled_cells().next().unwrap_or_default();
-        let Some(names) = below
-            .iter()
-            .take(5)
-            .position(|row| !has_value(row) && row.filled_cells().count() > 1)
-        else {
-            return false;
-        };
-        let Some(record) = below.get(names + 1) else {
-            return false;
-        };
-        let set_apart = names == 0 && below[0].follows_empty_row && !record.follows_empty_row;
-        let is_prose = row.is_spaced() && !below[names].is_spaced()
-            || first.ends_with(':')
-            || first.starts_with("# ");
-        let repeats_header = self.rows[..=index]
-            .iter()
-            .any(|above| above.cells().eq(below[names].cells()));
-        let groups_columns =
-            names == 0 && row.filled_cells().count() < below[0].filled_cells().count();
-        (is_prose || set_apart || groups_columns)
-            && self.row_of_units(index).is_none()
-            && has_value(record)
-            && !repeats_header
-    }
-
-    /// The header of a table with one column: the row above the first value, or else the first below any title.
-    fn lone_header(&self) -> usize {
-        match self.rows.iter().position(has_value) {
-            Some(first_value @ 2..=5) if self.row_of_units(first_value - 2).is_some() => {
-                first_value - 2
-            }
-            Some(first_value @ ..=5) => first_value.saturating_sub(1),
-            _ => {
-                let is_set_apart =
-                    |pair: &[Row]| pair[0].follows_empty_row && !pair[1].follows_empty_row;
-                self.rows
-                    .windows(2)
-                    .take(2)
-                    .rposition(is_set_apart)
-                    .unwrap_or(0)
-            }
-        }
-    }
 }

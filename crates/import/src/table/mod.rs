@@ -1,24 +1,32 @@
-//! CSV tables, as spreadsheets and warehouse systems save them. `docs/tables.md` has the rules.
+//! Reads CSV tables, as spreadsheets and warehouse systems save them. `docs/tables.md` has the rules.
 //!
-//! `layout` finds the separator and the header, `grid` gathers the cells as text, and `footer` finds where the records
-//! end. `survey` finds out what each column holds, and `convert` gives its values, with `times` and `clocks`.
-//! Nothing is guessed: what has two readings is an error that names an option.
+//! Nothing is guessed: what has two readings is an error that names an option. The steps are:
+//!
+//! - `other_formats` refuses JSON, XML and HTML.
+//! - `layout` finds the separator and the header in a `sample` of the first `rows`, and `heading` reads the names.
+//! - `grid` gathers the cells as text, and `footer` finds where the records end.
+//! - `infer` finds the type of each column, with the parsers `number` and `timestamp`.
+//! - `convert` gives the values, with `dates` and `clocks`.
+//!
+//! The `csv` crate splits the rows, and `jiff` knows the calendar. The sniffing is our own because a sniffer returns
+//! its best guess, and a wrong guess here is a wrong result that nobody sees.
 
 mod clocks;
 mod convert;
+mod dates;
 mod footer;
-mod foreign;
 mod grid;
 mod heading;
+mod infer;
 mod layout;
-mod moment;
 mod number;
 mod options;
+mod other_formats;
 mod rows;
-mod survey;
+mod sample;
 #[cfg(test)]
 mod tests;
-mod times;
+mod timestamp;
 
 use std::sync::Arc;
 
@@ -30,6 +38,7 @@ use self::grid::Grid;
 pub use self::options::Options;
 use self::options::Settings;
 
+/// A table that has been read, column by column.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Table {
     pub columns: Vec<Column>,
@@ -39,17 +48,18 @@ pub struct Table {
     pub rows: Vec<u32>,
 }
 
+/// A named column, whose cells all have one type.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Column {
-    /// In lower case, with `_` for spaces and without the unit.
+    /// The name from the header in lower case, with `_` for spaces and without the unit.
     pub name: String,
     pub cells: Cells,
 }
 
-/// One entry for each record; `None` where the cell is empty.
+/// The values of a column: one entry for each record, which is `None` where the cell is empty.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Cells {
-    /// The values are in SI. The unit gives their dimension, and is the one to show them in.
+    /// Numbers, dates or clock times, in SI. The unit gives their dimension, and is the one to show them in.
     Numbers {
         values: Vec<Option<f64>>,
         unit: Unit,
@@ -60,10 +70,11 @@ pub enum Cells {
     Empty,
 }
 
+/// Reads the bytes of a CSV file.
 pub fn read(bytes: &[u8], options: &Options) -> Result<Table, TableError> {
     let settings = Settings::new(options)?;
     let text = source::decode(bytes, settings.encoding).map_err(undecodable)?;
-    foreign::refuse(&text)?;
+    other_formats::refuse(&text)?;
     let grid = Grid::read(&text, &settings)?;
     drop(text);
     Ok(Table {
@@ -73,6 +84,7 @@ pub fn read(bytes: &[u8], options: &Options) -> Result<Table, TableError> {
     })
 }
 
+/// The error for bytes that are no text in the chosen encoding.
 fn undecodable(error: FileError) -> TableError {
     match error {
         FileError::Encoding { encoding, line } => TableError::new(
@@ -92,10 +104,13 @@ fn undecodable(error: FileError) -> TableError {
     }
 }
 
+/// Why a file gave no table.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TableError {
+    /// The row of the file that is at fault, counted from 1, if there is one.
     pub row: Option<u32>,
     pub cause: String,
+    /// What to try.
     pub help: String,
 }
 
@@ -126,17 +141,13 @@ impl TableError {
 
 /// A cell in backticks, on one line and of a length fit for a message.
 fn quote(cell: &str) -> String {
+    const MAX_CHARS: usize = 40;
     let shown: String = cell
         .chars()
-        .take(40)
+        .take(MAX_CHARS)
         .map(|c| if c.is_control() { ' ' } else { c })
         .collect();
-    format!(
-        "`{shown}{}`",
-        if cell.chars().nth(40).is_some() {
-            "…"
-        } else {
-            ""
-        }
-    )
+    let is_cut = cell.chars().nth(MAX_CHARS).is_some();
+    let ellipsis = if is_cut { "…" } else { "" };
+    format!("`{shown}{ellipsis}`")
 }

@@ -1,36 +1,38 @@
-//! A number in a cell, with either decimal mark, any grouping of thousands, and perhaps a unit.
+//! Parses a number in a cell, with either decimal mark, any grouping of thousands, and perhaps a unit.
 
 use diorama_base::units::Unit;
 
 /// The decimal mark.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mark {
+pub enum DecimalMark {
     Point,
     Comma,
 }
 
-impl Mark {
-    pub const ALL: [Mark; 2] = [Mark::Point, Mark::Comma];
+impl DecimalMark {
+    pub const ALL: [DecimalMark; 2] = [DecimalMark::Point, DecimalMark::Comma];
 
     pub fn sign(self) -> char {
         match self {
-            Mark::Point => '.',
-            Mark::Comma => ',',
+            DecimalMark::Point => '.',
+            DecimalMark::Comma => ',',
         }
     }
 }
 
+/// The signs of money, which are dropped from a number.
 const CURRENCIES: [char; 5] = ['$', '€', '£', '¥', '₹'];
 
-/// What sets groups of digits apart, beside the point or comma that is not the decimal mark.
+/// Whether a sign may set groups of digits apart, as may the point or comma that is not the decimal mark.
 fn is_group_space(c: char) -> bool {
     matches!(c, ' ' | '\u{a0}' | '\u{2009}' | '\u{202f}' | '\'' | '’')
 }
 
+/// A number as a cell spells it, before the column's decimal mark is known.
 pub struct Number<'c> {
     /// Its value with each decimal mark that makes sense of it. At least one does.
     values: [Option<f64>; 2],
-    /// Empty, or a unit that [`Unit::parse_loosely`] reads.
+    /// The text after the number: empty, or a unit that [`Unit::parse_loosely`] reads.
     pub unit: &'c str,
 }
 
@@ -49,7 +51,7 @@ impl<'c> Number<'c> {
         let values = if exponent.is_empty() && !digits.contains(|c: char| !c.is_ascii_digit()) {
             [digits.parse().ok(); 2]
         } else {
-            Mark::ALL.map(|mark| magnitude(digits, exponent, mark))
+            DecimalMark::ALL.map(|mark| magnitude(digits, exponent, mark))
         };
         let values = values.map(|value| {
             value
@@ -65,11 +67,13 @@ impl<'c> Number<'c> {
         (values != [None; 2] && (unit.is_empty() || is_unit())).then_some(Number { values, unit })
     }
 
-    pub fn value(&self, mark: Mark) -> Option<f64> {
+    /// Its value with this decimal mark, unless the mark makes no sense of it.
+    pub fn value(&self, mark: DecimalMark) -> Option<f64> {
         self.values[mark as usize]
     }
 }
 
+/// Splits an exponent such as `e-3` off the start of a text. It is empty if there is none.
 fn split_exponent(text: &str) -> (&str, &str) {
     let Some(signed) = text.strip_prefix(['e', 'E']) else {
         return ("", text);
@@ -83,7 +87,9 @@ fn split_exponent(text: &str) -> (&str, &str) {
     }
 }
 
-fn magnitude(digits: &str, exponent: &str, mark: Mark) -> Option<f64> {
+/// The value of unsigned digits with `mark` as the decimal mark, if the groups of thousands then have the right
+/// lengths.
+fn magnitude(digits: &str, exponent: &str, mark: DecimalMark) -> Option<f64> {
     let (whole, fraction) = digits.split_once(mark.sign()).unwrap_or((digits, ""));
     if !fraction.bytes().all(|byte| byte.is_ascii_digit()) {
         return None;
@@ -91,9 +97,10 @@ fn magnitude(digits: &str, exponent: &str, mark: Mark) -> Option<f64> {
     let mut plain = String::with_capacity(digits.len() + exponent.len() + 1);
     let mut groups = whole.split(|c: char| !c.is_ascii_digit()).peekable();
     let first = groups.next()?;
-    if groups.peek().is_some()
-        && (!(1..=3).contains(&first.len()) || first.starts_with('0') || !exponent.is_empty())
-    {
+    let is_grouped = groups.peek().is_some();
+    let may_lead_groups =
+        (1..=3).contains(&first.len()) && !first.starts_with('0') && exponent.is_empty();
+    if is_grouped && !may_lead_groups {
         return None;
     }
     plain.push_str(first);
@@ -126,9 +133,9 @@ pub fn is_identifier(cell: &str) -> bool {
 
 /// Whether it is what a spreadsheet saves in place of a code of 12 to 20 digits, such as `9.78031E+12`.
 pub fn is_rounded_code(cell: &str) -> bool {
-    const LONGEST: usize = "9.78031E+12".len();
+    const MAX_BYTES: usize = "9.78031E+12".len();
     let exponent = || cell.split_once("E+")?.1.parse::<u8>().ok();
-    cell.len() <= LONGEST
+    cell.len() <= MAX_BYTES
         && cell.as_bytes().contains(&b'E')
         && exponent().is_some_and(|power| (11..20).contains(&power))
 }

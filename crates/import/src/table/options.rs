@@ -1,20 +1,25 @@
-//! The named arguments of `table(…)`.
+//! Checks the named arguments of `table(…)`.
 
 use diorama_base::units::Dimension;
 use encoding_rs::{Encoding, UTF_8};
 
 use super::heading::column_name;
-use super::moment::{Moment, Order, Start};
-use super::number::Mark;
+use super::number::DecimalMark;
+use super::timestamp::{DateOrder, Start, Timestamp};
 use super::{TableError, quote};
 
 /// The arguments as the model gives them.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Options {
+    /// The date or the clock time that is time 0.
     pub start: Option<String>,
+    /// The name of the text's encoding, which is UTF-8 otherwise.
     pub encoding: Option<String>,
+    /// The sign between the cells, or `tab`.
     pub separator: Option<String>,
+    /// The decimal mark.
     pub decimal: Option<String>,
+    /// The order of the parts of a date, such as `day first`.
     pub dates: Option<String>,
     /// The row that names the columns, counted from 1.
     pub header: Option<u32>,
@@ -24,17 +29,17 @@ pub struct Options {
     pub text: Vec<String>,
     /// What a cell holds where it has no value, such as `NULL`.
     pub empty: Vec<String>,
-    /// For columns of bare numbers, what 1 stands for, in SI.
+    /// The units of columns of bare numbers: the column's name, what 1 stands for in SI, and the dimension.
     pub units: Vec<(String, f64, Dimension)>,
 }
 
-/// The arguments, checked.
+/// The [`Options`], checked and parsed.
 pub struct Settings<'o> {
     pub start: Option<Start>,
     pub encoding: &'static Encoding,
     pub separator: Option<u8>,
-    pub mark: Option<Mark>,
-    pub order: Option<Order>,
+    pub mark: Option<DecimalMark>,
+    pub order: Option<DateOrder>,
     pub header: Option<u32>,
     pub footer: Option<bool>,
     pub text: &'o [String],
@@ -44,72 +49,58 @@ pub struct Settings<'o> {
 
 impl Settings<'_> {
     pub fn new(options: &Options) -> Result<Settings<'_>, TableError> {
-        let order = check(
+        let order = parse_option(
             "dates",
             &options.dates,
             "`\"day first\"`, `\"month first\"` or `\"year first\"`",
-            |text| Order::ALL.into_iter().find(|order| order.name() == text),
+            |text| {
+                DateOrder::ALL
+                    .into_iter()
+                    .find(|order| order.name() == text)
+            },
         )?;
-        let start = check(
+        let start = parse_option(
             "start",
             &options.start,
             "a date and time such as `\"2025-03-03 06:00\"`",
-            |text| Moment::parse(text.trim())?.as_start(order),
+            |text| Timestamp::parse(text.trim())?.as_start(order),
         )?;
-        let encoding = check(
+        let encoding = parse_option(
             "encoding",
             &options.encoding,
             "a name such as `\"windows-1252\"`",
             |text| Encoding::for_label_no_replacement(text.as_bytes()),
         )?;
-        let separator = check(
+        let separator = parse_option(
             "separator",
             &options.separator,
             "one sign such as `\";\"`, or `\"tab\"`",
-            |text| match *text.as_bytes() {
-                [sign]
-                    if sign != b'"'
-                        && (sign.is_ascii_punctuation() || matches!(sign, b' ' | b'\t')) =>
-                {
-                    Some(sign)
-                }
-                _ => (text == "tab").then_some(b'\t'),
-            },
+            parse_separator,
         )?;
-        let mark = check("decimal", &options.decimal, "`\".\"` or `\",\"`", |text| {
-            Mark::ALL
+        let mark = parse_option("decimal", &options.decimal, "`\".\"` or `\",\"`", |text| {
+            DecimalMark::ALL
                 .into_iter()
                 .find(|mark| text.chars().eq([mark.sign()]))
         })?;
-        if let Some((name, ..)) = options
-            .units
-            .iter()
-            .find(|(_, size, _)| !(size.is_finite() && *size > 0.0))
-        {
+        let is_usable = |size: f64| size.is_finite() && size > 0.0;
+        if let Some((name, ..)) = options.units.iter().find(|(_, size, _)| !is_usable(*size)) {
             return Err(TableError::new(
                 format!("the unit of `{name}` must be above 0"),
                 "write one such as `1 min`",
             ));
         }
-        let Options {
-            header,
-            footer,
-            text,
-            empty,
-            units,
-            ..
-        } = options;
+
         Ok(Settings {
             start,
             encoding: encoding.unwrap_or(UTF_8),
             separator,
             mark,
             order,
-            header: *header,
-            footer: *footer,
-            text,
-            empty,
-            units,
+            header: options.header,
+            footer: options.footer,
+            text: &options.text,
+            empty: &options.empty,
+            units: &options.units,
         })
     }
 
@@ -119,7 +110,16 @@ impl Settings<'_> {
     }
 }
 
-fn check<T>(
+fn parse_separator(text: &str) -> Option<u8> {
+    match *text.as_bytes() {
+        [b'"'] => None,
+        [sign] if sign.is_ascii_punctuation() || matches!(sign, b' ' | b'\t') => Some(sign),
+        _ => (text == "tab").then_some(b'\t'),
+    }
+}
+
+/// Parses the option `name` with `read`, if it is given. `allowed` says in the error what it may be.
+fn parse_option<T>(
     name: &str,
     given: &Option<String>,
     allowed: &str,

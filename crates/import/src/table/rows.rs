@@ -1,9 +1,10 @@
-//! The rows of a file that are not empty, each with its number.
+//! Splits a file into rows, skips the empty ones, and keeps track of line numbers.
 
 use csv::{Reader, ReaderBuilder, StringRecord};
 
 use super::TableError;
 
+/// One row of the file, which may span several lines inside quotes.
 #[derive(Clone, Default)]
 pub struct Row {
     /// The line on which it starts, counted from 1.
@@ -13,8 +14,9 @@ pub struct Row {
 }
 
 impl Row {
+    /// Its cells, without the spaces around them.
     pub fn cells(&self) -> impl Iterator<Item = &str> {
-        self.record.iter().map(bare)
+        self.record.iter().map(trim_cell)
     }
 
     pub fn filled_cells(&self) -> impl Iterator<Item = &str> {
@@ -28,13 +30,11 @@ impl Row {
 
     /// How many cells there are, up to the last that is filled.
     pub fn width(&self) -> usize {
-        self.length()
-            - self
-                .record
-                .iter()
-                .rev()
-                .take_while(|cell| bare(cell).is_empty())
-                .count()
+        let cells_from_end = self.record.iter().rev();
+        let trailing_empty = cells_from_end
+            .take_while(|cell| trim_cell(cell).is_empty())
+            .count();
+        self.length() - trailing_empty
     }
 
     /// Whether it is nothing but dashes, as a database prints below the header, or the end of a Markdown block.
@@ -56,8 +56,9 @@ impl Row {
     }
 }
 
-/// A cell without the spaces around it. Quotes after a space, and those of Excel's `="007"`, reach us as content.
-fn bare(cell: &str) -> &str {
+/// A cell without the spaces around it, and without the quotes that the `csv` crate takes for content: those after a
+/// space, and those of Excel's `="007"`.
+fn trim_cell(cell: &str) -> &str {
     let trimmed = cell.trim_matches(|c: char| {
         c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}' | '\u{1a}')
     });
@@ -69,11 +70,13 @@ fn bare(cell: &str) -> &str {
         .unwrap_or(trimmed)
 }
 
+/// A cursor over the rows of a text that are neither empty nor a rule of dashes.
 pub struct Rows<'t> {
     text: &'t str,
     reader: Reader<&'t [u8]>,
-    /// The start of the last record, and its line.
+    /// The byte at which the last row started.
     offset: usize,
+    /// The line on which the last row started.
     line: u32,
 }
 
@@ -100,20 +103,20 @@ impl<'t> Rows<'t> {
             let unreadable = |error: csv::Error| {
                 TableError::new(error.to_string(), "save the table again as CSV")
             };
-            if !self
+            let has_row = self
                 .reader
                 .read_record(&mut row.record)
-                .map_err(unreadable)?
-            {
+                .map_err(unreadable)?;
+            if !has_row {
                 return Ok(false);
             }
             let end = self.reader.position().byte() as usize;
             let written = self.text[from..end].trim_start_matches(['\r', '\n']);
             let start = end - written.len();
             let skipped = &self.text[self.offset..start];
-            row.follows_empty_row |=
-                line_breaks(&skipped[skipped.trim_end_matches(['\r', '\n']).len()..]) > 1;
-            self.line += line_breaks(skipped);
+            let content_length = skipped.trim_end_matches(['\r', '\n']).len();
+            row.follows_empty_row |= count_line_breaks(&skipped[content_length..]) > 1;
+            self.line += count_line_breaks(skipped);
             self.offset = start;
             row.number = self.line;
             check_quotes(row, written)?;
@@ -128,7 +131,8 @@ impl<'t> Rows<'t> {
     }
 }
 
-fn line_breaks(text: &str) -> u32 {
+/// How many line ends a text has, each `\n`, `\r\n` or `\r`.
+fn count_line_breaks(text: &str) -> u32 {
     let bytes = text.as_bytes();
     let ends_line = |&(i, &byte): &(usize, &u8)| {
         byte == b'\n' || byte == b'\r' && bytes.get(i + 1) != Some(&b'\n')
@@ -136,23 +140,22 @@ fn line_breaks(text: &str) -> u32 {
     bytes.iter().enumerate().filter(ends_line).count() as u32
 }
 
-/// The csv crate lets a quote that is never closed take the following rows into its cell, without complaint.
+/// Refuses a quote that is never closed, which the `csv` crate lets take the following rows into its cell.
+///
+/// Each cell of several lines must stand in `written`, the row's text, with a quote at both ends.
 fn check_quotes(row: &Row, written: &str) -> Result<(), TableError> {
+    let mut bytes = row.record.as_slice().bytes();
+    if !bytes.any(|byte| matches!(byte, b'\r' | b'\n')) {
+        return Ok(());
+    }
     let mut rest = written;
-    if row
-        .record
-        .as_slice()
-        .bytes()
-        .any(|byte| matches!(byte, b'\r' | b'\n'))
-    {
-        for cell in row.record.iter().filter(|cell| cell.contains(['\r', '\n'])) {
-            let Some((_, after)) = rest.split_once(&format!("\"{}\"", cell.replace('"', "\"\"")))
-            else {
-                let help = "close the cell with `\"`, and write a quote inside it as `\"\"`";
-                return Err(TableError::new("a quote is never closed", help).in_row(row.number));
-            };
-            rest = after;
-        }
+    for cell in row.record.iter().filter(|cell| cell.contains(['\r', '\n'])) {
+        let quoted = format!("\"{}\"", cell.replace('"', "\"\""));
+        let Some((_, after)) = rest.split_once(&quoted) else {
+            let help = "close the cell with `\"`, and write a quote inside it as `\"\"`";
+            return Err(TableError::new("a quote is never closed", help).in_row(row.number));
+        };
+        rest = after;
     }
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! The values of a prim's attributes, as numbers and words.
+//! Resolves the values of a prim's attributes, as numbers and words.
 //!
 //! `openusd` finds the opinions, but is not asked to choose or blend them: it lets weak time samples beat a strong
 //! default, trusts the order of samples in a text, and does not blend those that are written without a decimal point.
@@ -7,62 +7,72 @@ use std::rc::Rc;
 
 use diorama_ir::Samples;
 use indexmap::IndexSet;
-use openusd::sdf::{self, AbstractData, Value};
+use openusd::sdf::{self, Value};
 use openusd::usd;
 
-use super::Fault;
+use super::ReadError;
 use super::clips::{self, ClipSet};
-use super::curve::{Blend, Curve, Moment, lerp, slerp};
+use super::curve::{Blend, Curve, SampleTime, lerp, slerp};
 use super::layers::Layers;
-use super::losses::Losses;
+use super::omissions::Omissions;
+use super::value::{ValueField, numbers};
 
-/// The layer, the path in it and the field that give an attribute its value.
-pub type Source = (String, sdf::Path, &'static str);
+/// Where an attribute has its value from.
+#[derive(PartialEq, Eq, Hash)]
+pub struct ValueSource {
+    /// The identifier of the layer.
+    layer: String,
+    /// The attribute's path in that layer.
+    path: sdf::Path,
+    field: ValueField,
+}
 
+/// A prim of the composed stage, with all that is needed to resolve its attributes.
 pub struct Attributes<'a> {
     pub prim: usd::Prim,
-    /// Time codes in a second.
-    pub rate: f64,
-    /// In the stage's order.
+    /// The stage's time codes in a second.
+    pub codes_per_second: f64,
+    /// The names of its properties, in the stage's order.
     pub names: IndexSet<String>,
-    /// Its own, and then those of the prims above it.
+    /// The clip sets that reach it: its own, and then those of the prims above it.
     clips: Vec<Rc<ClipSet>>,
     layers: &'a Layers,
-    pub losses: &'a Losses,
+    pub omissions: &'a Omissions,
 }
 
 impl<'a> Attributes<'a> {
+    /// The attributes of the pseudo-root, which has none, as the start of a walk.
     pub fn of_root(
         stage: &usd::Stage,
-        rate: f64,
+        codes_per_second: f64,
         layers: &'a Layers,
-        losses: &'a Losses,
+        omissions: &'a Omissions,
     ) -> Attributes<'a> {
         let prim = stage.prim(sdf::Path::abs_root());
         Attributes {
             prim,
-            rate,
+            codes_per_second,
             names: IndexSet::new(),
             clips: Vec::new(),
             layers,
-            losses,
+            omissions,
         }
     }
 
-    /// Those of a prim just below this one.
-    pub fn of_child(&self, prim: usd::Prim) -> Result<Attributes<'a>, Fault> {
+    /// The attributes of a prim just below this one.
+    pub fn of_child(&self, prim: usd::Prim) -> Result<Attributes<'a>, ReadError> {
         let names = prim
             .property_names()
-            .map_err(Fault::of_library)?
+            .map_err(ReadError::from_openusd)?
             .into_iter()
             .map(String::from)
             .collect();
         let mut clips = Vec::new();
-        if prim.has_clips().map_err(Fault::of_library)? {
+        if prim.has_clips().map_err(ReadError::from_openusd)? {
             clips.extend(clips::of_prim(&prim, self.layers)?.into_iter().map(Rc::new));
         }
         // Instances share their prototype, which no clips from outside it reach.
-        if self.has_clips() && !self.prim.is_instance().map_err(Fault::of_library)? {
+        if self.has_clips() && !self.prim.is_instance().map_err(ReadError::from_openusd)? {
             clips.extend(self.clips.iter().cloned());
         }
         Ok(Attributes {
@@ -73,35 +83,30 @@ impl<'a> Attributes<'a> {
         })
     }
 
-    /// Those of the root and of each prim on the way down to `path`.
-    pub fn down_to(&self, path: &sdf::Path) -> Result<Vec<Attributes<'a>>, Fault> {
+    /// The attributes of the root and of each prim on the way down to `path`.
+    pub fn down_to(&self, path: &sdf::Path) -> Result<Vec<Attributes<'a>>, ReadError> {
         let stage = self.prim.stage();
-        let mut line = Vec::new();
-        let mut last = Attributes::of_root(stage, self.rate, self.layers, self.losses);
-        for step in Vec::from_iter(path.ancestors_below_root())
-            .into_iter()
-            .rev()
-        {
+        let mut lineage = Vec::new();
+        let mut last =
+            Attributes::of_root(stage, self.codes_per_second, self.layers, self.omissions);
+        let upward: Vec<_> = path.ancestors_below_root().collect();
+        for step in upward.into_iter().rev() {
             let next = last.of_child(stage.prim(step))?;
-            line.push(std::mem::replace(&mut last, next));
+            lineage.push(std::mem::replace(&mut last, next));
         }
-        line.push(last);
-        Ok(line)
+        lineage.push(last);
+        Ok(lineage)
     }
 
-    /// Those of any prim of the stage.
-    pub fn of_path(&self, path: &sdf::Path) -> Result<Attributes<'a>, Fault> {
-        self.down_to(path)?.pop().ok_or_else(Fault::damaged)
+    /// The attributes of any prim of the stage.
+    pub fn of_path(&self, path: &sdf::Path) -> Result<Attributes<'a>, ReadError> {
+        self.down_to(path)?.pop().ok_or_else(ReadError::damaged)
     }
 
     /// The name of the prim's type, which is empty if it has none.
-    pub fn kind(&self) -> Result<String, Fault> {
-        Ok(self
-            .prim
-            .type_name()
-            .map_err(Fault::of_library)?
-            .map(String::from)
-            .unwrap_or_default())
+    pub fn kind(&self) -> Result<String, ReadError> {
+        let name = self.prim.type_name().map_err(ReadError::from_openusd)?;
+        Ok(name.map(String::from).unwrap_or_default())
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -112,21 +117,25 @@ impl<'a> Attributes<'a> {
         !self.clips.is_empty()
     }
 
-    pub fn fault(&self, clause: impl AsRef<str>) -> Fault {
-        Fault::new(format!("`{}` {}", self.prim.path(), clause.as_ref()))
+    /// An error about this prim. `clause` follows its path.
+    pub fn error(&self, clause: impl AsRef<str>) -> ReadError {
+        ReadError::new(format!("`{}` {}", self.prim.path(), clause.as_ref()))
     }
 
-    pub fn note_loss(&self, loss: impl Into<String>) {
-        self.losses.note(loss.into(), self.prim.path().as_str());
+    /// Warns that something of this prim is not read.
+    pub fn note_omission(&self, clause: impl Into<String>) {
+        self.omissions
+            .note(clause.into(), self.prim.path().as_str());
     }
 
-    /// What bears only on the look must not keep a stage from loading, so its fault becomes a warning.
-    pub fn optional<T>(&self, subject: &str, outcome: Result<Option<T>, Fault>) -> Option<T> {
-        outcome.unwrap_or_else(|fault| {
-            let reason = fault
+    /// Turns an error into a warning that `subject` is left out, since colours, lights and cameras must not keep a
+    /// stage from loading.
+    pub fn optional<T>(&self, subject: &str, outcome: Result<Option<T>, ReadError>) -> Option<T> {
+        outcome.unwrap_or_else(|error| {
+            let reason = error
                 .reason
                 .replace(&format!("`{}`", self.prim.path()), "it");
-            self.note_loss(format!(
+            self.note_omission(format!(
                 "{subject} is left out, as {}",
                 self.layers.with_names(&reason)
             ));
@@ -135,29 +144,30 @@ impl<'a> Attributes<'a> {
     }
 
     /// The opinions of some fields of the prim itself, from the strongest layer to the weakest.
-    pub fn metadata<'f>(&self, fields: &[&'f str]) -> Result<Vec<(&'f str, Value)>, Fault> {
-        self.opinions(self.prim.prim_stack().map_err(Fault::of_library)?, fields)
+    pub fn metadata<'f>(&self, fields: &[&'f str]) -> Result<Vec<(&'f str, Value)>, ReadError> {
+        self.opinions(
+            self.prim.prim_stack().map_err(ReadError::from_openusd)?,
+            fields,
+        )
     }
 
     /// The strongest opinion of a field of a relationship.
-    pub fn metadata_of(&self, relationship: &str, field: &str) -> Result<Option<Value>, Fault> {
+    pub fn metadata_of(&self, relationship: &str, field: &str) -> Result<Option<Value>, ReadError> {
         let stack = self
             .prim
             .relationship(relationship)
             .property_stack()
-            .map_err(Fault::of_library)?;
-        Ok(self
-            .opinions(stack, &[field])?
-            .into_iter()
-            .next()
-            .map(|(_, value)| value))
+            .map_err(ReadError::from_openusd)?;
+        let strongest = self.opinions(stack, &[field])?.into_iter().next();
+        Ok(strongest.map(|(_, value)| value))
     }
 
+    /// The values that some fields have in each layer of `stack`, in its order.
     fn opinions<'f>(
         &self,
         stack: Vec<(String, sdf::Path)>,
         fields: &[&'f str],
-    ) -> Result<Vec<(&'f str, Value)>, Fault> {
+    ) -> Result<Vec<(&'f str, Value)>, ReadError> {
         let mut opinions = Vec::new();
         for (layer, path) in stack {
             let Some(layer) = self.prim.stage().layer(&layer) else {
@@ -167,26 +177,27 @@ impl<'a> Attributes<'a> {
                 let value = layer
                     .data()
                     .try_field(&path, field)
-                    .map_err(Fault::of_library)?;
+                    .map_err(ReadError::from_openusd)?;
                 opinions.extend(value.map(|value| (field, value.into_owned())));
             }
         }
         Ok(opinions)
     }
 
-    pub fn targets(&self, name: &str) -> Result<Vec<sdf::Path>, Fault> {
+    /// The paths that a relationship points to.
+    pub fn targets(&self, name: &str) -> Result<Vec<sdf::Path>, ReadError> {
         if self.has(name) {
             self.prim
                 .relationship(name)
                 .targets()
-                .map_err(Fault::of_library)
+                .map_err(ReadError::from_openusd)
         } else {
             Ok(Vec::new())
         }
     }
 
     /// Where an attribute has its value from, leaving clips aside.
-    pub fn source(&self, name: &str) -> Result<Option<Source>, Fault> {
+    pub fn source(&self, name: &str) -> Result<Option<ValueSource>, ReadError> {
         if !self.has(name) {
             return Ok(None);
         }
@@ -194,36 +205,40 @@ impl<'a> Attributes<'a> {
             .prim
             .attribute(name)
             .property_stack()
-            .map_err(Fault::of_library)?;
+            .map_err(ReadError::from_openusd)?;
         Ok(stack.into_iter().find_map(|(identifier, path)| {
-            let field = value_field(self.prim.stage().layer(&identifier)?.data(), &path)?;
-            Some((identifier, path, field))
+            let field = ValueField::of(self.prim.stage().layer(&identifier)?.data(), &path)?;
+            Some(ValueSource {
+                layer: identifier,
+                path,
+                field,
+            })
         }))
     }
 
+    /// An attribute's value over time, from the clips or from the strongest layer that has one.
     fn curve<T: Clone + PartialEq>(
         &self,
         name: &str,
         blend: Option<Blend<T>>,
-        convert: impl Fn(Value) -> Result<Vec<T>, Fault>,
-    ) -> Result<Curve<T>, Fault> {
+        convert: impl Fn(Value) -> Result<Vec<T>, ReadError>,
+    ) -> Result<Curve<T>, ReadError> {
         let read = |samples: Vec<(f64, Value)>| {
             let mut keys = Vec::with_capacity(samples.len());
             for (code, value) in samples {
-                if !(code / self.rate).is_finite() {
-                    return Err(self.fault(format!(
+                if !(code / self.codes_per_second).is_finite() {
+                    return Err(self.error(format!(
                         "has a sample of `{name}` at a time that is not a finite number"
                     )));
                 }
                 let is_blocked = matches!(value, Value::ValueBlock | Value::None);
-                keys.push((
-                    code + 0.0,
-                    if is_blocked {
-                        None
-                    } else {
-                        Some(convert(value)?.into())
-                    },
-                ));
+                let value = if is_blocked {
+                    None
+                } else {
+                    Some(convert(value)?.into())
+                };
+                // Adding zero turns −0 into 0.
+                keys.push((code + 0.0, value));
             }
             keys.sort_by(|(one, _), (other, _)| one.total_cmp(other));
             Ok(Curve {
@@ -239,7 +254,7 @@ impl<'a> Attributes<'a> {
                 blend,
             });
         }
-        let Some((.., field)) = self.source(name)? else {
+        let Some(ValueSource { field, .. }) = self.source(name)? else {
             return Ok(Curve {
                 keys: Vec::new(),
                 is_sampled: false,
@@ -247,20 +262,20 @@ impl<'a> Attributes<'a> {
             });
         };
         let attribute = self.prim.attribute(name);
-        if field == "spline" {
+        if field == ValueField::Spline {
             return Err(self
-                .fault(format!("has a spline for `{name}`"))
+                .error(format!("has a spline for `{name}`"))
                 .help("bake the animation into samples"));
         }
-        if field == "timeSamples"
-            && let Some(samples) = attribute.time_samples().map_err(Fault::of_library)?
+        if field == ValueField::TimeSamples
+            && let Some(samples) = attribute.time_samples().map_err(ReadError::from_openusd)?
             && !samples.is_empty()
         {
             return read(samples);
         }
         let value = attribute
             .get()
-            .map_err(Fault::of_library)?
+            .map_err(ReadError::from_openusd)?
             .unwrap_or(Value::ValueBlock);
         Ok(Curve {
             is_sampled: false,
@@ -268,20 +283,19 @@ impl<'a> Attributes<'a> {
         })
     }
 
-    /// For each time, any number of tuples of `width` finite numbers. Those of four are quaternions.
-    pub fn reals(&self, name: &str, width: usize) -> Result<Curve<f64>, Fault> {
-        self.curve(name, Some(if width == 4 { slerp } else { lerp }), |value| {
-            self.finite(name, width, value)
-        })
+    /// A curve of any number of tuples of `width` finite numbers. Those of four are blended as quaternions.
+    pub fn reals(&self, name: &str, width: usize) -> Result<Curve<f64>, ReadError> {
+        let blend: Blend<f64> = if width == 4 { slerp } else { lerp };
+        self.curve(name, Some(blend), |value| self.finite(name, width, value))
     }
 
-    /// The same for whole numbers and flags, which are not blended.
-    pub fn integers(&self, name: &str) -> Result<Curve<f64>, Fault> {
+    /// A curve of whole numbers or flags, which are not blended.
+    pub fn integers(&self, name: &str) -> Result<Curve<f64>, ReadError> {
         self.curve(name, None, |value| self.finite(name, 1, value))
     }
 
-    /// For each time, one number.
-    pub fn scalars(&self, name: &str) -> Result<Curve<f64>, Fault> {
+    /// A curve of one number.
+    pub fn scalars(&self, name: &str) -> Result<Curve<f64>, ReadError> {
         let curve = self.reals(name, 1)?;
         if curve.values().all(|numbers| numbers.len() == 1) {
             Ok(curve)
@@ -290,21 +304,22 @@ impl<'a> Attributes<'a> {
         }
     }
 
-    /// The same for a number that cannot be negative.
-    pub fn amounts(&self, name: &str) -> Result<Curve<f64>, Fault> {
+    /// A curve of one number that must not be negative.
+    pub fn amounts(&self, name: &str) -> Result<Curve<f64>, ReadError> {
         let curve = self.scalars(name)?;
         let is_negative = curve.values().flatten().any(|&number| number < 0.0);
         if is_negative {
-            Err(self.fault(format!("has a negative `{name}`")))
+            Err(self.error(format!("has a negative `{name}`")))
         } else {
             Ok(curve)
         }
     }
 
-    fn finite(&self, name: &str, width: usize, value: Value) -> Result<Vec<f64>, Fault> {
+    /// The numbers of a value, which must be finite and come in tuples of `width`.
+    fn finite(&self, name: &str, width: usize, value: Value) -> Result<Vec<f64>, ReadError> {
         match numbers(value) {
             Some((_, numbers)) if numbers.iter().any(|number| !number.is_finite()) => Err(self
-                .fault(format!(
+                .error(format!(
                     "has a value of `{name}` that is not a finite number"
                 ))),
             Some((found, numbers)) if found == width || numbers.is_empty() => Ok(numbers),
@@ -312,8 +327,8 @@ impl<'a> Attributes<'a> {
         }
     }
 
-    /// For each time, a word or a list of them.
-    pub fn word_curve(&self, name: &str) -> Result<Curve<String>, Fault> {
+    /// A curve of a token or a string, or of a list of them.
+    pub fn word_curve(&self, name: &str) -> Result<Curve<String>, ReadError> {
         self.curve(name, None, |value| match value {
             Value::Token(token) => Ok(vec![token.into()]),
             Value::String(text) => Ok(vec![text]),
@@ -323,45 +338,45 @@ impl<'a> Attributes<'a> {
         })
     }
 
-    /// Those of an attribute that is the same at all times.
-    pub fn words(&self, name: &str) -> Result<Vec<String>, Fault> {
-        Ok(self
-            .word_curve(name)?
-            .held(Moment::At(0.0))
-            .unwrap_or_default()
-            .to_vec())
+    /// The tokens or strings of an attribute that is the same at all times.
+    pub fn words(&self, name: &str) -> Result<Vec<String>, ReadError> {
+        let curve = self.word_curve(name)?;
+        Ok(curve.held(SampleTime::At(0.0)).unwrap_or_default().to_vec())
     }
 
-    pub fn word(&self, name: &str) -> Result<Option<String>, Fault> {
+    /// The one token or string of such an attribute.
+    pub fn word(&self, name: &str) -> Result<Option<String>, ReadError> {
         Ok(self.words(name)?.pop())
     }
 
+    /// Whether an attribute holds an asset path that is not empty.
     pub fn names_a_file(&self, name: &str) -> bool {
-        let value = self
-            .has(name)
-            .then(|| self.prim.attribute(name).get::<Value>().ok().flatten())
-            .flatten();
+        if !self.has(name) {
+            return false;
+        }
+        let value = self.prim.attribute(name).get::<Value>().ok().flatten();
         matches!(value, Some(Value::AssetPath(file)) if !file.as_str().is_empty())
     }
 
     /// The time codes of a curve's keys as its own layer has them, if they mean the same seconds there.
     /// So a layer with another frame rate can lie over an exported one, and its digests still hold.
-    pub fn codes_as_written(&self, name: &str, curve: &Curve<f64>) -> Result<Vec<f64>, Fault> {
+    pub fn codes_as_written(&self, name: &str, curve: &Curve<f64>) -> Result<Vec<f64>, ReadError> {
         let codes: Vec<f64> = curve.keys.iter().map(|(code, _)| *code).collect();
         if curve.is_sampled
-            && let Some((layer, path, field)) = self.source(name)?
+            && let Some(ValueSource { layer, path, field }) = self.source(name)?
             && let Some(layer) = self.prim.stage().layer(&layer)
-            && layer.time_codes_per_second() != self.rate
+            && layer.time_codes_per_second() != self.codes_per_second
             && let Some(Value::TimeSamples(samples)) = layer
                 .data()
-                .try_field(&path, field)
-                .map_err(Fault::of_library)?
+                .try_field(&path, field.name())
+                .map_err(ReadError::from_openusd)?
                 .as_deref()
         {
             let written: Vec<f64> = samples.iter().map(|(code, _)| *code).collect();
             let rate = layer.time_codes_per_second();
-            let is_same =
-                |(written, code): (&f64, &f64)| (written / rate - code / self.rate).abs() < 1e-6;
+            let is_same = |(written, code): (&f64, &f64)| {
+                (written / rate - code / self.codes_per_second).abs() < 1e-6
+            };
             if written.len() == codes.len() && written.iter().zip(&codes).all(is_same) {
                 return Ok(written);
             }
@@ -369,70 +384,19 @@ impl<'a> Attributes<'a> {
         Ok(codes)
     }
 
-    /// What `make` gives at each of some moments, by seconds.
+    /// What `make` gives at each of some sample times, as samples by seconds.
     pub fn sampled<T: PartialEq>(
         &self,
-        moments: &[Moment],
-        mut make: impl FnMut(Moment) -> Result<T, Fault>,
-    ) -> Result<Samples<T>, Fault> {
-        let samples = moments
+        sample_times: &[SampleTime],
+        mut make: impl FnMut(SampleTime) -> Result<T, ReadError>,
+    ) -> Result<Samples<T>, ReadError> {
+        let samples = sample_times
             .iter()
-            .map(|&moment| Ok((moment.code() / self.rate, make(moment)?)));
-        Samples::new(samples.collect::<Result<_, Fault>>()?).ok_or_else(Fault::damaged)
+            .map(|&when| Ok((when.code() / self.codes_per_second, make(when)?)));
+        Samples::new(samples.collect::<Result<_, ReadError>>()?).ok_or_else(ReadError::damaged)
     }
 
-    pub fn wrong_type(&self, name: &str) -> Fault {
-        self.fault(format!("has a `{name}` of the wrong type"))
-    }
-}
-
-/// The field in which a layer gives an attribute a value, if it does.
-pub fn value_field(layer: &dyn AbstractData, path: &sdf::Path) -> Option<&'static str> {
-    ["timeSamples", "spline", "default"]
-        .into_iter()
-        .find(|field| layer.has_field(path, field))
-}
-
-/// The width of a value's tuples and their numbers, in the order of a text: a matrix by rows, a turn from its real part.
-pub fn numbers(value: Value) -> Option<(usize, Vec<f64>)> {
-    fn flat<T: Into<f64>, const N: usize>(
-        tuples: impl IntoIterator<Item = [T; N]>,
-    ) -> Option<(usize, Vec<f64>)> {
-        Some((N, tuples.into_iter().flatten().map(Into::into).collect()))
-    }
-    fn scalars<T: Into<f64>>(values: Vec<T>) -> Option<(usize, Vec<f64>)> {
-        flat(values.into_iter().map(|value| [value]))
-    }
-    macro_rules! tuples {
-        ($values:expr, $($part:ident),*) => { flat($values.into_iter().map(|tuple| [$(tuple.$part),*])) };
-    }
-    match value {
-        Value::Bool(flag) => flat([[flag]]),
-        Value::Int(value) => flat([[value]]),
-        Value::Int64(value) => flat([[value as f64]]),
-        Value::Half(value) => flat([[value]]),
-        Value::Float(value) => flat([[value]]),
-        Value::Double(value) => flat([[value]]),
-        // The parser takes a sample of `true` or `nan` for a word, and an empty list for one of strings.
-        Value::Token(word) if let Ok(flag) = word.as_str().parse::<bool>() => flat([[flag]]),
-        Value::Token(word) => flat([[word.as_str().parse::<f64>().ok()?]]),
-        Value::StringVec(none) if none.is_empty() => Some((1, Vec::new())),
-        Value::IntVec(values) => scalars(values),
-        Value::UintVec(values) => scalars(values),
-        Value::Int64Vec(values) => flat(values.into_iter().map(|value| [value as f64])),
-        Value::Vec3h(vector) => tuples!([vector], x, y, z),
-        Value::Vec3f(vector) => tuples!([vector], x, y, z),
-        Value::Vec3d(vector) => tuples!([vector], x, y, z),
-        Value::Vec3hVec(vectors) => tuples!(vectors, x, y, z),
-        Value::Vec3fVec(vectors) => tuples!(vectors, x, y, z),
-        Value::Vec3dVec(vectors) => tuples!(vectors, x, y, z),
-        Value::Quath(turn) => tuples!([turn], w, x, y, z),
-        Value::Quatf(turn) => tuples!([turn], w, x, y, z),
-        Value::Quatd(turn) => tuples!([turn], w, x, y, z),
-        Value::QuathVec(turns) => tuples!(turns, w, x, y, z),
-        Value::QuatfVec(turns) => tuples!(turns, w, x, y, z),
-        Value::QuatdVec(turns) => tuples!(turns, w, x, y, z),
-        Value::Matrix4d(matrix) => flat([matrix.0]),
-        _ => None,
+    pub fn wrong_type(&self, name: &str) -> ReadError {
+        self.error(format!("has a `{name}` of the wrong type"))
     }
 }

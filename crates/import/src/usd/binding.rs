@@ -1,4 +1,4 @@
-//! Which material is bound to a prim, by the rules of `UsdShadeMaterialBindingAPI` for the purpose `preview`.
+//! Finds the material that is bound to a prim, by the rules of `UsdShadeMaterialBindingAPI` for the purpose `preview`.
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -7,109 +7,119 @@ use openusd::sdf;
 use openusd::usd::{self, Collection, MembershipQuery};
 
 use super::attribute::Attributes;
-use super::{Fault, color};
+use super::{ReadError, color};
 
+/// The start of the name of each relationship that binds a material.
 const PREFIX: &str = "material:binding";
 
 /// The bindings of a prim and of those above it, from the outside in. Prims that have none are left out.
 #[derive(Clone, Default)]
-pub struct Bindings(Vec<Rc<[Binding]>>);
+pub struct MaterialBindings(Vec<Rc<[Binding]>>);
 
+/// One relationship that binds a material, directly or to a collection.
 struct Binding {
-    claim: Claim,
+    effect: BindingEffect,
     /// The prims that it binds. Without any, it binds all from its own prim down.
     members: Option<MembershipQuery>,
 }
 
 /// All that matters of a binding once it applies.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Claim {
-    /// That of its material.
+pub struct BindingEffect {
+    /// The colour of its material.
     color: Option<[u8; 3]>,
-    /// Whether it is for previews, and so comes before any that is for all purposes.
-    is_for_preview: bool,
+    purpose: Purpose,
     /// Whether it beats the bindings below it.
     is_strong: bool,
 }
 
+/// What a binding is for. One for previews comes before any that is for all purposes.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Purpose {
+    Preview,
+    All,
+}
+
 /// The colours of the materials that have been read.
 #[derive(Default)]
-pub struct Materials(HashMap<sdf::Path, Option<[u8; 3]>>);
+pub struct MaterialColors(HashMap<sdf::Path, Option<[u8; 3]>>);
 
-impl Bindings {
-    /// With those of the next prim down.
-    pub fn with(&self, attributes: &Attributes, materials: &mut Materials) -> Bindings {
+impl MaterialBindings {
+    /// These bindings, and those of the next prim down.
+    pub fn with(
+        &self,
+        attributes: &Attributes,
+        materials: &mut MaterialColors,
+    ) -> MaterialBindings {
         let mut own = Vec::new();
-        for name in attributes
-            .names
-            .iter()
-            .filter(|name| name.starts_with(PREFIX))
-        {
-            own.extend(
-                attributes.optional("a material", Binding::read(name, attributes, materials)),
-            );
+        let names = attributes.names.iter();
+        for name in names.filter(|name| name.starts_with(PREFIX)) {
+            let binding = Binding::read(name, attributes, materials);
+            own.extend(attributes.optional("a material", binding));
         }
         // On one prim, collections come first, in their order.
         own.sort_by_key(|binding| binding.members.is_none());
         let mut all = self.clone();
-        all.0.extend((!own.is_empty()).then(|| own.into()));
+        if !own.is_empty() {
+            all.0.push(own.into());
+        }
         all
     }
 
     /// The colour of the material of the last prim, which is at `path`.
     pub fn color(&self, path: &sdf::Path) -> Option<[u8; 3]> {
-        self.winner(path, true)
-            .or_else(|| self.winner(path, false))?
+        self.winner(path, Purpose::Preview)
+            .or_else(|| self.winner(path, Purpose::All))?
             .color
     }
 
     /// The outermost strong binding, or else the innermost of all.
-    fn winner(&self, path: &sdf::Path, is_for_preview: bool) -> Option<Claim> {
+    fn winner(&self, path: &sdf::Path, purpose: Purpose) -> Option<BindingEffect> {
         let mut winner = None;
         for level in self.0.iter().rev() {
             let applies = |binding: &&Binding| {
-                binding.claim.is_for_preview == is_for_preview
+                binding.effect.purpose == purpose
                     && binding
                         .members
                         .as_ref()
                         .is_none_or(|members| members.is_path_included(path))
             };
-            let mut own = level.iter().filter(applies).map(|binding| binding.claim);
-            if winner.is_none() || own.clone().any(|claim| claim.is_strong) {
+            let mut own = level.iter().filter(applies).map(|binding| binding.effect);
+            if winner.is_none() || own.clone().any(|effect| effect.is_strong) {
                 // A strong direct binding opens the way for any collection on the same prim.
                 let direct = level
                     .iter()
                     .filter(applies)
                     .find(|binding| binding.members.is_none());
                 let is_open =
-                    winner.is_none() || direct.is_some_and(|binding| binding.claim.is_strong);
-                winner = own.find(|claim| is_open || claim.is_strong);
+                    winner.is_none() || direct.is_some_and(|binding| binding.effect.is_strong);
+                winner = own.find(|effect| is_open || effect.is_strong);
             }
         }
         winner
     }
 
-    /// What two instances must have in common to look alike. There is none if that depends on their paths.
-    pub fn claims(&self) -> Option<Vec<Claim>> {
+    /// What two instances must have in common to look alike. Gives `None` if that depends on their paths.
+    pub fn effects(&self) -> Option<Vec<BindingEffect>> {
         let all = self.0.iter().flat_map(|level| level.iter());
-        all.map(|binding| binding.members.is_none().then_some(binding.claim))
+        all.map(|binding| binding.members.is_none().then_some(binding.effect))
             .collect()
     }
 }
 
 impl Binding {
-    /// There is none for another purpose, or for a relationship with no material.
+    /// The binding in the relationship `name`. Gives `None` for another purpose, or if it has no material.
     fn read(
         name: &str,
         attributes: &Attributes,
-        materials: &mut Materials,
-    ) -> Result<Option<Binding>, Fault> {
+        materials: &mut MaterialColors,
+    ) -> Result<Option<Binding>, ReadError> {
         let words: Vec<&str> = name.split(':').skip(2).collect();
-        let (is_for_preview, is_collection) = match words[..] {
-            [] => (false, false),
-            ["preview"] => (true, false),
-            ["collection", _] => (false, true),
-            ["collection", "preview", _] => (true, true),
+        let (purpose, is_collection) = match words[..] {
+            [] => (Purpose::All, false),
+            ["preview"] => (Purpose::Preview, false),
+            ["collection", _] => (Purpose::All, true),
+            ["collection", "preview", _] => (Purpose::Preview, true),
             _ => return Ok(None),
         };
         let (material, members) = match (is_collection, &attributes.targets(name)?[..]) {
@@ -131,9 +141,9 @@ impl Binding {
             )
         });
         Ok(Some(Binding {
-            claim: Claim {
+            effect: BindingEffect {
                 color,
-                is_for_preview,
+                purpose,
                 is_strong,
             },
             members,
@@ -141,7 +151,11 @@ impl Binding {
     }
 }
 
-fn members(path: &sdf::Path, attributes: &Attributes) -> Result<Option<MembershipQuery>, Fault> {
+/// The prims in the collection at `path`, if that is the path of a collection.
+fn members(
+    path: &sdf::Path,
+    attributes: &Attributes,
+) -> Result<Option<MembershipQuery>, ReadError> {
     let Some((prim, name)) = usd::is_collection_api_path(path) else {
         return Ok(None);
     };
@@ -149,13 +163,13 @@ fn members(path: &sdf::Path, attributes: &Attributes) -> Result<Option<Membershi
     let collection = Collection::new(prim, name);
     let members = collection
         .compute_membership_query(stage)
-        .map_err(Fault::of_library)?;
+        .map_err(ReadError::from_openusd)?;
     if members.is_empty()
         && collection
             .has_expression(stage)
-            .map_err(Fault::of_library)?
+            .map_err(ReadError::from_openusd)?
     {
-        return Err(attributes.fault("binds it to a collection by a pattern"));
+        return Err(attributes.error("binds it to a collection by a pattern"));
     }
     Ok(Some(members))
 }

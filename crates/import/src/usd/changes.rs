@@ -1,27 +1,30 @@
-//! How an exported stage differs from the one that its model gives.
+//! Lists how an exported stage differs from the one that its model gives, for `diorama diff`.
 
 use diorama_geometry::{Placement, Shape};
 use diorama_ir::{PrimContent, Samples, Track, UsdStage};
 use glam::DVec3;
 
-use super::named::{Look, Named};
+use super::named::{NamedPrims, PrimLook};
 
-/// Of a matrix entry, or of 1 if that is more.
+/// The most by which two matrix entries may differ and be equal, as a share of the entry or of 1 if that is more.
 const TOLERANCE: f64 = 1e-7;
 
+/// One difference in one prim.
 pub struct Change {
     /// The name in the model, or the path of a prim that has none.
     pub name: String,
     pub kind: Kind,
 }
 
+/// What differs. `from` is what the model has, and `to` what the stage has.
 pub enum Kind {
-    /// Inside its parent. If either moves, `seconds` is the first time at which they differ.
+    /// It stands elsewhere inside its parent. If either moves, `seconds` is the first time at which they differ.
     Moved {
         seconds: Option<f64>,
         from: Placement,
         to: Placement,
     },
+    /// Its shape at time 0 is another, or was added or removed.
     Reshaped {
         from: Option<Shape>,
         to: Option<Shape>,
@@ -32,23 +35,28 @@ pub enum Kind {
         from: [u8; 3],
         to: [u8; 3],
     },
-    /// A lamp or a camera.
+    /// A lamp or a camera has other settings.
     Adjusted {
         from: PrimContent,
         to: PrimContent,
     },
+    /// It is never shown.
     Hidden,
     /// It is shown, but at other times.
     Retimed,
+    /// The model has it, and the stage does not.
     Missing,
+    /// The stage has it, and the model does not.
     Added,
 }
 
+/// The changes from `own`, the model's stage, to `other`.
+///
 /// `edited` names the things that the model has taken from a stage. One that this left empty may be missing.
 pub fn between(own: UsdStage, other: UsdStage, edited: &[String]) -> Vec<Change> {
-    let own = Named::new(own);
-    let other = Named::new(other);
-    let twin = |prim: usize| other.place(own.name(prim)?);
+    let own = NamedPrims::new(own);
+    let other = NamedPrims::new(other);
+    let counterpart = |prim: usize| other.index_of(own.name(prim)?);
     let mut changes = Vec::new();
     for (prim, name) in own.all() {
         let mut note = |kind| {
@@ -57,9 +65,10 @@ pub fn between(own: UsdStage, other: UsdStage, edited: &[String]) -> Vec<Change>
                 kind,
             })
         };
-        let Some(theirs) = twin(prim) else {
-            if own.look(prim).content != PrimContent::Nothing || !edited.iter().any(|it| it == name)
-            {
+        let Some(other_prim) = counterpart(prim) else {
+            let is_emptied_by_edit = own.look(prim).content == PrimContent::Nothing
+                && edited.iter().any(|it| it == name);
+            if !is_emptied_by_edit {
                 note(Kind::Missing);
             }
             continue;
@@ -68,9 +77,11 @@ pub fn between(own: UsdStage, other: UsdStage, edited: &[String]) -> Vec<Change>
             .stage
             .line(prim)
             .skip(1)
-            .find(|&above| twin(above).is_some());
+            .find(|&above| counterpart(above).is_some());
         let before = own.stage.track_within(prim, base);
-        let after = other.stage.track_within(theirs, base.and_then(twin));
+        let after = other
+            .stage
+            .track_within(other_prim, base.and_then(counterpart));
         if let Some(time) = first_difference(&before, &after) {
             let seconds = (!before.is_still() || !after.is_still()).then_some(time);
             note(Kind::Moved {
@@ -79,13 +90,18 @@ pub fn between(own: UsdStage, other: UsdStage, edited: &[String]) -> Vec<Change>
                 to: after.at(time),
             });
         }
-        of_look(own.look(prim), other.look(theirs)).for_each(note);
+        for kind in look_changes(own.look(prim), other.look(other_prim)) {
+            note(kind);
+        }
     }
-    let added = other.all().filter(|(_, name)| own.place(name).is_none());
-    changes.extend(added.map(|(_, name)| Change {
-        name: name.to_owned(),
-        kind: Kind::Added,
-    }));
+    for (_, name) in other.all() {
+        if own.index_of(name).is_none() {
+            changes.push(Change {
+                name: name.to_owned(),
+                kind: Kind::Added,
+            });
+        }
+    }
     changes
 }
 
@@ -97,72 +113,73 @@ pub fn changed_points(from: &[DVec3], to: &[DVec3]) -> usize {
         .count()
 }
 
+/// The first second at which two tracks are found to differ, at or between their samples.
 pub(super) fn first_difference(own: &Track, other: &Track) -> Option<f64> {
     if own == other {
         return None;
     }
     let mut times = [own.times(), other.times()].concat();
     times.sort_by(f64::total_cmp);
-    // Also between the samples, and not halfway, since whole turns look like none.
+    // The probe between two samples is at the golden section, since halfway through two whole turns looks like none.
     let between = times
         .windows(2)
         .flat_map(|pair| [pair[0], pair[0] + 0.382 * (pair[1] - pair[0])]);
     let last = times.last().copied().unwrap_or(0.0);
     // An instance may go on after its last sample.
     between.chain([last, last + 1.0]).find(|&time| {
-        let mut entries = own
-            .at(time)
-            .0
-            .to_cols_array()
-            .into_iter()
-            .zip(other.at(time).0.to_cols_array());
+        let own_entries = own.at(time).0.to_cols_array();
+        let other_entries = other.at(time).0.to_cols_array();
+        let mut entries = own_entries.into_iter().zip(other_entries);
         entries.any(|(own, other)| (own - other).abs() > TOLERANCE * own.abs().max(1.0))
     })
 }
 
-fn of_look(own: Look, other: Look) -> impl Iterator<Item = Kind> {
-    let is_seen = own.content != PrimContent::Nothing;
-    let showing = (is_seen && !is_shown_alike(own.is_shown, other.is_shown)).then(|| {
-        if other.is_shown.is_ever() {
+/// The changes of a prim's content, of its colour and of its visibility, in that order.
+fn look_changes(own: PrimLook, other: PrimLook) -> Vec<Kind> {
+    let has_content = own.content != PrimContent::Nothing;
+    let is_other_shown = other.is_shown.is_ever();
+    let mut changes = Vec::new();
+    if (has_content || is_other_shown) && !is_alike(&own.content, &other.content) {
+        changes.push(content_change(own.content, other.content));
+    } else if is_other_shown {
+        changes.extend(later_change(&own, &other));
+    }
+    if has_content
+        && let Some((from, to)) = own.color.zip(other.color)
+        && from != to
+    {
+        changes.push(Kind::Recolored { from, to });
+    }
+    if has_content && !is_shown_alike(own.is_shown, other.is_shown) {
+        changes.push(if is_other_shown {
             Kind::Retimed
         } else {
             Kind::Hidden
-        }
-    });
-    let color = own
-        .color
-        .zip(other.color)
-        .filter(|(from, to)| is_seen && from != to);
-    let shape = |content: PrimContent| {
-        if let PrimContent::Solid(shape) = content {
-            Some(shape)
-        } else {
-            None
-        }
-    };
-    let later = later_change(&own, &other).filter(|_| other.is_shown.is_ever());
-    let differs = (is_seen || other.is_shown.is_ever()) && !is_alike(&own.content, &other.content);
-    let content = differs.then(|| match (own.content, other.content) {
-        (
-            from @ (PrimContent::Solid(_) | PrimContent::Nothing),
-            to @ (PrimContent::Solid(_) | PrimContent::Nothing),
-        ) => Kind::Reshaped {
-            from: shape(from),
-            to: shape(to),
-        },
-        (from, to) => Kind::Adjusted { from, to },
-    });
-    let content = content.or(later);
-    [
-        content,
-        color.map(|(from, to)| Kind::Recolored { from, to }),
-        showing,
-    ]
-    .into_iter()
-    .flatten()
+        });
+    }
+    changes
 }
 
-/// Two layers with different frame rates give the same second but for rounding.
+/// The change between two contents that differ at time 0.
+fn content_change(from: PrimContent, to: PrimContent) -> Kind {
+    let shape = |content| match content {
+        PrimContent::Solid(shape) => Some(shape),
+        _ => None,
+    };
+    let is_shape =
+        |content: &PrimContent| matches!(content, PrimContent::Solid(_) | PrimContent::Nothing);
+    if is_shape(&from) && is_shape(&to) {
+        Kind::Reshaped {
+            from: shape(from),
+            to: shape(to),
+        }
+    } else {
+        Kind::Adjusted { from, to }
+    }
+}
+
+/// Whether two prims are shown at the same times. They are compared by value, as two layers with different frame rates
+/// give the same second but for rounding.
 fn is_shown_alike(own: &Samples<bool>, other: &Samples<bool>) -> bool {
     own.first() == other.first()
         && own
@@ -172,14 +189,14 @@ fn is_shown_alike(own: &Samples<bool>, other: &Samples<bool>) -> bool {
 }
 
 /// How two contents that may change with time first differ, at one of their samples.
-fn later_change(own: &Look, other: &Look) -> Option<Kind> {
+fn later_change(own: &PrimLook, other: &PrimLook) -> Option<Kind> {
     let mut times: Vec<f64> = [own, other]
         .iter()
         .flat_map(|look| look.changes)
         .flat_map(|it| it.times())
         .collect();
     times.sort_by(f64::total_cmp);
-    let at = |look: &Look, time| {
+    let at = |look: &PrimLook, time| {
         look.changes
             .map_or_else(|| look.content.clone(), |changes| changes.at(time))
     };
@@ -192,7 +209,7 @@ fn later_change(own: &Look, other: &Look) -> Option<Kind> {
     })
 }
 
-/// As far as a stage can tell, whose points and sizes are `f32`s.
+/// Whether two contents are equal as far as a stage can tell, whose points and sizes are `f32`s.
 pub(super) fn is_alike(own: &PrimContent, other: &PrimContent) -> bool {
     if let (PrimContent::Solid(own), PrimContent::Solid(other)) = (own, other) {
         let own = own.mesh();

@@ -1,13 +1,14 @@
-//! The colours of materials, surfaces and lights. USD holds them in linear light.
+//! Reads the colours of materials, surfaces and lights. USD holds them in linear light.
 
-use super::Fault;
+use super::ReadError;
 use super::attribute::Attributes;
-use super::curve::Moment;
-use crate::color::encoded;
+use super::curve::SampleTime;
+use crate::color::to_srgb;
 
+/// The attribute that colours a prim which has no material.
 const DISPLAY_COLOR: &str = "primvars:displayColor";
 /// The outputs of a material, for any renderer, for MaterialX and for MDL.
-const SURFACES: [&str; 3] = [
+const SURFACE_OUTPUTS: [&str; 3] = [
     "outputs:surface",
     "outputs:mtlx:surface",
     "outputs:mdl:surface",
@@ -21,9 +22,9 @@ const BASE_COLORS: [&str; 3] = [
 /// The `diffuseColor` of a `UsdPreviewSurface` that names none.
 const PREVIEW_GREY: f64 = 0.18;
 
-/// The main colour of its surface shader, unless that is a texture.
-pub fn of_material(material: &Attributes) -> Result<Option<[u8; 3]>, Fault> {
-    for output in SURFACES {
+/// The main colour of a material's surface shader, unless that is a texture.
+pub fn of_material(material: &Attributes) -> Result<Option<[u8; 3]>, ReadError> {
+    for output in SURFACE_OUTPUTS {
         if let Some((shader, _)) = connections(material, output)?.pop()
             && let Some(color) = of_shader(&shader)?
         {
@@ -33,7 +34,8 @@ pub fn of_material(material: &Attributes) -> Result<Option<[u8; 3]>, Fault> {
     Ok(None)
 }
 
-fn of_shader(shader: &Attributes) -> Result<Option<[u8; 3]>, Fault> {
+/// The main colour of a shader, unless another shader computes it.
+fn of_shader(shader: &Attributes) -> Result<Option<[u8; 3]>, ReadError> {
     for input in BASE_COLORS.into_iter().filter(|input| shader.has(input)) {
         let chain = connections(shader, input)?;
         if chain
@@ -56,30 +58,29 @@ fn of_shader(shader: &Attributes) -> Result<Option<[u8; 3]>, Fault> {
     let is_preview = shader
         .word("info:id")?
         .is_some_and(|id| id == "UsdPreviewSurface");
-    Ok(is_preview.then(|| [encoded(PREVIEW_GREY); 3]))
+    Ok(is_preview.then(|| [to_srgb(PREVIEW_GREY); 3]))
 }
 
 /// The prims and attributes that a chain of connections leads through.
 fn connections<'a>(
     start: &Attributes<'a>,
     name: &str,
-) -> Result<Vec<(Attributes<'a>, String)>, Fault> {
-    const LONGEST_CHAIN: usize = 8;
+) -> Result<Vec<(Attributes<'a>, String)>, ReadError> {
+    const MAX_CHAIN_LENGTH: usize = 8;
     let mut chain: Vec<(Attributes, String)> = Vec::new();
-    while chain.len() < LONGEST_CHAIN {
+    while chain.len() < MAX_CHAIN_LENGTH {
         let (holder, name) = chain
             .last()
             .map_or((start, name), |(holder, name)| (holder, name));
         if !holder.has(name) {
             break;
         }
-        let Some(next) = holder
+        let targets = holder
             .prim
             .attribute(name)
             .connections()
-            .map_err(Fault::of_library)?
-            .pop()
-        else {
+            .map_err(ReadError::from_openusd);
+        let Some(next) = targets?.pop() else {
             break;
         };
         let name = next
@@ -98,34 +99,35 @@ pub fn displayed(attributes: &Attributes) -> Vec<[f64; 3]> {
     let read = || {
         let colors = list(attributes, DISPLAY_COLOR)?;
         let indices = attributes.integers(&format!("{DISPLAY_COLOR}:indices"))?;
-        Ok(Some(match indices.held(Moment::At(0.0)) {
-            Some(indices) => indices
-                .iter()
-                .filter_map(|&index| colors.get(index as usize).copied())
-                .collect(),
-            None => colors,
-        }))
+        let Some(indices) = indices.held(SampleTime::At(0.0)) else {
+            return Ok(Some(colors));
+        };
+        let indexed = indices
+            .iter()
+            .filter_map(|&index| colors.get(index as usize).copied());
+        Ok(Some(indexed.collect()))
     };
     attributes.optional("a colour", read()).unwrap_or_default()
 }
 
 /// The colours in an attribute at time 0.
-pub fn list(attributes: &Attributes, name: &str) -> Result<Vec<[f64; 3]>, Fault> {
+pub fn list(attributes: &Attributes, name: &str) -> Result<Vec<[f64; 3]>, ReadError> {
     let curve = attributes.reals(name, 3)?;
     if curve.changes() {
-        attributes
-            .note_loss("a colour changes with time, and replays and exports show that of time 0");
+        attributes.note_omission(
+            "a colour changes with time, and replays and exports show that of time 0",
+        );
     }
     Ok(curve
-        .at(Moment::At(0.0))
+        .at(SampleTime::At(0.0))
         .map(|numbers| numbers.as_chunks().0.to_vec())
         .unwrap_or_default())
 }
 
-/// In sRGB.
+/// The mean of some colours in linear light, in sRGB.
 pub fn mean(colors: &[[f64; 3]]) -> Option<[u8; 3]> {
     let channel = |channel: usize| {
         colors.iter().map(|color| color[channel]).sum::<f64>() / colors.len() as f64
     };
-    (!colors.is_empty()).then(|| [0, 1, 2].map(|place| encoded(channel(place))))
+    (!colors.is_empty()).then(|| [0, 1, 2].map(|index| to_srgb(channel(index))))
 }

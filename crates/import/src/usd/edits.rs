@@ -7,24 +7,32 @@ use std::sync::Arc;
 
 use diorama_ir::{Placing, PrimContent, Samples, Thing, ThingRole, Track, UsdStage};
 
+use super::Exported;
 use super::changes::{first_difference, is_alike};
-use super::named::Named;
-use super::{Exported, digest};
+use super::named::NamedPrims;
+use super::schema::digest;
 
+/// The content and the colour of a prim, each unless it is as it was exported.
+struct ChangedLook {
+    content: Option<PrimContent>,
+    color: Option<[u8; 3]>,
+}
+
+/// An exported stage, as another program has left it.
 pub struct Edits {
-    prims: Named,
+    prims: NamedPrims,
     exported: Exported,
 }
 
 impl Edits {
     pub fn new(stage: UsdStage, exported: Exported) -> Edits {
         Edits {
-            prims: Named::new(stage),
+            prims: NamedPrims::new(stage),
             exported,
         }
     }
 
-    /// Says whether that has changed the thing. `parent` is the name of its parent.
+    /// Gives a thing the edits of its prim, and says whether there were any. `parent` is the name of its parent.
     pub fn apply(&self, thing: &mut Thing, parent: Option<&str>) -> bool {
         let Some(prim) = self.prim_of(&thing.name) else {
             let is_removed = self.is_removed(&thing.name);
@@ -33,48 +41,50 @@ impl Edits {
             }
             return is_removed;
         };
-        self.place(thing, prim, parent)
-            | self.dress(&mut thing.role, prim)
-            | self.is_reanimated(prim)
+        let is_moved = self.apply_placement(thing, prim, parent);
+        let is_restyled = self.apply_look(&mut thing.role, prim);
+        is_moved || is_restyled || self.is_reanimated(prim)
     }
 
-    /// The prim of a thing. A crowd and its members share their names with a swarm and its instances, which are not.
+    /// The prim of a thing. Point instancers and their instances are passed over, though a crowd and its members have
+    /// their names.
     fn prim_of(&self, name: &str) -> Option<usize> {
-        let is_swarm = |prim: usize| {
-            self.prims.stage.prims[prim]
-                .origin
-                .as_ref()
-                .is_some_and(|it| it.is_swarm)
-        };
+        let is_instancer = |prim: usize| self.is_exported_instancer(prim);
         self.prims
-            .place(name)
-            .filter(|&prim| !self.prims.stage.line(prim).any(is_swarm))
+            .index_of(name)
+            .filter(|&prim| !self.prims.stage.line(prim).any(is_instancer))
+    }
+
+    fn is_exported_instancer(&self, prim: usize) -> bool {
+        let origin = self.prims.stage.prims[prim].origin.as_ref();
+        origin.is_some_and(|origin| origin.is_swarm)
     }
 
     /// How the shape, light or lens of a thing now changes with time, if that is not as it was exported.
     pub fn changes(&self, name: &str) -> Option<&Arc<Samples<PrimContent>>> {
-        self.prims
-            .look(
-                self.prim_of(name)
-                    .filter(|&prim| self.is_reanimated(prim))?,
-            )
-            .changes
+        let prim = self
+            .prim_of(name)
+            .filter(|&prim| self.is_reanimated(prim))?;
+        self.prims.look(prim).changes
     }
 
     /// Whether the model's own shape, light or lens of a thing no longer holds.
     pub fn replaces_content(&self, name: &str) -> bool {
-        let is_replaced = |prim| self.is_reanimated(prim) || self.changed_look(prim).0.is_some();
+        let is_replaced =
+            |prim| self.is_reanimated(prim) || self.changed_look(prim).content.is_some();
         self.is_removed(name) || self.prim_of(name).is_some_and(is_replaced)
     }
 
+    /// Whether a prim's content changes with time in another way than it was exported with.
     fn is_reanimated(&self, prim: usize) -> bool {
         let look = self.prims.look(prim);
         look.moves_as_exported
             .map_or(look.changes.is_some(), |is_same| !is_same)
     }
 
-    fn place(&self, thing: &mut Thing, prim: usize, parent: Option<&str>) -> bool {
-        let base = parent.and_then(|parent| self.prims.place(parent));
+    /// Gives a thing the track and the visibility of its prim if they were edited, and says whether they were.
+    fn apply_placement(&self, thing: &mut Thing, prim: usize, parent: Option<&str>) -> bool {
+        let base = parent.and_then(|parent| self.prims.index_of(parent));
         let track = self.prims.stage.track_within(prim, base);
         let is_shown = self.prims.look(prim).is_shown;
         let is_orphan = parent.is_some_and(|parent| self.is_removed(parent));
@@ -88,16 +98,17 @@ impl Edits {
         true
     }
 
-    fn dress(&self, role: &mut ThingRole, prim: usize) -> bool {
-        let (content, color) = self.changed_look(prim);
+    /// Gives a thing the content and the colour of its prim if they were edited, and says whether they were.
+    fn apply_look(&self, role: &mut ThingRole, prim: usize) -> bool {
+        let ChangedLook { content, color } = self.changed_look(prim);
         let content = content.filter(|content| !is_alike(&role.content(), content));
         let color = color.filter(|&color| Some(color) != role.color());
         let is_changed = content.is_some() || color.is_some();
         if let Some(content) = content {
             *role = ThingRole::new(&content, role.color());
         }
-        if let (ThingRole::Solid { color: own, .. } | ThingRole::Lamp { color: own, .. }, Some(_)) =
-            (role, color)
+        if color.is_some()
+            && let ThingRole::Solid { color: own, .. } | ThingRole::Lamp { color: own, .. } = role
         {
             *own = color;
         }
@@ -106,7 +117,7 @@ impl Edits {
 
     /// What a thing has become, if its shape, light or lens was touched.
     pub fn role(&self, name: &str) -> Option<ThingRole> {
-        let (content, color) = self.changed_look(self.prim_of(name)?);
+        let ChangedLook { content, color } = self.changed_look(self.prim_of(name)?);
         Some(ThingRole::new(&content?, color))
     }
 
@@ -128,39 +139,45 @@ impl Edits {
     /// The names of the exported prims that were moved, reshaped, painted or hidden.
     pub fn touched(&self) -> impl Iterator<Item = &str> {
         let is_touched = |&(prim, name): &(usize, &str)| {
-            let base = self
-                .prims
-                .stage
-                .line(prim)
-                .skip(1)
-                .find(|&above| self.prims.name(above).is_some());
-            self.exported.things.contains(name)
-                && (!self.stands_as_exported(prim, &self.prims.stage.track_within(prim, base))
-                    || self.changed_look(prim) != (None, None)
-                    || self.is_reanimated(prim)
-                    || !self.prims.look(prim).is_shown.is_steady())
+            self.exported.things.contains(name) && self.is_touched(prim)
         };
         self.prims.all().filter(is_touched).map(|(_, name)| name)
     }
 
-    /// The names of the swarms, such as `loads`, that were changed in any way or removed. They are exported unmoved.
+    fn is_touched(&self, prim: usize) -> bool {
+        let stage = &self.prims.stage;
+        let base = stage
+            .line(prim)
+            .skip(1)
+            .find(|&above| self.prims.name(above).is_some());
+        if !self.stands_as_exported(prim, &stage.track_within(prim, base)) {
+            return true;
+        }
+        let look = self.changed_look(prim);
+        look.content.is_some()
+            || look.color.is_some()
+            || self.is_reanimated(prim)
+            || !self.prims.look(prim).is_shown.is_steady()
+    }
+
+    /// The names of the point instancers, such as `loads`, that were changed in any way or removed. They are exported
+    /// unmoved.
     pub fn touched_swarms(&self) -> impl Iterator<Item = &str> {
-        let is_touched = |&(place, _): &(usize, &str)| {
-            let prim = &self.prims.stage.prims[place];
-            prim.origin.as_ref().is_some_and(|origin| origin.is_swarm)
-                && (prim.moves_as_exported == Some(false)
-                    || *prim.is_shown != Samples::steady(true)
-                    || first_difference(
-                        &self.prims.stage.track_within(place, None),
-                        &Track::default(),
-                    )
-                    .is_some())
+        let is_touched = |&(index, _): &(usize, &str)| {
+            if !self.is_exported_instancer(index) {
+                return false;
+            }
+            let prim = &self.prims.stage.prims[index];
+            let track = self.prims.stage.track_within(index, None);
+            prim.moves_as_exported == Some(false)
+                || *prim.is_shown != Samples::steady(true)
+                || first_difference(&track, &Track::default()).is_some()
         };
         let removed = self
             .exported
             .swarms
             .iter()
-            .filter(|name| self.prims.place(name).is_none());
+            .filter(|name| self.prims.index_of(name).is_none());
         self.prims
             .all()
             .filter(is_touched)
@@ -168,8 +185,9 @@ impl Edits {
             .chain(removed.map(String::as_str))
     }
 
+    /// Whether a thing was exported, and the stage no longer has it.
     pub fn is_removed(&self, name: &str) -> bool {
-        self.exported.things.contains(name) && self.prims.place(name).is_none()
+        self.exported.things.contains(name) && self.prims.index_of(name).is_none()
     }
 
     /// The names of the things that were removed, in order.
@@ -180,7 +198,7 @@ impl Edits {
         names
     }
 
-    /// `track` is where it is inside its parent in the model.
+    /// Whether a prim's transform is as it was exported. `track` is where it is inside its parent in the model.
     fn stands_as_exported(&self, prim: usize, track: &Track) -> bool {
         let prim = &self.prims.stage.prims[prim];
         prim.origin
@@ -189,8 +207,8 @@ impl Edits {
             && *track == *prim.track
     }
 
-    /// The content and the colour, each unless it is as exported.
-    fn changed_look(&self, prim: usize) -> (Option<PrimContent>, Option<[u8; 3]>) {
+    /// Compares a prim's content and colour with their digests.
+    fn changed_look(&self, prim: usize) -> ChangedLook {
         let look = self.prims.look(prim);
         let digests = self.prims.stage.prims[prim]
             .origin
@@ -204,9 +222,10 @@ impl Edits {
         let color = look
             .color
             .filter(|&color| content.takes_color() && !digests.contains(&digest::of_color(color)));
-        (
-            Some(content).filter(|content| !digests.contains(&digest::of_content(content))),
+        let is_as_exported = digests.contains(&digest::of_content(&content));
+        ChangedLook {
+            content: (!is_as_exported).then_some(content),
             color,
-        )
+        }
     }
 }

@@ -1,49 +1,49 @@
-//! From the tree of a stage to the list of its prims, with what each takes over from those above it.
+//! Turns the tree of a stage into the list of its prims, with what each inherits from those above it.
 
 use std::sync::Arc;
 
 use diorama_geometry::Placement;
 use diorama_ir::{Prim, Samples, UsdStage};
 
-use super::Fault;
-use super::tree::{Body, Node};
+use super::ReadError;
+use super::tree::{NodeContent, PrimNode};
 
 /// What a prim hands down to those below it.
 #[derive(Clone, Copy)]
-struct Above {
-    /// Its place in the list.
-    place: Option<usize>,
+struct Parent {
+    /// Its index in the list, which the root does not have.
+    index: Option<usize>,
     /// Where it is at time 0.
     world: Placement,
     display_color: Option<[u8; 3]>,
 }
 
-pub fn stage(roots: &[Node]) -> Result<UsdStage, Fault> {
+/// The list of all prims below `roots`, depth first, with a copy of a prototype for each instance.
+pub fn stage(roots: &[PrimNode]) -> Result<UsdStage, ReadError> {
     let mut stage = UsdStage::default();
+    let top = Parent {
+        index: None,
+        world: Placement::IDENTITY,
+        display_color: None,
+    };
     for root in roots {
-        add(
-            &mut stage,
-            root,
-            Above {
-                place: None,
-                world: Placement::IDENTITY,
-                display_color: None,
-            },
-        )?;
+        add(&mut stage, root, top)?;
     }
     Ok(stage)
 }
 
-fn add(stage: &mut UsdStage, node: &Node, above: Above) -> Result<(), Fault> {
-    let outer = above.place.map(|place| &stage.prims[place]);
+/// Adds a node and all below it.
+fn add(stage: &mut UsdStage, node: &PrimNode, above: Parent) -> Result<(), ReadError> {
+    let outer = above.index.map(|index| &stage.prims[index]);
     let path = format!("{}{}", outer.map_or("", |outer| &outer.path), node.step);
-    let world = if node.is_reset {
+    let parent_world = if node.is_reset {
         Placement::IDENTITY
     } else {
         above.world
-    } * node.track.at(0.0);
+    };
+    let world = parent_world * node.track.at(0.0);
     if !world.0.is_finite() {
-        return Err(Fault::new(format!(
+        return Err(ReadError::new(format!(
             "`{path}` has a transform that is too large"
         )));
     }
@@ -52,11 +52,11 @@ fn add(stage: &mut UsdStage, node: &Node, above: Above) -> Result<(), Fault> {
         Some(outer) => Arc::new(node.is_shown.and(&outer.is_shown)),
         None => Arc::new(node.is_shown.clone()),
     };
-    let parent = above.place.filter(|_| !node.is_reset);
+    let parent = above.index.filter(|_| !node.is_reset);
     let display_color = node.display_color.or(above.display_color);
-    let (contents, color) = match &node.body {
-        Body::Ready(contents) => (contents.clone(), node.color.or(display_color)),
-        Body::Light(light) => {
+    let (contents, color) = match &node.content {
+        NodeContent::Ready(contents) => (contents.clone(), node.color.or(display_color)),
+        NodeContent::Light(light) => {
             let outer = parent
                 .map(|parent| stage.track_within(parent, None))
                 .unwrap_or_default();
@@ -80,13 +80,13 @@ fn add(stage: &mut UsdStage, node: &Node, above: Above) -> Result<(), Fault> {
         origin: node.origin.clone(),
         moves_as_exported: node.moves_as_exported,
     });
-    let own = Above {
-        place: Some(stage.prims.len() - 1),
+    let own = Parent {
+        index: Some(stage.prims.len() - 1),
         world,
         display_color,
     };
-    node.children
-        .nodes
-        .iter()
-        .try_for_each(|child| add(stage, child, own))
+    for child in node.children.nodes.iter() {
+        add(stage, child, own)?;
+    }
+    Ok(())
 }

@@ -1,11 +1,11 @@
-//! The files of a stage, as `openusd` gets to see them.
+//! The asset resolver, through which `openusd` gets the files of a stage.
 //!
 //! It knows each only by a number. So every byte comes through [`Files`] and is checked first, a file's kind goes by
 //! its content, and no character of a path can be taken for the syntax of a package.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::io::{self, Cursor, Read};
+use std::io::{self, Cursor};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::mpsc;
@@ -17,49 +17,58 @@ use openusd::sdf::AbstractData;
 use openusd::usdc::CrateData;
 use zip::ZipArchive;
 
-use super::{Fault, MAX_LAYER_BYTES, MAX_LAYERS, binary, text};
+use super::package::{Package, resolve_entry, root_layer, unpack};
+use super::{MAX_LAYER_BYTES, MAX_LAYERS, ReadError, binary, text};
 
-const PREFIX: &str = "/diorama-layer/";
-const SUFFIX: &str = ".usd";
+/// What stands before a file's number in its identifier.
+const IDENTIFIER_PREFIX: &str = "/diorama-layer/";
+/// What stands after it.
+const IDENTIFIER_SUFFIX: &str = ".usd";
+/// The most packages that may lie inside each other.
 const MAX_PACKAGE_DEPTH: usize = 8;
 
 /// A job for the thread that holds the files. `openusd` keeps its resolver for good, so that cannot borrow them.
-pub type Errand = Box<dyn FnOnce(&dyn Files) + Send>;
+pub type FileRequest = Box<dyn FnOnce(&dyn Files) + Send>;
 
+/// The files of a stage, each read when it is first needed. Clones share them.
 #[derive(Clone)]
 pub struct Layers {
-    errands: mpsc::Sender<Errand>,
-    known: Rc<RefCell<IndexMap<Place, Layer>>>,
+    requests: mpsc::Sender<FileRequest>,
+    /// Every file that has been named. Its index here is its number, and the stage's own file is 0.
+    known: Rc<RefCell<IndexMap<Location, Layer>>>,
     /// The layers that are no part of the composition, by their identifiers.
     clips: Rc<RefCell<HashMap<String, Rc<dyn AbstractData>>>>,
 }
 
 /// A file, and the entries to open one inside the other if it is a package.
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct Place {
+struct Location {
     file: PathBuf,
     entries: Vec<String>,
 }
 
+/// What is known of one file.
 struct Layer {
     /// The file's path as the model or the stage spells it.
     written: PathBuf,
-    content: Option<Result<Content, Fault>>,
+    /// What it holds, or why it cannot be read, once that has been tried.
+    content: Option<Result<Content, ReadError>>,
     /// Whether the stage can do without it.
     is_optional: bool,
 }
 
+/// The checked content of a file.
 #[derive(Clone)]
 enum Content {
     Text(Rc<str>),
     Binary(Rc<[u8]>),
-    Package(ZipArchive<Cursor<Rc<[u8]>>>),
+    Package(Package),
 }
 
 impl Layers {
-    pub fn new(errands: mpsc::Sender<Errand>) -> Layers {
+    pub fn new(requests: mpsc::Sender<FileRequest>) -> Layers {
         Layers {
-            errands,
+            requests,
             known: Rc::default(),
             clips: Rc::default(),
         }
@@ -75,28 +84,22 @@ impl Layers {
         self.create_identifier(asset, Some(&ResolvedPath::new(from)))
     }
 
-    /// Whether there is such a file. It is no fault of the stage if there is none.
+    /// Whether there is such a file. It is no error in the stage if there is none.
     pub fn exists(&self, identifier: &str) -> bool {
         let Some(index) = index_of(identifier) else {
             return false;
         };
         self.content(index);
-        let missing = FileError::Missing.to_string();
-        let is_missing =
-            |layer: &Layer| matches!(&layer.content, Some(Err(fault)) if fault.reason == missing);
-        if self
-            .known
-            .borrow()
-            .get_index(index)
-            .is_some_and(|(_, layer)| is_missing(layer))
-        {
+        let is_missing = self.known.borrow().get_index(index).is_some_and(
+            |(_, layer)| matches!(&layer.content, Some(Err(error)) if error.is_missing_file),
+        );
+        if is_missing {
             self.excuse(identifier);
-            return false;
         }
-        true
+        !is_missing
     }
 
-    /// Keeps a file that cannot be read from being a fault of the stage.
+    /// Keeps a file that cannot be read from being an error in the stage.
     pub fn excuse(&self, identifier: &str) {
         let mut known = self.known.borrow_mut();
         if let Some((_, layer)) = index_of(identifier).and_then(|index| known.get_index_mut(index))
@@ -106,7 +109,7 @@ impl Layers {
     }
 
     /// What a clip or a manifest holds. It is parsed once.
-    pub fn data(&self, identifier: &str) -> Result<Rc<dyn AbstractData>, Fault> {
+    pub fn data(&self, identifier: &str) -> Result<Rc<dyn AbstractData>, ReadError> {
         if let Some(data) = self.clips.borrow().get(identifier) {
             return Ok(data.clone());
         }
@@ -123,11 +126,11 @@ impl Layers {
             Some(Content::Package(_)) | None => None,
         };
         let unread = || {
-            Fault::new(format!(
+            ReadError::new(format!(
                 "it needs the clip `{identifier}`, which cannot be read"
             ))
         };
-        let data = data.ok_or_else(|| self.fault().unwrap_or_else(unread))?;
+        let data = data.ok_or_else(|| self.read_or_syntax_error().unwrap_or_else(unread))?;
         self.clips
             .borrow_mut()
             .insert(identifier.to_owned(), data.clone());
@@ -136,25 +139,28 @@ impl Layers {
 
     /// `message`, with the files' names in the place of their numbers.
     pub fn with_names(&self, message: &str) -> String {
-        let mut pieces = message.split(PREFIX);
-        let first = pieces.next().unwrap_or_default().to_owned();
-        pieces.fold(first, |named, piece| {
-            match piece
-                .split_once(SUFFIX)
-                .map(|(number, rest)| (number.parse(), rest))
+        let mut pieces = message.split(IDENTIFIER_PREFIX);
+        let mut named = pieces.next().unwrap_or_default().to_owned();
+        for piece in pieces {
+            if let Some((number, rest)) = piece.split_once(IDENTIFIER_SUFFIX)
+                && let Ok(index) = number.parse()
             {
-                Some((Ok(index), rest)) => named + &self.name(index) + rest,
-                _ => named + PREFIX + piece,
+                named.push_str(&self.name(index));
+                named.push_str(rest);
+            } else {
+                named.push_str(IDENTIFIER_PREFIX);
+                named.push_str(piece);
             }
-        })
+        }
+        named
     }
 
     /// What is wrong with the first file that could not be read or parsed. To find out, it parses every text again.
-    pub fn fault(&self) -> Option<Fault> {
-        self.unread().or_else(|| {
-            self.first_fault(|content| {
+    pub fn read_or_syntax_error(&self) -> Option<ReadError> {
+        self.read_error().or_else(|| {
+            self.first_error(|content| {
                 if let Ok(Content::Text(text)) = content {
-                    text::syntax_fault(text)
+                    text::syntax_error(text)
                 } else {
                     None
                 }
@@ -163,59 +169,62 @@ impl Layers {
     }
 
     /// What is wrong with the first file that could not be read.
-    pub fn unread(&self) -> Option<Fault> {
-        self.first_fault(|content| content.as_ref().err().cloned())
+    pub fn read_error(&self) -> Option<ReadError> {
+        self.first_error(|content| content.as_ref().err().cloned())
     }
 
-    fn first_fault(
+    /// The first error that `judge` finds in a file that the stage needs.
+    fn first_error(
         &self,
-        judge: impl Fn(&Result<Content, Fault>) -> Option<Fault>,
-    ) -> Option<Fault> {
+        judge: impl Fn(&Result<Content, ReadError>) -> Option<ReadError>,
+    ) -> Option<ReadError> {
         let known = self.known.borrow();
         let mut layers = known
             .values()
             .enumerate()
             .filter(|(_, layer)| !layer.is_optional);
-        let (index, fault) =
+        let (index, error) =
             layers.find_map(|(index, layer)| Some((index, judge(layer.content.as_ref()?)?)))?;
         Some(if index == 0 {
-            fault
+            error
         } else {
-            fault.within(&format!("it needs `{}`", self.name(index)))
+            error.within(&format!("it needs `{}`", self.name(index)))
         })
     }
 
+    /// A file's name for a message, such as `kit.usdz[parts/ball.usda]`.
     fn name(&self, index: usize) -> String {
         let known = self.known.borrow();
-        let Some((place, layer)) = known.get_index(index) else {
+        let Some((location, layer)) = known.get_index(index) else {
             return String::new();
         };
-        place
-            .entries
-            .iter()
-            .fold(layer.written.display().to_string(), |name, entry| {
-                format!("{name}[{entry}]")
-            })
+        let mut name = layer.written.display().to_string();
+        for entry in &location.entries {
+            name = format!("{name}[{entry}]");
+        }
+        name
     }
 
+    /// Runs a request on the thread that holds the files, and waits for its answer.
     fn ask<T: Send + 'static>(
         &self,
-        errand: impl FnOnce(&dyn Files) -> T + Send + 'static,
+        request: impl FnOnce(&dyn Files) -> T + Send + 'static,
     ) -> Option<T> {
         let (reply, answer) = mpsc::channel();
-        self.errands
-            .send(Box::new(move |files| drop(reply.send(errand(files)))))
+        self.requests
+            .send(Box::new(move |files| drop(reply.send(request(files)))))
             .ok()?;
         answer.recv().ok()
     }
 
+    /// The number of the file at a path. Two spellings of one file get the same.
     fn file(&self, written: PathBuf) -> usize {
         let path = written.clone();
         let file = self
             .ask(move |files| files.identity(&path))
             .unwrap_or_default();
         self.add(
-            Place {
+            Location {
                 file,
                 entries: Vec::new(),
             },
@@ -223,9 +232,10 @@ impl Layers {
         )
     }
 
-    fn add(&self, place: Place, written: PathBuf) -> usize {
+    /// The number of the file at a location, which is noted if it is new.
+    fn add(&self, location: Location, written: PathBuf) -> usize {
         let mut known = self.known.borrow_mut();
-        let entry = known.entry(place);
+        let entry = known.entry(location);
         let index = entry.index();
         entry.or_insert(Layer {
             written,
@@ -235,20 +245,22 @@ impl Layers {
         index
     }
 
-    fn place(&self, index: usize) -> Option<(Place, PathBuf)> {
+    /// The location of a file, and its path as it was written.
+    fn location(&self, index: usize) -> Option<(Location, PathBuf)> {
         self.known
             .borrow()
             .get_index(index)
-            .map(|(place, layer)| (place.clone(), layer.written.clone()))
+            .map(|(location, layer)| (location.clone(), layer.written.clone()))
     }
 
+    /// The number of an entry in a package.
     fn entry(&self, package: usize, name: &str) -> Option<usize> {
-        let (mut place, written) = self.place(package)?;
-        place.entries.push(name.to_owned());
-        Some(self.add(place, written))
+        let (mut location, written) = self.location(package)?;
+        location.entries.push(name.to_owned());
+        Some(self.add(location, written))
     }
 
-    /// The file that `asset` names in the layer `from`.
+    /// The number of the file that `asset` names in the layer `from`.
     fn named(&self, asset: &str, from: usize) -> Option<usize> {
         if let Some((package, entry)) = asset
             .strip_suffix(']')
@@ -261,22 +273,20 @@ impl Layers {
             .split_once(":SDF_FORMAT_ARGS:")
             .map_or(asset, |(name, _)| name);
         let asset = asset.replace('\\', "/");
-        let (mut place, written) = self.place(from)?;
-        match place.entries.last_mut() {
+        let (mut location, written) = self.location(from)?;
+        match location.entries.last_mut() {
             Some(entry) if Path::new(&asset).is_relative() => {
-                *entry = beside(entry, &asset);
-                Some(self.add(place, written))
+                *entry = resolve_entry(entry, &asset);
+                Some(self.add(location, written))
             }
-            _ => Some(
-                self.file(
-                    written
-                        .with_file_name("")
-                        .join(asset.trim_start_matches("./")),
-                ),
-            ),
+            _ => {
+                let folder = written.with_file_name("");
+                Some(self.file(folder.join(asset.trim_start_matches("./"))))
+            }
         }
     }
 
+    /// The content of a file, which is read and checked only once.
     fn content(&self, index: usize) -> Option<Content> {
         if let Some(content) = &self.known.borrow().get_index(index)?.1.content {
             return content.clone().ok();
@@ -286,40 +296,45 @@ impl Layers {
         content.ok()
     }
 
-    fn bytes(&self, index: usize) -> Option<Result<Vec<u8>, Fault>> {
-        let (mut place, written) = self.place(index)?;
+    /// Reads a file, or unpacks it from its package.
+    fn bytes(&self, index: usize) -> Option<Result<Vec<u8>, ReadError>> {
+        let (mut location, written) = self.location(index)?;
         if index >= MAX_LAYERS {
-            return Some(Err(Fault::new(format!(
+            return Some(Err(ReadError::new(format!(
                 "a stage may be made of at most {MAX_LAYERS} files"
             ))));
         }
-        let Some(entry) = place.entries.pop() else {
-            return self
-                .ask(move |files| files.read(&written, MAX_LAYER_BYTES).map_err(Fault::from));
+        let Some(entry) = location.entries.pop() else {
+            return self.ask(move |files| {
+                files
+                    .read(&written, MAX_LAYER_BYTES)
+                    .map_err(ReadError::from)
+            });
         };
-        if place.entries.len() >= MAX_PACKAGE_DEPTH {
-            return Some(Err(Fault::new(format!(
+        if location.entries.len() >= MAX_PACKAGE_DEPTH {
+            return Some(Err(ReadError::new(format!(
                 "packages may lie at most {MAX_PACKAGE_DEPTH} deep in each other"
             ))));
         }
-        Some(match self.content(self.add(place, written))? {
-            Content::Package(mut package) => unpacked(&mut package, &entry),
+        Some(match self.content(self.add(location, written))? {
+            Content::Package(mut package) => unpack(&mut package, &entry),
             _ => Err(FileError::Missing.into()),
         })
     }
 }
 
 impl Content {
-    fn of(bytes: Vec<u8>) -> Result<Content, Fault> {
+    /// Tells the kind of a file by its first bytes, and checks it.
+    fn of(bytes: Vec<u8>) -> Result<Content, ReadError> {
         if bytes.starts_with(openusd::usdc::MAGIC) {
             binary::check(&bytes)?;
             Ok(Content::Binary(bytes.into()))
         } else if bytes.starts_with(b"PK") {
             let package =
-                ZipArchive::new(Cursor::new(bytes.into())).map_err(|_| Fault::damaged())?;
+                ZipArchive::new(Cursor::new(bytes.into())).map_err(|_| ReadError::damaged())?;
             match root_layer(&package) {
                 Some(_) => Ok(Content::Package(package)),
-                None => Err(Fault::new("it is a zip file with no USD file in it")),
+                None => Err(ReadError::new("it is a zip file with no USD file in it")),
             }
         } else {
             Ok(Content::Text(text::checked(&bytes)?.into()))
@@ -364,58 +379,14 @@ impl Resolver for Layers {
 }
 
 fn identifier(index: usize) -> String {
-    format!("{PREFIX}{index}{SUFFIX}")
+    format!("{IDENTIFIER_PREFIX}{index}{IDENTIFIER_SUFFIX}")
 }
 
+/// The number of the file with this identifier.
 fn index_of(identifier: &str) -> Option<usize> {
     identifier
-        .strip_prefix(PREFIX)?
-        .strip_suffix(SUFFIX)?
+        .strip_prefix(IDENTIFIER_PREFIX)?
+        .strip_suffix(IDENTIFIER_SUFFIX)?
         .parse()
         .ok()
-}
-
-/// The first USD file of a package. Zipping a folder by hand can put other entries before it.
-fn root_layer(package: &ZipArchive<Cursor<Rc<[u8]>>>) -> Option<&str> {
-    let is_layer = |name: &str| {
-        [".usd", ".usda", ".usdc", ".usdz"]
-            .iter()
-            .any(|ending| name.ends_with(ending))
-    };
-    package
-        .file_names()
-        .find(|name| is_layer(&name.to_lowercase()) && !name.starts_with("__MACOSX/"))
-}
-
-fn unpacked(package: &mut ZipArchive<Cursor<Rc<[u8]>>>, name: &str) -> Result<Vec<u8>, Fault> {
-    let index = package.index_for_name(name).ok_or(FileError::Missing)?;
-    let entry = package
-        .by_index(index)
-        .map_err(|error| Fault::new(error.to_string()))?;
-    let size = entry.size();
-    if size > MAX_LAYER_BYTES {
-        return Err(FileError::TooLarge {
-            limit: MAX_LAYER_BYTES,
-        }
-        .into());
-    }
-    let mut bytes = Vec::new();
-    match entry.take(size + 1).read_to_end(&mut bytes) {
-        Ok(length) if length as u64 == size => Ok(bytes),
-        _ => Err(Fault::damaged()),
-    }
-}
-
-/// The entry of a package that `relative` names in the entry `from`.
-fn beside(from: &str, relative: &str) -> String {
-    let mut parts: Vec<&str> = from.split('/').collect();
-    parts.pop();
-    for part in relative.split('/') {
-        match part {
-            "" | "." => {}
-            ".." => drop(parts.pop()),
-            name => parts.push(name),
-        }
-    }
-    parts.join("/")
 }

@@ -1,4 +1,4 @@
-//! Lights. A surface of A m² that shines with L nits gives π L A lumens.
+//! Reads a light's output in lumens. A surface of A m² that shines with L nits gives π L A lumens.
 
 use std::f64::consts::PI;
 
@@ -6,12 +6,12 @@ use diorama_geometry::Placement;
 use diorama_ir::{PrimContent, Samples, Track};
 
 use super::attribute::Attributes;
-use super::curve::{Curve, Moment, frames};
-use super::schema::{MIN_AREA, Surface};
+use super::curve::{Curve, SampleTime, frame_times};
+use super::schema::{LIGHT_UNITS, LUMENS, MIN_AREA, Surface};
 use super::shaping::Shaping;
-use super::{Fault, LIGHT_UNITS, LUMENS, color};
+use super::{ReadError, color};
 
-/// Single precision leaves two outputs or areas that are meant to be equal within this share of each other.
+/// The share by which single precision may part two outputs or areas that are meant to be equal.
 const ROUNDING: f64 = 1e-5;
 
 /// The inputs that bear on the output, with their defaults.
@@ -40,46 +40,49 @@ pub enum LightUnits {
 
 /// A light, whose output is known only once it is placed.
 pub struct Light {
-    kind: Kind,
-    /// Those of [`INPUTS`].
+    kind: LightKind,
+    /// The curve of each of [`INPUTS`].
     inputs: Vec<Curve<f64>>,
+    /// Whether it has the `ShapingAPI`, which narrows it to a cone.
     is_shaped: bool,
     units: LightUnits,
     /// The output that Diorama exported it with.
     exported_lumens: Option<f64>,
     metres_per_unit: f64,
-    /// Time codes in a second.
-    rate: f64,
+    /// The stage's time codes in a second.
+    codes_per_second: f64,
 }
 
+/// The shape of a light's glowing surface.
 #[derive(Clone, Copy)]
-pub enum Kind {
+pub enum LightKind {
     Sphere,
     Rectangle,
     Disk,
     Tube,
 }
 
-impl Kind {
-    pub fn named(name: &str) -> Option<Kind> {
+impl LightKind {
+    /// The kind of a prim whose type has this name.
+    pub fn named(name: &str) -> Option<LightKind> {
         Some(match name {
-            "SphereLight" => Kind::Sphere,
-            "RectLight" => Kind::Rectangle,
-            "DiskLight" => Kind::Disk,
-            "CylinderLight" => Kind::Tube,
+            "SphereLight" => LightKind::Sphere,
+            "RectLight" => LightKind::Rectangle,
+            "DiskLight" => LightKind::Disk,
+            "CylinderLight" => LightKind::Tube,
             _ => return None,
         })
     }
 }
 
 impl Light {
-    /// `units` are those of the stage. A lamp that Diorama has exported knows its own.
+    /// Reads a light's inputs. `units` are those of the stage, but a lamp that Diorama has exported knows its own.
     pub fn read(
-        kind: Kind,
+        kind: LightKind,
         attributes: &Attributes,
         metres_per_unit: f64,
         units: LightUnits,
-    ) -> Result<Light, Fault> {
+    ) -> Result<Light, ReadError> {
         let curve = |name: &str| match name {
             "normalize" => attributes.integers(&input(attributes, name)),
             "exposure" | "shaping:cone:softness" | "shaping:focus" => {
@@ -102,7 +105,7 @@ impl Light {
             is_shaped: attributes
                 .prim
                 .has_api_schema("ShapingAPI")
-                .map_err(Fault::of_library)?
+                .map_err(ReadError::from_openusd)?
                 || attributes.has(&input(attributes, "shaping:cone:angle")),
             units: match exported_lumens {
                 None => units,
@@ -111,23 +114,21 @@ impl Light {
             },
             exported_lumens,
             metres_per_unit,
-            rate: attributes.rate,
+            codes_per_second: attributes.codes_per_second,
         };
-        let is_finite = |moment| light.lumens(moment, &Placement::IDENTITY).is_finite();
-        if !frames(&Vec::from_iter(&light.inputs), Vec::new())
-            .into_iter()
-            .all(is_finite)
-        {
-            return Err(attributes.fault("has an exposure that is too large"));
+        let is_finite = |when| light.lumens(when, &Placement::IDENTITY).is_finite();
+        let times = frame_times(&Vec::from_iter(&light.inputs), Vec::new());
+        if !times.into_iter().all(is_finite) {
+            return Err(attributes.error("has an exposure that is too large"));
         }
         if light.inputs.iter().any(Curve::changes) {
-            attributes.note_loss(
+            attributes.note_omission(
                 "a light changes with time, and replays and exports show it as at time 0",
             );
         }
         if attributes.names_a_file(&input(attributes, "shaping:ies:file")) {
             attributes
-                .note_loss("an IES profile is not read, so `output` is that of the bare light");
+                .note_omission("an IES profile is not read, so `output` is that of the bare light");
         }
         Ok(light)
     }
@@ -137,7 +138,7 @@ impl Light {
         let mut times = world.times();
         times.sort_by(f64::total_cmp);
         let first = world.at(times.first().copied().unwrap_or(0.0));
-        let surface = self.surface(Moment::At(0.0));
+        let surface = self.surface(SampleTime::At(0.0));
         // A lamp of format 1 was exported with the intensity for its first size, and meant to keep its lumens.
         let keeps_area = self.exported_lumens.is_some() && self.units == LightUnits::Watts;
         let is_resized = !keeps_area
@@ -147,29 +148,28 @@ impl Light {
         let resizing = times
             .iter()
             .filter(|_| is_resized)
-            .map(|time| time * self.rate)
+            .map(|time| time * self.codes_per_second)
             .collect();
-        let sample = |moment: Moment| {
-            let seconds = moment.code() / self.rate;
-            (
-                seconds,
-                self.content(moment, &if is_resized { world.at(seconds) } else { first }),
-            )
+        let sample = |when: SampleTime| {
+            let seconds = when.code() / self.codes_per_second;
+            let placement = if is_resized { world.at(seconds) } else { first };
+            (seconds, self.content(when, &placement))
         };
-        let samples = frames(&Vec::from_iter(&self.inputs), resizing)
+        let samples = frame_times(&Vec::from_iter(&self.inputs), resizing)
             .into_iter()
             .map(sample);
         Samples::new(samples.collect()).unwrap_or(Samples::steady(PrimContent::Nothing))
     }
 
-    fn content(&self, moment: Moment, world: &Placement) -> PrimContent {
-        let worked_out = self.lumens(moment, world);
+    /// The light at one time, where `world` is its placement then.
+    fn content(&self, when: SampleTime, world: &Placement) -> PrimContent {
+        let computed = self.lumens(when, world);
         // An exported lamp's own figure no longer holds once another program has dimmed or resized it.
         let lumens = self
             .exported_lumens
-            .filter(|&own| is_near(own, worked_out))
-            .unwrap_or(worked_out);
-        let (radius, size) = match self.surface(moment) {
+            .filter(|&own| is_near(own, computed))
+            .unwrap_or(computed);
+        let (radius, size) = match self.surface(when) {
             Surface::Rectangle(size) => (0.0, Some(size)),
             Surface::Sphere { radius }
             | Surface::Disk { radius }
@@ -182,58 +182,61 @@ impl Light {
         }
     }
 
-    fn lumens(&self, moment: Moment, world: &Placement) -> f64 {
-        let surface = self.surface(moment);
+    /// The output that its inputs give.
+    fn lumens(&self, when: SampleTime, world: &Placement) -> f64 {
+        let surface = self.surface(when);
         let nits_per_unit = if self.units == LightUnits::Watts {
             683.0
         } else {
             1.0
         };
-        let nits = self.input("intensity", moment)
-            * libm::exp2(self.input("exposure", moment))
+        let nits = self.input("intensity", when)
+            * libm::exp2(self.input("exposure", when))
             * nits_per_unit;
         // `normalize` divides the luminance by the area, which then cancels.
-        let area = match self.input("normalize", moment) != 0.0 {
-            true => 1.0,
-            false => surface.area(world).max(MIN_AREA),
+        let is_normalized = self.input("normalize", when) != 0.0;
+        let area = if is_normalized {
+            1.0
+        } else {
+            surface.area(world).max(MIN_AREA)
         };
         let shaping = Shaping {
-            angle: self.input("shaping:cone:angle", moment).to_radians(),
-            softness: self.input("shaping:cone:softness", moment),
-            focus: self.input("shaping:focus", moment),
+            angle: self.input("shaping:cone:angle", when).to_radians(),
+            softness: self.input("shaping:cone:softness", when),
+            focus: self.input("shaping:focus", when),
         };
-        PI * nits
-            * area
-            * if self.is_shaped {
-                shaping.share(surface)
-            } else {
-                1.0
-            }
+        let share = if self.is_shaped {
+            shaping.share(surface)
+        } else {
+            1.0
+        };
+        PI * nits * area * share
     }
 
-    fn surface(&self, moment: Moment) -> Surface {
-        let length = |name| self.input(name, moment) * self.metres_per_unit;
+    fn surface(&self, when: SampleTime) -> Surface {
+        let length = |name| self.input(name, when) * self.metres_per_unit;
         match self.kind {
-            Kind::Sphere => Surface::Sphere {
+            LightKind::Sphere => Surface::Sphere {
                 radius: length("radius"),
             },
-            Kind::Rectangle => Surface::Rectangle([length("width"), length("height")]),
-            Kind::Disk => Surface::Disk {
+            LightKind::Rectangle => Surface::Rectangle([length("width"), length("height")]),
+            LightKind::Disk => Surface::Disk {
                 radius: length("radius"),
             },
-            Kind::Tube => Surface::Tube {
+            LightKind::Tube => Surface::Tube {
                 radius: length("radius"),
                 length: length("length"),
             },
         }
     }
 
-    fn input(&self, name: &str, moment: Moment) -> f64 {
+    /// The value of one of [`INPUTS`].
+    fn input(&self, name: &str, when: SampleTime) -> f64 {
         let found = INPUTS
             .iter()
             .zip(&self.inputs)
             .find(|((own, _), _)| *own == name);
-        found.map_or(0.0, |((_, default), curve)| curve.number(moment, *default))
+        found.map_or(0.0, |((_, default), curve)| curve.number(when, *default))
     }
 }
 

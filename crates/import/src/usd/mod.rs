@@ -1,4 +1,14 @@
-//! USD stages: text, binary and zipped ones are read, and text is written. No other module sees `openusd`.
+//! Reads USD stages: text, binary and zipped ones. No module outside this one sees `openusd`.
+//!
+//! That crate parses and composes the layers. What it gets wrong or leaves out is done here, and each file says why.
+//!
+//! - Files: `layers` hands them to `openusd`, once `text`, `binary` or `package` has checked them. `open` opens the
+//!   stage, and `references` finds the arcs that lead nowhere.
+//! - Values: `attribute` resolves them to a `curve` over time, with `value` and `clips`.
+//! - Prims: `tree` walks them, with `transform`, `mesh`, `solid`, `instancer`, `light` and `camera`, and `flatten`
+//!   lists them. `binding`, `color` and `parts` give them colours. `omissions` warns of what is not read.
+//! - Exported stages: [`schema`] is what the writer adds to plain USD, and `digest` recomputes its fingerprints.
+//!   [`Edits`] takes another program's edits into a model, and [`changes`] lists them. Both find prims by `named`.
 
 mod attribute;
 mod binary;
@@ -10,14 +20,16 @@ mod color;
 mod curve;
 mod digest;
 mod edits;
+mod error;
 mod flatten;
 mod instancer;
 mod layers;
 mod light;
-mod losses;
 mod mesh;
 mod named;
+mod omissions;
 mod open;
+mod package;
 mod parts;
 mod references;
 pub mod schema;
@@ -28,51 +40,58 @@ mod tests;
 mod text;
 mod transform;
 mod tree;
+mod value;
 
 use std::collections::HashSet;
-use std::fmt::Display;
+
 use std::path::Path;
 use std::sync::mpsc;
 use std::thread;
 
 use diorama_base::diagnostic::{Code, Diagnostic};
-use diorama_base::source::{FileError, Files};
+use diorama_base::source::Files;
 use diorama_ir::UsdStage;
 
 pub use self::edits::Edits;
+use self::error::ReadError;
 use self::layers::Layers;
 pub use self::light::LightUnits;
-use self::schema::{
-    DIGEST, FORMAT, FORMAT_KEY, LIGHT_UNITS, LOOK, LUMENS, MOTION, NAME, NAMES, OWN_SHAPE, SWARMS,
-};
 
+/// The size of the largest file in a stage.
 const MAX_LAYER_BYTES: u64 = 2 << 30;
+/// The most files in a stage.
 const MAX_LAYERS: usize = 100_000;
+/// The most prims in a stage, with each instance counted.
 const MAX_PRIMS: usize = 1_000_000;
-/// Of prims, and of the brackets in a text.
+/// The deepest nesting of prims, of the brackets in a text layer, and of the values in a binary one.
 const MAX_DEPTH: usize = 256;
+/// The stack of the reader's thread, on which `openusd` recurses as deep as the prims are nested.
 const STACK_BYTES: usize = 256 << 20;
 
 /// The name of the thread on which `openusd` runs. It panics on some damaged files, which [`read`] reports as an error,
 /// so a program may keep the panics of this thread quiet.
 pub const READER_THREAD: &str = "usd reader";
 
+/// A stage that has been read.
 pub struct Reading {
     pub stage: UsdStage,
+    /// What Diorama had put into the stage, if it is an export.
     exported: Option<Exported>,
-    /// What was left out. They have no labels.
+    /// The warnings about what was left out. They have no labels.
     pub warnings: Vec<Diagnostic>,
 }
 
 /// The names of all that a stage had when it was exported.
 pub struct Exported {
+    /// The names of the scene's things.
     pub things: HashSet<String>,
-    /// The point instancers. A stage of format 1 does not list them.
+    /// The names of the point instancers. A stage of format 1 does not list them.
     pub swarms: Vec<String>,
 }
 
+/// How a stage is to be read.
 #[derive(Clone, Copy, Default)]
-struct Options {
+struct ReadOptions {
     light_units: LightUnits,
     /// Whether the stage is an export, maybe under layers of edits that do not repeat its units.
     is_edited: bool,
@@ -80,10 +99,10 @@ struct Options {
 
 /// Reads a stage with all the files that it names. An error has no label.
 pub fn read(files: &dyn Files, path: &Path) -> Result<Reading, Diagnostic> {
-    read_with(files, path, Options::default())
+    read_with(files, path, ReadOptions::default())
 }
 
-/// The same, for lights in other units than USD's own.
+/// Reads a stage as [`read`] does, with its lights in the given units.
 pub fn read_in(
     files: &dyn Files,
     path: &Path,
@@ -92,25 +111,28 @@ pub fn read_in(
     read_with(
         files,
         path,
-        Options {
+        ReadOptions {
             light_units,
-            ..Options::default()
+            ..ReadOptions::default()
         },
     )
 }
 
-fn read_with(files: &dyn Files, path: &Path, options: Options) -> Result<Reading, Diagnostic> {
-    let (errands, asked) = mpsc::channel();
+/// Runs the reader on a thread of its own, for a large stack and to contain its panics, and serves it files from this
+/// one.
+fn read_with(files: &dyn Files, path: &Path, options: ReadOptions) -> Result<Reading, Diagnostic> {
+    let (sender, requests) = mpsc::channel();
     let outcome = thread::scope(|scope| {
-        let work = move || open::read(&Layers::new(errands), path, options);
+        let work = move || open::read(&Layers::new(sender), path, options);
         let reader = diorama_base::thread::start(scope, READER_THREAD, STACK_BYTES, work)
-            .map_err(|refusal| Fault::new(refusal.message))?;
-        for errand in asked {
-            errand(files);
+            .map_err(|refusal| ReadError::new(refusal.message))?;
+        // This ends once the reader has dropped its senders.
+        for request in requests {
+            request(files);
         }
-        reader.join().unwrap_or_else(|_| Err(Fault::damaged()))
+        reader.join().unwrap_or_else(|_| Err(ReadError::damaged()))
     });
-    outcome.map_err(|Fault { reason, help }| Diagnostic {
+    outcome.map_err(|ReadError { reason, help, .. }| Diagnostic {
         help,
         ..Diagnostic::error(
             Code::File,
@@ -124,9 +146,9 @@ pub fn read_exported(files: &dyn Files, path: &Path) -> Result<(Reading, Exporte
     let mut reading = read_with(
         files,
         path,
-        Options {
+        ReadOptions {
             is_edited: true,
-            ..Options::default()
+            ..ReadOptions::default()
         },
     )?;
     let Some(exported) = reading.exported.take() else {
@@ -146,65 +168,4 @@ pub fn is_stage(path: &Path) -> bool {
     ["usd", "usda", "usdc", "usdz"]
         .iter()
         .any(|known| ending.eq_ignore_ascii_case(known))
-}
-
-/// Why a stage cannot be read, as a clause that can follow "cannot read `path`: ".
-#[derive(Clone, Debug)]
-struct Fault {
-    reason: String,
-    help: Option<String>,
-}
-
-impl Fault {
-    fn new(reason: impl Into<String>) -> Fault {
-        Fault {
-            reason: reason.into(),
-            help: None,
-        }
-    }
-
-    fn damaged() -> Fault {
-        Fault::new("it is cut off or damaged").help("save or copy it again")
-    }
-
-    fn too_many_prims() -> Fault {
-        Fault::new(format!(
-            "a stage may have at most {} million prims, instances included",
-            MAX_PRIMS / 1_000_000
-        ))
-    }
-
-    /// What `openusd` says, with its causes.
-    fn of_library(error: impl Display) -> Fault {
-        Fault::new(format!("{error:#}"))
-    }
-
-    fn help(self, help: &str) -> Fault {
-        Fault {
-            help: Some(help.to_owned()),
-            ..self
-        }
-    }
-
-    fn within(self, place: &str) -> Fault {
-        Fault {
-            reason: format!("{place}: {}", self.reason),
-            ..self
-        }
-    }
-}
-
-impl From<FileError> for Fault {
-    fn from(error: FileError) -> Fault {
-        Fault {
-            reason: error.to_string(),
-            help: error.help().map(str::to_owned),
-        }
-    }
-}
-
-impl From<std::io::Error> for Fault {
-    fn from(error: std::io::Error) -> Fault {
-        FileError::from(error).into()
-    }
 }

@@ -6,50 +6,55 @@ use openusd::sdf::{self, Value};
 use openusd::usd;
 use percent_encoding::percent_decode_str;
 
-use super::attribute::{Attributes, numbers};
+use super::attribute::Attributes;
 use super::layers::Layers;
-use super::losses::Losses;
-use super::transform::Space;
-use super::{
-    Exported, FORMAT, FORMAT_KEY, Fault, NAMES, Options, Reading, SWARMS, flatten, references, tree,
-};
+use super::omissions::Omissions;
+use super::schema::{FORMAT, FORMAT_KEY, NAMES, SWARMS};
+use super::transform::CoordinateSpace;
+use super::value::numbers;
+use super::{Exported, ReadError, ReadOptions, Reading, flatten, references, tree};
 
-pub fn read(layers: &Layers, path: &Path, options: Options) -> Result<Reading, Fault> {
-    let named = |fault: Fault| Fault {
-        reason: layers.with_names(&fault.reason),
-        ..fault
+/// Composes the stage at `path`, and reads all of its prims.
+pub fn read(layers: &Layers, path: &Path, options: ReadOptions) -> Result<Reading, ReadError> {
+    let with_file_names = |error: ReadError| ReadError {
+        reason: layers.with_names(&error.reason),
+        ..error
     };
     let stage = usd::Stage::builder()
         .resolver(layers.clone())
         .open(&layers.identifier(path));
     let stage = stage.map_err(|error| {
         layers
-            .fault()
-            .unwrap_or_else(|| named(Fault::of_library(error)))
+            .read_or_syntax_error()
+            .unwrap_or_else(|| with_file_names(ReadError::from_openusd(error)))
     })?;
-    let losses = Losses::default();
-    let rate = positive("timeCodesPerSecond", stage.time_codes_per_second())?;
-    let root = Attributes::of_root(&stage, rate, layers, &losses);
+    let omissions = Omissions::default();
+    let codes_per_second = positive("timeCodesPerSecond", stage.time_codes_per_second())?;
+    let root = Attributes::of_root(&stage, codes_per_second, layers, &omissions);
     let roots = tree::read(&root, space(&stage, options)?, options.light_units);
     // A file that is missing leaves holes, which must not be blamed in its place.
-    if let Some(fault) = references::first_fault(&stage, layers, &losses) {
-        return Err(layers.fault().unwrap_or_else(|| named(fault)));
+    if let Some(error) = references::first_error(&stage, layers, &omissions) {
+        return Err(layers
+            .read_or_syntax_error()
+            .unwrap_or_else(|| with_file_names(error)));
     }
-    if let Some(fault) = layers.unread() {
-        return Err(fault);
+    if let Some(error) = layers.read_error() {
+        return Err(error);
     }
     check_format(&stage)?;
-    let stage = flatten::stage(&roots.map_err(named)?.nodes)?;
+    let stage = flatten::stage(&roots.map_err(with_file_names)?.nodes)?;
     Ok(Reading {
         stage,
         exported: exported(&root)?,
-        warnings: losses.warnings(path),
+        warnings: omissions.warnings(path),
     })
 }
 
-/// A stage that says nothing is in centimetres with Y up, but a layer of edits has the units of the export below it.
-fn space(stage: &usd::Stage, options: Options) -> Result<Space, Fault> {
-    let setting = |name| stage.stage_metadata(name).map_err(Fault::of_library);
+/// The unit and the up axis of a stage.
+///
+/// One that says nothing is in centimetres with Y up, but a layer of edits has those of the export below it.
+fn space(stage: &usd::Stage, options: ReadOptions) -> Result<CoordinateSpace, ReadError> {
+    let setting = |name| stage.stage_metadata(name).map_err(ReadError::from_openusd);
     let metres_per_unit = setting("metersPerUnit")?
         .and_then(numbers)
         .and_then(|(_, mut numbers)| numbers.pop());
@@ -58,48 +63,49 @@ fn space(stage: &usd::Stage, options: Options) -> Result<Space, Fault> {
             .layer_stack()
             .iter()
             .any(|layer| format(stage, layer).is_some());
-    let is_y_up = match setting("upAxis")?
-        .and_then(|axis| axis.cast::<String>().ok())
-        .as_deref()
-    {
+    let up_axis = setting("upAxis")?.and_then(|axis| axis.cast::<String>().ok());
+    let is_y_up = match up_axis.as_deref() {
         None => !is_over_export,
         Some("Y") => true,
         Some("Z") => false,
         Some(other) => {
-            return Err(Fault::new(format!(
+            return Err(ReadError::new(format!(
                 "its `upAxis` is \"{other}\", not \"Y\" or \"Z\""
             )));
         }
     };
     let metres_per_unit = metres_per_unit.unwrap_or(if is_over_export { 1.0 } else { 0.01 });
-    Ok(Space::of_stage(
+    Ok(CoordinateSpace::of_stage(
         positive("metersPerUnit", metres_per_unit)?,
         is_y_up,
     ))
 }
 
-fn positive(name: &str, number: f64) -> Result<f64, Fault> {
-    match (1e-12..1e12).contains(&number) {
-        true => Ok(number),
-        false => Err(Fault::new(format!(
+/// The setting `name` of a stage, which must be positive and of a usable size.
+fn positive(name: &str, number: f64) -> Result<f64, ReadError> {
+    if (1e-12..1e12).contains(&number) {
+        Ok(number)
+    } else {
+        Err(ReadError::new(format!(
             "its `{name}` is {number}, which is no sound positive number"
-        ))),
+        )))
     }
 }
 
-fn exported(root: &Attributes) -> Result<Option<Exported>, Fault> {
-    for prim in root.prim.children().map_err(Fault::of_library)? {
+/// The names that an export lists on its top prim, if the stage is one.
+fn exported(root: &Attributes) -> Result<Option<Exported>, ReadError> {
+    for prim in root.prim.children().map_err(ReadError::from_openusd)? {
         let attributes = root.of_child(prim)?;
         if attributes.has(NAMES) {
             let things = attributes
                 .words(NAMES)?
                 .iter()
-                .map(|name| decoded(name))
+                .map(|name| decode_name(name))
                 .collect();
             let swarms = attributes
                 .words(SWARMS)?
                 .iter()
-                .map(|name| decoded(name))
+                .map(|name| decode_name(name))
                 .collect();
             return Ok(Some(Exported { things, swarms }));
         }
@@ -108,7 +114,7 @@ fn exported(root: &Attributes) -> Result<Option<Exported>, Fault> {
 }
 
 /// A name in the model, from its form in a stage.
-pub fn decoded(name: &str) -> String {
+pub fn decode_name(name: &str) -> String {
     percent_decode_str(name).decode_utf8_lossy().into()
 }
 
@@ -125,18 +131,16 @@ fn format(stage: &usd::Stage, identifier: &str) -> Option<i64> {
     data.get(FORMAT_KEY)?.clone().cast::<i64>().ok()
 }
 
-fn check_format(stage: &usd::Stage) -> Result<(), Fault> {
-    match stage
-        .layer_identifiers()
-        .iter()
-        .filter_map(|layer| format(stage, layer))
-        .max()
-    {
+/// Refuses a stage that has a layer from a later release.
+fn check_format(stage: &usd::Stage) -> Result<(), ReadError> {
+    let layers = stage.layer_identifiers();
+    let newest = layers.iter().filter_map(|layer| format(stage, layer)).max();
+    match newest {
         Some(format) if format > FORMAT => {
             let reason = format!(
                 "it was exported in format {format}, and this Diorama reads up to {FORMAT}"
             );
-            Err(Fault::new(reason).help("use a later release"))
+            Err(ReadError::new(reason).help("use a later release"))
         }
         _ => Ok(()),
     }

@@ -1,20 +1,26 @@
-//! References, payloads and sublayers that lead nowhere. USD goes on without them, and leaves a hole in the scene.
+//! Finds the references, payloads and sublayers that lead nowhere. USD goes on without them, and leaves a hole in the
+//! scene.
 
 use openusd::pcp::{self, ArcType};
 use openusd::{sdf, usd};
 
-use super::Fault;
+use super::ReadError;
 use super::layers::Layers;
-use super::losses::Losses;
+use super::omissions::Omissions;
 
 /// The endings of files that describe only materials.
 const MATERIAL_FILES: [&str; 2] = [".mtlx", ".mdl"];
-/// The kinds of prim that materials are made of, and the usual names of those that hold them.
+/// The types of prim that materials are made of.
 const MATERIAL_KINDS: [&str; 3] = ["Material", "Shader", "NodeGraph"];
+/// The usual names of the prims that hold materials.
 const MATERIAL_SCOPES: [&str; 3] = ["Looks", "mtl", "_materials"];
 
-/// The first error of composition that leaves a hole. Those that leave out only a material are noted as losses.
-pub fn first_fault(stage: &usd::Stage, layers: &Layers, losses: &Losses) -> Option<Fault> {
+/// The first error of composition that leaves a hole. Those that leave out only a material become warnings.
+pub fn first_error(
+    stage: &usd::Stage,
+    layers: &Layers,
+    omissions: &Omissions,
+) -> Option<ReadError> {
     let mut first = None;
     for error in stage.composition_errors() {
         let (asset, from, site) = match &error {
@@ -46,7 +52,7 @@ pub fn first_fault(stage: &usd::Stage, layers: &Layers, losses: &Losses) -> Opti
                 ..
             } => (asset_path, introduced_by, sdf::Path::abs_root()),
             _ => {
-                first = first.or_else(|| fault(&error));
+                first = first.or_else(|| explain(&error));
                 continue;
             }
         };
@@ -56,17 +62,17 @@ pub fn first_fault(stage: &usd::Stage, layers: &Layers, losses: &Losses) -> Opti
             .iter()
             .any(|ending| name.trim_end_matches(']').ends_with(ending));
         if is_material_file {
-            losses.note(
+            omissions.note(
                 "the colours of MaterialX and MDL files are not read".to_owned(),
                 &layers.with_names(&file),
             );
         } else if holds_materials(stage, from, &site) {
-            losses.note(
+            omissions.note(
                 "a material is left out, as its file cannot give it".to_owned(),
                 &layers.with_names(&file),
             );
         } else {
-            first = first.or_else(|| fault(&error));
+            first = first.or_else(|| explain(&error));
             continue;
         }
         layers.excuse(&file);
@@ -81,26 +87,26 @@ fn holds_materials(stage: &usd::Stage, layer: &str, path: &sdf::Path) -> bool {
     };
     path.ancestors_below_root().any(|prim| {
         let kind = layer.data().try_field(&prim, "typeName").ok().flatten();
-        kind.is_some_and(|kind| {
-            kind.as_str()
-                .is_some_and(|kind| MATERIAL_KINDS.contains(&kind))
-        }) || prim
-            .name()
-            .is_some_and(|name| MATERIAL_SCOPES.contains(&name))
+        let kind = kind.as_deref().and_then(sdf::Value::as_str);
+        let is_material = kind.is_some_and(|kind| MATERIAL_KINDS.contains(&kind));
+        is_material
+            || prim
+                .name()
+                .is_some_and(|name| MATERIAL_SCOPES.contains(&name))
     })
 }
 
-/// There is none for what USD itself passes over, and what changes no prim.
-fn fault(error: &pcp::Error) -> Option<Fault> {
+/// An error of composition in our words. Gives `None` for what USD itself passes over, and what changes no prim.
+fn explain(error: &pcp::Error) -> Option<ReadError> {
     Some(match error {
-        pcp::Error::ArcCycle(circle) => Fault::new(format!(
+        pcp::Error::ArcCycle(circle) => ReadError::new(format!(
             "the references of `{}` go round in a circle",
             circle.composing
         )),
         pcp::Error::SublayerCycle {
             root_layer,
             seen_layer,
-        } => Fault::new(format!(
+        } => ReadError::new(format!(
             "the sublayers go round in a circle, where `{root_layer}` takes in `{seen_layer}`"
         )),
         pcp::Error::UnresolvedPrimPath {
@@ -113,19 +119,19 @@ fn fault(error: &pcp::Error) -> Option<Fault> {
             layer_id,
             site_path,
             ..
-        } => Fault::new(format!(
+        } => ReadError::new(format!(
             "`{site_path}` refers to `{layer_id}`, which has no `defaultPrim`"
         ))
         .help("name a prim in the reference, as in `@parts.usda@</Crate>`"),
         pcp::Error::InvalidExternalTargetPath { .. }
         | pcp::Error::InvalidInstanceTargetPath { .. } => return None,
-        other => Fault::of_library(other),
+        other => ReadError::from_openusd(other),
     })
 }
 
-/// `openusd` says nothing of a reference to a prim that a sound file does not have.
-pub fn check_targets(prim: &usd::Prim) -> Result<(), Fault> {
-    let graph = prim.prim_index().graph().map_err(Fault::of_library)?;
+/// Refuses a reference or a payload to a prim that its file does not have, of which `openusd` says nothing.
+pub fn check_targets(prim: &usd::Prim) -> Result<(), ReadError> {
+    let graph = prim.prim_index().graph().map_err(ReadError::from_openusd)?;
     let starts_here = |node: &pcp::Node| {
         node.parent().is_some_and(|parent| {
             graph.node(parent).path().prim_element_count() == usize::from(node.namespace_depth())
@@ -147,6 +153,7 @@ pub fn check_targets(prim: &usd::Prim) -> Result<(), Fault> {
     }
 }
 
+/// Whether any layer says something of a prim at this node of its index, or below it.
 fn has_opinions(graph: &pcp::PrimIndex, node: &pcp::Node) -> bool {
     node.has_specs()
         || node
@@ -155,8 +162,8 @@ fn has_opinions(graph: &pcp::PrimIndex, node: &pcp::Node) -> bool {
             .any(|&child| has_opinions(graph, graph.node(child)))
 }
 
-fn no_such_prim(prim: &sdf::Path, target: &sdf::Path, layer: &str) -> Fault {
-    Fault::new(format!(
+fn no_such_prim(prim: &sdf::Path, target: &sdf::Path, layer: &str) -> ReadError {
+    ReadError::new(format!(
         "`{prim}` refers to `{target}` in `{layer}`, which has no such prim"
     ))
 }

@@ -1,16 +1,17 @@
-//! How much of a light's flux its `ShapingAPI` lets through.
+//! Integrates how much of a light's flux its `ShapingAPI` lets through.
 
 use std::f64::consts::{FRAC_PI_2, PI};
 
 use super::schema::Surface;
 
-/// Of the midpoint rule, from the axis to the edge of the cone and round a quarter of it.
+/// The steps of the midpoint rule from the axis to the edge of the cone.
 const RINGS: u32 = 512;
+/// The steps of the midpoint rule round a quarter of the cone.
 const SECTORS: u32 = 64;
 
 /// A cone round the light's −Z.
 pub struct Shaping {
-    /// From the axis to the edge, in radians.
+    /// The angle from the axis to the edge, in radians.
     pub angle: f64,
     /// The share of that angle over which the light fades.
     pub softness: f64,
@@ -26,12 +27,12 @@ impl Shaping {
             return 1.0;
         }
         let shaped = integral(self.angle.clamp(0.0, widest), |angle| {
-            ring(surface, angle) * self.factor(angle)
+            ring_flux(surface, angle) * self.factor(angle)
         });
-        shaped / integral(widest, |angle| ring(surface, angle))
+        shaped / integral(widest, |angle| ring_flux(surface, angle))
     }
 
-    /// On the luminance, at an angle inside the cone.
+    /// The factor on the luminance at an angle inside the cone.
     fn factor(&self, angle: f64) -> f64 {
         let fading = self.angle * self.softness.clamp(0.0, 1.0);
         let inside = if fading > 0.0 {
@@ -44,8 +45,8 @@ impl Shaping {
     }
 }
 
-/// In proportion, the flux of the bare surface into all directions at one angle from the axis.
-fn ring(surface: Surface, angle: f64) -> f64 {
+/// The flux of the bare surface into all directions at one angle from the axis, up to a constant factor.
+fn ring_flux(surface: Surface, angle: f64) -> f64 {
     let (sine, cosine) = libm::sincos(angle);
     let area_in_view = match surface {
         Surface::Sphere { .. } => 1.0,
@@ -63,10 +64,9 @@ fn ring(surface: Surface, angle: f64) -> f64 {
     sine * area_in_view
 }
 
+/// The integral of a function from 0 to `end`, by the midpoint rule.
 fn integral(end: f64, function: impl Fn(f64) -> f64) -> f64 {
     let width = end / f64::from(RINGS);
-    (0..RINGS)
-        .map(|step| function(width * (f64::from(step) + 0.5)))
-        .sum::<f64>()
-        * width
+    let midpoints = (0..RINGS).map(|step| width * (f64::from(step) + 0.5));
+    midpoints.map(function).sum::<f64>() * width
 }

@@ -1,4 +1,5 @@
-//! The basic shapes, with the defaults of their schemas.
+//! Reads the basic shapes, such as `Cube` and `Cone`. It knows the defaults of their schemas, which `openusd` does not
+//! supply.
 
 use std::f64::consts::{FRAC_PI_2, TAU};
 use std::sync::Arc;
@@ -7,16 +8,16 @@ use diorama_geometry::{Flaw, Placement, Shape};
 use diorama_ir::{PrimContent, Samples};
 use glam::{DAffine3, DMat3, DVec3};
 
-use super::Fault;
+use super::ReadError;
 use super::attribute::Attributes;
-use super::curve::moments;
+use super::curve::sample_times;
 use super::mesh::{solid, unsound};
-use super::transform::Space;
+use super::transform::CoordinateSpace;
 
-/// Round a cone.
+/// How many sides a cone has.
 const SEGMENTS: u32 = 64;
 /// The least size of a shape that changes, in metres. At 0 it would lose faces, and could not be blended.
-const SPECK: f64 = 1e-12;
+const MIN_ANIMATED_SIZE: f64 = 1e-12;
 
 /// The attributes that size a kind of prim, with their defaults.
 fn sizes(kind: &str) -> Option<&'static [(&'static str, f64)]> {
@@ -32,12 +33,12 @@ fn sizes(kind: &str) -> Option<&'static [(&'static str, f64)]> {
     })
 }
 
-/// The shape over time. There is none for another kind of prim.
+/// The shape over time. Gives `None` if `kind`, the prim's type, is no basic shape.
 pub fn read(
     kind: &str,
     attributes: &Attributes,
-    space: Space,
-) -> Result<Option<Samples<PrimContent>>, Fault> {
+    space: CoordinateSpace,
+) -> Result<Option<Samples<PrimContent>>, ReadError> {
     let Some(sizes) = sizes(kind) else {
         return Ok(None);
     };
@@ -45,30 +46,35 @@ pub fn read(
         .iter()
         .map(|(name, _)| attributes.amounts(name))
         .collect::<Result<Vec<_>, _>>()?;
-    let moments = moments(&Vec::from_iter(&curves));
-    let least = if moments.len() > 1 { SPECK } else { 0.0 };
-    let lengths = |moment| -> Vec<f64> {
+    let sample_times = sample_times(&Vec::from_iter(&curves));
+    let min_size = if sample_times.len() > 1 {
+        MIN_ANIMATED_SIZE
+    } else {
+        0.0
+    };
+    let lengths = |when| -> Vec<f64> {
         let numbers = curves
             .iter()
             .zip(sizes)
-            .map(|(curve, (_, default))| curve.number(moment, *default));
+            .map(|(curve, (_, default))| curve.number(when, *default));
         numbers
-            .map(|number| (number * space.metres_per_unit).max(least))
+            .map(|number| (number * space.metres_per_unit).max(min_size))
             .collect()
     };
-    let tapers = moments
+    let tapers = sample_times
         .iter()
-        .any(|&moment| matches!(lengths(moment)[..], [bottom, top, _] if bottom != top));
+        .any(|&when| matches!(lengths(when)[..], [bottom, top, _] if bottom != top));
     let axis = axis(attributes)?;
-    let shape = |moment| {
-        let upright = upright(kind, &lengths(moment), tapers, axis)
+    let shape = |when| {
+        let upright = upright(kind, &lengths(when), tapers, axis)
             .map_err(|flaw| unsound(attributes, &flaw))?;
         Ok(PrimContent::Solid(along_axis(upright, axis, space)))
     };
-    attributes.sampled(&moments, shape).map(Some)
+    attributes.sampled(&sample_times, shape).map(Some)
 }
 
-/// The shape with its axis along Z. `lengths` are those of [`sizes`].
+/// The shape with its axis along Z. `lengths` are those of [`sizes`], and `tapers` says whether its two radii ever
+/// differ.
 fn upright(kind: &str, lengths: &[f64], tapers: bool, axis: usize) -> Result<Shape, Flaw> {
     match (kind, lengths) {
         ("Cube", &[size]) => Ok(Shape::Box {
@@ -87,11 +93,12 @@ fn upright(kind: &str, lengths: &[f64], tapers: bool, axis: usize) -> Result<Sha
         ("Capsule" | "Capsule_1", &[radius, .., height]) => Ok(Shape::Capsule { radius, height }),
         ("Plane", &[width, length]) => {
             // The width lies along Z if the axis is X, and else along X.
-            let half = if axis == 2 {
+            let size = if axis == 2 {
                 DVec3::new(width, length, 0.0)
             } else {
                 DVec3::new(length, width, 0.0)
-            } / 2.0;
+            };
+            let half = size / 2.0;
             let corners = [(-1.0, -1.0), (1.0, -1.0), (1.0, 1.0), (-1.0, 1.0)];
             solid(
                 corners.map(|(x, y)| half * DVec3::new(x, y, 0.0)).into(),
@@ -103,24 +110,28 @@ fn upright(kind: &str, lengths: &[f64], tapers: bool, axis: usize) -> Result<Sha
     }
 }
 
-fn along_axis(upright: Shape, axis: usize, space: Space) -> Shape {
+/// Turns an upright shape onto its axis, in Diorama's space. It stays a basic shape if that leaves it as it was.
+fn along_axis(upright: Shape, axis: usize, space: CoordinateSpace) -> Shape {
     let [x, y, z] = [1, 2, 0].map(|step| DVec3::AXES[(axis + step) % 3]);
-    let turn = space.axes * DMat3::from_cols(x, y, z);
+    let rotation = space.axes * DMat3::from_cols(x, y, z);
     match upright {
         Shape::Box { .. } | Shape::Sphere { .. } => upright,
-        Shape::Cylinder { .. } | Shape::Capsule { .. } if turn.z_axis.z != 0.0 => upright,
+        Shape::Cylinder { .. } | Shape::Capsule { .. } if rotation.z_axis.z != 0.0 => upright,
         _ => Shape::Mesh(Arc::new(
-            upright.mesh().placed(&Placement(DAffine3::from_mat3(turn))),
+            upright
+                .mesh()
+                .placed(&Placement(DAffine3::from_mat3(rotation))),
         )),
     }
 }
 
-fn axis(attributes: &Attributes) -> Result<usize, Fault> {
+/// The index of the axis that a shape lies along.
+fn axis(attributes: &Attributes) -> Result<usize, ReadError> {
     let axis = attributes.word("axis")?;
-    let place = ["X", "Y", "Z"]
+    let index = ["X", "Y", "Z"]
         .iter()
         .position(|&name| name == axis.as_deref().unwrap_or("Z"));
-    place.ok_or_else(|| attributes.fault("has an `axis` that is not \"X\", \"Y\" or \"Z\""))
+    index.ok_or_else(|| attributes.error("has an `axis` that is not \"X\", \"Y\" or \"Z\""))
 }
 
 /// The outline of two balls of unequal size and of the cone that touches both.
@@ -130,10 +141,8 @@ fn tapered_capsule(bottom: f64, top: f64, height: f64) -> Vec<(f64, f64)> {
         (0..=SEGMENTS / 4).map(move |step| {
             let (sine, cosine) =
                 libm::sincos(from + (to - from) * f64::from(step) / f64::from(SEGMENTS / 4));
-            (
-                if cosine < 1e-9 { 0.0 } else { radius * cosine },
-                center + radius * sine,
-            )
+            let ring_radius = if cosine < 1e-9 { 0.0 } else { radius * cosine };
+            (ring_radius, center + radius * sine)
         })
     };
     cap(bottom, -height / 2.0, -FRAC_PI_2, seam)
@@ -156,18 +165,21 @@ fn revolved(outline: &[(f64, f64)]) -> Result<Shape, Flaw> {
     for (radius, height) in closed {
         let first = points.len() as u32;
         let count = if radius == 0.0 { 1 } else { SEGMENTS };
-        points.extend((0..count).map(|step| {
+        for step in 0..count {
             let (sine, cosine) = libm::sincos(TAU * f64::from(step) / f64::from(SEGMENTS));
-            DVec3::new(radius * cosine, radius * sine, height)
-        }));
+            points.push(DVec3::new(radius * cosine, radius * sine, height));
+        }
         let ring: Vec<u32> = (0..=SEGMENTS).map(|step| first + step % count).collect();
-        for (low, high) in below
-            .iter()
-            .flat_map(|below| below.windows(2))
-            .zip(ring.windows(2))
-        {
-            triangles.extend((low[0] != low[1]).then_some([low[0], low[1], high[1]]));
-            triangles.extend((high[0] != high[1]).then_some([low[0], high[1], high[0]]));
+        if let Some(below) = &below {
+            // A ring on the axis is one point, which leaves one triangle of each quad.
+            for (low, high) in below.windows(2).zip(ring.windows(2)) {
+                if low[0] != low[1] {
+                    triangles.push([low[0], low[1], high[1]]);
+                }
+                if high[0] != high[1] {
+                    triangles.push([low[0], high[1], high[0]]);
+                }
+            }
         }
         below = Some(ring);
     }

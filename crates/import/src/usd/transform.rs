@@ -1,40 +1,43 @@
-//! The transform ops of a prim, and the change from a stage's units and axes to Diorama's.
+//! Reads the transform ops of a prim, and converts from a stage's units and axes to Diorama's.
 
 use diorama_geometry::Placement;
 use diorama_ir::{Samples, Step, Track};
 use glam::{DAffine3, DMat3, DMat4, DQuat, DVec3};
 
 use super::attribute::Attributes;
-use super::curve::{Curve, moments};
-use super::digest::{self, Digest};
-use super::{DIGEST, Fault};
+use super::curve::{Curve, sample_times};
+use super::schema::DIGEST;
+use super::schema::digest::Digest;
+use super::{ReadError, digest};
 
 /// How a prim's coordinates in USD turn into those that Diorama gives it.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Space {
+pub struct CoordinateSpace {
     pub metres_per_unit: f64,
+    /// The rotation from the prim's axes in USD to its axes in Diorama.
     pub axes: DMat3,
 }
 
-impl Space {
-    pub fn of_stage(metres_per_unit: f64, is_y_up: bool) -> Space {
+impl CoordinateSpace {
+    pub fn of_stage(metres_per_unit: f64, is_y_up: bool) -> CoordinateSpace {
         let axes = if is_y_up {
             DMat3::from_cols(DVec3::X, DVec3::Z, DVec3::NEG_Y)
         } else {
             DMat3::IDENTITY
         };
-        Space {
+        CoordinateSpace {
             metres_per_unit,
             axes,
         }
     }
 
+    /// A point of USD as Diorama has it.
     pub fn point(&self, point: [f64; 3]) -> DVec3 {
         self.axes * DVec3::from(point) * self.metres_per_unit
     }
 
-    /// A track of USD as Diorama sees it, where this is the space of the parent.
-    pub fn converted(&self, track: &Track, own: Space) -> Track {
+    /// A track of USD as Diorama has it, where `self` is the space of the parent and `own` that of the prim.
+    pub fn converted(&self, track: &Track, own: CoordinateSpace) -> Track {
         let into = DAffine3::from_mat3(self.axes * self.metres_per_unit);
         let back = DAffine3::from_mat3(own.axes.transpose() / own.metres_per_unit);
         Track::still(Placement(into))
@@ -43,17 +46,20 @@ impl Space {
     }
 }
 
+/// The transform of a prim inside its parent.
 #[derive(Default)]
 pub struct Transform {
-    /// In the units and axes of the stage.
+    /// Its ops over time, in the units and axes of the stage.
     pub track: Track,
     /// Whether it does not move with its parent.
     pub is_reset: bool,
+    /// The digest of its ops, which is filled only for a prim that was exported.
     pub digest: Digest,
 }
 
-/// An op that has no value, because it is absent or while it is blocked, changes nothing.
-pub fn read(attributes: &Attributes) -> Result<Transform, Fault> {
+/// Reads the ops in `xformOpOrder`. One that has no value, because it is absent or while it is blocked, changes
+/// nothing.
+pub fn read(attributes: &Attributes) -> Result<Transform, ReadError> {
     let mut transform = Transform::default();
     for op in attributes.words("xformOpOrder")? {
         if op == "!resetXformStack!" {
@@ -67,9 +73,9 @@ pub fn read(attributes: &Attributes) -> Result<Transform, Fault> {
         let kind = name
             .strip_prefix("xformOp:")
             .and_then(|rest| rest.split(':').next())
-            .and_then(Kind::named);
+            .and_then(OpKind::named);
         let kind = kind.ok_or_else(|| {
-            attributes.fault(format!("has `{name}`, which is no transform op of USD"))
+            attributes.error(format!("has `{name}`, which is no transform op of USD"))
         })?;
         if !attributes.has(name) {
             continue;
@@ -78,8 +84,8 @@ pub fn read(attributes: &Attributes) -> Result<Transform, Fault> {
         if curve.values().any(|numbers| numbers.len() != kind.width()) {
             return Err(attributes.wrong_type(name));
         }
-        if matches!(kind, Kind::Matrix) && !curve.values().all(is_affine) {
-            return Err(attributes.fault(format!(
+        if matches!(kind, OpKind::Matrix) && !curve.values().all(is_affine) {
+            return Err(attributes.error(format!(
                 "has a `{name}` whose last column is not 0, 0, 0, 1"
             )));
         }
@@ -99,8 +105,8 @@ pub fn read(attributes: &Attributes) -> Result<Transform, Fault> {
     Ok(transform)
 }
 
-/// A turn of USD, which may not be of length 1.
-pub fn turn(numbers: &[f64]) -> DQuat {
+/// The rotation in four numbers of USD, which start with the real part and need not have length 1.
+pub fn quaternion(numbers: &[f64]) -> DQuat {
     let &[w, x, y, z] = numbers else {
         return DQuat::IDENTITY;
     };
@@ -109,64 +115,70 @@ pub fn turn(numbers: &[f64]) -> DQuat {
         .map_or(DQuat::IDENTITY, DQuat::from_vec4)
 }
 
+/// Whether a matrix of 16 numbers has no perspective part.
 fn is_affine(matrix: &[f64]) -> bool {
     DMat4::from_cols_slice(matrix)
         .row(3)
         .abs_diff_eq(glam::DVec4::W, 1e-6)
 }
 
-/// With an axis, the op has one number.
+/// The kind of a transform op. An axis is given by its index, and an op with one axis has one number.
 #[derive(Clone, Copy)]
-enum Kind {
-    Shift(Option<usize>),
+enum OpKind {
+    Translate(Option<usize>),
     Scale(Option<usize>),
-    Angle(usize),
-    Angles([usize; 3]),
-    Turn,
+    Rotate(usize),
+    /// Euler angles, with their axes in the order of the op's name.
+    RotateEuler([usize; 3]),
+    Orient,
     Matrix,
 }
 
-impl Kind {
-    fn named(name: &str) -> Option<Kind> {
+impl OpKind {
+    /// The kind of an op such as `rotateXYZ`.
+    fn named(name: &str) -> Option<OpKind> {
         let (word, letters) = name.split_at(name.find(['X', 'Y', 'Z']).unwrap_or(name.len()));
         let axes: Vec<usize> = letters
             .chars()
             .map(|letter| "XYZ".find(letter))
             .collect::<Option<_>>()?;
         match (word, axes.as_slice()) {
-            ("translate", [] | [_]) => Some(Kind::Shift(axes.first().copied())),
-            ("scale", [] | [_]) => Some(Kind::Scale(axes.first().copied())),
-            ("rotate", &[axis]) => Some(Kind::Angle(axis)),
-            ("rotate", &[a, b, c]) if a != b && b != c && c != a => Some(Kind::Angles([a, b, c])),
-            ("orient", []) => Some(Kind::Turn),
-            ("transform", []) => Some(Kind::Matrix),
+            ("translate", [] | [_]) => Some(OpKind::Translate(axes.first().copied())),
+            ("scale", [] | [_]) => Some(OpKind::Scale(axes.first().copied())),
+            ("rotate", &[axis]) => Some(OpKind::Rotate(axis)),
+            ("rotate", &[a, b, c]) if a != b && b != c && c != a => {
+                Some(OpKind::RotateEuler([a, b, c]))
+            }
+            ("orient", []) => Some(OpKind::Orient),
+            ("transform", []) => Some(OpKind::Matrix),
             _ => None,
         }
     }
 
+    /// How many numbers its value has.
     fn width(self) -> usize {
         match self {
-            Kind::Shift(Some(_)) | Kind::Scale(Some(_)) | Kind::Angle(_) => 1,
-            Kind::Shift(None) | Kind::Scale(None) | Kind::Angles(_) => 3,
-            Kind::Turn => 4,
-            Kind::Matrix => 16,
+            OpKind::Translate(Some(_)) | OpKind::Scale(Some(_)) | OpKind::Rotate(_) => 1,
+            OpKind::Translate(None) | OpKind::Scale(None) | OpKind::RotateEuler(_) => 3,
+            OpKind::Orient => 4,
+            OpKind::Matrix => 16,
         }
     }
 
-    /// Each value of the curve is of the right width.
-    fn step(self, attributes: &Attributes, curve: &Curve<f64>) -> Result<Step, Fault> {
-        fn each<T: Copy + PartialEq>(
+    /// The op as a step of a track. Each value of the curve must be of the right width.
+    fn step(self, attributes: &Attributes, curve: &Curve<f64>) -> Result<Step, ReadError> {
+        fn sample_op<T: Copy + PartialEq>(
             attributes: &Attributes,
             curve: &Curve<f64>,
             neutral: T,
             make: impl Fn(&[f64]) -> T,
-        ) -> Result<Samples<T>, Fault> {
-            attributes.sampled(&moments(&[curve]), |moment| {
-                Ok(curve.at(moment).as_deref().map_or(neutral, &make))
+        ) -> Result<Samples<T>, ReadError> {
+            attributes.sampled(&sample_times(&[curve]), |when| {
+                Ok(curve.at(when).as_deref().map_or(neutral, &make))
             })
         }
         let vectors = |axis: Option<usize>, neutral: DVec3, unit: f64| {
-            each(attributes, curve, neutral, |numbers| match axis {
+            sample_op(attributes, curve, neutral, |numbers| match axis {
                 Some(axis) => {
                     let mut vector = neutral;
                     vector[axis] = numbers[0] * unit;
@@ -177,17 +189,22 @@ impl Kind {
         };
         let degree = 1_f64.to_radians();
         Ok(match self {
-            Kind::Shift(axis) => Step::Shift(vectors(axis, DVec3::ZERO, 1.0)?),
-            Kind::Scale(axis) => Step::Scale(vectors(axis, DVec3::ONE, 1.0)?),
-            Kind::Angle(axis) => Step::Angles([0, 1, 2], vectors(Some(axis), DVec3::ZERO, degree)?),
-            Kind::Angles(order) => Step::Angles(order, vectors(None, DVec3::ZERO, degree)?),
-            Kind::Turn => Step::Turn(each(attributes, curve, DQuat::IDENTITY, turn)?),
-            // USD's rows are the images of the axes, as glam's columns are.
-            Kind::Matrix => {
-                Step::Matrix(each(attributes, curve, Placement::IDENTITY, |numbers| {
-                    Placement(DAffine3::from_mat4(DMat4::from_cols_slice(numbers)))
-                })?)
+            OpKind::Translate(axis) => Step::Shift(vectors(axis, DVec3::ZERO, 1.0)?),
+            OpKind::Scale(axis) => Step::Scale(vectors(axis, DVec3::ONE, 1.0)?),
+            OpKind::Rotate(axis) => {
+                Step::Angles([0, 1, 2], vectors(Some(axis), DVec3::ZERO, degree)?)
             }
+            OpKind::RotateEuler(order) => Step::Angles(order, vectors(None, DVec3::ZERO, degree)?),
+            OpKind::Orient => {
+                Step::Turn(sample_op(attributes, curve, DQuat::IDENTITY, quaternion)?)
+            }
+            // USD's rows are the images of the axes, as glam's columns are.
+            OpKind::Matrix => Step::Matrix(sample_op(
+                attributes,
+                curve,
+                Placement::IDENTITY,
+                |numbers| Placement(DAffine3::from_mat4(DMat4::from_cols_slice(numbers))),
+            )?),
         })
     }
 }

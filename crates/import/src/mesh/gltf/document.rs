@@ -1,4 +1,4 @@
-//! The parts of a glTF 2.0 document that bear on where its triangles are.
+//! The parts of a glTF 2.0 document that bear on where its triangles are, under the format's own names.
 
 use std::collections::HashMap;
 
@@ -7,10 +7,12 @@ use serde::Deserialize;
 
 use crate::mesh::MeshError;
 
+/// The root of the JSON. Materials, textures and animations are skipped unread, so no fault in them matters.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Document {
     pub extensions_required: Vec<String>,
+    /// The index of the default scene.
     pub scene: Option<usize>,
     pub scenes: Vec<Scene>,
     pub nodes: Vec<Node>,
@@ -21,12 +23,13 @@ pub struct Document {
     pub buffers: Vec<Buffer>,
 }
 
-/// Read first, as the rest has another form in other versions.
+/// The root of the JSON with only its version. It is parsed first, as the rest has another form in other versions.
 #[derive(Deserialize)]
 pub struct Versioned {
     pub asset: Asset,
 }
 
+/// The version of a file, and the oldest version that a reader must know.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Asset {
@@ -34,18 +37,21 @@ pub struct Asset {
     pub min_version: Option<String>,
 }
 
+/// The root nodes of one scene.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Scene {
     pub nodes: Vec<usize>,
 }
 
+/// A node of the scene graph. Its transform is `matrix`, or else a scale, a rotation and a translation.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Node {
     pub children: Vec<usize>,
     pub mesh: Option<usize>,
     pub skin: Option<usize>,
+    /// The weights of the morph targets, in place of those of the mesh.
     pub weights: Option<Vec<f64>>,
     pub extensions: NodeExtensions,
     matrix: Option<[f64; 16]>,
@@ -63,6 +69,7 @@ impl Node {
             .is_some_and(|visibility| visibility.visible == Some(false))
     }
 
+    /// Its transform inside its parent.
     pub fn transform(&self) -> DAffine3 {
         match self.matrix {
             Some(matrix) => DAffine3::from_mat4(DMat4::from_cols_array(&matrix)),
@@ -75,10 +82,12 @@ impl Node {
     }
 }
 
+/// The transform that scales, then rotates, then translates. The rotation need not have length 1.
 pub fn transform(translation: DVec3, rotation: DQuat, scale: DVec3) -> DAffine3 {
     DAffine3::from_scale_rotation_translation(scale, rotation.normalize(), translation)
 }
 
+/// The extensions of a node that are followed.
 #[derive(Default, Deserialize)]
 pub struct NodeExtensions {
     #[serde(rename = "EXT_mesh_gpu_instancing")]
@@ -87,35 +96,43 @@ pub struct NodeExtensions {
     visibility: Option<Visibility>,
 }
 
+/// The data of `KHR_node_visibility`.
 #[derive(Deserialize)]
 struct Visibility {
     visible: Option<bool>,
 }
 
-/// Accessors by the names of what they hold.
+/// The indices of accessors, by the names of what they hold, such as `POSITION`.
 pub type Attributes = HashMap<String, usize>;
 
+/// The data of `EXT_mesh_gpu_instancing`: a transform for each copy of the node's mesh.
 #[derive(Deserialize)]
 pub struct Instancing {
     pub attributes: Attributes,
 }
 
+/// A mesh, which nodes may share.
 #[derive(Deserialize)]
 pub struct Mesh {
     pub primitives: Vec<Primitive>,
+    /// The default weights of the morph targets.
     #[serde(default)]
     pub weights: Vec<f64>,
 }
 
+/// A part of a mesh that has one material.
 #[derive(Deserialize)]
 pub struct Primitive {
     pub attributes: Attributes,
     pub indices: Option<usize>,
+    /// How corners make points, lines or triangles, as OpenGL numbers it.
     pub mode: Option<u32>,
+    /// The morph targets, each with a displacement for every point.
     #[serde(default)]
     pub targets: Vec<Attributes>,
 }
 
+/// The nodes that deform a mesh, and the accessor with the inverse of each one's bind pose.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Skin {
@@ -123,6 +140,7 @@ pub struct Skin {
     pub inverse_bind_matrices: Option<usize>,
 }
 
+/// A typed array in a buffer view.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Accessor {
@@ -137,6 +155,7 @@ pub struct Accessor {
     pub sparse: Option<Sparse>,
 }
 
+/// The items of an accessor that differ from those in its buffer view.
 #[derive(Deserialize)]
 pub struct Sparse {
     pub count: usize,
@@ -144,17 +163,19 @@ pub struct Sparse {
     pub values: SparsePart,
 }
 
+/// Where the indices or the values of a sparse accessor are.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct SparsePart {
     pub buffer_view: usize,
     #[serde(default)]
     pub byte_offset: usize,
-    /// Only the indices have one.
+    /// The type of the indices. The values have that of the accessor.
     #[serde(default)]
     pub component_type: u32,
 }
 
+/// A range of a buffer.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct View {
@@ -165,6 +186,7 @@ pub struct View {
     pub byte_stride: Option<usize>,
 }
 
+/// A block of bytes. Without a URI, it is the binary chunk of a GLB.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Buffer {
@@ -172,7 +194,7 @@ pub struct Buffer {
     pub byte_length: usize,
 }
 
-/// What a reference by number leads to.
+/// The item that an index refers to. `kind` names it in the error.
 pub fn find<'d, T>(all: &'d [T], kind: &str, index: usize) -> Result<&'d T, MeshError> {
     all.get(index)
         .ok_or_else(|| MeshError::damaged(format!("it refers to {kind} {index}, which is missing")))

@@ -1,14 +1,14 @@
 //! Which extensions a file may require and still be read. Any other might change where its triangles are.
 
-/// Those that the reader follows.
-const UNDERSTOOD: [&str; 3] = [
+/// The extensions that the reader follows.
+const SUPPORTED: [&str; 3] = [
     "KHR_mesh_quantization",
     "EXT_mesh_gpu_instancing",
     "KHR_node_visibility",
 ];
 
-/// What follows the vendor in the names of those that bear on the look, on behaviour or on metadata.
-const BESIDE_THE_SURFACE: [&str; 25] = [
+/// The extensions that bear only on appearance, behaviour or metadata, by how their names go on after the vendor.
+const NON_GEOMETRIC_PREFIXES: [&str; 25] = [
     "animation_",
     "articulations",
     "audio",
@@ -36,10 +36,11 @@ const BESIDE_THE_SURFACE: [&str; 25] = [
     "xmp",
 ];
 
+/// Whether a file that requires this extension is still read rightly.
 pub fn is_harmless(name: &str) -> bool {
-    let (_, subject) = name.split_once('_').unwrap_or_default();
-    UNDERSTOOD.contains(&name)
-        || BESIDE_THE_SURFACE
+    let (_, topic) = name.split_once('_').unwrap_or_default();
+    SUPPORTED.contains(&name)
+        || NON_GEOMETRIC_PREFIXES
             .iter()
-            .any(|start| subject.starts_with(start))
+            .any(|prefix| topic.starts_with(prefix))
 }

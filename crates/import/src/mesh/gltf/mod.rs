@@ -1,4 +1,7 @@
-//! glTF 2.0, as text or as GLB: the triangles of its scene, before any animation.
+//! Reads glTF 2.0, as text or as GLB: the triangles of its scene, before any animation.
+//!
+//! `container` finds the JSON and the buffers, `document` gives the JSON its types, and `scene` places the nodes.
+//! `primitive` gives the triangles of each mesh, whose numbers `accessor` reads.
 
 mod accessor;
 mod container;
@@ -6,95 +9,120 @@ mod document;
 mod extensions;
 mod numbers;
 mod primitive;
+mod scene;
 
 use std::path::Path;
 
 use diorama_base::source::Files;
 use diorama_geometry::Mesh;
-use glam::{DAffine3, DMat3, DQuat, DVec3};
+use glam::{DAffine3, DMat3, DVec3};
 use serde::Deserialize;
 
-use self::accessor::{Data, Items};
-use self::document::{Asset, Attributes, Document, Node, Versioned, find};
-use self::primitive::{Primitive, Showing, Skin};
+use self::accessor::LoadedDocument;
+use self::document::{Asset, Document, Node, Versioned, find};
+use self::primitive::{MeshPose, PosedSkin, PrimitiveReader};
+use self::scene::{Instances, PlacedNodes};
 use super::MeshError;
 use super::weld::Welder;
 use super::words::{quoted, text};
 
+/// A mesh of the document, with its accessors checked.
+struct OpenMesh<'d> {
+    /// The primitives that have triangles.
+    primitives: Vec<PrimitiveReader<'d>>,
+    triangle_count: usize,
+    /// The default weights of its morph targets.
+    weights: &'d [f64],
+}
+
+/// A node that shows a mesh.
+struct MeshUse<'d> {
+    node: &'d Node,
+    world_transform: DAffine3,
+    mesh_index: usize,
+    instances: Instances<'d>,
+}
+
+/// The mesh in a glTF or GLB file at `path`, with Z up. `unit` is the length of 1 in the file, in metres.
 pub fn read(bytes: &[u8], unit: f64, files: &dyn Files, path: &Path) -> Result<Mesh, MeshError> {
-    let (json, chunk) = container::split(bytes)?;
-    let document = parse(&numbers::plain(&text(json)))?;
-    let buffers = container::load(
-        &document.buffers,
-        chunk,
-        files,
-        path.parent().unwrap_or(path),
-    );
-    let data = Data {
+    let chunks = container::split(bytes)?;
+    let document = parse(&numbers::normalize(&text(chunks.json)))?;
+    let folder = path.parent().unwrap_or(path);
+    let data = LoadedDocument {
         document: &document,
-        buffers,
+        buffers: container::load_buffers(&document.buffers, chunks.binary, files, folder),
     };
     let y_up_to_z_up = DMat3::from_cols(DVec3::X, DVec3::Z, DVec3::NEG_Y);
-    let (worlds, shown) = arrange(&document, DAffine3::from_mat3(y_up_to_z_up * unit))?;
+    let placed = PlacedNodes::new(&document, DAffine3::from_mat3(y_up_to_z_up * unit))?;
+    let meshes = open_meshes(&data)?;
 
-    let mut meshes = Vec::new();
-    for (index, mesh) in document.meshes.iter().enumerate() {
-        let parts = mesh
-            .primitives
-            .iter()
-            .filter_map(|part| Primitive::open(&data, part).transpose());
-        let parts = parts
-            .collect::<Result<Vec<_>, _>>()
-            .map_err(|error| error.at(format_args!("mesh {index}")))?;
-        meshes.push((
-            parts
-                .iter()
-                .map(Primitive::triangles)
-                .fold(0, usize::saturating_add),
-            parts,
-            &mesh.weights,
-        ));
-    }
-    // Counted first, as a small file can show a mesh very many times.
+    // The triangles are counted first, as a small file can show a mesh very many times.
     let mut total = 0_usize;
     let mut uses = Vec::new();
-    for index in shown {
+    for &index in &placed.shown {
         let node = &document.nodes[index];
-        let Some(mesh) = node.mesh else { continue };
-        let (triangles, parts, weights) = find(&meshes, "mesh", mesh)?;
-        let copies = Copies::open(&data, node)?;
-        total = total.saturating_add(triangles.saturating_mul(copies.count));
-        if *triangles > 0 {
-            uses.push((
-                index,
-                mesh,
-                parts,
-                node.weights.as_ref().unwrap_or(weights),
-                copies,
-            ));
+        let Some(mesh_index) = node.mesh else {
+            continue;
+        };
+        let mesh = find(&meshes, "mesh", mesh_index)?;
+        let instances = Instances::open(&data, node)?;
+        total = total.saturating_add(mesh.triangle_count.saturating_mul(instances.count));
+        if mesh.triangle_count > 0 {
+            uses.push(MeshUse {
+                node,
+                world_transform: placed.world_transforms[index],
+                mesh_index,
+                instances,
+            });
         }
     }
+
     let mut welder = Welder::for_triangles(total)?;
-    for (index, mesh, parts, weights, copies) in uses {
-        let skin = document.nodes[index]
-            .skin
-            .map(|skin| open_skin(&data, skin, &worlds))
-            .transpose()?;
-        for copy in 0..copies.count {
-            let showing = Showing {
-                transform: worlds[index] * copies.transform(copy)?,
-                weights,
+    for used in uses {
+        let mesh = &meshes[used.mesh_index];
+        let skin = match used.node.skin {
+            Some(skin) => Some(PosedSkin::open(&data, skin, &placed.world_transforms)?),
+            None => None,
+        };
+        for instance in 0..used.instances.count {
+            let pose = MeshPose {
+                transform: used.world_transform * used.instances.transform(instance)?,
+                weights: used.node.weights.as_deref().unwrap_or(mesh.weights),
                 skin: skin.as_ref(),
             };
-            let added = parts
-                .iter()
-                .try_for_each(|part| part.add_to(&mut welder, &showing));
-            added.map_err(|error| error.at(format_args!("mesh {mesh}")))?;
+            for primitive in &mesh.primitives {
+                primitive
+                    .add_to(&mut welder, &pose)
+                    .map_err(|error| error.at(format_args!("mesh {}", used.mesh_index)))?;
+            }
         }
     }
     Ok(welder.finish()?)
 }
 
+fn open_meshes<'d>(data: &'d LoadedDocument) -> Result<Vec<OpenMesh<'d>>, MeshError> {
+    let mut meshes = Vec::new();
+    for (index, mesh) in data.document.meshes.iter().enumerate() {
+        let mut primitives = Vec::new();
+        for primitive in &mesh.primitives {
+            let reader = PrimitiveReader::open(data, primitive)
+                .map_err(|error| error.at(format_args!("mesh {index}")))?;
+            primitives.extend(reader);
+        }
+        let triangle_count = primitives
+            .iter()
+            .map(PrimitiveReader::triangle_count)
+            .fold(0, usize::saturating_add);
+        meshes.push(OpenMesh {
+            primitives,
+            triangle_count,
+            weights: &mesh.weights,
+        });
+    }
+    Ok(meshes)
+}
+
+/// Parses the JSON, and refuses a version or a required extension that would be misread.
 fn parse(json: &str) -> Result<Document, MeshError> {
     fn parse_as<'j, T: Deserialize<'j>>(json: &'j str) -> Result<T, MeshError> {
         serde_json::from_str(json.trim_end_matches('\0')).map_err(|error| {
@@ -127,128 +155,5 @@ fn parse(json: &str) -> Result<Document, MeshError> {
             "export it without compression or other extensions",
         )),
         None => Ok(document),
-    }
-}
-
-/// Each node's transform into the world, and the nodes that the scene shows. A scale of zero hides a node too.
-fn arrange(document: &Document, root: DAffine3) -> Result<(Vec<DAffine3>, Vec<usize>), MeshError> {
-    let nodes = &document.nodes;
-    let mut has_parent = vec![false; nodes.len()];
-    for &child in nodes.iter().flat_map(|node| &node.children) {
-        if *find(&has_parent, "node", child)? {
-            return Err(MeshError::damaged(format!(
-                "node {child} has two parents, or is in a circle of nodes"
-            )));
-        }
-        has_parent[child] = true;
-    }
-    let mut is_shown = vec![document.scenes.is_empty(); nodes.len()];
-    if document.scene.is_some() || !document.scenes.is_empty() {
-        for &node in &find(&document.scenes, "scene", document.scene.unwrap_or(0))?.nodes {
-            find(nodes, "node", node)?;
-            is_shown[node] = true;
-        }
-    }
-    let mut is_hidden: Vec<bool> = nodes.iter().map(Node::is_hidden).collect();
-    let mut worlds = vec![None; nodes.len()];
-    let mut waiting: Vec<_> = (0..nodes.len())
-        .filter(|&node| !has_parent[node])
-        .map(|node| (node, root))
-        .collect();
-    while let Some((node, outer)) = waiting.pop() {
-        let world = *worlds[node].insert(outer * nodes[node].transform());
-        for &child in &nodes[node].children {
-            is_shown[child] |= is_shown[node];
-            is_hidden[child] |= is_hidden[node];
-            waiting.push((child, world));
-        }
-    }
-    // With one parent each, only nodes in a circle, and those below them, are not reached from a root.
-    let in_circle =
-        |node| MeshError::damaged(format!("the parents of node {node} go round in a circle"));
-    let worlds = worlds
-        .into_iter()
-        .enumerate()
-        .map(|(node, world)| world.ok_or_else(|| in_circle(node)));
-    let worlds = worlds.collect::<Result<Vec<_>, _>>()?;
-    // The transform of a node with a skin counts for nothing.
-    let has_size = |node: usize| nodes[node].skin.is_some() || worlds[node].matrix3 != DMat3::ZERO;
-    let shown = (0..nodes.len())
-        .filter(|&node| is_shown[node] && !is_hidden[node] && has_size(node))
-        .collect();
-    Ok((worlds, shown))
-}
-
-fn open_skin<'d>(
-    data: &'d Data,
-    index: usize,
-    worlds: &'d [DAffine3],
-) -> Result<Skin<'d>, MeshError> {
-    let skin = find(&data.document.skins, "skin", index)?;
-    let inverse_binds = skin
-        .inverse_bind_matrices
-        .map(|matrices| data.items(matrices))
-        .transpose()?;
-    Ok(Skin {
-        joints: &skin.joints,
-        inverse_binds,
-        worlds,
-    })
-}
-
-/// The instances of a node's mesh. Most nodes have just one.
-struct Copies<'d> {
-    count: usize,
-    translations: Option<Items<'d, 3>>,
-    rotations: Option<Items<'d, 4>>,
-    scales: Option<Items<'d, 3>>,
-}
-
-impl<'d> Copies<'d> {
-    fn open(data: &'d Data, node: &Node) -> Result<Copies<'d>, MeshError> {
-        let none = Attributes::new();
-        let attributes = node
-            .extensions
-            .instancing
-            .as_ref()
-            .map_or(&none, |instancing| &instancing.attributes);
-        let counts = attributes
-            .values()
-            .filter_map(|&accessor| data.document.accessors.get(accessor));
-        Ok(Copies {
-            count: counts.map(|accessor| accessor.count).max().unwrap_or(1),
-            translations: attributes
-                .get("TRANSLATION")
-                .map(|&accessor| data.items(accessor))
-                .transpose()?,
-            rotations: attributes
-                .get("ROTATION")
-                .map(|&accessor| data.items(accessor))
-                .transpose()?,
-            scales: attributes
-                .get("SCALE")
-                .map(|&accessor| data.items(accessor))
-                .transpose()?,
-        })
-    }
-
-    fn transform(&self, copy: usize) -> Result<DAffine3, MeshError> {
-        let translation = self
-            .translations
-            .as_ref()
-            .map_or(Ok([0.0; 3]), |items| items.get(copy))?;
-        let rotation = self
-            .rotations
-            .as_ref()
-            .map_or(Ok([0.0, 0.0, 0.0, 1.0]), |items| items.get(copy))?;
-        let scale = self
-            .scales
-            .as_ref()
-            .map_or(Ok([1.0; 3]), |items| items.get(copy))?;
-        Ok(document::transform(
-            translation.into(),
-            DQuat::from_array(rotation),
-            scale.into(),
-        ))
     }
 }

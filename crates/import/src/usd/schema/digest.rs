@@ -9,10 +9,12 @@ use xxhash_rust::xxh3::Xxh3Default;
 /// A time code and the numbers at it. A blocked sample has none.
 pub type Sample<'a> = (f64, &'a [f64]);
 
+/// A running XXH3 hash, which is fast and the same on every platform. It takes −0 for 0.
 #[derive(Default)]
 pub struct Digest(Xxh3Default);
 
 impl Digest {
+    /// Adds a transform op and all of its samples, in double precision.
     pub fn add_op<'a>(&mut self, op: &str, samples: impl IntoIterator<Item = Sample<'a>>) {
         self.0.update(op.as_bytes());
         for (code, numbers) in samples {
@@ -30,7 +32,7 @@ impl Digest {
         }
     }
 
-    /// The same for an array of a point instancer, whose `orientations` have half precision.
+    /// Adds one sample of an array of a point instancer, whose `orientations` have half precision.
     pub fn add_column(&mut self, name: &str, code: f64, numbers: impl IntoIterator<Item = f64>) {
         let is_half = name == "orientations";
         let stored = |number: f64| {
@@ -48,21 +50,21 @@ impl Digest {
         self.0.update(text.as_bytes());
     }
 
+    /// The digest as a stage holds it: 16 hexadecimal digits.
     pub fn text(&self) -> String {
         format!("{:016x}", self.0.digest())
     }
 }
 
+/// The digest of a shape, a light or a lens. Points count in single precision, and other numbers to five digits.
 pub fn of_content(content: &PrimContent) -> String {
     let mut digest = Digest::default();
     if let PrimContent::Solid(shape) = content {
         let mesh = shape.mesh();
-        for part in mesh
-            .points()
-            .iter()
-            .flat_map(|point| (point.as_vec3() + 0.0).to_array())
-        {
-            digest.0.update(&part.to_le_bytes());
+        for point in mesh.points() {
+            for coordinate in (point.as_vec3() + 0.0).to_array() {
+                digest.0.update(&coordinate.to_le_bytes());
+            }
         }
         for index in mesh.triangles().as_flattened() {
             digest.0.update(&index.to_le_bytes());
@@ -74,6 +76,7 @@ pub fn of_content(content: &PrimContent) -> String {
     digest.text()
 }
 
+/// The digest of a colour, which is simply `#rrggbb`.
 pub fn of_color([red, green, blue]: [u8; 3]) -> String {
     format!("#{red:02x}{green:02x}{blue:02x}")
 }

@@ -15,7 +15,7 @@ pub const FORMAT_KEY: &str = "dioramaFormat";
 pub const NAME: &str = "diorama:name";
 /// The attribute of the root with every [`NAME`], which tells a prim that was deleted from one that was never there.
 pub const NAMES: &str = "diorama:names";
-/// The same for the point instancers, such as `loads`.
+/// The attribute of the root with the names of the point instancers, such as `loads`.
 pub const SWARMS: &str = "diorama:swarms";
 /// The attribute with the [`digest::Digest`] of the ops that were exported.
 pub const DIGEST: &str = "diorama:digest";
@@ -25,10 +25,12 @@ pub const LOOK: &str = "diorama:look";
 pub const MOTION: &str = "diorama:motion";
 /// The attribute with a lamp's exact output.
 pub const LUMENS: &str = "diorama:lumens";
-/// The attribute that says that an exported lamp is in nits. The lamp has it, since a layer's data is lost in flattening.
+/// The attribute that says that an exported lamp is in nits. The lamp has it, since a layer's data is lost in
+/// flattening.
 pub const LIGHT_UNITS: &str = "diorama:lightUnits";
 /// The child that holds the shape of an exported thing with parts, since USD wants no prims below a mesh.
 pub const OWN_SHAPE: &str = "_shape";
 
-/// From the axes of a Diorama camera, which looks along +X with +Z up, to those of USD: along −Z, with +Y up.
+/// The rotation from the axes of a Diorama camera, which looks along +X with +Z up, to those of USD: along −Z, with +Y
+/// up.
 pub const CAMERA_AXES: DMat3 = DMat3::from_cols(DVec3::NEG_Z, DVec3::NEG_X, DVec3::Y);

@@ -4,10 +4,10 @@ use std::f64::consts::{PI, TAU};
 
 use diorama_geometry::Placement;
 
-/// A smaller surface counts as this many m², so that a point gives light too.
+/// The area in m² that any smaller surface counts as, so that a point gives light too.
 pub const MIN_AREA: f64 = 1e-6;
 
-/// In metres.
+/// The glowing surface of a light, in metres. A flat one lies in the XY plane, and a tube along X.
 #[derive(Clone, Copy)]
 pub enum Surface {
     Sphere { radius: f64 },
@@ -17,7 +17,7 @@ pub enum Surface {
 }
 
 impl Surface {
-    /// In the world, in m².
+    /// Its area in m², once `world` has scaled it.
     pub fn area(self, world: &Placement) -> f64 {
         let axes = world.0.matrix3;
         let flat = axes.x_axis.cross(axes.y_axis).length();
@@ -33,17 +33,14 @@ impl Surface {
             Surface::Sphere { radius } => {
                 // Thomsen's formula for an ellipsoid, which is exact for a sphere.
                 const POWER: f64 = 1.6075;
-                let mean = [x * y, y * z, z * x]
-                    .map(|face| libm::pow(face, POWER))
-                    .iter()
-                    .sum::<f64>()
-                    / 3.0;
+                let powers = [x * y, y * z, z * x].map(|face| libm::pow(face, POWER));
+                let mean = powers.iter().sum::<f64>() / 3.0;
                 4.0 * PI * radius * radius * libm::pow(mean, 1.0 / POWER)
             }
         }
     }
 
-    pub fn is_flat(self) -> bool {
+    pub(crate) fn is_flat(self) -> bool {
         matches!(self, Surface::Rectangle(_) | Surface::Disk { .. })
     }
 }

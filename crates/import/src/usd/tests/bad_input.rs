@@ -1,3 +1,5 @@
+//! Tests that a bad stage is refused with its cause.
+
 use std::io::Cursor;
 
 use super::*;
@@ -186,10 +188,10 @@ fn a_binary_file_that_is_cut_off_or_damaged_never_ends_the_program() {
     let sound = sound.into_inner();
     assert_eq!(open(&file(sound.clone())).shape("/It").area(), 0.5);
     let mut refused = 0;
-    for place in 8..sound.len() {
-        assert_eq!(refusal(&file(&sound[..place])), "it is cut off or damaged");
+    for index in 8..sound.len() {
+        assert_eq!(refusal(&file(&sound[..index])), "it is cut off or damaged");
         let mut damaged = sound.clone();
-        damaged[place] ^= 0x7f;
+        damaged[index] ^= 0x7f;
         refused += usize::from(read(&file(damaged), Path::new("a.usda")).is_err());
     }
     assert!(refused > sound.len() / 3);

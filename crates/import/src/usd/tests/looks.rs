@@ -1,3 +1,5 @@
+//! Tests of materials, colours and lights.
+
 use std::f64::consts::PI;
 
 use super::*;

@@ -1,3 +1,5 @@
+//! Tests of shapes, transforms, instances, clips and packages.
+
 use std::f64::consts::PI;
 use std::io::{Cursor, Write};
 

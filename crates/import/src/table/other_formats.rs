@@ -1,4 +1,4 @@
-//! Text formats that are no tables. Their lines would pass for rows, so they are refused by name.
+//! Refuses JSON, XML and HTML by name, since their lines would pass for the rows of a table.
 
 use serde::de::IgnoredAny;
 
@@ -7,6 +7,7 @@ use super::TableError;
 /// How much of a file's start is looked at.
 const OPENING_BYTES: usize = 4096;
 
+/// Gives an error if the start of a text shows it to be one of these formats.
 pub fn refuse(text: &str) -> Result<(), TableError> {
     let text = text.trim_start();
     let opening = &text[..text.floor_char_boundary(OPENING_BYTES)];
@@ -21,7 +22,7 @@ pub fn refuse(text: &str) -> Result<(), TableError> {
     ))
 }
 
-/// Also JSON Lines. A header such as `[Time],[Qty]` or `{id},qty` is no JSON.
+/// Whether a text starts as JSON or JSON Lines does. A header such as `[Time],[Qty]` or `{id},qty` does not.
 fn is_json(opening: &str) -> bool {
     if !opening.starts_with(['{', '[']) {
         return false;
@@ -42,7 +43,7 @@ fn is_json(opening: &str) -> bool {
     }
 }
 
-/// A header such as `<5 kg,>5 kg` or `<DATE>,<TIME>` is no markup.
+/// The name of the markup language that a text starts in. A header such as `<5 kg,>5 kg` or `<DATE>,<TIME>` is none.
 fn markup(opening: &str) -> Option<&'static str> {
     if !opening.starts_with('<') {
         return None;

@@ -1,3 +1,5 @@
+//! Tests of the USD reader, on small stages in text. This file builds them and looks into the result.
+
 mod bad_input;
 mod looks;
 mod reading;
@@ -46,7 +48,7 @@ fn assert_near(found: DVec3, wanted: [f64; 3]) {
 }
 
 impl Reading {
-    fn place(&self, path: &str) -> usize {
+    fn index(&self, path: &str) -> usize {
         self.stage
             .prims
             .iter()
@@ -55,11 +57,11 @@ impl Reading {
     }
 
     fn prim(&self, path: &str) -> &Prim {
-        &self.stage.prims[self.place(path)]
+        &self.stage.prims[self.index(path)]
     }
 
     fn world(&self, path: &str, seconds: f64) -> Placement {
-        self.stage.track_within(self.place(path), None).at(seconds)
+        self.stage.track_within(self.index(path), None).at(seconds)
     }
 
     fn shape(&self, path: &str) -> &Shape {
