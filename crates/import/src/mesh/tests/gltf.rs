@@ -10,6 +10,30 @@ fn gltf_finds_its_bytes_in_all_three_places() {
 }
 
 #[test]
+fn a_scene_may_be_empty_and_extras_may_be_any_json() {
+    let edit = |document: &mut Value| {
+        document["scenes"] = json!([{ "nodes": [0] }, { "name": "Empty" }]);
+        document["asset"]["extras"] = json!("a remark");
+        document["buffers"][0]["extras"] = json!([1, 2]);
+        document["bufferViews"][0]["extras"] = json!(7);
+        document["meshes"][0]["primitives"][0]["material"] = json!(-1);
+    };
+    assert_is_the_corner("a.glb", glb(edit));
+}
+
+#[test]
+fn a_gltf_node_keeps_a_map_coordinate_exactly() {
+    let far = glb(|document| document["nodes"][0]["translation"] = json!([5_412_345.678, 0, 0]));
+    assert_eq!(load("a.glb", far).unwrap().bounds().min.x, 5_412_345.678);
+}
+
+#[test]
+fn an_unknown_component_type_is_named() {
+    let signed = glb(|document| document["accessors"][1]["componentType"] = json!(5124));
+    assert_refused("a.glb", signed, "accessor 1: 5124 is no component type");
+}
+
+#[test]
 fn gltf_nodes_place_their_meshes_and_y_up_becomes_z_up() {
     let bounds = |edit: &dyn Fn(&mut Value)| {
         let shape = load("a.glb", glb(edit)).unwrap();
