@@ -132,7 +132,7 @@ fn any_model_has_a_report() {
 }
 
 #[test]
-fn a_model_too_large_to_film_keeps_its_figures() {
+fn a_model_too_large_to_record_keeps_its_figures() {
     let sandbox = Sandbox::with_model(
         "for i in 0..10001 { source parts[i] { arrivals: [0] s }; sink out[i]; parts[i] -> out[i] }",
     );

@@ -6,6 +6,7 @@ use diorama_ir::{AttributeId, Expr, Formula, LoadId, Property};
 use super::World;
 use super::usage::Usage;
 
+/// Attributes with their formulas, in written order.
 pub type Attributes = [(AttributeId, Formula)];
 
 fn formula_of(attributes: &Attributes, wanted: AttributeId) -> Option<&Formula> {
@@ -31,12 +32,12 @@ impl World<'_> {
     pub(super) fn draw_attributes(&mut self, load: LoadId, with: &Attributes) {
         let load_type = &self.model.load_types[self.load(load).load_type.index()];
         for (attribute, _) in load_type.attributes.iter().chain(with) {
-            self.work_out_attribute(load, *attribute, with, &[]);
+            self.eval_attribute(load, *attribute, with, &[]);
         }
     }
 
     /// `readers` are the attributes that are waiting for this one.
-    fn work_out_attribute(
+    fn eval_attribute(
         &mut self,
         load: LoadId,
         attribute: AttributeId,
@@ -55,7 +56,7 @@ impl World<'_> {
             .or(formula_of(&load_type.attributes, attribute))
             .unwrap();
         for read in read_by(formula) {
-            self.work_out_attribute(load, read, with, &[readers, &[attribute]].concat());
+            self.eval_attribute(load, read, with, &[readers, &[attribute]].concat());
         }
         let owner = if of_source.is_some() {
             "with"

@@ -3,18 +3,18 @@
 use diorama_ir::{ElementId, LoadId, Role, Value};
 
 use super::World;
-use super::station::{Seat, Stage};
+use super::station::{ServerState, UnitId};
 use super::usage::Usage;
 
 /// The things that a station does with its queue.
 #[derive(Clone, Copy)]
 pub enum Action {
     /// The server takes more loads of its batch's key.
-    TopUp(Seat),
+    TopUp(UnitId),
     /// The server is down, and puts its loads back.
-    HandBack(Seat),
+    HandBack(UnitId),
     /// The server puts back what it has, and begins a batch with this load.
-    Begin(Seat, LoadId),
+    Begin(UnitId, LoadId),
 }
 
 impl World<'_> {
@@ -26,7 +26,7 @@ impl World<'_> {
         } else {
             &station.batch_key
         };
-        key.as_ref().map(|key| self.look(key, Some(load)))
+        key.as_ref().map(|key| self.eval(key, Some(load)))
     }
 
     /// Whether these loads of one key are enough, or one of them has waited for long enough.
@@ -40,21 +40,21 @@ impl World<'_> {
         loads.len() >= station.batch as usize || loads.iter().any(is_overdue)
     }
 
-    fn open_batch(&self, id: ElementId) -> Option<Seat> {
-        self.seats_in(id, Stage::Gathering)
-            .find(|seat| !self.is_full_batch(id, &self.server(*seat).loads))
+    fn open_batch(&self, id: ElementId) -> Option<UnitId> {
+        self.servers_in(id, ServerState::Gathering)
+            .find(|unit| !self.is_full_batch(id, &self.server(*unit).loads))
     }
 
-    fn room_in_batch(&self, seat: Seat) -> usize {
-        self.station(seat.0).batch as usize - self.server(seat).loads.len()
+    fn room_in_batch(&self, unit: UnitId) -> usize {
+        self.station(unit.0).batch as usize - self.server(unit).loads.len()
     }
 
-    pub(super) fn key_of_batch(&self, seat: Seat) -> &Option<Value> {
-        &self.load(self.server(seat).loads[0]).batch_key
+    pub(super) fn key_of_batch(&self, unit: UnitId) -> &Option<Value> {
+        &self.load(self.server(unit).loads[0]).batch_key
     }
 
     pub(super) fn queued_with_key(&self, id: ElementId, key: &Option<Value>) -> Vec<LoadId> {
-        self.spot(id)
+        self.state(id)
             .waiting
             .iter()
             .copied()
@@ -63,106 +63,106 @@ impl World<'_> {
     }
 
     /// The queued loads that a batch has room for.
-    fn wanted_by_batch(&self, seat: Seat) -> Vec<LoadId> {
-        if self.room_in_batch(seat) == 0 {
+    fn wanted_by_batch(&self, unit: UnitId) -> Vec<LoadId> {
+        if self.room_in_batch(unit) == 0 {
             Vec::new()
         } else {
-            self.queued_with_key(seat.0, self.key_of_batch(seat))
+            self.queued_with_key(unit.0, self.key_of_batch(unit))
         }
     }
 
     /// The first that applies of the manual's four.
     pub(super) fn next_batch_action(&self, id: ElementId) -> Option<Action> {
-        if let Some(seat) = self
-            .taking_seats(id)
+        if let Some(unit) = self
+            .gathering_servers(id)
             .into_iter()
-            .find(|seat| !self.wanted_by_batch(*seat).is_empty())
+            .find(|unit| !self.wanted_by_batch(*unit).is_empty())
         {
-            return Some(Action::TopUp(seat));
+            return Some(Action::TopUp(unit));
         }
-        let free = self.free_seats(id);
+        let free = self.free_servers(id);
         let down = self
-            .seats_in(id, Stage::Gathering)
-            .find(|seat| self.is_down(id, Some(seat.1)));
-        if let Some(seat) = down.filter(|_| !free.is_empty()) {
-            return Some(Action::HandBack(seat));
+            .servers_in(id, ServerState::Gathering)
+            .find(|unit| self.is_down(id, Some(unit.1)));
+        if let Some(unit) = down.filter(|_| !free.is_empty()) {
+            return Some(Action::HandBack(unit));
         }
-        let queue = &self.spot(id).waiting;
+        let queue = &self.state(id).waiting;
         let open = self.open_batch(id);
         let is_in_full_batch = |load: &LoadId| {
             self.is_full_batch(id, &self.queued_with_key(id, &self.load(*load).batch_key))
         };
         let in_full_batches: Vec<_> = queue.iter().copied().filter(is_in_full_batch).collect();
-        let giving_way = open.filter(|seat| self.can_begin(*seat));
+        let giving_way = open.filter(|unit| self.can_begin(*unit));
         let takers = if free.is_empty() {
             giving_way.as_slice()
         } else {
             &free
         };
-        if let Some((seat, load)) = self.best_pairing(takers, &in_full_batches) {
-            return Some(Action::Begin(seat, load));
+        if let Some((unit, load)) = self.best_pairing(takers, &in_full_batches) {
+            return Some(Action::Begin(unit, load));
         }
-        let (seat, load) = self.best_pairing(&free, queue).filter(|_| open.is_none())?;
-        Some(Action::Begin(seat, load))
+        let (unit, load) = self.best_pairing(&free, queue).filter(|_| open.is_none())?;
+        Some(Action::Begin(unit, load))
     }
 
     pub(super) fn do_batch_action(&mut self, action: Action) {
         match action {
-            Action::TopUp(seat) => {
+            Action::TopUp(unit) => {
                 self.note_if(
-                    self.server(seat).stage != Stage::Gathering,
+                    self.server(unit).stage != ServerState::Gathering,
                     Usage::ClosedBatchTakesMore,
                 );
-                self.gather_batch(seat);
+                self.gather_batch(unit);
             }
-            Action::HandBack(seat) => {
+            Action::HandBack(unit) => {
                 self.note(Usage::DownServerHandsBack);
-                self.put_back(seat);
+                self.put_back(unit);
             }
-            Action::Begin(seat, load) => {
-                match self.open_batch(seat.0) {
-                    Some(open) if open == seat => self.note(Usage::OpenBatchGivesWay),
+            Action::Begin(unit, load) => {
+                match self.open_batch(unit.0) {
+                    Some(open) if open == unit => self.note(Usage::OpenBatchGivesWay),
                     Some(_) => self.note(Usage::FullBatchPassesOpenOne),
                     None => {}
                 }
-                self.put_back(seat);
-                self.seat_first_load(seat, load);
-                self.gather_batch(seat);
+                self.put_back(unit);
+                self.give_first_load(unit, load);
+                self.gather_batch(unit);
             }
         }
     }
 
-    fn put_back(&mut self, seat: Seat) {
-        let mut queue = std::mem::take(&mut self.server_mut(seat).loads);
-        self.server_mut(seat).stage = Stage::Idle;
-        queue.extend(&self.spot(seat.0).waiting);
+    fn put_back(&mut self, unit: UnitId) {
+        let mut queue = std::mem::take(&mut self.server_mut(unit).loads);
+        self.server_mut(unit).stage = ServerState::Idle;
+        queue.extend(&self.state(unit.0).waiting);
         queue.sort_by_key(|load| self.load(*load).ticket);
-        self.spot_mut(seat.0).waiting = queue;
+        self.state_mut(unit.0).waiting = queue;
     }
 
-    fn gather_batch(&mut self, seat: Seat) {
-        while let Some((_, load)) = self.best_pairing(&[seat], &self.wanted_by_batch(seat)) {
-            self.leave_line(seat.0, load);
-            self.server_mut(seat).loads.push(load);
+    fn gather_batch(&mut self, unit: UnitId) {
+        while let Some((_, load)) = self.best_pairing(&[unit], &self.wanted_by_batch(unit)) {
+            self.leave_line(unit.0, load);
+            self.server_mut(unit).loads.push(load);
         }
-        if self.room_in_batch(seat) == 0 && self.server(seat).stage == Stage::Gathering {
-            self.close(seat);
+        if self.room_in_batch(unit) == 0 && self.server(unit).stage == ServerState::Gathering {
+            self.close(unit);
         }
     }
 
     /// How many loads like this one the servers would take right now.
     pub(super) fn places_in_batches(&self, id: ElementId, load: LoadId) -> usize {
         let station = self.station(id);
-        let free_servers = self.free_seats(id).len();
+        let free_servers = self.free_servers(id).len();
         if station.batch == 1 {
             return free_servers;
         }
         let key = self.batch_key(id, load);
         let of_its_key = self
-            .taking_seats(id)
+            .gathering_servers(id)
             .into_iter()
-            .filter(|seat| *self.key_of_batch(*seat) == key);
-        let in_batches: usize = of_its_key.map(|seat| self.room_in_batch(seat)).sum();
+            .filter(|unit| *self.key_of_batch(*unit) == key);
+        let in_batches: usize = of_its_key.map(|unit| self.room_in_batch(unit)).sum();
         let in_new_batch = match station.batch_key {
             _ if free_servers == 0 || self.open_batch(id).is_some() => 0,
             Some(_) => 1,

@@ -4,12 +4,12 @@ use diorama_ir::{Battery, ElementId, Time, Value};
 
 use super::World;
 use super::formulas::whole_ticks;
-use super::station::Seat;
+use super::station::UnitId;
 use super::usage::Usage;
 
 impl World<'_> {
     /// What a vehicle lacks at the start.
-    pub(super) fn metres_used_at_start(&self, (id, number): Seat) -> f64 {
+    pub(super) fn metres_used_at_start(&self, (id, number): UnitId) -> f64 {
         let fleet = self.fleet(id);
         let Some(battery) = &fleet.battery else {
             return 0.0;
@@ -30,22 +30,22 @@ impl World<'_> {
     }
 
     /// Where a vehicle has to charge, if it is low.
-    pub(super) fn charger_needed(&self, seat: Seat) -> Option<ElementId> {
+    pub(super) fn charger_needed(&self, unit: UnitId) -> Option<ElementId> {
         let Battery {
             range, charging, ..
-        } = self.fleet(seat.0).battery.as_ref()?;
+        } = self.fleet(unit.0).battery.as_ref()?;
         let charging = charging.as_ref()?;
-        (range - self.vehicle(seat).metres_used < whole_millimetres(charging.below * range))
+        (range - self.vehicle(unit).metres_used < whole_millimetres(charging.below * range))
             .then_some(charging.charger)
     }
 
-    pub(super) fn time_to_charge(&self, seat: Seat) -> Time {
+    pub(super) fn time_to_charge(&self, unit: UnitId) -> Time {
         let Battery {
             range, charging, ..
-        } = self.fleet(seat.0).battery.as_ref().unwrap();
+        } = self.fleet(unit.0).battery.as_ref().unwrap();
         let from_empty = charging.as_ref().unwrap().time.seconds();
         whole_ticks(&Value::Number(
-            from_empty * self.vehicle(seat).metres_used / range,
+            from_empty * self.vehicle(unit).metres_used / range,
         ))
     }
 }

@@ -6,18 +6,20 @@ use diorama_ir::{Belt, ElementId, Kind, Length, LoadId, Route, Spacing};
 
 use super::{TICK, World};
 
+/// A load on a belt, or the place that it has left there.
 #[derive(Clone, Copy)]
 pub struct Rider {
     pub load: LoadId,
-    /// In nanometres from the start.
+    /// The position of its tail, in nanometres from the belt's start.
     pub tail: i64,
     pub presence: Presence,
     /// The load is off the belts, and only its place moves on.
     pub is_lifted: bool,
-    /// Counts up as loads get on.
+    /// A number that rises as loads get on.
     ticket: usize,
 }
 
+/// Whether a rider is still on its belt.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Presence {
     Aboard,
@@ -56,7 +58,7 @@ impl<'m> World<'m> {
     }
 
     fn aboard(&self, id: ElementId) -> impl Iterator<Item = &Rider> {
-        self.spot(id)
+        self.state(id)
             .riders
             .iter()
             .filter(|rider| rider.presence == Presence::Aboard)
@@ -69,7 +71,7 @@ impl<'m> World<'m> {
             .map(|rider| rider.load)
     }
 
-    /// Down, off shift or not running.
+    /// Whether a belt is down, off shift or not running.
     pub(super) fn is_halted(&self, id: ElementId) -> bool {
         let belt = self.belt(id);
         self.is_down(id, None)
@@ -99,7 +101,7 @@ impl<'m> World<'m> {
     }
 
     pub(super) fn is_stopped(&self, id: ElementId, advances: &Advances) -> bool {
-        let mut riders = self.spot(id).riders.iter().zip(&advances[id.index()]);
+        let mut riders = self.state(id).riders.iter().zip(&advances[id.index()]);
         let stands =
             riders.any(|(rider, advance)| rider.presence == Presence::Aboard && *advance == 0);
         self.is_halted(id) || self.is_jammed(id) || !self.belt(id).accumulating && stands
@@ -137,7 +139,7 @@ impl<'m> World<'m> {
         };
         let comes_back = self.load(load).at == Some(id);
         let is_clear =
-            comes_back && self.content(id) == 1 || self.spot(id).riders.iter().all(keeps_clear);
+            comes_back && self.content(id) == 1 || self.state(id).riders.iter().all(keeps_clear);
         !self.is_halted(id) && (comes_back || !self.is_jammed(id)) && is_clear
     }
 
@@ -145,7 +147,7 @@ impl<'m> World<'m> {
         let mut tail = self.boarding_tail(route, load);
         // A load that comes straight back stays a pitch behind the place that it has left.
         if let Some(own) = self
-            .spot(route.to)
+            .state(route.to)
             .riders
             .last()
             .filter(|last| last.load == load && route.joins_at.is_none())
@@ -159,17 +161,17 @@ impl<'m> World<'m> {
             .filter(|_| route.joins_at.is_none())
             .map(|rider| rider.load);
         let others = self
-            .spots
+            .states
             .iter_mut()
             .enumerate()
             .filter(|(place, _)| *place != route.from.index());
-        for rider in others.flat_map(|(_, spot)| &mut spot.riders) {
+        for rider in others.flat_map(|(_, state)| &mut state.riders) {
             if rider.presence == Presence::RunningOn(route.to) && Some(rider.load) == ahead {
                 rider.presence = Presence::Gone;
             }
         }
         let ticket = self.trace.len();
-        let riders = &mut self.spot_mut(route.to).riders;
+        let riders = &mut self.state_mut(route.to).riders;
         riders.insert(
             riders.partition_point(|other| other.tail > tail),
             Rider {
@@ -187,7 +189,11 @@ impl<'m> World<'m> {
             .at_exits(id)
             .into_iter()
             .find(|(load, _)| self.load(*load).ready.is_none());
-        arrived.map(|(load, _)| self.make_ready(id, load)).is_some()
+        let Some((load, _)) = arrived else {
+            return false;
+        };
+        self.make_ready(id, load);
+        true
     }
 
     /// The load at the end, and then those whose head is at a divert, in the order in which they got on.
@@ -233,7 +239,7 @@ impl<'m> World<'m> {
         let is_joint =
             target != from && matches!(self.kind(target), Kind::Belt(next) if next.inline);
         let is_it = |rider: &Rider| rider.load == load && rider.presence == Presence::Aboard;
-        let riders = &mut self.spot_mut(from).riders;
+        let riders = &mut self.state_mut(from).riders;
         let place = riders.iter().position(is_it).unwrap();
         riders[place].presence = if is_joint {
             Presence::RunningOn(target)
@@ -244,13 +250,13 @@ impl<'m> World<'m> {
             riders.remove(place);
         }
         if at.is_some() || !is_joint {
-            let riders = self.spots.iter_mut().flat_map(|spot| &mut spot.riders);
+            let riders = self.states.iter_mut().flat_map(|state| &mut state.riders);
             for rider in riders.filter(|rider| rider.load == load) {
                 rider.is_lifted = true;
             }
             self.lift_from_eyes(load);
         }
-        self.wear_by_load((from, 0));
+        self.count_load_toward_failure((from, 0));
     }
 
     /// A load that runs on holds back those on the belt before it, so this goes round until nothing changes.
@@ -264,7 +270,7 @@ impl<'m> World<'m> {
             let advances: Advances = self.elements().map(of_belt).collect();
             let riders = self
                 .elements()
-                .flat_map(|(id, _)| self.spot(id).riders.iter().map(move |one| (id, one.load)));
+                .flat_map(|(id, _)| self.state(id).riders.iter().map(move |one| (id, one.load)));
             let found: HashMap<_, _> = riders.zip(advances.iter().flatten().copied()).collect();
             if found == std::mem::replace(&mut of_loads, found.clone()) {
                 return advances;
@@ -274,7 +280,7 @@ impl<'m> World<'m> {
 
     fn advances_on(&self, id: ElementId, of_loads: &HashMap<(ElementId, LoadId), i64>) -> Vec<i64> {
         let belt = self.belt(id);
-        let speed = self.look(&belt.speed, None).number().unwrap();
+        let speed = self.eval(&belt.speed, None).number().unwrap();
         let mut stride = if self.is_halted(id) || self.is_jammed(id) {
             0
         } else {
@@ -306,13 +312,13 @@ impl<'m> World<'m> {
             tail_ahead = rider.tail + advance;
             advance
         };
-        self.spot(id).riders.iter().map(advance).collect()
+        self.state(id).riders.iter().map(advance).collect()
     }
 
     pub(super) fn push_belts(&mut self) {
         for ((id, kind), advances) in self.elements().zip(self.advances()) {
             let Kind::Belt(belt) = kind else { continue };
-            let riders = &mut self.spots[id.index()].riders;
+            let riders = &mut self.states[id.index()].riders;
             for (rider, advance) in riders.iter_mut().zip(advances) {
                 if advance > 0 && rider.presence == Presence::Aboard {
                     self.loads[rider.load.index()].ready = None;

@@ -21,7 +21,7 @@ impl<'m> World<'m> {
             for _ in 0..buffer.initial {
                 let load = self.draw_load(id, &buffer.load, &[]);
                 self.count_as_created(id, load);
-                self.happen(id, EventKind::Enter, Some(load));
+                self.emit(id, EventKind::Enter, Some(load));
                 self.store(id, buffer, load);
             }
         }
@@ -46,14 +46,14 @@ impl<'m> World<'m> {
             _ => 0.0,
         };
         self.load_mut(load).ticket = self.next_ticket();
-        self.spot_mut(id).waiting.push(load);
+        self.state_mut(id).waiting.push(load);
     }
 
     pub(super) fn leave_line(&mut self, id: ElementId, load: LoadId) {
-        self.spot_mut(id).waiting.retain(|other| *other != load);
+        self.state_mut(id).waiting.retain(|other| *other != load);
     }
 
-    /// The lowest goes first.
+    /// A load's rank in a queue. The lowest goes first.
     pub(super) fn rank(&self, order: &Order, load: LoadId, previous: Option<&Value>) -> f64 {
         match order {
             Order::Fifo | Order::OnEntry(_) => self.load(load).rank,
@@ -74,7 +74,7 @@ impl<'m> World<'m> {
 
     /// The waiting loads that have called no vehicle.
     pub(super) fn uncalled(&self, id: ElementId) -> impl Iterator<Item = LoadId> {
-        self.spot(id)
+        self.state(id)
             .waiting
             .iter()
             .copied()
@@ -94,7 +94,7 @@ impl<'m> World<'m> {
     }
 
     fn find_stored(&self, id: ElementId, is_wanted: impl Fn(&Load) -> bool) -> Option<LoadId> {
-        self.spot(id)
+        self.state(id)
             .waiting
             .iter()
             .copied()
@@ -105,7 +105,9 @@ impl<'m> World<'m> {
         let rested = self.find_stored(id, |load| {
             load.ready.is_none() && load.dwell_ends == self.now
         });
-        rested.map(|load| self.make_ready(id, load)).is_some()
+        let Some(load) = rested else { return false };
+        self.make_ready(id, load);
+        true
     }
 
     pub(super) fn end_patience(&mut self, id: ElementId) -> bool {

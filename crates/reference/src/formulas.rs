@@ -1,4 +1,4 @@
-//! Working out formulas against the world.
+//! Evaluates formulas against the world.
 
 use std::borrow::Cow;
 
@@ -15,18 +15,18 @@ impl World<'_> {
         draw(stream.or_insert_with(|| Stream::new(self.model.run.seed, 0, key)))
     }
 
-    /// Works a formula out, with the stream of this key.
-    pub(super) fn draw(&self, key: &[&str], formula: &Formula, subject: Bindings) -> Value {
+    /// Evaluates a formula with the stream of this key.
+    pub(super) fn draw(&self, key: &[&str], formula: &Formula, bindings: Bindings) -> Value {
         if let Some(value) = formula.constant() {
             return value.clone();
         }
-        // Live state may itself be a formula, so neither the machine nor the stream stays borrowed.
+        // Live state may itself be a formula, so neither the interpreter nor the stream stays borrowed.
         let mut stream = self.with_stream(key, |stream| stream.clone());
-        let mut machine = self.machine.replace(Interpreter::new(self.model));
-        let value = machine
-            .eval(&formula.node, formula.span, self, subject, &mut stream)
+        let mut interpreter = self.interpreter.replace(Interpreter::new(self.model));
+        let value = interpreter
+            .eval(&formula.node, formula.span, self, bindings, &mut stream)
             .unwrap();
-        self.machine.replace(machine);
+        self.interpreter.replace(interpreter);
         self.with_stream(key, |kept| *kept = stream);
         value
     }
@@ -68,8 +68,8 @@ impl World<'_> {
         whole_ticks(&self.field(id, field, formula, load))
     }
 
-    /// For formulas that draw nothing.
-    pub(super) fn look(&self, formula: &Formula, load: Option<LoadId>) -> Value {
+    /// Evaluates a formula that draws no random number.
+    pub(super) fn eval(&self, formula: &Formula, load: Option<LoadId>) -> Value {
         self.draw(
             &[],
             formula,
@@ -81,10 +81,11 @@ impl World<'_> {
     }
 
     pub(super) fn holds(&self, condition: Option<&Formula>, load: Option<LoadId>) -> bool {
-        condition.is_none_or(|condition| self.look(condition, load).is_true())
+        condition.is_none_or(|condition| self.eval(condition, load).is_true())
     }
 }
 
+/// A time in seconds, which must be a whole number of ticks.
 pub fn whole_ticks(seconds: &Value) -> Time {
     let time = Time::from_seconds(seconds.number().unwrap());
     assert!(
@@ -111,8 +112,8 @@ impl Env for World<'_> {
             State::IsDown => Value::Bool(self.is_down(element, None)),
             State::IsOpen => Value::Bool(self.is_open(element)),
             State::IsOn => Value::Bool(self.is_on(Some(element))),
-            State::IsCovered => Value::Bool(self.spot(element).eye.is_covered()),
-            State::IsBlocked => Value::Bool(self.spot(element).eye.is_blocked),
+            State::IsCovered => Value::Bool(self.state(element).eye.is_covered()),
+            State::IsBlocked => Value::Bool(self.state(element).eye.is_blocked),
             State::Count | State::TotalMass => unreachable!("the reference knows no bodies"),
         }
     }

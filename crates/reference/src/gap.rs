@@ -9,8 +9,8 @@ use super::{TICK, World};
 
 impl World<'_> {
     pub(super) fn start_gap(&mut self, id: ElementId, source: &Source) {
-        let arrivals = self.spot(id).supply.arrivals;
-        self.spot_mut(id).supply.gap_left = match &source.timing {
+        let arrivals = self.state(id).source.arrivals;
+        self.state_mut(id).source.gap_left = match &source.timing {
             Timing::Every { gap, .. } => Some(self.draw_gap(id, gap)),
             Timing::Arrivals(table) => table
                 .times
@@ -22,12 +22,12 @@ impl World<'_> {
 
     fn draw_gap(&mut self, id: ElementId, gap: &Formula) -> Time {
         if gap.node.any(&|node| matches!(node, Expr::Steps(_))) {
-            self.spot_mut(id).supply.gap_scaled = Some(self.now);
+            self.state_mut(id).source.gap_scaled = Some(self.now);
         }
         self.time(id, "every", gap, None)
     }
 
-    /// With its `steps` as they are at `time`, and all else as it is now. It knows sums and products of `steps`,
+    /// The mean of a gap, with its `steps` as they are at `time`, and all else as it is now. It knows sums and products of `steps`,
     /// `uniform_int` and what draws nothing.
     fn mean_of(&self, formula: &Formula, time: Time) -> f64 {
         let mean = |node: &Arc<Expr>| {
@@ -63,7 +63,7 @@ impl World<'_> {
                     !node.any(&|node| matches!(node, Expr::Steps(_) | Expr::Draw { .. })),
                     "no mean is known"
                 );
-                self.look(formula, None).number().unwrap()
+                self.eval(formula, None).number().unwrap()
             }
         }
     }
@@ -74,15 +74,15 @@ impl World<'_> {
     }
 
     fn scale_gap(&mut self, id: ElementId, source: &Source) -> bool {
-        let supply = &self.spot(id).supply;
+        let state = &self.state(id).source;
         let (Timing::Every { gap, .. }, Some(scaled), Some(left)) =
-            (&source.timing, supply.gap_scaled, supply.gap_left)
+            (&source.timing, state.gap_scaled, state.gap_left)
         else {
             return false;
         };
         let old = self.mean_of(gap, scaled);
         let new = self.mean_of(gap, self.now);
-        self.spot_mut(id).supply.gap_scaled = Some(self.now);
+        self.state_mut(id).source.gap_scaled = Some(self.now);
         if new == old {
             return false;
         }
@@ -95,7 +95,7 @@ impl World<'_> {
             if scaled < Time::NEVER && !scaled.0.is_multiple_of(TICK.0) {
                 self.lose_exactness();
             }
-            self.spot_mut(id).supply.gap_left = Some(scaled);
+            self.state_mut(id).source.gap_left = Some(scaled);
         }
         true
     }

@@ -1,10 +1,33 @@
-//! A naive simulator, written from the manual, that the engine is compared with.
+//! The reference simulator: a naive one, written from the manual, that property tests compare with the engine.
 //!
-//! It shares only the IR, the random streams and the formula machine with the engine. It has no agenda and predicts
-//! nothing: the clock goes in ticks of a quarter of a second, every load on a belt is pushed along in each, and
-//! everything is looked at again after everything that happens. So it takes only models whose times are whole ticks.
-
-#![cfg(test)]
+//! It has no event queue and predicts nothing. The clock goes in ticks of a quarter of a second, every load on a belt
+//! is pushed along in each, and everything is looked at again after everything that happens.
+//!
+//! # Invariants
+//!
+//! - Its rules come from the manual's text, never from the engine's code. Where the two disagree, a hand trace decides.
+//! - It shares only the IR, the random streams, the formula interpreter and the type of a trace row with the engine.
+//! - It takes only models whose times are whole ticks, and panics on others. It knows no bodies, no acceleration, and no
+//!   people who walk.
+//!
+//! `World::settle` lists the steps of an instant, and each module has the rules of one topic. `tests` generates the models.
+//!
+//! # Example
+//!
+//! ```
+//! use diorama_base::source::Memory;
+//! use diorama_compiler::{Overrides, compile};
+//!
+//! let text = "source parts { every: 10 s }; station press { time: 4 s }; sink out
+//!     parts -> press -> out
+//!     run { duration: 100 s }";
+//! let files = Memory::default().with("model.flow", text);
+//! let model = compile(&files, "model.flow".as_ref(), &Overrides::default()).model.unwrap();
+//!
+//! let results = diorama_reference::simulate(&model);
+//! assert_eq!(results["out.done"], Some(10.0));
+//! assert_eq!(results["press.utilization"], Some(0.4));
+//! ```
 
 mod attributes;
 mod batch;
@@ -25,6 +48,7 @@ mod source;
 mod stamps;
 mod station;
 mod stops;
+#[cfg(test)]
 mod tests;
 mod traffic;
 mod trigger;
@@ -32,7 +56,7 @@ mod usage;
 mod vehicle;
 
 use std::cell::{Cell, RefCell};
-use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 
 use diorama_engine::TraceRow;
 use diorama_formula::Interpreter;
@@ -40,16 +64,30 @@ use diorama_formula::random::Stream;
 use diorama_ir::{ElementId, Kind, LoadId, LoadTypeId, Model, Network, Time, Value};
 
 use self::belt::Rider;
-use self::results::Ledger;
-use self::sensor::Eye;
-use self::source::Supply;
+use self::results::Statistics;
+use self::sensor::PhotoEye;
+use self::source::SourceState;
 use self::station::Server;
-use self::stops::Wear;
+use self::stops::FailureClock;
 use self::usage::Usage;
 use self::vehicle::{Call, Vehicle};
 
+/// The step of the clock.
 const TICK: Time = Time(250_000_000);
 
+/// The results of a model with a `duration`, by names such as `press.wait.mean`. `None` is a statistic of no observations.
+pub fn simulate(model: &Model) -> BTreeMap<String, Option<f64>> {
+    let mut world = World::start(model);
+    world.run_until(world.end());
+    assert_eq!(
+        world.now,
+        world.end(),
+        "something happens between two ticks"
+    );
+    world.results()
+}
+
+/// A load, from its drawing on. None is ever deleted.
 struct Load {
     /// What `load.id` gives.
     number: usize,
@@ -63,8 +101,8 @@ struct Load {
     entered: Time,
     /// Since when it could leave.
     ready: Option<Time>,
-    /// From 0 to 1, for choosing among weighted routes.
-    luck: f64,
+    /// The random number from 0 to 1 that chooses among weighted routes.
+    route_draw: f64,
     /// Its place in a waiting line: the lowest goes first.
     rank: f64,
     /// Its turn among those that have joined a waiting line.
@@ -76,21 +114,22 @@ struct Load {
 
 /// What an element holds. Each kind uses the parts that it needs.
 #[derive(Default)]
-struct Spot {
+struct ElementState {
     /// In order of arrival: a source's backlog, a buffer's loads, or a station's queue.
     waiting: Vec<LoadId>,
     servers: Vec<Server>,
     vehicles: Vec<Vehicle>,
-    /// The foremost first.
+    /// The loads on a belt, the foremost first.
     riders: Vec<Rider>,
-    supply: Supply,
-    eye: Eye,
+    source: SourceState,
+    eye: PhotoEye,
     /// In a round robin, the first route that has not had its turn.
     turn: usize,
-    /// A gate's luck, for the next load that passes it.
-    luck: f64,
+    /// A gate's random number, for the next load that passes it.
+    route_draw: f64,
 }
 
+/// The whole state of a run.
 struct World<'m> {
     model: &'m Model,
     network: Network,
@@ -101,9 +140,9 @@ struct World<'m> {
     /// Nothing after that can be trusted.
     last_exact: Cell<Time>,
     loads: Vec<Load>,
-    spots: Vec<Spot>,
-    wear: Vec<Wear>,
-    /// In the order in which they were made, or taken on.
+    states: Vec<ElementState>,
+    failure_clocks: Vec<FailureClock>,
+    /// The calls for vehicles, in the order in which they were made, or taken on.
     calls: Vec<Call>,
     tickets: usize,
     /// While a source makes its loads, the sources that those have fired, each with its cause.
@@ -111,10 +150,10 @@ struct World<'m> {
     vars: Vec<Value>,
     /// For each rule, source and tally with an event of its own, whether that held when it was last looked at.
     held: HashMap<rules::Listener, bool>,
-    machine: RefCell<Interpreter>,
+    interpreter: RefCell<Interpreter>,
     streams: RefCell<HashMap<Vec<String>, Stream>>,
     trace: Vec<TraceRow>,
-    ledger: Ledger,
+    statistics: Statistics,
     usage: RefCell<BTreeSet<Usage>>,
 }
 
@@ -131,20 +170,24 @@ impl<'m> World<'m> {
             tickets: 0,
             postponed: None,
             loads: Vec::new(),
-            spots: model.elements.iter().map(|_| Spot::default()).collect(),
-            wear: Vec::new(),
+            states: model
+                .elements
+                .iter()
+                .map(|_| ElementState::default())
+                .collect(),
+            failure_clocks: Vec::new(),
             vars: model.vars.iter().map(|var| var.initial.clone()).collect(),
             held: HashMap::new(),
-            machine: RefCell::new(Interpreter::new(model)),
+            interpreter: RefCell::new(Interpreter::new(model)),
             streams: RefCell::default(),
             trace: Vec::new(),
-            ledger: Ledger::default(),
+            statistics: Statistics::default(),
             usage: RefCell::default(),
         };
         world.prepare_gates();
         world.prepare_stations();
         world.prepare_vehicles();
-        world.prepare_wear();
+        world.prepare_failure_clocks();
         world.prepare_sources();
         world.stock_buffers();
         world.settle();
@@ -228,7 +271,7 @@ impl<'m> World<'m> {
 
     fn tick(&mut self) {
         self.measure_tick();
-        self.wear_for_tick();
+        self.run_failure_clocks();
         self.work_for_tick();
         self.drive_for_tick();
         self.count_down_sources();
@@ -250,12 +293,12 @@ impl<'m> World<'m> {
         &self.model.elements[id.index()].name
     }
 
-    fn spot(&self, id: ElementId) -> &Spot {
-        &self.spots[id.index()]
+    fn state(&self, id: ElementId) -> &ElementState {
+        &self.states[id.index()]
     }
 
-    fn spot_mut(&mut self, id: ElementId) -> &mut Spot {
-        &mut self.spots[id.index()]
+    fn state_mut(&mut self, id: ElementId) -> &mut ElementState {
+        &mut self.states[id.index()]
     }
 
     fn load(&self, id: LoadId) -> &Load {

@@ -20,9 +20,10 @@ pub struct Offer {
     pub is_behind: bool,
 }
 
-/// Places in the model's list of routes: one, and one more for each gate on the way.
+/// Indices into the model's list of routes: one, and one more for each gate on the way.
 type Way = Vec<usize>;
 
+/// A load on offer, and the way that it can take.
 #[derive(Clone)]
 pub struct Move {
     pub offer: Offer,
@@ -59,7 +60,8 @@ impl<'m> World<'m> {
             .iter()
             .any(|route| route.from == id && route.weight.is_some())
         {
-            self.load_mut(load).luck = self.with_stream(&[self.name(id), "weight"], Stream::unit);
+            self.load_mut(load).route_draw =
+                self.with_stream(&[self.name(id), "weight"], Stream::unit);
         }
     }
 
@@ -68,12 +70,13 @@ impl<'m> World<'m> {
             .elements()
             .filter(|(_, kind)| matches!(kind, Kind::Gate(_)))
         {
-            self.renew_luck(id);
+            self.renew_route_draw(id);
         }
     }
 
-    fn renew_luck(&mut self, gate: ElementId) {
-        self.spot_mut(gate).luck = self.with_stream(&[self.name(gate), "weight"], Stream::unit);
+    fn renew_route_draw(&mut self, gate: ElementId) {
+        self.state_mut(gate).route_draw =
+            self.with_stream(&[self.name(gate), "weight"], Stream::unit);
     }
 
     pub(super) fn is_open(&self, gate: ElementId) -> bool {
@@ -171,7 +174,7 @@ impl<'m> World<'m> {
         self.last_hop(&one.way).to
     }
 
-    /// The lowest goes first.
+    /// What orders moves that compete. The lowest goes first.
     pub(super) fn precedence(&self, Move { offer, way }: &Move) -> (Vec<usize>, Time, bool, Way) {
         let rank = |route: &Route| {
             let rivals = self
@@ -227,25 +230,22 @@ impl<'m> World<'m> {
             }
         };
         let weight = |number: &usize| {
-            self.look(self.route(*number).weight.as_ref()?, Some(offer.load))
+            self.eval(self.route(*number).weight.as_ref()?, Some(offer.load))
                 .number()
         };
         if let Some(weights) = open.iter().map(weight).collect::<Option<Vec<_>>>() {
-            return over(
-                open[weighted(
-                    weights.into_iter(),
-                    if id == offer.from {
-                        self.load(offer.load).luck
-                    } else {
-                        self.spot(id).luck
-                    },
-                )?],
-            );
+            let draw = if id == offer.from {
+                self.load(offer.load).route_draw
+            } else {
+                self.state(id).route_draw
+            };
+            let chosen = weighted(weights.into_iter(), draw)?;
+            return over(open[chosen]);
         }
         match self.model.elements[id.index()].dispatch {
             Dispatch::RoundRobin if !is_dropped => over(
                 open.into_iter()
-                    .min_by_key(|number| *number < self.spot(id).turn)?,
+                    .min_by_key(|number| *number < self.state(id).turn)?,
             ),
             Dispatch::Shortest => self.shortest(open.into_iter().filter_map(over).collect()),
             _ => open.into_iter().find_map(over),
@@ -329,7 +329,7 @@ impl<'m> World<'m> {
         let Offer { from, load, at, .. } = offer;
         self.note_if(offer.is_behind, Usage::MatchFromInsideBuffer);
         if self.last_hop(way).carriage.is_some() && !self.has_called(load) {
-            self.spot_mut(from).turn = way[0] + 1;
+            self.state_mut(from).turn = way[0] + 1;
             return self.call_vehicle(load, way[0]);
         }
         self.hand_over(from, load, at, self.last_hop(way).to);
@@ -367,7 +367,7 @@ impl<'m> World<'m> {
         };
         self.count(Some(from), "dropped");
         self.load_mut(load).at = None;
-        self.happen(from, EventKind::Drop, Some(load));
+        self.emit(from, EventKind::Drop, Some(load));
         self.free_place(from, load);
         match self.way_from(from, &offer, &Search::default()) {
             Some(way) => self.travel(load, &way),
@@ -388,7 +388,7 @@ impl<'m> World<'m> {
         for &number in way {
             let route = self.route(number);
             if !route.dropped && route.carriage.is_none() {
-                self.spot_mut(route.from).turn = number + 1;
+                self.state_mut(route.from).turn = number + 1;
             }
             if let Kind::Station(_) = self.kind(route.to) {
                 self.make_room(route);
@@ -396,7 +396,7 @@ impl<'m> World<'m> {
             self.pass_in(route.to, load);
             match self.kind(route.to) {
                 Kind::Gate(_) => {
-                    self.renew_luck(route.to);
+                    self.renew_route_draw(route.to);
                     self.pass_out(route.to, load);
                 }
                 Kind::Buffer(buffer) => self.store(route.to, buffer, load),
@@ -413,7 +413,7 @@ impl<'m> World<'m> {
         entering.at = Some(id);
         entering.entered = now;
         entering.ready = None;
-        self.happen(id, EventKind::Enter, Some(load));
+        self.emit(id, EventKind::Enter, Some(load));
     }
 
     fn pass_out(&mut self, id: ElementId, load: LoadId) {
@@ -424,15 +424,15 @@ impl<'m> World<'m> {
             "stay",
             (self.now - self.load(load).entered).seconds(),
         );
-        self.happen(id, EventKind::Leave, Some(load));
+        self.emit(id, EventKind::Leave, Some(load));
     }
 
     fn deliver(&mut self, sink: ElementId, load: LoadId) {
         self.load_mut(load).at = None;
-        for whose in [Some(sink), None] {
-            self.count(whose, "done");
+        for owner in [Some(sink), None] {
+            self.count(owner, "done");
             self.observe(
-                whose,
+                owner,
                 "lead",
                 (self.now - self.load(load).created).seconds(),
             );

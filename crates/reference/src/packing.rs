@@ -5,7 +5,7 @@ use diorama_ir::{ElementId, Kind, LoadId, Role, Route};
 
 use super::World;
 use super::batch::Action;
-use super::station::{Seat, Stage};
+use super::station::{ServerState, UnitId};
 use super::usage::Usage;
 
 impl<'m> World<'m> {
@@ -27,10 +27,10 @@ impl<'m> World<'m> {
     }
 
     /// How many more loads a carrier wants from this route.
-    fn lack(&self, seat: Seat, route: &Route) -> usize {
-        let server = self.server(seat);
+    fn lack(&self, unit: UnitId, route: &Route) -> usize {
+        let server = self.server(unit);
         let count = route.count.as_ref().map_or(1.0, |count| {
-            self.look(count, Some(server.loads[0])).number().unwrap()
+            self.eval(count, Some(server.loads[0])).number().unwrap()
         });
         (count as usize).saturating_sub(
             server
@@ -42,11 +42,11 @@ impl<'m> World<'m> {
     }
 
     /// The servers whose carrier would take this load from this route, the oldest first.
-    fn seats_lacking(&self, route: &Route, load: LoadId) -> Vec<Seat> {
+    fn servers_lacking(&self, route: &Route, load: LoadId) -> Vec<UnitId> {
         let key = self.batch_key(route.to, load);
-        let mut seats = self.taking_seats(route.to);
-        seats.retain(|seat| self.lack(*seat, route) > 0 && *self.key_of_batch(*seat) == key);
-        seats
+        let mut units = self.gathering_servers(route.to);
+        units.retain(|unit| self.lack(*unit, route) > 0 && *self.key_of_batch(*unit) == key);
+        units
     }
 
     /// Whether this route leads to a carrier that the load matches, and that would take it from anywhere in a buffer.
@@ -55,103 +55,103 @@ impl<'m> World<'m> {
             return false;
         };
         matches!(station.role, Role::Combiner { matching: Some(_) })
-            && !self.seats_lacking(route, load).is_empty()
+            && !self.servers_lacking(route, load).is_empty()
     }
 
     /// The queued loads that a carrier would take.
-    fn wanted_by_carrier(&self, seat: Seat) -> Vec<LoadId> {
-        let lacks = self.lack(seat, self.route_of_carriers(seat.0)) > 0;
+    fn wanted_by_carrier(&self, unit: UnitId) -> Vec<LoadId> {
+        let lacks = self.lack(unit, self.route_of_carriers(unit.0)) > 0;
         if lacks {
-            self.queued_with_key(seat.0, self.key_of_batch(seat))
+            self.queued_with_key(unit.0, self.key_of_batch(unit))
         } else {
             Vec::new()
         }
     }
 
     /// The servers that could take the next carrier.
-    fn seats_for_carrier(&self, id: ElementId) -> Vec<Seat> {
-        if self.seats_in(id, Stage::Gathering).next().is_some() {
+    fn servers_for_carrier(&self, id: ElementId) -> Vec<UnitId> {
+        if self.servers_in(id, ServerState::Gathering).next().is_some() {
             Vec::new()
         } else {
-            self.free_seats(id)
+            self.free_servers(id)
         }
     }
 
     /// How many loads of this route the servers would take right now.
     pub(super) fn places_in_combiner(&self, route: &Route, load: LoadId) -> usize {
         let on_carriers: usize = self
-            .seats_lacking(route, load)
+            .servers_lacking(route, load)
             .into_iter()
-            .map(|seat| self.lack(seat, route))
+            .map(|unit| self.lack(unit, route))
             .sum();
         on_carriers
-            + usize::from(self.uses_queue(route) && !self.seats_for_carrier(route.to).is_empty())
+            + usize::from(self.uses_queue(route) && !self.servers_for_carrier(route.to).is_empty())
     }
 
     pub(super) fn next_combiner_action(&self, id: ElementId) -> Option<Action> {
-        let queue = &self.spot(id).waiting;
-        if let Some(seat) = self
-            .taking_seats(id)
+        let queue = &self.state(id).waiting;
+        if let Some(unit) = self
+            .gathering_servers(id)
             .into_iter()
-            .find(|seat| !self.wanted_by_carrier(*seat).is_empty())
+            .find(|unit| !self.wanted_by_carrier(*unit).is_empty())
         {
-            return Some(Action::TopUp(seat));
+            return Some(Action::TopUp(unit));
         }
-        let (seat, load) = self.best_pairing(&self.seats_for_carrier(id), queue)?;
-        Some(Action::Begin(seat, load))
+        let (unit, load) = self.best_pairing(&self.servers_for_carrier(id), queue)?;
+        Some(Action::Begin(unit, load))
     }
 
     pub(super) fn do_combiner_action(&mut self, action: Action) {
-        let (Action::TopUp(seat) | Action::HandBack(seat) | Action::Begin(seat, _)) = action;
-        let route = self.route_of_carriers(seat.0);
+        let (Action::TopUp(unit) | Action::HandBack(unit) | Action::Begin(unit, _)) = action;
+        let route = self.route_of_carriers(unit.0);
         if let Action::Begin(_, carrier) = action {
             self.note_if(
                 self.load(carrier).entered < self.now,
                 Usage::CarrierFromQueue,
             );
-            self.seat_first_load(seat, carrier);
-            self.server_mut(seat).came_by = vec![route];
+            self.give_first_load(unit, carrier);
+            self.server_mut(unit).came_by = vec![route];
         }
-        while let Some((_, load)) = self.best_pairing(&[seat], &self.wanted_by_carrier(seat)) {
-            self.leave_line(seat.0, load);
-            self.pack(seat, route, load);
+        while let Some((_, load)) = self.best_pairing(&[unit], &self.wanted_by_carrier(unit)) {
+            self.leave_line(unit.0, load);
+            self.pack(unit, route, load);
         }
-        self.close_if_complete(seat);
+        self.close_if_complete(unit);
     }
 
     /// For a load that does not use the queue. If a rule has changed its key on the way in, it is packed all the same.
     pub(super) fn pack_on_entry(&mut self, route: &Route, load: LoadId) {
-        let seat = self.seats_lacking(route, load).first().copied();
-        let seat = seat
+        let unit = self.servers_lacking(route, load).first().copied();
+        let unit = unit
             .or_else(|| {
-                self.taking_seats(route.to)
+                self.gathering_servers(route.to)
                     .into_iter()
-                    .find(|seat| self.lack(*seat, route) > 0)
+                    .find(|unit| self.lack(*unit, route) > 0)
             })
             .unwrap();
-        self.pack(seat, route, load);
-        self.close_if_complete(seat);
+        self.pack(unit, route, load);
+        self.close_if_complete(unit);
     }
 
-    fn pack(&mut self, seat: Seat, route: &Route, load: LoadId) {
+    fn pack(&mut self, unit: UnitId, route: &Route, load: LoadId) {
         self.note_if(
-            self.server(seat).stage != Stage::Gathering,
+            self.server(unit).stage != ServerState::Gathering,
             Usage::ClosedCarrierTakesMore,
         );
-        let carrier = self.server(seat).loads[0];
-        self.server_mut(seat).came_by.push(route);
+        let carrier = self.server(unit).loads[0];
+        self.server_mut(unit).came_by.push(route);
         self.load_mut(load).at = None;
         self.load_mut(carrier).contents.push(load);
         self.count(None, "packed");
-        self.record(seat.0, TraceEvent::Pack, Some(load));
+        self.record(unit.0, TraceEvent::Pack, Some(load));
     }
 
-    fn close_if_complete(&mut self, seat: Seat) {
+    fn close_if_complete(&mut self, unit: UnitId) {
         let is_complete = self
-            .routes_into(seat.0)
-            .all(|route| self.lack(seat, route) == 0);
-        if is_complete && self.server(seat).stage == Stage::Gathering {
-            self.close(seat);
+            .routes_into(unit.0)
+            .all(|route| self.lack(unit, route) == 0);
+        if is_complete && self.server(unit).stage == ServerState::Gathering {
+            self.close(unit);
         }
     }
 

@@ -4,49 +4,53 @@ use diorama_ir::{ElementId, Kind, LoadId, Order, Role, Route};
 
 use super::World;
 use super::batch::Action;
-use super::station::{Seat, Stage};
+use super::station::{ServerState, UnitId};
 use super::usage::Usage;
 
 impl World<'_> {
-    /// Idle, up and on shift.
-    pub(super) fn free_seats(&self, id: ElementId) -> Vec<Seat> {
-        self.seats_in(id, Stage::Idle)
-            .filter(|seat| self.can_begin(*seat))
+    /// The servers that are idle, up and on shift.
+    pub(super) fn free_servers(&self, id: ElementId) -> Vec<UnitId> {
+        self.servers_in(id, ServerState::Idle)
+            .filter(|unit| self.can_begin(*unit))
             .collect()
     }
 
     /// The servers whose batch or carrier may still take loads, the oldest first.
-    pub(super) fn taking_seats(&self, id: ElementId) -> Vec<Seat> {
-        let is_taking = |seat: &Seat| {
-            let server = self.server(*seat);
-            !server.loads.is_empty() && !server.has_begun && self.can_begin(*seat)
+    pub(super) fn gathering_servers(&self, id: ElementId) -> Vec<UnitId> {
+        let is_taking = |unit: &UnitId| {
+            let server = self.server(*unit);
+            !server.loads.is_empty() && !server.has_begun && self.can_begin(*unit)
         };
-        let mut seats: Vec<_> = (0..self.spot(id).servers.len())
+        let mut units: Vec<_> = (0..self.state(id).servers.len())
             .map(|number| (id, number))
             .filter(is_taking)
             .collect();
-        seats.sort_by_key(|seat| self.server(*seat).ticket);
-        seats
+        units.sort_by_key(|unit| self.server(*unit).ticket);
+        units
     }
 
     /// The best of these loads, which are in order of arrival, and the one of these servers that it goes to.
-    pub(super) fn best_pairing(&self, seats: &[Seat], loads: &[LoadId]) -> Option<(Seat, LoadId)> {
-        let id = seats.first()?.0;
+    pub(super) fn best_pairing(
+        &self,
+        units: &[UnitId],
+        loads: &[LoadId],
+    ) -> Option<(UnitId, LoadId)> {
+        let id = units.first()?.0;
         let station = self.station(id);
         let mut pairings = Vec::new();
         for (arrival, &load) in loads.iter().enumerate() {
             let key = self.setup_key(id, load);
-            for &seat in seats {
-                let previous = self.server(seat).key.as_ref();
+            for &unit in units {
+                let previous = self.server(unit).key.as_ref();
                 let rank = self.rank(&station.order, load, previous.or(Some(&key)));
                 let needs_setup = station.setup.is_some() && previous != Some(&key);
-                pairings.push(((rank, arrival, needs_setup), (seat, load)));
+                pairings.push(((rank, arrival, needs_setup), (unit, load)));
             }
         }
         let differs_by_server =
             |of_load: &[((f64, _, _), _)]| of_load.iter().any(|one| one.0.0 != of_load[0].0.0);
         self.note_if(
-            pairings.chunks(seats.len()).any(differs_by_server),
+            pairings.chunks(units.len()).any(differs_by_server),
             Usage::PickAmongServers,
         );
         let best = pairings
@@ -55,15 +59,15 @@ impl World<'_> {
         best.map(|(_, pairing)| pairing)
     }
 
-    pub(super) fn seat_first_load(&mut self, seat: Seat, load: LoadId) {
-        self.leave_line(seat.0, load);
+    pub(super) fn give_first_load(&mut self, unit: UnitId, load: LoadId) {
+        self.leave_line(unit.0, load);
         let now = self.now;
         let ticket = self.next_ticket();
-        let server = self.server_mut(seat);
+        let server = self.server_mut(unit);
         server.loads = vec![load];
-        server.stage = Stage::Gathering;
+        server.stage = ServerState::Gathering;
         server.has_begun = false;
-        server.seated = now;
+        server.first_load_at = now;
         server.ticket = ticket;
     }
 
@@ -100,7 +104,9 @@ impl World<'_> {
     }
 
     pub(super) fn fill_stations(&mut self) -> bool {
-        self.seats().into_iter().any(|seat| self.start_work(seat))
+        self.all_servers()
+            .into_iter()
+            .any(|unit| self.start_work(unit))
             || self
                 .elements()
                 .any(|(id, kind)| matches!(kind, Kind::Station(_)) && self.serve_queue(id))
@@ -154,7 +160,7 @@ impl World<'_> {
 
     /// How many more loads the queue has a place for. It is negative when that is overfilled.
     fn spare_places(&self, id: ElementId) -> i64 {
-        i64::from(self.station(id).queue.unwrap_or(u32::MAX)) - self.spot(id).waiting.len() as i64
+        i64::from(self.station(id).queue.unwrap_or(u32::MAX)) - self.state(id).waiting.len() as i64
     }
 
     /// A ranking station whose queue is full chooses just before a load enters.
@@ -181,19 +187,19 @@ impl World<'_> {
 
     /// Closes a part batch or a part load whose `max_wait` has run out.
     pub(super) fn close_overdue(&mut self, id: ElementId) -> bool {
-        let is_overdue = |seat: &Seat| {
-            let server = self.server(*seat);
+        let is_overdue = |unit: &UnitId| {
+            let server = self.server(*unit);
             if self.is_combiner(id) {
                 self.station(id)
                     .max_wait
-                    .is_some_and(|wait| server.seated + wait <= self.now)
+                    .is_some_and(|wait| server.first_load_at + wait <= self.now)
             } else {
                 self.is_full_batch(id, &server.loads)
             }
         };
-        let is_gathering = |seat: &Seat| self.server(*seat).stage == Stage::Gathering;
-        let Some(seat) = self
-            .taking_seats(id)
+        let is_gathering = |unit: &UnitId| self.server(*unit).stage == ServerState::Gathering;
+        let Some(unit) = self
+            .gathering_servers(id)
             .into_iter()
             .filter(is_gathering)
             .find(is_overdue)
@@ -201,7 +207,7 @@ impl World<'_> {
             return false;
         };
         self.note(Usage::PartBatchCloses);
-        self.close(seat);
+        self.close(unit);
         true
     }
 }

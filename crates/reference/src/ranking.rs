@@ -85,7 +85,7 @@ impl World<'_> {
         let mut first_that_waits = None;
         for intent in &intents {
             let id = intent.sender;
-            let has_several = self.spot(id).waiting.len() > 1;
+            let has_several = self.state(id).waiting.len() > 1;
             if !self.is_ranking(id) {
                 continue;
             }

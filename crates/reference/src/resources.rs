@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 use diorama_ir::{ElementId, Formula, Kind, Resource, ShiftEnd, Time, Value};
 
 use super::World;
-use super::station::Seat;
+use super::station::UnitId;
 use super::usage::Usage;
 
+/// The resources that one piece of work or one repair asks for or holds.
 pub struct Claim {
     /// One of each list is needed.
     needs: Vec<Vec<ElementId>>,
@@ -17,18 +18,20 @@ pub struct Claim {
     state: ClaimState,
 }
 
+/// Whether a claim waits, and what it holds.
 #[derive(PartialEq)]
 enum ClaimState {
     /// The work is paused.
-    Shelved,
+    Paused,
     Asked(Time),
     Granted(Vec<ElementId>),
 }
 
+/// The owner of a claim.
 #[derive(Clone, Copy)]
 enum Claimant {
-    Server(Seat),
-    /// By its place among all wear.
+    Server(UnitId),
+    /// The repair of the failure clock with this index.
     Repair(usize),
 }
 
@@ -72,28 +75,28 @@ impl<'m> World<'m> {
         resource
     }
 
-    pub(super) fn claim_for(&mut self, seat: Seat, needs: Option<&Formula>) {
-        let load = Some(self.server(seat).loads[0]);
+    pub(super) fn claim_for(&mut self, unit: UnitId, needs: Option<&Formula>) {
+        let load = Some(self.server(unit).loads[0]);
         let priority = self
-            .station(seat.0)
+            .station(unit.0)
             .priority
             .as_ref()
-            .map_or(0.0, |rank| self.number(seat.0, "priority", rank, load));
-        self.server_mut(seat).claim =
-            needs.and_then(|needs| Claim::new(&self.look(needs, load), priority, self.now));
+            .map_or(0.0, |rank| self.number(unit.0, "priority", rank, load));
+        self.server_mut(unit).claim =
+            needs.and_then(|needs| Claim::new(&self.eval(needs, load), priority, self.now));
     }
 
-    /// In written order.
+    /// All claims, in the written order of their elements.
     fn claims(&self) -> Vec<(Claimant, &Claim)> {
         let work = self
-            .seats()
+            .all_servers()
             .into_iter()
-            .map(|seat| (seat.0, Claimant::Server(seat), &self.server(seat).claim));
+            .map(|unit| (unit.0, Claimant::Server(unit), &self.server(unit).claim));
         let repairs = self
-            .wear
+            .failure_clocks
             .iter()
             .enumerate()
-            .map(|(place, wear)| (wear.breakdown, Claimant::Repair(place), &wear.claim));
+            .map(|(place, clock)| (clock.breakdown, Claimant::Repair(place), &clock.claim));
         let mut all: Vec<_> = work.chain(repairs).collect();
         all.sort_by_key(|(element, ..)| *element);
         all.into_iter()
@@ -103,8 +106,8 @@ impl<'m> World<'m> {
 
     fn set_claim(&mut self, claimant: Claimant, state: ClaimState) {
         let claim = match claimant {
-            Claimant::Server(seat) => &mut self.server_mut(seat).claim,
-            Claimant::Repair(place) => &mut self.wear[place].claim,
+            Claimant::Server(unit) => &mut self.server_mut(unit).claim,
+            Claimant::Repair(place) => &mut self.failure_clocks[place].claim,
         };
         claim.as_mut().unwrap().state = state;
     }
@@ -120,7 +123,7 @@ impl<'m> World<'m> {
     pub(super) fn units_on_shift(&self, id: ElementId) -> usize {
         let resource = self.resource(id);
         if self.is_on(resource.shift) {
-            self.look(&resource.count, None).number().unwrap() as usize
+            self.eval(&resource.count, None).number().unwrap() as usize
         } else {
             0
         }
@@ -138,23 +141,25 @@ impl<'m> World<'m> {
         };
         let change = self.claims().into_iter().find_map(|(claimant, claim)| {
             let may_go_on = match claimant {
-                Claimant::Server(seat) => self.may_go_on(seat),
+                Claimant::Server(unit) => self.may_go_on(unit),
                 // A repair that ends with the shift is done.
-                Claimant::Repair(place) if self.wear[place].is_due() => return None,
+                Claimant::Repair(place) if self.failure_clocks[place].is_due() => return None,
                 Claimant::Repair(_) => true,
             };
-            let is_shelved = claim.state == ClaimState::Shelved;
+            let is_paused = claim.state == ClaimState::Paused;
             match may_go_on {
-                true if is_shelved || claim.held().iter().any(goes_home) => {
+                true if is_paused || claim.held().iter().any(goes_home) => {
                     Some((claimant, ClaimState::Asked(self.now)))
                 }
-                false if !is_shelved => Some((claimant, ClaimState::Shelved)),
+                false if !is_paused => Some((claimant, ClaimState::Paused)),
                 _ => None,
             }
         });
-        change
-            .map(|(claimant, state)| self.set_claim(claimant, state))
-            .is_some()
+        let Some((claimant, state)) = change else {
+            return false;
+        };
+        self.set_claim(claimant, state);
+        true
     }
 
     /// The first choice of units that meets all these needs, beside those `taken`.
@@ -232,8 +237,8 @@ impl<'m> World<'m> {
             self.observe(Some(id), "wait", (self.now - asked).seconds());
         }
         self.set_claim(claimant, ClaimState::Granted(units));
-        if let Claimant::Server(seat) = claimant {
-            self.start_work(seat);
+        if let Claimant::Server(unit) = claimant {
+            self.start_work(unit);
         }
         true
     }

@@ -4,18 +4,20 @@ use std::collections::{BTreeMap, HashMap};
 
 use diorama_ir::{ElementId, Kind, Time};
 
-use super::station::{Seat, Stage};
+use super::station::{ServerState, UnitId};
 use super::{TICK, World};
 
 /// An element, or `None` for `total`.
-type Whose = Option<ElementId>;
+type Owner = Option<ElementId>;
 
+/// Every count and observation since the warm-up, by its owner and the name of its result.
 #[derive(Default)]
-pub struct Ledger {
-    counts: HashMap<(Whose, &'static str), f64>,
-    values: HashMap<(Whose, &'static str), Vec<f64>>,
+pub struct Statistics {
+    counts: HashMap<(Owner, &'static str), f64>,
+    values: HashMap<(Owner, &'static str), Vec<f64>>,
 }
 
+/// The results that split a vehicle's time.
 pub const VEHICLE_SHARES: [&str; 8] = [
     "idle",
     "empty",
@@ -26,6 +28,7 @@ pub const VEHICLE_SHARES: [&str; 8] = [
     "down",
     "off_shift",
 ];
+/// The results that split a server's time.
 pub const SERVER_SHARES: [&str; 7] = [
     "off_shift",
     "down",
@@ -41,21 +44,21 @@ impl World<'_> {
         self.now > self.warmup() || self.warmup() == Time::ZERO
     }
 
-    pub(super) fn count(&mut self, whose: Whose, name: &'static str) {
-        self.add(whose, name, 1.0);
+    pub(super) fn count(&mut self, owner: Owner, name: &'static str) {
+        self.add(owner, name, 1.0);
     }
 
-    pub(super) fn add(&mut self, whose: Whose, name: &'static str, amount: f64) {
+    pub(super) fn add(&mut self, owner: Owner, name: &'static str, amount: f64) {
         if self.is_measuring() {
-            *self.ledger.counts.entry((whose, name)).or_default() += amount;
+            *self.statistics.counts.entry((owner, name)).or_default() += amount;
         }
     }
 
-    pub(super) fn observe(&mut self, whose: Whose, name: &'static str, value: f64) {
+    pub(super) fn observe(&mut self, owner: Owner, name: &'static str, value: f64) {
         if self.is_measuring() {
-            self.ledger
+            self.statistics
                 .values
-                .entry((whose, name))
+                .entry((owner, name))
                 .or_default()
                 .push(value);
         }
@@ -75,16 +78,17 @@ impl World<'_> {
         let mut distances = Vec::new();
         for (id, kind) in self.elements() {
             let mut note = |name, level: usize| levels.push((Some(id), name, level as f64));
-            let spot = self.spot(id);
+            let element = self.state(id);
             note("wip", self.content(id));
             match kind {
                 Kind::Station(_) => {
-                    let yet_to_begin = spot.servers.iter().filter(|server| !server.has_begun);
+                    let yet_to_begin = element.servers.iter().filter(|server| !server.has_begun);
                     note(
                         "queue_length",
-                        spot.waiting.len() + yet_to_begin.flat_map(|server| &server.loads).count(),
+                        element.waiting.len()
+                            + yet_to_begin.flat_map(|server| &server.loads).count(),
                     );
-                    for server in 0..spot.servers.len() {
+                    for server in 0..element.servers.len() {
                         let state = self.server_state((id, server));
                         for share in SERVER_SHARES {
                             note(share, usize::from(share == state));
@@ -96,23 +100,23 @@ impl World<'_> {
                     note("down", self.is_down(id, None).into());
                 }
                 Kind::Vehicle(_) => {
-                    for seat in (0..spot.vehicles.len()).map(|number| (id, number)) {
-                        let state = self.vehicle_state(seat);
+                    for unit in (0..element.vehicles.len()).map(|number| (id, number)) {
+                        let state = self.vehicle_state(unit);
                         for share in VEHICLE_SHARES {
                             note(share, usize::from(share == state));
                         }
                         distances.extend(
                             ["distance.empty", "distance.loaded"]
                                 .into_iter()
-                                .zip(self.metres_in_tick(seat))
+                                .zip(self.metres_in_tick(unit))
                                 .map(|(name, metres)| (Some(id), name, metres)),
                         );
                     }
                 }
                 Kind::Gate(_) => note("opened", self.is_open(id).into()),
                 Kind::Sensor(_) => {
-                    note("covered", spot.eye.is_covered().into());
-                    note("blocked", spot.eye.is_blocked.into());
+                    note("covered", element.eye.is_covered().into());
+                    note("blocked", element.eye.is_blocked.into());
                 }
                 Kind::Resource(resource) if self.is_on(resource.shift) => {
                     note("busy", self.busy_units(id));
@@ -120,50 +124,50 @@ impl World<'_> {
                 }
                 Kind::Breakdown(_) => note(
                     "down",
-                    self.wear
+                    self.failure_clocks
                         .iter()
-                        .filter(|wear| wear.breakdown == id && wear.is_down)
+                        .filter(|clock| clock.breakdown == id && clock.is_down)
                         .count(),
                 ),
                 _ => {}
             }
         }
-        for (whose, name, level) in levels.into_iter().chain(distances) {
-            self.ledger
+        for (owner, name, level) in levels.into_iter().chain(distances) {
+            self.statistics
                 .values
-                .entry((whose, name))
+                .entry((owner, name))
                 .or_default()
                 .push(level);
         }
     }
 
-    fn server_state(&self, seat: Seat) -> &'static str {
-        match self.server(seat).stage {
-            _ if !self.is_on(self.station(seat.0).shift) => "off_shift",
-            _ if self.is_down(seat.0, Some(seat.1)) => "down",
-            Stage::Finished => "blocked",
-            Stage::Idle | Stage::Gathering => "idle",
-            _ if !self.is_active(seat) => "waiting",
-            Stage::Setup => "in_setup",
-            Stage::Work => "utilization",
+    fn server_state(&self, unit: UnitId) -> &'static str {
+        match self.server(unit).stage {
+            _ if !self.is_on(self.station(unit.0).shift) => "off_shift",
+            _ if self.is_down(unit.0, Some(unit.1)) => "down",
+            ServerState::Finished => "blocked",
+            ServerState::Idle | ServerState::Gathering => "idle",
+            _ if !self.is_active(unit) => "waiting",
+            ServerState::Setup => "in_setup",
+            ServerState::Work => "utilization",
         }
     }
 
     /// By their names in a model, such as `press.wait.mean`. `None` is a statistic of no observations.
     pub(super) fn results(&self) -> BTreeMap<String, Option<f64>> {
         let mut results = BTreeMap::from([("total.in_system".into(), Some(self.in_system()))]);
-        for whose in self.elements().map(|(id, _)| Some(id)).chain([None]) {
-            for path in self.result_paths(whose) {
+        for owner in self.elements().map(|(id, _)| Some(id)).chain([None]) {
+            for path in self.result_paths(owner) {
                 results.insert(
-                    format!("{}.{path}", whose.map_or("total", |id| self.name(id))),
-                    self.result(whose, path),
+                    format!("{}.{path}", owner.map_or("total", |id| self.name(id))),
+                    self.result(owner, path),
                 );
             }
         }
         results
     }
 
-    fn result_paths(&self, whose: Whose) -> Vec<&'static str> {
+    fn result_paths(&self, owner: Owner) -> Vec<&'static str> {
         let passage = [
             "done",
             "throughput",
@@ -188,7 +192,7 @@ impl World<'_> {
             "wait.max",
             "setups",
         ];
-        match whose.map(|id| self.kind(id)) {
+        match owner.map(|id| self.kind(id)) {
             None => [
                 &lead[..],
                 &["created", "dropped", "packed", "wip.mean", "wip.max"],
@@ -215,25 +219,25 @@ impl World<'_> {
         }
     }
 
-    fn result(&self, whose: Whose, path: &'static str) -> Option<f64> {
+    fn result(&self, owner: Owner, path: &'static str) -> Option<f64> {
         let count = |name| {
-            self.ledger
+            self.statistics
                 .counts
-                .get(&(whose, name))
+                .get(&(owner, name))
                 .copied()
                 .unwrap_or(0.0)
         };
         let of = |name, wanted| {
             statistic(
-                self.ledger
+                self.statistics
                     .values
-                    .get(&(whose, name))
+                    .get(&(owner, name))
                     .cloned()
                     .unwrap_or_default(),
                 wanted,
             )
         };
-        match (whose.map(|id| self.kind(id)), path) {
+        match (owner.map(|id| self.kind(id)), path) {
             (Some(Kind::Tally(_)), _) => of("", path),
             (Some(Kind::Resource(_)), "utilization") => {
                 Some(of("busy", "sum")? / of("present", "sum").filter(|sum| *sum > 0.0)?)

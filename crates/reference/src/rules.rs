@@ -8,6 +8,7 @@ use diorama_ir::{
 
 use super::World;
 
+/// What an event can set off: a rule by its index, or a tally or source.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Listener {
     Rule(usize),
@@ -15,7 +16,7 @@ pub enum Listener {
 }
 
 impl<'m> World<'m> {
-    /// Rules come first.
+    /// All listeners with their events. Rules come first.
     fn listeners(&self) -> impl Iterator<Item = (Listener, &'m Event)> + use<'m> {
         let rules = self
             .model
@@ -43,16 +44,15 @@ impl<'m> World<'m> {
         });
     }
 
-    pub(super) fn happen(&mut self, id: ElementId, happening: EventKind, load: Option<LoadId>) {
-        self.record(id, happening.into(), load);
-        self.announce(id, happening, load);
+    pub(super) fn emit(&mut self, id: ElementId, kind: EventKind, load: Option<LoadId>) {
+        self.record(id, kind.into(), load);
+        self.announce(id, kind, load);
     }
 
     /// Rules, tallies and sources hear of an event.
-    pub(super) fn announce(&mut self, id: ElementId, happening: EventKind, load: Option<LoadId>) {
+    pub(super) fn announce(&mut self, id: ElementId, kind: EventKind, load: Option<LoadId>) {
         for (listener, event) in self.listeners() {
-            if matches!(*event, Event::Of(element, awaited) if (element, awaited) == (id, happening))
-            {
+            if matches!(*event, Event::Of(element, awaited) if (element, awaited) == (id, kind)) {
                 self.tell(listener, load);
             }
         }
@@ -95,7 +95,7 @@ impl<'m> World<'m> {
     fn tell(&mut self, listener: Listener, load: Option<LoadId>) {
         let id = match listener {
             Listener::Rule(place) => {
-                return self.obey(
+                return self.run_statements(
                     &self.model.rules[place],
                     &self.model.rules[place].body,
                     load,
@@ -116,7 +116,7 @@ impl<'m> World<'m> {
         }
     }
 
-    fn obey(&mut self, rule: &Rule, statements: &[Statement], load: Option<LoadId>) {
+    fn run_statements(&mut self, rule: &Rule, statements: &[Statement], load: Option<LoadId>) {
         for statement in statements {
             let value = |formula| {
                 self.draw(
@@ -131,7 +131,7 @@ impl<'m> World<'m> {
             match statement {
                 Statement::Let(local, formula) => {
                     let value = value(formula);
-                    self.machine.get_mut().bind(*local, value);
+                    self.interpreter.get_mut().bind(*local, value);
                 }
                 Statement::SetVar(VarRef::One(var), formula) => {
                     self.vars[var.index()] = value(formula)
@@ -148,7 +148,7 @@ impl<'m> World<'m> {
                     then,
                     otherwise,
                 } => {
-                    self.obey(
+                    self.run_statements(
                         rule,
                         if value(condition).is_true() {
                             then

@@ -5,8 +5,9 @@ use diorama_ir::{ElementId, EventKind, Kind, LoadId, Sensor, Time};
 use super::World;
 use super::belt::{Presence, Rider};
 
+/// What a sensor sees.
 #[derive(Default)]
-pub struct Eye {
+pub struct PhotoEye {
     covered_by: Option<LoadId>,
     /// Loads whose tail is at the eye, but which have been seen off.
     seen_off: Vec<LoadId>,
@@ -15,7 +16,7 @@ pub struct Eye {
     pub is_blocked: bool,
 }
 
-impl Eye {
+impl PhotoEye {
     pub fn is_covered(&self) -> bool {
         self.covered_by.is_some()
     }
@@ -49,12 +50,12 @@ impl<'m> World<'m> {
     pub(super) fn cover_eyes(&mut self, belt: ElementId) -> bool {
         for (id, sensor) in self.sensors().filter(|(_, sensor)| sensor.belt == belt) {
             let in_front = self
-                .spot(sensor.belt)
+                .state(sensor.belt)
                 .riders
                 .iter()
                 .filter(|rider| self.still_to_pass(sensor, rider).is_some());
             let in_front: Vec<_> = in_front.map(|rider| rider.load).collect();
-            let eye = &mut self.spot_mut(id).eye;
+            let eye = &mut self.state_mut(id).eye;
             eye.seen_off.retain(|load| in_front.contains(load));
             let is_new =
                 |load: &LoadId| eye.covered_by != Some(*load) && !eye.seen_off.contains(load);
@@ -71,16 +72,16 @@ impl<'m> World<'m> {
     pub(super) fn uncover_eyes(&mut self) -> bool {
         let is_passed = |(id, sensor): &(ElementId, &Sensor)| {
             let is_at_edge = |rider: &Rider| {
-                Some(rider.load) == self.spot(*id).eye.covered_by
+                Some(rider.load) == self.state(*id).eye.covered_by
                     && self.still_to_pass(sensor, rider) == Some(0)
             };
-            let place = self.spot(sensor.belt).riders.iter().position(is_at_edge);
+            let place = self.state(sensor.belt).riders.iter().position(is_at_edge);
             // At a merge, a load is clear of its old belt once another has got on behind it.
             let its_rider = self
-                .spot(sensor.belt)
+                .state(sensor.belt)
                 .riders
                 .iter()
-                .rfind(|rider| Some(rider.load) == self.spot(*id).eye.covered_by);
+                .rfind(|rider| Some(rider.load) == self.state(*id).eye.covered_by);
             its_rider.is_some_and(|rider| rider.presence == Presence::Gone)
                 || place.is_some_and(|place| self.advances()[sensor.belt.index()][place] > 0)
         };
@@ -92,10 +93,10 @@ impl<'m> World<'m> {
 
     pub(super) fn lift_from_eyes(&mut self, load: LoadId) {
         for (id, sensor) in self.sensors() {
-            if self.spot(id).eye.covered_by == Some(load) {
+            if self.state(id).eye.covered_by == Some(load) {
                 self.set_cover(id, sensor, None);
             }
-            self.spot_mut(id)
+            self.state_mut(id)
                 .eye
                 .seen_off
                 .retain(|other| *other != load);
@@ -105,18 +106,18 @@ impl<'m> World<'m> {
     /// Loads that touch each have their events, but leave no moment uncovered.
     fn set_cover(&mut self, id: ElementId, sensor: &Sensor, load: Option<LoadId>) {
         let now = self.now;
-        let eye = &mut self.spot_mut(id).eye;
+        let eye = &mut self.state_mut(id).eye;
         let last = std::mem::replace(&mut eye.covered_by, load);
         eye.seen_off.extend(last);
         if last.is_some() != load.is_some() {
             eye.changed = now;
         }
-        for (happening, load) in [(EventKind::Uncover, last), (EventKind::Cover, load)] {
+        for (kind, load) in [(EventKind::Uncover, last), (EventKind::Cover, load)] {
             if load.is_some() {
-                self.happen(id, happening, load);
+                self.emit(id, kind, load);
             }
         }
-        if self.spot(id).eye.changed == now {
+        if self.state(id).eye.changed == now {
             self.end_delay(id, sensor);
         }
     }
@@ -128,8 +129,8 @@ impl<'m> World<'m> {
 
     fn end_delay(&mut self, id: ElementId, sensor: &Sensor) -> bool {
         let now = self.now;
-        let eye = &mut self.spot_mut(id).eye;
-        let (delay, happening) = if eye.is_covered() {
+        let eye = &mut self.state_mut(id).eye;
+        let (delay, kind) = if eye.is_covered() {
             (sensor.delay, EventKind::Block)
         } else {
             (sensor.clear_delay, EventKind::Clear)
@@ -137,7 +138,7 @@ impl<'m> World<'m> {
         let is_over = eye.is_blocked != eye.is_covered() && eye.changed + delay <= now;
         if is_over {
             eye.is_blocked ^= true;
-            self.happen(id, happening, None);
+            self.emit(id, kind, None);
         }
         is_over
     }

@@ -12,16 +12,17 @@ use diorama_ir::{
 use super::attributes::Attributes;
 use super::{Load, TICK, World};
 
+/// What a source keeps between arrivals.
 #[derive(Default)]
-pub struct Supply {
-    /// Of its time on shift, until the next arrival.
+pub struct SourceState {
+    /// The time on shift that is left until the next arrival.
     pub gap_left: Option<Time>,
     /// If that gap reads `steps`, the time up to which it has followed them.
     pub gap_scaled: Option<Time>,
     /// The loads that events have drawn, and that do not yet count as created.
     pub kept: VecDeque<Vec<LoadId>>,
     pub arrivals: usize,
-    /// Of a saturated source: the random streams as they were before it drew its next load.
+    /// The random streams as they were before a saturated source drew its next load.
     pub streams_before_draw: HashMap<Vec<String>, Stream>,
     drawn: u64,
 }
@@ -39,7 +40,7 @@ impl<'m> World<'m> {
 
     pub(super) fn prepare_sources(&mut self) {
         for (id, source) in self.sources() {
-            self.spot_mut(id).supply.gap_left = match &source.timing {
+            self.state_mut(id).source.gap_left = match &source.timing {
                 Timing::Saturated => Some(Time::ZERO),
                 Timing::Every { first, .. } => Some(*first),
                 Timing::Arrivals(table) => table.times.first().copied(),
@@ -52,13 +53,13 @@ impl<'m> World<'m> {
     pub(super) fn count_down_sources(&mut self) {
         for (id, source) in self.sources() {
             if self.is_on(source.shift)
-                && let Some(left) = &mut self.spot_mut(id).supply.gap_left
+                && let Some(left) = &mut self.state_mut(id).source.gap_left
             {
                 *left = *left - TICK;
             }
             // The next load of a saturated source has not waited while that was off shift.
             if let (Timing::Saturated, Some(&load)) =
-                (&source.timing, self.spot(id).waiting.first())
+                (&source.timing, self.state(id).waiting.first())
                 && !self.is_on(source.shift)
             {
                 self.load_mut(load).ready = Some(self.now + TICK);
@@ -71,8 +72,8 @@ impl<'m> World<'m> {
         for (id, source) in self.sources() {
             while self.is_on(source.shift)
                 && self
-                    .spot_mut(id)
-                    .supply
+                    .state_mut(id)
+                    .source
                     .gap_left
                     .take_if(|left| *left == Time::ZERO)
                     .is_some()
@@ -86,25 +87,25 @@ impl<'m> World<'m> {
     }
 
     fn arrive(&mut self, id: ElementId, source: &Source) {
-        let is_spent = source.limit == Some(self.spot(id).supply.drawn);
+        let is_spent = source.limit == Some(self.state(id).source.drawn);
         if let Timing::Saturated = source.timing {
             let streams = self.streams.borrow().clone();
-            self.spot_mut(id).supply.streams_before_draw = streams;
+            self.state_mut(id).source.streams_before_draw = streams;
         }
-        let supply = &mut self.spot_mut(id).supply;
-        supply.arrivals += 1;
-        supply.gap_scaled = None;
-        self.in_one_go(|world| {
+        let state = &mut self.state_mut(id).source;
+        state.arrivals += 1;
+        state.gap_scaled = None;
+        self.with_triggers_postponed(|world| {
             for _ in 0..world.batch_size(id, source) {
                 let load = world.draw_for_source(id, source);
-                world.spot_mut(id).waiting.push(load);
+                world.state_mut(id).waiting.push(load);
                 if !matches!(source.timing, Timing::Saturated) {
                     world.create(id, load);
                 }
                 world.make_ready(id, load);
             }
         });
-        if !is_spent && (!waits_for_loads_to_leave(source) || self.spot(id).waiting.is_empty()) {
+        if !is_spent && (!waits_for_loads_to_leave(source) || self.state(id).waiting.is_empty()) {
             self.start_gap(id, source);
         }
     }
@@ -115,13 +116,13 @@ impl<'m> World<'m> {
             .batch
             .as_ref()
             .map_or(1.0, |batch| self.number(id, "batch", batch, None)) as u64;
-        source
-            .limit
-            .map_or(batch, |limit| batch.min(limit - self.spot(id).supply.drawn))
+        source.limit.map_or(batch, |limit| {
+            batch.min(limit - self.state(id).source.drawn)
+        })
     }
 
     pub(super) fn draw_for_source(&mut self, id: ElementId, source: &Source) -> LoadId {
-        self.spot_mut(id).supply.drawn += 1;
+        self.state_mut(id).source.drawn += 1;
         self.draw_load(id, &source.load, &source.attributes)
     }
 
@@ -141,7 +142,7 @@ impl<'m> World<'m> {
     pub(super) fn leave_source(&mut self, id: ElementId, source: &Source, load: LoadId) {
         self.leave_line(id, load);
         match source.timing {
-            _ if !self.spot(id).waiting.is_empty() => {}
+            _ if !self.state(id).waiting.is_empty() => {}
             Timing::Saturated => self.arrive(id, source),
             _ if waits_for_loads_to_leave(source) => self.start_gap(id, source),
             _ => {}
@@ -188,7 +189,7 @@ impl<'m> World<'m> {
             at: None,
             entered: self.now,
             ready: None,
-            luck: 0.0,
+            route_draw: 0.0,
             rank: 0.0,
             ticket: 0,
             batch_key: None,

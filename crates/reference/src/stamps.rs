@@ -1,4 +1,4 @@
-//! The attributes that a saturated source works out again as it creates a load.
+//! The attributes that a saturated source evaluates again as it creates a load.
 
 use diorama_ir::{AttributeId, ElementId, Expr, Formula, Kind, LoadId, Property};
 
@@ -22,7 +22,7 @@ fn reads_clock(formula: &Formula) -> bool {
 }
 
 impl World<'_> {
-    /// Works them out with the random numbers of their first drawing.
+    /// Evaluates those attributes again, with the random numbers of their first drawing.
     pub(super) fn stamp(&mut self, id: ElementId, load: LoadId) {
         let Kind::Source(source) = self.kind(id) else {
             panic!("no source")
@@ -50,7 +50,7 @@ impl World<'_> {
         }
         let streams_now = self
             .streams
-            .replace(self.spot(id).supply.streams_before_draw.clone());
+            .replace(self.state(id).source.streams_before_draw.clone());
         self.draw_attributes(load, &source.attributes);
         self.streams.replace(streams_now);
         self.note_if(

@@ -5,13 +5,13 @@ use diorama_ir::{Breakdown, Clock, ElementId, EventKind, Formula, Kind, ShiftEnd
 
 use super::formulas::whole_ticks;
 use super::resources::Claim;
-use super::station::{Seat, Stage};
+use super::station::{ServerState, UnitId};
 use super::{TICK, World};
 
-/// How one breakdown stands for one server or belt.
-pub struct Wear {
+/// The countdown to the next failure or repair that one breakdown has for one server, vehicle or belt.
+pub struct FailureClock {
     pub breakdown: ElementId,
-    seat: Seat,
+    unit: UnitId,
     pub is_down: bool,
     /// Ticks or loads until the failure, or ticks until the end of the repair.
     left: u64,
@@ -19,7 +19,7 @@ pub struct Wear {
     pub claim: Option<Claim>,
 }
 
-impl Wear {
+impl FailureClock {
     pub fn is_due(&self) -> bool {
         self.left == 0 && self.claim.as_ref().is_none_or(Claim::is_granted)
     }
@@ -50,53 +50,53 @@ impl<'m> World<'m> {
 
     /// With no server or vehicle named, whether all are down.
     pub(super) fn is_down(&self, id: ElementId, server: Option<usize>) -> bool {
-        let is_down = |unit| {
-            self.wear
+        let is_down = |number| {
+            self.failure_clocks
                 .iter()
-                .any(|wear| wear.is_down && wear.seat == (id, unit))
+                .any(|failure| failure.is_down && failure.unit == (id, number))
         };
-        server.map_or_else(|| (0..self.units(id)).all(is_down), is_down)
+        server.map_or_else(|| (0..self.unit_count(id)).all(is_down), is_down)
     }
 
-    fn units(&self, id: ElementId) -> usize {
-        (self.spot(id).servers.len() + self.spot(id).vehicles.len()).max(1)
+    fn unit_count(&self, id: ElementId) -> usize {
+        (self.state(id).servers.len() + self.state(id).vehicles.len()).max(1)
     }
 
-    fn breakdown(&self, place: usize) -> &'m Breakdown {
-        let Kind::Breakdown(breakdown) = self.kind(self.wear[place].breakdown) else {
+    fn breakdown(&self, index: usize) -> &'m Breakdown {
+        let Kind::Breakdown(breakdown) = self.kind(self.failure_clocks[index].breakdown) else {
             panic!("no breakdown")
         };
         breakdown
     }
 
-    pub(super) fn prepare_wear(&mut self) {
+    pub(super) fn prepare_failure_clocks(&mut self) {
         for (id, kind) in self.elements() {
             let Kind::Breakdown(breakdown) = kind else {
                 continue;
             };
             for &failing in &breakdown.of {
-                for server in 0..self.units(failing) {
-                    let seat = (failing, server);
-                    self.wear.push(Wear {
+                for server in 0..self.unit_count(failing) {
+                    let unit = (failing, server);
+                    self.failure_clocks.push(FailureClock {
                         breakdown: id,
-                        seat,
+                        unit,
                         is_down: false,
                         left: 0,
                         failures: 0,
                         claim: None,
                     });
-                    self.renew(self.wear.len() - 1);
+                    self.renew(self.failure_clocks.len() - 1);
                 }
             }
         }
     }
 
-    fn draw_for(&self, place: usize, field: &str, formula: &Formula) -> Value {
-        let Wear {
+    fn draw_for(&self, index: usize, field: &str, formula: &Formula) -> Value {
+        let FailureClock {
             breakdown,
-            seat: (failing, server),
+            unit: (failing, server),
             ..
-        } = self.wear[place];
+        } = self.failure_clocks[index];
         self.draw(
             &[
                 self.name(breakdown),
@@ -109,73 +109,73 @@ impl<'m> World<'m> {
         )
     }
 
-    fn renew(&mut self, place: usize) {
-        let breakdown = self.breakdown(place);
-        let after = self.draw_for(place, "after", &breakdown.after);
-        self.wear[place].left = match breakdown.clock {
-            _ if breakdown.limit == Some(self.wear[place].failures) => u64::MAX,
+    fn renew(&mut self, index: usize) {
+        let breakdown = self.breakdown(index);
+        let after = self.draw_for(index, "after", &breakdown.after);
+        self.failure_clocks[index].left = match breakdown.clock {
+            _ if breakdown.limit == Some(self.failure_clocks[index].failures) => u64::MAX,
             Clock::Loads => after.number().unwrap() as u64,
             Clock::Busy | Clock::Time => whole_ticks(&after).0 / TICK.0,
         };
     }
 
-    pub(super) fn wear_for_tick(&mut self) {
-        for place in 0..self.wear.len() {
-            let Wear {
-                seat,
+    pub(super) fn run_failure_clocks(&mut self) {
+        for index in 0..self.failure_clocks.len() {
+            let FailureClock {
+                unit,
                 is_down,
                 ref claim,
                 ..
-            } = self.wear[place];
-            let counts = match (self.breakdown(place).clock, self.kind(seat.0)) {
+            } = self.failure_clocks[index];
+            let counts = match (self.breakdown(index).clock, self.kind(unit.0)) {
                 _ if is_down => claim.as_ref().is_none_or(Claim::is_granted),
                 (Clock::Time, _) => true,
                 (Clock::Loads, _) => false,
                 (Clock::Busy, Kind::Station(_)) => {
-                    self.server(seat).stage == Stage::Work && self.is_active(seat)
+                    self.server(unit).stage == ServerState::Work && self.is_active(unit)
                 }
-                (Clock::Busy, Kind::Vehicle(_)) => self.is_working(seat),
-                (Clock::Busy, _) => self.content(seat.0) > 0 && !self.is_halted(seat.0),
+                (Clock::Busy, Kind::Vehicle(_)) => self.is_working(unit),
+                (Clock::Busy, _) => self.content(unit.0) > 0 && !self.is_halted(unit.0),
             };
-            self.wear[place].left -= u64::from(counts);
+            self.failure_clocks[index].left -= u64::from(counts);
         }
     }
 
-    pub(super) fn wear_by_load(&mut self, seat: Seat) {
-        for place in 0..self.wear.len() {
-            let clock = self.breakdown(place).clock;
-            let wear = &mut self.wear[place];
-            if clock == Clock::Loads && wear.seat == seat && !wear.is_down {
-                wear.left = wear.left.saturating_sub(1);
+    pub(super) fn count_load_toward_failure(&mut self, unit: UnitId) {
+        for index in 0..self.failure_clocks.len() {
+            let clock = self.breakdown(index).clock;
+            let failure = &mut self.failure_clocks[index];
+            if clock == Clock::Loads && failure.unit == unit && !failure.is_down {
+                failure.left = failure.left.saturating_sub(1);
             }
         }
     }
 
     pub(super) fn switch_breakdowns(&mut self) -> bool {
-        let Some(place) = self.wear.iter().position(Wear::is_due) else {
+        let Some(index) = self.failure_clocks.iter().position(FailureClock::is_due) else {
             return false;
         };
-        let id = self.wear[place].breakdown;
-        let breakdown = self.breakdown(place);
-        self.wear[place].is_down ^= true;
-        if self.wear[place].is_down {
+        let id = self.failure_clocks[index].breakdown;
+        let breakdown = self.breakdown(index);
+        self.failure_clocks[index].is_down ^= true;
+        if self.failure_clocks[index].is_down {
             let priority = breakdown
                 .priority
                 .as_ref()
                 .map_or(0.0, |rank| self.number(id, "priority", rank, None));
-            self.wear[place].claim = breakdown
+            self.failure_clocks[index].claim = breakdown
                 .by
                 .as_ref()
-                .and_then(|by| Claim::new(&self.look(by, None), priority, self.now));
-            self.wear[place].left =
-                whole_ticks(&self.draw_for(place, "repair", &breakdown.repair)).0 / TICK.0;
-            self.wear[place].failures += 1;
+                .and_then(|by| Claim::new(&self.eval(by, None), priority, self.now));
+            self.failure_clocks[index].left =
+                whole_ticks(&self.draw_for(index, "repair", &breakdown.repair)).0 / TICK.0;
+            self.failure_clocks[index].failures += 1;
             self.count(Some(id), "count");
-            self.happen(id, EventKind::Fail, None);
+            self.emit(id, EventKind::Fail, None);
         } else {
-            self.wear[place].claim = None;
-            self.renew(place);
-            self.happen(id, EventKind::Repaired, None);
+            self.failure_clocks[index].claim = None;
+            self.renew(index);
+            self.emit(id, EventKind::Repaired, None);
         }
         true
     }

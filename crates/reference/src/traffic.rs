@@ -4,9 +4,9 @@ use diorama_ir::{ElementId, Kind, Path, Time, Value};
 
 use super::World;
 use super::formulas::whole_ticks;
-use super::station::Seat;
+use super::station::UnitId;
 use super::usage::Usage;
-use super::vehicle::{Errand, Progress, Task};
+use super::vehicle::{Progress, Purpose, Task};
 
 /// The part of a path from one node that matters to the next.
 #[derive(Clone, Copy, PartialEq)]
@@ -16,6 +16,7 @@ pub struct Stretch {
     ends: [u32; 2],
 }
 
+/// What a vehicle can hold, and may have to wait for.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Place {
     Node(u32),
@@ -104,8 +105,8 @@ impl<'m> World<'m> {
     }
 
     /// A vehicle does not turn back inside a single lane that has a node with a capacity at either end.
-    pub(super) fn may_leave_by(&self, seat: Seat, segment: Option<u32>) -> bool {
-        let vehicle = self.vehicle(seat);
+    pub(super) fn may_leave_by(&self, unit: UnitId, segment: Option<u32>) -> bool {
+        let vehicle = self.vehicle(unit);
         let turns_inside = segment == vehicle.came_by && !self.node_matters(vehicle.node);
         let Some(stretch) = segment
             .filter(|_| turns_inside)
@@ -123,8 +124,8 @@ impl<'m> World<'m> {
     }
 
     /// The places that a vehicle must hold for the next part of its trip, if it stands before that.
-    pub(super) fn places_needed(&self, seat: Seat) -> Option<Vec<Place>> {
-        let vehicle = self.vehicle(seat);
+    pub(super) fn places_needed(&self, unit: UnitId) -> Option<Vec<Place>> {
+        let vehicle = self.vehicle(unit);
         let Task::Going {
             segment, progress, ..
         } = vehicle.task
@@ -144,27 +145,27 @@ impl<'m> World<'m> {
                 Some(vec![Place::Node(next_node)])
             }
             Progress::BeforeNode => Some(on_stretch),
-            Progress::Listening | Progress::Driving => None,
+            Progress::AwaitingCall | Progress::Driving => None,
         }
     }
 
-    fn has_place(&self, seat: Seat, place: Place) -> bool {
+    fn has_place(&self, unit: UnitId, place: Place) -> bool {
         let holders = self
-            .drivers()
+            .all_vehicles()
             .into_iter()
             .filter(|other| self.vehicle(*other).places.contains(&place));
-        self.vehicle(seat).places.contains(&place)
+        self.vehicle(unit).places.contains(&place)
             || self
                 .capacity(place)
                 .is_none_or(|most| holders.count() < most as usize)
     }
 
     /// The places that a vehicle stands before, if it can have them all and go on.
-    fn places_to_take(&self, seat: Seat) -> Option<Vec<Place>> {
-        let places = self.places_needed(seat).filter(|_| self.may_work(seat))?;
+    fn places_to_take(&self, unit: UnitId) -> Option<Vec<Place>> {
+        let places = self.places_needed(unit).filter(|_| self.may_work(unit))?;
         let Some(lacking) = places
             .iter()
-            .position(|place| !self.has_place(seat, *place))
+            .position(|place| !self.has_place(unit, *place))
         else {
             return Some(places);
         };
@@ -178,79 +179,79 @@ impl<'m> World<'m> {
 
     /// Of the waiting vehicles that can go on, the one that has waited longest is given its places.
     pub(super) fn give_places(&mut self) -> bool {
-        let mut waiting = self.drivers();
-        waiting.retain(|seat| !self.vehicle(*seat).has_places);
-        waiting.sort_by_key(|seat| self.vehicle(*seat).ticket);
-        let Some((seat, places)) = waiting
+        let mut waiting = self.all_vehicles();
+        waiting.retain(|unit| !self.vehicle(*unit).has_places);
+        waiting.sort_by_key(|unit| self.vehicle(*unit).ticket);
+        let Some((unit, places)) = waiting
             .into_iter()
-            .find_map(|seat| Some((seat, self.places_to_take(seat)?)))
+            .find_map(|unit| Some((unit, self.places_to_take(unit)?)))
         else {
             return false;
         };
-        let vehicle = self.vehicle_mut(seat);
+        let vehicle = self.vehicle_mut(unit);
         vehicle.places.extend(places);
         vehicle.has_places = true;
         true
     }
 
-    pub(super) fn go_on_or_wait(&mut self, seat: Seat) {
-        if self.places_to_take(seat).is_some() {
-            self.take_places(seat);
+    pub(super) fn go_on_or_wait(&mut self, unit: UnitId) {
+        if self.places_to_take(unit).is_some() {
+            self.take_places(unit);
         }
     }
 
     /// It leaves the places that it had for those that it needs next.
-    pub(super) fn take_places(&mut self, seat: Seat) {
-        self.vehicle_mut(seat).places = self.places_needed(seat).unwrap();
-        self.vehicle_mut(seat).has_places = true;
+    pub(super) fn take_places(&mut self, unit: UnitId) {
+        self.vehicle_mut(unit).places = self.places_needed(unit).unwrap();
+        self.vehicle_mut(unit).has_places = true;
         while self.give_places() {}
         let Task::Going {
-            errand,
+            purpose,
             goal,
             segment,
             progress,
-        } = self.vehicle(seat).task
+        } = self.vehicle(unit).task
         else {
             unreachable!()
         };
         if progress == Progress::BeforeSegment {
             let seconds =
-                self.network.segments[segment as usize].metres / self.speed_on(seat, segment);
+                self.network.segments[segment as usize].metres / self.speed_on(unit, segment);
             let driving = Task::Going {
-                errand,
+                purpose,
                 goal,
                 segment,
                 progress: Progress::Driving,
             };
-            self.set_task(seat, driving, whole_ticks(&Value::Number(seconds)));
+            self.set_task(unit, driving, whole_ticks(&Value::Number(seconds)));
         } else {
-            self.reach_node(seat, errand, goal, segment);
+            self.reach_node(unit, purpose, goal, segment);
         }
     }
 
-    fn reach_node(&mut self, seat: Seat, errand: Errand, goal: u32, segment: u32) {
-        let node = self.network.segments[segment as usize].beyond(self.vehicle(seat).node);
+    fn reach_node(&mut self, unit: UnitId, purpose: Purpose, goal: u32, segment: u32) {
+        let node = self.network.segments[segment as usize].beyond(self.vehicle(unit).node);
         self.note_if(
             !self.node_matters(node) && self.path_of(segment).capacity.is_some(),
             Usage::WayPointIsPassed,
         );
-        let vehicle = self.vehicle_mut(seat);
+        let vehicle = self.vehicle_mut(unit);
         vehicle.node = node;
         vehicle.came_by = Some(segment);
         match self.network.ways_to(goal).segment(node) {
-            Some(segment) if errand == Errand::Home => {
+            Some(segment) if purpose == Purpose::Home => {
                 self.set_task(
-                    seat,
+                    unit,
                     Task::Going {
-                        errand,
+                        purpose,
                         goal,
                         segment,
-                        progress: Progress::Listening,
+                        progress: Progress::AwaitingCall,
                     },
                     Time::ZERO,
                 );
             }
-            _ => self.go(seat, errand, goal),
+            _ => self.go(unit, purpose, goal),
         }
     }
 }

@@ -20,17 +20,19 @@ impl World<'_> {
             return;
         }
         self.note_if(self.postponed.is_some(), Usage::SourceFiresSource);
-        self.in_one_go(|world| world.postponed.as_mut().unwrap().push_back((id, cause)));
+        self.with_triggers_postponed(|world| {
+            world.postponed.as_mut().unwrap().push_back((id, cause))
+        });
     }
 
     fn bind_cause(&mut self, source: &Source, load: Option<LoadId>) {
         if let (Timing::On { cause, .. }, Some(load)) = (&source.timing, load) {
-            self.machine.get_mut().bind(*cause, Value::Load(load));
+            self.interpreter.get_mut().bind(*cause, Value::Load(load));
         }
     }
 
     /// Lets a source make its loads. The sources that are fired meanwhile create afterwards, in that order.
-    pub(super) fn in_one_go(&mut self, make_loads: impl FnOnce(&mut Self)) {
+    pub(super) fn with_triggers_postponed(&mut self, make_loads: impl FnOnce(&mut Self)) {
         if self.postponed.is_some() {
             return make_loads(self);
         }
@@ -46,13 +48,14 @@ impl World<'_> {
     }
 
     fn may_create(&self, id: ElementId, source: &Source) -> bool {
-        let is_held = source.when_blocked == WhenBlocked::Wait && !self.spot(id).waiting.is_empty();
+        let is_held =
+            source.when_blocked == WhenBlocked::Wait && !self.state(id).waiting.is_empty();
         self.is_on(source.shift) && !is_held
     }
 
     /// Draws the loads of an event, and creates or keeps them.
     fn answer(&mut self, id: ElementId, source: &Source, cause: Option<LoadId>) {
-        let is_kept = !self.may_create(id, source) || !self.spot(id).supply.kept.is_empty();
+        let is_kept = !self.may_create(id, source) || !self.state(id).source.kept.is_empty();
         let mut kept = Vec::new();
         self.bind_cause(source, cause);
         for _ in 0..self.batch_size(id, source) {
@@ -70,21 +73,21 @@ impl World<'_> {
             }
         }
         if !kept.is_empty() {
-            self.spot_mut(id).supply.kept.push_back(kept);
+            self.state_mut(id).source.kept.push_back(kept);
         }
     }
 
     fn create_fired_load(&mut self, id: ElementId, load: LoadId) {
-        self.spot_mut(id).waiting.push(load);
+        self.state_mut(id).waiting.push(load);
         self.create(id, load);
     }
 
     pub(super) fn create_kept_loads(&mut self, id: ElementId, source: &Source) -> bool {
         let mut has_created = false;
         while self.may_create(id, source)
-            && let Some(loads) = self.spot_mut(id).supply.kept.pop_front()
+            && let Some(loads) = self.state_mut(id).source.kept.pop_front()
         {
-            self.in_one_go(|world| {
+            self.with_triggers_postponed(|world| {
                 for load in loads {
                     world.create_fired_load(id, load);
                 }
@@ -98,7 +101,7 @@ impl World<'_> {
     pub(super) fn release_fired_loads(&mut self) -> bool {
         let mut has_released = false;
         for (id, _) in self.sources() {
-            for load in self.spot(id).waiting.clone() {
+            for load in self.state(id).waiting.clone() {
                 if self.load(load).ready.is_none() {
                     self.make_ready(id, load);
                     has_released = true;

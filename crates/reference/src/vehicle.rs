@@ -2,7 +2,7 @@
 
 use diorama_ir::{Carriage, ElementId, Fleet, Kind, LoadId, Route, ShiftEnd, Time};
 
-use super::station::Seat;
+use super::station::UnitId;
 use super::traffic::Place;
 use super::usage::Usage;
 use super::{TICK, World};
@@ -11,11 +11,12 @@ use super::{TICK, World};
 #[derive(Clone, Copy)]
 pub struct Call {
     pub load: LoadId,
-    /// A place in the model's list of routes.
+    /// An index into the model's list of routes.
     pub route: usize,
-    by: Option<Seat>,
+    by: Option<UnitId>,
 }
 
+/// One vehicle of a fleet.
 pub struct Vehicle {
     /// Where it stands, or last was.
     pub node: u32,
@@ -25,19 +26,20 @@ pub struct Vehicle {
     /// Whether those include all that it needs to go on.
     pub has_places: bool,
     pub task: Task,
-    /// Of the task, or of the segment that it is on.
+    /// The time left of the task, or of the segment that it is on.
     left: Time,
     /// Its turn among all that have waited for a place, or to deliver.
     pub ticket: usize,
-    /// Since it was last full.
+    /// The metres that it has driven since its battery was last full.
     pub metres_used: f64,
 }
 
+/// What a vehicle is doing.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Task {
     Idle,
     Going {
-        errand: Errand,
+        purpose: Purpose,
         goal: u32,
         segment: u32,
         progress: Progress,
@@ -48,17 +50,19 @@ pub enum Task {
     Charging,
 }
 
+/// How far a vehicle has got with its next segment.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Progress {
     /// It has reached a node on its way home, and waits for step 5.
-    Listening,
+    AwaitingCall,
     BeforeSegment,
     Driving,
     BeforeNode,
 }
 
+/// Why a vehicle drives.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Errand {
+pub enum Purpose {
     Fetch,
     Carry,
     Charge,
@@ -73,18 +77,18 @@ impl<'m> World<'m> {
         fleet
     }
 
-    pub(super) fn drivers(&self) -> Vec<Seat> {
+    pub(super) fn all_vehicles(&self) -> Vec<UnitId> {
         self.elements()
-            .flat_map(|(id, _)| (0..self.spot(id).vehicles.len()).map(move |number| (id, number)))
+            .flat_map(|(id, _)| (0..self.state(id).vehicles.len()).map(move |number| (id, number)))
             .collect()
     }
 
-    pub(super) fn vehicle(&self, (id, number): Seat) -> &Vehicle {
-        &self.spot(id).vehicles[number]
+    pub(super) fn vehicle(&self, (id, number): UnitId) -> &Vehicle {
+        &self.state(id).vehicles[number]
     }
 
-    pub(super) fn vehicle_mut(&mut self, (id, number): Seat) -> &mut Vehicle {
-        &mut self.spot_mut(id).vehicles[number]
+    pub(super) fn vehicle_mut(&mut self, (id, number): UnitId) -> &mut Vehicle {
+        &mut self.state_mut(id).vehicles[number]
     }
 
     pub(super) fn prepare_vehicles(&mut self) {
@@ -102,7 +106,7 @@ impl<'m> World<'m> {
                     ticket: 0,
                     metres_used: self.metres_used_at_start((id, number)),
                 };
-                self.spot_mut(id).vehicles.push(vehicle);
+                self.state_mut(id).vehicles.push(vehicle);
             }
         }
     }
@@ -140,9 +144,9 @@ impl<'m> World<'m> {
     }
 
     /// The first call that this vehicle has taken on whose load is, or is not, aboard.
-    fn job(&self, seat: Seat, is_aboard: bool) -> Option<Call> {
+    fn job(&self, unit: UnitId, is_aboard: bool) -> Option<Call> {
         let is_it = |call: &&Call| {
-            call.by == Some(seat) && (self.load(call.load).at == Some(seat.0)) == is_aboard
+            call.by == Some(unit) && (self.load(call.load).at == Some(unit.0)) == is_aboard
         };
         self.calls.iter().find(is_it).copied()
     }
@@ -182,16 +186,16 @@ impl<'m> World<'m> {
         self.calls[best].load = call.load;
     }
 
-    fn take_on(&mut self, seat: Seat, place: usize) {
+    fn take_on(&mut self, unit: UnitId, place: usize) {
         self.point_call_at_best(place);
         let call = self.calls.remove(place);
         self.calls.push(Call {
-            by: Some(seat),
+            by: Some(unit),
             ..call
         });
     }
 
-    fn top_up(&mut self, seat: Seat) {
+    fn top_up(&mut self, unit: UnitId) {
         let trip = |world: &Self, call: &Call| {
             let (route, carriage) = world.trip(call);
             (carriage.from, carriage.to, route.to)
@@ -199,33 +203,33 @@ impl<'m> World<'m> {
         let first = *self
             .calls
             .iter()
-            .find(|call| call.by == Some(seat))
+            .find(|call| call.by == Some(unit))
             .unwrap();
         while self
             .calls
             .iter()
-            .filter(|call| call.by == Some(seat))
+            .filter(|call| call.by == Some(unit))
             .count()
-            < self.fleet(seat.0).capacity as usize
+            < self.fleet(unit.0).capacity as usize
             && let Some(place) =
-                self.next_call(seat.0, |call| trip(self, call) == trip(self, &first))
+                self.next_call(unit.0, |call| trip(self, call) == trip(self, &first))
         {
-            self.take_on(seat, place);
+            self.take_on(unit, place);
         }
     }
 
     /// Whether it would answer a call.
-    fn is_free(&self, seat: Seat) -> bool {
+    fn is_free(&self, unit: UnitId) -> bool {
         let is_unoccupied = matches!(
-            self.vehicle(seat).task,
+            self.vehicle(unit).task,
             Task::Idle
                 | Task::Going {
-                    errand: Errand::Home,
-                    progress: Progress::Listening | Progress::BeforeSegment,
+                    purpose: Purpose::Home,
+                    progress: Progress::AwaitingCall | Progress::BeforeSegment,
                     ..
                 }
         );
-        is_unoccupied && self.is_on(self.fleet(seat.0).shift) && !self.is_down(seat.0, Some(seat.1))
+        is_unoccupied && self.is_on(self.fleet(unit.0).shift) && !self.is_down(unit.0, Some(unit.1))
     }
 
     pub(super) fn send_vehicle(&mut self) -> bool {
@@ -240,22 +244,22 @@ impl<'m> World<'m> {
         };
         let from = self.network.number(self.trip(&self.calls[place]).1.from);
         let ways = self.network.ways_to(from);
-        let can_come = |seat: &Seat| {
-            seat.0 == id
-                && self.is_free(*seat)
-                && self.may_leave_by(*seat, ways.segment(self.vehicle(*seat).node))
+        let can_come = |unit: &UnitId| {
+            unit.0 == id
+                && self.is_free(*unit)
+                && self.may_leave_by(*unit, ways.segment(self.vehicle(*unit).node))
         };
-        let free = self.drivers().into_iter().filter(can_come);
-        let Some(seat) = free.min_by_key(|seat| ways.millimetres(self.vehicle(*seat).node)) else {
+        let free = self.all_vehicles().into_iter().filter(can_come);
+        let Some(unit) = free.min_by_key(|unit| ways.millimetres(self.vehicle(*unit).node)) else {
             return false;
         };
         self.note_if(
-            self.vehicle(seat).task != Task::Idle,
+            self.vehicle(unit).task != Task::Idle,
             Usage::CallOnTheWayHome,
         );
-        self.take_on(seat, place);
-        self.top_up(seat);
-        self.go(seat, Errand::Fetch, from);
+        self.take_on(unit, place);
+        self.top_up(unit);
+        self.go(unit, Purpose::Fetch, from);
         true
     }
 
@@ -263,117 +267,117 @@ impl<'m> World<'m> {
     fn send_home(&mut self, id: ElementId) -> bool {
         let fleet = self.fleet(id);
         for (number, home) in fleet.homes.iter().enumerate() {
-            let seat = (id, number);
+            let unit = (id, number);
             let home = self.network.number(*home);
-            let goes = match self.vehicle(seat).task {
+            let goes = match self.vehicle(unit).task {
                 Task::Idle => {
-                    fleet.returns && self.is_free(seat) && self.vehicle(seat).node != home
+                    fleet.returns && self.is_free(unit) && self.vehicle(unit).node != home
                 }
                 Task::Going { progress, .. } => {
-                    progress == Progress::Listening && self.may_work(seat)
+                    progress == Progress::AwaitingCall && self.may_work(unit)
                 }
                 _ => false,
             };
             if goes {
-                self.go(seat, Errand::Home, home);
+                self.go(unit, Purpose::Home, home);
                 return true;
             }
         }
         false
     }
 
-    pub(super) fn set_task(&mut self, seat: Seat, task: Task, left: Time) {
+    pub(super) fn set_task(&mut self, unit: UnitId, task: Task, left: Time) {
         let ticket = self.next_ticket();
-        let vehicle = self.vehicle_mut(seat);
+        let vehicle = self.vehicle_mut(unit);
         vehicle.task = task;
         vehicle.has_places = false;
         vehicle.left = left;
         vehicle.ticket = ticket;
     }
 
-    /// From the node at which it stands.
-    pub(super) fn go(&mut self, seat: Seat, errand: Errand, goal: u32) {
+    /// Sends a vehicle to `goal`, from the node at which it stands.
+    pub(super) fn go(&mut self, unit: UnitId, purpose: Purpose, goal: u32) {
         match (
-            self.network.ways_to(goal).segment(self.vehicle(seat).node),
-            errand,
+            self.network.ways_to(goal).segment(self.vehicle(unit).node),
+            purpose,
         ) {
             (Some(segment), _) => {
-                let awaited = self.places_needed(seat);
-                let ticket = self.vehicle(seat).ticket;
+                let awaited = self.places_needed(unit);
+                let ticket = self.vehicle(unit).ticket;
                 let was_before_segment = matches!(
-                    self.vehicle(seat).task,
+                    self.vehicle(unit).task,
                     Task::Going {
                         progress: Progress::BeforeSegment,
                         ..
                     }
                 );
                 let task = Task::Going {
-                    errand,
+                    purpose,
                     goal,
                     segment,
                     progress: Progress::BeforeSegment,
                 };
-                self.set_task(seat, task, Time::ZERO);
+                self.set_task(unit, task, Time::ZERO);
                 // A call that leads the same way costs a waiting vehicle no place in the line.
-                if was_before_segment && self.places_needed(seat) == awaited {
-                    self.vehicle_mut(seat).ticket = ticket;
+                if was_before_segment && self.places_needed(unit) == awaited {
+                    self.vehicle_mut(unit).ticket = ticket;
                 }
-                self.go_on_or_wait(seat);
+                self.go_on_or_wait(unit);
             }
-            (None, Errand::Fetch) => self.load_next(seat),
-            (None, Errand::Carry) => self.unload_next(seat),
-            (None, Errand::Charge) => {
-                self.set_task(seat, Task::Charging, self.time_to_charge(seat));
-                self.vehicle_mut(seat).metres_used = 0.0;
+            (None, Purpose::Fetch) => self.load_next(unit),
+            (None, Purpose::Carry) => self.unload_next(unit),
+            (None, Purpose::Charge) => {
+                self.set_task(unit, Task::Charging, self.time_to_charge(unit));
+                self.vehicle_mut(unit).metres_used = 0.0;
             }
-            (None, Errand::Home) => self.set_task(seat, Task::Idle, Time::ZERO),
+            (None, Purpose::Home) => self.set_task(unit, Task::Idle, Time::ZERO),
         }
     }
 
-    fn load_next(&mut self, seat: Seat) {
-        self.top_up(seat);
-        if let Some(call) = self.job(seat, false) {
+    fn load_next(&mut self, unit: UnitId) {
+        self.top_up(unit);
+        if let Some(call) = self.job(unit, false) {
             let time = self.time(
-                seat.0,
+                unit.0,
                 "load_time",
-                &self.fleet(seat.0).load_time,
+                &self.fleet(unit.0).load_time,
                 Some(call.load),
             );
-            return self.set_task(seat, Task::Loading, time);
+            return self.set_task(unit, Task::Loading, time);
         }
-        let to = self.trip(&self.job(seat, true).unwrap()).1.to;
-        self.go(seat, Errand::Carry, self.network.number(to));
+        let to = self.trip(&self.job(unit, true).unwrap()).1.to;
+        self.go(unit, Purpose::Carry, self.network.number(to));
     }
 
-    fn unload_next(&mut self, seat: Seat) {
-        let fleet = self.fleet(seat.0);
-        if let Some(call) = self.job(seat, true) {
-            let time = self.time(seat.0, "unload_time", &fleet.unload_time, Some(call.load));
-            return self.set_task(seat, Task::Unloading, time);
+    fn unload_next(&mut self, unit: UnitId) {
+        let fleet = self.fleet(unit.0);
+        if let Some(call) = self.job(unit, true) {
+            let time = self.time(unit.0, "unload_time", &fleet.unload_time, Some(call.load));
+            return self.set_task(unit, Task::Unloading, time);
         }
-        self.count(Some(seat.0), "trips");
-        match self.charger_needed(seat) {
-            Some(charger) => self.go(seat, Errand::Charge, self.network.number(charger)),
-            None => self.set_task(seat, Task::Idle, Time::ZERO),
+        self.count(Some(unit.0), "trips");
+        match self.charger_needed(unit) {
+            Some(charger) => self.go(unit, Purpose::Charge, self.network.number(charger)),
+            None => self.set_task(unit, Task::Idle, Time::ZERO),
         }
     }
 
-    pub(super) fn speed_on(&self, seat: Seat, segment: u32) -> f64 {
-        self.fleet(seat.0)
+    pub(super) fn speed_on(&self, unit: UnitId, segment: u32) -> f64 {
+        self.fleet(unit.0)
             .speed
             .min(self.network.segments[segment as usize].speed)
     }
 
     /// Whether no breakdown or shift stops it.
-    pub(super) fn may_work(&self, seat: Seat) -> bool {
-        let shift = self.fleet(seat.0).shift;
-        !self.is_down(seat.0, Some(seat.1))
+    pub(super) fn may_work(&self, unit: UnitId) -> bool {
+        let shift = self.fleet(unit.0).shift;
+        !self.is_down(unit.0, Some(unit.1))
             && (self.is_on(shift) || self.ending(shift) == ShiftEnd::Finish)
     }
 
     /// Whether it drives or handles a load, and is not stopped.
-    pub(super) fn is_working(&self, seat: Seat) -> bool {
-        let task = self.vehicle(seat).task;
+    pub(super) fn is_working(&self, unit: UnitId) -> bool {
+        let task = self.vehicle(unit).task;
         matches!(
             task,
             Task::Loading
@@ -382,72 +386,76 @@ impl<'m> World<'m> {
                     progress: Progress::Driving,
                     ..
                 }
-        ) && self.may_work(seat)
+        ) && self.may_work(unit)
     }
 
-    fn is_counting_down(&self, seat: Seat) -> bool {
-        self.is_working(seat) || self.vehicle(seat).task == Task::Charging
+    fn is_counting_down(&self, unit: UnitId) -> bool {
+        self.is_working(unit) || self.vehicle(unit).task == Task::Charging
     }
 
     pub(super) fn end_task(&mut self, id: ElementId) -> bool {
-        let mut drivers = self.drivers();
-        drivers.retain(|seat| seat.0 == id);
-        let is_due =
-            |seat: &&Seat| self.is_counting_down(**seat) && self.vehicle(**seat).left == Time::ZERO;
-        let Some(&seat) = drivers.iter().find(is_due) else {
-            let Some(&seat) = drivers.iter().find(|seat| self.vehicle(**seat).has_places) else {
+        let mut all_vehicles = self.all_vehicles();
+        all_vehicles.retain(|unit| unit.0 == id);
+        let is_due = |unit: &&UnitId| {
+            self.is_counting_down(**unit) && self.vehicle(**unit).left == Time::ZERO
+        };
+        let Some(&unit) = all_vehicles.iter().find(is_due) else {
+            let Some(&unit) = all_vehicles
+                .iter()
+                .find(|unit| self.vehicle(**unit).has_places)
+            else {
                 return false;
             };
-            self.take_places(seat);
+            self.take_places(unit);
             return true;
         };
-        match self.vehicle(seat).task {
+        match self.vehicle(unit).task {
             Task::Going {
-                errand,
+                purpose,
                 goal,
                 segment,
                 ..
             } => {
                 self.set_task(
-                    seat,
+                    unit,
                     Task::Going {
-                        errand,
+                        purpose,
                         goal,
                         segment,
                         progress: Progress::BeforeNode,
                     },
                     Time::ZERO,
                 );
-                self.go_on_or_wait(seat);
+                self.go_on_or_wait(unit);
             }
             Task::Loading => {
-                let call = self.job(seat, false).unwrap();
+                let call = self.job(unit, false).unwrap();
                 self.hand_over(self.trip(&call).0.from, call.load, None, id);
                 self.pass_in(id, call.load);
-                self.load_next(seat);
+                self.load_next(unit);
             }
             Task::Unloading => {
-                self.load_mut(self.job(seat, true).unwrap().load).ready = Some(self.now);
-                self.set_task(seat, Task::Delivering, Time::ZERO);
+                self.load_mut(self.job(unit, true).unwrap().load).ready = Some(self.now);
+                self.set_task(unit, Task::Delivering, Time::ZERO);
             }
-            _ => self.set_task(seat, Task::Idle, Time::ZERO),
+            _ => self.set_task(unit, Task::Idle, Time::ZERO),
         }
         true
     }
 
     /// The loads that have been unloaded, oldest first.
     pub(super) fn fleet_offers(&self, id: ElementId) -> Vec<Call> {
-        let mut drivers = self.drivers();
-        drivers.retain(|seat| seat.0 == id && self.vehicle(*seat).task == Task::Delivering);
-        drivers.sort_by_key(|seat| self.vehicle(*seat).ticket);
-        drivers
+        let mut all_vehicles = self.all_vehicles();
+        all_vehicles.retain(|unit| unit.0 == id && self.vehicle(*unit).task == Task::Delivering);
+        all_vehicles.sort_by_key(|unit| self.vehicle(*unit).ticket);
+        all_vehicles
             .into_iter()
-            .filter_map(|seat| self.job(seat, true))
+            .filter_map(|unit| self.job(unit, true))
             .collect()
     }
 
     pub(super) fn leave_vehicle(&mut self, load: LoadId) {
-        let seat = self
+        let unit = self
             .calls
             .remove(
                 self.calls
@@ -457,15 +465,15 @@ impl<'m> World<'m> {
             )
             .by
             .unwrap();
-        self.wear_by_load(seat);
-        self.unload_next(seat);
+        self.count_load_toward_failure(unit);
+        self.unload_next(unit);
     }
 
     pub(super) fn drive_for_tick(&mut self) {
-        for seat in self.drivers() {
-            if self.is_counting_down(seat) {
-                let metres = self.metres_in_tick(seat);
-                let vehicle = self.vehicle_mut(seat);
+        for unit in self.all_vehicles() {
+            if self.is_counting_down(unit) {
+                let metres = self.metres_in_tick(unit);
+                let vehicle = self.vehicle_mut(unit);
                 vehicle.left = vehicle.left - TICK;
                 vehicle.metres_used += metres[0] + metres[1];
             }
@@ -473,29 +481,29 @@ impl<'m> World<'m> {
     }
 
     /// Empty and loaded.
-    pub(super) fn metres_in_tick(&self, seat: Seat) -> [f64; 2] {
+    pub(super) fn metres_in_tick(&self, unit: UnitId) -> [f64; 2] {
         let mut metres = [0.0; 2];
         if let (
             Task::Going {
-                errand, segment, ..
+                purpose, segment, ..
             },
             true,
-        ) = (self.vehicle(seat).task, self.is_working(seat))
+        ) = (self.vehicle(unit).task, self.is_working(unit))
         {
-            metres[usize::from(errand == Errand::Carry)] =
-                self.speed_on(seat, segment) * TICK.seconds();
+            metres[usize::from(purpose == Purpose::Carry)] =
+                self.speed_on(unit, segment) * TICK.seconds();
         }
         metres
     }
 
-    pub(super) fn vehicle_state(&self, seat: Seat) -> &'static str {
-        match self.vehicle(seat).task {
-            _ if !self.is_on(self.fleet(seat.0).shift) => "off_shift",
-            _ if self.is_down(seat.0, Some(seat.1)) => "down",
+    pub(super) fn vehicle_state(&self, unit: UnitId) -> &'static str {
+        match self.vehicle(unit).task {
+            _ if !self.is_on(self.fleet(unit.0).shift) => "off_shift",
+            _ if self.is_down(unit.0, Some(unit.1)) => "down",
             Task::Idle => "idle",
             Task::Going {
                 progress: Progress::Driving,
-                errand: Errand::Carry,
+                purpose: Purpose::Carry,
                 ..
             } => "loaded",
             Task::Going {

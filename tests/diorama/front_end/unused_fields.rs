@@ -34,19 +34,19 @@ fn codes(text: &str) -> Vec<&'static str> {
 }
 
 #[test]
-fn a_field_gets_the_warning_just_where_it_leaves_the_film_as_it_is() {
-    let film = |text: &str| {
+fn a_field_gets_the_warning_just_where_it_leaves_the_recording_as_it_is() {
+    let recording = |text: &str| {
         format!(
             "{:?}",
             record(&compiled(text).model.unwrap(), Purpose::Export).unwrap()
         )
     };
-    let plain = film(&plant("", ""));
+    let plain = recording(&plant("", ""));
     for kind in KINDS.split(' ') {
         for field in ["at: (30, 40) m", "turn: 35 deg", "color: \"red\""] {
             if kind != "NODE" || !field.starts_with("at") {
                 let text = plant(kind, field);
-                let expected: &[&str] = if film(&text) == plain {
+                let expected: &[&str] = if recording(&text) == plain {
                     &["needless"]
                 } else {
                     &[]

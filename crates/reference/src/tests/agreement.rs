@@ -265,7 +265,7 @@ fn holds_for_good(deadlock: &Diagnostic, reference: &mut World) -> Result<(), Te
         .map(|(id, _)| id)
         .filter(|id| is_waiting(reference.name(*id)))
         .collect();
-    let mut vehicles = reference.drivers();
+    let mut vehicles = reference.all_vehicles();
     vehicles.retain(|(id, number)| {
         elements.contains(id) || is_waiting(&format!("{}.each[{number}]", reference.name(*id)))
     });
@@ -277,7 +277,7 @@ fn holds_for_good(deadlock: &Diagnostic, reference: &mut World) -> Result<(), Te
     let places = |reference: &World| {
         vehicles
             .iter()
-            .map(|seat| reference.vehicle(*seat).node)
+            .map(|unit| reference.vehicle(*unit).node)
             .collect::<Vec<_>>()
     };
     let stuck_at = places(reference);

@@ -93,7 +93,7 @@ fn histories(model: &Model, trace: &[TraceRow]) -> BTreeMap<String, Vec<(Time, S
     let mut histories = BTreeMap::<_, Vec<_>>::new();
     for row in trace {
         let element = &model.elements[row.element.index()].name;
-        let whose = match row.load {
+        let owner = match row.load {
             Some((serial, load_type)) => names.entry(serial).or_insert_with(|| {
                 let number = created
                     .entry(element)
@@ -107,7 +107,7 @@ fn histories(model: &Model, trace: &[TraceRow]) -> BTreeMap<String, Vec<(Time, S
             None => element,
         };
         histories
-            .entry(whose.clone())
+            .entry(owner.clone())
             .or_default()
             .push((row.time, format!("{element} {}", row.event)));
     }
@@ -117,11 +117,11 @@ fn histories(model: &Model, trace: &[TraceRow]) -> BTreeMap<String, Vec<(Time, S
 /// By a name such as `press.wait.mean`. `None` is a statistic of no observations.
 fn result(model: &Model, outcome: &Outcome, name: &str) -> Option<f64> {
     let mut path = name.split('.');
-    let whose = path.next().unwrap();
+    let owner = path.next().unwrap();
     let place = model
         .elements
         .iter()
-        .position(|element| element.name == whose);
+        .position(|element| element.name == owner);
     let results = place.map_or(&outcome.total, |place| &outcome.results[place]);
     path.fold(results, |value, field| {
         value
